@@ -1,0 +1,35 @@
+# Each C file is checked again only when it, a header or the settings have changed.
+
+C_FILES = $(shell find *.c util arch tests Documentation -name '*.[ch]' | sort)
+SCRIPTS = $(shell grep -rlE '^\#! */(usr/)?bin/(env )?(ba)?sh' .ci tests util Documentation | sort)
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint-format lint-tidy lint-scripts lint-compiler lint-cppcheck lint-layers
+
+lint: lint-format lint-layers lint-scripts lint-compiler lint-tidy lint-cppcheck
+
+format:
+	clang-format -i $(C_FILES)
+
+lint-format:
+	clang-format --dry-run -Werror $(C_FILES)
+
+lint-layers:
+	.ci/check-layers
+
+lint-scripts:
+	shellcheck $(SCRIPTS)
+	flake8 --max-line-length 100 tests
+
+lint-compiler:
+	$(MAKE) --no-print-directory BUILD=$(BUILD)/werror WERROR=1 $(BUILD)/werror/pmt
+
+lint-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -std=c17 >$@ 2>&1 || { cat $@; exit 1; }
+
+lint-cppcheck:
+	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 \
+		--inline-suppr -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"0"' $(SOURCES)

@@ -1,0 +1,100 @@
+# make          build ./pmt             make deps     install what building and testing need
+# make test     run the tests           make demo     profile a small bundled program
+# make lint     run the linters         make install  install under PREFIX
+
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+CFLAGS ?= -O2 -g
+
+# SANITIZE=address,undefined builds and tests in a folder of its own.
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	   -Wundef -Wwrite-strings -Wno-missing-field-initializers -Wno-format-zero-length \
+	   $(if $(WERROR),-Werror)
+SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+# A preloaded test PMU comes before a shared sanitizer runtime, which gcc's does not allow.
+SANITIZER_RUNTIME = $(if $(SANITIZE),$(if $(findstring clang,$(CC)),,-static-libasan -static-libubsan))
+ALL_CPPFLAGS = -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"$(VERSION)"' $(CPPFLAGS)
+ALL_CFLAGS = -std=c17 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+ALL_LDFLAGS = -Wl,--as-needed $(SANITIZER_RUNTIME) $(LDFLAGS)
+LDLIBS = -ldw -lelf -liberty -lcap -lzstd -lm
+
+COMMAND_SOURCES = perf.c $(sort $(wildcard builtin-*.c))
+LIBRARY_SOURCES = $(sort $(wildcard util/*/*.c arch/*.c arch/*/*.c))
+SOURCES = $(COMMAND_SOURCES) $(LIBRARY_SOURCES)
+MANUALS = $(patsubst Documentation/%.scd,$(BUILD)/man/%,$(wildcard Documentation/*.scd))
+
+# The goals of one command line run in their order, each with every core.
+ifneq ($(word 2,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+.PHONY: $(MAKECMDGOALS)
+$(MAKECMDGOALS):
+	@$(MAKE) --no-print-directory $@
+else
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+ifndef V
+.SILENT:
+say = @printf '  %-6s %s\n' $(1) $@
+endif
+
+.DELETE_ON_ERROR:
+.PHONY: all deps demo man install lint format clean
+
+all: pmt
+
+pmt: $(BUILD)/pmt
+	rm -f $@ && cp $< $@
+
+$(BUILD)/pmt: $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libpmt.a
+	$(call say,LINK)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/libpmt.a: $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c | $(BUILD)/libraries-found
+	$(call say,CC)
+	mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libraries-found: .ci/deps
+	.ci/deps check $(CC) $(CPPFLAGS) $(CFLAGS)
+	mkdir -p $(@D) && touch $@
+
+deps:
+	.ci/deps install
+
+$(BUILD)/demo: Documentation/demo.c
+	mkdir -p $(@D)
+	$(CC) -O2 -g -o $@ $<
+
+demo: pmt $(BUILD)/demo
+	Documentation/demo.sh $(BUILD)
+
+man: $(MANUALS)
+
+$(BUILD)/man/%: Documentation/%.scd
+	$(call say,MAN)
+	mkdir -p $(@D)
+	scdoc <$< >$@
+
+install: $(BUILD)/pmt $(MANUALS)
+	install -D -m 755 $(BUILD)/pmt "$(DESTDIR)$(BINDIR)/pmt"
+	for page in $(notdir $(MANUALS)); do \
+		install -D -m 644 $(BUILD)/man/$$page \
+			"$(DESTDIR)$(DATADIR)/man/man$${page##*.}/$$page" || exit; \
+	done
+
+clean:
+	rm -rf build pmt
+
+include .ci/lint.mk $(sort $(wildcard tests/*.mk))
+-include $(SOURCES:%.c=$(BUILD)/%.d)
+endif

@@ -1,0 +1,42 @@
+"""`sh` runs commands as the current user, and `user` as one without privileges."""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, NOBODY, Shell, kernel_setting
+
+
+@pytest.fixture(scope="session")
+def programs():
+    with tempfile.TemporaryDirectory(prefix="pmt-programs-") as name:
+        folder = Path(name)
+        for built in [BUILD / "pmt", *BUILD.glob("tests/*.so")]:
+            shutil.copy(built, folder)
+        shutil.copytree(BUILD / "tests/workloads", folder / "workloads")
+        for path in [folder, *folder.rglob("*")]:
+            path.chmod(0o755)
+        yield folder
+
+
+@pytest.fixture
+def folder():
+    with tempfile.TemporaryDirectory(prefix="pmt-test-") as name:
+        os.chmod(name, 0o777)
+        yield Path(name)
+
+
+@pytest.fixture
+def sh(programs, folder):
+    if os.geteuid() != 0 and kernel_setting("perf_event_paranoid") > 2:
+        pytest.skip("perf_event_paranoid is above 2, so only root may count")
+    return Shell(programs, folder)
+
+
+@pytest.fixture
+def user(programs, folder):
+    if kernel_setting("perf_event_paranoid") != 2:
+        pytest.skip("needs perf_event_paranoid 2")
+    return Shell(programs, folder, NOBODY if os.geteuid() == 0 else None)

@@ -1,0 +1,96 @@
+"""Runs pmt, its oracles and its workloads in a scratch folder, as this user or an ordinary one."""
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PMT_BUILD", ROOT / "build"))
+NOBODY = 65534
+
+
+def kernel_setting(name):
+    return int(Path("/proc/sys/kernel", name).read_text())
+
+
+def has_pmu():
+    devices = Path("/sys/bus/event_source/devices")
+    return (devices / "cpu").exists() or any(devices.glob("*/cpus"))
+
+
+def need(program):
+    """The path of a program that the test cannot do without."""
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def need_root():
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+def shared(relative):
+    """Reference data that is kept beside the checkout."""
+    path = ROOT.parent / "shared" / relative
+    return path if path.exists() else pytest.skip(f"../shared/{relative} is absent")
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+class Shell:
+    """A folder and a user. `programs` is a copy of the build that every user can run."""
+
+    def __init__(self, programs, folder, uid=None):
+        self.programs, self.folder, self.uid = programs, folder, uid
+        self.pmt_path = str(programs / "pmt")
+
+    def workload(self, name):
+        """The program built from tests/workloads/NAME.c."""
+        return str(self.programs / "workloads" / name)
+
+    def start(self, *argv, env=None, **options):
+        """Popen, with both streams captured as text unless `options` say otherwise."""
+        defaults = dict(cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                        stderr=subprocess.PIPE, errors="surrogateescape")
+        if self.uid is not None:
+            defaults.update(user=self.uid, group=self.uid, extra_groups=[])
+        environment = {**os.environ, "HOME": str(self.folder), "LC_ALL": "C.UTF-8", **(env or {})}
+        return subprocess.Popen([str(word) for word in argv], env=environment,
+                                **{**defaults, **options})
+
+    def run(self, *argv, status=0, timeout=300, **options):
+        """Runs to the end, and checks the exit status unless `status` is None."""
+        with self.start(*argv, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        assert status in (None, process.returncode), f"{argv}: {process.returncode}\n{stderr}"
+        assert "Sanitizer" not in (stderr or "") and "runtime error" not in (stderr or ""), stderr
+        return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
+
+    def pmt(self, *argv, **options):
+        return self.run(self.pmt_path, *argv, **options)
+
+    def perf(self, *argv, **options):
+        if self.run(need("perf"), "--version", status=None).returncode != 0:
+            pytest.skip("perf does not run on this kernel")
+        return self.run("perf", *argv, **options)
+
+    def counts(self, *argv, **options):
+        """The rows of `pmt stat -j`."""
+        self.pmt("stat", "-j", "-o", "counts.json", *argv, **options)
+        return json_lines((self.folder / "counts.json").read_text())
+
+    def report(self, *argv, **options):
+        """The document of `pmt report --json`."""
+        return json.loads(self.pmt("report", "--json", *argv, **options).stdout)
+
+    def compile(self, output, *argv, compiler="gcc"):
+        """Builds a program into the folder."""
+        self.run(need(compiler), "-o", output, *argv)
+        return str(self.folder / output)

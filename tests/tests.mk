@@ -1,0 +1,38 @@
+# make test runs everything. A part: make test-unit UNITS=map, make test-cli TESTS='-k stat'.
+
+UNITS ?= $(patsubst tests/unit/%.c,%,$(sort $(wildcard tests/unit/*.c)))
+UNIT_PROGRAMS = $(UNITS:%=$(BUILD)/tests/unit/%)
+WORKLOADS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+TEST_PMU_SOURCES = $(wildcard tests/pmu/*.c)
+TEST_PMU = $(if $(TEST_PMU_SOURCES),$(BUILD)/tests/test-pmu.so)
+PYTEST ?= $(firstword $(shell command -v pytest-3 pytest) pytest)
+
+.PHONY: test test-unit test-cli test-programs
+
+test:
+	$(MAKE) --no-print-directory test-unit
+	$(MAKE) --no-print-directory test-cli
+
+test-programs: $(BUILD)/pmt $(WORKLOADS) $(TEST_PMU)
+
+test-unit: $(UNIT_PROGRAMS)
+	failed=0; for program in $^; do $$program || failed=1; done; exit $$failed
+
+test-cli: test-programs
+	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(or $(TESTS),tests/cli)
+
+$(UNIT_PROGRAMS): %: %.o $(BUILD)/libpmt.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+
+# Workloads have known answers, so neither CFLAGS nor a sanitizer may change them.
+$(BUILD)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
+	$(call say,CC)
+	mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -o $@ $<
+
+$(BUILD)/tests/test-pmu.so: $(TEST_PMU_SOURCES) $(wildcard tests/pmu/*.h)
+	$(call say,CC)
+	mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -shared -fPIC -o $@ $(TEST_PMU_SOURCES)
+
+-include $(UNIT_PROGRAMS:%=%.d)

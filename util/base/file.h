@@ -1,0 +1,21 @@
+/* Whole-file reads and complete writes. These set errno and leave the wording to the caller. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "base/strbuf.h"
+
+/* Opens for reading, for a path that is not trusted: a FIFO or a device gives EINVAL at once. */
+int file_open_regular(const char *path, struct stat *status);
+/* Appends all that is left to read. */
+bool fd_read_all(int fd, struct strbuf *content);
+bool fd_write_all(int fd, const void *bytes, size_t size);
+/* Replaces `content` with the file's. */
+bool file_read(const char *path, struct strbuf *content);
+/* As file_read(), less trailing white space and NULs: for the values in /sys and /proc. */
+bool file_read_value(const char *path, struct strbuf *value);
+bool file_read_number(const char *path, int64_t *number);
+/* Appends the names in a folder, sorted, without "." and "..". */
+bool dir_list(const char *path, struct arena *arena, struct strings *names);

@@ -1,0 +1,16 @@
+/* What tells one binary from another that has the same path. */
+#pragma once
+
+#include <stdint.h>
+
+struct build_id {
+	uint8_t bytes[20];
+	uint8_t size; /* 0 if unknown */
+};
+
+/* The build id decides where there is one. A field that is unknown is zero. */
+struct file_identity {
+	struct build_id build_id;
+	uint64_t device, inode;
+	uint64_t modified_ns;
+};

@@ -1,0 +1,41 @@
+/* A subcommand as data. Each builtin-NAME.c defines one, and perf.c lists them. */
+#pragma once
+
+#include "cli/option.h"
+
+/* Beside EXIT_SUCCESS and EXIT_FAILURE. */
+enum {
+	EXIT_USAGE = 2,
+	EXIT_OWN_FAILURE = 125, /* in a command whose other statuses belong to its workload */
+};
+
+/* The words that are not options, borrowed from argv and followed by NULL. */
+struct operands {
+	char **at;
+	size_t len;
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage; /* what follows "pmt NAME", one form per line */
+	const char *examples; /* one per line */
+	const struct option_spec *options;
+	size_t options_size;
+	/* perf's options that this command lacks, between spaces: they get an error that says so.
+	 */
+	const char *perf_only;
+	/* The first operand starts a workload's command line, so it ends the options. */
+	bool takes_workload;
+	/* EXIT_USAGE, or EXIT_OWN_FAILURE if the command's status is its workload's. */
+	int usage_status;
+	/* Returns the exit status. The dispatcher prints `err` if it is set, and checks stdout. */
+	int (*run)(const void *options, struct operands operands, struct error *err);
+};
+
+enum parse_result { PARSE_OK, PARSE_HELP, PARSE_FAILED };
+
+/* Fills zeroed `options` from the words after the command's name, and reorders those words. */
+enum parse_result command_parse(const struct command *command, const struct option_list *list,
+				char **words, void *options, struct operands *operands,
+				struct error *err);

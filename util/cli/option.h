@@ -1,0 +1,82 @@
+/*
+ * An option is written once. The parser, the help, shell completion and the check of the manual
+ * all read the same constant table, which ends in { 0 }:
+ *
+ *	#define FIELD(name) OPT_FIELD(struct report_options, name)
+ *	{ 'i', "input", "FILE", "read this recording", FIELD(input), .preset = "perf.data" },
+ *
+ * The field's type says how it parses:
+ *	bool			a flag; --no-NAME clears it, as --NAME does for one called no-NAME
+ *	int			with .choices, the index of one; else how often it was given
+ *	uint32_t, uint64_t	a number, which takes k, M and G
+ *	double			a number
+ *	const char *		the last value given, borrowed from argv
+ *	struct strings		every value given
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+enum option_type {
+	OPTION_END,
+	OPTION_FLAG,
+	OPTION_INT,
+	OPTION_U32,
+	OPTION_U64,
+	OPTION_REAL,
+	OPTION_TEXT,
+	OPTION_LIST,
+	OPTION_IGNORED,
+	OPTION_GROUP,
+};
+
+struct option_spec {
+	char letter;
+	const char *name;
+	const char *argument; /* its placeholder in the help; NULL if it takes none */
+	const char *help;
+	enum option_type type;
+	size_t offset;
+	const char *preset; /* parsed before the command line */
+	const char *implied; /* the value if none is attached, which makes the argument optional */
+	bool (*recognises)(
+		const char *word); /* with .implied: whether the next word is the value */
+	const char *alias; /* a second long name */
+	uint64_t min, max; /* of a number; a `max` of 0 leaves the type's own limit */
+	const char *const *choices; /* ends in NULL */
+	const struct option_spec *group;
+};
+
+/* clang-format off */
+#define OPT_FIELD(options, field)					\
+	.type = _Generic(((options *)0)->field,				\
+			 bool: OPTION_FLAG,				\
+			 int: OPTION_INT,				\
+			 uint32_t: OPTION_U32,				\
+			 uint64_t: OPTION_U64,				\
+			 double: OPTION_REAL,				\
+			 const char *: OPTION_TEXT,			\
+			 struct strings: OPTION_LIST),			\
+	.offset = offsetof(options, field)
+/* clang-format on */
+/* Accepted for the sake of existing scripts. */
+#define OPT_IGNORED .type = OPTION_IGNORED
+/* A row that stands for the table of a struct that several commands share. */
+#define OPT_GROUP(options, field, specs) \
+	.type = OPTION_GROUP, .offset = offsetof(options, field), .group = (specs)
+
+/* A table with its groups spelled out, and every offset counted from the outermost struct. */
+VECTOR_TYPE(option_list, struct option_spec);
+
+void option_list_add(struct option_list *list, const struct option_spec *specs, size_t offset);
+void option_list_release(struct option_list *list);
+
+/* Stores `value`, which is NULL for an option without one. `typed` names the option in errors. */
+bool option_set(const struct option_spec *spec, void *options, const char *typed, const char *value,
+		struct error *err);
+/* Frees the lists among `options`. */
+void options_release(const struct option_list *list, void *options);

@@ -1,0 +1,31 @@
+/* Where results go: a standard stream, a pager or a file. For the main thread. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "table/text.h"
+
+/* Colour and a width, if `file` is a terminal. Honours NO_COLOR and COLUMNS. */
+struct text_output terminal_output(FILE *file);
+
+struct output {
+	struct text_output text;
+	const char *path; /* borrowed; NULL for a standard stream */
+	bool created; /* the file did not exist */
+	bool stale; /* the file still holds what it held before */
+	pid_t pager;
+};
+
+/* Opens `path`, where "-" is stdout and NULL is `standard`. Nothing is overwritten yet. */
+bool output_open(struct output *output, const char *path, FILE *standard, bool append,
+		 struct error *err);
+/* Opens stdout, through $PMT_PAGER, $PAGER or less if it is a terminal. */
+void output_open_paged(struct output *output);
+/* Drops the file's earlier content. Call it before the first write, once results are certain. */
+bool output_begin(struct output *output, struct error *err);
+/* Reports any write that has failed. */
+bool output_flush(struct output *output, struct error *err);
+bool output_close(struct output *output, struct error *err);
+/* Closes silently, and removes a file that was created but never begun. For SCOPED(output). */
+void output_release(struct output *output);

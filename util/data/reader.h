@@ -1,0 +1,18 @@
+/* Reads perf.data, whoever wrote it. No count or size in the file is trusted. One thread. */
+#pragma once
+
+#include "data/recording.h"
+
+struct data_reader;
+
+/* "-" is stdin. Refuses what is not a recording, and accepts one that is damaged further on. */
+struct data_reader *data_reader_open(const char *path, struct error *err);
+void data_reader_free(struct data_reader *reader);
+DEFINE_OWNED(data_reader);
+
+/* A pipe may add to this, events included, for as long as records are pulled. */
+const struct recording *data_reader_recording(const struct data_reader *reader);
+/* The kernel's records in time order. Damage ends the source early, and leaves a note. */
+struct source *data_reader_source(struct data_reader *reader);
+/* What was truncated, unfinished, damaged or skipped. Complete once the source has ended. */
+const struct notes *data_reader_notes(const struct data_reader *reader);

@@ -1,0 +1,29 @@
+/* All that a perf.data file says besides its records. It starts as { 0 } and owns its strings. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/notes.h"
+#include "stream/codec.h"
+
+/* An entry of the build-id table. */
+struct recorded_binary {
+	const char *path;
+	struct build_id build_id;
+	bool in_kernel;
+};
+
+struct recording {
+	struct codec codec;
+	/* Each is NULL, empty or 0 if unknown. */
+	const char *hostname, *kernel_release, *arch_name, *cpu_description, *writer_version;
+	uint32_t cpus_online, cpus_available;
+	struct strings command_line;
+	VECTOR(struct recorded_binary) binaries;
+	/* What the recorder knew when it started, which every view repeats. */
+	struct notes notes;
+	struct arena arena;
+};
+
+/* Fills in what describes the machine that pmt runs on. */
+void recording_describe_host(struct recording *recording, const struct cpu_identity *cpu);
+void recording_release(struct recording *recording);

@@ -1,0 +1,30 @@
+/*
+ * Writes perf.data so that it is a valid file after every flush, whatever happens next.
+ * One thread at a time.
+ */
+#pragma once
+
+#include "data/recording.h"
+
+struct data_writer;
+
+/* Makes sure that `path` can be written, and leaves any earlier recording where it is. */
+struct data_writer *data_writer_new(const char *path, struct error *err);
+/* Leaves no file behind if the writer never began. */
+void data_writer_free(struct data_writer *writer);
+DEFINE_OWNED(data_writer);
+
+/* Call once the workload runs. Moves an earlier recording to PATH.old, and writes the events. */
+bool data_writer_begin(struct data_writer *writer, const struct recording *recording,
+		       struct error *err);
+/* Buffers whole records. */
+bool data_writer_add(struct data_writer *writer, const void *records, size_t size,
+		     struct error *err);
+/* Marks that every ring has been drained once more, which lets a reader sort as it goes. */
+bool data_writer_end_round(struct data_writer *writer, struct error *err);
+/* Writes the buffer out, and then the new size into the header. */
+bool data_writer_flush(struct data_writer *writer, struct error *err);
+/* Flushes, and writes the feature sections. */
+bool data_writer_finish(struct data_writer *writer, const struct recording *recording,
+			struct error *err);
+uint64_t data_writer_size(const struct data_writer *writer);

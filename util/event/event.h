@@ -1,0 +1,46 @@
+/*
+ * Events as asked for: immutable, with no descriptors and no counts. One name may resolve to
+ * several events, whose counts add up to the name's. The list owns every string and starts as
+ * { 0 }; it borrows from the machine that it was resolved on.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/notes.h"
+#include "host/machine.h"
+
+struct event {
+	const char *name; /* as typed, with its modifiers */
+	const struct pmu *pmu; /* NULL where attr.type alone picks the PMU */
+	/* What the name says: type, configs, modifiers, a period of its own. The rest is zero. */
+	struct perf_event_attr attr;
+	size_t leader; /* the index of its group's leader, which is its own outside a group */
+	int sign; /* 1, or -1 if it is subtracted in its name's sum */
+	bool levels_given; /* :u, :k or :h was typed, so no fallback may change the levels */
+};
+
+/* What the user asked for, and one row of results: events `first` to `first + count - 1`. */
+struct event_name {
+	const char *text;
+	size_t first, count;
+	const char *unit; /* "msec", "Joules", or "" for a plain count */
+	double scale; /* from the raw count to `unit` */
+};
+
+struct event_list {
+	VECTOR(struct event) events;
+	VECTOR(struct event_name) names;
+	struct notes notes; /* what resolving the names has to tell the user */
+	struct arena arena;
+};
+
+/* Appends a list as typed after -e. */
+bool event_list_parse(struct event_list *list, struct machine *machine, const char *text,
+		      struct error *err);
+void event_list_release(struct event_list *list);
+
+/* Whether it needs a PMU in the CPU, unlike a software event, a tracepoint or a breakpoint. */
+bool event_is_hardware(const struct event *event);
+/* Whether it is this generic event, as in event_is(event, PERF_TYPE_HARDWARE, ...CPU_CYCLES). */
+bool event_is(const struct event *event, uint32_t type, uint64_t config);

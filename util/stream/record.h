@@ -1,0 +1,77 @@
+/*
+ * One decoded record, and the sources that records are pulled from: rings, files, the sorter.
+ * A record borrows its bytes and strings from its source, until the next is pulled. Its fields
+ * are in the host's byte order, whatever the order of the bytes.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/identity.h"
+
+/* The pid, tid or CPU of a record that has none, and the pid of the kernel's mappings. */
+#define NO_ID UINT32_MAX
+
+struct sample {
+	uint64_t ip;
+	uint64_t period; /* its weight, however the file expresses that */
+	uint64_t address;
+	struct cursor callchain; /* u64 addresses, innermost first, among PERF_CONTEXT_* markers */
+	struct cursor raw;
+	struct cursor user_registers; /* a u64 for each bit of attr.sample_regs_user, or empty */
+	uint64_t user_registers_abi;
+	struct cursor user_stack; /* only the bytes that the kernel filled */
+};
+
+/* PERF_RECORD_MMAP and PERF_RECORD_MMAP2. */
+struct mapping {
+	uint64_t start, size, file_offset;
+	const char *path;
+	struct file_identity identity;
+	bool executable;
+};
+
+struct record {
+	uint32_t type; /* PERF_RECORD_* */
+	uint16_t misc;
+	uint32_t event; /* an index into the codec's events */
+	uint32_t pid, tid, cpu; /* whom it is about: the new task, for a fork */
+	uint64_t time_ns; /* 0 if it has none */
+	const uint8_t *bytes; /* the whole record, from its header on, perhaps unaligned */
+	uint32_t size;
+	union {
+		struct sample sample;
+		struct mapping mapping;
+		const char *comm; /* `misc` says whether an exec set it */
+		struct {
+			uint32_t pid, tid;
+		} parent; /* FORK and EXIT */
+		uint64_t lost; /* LOST and LOST_SAMPLES */
+	};
+};
+
+enum source_result {
+	SOURCE_RECORD,
+	SOURCE_EMPTY, /* a live source has nothing more for now */
+	SOURCE_END,
+	SOURCE_FAILED,
+};
+
+/* A source embeds this, and is read by one thread. */
+struct source {
+	enum source_result (*next)(struct source *source, struct record *record, struct error *err);
+};
+
+static inline enum source_result source_next(struct source *source, struct record *record,
+					     struct error *err)
+{
+	return source->next(source, record, err);
+}
+
+/* PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_USER and so on. */
+static inline unsigned record_cpumode(const struct record *record)
+{
+	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}

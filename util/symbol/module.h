@@ -1,0 +1,57 @@
+/*
+ * A module is one body of code: a binary, the vdso, the kernel. Code is addressed by its offset
+ * in the module's file, or by its address where there is no file, as in the kernel. Nothing is
+ * read before it is needed, and no code is named from a file that does not match the identity.
+ *
+ * The set owns its modules and all that they return. One thread changes the set; one thread at a
+ * time may use each module, because libelf does no locking.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/identity.h"
+#include "base/notes.h"
+
+struct modules;
+struct module;
+
+enum module_kind {
+	MODULE_UNKNOWN, /* addresses that no mapping covers */
+	MODULE_FILE,
+	MODULE_ANONYMOUS,
+	MODULE_VDSO,
+	MODULE_KERNEL,
+	MODULE_KERNEL_MODULE,
+};
+
+struct symbol {
+	uint64_t file_offset, size;
+	const char *name; /* as the linker knows it */
+};
+
+struct modules *modules_new(void);
+void modules_free(struct modules *modules);
+DEFINE_OWNED(modules);
+
+/* The module of a mapping, with its path and identity as recorded; added on first sight. */
+struct module *modules_intern(struct modules *modules, const char *path,
+			      const struct file_identity *identity, bool in_kernel);
+/* Ids count up from 0, which is the unknown module. */
+struct module *modules_get(const struct modules *modules, uint32_t id);
+uint32_t modules_count(const struct modules *modules);
+/* A recording's build-id table: the id of any module at `path` that is mapped without one. */
+void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id);
+
+uint32_t module_id(const struct module *module);
+enum module_kind module_kind(const struct module *module);
+const char *module_path(const struct module *module);
+/* The base name, or perf's bracketed name such as [kernel.kallsyms]. */
+const char *module_name(const struct module *module);
+/* As recorded, or else that of the matching file, the running kernel or the vdso. */
+bool module_build_id(struct module *module, struct build_id *build_id);
+/* The function that holds `file_offset`, or NULL. The same function gives the same pointer. */
+const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset);
+/* Demangled, once. */
+const char *module_symbol_name(struct module *module, const struct symbol *symbol);
+/* After a look-up: why the module has no names (missing, changed, stripped, hidden), or NULL. */
+const struct note *module_problem(const struct module *module);

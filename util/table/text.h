@@ -1,0 +1,39 @@
+/*
+ * Text for people. Names come from users and from files, so control bytes, invalid UTF-8 and
+ * marks that reorder text are shown as escapes such as \x1b, and never reach a terminal.
+ * Writes are checked once, when the stream is closed.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/notes.h"
+#include "base/strbuf.h"
+
+enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
+enum text_cut { CUT_NEVER, CUT_END, CUT_MIDDLE };
+
+struct text_output {
+	FILE *file;
+	size_t width; /* in columns; 0 for no limit */
+	bool colour;
+};
+
+/* Returns the length of the valid UTF-8 character that starts `text`, or 0 if there is none. */
+size_t utf8_decode(const char *text, uint32_t *code_point);
+/* Whether a character could move the cursor, or hide or reorder text. */
+bool code_point_is_unsafe(uint32_t code_point);
+
+void text_escape(const char *text, struct strbuf *out);
+/* The columns that escaped text takes. */
+size_t text_width(const char *escaped);
+/* Shortens escaped text to `width` columns, with "..." for what was cut. */
+void text_shorten(struct strbuf *escaped, size_t width, enum text_cut cut);
+
+/* Escapes and writes. A newline is kept only at the end of `format`. */
+void text_printf(const struct text_output *out, enum text_style style, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+/* "note: TEXT" and "hint: REMEDY", wrapped to the width. */
+void text_write_notes(const struct text_output *out, const struct notes *notes);
+void text_write_error(const struct text_output *out, const struct error *err);

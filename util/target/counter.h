@@ -1,0 +1,53 @@
+/*
+ * An event opened on a set of places, through the one ladder of fallbacks: ask the kernel for
+ * what the user wanted, give up one thing at a time, and diagnose only the last refusal.
+ * A counter owns its descriptors and borrows its event. For the main thread.
+ */
+#pragma once
+
+#include "event/event.h"
+#include "target/target.h"
+
+enum counter_state {
+	COUNTER_OPEN,
+	COUNTER_UNSUPPORTED, /* this machine cannot count it */
+	COUNTER_DENIED, /* this user may not */
+	COUNTER_FAILED, /* something else is in the way, such as a limit: the command should stop */
+};
+
+struct descriptor {
+	int fd;
+	struct place place;
+};
+
+struct counter {
+	const struct event *event;
+	struct perf_event_attr attr; /* as the kernel accepted it */
+	enum counter_state state;
+	VECTOR(struct descriptor) descriptors; /* in the order of the places */
+	bool fell_back_to_user; /* the kernel's share is missing, and the user did not ask for that
+				 */
+	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
+	char *reason; /* such as "this virtual machine exposes no PMU" */
+	char *remedy; /* or NULL */
+};
+
+struct counter_request {
+	const struct event *event;
+	struct perf_event_attr attr; /* the event's, plus how to count or sample */
+	const struct places *places;
+	const struct counter *leader; /* open on the same places, or NULL */
+};
+
+/* Fills `counter` whatever happens, and returns whether it is open. */
+bool counter_open(struct counter *counter, const struct counter_request *request,
+		  struct machine *machine);
+/* Tries an event on the calling thread and closes it again. The state and the reason remain. */
+bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine);
+void counter_release(struct counter *counter);
+
+/* Turns a refusal into an error that names the event. Returns false. */
+bool counter_error(const struct counter *counter, struct error *err);
+/* Adds one note for each distinct obstacle or fallback, naming the events that it affects. */
+void counters_explain(const struct counter *counters, size_t count, struct machine *machine,
+		      struct notes *notes);

@@ -1,0 +1,34 @@
+/*
+ * Threads and address spaces as they change over time. Apply records in time order, and ask
+ * about a sample when its turn comes. It borrows the modules, and is for one thread.
+ */
+#pragma once
+
+#include "stream/record.h"
+#include "symbol/module.h"
+
+struct tasks;
+
+struct thread {
+	uint32_t pid, tid;
+	const char *comm; /* lives as long as the tasks, and equal names share one pointer */
+	struct address_space *space;
+};
+
+/* A place in code that is the same in every process, wherever it was loaded. */
+struct location {
+	uint32_t module;
+	uint64_t file_offset;
+};
+
+struct tasks *tasks_new(struct modules *modules);
+void tasks_free(struct tasks *tasks);
+DEFINE_OWNED(tasks);
+
+/* Follows FORK, EXIT, COMM, MMAP and MMAP2, and ignores the rest. */
+void tasks_apply(struct tasks *tasks, const struct record *record);
+/* Adds the thread if no record has announced it. Valid until the next record is applied. */
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+/* `cpumode` picks the kernel's mappings or the thread's. An unmapped `ip` is in module 0. */
+struct location tasks_locate(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
+			     uint64_t ip);
