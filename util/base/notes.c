@@ -1,0 +1,60 @@
+#include "base/notes.h"
+
+#include "base/str.h"
+
+struct note *notes_add(struct notes *notes, const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	OWNED_MEMORY char *text = xvasprintf(format, values);
+	va_end(values);
+
+	vector_for_each(struct note, note, notes)
+		if (str_equal(note->text, text))
+			return note;
+
+	struct note *added = vector_add(notes);
+
+	added->text = take(&text);
+	return added;
+}
+
+void note_hint(struct note *note, const char *format, ...)
+{
+	OWNED_MEMORY char *earlier = note->hint;
+	va_list values;
+
+	va_start(values, format);
+	note->hint = xvasprintf(format, values);
+	va_end(values);
+}
+
+void notes_add_error(struct notes *notes, const struct error *err)
+{
+	struct note *note = notes_add(notes, "%s%s%s", err->message, err->cause ? ": " : "",
+				      err->cause ? strerror(err->cause) : "");
+	const char *end = strchr(err->hints, ERROR_HINT_END);
+
+	if (end)
+		note_hint(note, "%.*s", (int)(end - err->hints), err->hints);
+}
+
+void notes_append(struct notes *notes, const struct notes *more)
+{
+	vector_for_each(const struct note, note, more) {
+		struct note *copy = notes_add(notes, "%s", note->text);
+
+		if (note->hint)
+			note_hint(copy, "%s", note->hint);
+	}
+}
+
+void notes_release(struct notes *notes)
+{
+	vector_for_each(struct note, note, notes) {
+		free(note->text);
+		free(note->hint);
+	}
+	vector_release(notes);
+}
