@@ -39,3 +39,9 @@ enum parse_result { PARSE_OK, PARSE_HELP, PARSE_FAILED };
 enum parse_result command_parse(const struct command *command, const struct option_list *list,
 				char **words, void *options, struct operands *operands,
 				struct error *err);
+
+extern const struct command list_command;
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command stat_command;
+extern const struct command test_command;

@@ -86,6 +86,11 @@ static inline const struct cell *table_cell(const struct table *table, size_t ro
 	return &table->cells.at[row * table->columns.len + column];
 }
 
+static inline bool cell_is_number(const struct cell *cell)
+{
+	return cell->type == CELL_INTEGER || cell->type == CELL_SIGNED || cell->type == CELL_REAL;
+}
+
 /* Appends a cell unescaped, with grouped digits and units, or else as a program would read it. */
 void cell_format_for_people(const struct cell *cell, enum column_unit unit, struct strbuf *out);
 void cell_format_for_programs(const struct cell *cell, enum column_unit unit, struct strbuf *out);

@@ -31,6 +31,11 @@ size_t text_width(const char *escaped);
 /* Shortens escaped text to `width` columns, with "..." for what was cut. */
 void text_shorten(struct strbuf *escaped, size_t width, enum text_cut cut);
 
+/* Appends text that is already escaped, in its style if `colour` is on. */
+void text_add_styled(struct strbuf *line, const char *escaped, enum text_style style, bool colour);
+/* Writes `label`, then `text` escaped and wrapped to the width, and indented like the label. */
+void text_write_wrapped(const struct text_output *out, enum text_style label_style,
+			const char *label, const char *text);
 /* Escapes and writes. A newline is kept only at the end of `format`. */
 void text_printf(const struct text_output *out, enum text_style style, const char *format, ...)
 	PRINTF_LIKE(3, 4);

@@ -1,0 +1,118 @@
+#include "cli/option.h"
+
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "base/strbuf.h"
+#include "base/suggest.h"
+
+void option_list_add(struct option_list *list, const struct option_spec *specs, size_t offset)
+{
+	for (; specs && specs->type != OPTION_END; specs++) {
+		if (specs->type == OPTION_GROUP) {
+			option_list_add(list, specs->group, offset + specs->offset);
+			continue;
+		}
+		vector_push(list, *specs);
+		vector_last(list)->offset += offset;
+	}
+}
+
+void option_list_release(struct option_list *list)
+{
+	vector_release(list);
+}
+
+static bool set_choice(const struct option_spec *spec, int *field, const char *typed,
+		       const char *value, struct error *err)
+{
+	struct suggestions near = { .typed = value };
+	SCOPED(strbuf) choices = { 0 };
+
+	for (int i = 0; spec->choices[i]; i++) {
+		if (str_equal_nocase(spec->choices[i], value)) {
+			*field = i;
+			return true;
+		}
+		suggestions_consider(&near, spec->choices[i]);
+		strbuf_add_item(&choices, ", ", spec->choices[i]);
+	}
+	error_set(err, 0, "%s does not take '%s'", typed, value);
+	suggestions_hint(&near, "", err);
+	return error_hint(err, "the choices are: %s", choices.at);
+}
+
+static bool set_integer(const struct option_spec *spec, void *field, const char *typed,
+			const char *value, struct error *err)
+{
+	uint64_t type_max = spec->type == OPTION_U32 ? UINT32_MAX : UINT64_MAX;
+	uint64_t number, max = spec->max ? spec->max : type_max;
+
+	if (!parse_count(value, &number)) {
+		error_set(err, 0, "%s needs a whole number, not '%s'", typed, value);
+		return error_hint(err, "write it like 10000 or 10k, with no sign or separators");
+	}
+	if (number < spec->min || number > max) {
+		error_set(err, 0, "%s %s is out of range", typed, value);
+		if (number < spec->min)
+			return error_hint(err, "the least is %" PRIu64, spec->min);
+		return error_hint(err, "the most is %" PRIu64, max);
+	}
+	if (spec->type == OPTION_U32)
+		*(uint32_t *)field = (uint32_t)number;
+	else
+		*(uint64_t *)field = number;
+	return true;
+}
+
+static bool set_real(const struct option_spec *spec, double *field, const char *typed,
+		     const char *value, struct error *err)
+{
+	if (!parse_real(value, field)) {
+		error_set(err, 0, "%s needs a number, not '%s'", typed, value);
+		return error_hint(err, "write it like 2 or 0.5, with no unit");
+	}
+	if (*field >= (double)spec->min && (!spec->max || *field <= (double)spec->max))
+		return true;
+	error_set(err, 0, "%s %s is out of range", typed, value);
+	if (*field < (double)spec->min)
+		return error_hint(err, "the least is %" PRIu64, spec->min);
+	return error_hint(err, "the most is %" PRIu64, spec->max);
+}
+
+bool option_set(const struct option_spec *spec, void *options, const char *typed, const char *value,
+		struct error *err)
+{
+	void *field = (char *)options + spec->offset;
+
+	switch (spec->type) {
+	case OPTION_FLAG:
+		*(bool *)field = true;
+		return true;
+	case OPTION_INT:
+		if (spec->choices)
+			return set_choice(spec, field, typed, value, err);
+		++*(int *)field;
+		return true;
+	case OPTION_U32:
+	case OPTION_U64:
+		return set_integer(spec, field, typed, value, err);
+	case OPTION_REAL:
+		return set_real(spec, field, typed, value, err);
+	case OPTION_TEXT:
+		*(const char **)field = value;
+		return true;
+	case OPTION_LIST:
+		vector_push((struct strings *)field, value);
+		return true;
+	default:
+		return true;
+	}
+}
+
+void options_release(const struct option_list *list, void *options)
+{
+	vector_for_each(const struct option_spec, spec, list)
+		if (spec->type == OPTION_LIST)
+			strings_release((void *)((char *)options + spec->offset));
+}

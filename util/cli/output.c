@@ -1,0 +1,189 @@
+#include "cli/output.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/str.h"
+
+static bool is_set(const char *variable)
+{
+	const char *value = getenv(variable);
+
+	return value && *value;
+}
+
+struct text_output terminal_output(FILE *file)
+{
+	struct text_output out = { .file = file };
+	const char *term = getenv("TERM"), *columns = getenv("COLUMNS");
+	struct winsize size;
+	uint64_t width;
+
+	if (!isatty(fileno(file)))
+		return out;
+	out.colour = !is_set("NO_COLOR") && term && !str_equal(term, "dumb");
+	if (columns && parse_u64(columns, &width) && width > 0 && width <= USHRT_MAX)
+		out.width = width;
+	else if (ioctl(fileno(file), TIOCGWINSZ, &size) == 0 && size.ws_col)
+		out.width = size.ws_col;
+	else
+		out.width = 80;
+	return out;
+}
+
+static bool refuse(const struct output *output, int cause, struct error *err)
+{
+	if (output->path)
+		error_set(err, cause, "cannot write '%s'", output->path);
+	else
+		error_set(err, cause, "cannot write to standard %s",
+			  output->text.file == stderr ? "error" : "output");
+	if (cause == ENOSPC || cause == EDQUOT)
+		return error_hint(err, "free some space, or write somewhere else");
+	if (cause == ENOENT && output->path && *output->path)
+		return error_hint(err, "its folder does not exist: create it first");
+	return output->path ? error_hint(err, "name another file with -o") : false;
+}
+
+bool output_open(struct output *output, const char *path, FILE *standard, bool append,
+		 struct error *err)
+{
+	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | (append ? O_APPEND : 0);
+	struct stat status;
+
+	*output = (struct output){ 0 };
+	if (!path || str_equal(path, "-")) {
+		output->text = terminal_output(path ? stdout : standard);
+		return true;
+	}
+	output->path = path;
+
+	OWNED_FD int fd = open(path, flags | O_CREAT | O_EXCL, 0666);
+
+	output->created = fd >= 0;
+	if (fd < 0 && errno == EEXIST)
+		fd = open(path, flags);
+
+	FILE *file = fd >= 0 && fstat(fd, &status) == 0 ? fdopen(fd, "w") : NULL;
+
+	if (!file)
+		return refuse(output, errno, err);
+	take_fd(&fd);
+	output->text = terminal_output(file);
+	output->stale = !append && !output->created && S_ISREG(status.st_mode);
+	return true;
+}
+
+/* Returns the command that pages, or NULL if the user wants none or has none. */
+static const char *pager_command(void)
+{
+	const char *pager = getenv("PMT_PAGER"), *term = getenv("TERM");
+
+	if (!pager)
+		pager = getenv("PAGER");
+	if (pager)
+		return *pager && !str_equal(pager, "cat") ? pager : NULL;
+	return term && !str_equal(term, "dumb") ? "less" : NULL;
+}
+
+static pid_t spawn_pager(const char *pager, int input_fd)
+{
+	/* As git does: quit if it fits on a screen, pass colour, and leave the screen as it is. */
+	OWNED_MEMORY char *script = xasprintf("export LESS=\"${LESS-FRX}\"\n"
+					      "%s\n"
+					      "[ $? -ne 127 ] || exec cat",
+					      str_equal(pager, "less") ? "less 2>/dev/null" :
+									 pager);
+	char *argv[] = { (char[]){ "sh" }, (char[]){ "-c" }, script, NULL };
+	posix_spawn_file_actions_t actions;
+	pid_t pid;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
+	if (posix_spawn(&pid, "/bin/sh", &actions, NULL, argv, environ) != 0)
+		pid = 0;
+	posix_spawn_file_actions_destroy(&actions);
+	return pid;
+}
+
+void output_open_paged(struct output *output)
+{
+	const char *pager = pager_command();
+	int ends[2];
+
+	*output = (struct output){ .text = terminal_output(stdout) };
+	if (!output->text.width || !pager || pipe2(ends, O_CLOEXEC) != 0)
+		return;
+
+	OWNED_FD int input_fd = ends[0];
+	FILE *file = fdopen(ends[1], "w");
+
+	if (!file) {
+		close(ends[1]);
+		return;
+	}
+	output->pager = spawn_pager(pager, input_fd);
+	if (!output->pager) {
+		fclose(file);
+		return;
+	}
+	output->text.file = file;
+	/* The pager has the terminal until the user leaves it, and that is no failure. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGINT, SIG_IGN);
+}
+
+bool output_begin(struct output *output, struct error *err)
+{
+	if (output->stale && ftruncate(fileno(output->text.file), 0) != 0)
+		return refuse(output, errno, err);
+	output->stale = output->created = false;
+	return true;
+}
+
+bool output_flush(struct output *output, struct error *err)
+{
+	FILE *file = output->text.file;
+
+	/* A write that failed earlier has left its cause in errno, unless this flush finds its own.
+	 */
+	if ((fflush(file) == 0 && !ferror(file)) || output->pager)
+		return true;
+	return refuse(output, errno, err);
+}
+
+/* Returns false if the last of the data did not reach the file. */
+static bool close_file(struct output *output)
+{
+	FILE *file = take(&output->text.file);
+	bool closed = !file || file == stdout || file == stderr || fclose(file) == 0;
+
+	if (!output->pager)
+		return closed;
+	while (waitpid(output->pager, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	output->pager = 0;
+	return true;
+}
+
+bool output_close(struct output *output, struct error *err)
+{
+	bool flushed = output_flush(output, err);
+
+	output->created = false;
+	if (!close_file(output) && flushed)
+		return refuse(output, errno, err);
+	return flushed;
+}
+
+void output_release(struct output *output)
+{
+	close_file(output);
+	if (output->created)
+		unlink(output->path);
+	output->created = false;
+}
