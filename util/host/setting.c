@@ -1,0 +1,31 @@
+#include "host/setting.h"
+
+#include <stdio.h>
+
+#include "base/file.h"
+
+static const char *const names[] = {
+	[SETTING_PARANOID] = "kernel.perf_event_paranoid",
+	[SETTING_MAX_SAMPLE_RATE] = "kernel.perf_event_max_sample_rate",
+	[SETTING_MLOCK_KB] = "kernel.perf_event_mlock_kb",
+	[SETTING_NMI_WATCHDOG] = "kernel.nmi_watchdog",
+};
+
+bool setting_read(enum setting setting, int64_t *value)
+{
+	char path[64];
+	int64_t number;
+
+	snprintf(path, sizeof(path), "/proc/sys/%s", names[setting]);
+	for (char *dot = path; (dot = strchr(dot, '.'));)
+		*dot = '/';
+	if (!file_read_number(path, &number))
+		return false;
+	*value = number;
+	return true;
+}
+
+const char *setting_name(enum setting setting)
+{
+	return names[setting];
+}
