@@ -15,6 +15,14 @@ int perf_fd_open(struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd
 			    PERF_FLAG_FD_CLOEXEC);
 }
 
+bool perf_fd_open_is_intercepted(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .size = sizeof(attr) };
+
+	/* The kernel refuses unknown flags before it looks at any permission. */
+	return syscall(SYS_perf_event_open, &attr, 0L, -1L, -1L, ~0UL) < 0 && errno != EINVAL;
+}
+
 ssize_t perf_fd_read(int fd, uint64_t *words, size_t capacity)
 {
 	/* Hides the buffer's size, or _FORTIFY_SOURCE and LTO would call __read_chk() instead. */

@@ -11,6 +11,8 @@
 
 /* Returns a close-on-exec descriptor, or -1. After E2BIG, `attr->size` is the kernel's own. */
 int perf_fd_open(struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd);
+/* Whether something, such as a seccomp filter, answers perf_event_open() in the kernel's place. */
+bool perf_fd_open_is_intercepted(void);
 /* Returns how many words it read: 0 if a pinned event has lost its counter, -1 on failure. */
 ssize_t perf_fd_read(int fd, uint64_t *words, size_t capacity);
 /* Each acts on the whole group. */

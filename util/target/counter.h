@@ -25,8 +25,7 @@ struct counter {
 	struct perf_event_attr attr; /* as the kernel accepted it */
 	enum counter_state state;
 	VECTOR(struct descriptor) descriptors; /* in the order of the places */
-	bool fell_back_to_user; /* the kernel's share is missing, and the user did not ask for that
-				 */
+	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
 	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
 	char *reason; /* such as "this virtual machine exposes no PMU" */
 	char *remedy; /* or NULL */
@@ -37,6 +36,8 @@ struct counter_request {
 	struct perf_event_attr attr; /* the event's, plus how to count or sample */
 	const struct places *places;
 	const struct counter *leader; /* open on the same places, or NULL */
+	size_t counters_to_follow; /* on these places; only to say how many descriptors are needed
+				    */
 };
 
 /* Fills `counter` whatever happens, and returns whether it is open. */

@@ -1,11 +1,45 @@
 /*
- * Why the kernel refused. Facts about this process are gathered only after a refusal, and the
- * judgement is a pure function of them. No obstacle is blamed before it has been checked.
+ * Why the kernel refused. Facts are gathered only after a refusal, and the judgement is a pure
+ * function of them. No obstacle is blamed before it has been checked.
  */
 #pragma once
 
-#include "base/error.h"
-#include "host/machine.h"
+#include "host/privilege.h"
+#include "target/counter.h"
+
+#define PARANOID_UNKNOWN INT64_MIN
+
+/* What decides whether this process may count. */
+struct permissions {
+	int64_t paranoid;
+	struct privileges privileges;
+};
+
+/* A fact is zero unless `cause` makes it matter. */
+struct refusal {
+	int cause; /* the errno of the last attempt */
+	struct perf_event_attr attr; /* of the last attempt */
+	bool is_hardware;
+	bool needs_all_levels; /* its PMU turned down the user-only fallback */
+	bool opens_alone; /* outside its group */
+	bool opens_for_counting;
+	bool is_intercepted; /* the call never reaches the kernel's own code */
+	bool lacks_pmu;
+	const char *hypervisor; /* or NULL */
+	struct permissions permissions;
+	int64_t max_sample_rate;
+	uint64_t descriptor_limit, descriptors_needed;
+};
+
+struct obstacle {
+	enum counter_state state;
+	char *reason, *remedy; /* for free(); the remedy may be NULL */
+};
+
+struct permissions permissions_read(void);
+struct obstacle diagnose_refusal(const struct refusal *refusal);
+/* Why counting is confined to user mode. */
+struct obstacle diagnose_user_only(const struct permissions *permissions);
 
 /*
  * Explains why mmap() gave `cause` for one of `ring_count` rings, each of `ring_bytes` with its
@@ -13,3 +47,9 @@
  */
 bool diagnose_ring_refusal(int cause, size_t ring_count, uint64_t ring_bytes,
 			   struct machine *machine, struct error *err);
+
+static inline void obstacle_release(struct obstacle *obstacle)
+{
+	free(take(&obstacle->reason));
+	free(take(&obstacle->remedy));
+}

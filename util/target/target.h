@@ -1,8 +1,9 @@
 /*
  * What is measured, and for how long. A command is forked at once and held before its exec, so
  * that counters can be opened on it; target_start() lets it go. While a target exists, SIGINT,
- * SIGTERM and SIGHUP reach the workload, and pmt lives on to print. For the main thread, which
- * creates the target before any other thread.
+ * SIGQUIT, SIGTERM and SIGHUP reach the workload and pmt lives on to print; SIGPIPE and SIGXFSZ
+ * become failed writes; and pmt may open as many descriptors as the hard limit allows. For the
+ * main thread, which creates the target before any other thread.
  */
 #pragma once
 

@@ -1,0 +1,298 @@
+#include "target/diagnosis.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "base/str.h"
+#include "host/setting.h"
+
+/* The highest perf_event_paranoid at which anyone may count each. Debian's 3 allows nothing. */
+#define PARANOID_FOR_KERNEL 1
+#define PARANOID_FOR_USER 2
+
+struct permissions permissions_read(void)
+{
+	struct permissions permissions = { PARANOID_UNKNOWN, privileges_read() };
+
+	setting_read(SETTING_PARANOID, &permissions.paranoid);
+	return permissions;
+}
+
+static PRINTF_LIKE(3, 4) bool blame(struct obstacle *found, enum counter_state state,
+				    const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	*found = (struct obstacle){ state, xvasprintf(format, values), NULL };
+	va_end(values);
+	return true;
+}
+
+static PRINTF_LIKE(2, 3) bool advise(struct obstacle *found, const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	found->remedy = xvasprintf(format, values);
+	va_end(values);
+	return true;
+}
+
+static bool is_denial(int cause)
+{
+	return cause == EACCES || cause == EPERM;
+}
+
+static bool is_absence(int cause)
+{
+	return cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == ENXIO ||
+	       cause == EINVAL;
+}
+
+/* Whether perf_event_paranoid is above `level`, and no capability overrides it. */
+static bool paranoid_forbids(const struct permissions *permissions, int level)
+{
+	const struct privileges *has = &permissions->privileges;
+
+	if (permissions->paranoid <= level || has->sys_admin)
+		return false;
+	return !has->perfmon || permissions->paranoid > PARANOID_FOR_USER;
+}
+
+static bool blame_paranoid(const struct permissions *permissions, int level, const char *purpose,
+			   struct obstacle *found)
+{
+	const struct privileges *has = &permissions->privileges;
+	const char *setting = setting_name(SETTING_PARANOID);
+	bool perfmon_is_enough = has->kernel_has_perfmon &&
+				 permissions->paranoid <= PARANOID_FOR_USER;
+	const char *capability = perfmon_is_enough ? "PERFMON" : "SYS_ADMIN";
+
+	if (has->in_user_namespace) {
+		blame(found, COUNTER_DENIED,
+		      "%s is %" PRId64 ", and capabilities in a user namespace do not lift it",
+		      setting, permissions->paranoid);
+		return advise(found, "%son the host, run 'sudo sysctl %s=%d'", purpose, setting,
+			      level);
+	}
+	blame(found, COUNTER_DENIED, "%s is %" PRId64 " and pmt lacks CAP_%s", setting,
+	      permissions->paranoid, capability);
+	if (has->in_container)
+		return advise(found, "%sstart the container with --cap-add %s, and be root in it",
+			      purpose, capability);
+	return advise(found, "%srun 'sudo sysctl %s=%d', or run pmt as root", purpose, setting,
+		      level);
+}
+
+static bool blame_policy(struct obstacle *found)
+{
+	blame(found, COUNTER_DENIED, "a security policy forbids it");
+	return advise(found, "look for SELinux, AppArmor or lockdown denials in 'sudo dmesg'");
+}
+
+static bool check_seccomp(const struct refusal *refusal, struct obstacle *found)
+{
+	const struct privileges *has = &refusal->permissions.privileges;
+
+	if (!refusal->is_intercepted || !has->has_seccomp_filter)
+		return false;
+	blame(found, COUNTER_DENIED, "a seccomp filter blocks perf_event_open");
+	if (has->in_container)
+		return advise(found,
+			      "start the container with --cap-add PERFMON, or with a seccomp "
+			      "profile that allows the call");
+	return advise(found, "allow the call in the sandbox (Docker: --cap-add PERFMON; systemd: "
+			     "SystemCallFilter=perf_event_open)");
+}
+
+static bool check_system_call(const struct refusal *refusal, struct obstacle *found)
+{
+	if (refusal->cause != ENOSYS)
+		return false;
+	blame(found, COUNTER_UNSUPPORTED, "this kernel has no perf_event_open");
+	return advise(found, "it takes Linux with CONFIG_PERF_EVENTS; gVisor, WSL 1 and qemu-user "
+			     "lack the call");
+}
+
+/* Debian's level comes before the PMU, because nothing else would work either. */
+static bool check_lockout(const struct refusal *refusal, struct obstacle *found)
+{
+	return is_denial(refusal->cause) && refusal->attr.exclude_kernel &&
+	       paranoid_forbids(&refusal->permissions, PARANOID_FOR_USER) &&
+	       blame_paranoid(&refusal->permissions, PARANOID_FOR_USER, "", found);
+}
+
+static const char *how_to_get_a_pmu(const char *hypervisor)
+{
+	static const struct {
+		const char *hypervisor, *advice;
+	} ways[] = {
+		{ "KVM", "a VM with a virtual PMU (QEMU: -cpu host)" },
+		{ "VMware", "a VM with virtual CPU performance counters turned on" },
+		{ "Hyper-V", "a VM with a virtual PMU (Set-VMProcessor -Perfmon pmu)" },
+		{ "Xen", "a host booted with vpmu=on" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
+		if (strstr(hypervisor, ways[i].hypervisor))
+			return ways[i].advice;
+	return "a VM with a virtual PMU";
+}
+
+/* The kernel checks permission first, but no privilege would bring a PMU. */
+static bool check_pmu(const struct refusal *refusal, struct obstacle *found)
+{
+	static const char instead[] = "software events such as cpu-clock and page-faults work here";
+
+	if (!refusal->lacks_pmu || !(is_absence(refusal->cause) || is_denial(refusal->cause)))
+		return false;
+	if (!refusal->hypervisor) {
+		blame(found, COUNTER_UNSUPPORTED, "the kernel found no PMU on this machine");
+		return advise(found, "%s; 'sudo dmesg | grep -i -e pmu -e perf' may say why",
+			      instead);
+	}
+	blame(found, COUNTER_UNSUPPORTED, "this virtual machine exposes no PMU");
+	return advise(found, "%s; hardware events need %s", instead,
+		      how_to_get_a_pmu(refusal->hypervisor));
+}
+
+static bool check_permission(const struct refusal *refusal, struct obstacle *found)
+{
+	bool needs_kernel = !refusal->attr.exclude_kernel || refusal->needs_all_levels;
+
+	if (!is_denial(refusal->cause) && !refusal->needs_all_levels)
+		return false;
+	if (needs_kernel && paranoid_forbids(&refusal->permissions, PARANOID_FOR_KERNEL))
+		return blame_paranoid(&refusal->permissions, PARANOID_FOR_KERNEL,
+				      "to count in the kernel, ", found);
+	return blame_policy(found);
+}
+
+static bool check_descriptors(const struct refusal *refusal, struct obstacle *found)
+{
+	if (refusal->cause != EMFILE)
+		return false;
+	blame(found, COUNTER_FAILED,
+	      "this takes up to %" PRIu64 " descriptors, and the limit is %" PRIu64,
+	      refusal->descriptors_needed, refusal->descriptor_limit);
+	return advise(found,
+		      "ask for fewer events, or raise the hard limit: 'ulimit -n %" PRIu64
+		      "' as root",
+		      refusal->descriptors_needed);
+}
+
+static bool check_busy(const struct refusal *refusal, struct obstacle *found)
+{
+	if (refusal->cause != EBUSY)
+		return false;
+	blame(found, COUNTER_UNSUPPORTED,
+	      "the PMU is busy: something else has taken it for itself");
+	return advise(found, "stop the other profiler or tracer, and try again");
+}
+
+static bool check_frequency(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->attr.freq || refusal->max_sample_rate <= 0 ||
+	    refusal->attr.sample_freq <= (uint64_t)refusal->max_sample_rate)
+		return false;
+	blame(found, COUNTER_FAILED, "%" PRIu64 " Hz is above %s, which is %" PRId64,
+	      (uint64_t)refusal->attr.sample_freq, setting_name(SETTING_MAX_SAMPLE_RATE),
+	      refusal->max_sample_rate);
+	return advise(found, "use -F %" PRId64 " or less", refusal->max_sample_rate);
+}
+
+static bool check_group(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->opens_alone)
+		return false;
+	blame(found, COUNTER_UNSUPPORTED, "the group is too large, or mixes PMUs");
+	return advise(found, "split the group");
+}
+
+static bool check_sampling(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->opens_for_counting)
+		return false;
+	if (refusal->cause == EINVAL) {
+		blame(found, COUNTER_UNSUPPORTED,
+		      "the kernel does not accept this way of sampling");
+		return advise(found, "try another period, or count with 'pmt stat'");
+	}
+	blame(found, COUNTER_UNSUPPORTED, "this PMU can count but not sample");
+	return advise(found, "count with 'pmt stat', or sample cpu-clock");
+}
+
+static bool check_event(const struct refusal *refusal, struct obstacle *found)
+{
+	if (refusal->cause == E2BIG) {
+		blame(found, COUNTER_UNSUPPORTED,
+		      "this kernel is too old for the settings asked for");
+		return true;
+	}
+	if (!is_absence(refusal->cause))
+		return false;
+	blame(found, COUNTER_UNSUPPORTED, "this %s has no such event",
+	      refusal->is_hardware ? "CPU" : "kernel");
+	return advise(found, "'pmt list' shows the events that work here");
+}
+
+/* The obstacle that would remain if the later ones were removed comes first. */
+static bool (*const checks[])(const struct refusal *, struct obstacle *) = {
+	check_seccomp, check_system_call, check_lockout,     check_frequency,
+	check_pmu,     check_permission,  check_descriptors, check_busy,
+	check_group,   check_sampling,	  check_event,
+};
+
+struct obstacle diagnose_refusal(const struct refusal *refusal)
+{
+	struct obstacle found;
+
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		if (checks[i](refusal, &found))
+			return found;
+	blame(&found, COUNTER_FAILED, "perf_event_open failed: %s", strerror(refusal->cause));
+	return found;
+}
+
+struct obstacle diagnose_user_only(const struct permissions *permissions)
+{
+	struct obstacle found;
+
+	if (paranoid_forbids(permissions, PARANOID_FOR_KERNEL))
+		blame_paranoid(permissions, PARANOID_FOR_KERNEL, "to include the kernel, ", &found);
+	else
+		blame_policy(&found);
+	return found;
+}
+
+bool diagnose_ring_refusal(int cause, size_t ring_count, uint64_t ring_bytes,
+			   struct machine *machine, struct error *err)
+{
+	uint64_t needed_kb = ring_count * ring_bytes / 1024;
+	uint64_t limit_bytes = limit_read(RLIMIT_MEMLOCK).soft;
+	struct permissions permissions = permissions_read();
+	int64_t allowance_kb = 0;
+
+	error_set(err, cause, "cannot map %zu ring%s of %" PRIu64 " KiB", ring_count,
+		  plural(ring_count), ring_bytes / 1024);
+	if (cause == ENOMEM)
+		return error_hint(err, "ask for smaller rings with -m");
+	if (cause != EPERM || permissions.privileges.ipc_lock || permissions.paranoid == -1 ||
+	    limit_bytes == UINT64_MAX)
+		return false;
+
+	setting_read(SETTING_MLOCK_KB, &allowance_kb);
+	uint64_t shared_kb = (uint64_t)allowance_kb * machine_online_cpus(machine)->len;
+	uint64_t limit_kb = limit_bytes / 1024;
+
+	error_set(err, 0,
+		  "the rings need %" PRIu64 " KiB of locked memory; 'ulimit -l' allows %" PRIu64
+		  " KiB, and %s %" PRIu64 " KiB more%s",
+		  needed_kb, limit_kb, setting_name(SETTING_MLOCK_KB), shared_kb,
+		  needed_kb <= limit_kb + shared_kb ? ", which this user's other profilers hold" :
+						      "");
+	return error_hint(err,
+			  "ask for smaller rings with -m, or raise the limit: ulimit -l %" PRIu64,
+			  needed_kb);
+}

@@ -1,0 +1,72 @@
+#include "target/ladder.h"
+
+/* Linux 6.0. Without it, losses are known only from PERF_RECORD_LOST. */
+static void drop_lost_count(struct counter *counter)
+{
+	counter->attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+}
+
+/* Linux 5.12. Without it, a mapping comes with a device and an inode. */
+static void drop_build_ids(struct counter *counter)
+{
+	counter->attr.build_id = 0;
+}
+
+static void drop_kernel_level(struct counter *counter)
+{
+	if (counter->event->levels_given || counter->attr.exclude_kernel)
+		return;
+	counter->attr.exclude_kernel = 1;
+	counter->attr.exclude_hv = 1;
+	counter->fell_back_to_user = true;
+	if (counter->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		counter->attr.exclude_callchain_kernel = 1;
+}
+
+/* A sample in user mode has no kernel frames, yet asking for them needs the privilege. */
+static void drop_kernel_frames(struct counter *counter)
+{
+	if (counter->attr.exclude_kernel && counter->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		counter->attr.exclude_callchain_kernel = 1;
+}
+
+/* An old kernel does not say which bit it does not know, so the newest goes first. */
+static const struct rung {
+	int causes[2];
+	void (*relax)(struct counter *counter);
+} rungs[] = {
+	{ { EACCES, EPERM }, drop_kernel_level },
+	{ { EACCES, EPERM }, drop_kernel_frames },
+	{ { EINVAL }, drop_lost_count },
+	{ { EINVAL }, drop_build_ids },
+};
+
+/* The fields that the kernel lacks must be unused: without one it would count something else. */
+static bool shrink_attr(struct perf_event_attr *attr, uint32_t kernel_size)
+{
+	const uint8_t *bytes = (const uint8_t *)attr;
+
+	if (kernel_size < PERF_ATTR_SIZE_VER0 || kernel_size >= attr->size)
+		return false;
+	for (size_t i = kernel_size; i < sizeof(*attr); i++)
+		if (bytes[i])
+			return false;
+	attr->size = kernel_size;
+	return true;
+}
+
+bool ladder_descend(struct counter *counter, int cause, uint32_t kernel_size)
+{
+	const struct perf_event_attr refused = counter->attr;
+
+	if (cause == E2BIG)
+		return shrink_attr(&counter->attr, kernel_size);
+	for (const struct rung *rung = rungs; rung < rungs + ARRAY_SIZE(rungs); rung++) {
+		if (cause != rung->causes[0] && cause != rung->causes[1])
+			continue;
+		rung->relax(counter);
+		if (memcmp(&counter->attr, &refused, sizeof(refused)) != 0)
+			return true;
+	}
+	return false;
+}

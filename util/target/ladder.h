@@ -1,0 +1,10 @@
+/* The ladder of fallbacks: what to give up after the kernel refuses an event. Pure. */
+#pragma once
+
+#include "target/counter.h"
+
+/*
+ * Relaxes `counter->attr` by the first step that answers `cause`, or returns false if none is
+ * left. After E2BIG, `kernel_size` is the size of the kernel's own perf_event_attr.
+ */
+bool ladder_descend(struct counter *counter, int cause, uint32_t kernel_size);

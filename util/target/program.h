@@ -1,0 +1,17 @@
+/* Finds the program that a command names, as a shell does, and says why one did not start. */
+#pragma once
+
+#include "base/error.h"
+
+#define EXIT_CANNOT_EXECUTE 126
+#define EXIT_NOT_FOUND 127
+
+/*
+ * Returns the path to execute, for free(), or NULL if `name` is in no folder of `search_path`
+ * (NULL for the system's). A file that may not be executed counts only if no other is found.
+ */
+char *program_find(const char *name, const char *search_path);
+/* Replaces this process; text with no #! line runs under /bin/sh. Returns the errno if it fails. */
+int program_exec(const char *path, char *const *argv);
+/* Takes the results of the two calls above, and returns the status to exit with. */
+int program_explain(const char *name, const char *path, int cause, struct error *err);
