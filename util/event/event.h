@@ -35,7 +35,7 @@ struct event_list {
 	struct arena arena;
 };
 
-/* Appends a list as typed after -e. */
+/* Appends a list as typed after -e. After a failure, the list is fit only for release. */
 bool event_list_parse(struct event_list *list, struct machine *machine, const char *text,
 		      struct error *err);
 void event_list_release(struct event_list *list);
@@ -44,3 +44,5 @@ void event_list_release(struct event_list *list);
 bool event_is_hardware(const struct event *event);
 /* Whether it is this generic event, as in event_is(event, PERF_TYPE_HARDWARE, ...CPU_CYCLES). */
 bool event_is(const struct event *event, uint32_t type, uint64_t config);
+/* Appends a name for an attr that came without one: "cycles:u", "r1a8", or its type and config. */
+void event_attr_name(const struct perf_event_attr *attr, struct strbuf *out);

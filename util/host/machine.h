@@ -14,8 +14,8 @@ struct pmu {
 	const char *name;
 	uint32_t type; /* for perf_event_attr.type */
 	bool is_core; /* it counts a CPU's own events: named "cpu", or with a `cpus` file */
-	struct cpuset
-		cpus; /* where its events open, from `cpus` or `cpumask`; empty for anywhere */
+	/* Where its events open, from `cpus` or `cpumask`; empty for anywhere. */
+	struct cpuset cpus;
 };
 
 VECTOR_TYPE(pmus, struct pmu);

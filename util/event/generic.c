@@ -1,0 +1,182 @@
+#include "event/generic.h"
+
+#include "base/str.h"
+#include "event/provider.h"
+
+#define CACHE_CONFIG(cache, operation, result) ((cache) | (operation) << 8 | (result) << 16)
+
+/* clang-format off */
+#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
+#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define CACHE(id, operation, result) PERF_TYPE_HW_CACHE,					\
+	CACHE_CONFIG(PERF_COUNT_HW_CACHE_##id, PERF_COUNT_HW_CACHE_OP_##operation,		\
+		     PERF_COUNT_HW_CACHE_RESULT_##result)
+#define CACHE_EVENTS(id, name, access, miss)							\
+	{ CACHE(id, READ, ACCESS),     name "-loads",		NULL, "Loads " access },	\
+	{ CACHE(id, READ, MISS),       name "-load-misses",	NULL, "Loads " miss },		\
+	{ CACHE(id, WRITE, ACCESS),    name "-stores",		NULL, "Stores " access },	\
+	{ CACHE(id, WRITE, MISS),      name "-store-misses",	NULL, "Stores " miss },		\
+	{ CACHE(id, PREFETCH, ACCESS), name "-prefetches",	NULL, "Prefetches " access },	\
+	{ CACHE(id, PREFETCH, MISS),   name "-prefetch-misses", NULL, "Prefetches " miss }
+#define LOOKUP_EVENTS(id, name, what) CACHE_EVENTS(id, name, "that try " what, "that miss " what)
+
+const struct generic_event generic_events[] = {
+	{ HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles", "Core clock cycles while running" },
+	{ HARDWARE(INSTRUCTIONS), "instructions", NULL, "Instructions completed" },
+	{ HARDWARE(CACHE_REFERENCES), "cache-references", NULL,
+	  "Cache accesses; the level varies by CPU" },
+	{ HARDWARE(CACHE_MISSES), "cache-misses", NULL, "Cache misses; the level varies by CPU" },
+	{ HARDWARE(BRANCH_INSTRUCTIONS), "branches", "branch-instructions",
+	  "Branch instructions completed" },
+	{ HARDWARE(BRANCH_MISSES), "branch-misses", NULL, "Branches that were mispredicted" },
+	{ HARDWARE(BUS_CYCLES), "bus-cycles", NULL, "Bus clock cycles while running" },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend",
+	  "Cycles stalled on fetch or decode" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend",
+	  "Cycles stalled on execution or data" },
+	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles", NULL, "Cycles at a fixed reference frequency" },
+
+	{ SOFTWARE(CPU_CLOCK), "cpu-clock", NULL, "Time on a CPU, by the CPU's timer" },
+	{ SOFTWARE(TASK_CLOCK), "task-clock", NULL, "Time on a CPU, by the task's clock" },
+	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults", "Page faults of every kind" },
+	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs", "Times that a task left its CPU" },
+	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations",
+	  "Moves of a task to another CPU" },
+	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults", NULL, "Page faults served from memory" },
+	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults", NULL, "Page faults that waited for I/O" },
+	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults", NULL,
+	  "Unaligned accesses fixed by the kernel" },
+	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults", NULL,
+	  "Instructions emulated by the kernel" },
+	{ SOFTWARE(DUMMY), "dummy", NULL, "Nothing: a placeholder that stays 0" },
+	{ SOFTWARE(BPF_OUTPUT), "bpf-output", NULL, "A channel for output of BPF programs" },
+	{ SOFTWARE(CGROUP_SWITCHES), "cgroup-switches", NULL,
+	  "Switches to a task in another cgroup" },
+
+	LOOKUP_EVENTS(L1D, "L1-dcache", "the L1 data cache"),
+	LOOKUP_EVENTS(L1I, "L1-icache", "the L1 code cache"),
+	LOOKUP_EVENTS(LL, "LLC", "the last-level cache"),
+	LOOKUP_EVENTS(DTLB, "dTLB", "the data TLB"),
+	LOOKUP_EVENTS(ITLB, "iTLB", "the instruction TLB"),
+	LOOKUP_EVENTS(BPU, "branch", "the branch predictor"),
+	CACHE_EVENTS(NODE, "node", "that reach main memory", "that reach a remote NUMA node"),
+	{ 0 },
+};
+/* clang-format on */
+
+/* The ways to write one part of a cache event's name. A row's index is the kernel's number. */
+struct spellings {
+	const char *words[5];
+};
+
+static const struct spellings caches[] = {
+	[PERF_COUNT_HW_CACHE_L1D] = { { "L1-dcache", "l1-d", "l1d", "L1-data" } },
+	[PERF_COUNT_HW_CACHE_L1I] = { { "L1-icache", "l1-i", "l1i", "L1-instruction" } },
+	[PERF_COUNT_HW_CACHE_LL] = { { "LLC", "L2" } },
+	[PERF_COUNT_HW_CACHE_DTLB] = { { "dTLB", "d-tlb", "Data-TLB" } },
+	[PERF_COUNT_HW_CACHE_ITLB] = { { "iTLB", "i-tlb", "Instruction-TLB" } },
+	[PERF_COUNT_HW_CACHE_BPU] = { { "branch", "branches", "bpu", "btb", "bpc" } },
+	[PERF_COUNT_HW_CACHE_NODE] = { { "node" } },
+};
+
+static const struct spellings operations[] = {
+	[PERF_COUNT_HW_CACHE_OP_READ] = { { "load", "loads", "read" } },
+	[PERF_COUNT_HW_CACHE_OP_WRITE] = { { "store", "stores", "write" } },
+	[PERF_COUNT_HW_CACHE_OP_PREFETCH] = { { "prefetch", "prefetches", "speculative-read",
+						"speculative-load" } },
+};
+
+static const struct spellings results[] = {
+	[PERF_COUNT_HW_CACHE_RESULT_ACCESS] = { { "refs", "reference", "ops", "access" } },
+	[PERF_COUNT_HW_CACHE_RESULT_MISS] = { { "misses", "miss" } },
+};
+
+/* Steps over one part and the hyphen that joins it to the next, if any row spells it. */
+static bool read_part(const char **at, const struct spellings *rows, size_t count, uint64_t *id)
+{
+	for (size_t row = 0; row < count; row++) {
+		for (size_t i = 0; i < ARRAY_SIZE(rows->words) && rows[row].words[i]; i++) {
+			size_t length = strlen(rows[row].words[i]);
+
+			if (strncasecmp(*at, rows[row].words[i], length) != 0)
+				continue;
+
+			const char *end = *at + length;
+
+			if (*end && (*end != '-' || !end[1]))
+				continue;
+			*at = *end ? end + 1 : end;
+			*id = row;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* As in perf, the operation and the result come in either order, and either may be left out. */
+static const struct generic_event *cache_event_named(const char *name)
+{
+	uint64_t cache, operation = PERF_COUNT_HW_CACHE_OP_READ;
+	uint64_t result = PERF_COUNT_HW_CACHE_RESULT_ACCESS;
+
+	if (!read_part(&name, caches, ARRAY_SIZE(caches), &cache))
+		return NULL;
+
+	bool result_came_first = read_part(&name, results, ARRAY_SIZE(results), &result);
+
+	read_part(&name, operations, ARRAY_SIZE(operations), &operation);
+	if (!result_came_first)
+		read_part(&name, results, ARRAY_SIZE(results), &result);
+	if (*name)
+		return NULL;
+	return generic_event_of(PERF_TYPE_HW_CACHE, CACHE_CONFIG(cache, operation, result));
+}
+
+const struct generic_event *generic_event_named(const char *name)
+{
+	generic_events_for_each(event) {
+		if (str_equal_nocase(name, event->name) ||
+		    (event->alias && str_equal_nocase(name, event->alias)))
+			return event;
+	}
+	return cache_event_named(name);
+}
+
+const struct generic_event *generic_event_of(uint32_t type, uint64_t config)
+{
+	generic_events_for_each(event) {
+		if (event->type == type && event->config == config)
+			return event;
+	}
+	return NULL;
+}
+
+static enum lookup resolve_generic(const struct event_spec *spec, struct machine *machine,
+				   struct resolution *resolution, struct error *err)
+{
+	const struct generic_event *event = generic_event_named(spec->name.text);
+
+	(void)machine;
+	(void)err;
+	if (!event)
+		return LOOKUP_UNKNOWN;
+	resolution_add(resolution, event->type, event->config);
+	if (event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_CLOCK ||
+						  event->config == PERF_COUNT_SW_TASK_CLOCK)) {
+		resolution->unit = "msec";
+		resolution->scale = 1e-6;
+	}
+	return LOOKUP_FOUND;
+}
+
+static void suggest_generic(struct machine *machine, struct suggestions *suggestions)
+{
+	(void)machine;
+	generic_events_for_each(event) {
+		suggestions_consider(suggestions, event->name);
+		if (event->alias)
+			suggestions_consider(suggestions, event->alias);
+	}
+}
+
+const struct name_provider generic_provider = { resolve_generic, suggest_generic };

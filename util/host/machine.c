@@ -1,0 +1,194 @@
+#include "host/machine.h"
+
+#include <sched.h>
+
+#include "base/file.h"
+#include "base/str.h"
+#include "host/cpuinfo.h"
+
+struct machine {
+	const char *sysfs_path, *cpuinfo_path;
+	struct cpuinfo cpuinfo;
+	struct cpuset online_cpus;
+	struct pmus pmus;
+	const char *hypervisor;
+	bool cpuinfo_known, pmus_known, hypervisor_known;
+	struct arena arena;
+};
+
+/* Text in a sysfs file that gives a hypervisor away. The first match names it, or rules it out. */
+static const struct hypervisor_sign {
+	const char *file, *text, *name;
+	bool also_on_metal; /* it names the hypervisor only if cpuinfo says that there is one */
+} hypervisor_signs[] = {
+	{ "hypervisor/type", "xen", "Xen" },
+	{ "class/dmi/id/sys_vendor", "VMware", "VMware" },
+	{ "class/dmi/id/product_name", "VirtualBox", "VirtualBox" },
+	{ "class/dmi/id/product_name", "Apple Virtualization", "Apple Virtualization" },
+	{ "class/dmi/id/sys_vendor", "Parallels", "Parallels" },
+	{ "devices/system/clocksource/clocksource0/available_clocksource", "kvm-clock", "KVM" },
+	{ "devices/system/clocksource/clocksource0/available_clocksource", "hyperv", "Hyper-V" },
+	{ "class/dmi/id/product_name", "KVM", "KVM" },
+	{ "class/dmi/id/sys_vendor", "QEMU", "QEMU" },
+	{ "class/dmi/id/product_name", "Virtual Machine", "Hyper-V" },
+	{ "class/dmi/id/product_name", "Google Compute Engine", "KVM" },
+	{ "class/dmi/id/product_name", ".metal", NULL },
+	{ "class/dmi/id/sys_vendor", "Amazon EC2", "Nitro" },
+	{ "firmware/devicetree/base/hypervisor/compatible", "linux,kvm", "KVM" },
+	{ "firmware/devicetree/base/compatible", "linux,dummy-virt", "unknown" },
+	{ "firmware/devicetree/base/model", "qemu", "QEMU" },
+	{ "firmware/devicetree/base/model", "IBM,", "PowerVM", .also_on_metal = true },
+};
+
+struct machine *machine_new_host(void)
+{
+	return machine_new_at("/sys", "/proc/cpuinfo");
+}
+
+struct machine *machine_new_at(const char *sysfs_path, const char *cpuinfo_path)
+{
+	struct machine *machine = xcalloc(1, sizeof(*machine));
+
+	machine->sysfs_path = arena_strdup(&machine->arena, sysfs_path);
+	machine->cpuinfo_path = arena_strdup(&machine->arena, cpuinfo_path);
+	return machine;
+}
+
+void machine_free(struct machine *machine)
+{
+	if (!machine)
+		return;
+	vector_for_each(struct pmu, pmu, &machine->pmus)
+		cpuset_release(&pmu->cpus);
+	vector_release(&machine->pmus);
+	cpuset_release(&machine->online_cpus);
+	arena_release(&machine->arena);
+	free(machine);
+}
+
+static bool read_value(const char *folder, const char *file, struct strbuf *value)
+{
+	OWNED_MEMORY char *path = xasprintf("%s/%s", folder, file);
+
+	return file_read_value(path, value);
+}
+
+/* Returns whether the file exists. One that holds no list leaves the set empty. */
+static bool read_cpus(const char *folder, const char *file, struct cpuset *cpus)
+{
+	SCOPED(strbuf) list = { 0 };
+	struct error ignored;
+
+	if (!read_value(folder, file, &list))
+		return false;
+	if (!cpuset_parse(cpus, strbuf_text(&list), &ignored))
+		cpuset_release(cpus);
+	return true;
+}
+
+static const struct cpuinfo *machine_cpuinfo(struct machine *machine)
+{
+	if (!machine->cpuinfo_known)
+		machine->cpuinfo = cpuinfo_read(machine->cpuinfo_path);
+	machine->cpuinfo_known = true;
+	return &machine->cpuinfo;
+}
+
+const struct cpu_identity *machine_cpu(struct machine *machine)
+{
+	return &machine_cpuinfo(machine)->cpu;
+}
+
+/* For a container without /sys. The count alone would miss CPUs that follow an offline one. */
+static void guess_online_cpus(struct cpuset *cpus)
+{
+	long count = sysconf(_SC_NPROCESSORS_ONLN);
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET(cpu, &allowed))
+				cpuset_add(cpus, cpu);
+	for (int cpu = 0; (long)cpus->len < MAX(count, 1); cpu++)
+		cpuset_add(cpus, cpu);
+}
+
+const struct cpuset *machine_online_cpus(struct machine *machine)
+{
+	struct cpuset *cpus = &machine->online_cpus;
+
+	if (!cpus->len)
+		read_cpus(machine->sysfs_path, "devices/system/cpu/online", cpus);
+	if (!cpus->len)
+		guess_online_cpus(cpus);
+	return cpus;
+}
+
+static void add_pmu(struct pmus *pmus, const char *devices_path, const char *name)
+{
+	OWNED_MEMORY char *folder = xasprintf("%s/%s", devices_path, name);
+	SCOPED(strbuf) text = { 0 };
+	uint64_t type;
+
+	if (!read_value(folder, "type", &text) || !parse_u64(strbuf_text(&text), &type))
+		return;
+
+	struct pmu pmu = { .name = name, .type = (uint32_t)type };
+
+	pmu.is_core = read_cpus(folder, "cpus", &pmu.cpus) || str_equal(name, "cpu");
+	if (!pmu.is_core)
+		read_cpus(folder, "cpumask", &pmu.cpus);
+	vector_push(pmus, pmu);
+}
+
+const struct pmus *machine_pmus(struct machine *machine)
+{
+	if (machine->pmus_known)
+		return &machine->pmus;
+	machine->pmus_known = true;
+
+	OWNED_MEMORY char *path = xasprintf("%s/bus/event_source/devices", machine->sysfs_path);
+	SCOPED(strings) names = { 0 };
+
+	if (dir_list(path, &machine->arena, &names))
+		for (size_t i = 0; i < names.len; i++)
+			add_pmu(&machine->pmus, path, names.at[i]);
+	return &machine->pmus;
+}
+
+bool machine_has_core_pmu(struct machine *machine)
+{
+	const struct pmus *pmus = machine_pmus(machine);
+
+	vector_for_each(const struct pmu, pmu, pmus)
+		if (pmu->is_core)
+			return true;
+	return false;
+}
+
+static const char *find_hypervisor(struct machine *machine)
+{
+	enum platform platform = machine_cpuinfo(machine)->platform;
+	SCOPED(strbuf) value = { 0 };
+
+	if (platform == PLATFORM_BARE_METAL)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(hypervisor_signs); i++) {
+		const struct hypervisor_sign *sign = &hypervisor_signs[i];
+
+		if (sign->also_on_metal && platform != PLATFORM_VIRTUAL)
+			continue;
+		if (read_value(machine->sysfs_path, sign->file, &value) &&
+		    strstr(strbuf_text(&value), sign->text))
+			return sign->name;
+	}
+	return platform == PLATFORM_VIRTUAL ? "unknown" : NULL;
+}
+
+const char *machine_hypervisor(struct machine *machine)
+{
+	if (!machine->hypervisor_known)
+		machine->hypervisor = find_hypervisor(machine);
+	machine->hypervisor_known = true;
+	return machine->hypervisor;
+}
