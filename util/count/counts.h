@@ -24,7 +24,9 @@ struct reading {
 /* What holds for an event in every scope. */
 struct count_facts {
 	const char *reason; /* why it has no value, or NULL */
+	const char *source; /* what stood in for the counter, such as "rusage", or NULL */
 	bool user_only; /* the kernel's share is missing, and the user did not ask for that */
+	unsigned exclusions; /* attr_exclusions() of what was really counted */
 };
 
 enum scope_kind { SCOPE_TOTAL };
@@ -44,10 +46,34 @@ struct counts {
 	struct arena arena;
 };
 
+/* One row of results: the signed sum of a name's events in one scope. */
+struct tally {
+	const struct event_name *name;
+	enum reading_status status; /* counted only if every term was */
+	struct count_facts facts;
+	int64_t count; /* each term scaled up to its time enabled */
+	/* Of the term that ran for the least part of its time. */
+	uint64_t running_ns;
+	double running_percent;
+	bool scaled;
+};
+
 /* Reads and adds up all the descriptors of a counter, whose read_format has both times. */
 bool reading_take(const struct counter *counter, struct reading *reading, struct error *err);
 /* The value, scaled up to the time enabled. */
 uint64_t reading_estimate(const struct reading *reading);
 
+/* The exclude bits as one number. Two counts can be compared only if theirs are equal. */
+unsigned attr_exclusions(const struct perf_event_attr *attr);
+
+/* Starts with the total as the only scope, and nothing counted. */
 void counts_init(struct counts *counts, const struct event_list *events);
 void counts_release(struct counts *counts);
+/* The tally borrows from the counts. */
+struct tally counts_tally(const struct counts *counts, const struct scope *scope,
+			  const struct event_name *name);
+
+static inline struct scope *counts_total(const struct counts *counts)
+{
+	return &counts->scopes.at[0];
+}

@@ -1,0 +1,154 @@
+/* pmt stat: runs a command and counts its events. */
+#include "base/str.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "count/caveats.h"
+#include "count/meter.h"
+#include "view/stat.h"
+
+struct stat_options {
+	struct strings events;
+	const char *separator;
+	const char *output;
+	bool json, strict;
+	int verbosity;
+};
+
+#define FIELD(name) OPT_FIELD(struct stat_options, name)
+
+static const struct option_spec stat_option_specs[] = {
+	{ 'e', "event", "LIST", "count these events; see 'pmt list'", FIELD(events) },
+	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
+	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json), .alias = "json" },
+	{ 'o', "output", "FILE", "write the counts to FILE, not to stderr", FIELD(output) },
+	{ 'v', "verbose", NULL, "show each event's encoding and raw reading", FIELD(verbosity) },
+	{ 0, "strict", NULL, "fail if an event cannot be counted", FIELD(strict) },
+	{ 'B', "big-num", NULL, "ignored: digits are always grouped in text", OPT_IGNORED },
+	{ 0 },
+};
+
+static const char default_events[] = "task-clock,context-switches,cpu-migrations,page-faults,"
+				     "cycles,instructions,cache-references,cache-misses,"
+				     "branches,branch-misses";
+
+static bool choose_format(const struct stat_options *options, struct stat_view *view,
+			  struct error *err)
+{
+	const char *separator = options->separator;
+
+	view->format = options->json ? STAT_JSON : STAT_TEXT;
+	if (!separator)
+		return true;
+	if (options->json) {
+		error_set(err, 0, "-x and -j cannot be used together");
+		return error_hint(err, "choose -x SEP for CSV, or -j for JSON");
+	}
+	if (!separator[0] || strpbrk(separator, "\"\r\n")) {
+		error_set(err, 0, "the separator cannot be empty, or hold a quote or a line break");
+		return error_hint(err, "try -x, or -x '\\t'");
+	}
+	view->format = STAT_CSV;
+	view->separator = str_equal(separator, "\\t") ? "\t" : separator;
+	return true;
+}
+
+static bool choose_events(const struct strings *lists, struct machine *machine,
+			  struct event_list *events, struct error *err)
+{
+	if (!lists->len)
+		return event_list_parse(events, machine, default_events, err);
+	for (size_t i = 0; i < lists->len; i++)
+		if (!event_list_parse(events, machine, lists->at[i], err))
+			return false;
+	return true;
+}
+
+static bool print_results(const struct stat_view *view, const struct counts *counts,
+			  struct output *output, struct error *err)
+{
+	struct text_output terminal = terminal_output(stderr);
+	struct stat_view aside = { .format = STAT_TEXT, .out = &terminal };
+
+	if (!output_begin(output, err))
+		return false;
+	stat_write_counts(view, counts);
+	if (!output_flush(output, err))
+		return false;
+	stat_write_notes(view->out->file == stderr ? view : &aside, &counts->notes);
+	return output_close(output, err);
+}
+
+static int count_command(const struct stat_options *options, char *const *argv,
+			 struct stat_view view, struct error *err)
+{
+	OWNED(machine) *machine = machine_new_host();
+	SCOPED(event_list) events = { 0 };
+	SCOPED(output) output = { 0 };
+
+	if (!choose_events(&options->events, machine, &events, err) ||
+	    !output_open(&output, options->output, stderr, false, err))
+		return EXIT_OWN_FAILURE;
+
+	struct meter_request request = { .events = &events, .strict = options->strict };
+	OWNED(target) *target = target_new(&(struct target_request){ .argv = argv }, machine, err);
+	OWNED(meter) *meter = target ? meter_new(&request, target, machine, err) : NULL;
+	SCOPED(counts) counts = { 0 };
+
+	if (!meter)
+		return EXIT_OWN_FAILURE;
+	if (!target_start(target, err))
+		return target_outcome(target)->exit_status;
+	if (target_wait(target, NULL, 0, NO_DEADLINE, err) != TARGET_ENDED ||
+	    !meter_read(meter, &counts, err))
+		return EXIT_OWN_FAILURE;
+
+	if (options->verbosity)
+		stat_describe_events(&counts, &counts.notes);
+	view.out = &output.text;
+	if (!print_results(&view, &counts, &output, err) ||
+	    (options->strict && !counts_check_complete(&counts, err)))
+		return EXIT_OWN_FAILURE;
+	return counts.outcome.exit_status;
+}
+
+static int stat_run(const void *parsed, struct operands operands, struct error *err)
+{
+	const struct stat_options *options = parsed;
+	SCOPED(strbuf) command = { 0 };
+	struct stat_view view = { 0 };
+
+	if (!operands.len) {
+		error_set(err, 0, "no command to measure");
+		error_hint(err, "name one after the options, as in: pmt stat -e page-faults ls -l");
+		return EXIT_OWN_FAILURE;
+	}
+	if (!choose_format(options, &view, err))
+		return EXIT_OWN_FAILURE;
+	strbuf_add_command(&command, operands.at);
+	view.subject = strbuf_text(&command);
+	return count_command(options, operands.at, view, err);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "run a command and count its events",
+	.usage = "[OPTIONS] [--] COMMAND [ARGUMENT...]",
+	.examples = "pmt stat ./app\n"
+		    "pmt stat -e cycles,instructions:u,r1000ffe0 ./app\n"
+		    "pmt stat -j -o counts.json make",
+	.options = stat_option_specs,
+	.options_size = sizeof(struct stat_options),
+	.perf_only = "-a --all-cpus -A --no-aggr -b --bpf-prog -C --cpu -D --delay -d --detailed "
+		     "-G --cgroup -g --group -I --interval-print -i --no-inherit -M --metrics "
+		     "-n --null -p --pid -r --repeat -S --sync -t --tid -T --transaction "
+		     "--all-kernel --all-user --append --bpf-counters --control --cputype --filter "
+		     "--for-each-cgroup --hybrid-merge --interval-clear --interval-count --iostat "
+		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "
+		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster --per-core "
+		     "--per-die --per-node --per-socket --per-thread --percore-show-thread "
+		     "--pfm-events --post --pre --quiet --scale --smi-cost --summary --table "
+		     "--td-level --timeout --topdown",
+	.takes_workload = true,
+	.usage_status = EXIT_OWN_FAILURE,
+	.run = stat_run,
+};

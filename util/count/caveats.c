@@ -1,0 +1,81 @@
+#include "count/caveats.h"
+
+#include "base/file.h"
+#include "base/str.h"
+
+static bool watchdog_holds_counter(void)
+{
+	int64_t enabled;
+
+	return file_read_number("/proc/sys/kernel/nmi_watchdog", &enabled) && enabled;
+}
+
+static void hint_fewer_events(struct note *note)
+{
+	note_hint(note, "count fewer hardware events at a time%s",
+		  watchdog_holds_counter() ?
+			  ", or free a counter with: sudo sysctl kernel.nmi_watchdog=0" :
+			  "");
+}
+
+static void note_scaled(struct counts *counts)
+{
+	SCOPED(strbuf) names = { 0 };
+
+	vector_for_each(const struct event_name, name, &counts->events->names)
+		if (counts_tally(counts, counts_total(counts), name).scaled)
+			strbuf_add_item(&names, ", ", name->text);
+	if (names.len)
+		hint_fewer_events(notes_add(&counts->notes,
+					    "%s had a counter for only part of the run: the scaled "
+					    "counts, and figures derived from them, are estimates",
+					    names.at));
+}
+
+static void note_not_counted(struct counts *counts, const char *reason)
+{
+	SCOPED(strbuf) names = { 0 };
+	bool waited = false;
+
+	for (size_t i = 0; i < counts->events->events.len; i++) {
+		const struct reading *reading = &counts_total(counts)->readings[i];
+
+		if (reading->status != READING_NOT_COUNTED ||
+		    !str_equal(counts->facts[i].reason, reason))
+			continue;
+		strbuf_add_item(&names, ", ", counts->events->events.at[i].name);
+		waited |= reading->enabled_ns && !reading->running_ns;
+	}
+
+	struct note *note = notes_add(&counts->notes, "%s: not counted, because %s",
+				      strbuf_text(&names), reason);
+
+	if (waited)
+		hint_fewer_events(note);
+}
+
+void counts_add_caveats(struct counts *counts)
+{
+	int signal = counts->outcome.signal;
+
+	note_scaled(counts);
+	/* Events with one reason give the same note, which is kept once. */
+	for (size_t i = 0; i < counts->events->events.len; i++)
+		if (counts_total(counts)->readings[i].status == READING_NOT_COUNTED)
+			note_not_counted(counts, counts->facts[i].reason);
+	if (signal)
+		notes_add(&counts->notes, "the command was killed by signal %d (%s)", signal,
+			  strsignal(signal));
+}
+
+bool counts_check_complete(const struct counts *counts, struct error *err)
+{
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_tally(counts, counts_total(counts), name);
+
+		if (tally.status != READING_COUNTED)
+			return error_set(err, 0, "'%s' was not counted: %s", name->text,
+					 tally.facts.reason);
+	}
+	return true;
+}

@@ -1,0 +1,122 @@
+#include "count/figure.h"
+
+struct generic_event {
+	uint32_t type;
+	uint64_t config;
+};
+
+/* clang-format off */
+#define HARDWARE(name) { PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name }
+#define SOFTWARE(name) { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name }
+#define CACHE(cache, operation, result)							\
+	{ PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |				\
+			      PERF_COUNT_HW_CACHE_OP_##operation << 8 |			\
+			      PERF_COUNT_HW_CACHE_RESULT_##result << 16 }
+#define MISS_RATIO(cache, operation, accesses)						\
+	{ CACHE(cache, operation, MISS), CACHE(cache, operation, ACCESS), 100, 2,	\
+	  "% of all " accesses }
+/* clang-format on */
+
+/* The first rule whose divisor was counted wins. */
+static const struct ratio_rule {
+	struct generic_event event, divisor;
+	double factor;
+	int decimals;
+	const char *unit;
+} ratio_rules[] = {
+	{ HARDWARE(CPU_CYCLES), SOFTWARE(TASK_CLOCK), 1, 3, "GHz" },
+	{ HARDWARE(CPU_CYCLES), SOFTWARE(CPU_CLOCK), 1, 3, "GHz" },
+	{ HARDWARE(INSTRUCTIONS), HARDWARE(CPU_CYCLES), 1, 2, "insn per cycle" },
+	{ HARDWARE(CACHE_MISSES), HARDWARE(CACHE_REFERENCES), 100, 2, "% of all cache refs" },
+	{ HARDWARE(BRANCH_MISSES), HARDWARE(BRANCH_INSTRUCTIONS), 100, 2, "% of all branches" },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND), HARDWARE(CPU_CYCLES), 100, 2, "% of all cycles" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND), HARDWARE(CPU_CYCLES), 100, 2, "% of all cycles" },
+	MISS_RATIO(L1D, READ, "L1-dcache loads"),
+	MISS_RATIO(L1D, WRITE, "L1-dcache stores"),
+	MISS_RATIO(L1I, READ, "L1-icache loads"),
+	MISS_RATIO(LL, READ, "LLC loads"),
+	MISS_RATIO(LL, WRITE, "LLC stores"),
+	MISS_RATIO(DTLB, READ, "dTLB loads"),
+	MISS_RATIO(DTLB, WRITE, "dTLB stores"),
+	MISS_RATIO(ITLB, READ, "iTLB loads"),
+	MISS_RATIO(BPU, READ, "branch loads"),
+};
+
+static const struct generic_event clocks[] = { SOFTWARE(TASK_CLOCK), SOFTWARE(CPU_CLOCK) };
+
+static bool name_is(const struct counts *counts, const struct event_name *name,
+		    struct generic_event generic)
+{
+	for (size_t i = name->first; i < name->first + name->count; i++)
+		if (!event_is(&counts->events->events.at[i], generic.type, generic.config))
+			return false;
+	return true;
+}
+
+/* The count of `generic` at the same levels as `tally`, or 0 if there is none to divide by. */
+static double find_divisor(const struct counts *counts, const struct scope *scope,
+			   const struct tally *tally, struct generic_event generic)
+{
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		if (!name_is(counts, name, generic))
+			continue;
+
+		struct tally other = counts_tally(counts, scope, name);
+
+		if (other.status == READING_COUNTED && other.count > 0 &&
+		    other.facts.exclusions == tally->facts.exclusions)
+			return (double)other.count;
+	}
+	return 0;
+}
+
+static struct figure utilization(const struct tally *clock, uint64_t elapsed_ns)
+{
+	if (!elapsed_ns)
+		return (struct figure){ 0 };
+	return (struct figure){ "CPUs utilized", (double)clock->count / (double)elapsed_ns, 3 };
+}
+
+static struct figure rate(const struct tally *tally, double cpu_time_ns)
+{
+	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	double value = (double)tally->count * (double)NS_PER_SECOND / cpu_time_ns;
+	size_t i = 0;
+
+	for (; value >= 1000 && i + 1 < ARRAY_SIZE(units); i++)
+		value /= 1000;
+	return (struct figure){ units[i], value, 3 };
+}
+
+struct figure figure_derive(const struct counts *counts, const struct scope *scope,
+			    const struct tally *tally)
+{
+	if (tally->status != READING_COUNTED)
+		return (struct figure){ 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
+		if (name_is(counts, tally->name, clocks[i]))
+			return utilization(tally, counts->outcome.elapsed_ns);
+
+	for (size_t i = 0; i < ARRAY_SIZE(ratio_rules); i++) {
+		const struct ratio_rule *rule = &ratio_rules[i];
+
+		if (!name_is(counts, tally->name, rule->event))
+			continue;
+
+		double divisor = find_divisor(counts, scope, tally, rule->divisor);
+
+		if (divisor > 0)
+			return (struct figure){ rule->unit,
+						rule->factor * (double)tally->count / divisor,
+						rule->decimals };
+	}
+
+	/* A rate is per second of CPU time, which suits only a plain count. */
+	for (size_t i = 0; i < ARRAY_SIZE(clocks) && !tally->name->unit[0]; i++) {
+		double cpu_time_ns = find_divisor(counts, scope, tally, clocks[i]);
+
+		if (cpu_time_ns > 0)
+			return rate(tally, cpu_time_ns);
+	}
+	return (struct figure){ 0 };
+}

@@ -1,0 +1,23 @@
+/*
+ * The stat pipeline: a list of events, open as counters on a target. A meter owns its counters,
+ * borrows the events, the target and the machine, and is for the main thread.
+ */
+#pragma once
+
+#include "count/counts.h"
+
+struct meter;
+
+struct meter_request {
+	const struct event_list *events;
+	bool strict; /* an event that cannot be counted is an error, not a row with a reason */
+};
+
+/* Call before target_start(). */
+struct meter *meter_new(const struct meter_request *request, struct target *target,
+			struct machine *machine, struct error *err);
+void meter_free(struct meter *meter);
+DEFINE_OWNED(meter);
+
+/* Replaces `counts`, which starts as { 0 }, with all that has been counted since the start. */
+bool meter_read(struct meter *meter, struct counts *counts, struct error *err);

@@ -1,0 +1,20 @@
+/* Counts for people, and in perf's CSV and JSON layouts. The caller checks the stream. */
+#pragma once
+
+#include "count/counts.h"
+#include "table/text.h"
+
+enum stat_format { STAT_TEXT, STAT_CSV, STAT_JSON };
+
+struct stat_view {
+	enum stat_format format;
+	const char *separator; /* for CSV */
+	const char *subject; /* what was measured, for the heading of text */
+	const struct text_output *out;
+};
+
+void stat_write_counts(const struct stat_view *view, const struct counts *counts);
+/* In the view's format, so that they can follow the counts in one stream. */
+void stat_write_notes(const struct stat_view *view, const struct notes *notes);
+/* Adds a note for each event, with its encoding and its reading before any scaling. */
+void stat_describe_events(const struct counts *counts, struct notes *notes);
