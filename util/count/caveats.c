@@ -1,13 +1,13 @@
 #include "count/caveats.h"
 
-#include "base/file.h"
 #include "base/str.h"
+#include "host/setting.h"
 
 static bool watchdog_holds_counter(void)
 {
 	int64_t enabled;
 
-	return file_read_number("/proc/sys/kernel/nmi_watchdog", &enabled) && enabled;
+	return setting_read(SETTING_NMI_WATCHDOG, &enabled) && enabled;
 }
 
 static void hint_fewer_events(struct note *note)

@@ -1,25 +1,28 @@
 #include "count/counts.h"
 
+#include "host/perf_fd.h"
+
+/* What read() gives for one event with both times. */
+enum { WORD_VALUE, WORD_ENABLED, WORD_RUNNING, WORD_COUNT };
+
 bool reading_take(const struct counter *counter, struct reading *reading, struct error *err)
 {
 	*reading = (struct reading){ 0 };
 	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
-		struct {
-			uint64_t value, enabled_ns, running_ns;
-		} raw;
-		ssize_t size = read(descriptor->fd, &raw, sizeof(raw));
+		uint64_t words[WORD_COUNT];
+		ssize_t count = perf_fd_read(descriptor->fd, words, WORD_COUNT);
 
 		/* A pinned event that lost its counter reads as empty, and spoils the sum. */
-		if (size == 0) {
+		if (count == 0) {
 			*reading = (struct reading){ .status = READING_NOT_COUNTED };
 			return true;
 		}
-		if (size != sizeof(raw))
-			return error_set(err, size < 0 ? errno : EIO, "cannot read the count of '%s'",
+		if (count != WORD_COUNT)
+			return error_set(err, count < 0 ? errno : EIO, "cannot read the count of '%s'",
 					 counter->event->name);
-		reading->value += raw.value;
-		reading->enabled_ns += raw.enabled_ns;
-		reading->running_ns += raw.running_ns;
+		reading->value += words[WORD_VALUE];
+		reading->enabled_ns += words[WORD_ENABLED];
+		reading->running_ns += words[WORD_RUNNING];
 	}
 	reading->status = reading->running_ns ? READING_COUNTED : READING_NOT_COUNTED;
 	return true;

@@ -1,0 +1,136 @@
+pmt-stat(1)
+
+# NAME
+
+pmt-stat - run a command and count its events
+
+# SYNOPSIS
+
+*pmt stat* [_OPTIONS_] [--] _COMMAND_ [_ARGUMENT_...]
+
+# DESCRIPTION
+
+Counts from the exec of _COMMAND_ to its exit, in every thread and child, without ptrace. The
+results go to stderr, so the command keeps stdout. SIGINT, SIGTERM and SIGHUP reach the command,
+and the counts still print.
+
+The default events are task-clock, context-switches, cpu-migrations, page-faults, cycles,
+instructions, cache-references, cache-misses, branches and branch-misses.
+
+# OPTIONS
+
+*-e*, *--event* _LIST_
+	Count these events, separated by commas. May be repeated. See *pmt-list*(1).
+
+*-x*, *--field-separator* _SEP_
+	Print CSV with _SEP_ between the fields. *\\t* stands for a tab.
+
+*-j*, *--json-output*, *--json*
+	Print one JSON object per line.
+
+*-o*, *--output* _FILE_
+	Write the counts to _FILE_, or to stdout if it is *-*. Notes stay on stderr, as text. An
+	earlier _FILE_ is overwritten only once there are counts to write.
+
+*-v*, *--verbose*
+	Add a note for each event with its type and config, its raw count, and the time for which it
+	ran and was enabled.
+
+*--strict*
+	Do not start the command if an event is not supported or not permitted, and fail afterwards
+	if one was not counted. Scaled and user-only counts are accepted.
+
+*-B*, *--big-num*
+	Ignored. Text always groups digits.
+
+# READING THE COUNTS
+
+A count that is missing is never shown as 0. A note gives the cause of each of these:
+
+<not supported>
+	This machine cannot count the event. Most virtual machines expose no PMU, and so have no
+	hardware events.
+
+<not permitted>
+	This user may not count it.
+
+<not counted>
+	The event opened and never ran: no hardware counter was free, or the program is set-uid.
+
+(scaled from 25.00%)
+	More events were open than the PMU has counters, so they took turns. The count is the raw one
+	multiplied by time enabled over time running. It is an estimate, as is any figure derived
+	from it.
+
+(user only)
+	The kernel's share is missing, because this user may count only user space. The figure
+	beside the count lacks that share too. task-clock and cpu-clock always include kernel time.
+
+(from rusage)
+	Context switches happen in the kernel, so a counter that excludes it would read 0. The count
+	comes from *wait4*(2) instead. It starts at the fork, which adds a switch or two, and lacks
+	children that were not waited for. cpu-migrations has no such stand-in, and is left without
+	a value.
+
+User and system time come from *wait4*(2) as well.
+
+## Derived figures
+
+[[ *Event*
+:[ *Figure*
+:[ *Divided by*
+|  task-clock, cpu-clock
+:  CPUs utilized
+:  elapsed time
+|  cycles
+:  GHz
+:  task-clock or cpu-clock
+|  instructions
+:  insn per cycle
+:  cycles
+|  stalled cycles
+:  percentage
+:  cycles
+|  branch, cache and TLB misses
+:  percentage
+:  the matching accesses
+|  any other count
+:  rate per second of CPU time
+:  task-clock or cpu-clock
+
+A figure appears only if its divisor was counted, with the same modifiers, and is above zero.
+
+# FORMATS FOR SCRIPTS
+
+Both ignore the locale, and give each event under its name as typed. An event that is not
+permitted reads *<not counted>*, as scripts written for perf expect.
+
+*-x* prints one row per event with perf's seven columns, quoted as in RFC 4180: value, unit,
+event, nanoseconds running, percentage of the time running, figure, and the figure's unit. A
+percentage under 100 marks a scaled count. On stderr, notes follow as lines that start with *#*.
+
+*-j* prints the same under perf's keys: *counter-value* (a string), *unit*, *event*,
+*event-runtime*, *pcnt-running*, *metric-value* and *metric-unit*. A key with no value is left
+out. Where they apply, a row adds *"scaled":true*, *"user-only":true*, *"source":"rusage"* and the
+*reason* for a missing count. Three rows with the key *metric* follow: *elapsed_time*,
+*user_time* and *system_time*, in seconds. On stderr, notes follow as rows with *note* and *hint*.
+
+# EXIT STATUS
+
+The command's own, or 128+_N_ if signal _N_ killed it. 127 if it was not found, and 126 if it
+could not be run. 125 for a failure of pmt's, which includes wrong usage and results that could
+not be written.
+
+# EXAMPLES
+
+Count user-space instructions per cycle, and a raw event:
+
+	pmt stat -e cycles:u,instructions:u,r1000ffe0 ./app
+
+Get one number in a script:
+
+	pmt stat -x, -e page-faults -o counts.csv ./app && cut -d, -f1 counts.csv
+
+# SEE ALSO
+
+*pmt*(1), *pmt-list*(1), *pmt-record*(1), *pmt-test*(1)
