@@ -19,7 +19,8 @@ struct stat_options {
 static const struct option_spec stat_option_specs[] = {
 	{ 'e', "event", "LIST", "count these events; see 'pmt list'", FIELD(events) },
 	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
-	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json), .alias = "json" },
+	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
+	  .alias = "json" },
 	{ 'o', "output", "FILE", "write the counts to FILE, not to stderr", FIELD(output) },
 	{ 'v', "verbose", NULL, "show each event's encoding and raw reading", FIELD(verbosity) },
 	{ 0, "strict", NULL, "fail if an event cannot be counted", FIELD(strict) },

@@ -68,9 +68,8 @@ A count that is missing is never shown as 0. A note gives the cause of each of t
 
 (from rusage)
 	Context switches happen in the kernel, so a counter that excludes it would read 0. The count
-	comes from *wait4*(2) instead. It starts at the fork, which adds a switch or two, and lacks
-	children that were not waited for. cpu-migrations has no such stand-in, and is left without
-	a value.
+	comes from *wait4*(2) instead. It lacks children that were not waited for.
+	cpu-migrations has no such stand-in, and is left without a value.
 
 User and system time come from *wait4*(2) as well.
 

@@ -133,8 +133,11 @@ TEST(nothing_is_divided_by_zero_or_by_a_missing_count)
 	SCOPED(run) run = { 0 };
 
 	run_init(&run, "cycles,instructions,branches,branch-misses,task-clock",
-		 (struct reading[]){ whole(0), whole(5), { READING_NOT_COUNTED, 9, 1000, 0 },
-				     whole(5), whole(0) });
+		 (struct reading[]){ whole(0),
+				     whole(5),
+				     { READING_NOT_COUNTED, 9, 1000, 0 },
+				     whole(5),
+				     whole(0) });
 	for (size_t row = 0; row < run.events.names.len; row++)
 		assert_null(figure_of(&run, row).unit);
 }

@@ -18,8 +18,8 @@ bool reading_take(const struct counter *counter, struct reading *reading, struct
 			return true;
 		}
 		if (count != WORD_COUNT)
-			return error_set(err, count < 0 ? errno : EIO, "cannot read the count of '%s'",
-					 counter->event->name);
+			return error_set(err, count < 0 ? errno : EIO,
+					 "cannot read the count of '%s'", counter->event->name);
 		reading->value += words[WORD_VALUE];
 		reading->enabled_ns += words[WORD_ENABLED];
 		reading->running_ns += words[WORD_RUNNING];

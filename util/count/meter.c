@@ -1,6 +1,7 @@
 #include "count/meter.h"
 
 #include "count/caveats.h"
+#include "target/diagnosis.h"
 
 /* Where an event's value comes from. */
 enum origin {
@@ -48,7 +49,8 @@ static bool check_counter(const struct counter *counter, bool strict, struct err
 	if (counter->state == COUNTER_FAILED || (strict && counter->state != COUNTER_OPEN))
 		return counter_error(counter, err);
 	if (strict && origin_of(counter) == FROM_NOWHERE) {
-		error_set(err, 0, "cannot count '%s': %s", counter->event->name, kernel_only_reason);
+		error_set(err, 0, "cannot count '%s': %s", counter->event->name,
+			  kernel_only_reason);
 		return error_hint(err, "leave the event out, or run without --strict");
 	}
 	return true;
@@ -68,10 +70,16 @@ static bool open_counters(struct meter *meter, bool strict, struct machine *mach
 		if (event->leader == i)
 			leader = NULL;
 
-		struct counter_request request = { event, event->attr, &places, leader };
+		struct counter_request request = {
+			.event = event,
+			.attr = event->attr,
+			.places = &places,
+			.leader = leader,
+			.counters_to_follow = meter->events->events.len - i - 1,
+		};
 
-		request.attr.read_format =
-			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		request.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+					   PERF_FORMAT_TOTAL_TIME_RUNNING;
 		target_prepare_attr(meter->target, !leader, &request.attr);
 		/* The first event of a group that opens leads the rest. */
 		if (counter_open(counter, &request, machine) && !leader)
@@ -82,34 +90,60 @@ static bool open_counters(struct meter *meter, bool strict, struct machine *mach
 	return true;
 }
 
-static void explain_origin(const struct counter *counter, struct notes *notes)
+static void explain_origin(const struct counter *counter, bool with_remedy, struct notes *notes)
 {
 	const char *name = counter->event->name;
 
 	if (origin_of(counter) == FROM_RUSAGE)
-		notes_add(notes, "%s is taken from rusage, since the kernel is excluded: it covers "
-				 "the command from its fork, and the children that it waited for",
+		notes_add(notes,
+			  "%s is taken from rusage, because the kernel is excluded; "
+			  "it lacks children that were not waited for",
 			  name);
-	else if (origin_of(counter) == FROM_NOWHERE)
-		notes_add(notes, "%s is not available: %s", name, kernel_only_reason);
+	if (origin_of(counter) != FROM_NOWHERE)
+		return;
+
+	struct note *note = notes_add(notes, "%s is not available: %s", name, kernel_only_reason);
+
+	if (!counter->fell_back_to_user) {
+		note_hint(note, "count it without a modifier");
+	} else if (with_remedy) {
+		struct permissions permissions = permissions_read();
+		SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
+
+		if (obstacle.remedy)
+			note_hint(note, "%s", obstacle.remedy);
+	}
+}
+
+static void explain(struct meter *meter, struct machine *machine)
+{
+	size_t count = meter->events->events.len;
+	OWNED_MEMORY struct counter *shown = xcalloc(count, sizeof(*shown));
+	bool any_user_only = false;
+
+	/* An event that is not read from its counter must not be called user-only. */
+	for (size_t i = 0; i < count; i++) {
+		shown[i] = meter->counters[i];
+		shown[i].fell_back_to_user = is_user_only(&meter->counters[i]);
+		any_user_only |= shown[i].fell_back_to_user;
+	}
+	notes_append(&meter->notes, &meter->events->notes);
+	counters_explain(shown, count, machine, &meter->notes);
+	for (size_t i = 0; i < count; i++)
+		explain_origin(&meter->counters[i], !any_user_only, &meter->notes);
 }
 
 struct meter *meter_new(const struct meter_request *request, struct target *target,
 			struct machine *machine, struct error *err)
 {
 	OWNED(meter) *meter = xcalloc(1, sizeof(*meter));
-	size_t count = request->events->events.len;
 
 	meter->events = request->events;
 	meter->target = target;
-	meter->counters = xcalloc(count, sizeof(*meter->counters));
+	meter->counters = xcalloc(request->events->events.len, sizeof(*meter->counters));
 	if (!open_counters(meter, request->strict, machine, err))
 		return NULL;
-
-	notes_append(&meter->notes, &request->events->notes);
-	counters_explain(meter->counters, count, machine, &meter->notes);
-	for (size_t i = 0; i < count; i++)
-		explain_origin(&meter->counters[i], &meter->notes);
+	explain(meter, machine);
 	return take(&meter);
 }
 
@@ -138,8 +172,8 @@ static bool read_event(const struct counter *counter, struct counts *counts, siz
 	struct count_facts *facts = &counts->facts[index];
 
 	if (counter->state != COUNTER_OPEN) {
-		reading->status =
-			counter->state == COUNTER_DENIED ? READING_DENIED : READING_UNSUPPORTED;
+		reading->status = counter->state == COUNTER_DENIED ? READING_DENIED :
+								     READING_UNSUPPORTED;
 		facts->reason = arena_strdup(&counts->arena, counter->reason);
 		return true;
 	}

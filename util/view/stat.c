@@ -272,7 +272,8 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 		strbuf_printf(&line, "%s: type %" PRIu32 ", config 0x%" PRIx64, event->name,
 			      event->attr.type, (uint64_t)event->attr.config);
 		if (reading->enabled_ns)
-			strbuf_printf(&line, ", raw count %" PRIu64 ", ran %" PRIu64 " of %" PRIu64 " ns",
+			strbuf_printf(&line,
+				      ", raw count %" PRIu64 ", ran %" PRIu64 " of %" PRIu64 " ns",
 				      reading->value, reading->running_ns, reading->enabled_ns);
 		notes_add(notes, "%s", line.at);
 	}
