@@ -6,9 +6,11 @@
 #include "cli/help.h"
 #include "cli/output.h"
 
+extern const struct command stat_command;
 static const struct command help_command, version_command;
 
 static const struct command *const commands[] = {
+	&stat_command,
 	&help_command,
 	&version_command,
 	NULL,
