@@ -9,18 +9,27 @@
 #include "base/strbuf.h"
 #include "stream/record.h"
 
+#define RECORD_HEADER_SIZE 8u
+
+/* Where a field is, in bytes: from the start of a sample, and from the end of other records. */
+struct field_place {
+	uint8_t in_sample, in_trailer; /* 0 if it is absent */
+};
+
 struct stream_event {
-	struct perf_event_attr attr;
-	const char *name;
+	struct perf_event_attr attr; /* fixed once the event is added */
+	const char *name; /* NULL if the stream does not say */
 	const char *requested; /* the event that this one stands in for, or NULL */
 	const char *substitution_reason;
 	VECTOR(uint64_t) ids;
+	struct field_place id_place, time_place;
 };
 
 struct codec {
 	VECTOR(struct stream_event) events;
 	struct map event_by_id;
 	bool swap; /* the bytes are in the other order than the host's */
+	bool time_place_varies;
 	struct arena arena;
 };
 
@@ -29,7 +38,15 @@ uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr
 void codec_add_id(struct codec *codec, uint32_t event, uint64_t id);
 void codec_release(struct codec *codec);
 
-/* Decodes one whole record. Returns false if it is malformed. */
+/*
+ * The time to sort a whole record by, found without decoding it. It is 0 throughout a stream
+ * that lacks sample_id_all, where only the order of the bytes relates samples to mappings.
+ */
+uint64_t codec_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size);
+/*
+ * Decodes one whole record of the kernel's. A type with no member in `struct record` gets the
+ * common fields. Returns false if it is malformed, or is a sample of no known event.
+ */
 bool codec_decode(const struct codec *codec, const uint8_t *bytes, uint32_t size,
 		  struct record *record);
 /*

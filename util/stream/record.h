@@ -18,6 +18,7 @@ struct sample {
 	uint64_t ip;
 	uint64_t period; /* its weight, however the file expresses that */
 	uint64_t address;
+	struct cursor counters; /* PERF_SAMPLE_READ, laid out as attr.read_format says, or empty */
 	struct cursor callchain; /* u64 addresses, innermost first, among PERF_CONTEXT_* markers */
 	struct cursor raw;
 	struct cursor user_registers; /* a u64 for each bit of attr.sample_regs_user, or empty */

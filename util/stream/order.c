@@ -1,0 +1,169 @@
+#include "stream/order.h"
+
+/* Below malloc's threshold for mmap, so that blocks are reused, and above any record's size. */
+#define BLOCK_SIZE ((size_t)120 * 1024)
+
+struct order_block {
+	size_t users, len;
+	uint8_t bytes[BLOCK_SIZE];
+};
+
+static void block_drop(struct order_block *block)
+{
+	if (block && !--block->users)
+		free(block);
+}
+
+static bool run_precedes(const struct run *a, const struct run *b)
+{
+	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->serial < b->serial;
+}
+
+static void close_growing_run(struct order *order)
+{
+	if (!order->growing.at)
+		return;
+
+	size_t hole = order->heap.len;
+
+	vector_add(&order->heap);
+	for (; hole && run_precedes(&order->growing, &order->heap.at[(hole - 1) / 2]);
+	     hole = (hole - 1) / 2)
+		order->heap.at[hole] = order->heap.at[(hole - 1) / 2];
+	order->heap.at[hole] = order->growing;
+	order->growing = (struct run){ 0 };
+}
+
+static void sink_first_run(struct order *order)
+{
+	struct run *heap = order->heap.at;
+
+	for (size_t at = 0, child; (child = 2 * at + 1) < order->heap.len; at = child) {
+		if (child + 1 < order->heap.len && run_precedes(&heap[child + 1], &heap[child]))
+			child++;
+		if (!run_precedes(&heap[child], &heap[at]))
+			break;
+
+		struct run sunk = heap[at];
+
+		heap[at] = heap[child];
+		heap[child] = sunk;
+	}
+}
+
+static void add(struct order *order, const uint8_t *bytes, uint32_t size, struct order_block *block)
+{
+	uint64_t time_ns = codec_sort_time_ns(order->codec, bytes, size);
+	struct run *run = &order->growing;
+
+	if (bytes != run->end || block != run->block || time_ns < order->growing_until_ns) {
+		close_growing_run(order);
+		*run = (struct run){ bytes, bytes, time_ns, order->next_serial++, block };
+		if (block)
+			block->users++;
+	}
+	run->end += size;
+	order->growing_until_ns = time_ns;
+	order->newest_ns = MAX(order->newest_ns, time_ns);
+}
+
+void order_add_borrowed(struct order *order, const uint8_t *bytes, uint32_t size)
+{
+	add(order, bytes, size, NULL);
+}
+
+void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size)
+{
+	struct order_block *block = order->filling;
+
+	if (!block || size > BLOCK_SIZE - block->len) {
+		block_drop(block);
+		block = order->filling = xmalloc(sizeof(*block));
+		block->users = 1;
+		block->len = 0;
+	}
+	add(order, memcpy(block->bytes + block->len, bytes, size), size, block);
+	block->len += size;
+}
+
+void order_end_round(struct order *order)
+{
+	close_growing_run(order);
+	order->ready_until_ns = order->newest_before_round_ns;
+	order->newest_before_round_ns = order->newest_ns;
+}
+
+void order_finish(struct order *order)
+{
+	close_growing_run(order);
+	order->ready_until_ns = UINT64_MAX;
+	order->finished = true;
+}
+
+static uint32_t size_at(const struct order *order, const uint8_t *bytes)
+{
+	struct cursor c = cursor_over(bytes + offsetof(struct perf_event_header, size),
+				      sizeof(uint16_t), order->codec->swap);
+
+	return cursor_u16(&c);
+}
+
+/* Steps over the oldest record, whose bytes stay valid until the next call. */
+static void advance(struct order *order, uint32_t size)
+{
+	struct run *run = order->heap.at;
+
+	run->at += size;
+	if (run->at < run->end) {
+		run->time_ns = codec_sort_time_ns(order->codec, run->at, size_at(order, run->at));
+	} else {
+		block_drop(order->lent);
+		order->lent = run->block;
+		*run = order->heap.at[--order->heap.len];
+	}
+	sink_first_run(order);
+}
+
+static enum source_result order_next(struct source *source, struct record *record,
+				     struct error *err)
+{
+	struct order *order = CONTAINER_OF(source, struct order, source);
+
+	(void)err;
+	while (order->heap.len && order->heap.at[0].time_ns <= order->ready_until_ns) {
+		const uint8_t *bytes = order->heap.at[0].at;
+		uint32_t size = size_at(order, bytes);
+
+		advance(order, size);
+		if (codec_decode(order->codec, bytes, size, record))
+			return SOURCE_RECORD;
+		order->malformed++;
+	}
+	return order->finished ? SOURCE_END : SOURCE_EMPTY;
+}
+
+const uint8_t *order_lowest_borrowed(const struct order *order)
+{
+	const uint8_t *lowest = order->growing.block ? NULL : order->growing.at;
+
+	vector_for_each(const struct run, run, &order->heap) {
+		if (!run->block && (!lowest || run->at < lowest))
+			lowest = run->at;
+	}
+	return lowest;
+}
+
+void order_init(struct order *order, const struct codec *codec)
+{
+	*order = (struct order){ .source = { order_next }, .codec = codec };
+}
+
+void order_release(struct order *order)
+{
+	vector_for_each(struct run, run, &order->heap)
+		block_drop(run->block);
+	vector_release(&order->heap);
+	block_drop(order->growing.block);
+	block_drop(order->filling);
+	block_drop(order->lent);
+}
