@@ -1,0 +1,88 @@
+pmt(1)
+
+# NAME
+
+pmt - count and sample performance events
+
+# SYNOPSIS
+
+*pmt* _COMMAND_ [_OPTION_...] [_ARGUMENT_...]
+
+*pmt help* [_COMMAND_]
+
+*pmt version*
+
+# DESCRIPTION
+
+pmt measures programs through the kernel's *perf_event_open*(2). It works as an
+ordinary user and in a virtual machine with no PMU. A number that is scaled,
+substituted, partial or stale comes with a note that says so, and why.
+
+Where *perf*(1) has an option or a format for the job, pmt uses it. Recordings
+are perf.data files, which either tool reads.
+
+# COMMANDS
+
+*pmt-stat*(1)
+	Count events while a program runs.
+
+*pmt-record*(1)
+	Sample a program into a recording.
+
+*pmt-report*(1)
+	Show where a recording's events happened.
+
+*pmt-list*(1)
+	Browse events.
+
+*pmt-test*(1)
+	Show which events tick on this machine.
+
+# COMMAND LINE
+
+*-h* prints the options of any command. A long option may be shortened while it
+stays unique, and *--no-*_NAME_ undoes a flag. Whole numbers take the suffixes
+k, M and G, as in *-F 10k*. In a command that runs a program, the first word
+that is not an option starts that program's command line.
+
+# OUTPUT
+
+Counts go to standard error, so that the measured program keeps standard
+output. Other results go to standard output, and notes to standard error.
+Colour, paging and progress appear only on a terminal. No format depends on the
+locale.
+
+Names of threads, files and functions stay text. Control bytes and invalid
+UTF-8 are shown as escapes such as \\x1b; in JSON, invalid UTF-8 becomes U+FFFD.
+In CSV, text that a spreadsheet would take for a formula gets a leading
+apostrophe.
+
+# EXIT STATUS
+
+A command that runs a program exits with that program's status, or with:
+
+125
+	pmt itself failed, or was used wrongly.
+
+126, 127
+	The program could not be run, or was not found.
+
+128+_N_
+	Signal _N_ killed the program.
+
+Other commands exit with 0, with 1 on failure, and with 2 on wrong usage.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns colour off.
+
+*PMT_PAGER*, *PAGER*
+	The pager, which is *less* by default. An empty value turns paging off.
+
+*COLUMNS*
+	The width that tables fit on a terminal.
+
+# SEE ALSO
+
+*perf_event_open*(2), *perf*(1)

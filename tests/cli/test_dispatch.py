@@ -1,0 +1,59 @@
+"""Help, mistyped commands, and the manual against the option tables."""
+import re
+
+import pytest
+
+from harness import ROOT
+
+COMMANDS = sorted(path.stem.removeprefix("builtin-") for path in ROOT.glob("builtin-*.c"))
+OPTION = r"(?<![\w-])--?[A-Za-z][\w-]*"
+
+
+def test_the_overview_lists_every_command(sh):
+    overview = sh.pmt("help").stdout
+    assert set(re.findall(r"^  (\S+)", overview, re.M)) == {*COMMANDS, "help", "version"}
+    assert sh.pmt("-h").stdout == sh.pmt(status=2).stdout == overview
+
+
+def test_version(sh):
+    assert re.fullmatch(r"pmt version \d+\.\d+\.\d+\n", sh.pmt("version").stdout)
+    assert sh.pmt("--version").stdout == sh.pmt("version").stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_everywhere(sh, command):
+    text = sh.pmt("help", command).stdout
+    assert f"usage: pmt {command}" in text
+    assert sh.pmt(command, "-h").stdout == sh.pmt(command, "--help").stdout == text
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manual_has_the_options_of_the_help(sh, command):
+    labels = re.findall(r"^ {2,6}(-.*?)(?:  |$)", sh.pmt("help", command).stdout, re.M)
+    page = (ROOT / f"Documentation/pmt-{command}.1.scd").read_text()
+    section = re.search(r"^# OPTIONS$(.*?)(?=^# |\Z)", page, re.M | re.S).group(1)
+    entries = re.findall(r"^\*-.*", section, re.M)
+    assert sorted(re.findall(OPTION, " ".join(labels))) == \
+        sorted(re.findall(rf"\*({OPTION})\*", " ".join(entries)))
+    assert f"*pmt-{command}*(1)" in (ROOT / "Documentation/pmt.1.scd").read_text()
+
+
+@pytest.mark.parametrize("argv, status, expected", [
+    (["recrod"], 2, "did you mean 'record'?"),
+    (["STAT"], 2, "did you mean 'stat'?"),
+    (["help", "lsit"], 2, "did you mean 'list'?"),
+    (["c2c"], 2, "does not have perf's command 'c2c'"),
+    (["stat", "--evnet", "cycles", "true"], 125, "did you mean '--event'?"),
+    (["report", "--srot", "sym"], 2, "did you mean '--sort'?"),
+    (["\x1b[2J"], 2, "'\\x1b[2J'"),
+])
+def test_mistakes_get_two_lines(sh, argv, status, expected):
+    result = sh.pmt(*argv, status=status)
+    assert expected in result.stderr
+    assert len(result.stderr.splitlines()) == 2 and not result.stdout
+
+
+def test_a_failed_write_is_a_failure(sh):
+    with open("/dev/full", "w") as full:
+        assert "No space left" in sh.pmt("help", stdout=full, status=1).stderr
+    assert "standard output" in sh.run("sh", "-c", f"{sh.pmt_path} version >&-", status=1).stderr
