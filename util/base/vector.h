@@ -15,7 +15,7 @@
 
 /* Makes room for `extra` more elements. */
 #define vector_reserve(v, extra)                                                      \
-	((v)->cap - (v)->len >= (extra) ?                                             \
+	((v)->at && (v)->cap - (v)->len >= (extra) ?                                  \
 		 (void)0 :                                                            \
 		 (void)((v)->at = vector_grow((v)->at, &(v)->cap, (v)->len + (extra), \
 					      sizeof(*(v)->at))))
