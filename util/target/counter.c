@@ -191,39 +191,45 @@ static void join_names(const struct strings *names, struct strbuf *text)
 		strbuf_printf(text, " and %zu more", names->len - listed);
 }
 
+static void note_user_only(const char *events, struct notes *notes)
+{
+	struct permissions permissions = permissions_read();
+	SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
+	struct note *note = notes_add(notes,
+				      "the kernel is excluded from %s, leaving user mode only: %s",
+				      events, obstacle.reason);
+
+	note_hint(note, "%s", obstacle.remedy);
+}
+
 static void add_note(const struct counter *counter, const struct strings *names,
 		     struct notes *notes)
 {
+	static const char *const fates[] = {
+		[COUNTER_UNSUPPORTED] = "not supported",
+		[COUNTER_DENIED] = "not permitted",
+		[COUNTER_FAILED] = "not measured",
+	};
 	SCOPED(strbuf) events = { 0 };
-	SCOPED(obstacle) obstacle = { 0 };
-	const char *verb = names->len == 1 ? "is" : "are";
-	const char *fate = counter->state == COUNTER_UNSUPPORTED ? "not supported" :
-			   counter->state == COUNTER_DENIED	 ? "not permitted" :
-								   "not measured";
-	const char *reason = counter->reason, *remedy = counter->remedy;
 
-	if (counter->state == COUNTER_OPEN) {
-		struct permissions permissions = permissions_read();
-
-		obstacle = diagnose_user_only(&permissions);
-		fate = "measured in user mode only";
-		reason = obstacle.reason;
-		remedy = obstacle.remedy;
-	}
 	join_names(names, &events);
+	if (counter->state == COUNTER_OPEN) {
+		note_user_only(events.at, notes);
+		return;
+	}
 
-	struct note *note = notes_add(notes, "%s %s %s: %s", events.at, verb, fate, reason);
+	struct note *note = notes_add(notes, "%s %s %s: %s", events.at,
+				      names->len == 1 ? "is" : "are", fates[counter->state],
+				      counter->reason);
 
-	if (remedy)
-		note_hint(note, "%s", remedy);
+	if (counter->remedy)
+		note_hint(note, "%s", counter->remedy);
 }
 
-void counters_explain(const struct counter *counters, size_t count, struct machine *machine,
-		      struct notes *notes)
+void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
 {
 	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
 
-	(void)machine;
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strings) names = { 0 };
 

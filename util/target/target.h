@@ -33,7 +33,8 @@ struct target_outcome {
 	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
 	int signal; /* that killed it, or 0 */
 	uint64_t elapsed_ns;
-	/* From wait4(), so of the workload and the children that it waited for. */
+	/* From wait4(), so of the workload since its exec and of the children that it waited for.
+	 */
 	uint64_t user_ns, system_ns;
 	uint64_t context_switches;
 	uint64_t peak_memory_bytes;
