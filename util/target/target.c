@@ -49,6 +49,11 @@ pid_t target_pid(const struct target *target)
 	return target->workload.pid;
 }
 
+const char *target_program(const struct target *target)
+{
+	return target->workload.path;
+}
+
 void target_places(struct target *target, bool per_cpu, struct places *places)
 {
 	if (!per_cpu) {

@@ -50,6 +50,8 @@ DEFINE_OWNED(target);
 
 /* The launched command's process. */
 pid_t target_pid(const struct target *target);
+/* The path that it executes, or NULL if there is no such command. */
+const char *target_program(const struct target *target);
 /* Appends the places that cover the target. A ring needs `per_cpu`; a plain count does not. */
 void target_places(struct target *target, bool per_cpu, struct places *places);
 /* Sets `disabled`, `enable_on_exec` and `inherit` for a group leader or a member. */
