@@ -69,7 +69,7 @@ def test_ordinary_user_falls_back_to_user_mode_and_is_told_once(user):
     rows, notes = stat(user, "task-clock,page-faults,minor-faults,major-faults:u")
     assert int(rows["page-faults"]["counter-value"]) > 0
     assert notes.count("kernel.perf_event_paranoid is 2") == 1
-    assert "excluded from page-faults and minor-faults, leaving user mode only" in notes
+    assert "page-faults and minor-faults are measured in user mode only" in notes
 
 
 def test_levels_that_were_typed_never_fall_back(user):

@@ -191,13 +191,12 @@ static void join_names(const struct strings *names, struct strbuf *text)
 		strbuf_printf(text, " and %zu more", names->len - listed);
 }
 
-static void note_user_only(const char *events, struct notes *notes)
+static void note_user_only(const char *events, const char *verb, struct notes *notes)
 {
 	struct permissions permissions = permissions_read();
 	SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
-	struct note *note = notes_add(notes,
-				      "the kernel is excluded from %s, leaving user mode only: %s",
-				      events, obstacle.reason);
+	struct note *note = notes_add(notes, "%s %s measured in user mode only: %s", events, verb,
+				      obstacle.reason);
 
 	note_hint(note, "%s", obstacle.remedy);
 }
@@ -210,26 +209,28 @@ static void add_note(const struct counter *counter, const struct strings *names,
 		[COUNTER_DENIED] = "not permitted",
 		[COUNTER_FAILED] = "not measured",
 	};
+	const char *verb = names->len == 1 ? "is" : "are";
 	SCOPED(strbuf) events = { 0 };
 
 	join_names(names, &events);
 	if (counter->state == COUNTER_OPEN) {
-		note_user_only(events.at, notes);
+		note_user_only(events.at, verb, notes);
 		return;
 	}
 
-	struct note *note = notes_add(notes, "%s %s %s: %s", events.at,
-				      names->len == 1 ? "is" : "are", fates[counter->state],
+	struct note *note = notes_add(notes, "%s %s %s: %s", events.at, verb, fates[counter->state],
 				      counter->reason);
 
 	if (counter->remedy)
 		note_hint(note, "%s", counter->remedy);
 }
 
-void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
+void counters_explain(const struct counter *counters, size_t count, struct machine *machine,
+		      struct notes *notes)
 {
 	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
 
+	(void)machine;
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strings) names = { 0 };
 

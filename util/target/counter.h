@@ -50,4 +50,5 @@ void counter_release(struct counter *counter);
 /* Turns a refusal into an error that names the event. Returns false. */
 bool counter_error(const struct counter *counter, struct error *err);
 /* Adds one note for each distinct obstacle or fallback, naming the events that it affects. */
-void counters_explain(const struct counter *counters, size_t count, struct notes *notes);
+void counters_explain(const struct counter *counters, size_t count, struct machine *machine,
+		      struct notes *notes);
