@@ -55,7 +55,10 @@ A count that is missing is never shown as 0. A note gives the cause of each of t
 	This user may not count it.
 
 <not counted>
-	The event opened and never ran: no hardware counter was free, or the program is set-uid.
+	The event opened and never ran, because no hardware counter was free. Or the program is
+	set-uid, set-gid, unreadable or has file capabilities, and the kernel detached the counters at
+	its exec. When that happens to a child, the counts lack it, and a note says so if it took most
+	of the CPU time.
 
 (scaled from 25.00%)
 	More events were open than the PMU has counters, so they took turns. The count is the raw one

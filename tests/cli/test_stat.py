@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -142,14 +143,29 @@ def test_excluding_the_kernel_by_choice_gives_no_false_zero(sh):
     sh.pmt("stat", "--strict", "-e", "migrations:u", "true", status=125)
 
 
-def test_an_unreadable_program_is_not_counted(user):
-    program = user.folder / "hidden"
-    shutil.copy(user.workload("die"), program)
-    program.chmod(0o111)
-    row = user.counts("-e", "page-faults", program)[0]
-    if "reason" not in row:
+@pytest.mark.parametrize("mode", [0o111, 0o4755])
+def test_a_program_that_the_kernel_shields_gets_no_false_zero(user, mode):
+    if Path("/proc/sys/fs/suid_dumpable").read_text() == "1\n":
         pytest.skip("fs.suid_dumpable lets such a program be counted")
-    assert row["counter-value"] == "<not counted>" and "unreadable" in row["reason"]
+    if mode == 0o4755 and (user.uid is None or os.statvfs(user.folder).f_flag & os.ST_NOSUID):
+        pytest.skip("needs root, and a folder where set-uid works")
+    program = user.folder / "shielded"
+    shutil.copy(user.workload("pages"), program)
+    program.chmod(mode)
+    row = user.counts("-e", "page-faults", program, 5000)[0]
+    if mode == 0o4755 and row["counter-value"].isdigit() and int(row["counter-value"]) > 5000:
+        pytest.skip("no_new_privs keeps set-uid from working")
+    assert row["counter-value"] == "<not counted>" and "set-uid" in row["reason"]
+
+
+def test_cpu_time_that_no_counter_saw_is_noted(user):
+    if Path("/proc/sys/fs/suid_dumpable").read_text() == "1\n":
+        pytest.skip("fs.suid_dumpable lets such a program be counted")
+    shutil.copy(need("sh"), user.folder / "shielded")
+    (user.folder / "shielded").chmod(0o111)
+    loop = "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done"
+    assert "cover only" in user.pmt("stat", "env", "./shielded", "-c", loop).stderr
+    assert "cover only" not in user.pmt("stat", "env", "sh", "-c", loop).stderr
 
 
 def test_notes_follow_the_counts_or_stay_on_stderr(sh):

@@ -47,8 +47,8 @@ static void note_not_counted(struct counts *counts, const char *reason)
 		waited |= reading->enabled_ns && !reading->running_ns;
 	}
 
-	struct note *note = notes_add(&counts->notes, "%s: not counted, because %s",
-				      strbuf_text(&names), reason);
+	struct note *note = notes_add(&counts->notes, "no count of %s: %s", strbuf_text(&names),
+				      reason);
 
 	if (waited)
 		hint_fewer_events(note);

@@ -1,6 +1,7 @@
 #include "count/meter.h"
 
 #include "count/caveats.h"
+#include "count/coverage.h"
 #include "target/diagnosis.h"
 
 /* Where an event's value comes from. */
@@ -162,7 +163,7 @@ static const char *idle_reason(const struct counter *counter, const struct readi
 {
 	if (reading->enabled_ns || counter->attr.pinned)
 		return "no hardware counter was free";
-	return "the kernel counts no program that is set-uid, set-gid or unreadable";
+	return "the kernel never enabled the counter";
 }
 
 static bool read_event(const struct counter *counter, struct counts *counts, size_t index,
@@ -208,6 +209,7 @@ bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
 		if (!read_event(&meter->counters[i], counts, i, err))
 			return false;
 	notes_append(&counts->notes, &meter->notes);
+	counts_check_coverage(counts, target_program(meter->target));
 	counts_add_caveats(counts);
 	return true;
 }

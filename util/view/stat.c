@@ -207,7 +207,7 @@ static void write_text(const struct stat_view *view, const struct table *rows,
 		table_add_text(&times, run_times[i].label);
 	}
 	fputc('\n', view->out->file);
-	text_printf(view->out, STYLE_BOLD, " Performance counter stats for %s:\n", view->subject);
+	text_printf(view->out, STYLE_BOLD, " Performance counter stats for '%s':\n", view->subject);
 	fputc('\n', view->out->file);
 	table_write_text(rows, view->out);
 	fputc('\n', view->out->file);

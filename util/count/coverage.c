@@ -1,0 +1,51 @@
+#include "count/coverage.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+/* Exec and exit take some CPU time outside the counters' view, even when all is well. */
+#define TOLERATED_GAP_NS (20 * NS_PER_MS)
+
+#define SHIELDED_PROGRAM "a set-uid, set-gid, capability-raising or unreadable program"
+
+static bool may_be_shielded(const char *program)
+{
+	struct stat status;
+
+	if (!program || stat(program, &status) != 0)
+		return false;
+	return (status.st_mode & (S_ISUID | S_ISGID)) ||
+	       faccessat(AT_FDCWD, program, R_OK, AT_EACCESS) != 0 ||
+	       getxattr(program, "security.capability", NULL, 0) > 0;
+}
+
+static void withdraw_counts(struct counts *counts)
+{
+	for (size_t i = 0; i < counts->events->events.len; i++) {
+		struct reading *reading = &counts_total(counts)->readings[i];
+
+		if (!reading->enabled_ns || counts->facts[i].source)
+			continue;
+		*reading = (struct reading){ .status = READING_NOT_COUNTED };
+		counts->facts[i].reason = "the kernel detaches counters from " SHIELDED_PROGRAM;
+	}
+}
+
+void counts_check_coverage(struct counts *counts, const char *program)
+{
+	uint64_t used_ns = counts->outcome.user_ns + counts->outcome.system_ns, seen_ns = 0;
+
+	for (size_t i = 0; i < counts->events->events.len; i++)
+		seen_ns = MAX(seen_ns, counts_total(counts)->readings[i].enabled_ns);
+	if (!seen_ns || seen_ns >= used_ns / 4)
+		return;
+
+	if (may_be_shielded(program))
+		withdraw_counts(counts);
+	else if (used_ns - seen_ns > TOLERATED_GAP_NS)
+		note_hint(notes_add(&counts->notes,
+				    "the counts cover only %.1f%% of the command's CPU time",
+				    100 * (double)seen_ns / (double)used_ns),
+			  "the kernel detaches counters from a child that runs " SHIELDED_PROGRAM);
+}
