@@ -150,6 +150,19 @@ bool event_is(const struct event *event, uint32_t type, uint64_t config)
 	return event->attr.type == type && config_without_pmu(&event->attr) == config;
 }
 
+bool event_is_clock(const struct event *event)
+{
+	return event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
+	       event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool event_is_kernel_only(const struct event *event)
+{
+	return event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
 void event_attr_name(const struct perf_event_attr *attr, struct strbuf *out)
 {
 	const struct generic_event *event = generic_event_of(attr->type, config_without_pmu(attr));

@@ -44,5 +44,9 @@ void event_list_release(struct event_list *list);
 bool event_is_hardware(const struct event *event);
 /* Whether it is this generic event, as in event_is(event, PERF_TYPE_HARDWARE, ...CPU_CYCLES). */
 bool event_is(const struct event *event, uint32_t type, uint64_t config);
+/* Whether it is cpu-clock or task-clock, whose counts ignore :u and :k; their samples do not. */
+bool event_is_clock(const struct event *event);
+/* Whether it happens only in the kernel, so that a count in user mode is a false 0. */
+bool event_is_kernel_only(const struct event *event);
 /* Appends a name for an attr that came without one: "cycles:u", "r1a8", or its type and config. */
 void event_attr_name(const struct perf_event_attr *attr, struct strbuf *out);

@@ -151,6 +151,15 @@ const struct generic_event *generic_event_of(uint32_t type, uint64_t config)
 	return NULL;
 }
 
+void generic_events_suggest(struct suggestions *suggestions)
+{
+	generic_events_for_each(event) {
+		suggestions_consider(suggestions, event->name);
+		if (event->alias)
+			suggestions_consider(suggestions, event->alias);
+	}
+}
+
 static enum lookup resolve_generic(const struct event_spec *spec, struct machine *machine,
 				   struct resolution *resolution, struct error *err)
 {
@@ -161,8 +170,7 @@ static enum lookup resolve_generic(const struct event_spec *spec, struct machine
 	if (!event)
 		return LOOKUP_UNKNOWN;
 	resolution_add(resolution, event->type, event->config);
-	if (event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_CLOCK ||
-						  event->config == PERF_COUNT_SW_TASK_CLOCK)) {
+	if (event_is_clock(vector_last(&resolution->events))) {
 		resolution->unit = "msec";
 		resolution->scale = 1e-6;
 	}
@@ -172,11 +180,7 @@ static enum lookup resolve_generic(const struct event_spec *spec, struct machine
 static void suggest_generic(struct machine *machine, struct suggestions *suggestions)
 {
 	(void)machine;
-	generic_events_for_each(event) {
-		suggestions_consider(suggestions, event->name);
-		if (event->alias)
-			suggestions_consider(suggestions, event->alias);
-	}
+	generic_events_suggest(suggestions);
 }
 
 const struct name_provider generic_provider = { resolve_generic, suggest_generic };

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <stddef.h>
 #include <stdint.h>
+
+#include "base/suggest.h"
 
 struct generic_event {
 	uint32_t type;
@@ -23,3 +24,5 @@ extern const struct generic_event generic_events[];
 const struct generic_event *generic_event_named(const char *name);
 /* NULL if the type and config are not those of a generic event. */
 const struct generic_event *generic_event_of(uint32_t type, uint64_t config);
+/* Offers every name and alias. */
+void generic_events_suggest(struct suggestions *suggestions);

@@ -1,0 +1,100 @@
+/* pmt list: the events that have names, and whether each opens here. */
+#include "cli/command.h"
+#include "cli/output.h"
+#include "view/list.h"
+
+struct list_options {
+	bool json;
+};
+
+#define FIELD(name) OPT_FIELD(struct list_options, name)
+
+static const struct option_spec list_option_specs[] = {
+	{ 'j', "json", NULL, "print a JSON array", FIELD(json) },
+	{ 0 },
+};
+
+/* Entry i of the catalog is event i, which probe i has tried. */
+struct listing {
+	struct catalog catalog;
+	struct event_list events;
+	VECTOR(struct counter) probes;
+	struct notes notes;
+};
+
+static void listing_release(struct listing *listing)
+{
+	vector_for_each(struct counter, probe, &listing->probes)
+		counter_release(probe);
+	vector_release(&listing->probes);
+	event_list_release(&listing->events);
+	catalog_release(&listing->catalog);
+	notes_release(&listing->notes);
+}
+
+static bool probe_catalog(struct listing *listing, struct machine *machine, struct error *err)
+{
+	vector_for_each(const struct catalog_entry, entry, &listing->catalog)
+		if (!event_list_parse(&listing->events, machine, entry->event->name, err))
+			return false;
+	vector_for_each(const struct event_name, name, &listing->events.names) {
+		struct counter *probe = vector_add(&listing->probes);
+
+		counter_probe(probe, &listing->events.events.at[name->first], machine);
+		/* That advice is for other commands: this one has already taken it. */
+		if (probe->remedy && strstr(probe->remedy, "'pmt list'"))
+			free(take(&probe->remedy));
+	}
+	counters_explain(listing->probes.at, listing->probes.len, machine, &listing->notes);
+	return true;
+}
+
+static bool show(const struct listing *listing, bool json, bool filtered, struct error *err)
+{
+	SCOPED(output) output = { .text = terminal_output(stdout) };
+	struct text_output aside = terminal_output(stderr);
+
+	if (json) {
+		list_write_json(&listing->catalog, listing->probes.at, stdout);
+	} else {
+		output_open_paged(&output);
+		list_write_text(&listing->catalog, listing->probes.at, &output.text);
+		if (!filtered)
+			list_write_syntax(&output.text);
+	}
+	if (!output_flush(&output, err))
+		return false;
+	/* A pager would draw over what goes to stderr. */
+	if (output.pager)
+		aside = output.text;
+	if (listing->notes.len && aside.width)
+		text_printf(&aside, STYLE_PLAIN, "\n");
+	text_write_notes(&aside, &listing->notes);
+	return output_close(&output, err);
+}
+
+static int run_list(const void *parsed, struct operands patterns, struct error *err)
+{
+	const struct list_options *options = parsed;
+	OWNED(machine) *machine = machine_new_host();
+	SCOPED(listing) listing = { 0 };
+
+	if (!catalog_search(&listing.catalog, patterns.at, patterns.len, &listing.notes, err) ||
+	    !probe_catalog(&listing, machine, err) ||
+	    !show(&listing, options->json, patterns.len > 0, err))
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "show the events, and whether each opens here",
+	.usage = "[OPTIONS] [hardware | software | cache | WORD | GLOB]...",
+	.examples = "pmt list\npmt list software\npmt list 'L1-*-misses' tlb",
+	.options = list_option_specs,
+	.options_size = sizeof(struct list_options),
+	.perf_only = "-d --desc --no-desc -v --long-desc --details --deprecated --raw-dump "
+		     "--cputype --unit --debug -o --output",
+	.usage_status = EXIT_USAGE,
+	.run = run_list,
+};
