@@ -6,11 +6,11 @@
 #include "cli/help.h"
 #include "cli/output.h"
 
-extern const struct command stat_command, list_command;
+extern const struct command stat_command, list_command, test_command;
 static const struct command help_command, version_command;
 
 static const struct command *const commands[] = {
-	&stat_command, &list_command, &help_command, &version_command, NULL,
+	&stat_command, &list_command, &test_command, &help_command, &version_command, NULL,
 };
 
 /* So that a perf user learns that the command is missing, rather than mistyped. */

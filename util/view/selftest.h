@@ -1,0 +1,8 @@
+/* The results of a self-test, without their notes. The caller checks the stream. */
+#pragma once
+
+#include "selftest/selftest.h"
+#include "table/text.h"
+
+void selftest_write_text(const struct selftest *selftest, const struct text_output *out);
+void selftest_write_json(const struct selftest *selftest, FILE *file);
