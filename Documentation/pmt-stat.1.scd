@@ -119,7 +119,7 @@ out. Where they apply, a row adds *"scaled":true*, *"user-only":true*, *"source"
 
 # EXIT STATUS
 
-The command's own, or 128+_N_ if signal _N_ killed it. 127 if it was not found, and 126 if it
+The command's own, or 128+N if signal N killed it. 127 if it was not found, and 126 if it
 could not be run. 125 for a failure of pmt's, which includes wrong usage and results that could
 not be written.
 
