@@ -1,6 +1,7 @@
 /* pmt list: the events that have names, and whether each opens here. */
 #include "cli/command.h"
 #include "cli/output.h"
+#include "target/diagnosis.h"
 #include "view/list.h"
 
 struct list_options {
@@ -32,19 +33,32 @@ static void listing_release(struct listing *listing)
 	notes_release(&listing->notes);
 }
 
+static void probe_event(struct counter *probe, const struct event *event, struct machine *machine)
+{
+	counter_probe(probe, event, machine);
+	/* It opened, but could never count anything. */
+	if (probe->fell_back_to_user && event_is_kernel_only(event)) {
+		struct permissions permissions = permissions_read();
+		struct obstacle obstacle = diagnose_user_only(&permissions);
+
+		probe->fell_back_to_user = false;
+		probe->state = obstacle.state;
+		probe->reason = obstacle.reason;
+		probe->remedy = obstacle.remedy;
+	}
+	/* That advice is for other commands: this user has already taken it. */
+	if (probe->remedy && strstr(probe->remedy, "'pmt list'"))
+		free(take(&probe->remedy));
+}
+
 static bool probe_catalog(struct listing *listing, struct machine *machine, struct error *err)
 {
 	vector_for_each(const struct catalog_entry, entry, &listing->catalog)
 		if (!event_list_parse(&listing->events, machine, entry->event->name, err))
 			return false;
-	vector_for_each(const struct event_name, name, &listing->events.names) {
-		struct counter *probe = vector_add(&listing->probes);
-
-		counter_probe(probe, &listing->events.events.at[name->first], machine);
-		/* That advice is for other commands: this one has already taken it. */
-		if (probe->remedy && strstr(probe->remedy, "'pmt list'"))
-			free(take(&probe->remedy));
-	}
+	vector_for_each(const struct event_name, name, &listing->events.names)
+		probe_event(vector_add(&listing->probes), &listing->events.events.at[name->first],
+			    machine);
 	counters_explain(listing->probes.at, listing->probes.len, machine, &listing->notes);
 	return true;
 }

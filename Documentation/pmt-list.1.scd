@@ -22,6 +22,7 @@ meanings. pmt opens each event on itself to fill the *Opens* column:
 *denied*
 	This user may not count it. That includes an event that happens only in the
 	kernel, such as *context-switches*, for a user who is limited to user mode.
+	*pmt stat* then takes context switches from *getrusage*(2).
 
 *no*
 	This CPU, virtual machine or kernel does not have it.

@@ -82,6 +82,7 @@ def test_an_ordinary_user_sees_what_is_limited(user):
     events = listed(user, "sw")
     assert [events[name]["status"] for name in ["task-clock", "page-faults", "context-switches"]
             ] == ["available", "user-only", "denied"]
+    assert "perf_event_paranoid" in events["context-switches"]["reason"]
     assert "perf_event_paranoid" in user.pmt("list", "sw").stderr
 
 

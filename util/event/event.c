@@ -26,6 +26,18 @@ static bool *modifier_flag(struct modifiers *modifiers, char letter)
 	}
 }
 
+static bool refuse_modifier(const struct event_spec *spec, size_t offset, struct error *err)
+{
+	char letter = spec->list[offset];
+
+	if (strchr("pPGHDWISeb", letter))
+		error_set(err, 0, "pmt does not have perf's modifier '%c'", letter);
+	else
+		error_set(err, 0, "unknown modifier '%c' in '%s'", letter, spec->text);
+	error_point_at(err, spec->list, offset);
+	return error_hint(err, "use u (user), k (kernel) or h (hypervisor)");
+}
+
 static bool parse_modifiers(const struct event_spec *spec, struct modifiers *modifiers,
 			    struct error *err)
 {
@@ -33,13 +45,8 @@ static bool parse_modifiers(const struct event_spec *spec, struct modifiers *mod
 		for (size_t i = 0; word->text[i]; i++) {
 			bool *flag = modifier_flag(modifiers, word->text[i]);
 
-			if (!flag) {
-				error_set(err, 0, "unknown modifier '%c' in '%s'", word->text[i],
-					  spec->text);
-				error_point_at(err, spec->list, word->offset + i);
-				return error_hint(err,
-						  "use u (user), k (kernel) or h (hypervisor)");
-			}
+			if (!flag)
+				return refuse_modifier(spec, word->offset + i, err);
 			*flag = true;
 		}
 	}

@@ -25,9 +25,6 @@ static struct status status_of(const struct counter *probe)
 		return (struct status){ "failed", "failed", STYLE_BAD, false, probe->reason };
 	if (!probe->fell_back_to_user || event_is_clock(probe->event))
 		return (struct status){ "available", "yes", STYLE_GOOD, true };
-	if (event_is_kernel_only(probe->event))
-		return (struct status){ "denied", "denied", STYLE_BAD, false,
-					"it happens in the kernel, where this user may not count" };
 	return (struct status){ "user-only", "user", STYLE_WARNING, true,
 				"this user may not count in the kernel" };
 }
