@@ -1,5 +1,6 @@
 /*
  * Writes perf.data so that it is a valid file after every flush, whatever happens next.
+ * After a failed write it keeps the whole records that fitted, and every later call fails alike.
  * One thread at a time.
  */
 #pragma once

@@ -1,6 +1,5 @@
 #include "stream/codec.h"
 
-#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "stream/layout.h"

@@ -1,0 +1,11 @@
+/* A perf_event_attr as files hold it: of any size, in either byte order. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "stream/packer.h"
+
+/* Takes all of `bytes`. What a short attr lacks is zero, and the tail of a long one is ignored. */
+void attr_read(struct cursor bytes, struct perf_event_attr *attr);
+/* Appends WRITTEN_ATTR_SIZE bytes. */
+void attr_write(struct packer p, const struct perf_event_attr *attr);

@@ -1,0 +1,206 @@
+#include "data/feature.h"
+
+#include <limits.h>
+
+#include "data/attr.h"
+
+#define BUILD_ID_HAS_SIZE 0x8000
+/* The pid, then the id's bytes, its size and padding. */
+#define BUILD_ID_FIELDS_SIZE 28u
+
+struct feature {
+	void (*read)(struct recording *recording, struct cursor *c);
+	void (*write)(const struct recording *recording, struct packer p);
+	size_t string_offset; /* instead, for a section that is one string of the recording */
+};
+
+const char *string_read(struct cursor *c, struct arena *arena)
+{
+	struct cursor text = cursor_split(c, cursor_u32(c));
+
+	if (!text.left || !*text.at)
+		return NULL;
+	return arena_strndup(arena, (const char *)text.at,
+			     strnlen((const char *)text.at, text.left));
+}
+
+void string_write(struct packer p, const char *text)
+{
+	size_t length = text ? strlen(text) : 0, size = roundup(length + 1, sizeof(uint64_t));
+
+	pack_u32(p, size);
+	pack_padded(p, text, length, size);
+}
+
+static void read_binary(struct recording *recording, unsigned misc, struct cursor *c)
+{
+	unsigned cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct recorded_binary binary = { .in_kernel = cpumode == PERF_RECORD_MISC_KERNEL };
+	struct build_id *id = &binary.build_id;
+
+	cursor_u32(c);
+	cursor_copy(c, id->bytes, sizeof(id->bytes));
+	id->size = cursor_u8(c);
+	if (!(misc & BUILD_ID_HAS_SIZE) || id->size > sizeof(id->bytes))
+		id->size = sizeof(id->bytes);
+	memset(id->bytes + id->size, 0, sizeof(id->bytes) - id->size);
+	cursor_bytes(c, 3);
+	binary.path = arena_strdup(&recording->arena, cursor_string(c));
+	/* A guest's files have paths that mean something else on the host. */
+	if (!c->failed && cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
+	    cpumode != PERF_RECORD_MISC_GUEST_USER)
+		vector_push(&recording->binaries, binary);
+}
+
+static void read_build_ids(struct recording *recording, struct cursor *c)
+{
+	while (c->left) {
+		cursor_u32(c);
+
+		unsigned misc = cursor_u16(c);
+		struct cursor entry = cursor_split(c, (uint64_t)cursor_u16(c) - RECORD_HEADER_SIZE);
+
+		read_binary(recording, misc, &entry);
+		c->failed |= entry.failed;
+	}
+}
+
+static void write_build_ids(const struct recording *recording, struct packer p)
+{
+	vector_for_each(const struct recorded_binary, binary, &recording->binaries) {
+		const struct build_id *id = &binary->build_id;
+		size_t length = strnlen(binary->path, PATH_MAX - 1);
+		size_t path_size = roundup(length + 1, 64);
+
+		if (!id->size)
+			continue;
+		pack_u32(p, 0);
+		pack_u16(p, BUILD_ID_HAS_SIZE | (binary->in_kernel ? PERF_RECORD_MISC_KERNEL :
+								     PERF_RECORD_MISC_USER));
+		pack_u16(p, RECORD_HEADER_SIZE + BUILD_ID_FIELDS_SIZE + path_size);
+		pack_u32(p, NO_ID);
+		pack_padded(p, id->bytes, id->size, sizeof(id->bytes));
+		pack_padded(p, &id->size, sizeof(id->size), sizeof(uint32_t));
+		pack_padded(p, binary->path, length, path_size);
+	}
+}
+
+static void read_cpus(struct recording *recording, struct cursor *c)
+{
+	recording->cpus_available = cursor_u32(c);
+	recording->cpus_online = cursor_u32(c);
+}
+
+static void write_cpus(const struct recording *recording, struct packer p)
+{
+	if (!recording->cpus_online)
+		return;
+	pack_u32(p, recording->cpus_available);
+	pack_u32(p, recording->cpus_online);
+}
+
+static void read_command_line(struct recording *recording, struct cursor *c)
+{
+	recording->command_line.len = 0;
+	for (uint32_t left = cursor_u32(c); left && !c->failed; left--) {
+		const char *word = string_read(c, &recording->arena);
+
+		if (!c->failed)
+			vector_push(&recording->command_line, word ? word : "");
+	}
+}
+
+static void write_command_line(const struct recording *recording, struct packer p)
+{
+	if (!recording->command_line.len)
+		return;
+	pack_u32(p, recording->command_line.len);
+	for (size_t i = 0; i < recording->command_line.len; i++)
+		string_write(p, recording->command_line.at[i]);
+}
+
+static void read_event_names(struct recording *recording, struct cursor *c)
+{
+	struct codec *codec = &recording->codec;
+	uint32_t count = cursor_u32(c), attr_size = cursor_u32(c);
+
+	for (uint32_t i = 0; i < count && !c->failed; i++) {
+		cursor_bytes(c, attr_size);
+
+		uint64_t id_count = cursor_u32(c);
+		const char *name = string_read(c, &codec->arena);
+		struct cursor ids = cursor_split(c, id_count * sizeof(uint64_t));
+		uint32_t event = id_count ? map_get(&codec->event_by_id, cursor_u64(&ids)) : i;
+
+		if (event == MAP_ABSENT && count == codec->events.len)
+			event = i;
+		if (name && !c->failed && event < codec->events.len)
+			codec->events.at[event].name = name;
+	}
+}
+
+static void write_event_names(const struct recording *recording, struct packer p)
+{
+	pack_u32(p, recording->codec.events.len);
+	pack_u32(p, WRITTEN_ATTR_SIZE);
+	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+		attr_write(p, &event->attr);
+		pack_u32(p, event->ids.len);
+		string_write(p, event->name);
+		for (size_t i = 0; i < event->ids.len; i++)
+			pack_u64(p, event->ids.at[i]);
+	}
+}
+
+static const struct feature features[] = {
+	[FEATURE_BUILD_ID] = { read_build_ids, write_build_ids },
+	[FEATURE_HOSTNAME] = { .string_offset = offsetof(struct recording, hostname) },
+	[FEATURE_OSRELEASE] = { .string_offset = offsetof(struct recording, kernel_release) },
+	[FEATURE_VERSION] = { .string_offset = offsetof(struct recording, writer_version) },
+	[FEATURE_ARCH] = { .string_offset = offsetof(struct recording, arch_name) },
+	[FEATURE_NRCPUS] = { read_cpus, write_cpus },
+	[FEATURE_CPUDESC] = { .string_offset = offsetof(struct recording, cpu_description) },
+	[FEATURE_CMDLINE] = { read_command_line, write_command_line },
+	[FEATURE_EVENT_DESC] = { read_event_names, write_event_names },
+};
+
+bool feature_is_assigned(uint64_t number)
+{
+	return number <= FEATURE_PERF_LAST ||
+	       (number >= FEATURE_SIMPLEPERF_FIRST && number <= FEATURE_SIMPLEPERF_LAST);
+}
+
+bool feature_read(struct recording *recording, uint64_t number, struct cursor body)
+{
+	if (number >= ARRAY_SIZE(features) || !body.left)
+		return true;
+
+	const struct feature *feature = &features[number];
+
+	if (feature->read) {
+		feature->read(recording, &body);
+	} else if (feature->string_offset) {
+		const char *text = string_read(&body, &recording->arena);
+
+		memcpy((char *)recording + feature->string_offset, &text, sizeof(text));
+	}
+	return !body.failed;
+}
+
+void feature_write(const struct recording *recording, unsigned number, struct packer p)
+{
+	if (number >= ARRAY_SIZE(features))
+		return;
+
+	const struct feature *feature = &features[number];
+
+	if (feature->write) {
+		feature->write(recording, p);
+	} else if (feature->string_offset) {
+		const char *text;
+
+		memcpy(&text, (const char *)recording + feature->string_offset, sizeof(text));
+		if (text && *text)
+			string_write(p, text);
+	}
+}

@@ -1,0 +1,218 @@
+#include "data/header.h"
+
+#include <inttypes.h>
+
+#include "data/attr.h"
+#include "data/feature.h"
+#include "data/preamble.h"
+
+#define NAME_A_RECORDING "name a file that 'pmt record' or 'perf record' wrote"
+#define UNPACK_IT(program) "if it holds one, unpack it: " program " -dc FILE | pmt report -i -"
+
+static const struct impostor {
+	const char *magic, *kind, *hint;
+} impostors[] = {
+	{ "\177ELF", "an ELF binary", "to profile a program, run 'pmt record PROGRAM' first" },
+	{ "\x1f\x8b", "a gzip file", UNPACK_IT("gzip") },
+	{ "\x28\xb5\x2f\xfd", "a zstd file", UNPACK_IT("zstd") },
+	{ "\3757zXZ", "an xz file", UNPACK_IT("xz") },
+	{ "BZh", "a bzip2 file", UNPACK_IT("bzip2") },
+	{ "PERFFILE", "in perf's obsolete PERFFILE format", "record it again" },
+	{ "ELIFFREP", "in perf's obsolete PERFFILE format", "record it again" },
+};
+
+static bool starts_with(const struct input *input, const char *magic)
+{
+	return input->left >= strlen(magic) && memcmp(input->at, magic, strlen(magic)) == 0;
+}
+
+static bool looks_like_text(const struct input *input)
+{
+	for (size_t i = 0; i < MIN(input->left, 256); i++) {
+		if (input->at[i] < ' ' && !(input->at[i] && strchr("\t\n\r\033", input->at[i])))
+			return false;
+	}
+	return true;
+}
+
+static bool refuse_impostor(const struct input *input, struct error *err)
+{
+	const char *kind = "in an unknown format", *hint = NAME_A_RECORDING;
+
+	if (looks_like_text(input))
+		kind = input->left ? "text" : "empty";
+	for (size_t i = 0; i < ARRAY_SIZE(impostors); i++) {
+		if (starts_with(input, impostors[i].magic)) {
+			kind = impostors[i].kind;
+			hint = impostors[i].hint;
+		}
+	}
+	error_set(err, 0, "%s is not a recording: it is %s", input->name, kind);
+	return error_hint(err, "%s", hint);
+}
+
+static bool refuse_truncated(const struct input *input, struct error *err)
+{
+	error_set(err, 0, "%s is truncated at offset %zu, before its first record", input->name,
+		  input->left);
+	return error_hint(err, "copy the file again, or record again");
+}
+
+static bool refuse_damaged(const struct input *input, const char *flaw, struct error *err)
+{
+	error_set(err, 0, "%s is damaged: %s", input->name, flaw);
+	return error_hint(err, "copy the file again, or record again");
+}
+
+static struct file_section read_section(struct cursor *c)
+{
+	struct file_section section;
+
+	section.offset = cursor_u64(c);
+	section.size = cursor_u64(c);
+	return section;
+}
+
+static struct cursor section_bytes(struct cursor file, struct file_section section)
+{
+	cursor_bytes(&file, section.offset);
+	return cursor_split(&file, section.size);
+}
+
+/* The bits are an array of longs, which shows if the writer had 32 bits and was big-endian. */
+static void read_feature_bits(struct cursor c, uint64_t *features)
+{
+	for (unsigned i = 0; i < FEATURE_BITS / 64; i++)
+		features[i] = cursor_u64(&c);
+	if (features[0] >> FEATURE_HOSTNAME & 1 || !(features[0] >> (32 + FEATURE_HOSTNAME) & 1))
+		return;
+	for (unsigned i = 0; i < FEATURE_BITS / 64; i++)
+		features[i] = features[i] << 32 | features[i] >> 32;
+}
+
+static bool read_events(const struct input *input, const struct file_header *header,
+			struct codec *codec, struct error *err)
+{
+	struct cursor file = cursor_over(input->map, input->map_size, codec->swap);
+	struct cursor table = section_bytes(file, header->attrs);
+	uint64_t entry_size = header->attr_entry_size, room_for_ids = file.left;
+
+	if (table.failed)
+		return refuse_truncated(input, err);
+	if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) || !table.left ||
+	    table.left % entry_size)
+		return refuse_damaged(input, "its table of events has an impossible size", err);
+	while (table.left) {
+		struct perf_event_attr attr;
+
+		attr_read(cursor_split(&table, entry_size - sizeof(struct file_section)), &attr);
+
+		uint32_t event = codec_add_event(codec, &attr, NULL);
+		struct cursor ids = section_bytes(file, read_section(&table));
+
+		if (ids.failed)
+			return refuse_truncated(input, err);
+		if (ids.left > room_for_ids)
+			return refuse_damaged(input, "the ids of its events overlap", err);
+		room_for_ids -= ids.left;
+		while (ids.left >= sizeof(uint64_t))
+			codec_add_id(codec, event, cursor_u64(&ids));
+	}
+	return true;
+}
+
+void header_add_feature(struct recording *recording, struct outline *outline, uint64_t number,
+			struct cursor body)
+{
+	outline->holds_counts |= number == FEATURE_STAT;
+	outline->is_part_of_folder |= number == FEATURE_DIR_FORMAT;
+	if (!feature_is_assigned(number))
+		outline->unknown_features++;
+	else if (!feature_read(recording, number, body))
+		outline->damaged_features++;
+}
+
+static void read_features(struct cursor file, const struct file_header *header,
+			  struct recording *recording, struct outline *outline)
+{
+	struct cursor table = file;
+
+	cursor_bytes(&table, outline->records_end);
+	outline->truncated = table.failed;
+	outline->unfinished = true;
+	for (unsigned number = 0; number < FEATURE_BITS; number++) {
+		if (!(header->features[number / 64] >> number % 64 & 1))
+			continue;
+
+		struct cursor body = section_bytes(file, read_section(&table));
+
+		outline->unfinished = false;
+		if (table.failed || body.failed)
+			outline->truncated = true;
+		else
+			header_add_feature(recording, outline, number, body);
+	}
+}
+
+static bool read_file_header(struct input *input, struct recording *recording,
+			     struct outline *outline, struct notes *notes, struct error *err)
+{
+	struct cursor file = cursor_over(input->map, input->map_size, recording->codec.swap);
+	struct cursor c = file;
+	struct file_header header = { 0 };
+
+	cursor_bytes(&c, PIPE_HEADER_SIZE);
+	header.attr_entry_size = cursor_u64(&c);
+	header.attrs = read_section(&c);
+	header.data = read_section(&c);
+	header.event_types = read_section(&c);
+	read_feature_bits(cursor_split(&c, sizeof(header.features)), header.features);
+	if (c.failed || header.data.offset > file.left)
+		return refuse_truncated(input, err);
+	if (header.data.offset < sizeof(header) || header.data.size > INT64_MAX)
+		return refuse_damaged(input, "its header puts the records in an impossible place",
+				      err);
+	if (!read_events(input, &header, &recording->codec, err))
+		return false;
+
+	uint64_t attrs_end = header.attrs.offset + header.attrs.size;
+	struct file_section gap = { attrs_end, header.data.offset - attrs_end };
+
+	preamble_read(recording, section_bytes(file, gap), notes);
+	/* perf sets the feature bits first and the size last, so without a size they mean nothing.
+	 */
+	outline->unfinished = !header.data.size;
+	if (header.data.size) {
+		outline->records_end = header.data.offset + header.data.size;
+		read_features(file, &header, recording, outline);
+	}
+	input_select(input, header.data.offset, header.data.size ? header.data.size : UINT64_MAX);
+	return true;
+}
+
+bool header_read(struct input *input, struct recording *recording, struct outline *outline,
+		 struct notes *notes, struct error *err)
+{
+	if (!input_peek(input, PIPE_HEADER_SIZE) && input->failure)
+		return error_set(err, input->failure, "cannot read %s", input->name);
+
+	struct cursor c = cursor_over(input->at, input->left, false);
+	uint64_t magic = cursor_u64(&c);
+
+	c.swap = recording->codec.swap = magic == bswap_64(FILE_MAGIC);
+	if (magic != FILE_MAGIC && !c.swap)
+		return refuse_impostor(input, err);
+
+	uint64_t size = cursor_u64(&c);
+
+	if (c.failed)
+		return refuse_truncated(input, err);
+	outline->is_pipe = size == PIPE_HEADER_SIZE;
+	if (outline->is_pipe)
+		return input_skip(input, size);
+	if (size < sizeof(struct file_header))
+		return refuse_damaged(input, "its header has an impossible size", err);
+	/* The names of the events come after the records, which a pipe would give too late. */
+	return (input->map || input_spool(input, err)) &&
+	       read_file_header(input, recording, outline, notes, err);
+}

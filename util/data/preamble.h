@@ -1,0 +1,12 @@
+/*
+ * pmt's own block between the attrs and the records: what is known when a recording starts, kept
+ * where it survives a recorder that is killed. Other readers never look there.
+ */
+#pragma once
+
+#include "data/recording.h"
+#include "stream/packer.h"
+
+void preamble_write(const struct recording *recording, struct packer p);
+/* Does nothing with bytes that are no such block. What cannot be read becomes a note. */
+void preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes);

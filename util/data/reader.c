@@ -1,0 +1,460 @@
+#include "data/reader.h"
+
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "data/attr.h"
+#include "data/feature.h"
+#include "data/header.h"
+#include "data/unzip.h"
+#include "stream/members.h"
+#include "stream/order.h"
+
+/* Mapped pages are given back after this many bytes of work; all of them, if more are pending. */
+#define EVICT_EVERY_BYTES ((size_t)4 << 20)
+#define MAX_PENDING_BYTES ((size_t)16 << 20)
+
+#define EVENT_UPDATE_NAME 2
+
+enum step {
+	STEP_ON,
+	STEP_ROUND,
+	STEP_END,
+	STEP_CUT, /* the input ends within a record */
+	STEP_DAMAGED, /* there is no telling where the next record starts */
+};
+
+struct data_reader {
+	struct source source;
+	struct recording recording;
+	struct notes notes;
+	struct outline outline;
+
+	struct input input;
+	struct unzip unzip;
+	struct order order;
+	struct members members;
+	struct strbuf event_names; /* a pipe's EVENT_DESC, which may precede the events */
+	const uint8_t *evicted_until;
+	size_t bytes_since_eviction;
+
+	enum step last_step;
+	uint64_t record_offset; /* of the last record begun, or of its compressed block */
+	uint64_t unknown_records, damaged_records, trace_bytes;
+	uint32_t first_unknown_type;
+	bool ended;
+};
+
+/* One record, not yet decoded. */
+struct frame {
+	uint32_t type, size;
+	const uint8_t *bytes;
+};
+
+static void evict(struct data_reader *reader)
+{
+	const struct input *input = &reader->input;
+	const uint8_t *pending = order_lowest_borrowed(&reader->order);
+
+	reader->bytes_since_eviction = 0;
+	if (!input->map)
+		return;
+	if (!pending)
+		pending = input->at;
+	input_evict(input, reader->evicted_until ? reader->evicted_until : input->map,
+		    (size_t)(input->at - pending) > MAX_PENDING_BYTES ? input->at : pending);
+	reader->evicted_until = pending;
+}
+
+static inline void account(struct data_reader *reader, size_t size)
+{
+	reader->bytes_since_eviction += size;
+	/* An eviction looks at every run, so it must be rare beside their number too. */
+	if (reader->bytes_since_eviction >= EVICT_EVERY_BYTES + reader->order.heap.len)
+		evict(reader);
+}
+
+static bool is_simpleperf_type(uint32_t type)
+{
+	return type >= RECORD_SIMPLEPERF_FIRST && type <= RECORD_SIMPLEPERF_LAST;
+}
+
+static inline struct frame read_frame(const struct data_reader *reader, const uint8_t *header)
+{
+	struct cursor c = cursor_over(header, RECORD_HEADER_SIZE, reader->recording.codec.swap);
+	uint32_t type = cursor_u32(&c), misc = cursor_u16(&c), size = cursor_u16(&c);
+
+	return (struct frame){ type, is_simpleperf_type(type) ? misc << 16 | size : size };
+}
+
+static inline bool is_kernel_type(uint32_t type)
+{
+	return type && type <= RECORD_KERNEL_LAST;
+}
+
+static bool add_event(struct codec *codec, struct cursor body)
+{
+	struct cursor sizing = body;
+	struct perf_event_attr attr;
+
+	cursor_u32(&sizing);
+
+	uint32_t size = cursor_u32(&sizing);
+
+	attr_read(cursor_split(&body, MAX(size, PERF_ATTR_SIZE_VER0)), &attr);
+	if (body.failed)
+		return false;
+
+	uint32_t event = codec_add_event(codec, &attr, NULL);
+
+	while (body.left >= sizeof(uint64_t))
+		codec_add_id(codec, event, cursor_u64(&body));
+	return true;
+}
+
+static bool update_event(struct codec *codec, struct cursor body)
+{
+	uint64_t what = cursor_u64(&body);
+	uint32_t event = map_get(&codec->event_by_id, cursor_u64(&body));
+
+	if (what == EVENT_UPDATE_NAME && event != MAP_ABSENT) {
+		const char *name = cursor_string(&body);
+
+		if (*name)
+			codec->events.at[event].name = arena_strdup(&codec->arena, name);
+	}
+	return !body.failed;
+}
+
+static bool add_feature(struct data_reader *reader, struct cursor body)
+{
+	uint64_t number = cursor_u64(&body);
+
+	if (number == FEATURE_EVENT_DESC) {
+		reader->event_names.len = 0;
+		strbuf_add(&reader->event_names, body.at, body.left);
+	} else {
+		header_add_feature(&reader->recording, &reader->outline, number, body);
+	}
+	return !body.failed;
+}
+
+static void name_events(struct data_reader *reader)
+{
+	struct strbuf *names = &reader->event_names;
+	const struct codec *codec = &reader->recording.codec;
+
+	if (!names->len || !codec->events.len)
+		return;
+	header_add_feature(&reader->recording, &reader->outline, FEATURE_EVENT_DESC,
+			   cursor_over(names->at, names->len, codec->swap));
+	names->len = 0;
+}
+
+static struct cursor frame_body(const struct data_reader *reader, struct frame frame)
+{
+	return cursor_over(frame.bytes + RECORD_HEADER_SIZE, frame.size - RECORD_HEADER_SIZE,
+			   reader->recording.codec.swap);
+}
+
+/* A record that is not the kernel's, and that has no bytes outside itself. */
+static enum step take_description(struct data_reader *reader, struct frame frame)
+{
+	struct codec *codec = &reader->recording.codec;
+	struct cursor body = frame_body(reader, frame);
+	bool sound = true;
+
+	switch (frame.type) {
+	case RECORD_FINISHED_ROUND:
+		return STEP_ROUND;
+	case RECORD_ATTR:
+		sound = add_event(codec, body);
+		break;
+	case RECORD_EVENT_UPDATE:
+		sound = update_event(codec, body);
+		break;
+	case RECORD_FEATURE:
+		sound = add_feature(reader, body);
+		break;
+	case RECORD_BUILD_ID:
+		sound = feature_read(&reader->recording, FEATURE_BUILD_ID,
+				     cursor_over(frame.bytes, frame.size, codec->swap));
+		break;
+	default:
+		if ((frame.type < RECORD_ATTR || frame.type > RECORD_PERF_LAST) &&
+		    !is_simpleperf_type(frame.type) && !reader->unknown_records++)
+			reader->first_unknown_type = frame.type;
+	}
+	reader->damaged_records += !sound;
+	return STEP_ON;
+}
+
+static enum step skip_payload(struct data_reader *reader, uint64_t size)
+{
+	return input_skip(&reader->input, size) ? STEP_ON : STEP_CUT;
+}
+
+static enum step take_compressed(struct data_reader *reader, struct cursor block)
+{
+	if (block.failed)
+		return STEP_DAMAGED;
+	unzip_feed(&reader->unzip, block.at, block.left);
+	return STEP_ON;
+}
+
+static enum step take_outer(struct data_reader *reader, struct frame frame)
+{
+	struct cursor body = frame_body(reader, frame);
+	uint64_t size;
+
+	switch (frame.type) {
+	case RECORD_TRACING_DATA:
+		/* simpleperf once used this number in files, for a record that holds its payload.
+		 */
+		return skip_payload(reader, reader->outline.is_pipe ? cursor_u32(&body) : 0);
+	case RECORD_AUXTRACE:
+		size = cursor_u64(&body);
+		reader->trace_bytes += size;
+		return skip_payload(reader, size);
+	case RECORD_COMPRESSED:
+		return take_compressed(reader, body);
+	case RECORD_COMPRESSED2:
+		size = cursor_u64(&body);
+		return take_compressed(reader, cursor_split(&body, size));
+	default:
+		return take_description(reader, frame);
+	}
+}
+
+static inline enum step step_outer(struct data_reader *reader)
+{
+	struct input *input = &reader->input;
+
+	reader->record_offset = input->offset;
+	if (!input_peek(input, RECORD_HEADER_SIZE))
+		return input->left || reader->unzip.left ? STEP_CUT : STEP_END;
+
+	struct frame frame = read_frame(reader, input->at);
+
+	if (frame.size < RECORD_HEADER_SIZE)
+		return STEP_DAMAGED;
+	if (is_simpleperf_type(frame.type))
+		return skip_payload(reader, frame.size);
+	if (!input_peek(input, frame.size))
+		return STEP_CUT;
+	frame.bytes = input->at;
+	account(reader, frame.size);
+	input_advance(input, frame.size);
+	if (!is_kernel_type(frame.type))
+		return take_outer(reader, frame);
+	if (input->map)
+		order_add_borrowed(&reader->order, frame.bytes, frame.size);
+	else
+		order_add_copy(&reader->order, frame.bytes, frame.size);
+	return STEP_ON;
+}
+
+/* Takes the next record out of the current compressed block, or else out of the input. */
+static inline enum step step(struct data_reader *reader)
+{
+	struct unzip *unzip = &reader->unzip;
+
+	if (unzip->stream && unzip_peek(unzip, RECORD_HEADER_SIZE)) {
+		struct frame frame = read_frame(reader, unzip->at);
+
+		if (frame.size < RECORD_HEADER_SIZE || frame.size > UINT16_MAX)
+			return STEP_DAMAGED;
+		if (unzip_peek(unzip, frame.size)) {
+			frame.bytes = unzip->at;
+			unzip_advance(unzip, frame.size);
+			if (!is_kernel_type(frame.type))
+				return take_description(reader, frame);
+			order_add_copy(&reader->order, frame.bytes, frame.size);
+			return STEP_ON;
+		}
+	}
+	return unzip->failed ? STEP_DAMAGED : step_outer(reader);
+}
+
+static void read_round(struct data_reader *reader)
+{
+	enum step last;
+
+	while ((last = step(reader)) == STEP_ON)
+		;
+	reader->last_step = last;
+	name_events(reader);
+	if (last == STEP_ROUND)
+		order_end_round(&reader->order);
+	else
+		order_finish(&reader->order);
+}
+
+static void note_ending(struct data_reader *reader)
+{
+	const struct outline *outline = &reader->outline;
+	const struct input *input = &reader->input;
+	uint64_t size = input->map ? input->map_size : input->offset + input->left;
+	bool lacks_records = outline->records_end ?
+				     outline->records_end > size :
+				     outline->is_pipe && reader->last_step == STEP_CUT;
+
+	if (lacks_records)
+		notes_add(&reader->notes,
+			  "%s is truncated at offset %" PRIu64 ": later samples are missing",
+			  input->name, size);
+	else if (outline->truncated)
+		notes_add(&reader->notes,
+			  "%s is truncated at offset %" PRIu64
+			  ": every sample is there, but names and build ids may be missing",
+			  input->name, size);
+	else if (outline->unfinished)
+		notes_add(&reader->notes,
+			  "%s is unfinished: its recorder was killed, failed or is still running, "
+			  "and its records end at offset %" PRIu64,
+			  input->name, reader->record_offset);
+
+	bool cut_explained = lacks_records || !outline->records_end;
+
+	if (reader->last_step == STEP_DAMAGED || (reader->last_step == STEP_CUT && !cut_explained))
+		notes_add(&reader->notes,
+			  "%s is damaged at offset %" PRIu64 ": any later samples are missing",
+			  input->name, reader->record_offset);
+}
+
+static void note_skipped(struct data_reader *reader)
+{
+	const struct outline *outline = &reader->outline;
+	uint64_t damaged = reader->damaged_records + reader->order.malformed;
+	struct notes *notes = &reader->notes;
+
+	if (damaged)
+		notes_add(notes, "skipped %" PRIu64 " damaged record%s", damaged, plural(damaged));
+	if (reader->unknown_records)
+		notes_add(notes,
+			  "skipped %" PRIu64 " record%s of an unknown type, such as %" PRIu32,
+			  reader->unknown_records, plural(reader->unknown_records),
+			  reader->first_unknown_type);
+	if (outline->damaged_features)
+		notes_add(notes, "skipped %" PRIu64 " damaged feature section%s",
+			  outline->damaged_features, plural(outline->damaged_features));
+	if (outline->unknown_features)
+		notes_add(notes, "skipped %" PRIu64 " unknown feature section%s",
+			  outline->unknown_features, plural(outline->unknown_features));
+	if (reader->trace_bytes)
+		notes_add(notes,
+			  "skipped %" PRIu64 " bytes of hardware trace, which pmt does not decode",
+			  reader->trace_bytes);
+}
+
+static void note_limits(struct data_reader *reader)
+{
+	const struct codec *codec = &reader->recording.codec;
+
+	if (reader->outline.holds_counts)
+		note_hint(notes_add(&reader->notes, "%s holds counts, not samples",
+				    reader->input.name),
+			  "read it with 'perf stat report'");
+	if (reader->outline.is_part_of_folder)
+		note_hint(
+			notes_add(
+				&reader->notes,
+				"the samples of %s are in the files beside it, which pmt does not read",
+				reader->input.name),
+			"record without --threads");
+	if (codec->events.len > 1 && !codec->events.at[0].id_place.in_sample)
+		notes_add(
+			&reader->notes,
+			"the samples do not say which event they are of, so all count as the first's");
+}
+
+static enum source_result end(struct data_reader *reader, struct error *err)
+{
+	if (reader->input.failure) {
+		error_set(err, reader->input.failure, "cannot read %s", reader->input.name);
+		return SOURCE_FAILED;
+	}
+	if (!reader->ended) {
+		note_ending(reader);
+		note_skipped(reader);
+		note_limits(reader);
+	}
+	reader->ended = true;
+	return SOURCE_END;
+}
+
+static enum source_result reader_next(struct source *source, struct record *record,
+				      struct error *err)
+{
+	struct data_reader *reader = CONTAINER_OF(source, struct data_reader, source);
+	const struct codec *codec = &reader->recording.codec;
+	struct members *members = &reader->members;
+
+	while (!members->counters.left || !members_next(members, codec, record)) {
+		enum source_result result = source_next(&reader->order.source, record, err);
+
+		if (result == SOURCE_END)
+			return end(reader, err);
+		if (result == SOURCE_EMPTY) {
+			read_round(reader);
+			continue;
+		}
+		account(reader, record->size);
+		if (record->type != PERF_RECORD_SAMPLE || !record->sample.counters.left ||
+		    !members_begin(members, codec, record))
+			break;
+	}
+	return SOURCE_RECORD;
+}
+
+struct data_reader *data_reader_open(const char *path, struct error *err)
+{
+	OWNED(data_reader) *reader = xcalloc(1, sizeof(*reader));
+
+	reader->source.next = reader_next;
+	order_init(&reader->order, &reader->recording.codec);
+	if (!input_open(&reader->input, path, err) ||
+	    !header_read(&reader->input, &reader->recording, &reader->outline, &reader->notes, err))
+		return NULL;
+	/* A pipe describes itself in its first records. */
+	if (reader->outline.is_pipe)
+		read_round(reader);
+	if (reader->order.finished && !reader->recording.codec.events.len) {
+		error_set(err, reader->input.failure,
+			  "%s is truncated or damaged at offset %" PRIu64
+			  ", before its first event",
+			  reader->input.name, reader->record_offset);
+		error_hint(err, "check what the recorder printed, and record again");
+		return NULL;
+	}
+	return take(&reader);
+}
+
+void data_reader_free(struct data_reader *reader)
+{
+	if (!reader)
+		return;
+	strbuf_release(&reader->event_names);
+	members_release(&reader->members);
+	order_release(&reader->order);
+	unzip_release(&reader->unzip);
+	input_release(&reader->input);
+	notes_release(&reader->notes);
+	recording_release(&reader->recording);
+	free(reader);
+}
+
+const struct recording *data_reader_recording(const struct data_reader *reader)
+{
+	return &reader->recording;
+}
+
+struct source *data_reader_source(struct data_reader *reader)
+{
+	return &reader->source;
+}
+
+const struct notes *data_reader_notes(const struct data_reader *reader)
+{
+	return &reader->notes;
+}

@@ -1,0 +1,29 @@
+#include "data/recording.h"
+
+#include <sys/utsname.h>
+
+void recording_describe_host(struct recording *recording, const struct cpu_identity *cpu)
+{
+	long online = sysconf(_SC_NPROCESSORS_ONLN), available = sysconf(_SC_NPROCESSORS_CONF);
+	struct utsname host;
+
+	if (uname(&host) == 0) {
+		recording->hostname = arena_strdup(&recording->arena, host.nodename);
+		recording->kernel_release = arena_strdup(&recording->arena, host.release);
+		recording->arch_name = arena_strdup(&recording->arena, host.machine);
+	}
+	recording->cpu_description = arena_strdup(&recording->arena, cpu->name);
+	recording->writer_version = "pmt " PMT_VERSION;
+	recording->cpus_online = MAX(online, 0);
+	recording->cpus_available = MAX(available, 0);
+}
+
+void recording_release(struct recording *recording)
+{
+	codec_release(&recording->codec);
+	strings_release(&recording->command_line);
+	vector_release(&recording->binaries);
+	notes_release(&recording->notes);
+	arena_release(&recording->arena);
+	*recording = (struct recording){ 0 };
+}

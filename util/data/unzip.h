@@ -1,0 +1,33 @@
+/*
+ * The records within COMPRESSED records. All the blocks of a file are one zstd stream, and a
+ * record may begin in one block and end in the next. It starts as { 0 }. One thread.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <zstd.h>
+
+#include "base/strbuf.h"
+
+struct unzip {
+	const uint8_t *at; /* the bytes in reach, which move at the next peek */
+	size_t left;
+	bool failed;
+
+	ZSTD_DStream *stream;
+	ZSTD_inBuffer block;
+	bool may_hold_more;
+	struct strbuf buffer;
+};
+
+/* Borrows the next block, until a peek returns false. */
+void unzip_feed(struct unzip *unzip, const uint8_t *block, size_t size);
+/* Brings `size` bytes in reach. Returns false if that takes another block. */
+bool unzip_peek(struct unzip *unzip, size_t size);
+void unzip_release(struct unzip *unzip);
+
+static inline void unzip_advance(struct unzip *unzip, size_t size)
+{
+	unzip->at += size;
+	unzip->left -= size;
+}

@@ -1,0 +1,260 @@
+#include "data/writer.h"
+
+#include <sys/resource.h>
+
+#include "data/attr.h"
+#include "data/destination.h"
+#include "data/feature.h"
+#include "data/preamble.h"
+
+#define BUFFER_SIZE ((size_t)256 * 1024)
+
+struct data_writer {
+	struct destination destination;
+	struct file_header header; /* as the file has it, but in the host's byte order */
+	bool swap;
+	struct strbuf buffer;
+	bool round_has_records;
+	uint64_t size, size_limit;
+	int failure; /* the errno of the first write that failed, after which none is tried */
+};
+
+static struct packer packer_for(const struct data_writer *writer, struct strbuf *out)
+{
+	return (struct packer){ out, writer->swap };
+}
+
+/* Returns how much was written. It stops at the size limit, where the kernel would send SIGXFSZ. */
+static size_t write_at(struct data_writer *writer, const char *bytes, size_t size, uint64_t offset)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		if (offset + done >= writer->size_limit) {
+			writer->failure = EFBIG;
+			break;
+		}
+
+		ssize_t step = pwrite(writer->destination.fd, bytes + done, size - done,
+				      (off_t)(offset + done));
+
+		if (step > 0) {
+			done += step;
+		} else if (!step || errno != EINTR) {
+			writer->failure = step ? errno : ENOSPC;
+			break;
+		}
+	}
+	return done;
+}
+
+static bool check(const struct data_writer *writer, struct error *err)
+{
+	if (!writer->failure)
+		return true;
+	error_set(err, writer->failure, "cannot write '%s'", writer->destination.path);
+	if (writer->failure == EFBIG && writer->size_limit != UINT64_MAX)
+		error_hint(err, "raise the limit on file size (ulimit -f), or sample less often");
+	else if (writer->failure == ENOSPC || writer->failure == EDQUOT)
+		error_hint(err, "make room, or choose another file with -o");
+	return false;
+}
+
+static void pack_header(struct packer p, const struct file_header *header)
+{
+	struct cursor words = cursor_over(header, sizeof(*header), false);
+
+	while (words.left)
+		pack_u64(p, cursor_u64(&words));
+}
+
+static void write_header(struct data_writer *writer)
+{
+	SCOPED(strbuf) bytes = { 0 };
+
+	pack_header(packer_for(writer, &bytes), &writer->header);
+	write_at(writer, bytes.at, bytes.len, 0);
+}
+
+/* Cuts off what a failed write left. It is only tidiness: no reader goes past the header's size. */
+static void discard_tail(const struct data_writer *writer)
+{
+	while (ftruncate(writer->destination.fd, (off_t)writer->size) != 0 && errno == EINTR)
+		;
+}
+
+struct data_writer *data_writer_new(const char *path, struct error *err)
+{
+	OWNED(data_writer) *writer = xcalloc(1, sizeof(*writer));
+	struct rlimit limit;
+
+	if (!destination_open(&writer->destination, path, err))
+		return NULL;
+	writer->size_limit = UINT64_MAX;
+	if (!writer->destination.is_device && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+	    limit.rlim_cur != RLIM_INFINITY)
+		writer->size_limit = limit.rlim_cur;
+	/* A full disk shows now, before the workload has run for nothing. */
+	write_header(writer);
+	return check(writer, err) ? take(&writer) : NULL;
+}
+
+void data_writer_free(struct data_writer *writer)
+{
+	if (!writer)
+		return;
+	destination_release(&writer->destination);
+	strbuf_release(&writer->buffer);
+	free(writer);
+}
+
+/* Appends the ids of all events and then their attrs, and returns where the attrs are. */
+static struct file_section pack_events(struct packer p, const struct codec *codec)
+{
+	uint64_t ids_offset = p.out->len;
+
+	vector_for_each(const struct stream_event, event, &codec->events) {
+		for (size_t i = 0; i < event->ids.len; i++)
+			pack_u64(p, event->ids.at[i]);
+	}
+
+	uint64_t attrs_offset = p.out->len;
+
+	vector_for_each(const struct stream_event, event, &codec->events) {
+		attr_write(p, &event->attr);
+		pack_u64(p, ids_offset);
+		pack_u64(p, event->ids.len * sizeof(uint64_t));
+		ids_offset += event->ids.len * sizeof(uint64_t);
+	}
+	return (struct file_section){ attrs_offset, p.out->len - attrs_offset };
+}
+
+bool data_writer_begin(struct data_writer *writer, const struct recording *recording,
+		       struct error *err)
+{
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer p = { &bytes, recording->codec.swap };
+	struct file_header *header = &writer->header;
+
+	writer->swap = p.swap;
+	pack_zeros(p, sizeof(*header));
+	header->magic = FILE_MAGIC;
+	header->size = sizeof(*header);
+	header->attr_entry_size = WRITTEN_ATTR_SIZE + sizeof(struct file_section);
+	header->attrs = pack_events(p, &recording->codec);
+	preamble_write(recording, p);
+	writer->size = header->data.offset = bytes.len;
+	write_at(writer, bytes.at, bytes.len, 0);
+	write_header(writer);
+	return check(writer, err) && destination_install(&writer->destination, err);
+}
+
+/* How many of the first `size` bytes of the buffer are whole records. */
+static size_t whole_records(const struct data_writer *writer, size_t size)
+{
+	struct cursor c = cursor_over(writer->buffer.at, size, writer->swap);
+	size_t whole = 0;
+
+	while (!c.failed) {
+		whole = size - c.left;
+		cursor_bytes(&c, offsetof(struct perf_event_header, size));
+		cursor_bytes(&c, (uint64_t)cursor_u16(&c) - RECORD_HEADER_SIZE);
+	}
+	return whole;
+}
+
+bool data_writer_flush(struct data_writer *writer, struct error *err)
+{
+	if (writer->failure || !writer->buffer.len)
+		return check(writer, err);
+
+	size_t written = write_at(writer, writer->buffer.at, writer->buffer.len, writer->size);
+
+	writer->size += writer->failure ? whole_records(writer, written) : written;
+	writer->buffer.len = 0;
+	if (writer->failure)
+		discard_tail(writer);
+	writer->header.data.size = writer->size - writer->header.data.offset;
+	write_header(writer);
+	return check(writer, err);
+}
+
+bool data_writer_add(struct data_writer *writer, const void *records, size_t size,
+		     struct error *err)
+{
+	if (writer->failure)
+		return check(writer, err);
+	strbuf_add(&writer->buffer, records, size);
+	writer->round_has_records |= size > 0;
+	return writer->buffer.len < BUFFER_SIZE || data_writer_flush(writer, err);
+}
+
+static void pack_end_of_round(struct data_writer *writer)
+{
+	struct packer p = packer_for(writer, &writer->buffer);
+
+	pack_u32(p, RECORD_FINISHED_ROUND);
+	pack_u16(p, 0);
+	pack_u16(p, RECORD_HEADER_SIZE);
+	writer->round_has_records = false;
+}
+
+bool data_writer_end_round(struct data_writer *writer, struct error *err)
+{
+	if (writer->round_has_records)
+		pack_end_of_round(writer);
+	return check(writer, err);
+}
+
+/* Appends the table of sections and the sections, for the end of the file, and sets their bits. */
+static void pack_features(struct data_writer *writer, const struct recording *recording,
+			  struct strbuf *out)
+{
+	SCOPED(strbuf) bodies = { 0 };
+	struct file_section sections[FEATURE_BITS];
+	size_t count = 0;
+
+	for (unsigned number = 0; number < FEATURE_BITS; number++) {
+		size_t start = bodies.len;
+
+		feature_write(recording, number, packer_for(writer, &bodies));
+		if (bodies.len == start)
+			continue;
+		sections[count++] = (struct file_section){ start, bodies.len - start };
+		writer->header.features[number / 64] |= UINT64_C(1) << number % 64;
+	}
+	for (size_t i = 0; i < count; i++) {
+		pack_u64(packer_for(writer, out),
+			 writer->size + count * sizeof(sections[0]) + sections[i].offset);
+		pack_u64(packer_for(writer, out), sections[i].size);
+	}
+	strbuf_add(out, bodies.at, bodies.len);
+}
+
+bool data_writer_finish(struct data_writer *writer, const struct recording *recording,
+			struct error *err)
+{
+	SCOPED(strbuf) features = { 0 };
+
+	/* A size of zero would tell every reader that the recorder was killed. */
+	if (!writer->header.data.size && !writer->buffer.len)
+		pack_end_of_round(writer);
+	if (!data_writer_flush(writer, err))
+		return false;
+	pack_features(writer, recording, &features);
+	if (write_at(writer, features.at, features.len, writer->size) < features.len) {
+		discard_tail(writer);
+		return check(writer, err);
+	}
+	writer->size += features.len;
+	write_header(writer);
+	/* A network file system reports a failed write only here. */
+	if (close(take_fd(&writer->destination.fd)) != 0 && !writer->failure)
+		writer->failure = errno;
+	return check(writer, err);
+}
+
+uint64_t data_writer_size(const struct data_writer *writer)
+{
+	return writer->size + (writer->failure ? 0 : writer->buffer.len);
+}
