@@ -18,7 +18,7 @@
 		static __typeof__(function) *_Atomic real;  \
 		if (!real)                                  \
 			real = dlsym(RTLD_NEXT, #function); \
-		real;                                       \
+		(__typeof__(function) *)real;               \
 	})
 
 #pragma GCC visibility push(hidden)

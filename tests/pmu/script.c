@@ -40,7 +40,8 @@ static void *grow(void *array, size_t count, size_t size)
 
 	if (!grown)
 		abort();
-	return memset((char *)grown + count * size, 0, size), grown;
+	memset((char *)grown + count * size, 0, size);
+	return grown;
 }
 
 #define PUSH(array, count) ((array) = grow(array, count, sizeof(*(array))), &(array)[(count)++])

@@ -103,8 +103,11 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Reads each page of a new mapping of `fd`, or of anonymous memory if that is -1. */
-static bool touch_pages(int fd, size_t count)
+/*
+ * Reads each page of a new mapping of `fd`, or of anonymous memory if that is -1. A sanitizer's
+ * shadow memory would add faults of its own.
+ */
+__attribute__((no_sanitize("address"))) static bool touch_pages(int fd, size_t count)
 {
 	size_t step = page_size(), size = count * step;
 	void *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd,
