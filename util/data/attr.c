@@ -42,7 +42,11 @@ static void swap_attr(struct perf_event_attr *attr)
 		else
 			reverse_bytes(bytes + offset, width);
 	}
-	/* The two bits of this one field were in the right order all along. */
+}
+
+/* The one field of two bits, whose order reverse_bits() should have kept. */
+static void reverse_precision(struct perf_event_attr *attr)
+{
 	attr->precise_ip = (attr->precise_ip & 1) << 1 | attr->precise_ip >> 1;
 }
 
@@ -50,8 +54,10 @@ void attr_read(struct cursor bytes, struct perf_event_attr *attr)
 {
 	memset(attr, 0, sizeof(*attr));
 	cursor_copy(&bytes, attr, MIN(bytes.left, sizeof(*attr)));
-	if (bytes.swap)
+	if (bytes.swap) {
 		swap_attr(attr);
+		reverse_precision(attr);
+	}
 	attr->size = sizeof(*attr);
 }
 
@@ -60,7 +66,9 @@ void attr_write(struct packer p, const struct perf_event_attr *attr)
 	struct perf_event_attr written = *attr;
 
 	written.size = WRITTEN_ATTR_SIZE;
-	if (p.swap)
+	if (p.swap) {
+		reverse_precision(&written);
 		swap_attr(&written);
+	}
 	pack_padded(p, &written, MIN(sizeof(written), WRITTEN_ATTR_SIZE), WRITTEN_ATTR_SIZE);
 }
