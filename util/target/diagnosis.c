@@ -79,8 +79,10 @@ static bool blame_paranoid(const struct permissions *permissions, int level, con
 	blame(found, COUNTER_DENIED, "%s is %" PRId64 " and pmt lacks CAP_%s", setting,
 	      permissions->paranoid, capability);
 	if (has->in_container)
-		return advise(found, "%sstart the container with --cap-add %s, and be root in it",
-			      purpose, capability);
+		return advise(found,
+			      "%srun 'sudo sysctl %s=%d' on the host, or be root in a "
+			      "container with --cap-add %s",
+			      purpose, setting, level, capability);
 	return advise(found, "%srun 'sudo sysctl %s=%d', or run pmt as root", purpose, setting,
 		      level);
 }
