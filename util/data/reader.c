@@ -79,12 +79,12 @@ static bool is_simpleperf_type(uint32_t type)
 	return type >= RECORD_SIMPLEPERF_FIRST && type <= RECORD_SIMPLEPERF_LAST;
 }
 
-static inline struct frame read_frame(const struct data_reader *reader, const uint8_t *header)
+static inline struct frame read_frame(const struct data_reader *reader, const uint8_t *bytes)
 {
-	struct cursor c = cursor_over(header, RECORD_HEADER_SIZE, reader->recording.codec.swap);
-	uint32_t type = cursor_u32(&c), misc = cursor_u16(&c), size = cursor_u16(&c);
+	struct perf_event_header header = codec_header(&reader->recording.codec, bytes);
+	uint32_t size_high = is_simpleperf_type(header.type) ? header.misc : 0;
 
-	return (struct frame){ type, is_simpleperf_type(type) ? misc << 16 | size : size };
+	return (struct frame){ header.type, size_high << 16 | header.size };
 }
 
 static inline bool is_kernel_type(uint32_t type)

@@ -44,6 +44,7 @@ uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr
 	event->name = arena_strdup(&codec->arena, name);
 	event->id_place = find_id(attr);
 	event->time_place = find_time(attr);
+	event->fixed_size = RECORD_HEADER_SIZE + words_size(attr->sample_type & FIXED_FIELDS);
 	if (event->time_place.in_sample != first->time_place.in_sample ||
 	    event->time_place.in_trailer != first->time_place.in_trailer)
 		codec->time_place_varies = true;
@@ -66,66 +67,88 @@ void codec_release(struct codec *codec)
 	*codec = (struct codec){ 0 };
 }
 
-/* Gives 0 for a field that is absent, or that the record is too short to hold. */
-static inline uint64_t peek(struct cursor record, uint32_t type, struct field_place place)
-{
-	size_t offset = type == PERF_RECORD_SAMPLE ? place.in_sample :
-						     record.left - place.in_trailer;
+/* A cursor without checks, for the fields of every sample, whose size is checked just once. */
+struct fields {
+	const uint8_t *at;
+	bool swap;
+};
 
-	if (offset < RECORD_HEADER_SIZE)
+static inline uint32_t next_u32(struct fields *f)
+{
+	uint32_t value;
+
+	memcpy(&value, f->at, sizeof(value));
+	f->at += sizeof(value);
+	return f->swap ? bswap_32(value) : value;
+}
+
+static inline uint64_t next_u64(struct fields *f)
+{
+	uint64_t value;
+
+	memcpy(&value, f->at, sizeof(value));
+	f->at += sizeof(value);
+	return f->swap ? bswap_64(value) : value;
+}
+
+/* Gives 0 for a field that is absent, or that the record is too short to hold. */
+static inline uint64_t peek(const struct codec *codec, const uint8_t *bytes, uint32_t size,
+			    struct field_place place)
+{
+	bool is_sample = codec_header(codec, bytes).type == PERF_RECORD_SAMPLE;
+	uint64_t offset = is_sample ? place.in_sample : size - place.in_trailer;
+
+	if (offset < RECORD_HEADER_SIZE || offset + sizeof(uint64_t) > size)
 		return 0;
-	cursor_bytes(&record, offset);
-	return cursor_u64(&record);
+	return next_u64(&(struct fields){ bytes + offset, codec->swap });
 }
 
 /* Records that a recorder made up carry id 0, and are laid out as the first event's. */
-static inline uint32_t find_event(const struct codec *codec, struct cursor record, uint32_t type)
+static uint32_t find_event(const struct codec *codec, const uint8_t *bytes, uint32_t size)
 {
-	if (codec->events.len == 1)
-		return 0;
-
-	uint64_t id = peek(record, type, codec->events.at[0].id_place);
+	uint64_t id = peek(codec, bytes, size, codec->events.at[0].id_place);
 	uint32_t event = map_get(&codec->event_by_id, id);
 
-	return event == MAP_ABSENT && (!id || type != PERF_RECORD_SAMPLE) ? 0 : event;
+	if (event != MAP_ABSENT)
+		return event;
+	return id && codec_header(codec, bytes).type == PERF_RECORD_SAMPLE ? MAP_ABSENT : 0;
 }
 
 uint64_t codec_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size)
 {
-	struct cursor record = cursor_over(bytes, size, codec->swap), header = record;
-	uint32_t type = cursor_u32(&header);
-	uint32_t event = codec->time_place_varies ? find_event(codec, record, type) : 0;
+	uint32_t event = codec->time_place_varies ? find_event(codec, bytes, size) : 0;
 
 	if (event >= codec->events.len || !codec->events.at[event].time_place.in_trailer)
 		return 0;
-	return peek(record, type, codec->events.at[event].time_place);
+	return peek(codec, bytes, size, codec->events.at[event].time_place);
 }
 
-static inline void decode_task(struct cursor *c, struct record *record)
+/* From the task to the CPU. A trailer is the same, with no address. */
+static inline void decode_origin(struct fields *f, uint64_t type, struct record *record)
 {
-	record->pid = cursor_u32(c);
-	record->tid = cursor_u32(c);
-}
-
-/* The run of fields that samples and trailers have in common after the time and the address. */
-static inline void decode_origin(struct cursor *c, uint64_t type, struct record *record)
-{
+	if (type & PERF_SAMPLE_TID) {
+		record->pid = next_u32(f);
+		record->tid = next_u32(f);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		record->time_ns = next_u64(f);
+	record->sample.address = type & PERF_SAMPLE_ADDR ? next_u64(f) : 0;
 	if (type & PERF_SAMPLE_ID)
-		cursor_u64(c);
+		next_u64(f);
 	if (type & PERF_SAMPLE_STREAM_ID)
-		cursor_u64(c);
+		next_u64(f);
 	if (type & PERF_SAMPLE_CPU) {
-		record->cpu = cursor_u32(c);
-		cursor_u32(c);
+		record->cpu = next_u32(f);
+		next_u32(f);
 	}
 }
 
-static struct cursor split_array(struct cursor *c, uint64_t count, size_t element_size)
+static inline struct cursor split_array(struct cursor *c, uint64_t count, size_t element_size)
 {
 	return cursor_split(c, count > c->left ? UINT64_MAX : count * element_size);
 }
 
-static struct cursor decode_counters(struct cursor *c, uint64_t format)
+static inline struct cursor decode_counters(struct cursor *c, uint64_t format)
 {
 	struct cursor counters = *c;
 	uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(c) : 1;
@@ -136,7 +159,7 @@ static struct cursor decode_counters(struct cursor *c, uint64_t format)
 	return counters;
 }
 
-static void skip_branches(struct cursor *c, uint64_t branch_type)
+static inline void skip_branches(struct cursor *c, uint64_t branch_type)
 {
 	uint64_t count = cursor_u64(c);
 
@@ -148,13 +171,13 @@ static void skip_branches(struct cursor *c, uint64_t branch_type)
 }
 
 /* A kernel thread has no user registers, and then the ABI word stands alone. */
-static struct cursor decode_registers(struct cursor *c, uint64_t mask, uint64_t *abi)
+static inline struct cursor decode_registers(struct cursor *c, uint64_t mask, uint64_t *abi)
 {
 	*abi = cursor_u64(c);
 	return cursor_split(c, *abi ? words_size(mask) : 0);
 }
 
-static struct cursor decode_stack(struct cursor *c)
+static inline struct cursor decode_stack(struct cursor *c)
 {
 	struct cursor stack = cursor_split(c, cursor_u64(c));
 	uint64_t filled = stack.left ? cursor_u64(c) : 0;
@@ -164,9 +187,10 @@ static struct cursor decode_stack(struct cursor *c)
 }
 
 /* Everything after the period. Fields that nothing uses are still checked for their size. */
-static bool decode_payloads(struct cursor c, const struct perf_event_attr *attr,
+static bool decode_payloads(struct fields f, size_t size, const struct perf_event_attr *attr,
 			    struct sample *sample)
 {
+	struct cursor c = cursor_over(f.at, size, f.swap);
 	uint64_t type = attr->sample_type, abi;
 
 	if (type & PERF_SAMPLE_READ)
@@ -191,35 +215,34 @@ static bool decode_payloads(struct cursor c, const struct perf_event_attr *attr,
 	return !c.failed;
 }
 
-static inline bool decode_sample(struct cursor c, const struct perf_event_attr *attr,
-				 struct record *record)
+static bool decode_sample(const struct codec *codec, struct record *record)
 {
-	const uint64_t plain = TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR |
-			       PERF_SAMPLE_PERIOD;
-	const struct cursor empty = { 0 };
+	const struct stream_event *event = &codec->events.at[record->event];
+	const struct perf_event_attr *attr = &event->attr;
+	struct fields f = { record->bytes + RECORD_HEADER_SIZE, codec->swap };
 	struct sample *sample = &record->sample;
 	uint64_t type = attr->sample_type;
 
+	if (record->size < event->fixed_size)
+		return false;
 	if (type & PERF_SAMPLE_IDENTIFIER)
-		cursor_u64(&c);
-	sample->ip = type & PERF_SAMPLE_IP ? cursor_u64(&c) : 0;
-	if (type & PERF_SAMPLE_TID)
-		decode_task(&c, record);
-	if (type & PERF_SAMPLE_TIME)
-		record->time_ns = cursor_u64(&c);
-	sample->address = type & PERF_SAMPLE_ADDR ? cursor_u64(&c) : 0;
-	decode_origin(&c, type, record);
+		next_u64(&f);
+	sample->ip = type & PERF_SAMPLE_IP ? next_u64(&f) : 0;
+	decode_origin(&f, type, record);
 	if (type & PERF_SAMPLE_PERIOD)
-		sample->period = cursor_u64(&c);
+		sample->period = next_u64(&f);
 	else /* A frequency says nothing of a sample's weight, so all weigh the same. */
 		sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
 
-	/* One by one, because clearing the whole structure compiles to a slow string instruction.
-	 */
-	sample->counters = sample->callchain = sample->raw = empty;
-	sample->user_registers = sample->user_stack = empty;
+	/* One by one: clearing the whole structure compiles to a slow string instruction. */
+	memset(&sample->counters, 0, sizeof(struct cursor));
+	memset(&sample->callchain, 0, sizeof(struct cursor));
+	memset(&sample->raw, 0, sizeof(struct cursor));
+	memset(&sample->user_registers, 0, sizeof(struct cursor));
+	memset(&sample->user_stack, 0, sizeof(struct cursor));
 	sample->user_registers_abi = 0;
-	return type & ~plain ? decode_payloads(c, attr, sample) : !c.failed;
+	return !(type & ~(uint64_t)FIXED_FIELDS) ||
+	       decode_payloads(f, record->size - event->fixed_size, attr, sample);
 }
 
 /* Takes the trailer off the end of the body. */
@@ -228,11 +251,14 @@ static void decode_trailer(struct cursor *body, uint64_t type, struct record *re
 	struct cursor c = *body;
 
 	*body = cursor_split(&c, c.left - words_size(type & TRAILER_FIELDS));
-	if (type & PERF_SAMPLE_TID)
-		decode_task(&c, record);
-	if (type & PERF_SAMPLE_TIME)
-		record->time_ns = cursor_u64(&c);
-	decode_origin(&c, type, record);
+	if (!c.failed)
+		decode_origin(&(struct fields){ c.at, c.swap }, type & TRAILER_FIELDS, record);
+}
+
+static void decode_task(struct cursor *c, struct record *record)
+{
+	record->pid = cursor_u32(c);
+	record->tid = cursor_u32(c);
 }
 
 static void decode_identity(struct cursor *c, uint16_t misc, struct file_identity *identity)
@@ -292,9 +318,11 @@ static void decode_event_id(const struct codec *codec, struct cursor *c, struct 
 		record->event = event;
 }
 
-static bool decode_other(const struct codec *codec, struct cursor c, struct record *record)
+static bool decode_other(const struct codec *codec, struct record *record)
 {
 	const struct perf_event_attr *attr = &codec->events.at[record->event].attr;
+	struct cursor c = cursor_over(record->bytes + RECORD_HEADER_SIZE,
+				      record->size - RECORD_HEADER_SIZE, codec->swap);
 
 	if (attr->sample_id_all)
 		decode_trailer(&c, attr->sample_type, record);
@@ -335,20 +363,19 @@ static bool decode_other(const struct codec *codec, struct cursor c, struct reco
 bool codec_decode(const struct codec *codec, const uint8_t *bytes, uint32_t size,
 		  struct record *record)
 {
-	struct cursor whole = cursor_over(bytes, size, codec->swap), c = whole;
+	if (size < RECORD_HEADER_SIZE || !codec->events.len)
+		return false;
 
-	record->type = cursor_u32(&c);
-	record->misc = cursor_u16(&c);
-	cursor_u16(&c);
+	struct perf_event_header header = codec_header(codec, bytes);
+
+	record->type = header.type;
+	record->misc = header.misc;
 	record->bytes = bytes;
 	record->size = size;
 	record->pid = record->tid = record->cpu = NO_ID;
 	record->time_ns = 0;
-	if (c.failed || !codec->events.len)
-		return false;
-	record->event = find_event(codec, whole, record->type);
-	if (record->type != PERF_RECORD_SAMPLE)
-		return decode_other(codec, c, record);
-	return record->event != MAP_ABSENT &&
-	       decode_sample(c, &codec->events.at[record->event].attr, record);
+	record->event = codec->events.len == 1 ? 0 : find_event(codec, bytes, size);
+	if (header.type != PERF_RECORD_SAMPLE)
+		return decode_other(codec, record);
+	return record->event != MAP_ABSENT && decode_sample(codec, record);
 }

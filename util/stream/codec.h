@@ -23,6 +23,7 @@ struct stream_event {
 	const char *substitution_reason;
 	VECTOR(uint64_t) ids;
 	struct field_place id_place, time_place;
+	uint8_t fixed_size; /* of a sample, from its header to its period */
 };
 
 struct codec {
@@ -32,6 +33,18 @@ struct codec {
 	bool time_place_varies;
 	struct arena arena;
 };
+
+/* Reads RECORD_HEADER_SIZE bytes. */
+static inline struct perf_event_header codec_header(const struct codec *codec, const uint8_t *bytes)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, bytes, sizeof(header));
+	if (codec->swap)
+		return (struct perf_event_header){ bswap_32(header.type), bswap_16(header.misc),
+						   bswap_16(header.size) };
+	return header;
+}
 
 /* Returns the new event's index. */
 uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr, const char *name);

@@ -34,21 +34,21 @@ static void close_growing_run(struct order *order)
 	order->growing = (struct run){ 0 };
 }
 
-static void sink_first_run(struct order *order)
+/* Puts the run at `from`, with a new start, in the place of the first, and lets it sink. */
+static inline void sink_run(struct order *order, size_t from, const uint8_t *at, uint64_t time_ns)
 {
 	struct run *heap = order->heap.at;
+	struct run run = { at, heap[from].end, time_ns, heap[from].serial, heap[from].block };
+	size_t hole = 0;
 
-	for (size_t at = 0, child; (child = 2 * at + 1) < order->heap.len; at = child) {
-		if (child + 1 < order->heap.len && run_precedes(&heap[child + 1], &heap[child]))
-			child++;
-		if (!run_precedes(&heap[child], &heap[at]))
+	for (size_t child; (child = 2 * hole + 1) < order->heap.len; hole = child) {
+		child += child + 1 < order->heap.len &&
+			 run_precedes(&heap[child + 1], &heap[child]);
+		if (!run_precedes(&heap[child], &run))
 			break;
-
-		struct run sunk = heap[at];
-
-		heap[at] = heap[child];
-		heap[child] = sunk;
+		heap[hole] = heap[child];
 	}
+	heap[hole] = run;
 }
 
 static void add(struct order *order, const uint8_t *bytes, uint32_t size, struct order_block *block)
@@ -102,26 +102,26 @@ void order_finish(struct order *order)
 
 static uint32_t size_at(const struct order *order, const uint8_t *bytes)
 {
-	struct cursor c = cursor_over(bytes + offsetof(struct perf_event_header, size),
-				      sizeof(uint16_t), order->codec->swap);
-
-	return cursor_u16(&c);
+	return codec_header(order->codec, bytes).size;
 }
 
 /* Steps over the oldest record, whose bytes stay valid until the next call. */
 static void advance(struct order *order, uint32_t size)
 {
-	struct run *run = order->heap.at;
+	const struct run *heap = order->heap.at;
+	const uint8_t *next = heap->at + size;
 
-	run->at += size;
-	if (run->at < run->end) {
-		run->time_ns = codec_sort_time_ns(order->codec, run->at, size_at(order, run->at));
-	} else {
-		block_drop(order->lent);
-		order->lent = run->block;
-		*run = order->heap.at[--order->heap.len];
+	if (next < heap->end) {
+		sink_run(order, 0, next,
+			 codec_sort_time_ns(order->codec, next, size_at(order, next)));
+		return;
 	}
-	sink_first_run(order);
+
+	size_t last = --order->heap.len;
+
+	block_drop(order->lent);
+	order->lent = heap->block;
+	sink_run(order, last, heap[last].at, heap[last].time_ns);
 }
 
 static enum source_result order_next(struct source *source, struct record *record,
