@@ -10,7 +10,8 @@ extern const struct command stat_command, list_command, test_command;
 static const struct command help_command, version_command;
 
 static const struct command *const commands[] = {
-	&stat_command, &list_command, &test_command, &help_command, &version_command, NULL,
+	&stat_command, &record_command,	 &list_command, &test_command,
+	&help_command, &version_command, NULL,
 };
 
 /* So that a perf user learns that the command is missing, rather than mistyped. */

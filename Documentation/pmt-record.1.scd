@@ -1,0 +1,109 @@
+pmt-record(1)
+
+# NAME
+
+pmt-record - sample a command into perf.data
+
+# SYNOPSIS
+
+*pmt record* [_OPTIONS_] [--] _COMMAND_ [_ARGUMENT_...]
+
+# DESCRIPTION
+
+Runs _COMMAND_ and samples it, with all of its threads and children, from its
+exec until it exits. Each sample holds the instruction pointer, thread, time and
+CPU. *pmt-report*(1) shows the result, and *perf*(1) reads it too.
+
+Ctrl-C, SIGTERM and SIGHUP go to the command, and the recording is finished when
+it ends. The command keeps stdin and stdout; pmt writes only to stderr.
+
+# OPTIONS
+
+*-e*, *--event* _LIST_
+	Sample these events, separated by commas; see *pmt-list*(1). May be
+	repeated. The default is *cycles*.
+
+*-F*, *--freq* _HZ_
+	Take _HZ_ samples per second of CPU time, such as *997*, *10k* or *max*. The
+	kernel adapts the period, and each sample is weighted by its own. A rate
+	above *kernel.perf_event_max_sample_rate* is lowered to it, with a note. The
+	default is 4000.
+
+*-c*, *--count* _N_
+	Take a sample every _N_ events instead. Each thread counts separately on
+	each CPU. For *cpu-clock* and *task-clock*, _N_ is in nanoseconds, and at
+	least 10000.
+
+*-m*, *--mmap-pages* _SIZE_
+	The size of each CPU's ring, which the sampled events share: a number of
+	pages, or a size such as *4M*. It is rounded up to a power of two. The
+	default is 512K. Under the locked-memory limit (*ulimit -l*) the rings
+	shrink, with a note if they end up below _SIZE_, or by default below 256K.
+
+*-o*, *--output* _FILE_
+	Write the recording to _FILE_ instead of _perf.data_.
+
+*--strict*
+	Fail instead of substituting *cpu-clock* for a hardware event.
+
+*-q*, *--quiet*
+	Print nothing but errors. The recording still carries its notes.
+
+*-v*, *--verbose*
+	Show how each event was opened, and the size of the rings.
+
+*-f*, *--force*
+	Accepted for old scripts; has no effect.
+
+# WHAT A RECORDING ADMITS
+
+*pmt record* says each of these when it happens, and *pmt report* says it again.
+
+*Substitution*
+	With no PMU, as in most virtual machines, one *cpu-clock* stands in for all
+	hardware events. The profile then shows where CPU time goes, and nothing
+	about caches or branches. With a PMU, only *cycles* is ever substituted, and
+	another event that it cannot sample is an error.
+
+*User mode only*
+	At *kernel.perf_event_paranoid* 2, an ordinary user gets no samples in the
+	kernel. An event typed with *:k* fails instead.
+
+*Lost samples*
+	A sample that finds its ring full is counted, and dropped. Use a larger *-m*
+	or a lower rate. Before Linux 6.0, losses at the very end go uncounted.
+
+*Throttling*
+	The kernel pauses an event that interrupts too often. Use a lower rate.
+
+# FILES
+
+_perf.data_
+	The recording. It is brought up to date four times a second, so it stays
+	readable if pmt is killed or the disk fills. It holds the build ids of the
+	kernel and of each mapped binary, so that a reader can tell when one has
+	changed. Besides the sampled events it lists *dummy:u*, which has no samples
+	and carries the records of mappings, names, forks and exits.
+
+_perf.data.old_
+	The previous recording. It is moved here only once the command has started.
+
+# EXIT STATUS
+
+That of the command, or 128+_N_ if signal _N_ killed it; 126 or 127 if it could
+not start; 125 if pmt failed. When the recording cannot be written, sampling
+stops, the command runs to its end, and the status is 125.
+
+# EXAMPLES
+
+Find the code that misses the cache:
+
+	pmt record -F 10k -e cache-misses ./app && pmt report
+
+Record every page fault:
+
+	pmt record -e page-faults -c 1 -o faults.data ./app
+
+# SEE ALSO
+
+*pmt*(1), *pmt-report*(1), *pmt-list*(1), *pmt-stat*(1)

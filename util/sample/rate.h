@@ -1,0 +1,17 @@
+/* How often an event is sampled, within what the kernel can do. */
+#pragma once
+
+#include "event/event.h"
+
+#define DEFAULT_FREQUENCY_HZ 4000
+#define HIGHEST_FREQUENCY UINT64_MAX /* whatever the kernel allows now */
+
+/* Exactly one field is not 0. */
+struct sample_rate {
+	uint64_t frequency_hz;
+	uint64_t period; /* in events, or in nanoseconds for a clock */
+};
+
+/* Sets the rate in `attr`, unless the event has its own, and notes where it had to be changed. */
+void sample_rate_apply(struct sample_rate rate, const struct event *event,
+		       struct perf_event_attr *attr, struct notes *notes);

@@ -1,0 +1,36 @@
+/*
+ * The reading side of a buffer that the kernel fills. A ring is plain memory, which it borrows:
+ * a control page and then a power of two of data bytes. One thread reads it.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct ring {
+	struct perf_event_mmap_page *control;
+	const uint8_t *data;
+	size_t data_size;
+	uint64_t head, tail; /* these only grow; the current pass reads from tail to head */
+};
+
+/* Room to join the halves of a record that wraps round the end. */
+struct ring_scratch {
+	uint8_t bytes[UINT16_MAX];
+};
+
+enum ring_result { RING_RECORD, RING_EMPTY, RING_CORRUPT };
+
+void ring_init(struct ring *ring, void *memory, size_t page_size, size_t data_size);
+/* Starts a pass over what has been written so far, so that a busy ring cannot starve others. */
+void ring_begin_pass(struct ring *ring);
+/* Gives the next record of the pass. It is valid until the next call, which frees its space. */
+enum ring_result ring_next(struct ring *ring, struct ring_scratch *scratch, const uint8_t **bytes,
+			   uint32_t *size);
+
+static inline bool ring_is_nearly_full(const struct ring *ring)
+{
+	return ring->head - ring->tail > ring->data_size / 8 * 7;
+}

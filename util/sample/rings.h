@@ -1,0 +1,36 @@
+/*
+ * The rings of a set of counters, mapped within the locked-memory limit, as one source of records.
+ * Each CPU has one ring that its sampled events share, and one for task records (mappings, names,
+ * forks and exits), which a flood of samples then cannot push out.
+ *
+ * It borrows the counters' descriptors and the codec. One thread at a time.
+ */
+#pragma once
+
+#include "stream/codec.h"
+#include "target/counter.h"
+
+struct rings;
+
+struct rings_request {
+	const struct counter *sampled;
+	size_t sampled_count;
+	const struct counter *tracker; /* writes the task records */
+	const struct codec *codec;
+	uint64_t sample_ring_bytes; /* rounded up to a power of two of pages; 0 for the default */
+};
+
+/* Adds a note if the rings are not of the size that was asked for. */
+struct rings *rings_map(const struct rings_request *request, struct machine *machine,
+			struct notes *notes, struct error *err);
+void rings_free(struct rings *rings);
+DEFINE_OWNED(rings);
+
+uint64_t rings_sample_bytes(const struct rings *rings);
+/* Whether a sample ring has ever overflowed, or been found nearly full. */
+bool rings_were_full(const struct rings *rings);
+/* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */
+struct source *rings_source(struct rings *rings);
+/* As target_wait(), where readable means a task record, or a sample ring that is half full. */
+enum target_wake rings_wait(struct rings *rings, struct target *target, uint64_t deadline_ns,
+			    struct error *err);

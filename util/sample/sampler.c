@@ -1,0 +1,312 @@
+#include "sample/sampler.h"
+
+#include <sys/stat.h>
+
+#include "host/perf_fd.h"
+
+/* IDENTIFIER is what lets events with different layouts share a ring and a file. */
+#define SAMPLE_FIELDS                                                                   \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU)
+#define READ_FIELDS \
+	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST)
+
+/* What is needed only until every event is open. */
+struct opening {
+	struct sampler *sampler;
+	const struct sampler_request *request;
+	struct target *target;
+	struct machine *machine;
+	struct places places;
+	size_t counters_left; /* at most */
+	/* The hardware events that cpu-clock stands in for, and why. */
+	struct strbuf replaced_names, replaced_reason;
+	bool replaced_user, replaced_kernel; /* the levels that any of them covers */
+};
+
+static void opening_release(struct opening *opening)
+{
+	places_release(&opening->places);
+	strbuf_release(&opening->replaced_names);
+	strbuf_release(&opening->replaced_reason);
+}
+
+/* Appends a counter, open or not. */
+static struct counter *add_counter(struct opening *opening, const struct event *event,
+				   const struct perf_event_attr *attr, const struct counter *leader)
+{
+	struct counter *counter = vector_add(&opening->sampler->counters);
+	struct counter_request request = {
+		.event = event, .attr = *attr, .places = &opening->places, .leader = leader
+	};
+
+	request.counters_to_follow = --opening->counters_left;
+	request.attr.sample_type |= SAMPLE_FIELDS;
+	request.attr.read_format = READ_FIELDS;
+	request.attr.sample_id_all = 1;
+	target_prepare_attr(opening->target, !leader, &request.attr);
+	counter_open(counter, &request, opening->machine);
+	return counter;
+}
+
+static struct counter *add_sampled(struct opening *opening, const struct event *event,
+				   const struct counter *leader)
+{
+	struct perf_event_attr attr = event->attr;
+	SCOPED(notes) notes = { 0 };
+
+	sample_rate_apply(opening->request->rate, event, &attr, &notes);
+
+	struct counter *counter = add_counter(opening, event, &attr, leader);
+
+	if (counter->state == COUNTER_OPEN)
+		notes_append(&opening->sampler->caveats, &notes);
+	return counter;
+}
+
+static const struct counter *find_counter(const struct sampler *sampler, const struct event *event)
+{
+	vector_for_each(const struct counter, counter, &sampler->counters) {
+		if (counter->event == event)
+			return counter;
+	}
+	return NULL;
+}
+
+/*
+ * Where a PMU lacks one event, the user had better pick another. Time is always a fair stand-in
+ * for cycles, though, and some virtual PMUs count but cannot sample.
+ */
+static bool can_be_replaced(const struct counter *counter, struct machine *machine)
+{
+	return counter->state == COUNTER_UNSUPPORTED && event_is_hardware(counter->event) &&
+	       (event_is(counter->event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
+		!machine_has_core_pmu(machine));
+}
+
+static void replace_last_counter(struct opening *opening)
+{
+	struct counter *counter = vector_last(&opening->sampler->counters);
+
+	strbuf_add_item(&opening->replaced_names, ",", counter->event->name);
+	if (!opening->replaced_reason.len)
+		strbuf_add_text(&opening->replaced_reason, counter->reason);
+	opening->replaced_user |= !counter->event->attr.exclude_user;
+	opening->replaced_kernel |= !counter->event->attr.exclude_kernel;
+	counter_release(counter);
+	opening->sampler->counters.len--;
+}
+
+static bool open_requested(struct opening *opening, struct error *err)
+{
+	const struct event_list *list = opening->request->events;
+
+	vector_for_each(const struct event, event, &list->events) {
+		const struct counter *leader = find_counter(opening->sampler,
+							    &list->events.at[event->leader]);
+		const struct counter *counter = add_sampled(opening, event, leader);
+
+		if (counter->state == COUNTER_OPEN)
+			continue;
+		if (opening->request->strict || !can_be_replaced(counter, opening->machine))
+			return counter_error(counter, err);
+		replace_last_counter(opening);
+	}
+	return true;
+}
+
+static struct event software_event(const char *name, uint64_t config, bool user, bool kernel)
+{
+	return (struct event){
+		.name = name,
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = config,
+			  .exclude_user = !user,
+			  .exclude_kernel = !kernel,
+			  .exclude_hv = !user || !kernel },
+		.sign = 1,
+		.levels_given = !user || !kernel,
+	};
+}
+
+/* Returns the one cpu-clock that stands in, which the user may have asked for as well. */
+static const struct counter *open_stand_in(struct opening *opening)
+{
+	struct sampler *sampler = opening->sampler;
+	bool user = opening->replaced_user, kernel = opening->replaced_kernel;
+	const char *name = !kernel ? "cpu-clock:u" : !user ? "cpu-clock:k" : "cpu-clock";
+
+	vector_for_each(const struct counter, counter, &sampler->counters) {
+		const struct event *event = counter->event;
+
+		if (event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) &&
+		    event->attr.exclude_user != user && event->attr.exclude_kernel != kernel)
+			return counter;
+	}
+	opening->counters_left++;
+	sampler->stand_in = software_event(name, PERF_COUNT_SW_CPU_CLOCK, user, kernel);
+	return add_sampled(opening, &sampler->stand_in, NULL);
+}
+
+/* The tracker never samples. It reports tasks, and wakes the reader for each record. */
+static bool open_tracker(struct opening *opening, struct error *err)
+{
+	struct event *event = &opening->sampler->tracker;
+
+	*event = software_event("dummy:u", PERF_COUNT_SW_DUMMY, true, false);
+
+	struct perf_event_attr attr = event->attr;
+
+	attr.sample_period = 1;
+	attr.mmap = attr.mmap2 = attr.build_id = 1;
+	attr.comm = attr.comm_exec = attr.task = 1;
+	attr.watermark = 1;
+	attr.wakeup_watermark = 1;
+
+	const struct counter *counter = add_counter(opening, event, &attr, NULL);
+
+	return counter->state == COUNTER_OPEN || counter_error(counter, err);
+}
+
+static bool describe_events(const struct sampler *sampler, struct codec *codec, struct error *err)
+{
+	vector_for_each(const struct counter, counter, &sampler->counters) {
+		uint32_t event = codec_add_event(codec, &counter->attr, counter->event->name);
+
+		vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
+			uint64_t id;
+
+			if (!perf_fd_id(descriptor->fd, &id))
+				return error_set(err, errno, "cannot identify the event '%s'",
+						 counter->event->name);
+			codec_add_id(codec, event, id);
+		}
+	}
+	return true;
+}
+
+static void describe_stand_in(const struct opening *opening, size_t index, struct codec *codec)
+{
+	struct stream_event *event = &codec->events.at[index];
+
+	event->requested = arena_strdup(&codec->arena, opening->replaced_names.at);
+	event->substitution_reason = arena_strdup(&codec->arena, opening->replaced_reason.at);
+
+	struct note *note = notes_add(&opening->sampler->advice, "sampling %s instead of %s: %s",
+				      event->name, event->requested, event->substitution_reason);
+
+	note_hint(note, "the profile shows where CPU time goes%s; --strict refuses instead",
+		  event->attr.freq ? "" : ", and the period is in nanoseconds");
+}
+
+static bool open_events(struct opening *opening, struct codec *codec, struct error *err)
+{
+	struct sampler *sampler = opening->sampler;
+	const struct counter *stand_in = NULL;
+
+	opening->counters_left = opening->request->events->events.len + 1;
+	/* Members point to their leaders, so the counters must not move. */
+	vector_reserve(&sampler->counters, opening->counters_left);
+	if (!open_requested(opening, err))
+		return false;
+	if (opening->replaced_names.len) {
+		stand_in = open_stand_in(opening);
+		if (stand_in->state != COUNTER_OPEN)
+			return counter_error(stand_in, err);
+	}
+	counters_explain(sampler->counters.at, sampler->counters.len, opening->machine,
+			 &sampler->caveats);
+	if (!open_tracker(opening, err) || !describe_events(sampler, codec, err))
+		return false;
+	if (stand_in)
+		describe_stand_in(opening, (size_t)(stand_in - sampler->counters.at), codec);
+	return true;
+}
+
+static void explain_set_id(const char *program, struct notes *notes)
+{
+	struct stat status;
+
+	if (!program || stat(program, &status) != 0)
+		return;
+	if ((status.st_mode & S_ISUID && status.st_uid != geteuid()) ||
+	    (status.st_mode & S_ISGID && status.st_gid != getegid()))
+		note_hint(notes_add(notes,
+				    "'%s' is set-user-ID or set-group-ID, and the kernel stops "
+				    "sampling a program that changes its identity",
+				    program),
+			  "run pmt as the program's user and group, or record a copy of it");
+}
+
+struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
+			     struct machine *machine, struct codec *codec, struct error *err)
+{
+	OWNED(sampler) *sampler = xcalloc(1, sizeof(*sampler));
+	SCOPED(opening) opening = { sampler, request, target, machine };
+
+	notes_append(&sampler->caveats, &request->events->notes);
+	explain_set_id(target_program(target), &sampler->caveats);
+	target_places(target, true, &opening.places);
+	if (!open_events(&opening, codec, err))
+		return NULL;
+
+	struct rings_request rings = {
+		.sampled = sampler->counters.at,
+		.sampled_count = sampler_sampled_count(sampler),
+		.tracker = vector_last(&sampler->counters),
+		.codec = codec,
+		.sample_ring_bytes = request->ring_bytes,
+	};
+
+	sampler->rings = rings_map(&rings, machine, &sampler->advice, err);
+	return sampler->rings ? take(&sampler) : NULL;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	rings_free(sampler->rings);
+	vector_for_each(struct counter, counter, &sampler->counters)
+		counter_release(counter);
+	vector_release(&sampler->counters);
+	notes_release(&sampler->caveats);
+	notes_release(&sampler->advice);
+	free(sampler);
+}
+
+bool sampler_covers_kernel(const struct sampler *sampler)
+{
+	vector_for_each(const struct counter, counter, &sampler->counters) {
+		if (!counter->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
+void sampler_stop(struct sampler *sampler)
+{
+	vector_for_each(const struct counter, counter, &sampler->counters) {
+		vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+			perf_fd_disable(descriptor->fd);
+	}
+}
+
+struct event_totals sampler_totals(const struct sampler *sampler, size_t event)
+{
+	struct event_totals totals = { 0 };
+
+	vector_for_each(const struct descriptor, descriptor,
+			&sampler->counters.at[event].descriptors) {
+		uint64_t words[4] = { 0 }; /* the count, then READ_FIELDS */
+
+		if (perf_fd_read(descriptor->fd, words, ARRAY_SIZE(words)) <= 0)
+			continue;
+		totals.count += words[0];
+		/* On each CPU the event is enabled for as long as the task runs on any. */
+		totals.enabled_ns = MAX(totals.enabled_ns, words[1]);
+		totals.running_ns += words[2];
+		totals.lost += words[3];
+	}
+	return totals;
+}

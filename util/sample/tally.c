@@ -1,0 +1,148 @@
+#include "sample/tally.h"
+
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "host/setting.h"
+
+/* The times of several CPUs are not read at one instant, so they never add up exactly. */
+#define MULTIPLEXED_BELOW_PERCENT 95.0
+
+void tallies_init(struct tallies *tallies, const struct sampler *sampler)
+{
+	*tallies = (struct tallies){ 0 };
+	while (tallies->len < sampler->counters.len)
+		vector_push(tallies, (struct tally){ 0 });
+}
+
+void tallies_release(struct tallies *tallies)
+{
+	vector_release(tallies);
+}
+
+void tallies_count(struct tallies *tallies, const struct record *record)
+{
+	struct tally *tally = &tallies->at[record->event];
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		tally->samples++;
+	else if (record->type == PERF_RECORD_LOST)
+		tally->lost += record->lost;
+	else if (record->type == PERF_RECORD_LOST_SAMPLES)
+		tally->dropped += record->lost;
+	else if (record->type == PERF_RECORD_THROTTLE)
+		tally->throttles++;
+}
+
+void tallies_settle(struct tallies *tallies, const struct sampler *sampler)
+{
+	for (size_t i = 0; i < tallies->len; i++) {
+		struct tally *tally = &tallies->at[i];
+
+		tally->totals = sampler_totals(sampler, i);
+		/* A LOST record blames whichever event next writes to the ring; this is exact. */
+		if (sampler->counters.at[i].attr.read_format & PERF_FORMAT_LOST)
+			tally->lost = tally->totals.lost;
+	}
+}
+
+static const char *slower_rate(const struct counter *counter)
+{
+	return counter->attr.freq ? "a lower -F" : "a higher -c";
+}
+
+static void explain_losses(const struct tally *tally, const struct counter *counter,
+			   const struct rings *rings, struct notes *notes)
+{
+	const char *name = counter->event->name;
+	double percent_each = 100.0 / (double)(tally->samples + tally->lost + tally->dropped);
+
+	if (tally->lost) {
+		/* The kernel's count can also grow at very high rates, with room in every ring. */
+		bool full = rings_were_full(rings);
+		struct note *note = notes_add(notes, "lost %" PRIu64 " sample%s of %s (%.1f%%)%s",
+					      tally->lost, plural(tally->lost), name,
+					      percent_each * (double)tally->lost,
+					      full ? " to a full ring" :
+						     " in the kernel, though no ring was full");
+
+		if (full)
+			note_hint(note,
+				  "record with larger rings, such as -m %" PRIu64 "M, or with %s",
+				  MAX(4 * rings_sample_bytes(rings) >> 20, 1),
+				  slower_rate(counter));
+		else
+			note_hint(note, "record with %s", slower_rate(counter));
+	}
+	if (tally->dropped)
+		notes_add(notes, "the PMU lost %" PRIu64 " sample%s of %s (%.1f%%)", tally->dropped,
+			  plural(tally->dropped), name, percent_each * (double)tally->dropped);
+}
+
+static void explain_gaps(const struct tally *tally, const struct counter *counter,
+			 struct notes *notes)
+{
+	const struct event *event = counter->event;
+	const struct event_totals *totals = &tally->totals;
+
+	if (tally->throttles)
+		note_hint(notes_add(notes,
+				    "the kernel throttled %s %" PRIu64
+				    " time%s, so its busiest moments have too few samples",
+				    event->name, tally->throttles, plural(tally->throttles)),
+			  "record with %s, to stay under %s", slower_rate(counter),
+			  setting_name(SETTING_MAX_SAMPLE_RATE));
+	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns)
+		return;
+
+	double percent = 100.0 * (double)totals->running_ns / (double)totals->enabled_ns;
+
+	if (percent < MULTIPLEXED_BELOW_PERCENT)
+		notes_add(notes, "%s had a counter, and was sampled, for only %.0f%% of the time",
+			  event->name, percent);
+}
+
+static void explain_silence(const struct event_totals *totals, const struct counter *counter,
+			    struct notes *notes)
+{
+	const char *name = counter->event->name;
+	struct note *note;
+
+	if (totals->enabled_ns && !totals->running_ns) {
+		note = notes_add(notes, "no samples of %s: it never got a counter", name);
+		note_hint(note, "record fewer events at once");
+	} else if (event_is_clock(counter->event)) {
+		note = notes_add(notes, "no samples of %s: it saw only %.1f ms of CPU time", name,
+				 (double)totals->count / NS_PER_MS);
+		note_hint(note, "give the command more work, or record with %s",
+			  counter->attr.freq ? "a higher -F" : "a lower -c");
+	} else if (!totals->count) {
+		notes_add(notes, "no samples of %s: it never occurred%s", name,
+			  counter->attr.exclude_kernel ? " in user mode" : "");
+	} else {
+		note = notes_add(notes, "no samples of %s: it occurred only %" PRIu64 " time%s",
+				 name, totals->count, plural(totals->count));
+		note_hint(note, "-c 1 samples every occurrence");
+	}
+}
+
+void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
+		     struct notes *notes)
+{
+	uint64_t lost_task_records = vector_last(tallies)->lost;
+
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
+		const struct tally *tally = &tallies->at[i];
+		const struct counter *counter = &sampler->counters.at[i];
+
+		if (tally->lost || tally->dropped)
+			explain_losses(tally, counter, sampler->rings, notes);
+		else if (!tally->samples)
+			explain_silence(&tally->totals, counter, notes);
+		explain_gaps(tally, counter, notes);
+	}
+	if (lost_task_records)
+		notes_add(notes,
+			  "lost %" PRIu64 " record%s of tasks and mappings, so names may be wrong",
+			  lost_task_records, plural(lost_task_records));
+}

@@ -1,0 +1,24 @@
+/* What became of one event's samples, and the words for it. */
+#pragma once
+
+#include "sample/sampler.h"
+
+struct tally {
+	uint64_t samples;
+	uint64_t lost; /* by the kernel, usually to a full ring */
+	uint64_t dropped; /* by the PMU itself */
+	uint64_t throttles;
+	struct event_totals totals; /* once sampling has stopped */
+};
+
+/* In the order of the sampler's counters. */
+VECTOR_TYPE(tallies, struct tally);
+
+void tallies_init(struct tallies *tallies, const struct sampler *sampler);
+void tallies_release(struct tallies *tallies);
+void tallies_count(struct tallies *tallies, const struct record *record);
+/* Call once the sampler is stopped and drained: losses at the end of a run leave no record. */
+void tallies_settle(struct tallies *tallies, const struct sampler *sampler);
+/* Notes what was lost, throttled or multiplexed, and why an event has no samples. */
+void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
+		     struct notes *notes);
