@@ -40,10 +40,8 @@ static bool explain_open_failure(const struct input *input, const char *path, st
 	if (err->cause == ENOENT)
 		error_hint(err, "make a recording with 'pmt record COMMAND', or name one with -i");
 	else if (err->cause == EACCES && stat(path, &status) == 0 && status.st_uid != geteuid())
-		error_hint(
-			err,
-			"it belongs to %s: read it as that user, or have it handed to you with chown",
-			status.st_uid ? "another user" : "root");
+		error_hint(err, "it belongs to %s: read it as that user, or have them chown it",
+			   status.st_uid ? "another user" : "root");
 	return false;
 }
 

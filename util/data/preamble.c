@@ -110,8 +110,7 @@ void preamble_read(struct recording *recording, struct cursor bytes, struct note
 		cursor_bytes(&bytes, roundup(size, sizeof(uint64_t)) - size);
 	}
 	if (!sound || bytes.failed)
-		notes_add(
-			notes,
-			"the recorder's notes are %s, so an event may stand in for another unmarked",
-			newer ? "from a newer pmt" : "damaged");
+		notes_add(notes,
+			  "the recorder's notes are %s, so a substituted event may be unmarked",
+			  newer ? "from a newer pmt" : "damaged");
 }

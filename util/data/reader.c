@@ -356,16 +356,13 @@ static void note_limits(struct data_reader *reader)
 				    reader->input.name),
 			  "read it with 'perf stat report'");
 	if (reader->outline.is_part_of_folder)
-		note_hint(
-			notes_add(
-				&reader->notes,
-				"the samples of %s are in the files beside it, which pmt does not read",
-				reader->input.name),
-			"record without --threads");
+		note_hint(notes_add(&reader->notes,
+				    "pmt does not read the files beside %s, which hold its samples",
+				    reader->input.name),
+			  "record without --threads");
 	if (codec->events.len > 1 && !codec->events.at[0].id_place.in_sample)
-		notes_add(
-			&reader->notes,
-			"the samples do not say which event they are of, so all count as the first's");
+		notes_add(&reader->notes,
+			  "the samples name no event, so all count as the first one's");
 }
 
 static enum source_result end(struct data_reader *reader, struct error *err)
