@@ -1,7 +1,8 @@
 /*
  * A module is one body of code: a binary, the vdso, the kernel. Code is addressed by its offset
- * in the module's file, or by its address where there is no file, as in the kernel. Nothing is
- * read before it is needed, and no code is named from a file that does not match the identity.
+ * in the module's file, by its distance from the start of a kernel module, or else by its address,
+ * as in the kernel. Nothing is read before it is needed, and no code is named from a file that
+ * does not match the identity.
  *
  * The set owns its modules and all that they return. One thread changes the set; one thread at a
  * time may use each module, because libelf does no locking.
@@ -11,6 +12,13 @@
 #include "base/cleanup.h"
 #include "base/identity.h"
 #include "base/notes.h"
+#include "symbol/symtab.h"
+
+/* A mapping of the kernel adds the name of a reference symbol, as in [kernel.kallsyms]_text. */
+#define KERNEL_PATH "[kernel.kallsyms]"
+#define GUEST_KERNEL_PATH "[guest.kernel.kallsyms]"
+#define VDSO_PATH "[vdso]"
+#define VDSO32_PATH "[vdso32]"
 
 struct modules;
 struct module;
@@ -22,11 +30,6 @@ enum module_kind {
 	MODULE_VDSO,
 	MODULE_KERNEL,
 	MODULE_KERNEL_MODULE,
-};
-
-struct symbol {
-	uint64_t file_offset, size;
-	const char *name; /* as the linker knows it */
 };
 
 struct modules *modules_new(void);
@@ -41,9 +44,17 @@ struct module *modules_get(const struct modules *modules, uint32_t id);
 uint32_t modules_count(const struct modules *modules);
 /* A recording's build-id table: the id of any module at `path` that is mapped without one. */
 void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id);
+/*
+ * When the recording was last written, since the epoch. Inodes are reused, so a file without a
+ * build id that is newer than this counts as changed.
+ */
+void modules_set_recording_time(struct modules *modules, uint64_t time_ns);
+/* Where the kernel's reference symbol was, which undoes the random placement of another boot. */
+void module_set_reference_address(struct module *module, uint64_t address);
 
 uint32_t module_id(const struct module *module);
 enum module_kind module_kind(const struct module *module);
+/* As a build-id table spells it. */
 const char *module_path(const struct module *module);
 /* The base name, or perf's bracketed name such as [kernel.kallsyms]. */
 const char *module_name(const struct module *module);

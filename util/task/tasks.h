@@ -25,7 +25,7 @@ struct tasks *tasks_new(struct modules *modules);
 void tasks_free(struct tasks *tasks);
 DEFINE_OWNED(tasks);
 
-/* Follows FORK, EXIT, COMM, MMAP and MMAP2, and ignores the rest. */
+/* Follows FORK, COMM, MMAP and MMAP2, and ignores the rest: a task is sampled past its EXIT. */
 void tasks_apply(struct tasks *tasks, const struct record *record);
 /* Adds the thread if no record has announced it. Valid until the next record is applied. */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);

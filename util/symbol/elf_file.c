@@ -1,0 +1,124 @@
+#include "symbol/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <link.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/sysmacros.h>
+
+#include "base/file.h"
+#include "symbol/build_id.h"
+
+/* Linkers write a handful, and every symbol is looked up among them. */
+#define MAX_SEGMENTS 256
+
+static struct elf_file *elf_file_new(void)
+{
+	elf_version(EV_CURRENT);
+	return xcalloc(1, sizeof(struct elf_file));
+}
+
+static bool read_headers(struct elf_file *file)
+{
+	const void *id;
+	size_t count;
+
+	if (elf_kind(file->elf) != ELF_K_ELF || elf_getphdrnum(file->elf, &count) != 0)
+		return false;
+	for (size_t i = 0; i < count && file->segments.len < MAX_SEGMENTS; i++) {
+		GElf_Phdr header;
+
+		if (!gelf_getphdr(file->elf, (int)i, &header))
+			break;
+		if (header.p_type == PT_LOAD)
+			vector_push(&file->segments,
+				    (struct elf_segment){ header.p_vaddr, header.p_offset,
+							  header.p_filesz });
+	}
+
+	ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
+
+	if (id_size > 0)
+		file->build_id = build_id_from_bytes(id, id_size);
+	return true;
+}
+
+struct elf_file *elf_file_open(const char *path)
+{
+	struct stat status;
+	OWNED_FD int fd = file_open_regular(path, &status);
+
+	if (fd < 0)
+		return NULL;
+
+	struct elf_file *file = elf_file_new();
+
+	file->status = status;
+	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	/* ELF_C_FDREAD lets go of the descriptor, and reads only what could not be mapped. */
+	if (read_headers(file) && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
+		return file;
+	elf_file_free(file);
+	errno = ENOEXEC;
+	return NULL;
+}
+
+struct elf_file *elf_file_open_vdso(void)
+{
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return NULL;
+
+	/* The section headers end the image. It is copied because libelf may write to memory. */
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	OWNED(elf_file) *file = elf_file_new();
+
+	file->image = memcpy(xmalloc(size), header, size);
+	file->elf = elf_memory(file->image, size);
+	return read_headers(file) ? take(&file) : NULL;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	vector_release(&file->segments);
+	free(file->image);
+	free(file);
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset)
+{
+	vector_for_each(const struct elf_segment, segment, &file->segments) {
+		if (elf_vaddr - segment->elf_vaddr < segment->size) {
+			*file_offset = elf_vaddr - segment->elf_vaddr + segment->file_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* On btrfs and overlayfs, stat() and a mapping give different numbers for one file. */
+static bool is_mapped_as(const struct elf_file *file, uint64_t device, uint64_t inode)
+{
+	OWNED_MEMORY char *start = xasprintf("%08lx-", (unsigned long)elf_rawfile(file->elf, NULL));
+	OWNED_MEMORY char *numbers = xasprintf(" %02x:%02x %llu ", major(device), minor(device),
+					       (unsigned long long)inode);
+	SCOPED(strbuf) maps = { 0 };
+
+	if (!file_read("/proc/self/maps", &maps))
+		return false;
+	for (char *rest = maps.at, *line; (line = strsep(&rest, "\n"));) {
+		if (strncmp(line, start, strlen(start)) == 0)
+			return strstr(line, numbers) != NULL;
+	}
+	return false;
+}
+
+bool elf_file_has_inode(const struct elf_file *file, uint64_t device, uint64_t inode)
+{
+	return (file->status.st_dev == device && file->status.st_ino == inode) ||
+	       is_mapped_as(file, device, inode);
+}

@@ -1,0 +1,36 @@
+/*
+ * An ELF file, mapped into memory. It holds no descriptor, and trusts nothing that the file says.
+ * One thread at a time, because libelf does no locking.
+ */
+#pragma once
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "base/identity.h"
+#include "base/vector.h"
+
+struct elf_segment {
+	uint64_t elf_vaddr, file_offset, size;
+};
+
+struct elf_file {
+	Elf *elf;
+	struct build_id build_id;
+	struct stat status; /* zero for the vdso */
+	VECTOR(struct elf_segment) segments;
+	void *image; /* the bytes of the vdso */
+};
+
+/* Returns NULL and sets errno, to ENOEXEC for what is not an ELF file. */
+struct elf_file *elf_file_open(const char *path);
+/* This process's vdso, or NULL. */
+struct elf_file *elf_file_open_vdso(void);
+void elf_file_free(struct elf_file *file);
+DEFINE_OWNED(elf_file);
+
+/* Where the byte that is linked at `elf_vaddr` lies in the file. */
+bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset);
+/* Whether this is the file that the kernel reports under that device and inode when mapped. */
+bool elf_file_has_inode(const struct elf_file *file, uint64_t device, uint64_t inode);

@@ -1,0 +1,12 @@
+/* Reads the functions of an ELF symbol table. The names stay in the file's mapping. */
+#pragma once
+
+#include "symbol/elf_file.h"
+#include "symbol/symtab.h"
+
+/*
+ * Adds the SHT_SYMTAB or SHT_DYNSYM table of `source`, which is `code` or its debug file, at the
+ * offsets of `code`. Returns whether it held any function.
+ */
+bool elf_symbols_add(struct symtab *symtab, const struct elf_file *source, uint32_t table_type,
+		     const struct elf_file *code);

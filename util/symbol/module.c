@@ -1,0 +1,252 @@
+#include "base/str.h"
+#include "symbol/build_id.h"
+#include "symbol/module_private.h"
+
+static void load_anonymous(struct module *module)
+{
+	notes_add(&module->problems, "code in %s has no names: it was made at run time",
+		  module->name);
+}
+
+static const struct loader {
+	void (*load)(struct module *module);
+	struct build_id (*local_id)(struct module *module);
+} loaders[] = {
+	[MODULE_UNKNOWN] = { NULL, NULL },
+	[MODULE_FILE] = { module_load_file, module_local_file_id },
+	[MODULE_ANONYMOUS] = { load_anonymous, NULL },
+	[MODULE_VDSO] = { module_load_vdso, module_local_vdso_id },
+	[MODULE_KERNEL] = { module_load_kernel, module_local_kernel_id },
+	[MODULE_KERNEL_MODULE] = { module_load_kernel_module, module_local_kernel_module_id },
+};
+
+/* Paths that the kernel makes up for memory with no file behind it. */
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/anon_hugepage", "/dev/zero",
+						"/memfd:", "/SYSV" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (str_after(path, prefixes[i]))
+			return true;
+	}
+	return path[0] != '/';
+}
+
+/* From /lib/modules/6.1/snd-pcm.ko.xz to [snd_pcm]. */
+static const char *kernel_module_name(const char *path, struct arena *arena)
+{
+	const char *base = str_basename(path), *suffix = strstr(base, ".ko");
+
+	if (!suffix)
+		return base;
+
+	char *name = arena_printf(arena, "[%.*s]", (int)(suffix - base), base);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static void classify(struct module *module, const char *path, bool in_kernel)
+{
+	const char *reference = str_after(path, KERNEL_PATH);
+
+	module->path = module->name = path;
+	if (in_kernel && reference) {
+		module->kind = MODULE_KERNEL;
+		module->path = module->name = KERNEL_PATH;
+		module->reference_symbol = reference;
+		module->set->kernel = module;
+	} else if (in_kernel && str_equal(path, GUEST_KERNEL_PATH)) {
+		module->kind = MODULE_KERNEL;
+	} else if (in_kernel) {
+		module->kind = MODULE_KERNEL_MODULE;
+		module->name = kernel_module_name(path, &module->set->arena);
+	} else if (str_equal(path, VDSO_PATH) || str_equal(path, VDSO32_PATH)) {
+		module->kind = MODULE_VDSO;
+		module->name = VDSO_PATH;
+	} else {
+		module->kind = is_anonymous(path) ? MODULE_ANONYMOUS : MODULE_FILE;
+		module->name = str_equal(path, "//anon") || !path[0] ? "[anon]" :
+								       str_basename(path);
+	}
+}
+
+static struct module *add_module(struct modules *modules)
+{
+	struct module *module = arena_alloc(&modules->arena, sizeof(*module));
+
+	module->set = modules;
+	module->id = modules->all.len;
+	vector_push(&modules->all, module);
+	return module;
+}
+
+struct modules *modules_new(void)
+{
+	struct modules *modules = xcalloc(1, sizeof(*modules));
+	struct module *unknown = add_module(modules);
+
+	unknown->path = unknown->name = "[unknown]";
+	intern_string(&modules->keys, "");
+	pthread_mutex_init(&modules->kallsyms_lock, NULL);
+	return modules;
+}
+
+static void module_release(struct module *module)
+{
+	symtab_release(&module->symtab);
+	elf_file_free(module->code);
+	elf_file_free(module->debug);
+	notes_release(&module->problems);
+}
+
+void modules_free(struct modules *modules)
+{
+	if (!modules)
+		return;
+	vector_for_each(struct module *, module, &modules->all)
+		module_release(*module);
+	vector_release(&modules->all);
+	interner_release(&modules->keys);
+	interner_release(&modules->expected_paths);
+	vector_release(&modules->expected_ids);
+	pthread_mutex_destroy(&modules->kallsyms_lock);
+	kallsyms_release(&modules->kallsyms);
+	arena_release(&modules->arena);
+	free(modules);
+}
+
+/* The key starts with the path and its NUL, so the interned copy serves as the module's path. */
+static uint32_t intern_key(struct modules *modules, const char *path,
+			   const struct file_identity *identity, bool in_kernel)
+{
+	const uint64_t numbers[] = { identity->device, identity->inode, identity->modified_ns };
+	const struct build_id *id = &identity->build_id;
+	SCOPED(strbuf) key = { 0 };
+
+	strbuf_add(&key, path, strlen(path) + 1);
+	strbuf_add_char(&key, in_kernel ? 'k' : 'u');
+	if (id->size)
+		strbuf_add(&key, id->bytes, MIN(id->size, sizeof(id->bytes)));
+	else
+		strbuf_add(&key, numbers, sizeof(numbers));
+	return intern_bytes(&modules->keys, key.at, key.len);
+}
+
+struct module *modules_intern(struct modules *modules, const char *path,
+			      const struct file_identity *identity, bool in_kernel)
+{
+	uint32_t id = intern_key(modules, path, identity, in_kernel);
+
+	if (id == modules->all.len) {
+		struct module *module = add_module(modules);
+
+		module->identity = *identity;
+		classify(module, interner_get(&modules->keys, id), in_kernel);
+	}
+	return modules->all.at[id];
+}
+
+struct module *modules_get(const struct modules *modules, uint32_t id)
+{
+	return modules->all.at[id];
+}
+
+uint32_t modules_count(const struct modules *modules)
+{
+	return modules->all.len;
+}
+
+void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id)
+{
+	/* perf lists the kernel under the path of its image, where it found one. */
+	if (str_after(str_basename(path), "vmlinux")) {
+		modules->kernel_is_vmlinux = true;
+		path = KERNEL_PATH;
+	}
+
+	uint32_t index = intern_string(&modules->expected_paths, path);
+
+	/* If two builds ran under one path, the table cannot say which a mapping was. */
+	if (index == modules->expected_ids.len)
+		vector_push(&modules->expected_ids, *build_id);
+	else if (!build_id_equal(&modules->expected_ids.at[index], build_id))
+		modules->expected_ids.at[index].size = 0;
+}
+
+void modules_set_recording_time(struct modules *modules, uint64_t time_ns)
+{
+	modules->recording_time_ns = time_ns;
+}
+
+void module_set_reference_address(struct module *module, uint64_t address)
+{
+	module->reference_address = address;
+}
+
+uint32_t module_id(const struct module *module)
+{
+	return module->id;
+}
+
+enum module_kind module_kind(const struct module *module)
+{
+	return module->kind;
+}
+
+const char *module_path(const struct module *module)
+{
+	return module->path;
+}
+
+const char *module_name(const struct module *module)
+{
+	if (module == module->set->kernel && module->set->kernel_is_vmlinux)
+		return "[kernel.vmlinux]";
+	return module->name;
+}
+
+struct build_id module_recorded_build_id(const struct module *module)
+{
+	const struct modules *set = module->set;
+	uint32_t index = interner_find(&set->expected_paths, module->path, strlen(module->path));
+
+	if (module->identity.build_id.size || index == MAP_ABSENT)
+		return module->identity.build_id;
+	return set->expected_ids.at[index];
+}
+
+bool module_build_id(struct module *module, struct build_id *build_id)
+{
+	*build_id = module_recorded_build_id(module);
+	if (!build_id->size && loaders[module->kind].local_id)
+		*build_id = loaders[module->kind].local_id(module);
+	return build_id->size != 0;
+}
+
+const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset)
+{
+	if (!module->loaded && loaders[module->kind].load) {
+		loaders[module->kind].load(module);
+		symtab_finish(&module->symtab);
+		module->loaded = true;
+	}
+
+	const struct symbol *symbol = symtab_find(&module->symtab, file_offset);
+
+	module->missed |= !symbol;
+	return symbol;
+}
+
+const char *module_symbol_name(struct module *module, const struct symbol *symbol)
+{
+	return symtab_readable_name(&module->symtab, symbol);
+}
+
+/* A stripped library whose exports hold every sample has nothing to explain. */
+const struct note *module_problem(const struct module *module)
+{
+	return module->missed && module->problems.len ? &module->problems.at[0] : NULL;
+}

@@ -1,0 +1,144 @@
+/* Names for code that is an ELF image: binaries, libraries and the vdso. */
+#include "base/clock.h"
+#include "base/str.h"
+#include "symbol/build_id.h"
+#include "symbol/debug_file.h"
+#include "symbol/elf_symbols.h"
+#include "symbol/module_private.h"
+
+#define DELETED_SUFFIX " (deleted)"
+
+/* A file that was deleted while it ran may have been put back, which its identity will show. */
+static struct elf_file *open_at_path(const char *path)
+{
+	size_t length = strlen(path);
+
+	if (str_ends_with(path, DELETED_SUFFIX))
+		length -= strlen(DELETED_SUFFIX);
+
+	OWNED_MEMORY char *plain_path = xstrndup(path, length);
+
+	return elf_file_open(plain_path);
+}
+
+static bool is_recorded_file(const struct module *module, const struct elf_file *file)
+{
+	const struct file_identity *identity = &module->identity;
+	struct build_id recorded = module_recorded_build_id(module);
+
+	if (recorded.size)
+		return build_id_equal(&recorded, &file->build_id);
+
+	const struct timespec *modified = &file->status.st_mtim;
+	uint64_t modified_ns = (uint64_t)modified->tv_sec * NS_PER_SECOND + modified->tv_nsec;
+	uint64_t recording_time_ns = module->set->recording_time_ns;
+
+	if (identity->modified_ns ? modified_ns != identity->modified_ns :
+				    recording_time_ns && modified_ns > recording_time_ns)
+		return false;
+	return identity->inode && elf_file_has_inode(file, identity->device, identity->inode);
+}
+
+static void explain_unopened(struct module *module, int cause)
+{
+	struct notes *problems = &module->problems;
+	const char *path = module->path;
+
+	if (cause == ENOENT || cause == ENOTDIR)
+		note_hint(notes_add(problems, "'%s' has no names: the file is gone", path),
+			  "put the same build back at that path, or report where it was recorded");
+	else if (cause == ENOEXEC || cause == EINVAL || cause == EISDIR)
+		notes_add(problems, "'%s' has no names: it is not an ELF file", path);
+	else if (cause == EACCES)
+		note_hint(notes_add(problems, "'%s' has no names: you may not read it", path),
+			  "report as a user who may");
+	else
+		notes_add(problems, "'%s' has no names: %s", path, strerror(cause));
+}
+
+static void explain_mismatch(struct module *module)
+{
+	struct notes *problems = &module->problems;
+
+	if (module->identity.inode || module_recorded_build_id(module).size)
+		note_hint(notes_add(problems,
+				    "'%s' has no names: it has changed since the recording",
+				    module->path),
+			  "record again, or put the recorded build back at that path");
+	else
+		notes_add(problems, "'%s' has no names: the recording does not say which build ran",
+			  module->path);
+}
+
+/* Returns false if only the exported functions are known. */
+static bool add_symbols(struct module *module)
+{
+	const struct elf_file *code = module->code;
+
+	if (elf_symbols_add(&module->symtab, code, SHT_SYMTAB, code))
+		return true;
+	module->debug = debug_file_open(code);
+	if (module->debug && elf_symbols_add(&module->symtab, module->debug, SHT_SYMTAB, code))
+		return true;
+	elf_symbols_add(&module->symtab, code, SHT_DYNSYM, code);
+	return false;
+}
+
+void module_load_file(struct module *module)
+{
+	OWNED(elf_file) *file = open_at_path(module->path);
+
+	if (!file) {
+		explain_unopened(module, errno);
+		return;
+	}
+	if (!is_recorded_file(module, file)) {
+		explain_mismatch(module);
+		return;
+	}
+	module->code = take(&file);
+	if (!add_symbols(module))
+		note_hint(
+			notes_add(&module->problems,
+				  "'%s' is stripped: only the functions that it exports have names",
+				  module->path),
+			"install its debug symbols (a -dbgsym, -dbg or -debuginfo package), "
+			"or build it without stripping");
+}
+
+struct build_id module_local_file_id(struct module *module)
+{
+	OWNED(elf_file) *file = open_at_path(module->path);
+
+	return file && is_recorded_file(module, file) ? file->build_id : (struct build_id){ 0 };
+}
+
+static struct elf_file *open_vdso(const struct module *module)
+{
+	return str_equal(module->path, VDSO_PATH) ? elf_file_open_vdso() : NULL;
+}
+
+void module_load_vdso(struct module *module)
+{
+	struct build_id recorded = module_recorded_build_id(module);
+	OWNED(elf_file) *file = open_vdso(module);
+
+	/* The vdso is part of the kernel, whose build id may stand in for its own. */
+	if (!file || !(recorded.size ? build_id_equal(&recorded, &file->build_id) :
+				       modules_recorded_on_this_kernel(module->set))) {
+		notes_add(&module->problems,
+			  "[vdso] has no names: the recorded one is not known to be pmt's own");
+		return;
+	}
+	module->code = take(&file);
+	if (!add_symbols(module))
+		notes_add(&module->problems,
+			  "[vdso] is stripped: only its entry points have names");
+}
+
+struct build_id module_local_vdso_id(struct module *module)
+{
+	OWNED(elf_file) *file = open_vdso(module);
+
+	return file ? file->build_id : (struct build_id){ 0 };
+}

@@ -1,0 +1,142 @@
+/* Names for the kernel and its modules, from the running kernel if it is the recorded one. */
+#include "base/file.h"
+#include "symbol/build_id.h"
+#include "symbol/module_private.h"
+
+static struct build_id running_kernel_id(void)
+{
+	return build_id_read_notes("/sys/kernel/notes");
+}
+
+struct build_id module_local_kernel_id(struct module *module)
+{
+	return module->reference_symbol ? running_kernel_id() : (struct build_id){ 0 };
+}
+
+struct build_id module_local_kernel_module_id(struct module *module)
+{
+	const char *name = module->name;
+	OWNED_MEMORY char *path = NULL;
+
+	if (name[0] != '[')
+		return (struct build_id){ 0 };
+	path = xasprintf("/sys/module/%.*s/notes/.note.gnu.build-id", (int)strcspn(name + 1, "]"),
+			 name + 1);
+	return build_id_read_notes(path);
+}
+
+bool modules_recorded_on_this_kernel(const struct modules *modules)
+{
+	if (!modules->kernel)
+		return false;
+
+	struct build_id recorded = module_recorded_build_id(modules->kernel);
+	struct build_id running = running_kernel_id();
+
+	return build_id_equal(&recorded, &running);
+}
+
+static const struct kallsyms *read_kallsyms(struct modules *modules)
+{
+	pthread_mutex_lock(&modules->kallsyms_lock);
+	if (!modules->kallsyms_read && file_read("/proc/kallsyms", &modules->kallsyms.text))
+		kallsyms_parse(&modules->kallsyms);
+	modules->kallsyms_read = true;
+	pthread_mutex_unlock(&modules->kallsyms_lock);
+	return &modules->kallsyms;
+}
+
+static void explain_other_kernel(struct module *module)
+{
+	const struct module *kernel = module->set->kernel;
+
+	if (kernel && module_recorded_build_id(kernel).size)
+		note_hint(notes_add(&module->problems,
+				    "kernel code has no names: it was recorded on another kernel"),
+			  "report on the kernel that was recorded");
+	else
+		notes_add(&module->problems,
+			  "kernel code has no names: the recording does not say which kernel ran");
+}
+
+static void explain_hidden(struct module *module)
+{
+	struct note *note = notes_add(&module->problems,
+				      "kernel code has no names: "
+				      "/proc/kallsyms does not show you its addresses");
+	int64_t restriction = 0;
+
+	file_read_number("/proc/sys/kernel/kptr_restrict", &restriction);
+	if (restriction >= 2)
+		note_hint(note, "run 'sudo sysctl kernel.kptr_restrict=1', then report as root");
+	else if (geteuid() != 0)
+		note_hint(note, "report as root");
+	else
+		note_hint(note, "report with CAP_SYSLOG, outside any container");
+}
+
+/* Returns NULL, and says why, unless the running kernel can name the recorded one's code. */
+static const struct kallsyms *usable_kallsyms(struct module *module)
+{
+	if (!modules_recorded_on_this_kernel(module->set)) {
+		explain_other_kernel(module);
+		return NULL;
+	}
+
+	const struct kallsyms *kallsyms = read_kallsyms(module->set);
+
+	if (!kallsyms->lines.len) {
+		explain_hidden(module);
+		return NULL;
+	}
+	return kallsyms;
+}
+
+void module_load_kernel(struct module *module)
+{
+	if (!module->reference_symbol) {
+		notes_add(&module->problems, "a guest's kernel has no names on its host");
+		return;
+	}
+
+	const struct kallsyms *kallsyms = usable_kallsyms(module);
+
+	if (!kallsyms)
+		return;
+
+	uint64_t reference_now = kallsyms_address(kallsyms, module->reference_symbol);
+
+	if (reference_now && module->reference_address)
+		kallsyms_add(kallsyms, "", reference_now - module->reference_address,
+			     &module->symtab);
+	else
+		note_hint(notes_add(&module->problems, "kernel code has no names: its addresses "
+						       "were hidden from the recorder"),
+			  "record as root, with kernel.kptr_restrict below 2");
+}
+
+void module_load_kernel_module(struct module *module)
+{
+	const struct kallsyms *kallsyms = usable_kallsyms(module);
+	SCOPED(strbuf) loaded = { 0 };
+
+	if (!kallsyms)
+		return;
+	file_read("/proc/modules", &loaded);
+
+	uint64_t base = kallsyms_module_base(strbuf_text(&loaded), module->name);
+	struct build_id recorded = module_recorded_build_id(module);
+	struct build_id running = module_local_kernel_module_id(module);
+
+	if (!base)
+		note_hint(notes_add(&module->problems, "%s has no names: the module is not loaded",
+				    module->name),
+			  "load it, and report again");
+	else if (recorded.size && !build_id_equal(&recorded, &running))
+		note_hint(notes_add(&module->problems,
+				    "%s has no names: the module has changed since the recording",
+				    module->name),
+			  "record again, or load the recorded build");
+	else
+		kallsyms_add(kallsyms, module->name, base, &module->symtab);
+}

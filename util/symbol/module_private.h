@@ -1,0 +1,58 @@
+/* What the set of modules shares with the loaders for each kind. For this folder only. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/map.h"
+#include "symbol/elf_file.h"
+#include "symbol/kallsyms.h"
+#include "symbol/module.h"
+
+struct modules {
+	VECTOR(struct module *) all; /* by id */
+	struct interner keys; /* a module's id is that of its key */
+	struct interner expected_paths;
+	VECTOR(struct build_id) expected_ids; /* by the id of the path */
+	uint64_t recording_time_ns;
+	struct module *kernel;
+	bool kernel_is_vmlinux;
+	struct arena arena;
+
+	/* The kernel and its modules share one reading, made by whichever comes first. */
+	pthread_mutex_t kallsyms_lock;
+	bool kallsyms_read;
+	struct kallsyms kallsyms;
+};
+
+struct module {
+	struct modules *set;
+	uint32_t id;
+	enum module_kind kind;
+	const char *path, *name;
+	struct file_identity identity;
+	const char *reference_symbol;
+	uint64_t reference_address;
+
+	bool loaded;
+	struct elf_file *code, *debug;
+	struct symtab symtab;
+	bool missed; /* a look-up found no symbol */
+	struct notes problems;
+};
+
+/* From the mapping, or else from the recording's table. It may be unknown. */
+struct build_id module_recorded_build_id(const struct module *module);
+
+/* Each loader adds to the module's symbols, or to its problems. */
+void module_load_file(struct module *module);
+void module_load_vdso(struct module *module);
+void module_load_kernel(struct module *module);
+void module_load_kernel_module(struct module *module);
+
+/* Each gives the build id of what this machine has in the module's place, or an unknown one. */
+struct build_id module_local_file_id(struct module *module);
+struct build_id module_local_vdso_id(struct module *module);
+struct build_id module_local_kernel_id(struct module *module);
+struct build_id module_local_kernel_module_id(struct module *module);
+
+bool modules_recorded_on_this_kernel(const struct modules *modules);

@@ -1,0 +1,35 @@
+/*
+ * The functions of one module, by offset. It starts as { 0 }: add symbols in any order, finish
+ * it, then look up. It borrows the names, and is for one thread at a time.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+
+struct symbol {
+	uint64_t file_offset, size;
+	const char *name; /* as the linker knows it */
+};
+
+enum symbol_binding { SYMBOL_LOCAL, SYMBOL_WEAK, SYMBOL_GLOBAL };
+
+struct symtab {
+	VECTOR(struct symtab_entry) entries;
+	struct arena readable_names;
+};
+
+/* Of the names for one address, the one that a programmer would have written is kept. */
+void symtab_add(struct symtab *symtab, struct symbol symbol, enum symbol_binding binding);
+/*
+ * Adds a symbol whose size is only an upper bound: it ends where the next one starts, and is
+ * dropped if it lies inside a function. One with no name just ends the label before it.
+ */
+void symtab_add_label(struct symtab *symtab, struct symbol symbol, enum symbol_binding binding);
+void symtab_finish(struct symtab *symtab);
+/* The innermost symbol that holds `file_offset`, or NULL. */
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t file_offset);
+/* The demangled name of one of its symbols, made on first use. */
+const char *symtab_readable_name(struct symtab *symtab, const struct symbol *symbol);
+void symtab_release(struct symtab *symtab);

@@ -1,0 +1,232 @@
+#include "task/tasks.h"
+
+#include <stdio.h>
+
+#include "base/map.h"
+#include "task/address_space.h"
+
+struct task {
+	struct thread thread;
+	bool named; /* its comm is not a stand-in */
+};
+
+/*
+ * Nothing is forgotten at EXIT, because the kernel still samples a task after that record. A fork
+ * that reuses the number takes the entry over, so memory is bounded by the range of pids.
+ */
+struct tasks {
+	struct modules *modules;
+	VECTOR(struct task *) tasks;
+	struct map task_by_ids;
+	VECTOR(struct address_space *) spaces;
+	struct map space_by_pid;
+	/* Apart, because the kernel's own range often covers its modules. */
+	struct address_space kernel, kernel_modules;
+	struct address_space guest_kernel;
+	struct interner comms;
+	struct arena arena;
+};
+
+struct tasks *tasks_new(struct modules *modules)
+{
+	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
+
+	tasks->modules = modules;
+	return tasks;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	if (!tasks)
+		return;
+	vector_for_each(struct address_space *, space, &tasks->spaces)
+		address_space_release(*space);
+	address_space_release(&tasks->kernel);
+	address_space_release(&tasks->kernel_modules);
+	address_space_release(&tasks->guest_kernel);
+	vector_release(&tasks->tasks);
+	vector_release(&tasks->spaces);
+	map_release(&tasks->task_by_ids);
+	map_release(&tasks->space_by_pid);
+	interner_release(&tasks->comms);
+	arena_release(&tasks->arena);
+	free(tasks);
+}
+
+static struct address_space *process_space(struct tasks *tasks, uint32_t pid)
+{
+	uint32_t index = map_intern(&tasks->space_by_pid, pid, tasks->spaces.len);
+
+	if (index == tasks->spaces.len)
+		vector_push(&tasks->spaces,
+			    arena_alloc(&tasks->arena, sizeof(struct address_space)));
+	return tasks->spaces.at[index];
+}
+
+static void set_comm(struct tasks *tasks, struct task *task, const char *comm)
+{
+	task->thread.comm = interner_get(&tasks->comms, intern_string(&tasks->comms, comm));
+	task->named = true;
+}
+
+static void forget_comm(struct tasks *tasks, struct task *task)
+{
+	char number[sizeof(":-2147483648")];
+
+	if (task->thread.tid == 0) {
+		set_comm(tasks, task, "swapper");
+		return;
+	}
+	snprintf(number, sizeof(number), ":%d", (int32_t)task->thread.tid);
+	set_comm(tasks, task, number);
+	task->named = false;
+}
+
+static struct task *find_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	uint32_t index = map_intern(&tasks->task_by_ids, map_key(pid, tid), tasks->tasks.len);
+
+	if (index == tasks->tasks.len) {
+		struct task *task = arena_alloc(&tasks->arena, sizeof(*task));
+
+		task->thread = (struct thread){ pid, tid, .space = process_space(tasks, pid) };
+		forget_comm(tasks, task);
+		vector_push(&tasks->tasks, task);
+	}
+	return tasks->tasks.at[index];
+}
+
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	return &find_task(tasks, pid, tid)->thread;
+}
+
+static void apply_fork(struct tasks *tasks, const struct record *record)
+{
+	const struct task *parent = find_task(tasks, record->parent.pid, record->parent.tid);
+	struct task *child = find_task(tasks, record->pid, record->tid);
+	/* Made up by the recorder for a task that was running: its own records describe it. */
+	bool synthesized = record->misc & PERF_RECORD_MISC_FORK_EXEC;
+
+	if (!synthesized && record->pid == record->tid)
+		address_space_copy(child->thread.space, parent->thread.space);
+	if (synthesized && child->named)
+		return;
+	if (parent->named)
+		set_comm(tasks, child, parent->thread.comm);
+	else
+		forget_comm(tasks, child);
+}
+
+static void apply_comm(struct tasks *tasks, const struct record *record)
+{
+	struct task *task = find_task(tasks, record->pid, record->tid);
+
+	set_comm(tasks, task, record->comm);
+	if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		address_space_release(task->thread.space);
+}
+
+/* Code that has no file is known by its address. */
+static struct region region_by_address(const struct mapping *mapping, const struct module *module)
+{
+	return (struct region){ mapping->start, mapping->size, mapping->start, module_id(module) };
+}
+
+static void map_kernel(struct tasks *tasks, const struct mapping *mapping)
+{
+	struct module *module = modules_intern(tasks->modules, mapping->path, &mapping->identity,
+					       true);
+	struct region region = region_by_address(mapping, module);
+
+	if (module_kind(module) == MODULE_KERNEL_MODULE) {
+		region.file_offset = 0;
+		address_space_map(&tasks->kernel_modules, region);
+		return;
+	}
+	/* A recorder that was not shown the kernel's addresses writes an empty range. */
+	if (!region.size)
+		region.size = UINT64_MAX;
+	module_set_reference_address(module, mapping->file_offset);
+	address_space_map(&tasks->kernel, region);
+}
+
+/* A guest's modules count as its kernel, so that none is taken for the host's of that name. */
+static void map_guest_kernel(struct tasks *tasks, const struct mapping *mapping)
+{
+	struct module *module = modules_intern(tasks->modules, GUEST_KERNEL_PATH,
+					       &(struct file_identity){ 0 }, true);
+
+	address_space_map(&tasks->guest_kernel, region_by_address(mapping, module));
+}
+
+static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
+{
+	const char *path = mapping->path;
+
+	/* A 32-bit process has a different vdso under the same name. */
+	if (mapping->start <= UINT32_MAX && strcmp(path, VDSO_PATH) == 0)
+		path = VDSO32_PATH;
+
+	struct module *module = modules_intern(tasks->modules, path, &mapping->identity, false);
+	struct region region = region_by_address(mapping, module);
+
+	if (module_kind(module) == MODULE_FILE)
+		region.file_offset = mapping->file_offset;
+	else if (module_kind(module) == MODULE_VDSO)
+		region.file_offset = 0; /* old kernels put an address in the offset */
+	address_space_map(process_space(tasks, pid), region);
+}
+
+static void apply_mapping(struct tasks *tasks, const struct record *record)
+{
+	switch (record_cpumode(record)) {
+	case PERF_RECORD_MISC_KERNEL:
+		map_kernel(tasks, &record->mapping);
+		break;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		map_guest_kernel(tasks, &record->mapping);
+		break;
+	case PERF_RECORD_MISC_GUEST_USER:
+		break;
+	default:
+		map_user(tasks, record->pid, &record->mapping);
+	}
+}
+
+void tasks_apply(struct tasks *tasks, const struct record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+		apply_fork(tasks, record);
+		break;
+	case PERF_RECORD_COMM:
+		apply_comm(tasks, record);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		apply_mapping(tasks, record);
+		break;
+	default:
+		break;
+	}
+}
+
+struct location tasks_locate(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
+			     uint64_t ip)
+{
+	const struct region *region = NULL;
+
+	if (cpumode == PERF_RECORD_MISC_USER) {
+		region = address_space_find(thread->space, ip);
+	} else if (cpumode == PERF_RECORD_MISC_KERNEL) {
+		region = address_space_find(&tasks->kernel_modules, ip);
+		if (!region)
+			region = address_space_find(&tasks->kernel, ip);
+	} else if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
+		region = address_space_find(&tasks->guest_kernel, ip);
+	}
+	if (!region)
+		return (struct location){ 0, ip };
+	return (struct location){ region->module, ip - region->start + region->file_offset };
+}
