@@ -153,6 +153,15 @@ def test_an_older_kernel(sh):
     pmu.fail(errno.EINVAL, build_id=1)
     result = sh.pmt("record", *CLOCK, sh.workload("split"), 10, env=pmu.env)
     assert announced(result.stderr) > 0 and pmu.opened(type=SOFTWARE, config=DUMMY, build_id=0)
+    assert sh.workload("split") in sh.perf("buildid-list").stdout
+
+
+def test_build_ids_match_the_files(sh):
+    sh.pmt("record", *CLOCK, sh.workload("split"), 5)
+    listed = dict(line.split()[::-1] for line in sh.perf("buildid-list").stdout.splitlines())
+    notes = sh.run(need("readelf"), "-n", sh.workload("split")).stdout
+    assert listed[sh.workload("split")] == re.search(r"Build ID: (\w+)", notes)[1]
+    assert "[vdso]" in listed
 
 
 def test_kernel_samples_get_names(sh):
@@ -163,6 +172,7 @@ def test_kernel_samples_get_names(sh):
     samples = [line.split() for line in script(sh, "ip,sym,dso")]
     named = [s for s in samples if s[2].startswith("([kernel.") and s[1] != "[unknown]"]
     assert len(named) > 0.8 * len(samples)
+    assert sh.perf("buildid-list", "-k").stdout.strip() in sh.perf("buildid-list").stdout
 
 
 def test_losses_at_the_very_end_are_counted(sh):

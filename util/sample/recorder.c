@@ -1,5 +1,6 @@
 #include "sample/recorder.h"
 
+#include "sample/binaries.h"
 #include "sample/existing.h"
 
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
@@ -12,6 +13,7 @@
 struct recorder {
 	struct recorder_request given;
 	const struct codec *codec;
+	struct binaries *binaries;
 	uint64_t latest_time_ns; /* of any record, on the kernel's clock for samples */
 	uint64_t round_due_ns, flush_due_ns;
 };
@@ -24,6 +26,8 @@ static bool write_existing(struct recorder *recorder, struct error *err)
 
 	if (sampler_covers_kernel(recorder->given.sampler)) {
 		existing_kernel(recorder->codec, tracker, &records);
+		binaries_add(recorder->binaries, &(struct mapping){ .path = KERNEL_MAP_NAME },
+			     true);
 	}
 	existing_command(recorder->codec, tracker, (uint32_t)target_pid(target),
 			 target_program(target), &records);
@@ -37,6 +41,8 @@ static bool drain(struct recorder *recorder, struct error *err)
 	struct record record;
 
 	while ((result = source_next(source, &record, err)) == SOURCE_RECORD) {
+		if (record.type == PERF_RECORD_MMAP2)
+			binaries_add(recorder->binaries, &record.mapping, false);
 		tallies_count(recorder->given.tallies, &record);
 		recorder->latest_time_ns = MAX(recorder->latest_time_ns, record.time_ns);
 		if (!data_writer_add(recorder->given.writer, record.bytes, record.size, err))
@@ -98,8 +104,10 @@ static bool write_losses(struct recorder *recorder, struct error *err)
 
 bool recorder_run(const struct recorder_request *request, struct error *err)
 {
+	OWNED(modules) *modules = modules_new();
+	SCOPED(binaries) binaries = { modules };
 	struct recording *recording = request->recording;
-	struct recorder recorder = { *request, &recording->codec };
+	struct recorder recorder = { *request, &recording->codec, &binaries };
 
 	notes_append(&recording->notes, &request->sampler->caveats);
 
@@ -110,5 +118,6 @@ bool recorder_run(const struct recorder_request *request, struct error *err)
 	if (!followed || !drain(&recorder, err))
 		return false;
 	tallies_settle(request->tallies, request->sampler);
+	binaries_list(&binaries, recording);
 	return write_losses(&recorder, err) && data_writer_finish(request->writer, recording, err);
 }
