@@ -16,10 +16,21 @@ struct profile_event {
 	const char *name;
 	const char *requested; /* the event that this one stands in for, or NULL */
 	bool simulated;
+	bool counts_time; /* its periods are nanoseconds, and not occurrences */
+	bool user_only; /* the kernel was not sampled */
+	bool tracking; /* a dummy, opened only to learn of processes and mappings */
 	uint64_t samples, period, lost;
 };
 
-/* Who was running. */
+/* What a profile tells apart besides events. Each one that is left out saves time and memory. */
+enum profile_detail {
+	DETAIL_COMM = 1 << 0,
+	DETAIL_THREAD = 1 << 1,
+	DETAIL_CPU = 1 << 2,
+	DETAIL_CODE = 1 << 3, /* without it, every sample is at offset 0 of the unknown module */
+};
+
+/* Who was running. What was not recorded or not kept is NO_ID or NULL. */
 struct context {
 	uint32_t event;
 	uint32_t pid, tid, cpu;
@@ -50,3 +61,26 @@ struct profile {
 struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 DEFINE_OWNED(profile);
+
+/* Whether a view should show the event. */
+static inline bool profile_event_is_shown(const struct profile_event *event)
+{
+	return !event->tracking || event->samples;
+}
+
+/* Where the samples of a weight were taken, as an index into the locations. */
+static inline uint32_t profile_leaf(const struct profile *profile, const struct weight *weight)
+{
+	return profile->stacks.at[weight->stack].location;
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* Periods come from files, and a total that wrapped around would give shares above 100%. */
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}

@@ -1,0 +1,189 @@
+#include "profile/builder.h"
+
+#include "event/event.h"
+#include "profile/gaps.h"
+
+struct profile_builder {
+	struct profile *profile;
+	const struct codec *codec;
+	unsigned details;
+	struct tasks *tasks;
+	struct gaps gaps;
+
+	/* Each gives indexes into the profile's vector of that kind. */
+	struct interner contexts; /* by their bytes, with the tasks' pointer for a comm */
+	VECTOR(struct map) locations; /* for each module, by file offset */
+	struct map stacks, weights;
+
+	/* Samples come in runs from one thread. */
+	struct context last_context;
+	uint32_t last_context_id;
+};
+
+_Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + sizeof(char *),
+	       "contexts are compared as bytes, so they must have no padding");
+
+struct profile_builder *profile_builder_new(struct profile *profile, const struct codec *codec,
+					    unsigned details)
+{
+	struct profile_builder *builder = xcalloc(1, sizeof(*builder));
+
+	builder->profile = profile;
+	builder->codec = codec;
+	builder->details = details;
+	builder->tasks = tasks_new(profile->modules);
+	builder->last_context.event = NO_ID;
+	return builder;
+}
+
+void profile_builder_free(struct profile_builder *builder)
+{
+	if (!builder)
+		return;
+	tasks_free(builder->tasks);
+	gaps_release(&builder->gaps);
+	interner_release(&builder->contexts);
+	vector_for_each(struct map, by_offset, &builder->locations)
+		map_release(by_offset);
+	vector_release(&builder->locations);
+	map_release(&builder->stacks);
+	map_release(&builder->weights);
+	free(builder);
+}
+
+static void add_new_events(struct profile_builder *builder)
+{
+	while (builder->profile->events.len < builder->codec->events.len)
+		vector_push(&builder->profile->events, (struct profile_event){ 0 });
+}
+
+static uint32_t intern_context(struct profile_builder *builder, const struct record *record,
+			       const struct thread *thread)
+{
+	struct profile *profile = builder->profile;
+	struct context context = {
+		.event = record->event,
+		.pid = builder->details & DETAIL_THREAD ? record->pid : NO_ID,
+		.tid = builder->details & DETAIL_THREAD ? record->tid : NO_ID,
+		.cpu = builder->details & DETAIL_CPU ? record->cpu : NO_ID,
+		.comm = builder->details & DETAIL_COMM ? thread->comm : NULL,
+	};
+	const struct context *last = &builder->last_context;
+
+	if (context.event == last->event && context.pid == last->pid && context.tid == last->tid &&
+	    context.cpu == last->cpu && context.comm == last->comm)
+		return builder->last_context_id;
+
+	builder->last_context = context;
+	builder->last_context_id = intern_bytes(&builder->contexts, &context, sizeof(context));
+	if (builder->last_context_id == profile->contexts.len) {
+		context.comm = arena_strdup(&profile->arena, context.comm);
+		vector_push(&profile->contexts, context);
+	}
+	return builder->last_context_id;
+}
+
+static uint32_t intern_location(struct profile_builder *builder, struct location location)
+{
+	struct profile *profile = builder->profile;
+
+	while (builder->locations.len <= location.module)
+		vector_push(&builder->locations, (struct map){ 0 });
+
+	uint32_t id = map_intern(&builder->locations.at[location.module], location.file_offset,
+				 profile->locations.len);
+	if (id == profile->locations.len)
+		vector_push(&profile->locations, location);
+	return id;
+}
+
+static uint32_t intern_stack(struct profile_builder *builder, uint32_t parent, uint32_t location)
+{
+	struct profile *profile = builder->profile;
+	uint32_t id = map_intern(&builder->stacks, map_key(parent, location), profile->stacks.len);
+
+	if (id == profile->stacks.len)
+		vector_push(&profile->stacks, (struct stack){ parent, location });
+	return id;
+}
+
+static struct weight *intern_weight(struct profile_builder *builder, uint32_t context,
+				    uint32_t stack)
+{
+	struct profile *profile = builder->profile;
+	uint32_t id = map_intern(&builder->weights, map_key(context, stack), profile->weights.len);
+
+	if (id == profile->weights.len)
+		vector_push(&profile->weights, (struct weight){ context, stack });
+	return &profile->weights.at[id];
+}
+
+static void add_sample(struct profile_builder *builder, const struct record *record)
+{
+	const struct thread *thread = tasks_thread(builder->tasks, record->pid, record->tid);
+	struct location location = { 0 };
+
+	if (builder->details & DETAIL_CODE)
+		location = tasks_locate(builder->tasks, thread, record_cpumode(record),
+					record->sample.ip);
+
+	uint32_t stack = intern_stack(builder, NO_STACK, intern_location(builder, location));
+	uint32_t context = intern_context(builder, record, thread);
+	struct weight *weight = intern_weight(builder, context, stack);
+	struct profile_event *event = &builder->profile->events.at[record->event];
+
+	weight->samples++;
+	weight->period = add_saturating(weight->period, record->sample.period);
+	event->samples++;
+	event->period = add_saturating(event->period, record->sample.period);
+}
+
+void profile_builder_add(struct profile_builder *builder, const struct record *record)
+{
+	add_new_events(builder);
+	if (record->event >= builder->profile->events.len)
+		return;
+	if (record->type == PERF_RECORD_SAMPLE) {
+		add_sample(builder, record);
+		return;
+	}
+	tasks_apply(builder->tasks, record);
+	gaps_apply(&builder->gaps, record);
+}
+
+static bool is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+static void describe_event(struct profile *profile, const struct stream_event *recorded,
+			   struct profile_event *event)
+{
+	const struct perf_event_attr *attr = &recorded->attr;
+	SCOPED(strbuf) name = { 0 };
+
+	if (recorded->name && *recorded->name)
+		strbuf_add_text(&name, recorded->name);
+	else
+		event_attr_name(attr, &name);
+	event->name = arena_strdup(&profile->arena, strbuf_text(&name));
+	event->requested = arena_strdup(&profile->arena, recorded->requested);
+	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+	event->user_only = attr->exclude_kernel && !attr->exclude_user;
+	event->tracking = is_software(attr, PERF_COUNT_SW_DUMMY);
+	if (event->requested)
+		notes_add(&profile->notes, "%s was sampled in place of %s%s%s", event->name,
+			  event->requested, recorded->substitution_reason ? ": " : "",
+			  recorded->substitution_reason ? recorded->substitution_reason : "");
+}
+
+void profile_builder_finish(struct profile_builder *builder)
+{
+	struct profile *profile = builder->profile;
+
+	add_new_events(builder);
+	for (size_t i = 0; i < profile->events.len; i++)
+		describe_event(profile, &builder->codec->events.at[i], &profile->events.at[i]);
+	gaps_settle(&builder->gaps, builder->codec, profile);
+}

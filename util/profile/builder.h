@@ -1,0 +1,21 @@
+/*
+ * Adds the records of one stream, from any source, to an empty profile. It borrows the profile
+ * and the codec, which may gain events on the way. One thread.
+ */
+#pragma once
+
+#include "profile/profile.h"
+#include "stream/codec.h"
+
+struct profile_builder;
+
+/* `details` is a set of enum profile_detail. */
+struct profile_builder *profile_builder_new(struct profile *profile, const struct codec *codec,
+					    unsigned details);
+void profile_builder_free(struct profile_builder *builder);
+DEFINE_OWNED(profile_builder);
+
+/* Takes records in time order. */
+void profile_builder_add(struct profile_builder *builder, const struct record *record);
+/* Describes the events, and notes what was substituted, lost and throttled. Call it once. */
+void profile_builder_finish(struct profile_builder *builder);

@@ -1,0 +1,143 @@
+#include "profile/gaps.h"
+
+#include "base/clock.h"
+#include "base/str.h"
+
+/* In LOST_SAMPLES: the user's own BPF filter dropped these, so they are not missing. */
+#define MISC_FILTERED (1 << 15)
+/* A throttle ends at the next tick. A longer one means that the thread left the CPU. */
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
+
+struct event_gaps {
+	uint64_t lost_records, lost_samples; /* from LOST and from LOST_SAMPLES */
+	uint64_t throttles, throttled_ns;
+};
+
+static struct event_gaps *gaps_of(struct gaps *gaps, uint32_t event)
+{
+	while (gaps->events.len <= event)
+		vector_push(&gaps->events, (struct event_gaps){ 0 });
+	return &gaps->events.at[event];
+}
+
+static void follow_throttle(struct gaps *gaps, const struct record *record)
+{
+	struct event_gaps *event = gaps_of(gaps, record->event);
+	uint32_t place = record->cpu != NO_ID ? record->cpu : record->tid;
+	uint32_t counter = map_intern(&gaps->counters, map_key(record->event, place),
+				      gaps->throttled_at_ns.len);
+
+	if (counter == gaps->throttled_at_ns.len)
+		vector_push(&gaps->throttled_at_ns, 0);
+
+	uint64_t *since_ns = &gaps->throttled_at_ns.at[counter];
+	if (record->type == PERF_RECORD_THROTTLE) {
+		event->throttles++;
+		*since_ns = record->time_ns;
+	} else if (*since_ns && record->time_ns >= *since_ns) {
+		event->throttled_ns += MIN(record->time_ns - *since_ns, LONGEST_TICK_NS);
+		*since_ns = 0;
+	}
+}
+
+void gaps_apply(struct gaps *gaps, const struct record *record)
+{
+	struct event_gaps *event = gaps_of(gaps, record->event);
+
+	if (record->type == PERF_RECORD_LOST)
+		event->lost_records = add_saturating(event->lost_records, record->lost);
+	else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & MISC_FILTERED))
+		event->lost_samples = add_saturating(event->lost_samples, record->lost);
+	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		follow_throttle(gaps, record);
+}
+
+/*
+ * With PERF_FORMAT_LOST, a recorder may close with LOST_SAMPLES records that repeat what the LOST
+ * ones said. They are the better source, for LOST blames whichever event wrote to the ring next.
+ */
+static bool has_closing_totals(struct gaps *gaps, const struct codec *codec)
+{
+	uint64_t announced = 0, closing = 0;
+
+	for (uint32_t i = 0; i < codec->events.len; i++) {
+		announced = add_saturating(announced, gaps_of(gaps, i)->lost_records);
+		if (codec->events.at[i].attr.read_format & PERF_FORMAT_LOST)
+			closing = add_saturating(closing, gaps_of(gaps, i)->lost_samples);
+	}
+	return closing >= announced;
+}
+
+static void note_lost(const struct profile_event *event, struct notes *notes)
+{
+	SCOPED(strbuf) count = { 0 };
+	double share = percent_of(event->lost, add_saturating(event->samples, event->lost));
+	struct note *note;
+
+	strbuf_add_grouped(&count, event->lost);
+	if (event->tracking)
+		note = notes_add(notes,
+				 "lost %s record%s of processes and mappings, so some "
+				 "samples may have no name or a wrong one",
+				 count.at, plural(event->lost));
+	else
+		note = notes_add(notes,
+				 "lost %s sample%s of %s (%.*f%%), which the totals leave out",
+				 count.at, plural(event->lost), event->name, share < 1 ? 2 : 1,
+				 share);
+	note_hint(note, "record again with larger buffers (-m) or fewer samples (-F or -c)");
+}
+
+/* The time between two samples, or 0 if it depends on the workload. */
+static uint64_t interval_ns(const struct profile_event *event, const struct perf_event_attr *attr)
+{
+	if (attr->freq)
+		return attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 0;
+	return event->counts_time ? attr->sample_period : 0;
+}
+
+static void note_throttled(const struct profile_event *event, const struct perf_event_attr *attr,
+			   const struct event_gaps *gaps, struct notes *notes)
+{
+	SCOPED(strbuf) text = { 0 };
+	uint64_t interval = interval_ns(event, attr);
+	uint64_t missed = interval ? gaps->throttled_ns / interval : 0;
+
+	strbuf_printf(&text, "the kernel throttled %s ", event->name);
+	strbuf_add_grouped(&text, gaps->throttles);
+	strbuf_printf(&text, " time%s", plural(gaps->throttles));
+	if (gaps->throttled_ns)
+		strbuf_printf(&text, ", for about %.1f ms", (double)gaps->throttled_ns / NS_PER_MS);
+	if (missed)
+		strbuf_printf(&text, ", so about %.1f%% of its samples were never taken",
+			      percent_of(missed, event->samples + missed));
+	else
+		strbuf_add_text(&text, ", so its busiest moments are undercounted");
+	note_hint(notes_add(notes, "%s", text.at),
+		  "record again with a %s, or raise kernel.perf_event_max_sample_rate",
+		  attr->freq ? "lower -F" : "higher -c");
+}
+
+void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *profile)
+{
+	bool repeated = has_closing_totals(gaps, codec);
+
+	for (uint32_t i = 0; i < profile->events.len; i++) {
+		struct profile_event *event = &profile->events.at[i];
+		const struct event_gaps *missing = gaps_of(gaps, i);
+
+		event->lost = add_saturating(missing->lost_samples,
+					     repeated ? 0 : missing->lost_records);
+		if (event->lost)
+			note_lost(event, &profile->notes);
+		if (missing->throttles && !event->tracking)
+			note_throttled(event, &codec->events.at[i].attr, missing, &profile->notes);
+	}
+}
+
+void gaps_release(struct gaps *gaps)
+{
+	vector_release(&gaps->events);
+	vector_release(&gaps->throttled_at_ns);
+	map_release(&gaps->counters);
+}

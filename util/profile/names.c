@@ -1,0 +1,134 @@
+#include "profile/names.h"
+
+#include "base/str.h"
+#include "base/strbuf.h"
+
+/* Less than this is not worth a note, and more notes than this would bury the others. */
+#define NOTABLE_PERCENT 1.0
+#define MOST_MODULE_NOTES 3
+
+struct location_name {
+	const char *function;
+	bool looked_up;
+};
+
+/* The share of one event that has no name in one module. */
+struct unnamed {
+	struct module *module;
+	const struct profile_event *event;
+	double percent;
+};
+
+VECTOR_TYPE(unnamed_list, struct unnamed);
+
+const char *names_function(struct names *names, uint32_t location)
+{
+	while (names->locations.len <= location)
+		vector_push(&names->locations, (struct location_name){ 0 });
+
+	struct location_name *name = &names->locations.at[location];
+	if (!name->looked_up) {
+		const struct location *place = &names->profile->locations.at[location];
+		struct module *module = modules_get(names->profile->modules, place->module);
+		const struct symbol *symbol = module_find_symbol(module, place->file_offset);
+
+		name->function = symbol ? module_symbol_name(module, symbol) : NULL;
+		name->looked_up = true;
+	}
+	return name->function;
+}
+
+/* Fills `list` with one element for each pair of event and module that has unnamed samples. */
+static void sum_unnamed(struct names *names, struct unnamed_list *list)
+{
+	const struct profile *profile = names->profile;
+	SCOPED(map) indexes = { 0 };
+
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		uint32_t location = profile_leaf(profile, weight);
+		if (names_function(names, location))
+			continue;
+
+		uint32_t event = profile->contexts.at[weight->context].event;
+		uint32_t module = profile->locations.at[location].module;
+		uint32_t index = map_intern(&indexes, map_key(event, module), list->len);
+
+		if (index == list->len)
+			vector_push(list, (struct unnamed){ modules_get(profile->modules, module),
+							    &profile->events.at[event] });
+		list->at[index].percent += percent_of(weight->period,
+						      profile->events.at[event].period);
+	}
+}
+
+static int compare_unnamed(const void *left, const void *right)
+{
+	const struct unnamed *a = left, *b = right;
+
+	if (a->percent != b->percent)
+		return COMPARE(b->percent, a->percent);
+	if (a->event != b->event)
+		return COMPARE(a->event, b->event);
+	return COMPARE(module_id(a->module), module_id(b->module));
+}
+
+static void note_module(const struct unnamed *unnamed, struct notes *notes)
+{
+	const struct note *problem = module_problem(unnamed->module);
+	SCOPED(strbuf) cause = { 0 };
+
+	if (problem)
+		strbuf_add_text(&cause, problem->text);
+	else if (module_kind(unnamed->module) == MODULE_UNKNOWN)
+		strbuf_add_text(&cause, "the recording has no mapping for its addresses");
+	else
+		strbuf_printf(&cause, "no symbol of %s covers it", module_name(unnamed->module));
+
+	struct note *note = notes_add(notes, "%.1f%% of %s has no function name: %s",
+				      unnamed->percent, unnamed->event->name, cause.at);
+	if (problem && problem->hint)
+		note_hint(note, "%s", problem->hint);
+}
+
+/* Sums up the modules that have no note of their own. */
+static void note_rest(const struct profile_event *event, const struct unnamed_list *list,
+		      const struct map *noted, struct notes *notes)
+{
+	size_t modules = 0;
+	double percent = 0;
+
+	vector_for_each(const struct unnamed, unnamed, list) {
+		if (unnamed->event == event &&
+		    map_get(noted, module_id(unnamed->module)) == MAP_ABSENT) {
+			modules++;
+			percent += unnamed->percent;
+		}
+	}
+	if (percent >= NOTABLE_PERCENT)
+		notes_add(notes, "%.1f%% of %s has no function name in %zu %smodule%s", percent,
+			  event->name, modules, noted->len ? "other " : "", plural(modules));
+}
+
+void names_note_unnamed(struct names *names, struct notes *notes)
+{
+	struct unnamed_list list = { 0 };
+	SCOPED(map) noted = { 0 };
+
+	sum_unnamed(names, &list);
+	vector_sort(&list, compare_unnamed);
+	vector_for_each(const struct unnamed, unnamed, &list) {
+		if (unnamed->percent < NOTABLE_PERCENT || noted.len == MOST_MODULE_NOTES)
+			break;
+		if (map_get(&noted, module_id(unnamed->module)) == MAP_ABSENT)
+			note_module(unnamed, notes);
+		map_put(&noted, module_id(unnamed->module), 0);
+	}
+	vector_for_each(const struct profile_event, event, &names->profile->events)
+		note_rest(event, &list, &noted, notes);
+	vector_release(&list);
+}
+
+void names_release(struct names *names)
+{
+	vector_release(&names->locations);
+}

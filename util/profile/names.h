@@ -1,0 +1,18 @@
+/*
+ * The function at each location of a profile, looked up once, when it is first asked for. Set
+ * `profile` and zero the rest. The names belong to the profile's modules. One thread.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+struct names {
+	const struct profile *profile;
+	VECTOR(struct location_name) locations;
+};
+
+/* Returns NULL for code that has no name. */
+const char *names_function(struct names *names, uint32_t location);
+/* Says how much of each event has no name, and why, where that is enough to matter. */
+void names_note_unnamed(struct names *names, struct notes *notes);
+void names_release(struct names *names);
