@@ -126,7 +126,7 @@ static void note_missing_cpus(struct query *query)
 	vector_for_each(const struct context, context, &query->profile->contexts) {
 		if (context->cpu == NO_ID) {
 			note_hint(notes_add(&query->notes, "samples without a CPU are shown on -1"),
-				  "record again with --sample-cpu");
+				  "record again with pmt record, or perf record --sample-cpu");
 			return;
 		}
 	}
