@@ -138,7 +138,7 @@ def test_totals_do_not_wrap_around(sh):
 
 
 @pytest.mark.parametrize("read_format, announced, closing", [
-    (0, 25, 0), (0, 20, 5), (FORMAT_LOST, 25, 0), (FORMAT_LOST, 20, 25)])
+    (0, 25, 0), (0, 20, 5), (0, 25, 25), (FORMAT_LOST, 25, 0), (FORMAT_LOST, 20, 25)])
 def test_lost_samples_are_counted_once(sh, read_format, announced, closing):
     script = Script(CPU_CLOCK, read_format=read_format)
     script.sample(times=75)

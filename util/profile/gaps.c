@@ -53,16 +53,19 @@ void gaps_apply(struct gaps *gaps, const struct record *record)
 }
 
 /*
- * With PERF_FORMAT_LOST, a recorder may close with LOST_SAMPLES records that repeat what the LOST
- * ones said. They are the better source, for LOST blames whichever event wrote to the ring next.
+ * A recorder may close with LOST_SAMPLES records that repeat what the LOST ones said. They are the
+ * better source, for LOST blames whichever event wrote to the ring next. The kernel writes
+ * LOST_SAMPLES too, but only for precise events, whose hardware may drop samples of its own.
  */
 static bool has_closing_totals(struct gaps *gaps, const struct codec *codec)
 {
 	uint64_t announced = 0, closing = 0;
 
 	for (uint32_t i = 0; i < codec->events.len; i++) {
+		const struct perf_event_attr *attr = &codec->events.at[i].attr;
+
 		announced = add_saturating(announced, gaps_of(gaps, i)->lost_records);
-		if (codec->events.at[i].attr.read_format & PERF_FORMAT_LOST)
+		if (!attr->precise_ip || attr->read_format & PERF_FORMAT_LOST)
 			closing = add_saturating(closing, gaps_of(gaps, i)->lost_samples);
 	}
 	return closing >= announced;

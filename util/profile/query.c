@@ -75,7 +75,7 @@ static struct query_row *find_row(struct grouping *grouping, const struct contex
 	struct query *query = grouping->query;
 	const struct sort_order *order = &query->order;
 	struct query_rows *rows = &query->events.at[context->event];
-	uint32_t ids[SORT_KEY_COUNT + 1];
+	uint32_t ids[SORT_KEY_COUNT + 1] = { 0 };
 
 	for (size_t i = 0; i < order->len; i++)
 		ids[i] = value_id(grouping, order->keys[i], context, location);
