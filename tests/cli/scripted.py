@@ -7,6 +7,7 @@ FORMAT_LOST = 1 << 4
 EXCLUDE_KERNEL, FREQUENCY, SAMPLE_ID_ALL = 1 << 5, 1 << 10, 1 << 18
 USER, EXEC = 2, 1 << 13
 HEADER_SIZE, ATTR_SIZE = 104, 128
+FEATURE_CPUS = 1 << 7
 
 
 def padded(text):
@@ -64,8 +65,10 @@ class Script:
         table = b"".join(attr + struct.pack("<QQ", HEADER_SIZE + 8 * i, 8)
                          for i, attr in enumerate(self.attrs))
         data, table_at = b"".join(self.records), HEADER_SIZE + len(ids)
-        header = struct.pack("<8s6Q", b"PERFILE2", HEADER_SIZE, ATTR_SIZE + 16, table_at,
-                             len(table), table_at + len(table), len(data))
+        header = struct.pack("<8s6Q16xQ24x", b"PERFILE2", HEADER_SIZE, ATTR_SIZE + 16, table_at,
+                             len(table), table_at + len(table), len(data), FEATURE_CPUS)
+        # A file with no feature at all is one whose recorder was killed.
+        features = struct.pack("<QQII", table_at + len(table) + len(data) + 16, 8, 4, 4)
         path = sh.folder / name
-        path.write_bytes(header.ljust(HEADER_SIZE, b"\0") + ids + table + data)
+        path.write_bytes(header + ids + table + data + features)
         return path

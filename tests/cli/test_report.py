@@ -91,7 +91,7 @@ def test_many_unnamed_modules_are_summed_up(sh):
         script.sample(pid)
     script.save(sh)
     assert sh.report()["warnings"][3:] == [
-        "70.0% of page-faults has no function name in 7 other modules"]
+        "70.0% of page-faults is unnamed in 7 other modules"]
 
 
 def test_fork_and_exec_in_time_order(sh):
@@ -181,7 +181,7 @@ def test_user_only(sh):
 
 
 def test_truncated_file(sh, two_programs):
-    two_programs.write_bytes(two_programs.read_bytes()[:-10])
+    two_programs.write_bytes(two_programs.read_bytes()[:-40])
     report = sh.report()
     assert report["events"][0]["samples"] == 10
     assert "truncated" in report["warnings"][0]

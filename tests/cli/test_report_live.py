@@ -91,7 +91,7 @@ def test_a_stripped_program_is_one_row_and_a_note(sh):
     report = sh.report()
     assert [row["symbol"] for row in report["events"][0]["rows"] if row["dso"] == "bare"] == [
         "[unknown]"]
-    assert any("no function name" in text and "bare" in text for text in report["warnings"])
+    assert any("is unnamed" in text and "bare" in text for text in report["warnings"])
 
 
 def test_a_recording_without_cpus_says_so(sh):

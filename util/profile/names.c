@@ -84,8 +84,8 @@ static void note_module(const struct unnamed *unnamed, struct notes *notes)
 	else
 		strbuf_printf(&cause, "no symbol of %s covers it", module_name(unnamed->module));
 
-	struct note *note = notes_add(notes, "%.1f%% of %s has no function name: %s",
-				      unnamed->percent, unnamed->event->name, cause.at);
+	struct note *note = notes_add(notes, "%.1f%% of %s is unnamed because %s", unnamed->percent,
+				      unnamed->event->name, cause.at);
 	if (problem && problem->hint)
 		note_hint(note, "%s", problem->hint);
 }
@@ -105,8 +105,8 @@ static void note_rest(const struct profile_event *event, const struct unnamed_li
 		}
 	}
 	if (percent >= NOTABLE_PERCENT)
-		notes_add(notes, "%.1f%% of %s has no function name in %zu %smodule%s", percent,
-			  event->name, modules, noted->len ? "other " : "", plural(modules));
+		notes_add(notes, "%.1f%% of %s is unnamed in %zu %smodule%s", percent, event->name,
+			  modules, noted->len ? "other " : "", plural(modules));
 }
 
 void names_note_unnamed(struct names *names, struct notes *notes)
