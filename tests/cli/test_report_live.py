@@ -12,7 +12,8 @@ recorders = pytest.mark.parametrize("recorder", ["pmt", "perf"])
 
 def record(sh, recorder, *command, options=()):
     own = ["--sample-cpu", "--no-buildid-cache"] if recorder == "perf" else []
-    getattr(sh, recorder)("record", "-e", "cpu-clock", "-F", "2000", *own, *options, "--", *command)
+    getattr(sh, recorder)("record", "-e", "cpu-clock", "-F", "2000", "-o", "perf.data", *own,
+                          *options, "--", *command)
 
 
 def shell_and_two_programs(sh):
@@ -95,7 +96,7 @@ def test_a_stripped_program_is_one_row_and_a_note(sh):
 
 
 def test_a_recording_without_cpus_says_so(sh):
-    sh.perf("record", "-e", "cpu-clock", "--no-buildid-cache", sh.workload("split"), "3")
+    sh.perf("record", "-e", "cpu-clock", "-o", "perf.data", "-N", sh.workload("split"), "3")
     report = sh.report("--sort", "cpu")
     assert [row["cpu"] for row in report["events"][0]["rows"]] == [-1]
     assert "--sample-cpu" in report["warnings"][-1]
