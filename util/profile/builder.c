@@ -3,6 +3,14 @@
 #include "event/event.h"
 #include "profile/gaps.h"
 
+#define BATCH_SAMPLES 64
+
+struct pending_sample {
+	struct location location;
+	uint64_t period;
+	uint32_t context;
+};
+
 struct profile_builder {
 	struct profile *profile;
 	const struct codec *codec;
@@ -18,6 +26,9 @@ struct profile_builder {
 	/* Samples come in runs from one thread. */
 	struct context last_context;
 	uint32_t last_context_id;
+
+	struct pending_sample batch[BATCH_SAMPLES];
+	size_t batch_len;
 };
 
 _Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + sizeof(char *),
@@ -83,15 +94,25 @@ static uint32_t intern_context(struct profile_builder *builder, const struct rec
 	return builder->last_context_id;
 }
 
+/* Where a look-up will start. gcc drops the calls to a function that does nothing but prefetch. */
+static const void *first_slot(const struct map *map, uint64_t key)
+{
+	return map->cap ? &map->slots[hash_u64(key) & (map->cap - 1)] : NULL;
+}
+
+static struct map *locations_of(struct profile_builder *builder, uint32_t module)
+{
+	while (builder->locations.len <= module)
+		vector_push(&builder->locations, (struct map){ 0 });
+	return &builder->locations.at[module];
+}
+
 static uint32_t intern_location(struct profile_builder *builder, struct location location)
 {
 	struct profile *profile = builder->profile;
-
-	while (builder->locations.len <= location.module)
-		vector_push(&builder->locations, (struct map){ 0 });
-
-	uint32_t id = map_intern(&builder->locations.at[location.module], location.file_offset,
+	uint32_t id = map_intern(locations_of(builder, location.module), location.file_offset,
 				 profile->locations.len);
+
 	if (id == profile->locations.len)
 		vector_push(&profile->locations, location);
 	return id;
@@ -107,35 +128,70 @@ static uint32_t intern_stack(struct profile_builder *builder, uint32_t parent, u
 	return id;
 }
 
-static struct weight *intern_weight(struct profile_builder *builder, uint32_t context,
-				    uint32_t stack)
+static uint32_t intern_weight(struct profile_builder *builder, uint32_t context, uint32_t stack)
 {
 	struct profile *profile = builder->profile;
 	uint32_t id = map_intern(&builder->weights, map_key(context, stack), profile->weights.len);
 
 	if (id == profile->weights.len)
 		vector_push(&profile->weights, (struct weight){ context, stack });
-	return &profile->weights.at[id];
+	return id;
+}
+
+/*
+ * In a large profile each look-up misses the cache, and needs the result of the one before. So
+ * the whole batch takes each step together, and its misses overlap.
+ */
+static void add_batch(struct profile_builder *builder)
+{
+	struct profile *profile = builder->profile;
+	const struct pending_sample *batch = builder->batch;
+	size_t count = builder->batch_len;
+	uint32_t ids[BATCH_SAMPLES];
+
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = intern_location(builder, batch[i].location);
+		__builtin_prefetch(first_slot(&builder->stacks, map_key(NO_STACK, ids[i])));
+	}
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = intern_stack(builder, NO_STACK, ids[i]);
+		__builtin_prefetch(
+			first_slot(&builder->weights, map_key(batch[i].context, ids[i])));
+	}
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = intern_weight(builder, batch[i].context, ids[i]);
+		__builtin_prefetch(&profile->weights.at[ids[i]].period);
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct weight *weight = &profile->weights.at[ids[i]];
+
+		weight->samples++;
+		weight->period = add_saturating(weight->period, batch[i].period);
+	}
+	builder->batch_len = 0;
 }
 
 static void add_sample(struct profile_builder *builder, const struct record *record)
 {
 	const struct thread *thread = tasks_thread(builder->tasks, record->pid, record->tid);
+	struct profile_event *event = &builder->profile->events.at[record->event];
 	struct location location = { 0 };
 
 	if (builder->details & DETAIL_CODE)
 		location = tasks_locate(builder->tasks, thread, record_cpumode(record),
 					record->sample.ip);
+	__builtin_prefetch(
+		first_slot(locations_of(builder, location.module), location.file_offset));
 
-	uint32_t stack = intern_stack(builder, NO_STACK, intern_location(builder, location));
-	uint32_t context = intern_context(builder, record, thread);
-	struct weight *weight = intern_weight(builder, context, stack);
-	struct profile_event *event = &builder->profile->events.at[record->event];
-
-	weight->samples++;
-	weight->period = add_saturating(weight->period, record->sample.period);
 	event->samples++;
 	event->period = add_saturating(event->period, record->sample.period);
+	builder->batch[builder->batch_len++] = (struct pending_sample){
+		.location = location,
+		.period = record->sample.period,
+		.context = intern_context(builder, record, thread),
+	};
+	if (builder->batch_len == BATCH_SAMPLES)
+		add_batch(builder);
 }
 
 void profile_builder_add(struct profile_builder *builder, const struct record *record)
@@ -182,6 +238,7 @@ void profile_builder_finish(struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
 
+	add_batch(builder);
 	add_new_events(builder);
 	for (size_t i = 0; i < profile->events.len; i++)
 		describe_event(profile, &builder->codec->events.at[i], &profile->events.at[i]);

@@ -17,5 +17,5 @@ DEFINE_OWNED(profile_builder);
 
 /* Takes records in time order. */
 void profile_builder_add(struct profile_builder *builder, const struct record *record);
-/* Describes the events, and notes what was substituted, lost and throttled. Call it once. */
+/* Completes the profile, and notes what was substituted, lost and throttled. Call it once. */
 void profile_builder_finish(struct profile_builder *builder);
