@@ -4,6 +4,7 @@
 #include "profile/gaps.h"
 
 #define BATCH_SAMPLES 64
+#define RECENT_CONTEXTS 256
 
 struct pending_sample {
 	struct location location;
@@ -23,9 +24,11 @@ struct profile_builder {
 	VECTOR(struct map) locations; /* for each module, by file offset */
 	struct map stacks, weights;
 
-	/* Samples come in runs from one thread. */
-	struct context last_context;
-	uint32_t last_context_id;
+	/* Few threads run at any one time, so most samples need not ask the interner. */
+	struct recent_context {
+		struct context context;
+		uint32_t id;
+	} recent[RECENT_CONTEXTS];
 
 	struct pending_sample batch[BATCH_SAMPLES];
 	size_t batch_len;
@@ -43,7 +46,8 @@ struct profile_builder *profile_builder_new(struct profile *profile, const struc
 	builder->codec = codec;
 	builder->details = details;
 	builder->tasks = tasks_new(profile->modules);
-	builder->last_context.event = NO_ID;
+	for (size_t i = 0; i < RECENT_CONTEXTS; i++)
+		builder->recent[i].context.event = NO_ID;
 	return builder;
 }
 
@@ -79,19 +83,21 @@ static uint32_t intern_context(struct profile_builder *builder, const struct rec
 		.cpu = builder->details & DETAIL_CPU ? record->cpu : NO_ID,
 		.comm = builder->details & DETAIL_COMM ? thread->comm : NULL,
 	};
-	const struct context *last = &builder->last_context;
+	uint64_t hash = hash_u64(map_key(record->tid, context.cpu << 8 ^ context.event));
+	struct recent_context *recent = &builder->recent[hash % RECENT_CONTEXTS];
+	const struct context *last = &recent->context;
 
 	if (context.event == last->event && context.pid == last->pid && context.tid == last->tid &&
 	    context.cpu == last->cpu && context.comm == last->comm)
-		return builder->last_context_id;
+		return recent->id;
 
-	builder->last_context = context;
-	builder->last_context_id = intern_bytes(&builder->contexts, &context, sizeof(context));
-	if (builder->last_context_id == profile->contexts.len) {
+	recent->context = context;
+	recent->id = intern_bytes(&builder->contexts, &context, sizeof(context));
+	if (recent->id == profile->contexts.len) {
 		context.comm = arena_strdup(&profile->arena, context.comm);
 		vector_push(&profile->contexts, context);
 	}
-	return builder->last_context_id;
+	return recent->id;
 }
 
 /* Where a look-up will start. gcc drops the calls to a function that does nothing but prefetch. */
