@@ -1,0 +1,220 @@
+#include "task/tasks.h"
+
+#include "task/address_space.h"
+#include "unit.h"
+
+#define USER PERF_RECORD_MISC_USER
+#define KERNEL PERF_RECORD_MISC_KERNEL
+
+struct world {
+	struct modules *modules;
+	struct tasks *tasks;
+};
+
+static struct world world_start(void)
+{
+	struct modules *modules = modules_new();
+
+	return (struct world){ modules, tasks_new(modules) };
+}
+
+static void world_release(struct world *world)
+{
+	tasks_free(world->tasks);
+	modules_free(world->modules);
+}
+
+static void map(struct world *world, uint16_t cpumode, uint32_t pid, const char *path,
+		uint64_t start, uint64_t size, uint64_t file_offset)
+{
+	struct record record = { PERF_RECORD_MMAP2, cpumode, .pid = pid, .tid = pid };
+
+	record.mapping = (struct mapping){ start, size, file_offset, path, .executable = true };
+	tasks_apply(world->tasks, &record);
+}
+
+static void name(struct world *world, uint16_t misc, uint32_t pid, uint32_t tid, const char *comm)
+{
+	struct record record = { PERF_RECORD_COMM, misc, .pid = pid, .tid = tid, .comm = comm };
+
+	tasks_apply(world->tasks, &record);
+}
+
+static void spawn(struct world *world, uint16_t misc, uint32_t parent, uint32_t pid, uint32_t tid)
+{
+	struct record record = { PERF_RECORD_FORK, misc, .pid = pid, .tid = tid };
+
+	record.parent.pid = record.parent.tid = parent;
+	tasks_apply(world->tasks, &record);
+}
+
+static const char *comm_of(struct world *world, uint32_t pid, uint32_t tid)
+{
+	return tasks_thread(world->tasks, pid, tid)->comm;
+}
+
+static void expect_at(struct world *world, unsigned cpumode, uint32_t pid, uint64_t ip,
+		      const char *module, uint64_t file_offset)
+{
+	struct location location = tasks_locate(world->tasks, tasks_thread(world->tasks, pid, pid),
+						cpumode, ip);
+
+	assert_string_equal(module_name(modules_get(world->modules, location.module)), module);
+	assert_int_equal(location.file_offset, file_offset);
+}
+
+static uint32_t next_random(uint64_t *seed, uint32_t limit)
+{
+	*seed = *seed * 6364136223846793005 + 1442695040888963407;
+	return (*seed >> 33) % limit;
+}
+
+/* The oracle keeps a location for every byte. */
+TEST(address_spaces_agree_with_a_flat_array)
+{
+	enum { SPACES = 4, BYTES = 96 };
+	struct location flat[SPACES][BYTES] = { 0 };
+	struct address_space spaces[SPACES] = { 0 };
+	uint64_t seed = 1;
+
+	for (uint32_t step = 1; step < 20000; step++) {
+		uint32_t which = next_random(&seed, SPACES), other = next_random(&seed, SPACES);
+		struct region region = { next_random(&seed, 64), next_random(&seed, 32),
+					 next_random(&seed, 1000), step };
+
+		if (step % 50 == 0) {
+			address_space_release(&spaces[which]);
+			memset(flat[which], 0, sizeof(flat[which]));
+		} else if (step % 7 == 0) {
+			address_space_copy(&spaces[which], &spaces[other]);
+			memmove(flat[which], flat[other], sizeof(flat[which]));
+		} else {
+			address_space_map(&spaces[which], region);
+			for (uint64_t i = 0; i < region.size; i++)
+				flat[which][region.start + i] =
+					(struct location){ step, region.file_offset + i };
+		}
+		for (int probes = 0; probes < 16; probes++) {
+			uint32_t ip = next_random(&seed, BYTES);
+			const struct region *found = address_space_find(&spaces[other], ip);
+
+			assert_int_equal(found ? found->module : 0, flat[other][ip].module);
+			assert_int_equal(found ? ip - found->start + found->file_offset : 0,
+					 flat[other][ip].file_offset);
+		}
+	}
+	for (size_t i = 0; i < SPACES; i++)
+		address_space_release(&spaces[i]);
+}
+
+TEST(a_fork_copies_and_an_exec_drops)
+{
+	SCOPED(world) world = world_start();
+
+	name(&world, 0, 10, 10, "shell");
+	map(&world, USER, 10, "/bin/sh", 0x1000, 0x1000, 0x200);
+	spawn(&world, 0, 10, 11, 11);
+	map(&world, USER, 10, "/lib/late.so", 0x5000, 0x1000, 0);
+	assert_ptr_equal(comm_of(&world, 11, 11), comm_of(&world, 10, 10));
+	expect_at(&world, USER, 11, 0x1010, "sh", 0x210);
+	expect_at(&world, USER, 11, 0x5000, "[unknown]", 0x5000);
+
+	name(&world, PERF_RECORD_MISC_COMM_EXEC, 11, 11, "ls");
+	expect_at(&world, USER, 11, 0x1010, "[unknown]", 0x1010);
+	expect_at(&world, USER, 10, 0x1010, "sh", 0x210);
+	assert_string_equal(comm_of(&world, 10, 10), "shell");
+}
+
+TEST(threads_share_mappings_but_not_names)
+{
+	SCOPED(world) world = world_start();
+
+	name(&world, 0, 10, 10, "main");
+	spawn(&world, 0, 10, 10, 11);
+	assert_string_equal(comm_of(&world, 10, 11), "main");
+	map(&world, USER, 10, "/bin/app", 0x1000, 0x1000, 0);
+	name(&world, 0, 10, 11, "worker");
+	assert_string_equal(comm_of(&world, 10, 10), "main");
+	expect_at(&world, USER, 10, 0x1000, "app", 0);
+	assert_int_equal(
+		tasks_locate(world.tasks, tasks_thread(world.tasks, 10, 11), USER, 0x1000).module,
+		1);
+}
+
+TEST(a_synthesized_fork_copies_no_mappings)
+{
+	SCOPED(world) world = world_start();
+
+	map(&world, USER, 1, "/sbin/init", 0x1000, 0x1000, 0);
+	spawn(&world, PERF_RECORD_MISC_FORK_EXEC, 1, 20, 20);
+	expect_at(&world, USER, 20, 0x1000, "[unknown]", 0x1000);
+}
+
+TEST(a_reused_pid_starts_afresh)
+{
+	SCOPED(world) world = world_start();
+
+	name(&world, 0, 20, 20, "old");
+	map(&world, USER, 20, "/bin/old", 0x1000, 0x1000, 0);
+	expect_at(&world, USER, 20, 0x1000, "old", 0);
+	spawn(&world, 0, 7, 20, 20);
+	expect_at(&world, USER, 20, 0x1000, "[unknown]", 0x1000);
+	assert_string_equal(comm_of(&world, 20, 20), ":20");
+}
+
+TEST(unannounced_threads_get_perfs_names)
+{
+	SCOPED(world) world = world_start();
+
+	assert_string_equal(comm_of(&world, 0, 0), "swapper");
+	assert_string_equal(comm_of(&world, 5, 6), ":6");
+	assert_string_equal(comm_of(&world, NO_ID, NO_ID), ":-1");
+}
+
+TEST(modules_win_over_a_kernel_range_that_covers_them)
+{
+	SCOPED(world) world = world_start();
+
+	expect_at(&world, KERNEL, 1, 0x9000, "[unknown]", 0x9000);
+	map(&world, KERNEL, NO_ID, "/lib/modules/snd-pcm.ko.xz", 0x5000, 0x1000, 0);
+	map(&world, KERNEL, NO_ID, "[kernel.kallsyms]_stext", 0x100, UINT64_MAX, 0x100);
+	expect_at(&world, KERNEL, 1, 0x9000, "[kernel.kallsyms]", 0x9000);
+	expect_at(&world, KERNEL, 1, 0x5010, "[snd_pcm]", 0x10);
+	expect_at(&world, USER, 1, 0x9000, "[unknown]", 0x9000);
+
+	modules_expect(world.modules, "/boot/vmlinux-6.6", &(struct build_id){ { 1 }, 20 });
+	expect_at(&world, KERNEL, 1, 0x9000, "[kernel.vmlinux]", 0x9000);
+}
+
+TEST(a_guest_is_not_its_host)
+{
+	SCOPED(world) world = world_start();
+
+	map(&world, KERNEL, NO_ID, "[kernel.kallsyms]_text", 0, 0, 0);
+	map(&world, USER, 1, "/bin/qemu", 0x1000, 0x1000, 0);
+	expect_at(&world, KERNEL, 1, 0x1000, "[kernel.kallsyms]", 0x1000);
+	expect_at(&world, PERF_RECORD_MISC_GUEST_USER, 1, 0x1000, "[unknown]", 0x1000);
+	expect_at(&world, PERF_RECORD_MISC_GUEST_KERNEL, 1, 0x1000, "[unknown]", 0x1000);
+	map(&world, PERF_RECORD_MISC_GUEST_KERNEL, 0, "/lib/modules/ext4.ko", 0x1000, 0x1000, 0);
+	expect_at(&world, PERF_RECORD_MISC_GUEST_KERNEL, 1, 0x1000, GUEST_KERNEL_PATH, 0x1000);
+}
+
+TEST(the_vdso_of_a_32_bit_process_is_another_module)
+{
+	SCOPED(world) world = world_start();
+	struct build_id id;
+
+	map(&world, USER, 1, "[vdso]", 0xf7f00000, 0x2000, 0);
+	expect_at(&world, USER, 1, 0xf7f00010, "[vdso]", 0x10);
+	assert_false(module_build_id(modules_get(world.modules, 1), &id));
+}
+
+RUN_TESTS(cmocka_unit_test(address_spaces_agree_with_a_flat_array),
+	  cmocka_unit_test(a_fork_copies_and_an_exec_drops),
+	  cmocka_unit_test(threads_share_mappings_but_not_names),
+	  cmocka_unit_test(a_synthesized_fork_copies_no_mappings),
+	  cmocka_unit_test(a_reused_pid_starts_afresh),
+	  cmocka_unit_test(unannounced_threads_get_perfs_names),
+	  cmocka_unit_test(modules_win_over_a_kernel_range_that_covers_them),
+	  cmocka_unit_test(a_guest_is_not_its_host),
+	  cmocka_unit_test(the_vdso_of_a_32_bit_process_is_another_module))
