@@ -202,7 +202,7 @@ TEST(damaged_headers_are_survived)
 }
 
 /* `outcome` is "named", or why this program's entry point has no name. */
-static void expect_outcome(const char *path, struct file_identity identity, uint64_t recorded_ns,
+static void expect_outcome(const char *path, struct file_identity identity, time_t recorded_at,
 			   const char *outcome)
 {
 	OWNED(modules) *modules = modules_new();
@@ -213,7 +213,7 @@ static void expect_outcome(const char *path, struct file_identity identity, uint
 
 	assert_true(gelf_getehdr(self->elf, &header));
 	assert_true(elf_file_offset_of(self, header.e_entry, &entry_point));
-	modules_set_recording_time(modules, recorded_ns);
+	modules_set_recording_time(modules, &(struct timespec){ recorded_at });
 	if (module_find_symbol(module, entry_point))
 		assert_string_equal("named", outcome);
 	else

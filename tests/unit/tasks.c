@@ -182,7 +182,9 @@ TEST(modules_win_over_a_kernel_range_that_covers_them)
 	expect_at(&world, KERNEL, 1, 0x5010, "[snd_pcm]", 0x10);
 	expect_at(&world, USER, 1, 0x9000, "[unknown]", 0x9000);
 
-	modules_expect(world.modules, "/boot/vmlinux-6.6", &(struct build_id){ { 1 }, 20 });
+	modules_expect(world.modules, "/bin/vmlinux-tool", &(struct build_id){ { 2 }, 20 }, false);
+	expect_at(&world, KERNEL, 1, 0x9000, "[kernel.kallsyms]", 0x9000);
+	modules_expect(world.modules, "/boot/vmlinux-6.6", &(struct build_id){ { 1 }, 20 }, true);
 	expect_at(&world, KERNEL, 1, 0x9000, "[kernel.vmlinux]", 0x9000);
 }
 

@@ -1,25 +1,34 @@
 #include "profile/load.h"
 
+#include <sys/stat.h>
+
+#include "base/str.h"
 #include "data/reader.h"
 #include "profile/builder.h"
 
 static bool read_records(struct data_reader *reader, struct profile_builder *builder,
-			 struct modules *modules, struct error *err)
+			 struct error *err)
 {
-	const struct recording *recording = data_reader_recording(reader);
 	struct source *source = data_reader_source(reader);
-	size_t expected = 0;
 	enum source_result result;
 	struct record record;
 
-	while ((result = source_next(source, &record, err)) == SOURCE_RECORD) {
-		/* A pipe lists its binaries among its records. */
-		for (; expected < recording->binaries.len; expected++)
-			modules_expect(modules, recording->binaries.at[expected].path,
-				       &recording->binaries.at[expected].build_id);
+	while ((result = source_next(source, &record, err)) == SOURCE_RECORD)
 		profile_builder_add(builder, &record);
-	}
 	return result != SOURCE_FAILED;
+}
+
+/* Comes after the records, among which a pipe lists its binaries. */
+static void identify_binaries(struct modules *modules, const struct recording *recording,
+			      const char *path)
+{
+	struct stat status;
+
+	vector_for_each(const struct recorded_binary, binary, &recording->binaries)
+		modules_expect(modules, binary->path, &binary->build_id, binary->in_kernel);
+	if ((str_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+	    S_ISREG(status.st_mode))
+		modules_set_recording_time(modules, &status.st_mtim);
 }
 
 /* Only pmt's recorder leaves notes, and they say why. With other files the attrs must do. */
@@ -56,8 +65,9 @@ struct profile *profile_load(const char *path, unsigned details, struct error *e
 	OWNED(profile) *profile = profile_new();
 	OWNED(profile_builder) *builder = profile_builder_new(profile, &recording->codec, details);
 
-	if (!read_records(reader, builder, profile->modules, err))
+	if (!read_records(reader, builder, err))
 		return NULL;
+	identify_binaries(profile->modules, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
 	profile_builder_finish(builder);
 	notes_append(&profile->notes, &recording->notes);

@@ -159,10 +159,11 @@ uint32_t modules_count(const struct modules *modules)
 	return modules->all.len;
 }
 
-void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id)
+void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id,
+		    bool in_kernel)
 {
 	/* perf lists the kernel under the path of its image, where it found one. */
-	if (str_after(str_basename(path), "vmlinux")) {
+	if (in_kernel && str_after(str_basename(path), "vmlinux")) {
 		modules->kernel_is_vmlinux = true;
 		path = KERNEL_PATH;
 	}
@@ -176,9 +177,9 @@ void modules_expect(struct modules *modules, const char *path, const struct buil
 		modules->expected_ids.at[index].size = 0;
 }
 
-void modules_set_recording_time(struct modules *modules, uint64_t time_ns)
+void modules_set_recording_time(struct modules *modules, const struct timespec *time)
 {
-	modules->recording_time_ns = time_ns;
+	modules->recording_time = *time;
 }
 
 void module_set_reference_address(struct module *module, uint64_t address)

@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "base/cleanup.h"
 #include "base/identity.h"
 #include "base/notes.h"
@@ -43,12 +45,13 @@ struct module *modules_intern(struct modules *modules, const char *path,
 struct module *modules_get(const struct modules *modules, uint32_t id);
 uint32_t modules_count(const struct modules *modules);
 /* A recording's build-id table: the id of any module at `path` that is mapped without one. */
-void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id);
+void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id,
+		    bool in_kernel);
 /*
- * When the recording was last written, since the epoch. Inodes are reused, so a file without a
+ * When the recording was last written. Inodes are reused, so a file without a
  * build id that is newer than this counts as changed.
  */
-void modules_set_recording_time(struct modules *modules, uint64_t time_ns);
+void modules_set_recording_time(struct modules *modules, const struct timespec *time);
 /* Where the kernel's reference symbol was, which undoes the random placement of another boot. */
 void module_set_reference_address(struct module *module, uint64_t address);
 

@@ -21,6 +21,11 @@ static struct elf_file *open_at_path(const char *path)
 	return elf_file_open(plain_path);
 }
 
+static uint64_t to_ns(const struct timespec *time)
+{
+	return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
+}
+
 static bool is_recorded_file(const struct module *module, const struct elf_file *file)
 {
 	const struct file_identity *identity = &module->identity;
@@ -29,9 +34,8 @@ static bool is_recorded_file(const struct module *module, const struct elf_file 
 	if (recorded.size)
 		return build_id_equal(&recorded, &file->build_id);
 
-	const struct timespec *modified = &file->status.st_mtim;
-	uint64_t modified_ns = (uint64_t)modified->tv_sec * NS_PER_SECOND + modified->tv_nsec;
-	uint64_t recording_time_ns = module->set->recording_time_ns;
+	uint64_t modified_ns = to_ns(&file->status.st_mtim);
+	uint64_t recording_time_ns = to_ns(&module->set->recording_time);
 
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :
 				    recording_time_ns && modified_ns > recording_time_ns)

@@ -13,7 +13,7 @@ struct modules {
 	struct interner keys; /* a module's id is that of its key */
 	struct interner expected_paths;
 	VECTOR(struct build_id) expected_ids; /* by the id of the path */
-	uint64_t recording_time_ns;
+	struct timespec recording_time; /* zero if unknown */
 	struct module *kernel;
 	bool kernel_is_vmlinux;
 	struct arena arena;
