@@ -1,0 +1,14 @@
+/* PAPI's presets. A CPU's own formulas are in its cpu_model. All of this is constant. */
+#pragma once
+
+struct papi_preset {
+	const char *name; /* "PAPI_TOT_CYC" */
+	const char *description;
+	const char *generic; /* the generic event that stands in on other CPUs, or NULL */
+};
+
+/* Sorted by name, and ends in a zeroed element. */
+extern const struct papi_preset papi_presets[];
+
+/* Ignores case. NULL if there is none. */
+const struct papi_preset *papi_preset_named(const char *name);
