@@ -1,5 +1,7 @@
 #include "symbol/demangle.h"
 
+/* Keeps out libiberty.h, which declares an xmalloc() of its own. */
+#define LIBIBERTY_H
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 

@@ -4,8 +4,7 @@
 
 static void load_anonymous(struct module *module)
 {
-	notes_add(&module->problems, "code in %s has no names: it was made at run time",
-		  module->name);
+	notes_add(&module->problems, "the code in %s was made at run time", module->name);
 }
 
 static const struct loader {

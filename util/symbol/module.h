@@ -67,5 +67,5 @@ bool module_build_id(struct module *module, struct build_id *build_id);
 const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset);
 /* Demangled, once. */
 const char *module_symbol_name(struct module *module, const struct symbol *symbol);
-/* After a look-up: why the module has no names (missing, changed, stripped, hidden), or NULL. */
+/* After a look-up: a clause on why names are missing, such as "'a.out' is gone", or NULL. */
 const struct note *module_problem(const struct module *module);

@@ -49,15 +49,15 @@ static void explain_unopened(struct module *module, int cause)
 	const char *path = module->path;
 
 	if (cause == ENOENT || cause == ENOTDIR)
-		note_hint(notes_add(problems, "'%s' has no names: the file is gone", path),
+		note_hint(notes_add(problems, "'%s' is gone", path),
 			  "put the same build back at that path, or report where it was recorded");
 	else if (cause == ENOEXEC || cause == EINVAL || cause == EISDIR)
-		notes_add(problems, "'%s' has no names: it is not an ELF file", path);
+		notes_add(problems, "'%s' is not an ELF file", path);
 	else if (cause == EACCES)
-		note_hint(notes_add(problems, "'%s' has no names: you may not read it", path),
+		note_hint(notes_add(problems, "you may not read '%s'", path),
 			  "report as a user who may");
 	else
-		notes_add(problems, "'%s' has no names: %s", path, strerror(cause));
+		notes_add(problems, "'%s' cannot be read: %s", path, strerror(cause));
 }
 
 static void explain_mismatch(struct module *module)
@@ -65,12 +65,10 @@ static void explain_mismatch(struct module *module)
 	struct notes *problems = &module->problems;
 
 	if (module->identity.inode || module_recorded_build_id(module).size)
-		note_hint(notes_add(problems,
-				    "'%s' has no names: it has changed since the recording",
-				    module->path),
+		note_hint(notes_add(problems, "'%s' has changed since the recording", module->path),
 			  "record again, or put the recorded build back at that path");
 	else
-		notes_add(problems, "'%s' has no names: the recording does not say which build ran",
+		notes_add(problems, "the recording does not say which build of '%s' ran",
 			  module->path);
 }
 
@@ -102,12 +100,9 @@ void module_load_file(struct module *module)
 	}
 	module->code = take(&file);
 	if (!add_symbols(module))
-		note_hint(
-			notes_add(&module->problems,
-				  "'%s' is stripped: only the functions that it exports have names",
-				  module->path),
-			"install its debug symbols (a -dbgsym, -dbg or -debuginfo package), "
-			"or build it without stripping");
+		note_hint(notes_add(&module->problems, "'%s' is stripped", module->path),
+			  "install its debug symbols (a -dbgsym, -dbg or -debuginfo package), "
+			  "or build it without stripping");
 }
 
 struct build_id module_local_file_id(struct module *module)
@@ -131,13 +126,12 @@ void module_load_vdso(struct module *module)
 	if (!file || !(recorded.size ? build_id_equal(&recorded, &file->build_id) :
 				       modules_recorded_on_this_kernel(module->set))) {
 		notes_add(&module->problems,
-			  "[vdso] has no names: the recorded one is not known to be pmt's own");
+			  "the recorded vdso is not known to be this kernel's 64-bit one");
 		return;
 	}
 	module->code = take(&file);
 	if (!add_symbols(module))
-		notes_add(&module->problems,
-			  "[vdso] is stripped: only its entry points have names");
+		notes_add(&module->problems, "the vdso is stripped of all but its entry points");
 }
 
 struct build_id module_local_vdso_id(struct module *module)

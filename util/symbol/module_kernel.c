@@ -51,19 +51,18 @@ static void explain_other_kernel(struct module *module)
 	const struct module *kernel = module->set->kernel;
 
 	if (kernel && module_recorded_build_id(kernel).size)
-		note_hint(notes_add(&module->problems,
-				    "kernel code has no names: it was recorded on another kernel"),
+		note_hint(notes_add(&module->problems, "the recording is of another kernel"),
 			  "report on the kernel that was recorded");
 	else
-		notes_add(&module->problems,
-			  "kernel code has no names: the recording does not say which kernel ran");
+		note_hint(notes_add(&module->problems,
+				    "the recording does not say which kernel ran"),
+			  "with perf, record to a file or add --buildid-mmap");
 }
 
 static void explain_hidden(struct module *module)
 {
 	struct note *note = notes_add(&module->problems,
-				      "kernel code has no names: "
-				      "/proc/kallsyms does not show you its addresses");
+				      "/proc/kallsyms hides its addresses from you");
 	int64_t restriction = 0;
 
 	file_read_number("/proc/sys/kernel/kptr_restrict", &restriction);
@@ -95,7 +94,7 @@ static const struct kallsyms *usable_kallsyms(struct module *module)
 void module_load_kernel(struct module *module)
 {
 	if (!module->reference_symbol) {
-		notes_add(&module->problems, "a guest's kernel has no names on its host");
+		notes_add(&module->problems, "a guest's symbols are not known to its host");
 		return;
 	}
 
@@ -110,8 +109,8 @@ void module_load_kernel(struct module *module)
 		kallsyms_add(kallsyms, "", reference_now - module->reference_address,
 			     &module->symtab);
 	else
-		note_hint(notes_add(&module->problems, "kernel code has no names: its addresses "
-						       "were hidden from the recorder"),
+		note_hint(notes_add(&module->problems,
+				    "the kernel hid its addresses from the recorder"),
 			  "record as root, with kernel.kptr_restrict below 2");
 }
 
@@ -129,13 +128,11 @@ void module_load_kernel_module(struct module *module)
 	struct build_id running = module_local_kernel_module_id(module);
 
 	if (!base)
-		note_hint(notes_add(&module->problems, "%s has no names: the module is not loaded",
-				    module->name),
+		note_hint(notes_add(&module->problems, "the module %s is not loaded", module->name),
 			  "load it, and report again");
 	else if (recorded.size && !build_id_equal(&recorded, &running))
 		note_hint(notes_add(&module->problems,
-				    "%s has no names: the module has changed since the recording",
-				    module->name),
+				    "the module %s has changed since the recording", module->name),
 			  "record again, or load the recorded build");
 	else
 		kallsyms_add(kallsyms, module->name, base, &module->symtab);
