@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -143,3 +144,20 @@ def test_a_missing_file_is_explained_and_can_be_put_back(sh):
     assert "not an ELF file" in names(sh, "hot")[1]
     os.replace(kept, program)
     assert names(sh, "hot")[0][0] == "hot_leaf"
+
+
+def test_a_file_with_no_recorded_identity_is_named_with_a_warning(sh):
+    program = sh.compile("hot", "-O1", "-Wl,--build-id=none", HOT)
+    record(sh, program)
+    assert "verified" not in names(sh, "hot")[1]
+
+    data = sh.folder / "perf.data"
+    inode = os.stat(program).st_ino.to_bytes(8, sys.byteorder)
+    if inode not in data.read_bytes():
+        pytest.skip("this file system gives a mapping another inode number")
+    # In MMAP2, the inode comes 24 bytes before the path.
+    pattern = re.escape(inode) + b"(?=.{16}" + re.escape(os.fsencode(program)) + b")"
+    data.write_bytes(re.sub(pattern, bytes(8), data.read_bytes(), flags=re.DOTALL))
+    symbols, warnings = names(sh, "hot")
+    assert symbols[0] == "hot_leaf"
+    assert "could not be verified" in warnings

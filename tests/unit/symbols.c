@@ -201,7 +201,7 @@ TEST(damaged_headers_are_survived)
 	assert_true(named && unnamed);
 }
 
-/* `outcome` is "named", or why this program's entry point has no name. */
+/* `outcome` is "named", "unverified", or why this program's entry point has no name. */
 static void expect_outcome(const char *path, struct file_identity identity, time_t recorded_at,
 			   const char *outcome)
 {
@@ -215,7 +215,7 @@ static void expect_outcome(const char *path, struct file_identity identity, time
 	assert_true(elf_file_offset_of(self, header.e_entry, &entry_point));
 	modules_set_recording_time(modules, &(struct timespec){ recorded_at });
 	if (module_find_symbol(module, entry_point))
-		assert_string_equal("named", outcome);
+		assert_string_equal(module_is_unverified(module) ? "unverified" : "named", outcome);
 	else
 		assert_non_null(strstr(module_problem(module)->text, outcome));
 }
@@ -230,7 +230,8 @@ TEST(only_the_recorded_file_gives_names)
 	expect_outcome(SELF, by_inode, 0, "named");
 	expect_outcome(SELF " (deleted)", by_inode, 0, "named");
 	expect_outcome(SELF, by_inode, 1, "changed");
-	expect_outcome(SELF, (struct file_identity){ 0 }, 0, "which build");
+	expect_outcome(SELF, (struct file_identity){ 0 }, 0, "unverified");
+	expect_outcome(SELF, (struct file_identity){ 0 }, 1, "changed");
 	expect_outcome("/no/such/file", by_inode, 0, "gone");
 	expect_outcome("/dev/null", by_inode, 0, "not an ELF");
 	expect_outcome("//anon", by_inode, 0, "run time");

@@ -109,6 +109,22 @@ static void note_rest(const struct profile_event *event, const struct unnamed_li
 			  modules, noted->len ? "other " : "", plural(modules));
 }
 
+static void note_unverified(const struct modules *modules, struct notes *notes)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	for (uint32_t id = 0; id < modules_count(modules); id++) {
+		if (module_is_unverified(modules_get(modules, id)) && count++ == 0)
+			first = module_path(modules_get(modules, id));
+	}
+	if (count)
+		notes_add(notes,
+			  "names in '%s'%s could not be verified: the recording does not say "
+			  "which build ran",
+			  first, count > 1 ? " and other files" : "");
+}
+
 void names_note_unnamed(struct names *names, struct notes *notes)
 {
 	struct unnamed_list list = { 0 };
@@ -125,6 +141,7 @@ void names_note_unnamed(struct names *names, struct notes *notes)
 	}
 	vector_for_each(const struct profile_event, event, &names->profile->events)
 		note_rest(event, &list, &noted, notes);
+	note_unverified(names->profile->modules, notes);
 	vector_release(&list);
 }
 

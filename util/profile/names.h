@@ -13,6 +13,6 @@ struct names {
 
 /* Returns NULL for code that has no name. */
 const char *names_function(struct names *names, uint32_t location);
-/* Says how much of each event has no name, and why, where that is enough to matter. */
+/* Says how much of each event has no name and why, where that matters, and which are in doubt. */
 void names_note_unnamed(struct names *names, struct notes *notes);
 void names_release(struct names *names);

@@ -245,6 +245,12 @@ const char *module_symbol_name(struct module *module, const struct symbol *symbo
 	return symtab_readable_name(&module->symtab, symbol);
 }
 
+bool module_is_unverified(const struct module *module)
+{
+	return module->kind == MODULE_FILE && module->symtab.entries.len &&
+	       !module->identity.inode && !module_recorded_build_id(module).size;
+}
+
 /* A stripped library whose exports hold every sample has nothing to explain. */
 const struct note *module_problem(const struct module *module)
 {

@@ -69,3 +69,5 @@ const struct symbol *module_find_symbol(struct module *module, uint64_t file_off
 const char *module_symbol_name(struct module *module, const struct symbol *symbol);
 /* After a look-up: a clause on why names are missing, such as "'a.out' is gone", or NULL. */
 const struct note *module_problem(const struct module *module);
+/* After a look-up: whether its names rest on its path alone, because no identity was recorded. */
+bool module_is_unverified(const struct module *module);

@@ -40,7 +40,7 @@ static bool is_recorded_file(const struct module *module, const struct elf_file 
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :
 				    recording_time_ns && modified_ns > recording_time_ns)
 		return false;
-	return identity->inode && elf_file_has_inode(file, identity->device, identity->inode);
+	return !identity->inode || elf_file_has_inode(file, identity->device, identity->inode);
 }
 
 static void explain_unopened(struct module *module, int cause)
@@ -58,18 +58,6 @@ static void explain_unopened(struct module *module, int cause)
 			  "report as a user who may");
 	else
 		notes_add(problems, "'%s' cannot be read: %s", path, strerror(cause));
-}
-
-static void explain_mismatch(struct module *module)
-{
-	struct notes *problems = &module->problems;
-
-	if (module->identity.inode || module_recorded_build_id(module).size)
-		note_hint(notes_add(problems, "'%s' has changed since the recording", module->path),
-			  "record again, or put the recorded build back at that path");
-	else
-		notes_add(problems, "the recording does not say which build of '%s' ran",
-			  module->path);
 }
 
 /* Returns false if only the exported functions are known. */
@@ -95,7 +83,9 @@ void module_load_file(struct module *module)
 		return;
 	}
 	if (!is_recorded_file(module, file)) {
-		explain_mismatch(module);
+		note_hint(notes_add(&module->problems, "'%s' has changed since the recording",
+				    module->path),
+			  "record again, or put the recorded build back at that path");
 		return;
 	}
 	module->code = take(&file);
