@@ -71,6 +71,41 @@ TEST(shortening_keeps_characters_whole)
 	assert_string_equal(text.at, "éééé...");
 }
 
+TEST(a_function_loses_its_parameters_first)
+{
+	static const char *const cases[][2] = {
+		{ "fits(int, char const*)", "fits(int, char const*)" },
+		{ "tree::walk(void (*)(node*), int) const", "tree::walk(...) const" },
+		{ "f::operator()(unsigned long, int)", "f::operator()(...)" },
+		{ "(anonymous namespace)::table", "(anonymous ...ce)::table" },
+		{ "unbalanced_but_long_enough)", "unbalanced_...ng_enough)" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		SCOPED(strbuf) text = { 0 };
+
+		strbuf_add_text(&text, cases[i][0]);
+		text_shorten(&text, 24, CUT_FUNCTION);
+		assert_string_equal(text.at, cases[i][1]);
+	}
+}
+
+TEST(a_hint_is_said_once_and_wraps_around_its_command)
+{
+	SCOPED(capture) capture = { 0 };
+	SCOPED(notes) notes = { 0 };
+
+	capture_init(&capture, "");
+	for (int i = 0; i < 2; i++)
+		note_hint(notes_add(&notes, "%d", i),
+			  "for perf's, run 'echo one, two: three four five six'; or else, wait");
+	text_write_notes(&(struct text_output){ capture.file, .width = 36 }, &notes);
+	assert_string_equal(captured(&capture), "note: 0\nnote: 1\n"
+						"hint: for perf's,\n"
+						"      run 'echo one, two: three four five six';\n"
+						"      or else, wait\n");
+}
+
 TEST(json_is_escaped)
 {
 	SCOPED(capture) capture = { 0 };
@@ -106,6 +141,8 @@ TEST(an_error_points_at_its_column)
 }
 
 RUN_TESTS(cmocka_unit_test(text_is_aligned_and_escaped), cmocka_unit_test(text_fits_the_width),
-	  cmocka_unit_test(shortening_keeps_characters_whole), cmocka_unit_test(json_is_escaped),
-	  cmocka_unit_test(csv_is_quoted_and_no_formula),
+	  cmocka_unit_test(shortening_keeps_characters_whole),
+	  cmocka_unit_test(a_function_loses_its_parameters_first),
+	  cmocka_unit_test(a_hint_is_said_once_and_wraps_around_its_command),
+	  cmocka_unit_test(json_is_escaped), cmocka_unit_test(csv_is_quoted_and_no_formula),
 	  cmocka_unit_test(an_error_points_at_its_column))

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define BAR_WIDTH 20
+#define BAR_WIDTH 10
 
 void table_add_columns(struct table *table, const struct column *columns, size_t count)
 {

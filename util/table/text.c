@@ -124,14 +124,39 @@ static size_t length_within(const char *text, size_t width)
 	return (size_t)(end - text);
 }
 
+/* From "f(int, void (*)(int)) const" to "f(...) const". */
+static void elide_parameters(struct strbuf *name)
+{
+	const char *close = strrchr(name->at, ')'), *open = close;
+
+	/* These parentheses would be inside the name, as in "(anonymous namespace)::f". */
+	if (!close || strstr(close, "::"))
+		return;
+	for (size_t depth = 1; depth; depth += (*open == ')') - (*open == '(')) {
+		if (open == name->at)
+			return;
+		open--;
+	}
+	if (close - open - 1 <= ELLIPSIS_WIDTH)
+		return;
+
+	OWNED_MEMORY char *rest = xstrdup(close);
+
+	strbuf_truncate(name, (size_t)(open + 1 - name->at));
+	strbuf_printf(name, ELLIPSIS "%s", rest);
+}
+
 void text_shorten(struct strbuf *escaped, size_t width, enum text_cut cut)
 {
+	if (cut == CUT_FUNCTION && text_width(strbuf_text(escaped)) > width)
+		elide_parameters(escaped);
+
 	size_t left = cut == CUT_NEVER ? 0 : text_width(strbuf_text(escaped));
 
 	if (left <= width || width < ELLIPSIS_WIDTH)
 		return;
 
-	size_t tail_width = cut == CUT_MIDDLE ? (width - ELLIPSIS_WIDTH) / 2 : 0;
+	size_t tail_width = cut == CUT_END ? 0 : (width - ELLIPSIS_WIDTH) / 2;
 	const char *tail = escaped->at;
 
 	while (*tail && (left > tail_width || !tail_width))
@@ -175,7 +200,7 @@ void text_printf(const struct text_output *out, enum text_style style, const cha
 }
 
 /* Where the line that starts at `text` ends: at the last space that fits, or else the first. */
-static size_t line_length(const char *text, size_t width)
+static size_t break_at_word(const char *text, size_t width)
 {
 	size_t length = length_within(text, width);
 	const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
@@ -184,8 +209,24 @@ static size_t line_length(const char *text, size_t width)
 				       length + strcspn(text + length, " ");
 }
 
-void text_write_wrapped(const struct text_output *out, enum text_style label_style,
-			const char *label, const char *text)
+/* The same, but only after punctuation outside quotes, which keeps a command whole for pasting. */
+static size_t break_at_clause(const char *text, size_t width)
+{
+	size_t fitting = length_within(text, width), found = 0, i;
+	bool quoted = false;
+
+	for (i = 0; text[i] && (i <= fitting || !found); i++) {
+		if (text[i] == '\'')
+			quoted = !quoted && (!i || text[i - 1] == ' ');
+		else if (!quoted && i && text[i] == ' ' && strchr(",;:", text[i - 1]))
+			found = i;
+	}
+	return found && text[fitting] ? found : i;
+}
+
+static void write_lines(const struct text_output *out, enum text_style label_style,
+			const char *label, const char *text,
+			size_t (*line_length)(const char *text, size_t width))
 {
 	SCOPED(strbuf) escaped = { 0 };
 	SCOPED(strbuf) lines = { 0 };
@@ -207,19 +248,24 @@ void text_write_wrapped(const struct text_output *out, enum text_style label_sty
 	fprintf(out->file, "%s\n", lines.at);
 }
 
-/* A hint often holds a command to paste, so it stays on one line. */
+void text_write_wrapped(const struct text_output *out, enum text_style label_style,
+			const char *label, const char *text)
+{
+	write_lines(out, label_style, label, text, break_at_word);
+}
+
 static void write_hint(const struct text_output *out, const char *hint)
 {
-	struct text_output unwrapped = { .file = out->file, .colour = out->colour };
-
-	text_write_wrapped(&unwrapped, STYLE_DIM, "hint: ", hint);
+	write_lines(out, STYLE_DIM, "hint: ", hint, break_at_clause);
 }
 
 void text_write_notes(const struct text_output *out, const struct notes *notes)
 {
 	vector_for_each(const struct note, note, notes) {
+		const char *next_hint = note + 1 < notes->at + notes->len ? note[1].hint : NULL;
+
 		text_write_wrapped(out, STYLE_WARNING, "note: ", note->text);
-		if (note->hint)
+		if (note->hint && !(next_hint && str_equal(next_hint, note->hint)))
 			write_hint(out, note->hint);
 	}
 }

@@ -12,7 +12,8 @@
 #include "base/strbuf.h"
 
 enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
-enum text_cut { CUT_NEVER, CUT_END, CUT_MIDDLE };
+/* CUT_FUNCTION gives up a list of parameters first, and then the middle. */
+enum text_cut { CUT_NEVER, CUT_END, CUT_MIDDLE, CUT_FUNCTION };
 
 struct text_output {
 	FILE *file;
@@ -39,6 +40,6 @@ void text_write_wrapped(const struct text_output *out, enum text_style label_sty
 /* Escapes and writes. A newline is kept only at the end of `format`. */
 void text_printf(const struct text_output *out, enum text_style style, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-/* "note: TEXT" and "hint: REMEDY", wrapped to the width. */
+/* "note: TEXT" and "hint: REMEDY", wrapped to the width. Neighbours share an equal hint. */
 void text_write_notes(const struct text_output *out, const struct notes *notes);
 void text_write_error(const struct text_output *out, const struct error *err);

@@ -15,7 +15,7 @@ static const struct column key_columns[SORT_KEY_COUNT] = {
 	[SORT_TID] = { "tid", "TID", UNIT_ID },
 	[SORT_CPU] = { "cpu", "CPU", UNIT_ID },
 	[SORT_DSO] = { "dso", "Module", .cut = CUT_END },
-	[SORT_SYMBOL] = { "symbol", "Symbol", .cut = CUT_MIDDLE },
+	[SORT_SYMBOL] = { "symbol", "Symbol", .cut = CUT_FUNCTION },
 };
 
 static void add_column(struct table *table, struct column column)
