@@ -48,7 +48,7 @@ def test_through_a_pipe(sh, name):
         assert totals(sh.report("-i", "-", stdin=cat.stdout)) == expected_totals(name)
 
 
-def big_endian_file(data_size=None, extra=b""):
+def big_endian_file(data_size=None, extra=b"", hostname=True):
     """Three samples of cpu-clock with a period of 1000, and the COMM that names them, last."""
     def record(kind, body):
         return struct.pack(">IHH", kind, 2, 8 + len(body)) + body
@@ -57,19 +57,20 @@ def big_endian_file(data_size=None, extra=b""):
     attr = struct.pack(">IIQQQQQ16x", 1, 64, 0, 1000, ip_tid_time, 0, sample_id_all) + bytes(16)
     data = b"".join(record(9, struct.pack(">QIIQ", 4096, 7, 7, time)) for time in (20, 30, 40))
     data += extra + record(3, struct.pack(">II8sIIQ", 7, 7, b"big", 7, 7, 10))
-    start, hostname_bit = 104 + len(attr), 1 << 3
+    start, hostname_bit = 104 + len(attr), hostname << 3
     header = struct.pack(">8s9Q24x", b"2ELIFREP", 104, len(attr), 104, len(attr), start,
                          len(data) if data_size is None else data_size, 0, 0, hostname_bit)
     features = struct.pack(">QQI8s", start + len(data) + 16, 12, 8, b"host")
-    return header + attr + data + (features if data_size is None else b"")
+    return header + attr + data + (features if hostname and data_size is None else b"")
 
 
 @pytest.mark.parametrize("content, warning", [
     (big_endian_file(), None),
+    (big_endian_file(hostname=False), None),
     (big_endian_file(data_size=0), "unfinished"),
     (big_endian_file(data_size=4096), "truncated"),
     (big_endian_file(extra=struct.pack(">IHH", 200, 0, 8)), "unknown type"),
-], ids=["whole", "killed", "cut", "unknown record"])
+], ids=["whole", "no features", "killed", "cut", "unknown record"])
 def test_big_endian(sh, content, warning):
     (sh.folder / "perf.data").write_bytes(content)
     document = sh.report("--sort", "comm")

@@ -132,6 +132,13 @@ void header_add_feature(struct recording *recording, struct outline *outline, ui
 		outline->damaged_features++;
 }
 
+static bool has_features(const struct file_header *header)
+{
+	static const uint64_t none[ARRAY_SIZE(header->features)];
+
+	return memcmp(header->features, none, sizeof(none)) != 0;
+}
+
 static void read_features(struct cursor file, const struct file_header *header,
 			  struct recording *recording, struct outline *outline)
 {
@@ -139,14 +146,12 @@ static void read_features(struct cursor file, const struct file_header *header,
 
 	cursor_bytes(&table, outline->records_end);
 	outline->truncated = table.failed;
-	outline->unfinished = true;
 	for (unsigned number = 0; number < FEATURE_BITS; number++) {
 		if (!(header->features[number / 64] >> number % 64 & 1))
 			continue;
 
 		struct cursor body = section_bytes(file, read_section(&table));
 
-		outline->unfinished = false;
 		if (table.failed || body.failed)
 			outline->truncated = true;
 		else
@@ -177,11 +182,10 @@ static bool read_file_header(struct input *input, struct recording *recording,
 
 	uint64_t attrs_end = header.attrs.offset + header.attrs.size;
 	struct file_section gap = { attrs_end, header.data.offset - attrs_end };
+	bool written_by_pmt = preamble_read(recording, section_bytes(file, gap), notes);
 
-	preamble_read(recording, section_bytes(file, gap), notes);
-	/* perf sets the feature bits first and the size last, so without a size they mean nothing.
-	 */
-	outline->unfinished = !header.data.size;
+	/* pmt sets the feature bits last. perf sets them first, and the size last. */
+	outline->unfinished = !header.data.size || (written_by_pmt && !has_features(&header));
 	if (header.data.size) {
 		outline->records_end = header.data.offset + header.data.size;
 		read_features(file, &header, recording, outline);

@@ -94,12 +94,12 @@ static bool read_section(struct recording *recording, uint32_t tag, struct curso
 	}
 }
 
-void preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes)
+bool preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes)
 {
 	const uint8_t *found = cursor_bytes(&bytes, sizeof(magic));
 
 	if (!found || memcmp(found, magic, sizeof(magic)) != 0)
-		return;
+		return false;
 
 	bool newer = cursor_u64(&bytes) > PREAMBLE_VERSION, sound = !newer;
 
@@ -113,4 +113,5 @@ void preamble_read(struct recording *recording, struct cursor bytes, struct note
 		notes_add(notes,
 			  "the recorder's notes are %s, so a substituted event may be unmarked",
 			  newer ? "from a newer pmt" : "damaged");
+	return true;
 }

@@ -8,5 +8,5 @@
 #include "stream/packer.h"
 
 void preamble_write(const struct recording *recording, struct packer p);
-/* Does nothing with bytes that are no such block. What cannot be read becomes a note. */
-void preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes);
+/* Returns false for bytes that are no such block. What cannot be read becomes a note. */
+bool preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes);
