@@ -57,3 +57,10 @@ def test_a_failed_write_is_a_failure(sh):
     with open("/dev/full", "w") as full:
         assert "No space left" in sh.pmt("help", stdout=full, status=1).stderr
     assert "standard output" in sh.run("sh", "-c", f"{sh.pmt_path} version >&-", status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
+@pytest.mark.parametrize("path, lacks_folder", [("absent/out", True), ("/proc/out", False)])
+def test_a_folder_is_blamed_only_if_it_is_missing(sh, command, path, lacks_folder):
+    message = sh.pmt(command, "-e", "cpu-clock:u", "-o", path, "true", status=125).stderr
+    assert ("its folder" in message) == lacks_folder and "hint:" in message

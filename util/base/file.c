@@ -95,6 +95,13 @@ bool file_read_number(const char *path, int64_t *number)
 	return true;
 }
 
+bool file_lacks_folder(const char *path)
+{
+	OWNED_MEMORY char *folder = xasprintf("%.*s.", (int)(str_basename(path) - path), path);
+
+	return access(folder, F_OK) != 0 && errno == ENOENT;
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/file.h"
 #include "base/str.h"
 
 static bool is_set(const char *variable)
@@ -44,7 +45,7 @@ static bool refuse(const struct output *output, int cause, struct error *err)
 			  output->text.file == stderr ? "error" : "output");
 	if (cause == ENOSPC || cause == EDQUOT)
 		return error_hint(err, "free some space, or write somewhere else");
-	if (cause == ENOENT && output->path && *output->path)
+	if (cause == ENOENT && output->path && file_lacks_folder(output->path))
 		return error_hint(err, "its folder does not exist: create it first");
 	return output->path ? error_hint(err, "name another file with -o") : false;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/str.h"
 
@@ -14,8 +15,8 @@
 static bool refuse(const char *path, int cause, struct error *err)
 {
 	error_set(err, cause, "cannot write '%s'", path);
-	return error_hint(err, cause == ENOENT ? "create its folder, or " CHOOSE_ANOTHER :
-						 CHOOSE_ANOTHER);
+	return error_hint(err, file_lacks_folder(path) ? "create its folder, or " CHOOSE_ANOTHER :
+							 CHOOSE_ANOTHER);
 }
 
 static bool refuse_stream(const char *path, struct error *err)
