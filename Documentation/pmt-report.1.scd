@@ -89,8 +89,8 @@ Before the tables, notes on standard error say what limits the numbers, and what
 - The file is truncated, unfinished or damaged. What could be read is reported.
 - 1% or more of an event has no function name, because a binary is stripped, missing or changed,
   or because the kernel hides its addresses.
-- Names come from a file that could not be verified, because the recording has neither its build
-  id nor its inode.
+- Names could not be verified, because the recording does not identify a file or the kernel. They
+  come from the file at that path, or from the running kernel if its release and address match.
 
 # JSON
 

@@ -81,11 +81,15 @@ def test_vdso(sh):
     assert any(re.match("__(vdso|kernel)_", symbol) for symbol in names(sh, "[vdso]")[0])
 
 
-def record_kernel(sh):
+def need_kernel_addresses():
     need_root()
     with open("/proc/kallsyms") as symbols:
         if not any(int(line.split()[0], 16) for line in symbols):
             pytest.skip("the kernel's addresses are hidden")
+
+
+def record_kernel(sh):
+    need_kernel_addresses()
     record(sh, sh.compile("calls", "-O1", PROGRAMS / "calls.c"), "kernel")
 
 
@@ -94,6 +98,20 @@ def test_kernel(sh):
     symbols = names(sh, "[kernel.kallsyms]")[0]
     assert named(symbols[:1])
     assert set(named(symbols)) <= set(Path("/proc/kallsyms").read_text().split())
+
+
+def test_kernel_without_a_build_id_is_known_by_its_release(sh):
+    need_kernel_addresses()
+    program = sh.compile("calls", "-O1", PROGRAMS / "calls.c")
+    sh.perf("record", "--no-buildid", "-N", "-e", "cpu-clock", "-o", "perf.data", program, "kernel")
+    symbols, warnings = names(sh, "[kernel.kallsyms]")
+    assert named(symbols[:1])
+
+    data, release = sh.folder / "perf.data", os.uname().release.encode()
+    if "could not be verified" not in warnings:
+        pytest.skip("this perf puts build ids in its mappings")
+    data.write_bytes(data.read_bytes().replace(release, b"0" + release[1:]))
+    assert not named(names(sh, "[kernel.kallsyms]")[0])
 
 
 def test_hidden_kernel_addresses_are_explained(sh, user):

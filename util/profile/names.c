@@ -122,7 +122,7 @@ static void note_unverified(const struct modules *modules, struct notes *notes)
 		notes_add(notes,
 			  "names in '%s'%s could not be verified: the recording does not say "
 			  "which build ran",
-			  first, count > 1 ? " and other files" : "");
+			  first, count > 1 ? " and other modules" : "");
 }
 
 void names_note_unnamed(struct names *names, struct notes *notes)

@@ -247,8 +247,11 @@ const char *module_symbol_name(struct module *module, const struct symbol *symbo
 
 bool module_is_unverified(const struct module *module)
 {
-	return module->kind == MODULE_FILE && module->symtab.entries.len &&
-	       !module->identity.inode && !module_recorded_build_id(module).size;
+	if (!module->symtab.entries.len || module_recorded_build_id(module).size)
+		return false;
+	if (module->kind == MODULE_FILE)
+		return !module->identity.inode;
+	return !modules_recorded_kernel_id(module->set).size;
 }
 
 /* A stripped library whose exports hold every sample has nothing to explain. */

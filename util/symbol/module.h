@@ -52,6 +52,8 @@ void modules_expect(struct modules *modules, const char *path, const struct buil
  * build id that is newer than this counts as changed.
  */
 void modules_set_recording_time(struct modules *modules, const struct timespec *time);
+/* The recorded `uname -r`, which stands in for a kernel's missing build id. */
+void modules_set_kernel_release(struct modules *modules, const char *release);
 /* Where the kernel's reference symbol was, which undoes the random placement of another boot. */
 void module_set_reference_address(struct module *module, uint64_t address);
 
@@ -69,5 +71,5 @@ const struct symbol *module_find_symbol(struct module *module, uint64_t file_off
 const char *module_symbol_name(struct module *module, const struct symbol *symbol);
 /* After a look-up: a clause on why names are missing, such as "'a.out' is gone", or NULL. */
 const struct note *module_problem(const struct module *module);
-/* After a look-up: whether its names rest on its path alone, because no identity was recorded. */
+/* After a look-up: whether its names rest on a path or a release, for want of an identity. */
 bool module_is_unverified(const struct module *module);

@@ -1,5 +1,8 @@
 /* Names for the kernel and its modules, from the running kernel if it is the recorded one. */
+#include <sys/utsname.h>
+
 #include "base/file.h"
+#include "base/str.h"
 #include "symbol/build_id.h"
 #include "symbol/module_private.h"
 
@@ -25,15 +28,24 @@ struct build_id module_local_kernel_module_id(struct module *module)
 	return build_id_read_notes(path);
 }
 
+void modules_set_kernel_release(struct modules *modules, const char *release)
+{
+	struct utsname running;
+
+	modules->same_kernel_release = uname(&running) == 0 && str_equal(running.release, release);
+}
+
+struct build_id modules_recorded_kernel_id(const struct modules *modules)
+{
+	return modules->kernel ? module_recorded_build_id(modules->kernel) : (struct build_id){ 0 };
+}
+
 bool modules_recorded_on_this_kernel(const struct modules *modules)
 {
-	if (!modules->kernel)
-		return false;
-
-	struct build_id recorded = module_recorded_build_id(modules->kernel);
+	struct build_id recorded = modules_recorded_kernel_id(modules);
 	struct build_id running = running_kernel_id();
 
-	return build_id_equal(&recorded, &running);
+	return recorded.size ? build_id_equal(&recorded, &running) : modules->same_kernel_release;
 }
 
 static const struct kallsyms *read_kallsyms(struct modules *modules)
@@ -48,9 +60,7 @@ static const struct kallsyms *read_kallsyms(struct modules *modules)
 
 static void explain_other_kernel(struct module *module)
 {
-	const struct module *kernel = module->set->kernel;
-
-	if (kernel && module_recorded_build_id(kernel).size)
+	if (modules_recorded_kernel_id(module->set).size)
 		note_hint(notes_add(&module->problems, "the recording is of another kernel"),
 			  "report on the kernel that was recorded");
 	else
@@ -74,6 +84,13 @@ static void explain_hidden(struct module *module)
 		note_hint(note, "report with CAP_SYSLOG, outside any container");
 }
 
+/* A kernel is placed at random when it boots. */
+static bool is_same_boot(const struct module *kernel, const struct kallsyms *kallsyms)
+{
+	return kernel &&
+	       kernel->reference_address == kallsyms_address(kallsyms, kernel->reference_symbol);
+}
+
 /* Returns NULL, and says why, unless the running kernel can name the recorded one's code. */
 static const struct kallsyms *usable_kallsyms(struct module *module)
 {
@@ -86,6 +103,12 @@ static const struct kallsyms *usable_kallsyms(struct module *module)
 
 	if (!kallsyms->lines.len) {
 		explain_hidden(module);
+		return NULL;
+	}
+	/* Two builds can share a release, so that alone is not enough. */
+	if (!modules_recorded_kernel_id(module->set).size &&
+	    !is_same_boot(module->set->kernel, kallsyms)) {
+		explain_other_kernel(module);
 		return NULL;
 	}
 	return kallsyms;

@@ -15,7 +15,7 @@ struct modules {
 	VECTOR(struct build_id) expected_ids; /* by the id of the path */
 	struct timespec recording_time; /* zero if unknown */
 	struct module *kernel;
-	bool kernel_is_vmlinux;
+	bool kernel_is_vmlinux, same_kernel_release;
 	struct arena arena;
 
 	/* The kernel and its modules share one reading, made by whichever comes first. */
@@ -55,4 +55,6 @@ struct build_id module_local_vdso_id(struct module *module);
 struct build_id module_local_kernel_id(struct module *module);
 struct build_id module_local_kernel_module_id(struct module *module);
 
+struct build_id modules_recorded_kernel_id(const struct modules *modules);
+/* By the build id, or else by the release. */
 bool modules_recorded_on_this_kernel(const struct modules *modules);
