@@ -215,7 +215,7 @@ static size_t break_at_clause(const char *text, size_t width)
 	size_t fitting = length_within(text, width), found = 0, i;
 	bool quoted = false;
 
-	for (i = 0; text[i] && (i <= fitting || !found); i++) {
+	for (i = 0; (i <= fitting || !found) && text[i]; i++) {
 		if (text[i] == '\'')
 			quoted = !quoted && (!i || text[i - 1] == ' ');
 		else if (!quoted && i && text[i] == ' ' && strchr(",;:", text[i - 1]))
