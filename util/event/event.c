@@ -38,10 +38,12 @@ static bool refuse_modifier(const struct event_spec *spec, size_t offset, struct
 	return error_hint(err, "use u (user), k (kernel) or h (hypervisor)");
 }
 
-static bool parse_modifiers(const struct event_spec *spec, struct modifiers *modifiers,
-			    struct error *err)
+static bool parse_modifiers(const struct event_spec *spec, uint64_t consumed,
+			    struct modifiers *modifiers, struct error *err)
 {
 	vector_for_each(const struct spec_word, word, &spec->qualifiers) {
+		if (consumed >> (word - spec->qualifiers.at) & 1)
+			continue;
 		for (size_t i = 0; word->text[i]; i++) {
 			bool *flag = modifier_flag(modifiers, word->text[i]);
 
@@ -91,10 +93,15 @@ static bool resolve(const struct event_spec *spec, struct machine *machine,
 static bool add_spec(struct event_list *list, const struct event_spec *spec,
 		     struct machine *machine, struct error *err)
 {
-	SCOPED(resolution) resolution = { .unit = "", .scale = 1 };
+	SCOPED(resolution) resolution = { .unit = "",
+					  .scale = 1,
+					  .sampling = list->sampling,
+					  .notes = &list->notes,
+					  .arena = &list->arena };
 	struct modifiers modifiers = { 0 };
 
-	if (!resolve(spec, machine, &resolution, err) || !parse_modifiers(spec, &modifiers, err))
+	if (!resolve(spec, machine, &resolution, err) ||
+	    !parse_modifiers(spec, resolution.consumed, &modifiers, err))
 		return false;
 
 	struct event_name name = {
@@ -126,6 +133,27 @@ bool event_list_parse(struct event_list *list, struct machine *machine, const ch
 		if (!add_spec(list, spec, machine, err))
 			return false;
 	return true;
+}
+
+bool event_list_set_filter(struct event_list *list, size_t first, const char *filter,
+			   struct error *err)
+{
+	bool found = false;
+
+	for (size_t i = first; i < list->events.len; i++) {
+		struct event *event = &list->events.at[i];
+
+		if (event->attr.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		event->filter = event->filter ? arena_printf(&list->arena, "(%s) && (%s)",
+							     event->filter, filter) :
+						arena_strdup(&list->arena, filter);
+		found = true;
+	}
+	if (found)
+		return true;
+	error_set(err, 0, "--filter must follow an -e that names a tracepoint");
+	return error_hint(err, "as in: -e syscalls:sys_enter_write --filter 'fd == 1'");
 }
 
 void event_list_release(struct event_list *list)

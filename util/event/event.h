@@ -17,12 +17,20 @@ struct event {
 	struct perf_event_attr attr;
 	size_t leader; /* the index of its group's leader, which is its own outside a group */
 	int sign; /* 1, or -1 if it is subtracted in its name's sum */
+	const char *filter; /* a tracepoint's, or NULL */
 	bool levels_given; /* :u, :k or :h was typed, so no fallback may change the levels */
+	bool precise_max; /* :P, the highest precise_ip that opens */
+	bool weak_group; /* :W, its group may be broken up if it does not open */
+	bool node_wide; /* it counts the work of every core of the node */
+	/* With the event before it, a part of one term on a hybrid CPU: their unscaled counts add.
+	 */
+	bool continues_term;
 };
 
 /* What the user asked for, and one row of results: events `first` to `first + count - 1`. */
 struct event_name {
-	const char *text;
+	const char *text; /* as typed, or from name= */
+	const char *meaning; /* the table's name for a raw code, or NULL */
 	size_t first, count;
 	const char *unit; /* "msec", "Joules", or "" for a plain count */
 	double scale; /* from the raw count to `unit` */
@@ -32,12 +40,16 @@ struct event_list {
 	VECTOR(struct event) events;
 	VECTOR(struct event_name) names;
 	struct notes notes; /* what resolving the names has to tell the user */
+	bool sampling; /* set it before parsing: OProfile's single number is then a period */
 	struct arena arena;
 };
 
 /* Appends a list as typed after -e. After a failure, the list is fit only for release. */
 bool event_list_parse(struct event_list *list, struct machine *machine, const char *text,
 		      struct error *err);
+/* For --filter: gives it to the tracepoints from event `first` on. Fails if there is none. */
+bool event_list_set_filter(struct event_list *list, size_t first, const char *filter,
+			   struct error *err);
 void event_list_release(struct event_list *list);
 
 /* Whether it needs a PMU in the CPU, unlike a software event, a tracepoint or a breakpoint. */

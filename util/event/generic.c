@@ -183,4 +183,5 @@ static void suggest_generic(struct machine *machine, struct suggestions *suggest
 	generic_events_suggest(suggestions);
 }
 
-const struct name_provider generic_provider = { resolve_generic, suggest_generic };
+const struct name_provider generic_provider = { .resolve = resolve_generic,
+						.suggest = suggest_generic };

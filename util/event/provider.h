@@ -5,11 +5,23 @@
 #include "event/event.h"
 #include "event/spec.h"
 
-/* What a name means. Its strings are constant, or belong to the machine. */
+/* What a name means. Its strings are constant, or belong to the machine or to `arena`. */
 struct resolution {
-	VECTOR(struct event) events; /* each with its PMU, sign, type and configs */
+	/* Given to the provider. */
+	bool sampling;
+	struct notes *notes;
+	struct arena *arena;
+
+	/*
+	 * Each with its sign, type and configs, and perhaps its PMU, a period, or exclude bits with
+	 * `levels_given`. On a hybrid CPU, a generic one without a PMU is then put on each core
+	 * PMU.
+	 */
+	VECTOR(struct event) events;
 	const char *unit;
 	double scale;
+	const char *meaning; /* the table's name for a raw code */
+	uint64_t consumed; /* bit N: qualifier N was the provider's, and is no modifier */
 };
 
 enum lookup {
@@ -23,6 +35,9 @@ struct name_provider {
 			       struct resolution *resolution, struct error *err);
 	/* Offers every name that it knows. NULL if they cannot be listed. */
 	void (*suggest)(struct machine *machine, struct suggestions *suggestions);
+	/* Adds hints to the error for a name that no provider knows. May be NULL. */
+	void (*explain_unknown)(const struct event_spec *spec, struct machine *machine,
+				struct error *err);
 };
 
 extern const struct name_provider generic_provider, raw_provider;
@@ -31,6 +46,11 @@ static inline void resolution_add(struct resolution *resolution, uint32_t type, 
 {
 	vector_push(&resolution->events,
 		    (struct event){ .attr = { .type = type, .config = config }, .sign = 1 });
+}
+
+static inline void resolution_consume(struct resolution *resolution, size_t qualifier)
+{
+	resolution->consumed |= UINT64_C(1) << qualifier;
 }
 
 static inline void resolution_release(struct resolution *resolution)

@@ -3,7 +3,7 @@
 #include "base/str.h"
 
 #define SPACES " \t\r\n"
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.="
 
 struct parser {
 	const char *list;
@@ -94,6 +94,11 @@ bool event_specs_parse(struct event_specs *specs, const char *list, struct arena
 		if (!parse_spec(&parser, vector_add(specs)) || !parse_separator(&parser))
 			return false;
 	return true;
+}
+
+bool spec_is_modifiers(const char *qualifier)
+{
+	return !qualifier[strspn(qualifier, "ukhpPGHDWIe")];
 }
 
 void event_specs_release(struct event_specs *specs)

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "base/suggest.h"
 #include "host/cpuinfo.h"
 
 struct machine {
@@ -11,7 +12,9 @@ struct machine {
 	struct cpuinfo cpuinfo;
 	struct cpuset online_cpus;
 	struct pmus pmus;
+	const struct cpu_model *chosen_model;
 	const char *hypervisor;
+	bool is_host, has_core_pmu;
 	bool cpuinfo_known, pmus_known, hypervisor_known;
 	struct arena arena;
 };
@@ -42,7 +45,10 @@ static const struct hypervisor_sign {
 
 struct machine *machine_new_host(void)
 {
-	return machine_new_at("/sys", "/proc/cpuinfo");
+	struct machine *machine = machine_new_at("/sys", "/proc/cpuinfo");
+
+	machine->is_host = true;
+	return machine;
 }
 
 struct machine *machine_new_at(const char *sysfs_path, const char *cpuinfo_path)
@@ -59,7 +65,7 @@ void machine_free(struct machine *machine)
 	if (!machine)
 		return;
 	vector_for_each(struct pmu, pmu, &machine->pmus)
-		cpuset_release(&pmu->cpus);
+		pmu_release(pmu);
 	vector_release(&machine->pmus);
 	cpuset_release(&machine->online_cpus);
 	arena_release(&machine->arena);
@@ -96,7 +102,58 @@ static const struct cpuinfo *machine_cpuinfo(struct machine *machine)
 
 const struct cpu_identity *machine_cpu(struct machine *machine)
 {
+	if (machine->chosen_model)
+		return &machine->chosen_model->identity;
 	return &machine_cpuinfo(machine)->cpu;
+}
+
+static bool refuse_model(const char *name, struct error *err)
+{
+	struct suggestions suggestions = { .typed = name };
+	SCOPED(strbuf) names = { 0 };
+
+	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
+		suggestions_consider(&suggestions, (*model)->name);
+		strbuf_add_item(&names, ", ", (*model)->name);
+	}
+	error_set(err, 0, "unknown CPU model '%s'", name);
+	suggestions_hint(&suggestions, "", err);
+	return error_hint(err, "the models are %s", strbuf_text(&names));
+}
+
+bool machine_set_model(struct machine *machine, const char *name, struct notes *notes,
+		       struct error *err)
+{
+	const struct cpu_model *model = cpu_model_find(name);
+
+	if (!model)
+		return refuse_model(name, err);
+
+	const struct cpu_identity *real = &machine_cpuinfo(machine)->cpu;
+
+	if (notes && cpu_model_detect(real) != model)
+		notes_add(notes,
+			  "--model %s is not this CPU (%s): its codes may count other events here",
+			  model->name, *real->name ? real->name : "unknown");
+	machine->chosen_model = model;
+	return true;
+}
+
+const struct cpu_model *machine_model(struct machine *machine)
+{
+	if (machine->chosen_model)
+		return machine->chosen_model;
+	return cpu_model_detect(machine_cpu(machine));
+}
+
+bool machine_is_host(const struct machine *machine)
+{
+	return machine->is_host && !machine->chosen_model;
+}
+
+const char *machine_sysfs_path(const struct machine *machine)
+{
+	return machine->sysfs_path;
 }
 
 /* For a container without /sys. The count alone would miss CPUs that follow an offline one. */
@@ -124,21 +181,22 @@ const struct cpuset *machine_online_cpus(struct machine *machine)
 	return cpus;
 }
 
-static void add_pmu(struct pmus *pmus, const char *devices_path, const char *name)
+static void add_pmu(struct machine *machine, const char *devices_path, const char *name)
 {
-	OWNED_MEMORY char *folder = xasprintf("%s/%s", devices_path, name);
-	SCOPED(strbuf) text = { 0 };
-	uint64_t type;
+	struct pmu pmu;
 
-	if (!read_value(folder, "type", &text) || !parse_u64(strbuf_text(&text), &type))
+	if (!pmu_init(&pmu, devices_path, name))
 		return;
+	machine->has_core_pmu |= pmu.is_core;
+	if (pmu.is_core && machine->chosen_model)
+		pmu_release(&pmu);
+	else
+		vector_push(&machine->pmus, pmu);
+}
 
-	struct pmu pmu = { .name = name, .type = (uint32_t)type };
-
-	pmu.is_core = read_cpus(folder, "cpus", &pmu.cpus) || str_equal(name, "cpu");
-	if (!pmu.is_core)
-		read_cpus(folder, "cpumask", &pmu.cpus);
-	vector_push(pmus, pmu);
+static int compare_pmus(const void *a, const void *b)
+{
+	return strcmp(((const struct pmu *)a)->name, ((const struct pmu *)b)->name);
 }
 
 const struct pmus *machine_pmus(struct machine *machine)
@@ -147,23 +205,41 @@ const struct pmus *machine_pmus(struct machine *machine)
 		return &machine->pmus;
 	machine->pmus_known = true;
 
-	OWNED_MEMORY char *path = xasprintf("%s/bus/event_source/devices", machine->sysfs_path);
+	const char *path = arena_printf(&machine->arena, "%s/bus/event_source/devices",
+					machine->sysfs_path);
 	SCOPED(strings) names = { 0 };
 
 	if (dir_list(path, &machine->arena, &names))
 		for (size_t i = 0; i < names.len; i++)
-			add_pmu(&machine->pmus, path, names.at[i]);
+			add_pmu(machine, path, names.at[i]);
+	if (machine->chosen_model) {
+		pmu_init_model(vector_add(&machine->pmus), machine->chosen_model);
+		vector_sort(&machine->pmus, compare_pmus);
+	}
 	return &machine->pmus;
 }
 
 bool machine_has_core_pmu(struct machine *machine)
 {
+	machine_pmus(machine);
+	return machine->has_core_pmu;
+}
+
+bool machine_is_hybrid(struct machine *machine)
+{
+	SCOPED(strbuf) type = { 0 };
+	size_t cores = 0;
+
+	/* Most machines answer with one file. */
+	if (!machine->pmus_known &&
+	    read_value(machine->sysfs_path, "bus/event_source/devices/cpu/type", &type))
+		return false;
+
 	const struct pmus *pmus = machine_pmus(machine);
 
 	vector_for_each(const struct pmu, pmu, pmus)
-		if (pmu->is_core)
-			return true;
-	return false;
+		cores += pmu->is_core;
+	return cores > 1;
 }
 
 static const char *find_hypervisor(struct machine *machine)

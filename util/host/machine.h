@@ -6,19 +6,10 @@
 
 #include "arch/arch.h"
 #include "base/cleanup.h"
-#include "host/cpuset.h"
+#include "base/notes.h"
+#include "host/pmu.h"
 
 struct machine;
-
-struct pmu {
-	const char *name;
-	uint32_t type; /* for perf_event_attr.type */
-	bool is_core; /* it counts a CPU's own events: named "cpu", or with a `cpus` file */
-	/* Where its events open, from `cpus` or `cpumask`; empty for anywhere. */
-	struct cpuset cpus;
-};
-
-VECTOR_TYPE(pmus, struct pmu);
 
 /* The machine that pmt runs on. */
 struct machine *machine_new_host(void);
@@ -27,11 +18,26 @@ struct machine *machine_new_at(const char *sysfs_path, const char *cpuinfo_path)
 void machine_free(struct machine *machine);
 DEFINE_OWNED(machine);
 
+/*
+ * For --model: replaces the CPU's identity and its core PMU. Call it before any PMU is asked for.
+ * It adds a note, unless `notes` is NULL, if that is not the real CPU.
+ */
+bool machine_set_model(struct machine *machine, const char *name, struct notes *notes,
+		       struct error *err);
+/* The chosen or detected table of events, or NULL. */
+const struct cpu_model *machine_model(struct machine *machine);
+/* Whether its CPU is the one that pmt runs on: not a copy's, and not a chosen model. */
+bool machine_is_host(const struct machine *machine);
+const char *machine_sysfs_path(const struct machine *machine);
+
 const struct cpu_identity *machine_cpu(struct machine *machine);
 /* Never empty. */
 const struct cpuset *machine_online_cpus(struct machine *machine);
 /* Sorted by name. */
 const struct pmus *machine_pmus(struct machine *machine);
+/* Whether the kernel has one, whatever model was chosen. */
 bool machine_has_core_pmu(struct machine *machine);
+/* Whether it has several core PMUs. */
+bool machine_is_hybrid(struct machine *machine);
 /* Such as "KVM", or "unknown" for an unnamed one; NULL on bare metal. */
 const char *machine_hypervisor(struct machine *machine);

@@ -1,0 +1,81 @@
+#include "host/tracefs.h"
+
+#include <fnmatch.h>
+
+#include "base/file.h"
+
+static const char *const mount_points[] = { "kernel/tracing", "kernel/debug/tracing" };
+
+static bool refuse_unreadable(const char *path, struct error *err)
+{
+	error_set(err, EACCES, "cannot read the tracepoints in %s", path);
+	return error_hint(err, geteuid() ?
+				       "run pmt as root, or join a group that may read tracefs" :
+				       "a container or a security module denies root access");
+}
+
+/* Lists the systems, and returns the folder that holds them. */
+static const char *list_systems(struct machine *machine, struct arena *arena,
+				struct strings *systems, struct error *err)
+{
+	const char *sysfs = machine_sysfs_path(machine);
+	const char *usual = arena_printf(arena, "%s/%s", sysfs, mount_points[0]);
+
+	for (size_t i = 0; i < ARRAY_SIZE(mount_points); i++) {
+		const char *events = arena_printf(arena, "%s/%s/events", sysfs, mount_points[i]);
+
+		if (dir_list(events, arena, systems))
+			return events;
+		/* A closed debugfs says nothing about whether tracefs is within. */
+		if (i == 0 && (errno == EACCES || errno == EPERM)) {
+			refuse_unreadable(usual, err);
+			return NULL;
+		}
+	}
+	error_set(err, 0, "tracepoints need tracefs, which is not mounted");
+	if (access(usual, F_OK) == 0)
+		error_hint(err, "mount it: %smount -t tracefs nodev %s", geteuid() ? "sudo " : "",
+			   usual);
+	else
+		error_hint(err, "%s is absent: the kernel lacks tracing, or a container hides it",
+			   usual);
+	return NULL;
+}
+
+static bool add_system(struct tracepoints *found, const char *events, const char *system,
+		       const char *glob, struct arena *arena, struct error *err)
+{
+	OWNED_MEMORY char *folder = xasprintf("%s/%s", events, system);
+	SCOPED(strings) names = { 0 };
+
+	if (!dir_list(folder, arena, &names))
+		return errno != EACCES || refuse_unreadable(folder, err);
+	for (size_t i = 0; i < names.len; i++) {
+		if (fnmatch(glob, names.at[i], FNM_CASEFOLD) != 0)
+			continue;
+
+		OWNED_MEMORY char *path = xasprintf("%s/%s/id", folder, names.at[i]);
+		int64_t id;
+
+		errno = 0;
+		if (file_read_number(path, &id))
+			vector_push(found,
+				    (struct tracepoint){ system, names.at[i], (uint64_t)id });
+		else if (errno == EACCES)
+			return refuse_unreadable(folder, err);
+	}
+	return true;
+}
+
+bool tracepoints_find(struct tracepoints *found, struct machine *machine, const char *system,
+		      const char *name, struct arena *arena, struct error *err)
+{
+	SCOPED(strings) systems = { 0 };
+	const char *events = list_systems(machine, arena, &systems, err);
+
+	for (size_t i = 0; i < systems.len; i++)
+		if (fnmatch(system, systems.at[i], FNM_CASEFOLD) == 0 &&
+		    !add_system(found, events, systems.at[i], name, arena, err))
+			return false;
+	return events != NULL;
+}

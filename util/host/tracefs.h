@@ -1,0 +1,23 @@
+/* The kernel's tracepoints, as tracefs lists them. */
+#pragma once
+
+#include "host/machine.h"
+
+struct tracepoint {
+	const char *system, *name;
+	uint64_t id; /* for perf_event_attr.config */
+};
+
+VECTOR_TYPE(tracepoints, struct tracepoint);
+
+/*
+ * Appends those that match both globs in any letter case, sorted, with their strings in `arena`.
+ * Fails, with a checked hint, if tracefs is not mounted or not readable.
+ */
+bool tracepoints_find(struct tracepoints *found, struct machine *machine, const char *system,
+		      const char *name, struct arena *arena, struct error *err);
+
+static inline void tracepoints_release(struct tracepoints *tracepoints)
+{
+	vector_release(tracepoints);
+}
