@@ -66,7 +66,7 @@ static void explain_other_kernel(struct module *module)
 	else
 		note_hint(notes_add(&module->problems,
 				    "the recording does not say which kernel ran"),
-			  "with perf, record to a file or add --buildid-mmap");
+			  "with perf, record with --buildid-mmap");
 }
 
 static void explain_hidden(struct module *module)
