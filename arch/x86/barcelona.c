@@ -1,0 +1,192 @@
+/*
+ * AMD Family 10h: Barcelona, Shanghai and Istanbul. The other names are OProfile's, the presets
+ * PAPI's, and the formats and aliases those of Linux.
+ */
+#include "arch/x86/barcelona.h"
+
+/* clang-format off */
+
+/* OProfile has one list for the whole family, so it names events that early models lack. */
+static const struct model_name oprofile_names[] = {
+	{ "DISPATCHED_FPU_OPS", 0x3f00 },
+	{ "CYCLES_FPU_EMPTY", 0x01 },
+	{ "RETIRED_SSE_OPS", 0x7f03 },
+	{ "SERIAL_UOPS_IN_FP_SCHED", 0x306 },
+	{ "CANCELLED_STORE_TO_LOAD", 0x72a },
+	{ "DATA_CACHE_REFILLS_FROM_L2_OR_NORTHBRIDGE", 0x1e42,
+	  "lines brought into the L1 data cache from L2" },
+	{ "DATA_CACHE_REFILLS_FROM_NORTHBRIDGE", 0x1f43 },
+	{ "DATA_CACHE_LINES_EVICTED", 0x1f44, "lines pushed out of the L1 data cache" },
+	{ "L1_DTLB_MISS_AND_L2_DTLB_HIT", 0x745, "L1 data TLB misses that L2 resolved",
+	  .variants = BARCELONA },
+	{ "MICRO_ARCH_LATE_CANCEL_ACCESS", 0x48 },
+	{ "MICRO_ARCH_EARLY_CANCEL_ACCESS", 0x49 },
+	{ "1_BIT_ECC_ERRORS", 0xf4a },
+	{ "LOCKED_INSTRUCTIONS_DCACHE_MISSES", 0x24c },
+	{ "MAB_REQS", 0x68 },
+	{ "MAB_WAIT", 0x69 },
+	{ "NORTHBRIDGE_READ_RESPONSES", 0x1f6c },
+	{ "OCTWORD_WRITE_TRANSFERS", 0x16d },
+	{ "L2_CACHE_FILL_WRITEBACK", 0x37f },
+	{ "PAGE_SIZE_MISMATCHES", 0x100000765,
+	  "nested translations whose page sizes disagree (Shanghai and later)",
+	  .variants = BARCELONA },
+	{ "INSTRUCTION_CACHE_INVALIDATED", 0x38c },
+	{ "RETIRED_MMX_FP_INSTRUCTIONS", 0x7cb },
+	{ "DISPATCH_STALL_FOR_FAR_TRANSFER_OR_RESYNC", 0xda },
+	{ "DR0_BREAKPOINTS", 0xdc },
+	{ "DR1_BREAKPOINTS", 0xdd },
+	{ "DR2_BREAKPOINTS", 0xde },
+	{ "DR3_BREAKPOINTS", 0xdf },
+	{ "RETIRED_X87_FLOATING_POINT_OPERATIONS", 0x1000007c0,
+	  "x87 arithmetic retired (Shanghai and later)" },
+	{ "IBS_OPS_TAGGED", 0x1000000cf,
+	  "micro-ops picked by instruction-based sampling (Shanghai and later)",
+	  .variants = BARCELONA },
+	{ "LFENCE_INSTRUCTIONS_RETIRED", 0x1000000d3,
+	  "lfence instructions retired (Shanghai and later)" },
+	{ "SFENCE_INSTRUCTIONS_RETIRED", 0x1000000d4,
+	  "sfence instructions retired (Shanghai and later)" },
+	{ "MFENCE_INSTRUCTIONS_RETIRED", 0x1000000d5,
+	  "mfence instructions retired (Shanghai and later)" },
+	{ "DRAM_ACCESSES", 0x3fe0, NORTHBRIDGE },
+	{ "MEMORY_CONTROLLER_SLOT_MISSED", 0x3e2, NORTHBRIDGE },
+	{ "MEMORY_CONTROLLER_BYPASS_COUNTER_SATURATION", 0xfe4, NORTHBRIDGE },
+	{ "THERMAL_STATUS", 0x7ce8, NORTHBRIDGE },
+	{ "CPU_IO_REQUESTS_TO_MEMORY_IO", 0xa2e9,
+	  "requests from this node's devices to its own memory", NORTHBRIDGE },
+	{ "CACHE_BLOCK_COMMANDS", 0x3dea, NORTHBRIDGE },
+	{ "PROBE_RESPONSES_AND_UPSTREAM_REQUESTS", 0xffec, NORTHBRIDGE },
+	{ "GART_EVENTS", 0xffee, NORTHBRIDGE },
+	{ "MEMORY_CONTROLLER_REQUESTS", 0x1000078f0,
+	  "reads and writes of 32 or 64 bytes at the memory controller", NORTHBRIDGE },
+	{ "CPU_DRAM_REQUEST_TO_NODE", 0x10000ffe0, NORTHBRIDGE },
+	{ "IO_DRAM_REQUEST_TO_NODE", 0x10000ffe1, NORTHBRIDGE },
+	{ "CPU_READ_COMMAND_LATENCY_NODE_0_3", 0x10000ffe2, NORTHBRIDGE },
+	{ "CPU_READ_COMMAND_REQUEST_NODE_0_3", 0x10000ffe3, NORTHBRIDGE },
+	{ "CPU_READ_COMMAND_LATENCY_NODE_4_7", 0x10000ffe4, NORTHBRIDGE },
+	{ "CPU_READ_COMMAND_REQUEST_NODE_4_7", 0x10000ffe5, NORTHBRIDGE },
+	{ "CPU_COMMAND_LATENCY_TARGET", 0x10000f7e6,
+	  "cycles of sized commands and write-backs to nodes 0-3", NORTHBRIDGE },
+	{ "CPU_REQUEST_TARGET", 0x10000f7e7, "sized commands and write-backs timed on nodes 0-3",
+	  NORTHBRIDGE },
+	{ "HYPERTRANSPORT_LINK0_TRANSMIT_BANDWIDTH", 0xbff6,
+	  "32-bit words sent on HyperTransport link 0, sublink 1", NORTHBRIDGE },
+	{ "HYPERTRANSPORT_LINK1_TRANSMIT_BANDWIDTH", 0xbff7,
+	  "32-bit words sent on HyperTransport link 1, sublink 1", NORTHBRIDGE },
+	{ "HYPERTRANSPORT_LINK2_TRANSMIT_BANDWIDTH", 0xbff8,
+	  "32-bit words sent on HyperTransport link 2, sublink 1", NORTHBRIDGE },
+	{ "HYPERTRANSPORT_LINK3_TRANSMIT_BANDWIDTH", 0x10000bff9,
+	  "32-bit words sent on HyperTransport link 3, sublink 1", NORTHBRIDGE },
+	{ "READ_REQUEST_L3_CACHE", 0x40000f7e0, NORTHBRIDGE },
+	{ "NON_CANCELLED_L3_READ_REQUESTS", 0x40000f7ed,
+	  "L3 cache reads that were not cancelled (Istanbul and later)", NORTHBRIDGE,
+	  .variants = BEFORE_ISTANBUL },
+	{ 0 },
+};
+
+static const struct model_preset presets[] = {
+	{ "PAPI_TOT_INS", "RETIRED_INSTRUCTIONS" },
+	{ "PAPI_TOT_CYC", "CPU_CLK_UNHALTED" },
+	{ "PAPI_L1_ICH",
+	  "INSTRUCTION_CACHE_FETCHES - INSTRUCTION_CACHE_REFILLS_FROM_SYSTEM - "
+	  "INSTRUCTION_CACHE_REFILLS_FROM_L2" },
+	{ "PAPI_L1_ICM", "INSTRUCTION_CACHE_MISSES" },
+	{ "PAPI_L1_ICA", "INSTRUCTION_CACHE_FETCHES" },
+	{ "PAPI_L1_ICR", "INSTRUCTION_CACHE_FETCHES" },
+	{ "PAPI_L1_DCM", "DATA_CACHE_MISSES" },
+	{ "PAPI_L1_DCA", "DATA_CACHE_ACCESSES" },
+	{ "PAPI_L1_DCH", "DATA_CACHE_ACCESSES - DATA_CACHE_MISSES" },
+	{ "PAPI_L1_TCA", "DATA_CACHE_ACCESSES + INSTRUCTION_CACHE_FETCHES" },
+	{ "PAPI_L1_TCM", "INSTRUCTION_CACHE_MISSES + DATA_CACHE_MISSES" },
+	{ "PAPI_L1_TCH",
+	  "DATA_CACHE_ACCESSES + INSTRUCTION_CACHE_FETCHES - DATA_CACHE_MISSES - "
+	  "INSTRUCTION_CACHE_MISSES" },
+	{ "PAPI_L2_ICA", "REQUESTS_TO_L2:INSTRUCTIONS" },
+	{ "PAPI_L2_ICM", "L2_CACHE_MISS:INSTRUCTIONS" },
+	{ "PAPI_L2_ICH", "INSTRUCTION_CACHE_REFILLS_FROM_L2" },
+	{ "PAPI_L2_DCA", "REQUESTS_TO_L2:DATA" },
+	{ "PAPI_L2_DCM", "L2_CACHE_MISS:DATA" },
+	{ "PAPI_L2_DCH", "REQUESTS_TO_L2:DATA - L2_CACHE_MISS:DATA" },
+	{ "PAPI_L2_TCA", "REQUESTS_TO_L2:ALL" },
+	{ "PAPI_L2_TCM", "L2_CACHE_MISS:INSTRUCTIONS:DATA" },
+	{ "PAPI_L2_TCH", "REQUESTS_TO_L2:INSTRUCTIONS:DATA - L2_CACHE_MISS:ALL" },
+	{ "PAPI_TLB_DM", "L1_DTLB_AND_L2_DTLB_MISS:ALL" },
+	{ "PAPI_TLB_IM", "L1_ITLB_MISS_AND_L2_ITLB_MISS:ALL" },
+	{ "PAPI_TLB_TL", "L1_DTLB_AND_L2_DTLB_MISS:ALL + L1_ITLB_MISS_AND_L2_ITLB_MISS:ALL" },
+	{ "PAPI_BR_INS", "RETIRED_BRANCH_INSTRUCTIONS" },
+	{ "PAPI_BR_TKN", "RETIRED_TAKEN_BRANCH_INSTRUCTIONS" },
+	{ "PAPI_BR_MSP", "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS" },
+	{ "PAPI_STL_ICY", "DECODER_EMPTY" },
+	{ "PAPI_RES_STL", "DISPATCH_STALLS" },
+	{ "PAPI_HW_INT", "INTERRUPTS_TAKEN" },
+	{ "PAPI_FPU_IDL", "CYCLES_NO_FPU_OPS_RETIRED" },
+	{ "PAPI_FML_INS", "RETIRED_SSE_OPERATIONS:SINGLE_MUL_OPS:DOUBLE_MUL_OPS:OP_TYPE" },
+	{ "PAPI_FAD_INS", "RETIRED_SSE_OPERATIONS:SINGLE_ADD_SUB_OPS:DOUBLE_ADD_SUB_OPS:OP_TYPE" },
+	{ "PAPI_VEC_INS", "RETIRED_MMX_AND_FP_INSTRUCTIONS:PACKED_SSE_AND_SSE2" },
+	{ "PAPI_FP_INS",
+	  "RETIRED_SSE_OPERATIONS:SINGLE_ADD_SUB_OPS:SINGLE_MUL_OPS:DOUBLE_ADD_SUB_OPS:"
+	  "DOUBLE_MUL_OPS" },
+	{ "PAPI_FP_OPS",
+	  "RETIRED_SSE_OPERATIONS:SINGLE_ADD_SUB_OPS:SINGLE_MUL_OPS:DOUBLE_ADD_SUB_OPS:"
+	  "DOUBLE_MUL_OPS:OP_TYPE" },
+	{ "PAPI_SP_OPS",
+	  "RETIRED_SSE_OPERATIONS:SINGLE_ADD_SUB_OPS:SINGLE_MUL_OPS:SINGLE_DIV_OPS" },
+	{ "PAPI_DP_OPS",
+	  "RETIRED_SSE_OPERATIONS:DOUBLE_ADD_SUB_OPS:DOUBLE_MUL_OPS:DOUBLE_DIV_OPS" },
+	{ "PAPI_FDV_INS", "RETIRED_SSE_OPERATIONS:SINGLE_DIV_OPS:DOUBLE_DIV_OPS:OP_TYPE" },
+	{ "PAPI_FSQ_INS", "RETIRED_SSE_OPERATIONS:SINGLE_DIV_OPS:DOUBLE_DIV_OPS:OP_TYPE" },
+	{ 0 },
+};
+
+static const struct model_file formats[] = {
+	{ "cmask", "config:24-31" },
+	{ "edge", "config:18" },
+	{ "event", "config:0-7,32-35" },
+	{ "inv", "config:23" },
+	{ "umask", "config:8-15" },
+	{ 0 },
+};
+
+static const struct model_file aliases[] = {
+	{ "branch-instructions", "event=0xc2" },
+	{ "branch-misses", "event=0xc3" },
+	{ "cache-misses", "event=0x7e,umask=0x07" },
+	{ "cache-references", "event=0x7d,umask=0x07" },
+	{ "cpu-cycles", "event=0x76" },
+	{ "instructions", "event=0xc0" },
+	{ "stalled-cycles-backend", "event=0xd1" },
+	{ "stalled-cycles-frontend", "event=0xd0" },
+	{ 0 },
+};
+
+#define FAMILY_10H \
+	.general_counters = 4, .events = barcelona_events, .oprofile_names = oprofile_names, \
+	.presets = presets, .formats = formats, .aliases = aliases
+
+const struct cpu_model barcelona_model = {
+	.name = "barcelona",
+	.title = "AMD Family 10h Barcelona",
+	.identity = { ARCH_X86_64, "AuthenticAMD", 0x10, 2, 3,
+		      "Quad-Core AMD Opteron(tm) Processor 8356" },
+	.variant = BARCELONA,
+	FAMILY_10H,
+};
+
+const struct cpu_model shanghai_model = {
+	.name = "shanghai",
+	.title = "AMD Family 10h Shanghai",
+	.identity = { ARCH_X86_64, "AuthenticAMD", 0x10, 4, 2,
+		      "Quad-Core AMD Opteron(tm) Processor 8384" },
+	.variant = SHANGHAI,
+	FAMILY_10H,
+};
+
+const struct cpu_model istanbul_model = {
+	.name = "istanbul",
+	.title = "AMD Family 10h Istanbul",
+	.identity = { ARCH_X86_64, "AuthenticAMD", 0x10, 8, 0,
+		      "Six-Core AMD Opteron(tm) Processor 8435" },
+	.variant = ISTANBUL,
+	FAMILY_10H,
+};
