@@ -15,7 +15,7 @@
 
 /* Only pfmon names single cores. Its one bit per core cannot address the six of Istanbul. */
 #define CORE(n) \
-	{ "CORE_" #n "_SELECT", 0x1000 << (n), "from core " #n ", not reliably (erratum 437)", \
+	{ "CORE_" #n "_SELECT", 0x1000 << (n), "from core " #n, \
 	  .group = 1, .variants = BEFORE_ISTANBUL }
 #define CORE_MASKS \
 	CORE(0), CORE(1), CORE(2), CORE(3), \
@@ -23,16 +23,16 @@
 
 /* A buffer number, not a set of bits, so there is no default. */
 static const struct model_mask buffer_masks[] = {
-	{ "BUFFER_0", 0x0000, "buffer 0", .flags = MASK_ALONE },
-	{ "BUFFER_1", 0x0100, "buffer 1", .flags = MASK_ALONE },
-	{ "BUFFER_2", 0x0200, "buffer 2", .flags = MASK_ALONE },
-	{ "BUFFER_3", 0x0300, "buffer 3", .flags = MASK_ALONE },
-	{ "BUFFER_4", 0x0400, "buffer 4", .flags = MASK_ALONE },
-	{ "BUFFER_5", 0x0500, "buffer 5", .flags = MASK_ALONE },
-	{ "BUFFER_6", 0x0600, "buffer 6", .flags = MASK_ALONE },
-	{ "BUFFER_7", 0x0700, "buffer 7", .flags = MASK_ALONE },
-	{ "BUFFER_8", 0x0800, "buffer 8", .flags = MASK_ALONE },
-	{ "BUFFER_9", 0x0900, "buffer 9", .flags = MASK_ALONE },
+	{ "BUFFER_0", 0x0000, "in buffer 0", .flags = MASK_ALONE },
+	{ "BUFFER_1", 0x0100, "in buffer 1", .flags = MASK_ALONE },
+	{ "BUFFER_2", 0x0200, "in buffer 2", .flags = MASK_ALONE },
+	{ "BUFFER_3", 0x0300, "in buffer 3", .flags = MASK_ALONE },
+	{ "BUFFER_4", 0x0400, "in buffer 4", .flags = MASK_ALONE },
+	{ "BUFFER_5", 0x0500, "in buffer 5", .flags = MASK_ALONE },
+	{ "BUFFER_6", 0x0600, "in buffer 6", .flags = MASK_ALONE },
+	{ "BUFFER_7", 0x0700, "in buffer 7", .flags = MASK_ALONE },
+	{ "BUFFER_8", 0x0800, "in buffer 8", .flags = MASK_ALONE },
+	{ "BUFFER_9", 0x0900, "in buffer 9", .flags = MASK_ALONE },
 	{ 0 },
 };
 
@@ -292,7 +292,7 @@ const struct model_event barcelona_events[] = {
 		{ "CANCELLED", 0x1000, "those dropped" },
 		{ "HW_PREFETCH_FROM_DC", 0x2000, "from the hardware data prefetcher" },
 		ALL(0x3f00)) },
-	{ "L2_CACHE_MISS", 0x7e, TOPIC_CACHE, "L2 cache misses", MASKS(
+	{ "L2_CACHE_MISS", 0x7e, TOPIC_CACHE, "requests that L2 could not serve", MASKS(
 		{ "INSTRUCTIONS", 0x0100, "for instructions" },
 		{ "DATA", 0x0200, "for data" },
 		{ "TLB_WALK", 0x0400, "for page table walks" },
@@ -350,9 +350,9 @@ const struct model_event barcelona_events[] = {
 	  "mispredicted indirect branches retired" },
 	{ "RETIRED_MMX_AND_FP_INSTRUCTIONS", 0xcb, TOPIC_FLOATING_POINT,
 	  "x87, MMX and SSE instructions retired, arithmetic or not", MASKS(
-		{ "X87", 0x0100, "x87 instructions" },
-		{ "MMX_AND_3DNOW", 0x0200, "MMX and 3DNow! instructions" },
-		{ "PACKED_SSE_AND_SSE2", 0x0400, "SSE instructions" },
+		{ "X87", 0x0100, "x87 only" },
+		{ "MMX_AND_3DNOW", 0x0200, "MMX and 3DNow! only" },
+		{ "PACKED_SSE_AND_SSE2", 0x0400, "every generation of SSE" },
 		ALL(0x0700)) },
 	{ "RETIRED_FASTPATH_DOUBLE_OP_INSTRUCTIONS", 0xcc, TOPIC_PIPELINE,
 	  "retired instructions that decode directly into two micro-ops", MASKS(
@@ -410,11 +410,11 @@ const struct model_event barcelona_events[] = {
 		ALL(0x0700)), .variants = SINCE_SHANGHAI },
 	{ "IBS_OPS_TAGGED", 0x1000000cf, TOPIC_PIPELINE,
 	  "micro-ops picked by instruction-based sampling", .variants = SINCE_SHANGHAI },
-	{ "LFENCE_INST_RETIRED", 0x1000000d3, TOPIC_MEMORY, "lfence instructions retired",
+	{ "LFENCE_INST_RETIRED", 0x1000000d3, TOPIC_MEMORY, "load fences retired",
 	  .variants = SINCE_SHANGHAI },
-	{ "SFENCE_INST_RETIRED", 0x1000000d4, TOPIC_MEMORY, "sfence instructions retired",
+	{ "SFENCE_INST_RETIRED", 0x1000000d4, TOPIC_MEMORY, "store fences retired",
 	  .variants = SINCE_SHANGHAI },
-	{ "MFENCE_INST_RETIRED", 0x1000000d5, TOPIC_MEMORY, "mfence instructions retired",
+	{ "MFENCE_INST_RETIRED", 0x1000000d5, TOPIC_MEMORY, "full memory fences retired",
 	  .variants = SINCE_SHANGHAI },
 
 	/* The northbridge, which the cores of a node share. */
@@ -457,7 +457,8 @@ const struct model_event barcelona_events[] = {
 	{ "THERMAL_STATUS_AND_ECC_ERRORS", 0xe8, TOPIC_SYSTEM,
 	  "thermal throttling and its triggers; name one mask", MASKS(
 		{ "CLKS_DIE_TEMP_TOO_HIGH", 0x0400, "crossings of the hardware thermal limit" },
-		{ "CLKS_TEMP_THRESHOLD_EXCEEDED", 0x0800, NULL },
+		{ "CLKS_TEMP_THRESHOLD_EXCEEDED", 0x0800,
+		  "clocks above the software thermal limit" },
 		{ "STC_TRIP_POINTS_CROSSED", 0x1000, "crossings of the software thermal limit" },
 		{ "CLOCKS_HTC_P_STATE_INACTIVE", 0x2000, "clocks outside the throttled P-state" },
 		{ "CLOCKS_HTC_P_STATE_ACTIVE", 0x4000, "clocks in the throttled P-state" },
@@ -533,28 +534,29 @@ const struct model_event barcelona_events[] = {
 	  "cycles of cache refills from nodes 0-3; name a kind and a node", low_node_masks,
 	  NORTHBRIDGE },
 	{ "CPU_READ_COMMAND_REQUESTS_TO_TARGET_NODE_0_3", 0x1000000e3, TOPIC_INTERCONNECT,
-	  "cache refills timed on nodes 0-3; name a kind and a node", low_node_masks, NORTHBRIDGE },
+	  "cache refills requested from nodes 0-3; name a kind and a node", low_node_masks,
+	  NORTHBRIDGE },
 	{ "CPU_READ_COMMAND_LATENCY_TO_TARGET_NODE_4_7", 0x1000000e4, TOPIC_INTERCONNECT,
 	  "cycles of cache refills from nodes 4-7; name a kind and a node", high_node_masks,
 	  NORTHBRIDGE },
 	{ "CPU_READ_COMMAND_REQUESTS_TO_TARGET_NODE_4_7", 0x1000000e5, TOPIC_INTERCONNECT,
-	  "cache refills timed on nodes 4-7; name a kind and a node", high_node_masks,
+	  "cache refills requested from nodes 4-7; name a kind and a node", high_node_masks,
 	  NORTHBRIDGE },
 	{ "CPU_COMMAND_LATENCY_TO_TARGET_NODE_0_3_4_7", 0x1000000e6, TOPIC_INTERCONNECT,
 	  "cycles of sized commands and write-backs; name a kind and a node", node_pair_masks,
 	  NORTHBRIDGE },
 	{ "CPU_REQUESTS_TO_TARGET_NODE_0_3_4_7", 0x1000000e7, TOPIC_INTERCONNECT,
-	  "sized commands and write-backs timed; name a kind and a node", node_pair_masks,
+	  "sized commands and write-backs sent; name a kind and a node", node_pair_masks,
 	  NORTHBRIDGE },
 	{ "MEMORY_CONTROLLER_REQUESTS", 0x1000000f0, TOPIC_MEMORY,
 	  "requests to this node's memory controller", MASKS(
 		{ "WRITE_REQUESTS", 0x0100, "writes" },
 		{ "READ_REQUESTS", 0x0200, "reads, with prefetches" },
 		{ "PREFETCH_REQUESTS", 0x0400, "prefetches" },
-		{ "32_BYTES_WRITES", 0x0800, "writes of 32 bytes" },
-		{ "64_BYTES_WRITES", 0x1000, "writes of 64 bytes" },
-		{ "32_BYTES_READS", 0x2000, "reads of 32 bytes" },
-		{ "64_BYTES_READS", 0x4000, "reads of 64 bytes" },
+		{ "32_BYTES_WRITES", 0x0800, "sized writes of 32 bytes" },
+		{ "64_BYTES_WRITES", 0x1000, "sized writes of 64 bytes" },
+		{ "32_BYTES_READS", 0x2000, "sized reads of 32 bytes" },
+		{ "64_BYTES_READS", 0x4000, "sized reads of 64 bytes" },
 		{ "READ_REQUESTS_WHILE_WRITES_REQUESTS", 0x8000,
 		  "reads made while writes are waiting" },
 		ALL(0xff00)), NORTHBRIDGE },
