@@ -134,7 +134,7 @@ TEST(unknown_names_get_suggestions)
 		err = refusal(unknown[i]);
 		assert_non_null(strstr(err.message, "unknown event"));
 	}
-	err = refusal("cycles:pp");
+	err = refusal("cycles:S");
 	assert_non_null(strstr(err.message, "perf's modifier"));
 	err = refusal(" \n");
 	assert_non_null(strstr(err.message, "empty"));

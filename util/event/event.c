@@ -3,135 +3,176 @@
 #include <inttypes.h>
 
 #include "event/generic.h"
-#include "event/provider.h"
-
-/* The first that knows a name decides what it means. */
-static const struct name_provider *const providers[] = { &generic_provider, &raw_provider };
-
-struct modifiers {
-	bool user, kernel, hypervisor;
-};
-
-static bool *modifier_flag(struct modifiers *modifiers, char letter)
-{
-	switch (letter) {
-	case 'u':
-		return &modifiers->user;
-	case 'k':
-		return &modifiers->kernel;
-	case 'h':
-		return &modifiers->hypervisor;
-	default:
-		return NULL;
-	}
-}
-
-static bool refuse_modifier(const struct event_spec *spec, size_t offset, struct error *err)
-{
-	char letter = spec->list[offset];
-
-	if (strchr("pPGHDWISeb", letter))
-		error_set(err, 0, "pmt does not have perf's modifier '%c'", letter);
-	else
-		error_set(err, 0, "unknown modifier '%c' in '%s'", letter, spec->text);
-	error_point_at(err, spec->list, offset);
-	return error_hint(err, "use u (user), k (kernel) or h (hypervisor)");
-}
-
-static bool parse_modifiers(const struct event_spec *spec, uint64_t consumed,
-			    struct modifiers *modifiers, struct error *err)
-{
-	vector_for_each(const struct spec_word, word, &spec->qualifiers) {
-		if (consumed >> (word - spec->qualifiers.at) & 1)
-			continue;
-		for (size_t i = 0; word->text[i]; i++) {
-			bool *flag = modifier_flag(modifiers, word->text[i]);
-
-			if (!flag)
-				return refuse_modifier(spec, word->offset + i, err);
-			*flag = true;
-		}
-	}
-	return true;
-}
-
-static void apply_modifiers(struct event *event, const struct modifiers *modifiers)
-{
-	event->levels_given = modifiers->user || modifiers->kernel || modifiers->hypervisor;
-	if (!event->levels_given)
-		return;
-	event->attr.exclude_user = !modifiers->user;
-	event->attr.exclude_kernel = !modifiers->kernel;
-	event->attr.exclude_hv = !modifiers->hypervisor;
-}
-
-static bool refuse_unknown(const struct event_spec *spec, struct machine *machine,
-			   struct error *err)
-{
-	struct suggestions suggestions = { .typed = spec->name.text };
-
-	error_set(err, 0, "unknown event '%s'", spec->text);
-	for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
-		if (providers[i]->suggest)
-			providers[i]->suggest(machine, &suggestions);
-	suggestions_hint(&suggestions, "", err);
-	return error_hint(err, "'pmt list' shows the events");
-}
+#include "event/modifiers.h"
+#include "event/terms.h"
 
 static bool resolve(const struct event_spec *spec, struct machine *machine,
 		    struct resolution *resolution, struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(providers); i++) {
-		enum lookup lookup = providers[i]->resolve(spec, machine, resolution, err);
+	if (spec->has_slashes)
+		return slashes_resolve(spec, machine, resolution, err);
 
-		if (lookup != LOOKUP_UNKNOWN)
-			return lookup == LOOKUP_FOUND;
+	enum lookup lookup = providers_resolve(spec, machine, resolution, err);
+	struct suggestions suggestions = { .typed = spec->name.text };
+
+	if (lookup != LOOKUP_UNKNOWN)
+		return lookup == LOOKUP_FOUND;
+	error_set(err, 0, "unknown event '%s'", spec->text);
+	providers_hint(spec, machine, &suggestions, err);
+	return error_hint(err, "'pmt list' shows the events");
+}
+
+static bool is_generic_hardware(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
+void event_place_on(struct event *event, const struct pmu *pmu, struct machine *machine)
+{
+	event->pmu = pmu;
+	if (!is_generic_hardware(&event->attr))
+		event->attr.type = pmu->type;
+	else if (machine_is_hybrid(machine))
+		event->attr.config |= (uint64_t)pmu->type << 32;
+}
+
+/* Left alone, the kernel would count on one kind of core and miss the time spent on the others. */
+static void spread_over_cores(struct resolution *resolution, struct machine *machine)
+{
+	struct resolution spread = { 0 };
+
+	vector_for_each(const struct event, event, &resolution->events) {
+		if (event->pmu || !event_is_hardware(event) || !machine_is_hybrid(machine)) {
+			vector_push(&spread.events, *event);
+			continue;
+		}
+
+		const struct pmus *pmus = machine_pmus(machine);
+
+		vector_for_each(const struct pmu, pmu, pmus) {
+			if (!pmu->is_core)
+				continue;
+			vector_push(&spread.events, *event);
+			event_place_on(vector_last(&spread.events), pmu, machine);
+		}
+		if (event->attr.type == PERF_TYPE_RAW)
+			note_hint(notes_add(resolution->notes,
+					    "raw code 0x%" PRIx64
+					    " opens on every kind of core, and "
+					    "may mean another event on each",
+					    (uint64_t)event->attr.config),
+				  "name one PMU, as in PMU/r%" PRIx64 "/",
+				  (uint64_t)event->attr.config);
 	}
-	return refuse_unknown(spec, machine, err);
+	resolution_release(resolution);
+	resolution->events = spread.events;
+}
+
+/* A term's parts come in the order of the machine's PMUs, so a step back starts the next term. */
+static bool continues_term(const struct event *event, const struct event *previous)
+{
+	return event->pmu && previous->pmu && event->pmu->is_core && previous->pmu->is_core &&
+	       event->pmu > previous->pmu;
+}
+
+static void add_name(struct event_list *list, const char *text, const struct resolution *resolution,
+		     const struct event *events, size_t count)
+{
+	struct event_name name = {
+		.text = text,
+		.meaning = resolution->meaning,
+		.first = list->events.len,
+		.count = count,
+		.unit = resolution->unit,
+		.scale = resolution->scale,
+	};
+
+	vector_push(&list->names, name);
+	for (size_t i = 0; i < count; i++) {
+		struct event event = events[i];
+
+		event.name = text;
+		event.leader = list->events.len;
+		event.continues_term = i && continues_term(&event, &events[i - 1]);
+		vector_push(&list->events, event);
+	}
 }
 
 static bool add_spec(struct event_list *list, const struct event_spec *spec,
 		     struct machine *machine, struct error *err)
 {
-	SCOPED(resolution) resolution = { .unit = "",
-					  .scale = 1,
-					  .sampling = list->sampling,
-					  .notes = &list->notes,
-					  .arena = &list->arena };
+	SCOPED(resolution) resolution = {
+		.sampling = list->sampling,
+		.notes = &list->notes,
+		.arena = &list->arena,
+		.unit = "",
+		.scale = 1,
+	};
+	const struct spec_term *label = terms_find(spec, "name");
 	struct modifiers modifiers = { 0 };
 
 	if (!resolve(spec, machine, &resolution, err) ||
-	    !parse_modifiers(spec, resolution.consumed, &modifiers, err))
+	    !modifiers_parse(&modifiers, spec, resolution.consumed, err))
 		return false;
-
-	struct event_name name = {
-		.text = spec->text,
-		.first = list->events.len,
-		.count = resolution.events.len,
-		.unit = resolution.unit,
-		.scale = resolution.scale,
-	};
-
-	vector_push(&list->names, name);
+	spread_over_cores(&resolution, machine);
 	vector_for_each(struct event, event, &resolution.events) {
-		event->name = spec->text;
-		event->leader = list->events.len;
-		apply_modifiers(event, &modifiers);
-		vector_push(&list->events, *event);
+		modifiers_apply(&modifiers, event);
+		if (resolution.name_per_event)
+			add_name(list, event->name, &resolution, event, 1);
 	}
+	if (!resolution.name_per_event)
+		add_name(list, label ? label->value.text : spec->text, &resolution,
+			 resolution.events.at, resolution.events.len);
 	return true;
+}
+
+/* The kernel refuses a group that spans PMUs with CPUs of their own: kinds of core, or boxes. */
+static const struct pmu *group_domain(const struct event *event, struct machine *machine)
+{
+	const struct pmu *pmu = event->pmu;
+
+	if (!pmu)
+		return NULL;
+	return (pmu->is_core ? machine_is_hybrid(machine) : pmu->cpus.len > 0) ? pmu : NULL;
+}
+
+/* Puts the events from `first` on into the group that starts at event `group`. */
+static void join_group(struct event_list *list, size_t group, size_t first, struct machine *machine)
+{
+	for (size_t i = first; i < list->events.len; i++) {
+		struct event *event = &list->events.at[i], *leader = &list->events.at[group];
+
+		while (group_domain(leader, machine) != group_domain(event, machine))
+			leader++;
+		if (leader == event)
+			continue;
+		event->leader = leader->leader;
+		/* Only a leader may carry these, and they hold for its whole group. */
+		leader->attr.pinned |= event->attr.pinned;
+		leader->attr.exclusive |= event->attr.exclusive;
+		leader->weak_group |= event->weak_group;
+		event->attr.pinned = event->attr.exclusive = 0;
+	}
 }
 
 bool event_list_parse(struct event_list *list, struct machine *machine, const char *text,
 		      struct error *err)
 {
 	SCOPED(event_specs) specs = { 0 };
+	size_t group = 0;
 
 	if (!event_specs_parse(&specs, text, &list->arena, err))
 		return false;
-	vector_for_each(const struct event_spec, spec, &specs)
+	vector_for_each(const struct event_spec, spec, &specs) {
+		size_t first = list->events.len;
+
 		if (!add_spec(list, spec, machine, err))
 			return false;
+		if (!spec->joins_group)
+			group = first;
+		if (spec->in_group)
+			join_group(list, group, first, machine);
+	}
 	return true;
 }
 
@@ -175,7 +216,7 @@ bool event_is_hardware(const struct event *event)
 /* On a hybrid CPU, the upper half of a generic hardware or cache config picks the PMU. */
 static uint64_t config_without_pmu(const struct perf_event_attr *attr)
 {
-	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
+	if (is_generic_hardware(attr))
 		return attr->config & UINT32_MAX;
 	return attr->config;
 }

@@ -66,7 +66,7 @@ const struct generic_event generic_events[] = {
 
 /* The ways to write one part of a cache event's name. A row's index is the kernel's number. */
 struct spellings {
-	const char *words[5];
+	const char *words[6];
 };
 
 static const struct spellings caches[] = {
@@ -87,8 +87,19 @@ static const struct spellings operations[] = {
 };
 
 static const struct spellings results[] = {
-	[PERF_COUNT_HW_CACHE_RESULT_ACCESS] = { { "refs", "reference", "ops", "access" } },
+	[PERF_COUNT_HW_CACHE_RESULT_ACCESS] = { { "refs", "reference", "ops", "access",
+						  "references", "referencees" } },
 	[PERF_COUNT_HW_CACHE_RESULT_MISS] = { { "misses", "miss" } },
+};
+
+/* perf wrote L1-data-Cache-Load-Misses in 2009. */
+static const struct spellings filler = { { "cache" } };
+
+static const struct old_name {
+	const char *old, *name;
+} old_names[] = {
+	{ "cpu-clock-msecs", "cpu-clock" },
+	{ "task-clock-msecs", "task-clock" },
 };
 
 /* Steps over one part and the hyphen that joins it to the next, if any row spells it. */
@@ -116,11 +127,13 @@ static bool read_part(const char **at, const struct spellings *rows, size_t coun
 /* As in perf, the operation and the result come in either order, and either may be left out. */
 static const struct generic_event *cache_event_named(const char *name)
 {
-	uint64_t cache, operation = PERF_COUNT_HW_CACHE_OP_READ;
+	uint64_t cache, ignored, operation = PERF_COUNT_HW_CACHE_OP_READ;
 	uint64_t result = PERF_COUNT_HW_CACHE_RESULT_ACCESS;
 
 	if (!read_part(&name, caches, ARRAY_SIZE(caches), &cache))
 		return NULL;
+	if (strchr(name, '-'))
+		read_part(&name, &filler, 1, &ignored);
 
 	bool result_came_first = read_part(&name, results, ARRAY_SIZE(results), &result);
 
@@ -134,6 +147,9 @@ static const struct generic_event *cache_event_named(const char *name)
 
 const struct generic_event *generic_event_named(const char *name)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(old_names); i++)
+		if (str_equal_nocase(name, old_names[i].old))
+			name = old_names[i].name;
 	generic_events_for_each(event) {
 		if (str_equal_nocase(name, event->name) ||
 		    (event->alias && str_equal_nocase(name, event->alias)))
@@ -170,6 +186,9 @@ static enum lookup resolve_generic(const struct event_spec *spec, struct machine
 	if (!event)
 		return LOOKUP_UNKNOWN;
 	resolution_add(resolution, event->type, event->config);
+	if (strncasecmp(spec->name.text, "L2", 2) == 0)
+		notes_add(resolution->notes, "%s is %s: as in perf, L2 means the last-level cache",
+			  spec->name.text, event->name);
 	if (event_is_clock(vector_last(&resolution->events))) {
 		resolution->unit = "msec";
 		resolution->scale = 1e-6;

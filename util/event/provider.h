@@ -1,4 +1,4 @@
-/* A source of event names. event.c asks each in turn, and applies the modifiers afterwards. */
+/* A source of event names. They are asked in turn, and the modifiers are applied afterwards. */
 #pragma once
 
 #include "base/suggest.h"
@@ -21,6 +21,7 @@ struct resolution {
 	const char *unit;
 	double scale;
 	const char *meaning; /* the table's name for a raw code */
+	bool name_per_event; /* a glob: each event is a row of its own, under its `name` */
 	uint64_t consumed; /* bit N: qualifier N was the provider's, and is no modifier */
 };
 
@@ -41,6 +42,21 @@ struct name_provider {
 };
 
 extern const struct name_provider generic_provider, raw_provider;
+
+extern const struct name_provider alias_provider, breakpoint_provider, tracepoint_provider;
+
+/* Asks each provider in turn. */
+enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,
+			      struct resolution *resolution, struct error *err);
+/* Hints at the nearest names, among theirs and those already offered, and at what else they know.
+ */
+void providers_hint(const struct event_spec *spec, struct machine *machine,
+		    struct suggestions *suggestions, struct error *err);
+/* Resolves PMU/TERMS/ or EVENT/TERMS/. */
+bool slashes_resolve(const struct event_spec *spec, struct machine *machine,
+		     struct resolution *resolution, struct error *err);
+/* Sends a generic or raw event to one PMU. */
+void event_place_on(struct event *event, const struct pmu *pmu, struct machine *machine);
 
 static inline void resolution_add(struct resolution *resolution, uint32_t type, uint64_t config)
 {

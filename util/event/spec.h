@@ -1,8 +1,10 @@
 /*
  * The grammar of event lists, which knows no names:
  *
- *	list = spec { (',' | space) spec } [ ',' ]
- *	spec = name { ':' qualifier }
+ *	list  = item { (',' | space) item } [ ',' ]
+ *	item  = spec | '{' list '}' { ':' modifiers }
+ *	spec  = name [ '/' [ term { ',' term } ] '/' [ modifiers ] | '/' name ] { ':' qualifier }
+ *	term  = name [ '=' value ]
  *
  * Specs borrow the list's text and keep their own strings in an arena.
  */
@@ -18,11 +20,23 @@ struct spec_word {
 	size_t offset; /* in the list, for errors */
 };
 
+struct spec_term {
+	struct spec_word key, value; /* the value's text is NULL without '=' */
+};
+
+VECTOR_TYPE(spec_words, struct spec_word);
+VECTOR_TYPE(spec_terms, struct spec_term);
+
 struct event_spec {
 	const char *list;
 	const char *text; /* all of the spec, as typed */
 	struct spec_word name;
-	VECTOR(struct spec_word) qualifiers;
+	bool has_slashes;
+	struct spec_terms terms;
+	struct spec_words qualifiers;
+	struct spec_words group_modifiers; /* those after its group's closing brace */
+	bool in_group;
+	bool joins_group; /* it is in the group of the spec before it */
 };
 
 VECTOR_TYPE(event_specs, struct event_spec);
