@@ -2,16 +2,23 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "target/diagnosis.h"
+#include "view/explain.h"
 #include "view/list.h"
 
 struct list_options {
-	bool json;
+	const char *model;
+	bool json, explain, sampling;
 };
 
 #define FIELD(name) OPT_FIELD(struct list_options, name)
 
 static const struct option_spec list_option_specs[] = {
 	{ 'j', "json", NULL, "print a JSON array", FIELD(json) },
+	{ 0, "explain", NULL, "show what each SPEC would open, and decode raw codes",
+	  FIELD(explain) },
+	{ 0, "record", NULL, "with --explain, read each SPEC as 'pmt record' does",
+	  FIELD(sampling) },
+	{ 0, "model", "CPU", "use the events of this CPU, such as haswell", FIELD(model) },
 	{ 0 },
 };
 
@@ -63,47 +70,87 @@ static bool probe_catalog(struct listing *listing, struct machine *machine, stru
 	return true;
 }
 
-static bool show(const struct listing *listing, bool json, bool filtered, struct error *err)
+static bool finish(struct output *output, const struct notes *notes, struct error *err)
 {
-	SCOPED(output) output = { .text = terminal_output(stdout) };
-	struct text_output aside = terminal_output(stderr);
-
-	if (json) {
-		list_write_json(&listing->catalog, listing->probes.at, stdout);
-	} else {
-		output_open_paged(&output);
-		list_write_text(&listing->catalog, listing->probes.at, &output.text);
-		if (!filtered)
-			list_write_syntax(&output.text);
-	}
-	if (!output_flush(&output, err))
-		return false;
 	/* A pager would draw over what goes to stderr. */
-	if (output.pager)
-		aside = output.text;
-	if (listing->notes.len && aside.width)
+	struct text_output aside = output->pager ? output->text : terminal_output(stderr);
+
+	if (!output_flush(output, err))
+		return false;
+	if (notes->len && aside.width)
 		text_printf(&aside, STYLE_PLAIN, "\n");
-	text_write_notes(&aside, &listing->notes);
-	return output_close(&output, err);
+	text_write_notes(&aside, notes);
+	return output_close(output, err);
 }
 
-static int run_list(const void *parsed, struct operands patterns, struct error *err)
+static bool explain(const struct list_options *options, struct operands specs,
+		    struct machine *machine, struct error *err)
+{
+	SCOPED(event_list) events = { .sampling = options->sampling };
+	SCOPED(output) output = { .text = terminal_output(stdout) };
+
+	for (size_t i = 0; i < specs.len; i++)
+		if (!event_list_parse(&events, machine, specs.at[i], err))
+			return false;
+	if (options->json) {
+		explain_write_json(&events, machine, stdout);
+	} else {
+		output_open_paged(&output);
+		explain_write_text(&events, machine, &output.text);
+	}
+	return finish(&output, &events.notes, err);
+}
+
+static bool browse(const struct list_options *options, struct operands patterns,
+		   struct machine *machine, struct error *err)
+{
+	SCOPED(listing) listing = { 0 };
+	SCOPED(output) output = { .text = terminal_output(stdout) };
+
+	if (!catalog_search(&listing.catalog, patterns.at, patterns.len, &listing.notes, err) ||
+	    !probe_catalog(&listing, machine, err))
+		return false;
+	if (options->json) {
+		list_write_json(&listing.catalog, listing.probes.at, stdout);
+	} else {
+		output_open_paged(&output);
+		list_write_text(&listing.catalog, listing.probes.at, &output.text);
+		if (!patterns.len)
+			list_write_syntax(&output.text);
+	}
+	return finish(&output, &listing.notes, err);
+}
+
+static bool check_usage(const struct list_options *options, struct operands operands,
+			struct error *err)
+{
+	if (options->explain && !operands.len) {
+		error_set(err, 0, "--explain needs an event");
+		return error_hint(err, "try 'pmt list --explain cycles:u'");
+	}
+	if (options->sampling && !options->explain)
+		return error_set(err, 0, "--record applies only to --explain");
+	return true;
+}
+
+static int run_list(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct list_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
-	SCOPED(listing) listing = { 0 };
 
-	if (!catalog_search(&listing.catalog, patterns.at, patterns.len, &listing.notes, err) ||
-	    !probe_catalog(&listing, machine, err) ||
-	    !show(&listing, options->json, patterns.len > 0, err))
-		return EXIT_FAILURE;
-	return EXIT_SUCCESS;
+	if (!check_usage(options, operands, err) ||
+	    (options->model && !machine_set_model(machine, options->model, NULL, err)))
+		return EXIT_USAGE;
+	if (options->explain)
+		return explain(options, operands, machine, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return browse(options, operands, machine, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command list_command = {
 	.name = "list",
 	.summary = "show the events, and whether each opens here",
-	.usage = "[OPTIONS] [hardware | software | cache | WORD | GLOB]...",
+	.usage =
+		"[OPTIONS] [hardware | software | cache | WORD | GLOB]...\n[OPTIONS] --explain SPEC...",
 	.examples = "pmt list\npmt list software\npmt list 'L1-*-misses' tlb",
 	.options = list_option_specs,
 	.options_size = sizeof(struct list_options),

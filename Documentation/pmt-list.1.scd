@@ -47,6 +47,15 @@ are listed, so *cache* also finds *cache-misses*, and *hwcache* does not.
 	*denied*, *unsupported* or *failed*. Each status but the first comes with a
 	*reason*.
 
+*--explain*
+	Show what each operand, an event list as after *-e*, would open.
+
+*--record*
+	With *--explain*, read the events as *pmt record* does.
+
+*--model* _CPU_
+	Use the built-in table of this CPU.
+
 # EVENT SYNTAX
 
 *pmt stat* and *pmt record* take a list of events after *-e*, which may be

@@ -118,6 +118,19 @@ void json_real(struct json *json, const char *key, double real, int decimals)
 		write_literal(json, key, "null");
 }
 
+void json_exact_real(struct json *json, const char *key, double real)
+{
+	if (isfinite(real))
+		write_literal(json, key, "%.17g", real);
+	else
+		write_literal(json, key, "null");
+}
+
+void json_hex(struct json *json, const char *key, uint64_t integer)
+{
+	write_literal(json, key, "\"0x%" PRIx64 "\"", integer);
+}
+
 void json_integer(struct json *json, const char *key, uint64_t integer)
 {
 	write_literal(json, key, "%" PRIu64, integer);

@@ -1,0 +1,9 @@
+/* What a list of events would open: one block, or one object, per counter. */
+#pragma once
+
+#include "event/event.h"
+#include "table/text.h"
+
+void explain_write_text(const struct event_list *list, struct machine *machine,
+			const struct text_output *out);
+void explain_write_json(const struct event_list *list, struct machine *machine, FILE *file);
