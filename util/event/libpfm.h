@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "event/decode.h"
 #include "host/machine.h"
 
 /* An event, or one of its unit masks. The strings are the library's, and stay valid. */
@@ -23,6 +24,10 @@ VECTOR_TYPE(libpfm_entries, struct libpfm_entry);
  * a hint, only if the library would be used and is missing.
  */
 bool libpfm_list(struct machine *machine, struct libpfm_entries *entries, struct error *err);
+
+/* Adds the names of a code, if libpfm4 serves this machine and has any. */
+void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
+		   struct decoding *decoding);
 
 static inline void libpfm_entries_release(struct libpfm_entries *entries)
 {

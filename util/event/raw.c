@@ -1,6 +1,7 @@
 /* rNNNN: a code from the CPU's manual, which reaches the kernel exactly as typed. */
 #include "base/str.h"
 #include "event/provider.h"
+#include "event/raw_review.h"
 
 static enum lookup resolve_raw(const struct event_spec *spec, struct machine *machine,
 			       struct resolution *resolution, struct error *err)
@@ -12,11 +13,12 @@ static enum lookup resolve_raw(const struct event_spec *spec, struct machine *ma
 	bool is_hexadecimal = length && !digits[length];
 	uint64_t config;
 
-	(void)machine;
 	if ((name[0] != 'r' && name[0] != 'R') || !(is_hexadecimal || starts_as_number))
 		return LOOKUP_UNKNOWN;
 	if (is_hexadecimal && parse_digits(digits, length, 16, &config)) {
 		resolution_add(resolution, PERF_TYPE_RAW, config);
+		resolution->meaning = raw_code_review(machine, name, config, resolution->arena,
+						      resolution->notes);
 		return LOOKUP_FOUND;
 	}
 	error_set(err, 0, "raw event '%s' is %s", name,
