@@ -2,9 +2,12 @@
 
 #include "base/str.h"
 
+extern const struct cpu_model barcelona_model, shanghai_model, istanbul_model;
 extern const struct cpu_model power7_model;
 
-const struct cpu_model *const cpu_models[] = { &power7_model, NULL };
+const struct cpu_model *const cpu_models[] = {
+	&barcelona_model, &shanghai_model, &istanbul_model, &power7_model, NULL,
+};
 
 /* The first row that matches decides. */
 static const struct {

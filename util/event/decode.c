@@ -101,8 +101,7 @@ static void consider_event(struct decoder *decoder, const struct model_event *ev
 {
 	consider(decoder, event->name, event->flags & ENTRY_ALIAS ? RANK_ALIAS : RANK_EVENT);
 	decoder->defined_bits |= event->config;
-	model_entries_for_each(model_mask, mask, decoder->model, event->masks)
-	{
+	model_entries_for_each(model_mask, mask, decoder->model, event->masks) {
 		OWNED_MEMORY char *name = xasprintf("%s:%s", event->name, mask->name);
 
 		consider(decoder, name,
@@ -113,8 +112,7 @@ static void consider_event(struct decoder *decoder, const struct model_event *ev
 
 static void consider_names(struct decoder *decoder, const struct model_name *names, enum rank rank)
 {
-	model_entries_for_each(model_name, entry, decoder->model, names)
-	{
+	model_entries_for_each(model_name, entry, decoder->model, names) {
 		if (is_same_event(decoder, entry->config)) {
 			consider(decoder, entry->name, rank);
 			decoder->defined_bits |= entry->config;
@@ -130,8 +128,7 @@ static const struct model_mask *widest_mask(const struct decoder *decoder,
 	const struct model_mask *widest = NULL;
 	int most = 0;
 
-	model_entries_for_each(model_mask, mask, decoder->model, event->masks)
-	{
+	model_entries_for_each(model_mask, mask, decoder->model, event->masks) {
 		int bits = __builtin_popcountll(mask->config & ~have.config) +
 			   __builtin_popcountll(mask->config1 & ~have.config1);
 
@@ -179,15 +176,13 @@ static void find_names(struct decoder *decoder)
 	const struct cpu_model *model = decoder->model;
 	struct decoding *out = decoder->out;
 
-	model_entries_for_each(model_event, event, model, model->events)
-	{
+	model_entries_for_each(model_event, event, model, model->events) {
 		if (is_same_event(decoder, event->config))
 			consider_event(decoder, event);
 	}
 	consider_names(decoder, model->vendor_names, RANK_VENDOR);
 	consider_names(decoder, model->oprofile_names, RANK_OPROFILE);
-	model_entries_for_each(model_event, event, model, model->events)
-	{
+	model_entries_for_each(model_event, event, model, model->events) {
 		if (!is_same_event(decoder, event->config) || (event->flags & ENTRY_ALIAS))
 			continue;
 		if (!out->event)

@@ -28,13 +28,11 @@ static void list_masks(const struct encoder *encoder, struct strings *names)
 	const struct model_event *event = encoder->words->event;
 	size_t length = strlen(encoder->words->name);
 
-	model_entries_for_each(model_mask, mask, model, event ? event->masks : NULL)
-	{
+	model_entries_for_each(model_mask, mask, model, event ? event->masks : NULL) {
 		if (!(mask->flags & ENTRY_ALIAS))
 			vector_push(names, mask->name);
 	}
-	model_entries_for_each(model_name, entry, model, model->vendor_names)
-	{
+	model_entries_for_each(model_name, entry, model, model->vendor_names) {
 		if (strncasecmp(entry->name, encoder->words->name, length) == 0 &&
 		    entry->name[length] == '.' &&
 		    !native_mask_named(model, event, entry->name + length + 1))
@@ -142,8 +140,8 @@ static bool use_default_masks(struct encoder *encoder, const bool named[MAX_GROU
 	for (size_t group = 0; group < groups; group++) {
 		bool exists = false, has_default = false;
 
-		model_entries_for_each(model_mask, mask, encoder->model, encoder->out->event->masks)
-		{
+		model_entries_for_each(model_mask, mask, encoder->model,
+				       encoder->out->event->masks) {
 			if (mask->group != group || named[group])
 				continue;
 			exists = true;

@@ -90,8 +90,7 @@ static void suggest_native(struct machine *machine, struct suggestions *suggesti
 	suggestions->typed = before_dot;
 	model_entries_for_each(model_event, event, model, model->events)
 		suggestions_consider(suggestions, event->name);
-	model_entries_for_each(model_name, entry, model, model->oprofile_names)
-	{
+	model_entries_for_each(model_name, entry, model, model->oprofile_names) {
 		if (!strchr(entry->name, '.') && !native_event_named(model, entry->name))
 			suggestions_consider(suggestions, entry->name);
 	}

@@ -13,8 +13,7 @@ const struct native_field native_fields[] = {
 
 const struct model_event *native_event_named(const struct cpu_model *model, const char *name)
 {
-	model_entries_for_each(model_event, event, model, model->events)
-	{
+	model_entries_for_each(model_event, event, model, model->events) {
 		if (str_equal_nocase(event->name, name))
 			return event;
 	}
@@ -24,8 +23,7 @@ const struct model_event *native_event_named(const struct cpu_model *model, cons
 const struct model_mask *native_mask_named(const struct cpu_model *model,
 					   const struct model_event *event, const char *name)
 {
-	model_entries_for_each(model_mask, mask, model, event ? event->masks : NULL)
-	{
+	model_entries_for_each(model_mask, mask, model, event ? event->masks : NULL) {
 		if (str_equal_nocase(mask->name, name))
 			return mask;
 	}
@@ -37,8 +35,7 @@ const struct model_name *native_name_in(const struct cpu_model *model,
 {
 	const struct model_name *found = NULL;
 
-	model_entries_for_each(model_name, entry, model, names)
-	{
+	model_entries_for_each(model_name, entry, model, names) {
 		if (str_equal_nocase(entry->name, name) && (!found || str_equal(entry->name, name)))
 			found = entry;
 	}
@@ -50,8 +47,7 @@ const struct model_name *native_name_under(const struct cpu_model *model,
 {
 	size_t length = strlen(event);
 
-	model_entries_for_each(model_name, entry, model, names)
-	{
+	model_entries_for_each(model_name, entry, model, names) {
 		if (strncasecmp(entry->name, event, length) == 0 && entry->name[length] == '.')
 			return entry;
 	}

@@ -2,8 +2,9 @@
 
 /* The first that knows a name decides what it means. */
 static const struct name_provider *const providers[] = {
-	&generic_provider, &breakpoint_provider, &alias_provider,
-	&raw_provider,	   &tracepoint_provider,
+	&hidden_native_provider, &generic_provider,    &breakpoint_provider,
+	&alias_provider,	 &native_provider,     &papi_provider,
+	&raw_provider,		 &tracepoint_provider, &libpfm_provider,
 };
 
 enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,

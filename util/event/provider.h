@@ -44,6 +44,8 @@ struct name_provider {
 extern const struct name_provider generic_provider, raw_provider;
 
 extern const struct name_provider alias_provider, breakpoint_provider, tracepoint_provider;
+extern const struct name_provider hidden_native_provider, native_provider, papi_provider;
+extern const struct name_provider libpfm_provider;
 
 /* Asks each provider in turn. */
 enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,

@@ -72,11 +72,9 @@ static void find_near_codes(struct near_codes *near)
 {
 	const struct cpu_model *model = near->model;
 
-	model_entries_for_each(model_event, event, model, model->events)
-	{
+	model_entries_for_each(model_event, event, model, model->events) {
 		consider_name(near, event->name);
-		model_entries_for_each(model_mask, mask, model, event->masks)
-		{
+		model_entries_for_each(model_mask, mask, model, event->masks) {
 			OWNED_MEMORY char *name = xasprintf("%s:%s", event->name, mask->name);
 
 			consider_name(near, name);
