@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, NOBODY, Shell, kernel_setting
+from harness import BUILD, NOBODY, Shell, TracedShell, kernel_setting, need, need_root
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +40,14 @@ def user(programs, folder):
     if kernel_setting("perf_event_paranoid") != 2:
         pytest.skip("needs perf_event_paranoid 2")
     return Shell(programs, folder, NOBODY if os.geteuid() == 0 else None)
+
+
+@pytest.fixture
+def traced(programs, folder):
+    """As `sh`, but each command sees tracefs, mounted in a namespace of its own."""
+    need_root()
+    need("unshare")
+    shell = TracedShell(programs, folder)
+    if shell.run("test", "-d", "/sys/kernel/tracing/events/syscalls", status=None).returncode:
+        pytest.skip("cannot mount a tracefs that has the tracepoints of system calls")
+    return shell

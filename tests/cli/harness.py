@@ -94,3 +94,13 @@ class Shell:
         """Builds a program into the folder."""
         self.run(need(compiler), "-o", output, *argv)
         return str(self.folder / output)
+
+
+class TracedShell(Shell):
+    """Runs each command in a private mount namespace that has tracefs."""
+
+    MOUNT = ('{ test -d /sys/kernel/tracing/events || mount -t tracefs nodev /sys/kernel/tracing; }'
+             ' && exec "$@"')
+
+    def start(self, *argv, **options):
+        return super().start("unshare", "-m", "sh", "-c", self.MOUNT, "sh", *argv, **options)
