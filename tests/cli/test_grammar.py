@@ -1,4 +1,6 @@
 """perf's grammar of events, against perf, the kernel's aliases and exact counts."""
+import json
+
 import pytest
 
 from harness import shared
@@ -75,9 +77,9 @@ def test_every_alias_resolves(sh, tree):
 
 def test_a_group_is_split_between_kinds_of_core(sh):
     pmu = Pmu(sh).tree("alderlake")
-    sh.counts("-e", "{cycles,instructions}:u", "true", env=pmu.env)
-    assert {(call.config, call.group_size) for call in pmu.opened(hardware=1)} == {
-        (0x400000000, 1), (0x400000001, 2), (0xa00000000, 1), (0xa00000001, 2)}
+    result = sh.pmt("list", "--explain", "--json", "{cycles,instructions}:u", env=pmu.env)
+    assert [(int(event["config"], 16), event["leader"]) for event in json.loads(result.stdout)] == [
+        (0xa00000000, 0), (0x400000000, 1), (0xa00000001, 0), (0x400000001, 1)]
 
 
 def test_a_glob_gives_a_row_for_each_tracepoint(traced):

@@ -17,8 +17,8 @@ static bool add_alias(struct resolution *resolution, const struct event_spec *sp
 
 	/* Core PMUs may weigh one alias differently, and then no scale fits the sum. */
 	if (resolution->events.len > 1 && resolution->scale != alias->scale) {
-		error_set(err, 0, "'%s' has different scales on %s and %s", alias->name,
-			  resolution->events.at[0].pmu->name, pmu->name);
+		error_set(err, 0, "'%s' has another scale on %s, so it has no sum", alias->name,
+			  pmu->name);
 		return error_hint(err, "name each PMU, as in %s/%s/", pmu->name, alias->name);
 	}
 	resolution->unit = alias->unit;
