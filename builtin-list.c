@@ -1,12 +1,11 @@
-/* pmt list: the events that have names, and whether each opens here. */
+/* pmt list: the events that have names, whether they open here, and what a spec means. */
 #include "cli/command.h"
 #include "cli/output.h"
-#include "target/diagnosis.h"
 #include "view/explain.h"
 #include "view/list.h"
 
 struct list_options {
-	const char *model;
+	const char *model, *pmu, *topic;
 	bool json, explain, sampling;
 };
 
@@ -19,56 +18,10 @@ static const struct option_spec list_option_specs[] = {
 	{ 0, "record", NULL, "with --explain, read each SPEC as 'pmt record' does",
 	  FIELD(sampling) },
 	{ 0, "model", "CPU", "use the events of this CPU, such as haswell", FIELD(model) },
+	{ 0, "pmu", "NAME", "list only the events of this PMU", FIELD(pmu), .alias = "unit" },
+	{ 0, "topic", "NAME", "list only this topic, or subsystem of tracepoints", FIELD(topic) },
 	{ 0 },
 };
-
-/* Entry i of the catalog is event i, which probe i has tried. */
-struct listing {
-	struct catalog catalog;
-	struct event_list events;
-	VECTOR(struct counter) probes;
-	struct notes notes;
-};
-
-static void listing_release(struct listing *listing)
-{
-	vector_for_each(struct counter, probe, &listing->probes)
-		counter_release(probe);
-	vector_release(&listing->probes);
-	event_list_release(&listing->events);
-	catalog_release(&listing->catalog);
-	notes_release(&listing->notes);
-}
-
-static void probe_event(struct counter *probe, const struct event *event, struct machine *machine)
-{
-	counter_probe(probe, event, machine);
-	/* It opened, but could never count anything. */
-	if (probe->fell_back_to_user && event_is_kernel_only(event)) {
-		struct permissions permissions = permissions_read();
-		struct obstacle obstacle = diagnose_user_only(&permissions);
-
-		probe->fell_back_to_user = false;
-		probe->state = obstacle.state;
-		probe->reason = obstacle.reason;
-		probe->remedy = obstacle.remedy;
-	}
-	/* That advice is for other commands: this user has already taken it. */
-	if (probe->remedy && strstr(probe->remedy, "'pmt list'"))
-		free(take(&probe->remedy));
-}
-
-static bool probe_catalog(struct listing *listing, struct machine *machine, struct error *err)
-{
-	vector_for_each(const struct catalog_entry, entry, &listing->catalog)
-		if (!event_list_parse(&listing->events, machine, entry->event->name, err))
-			return false;
-	vector_for_each(const struct event_name, name, &listing->events.names)
-		probe_event(vector_add(&listing->probes), &listing->events.events.at[name->first],
-			    machine);
-	counters_explain(listing->probes.at, listing->probes.len, machine, &listing->notes);
-	return true;
-}
 
 static bool finish(struct output *output, const struct notes *notes, struct error *err)
 {
@@ -102,21 +55,21 @@ static bool explain(const struct list_options *options, struct operands specs,
 }
 
 static bool browse(const struct list_options *options, struct operands patterns,
-		   struct machine *machine, struct error *err)
+		   struct machine *machine, const struct notes *model_notes, struct error *err)
 {
-	SCOPED(listing) listing = { 0 };
+	struct catalog_query query = { patterns.at, patterns.len, options->pmu, options->topic };
+	SCOPED(listing) listing = { .folded = catalog_query_is_empty(&query) && !options->json };
 	SCOPED(output) output = { .text = terminal_output(stdout) };
 
-	if (!catalog_search(&listing.catalog, patterns.at, patterns.len, &listing.notes, err) ||
-	    !probe_catalog(&listing, machine, err))
+	notes_append(&listing.notes, model_notes);
+	if (!catalog_search(&listing.catalog, &query, machine, &listing.notes, err))
 		return false;
+	listing_probe(&listing, machine);
 	if (options->json) {
-		list_write_json(&listing.catalog, listing.probes.at, stdout);
+		list_write_json(&listing, machine, stdout);
 	} else {
 		output_open_paged(&output);
-		list_write_text(&listing.catalog, listing.probes.at, &output.text);
-		if (!patterns.len)
-			list_write_syntax(&output.text);
+		list_write_text(&listing, &output.text);
 	}
 	return finish(&output, &listing.notes, err);
 }
@@ -130,6 +83,8 @@ static bool check_usage(const struct list_options *options, struct operands oper
 	}
 	if (options->sampling && !options->explain)
 		return error_set(err, 0, "--record applies only to --explain");
+	if (options->explain && (options->pmu || options->topic))
+		return error_set(err, 0, "--pmu and --topic do not apply to --explain");
 	return true;
 }
 
@@ -137,25 +92,27 @@ static int run_list(const void *parsed, struct operands operands, struct error *
 {
 	const struct list_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
+	SCOPED(notes) notes = { 0 };
 
 	if (!check_usage(options, operands, err) ||
-	    (options->model && !machine_set_model(machine, options->model, NULL, err)))
+	    (options->model && !machine_set_model(machine, options->model, &notes, err)))
 		return EXIT_USAGE;
 	if (options->explain)
 		return explain(options, operands, machine, err) ? EXIT_SUCCESS : EXIT_FAILURE;
-	return browse(options, operands, machine, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return browse(options, operands, machine, &notes, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command list_command = {
 	.name = "list",
-	.summary = "show the events, and whether each opens here",
-	.usage =
-		"[OPTIONS] [hardware | software | cache | WORD | GLOB]...\n[OPTIONS] --explain SPEC...",
-	.examples = "pmt list\npmt list software\npmt list 'L1-*-misses' tlb",
+	.summary = "find events, and explain what a name or code means",
+	.usage = "[OPTIONS] [KIND | PMU | TOPIC | WORD | GLOB]...\n[OPTIONS] --explain SPEC...",
+	.examples = "pmt list software pmu tracepoint\npmt list 'L1-*-misses' tlb\n"
+		    "pmt list --model haswell --topic branch\n"
+		    "pmt list --model barcelona --explain r10000ffe0",
 	.options = list_option_specs,
 	.options_size = sizeof(struct list_options),
 	.perf_only = "-d --desc --no-desc -v --long-desc --details --deprecated --raw-dump "
-		     "--cputype --unit --debug -o --output",
+		     "--cputype --debug -o --output",
 	.usage_status = EXIT_USAGE,
 	.run = run_list,
 };

@@ -67,6 +67,7 @@ static void add_decoded_names(struct explanation *explanation, struct machine *m
 	/* The second PMU of a hybrid CPU gives the same codes other meanings. */
 	if (attr->type != PERF_TYPE_RAW && (!pmu || !pmu->is_core || machine_is_hybrid(machine)))
 		return;
+	decoding_init_on(decoding, machine, attr->config, attr->config1);
 	add_name(explanation, decoding->spec);
 	for (size_t i = 0; i < decoding->other_names.len; i++)
 		add_name(explanation, decoding->other_names.at[i]);
@@ -221,5 +222,6 @@ void explanation_release(struct explanation *explanation)
 {
 	vector_release(&explanation->other_names);
 	vector_release(&explanation->fields);
+	decoding_release(&explanation->decoding);
 	arena_release(&explanation->arena);
 }

@@ -1,12 +1,11 @@
 #include "view/list.h"
 
-#include <inttypes.h>
-
 #include "table/json.h"
 
 /* So that the tables of all kinds line up. */
 #define NAME_WIDTH 25
 #define STATUS_WIDTH 6
+#define PROSE_WIDTH 80
 
 struct status {
 	const char *key, *word;
@@ -17,6 +16,8 @@ struct status {
 
 static struct status status_of(const struct counter *probe)
 {
+	if (!probe)
+		return (struct status){ "untried", "?", STYLE_DIM };
 	if (probe->state == COUNTER_UNSUPPORTED)
 		return (struct status){ "unsupported", "no", STYLE_DIM, false, probe->reason };
 	if (probe->state == COUNTER_DENIED)
@@ -29,85 +30,219 @@ static struct status status_of(const struct counter *probe)
 				"this user may not count in the kernel" };
 }
 
-static void add_rows(struct table *table, const struct generic_event *event, struct status status)
+/* The entries of one kind. */
+struct section {
+	const struct listing *listing;
+	const struct event_kind *kind;
+	const struct catalog_entry *entries;
+	size_t first, count;
+	const struct counter *stand_in; /* for all of a kind that is tried once, or NULL */
+};
+
+static struct section section_at(const struct listing *listing, size_t first)
 {
-	table_add_text(table, event->name)->style = status.available ? STYLE_BOLD : STYLE_PLAIN;
-	table_add_text(table, status.word)->style = status.style;
-	table_add_text(table, event->description);
-	if (!event->alias)
-		return;
+	const struct catalog_entry *entries = listing->catalog.entries.at + first;
+	struct section section = { listing, entries->kind, entries, first };
 
-	OWNED_MEMORY char *alias = xasprintf("or %s", event->alias);
-
-	table_add_text(table, alias)->indent = 2;
-	table_end_row(table);
+	for (; first + section.count < listing->catalog.entries.len &&
+	       entries[section.count].kind == section.kind;
+	     section.count++)
+		if (section.kind->tried_once && !section.stand_in)
+			section.stand_in = listing_probe_of(listing, first + section.count);
+	return section;
 }
 
-/* Writes the entries of one kind, from `first` on, and returns the index after them. */
-static size_t write_kind(const struct catalog *catalog, const struct counter *probes, size_t first,
-			 const struct text_output *out)
+static const struct counter *own_probe(const struct section *section, size_t i)
 {
-	const struct event_kind *kind = catalog->at[first].kind;
+	return listing_probe_of(section->listing, section->first + i);
+}
+
+static void add_indented(struct table *table, const char *prefix, const char *text,
+			 const char *suffix)
+{
+	OWNED_MEMORY char *whole = xasprintf("%s%s%s", prefix, text, suffix);
+
+	table_add_text(table, whole)->indent = 2;
+}
+
+static void add_meaning(struct table *table, const struct catalog_entry *entry)
+{
+	SCOPED(strbuf) meaning = { 0 };
+
+	if (entry->description)
+		strbuf_add_text(&meaning, entry->description);
+	if (entry->definition)
+		strbuf_add_item(&meaning, ": ", entry->definition);
+	table_add_text(table, meaning.at);
+}
+
+static void add_rows(struct table *table, const struct section *section, size_t i)
+{
+	const struct catalog_entry *entry = &section->entries[i];
+	bool tried_once = section->kind->tried_once;
+	struct status status = status_of(tried_once ? section->stand_in : own_probe(section, i));
+
+	if (entry->mask)
+		add_indented(table, ":", entry->mask, entry->is_default ? " (default)" : "");
+	else
+		table_add_text(table, entry->name)->style = status.available ? STYLE_BOLD :
+									       STYLE_PLAIN;
+	if (tried_once)
+		table_add_text(table, entry->mask ? NULL : entry->topic)->style = STYLE_DIM;
+	else
+		table_add_text(table, status.word)->style = status.style;
+	add_meaning(table, entry);
+	if (entry->alias) {
+		add_indented(table, "or ", entry->alias, "");
+		table_end_row(table);
+	}
+}
+
+static void write_table(const struct section *section, const struct text_output *out)
+{
 	const struct column columns[] = {
-		{ .title = kind->title, .min_width = NAME_WIDTH },
-		{ .title = "Opens", .min_width = STATUS_WIDTH },
-		{ .title = "Meaning", .cut = CUT_END },
+		{ .title = section->kind->title, .min_width = NAME_WIDTH },
+		{ .title = section->kind->tried_once ? "Topic" : "Opens",
+		  .min_width = STATUS_WIDTH,
+		  .optional = true },
+		{ .title = "Meaning", .optional = true, .cut = CUT_END },
 	};
 	SCOPED(table) table = { 0 };
-	size_t i = first;
 
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
-	for (; i < catalog->len && catalog->at[i].kind == kind; i++)
-		add_rows(&table, catalog->at[i].event, status_of(&probes[i]));
+	for (size_t i = 0; i < section->count; i++)
+		add_rows(&table, section, i);
 	table_write_text(&table, out);
-	return i;
+	if (section->stand_in) {
+		struct status status = status_of(section->stand_in);
+
+		text_printf(out, STYLE_DIM, "Opens: ");
+		text_printf(out, status.style, "%s", status.word);
+		text_printf(out, STYLE_DIM, " (only %s was tried)\n",
+			    section->stand_in->event->name);
+	}
 }
 
-void list_write_text(const struct catalog *catalog, const struct counter *probes,
-		     const struct text_output *out)
+static void write_folded(const struct section *section, const struct text_output *out)
 {
-	for (size_t i = 0; i < catalog->len; i = write_kind(catalog, probes, i, out))
-		if (i)
+	struct text_output wrapped = { out->file, out->width ? out->width : PROSE_WIDTH,
+				       out->colour };
+	SCOPED(interner) topics = { 0 };
+	SCOPED(ids) counts = { 0 };
+	SCOPED(strbuf) text = { 0 };
+
+	for (size_t i = 0; i < section->count; i++) {
+		uint32_t topic = intern_string(&topics, section->entries[i].topic);
+
+		if (topic == counts.len)
+			vector_push(&counts, 0);
+		counts.at[topic]++;
+	}
+	for (uint32_t i = 0; i < counts.len; i++)
+		strbuf_printf(&text, "%s%s(%u)", i ? " " : "", interner_get(&topics, i),
+			      counts.at[i]);
+	text_printf(out, STYLE_DIM, "%s: see 'pmt list %s', with --topic NAME for one of\n",
+		    section->kind->title, section->kind->name);
+	text_write_wrapped(&wrapped, STYLE_PLAIN, "  ", strbuf_text(&text));
+}
+
+static void write_syntax(const struct text_output *out)
+{
+	static const char *const lines[] = {
+		"",
+		"Also: rNNNN (a raw code), PMU/TERM=VALUE,.../, mem:ADDRESS[/LENGTH][:rwx] and",
+		"{A,B} (a group). Add :u to count only user code, or :k for only the kernel.",
+		"'pmt list WORD' searches; 'pmt list --explain EVENT' shows what would open.",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		text_printf(out, STYLE_PLAIN, "%s\n", lines[i]);
+}
+
+void list_write_text(const struct listing *listing, const struct text_output *out)
+{
+	for (size_t first = 0; first < listing->catalog.entries.len;) {
+		struct section section = section_at(listing, first);
+
+		if (first)
 			text_printf(out, STYLE_PLAIN, "\n");
+		if (listing->folded && section.kind->folded)
+			write_folded(&section, out);
+		else
+			write_table(&section, out);
+		first += section.count;
+	}
+	if (listing->folded)
+		write_syntax(out);
 }
 
-void list_write_syntax(const struct text_output *out)
+/* A sum has no single code, nor has an event that needs a unit mask. */
+static void write_code(struct json *json, const struct catalog_entry *entry,
+		       struct machine *machine)
 {
-	text_printf(out, STYLE_PLAIN, "\n");
-	text_printf(out, STYLE_PLAIN,
-		    "rNNNN is a raw event: a hexadecimal code from the CPU's manual.\n");
-	text_printf(out, STYLE_PLAIN,
-		    "Add :u to an event to count only user code, or :k for only the kernel.\n");
+	SCOPED(event_list) list = { 0 };
+	struct error ignored = { 0 };
+
+	if (entry->has_code) {
+		json_integer(json, "type", entry->type);
+		json_hex(json, "config", entry->config);
+	} else if (event_list_parse(&list, machine, entry->name, &ignored) &&
+		   list.events.len == 1) {
+		const struct perf_event_attr *attr = &list.events.at[0].attr;
+
+		json_integer(json, "type", attr->type);
+		json_hex(json, "config", attr->config);
+		if (attr->config1)
+			json_hex(json, "config1", attr->config1);
+	} else {
+		json_string(json, "type", NULL);
+		json_string(json, "config", NULL);
+	}
 }
 
-static void write_object(struct json *json, const struct catalog_entry *entry, struct status status)
+static void write_object(struct json *json, const struct section *section, size_t i,
+			 struct machine *machine)
 {
-	const struct generic_event *event = entry->event;
-	OWNED_MEMORY char *config = xasprintf("0x%" PRIx64, event->config);
+	const struct catalog_entry *entry = &section->entries[i];
+	const struct counter *probe = own_probe(section, i);
+	struct status status = status_of(probe ? probe : section->stand_in);
 
 	json_begin_object(json, NULL);
-	json_string(json, "name", event->name);
+	json_string(json, "name", entry->name);
 	json_begin_array(json, "aliases");
-	if (event->alias)
-		json_string(json, NULL, event->alias);
+	if (entry->alias)
+		json_string(json, NULL, entry->alias);
 	json_end_array(json);
 	json_string(json, "kind", entry->kind->name);
-	json_string(json, "description", event->description);
-	json_integer(json, "type", event->type);
-	json_string(json, "config", config);
+	json_string(json, "pmu", entry->pmu);
+	json_string(json, "topic", entry->topic);
+	json_string(json, "description", entry->description);
+	if (entry->definition)
+		json_string(json, "definition", entry->definition);
+	if (entry->mask) {
+		json_string(json, "mask", entry->mask);
+		json_flag(json, "default", entry->is_default);
+	}
+	write_code(json, entry, machine);
 	json_flag(json, "available", status.available);
 	json_string(json, "status", status.key);
+	json_flag(json, "tried", probe != NULL);
 	if (status.reason)
 		json_string(json, "reason", status.reason);
 	json_end_object(json);
 }
 
-void list_write_json(const struct catalog *catalog, const struct counter *probes, FILE *file)
+void list_write_json(const struct listing *listing, struct machine *machine, FILE *file)
 {
 	struct json json = { .file = file };
 
 	json_begin_array(&json, NULL);
-	for (size_t i = 0; i < catalog->len; i++)
-		write_object(&json, &catalog->at[i], status_of(&probes[i]));
+	for (size_t first = 0; first < listing->catalog.entries.len;) {
+		struct section section = section_at(listing, first);
+
+		for (size_t i = 0; i < section.count; i++)
+			write_object(&json, &section, i, machine);
+		first += section.count;
+	}
 	json_end_array(&json);
 }

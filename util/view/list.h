@@ -1,14 +1,10 @@
-/* A catalog of events, where `probes[i]` is what came of opening entry i. */
+/* A catalog of events, and whether they open. */
 #pragma once
 
-#include "event/catalog.h"
 #include "table/text.h"
-#include "target/counter.h"
+#include "target/listing.h"
 
-/* One table per kind. */
-void list_write_text(const struct catalog *catalog, const struct counter *probes,
-		     const struct text_output *out);
-/* The ways to name an event that no catalog holds. */
-void list_write_syntax(const struct text_output *out);
-/* One array, with an object per event. */
-void list_write_json(const struct catalog *catalog, const struct counter *probes, FILE *file);
+/* One table per kind. An overview ends with the ways to name an event that no catalog holds. */
+void list_write_text(const struct listing *listing, const struct text_output *out);
+/* One array, with an object per event and per unit mask. */
+void list_write_json(const struct listing *listing, struct machine *machine, FILE *file);
