@@ -2,16 +2,44 @@ pmt-list(1)
 
 # NAME
 
-pmt-list - show the events, and whether each opens here
+pmt-list - find events, and explain what a name or code means
 
 # SYNOPSIS
 
-*pmt list* [*--json*] [_PATTERN_...]
+*pmt list* [_OPTIONS_] [_PATTERN_...]
+
+*pmt list* [_OPTIONS_] *--explain* _SPEC_...
 
 # DESCRIPTION
 
-Lists the kernel's hardware, software and cache events with their aliases and
-meanings. pmt opens each event on itself to fill the *Opens* column:
+Lists events with their meanings, in one table per kind. Unit masks stand under
+their event, and those that apply when none is named are marked *(default)*.
+
+```
+hardware    hw           the kernel's generic hardware events
+software    sw           events that the kernel counts itself
+cache       hwcache      the kernel's generic cache events
+pmu         sysfs        the aliases of each PMU, such as msr/tsc/
+native      pfmon        the CPU's built-in table
+vendor      intel        the vendor's names, where that table differs
+libpfm      pfm          libpfm4's names, on a CPU with no table
+papi        preset       PAPI's presets, with their formulas
+oprofile    operf        OProfile's names, where that table differs
+tracepoint  tracepoints  the kernel's tracepoints
+```
+
+With no argument, the last two kinds are summarised by topic or subsystem.
+
+A _PATTERN_ is a kind, a PMU, a topic, part of a name, the start of a word in a
+description, a glob for a whole name or description, or any spelling of a
+generic event. Letter case does not matter, and events that match any pattern
+are listed. A kind selects only itself, but for *cache*, which is also a topic
+and a word. The topics are *pipeline*, *frontend*, *branch*, *cache*, *tlb*,
+*memory*, *floating-point*, *stall*, *interconnect*, *transaction*, *system*
+and *other*. A tracepoint's topic is its subsystem.
+
+pmt opens each event of the first four kinds to fill the *Opens* column. Of each
+other kind it opens one, and names it under the table.
 
 *yes*
 	It can be counted. *pmt-test*(1) shows whether the count moves.
@@ -33,41 +61,57 @@ meanings. pmt opens each event on itself to fill the *Opens* column:
 One note for each obstacle gives its cause and remedy. Notes go to stderr, or
 into the pager when there is one.
 
-A _PATTERN_ is part of a name or alias, a glob that matches a whole one, any
-spelling of one event, or a kind: *hardware* (*hw*), *software* (*sw*) or
-*cache* (*hwcache*). Letter case does not matter. Events that match any pattern
-are listed, so *cache* also finds *cache-misses*, and *hwcache* does not.
-
 # OPTIONS
 
-*-j*, *--json*
-	Print an array with one object per event. The keys are *name*, *aliases*,
-	*kind*, *description*, *type* and *config* (of *perf_event_attr*),
-	*available* (true or false) and *status*: *available*, *user-only*,
-	*denied*, *unsupported* or *failed*. Each status but the first comes with a
-	*reason*.
+*--pmu*, *--unit* _NAME_
+	List only the events of this PMU. _NAME_ may be a glob.
 
-*--explain*
-	Show what each operand, an event list as after *-e*, would open.
-
-*--record*
-	With *--explain*, read the events as *pmt record* does.
+*--topic* _NAME_
+	List only this topic, or this subsystem of tracepoints. It may be a glob.
 
 *--model* _CPU_
-	Use the built-in table of this CPU.
+	Use the table, format and aliases of *barcelona*, *shanghai*, *istanbul*,
+	*haswell*, *haswell-ep* or *power7* in place of this CPU's.
+
+*--explain*
+	Show what each _SPEC_, a list as after *-e*, would open: the type and
+	configs, each field of the PMU's format, the meaning, the counters that can
+	count it, its other names, and a spelling to paste into perf. A raw code is
+	decoded to its name. The parts of a sum have their signs. Nothing is opened.
+
+*--record*
+	With *--explain*, read each _SPEC_ as *pmt record* does, not as *pmt stat*.
+	They differ only on OProfile's single number.
+
+*-j*, *--json*
+	Print one array, as described under *JSON*.
 
 # EVENT SYNTAX
 
 *pmt stat* and *pmt record* take a list of events after *-e*, which may be
 repeated. Commas, spaces or newlines separate the events, and a trailing comma
-is allowed. Results show each event as it was typed.
+is allowed. Results show each event as it was typed. Names match in any letter
+case; modifiers do not.
 
 ```
-list  = event { "," event }
-event = ( name | "r" hexadecimal ) [ ":" modifiers ]
+list  = item { "," item }
+item  = ( event | "{" list "}" ) [ ":" modifiers ]
+event = name { ":" qualifier }
+      | "r" hexadecimal
+      | ( pmu | name ) "/" term { "," term } "/" [ modifiers ]
+      | "mem:" address [ "/" length ] [ ":" access ]
+      | subsystem ":" tracepoint
+term  = name [ "=" value ]
 ```
 
-## Names
+Where dialects give one name different codes, the order is sysfs, the vendor's
+manual, libpfm4, OProfile. _Documentation/event-names.md_ lists those names, and
+_Documentation/migrating.md_ shows other tools' commands beside pmt's.
+
+The built-in encodings are checked against the kernel's, libpfm4's and the
+vendors' tables, not against what the silicon counts.
+
+## Generic names
 
 Names and aliases match in any letter case. *cpu-clock* and *task-clock* are
 shown in milliseconds. The kernel decides what a hardware or cache event counts
@@ -95,27 +139,164 @@ RESULT     access  refs  reference  ops
 As in perf, *L2* means the last level, whichever that is, and *branches* and
 *branch-misses* are the hardware events.
 
+## Old names
+
+perf's spellings of 2009 work: *cpu-clock-msecs*, *task-clock-msecs*,
+*CPU-migrations*, and _CACHE_-Cache-_OPERATION_ followed by *-Referencees* or
+*-Misses*, as in *L1-data-Cache-Load-Misses*.
+
+POWER7 has *stalled-cycles-fixed-point*, *-load-store*, *-instruction-fetch* and
+*-branch-unit*, also as *cmplu-stall-fxu*, *-lsu*, *-ifu* and *-bru*, and with
+*cmpl-* for *cmplu-*.
+
 ## Raw events
 
 *r*_NNNN_ or *r0x*_NNNN_ is a code of up to 64 bits from the CPU's manual. It
 reaches the kernel unchanged, as the config of a *PERF_TYPE_RAW* event. A wrong
-code usually opens and counts something else, or nothing.
+code usually opens and counts something else. If it sets mask bits that its
+event does not define, a note says what it decodes to and names a near code.
+
+## PMUs
+
+_PMU_/_TERM_,.../ names an event of a PMU in _/sys/bus/event_source/devices_, as
+in *msr/tsc/* or *cpu/event=0x1e0,umask=0xff/u*. A term is one of:
+
+_FIELD_[=_VALUE_]
+	A field in the PMU's _format_ folder, or *config*, *config1* or *config2*.
+	The default value is 1.
+
+_NAME_
+	One alias in its _events_ folder, with that alias's scale and unit. Its
+	hyphens and underscores match each other. A core PMU also takes any other
+	name of an event, or a raw code.
+
+*name*=_TEXT_
+	The name to show in results. It may be quoted.
+
+*period*=_N_, *freq*=_HZ_
+	How often *pmt record* samples this event.
+
+The last three also follow an event's name, as in *cycles/period=100000/*.
+
+The closing slash may be left out after a single alias, which then ends at a
+comma. An alias needs no PMU if only one family has it. _PMU_ may be a glob or
+a family, such as *uncore_imc* or *imc*; the counts of its members are added.
+On a hybrid CPU, a generic name or a raw code opens on each core PMU.
+
+## pfmon and vendor names
+
+_EVENT_:_MASK_:_MASK_ and _EVENT_._MASK_ name an event of the built-in table, or
+of libpfm4 on other CPUs. A mask may be a number. Where no mask of a group is
+named, the group's default applies; if it has none, the error lists the masks.
+
+```
+:c=N       count cycles with at least N occurrences
+:i         invert that comparison
+:e         count only the cycles in which it becomes true
+:t         Intel: count both threads of the core
+:ldlat=N   Intel: sample loads slower than N cycles
+:intx      Intel: count only within transactions
+:intxcp    Intel: leave out aborted transactions
+```
+
+A mask's name beats a modifier: *L2_LINES_IN:I* is a mask, and *:i=1* inverts.
+
+## PAPI presets
+
+A preset such as *PAPI_L1_DCM* follows PAPI's formula for the CPU. A sum or a
+difference opens one counter per operand and gives one result. On a CPU with no
+table, the common presets stand for generic events.
+
+## OProfile
+
+```
+NAME[:MASK[:KERNEL[:USER]]]         ocount's form, in pmt stat
+NAME:COUNT[:MASK[:KERNEL[:USER]]]   operf's form, in pmt record
+```
+
+_COUNT_ is the period, and _KERNEL_ and _USER_ are 0 or 1. A single number is a
+mask, except that in *pmt record* a decimal one is a period. Four numbers are
+always operf's form. OProfile's default mask applies with these numbers, and to
+names that no other table has. POWER7's suffix *\_GRP*_N_ is ignored.
+
+## Breakpoints
+
+*mem:*_ADDRESS_[/_LENGTH_][:*rwx*] counts reads, writes or executions of an
+address. The default is *rw* and 4 bytes, or the size of a long for *x*.
+
+## Tracepoints
+
+_SUBSYSTEM_:_NAME_, as in *sched:sched_switch*. Either part may be a glob, which
+gives one result per tracepoint. *--filter* applies to the tracepoints of the
+*-e* before it. They need a mounted and readable tracefs.
+
+## Groups
+
+The events of *{*_A_,_B_*}* are on the PMU at the same times, so their ratio is
+exact. Modifiers after the brace apply to each.
 
 ## Modifiers
 
-*u* counts in user mode, *k* in the kernel and *h* in the hypervisor. They
-combine, as in *cycles:uk*, and leave out the levels that are not named.
+```
+u k h   count in user mode, the kernel, the hypervisor
+p       precise samples; pp and ppp ask for more
+P       the most precision that opens
+G H     count only in guests, only in the host
+I       leave out idle time
+D       pin the event to the PMU
+e       give the group the PMU to itself
+W       break the group up if it does not open
+```
 
-An event without modifiers counts at every level. Where that is not permitted,
-pmt counts it in user mode and says so. It never changes levels that were typed.
+They combine, as in *cycles:ukp*. Levels that are not named are left out, and an
+event with none counts at every level. Where that is not permitted, pmt counts
+it in user mode and says so. It never changes levels that were typed.
 
 The kernel applies modifiers to the samples of *cpu-clock* and *task-clock*, but
 not to their counts.
 
+# JSON
+
+Codes are strings such as "0x1e0". What is unknown or does not apply is null.
+
+A list has one object per event and per unit mask, with nothing summarised:
+
+*name*, *aliases*, *kind*, *pmu*, *topic*, *description*
+	As in the text. A mask's name is _EVENT_:_MASK_; it adds *mask* and
+	*default*. A preset or a PMU's alias adds its *definition*.
+
+*type*, *config*, and *config1* unless it is 0
+	Of *perf_event_attr*. Null for a sum, and for an event that needs a mask.
+
+*available*, *status*, *reason*, *tried*
+	The status is *available*, *user-only*, *denied*, *unsupported* or *failed*;
+	all but the first have a reason. If *tried* is false, it is the status of
+	another event of the kind, or *untried*.
+
+*--explain* has one object per counter that would be opened:
+
+*spec*, *name*, *aliases*, *description*, *perf*
+	The text as typed, its best and other names, and a spelling for perf.
+
+*pmu*, *type*, *config*, *config1*, *config2*, *fields*, *cpus*
+	What opens, and where. A breakpoint has its address in *config1* and its
+	length in *config2*, and adds *access*.
+
+*period*, *freq*, *modifiers*
+	The first two are 0 unless the spec sets them. The modifiers are repeated as
+	*exclude_user*, *exclude_kernel*, *exclude_hv* and *precise_ip*.
+
+*sign*, *leader*, *unit*, *scale*
+	1 or -1 in its sum, the index of its group's leader, and a count's worth.
+
+*counters*, *flags*
+	The *general* and *fixed* counters that it is limited to, if it is; and any
+	of *precise*, *precise-only*, *taken-alone* and *node-wide*.
+
 # EXIT STATUS
 
-0 if any event was listed, 1 if none matches or the output cannot be written,
-and 2 for a usage error.
+0 on success; 1 if nothing matches, a _SPEC_ is wrong or the output cannot be
+written; and 2 for a usage error.
 
 # ENVIRONMENT
 
@@ -127,6 +308,12 @@ The misses of the level 1 caches, and all that concerns a TLB:
 
 ```
 pmt list 'L1-*-misses' tlb
+```
+
+What a code means on another CPU:
+
+```
+pmt list --model barcelona --explain r10000ffe0
 ```
 
 The names of the events that open here:
