@@ -3,10 +3,16 @@
 #include "base/str.h"
 
 extern const struct cpu_model barcelona_model, shanghai_model, istanbul_model;
-extern const struct cpu_model power7_model;
+extern const struct cpu_model haswell_model, haswell_ep_model, power7_model;
 
 const struct cpu_model *const cpu_models[] = {
-	&barcelona_model, &shanghai_model, &istanbul_model, &power7_model, NULL,
+	&barcelona_model,
+	&shanghai_model,
+	&istanbul_model,
+	&haswell_model,
+	&haswell_ep_model,
+	&power7_model,
+	NULL,
 };
 
 /* The first row that matches decides. */

@@ -38,6 +38,7 @@ enum model_flag {
 	ENTRY_PRECISE_ONLY = 1 << 5, /* meant only for that */
 	ENTRY_TAKEN_ALONE = 1 << 6, /* other general counters are not reliable beside it */
 	ENTRY_NODE_WIDE = 1 << 7, /* counts the work of every core of the node */
+	ENTRY_USER_ONLY = 1 << 8, /* the name, and not its code, leaves the kernel out */
 };
 
 /*

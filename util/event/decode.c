@@ -68,7 +68,7 @@ static bool consider(struct decoder *decoder, const char *name, enum rank rank)
 	struct native_encoding encoding;
 	SCOPED(strbuf) spec = { 0 };
 
-	if (!encodes(decoder, name, &encoding))
+	if (!encodes(decoder, name, &encoding) || encoding.levels_given)
 		return false;
 	strbuf_add_text(&spec, name);
 
@@ -199,9 +199,11 @@ static void find_names(struct decoder *decoder)
 static void find_presets(const struct decoder *decoder)
 {
 	struct native_encoding encoding;
+	struct error err;
 
 	for (const struct model_preset *preset = decoder->model->presets; preset->name; preset++)
-		if (!strchr(preset->formula, ' ') && encodes(decoder, preset->formula, &encoding) &&
+		if (!strchr(preset->formula, ' ') &&
+		    native_encode_operand(decoder->model, preset->formula, &encoding, &err) &&
 		    native_code_equal(encoding.code, decoder->code))
 			add_other_name(decoder->out, preset->name);
 }

@@ -87,6 +87,8 @@ static void use_name(struct native_encoding *out, const struct model_name *entry
 	out->description = entry->description;
 	out->counters = entry->counters;
 	out->flags = entry->flags;
+	if ((entry->flags & ENTRY_USER_ONLY) && !out->levels_given)
+		out->levels_given = out->exclude_kernel = true;
 }
 
 static void use_mask(struct native_encoding *out, const struct model_mask *mask)
@@ -312,7 +314,8 @@ bool native_knows(const struct cpu_model *model, const char *spec)
 	SCOPED(native_words) words = { 0 };
 
 	native_words_init(&words, model, spec);
-	return words.event || native_name_in(model, model->oprofile_names, words.name) ||
+	return words.event || native_name_in(model, model->vendor_names, words.name) ||
+	       native_name_in(model, model->oprofile_names, words.name) ||
 	       native_name_under(model, model->vendor_names, words.name);
 }
 
@@ -334,4 +337,13 @@ bool native_encode(const struct cpu_model *model, const char *spec, bool samplin
 	encoding->levels_given = words.levels_given;
 	encoding->period = words.period;
 	return use_names(&encoder) && use_number(&encoder, sampling) && use_settings(&encoder);
+}
+
+bool native_encode_operand(const struct cpu_model *model, const char *spec,
+			   struct native_encoding *encoding, struct error *err)
+{
+	struct cpu_model without_vendor = *model;
+
+	without_vendor.vendor_names = NULL;
+	return native_encode(&without_vendor, spec, false, encoding, err);
 }

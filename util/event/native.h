@@ -26,3 +26,6 @@ bool native_knows(const struct cpu_model *model, const char *spec);
 /* When `sampling`, a lone decimal number is a period. */
 bool native_encode(const struct cpu_model *model, const char *spec, bool sampling,
 		   struct native_encoding *encoding, struct error *err);
+/* For an operand of a PAPI preset, which means libpfm4's event even if the vendor's differs. */
+bool native_encode_operand(const struct cpu_model *model, const char *spec,
+			   struct native_encoding *encoding, struct error *err);

@@ -48,6 +48,7 @@ static enum lookup resolve_native(const struct event_spec *spec, struct machine 
 	event->attr.exclude_kernel = encoding.exclude_kernel;
 	event->attr.exclude_hv = encoding.levels_given;
 	event->levels_given = encoding.levels_given;
+	event->node_wide = encoding.flags & ENTRY_NODE_WIDE;
 	add_notes(model, spec, &encoding, resolution->notes);
 	return LOOKUP_FOUND;
 }

@@ -121,10 +121,11 @@ static bool add_formula(const struct cpu_model *model, const char *formula,
 	for (size_t i = 0; i < words.len; i += 2) {
 		struct native_encoding encoding;
 
-		if (!native_encode(model, words.at[i], false, &encoding, err))
+		if (!native_encode_operand(model, words.at[i], &encoding, err))
 			return false;
 		resolution_add(resolution, PERF_TYPE_RAW, encoding.code.config);
 		vector_last(&resolution->events)->attr.config1 = encoding.code.config1;
+		vector_last(&resolution->events)->node_wide = encoding.flags & ENTRY_NODE_WIDE;
 		if (i && str_equal(words.at[i - 1], "-"))
 			vector_last(&resolution->events)->sign = -1;
 	}

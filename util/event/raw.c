@@ -17,8 +17,7 @@ static enum lookup resolve_raw(const struct event_spec *spec, struct machine *ma
 		return LOOKUP_UNKNOWN;
 	if (is_hexadecimal && parse_digits(digits, length, 16, &config)) {
 		resolution_add(resolution, PERF_TYPE_RAW, config);
-		resolution->meaning = raw_code_review(machine, name, config, resolution->arena,
-						      resolution->notes);
+		raw_code_review(machine, name, config, resolution);
 		return LOOKUP_FOUND;
 	}
 	error_set(err, 0, "raw event '%s' is %s", name,

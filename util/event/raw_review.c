@@ -142,13 +142,14 @@ static void review(const struct cpu_model *model, const char *typed, uint64_t co
 	hint_near_codes(&near, note);
 }
 
-const char *raw_code_review(struct machine *machine, const char *typed, uint64_t config,
-			    struct arena *arena, struct notes *notes)
+void raw_code_review(struct machine *machine, const char *typed, uint64_t config,
+		     struct resolution *resolution)
 {
 	SCOPED(decoding) decoding = { 0 };
 
 	decoding_init_on(&decoding, machine, config, 0);
 	if (machine_model(machine))
-		review(machine_model(machine), typed, config, &decoding, notes);
-	return arena_strdup(arena, decoding.spec);
+		review(machine_model(machine), typed, config, &decoding, resolution->notes);
+	resolution->meaning = arena_strdup(resolution->arena, decoding.spec);
+	vector_last(&resolution->events)->node_wide = decoding.flags & ENTRY_NODE_WIDE;
 }

@@ -2,9 +2,8 @@
  */
 #pragma once
 
-#include "base/notes.h"
-#include "host/machine.h"
+#include "event/provider.h"
 
-/* Returns the name of the code in `arena`, or NULL. Adds a note about `typed` if it looks wrong. */
-const char *raw_code_review(struct machine *machine, const char *typed, uint64_t config,
-			    struct arena *arena, struct notes *notes);
+/* Says what the code, just added to `resolution`, means. Adds a note if `typed` looks wrong. */
+void raw_code_review(struct machine *machine, const char *typed, uint64_t config,
+		     struct resolution *resolution);
