@@ -238,20 +238,22 @@ static bool refuse(const struct search *search, struct machine *machine, struct 
 	    (query->topic && refuse_filter(search, "topic", query->topic,
 					   offsetof(struct catalog_entry, topic), err))) {
 		/* It has said which filter is wrong. */
-	} else if (query->pmu || query->topic) {
+	} else if (!pattern || query->pmu || query->topic) {
 		error_set(err, 0, "no event matches all of that");
 		error_hint(err, "try without %s", query->topic ? "--topic" : "--pmu");
 	} else if (pattern->kind) {
 		error_set(err, 0, "no events of the kind '%s' here", pattern->kind->name);
 		if (!search->unlisted.len && pattern->kind->in_tables)
-			error_hint(err, "--model shows those of another CPU");
+			error_hint(err, "try 'pmt list libpfm', or --model for another CPU");
 	} else {
 		error_set(err, 0, "no event matches '%s'", pattern->text);
 		hint_for_word(search, pattern->text, machine, err);
 	}
 	vector_for_each(const struct note, note, &search->unlisted) {
-		error_hint(err, "%s", note->text);
-		if (note->hint && pattern && pattern->kind)
+		bool asked_for = pattern && pattern->kind;
+
+		error_hint(err, "%s%s", asked_for ? "" : "some were not searched: ", note->text);
+		if (note->hint && asked_for)
 			error_hint(err, "%s", note->hint);
 	}
 	return false;

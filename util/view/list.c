@@ -72,7 +72,7 @@ static void add_meaning(struct table *table, const struct catalog_entry *entry)
 	if (entry->description)
 		strbuf_add_text(&meaning, entry->description);
 	if (entry->definition)
-		strbuf_add_item(&meaning, ": ", entry->definition);
+		strbuf_add_item(&meaning, " = ", entry->definition);
 	table_add_text(table, meaning.at);
 }
 
@@ -134,9 +134,10 @@ static void write_folded(const struct section *section, const struct text_output
 	for (size_t i = 0; i < section->count; i++) {
 		uint32_t topic = intern_string(&topics, section->entries[i].topic);
 
-		if (topic == counts.len)
-			vector_push(&counts, 0);
-		counts.at[topic]++;
+		if (topic < counts.len)
+			counts.at[topic]++;
+		else
+			vector_push(&counts, 1);
 	}
 	for (uint32_t i = 0; i < counts.len; i++)
 		strbuf_printf(&text, "%s%s(%u)", i ? " " : "", interner_get(&topics, i),
