@@ -31,6 +31,13 @@ def test_text_gives_fields_constraints_and_other_names(sh):
         assert re.search(f"^  {row}", text, re.M)
 
 
+def test_a_label_does_not_replace_the_spec(sh):
+    spec = "cpu/event=0xc1,name=uops,period=1000/"
+    [counter] = explained(sh, "barcelona", spec)
+    assert (counter["spec"], counter["name"], counter["period"]) == (spec, "uops", 1000)
+    assert "RETIRED_UOPS" in counter["aliases"]
+
+
 def test_a_sum_shows_its_signs(sh):
     assert [(counter["sign"], counter["name"]) for counter in explained(sh, "power7", "PAPI_L1_DCR")
             ] == [(1, "PM_LD_REF_L1"), (-1, "PM_LD_MISS_L1")]

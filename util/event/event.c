@@ -75,10 +75,11 @@ static bool continues_term(const struct event *event, const struct event *previo
 	       event->pmu > previous->pmu;
 }
 
-static void add_name(struct event_list *list, const char *text, const struct resolution *resolution,
-		     const struct event *events, size_t count)
+static void add_name(struct event_list *list, const struct event_spec *spec, const char *text,
+		     const struct resolution *resolution, const struct event *events, size_t count)
 {
 	struct event_name name = {
+		.spec = spec->text,
 		.text = text,
 		.meaning = resolution->meaning,
 		.first = list->events.len,
@@ -118,10 +119,10 @@ static bool add_spec(struct event_list *list, const struct event_spec *spec,
 	vector_for_each(struct event, event, &resolution.events) {
 		modifiers_apply(&modifiers, event);
 		if (resolution.name_per_event)
-			add_name(list, event->name, &resolution, event, 1);
+			add_name(list, spec, event->name, &resolution, event, 1);
 	}
 	if (!resolution.name_per_event)
-		add_name(list, label ? label->value.text : spec->text, &resolution,
+		add_name(list, spec, label ? label->value.text : spec->text, &resolution,
 			 resolution.events.at, resolution.events.len);
 	return true;
 }

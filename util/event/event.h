@@ -29,7 +29,8 @@ struct event {
 
 /* What the user asked for, and one row of results: events `first` to `first + count - 1`. */
 struct event_name {
-	const char *text; /* as typed, or from name= */
+	const char *spec; /* as typed */
+	const char *text; /* the same, or from name=, or what a glob matched */
 	const char *meaning; /* the table's name for a raw code, or NULL */
 	size_t first, count;
 	const char *unit; /* "msec", "Joules", or "" for a plain count */

@@ -201,7 +201,7 @@ void explanation_init(struct explanation *explanation, const struct event_name *
 	else if (type < ARRAY_SIZE(fixed_type_names))
 		explanation->pmu_name = fixed_type_names[type];
 	explanation->modifiers = spell_modifiers(event, &explanation->arena);
-	if (!str_equal(name->text, event->name))
+	if (!str_equal(name->text, name->spec))
 		add_name(explanation, name->text);
 	add_generic_names(explanation);
 	add_decoded_names(explanation, machine);

@@ -9,7 +9,7 @@
 
 struct explanation {
 	const struct event *event;
-	const char *name; /* the one given with name=, or else the best that its encoding has */
+	const char *name; /* from name= or a glob, or else the best that its encoding has */
 	const char *description; /* or NULL */
 	struct strings other_names;
 	const char *pmu_name; /* NULL if its type is no PMU's */

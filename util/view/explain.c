@@ -171,7 +171,7 @@ static void write_block(const struct subject *subject, const struct text_output 
 	if (is_part)
 		text_printf(out, STYLE_BOLD, "  %c %s\n", explanation->event->sign < 0 ? '-' : '+',
 			    explanation->name);
-	else if (!str_equal(explanation->name, explanation->event->name))
+	else if (!str_equal(explanation->name, subject->name->spec))
 		write_row(&block, "name", explanation->name);
 	write_row(&block, "meaning", explanation->description);
 	write_attr(&block, explanation);
@@ -189,7 +189,7 @@ void explain_write_text(const struct event_list *list, struct machine *machine,
 	vector_for_each(const struct event_name, name, &list->names) {
 		if (name != list->names.at)
 			text_printf(out, STYLE_PLAIN, "\n");
-		text_printf(out, STYLE_BOLD, "%s\n", list->events.at[name->first].name);
+		text_printf(out, STYLE_BOLD, "%s\n", name->spec);
 		for (size_t i = name->first; i < name->first + name->count; i++) {
 			SCOPED(subject) subject = subject_of(list, name, i, machine);
 
@@ -253,7 +253,7 @@ static void write_object(struct json *json, const struct subject *subject)
 	if (event->pmu)
 		cpuset_format(&event->pmu->cpus, &cpus);
 	json_begin_object(json, NULL);
-	json_string(json, "spec", event->name);
+	json_string(json, "spec", subject->name->spec);
 	json_string(json, "name", explanation->name);
 	json_string(json, "pmu", explanation->pmu_name);
 	json_attr(json, explanation);
