@@ -54,7 +54,7 @@ const struct model_name haswell_intel_names[] = {
 	{ "UOPS_RETIRED.TOTAL_CYCLES", 0x108001c2,
 	  "all cycles, as those that retire fewer than 16 micro-ops" },
 	{ "BR_INST_RETIRED.NEAR_CALL_R3", 0x2c4,
-	  "calls retired; add :u to count only those in user code", .flags = PRECISE },
+	  "calls retired in user code", .flags = PRECISE | ENTRY_USER_ONLY },
 	{ "BR_INST_RETIRED.ALL_BRANCHES_PEBS", 0x4c4, "branches retired, for precise sampling",
 	  .flags = PRECISE_ONLY },
 	{ "BR_MISP_RETIRED.ALL_BRANCHES_PEBS", 0x4c5,

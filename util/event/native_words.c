@@ -78,8 +78,11 @@ static bool set_level(struct sorter *sorter, const struct native_word *word, enu
 
 static const struct native_field *field_named(const struct cpu_model *model, const char *word)
 {
+	/* Without a value, the field 'any' would swallow Intel's INST_RETIRED.ANY. */
+	bool has_value = strchr(word, '=');
+
 	for (const struct native_field *field = native_fields; field->name; field++)
-		if ((is_key(word, field->modifier) || is_key(word, field->name)) &&
+		if ((is_key(word, field->modifier) || (has_value && is_key(word, field->name))) &&
 		    native_has_format(model, field->name))
 			return field;
 	return NULL;

@@ -139,9 +139,9 @@ static void refuse_preset(const struct papi_preset *preset, struct error *err)
 	for (const struct cpu_model *const *model = cpu_models; *model; model++)
 		if (formula_on(*model, preset))
 			strbuf_add_item(&models, ", ", (*model)->name);
-	error_set(err, 0, "pmt has no definition of %s (%s) for this CPU", preset->name,
+	error_set(err, 0, "%s (%s) has no definition for this CPU", preset->name,
 		  preset->description);
-	error_hint(err, "it has one for --model %s", strbuf_text(&models));
+	error_hint(err, "these have one: %s (see --model)", strbuf_text(&models));
 	error_hint(err, "'pmt list' shows this CPU's events");
 }
 

@@ -111,9 +111,8 @@ static void hint_near_codes(const struct near_codes *near, struct note *note)
 /* A valid code is suspect if a digit of another event's number has slid into its counter mask. */
 static bool has_slid(const struct near_codes *near)
 {
-	return near->slip == SLIP_DROPPED && near->count == 1 &&
-	       native_event_number(near->model, near->codes[0]) !=
-		       native_event_number(near->model, near->typed);
+	return near->slip == SLIP_DROPPED && native_event_number(near->model, near->codes[0]) !=
+						     native_event_number(near->model, near->typed);
 }
 
 static void review(const struct cpu_model *model, const char *typed, uint64_t config,
