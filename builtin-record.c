@@ -5,13 +5,14 @@
 #include "base/str.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "command/events.h"
 #include "sample/recorder.h"
 
 #define DEFAULT_OUTPUT "perf.data"
 #define LARGEST_RING_BYTES (UINT64_C(1) << 30)
 
 struct record_options {
-	struct strings events;
+	struct event_options events;
 	const char *frequency, *ring_size, *output;
 	uint64_t period;
 	bool strict, quiet;
@@ -21,7 +22,7 @@ struct record_options {
 #define FIELD(name) OPT_FIELD(struct record_options, name)
 
 static const struct option_spec record_option_specs[] = {
-	{ 'e', "event", "LIST", "sample these events (default: cycles)", FIELD(events) },
+	{ OPT_GROUP(struct record_options, events, event_option_specs) },
 	{ 'F', "freq", "HZ", "take HZ samples a second, or 'max' (default: 4000)",
 	  FIELD(frequency) },
 	{ 'c', "count", "N", "take a sample every N events instead", FIELD(period), .min = 1,
@@ -49,7 +50,7 @@ static bool parse_rate(const struct record_options *options, struct sample_rate 
 	if (options->period)
 		rate->period = options->period;
 	else if (!text)
-		rate->frequency_hz = DEFAULT_FREQUENCY_HZ;
+		return true;
 	else if (str_equal_nocase(text, "max"))
 		rate->frequency_hz = HIGHEST_FREQUENCY;
 	else if (!parse_count(text, &rate->frequency_hz) || !rate->frequency_hz) {
@@ -76,16 +77,6 @@ static bool parse_ring_size(const char *text, uint64_t *bytes, struct error *err
 	}
 	*bytes = count * unit;
 	return true;
-}
-
-static bool parse_events(const struct strings *lists, struct machine *machine,
-			 struct event_list *events, struct error *err)
-{
-	for (size_t i = 0; i < lists->len; i++) {
-		if (!event_list_parse(events, machine, lists->at[i], err))
-			return false;
-	}
-	return lists->len || event_list_parse(events, machine, "cycles", err);
 }
 
 /* Option parsing reorders argv, so the words as they were typed come from the kernel. */
@@ -175,6 +166,8 @@ static int record(const struct record_options *options, const struct sampler_req
 
 	if (!options->quiet)
 		print_opening(options, sampler);
+	if (!sampler_start(sampler, err))
+		return EXIT_OWN_FAILURE;
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
 
@@ -195,12 +188,12 @@ static int run_record(const void *parsed, struct operands operands, struct error
 {
 	const struct record_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
-	SCOPED(event_list) events = { 0 };
+	SCOPED(event_list) events = { .sampling = true };
 	struct sampler_request request = { .events = &events, .strict = options->strict };
 
 	if (!parse_rate(options, &request.rate, err) ||
 	    !parse_ring_size(options->ring_size, &request.ring_bytes, err) ||
-	    !parse_events(&options->events, machine, &events, err))
+	    !event_options_resolve(&options->events, "cycles", machine, &events, err))
 		return EXIT_OWN_FAILURE;
 	if (!operands.len) {
 		error_set(err, 0, "no command to record");
@@ -227,7 +220,7 @@ const struct command record_command = {
 		"--uid -W --weight -z --compression-level --affinity --aio --all-cgroups "
 		"--all-kernel --all-user --aux-sample --buildid-all --buildid-mmap "
 		"--code-page-size --control --data-page-size --debuginfod --dry-run "
-		"--exclude-perf --filter --group --kcore --kernel-callchains --max-size "
+		"--exclude-perf --group --kcore --kernel-callchains --max-size "
 		"--mmap-flush --namespaces --no-bpf-event --no-buffering --num-thread-synthesize "
 		"--off-cpu --overwrite --per-thread --phys-data --proc-map-timeout "
 		"--running-time --sample-cpu --sample-identifier --strict-freq --switch-events "

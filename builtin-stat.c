@@ -2,12 +2,13 @@
 #include "base/str.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "command/events.h"
 #include "count/caveats.h"
 #include "count/meter.h"
 #include "view/stat.h"
 
 struct stat_options {
-	struct strings events;
+	struct event_options events;
 	const char *separator;
 	const char *output;
 	bool json, strict;
@@ -17,7 +18,7 @@ struct stat_options {
 #define FIELD(name) OPT_FIELD(struct stat_options, name)
 
 static const struct option_spec stat_option_specs[] = {
-	{ 'e', "event", "LIST", "count these events; see 'pmt list'", FIELD(events) },
+	{ OPT_GROUP(struct stat_options, events, event_option_specs) },
 	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
 	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
 	  .alias = "json" },
@@ -53,17 +54,6 @@ static bool choose_format(const struct stat_options *options, struct stat_view *
 	return true;
 }
 
-static bool choose_events(const struct strings *lists, struct machine *machine,
-			  struct event_list *events, struct error *err)
-{
-	if (!lists->len)
-		return event_list_parse(events, machine, default_events, err);
-	for (size_t i = 0; i < lists->len; i++)
-		if (!event_list_parse(events, machine, lists->at[i], err))
-			return false;
-	return true;
-}
-
 static bool print_results(const struct stat_view *view, const struct counts *counts,
 			  struct output *output, struct error *err)
 {
@@ -86,7 +76,7 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	SCOPED(event_list) events = { 0 };
 	SCOPED(output) output = { 0 };
 
-	if (!choose_events(&options->events, machine, &events, err) ||
+	if (!event_options_resolve(&options->events, default_events, machine, &events, err) ||
 	    !output_open(&output, options->output, stderr, false, err))
 		return EXIT_OWN_FAILURE;
 
@@ -95,7 +85,7 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	OWNED(meter) *meter = target ? meter_new(&request, target, machine, err) : NULL;
 	SCOPED(counts) counts = { 0 };
 
-	if (!meter)
+	if (!meter || !meter_start(meter, err))
 		return EXIT_OWN_FAILURE;
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
@@ -142,7 +132,7 @@ const struct command stat_command = {
 	.perf_only = "-a --all-cpus -A --no-aggr -b --bpf-prog -C --cpu -D --delay -d --detailed "
 		     "-G --cgroup -g --group -I --interval-print -i --no-inherit -M --metrics "
 		     "-n --null -p --pid -r --repeat -S --sync -t --tid -T --transaction "
-		     "--all-kernel --all-user --append --bpf-counters --control --cputype --filter "
+		     "--all-kernel --all-user --append --bpf-counters --control --cputype "
 		     "--for-each-cgroup --hybrid-merge --interval-clear --interval-count --iostat "
 		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "
 		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster --per-core "

@@ -21,13 +21,23 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 
 *-e*, *--event* _LIST_
 	Sample these events, separated by commas; see *pmt-list*(1). May be
-	repeated. The default is *cycles*.
+	repeated. The default is *cycles*. An event's own *period=* or *freq=* wins
+	over *-F* and *-c*. On a hybrid CPU each core PMU gives a profile of its own.
+	A sum of events, such as some PAPI presets, cannot be sampled.
+
+*--filter* _TEST_
+	Keep only the hits that pass _TEST_, such as *'fd == 1'*, of the tracepoints in the *-e*
+	before it. The kernel evaluates the test.
+
+*--model* _NAME_
+	Use the event names of another CPU: see *pmt-list*(1). Its events open as raw codes, and a
+	note warns if it is not the real CPU.
 
 *-F*, *--freq* _HZ_
 	Take _HZ_ samples per second of CPU time, such as *997*, *10k* or *max*. The
 	kernel adapts the period, and each sample is weighted by its own. A rate
 	above *kernel.perf_event_max_sample_rate* is lowered to it, with a note. The
-	default is 4000.
+	default is 4000; tracepoints and breakpoints are sampled at every hit.
 
 *-c*, *--count* _N_
 	Take a sample every _N_ events instead. Each thread counts separately on

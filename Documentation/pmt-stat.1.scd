@@ -22,6 +22,14 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 *-e*, *--event* _LIST_
 	Count these events, separated by commas. May be repeated. See *pmt-list*(1).
 
+*--filter* _TEST_
+	Keep only the hits that pass _TEST_, such as *'fd == 1'*, of the tracepoints in the *-e*
+	before it. The kernel evaluates the test.
+
+*--model* _NAME_
+	Use the event names of another CPU: see *pmt-list*(1). Its events open as raw codes, and a
+	note warns if it is not the real CPU.
+
 *-x*, *--field-separator* _SEP_
 	Print CSV with _SEP_ between the fields. *\\t* stands for a tab.
 
@@ -34,7 +42,7 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 
 *-v*, *--verbose*
 	Add a note for each event with its type and config, its raw count, and the time for which it
-	ran and was enabled.
+	ran and was enabled. This shows the terms of a sum, and the parts on a hybrid CPU.
 
 *--strict*
 	Do not start the command if an event is not supported or not permitted, and fail afterwards
@@ -52,7 +60,7 @@ A count that is missing is never shown as 0. A note gives the cause of each of t
 	hardware events.
 
 <not permitted>
-	This user may not count it.
+	This user may not count it. If that holds for every event, the command is not run.
 
 <not counted>
 	The event opened and never ran, because no hardware counter was free. Or the program is
@@ -73,6 +81,21 @@ A count that is missing is never shown as 0. A note gives the cause of each of t
 	Context switches happen in the kernel, so a counter that excludes it would read 0. The count
 	comes from *wait4*(2) instead. It lacks children that were not waited for.
 	cpu-migrations has no such stand-in, and is left without a value.
+
+(whole system), (whole node)
+	The count includes other programs' work. A PMU outside the cores, such as a memory
+	controller, is opened once on each CPU that it names; this takes privilege. AMD's northbridge
+	events are shared by the cores of a node.
+
+(cpu_core only)
+	On a hybrid CPU, an event opens on each core PMU and the unscaled parts are added. The total
+	is scaled only if the parts together ran for less than the whole time. An event that one PMU
+	alone counts leaves out the other CPUs, and is never scaled.
+
+The events of a group are counted together or not at all. One that does not fit its group is not
+supported, unless the group is weak (*:W*): then all are counted apart. A raw code is followed by
+its name, where the CPU's table has one. A difference, such as some PAPI presets, can come out
+below zero.
 
 User and system time come from *wait4*(2) as well.
 
@@ -113,8 +136,8 @@ percentage under 100 marks a scaled count. On stderr, notes follow as lines that
 
 *-j* prints the same under perf's keys: *counter-value* (a string), *unit*, *event*,
 *event-runtime*, *pcnt-running*, *metric-value* and *metric-unit*. A key with no value is left
-out. Where they apply, a row adds *"scaled":true*, *"user-only":true*, *"source":"rusage"* and the
-*reason* for a missing count. Three rows with the key *metric* follow: *elapsed_time*,
+out. Where they apply, a row adds *"scaled":true*, *"user-only":true*, *"source":"rusage"*, what it
+*covers*, the *meaning* of a raw code, and the *reason* for a missing count. Three rows with the key *metric* follow: *elapsed_time*,
 *user_time* and *system_time*, in seconds. On stderr, notes follow as rows with *note* and *hint*.
 
 # EXIT STATUS

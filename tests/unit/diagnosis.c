@@ -88,7 +88,7 @@ TEST(long_lists_of_names_are_cut)
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		counters[i] = (struct counter){ &events[i], .state = COUNTER_DENIED,
 						.reason = reason };
-	counters_explain(counters, ARRAY_SIZE(counters), NULL, &notes);
+	counters_explain(counters, ARRAY_SIZE(counters), &notes);
 	assert_int_equal(notes.len, 1);
 	assert_string_equal(notes.at[0].text, "a, b, c, d, e and 2 more are not permitted: why");
 }

@@ -15,6 +15,7 @@ void option_list_add(struct option_list *list, const struct option_spec *specs, 
 		}
 		vector_push(list, *specs);
 		vector_last(list)->offset += offset;
+		vector_last(list)->after += offset;
 	}
 }
 
@@ -80,6 +81,11 @@ static bool set_real(const struct option_spec *spec, double *field, const char *
 	return error_hint(err, "the most is %" PRIu64, spec->max);
 }
 
+static struct strings *list_at(void *options, size_t offset)
+{
+	return (void *)((char *)options + offset);
+}
+
 bool option_set(const struct option_spec *spec, void *options, const char *typed, const char *value,
 		struct error *err)
 {
@@ -105,6 +111,10 @@ bool option_set(const struct option_spec *spec, void *options, const char *typed
 	case OPTION_LIST:
 		vector_push((struct strings *)field, value);
 		return true;
+	case OPTION_MARKED_LIST:
+		vector_push((struct marked_strings *)field,
+			    (struct marked_string){ value, list_at(options, spec->after)->len });
+		return true;
 	default:
 		return true;
 	}
@@ -112,7 +122,12 @@ bool option_set(const struct option_spec *spec, void *options, const char *typed
 
 void options_release(const struct option_list *list, void *options)
 {
-	vector_for_each(const struct option_spec, spec, list)
+	vector_for_each(const struct option_spec, spec, list) {
+		void *field = (char *)options + spec->offset;
+
 		if (spec->type == OPTION_LIST)
-			strings_release((void *)((char *)options + spec->offset));
+			strings_release(field);
+		else if (spec->type == OPTION_MARKED_LIST)
+			vector_release((struct marked_strings *)field);
+	}
 }

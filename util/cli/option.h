@@ -12,6 +12,7 @@
  *	double			a number
  *	const char *		the last value given, borrowed from argv
  *	struct strings		every value given
+ *	struct marked_strings	the same, each with the length of the list at offset .after by then
  */
 #pragma once
 
@@ -20,6 +21,14 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+
+/* A value that applies to what came before it, as --filter does to -e. */
+struct marked_string {
+	const char *text;
+	size_t mark;
+};
+
+VECTOR_TYPE(marked_strings, struct marked_string);
 
 enum option_type {
 	OPTION_END,
@@ -30,6 +39,7 @@ enum option_type {
 	OPTION_REAL,
 	OPTION_TEXT,
 	OPTION_LIST,
+	OPTION_MARKED_LIST,
 	OPTION_IGNORED,
 	OPTION_GROUP,
 };
@@ -40,7 +50,7 @@ struct option_spec {
 	const char *argument; /* its placeholder in the help; NULL if it takes none */
 	const char *help;
 	enum option_type type;
-	size_t offset;
+	size_t offset, after;
 	const char *preset; /* parsed before the command line */
 	const char *implied; /* the value if none is attached, which makes the argument optional */
 	bool (*recognises)(
@@ -60,7 +70,8 @@ struct option_spec {
 			 uint64_t: OPTION_U64,				\
 			 double: OPTION_REAL,				\
 			 const char *: OPTION_TEXT,			\
-			 struct strings: OPTION_LIST),			\
+			 struct strings: OPTION_LIST,			\
+			 struct marked_strings: OPTION_MARKED_LIST),	\
 	.offset = offsetof(options, field)
 /* clang-format on */
 /* Accepted for the sake of existing scripts. */

@@ -37,14 +37,17 @@ static void note_not_counted(struct counts *counts, const char *reason)
 	SCOPED(strbuf) names = { 0 };
 	bool waited = false;
 
-	for (size_t i = 0; i < counts->events->events.len; i++) {
-		const struct reading *reading = &counts_total(counts)->readings[i];
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_tally(counts, counts_total(counts), name);
 
-		if (reading->status != READING_NOT_COUNTED ||
-		    !str_equal(counts->facts[i].reason, reason))
+		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason))
 			continue;
-		strbuf_add_item(&names, ", ", counts->events->events.at[i].name);
-		waited |= reading->enabled_ns && !reading->running_ns;
+		strbuf_add_item(&names, ", ", name->text);
+		for (size_t i = name->first; i < name->first + name->count; i++) {
+			const struct reading *reading = &counts_total(counts)->readings[i];
+
+			waited |= reading->enabled_ns && !reading->running_ns;
+		}
 	}
 
 	struct note *note = notes_add(&counts->notes, "no count of %s: %s", strbuf_text(&names),
@@ -59,10 +62,17 @@ void counts_add_caveats(struct counts *counts)
 	int signal = counts->outcome.signal;
 
 	note_scaled(counts);
-	/* Events with one reason give the same note, which is kept once. */
-	for (size_t i = 0; i < counts->events->events.len; i++)
-		if (counts_total(counts)->readings[i].status == READING_NOT_COUNTED)
-			note_not_counted(counts, counts->facts[i].reason);
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_tally(counts, counts_total(counts), name);
+
+		/* Names with one reason give the same note, which is kept once. */
+		if (tally.status == READING_NOT_COUNTED)
+			note_not_counted(counts, tally.facts.reason);
+		else if (tally.count < 0)
+			notes_add(&counts->notes,
+				  "%s is a difference of counts, and is too small to tell from their error",
+				  name->text);
+	}
 	if (signal)
 		notes_add(&counts->notes, "the command was killed by signal %d (%s)", signal,
 			  strsignal(signal));

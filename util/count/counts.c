@@ -5,9 +5,32 @@
 /* What read() gives for one event with both times. */
 enum { WORD_VALUE, WORD_ENABLED, WORD_RUNNING, WORD_COUNT };
 
+static void settle(struct reading *reading)
+{
+	reading->status = reading->running_ns ? READING_COUNTED : READING_NOT_COUNTED;
+}
+
+void reading_add(struct reading *sum, const struct reading *more)
+{
+	sum->value += more->value;
+	sum->enabled_ns += more->enabled_ns;
+	sum->running_ns += more->running_ns;
+	settle(sum);
+}
+
+void reading_join(struct reading *sum, const struct reading *view)
+{
+	sum->value += view->value;
+	sum->enabled_ns = MAX(sum->enabled_ns, view->enabled_ns);
+	sum->running_ns = MIN(sum->running_ns + view->running_ns, sum->enabled_ns);
+	settle(sum);
+}
+
 bool reading_take(const struct counter *counter, struct reading *reading, struct error *err)
 {
-	*reading = (struct reading){ 0 };
+	struct reading task = { 0 };
+
+	*reading = task;
 	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
 		uint64_t words[WORD_COUNT];
 		ssize_t count = perf_fd_read(descriptor->fd, words, WORD_COUNT);
@@ -20,11 +43,15 @@ bool reading_take(const struct counter *counter, struct reading *reading, struct
 		if (count != WORD_COUNT)
 			return error_set(err, count < 0 ? errno : EIO,
 					 "cannot read the count of '%s'", counter->event->name);
-		reading->value += words[WORD_VALUE];
-		reading->enabled_ns += words[WORD_ENABLED];
-		reading->running_ns += words[WORD_RUNNING];
+		reading_join(&task, &(struct reading){ .value = words[WORD_VALUE],
+						       .enabled_ns = words[WORD_ENABLED],
+						       .running_ns = words[WORD_RUNNING] });
+		if (descriptor == vector_last(&counter->descriptors) || descriptor->place.tid == -1 ||
+		    descriptor->place.tid != descriptor[1].place.tid) {
+			reading_add(reading, &task);
+			task = (struct reading){ 0 };
+		}
 	}
-	reading->status = reading->running_ns ? READING_COUNTED : READING_NOT_COUNTED;
 	return true;
 }
 
@@ -82,28 +109,61 @@ static double running_percent(const struct reading *reading)
 	return 100 * (double)reading->running_ns / (double)reading->enabled_ns;
 }
 
+/* One term of a name's sum: an event, or its parts on the PMUs of a hybrid CPU. */
+struct term {
+	struct reading reading;
+	struct count_facts facts;
+	size_t end; /* the index after its last event */
+};
+
+static bool is_refused(const struct reading *reading)
+{
+	return reading->status == READING_UNSUPPORTED || reading->status == READING_DENIED;
+}
+
+static struct term gather_term(const struct counts *counts, const struct scope *scope, size_t first)
+{
+	const struct event_list *list = counts->events;
+	struct term term = { scope->readings[first], counts->facts[first], first + 1 };
+
+	for (; term.end < list->events.len && list->events.at[term.end].continues_term; term.end++) {
+		const struct reading *part = &scope->readings[term.end];
+
+		if (is_refused(&term.reading))
+			term = (struct term){ *part, counts->facts[term.end], term.end };
+		else if (!is_refused(part))
+			(term.facts.system_wide ? reading_add : reading_join)(&term.reading, part);
+	}
+	return term;
+}
+
 struct tally counts_tally(const struct counts *counts, const struct scope *scope,
 			  const struct event_name *name)
 {
 	struct tally tally = { .name = name, .status = READING_COUNTED };
 	__int128_t sum = 0;
 
-	tally.facts = counts->facts[name->first];
-	for (size_t i = name->first; i < name->first + name->count; i++) {
-		const struct reading *reading = &scope->readings[i];
+	for (size_t i = name->first; i < name->first + name->count;) {
+		struct term term = gather_term(counts, scope, i);
+		const struct reading *reading = &term.reading;
 
 		if (reading->status != READING_COUNTED)
 			return (struct tally){ .name = name,
 					       .status = reading->status,
-					       .facts.reason = counts->facts[i].reason };
+					       .facts.reason = term.facts.reason };
+		if (i == name->first)
+			tally.facts = term.facts;
 		sum += (__int128_t)reading_estimate(reading) * counts->events->events.at[i].sign;
-		tally.facts.user_only |= counts->facts[i].user_only;
+		tally.facts.user_only |= term.facts.user_only;
+		tally.facts.covers = tally.facts.covers ? tally.facts.covers : term.facts.covers;
 		tally.scaled |= is_partial(reading);
 		if (i == name->first || running_percent(reading) < tally.running_percent) {
 			tally.running_percent = running_percent(reading);
 			tally.running_ns = reading->running_ns;
 		}
+		i = term.end;
 	}
+	tally.facts.reason = NULL;
 	tally.count = (int64_t)MAX(MIN(sum, INT64_MAX), INT64_MIN);
 	return tally;
 }

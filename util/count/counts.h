@@ -25,6 +25,8 @@ struct reading {
 struct count_facts {
 	const char *reason; /* why it has no value, or NULL */
 	const char *source; /* what stood in for the counter, such as "rusage", or NULL */
+	const char *covers; /* such as "whole node", if that is not the target; else NULL */
+	bool system_wide; /* its times are those of CPUs, not of tasks */
 	bool user_only; /* the kernel's share is missing, and the user did not ask for that */
 	unsigned exclusions; /* attr_exclusions() of what was really counted */
 };
@@ -58,6 +60,12 @@ struct tally {
 	bool scaled;
 };
 
+void reading_add(struct reading *sum, const struct reading *more);
+/*
+ * Adds another view of the same tasks, from another CPU or PMU. Each view is enabled for as long
+ * as the tasks run anywhere, so that time counts once.
+ */
+void reading_join(struct reading *sum, const struct reading *view);
 /* Reads and adds up all the descriptors of a counter, whose read_format has both times. */
 bool reading_take(const struct counter *counter, struct reading *reading, struct error *err);
 /* The value, scaled up to the time enabled. */

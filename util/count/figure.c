@@ -1,5 +1,7 @@
 #include "count/figure.h"
 
+#include "base/str.h"
+
 struct generic_event {
 	uint32_t type;
 	uint64_t config;
@@ -53,6 +55,11 @@ static bool name_is(const struct counts *counts, const struct event_name *name,
 	return true;
 }
 
+static bool cover_the_same(const struct count_facts *a, const struct count_facts *b)
+{
+	return a->covers && b->covers ? str_equal(a->covers, b->covers) : a->covers == b->covers;
+}
+
 /* The count of `generic` at the same levels as `tally`, or 0 if there is none to divide by. */
 static double find_divisor(const struct counts *counts, const struct scope *scope,
 			   const struct tally *tally, struct generic_event generic)
@@ -64,7 +71,8 @@ static double find_divisor(const struct counts *counts, const struct scope *scop
 		struct tally other = counts_tally(counts, scope, name);
 
 		if (other.status == READING_COUNTED && other.count > 0 &&
-		    other.facts.exclusions == tally->facts.exclusions)
+		    other.facts.exclusions == tally->facts.exclusions &&
+		    cover_the_same(&other.facts, &tally->facts))
 			return (double)other.count;
 	}
 	return 0;

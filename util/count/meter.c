@@ -2,7 +2,9 @@
 
 #include "count/caveats.h"
 #include "count/coverage.h"
+#include "count/reach.h"
 #include "target/diagnosis.h"
+#include "target/group.h"
 
 /* Where an event's value comes from. */
 enum origin {
@@ -15,6 +17,7 @@ struct meter {
 	const struct event_list *events;
 	struct target *target;
 	struct counter *counters; /* one for each event */
+	struct reach *reaches; /* one for each event */
 	struct notes notes; /* what opening them has to tell the user */
 };
 
@@ -31,18 +34,14 @@ static enum origin origin_of(const struct counter *counter)
 		return FROM_COUNTER;
 	if (is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES))
 		return FROM_RUSAGE;
-	if (is_software(counter, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-	    is_software(counter, PERF_COUNT_SW_CGROUP_SWITCHES))
-		return FROM_NOWHERE;
-	return FROM_COUNTER;
+	return event_is_kernel_only(counter->event) ? FROM_NOWHERE : FROM_COUNTER;
 }
 
 /* The two clocks run on in the kernel whatever is excluded. */
 static bool is_user_only(const struct counter *counter)
 {
 	return counter->fell_back_to_user && origin_of(counter) == FROM_COUNTER &&
-	       !is_software(counter, PERF_COUNT_SW_TASK_CLOCK) &&
-	       !is_software(counter, PERF_COUNT_SW_CPU_CLOCK);
+	       !event_is_clock(counter->event);
 }
 
 static bool check_counter(const struct counter *counter, bool strict, struct error *err)
@@ -57,38 +56,45 @@ static bool check_counter(const struct counter *counter, bool strict, struct err
 	return true;
 }
 
+static struct perf_event_attr counting_attr(const struct event *event)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.sample_period = 0;
+	attr.freq = 0;
+	return attr;
+}
+
+/* Running the command for a table that permissions have left empty would only waste time. */
+static bool check_any_permitted(const struct meter *meter, struct error *err)
+{
+	for (size_t i = 0; i < meter->events->events.len; i++)
+		if (meter->counters[i].state != COUNTER_DENIED)
+			return true;
+	return counter_error(&meter->counters[0], err);
+}
+
 static bool open_counters(struct meter *meter, bool strict, struct machine *machine,
 			  struct error *err)
 {
-	SCOPED(places) places = { 0 };
-	const struct counter *leader = NULL;
+	const struct event_list *list = meter->events;
+	size_t count = list->events.len;
+	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 
-	target_places(meter->target, false, &places);
-	for (size_t i = 0; i < meter->events->events.len; i++) {
-		const struct event *event = &meter->events->events.at[i];
-		struct counter *counter = &meter->counters[i];
-
-		if (event->leader == i)
-			leader = NULL;
-
-		struct counter_request request = {
-			.event = event,
-			.attr = event->attr,
-			.places = &places,
-			.leader = leader,
-			.counters_to_follow = meter->events->events.len - i - 1,
-		};
-
-		request.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-					   PERF_FORMAT_TOTAL_TIME_RUNNING;
-		target_prepare_attr(meter->target, !leader, &request.attr);
-		/* The first event of a group that opens leads the rest. */
-		if (counter_open(counter, &request, machine) && !leader)
-			leader = counter;
-		if (!check_counter(counter, strict, err))
-			return false;
+	for (size_t i = 0; i < count; i++)
+		attrs[i] = counting_attr(&list->events.at[i]);
+	for (size_t i = 0, size; i < count; i += size) {
+		size = group_size(list, i);
+		group_open(&meter->counters[i],
+			   &(struct group_request){ &list->events.at[i], &attrs[i], size,
+						    .counters_to_follow = count - i - size },
+			   meter->target, machine, &meter->notes);
+		for (size_t member = i; member < i + size; member++)
+			if (!check_counter(&meter->counters[member], strict, err))
+				return false;
 	}
-	return true;
+	return check_any_permitted(meter, err);
 }
 
 static void explain_origin(const struct counter *counter, bool with_remedy, struct notes *notes)
@@ -116,7 +122,7 @@ static void explain_origin(const struct counter *counter, bool with_remedy, stru
 	}
 }
 
-static void explain(struct meter *meter, struct machine *machine)
+static void explain(struct meter *meter)
 {
 	size_t count = meter->events->events.len;
 	OWNED_MEMORY struct counter *shown = xcalloc(count, sizeof(*shown));
@@ -128,8 +134,7 @@ static void explain(struct meter *meter, struct machine *machine)
 		shown[i].fell_back_to_user = is_user_only(&meter->counters[i]);
 		any_user_only |= shown[i].fell_back_to_user;
 	}
-	notes_append(&meter->notes, &meter->events->notes);
-	counters_explain(shown, count, machine, &meter->notes);
+	counters_explain(shown, count, &meter->notes);
 	for (size_t i = 0; i < count; i++)
 		explain_origin(&meter->counters[i], !any_user_only, &meter->notes);
 }
@@ -142,10 +147,20 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 	meter->events = request->events;
 	meter->target = target;
 	meter->counters = xcalloc(request->events->events.len, sizeof(*meter->counters));
+	notes_append(&meter->notes, &meter->events->notes);
 	if (!open_counters(meter, request->strict, machine, err))
 		return NULL;
-	explain(meter, machine);
+	explain(meter);
+	meter->reaches = reaches_find(meter->events, meter->counters, machine, &meter->notes);
 	return take(&meter);
+}
+
+bool meter_start(struct meter *meter, struct error *err)
+{
+	for (size_t i = 0; i < meter->events->events.len; i++)
+		if (!counter_start(&meter->counters[i], err))
+			return false;
+	return true;
 }
 
 void meter_free(struct meter *meter)
@@ -155,20 +170,26 @@ void meter_free(struct meter *meter)
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		counter_release(&meter->counters[i]);
 	free(meter->counters);
+	free(meter->reaches);
 	notes_release(&meter->notes);
 	free(meter);
 }
 
-static const char *idle_reason(const struct counter *counter, const struct reading *reading)
+static const char *idle_reason(const struct counter *counter, const struct reach *reach,
+			       const struct reading *reading)
 {
+	if (reach->on_some_cpus)
+		return "it had no counter, or the command never ran on that PMU's CPUs";
 	if (reading->enabled_ns || counter->attr.pinned)
 		return "no hardware counter was free";
 	return "the kernel never enabled the counter";
 }
 
-static bool read_event(const struct counter *counter, struct counts *counts, size_t index,
+static bool read_event(const struct meter *meter, struct counts *counts, size_t index,
 		       struct error *err)
 {
+	const struct counter *counter = &meter->counters[index];
+	const struct reach *reach = &meter->reaches[index];
 	struct reading *reading = &counts_total(counts)->readings[index];
 	struct count_facts *facts = &counts->facts[index];
 
@@ -187,8 +208,13 @@ static bool read_event(const struct counter *counter, struct counts *counts, siz
 		return false;
 	facts->user_only = is_user_only(counter);
 	facts->exclusions = attr_exclusions(&counter->attr);
+	facts->system_wide = counter_is_system_wide(counter);
+	facts->covers = reach->label[0] ? arena_strdup(&counts->arena, reach->label) : NULL;
+	/* Time on the other kind of CPU looks like multiplexing, and must not be scaled for. */
+	if (reach->on_some_cpus)
+		reading->enabled_ns = reading->running_ns;
 	if (reading->status != READING_COUNTED) {
-		facts->reason = idle_reason(counter, reading);
+		facts->reason = idle_reason(counter, reach, reading);
 	} else if (origin_of(counter) == FROM_RUSAGE && !counts->outcome.elapsed_ns) {
 		reading->status = READING_NOT_COUNTED;
 		facts->reason = "rusage is known only once the command has ended";
@@ -206,7 +232,7 @@ bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
 	counts_init(counts, meter->events);
 	counts->outcome = *target_outcome(meter->target);
 	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (!read_event(&meter->counters[i], counts, i, err))
+		if (!read_event(meter, counts, i, err))
 			return false;
 	notes_append(&counts->notes, &meter->notes);
 	counts_check_coverage(counts, target_program(meter->target));

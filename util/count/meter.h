@@ -19,5 +19,7 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 void meter_free(struct meter *meter);
 DEFINE_OWNED(meter);
 
+/* Starts what the exec of a workload will not. Call just before target_start(). */
+bool meter_start(struct meter *meter, struct error *err);
 /* Replaces `counts`, which starts as { 0 }, with all that has been counted since the start. */
 bool meter_read(struct meter *meter, struct counts *counts, struct error *err);

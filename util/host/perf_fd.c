@@ -49,6 +49,11 @@ bool perf_fd_disable(int fd)
 	return ioctl(fd, PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP) == 0;
 }
 
+bool perf_fd_filter(int fd, const char *filter)
+{
+	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) == 0;
+}
+
 bool perf_fd_id(int fd, uint64_t *id)
 {
 	return ioctl(fd, PERF_EVENT_IOC_ID, id) == 0;

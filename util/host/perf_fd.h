@@ -18,6 +18,8 @@ ssize_t perf_fd_read(int fd, uint64_t *words, size_t capacity);
 /* Each acts on the whole group. */
 bool perf_fd_enable(int fd);
 bool perf_fd_disable(int fd);
+/* Keeps only the hits of a tracepoint that match `filter`. */
+bool perf_fd_filter(int fd, const char *filter);
 /* The id that the event's records carry. */
 bool perf_fd_id(int fd, uint64_t *id);
 /* Sends the event's records to the ring of `ring_fd`, which is mapped and on the same CPU. */

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "symbol/build_id.h"
 
 #define COMM_SIZE 16
 
@@ -11,7 +12,7 @@ static void add_kernel_mapping(const struct codec *codec, uint32_t event, struct
 			       struct strbuf *out)
 {
 	struct record record = {
-		.type = PERF_RECORD_MMAP,
+		.type = mapping.identity.build_id.size ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
 		.misc = PERF_RECORD_MISC_KERNEL,
 		.event = event,
 		.pid = NO_ID,
@@ -45,6 +46,8 @@ static struct mapping find_kernel_text(void)
 	}
 	if (symbols)
 		fclose(symbols);
+	/* The build-id table comes last, so a killed recording has only this. */
+	mapping.identity.build_id = build_id_read_notes("/sys/kernel/notes");
 	/* The end is on one of the last lines. Modules are mapped later, and so take precedence. */
 	mapping.size = UINT64_MAX - mapping.start;
 	return mapping;

@@ -36,6 +36,13 @@ static uint64_t allowed_frequency(uint64_t asked_hz, bool is_clock, struct notes
 void sample_rate_apply(struct sample_rate rate, const struct event *event,
 		       struct perf_event_attr *attr, struct notes *notes)
 {
+	/* Each hit of a tracepoint or a breakpoint is of interest. */
+	if (!rate.frequency_hz && !rate.period) {
+		if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT)
+			rate.period = 1;
+		else
+			rate.frequency_hz = DEFAULT_FREQUENCY_HZ;
+	}
 	if (!attr->sample_period) {
 		attr->freq = rate.frequency_hz != 0;
 		attr->sample_period = attr->freq ? rate.frequency_hz : rate.period;

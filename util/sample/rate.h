@@ -6,7 +6,7 @@
 #define DEFAULT_FREQUENCY_HZ 4000
 #define HIGHEST_FREQUENCY UINT64_MAX /* whatever the kernel allows now */
 
-/* Exactly one field is not 0. */
+/* At most one field is not 0. With neither, each event gets the usual rate for its kind. */
 struct sample_rate {
 	uint64_t frequency_hz;
 	uint64_t period; /* in events, or in nanoseconds for a clock */

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "host/perf_fd.h"
+#include "target/group.h"
 
 /* IDENTIFIER is what lets events with different layouts share a ring and a file. */
 #define SAMPLE_FIELDS                                                                   \
@@ -11,13 +12,14 @@
 #define READ_FIELDS \
 	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST)
 
+#define HIGHEST_PRECISE_LEVEL 3
+
 /* What is needed only until every event is open. */
 struct opening {
 	struct sampler *sampler;
 	const struct sampler_request *request;
 	struct target *target;
 	struct machine *machine;
-	struct places places;
 	size_t counters_left; /* at most */
 	/* The hardware events that cpu-clock stands in for, and why. */
 	struct strbuf replaced_names, replaced_reason;
@@ -26,51 +28,49 @@ struct opening {
 
 static void opening_release(struct opening *opening)
 {
-	places_release(&opening->places);
 	strbuf_release(&opening->replaced_names);
 	strbuf_release(&opening->replaced_reason);
 }
 
-/* Appends a counter, open or not. */
-static struct counter *add_counter(struct opening *opening, const struct event *event,
-				   const struct perf_event_attr *attr, const struct counter *leader)
+/* Appends a group's counters, open or not, and returns the first. */
+static struct counter *add_group(struct opening *opening, const struct event *events,
+				 struct perf_event_attr *attrs, size_t count)
 {
-	struct counter *counter = vector_add(&opening->sampler->counters);
-	struct counter_request request = {
-		.event = event, .attr = *attr, .places = &opening->places, .leader = leader
-	};
+	struct sampler *sampler = opening->sampler;
 
-	request.counters_to_follow = --opening->counters_left;
-	request.attr.sample_type |= SAMPLE_FIELDS;
-	request.attr.read_format = READ_FIELDS;
-	request.attr.sample_id_all = 1;
-	target_prepare_attr(opening->target, !leader, &request.attr);
-	counter_open(counter, &request, opening->machine);
-	return counter;
+	opening->counters_left -= count;
+	for (size_t i = 0; i < count; i++) {
+		attrs[i].sample_type |= SAMPLE_FIELDS;
+		attrs[i].read_format = READ_FIELDS;
+		attrs[i].sample_id_all = 1;
+		vector_push(&sampler->counters, (struct counter){ 0 });
+	}
+
+	struct counter *first = sampler->counters.at + sampler->counters.len - count;
+
+	group_open(first, &(struct group_request){ events, attrs, count, opening->counters_left, true },
+		   opening->target, opening->machine, &sampler->caveats);
+	return first;
 }
 
-static struct counter *add_sampled(struct opening *opening, const struct event *event,
-				   const struct counter *leader)
+static struct counter *add_sampled(struct opening *opening, const struct event *events,
+				   size_t count)
 {
-	struct perf_event_attr attr = event->attr;
+	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 	SCOPED(notes) notes = { 0 };
 
-	sample_rate_apply(opening->request->rate, event, &attr, &notes);
-
-	struct counter *counter = add_counter(opening, event, &attr, leader);
-
-	if (counter->state == COUNTER_OPEN)
-		notes_append(&opening->sampler->caveats, &notes);
-	return counter;
-}
-
-static const struct counter *find_counter(const struct sampler *sampler, const struct event *event)
-{
-	vector_for_each(const struct counter, counter, &sampler->counters) {
-		if (counter->event == event)
-			return counter;
+	for (size_t i = 0; i < count; i++) {
+		attrs[i] = events[i].attr;
+		if (events[i].precise_max)
+			attrs[i].precise_ip = HIGHEST_PRECISE_LEVEL;
+		sample_rate_apply(opening->request->rate, &events[i], &attrs[i], &notes);
 	}
-	return NULL;
+
+	struct counter *first = add_group(opening, events, attrs, count);
+
+	if (first->state == COUNTER_OPEN)
+		notes_append(&opening->sampler->caveats, &notes);
+	return first;
 }
 
 /*
@@ -84,33 +84,62 @@ static bool can_be_replaced(const struct counter *counter, struct machine *machi
 		!machine_has_core_pmu(machine));
 }
 
-static void replace_last_counter(struct opening *opening)
+static void replace_counter(struct opening *opening, struct counter *counter)
 {
-	struct counter *counter = vector_last(&opening->sampler->counters);
+	struct sampler *sampler = opening->sampler;
 
-	strbuf_add_item(&opening->replaced_names, ",", counter->event->name);
+	if (!counter->event->continues_term)
+		strbuf_add_item(&opening->replaced_names, ",", counter->event->name);
 	if (!opening->replaced_reason.len)
 		strbuf_add_text(&opening->replaced_reason, counter->reason);
 	opening->replaced_user |= !counter->event->attr.exclude_user;
 	opening->replaced_kernel |= !counter->event->attr.exclude_kernel;
 	counter_release(counter);
-	opening->sampler->counters.len--;
+	memmove(counter, counter + 1,
+		(size_t)(vector_last(&sampler->counters) - counter) * sizeof(*counter));
+	sampler->counters.len--;
+}
+
+/* The samples of several counters add up to nothing that a profile could call by one name. */
+static bool check_single_terms(const struct event_list *list, struct error *err)
+{
+	vector_for_each(const struct event_name, name, &list->names) {
+		for (size_t i = name->first + 1; i < name->first + name->count; i++) {
+			if (list->events.at[i].continues_term)
+				continue;
+			error_set(err, 0, "'%s' combines several counters, so it cannot be sampled",
+				  name->text);
+			return error_hint(err,
+					  "count it with 'pmt stat', or sample one of the events "
+					  "that 'pmt list --explain %s' shows",
+					  name->text);
+		}
+	}
+	return true;
 }
 
 static bool open_requested(struct opening *opening, struct error *err)
 {
 	const struct event_list *list = opening->request->events;
+	struct sampler *sampler = opening->sampler;
 
-	vector_for_each(const struct event, event, &list->events) {
-		const struct counter *leader = find_counter(opening->sampler,
-							    &list->events.at[event->leader]);
-		const struct counter *counter = add_sampled(opening, event, leader);
+	if (!check_single_terms(list, err))
+		return false;
+	for (size_t i = 0, size; i < list->events.len; i += size) {
+		size_t next = sampler->counters.len;
 
-		if (counter->state == COUNTER_OPEN)
-			continue;
-		if (opening->request->strict || !can_be_replaced(counter, opening->machine))
-			return counter_error(counter, err);
-		replace_last_counter(opening);
+		size = group_size(list, i);
+		add_sampled(opening, &list->events.at[i], size);
+		while (next < sampler->counters.len) {
+			struct counter *counter = &sampler->counters.at[next];
+
+			if (counter->state == COUNTER_OPEN)
+				next++;
+			else if (!opening->request->strict && can_be_replaced(counter, opening->machine))
+				replace_counter(opening, counter);
+			else
+				return counter_error(counter, err);
+		}
 	}
 	return true;
 }
@@ -145,7 +174,7 @@ static const struct counter *open_stand_in(struct opening *opening)
 	}
 	opening->counters_left++;
 	sampler->stand_in = software_event(name, PERF_COUNT_SW_CPU_CLOCK, user, kernel);
-	return add_sampled(opening, &sampler->stand_in, NULL);
+	return add_sampled(opening, &sampler->stand_in, 1);
 }
 
 /* The tracker never samples. It reports tasks, and wakes the reader for each record. */
@@ -163,15 +192,33 @@ static bool open_tracker(struct opening *opening, struct error *err)
 	attr.watermark = 1;
 	attr.wakeup_watermark = 1;
 
-	const struct counter *counter = add_counter(opening, event, &attr, NULL);
+	const struct counter *counter = add_group(opening, event, &attr, 1);
 
 	return counter->state == COUNTER_OPEN || counter_error(counter, err);
 }
 
-static bool describe_events(const struct sampler *sampler, struct codec *codec, struct error *err)
+/* The parts of a hybrid CPU's event are separate profiles, so each needs a name of its own. */
+static void name_event(const struct event_list *list, const struct event *event, struct strbuf *text)
 {
-	vector_for_each(const struct counter, counter, &sampler->counters) {
-		uint32_t event = codec_add_event(codec, &counter->attr, counter->event->name);
+	vector_for_each(const struct event_name, name, &list->names) {
+		const struct event *first = &list->events.at[name->first];
+
+		if (name->count > 1 && event >= first && event < first + name->count && event->pmu) {
+			strbuf_printf(text, "%s/%s/", event->pmu->name, event->name);
+			return;
+		}
+	}
+	strbuf_add_text(text, event->name);
+}
+
+static bool describe_events(const struct opening *opening, struct codec *codec, struct error *err)
+{
+	vector_for_each(const struct counter, counter, &opening->sampler->counters) {
+		SCOPED(strbuf) name = { 0 };
+
+		name_event(opening->request->events, counter->event, &name);
+
+		uint32_t event = codec_add_event(codec, &counter->attr, name.at);
 
 		vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
 			uint64_t id;
@@ -205,7 +252,7 @@ static bool open_events(struct opening *opening, struct codec *codec, struct err
 	const struct counter *stand_in = NULL;
 
 	opening->counters_left = opening->request->events->events.len + 1;
-	/* Members point to their leaders, so the counters must not move. */
+	/* The stand-in is held by its address, so the counters must not move. */
 	vector_reserve(&sampler->counters, opening->counters_left);
 	if (!open_requested(opening, err))
 		return false;
@@ -214,9 +261,8 @@ static bool open_events(struct opening *opening, struct codec *codec, struct err
 		if (stand_in->state != COUNTER_OPEN)
 			return counter_error(stand_in, err);
 	}
-	counters_explain(sampler->counters.at, sampler->counters.len, opening->machine,
-			 &sampler->caveats);
-	if (!open_tracker(opening, err) || !describe_events(sampler, codec, err))
+	counters_explain(sampler->counters.at, sampler->counters.len, &sampler->caveats);
+	if (!open_tracker(opening, err) || !describe_events(opening, codec, err))
 		return false;
 	if (stand_in)
 		describe_stand_in(opening, (size_t)(stand_in - sampler->counters.at), codec);
@@ -246,7 +292,6 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 
 	notes_append(&sampler->caveats, &request->events->notes);
 	explain_set_id(target_program(target), &sampler->caveats);
-	target_places(target, true, &opening.places);
 	if (!open_events(&opening, codec, err))
 		return NULL;
 
@@ -284,12 +329,18 @@ bool sampler_covers_kernel(const struct sampler *sampler)
 	return false;
 }
 
+bool sampler_start(struct sampler *sampler, struct error *err)
+{
+	vector_for_each(const struct counter, counter, &sampler->counters)
+		if (!counter_start(counter, err))
+			return false;
+	return true;
+}
+
 void sampler_stop(struct sampler *sampler)
 {
-	vector_for_each(const struct counter, counter, &sampler->counters) {
-		vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
-			perf_fd_disable(descriptor->fd);
-	}
+	vector_for_each(const struct counter, counter, &sampler->counters)
+		counter_stop(counter);
 }
 
 struct event_totals sampler_totals(const struct sampler *sampler, size_t event)

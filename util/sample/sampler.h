@@ -42,6 +42,8 @@ static inline size_t sampler_sampled_count(const struct sampler *sampler)
 	return sampler->counters.len - 1;
 }
 
+/* Starts what the exec of a workload will not. Call just before target_start(). */
+bool sampler_start(struct sampler *sampler, struct error *err);
 bool sampler_covers_kernel(const struct sampler *sampler);
 /* Stops every event, in tasks that outlive the workload too. The rings keep what they hold. */
 void sampler_stop(struct sampler *sampler);

@@ -92,7 +92,9 @@ static void explain_gaps(const struct tally *tally, const struct counter *counte
 				    event->name, tally->throttles, plural(tally->throttles)),
 			  "record with %s, to stay under %s", slower_rate(counter),
 			  setting_name(SETTING_MAX_SAMPLE_RATE));
-	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns)
+	/* A hybrid CPU's part also waits while the task runs on the other kind of core. */
+	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns ||
+	    (event->pmu && event->pmu->cpus.len))
 		return;
 
 	double percent = 100.0 * (double)totals->running_ns / (double)totals->enabled_ns;

@@ -110,7 +110,7 @@ static bool try_event(struct runner *runner, const struct event *event, struct e
 	if (open_alone(counter, event, runner->machine)) {
 		bool measured = measure(trial, counter, &runner->bench, err);
 
-		counter_release(counter); /* it has no reason to lose */
+		counter_close(counter);
 		return measured;
 	}
 	if (counter->state == COUNTER_FAILED)
@@ -145,8 +145,7 @@ static void explain(struct runner *runner)
 {
 	struct selftest *selftest = runner->selftest;
 
-	counters_explain(runner->counters.at, runner->counters.len, runner->machine,
-			 &selftest->notes);
+	counters_explain(runner->counters.at, runner->counters.len, &selftest->notes);
 	vector_for_each(const struct trial, trial, &selftest->trials) {
 		if (trial->workload && trial->reason)
 			explain_silence(selftest, trial);

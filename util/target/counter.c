@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include "base/str.h"
 #include "host/perf_fd.h"
 #include "host/setting.h"
 #include "target/diagnosis.h"
@@ -10,9 +9,8 @@
 
 /* For the files that pmt opens after its counters. */
 #define SPARE_DESCRIPTORS 8
-#define NAMES_IN_A_NOTE 6
 
-static void close_descriptors(struct counter *counter)
+void counter_close(struct counter *counter)
 {
 	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
 		close(descriptor->fd);
@@ -48,17 +46,27 @@ static bool opens_alone(struct perf_event_attr attr, struct place place)
 	return fd >= 0;
 }
 
+/* A refusal for lack of privilege shows as much: the exclude bits were all that it objected to. */
+static bool opens_at_all_levels(struct perf_event_attr attr, struct place place)
+{
+	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = 0;
+	return opens_alone(attr, place) || errno == EACCES;
+}
+
 /* Tells a bad event from a bad group or a bad way to sample, by trying it without each. */
 static void try_variants(const struct counter_request *request, struct place place,
 			 struct refusal *refusal)
 {
-	struct perf_event_attr counting = request->event->attr;
+	struct perf_event_attr counting = request->event->attr, imprecise = refusal->attr;
 
 	counting.size = refusal->attr.size;
 	counting.exclude_kernel = refusal->attr.exclude_kernel;
 	counting.exclude_hv = refusal->attr.exclude_hv;
 	counting.sample_period = 0;
+	counting.precise_ip = 0;
 	counting.freq = 0;
+	imprecise.precise_ip = 0;
+	refusal->opens_imprecisely = refusal->attr.precise_ip && opens_alone(imprecise, place);
 	refusal->opens_alone = request->leader && opens_alone(refusal->attr, place);
 	refusal->opens_for_counting = refusal->attr.sample_period && opens_alone(counting, place);
 }
@@ -73,6 +81,7 @@ static struct refusal investigate(const struct counter *counter,
 		.cause = cause,
 		.attr = counter->attr,
 		.is_hardware = event_is_hardware(event),
+		.is_system_wide = places_are_system_wide(request->places),
 	};
 
 	if (cause == EMFILE) {
@@ -91,6 +100,9 @@ static struct refusal investigate(const struct counter *counter,
 		refusal.needs_all_levels = cause == EINVAL && counter->fell_back_to_user &&
 					   event->pmu && !event->pmu->is_core &&
 					   !refusal.opens_alone && !refusal.opens_for_counting;
+		refusal.cannot_exclude = cause == EINVAL && event->levels_given && event->pmu &&
+					 !event->pmu->is_core &&
+					 opens_at_all_levels(refusal.attr, request->places->at[opened]);
 	}
 	if (cause == EINVAL && counter->attr.freq)
 		setting_read(SETTING_MAX_SAMPLE_RATE, &refusal.max_sample_rate);
@@ -102,6 +114,26 @@ static struct refusal investigate(const struct counter *counter,
 	return refusal;
 }
 
+static bool counter_refuse(struct counter *counter, struct obstacle obstacle)
+{
+	counter_close(counter);
+	counter->fell_back_to_user = false;
+	counter->state = obstacle.state;
+	counter->reason = obstacle.reason;
+	counter->remedy = obstacle.remedy;
+	return false;
+}
+
+static bool apply_filter(struct counter *counter)
+{
+	const char *filter = counter->event->filter;
+
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		if (filter && !perf_fd_filter(descriptor->fd, filter))
+			return counter_refuse(counter, diagnose_filter(counter->event, errno));
+	return true;
+}
+
 bool counter_open(struct counter *counter, const struct counter_request *request,
 		  struct machine *machine)
 {
@@ -111,39 +143,59 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 	*counter = (struct counter){ .event = request->event, .attr = request->attr };
 	if (!counter->attr.size)
 		counter->attr.size = sizeof(counter->attr);
+	if (!request->places->len)
+		return counter_refuse(counter,
+				      (struct obstacle){ COUNTER_UNSUPPORTED,
+							 xstrdup("none of the measured CPUs has its PMU") });
 	/* Every place gets the same attr, so each step down starts again from the first. */
 	while ((cause = open_places(counter, request, &kernel_size)) &&
 	       ladder_descend(counter, cause, kernel_size))
-		close_descriptors(counter);
+		counter_close(counter);
 	if (!cause)
-		return true;
+		return apply_filter(counter);
 
 	struct refusal refusal = investigate(counter, request, cause, machine);
-	struct obstacle obstacle = diagnose_refusal(&refusal);
 
-	close_descriptors(counter);
-	counter->fell_back_to_user = false;
-	counter->state = obstacle.state;
-	counter->reason = obstacle.reason;
-	counter->remedy = obstacle.remedy;
-	return false;
+	counter->opens_alone = refusal.opens_alone;
+	return counter_refuse(counter, diagnose_refusal(&refusal));
 }
 
 bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine)
 {
-	struct place caller = { 0, -1 };
-	struct places places = { &caller, 1, 1 };
+	const struct pmu *pmu = event->pmu;
+	struct place place = { 0, -1 };
+
+	if (pmu && pmu->cpus.len && !pmu->is_core)
+		place = (struct place){ -1, pmu->cpus.at[0] };
+
+	struct places places = { &place, 1, 1 };
 	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
 
 	request.attr.disabled = 1;
 	counter_open(counter, &request, machine);
-	close_descriptors(counter);
+	counter_close(counter);
 	return counter->state == COUNTER_OPEN;
+}
+
+bool counter_start(const struct counter *counter, struct error *err)
+{
+	if (!counter->attr.disabled || counter->attr.enable_on_exec)
+		return true;
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		if (!perf_fd_enable(descriptor->fd))
+			return error_set(err, errno, "cannot start '%s'", counter->event->name);
+	return true;
+}
+
+void counter_stop(const struct counter *counter)
+{
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		perf_fd_disable(descriptor->fd);
 }
 
 void counter_release(struct counter *counter)
 {
-	close_descriptors(counter);
+	counter_close(counter);
 	free(take(&counter->reason));
 	free(take(&counter->remedy));
 }
@@ -154,94 +206,4 @@ bool counter_error(const struct counter *counter, struct error *err)
 	if (counter->remedy)
 		error_hint(err, "%s", counter->remedy);
 	return false;
-}
-
-/* The two clocks go on counting in the kernel whatever is excluded; only their samples stop. */
-static bool misses_kernel(const struct counter *counter)
-{
-	bool is_clock = event_is(counter->event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
-			event_is(counter->event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
-
-	return counter->fell_back_to_user && (!is_clock || counter->attr.sample_period);
-}
-
-static bool share_a_note(const struct counter *a, const struct counter *b)
-{
-	if (a->reason && b->reason)
-		return str_equal(a->reason, b->reason);
-	return misses_kernel(a) && misses_kernel(b);
-}
-
-static void add_name(struct strings *names, const char *name)
-{
-	for (size_t i = 0; i < names->len; i++)
-		if (str_equal(names->at[i], name))
-			return;
-	vector_push(names, name);
-}
-
-/* Gives "a", "a and b", "a, b and c", or "a, b, c, d, e and 9 more". */
-static void join_names(const struct strings *names, struct strbuf *text)
-{
-	size_t listed = names->len > NAMES_IN_A_NOTE ? NAMES_IN_A_NOTE - 1 : names->len;
-
-	for (size_t i = 0; i < listed; i++)
-		strbuf_add_item(text, i + 1 == names->len ? " and " : ", ", names->at[i]);
-	if (listed < names->len)
-		strbuf_printf(text, " and %zu more", names->len - listed);
-}
-
-static void note_user_only(const char *events, const char *verb, struct notes *notes)
-{
-	struct permissions permissions = permissions_read();
-	SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
-	struct note *note = notes_add(notes, "%s %s measured in user mode only: %s", events, verb,
-				      obstacle.reason);
-
-	note_hint(note, "%s", obstacle.remedy);
-}
-
-static void add_note(const struct counter *counter, const struct strings *names,
-		     struct notes *notes)
-{
-	static const char *const fates[] = {
-		[COUNTER_UNSUPPORTED] = "not supported",
-		[COUNTER_DENIED] = "not permitted",
-		[COUNTER_FAILED] = "not measured",
-	};
-	const char *verb = names->len == 1 ? "is" : "are";
-	SCOPED(strbuf) events = { 0 };
-
-	join_names(names, &events);
-	if (counter->state == COUNTER_OPEN) {
-		note_user_only(events.at, verb, notes);
-		return;
-	}
-
-	struct note *note = notes_add(notes, "%s %s %s: %s", events.at, verb, fates[counter->state],
-				      counter->reason);
-
-	if (counter->remedy)
-		note_hint(note, "%s", counter->remedy);
-}
-
-void counters_explain(const struct counter *counters, size_t count, struct machine *machine,
-		      struct notes *notes)
-{
-	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
-
-	(void)machine;
-	for (size_t i = 0; i < count; i++) {
-		SCOPED(strings) names = { 0 };
-
-		if (explained[i] || !(counters[i].reason || misses_kernel(&counters[i])))
-			continue;
-		for (size_t j = i; j < count; j++) {
-			if (!share_a_note(&counters[i], &counters[j]))
-				continue;
-			explained[j] = true;
-			add_name(&names, counters[j].event->name);
-		}
-		add_note(&counters[i], &names, notes);
-	}
 }

@@ -26,6 +26,7 @@ struct counter {
 	enum counter_state state;
 	VECTOR(struct descriptor) descriptors; /* in the order of the places */
 	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
+	bool opens_alone; /* it was refused, but only because of its group */
 	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
 	char *reason; /* such as "this virtual machine exposes no PMU" */
 	char *remedy; /* or NULL */
@@ -36,19 +37,27 @@ struct counter_request {
 	struct perf_event_attr attr; /* the event's, plus how to count or sample */
 	const struct places *places;
 	const struct counter *leader; /* open on the same places, or NULL */
-	size_t counters_to_follow; /* on these places; only to say how many descriptors are needed
-				    */
+	size_t counters_to_follow; /* only to say how many descriptors are needed */
 };
 
 /* Fills `counter` whatever happens, and returns whether it is open. */
 bool counter_open(struct counter *counter, const struct counter_request *request,
 		  struct machine *machine);
-/* Tries an event on the calling thread and closes it again. The state and the reason remain. */
+/* Tries an event on the calling thread, or on its PMU's CPU, and closes it again. */
 bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine);
+/* Starts a group's leader, unless the workload's exec will. */
+bool counter_start(const struct counter *counter, struct error *err);
+void counter_stop(const struct counter *counter);
+/* Closes the descriptors. The state and the reason remain. */
+void counter_close(struct counter *counter);
 void counter_release(struct counter *counter);
+
+static inline bool counter_is_system_wide(const struct counter *counter)
+{
+	return counter->descriptors.len && counter->descriptors.at[0].place.tid == -1;
+}
 
 /* Turns a refusal into an error that names the event. Returns false. */
 bool counter_error(const struct counter *counter, struct error *err);
 /* Adds one note for each distinct obstacle or fallback, naming the events that it affects. */
-void counters_explain(const struct counter *counters, size_t count, struct machine *machine,
-		      struct notes *notes);
+void counters_explain(const struct counter *counters, size_t count, struct notes *notes);

@@ -7,8 +7,11 @@
 #include "host/setting.h"
 
 /* The highest perf_event_paranoid at which anyone may count each. Debian's 3 allows nothing. */
+#define PARANOID_FOR_SYSTEM 0
 #define PARANOID_FOR_KERNEL 1
 #define PARANOID_FOR_USER 2
+
+#define FOR_KERNEL "to include the kernel, "
 
 struct permissions permissions_read(void)
 {
@@ -165,9 +168,12 @@ static bool check_permission(const struct refusal *refusal, struct obstacle *fou
 
 	if (!is_denial(refusal->cause) && !refusal->needs_all_levels)
 		return false;
+	if (refusal->is_system_wide && paranoid_forbids(&refusal->permissions, PARANOID_FOR_SYSTEM))
+		return blame_paranoid(&refusal->permissions, PARANOID_FOR_SYSTEM,
+				      "to measure the whole system, ", found);
 	if (needs_kernel && paranoid_forbids(&refusal->permissions, PARANOID_FOR_KERNEL))
 		return blame_paranoid(&refusal->permissions, PARANOID_FOR_KERNEL,
-				      "to count in the kernel, ", found);
+				      FOR_KERNEL, found);
 	return blame_policy(found);
 }
 
@@ -212,6 +218,41 @@ static bool check_group(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "split the group");
 }
 
+static bool check_levels(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->cannot_exclude)
+		return false;
+	blame(found, COUNTER_UNSUPPORTED, "its PMU cannot tell user mode from the kernel");
+	return advise(found, "leave out :u, :k and :h");
+}
+
+static bool check_precision(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->opens_imprecisely)
+		return false;
+	if (!refusal->attr.sample_period) {
+		blame(found, COUNTER_UNSUPPORTED, "this PMU takes a precise level only for samples");
+		return advise(found, "leave out :p");
+	}
+	blame(found, COUNTER_UNSUPPORTED, "this PMU cannot sample it at precise level %u",
+	      (unsigned)refusal->attr.precise_ip);
+	return advise(found, ":P takes the highest level that there is");
+}
+
+static bool check_breakpoint(const struct refusal *refusal, struct obstacle *found)
+{
+	if (refusal->attr.type != PERF_TYPE_BREAKPOINT)
+		return false;
+	if (refusal->cause == ENOSPC) {
+		blame(found, COUNTER_UNSUPPORTED, "the CPU has no debug register left");
+		return advise(found, "watch fewer addresses at a time; x86 has four registers");
+	}
+	if (refusal->cause != EINVAL && refusal->cause != EOPNOTSUPP)
+		return false;
+	blame(found, COUNTER_UNSUPPORTED, "the CPU cannot watch that address in that way");
+	return advise(found, "align the address to its length; on x86, watch reads with :rw");
+}
+
 static bool check_sampling(const struct refusal *refusal, struct obstacle *found)
 {
 	if (!refusal->opens_for_counting)
@@ -243,7 +284,7 @@ static bool check_event(const struct refusal *refusal, struct obstacle *found)
 static bool (*const checks[])(const struct refusal *, struct obstacle *) = {
 	check_seccomp, check_system_call, check_lockout,     check_frequency,
 	check_pmu,     check_permission,  check_descriptors, check_busy,
-	check_group,   check_sampling,	  check_event,
+	check_group, check_levels, check_precision, check_breakpoint, check_sampling,	  check_event,
 };
 
 struct obstacle diagnose_refusal(const struct refusal *refusal)
@@ -257,12 +298,23 @@ struct obstacle diagnose_refusal(const struct refusal *refusal)
 	return found;
 }
 
+struct obstacle diagnose_filter(const struct event *event, int cause)
+{
+	struct obstacle found;
+
+	blame(&found, COUNTER_FAILED, "the kernel refuses the filter '%s'%s%s", event->filter,
+	      cause == EINVAL ? "" : ": ", cause == EINVAL ? "" : strerror(cause));
+	advise(&found, "a filter compares fields, as in 'fd == 1 && count > 9'; they are listed in "
+		       "/sys/kernel/tracing/events/SYSTEM/NAME/format");
+	return found;
+}
+
 struct obstacle diagnose_user_only(const struct permissions *permissions)
 {
 	struct obstacle found;
 
 	if (paranoid_forbids(permissions, PARANOID_FOR_KERNEL))
-		blame_paranoid(permissions, PARANOID_FOR_KERNEL, "to include the kernel, ", &found);
+		blame_paranoid(permissions, PARANOID_FOR_KERNEL, FOR_KERNEL, &found);
 	else
 		blame_policy(&found);
 	return found;

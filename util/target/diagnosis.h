@@ -19,7 +19,9 @@ struct permissions {
 struct refusal {
 	int cause; /* the errno of the last attempt */
 	struct perf_event_attr attr; /* of the last attempt */
-	bool is_hardware;
+	bool is_hardware, is_system_wide;
+	bool cannot_exclude; /* its PMU turned down the levels that the user chose */
+	bool opens_imprecisely;
 	bool needs_all_levels; /* its PMU turned down the user-only fallback */
 	bool opens_alone; /* outside its group */
 	bool opens_for_counting;
@@ -38,6 +40,8 @@ struct obstacle {
 
 struct permissions permissions_read(void);
 struct obstacle diagnose_refusal(const struct refusal *refusal);
+/* Why the kernel gave `cause` for the event's filter. */
+struct obstacle diagnose_filter(const struct event *event, int cause);
 /* Why counting is confined to user mode. */
 struct obstacle diagnose_user_only(const struct permissions *permissions);
 

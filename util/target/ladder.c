@@ -12,6 +12,12 @@ static void drop_build_ids(struct counter *counter)
 	counter->attr.build_id = 0;
 }
 
+static void lower_precision(struct counter *counter)
+{
+	if (counter->event->precise_max && counter->attr.precise_ip)
+		counter->attr.precise_ip--;
+}
+
 static void drop_kernel_level(struct counter *counter)
 {
 	if (counter->event->levels_given || counter->attr.exclude_kernel)
@@ -37,8 +43,10 @@ static const struct rung {
 } rungs[] = {
 	{ { EACCES, EPERM }, drop_kernel_level },
 	{ { EACCES, EPERM }, drop_kernel_frames },
+	{ { EOPNOTSUPP }, lower_precision },
 	{ { EINVAL }, drop_lost_count },
 	{ { EINVAL }, drop_build_ids },
+	{ { EINVAL, ENOENT }, lower_precision },
 };
 
 /* The fields that the kernel lacks must be unused: without one it would count something else. */

@@ -54,24 +54,33 @@ const char *target_program(const struct target *target)
 	return target->workload.path;
 }
 
-void target_places(struct target *target, bool per_cpu, struct places *places)
+void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
+		   struct places *places)
 {
-	if (!per_cpu) {
-		vector_push(places, (struct place){ target_pid(target), -1 });
+	bool tied = pmu && pmu->cpus.len;
+	pid_t tid = tied && !pmu->is_core ? -1 : target_pid(target);
+
+	/* The kernel schedules a task's event only on those CPUs that have its PMU. */
+	if (!per_cpu && tid != -1) {
+		vector_push(places, (struct place){ tid, -1 });
 		return;
 	}
 
-	const struct cpuset *cpus = machine_online_cpus(target->machine);
+	const struct cpuset *online = machine_online_cpus(target->machine);
 
-	vector_for_each(const int, cpu, cpus)
-		vector_push(places, (struct place){ target_pid(target), *cpu });
+	vector_for_each(const int, cpu, online)
+		if (!tied || cpuset_has(&pmu->cpus, *cpu))
+			vector_push(places, (struct place){ tid, *cpu });
 }
 
-void target_prepare_attr(const struct target *target, bool is_leader, struct perf_event_attr *attr)
+void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
+			 struct perf_event_attr *attr)
 {
+	bool on_tasks = !places_are_system_wide(places);
+
 	attr->disabled = is_leader;
-	attr->enable_on_exec = is_leader && target->workload.state == WORKLOAD_HELD;
-	attr->inherit = 1;
+	attr->enable_on_exec = is_leader && on_tasks && target->workload.state == WORKLOAD_HELD;
+	attr->inherit = on_tasks;
 }
 
 bool target_start(struct target *target, struct error *err)

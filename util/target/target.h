@@ -52,16 +52,26 @@ DEFINE_OWNED(target);
 pid_t target_pid(const struct target *target);
 /* The path that it executes, or NULL if there is no such command. */
 const char *target_program(const struct target *target);
-/* Appends the places that cover the target. A ring needs `per_cpu`; a plain count does not. */
-void target_places(struct target *target, bool per_cpu, struct places *places);
-/* Sets `disabled`, `enable_on_exec` and `inherit` for a group leader or a member. */
-void target_prepare_attr(const struct target *target, bool is_leader, struct perf_event_attr *attr);
+/*
+ * Appends the places where an event of `pmu`, which may be NULL, covers the target; those of one
+ * task are adjacent. A ring needs `per_cpu`. A PMU outside the cores can only watch the system.
+ */
+void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
+		   struct places *places);
+/* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `places`. */
+void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
+			 struct perf_event_attr *attr);
 /* Returns once the exec is done. After a failure, the outcome has the status to exit with. */
 bool target_start(struct target *target, struct error *err);
 /* The one wait loop: until the target ends, one of `fds` is ready, or clock_now_ns() is due. */
 enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t fd_count,
 			     uint64_t deadline_ns, struct error *err);
 const struct target_outcome *target_outcome(const struct target *target);
+
+static inline bool places_are_system_wide(const struct places *places)
+{
+	return places->len && places->at[0].tid == -1;
+}
 
 static inline void places_release(struct places *places)
 {

@@ -79,6 +79,8 @@ static void add_marks(struct table *table, const struct tally *tally)
 		strbuf_printf(&marks, ", scaled from %.2f%%", shown_percent(tally));
 	if (tally->facts.user_only)
 		strbuf_add_text(&marks, ", user only");
+	if (tally->facts.covers)
+		strbuf_printf(&marks, ", %s", tally->facts.covers);
 	if (tally->facts.source)
 		strbuf_printf(&marks, ", from %s", tally->facts.source);
 
@@ -96,6 +98,14 @@ static const struct column text_columns[] = {
 	{ .title = "", .optional = true }, /* marks */
 };
 
+static struct cell *add_label(struct table *table, const struct event_name *name)
+{
+	OWNED_MEMORY char *both = name->meaning ? xasprintf("%s (%s)", name->text, name->meaning) :
+						  NULL;
+
+	return table_add_text(table, both ? both : name->text);
+}
+
 static void add_text_row(struct table *table, const struct row *row)
 {
 	const struct tally *tally = &row->tally;
@@ -103,13 +113,13 @@ static void add_text_row(struct table *table, const struct row *row)
 	if (tally->status != READING_COUNTED) {
 		table_add_text(table, missing_values[tally->status].for_people)->style = STYLE_DIM;
 		table_add_empty(table);
-		table_add_text(table, tally->name->text)->style = STYLE_DIM;
+		add_label(table, tally->name)->style = STYLE_DIM;
 		table_end_row(table);
 		return;
 	}
 	add_value(table, tally, 2)->style = STYLE_BOLD;
 	table_add_text(table, tally->name->unit[0] ? tally->name->unit : NULL);
-	table_add_text(table, tally->name->text);
+	add_label(table, tally->name);
 	add_figure(table, &row->figure, row->figure.decimals);
 	add_marks(table, tally);
 }
@@ -121,7 +131,7 @@ static const struct column program_columns[] = {
 	{ .key = "counter-value" }, { .key = "unit" },	       { .key = "event" },
 	{ .key = "event-runtime" }, { .key = "pcnt-running" }, { .key = "metric-value" },
 	{ .key = "metric-unit" },   { .key = "scaled" },       { .key = "user-only" },
-	{ .key = "source" },	    { .key = "reason" },
+	{ .key = "source" },	    { .key = "reason" }, { .key = "covers" }, { .key = "meaning" },
 };
 
 static void add_csv_row(struct table *table, const struct row *row)
@@ -174,6 +184,8 @@ static void add_json_row(struct table *table, const struct row *row)
 	add_flag_if_set(table, tally->facts.user_only);
 	table_add_text(table, tally->facts.source);
 	table_add_text(table, tally->facts.reason);
+	table_add_text(table, tally->facts.covers);
+	table_add_text(table, tally->name->meaning);
 }
 
 static const struct layout layouts[] = {
@@ -269,8 +281,13 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 		const struct reading *reading = &counts_total(counts)->readings[i];
 		SCOPED(strbuf) line = { 0 };
 
-		strbuf_printf(&line, "%s: type %" PRIu32 ", config 0x%" PRIx64, event->name,
+		strbuf_printf(&line, "%s%s%s: type %" PRIu32 ", config 0x%" PRIx64, event->name,
+			      event->pmu ? " on " : "", event->pmu ? event->pmu->name : "",
 			      event->attr.type, (uint64_t)event->attr.config);
+		if (event->attr.config1)
+			strbuf_printf(&line, ", config1 0x%" PRIx64, (uint64_t)event->attr.config1);
+		if (event->sign < 0)
+			strbuf_add_text(&line, ", subtracted");
 		if (reading->enabled_ns)
 			strbuf_printf(&line,
 				      ", raw count %" PRIu64 ", ran %" PRIu64 " of %" PRIu64 " ns",

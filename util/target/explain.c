@@ -1,0 +1,99 @@
+/* One note for each obstacle or fallback that a set of counters met. */
+#include "base/str.h"
+#include "target/diagnosis.h"
+
+#define NAMES_IN_A_NOTE 6
+
+/* The two clocks go on counting in the kernel whatever is excluded; only their samples stop. */
+static bool misses_kernel(const struct counter *counter)
+{
+	return counter->fell_back_to_user &&
+	       (!event_is_clock(counter->event) || counter->attr.sample_period);
+}
+
+static bool share_a_note(const struct counter *a, const struct counter *b)
+{
+	if (a->reason && b->reason)
+		return str_equal(a->reason, b->reason);
+	return misses_kernel(a) && misses_kernel(b);
+}
+
+static void add_name(struct strings *names, const char *name)
+{
+	for (size_t i = 0; i < names->len; i++)
+		if (str_equal(names->at[i], name))
+			return;
+	vector_push(names, name);
+}
+
+/* Gives "a", "a and b", "a, b and c", or "a, b, c, d, e and 9 more". */
+static void join_names(const struct strings *names, struct strbuf *text)
+{
+	size_t listed = names->len > NAMES_IN_A_NOTE ? NAMES_IN_A_NOTE - 1 : names->len;
+
+	for (size_t i = 0; i < listed; i++)
+		strbuf_add_item(text, i + 1 == names->len ? " and " : ", ", names->at[i]);
+	if (listed < names->len)
+		strbuf_printf(text, " and %zu more", names->len - listed);
+}
+
+static void hint_once(const struct notes *notes, struct note *note, const char *remedy)
+{
+	vector_for_each(const struct note, other, notes)
+		if (other->hint && str_equal(other->hint, remedy))
+			return;
+	note_hint(note, "%s", remedy);
+}
+
+static void note_user_only(const char *events, const char *verb, struct notes *notes)
+{
+	struct permissions permissions = permissions_read();
+	SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
+	struct note *note = notes_add(notes, "%s %s measured in user mode only: %s", events, verb,
+				      obstacle.reason);
+
+	hint_once(notes, note, obstacle.remedy);
+}
+
+static void add_note(const struct counter *counter, const struct strings *names,
+		     struct notes *notes)
+{
+	static const char *const fates[] = {
+		[COUNTER_UNSUPPORTED] = "not supported",
+		[COUNTER_DENIED] = "not permitted",
+		[COUNTER_FAILED] = "not measured",
+	};
+	const char *verb = names->len == 1 ? "is" : "are";
+	SCOPED(strbuf) events = { 0 };
+
+	join_names(names, &events);
+	if (counter->state == COUNTER_OPEN) {
+		note_user_only(events.at, verb, notes);
+		return;
+	}
+
+	struct note *note = notes_add(notes, "%s %s %s: %s", events.at, verb, fates[counter->state],
+				      counter->reason);
+
+	if (counter->remedy)
+		hint_once(notes, note, counter->remedy);
+}
+
+void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
+{
+	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
+
+	for (size_t i = 0; i < count; i++) {
+		SCOPED(strings) names = { 0 };
+
+		if (explained[i] || !(counters[i].reason || misses_kernel(&counters[i])))
+			continue;
+		for (size_t j = i; j < count; j++) {
+			if (!share_a_note(&counters[i], &counters[j]))
+				continue;
+			explained[j] = true;
+			add_name(&names, counters[j].event->name);
+		}
+		add_note(&counters[i], &names, notes);
+	}
+}
