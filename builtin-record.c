@@ -164,12 +164,12 @@ static int record(const struct record_options *options, const struct sampler_req
 	if (!sampler)
 		return EXIT_OWN_FAILURE;
 
-	if (!options->quiet)
-		print_opening(options, sampler);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
+	if (!options->quiet)
+		print_opening(options, sampler);
 
 	SCOPED(tallies) tallies = { 0 };
 	struct recorder_request run = { target, sampler, &recording, writer, &tallies };
