@@ -169,3 +169,9 @@ def test_a_model_that_is_not_this_cpu_is_noted(sh):
     sh.pmt("record", *options, env=pmu.env)
     assert any("POWER7" in warning for warning in sh.report()["warnings"])
     assert pmu.opened(type=RAW)[0].config == 0x1e and not pmu.opened(**CYCLES)
+
+
+def test_a_report_names_a_raw_code_on_any_machine(sh):
+    sh.pmt("record", "-e", "r10000ffe0", "true", env=Pmu(sh).x86("AuthenticAMD", 16, 2).env)
+    assert "r10000ffe0 (CPU_TO_DRAM_REQUESTS_TO_TARGET_NODE" in sh.pmt("report").stdout
+    assert sh.report()["events"][0]["name"] == "r10000ffe0"

@@ -10,8 +10,9 @@ int main(int argc, char **argv)
 {
 	long count = argc > 1 ? strtol(argv[1], NULL, 10) : 1000;
 	int fd = open("/dev/null", O_WRONLY);
-	volatile long *watched = mmap((void *)WATCHED, sizeof(long), PROT_READ | PROT_WRITE,
-				      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_POPULATE, -1, 0);
+	volatile long *watched =
+		mmap((void *)WATCHED, sizeof(long), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_POPULATE, -1, 0);
 
 	if (watched == MAP_FAILED)
 		return 1;

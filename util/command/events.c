@@ -15,7 +15,8 @@ static bool apply_filters(const struct event_options *options, size_t mark,
 			  struct event_list *events, size_t first, struct error *err)
 {
 	vector_for_each(const struct marked_string, filter, &options->filters)
-		if (filter->mark == mark && !event_list_set_filter(events, first, filter->text, err))
+		if (filter->mark == mark &&
+		    !event_list_set_filter(events, first, filter->text, err))
 			return false;
 	return true;
 }

@@ -69,9 +69,10 @@ void counts_add_caveats(struct counts *counts)
 		if (tally.status == READING_NOT_COUNTED)
 			note_not_counted(counts, tally.facts.reason);
 		else if (tally.count < 0)
-			notes_add(&counts->notes,
-				  "%s is a difference of counts, and is too small to tell from their error",
-				  name->text);
+			notes_add(
+				&counts->notes,
+				"%s is a difference of counts, and is too small to tell from their error",
+				name->text);
 	}
 	if (signal)
 		notes_add(&counts->notes, "the command was killed by signal %d (%s)", signal,

@@ -46,7 +46,8 @@ bool reading_take(const struct counter *counter, struct reading *reading, struct
 		reading_join(&task, &(struct reading){ .value = words[WORD_VALUE],
 						       .enabled_ns = words[WORD_ENABLED],
 						       .running_ns = words[WORD_RUNNING] });
-		if (descriptor == vector_last(&counter->descriptors) || descriptor->place.tid == -1 ||
+		if (descriptor == vector_last(&counter->descriptors) ||
+		    descriptor->place.tid == -1 ||
 		    descriptor->place.tid != descriptor[1].place.tid) {
 			reading_add(reading, &task);
 			task = (struct reading){ 0 };
@@ -126,7 +127,8 @@ static struct term gather_term(const struct counts *counts, const struct scope *
 	const struct event_list *list = counts->events;
 	struct term term = { scope->readings[first], counts->facts[first], first + 1 };
 
-	for (; term.end < list->events.len && list->events.at[term.end].continues_term; term.end++) {
+	for (; term.end < list->events.len && list->events.at[term.end].continues_term;
+	     term.end++) {
 		const struct reading *part = &scope->readings[term.end];
 
 		if (is_refused(&term.reading))

@@ -1,7 +1,9 @@
 #include "data/feature.h"
 
 #include <limits.h>
+#include <stdio.h>
 
+#include "base/str.h"
 #include "data/attr.h"
 
 #define BUILD_ID_HAS_SIZE 0x8000
@@ -99,6 +101,54 @@ static void write_cpus(const struct recording *recording, struct packer p)
 	pack_u32(p, recording->cpus_online);
 }
 
+static uint32_t number_at(const struct strings *fields, size_t index)
+{
+	uint64_t number;
+
+	return parse_u64(fields->at[index], &number) ? (uint32_t)number : 0;
+}
+
+/* "VENDOR,FAMILY,MODEL,STEPPING" on x86, the two halves of POWER's PVR, or Arm's MIDR. */
+static void read_cpu_identity(struct recording *recording, struct cursor *c)
+{
+	const char *text = string_read(c, &recording->arena);
+	struct cpu_identity *cpu = &recording->cpu;
+	SCOPED(strings) fields = { 0 };
+
+	str_split(text ? text : "", ",", &recording->arena, &fields);
+	if (fields.len == 4) {
+		*cpu = (struct cpu_identity){ ARCH_X86_64, "", number_at(&fields, 1),
+					      number_at(&fields, 2), number_at(&fields, 3) };
+		snprintf(cpu->vendor, sizeof(cpu->vendor), "%s", fields.at[0]);
+	} else if (fields.len == 2) {
+		*cpu = (struct cpu_identity){ ARCH_POWERPC, "", 0, number_at(&fields, 0),
+					      number_at(&fields, 1) };
+	} else if (fields.len == 1 && str_after(text, "0x")) {
+		uint32_t midr = number_at(&fields, 0);
+
+		*cpu = (struct cpu_identity){ ARCH_ARM64, "", midr >> 24, midr >> 4 & 0xfff,
+					      (midr >> 16 & 0xf0) | (midr & 0xf) };
+	}
+}
+
+static void write_cpu_identity(const struct recording *recording, struct packer p)
+{
+	const struct cpu_identity *cpu = &recording->cpu;
+	SCOPED(strbuf) text = { 0 };
+
+	if (cpu->arch == ARCH_X86_64)
+		strbuf_printf(&text, "%s,%u,%u,%u", cpu->vendor, cpu->family, cpu->model,
+			      cpu->stepping);
+	else if (cpu->arch == ARCH_POWERPC)
+		strbuf_printf(&text, "%u,%u", cpu->model, cpu->stepping);
+	else if (cpu->arch == ARCH_ARM64)
+		strbuf_printf(&text, "0x%016x",
+			      cpu->family << 24 | (cpu->stepping & 0xf0) << 16 | 0xf << 16 |
+				      cpu->model << 4 | (cpu->stepping & 0xf));
+	if (text.len)
+		string_write(p, text.at);
+}
+
 static void read_command_line(struct recording *recording, struct cursor *c)
 {
 	recording->command_line.len = 0;
@@ -160,6 +210,7 @@ static const struct feature features[] = {
 	[FEATURE_ARCH] = { .string_offset = offsetof(struct recording, arch_name) },
 	[FEATURE_NRCPUS] = { read_cpus, write_cpus },
 	[FEATURE_CPUDESC] = { .string_offset = offsetof(struct recording, cpu_description) },
+	[FEATURE_CPUID] = { read_cpu_identity, write_cpu_identity },
 	[FEATURE_CMDLINE] = { read_command_line, write_command_line },
 	[FEATURE_EVENT_DESC] = { read_event_names, write_event_names },
 };

@@ -12,6 +12,7 @@ void recording_describe_host(struct recording *recording, const struct cpu_ident
 		recording->kernel_release = arena_strdup(&recording->arena, host.release);
 		recording->arch_name = arena_strdup(&recording->arena, host.machine);
 	}
+	recording->cpu = *cpu;
 	recording->cpu_description = arena_strdup(&recording->arena, cpu->name);
 	recording->writer_version = "pmt " PMT_VERSION;
 	recording->cpus_online = MAX(online, 0);

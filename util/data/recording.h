@@ -16,6 +16,7 @@ struct recording {
 	struct codec codec;
 	/* Each is NULL, empty or 0 if unknown. */
 	const char *hostname, *kernel_release, *arch_name, *cpu_description, *writer_version;
+	struct cpu_identity cpu; /* without its name */
 	uint32_t cpus_online, cpus_available;
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;

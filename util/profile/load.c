@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "data/reader.h"
+#include "event/decode.h"
 #include "profile/builder.h"
 
 static bool read_records(struct data_reader *reader, struct profile_builder *builder,
@@ -31,6 +32,23 @@ static void identify_binaries(struct modules *modules, const struct recording *r
 	if ((str_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
 	    S_ISREG(status.st_mode))
 		modules_set_recording_time(modules, &status.st_mtim);
+}
+
+static void name_raw_events(struct profile *profile, const struct recording *recording)
+{
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const struct perf_event_attr *attr = &recording->codec.events.at[i].attr;
+		struct profile_event *event = &profile->events.at[i];
+		SCOPED(decoding) decoding = { 0 };
+		uint64_t code;
+
+		if (attr->type != PERF_TYPE_RAW || event->name[0] != 'r' ||
+		    !parse_digits(event->name + 1, strcspn(event->name + 1, ":"), 16, &code))
+			continue;
+		decoding_init(&decoding, cpu_model_detect(&recording->cpu), attr->config,
+			      attr->config1);
+		event->meaning = arena_strdup(&profile->arena, decoding.spec);
+	}
 }
 
 /* Only pmt's recorder leaves notes, and they say why. With other files the attrs must do. */
@@ -72,6 +90,7 @@ struct profile *profile_load(const char *path, unsigned details, struct error *e
 	identify_binaries(profile->modules, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
 	profile_builder_finish(builder);
+	name_raw_events(profile, recording);
 	notes_append(&profile->notes, &recording->notes);
 	if (!recording->notes.len)
 		note_if_user_only(profile);

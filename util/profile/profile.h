@@ -14,6 +14,7 @@
 
 struct profile_event {
 	const char *name;
+	const char *meaning; /* the name of a raw code in its CPU's table, or NULL */
 	const char *requested; /* the event that this one stands in for, or NULL */
 	bool simulated;
 	bool counts_time; /* its periods are nanoseconds, and not occurrences */

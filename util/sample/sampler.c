@@ -48,7 +48,8 @@ static struct counter *add_group(struct opening *opening, const struct event *ev
 
 	struct counter *first = sampler->counters.at + sampler->counters.len - count;
 
-	group_open(first, &(struct group_request){ events, attrs, count, opening->counters_left, true },
+	group_open(first,
+		   &(struct group_request){ events, attrs, count, opening->counters_left, true },
 		   opening->target, opening->machine, &sampler->caveats);
 	return first;
 }
@@ -135,7 +136,8 @@ static bool open_requested(struct opening *opening, struct error *err)
 
 			if (counter->state == COUNTER_OPEN)
 				next++;
-			else if (!opening->request->strict && can_be_replaced(counter, opening->machine))
+			else if (!opening->request->strict &&
+				 can_be_replaced(counter, opening->machine))
 				replace_counter(opening, counter);
 			else
 				return counter_error(counter, err);
@@ -198,12 +200,14 @@ static bool open_tracker(struct opening *opening, struct error *err)
 }
 
 /* The parts of a hybrid CPU's event are separate profiles, so each needs a name of its own. */
-static void name_event(const struct event_list *list, const struct event *event, struct strbuf *text)
+static void name_event(const struct event_list *list, const struct event *event,
+		       struct strbuf *text)
 {
 	vector_for_each(const struct event_name, name, &list->names) {
 		const struct event *first = &list->events.at[name->first];
 
-		if (name->count > 1 && event >= first && event < first + name->count && event->pmu) {
+		if (name->count > 1 && event >= first && event < first + name->count &&
+		    event->pmu) {
 			strbuf_printf(text, "%s/%s/", event->pmu->name, event->name);
 			return;
 		}

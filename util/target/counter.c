@@ -102,7 +102,8 @@ static struct refusal investigate(const struct counter *counter,
 					   !refusal.opens_alone && !refusal.opens_for_counting;
 		refusal.cannot_exclude = cause == EINVAL && event->levels_given && event->pmu &&
 					 !event->pmu->is_core &&
-					 opens_at_all_levels(refusal.attr, request->places->at[opened]);
+					 opens_at_all_levels(refusal.attr,
+							     request->places->at[opened]);
 	}
 	if (cause == EINVAL && counter->attr.freq)
 		setting_read(SETTING_MAX_SAMPLE_RATE, &refusal.max_sample_rate);
@@ -145,8 +146,9 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 		counter->attr.size = sizeof(counter->attr);
 	if (!request->places->len)
 		return counter_refuse(counter,
-				      (struct obstacle){ COUNTER_UNSUPPORTED,
-							 xstrdup("none of the measured CPUs has its PMU") });
+				      (struct obstacle){
+					      COUNTER_UNSUPPORTED,
+					      xstrdup("none of the measured CPUs has its PMU") });
 	/* Every place gets the same attr, so each step down starts again from the first. */
 	while ((cause = open_places(counter, request, &kernel_size)) &&
 	       ladder_descend(counter, cause, kernel_size))

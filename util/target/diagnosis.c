@@ -172,8 +172,8 @@ static bool check_permission(const struct refusal *refusal, struct obstacle *fou
 		return blame_paranoid(&refusal->permissions, PARANOID_FOR_SYSTEM,
 				      "to measure the whole system, ", found);
 	if (needs_kernel && paranoid_forbids(&refusal->permissions, PARANOID_FOR_KERNEL))
-		return blame_paranoid(&refusal->permissions, PARANOID_FOR_KERNEL,
-				      FOR_KERNEL, found);
+		return blame_paranoid(&refusal->permissions, PARANOID_FOR_KERNEL, FOR_KERNEL,
+				      found);
 	return blame_policy(found);
 }
 
@@ -231,7 +231,8 @@ static bool check_precision(const struct refusal *refusal, struct obstacle *foun
 	if (!refusal->opens_imprecisely)
 		return false;
 	if (!refusal->attr.sample_period) {
-		blame(found, COUNTER_UNSUPPORTED, "this PMU takes a precise level only for samples");
+		blame(found, COUNTER_UNSUPPORTED,
+		      "this PMU takes a precise level only for samples");
 		return advise(found, "leave out :p");
 	}
 	blame(found, COUNTER_UNSUPPORTED, "this PMU cannot sample it at precise level %u",
@@ -282,9 +283,9 @@ static bool check_event(const struct refusal *refusal, struct obstacle *found)
 
 /* The obstacle that would remain if the later ones were removed comes first. */
 static bool (*const checks[])(const struct refusal *, struct obstacle *) = {
-	check_seccomp, check_system_call, check_lockout,     check_frequency,
-	check_pmu,     check_permission,  check_descriptors, check_busy,
-	check_group, check_levels, check_precision, check_breakpoint, check_sampling,	  check_event,
+	check_seccomp,	  check_system_call, check_lockout,  check_frequency, check_pmu,
+	check_permission, check_descriptors, check_busy,     check_group,     check_levels,
+	check_precision,  check_breakpoint,  check_sampling, check_event,
 };
 
 struct obstacle diagnose_refusal(const struct refusal *refusal)

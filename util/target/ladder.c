@@ -41,12 +41,9 @@ static const struct rung {
 	int causes[2];
 	void (*relax)(struct counter *counter);
 } rungs[] = {
-	{ { EACCES, EPERM }, drop_kernel_level },
-	{ { EACCES, EPERM }, drop_kernel_frames },
-	{ { EOPNOTSUPP }, lower_precision },
-	{ { EINVAL }, drop_lost_count },
-	{ { EINVAL }, drop_build_ids },
-	{ { EINVAL, ENOENT }, lower_precision },
+	{ { EACCES, EPERM }, drop_kernel_level }, { { EACCES, EPERM }, drop_kernel_frames },
+	{ { EOPNOTSUPP }, lower_precision },	  { { EINVAL }, drop_lost_count },
+	{ { EINVAL }, drop_build_ids },		  { { EINVAL, ENOENT }, lower_precision },
 };
 
 /* The fields that the kernel lacks must be unused: without one it would count something else. */

@@ -132,6 +132,8 @@ static void write_heading(const struct profile_event *event, const struct text_o
 	SCOPED(strbuf) facts = { 0 };
 
 	strbuf_add_text(&title, event->name);
+	if (event->meaning)
+		strbuf_printf(&title, " (%s)", event->meaning);
 	if (event->requested)
 		strbuf_printf(&title, " (in place of %s)", event->requested);
 	strbuf_add_char(&title, ':');
@@ -198,6 +200,8 @@ void report_write_json(const struct query *query, FILE *file)
 			continue;
 		json_begin_object(&json, NULL);
 		json_string(&json, "name", event->name);
+		if (event->meaning)
+			json_string(&json, "meaning", event->meaning);
 		json_string(&json, "requested", event->requested);
 		json_flag(&json, "simulated", event->simulated);
 		json_integer(&json, "samples", event->samples);

@@ -131,7 +131,8 @@ static const struct column program_columns[] = {
 	{ .key = "counter-value" }, { .key = "unit" },	       { .key = "event" },
 	{ .key = "event-runtime" }, { .key = "pcnt-running" }, { .key = "metric-value" },
 	{ .key = "metric-unit" },   { .key = "scaled" },       { .key = "user-only" },
-	{ .key = "source" },	    { .key = "reason" }, { .key = "covers" }, { .key = "meaning" },
+	{ .key = "source" },	    { .key = "reason" },       { .key = "covers" },
+	{ .key = "meaning" },
 };
 
 static void add_csv_row(struct table *table, const struct row *row)
