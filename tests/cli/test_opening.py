@@ -31,21 +31,21 @@ def test_a_breakpoint_counts_exactly(user):
     assert user.report()["events"][0]["samples"] == 300
 
 
-def test_a_tracepoint_counts_exactly(tracing):
+def test_a_tracepoint_counts_exactly(traced):
     event = "syscalls:sys_enter_write"
-    rows = tracing.counts("-e", event, "-e", event, "--filter", "count == 2",
-                          tracing.workload("writes"), "1000")
+    rows = traced.counts("-e", event, "-e", event, "--filter", "count == 2",
+                          traced.workload("writes"), "1000")
     assert [row["counter-value"] for row in rows if "event" in row] == ["1000", "1"]
-    tracing.pmt("record", "-e", event, tracing.workload("writes"), "1000")
-    assert tracing.report()["events"][0]["samples"] == 1000
+    traced.pmt("record", "-e", event, traced.workload("writes"), "1000")
+    assert traced.report()["events"][0]["samples"] == 1000
 
 
-def test_a_bad_filter_is_an_error(tracing):
-    result = tracing.pmt("stat", "-e", "syscalls:sys_enter_write", "--filter", "nope == 1",
+def test_a_bad_filter_is_an_error(traced):
+    result = traced.pmt("stat", "-e", "syscalls:sys_enter_write", "--filter", "nope == 1",
                          "touch", "ran", status=125)
     assert "refuses the filter 'nope == 1'" in result.stderr
-    assert not (tracing.folder / "ran").exists()
-    assert "must follow" in tracing.pmt("stat", "--filter", "x", "true", status=125).stderr
+    assert not (traced.folder / "ran").exists()
+    assert "must follow" in traced.pmt("stat", "--filter", "x", "true", status=125).stderr
 
 
 def test_msr_has_no_levels(sh, user):
@@ -175,3 +175,10 @@ def test_a_report_names_a_raw_code_on_any_machine(sh):
     sh.pmt("record", "-e", "r10000ffe0", "true", env=Pmu(sh).x86("AuthenticAMD", 16, 2).env)
     assert "r10000ffe0 (CPU_TO_DRAM_REQUESTS_TO_TARGET_NODE" in sh.pmt("report").stdout
     assert sh.report()["events"][0]["name"] == "r10000ffe0"
+
+
+def test_a_group_is_split_between_kinds_of_core(sh):
+    pmu = hybrid(sh)
+    sh.counts("-e", "{cycles,instructions}", "true", env=pmu.env)
+    assert {(call.config, call.group_size) for call in pmu.opened(hardware=1)} == \
+        {(CORE_CYCLES, 1), (CORE_CYCLES + 1, 2), (ATOM_CYCLES, 1), (ATOM_CYCLES + 1, 2)}

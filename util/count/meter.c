@@ -84,16 +84,13 @@ static bool open_counters(struct meter *meter, bool strict, struct machine *mach
 
 	for (size_t i = 0; i < count; i++)
 		attrs[i] = counting_attr(&list->events.at[i]);
-	for (size_t i = 0, size; i < count; i += size) {
-		size = group_size(list, i);
-		group_open(&meter->counters[i],
-			   &(struct group_request){ &list->events.at[i], &attrs[i], size,
-						    .counters_to_follow = count - i - size },
-			   meter->target, machine, &meter->notes);
-		for (size_t member = i; member < i + size; member++)
-			if (!check_counter(&meter->counters[member], strict, err))
-				return false;
-	}
+	groups_open(meter->counters,
+		    &(struct groups_request){ list->events.at, attrs, count,
+					      .target = meter->target, .machine = machine },
+		    &meter->notes);
+	for (size_t i = 0; i < count; i++)
+		if (!check_counter(&meter->counters[i], strict, err))
+			return false;
 	return check_any_permitted(meter, err);
 }
 

@@ -32,9 +32,9 @@ static void opening_release(struct opening *opening)
 	strbuf_release(&opening->replaced_reason);
 }
 
-/* Appends a group's counters, open or not, and returns the first. */
-static struct counter *add_group(struct opening *opening, const struct event *events,
-				 struct perf_event_attr *attrs, size_t count)
+/* Appends the events' counters, open or not, and returns the first. */
+static struct counter *add_counters(struct opening *opening, const struct event *events,
+				    struct perf_event_attr *attrs, size_t count)
 {
 	struct sampler *sampler = opening->sampler;
 
@@ -48,9 +48,10 @@ static struct counter *add_group(struct opening *opening, const struct event *ev
 
 	struct counter *first = sampler->counters.at + sampler->counters.len - count;
 
-	group_open(first,
-		   &(struct group_request){ events, attrs, count, opening->counters_left, true },
-		   opening->target, opening->machine, &sampler->caveats);
+	groups_open(first,
+		    &(struct groups_request){ events, attrs, count, opening->counters_left,
+					      .per_cpu = true, opening->target, opening->machine },
+		    &sampler->caveats);
 	return first;
 }
 
@@ -58,19 +59,22 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
 				   size_t count)
 {
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
-	SCOPED(notes) notes = { 0 };
+	OWNED_MEMORY struct notes *notes = xcalloc(count, sizeof(*notes));
 
 	for (size_t i = 0; i < count; i++) {
 		attrs[i] = events[i].attr;
 		if (events[i].precise_max)
 			attrs[i].precise_ip = HIGHEST_PRECISE_LEVEL;
-		sample_rate_apply(opening->request->rate, &events[i], &attrs[i], &notes);
+		sample_rate_apply(opening->request->rate, &events[i], &attrs[i], &notes[i]);
 	}
 
-	struct counter *first = add_group(opening, events, attrs, count);
+	struct counter *first = add_counters(opening, events, attrs, count);
 
-	if (first->state == COUNTER_OPEN)
-		notes_append(&opening->sampler->caveats, &notes);
+	for (size_t i = 0; i < count; i++) {
+		if (first[i].state == COUNTER_OPEN)
+			notes_append(&opening->sampler->caveats, &notes[i]);
+		notes_release(&notes[i]);
+	}
 	return first;
 }
 
@@ -126,22 +130,16 @@ static bool open_requested(struct opening *opening, struct error *err)
 
 	if (!check_single_terms(list, err))
 		return false;
-	for (size_t i = 0, size; i < list->events.len; i += size) {
-		size_t next = sampler->counters.len;
+	add_sampled(opening, list->events.at, list->events.len);
+	for (size_t next = 0; next < sampler->counters.len;) {
+		struct counter *counter = &sampler->counters.at[next];
 
-		size = group_size(list, i);
-		add_sampled(opening, &list->events.at[i], size);
-		while (next < sampler->counters.len) {
-			struct counter *counter = &sampler->counters.at[next];
-
-			if (counter->state == COUNTER_OPEN)
-				next++;
-			else if (!opening->request->strict &&
-				 can_be_replaced(counter, opening->machine))
-				replace_counter(opening, counter);
-			else
-				return counter_error(counter, err);
-		}
+		if (counter->state == COUNTER_OPEN)
+			next++;
+		else if (!opening->request->strict && can_be_replaced(counter, opening->machine))
+			replace_counter(opening, counter);
+		else
+			return counter_error(counter, err);
 	}
 	return true;
 }
@@ -194,7 +192,7 @@ static bool open_tracker(struct opening *opening, struct error *err)
 	attr.watermark = 1;
 	attr.wakeup_watermark = 1;
 
-	const struct counter *counter = add_group(opening, event, &attr, 1);
+	const struct counter *counter = add_counters(opening, event, &attr, 1);
 
 	return counter->state == COUNTER_OPEN || counter_error(counter, err);
 }

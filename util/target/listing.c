@@ -48,7 +48,7 @@ void listing_probe(struct listing *listing, struct machine *machine)
 		if (probe_entry(listing, i, machine))
 			tried = kind;
 	}
-	counters_explain(listing->probes.at, listing->probes.len, machine, &listing->notes);
+	counters_explain(listing->probes.at, listing->probes.len, &listing->notes);
 }
 
 const struct counter *listing_probe_of(const struct listing *listing, size_t entry)
