@@ -165,9 +165,9 @@ def test_a_raw_code_is_named_and_its_reach_is_told(sh):
 def test_a_model_that_is_not_this_cpu_is_noted(sh):
     pmu = Pmu(sh).x86()
     options = ["--model", "power7", "-e", "PM_CYC", "true"]
-    assert "POWER7" in sh.pmt("stat", *options, env=pmu.env).stderr
+    assert "not this CPU" in sh.pmt("stat", *options, env=pmu.env).stderr
     sh.pmt("record", *options, env=pmu.env)
-    assert any("POWER7" in warning for warning in sh.report()["warnings"])
+    assert any("not this CPU" in warning for warning in sh.report()["warnings"])
     assert pmu.opened(type=RAW)[0].config == 0x1e and not pmu.opened(**CYCLES)
 
 
