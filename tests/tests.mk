@@ -7,7 +7,7 @@ TEST_PMU_SOURCES = $(wildcard tests/pmu/*.c)
 TEST_PMU = $(if $(TEST_PMU_SOURCES),$(BUILD)/tests/test-pmu.so)
 PYTEST ?= $(firstword $(shell command -v pytest-3 pytest) pytest)
 
-.PHONY: test test-unit test-cli test-programs
+.PHONY: test test-unit test-cli test-guests test-programs
 
 test:
 	$(MAKE) --no-print-directory test-unit
@@ -20,6 +20,10 @@ test-unit: $(UNIT_PROGRAMS)
 
 test-cli: test-programs
 	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(or $(TESTS),tests/cli)
+
+# Cross-builds pmt and boots it under QEMU. Downloads are kept in ~/.cache/pmt-guests.
+test-guests:
+	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(or $(TESTS),tests/guests)
 
 $(UNIT_PROGRAMS): %: %.o $(BUILD)/libpmt.a
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka

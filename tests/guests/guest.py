@@ -1,0 +1,168 @@
+"""Boots a real kernel and PMU driver under QEMU's emulation, with pmt and perf on board.
+
+There is no network and no KVM. A guest answers run(), pmt(), perf(), counts() and report() as a
+Shell does; programs from tests/workloads are on its PATH, and it works in /tmp.
+"""
+import base64
+import copy
+import json
+import os
+import re
+import select
+import shlex
+import shutil
+import subprocess
+import time
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+import debian
+from harness import BUILD, ROOT, json_lines, need
+
+Kind = namedtuple("Kind", "arch triplet kernel qemu console")
+ARM64 = Kind("arm64", "aarch64-linux-gnu", "linux-image-cloud-arm64",
+             "qemu-system-aarch64 -M virt -cpu cortex-a57", "ttyAMA0")
+POWER8 = Kind("ppc64el", "powerpc64le-linux-gnu", "linux-image-powerpc64le",
+              "qemu-system-ppc64 -M pseries,x-vof=on -cpu POWER8 -vga none", "hvc0")
+TIMEOUT_SECONDS = 300
+
+
+def _output(*argv, **options):
+    return subprocess.run(argv, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
+
+
+def _sysroot(kind):
+    need("apt-get")
+    libraries = _output(ROOT / ".ci/deps", "libraries").split()
+    try:
+        return debian.unpacked(kind.arch, kind.kernel,
+                               ["busybox-static", "linux-perf", "libc6-dev", *libraries])
+    except debian.Unavailable as reason:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(reason))
+
+
+def _cross_build(kind, sysroot):
+    build = BUILD / f"guest-{kind.arch}"
+    folders = [sysroot / folder / kind.triplet for folder in ("usr/lib", "lib")]
+    includes = f"-isystem {sysroot}/usr/include -isystem {sysroot}/usr/include/{kind.triplet}"
+    linking = " ".join(f"-L{folder} -Wl,-rpath-link,{folder}" for folder in folders)
+    environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
+    _output("make", "-C", ROOT, "test-programs", f"BUILD={build}", "WERROR=1", "SANITIZE=",
+            f"CC={need(kind.triplet + '-gcc')}", f"AR={kind.triplet}-ar", "CFLAGS=-O2 -g",
+            f"CPPFLAGS=--sysroot={sysroot} {includes}", f"LDFLAGS=--sysroot={sysroot} {linking}",
+            env=environment)
+    return build
+
+
+def _install(program, target, stage, sysroot, kind):
+    """Copies a program, its loader and every library that it needs."""
+    target = stage / target
+    if target.exists():
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(program, target)
+    headers = _output("readelf", "-dlW", program)
+    for loader in re.findall(r"interpreter: /(.*)\]", headers):
+        _install(sysroot / loader, loader, stage, sysroot, kind)
+    for name in re.findall(r"\(NEEDED\).*\[(.*)\]", headers):
+        library = next(sysroot.glob(f"**/lib/{kind.triplet}/{name}"))
+        _install(library, f"lib/{kind.triplet}/{name}", stage, sysroot, kind)
+
+
+def image(kind, folder):
+    """Builds the kernel and initramfs that a Guest of this kind boots."""
+    need(kind.qemu.split()[0])
+    sysroot, stage = _sysroot(kind), folder / "stage"
+    build = _cross_build(kind, sysroot)
+    programs = {"usr/bin/pmt": build / "pmt", "usr/bin/perf": sysroot / "usr/bin/perf",
+                "bin/busybox": next(sysroot.glob("**/bin/busybox")),
+                "lib/libpfm.so.4": next(sysroot.glob("usr/lib/*/libpfm.so.4"), None),
+                "lib/libgcc_s.so.1": next(sysroot.glob("**/lib/*/libgcc_s.so.1")),
+                **{f"workloads/{path.name}": path for path in build.glob("tests/workloads/*")}}
+    for target, program in programs.items():
+        if program:
+            _install(program, target, stage, sysroot, kind)
+    for name in "proc", "sys", "dev", "tmp", "etc":
+        (stage / name).mkdir()
+    for module in sysroot.glob("**/modules/**/brd.ko*"):
+        shutil.copy(module, stage / "lib")
+    shutil.copy(Path(__file__).with_name("init"), stage)
+    (stage / "etc/passwd").write_text("root::0:0::/tmp:/bin/sh\nuser::1000:1000::/tmp:/bin/sh\n")
+    for path in [stage, *stage.rglob("*")]:
+        path.chmod(0o1777 if path.name == "tmp" else 0o755)
+    subprocess.run(f"find . | {need('cpio')} -o -H newc -R 0:0 --quiet >../initrd", shell=True,
+                   check=True, cwd=stage)
+    return kind, next(sysroot.glob("boot/vmlinu*")), folder / "initrd"
+
+
+class Guest:
+    """With `exact`, one instruction is one cycle and one nanosecond; that needs one CPU."""
+
+    def __init__(self, built, cpus=1, exact=True):
+        kind, kernel, initrd = built
+        self.user, self.console = None, bytearray()
+        self.qemu = subprocess.Popen(
+            [*kind.qemu.split(), "-accel", "tcg", "-smp", str(cpus), "-m", "1024",
+             *(["-icount", "shift=0,sleep=off"] if exact else []),
+             "-nic", "none", "-display", "none", "-monitor", "none", "-no-reboot",
+             "-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
+             "-kernel", kernel, "-initrd", initrd,
+             "-append", f"console={kind.console} loglevel=1 panic=-1"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0)
+        self._await(rb"GUEST-READY")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.qemu.kill()
+        self.qemu.communicate()
+
+    def _await(self, marker):
+        """QEMU exits with 0 even after a panic, so only a marker line means success."""
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not (found := re.search(marker + rb"\r*\n", bytes(self.console))):
+            ready = select.select([self.qemu.stdout], [], [], max(deadline - time.monotonic(), 0))
+            more = self.qemu.stdout.read(1 << 16) if ready[0] else b""
+            if not more:
+                self.qemu.kill()
+                pytest.fail(f"the guest hung or stopped:\n{self.console[-3000:].decode('latin1')}")
+            self.console += more
+        del self.console[:found.end()]
+        return found.groups()
+
+    def as_user(self):
+        """The same guest, for commands run by an ordinary user."""
+        other = copy.copy(self)
+        other.user = "user"
+        return other
+
+    def script(self, text, status=0):
+        """Runs shell text, and checks its exit status unless `status` is None."""
+        if self.user:
+            text = f"su -p {self.user} -c {shlex.quote(text)}"
+        self.qemu.stdin.write(base64.b64encode(text.encode()) + b"\n")
+        code, *streams = self._await(rb"GUEST-DONE (\d+) :(\S*) :(\S*)")
+        stdout, stderr = (base64.b64decode(each).decode(errors="replace") for each in streams)
+        assert status in (None, int(code)), f"{text}: {int(code)}\n{stderr}"
+        return subprocess.CompletedProcess(text, int(code), stdout, stderr)
+
+    def run(self, *argv, **options):
+        return self.script(shlex.join(map(str, argv)), **options)
+
+    def pmt(self, *argv, **options):
+        return self.run("pmt", *argv, **options)
+
+    def perf(self, *argv, **options):
+        return self.run("perf", *argv, **options)
+
+    def counts(self, *argv, **options):
+        """The rows of `pmt stat -j`, notes included. The workload must leave stderr alone."""
+        return json_lines(self.pmt("stat", "-j", *argv, **options).stderr)
+
+    def report(self, *argv, **options):
+        return json.loads(self.pmt("report", "--json", *argv, **options).stdout)
