@@ -24,12 +24,12 @@ static bool test_events(const struct test_options *options, struct error *err)
 
 	if (!output_open(&output, NULL, stdout, false, err) ||
 	    !selftest_add_classic_events(&events, machine, err) ||
-	    !selftest_run(&selftest, &events, machine, err))
+	    !selftest_run(&selftest, &(struct selftest_request){ .events = &events }, machine, err))
 		return false;
 	if (options->json)
 		selftest_write_json(&selftest, output.text.file);
 	else
-		selftest_write_text(&selftest, &output.text);
+		selftest_write_text(&selftest, false, &output.text);
 	if (!output_close(&output, err))
 		return false;
 	text_write_notes(&aside, &selftest.notes);

@@ -78,7 +78,7 @@ static void judge(struct trial *trial, const struct reading *reading, const char
 static bool measure(struct trial *trial, const struct counter *counter, struct workbench *bench,
 		    struct error *err)
 {
-	const struct provocation *provocation = provocation_for(trial->event);
+	const struct provocation *provocation = provocation_for(counter->event);
 	int fd = counter->descriptors.at[0].fd;
 	struct reading reading = { 0 };
 	const char *obstacle = NULL;
@@ -87,26 +87,27 @@ static bool measure(struct trial *trial, const struct counter *counter, struct w
 		provocation->prepare(bench);
 	for (int i = 0; i < ATTEMPTS && !reading.value && !ran_throughout(&reading); i++) {
 		if (!perf_fd_enable(fd))
-			return error_set(err, errno, "cannot start '%s'", trial->event->name);
+			return error_set(err, errno, "cannot start '%s'", trial->name->text);
 		obstacle = provocation->run(bench);
 		if (!perf_fd_disable(fd))
-			return error_set(err, errno, "cannot stop '%s'", trial->event->name);
+			return error_set(err, errno, "cannot stop '%s'", trial->name->text);
 		if (!reading_take(counter, &reading, err))
 			return false;
 	}
 	trial->workload = provocation->summary;
-	trial->unit = event_is_clock(trial->event) ? "ns" : NULL;
-	trial->user_only = counter->fell_back_to_user && !event_is_clock(trial->event);
+	trial->unit = event_is_clock(counter->event) ? "ns" : NULL;
+	trial->user_only = counter->fell_back_to_user && !event_is_clock(counter->event);
 	judge(trial, &reading, obstacle);
 	return true;
 }
 
-static bool try_event(struct runner *runner, const struct event *event, struct error *err)
+static bool try_event(struct runner *runner, const struct event *event,
+		      const struct event_name *name, struct error *err)
 {
 	struct trial *trial = vector_add(&runner->selftest->trials);
 	struct counter *counter = vector_add(&runner->counters);
 
-	trial->event = event;
+	trial->name = name;
 	if (open_alone(counter, event, runner->machine)) {
 		bool measured = measure(trial, counter, &runner->bench, err);
 
@@ -135,7 +136,7 @@ static void explain_silence(struct selftest *selftest, const struct trial *trial
 
 	OWNED_MEMORY char *rest = others ? xasprintf(" and %zu more", others) : xstrdup("");
 	struct note *note = notes_add(&selftest->notes, "%s%s: %s",
-				      (first ? first : trial)->event->name, rest, trial->reason);
+				      (first ? first : trial)->name->text, rest, trial->reason);
 
 	if (trial->reason == no_free_counter)
 		note_hint(note, "stop other profilers, and try again");
@@ -163,13 +164,13 @@ static void runner_release(struct runner *runner)
 	workbench_release(&runner->bench);
 }
 
-bool selftest_run(struct selftest *selftest, const struct event_list *events,
+bool selftest_run(struct selftest *selftest, const struct selftest_request *request,
 		  struct machine *machine, struct error *err)
 {
 	SCOPED(runner) runner = { .selftest = selftest, .machine = machine };
 
-	vector_for_each(const struct event, event, &events->events)
-		if (!try_event(&runner, event, err))
+	vector_for_each(const struct event_name, name, &request->events->names)
+		if (!try_event(&runner, &request->events->events.at[name->first], name, err))
 			return false;
 	explain(&runner);
 	return true;

@@ -33,7 +33,7 @@ static void add_row(struct table *table, const struct trial *trial)
 	if (trial->scaled)
 		strbuf_add_item(&remarks, ", ", "scaled");
 
-	table_add_text(table, trial->event->name);
+	table_add_text(table, trial->name->text);
 	if (look->mark)
 		table_add_text(table, look->mark)->style = look->style;
 	else
@@ -42,12 +42,14 @@ static void add_row(struct table *table, const struct trial *trial)
 	table_add_text(table, trial->workload)->style = STYLE_DIM;
 }
 
-void selftest_write_text(const struct selftest *selftest, const struct text_output *out)
+void selftest_write_text(const struct selftest *selftest, bool verbose,
+			 const struct text_output *out)
 {
 	SCOPED(table) table = { 0 };
 	SCOPED(strbuf) summary = { 0 };
 	size_t totals[TRIAL_STATUS_COUNT] = { 0 };
 
+	(void)verbose;
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
 	vector_for_each(const struct trial, trial, &selftest->trials) {
 		add_row(&table, trial);
@@ -67,7 +69,7 @@ void selftest_write_text(const struct selftest *selftest, const struct text_outp
 static void write_object(struct json *json, const struct trial *trial)
 {
 	json_begin_object(json, NULL);
-	json_string(json, "event", trial->event->name);
+	json_string(json, "event", trial->name->text);
 	json_string(json, "status", looks[trial->status].key);
 	if (trial->status == TRIAL_ACTIVE || trial->status == TRIAL_INACTIVE)
 		json_integer(json, "count", trial->count);

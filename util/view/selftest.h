@@ -4,5 +4,6 @@
 #include "selftest/selftest.h"
 #include "table/text.h"
 
-void selftest_write_text(const struct selftest *selftest, const struct text_output *out);
+void selftest_write_text(const struct selftest *selftest, bool verbose,
+			 const struct text_output *out);
 void selftest_write_json(const struct selftest *selftest, FILE *file);
