@@ -6,20 +6,7 @@
 #pragma once
 
 #include "event/event.h"
-#include "target/counter.h"
-
-enum reading_status {
-	READING_NOT_COUNTED, /* it opened and never ran */
-	READING_COUNTED,
-	READING_UNSUPPORTED,
-	READING_DENIED,
-};
-
-struct reading {
-	enum reading_status status;
-	uint64_t value;
-	uint64_t enabled_ns, running_ns;
-};
+#include "target/reading.h"
 
 /* What holds for an event in every scope. */
 struct count_facts {
@@ -60,14 +47,6 @@ struct tally {
 	bool scaled;
 };
 
-void reading_add(struct reading *sum, const struct reading *more);
-/*
- * Adds another view of the same tasks, from another CPU or PMU. Each view is enabled for as long
- * as the tasks run anywhere, so that time counts once.
- */
-void reading_join(struct reading *sum, const struct reading *view);
-/* Reads and adds up all the descriptors of a counter, whose read_format has both times. */
-bool reading_take(const struct counter *counter, struct reading *reading, struct error *err);
 /* The value, scaled up to the time enabled. */
 uint64_t reading_estimate(const struct reading *reading);
 

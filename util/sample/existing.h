@@ -1,15 +1,33 @@
 /*
  * The kernel reports only what changes. These append records, with time 0, for what was there
- * before sampling began. `event` is the codec's event that carries task records.
+ * before sampling began. The records are whole and in order, as from any other source.
  */
 #pragma once
 
+#include "base/notes.h"
 #include "stream/codec.h"
+#include "target/target.h"
 
-#define KERNEL_MAP_NAME "[kernel.kallsyms]"
+/* It borrows all three. */
+struct existing {
+	const struct codec *codec;
+	uint32_t event; /* the codec's event that carries task records */
+	struct strbuf *records;
+};
 
 /* The mappings of the running kernel and of its modules. */
-void existing_kernel(const struct codec *codec, uint32_t event, struct strbuf *out);
+void existing_kernel(const struct existing *out);
 /* The name of a launched command, for the samples that fall early in its exec. */
-void existing_command(const struct codec *codec, uint32_t event, uint32_t pid, const char *program,
-		      struct strbuf *out);
+void existing_command(const struct existing *out, uint32_t pid, const char *program);
+/*
+ * The threads and code of every process that events on `places` can sample, with a note on those
+ * that cannot be read. Call it once changes are being tracked, so that none is missed.
+ */
+void existing_processes(const struct existing *out, const struct places *places,
+			struct notes *notes);
+
+static inline void existing_add(const struct existing *out, struct record record)
+{
+	record.event = out->event;
+	codec_encode(out->codec, &record, out->records);
+}

@@ -1,7 +1,6 @@
 #include "sample/recorder.h"
 
 #include "sample/binaries.h"
-#include "sample/existing.h"
 
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
 /*
@@ -18,20 +17,31 @@ struct recorder {
 	uint64_t round_due_ns, flush_due_ns;
 };
 
+static bool write_record(struct recorder *recorder, const struct record *record, struct error *err)
+{
+	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
+		binaries_add(recorder->binaries, &record->mapping,
+			     record_cpumode(record) == PERF_RECORD_MISC_KERNEL);
+	tallies_count(recorder->given.tallies, record);
+	recorder->latest_time_ns = MAX(recorder->latest_time_ns, record->time_ns);
+	return data_writer_add(recorder->given.writer, record->bytes, record->size, err);
+}
+
 static bool write_existing(struct recorder *recorder, struct error *err)
 {
-	uint32_t tracker = (uint32_t)sampler_sampled_count(recorder->given.sampler);
-	const struct target *target = recorder->given.target;
-	SCOPED(strbuf) records = { 0 };
+	const struct strbuf *existing = &recorder->given.sampler->existing;
+	struct record record;
 
-	if (sampler_covers_kernel(recorder->given.sampler)) {
-		existing_kernel(recorder->codec, tracker, &records);
-		binaries_add(recorder->binaries, &(struct mapping){ .path = KERNEL_MAP_NAME },
-			     true);
+	for (size_t at = 0; at < existing->len; at += record.size) {
+		const uint8_t *bytes = (const uint8_t *)existing->at + at;
+
+		if (!codec_decode(recorder->codec, bytes, codec_header(recorder->codec, bytes).size,
+				  &record))
+			return error_set(err, 0, "cannot describe what was already running");
+		if (!write_record(recorder, &record, err))
+			return false;
 	}
-	existing_command(recorder->codec, tracker, (uint32_t)target_pid(target),
-			 target_program(target), &records);
-	return data_writer_add(recorder->given.writer, records.at, records.len, err);
+	return true;
 }
 
 static bool drain(struct recorder *recorder, struct error *err)
@@ -40,14 +50,9 @@ static bool drain(struct recorder *recorder, struct error *err)
 	enum source_result result;
 	struct record record;
 
-	while ((result = source_next(source, &record, err)) == SOURCE_RECORD) {
-		if (record.type == PERF_RECORD_MMAP2)
-			binaries_add(recorder->binaries, &record.mapping, false);
-		tallies_count(recorder->given.tallies, &record);
-		recorder->latest_time_ns = MAX(recorder->latest_time_ns, record.time_ns);
-		if (!data_writer_add(recorder->given.writer, record.bytes, record.size, err))
+	while ((result = source_next(source, &record, err)) == SOURCE_RECORD)
+		if (!write_record(recorder, &record, err))
 			return false;
-	}
 	return result != SOURCE_FAILED;
 }
 

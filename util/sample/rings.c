@@ -18,43 +18,40 @@ enum ring_kind { RING_TASKS, RING_SAMPLES, RING_KINDS };
 
 struct cpu_ring {
 	enum ring_kind kind;
-	int cpu, fd;
+	int cpu;
+	VECTOR(int) writers; /* the first is mapped, and the others are redirected into it */
+	size_t watched; /* any writer wakes for the whole ring, so only this one is polled */
 	struct ring ring; /* `control` is NULL until it is mapped */
-};
-
-struct redirection {
-	int fd, ring_fd;
 };
 
 struct rings {
 	struct source source;
 	const struct codec *codec;
 	VECTOR(struct cpu_ring) all;
-	VECTOR(struct pollfd) polled;
-	VECTOR(struct redirection) redirections;
+	VECTOR(struct pollfd) polled; /* one for each ring */
+	size_t ring_count[RING_KINDS];
 	uint64_t page_size, data_bytes[RING_KINDS];
 	bool in_pass, were_full;
 	size_t reading; /* the ring that the pass has reached */
 	struct ring_scratch scratch;
 };
 
-/* The first descriptor on a CPU gets the ring, and the others write into it. */
 static void plan_rings(struct rings *rings, enum ring_kind kind, const struct counter *counters,
 		       size_t count)
 {
-	SCOPED(map) fd_by_cpu = { 0 };
+	SCOPED(map) ring_by_cpu = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		vector_for_each(const struct descriptor, descriptor, &counters[i].descriptors) {
 			int cpu = descriptor->place.cpu, fd = descriptor->fd;
-			int ring_fd = (int)map_intern(&fd_by_cpu, (uint32_t)cpu, (uint32_t)fd);
+			uint32_t index = map_intern(&ring_by_cpu, (uint32_t)cpu, rings->all.len);
 
-			if (ring_fd == fd)
-				vector_push(&rings->all, (struct cpu_ring){ kind, cpu, fd });
-			else
-				vector_push(&rings->redirections,
-					    (struct redirection){ fd, ring_fd });
-			vector_push(&rings->polled, (struct pollfd){ .fd = fd, .events = POLLIN });
+			if (index == rings->all.len) {
+				vector_push(&rings->all, (struct cpu_ring){ kind, cpu });
+				vector_push(&rings->polled, (struct pollfd){ fd, POLLIN, 0 });
+				rings->ring_count[kind]++;
+			}
+			vector_push(&rings->all.at[index].writers, fd);
 		}
 	}
 }
@@ -73,7 +70,7 @@ static int map_all(struct rings *rings)
 	vector_for_each(struct cpu_ring, each, &rings->all) {
 		size_t data_size = rings->data_bytes[each->kind];
 		void *memory = mmap(NULL, rings->page_size + data_size, PROT_READ | PROT_WRITE,
-				    MAP_SHARED, each->fd, 0);
+				    MAP_SHARED, each->writers.at[0], 0);
 
 		if (memory == MAP_FAILED) {
 			int cause = errno;
@@ -136,8 +133,8 @@ static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64
 			 struct notes *notes)
 {
 	uint64_t bytes = rings->data_bytes[RING_SAMPLES];
-	uint64_t cpus = rings->all.len / RING_KINDS;
-	uint64_t needed = cpus * (tried_bytes + TASK_RING_BYTES + RING_KINDS * rings->page_size);
+	uint64_t needed = rings->ring_count[RING_SAMPLES] * (tried_bytes + rings->page_size) +
+			  rings->ring_count[RING_TASKS] * (TASK_RING_BYTES + rings->page_size);
 	SCOPED(strbuf) size = { 0 };
 	SCOPED(strbuf) tried = { 0 };
 
@@ -196,9 +193,11 @@ static enum source_result next_record(struct source *source, struct record *reco
 
 static bool redirect_all(const struct rings *rings, struct error *err)
 {
-	vector_for_each(const struct redirection, redirection, &rings->redirections) {
-		if (!perf_fd_redirect(redirection->fd, redirection->ring_fd))
-			return error_set(err, errno, "cannot make these events share a ring");
+	vector_for_each(const struct cpu_ring, each, &rings->all) {
+		for (size_t i = 1; i < each->writers.len; i++)
+			if (!perf_fd_redirect(each->writers.at[i], each->writers.at[0]))
+				return error_set(err, errno,
+						 "cannot make these events share a ring");
 	}
 	return true;
 }
@@ -230,9 +229,10 @@ void rings_free(struct rings *rings)
 	if (!rings)
 		return;
 	unmap_all(rings);
+	vector_for_each(struct cpu_ring, each, &rings->all)
+		vector_release(&each->writers);
 	vector_release(&rings->all);
 	vector_release(&rings->polled);
-	vector_release(&rings->redirections);
 	free(rings);
 }
 
@@ -257,10 +257,17 @@ enum target_wake rings_wait(struct rings *rings, struct target *target, uint64_t
 	enum target_wake wake = target_wait(target, rings->polled.at, rings->polled.len,
 					    deadline_ns, err);
 
-	/* An event whose tasks are all gone reports a hang-up for ever. */
-	vector_for_each(struct pollfd, polled, &rings->polled) {
-		if (polled->revents & (POLLHUP | POLLERR))
-			polled->fd = -1;
+	/* An event whose tasks are all gone reports a hang-up for ever, but its ring lives on. */
+	for (size_t i = 0; i < rings->all.len; i++) {
+		struct cpu_ring *each = &rings->all.at[i];
+		struct pollfd *polled = &rings->polled.at[i];
+
+		if (!(polled->revents & (POLLHUP | POLLERR)))
+			continue;
+		each->watched++;
+		polled->fd = each->watched < each->writers.len ? each->writers.at[each->watched] :
+								 -1;
+		polled->revents = 0;
 	}
 	return wake;
 }

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "host/perf_fd.h"
+#include "sample/existing.h"
 #include "target/group.h"
 
 /* IDENTIFIER is what lets events with different layouts share a ring and a file. */
@@ -292,6 +293,8 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 	OWNED(sampler) *sampler = xcalloc(1, sizeof(*sampler));
 	SCOPED(opening) opening = { sampler, request, target, machine };
 
+	sampler->target = target;
+	sampler->codec = codec;
 	notes_append(&sampler->caveats, &request->events->notes);
 	explain_set_id(target_program(target), &sampler->caveats);
 	if (!open_events(&opening, codec, err))
@@ -319,10 +322,11 @@ void sampler_free(struct sampler *sampler)
 	vector_release(&sampler->counters);
 	notes_release(&sampler->caveats);
 	notes_release(&sampler->advice);
+	strbuf_release(&sampler->existing);
 	free(sampler);
 }
 
-bool sampler_covers_kernel(const struct sampler *sampler)
+static bool covers_kernel(const struct sampler *sampler)
 {
 	vector_for_each(const struct counter, counter, &sampler->counters) {
 		if (!counter->attr.exclude_kernel)
@@ -331,10 +335,36 @@ bool sampler_covers_kernel(const struct sampler *sampler)
 	return false;
 }
 
+static void describe_existing(struct sampler *sampler)
+{
+	const struct counter *tracker = vector_last(&sampler->counters);
+	struct existing out = { sampler->codec, (uint32_t)sampler_sampled_count(sampler),
+				&sampler->existing };
+	SCOPED(places) places = { 0 };
+
+	if (covers_kernel(sampler))
+		existing_kernel(&out);
+	if (tracker->attr.enable_on_exec) {
+		existing_command(&out, (uint32_t)target_pid(sampler->target),
+				 target_program(sampler->target));
+		return;
+	}
+	vector_for_each(const struct descriptor, descriptor, &tracker->descriptors)
+		vector_push(&places, descriptor->place);
+	existing_processes(&out, &places, &sampler->caveats);
+}
+
+/*
+ * The tracker starts before /proc is read, so that no change falls between the two. Sampling
+ * starts after, so that the reading is not in the profile and cannot let a ring overflow.
+ */
 bool sampler_start(struct sampler *sampler, struct error *err)
 {
-	vector_for_each(const struct counter, counter, &sampler->counters)
-		if (!counter_start(counter, err))
+	if (!counter_start(vector_last(&sampler->counters), err))
+		return false;
+	describe_existing(sampler);
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
+		if (!counter_start(&sampler->counters.at[i], err))
 			return false;
 	return true;
 }
@@ -343,23 +373,4 @@ void sampler_stop(struct sampler *sampler)
 {
 	vector_for_each(const struct counter, counter, &sampler->counters)
 		counter_stop(counter);
-}
-
-struct event_totals sampler_totals(const struct sampler *sampler, size_t event)
-{
-	struct event_totals totals = { 0 };
-
-	vector_for_each(const struct descriptor, descriptor,
-			&sampler->counters.at[event].descriptors) {
-		uint64_t words[4] = { 0 }; /* the count, then READ_FIELDS */
-
-		if (perf_fd_read(descriptor->fd, words, ARRAY_SIZE(words)) <= 0)
-			continue;
-		totals.count += words[0];
-		/* On each CPU the event is enabled for as long as the task runs on any. */
-		totals.enabled_ns = MAX(totals.enabled_ns, words[1]);
-		totals.running_ns += words[2];
-		totals.lost += words[3];
-	}
-	return totals;
 }

@@ -21,14 +21,10 @@ struct sampler {
 	struct rings *rings;
 	struct notes caveats; /* what a reader of the samples must know, substitution aside */
 	struct notes advice; /* what concerns only whoever runs the sampler */
+	struct strbuf existing; /* once started: records of what was there before the rings' */
 	struct event stand_in, tracker;
-};
-
-/* The kernel's own account of one event, over all of its places. */
-struct event_totals {
-	uint64_t count;
-	uint64_t enabled_ns, running_ns;
-	uint64_t lost; /* records that never reached their ring; 0 before Linux 6.0 */
+	const struct target *target;
+	const struct codec *codec;
 };
 
 /* Describes the open events in `codec`, which must be empty and outlive the sampler. */
@@ -42,9 +38,7 @@ static inline size_t sampler_sampled_count(const struct sampler *sampler)
 	return sampler->counters.len - 1;
 }
 
-/* Starts what the exec of a workload will not. Call just before target_start(). */
+/* Describes what exists, and starts what no exec will. Call just before target_start(). */
 bool sampler_start(struct sampler *sampler, struct error *err);
-bool sampler_covers_kernel(const struct sampler *sampler);
 /* Stops every event, in tasks that outlive the workload too. The rings keep what they hold. */
 void sampler_stop(struct sampler *sampler);
-struct event_totals sampler_totals(const struct sampler *sampler, size_t event);

@@ -38,8 +38,12 @@ void tallies_settle(struct tallies *tallies, const struct sampler *sampler)
 {
 	for (size_t i = 0; i < tallies->len; i++) {
 		struct tally *tally = &tallies->at[i];
+		struct error ignored;
 
-		tally->totals = sampler_totals(sampler, i);
+		/* The samples are good without it. */
+		if (!reading_take(&sampler->counters.at[i], &tally->totals, &ignored) ||
+		    !tally->totals.enabled_ns)
+			continue;
 		/* A LOST record blames whichever event next writes to the ring; this is exact. */
 		if (sampler->counters.at[i].attr.read_format & PERF_FORMAT_LOST)
 			tally->lost = tally->totals.lost;
@@ -83,7 +87,7 @@ static void explain_gaps(const struct tally *tally, const struct counter *counte
 			 struct notes *notes)
 {
 	const struct event *event = counter->event;
-	const struct event_totals *totals = &tally->totals;
+	const struct reading *totals = &tally->totals;
 
 	if (tally->throttles)
 		note_hint(notes_add(notes,
@@ -104,7 +108,7 @@ static void explain_gaps(const struct tally *tally, const struct counter *counte
 			  event->name, percent);
 }
 
-static void explain_silence(const struct event_totals *totals, const struct counter *counter,
+static void explain_silence(const struct reading *totals, const struct counter *counter,
 			    struct notes *notes)
 {
 	const char *name = counter->event->name;
@@ -115,15 +119,15 @@ static void explain_silence(const struct event_totals *totals, const struct coun
 		note_hint(note, "record fewer events at once");
 	} else if (event_is_clock(counter->event)) {
 		note = notes_add(notes, "no samples of %s: it saw only %.1f ms of CPU time", name,
-				 (double)totals->count / NS_PER_MS);
+				 (double)totals->value / NS_PER_MS);
 		note_hint(note, "give the command more work, or record with %s",
 			  counter->attr.freq ? "a higher -F" : "a lower -c");
-	} else if (!totals->count) {
+	} else if (!totals->value) {
 		notes_add(notes, "no samples of %s: it never occurred%s", name,
 			  counter->attr.exclude_kernel ? " in user mode" : "");
 	} else {
 		note = notes_add(notes, "no samples of %s: it occurred only %" PRIu64 " time%s",
-				 name, totals->count, plural(totals->count));
+				 name, totals->value, plural(totals->value));
 		note_hint(note, "-c 1 samples every occurrence");
 	}
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "sample/sampler.h"
+#include "target/reading.h"
 
 struct tally {
 	uint64_t samples;
 	uint64_t lost; /* by the kernel, usually to a full ring */
 	uint64_t dropped; /* by the PMU itself */
 	uint64_t throttles;
-	struct event_totals totals; /* once sampling has stopped */
+	struct reading totals; /* once sampling has stopped */
 };
 
 /* In the order of the sampler's counters. */

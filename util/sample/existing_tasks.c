@@ -1,0 +1,207 @@
+#include "base/str.h"
+#include "host/process.h"
+#include "sample/existing.h"
+#include "symbol/elf_file.h"
+
+struct survey {
+	const struct existing *out;
+	struct ids pids; /* to describe; it grows as children are found */
+	struct map is_listed; /* by pid */
+	/* Children that started since then may have inherited the events. */
+	uint64_t recent_ticks;
+	struct interner files; /* by device and inode */
+	VECTOR(struct build_id) build_ids; /* of `files` */
+	size_t unreadable;
+	uint32_t unreadable_pid;
+	int unreadable_cause;
+};
+
+static void survey_release(struct survey *survey)
+{
+	ids_release(&survey->pids);
+	map_release(&survey->is_listed);
+	interner_release(&survey->files);
+	vector_release(&survey->build_ids);
+}
+
+static void add_comm(const struct existing *out, uint32_t pid, uint32_t tid, const char *comm)
+{
+	existing_add(out, (struct record){
+				  .type = PERF_RECORD_COMM, .pid = pid, .tid = tid, .comm = comm });
+}
+
+void existing_command(const struct existing *out, uint32_t pid, const char *program)
+{
+	OWNED_MEMORY char *comm = xstrndup(str_basename(program), COMM_SIZE - 1);
+
+	add_comm(out, pid, pid, comm);
+}
+
+static bool add_thread(const struct existing *out, uint32_t pid, uint32_t tid)
+{
+	struct task_facts facts;
+
+	if (!task_read_facts(tid, &facts))
+		return false;
+
+	uint32_t parent = tid == pid ? facts.parent_pid : pid;
+
+	/* The flag tells a reader not to copy the parent's mappings. */
+	existing_add(out, (struct record){ .type = PERF_RECORD_FORK,
+					   .misc = PERF_RECORD_MISC_FORK_EXEC,
+					   .pid = pid,
+					   .tid = tid,
+					   .parent = { parent, parent } });
+	add_comm(out, pid, tid, facts.comm);
+	return true;
+}
+
+/* The path may lead to another file by now, or only inside the process's own mounts. */
+static struct build_id read_build_id(const struct code_range *range, uint32_t tid)
+{
+	OWNED_MEMORY char *in_root = xasprintf("/proc/%u/root%s", tid, range->path);
+	OWNED_MEMORY char *link = code_range_link(range, tid);
+	OWNED_MEMORY char *program = xasprintf("/proc/%u/exe", tid);
+	const char *const ways[] = { link, in_root, range->path, program };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		OWNED(elf_file) *file = elf_file_open(ways[i]);
+
+		if (file && elf_file_has_inode(file, range->device, range->inode))
+			return file->build_id;
+	}
+	return (struct build_id){ 0 };
+}
+
+static struct file_identity identify(struct survey *survey, const struct code_range *range,
+				     uint32_t tid)
+{
+	struct file_identity identity = { .device = range->device, .inode = range->inode };
+	const uint64_t key[] = { range->device, range->inode };
+
+	if (!range->inode)
+		return identity;
+
+	uint32_t file = intern_bytes(&survey->files, key, sizeof(key));
+
+	if (file == survey->build_ids.len)
+		vector_push(&survey->build_ids, read_build_id(range, tid));
+	identity.build_id = survey->build_ids.at[file];
+	return identity;
+}
+
+/* Returns false if another thread may know more: one that has exited shows no mappings. */
+static bool add_code(struct survey *survey, uint32_t pid, uint32_t tid)
+{
+	SCOPED(arena) arena = { 0 };
+	SCOPED(code_ranges) ranges = { 0 };
+
+	if (!task_read_code(tid, &arena, &ranges)) {
+		if (errno == ENOENT || errno == ESRCH)
+			return false;
+		survey->unreadable++;
+		survey->unreadable_pid = pid;
+		survey->unreadable_cause = errno;
+		return true;
+	}
+	vector_for_each(const struct code_range, range, &ranges) {
+		struct mapping mapping = {
+			.start = range->start,
+			.size = range->end - range->start,
+			.file_offset = range->file_offset,
+			.path = range->path,
+			.identity = identify(survey, range, tid),
+			.executable = true,
+		};
+
+		existing_add(survey->out, (struct record){ .type = PERF_RECORD_MMAP2,
+							   .misc = PERF_RECORD_MISC_USER,
+							   .pid = pid,
+							   .tid = pid,
+							   .mapping = mapping });
+	}
+	return ranges.len > 0;
+}
+
+static void list_process(struct survey *survey, uint32_t pid)
+{
+	if (map_intern(&survey->is_listed, pid, survey->pids.len) == survey->pids.len)
+		vector_push(&survey->pids, pid);
+}
+
+static void list_recent_children(struct survey *survey, uint32_t tid)
+{
+	SCOPED(ids) children = { 0 };
+	struct task_facts facts;
+
+	task_list_children(tid, &children);
+	vector_for_each(const uint32_t, child, &children)
+		if (task_read_facts(*child, &facts) && facts.started_ticks >= survey->recent_ticks)
+			list_process(survey, *child);
+}
+
+static void add_process(struct survey *survey, uint32_t pid)
+{
+	SCOPED(ids) tids = { 0 };
+
+	/* perf ties a thread to the mappings of the main one, which must therefore come first. */
+	if (!process_list_threads(pid, &tids) || !add_thread(survey->out, pid, pid))
+		return;
+	vector_for_each(const uint32_t, tid, &tids) {
+		if (*tid != pid)
+			add_thread(survey->out, pid, *tid);
+		if (survey->recent_ticks)
+			list_recent_children(survey, *tid);
+	}
+	vector_for_each(const uint32_t, tid, &tids)
+		if (add_code(survey, pid, *tid))
+			break;
+}
+
+static void list_attached(struct survey *survey, const struct places *places)
+{
+	struct task_facts own;
+	uint32_t pid;
+
+	if (task_read_facts((uint32_t)getpid(), &own))
+		survey->recent_ticks = own.started_ticks;
+	vector_for_each(const struct place, place, places)
+		if ((place == places->at || place->tid != place[-1].tid) &&
+		    task_find_process((uint32_t)place->tid, &pid))
+			list_process(survey, pid);
+}
+
+static void explain_unreadable(const struct survey *survey, struct notes *notes)
+{
+	int cause = survey->unreadable_cause;
+	OWNED_MEMORY char *whose = survey->unreadable == 1 ?
+					   xasprintf("process %u", survey->unreadable_pid) :
+					   xasprintf("%zu processes", survey->unreadable);
+	struct note *note = notes_add(
+		notes, "the code already loaded in %s is unnamed: cannot read /proc/PID/maps: %s",
+		whose, strerror(cause));
+
+	if (cause == EACCES || cause == EPERM)
+		note_hint(note, geteuid() ? "record as root, or with CAP_SYS_PTRACE" :
+					    "record with CAP_SYS_PTRACE, outside any container");
+}
+
+void existing_processes(const struct existing *out, const struct places *places,
+			struct notes *notes)
+{
+	SCOPED(survey) survey = { out };
+
+	if (access("/proc/self/task", F_OK) != 0) {
+		note_hint(notes_add(notes, "what was already running is unnamed: /proc is missing"),
+			  "mount it: mount -t proc proc /proc");
+		return;
+	}
+	if (places_are_system_wide(places))
+		process_list_all(&survey.pids);
+	else
+		list_attached(&survey, places);
+	for (size_t i = 0; i < survey.pids.len; i++)
+		add_process(&survey, survey.pids.at[i]);
+	if (survey.unreadable)
+		explain_unreadable(&survey, notes);
+}

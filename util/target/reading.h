@@ -1,0 +1,27 @@
+/* What a counter has counted, over all of its tasks and CPUs. */
+#pragma once
+
+#include "target/counter.h"
+
+enum reading_status {
+	READING_NOT_COUNTED, /* it opened and never ran */
+	READING_COUNTED,
+	READING_UNSUPPORTED,
+	READING_DENIED,
+};
+
+struct reading {
+	enum reading_status status;
+	uint64_t value;
+	uint64_t enabled_ns, running_ns;
+	uint64_t lost; /* records that never reached their ring, with PERF_FORMAT_LOST */
+};
+
+void reading_add(struct reading *sum, const struct reading *more);
+/*
+ * Adds another view of the same tasks, from another CPU or PMU. Each view is enabled for as long
+ * as the tasks run anywhere, so that time counts once.
+ */
+void reading_join(struct reading *sum, const struct reading *view);
+/* Reads and adds up all the descriptors of a counter, whose read_format has both times. */
+bool reading_take(const struct counter *counter, struct reading *reading, struct error *err);
