@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/events.h"
+#include "command/target.h"
 #include "sample/recorder.h"
 
 #define DEFAULT_OUTPUT "perf.data"
@@ -13,6 +14,7 @@
 
 struct record_options {
 	struct event_options events;
+	struct target_options target;
 	const char *frequency, *ring_size, *output;
 	uint64_t period;
 	bool strict, quiet;
@@ -23,6 +25,7 @@ struct record_options {
 
 static const struct option_spec record_option_specs[] = {
 	{ OPT_GROUP(struct record_options, events, event_option_specs) },
+	{ OPT_GROUP(struct record_options, target, target_option_specs) },
 	{ 'F', "freq", "HZ", "take HZ samples a second, or 'max' (default: 4000)",
 	  FIELD(frequency) },
 	{ 'c', "count", "N", "take a sample every N events instead", FIELD(period), .min = 1,
@@ -151,7 +154,7 @@ static void print_closing(const char *path, const struct recorder_request *run)
 static int record(const struct record_options *options, const struct sampler_request *request,
 		  char *const *argv, struct machine *machine, struct error *err)
 {
-	OWNED(target) *target = target_new(&(struct target_request){ .argv = argv }, machine, err);
+	OWNED(target) *target = target_options_open(&options->target, argv, machine, err);
 	if (!target)
 		return EXIT_OWN_FAILURE;
 
@@ -195,7 +198,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	    !parse_ring_size(options->ring_size, &request.ring_bytes, err) ||
 	    !event_options_resolve(&options->events, "cycles", machine, &events, err))
 		return EXIT_OWN_FAILURE;
-	if (!operands.len) {
+	if (!operands.len && !target_options_given(&options->target)) {
 		error_set(err, 0, "no command to record");
 		error_hint(err, "name one after the options: pmt record ./app");
 		return EXIT_OWN_FAILURE;
@@ -206,17 +209,17 @@ static int run_record(const void *parsed, struct operands operands, struct error
 const struct command record_command = {
 	.name = "record",
 	.summary = "sample a command into perf.data",
-	.usage = "[OPTIONS] [--] COMMAND [ARGUMENT...]",
+	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
 	.examples = "pmt record ./app\n"
 		    "pmt record -F 10k -e cache-misses ./app\n"
 		    "pmt record -e page-faults -c 1 -o faults.data ./app",
 	.options = record_option_specs,
 	.options_size = sizeof(struct record_options),
 	.perf_only =
-		"-a --all-cpus -b --branch-any -B --no-buildid -C --cpu -d --data -D --delay -g "
+		"-b --branch-any -B --no-buildid -d --data -D --delay -g "
 		"--call-graph -G --cgroup -I --intr-regs -i --no-inherit -j --branch-filter -k "
-		"--clockid -N --no-buildid-cache -n --no-samples -P --period -p --pid -R "
-		"--raw-samples -r --realtime -S --snapshot -s --stat -t --tid -T --timestamp -u "
+		"--clockid -N --no-buildid-cache -n --no-samples -P --period -R "
+		"--raw-samples -r --realtime -S --snapshot -s --stat -T --timestamp -u "
 		"--uid -W --weight -z --compression-level --affinity --aio --all-cgroups "
 		"--all-kernel --all-user --aux-sample --buildid-all --buildid-mmap "
 		"--code-page-size --control --data-page-size --debuginfod --dry-run "

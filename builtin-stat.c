@@ -3,12 +3,14 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/events.h"
+#include "command/target.h"
 #include "count/caveats.h"
 #include "count/meter.h"
 #include "view/stat.h"
 
 struct stat_options {
 	struct event_options events;
+	struct target_options target;
 	const char *separator;
 	const char *output;
 	bool json, strict;
@@ -19,6 +21,7 @@ struct stat_options {
 
 static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, events, event_option_specs) },
+	{ OPT_GROUP(struct stat_options, target, target_option_specs) },
 	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
 	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
 	  .alias = "json" },
@@ -81,9 +84,10 @@ static int count_command(const struct stat_options *options, char *const *argv,
 		return EXIT_OWN_FAILURE;
 
 	struct meter_request request = { .events = &events, .strict = options->strict };
-	OWNED(target) *target = target_new(&(struct target_request){ .argv = argv }, machine, err);
+	OWNED(target) *target = target_options_open(&options->target, argv, machine, err);
 	OWNED(meter) *meter = target ? meter_new(&request, target, machine, err) : NULL;
 	SCOPED(counts) counts = { 0 };
+	SCOPED(strbuf) subject = { 0 };
 
 	if (!meter || !meter_start(meter, err))
 		return EXIT_OWN_FAILURE;
@@ -95,6 +99,8 @@ static int count_command(const struct stat_options *options, char *const *argv,
 
 	if (options->verbosity)
 		stat_describe_events(&counts, &counts.notes);
+	target_describe(target, &subject);
+	view.subject = subject.at;
 	view.out = &output.text;
 	if (!print_results(&view, &counts, &output, err) ||
 	    (options->strict && !counts_check_complete(&counts, err)))
@@ -105,33 +111,31 @@ static int count_command(const struct stat_options *options, char *const *argv,
 static int stat_run(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct stat_options *options = parsed;
-	SCOPED(strbuf) command = { 0 };
 	struct stat_view view = { 0 };
 
-	if (!operands.len) {
+	if (!operands.len && !target_options_given(&options->target)) {
 		error_set(err, 0, "no command to measure");
 		error_hint(err, "name one after the options, as in: pmt stat -e page-faults ls -l");
 		return EXIT_OWN_FAILURE;
 	}
 	if (!choose_format(options, &view, err))
 		return EXIT_OWN_FAILURE;
-	strbuf_add_command(&command, operands.at);
-	view.subject = strbuf_text(&command);
 	return count_command(options, operands.at, view, err);
 }
 
 const struct command stat_command = {
 	.name = "stat",
 	.summary = "run a command and count its events",
-	.usage = "[OPTIONS] [--] COMMAND [ARGUMENT...]",
+	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
 	.examples = "pmt stat ./app\n"
 		    "pmt stat -e cycles,instructions:u,r1000ffe0 ./app\n"
+		    "pmt stat -p 1200 sleep 5\n"
 		    "pmt stat -j -o counts.json make",
 	.options = stat_option_specs,
 	.options_size = sizeof(struct stat_options),
-	.perf_only = "-a --all-cpus -A --no-aggr -b --bpf-prog -C --cpu -D --delay -d --detailed "
+	.perf_only = "-A --no-aggr -b --bpf-prog -D --delay -d --detailed "
 		     "-G --cgroup -g --group -I --interval-print -i --no-inherit -M --metrics "
-		     "-n --null -p --pid -r --repeat -S --sync -t --tid -T --transaction "
+		     "-n --null -r --repeat -S --sync -T --transaction "
 		     "--all-kernel --all-user --append --bpf-counters --control --cputype "
 		     "--for-each-cgroup --hybrid-merge --interval-clear --interval-count --iostat "
 		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "

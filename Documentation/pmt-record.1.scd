@@ -50,6 +50,20 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	default is 512K. Under the locked-memory limit (*ulimit -l*) the rings
 	shrink, with a note if they end up below _SIZE_, or by default below 256K.
 
+*-a*, *--all-cpus*
+	Measure everything that runs on every online CPU. See *TARGETS*.
+
+*-C*, *--cpu* _LIST_
+	Measure everything that runs on these CPUs, such as *0-3,8*, with or
+	without *-a*. A command is not confined to them.
+
+*-p*, *--pid* _PIDS_
+	Attach to these processes, separated by commas: to all their threads, and
+	to the threads and children that they start from then on.
+
+*-t*, *--tid* _TIDS_
+	Attach to these threads alone, and not to what they start.
+
 *-o*, *--output* _FILE_
 	Write the recording to _FILE_ instead of _perf.data_.
 
@@ -64,6 +78,20 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 
 *-f*, *--force*
 	Accepted for old scripts; has no effect.
+
+# TARGETS
+
+With *-a*, *-C*, *-p* or *-t*, a command only sets the duration, as in *pmt record
+-p 1200 sleep 5*, and its exit status is pmt's. Without one, pmt runs until
+Ctrl-C or SIGTERM, or until every attached task has exited, and exits with 0.
+Attached tasks are never stopped or signalled.
+
+*-a* and *-C* take root, CAP_PERFMON, or a *kernel.perf_event_paranoid* of 0 or
+less. An ordinary user can attach to their own processes.
+
+If a thread starts while pmt attaches, pmt attaches again, so that each thread is
+measured exactly once. If that goes on for two seconds, a note says that some may
+be missing.
 
 # WHAT A RECORDING ADMITS
 

@@ -36,6 +36,20 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 *-j*, *--json-output*, *--json*
 	Print one JSON object per line.
 
+*-a*, *--all-cpus*
+	Measure everything that runs on every online CPU. See *TARGETS*.
+
+*-C*, *--cpu* _LIST_
+	Measure everything that runs on these CPUs, such as *0-3,8*, with or
+	without *-a*. A command is not confined to them.
+
+*-p*, *--pid* _PIDS_
+	Attach to these processes, separated by commas: to all their threads, and
+	to the threads and children that they start from then on.
+
+*-t*, *--tid* _TIDS_
+	Attach to these threads alone, and not to what they start.
+
 *-o*, *--output* _FILE_
 	Write the counts to _FILE_, or to stdout if it is *-*. Notes stay on stderr, as text. An
 	earlier _FILE_ is overwritten only once there are counts to write.
@@ -50,6 +64,25 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 
 *-B*, *--big-num*
 	Ignored. Text always groups digits.
+
+# TARGETS
+
+With *-a*, *-C*, *-p* or *-t*, a command only sets the duration, as in *pmt stat
+-p 1200 sleep 5*, and its exit status is pmt's. Without one, pmt runs until
+Ctrl-C or SIGTERM, or until every attached task has exited, and exits with 0.
+Attached tasks are never stopped or signalled.
+
+*-a* and *-C* take root, CAP_PERFMON, or a *kernel.perf_event_paranoid* of 0 or
+less. An ordinary user can attach to their own processes.
+
+If a thread starts while pmt attaches, pmt attaches again, so that each thread is
+measured exactly once. If that goes on for two seconds, a note says that some may
+be missing.
+
+User and system time are shown only for a command that is itself measured. When
+the kernel is excluded, the context switches of attached threads come from
+_/proc_, and are not available once one of them has exited. Each CPU's count is
+scaled for multiplexing by itself.
 
 # READING THE COUNTS
 

@@ -1,18 +1,71 @@
 #include "target/target.h"
 
+#include <stdio.h>
 #include <sys/resource.h>
 
+#include "base/str.h"
 #include "host/privilege.h"
+#include "target/attach_watch.h"
 #include "target/signals.h"
 #include "target/workload.h"
 
+/* How long to keep trying for a moment in which no thread starts. */
+#define ATTACH_PATIENCE_NS (2 * NS_PER_SECOND)
+
+enum { WATCHED_SIGNALS, WATCHED_EXITS, WATCHED_CALLER };
+
 struct target {
 	struct machine *machine;
+	enum target_kind kind;
+	struct cpuset cpus; /* empty for all */
 	struct signals signals;
 	struct workload workload;
+	struct attachment attachment;
+	struct exit_watch exits;
+	uint64_t patience_ends_ns; /* 0 until threads have outrun their places */
+	uint64_t start_ns;
+	bool has_ended;
+	struct target_outcome outcome; /* unless the workload is what is measured */
 	uint64_t descriptor_limit; /* the soft one, as pmt was given it */
-	VECTOR(struct pollfd) watched; /* the signals, then the caller's descriptors */
+	VECTOR(struct pollfd) watched;
 };
+
+static bool refuse_cpu(int cpu, const struct cpuset *online, struct error *err)
+{
+	SCOPED(strbuf) list = { 0 };
+	char path[64];
+
+	cpuset_format(online, &list);
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d", cpu);
+	if (access(path, F_OK) != 0) {
+		error_set(err, 0, "there is no CPU %d", cpu);
+		return error_hint(err, "choose among those online: %s", strbuf_text(&list));
+	}
+	error_set(err, 0, "CPU %d is offline", cpu);
+	return error_hint(err, "choose among those online (%s), or run 'sudo chcpu -e %d'",
+			  strbuf_text(&list), cpu);
+}
+
+static bool choose_cpus(struct target *target, const struct cpuset *cpus, struct error *err)
+{
+	const struct cpuset *online = machine_online_cpus(target->machine);
+
+	vector_for_each(const int, cpu, cpus) {
+		if (!cpuset_has(online, *cpu))
+			return refuse_cpu(*cpu, online, err);
+		cpuset_add(&target->cpus, *cpu);
+	}
+	return true;
+}
+
+static bool attach(struct target *target, const struct ids *ids, struct error *err)
+{
+	vector_for_each(const uint32_t, id, ids)
+		if (!attachment_add(&target->attachment, (pid_t)*id, target->kind == TARGET_THREADS,
+				    err))
+			return false;
+	return true;
+}
 
 struct target *target_new(const struct target_request *request, struct machine *machine,
 			  struct error *err)
@@ -20,12 +73,19 @@ struct target *target_new(const struct target_request *request, struct machine *
 	OWNED(target) *target = xcalloc(1, sizeof(*target));
 
 	target->machine = machine;
+	target->kind = request->kind;
+	target->exits = (struct exit_watch){ .fd = -1, .due_ns = NO_DEADLINE };
+	target->outcome.lacks_usage = true;
 	target->descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
 	if (!signals_capture(&target->signals, err) ||
-	    !workload_fork(&target->workload, request->argv, &target->signals, err))
+	    (request->argv &&
+	     !workload_fork(&target->workload, request->argv, &target->signals, err)))
 		return NULL;
 	/* Only now, because a workload that uses select() relies on the low limit. */
 	limit_raise(RLIMIT_NOFILE);
+	if ((request->cpus && !choose_cpus(target, request->cpus, err)) ||
+	    (request->ids && !attach(target, request->ids, err)))
+		return NULL;
 	return take(&target);
 }
 
@@ -38,10 +98,50 @@ void target_free(struct target *target)
 	if (target->workload.state == WORKLOAD_RUNNING)
 		target_wait(target, NULL, 0, NO_DEADLINE, &ignored);
 	workload_release(&target->workload);
+	exit_watch_release(&target->exits);
+	attachment_release(&target->attachment);
+	cpuset_release(&target->cpus);
 	signals_release(&target->signals);
 	limit_set_soft(RLIMIT_NOFILE, target->descriptor_limit);
 	vector_release(&target->watched);
 	free(target);
+}
+
+enum target_kind target_kind(const struct target *target)
+{
+	return target->kind;
+}
+
+void target_describe(const struct target *target, struct strbuf *out)
+{
+	const struct attachment *attachment = &target->attachment;
+
+	if (target_is_attached(target))
+		strbuf_printf(out, "%s id%s ",
+			      target->kind == TARGET_THREADS ? "thread" : "process",
+			      plural(attachment->named.len));
+	strbuf_add_char(out, '\'');
+	vector_for_each(const struct attached, named, &attachment->named)
+		strbuf_printf(out, "%s%d", named == attachment->named.at ? "" : ",",
+			      attached_id(named));
+	if (target->kind == TARGET_COMMAND) {
+		strbuf_add_command(out, target->workload.argv);
+	} else if (target->kind == TARGET_CPUS) {
+		strbuf_add_text(out, target->cpus.len ? "CPU(s) " : "system wide");
+		cpuset_format(&target->cpus, out);
+	}
+	strbuf_add_char(out, '\'');
+}
+
+const struct cpuset *target_cpus(const struct target *target)
+{
+	return target->cpus.len ? &target->cpus : machine_online_cpus(target->machine);
+}
+
+const struct target_threads *target_threads(struct target *target)
+{
+	attachment_scan(&target->attachment);
+	return &target->attachment.threads;
 }
 
 pid_t target_pid(const struct target *target)
@@ -51,26 +151,57 @@ pid_t target_pid(const struct target *target)
 
 const char *target_program(const struct target *target)
 {
-	return target->workload.path;
+	return target->kind == TARGET_COMMAND ? target->workload.path : NULL;
 }
 
-void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
-		   struct places *places)
+static void add_places(const struct target *target, pid_t tid, const struct pmu *pmu, bool per_cpu,
+		       struct places *places)
 {
-	bool tied = pmu && pmu->cpus.len;
-	pid_t tid = tied && !pmu->is_core ? -1 : target_pid(target);
-
 	/* The kernel schedules a task's event only on those CPUs that have its PMU. */
 	if (!per_cpu && tid != -1) {
 		vector_push(places, (struct place){ tid, -1 });
 		return;
 	}
 
-	const struct cpuset *online = machine_online_cpus(target->machine);
+	const struct cpuset *cpus = target_cpus(target);
 
-	vector_for_each(const int, cpu, online)
-		if (!tied || cpuset_has(&pmu->cpus, *cpu))
+	vector_for_each(const int, cpu, cpus)
+		if (!pmu || !pmu->cpus.len || cpuset_has(&pmu->cpus, *cpu))
 			vector_push(places, (struct place){ tid, *cpu });
+}
+
+void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
+		   struct places *places)
+{
+	if (target->kind == TARGET_CPUS || (pmu && pmu->cpus.len && !pmu->is_core)) {
+		add_places(target, -1, pmu, per_cpu, places);
+	} else if (target->kind == TARGET_COMMAND) {
+		add_places(target, target_pid(target), pmu, per_cpu, places);
+	} else {
+		const struct target_threads *threads = target_threads(target);
+
+		vector_for_each(const struct target_thread, thread, threads)
+			add_places(target, thread->tid, pmu, per_cpu, places);
+		/* The kernel's ESRCH then gives the true reason. */
+		if (!threads->len)
+			add_places(target, attached_id(target->attachment.named.at), pmu, per_cpu,
+				   places);
+	}
+}
+
+bool target_outran_places(struct target *target, const struct places *places, struct notes *notes)
+{
+	if (target->kind != TARGET_PROCESSES || places_are_system_wide(places) ||
+	    !attachment_scan(&target->attachment))
+		return false;
+	if (!target->patience_ends_ns)
+		target->patience_ends_ns = clock_now_ns() + ATTACH_PATIENCE_NS;
+	if (clock_now_ns() < target->patience_ends_ns)
+		return true;
+	note_hint(notes_add(notes, "threads kept starting while pmt attached, and some of those "
+				   "may be missing"),
+		  "to be sure of every thread, launch the program under pmt");
+	return false;
 }
 
 void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
@@ -79,11 +210,25 @@ void target_prepare_attr(const struct target *target, const struct places *place
 	bool on_tasks = !places_are_system_wide(places);
 
 	attr->disabled = is_leader;
-	attr->enable_on_exec = is_leader && on_tasks && target->workload.state == WORKLOAD_HELD;
-	attr->inherit = on_tasks;
+	attr->enable_on_exec = is_leader && on_tasks && target->kind == TARGET_COMMAND &&
+			       target->workload.state == WORKLOAD_HELD;
+	attr->inherit = on_tasks && target->kind != TARGET_THREADS;
 }
 
-bool target_start(struct target *target, struct error *err)
+static bool has_workload(const struct target *target)
+{
+	return target->workload.state != WORKLOAD_NONE;
+}
+
+static void finish(struct target *target)
+{
+	target->has_ended = true;
+	target->outcome.exit_status = target->workload.outcome.exit_status;
+	target->outcome.signal = target->workload.outcome.signal;
+	target->outcome.elapsed_ns = clock_now_ns() - target->start_ns;
+}
+
+static bool start_workload(struct target *target, struct error *err)
 {
 	struct stop_request request;
 
@@ -97,6 +242,19 @@ bool target_start(struct target *target, struct error *err)
 	return workload_start(&target->workload, err);
 }
 
+bool target_start(struct target *target, struct error *err)
+{
+	target->start_ns = clock_now_ns();
+	if (has_workload(target) && !start_workload(target, err)) {
+		finish(target);
+		return false;
+	}
+	if (!has_workload(target) && target_is_attached(target) &&
+	    !exit_watch_renew(&target->exits, &target->attachment))
+		finish(target);
+	return true;
+}
+
 /* Many programs take a second Ctrl-C to mean "skip the clean-up", so each must arrive once. */
 static void forward_signals(const struct target *target)
 {
@@ -107,7 +265,34 @@ static void forward_signals(const struct target *target)
 			kill(target_pid(target), request.signal);
 }
 
-/* Returns as ppoll() does, and sets `revents` in `fds` and in the first of `target->watched`. */
+/* A script's background job ignores SIGINT, yet is stopped with it, so only nohup is heeded. */
+static bool is_asked_to_stop(const struct target *target)
+{
+	struct stop_request request;
+
+	while (signals_next(&target->signals, &request))
+		if (request.signal != SIGHUP || !signals_is_muted(&target->signals, SIGHUP))
+			return true;
+	return false;
+}
+
+static bool handle_signals(struct target *target, struct error *err)
+{
+	if (!has_workload(target)) {
+		if (is_asked_to_stop(target))
+			finish(target);
+		return true;
+	}
+	forward_signals(target);
+
+	bool checked = workload_check(&target->workload, err);
+
+	if (target->workload.state == WORKLOAD_ENDED)
+		finish(target);
+	return checked;
+}
+
+/* Returns as ppoll() does, and sets `revents` in `fds` and in `target->watched`. */
 static int poll_until(struct target *target, struct pollfd *fds, size_t fd_count,
 		      uint64_t deadline_ns)
 {
@@ -118,6 +303,7 @@ static int poll_until(struct target *target, struct pollfd *fds, size_t fd_count
 
 	target->watched.len = 0;
 	vector_push(&target->watched, (struct pollfd){ target->signals.fd, POLLIN, 0 });
+	vector_push(&target->watched, (struct pollfd){ target->exits.fd, POLLIN, 0 });
 	for (size_t i = 0; i < fd_count; i++)
 		vector_push(&target->watched, (struct pollfd){ fds[i].fd, fds[i].events, 0 });
 
@@ -125,35 +311,51 @@ static int poll_until(struct target *target, struct pollfd *fds, size_t fd_count
 			  deadline_ns == NO_DEADLINE ? NULL : &left, NULL);
 
 	for (size_t i = 0; i < fd_count; i++)
-		fds[i].revents = target->watched.at[i + 1].revents;
+		fds[i].revents = target->watched.at[WATCHED_CALLER + i].revents;
 	return ready;
 }
 
 enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t fd_count,
 			     uint64_t deadline_ns, struct error *err)
 {
-	while (target->workload.state != WORKLOAD_ENDED) {
-		int ready = poll_until(target, fds, fd_count, deadline_ns);
+	while (!target->has_ended) {
+		int ready = poll_until(target, fds, fd_count,
+				       MIN(deadline_ns, target->exits.due_ns));
 
 		if (ready < 0 && errno != EINTR) {
-			error_set(err, errno, "cannot wait for '%s'", target->workload.argv[0]);
+			error_set(err, errno, "cannot wait for the end of the run");
 			return TARGET_FAILED;
 		}
-		if (ready == 0)
-			return TARGET_DEADLINE;
-		if (target->watched.at[0].revents) {
-			ready--;
-			forward_signals(target);
-			if (!workload_check(&target->workload, err))
-				return TARGET_FAILED;
-		}
-		if (ready > 0 && target->workload.state != WORKLOAD_ENDED)
+
+		bool signalled = target->watched.at[WATCHED_SIGNALS].revents;
+		bool hung_up = target->watched.at[WATCHED_EXITS].revents;
+
+		if (signalled && !handle_signals(target, err))
+			return TARGET_FAILED;
+		if ((hung_up || clock_now_ns() >= target->exits.due_ns) &&
+		    !exit_watch_renew(&target->exits, &target->attachment))
+			finish(target);
+		if (target->has_ended)
+			break;
+		if (ready > signalled + hung_up)
 			return TARGET_READABLE;
+		if (clock_now_ns() >= deadline_ns)
+			return TARGET_DEADLINE;
 	}
 	return TARGET_ENDED;
 }
 
 const struct target_outcome *target_outcome(const struct target *target)
 {
-	return &target->workload.outcome;
+	return target->kind == TARGET_COMMAND ? &target->workload.outcome : &target->outcome;
+}
+
+void target_mark_switches(struct target *target)
+{
+	attachment_mark_switches(&target->attachment);
+}
+
+bool target_count_switches(struct target *target, uint64_t *switches)
+{
+	return attachment_count_switches(&target->attachment, switches);
 }

@@ -1,9 +1,11 @@
 /*
  * What is measured, and for how long. A command is forked at once and held before its exec, so
- * that counters can be opened on it; target_start() lets it go. While a target exists, SIGINT,
- * SIGQUIT, SIGTERM and SIGHUP reach the workload and pmt lives on to print; SIGPIPE and SIGXFSZ
- * become failed writes; and pmt may open as many descriptors as the hard limit allows. For the
- * main thread, which creates the target before any other thread.
+ * that counters can be opened on it; target_start() lets it go. If tasks or CPUs are measured, the
+ * command only sets the duration; without one, a signal ends the run, or the exit of every attached
+ * task. While a target exists, SIGINT, SIGQUIT, SIGTERM and SIGHUP reach the workload, never an
+ * attached task, and pmt lives on to print; SIGPIPE and SIGXFSZ become failed writes; and pmt may
+ * open as many descriptors as the hard limit allows. For the main thread, which creates the target
+ * before any other thread.
  */
 #pragma once
 
@@ -13,13 +15,30 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/notes.h"
 #include "host/machine.h"
 
 struct target;
 
-struct target_request {
-	char *const *argv; /* borrowed: the command to launch */
+enum target_kind {
+	TARGET_COMMAND, /* and all that it starts */
+	TARGET_PROCESSES, /* every thread of each, and all that they start from now on */
+	TARGET_THREADS, /* these alone */
+	TARGET_CPUS, /* whatever runs on them */
 };
+
+struct target_request {
+	char *const *argv; /* borrowed: the command to launch; only TARGET_COMMAND needs one */
+	enum target_kind kind;
+	const struct ids *ids; /* of the processes or threads */
+	const struct cpuset *cpus; /* or NULL for all that are online */
+};
+
+struct target_thread {
+	pid_t pid, tid;
+};
+
+VECTOR_TYPE(target_threads, struct target_thread);
 
 /* Where a counter opens. A `tid` of 0 is the caller, and -1 in either field means any. */
 struct place {
@@ -33,8 +52,8 @@ struct target_outcome {
 	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
 	int signal; /* that killed it, or 0 */
 	uint64_t elapsed_ns;
-	/* From wait4(), so of the workload since its exec and of the children that it waited for.
-	 */
+	bool lacks_usage; /* the workload is not what was measured, so the rest is 0 */
+	/* From wait4(): of the workload since its exec, and of the children that it waited for. */
 	uint64_t user_ns, system_ns;
 	uint64_t context_switches;
 	uint64_t peak_memory_bytes;
@@ -48,9 +67,16 @@ struct target *target_new(const struct target_request *request, struct machine *
 void target_free(struct target *target);
 DEFINE_OWNED(target);
 
-/* The launched command's process. */
+enum target_kind target_kind(const struct target *target);
+/* Appends a name for a heading, such as "process id '1200'". */
+void target_describe(const struct target *target, struct strbuf *out);
+/* The CPUs on which it is measured. */
+const struct cpuset *target_cpus(const struct target *target);
+/* Lists the attached threads afresh, by process. Borrowed until the next call on the target. */
+const struct target_threads *target_threads(struct target *target);
+/* The launched command's process, or 0. */
 pid_t target_pid(const struct target *target);
-/* The path that it executes, or NULL if there is no such command. */
+/* The path that it executes, or NULL if there is no such command or it is not measured. */
 const char *target_program(const struct target *target);
 /*
  * Appends the places where an event of `pmu`, which may be NULL, covers the target; those of one
@@ -58,6 +84,12 @@ const char *target_program(const struct target *target);
  */
 void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
 		   struct places *places);
+/*
+ * Call after opening a group on target_places(). A thread that started meanwhile may or may not
+ * have inherited it, so this returns true to have the group closed and opened again. If threads
+ * keep starting, it gives up with a note.
+ */
+bool target_outran_places(struct target *target, const struct places *places, struct notes *notes);
 /* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `places`. */
 void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
 			 struct perf_event_attr *attr);
@@ -67,6 +99,25 @@ bool target_start(struct target *target, struct error *err);
 enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t fd_count,
 			     uint64_t deadline_ns, struct error *err);
 const struct target_outcome *target_outcome(const struct target *target);
+
+/* From /proc: begins to count the attached threads' context switches, and gives the count. */
+void target_mark_switches(struct target *target);
+bool target_count_switches(struct target *target, uint64_t *switches);
+
+static inline bool target_is_attached(const struct target *target)
+{
+	return target_kind(target) == TARGET_PROCESSES || target_kind(target) == TARGET_THREADS;
+}
+
+static inline bool target_is_system_wide(const struct target *target)
+{
+	return target_kind(target) == TARGET_CPUS;
+}
+
+static inline void target_threads_release(struct target_threads *threads)
+{
+	vector_release(threads);
+}
 
 static inline bool places_are_system_wide(const struct places *places)
 {

@@ -39,6 +39,11 @@ static const struct run_time {
 	{ "system_time", "seconds sys", offsetof(struct target_outcome, system_ns) },
 };
 
+static size_t run_time_count(const struct target_outcome *outcome)
+{
+	return outcome->lacks_usage ? 1 : ARRAY_SIZE(run_times);
+}
+
 static double run_time_seconds(const struct run_time *time, const struct target_outcome *outcome)
 {
 	uint64_t time_ns;
@@ -214,13 +219,13 @@ static void write_text(const struct stat_view *view, const struct table *rows,
 	SCOPED(table) times = { 0 };
 
 	table_add_columns(&times, text_columns, 2);
-	for (size_t i = 0; i < ARRAY_SIZE(run_times); i++) {
+	for (size_t i = 0; i < run_time_count(outcome); i++) {
 		table_add_real(&times, run_time_seconds(&run_times[i], outcome), 6)->style =
 			STYLE_BOLD;
 		table_add_text(&times, run_times[i].label);
 	}
 	fputc('\n', view->out->file);
-	text_printf(view->out, STYLE_BOLD, " Performance counter stats for '%s':\n", view->subject);
+	text_printf(view->out, STYLE_BOLD, " Performance counter stats for %s:\n", view->subject);
 	fputc('\n', view->out->file);
 	table_write_text(rows, view->out);
 	fputc('\n', view->out->file);
@@ -233,7 +238,7 @@ static void write_json(FILE *file, const struct table *rows, const struct target
 	struct json json = { .file = file };
 
 	json_rows(&json, rows);
-	for (size_t i = 0; i < ARRAY_SIZE(run_times); i++) {
+	for (size_t i = 0; i < run_time_count(outcome); i++) {
 		json_begin_object(&json, NULL);
 		json_string(&json, "metric", run_times[i].metric);
 		json_real(&json, "metric-value", run_time_seconds(&run_times[i], outcome), 9);

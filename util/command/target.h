@@ -1,0 +1,22 @@
+/* The options that choose what is measured, for every command that measures. */
+#pragma once
+
+#include "cli/option.h"
+#include "target/target.h"
+
+struct target_options {
+	bool all_cpus;
+	struct strings cpus, pids, tids;
+};
+
+extern const struct option_spec target_option_specs[];
+
+/* Whether the options name something to measure, so that a command would only set the duration. */
+static inline bool target_options_given(const struct target_options *options)
+{
+	return options->all_cpus || options->cpus.len || options->pids.len || options->tids.len;
+}
+
+/* Creates the target. `argv` is borrowed, and may be NULL or empty if the options name one. */
+struct target *target_options_open(const struct target_options *options, char *const *argv,
+				   struct machine *machine, struct error *err);
