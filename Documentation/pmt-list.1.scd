@@ -96,7 +96,7 @@ case; modifiers do not.
 ```
 list  = item { "," item }
 item  = ( event | "{" list "}" ) [ ":" modifiers ]
-event = name { ":" qualifier }
+event = [ prefix "::" ] name { ":" qualifier }
       | "r" hexadecimal
       | ( pmu | name ) "/" term { "," term } "/" [ modifiers ]
       | "mem:" address [ "/" length ] [ ":" access ]
@@ -155,6 +155,7 @@ POWER7 has *stalled-cycles-fixed-point*, *-load-store*, *-instruction-fetch* and
 reaches the kernel unchanged, as the config of a *PERF_TYPE_RAW* event. A wrong
 code usually opens and counts something else. If it sets mask bits that its
 event does not define, a note says what it decodes to and names a near code.
+The same holds for a code given as fields of the core PMU.
 
 ## PMUs
 
@@ -201,6 +202,10 @@ named, the group's default applies; if it has none, the error lists the masks.
 
 A mask's name beats a modifier: *L2_LINES_IN:I* is a mask, and *:i=1* inverts.
 
+libpfm4's name for the PMU may come first, as in *hsw::UOPS_ISSUED:ANY*. It must
+be this CPU's. The installed library also serves its other PMUs that way, as in
+*perf::PERF_COUNT_HW_CPU_CYCLES*.
+
 ## PAPI presets
 
 A preset such as *PAPI_L1_DCM* follows PAPI's formula for the CPU. A sum or a
@@ -218,6 +223,7 @@ _COUNT_ is the period, and _KERNEL_ and _USER_ are 0 or 1. A single number is a
 mask, except that in *pmt record* a decimal one is a period. Four numbers are
 always operf's form. OProfile's default mask applies with these numbers, and to
 names that no other table has. POWER7's suffix *\_GRP*_N_ is ignored.
+The list shows a name that needs the numbers as _NAME_:0, in ocount's form.
 
 ## Breakpoints
 
@@ -233,7 +239,8 @@ gives one result per tracepoint. *--filter* applies to the tracepoints of the
 ## Groups
 
 The events of *{*_A_,_B_*}* are on the PMU at the same times, so their ratio is
-exact. Modifiers after the brace apply to each.
+exact. Modifiers after the brace apply to each; as in perf, results name the
+members without them.
 
 ## Modifiers
 

@@ -100,6 +100,7 @@ struct model_file {
 struct cpu_model {
 	const char *name; /* for --model: "barcelona" */
 	const char *title; /* "AMD Family 10h Barcelona" */
+	const char *libpfm_name; /* its prefix in pfmon and PAPI: "amd64_fam10h_barcelona" */
 	struct cpu_identity identity; /* what --model stands in for */
 	variant_set variant;
 	uint8_t general_counters, fixed_counters;

@@ -916,6 +916,7 @@ static const struct model_file aliases[] = {
 
 const struct cpu_model power7_model = {
 	.name = "power7",
+	.libpfm_name = "power7",
 	.title = "IBM POWER7",
 	.identity = { .arch = ARCH_POWERPC, .model = 0x3f, .stepping = 0x201, .name = "POWER7" },
 	.general_counters = 4,

@@ -164,6 +164,7 @@ static const struct model_file aliases[] = {
 
 const struct cpu_model barcelona_model = {
 	.name = "barcelona",
+	.libpfm_name = "amd64_fam10h_barcelona",
 	.title = "AMD Family 10h Barcelona",
 	.identity = { ARCH_X86_64, "AuthenticAMD", 0x10, 2, 3,
 		      "Quad-Core AMD Opteron(tm) Processor 8356" },
@@ -173,6 +174,7 @@ const struct cpu_model barcelona_model = {
 
 const struct cpu_model shanghai_model = {
 	.name = "shanghai",
+	.libpfm_name = "amd64_fam10h_shanghai",
 	.title = "AMD Family 10h Shanghai",
 	.identity = { ARCH_X86_64, "AuthenticAMD", 0x10, 4, 2,
 		      "Quad-Core AMD Opteron(tm) Processor 8384" },
@@ -182,6 +184,7 @@ const struct cpu_model shanghai_model = {
 
 const struct cpu_model istanbul_model = {
 	.name = "istanbul",
+	.libpfm_name = "amd64_fam10h_istanbul",
 	.title = "AMD Family 10h Istanbul",
 	.identity = { ARCH_X86_64, "AuthenticAMD", 0x10, 8, 0,
 		      "Six-Core AMD Opteron(tm) Processor 8435" },

@@ -223,6 +223,7 @@ static const struct model_file aliases[] = {
 
 const struct cpu_model haswell_model = {
 	.name = "haswell",
+	.libpfm_name = "hsw",
 	.title = "Intel Haswell",
 	.identity = { ARCH_X86_64, "GenuineIntel", 6, 0x3c, 3,
 		      "Intel(R) Core(TM) i7-4770 CPU @ 3.40GHz" },
@@ -232,6 +233,7 @@ const struct cpu_model haswell_model = {
 
 const struct cpu_model haswell_ep_model = {
 	.name = "haswell-ep",
+	.libpfm_name = "hsw_ep",
 	.title = "Intel Haswell-EP",
 	.identity = { ARCH_X86_64, "GenuineIntel", 6, 0x3f, 2,
 		      "Intel(R) Xeon(R) CPU E5-2680 v3 @ 2.50GHz" },

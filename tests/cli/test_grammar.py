@@ -47,6 +47,8 @@ def test_a_term_replaces_the_value_in_an_alias(sh, pmu):
     ("cpu/stall-bru,cpu/mem-loads/u", ["cpu/stall-bru", "cpu/mem-loads/u"]),
     ("cpu/stall-bru:u,cpu/event=1, inv/", ["cpu/stall-bru:u", "cpu/event=1, inv/"]),
     ("{ cpu/stall_bru, cs, }\ncycles/name='a,b'/,", ["cpu/stall_bru", "cs", "a,b"]),
+    ("\ufeffcs,\u00a0faults,\\\r\n cycles\u200b\r\n", ["cs", "faults", "cycles"]),
+    ("{cs:u,faults}:u,perf::cycles", ["cs:u", "faults", "perf::cycles"]),
     ("L1-data-Cache-Load-Referencees task-clock-msecs",
      ["L1-data-Cache-Load-Referencees", "task-clock-msecs"])])
 def test_rows(sh, pmu, events, names):
@@ -60,7 +62,9 @@ def test_rows(sh, pmu, events, names):
     ("{cs,faults", "expected '}'"), ("cs}", "expected"), ("{cs,{faults}}", "expected"),
     ("cycles:pppp", "more precision"), ("cycles/cmask=1/", "no field 'cmask'"),
     ("cs/period=0/", "positive"), ("cs/period=1,freq=1/", "both"), ("mem:main", "address"),
-    ("mem:0x10:wx", "does not combine"), ("mem:0x10/0", "length")])
+    ("mem:0x10:wx", "does not combine"), ("mem:0x10/0", "length"),
+    ("page\u2013faults", "not ASCII"), ("\u201ccs\u201d", "not ASCII"), ("hsw::", "event's name"),
+    ("nosuch::cycles", "without 'nosuch::'")])
 def test_bad_input(sh, pmu, events, message):
     result = sh.pmt("stat", "-e", events, "true", env=pmu.env, status=None)
     assert result.returncode and message in result.stderr
@@ -98,3 +102,14 @@ def test_unmounted_tracefs_is_named(sh, pmu):
     pmu.hide("/sys/kernel/tracing/events").hide("/sys/kernel/debug")
     result = sh.pmt("stat", "-e", "sched:sched_switch", "true", env=pmu.env, status=None)
     assert result.returncode and "not mounted" in result.stderr
+
+
+def test_unreadable_tracefs_is_named(user):
+    pmu = Pmu(user).hide("/sys/kernel/tracing").hide("/sys/kernel/debug")
+    env = pmu.write("/sys/kernel/tracing/events/sched/sched_switch/id", 1).env
+    tracing = pmu.folder / "root/sys/kernel/tracing"
+    tracing.chmod(0)
+    result = user.pmt("stat", "-e", "sched:sched_switch", "true", env=env, status=None)
+    tracing.chmod(0o777)
+    assert result.returncode == 125 and "not mounted" not in result.stderr
+    assert "/sys/kernel/tracing" in result.stderr and "join a group" in result.stderr

@@ -4,6 +4,7 @@
 #include "event/decode.h"
 #include "event/generic.h"
 #include "event/libpfm.h"
+#include "event/native.h"
 #include "event/papi.h"
 #include "host/tracefs.h"
 
@@ -104,17 +105,43 @@ static void load_native(struct catalog_load *load)
 	}
 }
 
+static bool encodes_as(const struct cpu_model *model, const char *spec,
+		       const struct model_name *name)
+{
+	struct native_encoding encoding;
+	struct error ignored;
+
+	return native_encode(model, spec, false, &encoding, &ignored) &&
+	       native_code_equal(encoding.code,
+				 (struct native_code){ name->config, name->config1 });
+}
+
+/* What to type for it: a mask of 0 asks for OProfile's default. NULL if another dialect hides it.
+ */
+static const char *spelling_of(const struct cpu_model *model, const struct model_name *name,
+			       struct arena *arena)
+{
+	if (encodes_as(model, name->name, name))
+		return name->name;
+
+	const char *with_mask = arena_printf(arena, "%s:0", name->name);
+
+	return encodes_as(model, with_mask, name) ? with_mask : NULL;
+}
+
 /* The event with the same encoding lends its topic, and its description if there is none. */
 static void add_names(struct catalog *catalog, struct machine *machine,
 		      const struct model_name *names)
 {
 	const struct cpu_model *model = machine_model(machine);
 
-	for (const struct model_name *name = names; name && name->name; name++) {
-		if (!cpu_model_has(model, name->variants))
+	model_entries_for_each(model_name, name, model, names) {
+		const char *spelling = spelling_of(model, name, &catalog->arena);
+
+		if (!spelling)
 			continue;
 
-		struct catalog_entry *entry = add(catalog, name->name, name->description);
+		struct catalog_entry *entry = add(catalog, spelling, name->description);
 		SCOPED(decoding) decoding = { 0 };
 
 		decoding_init(&decoding, model, name->config, name->config1);
@@ -157,22 +184,15 @@ static void load_libpfm(struct catalog_load *load)
 	}
 }
 
-static const char *preset_formula(const struct cpu_model *model, const struct papi_preset *preset)
-{
-	for (const struct model_preset *own = model ? model->presets : NULL; own && own->name;
-	     own++)
-		if (str_equal(own->name, preset->name))
-			return own->formula;
-	return preset->generic;
-}
-
 static void load_papi(struct catalog_load *load)
 {
 	const struct cpu_model *model = machine_model(load->machine);
 
 	for (const struct papi_preset *preset = papi_presets; preset->name; preset++) {
-		const char *formula = preset_formula(model, preset);
+		const char *formula = papi_formula_on(model, preset);
 
+		if (!formula)
+			formula = preset->generic;
 		if (formula)
 			add(load->catalog, preset->name, preset->description)->definition = formula;
 	}

@@ -7,9 +7,6 @@
 #include "event/libpfm.h"
 #include "event/native.h"
 
-/* The user, kernel, interrupt and enable bits, which the kernel sets for itself. */
-#define X86_CONTROL_BITS 0x530000ULL
-
 /* Among names that need as many modifiers, the first rank is the best. */
 enum rank { RANK_MASK, RANK_VENDOR, RANK_EVENT, RANK_COMBINED, RANK_ALIAS, RANK_OPROFILE, RANKS };
 

@@ -9,6 +9,8 @@
 static bool resolve(const struct event_spec *spec, struct machine *machine,
 		    struct resolution *resolution, struct error *err)
 {
+	if (spec->prefix.text)
+		return prefixed_resolve(spec, machine, resolution, err);
 	if (spec->has_slashes)
 		return slashes_resolve(spec, machine, resolution, err);
 

@@ -54,6 +54,12 @@ static bool serves(struct machine *machine)
 	return machine_is_host(machine) && !machine_model(machine);
 }
 
+/* A prefix may name a PMU that no built-in table covers, such as an uncore box. */
+static bool serves_spec(struct machine *machine, const struct event_spec *spec)
+{
+	return spec->prefix.text ? machine_is_host(machine) : serves(machine);
+}
+
 static bool get_core_pmu(const struct library *pfm, pfm_pmu_t id, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
@@ -79,7 +85,18 @@ static void list_event(const struct library *pfm, const char *pmu, int index,
 	}
 }
 
-static void list_all(const struct library *pfm, struct libpfm_entries *entries)
+/* Every encoding starts with the low byte of its event's number. */
+static bool may_encode_as(const struct library *pfm, int index, uint64_t config)
+{
+	pfm_event_info_t event = { .size = sizeof(event) };
+
+	return pfm->get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+	       (uint8_t)event.code == (uint8_t)config;
+}
+
+/* With a `config`, only the events that might have it. */
+static void list_all(const struct library *pfm, const uint64_t *config,
+		     struct libpfm_entries *entries)
 {
 	/* The installed library may know more PMUs than the header did. */
 	for (int id = 0; id < 4 * PFM_PMU_MAX; id++) {
@@ -88,7 +105,8 @@ static void list_all(const struct library *pfm, struct libpfm_entries *entries)
 		if (!get_core_pmu(pfm, (pfm_pmu_t)id, &pmu))
 			continue;
 		for (int index = pmu.first_event; index >= 0; index = pfm->get_event_next(index))
-			list_event(pfm, pmu.name, index, entries);
+			if (!config || may_encode_as(pfm, index, *config))
+				list_event(pfm, pmu.name, index, entries);
 	}
 }
 
@@ -102,7 +120,7 @@ bool libpfm_list(struct machine *machine, struct libpfm_entries *entries, struct
 		error_set(err, 0, "cannot load " LIBRARY);
 		return error_hint(err, INSTALL_HINT);
 	}
-	list_all(&pfm, entries);
+	list_all(&pfm, NULL, entries);
 	return true;
 }
 
@@ -122,7 +140,7 @@ void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
 
 	if (!serves(machine) || !load(&pfm))
 		return;
-	list_all(&pfm, &entries);
+	list_all(&pfm, &config, &entries);
 	vector_for_each(const struct libpfm_entry, entry, &entries) {
 		OWNED_MEMORY char *name = xasprintf("%s%s%s", entry->event, entry->mask ? ":" : "",
 						    entry->mask ? entry->mask : "");
@@ -140,8 +158,9 @@ void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
 	}
 }
 
-/* Lists the event that `name` starts with and its masks, if a core PMU has it. */
-static bool find_event(const struct library *pfm, const char *name, struct libpfm_entries *entries)
+/* Lists the event that `name` starts with and its masks. Only a prefix reaches beyond the core. */
+static bool find_event(const struct library *pfm, const char *name, bool has_prefix,
+		       struct libpfm_entries *entries)
 {
 	OWNED_MEMORY char *before_dot = xstrndup(name, strcspn(name, "."));
 	pfm_event_info_t event = { .size = sizeof(event) };
@@ -149,7 +168,7 @@ static bool find_event(const struct library *pfm, const char *name, struct libpf
 	pfm_pmu_info_t pmu;
 
 	if (index >= 0 && pfm->get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
-	    get_core_pmu(pfm, event.pmu, &pmu))
+	    (get_core_pmu(pfm, event.pmu, &pmu) || (has_prefix && pmu.is_present)))
 		list_event(pfm, pmu.name, index, entries);
 	return entries->len;
 }
@@ -211,9 +230,12 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine 
 	struct perf_event_attr attr;
 	struct library pfm;
 
-	if (!serves(machine) || !load(&pfm) || !find_event(&pfm, spec->name.text, &entries))
-		return LOOKUP_UNKNOWN;
+	if (spec->prefix.text)
+		strbuf_printf(&text, "%s::", spec->prefix.text);
 	strbuf_add_text(&text, spec->name.text);
+	if (!serves_spec(machine, spec) || !load(&pfm) ||
+	    !find_event(&pfm, text.at, spec->prefix.text, &entries))
+		return LOOKUP_UNKNOWN;
 
 	uint64_t period = take_qualifiers(spec, &entries, resolution, &text);
 	int status = encode(&pfm, text.at, &attr);
@@ -228,7 +250,8 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine 
 	struct event *event = vector_last(&resolution->events);
 
 	vector_for_each(const struct pmu, pmu, machine_pmus(machine)) {
-		if (machine_is_hybrid(machine) && pmu->type == attr.type)
+		if (pmu->type == attr.type &&
+		    (pmu->is_core ? machine_is_hybrid(machine) : attr.type >= PERF_TYPE_MAX))
 			event->pmu = pmu;
 	}
 	event->attr.config1 = attr.config1;
@@ -261,8 +284,7 @@ static void hint_missing_library(const struct event_spec *spec, struct machine *
 {
 	struct library pfm;
 
-	(void)spec;
-	if (serves(machine) && !load(&pfm))
+	if (serves_spec(machine, spec) && !load(&pfm))
 		error_hint(err, INSTALL_HINT);
 }
 

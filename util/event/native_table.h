@@ -6,6 +6,8 @@
 
 #define UMASK_BITS 0xff00ULL
 #define UMASK_SHIFT 8
+/* The user, kernel, interrupt and enable bits, which the kernel sets for itself. */
+#define X86_CONTROL_BITS 0x530000ULL
 
 /* Each declares a pointer that visits the entries of the model's own variant. */
 #define model_entries_for_each(type, item, model, entries)                    \

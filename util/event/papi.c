@@ -103,7 +103,7 @@ const struct papi_preset *papi_preset_named(const char *name)
 	return NULL;
 }
 
-static const char *formula_on(const struct cpu_model *model, const struct papi_preset *preset)
+const char *papi_formula_on(const struct cpu_model *model, const struct papi_preset *preset)
 {
 	for (const struct model_preset *own = model ? model->presets : NULL; own && own->name;
 	     own++)
@@ -137,7 +137,7 @@ static void refuse_preset(const struct papi_preset *preset, struct error *err)
 	SCOPED(strbuf) models = { 0 };
 
 	for (const struct cpu_model *const *model = cpu_models; *model; model++)
-		if (formula_on(*model, preset))
+		if (papi_formula_on(*model, preset))
 			strbuf_add_item(&models, ", ", (*model)->name);
 	error_set(err, 0, "%s (%s) has no definition for this CPU", preset->name,
 		  preset->description);
@@ -154,7 +154,7 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct machine *m
 		return LOOKUP_UNKNOWN;
 
 	const struct cpu_model *model = machine_model(machine);
-	const char *formula = formula_on(model, preset);
+	const char *formula = papi_formula_on(model, preset);
 
 	if (formula)
 		return add_formula(model, formula, resolution, err) ? LOOKUP_FOUND : LOOKUP_FAILED;
@@ -173,7 +173,7 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct machine *m
 static void suggest_papi(struct machine *machine, struct suggestions *suggestions)
 {
 	for (const struct papi_preset *preset = papi_presets; preset->name; preset++)
-		if (preset->generic || formula_on(machine_model(machine), preset))
+		if (preset->generic || papi_formula_on(machine_model(machine), preset))
 			suggestions_consider(suggestions, preset->name);
 }
 

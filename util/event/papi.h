@@ -1,6 +1,8 @@
 /* PAPI's presets. A CPU's own formulas are in its cpu_model. All of this is constant. */
 #pragma once
 
+#include "arch/model.h"
+
 struct papi_preset {
 	const char *name; /* "PAPI_TOT_CYC" */
 	const char *description;
@@ -12,3 +14,5 @@ extern const struct papi_preset papi_presets[];
 
 /* Ignores case. NULL if there is none. */
 const struct papi_preset *papi_preset_named(const char *name);
+/* NULL if there is no model, or it has no formula of its own. */
+const char *papi_formula_on(const struct cpu_model *model, const struct papi_preset *preset);

@@ -57,6 +57,9 @@ void providers_hint(const struct event_spec *spec, struct machine *machine,
 /* Resolves PMU/TERMS/ or EVENT/TERMS/. */
 bool slashes_resolve(const struct event_spec *spec, struct machine *machine,
 		     struct resolution *resolution, struct error *err);
+/* Resolves PMU::EVENT. */
+bool prefixed_resolve(const struct event_spec *spec, struct machine *machine,
+		      struct resolution *resolution, struct error *err);
 /* Sends a generic or raw event to one PMU. */
 void event_place_on(struct event *event, const struct pmu *pmu, struct machine *machine);
 

@@ -29,14 +29,29 @@ static bool skip(struct parser *parser, const char *token)
 	return true;
 }
 
-/* A list that was pasted from a script may bring the shell's line continuations along. */
+/* What a list brings along when it is pasted from a script, a web page or a Windows file. */
+static bool skip_pasted_space(struct parser *parser)
+{
+	static const char *const spaces[] = {
+		"\\\n",		"\\\r\n", "\xc2\xa0", /* no-break space */
+		"\xe2\x80\xaf", /* narrow no-break space */
+		"\xe2\x80\x8b", /* zero-width space */
+		"\xef\xbb\xbf", /* byte order mark */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
+		if (skip(parser, spaces[i]))
+			return true;
+	return false;
+}
+
 static bool skip_spaces(struct parser *parser)
 {
 	size_t start = parser->offset;
 
 	do
 		parser->offset += strspn(rest(parser), SPACES);
-	while (skip(parser, "\\\n"));
+	while (skip_pasted_space(parser));
 	return parser->offset > start;
 }
 
@@ -44,6 +59,9 @@ static bool expected(const struct parser *parser, const char *what)
 {
 	error_set(parser->err, 0, "bad list of events: expected %s", what);
 	error_point_at(parser->err, parser->list, parser->offset);
+	if ((unsigned char)*rest(parser) >= 0x80)
+		return error_hint(parser->err, "that character is not ASCII; if it is a dash or a "
+					       "quote from a document, type it again");
 	return error_hint(parser->err,
 			  "write it as in 'cycles:u,page-faults,r1a8'; see 'pmt list'");
 }
@@ -121,7 +139,12 @@ static bool parse_spec(struct parser *parser, struct event_spec *spec)
 	spec->list = parser->list;
 	if (!parse_word(parser, NAME_CHARACTERS, "an event's name", &spec->name))
 		return false;
-	spec->has_slashes = skip(parser, "/");
+	if (skip(parser, "::")) {
+		spec->prefix = spec->name;
+		if (!parse_word(parser, KEY_CHARACTERS, "an event's name", &spec->name))
+			return false;
+	}
+	spec->has_slashes = !spec->prefix.text && skip(parser, "/");
 	if (spec->has_slashes && !parse_terms(parser, spec))
 		return false;
 

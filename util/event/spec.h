@@ -4,6 +4,7 @@
  *	list  = item { (',' | space) item } [ ',' ]
  *	item  = spec | '{' list '}' { ':' modifiers }
  *	spec  = name [ '/' [ term { ',' term } ] '/' [ modifiers ] | '/' name ] { ':' qualifier }
+ *	      | prefix '::' name { ':' qualifier }
  *	term  = name [ '=' value ]
  *
  * Specs borrow the list's text and keep their own strings in an arena.
@@ -30,6 +31,7 @@ VECTOR_TYPE(spec_terms, struct spec_term);
 struct event_spec {
 	const char *list;
 	const char *text; /* all of the spec, as typed */
+	struct spec_word prefix; /* its text is NULL without "::" */
 	struct spec_word name;
 	bool has_slashes;
 	struct spec_terms terms;

@@ -1,6 +1,7 @@
 /* The PMUs of sysfs: their aliases as bare names, and PMU/TERMS/. */
 #include "base/str.h"
 #include "event/generic.h"
+#include "event/raw_review.h"
 #include "event/terms.h"
 
 static struct event *add_on(struct resolution *resolution, const struct pmu *pmu)
@@ -132,6 +133,8 @@ static enum lookup add_named(struct resolution *resolution, const struct event_s
 		event_place_on(event, pmu, machine);
 		vector_push(&resolution->events, *event);
 	}
+	if (pmu->is_core && !machine_is_hybrid(machine))
+		resolution->meaning = inner.meaning;
 	return LOOKUP_FOUND;
 }
 
@@ -142,8 +145,11 @@ static bool has_fields(const struct event *event, const struct pmu *pmu)
 }
 
 static bool apply_terms(const struct event_spec *spec, const struct spec_term *except,
-			const struct pmu *pmu, struct event *event, struct error *err)
+			const struct pmu *pmu, struct event *event, struct resolution *resolution,
+			struct error *err)
 {
+	const struct perf_event_attr before = event->attr;
+
 	vector_for_each(const struct spec_term, term, &spec->terms) {
 		if (term == except)
 			continue;
@@ -156,6 +162,8 @@ static bool apply_terms(const struct event_spec *spec, const struct spec_term *e
 		if (!term_apply(term, spec, has_fields(event, pmu) ? pmu : NULL, &event->attr, err))
 			return false;
 	}
+	if (event->attr.config != before.config || event->attr.config1 != before.config1)
+		resolution->meaning = NULL;
 	return true;
 }
 
@@ -178,8 +186,13 @@ static enum lookup add_on_pmu(struct resolution *resolution, const struct event_
 		add_on(resolution, pmu);
 	}
 	for (size_t i = first; i < resolution->events.len; i++)
-		if (!apply_terms(spec, term, pmu, &resolution->events.at[i], err))
+		if (!apply_terms(spec, term, pmu, &resolution->events.at[i], resolution, err))
 			return LOOKUP_FAILED;
+	/* Fields alone are a raw code in another spelling. */
+	if (!term && pmu->is_core && !machine_is_hybrid(machine) &&
+	    !resolution->events.at[first].attr.config1)
+		raw_code_review(machine, spec->text, resolution->events.at[first].attr.config,
+				resolution);
 	return lookup;
 }
 
@@ -244,7 +257,7 @@ static bool resolve_event_with_terms(const struct event_spec *spec, struct machi
 	if (lookup != LOOKUP_FOUND)
 		return lookup == LOOKUP_UNKNOWN && refuse_pmu(spec, machine, err);
 	vector_for_each(struct event, event, &resolution->events)
-		if (!apply_terms(spec, NULL, pmu_of(event, machine), event, err))
+		if (!apply_terms(spec, NULL, pmu_of(event, machine), event, resolution, err))
 			return false;
 	return true;
 }
