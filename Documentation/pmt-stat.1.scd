@@ -126,7 +126,9 @@ A count that is missing is never shown as 0. A note gives the cause of each of t
 	alone counts leaves out the other CPUs, and is never scaled.
 
 The events of a group are counted together or not at all. One that does not fit its group is not
-supported, unless the group is weak (*:W*): then all are counted apart. A raw code is followed by
+supported. A group can also open and never run, as when the NMI watchdog holds a counter; pmt tries
+it for a few microseconds beforehand, and reports it as not counted. In either case a weak group
+(*:W*) is split into the largest groups that run, and a note lists them. A raw code is followed by
 its name, where the CPU's table has one. A difference, such as some PAPI presets, can come out
 below zero.
 

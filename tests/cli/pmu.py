@@ -13,7 +13,10 @@ takes itself out of the environment, so workloads see the real machine. CPUID is
 
 Machines: Pmu(sh).x86(...), .no_pmu(), .tree("haswell"), .cpus(...), .add_pmu(...), .paranoid(N),
 .setting(...), .write(...), .hide(...). Rules: .fail(), .count(), .reads(), .stand_in(),
-.limit_mmap(), .fail_ioctl(). All return the Pmu, so they chain. Read `env` after the last of them.
+.free_counters(N), .linux(4, 18), .limit_mmap(), .fail_ioctl().
+All return the Pmu, so they chain. Read `env` after the last of them.
+
+pmt rehearses a group of several hardware events on its own thread: those opens have pid 0.
 
 Rules and the log share their fields: those of perf_event_attr, and pid, cpu, group_fd, flags,
 hardware (1 unless software, tracepoint or breakpoint), group_size and group_hardware (members and
@@ -58,6 +61,13 @@ def other_than(number):
 
 def any_bit(mask):
     return ("&", mask)
+
+
+CAP_AUDIT_READ = 37
+ATTR_SIZES = [((6, 3), 136), ((5, 13), 128), ((5, 5), 120), ((4, 1), 112)]
+FEATURES = [((6, 0), dict(read_format=any_bit(FORMAT_LOST))), ((5, 13), dict(remove_on_exec=1)),
+            ((5, 13), dict(inherit_thread=1)), ((5, 12), dict(build_id=1)),
+            ((5, 7), dict(cgroup=1)), ((5, 1), dict(ksymbol=1)), ((5, 1), dict(bpf_event=1))]
 
 
 def reading(value=-1, enabled=-1, running=-1, share=None, error=0):
@@ -113,6 +123,10 @@ class Pmu:
     def setting(self, name, value):
         """A file of /proc/sys/kernel. Only the text changes: add a rule for its effect."""
         return self.write(f"/proc/sys/kernel/{name}", value)
+
+    def setting_moves(self, name, before, after):
+        """As setting(), but the text changes at the first perf_event_open."""
+        return self.setting(name, before).setting(f"{name}.later", after)
 
     def paranoid(self, level):
         """Sets the level, and enforces it on an ordinary user. Kernel samples stay absent."""
@@ -192,6 +206,21 @@ class Pmu:
     def stand_in(self, software_config, **conditions):
         """Opens this software event, such as PAGE_FAULTS, instead of cpu-clock."""
         return self._add("stand-in", [software_config], conditions)
+
+    def free_counters(self, count):
+        """A group of more hardware events opens but never runs; pinned, it reads as empty."""
+        return self._add("starve", [], dict(group_hardware=above(count)))
+
+    def linux(self, *version):
+        """Refuses what a kernel as old as 4.18 or 5.x does not know."""
+        size = next(size for since, size in ATTR_SIZES if version >= since)
+        self.fail(errno.E2BIG, kernel_size=size, size=above(size))
+        for since, feature in FEATURES:
+            if version < since:
+                self.fail(errno.EINVAL, **feature)
+        if version < (5, 8):
+            self._add("unknown-capability", [], dict(capability=above(CAP_AUDIT_READ)))
+        return self
 
     def limit_mmap(self, size, error=errno.EPERM):
         """Refuses to map a ring of more than `size` bytes, header page included."""

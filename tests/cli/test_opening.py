@@ -62,7 +62,7 @@ def test_msr_has_no_levels(sh, user):
 def test_a_group_shares_its_leader(sh):
     pmu = Pmu(sh)
     sh.counts("-e", "{cycles,instructions}:uD,branches", "true", env=pmu.env)
-    leader, member, alone = pmu.opened(type=HARDWARE)
+    leader, member, alone = (call for call in pmu.opened(type=HARDWARE) if call.pid)
     assert (member.group_fd, alone.group_fd) == (leader.result, -1)
     assert (leader.pinned, leader.disabled, member.pinned, member.disabled) == (1, 1, 0, 0)
     assert leader.exclude_kernel and member.exclude_kernel and not alone.exclude_kernel
@@ -75,7 +75,7 @@ def test_only_a_weak_group_is_split(sh):
     pmu.clear_log()
     result = sh.pmt("stat", "-e", "{cycles,instructions,branches}:W", "true", env=pmu.env)
     assert "measured apart" in result.stderr and "<not" not in result.stderr
-    assert [call.group_fd for call in pmu.opened(type=HARDWARE)[-3:]] == [-1, -1, -1]
+    assert [call.group_size for call in pmu.opened(type=HARDWARE) if call.pid][-3:] == [1, 2, 1]
 
 
 def test_precise_levels(sh):

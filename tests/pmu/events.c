@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,7 +28,7 @@ struct request {
 };
 
 static struct descriptor {
-	bool is_open, is_system_wide, is_on_absent_cpu, is_hardware;
+	bool is_open, is_system_wide, is_on_absent_cpu, is_hardware, is_pinned;
 	uint64_t read_format;
 	int leader, next_member; /* descriptors, or -1 */
 	const struct rule *reads;
@@ -67,6 +68,7 @@ static void remember(int fd, const struct request *request, const struct rule *r
 		.is_system_wide = request->pid == -1,
 		.is_on_absent_cpu = absent,
 		.is_hardware = is_hardware(&request->attr),
+		.is_pinned = request->attr.pinned,
 		.read_format = request->attr.read_format,
 		.leader = request->group_fd,
 		.next_member = -1,
@@ -146,6 +148,7 @@ static long open_event(struct perf_event_attr *given, struct request *request)
 
 	if (refusal && refusal->numbers[1])
 		given->size = refusal->numbers[1];
+	script_note_open();
 	script_log("open", facts, fd, refusal ? refusal->numbers[0] : errno);
 	return fd;
 }
@@ -170,10 +173,20 @@ long syscall(long number, ...)
 	return open_event((struct perf_event_attr *)word[0], &request);
 }
 
+static bool is_starved(const struct descriptor *descriptor)
+{
+	int leader = find(descriptor->leader) ? descriptor->leader : descriptor - descriptors;
+	const struct fact facts[] = { { "group_hardware", count_members(leader, true) }, { 0 } };
+
+	return script_match("starve", facts);
+}
+
 static struct step next_step(struct descriptor *descriptor)
 {
 	struct step step = { 0, -1, -1, -1, -1 };
 
+	if (is_starved(descriptor))
+		return (struct step){ descriptor->is_pinned ? -1 : 0, 0, -1, 0, -1 };
 	if (descriptor->reads) {
 		size_t last = descriptor->reads->number_count * sizeof(int64_t) / sizeof(step) - 1;
 		size_t index = descriptor->read_count < last ? descriptor->read_count++ : last;
@@ -292,6 +305,26 @@ void *mmap64(void *address, size_t length, int protection, int flags, int fd, of
 void *mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset)
 {
 	return mmap64(address, length, protection, flags, fd, offset);
+}
+
+/* libcap learns which capabilities the kernel has by asking about each. */
+int prctl(int option, ...)
+{
+	va_list list;
+	long word[4];
+
+	va_start(list, option);
+	for (size_t i = 0; i < COUNT_OF(word); i++)
+		word[i] = va_arg(list, long);
+	va_end(list);
+
+	const struct fact facts[] = { { "capability", word[0] }, { 0 } };
+
+	if (option == PR_CAPBSET_READ && script_match("unknown-capability", facts)) {
+		errno = EINVAL;
+		return -1;
+	}
+	return REAL(prctl)(option, word[0], word[1], word[2], word[3]);
 }
 
 int close(int fd)

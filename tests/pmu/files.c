@@ -37,6 +37,10 @@ static const char *redirect(int folder_fd, const char *path, char fake[PATH_MAX]
 
 	const char *root = script_root_for(full);
 
+	if (root && script_has_seen_open() &&
+	    snprintf(fake, PATH_MAX, "%s%s.later", root, full) < PATH_MAX &&
+	    REAL(access)(fake, F_OK) == 0)
+		return fake;
 	return root && snprintf(fake, PATH_MAX, "%s%s", root, full) < PATH_MAX ? fake : path;
 }
 

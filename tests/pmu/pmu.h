@@ -45,6 +45,9 @@ bool script_is_active(void);
 const struct rule *script_match(const char *verb, const struct fact *facts);
 /* The folder that stands in for "/" for this path, or NULL if the path is real. */
 const char *script_root_for(const char *path);
+/* From the first call on, a faked PATH gives way to PATH.later, if that exists. */
+void script_note_open(void);
+bool script_has_seen_open(void);
 void script_log(const char *call, const struct fact *facts, int64_t result, int cause);
 
 #pragma GCC visibility pop

@@ -20,6 +20,7 @@ struct condition {
 
 static struct {
 	bool active;
+	_Atomic bool has_seen_open;
 	int log_fd;
 	char root[PATH_MAX];
 	char **faked_paths;
@@ -120,6 +121,16 @@ __attribute__((constructor)) static void start(void)
 bool script_is_active(void)
 {
 	return script.active;
+}
+
+void script_note_open(void)
+{
+	script.has_seen_open = true;
+}
+
+bool script_has_seen_open(void)
+{
+	return script.has_seen_open;
 }
 
 static bool holds(const struct condition *condition, struct rule *rule, const struct fact *facts)

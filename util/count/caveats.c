@@ -37,6 +37,10 @@ static void note_not_counted(struct counts *counts, const char *reason)
 	SCOPED(strbuf) names = { 0 };
 	bool waited = false;
 
+	/* What was foreseen has been explained, with its remedy. */
+	vector_for_each(const struct note, note, &counts->notes)
+		if (strstr(note->text, reason))
+			return;
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct tally tally = counts_tally(counts, counts_total(counts), name);
 
@@ -46,7 +50,9 @@ static void note_not_counted(struct counts *counts, const char *reason)
 		for (size_t i = name->first; i < name->first + name->count; i++) {
 			const struct reading *reading = &counts_total(counts)->readings[i];
 
-			waited |= reading->enabled_ns && !reading->running_ns;
+			waited |= (reading->enabled_ns ||
+				   counts->events->events.at[i].attr.pinned) &&
+				  !reading->running_ns;
 		}
 	}
 

@@ -177,7 +177,9 @@ static const char *idle_reason(const struct counter *counter, const struct reach
 {
 	if (reach->on_some_cpus)
 		return "it had no counter, or the command never ran on that PMU's CPUs";
-	if (reading->enabled_ns || counter->attr.pinned)
+	if (counter->attr.pinned)
+		return "it is pinned, and at some point no hardware counter was free";
+	if (reading->enabled_ns)
 		return "no hardware counter was free";
 	return "the kernel never enabled the counter";
 }
@@ -191,8 +193,9 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	struct count_facts *facts = &counts->facts[index];
 
 	if (counter->state != COUNTER_OPEN) {
-		reading->status = counter->state == COUNTER_DENIED ? READING_DENIED :
-								     READING_UNSUPPORTED;
+		reading->status = counter->state == COUNTER_DENIED  ? READING_DENIED :
+				  counter->state == COUNTER_STARVED ? READING_NOT_COUNTED :
+								      READING_UNSUPPORTED;
 		facts->reason = arena_strdup(&counts->arena, counter->reason);
 		return true;
 	}

@@ -3,12 +3,8 @@
 #include <sys/resource.h>
 
 #include "host/perf_fd.h"
-#include "host/setting.h"
-#include "target/diagnosis.h"
+#include "target/investigation.h"
 #include "target/ladder.h"
-
-/* For the files that pmt opens after its counters. */
-#define SPARE_DESCRIPTORS 8
 
 void counter_close(struct counter *counter)
 {
@@ -38,84 +34,7 @@ static int open_places(struct counter *counter, const struct counter_request *re
 	return 0;
 }
 
-static bool opens_alone(struct perf_event_attr attr, struct place place)
-{
-	attr.disabled = 1;
-	OWNED_FD int fd = perf_fd_open(&attr, place.tid, place.cpu, -1);
-
-	return fd >= 0;
-}
-
-/* A refusal for lack of privilege shows as much: the exclude bits were all that it objected to. */
-static bool opens_at_all_levels(struct perf_event_attr attr, struct place place)
-{
-	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = 0;
-	return opens_alone(attr, place) || errno == EACCES;
-}
-
-/* Tells a bad event from a bad group or a bad way to sample, by trying it without each. */
-static void try_variants(const struct counter_request *request, struct place place,
-			 struct refusal *refusal)
-{
-	struct perf_event_attr counting = request->event->attr, imprecise = refusal->attr;
-
-	counting.size = refusal->attr.size;
-	counting.exclude_kernel = refusal->attr.exclude_kernel;
-	counting.exclude_hv = refusal->attr.exclude_hv;
-	counting.sample_period = 0;
-	counting.precise_ip = 0;
-	counting.freq = 0;
-	imprecise.precise_ip = 0;
-	refusal->opens_imprecisely = refusal->attr.precise_ip && opens_alone(imprecise, place);
-	refusal->opens_alone = request->leader && opens_alone(refusal->attr, place);
-	refusal->opens_for_counting = refusal->attr.sample_period && opens_alone(counting, place);
-}
-
-static struct refusal investigate(const struct counter *counter,
-				  const struct counter_request *request, int cause,
-				  struct machine *machine)
-{
-	const struct event *event = counter->event;
-	size_t opened = counter->descriptors.len;
-	struct refusal refusal = {
-		.cause = cause,
-		.attr = counter->attr,
-		.is_hardware = event_is_hardware(event),
-		.is_system_wide = places_are_system_wide(request->places),
-	};
-
-	if (cause == EMFILE) {
-		refusal.descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
-		refusal.descriptors_needed =
-			refusal.descriptor_limit + SPARE_DESCRIPTORS +
-			(1 + request->counters_to_follow) * request->places->len - opened;
-		return refusal;
-	}
-	/* Where sysfs is not mounted, an empty list proves nothing. */
-	if (refusal.is_hardware && !machine_has_core_pmu(machine) && machine_pmus(machine)->len) {
-		refusal.lacks_pmu = true;
-		refusal.hypervisor = machine_hypervisor(machine);
-	} else if (cause == EINVAL || cause == EOPNOTSUPP || cause == E2BIG) {
-		try_variants(request, request->places->at[opened], &refusal);
-		refusal.needs_all_levels = cause == EINVAL && counter->fell_back_to_user &&
-					   event->pmu && !event->pmu->is_core &&
-					   !refusal.opens_alone && !refusal.opens_for_counting;
-		refusal.cannot_exclude = cause == EINVAL && event->levels_given && event->pmu &&
-					 !event->pmu->is_core &&
-					 opens_at_all_levels(refusal.attr,
-							     request->places->at[opened]);
-	}
-	if (cause == EINVAL && counter->attr.freq)
-		setting_read(SETTING_MAX_SAMPLE_RATE, &refusal.max_sample_rate);
-	if (cause == EACCES || cause == EPERM || cause == ENOSYS || refusal.needs_all_levels) {
-		refusal.permissions = permissions_read();
-		refusal.is_intercepted = refusal.permissions.privileges.has_seccomp_filter &&
-					 perf_fd_open_is_intercepted();
-	}
-	return refusal;
-}
-
-static bool counter_refuse(struct counter *counter, struct obstacle obstacle)
+bool counter_refuse(struct counter *counter, struct obstacle obstacle)
 {
 	counter_close(counter);
 	counter->fell_back_to_user = false;
@@ -162,14 +81,16 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 	return counter_refuse(counter, diagnose_refusal(&refusal));
 }
 
+struct place counter_probe_place(const struct pmu *pmu)
+{
+	if (pmu && pmu->cpus.len && !pmu->is_core)
+		return (struct place){ -1, pmu->cpus.at[0] };
+	return (struct place){ 0, -1 };
+}
+
 bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine)
 {
-	const struct pmu *pmu = event->pmu;
-	struct place place = { 0, -1 };
-
-	if (pmu && pmu->cpus.len && !pmu->is_core)
-		place = (struct place){ -1, pmu->cpus.at[0] };
-
+	struct place place = counter_probe_place(event->pmu);
 	struct places places = { &place, 1, 1 };
 	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
 

@@ -12,6 +12,7 @@ enum counter_state {
 	COUNTER_OPEN,
 	COUNTER_UNSUPPORTED, /* this machine cannot count it */
 	COUNTER_DENIED, /* this user may not */
+	COUNTER_STARVED, /* it opens, but its group would never get its counters */
 	COUNTER_FAILED, /* something else is in the way, such as a limit: the command should stop */
 };
 
@@ -26,6 +27,8 @@ struct counter {
 	enum counter_state state;
 	VECTOR(struct descriptor) descriptors; /* in the order of the places */
 	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
+	bool was_slowed; /* the kernel's limit fell below the frequency asked for */
+	bool dropped_lost_count; /* at some step, PERF_FORMAT_LOST was given up */
 	bool opens_alone; /* it was refused, but only because of its group */
 	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
 	char *reason; /* such as "this virtual machine exposes no PMU" */
@@ -43,7 +46,9 @@ struct counter_request {
 /* Fills `counter` whatever happens, and returns whether it is open. */
 bool counter_open(struct counter *counter, const struct counter_request *request,
 		  struct machine *machine);
-/* Tries an event on the calling thread, or on its PMU's CPU, and closes it again. */
+/* The calling thread, or a CPU of a PMU outside the cores. `pmu` may be NULL. */
+struct place counter_probe_place(const struct pmu *pmu);
+/* Tries an event there, and closes it again. */
 bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine);
 /* Starts a group's leader, unless the workload's exec will. */
 bool counter_start(const struct counter *counter, struct error *err);

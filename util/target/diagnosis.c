@@ -12,6 +12,7 @@
 #define PARANOID_FOR_USER 2
 
 #define FOR_KERNEL "to include the kernel, "
+#define FOR_ALL_LEVELS "this PMU cannot count user mode alone; " FOR_KERNEL
 
 struct permissions permissions_read(void)
 {
@@ -162,19 +163,40 @@ static bool check_pmu(const struct refusal *refusal, struct obstacle *found)
 		      how_to_get_a_pmu(refusal->hypervisor));
 }
 
+bool diagnose_system_wide(const struct permissions *permissions, struct obstacle *found)
+{
+	return paranoid_forbids(permissions, PARANOID_FOR_SYSTEM) &&
+	       blame_paranoid(permissions, PARANOID_FOR_SYSTEM, "to measure the whole system, ",
+			      found);
+}
+
 static bool check_permission(const struct refusal *refusal, struct obstacle *found)
 {
 	bool needs_kernel = !refusal->attr.exclude_kernel || refusal->needs_all_levels;
 
 	if (!is_denial(refusal->cause) && !refusal->needs_all_levels)
 		return false;
-	if (refusal->is_system_wide && paranoid_forbids(&refusal->permissions, PARANOID_FOR_SYSTEM))
+	if (refusal->is_system_wide && diagnose_system_wide(&refusal->permissions, found))
+		return true;
+	if (refusal->counts_both_threads &&
+	    paranoid_forbids(&refusal->permissions, PARANOID_FOR_SYSTEM))
 		return blame_paranoid(&refusal->permissions, PARANOID_FOR_SYSTEM,
-				      "to measure the whole system, ", found);
+				      "the any-thread bit counts the core's other thread too; "
+				      "to allow that, ",
+				      found);
 	if (needs_kernel && paranoid_forbids(&refusal->permissions, PARANOID_FOR_KERNEL))
-		return blame_paranoid(&refusal->permissions, PARANOID_FOR_KERNEL, FOR_KERNEL,
+		return blame_paranoid(&refusal->permissions, PARANOID_FOR_KERNEL,
+				      refusal->needs_all_levels ? FOR_ALL_LEVELS : FOR_KERNEL,
 				      found);
 	return blame_policy(found);
+}
+
+static bool check_cpu(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->cpu_is_offline)
+		return false;
+	blame(found, COUNTER_FAILED, "CPU %d is offline", refusal->cpu);
+	return advise(found, "try again, or choose among the CPUs that are online with -C");
 }
 
 static bool check_descriptors(const struct refusal *refusal, struct obstacle *found)
@@ -222,6 +244,17 @@ static bool check_levels(const struct refusal *refusal, struct obstacle *found)
 {
 	if (!refusal->cannot_exclude)
 		return false;
+	if (!refusal->attr.exclude_user && !refusal->attr.exclude_kernel &&
+	    !refusal->attr.exclude_hv) {
+		blame(found, COUNTER_UNSUPPORTED,
+		      "its PMU cannot leave out guests, host or idle time");
+		return advise(found, "leave out :G, :H and :I");
+	}
+	if (refusal->opens_imprecisely) {
+		blame(found, COUNTER_UNSUPPORTED,
+		      "precise samples on this CPU cannot tell user mode from the kernel");
+		return advise(found, "leave out either :p, or :u, :k and :h");
+	}
 	blame(found, COUNTER_UNSUPPORTED, "its PMU cannot tell user mode from the kernel");
 	return advise(found, "leave out :u, :k and :h");
 }
@@ -254,6 +287,15 @@ static bool check_breakpoint(const struct refusal *refusal, struct obstacle *fou
 	return advise(found, "align the address to its length; on x86, watch reads with :rw");
 }
 
+static bool check_period(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->shortest_period)
+		return false;
+	blame(found, COUNTER_FAILED, "this PMU refuses a period as short as %" PRIu64,
+	      (uint64_t)refusal->attr.sample_period);
+	return advise(found, "use -c %" PRIu64 " or more", refusal->shortest_period);
+}
+
 static bool check_sampling(const struct refusal *refusal, struct obstacle *found)
 {
 	if (!refusal->opens_for_counting)
@@ -283,9 +325,10 @@ static bool check_event(const struct refusal *refusal, struct obstacle *found)
 
 /* The obstacle that would remain if the later ones were removed comes first. */
 static bool (*const checks[])(const struct refusal *, struct obstacle *) = {
-	check_seccomp,	  check_system_call, check_lockout,  check_frequency, check_pmu,
-	check_permission, check_descriptors, check_busy,     check_group,     check_levels,
-	check_precision,  check_breakpoint,  check_sampling, check_event,
+	check_seccomp,	 check_system_call, check_lockout,     check_frequency,
+	check_pmu,	 check_permission,  check_descriptors, check_cpu,
+	check_busy,	 check_group,	    check_levels,      check_period,
+	check_precision, check_breakpoint,  check_sampling,    check_event,
 };
 
 struct obstacle diagnose_refusal(const struct refusal *refusal)
@@ -307,6 +350,24 @@ struct obstacle diagnose_filter(const struct event *event, int cause)
 	      cause == EINVAL ? "" : ": ", cause == EINVAL ? "" : strerror(cause));
 	advise(&found, "a filter compares fields, as in 'fd == 1 && count > 9'; they are listed in "
 		       "/sys/kernel/tracing/events/SYSTEM/NAME/format");
+	return found;
+}
+
+struct obstacle diagnose_starvation(void)
+{
+	const char *setting = setting_name(SETTING_NMI_WATCHDOG);
+	struct obstacle found;
+	int64_t has_watchdog = 0;
+
+	setting_read(SETTING_NMI_WATCHDOG, &has_watchdog);
+	blame(&found, COUNTER_STARVED, "the group needs more counters than are free%s",
+	      has_watchdog ? ", and the NMI watchdog holds one" : "");
+	if (has_watchdog)
+		advise(&found, "let pmt split it, as in {...}:W, or run 'sudo sysctl %s=0'",
+		       setting);
+	else
+		advise(&found,
+		       "let pmt split it, as in {...}:W, or stop what has pinned a counter");
 	return found;
 }
 

@@ -1,5 +1,8 @@
 /* One note for each obstacle or fallback that a set of counters met. */
+#include <inttypes.h>
+
 #include "base/str.h"
+#include "host/setting.h"
 #include "target/diagnosis.h"
 
 #define NAMES_IN_A_NOTE 6
@@ -61,6 +64,7 @@ static void add_note(const struct counter *counter, const struct strings *names,
 	static const char *const fates[] = {
 		[COUNTER_UNSUPPORTED] = "not supported",
 		[COUNTER_DENIED] = "not permitted",
+		[COUNTER_STARVED] = "not counted",
 		[COUNTER_FAILED] = "not measured",
 	};
 	const char *verb = names->len == 1 ? "is" : "are";
@@ -79,6 +83,29 @@ static void add_note(const struct counter *counter, const struct strings *names,
 		hint_once(notes, note, counter->remedy);
 }
 
+static void explain_sampling(const struct counter *counter, struct notes *notes)
+{
+	const struct event *event = counter->event;
+
+	if (counter->state != COUNTER_OPEN || !counter->attr.sample_period)
+		return;
+	if (counter->was_slowed)
+		notes_add(notes,
+			  "%s is sampled at only %" PRIu64 " Hz: the kernel has just lowered %s",
+			  event->name, (uint64_t)counter->attr.sample_freq,
+			  setting_name(SETTING_MAX_SAMPLE_RATE));
+	/* The kernel accepts any level for these, and ignores it. */
+	if (!event_is_hardware(event) && counter->attr.precise_ip)
+		notes_add(notes,
+			  "the precise level of %s has no effect: it is not a hardware event",
+			  event->name);
+	else if (event->precise_max && !counter->attr.precise_ip)
+		notes_add(notes,
+			  "%s opened at no precise level%s, so a sample may fall some instructions "
+			  "after its cause",
+			  event->name, counter->attr.exclude_kernel ? " in user mode" : "");
+}
+
 void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
 {
 	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
@@ -86,6 +113,7 @@ void counters_explain(const struct counter *counters, size_t count, struct notes
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strings) names = { 0 };
 
+		explain_sampling(&counters[i], notes);
 		if (explained[i] || !(counters[i].reason || misses_kernel(&counters[i])))
 			continue;
 		for (size_t j = i; j < count; j++) {

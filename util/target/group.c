@@ -1,10 +1,8 @@
 #include "target/group.h"
 
-/* Indexes into the request's events. A group that is split between PMUs has gaps. */
-struct members {
-	const uint32_t *at;
-	size_t len;
-};
+#include "host/setting.h"
+#include "target/diagnosis.h"
+#include "target/rehearsal.h"
 
 /* Members must open where their leader does, so any PMU that is tied to CPUs decides for all. */
 static const struct pmu *deciding_pmu(const struct groups_request *request, struct members members)
@@ -46,6 +44,73 @@ static bool open_together(struct counter *counters, const struct groups_request 
 	return fits;
 }
 
+/* Moves into `part` each of the `waiting` events that can run with those before it. */
+static void fill_part(const struct groups_request *request, struct ids *waiting, struct ids *part)
+{
+	size_t kept = 0;
+
+	vector_for_each(const uint32_t, member, waiting) {
+		vector_push(part, *member);
+
+		struct members tried = { part->at, part->len };
+		struct rehearsal rehearsal = rehearse(request, tried, deciding_pmu(request, tried));
+
+		if (part->len > 1 && (rehearsal.is_refused || rehearsal.is_starved))
+			waiting->at[kept++] = part->at[--part->len];
+	}
+	waiting->len = kept;
+}
+
+static void describe_part(const struct groups_request *request, struct members part,
+			  struct strbuf *text)
+{
+	strbuf_add_item(text, ", ", "{");
+	for (size_t i = 0; i < part.len; i++)
+		strbuf_printf(text, "%s%s", i ? "," : "", request->events[part.at[i]].name);
+	strbuf_add_text(text, "}");
+}
+
+/* Where the rehearsal could not foresee a refusal, the events of a part open one by one. */
+static void open_part(struct counter *counters, const struct groups_request *request,
+		      struct members part, struct strbuf *text)
+{
+	if (open_together(counters, request, part)) {
+		describe_part(request, part, text);
+		return;
+	}
+	for (size_t i = 0; i < part.len; i++)
+		counter_release(&counters[part.at[i]]);
+	for (size_t i = 0; i < part.len; i++) {
+		open_together(counters, request, (struct members){ &part.at[i], 1 });
+		describe_part(request, (struct members){ &part.at[i], 1 }, text);
+	}
+}
+
+static void open_in_parts(struct counter *counters, const struct groups_request *request,
+			  struct ids *waiting, bool is_starved, struct notes *notes)
+{
+	SCOPED(strbuf) parts = { 0 };
+	int64_t has_watchdog = 0;
+
+	while (waiting->len) {
+		SCOPED(ids) part = { 0 };
+
+		fill_part(request, waiting, &part);
+		open_part(counters, request, (struct members){ part.at, part.len }, &parts);
+	}
+	if (is_starved)
+		setting_read(SETTING_NMI_WATCHDOG, &has_watchdog);
+
+	struct note *note =
+		notes_add(notes, "a group does not fit the %s, so these are measured apart: %s",
+			  has_watchdog ? "counters that the NMI watchdog leaves" : "counters",
+			  parts.at);
+
+	if (has_watchdog)
+		note_hint(note, "to free a counter: sudo sysctl %s=0",
+			  setting_name(SETTING_NMI_WATCHDOG));
+}
+
 static void open_group(struct counter *counters, const struct groups_request *request,
 		       size_t leader, struct notes *notes)
 {
@@ -58,16 +123,21 @@ static void open_group(struct counter *counters, const struct groups_request *re
 		vector_push(&members, i);
 		weak |= request->events[i].weak_group;
 	}
-	if (open_together(counters, request, (struct members){ members.at, members.len }) || !weak)
-		return;
 
-	notes_add(notes,
-		  "the group of %s does not fit the counters, so its events are measured apart",
-		  request->events[leader].name);
+	struct members all = { members.at, members.len };
+	bool opens = open_together(counters, request, all);
+	bool is_starved = rehearse(request, all, deciding_pmu(request, all)).is_starved;
+
+	if (weak && (!opens || is_starved)) {
+		vector_for_each(const uint32_t, member, &members)
+			counter_release(&counters[*member]);
+		open_in_parts(counters, request, &members, is_starved, notes);
+		return;
+	}
+	/* Left open, it would keep other events waiting each time its turn came. */
 	vector_for_each(const uint32_t, member, &members)
-		counter_release(&counters[*member]);
-	vector_for_each(const uint32_t, member, &members)
-		open_together(counters, request, (struct members){ member, 1 });
+		if (is_starved && counters[*member].state == COUNTER_OPEN)
+			counter_refuse(&counters[*member], diagnose_starvation());
 }
 
 void groups_open(struct counter *counters, const struct groups_request *request,

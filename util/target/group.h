@@ -15,7 +15,8 @@ struct groups_request {
 
 /*
  * Fills one counter for each event, open or not. The first of a group that opens leads the rest.
- * A weak group that does not fit is opened as separate events, with a note.
+ * A weak group that does not open, or would never run, is split into the largest groups that do,
+ * with a note. Any other group that would never run is left COUNTER_STARVED.
  */
 void groups_open(struct counter *counters, const struct groups_request *request,
 		 struct notes *notes);

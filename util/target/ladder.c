@@ -1,8 +1,23 @@
 #include "target/ladder.h"
 
+#include "host/setting.h"
+
+/* The kernel lowers its limit by itself when interrupts are slow, so it may just have moved. */
+static void lower_frequency(struct counter *counter)
+{
+	int64_t limit_hz;
+
+	if (!counter->attr.freq || !setting_read(SETTING_MAX_SAMPLE_RATE, &limit_hz) ||
+	    limit_hz <= 0 || counter->attr.sample_freq <= (uint64_t)limit_hz)
+		return;
+	counter->attr.sample_freq = (uint64_t)limit_hz;
+	counter->was_slowed = true;
+}
+
 /* Linux 6.0. Without it, losses are known only from PERF_RECORD_LOST. */
 static void drop_lost_count(struct counter *counter)
 {
+	counter->dropped_lost_count |= !!(counter->attr.read_format & PERF_FORMAT_LOST);
 	counter->attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 }
 
@@ -14,8 +29,12 @@ static void drop_build_ids(struct counter *counter)
 
 static void lower_precision(struct counter *counter)
 {
-	if (counter->event->precise_max && counter->attr.precise_ip)
-		counter->attr.precise_ip--;
+	if (!counter->event->precise_max || !counter->attr.precise_ip)
+		return;
+	counter->attr.precise_ip--;
+	/* Giving that up did not help, so the kernel may well have it. */
+	if (counter->dropped_lost_count)
+		counter->attr.read_format |= PERF_FORMAT_LOST;
 }
 
 static void drop_kernel_level(struct counter *counter)
@@ -42,8 +61,9 @@ static const struct rung {
 	void (*relax)(struct counter *counter);
 } rungs[] = {
 	{ { EACCES, EPERM }, drop_kernel_level }, { { EACCES, EPERM }, drop_kernel_frames },
-	{ { EOPNOTSUPP }, lower_precision },	  { { EINVAL }, drop_lost_count },
-	{ { EINVAL }, drop_build_ids },		  { { EINVAL, ENOENT }, lower_precision },
+	{ { EOPNOTSUPP }, lower_precision },	  { { EINVAL }, lower_frequency },
+	{ { EINVAL }, drop_lost_count },	  { { EINVAL }, drop_build_ids },
+	{ { EINVAL, ENOENT }, lower_precision },
 };
 
 /* The fields that the kernel lacks must be unused: without one it would count something else. */
