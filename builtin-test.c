@@ -1,60 +1,127 @@
-/* pmt test: finds out which events really count on this machine. */
+/* pmt test: finds out whether the counters of this machine can be trusted. */
 #include "cli/command.h"
 #include "cli/output.h"
+#include "selftest/choice.h"
+#include "target/program.h"
 #include "view/selftest.h"
+#include "view/stat.h"
+#include "view/survey.h"
 
 struct test_options {
-	bool json;
+	struct strings lists;
+	const char *model;
+	const char *output;
+	bool all_cpus, json, verbose;
 };
 
 #define FIELD(name) OPT_FIELD(struct test_options, name)
 
 static const struct option_spec test_option_specs[] = {
+	{ 'e', "event", "LIST", "test these events or globs, not the classic 50", FIELD(lists) },
+	{ 0, "model", "NAME", "use the event names of this CPU, such as haswell", FIELD(model) },
+	{ 'a', "all-cpus", NULL, "count on every CPU, not only in the workload", FIELD(all_cpus) },
+	{ 'v', "verbose", NULL, "explain each workload and verdict", FIELD(verbose) },
 	{ 'j', "json", NULL, "print a JSON array, with one object per event", FIELD(json) },
+	{ 'o', "output", "FILE", "write the results to FILE", FIELD(output) },
 	{ 0 },
 };
 
-static bool test_events(const struct test_options *options, struct error *err)
+static bool choose_events(const struct test_options *options, struct machine *machine,
+			  struct choice *choice, struct error *err)
 {
-	OWNED(machine) *machine = machine_new_host();
-	SCOPED(event_list) events = { 0 };
-	SCOPED(selftest) selftest = { 0 };
-	SCOPED(output) output = { 0 };
-	struct text_output aside = terminal_output(stderr);
-
-	if (!output_open(&output, NULL, stdout, false, err) ||
-	    !selftest_add_classic_events(&events, machine, err) ||
-	    !selftest_run(&selftest, &(struct selftest_request){ .events = &events }, machine, err))
+	if (options->model &&
+	    !machine_set_model(machine, options->model, &choice->events.notes, err))
 		return false;
-	if (options->json)
-		selftest_write_json(&selftest, output.text.file);
-	else
-		selftest_write_text(&selftest, false, &output.text);
-	if (!output_close(&output, err))
-		return false;
-	text_write_notes(&aside, &selftest.notes);
-	return true;
+	for (size_t i = 0; i < options->lists.len; i++)
+		if (!choice_add(choice, options->lists.at[i], machine, err))
+			return false;
+	return options->lists.len || selftest_add_classic_events(&choice->events, machine, err);
 }
 
-static int test_run(const void *options, struct operands operands, struct error *err)
+static bool print_json(const struct selftest *selftest, const struct notes *notes,
+		       struct output *output, struct error *err)
 {
-	if (operands.len) {
-		error_set(err, 0, "unexpected argument '%s'", operands.at[0]);
-		error_hint(err, "'pmt test' runs its own workloads; 'pmt stat' counts a command");
-		return EXIT_USAGE;
-	}
-	return test_events(options, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+	struct text_output terminal = terminal_output(stderr);
+	struct stat_view aside = { .format = output->text.file == stderr ? STAT_JSON : STAT_TEXT,
+				   .out = &terminal };
+
+	if (!output_begin(output, err))
+		return false;
+	selftest_write_json(selftest, output->text.file);
+	if (!output_flush(output, err))
+		return false;
+	stat_write_notes(&aside, notes);
+	return output_close(output, err);
+}
+
+static bool print_text(const struct selftest *selftest, const struct trust *trust, bool verbose,
+		       struct notes *notes, struct output *output, struct error *err)
+{
+	struct text_output terminal = terminal_output(stderr);
+	SCOPED(survey) survey = { 0 };
+
+	if (!survey_take(&survey, err) || !output_begin(output, err))
+		return false;
+	selftest_write_text(selftest, verbose, &output->text);
+	if (!output_flush(output, err))
+		return false;
+	survey_drop_repeated_hints(&survey, notes);
+	text_write_notes(&terminal, notes);
+	survey_write_text(&survey, trust, &output->text);
+	return output_close(output, err);
+}
+
+static bool could_not_start(int exit_status)
+{
+	return exit_status == EXIT_CANNOT_EXECUTE || exit_status == EXIT_NOT_FOUND;
+}
+
+static int test_run(const void *parsed, struct operands operands, struct error *err)
+{
+	const struct test_options *options = parsed;
+	char *const *argv = operands.len ? operands.at : NULL;
+	int failure = argv ? EXIT_OWN_FAILURE : EXIT_FAILURE;
+	OWNED(machine) *machine = machine_new_host();
+	SCOPED(choice) choice = { 0 };
+	SCOPED(selftest) selftest = { 0 };
+	SCOPED(output) output = { 0 };
+	struct selftest_request request = { &choice.events, options->all_cpus, argv };
+	struct notes *notes = &choice.events.notes;
+
+	if (!choose_events(options, machine, &choice, err))
+		return argv ? EXIT_OWN_FAILURE : EXIT_USAGE;
+	if (!output_open(&output, options->output, argv ? stderr : stdout, false, err))
+		return failure;
+	if (!selftest_run(&selftest, &request, machine, err))
+		return could_not_start(selftest.exit_status) ? selftest.exit_status : failure;
+
+	struct trust trust = trust_of(&selftest, &choice.events);
+
+	notes_append(notes, &selftest.notes);
+	if (options->json ? !print_json(&selftest, notes, &output, err) :
+			    !print_text(&selftest, argv ? NULL : &trust, options->verbose, notes,
+					&output, err))
+		return failure;
+	if (argv)
+		return selftest.exit_status;
+	if (!trust_check(&trust, err) ||
+	    (options->lists.len && !choice_check_ticking(&choice, &selftest, err)))
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
 }
 
 const struct command test_command = {
 	.name = "test",
 	.summary = "find out which events really count on this machine",
-	.usage = "[OPTIONS]",
+	.usage = "[OPTIONS]\n"
+		 "[OPTIONS] [--] COMMAND [ARGUMENT...]",
 	.examples = "pmt test\n"
-		    "pmt test --json",
+		    "pmt test -v -e instructions,'L1-dcache-*'\n"
+		    "pmt test -a -- ls -lR > /dev/null",
 	.options = test_option_specs,
 	.options_size = sizeof(struct test_options),
 	.perf_only = "-s --skip -F --dont-fork -w --workload --dso",
+	.takes_workload = true,
 	.usage_status = EXIT_USAGE,
 	.run = test_run,
 };

@@ -101,17 +101,19 @@ static int run_command(const struct command *command, char **words, struct error
 	option_list_add(&list, command->options, 0);
 
 	enum parse_result parsed = command_parse(command, &list, words, options, &operands, err);
+	bool has_workload = command->takes_workload && operands.len;
+	int usage_status = has_workload ? EXIT_OWN_FAILURE : command->usage_status;
 
 	if (parsed == PARSE_OK)
 		status = command->run(options, operands, err);
 	else if (parsed == PARSE_HELP)
 		help_write_command(command, &standard.text);
 	else
-		status = command->usage_status;
+		status = usage_status;
 	options_release(&list, options);
 
 	if (!error_is_set(err) && !output_close(&standard, err))
-		return command->usage_status == EXIT_USAGE ? EXIT_FAILURE : EXIT_OWN_FAILURE;
+		return usage_status == EXIT_USAGE ? EXIT_FAILURE : EXIT_OWN_FAILURE;
 	return status;
 }
 

@@ -6,24 +6,46 @@ pmt-test - find out which events really count on this machine
 
 # SYNOPSIS
 
-*pmt test* [_OPTIONS_]
+*pmt test* [_OPTIONS_]++
+*pmt test* [_OPTIONS_] [*--*] _COMMAND_ [_ARGUMENT_...]
 
 # DESCRIPTION
 
-An event that opens may still never count, above all in a virtual machine. *pmt test* runs each of
-the kernel's 50 classic events around a small workload that provokes it: 7 hardware events, 7
-software events, and the loads, stores and prefetches, with their misses, of L1-dcache, L1-icache,
-LLC, dTLB, iTLB and the branch predictor.
+An event that opens may still never count, or count the wrong thing, above all in a virtual
+machine. *pmt test* runs each event around a small workload that provokes it, holds the count
+against a known answer or a quiet workload, and closes with a summary of the machine.
 
-Each event is opened alone, and a hardware event is pinned, so multiplexing cannot make it look
-inactive. The table goes to stdout, and one note for each cause to stderr.
+By default it tests the kernel's 50 classic events: 7 hardware events, 7 software events, and the
+loads, stores and prefetches, with their misses, of L1-dcache, L1-icache, LLC, dTLB, iTLB and the
+branch predictor. Events are measured in batches that fit the counters, so multiplexing cannot make
+one look inactive. Results go to stdout, and one note for each cause to stderr.
 
-A count shows that the event ticks. It does not show that it counts the right thing.
+A _COMMAND_ replaces the workloads, and *runs once for each batch*. It keeps stdout, and the results
+go to stderr. They show what ticks under it, with no verdicts.
 
 # OPTIONS
 
+*-e*, *--event* _LIST_
+	Test these events, spelled as for *pmt-stat*(1). It may be repeated. A glob, with optional
+	modifiers, stands for the generic events, the PMUs' aliases and the events and unit masks of
+	the CPU's table that it matches: *'\*'*, *'L2\_\*:u'*, *'cpu/\*/'*. If none does, the
+	vendor's, PAPI's, OProfile's and libpfm4's names are tried. *'sched:\*'* takes tracepoints.
+
+*--model* _NAME_
+	Use the event names of this CPU. The summary still describes the real one.
+
+*-a*, *--all-cpus*
+	Count on every CPU, not only in the workload.
+
+*-v*, *--verbose*
+	Explain what each workload does, and how its count was judged.
+
 *-j*, *--json*
-	Print a JSON array, with one object per event.
+	Print a JSON array, with one object per event, and no summary. If it goes to stderr, the
+	notes follow it as *{"note":...}* lines.
+
+*-o*, *--output* _FILE_
+	Write the results to _FILE_; *-* is stdout.
 
 # RESULTS
 
@@ -43,8 +65,37 @@ a count (*active*)
 	ordinary user needs *kernel.perf_event_paranoid* 1 or lower for them.
 
 A JSON object has *event*, *status* (the word in parentheses above) and *count*, which is null if
-nothing was measured. It adds *reason*, *workload*, *unit*, *user-only* and *scaled* where they
-apply.
+nothing was measured. It adds *reason*, *expected*, *quiet*, *verdict*, *workload*, *unit*,
+*user-only* and *scaled* where they apply.
+
+# THE SUMMARY
+
+*CPU*, *Hypervisor*, *NMI watchdog*, *Paranoid*
+	What the kernel reports.
+
+*PMU*
+	The core PMUs. The number of counters is that of the CPU's built-in table, if it has one; a
+	hypervisor may pass on fewer.
+
+*Capabilities*
+	Which of CAP_PERFMON, CAP_SYS_ADMIN and CAP_IPC_LOCK pmt holds.
+
+*May measure*
+	User mode and the kernel are tried. The right to the whole system is worked out from the
+	paranoid level and the capabilities.
+
+*Sampling*
+	pmt spins for up to 60 ms of CPU time, until a sample of cycles arrives; failing that, of
+	cpu-clock. Some emulated PMUs open a sampling event and never deliver.
+
+*Software*, *Hardware*
+	*sound*: every known answer is right, and all that opens ticks. *partly sound*: the known
+	answers are right, but some events stay at 0. *unproven*: events tick, but none has a known
+	answer. *unavailable*: none opens. *DO NOT TRUST*: a known answer is wrong, or all that
+	opens stays at 0. These lines are left out with a _COMMAND_.
+
+The hints at the end say what to change to get more. Each is given once, and only for an obstacle
+that was found.
 
 # WORKLOADS
 
@@ -70,7 +121,19 @@ The sparse file has no name and takes no space. It is made in the first of *$TMP
 
 # EXIT STATUS
 
-0 once every event has been tried, whatever the results; 1 on failure; 2 on a usage error.
+Without a _COMMAND_: 1 if a known answer is wrong, if an event named with *-e* does not tick, if no
+event of a glob does, or on failure; 2 on a usage error, such as an unknown event; otherwise 0.
+
+With one: the status of its last run, 128+N after signal N, 126 or 127 if it could not start, and
+125 for a failure of pmt's own, usage included.
+
+# EXAMPLES
+
+```
+pmt test -e cycles,instructions || echo 'no usable PMU'
+pmt test -e '*' --json > events.json
+pmt test -a -- ls -lR > /dev/null
+```
 
 # SEE ALSO
 

@@ -93,7 +93,6 @@ def test_an_event_without_a_counter_is_not_inactive(sh, starved):
 
 
 def test_failures(sh):
-    assert "unexpected argument 'x'" in sh.pmt("test", "x", status=2).stderr
     with open("/dev/full", "w") as full:
         assert "No space" in sh.pmt("test", stdout=full, status=1).stderr
     pmu = Pmu(sh).reads(reading(error=errno.EIO))

@@ -164,12 +164,13 @@ enum parse_result command_parse(const struct command *command, const struct opti
 {
 	struct parser parser = { command, list, words, options, err };
 	bool options_ended = false;
+	struct error later_faults = { 0 };
 
+	*operands = (struct operands){ words, 0 };
 	vector_for_each(const struct option_spec, spec, list)
 		if (spec->preset && !option_set(spec, options, spec->name, spec->preset, err))
 			return PARSE_FAILED;
 
-	*operands = (struct operands){ words, 0 };
 	while (*parser.next) {
 		char *word = *parser.next++;
 
@@ -179,11 +180,12 @@ enum parse_result command_parse(const struct command *command, const struct opti
 		} else if (str_equal(word, "--")) {
 			options_ended = true;
 		} else if (str_equal(word, "-h") || str_equal(word, "--help")) {
-			return PARSE_HELP;
+			return parser.err == err ? PARSE_HELP : PARSE_FAILED;
 		} else if (!(word[1] == '-' ? parse_long : parse_letters)(&parser, word)) {
-			return PARSE_FAILED;
+			/* Only the first fault is told, but its status depends on the operands. */
+			parser.err = &later_faults;
 		}
 	}
 	words[operands->len] = NULL;
-	return PARSE_OK;
+	return parser.err == err ? PARSE_OK : PARSE_FAILED;
 }

@@ -27,7 +27,7 @@ struct command {
 	const char *perf_only;
 	/* The first operand starts a workload's command line, so it ends the options. */
 	bool takes_workload;
-	/* EXIT_USAGE, or EXIT_OWN_FAILURE if the command's status is its workload's. */
+	/* EXIT_USAGE, or EXIT_OWN_FAILURE if its status is a workload's even when none is named. */
 	int usage_status;
 	/* Returns the exit status. The dispatcher prints `err` if it is set, and checks stdout. */
 	int (*run)(const void *options, struct operands operands, struct error *err);

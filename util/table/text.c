@@ -254,7 +254,7 @@ void text_write_wrapped(const struct text_output *out, enum text_style label_sty
 	write_lines(out, label_style, label, text, break_at_word);
 }
 
-static void write_hint(const struct text_output *out, const char *hint)
+void text_write_hint(const struct text_output *out, const char *hint)
 {
 	write_lines(out, STYLE_DIM, "hint: ", hint, break_at_clause);
 }
@@ -266,7 +266,7 @@ void text_write_notes(const struct text_output *out, const struct notes *notes)
 
 		text_write_wrapped(out, STYLE_WARNING, "note: ", note->text);
 		if (note->hint && !(next_hint && str_equal(next_hint, note->hint)))
-			write_hint(out, note->hint);
+			text_write_hint(out, note->hint);
 	}
 }
 
@@ -286,6 +286,6 @@ void text_write_error(const struct text_output *out, const struct error *err)
 	for (const char *at = err->hints, *end; (end = strchr(at, ERROR_HINT_END)); at = end + 1) {
 		OWNED_MEMORY char *hint = xstrndup(at, (size_t)(end - at));
 
-		write_hint(out, hint);
+		text_write_hint(out, hint);
 	}
 }

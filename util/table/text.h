@@ -40,6 +40,8 @@ void text_write_wrapped(const struct text_output *out, enum text_style label_sty
 /* Escapes and writes. A newline is kept only at the end of `format`. */
 void text_printf(const struct text_output *out, enum text_style style, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+/* "hint: REMEDY", wrapped so that a quoted command stays whole. */
+void text_write_hint(const struct text_output *out, const char *hint);
 /* "note: TEXT" and "hint: REMEDY", wrapped to the width. Neighbours share an equal hint. */
 void text_write_notes(const struct text_output *out, const struct notes *notes);
 void text_write_error(const struct text_output *out, const struct error *err);

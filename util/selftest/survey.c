@@ -1,0 +1,175 @@
+#include "selftest/survey.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/str.h"
+#include "host/perf_fd.h"
+#include "host/setting.h"
+
+/* In cycles or nanoseconds: a millisecond or less, so patience lasts for dozens of periods. */
+#define SAMPLE_PERIOD 1000000
+#define PATIENCE_NS (60 * NS_PER_MS)
+#define SPINS_BETWEEN_LOOKS 100000
+
+static bool has_remedy(const struct survey *survey, const char *remedy)
+{
+	for (size_t i = 0; i < survey->remedies.len; i++)
+		if (str_equal(survey->remedies.at[i], remedy))
+			return true;
+	return false;
+}
+
+static void add_remedy(struct survey *survey, const char *remedy)
+{
+	if (remedy && !has_remedy(survey, remedy))
+		vector_push(&survey->remedies, arena_strdup(&survey->arena, remedy));
+}
+
+/* Not the time of day, which passes on a loaded machine without a cycle being spent. */
+static uint64_t thread_time_ns(void)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* No other record was asked for, so whatever moves the head starts with a sample. */
+static bool spin_until_sampled(const volatile struct perf_event_mmap_page *ring)
+{
+	uint64_t end_ns = thread_time_ns() + PATIENCE_NS;
+
+	while (!ring->data_head && thread_time_ns() < end_ns)
+		for (volatile unsigned i = 0; i < SPINS_BETWEEN_LOOKS; i++)
+			;
+	return ring->data_head;
+}
+
+static struct sampling_trial refused(struct survey *survey, const char *reason, const char *remedy)
+{
+	add_remedy(survey, remedy);
+	return (struct sampling_trial){ SAMPLING_REFUSED, arena_strdup(&survey->arena, reason) };
+}
+
+static struct sampling_trial await_sample(struct survey *survey, int fd)
+{
+	size_t ring_bytes = 2 * (size_t)sysconf(_SC_PAGESIZE);
+	void *ring = mmap(NULL, ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct sampling_trial trial = { SAMPLING_SILENT };
+
+	if (ring == MAP_FAILED && errno == EPERM)
+		return refused(survey, "no locked memory is left for its ring",
+			       "to sample, stop this user's other profilers, or raise 'ulimit -l'");
+	if (ring == MAP_FAILED)
+		return refused(survey, "its ring cannot be mapped", NULL);
+	if (!perf_fd_enable(fd))
+		trial = refused(survey, "it opens, but does not start", NULL);
+	else if (spin_until_sampled(ring))
+		trial.result = SAMPLING_WORKS;
+	perf_fd_disable(fd);
+	munmap(ring, ring_bytes);
+	return trial;
+}
+
+static struct sampling_trial sample_event(struct survey *survey, const struct event *event)
+{
+	struct place caller = { 0, -1 };
+	struct places places = { &caller, 1, 1 };
+	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
+	SCOPED(counter) counter = { 0 };
+
+	request.attr.disabled = 1;
+	request.attr.sample_period = SAMPLE_PERIOD;
+	request.attr.sample_type = PERF_SAMPLE_IP;
+	if (counter_open(&counter, &request, survey->machine))
+		return await_sample(survey, counter.descriptors.at[0].fd);
+	/* The other remedies are ways round, which the summary itself shows. */
+	bool is_curable = counter.state != COUNTER_UNSUPPORTED ||
+			  !machine_has_core_pmu(survey->machine);
+
+	return refused(survey, counter.reason, is_curable ? counter.remedy : NULL);
+}
+
+/* On a hybrid CPU the name is several events, and only that of the current core ticks. */
+static bool try_sampling(struct survey *survey, const char *name, struct sampling_trial *best,
+			 struct error *err)
+{
+	SCOPED(event_list) list = { 0 };
+
+	if (!event_list_parse(&list, survey->machine, name, err))
+		return false;
+	for (size_t i = 0; i < list.events.len && best->result != SAMPLING_WORKS; i++) {
+		struct sampling_trial trial = sample_event(survey, &list.events.at[i]);
+
+		if (trial.result >= best->result)
+			*best = trial;
+	}
+	return true;
+}
+
+static bool can_count(struct survey *survey, const struct event *event)
+{
+	SCOPED(counter) counter = { 0 };
+
+	if (counter_probe(&counter, event, survey->machine))
+		return true;
+	add_remedy(survey, counter.remedy);
+	return false;
+}
+
+static bool try_levels(struct survey *survey, struct error *err)
+{
+	SCOPED(event_list) list = { 0 };
+	SCOPED(obstacle) obstacle = { 0 };
+
+	if (!event_list_parse(&list, survey->machine, "page-faults:u,page-faults:k", err))
+		return false;
+	survey->counts_user = can_count(survey, &list.events.at[0]);
+	if (!survey->counts_user)
+		return true;
+	survey->counts_kernel = can_count(survey, &list.events.at[1]);
+	survey->counts_system = !diagnose_system_wide(&survey->permissions, &obstacle);
+	add_remedy(survey, obstacle.remedy);
+	return true;
+}
+
+static void check_watchdog(struct survey *survey)
+{
+	int64_t enabled = 0;
+
+	survey->has_watchdog_setting = setting_read(SETTING_NMI_WATCHDOG, &enabled);
+	survey->watchdog_is_on = enabled;
+	/* POWER's watchdog runs on a timer, and holds no counter. */
+	if (enabled && machine_has_core_pmu(survey->machine) &&
+	    machine_cpu(survey->machine)->arch != ARCH_POWERPC)
+		add_remedy(survey, "to free the watchdog's counter, run "
+				   "'sudo sysctl kernel.nmi_watchdog=0'");
+}
+
+bool survey_take(struct survey *survey, struct error *err)
+{
+	survey->machine = machine_new_host();
+	survey->permissions = permissions_read();
+	if (!try_levels(survey, err) || !try_sampling(survey, "cycles", &survey->cycles, err))
+		return false;
+	check_watchdog(survey);
+	return survey->cycles.result == SAMPLING_WORKS ||
+	       try_sampling(survey, "cpu-clock", &survey->clock, err);
+}
+
+void survey_drop_repeated_hints(const struct survey *survey, struct notes *notes)
+{
+	vector_for_each(struct note, note, notes) {
+		if (note->hint && has_remedy(survey, note->hint))
+			free(take(&note->hint));
+	}
+}
+
+void survey_release(struct survey *survey)
+{
+	if (survey->machine)
+		machine_free(take(&survey->machine));
+	vector_release(&survey->remedies);
+	arena_release(&survey->arena);
+}
