@@ -94,6 +94,15 @@ static void describe_command_line(struct recording *recording)
 			    arena_strdup(&recording->arena, words.at + at));
 }
 
+static size_t count_cpus(const struct counter *counter)
+{
+	SCOPED(cpuset) cpus = { 0 };
+
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		cpuset_add(&cpus, descriptor->place.cpu);
+	return cpus.len;
+}
+
 static void print_events(const struct text_output *out, const struct sampler *sampler)
 {
 	SCOPED(strbuf) size = { 0 };
@@ -101,17 +110,25 @@ static void print_events(const struct text_output *out, const struct sampler *sa
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct counter *counter = &sampler->counters.at[i];
 		const struct perf_event_attr *attr = &counter->attr;
+		size_t cpus = count_cpus(counter);
 
 		text_printf(out, STYLE_DIM,
 			    "%s: type %u, config 0x%" PRIx64 ", %s %" PRIu64 "%s%s, on %zu CPU%s\n",
 			    counter->event->name, attr->type, (uint64_t)attr->config,
 			    attr->freq ? "frequency" : "period", (uint64_t)attr->sample_period,
 			    attr->exclude_user ? "" : ", user",
-			    attr->exclude_kernel ? "" : ", kernel", counter->descriptors.len,
-			    plural(counter->descriptors.len));
+			    attr->exclude_kernel ? "" : ", kernel", cpus, plural(cpus));
 	}
 	strbuf_add_size(&size, rings_sample_bytes(sampler->rings));
 	text_printf(out, STYLE_DIM, "each CPU's ring holds %s\n", size.at);
+}
+
+static void print_how_to_stop(const struct text_output *out, const struct target *target)
+{
+	SCOPED(strbuf) name = { 0 };
+
+	target_describe(target, &name);
+	text_printf(out, STYLE_PLAIN, "recording %s; Ctrl-C stops\n", name.at);
 }
 
 static void print_opening(const struct record_options *options, const struct sampler *sampler)
@@ -122,6 +139,8 @@ static void print_opening(const struct record_options *options, const struct sam
 		print_events(&out, sampler);
 	text_write_notes(&out, &sampler->advice);
 	text_write_notes(&out, &sampler->caveats);
+	if (!target_pid(sampler->target) && isatty(STDERR_FILENO))
+		print_how_to_stop(&out, sampler->target);
 }
 
 static void print_closing(const char *path, const struct recorder_request *run)

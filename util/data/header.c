@@ -139,10 +139,12 @@ static bool has_features(const struct file_header *header)
 	return memcmp(header->features, none, sizeof(none)) != 0;
 }
 
-static void read_features(struct cursor file, const struct file_header *header,
-			  struct recording *recording, struct outline *outline)
+/* Returns what follows the last section. */
+static struct cursor read_features(struct cursor file, const struct file_header *header,
+				   struct recording *recording, struct outline *outline)
 {
-	struct cursor table = file;
+	struct cursor table = file, rest = file;
+	uint64_t end = file.left;
 
 	cursor_bytes(&table, outline->records_end);
 	outline->truncated = table.failed;
@@ -150,13 +152,17 @@ static void read_features(struct cursor file, const struct file_header *header,
 		if (!(header->features[number / 64] >> number % 64 & 1))
 			continue;
 
-		struct cursor body = section_bytes(file, read_section(&table));
+		struct file_section section = read_section(&table);
+		struct cursor body = section_bytes(file, section);
 
 		if (table.failed || body.failed)
 			outline->truncated = true;
 		else
 			header_add_feature(recording, outline, number, body);
+		end = section.offset + section.size;
 	}
+	cursor_bytes(&rest, outline->truncated ? file.left : end);
+	return rest;
 }
 
 static bool read_file_header(struct input *input, struct recording *recording,
@@ -188,7 +194,7 @@ static bool read_file_header(struct input *input, struct recording *recording,
 	outline->unfinished = !header.data.size || (written_by_pmt && !has_features(&header));
 	if (header.data.size) {
 		outline->records_end = header.data.offset + header.data.size;
-		read_features(file, &header, recording, outline);
+		preamble_read(recording, read_features(file, &header, recording, outline), notes);
 	}
 	input_select(input, header.data.offset, header.data.size ? header.data.size : UINT64_MAX);
 	return true;

@@ -18,13 +18,27 @@ static void write_section(struct packer p, enum tag tag, struct packer body)
 	body.out->len = 0;
 }
 
+static void write_opening(struct packer p)
+{
+	strbuf_add(p.out, magic, sizeof(magic));
+	pack_u64(p, PREAMBLE_VERSION);
+}
+
+static void write_notes(struct packer p, const struct notes *notes, struct packer body)
+{
+	vector_for_each(const struct note, note, notes) {
+		string_write(body, note->text);
+		string_write(body, note->hint);
+		write_section(p, TAG_NOTE, body);
+	}
+}
+
 void preamble_write(const struct recording *recording, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	strbuf_add(p.out, magic, sizeof(magic));
-	pack_u64(p, PREAMBLE_VERSION);
+	write_opening(p);
 	vector_for_each(const struct stream_event, event, &recording->codec.events) {
 		pack_u32(body, event - recording->codec.events.at);
 		string_write(body, event->name);
@@ -32,11 +46,7 @@ void preamble_write(const struct recording *recording, struct packer p)
 		string_write(body, event->substitution_reason);
 		write_section(p, TAG_EVENT, body);
 	}
-	vector_for_each(const struct note, note, &recording->notes) {
-		string_write(body, note->text);
-		string_write(body, note->hint);
-		write_section(p, TAG_NOTE, body);
-	}
+	write_notes(p, &recording->notes, body);
 	for (unsigned number = FEATURE_HOSTNAME; number <= FEATURE_CMDLINE; number++) {
 		pack_u32(body, number);
 		feature_write(recording, number, body);
@@ -44,6 +54,18 @@ void preamble_write(const struct recording *recording, struct packer p)
 			write_section(p, TAG_FEATURE, body);
 		bytes.len = 0;
 	}
+	write_section(p, TAG_END, body);
+}
+
+void trailer_write(const struct recording *recording, struct packer p)
+{
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer body = { &bytes, p.swap };
+
+	if (!recording->closing_notes.len)
+		return;
+	write_opening(p);
+	write_notes(p, &recording->closing_notes, body);
 	write_section(p, TAG_END, body);
 }
 

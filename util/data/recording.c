@@ -25,6 +25,7 @@ void recording_release(struct recording *recording)
 	strings_release(&recording->command_line);
 	vector_release(&recording->binaries);
 	notes_release(&recording->notes);
+	notes_release(&recording->closing_notes);
 	arena_release(&recording->arena);
 	*recording = (struct recording){ 0 };
 }

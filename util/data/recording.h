@@ -22,6 +22,8 @@ struct recording {
 	VECTOR(struct recorded_binary) binaries;
 	/* What the recorder knew when it started, which every view repeats. */
 	struct notes notes;
+	/* What it learnt by the end, and no record tells. A reader finds these among `notes`. */
+	struct notes closing_notes;
 	struct arena arena;
 };
 

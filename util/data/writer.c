@@ -242,6 +242,7 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	if (!data_writer_flush(writer, err))
 		return false;
 	pack_features(writer, recording, &features);
+	trailer_write(recording, packer_for(writer, &features));
 	if (write_at(writer, features.at, features.len, writer->size) < features.len) {
 		discard_tail(writer);
 		return check(writer, err);

@@ -71,20 +71,6 @@ bool task_list_children(uint32_t tid, struct ids *pids)
 	return true;
 }
 
-bool task_find_process(uint32_t tid, uint32_t *pid)
-{
-	static const char label[] = "\nTgid:";
-	SCOPED(strbuf) text = { 0 };
-
-	if (!read_task_file(tid, "status", &text))
-		return false;
-
-	const char *line = strstr(strbuf_text(&text), label);
-
-	*pid = line ? (uint32_t)strtoul(line + strlen(label), NULL, 10) : 0;
-	return *pid || malformed();
-}
-
 bool task_read_facts(uint32_t tid, struct task_facts *facts)
 {
 	SCOPED(strbuf) text = { 0 };

@@ -30,7 +30,6 @@ bool process_list_all(struct ids *pids);
 bool process_list_threads(uint32_t pid, struct ids *tids);
 bool task_list_children(uint32_t tid, struct ids *pids);
 
-bool task_find_process(uint32_t tid, uint32_t *pid);
 bool task_read_facts(uint32_t tid, struct task_facts *facts);
 /* Appends the executable mappings. A kernel thread has none, nor has a thread that has exited. */
 bool task_read_code(uint32_t tid, struct arena *arena, struct code_ranges *ranges);

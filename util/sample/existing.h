@@ -20,11 +20,10 @@ void existing_kernel(const struct existing *out);
 /* The name of a launched command, for the samples that fall early in its exec. */
 void existing_command(const struct existing *out, uint32_t pid, const char *program);
 /*
- * The threads and code of every process that events on `places` can sample, with a note on those
+ * The threads and code of every running process that the target covers, with a note on those
  * that cannot be read. Call it once changes are being tracked, so that none is missed.
  */
-void existing_processes(const struct existing *out, const struct places *places,
-			struct notes *notes);
+void existing_processes(const struct existing *out, struct target *target, struct notes *notes);
 
 static inline void existing_add(const struct existing *out, struct record record)
 {

@@ -158,17 +158,15 @@ static void add_process(struct survey *survey, uint32_t pid)
 			break;
 }
 
-static void list_attached(struct survey *survey, const struct places *places)
+static void list_attached(struct survey *survey, struct target *target)
 {
+	const struct target_threads *threads = target_threads(target);
 	struct task_facts own;
-	uint32_t pid;
 
-	if (task_read_facts((uint32_t)getpid(), &own))
+	if (target_kind(target) == TARGET_PROCESSES && task_read_facts((uint32_t)getpid(), &own))
 		survey->recent_ticks = own.started_ticks;
-	vector_for_each(const struct place, place, places)
-		if ((place == places->at || place->tid != place[-1].tid) &&
-		    task_find_process((uint32_t)place->tid, &pid))
-			list_process(survey, pid);
+	vector_for_each(const struct target_thread, thread, threads)
+		list_process(survey, (uint32_t)thread->pid);
 }
 
 static void explain_unreadable(const struct survey *survey, struct notes *notes)
@@ -186,8 +184,7 @@ static void explain_unreadable(const struct survey *survey, struct notes *notes)
 					    "record with CAP_SYS_PTRACE, outside any container");
 }
 
-void existing_processes(const struct existing *out, const struct places *places,
-			struct notes *notes)
+void existing_processes(const struct existing *out, struct target *target, struct notes *notes)
 {
 	SCOPED(survey) survey = { out };
 
@@ -196,10 +193,10 @@ void existing_processes(const struct existing *out, const struct places *places,
 			  "mount it: mount -t proc proc /proc");
 		return;
 	}
-	if (places_are_system_wide(places))
+	if (target_is_system_wide(target))
 		process_list_all(&survey.pids);
 	else
-		list_attached(&survey, places);
+		list_attached(&survey, target);
 	for (size_t i = 0; i < survey.pids.len; i++)
 		add_process(&survey, survey.pids.at[i]);
 	if (survey.unreadable)

@@ -123,6 +123,7 @@ bool recorder_run(const struct recorder_request *request, struct error *err)
 	if (!followed || !drain(&recorder, err))
 		return false;
 	tallies_settle(request->tallies, request->sampler);
+	tallies_explain_multiplexing(request->tallies, request->sampler, &recording->closing_notes);
 	binaries_list(&binaries, recording);
 	return write_losses(&recorder, err) && data_writer_finish(request->writer, recording, err);
 }

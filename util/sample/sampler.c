@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "host/perf_fd.h"
+#include "host/process.h"
 #include "sample/existing.h"
 #include "target/group.h"
 
@@ -33,6 +34,13 @@ static void opening_release(struct opening *opening)
 	strbuf_release(&opening->replaced_reason);
 }
 
+static void choose_fields(struct perf_event_attr *attr)
+{
+	attr->sample_type |= SAMPLE_FIELDS;
+	attr->read_format = READ_FIELDS;
+	attr->sample_id_all = 1;
+}
+
 /* Appends the events' counters, open or not, and returns the first. */
 static struct counter *add_counters(struct opening *opening, const struct event *events,
 				    struct perf_event_attr *attrs, size_t count)
@@ -41,9 +49,7 @@ static struct counter *add_counters(struct opening *opening, const struct event 
 
 	opening->counters_left -= count;
 	for (size_t i = 0; i < count; i++) {
-		attrs[i].sample_type |= SAMPLE_FIELDS;
-		attrs[i].read_format = READ_FIELDS;
-		attrs[i].sample_id_all = 1;
+		choose_fields(&attrs[i]);
 		vector_push(&sampler->counters, (struct counter){ 0 });
 	}
 
@@ -178,6 +184,49 @@ static const struct counter *open_stand_in(struct opening *opening)
 	return add_sampled(opening, &sampler->stand_in, 1);
 }
 
+/* The sampled code may have been mapped on any CPU, and by any thread of its process. */
+static void find_wider_places(const struct opening *opening, struct places *places)
+{
+	const struct cpuset *online = machine_online_cpus(opening->machine);
+	SCOPED(ids) tids = { 0 };
+
+	if (target_is_system_wide(opening->target)) {
+		vector_push(&tids, NO_ID);
+	} else {
+		const struct target_threads *threads = target_threads(opening->target);
+
+		vector_for_each(const struct target_thread, thread, threads)
+			if (thread == threads->at || thread->pid != thread[-1].pid)
+				process_list_threads((uint32_t)thread->pid, &tids);
+	}
+	vector_for_each(const uint32_t, tid, &tids)
+		vector_for_each(const int, cpu, online)
+			vector_push(places, (struct place){ (pid_t)*tid, *cpu });
+}
+
+static bool open_wider_tracker(struct opening *opening, struct perf_event_attr attr)
+{
+	struct sampler *sampler = opening->sampler;
+	SCOPED(places) places = { 0 };
+	struct counter tracker;
+
+	find_wider_places(opening, &places);
+	if (!places.len)
+		return false;
+	choose_fields(&attr);
+	attr.disabled = 1;
+	attr.inherit = !places_are_system_wide(&places);
+	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &places },
+			 opening->machine)) {
+		vector_push(&sampler->counters, tracker);
+		return true;
+	}
+	notes_add(&sampler->caveats, "code that is loaded from other %s will be unnamed: %s",
+		  attr.inherit ? "threads" : "CPUs", tracker.reason);
+	counter_release(&tracker);
+	return false;
+}
+
 /* The tracker never samples. It reports tasks, and wakes the reader for each record. */
 static bool open_tracker(struct opening *opening, struct error *err)
 {
@@ -192,6 +241,10 @@ static bool open_tracker(struct opening *opening, struct error *err)
 	attr.comm = attr.comm_exec = attr.task = 1;
 	attr.watermark = 1;
 	attr.wakeup_watermark = 1;
+	if ((target_is_system_wide(opening->target) ||
+	     target_kind(opening->target) == TARGET_THREADS) &&
+	    open_wider_tracker(opening, attr))
+		return true;
 
 	const struct counter *counter = add_counters(opening, event, &attr, 1);
 
@@ -337,21 +390,16 @@ static bool covers_kernel(const struct sampler *sampler)
 
 static void describe_existing(struct sampler *sampler)
 {
-	const struct counter *tracker = vector_last(&sampler->counters);
+	struct target *target = sampler->target;
 	struct existing out = { sampler->codec, (uint32_t)sampler_sampled_count(sampler),
 				&sampler->existing };
-	SCOPED(places) places = { 0 };
 
 	if (covers_kernel(sampler))
 		existing_kernel(&out);
-	if (tracker->attr.enable_on_exec) {
-		existing_command(&out, (uint32_t)target_pid(sampler->target),
-				 target_program(sampler->target));
-		return;
-	}
-	vector_for_each(const struct descriptor, descriptor, &tracker->descriptors)
-		vector_push(&places, descriptor->place);
-	existing_processes(&out, &places, &sampler->caveats);
+	if (target_kind(target) != TARGET_COMMAND)
+		existing_processes(&out, target, &sampler->caveats);
+	else if (target_program(target))
+		existing_command(&out, (uint32_t)target_pid(target), target_program(target));
 }
 
 /*

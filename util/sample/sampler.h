@@ -23,7 +23,7 @@ struct sampler {
 	struct notes advice; /* what concerns only whoever runs the sampler */
 	struct strbuf existing; /* once started: records of what was there before the rings' */
 	struct event stand_in, tracker;
-	const struct target *target;
+	struct target *target;
 	const struct codec *codec;
 };
 

@@ -83,19 +83,9 @@ static void explain_losses(const struct tally *tally, const struct counter *coun
 			  plural(tally->dropped), name, percent_each * (double)tally->dropped);
 }
 
-static void explain_gaps(const struct tally *tally, const struct counter *counter,
-			 struct notes *notes)
+static void explain_multiplexing(const struct reading *totals, const struct event *event,
+				 struct notes *notes)
 {
-	const struct event *event = counter->event;
-	const struct reading *totals = &tally->totals;
-
-	if (tally->throttles)
-		note_hint(notes_add(notes,
-				    "the kernel throttled %s %" PRIu64
-				    " time%s, so its busiest moments have too few samples",
-				    event->name, tally->throttles, plural(tally->throttles)),
-			  "record with %s, to stay under %s", slower_rate(counter),
-			  setting_name(SETTING_MAX_SAMPLE_RATE));
 	/* A hybrid CPU's part also waits while the task runs on the other kind of core. */
 	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns ||
 	    (event->pmu && event->pmu->cpus.len))
@@ -106,6 +96,21 @@ static void explain_gaps(const struct tally *tally, const struct counter *counte
 	if (percent < MULTIPLEXED_BELOW_PERCENT)
 		notes_add(notes, "%s had a counter, and was sampled, for only %.0f%% of the time",
 			  event->name, percent);
+}
+
+static void explain_gaps(const struct tally *tally, const struct counter *counter,
+			 struct notes *notes)
+{
+	const struct event *event = counter->event;
+
+	if (tally->throttles)
+		note_hint(notes_add(notes,
+				    "the kernel throttled %s %" PRIu64
+				    " time%s, so its busiest moments have too few samples",
+				    event->name, tally->throttles, plural(tally->throttles)),
+			  "record with %s, to stay under %s", slower_rate(counter),
+			  setting_name(SETTING_MAX_SAMPLE_RATE));
+	explain_multiplexing(&tally->totals, event, notes);
 }
 
 static void explain_silence(const struct reading *totals, const struct counter *counter,
@@ -120,7 +125,7 @@ static void explain_silence(const struct reading *totals, const struct counter *
 	} else if (event_is_clock(counter->event)) {
 		note = notes_add(notes, "no samples of %s: it saw only %.1f ms of CPU time", name,
 				 (double)totals->value / NS_PER_MS);
-		note_hint(note, "give the command more work, or record with %s",
+		note_hint(note, "record more work, or use %s",
 			  counter->attr.freq ? "a higher -F" : "a lower -c");
 	} else if (!totals->value) {
 		notes_add(notes, "no samples of %s: it never occurred%s", name,
@@ -151,4 +156,11 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 		notes_add(notes,
 			  "lost %" PRIu64 " record%s of tasks and mappings, so names may be wrong",
 			  lost_task_records, plural(lost_task_records));
+}
+
+void tallies_explain_multiplexing(const struct tallies *tallies, const struct sampler *sampler,
+				  struct notes *notes)
+{
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
+		explain_multiplexing(&tallies->at[i].totals, sampler->counters.at[i].event, notes);
 }

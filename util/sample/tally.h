@@ -23,3 +23,6 @@ void tallies_settle(struct tallies *tallies, const struct sampler *sampler);
 /* Notes what was lost, throttled or multiplexed, and why an event has no samples. */
 void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
 		     struct notes *notes);
+/* The part of that which a reader of the records could not work out. */
+void tallies_explain_multiplexing(const struct tallies *tallies, const struct sampler *sampler,
+				  struct notes *notes);
