@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "host/perf_fd.h"
+#include "host/setting.h"
 #include "sample/ring.h"
 #include "target/diagnosis.h"
 
@@ -129,22 +130,38 @@ static uint64_t round_up_to_ring(uint64_t bytes, uint64_t page_size)
 	return rounded;
 }
 
+/* The soft limit is already at the hard one, which only root may raise. */
+static void hint_at_limits(const struct rings *rings, uint64_t tried_bytes, struct note *note)
+{
+	uint64_t sample_kib = (tried_bytes + rings->page_size) / KIB;
+	uint64_t task_kib = (TASK_RING_BYTES + rings->page_size) / KIB;
+	int64_t allowed_kib = 0;
+
+	/* The user's other processes may hold all that is allowed now. */
+	setting_read(SETTING_MLOCK_KB, &allowed_kib);
+	note_hint(note,
+		  "if samples are lost, run 'sudo sysctl %s=%" PRIu64
+		  "', or raise the hard limit of 'ulimit -l' to %" PRIu64,
+		  setting_name(SETTING_MLOCK_KB), (uint64_t)allowed_kib + sample_kib + task_kib,
+		  rings->ring_count[RING_SAMPLES] * sample_kib +
+			  rings->ring_count[RING_TASKS] * task_kib);
+}
+
 static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64_t tried_bytes,
 			 struct notes *notes)
 {
 	uint64_t bytes = rings->data_bytes[RING_SAMPLES];
-	uint64_t needed = rings->ring_count[RING_SAMPLES] * (tried_bytes + rings->page_size) +
-			  rings->ring_count[RING_TASKS] * (TASK_RING_BYTES + rings->page_size);
 	SCOPED(strbuf) size = { 0 };
 	SCOPED(strbuf) tried = { 0 };
 
 	strbuf_add_size(&size, bytes);
 	strbuf_add_size(&tried, tried_bytes);
 	if (bytes < (asked_bytes ? tried_bytes : AMPLE_SAMPLE_RING_BYTES))
-		note_hint(notes_add(notes,
-				    "the locked-memory limit shrank each CPU's ring from %s to %s",
-				    tried.at, size.at),
-			  "if samples are lost, raise the limit: ulimit -l %" PRIu64, needed / KIB);
+		hint_at_limits(
+			rings, tried_bytes,
+			notes_add(notes,
+				  "the locked-memory limit shrank each CPU's ring from %s to %s",
+				  tried.at, size.at));
 	else if (asked_bytes && bytes != asked_bytes)
 		notes_add(notes, "each CPU's ring was rounded up to %s, a power of two of pages",
 			  size.at);
