@@ -114,6 +114,11 @@ be missing.
 *Throttling*
 	The kernel pauses an event that interrupts too often. Use a lower rate.
 
+*Missing samples*
+	Some PMUs, above all virtual ones, count an event and raise few or none of its
+	interrupts. pmt notes a run with no samples and, under *-c*, one with less than
+	half of those due. *-e cpu-clock* samples by a timer instead.
+
 # FILES
 
 _perf.data_

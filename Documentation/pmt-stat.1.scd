@@ -101,6 +101,10 @@ A count that is missing is never shown as 0. A note gives the cause of each of t
 	its exec. When that happens to a child, the counts lack it, and a note says so if it took most
 	of the CPU time.
 
+0
+	A PMU may accept an event that it does not implement, so a hardware count of 0 gets a note.
+	*pmt-test*(1) shows whether the event can tick.
+
 (scaled from 25.00%)
 	More events were open than the PMU has counters, so they took turns. The count is the raw one
 	multiplied by time enabled over time running. It is an estimate, as is any figure derived

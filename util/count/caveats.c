@@ -63,11 +63,32 @@ static void note_not_counted(struct counts *counts, const char *reason)
 		hint_fewer_events(note);
 }
 
+/* A PMU accepts many codes that it does not implement, above all a virtual one. */
+static void note_silent(struct counts *counts)
+{
+	SCOPED(strbuf) names = { 0 };
+
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_tally(counts, counts_total(counts), name);
+
+		if (tally.status == READING_COUNTED && tally.count == 0 && name->count == 1 &&
+		    event_is_hardware(&counts->events->events.at[name->first]))
+			strbuf_add_item(&names, ", ", name->text);
+	}
+	if (names.len)
+		note_hint(notes_add(&counts->notes,
+				    "%s stayed at 0, as does an event that the PMU accepts but "
+				    "does not implement",
+				    names.at),
+			  "'pmt test -e EVENT' shows whether an event ticks here");
+}
+
 void counts_add_caveats(struct counts *counts)
 {
 	int signal = counts->outcome.signal;
 
 	note_scaled(counts);
+	note_silent(counts);
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct tally tally = counts_tally(counts, counts_total(counts), name);
 

@@ -7,6 +7,9 @@
 
 /* The times of several CPUs are not read at one instant, so they never add up exactly. */
 #define MULTIPLEXED_BELOW_PERCENT 95.0
+/* With fewer samples due than this, their absence may be chance. */
+#define CONCLUSIVE_SAMPLES 50
+#define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
 
 void tallies_init(struct tallies *tallies, const struct sampler *sampler)
 {
@@ -113,6 +116,53 @@ static void explain_gaps(const struct tally *tally, const struct counter *counte
 	explain_multiplexing(&tally->totals, event, notes);
 }
 
+static double samples_due(const struct reading *totals, const struct perf_event_attr *attr)
+{
+	if (!attr->freq)
+		return (double)totals->value / (double)attr->sample_period;
+	if (!totals->value)
+		return 0;
+	return (double)totals->running_ns / NS_PER_SECOND * (double)attr->sample_freq;
+}
+
+/* The kernel cannot report an overflow that raised no interrupt, but the count betrays it. */
+static void explain_shortfall(const struct tally *tally, const struct counter *counter,
+			      struct notes *notes)
+{
+	/* At a frequency, a rare event rightly gives fewer samples than were asked for. */
+	if (!event_is_hardware(counter->event) || counter->attr.freq || tally->throttles)
+		return;
+
+	double due = samples_due(&tally->totals, &counter->attr);
+
+	if (due >= CONCLUSIVE_SAMPLES && (double)tally->samples < due / 2)
+		note_hint(notes_add(notes,
+				    "%s gave only %" PRIu64 " of the %.0f samples that its count "
+				    "calls for, so the profile may be skewed",
+				    counter->event->name, tally->samples, due),
+			  "tasks shorter than -c give none, and " TIMER_HINT);
+}
+
+/* A PMU that cannot sample may also miscount a sampled event, so its count proves nothing. */
+static void explain_silent_pmu(const struct reading *totals, const struct counter *counter,
+			       struct notes *notes)
+{
+	const char *name = counter->event->name;
+	double running_ms = (double)totals->running_ns / NS_PER_MS;
+	struct note *note;
+
+	if (samples_due(totals, &counter->attr) >= CONCLUSIVE_SAMPLES) {
+		note = notes_add(notes, "no samples of %s: the PMU delivered none in %.1f ms", name,
+				 running_ms);
+		note_hint(note, TIMER_HINT);
+		return;
+	}
+	note = notes_add(notes, "no samples of %s: the PMU counted %" PRIu64 " in %.1f ms", name,
+			 totals->value, running_ms);
+	note_hint(note, "%s'pmt test -e %s' shows whether it ticks here",
+		  totals->value ? "record more work, or sample more often; " : "", name);
+}
+
 static void explain_silence(const struct reading *totals, const struct counter *counter,
 			    struct notes *notes)
 {
@@ -127,6 +177,8 @@ static void explain_silence(const struct reading *totals, const struct counter *
 				 (double)totals->value / NS_PER_MS);
 		note_hint(note, "record more work, or use %s",
 			  counter->attr.freq ? "a higher -F" : "a lower -c");
+	} else if (event_is_hardware(counter->event)) {
+		explain_silent_pmu(totals, counter, notes);
 	} else if (!totals->value) {
 		notes_add(notes, "no samples of %s: it never occurred%s", name,
 			  counter->attr.exclude_kernel ? " in user mode" : "");
@@ -150,6 +202,8 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 			explain_losses(tally, counter, sampler->rings, notes);
 		else if (!tally->samples)
 			explain_silence(&tally->totals, counter, notes);
+		else
+			explain_shortfall(tally, counter, notes);
 		explain_gaps(tally, counter, notes);
 	}
 	if (lost_task_records)
