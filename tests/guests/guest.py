@@ -33,6 +33,10 @@ def _output(*argv, **options):
     return subprocess.run(argv, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
 
 
+def _values(rows):
+    return [float(row["counter-value"]) for row in rows if "counter-value" in row]
+
+
 def _sysroot(kind):
     need("apt-get")
     libraries = _output(ROOT / ".ci/deps", "libraries").split()
@@ -52,7 +56,7 @@ def _cross_build(kind, sysroot):
     linking = " ".join(f"-L{folder} -Wl,-rpath-link,{folder}" for folder in folders)
     environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
     _output("make", "-C", ROOT, "test-programs", f"BUILD={build}", "WERROR=1", "SANITIZE=",
-            f"CC={need(kind.triplet + '-gcc')}", f"AR={kind.triplet}-ar", "CFLAGS=-O2 -g",
+            f"CC={kind.triplet}-gcc", f"AR={kind.triplet}-ar", "CFLAGS=-O2 -g",
             f"CPPFLAGS=--sysroot={sysroot} {includes}", f"LDFLAGS=--sysroot={sysroot} {linking}",
             env=environment)
     return build
@@ -75,7 +79,8 @@ def _install(program, target, stage, sysroot, kind):
 
 def image(kind, folder):
     """Builds the kernel and initramfs that a Guest of this kind boots."""
-    need(kind.qemu.split()[0])
+    for program in kind.qemu.split()[0], f"{kind.triplet}-gcc", "cpio", "readelf":
+        need(program)
     sysroot, stage = _sysroot(kind), folder / "stage"
     build = _cross_build(kind, sysroot)
     programs = {"usr/bin/pmt": build / "pmt", "usr/bin/perf": sysroot / "usr/bin/perf",
@@ -94,7 +99,7 @@ def image(kind, folder):
     (stage / "etc/passwd").write_text("root::0:0::/tmp:/bin/sh\nuser::1000:1000::/tmp:/bin/sh\n")
     for path in [stage, *stage.rglob("*")]:
         path.chmod(0o1777 if path.name == "tmp" else 0o755)
-    subprocess.run(f"find . | {need('cpio')} -o -H newc -R 0:0 --quiet >../initrd", shell=True,
+    subprocess.run("find . | cpio -o -H newc -R 0:0 --quiet >../initrd", shell=True,
                    check=True, cwd=stage)
     return kind, next(sysroot.glob("boot/vmlinu*")), folder / "initrd"
 
@@ -113,7 +118,7 @@ class Guest:
              "-kernel", kernel, "-initrd", initrd,
              "-append", f"console={kind.console} loglevel=1 panic=-1"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0)
-        self._await(rb"GUEST-READY")
+        self._await(rb"GUEST-READY", TIMEOUT_SECONDS)
 
     def __enter__(self):
         return self
@@ -122,14 +127,16 @@ class Guest:
         self.qemu.kill()
         self.qemu.communicate()
 
-    def _await(self, marker):
+    def _await(self, marker, timeout_seconds):
         """QEMU exits with 0 even after a panic, so only a marker line means success."""
-        deadline = time.monotonic() + TIMEOUT_SECONDS
+        deadline = time.monotonic() + timeout_seconds
         while not (found := re.search(marker + rb"\r*\n", bytes(self.console))):
-            ready = select.select([self.qemu.stdout], [], [], max(deadline - time.monotonic(), 0))
-            more = self.qemu.stdout.read(1 << 16) if ready[0] else b""
+            left = deadline - time.monotonic()
+            ready = left > 0 and select.select([self.qemu.stdout], [], [], left)[0]
+            more = self.qemu.stdout.read(1 << 16) if ready else b""
             if not more:
                 self.qemu.kill()
+                self.qemu.wait()
                 pytest.fail(f"the guest hung or stopped:\n{self.console[-3000:].decode('latin1')}")
             self.console += more
         del self.console[:found.end()]
@@ -141,12 +148,13 @@ class Guest:
         other.user = "user"
         return other
 
-    def script(self, text, status=0):
+    def script(self, text, status=0, timeout_seconds=TIMEOUT_SECONDS):
         """Runs shell text, and checks its exit status unless `status` is None."""
+        assert self.qemu.poll() is None, "the guest stopped in an earlier test"
         if self.user:
             text = f"su -p {self.user} -c {shlex.quote(text)}"
         self.qemu.stdin.write(base64.b64encode(text.encode()) + b"\n")
-        code, *streams = self._await(rb"GUEST-DONE (\d+) :(\S*) :(\S*)")
+        code, *streams = self._await(rb"GUEST-DONE (\d+) :(\S*) :(\S*)", timeout_seconds)
         stdout, stderr = (base64.b64decode(each).decode(errors="replace") for each in streams)
         assert status in (None, int(code)), f"{text}: {int(code)}\n{stderr}"
         return subprocess.CompletedProcess(text, int(code), stdout, stderr)
@@ -163,6 +171,13 @@ class Guest:
     def counts(self, *argv, **options):
         """The rows of `pmt stat -j`, notes included. The workload must leave stderr alone."""
         return json_lines(self.pmt("stat", "-j", *argv, **options).stderr)
+
+    def values(self, events, *argv):
+        """What `pmt stat` counts for each of the events, in their order."""
+        return _values(self.counts("-e", ",".join(events), *argv))
+
+    def perf_values(self, events, *argv):
+        return _values(json_lines(self.perf("stat", "-j", "-e", ",".join(events), *argv).stderr))
 
     def report(self, *argv, **options):
         return json.loads(self.pmt("report", "--json", *argv, **options).stdout)
