@@ -71,8 +71,9 @@ static void note_if_empty(struct profile *profile)
 		if (event->samples || event->lost)
 			return;
 	}
-	note_hint(notes_add(&profile->notes, "the recording has no samples"),
-		  "run the workload for longer, or sample more often: pmt record -F 10k COMMAND");
+	note_hint(
+		notes_add(&profile->notes, "the recording has no samples"),
+		"record for longer or with a higher -F; if the PMU cannot sample, use -e cpu-clock");
 }
 
 struct profile *profile_load(const char *path, unsigned details, struct error *err)
