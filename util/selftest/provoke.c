@@ -1,239 +1,214 @@
 #include "selftest/provoke.h"
 
-#include <fcntl.h>
-#include <sched.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <time.h>
-
-#include "base/clock.h"
-
-#define STRING(number) #number
-#define NUMBER(macro) STRING(macro)
-
-#define FRESH_PAGES 1000
-#define FILE_PAGES 50
-#define SLEEPS 20
-#define MOVES 10
-#define MEMORY_MIB 32
-#define MEMORY_WORDS (((size_t)MEMORY_MIB << 20) / sizeof(uint64_t))
-#define WORDS_PER_LINE 8
-#define ROUNDS 200000
-#define CPU_LIMIT 8192
-
-/* Marsaglia's xorshift: cheap, and beyond any predictor or prefetcher. */
-static uint64_t next_random(uint64_t state)
-{
-	state ^= state << 13;
-	state ^= state >> 7;
-	return state ^ state << 17;
-}
-
-static const char *branch_at_random(struct workbench *bench)
-{
-	volatile uint64_t taken = 0; /* so that the branch cannot become a conditional move */
-	uint64_t random = 1;
-
-	(void)bench;
-	for (int i = 0; i < ROUNDS; i++) {
-		random = next_random(random);
-		if (random & 1)
-			taken++;
-	}
-	return NULL;
-}
-
-static void fill_memory(struct workbench *bench)
-{
-	if (bench->memory)
-		return;
-	bench->memory = xmalloc(MEMORY_WORDS * sizeof(uint64_t));
-	memset(bench->memory, 1, MEMORY_WORDS * sizeof(uint64_t));
-}
-
-/* The sweep wakes the hardware's prefetchers, and the jumps defeat them. */
-static const char *walk_memory(struct workbench *bench)
-{
-	volatile uint64_t *memory = bench->memory;
-	uint64_t random = clock_now_ns() | 1;
-
-	for (size_t i = 0; i < MEMORY_WORDS; i += WORDS_PER_LINE)
-		(void)memory[i];
-	for (int i = 0; i < ROUNDS; i++) {
-		random = next_random(random);
-		__builtin_prefetch(&bench->memory[(random >> 20) % MEMORY_WORDS]);
-		memory[random % MEMORY_WORDS] = memory[(random >> 40) % MEMORY_WORDS];
-	}
-	return NULL;
-}
-
-static void sleep_briefly(void)
-{
-	nanosleep(&(struct timespec){ .tv_nsec = 50 * NS_PER_US }, NULL);
-}
-
-static const char *sleep_often(struct workbench *bench)
-{
-	(void)bench;
-	for (int i = 0; i < SLEEPS; i++)
-		sleep_briefly();
-	return NULL;
-}
-
-/* These calls span many pages of libc, and each sleep lets other code evict them. */
-static const char *run_scattered_code(struct workbench *bench)
-{
-	char text[64];
-	double number = 1;
-	struct tm date;
-
-	(void)bench;
-	for (time_t i = 0; i < SLEEPS; i++) {
-		snprintf(text, sizeof(text), "%.17g", number / 3);
-		number = strtod(text, NULL);
-		strftime(text, sizeof(text), "%a %F %T", gmtime_r(&i, &date));
-		sleep_briefly();
-	}
-	return NULL;
-}
-
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
-
-/*
- * Reads each page of a new mapping of `fd`, or of anonymous memory if that is -1. A sanitizer's
- * shadow memory would add faults of its own.
- */
-__attribute__((no_sanitize("address"))) static bool touch_pages(int fd, size_t count)
-{
-	size_t step = page_size(), size = count * step;
-	void *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd,
-			   0);
-
-	if (pages == MAP_FAILED)
-		return false;
-	/* Huge pages and read-ahead would serve many pages in one fault. */
-	madvise(pages, size, fd < 0 ? MADV_NOHUGEPAGE : MADV_RANDOM);
-	for (size_t offset = 0; offset < size; offset += step)
-		(void)((volatile char *)pages)[offset];
-	munmap(pages, size);
-	return true;
-}
-
-static const char *touch_fresh_pages(struct workbench *bench)
-{
-	(void)bench;
-	return touch_pages(-1, FRESH_PAGES) ? NULL : "there is no memory to map";
-}
-
-static long major_faults_so_far(void)
-{
-	struct rusage usage = { 0 };
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_majflt;
-}
-
-/* A new sparse file has no page in the cache, and takes no room on the disk. */
-static bool faults_in_folder(const char *folder)
-{
-	OWNED_FD int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	long before = major_faults_so_far();
-
-	return fd >= 0 && ftruncate(fd, FILE_PAGES * page_size()) == 0 &&
-	       touch_pages(fd, FILE_PAGES) && major_faults_so_far() > before;
-}
-
-static const char *touch_uncached_file(struct workbench *bench)
-{
-	const char *const folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
-	struct rlimit limit;
-
-	(void)bench;
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < FILE_PAGES * page_size())
-		return "the file size limit (ulimit -f) leaves no room for a file to fault in";
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		if (folders[i] && faults_in_folder(folders[i]))
-			return NULL;
-	return "none of $TMPDIR, /var/tmp, /tmp and the current folder is writable and on a disk";
-}
-
-/* Moves to the next allowed CPU, in a circle. */
-static bool move_on(const cpu_set_t *allowed, size_t size)
-{
-	cpu_set_t only[CPU_LIMIT / CPU_SETSIZE] = { 0 };
-	int cpu = sched_getcpu();
-
-	do
-		cpu = (cpu + 1) % CPU_LIMIT;
-	while (!CPU_ISSET_S(cpu, size, allowed));
-	CPU_SET_S(cpu, size, only);
-	return sched_setaffinity(0, size, only) == 0;
-}
-
-static const char *move_between_cpus(struct workbench *bench)
-{
-	static const char forbidden[] = "this process may not choose its CPU";
-	cpu_set_t allowed[CPU_LIMIT / CPU_SETSIZE];
-	int moves = 0;
-
-	(void)bench;
-	if (sched_getaffinity(0, sizeof(allowed), allowed) != 0)
-		return forbidden;
-	if (CPU_COUNT_S(sizeof(allowed), allowed) < 2)
-		return "this process may run on only one CPU";
-	while (moves < MOVES && move_on(allowed, sizeof(allowed)))
-		moves++;
-	sched_setaffinity(0, sizeof(allowed), allowed);
-	return moves ? NULL : forbidden;
-}
+#include "event/decode.h"
 
 /* clang-format off */
+const struct provocation quiet_provocation = {
+	"stay quiet", "a short loop that touches no memory", 0, { step_stay_quiet } };
+
 static const struct provocation
-	branches = { "branch at random", NULL, branch_at_random },
-	data = { "walk " NUMBER(MEMORY_MIB) " MiB", fill_memory, walk_memory },
-	code = { "run scattered code", NULL, run_scattered_code },
-	fresh_pages = { "touch " NUMBER(FRESH_PAGES) " new pages", NULL, touch_fresh_pages },
-	file_pages = { "touch " NUMBER(FILE_PAGES) " uncached pages", NULL, touch_uncached_file },
-	sleeps = { "sleep " NUMBER(SLEEPS) " times", NULL, sleep_often },
-	moves = { "change CPU " NUMBER(MOVES) " times", NULL, move_between_cpus };
+instructions = { "run a known loop", "a loop in assembly, of four instructions a round",
+	0, { step_count_instructions } },
+branches = { "run a known loop", "a loop in assembly, of one branch a round",
+	0, { step_count_branches } },
+cpu_time = { "spin", "a loop, timed by the thread's CPU clock",
+	0, { step_spend_time } },
+fresh_pages = { "touch new pages", "one read of each page of a new mapping",
+	0, { step_touch_fresh_pages } },
+file_pages = { "touch uncached pages", "one read of each page of a new file, checked by rusage",
+	0, { step_touch_uncached_file } },
+sleeps = { "sleep", "short sleeps, with the switches checked by rusage",
+	0, { step_sleep } },
+moves = { "change CPU", "forced moves from each allowed CPU to the next",
+	0, { step_change_cpu } },
+guesses = { "branch at random", "branches that no predictor can learn",
+	0, { step_branch_at_random } },
+arithmetic = { "calculate", "scalar and packed floating-point arithmetic",
+	0, { step_calculate } },
+near_loads = { "chase beyond L1", "dependent loads in random order",
+	SPAN_NEAR_DATA, { step_chase_near } },
+far_loads = { "chase beyond LLC", "dependent loads in random order",
+	SPAN_DATA, { step_chase_far } },
+near_stores = { "store beyond L1", "stores in random order",
+	SPAN_NEAR_DATA, { step_store_near } },
+far_stores = { "store beyond LLC", "stores in random order",
+	SPAN_DATA, { step_store_far } },
+stream = { "stream and prefetch", "a sweep, then prefetch instructions in random order",
+	SPAN_DATA, { step_stream } },
+data_pages = { "visit many pages", "loads, then stores, each to another page",
+	SPAN_DATA, { step_visit_pages } },
+code_lines = { "call beyond L1", "calls in random order",
+	SPAN_NEAR_CODE, { step_call_lines } },
+code_pages = { "call many pages", "calls, each to another page",
+	SPAN_CODE, { step_call_pages } },
+all_pages = { "visit and call pages", "loads, stores and calls, each to another page",
+	SPAN_DATA | SPAN_CODE, { step_visit_pages, step_call_pages } },
+control = { "branch and call", "branches, calls and returns in random order",
+	SPAN_NEAR_CODE, { step_branch_at_random, step_call_lines } },
+memory = { "miss every cache", "loads, stores, prefetches and calls",
+	SPAN_DATA | SPAN_NEAR_CODE,
+	{ step_chase_near, step_store_near, step_chase_far, step_store_far, step_stream,
+	  step_call_lines } },
+mix = { "run a mix", "branches, arithmetic, loads, stores, calls, page faults and sleeps",
+	SPAN_DATA | SPAN_CODE,
+	{ step_branch_at_random, step_calculate, step_chase_near, step_chase_far, step_store_far,
+	  step_call_pages, step_touch_fresh_pages, step_sleep } };
 /* clang-format on */
 
-/* A cache event is picked by its cache alone. Events without a row get `branches`. */
-static const struct {
-	uint32_t type;
-	uint64_t config;
-	const struct provocation *provocation;
-} choices[] = {
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, &data },
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, &data },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, &fresh_pages },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, &fresh_pages },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ, &file_pages },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, &sleeps },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, &moves },
-	{ PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D, &data },
-	{ PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL, &data },
-	{ PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_DTLB, &data },
-	{ PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1I, &code },
-	{ PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_ITLB, &code },
+static const struct provocation *const by_hardware[] = {
+	[PERF_COUNT_HW_CPU_CYCLES] = &guesses,
+	[PERF_COUNT_HW_INSTRUCTIONS] = &instructions,
+	[PERF_COUNT_HW_CACHE_REFERENCES] = &far_loads,
+	[PERF_COUNT_HW_CACHE_MISSES] = &far_loads,
+	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = &branches,
+	[PERF_COUNT_HW_BRANCH_MISSES] = &guesses,
+	[PERF_COUNT_HW_BUS_CYCLES] = &guesses,
+	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = &code_lines,
+	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = &far_loads,
+	[PERF_COUNT_HW_REF_CPU_CYCLES] = &guesses,
 };
 
-const struct provocation *provocation_for(const struct event *event)
-{
-	uint64_t mask = event->attr.type == PERF_TYPE_HW_CACHE ? UINT8_MAX : UINT32_MAX;
+static const struct provocation *const by_software[] = {
+	[PERF_COUNT_SW_CPU_CLOCK] = &cpu_time,
+	[PERF_COUNT_SW_TASK_CLOCK] = &cpu_time,
+	[PERF_COUNT_SW_PAGE_FAULTS] = &fresh_pages,
+	[PERF_COUNT_SW_CONTEXT_SWITCHES] = &sleeps,
+	[PERF_COUNT_SW_CPU_MIGRATIONS] = &moves,
+	[PERF_COUNT_SW_PAGE_FAULTS_MIN] = &fresh_pages,
+	[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = &file_pages,
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
-		if (choices[i].type == event->attr.type &&
-		    choices[i].config == (event->attr.config & mask))
-			return choices[i].provocation;
-	return &branches;
+/* For loads, stores and prefetches. */
+static const struct provocation *const by_cache[][PERF_COUNT_HW_CACHE_OP_MAX] = {
+	[PERF_COUNT_HW_CACHE_L1D] = { &near_loads, &near_stores, &stream },
+	[PERF_COUNT_HW_CACHE_L1I] = { &code_lines, &code_lines, &code_lines },
+	[PERF_COUNT_HW_CACHE_LL] = { &far_loads, &far_stores, &stream },
+	[PERF_COUNT_HW_CACHE_DTLB] = { &data_pages, &data_pages, &stream },
+	[PERF_COUNT_HW_CACHE_ITLB] = { &code_pages, &code_pages, &code_pages },
+	[PERF_COUNT_HW_CACHE_BPU] = { &guesses, &guesses, &guesses },
+	[PERF_COUNT_HW_CACHE_NODE] = { &far_loads, &far_stores, &stream },
+};
+
+static const struct provocation *const by_topic[] = {
+	[TOPIC_FRONTEND] = &control,	[TOPIC_BRANCH] = &control,
+	[TOPIC_CACHE] = &memory,	[TOPIC_TLB] = &all_pages,
+	[TOPIC_MEMORY] = &memory,	[TOPIC_FLOATING_POINT] = &arithmetic,
+	[TOPIC_INTERCONNECT] = &memory,
+};
+
+/* The kernel's names in sysfs for a core PMU's codes, which give a raw code its meaning. */
+static const struct {
+	const char *alias;
+	const struct provocation *provocation;
+} by_alias[] = {
+	{ "instructions", &instructions },    { "inst_retired", &instructions },
+	{ "branch-instructions", &branches }, { "br_retired", &branches },
+	{ "cpu-cycles", &guesses },	      { "branch-misses", &guesses },
+	{ "cache-references", &far_loads },   { "cache-misses", &far_loads },
+};
+
+#define ROW(table, index) ((index) < ARRAY_SIZE(table) ? (table)[index] : NULL)
+
+static const struct pmu *core_pmu_of(const struct event *event, struct machine *machine)
+{
+	if (event->pmu)
+		return event->pmu->is_core ? event->pmu : NULL;
+	if (event->attr.type == PERF_TYPE_RAW)
+		vector_for_each(const struct pmu, pmu, machine_pmus(machine))
+			if (pmu->is_core)
+				return pmu;
+	return NULL;
 }
 
-void workbench_release(struct workbench *bench)
+static bool has_code_of(const struct event *event, const struct pmu *pmu, const char *alias,
+			struct machine *machine)
 {
-	free(take(&bench->memory));
+	if (!pmu_alias_named(pmu, alias))
+		return false;
+
+	OWNED_MEMORY char *spec = xasprintf("%s/%s/", pmu->name, alias);
+	SCOPED(event_list) list = { 0 };
+	struct error ignored;
+
+	return event_list_parse(&list, machine, spec, &ignored) &&
+	       list.events.at[0].attr.config == event->attr.config &&
+	       list.events.at[0].attr.config1 == event->attr.config1;
+}
+
+static const struct provocation *for_code(const struct event *event, struct machine *machine)
+{
+	const struct pmu *pmu = core_pmu_of(event, machine);
+	SCOPED(decoding) decoding = { 0 };
+
+	if (!pmu)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(by_alias); i++)
+		if (has_code_of(event, pmu, by_alias[i].alias, machine))
+			return by_alias[i].provocation;
+	decoding_init(&decoding, machine_model(machine), event->attr.config, event->attr.config1);
+	return decoding.event ? ROW(by_topic, decoding.event->topic) : NULL;
+}
+
+const struct provocation *provocation_for(const struct event *event, struct machine *machine)
+{
+	/* The upper half of a generic config picks a PMU. */
+	uint32_t config = (uint32_t)event->attr.config;
+	uint8_t cache = (uint8_t)config, operation = (uint8_t)(config >> 8);
+	const struct provocation *found;
+
+	if (event->attr.type == PERF_TYPE_HARDWARE)
+		found = ROW(by_hardware, config);
+	else if (event->attr.type == PERF_TYPE_SOFTWARE)
+		found = ROW(by_software, config);
+	else if (event->attr.type == PERF_TYPE_HW_CACHE)
+		found = cache < ARRAY_SIZE(by_cache) ? ROW(by_cache[cache], operation) : NULL;
+	else
+		found = for_code(event, machine);
+	return found ? found : &mix;
+}
+
+void provocation_prepare(const struct provocation *provocation, struct bench *bench)
+{
+	bench->obstacle = NULL;
+	if (provocation->spans & (SPAN_NEAR_DATA | SPAN_DATA))
+		bench_prepare_data(bench);
+	if (provocation->spans & (SPAN_NEAR_CODE | SPAN_CODE))
+		bench_prepare_code(bench);
+}
+
+void provocation_run(const struct provocation *provocation, struct bench *bench)
+{
+	bench->answer = (struct answer){ 0 };
+	for (size_t i = 0; i < PROVOCATION_STEPS && provocation->steps[i] && !bench->obstacle; i++)
+		provocation->steps[i](bench);
+	/* One step's answer says nothing about several. */
+	if (provocation->steps[1])
+		bench->answer = (struct answer){ 0 };
+}
+
+static void describe_span(size_t size, const char *what, const struct cache *cache,
+			  const struct bench *bench, struct strbuf *out)
+{
+	bool large = size >= 1 << 20;
+
+	strbuf_printf(out, ", over %zu %s of %s (L%u %s %llu KiB)", size >> (large ? 20 : 10),
+		      large ? "MiB" : "KiB", what, cache->level,
+		      bench->caches.assumed ? "is assumed to hold" : "holds",
+		      (unsigned long long)cache->size_bytes >> 10);
+}
+
+void provocation_describe(const struct provocation *provocation, const struct bench *bench,
+			  struct strbuf *out)
+{
+	const struct caches *caches = &bench->caches;
+
+	strbuf_printf(out, "%s", provocation->method);
+	if (provocation->spans & SPAN_NEAR_DATA)
+		describe_span(bench_near_bytes(bench, CACHE_DATA), "data",
+			      caches_first(caches, CACHE_DATA), bench, out);
+	if (provocation->spans & SPAN_DATA)
+		describe_span(bench_data_bytes(bench), "data", caches_last(caches), bench, out);
+	if (provocation->spans & SPAN_NEAR_CODE)
+		describe_span(bench_near_bytes(bench, CACHE_INSTRUCTION), "code",
+			      caches_first(caches, CACHE_INSTRUCTION), bench, out);
 }

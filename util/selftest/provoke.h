@@ -1,24 +1,35 @@
-/*
- * Small workloads, each built to provoke one kind of event in the calling thread. They leave the
- * process as they found it. One thread.
- */
+/* Small workloads, each built to provoke one kind of event, and which event gets which. */
 #pragma once
 
 #include "event/event.h"
+#include "selftest/bench.h"
 
-/* What workloads keep between runs. It starts as { 0 } and owns its memory. */
-struct workbench {
-	uint64_t *memory;
+#define PROVOCATION_STEPS 10
+
+/* What a workload ranges over, and so what must be prepared. */
+enum span {
+	SPAN_NEAR_DATA = 1 << 0,
+	SPAN_DATA = 1 << 1,
+	SPAN_NEAR_CODE = 1 << 2,
+	SPAN_CODE = 1 << 3,
 };
 
 struct provocation {
 	const char *summary;
-	/* Runs uncounted before `run`; may be NULL. */
-	void (*prepare)(struct workbench *bench);
-	/* Returns NULL, or why this machine did not let it provoke its event. */
-	const char *(*run)(struct workbench *bench);
+	const char *method;
+	unsigned spans;
+	bench_step *steps[PROVOCATION_STEPS];
 };
 
-/* Never NULL. */
-const struct provocation *provocation_for(const struct event *event);
-void workbench_release(struct workbench *bench);
+/* What the others are compared with. */
+extern const struct provocation quiet_provocation;
+
+/* By the event's generic meaning, or else by its topic, or else a mix. */
+const struct provocation *provocation_for(const struct event *event, struct machine *machine);
+/* Call it before the counters start, and before each run. */
+void provocation_prepare(const struct provocation *provocation, struct bench *bench);
+/* Leaves its answer or its obstacle, if it has one, in the bench. */
+void provocation_run(const struct provocation *provocation, struct bench *bench);
+/* Appends what it does, with its sizes on this machine. */
+void provocation_describe(const struct provocation *provocation, const struct bench *bench,
+			  struct strbuf *out);

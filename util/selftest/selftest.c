@@ -1,20 +1,47 @@
 #include "selftest/selftest.h"
 
-#include "count/counts.h"
+#include <inttypes.h>
+#include <sched.h>
+#include <signal.h>
+
+#include "count/coverage.h"
+#include "event/decode.h"
 #include "event/generic.h"
-#include "host/perf_fd.h"
+#include "selftest/batch.h"
 #include "selftest/provoke.h"
 
 #define ATTEMPTS 3
+#define BATCH_HARDWARE_MAX 8
+#define BATCH_NAMES_MAX 64
+#define RESPONSE_FACTOR 2
+#define CPU_LIMIT 8192
 
 static const char stayed_at_zero[] = "it opens, but stayed at 0 under a workload meant to cause it";
+static const char command_at_zero[] = "it opens, but stayed at 0 while the command ran";
+static const char kernel_excluded[] = "it happens only in the kernel, which is excluded";
 static const char no_free_counter[] = "it opens, but no hardware counter was free";
+static const char never_ran[] = "it opens, but had no counter, or nothing ran on its PMU's CPUs";
+
+/* How a name is to be tried. */
+struct plan {
+	const struct provocation *provocation; /* NULL for the user's command */
+	const struct pmu *home; /* the only PMU of a hybrid CPU that counts it, or NULL */
+	bool alone; /* other counters are not reliable beside it */
+	bool settled;
+	int attempts;
+};
 
 struct runner {
 	struct selftest *selftest;
+	const struct selftest_request *request;
+	const struct event_list *events;
 	struct machine *machine;
-	struct workbench bench;
-	VECTOR(struct counter) counters; /* closed, and kept for their notes */
+	struct plan *plans; /* one for each name */
+	struct counter *counters; /* one for each event */
+	struct bench bench;
+	size_t width; /* how many hardware events a batch may hold */
+	size_t command_runs;
+	bool interrupted;
 };
 
 static bool is_classic(const struct generic_event *event)
@@ -35,89 +62,318 @@ bool selftest_add_classic_events(struct event_list *events, struct machine *mach
 	return true;
 }
 
-static bool open_alone(struct counter *counter, const struct event *event, struct machine *machine)
+static const struct event *first_event(const struct runner *runner, size_t name)
 {
-	struct event exact = *event;
-	struct place caller = { 0, -1 };
-	struct places places = { &caller, 1, 1 };
-	struct counter_request request = { .event = &exact,
-					   .attr = event->attr,
-					   .places = &places };
-
-	/* A fallback to user mode would make an event of the kernel look inactive. */
-	exact.levels_given |= event_is_kernel_only(event);
-	request.attr.disabled = 1;
-	/* A pinned event does not take turns with the events of other programs. */
-	request.attr.pinned = event_is_hardware(event);
-	request.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	counter_open(counter, &request, machine);
-	counter->event = event;
-	return counter->state == COUNTER_OPEN;
+	return &runner->events->events.at[runner->events->names.at[name].first];
 }
 
-static bool ran_throughout(const struct reading *reading)
+static struct plan make_plan(const struct runner *runner, size_t name)
 {
-	return reading->status == READING_COUNTED && reading->running_ns >= reading->enabled_ns;
-}
+	const struct event *event = first_event(runner, name);
+	struct plan plan = { 0 };
 
-static void judge(struct trial *trial, const struct reading *reading, const char *obstacle)
-{
-	if (reading->status == READING_COUNTED && reading->value) {
-		trial->status = TRIAL_ACTIVE;
-		trial->count = reading_estimate(reading);
-		trial->scaled = !ran_throughout(reading);
-	} else if (ran_throughout(reading)) {
-		trial->status = TRIAL_INACTIVE;
-		trial->reason = obstacle ? obstacle : stayed_at_zero;
-	} else {
-		trial->status = TRIAL_UNSUPPORTED;
-		trial->reason = no_free_counter;
+	if (!runner->request->argv)
+		plan.provocation = provocation_for(event, runner->machine);
+	if (event->pmu && event->pmu->is_core && runner->events->names.at[name].count == 1 &&
+	    machine_is_hybrid(runner->machine))
+		plan.home = event->pmu;
+	if (event->attr.type == PERF_TYPE_RAW) {
+		SCOPED(decoding) decoding = { 0 };
+
+		decoding_init(&decoding, machine_model(runner->machine), event->attr.config,
+			      event->attr.config1);
+		plan.alone = decoding.flags & ENTRY_TAKEN_ALONE;
 	}
+	return plan;
 }
 
-static bool measure(struct trial *trial, const struct counter *counter, struct workbench *bench,
-		    struct error *err)
+static struct batch new_batch(const struct runner *runner, pid_t tid)
 {
-	const struct provocation *provocation = provocation_for(counter->event);
-	int fd = counter->descriptors.at[0].fd;
-	struct reading reading = { 0 };
-	const char *obstacle = NULL;
+	return (struct batch){ .events = runner->events,
+			       .counters = runner->counters,
+			       .machine = runner->machine,
+			       .tid = runner->request->system_wide ? -1 : tid };
+}
 
-	if (provocation->prepare)
-		provocation->prepare(bench);
-	for (int i = 0; i < ATTEMPTS && !reading.value && !ran_throughout(&reading); i++) {
-		if (!perf_fd_enable(fd))
-			return error_set(err, errno, "cannot start '%s'", trial->name->text);
-		obstacle = provocation->run(bench);
-		if (!perf_fd_disable(fd))
-			return error_set(err, errno, "cannot stop '%s'", trial->name->text);
-		if (!reading_take(counter, &reading, err))
-			return false;
+static bool may_join(const struct runner *runner, const struct batch *batch, size_t name)
+{
+	if (!batch->names.len)
+		return true;
+
+	const struct plan *plan = &runner->plans[name];
+	const struct plan *first = &runner->plans[batch->names.at[0]];
+
+	if (plan->alone || first->alone || plan->provocation != first->provocation ||
+	    (plan->provocation && plan->home != first->home))
+		return false;
+	return batch->names.len < BATCH_NAMES_MAX &&
+	       (batch->hardware_count < runner->width ||
+		!event_is_hardware(first_event(runner, name)));
+}
+
+/* Opens names that wait and can share a run. Those that are refused are settled on the way. */
+static bool fill_batch(struct runner *runner, struct batch *batch, struct error *err)
+{
+	for (size_t name = 0; name < runner->events->names.len; name++) {
+		if (runner->plans[name].settled || !may_join(runner, batch, name) ||
+		    batch_add(batch, name))
+			continue;
+
+		const struct counter *refusal = batch_refusal(batch, name);
+		struct trial *trial = &runner->selftest->trials.at[name];
+
+		if (refusal->state == COUNTER_FAILED)
+			return counter_error(refusal, err);
+		*trial = (struct trial){
+			.name = trial->name,
+			.status = refusal->state == COUNTER_DENIED ? TRIAL_DENIED :
+								     TRIAL_UNSUPPORTED,
+			.reason = arena_strdup(&runner->selftest->arena, refusal->reason),
+		};
+		runner->plans[name].settled = true;
 	}
-	trial->workload = provocation->summary;
-	trial->unit = event_is_clock(counter->event) ? "ns" : NULL;
-	trial->user_only = counter->fell_back_to_user && !event_is_clock(counter->event);
-	judge(trial, &reading, obstacle);
 	return true;
 }
 
-static bool try_event(struct runner *runner, const struct event *event,
-		      const struct event_name *name, struct error *err)
+/* An event of one kind of core ticks only there. If the move fails, it shows as never run. */
+static bool count_provocation(struct runner *runner, const struct batch *batch,
+			      const struct provocation *provocation, struct counts *counts,
+			      struct error *err)
 {
-	struct trial *trial = vector_add(&runner->selftest->trials);
-	struct counter *counter = vector_add(&runner->counters);
+	const struct pmu *home = runner->plans[batch->names.at[0]].home;
+	cpu_set_t before[CPU_LIMIT / CPU_SETSIZE], cpus[CPU_LIMIT / CPU_SETSIZE] = { 0 };
+	bool moves = home && sched_getaffinity(0, sizeof(before), before) == 0;
 
-	trial->name = name;
-	if (open_alone(counter, event, runner->machine)) {
-		bool measured = measure(trial, counter, &runner->bench, err);
-
-		counter_close(counter);
-		return measured;
+	if (moves) {
+		vector_for_each(const int, cpu, &home->cpus)
+			CPU_SET_S(*cpu, sizeof(cpus), cpus);
+		sched_setaffinity(0, sizeof(cpus), cpus);
 	}
-	if (counter->state == COUNTER_FAILED)
-		return counter_error(counter, err);
-	trial->status = counter->state == COUNTER_DENIED ? TRIAL_DENIED : TRIAL_UNSUPPORTED;
-	trial->reason = arena_strdup(&runner->selftest->arena, counter->reason);
+	counts_init(counts, runner->events);
+	provocation_prepare(provocation, &runner->bench);
+
+	bool counted = batch_start(batch, err);
+
+	if (counted) {
+		provocation_run(provocation, &runner->bench);
+		counted = batch_finish(batch, counts, err);
+	}
+	if (moves)
+		sched_setaffinity(0, sizeof(before), before);
+	return counted;
+}
+
+static struct tally tally_of(const struct counts *counts, size_t name)
+{
+	return counts_tally(counts, counts_total(counts), &counts->events->names.at[name]);
+}
+
+static bool is_whole(const struct tally *tally)
+{
+	return tally->status == READING_COUNTED && !tally->scaled;
+}
+
+static bool misses_kernel(const struct event *event)
+{
+	return event->attr.exclude_kernel && event_is_kernel_only(event);
+}
+
+static const char *zero_reason(const struct runner *runner, size_t name)
+{
+	if (misses_kernel(first_event(runner, name)))
+		return kernel_excluded;
+	if (runner->request->argv)
+		return command_at_zero;
+	return runner->bench.obstacle ? runner->bench.obstacle : stayed_at_zero;
+}
+
+static void record_tally(struct runner *runner, size_t name, const struct tally *tally)
+{
+	const struct plan *plan = &runner->plans[name];
+	struct trial *trial = &runner->selftest->trials.at[name];
+
+	*trial = (struct trial){ .name = trial->name,
+				 .unit = event_is_clock(first_event(runner, name)) ? "ns" : NULL,
+				 .workload = plan->provocation ? plan->provocation->summary : NULL,
+				 .user_only = tally->facts.user_only };
+	if (tally->status == READING_COUNTED && tally->count) {
+		trial->status = TRIAL_ACTIVE;
+		trial->count = tally->count;
+		trial->scaled = tally->scaled;
+	} else if (is_whole(tally)) {
+		trial->status = TRIAL_INACTIVE;
+		trial->reason = zero_reason(runner, name);
+	} else if (tally->facts.reason) {
+		trial->status = TRIAL_DENIED;
+		trial->reason = arena_strdup(&runner->selftest->arena, tally->facts.reason);
+	} else {
+		trial->status = TRIAL_UNSUPPORTED;
+		trial->reason = plan->home ? never_ran : no_free_counter;
+	}
+}
+
+/*
+ * Settles the names that had a counter throughout. The others wait for another batch, which is
+ * narrower if this one got nowhere, until a name has failed with the counters to itself.
+ */
+static void record_batch(struct runner *runner, const struct batch *batch,
+			 const struct counts *counts)
+{
+	bool starved = false, progressed = false, gave_up = false;
+
+	vector_for_each(const uint32_t, name, &batch->names) {
+		struct plan *plan = &runner->plans[*name];
+		struct tally tally = tally_of(counts, *name);
+		bool is_hardware = event_is_hardware(first_event(runner, *name));
+
+		record_tally(runner, *name, &tally);
+		plan->settled = is_whole(&tally) || tally.facts.reason || runner->interrupted;
+		starved |= is_hardware && !plan->settled;
+		progressed |= is_hardware && plan->settled;
+		if (!plan->settled &&
+		    (!is_hardware || runner->width == 1 || batch->hardware_count == 1)) {
+			plan->settled = runner->request->argv || ++plan->attempts >= ATTEMPTS;
+			gave_up |= is_hardware && plan->settled;
+		}
+	}
+	if (gave_up)
+		runner->width = BATCH_HARDWARE_MAX;
+	else if (starved && !progressed)
+		runner->width = MAX(MIN(runner->width, batch->hardware_count) / 2, 1);
+}
+
+/* The workload's answer is for one whole event, counted in this thread alone. */
+static bool answer_applies(const struct runner *runner, size_t name)
+{
+	const struct event_name *text = &runner->events->names.at[name];
+	const struct event *event = first_event(runner, name);
+
+	for (size_t i = text->first; i < text->first + text->count; i++)
+		if (runner->counters[i].state != COUNTER_OPEN ||
+		    (i > text->first && !runner->events->events.at[i].continues_term))
+			return false;
+	return runner->bench.answer.expected && !runner->request->system_wide &&
+	       !event->attr.exclude_user && !event->attr.exclude_host && !misses_kernel(event);
+}
+
+static void explain_trial(struct runner *runner, size_t name)
+{
+	struct trial *trial = &runner->selftest->trials.at[name];
+	const struct answer *answer = &runner->bench.answer;
+	SCOPED(strbuf) text = { 0 };
+
+	provocation_describe(runner->plans[name].provocation, &runner->bench, &text);
+	if (trial->verdict == VERDICT_RIGHT || trial->verdict == VERDICT_WRONG)
+		strbuf_printf(&text, "; %" PRId64 " to %" PRId64 " is right", answer->least,
+			      answer->most);
+	else if (trial->verdict != VERDICT_NONE)
+		strbuf_printf(&text, "; it responds if that gives over %d times as much as %s",
+			      RESPONSE_FACTOR, quiet_provocation.method);
+	trial->explanation = arena_strdup(&runner->selftest->arena, text.at);
+}
+
+/* A disturbance can spoil one run, so an answer is wrong only if it is wrong each time. */
+static void check_answer(struct runner *runner, size_t name)
+{
+	struct trial *trial = &runner->selftest->trials.at[name];
+	const struct answer *answer = &runner->bench.answer;
+	bool right = trial->count >= answer->least && trial->count <= answer->most;
+
+	trial->expected = answer->expected;
+	trial->verdict = right ? VERDICT_RIGHT : VERDICT_WRONG;
+	runner->plans[name].settled = right || ++runner->plans[name].attempts >= ATTEMPTS;
+}
+
+static bool compare_with_quiet(struct runner *runner, const struct ids *names, struct error *err)
+{
+	SCOPED(batch) batch = new_batch(runner, 0);
+	SCOPED(counts) counts = { 0 };
+
+	vector_for_each(const uint32_t, name, names)
+		batch_add(&batch, *name);
+	if (!batch.names.len)
+		return true;
+	if (!count_provocation(runner, &batch, &quiet_provocation, &counts, err))
+		return false;
+	vector_for_each(const uint32_t, name, &batch.names) {
+		struct trial *trial = &runner->selftest->trials.at[*name];
+		struct tally tally = tally_of(&counts, *name);
+
+		if (!is_whole(&tally))
+			continue;
+		trial->quiet = tally.count;
+		trial->verdict = trial->count > (__int128_t)RESPONSE_FACTOR * tally.count ?
+					 VERDICT_RESPONDS :
+					 VERDICT_FLAT;
+		explain_trial(runner, *name);
+	}
+	return true;
+}
+
+static bool try_on_provocation(struct runner *runner, struct error *err)
+{
+	SCOPED(batch) batch = new_batch(runner, 0);
+	SCOPED(counts) counts = { 0 };
+	SCOPED(ids) unjudged = { 0 };
+
+	if (!fill_batch(runner, &batch, err))
+		return false;
+	if (!batch.names.len)
+		return true;
+	if (!count_provocation(runner, &batch, runner->plans[batch.names.at[0]].provocation,
+			       &counts, err))
+		return false;
+	record_batch(runner, &batch, &counts);
+	vector_for_each(const uint32_t, name, &batch.names) {
+		struct tally tally = tally_of(&counts, *name);
+
+		if (is_whole(&tally) && answer_applies(runner, *name))
+			check_answer(runner, *name);
+		else if (is_whole(&tally) && tally.count && !runner->bench.obstacle)
+			vector_push(&unjudged, *name);
+		explain_trial(runner, *name);
+	}
+	batch_release(&batch);
+	return compare_with_quiet(runner, &unjudged, err);
+}
+
+/* A shell that catches one of these signals exits as though it had killed it. */
+static bool asks_to_stop(int exit_status)
+{
+	int signal = exit_status - 128;
+
+	return signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGHUP;
+}
+
+static bool try_on_command(struct runner *runner, struct error *err)
+{
+	struct target_request launch = { .argv = runner->request->argv };
+	OWNED(target) *target = target_new(&launch, runner->machine, err);
+
+	if (!target)
+		return false;
+
+	SCOPED(batch) batch = new_batch(runner, target_pid(target));
+	SCOPED(counts) counts = { 0 };
+
+	if (!fill_batch(runner, &batch, err) || !batch_start(&batch, err))
+		return false;
+	if (!batch.names.len && runner->command_runs)
+		return true;
+
+	bool ran = target_start(target, err) &&
+		   target_wait(target, NULL, 0, NO_DEADLINE, err) != TARGET_FAILED;
+
+	counts_init(&counts, runner->events);
+	counts.outcome = *target_outcome(target);
+	runner->selftest->exit_status = counts.outcome.exit_status;
+	if (!ran || !batch_finish(&batch, &counts, err))
+		return false;
+	runner->command_runs++;
+	runner->interrupted = asks_to_stop(counts.outcome.exit_status);
+	counts_check_coverage(&counts, target_program(target));
+	notes_append(&runner->selftest->notes, &counts.notes);
+	record_batch(runner, &batch, &counts);
 	return true;
 }
 
@@ -142,36 +398,105 @@ static void explain_silence(struct selftest *selftest, const struct trial *trial
 		note_hint(note, "stop other profilers, and try again");
 }
 
+static bool was_opened(const struct trial *trial)
+{
+	return trial->status == TRIAL_INACTIVE || trial->reason == no_free_counter ||
+	       trial->reason == never_ran;
+}
+
+/* After an interruption, a name that was not tried has no row. */
+static void drop_untried(struct runner *runner)
+{
+	struct selftest *selftest = runner->selftest;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < selftest->trials.len; i++)
+		if (runner->plans[i].settled && selftest->trials.at[i].reason != no_free_counter)
+			selftest->trials.at[kept++] = selftest->trials.at[i];
+	if (kept < selftest->trials.len)
+		notes_add(&selftest->notes,
+			  "the command was interrupted, with %zu of the events "
+			  "still to try",
+			  selftest->trials.len - kept);
+	selftest->trials.len = kept;
+}
+
+static void explain_counters(struct runner *runner)
+{
+	size_t count = 0;
+	OWNED_MEMORY struct counter *tried = xcalloc(runner->events->events.len, sizeof(*tried));
+
+	for (size_t i = 0; i < runner->events->events.len; i++) {
+		if (!runner->counters[i].event)
+			continue;
+		tried[count] = runner->counters[i];
+		tried[count].fell_back_to_user &= !event_is_clock(tried[count].event);
+		count++;
+	}
+	counters_explain(tried, count, &runner->selftest->notes);
+}
+
 static void explain(struct runner *runner)
 {
 	struct selftest *selftest = runner->selftest;
+	struct notes *notes = &selftest->notes;
 
-	counters_explain(runner->counters.at, runner->counters.len, &selftest->notes);
+	notes_append(notes, &runner->events->notes);
+	explain_counters(runner);
 	vector_for_each(const struct trial, trial, &selftest->trials) {
-		if (trial->workload && trial->reason)
+		if (was_opened(trial))
 			explain_silence(selftest, trial);
 		if (trial->scaled)
-			notes_add(&selftest->notes, "scaled counts are estimates: their events had "
-						    "a counter for only part of the workload");
+			notes_add(notes, "scaled counts are estimates: their events had a counter "
+					 "for only part of the workload");
 	}
+	if (runner->command_runs > 1)
+		notes_add(notes,
+			  "the command ran %zu times, once for each batch of events that "
+			  "fits the counters",
+			  runner->command_runs);
+	if (runner->request->system_wide && !runner->request->argv)
+		notes_add(notes, "system-wide counts include other programs' work, so none is held "
+				 "against a known answer");
+	if (runner->bench.caches.assumed && runner->bench.data.at)
+		notes_add(notes,
+			  "sysfs gives no cache sizes, so the workloads assume typical ones");
 }
 
 static void runner_release(struct runner *runner)
 {
-	vector_for_each(struct counter, counter, &runner->counters)
-		counter_release(counter);
-	vector_release(&runner->counters);
-	workbench_release(&runner->bench);
+	for (size_t i = 0; i < runner->events->events.len; i++)
+		counter_release(&runner->counters[i]);
+	free(runner->counters);
+	free(runner->plans);
+	bench_release(&runner->bench);
 }
 
 bool selftest_run(struct selftest *selftest, const struct selftest_request *request,
 		  struct machine *machine, struct error *err)
 {
-	SCOPED(runner) runner = { .selftest = selftest, .machine = machine };
+	const struct event_list *events = request->events;
+	SCOPED(runner) runner = {
+		.selftest = selftest,
+		.request = request,
+		.events = events,
+		.machine = machine,
+		.plans = xcalloc(events->names.len, sizeof(struct plan)),
+		.counters = xcalloc(events->events.len, sizeof(struct counter)),
+		.bench.caches = caches_read(machine),
+		.width = BATCH_HARDWARE_MAX,
+	};
 
-	vector_for_each(const struct event_name, name, &request->events->names)
-		if (!try_event(&runner, &request->events->events.at[name->first], name, err))
-			return false;
+	for (size_t i = 0; i < events->names.len; i++) {
+		vector_push(&selftest->trials, (struct trial){ .name = &events->names.at[i] });
+		runner.plans[i] = make_plan(&runner, i);
+	}
+	for (size_t i = 0; i < events->names.len; i++)
+		while (!runner.plans[i].settled && !runner.interrupted)
+			if (!(request->argv ? try_on_command : try_on_provocation)(&runner, err))
+				return false;
+	if (runner.interrupted)
+		drop_untried(&runner);
 	explain(&runner);
 	return true;
 }

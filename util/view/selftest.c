@@ -14,12 +14,43 @@ static const struct status_look {
 	[TRIAL_DENIED] = { "denied", "not permitted", "<not permitted>", STYLE_BAD },
 };
 
+static const struct verdict_look {
+	const char *key;
+	enum text_style style;
+} verdicts[VERDICT_COUNT] = {
+	[VERDICT_RIGHT] = { "right", STYLE_GOOD },
+	[VERDICT_WRONG] = { "wrong", STYLE_BAD },
+	[VERDICT_RESPONDS] = { "responds", STYLE_GOOD },
+	[VERDICT_FLAT] = { "flat", STYLE_WARNING },
+};
+
 static const struct column columns[] = {
 	{ .title = "Event" },
 	{ .title = "Count", .right = true },
 	{ .title = "", .optional = true },
+	{ .title = "Expected", .right = true, .optional = true },
+	{ .title = "Quiet", .right = true, .optional = true },
+	{ .title = "Verdict", .optional = true },
 	{ .title = "Workload", .optional = true, .cut = CUT_END },
 };
+
+static bool has_expected(const struct trial *trial)
+{
+	return trial->verdict == VERDICT_RIGHT || trial->verdict == VERDICT_WRONG;
+}
+
+static bool has_quiet(const struct trial *trial)
+{
+	return trial->verdict == VERDICT_RESPONDS || trial->verdict == VERDICT_FLAT;
+}
+
+static void add_count_if(struct table *table, bool present, int64_t count)
+{
+	if (present)
+		table_add_signed(table, count);
+	else
+		table_add_empty(table);
+}
 
 static void add_row(struct table *table, const struct trial *trial)
 {
@@ -37,9 +68,48 @@ static void add_row(struct table *table, const struct trial *trial)
 	if (look->mark)
 		table_add_text(table, look->mark)->style = look->style;
 	else
-		table_add_integer(table, trial->count)->style = look->style;
+		table_add_signed(table, trial->count)->style = look->style;
 	table_add_text(table, remarks.at);
+	add_count_if(table, has_expected(trial), trial->expected);
+	add_count_if(table, has_quiet(trial), trial->quiet);
+	table_add_text(table, verdicts[trial->verdict].key)->style = verdicts[trial->verdict].style;
 	table_add_text(table, trial->workload)->style = STYLE_DIM;
+}
+
+static void explain(const struct trial *trial, struct strbuf *text)
+{
+	strbuf_release(text);
+	if (trial->explanation)
+		strbuf_add_item(text, "; ", trial->explanation);
+	if (trial->reason)
+		strbuf_add_item(text, "; ", trial->reason);
+}
+
+/* Events with the same explanation share a paragraph. */
+static void write_explanations(const struct selftest *selftest, const struct text_output *out)
+{
+	size_t count = selftest->trials.len;
+	OWNED_MEMORY bool *written = xcalloc(count, sizeof(*written));
+	SCOPED(strbuf) text = { 0 };
+	SCOPED(strbuf) other = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		SCOPED(strbuf) names = { 0 };
+
+		explain(&selftest->trials.at[i], &text);
+		if (written[i] || !text.len)
+			continue;
+		for (size_t j = i; j < count; j++) {
+			explain(&selftest->trials.at[j], &other);
+			if (strcmp(text.at, strbuf_text(&other)) != 0)
+				continue;
+			strbuf_add_item(&names, ", ", selftest->trials.at[j].name->text);
+			written[j] = true;
+		}
+		fputc('\n', out->file);
+		text_write_wrapped(out, STYLE_PLAIN, "", names.at);
+		text_write_wrapped(out, STYLE_PLAIN, "    ", text.at);
+	}
 }
 
 void selftest_write_text(const struct selftest *selftest, bool verbose,
@@ -47,13 +117,14 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 {
 	SCOPED(table) table = { 0 };
 	SCOPED(strbuf) summary = { 0 };
-	size_t totals[TRIAL_STATUS_COUNT] = { 0 };
+	size_t totals[TRIAL_STATUS_COUNT] = { 0 }, known = 0, right = 0;
 
-	(void)verbose;
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
 	vector_for_each(const struct trial, trial, &selftest->trials) {
 		add_row(&table, trial);
 		totals[trial->status]++;
+		known += has_expected(trial);
+		right += trial->verdict == VERDICT_RIGHT;
 	}
 	table_write_text(&table, out);
 
@@ -61,9 +132,22 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 		if (totals[i])
 			strbuf_printf(&summary, "%s %zu %s", summary.len ? "," : "", totals[i],
 				      looks[i].words);
+	if (known)
+		strbuf_printf(&summary, "; %zu of %zu known answers right", right, known);
+	if (verbose)
+		write_explanations(selftest, out);
 	fputc('\n', out->file);
-	text_printf(out, STYLE_BOLD, "%zu events:%s\n", selftest->trials.len,
-		    strbuf_text(&summary));
+	text_printf(out, STYLE_BOLD, "%zu event%s:%s\n", selftest->trials.len,
+		    selftest->trials.len == 1 ? "" : "s", strbuf_text(&summary));
+}
+
+/* Only a difference of two events can be below zero. */
+static void write_count(struct json *json, const char *key, int64_t count)
+{
+	if (count < 0)
+		json_real(json, key, (double)count, 0);
+	else
+		json_integer(json, key, (uint64_t)count);
 }
 
 static void write_object(struct json *json, const struct trial *trial)
@@ -72,9 +156,15 @@ static void write_object(struct json *json, const struct trial *trial)
 	json_string(json, "event", trial->name->text);
 	json_string(json, "status", looks[trial->status].key);
 	if (trial->status == TRIAL_ACTIVE || trial->status == TRIAL_INACTIVE)
-		json_integer(json, "count", trial->count);
+		write_count(json, "count", trial->count);
 	else
 		json_string(json, "count", NULL);
+	if (has_expected(trial))
+		json_integer(json, "expected", (uint64_t)trial->expected);
+	if (has_quiet(trial))
+		write_count(json, "quiet", trial->quiet);
+	if (trial->verdict != VERDICT_NONE)
+		json_string(json, "verdict", verdicts[trial->verdict].key);
 	if (trial->unit)
 		json_string(json, "unit", trial->unit);
 	if (trial->workload)
