@@ -5,18 +5,6 @@ static bool is_partial(const struct reading *reading)
 	return reading->running_ns < reading->enabled_ns;
 }
 
-uint64_t reading_estimate(const struct reading *reading)
-{
-	if (!reading->running_ns || !is_partial(reading))
-		return reading->value;
-
-	/* The product passes 64 bits after a few seconds of cycles. */
-	__uint128_t product = (__uint128_t)reading->value * reading->enabled_ns;
-	__uint128_t estimate = (product + reading->running_ns / 2) / reading->running_ns;
-
-	return (uint64_t)MIN(estimate, UINT64_MAX);
-}
-
 unsigned attr_exclusions(const struct perf_event_attr *attr)
 {
 	const bool bits[] = { attr->exclude_user, attr->exclude_kernel, attr->exclude_hv,

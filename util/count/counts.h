@@ -47,9 +47,6 @@ struct tally {
 	bool scaled;
 };
 
-/* The value, scaled up to the time enabled. */
-uint64_t reading_estimate(const struct reading *reading);
-
 /* The exclude bits as one number. Two counts can be compared only if theirs are equal. */
 unsigned attr_exclusions(const struct perf_event_attr *attr);
 

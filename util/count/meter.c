@@ -10,6 +10,7 @@
 enum origin {
 	FROM_COUNTER,
 	FROM_RUSAGE,
+	FROM_PROC,
 	FROM_NOWHERE, /* it happens only in the kernel, so its counter would give a false 0 */
 };
 
@@ -32,8 +33,9 @@ static enum origin origin_of(const struct counter *counter)
 {
 	if (counter->state != COUNTER_OPEN || !counter->attr.exclude_kernel)
 		return FROM_COUNTER;
-	if (is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES))
-		return FROM_RUSAGE;
+	if (is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES) &&
+	    !counter_is_system_wide(counter))
+		return counter->is_attached ? FROM_PROC : FROM_RUSAGE;
 	return event_is_kernel_only(counter->event) ? FROM_NOWHERE : FROM_COUNTER;
 }
 
@@ -103,6 +105,11 @@ static void explain_origin(const struct counter *counter, bool with_remedy, stru
 			  "%s is taken from rusage, because the kernel is excluded; "
 			  "it lacks children that were not waited for",
 			  name);
+	if (origin_of(counter) == FROM_PROC)
+		notes_add(notes,
+			  "%s is taken from /proc, because the kernel is excluded; "
+			  "it lacks child processes, and threads that came and went",
+			  name);
 	if (origin_of(counter) != FROM_NOWHERE)
 		return;
 
@@ -152,8 +159,18 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 	return take(&meter);
 }
 
+static bool needs_proc(const struct meter *meter)
+{
+	for (size_t i = 0; i < meter->events->events.len; i++)
+		if (origin_of(&meter->counters[i]) == FROM_PROC)
+			return true;
+	return false;
+}
+
 bool meter_start(struct meter *meter, struct error *err)
 {
+	if (needs_proc(meter))
+		target_mark_switches(meter->target);
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (!counter_start(&meter->counters[i], err))
 			return false;
@@ -182,6 +199,18 @@ static const char *idle_reason(const struct counter *counter, const struct reach
 	if (reading->enabled_ns)
 		return "no hardware counter was free";
 	return "the kernel never enabled the counter";
+}
+
+static void take_switches_from_proc(struct target *target, struct reading *reading,
+				    struct count_facts *facts)
+{
+	reading->running_ns = reading->enabled_ns;
+	if (target_count_switches(target, &reading->value)) {
+		facts->source = "/proc";
+		return;
+	}
+	*reading = (struct reading){ .status = READING_NOT_COUNTED };
+	facts->reason = "a thread exited, and /proc keeps no count of its switches";
 }
 
 static bool read_event(const struct meter *meter, struct counts *counts, size_t index,
@@ -215,6 +244,8 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 		reading->enabled_ns = reading->running_ns;
 	if (reading->status != READING_COUNTED) {
 		facts->reason = idle_reason(counter, reach, reading);
+	} else if (origin_of(counter) == FROM_PROC) {
+		take_switches_from_proc(meter->target, reading, facts);
 	} else if (origin_of(counter) == FROM_RUSAGE && !counts->outcome.elapsed_ns) {
 		reading->status = READING_NOT_COUNTED;
 		facts->reason = "rusage is known only once the command has ended";

@@ -13,23 +13,54 @@ void counter_close(struct counter *counter)
 	vector_release(&counter->descriptors);
 }
 
-/* Opens the places that are not open yet. Returns 0, or the errno that stopped it. */
-static int open_places(struct counter *counter, const struct counter_request *request,
-		       uint32_t *kernel_size)
+/* Finds the leader's descriptor for `place`, at or after `*next`, or -1 if its task had exited. */
+static int next_leader_fd(const struct counter *leader, struct place place, size_t *next)
 {
-	while (counter->descriptors.len < request->places->len) {
-		size_t i = counter->descriptors.len;
-		struct place place = request->places->at[i];
-		int leader_fd = request->leader ? request->leader->descriptors.at[i].fd : -1;
-		struct perf_event_attr attr = counter->attr;
-		int fd = perf_fd_open(&attr, place.tid, place.cpu, leader_fd);
-		int cause = errno;
+	if (*next == leader->descriptors.len)
+		return -1;
 
-		*kernel_size = attr.size;
+	const struct descriptor *descriptor = &leader->descriptors.at[*next];
+
+	if (descriptor->place.tid != place.tid || descriptor->place.cpu != place.cpu)
+		return -1;
+	++*next;
+	return descriptor->fd;
+}
+
+/* Returns a descriptor, or -1 with errno. */
+static int open_place(const struct counter *counter, struct place place, int leader_fd,
+		      uint32_t *kernel_size)
+{
+	struct perf_event_attr attr = counter->attr;
+	int fd = perf_fd_open(&attr, place.tid, place.cpu, leader_fd);
+	int cause = errno;
+
+	if (fd < 0 && cause == EMFILE && limit_raise(RLIMIT_NOFILE))
+		return perf_fd_open(&attr, place.tid, place.cpu, leader_fd);
+	*kernel_size = attr.size;
+	errno = cause;
+	return fd;
+}
+
+/* Opens every place, but counts those of exited tasks as `skipped`. Returns 0 or an errno value. */
+static int open_places(struct counter *counter, const struct counter_request *request,
+		       uint32_t *kernel_size, size_t *skipped)
+{
+	const struct counter *leader = request->leader;
+	size_t next = 0;
+
+	*skipped = 0;
+	vector_for_each(const struct place, place, request->places) {
+		int leader_fd = leader ? next_leader_fd(leader, *place, &next) : -1;
+		bool is_gone = leader && leader_fd < 0;
+		int fd = is_gone ? -1 : open_place(counter, *place, leader_fd, kernel_size);
+
 		if (fd >= 0)
-			vector_push(&counter->descriptors, (struct descriptor){ fd, place });
-		else if (cause != EMFILE || !limit_raise(RLIMIT_NOFILE))
-			return cause;
+			vector_push(&counter->descriptors, (struct descriptor){ fd, *place });
+		else if (is_gone || errno == ESRCH)
+			++*skipped;
+		else
+			return errno;
 	}
 	return 0;
 }
@@ -58,6 +89,7 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 		  struct machine *machine)
 {
 	uint32_t kernel_size = 0;
+	size_t skipped;
 	int cause;
 
 	*counter = (struct counter){ .event = request->event, .attr = request->attr };
@@ -69,13 +101,23 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 					      COUNTER_UNSUPPORTED,
 					      xstrdup("none of the measured CPUs has its PMU") });
 	/* Every place gets the same attr, so each step down starts again from the first. */
-	while ((cause = open_places(counter, request, &kernel_size)) &&
+	while ((cause = open_places(counter, request, &kernel_size, &skipped)) &&
 	       ladder_descend(counter, cause, kernel_size))
 		counter_close(counter);
+	if (skipped == request->places->len)
+		return counter_refuse(counter,
+				      (struct obstacle){ COUNTER_FAILED,
+							 xstrdup("the task has exited already") });
 	if (!cause)
 		return apply_filter(counter);
 
-	struct refusal refusal = investigate(counter, request, cause, machine);
+	/* Shifted, so that the place that was refused comes after as many as are open. */
+	struct places left = { request->places->at + skipped, request->places->len - skipped };
+	struct counter_request refused = *request;
+
+	refused.places = &left;
+
+	struct refusal refusal = investigate(counter, &refused, cause, machine);
 
 	counter->opens_alone = refusal.opens_alone;
 	return counter_refuse(counter, diagnose_refusal(&refusal));

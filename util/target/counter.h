@@ -25,7 +25,8 @@ struct counter {
 	const struct event *event;
 	struct perf_event_attr attr; /* as the kernel accepted it */
 	enum counter_state state;
-	VECTOR(struct descriptor) descriptors; /* in the order of the places */
+	VECTOR(struct descriptor) descriptors; /* in the order of the places, less dead tasks' */
+	bool is_attached; /* to tasks that pmt did not start */
 	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
 	bool was_slowed; /* the kernel's limit fell below the frequency asked for */
 	bool dropped_lost_count; /* at some step, PERF_FORMAT_LOST was given up */

@@ -17,31 +17,51 @@ static const struct pmu *deciding_pmu(const struct groups_request *request, stru
 }
 
 /* Returns false if a member would open, were it not for the group. */
-static bool open_together(struct counter *counters, const struct groups_request *request,
-			  struct members members)
+static bool open_on_places(struct counter *counters, const struct groups_request *request,
+			   struct members members, const struct places *places)
 {
-	SCOPED(places) places = { 0 };
 	const struct counter *leader = NULL;
 	bool fits = true;
 
-	target_places(request->target, deciding_pmu(request, members), request->per_cpu, &places);
 	for (size_t m = 0; m < members.len; m++) {
 		size_t i = members.at[m];
 		struct counter_request one = {
 			.event = &request->events[i],
 			.attr = request->attrs[i],
-			.places = &places,
+			.places = places,
 			.leader = leader,
 			.counters_to_follow = request->counters_to_follow + request->count - i - 1,
 		};
 
 		one.attr.pinned &= !leader;
-		target_prepare_attr(request->target, &places, !leader, &one.attr);
+		target_prepare_attr(request->target, places, !leader, &one.attr);
 		if (counter_open(&counters[i], &one, request->machine) && !leader)
 			leader = &counters[i];
+		counters[i].is_attached = target_is_attached(request->target) &&
+					  !places_are_system_wide(places);
 		fits &= !counters[i].opens_alone;
 	}
 	return fits;
+}
+
+/* As open_on_places(), with every thread covered once. Closing takes the inherited copies too. */
+static bool open_together(struct counter *counters, const struct groups_request *request,
+			  struct members members)
+{
+	SCOPED(places) places = { 0 };
+
+	for (;;) {
+		places.len = 0;
+		target_places(request->target, deciding_pmu(request, members), request->per_cpu,
+			      &places);
+
+		bool fits = open_on_places(counters, request, members, &places);
+
+		if (!target_outran_places(request->target, &places))
+			return fits;
+		for (size_t i = members.len; i-- > 0;)
+			counter_release(&counters[members.at[i]]);
+	}
 }
 
 /* Moves into `part` each of the `waiting` events that can run with those before it. */
@@ -146,4 +166,5 @@ void groups_open(struct counter *counters, const struct groups_request *request,
 	for (size_t i = 0; i < request->count; i++)
 		if (request->events[i].leader == i)
 			open_group(counters, request, i, notes);
+	target_explain(request->target, notes);
 }

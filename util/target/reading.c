@@ -5,27 +5,61 @@
 /* What read() gives for one event with both times. */
 enum { WORD_VALUE, WORD_ENABLED, WORD_RUNNING, WORD_LOST, WORD_COUNT };
 
-static void settle(struct reading *reading)
+/* Tasks that slept throughout were never enabled, and their 0 is a count like any other. */
+static void settle(struct reading *sum, const struct reading *part)
 {
-	reading->status = reading->running_ns ? READING_COUNTED : READING_NOT_COUNTED;
+	bool slept = !sum->enabled_ns && part->status == READING_COUNTED;
+
+	sum->status = sum->running_ns || slept ? READING_COUNTED : READING_NOT_COUNTED;
+}
+
+static uint64_t scale(uint64_t value, uint64_t from_ns, uint64_t to_ns)
+{
+	/* The product passes 64 bits after a few seconds of cycles. */
+	__uint128_t scaled = ((__uint128_t)value * to_ns + from_ns / 2) / from_ns;
+
+	return (uint64_t)MIN(scaled, UINT64_MAX);
+}
+
+uint64_t reading_estimate(const struct reading *reading)
+{
+	if (!reading->running_ns || reading->running_ns >= reading->enabled_ns)
+		return reading->value;
+	if (reading->parts.enabled_ns)
+		return scale(reading->parts.estimate, reading->parts.enabled_ns,
+			     reading->enabled_ns);
+	return scale(reading->value, reading->running_ns, reading->enabled_ns);
+}
+
+static struct reading_parts parts_of(const struct reading *reading)
+{
+	if (reading->parts.enabled_ns || !reading->running_ns)
+		return reading->parts;
+	return (struct reading_parts){ reading_estimate(reading), reading->enabled_ns };
 }
 
 void reading_add(struct reading *sum, const struct reading *more)
 {
+	struct reading_parts ours = parts_of(sum), theirs = parts_of(more);
+
+	if (__builtin_add_overflow(ours.estimate, theirs.estimate, &sum->parts.estimate))
+		sum->parts.estimate = UINT64_MAX;
+	sum->parts.enabled_ns = ours.enabled_ns + theirs.enabled_ns;
 	sum->value += more->value;
 	sum->lost += more->lost;
 	sum->enabled_ns += more->enabled_ns;
 	sum->running_ns += more->running_ns;
-	settle(sum);
+	settle(sum, more);
 }
 
 void reading_join(struct reading *sum, const struct reading *view)
 {
+	sum->parts = (struct reading_parts){ 0 };
 	sum->value += view->value;
 	sum->lost += view->lost;
 	sum->enabled_ns = MAX(sum->enabled_ns, view->enabled_ns);
 	sum->running_ns = MIN(sum->running_ns + view->running_ns, sum->enabled_ns);
-	settle(sum);
+	settle(sum, view);
 }
 
 bool reading_take(const struct counter *counter, struct reading *reading, struct error *err)
@@ -57,5 +91,9 @@ bool reading_take(const struct counter *counter, struct reading *reading, struct
 			task = (struct reading){ 0 };
 		}
 	}
+	/* A command's exec runs it, and a CPU's time always passes, but attached tasks may sleep.
+	 */
+	if (!reading->enabled_ns && counter->is_attached)
+		reading->status = READING_COUNTED;
 	return true;
 }

@@ -10,13 +10,22 @@ enum reading_status {
 	READING_DENIED,
 };
 
+/* Of the CPUs or tasks in a sum that had a counter at all, each scaled by its own times. */
+struct reading_parts {
+	uint64_t estimate, enabled_ns;
+};
+
 struct reading {
 	enum reading_status status;
 	uint64_t value;
 	uint64_t enabled_ns, running_ns;
 	uint64_t lost; /* records that never reached their ring, with PERF_FORMAT_LOST */
+	struct reading_parts parts; /* 0 unless it is a sum */
 };
 
+/* The value, scaled up to the time enabled. */
+uint64_t reading_estimate(const struct reading *reading);
+/* Adds the reading of another CPU or task, which is scaled apart. */
 void reading_add(struct reading *sum, const struct reading *more);
 /*
  * Adds another view of the same tasks, from another CPU or PMU. Each view is enabled for as long

@@ -23,6 +23,7 @@ struct target {
 	struct attachment attachment;
 	struct exit_watch exits;
 	uint64_t patience_ends_ns; /* 0 until threads have outrun their places */
+	bool may_lack_threads;
 	uint64_t start_ns;
 	bool has_ended;
 	struct target_outcome outcome; /* unless the workload is what is measured */
@@ -189,19 +190,23 @@ void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
 	}
 }
 
-bool target_outran_places(struct target *target, const struct places *places, struct notes *notes)
+bool target_outran_places(struct target *target, const struct places *places)
 {
 	if (target->kind != TARGET_PROCESSES || places_are_system_wide(places) ||
 	    !attachment_scan(&target->attachment))
 		return false;
 	if (!target->patience_ends_ns)
 		target->patience_ends_ns = clock_now_ns() + ATTACH_PATIENCE_NS;
-	if (clock_now_ns() < target->patience_ends_ns)
-		return true;
-	note_hint(notes_add(notes, "threads kept starting while pmt attached, and some of those "
-				   "may be missing"),
-		  "to be sure of every thread, launch the program under pmt");
-	return false;
+	target->may_lack_threads = clock_now_ns() >= target->patience_ends_ns;
+	return !target->may_lack_threads;
+}
+
+void target_explain(const struct target *target, struct notes *notes)
+{
+	if (target->may_lack_threads)
+		note_hint(notes_add(notes, "threads kept starting while pmt attached, and some of "
+					   "those may be missing"),
+			  "to be sure of every thread, launch the program under pmt");
 }
 
 void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,

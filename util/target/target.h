@@ -87,9 +87,11 @@ void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
 /*
  * Call after opening a group on target_places(). A thread that started meanwhile may or may not
  * have inherited it, so this returns true to have the group closed and opened again. If threads
- * keep starting, it gives up with a note.
+ * keep starting, it gives up.
  */
-bool target_outran_places(struct target *target, const struct places *places, struct notes *notes);
+bool target_outran_places(struct target *target, const struct places *places);
+/* Adds a note if attaching may have missed threads. */
+void target_explain(const struct target *target, struct notes *notes);
 /* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `places`. */
 void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
 			 struct perf_event_attr *attr);
