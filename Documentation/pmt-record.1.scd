@@ -100,7 +100,7 @@ be missing.
 *Substitution*
 	With no PMU, as in most virtual machines, one *cpu-clock* stands in for all
 	hardware events. The profile then shows where CPU time goes, and nothing
-	about caches or branches. With a PMU, only *cycles* is ever substituted, and
+	about caches or branches. With a PMU, only *cycles* without *:p* is substituted, and
 	another event that it cannot sample is an error.
 
 *User mode only*

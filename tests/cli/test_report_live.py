@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from harness import has_pmu, need
+from harness import need
+from pmu import Pmu
 
 SPLIT = {"sixty": 60, "thirty": 30, "ten": 10}
 recorders = pytest.mark.parametrize("recorder", ["pmt", "perf"])
@@ -102,9 +103,9 @@ def test_a_recording_without_cpus_says_so(sh):
     assert "--sample-cpu" in report["warnings"][-1]
 
 
-@pytest.mark.skipif(has_pmu(), reason="this machine needs no substitute")
 def test_substitution_and_user_only_are_repeated(user):
-    user.pmt("record", "-e", "cache-misses", user.workload("split"), "5")
+    user.pmt("record", "-e", "cache-misses", user.workload("split"), "5",
+             env=Pmu(user).no_pmu().env)
     report, text = user.report(), user.pmt("report")
     assert report["events"][0]["requested"] == "cache-misses"
     assert "in place of cache-misses" in report["warnings"][0]

@@ -50,9 +50,8 @@ static void note_not_counted(struct counts *counts, const char *reason)
 		for (size_t i = name->first; i < name->first + name->count; i++) {
 			const struct reading *reading = &counts_total(counts)->readings[i];
 
-			waited |= (reading->enabled_ns ||
-				   counts->events->events.at[i].attr.pinned) &&
-				  !reading->running_ns;
+			waited |= reading->was_evicted ||
+				  (reading->enabled_ns && !reading->running_ns);
 		}
 	}
 

@@ -189,13 +189,12 @@ void meter_free(struct meter *meter)
 	free(meter);
 }
 
-static const char *idle_reason(const struct counter *counter, const struct reach *reach,
-			       const struct reading *reading)
+static const char *idle_reason(const struct reach *reach, const struct reading *reading)
 {
+	if (reading->was_evicted)
+		return "it is pinned, and at some point no hardware counter was free";
 	if (reach->on_some_cpus)
 		return "it had no counter, or the command never ran on that PMU's CPUs";
-	if (counter->attr.pinned)
-		return "it is pinned, and at some point no hardware counter was free";
 	if (reading->enabled_ns)
 		return "no hardware counter was free";
 	return "the kernel never enabled the counter";
@@ -235,6 +234,9 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	}
 	if (!reading_take(counter, reading, err))
 		return false;
+	/* A member's times stop with its leader, so its count would pass for a whole one. */
+	if (counts_total(counts)->readings[counter->event->leader].was_evicted)
+		*reading = counts_total(counts)->readings[counter->event->leader];
 	facts->user_only = is_user_only(counter);
 	facts->exclusions = attr_exclusions(&counter->attr);
 	facts->system_wide = counter_is_system_wide(counter);
@@ -243,7 +245,7 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	if (reach->on_some_cpus)
 		reading->enabled_ns = reading->running_ns;
 	if (reading->status != READING_COUNTED) {
-		facts->reason = idle_reason(counter, reach, reading);
+		facts->reason = idle_reason(reach, reading);
 	} else if (origin_of(counter) == FROM_PROC) {
 		take_switches_from_proc(meter->target, reading, facts);
 	} else if (origin_of(counter) == FROM_RUSAGE && !counts->outcome.elapsed_ns) {

@@ -87,13 +87,16 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
 
 /*
  * Where a PMU lacks one event, the user had better pick another. Time is always a fair stand-in
- * for cycles, though, and some virtual PMUs count but cannot sample.
+ * for cycles, though, unless they must be precise, and some virtual PMUs count but cannot sample.
  */
 static bool can_be_replaced(const struct counter *counter, struct machine *machine)
 {
-	return counter->state == COUNTER_UNSUPPORTED && event_is_hardware(counter->event) &&
-	       (event_is(counter->event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
-		!machine_has_core_pmu(machine));
+	const struct event *event = counter->event;
+	bool is_like_time = event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
+			    (!event->attr.precise_ip || event->precise_max);
+
+	return counter->state == COUNTER_UNSUPPORTED && event_is_hardware(event) &&
+	       (is_like_time || !machine_has_core_pmu(machine));
 }
 
 static void replace_counter(struct opening *opening, struct counter *counter)

@@ -89,6 +89,12 @@ static void explain_losses(const struct tally *tally, const struct counter *coun
 static void explain_multiplexing(const struct reading *totals, const struct event *event,
 				 struct notes *notes)
 {
+	if (totals->was_evicted)
+		note_hint(notes_add(notes,
+				    "%s is pinned and lost its counter, so its samples, and its "
+				    "group's, stop early",
+				    event->name),
+			  "leave out :D, so that it takes turns");
 	/* A hybrid CPU's part also waits while the task runs on the other kind of core. */
 	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns ||
 	    (event->pmu && event->pmu->cpus.len))
@@ -189,6 +195,15 @@ static void explain_silence(const struct reading *totals, const struct counter *
 	}
 }
 
+/* A LOST record is written only ahead of a later record, and at the end none may come. */
+static void explain_hidden_losses(const struct sampler *sampler, struct notes *notes)
+{
+	if (rings_were_full(sampler->rings) &&
+	    !(sampler->counters.at[0].attr.read_format & PERF_FORMAT_LOST))
+		notes_add(notes, "a ring filled up, and a kernel before Linux 6.0 may not report "
+				 "every lost sample");
+}
+
 void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
 		     struct notes *notes)
 {
@@ -200,12 +215,13 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 
 		if (tally->lost || tally->dropped)
 			explain_losses(tally, counter, sampler->rings, notes);
-		else if (!tally->samples)
+		else if (!tally->samples && !tally->totals.was_evicted)
 			explain_silence(&tally->totals, counter, notes);
 		else
 			explain_shortfall(tally, counter, notes);
 		explain_gaps(tally, counter, notes);
 	}
+	explain_hidden_losses(sampler, notes);
 	if (lost_task_records)
 		notes_add(notes,
 			  "lost %" PRIu64 " record%s of tasks and mappings, so names may be wrong",
@@ -217,4 +233,5 @@ void tallies_explain_multiplexing(const struct tallies *tallies, const struct sa
 {
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		explain_multiplexing(&tallies->at[i].totals, sampler->counters.at[i].event, notes);
+	explain_hidden_losses(sampler, notes);
 }

@@ -124,9 +124,12 @@ static bool check_system_call(const struct refusal *refusal, struct obstacle *fo
 /* Debian's level comes before the PMU, because nothing else would work either. */
 static bool check_lockout(const struct refusal *refusal, struct obstacle *found)
 {
-	return is_denial(refusal->cause) && refusal->attr.exclude_kernel &&
-	       paranoid_forbids(&refusal->permissions, PARANOID_FOR_USER) &&
-	       blame_paranoid(&refusal->permissions, PARANOID_FOR_USER, "", found);
+	if (!is_denial(refusal->cause) || !refusal->attr.exclude_kernel ||
+	    !paranoid_forbids(&refusal->permissions, PARANOID_FOR_USER))
+		return false;
+	if (refusal->is_system_wide)
+		return diagnose_system_wide(&refusal->permissions, found);
+	return blame_paranoid(&refusal->permissions, PARANOID_FOR_USER, "", found);
 }
 
 static const char *how_to_get_a_pmu(const char *hypervisor)
@@ -399,7 +402,8 @@ bool diagnose_ring_refusal(int cause, size_t ring_count, uint64_t ring_bytes,
 		return false;
 
 	setting_read(SETTING_MLOCK_KB, &allowance_kb);
-	uint64_t shared_kb = (uint64_t)allowance_kb * machine_online_cpus(machine)->len;
+	uint64_t cpus = MAX(machine_online_cpus(machine)->len, 1);
+	uint64_t shared_kb = (uint64_t)allowance_kb * cpus;
 	uint64_t limit_kb = limit_bytes / 1024;
 
 	error_set(err, 0,
@@ -408,7 +412,11 @@ bool diagnose_ring_refusal(int cause, size_t ring_count, uint64_t ring_bytes,
 		  needed_kb, limit_kb, setting_name(SETTING_MLOCK_KB), shared_kb,
 		  needed_kb <= limit_kb + shared_kb ? ", which this user's other profilers hold" :
 						      "");
+	/* The rings are as small as can be, and the soft limit is at the hard one already. */
 	return error_hint(err,
-			  "ask for smaller rings with -m, or raise the limit: ulimit -l %" PRIu64,
-			  needed_kb);
+			  "run 'sudo sysctl %s=%" PRIu64
+			  "', or raise the hard limit of 'ulimit -l' to %" PRIu64,
+			  setting_name(SETTING_MLOCK_KB),
+			  (uint64_t)allowance_kb + (needed_kb + cpus - 1) / cpus,
+			  limit_kb + needed_kb);
 }

@@ -74,7 +74,7 @@ bool reading_take(const struct counter *counter, struct reading *reading, struct
 
 		/* A pinned event that lost its counter reads as empty, and spoils the sum. */
 		if (count == 0) {
-			*reading = (struct reading){ .status = READING_NOT_COUNTED };
+			*reading = (struct reading){ READING_NOT_COUNTED, .was_evicted = true };
 			return true;
 		}
 		if (count != expected)

@@ -17,6 +17,8 @@ struct reading_parts {
 
 struct reading {
 	enum reading_status status;
+	bool was_evicted; /* it is pinned and lost its counter, after which the kernel tells nothing
+			   */
 	uint64_t value;
 	uint64_t enabled_ns, running_ns;
 	uint64_t lost; /* records that never reached their ring, with PERF_FORMAT_LOST */
