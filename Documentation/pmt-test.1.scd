@@ -64,6 +64,17 @@ a count (*active*)
 	This user may not count it. Context switches and migrations happen in the kernel, so an
 	ordinary user needs *kernel.perf_event_paranoid* 1 or lower for them.
 
+Beside the count stands what it was held against, and a verdict:
+
+*right*, *wrong*
+	The answer is known, and shown under *Expected*. A count is wrong, as 0 is too, only if it
+	misses the range under WORKLOADS three times. No answer is known with *-a*, for a sum, or
+	where user mode is excluded.
+
+*responds*, *flat*
+	The workload gave over twice as much as a short loop that touches no memory, shown under
+	*Quiet*, or it did not. A flat event ticks, but perhaps not for what its name says.
+
 A JSON object has *event*, *status* (the word in parentheses above) and *count*, which is null if
 nothing was measured. It adds *reason*, *expected*, *quiet*, *verdict*, *workload*, *unit*,
 *user-only* and *scaled* where they apply.
@@ -101,20 +112,50 @@ that was found.
 
 [[ *Events*
 :[ *Workload*
+:[ *Right*
+|  instructions, branches
+:  20 million instructions in assembly, 5 million of them branches
+:  from -0.5% to +2%
+|  cpu-clock, task-clock
+:  the same loop
+:  from its CPU time to its wall time, within 5%
 |  page-faults, minor-faults
 :  touches 1000 new pages
+:  up to 25 more
 |  major-faults
 :  touches 50 uncached pages of a sparse file
+:  up to 6 over rusage
 |  context-switches
 :  sleeps 20 times
+:  up to 5 over rusage
 |  cpu-migrations
 :  changes CPU 10 times, within its affinity mask
-|  cache-\*, L1-dcache-\*, LLC-\*, dTLB-\*
-:  sweeps 32 MiB, then loads, stores and prefetches at random
+:  up to 5 more
+|  L1-dcache-\*
+:  dependent loads, or stores, over 8 times that cache
+:  unknown
+|  cache-\*, LLC-\*, node-\*
+:  the same over twice the last cache
+:  unknown
+|  data prefetches
+:  a sweep, and prefetch instructions
+:  unknown
+|  dTLB-\*
+:  loads and stores, each to another page
+:  unknown
 |  L1-icache-\*, iTLB-\*
-:  runs scattered parts of libc between sleeps
-|  all others
+:  calls into generated code, each to another line or page
+:  unknown
+|  cycles, branch-misses
 :  branches at random
+:  unknown
+
+A raw code that the kernel lists as one of these, such as *inst_retired*, is tested as that event.
+Any other gets a workload for its topic in the CPU's table, or else a mix, which a rare event may
+sit out. A sum gets the workload of its first term. An event of one kind of core runs on that kind.
+
+Sizes come from sysfs. The data takes at most 128 MiB; where that does not outgrow the last cache,
+the lines to be visited are flushed from it first.
 
 The sparse file has no name and takes no space. It is made in the first of *$TMPDIR*, /var/tmp,
 /tmp and the current folder that gives major faults.

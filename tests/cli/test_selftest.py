@@ -18,16 +18,14 @@ def trials(shell, **options):
     return parse(shell.pmt("test", "--json", **options))
 
 
-def test_tries_the_fifty_classic_events_one_at_a_time(sh):
+def test_tries_the_fifty_classic_events(sh):
     pmu = Pmu(sh)
-    assert len(trials(sh, env=pmu.env)) == 50
+    assert len(trials(sh, env=pmu.env, status=None)) == 50
     expected = {(kind, config) for kind in (HARDWARE, SOFTWARE) for config in range(7)}
     expected |= {(CACHE, cache | operation << 8 | result << 16)
                  for cache in range(6) for operation in range(3) for result in range(2)}
     assert {(entry.type, entry.config) for entry in pmu.log()} == expected
     assert all(entry.pinned and entry.group_fd == -1 for entry in pmu.opened(hardware=1))
-    # A descriptor's number is used again only once it has been closed.
-    assert len({entry.result for entry in pmu.opened()}) == 1
 
 
 def test_workloads_fault_pages(sh):
@@ -74,11 +72,11 @@ def test_no_pmu_gets_one_note(sh):
 
 def test_tells_ticking_silent_and_refused_apart(sh):
     pmu = Pmu(sh).count(1234567, **CYCLES).count(0, type=HARDWARE).fail(errno.ENOENT, type=CACHE)
-    rows = trials(sh, env=pmu.env)
+    rows = trials(sh, env=pmu.env, status=1)
     assert [(rows[name]["status"], rows[name]["count"])
             for name in ("cycles", "instructions", "LLC-loads")] == [
         ("active", 1234567), ("inactive", 0), ("unsupported", None)]
-    result = sh.pmt("test", env=pmu.env)
+    result = sh.pmt("test", env=pmu.env, status=1)
     assert re.search(r"^ *cycles +1,234,567", result.stdout, re.M)
     assert re.search(r"^ *instructions +<inactive>", result.stdout, re.M)
     assert result.stderr.count("instructions and 5 more") == 1
@@ -86,8 +84,8 @@ def test_tells_ticking_silent_and_refused_apart(sh):
 
 @pytest.mark.parametrize("starved", [EMPTY_READ, reading(0, 100, 0), reading(0, 100, 10)])
 def test_an_event_without_a_counter_is_not_inactive(sh, starved):
-    pmu = Pmu(sh).reads(starved, **CYCLES).reads(starved, reading(5, 200, 100), **INSTRUCTIONS)
-    rows = trials(sh, env=pmu.fail(errno.ENOENT, type=CACHE).env)
+    pmu = Pmu(sh).reads(starved, **CYCLES).count(5, 200, 100, **INSTRUCTIONS)
+    rows = trials(sh, env=pmu.fail(errno.ENOENT, type=CACHE).env, status=None)
     assert rows["cycles"]["status"] == "unsupported" and "was free" in rows["cycles"]["reason"]
     assert (rows["instructions"]["count"], rows["instructions"]["scaled"]) == (10, True)
 

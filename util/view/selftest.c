@@ -31,7 +31,6 @@ static const struct column columns[] = {
 	{ .title = "Expected", .right = true, .optional = true },
 	{ .title = "Quiet", .right = true, .optional = true },
 	{ .title = "Verdict", .optional = true },
-	{ .title = "Workload", .optional = true, .cut = CUT_END },
 };
 
 static bool has_expected(const struct trial *trial)
@@ -73,14 +72,13 @@ static void add_row(struct table *table, const struct trial *trial)
 	add_count_if(table, has_expected(trial), trial->expected);
 	add_count_if(table, has_quiet(trial), trial->quiet);
 	table_add_text(table, verdicts[trial->verdict].key)->style = verdicts[trial->verdict].style;
-	table_add_text(table, trial->workload)->style = STYLE_DIM;
 }
 
 static void explain(const struct trial *trial, struct strbuf *text)
 {
-	strbuf_release(text);
+	strbuf_truncate(text, 0);
 	if (trial->explanation)
-		strbuf_add_item(text, "; ", trial->explanation);
+		strbuf_printf(text, "%s: %s", trial->workload, trial->explanation);
 	if (trial->reason)
 		strbuf_add_item(text, "; ", trial->reason);
 }
@@ -117,14 +115,12 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 {
 	SCOPED(table) table = { 0 };
 	SCOPED(strbuf) summary = { 0 };
-	size_t totals[TRIAL_STATUS_COUNT] = { 0 }, known = 0, right = 0;
+	size_t totals[TRIAL_STATUS_COUNT] = { 0 };
 
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
 	vector_for_each(const struct trial, trial, &selftest->trials) {
 		add_row(&table, trial);
 		totals[trial->status]++;
-		known += has_expected(trial);
-		right += trial->verdict == VERDICT_RIGHT;
 	}
 	table_write_text(&table, out);
 
@@ -132,8 +128,6 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 		if (totals[i])
 			strbuf_printf(&summary, "%s %zu %s", summary.len ? "," : "", totals[i],
 				      looks[i].words);
-	if (known)
-		strbuf_printf(&summary, "; %zu of %zu known answers right", right, known);
 	if (verbose)
 		write_explanations(selftest, out);
 	fputc('\n', out->file);
