@@ -85,18 +85,7 @@ static void list_event(const struct library *pfm, const char *pmu, int index,
 	}
 }
 
-/* Every encoding starts with the low byte of its event's number. */
-static bool may_encode_as(const struct library *pfm, int index, uint64_t config)
-{
-	pfm_event_info_t event = { .size = sizeof(event) };
-
-	return pfm->get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
-	       (uint8_t)event.code == (uint8_t)config;
-}
-
-/* With a `config`, only the events that might have it. */
-static void list_all(const struct library *pfm, const uint64_t *config,
-		     struct libpfm_entries *entries)
+static void list_all(const struct library *pfm, struct libpfm_entries *entries)
 {
 	/* The installed library may know more PMUs than the header did. */
 	for (int id = 0; id < 4 * PFM_PMU_MAX; id++) {
@@ -105,8 +94,7 @@ static void list_all(const struct library *pfm, const uint64_t *config,
 		if (!get_core_pmu(pfm, (pfm_pmu_t)id, &pmu))
 			continue;
 		for (int index = pmu.first_event; index >= 0; index = pfm->get_event_next(index))
-			if (!config || may_encode_as(pfm, index, *config))
-				list_event(pfm, pmu.name, index, entries);
+			list_event(pfm, pmu.name, index, entries);
 	}
 }
 
@@ -120,7 +108,7 @@ bool libpfm_list(struct machine *machine, struct libpfm_entries *entries, struct
 		error_set(err, 0, "cannot load " LIBRARY);
 		return error_hint(err, INSTALL_HINT);
 	}
-	list_all(&pfm, NULL, entries);
+	list_all(&pfm, entries);
 	return true;
 }
 
@@ -140,7 +128,7 @@ void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
 
 	if (!serves(machine) || !load(&pfm))
 		return;
-	list_all(&pfm, &config, &entries);
+	list_all(&pfm, &entries);
 	vector_for_each(const struct libpfm_entry, entry, &entries) {
 		OWNED_MEMORY char *name = xasprintf("%s%s%s", entry->event, entry->mask ? ":" : "",
 						    entry->mask ? entry->mask : "");
