@@ -219,7 +219,9 @@ static int run_record(const void *parsed, struct operands operands, struct error
 		return EXIT_OWN_FAILURE;
 	if (!operands.len && !target_options_given(&options->target)) {
 		error_set(err, 0, "no command to record");
-		error_hint(err, "name one after the options: pmt record ./app");
+		error_hint(
+			err,
+			"name one, as in 'pmt record ./app', or choose a target with -p, -t, -a or -C");
 		return EXIT_OWN_FAILURE;
 	}
 	return record(options, &request, operands.at, machine, err);

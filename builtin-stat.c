@@ -115,7 +115,9 @@ static int stat_run(const void *parsed, struct operands operands, struct error *
 
 	if (!operands.len && !target_options_given(&options->target)) {
 		error_set(err, 0, "no command to measure");
-		error_hint(err, "name one after the options, as in: pmt stat -e page-faults ls -l");
+		error_hint(
+			err,
+			"name one, as in 'pmt stat ls -l', or choose a target with -p, -t, -a or -C");
 		return EXIT_OWN_FAILURE;
 	}
 	if (!choose_format(options, &view, err))

@@ -6,7 +6,7 @@ pmt-record - sample a command into perf.data
 
 # SYNOPSIS
 
-*pmt record* [_OPTIONS_] [--] _COMMAND_ [_ARGUMENT_...]
+*pmt record* [_OPTIONS_] [--] [_COMMAND_ [_ARGUMENT_...]]
 
 # DESCRIPTION
 

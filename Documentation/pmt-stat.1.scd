@@ -6,7 +6,7 @@ pmt-stat - run a command and count its events
 
 # SYNOPSIS
 
-*pmt stat* [_OPTIONS_] [--] _COMMAND_ [_ARGUMENT_...]
+*pmt stat* [_OPTIONS_] [--] [_COMMAND_ [_ARGUMENT_...]]
 
 # DESCRIPTION
 
