@@ -100,10 +100,9 @@ nothing was measured. It adds *reason*, *expected*, *quiet*, *verdict*, *workloa
 	cpu-clock. Some emulated PMUs open a sampling event and never deliver.
 
 *Software*, *Hardware*
-	*sound*: every known answer is right, and all that opens ticks. *partly sound*: the known
-	answers are right, but some events stay at 0. *unproven*: events tick, but none has a known
-	answer. *unavailable*: none opens. *DO NOT TRUST*: a known answer is wrong, or all that
-	opens stays at 0. These lines are left out with a _COMMAND_.
+	*sound*: every known answer is right. *partly sound*: so it is, but some hardware events open
+	and stay at 0. *unproven*: no event that opens has a known answer. *unavailable*: none opens.
+	*DO NOT TRUST*: a known answer is wrong. These lines are left out with a _COMMAND_.
 
 The hints at the end say what to change to get more. Each is given once, and only for an obstacle
 that was found.

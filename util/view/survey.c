@@ -137,34 +137,40 @@ static void write_line(const char *label, enum text_style style, const char *tex
 	text_write_wrapped(out, style, padded, text);
 }
 
-/* Only a known answer earns trust; an event that merely ticks may count anything. */
-static enum text_style judge(const struct trust_tally *tally, struct strbuf *text)
+/*
+ * Only a known answer earns trust; an event that merely ticks may count anything. A software event
+ * at 0 had no cause, as with migrations on one CPU, but a hardware one may not be wired at all.
+ */
+static enum text_style judge(const struct trust_tally *tally, bool is_hardware, struct strbuf *text)
 {
-	if (!tally->ticking) {
-		strbuf_printf(text, "%s: 0 of %zu tick",
-			      tally->opened ? "DO NOT TRUST" : "unavailable", tally->tried);
-		return tally->opened ? STYLE_BAD : STYLE_WARNING;
+	size_t silent = tally->opened - tally->ticking;
+	bool is_suspect = is_hardware && silent;
+
+	if (!tally->ticking && !tally->wrong) {
+		strbuf_printf(text, "%s: 0 of %zu tick", silent ? "unproven" : "unavailable",
+			      tally->tried);
+		return STYLE_WARNING;
 	}
 	if (tally->wrong)
 		strbuf_printf(text, "DO NOT TRUST: %zu of %zu known answer%s wrong", tally->wrong,
 			      tally->wrong + tally->right, plural(tally->wrong + tally->right));
 	else if (tally->right)
 		strbuf_printf(text, "%s: %zu known answer%s right",
-			      tally->ticking < tally->opened ? "partly sound" : "sound",
-			      tally->right, plural(tally->right));
+			      is_suspect ? "partly sound" : "sound", tally->right,
+			      plural(tally->right));
 	else
 		strbuf_add_text(text, "unproven: no known answer");
 	strbuf_printf(text, "; %zu of %zu tick", tally->ticking, tally->tried);
-	if (tally->ticking < tally->opened)
-		strbuf_printf(text, ", %zu stuck at 0", tally->opened - tally->ticking);
+	if (silent)
+		strbuf_printf(text, ", %zu at 0", silent);
 	if (tally->flat)
 		strbuf_printf(text, ", %zu flat", tally->flat);
 	if (tally->wrong)
 		return STYLE_BAD;
-	return tally->right && tally->ticking == tally->opened ? STYLE_GOOD : STYLE_WARNING;
+	return tally->right && !is_suspect ? STYLE_GOOD : STYLE_WARNING;
 }
 
-static void write_judgement(const char *label, const struct trust_tally *tally,
+static void write_judgement(const struct trust_tally *tally, bool is_hardware,
 			    const struct text_output *out)
 {
 	SCOPED(strbuf) text = { 0 };
@@ -172,9 +178,9 @@ static void write_judgement(const char *label, const struct trust_tally *tally,
 	if (!tally->tried)
 		return;
 
-	enum text_style style = judge(tally, &text);
+	enum text_style style = judge(tally, is_hardware, &text);
 
-	write_line(label, style, text.at, out);
+	write_line(is_hardware ? "Hardware" : "Software", style, text.at, out);
 }
 
 void survey_write_text(const struct survey *survey, const struct trust *trust,
@@ -192,8 +198,8 @@ void survey_write_text(const struct survey *survey, const struct trust *trust,
 		write_line(facts[i].label, STYLE_DIM, text.at, &prose);
 	}
 	if (trust) {
-		write_judgement("Software", &trust->software, &prose);
-		write_judgement("Hardware", &trust->hardware, &prose);
+		write_judgement(&trust->software, false, &prose);
+		write_judgement(&trust->hardware, true, &prose);
 	}
 	if (survey->remedies.len)
 		fputc('\n', out->file);
