@@ -4,7 +4,6 @@ import re
 
 def test_sampling_agrees_with_a_recording(power8):
     text = power8.pmt("test", "-e", "instructions,cycles,branches,bus-cycles", status=1).stdout
-    print(text)
     power8.pmt("record", "-c", "1000000", "-e", "cycles", "split", "5", status=None)
     delivers = "sixty" in power8.pmt("report", "--json", status=None).stdout
     sampling = re.search("^Sampling +(.*)", re.sub(r"\n +", " ", text), re.M)[1]
