@@ -272,16 +272,17 @@ static void explain_trial(struct runner *runner, size_t name)
 	trial->explanation = arena_strdup(&runner->selftest->arena, text.at);
 }
 
-/* A disturbance can spoil one run, so an answer is wrong only if it is wrong each time. */
+/* A disturbance can spoil one run, so a count that is wrong or far off is taken again. */
 static void check_answer(struct runner *runner, size_t name)
 {
 	struct trial *trial = &runner->selftest->trials.at[name];
 	const struct answer *answer = &runner->bench.answer;
 	bool right = trial->count >= answer->least && trial->count <= answer->most;
+	bool near = right && trial->count <= answer->expected + answer->expected / 10;
 
 	trial->expected = answer->expected;
 	trial->verdict = right ? VERDICT_RIGHT : VERDICT_WRONG;
-	runner->plans[name].settled = right || ++runner->plans[name].attempts >= ATTEMPTS;
+	runner->plans[name].settled = near || ++runner->plans[name].attempts >= ATTEMPTS;
 }
 
 static bool compare_with_quiet(struct runner *runner, const struct ids *names, struct error *err)
