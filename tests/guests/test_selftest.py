@@ -32,7 +32,7 @@ def test_arm64_measures_more_events_than_it_has_counters(arm64):
     assert [(row["verdict"], row.get("scaled")) for row in rows] == [("right", None)] * 12
 
     result = arm64.pmt("test", "--json", "-e", events, "--", "echo", "ran")
-    counts = [row["count"] for row in json.loads(result.stderr.splitlines()[0]) if "event" in row]
+    counts = [row["count"] for row in json.JSONDecoder().raw_decode(result.stderr)[0]]
     assert result.stdout.split() == ["ran"] * 2
     assert len(counts) == 12 and 0 < max(counts) < 1.05 * min(counts)
 
