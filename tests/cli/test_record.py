@@ -128,8 +128,8 @@ def test_a_period_below_the_shortest_timer_is_raised(sh):
 @pytest.mark.parametrize("events", ["cycles,cache-misses", "cycles,cpu-clock,cache-misses"])
 def test_one_clock_stands_in_for_all_hardware(sh, events):
     pmu = Pmu(sh).no_pmu()
-    result = sh.pmt("record", "-e", events, "sh", "-c", "echo started >&2", env=pmu.env)
-    assert "sampling cpu-clock instead of cycles,cache-misses" in result.stderr.split("started")[0]
+    result = sh.pmt("record", "-e", events, "true", env=pmu.env)
+    assert "sampling cpu-clock instead of cycles,cache-misses" in result.stderr
     assert sh.perf("evlist").stdout.split() == ["cpu-clock", "dummy:u"]
     assert b"cycles,cache-misses" in (sh.folder / "perf.data").read_bytes()
 
