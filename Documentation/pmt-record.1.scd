@@ -93,6 +93,10 @@ If a thread starts while pmt attaches, pmt attaches again, so that each thread i
 measured exactly once. If that goes on for two seconds, a note says that some may
 be missing.
 
+The names and mappings of what already runs are read from _/proc_ just before
+sampling starts. Later changes are followed on every CPU, even with *-C*, and in
+every thread of the process, even with *-t*.
+
 # WHAT A RECORDING ADMITS
 
 *pmt record* says each of these when it happens, and *pmt report* says it again.
@@ -118,6 +122,14 @@ be missing.
 	Some PMUs, above all virtual ones, count an event and raise few or none of its
 	interrupts. pmt notes a run with no samples and, under *-c*, one with less than
 	half of those due. *-e cpu-clock* samples by a timer instead.
+
+*Multiplexing*
+	With more events than counters, each is sampled for only part of the time.
+	The note gives that part. A recording that was killed lacks it.
+
+*Unreadable mappings*
+	Another user's _/proc/PID/maps_ takes root or CAP_SYS_PTRACE. Without it, the
+	code that such a process loaded before the recording has no names.
 
 # FILES
 
