@@ -6,12 +6,17 @@
 
 static const char *const mount_points[] = { "kernel/tracing", "kernel/debug/tracing" };
 
-static bool refuse_unreadable(const char *path, struct error *err)
+static bool refuse_unreadable(const char *events, struct error *err)
 {
-	error_set(err, EACCES, "cannot read the tracepoints in %s", path);
-	return error_hint(err, geteuid() ?
-				       "run pmt as root, or join a group that may read tracefs" :
-				       "a container or a security module denies root access");
+	int length = (int)(strlen(events) - strlen("/events"));
+
+	error_set(err, EACCES, "cannot read the tracepoints in %.*s", length, events);
+	if (geteuid() == 0)
+		return error_hint(err, "a container or a security module denies root access");
+	return error_hint(err,
+			  "run pmt as root, or let your group use tracefs: "
+			  "sudo mount -o remount,gid=%u,mode=750 %.*s",
+			  (unsigned)getgid(), length, events);
 }
 
 /* Lists the systems, and returns the folder that holds them. */
@@ -28,7 +33,7 @@ static const char *list_systems(struct machine *machine, struct arena *arena,
 			return events;
 		/* A closed debugfs says nothing about whether tracefs is within. */
 		if (i == 0 && (errno == EACCES || errno == EPERM)) {
-			refuse_unreadable(usual, err);
+			refuse_unreadable(events, err);
 			return NULL;
 		}
 	}
@@ -49,7 +54,7 @@ static bool add_system(struct tracepoints *found, const char *events, const char
 	SCOPED(strings) names = { 0 };
 
 	if (!dir_list(folder, arena, &names))
-		return errno != EACCES || refuse_unreadable(folder, err);
+		return errno != EACCES || refuse_unreadable(events, err);
 	for (size_t i = 0; i < names.len; i++) {
 		if (fnmatch(glob, names.at[i], FNM_CASEFOLD) != 0)
 			continue;
@@ -62,7 +67,7 @@ static bool add_system(struct tracepoints *found, const char *events, const char
 			vector_push(found,
 				    (struct tracepoint){ system, names.at[i], (uint64_t)id });
 		else if (errno == EACCES)
-			return refuse_unreadable(folder, err);
+			return refuse_unreadable(events, err);
 	}
 	return true;
 }

@@ -6,6 +6,9 @@
 #include "symbol/build_id.h"
 #include "symbol/module_private.h"
 
+/* sysfs gives no size for a section. */
+#define STUBS_BYTES 4096
+
 static struct build_id running_kernel_id(void)
 {
 	return build_id_read_notes("/sys/kernel/notes");
@@ -16,15 +19,21 @@ struct build_id module_local_kernel_id(struct module *module)
 	return module->reference_symbol ? running_kernel_id() : (struct build_id){ 0 };
 }
 
+/* The module's name is in brackets. */
+static char *sysfs_path(const struct module *module, const char *file)
+{
+	const char *name = module->name + 1;
+
+	return xasprintf("/sys/module/%.*s/%s", (int)strcspn(name, "]"), name, file);
+}
+
 struct build_id module_local_kernel_module_id(struct module *module)
 {
-	const char *name = module->name;
 	OWNED_MEMORY char *path = NULL;
 
-	if (name[0] != '[')
+	if (module->name[0] != '[')
 		return (struct build_id){ 0 };
-	path = xasprintf("/sys/module/%.*s/notes/.note.gnu.build-id", (int)strcspn(name + 1, "]"),
-			 name + 1);
+	path = sysfs_path(module, "notes/.note.gnu.build-id");
 	return build_id_read_notes(path);
 }
 
@@ -120,6 +129,14 @@ void module_load_kernel(struct module *module)
 		notes_add(&module->problems, "a guest's symbols are not known to its host");
 		return;
 	}
+	/* This comes first, because no privilege of the reader's makes up for it. */
+	if (!module->reference_address) {
+		note_hint(
+			notes_add(&module->problems,
+				  "/proc/kallsyms hid its addresses from the recorder"),
+			"record as root, or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
+		return;
+	}
 
 	const struct kallsyms *kallsyms = usable_kallsyms(module);
 
@@ -128,13 +145,30 @@ void module_load_kernel(struct module *module)
 
 	uint64_t reference_now = kallsyms_address(kallsyms, module->reference_symbol);
 
-	if (reference_now && module->reference_address)
+	if (reference_now)
 		kallsyms_add(kallsyms, "", reference_now - module->reference_address,
 			     &module->symtab);
 	else
-		note_hint(notes_add(&module->problems,
-				    "the kernel hid its addresses from the recorder"),
-			  "record as root, with kernel.kptr_restrict below 2");
+		notes_add(&module->problems, "/proc/kallsyms lacks the recording's symbol '%s'",
+			  module->reference_symbol);
+}
+
+/*
+ * On arm64 a module calls the kernel through stubs. They have no symbols, and their samples would
+ * go to the function before them.
+ */
+static void add_functions_and_stubs(struct module *module, const struct kallsyms *kallsyms,
+				    uint64_t base)
+{
+	OWNED_MEMORY char *path = sysfs_path(module, "sections/.plt");
+	SCOPED(strbuf) text = { 0 };
+	uint64_t address = file_read(path, &text) ? strtoull(strbuf_text(&text), NULL, 16) : 0;
+
+	kallsyms_add(kallsyms, module->name, base, &module->symtab);
+	if (address > base)
+		symtab_add_label(&module->symtab,
+				 (struct symbol){ address - base, STUBS_BYTES, "[plt]" },
+				 SYMBOL_LOCAL);
 }
 
 void module_load_kernel_module(struct module *module)
@@ -158,5 +192,5 @@ void module_load_kernel_module(struct module *module)
 				    "the module %s has changed since the recording", module->name),
 			  "record again, or load the recorded build");
 	else
-		kallsyms_add(kallsyms, module->name, base, &module->symtab);
+		add_functions_and_stubs(module, kallsyms, base);
 }
