@@ -112,4 +112,4 @@ def test_unreadable_tracefs_is_named(user):
     result = user.pmt("stat", "-e", "sched:sched_switch", "true", env=env, status=None)
     tracing.chmod(0o777)
     assert result.returncode == 125 and "not mounted" not in result.stderr
-    assert "/sys/kernel/tracing" in result.stderr and "join a group" in result.stderr
+    assert "/sys/kernel/tracing" in result.stderr and "remount,gid=" in result.stderr
