@@ -18,14 +18,20 @@ unsigned attr_exclusions(const struct perf_event_attr *attr)
 
 void counts_init(struct counts *counts, const struct event_list *events)
 {
-	size_t count = events->events.len;
-
 	*counts = (struct counts){ .events = events };
-	counts->facts = arena_alloc(&counts->arena, count * sizeof(*counts->facts));
+	counts->facts = arena_alloc(&counts->arena, events->events.len * sizeof(*counts->facts));
+	counts_add_scope(counts, SCOPE_TOTAL, NULL);
+}
 
-	struct reading *readings = arena_alloc(&counts->arena, count * sizeof(*readings));
+struct scope *counts_add_scope(struct counts *counts, enum scope_kind kind, const char *label)
+{
+	struct scope *scope = vector_add(&counts->scopes);
 
-	vector_push(&counts->scopes, (struct scope){ .kind = SCOPE_TOTAL, .readings = readings });
+	scope->kind = kind;
+	scope->label = arena_strdup(&counts->arena, label);
+	scope->readings = arena_alloc(&counts->arena,
+				      counts->events->events.len * sizeof(*scope->readings));
+	return scope;
 }
 
 void counts_release(struct counts *counts)
@@ -98,6 +104,7 @@ struct tally counts_tally(const struct counts *counts, const struct scope *scope
 		i = term.end;
 	}
 	tally.facts.reason = NULL;
+	tally.spread = scope->spreads ? &scope->spreads[name - counts->events->names.at] : NULL;
 	tally.count = (int64_t)MAX(MIN(sum, INT64_MAX), INT64_MIN);
 	return tally;
 }

@@ -18,19 +18,40 @@ struct count_facts {
 	unsigned exclusions; /* attr_exclusions() of what was really counted */
 };
 
-enum scope_kind { SCOPE_TOTAL };
+enum scope_kind {
+	SCOPE_TOTAL,
+	SCOPE_THREAD,
+	SCOPE_PROCESS,
+	SCOPE_UNATTRIBUTED, /* what the rows of threads or processes leave of the total */
+	SCOPE_CPU,
+	SCOPE_CORE,
+	SCOPE_SOCKET,
+	SCOPE_NODE,
+};
 
-/* The part of the target that some readings cover. */
+/* Of a number over several runs, in the number's own unit. */
+struct spread {
+	double mean, deviation;
+};
+
+/* The part of the target that some readings cover. Its memory is in the counts' arena. */
 struct scope {
 	enum scope_kind kind;
+	const char *label; /* "NAME-TID", "NAME-PID", or as perf names CPUs: "3", "S0-D0-C1" */
+	const char *remark; /* such as the programs that a process was before, or NULL */
+	uint32_t cpu_count;
 	struct reading *readings; /* one for each event */
+	struct spread *spreads; /* after several runs, one for each name; else NULL */
 };
 
 struct counts {
 	const struct event_list *events;
 	struct count_facts *facts; /* one for each event */
-	VECTOR(struct scope) scopes; /* the total comes first */
+	VECTOR(struct scope) scopes; /* the total comes first; the rest are shown in their order */
 	struct target_outcome outcome;
+	uint64_t interval_end_ns; /* since the start, if these are the deltas of one interval */
+	uint32_t runs; /* above 1, the readings and the outcome are means */
+	struct spread elapsed_ns, user_ns, system_ns; /* after several runs */
 	struct notes notes;
 	struct arena arena;
 };
@@ -45,6 +66,7 @@ struct tally {
 	uint64_t running_ns;
 	double running_percent;
 	bool scaled;
+	const struct spread *spread; /* after several runs, whose exact mean it has; else NULL */
 };
 
 /* The exclude bits as one number. Two counts can be compared only if theirs are equal. */
@@ -52,10 +74,17 @@ unsigned attr_exclusions(const struct perf_event_attr *attr);
 
 /* Starts with the total as the only scope, and nothing counted. */
 void counts_init(struct counts *counts, const struct event_list *events);
+/* Appends a scope with nothing counted, and returns it until the next is added. */
+struct scope *counts_add_scope(struct counts *counts, enum scope_kind kind, const char *label);
 void counts_release(struct counts *counts);
 /* The tally borrows from the counts. */
 struct tally counts_tally(const struct counts *counts, const struct scope *scope,
 			  const struct event_name *name);
+
+static inline bool scope_is_of_cpus(enum scope_kind kind)
+{
+	return kind >= SCOPE_CPU;
+}
 
 static inline struct scope *counts_total(const struct counts *counts)
 {

@@ -10,9 +10,11 @@ struct stat_view {
 	enum stat_format format;
 	const char *separator; /* for CSV */
 	const char *subject; /* what was measured, for the heading of text */
+	bool in_blocks; /* text gives each scope a block like the total's, and not one line */
 	const struct text_output *out;
 };
 
+/* The counter rows, and then the times unless the counts are of an interval. */
 void stat_write_counts(const struct stat_view *view, const struct counts *counts);
 /* In the view's format, so that they can follow the counts in one stream. */
 void stat_write_notes(const struct stat_view *view, const struct notes *notes);

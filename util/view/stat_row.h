@@ -1,0 +1,39 @@
+/* What stat's formats share: which rows there are, and their numbers. For this folder only. */
+#pragma once
+
+#include "count/figure.h"
+#include "table/json.h"
+#include "view/stat.h"
+
+#define RUN_TIME_COUNT 3
+
+struct stat_row {
+	struct tally tally;
+	struct figure figure;
+};
+
+struct run_time {
+	const char *metric, *label;
+	struct spread seconds;
+};
+
+/* Returns false for an event that has no place in the scope, as an uncore one on most CPUs. */
+bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct scope *scope,
+		   const struct event_name *name);
+/* Appends the count in its unit, or perf's word for a missing one. */
+struct cell *stat_add_value(struct table *table, const struct tally *tally, int decimals);
+/* A count that was scaled never claims to have run for 100.00% of the time. */
+double stat_running_percent(const struct tally *tally);
+/* The standard error of the mean over `runs`, in percent of the mean, which is perf's "+-". */
+double stat_error_percent(const struct spread *spread, uint32_t runs);
+/* Fills `times`, and returns how many of them describe what was measured. */
+size_t stat_run_times(const struct counts *counts, struct run_time *times);
+
+/* Each adds the fields that start a row: the interval and the scope, where there are any. */
+void stat_csv_add_place(struct table *table, const struct counts *counts,
+			const struct scope *scope);
+void stat_json_add_place(struct json *json, const struct counts *counts, const struct scope *scope);
+
+void stat_write_text(const struct stat_view *view, const struct counts *counts);
+void stat_write_csv(const struct stat_view *view, const struct counts *counts);
+void stat_write_json(const struct stat_view *view, const struct counts *counts);
