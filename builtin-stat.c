@@ -5,7 +5,7 @@
 #include "command/events.h"
 #include "command/target.h"
 #include "count/caveats.h"
-#include "count/meter.h"
+#include "count/run.h"
 #include "view/stat.h"
 
 struct stat_options {
@@ -77,35 +77,32 @@ static int count_command(const struct stat_options *options, char *const *argv,
 {
 	OWNED(machine) *machine = machine_new_host();
 	SCOPED(event_list) events = { 0 };
+	SCOPED(target_request) target = { 0 };
 	SCOPED(output) output = { 0 };
+	SCOPED(run_result) result = { 0 };
 
 	if (!event_options_resolve(&options->events, default_events, machine, &events, err) ||
+	    !target_options_resolve(&options->target, argv, &target, err) ||
 	    !output_open(&output, options->output, stderr, false, err))
 		return EXIT_OWN_FAILURE;
 
-	struct meter_request request = { .events = &events, .strict = options->strict };
-	OWNED(target) *target = target_options_open(&options->target, argv, machine, err);
-	OWNED(meter) *meter = target ? meter_new(&request, target, machine, err) : NULL;
-	SCOPED(counts) counts = { 0 };
-	SCOPED(strbuf) subject = { 0 };
+	struct run_request request = {
+		.target = target,
+		.meter = { .events = &events, .strict = options->strict },
+	};
+	struct counts *counts = &result.counts;
 
-	if (!meter || !meter_start(meter, err))
-		return EXIT_OWN_FAILURE;
-	if (!target_start(target, err))
-		return target_outcome(target)->exit_status;
-	if (target_wait(target, NULL, 0, NO_DEADLINE, err) != TARGET_ENDED ||
-	    !meter_read(meter, &counts, err))
-		return EXIT_OWN_FAILURE;
+	if (!run_count(&request, machine, &result, err))
+		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 
 	if (options->verbosity)
-		stat_describe_events(&counts, &counts.notes);
-	target_describe(target, &subject);
-	view.subject = subject.at;
+		stat_describe_events(counts, &counts->notes);
+	view.subject = result.subject.at;
 	view.out = &output.text;
-	if (!print_results(&view, &counts, &output, err) ||
-	    (options->strict && !counts_check_complete(&counts, err)))
+	if (!print_results(&view, counts, &output, err) ||
+	    (options->strict && !counts_check_complete(counts, err)))
 		return EXIT_OWN_FAILURE;
-	return counts.outcome.exit_status;
+	return counts->outcome.exit_status;
 }
 
 static int stat_run(const void *parsed, struct operands operands, struct error *err)

@@ -69,23 +69,27 @@ static bool parse_cpus(const struct strings *lists, struct cpuset *cpus, struct 
 	return true;
 }
 
+bool target_options_resolve(const struct target_options *options, char *const *argv,
+			    struct target_request *request, struct error *err)
+{
+	*request = (struct target_request){ .argv = argv && argv[0] ? argv : NULL };
+	if (!check_conflicts(options, err) || !parse_cpus(&options->cpus, &request->cpus, err) ||
+	    !parse_ids(&options->pids, false, &request->ids, err) ||
+	    !parse_ids(&options->tids, true, &request->ids, err))
+		return false;
+	if (request->ids.len)
+		request->kind = options->tids.len ? TARGET_THREADS : TARGET_PROCESSES;
+	else if (target_options_given(options))
+		request->kind = TARGET_CPUS;
+	return true;
+}
+
 struct target *target_options_open(const struct target_options *options, char *const *argv,
 				   struct machine *machine, struct error *err)
 {
-	struct target_request request = { .argv = argv && argv[0] ? argv : NULL };
-	SCOPED(cpuset) cpus = { 0 };
-	SCOPED(ids) ids = { 0 };
+	SCOPED(target_request) request = { 0 };
 
-	if (!check_conflicts(options, err) || !parse_cpus(&options->cpus, &cpus, err) ||
-	    !parse_ids(&options->pids, false, &ids, err) ||
-	    !parse_ids(&options->tids, true, &ids, err))
+	if (!target_options_resolve(options, argv, &request, err))
 		return NULL;
-	if (ids.len) {
-		request.kind = options->tids.len ? TARGET_THREADS : TARGET_PROCESSES;
-		request.ids = &ids;
-	} else if (target_options_given(options)) {
-		request.kind = TARGET_CPUS;
-		request.cpus = cpus.len ? &cpus : NULL;
-	}
 	return target_new(&request, machine, err);
 }

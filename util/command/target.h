@@ -17,6 +17,9 @@ static inline bool target_options_given(const struct target_options *options)
 	return options->all_cpus || options->cpus.len || options->pids.len || options->tids.len;
 }
 
-/* Creates the target. `argv` is borrowed, and may be NULL or empty if the options name one. */
+/* `argv` is borrowed, and may be NULL or empty if the options name a target. Always release. */
+bool target_options_resolve(const struct target_options *options, char *const *argv,
+			    struct target_request *request, struct error *err);
+/* Resolves them, and creates the target. */
 struct target *target_options_open(const struct target_options *options, char *const *argv,
 				   struct machine *machine, struct error *err);

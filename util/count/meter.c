@@ -177,6 +177,17 @@ bool meter_start(struct meter *meter, struct error *err)
 	return true;
 }
 
+void meter_watch(const struct meter *meter, struct pollfds *fds)
+{
+	(void)meter, (void)fds;
+}
+
+bool meter_drain(struct meter *meter, const struct pollfd *fds, struct error *err)
+{
+	(void)meter, (void)fds, (void)err;
+	return true;
+}
+
 void meter_free(struct meter *meter)
 {
 	if (!meter)

@@ -21,5 +21,9 @@ DEFINE_OWNED(meter);
 
 /* Starts what the exec of a workload will not. Call just before target_start(). */
 bool meter_start(struct meter *meter, struct error *err);
+/* Appends the descriptors that must be drained while the target runs. Asked before each wait. */
+void meter_watch(const struct meter *meter, struct pollfds *fds);
+/* Call when a wait has found any ready. `fds` are those that meter_watch() appended. */
+bool meter_drain(struct meter *meter, const struct pollfd *fds, struct error *err);
 /* Replaces `counts`, which starts as { 0 }, with all that has been counted since the start. */
 bool meter_read(struct meter *meter, struct counts *counts, struct error *err);

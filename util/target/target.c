@@ -28,7 +28,8 @@ struct target {
 	bool has_ended;
 	struct target_outcome outcome; /* unless the workload is what is measured */
 	uint64_t descriptor_limit; /* the soft one, as pmt was given it */
-	VECTOR(struct pollfd) watched;
+	int stop_signal;
+	struct pollfds watched;
 };
 
 static bool refuse_cpu(int cpu, const struct cpuset *online, struct error *err)
@@ -79,13 +80,11 @@ struct target *target_new(const struct target_request *request, struct machine *
 	target->outcome.lacks_usage = true;
 	target->descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
 	if (!signals_capture(&target->signals, err) ||
-	    (request->argv &&
-	     !workload_fork(&target->workload, request->argv, &target->signals, err)))
+	    (request->argv && !workload_fork(&target->workload, request, &target->signals, err)))
 		return NULL;
 	/* Only now, because a workload that uses select() relies on the low limit. */
 	limit_raise(RLIMIT_NOFILE);
-	if ((request->cpus && !choose_cpus(target, request->cpus, err)) ||
-	    (request->ids && !attach(target, request->ids, err)))
+	if (!choose_cpus(target, &request->cpus, err) || !attach(target, &request->ids, err))
 		return NULL;
 	return take(&target);
 }
@@ -240,6 +239,7 @@ static bool start_workload(struct target *target, struct error *err)
 	while (signals_next(&target->signals, &request)) {
 		if (signals_is_muted(&target->signals, request.signal))
 			continue;
+		target->stop_signal = request.signal;
 		workload_cancel(&target->workload, request.signal);
 		return error_set(err, 0, "interrupted before '%s' started",
 				 target->workload.argv[0]);
@@ -260,31 +260,30 @@ bool target_start(struct target *target, struct error *err)
 	return true;
 }
 
-/* Many programs take a second Ctrl-C to mean "skip the clean-up", so each must arrive once. */
-static void forward_signals(const struct target *target)
+/* A script's background job ignores SIGINT, yet is stopped with it, so only nohup is heeded. */
+static bool next_signal(struct target *target, struct stop_request *request)
 {
-	struct stop_request request;
-
-	while (signals_next(&target->signals, &request))
-		if (!request.to_group || getpgid(target_pid(target)) != getpgrp())
-			kill(target_pid(target), request.signal);
+	if (!signals_next(&target->signals, request))
+		return false;
+	if (request->signal != SIGHUP || !signals_is_muted(&target->signals, SIGHUP))
+		target->stop_signal = request->signal;
+	return true;
 }
 
-/* A script's background job ignores SIGINT, yet is stopped with it, so only nohup is heeded. */
-static bool is_asked_to_stop(const struct target *target)
+/* Many programs take a second Ctrl-C to mean "skip the clean-up", so each must arrive once. */
+static void forward_signals(struct target *target)
 {
 	struct stop_request request;
 
-	while (signals_next(&target->signals, &request))
-		if (request.signal != SIGHUP || !signals_is_muted(&target->signals, SIGHUP))
-			return true;
-	return false;
+	while (next_signal(target, &request))
+		if (!request.to_group || getpgid(target_pid(target)) != getpgrp())
+			kill(target_pid(target), request.signal);
 }
 
 static bool handle_signals(struct target *target, struct error *err)
 {
 	if (!has_workload(target)) {
-		if (is_asked_to_stop(target))
+		if (target_stop_signal(target))
 			finish(target);
 		return true;
 	}
@@ -353,6 +352,15 @@ enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t f
 const struct target_outcome *target_outcome(const struct target *target)
 {
 	return target->kind == TARGET_COMMAND ? &target->workload.outcome : &target->outcome;
+}
+
+int target_stop_signal(struct target *target)
+{
+	struct stop_request request;
+
+	while (next_signal(target, &request))
+		continue;
+	return target->stop_signal;
 }
 
 void target_mark_switches(struct target *target)

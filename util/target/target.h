@@ -30,8 +30,9 @@ enum target_kind {
 struct target_request {
 	char *const *argv; /* borrowed: the command to launch; only TARGET_COMMAND needs one */
 	enum target_kind kind;
-	const struct ids *ids; /* of the processes or threads */
-	const struct cpuset *cpus; /* or NULL for all that are online */
+	struct ids ids; /* of the processes or threads */
+	struct cpuset cpus; /* empty for all that are online */
+	bool is_silenced; /* the command's three standard streams are /dev/null */
 };
 
 struct target_thread {
@@ -47,6 +48,7 @@ struct place {
 };
 
 VECTOR_TYPE(places, struct place);
+VECTOR_TYPE(pollfds, struct pollfd);
 
 struct target_outcome {
 	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
@@ -101,6 +103,8 @@ bool target_start(struct target *target, struct error *err);
 enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t fd_count,
 			     uint64_t deadline_ns, struct error *err);
 const struct target_outcome *target_outcome(const struct target *target);
+/* Once it has ended: the signal with which pmt itself was asked to stop, or 0. */
+int target_stop_signal(struct target *target);
 
 /* From /proc: begins to count the attached threads' context switches, and gives the count. */
 void target_mark_switches(struct target *target);
@@ -124,6 +128,17 @@ static inline void target_threads_release(struct target_threads *threads)
 static inline bool places_are_system_wide(const struct places *places)
 {
 	return places->len && places->at[0].tid == -1;
+}
+
+static inline void target_request_release(struct target_request *request)
+{
+	vector_release(&request->ids);
+	cpuset_release(&request->cpus);
+}
+
+static inline void pollfds_release(struct pollfds *fds)
+{
+	vector_release(fds);
 }
 
 static inline void places_release(struct places *places)

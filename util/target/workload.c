@@ -25,7 +25,7 @@ static ssize_t read_byte(int fd)
 	return TEMP_FAILURE_RETRY(read(fd, &byte, 1));
 }
 
-static _Noreturn void run_child(const struct workload *workload, int hold_fd,
+static _Noreturn void run_child(const struct workload *workload, int hold_fd, int null_fd,
 				const struct signals *signals)
 {
 	struct launch_report *report = workload->report;
@@ -33,6 +33,8 @@ static _Noreturn void run_child(const struct workload *workload, int hold_fd,
 	close(workload->hold_fd);
 	if (read_byte(hold_fd) != 1)
 		_exit(EXIT_CANNOT_EXECUTE);
+	for (int fd = STDIN_FILENO; null_fd >= 0 && fd <= STDERR_FILENO; fd++)
+		dup2(null_fd, fd);
 	signals_restore(signals);
 	if (!workload->path) {
 		report->cause = ENOENT;
@@ -67,9 +69,11 @@ static bool refuse_fork(const struct workload *workload, int cause, struct error
 	return false;
 }
 
-bool workload_fork(struct workload *workload, char *const *argv, const struct signals *signals,
-		   struct error *err)
+bool workload_fork(struct workload *workload, const struct target_request *request,
+		   const struct signals *signals, struct error *err)
 {
+	char *const *argv = request->argv;
+	OWNED_FD int null_fd = -1;
 	OWNED_FD int child_hold_fd = -1;
 	OWNED_FD int child_exec_fd = -1;
 	void *shared = mmap(NULL, sizeof(*workload->report), PROT_READ | PROT_WRITE,
@@ -83,12 +87,14 @@ bool workload_fork(struct workload *workload, char *const *argv, const struct si
 	if (!open_pipe(&child_hold_fd, &workload->hold_fd) ||
 	    !open_pipe(&workload->exec_fd, &child_exec_fd))
 		return refuse_fork(workload, errno, err);
+	if (request->is_silenced && (null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
+		return error_set(err, errno, "cannot open /dev/null for '%s'", argv[0]);
 
 	workload->pid = fork();
 	if (workload->pid < 0)
 		return refuse_fork(workload, errno, err);
 	if (workload->pid == 0)
-		run_child(workload, child_hold_fd, signals);
+		run_child(workload, child_hold_fd, null_fd, signals);
 	workload->state = WORKLOAD_HELD;
 	return true;
 }

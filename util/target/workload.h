@@ -21,8 +21,8 @@ struct workload {
 };
 
 /* The child gets the signal state that `signals` saved. Release it even after a failure. */
-bool workload_fork(struct workload *workload, char *const *argv, const struct signals *signals,
-		   struct error *err);
+bool workload_fork(struct workload *workload, const struct target_request *request,
+		   const struct signals *signals, struct error *err);
 /* Lets it go, and returns once the exec is done. After a failure it has ended. */
 bool workload_start(struct workload *workload, struct error *err);
 /* Ends a held workload, as though `signal` had killed it. */
