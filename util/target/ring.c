@@ -1,4 +1,4 @@
-#include "sample/ring.h"
+#include "target/ring.h"
 
 #include <string.h>
 

@@ -1,0 +1,36 @@
+/*
+ * The rings of some counters, mapped within the locked-memory limit. A set starts as { 0 }, owns
+ * its mappings and borrows the descriptors. One thread at a time.
+ */
+#pragma once
+
+#include "target/counter.h"
+#include "target/ring.h"
+
+/* Task records (mappings, names, forks and exits) have rings of their own, so no flood hits them.
+ */
+enum ring_kind { RING_TASKS, RING_EVENTS, RING_KINDS };
+
+struct cpu_ring {
+	enum ring_kind kind;
+	int cpu;
+	VECTOR(int) writers; /* the first is mapped, and the others are redirected into it */
+	size_t watched; /* any writer wakes for the whole ring, so one is enough to poll */
+	struct ring ring; /* `control` is NULL until it is mapped */
+};
+
+struct ring_set {
+	VECTOR(struct cpu_ring) all;
+	size_t mapped; /* how many of them are */
+	size_t count[RING_KINDS];
+	uint64_t data_bytes[RING_KINDS]; /* what is wanted, and then what was granted */
+};
+
+/* Rounds up to a size that a ring can have. */
+uint64_t ring_size_round_up(uint64_t bytes);
+/* Plans one ring for each CPU of the counters, which share it. */
+void ring_set_add(struct ring_set *set, enum ring_kind kind, const struct counter *counters,
+		  size_t count);
+/* Maps what has been planned since the last call, halving the larger kind until it all fits. */
+bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *err);
+void ring_set_release(struct ring_set *set);
