@@ -1,0 +1,49 @@
+#include "host/topology.h"
+
+#include "base/file.h"
+#include "base/str.h"
+
+static int read_id(struct machine *machine, int cpu, const char *name, int fallback)
+{
+	OWNED_MEMORY char *path = xasprintf("%s/devices/system/cpu/cpu%d/topology/%s",
+					    machine_sysfs_path(machine), cpu, name);
+	int64_t id;
+
+	return file_read_number(path, &id) && id >= 0 && id <= INT_MAX ? (int)id : fallback;
+}
+
+struct cpu_place topology_place(struct machine *machine, int cpu)
+{
+	return (struct cpu_place){
+		.socket = read_id(machine, cpu, "physical_package_id", 0),
+		.die = read_id(machine, cpu, "die_id", 0),
+		.core = read_id(machine, cpu, "core_id", cpu),
+	};
+}
+
+void topology_nodes(struct machine *machine, const struct cpuset *cpus, int *nodes)
+{
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) names = { 0 };
+	SCOPED(strbuf) list = { 0 };
+	const char *folder = arena_printf(&arena, "%s/devices/system/node",
+					  machine_sysfs_path(machine));
+
+	memset(nodes, 0, cpus->len * sizeof(*nodes));
+	dir_list(folder, &arena, &names);
+	for (size_t n = 0; n < names.len; n++) {
+		const char *digits = str_after(names.at[n], "node");
+		SCOPED(cpuset) members = { 0 };
+		struct error ignored;
+		uint64_t node;
+
+		if (!digits || !parse_u64(digits, &node) ||
+		    !file_read_value(arena_printf(&arena, "%s/%s/cpulist", folder, names.at[n]),
+				     &list) ||
+		    !cpuset_parse(&members, list.at, &ignored))
+			continue;
+		for (size_t i = 0; i < cpus->len; i++)
+			if (cpuset_has(&members, cpus->at[i]))
+				nodes[i] = (int)node;
+	}
+}
