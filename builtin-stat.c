@@ -2,6 +2,7 @@
 #include "base/str.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "command/cpus.h"
 #include "command/events.h"
 #include "command/target.h"
 #include "count/caveats.h"
@@ -11,6 +12,7 @@
 struct stat_options {
 	struct event_options events;
 	struct target_options target;
+	struct cpu_options cpus;
 	const char *separator;
 	const char *output;
 	bool json, strict;
@@ -22,6 +24,7 @@ struct stat_options {
 static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, events, event_option_specs) },
 	{ OPT_GROUP(struct stat_options, target, target_option_specs) },
+	{ OPT_GROUP(struct stat_options, cpus, cpu_option_specs) },
 	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
 	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
 	  .alias = "json" },
@@ -92,6 +95,8 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	};
 	struct counts *counts = &result.counts;
 
+	if (!cpu_options_resolve(&options->cpus, &target, &request.meter.cpu_division, err))
+		return EXIT_OWN_FAILURE;
 	if (!run_count(&request, machine, &result, err))
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 
@@ -132,14 +137,14 @@ const struct command stat_command = {
 		    "pmt stat -j -o counts.json make",
 	.options = stat_option_specs,
 	.options_size = sizeof(struct stat_options),
-	.perf_only = "-A --no-aggr -b --bpf-prog -D --delay -d --detailed "
+	.perf_only = "-b --bpf-prog -D --delay -d --detailed "
 		     "-G --cgroup -g --group -I --interval-print -i --no-inherit -M --metrics "
 		     "-n --null -r --repeat -S --sync -T --transaction "
 		     "--all-kernel --all-user --append --bpf-counters --control --cputype "
 		     "--for-each-cgroup --hybrid-merge --interval-clear --interval-count --iostat "
 		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "
-		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster --per-core "
-		     "--per-die --per-node --per-socket --per-thread --percore-show-thread "
+		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster "
+		     "--per-die --per-thread --percore-show-thread "
 		     "--pfm-events --post --pre --quiet --scale --smi-cost --summary --table "
 		     "--td-level --timeout --topdown",
 	.takes_workload = true,

@@ -30,6 +30,14 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	Use the event names of another CPU: see *pmt-list*(1). Its events open as raw codes, and a
 	note warns if it is not the real CPU.
 
+*-A*, *--no-aggr*
+	With *-a* or *-C*, give a row for each CPU. Each is scaled by its own times.
+
+*--per-core*, *--per-socket*, *--per-node*
+	Likewise for each core, socket or NUMA node, under perf's names: S0-D0-C1, S0, N0. In CSV
+	the name and the number of CPUs come first; JSON has the keys *cpu*, *core*, *socket* or
+	*node*, and *aggregate-number*. Only text has the total too.
+
 *-x*, *--field-separator* _SEP_
 	Print CSV with _SEP_ between the fields. *\\t* stands for a tab.
 

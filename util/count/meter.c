@@ -2,6 +2,7 @@
 
 #include "count/caveats.h"
 #include "count/coverage.h"
+#include "count/cpus.h"
 #include "count/reach.h"
 #include "target/diagnosis.h"
 #include "target/group.h"
@@ -18,6 +19,7 @@ struct meter {
 	const struct event_list *events;
 	struct target *target;
 	struct counter *counters; /* one for each event */
+	struct cpu_division cpus;
 	struct reach *reaches; /* one for each event */
 	struct notes notes; /* what opening them has to tell the user */
 };
@@ -155,6 +157,9 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 	if (!open_counters(meter, request->strict, machine, err))
 		return NULL;
 	explain(meter);
+	if (request->cpu_division != SCOPE_TOTAL)
+		cpu_division_init(&meter->cpus, request->cpu_division, target_cpus(target),
+				  machine);
 	meter->reaches = reaches_find(meter->events, meter->counters, machine, &meter->notes);
 	return take(&meter);
 }
@@ -196,6 +201,7 @@ void meter_free(struct meter *meter)
 		counter_release(&meter->counters[i]);
 	free(meter->counters);
 	free(meter->reaches);
+	cpu_division_release(&meter->cpus);
 	notes_release(&meter->notes);
 	free(meter);
 }
@@ -243,7 +249,7 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 		facts->reason = kernel_only_reason;
 		return true;
 	}
-	if (!reading_take(counter, reading, err))
+	if (!cpu_division_read(&meter->cpus, counter, counts, index, err))
 		return false;
 	/* A member's times stop with its leader, so its count would pass for a whole one. */
 	if (counts_total(counts)->readings[counter->event->leader].was_evicted)
@@ -274,10 +280,12 @@ bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
 {
 	counts_release(counts);
 	counts_init(counts, meter->events);
+	cpu_division_add_scopes(&meter->cpus, counts);
 	counts->outcome = *target_outcome(meter->target);
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (!read_event(meter, counts, i, err))
 			return false;
+	cpu_division_settle(&meter->cpus, counts);
 	notes_append(&counts->notes, &meter->notes);
 	counts_check_coverage(counts, target_program(meter->target));
 	counts_add_caveats(counts);

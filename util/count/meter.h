@@ -10,6 +10,7 @@ struct meter;
 
 struct meter_request {
 	const struct event_list *events;
+	enum scope_kind cpu_division; /* of a system-wide target, or SCOPE_TOTAL */
 	bool strict; /* an event that cannot be counted is an error, not a row with a reason */
 };
 
