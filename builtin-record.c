@@ -131,6 +131,14 @@ static void print_how_to_stop(const struct text_output *out, const struct target
 	text_printf(out, STYLE_PLAIN, "recording %s; Ctrl-C stops\n", name.at);
 }
 
+/* Notes belong before the command's own output, but not before an error that makes them moot. */
+static bool is_sure_to_fail(const struct target *target)
+{
+	const char *program = target_program(target);
+
+	return target_kind(target) == TARGET_COMMAND && (!program || access(program, X_OK) != 0);
+}
+
 static void print_opening(const struct record_options *options, const struct sampler *sampler)
 {
 	struct text_output out = terminal_output(stderr);
@@ -186,12 +194,12 @@ static int record(const struct record_options *options, const struct sampler_req
 	if (!sampler)
 		return EXIT_OWN_FAILURE;
 
+	if (!options->quiet && !is_sure_to_fail(target))
+		print_opening(options, sampler);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
-	if (!options->quiet)
-		print_opening(options, sampler);
 
 	SCOPED(tallies) tallies = { 0 };
 	struct recorder_request run = { target, sampler, &recording, writer, &tallies };
