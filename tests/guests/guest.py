@@ -55,7 +55,8 @@ def _cross_build(kind, sysroot):
     includes = f"-isystem {sysroot}/usr/include -isystem {sysroot}/usr/include/{kind.triplet}"
     linking = " ".join(f"-L{folder} -Wl,-rpath-link,{folder}" for folder in folders)
     environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
-    _output("make", "-C", ROOT, "test-programs", f"BUILD={os.path.relpath(build, ROOT)}", "WERROR=1", "SANITIZE=",
+    _output("make", "-C", ROOT, "test-programs", f"BUILD={os.path.relpath(build, ROOT)}",
+            "WERROR=1", "SANITIZE=",
             f"CC={kind.triplet}-gcc", f"AR={kind.triplet}-ar", "CFLAGS=-O2 -g",
             f"CPPFLAGS=--sysroot={sysroot} {includes}", f"LDFLAGS=--sysroot={sysroot} {linking}",
             env=environment)
