@@ -219,6 +219,18 @@ const struct pmus *machine_pmus(struct machine *machine)
 	return &machine->pmus;
 }
 
+bool machine_smt_is_on(struct machine *machine)
+{
+	SCOPED(strbuf) value = { 0 };
+
+	if (read_value(machine->sysfs_path, "devices/system/cpu/smt/active", &value))
+		return str_equal(strbuf_text(&value), "1");
+	/* That file came with Linux 4.19. */
+	return read_value(machine->sysfs_path,
+			  "devices/system/cpu/cpu0/topology/thread_siblings_list", &value) &&
+	       strpbrk(strbuf_text(&value), ",-");
+}
+
 bool machine_has_core_pmu(struct machine *machine)
 {
 	machine_pmus(machine);

@@ -33,6 +33,8 @@ const char *machine_sysfs_path(const struct machine *machine);
 const struct cpu_identity *machine_cpu(struct machine *machine);
 /* Never empty. */
 const struct cpuset *machine_online_cpus(struct machine *machine);
+/* Whether its cores run several threads now. */
+bool machine_smt_is_on(struct machine *machine);
 /* Sorted by name. */
 const struct pmus *machine_pmus(struct machine *machine);
 /* Whether the kernel has one, whatever model was chosen. */

@@ -231,6 +231,14 @@ static bool names_box(const char *box, const char *name)
 	return *number && !number[strspn(number, "0123456789")];
 }
 
+uint64_t pmu_capability(const struct pmu *pmu, const char *name)
+{
+	const char *text = pmu->files->folder ? read_text(pmu->files, "caps/", name, "") : NULL;
+	uint64_t value;
+
+	return text && parse_u64(text, &value) ? value : 0;
+}
+
 bool pmu_matches(const struct pmu *pmu, const char *name)
 {
 	const char *short_name = str_after(pmu->name, "uncore_");

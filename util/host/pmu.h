@@ -46,6 +46,8 @@ const struct pmu_aliases *pmu_aliases(const struct pmu *pmu);
 /* These ignore case, and an alias's '-' and '_' match each other. NULL if there is none. */
 const struct pmu_format *pmu_format_named(const struct pmu *pmu, const char *name);
 const struct pmu_alias *pmu_alias_named(const struct pmu *pmu, const char *name);
+/* The number in a file of caps/, or 0. */
+uint64_t pmu_capability(const struct pmu *pmu, const char *name);
 /* Whether `name` is the PMU's, a glob for it, or that of its family: "uncore_imc" or "imc". */
 bool pmu_matches(const struct pmu *pmu, const char *name);
 

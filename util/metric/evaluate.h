@@ -24,7 +24,7 @@ struct metric_value {
 	bool scaled, user_only; /* one of its counts is */
 	/* Its counts disagree, as those from different times can: it came out below 0. */
 	bool is_negative;
-	char reason[256]; /* why it is not available, as in "cycles is 0" */
+	char reason[256]; /* why it is not available, as in "cycles: not counted" */
 };
 
 struct metric_value metric_evaluate(const struct metric_plan *plan,

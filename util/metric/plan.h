@@ -11,8 +11,6 @@ struct metric_request {
 	/* Each as typed after -M: names and 'name=FORMULA', between commas. */
 	const char *const *lists;
 	size_t list_count;
-	/* Names that are left out where this CPU lacks them; NULL, or it ends in NULL. */
-	const char *const *wishes;
 	unsigned topdown_level; /* the tree down to this level; 0 for none */
 	bool core_wide; /* each result sums all the threads of its cores */
 };
@@ -27,7 +25,7 @@ struct chosen_metric {
 };
 
 struct metric_plan {
-	/* Each PMU's tree, parents before their children; then the lists; then the wishes. */
+	/* Each PMU's tree, parents before their children; then the lists. */
 	VECTOR(struct chosen_metric) chosen;
 	struct notes notes;
 	VECTOR(struct metric_input) inputs;
