@@ -145,3 +145,17 @@ bool parse_real(const char *text, double *value)
 	*value = strtod(text, &end);
 	return !*end && isfinite(*value);
 }
+
+bool strings_have(const struct strings *strings, const char *text)
+{
+	for (size_t i = 0; i < strings->len; i++)
+		if (str_equal(strings->at[i], text))
+			return true;
+	return false;
+}
+
+void strings_add_once(struct strings *strings, const char *text)
+{
+	if (!strings_have(strings, text))
+		vector_push(strings, text);
+}

@@ -28,6 +28,10 @@ char *str_trim(char *text);
 void str_split(const char *text, const char *separators, struct arena *arena,
 	       struct strings *pieces);
 
+bool strings_have(const struct strings *strings, const char *text);
+/* Appends `text`, which it borrows, unless an equal string is there. */
+void strings_add_once(struct strings *strings, const char *text);
+
 static inline const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";

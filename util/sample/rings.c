@@ -24,9 +24,8 @@ struct rings {
 /* The soft limit is already at the hard one, which only root may raise. */
 static void hint_at_limits(const struct rings *rings, uint64_t tried_bytes, struct note *note)
 {
-	uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
-	uint64_t sample_kib = (tried_bytes + page_size) / KIB;
-	uint64_t task_kib = (TASK_RING_BYTES + page_size) / KIB;
+	uint64_t sample_kib = (tried_bytes + page_bytes()) / KIB;
+	uint64_t task_kib = (TASK_RING_BYTES + page_bytes()) / KIB;
 	int64_t allowed_kib = 0;
 
 	/* The user's other processes may hold all that is allowed now. */

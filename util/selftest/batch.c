@@ -5,7 +5,7 @@
 
 #define batch_events_for_each(index, batch)                      \
 	vector_for_each(const uint32_t, member, &(batch)->names) \
-	name_events_for_each(index, &(batch)->events->names.at[*member])
+		name_events_for_each(index, &(batch)->events->names.at[*member])
 
 static bool is_tied_to_cpus(const struct event *event)
 {
@@ -55,11 +55,10 @@ const struct counter *batch_refusal(const struct batch *batch, size_t name)
 {
 	const struct counter *refusal = NULL;
 
-	name_events_for_each(
-		i, &batch->events->names.at[name]) if (batch->counters[i].state ==
-						       COUNTER_FAILED) return &batch->counters[i];
 	name_events_for_each(i, &batch->events->names.at[name])
-	{
+		if (batch->counters[i].state == COUNTER_FAILED)
+			return &batch->counters[i];
+	name_events_for_each(i, &batch->events->names.at[name]) {
 		const struct counter *counter = &batch->counters[i];
 		bool continues = counter->event->continues_term;
 
@@ -77,13 +76,14 @@ bool batch_add(struct batch *batch, size_t name)
 {
 	const struct event_name *added = &batch->events->names.at[name];
 
-	name_events_for_each(i, added) open_event(batch, i);
+	name_events_for_each(i, added)
+		open_event(batch, i);
 	if (batch_refusal(batch, name)) {
-		name_events_for_each(i, added) counter_close(&batch->counters[i]);
+		name_events_for_each(i, added)
+			counter_close(&batch->counters[i]);
 		return false;
 	}
-	name_events_for_each(i, added)
-	{
+	name_events_for_each(i, added) {
 		const struct event *event = &batch->events->events.at[i];
 
 		batch->hardware_count += event_is_hardware(event) && !event->continues_term;
@@ -94,7 +94,9 @@ bool batch_add(struct batch *batch, size_t name)
 
 bool batch_start(const struct batch *batch, struct error *err)
 {
-	batch_events_for_each(i, batch) if (!counter_start(&batch->counters[i], err)) return false;
+	batch_events_for_each(i, batch)
+		if (!counter_start(&batch->counters[i], err))
+			return false;
 	return true;
 }
 
@@ -104,8 +106,7 @@ static bool read_name(const struct batch *batch, const struct event_name *name,
 	struct reading *readings = counts_total(counts)->readings;
 	bool lost_counter = false;
 
-	name_events_for_each(i, name)
-	{
+	name_events_for_each(i, name) {
 		const struct counter *counter = &batch->counters[i];
 
 		if (counter->state != COUNTER_OPEN) {
@@ -131,7 +132,8 @@ static bool read_name(const struct batch *batch, const struct event_name *name,
 
 bool batch_finish(const struct batch *batch, struct counts *counts, struct error *err)
 {
-	batch_events_for_each(i, batch) counter_stop(&batch->counters[i]);
+	batch_events_for_each(i, batch)
+		counter_stop(&batch->counters[i]);
 	vector_for_each(const uint32_t, name, &batch->names)
 		if (!read_name(batch, &batch->events->names.at[*name], counts, err))
 			return false;
@@ -140,6 +142,7 @@ bool batch_finish(const struct batch *batch, struct counts *counts, struct error
 
 void batch_release(struct batch *batch)
 {
-	batch_events_for_each(i, batch) counter_close(&batch->counters[i]);
+	batch_events_for_each(i, batch)
+		counter_close(&batch->counters[i]);
 	vector_release(&batch->names);
 }

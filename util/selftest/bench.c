@@ -14,14 +14,9 @@
 #define FAR_ROUNDS 50000
 #define QUIET_ROUNDS 20000
 
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 static size_t power_of_two_from(uint64_t least, size_t most)
 {
-	size_t size = page_size();
+	size_t size = page_bytes();
 
 	while (size < least && size < most)
 		size *= 2;
@@ -32,7 +27,7 @@ size_t bench_data_bytes(const struct bench *bench)
 {
 	uint64_t beyond_caches = 2 * caches_last(&bench->caches)->size_bytes;
 
-	return power_of_two_from(MAX(beyond_caches, PAGES_BEYOND_TLB * page_size()),
+	return power_of_two_from(MAX(beyond_caches, PAGES_BEYOND_TLB * page_bytes()),
 				 DATA_BYTES_MAX);
 }
 
@@ -67,7 +62,7 @@ static bool region_map(struct region *region, size_t size)
 	/* A few huge pages would all fit in the TLB. */
 	madvise(at, size, MADV_NOHUGEPAGE);
 	/* Until it is written, each page is the kernel's one page of zeros. */
-	for (size_t offset = 0, step = page_size(); offset < size; offset += step)
+	for (size_t offset = 0, step = page_bytes(); offset < size; offset += step)
 		((volatile char *)at)[offset] = 0;
 	*region = (struct region){ at, size };
 	return true;
@@ -173,7 +168,7 @@ void step_stream(struct bench *bench)
 void step_visit_pages(struct bench *bench)
 {
 	const struct region *data = &bench->data;
-	size_t stride = page_size() + line_bytes(bench), pages = data->size / page_size();
+	size_t stride = page_bytes() + line_bytes(bench), pages = data->size / page_bytes();
 	uint64_t page = 0;
 
 	for (int i = 0; i < FAR_ROUNDS; i++, page = next_index(page)) {
@@ -203,7 +198,7 @@ void step_call_lines(struct bench *bench)
 
 void step_call_pages(struct bench *bench)
 {
-	call_around(bench, CODE_BYTES, page_size() + line_bytes(bench), CODE_BYTES / page_size());
+	call_around(bench, CODE_BYTES, page_bytes() + line_bytes(bench), CODE_BYTES / page_bytes());
 }
 
 void step_stay_quiet(struct bench *bench)

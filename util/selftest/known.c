@@ -44,23 +44,15 @@ void step_count_branches(struct bench *bench)
 	run_loop(bench, 1);
 }
 
-static int64_t thread_time_ns(void)
-{
-	struct timespec time = { 0 };
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * (int64_t)NS_PER_SECOND + time.tv_nsec;
-}
-
 /* The perf clocks include what interrupts and a hypervisor take, and the thread's may not. */
 void step_spend_time(struct bench *bench)
 {
 	uint64_t start_ns = clock_now_ns();
-	int64_t before_ns = thread_time_ns();
+	uint64_t before_ns = clock_thread_ns();
 
 	native_loop(LOOP_ROUNDS);
 
-	int64_t spent_ns = thread_time_ns() - before_ns;
+	int64_t spent_ns = (int64_t)(clock_thread_ns() - before_ns);
 	int64_t most_ns = (int64_t)(clock_now_ns() - start_ns + STRAY_NS);
 
 	bench->answer = (struct answer){ spent_ns, spent_ns - spent_ns / 20,
@@ -89,18 +81,13 @@ void step_sleep(struct bench *bench)
 					    before.ru_nivcsw);
 }
 
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 /*
  * Reads each page of a new mapping of `fd`, or of anonymous memory if that is -1. A sanitizer's
  * shadow memory would add faults of its own.
  */
 __attribute__((no_sanitize("address"))) static bool touch_pages(int fd, size_t count)
 {
-	size_t step = page_size(), size = count * step;
+	size_t step = page_bytes(), size = count * step;
 	void *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd,
 			   0);
 
@@ -128,7 +115,7 @@ static bool faults_in_folder(const char *folder)
 	OWNED_FD int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	long before = usage_so_far().ru_majflt;
 
-	return fd >= 0 && ftruncate(fd, FILE_PAGES * page_size()) == 0 &&
+	return fd >= 0 && ftruncate(fd, FILE_PAGES * page_bytes()) == 0 &&
 	       touch_pages(fd, FILE_PAGES) && usage_so_far().ru_majflt > before;
 }
 
@@ -139,7 +126,7 @@ void step_touch_uncached_file(struct bench *bench)
 	long before = usage_so_far().ru_majflt;
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < FILE_PAGES * page_size()) {
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < FILE_PAGES * page_bytes()) {
 		bench->obstacle =
 			"the file size limit (ulimit -f) leaves no room for a file to fault in";
 		return;

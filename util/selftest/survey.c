@@ -1,7 +1,6 @@
 #include "selftest/survey.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/str.h"
 #include "host/perf_fd.h"
@@ -9,38 +8,22 @@
 
 /* In cycles or nanoseconds: a millisecond or less, so patience lasts for dozens of periods. */
 #define SAMPLE_PERIOD 1000000
+/* Of CPU time: the time of day passes on a loaded machine without a cycle being spent. */
 #define PATIENCE_NS (60 * NS_PER_MS)
 #define SPINS_BETWEEN_LOOKS 100000
 
-static bool has_remedy(const struct survey *survey, const char *remedy)
-{
-	for (size_t i = 0; i < survey->remedies.len; i++)
-		if (str_equal(survey->remedies.at[i], remedy))
-			return true;
-	return false;
-}
-
 static void add_remedy(struct survey *survey, const char *remedy)
 {
-	if (remedy && !has_remedy(survey, remedy))
+	if (remedy && !strings_have(&survey->remedies, remedy))
 		vector_push(&survey->remedies, arena_strdup(&survey->arena, remedy));
-}
-
-/* Not the time of day, which passes on a loaded machine without a cycle being spent. */
-static uint64_t thread_time_ns(void)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 /* No other record was asked for, so whatever moves the head starts with a sample. */
 static bool spin_until_sampled(const volatile struct perf_event_mmap_page *ring)
 {
-	uint64_t end_ns = thread_time_ns() + PATIENCE_NS;
+	uint64_t end_ns = clock_thread_ns() + PATIENCE_NS;
 
-	while (!ring->data_head && thread_time_ns() < end_ns)
+	while (!ring->data_head && clock_thread_ns() < end_ns)
 		for (volatile unsigned i = 0; i < SPINS_BETWEEN_LOOKS; i++)
 			;
 	return ring->data_head;
@@ -54,7 +37,7 @@ static struct sampling_trial refused(struct survey *survey, const char *reason, 
 
 static struct sampling_trial await_sample(struct survey *survey, int fd)
 {
-	size_t ring_bytes = 2 * (size_t)sysconf(_SC_PAGESIZE);
+	size_t ring_bytes = 2 * page_bytes();
 	void *ring = mmap(NULL, ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	struct sampling_trial trial = { SAMPLING_SILENT };
 
@@ -161,7 +144,7 @@ bool survey_take(struct survey *survey, struct error *err)
 void survey_drop_repeated_hints(const struct survey *survey, struct notes *notes)
 {
 	vector_for_each(struct note, note, notes) {
-		if (note->hint && has_remedy(survey, note->hint))
+		if (note->hint && strings_have(&survey->remedies, note->hint))
 			free(take(&note->hint));
 	}
 }

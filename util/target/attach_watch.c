@@ -5,11 +5,6 @@
 /* How often to look in /proc when there is no descriptor or locked memory left to watch with. */
 #define FALLBACK_INTERVAL_NS (100 * NS_PER_MS)
 
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 /* Returns false if the thread has exited. */
 static bool watch_thread(struct exit_watch *watch, struct target_thread thread)
 {
@@ -18,7 +13,7 @@ static bool watch_thread(struct exit_watch *watch, struct target_thread thread)
 	if ((fd < 0 && errno == ESRCH) || thread_has_exited(thread))
 		return false;
 
-	void *page = fd < 0 ? MAP_FAILED : mmap(NULL, page_size(), PROT_READ, MAP_SHARED, fd, 0);
+	void *page = fd < 0 ? MAP_FAILED : mmap(NULL, page_bytes(), PROT_READ, MAP_SHARED, fd, 0);
 
 	if (page == MAP_FAILED) {
 		watch->due_ns = clock_now_ns() + FALLBACK_INTERVAL_NS;
@@ -45,7 +40,7 @@ bool exit_watch_renew(struct exit_watch *watch, struct attachment *attachment)
 void exit_watch_release(struct exit_watch *watch)
 {
 	if (watch->page)
-		munmap(take(&watch->page), page_size());
+		munmap(take(&watch->page), page_bytes());
 	fd_cleanup(&watch->fd);
 	watch->due_ns = NO_DEADLINE;
 }

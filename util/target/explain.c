@@ -21,14 +21,6 @@ static bool share_a_note(const struct counter *a, const struct counter *b)
 	return misses_kernel(a) && misses_kernel(b);
 }
 
-static void add_name(struct strings *names, const char *name)
-{
-	for (size_t i = 0; i < names->len; i++)
-		if (str_equal(names->at[i], name))
-			return;
-	vector_push(names, name);
-}
-
 /* Gives "a", "a and b", "a, b and c", or "a, b, c, d, e and 9 more". */
 static void join_names(const struct strings *names, struct strbuf *text)
 {
@@ -120,7 +112,7 @@ void counters_explain(const struct counter *counters, size_t count, struct notes
 			if (!share_a_note(&counters[i], &counters[j]))
 				continue;
 			explained[j] = true;
-			add_name(&names, counters[j].event->name);
+			strings_add_once(&names, counters[j].event->name);
 		}
 		add_note(&counters[i], &names, notes);
 	}

@@ -8,14 +8,9 @@
 #include "host/privilege.h"
 #include "target/diagnosis.h"
 
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 uint64_t ring_size_round_up(uint64_t bytes)
 {
-	uint64_t rounded = page_size();
+	uint64_t rounded = page_bytes();
 
 	while (rounded < bytes)
 		rounded *= 2;
@@ -47,7 +42,7 @@ static void unmap_from(struct ring_set *set, size_t first)
 		struct ring *ring = &set->all.at[i].ring;
 
 		if (ring->control)
-			munmap(take(&ring->control), page_size() + ring->data_size);
+			munmap(take(&ring->control), page_bytes() + ring->data_size);
 	}
 }
 
@@ -57,7 +52,7 @@ static int map_new(struct ring_set *set)
 	for (size_t i = set->mapped; i < set->all.len; i++) {
 		struct cpu_ring *each = &set->all.at[i];
 		size_t data_size = set->data_bytes[each->kind];
-		void *memory = mmap(NULL, page_size() + data_size, PROT_READ | PROT_WRITE,
+		void *memory = mmap(NULL, page_bytes() + data_size, PROT_READ | PROT_WRITE,
 				    MAP_SHARED, each->writers.at[0], 0);
 
 		if (memory == MAP_FAILED) {
@@ -66,7 +61,7 @@ static int map_new(struct ring_set *set)
 			unmap_from(set, set->mapped);
 			return cause;
 		}
-		ring_init(&each->ring, memory, page_size(), data_size);
+		ring_init(&each->ring, memory, page_bytes(), data_size);
 	}
 	return 0;
 }
@@ -77,7 +72,7 @@ static bool halve_larger_rings(struct ring_set *set)
 	uint64_t *larger =
 		&bytes[bytes[RING_EVENTS] > bytes[RING_TASKS] ? RING_EVENTS : RING_TASKS];
 
-	if (*larger == page_size())
+	if (*larger == page_bytes())
 		return false;
 	*larger /= 2;
 	return true;
@@ -100,7 +95,7 @@ bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *e
 		if (cause == EPERM && (limit_raise(RLIMIT_MEMLOCK) || halve_larger_rings(set)))
 			continue;
 		return diagnose_ring_refusal(cause, set->all.len,
-					     page_size() + set->data_bytes[RING_EVENTS], machine,
+					     page_bytes() + set->data_bytes[RING_EVENTS], machine,
 					     err);
 	}
 	while (set->mapped < set->all.len)
