@@ -35,6 +35,14 @@ def test_a_multiplexed_count_is_scaled_and_marked(sh):
     assert "scaled" not in rows[1] and "estimates" in rows[-1]["note"]
 
 
+@pytest.mark.parametrize("value, running", [(5, 10), (0, 0), (0, 40)])
+def test_a_note_names_a_repeated_event_once(sh, value, running):
+    env = Pmu(sh).count(value, enabled=40, running=running, **CYCLES).env
+    note, = re.findall("^note: .*", sh.pmt("stat", "-e", "cycles:u,cycles:u", "true",
+                                           env=env).stderr, re.M)
+    assert note.count("cycles:u") == 1
+
+
 def test_a_barely_scaled_count_does_not_round_to_whole(sh):
     env = Pmu(sh).count(5, enabled=10**9, running=10**9 - 1, **CYCLES).env
     assert sh.counts("-e", "cycles", "true", env=env)[0]["pcnt-running"] == 99.99

@@ -18,13 +18,22 @@ static void hint_fewer_events(struct note *note)
 			  "");
 }
 
+/* An event may be named several times, as in two groups. */
+static void list_once(struct strbuf *list, struct strings *listed, const char *name)
+{
+	if (!strings_have(listed, name))
+		strbuf_add_item(list, ", ", name);
+	vector_push(listed, name);
+}
+
 static void note_scaled(struct counts *counts)
 {
 	SCOPED(strbuf) names = { 0 };
+	SCOPED(strings) listed = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names)
 		if (counts_tally(counts, counts_total(counts), name).scaled)
-			strbuf_add_item(&names, ", ", name->text);
+			list_once(&names, &listed, name->text);
 	if (names.len)
 		hint_fewer_events(notes_add(&counts->notes,
 					    "%s had a counter for only part of the run: the scaled "
@@ -35,6 +44,7 @@ static void note_scaled(struct counts *counts)
 static void note_not_counted(struct counts *counts, const char *reason)
 {
 	SCOPED(strbuf) names = { 0 };
+	SCOPED(strings) listed = { 0 };
 	bool waited = false;
 
 	/* What was foreseen has been explained, with its remedy. */
@@ -46,7 +56,7 @@ static void note_not_counted(struct counts *counts, const char *reason)
 
 		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason))
 			continue;
-		strbuf_add_item(&names, ", ", name->text);
+		list_once(&names, &listed, name->text);
 		for (size_t i = name->first; i < name->first + name->count; i++) {
 			const struct reading *reading = &counts_total(counts)->readings[i];
 
@@ -66,13 +76,14 @@ static void note_not_counted(struct counts *counts, const char *reason)
 static void note_silent(struct counts *counts)
 {
 	SCOPED(strbuf) names = { 0 };
+	SCOPED(strings) listed = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct tally tally = counts_tally(counts, counts_total(counts), name);
 
 		if (tally.status == READING_COUNTED && tally.count == 0 && name->count == 1 &&
 		    event_is_hardware(&counts->events->events.at[name->first]))
-			strbuf_add_item(&names, ", ", name->text);
+			list_once(&names, &listed, name->text);
 	}
 	if (names.len)
 		note_hint(notes_add(&counts->notes,
