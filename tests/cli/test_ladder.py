@@ -140,6 +140,17 @@ def test_a_core_pmu_that_cannot_exclude(sh, command):
 
 
 @both
+@pytest.mark.parametrize("cause", [errno.EOPNOTSUPP, errno.EINVAL])
+def test_an_ordinary_user_on_a_core_pmu_that_cannot_exclude(user, command, cause):
+    pmu = Pmu(user).paranoid(2).fail(cause, hardware=1, exclude_kernel=1)
+    text = refusal(user, pmu, command, "-e", "instructions")
+    assert "cannot count user mode alone" in text and "perf_event_paranoid=1" in text
+    assert "cannot tell user mode" in refusal(user, pmu, command, "-e", "instructions:u")
+    lacking = Pmu(user).paranoid(2).fail(cause, type=HARDWARE, config=1)
+    assert "no such event" in refusal(user, lacking, command, "-e", "instructions")
+
+
+@both
 def test_no_user_only_fallback_without_exclusions(user, command):
     text = refusal(user, msr(user), command, "-e", "msr/tsc/")
     assert "cannot count user mode alone" in text and "perf_event_paranoid=1" in text

@@ -59,30 +59,55 @@ static uint64_t find_shortest_period(struct perf_event_attr attr, struct place p
 	return 0;
 }
 
+/* Every core PMU has cycles, so if it refuses those in the same way, the event is not at fault. */
+static bool refuses_user_cycles(const struct refusal *refusal, struct place place)
+{
+	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
+					  .size = PERF_ATTR_SIZE_VER0,
+					  .config = PERF_COUNT_HW_CPU_CYCLES,
+					  .exclude_kernel = 1,
+					  .exclude_hv = 1 };
+
+	return !opens_alone(cycles, place) && errno == refusal->cause;
+}
+
+static bool are_exclusions_suspect(const struct pmu *pmu, struct place place,
+				   struct machine *machine, const struct refusal *refusal)
+{
+	if (refusal->cause == EINVAL && refusal->opens_imprecisely && refusal->attr.sample_period &&
+	    find_pmu(machine, "ibs_op"))
+		return true;
+	if (refusal->opens_for_counting || refusal->opens_imprecisely)
+		return false;
+	if (pmu && !pmu->is_core)
+		return refusal->cause == EINVAL;
+	return refusal->is_hardware && refusal->cause != E2BIG &&
+	       refuses_user_cycles(refusal, place);
+}
+
 /*
  * Permission is checked first, so an ordinary user cannot try the event with nothing excluded.
  * The exclusions are then blamed only where the PMU is of a kind known to refuse them: one
- * outside the cores, or AMD's IBS, which takes the precise samples.
+ * outside the cores, AMD's IBS, which takes the precise samples, or one that refuses even cycles.
  */
 static void try_without_exclusions(const struct counter *counter, struct place place,
 				   struct machine *machine, struct refusal *refusal)
 {
-	const struct pmu *pmu = counter->event->pmu;
 	struct perf_event_attr attr = refusal->attr;
-	bool goes_to_ibs = refusal->opens_imprecisely && attr.sample_period &&
-			   find_pmu(machine, "ibs_op");
-	bool is_suspect = refusal->cause == EINVAL &&
-			  (goes_to_ibs || (pmu && !pmu->is_core && !refusal->opens_for_counting));
 
 	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = 0;
 	attr.exclude_idle = attr.exclude_host = attr.exclude_guest = 0;
 	if (refusal->opens_alone || memcmp(&attr, &refusal->attr, sizeof(attr)) == 0)
 		return;
+
+	const struct pmu *pmu = counter->event->pmu;
+
 	if (counter->fell_back_to_user)
-		refusal->needs_all_levels = is_suspect;
+		refusal->needs_all_levels = are_exclusions_suspect(pmu, place, machine, refusal);
 	else
 		refusal->cannot_exclude = opens_alone(attr, place) ||
-					  (errno == EACCES && is_suspect);
+					  (errno == EACCES &&
+					   are_exclusions_suspect(pmu, place, machine, refusal));
 }
 
 /* Tells a bad event from a bad group or a bad way to sample, by trying it without each. */
