@@ -7,7 +7,7 @@ import re
 import pytest
 
 from harness import need, need_root
-from pmu import (CACHE, CYCLES, EMPTY_READ, HARDWARE, INSTRUCTIONS, SOFTWARE, Pmu, reading)
+from pmu import (CACHE, CYCLES, EMPTY_READ, HARDWARE, INSTRUCTIONS, RAW, SOFTWARE, Pmu, reading)
 
 
 def parse(result):
@@ -88,6 +88,27 @@ def test_an_event_without_a_counter_is_not_inactive(sh, starved):
     rows = trials(sh, env=pmu.fail(errno.ENOENT, type=CACHE).env, status=None)
     assert rows["cycles"]["status"] == "unsupported" and "was free" in rows["cycles"]["reason"]
     assert (rows["instructions"]["count"], rows["instructions"]["scaled"]) == (10, True)
+
+
+@pytest.mark.parametrize("term, status", [(500, "active"), (0, "inactive")])
+def test_a_sum_ticks_if_its_terms_do(sh, term, status):
+    rows = parse(sh.pmt("test", "--json", "--model", "haswell", "-e", "PAPI_LST_INS,PAPI_BR_PRC",
+                        env=Pmu(sh).count(term, type=RAW).env, status=int(not term)))
+    assert [(row["status"], row["count"]) for row in rows.values()] == [(status, 2 * term),
+                                                                        (status, 0)]
+    assert not any("expected" in row for row in rows.values())
+
+
+def test_a_sum_with_a_refused_term_has_no_count(sh):
+    env = Pmu(sh).fail(errno.ENOENT, type=RAW, config=0x82d0).env
+    row, = parse(sh.pmt("test", "--json", "--model", "haswell", "-e", "PAPI_LST_INS", env=env,
+                        status=1)).values()
+    assert (row["status"], row["count"]) == ("unsupported", None)
+
+
+def test_no_caveat_on_system_wide_counts_that_were_denied(user):
+    result = user.pmt("test", "-a", env=Pmu(user).paranoid(2).env)
+    assert "50 not permitted" in result.stdout and "other programs" not in result.stderr
 
 
 def test_failures(sh):

@@ -187,7 +187,16 @@ static const char *zero_reason(const struct runner *runner, size_t name)
 	return runner->bench.obstacle ? runner->bench.obstacle : stayed_at_zero;
 }
 
-static void record_tally(struct runner *runner, size_t name, const struct tally *tally)
+/* A difference can be 0 while both of its terms count. */
+static bool any_term_ticks(const struct counts *counts, const struct event_name *name)
+{
+	for (size_t i = name->first; i < name->first + name->count; i++)
+		if (counts_total(counts)->readings[i].value)
+			return true;
+	return false;
+}
+
+static void record_tally(struct runner *runner, size_t name, const struct tally *tally, bool ticks)
 {
 	const struct plan *plan = &runner->plans[name];
 	struct trial *trial = &runner->selftest->trials.at[name];
@@ -196,7 +205,7 @@ static void record_tally(struct runner *runner, size_t name, const struct tally 
 				 .unit = event_is_clock(first_event(runner, name)) ? "ns" : NULL,
 				 .workload = plan->provocation ? plan->provocation->summary : NULL,
 				 .user_only = tally->facts.user_only };
-	if (tally->status == READING_COUNTED && tally->count) {
+	if (tally->status == READING_COUNTED && ticks) {
 		trial->status = TRIAL_ACTIVE;
 		trial->count = tally->count;
 		trial->scaled = tally->scaled;
@@ -226,7 +235,8 @@ static void record_batch(struct runner *runner, const struct batch *batch,
 		struct tally tally = tally_of(counts, *name);
 		bool is_hardware = event_is_hardware(first_event(runner, *name));
 
-		record_tally(runner, *name, &tally);
+		record_tally(runner, *name, &tally,
+			     any_term_ticks(counts, &runner->events->names.at[*name]));
 		plan->settled = is_whole(&tally) || tally.facts.reason || runner->interrupted;
 		starved |= is_hardware && !plan->settled;
 		progressed |= is_hardware && plan->settled;
@@ -441,10 +451,12 @@ static void explain(struct runner *runner)
 {
 	struct selftest *selftest = runner->selftest;
 	struct notes *notes = &selftest->notes;
+	bool any_active = false;
 
 	notes_append(notes, &runner->events->notes);
 	explain_counters(runner);
 	vector_for_each(const struct trial, trial, &selftest->trials) {
+		any_active |= trial->status == TRIAL_ACTIVE;
 		if (was_opened(trial))
 			explain_silence(selftest, trial);
 		if (trial->scaled)
@@ -456,7 +468,7 @@ static void explain(struct runner *runner)
 			  "the command ran %zu times, once for each batch of events that "
 			  "fits the counters",
 			  runner->command_runs);
-	if (runner->request->system_wide && !runner->request->argv)
+	if (any_active && runner->request->system_wide && !runner->request->argv)
 		notes_add(notes, "system-wide counts include other programs' work, so none is held "
 				 "against a known answer");
 	if (runner->bench.caches.assumed && runner->bench.data.at)
