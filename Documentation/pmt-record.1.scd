@@ -89,9 +89,10 @@ Attached tasks are never stopped or signalled.
 *-a* and *-C* take root, CAP_PERFMON, or a *kernel.perf_event_paranoid* of 0 or
 less. An ordinary user can attach to their own processes.
 
-If a thread starts while pmt attaches, pmt attaches again, so that each thread is
-measured exactly once. If that goes on for two seconds, a note says that some may
-be missing.
+If a thread starts while pmt attaches, pmt attaches again, so that none is measured
+twice. If that goes on for two seconds, a note says that some may be missing. A
+thread whose *clone*(2) is under way for the whole of an attempt is missed without
+a note; to be sure of every thread, launch the program under pmt.
 
 The names and mappings of what already runs are read from _/proc_ just before
 sampling starts. Later changes are followed on every CPU, even with *-C*, and in

@@ -83,9 +83,10 @@ Attached tasks are never stopped or signalled.
 *-a* and *-C* take root, CAP_PERFMON, or a *kernel.perf_event_paranoid* of 0 or
 less. An ordinary user can attach to their own processes.
 
-If a thread starts while pmt attaches, pmt attaches again, so that each thread is
-measured exactly once. If that goes on for two seconds, a note says that some may
-be missing.
+If a thread starts while pmt attaches, pmt attaches again, so that none is measured
+twice. If that goes on for two seconds, a note says that some may be missing. A
+thread whose *clone*(2) is under way for the whole of an attempt is missed without
+a note; to be sure of every thread, launch the program under pmt.
 
 User and system time are shown only for a command that is itself measured. When
 the kernel is excluded, the context switches of attached threads come from
