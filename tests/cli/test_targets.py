@@ -137,7 +137,9 @@ def test_an_ordinary_users_context_switches_come_from_proc(user):
 def test_switches_of_exited_threads_are_missing_and_not_zero(user):
     with swarm(user, 2, 1) as process, attached(user, "-e", "cs", "-p", process.pid) as pmt:
         process.stdin.close()
-        assert values(results(pmt)) == ["<not counted>"]
+        rows = results(pmt)
+    assert values(rows) == ["<not counted>"]
+    assert "taken from /proc" not in str(rows) and "launch the program" in str(rows)
 
 
 def test_the_end_is_noticed_without_locked_memory(user):

@@ -107,11 +107,6 @@ static void explain_origin(const struct counter *counter, bool with_remedy, stru
 			  "%s is taken from rusage, because the kernel is excluded; "
 			  "it lacks children that were not waited for",
 			  name);
-	if (origin_of(counter) == FROM_PROC)
-		notes_add(notes,
-			  "%s is taken from /proc, because the kernel is excluded; "
-			  "it lacks child processes, and threads that came and went",
-			  name);
 	if (origin_of(counter) != FROM_NOWHERE)
 		return;
 
@@ -217,16 +212,23 @@ static const char *idle_reason(const struct reach *reach, const struct reading *
 	return "the kernel never enabled the counter";
 }
 
-static void take_switches_from_proc(struct target *target, struct reading *reading,
-				    struct count_facts *facts)
+static void take_switches_from_proc(struct target *target, const char *name,
+				    struct reading *reading, struct count_facts *facts,
+				    struct notes *notes)
 {
 	reading->running_ns = reading->enabled_ns;
 	if (target_count_switches(target, &reading->value)) {
 		facts->source = "/proc";
+		notes_add(notes,
+			  "%s is taken from /proc, because the kernel is excluded; "
+			  "it lacks child processes, and threads that came and went",
+			  name);
 		return;
 	}
 	*reading = (struct reading){ .status = READING_NOT_COUNTED };
-	facts->reason = "a thread exited, and /proc keeps no count of its switches";
+	facts->reason = "the kernel is excluded, and /proc keeps no count for a thread that exited";
+	note_hint(notes_add(notes, "no count of %s: %s", name, facts->reason),
+		  "launch the program under pmt, or end the count before a thread exits");
 }
 
 static bool read_event(const struct meter *meter, struct counts *counts, size_t index,
@@ -264,7 +266,8 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	if (reading->status != READING_COUNTED) {
 		facts->reason = idle_reason(reach, reading);
 	} else if (origin_of(counter) == FROM_PROC) {
-		take_switches_from_proc(meter->target, reading, facts);
+		take_switches_from_proc(meter->target, counter->event->name, reading, facts,
+					&counts->notes);
 	} else if (origin_of(counter) == FROM_RUSAGE && !counts->outcome.elapsed_ns) {
 		reading->status = READING_NOT_COUNTED;
 		facts->reason = "rusage is known only once the command has ended";
