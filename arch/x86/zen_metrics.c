@@ -1,0 +1,135 @@
+/* AMD's pipeline utilisation for Zen 4 and Zen 5, with the nodes named as on other CPUs. */
+#include "arch/topdown.h"
+
+#define AMD(...)                                         \
+	{                                                \
+		ARCH_X86_64, "AuthenticAMD", __VA_ARGS__ \
+	}
+
+#define SHARED_EVENTS                                                             \
+	{ "ls_not_halted_cyc", 0x76 },                                            \
+		{ "de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0 },  \
+		{ "de_no_dispatch_per_slot.backend_stalls", 0x100001ea0 },        \
+		{ "de_no_dispatch_per_slot.smt_contention", 0x1000060a0 },        \
+		{ "de_src_op_disp.all", 0x7aa }, { "ex_ret_ops", 0xc1 },          \
+		{ "ex_ret_brn_misp", 0xc3 }, { "ex_ret_ucode_ops", 0x1000000c2 }, \
+		{ "ex_no_retire.not_complete", 0x2d6 },                           \
+	{                                                                         \
+		"ex_no_retire.load_not_complete", 0xa2d6                          \
+	}
+
+static const struct metric_event zen4_events[] = {
+	SHARED_EVENTS,
+	{ "de_no_dispatch_per_slot.no_ops_from_frontend:c6", 0x1060001a0 },
+	{ "resyncs_or_nc_redirects", 0x96 },
+	{ 0 },
+};
+
+static const struct metric_event zen5_events[] = {
+	SHARED_EVENTS,
+	{ "de_no_dispatch_per_slot.no_ops_from_frontend:c8", 0x1080001a0 },
+	{ "bp_redirects.resync", 0x19f },
+	{ 0 },
+};
+
+static const struct metric_term zen4_terms[] = {
+	{ "SLOTS", "6 * ls_not_halted_cyc" },
+	{ "STARVED_SLOTS", "6 * de_no_dispatch_per_slot.no_ops_from_frontend:c6" },
+	{ "RESTARTS", "resyncs_or_nc_redirects" },
+	{ 0 },
+};
+
+static const struct metric_term zen5_terms[] = {
+	{ "SLOTS", "8 * ls_not_halted_cyc" },
+	{ "STARVED_SLOTS", "8 * de_no_dispatch_per_slot.no_ops_from_frontend:c8" },
+	{ "RESTARTS", "bp_redirects.resync" },
+	{ 0 },
+};
+
+/* The events to sample are raw codes of those above, which libpfm4 may be too old to name. */
+#define ZEN_METRICS(starved_cycles, restarts)                                                          \
+	{                                                                                              \
+		{ FRONTEND_BOUND,                                                                      \
+		  .formula = "de_no_dispatch_per_slot.no_ops_from_frontend / SLOTS",                   \
+		  .record = "r1000001a0" },                                                            \
+			{ FETCH_LATENCY, .formula = "STARVED_SLOTS / SLOTS",                           \
+			  .record = (starved_cycles) },                                                \
+			{ FETCH_BANDWIDTH, .formula = "frontend_bound - fetch_latency",                \
+			  .record = "r1000001a0" },                                                    \
+                                                                                                       \
+			{ BAD_SPECULATION, .formula = "(de_src_op_disp.all - ex_ret_ops) / SLOTS",     \
+			  .record = "branch-misses" },                                                 \
+			{ BRANCH_MISPREDICTS,                                                          \
+			  .formula =                                                                   \
+				  "bad_speculation * ex_ret_brn_misp / (ex_ret_brn_misp + RESTARTS)",  \
+			  .record = "branch-misses" },                                                 \
+			{ MACHINE_CLEARS, .formula = "bad_speculation - branch_mispredicts",           \
+			  .record = (restarts) },                                                      \
+                                                                                                       \
+			{ BACKEND_BOUND,                                                               \
+			  .formula = "de_no_dispatch_per_slot.backend_stalls / SLOTS",                 \
+			  .record = "r100001ea0" },                                                    \
+			{ MEMORY_BOUND,                                                                \
+			  .formula = "backend_bound * ex_no_retire.load_not_complete"                  \
+				     " / ex_no_retire.not_complete",                                   \
+			  .record = "ra2d6" },                                                         \
+			{ CORE_BOUND, .formula = "backend_bound - memory_bound",                       \
+			  .record = "r2d6" },                                                          \
+                                                                                                       \
+			{ NODE("smt_contention", "SMT contention", 1, NULL),                           \
+			  .formula = "de_no_dispatch_per_slot.smt_contention / SLOTS",                 \
+			  .description = "slots given to the core's other thread",                     \
+			  .meaning =                                                                   \
+				  "the core's other thread takes the slots: run on cores of your own", \
+			  .flag = "smt_contention > 0.2",                                              \
+			  .record = "r1000060a0" },                                                    \
+                                                                                                       \
+			{ RETIRING, .formula = "ex_ret_ops / SLOTS", .record = "instructions" },       \
+			{ LIGHT_OPERATIONS, .formula = "retiring - heavy_operations",                  \
+			  .record = "instructions" },                                                  \
+			{ HEAVY_OPERATIONS, .formula = "ex_ret_ucode_ops / SLOTS",                     \
+			  .record = "r1000000c2" },                                                    \
+			{ 0 },                                                                         \
+	}
+
+static const struct metric zen4_metrics[] = ZEN_METRICS("r1060001a0", "r96");
+static const struct metric zen5_metrics[] = ZEN_METRICS("r1080001a0", "r19f");
+
+/* The rest of family 0x19 is Zen 3, and of 0x1a, Zen 6. */
+static const struct metric_cpus zen4_cpus[] = {
+	AMD(0x19, 0x10, 0x1f),
+	AMD(0x19, 0x30, 0x3f),
+	AMD(0x19, 0x60, 0xff),
+	{ 0 },
+};
+
+static const struct metric_cpus zen5_cpus[] = {
+	AMD(0x1a, 0x00, 0x2f),
+	AMD(0x1a, 0x40, 0x4f),
+	AMD(0x1a, 0x60, 0x7f),
+	{ 0 },
+};
+
+const struct metric_set zen4_set = {
+	.name = "zen4",
+	.title = "AMD Zen 4",
+	.cpus = zen4_cpus,
+	.metrics = zen4_metrics,
+	.terms = zen4_terms,
+	.events = zen4_events,
+	.general_counters = 6,
+	.in_every_group = NAMES("ls_not_halted_cyc"),
+	.clock = "ls_not_halted_cyc",
+};
+
+const struct metric_set zen5_set = {
+	.name = "zen5",
+	.title = "AMD Zen 5",
+	.cpus = zen5_cpus,
+	.metrics = zen5_metrics,
+	.terms = zen5_terms,
+	.events = zen5_events,
+	.general_counters = 6,
+	.in_every_group = NAMES("ls_not_halted_cyc"),
+	.clock = "ls_not_halted_cyc",
+};
