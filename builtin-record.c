@@ -194,10 +194,11 @@ static int record(const struct record_options *options, const struct sampler_req
 	if (!sampler)
 		return EXIT_OWN_FAILURE;
 
-	if (!options->quiet && !is_sure_to_fail(target))
-		print_opening(options, sampler);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
+	/* Only now, because reading what already runs may add to the notes. */
+	if (!options->quiet && !is_sure_to_fail(target))
+		print_opening(options, sampler);
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
 

@@ -185,3 +185,8 @@ def test_an_idle_target_is_not_blamed_on_a_command(sh):
     with Resident(sh) as target:
         stderr = sh.pmt("record", "-v", *CLOCK, "-p", target.pid, "true").stderr
     assert "no samples of cpu-clock" in stderr and "command" not in stderr
+
+
+def test_what_reading_proc_reveals_is_said_at_the_start(sh):
+    env = Pmu(sh).hide("/proc/self/task").env
+    assert "already running is unnamed" in sh.pmt("record", "-a", "true", env=env).stderr

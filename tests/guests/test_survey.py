@@ -13,7 +13,6 @@ def test_sampling_agrees_with_a_recording(power8):
 
 def test_the_summary_of_an_arm64_machine(arm64):
     text = arm64.pmt("test", "-e", "instructions,cycles").stdout
-    print(text)
     facts = dict(re.findall(r"^([A-Z][\w ]*?)  +(.*)", text, re.M))
     assert facts["CPU"].endswith(", 1 online") and "unnamed" not in facts["CPU"]
     assert facts["PMU"].startswith("armv8_")
