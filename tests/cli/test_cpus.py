@@ -32,7 +32,7 @@ def test_rows_follow_the_topology(sh, pmu, option, key, expected):
 
 def test_csv_starts_as_perfs_does(sh, pmu):
     for option, start in ("-A", ["CPU1", "10"]), ("--per-core", ["S0-D0-C1", "2", "100010"]):
-        text = sh.pmt("stat", "-C", "1,5", option, "-x,", "-e", "cycles", "true", env=pmu.env).stderr
+        text = sh.pmt("stat", "-C1,5", option, "-x,", "-e", "cycles", "true", env=pmu.env).stderr
         assert next(csv.reader(text.splitlines()))[:len(start) + 2] == [*start, "", "cycles"]
 
 

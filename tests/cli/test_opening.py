@@ -34,7 +34,7 @@ def test_a_breakpoint_counts_exactly(user):
 def test_a_tracepoint_counts_exactly(traced):
     event = "syscalls:sys_enter_write"
     rows = traced.counts("-e", event, "-e", event, "--filter", "count == 2",
-                          traced.workload("writes"), "1000")
+                         traced.workload("writes"), "1000")
     assert [row["counter-value"] for row in rows if "event" in row] == ["1000", "1"]
     traced.pmt("record", "-e", event, traced.workload("writes"), "1000")
     assert traced.report()["events"][0]["samples"] == 1000
@@ -42,7 +42,7 @@ def test_a_tracepoint_counts_exactly(traced):
 
 def test_a_bad_filter_is_an_error(traced):
     result = traced.pmt("stat", "-e", "syscalls:sys_enter_write", "--filter", "nope == 1",
-                         "touch", "ran", status=125)
+                        "touch", "ran", status=125)
     assert "refuses the filter 'nope == 1'" in result.stderr
     assert not (traced.folder / "ran").exists()
     assert "must follow" in traced.pmt("stat", "--filter", "x", "true", status=125).stderr
