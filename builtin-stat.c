@@ -6,7 +6,7 @@
 #include "command/events.h"
 #include "command/target.h"
 #include "count/caveats.h"
-#include "count/run.h"
+#include "count/repeat.h"
 #include "view/stat.h"
 
 struct stat_options {
@@ -16,6 +16,7 @@ struct stat_options {
 	const char *separator;
 	const char *output;
 	bool json, strict;
+	uint32_t runs;
 	int verbosity;
 };
 
@@ -25,6 +26,8 @@ static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, events, event_option_specs) },
 	{ OPT_GROUP(struct stat_options, target, target_option_specs) },
 	{ OPT_GROUP(struct stat_options, cpus, cpu_option_specs) },
+	{ 'r', "repeat", "N", "run the command N times, and show the mean", FIELD(runs),
+	  .preset = "1" },
 	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
 	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
 	  .alias = "json" },
@@ -97,7 +100,7 @@ static int count_command(const struct stat_options *options, char *const *argv,
 
 	if (!cpu_options_resolve(&options->cpus, &target, &request.meter.cpu_division, err))
 		return EXIT_OWN_FAILURE;
-	if (!run_count(&request, machine, &result, err))
+	if (!run_repeatedly(&request, options->runs, machine, &result, err))
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 
 	if (options->verbosity)
@@ -139,7 +142,7 @@ const struct command stat_command = {
 	.options_size = sizeof(struct stat_options),
 	.perf_only = "-b --bpf-prog -D --delay -d --detailed "
 		     "-G --cgroup -g --group -I --interval-print -i --no-inherit -M --metrics "
-		     "-n --null -r --repeat -S --sync -T --transaction "
+		     "-n --null -S --sync -T --transaction "
 		     "--all-kernel --all-user --append --bpf-counters --control --cputype "
 		     "--for-each-cgroup --hybrid-merge --interval-clear --interval-count --iostat "
 		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "

@@ -6,12 +6,12 @@
 #include "cli/help.h"
 #include "cli/output.h"
 
-extern const struct command stat_command, report_command, list_command, test_command;
 static const struct command help_command, version_command;
 
 static const struct command *const commands[] = {
-	&stat_command, &record_command, &report_command,  &list_command,
-	&test_command, &help_command,	&version_command, NULL,
+	&stat_command,	 &compare_command, &record_command,
+	&report_command, &list_command,	   &test_command,
+	&help_command,	 &version_command, NULL,
 };
 
 /* So that a perf user learns that the command is missing, rather than mistyped. */

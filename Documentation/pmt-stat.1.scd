@@ -38,6 +38,12 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	the name and the number of CPUs come first; JSON has the keys *cpu*, *core*, *socket* or
 	*node*, and *aggregate-number*. Only text has the total too.
 
+*-r*, *--repeat* _N_
+	Run the command _N_ times, or until Ctrl-C if _N_ is 0, and show each mean with its
+	standard error (*+-*). A run that fails or is interrupted ends the series and gives the exit
+	status; the counts are then of the runs before it. An event that lacks a count in any run
+	has no mean. To compare commands, see *pmt-compare*(1).
+
 *-x*, *--field-separator* _SEP_
 	Print CSV with _SEP_ between the fields. *\\t* stands for a tab.
 

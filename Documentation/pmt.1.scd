@@ -26,6 +26,9 @@ are perf.data files, which either tool reads.
 *pmt-stat*(1)
 	Count events while a program runs.
 
+*pmt-compare*(1)
+	Tell whether one command is faster than another.
+
 *pmt-record*(1)
 	Sample a program into a recording.
 
@@ -71,6 +74,7 @@ A command that runs a program exits with that program's status, or with:
 	Signal _N_ killed the program.
 
 Other commands exit with 0, with 1 on failure, and with 2 on wrong usage.
+*pmt-compare*(1) keeps 1 for a regression, and fails with 125.
 
 # ENVIRONMENT
 

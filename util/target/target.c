@@ -19,6 +19,7 @@ struct target {
 	enum target_kind kind;
 	struct cpuset cpus; /* empty for all */
 	struct signals signals;
+	bool borrows_signals;
 	struct workload workload;
 	struct attachment attachment;
 	struct exit_watch exits;
@@ -79,7 +80,10 @@ struct target *target_new(const struct target_request *request, struct machine *
 	target->exits = (struct exit_watch){ .fd = -1, .due_ns = NO_DEADLINE };
 	target->outcome.lacks_usage = true;
 	target->descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
-	if (!signals_capture(&target->signals, err) ||
+	target->borrows_signals = request->signals;
+	if (request->signals)
+		target->signals = *request->signals;
+	if ((!request->signals && !signals_capture(&target->signals, err)) ||
 	    (request->argv && !workload_fork(&target->workload, request, &target->signals, err)))
 		return NULL;
 	/* Only now, because a workload that uses select() relies on the low limit. */
@@ -101,7 +105,8 @@ void target_free(struct target *target)
 	exit_watch_release(&target->exits);
 	attachment_release(&target->attachment);
 	cpuset_release(&target->cpus);
-	signals_release(&target->signals);
+	if (!target->borrows_signals)
+		signals_release(&target->signals);
 	limit_set_soft(RLIMIT_NOFILE, target->descriptor_limit);
 	vector_release(&target->watched);
 	free(target);
@@ -237,7 +242,9 @@ static bool start_workload(struct target *target, struct error *err)
 	struct stop_request request;
 
 	while (signals_next(&target->signals, &request)) {
-		if (signals_is_muted(&target->signals, request.signal))
+		/* Between the runs of a series, a signal ends it as one during a run would. */
+		if (signals_is_muted(&target->signals, request.signal) &&
+		    (!target->borrows_signals || request.signal == SIGHUP))
 			continue;
 		target->stop_signal = request.signal;
 		workload_cancel(&target->workload, request.signal);

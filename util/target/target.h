@@ -18,6 +18,7 @@
 #include "base/notes.h"
 #include "host/machine.h"
 
+struct signals;
 struct target;
 
 enum target_kind {
@@ -33,6 +34,8 @@ struct target_request {
 	struct ids ids; /* of the processes or threads */
 	struct cpuset cpus; /* empty for all that are online */
 	bool is_silenced; /* the command's three standard streams are /dev/null */
+	/* Borrowed, or NULL: captured for a whole series, so that none is lost between its runs. */
+	const struct signals *signals;
 };
 
 struct target_thread {
@@ -59,6 +62,7 @@ struct target_outcome {
 	uint64_t user_ns, system_ns;
 	uint64_t context_switches;
 	uint64_t peak_memory_bytes;
+	uint64_t inherited_memory_bytes; /* its size before the exec, which the peak includes */
 };
 
 enum target_wake { TARGET_ENDED, TARGET_READABLE, TARGET_DEADLINE, TARGET_FAILED };

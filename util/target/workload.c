@@ -134,6 +134,7 @@ static bool reap(struct workload *workload, int options)
 		.system_ns = ns_between(report->overhead.ru_stime, usage.ru_stime),
 		.context_switches = switches(&usage) - switches(&report->overhead),
 		.peak_memory_bytes = (uint64_t)usage.ru_maxrss * 1024,
+		.inherited_memory_bytes = (uint64_t)report->overhead.ru_maxrss * 1024,
 	};
 	return true;
 }

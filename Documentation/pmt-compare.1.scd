@@ -1,0 +1,118 @@
+pmt-compare(1)
+
+# NAME
+
+pmt-compare - tell whether one command is faster than another
+
+# SYNOPSIS
+
+*pmt compare* [_OPTIONS_] '_COMMAND A_' '_COMMAND B_'...
+
+# DESCRIPTION
+
+*pmt compare* runs each command several times. For wall time, peak memory and each event, it shows
+the mean, the standard deviation, and the change against the first command with a 95% interval.
+
+The runs are interleaved, and each round starts one command later than the last, so that a machine
+which drifts affects all commands alike. Results go to standard output.
+
+Each command is one argument, which pmt splits into words. Quotes and backslashes work as in
+*sh*(1), but no shell runs: a pipe, a redirection, a variable or a \* is an error without *--shell*.
+The commands' three standard streams are /dev/null.
+
+# OPTIONS
+
+*-e*, *--event* _LIST_
+	Count these events; see *pmt-list*(1). The default is task-clock, page-faults, cycles,
+	instructions, cache-misses and branch-misses.
+
+*--filter* _TEST_
+	Count only those hits of the preceding *-e*'s tracepoints that pass the test.
+
+*--model* _NAME_
+	Use the event names of this CPU.
+
+*-r*, *--repeat*, *--runs* _N_
+	Measure each command _N_ times: 10 by default, and at least 2.
+
+*-w*, *--warmup* _N_
+	First run each command _N_ times without keeping the results. The default is 1.
+
+*--fail-above* _EVENT_=_PERCENT_
+	Exit with 1 if, for any command, the whole interval of _EVENT_ lies above a rise of
+	_PERCENT_, with or without a % sign. _EVENT_ may also be *wall-time* or *peak-memory*, and
+	is counted even if *-e* lacks it. If it cannot be measured, pmt fails with 125. From a
+	baseline of 0, any clear rise is above the limit. Repeat the option for several limits.
+
+*--shell*
+	Run each command with _/bin/sh -c_. The shell's own work is measured too.
+
+*--show-output*
+	Leave the commands pmt's standard streams, and show no progress.
+
+*-j*, *--json*
+	Print one JSON document, with the values of every run.
+
+*--markdown*
+	Print Markdown tables, with the notes.
+
+*-o*, *--output* _FILE_
+	Write the results to _FILE_.
+
+# READING THE RESULTS
+
+A change is *higher* or *lower* if its interval excludes 0. Otherwise there is *no clear change*,
+which does not mean that the commands are equal: the interval says how large a change may hide in
+the noise, and four times the runs halve it.
+
+Each row is a test of its own, and calls equal commands different about one time in 20. Choose the
+row that matters before you look. The intervals assume independent runs, and are Fieller's for a
+ratio of means, with Welch's degrees of freedom. Where the first command's mean cannot be told from
+0, the change is in the row's unit, not in percent. *no spread* means that all runs agreed exactly.
+
+*peak-memory* is the largest resident set of the command or of any one child that it waited for.
+The kernel carries that peak across exec, so for a command smaller than the copy of pmt that starts
+it, the number is marked *at most*.
+
+An event that cannot be counted gets a note and no row. One that lacks a count in any run of a
+command is not compared. The other marks are those of *pmt-stat*(1).
+
+# JSON
+
+The document has *runs*, *warmups*, *confidence-percent*, *regression*, *notes* and *commands*. Each
+command has a *label*, its *command* and *results*. Each result has *name*, *unit*, *values* (one
+for each run, null where there was no count), and either *mean* and *stddev* or a *reason*.
+
+A result that was compared adds a *verdict* ("higher", "lower" or "no difference shown"),
+*difference* and, if there is one, *percent*, each with *value*, *low* and *high*. A limit adds
+*limit-percent* and *regression*. The marks are *scaled*, *user-only*, *upper-bound*, *source* and
+*covers*.
+
+# EXIT STATUS
+
+0
+	No limit was exceeded.
+
+1
+	A regression: see *--fail-above*.
+
+2
+	Wrong usage.
+
+125
+	A run failed, a limit could not be checked, or pmt itself failed.
+
+128+_N_
+	Signal _N_ ended the comparison. The complete rounds are shown, if there were two.
+
+# EXAMPLES
+
+```
+pmt compare './old input' './new input'
+pmt compare -r 30 -e instructions --fail-above instructions=2 ./old ./new
+pmt compare --shell --markdown 'sort big | uniq' 'sort -u big'
+```
+
+# SEE ALSO
+
+*pmt*(1), *pmt-stat*(1)

@@ -1,0 +1,13 @@
+/* A command line in one string, split as a shell would but without running one. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/*
+ * Returns at least one word and then NULL, all in `arena`. Quotes and backslashes work as in sh.
+ * What only a shell could do, such as a pipe or a variable, is an error that suggests --shell.
+ */
+char **words_split(const char *text, struct arena *arena, struct error *err);
+/* The words that make /bin/sh run `text`. */
+char **words_for_shell(const char *text, struct arena *arena);

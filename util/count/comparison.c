@@ -1,0 +1,244 @@
+#include "count/comparison.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "count/repeat.h"
+#include "target/signals.h"
+
+/* What the child may yet touch between noting its size and its exec. */
+#define INHERITED_MEMORY_SLACK_BYTES (128 * UINT64_C(1024))
+
+void comparison_add_command(struct comparison *comparison, const char *text, char *const *argv)
+{
+	size_t index = comparison->contenders.len;
+	const char *label = index < 26 ? arena_printf(&comparison->arena, "%c", 'A' + (int)index) :
+					 arena_printf(&comparison->arena, "%zu", index + 1);
+
+	vector_push(&comparison->contenders, (struct contender){ label, text, argv });
+}
+
+static void add_quantity(struct comparison *comparison, struct quantity quantity)
+{
+	quantity.measurements = arena_alloc(&comparison->arena, comparison->contenders.len *
+									sizeof(struct measurement));
+	vector_push(&comparison->quantities, quantity);
+}
+
+void comparison_add_usage(struct comparison *comparison)
+{
+	add_quantity(comparison,
+		     (struct quantity){ QUANTITY_WALL_TIME, "wall-time", "msec", 1.0 / NS_PER_MS });
+	add_quantity(comparison,
+		     (struct quantity){ QUANTITY_PEAK_MEMORY, "peak-memory", "KiB", 1.0 / 1024 });
+}
+
+void comparison_add_events(struct comparison *comparison, const struct event_list *events,
+			   size_t first)
+{
+	for (size_t i = first; i < events->names.len; i++) {
+		const struct event_name *name = &events->names.at[i];
+
+		add_quantity(comparison, (struct quantity){ QUANTITY_EVENT, name->text, name->unit,
+							    name->scale, i });
+	}
+}
+
+void comparison_release(struct comparison *comparison)
+{
+	vector_for_each(struct quantity, quantity, &comparison->quantities)
+		for (size_t i = 0; i < comparison->contenders.len; i++)
+			vector_release(&quantity->measurements[i].values);
+	vector_release(&comparison->quantities);
+	vector_release(&comparison->contenders);
+	notes_release(&comparison->notes);
+	arena_release(&comparison->arena);
+}
+
+static void keep_first(const char **kept, const char *text, struct arena *arena)
+{
+	if (!*kept)
+		*kept = arena_strdup(arena, text);
+}
+
+static double read_event(const struct counts *counts, size_t name, struct measurement *measurement,
+			 struct arena *arena)
+{
+	struct tally tally = counts_tally(counts, counts_total(counts),
+					  &counts->events->names.at[name]);
+
+	if (tally.status != READING_COUNTED) {
+		keep_first(&measurement->missing,
+			   tally.facts.reason ? tally.facts.reason : "it was not counted", arena);
+		return NAN;
+	}
+	measurement->scaled |= tally.scaled;
+	measurement->user_only |= tally.facts.user_only;
+	keep_first(&measurement->source, tally.facts.source, arena);
+	keep_first(&measurement->covers, tally.facts.covers, arena);
+	return (double)tally.count;
+}
+
+static double read_quantity(const struct quantity *quantity, const struct counts *counts,
+			    struct measurement *measurement, struct arena *arena)
+{
+	const struct target_outcome *outcome = &counts->outcome;
+
+	if (quantity->kind == QUANTITY_EVENT)
+		return read_event(counts, quantity->event_name, measurement, arena);
+	if (quantity->kind == QUANTITY_WALL_TIME)
+		return (double)outcome->elapsed_ns;
+	measurement->is_upper_bound |= outcome->peak_memory_bytes <=
+				       outcome->inherited_memory_bytes +
+					       INHERITED_MEMORY_SLACK_BYTES;
+	return (double)outcome->peak_memory_bytes;
+}
+
+/* A limit that cannot be checked must never pass. */
+static bool check_limit(const struct quantity *quantity, size_t contender, struct error *err)
+{
+	const struct measurement *measurement = &quantity->measurements[contender];
+
+	if (!quantity->has_limit)
+		return true;
+	if (measurement->missing) {
+		error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name,
+			  measurement->missing);
+		return error_hint(err, "limit something that can be measured here; 'pmt test' "
+				       "shows which events can");
+	}
+	if (measurement->is_upper_bound && contender == BASELINE) {
+		error_set(err, 0,
+			  "cannot check the limit on '%s': the first command's is too small",
+			  quantity->name);
+		return error_hint(err, "limit page-faults instead");
+	}
+	return true;
+}
+
+static bool record_run(struct comparison *comparison, size_t contender, const struct counts *counts,
+		       struct error *err)
+{
+	notes_merge_run(&comparison->notes, &counts->notes);
+	vector_for_each(const struct quantity, quantity, &comparison->quantities) {
+		struct measurement *measurement = &quantity->measurements[contender];
+		double value = read_quantity(quantity, counts, measurement, &comparison->arena);
+
+		vector_push(&measurement->values, value);
+		if (!check_limit(quantity, contender, err))
+			return false;
+	}
+	return true;
+}
+
+static void conclude_quantity(struct comparison *comparison, const struct quantity *quantity)
+{
+	const struct measurement *baseline = &quantity->measurements[BASELINE];
+
+	for (size_t i = 0; i < comparison->contenders.len; i++) {
+		struct measurement *own = &quantity->measurements[i];
+
+		own->values.len = comparison->runs;
+		if (own->missing)
+			continue;
+		vector_for_each(const double, value, &own->values)
+			moments_add(&own->moments, *value);
+		if (own->is_upper_bound)
+			notes_add(&comparison->notes,
+				  "%s marked 'at most' may be that of the copy of pmt that became "
+				  "the command: the kernel keeps the peak across exec",
+				  quantity->name);
+		own->is_compared = own != baseline && !baseline->missing &&
+				   !(own->is_upper_bound && baseline->is_upper_bound);
+		if (!own->is_compared)
+			continue;
+		own->change = change_between(&baseline->moments, &own->moments);
+		own->is_regression = quantity->has_limit &&
+				     change_exceeds(&baseline->moments, &own->moments,
+						    quantity->limit_percent);
+	}
+}
+
+static bool conclude(struct comparison *comparison, uint64_t rounds, struct error *err)
+{
+	if (rounds < (uint64_t)comparison->warmups + 2)
+		return error_set(err, 0, "interrupted before each command had been measured twice");
+	if (comparison->stop_signal)
+		notes_add(&comparison->notes, "interrupted after %" PRIu64 " of %u runs of each",
+			  rounds - comparison->warmups, comparison->runs);
+	comparison->runs = (uint32_t)(rounds - comparison->warmups);
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		conclude_quantity(comparison, quantity);
+	return true;
+}
+
+static bool refuse_run(const struct comparison *comparison, const struct contender *contender,
+		       uint64_t round, const struct target_outcome *outcome, struct error *err)
+{
+	bool is_warmup = round < comparison->warmups;
+	SCOPED(strbuf) failure = { 0 };
+
+	outcome_describe_failure(outcome, &failure);
+	return error_set(err, 0, "command %s %s in %s %" PRIu64 ": %s", contender->label,
+			 failure.at, is_warmup ? "warm-up run" : "run",
+			 1 + round - (is_warmup ? 0 : comparison->warmups), contender->text);
+}
+
+bool comparison_run(struct comparison *comparison, const struct run_request *request,
+		    struct machine *machine, struct comparison_observer observer, struct error *err)
+{
+	size_t count = comparison->contenders.len;
+	uint64_t done = 0, total = ((uint64_t)comparison->warmups + comparison->runs) * count;
+	SCOPED(signals) signals = { .fd = -1 };
+	SCOPED(run_result) run = { 0 };
+	struct run_request each = *request;
+
+	each.target.signals = &signals;
+	if (!signals_capture(&signals, err))
+		return false;
+	for (; done < total; done++) {
+		/* Each round starts one command later, so none is always first, or always last. */
+		uint64_t round = done / count;
+		size_t index = (done + round) % count;
+		const struct contender *contender = &comparison->contenders.at[index];
+
+		observer.before_run(observer.context, done, total);
+		each.target.argv = contender->argv;
+
+		bool counted = run_count(&each, machine, &run, err);
+
+		comparison->stop_signal = run.stop_signal;
+		if (run.stop_signal)
+			break;
+		if (!counted)
+			return run.launch_status &&
+			       error_prefix(err, "command %s", contender->label);
+		if (run.counts.outcome.exit_status) {
+			refuse_run(comparison, contender, round, &run.counts.outcome, err);
+			return each.target.is_silenced &&
+			       error_hint(err, "--show-output lets you see what it prints");
+		}
+		if (round >= comparison->warmups &&
+		    !record_run(comparison, index, &run.counts, err))
+			return false;
+	}
+	error_clear(err);
+	return conclude(comparison, done / count, err);
+}
+
+bool quantity_is_measured(const struct comparison *comparison, const struct quantity *quantity)
+{
+	for (size_t i = 0; i < comparison->contenders.len; i++)
+		if (!quantity->measurements[i].missing)
+			return true;
+	return false;
+}
+
+bool comparison_has_regression(const struct comparison *comparison)
+{
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		for (size_t i = 0; i < comparison->contenders.len; i++)
+			if (quantity->measurements[i].is_regression)
+				return true;
+	return false;
+}

@@ -1,0 +1,132 @@
+#include "count/statistics.h"
+
+#include <math.h>
+
+void moments_add(struct moments *moments, double value)
+{
+	if (!moments->count++)
+		moments->origin = value;
+	value -= moments->origin;
+	moments->sum += value;
+	moments->sum_of_squares += value * value;
+}
+
+double moments_mean(const struct moments *moments)
+{
+	return moments->count ? moments->origin + moments->sum / moments->count : 0;
+}
+
+static double variance(const struct moments *moments)
+{
+	double count = moments->count;
+
+	if (count < 2)
+		return 0;
+	return fmax(moments->sum_of_squares - moments->sum * moments->sum / count, 0) / (count - 1);
+}
+
+double moments_deviation(const struct moments *moments)
+{
+	return sqrt(variance(moments));
+}
+
+/* The regularised incomplete beta function, by the series of DLMF 8.17.8. For x up to 1/2. */
+static double incomplete_beta(double x, double a, double b)
+{
+	double sum = 0, term = 1;
+	int sign;
+
+	for (unsigned n = 0; sum + term != sum; n++) {
+		sum += term;
+		term *= x * (a + b + n) / (a + 1 + n);
+	}
+	return sum / a *
+	       exp(a * log(x) + b * log1p(-x) + lgamma_r(a + b, &sign) - lgamma_r(a, &sign) -
+		   lgamma_r(b, &sign));
+}
+
+static double student_share_within(double t, double freedom)
+{
+	double x = t * t / (freedom + t * t);
+
+	if (x <= 0.5)
+		return incomplete_beta(x, 0.5, freedom / 2);
+	return 1 - incomplete_beta(1 - x, freedom / 2, 0.5);
+}
+
+double student_quantile(double confidence, double degrees_of_freedom)
+{
+	double low = 0, high = 1;
+
+	while (student_share_within(high, degrees_of_freedom) < confidence)
+		high *= 2;
+	while (high - low > 1e-12 * high) {
+		double middle = (low + high) / 2;
+
+		if (student_share_within(middle, degrees_of_freedom) < confidence)
+			low = middle;
+		else
+			high = middle;
+	}
+	return high;
+}
+
+/* Two means, and the square of each one's margin: its standard error times their common t. */
+struct contrast {
+	double base, other;
+	double base_noise, other_noise;
+};
+
+static struct contrast contrast(const struct moments *baseline, const struct moments *other)
+{
+	double a = variance(baseline) / baseline->count, b = variance(other) / other->count;
+	double t = 0;
+
+	if (a + b > 0) {
+		/* Welch and Satterthwaite's degrees of freedom. */
+		double freedom = (a + b) * (a + b) /
+				 (a * a / (baseline->count - 1) + b * b / (other->count - 1));
+
+		t = student_quantile(CONFIDENCE_PERCENT / 100.0, freedom);
+	}
+	return (struct contrast){ moments_mean(baseline), moments_mean(other), t * t * a,
+				  t * t * b };
+}
+
+/* The ratios r for which `other - r * base` is within its margin of 0: a quadratic's roots. */
+static struct estimate fieller_percent(struct contrast c)
+{
+	double leading = c.base * c.base - c.base_noise;
+	double centre = (c.base * (c.other - c.base) + c.base_noise) / leading;
+	double margin = sqrt(c.other * c.other * c.base_noise + leading * c.other_noise) / leading;
+
+	if (margin == 0)
+		centre = (c.other - c.base) / c.base;
+	return (struct estimate){ 100 * ((c.other - c.base) / c.base), 100 * (centre - margin),
+				  100 * (centre + margin) };
+}
+
+struct change change_between(const struct moments *baseline, const struct moments *other)
+{
+	struct contrast c = contrast(baseline, other);
+	double difference = c.other - c.base, margin = sqrt(c.base_noise + c.other_noise);
+	struct change change = {
+		.difference = { difference, difference - margin, difference + margin },
+		.has_percent = c.base > sqrt(c.base_noise),
+		.direction = (difference > margin) - (difference < -margin),
+	};
+
+	if (change.has_percent)
+		change.percent = fieller_percent(c);
+	return change;
+}
+
+bool change_exceeds(const struct moments *baseline, const struct moments *other, double percent)
+{
+	struct contrast c = contrast(baseline, other);
+	double ratio = 1 + (c.base < 0 ? -percent : percent) / 100;
+
+	/* In hundredths, so that exact counts right at the limit do not round over it. */
+	return 100 * (c.other - c.base) - percent * fabs(c.base) >
+	       100 * sqrt(c.other_noise + ratio * ratio * c.base_noise);
+}

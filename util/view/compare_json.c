@@ -1,0 +1,86 @@
+#include "table/json.h"
+#include "view/compare.h"
+
+static void write_estimate(struct json *json, const char *key, struct estimate estimate,
+			   double scale)
+{
+	json_begin_object(json, key);
+	json_exact_real(json, "value", estimate.value * scale);
+	json_exact_real(json, "low", estimate.low * scale);
+	json_exact_real(json, "high", estimate.high * scale);
+	json_end_object(json);
+}
+
+static void write_change(struct json *json, const struct quantity *quantity,
+			 const struct measurement *measurement)
+{
+	static const char *const verdicts[] = { "lower", "no difference shown", "higher" };
+	const struct change *change = &measurement->change;
+
+	json_string(json, "verdict", verdicts[change->direction + 1]);
+	write_estimate(json, "difference", change->difference, quantity->scale);
+	if (change->has_percent)
+		write_estimate(json, "percent", change->percent, 1);
+	if (quantity->has_limit) {
+		json_exact_real(json, "limit-percent", quantity->limit_percent);
+		json_flag(json, "regression", measurement->is_regression);
+	}
+}
+
+static void write_measurement(struct json *json, const struct quantity *quantity,
+			      const struct measurement *measurement)
+{
+	json_begin_object(json, NULL);
+	json_string(json, "name", quantity->name);
+	json_string(json, "unit", quantity->unit);
+	if (measurement->missing) {
+		json_string(json, "reason", measurement->missing);
+	} else {
+		json_exact_real(json, "mean",
+				moments_mean(&measurement->moments) * quantity->scale);
+		json_exact_real(json, "stddev",
+				moments_deviation(&measurement->moments) * quantity->scale);
+	}
+	if (measurement->is_compared)
+		write_change(json, quantity, measurement);
+	if (measurement->scaled)
+		json_flag(json, "scaled", true);
+	if (measurement->user_only)
+		json_flag(json, "user-only", true);
+	if (measurement->is_upper_bound)
+		json_flag(json, "upper-bound", true);
+	if (measurement->source)
+		json_string(json, "source", measurement->source);
+	if (measurement->covers)
+		json_string(json, "covers", measurement->covers);
+	json_begin_array(json, "values");
+	vector_for_each(const double, value, &measurement->values)
+		json_exact_real(json, NULL, *value * quantity->scale);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+void compare_write_json(const struct comparison *comparison, FILE *file)
+{
+	struct json json = { .file = file };
+
+	json_begin_object(&json, NULL);
+	json_integer(&json, "runs", comparison->runs);
+	json_integer(&json, "warmups", comparison->warmups);
+	json_integer(&json, "confidence-percent", CONFIDENCE_PERCENT);
+	json_flag(&json, "regression", comparison_has_regression(comparison));
+	json_begin_array(&json, "commands");
+	for (size_t i = 0; i < comparison->contenders.len; i++) {
+		json_begin_object(&json, NULL);
+		json_string(&json, "label", comparison->contenders.at[i].label);
+		json_string(&json, "command", comparison->contenders.at[i].text);
+		json_begin_array(&json, "results");
+		vector_for_each(const struct quantity, quantity, &comparison->quantities)
+			write_measurement(&json, quantity, &quantity->measurements[i]);
+		json_end_array(&json);
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	json_note_strings(&json, "notes", &comparison->notes);
+	json_end_object(&json);
+}
