@@ -1,6 +1,8 @@
 /* TopDown level 1 for Arm: the architectural formulas, and Arm's corrections for Neoverse cores. */
 #include "arch/topdown.h"
 
+/* clang-format off */
+
 #define ARM(part) ARCH_ARM64, .family = 0x41, .model = (part)
 
 static const struct metric_event events[] = {
@@ -20,15 +22,14 @@ static const struct metric_event events[] = {
  * The cycles after a mispredicted branch count as stalls of either end, but belong to bad
  * speculation. `excess` is what the frontend's and the total stalls count too much.
  */
-#define TERMS(frontend_flush, backend_flush, excess)                \
-	((const struct metric_term[]){                              \
-		{ "SLOTS", "#slots * cpu_cycles" },                 \
-		{ "ISSUING", "1 - (stall_slot - EXCESS) / SLOTS" }, \
-		{ "FRONTEND_FLUSH", frontend_flush },               \
-		{ "BACKEND_FLUSH", backend_flush },                 \
-		{ "EXCESS", excess },                               \
-		{ 0 },                                              \
-	})
+#define TERMS(frontend_flush, backend_flush, excess) ((const struct metric_term[]){	\
+	{ "SLOTS", "#slots * cpu_cycles" },						\
+	{ "ISSUING", "1 - (stall_slot - EXCESS) / SLOTS" },				\
+	{ "FRONTEND_FLUSH", frontend_flush },						\
+	{ "BACKEND_FLUSH", backend_flush },						\
+	{ "EXCESS", excess },								\
+	{ 0 },										\
+})
 #define CYCLES_PER_MISPREDICT(count) #count " * br_mis_pred / cpu_cycles"
 
 static const struct metric slots_metrics[] = {
@@ -43,13 +44,13 @@ static const struct metric slots_metrics[] = {
 	{ 0 },
 };
 
-#define COUNTERS                                                        \
-	.events = events, .general_counters = 6, .clock = "cpu_cycles", \
+#define COUNTERS								\
+	.events = events, .general_counters = 6, .clock = "cpu_cycles",		\
 	.in_every_group = NAMES("cpu_cycles")
-#define SLOTS_TREE                                                                            \
-	COUNTERS, .metrics = slots_metrics, .needs_slots = true,                              \
-		  .aliases = NAMES("stall_slot_frontend", "stall_slot_backend", "stall_slot", \
-				   "op_spec", "op_retired")
+#define SLOTS_TREE									\
+	COUNTERS, .metrics = slots_metrics, .needs_slots = true,			\
+	.aliases = NAMES("stall_slot_frontend", "stall_slot_backend", "stall_slot", "op_spec", \
+			 "op_retired")
 
 const struct metric_set neoverse_v1_set = {
 	.name = "neoverse-v1",
@@ -62,11 +63,10 @@ const struct metric_set neoverse_v1_set = {
 const struct metric_set neoverse_n2_early_set = {
 	.name = "neoverse-n2-r0p2",
 	.title = "Arm Neoverse N2 before r0p3",
-	.cpus =
-		(const struct metric_cpus[]){
-			{ ARM(0xd49), .stepping_matters = true, .last_stepping = 0x02 },
-			{ 0 },
-		},
+	.cpus = (const struct metric_cpus[]){
+		{ ARM(0xd49), .stepping_matters = true, .last_stepping = 0x02 },
+		{ 0 },
+	},
 	.terms = TERMS(CYCLES_PER_MISPREDICT(1), CYCLES_PER_MISPREDICT(3), "cpu_cycles"),
 	SLOTS_TREE,
 };

@@ -4,11 +4,10 @@
  */
 #include "arch/topdown.h"
 
+/* clang-format off */
+
 /* Bits 16-19 of a code name its counter, from PMC1. */
-#define EVENT(name, code)                                           \
-	{                                                           \
-		name, code, .counters = GENERAL(((code) >> 16) - 1) \
-	}
+#define EVENT(name, code) { name, code, .counters = GENERAL(((code) >> 16) - 1) }
 
 static const struct metric_event events[] = {
 	/* The kernel moves these two to PMC6 and PMC5, which count nothing else. */
@@ -74,7 +73,8 @@ static const struct metric metrics[] = {
 	  .meaning = "mispredicted branches lead to code that is not cached" },
 	{ CHILD("gct_other", "Other", 2, "gct_empty"),
 	  .formula = "gct_empty - gct_icache_miss - gct_mispredict - gct_both",
-	  .record = "PM_GCT_NOSLOT_CYC", .description = "empty cycles with another cause",
+	  .record = "PM_GCT_NOSLOT_CYC",
+	  .description = "empty cycles with another cause",
 	  .meaning = "the pipeline runs empty, as after a flush or while dispatch is held" },
 
 	{ ROOT("stall", "Completion stall", 0.2), COUNTED("PM_CMPLU_STALL"),
@@ -88,11 +88,13 @@ static const struct metric metrics[] = {
 	  .description = "stalls on a long fixed point instruction",
 	  .meaning = "integer division is slow: shift, or multiply by a reciprocal" },
 	{ CHILD("fxu_other", "Other", 2, "fxu"), .formula = "fxu - fxu_divide",
-	  .record = "PM_CMPLU_STALL_FXU", .description = "stalls on other fixed point instructions",
+	  .record = "PM_CMPLU_STALL_FXU",
+	  .description = "stalls on other fixed point instructions",
 	  .meaning = "integer instructions form long chains of dependencies" },
 
 	{ CHILD("vsu", "Vector-scalar unit", 1, "stall"), .formula = "scalar + vector + decimal",
-	  .record = "PM_RUN_CYC", .description = "stalls on a floating point or vector instruction",
+	  .record = "PM_RUN_CYC",
+	  .description = "stalls on a floating point or vector instruction",
 	  .meaning = "floating point or vector instructions are slow, or wait for each other" },
 	{ CHILD("scalar", "Scalar", 2, "vsu"), COUNTED("PM_CMPLU_STALL_SCALAR"),
 	  .description = "stalls on a scalar floating point instruction",
@@ -111,7 +113,8 @@ static const struct metric metrics[] = {
 	  .description = "stalls on a vector divide or square root",
 	  .meaning = "vector divides and square roots are slow" },
 	{ CHILD("vector_other", "Other", 3, "vector"), .formula = "vector - vector_long",
-	  .record = "PM_CMPLU_STALL_VECTOR", .description = "stalls on other vector instructions",
+	  .record = "PM_CMPLU_STALL_VECTOR",
+	  .description = "stalls on other vector instructions",
 	  .meaning = "vector instructions form long chains of dependencies" },
 	{ CHILD("decimal", "Decimal", 2, "vsu"), COUNTED("PM_CMPLU_STALL_DFU"),
 	  .description = "stalls on a decimal floating point instruction",
@@ -128,9 +131,9 @@ static const struct metric metrics[] = {
 	  .description = "rejects for a miss in the address translation cache",
 	  .meaning = "the data spans too many pages: use larger ones" },
 	{ CHILD("reject_other", "Other", 3, "reject"), .formula = "reject - reject_translation",
-	  .record = "PM_CMPLU_STALL_REJECT", .description = "rejects with another cause",
-	  .meaning =
-		  "loads are tried again, as when they closely follow a store to the same place" },
+	  .record = "PM_CMPLU_STALL_REJECT",
+	  .description = "rejects with another cause",
+	  .meaning = "loads are tried again, as right after a store to the same place" },
 	{ CHILD("dcache_miss", "D-cache miss", 2, "lsu"), COUNTED("PM_CMPLU_STALL_DCACHE_MISS"),
 	  .description = "stalls on a load that missed the L1 cache",
 	  .meaning = "loads miss the cache: touch less data, and in order" },
@@ -138,7 +141,8 @@ static const struct metric metrics[] = {
 	  .description = "stalls on a store",
 	  .meaning = "stores come faster than the cache takes them" },
 	{ CHILD("lsu_other", "Other", 2, "lsu"), .formula = "lsu - reject - dcache_miss - store",
-	  .record = "PM_CMPLU_STALL_LSU", .description = "other stalls on a load or store",
+	  .record = "PM_CMPLU_STALL_LSU",
+	  .description = "other stalls on a load or store",
 	  .meaning = "loads hit the cache but wait for each other, as in chasing pointers" },
 
 	{ CHILD("ifu", "Fetch unit", 1, "stall"), COUNTED("PM_CMPLU_STALL_IFU"),
@@ -148,7 +152,8 @@ static const struct metric metrics[] = {
 	  .description = "stalls on a branch",
 	  .meaning = "branches wait for their condition or their target" },
 	{ CHILD("ifu_other", "Other", 1, "ifu"), .formula = "ifu - bru",
-	  .record = "PM_CMPLU_STALL_IFU", .description = "other stalls in the fetch unit",
+	  .record = "PM_CMPLU_STALL_IFU",
+	  .description = "other stalls in the fetch unit",
 	  .meaning = "condition register instructions finish late" },
 
 	{ CHILD("other_thread", "Other SMT thread", 1, "stall"), COUNTED("PM_CMPLU_STALL_THRD"),

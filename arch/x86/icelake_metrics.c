@@ -4,25 +4,21 @@
  */
 #include "arch/topdown.h"
 
-#define INTEL(...)                                          \
-	{                                                   \
-		ARCH_X86_64, "GenuineIntel", 6, __VA_ARGS__ \
-	}
-#define CLASS(name)                                  \
-	{                                            \
-		name, .alias = name, .is_free = true \
-	}
+/* clang-format off */
+
+#define INTEL(...) { ARCH_X86_64, "GenuineIntel", 6, __VA_ARGS__ }
+#define CLASS(name) { name, .alias = name, .is_free = true }
 
 #define LEVEL1_ALIASES \
 	"topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound"
 #define LEVEL2_ALIASES \
 	"topdown-heavy-ops", "topdown-br-mispredict", "topdown-fetch-lat", "topdown-mem-bound"
 
-#define SLOTS_EVENTS                                                                             \
-	{ "slots", .alias = "slots", .counters = FIXED(3) }, CLASS("topdown-retiring"),          \
-		CLASS("topdown-bad-spec"), CLASS("topdown-fe-bound"), CLASS("topdown-be-bound"), \
-		CLASS("topdown-heavy-ops"), CLASS("topdown-br-mispredict"),                      \
-		CLASS("topdown-fetch-lat"), CLASS("topdown-mem-bound")
+#define SLOTS_EVENTS									\
+	{ "slots", .alias = "slots", .counters = FIXED(3) }, CLASS("topdown-retiring"),	\
+	CLASS("topdown-bad-spec"), CLASS("topdown-fe-bound"), CLASS("topdown-be-bound"), \
+	CLASS("topdown-heavy-ops"), CLASS("topdown-br-mispredict"),			\
+	CLASS("topdown-fetch-lat"), CLASS("topdown-mem-bound")
 
 static const struct metric_event icelake_events[] = {
 	SLOTS_EVENTS,
@@ -40,10 +36,8 @@ static const struct metric_event golden_cove_events[] = {
 static const struct metric_event plain_events[] = { SLOTS_EVENTS, { 0 } };
 
 /* The classes are 8-bit shares, so their sum divides them more exactly than `slots` would. */
-#define ALL_CLASSES                                                                                \
-	{                                                                                          \
-		"ALL", "topdown-retiring + topdown-bad-spec + topdown-fe-bound + topdown-be-bound" \
-	}
+#define ALL_CLASSES \
+	{ "ALL", "topdown-retiring + topdown-bad-spec + topdown-fe-bound + topdown-be-bound" }
 
 /* DROPPED is wrongly counted as frontend bound, and CLEARING as bad speculation. */
 static const struct metric_term icelake_terms[] = {
@@ -101,9 +95,7 @@ static const struct metric slots_metrics[] = {
 };
 
 static const struct metric_cpus icelake_cpus[] = {
-	INTEL(0x6a),
-	INTEL(0x6c),
-	INTEL(0x7d, 0x7e), /* Ice Lake */
+	INTEL(0x6a), INTEL(0x6c), INTEL(0x7d, 0x7e), /* Ice Lake */
 	INTEL(0x8c, 0x8d), /* Tiger Lake */
 	INTEL(0xa7), /* Rocket Lake */
 	{ 0 },

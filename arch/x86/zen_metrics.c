@@ -1,22 +1,21 @@
 /* AMD's pipeline utilisation for Zen 4 and Zen 5, with the nodes named as on other CPUs. */
 #include "arch/topdown.h"
 
-#define AMD(...)                                         \
-	{                                                \
-		ARCH_X86_64, "AuthenticAMD", __VA_ARGS__ \
-	}
+/* clang-format off */
 
-#define SHARED_EVENTS                                                             \
-	{ "ls_not_halted_cyc", 0x76 },                                            \
-		{ "de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0 },  \
-		{ "de_no_dispatch_per_slot.backend_stalls", 0x100001ea0 },        \
-		{ "de_no_dispatch_per_slot.smt_contention", 0x1000060a0 },        \
-		{ "de_src_op_disp.all", 0x7aa }, { "ex_ret_ops", 0xc1 },          \
-		{ "ex_ret_brn_misp", 0xc3 }, { "ex_ret_ucode_ops", 0x1000000c2 }, \
-		{ "ex_no_retire.not_complete", 0x2d6 },                           \
-	{                                                                         \
-		"ex_no_retire.load_not_complete", 0xa2d6                          \
-	}
+#define AMD(...) { ARCH_X86_64, "AuthenticAMD", __VA_ARGS__ }
+
+#define SHARED_EVENTS								\
+	{ "ls_not_halted_cyc", 0x76 },						\
+	{ "de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0 },	\
+	{ "de_no_dispatch_per_slot.backend_stalls", 0x100001ea0 },		\
+	{ "de_no_dispatch_per_slot.smt_contention", 0x1000060a0 },		\
+	{ "de_src_op_disp.all", 0x7aa },					\
+	{ "ex_ret_ops", 0xc1 },							\
+	{ "ex_ret_brn_misp", 0xc3 },						\
+	{ "ex_ret_ucode_ops", 0x1000000c2 },					\
+	{ "ex_no_retire.not_complete", 0x2d6 },					\
+	{ "ex_no_retire.load_not_complete", 0xa2d6 }
 
 static const struct metric_event zen4_events[] = {
 	SHARED_EVENTS,
@@ -47,50 +46,41 @@ static const struct metric_term zen5_terms[] = {
 };
 
 /* The events to sample are raw codes of those above, which libpfm4 may be too old to name. */
-#define ZEN_METRICS(starved_cycles, restarts)                                                          \
-	{                                                                                              \
-		{ FRONTEND_BOUND,                                                                      \
-		  .formula = "de_no_dispatch_per_slot.no_ops_from_frontend / SLOTS",                   \
-		  .record = "r1000001a0" },                                                            \
-			{ FETCH_LATENCY, .formula = "STARVED_SLOTS / SLOTS",                           \
-			  .record = (starved_cycles) },                                                \
-			{ FETCH_BANDWIDTH, .formula = "frontend_bound - fetch_latency",                \
-			  .record = "r1000001a0" },                                                    \
-                                                                                                       \
-			{ BAD_SPECULATION, .formula = "(de_src_op_disp.all - ex_ret_ops) / SLOTS",     \
-			  .record = "branch-misses" },                                                 \
-			{ BRANCH_MISPREDICTS,                                                          \
-			  .formula =                                                                   \
-				  "bad_speculation * ex_ret_brn_misp / (ex_ret_brn_misp + RESTARTS)",  \
-			  .record = "branch-misses" },                                                 \
-			{ MACHINE_CLEARS, .formula = "bad_speculation - branch_mispredicts",           \
-			  .record = (restarts) },                                                      \
-                                                                                                       \
-			{ BACKEND_BOUND,                                                               \
-			  .formula = "de_no_dispatch_per_slot.backend_stalls / SLOTS",                 \
-			  .record = "r100001ea0" },                                                    \
-			{ MEMORY_BOUND,                                                                \
-			  .formula = "backend_bound * ex_no_retire.load_not_complete"                  \
-				     " / ex_no_retire.not_complete",                                   \
-			  .record = "ra2d6" },                                                         \
-			{ CORE_BOUND, .formula = "backend_bound - memory_bound",                       \
-			  .record = "r2d6" },                                                          \
-                                                                                                       \
-			{ NODE("smt_contention", "SMT contention", 1, NULL),                           \
-			  .formula = "de_no_dispatch_per_slot.smt_contention / SLOTS",                 \
-			  .description = "slots given to the core's other thread",                     \
-			  .meaning =                                                                   \
-				  "the core's other thread takes the slots: run on cores of your own", \
-			  .flag = "smt_contention > 0.2",                                              \
-			  .record = "r1000060a0" },                                                    \
-                                                                                                       \
-			{ RETIRING, .formula = "ex_ret_ops / SLOTS", .record = "instructions" },       \
-			{ LIGHT_OPERATIONS, .formula = "retiring - heavy_operations",                  \
-			  .record = "instructions" },                                                  \
-			{ HEAVY_OPERATIONS, .formula = "ex_ret_ucode_ops / SLOTS",                     \
-			  .record = "r1000000c2" },                                                    \
-			{ 0 },                                                                         \
-	}
+#define ZEN_METRICS(starved_cycles, restarts) {							\
+	{ FRONTEND_BOUND, .formula = "de_no_dispatch_per_slot.no_ops_from_frontend / SLOTS",	\
+	  .record = "r1000001a0" },								\
+	{ FETCH_LATENCY, .formula = "STARVED_SLOTS / SLOTS", .record = (starved_cycles) },	\
+	{ FETCH_BANDWIDTH, .formula = "frontend_bound - fetch_latency",				\
+	  .record = "r1000001a0" },								\
+												\
+	{ BAD_SPECULATION, .formula = "(de_src_op_disp.all - ex_ret_ops) / SLOTS",		\
+	  .record = "branch-misses" },								\
+	{ BRANCH_MISPREDICTS,									\
+	  .formula = "bad_speculation * ex_ret_brn_misp / (ex_ret_brn_misp + RESTARTS)",	\
+	  .record = "branch-misses" },								\
+	{ MACHINE_CLEARS, .formula = "bad_speculation - branch_mispredicts",			\
+	  .record = (restarts) },								\
+												\
+	{ BACKEND_BOUND, .formula = "de_no_dispatch_per_slot.backend_stalls / SLOTS",		\
+	  .record = "r100001ea0" },								\
+	{ MEMORY_BOUND,										\
+	  .formula = "backend_bound * ex_no_retire.load_not_complete"				\
+		     " / ex_no_retire.not_complete",						\
+	  .record = "ra2d6" },									\
+	{ CORE_BOUND, .formula = "backend_bound - memory_bound", .record = "r2d6" },		\
+												\
+	{ NODE("smt_contention", "SMT contention", 1, NULL),					\
+	  .formula = "de_no_dispatch_per_slot.smt_contention / SLOTS",				\
+	  .description = "slots given to the core's other thread",				\
+	  .meaning = "the core's other thread takes the slots: run on cores of your own",	\
+	  .flag = "smt_contention > 0.2", .record = "r1000060a0" },				\
+												\
+	{ RETIRING, .formula = "ex_ret_ops / SLOTS", .record = "instructions" },		\
+	{ LIGHT_OPERATIONS, .formula = "retiring - heavy_operations",				\
+	  .record = "instructions" },								\
+	{ HEAVY_OPERATIONS, .formula = "ex_ret_ucode_ops / SLOTS", .record = "r1000000c2" },	\
+	{ 0 },											\
+}
 
 static const struct metric zen4_metrics[] = ZEN_METRICS("r1060001a0", "r96");
 static const struct metric zen5_metrics[] = ZEN_METRICS("r1080001a0", "r19f");
