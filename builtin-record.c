@@ -247,7 +247,7 @@ const struct command record_command = {
 	.options_size = sizeof(struct record_options),
 	.perf_only =
 		"-b --branch-any -B --no-buildid -d --data -D --delay -g "
-		"--call-graph -G --cgroup -I --intr-regs -i --no-inherit -j --branch-filter -k "
+		"--call-graph -G --cgroup -I --intr-regs -j --branch-filter -k "
 		"--clockid -N --no-buildid-cache -n --no-samples -P --period -R "
 		"--raw-samples -r --realtime -S --snapshot -s --stat -T --timestamp -u "
 		"--uid -W --weight -z --compression-level --affinity --aio --all-cgroups "

@@ -5,6 +5,7 @@
 #include "command/cpus.h"
 #include "command/events.h"
 #include "command/target.h"
+#include "command/timing.h"
 #include "count/caveats.h"
 #include "count/repeat.h"
 #include "view/stat.h"
@@ -13,9 +14,10 @@ struct stat_options {
 	struct event_options events;
 	struct target_options target;
 	struct cpu_options cpus;
+	struct timing_options timing;
 	const char *separator;
 	const char *output;
-	bool json, strict;
+	bool json, append, null, strict;
 	uint32_t runs;
 	int verbosity;
 };
@@ -28,10 +30,13 @@ static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, cpus, cpu_option_specs) },
 	{ 'r', "repeat", "N", "run the command N times, and show the mean", FIELD(runs),
 	  .preset = "1" },
+	{ OPT_GROUP(struct stat_options, timing, timing_option_specs) },
+	{ 'n', "null", NULL, "leave out the default events, and only time the run", FIELD(null) },
 	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
 	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
 	  .alias = "json" },
 	{ 'o', "output", "FILE", "write the counts to FILE, not to stderr", FIELD(output) },
+	{ 0, "append", NULL, "add to the end of the file of -o", FIELD(append) },
 	{ 'v', "verbose", NULL, "show each event's encoding and raw reading", FIELD(verbosity) },
 	{ 0, "strict", NULL, "fail if an event cannot be counted", FIELD(strict) },
 	{ 'B', "big-num", NULL, "ignored: digits are always grouped in text", OPT_IGNORED },
@@ -63,19 +68,59 @@ static bool choose_format(const struct stat_options *options, struct stat_view *
 	return true;
 }
 
-static bool print_results(const struct stat_view *view, const struct counts *counts,
-			  struct output *output, struct error *err)
+struct printer {
+	const struct stat_view *view;
+	struct output *output;
+	struct notes shown;
+};
+
+static void printer_release(struct printer *printer)
 {
+	notes_release(&printer->shown);
+}
+
+static bool print_counts(struct printer *printer, const struct counts *counts, struct error *err)
+{
+	if (!output_begin(printer->output, err))
+		return false;
+	stat_write_counts(printer->view, counts);
+	return output_flush(printer->output, err);
+}
+
+/* Each is shown once. */
+static void print_notes(struct printer *printer, const struct notes *notes)
+{
+	const struct stat_view *view = printer->view;
 	struct text_output terminal = terminal_output(stderr);
 	struct stat_view aside = { .format = STAT_TEXT, .out = &terminal };
+	struct notes *shown = &printer->shown;
+	size_t old = shown->len;
 
-	if (!output_begin(output, err))
+	notes_append(shown, notes);
+	if (shown->len > old)
+		stat_write_notes(view->out->file == stderr ? view : &aside,
+				 &(struct notes){ shown->at + old, shown->len - old });
+}
+
+static bool print_interval(void *context, struct counts *delta, struct error *err)
+{
+	struct printer *printer = context;
+
+	if (!print_counts(printer, delta, err))
 		return false;
-	stat_write_counts(view, counts);
-	if (!output_flush(output, err))
+	/* Among rows for a program, notes wait for the end. */
+	if (printer->view->format == STAT_TEXT || printer->view->out->file != stderr)
+		print_notes(printer, &delta->notes);
+	return true;
+}
+
+static bool print_results(struct printer *printer, const struct counts *counts, bool with_counts,
+			  struct error *err)
+{
+	if (with_counts && !print_counts(printer, counts, err))
 		return false;
-	stat_write_notes(view->out->file == stderr ? view : &aside, &counts->notes);
-	return output_close(output, err);
+	print_notes(printer, &counts->notes);
+	return output_close(printer->output, err);
 }
 
 static int count_command(const struct stat_options *options, char *const *argv,
@@ -84,15 +129,26 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	OWNED(machine) *machine = machine_new_host();
 	SCOPED(event_list) events = { 0 };
 	SCOPED(target_request) target = { 0 };
+	SCOPED(run_timing) timing = { 0 };
 	SCOPED(output) output = { 0 };
 	SCOPED(run_result) result = { 0 };
 
-	if (!event_options_resolve(&options->events, default_events, machine, &events, err) ||
+	if (!event_options_resolve(&options->events, options->null ? NULL : default_events, machine,
+				   &events, err) ||
 	    !target_options_resolve(&options->target, argv, &target, err) ||
-	    !output_open(&output, options->output, stderr, false, err))
+	    !timing_options_resolve(&options->timing, &timing, err) ||
+	    !output_open(&output, options->output, stderr, options->append, err))
 		return EXIT_OWN_FAILURE;
 
+	view.out = &output.text;
+
+	SCOPED(printer) printer = { &view, &output };
+
+	timing.show_interval = print_interval;
+	timing.context = &printer;
+
 	struct run_request request = {
+		.timing = timing,
 		.target = target,
 		.meter = { .events = &events, .strict = options->strict },
 	};
@@ -106,8 +162,7 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	if (options->verbosity)
 		stat_describe_events(counts, &counts->notes);
 	view.subject = result.subject.at;
-	view.out = &output.text;
-	if (!print_results(&view, counts, &output, err) ||
+	if (!print_results(&printer, counts, !timing.interval_ns || options->timing.summary, err) ||
 	    (options->strict && !counts_check_complete(counts, err)))
 		return EXIT_OWN_FAILURE;
 	return counts->outcome.exit_status;
@@ -125,6 +180,11 @@ static int stat_run(const void *parsed, struct operands operands, struct error *
 			"name one, as in 'pmt stat ls -l', or choose a target with -p, -t, -a or -C");
 		return EXIT_OWN_FAILURE;
 	}
+	if (options->timing.interval_ms && options->runs > 1) {
+		error_set(err, 0, "-I and -r cannot be used together");
+		error_hint(err, "-I follows one run through time, and -r averages whole runs");
+		return EXIT_OWN_FAILURE;
+	}
 	if (!choose_format(options, &view, err))
 		return EXIT_OWN_FAILURE;
 	return count_command(options, operands.at, view, err);
@@ -140,16 +200,16 @@ const struct command stat_command = {
 		    "pmt stat -j -o counts.json make",
 	.options = stat_option_specs,
 	.options_size = sizeof(struct stat_options),
-	.perf_only = "-b --bpf-prog -D --delay -d --detailed "
-		     "-G --cgroup -g --group -I --interval-print -i --no-inherit -M --metrics "
-		     "-n --null -S --sync -T --transaction "
-		     "--all-kernel --all-user --append --bpf-counters --control --cputype "
-		     "--for-each-cgroup --hybrid-merge --interval-clear --interval-count --iostat "
+	.perf_only = "-b --bpf-prog -d --detailed "
+		     "-G --cgroup -g --group -M --metrics "
+		     "-S --sync -T --transaction "
+		     "--all-kernel --all-user --bpf-counters --cputype "
+		     "--for-each-cgroup --hybrid-merge --interval-clear --iostat "
 		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "
 		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster "
 		     "--per-die --per-thread --percore-show-thread "
-		     "--pfm-events --post --pre --quiet --scale --smi-cost --summary --table "
-		     "--td-level --timeout --topdown",
+		     "--pfm-events --post --pre --quiet --scale --smi-cost --table "
+		     "--td-level --topdown",
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,
 	.run = stat_run,

@@ -64,6 +64,10 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 *-t*, *--tid* _TIDS_
 	Attach to these threads alone, and not to what they start.
 
+*-i*, *--no-inherit*
+	Leave out the threads and children that start later. Of a command, that leaves its first
+	thread.
+
 *-o*, *--output* _FILE_
 	Write the recording to _FILE_ instead of _perf.data_.
 

@@ -64,9 +64,41 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 *-t*, *--tid* _TIDS_
 	Attach to these threads alone, and not to what they start.
 
+*-i*, *--no-inherit*
+	Leave out the threads and children that start later. Of a command, that leaves its first
+	thread.
+
+*-I*, *--interval-print* _MS_
+	Every _MS_ milliseconds, print what was counted since the last time. See *TIMING*.
+
+*--interval-count* _N_
+	Stop counting after _N_ intervals. A command runs on, and pmt waits for it.
+
+*--summary*
+	Print the total after the intervals. In CSV, its first column reads *summary*.
+
+*-D*, *--delay* _MS_
+	Start counting _MS_ milliseconds into the run. Intervals and the timeout begin then too.
+	With *-1*, wait for an *enable* from *--control*.
+
+*--timeout* _MS_
+	After _MS_ milliseconds, send the command SIGTERM, or end the run if there is no command.
+	If the command dies of that signal, pmt exits with 0.
+
+*--control* *fifo:*_CTL_[,_ACK_] | *fd:*_CTL_[,_ACK_]
+	Take the commands *enable*, *disable* and *ping*, one to a line, from the FIFO or open
+	descriptor _CTL_. Once one has taken effect, write five bytes to _ACK_: *ack*, a line break
+	and a NUL, as perf does. Any other command is acknowledged too, and ignored with a note.
+
+*-n*, *--null*
+	Leave out the default events, so that the run is only timed.
+
 *-o*, *--output* _FILE_
 	Write the counts to _FILE_, or to stdout if it is *-*. Notes stay on stderr, as text. An
 	earlier _FILE_ is overwritten only once there are counts to write.
+
+*--append*
+	Add to the end of the file of *-o*.
 
 *-v*, *--verbose*
 	Add a note for each event with its type and config, its raw count, and the time for which it
@@ -98,6 +130,32 @@ User and system time are shown only for a command that is itself measured. When
 the kernel is excluded, the context switches of attached threads come from
 _/proc_, and are not available once one of them has exited. Each CPU's count is
 scaled for multiplexing by itself.
+
+# TIMING
+
+Intervals end at multiples of _MS_, however late the one before was printed, and the last ends with
+the run. Each row starts with the seconds since the start of the run: a first column in CSV, and
+the key *interval* in JSON. Scaling and figures use the interval's own times, and unscaled counts
+add up to the total. An interval in which the tasks slept reads 0, and one in which counting was
+disabled reads *<not counted>*. Each note is printed once.
+
+If *-D*, *--control* or *--interval-count* kept counting off for a while, the elapsed time and
+*CPUs utilized* cover only the rest, and a note says so. User and system time are then left out, as
+they are with *-i*, because *wait4*(2) gives them only for the whole. For the same reason a user who
+may not count the kernel gets no context switches of a command with *-I*, *-D*, *--control* or *-i*.
+With *-p* and *-t* they come from _/proc_.
+
+To count one region, start disabled and have the program or a script wait for each
+acknowledgement:
+
+```
+mkfifo ctl ack
+pmt stat -D -1 --control fifo:ctl,ack bash -c '
+	./prepare
+	echo enable >ctl; read <ack
+	./work
+	echo disable >ctl; read <ack'
+```
 
 # READING THE COUNTS
 

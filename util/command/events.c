@@ -31,7 +31,7 @@ bool event_options_resolve(const struct event_options *options, const char *defa
 		return error_hint(err, "as in: -e syscalls:sys_enter_write --filter 'fd == 1'");
 	}
 	if (!options->lists.len)
-		return event_list_parse(events, machine, defaults, err);
+		return !defaults || event_list_parse(events, machine, defaults, err);
 	for (size_t i = 0; i < options->lists.len; i++) {
 		size_t first = events->events.len;
 

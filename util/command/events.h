@@ -12,6 +12,6 @@ struct event_options {
 
 extern const struct option_spec event_option_specs[];
 
-/* Applies --model to the machine, then parses each -e, or else `defaults`, into `events`. */
+/* Applies --model to the machine, then parses each -e, or else any `defaults`, into `events`. */
 bool event_options_resolve(const struct event_options *options, const char *defaults,
 			   struct machine *machine, struct event_list *events, struct error *err);

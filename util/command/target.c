@@ -9,6 +9,8 @@ const struct option_spec target_option_specs[] = {
 	{ 'C', "cpu", "LIST", "measure all that runs on these CPUs, such as 0-3,8", FIELD(cpus) },
 	{ 'p', "pid", "PIDS", "attach to these processes", FIELD(pids) },
 	{ 't', "tid", "TIDS", "attach to these threads", FIELD(tids) },
+	{ 'i', "no-inherit", NULL, "leave out the threads and children that start later",
+	  FIELD(no_inherit) },
 	{ 0 },
 };
 
@@ -72,7 +74,8 @@ static bool parse_cpus(const struct strings *lists, struct cpuset *cpus, struct 
 bool target_options_resolve(const struct target_options *options, char *const *argv,
 			    struct target_request *request, struct error *err)
 {
-	*request = (struct target_request){ .argv = argv && argv[0] ? argv : NULL };
+	*request = (struct target_request){ .argv = argv && argv[0] ? argv : NULL,
+					    .no_inherit = options->no_inherit };
 	if (!check_conflicts(options, err) || !parse_cpus(&options->cpus, &request->cpus, err) ||
 	    !parse_ids(&options->pids, false, &request->ids, err) ||
 	    !parse_ids(&options->tids, true, &request->ids, err))

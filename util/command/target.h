@@ -5,7 +5,7 @@
 #include "target/target.h"
 
 struct target_options {
-	bool all_cpus;
+	bool all_cpus, no_inherit;
 	struct strings cpus, pids, tids;
 };
 

@@ -50,6 +50,7 @@ struct counts {
 	VECTOR(struct scope) scopes; /* the total comes first; the rest are shown in their order */
 	struct target_outcome outcome;
 	uint64_t interval_end_ns; /* since the start, if these are the deltas of one interval */
+	bool is_summary; /* of a run whose intervals were shown */
 	uint32_t runs; /* above 1, the readings and the outcome are means */
 	struct spread elapsed_ns, user_ns, system_ns; /* after several runs */
 	struct notes notes;

@@ -9,6 +9,10 @@
 
 #define SHIELDED_PROGRAM "a set-uid, set-gid, capability-raising or unreadable program"
 
+const char never_enabled_reason[] = "the kernel never enabled the counter";
+
+static const char shielded_reason[] = "the kernel detaches counters from " SHIELDED_PROGRAM;
+
 static bool may_be_shielded(const char *program)
 {
 	struct stat status;
@@ -28,7 +32,7 @@ static void withdraw_counts(struct counts *counts)
 		if (!reading->enabled_ns || counts->facts[i].source)
 			continue;
 		*reading = (struct reading){ .status = READING_NOT_COUNTED };
-		counts->facts[i].reason = "the kernel detaches counters from " SHIELDED_PROGRAM;
+		counts->facts[i].reason = shielded_reason;
 	}
 }
 
@@ -48,4 +52,26 @@ void counts_check_coverage(struct counts *counts, const char *program)
 				    "the counts cover only %.1f%% of the command's CPU time",
 				    100 * (double)seen_ns / (double)used_ns),
 			  "the kernel detaches counters from a child that runs " SHIELDED_PROGRAM);
+}
+
+static void settle_event(struct counts *counts, size_t index, const char *reason)
+{
+	counts->facts[index].reason = reason;
+	vector_for_each(struct scope, scope, &counts->scopes)
+		if (scope->readings[index].status != READING_UNSUPPORTED)
+			scope->readings[index] = (struct reading){ reason ? READING_NOT_COUNTED :
+									    READING_COUNTED };
+}
+
+void counts_settle_idle(struct counts *counts, const char *program)
+{
+	for (size_t i = 0; i < counts->events->events.len; i++) {
+		bool is_idle = counts->facts[i].reason == never_enabled_reason;
+		bool is_counted = counts_total(counts)->readings[i].status == READING_COUNTED;
+
+		if (!counts->outcome.elapsed_ns && (is_idle || is_counted))
+			settle_event(counts, i, "counting was never enabled");
+		else if (is_idle)
+			settle_event(counts, i, may_be_shielded(program) ? shielded_reason : NULL);
+	}
 }

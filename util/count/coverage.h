@@ -11,3 +11,12 @@
  * `program`, its executable or NULL, is the cause, and otherwise adds a note.
  */
 void counts_check_coverage(struct counts *counts, const char *program);
+
+/* Why a counter that was never enabled has no value, until more is known. */
+extern const char never_enabled_reason[];
+
+/*
+ * For counts of the part of a run in which counting was enabled, whose length is their elapsed
+ * time. If there was no such part, nothing was counted; if the tasks slept through it, 0 was.
+ */
+void counts_settle_idle(struct counts *counts, const char *program);

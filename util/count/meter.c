@@ -1,6 +1,5 @@
 #include "count/meter.h"
 
-#include "count/caveats.h"
 #include "count/coverage.h"
 #include "count/cpus.h"
 #include "count/reach.h"
@@ -21,10 +20,15 @@ struct meter {
 	struct counter *counters; /* one for each event */
 	struct cpu_division cpus;
 	struct reach *reaches; /* one for each event */
+	bool counts_parts, is_paused;
+	uint64_t earlier_switches; /* from /proc, up to the last pause */
+	bool lost_switches;
 	struct notes notes; /* what opening them has to tell the user */
 };
 
 static const char kernel_only_reason[] = "it happens only in the kernel, which is excluded";
+static const char whole_run_reason[] =
+	"the kernel is excluded, and rusage can stand in only for all of a run and its tasks";
 
 static bool is_software(const struct counter *counter, uint64_t config)
 {
@@ -76,7 +80,7 @@ static bool check_any_permitted(const struct meter *meter, struct error *err)
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (meter->counters[i].state != COUNTER_DENIED)
 			return true;
-	return counter_error(&meter->counters[0], err);
+	return !meter->events->events.len || counter_error(&meter->counters[0], err);
 }
 
 static bool open_counters(struct meter *meter, bool strict, struct machine *machine,
@@ -98,11 +102,14 @@ static bool open_counters(struct meter *meter, bool strict, struct machine *mach
 	return check_any_permitted(meter, err);
 }
 
-static void explain_origin(const struct counter *counter, bool with_remedy, struct notes *notes)
+static void explain_origin(struct meter *meter, const struct counter *counter, bool with_remedy)
 {
 	const char *name = counter->event->name;
+	struct notes *notes = &meter->notes;
 
-	if (origin_of(counter) == FROM_RUSAGE)
+	if (origin_of(counter) == FROM_RUSAGE && meter->counts_parts)
+		notes_add(notes, "no count of %s: %s", name, whole_run_reason);
+	else if (origin_of(counter) == FROM_RUSAGE)
 		notes_add(notes,
 			  "%s is taken from rusage, because the kernel is excluded; "
 			  "it lacks children that were not waited for",
@@ -137,7 +144,7 @@ static void explain(struct meter *meter)
 	}
 	counters_explain(shown, count, &meter->notes);
 	for (size_t i = 0; i < count; i++)
-		explain_origin(&meter->counters[i], !any_user_only, &meter->notes);
+		explain_origin(meter, &meter->counters[i], !any_user_only);
 }
 
 struct meter *meter_new(const struct meter_request *request, struct target *target,
@@ -147,6 +154,8 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 
 	meter->events = request->events;
 	meter->target = target;
+	meter->counts_parts = request->counts_parts;
+	meter->is_paused = target_starts_paused(target);
 	meter->counters = xcalloc(request->events->events.len, sizeof(*meter->counters));
 	notes_append(&meter->notes, &meter->events->notes);
 	if (!open_counters(meter, request->strict, machine, err))
@@ -169,10 +178,48 @@ static bool needs_proc(const struct meter *meter)
 
 bool meter_start(struct meter *meter, struct error *err)
 {
+	if (meter->is_paused)
+		return true;
 	if (needs_proc(meter))
 		target_mark_switches(meter->target);
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (!counter_start(&meter->counters[i], err))
+			return false;
+	return true;
+}
+
+/* Gives the switches of the parts that were counted, unless a thread has taken some along. */
+static bool count_switches(const struct meter *meter, uint64_t *switches)
+{
+	*switches = 0;
+	if (meter->lost_switches ||
+	    (!meter->is_paused && !target_count_switches(meter->target, switches)))
+		return false;
+	*switches += meter->earlier_switches;
+	return true;
+}
+
+void meter_pause(struct meter *meter)
+{
+	uint64_t switches;
+
+	for (size_t i = 0; i < meter->events->events.len; i++)
+		if (meter->counters[i].attr.disabled)
+			counter_stop(&meter->counters[i]);
+	if (needs_proc(meter)) {
+		meter->lost_switches = !count_switches(meter, &switches);
+		meter->earlier_switches = switches;
+	}
+	meter->is_paused = true;
+}
+
+bool meter_resume(struct meter *meter, struct error *err)
+{
+	meter->is_paused = false;
+	if (needs_proc(meter))
+		target_mark_switches(meter->target);
+	for (size_t i = 0; i < meter->events->events.len; i++)
+		if (!counter_resume(&meter->counters[i], err))
 			return false;
 	return true;
 }
@@ -209,15 +256,15 @@ static const char *idle_reason(const struct reach *reach, const struct reading *
 		return "it had no counter, or the command never ran on that PMU's CPUs";
 	if (reading->enabled_ns)
 		return "no hardware counter was free";
-	return "the kernel never enabled the counter";
+	return never_enabled_reason;
 }
 
-static void take_switches_from_proc(struct target *target, const char *name,
+static void take_switches_from_proc(const struct meter *meter, const char *name,
 				    struct reading *reading, struct count_facts *facts,
 				    struct notes *notes)
 {
 	reading->running_ns = reading->enabled_ns;
-	if (target_count_switches(target, &reading->value)) {
+	if (count_switches(meter, &reading->value)) {
 		facts->source = "/proc";
 		notes_add(notes,
 			  "%s is taken from /proc, because the kernel is excluded; "
@@ -263,14 +310,14 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	/* Time on the other kind of CPU looks like multiplexing, and must not be scaled for. */
 	if (reach->on_some_cpus)
 		reading->enabled_ns = reading->running_ns;
-	if (reading->status != READING_COUNTED) {
+	if (origin_of(counter) == FROM_RUSAGE && meter->counts_parts) {
+		*reading = (struct reading){ .status = READING_NOT_COUNTED };
+		facts->reason = whole_run_reason;
+	} else if (reading->status != READING_COUNTED) {
 		facts->reason = idle_reason(reach, reading);
 	} else if (origin_of(counter) == FROM_PROC) {
-		take_switches_from_proc(meter->target, counter->event->name, reading, facts,
+		take_switches_from_proc(meter, counter->event->name, reading, facts,
 					&counts->notes);
-	} else if (origin_of(counter) == FROM_RUSAGE && !counts->outcome.elapsed_ns) {
-		reading->status = READING_NOT_COUNTED;
-		facts->reason = "rusage is known only once the command has ended";
 	} else if (origin_of(counter) == FROM_RUSAGE) {
 		reading->value = counts->outcome.context_switches;
 		reading->running_ns = reading->enabled_ns;
@@ -290,7 +337,5 @@ bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
 			return false;
 	cpu_division_settle(&meter->cpus, counts);
 	notes_append(&counts->notes, &meter->notes);
-	counts_check_coverage(counts, target_program(meter->target));
-	counts_add_caveats(counts);
 	return true;
 }

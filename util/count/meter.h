@@ -11,6 +11,7 @@ struct meter;
 struct meter_request {
 	const struct event_list *events;
 	enum scope_kind cpu_division; /* of a system-wide target, or SCOPE_TOTAL */
+	bool counts_parts; /* of the run or of its tasks, which rusage cannot tell apart */
 	bool strict; /* an event that cannot be counted is an error, not a row with a reason */
 };
 
@@ -22,6 +23,9 @@ DEFINE_OWNED(meter);
 
 /* Starts what the exec of a workload will not. Call just before target_start(). */
 bool meter_start(struct meter *meter, struct error *err);
+/* Call each in turn. If the target starts paused, so does the meter. */
+void meter_pause(struct meter *meter);
+bool meter_resume(struct meter *meter, struct error *err);
 /* Appends the descriptors that must be drained while the target runs. Asked before each wait. */
 void meter_watch(const struct meter *meter, struct pollfds *fds);
 /* Call when a wait has found any ready. `fds` are those that meter_watch() appended. */

@@ -4,11 +4,25 @@
  */
 #pragma once
 
+#include "count/control.h"
 #include "count/meter.h"
+
+/* When to count. All zeros mean the whole run, in one piece. */
+struct run_timing {
+	uint64_t delay_ns; /* before counting is enabled; NO_DEADLINE leaves that to `control` */
+	uint64_t timeout_ns; /* after the delay: the command gets SIGTERM, or else the run ends */
+	struct control *control; /* or NULL */
+	uint64_t interval_ns;
+	uint32_t interval_limit; /* counting stops after so many; a command runs on */
+	/* Gets each interval's deltas. The first has the notes that are known by then. */
+	bool (*show_interval)(void *context, struct counts *delta, struct error *err);
+	void *context;
+};
 
 struct run_request {
 	struct target_request target; /* borrowed */
 	struct meter_request meter;
+	struct run_timing timing; /* borrowed */
 };
 
 /* It starts as { 0 }, and borrows the request's events. */
@@ -24,3 +38,8 @@ struct run_result {
 bool run_count(const struct run_request *request, struct machine *machine,
 	       struct run_result *result, struct error *err);
 void run_result_release(struct run_result *result);
+
+static inline void run_timing_release(struct run_timing *timing)
+{
+	control_free(take(&timing->control));
+}

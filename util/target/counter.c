@@ -142,14 +142,19 @@ bool counter_probe(struct counter *counter, const struct event *event, struct ma
 	return counter->state == COUNTER_OPEN;
 }
 
-bool counter_start(const struct counter *counter, struct error *err)
+bool counter_resume(const struct counter *counter, struct error *err)
 {
-	if (!counter->attr.disabled || counter->attr.enable_on_exec)
+	if (!counter->attr.disabled)
 		return true;
 	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
 		if (!perf_fd_enable(descriptor->fd))
 			return error_set(err, errno, "cannot start '%s'", counter->event->name);
 	return true;
+}
+
+bool counter_start(const struct counter *counter, struct error *err)
+{
+	return counter->attr.enable_on_exec || counter_resume(counter, err);
 }
 
 void counter_stop(const struct counter *counter)

@@ -54,6 +54,8 @@ bool counter_probe(struct counter *counter, const struct event *event, struct ma
 /* Starts a group's leader, unless the workload's exec will. */
 bool counter_start(const struct counter *counter, struct error *err);
 void counter_stop(const struct counter *counter);
+/* Starts a group's leader, whatever started it before. */
+bool counter_resume(const struct counter *counter, struct error *err);
 /* Closes the descriptors. The state and the reason remain. */
 void counter_close(struct counter *counter);
 void counter_release(struct counter *counter);

@@ -17,6 +17,7 @@ enum { WATCHED_SIGNALS, WATCHED_EXITS, WATCHED_CALLER };
 struct target {
 	struct machine *machine;
 	enum target_kind kind;
+	bool no_inherit, starts_paused;
 	struct cpuset cpus; /* empty for all */
 	struct signals signals;
 	bool borrows_signals;
@@ -77,6 +78,8 @@ struct target *target_new(const struct target_request *request, struct machine *
 
 	target->machine = machine;
 	target->kind = request->kind;
+	target->no_inherit = request->no_inherit;
+	target->starts_paused = request->starts_paused;
 	target->exits = (struct exit_watch){ .fd = -1, .due_ns = NO_DEADLINE };
 	target->outcome.lacks_usage = true;
 	target->descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
@@ -115,6 +118,11 @@ void target_free(struct target *target)
 enum target_kind target_kind(const struct target *target)
 {
 	return target->kind;
+}
+
+bool target_starts_paused(const struct target *target)
+{
+	return target->starts_paused;
 }
 
 void target_describe(const struct target *target, struct strbuf *out)
@@ -220,8 +228,8 @@ void target_prepare_attr(const struct target *target, const struct places *place
 
 	attr->disabled = is_leader;
 	attr->enable_on_exec = is_leader && on_tasks && target->kind == TARGET_COMMAND &&
-			       target->workload.state == WORKLOAD_HELD;
-	attr->inherit = on_tasks && target->kind != TARGET_THREADS;
+			       target->workload.state == WORKLOAD_HELD && !target->starts_paused;
+	attr->inherit = on_tasks && target->kind != TARGET_THREADS && !target->no_inherit;
 }
 
 static bool has_workload(const struct target *target)
@@ -354,6 +362,14 @@ enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t f
 			return TARGET_DEADLINE;
 	}
 	return TARGET_ENDED;
+}
+
+void target_stop(struct target *target)
+{
+	if (target->workload.state == WORKLOAD_RUNNING)
+		kill(target_pid(target), SIGTERM);
+	else if (!target->has_ended)
+		finish(target);
 }
 
 const struct target_outcome *target_outcome(const struct target *target)

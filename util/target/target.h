@@ -33,6 +33,8 @@ struct target_request {
 	enum target_kind kind;
 	struct ids ids; /* of the processes or threads */
 	struct cpuset cpus; /* empty for all that are online */
+	bool no_inherit; /* threads and children that start later are left out */
+	bool starts_paused; /* the command's exec enables nothing */
 	bool is_silenced; /* the command's three standard streams are /dev/null */
 	/* Borrowed, or NULL: captured for a whole series, so that none is lost between its runs. */
 	const struct signals *signals;
@@ -74,6 +76,7 @@ void target_free(struct target *target);
 DEFINE_OWNED(target);
 
 enum target_kind target_kind(const struct target *target);
+bool target_starts_paused(const struct target *target);
 /* Appends a name for a heading, such as "process id '1200'". */
 void target_describe(const struct target *target, struct strbuf *out);
 /* The CPUs on which it is measured. */
@@ -106,6 +109,8 @@ bool target_start(struct target *target, struct error *err);
 /* The one wait loop: until the target ends, one of `fds` is ready, or clock_now_ns() is due. */
 enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t fd_count,
 			     uint64_t deadline_ns, struct error *err);
+/* Sends the command SIGTERM, or ends the run if there is none. target_wait() sees the end. */
+void target_stop(struct target *target);
 const struct target_outcome *target_outcome(const struct target *target);
 /* Once it has ended: the signal with which pmt itself was asked to stop, or 0. */
 int target_stop_signal(struct target *target);

@@ -36,6 +36,8 @@ void stat_csv_add_place(struct table *table, const struct counts *counts, const 
 	if (counts->interval_end_ns)
 		table_add_real(table, (double)counts->interval_end_ns / NS_PER_SECOND,
 			       INTERVAL_DECIMALS);
+	else if (counts->is_summary)
+		table_add_text(table, "summary");
 	if (scope->kind == SCOPE_CPU)
 		table_add_text(table, arena_printf(&table->arena, "CPU%s", scope->label));
 	else if (scope->kind == SCOPE_UNATTRIBUTED)

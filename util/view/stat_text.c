@@ -238,8 +238,10 @@ void stat_write_text(const struct stat_view *view, const struct counts *counts)
 	text_printf(view->out, STYLE_BOLD, " Performance counter stats for %s%s:\n", view->subject,
 		    strbuf_text(&runs));
 	fputc('\n', view->out->file);
-	write_scopes(view, counts);
-	fputc('\n', view->out->file);
+	if (counts->events->names.len) {
+		write_scopes(view, counts);
+		fputc('\n', view->out->file);
+	}
 	write_times(view, counts);
 	fputc('\n', view->out->file);
 }
