@@ -26,9 +26,11 @@ libpfm      pfm          libpfm4's names, on a CPU with no table
 papi        preset       PAPI's presets, with their formulas
 oprofile    operf        OProfile's names, where that table differs
 tracepoint  tracepoints  the kernel's tracepoints
+metric      metrics      the metrics of 'pmt stat -M', with their formulas
 ```
 
-With no argument, the last two kinds are summarised by topic or subsystem.
+With no argument, *oprofile* and *tracepoint* are summarised by topic or
+subsystem. Metrics are listed only if their kind is named, or no event matches.
 
 A _PATTERN_ is a kind, a PMU, a topic, part of a name, the start of a word in a
 description, a glob for a whole name or description, or any spelling of a
@@ -39,7 +41,8 @@ and a word. The topics are *pipeline*, *frontend*, *branch*, *cache*, *tlb*,
 and *other*. A tracepoint's topic is its subsystem.
 
 pmt opens each event of the first four kinds to fill the *Opens* column. Of each
-other kind it opens one, and names it under the table.
+other kind it opens one, and names it under the table. A metric opens if all of
+its events do.
 
 *yes*
 	It can be counted. *pmt-test*(1) shows whether the count moves.
@@ -270,7 +273,9 @@ A list has one object per event and per unit mask, with nothing summarised:
 
 *name*, *aliases*, *kind*, *pmu*, *topic*, *description*
 	As in the text. A mask's name is _EVENT_:_MASK_; it adds *mask* and
-	*default*. A preset or a PMU's alias adds its *definition*.
+	*default*. A preset or a PMU's alias adds its *definition*. A metric adds
+	its *formula*, its *unit*, the *terms* of its CPU's formulas and, in the
+	TopDown tree, its *level* and *parent*; it has no codes.
 
 *type*, *config*, and *config1* unless it is 0
 	Of *perf_event_attr*. Null for a sum, and for an event that needs a mask.

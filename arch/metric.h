@@ -29,12 +29,12 @@ struct metric {
 	const char *unit; /* "%" for a fraction, which is shown times 100; NULL for none */
 	const char *description; /* one line, for a listing */
 	const char *title; /* in the tree: "Frontend bound" */
-	const char *parent; /* a name; NULL at level 1 */
-	uint8_t level; /* in the tree, from 1; 0 outside it. Children follow their parent. */
+	const char *parent; /* a name; NULL at the top */
+	uint8_t level; /* the first --td-level that shows it; 0 outside the tree */
 	bool is_signed; /* a negative value is meaningful, and no error of measurement */
 	const char *flag; /* a formula that says it deserves attention; it opens no events */
 	const char *meaning; /* one line: what to conclude if it is the bottleneck */
-	const char *record; /* the event, as for 'pmt record -e', that finds the code at fault */
+	const char *record; /* the event that finds the code at fault; valid in PMU/.../ too */
 };
 
 /* A named part of formulas, which is neither listed nor shown. */
@@ -74,7 +74,7 @@ struct metric_set {
 	const char *const *aliases; /* files that the PMU's events/ must have */
 	bool needs_slots; /* caps/slots is there, and not 0 */
 
-	const struct metric *metrics;
+	const struct metric *metrics; /* children follow their parent */
 	uint8_t last_level; /* deeper metrics of a shared table do not apply; 0 for no limit */
 	const struct metric_term *terms;
 	const struct metric_event *events;

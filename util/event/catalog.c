@@ -24,6 +24,7 @@ struct search {
 	VECTOR(struct pattern) patterns;
 	struct catalog loaded; /* every entry of the kinds that could match */
 	struct notes unlisted; /* why some of those kinds are missing */
+	bool is_last_resort; /* the kinds on request are searched too */
 };
 
 static void search_release(struct search *search)
@@ -113,7 +114,8 @@ static void add_pattern(struct search *search, const char *text)
 static void load_kind(struct search *search, const struct event_kind *kind, struct machine *machine,
 		      struct notes *notes)
 {
-	bool named = catalog_query_is_empty(search->query), needed = !search->patterns.len;
+	bool named = catalog_query_is_empty(search->query) && !kind->on_request,
+	     needed = !search->patterns.len;
 	size_t first = search->loaded.entries.len;
 	struct catalog_load load = { &search->loaded, machine };
 
@@ -121,7 +123,7 @@ static void load_kind(struct search *search, const struct event_kind *kind, stru
 		named |= pattern->kind == kind;
 		needed |= !pattern->kind_only;
 	}
-	if (!named && !needed)
+	if (!named && (!needed || (kind->on_request && !search->is_last_resort)))
 		return;
 	kind->load(&load);
 	if (error_is_set(&load.err)) {
@@ -268,6 +270,12 @@ bool catalog_search(struct catalog *catalog, const struct catalog_query *query,
 		add_pattern(&search, query->patterns[i]);
 	event_kinds_for_each(kind) load_kind(&search, kind, machine, notes);
 	select_entries(&search, catalog);
+	if (!catalog->entries.len) {
+		search.is_last_resort = true;
+		event_kinds_for_each(kind) if (kind->on_request)
+			load_kind(&search, kind, machine, notes);
+		select_entries(&search, catalog);
+	}
 	if (!catalog->entries.len)
 		return refuse(&search, machine, err);
 	vector_for_each(const struct pattern, pattern, &search.patterns)

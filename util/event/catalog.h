@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "arch/metric.h"
 #include "base/notes.h"
 #include "host/machine.h"
 
@@ -20,12 +21,13 @@ struct event_kind {
 	bool tried_once; /* too many, or too slow, to open each: one stands for all */
 	bool folded; /* an overview shows only its topics */
 	bool in_tables; /* it comes from the built-in tables, so --model changes it */
+	bool on_request; /* listed only if it is named, or if nothing else matches */
 };
 
 /* Only the kind and the name are never NULL. */
 struct catalog_entry {
 	const struct event_kind *kind;
-	const char *name; /* as typed after -e */
+	const char *name; /* as typed after -e, or after -M */
 	const char *alias;
 	const char *description;
 	const char *pmu;
@@ -36,6 +38,8 @@ struct catalog_entry {
 	bool has_code; /* `type` and `config` are known without resolving the name */
 	uint32_t type;
 	uint64_t config;
+	const struct metric *metric; /* NULL for an event */
+	const struct metric_set *metric_set;
 };
 
 /* Entries of one kind are adjacent. It starts as { 0 }. */

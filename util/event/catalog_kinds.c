@@ -6,6 +6,7 @@
 #include "event/libpfm.h"
 #include "event/native.h"
 #include "event/papi.h"
+#include "host/metric_sets.h"
 #include "host/tracefs.h"
 
 /* Returns the entry until another is added. */
@@ -216,6 +217,28 @@ static void load_tracepoints(struct catalog_load *load)
 	}
 }
 
+static void load_metrics(struct catalog_load *load)
+{
+	SCOPED(applied_sets) sets = { 0 };
+
+	applied_sets_find(&sets, load->machine);
+	vector_for_each(const struct applied_set, applied, &sets) {
+		metric_set_for_each(metric, applied->set) {
+			if (!applied_sets_offer(&sets, applied, metric))
+				continue;
+
+			struct catalog_entry *entry = add(load->catalog, metric->name,
+							  metric->description);
+
+			entry->pmu = applied->pmu ? applied->pmu->name : NULL;
+			entry->topic = metric->level ? "topdown" : NULL;
+			entry->definition = metric->formula;
+			entry->metric = metric;
+			entry->metric_set = applied->set;
+		}
+	}
+}
+
 const struct event_kind event_kinds[] = {
 	{ "hardware", "hw", "Hardware events", load_hardware },
 	{ "software", "sw", "Software events", load_software },
@@ -230,5 +253,6 @@ const struct event_kind event_kinds[] = {
 	  .folded = true, .in_tables = true },
 	{ "tracepoint", "tracepoints", "Tracepoints", load_tracepoints, .tried_once = true,
 	  .folded = true },
+	{ "metric", "metrics", "Metrics", load_metrics, .on_request = true },
 	{ 0 },
 };

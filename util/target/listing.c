@@ -1,5 +1,7 @@
 #include "target/listing.h"
 
+#include "base/str.h"
+#include "metric/plan.h"
 #include "target/diagnosis.h"
 
 static void probe_event(struct counter *probe, const struct event *event, struct machine *machine)
@@ -18,6 +20,33 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 	/* That advice is for other commands: this user has already taken it. */
 	if (probe->remedy && strstr(probe->remedy, "'pmt list'"))
 		free(take(&probe->remedy));
+}
+
+/* A metric fares as the first of its events that does not open, or else as the last. */
+static void probe_metric(struct listing *listing, size_t entry, struct machine *machine)
+{
+	const struct catalog_entry *listed = &listing->catalog.entries.at[entry];
+	struct metric_request request = { .lists = &listed->name, .list_count = 1 };
+	SCOPED(metric_plan) plan = { 0 };
+	struct event_list *list = vector_add(&listing->lists);
+	struct counter *probe = NULL;
+	struct error ignored = { 0 };
+
+	if (!metric_plan_build(&plan, &request, machine, list, &ignored))
+		return;
+	vector_for_each(const struct event, event, &list->events) {
+		if (listed->pmu && event->pmu && !str_equal(listed->pmu, event->pmu->name))
+			continue;
+		if (probe) {
+			counter_release(probe);
+			listing->probes.len--;
+		}
+		map_put(&listing->probe_by_entry, entry, (uint32_t)listing->probes.len);
+		probe = vector_add(&listing->probes);
+		probe_event(probe, event, machine);
+		if (probe->state != COUNTER_OPEN)
+			return;
+	}
 }
 
 /* Fails for a name that is not whole without a unit mask or a parameter. */
@@ -45,7 +74,9 @@ void listing_probe(struct listing *listing, struct machine *machine)
 
 		if ((kind->folded && listing->folded) || (kind->tried_once && kind == tried))
 			continue;
-		if (probe_entry(listing, i, machine))
+		if (listing->catalog.entries.at[i].metric)
+			probe_metric(listing, i, machine);
+		else if (probe_entry(listing, i, machine))
 			tried = kind;
 	}
 	counters_explain(listing->probes.at, listing->probes.len, &listing->notes);

@@ -9,7 +9,7 @@ struct listing {
 	struct catalog catalog;
 	bool folded; /* set it to leave the folded kinds untried, for an overview */
 	struct notes notes;
-	/* Probe i opened the first event of list i. */
+	/* The probes borrow their events from the lists. */
 	VECTOR(struct counter) probes;
 	VECTOR(struct event_list) lists;
 	struct map probe_by_entry;

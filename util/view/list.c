@@ -1,5 +1,6 @@
 #include "view/list.h"
 
+#include "base/str.h"
 #include "table/json.h"
 
 /* So that the tables of all kinds line up. */
@@ -71,9 +72,22 @@ static void add_meaning(struct table *table, const struct catalog_entry *entry)
 
 	if (entry->description)
 		strbuf_add_text(&meaning, entry->description);
-	if (entry->definition)
+	if (entry->definition && !entry->metric)
 		strbuf_add_item(&meaning, " = ", entry->definition);
 	table_add_text(table, meaning.at);
+}
+
+/* Under its meaning, and beside its PMU, which tells the kinds of core apart. */
+static void add_formula(struct table *table, const struct catalog_entry *entry)
+{
+	OWNED_MEMORY char *formula = xasprintf("= %s", entry->definition);
+
+	if (entry->pmu && str_after(entry->pmu, "cpu_"))
+		add_indented(table, "on ", entry->pmu, "");
+	else
+		table_add_text(table, NULL);
+	table_add_text(table, NULL);
+	table_add_text(table, formula)->style = STYLE_DIM;
 }
 
 static void add_rows(struct table *table, const struct section *section, size_t i)
@@ -92,6 +106,8 @@ static void add_rows(struct table *table, const struct section *section, size_t 
 	else
 		table_add_text(table, status.word)->style = status.style;
 	add_meaning(table, entry);
+	if (entry->metric)
+		add_formula(table, entry);
 	if (entry->alias) {
 		add_indented(table, "or ", entry->alias, "");
 		table_end_row(table);
@@ -121,6 +137,26 @@ static void write_table(const struct section *section, const struct text_output 
 		text_printf(out, STYLE_DIM, " (only %s was tried)\n",
 			    section->stand_in->event->name);
 	}
+}
+
+static void write_terms(const struct section *section, const struct text_output *out)
+{
+	const struct metric_set *written = NULL;
+
+	for (size_t i = 0; i < section->count; i++) {
+		const struct metric_set *set = section->entries[i].metric_set;
+
+		if (set == written || !set->terms)
+			continue;
+		written = set;
+		text_printf(out, STYLE_PLAIN, "\n");
+		text_printf(out, STYLE_DIM, "In the formulas for %s:\n", set->title);
+		for (const struct metric_term *term = set->terms; term->name; term++)
+			text_printf(out, STYLE_PLAIN, "  %s = %s\n", term->name, term->formula);
+	}
+	text_printf(out, STYLE_PLAIN, "\n");
+	text_printf(out, STYLE_PLAIN,
+		    "Measure with 'pmt stat -M NAME', or define one: -M 'name=FORMULA'.\n");
 }
 
 static void write_folded(const struct section *section, const struct text_output *out)
@@ -154,6 +190,7 @@ static void write_syntax(const struct text_output *out)
 		"Also: rNNNN (a raw code), PMU/TERM=VALUE,.../, mem:ADDRESS[/LENGTH][:rwx] and",
 		"{A,B} (a group). Add :u to count only user code, or :k for only the kernel.",
 		"'pmt list WORD' searches; 'pmt list --explain EVENT' shows what would open.",
+		"'pmt list metric' shows the metrics of 'pmt stat -M'.",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
@@ -171,6 +208,8 @@ void list_write_text(const struct listing *listing, const struct text_output *ou
 			write_folded(&section, out);
 		else
 			write_table(&section, out);
+		if (section.entries->metric)
+			write_terms(&section, out);
 		first += section.count;
 	}
 	if (listing->folded)
@@ -201,6 +240,22 @@ static void write_code(struct json *json, const struct catalog_entry *entry,
 	}
 }
 
+static void write_metric(struct json *json, const struct catalog_entry *entry)
+{
+	const struct metric *metric = entry->metric;
+
+	json_string(json, "formula", metric->formula);
+	json_string(json, "unit", metric->unit);
+	if (metric->level) {
+		json_integer(json, "level", metric->level);
+		json_string(json, "parent", metric->parent);
+	}
+	json_begin_object(json, "terms");
+	for (const struct metric_term *term = entry->metric_set->terms; term && term->name; term++)
+		json_string(json, term->name, term->formula);
+	json_end_object(json);
+}
+
 static void write_object(struct json *json, const struct section *section, size_t i,
 			 struct machine *machine)
 {
@@ -218,13 +273,16 @@ static void write_object(struct json *json, const struct section *section, size_
 	json_string(json, "pmu", entry->pmu);
 	json_string(json, "topic", entry->topic);
 	json_string(json, "description", entry->description);
-	if (entry->definition)
+	if (entry->metric)
+		write_metric(json, entry);
+	else if (entry->definition)
 		json_string(json, "definition", entry->definition);
 	if (entry->mask) {
 		json_string(json, "mask", entry->mask);
 		json_flag(json, "default", entry->is_default);
 	}
-	write_code(json, entry, machine);
+	if (!entry->metric)
+		write_code(json, entry, machine);
 	json_flag(json, "available", status.available);
 	json_string(json, "status", status.key);
 	json_flag(json, "tried", probe != NULL);
