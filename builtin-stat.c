@@ -4,14 +4,17 @@
 #include "cli/output.h"
 #include "command/cpus.h"
 #include "command/events.h"
+#include "command/metrics.h"
 #include "command/target.h"
 #include "command/timing.h"
 #include "count/caveats.h"
+#include "count/metrics.h"
 #include "count/repeat.h"
 #include "view/stat.h"
 
 struct stat_options {
 	struct event_options events;
+	struct metric_options metrics;
 	struct target_options target;
 	struct cpu_options cpus;
 	struct timing_options timing;
@@ -26,6 +29,7 @@ struct stat_options {
 
 static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, events, event_option_specs) },
+	{ OPT_GROUP(struct stat_options, metrics, metric_option_specs) },
 	{ OPT_GROUP(struct stat_options, target, target_option_specs) },
 	{ OPT_GROUP(struct stat_options, cpus, cpu_option_specs) },
 	{ 'r', "repeat", "N", "run the command N times, and show the mean", FIELD(runs),
@@ -42,10 +46,6 @@ static const struct option_spec stat_option_specs[] = {
 	{ 'B', "big-num", NULL, "ignored: digits are always grouped in text", OPT_IGNORED },
 	{ 0 },
 };
-
-static const char default_events[] = "task-clock,context-switches,cpu-migrations,page-faults,"
-				     "cycles,instructions,cache-references,cache-misses,"
-				     "branches,branch-misses";
 
 static bool choose_format(const struct stat_options *options, struct stat_view *view,
 			  struct error *err)
@@ -128,13 +128,14 @@ static int count_command(const struct stat_options *options, char *const *argv,
 {
 	OWNED(machine) *machine = machine_new_host();
 	SCOPED(event_list) events = { 0 };
+	SCOPED(metric_plan) metrics = { 0 };
 	SCOPED(target_request) target = { 0 };
 	SCOPED(run_timing) timing = { 0 };
 	SCOPED(output) output = { 0 };
 	SCOPED(run_result) result = { 0 };
 
-	if (!event_options_resolve(&options->events, options->null ? NULL : default_events, machine,
-				   &events, err) ||
+	if (!metric_options_resolve_events(&options->metrics, &options->events, options->null,
+					   machine, &events, err) ||
 	    !target_options_resolve(&options->target, argv, &target, err) ||
 	    !timing_options_resolve(&options->timing, &timing, err) ||
 	    !output_open(&output, options->output, stderr, options->append, err))
@@ -156,9 +157,20 @@ static int count_command(const struct stat_options *options, char *const *argv,
 
 	if (!cpu_options_resolve(&options->cpus, &target, &request.meter.cpu_division, err))
 		return EXIT_OWN_FAILURE;
+
+	size_t own_names = events.names.len;
+
+	if (!metric_options_apply(&options->metrics, &options->events, machine, &events, &metrics,
+				  &request, err))
+		return EXIT_OWN_FAILURE;
+	view.metrics = &metrics;
+	view.target = &target;
+	if (metric_options_want_tree(&options->metrics) && !options->verbosity)
+		view.hidden_names = events.names.len - own_names;
 	if (!run_repeatedly(&request, options->runs, machine, &result, err))
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 
+	metrics_explain(&metrics, counts, &counts->notes);
 	if (options->verbosity)
 		stat_describe_events(counts, &counts->notes);
 	view.subject = result.subject.at;
@@ -196,20 +208,20 @@ const struct command stat_command = {
 	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
 	.examples = "pmt stat ./app\n"
 		    "pmt stat -e cycles,instructions:u,r1000ffe0 ./app\n"
+		    "pmt stat --topdown ./app\n"
 		    "pmt stat -p 1200 sleep 5\n"
 		    "pmt stat -j -o counts.json make",
 	.options = stat_option_specs,
 	.options_size = sizeof(struct stat_options),
-	.perf_only = "-b --bpf-prog -d --detailed "
-		     "-G --cgroup -g --group -M --metrics "
+	.perf_only = "-b --bpf-prog "
+		     "-G --cgroup -g --group "
 		     "-S --sync -T --transaction "
 		     "--all-kernel --all-user --bpf-counters --cputype "
 		     "--for-each-cgroup --hybrid-merge --interval-clear --iostat "
 		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "
 		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster "
 		     "--per-die --per-thread --percore-show-thread "
-		     "--pfm-events --post --pre --quiet --scale --smi-cost --table "
-		     "--td-level --topdown",
+		     "--pfm-events --post --pre --quiet --scale --smi-cost --table",
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,
 	.run = stat_run,

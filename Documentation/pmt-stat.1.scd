@@ -30,6 +30,25 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	Use the event names of another CPU: see *pmt-list*(1). Its events open as raw codes, and a
 	note warns if it is not the real CPU.
 
+*-d*, *--detailed*
+	Add loads and misses of the L1 data cache, the last-level cache and the data TLB, with
+	their ratios. *-dd* adds the instruction cache and TLB, and *-ddd* L1 prefetches.
+
+*-M*, *--metrics* _LIST_
+	Derive these metrics: names from *pmt list metric*, or _NAME_*=*_FORMULA_. See METRICS.
+
+*--topdown*
+	Show where the CPU's time goes as a tree, and mark the bottleneck. See METRICS.
+
+*--td-level* _N_
+	As *--topdown*, down to level _N_. A deeper level takes more counters.
+
+*--no-multiplex*
+	Do not let events take turns. Run the command once for each set of events that fits the
+	counters, and merge the exact counts. Groups stay whole, unless they are weak and too
+	large. The times, and the software events, are those of the first run. A run that fails
+	is the last, and gives the exit status.
+
 *-A*, *--no-aggr*
 	With *-a* or *-C*, give a row for each CPU. Each is scaled by its own times.
 
@@ -237,6 +256,25 @@ User and system time come from *wait4*(2) as well.
 
 A figure appears only if its divisor was counted, with the same modifiers, and is above zero.
 
+The two events of each default ratio, and of each that *-d* adds, form a weak group: they count
+at the same times wherever the counters allow it.
+
+# METRICS
+
+With *-M* or *--topdown*, pmt counts the events that the formulas need, in place of the default
+ones. Text lists those of *--topdown* only with *-v*.
+
+*--topdown* divides the CPU's issue slots into classes, on Haswell, Ice Lake and later, Zen 4 and
+5, and Neoverse. On POWER7 it divides cycles, and gives each node's cycles per instruction too.
+A node above its threshold is marked *high*. The bottleneck is found by following the largest
+such node down the tree; where a CPU has no thresholds, the largest class of lost time. Under the
+tree are what it means, and the *pmt record* command that finds the code at fault.
+
+Metrics are given for each scope and interval too. One that rests on scaled or user-only counts,
+or on an approximate formula, is marked. One with a zero divisor or a missing count reads
+*<not available>*, and a note says why. If no metric can be measured and no event was asked for,
+pmt says why and exits with 125 before it runs the command.
+
 # FORMATS FOR SCRIPTS
 
 Both ignore the locale, and give each event under its name as typed. An event that is not
@@ -252,6 +290,12 @@ out. Where they apply, a row adds *"scaled":true*, *"user-only":true*, *"source"
 *covers*, the *meaning* of a raw code, and the *reason* for a missing count. Three rows with the key *metric* follow: *elapsed_time*,
 *user_time* and *system_time*, in seconds. On stderr, notes follow as rows with *note* and *hint*.
 
+Metrics follow in both. With *-x*, the last two columns hold the value and, as in
+*%  retiring*, the unit and the name. With *-j*, a row has *metric*, *metric-value* and
+*metric-unit*, and where they apply *level*, *parent*, *pmu*, *flagged*, *bottleneck* (on its
+ancestors too), *scaled*, *user-only* and *approximate*. A metric that is not available has a
+*reason* and no value. On POWER7 a row such as *lsu.cpi* follows each node.
+
 # EXIT STATUS
 
 The command's own, or 128+N if signal N killed it. 127 if it was not found, and 126 if it
@@ -263,6 +307,11 @@ not be written.
 Count user-space instructions per cycle, and a raw event:
 
 	pmt stat -e cycles:u,instructions:u,r1000ffe0 ./app
+
+Find the bottleneck from exact counts, and define a metric:
+
+	pmt stat --td-level 2 --no-multiplex ./app++
+	pmt stat -M 'faults_per_ms=page-faults / task-clock' ./app
 
 Get one number in a script:
 

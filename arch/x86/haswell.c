@@ -228,6 +228,7 @@ const struct cpu_model haswell_model = {
 	.identity = { ARCH_X86_64, "GenuineIntel", 6, 0x3c, 3,
 		      "Intel(R) Core(TM) i7-4770 CPU @ 3.40GHz" },
 	.variant = CLIENT,
+	.lacks_stall_events = true,
 	HASWELL,
 };
 
@@ -238,5 +239,6 @@ const struct cpu_model haswell_ep_model = {
 	.identity = { ARCH_X86_64, "GenuineIntel", 6, 0x3f, 2,
 		      "Intel(R) Xeon(R) CPU E5-2680 v3 @ 2.50GHz" },
 	.variant = SERVER,
+	.lacks_stall_events = true,
 	HASWELL,
 };

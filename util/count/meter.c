@@ -2,6 +2,7 @@
 
 #include "count/coverage.h"
 #include "count/cpus.h"
+#include "count/metrics.h"
 #include "count/reach.h"
 #include "target/diagnosis.h"
 #include "target/group.h"
@@ -64,7 +65,7 @@ static bool check_counter(const struct counter *counter, bool strict, struct err
 	return true;
 }
 
-static struct perf_event_attr counting_attr(const struct event *event)
+struct perf_event_attr counting_attr(const struct event *event)
 {
 	struct perf_event_attr attr = event->attr;
 
@@ -159,6 +160,9 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 	meter->counters = xcalloc(request->events->events.len, sizeof(*meter->counters));
 	notes_append(&meter->notes, &meter->events->notes);
 	if (!open_counters(meter, request->strict, machine, err))
+		return NULL;
+	if (request->metrics &&
+	    !metrics_check_counters(request->metrics, meter->events, meter->counters, err))
 		return NULL;
 	explain(meter);
 	if (request->cpu_division != SCOPE_TOTAL)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "count/counts.h"
+#include "metric/plan.h"
 
 struct meter;
 
@@ -12,8 +13,12 @@ struct meter_request {
 	const struct event_list *events;
 	enum scope_kind cpu_division; /* of a system-wide target, or SCOPE_TOTAL */
 	bool counts_parts; /* of the run or of its tasks, which rusage cannot tell apart */
+	const struct metric_plan *metrics; /* if set, it is an error that none can be measured */
 	bool strict; /* an event that cannot be counted is an error, not a row with a reason */
 };
+
+/* The attr with which an event is counted. */
+struct perf_event_attr counting_attr(const struct event *event);
 
 /* Call before target_start(). */
 struct meter *meter_new(const struct meter_request *request, struct target *target,

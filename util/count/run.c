@@ -5,6 +5,7 @@
 #include "count/caveats.h"
 #include "count/coverage.h"
 #include "count/interval.h"
+#include "count/passes.h"
 
 struct run {
 	const struct run_request *request;
@@ -242,6 +243,8 @@ bool run_count(const struct run_request *request, struct machine *machine,
 {
 	SCOPED(run) run = { .request = request, .timing = &request->timing };
 
+	if (request->in_passes)
+		return passes_count(request, machine, result, err);
 	run_result_release(result);
 	if (!open_run(&run, machine, err))
 		return false;

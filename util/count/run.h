@@ -23,6 +23,7 @@ struct run_request {
 	struct target_request target; /* borrowed */
 	struct meter_request meter;
 	struct run_timing timing; /* borrowed */
+	bool in_passes; /* events do not take turns: the command is rerun, see passes.h */
 };
 
 /* It starts as { 0 }, and borrows the request's events. */

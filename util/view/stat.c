@@ -6,14 +6,30 @@
 #include "table/json.h"
 #include "view/stat_row.h"
 
+static void write_shown_text(const struct stat_view *view, const struct counts *counts)
+{
+	struct event_list events = *counts->events;
+	struct counts shown = *counts;
+
+	events.names.len -= view->hidden_names;
+	shown.events = &events;
+	stat_write_text(view, &shown);
+}
+
 void stat_write_counts(const struct stat_view *view, const struct counts *counts)
 {
-	if (view->format == STAT_TEXT)
-		stat_write_text(view, counts);
-	else if (view->format == STAT_CSV)
-		stat_write_csv(view, counts);
-	else
-		stat_write_json(view, counts);
+	static const struct {
+		void (*counters)(const struct stat_view *view, const struct counts *counts);
+		void (*metrics)(const struct stat_view *view, const struct counts *counts);
+	} writers[] = {
+		[STAT_TEXT] = { write_shown_text, stat_write_metrics_text },
+		[STAT_CSV] = { stat_write_csv, stat_write_metrics_csv },
+		[STAT_JSON] = { stat_write_json, stat_write_metrics_json },
+	};
+
+	writers[view->format].counters(view, counts);
+	if (view->metrics && view->metrics->chosen.len)
+		writers[view->format].metrics(view, counts);
 }
 
 void stat_write_notes(const struct stat_view *view, const struct notes *notes)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "count/counts.h"
+#include "metric/plan.h"
 #include "table/text.h"
 
 enum stat_format { STAT_TEXT, STAT_CSV, STAT_JSON };
@@ -11,10 +12,13 @@ struct stat_view {
 	const char *separator; /* for CSV */
 	const char *subject; /* what was measured, for the heading of text */
 	bool in_blocks; /* text gives each scope a block like the total's, and not one line */
+	const struct metric_plan *metrics; /* or NULL */
+	size_t hidden_names; /* so many, at the end of the list, are left out of text */
+	const struct target_request *target; /* with a tree: for the command that it suggests */
 	const struct text_output *out;
 };
 
-/* The counter rows, and then the times unless the counts are of an interval. */
+/* The counter rows, the times unless the counts are of an interval, and then the metrics. */
 void stat_write_counts(const struct stat_view *view, const struct counts *counts);
 /* In the view's format, so that they can follow the counts in one stream. */
 void stat_write_notes(const struct stat_view *view, const struct notes *notes);

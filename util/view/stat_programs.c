@@ -17,7 +17,7 @@ static enum scope_kind division_of(const struct counts *counts)
 }
 
 /* Tasks are followed by their total. CPUs are not, because scripts for perf add them up. */
-static const struct scope *shown_scope(const struct counts *counts, size_t index)
+const struct scope *stat_shown_scope(const struct counts *counts, size_t index)
 {
 	if (index + 1 < counts->scopes.len)
 		return &counts->scopes.at[index + 1];
@@ -46,6 +46,13 @@ void stat_csv_add_place(struct table *table, const struct counts *counts, const 
 		table_add_text(table, scope->label);
 	if (groups_cpus(scope->kind))
 		table_add_integer(table, scope->cpu_count);
+}
+
+/* Which fields there are depends on the options, and none has a name. */
+void stat_csv_end_row(struct table *table)
+{
+	for (bool first = !table->columns.len; first && table->columns.len < table->cells.len;)
+		table_add_columns(table, &(struct column){ .key = "" }, 1);
 }
 
 static void add_csv_row(struct table *table, const struct counts *counts,
@@ -78,16 +85,13 @@ void stat_write_csv(const struct stat_view *view, const struct counts *counts)
 	const struct scope *scope;
 	struct stat_row row;
 
-	for (size_t i = 0; (scope = shown_scope(counts, i)); i++) {
+	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
 		vector_for_each(const struct event_name, name, &counts->events->names) {
 			if (!stat_row_init(&row, counts, scope, name))
 				continue;
 			stat_csv_add_place(&table, counts, scope);
 			add_csv_row(&table, counts, &row);
-			/* Which fields there are depends on the options, and none has a name. */
-			for (bool first = !table.columns.len;
-			     first && table.columns.len < table.cells.len;)
-				table_add_columns(&table, &(struct column){ .key = "" }, 1);
+			stat_csv_end_row(&table);
 		}
 	}
 	csv_write_rows(view->out->file, &table, view->separator);
@@ -171,7 +175,7 @@ void stat_write_json(const struct stat_view *view, const struct counts *counts)
 	const struct scope *scope;
 	struct stat_row row;
 
-	for (size_t i = 0; (scope = shown_scope(counts, i)); i++)
+	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++)
 		vector_for_each(const struct event_name, name, &counts->events->names)
 			if (stat_row_init(&row, counts, scope, name))
 				write_json_row(&json, counts, scope, &row);

@@ -59,3 +59,12 @@ size_t stat_run_times(const struct counts *counts, struct run_time *times)
 		return 0;
 	return outcome->lacks_usage ? 1 : RUN_TIME_COUNT;
 }
+
+const char *stat_scope_name(const struct scope *scope, struct table *table)
+{
+	if (scope->kind == SCOPE_CPU)
+		return arena_printf(&table->arena, "CPU%s", scope->label);
+	if (scope->kind == SCOPE_UNATTRIBUTED)
+		return "(unattributed)";
+	return scope->kind == SCOPE_TOTAL ? "total" : scope->label;
+}

@@ -6,6 +6,8 @@
 #include "view/stat.h"
 
 #define RUN_TIME_COUNT 3
+/* Holds "<not supported>", so that times and metrics line up under the counts. */
+#define STAT_VALUE_WIDTH 18
 
 struct stat_row {
 	struct tally tally;
@@ -29,6 +31,14 @@ double stat_error_percent(const struct spread *spread, uint32_t runs);
 /* Fills `times`, and returns how many of them describe what was measured. */
 size_t stat_run_times(const struct counts *counts, struct run_time *times);
 
+/* `digits` decimals, or more for a value so small that it needs them to show as many digits. */
+int stat_metric_decimals(double value, int digits);
+
+/* For people. The table's arena holds it. */
+const char *stat_scope_name(const struct scope *scope, struct table *table);
+/* The scopes that programs get, in order, and then NULL. */
+const struct scope *stat_shown_scope(const struct counts *counts, size_t index);
+void stat_csv_end_row(struct table *table);
 /* Each adds the fields that start a row: the interval and the scope, where there are any. */
 void stat_csv_add_place(struct table *table, const struct counts *counts,
 			const struct scope *scope);
@@ -37,3 +47,6 @@ void stat_json_add_place(struct json *json, const struct counts *counts, const s
 void stat_write_text(const struct stat_view *view, const struct counts *counts);
 void stat_write_csv(const struct stat_view *view, const struct counts *counts);
 void stat_write_json(const struct stat_view *view, const struct counts *counts);
+void stat_write_metrics_text(const struct stat_view *view, const struct counts *counts);
+void stat_write_metrics_csv(const struct stat_view *view, const struct counts *counts);
+void stat_write_metrics_json(const struct stat_view *view, const struct counts *counts);

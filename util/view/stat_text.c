@@ -1,8 +1,6 @@
 /* Counts for people. */
 #include "view/stat_row.h"
 
-/* Holds "<not supported>", so that the times line up under the counts. */
-#define VALUE_WIDTH 18
 #define TIME_WIDTH 10
 /* What a scope's name and one count take in a grid, at the least. */
 #define GRID_NAME_WIDTH 20
@@ -15,22 +13,13 @@ static const char *const scope_titles[] = {
 };
 
 static const struct column columns[] = {
-	{ .title = "", .right = true, .min_width = VALUE_WIDTH }, /* value */
+	{ .title = "", .right = true, .min_width = STAT_VALUE_WIDTH }, /* value */
 	{ .title = "", .optional = true }, /* unit */
 	{ .title = "" }, /* event */
 	{ .title = "", .optional = true }, /* figure */
 	{ .title = "", .optional = true }, /* its unit */
 	{ .title = "", .optional = true }, /* marks */
 };
-
-static const char *scope_name(const struct scope *scope, struct table *table)
-{
-	if (scope->kind == SCOPE_CPU)
-		return arena_printf(&table->arena, "CPU%s", scope->label);
-	if (scope->kind == SCOPE_UNATTRIBUTED)
-		return "(unattributed)";
-	return scope->kind == SCOPE_TOTAL ? "total" : scope->label;
-}
 
 static void add_value(struct table *table, const struct tally *tally, enum text_style style)
 {
@@ -104,8 +93,9 @@ static void add_block(struct table *table, const struct counts *counts, const st
 			continue;
 		if (counts->interval_end_ns) {
 			table_add_real(table, (double)counts->interval_end_ns / NS_PER_SECOND, 3);
-			table_add_text(table,
-				       counts->scopes.len > 1 ? scope_name(scope, table) : NULL);
+			table_add_text(table, counts->scopes.len > 1 ?
+						      stat_scope_name(scope, table) :
+						      NULL);
 		}
 		add_row(table, &row, counts->runs);
 	}
@@ -132,7 +122,7 @@ static void add_grid_row(struct table *table, const struct counts *counts,
 	bool scaled = false;
 	struct stat_row row;
 
-	table_add_text(table, scope_name(scope, table));
+	table_add_text(table, stat_scope_name(scope, table));
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		if (!is_available(counts, name))
 			continue;
@@ -195,7 +185,7 @@ static void write_scopes(const struct stat_view *view, const struct counts *coun
 	for (size_t i = 1; in_blocks && i < counts->scopes.len; i++) {
 		const struct scope *scope = &counts->scopes.at[i];
 
-		table_add_line(&table, STYLE_BOLD, " %s%s%s", scope_name(scope, &table),
+		table_add_line(&table, STYLE_BOLD, " %s%s%s", stat_scope_name(scope, &table),
 			       scope->remark ? ", " : "", scope->remark ? scope->remark : "");
 		add_block(&table, counts, scope);
 		table_add_line(&table, STYLE_PLAIN, "");

@@ -1,0 +1,30 @@
+/* The options that choose metrics, and with them the events that stat counts. */
+#pragma once
+
+#include "command/events.h"
+#include "count/run.h"
+
+struct metric_options {
+	struct strings lists;
+	bool topdown, no_multiplex;
+	uint32_t topdown_level;
+	int detail;
+};
+
+extern const struct option_spec metric_option_specs[];
+
+static inline bool metric_options_want_tree(const struct metric_options *options)
+{
+	return options->topdown || options->topdown_level;
+}
+
+/* Resolves -e, or else the events that are counted by default, and then those of -d. */
+bool metric_options_resolve_events(const struct metric_options *options,
+				   const struct event_options *chosen, bool no_defaults,
+				   struct machine *machine, struct event_list *events,
+				   struct error *err);
+/* Completes a request that has its target and scopes, and appends the metrics' events to its list.
+ */
+bool metric_options_apply(const struct metric_options *options, const struct event_options *chosen,
+			  struct machine *machine, struct event_list *events,
+			  struct metric_plan *plan, struct run_request *run, struct error *err);

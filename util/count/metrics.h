@@ -1,0 +1,43 @@
+/* A plan's metrics over counts. Values borrow from the plan, whose events the counts must have. */
+#pragma once
+
+#include "count/counts.h"
+#include "metric/evaluate.h"
+
+struct metric_result {
+	const struct chosen_metric *chosen;
+	struct metric_value value;
+	const struct metric_result *total; /* of a node: what its tree divides up, if known */
+	bool is_bottleneck; /* or an ancestor of it */
+};
+
+VECTOR_TYPE(metric_results, struct metric_result);
+
+/* Replaces `results` with one for each chosen metric, in the plan's order. */
+void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
+			    const struct counts *counts, const struct scope *scope);
+void metric_results_release(struct metric_results *results);
+
+/* Says which metrics of the total are not available or not plausible, and why. */
+void metrics_explain(const struct metric_plan *plan, const struct counts *counts,
+		     struct notes *notes);
+/* Fails if each metric needs a counter that was refused. There is a counter for each event. */
+bool metrics_check_counters(const struct metric_plan *plan, const struct event_list *events,
+			    const struct counter *counters, struct error *err);
+
+/* Whether it is a node of a TopDown tree, which the tree's total is not. */
+static inline bool metric_is_node(const struct chosen_metric *chosen)
+{
+	return chosen->in_tree && chosen->metric->level;
+}
+
+/* A node's part of its `total`, such as its cycles per instruction. */
+static inline double metric_part_of_total(const struct metric_result *node)
+{
+	return node->total->value.value * node->value.value / 100;
+}
+
+static inline bool metrics_share_tree(const struct chosen_metric *a, const struct chosen_metric *b)
+{
+	return a->in_tree && b->in_tree && a->set == b->set && a->pmu == b->pmu;
+}
