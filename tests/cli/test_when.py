@@ -2,11 +2,14 @@
 import json
 import os
 import shlex
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
-from harness import json_lines
+from harness import json_lines, need, need_root
+from pmu import CYCLES, Pmu, reading
 
 START_UP = 400  # page faults, at most
 
@@ -82,6 +85,34 @@ def test_utilization_is_that_of_the_interval(sh):
     for before, row in zip([0, *(row["interval"] for row in rows)], rows[:-1]):
         expected = row["event-runtime"] / 1e9 / (row["interval"] - before)
         assert row["metric-value"] == pytest.approx(expected, rel=0.02, abs=0.002)
+
+
+def test_each_interval_is_scaled_by_its_own_times(sh):
+    pmu = Pmu(sh).reads(reading(100, 1000, 1000), reading(200, 2000, 1250),
+                        reading(200, 3000, 1250), reading(200, 3000, 1250), **CYCLES)
+    rows = stat(sh, "-I10", "--interval-count=4", "-p", os.getpid(), "-e", "cycles", env=pmu.env)
+    assert values(rows, "cycles") == ["100", "400", "<not counted>", "0"]
+    assert rows[1]["pcnt-running"] == 25
+
+
+def test_intervals_are_taken_for_each_cpu(sh):
+    need_root()
+    pmu = Pmu(sh).cpus(sockets=1, cores=2, threads=1)
+    for cpu, first, second in (0, 5, 7), (1, 30, 100):
+        pmu.reads(reading(first, 10, 10), reading(second, 20, 20), cpu=cpu, **CYCLES)
+    rows = stat(sh, "-aA", "-I10", "--interval-count=2", "-e", "cycles", env=pmu.env)
+    assert values(rows, "cycles") == ["5", "30", "2", "70"]
+
+
+@pytest.mark.parametrize("option", ["-I100", "-D10"])
+def test_a_shielded_program_is_not_taken_to_sleep(user, option):
+    if Path("/proc/sys/fs/suid_dumpable").read_text() == "1\n":
+        pytest.skip("fs.suid_dumpable lets such a program be counted")
+    shutil.copy(need("sh"), user.folder / "shielded")
+    (user.folder / "shielded").chmod(0o111)
+    rows = stat(user, option, "--timeout=250", "-e", "page-faults", "./shielded", "-c",
+                "while :; do :; done")
+    assert set(values(rows)) == {"<not counted>"} and "unreadable" in rows[0]["reason"]
 
 
 def test_interval_count_ends_an_attached_run(user, sleeper):

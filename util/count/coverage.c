@@ -36,15 +36,38 @@ static void withdraw_counts(struct counts *counts)
 	}
 }
 
-void counts_check_coverage(struct counts *counts, const char *program)
+/* The time that the counters saw, if that is far too little of `used_ns`; else 0. */
+static uint64_t scant_time_seen_ns(const struct counts *counts, uint64_t used_ns)
 {
-	uint64_t used_ns = counts->outcome.user_ns + counts->outcome.system_ns, seen_ns = 0;
+	uint64_t seen_ns = 0;
 
 	for (size_t i = 0; i < counts->events->events.len; i++)
 		seen_ns = MAX(seen_ns, counts_total(counts)->readings[i].enabled_ns);
-	if (!seen_ns || seen_ns >= used_ns / 4)
-		return;
+	return seen_ns < used_ns / 4 ? seen_ns : 0;
+}
 
+void counts_check_detached(struct counts *counts, const char *program, pid_t pid)
+{
+	uint64_t used_ns = counts->outcome.user_ns + counts->outcome.system_ns;
+	struct timespec used;
+	clockid_t clock;
+
+	if (!may_be_shielded(program))
+		return;
+	if (!counts->outcome.elapsed_ns && clock_getcpuclockid(pid, &clock) == 0 &&
+	    clock_gettime(clock, &used) == 0)
+		used_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+	if (scant_time_seen_ns(counts, used_ns))
+		withdraw_counts(counts);
+}
+
+void counts_check_coverage(struct counts *counts, const char *program)
+{
+	uint64_t used_ns = counts->outcome.user_ns + counts->outcome.system_ns;
+	uint64_t seen_ns = scant_time_seen_ns(counts, used_ns);
+
+	if (!seen_ns)
+		return;
 	if (may_be_shielded(program))
 		withdraw_counts(counts);
 	else if (used_ns - seen_ns > TOLERATED_GAP_NS)

@@ -11,6 +11,8 @@
  * `program`, its executable or NULL, is the cause, and otherwise adds a note.
  */
 void counts_check_coverage(struct counts *counts, const char *program);
+/* Only withdraws, and may be called while process `pid` still runs `program`. */
+void counts_check_detached(struct counts *counts, const char *program, pid_t pid);
 
 /* Why a counter that was never enabled has no value, until more is known. */
 extern const char never_enabled_reason[];

@@ -63,12 +63,16 @@ static bool set_enabled(struct run *run, bool enabled, struct error *err)
 static bool read_enabled_part(struct run *run, uint64_t now_ns, struct counts *counts,
 			      struct error *err)
 {
+	const char *program = target_program(run->target);
+
 	if (!meter_read(run->meter, counts, err))
 		return false;
+	if (!run->was_disabled && !run->request->target.no_inherit)
+		counts_check_detached(counts, program, target_pid(run->target));
 	counts->outcome.elapsed_ns = time_enabled_ns(run, now_ns);
 	counts->outcome.lacks_usage = true;
 	if (run->was_disabled)
-		counts_settle_idle(counts, target_program(run->target));
+		counts_settle_idle(counts, program);
 	return true;
 }
 
