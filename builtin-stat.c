@@ -6,6 +6,7 @@
 #include "command/events.h"
 #include "command/metrics.h"
 #include "command/target.h"
+#include "command/tasks.h"
 #include "command/timing.h"
 #include "count/caveats.h"
 #include "count/metrics.h"
@@ -16,6 +17,7 @@ struct stat_options {
 	struct event_options events;
 	struct metric_options metrics;
 	struct target_options target;
+	struct task_options tasks;
 	struct cpu_options cpus;
 	struct timing_options timing;
 	const char *separator;
@@ -31,6 +33,7 @@ static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, events, event_option_specs) },
 	{ OPT_GROUP(struct stat_options, metrics, metric_option_specs) },
 	{ OPT_GROUP(struct stat_options, target, target_option_specs) },
+	{ OPT_GROUP(struct stat_options, tasks, task_option_specs) },
 	{ OPT_GROUP(struct stat_options, cpus, cpu_option_specs) },
 	{ 'r', "repeat", "N", "run the command N times, and show the mean", FIELD(runs),
 	  .preset = "1" },
@@ -130,6 +133,7 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	SCOPED(event_list) events = { 0 };
 	SCOPED(metric_plan) metrics = { 0 };
 	SCOPED(target_request) target = { 0 };
+	SCOPED(task_division) tasks = { 0 };
 	SCOPED(run_timing) timing = { 0 };
 	SCOPED(output) output = { 0 };
 	SCOPED(run_result) result = { 0 };
@@ -137,6 +141,9 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	if (!metric_options_resolve_events(&options->metrics, &options->events, options->null,
 					   machine, &events, err) ||
 	    !target_options_resolve(&options->target, argv, &target, err) ||
+	    !task_options_resolve(&options->tasks, &target, &tasks, err) ||
+	    !task_options_check(&options->tasks, &target, options->runs,
+				options->timing.interval_ms, err) ||
 	    !timing_options_resolve(&options->timing, &timing, err) ||
 	    !output_open(&output, options->output, stderr, options->append, err))
 		return EXIT_OWN_FAILURE;
@@ -151,7 +158,7 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	struct run_request request = {
 		.timing = timing,
 		.target = target,
-		.meter = { .events = &events, .strict = options->strict },
+		.meter = { .events = &events, .task_division = tasks, .strict = options->strict },
 	};
 	struct counts *counts = &result.counts;
 
@@ -192,6 +199,7 @@ static int stat_run(const void *parsed, struct operands operands, struct error *
 			"name one, as in 'pmt stat ls -l', or choose a target with -p, -t, -a or -C");
 		return EXIT_OWN_FAILURE;
 	}
+	view.in_blocks = options->tasks.follow_exec != NULL;
 	if (options->timing.interval_ms && options->runs > 1) {
 		error_set(err, 0, "-I and -r cannot be used together");
 		error_hint(err, "-I follows one run through time, and -r averages whole runs");
@@ -208,6 +216,7 @@ const struct command stat_command = {
 	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
 	.examples = "pmt stat ./app\n"
 		    "pmt stat -e cycles,instructions:u,r1000ffe0 ./app\n"
+		    "pmt stat --per-thread -e task-clock,page-faults ./app\n"
 		    "pmt stat --topdown ./app\n"
 		    "pmt stat -p 1200 sleep 5\n"
 		    "pmt stat -j -o counts.json make",
@@ -220,7 +229,7 @@ const struct command stat_command = {
 		     "--for-each-cgroup --hybrid-merge --interval-clear --iostat "
 		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "
 		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster "
-		     "--per-die --per-thread --percore-show-thread "
+		     "--per-die --percore-show-thread "
 		     "--pfm-events --post --pre --quiet --scale --smi-cost --table",
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,

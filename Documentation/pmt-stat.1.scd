@@ -83,6 +83,16 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 *-t*, *--tid* _TIDS_
 	Attach to these threads alone, and not to what they start.
 
+*--per-thread*, *--follow-pthreads*
+	Give each thread a row, however short its life. See *THREADS AND PROCESSES*.
+
+*--per-process*
+	Give each process a row, with all its threads.
+
+*--follow-exec* _REGEX_
+	Count only the processes whose program matches this extended regular expression: one block
+	each, then their total. With *--per-thread*, one for each of their threads.
+
 *-i*, *--no-inherit*
 	Leave out the threads and children that start later. Of a command, that leaves its first
 	thread.
@@ -149,6 +159,34 @@ User and system time are shown only for a command that is itself measured. When
 the kernel is excluded, the context switches of attached threads come from
 _/proc_, and are not available once one of them has exited. Each CPU's count is
 scaled for multiplexing by itself.
+
+# THREADS AND PROCESSES
+
+*--per-thread*, *--per-process* and *--follow-exec* work on a command, or with *-p* or *-t*. Rows
+are sorted by the first event that has counts, and are followed by their total. A thread has its
+last name, and the id that it was born with. A process is named by its last exec. Its count includes
+the programs that it was before, from its fork on, and its row names them.
+
+The kernel reports a new task's count only when the task exits. The first task, or each attached
+thread, gets what is left of its total. A count that cannot be given to one row is in the row
+*(unattributed)*, so the rows always add up, and a note gives the cause:
+
+- A new task is still running. It and the first task are then not counted by themselves.
+- Records were lost, because thousands of tasks exited before pmt could read them. pmt maps up to
+  256 KiB for each event and CPU, and less if *ulimit -l* is low.
+- The event is not counted by task: its PMU is outside the cores, or it is context-switches and the
+  kernel is excluded.
+
+For the same reason *-I* needs *-t*, or *-p* with *-i*. *-r* is refused.
+
+When events take turns, each task is scaled by its own times. One that never had a counter is not
+counted, and the total is scaled up for it.
+
+*--follow-exec* looks for its pattern in the path of the executable, with links resolved, and in the
+name of the file that was executed, such as a script with a *#!* line. A name that a task gives
+itself plays no part. A process matches if any program that it executed does; one that only forked
+runs its parent's. The kernel reports 15 bytes of a script's name, and pmt reads the rest while the
+script runs: a note says if it came too late. If nothing matches, a note lists the programs that ran.
 
 # TIMING
 

@@ -110,12 +110,9 @@ bool cpu_division_read(const struct cpu_division *division, const struct counter
 		return reading_take(counter, total, err);
 	vector_for_each(struct descriptor, descriptor, &counter->descriptors) {
 		uint32_t group = map_get(&division->group_by_cpu, (uint32_t)descriptor->place.cpu);
-		struct counter one = *counter;
 		struct reading part;
 
-		one.descriptors.at = descriptor;
-		one.descriptors.len = 1;
-		if (!reading_take(&one, &part, err))
+		if (!reading_take_one(counter, descriptor, &part, err))
 			return false;
 		add_part(total, &part);
 		if (group != MAP_ABSENT)

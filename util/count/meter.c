@@ -20,6 +20,7 @@ struct meter {
 	struct target *target;
 	struct counter *counters; /* one for each event */
 	struct cpu_division cpus;
+	struct census *census; /* or NULL */
 	struct reach *reaches; /* one for each event */
 	bool counts_parts, is_paused;
 	uint64_t earlier_switches; /* from /proc, up to the last pause */
@@ -91,10 +92,14 @@ static bool open_counters(struct meter *meter, bool strict, struct machine *mach
 	size_t count = list->events.len;
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		attrs[i] = counting_attr(&list->events.at[i]);
+		if (meter->census)
+			census_prepare_attr(&attrs[i]);
+	}
 	groups_open(meter->counters,
 		    &(struct groups_request){ list->events.at, attrs, count,
+					      .per_cpu = meter->census != NULL,
 					      .target = meter->target, .machine = machine },
 		    &meter->notes);
 	for (size_t i = 0; i < count; i++)
@@ -159,7 +164,14 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 	meter->is_paused = target_starts_paused(target);
 	meter->counters = xcalloc(request->events->events.len, sizeof(*meter->counters));
 	notes_append(&meter->notes, &meter->events->notes);
-	if (!open_counters(meter, request->strict, machine, err))
+	if (request->task_division.kind != SCOPE_TOTAL) {
+		meter->census = census_new(&request->task_division, meter->events->events.len,
+					   target, machine, err);
+		if (!meter->census)
+			return NULL;
+	}
+	if (!open_counters(meter, request->strict, machine, err) ||
+	    (meter->census && !census_add_counters(meter->census, meter->counters, err)))
 		return NULL;
 	if (request->metrics &&
 	    !metrics_check_counters(request->metrics, meter->events, meter->counters, err))
@@ -230,12 +242,15 @@ bool meter_resume(struct meter *meter, struct error *err)
 
 void meter_watch(const struct meter *meter, struct pollfds *fds)
 {
-	(void)meter, (void)fds;
+	if (meter->census)
+		vector_push(fds, (struct pollfd){ census_fd(meter->census), POLLIN, 0 });
 }
 
 bool meter_drain(struct meter *meter, const struct pollfd *fds, struct error *err)
 {
-	(void)meter, (void)fds, (void)err;
+	(void)err;
+	if (meter->census && fds->revents)
+		census_drain(meter->census);
 	return true;
 }
 
@@ -243,6 +258,7 @@ void meter_free(struct meter *meter)
 {
 	if (!meter)
 		return;
+	census_free(meter->census);
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		counter_release(&meter->counters[i]);
 	free(meter->counters);
@@ -302,7 +318,8 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 		facts->reason = kernel_only_reason;
 		return true;
 	}
-	if (!cpu_division_read(&meter->cpus, counter, counts, index, err))
+	if (meter->census ? !census_take(meter->census, index, reading, err) :
+			    !cpu_division_read(&meter->cpus, counter, counts, index, err))
 		return false;
 	/* A member's times stop with its leader, so its count would pass for a whole one. */
 	if (counts_total(counts)->readings[counter->event->leader].was_evicted)
@@ -336,10 +353,18 @@ bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
 	counts_init(counts, meter->events);
 	cpu_division_add_scopes(&meter->cpus, counts);
 	counts->outcome = *target_outcome(meter->target);
+	if (meter->census && !census_catch_up(meter->census, err))
+		return false;
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (!read_event(meter, counts, i, err))
 			return false;
 	cpu_division_settle(&meter->cpus, counts);
 	notes_append(&counts->notes, &meter->notes);
 	return true;
+}
+
+void meter_divide(const struct meter *meter, struct counts *counts)
+{
+	if (meter->census)
+		census_divide(meter->census, counts);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "count/counts.h"
+#include "count/census.h"
 #include "metric/plan.h"
 
 struct meter;
@@ -12,6 +12,7 @@ struct meter;
 struct meter_request {
 	const struct event_list *events;
 	enum scope_kind cpu_division; /* of a system-wide target, or SCOPE_TOTAL */
+	struct task_division task_division; /* of any other target; borrowed */
 	bool counts_parts; /* of the run or of its tasks, which rusage cannot tell apart */
 	const struct metric_plan *metrics; /* if set, it is an error that none can be measured */
 	bool strict; /* an event that cannot be counted is an error, not a row with a reason */
@@ -37,3 +38,5 @@ void meter_watch(const struct meter *meter, struct pollfds *fds);
 bool meter_drain(struct meter *meter, const struct pollfd *fds, struct error *err);
 /* Replaces `counts`, which starts as { 0 }, with all that has been counted since the start. */
 bool meter_read(struct meter *meter, struct counts *counts, struct error *err);
+/* Adds the scopes of a task division, if any, to what meter_read() has just given. */
+void meter_divide(const struct meter *meter, struct counts *counts);

@@ -86,6 +86,7 @@ static bool show_interval(struct run *run, struct error *err)
 	run->last = (struct counts){ 0 };
 	if (!read_enabled_part(run, now_ns, &run->last, err))
 		return false;
+	meter_divide(run->meter, &run->last);
 	counts_subtract(&delta, &run->last, &before);
 	delta.interval_end_ns = now_ns - run->start_ns;
 	if (!run->intervals_shown++)
@@ -225,6 +226,7 @@ static bool read_total(struct run *run, struct counts *counts, struct error *err
 	}
 	if (!counts->outcome.lacks_usage)
 		counts_check_coverage(counts, program);
+	meter_divide(run->meter, counts);
 	counts->is_summary = run->intervals_shown;
 	notes_append(&counts->notes, &run->notes);
 	explain_timeout(run, counts);

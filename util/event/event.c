@@ -208,6 +208,20 @@ void event_list_release(struct event_list *list)
 	arena_release(&list->arena);
 }
 
+struct event event_software(const char *name, uint64_t config, bool user, bool kernel)
+{
+	return (struct event){
+		.name = name,
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = config,
+			  .exclude_user = !user,
+			  .exclude_kernel = !kernel,
+			  .exclude_hv = !user || !kernel },
+		.sign = 1,
+		.levels_given = !user || !kernel,
+	};
+}
+
 bool event_is_hardware(const struct event *event)
 {
 	if (event->pmu)

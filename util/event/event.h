@@ -53,6 +53,8 @@ bool event_list_set_filter(struct event_list *list, size_t first, const char *fi
 			   struct error *err);
 void event_list_release(struct event_list *list);
 
+/* One that pmt opens for its own ends, at these levels. It borrows the name. */
+struct event event_software(const char *name, uint64_t config, bool user, bool kernel);
 /* Whether it needs a PMU in the CPU, unlike a software event, a tracepoint or a breakpoint. */
 bool event_is_hardware(const struct event *event);
 /* Whether it is this generic event, as in event_is(event, PERF_TYPE_HARDWARE, ...CPU_CYCLES). */

@@ -154,20 +154,6 @@ static bool open_requested(struct opening *opening, struct error *err)
 	return true;
 }
 
-static struct event software_event(const char *name, uint64_t config, bool user, bool kernel)
-{
-	return (struct event){
-		.name = name,
-		.attr = { .type = PERF_TYPE_SOFTWARE,
-			  .config = config,
-			  .exclude_user = !user,
-			  .exclude_kernel = !kernel,
-			  .exclude_hv = !user || !kernel },
-		.sign = 1,
-		.levels_given = !user || !kernel,
-	};
-}
-
 /* Returns the one cpu-clock that stands in, which the user may have asked for as well. */
 static const struct counter *open_stand_in(struct opening *opening)
 {
@@ -183,7 +169,7 @@ static const struct counter *open_stand_in(struct opening *opening)
 			return counter;
 	}
 	opening->counters_left++;
-	sampler->stand_in = software_event(name, PERF_COUNT_SW_CPU_CLOCK, user, kernel);
+	sampler->stand_in = event_software(name, PERF_COUNT_SW_CPU_CLOCK, user, kernel);
 	return add_sampled(opening, &sampler->stand_in, 1);
 }
 
@@ -235,7 +221,7 @@ static bool open_tracker(struct opening *opening, struct error *err)
 {
 	struct event *event = &opening->sampler->tracker;
 
-	*event = software_event("dummy:u", PERF_COUNT_SW_DUMMY, true, false);
+	*event = event_software("dummy:u", PERF_COUNT_SW_DUMMY, true, false);
 
 	struct perf_event_attr attr = event->attr;
 

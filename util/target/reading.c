@@ -62,28 +62,40 @@ void reading_join(struct reading *sum, const struct reading *view)
 	settle(sum, view);
 }
 
-bool reading_take(const struct counter *counter, struct reading *reading, struct error *err)
+bool reading_take_one(const struct counter *counter, const struct descriptor *descriptor,
+		      struct reading *reading, struct error *err)
 {
 	ssize_t expected = counter->attr.read_format & PERF_FORMAT_LOST ? WORD_COUNT : WORD_LOST;
-	struct reading task = { 0 };
+	uint64_t words[WORD_COUNT] = { 0 };
+	ssize_t count = perf_fd_read(descriptor->fd, words, (size_t)expected);
+
+	/* A pinned event that lost its counter reads as empty. */
+	*reading = (struct reading){ READING_NOT_COUNTED, .was_evicted = count == 0 };
+	if (count != 0 && count != expected)
+		return error_set(err, count < 0 ? errno : EIO, "cannot read the count of '%s'",
+				 counter->event->name);
+	reading->value = words[WORD_VALUE];
+	reading->enabled_ns = words[WORD_ENABLED];
+	reading->running_ns = words[WORD_RUNNING];
+	reading->lost = words[WORD_LOST];
+	if (reading->running_ns)
+		reading->status = READING_COUNTED;
+	return true;
+}
+
+bool reading_take(const struct counter *counter, struct reading *reading, struct error *err)
+{
+	struct reading task = { 0 }, view;
 
 	*reading = task;
 	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
-		uint64_t words[WORD_COUNT] = { 0 };
-		ssize_t count = perf_fd_read(descriptor->fd, words, (size_t)expected);
-
-		/* A pinned event that lost its counter reads as empty, and spoils the sum. */
-		if (count == 0) {
-			*reading = (struct reading){ READING_NOT_COUNTED, .was_evicted = true };
+		if (!reading_take_one(counter, descriptor, &view, err))
+			return false;
+		if (view.was_evicted) {
+			*reading = view;
 			return true;
 		}
-		if (count != expected)
-			return error_set(err, count < 0 ? errno : EIO,
-					 "cannot read the count of '%s'", counter->event->name);
-		reading_join(&task, &(struct reading){ .value = words[WORD_VALUE],
-						       .enabled_ns = words[WORD_ENABLED],
-						       .running_ns = words[WORD_RUNNING],
-						       .lost = words[WORD_LOST] });
+		reading_join(&task, &view);
 		if (descriptor == vector_last(&counter->descriptors) ||
 		    descriptor->place.tid == -1 ||
 		    descriptor->place.tid != descriptor[1].place.tid) {

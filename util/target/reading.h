@@ -34,5 +34,8 @@ void reading_add(struct reading *sum, const struct reading *more);
  * as the tasks run anywhere, so that time counts once.
  */
 void reading_join(struct reading *sum, const struct reading *view);
+/* Reads one of the descriptors of a counter. */
+bool reading_take_one(const struct counter *counter, const struct descriptor *descriptor,
+		      struct reading *reading, struct error *err);
 /* Reads and adds up all the descriptors of a counter, whose read_format has both times. */
 bool reading_take(const struct counter *counter, struct reading *reading, struct error *err);

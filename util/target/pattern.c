@@ -1,0 +1,137 @@
+#include "target/pattern.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <regex.h>
+
+#include "base/file.h"
+#include "base/str.h"
+#include "host/process.h"
+
+/* The kernel puts a script after its interpreter, and after that one's option if it has any. */
+#define LAST_SCRIPT_ARGUMENT 2
+
+struct pattern {
+	regex_t regex;
+	char *text;
+};
+
+struct program program_from_exec(const char *comm, struct arena *arena)
+{
+	return (struct program){ .name = arena_strdup(arena, comm),
+				 .name_is_cut = strlen(comm) == COMM_SIZE - 1 };
+}
+
+void program_complete_name(struct program *program, const char *path, struct arena *arena)
+{
+	if (!program->name_is_cut || !str_after(str_basename(path), program->name))
+		return;
+	program->name = arena_strdup(arena, str_basename(path));
+	program->name_is_cut = false;
+}
+
+void program_add_mapping(struct program *program, const char *path, struct arena *arena)
+{
+	static const char deleted[] = " (deleted)";
+
+	if (program->path || path[0] != '/' || path[1] == '/')
+		return;
+	program->path = arena_strndup(
+		arena, path, strlen(path) - (str_ends_with(path, deleted) ? strlen(deleted) : 0));
+	program_complete_name(program, program->path, arena);
+}
+
+void program_look_up_name(struct program *program, pid_t pid, struct arena *arena)
+{
+	if (!program->name_is_cut)
+		return;
+
+	OWNED_MEMORY char *path = xasprintf("/proc/%d/cmdline", pid);
+	SCOPED(strbuf) words = { 0 };
+
+	if (!file_read(path, &words))
+		return;
+	for (size_t i = 0, at = 0; i <= LAST_SCRIPT_ARGUMENT && at < words.len; i++) {
+		program_complete_name(program, words.at + at, arena);
+		at += strlen(words.at + at) + 1;
+	}
+}
+
+struct program program_of_process(pid_t pid, const char *comm, struct arena *arena)
+{
+	OWNED_MEMORY char *link = xasprintf("/proc/%d/exe", pid);
+	char path[PATH_MAX] = "";
+	/* It may have renamed itself, so the comm counts only if the arguments bear it out. */
+	struct program program = { .name = arena_strdup(arena, comm), .name_is_cut = true };
+
+	program_look_up_name(&program, pid, arena);
+	if (readlink(link, path, sizeof(path) - 1) > 0)
+		program_add_mapping(&program, path, arena);
+	if (program.name_is_cut && program.path)
+		program.name = str_basename(program.path);
+	program.name_is_cut = false;
+	return program;
+}
+
+/* regcomp() does not say where it failed, but that is where the longest sound start ends. */
+static size_t find_fault(const char *text, int fault)
+{
+	size_t length = strlen(text);
+
+	while (length-- > 1) {
+		OWNED_MEMORY char *start = xstrndup(text, length);
+		regex_t regex;
+		int result = regcomp(&regex, start, REG_EXTENDED | REG_NOSUB);
+
+		if (result == 0)
+			regfree(&regex);
+		if (result == 0 || (result == REG_EPAREN && fault != REG_EPAREN))
+			return length;
+	}
+	return 0;
+}
+
+struct pattern *pattern_compile(const char *text, struct error *err)
+{
+	OWNED_MEMORY struct pattern *pattern = xcalloc(1, sizeof(*pattern));
+	int fault = regcomp(&pattern->regex, text, REG_EXTENDED | REG_NOSUB);
+	char reason[128];
+
+	if (!fault) {
+		pattern->text = xstrdup(text);
+		return take(&pattern);
+	}
+
+	size_t offset = find_fault(text, fault);
+
+	regerror(fault, &pattern->regex, reason, sizeof(reason));
+	reason[0] = (char)tolower((unsigned char)reason[0]);
+	error_set(err, 0, "bad pattern at column %zu: %s", offset + 1, reason);
+	error_point_at(err, text, offset);
+	if (text[offset] == '*')
+		error_hint(err, "it is a regular expression, not a glob: '.*' matches any text");
+	else
+		error_hint(err, "it is a regular expression, as for 'grep -E': "
+				"a backslash makes the next character plain");
+	return NULL;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+	if (!pattern)
+		return;
+	regfree(&pattern->regex);
+	free(pattern->text);
+	free(pattern);
+}
+
+const char *pattern_text(const struct pattern *pattern)
+{
+	return pattern->text;
+}
+
+bool pattern_matches(const struct pattern *pattern, const struct program *program)
+{
+	return (program->path && regexec(&pattern->regex, program->path, 0, NULL, 0) == 0) ||
+	       regexec(&pattern->regex, program->name, 0, NULL, 0) == 0;
+}

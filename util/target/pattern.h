@@ -1,0 +1,38 @@
+/*
+ * Chooses processes by the program that they run. A comm will not do: it holds 15 bytes, and tasks
+ * rename themselves. Any thread.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* What an exec started. It borrows its strings. */
+struct program {
+	const char *name; /* of the file that was executed, which may be a script or a link */
+	const char
+		*path; /* of the executable, so for a script its interpreter's; NULL if unknown */
+	bool name_is_cut; /* only the start of the name is known */
+};
+
+/* From the comm that an exec set. */
+struct program program_from_exec(const char *comm, struct arena *arena);
+/* Takes each executable mapping that follows the exec: the first file is the executable. */
+void program_add_mapping(struct program *program, const char *path, struct arena *arena);
+/* Completes a name that is cut, if it is the start of the last part of `path`. */
+void program_complete_name(struct program *program, const char *path, struct arena *arena);
+/* The same, from the arguments of process `pid`, if that still runs. */
+void program_look_up_name(struct program *program, pid_t pid, struct arena *arena);
+/* Of a process that was running already, from /proc. */
+struct program program_of_process(pid_t pid, const char *comm, struct arena *arena);
+
+/* An extended regular expression. */
+struct pattern *pattern_compile(const char *text, struct error *err);
+void pattern_free(struct pattern *pattern);
+DEFINE_OWNED(pattern);
+
+const char *pattern_text(const struct pattern *pattern);
+/* Whether it is found in the program's path or name. */
+bool pattern_matches(const struct pattern *pattern, const struct program *program);
