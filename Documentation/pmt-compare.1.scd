@@ -72,7 +72,8 @@ ratio of means, with Welch's degrees of freedom. Where the first command's mean 
 
 *peak-memory* is the largest resident set of the command or of any one child that it waited for.
 The kernel carries that peak across exec, so for a command smaller than the copy of pmt that starts
-it, the number is marked *at most*.
+it, about 2 MiB, the number is marked *at most*. Against such a baseline, a limit can be shown to be
+exceeded, but not to be kept.
 
 An event that cannot be counted gets a note and no row. One that lacks a count in any run of a
 command is not compared. The other marks are those of *pmt-stat*(1).

@@ -6,8 +6,8 @@
 #include "count/repeat.h"
 #include "target/signals.h"
 
-/* What the child may yet touch between noting its size and its exec. */
-#define INHERITED_MEMORY_SLACK_BYTES (128 * UINT64_C(1024))
+/* Between noting its size and its exec, the child faults in code, 64 KiB at a time. */
+#define INHERITED_MEMORY_SLACK_BYTES (512 * UINT64_C(1024))
 
 void comparison_add_command(struct comparison *comparison, const char *text, char *const *argv)
 {
@@ -99,21 +99,22 @@ static bool check_limit(const struct quantity *quantity, size_t contender, struc
 {
 	const struct measurement *measurement = &quantity->measurements[contender];
 
-	if (!quantity->has_limit)
+	if (!quantity->has_limit || !measurement->missing)
 		return true;
-	if (measurement->missing) {
-		error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name,
-			  measurement->missing);
-		return error_hint(err, "limit something that can be measured here; 'pmt test' "
-				       "shows which events can");
-	}
-	if (measurement->is_upper_bound && contender == BASELINE) {
-		error_set(err, 0,
-			  "cannot check the limit on '%s': the first command's is too small",
-			  quantity->name);
-		return error_hint(err, "limit page-faults instead");
-	}
-	return true;
+	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, measurement->missing);
+	return error_hint(err, "limit an event that can be counted here: see 'pmt test'");
+}
+
+/* A rise above an upper bound is real, but the lack of one shows nothing. */
+static bool check_bounded_limit(const struct comparison *comparison,
+				const struct quantity *quantity, struct error *err)
+{
+	if (!quantity->has_limit || !quantity->measurements[BASELINE].is_upper_bound ||
+	    comparison_has_regression(comparison))
+		return true;
+	error_set(err, 0, "cannot check the limit on '%s': command A is too small to measure it",
+		  quantity->name);
+	return error_hint(err, "limit page-faults instead");
 }
 
 static bool record_run(struct comparison *comparison, size_t contender, const struct counts *counts,
@@ -169,6 +170,9 @@ static bool conclude(struct comparison *comparison, uint64_t rounds, struct erro
 	comparison->runs = (uint32_t)(rounds - comparison->warmups);
 	vector_for_each(const struct quantity, quantity, &comparison->quantities)
 		conclude_quantity(comparison, quantity);
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		if (!check_bounded_limit(comparison, quantity, err))
+			return false;
 	return true;
 }
 

@@ -102,7 +102,11 @@ static struct estimate fieller_percent(struct contrast c)
 
 	if (margin == 0)
 		centre = (c.other - c.base) / c.base;
-	return (struct estimate){ 100 * ((c.other - c.base) / c.base), 100 * (centre - margin),
+
+	/* What is never negative cannot fall by more than all of it. */
+	double low = c.other < 0 ? centre - margin : fmax(centre - margin, -1);
+
+	return (struct estimate){ 100 * ((c.other - c.base) / c.base), 100 * low,
 				  100 * (centre + margin) };
 }
 

@@ -1,0 +1,161 @@
+/* Quantiles against published tables, and intervals against seeded simulations. */
+#include "count/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/macros.h"
+#include "unit.h"
+
+#define TRIALS 4000
+
+static void assert_near(double got, double wanted, double tolerance)
+{
+	if (!(fabs(got - wanted) <= tolerance))
+		fail_msg("%.9g is not within %g of %.9g", got, tolerance, wanted);
+}
+
+static struct moments moments_of(const double *values, size_t count)
+{
+	struct moments moments = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		moments_add(&moments, values[i]);
+	return moments;
+}
+
+#define MOMENTS(...) moments_of((double[]){ __VA_ARGS__ }, ARRAY_SIZE(((double[]){ __VA_ARGS__ })))
+
+TEST(quantiles_match_the_tables)
+{
+	static const double table[][3] = {
+		{ 0.95, 1, 12.706205 }, { 0.95, 2, 4.302653 },	{ 0.95, 5, 2.570582 },
+		{ 0.95, 9, 2.262157 },	{ 0.95, 30, 2.042272 }, { 0.95, 120, 1.979930 },
+		{ 0.95, 1e7, 1.959964 }, { 0.99, 1, 63.656741 }, { 0.99, 10, 3.169273 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		assert_near(student_quantile(table[i][0], table[i][1]), table[i][2], 1e-6);
+}
+
+TEST(large_counts_keep_their_small_spread)
+{
+	struct moments moments = MOMENTS(1e15 + 4, 1e15 + 7, 1e15 + 13, 1e15 + 16);
+
+	assert_near(moments_mean(&moments), 1e15 + 10, 0);
+	assert_near(moments_deviation(&moments), sqrt(30), 1e-12);
+}
+
+/* R's t.test(extra ~ group, data = sleep), on Student's data of 1908. */
+TEST(the_difference_is_welchs)
+{
+	struct moments a = MOMENTS(0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2);
+	struct moments b = MOMENTS(1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4);
+	struct change change = change_between(&a, &b);
+
+	assert_near(change.difference.low, -0.2054832, 1e-6);
+	assert_near(change.difference.high, 3.3654832, 1e-6);
+	assert_int_equal(change.direction, 0);
+	assert_false(change.has_percent);
+}
+
+TEST(exact_counts_and_zero_baselines)
+{
+	struct moments zero = MOMENTS(0, 0), base = MOMENTS(100, 100), more = MOMENTS(107, 107);
+	struct change change = change_between(&base, &more);
+
+	assert_int_equal(change.direction, 1);
+	assert_near(change.percent.low, 7, 1e-12);
+	assert_near(change.percent.high, 7, 1e-12);
+	assert_true(change_exceeds(&base, &more, 6.99));
+	assert_false(change_exceeds(&base, &more, 7));
+	assert_int_equal(change_between(&more, &base).direction, -1);
+	assert_int_equal(change_between(&base, &base).direction, 0);
+
+	assert_false(change_between(&zero, &more).has_percent);
+	assert_true(change_exceeds(&zero, &more, 1000));
+	assert_int_equal(change_between(&zero, &zero).direction, 0);
+	assert_false(change_exceeds(&zero, &zero, 0));
+}
+
+/* Each has mean 0 and deviation 1. */
+static double normal(unsigned short *seed)
+{
+	double radius = sqrt(-2 * log(1 - erand48(seed)));
+
+	return radius * cos(2 * M_PI * erand48(seed));
+}
+
+static double skewed(unsigned short *seed)
+{
+	return -log(1 - erand48(seed)) - 1;
+}
+
+struct scenario {
+	double (*noise)(unsigned short *seed);
+	unsigned runs;
+	double deviations[2]; /* around a baseline of 100 */
+};
+
+static const struct scenario scenarios[] = {
+	{ normal, 10, { 2, 2 } }, { normal, 30, { 4, 4 } }, { normal, 10, { 1, 3 } },
+	{ skewed, 10, { 2, 2 } }, { skewed, 30, { 4, 4 } },
+};
+
+/* In percent of the trials. */
+struct rates {
+	double different, higher, covered, above_true_shift;
+};
+
+static struct rates simulate(const struct scenario *scenario, double shift)
+{
+	unsigned short seed[] = { 1, 2, 3 };
+	struct rates rates = { 0 };
+	double share = 100.0 / TRIALS;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct moments a = { 0 }, b = { 0 };
+
+		for (unsigned run = 0; run < scenario->runs; run++) {
+			moments_add(&a, 100 + scenario->deviations[0] * scenario->noise(seed));
+			moments_add(&b, 100 + shift + scenario->deviations[1] * scenario->noise(seed));
+		}
+
+		struct change change = change_between(&a, &b);
+		bool exceeds = change_exceeds(&a, &b, shift);
+
+		/* The verdict, the interval and the limit never contradict each other. */
+		assert_int_equal(change.direction,
+				 (change.percent.low > 0) - (change.percent.high < 0));
+		assert_int_equal(exceeds, change.percent.low > shift);
+		rates.different += share * (change.direction != 0);
+		rates.higher += share * (change.direction > 0);
+		rates.covered += share * (!exceeds && shift <= change.percent.high);
+		rates.above_true_shift += share * exceeds;
+	}
+	return rates;
+}
+
+TEST(equal_commands_differ_one_time_in_twenty)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
+		assert_near(simulate(&scenarios[i], 0).different, 4.75, 1.5);
+}
+
+TEST(a_shift_of_five_percent_is_found_and_covered)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
+		struct rates rates = simulate(&scenarios[i], 5);
+
+		assert_near(rates.higher, 100, 3);
+		assert_near(rates.covered, 95.25, 1.5);
+		assert_near(rates.above_true_shift, 2.5, 1.25);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(quantiles_match_the_tables),
+	  cmocka_unit_test(large_counts_keep_their_small_spread),
+	  cmocka_unit_test(the_difference_is_welchs),
+	  cmocka_unit_test(exact_counts_and_zero_baselines),
+	  cmocka_unit_test(equal_commands_differ_one_time_in_twenty),
+	  cmocka_unit_test(a_shift_of_five_percent_is_found_and_covered))
