@@ -200,7 +200,7 @@ static int stat_run(const void *parsed, struct operands operands, struct error *
 		return EXIT_OWN_FAILURE;
 	}
 	view.in_blocks = options->tasks.follow_exec != NULL;
-	if (options->timing.interval_ms && options->runs > 1) {
+	if (options->timing.interval_ms && options->runs != 1) {
 		error_set(err, 0, "-I and -r cannot be used together");
 		error_hint(err, "-I follows one run through time, and -r averages whole runs");
 		return EXIT_OWN_FAILURE;

@@ -13,8 +13,8 @@ NUMBERED = "echo >>runs; run=$(wc -l <runs); "
 
 def scripted(sh, *readings):
     pmu = Pmu(sh)
-    for number, each in enumerate(readings, 1):
-        pmu.reads(each, match=number, **CYCLES)
+    for each in readings:  # a rule sees only the reads that those before it left
+        pmu.reads(each, **CYCLES, match=1)
     return pmu.env
 
 
@@ -81,5 +81,6 @@ def test_ctrl_c_prints_wherever_it_falls(sh):
 
 
 @pytest.mark.parametrize("argv", [["-a"], ["-I100", "true"], ["--per-thread", "true"]])
-def test_what_cannot_be_repeated_is_refused(sh, argv):
-    assert "-r " in sh.pmt("stat", "-r3", *argv, env=Pmu(sh).env, status=125).stderr
+@pytest.mark.parametrize("runs", ["-r3", "-r0"])
+def test_what_cannot_be_repeated_is_refused(sh, runs, argv):
+    assert "-r" in sh.pmt("stat", runs, *argv, env=Pmu(sh).env, status=125).stderr

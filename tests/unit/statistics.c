@@ -29,8 +29,8 @@ static struct moments moments_of(const double *values, size_t count)
 TEST(quantiles_match_the_tables)
 {
 	static const double table[][3] = {
-		{ 0.95, 1, 12.706205 }, { 0.95, 2, 4.302653 },	{ 0.95, 5, 2.570582 },
-		{ 0.95, 9, 2.262157 },	{ 0.95, 30, 2.042272 }, { 0.95, 120, 1.979930 },
+		{ 0.95, 1, 12.706205 },	 { 0.95, 2, 4.302653 },	 { 0.95, 5, 2.570582 },
+		{ 0.95, 9, 2.262157 },	 { 0.95, 30, 2.042272 }, { 0.95, 120, 1.979930 },
 		{ 0.95, 1e7, 1.959964 }, { 0.99, 1, 63.656741 }, { 0.99, 10, 3.169273 },
 	};
 
@@ -118,7 +118,8 @@ static struct rates simulate(const struct scenario *scenario, double shift)
 
 		for (unsigned run = 0; run < scenario->runs; run++) {
 			moments_add(&a, 100 + scenario->deviations[0] * scenario->noise(seed));
-			moments_add(&b, 100 + shift + scenario->deviations[1] * scenario->noise(seed));
+			moments_add(&b,
+				    100 + shift + scenario->deviations[1] * scenario->noise(seed));
 		}
 
 		struct change change = change_between(&a, &b);

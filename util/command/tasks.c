@@ -26,7 +26,7 @@ bool task_options_check(const struct task_options *options, const struct target_
 {
 	const char *given = task_options_given(options);
 
-	if (given && runs > 1) {
+	if (given && runs != 1) {
 		error_set(err, 0, "%s and -r cannot be used together", given);
 		return error_hint(err, "each run has tasks of its own, so their rows have no mean");
 	}

@@ -101,7 +101,8 @@ static bool check_limit(const struct quantity *quantity, size_t contender, struc
 
 	if (!quantity->has_limit || !measurement->missing)
 		return true;
-	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, measurement->missing);
+	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name,
+		  measurement->missing);
 	return error_hint(err, "limit an event that can be counted here: see 'pmt test'");
 }
 
