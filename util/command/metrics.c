@@ -117,6 +117,10 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 			  struct machine *machine, struct event_list *events,
 			  struct metric_plan *plan, struct run_request *run, struct error *err)
 {
+	if (options->no_multiplex && run->meter.task_division.kind != SCOPE_TOTAL) {
+		error_set(err, 0, "--no-multiplex cannot count by thread or process");
+		return error_hint(err, "each run has tasks of its own: count fewer events instead");
+	}
 	run->in_passes = options->no_multiplex;
 	if (run->in_passes && !check_rerun(run, err))
 		return false;

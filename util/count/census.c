@@ -5,6 +5,7 @@
 #include "count/attribution.h"
 #include "host/perf_fd.h"
 #include "stream/order.h"
+#include "target/attach.h"
 #include "target/group.h"
 #include "target/ring_set.h"
 
@@ -219,7 +220,8 @@ bool census_add_counters(struct census *census, const struct counter *counters, 
 		const struct target_threads *threads = target_threads(census->target);
 
 		vector_for_each(const struct target_thread, thread, threads)
-			ledger_add_existing(&census->ledger, *thread);
+			if (!thread_has_exited(*thread))
+				ledger_add_existing(&census->ledger, *thread);
 		census->start_ns = clock_now_ns();
 	}
 	return true;

@@ -84,7 +84,7 @@ void ledger_add_existing(struct ledger *ledger, struct target_thread thread)
 	if (task_read_facts((uint32_t)thread.tid, &facts))
 		set_comm(&ledger->tasks.at[index], facts.comm);
 	if (process->first_task == index && task_read_facts(process->pid, &facts))
-		process->programs.at[0] = program_of_process(thread.pid, facts.comm,
+		process->programs.at[0] = program_of_process(thread.tid, facts.comm,
 							     &ledger->arena);
 }
 

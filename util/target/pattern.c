@@ -57,14 +57,14 @@ void program_look_up_name(struct program *program, pid_t pid, struct arena *aren
 	}
 }
 
-struct program program_of_process(pid_t pid, const char *comm, struct arena *arena)
+struct program program_of_process(pid_t tid, const char *comm, struct arena *arena)
 {
-	OWNED_MEMORY char *link = xasprintf("/proc/%d/exe", pid);
+	OWNED_MEMORY char *link = xasprintf("/proc/%d/exe", tid);
 	char path[PATH_MAX] = "";
 	/* It may have renamed itself, so the comm counts only if the arguments bear it out. */
 	struct program program = { .name = arena_strdup(arena, comm), .name_is_cut = true };
 
-	program_look_up_name(&program, pid, arena);
+	program_look_up_name(&program, tid, arena);
 	if (readlink(link, path, sizeof(path) - 1) > 0)
 		program_add_mapping(&program, path, arena);
 	if (program.name_is_cut && program.path)

@@ -25,8 +25,8 @@ void program_add_mapping(struct program *program, const char *path, struct arena
 void program_complete_name(struct program *program, const char *path, struct arena *arena);
 /* The same, from the arguments of process `pid`, if that still runs. */
 void program_look_up_name(struct program *program, pid_t pid, struct arena *arena);
-/* Of a process that was running already, from /proc. */
-struct program program_of_process(pid_t pid, const char *comm, struct arena *arena);
+/* Of a process that was running already, from what /proc says of any of its live threads. */
+struct program program_of_process(pid_t tid, const char *comm, struct arena *arena);
 
 /* An extended regular expression. */
 struct pattern *pattern_compile(const char *text, struct error *err);

@@ -1,0 +1,271 @@
+"""stat --per-thread, --per-process and --follow-exec, against tasks with known page faults."""
+import csv
+import io
+import os
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from harness import json_lines, need, need_root
+from pmu import PAGE_FAULTS, RAW, Pmu
+
+START_UP = 150
+HOSTILE = ['a,b"c\\', "new\nline", "\x1b[31m 12 [003]"]
+TO_NODE = "CPU_TO_DRAM_REQUESTS_TO_TARGET_NODE"
+
+
+@pytest.fixture(params=["sh", "user"])
+def anyone(request):
+    return request.getfixturevalue(request.param)
+
+
+class Division:
+    """One event's rows, which must add up. A task is (name, id, count or None)."""
+
+    def __init__(self, rows, event="page-faults"):
+        self.tasks, self.unattributed, self.remarks = [], None, {}
+        self.notes = "\n".join(row["note"] for row in rows if "note" in row)
+        for row in (row for row in rows if row.get("event") == event):
+            value = int(row["counter-value"]) if row["counter-value"].isdigit() else None
+            if label := row.get("thread") or row.get("process"):
+                name, number = label.rsplit("-", 1)
+                self.tasks.append((name, int(number), value))
+                self.remarks[name] = row.get("remark")
+            elif row.get("unattributed"):
+                self.unattributed = value
+            else:
+                self.total = value
+        self.names = [name for name, _, _ in self.tasks]
+        self.values = [value for _, _, value in self.tasks]
+        assert sum(filter(None, [*self.values, self.unattributed])) == (self.total or 0)
+
+    def expect(self, *wanted):
+        """The first rows have these names, and these counts plus start-up."""
+        assert self.names[:len(wanted)] == [name for name, _ in wanted]
+        for value, (_, pages) in zip(self.values, wanted):
+            assert pages <= value < pages + START_UP, self.tasks
+
+
+def divide(shell, *argv, **options):
+    return Division(json_lines(shell.pmt("stat", "-j", "-e", "page-faults", *argv,
+                                         **options).stderr))
+
+
+def script(shell, name, text):
+    path = shell.folder / name
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+def copy(shell, name):
+    return shutil.copy(shell.workload("crowd"), shell.folder / name)
+
+
+@pytest.mark.parametrize("how", ["alone", "pinned", "script"])
+def test_threads_get_their_pages(anyone, how):
+    argv = [anyone.workload("crowd"), "named", "a", "b", "c"]
+    if how == "pinned":
+        argv = [need("taskset"), "-c", max(os.sched_getaffinity(0)), *argv]
+    if how == "script":
+        argv = [script(anyone, "run", " ".join(argv) + "\nexit")]
+    division = divide(anyone, "--per-thread", *argv)
+    division.expect(("c", 3000), ("b", 2000), ("a", 1000))
+    assert len(division.tasks) == 4 + (how == "script") and division.unattributed is None
+
+
+def test_a_process_has_all_its_threads(sh):
+    division = divide(sh, "--per-process", sh.workload("pages"), 1000, 2, 2)
+    division.expect(*[("pages", 3000)] * 3)
+    assert len({pid for _, pid, _ in division.tasks}) == 3
+
+
+@pytest.mark.parametrize("option, kind, count", [
+    ("--follow-pthreads", "threads", 2000), ("--per-process", "processes", 5000)])
+def test_every_one_of_a_crowd_has_a_row(sh, option, kind, count):
+    division = divide(sh, option, sh.workload("crowd"), kind, count)
+    if os.geteuid() != 0 and "faster than pmt could read" in division.notes:
+        pytest.skip("this user's rings are too small")
+    assert len(division.tasks) == count + 1 and division.unattributed is None
+    assert min(division.values) >= 10 and division.values == sorted(division.values)[::-1]
+
+
+def test_hostile_names_stay_text(sh):
+    argv = ["--per-thread", "-e", "page-faults", sh.workload("crowd"), "named", *HOSTILE]
+    assert Division(sh.counts(*argv)).names[:3] == HOSTILE[::-1]
+    sh.pmt("stat", "-x,", "-o", "counts.csv", *argv)
+    rows = list(csv.reader(io.StringIO((sh.folder / "counts.csv").read_text())))
+    assert len(rows) == 5 and len({len(row) for row in rows}) == 1
+    assert [row[0].rsplit("-", 1)[0] for row in rows[1:3]] == HOSTILE[1::-1]
+    text = sh.pmt("stat", *argv).stderr
+    assert "\x1b" not in text and re.search(r"^new\\nline-\d+ +2,0\d\d$", text, re.M)
+
+
+def test_default_events_have_no_false_zero(anyone):
+    rows = anyone.counts("--per-thread", "sh", "-c", "sleep 0.01; sleep 0.01; exit")
+    switches = Division(rows, "context-switches")
+    assert switches.total >= 3 and 0 not in switches.values and len(switches.tasks) == 3
+    assert all(Division(rows).values)
+    assert not any(row.get("scaled") for row in rows if row.get("event") == "task-clock")
+
+
+def test_a_task_that_lives_on_is_unattributed(sh):
+    crowd = sh.workload("crowd")
+    result = sh.pmt("stat", "-j", "-e", "page-faults", "--per-process", "sh", "-c",
+                    f"sleep 60 >/dev/null 2>&1 & echo $!; {crowd} named a; exit")
+    os.kill(int(result.stdout), signal.SIGKILL)
+    division = Division(json_lines(result.stderr))
+    division.expect(("crowd", 1000))
+    assert division.values[1:] == [None, None] and division.unattributed > 0
+    assert "1 new task had not exited" in division.notes
+
+
+def test_lost_records_are_unattributed(sh):
+    env = Pmu(sh).limit_mmap(2 * os.sysconf("SC_PAGESIZE")).env
+    crowd = sh.workload("crowd")
+    division = divide(sh, "--per-thread", "sh", "-c",
+                      f"kill -STOP $PPID; {crowd} threads 2000; kill -CONT $PPID", env=env)
+    assert division.total > 20_000 and division.unattributed > 5_000
+    assert "faster than pmt could read" in division.notes
+
+
+def test_little_locked_memory_is_enough(user):
+    result = user.run(need("prlimit"), "--memlock=65536", user.pmt_path, "stat", "-j",
+                      "--per-thread", user.workload("crowd"), "named", "a", "b")
+    Division(json_lines(result.stderr)).expect(("b", 2000), ("a", 1000))
+
+
+def test_an_id_that_is_used_again_gets_another_row(sh):
+    need_root()
+    isolated = [need("unshare"), "--pid", "--fork", "--mount-proc"]
+    reuse = "echo 99 > /proc/sys/kernel/ns_last_pid"
+    if sh.run(*isolated, "sh", "-c", reuse, status=None).returncode:
+        pytest.skip("cannot choose ids in a namespace")
+    pages = sh.workload("pages")
+    result = sh.run(*isolated, sh.pmt_path, "stat", "-j", "-e", "page-faults", "--per-process",
+                    "sh", "-c", f"{reuse}; {pages} 1000; {reuse}; {pages} 2000; exit")
+    division = Division(json_lines(result.stderr))
+    division.expect(("pages", 2000), ("pages", 1000))
+    assert [pid for _, pid, _ in division.tasks[:2]] == [100, 100]
+
+
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["first", "child"])
+def test_a_second_thread_may_exec(sh, wrapper):
+    argv = [*wrapper, sh.workload("crowd"), "exec", sh.workload("pages"), 2000]
+    threads = divide(sh, "--per-thread", *argv)
+    threads.expect(("pages", 3000))
+    assert "crowd" in threads.names and threads.unattributed is None
+    processes = divide(sh, "--per-process", *argv)
+    assert processes.names[0] == "pages" and 3000 < processes.values[0] < 3000 + 2 * START_UP
+    assert processes.remarks["pages"] == ("was sh, then crowd" if wrapper else "was crowd")
+
+
+def test_follow_exec_goes_by_path_and_not_by_comm(anyone):
+    wanted, other = copy(anyone, "a-very-long-name-of-foobar"), copy(anyone, "other")
+    run = script(anyone, "run", f"{wanted} named x; {other} named foobar; {wanted} named x y")
+    division = divide(anyone, "--follow-exec", "foobar$", run)
+    division.expect((wanted.name, 3000), (wanted.name, 1000))
+    assert len(division.tasks) == 2 and division.unattributed is None
+    threads = divide(anyone, "--follow-exec", "foobar$", "--per-thread", run)
+    assert sorted(threads.names) == ["a-very-long-nam"] * 2 + ["x", "x", "y"]
+    text = anyone.pmt("stat", "-e", "page-faults", "--follow-exec", "foobar", run).stderr
+    assert re.search(r"(foobar-\d+, was run\n.* page-faults.*\n\n.*){2} total\n +4,", text)
+
+
+def test_follow_exec_goes_by_the_name_of_a_script(sh):
+    short = script(sh, "job.sh", "exit")
+    long = script(sh, "the-nightly-backup-job.sh", "sleep 1; exit")
+    for argv in [long], ["sh", "-c", f"{long}; exit"]:
+        assert divide(sh, "--follow-exec", r"job\.sh$", *argv).names == [long.name]
+    assert divide(sh, "--follow-exec", "^job", "sh", "-c", f"{short}; exit").names == [short.name]
+
+
+def test_a_pattern_that_matches_nothing_lists_what_ran(sh):
+    division = divide(sh, "--follow-exec", "foobar", script(sh, "run", sh.workload("pages")))
+    assert not division.tasks and division.total is None
+    assert re.search(r"no program matches 'foobar'; these ran: run \(/.*\), /.*/pages$",
+                     division.notes, re.M)
+
+
+@pytest.mark.parametrize("pattern, column", [("foo(bar", 4), ("*.sh", 1), ("a(b[z-a])", 4)])
+def test_a_bad_pattern_points_at_its_column(sh, pattern, column):
+    lines = sh.pmt("stat", "--follow-exec", pattern, "touch", "ran", status=125).stderr.split("\n")
+    assert f"column {column}" in lines[0] and not (sh.folder / "ran").exists()
+    assert lines[2].index("^") - lines[1].index(pattern) == column - 1
+
+
+@pytest.mark.parametrize("words", [["--per-process"], ["-a"], ["-r", "2"], ["-I", "100"]])
+def test_what_does_not_go_with_per_thread(sh, words):
+    assert "--per-thread" in sh.pmt("stat", "--per-thread", *words, "true", status=125).stderr
+
+
+def test_counts_of_several_runs_are_not_mixed(sh):
+    result = sh.pmt("stat", "--per-process", "--no-multiplex", "true", status=125)
+    assert "tasks of its own" in result.stderr
+
+
+def test_a_delay_leaves_out_what_came_before(sh):
+    pages = sh.workload("pages")
+    for name in "ctl", "ack":
+        os.mkfifo(sh.folder / name)
+    division = divide(sh, "--per-process", "-D", "-1", "--control", "fifo:ctl,ack", "sh", "-c",
+                      f"{pages} 2000; echo enable >ctl; read a <ack; {pages} 1000; exit")
+    division.expect(("pages", 1000))
+    assert division.names == ["pages", "sh", "pages"] and division.values[2] == 0
+
+
+def test_node_events_say_whose_work_they_include(sh):
+    env = Pmu(sh).stand_in(PAGE_FAULTS, type=RAW).env
+    run = script(sh, "script", f"{copy(sh, 'foobar')} named a b; {sh.workload('pages')} 500")
+    events = [f"{TO_NODE}:LOCAL_TO_0", f"{TO_NODE}:LOCAL_TO_1"]
+    rows = json_lines(sh.pmt("stat", "-j", "--model", "barcelona", "--follow-exec", "foobar",
+                             "-e", ",".join(events), "--", run, env=env).stderr)
+    for event in events:
+        Division(rows, event).expect(("foobar", 3000))
+    assert [row["covers"] for row in rows if "event" in row] == ["whole node"] * 4
+    assert "include other cores' work" in Division(rows, events[0]).notes
+
+
+def attach(shell, choose, *options):
+    """Three threads that touch 1000 pages each, once pmt's command lets them."""
+    os.mkfifo(shell.folder / "gate")
+    (shell.folder / "gate").chmod(0o666)
+    with shell.start("sh", "-c", "exec cat gate") as gate, shell.start(
+            shell.workload("swarm"), 3, 1000, stdin=gate.stdout) as swarm:
+        try:
+            swarm.stdout.readline()
+            tids = [tid for tid in os.listdir(f"/proc/{swarm.pid}/task") if int(tid) != swarm.pid]
+            wait = f"while test $(ls /proc/{swarm.pid}/task | wc -l) != 1; do sleep 0.01; done"
+            return divide(shell, *choose(swarm.pid, tids), *options, "sh", "-c",
+                          f": > gate; {wait}")
+        finally:
+            gate.kill()
+            swarm.kill()
+
+
+@pytest.mark.parametrize("choose, option, expected", [
+    (lambda pid, tids: ["-p", pid], "--per-thread", [1000] * 3),
+    (lambda pid, tids: ["-p", pid], "--per-process", [3000]),
+    (lambda pid, tids: ["-p", pid], "--follow-exec=/swarm$", [3000]),
+    (lambda pid, tids: ["-t", ",".join(tids[:2])], "--per-thread", [1000] * 2),
+    (lambda pid, tids: ["-t", ",".join(tids[:2])], "--per-process", [2000]),
+])
+def test_attached_tasks(anyone, choose, option, expected):
+    division = attach(anyone, choose, option)
+    division.expect(*[("swarm", pages) for pages in expected])
+    assert len(division.tasks) == len(expected) and division.unattributed is None
+
+
+def test_what_an_attached_process_starts(sh):
+    with sh.start("sh", stdin=subprocess.PIPE) as shell:
+        os.mkfifo(sh.folder / "gate")
+        os.mkfifo(sh.folder / "done")
+        shell.stdin.write(f"echo; : < gate; {sh.workload('crowd')} named a b; : > done\n")
+        shell.stdin.flush()
+        shell.stdout.readline()
+        division = divide(sh, "-p", shell.pid, "--per-thread", "sh", "-c", ": > gate; : < done")
+    division.expect(("b", 2000), ("a", 1000))
+    assert sorted(division.names[2:]) == ["crowd", "sh"] and division.unattributed is None
