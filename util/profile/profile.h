@@ -20,6 +20,7 @@ struct profile_event {
 	bool counts_time; /* its periods are nanoseconds, and not occurrences */
 	bool user_only; /* the kernel was not sampled */
 	bool tracking; /* a dummy, opened only to learn of processes and mappings */
+	bool has_stacks; /* it was recorded with call chains */
 	uint64_t samples, period, lost;
 };
 
@@ -29,6 +30,7 @@ enum profile_detail {
 	DETAIL_THREAD = 1 << 1,
 	DETAIL_CPU = 1 << 2,
 	DETAIL_CODE = 1 << 3, /* without it, every sample is at offset 0 of the unknown module */
+	DETAIL_STACKS = 1 << 4, /* without it, a stack is its innermost location alone */
 };
 
 /* Who was running. What was not recorded or not kept is NO_ID or NULL. */
@@ -38,6 +40,7 @@ struct context {
 	const char *comm;
 };
 
+/* A caller's location is that of its call: the return address, less one. */
 struct stack {
 	uint32_t parent; /* the caller, which has a lower index, or NO_STACK */
 	uint32_t location;
@@ -73,6 +76,14 @@ static inline bool profile_event_is_shown(const struct profile_event *event)
 static inline uint32_t profile_leaf(const struct profile *profile, const struct weight *weight)
 {
 	return profile->stacks.at[weight->stack].location;
+}
+
+/* Why a stack ends early, if `location` is the mark at its root and not code. */
+static inline enum stack_cut profile_location_cut(const struct profile *profile, uint32_t location)
+{
+	const struct location *place = &profile->locations.at[location];
+
+	return place->module ? STACK_WHOLE : stack_cut_of(place->file_offset);
 }
 
 static inline double percent_of(uint64_t part, uint64_t whole)

@@ -14,6 +14,24 @@
 /* The pid, tid or CPU of a record that has none, and the pid of the kernel's mappings. */
 #define NO_ID UINT32_MAX
 
+/*
+ * A call chain that does not reach the start of its thread ends in one of these. They lie in the
+ * page at 0, so other readers show one unknown frame. Recordings hold them: never renumber.
+ */
+enum stack_cut {
+	STACK_WHOLE = 0,
+	STACK_CUT_COPY = 0xc01, /* the copy of the stack ended */
+	STACK_CUT_TRIMMED, /* the recorder shortened the copy to keep up */
+	STACK_CUT_NO_RULE, /* some code has neither unwind rules nor a frame pointer */
+	STACK_CUT_DEPTH, /* it has more frames than a chain may */
+	STACK_CUT_END,
+};
+
+static inline enum stack_cut stack_cut_of(uint64_t ip)
+{
+	return ip >= STACK_CUT_COPY && ip < STACK_CUT_END ? (enum stack_cut)ip : STACK_WHOLE;
+}
+
 struct sample {
 	uint64_t ip;
 	uint64_t period; /* its weight, however the file expresses that */
