@@ -82,7 +82,10 @@ struct metric_set {
 
 	uint8_t general_counters; /* that a group may use; 0 leaves it to the kernel */
 	const char *const *in_every_group; /* names of `events`; the first leads */
-	/* One of those. Each event is scaled by it, as if its group had run when the first did. */
+	/*
+	 * One of those. Each event is scaled by it, as if its group had run when the first did.
+	 * Groups are then filled in the order of `events`, and otherwise metric by metric.
+	 */
 	const char *clock;
 };
 

@@ -265,6 +265,8 @@ TEST(events_are_shared_and_grouped)
 		  "{UOPS_ISSUED:ANY:c=1,uops_issued.any}" },
 		{ NULL, "TopdownL1", "{CLOCK,WORK}" },
 		{ NULL, "TopdownL2,tma_share", "{CLOCK,WORK,SHARE} {CLOCK,DEEP}" },
+		{ NULL, "rough", "WORK" },
+		{ NULL, "deep,busy", "{CLOCK,WORK} {CLOCK,DEEP}" },
 		{ NULL, "moved", "{CLOCK,EITHER,FIRST}" },
 	};
 

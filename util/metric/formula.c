@@ -120,9 +120,12 @@ static size_t words_length(const char *text)
 /* Whether the slash after `length` bytes opens a list of terms, and is no division. */
 static bool opens_terms(struct parser *parser, const char *name, size_t length)
 {
+	if (name[length] != '/')
+		return false;
+
 	const char *term = name + length + 1, *after = term + words_length(term);
 
-	if (name[length] != '/' || after == term)
+	if (after == term)
 		return false;
 	if (after[0] == '=' && after[1] != '=')
 		return true;

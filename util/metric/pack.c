@@ -124,45 +124,68 @@ static bool is_of(const struct packing *packing, const struct metric_input *inpu
 	return input->from.set == packing->from.set && input->from.pmu == packing->from.pmu;
 }
 
-/* With a clock, events in different groups can be compared, and fewer groups matter more. */
+static bool is_used(const struct packing *packing, const struct metric_event *event)
+{
+	vector_for_each(const struct metric_input, input, &packing->planner->plan->inputs)
+		if (is_of(packing, input) && input->event == event)
+			return true;
+	return false;
+}
+
+static void pack_one(struct packing *packing, const struct metric_event *event)
+{
+	struct members one = { &event, 1 };
+
+	if (!try_open_groups(packing, &one))
+		members_append(add_group(packing), &one);
+}
+
 static void pack_metric(struct packing *packing, size_t owner)
 {
 	SCOPED(members) waiting = { 0 };
 
-	vector_for_each(const struct metric_input, input, &packing->planner->plan->inputs) {
-		if (input->owner != owner || !is_of(packing, input) ||
-		    is_packed(packing, input->event))
-			continue;
-		if (input->event->is_free)
-			vector_push(&packing->groups.at[0], input->event);
-		else
+	vector_for_each(const struct metric_input, input, &packing->planner->plan->inputs)
+		if (input->owner == owner && is_of(packing, input) &&
+		    !is_packed(packing, input->event))
 			vector_push(&waiting, input->event);
-	}
-	if (try_open_groups(packing, &waiting) ||
-	    (!packing->from.set->clock && try_new_group(packing, &waiting)))
+	if (try_open_groups(packing, &waiting) || try_new_group(packing, &waiting))
 		return;
-	for (size_t i = 0; i < waiting.len; i++) {
-		struct members one = { &waiting.at[i], 1 };
-
-		if (!try_open_groups(packing, &one))
-			members_append(add_group(packing), &one);
-	}
+	for (size_t i = 0; i < waiting.len; i++)
+		pack_one(packing, waiting.at[i]);
 }
 
-/* The upper levels go first, so that they come out of the fewest groups. */
+/* A lone group needs no clock, nor any other common event that no formula uses. */
+static bool try_lone_group(struct packing *packing)
+{
+	const struct metric_set *set = packing->from.set;
+	SCOPED(members) used = { 0 };
+
+	for (size_t i = 0; i < packing->common.len; i++)
+		if (is_used(packing, packing->common.at[i]))
+			vector_push(&used, packing->common.at[i]);
+	for (const struct metric_event *event = set->events; event->name; event++)
+		if (is_used(packing, event) && !members_have(&used, event))
+			vector_push(&used, event);
+	if (!fits(set, &used))
+		return false;
+	members_append(vector_add(&packing->groups), &used);
+	return true;
+}
+
 static void pack(struct packing *packing)
 {
-	const struct metric_plan *plan = packing->planner->plan;
 	const struct metric_set *set = packing->from.set;
 
 	for (const char *const *name = set->in_every_group; name && *name; name++)
 		vector_push(&packing->common, metric_set_event(set, *name));
+	if (set->clock && try_lone_group(packing))
+		return;
 	add_group(packing);
-	for (unsigned level = 1; level <= MAX(metric_set_depth(set), 1); level++)
-		for (size_t i = 0; i < plan->chosen.len; i++)
-			if (plan->chosen.at[i].metric->level == level)
-				pack_metric(packing, i);
-	for (size_t i = 0; i < plan->chosen.len; i++)
+	for (const struct metric_event *event = set->events; event->name; event++)
+		if ((set->clock || event->is_free) && is_used(packing, event) &&
+		    !is_packed(packing, event))
+			pack_one(packing, event);
+	for (size_t i = 0; i < packing->planner->plan->chosen.len; i++)
 		pack_metric(packing, i);
 }
 
@@ -217,11 +240,11 @@ bool planner_place_set(struct planner *planner, struct applied_set from)
 	SCOPED(packing) packing = { planner, from };
 	struct event_list *list = planner->events;
 	size_t first_name = list->names.len;
-	bool is_used = false;
+	bool is_needed = false;
 
 	vector_for_each(const struct metric_input, input, &planner->plan->inputs)
-		is_used |= is_of(&packing, input);
-	if (!is_used)
+		is_needed |= is_of(&packing, input);
+	if (!is_needed)
 		return true;
 	pack(&packing);
 	vector_for_each(const struct members, group, &packing.groups) {
