@@ -311,7 +311,8 @@ tree are what it means, and the *pmt record* command that finds the code at faul
 
 Metrics are given for each scope and interval too. One that rests on scaled or user-only counts,
 or on an approximate formula, is marked. One with a zero divisor or a missing count reads
-*<not available>*, and a note says why. If no metric can be measured and no event was asked for,
+*<not available>*, or *n/a* on the line of a scope or an interval, and a note says why.
+If no metric can be measured and no event was asked for,
 pmt says why and exits with 125 before it runs the command.
 
 # FORMATS FOR SCRIPTS
@@ -331,8 +332,8 @@ out. Where they apply, a row adds *"scaled":true*, *"user-only":true*, *"source"
 
 Metrics follow in both. With *-x*, the last two columns hold the value and, as in
 *%  retiring*, the unit and the name. With *-j*, a row has *metric*, *metric-value* and
-*metric-unit*, and where they apply *level*, *parent*, *pmu*, *flagged*, *bottleneck* (on its
-ancestors too), *scaled*, *user-only* and *approximate*. A metric that is not available has a
+*metric-unit*, and where they apply *level*, *parent*, *pmu*, the event to *record*, *flagged*,
+*bottleneck* (on its ancestors too), *scaled*, *user-only* and *approximate*. A metric that is not available has a
 *reason* and no value. On POWER7 a row such as *lsu.cpi* follows each node.
 
 # EXIT STATUS

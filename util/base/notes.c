@@ -2,6 +2,8 @@
 
 #include "base/str.h"
 
+#define NAMES_IN_A_NOTE 6
+
 struct note *notes_add(struct notes *notes, const char *format, ...)
 {
 	va_list values;
@@ -57,4 +59,14 @@ void notes_release(struct notes *notes)
 		free(note->hint);
 	}
 	vector_release(notes);
+}
+
+void note_join_names(const struct strings *names, struct strbuf *text)
+{
+	size_t listed = names->len > NAMES_IN_A_NOTE ? NAMES_IN_A_NOTE - 1 : names->len;
+
+	for (size_t i = 0; i < listed; i++)
+		strbuf_add_item(text, i + 1 == names->len ? " and " : ", ", names->at[i]);
+	if (listed < names->len)
+		strbuf_printf(text, " and %zu more", names->len - listed);
 }

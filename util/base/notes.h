@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/strbuf.h"
 #include "base/vector.h"
 
 struct note {
@@ -18,6 +19,8 @@ VECTOR_TYPE(notes, struct note);
 struct note *notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Sets the remedy. */
 void note_hint(struct note *note, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Fills an empty `text` with "a", "a and b", "a, b and c", or "a, b, c, d, e and 9 more". */
+void note_join_names(const struct strings *names, struct strbuf *text);
 /* Keeps a failure that was survived. */
 void notes_add_error(struct notes *notes, const struct error *err);
 void notes_append(struct notes *notes, const struct notes *more);

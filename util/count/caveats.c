@@ -12,7 +12,8 @@ static bool watchdog_holds_counter(void)
 
 static void hint_fewer_events(struct note *note)
 {
-	note_hint(note, "count fewer hardware events at a time%s",
+	note_hint(note,
+		  "count fewer hardware events at a time, as 'pmt stat --no-multiplex' does%s",
 		  watchdog_holds_counter() ?
 			  ", or free a counter with: sudo sysctl kernel.nmi_watchdog=0" :
 			  "");
@@ -28,12 +29,13 @@ static void list_once(struct strbuf *list, struct strings *listed, const char *n
 
 static void note_scaled(struct counts *counts)
 {
+	SCOPED(strings) scaled = { 0 };
 	SCOPED(strbuf) names = { 0 };
-	SCOPED(strings) listed = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names)
 		if (counts_tally(counts, counts_total(counts), name).scaled)
-			list_once(&names, &listed, name->text);
+			vector_push(&scaled, name->text);
+	note_join_names(&scaled, &names);
 	if (names.len)
 		hint_fewer_events(notes_add(&counts->notes,
 					    "%s had a counter for only part of the run: the scaled "

@@ -107,11 +107,13 @@ void metric_results_release(struct metric_results *results)
 static void explain_missing(const struct metric_results *results, const char *reason,
 			    struct notes *notes)
 {
+	SCOPED(strings) missing = { 0 };
 	SCOPED(strbuf) names = { 0 };
 
 	vector_for_each(const struct metric_result, result, results)
 		if (!result->value.is_available && str_equal(result->value.reason, reason))
-			strbuf_add_item(&names, ", ", result->chosen->metric->name);
+			vector_push(&missing, result->chosen->metric->name);
+	note_join_names(&missing, &names);
 	notes_add(notes, "no value for %s: %s", strbuf_text(&names), reason);
 }
 
@@ -133,6 +135,14 @@ void metrics_explain(const struct metric_plan *plan, const struct counts *counts
 	if (negative.len)
 		notes_add(notes, "%s came out below 0, so the counts behind it disagree",
 			  negative.at);
+}
+
+void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *out)
+{
+	if (chosen->pmu)
+		strbuf_printf(out, "%s/%s/", chosen->pmu, chosen->metric->record);
+	else
+		strbuf_add_text(out, chosen->metric->record);
 }
 
 struct counter_source {
@@ -172,7 +182,7 @@ bool metrics_check_counters(const struct metric_plan *plan, const struct event_l
 	if (!refusal)
 		return true;
 	counter_error(refusal, err);
-	return error_prefix(err, "no %s",
-			    plan->chosen.at[0].in_tree ? "TopDown breakdown" :
+	return error_prefix(err, "cannot measure %s",
+			    plan->chosen.at[0].in_tree ? "TopDown" :
 							 plan->chosen.at[0].metric->name);
 }

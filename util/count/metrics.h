@@ -21,6 +21,8 @@ void metric_results_release(struct metric_results *results);
 /* Says which metrics of the total are not available or not plausible, and why. */
 void metrics_explain(const struct metric_plan *plan, const struct counts *counts,
 		     struct notes *notes);
+/* Appends what follows 'pmt record -e' to find the code behind a metric that has `record`. */
+void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *out);
 /* Fails if each metric needs a counter that was refused. There is a counter for each event. */
 bool metrics_check_counters(const struct metric_plan *plan, const struct event_list *events,
 			    const struct counter *counters, struct error *err);

@@ -113,12 +113,12 @@ static void group_digits(struct strbuf *out, size_t start)
 	}
 }
 
-static void format_bar(double percent, struct strbuf *out)
+void format_bar(double percent, unsigned width, struct strbuf *out)
 {
-	size_t filled = (size_t)lround(fmin(fmax(percent, 0), 100) * BAR_WIDTH / 100);
+	size_t filled = (size_t)lround(fmin(fmax(percent, 0), 100) * width / 100);
 
 	strbuf_repeat(out, '#', filled);
-	strbuf_repeat(out, '.', BAR_WIDTH - filled);
+	strbuf_repeat(out, '.', width - filled);
 }
 
 void cell_format_for_people(const struct cell *cell, enum column_unit unit, struct strbuf *out)
@@ -130,7 +130,7 @@ void cell_format_for_people(const struct cell *cell, enum column_unit unit, stru
 	} else if (cell->type == CELL_INTEGER && unit == UNIT_BYTES) {
 		strbuf_add_size(out, cell->integer);
 	} else if (cell->type == CELL_REAL && unit == UNIT_BAR) {
-		format_bar(cell->real, out);
+		format_bar(cell->real, BAR_WIDTH, out);
 	} else {
 		cell_format_for_programs(cell, unit, out);
 		if (!cell_is_number(cell) || unit == UNIT_ID || unit == UNIT_HEX)

@@ -95,5 +95,8 @@ static inline bool cell_is_number(const struct cell *cell)
 void cell_format_for_people(const struct cell *cell, enum column_unit unit, struct strbuf *out);
 void cell_format_for_programs(const struct cell *cell, enum column_unit unit, struct strbuf *out);
 
+/* Appends a share from 0 to 100 as a bar, for a view that wants it wider than UNIT_BAR. */
+void format_bar(double percent, unsigned width, struct strbuf *out);
+
 /* Aligned columns, under their titles unless all the titles are "". */
 void table_write_text(const struct table *table, const struct text_output *out);

@@ -5,8 +5,6 @@
 #include "host/setting.h"
 #include "target/diagnosis.h"
 
-#define NAMES_IN_A_NOTE 6
-
 /* The two clocks go on counting in the kernel whatever is excluded; only their samples stop. */
 static bool misses_kernel(const struct counter *counter)
 {
@@ -19,17 +17,6 @@ static bool share_a_note(const struct counter *a, const struct counter *b)
 	if (a->reason && b->reason)
 		return str_equal(a->reason, b->reason);
 	return misses_kernel(a) && misses_kernel(b);
-}
-
-/* Gives "a", "a and b", "a, b and c", or "a, b, c, d, e and 9 more". */
-static void join_names(const struct strings *names, struct strbuf *text)
-{
-	size_t listed = names->len > NAMES_IN_A_NOTE ? NAMES_IN_A_NOTE - 1 : names->len;
-
-	for (size_t i = 0; i < listed; i++)
-		strbuf_add_item(text, i + 1 == names->len ? " and " : ", ", names->at[i]);
-	if (listed < names->len)
-		strbuf_printf(text, " and %zu more", names->len - listed);
 }
 
 static void hint_once(const struct notes *notes, struct note *note, const char *remedy)
@@ -62,7 +49,7 @@ static void add_note(const struct counter *counter, const struct strings *names,
 	const char *verb = names->len == 1 ? "is" : "are";
 	SCOPED(strbuf) events = { 0 };
 
-	join_names(names, &events);
+	note_join_names(names, &events);
 	if (counter->state == COUNTER_OPEN) {
 		note_user_only(events.at, verb, notes);
 		return;

@@ -96,6 +96,12 @@ static void write_json_fields(struct json *json, const struct metric_result *res
 		json_integer(json, "level", metric->level);
 	if (metric->parent)
 		json_string(json, "parent", metric->parent);
+	if (metric->record) {
+		SCOPED(strbuf) event = { 0 };
+
+		metric_add_record_event(chosen, &event);
+		json_string(json, "record", event.at);
+	}
 	if (!value->is_available) {
 		json_string(json, "reason", value->reason);
 		return;

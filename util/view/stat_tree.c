@@ -4,6 +4,9 @@
 #include "view/stat_row.h"
 
 #define LEVEL_INDENT 2
+#define TREE_BAR_WIDTH 20
+
+static const char not_available[] = "<not available>";
 
 enum doubt {
 	DOUBT_SCALED = 1 << 0,
@@ -43,7 +46,7 @@ static bool is_percentage(const struct chosen_metric *chosen)
 	return chosen->metric->unit && str_equal(chosen->metric->unit, "%");
 }
 
-static struct cell *add_value(struct table *table, const struct metric_result *result)
+static void add_value(struct table *table, const struct metric_result *result, const char *missing)
 {
 	double value = result->value.value;
 	struct cell *cell;
@@ -55,10 +58,9 @@ static struct cell *add_value(struct table *table, const struct metric_result *r
 					      stat_metric_decimals(value, 3));
 		cell->style = result->is_bottleneck ? STYLE_BAD : STYLE_BOLD;
 	} else {
-		cell = table_add_text(table, "<not available>");
+		cell = table_add_text(table, missing);
 		cell->style = STYLE_DIM;
 	}
-	return cell;
 }
 
 /* One PMU's tree, among the results of a scope. */
@@ -114,10 +116,11 @@ static void add_node(struct table *table, const struct tree *tree, const struct 
 				value->is_flagged   ? STYLE_WARNING :
 						      STYLE_PLAIN;
 	struct cell *title = table_add_text(table, title_of(node->chosen));
+	SCOPED(strbuf) bar = { 0 };
 
 	title->indent = (uint8_t)(1 + LEVEL_INDENT * depth_of(tree, node));
 	title->style = style;
-	add_value(table, node);
+	add_value(table, node, not_available);
 	if (!value->is_available) {
 		table_end_row(table);
 		return;
@@ -126,7 +129,8 @@ static void add_node(struct table *table, const struct tree *tree, const struct 
 		table_add_real(table, metric_part_of_total(node), 3);
 	else
 		table_add_empty(table);
-	table_add_real(table, value->value, 1)->style = style;
+	format_bar(value->value, TREE_BAR_WIDTH, &bar);
+	table_add_text(table, bar.at)->style = style;
 	table_add_text(table, node == tree->bottleneck ? "<- bottleneck" :
 			      value->is_flagged	       ? "high" :
 							 NULL)
@@ -139,7 +143,7 @@ static void write_tree(const struct stat_view *view, const struct tree *tree, co
 		{ .title = "", .cut = CUT_END },
 		{ .title = "", .unit = UNIT_PERCENT, .right = true },
 		{ .title = "", .optional = true }, /* its part of the total */
-		{ .title = "", .unit = UNIT_BAR, .optional = true },
+		{ .title = "", .optional = true }, /* the bar */
 		{ .title = "", .optional = true }, /* the verdict */
 	};
 	const struct chosen_metric *first = tree->begin->chosen;
@@ -167,11 +171,11 @@ static void write_tree(const struct stat_view *view, const struct tree *tree, co
 static void add_record_command(struct strbuf *text, const struct chosen_metric *node,
 			       const struct target_request *target)
 {
-	const char *event = node->metric->record;
-	OWNED_MEMORY char *on_pmu = node->pmu ? xasprintf("%s/%s/", node->pmu, event) : NULL;
+	SCOPED(strbuf) event = { 0 };
 
+	metric_add_record_event(node, &event);
 	strbuf_add_text(text, "pmt record -e ");
-	strbuf_add_shell_word(text, on_pmu ? on_pmu : event);
+	strbuf_add_shell_word(text, event.at);
 	if (target->kind == TARGET_CPUS && !target->cpus.len)
 		strbuf_add_text(text, " -a");
 	for (size_t i = 0; i < target->cpus.len; i++)
@@ -202,12 +206,10 @@ static void write_advice(const struct stat_view *view, const struct tree *tree)
 	}
 	if (!tree->bottleneck && tree->is_complete)
 		text_printf(view->out, STYLE_PLAIN, " No class stands out as a bottleneck.\n");
-	if (explained) {
-		strbuf_printf(&text, " %s: ", title_of(explained));
-		text_write_wrapped(view->out, STYLE_BAD, text.at, explained->metric->meaning);
-	}
+	if (explained)
+		text_write_wrapped(view->out, STYLE_BAD,
+				   " Bottleneck: ", explained->metric->meaning);
 	if (located) {
-		strbuf_truncate(&text, 0);
 		add_record_command(&text, located, view->target);
 		text_printf(view->out, STYLE_PLAIN, " To find the code: %s\n", text.at);
 	}
@@ -231,7 +233,7 @@ static void write_list(const struct stat_view *view, const struct metric_result 
 	if (place)
 		table_add_line(&table, STYLE_BOLD, " %s", place);
 	for (const struct metric_result *result = begin; result < end; result++) {
-		add_value(&table, result);
+		add_value(&table, result, not_available);
 		table_add_text(&table,
 			       result->value.is_available ? result->chosen->metric->unit : NULL);
 		table_add_text(&table, result->chosen->metric->name);
@@ -316,7 +318,7 @@ static void write_grid(const struct stat_view *view, const struct counts *counts
 		metric_results_compute(&results, view->metrics, counts, scope);
 		table_add_text(&table, name_place(counts, scope, &table))->indent = 1;
 		vector_for_each(const struct metric_result, result, &results) {
-			add_value(&table, result);
+			add_value(&table, result, "n/a");
 			doubts |= doubts_of(result);
 		}
 		table_add_text(&table, describe_doubts(doubts & ~told, &table.arena))->style =
