@@ -47,7 +47,7 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	Do not let events take turns. Run the command once for each set of events that fits the
 	counters, and merge the exact counts. Groups stay whole, unless they are weak and too
 	large. The times, and the software events, are those of the first run. A run that fails
-	is the last, and gives the exit status.
+	is the last, and gives the exit status. Not with *-I*, nor by thread or process.
 
 *-A*, *--no-aggr*
 	With *-a* or *-C*, give a row for each CPU. Each is scaled by its own times.

@@ -89,6 +89,15 @@ def test_each_interval_has_its_own_metrics(sh):
     assert [row["metric-value"] for row in rows if row.get("metric") == "mine"] == [0.5, 3]
 
 
+def test_each_process_has_its_own_metrics(sh):
+    rows = sh.counts("--per-process", "-M", "twice=2 * page-faults", "sh", "-c", "/bin/true; :")
+    faults = {row.get("process"): 2 * int(row["counter-value"]) for row in rows
+              if row.get("event") == "page-faults"}
+    assert len(faults) > 2
+    assert {row.get("process"): row["metric-value"] for row in rows
+            if row.get("metric") == "twice"} == faults
+
+
 def test_power7_gives_each_node_its_cpi(sh):
     pmu = Pmu(sh).count(1000, config=0x200f4).count(800, config=0x400fa)
     env = pmu.count(580, config=0x4000a).count(300, config=0x20012).count(30, hardware=1).env
@@ -206,7 +215,7 @@ def test_no_multiplex_stops_at_a_failed_run(sh):
     assert "failed" in events(rows)["branch-misses"]["reason"]
 
 
-@pytest.mark.parametrize("argv", [["-a"], ["-I", "100", "true"]])
+@pytest.mark.parametrize("argv", [["-a"], ["-I", "100", "true"], ["--per-thread", "true"]])
 def test_no_multiplex_refuses_what_cannot_be_rerun(sh, argv):
     result = sh.pmt("stat", "--no-multiplex", *argv, env=Pmu(sh).env, status=125)
     assert "--no-multiplex" in result.stderr

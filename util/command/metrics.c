@@ -105,6 +105,10 @@ static bool check_rerun(const struct run_request *run, struct error *err)
 		return error_hint(err,
 				  "add one that sets the length of each run, such as 'sleep 5'");
 	}
+	if (run->meter.task_division.kind != SCOPE_TOTAL) {
+		error_set(err, 0, "--no-multiplex cannot count by thread or by process");
+		return error_hint(err, "each run has tasks of its own: leave out one of the two");
+	}
 	if (run->timing.interval_ns) {
 		error_set(err, 0, "-I and --no-multiplex cannot be used together");
 		return error_hint(
