@@ -20,11 +20,10 @@ static void hint_fewer_events(struct note *note)
 }
 
 /* An event may be named several times, as in two groups. */
-static void list_once(struct strbuf *list, struct strings *listed, const char *name)
+static void list_once(struct strings *listed, const char *name)
 {
 	if (!strings_have(listed, name))
-		strbuf_add_item(list, ", ", name);
-	vector_push(listed, name);
+		vector_push(listed, name);
 }
 
 static void note_scaled(struct counts *counts)
@@ -34,7 +33,7 @@ static void note_scaled(struct counts *counts)
 
 	vector_for_each(const struct event_name, name, &counts->events->names)
 		if (counts_tally(counts, counts_total(counts), name).scaled)
-			vector_push(&scaled, name->text);
+			list_once(&scaled, name->text);
 	note_join_names(&scaled, &names);
 	if (names.len)
 		hint_fewer_events(notes_add(&counts->notes,
@@ -58,7 +57,7 @@ static void note_not_counted(struct counts *counts, const char *reason)
 
 		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason))
 			continue;
-		list_once(&names, &listed, name->text);
+		list_once(&listed, name->text);
 		for (size_t i = name->first; i < name->first + name->count; i++) {
 			const struct reading *reading = &counts_total(counts)->readings[i];
 
@@ -66,6 +65,7 @@ static void note_not_counted(struct counts *counts, const char *reason)
 				  (reading->enabled_ns && !reading->running_ns);
 		}
 	}
+	note_join_names(&listed, &names);
 
 	struct note *note = notes_add(&counts->notes, "no count of %s: %s", strbuf_text(&names),
 				      reason);
@@ -85,8 +85,9 @@ static void note_silent(struct counts *counts)
 
 		if (tally.status == READING_COUNTED && tally.count == 0 && name->count == 1 &&
 		    event_is_hardware(&counts->events->events.at[name->first]))
-			list_once(&names, &listed, name->text);
+			list_once(&listed, name->text);
 	}
+	note_join_names(&listed, &names);
 	if (names.len)
 		note_hint(notes_add(&counts->notes,
 				    "%s stayed at 0, as does an event that the PMU accepts but "
