@@ -23,12 +23,12 @@
 #define FETCH_LATENCY								\
 	NODE("fetch_latency", "Fetch latency", 2, "frontend_bound"),		\
 	.description = "slots of cycles in which the frontend delivered nothing", \
-	.meaning = "fetch stops for cache or TLB misses or jumps: keep hot code together", \
+	.meaning = "fetch stops for cache or TLB misses or jumps; keep hot code together", \
 	.flag = "fetch_latency > 0.1 and flagged(frontend_bound)"
 #define FETCH_BANDWIDTH								\
 	NODE("fetch_bandwidth", "Fetch bandwidth", 2, "frontend_bound"),	\
 	.description = "slots left empty in cycles with a partial delivery",	\
-	.meaning = "decoding cannot keep up: hot loops may outgrow the micro-op cache", \
+	.meaning = "decoding cannot keep up; hot loops may outgrow the micro-op cache", \
 	.flag = "fetch_bandwidth > 0.2"
 
 #define BAD_SPECULATION								\
@@ -39,12 +39,12 @@
 #define BRANCH_MISPREDICTS							\
 	NODE("branch_mispredicts", "Branch mispredicts", 2, "bad_speculation"),	\
 	.description = "slots lost to mispredicted branches",			\
-	.meaning = "branches are hard to predict: order the data, or do without them", \
+	.meaning = "branches are hard to predict; order the data, or do without them", \
 	.flag = "branch_mispredicts > 0.1 and flagged(bad_speculation)"
 #define MACHINE_CLEARS								\
 	NODE("machine_clears", "Machine clears", 2, "bad_speculation"),		\
 	.description = "slots lost to other flushes of the pipeline",		\
-	.meaning = "the pipeline restarts: look for contended lines or modified code", \
+	.meaning = "the pipeline restarts; look for contended lines or modified code", \
 	.flag = "machine_clears > 0.1 and flagged(bad_speculation)"
 
 #define BACKEND_BOUND								\
@@ -55,7 +55,7 @@
 #define MEMORY_BOUND								\
 	NODE("memory_bound", "Memory bound", 2, "backend_bound"),		\
 	.description = "slots lost waiting for loads and stores",		\
-	.meaning = "instructions wait for caches or memory: touch less data, and in order", \
+	.meaning = "instructions wait for caches or memory; touch less data, and in order", \
 	.flag = "memory_bound > 0.2 and flagged(backend_bound)"
 #define CORE_BOUND								\
 	NODE("core_bound", "Core bound", 2, "backend_bound"),			\
@@ -66,13 +66,13 @@
 #define RETIRING_UNFLAGGED							\
 	NODE("retiring", "Retiring", 1, NULL),					\
 	.description = "slots that did useful work",				\
-	.meaning = "the core is well used: only fewer instructions will make it faster"
+	.meaning = "the core is well used; only fewer instructions will make it faster"
 #define RETIRING_LEAF RETIRING_UNFLAGGED, .flag = "retiring > 0.7"
 #define RETIRING RETIRING_UNFLAGGED, .flag = "retiring > 0.7 or flagged(heavy_operations)"
 #define LIGHT_OPERATIONS							\
 	NODE("light_operations", "Light operations", 2, "retiring"),		\
 	.description = "slots that retired simple instructions",		\
-	.meaning = "simple instructions run at full speed: do less, or use vectors", \
+	.meaning = "simple instructions run at full speed; do less, or use vectors", \
 	.flag = "light_operations > 0.6"
 #define HEAVY_OPERATIONS							\
 	NODE("heavy_operations", "Heavy operations", 2, "retiring"),		\

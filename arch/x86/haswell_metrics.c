@@ -3,28 +3,34 @@
 
 #define FIRST_FOUR (GENERAL(0) | GENERAL(1) | GENERAL(2) | GENERAL(3))
 
+/* In groups of four general counters, so that events which are compared count at the same time. */
 static const struct metric_event events[] = {
 	{ "CPU_CLK_UNHALTED.THREAD", 0x3c, .counters = FIXED(1) | FIRST_FOUR },
-	{ "CPU_CLK_UNHALTED.THREAD_ANY", 0x20003c, .counters = FIXED(1) | FIRST_FOUR },
 	{ "INST_RETIRED.ANY", 0xc0, .counters = FIXED(0) | FIRST_FOUR },
+
 	{ "IDQ_UOPS_NOT_DELIVERED.CORE", 0x19c, .counters = FIRST_FOUR },
 	{ "UOPS_ISSUED.ANY", 0x10e },
 	{ "UOPS_RETIRED.RETIRE_SLOTS", 0x2c2 },
-	{ "INT_MISC.RECOVERY_CYCLES", 0x100030d },
+	{ "INT_MISC.RECOVERY_CYCLES", 0x100030d }, /* this or the next */
 	{ "INT_MISC.RECOVERY_CYCLES_ANY", 0x120030d },
-	{ "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE", 0x23c },
-	{ "CPU_CLK_UNHALTED.REF_XCLK", 0x13c },
+
 	{ "IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE", 0x400019c, .counters = FIRST_FOUR },
 	{ "BR_MISP_RETIRED.ALL_BRANCHES", 0xc5 },
 	{ "MACHINE_CLEARS.COUNT", 0x10401c3 },
 	{ "IDQ.MS_UOPS", 0x3079 },
+
 	{ "CYCLE_ACTIVITY.STALLS_LDM_PENDING", 0x60006a3, .counters = FIRST_FOUR },
 	{ "CYCLE_ACTIVITY.CYCLES_NO_EXECUTE", 0x40004a3, .counters = FIRST_FOUR },
 	{ "RESOURCE_STALLS.SB", 0x8a2 },
 	{ "RS_EVENTS.EMPTY_CYCLES", 0x15e },
+
 	{ "UOPS_EXECUTED.CORE:c1", 0x10002b1 },
 	{ "UOPS_EXECUTED.CORE:c2", 0x20002b1 },
 	{ "UOPS_EXECUTED.CORE:c3", 0x30002b1 },
+	{ "CPU_CLK_UNHALTED.THREAD_ANY", 0x20003c, .counters = FIXED(1) | FIRST_FOUR },
+
+	{ "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE", 0x23c },
+	{ "CPU_CLK_UNHALTED.REF_XCLK", 0x13c },
 	{ 0 },
 };
 

@@ -12,22 +12,23 @@
 	{ "de_no_dispatch_per_slot.smt_contention", 0x1000060a0 },		\
 	{ "de_src_op_disp.all", 0x7aa },					\
 	{ "ex_ret_ops", 0xc1 },							\
-	{ "ex_ret_brn_misp", 0xc3 },						\
-	{ "ex_ret_ucode_ops", 0x1000000c2 },					\
 	{ "ex_no_retire.not_complete", 0x2d6 },					\
-	{ "ex_no_retire.load_not_complete", 0xa2d6 }
+	{ "ex_no_retire.load_not_complete", 0xa2d6 },				\
+	{ "ex_ret_brn_misp", 0xc3 }
 
 static const struct metric_event zen4_events[] = {
 	SHARED_EVENTS,
-	{ "de_no_dispatch_per_slot.no_ops_from_frontend:c6", 0x1060001a0 },
 	{ "resyncs_or_nc_redirects", 0x96 },
+	{ "de_no_dispatch_per_slot.no_ops_from_frontend:c6", 0x1060001a0 },
+	{ "ex_ret_ucode_ops", 0x1000000c2 },
 	{ 0 },
 };
 
 static const struct metric_event zen5_events[] = {
 	SHARED_EVENTS,
-	{ "de_no_dispatch_per_slot.no_ops_from_frontend:c8", 0x1080001a0 },
 	{ "bp_redirects.resync", 0x19f },
+	{ "de_no_dispatch_per_slot.no_ops_from_frontend:c8", 0x1080001a0 },
+	{ "ex_ret_ucode_ops", 0x1000000c2 },
 	{ 0 },
 };
 
@@ -72,7 +73,7 @@ static const struct metric_term zen5_terms[] = {
 	{ NODE("smt_contention", "SMT contention", 1, NULL),					\
 	  .formula = "de_no_dispatch_per_slot.smt_contention / SLOTS",				\
 	  .description = "slots given to the core's other thread",				\
-	  .meaning = "the core's other thread takes the slots: run on cores of your own",	\
+	  .meaning = "the core's other thread takes the slots; run on cores of your own",	\
 	  .flag = "smt_contention > 0.2", .record = "r1000060a0" },				\
 												\
 	{ RETIRING, .formula = "ex_ret_ops / SLOTS", .record = "instructions" },		\

@@ -36,6 +36,16 @@ def tree(pmu, *argv, level=1):
     return metrics(pmu, "--topdown", "--td-level", level, *argv)
 
 
+def groups_of(pmu, *argv, level):
+    """The configs in each group of a tree, on one CPU and without the rehearsals."""
+    tree(feed(pmu, {}), *argv, level=level)
+    groups = defaultdict(list)
+    for event in pmu.opened(hardware=1):
+        if event.pid != 0 and event.cpu <= 0:
+            groups[event.result if event.group_fd < 0 else event.group_fd].append(event.config)
+    return list(groups.values())
+
+
 def values(rows, pmu=None):
     return {row["metric"]: row.get("metric-value") for row in rows if row.get("pmu") == pmu}
 
@@ -210,15 +220,9 @@ def test_power7_shows_its_units_at_level_1(sh, pvr):
 
 
 def test_power7_takes_ten_groups_with_one_event_on_each_counter(sh):
-    pmu = feed(power(sh), {})
-    tree(pmu, level=3)
-    groups = {}
-    for event in pmu.opened(hardware=1):
-        if event.pid != 0:
-            groups.setdefault(event.result if event.group_fd < 0 else event.group_fd,
-                              []).append(event.config)
+    groups = groups_of(power(sh), level=3)
     assert len(groups) == 10
-    for first, second, *others in groups.values():
+    for first, second, *others in groups:
         assert (first, second) == (POWER7["PM_RUN_CYC"], POWER7["PM_RUN_INST_CMPL"])
         assert len({config >> 16 for config in others}) == len(others)
 
