@@ -144,6 +144,17 @@ def test_haswell_approximates_without_the_any_thread_bit(user):
         "bad_speculation", "backend_bound"}
 
 
+@pytest.mark.parametrize("threads, options, level, count", [
+    (1, [], 1, 1), (2, ["-a"], 1, 1), (2, [], 1, 2),
+    (1, [], 2, 4), (2, ["-a"], 2, 4), (2, [], 2, 5)])
+def test_haswell_keeps_the_events_of_a_difference_together(sh, threads, options, level, count):
+    groups = groups_of(intel(sh, 0x3c, threads=threads).paranoid(0), *options, level=level)
+    assert len(groups) == count
+    sets = {0x10e, 0x2c2}, {0x23c, 0x13c}, {0xc5, 0x10401c3}, {0x10002b1, 0x20002b1, 0x30002b1}
+    for related in sets:
+        assert sum(not related.isdisjoint(group) for group in groups) <= 1
+
+
 SLOTS_COUNTS = {0x400: 10000, 0x8000: 3000, 0x8100: 1000, 0x8200: 2000, 0x8300: 4000,
                 0x8400: 500, 0x8500: 800, 0x8600: 1500, 0x8700: 2500,
                 0x100d: 100, 0x104010d: 40, 0x10ad: 300}
