@@ -71,7 +71,9 @@ bool reading_take_one(const struct counter *counter, const struct descriptor *de
 
 	/* A pinned event that lost its counter reads as empty. */
 	*reading = (struct reading){ READING_NOT_COUNTED, .was_evicted = count == 0 };
-	if (count != 0 && count != expected)
+	if (reading->was_evicted)
+		return true;
+	if (count != expected)
 		return error_set(err, count < 0 ? errno : EIO, "cannot read the count of '%s'",
 				 counter->event->name);
 	reading->value = words[WORD_VALUE];
