@@ -172,6 +172,8 @@ thread, gets what is left of its total. A count that cannot be given to one row 
 *(unattributed)*, so the rows always add up, and a note gives the cause:
 
 - A new task is still running. It and the first task are then not counted by themselves.
+- The kernel reports no counts at exit. Linux 5.13 to 6.18 have this fault, unless the fix was
+  backported. There, only threads that already run when *-p* or *-t* attaches are counted apart.
 - Records were lost, because thousands of tasks exited before pmt could read them. pmt maps up to
   256 KiB for each event and CPU, and less if *ulimit -l* is low.
 - The event is not counted by task: its PMU is outside the cores, or it is context-switches and the

@@ -22,6 +22,14 @@ def anyone(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture(autouse=True)
+def kernel_reports_exits(sh):
+    text = sh.pmt("stat", "--per-thread", "-e", "page-faults", sh.workload("pages"), 1, 1).stderr
+    release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    if "reports no counts of exiting tasks" in text and (5, 13) <= release <= (6, 18):
+        pytest.skip("this kernel reports no counts of exiting tasks")
+
+
 class Division:
     """One event's rows, which must add up. A task is (name, id, count or None)."""
 

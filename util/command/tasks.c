@@ -31,10 +31,10 @@ bool task_options_check(const struct task_options *options, const struct target_
 		return error_hint(err, "each run has tasks of its own, so their rows have no mean");
 	}
 	if (given && has_intervals && target->kind != TARGET_THREADS && !target->no_inherit) {
-		error_set(
-			err, 0,
-			"%s cannot show intervals of new tasks, whose counts are known only when they exit",
-			given);
+		error_set(err, 0,
+			  "%s cannot show intervals of new tasks: "
+			  "their counts are known only when they exit",
+			  given);
 		return error_hint(err, "use -p with -i, which counts the threads that run already");
 	}
 	return true;

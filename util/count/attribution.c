@@ -339,6 +339,20 @@ static void sort_rows(struct counts *counts, size_t row_end)
 		counts->scopes.at[row] = ranks[row].scope;
 }
 
+/* Linux 5.13 began to forget an exiting task just before it would have written its counts. */
+static bool is_kernel_mute(const struct ledger *ledger)
+{
+	bool any_exited = false;
+
+	vector_for_each(const struct ledger_task, task, &ledger->tasks) {
+		any_exited |= task->exit_ns && task->parent != NO_TASK;
+		for (size_t i = 0; i < ledger->event_count; i++)
+			if (task->shares[i].cpu_count)
+				return false;
+	}
+	return any_exited;
+}
+
 static void explain_contest(const struct attribution *attribution)
 {
 	const struct attribution_request *request = attribution->request;
@@ -352,6 +366,11 @@ static void explain_contest(const struct attribution *attribution)
 				    "tasks came and went faster than pmt could read of them, "
 				    "so some rows may be missing, misnamed or unattributed"),
 			  "count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
+	else if (attribution->has_contest && is_kernel_mute(attribution->ledger))
+		note_hint(notes_add(notes,
+				    "this kernel reports no counts of exiting tasks, a fault "
+				    "of Linux 5.13 to 6.18, so their work is unattributed"),
+			  "use a newer kernel, or attach with -p once the threads have started");
 	else if (attribution->has_contest && alive)
 		notes_add(
 			notes,
