@@ -313,8 +313,8 @@ tree are what it means, and the *pmt record* command that finds the code at faul
 
 Metrics are given for each scope and interval too. One that rests on scaled or user-only counts,
 or on an approximate formula, is marked. One with a zero divisor or a missing count reads
-*<not available>*, or *n/a* on the line of a scope or an interval, and a note says why.
-If no metric can be measured and no event was asked for,
+*<not available>*, or *n/a* on the line of a scope or an interval. A note says why
+for the total, and *-j* for every row. If no metric can be measured and no event was asked for,
 pmt says why and exits with 125 before it runs the command.
 
 # FORMATS FOR SCRIPTS

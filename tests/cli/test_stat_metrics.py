@@ -81,6 +81,13 @@ def test_each_cpu_has_its_own_metrics(sh):
     assert " -a -- true" in text
 
 
+def test_a_share_below_zero_is_marked_on_its_line(sh):
+    env = haswell(Pmu(sh).count(2400, type=RAW, config=UNDELIVERED, cpu=0)).env
+    text = sh.pmt("stat", "--topdown", "-a", "-A", "true", env=env).stderr
+    marked, = [line for line in text.splitlines() if "counts disagree" in line]
+    assert "CPU0" in marked and "-10.0%" in marked
+
+
 def test_each_interval_has_its_own_metrics(sh):
     pmu = Pmu(sh).reads(reading(100), reading(300), **CYCLES)
     env = pmu.reads(reading(50), reading(650), **INSTRUCTIONS).env

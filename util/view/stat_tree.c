@@ -12,6 +12,7 @@ enum doubt {
 	DOUBT_SCALED = 1 << 0,
 	DOUBT_USER_ONLY = 1 << 1,
 	DOUBT_APPROXIMATE = 1 << 2,
+	DOUBT_NEGATIVE = 1 << 3,
 };
 
 static unsigned doubts_of(const struct metric_result *result)
@@ -20,13 +21,15 @@ static unsigned doubts_of(const struct metric_result *result)
 		return 0;
 	return (result->value.scaled ? DOUBT_SCALED : 0) |
 	       (result->value.user_only ? DOUBT_USER_ONLY : 0) |
-	       (result->chosen->is_approximate ? DOUBT_APPROXIMATE : 0);
+	       (result->chosen->is_approximate ? DOUBT_APPROXIMATE : 0) |
+	       (result->value.is_negative ? DOUBT_NEGATIVE : 0);
 }
 
 /* Such as "(scaled, user only)", or NULL. */
 static const char *describe_doubts(unsigned doubts, struct arena *arena)
 {
-	static const char *const words[] = { "scaled", "user only", "approximate" };
+	static const char *const words[] = { "scaled", "user only", "approximate",
+					     "counts disagree" };
 	SCOPED(strbuf) text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
