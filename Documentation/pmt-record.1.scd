@@ -85,8 +85,8 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 
 # TARGETS
 
-With *-a*, *-C*, *-p* or *-t*, a command only sets the duration, as in *pmt record
--p 1200 sleep 5*, and its exit status is pmt's. Without one, pmt runs until
+With *-a*, *-C*, *-p* or *-t*, a command only sets the duration, as in
+*pmt record -p 1200 sleep 5*, and its exit status is pmt's. Without one, pmt runs until
 Ctrl-C or SIGTERM, or until every attached task has exited, and exits with 0.
 Attached tasks are never stopped or signalled.
 
