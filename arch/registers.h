@@ -13,6 +13,7 @@ struct register_map {
 	enum arch arch;
 	uint16_t elf_machine;
 	uint64_t sample_mask; /* what to record in attr.sample_regs_user */
+	uint64_t code_mask; /* the bits of a return address that are not its signature */
 	uint8_t sp, pc, fp;
 	uint8_t lr; /* NO_REGISTER where a call pushes its return address */
 	uint8_t count;

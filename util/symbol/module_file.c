@@ -107,14 +107,33 @@ static struct elf_file *open_vdso(const struct module *module)
 	return str_equal(module->path, VDSO_PATH) ? elf_file_open_vdso() : NULL;
 }
 
-void module_load_vdso(struct module *module)
+/* The vdso is part of the kernel, whose build id may stand in for its own. */
+static bool is_recorded_vdso(const struct module *module, const struct elf_file *file)
 {
 	struct build_id recorded = module_recorded_build_id(module);
-	OWNED(elf_file) *file = open_vdso(module);
 
-	/* The vdso is part of the kernel, whose build id may stand in for its own. */
-	if (!file || !(recorded.size ? build_id_equal(&recorded, &file->build_id) :
-				       modules_recorded_on_this_kernel(module->set))) {
+	return recorded.size ? build_id_equal(&recorded, &file->build_id) :
+			       modules_recorded_on_this_kernel(module->set);
+}
+
+struct elf_file *module_open_code(struct module *module)
+{
+	OWNED(elf_file) *file = NULL;
+
+	if (module->kind == MODULE_VDSO) {
+		file = open_vdso(module);
+		return file && is_recorded_vdso(module, file) ? take(&file) : NULL;
+	}
+	if (module->kind == MODULE_FILE)
+		file = open_at_path(module->path);
+	return file && is_recorded_file(module, file) ? take(&file) : NULL;
+}
+
+void module_load_vdso(struct module *module)
+{
+	OWNED(elf_file) *file = module_open_code(module);
+
+	if (!file) {
 		notes_add(&module->problems,
 			  "the recorded vdso is not known to be this kernel's 64-bit one");
 		return;

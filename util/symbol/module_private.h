@@ -43,6 +43,9 @@ struct module {
 /* From the mapping, or else from the recording's table. It may be unknown. */
 struct build_id module_recorded_build_id(const struct module *module);
 
+/* The file or vdso that was recorded, opened anew for the caller, or NULL. */
+struct elf_file *module_open_code(struct module *module);
+
 /* Each loader adds to the module's symbols, or to its problems. */
 void module_load_file(struct module *module);
 void module_load_vdso(struct module *module);

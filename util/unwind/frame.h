@@ -1,0 +1,59 @@
+/*
+ * The registers of one frame, and the ways to step from it to its caller's. All reads stay within
+ * the copy of the stack, which it borrows. For this folder only.
+ */
+#pragma once
+
+#include "stream/record.h"
+#include "symbol/cfi.h"
+
+struct frame {
+	const struct register_map *map;
+	uint64_t values[REGISTERS_MAX];
+	uint64_t known; /* a bit for each of the values */
+	bool interrupted; /* by the sample or a signal: the pc is not a return address */
+	struct cursor stack;
+	uint64_t stack_address;
+};
+
+enum step {
+	STEP_DONE,
+	STEP_PAST_COPY, /* it needs a word that was not copied */
+	STEP_FAILED,
+};
+
+static inline bool frame_knows(const struct frame *frame, uint8_t index)
+{
+	return index < REGISTERS_MAX && frame->known >> index & 1;
+}
+
+static inline void frame_set(struct frame *frame, uint8_t index, uint64_t value)
+{
+	frame->values[index] = value;
+	frame->known |= UINT64_C(1) << index;
+}
+
+static inline enum step frame_read(const struct frame *frame, uint64_t address, uint64_t *value)
+{
+	uint64_t offset = address - frame->stack_address;
+
+	if (offset >= frame->stack.left || frame->stack.left - offset < sizeof(*value))
+		return STEP_PAST_COPY;
+	memcpy(value, frame->stack.at + offset, sizeof(*value));
+	if (frame->stack.swap)
+		*value = bswap_64(*value);
+	return STEP_DONE;
+}
+
+/* Each makes the frame its caller's, or else leaves it as it was. */
+enum step frame_step_by_rules(struct frame *frame, const struct cfi_row *row);
+enum step frame_step_by_pointer(struct frame *frame);
+enum step frame_step_out_of_stub(struct frame *frame);
+enum step frame_step_out_of_arm64_signal(struct frame *frame);
+
+/* Whether by this row the frame pointer points to the caller's, followed by the return address. */
+bool row_keeps_frame_pointer(const struct cfi_row *row, const struct register_map *map);
+
+/* `cfa` is NULL while the CFA itself is computed. */
+enum step expression_evaluate(const struct frame *frame, const struct cfi_rule *rule,
+			      const uint64_t *cfa, uint64_t *value);
