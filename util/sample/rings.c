@@ -61,12 +61,8 @@ static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64
 static void begin_pass(struct rings *rings)
 {
 	/* Backwards, so that the pass has the task records that came before its samples. */
-	for (size_t i = rings->set.all.len; i-- > 0;) {
-		struct cpu_ring *each = &rings->set.all.at[i];
-
-		ring_begin_pass(&each->ring);
-		rings->were_full |= each->kind == RING_EVENTS && ring_is_nearly_full(&each->ring);
-	}
+	for (size_t i = rings->set.all.len; i-- > 0;)
+		ring_begin_pass(&rings->set.all.at[i].ring);
 	rings->in_pass = true;
 	rings->reading = 0;
 }
@@ -82,6 +78,9 @@ static enum source_result next_record(struct source *source, struct record *reco
 		struct cpu_ring *each = &rings->set.all.at[rings->reading];
 		const uint8_t *bytes;
 		uint32_t size;
+
+		rings->were_full |= each->kind == RING_EVENTS && ring_is_nearly_full(&each->ring);
+
 		enum ring_result result = ring_next(&each->ring, &rings->scratch, &bytes, &size);
 
 		if (result == RING_EMPTY)

@@ -30,7 +30,10 @@ void ring_begin_pass(struct ring *ring);
 enum ring_result ring_next(struct ring *ring, struct ring_scratch *scratch, const uint8_t **bytes,
 			   uint32_t *size);
 
+/* As of now: it may have filled up since the pass began. */
 static inline bool ring_is_nearly_full(const struct ring *ring)
 {
-	return ring->head - ring->tail > ring->data_size / 8 * 7;
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
+
+	return head - ring->tail > ring->data_size / 8 * 7;
 }
