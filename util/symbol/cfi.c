@@ -23,10 +23,12 @@ struct cfi {
 	struct arena arena;
 };
 
-static const struct cfi_row outermost = { .kind = CFI_OUTERMOST }, stub = { .kind = CFI_STUB },
-			    sigreturn_row = { .kind = CFI_SIGRETURN, .is_signal_frame = true },
-			    absent = { .kind = CFI_ABSENT },
-			    unreadable = { .kind = CFI_UNREADABLE };
+static const struct cfi_row outermost = { .kind = CFI_OUTERMOST };
+static const struct cfi_row stub = { .kind = CFI_STUB };
+static const struct cfi_row clone_row = { .kind = CFI_CLONE };
+static const struct cfi_row sigreturn_row = { .kind = CFI_SIGRETURN, .is_signal_frame = true };
+static const struct cfi_row absent = { .kind = CFI_ABSENT };
+static const struct cfi_row unreadable = { .kind = CFI_UNREADABLE };
 
 static bool is_for(const struct elf_file *file, const struct register_map *registers)
 {
@@ -260,22 +262,40 @@ static bool is_in_plt(const struct cfi *cfi, uint64_t elf_vaddr)
 	return false;
 }
 
+static bool has_code(const struct cfi *cfi, uint64_t file_offset, const void *code, size_t size)
+{
+	size_t file_size;
+	const char *image = elf_rawfile(cfi->code->elf, &file_size);
+
+	return image && file_offset < file_size && file_size - file_offset >= size &&
+	       memcmp(image + file_offset, code, size) == 0;
+}
+
 /* A handler returns to the first of these, and is looked up one byte before. */
 static bool is_arm64_sigreturn(const struct cfi *cfi, uint64_t file_offset)
 {
 	/* mov x8, #__NR_rt_sigreturn; svc #0 */
 	static const uint8_t code[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
-	size_t size;
-	const char *image = elf_rawfile(cfi->code->elf, &size);
 
-	if (cfi->registers->arch != ARCH_ARM64 || !image)
-		return false;
 	for (uint64_t back = 0; back <= sizeof(code); back += 4) {
-		uint64_t at = (file_offset + 1) / 4 * 4 - back;
+		if (has_code(cfi, (file_offset + 1) / 4 * 4 - back, code, sizeof(code)))
+			return cfi->registers->arch == ARCH_ARM64;
+	}
+	return false;
+}
 
-		if (at < size && size - at >= sizeof(code) &&
-		    !memcmp(image + at, code, sizeof(code)))
-			return true;
+/* glibc ends the rules before the system call, because two threads return from it. */
+static bool is_x86_clone(const struct cfi *cfi, uint64_t file_offset)
+{
+	/* syscall; test %rax, %rax; jl error; then jz thread_start; ret */
+	static const uint8_t call[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
+	static const uint8_t part[] = { 0x74, 0x01, 0xc3 };
+	const uint64_t part_offset = sizeof(call) + 1;
+
+	for (uint64_t back = 0; back < part_offset + sizeof(part); back++) {
+		if (has_code(cfi, file_offset - back, call, sizeof(call)) &&
+		    has_code(cfi, file_offset - back + part_offset, part, sizeof(part)))
+			return cfi->registers->arch == ARCH_X86_64;
 	}
 	return false;
 }
@@ -304,6 +324,8 @@ static const struct cfi_row *read_row(struct cfi *cfi, uint64_t file_offset)
 
 	if (frame)
 		return compile_row(cfi, frame);
+	if (is_x86_clone(cfi, file_offset))
+		return &clone_row;
 	if (is_in_plt(cfi, elf_vaddr))
 		return &stub;
 	return is_entry_point(cfi, elf_vaddr) ? &outermost : &absent;

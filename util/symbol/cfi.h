@@ -32,6 +32,7 @@ enum cfi_kind {
 	CFI_RULES,
 	CFI_OUTERMOST, /* a thread starts here */
 	CFI_STUB, /* it has no rules, and leaves the stack as the call did */
+	CFI_CLONE, /* just after x86-64's clone: outermost in the child, a stub in the parent */
 	CFI_SIGRETURN, /* arm64's signal trampoline, which has no rules */
 	CFI_ABSENT, /* a frame pointer is the only hope */
 	CFI_UNREADABLE, /* the file is gone or changed, or its rules make no sense */

@@ -11,6 +11,7 @@ struct region {
 	uint64_t start, size;
 	uint64_t file_offset; /* of `start` */
 	uint32_t module;
+	bool is_data; /* perf records such mappings too, when it copies stacks */
 };
 
 struct address_space {

@@ -130,7 +130,8 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 /* Code that has no file is known by its address. */
 static struct region region_by_address(const struct mapping *mapping, const struct module *module)
 {
-	return (struct region){ mapping->start, mapping->size, mapping->start, module_id(module) };
+	return (struct region){ mapping->start, mapping->size, mapping->start, module_id(module),
+				!mapping->executable };
 }
 
 static void map_kernel(struct tasks *tasks, const struct mapping *mapping)

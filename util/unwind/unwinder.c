@@ -1,6 +1,7 @@
 #include "unwind/unwinder.h"
 
 #include "base/vector.h"
+#include "task/address_space.h"
 #include "unwind/frame.h"
 
 struct unwinder {
@@ -19,6 +20,7 @@ struct walk {
 	struct frame frame;
 	struct cursor kernel_chain; /* of user addresses, by frame pointers */
 	uint64_t first_fp;
+	bool trimmed;
 };
 
 struct unwinder *unwinder_new(struct tasks *tasks, struct modules *modules, enum arch arch)
@@ -50,27 +52,28 @@ static bool add(struct unwinder *unwinder, uint64_t ip)
 	return true;
 }
 
-static struct location locate(const struct walk *walk, uint64_t ip)
+/* 0 if nothing is mapped at `ip`. */
+static uint32_t module_at(const struct walk *walk, uint64_t ip)
 {
-	return tasks_locate(walk->unwinder->tasks, walk->thread, PERF_RECORD_MISC_USER, ip);
+	return tasks_locate(walk->unwinder->tasks, walk->thread, PERF_RECORD_MISC_USER, ip).module;
 }
 
-/* NULL if no code is mapped at `ip`. */
+/* NULL if no code is mapped at `ip`, or if a chain would take it for a marker. */
 static const struct cfi_row *find_row(const struct walk *walk, uint64_t ip)
 {
 	struct unwinder *unwinder = walk->unwinder;
-	struct location location = locate(walk, ip);
+	const struct region *region = address_space_find(walk->thread->space, ip);
 
-	if (!location.module || ip >= PERF_CONTEXT_MAX - 1)
+	if (!region || region->is_data || ip < STACK_CUT_END || ip >= PERF_CONTEXT_MAX - 2)
 		return NULL;
-	while (unwinder->cfi.len <= location.module)
+	while (unwinder->cfi.len <= region->module)
 		vector_push(&unwinder->cfi, NULL);
 
-	struct cfi **cfi = &unwinder->cfi.at[location.module];
+	struct cfi **cfi = &unwinder->cfi.at[region->module];
 
 	if (!*cfi)
-		*cfi = cfi_new(modules_get(unwinder->modules, location.module), unwinder->map);
-	return cfi_find(*cfi, location.file_offset);
+		*cfi = cfi_new(modules_get(unwinder->modules, region->module), unwinder->map);
+	return cfi_find(*cfi, ip - region->start + region->file_offset);
 }
 
 /*
@@ -88,7 +91,7 @@ static bool is_unlinked_leaf(const struct walk *walk)
 
 	uint64_t lr = frame->values[map->lr] & map->code_mask;
 
-	return locate(walk, lr).module != locate(walk, frame->values[map->pc]).module &&
+	return module_at(walk, lr) != module_at(walk, frame->values[map->pc]) &&
 	       (frame_step_by_pointer(&linked) != STEP_DONE || linked.values[map->pc] != lr);
 }
 
@@ -100,6 +103,7 @@ static enum step step_out(struct walk *walk, const struct cfi_row *row)
 	case CFI_RULES:
 		return frame_step_by_rules(frame, row);
 	case CFI_STUB:
+	case CFI_CLONE:
 		return frame_step_out_of_stub(frame);
 	case CFI_SIGRETURN:
 		return frame_step_out_of_arm64_signal(frame);
@@ -156,6 +160,14 @@ static enum stack_cut splice_kernel_chain(struct walk *walk, const struct cfi_ro
 	return STACK_CUT_COPY;
 }
 
+static bool is_outermost(const struct frame *frame, const struct cfi_row *row)
+{
+	const uint8_t rax = 0;
+
+	return row->kind == CFI_OUTERMOST ||
+	       (row->kind == CFI_CLONE && frame_knows(frame, rax) && !frame->values[rax]);
+}
+
 static enum stack_cut walk_frames(struct walk *walk)
 {
 	struct frame *frame = &walk->frame;
@@ -164,7 +176,7 @@ static enum stack_cut walk_frames(struct walk *walk)
 
 	if (!add(walk->unwinder, *pc))
 		return STACK_CUT_DEPTH;
-	while (row && row->kind != CFI_OUTERMOST) {
+	while (row && !is_outermost(frame, row)) {
 		bool by_rules = row->kind == CFI_RULES;
 		enum step step = step_out(walk, row);
 
@@ -201,18 +213,24 @@ static enum stack_cut unwind_user(struct walk *walk, const struct perf_event_att
 {
 	struct frame *frame = &walk->frame;
 	const struct register_map *map = frame->map;
+	bool in_kernel = walk->unwinder->count > 1;
 
 	if (map)
 		load_registers(frame, attr->sample_regs_user, sample->user_registers);
 	if (!map || !frame_knows(frame, map->pc)) {
-		/* Unless it was in the kernel, the sample itself says where it was. */
-		if (walk->unwinder->count == 1)
+		if (!in_kernel)
 			add(walk->unwinder, sample->ip);
 		return STACK_CUT_NO_RULE;
 	}
 	if (sample->user_registers_abi != PERF_SAMPLE_REGS_ABI_64 || !frame_knows(frame, map->sp)) {
 		add(walk->unwinder, frame->values[map->pc]);
 		return STACK_CUT_NO_RULE;
+	}
+	/* Within exec, the registers are those of a program that is gone, and its stack with it. */
+	if (in_kernel && !frame->stack.left && !walk->trimmed && attr->sample_stack_user &&
+	    !module_at(walk, frame->values[map->pc])) {
+		walk->unwinder->count--;
+		return STACK_WHOLE;
 	}
 	frame->stack_address = frame->values[map->sp];
 	walk->first_fp = frame->values[map->fp];
@@ -228,6 +246,7 @@ struct call_chain unwinder_unwind(struct unwinder *unwinder, const struct thread
 		.thread = thread,
 		.frame = { .map = unwinder->map, .interrupted = true, .stack = sample->user_stack },
 		.kernel_chain = sample->callchain,
+		.trimmed = trimmed,
 	};
 	bool has_registers = sample->user_registers.left;
 	enum stack_cut cut = STACK_WHOLE;
