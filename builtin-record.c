@@ -15,9 +15,9 @@
 struct record_options {
 	struct event_options events;
 	struct target_options target;
-	const char *frequency, *ring_size, *output;
+	const char *frequency, *ring_size, *output, *call_graph, *follow_exec;
 	uint64_t period;
-	bool strict, quiet;
+	bool stacks, strict, quiet;
 	int verbosity;
 };
 
@@ -30,6 +30,11 @@ static const struct option_spec record_option_specs[] = {
 	  FIELD(frequency) },
 	{ 'c', "count", "N", "take a sample every N events instead", FIELD(period), .min = 1,
 	  .max = INT64_MAX },
+	{ 'g', NULL, NULL, "record whole stacks, with or without frame pointers", FIELD(stacks) },
+	{ 0, "call-graph", "METHOD", "record stacks by fp, or by dwarf[,SIZE] as -g does",
+	  FIELD(call_graph) },
+	{ 0, "follow-exec", "REGEX", "keep only the samples of programs that match",
+	  FIELD(follow_exec) },
 	{ 'm', "mmap-pages", "SIZE", "size of each CPU's ring: pages, or such as 4M",
 	  FIELD(ring_size) },
 	{ 'o', "output", "FILE", "write the recording to FILE", FIELD(output),
@@ -61,6 +66,14 @@ static bool parse_rate(const struct record_options *options, struct sample_rate 
 		return error_hint(err, "-F takes samples a second, such as 997, 10k or max");
 	}
 	return true;
+}
+
+static bool parse_stacks(const struct record_options *options, struct stack_method *method,
+			 struct error *err)
+{
+	if (!options->call_graph && !options->stacks)
+		return true;
+	return stack_method_parse(options->call_graph ? options->call_graph : "dwarf", method, err);
 }
 
 static bool parse_ring_size(const char *text, uint64_t *bytes, struct error *err)
@@ -151,7 +164,8 @@ static void print_opening(const struct record_options *options, const struct sam
 		print_how_to_stop(&out, sampler->target);
 }
 
-static void print_closing(const char *path, const struct recorder_request *run)
+static void print_closing(const char *path, const struct recorder_request *run,
+			  const struct live *live)
 {
 	struct text_output out = terminal_output(stderr);
 	SCOPED(notes) notes = { 0 };
@@ -160,13 +174,13 @@ static void print_closing(const char *path, const struct recorder_request *run)
 	struct stat status;
 
 	for (size_t i = 0; i < sampler_sampled_count(run->sampler); i++)
-		samples += run->tallies->at[i].samples;
+		samples += live_tallies(live)->at[i].samples;
 	strbuf_add_grouped(&line, samples);
 	strbuf_printf(&line, " sample%s in %s (", plural(samples), path);
 	strbuf_add_size(&line, data_writer_size(run->writer));
 	text_printf(&out, STYLE_BOLD, "pmt record: %s)\n", line.at);
 
-	tallies_explain(run->tallies, run->sampler, &notes);
+	live_explain(live, &notes);
 	text_write_notes(&out, &notes);
 	if (!samples || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return;
@@ -181,6 +195,13 @@ static void print_closing(const char *path, const struct recorder_request *run)
 static int record(const struct record_options *options, const struct sampler_request *request,
 		  char *const *argv, struct machine *machine, struct error *err)
 {
+	const char *regex = options->follow_exec;
+	OWNED(pattern) *pattern = regex ? pattern_compile(regex, err) : NULL;
+	if (regex && !pattern) {
+		error_prefix(err, "--follow-exec");
+		return EXIT_OWN_FAILURE;
+	}
+
 	OWNED(target) *target = target_options_open(&options->target, argv, machine, err);
 	if (!target)
 		return EXIT_OWN_FAILURE;
@@ -194,24 +215,25 @@ static int record(const struct record_options *options, const struct sampler_req
 	if (!sampler)
 		return EXIT_OWN_FAILURE;
 
+	recording_describe_host(&recording, machine_cpu(machine));
+	describe_command_line(&recording);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
+
+	struct recorder_request run = { sampler, pattern, &recording, writer };
+	OWNED(recorder) *recorder = recorder_new(&run, err);
+	if (!recorder)
+		return EXIT_OWN_FAILURE;
+
 	/* Only now, because reading what already runs may add to the notes. */
 	if (!options->quiet && !is_sure_to_fail(target))
 		print_opening(options, sampler);
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
-
-	SCOPED(tallies) tallies = { 0 };
-	struct recorder_request run = { target, sampler, &recording, writer, &tallies };
-
-	tallies_init(&tallies, sampler);
-	recording_describe_host(&recording, machine_cpu(machine));
-	describe_command_line(&recording);
-	if (!recorder_run(&run, err))
+	if (!recorder_run(recorder, err))
 		return EXIT_OWN_FAILURE;
 	if (!options->quiet)
-		print_closing(options->output, &run);
+		print_closing(options->output, &run, recorder_live(recorder));
 	return target_outcome(target)->exit_status;
 }
 
@@ -223,6 +245,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	struct sampler_request request = { .events = &events, .strict = options->strict };
 
 	if (!parse_rate(options, &request.rate, err) ||
+	    !parse_stacks(options, &request.stacks, err) ||
 	    !parse_ring_size(options->ring_size, &request.ring_bytes, err) ||
 	    !event_options_resolve(&options->events, "cycles", machine, &events, err))
 		return EXIT_OWN_FAILURE;
@@ -241,13 +264,14 @@ const struct command record_command = {
 	.summary = "sample a command into perf.data",
 	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
 	.examples = "pmt record ./app\n"
+		    "pmt record -g ./app\n"
 		    "pmt record -F 10k -e cache-misses ./app\n"
 		    "pmt record -e page-faults -c 1 -o faults.data ./app",
 	.options = record_option_specs,
 	.options_size = sizeof(struct record_options),
 	.perf_only =
-		"-b --branch-any -B --no-buildid -d --data -D --delay -g "
-		"--call-graph -G --cgroup -I --intr-regs -j --branch-filter -k "
+		"-b --branch-any -B --no-buildid -d --data -D --delay "
+		"-G --cgroup -I --intr-regs -j --branch-filter -k "
 		"--clockid -N --no-buildid-cache -n --no-samples -P --period -R "
 		"--raw-samples -r --realtime -S --snapshot -s --stat -T --timestamp -u "
 		"--uid -W --weight -z --compression-level --affinity --aio --all-cgroups "

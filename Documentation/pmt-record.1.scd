@@ -44,6 +44,18 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	each CPU. For *cpu-clock* and *task-clock*, _N_ is in nanoseconds, and at
 	least 10000.
 
+*-g*
+	Record each sample's stack, with or without frame pointers. See *STACKS*.
+
+*--call-graph* _METHOD_
+	Record stacks by *dwarf*[,_SIZE_], as *-g* does, or by *fp*. _SIZE_ is how much of the stack
+	is copied for each sample: 32K unless given, and at most 64K.
+
+*--follow-exec* _REGEX_
+	Keep only the samples taken while a process runs a program that matches this extended
+	regular expression. Programs are matched as in *pmt-stat*(1). If none matches, a note lists
+	those that ran.
+
 *-m*, *--mmap-pages* _SIZE_
 	The size of each CPU's ring, which the sampled events share: a number of
 	pages, or a size such as *4M*. It is rounded up to a power of two. The

@@ -5,6 +5,17 @@
 
 enum arch { ARCH_UNKNOWN, ARCH_X86_64, ARCH_ARM64, ARCH_POWERPC };
 
+/* What pmt itself was compiled for. */
+#if defined(__x86_64__)
+#define ARCH_HOST ARCH_X86_64
+#elif defined(__aarch64__)
+#define ARCH_HOST ARCH_ARM64
+#elif defined(__powerpc64__)
+#define ARCH_HOST ARCH_POWERPC
+#else
+#define ARCH_HOST ARCH_UNKNOWN
+#endif
+
 struct cpu_identity {
 	enum arch arch;
 	char vendor[16]; /* x86 only: "GenuineIntel", "AuthenticAMD" */

@@ -394,11 +394,7 @@ static void list_programs(const struct ledger *ledger, struct strbuf *list)
 		vector_for_each(const struct program, program, &process->programs) {
 			SCOPED(strbuf) text = { 0 };
 
-			if (!program->path || str_equal(str_basename(program->path), program->name))
-				strbuf_add_text(&text,
-						program->path ? program->path : program->name);
-			else
-				strbuf_printf(&text, "%s (%s)", program->name, program->path);
+			program_describe(program, &text);
 			intern_string(&seen, text.at);
 		}
 	}
@@ -434,10 +430,7 @@ static void explain_cut_names(const struct attribution *attribution)
 		const struct program *program = vector_last(&process->programs);
 
 		if (program->name_is_cut && !is_followed(process, pattern))
-			notes_add(&attribution->counts->notes,
-				  "'%s' ended before pmt could read the rest of its name, and "
-				  "this much does not match",
-				  program->name);
+			program_explain_cut_name(program, &attribution->counts->notes);
 	}
 }
 

@@ -7,6 +7,7 @@
 static const char *const names[] = {
 	[SETTING_PARANOID] = "kernel.perf_event_paranoid",
 	[SETTING_MAX_SAMPLE_RATE] = "kernel.perf_event_max_sample_rate",
+	[SETTING_MAX_STACK] = "kernel.perf_event_max_stack",
 	[SETTING_MLOCK_KB] = "kernel.perf_event_mlock_kb",
 	[SETTING_NMI_WATCHDOG] = "kernel.nmi_watchdog",
 };

@@ -7,6 +7,7 @@
 enum setting {
 	SETTING_PARANOID,
 	SETTING_MAX_SAMPLE_RATE,
+	SETTING_MAX_STACK,
 	SETTING_MLOCK_KB, /* of rings that a user may lock for each CPU, before RLIMIT_MEMLOCK */
 	SETTING_NMI_WATCHDOG,
 };

@@ -6,16 +6,26 @@
 #include "target/ring_set.h"
 
 #define KIB UINT64_C(1024)
-#define DEFAULT_SAMPLE_RING_BYTES (512 * KIB)
-/* Holds a second of samples at the default rate, so a default that shrinks to this is no news. */
-#define AMPLE_SAMPLE_RING_BYTES (256 * KIB)
+#define MIB (1024 * KIB)
 #define TASK_RING_BYTES (128 * KIB)
+/* The kernel clears every page, so a large machine gets less for each CPU. */
+#define DEFAULT_TOTAL_BYTES (256 * MIB)
+
+struct ring_sizes {
+	uint64_t default_bytes;
+	uint64_t ample_bytes; /* a default that shrinks to this is no news */
+};
+
+/* At the default rate, an ample ring holds a second of plain samples, or 8 ms of stacks. */
+static const struct ring_sizes plain_sizes = { 512 * KIB, 256 * KIB };
+static const struct ring_sizes stack_sizes = { 16 * MIB, MIB };
 
 struct rings {
 	struct source source;
 	const struct codec *codec;
+	const struct ring_sizes *sizes;
 	struct ring_set set;
-	VECTOR(struct pollfd) polled; /* one for each ring */
+	VECTOR(struct pollfd) polled; /* one for each ring, and one for the caller */
 	bool in_pass, were_full;
 	size_t reading; /* the ring that the pass has reached */
 	struct ring_scratch scratch;
@@ -47,7 +57,7 @@ static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64
 
 	strbuf_add_size(&size, bytes);
 	strbuf_add_size(&tried, tried_bytes);
-	if (bytes < (asked_bytes ? tried_bytes : AMPLE_SAMPLE_RING_BYTES))
+	if (bytes < (asked_bytes ? tried_bytes : rings->sizes->ample_bytes))
 		hint_at_limits(
 			rings, tried_bytes,
 			notes_add(notes,
@@ -98,24 +108,38 @@ static enum source_result next_record(struct source *source, struct record *reco
 	return SOURCE_EMPTY;
 }
 
+static uint64_t default_bytes(const struct rings *rings)
+{
+	uint64_t bytes = rings->sizes->default_bytes;
+
+	while (bytes > 2 * rings->sizes->ample_bytes &&
+	       bytes * rings->set.count[RING_EVENTS] > DEFAULT_TOTAL_BYTES)
+		bytes /= 2;
+	return bytes;
+}
+
 struct rings *rings_map(const struct rings_request *request, struct machine *machine,
 			struct notes *notes, struct error *err)
 {
 	OWNED(rings) *rings = xcalloc(1, sizeof(*rings));
 	uint64_t asked_bytes = request->sample_ring_bytes;
-	uint64_t tried_bytes = ring_size_round_up(asked_bytes ? asked_bytes :
-								DEFAULT_SAMPLE_RING_BYTES);
+	bool has_stacks = request->sampled->attr.sample_type & PERF_SAMPLE_STACK_USER;
 
 	rings->source.next = next_record;
 	rings->codec = request->codec;
-	rings->set.data_bytes[RING_TASKS] = ring_size_round_up(TASK_RING_BYTES);
-	rings->set.data_bytes[RING_EVENTS] = tried_bytes;
+	rings->sizes = has_stacks ? &stack_sizes : &plain_sizes;
 	ring_set_add(&rings->set, RING_TASKS, request->tracker, 1);
 	ring_set_add(&rings->set, RING_EVENTS, request->sampled, request->sampled_count);
+
+	uint64_t tried_bytes = ring_size_round_up(asked_bytes ? asked_bytes : default_bytes(rings));
+
+	rings->set.data_bytes[RING_TASKS] = ring_size_round_up(TASK_RING_BYTES);
+	rings->set.data_bytes[RING_EVENTS] = tried_bytes;
 	if (!ring_set_map(&rings->set, machine, err))
 		return NULL;
 	vector_for_each(const struct cpu_ring, each, &rings->set.all)
 		vector_push(&rings->polled, (struct pollfd){ each->writers.at[0], POLLIN, 0 });
+	vector_push(&rings->polled, (struct pollfd){ -1, POLLIN, 0 });
 	explain_size(rings, asked_bytes, tried_bytes, notes);
 	return take(&rings);
 }
@@ -144,11 +168,11 @@ struct source *rings_source(struct rings *rings)
 	return &rings->source;
 }
 
-enum target_wake rings_wait(struct rings *rings, struct target *target, uint64_t deadline_ns,
-			    struct error *err)
+bool rings_wait(struct rings *rings, int other_fd, int timeout_ms, struct error *err)
 {
-	enum target_wake wake = target_wait(target, rings->polled.at, rings->polled.len,
-					    deadline_ns, err);
+	vector_last(&rings->polled)->fd = other_fd;
+	if (poll(rings->polled.at, rings->polled.len, timeout_ms) < 0 && errno != EINTR)
+		return error_set(err, errno, "cannot wait for samples");
 
 	/* An event whose tasks are all gone reports a hang-up for ever, but its ring lives on. */
 	for (size_t i = 0; i < rings->set.all.len; i++) {
@@ -162,5 +186,5 @@ enum target_wake rings_wait(struct rings *rings, struct target *target, uint64_t
 								 -1;
 		polled->revents = 0;
 	}
-	return wake;
+	return true;
 }

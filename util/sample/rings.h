@@ -31,6 +31,5 @@ uint64_t rings_sample_bytes(const struct rings *rings);
 bool rings_were_full(const struct rings *rings);
 /* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */
 struct source *rings_source(struct rings *rings);
-/* As target_wait(), where readable means a task record, or a sample ring that is half full. */
-enum target_wake rings_wait(struct rings *rings, struct target *target, uint64_t deadline_ns,
-			    struct error *err);
+/* Until a task record comes, the kernel says that samples wait, or `other_fd` is readable. */
+bool rings_wait(struct rings *rings, int other_fd, int timeout_ms, struct error *err);

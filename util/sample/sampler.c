@@ -73,6 +73,7 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
 		if (events[i].precise_max)
 			attrs[i].precise_ip = HIGHEST_PRECISE_LEVEL;
 		sample_rate_apply(opening->request->rate, &events[i], &attrs[i], &notes[i]);
+		stack_method_apply(opening->request->stacks, &attrs[i]);
 	}
 
 	struct counter *first = add_counters(opening, events, attrs, count);
@@ -258,13 +259,17 @@ static void name_event(const struct event_list *list, const struct event *event,
 
 static bool describe_events(const struct opening *opening, struct codec *codec, struct error *err)
 {
+	struct codec *raw_codec = &opening->sampler->raw_codec;
+
 	vector_for_each(const struct counter, counter, &opening->sampler->counters) {
+		struct perf_event_attr finished = stacks_finished_attr(counter->attr);
 		SCOPED(strbuf) name = { 0 };
 
 		name_event(opening->request->events, counter->event, &name);
 
-		uint32_t event = codec_add_event(codec, &counter->attr, name.at);
+		uint32_t event = codec_add_event(codec, &finished, name.at);
 
+		codec_add_event(raw_codec, &counter->attr, name.at);
 		vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
 			uint64_t id;
 
@@ -272,6 +277,7 @@ static bool describe_events(const struct opening *opening, struct codec *codec, 
 				return error_set(err, errno, "cannot identify the event '%s'",
 						 counter->event->name);
 			codec_add_id(codec, event, id);
+			codec_add_id(raw_codec, event, id);
 		}
 	}
 	return true;
@@ -337,7 +343,9 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 
 	sampler->target = target;
 	sampler->codec = codec;
+	sampler->stacks = request->stacks;
 	notes_append(&sampler->caveats, &request->events->notes);
+	stack_method_explain(request->stacks, &sampler->caveats);
 	explain_set_id(target_program(target), &sampler->caveats);
 	if (!open_events(&opening, codec, err))
 		return NULL;
@@ -346,7 +354,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 		.sampled = sampler->counters.at,
 		.sampled_count = sampler_sampled_count(sampler),
 		.tracker = vector_last(&sampler->counters),
-		.codec = codec,
+		.codec = &sampler->raw_codec,
 		.sample_ring_bytes = request->ring_bytes,
 	};
 
@@ -365,6 +373,7 @@ void sampler_free(struct sampler *sampler)
 	notes_release(&sampler->caveats);
 	notes_release(&sampler->advice);
 	strbuf_release(&sampler->existing);
+	codec_release(&sampler->raw_codec);
 	free(sampler);
 }
 

@@ -6,10 +6,12 @@
 
 #include "sample/rate.h"
 #include "sample/rings.h"
+#include "sample/stacks.h"
 
 struct sampler_request {
 	const struct event_list *events;
 	struct sample_rate rate;
+	struct stack_method stacks;
 	uint64_t ring_bytes; /* for each CPU; 0 for the default */
 	bool strict; /* refuse, instead of sampling cpu-clock where there is no PMU */
 };
@@ -24,7 +26,9 @@ struct sampler {
 	struct strbuf existing; /* once started: records of what was there before the rings' */
 	struct event stand_in, tracker;
 	struct target *target;
-	const struct codec *codec;
+	struct stack_method stacks;
+	struct codec raw_codec; /* of the rings */
+	const struct codec *codec; /* of the same events, once stacks have become call chains */
 };
 
 /* Describes the open events in `codec`, which must be empty and outlive the sampler. */

@@ -49,7 +49,7 @@ void tallies_settle(struct tallies *tallies, const struct sampler *sampler)
 			continue;
 		/* A LOST record blames whichever event next writes to the ring; this is exact. */
 		if (sampler->counters.at[i].attr.read_format & PERF_FORMAT_LOST)
-			tally->lost = tally->totals.lost;
+			tally->lost = tally->totals.lost + tally->shed;
 	}
 }
 
@@ -58,18 +58,30 @@ static const char *slower_rate(const struct counter *counter)
 	return counter->attr.freq ? "a lower -F" : "a higher -c";
 }
 
+static uint64_t samples_taken(const struct tally *tally)
+{
+	return tally->samples + tally->left_out;
+}
+
 static void explain_losses(const struct tally *tally, const struct counter *counter,
 			   const struct rings *rings, struct notes *notes)
 {
 	const char *name = counter->event->name;
-	double percent_each = 100.0 / (double)(tally->samples + tally->lost + tally->dropped);
+	double percent_each = 100.0 / (double)(samples_taken(tally) + tally->lost + tally->dropped);
+	uint64_t lost = tally->lost - tally->shed;
 
-	if (tally->lost) {
+	if (tally->shed)
+		note_hint(notes_add(notes,
+				    "lost %" PRIu64 " sample%s of %s (%.1f%%) that came faster "
+				    "than pmt could write them",
+				    tally->shed, plural(tally->shed), name,
+				    percent_each * (double)tally->shed),
+			  "record with %s, or to a faster disk", slower_rate(counter));
+	if (lost) {
 		/* The kernel's count can also grow at very high rates, with room in every ring. */
 		bool full = rings_were_full(rings);
 		struct note *note = notes_add(notes, "lost %" PRIu64 " sample%s of %s (%.1f%%)%s",
-					      tally->lost, plural(tally->lost), name,
-					      percent_each * (double)tally->lost,
+					      lost, plural(lost), name, percent_each * (double)lost,
 					      full ? " to a full ring" :
 						     " in the kernel, though no ring was full");
 
@@ -141,11 +153,11 @@ static void explain_shortfall(const struct tally *tally, const struct counter *c
 
 	double due = samples_due(&tally->totals, &counter->attr);
 
-	if (due >= CONCLUSIVE_SAMPLES && (double)tally->samples < due / 2)
+	if (due >= CONCLUSIVE_SAMPLES && (double)samples_taken(tally) < due / 2)
 		note_hint(notes_add(notes,
 				    "%s gave only %" PRIu64 " of the %.0f samples that its count "
 				    "calls for, so the profile may be skewed",
-				    counter->event->name, tally->samples, due),
+				    counter->event->name, samples_taken(tally), due),
 			  "tasks shorter than -c give none, and " TIMER_HINT);
 }
 
@@ -215,6 +227,9 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 
 		if (tally->lost || tally->dropped)
 			explain_losses(tally, counter, sampler->rings, notes);
+		else if (!tally->samples && tally->left_out)
+			notes_add(notes, "no samples of %s: none fell in a program that matches",
+				  counter->event->name);
 		else if (!tally->samples && !tally->totals.was_evicted)
 			explain_silence(&tally->totals, counter, notes);
 		else

@@ -6,7 +6,9 @@
 
 struct tally {
 	uint64_t samples;
-	uint64_t lost; /* by the kernel, usually to a full ring */
+	uint64_t left_out; /* on purpose, as of other programs */
+	uint64_t lost; /* by the kernel, usually to a full ring, or shed */
+	uint64_t shed; /* by pmt, to a full queue */
 	uint64_t dropped; /* by the PMU itself */
 	uint64_t throttles;
 	struct reading totals; /* once sampling has stopped */

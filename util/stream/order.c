@@ -142,6 +142,12 @@ static enum source_result order_next(struct source *source, struct record *recor
 	return order->finished ? SOURCE_END : SOURCE_EMPTY;
 }
 
+uint64_t order_oldest_ns(const struct order *order)
+{
+	return MIN(order->heap.len ? order->heap.at[0].time_ns : UINT64_MAX,
+		   order->growing.at ? order->growing.time_ns : UINT64_MAX);
+}
+
 const uint8_t *order_lowest_borrowed(const struct order *order)
 {
 	const uint8_t *lowest = order->growing.block ? NULL : order->growing.at;

@@ -43,5 +43,7 @@ void order_end_round(struct order *order);
 /* Lets everything out, and then SOURCE_END. */
 void order_finish(struct order *order);
 
+/* The time of the oldest record that is still held, or UINT64_MAX. */
+uint64_t order_oldest_ns(const struct order *order);
 /* The lowest address that is still borrowed, or NULL. */
 const uint8_t *order_lowest_borrowed(const struct order *order);

@@ -73,6 +73,22 @@ struct program program_of_process(pid_t tid, const char *comm, struct arena *are
 	return program;
 }
 
+void program_describe(const struct program *program, struct strbuf *out)
+{
+	if (!program->path || str_equal(str_basename(program->path), program->name))
+		strbuf_add_text(out, program->path ? program->path : program->name);
+	else
+		strbuf_printf(out, "%s (%s)", program->name, program->path);
+}
+
+void program_explain_cut_name(const struct program *program, struct notes *notes)
+{
+	notes_add(notes,
+		  "'%s' ended before pmt could read the rest of its name, and this much does not "
+		  "match",
+		  program->name);
+}
+
 /* regcomp() does not say where it failed, but that is where the longest sound start ends. */
 static size_t find_fault(const char *text, int fault)
 {

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/notes.h"
+#include "base/strbuf.h"
 
 /* What an exec started. It borrows its strings. */
 struct program {
@@ -27,6 +29,10 @@ void program_complete_name(struct program *program, const char *path, struct are
 void program_look_up_name(struct program *program, pid_t pid, struct arena *arena);
 /* Of a process that was running already, from what /proc says of any of its live threads. */
 struct program program_of_process(pid_t tid, const char *comm, struct arena *arena);
+/* Appends its path, after its name if that differs. */
+void program_describe(const struct program *program, struct strbuf *out);
+/* For one that did not match, but might have under its whole name. */
+void program_explain_cut_name(const struct program *program, struct notes *notes);
 
 /* An extended regular expression. */
 struct pattern *pattern_compile(const char *text, struct error *err);

@@ -1,0 +1,209 @@
+#include "sample/live.h"
+
+#include "sample/drain.h"
+#include "sample/follow.h"
+#include "stream/order.h"
+
+#define MIB ((size_t)1024 * 1024)
+/* Memory is touched only when the reader is that far behind. */
+#define QUEUE_BYTES_PER_CPU (32 * MIB)
+#define SMALLEST_QUEUE_BYTES (128 * MIB)
+#define LARGEST_QUEUE_BYTES (1024 * MIB)
+/* More than a sample takes from its timestamp to its ring. */
+#define SHORTEST_ROUND_NS (5 * NS_PER_MS)
+/* How often a reader that is behind still looks for new mappings, and says SOURCE_EMPTY. */
+#define RECORDS_PER_TURN 256
+
+struct live {
+	struct source source;
+	struct live_request given;
+	struct queue *queue;
+	struct intake intake;
+	struct drain *drain;
+	struct order order;
+	uint64_t round_ended_ns;
+	unsigned turn_left; /* 0 between turns */
+	bool is_behind, is_stopped;
+	struct tasks *tasks;
+	struct follower *follower; /* or NULL */
+	struct stacks *stacks; /* or NULL */
+	struct tallies tallies;
+};
+
+static void preview(struct live *live, const uint8_t *bytes, uint32_t size)
+{
+	struct record record;
+
+	if (!codec_decode(live->order.codec, bytes, size, &record))
+		return;
+	if ((record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2) &&
+	    live->given.preview_mapping)
+		live->given.preview_mapping(live->given.context, &record);
+	if (live->follower)
+		follower_preview(live->follower, &record);
+}
+
+static void take_in(struct live *live, const uint8_t *bytes, size_t size)
+{
+	for (const uint8_t *end = bytes + size; bytes < end;) {
+		struct perf_event_header header = codec_header(live->order.codec, bytes);
+
+		if (header.type != PERF_RECORD_SAMPLE)
+			preview(live, bytes, header.size);
+		order_add_borrowed(&live->order, bytes, header.size);
+		bytes += header.size;
+	}
+}
+
+static void begin_turn(struct live *live)
+{
+	uint64_t complete_ns = drain_complete_ns(live->drain);
+	size_t size;
+
+	queue_give_back(live->queue, order_oldest_ns(&live->order));
+	for (const uint8_t *bytes; (bytes = queue_take(live->queue, &size));)
+		take_in(live, bytes, size);
+	if (live->is_stopped) {
+		order_finish(&live->order);
+	} else if (complete_ns >= live->round_ended_ns + SHORTEST_ROUND_NS) {
+		order_end_round(&live->order);
+		live->round_ended_ns = clock_now_ns();
+	}
+	live->turn_left = RECORDS_PER_TURN;
+}
+
+/* Returns false for a sample that is left out. */
+static bool finish_record(struct live *live, struct record *record)
+{
+	if (record->type != PERF_RECORD_SAMPLE) {
+		tasks_apply(live->tasks, record);
+		if (live->follower)
+			follower_apply(live->follower, record);
+	} else if (live->follower && !follower_keeps(live->follower, record->pid)) {
+		live->tallies.at[record->event].left_out++;
+		return false;
+	} else if (live->stacks) {
+		stacks_finish(live->stacks, record);
+	}
+	tallies_count(&live->tallies, record);
+	return true;
+}
+
+static void settle(struct live *live)
+{
+	for (size_t i = 0; i < live->tallies.len; i++)
+		live->tallies.at[i].shed = live->intake.shed[i].total;
+	tallies_settle(&live->tallies, live->given.sampler);
+}
+
+static enum source_result next_record(struct source *source, struct record *record,
+				      struct error *err)
+{
+	struct live *live = CONTAINER_OF(source, struct live, source);
+	enum source_result result = SOURCE_RECORD;
+
+	if (!live->turn_left)
+		begin_turn(live);
+	while (result == SOURCE_RECORD && --live->turn_left) {
+		result = source_next(&live->order.source, record, err);
+		if (result == SOURCE_RECORD && finish_record(live, record))
+			return SOURCE_RECORD;
+	}
+	live->turn_left = 0;
+	live->is_behind = result == SOURCE_RECORD;
+	if (!drain_check(live->drain, err))
+		return SOURCE_FAILED;
+	if (result == SOURCE_END)
+		settle(live);
+	return live->is_behind ? SOURCE_EMPTY : result;
+}
+
+static size_t queue_limit_bytes(const struct sampler *sampler)
+{
+	size_t bytes = target_cpus(sampler->target)->len * QUEUE_BYTES_PER_CPU;
+
+	return MIN(MAX(bytes, SMALLEST_QUEUE_BYTES), LARGEST_QUEUE_BYTES);
+}
+
+struct live *live_start(const struct live_request *request, struct error *err)
+{
+	OWNED(live) *live = xcalloc(1, sizeof(*live));
+	struct sampler *sampler = request->sampler;
+
+	live->source.next = next_record;
+	live->given = *request;
+	live->queue = queue_new();
+	intake_init(&live->intake, live->queue, &sampler->raw_codec, queue_limit_bytes(sampler));
+	live->drain = drain_start(sampler->rings, &live->intake, err);
+	if (!live->drain)
+		return NULL;
+	order_init(&live->order, &sampler->raw_codec);
+	tallies_init(&live->tallies, sampler);
+	live->tasks = tasks_new(request->modules);
+	if (request->pattern)
+		live->follower = follower_new(request->pattern, sampler->target);
+	if (sampler->stacks.kind != STACKS_NONE)
+		live->stacks = stacks_new(sampler->stacks, &sampler->raw_codec, sampler->codec,
+					  live->tasks, request->modules);
+	if (sampler->existing.len)
+		take_in(live, (const uint8_t *)sampler->existing.at, sampler->existing.len);
+	return take(&live);
+}
+
+void live_free(struct live *live)
+{
+	if (!live)
+		return;
+	drain_free(live->drain);
+	stacks_free(live->stacks);
+	follower_free(live->follower);
+	tasks_free(live->tasks);
+	tallies_release(&live->tallies);
+	order_release(&live->order);
+	intake_release(&live->intake);
+	queue_free(live->queue);
+	free(live);
+}
+
+struct source *live_source(struct live *live)
+{
+	return &live->source;
+}
+
+enum target_wake live_wait(struct live *live, uint64_t deadline_ns, struct error *err)
+{
+	struct pollfd woken = { drain_fd(live->drain), POLLIN, 0 };
+	enum target_wake wake = target_wait(live->given.sampler->target, &woken, 1,
+					    live->is_behind ? 0 : deadline_ns, err);
+
+	if (woken.revents)
+		drain_acknowledge(live->drain);
+	return wake == TARGET_DEADLINE && live->is_behind ? TARGET_READABLE : wake;
+}
+
+void live_stop(struct live *live)
+{
+	sampler_stop(live->given.sampler);
+	drain_stop(live->drain);
+	live->is_stopped = true;
+}
+
+struct tasks *live_tasks(const struct live *live)
+{
+	return live->tasks;
+}
+
+const struct tallies *live_tallies(const struct live *live)
+{
+	return &live->tallies;
+}
+
+void live_explain(const struct live *live, struct notes *notes)
+{
+	if (live->follower)
+		follower_explain(live->follower, notes);
+	if (!live->follower || follower_has_matched(live->follower))
+		tallies_explain(&live->tallies, live->given.sampler, notes);
+	if (live->stacks)
+		stacks_explain(live->stacks, notes);
+}
