@@ -3,8 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "base/str.h"
 #include "symbol/debug_file.h"
+#include "symbol/landmarks.h"
 #include "symbol/module_private.h"
 
 /* The longest entry point that has no rules is the dynamic loader's, with _dl_start_user. */
@@ -14,6 +14,7 @@ struct cfi {
 	const struct register_map *registers;
 	enum module_kind kind;
 	struct elf_file *code, *debug;
+	uint64_t entry_point;
 	Dwarf_CFI *eh_frame;
 	bool sought_debug_frame;
 	Dwarf *dwarf; /* the owner of .debug_frame */
@@ -23,12 +24,20 @@ struct cfi {
 	struct arena arena;
 };
 
-static const struct cfi_row outermost = { .kind = CFI_OUTERMOST };
-static const struct cfi_row stub = { .kind = CFI_STUB };
-static const struct cfi_row clone_row = { .kind = CFI_CLONE };
-static const struct cfi_row sigreturn_row = { .kind = CFI_SIGRETURN, .is_signal_frame = true };
-static const struct cfi_row absent = { .kind = CFI_ABSENT };
-static const struct cfi_row unreadable = { .kind = CFI_UNREADABLE };
+static const struct cfi_row *bare_row(enum cfi_kind kind)
+{
+	static const struct cfi_row rows[] = {
+		[CFI_OUTERMOST] = { .kind = CFI_OUTERMOST },
+		[CFI_STUB] = { .kind = CFI_STUB },
+		[CFI_CLONE] = { .kind = CFI_CLONE },
+		[CFI_SIGRETURN] = { .kind = CFI_SIGRETURN, .is_signal_frame = true },
+		[CFI_LINKED] = { .kind = CFI_LINKED },
+		[CFI_ABSENT] = { .kind = CFI_ABSENT },
+		[CFI_UNREADABLE] = { .kind = CFI_UNREADABLE },
+	};
+
+	return &rows[kind];
+}
 
 static bool is_for(const struct elf_file *file, const struct register_map *registers)
 {
@@ -47,6 +56,7 @@ struct cfi *cfi_new(struct module *module, const struct register_map *registers)
 	cfi->kind = module->kind;
 	if (code && is_for(code, registers)) {
 		cfi->eh_frame = dwarf_getcfi_elf(code->elf);
+		cfi->entry_point = landmark_entry_point(code);
 		cfi->code = take(&code);
 	}
 	return cfi;
@@ -66,29 +76,13 @@ void cfi_free(struct cfi *cfi)
 	free(cfi);
 }
 
-/* Steps to the next section whose name starts with `prefix`. */
-static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header)) {
-		const char *name = elf_strptr(elf, names, header->sh_name);
-
-		if (name && str_after(name, prefix))
-			return section;
-	}
-	return NULL;
-}
-
 /* libdw inflates every debug section as it opens a file, so first see that it is worth it. */
 static Dwarf *open_debug_frame(const struct elf_file *file)
 {
 	GElf_Shdr header;
 
-	if (!file || !(next_section(file->elf, NULL, ".debug_frame", &header) ||
-		       next_section(file->elf, NULL, ".zdebug_frame", &header)))
+	if (!file || !(elf_next_section(file->elf, NULL, ".debug_frame", &header) ||
+		       elf_next_section(file->elf, NULL, ".zdebug_frame", &header)))
 		return NULL;
 	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
@@ -204,11 +198,11 @@ static const struct cfi_row *compile_row(struct cfi *cfi, Dwarf_Frame *frame)
 	size_t count;
 
 	if (column == COLUMN_UNDEFINED)
-		return &outermost;
+		return bare_row(CFI_OUTERMOST);
 	if (column == COLUMN_INVALID ||
 	    (column == COLUMN_SAME && cfi->registers->lr == NO_REGISTER) ||
 	    dwarf_frame_cfa(frame, &ops, &count) || !count)
-		return &unreadable;
+		return bare_row(CFI_UNREADABLE);
 
 	size_t saved_count = compile_saved(cfi, frame, saved);
 	struct cfi_row *row = arena_alloc(&cfi->arena, sizeof(*row) + saved_count * sizeof(*saved));
@@ -218,86 +212,22 @@ static const struct cfi_row *compile_row(struct cfi *cfi, Dwarf_Frame *frame)
 	row->cfa = compile_value(cfi, ops, count);
 	row->return_address = return_address;
 	row->saved_count = saved_count;
-	memcpy(row->saved, saved, saved_count * sizeof(*saved));
+	row->saved = memcpy(row + 1, saved, saved_count * sizeof(*saved));
 	return row;
 }
 
-static bool has_rules(struct cfi *cfi, uint64_t elf_vaddr)
+/* The dynamic loader's entry point has no rules, and ends where the first rules begin. */
+static bool is_in_entry_point(struct cfi *cfi, uint64_t elf_vaddr)
 {
-	OWNED_MEMORY Dwarf_Frame *frame = find_frame(cfi, elf_vaddr);
-
-	return frame != NULL;
-}
-
-/* The kernel enters it with no return address, though it may lack the rules that say so. */
-static bool is_entry_point(struct cfi *cfi, uint64_t elf_vaddr)
-{
-	GElf_Ehdr header;
-
-	if (!gelf_getehdr(cfi->code->elf, &header) || !header.e_entry || cfi->kind != MODULE_FILE ||
-	    elf_vaddr - header.e_entry >= ENTRY_POINT_SIZE)
+	if (!cfi->entry_point || !cfi->eh_frame || elf_vaddr - cfi->entry_point >= ENTRY_POINT_SIZE)
 		return false;
-	/* Without any rules in the file, nothing says where the entry point's code ends. */
-	if (!cfi->eh_frame && !cfi->dwarf)
-		return false;
-	for (uint64_t at = header.e_entry; at < elf_vaddr; at++) {
-		if (has_rules(cfi, at))
+	for (uint64_t at = cfi->entry_point; at < elf_vaddr; at++) {
+		OWNED_MEMORY Dwarf_Frame *frame = find_frame(cfi, at);
+
+		if (frame)
 			return false;
 	}
 	return true;
-}
-
-static bool is_in_plt(const struct cfi *cfi, uint64_t elf_vaddr)
-{
-	static const char *const names[] = { ".plt", ".iplt" };
-	GElf_Shdr header;
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		for (Elf_Scn *section = NULL;
-		     (section = next_section(cfi->code->elf, section, names[i], &header));) {
-			if (elf_vaddr - header.sh_addr < header.sh_size)
-				return true;
-		}
-	}
-	return false;
-}
-
-static bool has_code(const struct cfi *cfi, uint64_t file_offset, const void *code, size_t size)
-{
-	size_t file_size;
-	const char *image = elf_rawfile(cfi->code->elf, &file_size);
-
-	return image && file_offset < file_size && file_size - file_offset >= size &&
-	       memcmp(image + file_offset, code, size) == 0;
-}
-
-/* A handler returns to the first of these, and is looked up one byte before. */
-static bool is_arm64_sigreturn(const struct cfi *cfi, uint64_t file_offset)
-{
-	/* mov x8, #__NR_rt_sigreturn; svc #0 */
-	static const uint8_t code[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
-
-	for (uint64_t back = 0; back <= sizeof(code); back += 4) {
-		if (has_code(cfi, (file_offset + 1) / 4 * 4 - back, code, sizeof(code)))
-			return cfi->registers->arch == ARCH_ARM64;
-	}
-	return false;
-}
-
-/* glibc ends the rules before the system call, because two threads return from it. */
-static bool is_x86_clone(const struct cfi *cfi, uint64_t file_offset)
-{
-	/* syscall; test %rax, %rax; jl error; then jz thread_start; ret */
-	static const uint8_t call[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
-	static const uint8_t part[] = { 0x74, 0x01, 0xc3 };
-	const uint64_t part_offset = sizeof(call) + 1;
-
-	for (uint64_t back = 0; back < part_offset + sizeof(part); back++) {
-		if (has_code(cfi, file_offset - back, call, sizeof(call)) &&
-		    has_code(cfi, file_offset - back + part_offset, part, sizeof(part)))
-			return cfi->registers->arch == ARCH_X86_64;
-	}
-	return false;
 }
 
 static bool elf_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_vaddr)
@@ -313,30 +243,33 @@ static bool elf_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint
 
 static const struct cfi_row *read_row(struct cfi *cfi, uint64_t file_offset)
 {
+	enum arch arch = cfi->registers->arch;
 	uint64_t elf_vaddr;
 
 	if (!elf_vaddr_of(cfi->code, file_offset, &elf_vaddr))
-		return &unreadable;
-	if (is_arm64_sigreturn(cfi, file_offset))
-		return &sigreturn_row;
+		return bare_row(CFI_UNREADABLE);
+	/* Some C libraries say so only from the second instruction on. */
+	if (elf_vaddr && elf_vaddr == cfi->entry_point)
+		return bare_row(CFI_OUTERMOST);
+	if (landmark_is_sigreturn(cfi->code, arch, file_offset))
+		return bare_row(CFI_SIGRETURN);
 
 	OWNED_MEMORY Dwarf_Frame *frame = find_frame(cfi, elf_vaddr);
 
 	if (frame)
 		return compile_row(cfi, frame);
-	if (is_x86_clone(cfi, file_offset))
-		return &clone_row;
-	if (is_in_plt(cfi, elf_vaddr))
-		return &stub;
-	return is_entry_point(cfi, elf_vaddr) ? &outermost : &absent;
+	if (is_in_entry_point(cfi, elf_vaddr))
+		return bare_row(CFI_OUTERMOST);
+	return bare_row(landmark_find(cfi->code, arch, file_offset, elf_vaddr));
 }
 
 const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset)
 {
 	/* Compilers at run time keep frame pointers, and so does the kernel in its vdso. */
 	if (!cfi->code)
-		return cfi->kind == MODULE_ANONYMOUS || cfi->kind == MODULE_VDSO ? &absent :
-										   &unreadable;
+		return bare_row(cfi->kind == MODULE_ANONYMOUS || cfi->kind == MODULE_VDSO ?
+					CFI_ABSENT :
+					CFI_UNREADABLE);
 
 	uint32_t index = map_intern(&cfi->by_offset, file_offset, cfi->rows.len);
 

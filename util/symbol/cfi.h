@@ -34,6 +34,7 @@ enum cfi_kind {
 	CFI_STUB, /* it has no rules, and leaves the stack as the call did */
 	CFI_CLONE, /* just after x86-64's clone: outermost in the child, a stub in the parent */
 	CFI_SIGRETURN, /* arm64's signal trampoline, which has no rules */
+	CFI_LINKED, /* Go's: every frame is linked, and a null frame pointer is the end */
 	CFI_ABSENT, /* a frame pointer is the only hope */
 	CFI_UNREADABLE, /* the file is gone or changed, or its rules make no sense */
 };
@@ -44,7 +45,7 @@ struct cfi_row {
 	bool is_signal_frame; /* the "caller" was interrupted, and its ip is exact */
 	uint8_t saved_count;
 	struct cfi_rule cfa, return_address;
-	struct cfi_rule saved[]; /* the other registers keep their values */
+	const struct cfi_rule *saved; /* the other registers keep their values */
 };
 
 struct cfi *cfi_new(struct module *module, const struct register_map *registers);

@@ -52,7 +52,7 @@ static const struct cfi_rule *frame_record(const struct cfi_row *row,
 /* On arm64 the CFA follows the stack pointer even in a function that links its frame. */
 bool row_keeps_frame_pointer(const struct cfi_row *row, const struct register_map *map)
 {
-	return frame_record(row, map) &&
+	return row->kind == CFI_RULES && frame_record(row, map) &&
 	       (map->arch == ARCH_ARM64 ||
 		(row->cfa.from == CFI_FROM_REGISTER && row->cfa.source == map->fp));
 }
@@ -166,8 +166,6 @@ enum step frame_step_out_of_stub(struct frame *frame)
 	const struct register_map *map = frame->map;
 	uint64_t return_address;
 
-	if (!frame->interrupted)
-		return STEP_FAILED;
 	if (map->lr == NO_REGISTER) {
 		if (frame_read(frame, frame->values[map->sp], &return_address) != STEP_DONE)
 			return STEP_PAST_COPY;

@@ -80,15 +80,19 @@ static const struct cfi_row *find_row(const struct walk *walk, uint64_t ip)
  * Code without rules may not have linked a frame, and then its caller is only in lr. After a call
  * of its own lr points back into it, so an lr in another module is that of its caller.
  */
-static bool is_unlinked_leaf(const struct walk *walk)
+static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
 {
 	const struct frame *frame = &walk->frame;
 	const struct register_map *map = frame->map;
-	struct frame linked = *frame;
 
-	if (!frame->interrupted || !frame_knows(frame, map->lr))
+	if (!frame->interrupted)
+		return false;
+	if (row->kind == CFI_STUB || row->kind == CFI_CLONE)
+		return true;
+	if (!frame_knows(frame, map->lr))
 		return false;
 
+	struct frame linked = *frame;
 	uint64_t lr = frame->values[map->lr] & map->code_mask;
 
 	return module_at(walk, lr) != module_at(walk, frame->values[map->pc]) &&
@@ -102,15 +106,14 @@ static enum step step_out(struct walk *walk, const struct cfi_row *row)
 	switch (row->kind) {
 	case CFI_RULES:
 		return frame_step_by_rules(frame, row);
-	case CFI_STUB:
-	case CFI_CLONE:
-		return frame_step_out_of_stub(frame);
 	case CFI_SIGRETURN:
 		return frame_step_out_of_arm64_signal(frame);
+	case CFI_STUB:
+	case CFI_CLONE:
+	case CFI_LINKED:
 	case CFI_ABSENT:
-		return frame->interrupted && is_unlinked_leaf(walk) ?
-			       frame_step_out_of_stub(frame) :
-			       frame_step_by_pointer(frame);
+		return is_unlinked_leaf(walk, row) ? frame_step_out_of_stub(frame) :
+						     frame_step_by_pointer(frame);
 	default:
 		return STEP_FAILED;
 	}
@@ -118,7 +121,8 @@ static enum step step_out(struct walk *walk, const struct cfi_row *row)
 
 static bool links_frame(const struct cfi_row *row, const struct register_map *map)
 {
-	return row->kind == CFI_ABSENT || row_keeps_frame_pointer(row, map);
+	return row->kind == CFI_ABSENT || row->kind == CFI_LINKED ||
+	       row_keeps_frame_pointer(row, map);
 }
 
 /*
@@ -162,10 +166,12 @@ static enum stack_cut splice_kernel_chain(struct walk *walk, const struct cfi_ro
 
 static bool is_outermost(const struct frame *frame, const struct cfi_row *row)
 {
-	const uint8_t rax = 0;
+	const uint8_t rax = 0, fp = frame->map->fp;
 
 	return row->kind == CFI_OUTERMOST ||
-	       (row->kind == CFI_CLONE && frame_knows(frame, rax) && !frame->values[rax]);
+	       (row->kind == CFI_CLONE && frame_knows(frame, rax) && !frame->values[rax]) ||
+	       (row->kind == CFI_LINKED && !frame->interrupted && frame_knows(frame, fp) &&
+		!frame->values[fp]);
 }
 
 static enum stack_cut walk_frames(struct walk *walk)
