@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "command/filter.h"
 #include "profile/load.h"
 #include "view/report.h"
 
@@ -8,6 +9,7 @@
 struct report_options {
 	struct strings inputs;
 	const char *sort;
+	struct filter_options filter;
 	struct report_columns columns;
 	bool json;
 };
@@ -21,6 +23,7 @@ static const struct option_spec report_option_specs[] = {
 	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(columns.samples) },
 	{ 0, "show-total-period", NULL, "show each row's events, or nanoseconds",
 	  FIELD(columns.period) },
+	{ OPT_GROUP(struct report_options, filter, filter_option_specs) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
 	{ 0, "no-children", NULL, "show each row's own cost, as by default", OPT_IGNORED },
@@ -66,11 +69,14 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	const struct report_options *options = parsed;
 	const char *path = choose_input(options, operands, err);
 	struct sort_order order;
+	SCOPED(filter) filter = { 0 };
 
-	if (!path || !sort_order_parse(&order, options->sort, err))
+	if (!path || !sort_order_parse(&order, options->sort, err) ||
+	    !filter_options_resolve(&options->filter, &filter, err))
 		return EXIT_USAGE;
 
-	OWNED(profile) *profile = profile_load(path, sort_order_details(&order), err);
+	OWNED(profile) *profile = profile_load(
+		&(struct load_request){ path, sort_order_details(&order), &filter }, err);
 	if (!profile)
 		return EXIT_FAILURE;
 
@@ -93,19 +99,19 @@ const struct command report_command = {
 	.options = report_option_specs,
 	.options_size = sizeof(struct report_options),
 	.perf_only =
-		"-b --branch-stack -c --comms -C --cpu -d --dsos -D --dump-raw-trace -F --fields "
+		"-b --branch-stack -D --dump-raw-trace -F --fields "
 		"-g --call-graph -G --inverted -I --show-info -k --vmlinux -M --disassembler-style "
-		"-m --modules -p --parent -q --quiet -S --symbols -t --field-separator "
+		"-m --modules -p --parent -q --quiet -t --field-separator "
 		"-T --threads -U --hide-unresolved -v --verbose -w --column-widths "
 		"-x --exclude-other --asm-raw --branch-history --children --demangle "
 		"--demangle-kernel --disable-order --full-source-path --group --group-sort-idx "
 		"--gtk --header --header-only --hierarchy --ignore-callees --ignore-vmlinux "
 		"--inline --itrace --kallsyms --max-stack --mem-mode --mmaps --ns --objdump "
-		"--percent-limit --percent-type --percentage --pid --prefix --prefix-strip "
+		"--percent-limit --percent-type --prefix --prefix-strip "
 		"--pretty --raw-trace --samples --show-cpu-utilization --show-on-off-events "
 		"--show-ref-call-graph --skip-empty --socket-filter --source --stats "
 		"--stdio-color --stitch-lbr --switch-off --switch-on --symbol-filter --symfs "
-		"--tasks --tid --time --time-quantum --total-cycles --tui",
+		"--tasks --time-quantum --total-cycles --tui",
 	.usage_status = EXIT_USAGE,
 	.run = run_report,
 };

@@ -44,6 +44,25 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 *--show-total-period*
 	Add a column with the sum of the periods: events, or nanoseconds for a clock.
 
+*-c*, *--comms* _LIST_, *-d*, *--dsos* _LIST_, *-S*, *--symbols* _LIST_
+	Show only the samples of these commands, or taken in these modules or
+	functions. A name may be a glob, and a C++ function needs no parameters.
+
+*--pid* _LIST_, *--tid* _LIST_
+	Show only the samples of these processes or threads.
+
+*--percentage* *absolute*|*relative*
+	Whether shares under the filters above are of all samples, as by default, or
+	of those that are left.
+
+*-C*, *--cpu* _LIST_
+	Read only the samples on these CPUs, such as *0-3,8*.
+
+*--time* _RANGE_
+	Read only the samples from _START_,_END_, in seconds as *pmt script* prints
+	them; either may be left out. *10%-30%* is a part of the recording, and
+	*10%/2* its second tenth. Several ranges go between spaces.
+
 *--json*
 	Print one JSON document.
 

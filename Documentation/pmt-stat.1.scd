@@ -112,7 +112,7 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 
 *--timeout* _MS_
 	After _MS_ milliseconds, send the command SIGTERM, or end the run if there is no command.
-	If the command dies of that signal, pmt exits with 0.
+	If the command dies of that signal, pmt exits with 143, where perf exits with 0.
 
 *--control* *fifo:*_CTL_[,_ACK_] | *fd:*_CTL_[,_ACK_]
 	Take the commands *enable*, *disable* and *ping*, one to a line, from the FIFO or open

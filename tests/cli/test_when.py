@@ -81,7 +81,7 @@ def test_intervals_are_flushed_and_sleep_reads_zero(sh):
 
 def test_utilization_is_that_of_the_interval(sh):
     rows = rows_of(stat(sh, "-I50", "--timeout=200", "-e", "task-clock", "sh", "-c",
-                        "while :; do :; done"), "task-clock")
+                        "while :; do :; done", status=143), "task-clock")
     for before, row in zip([0, *(row["interval"] for row in rows)], rows[:-1]):
         expected = row["event-runtime"] / 1e9 / (row["interval"] - before)
         assert row["metric-value"] == pytest.approx(expected, rel=0.02, abs=0.002)
@@ -111,7 +111,7 @@ def test_a_shielded_program_is_not_taken_to_sleep(user, option):
     shutil.copy(need("sh"), user.folder / "shielded")
     (user.folder / "shielded").chmod(0o111)
     rows = stat(user, option, "--timeout=250", "-e", "page-faults", "./shielded", "-c",
-                "while :; do :; done")
+                "while :; do :; done", status=143)
     assert set(values(rows)) == {"<not counted>"} and "unreadable" in rows[0]["reason"]
 
 
@@ -203,7 +203,7 @@ def test_delay_then_counts(sh):
 
 
 def test_timeout_stops_the_command(sh):
-    rows = stat(sh, "--timeout", 50, "-e", "page-faults", "sleep", 600)
+    rows = stat(sh, "--timeout", 50, "-e", "page-faults", "sleep", 600, status=143)
     assert metric(rows, "elapsed_time") < 600 and int(values(rows)[0]) > 0
     assert sum("SIGTERM" in note or "signal" in note for note in notes(rows)) == 1
     assert not any("timeout" in note

@@ -197,14 +197,14 @@ static bool open_run(struct run *run, struct machine *machine, struct error *err
 	return run->meter;
 }
 
-/* The SIGTERM that was asked for is no failure of the command's. */
 static void explain_timeout(const struct run *run, struct counts *counts)
 {
 	if (!run->timed_out || !target_pid(run->target))
 		return;
 	notes_add(&counts->notes, "the command ran into the timeout, and was sent SIGTERM");
+	/* That needs no second note, though the exit status tells of it. */
 	if (counts->outcome.signal == SIGTERM)
-		counts->outcome.signal = counts->outcome.exit_status = 0;
+		counts->outcome.signal = 0;
 }
 
 static bool read_total(struct run *run, struct counts *counts, struct error *err)

@@ -1,6 +1,7 @@
 #include "profile/builder.h"
 
 #include "event/event.h"
+#include "profile/callers.h"
 #include "profile/gaps.h"
 
 #define BATCH_SAMPLES 64
@@ -9,7 +10,7 @@
 struct pending_sample {
 	struct location location;
 	uint64_t period;
-	uint32_t context;
+	uint32_t context, callers;
 };
 
 struct profile_builder {
@@ -19,10 +20,9 @@ struct profile_builder {
 	struct tasks *tasks;
 	struct gaps gaps;
 
-	/* Each gives indexes into the profile's vector of that kind. */
 	struct interner contexts; /* by their bytes, with the tasks' pointer for a comm */
-	VECTOR(struct map) locations; /* for each module, by file offset */
-	struct map stacks, weights;
+	struct interning interning;
+	struct callers *callers; /* NULL unless stacks are kept */
 
 	/* Few threads run at any one time, so most samples need not ask the interner. */
 	struct recent_context {
@@ -37,15 +37,18 @@ struct profile_builder {
 _Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + sizeof(char *),
 	       "contexts are compared as bytes, so they must have no padding");
 
-struct profile_builder *profile_builder_new(struct profile *profile, const struct codec *codec,
-					    unsigned details)
+struct profile_builder *profile_builder_new(struct profile *profile,
+					    const struct recording *recording, unsigned details)
 {
 	struct profile_builder *builder = xcalloc(1, sizeof(*builder));
 
 	builder->profile = profile;
-	builder->codec = codec;
-	builder->details = details;
+	builder->interning.profile = profile;
+	builder->codec = &recording->codec;
+	builder->details = details & DETAIL_STACKS ? details | DETAIL_CODE : details;
 	builder->tasks = tasks_new(profile->modules);
+	if (details & DETAIL_STACKS)
+		builder->callers = callers_new(&builder->interning, builder->tasks, recording);
 	for (size_t i = 0; i < RECENT_CONTEXTS; i++)
 		builder->recent[i].context.event = NO_ID;
 	return builder;
@@ -55,14 +58,11 @@ void profile_builder_free(struct profile_builder *builder)
 {
 	if (!builder)
 		return;
+	callers_free(builder->callers);
 	tasks_free(builder->tasks);
 	gaps_release(&builder->gaps);
 	interner_release(&builder->contexts);
-	vector_for_each(struct map, by_offset, &builder->locations)
-		map_release(by_offset);
-	vector_release(&builder->locations);
-	map_release(&builder->stacks);
-	map_release(&builder->weights);
+	interning_release(&builder->interning);
 	free(builder);
 }
 
@@ -106,44 +106,6 @@ static const void *first_slot(const struct map *map, uint64_t key)
 	return map->cap ? &map->slots[hash_u64(key) & (map->cap - 1)] : NULL;
 }
 
-static struct map *locations_of(struct profile_builder *builder, uint32_t module)
-{
-	while (builder->locations.len <= module)
-		vector_push(&builder->locations, (struct map){ 0 });
-	return &builder->locations.at[module];
-}
-
-static uint32_t intern_location(struct profile_builder *builder, struct location location)
-{
-	struct profile *profile = builder->profile;
-	uint32_t id = map_intern(locations_of(builder, location.module), location.file_offset,
-				 profile->locations.len);
-
-	if (id == profile->locations.len)
-		vector_push(&profile->locations, location);
-	return id;
-}
-
-static uint32_t intern_stack(struct profile_builder *builder, uint32_t parent, uint32_t location)
-{
-	struct profile *profile = builder->profile;
-	uint32_t id = map_intern(&builder->stacks, map_key(parent, location), profile->stacks.len);
-
-	if (id == profile->stacks.len)
-		vector_push(&profile->stacks, (struct stack){ parent, location });
-	return id;
-}
-
-static uint32_t intern_weight(struct profile_builder *builder, uint32_t context, uint32_t stack)
-{
-	struct profile *profile = builder->profile;
-	uint32_t id = map_intern(&builder->weights, map_key(context, stack), profile->weights.len);
-
-	if (id == profile->weights.len)
-		vector_push(&profile->weights, (struct weight){ context, stack });
-	return id;
-}
-
 /*
  * In a large profile each look-up misses the cache, and needs the result of the one before. So
  * the whole batch takes each step together, and its misses overlap.
@@ -151,21 +113,23 @@ static uint32_t intern_weight(struct profile_builder *builder, uint32_t context,
 static void add_batch(struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
+	struct interning *interning = &builder->interning;
 	const struct pending_sample *batch = builder->batch;
 	size_t count = builder->batch_len;
 	uint32_t ids[BATCH_SAMPLES];
 
 	for (size_t i = 0; i < count; i++) {
-		ids[i] = intern_location(builder, batch[i].location);
-		__builtin_prefetch(first_slot(&builder->stacks, map_key(NO_STACK, ids[i])));
-	}
-	for (size_t i = 0; i < count; i++) {
-		ids[i] = intern_stack(builder, NO_STACK, ids[i]);
+		ids[i] = intern_location(interning, batch[i].location);
 		__builtin_prefetch(
-			first_slot(&builder->weights, map_key(batch[i].context, ids[i])));
+			first_slot(&interning->stacks, map_key(batch[i].callers, ids[i])));
 	}
 	for (size_t i = 0; i < count; i++) {
-		ids[i] = intern_weight(builder, batch[i].context, ids[i]);
+		ids[i] = intern_stack(interning, batch[i].callers, ids[i]);
+		__builtin_prefetch(
+			first_slot(&interning->weights, map_key(batch[i].context, ids[i])));
+	}
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = intern_weight(interning, batch[i].context, ids[i]);
 		__builtin_prefetch(&profile->weights.at[ids[i]].period);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -186,8 +150,8 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 	if (builder->details & DETAIL_CODE)
 		location = tasks_locate(builder->tasks, thread, record_cpumode(record),
 					record->sample.ip);
-	__builtin_prefetch(
-		first_slot(locations_of(builder, location.module), location.file_offset));
+	__builtin_prefetch(first_slot(interning_locations(&builder->interning, location.module),
+				      location.file_offset));
 
 	event->samples++;
 	event->period = add_saturating(event->period, record->sample.period);
@@ -195,6 +159,8 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 		.location = location,
 		.period = record->sample.period,
 		.context = intern_context(builder, record, thread),
+		.callers = builder->callers ? callers_intern(builder->callers, thread, record) :
+					      NO_STACK,
 	};
 	if (builder->batch_len == BATCH_SAMPLES)
 		add_batch(builder);
@@ -210,6 +176,8 @@ void profile_builder_add(struct profile_builder *builder, const struct record *r
 		return;
 	}
 	tasks_apply(builder->tasks, record);
+	if (builder->callers)
+		callers_forget(builder->callers);
 	gaps_apply(&builder->gaps, record);
 }
 
@@ -233,6 +201,7 @@ static void describe_event(struct profile *profile, const struct stream_event *r
 	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
 			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;
+	event->has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	event->tracking = is_software(attr, PERF_COUNT_SW_DUMMY);
 	if (event->requested)
 		notes_add(&profile->notes, "%s was sampled in place of %s%s%s", event->name,
@@ -249,4 +218,6 @@ void profile_builder_finish(struct profile_builder *builder)
 	for (size_t i = 0; i < profile->events.len; i++)
 		describe_event(profile, &builder->codec->events.at[i], &profile->events.at[i]);
 	gaps_settle(&builder->gaps, builder->codec, profile);
+	if (builder->callers)
+		callers_explain(builder->callers, profile);
 }

@@ -1,17 +1,17 @@
 /*
  * Adds the records of one stream, from any source, to an empty profile. It borrows the profile
- * and the codec, which may gain events on the way. One thread.
+ * and the recording, which may gain events on the way. One thread.
  */
 #pragma once
 
+#include "data/recording.h"
 #include "profile/profile.h"
-#include "stream/codec.h"
 
 struct profile_builder;
 
 /* `details` is a set of enum profile_detail. */
-struct profile_builder *profile_builder_new(struct profile *profile, const struct codec *codec,
-					    unsigned details);
+struct profile_builder *profile_builder_new(struct profile *profile,
+					    const struct recording *recording, unsigned details);
 void profile_builder_free(struct profile_builder *builder);
 DEFINE_OWNED(profile_builder);
 

@@ -8,18 +8,47 @@
 #include "profile/builder.h"
 
 static bool read_records(struct data_reader *reader, struct profile_builder *builder,
-			 struct error *err)
+			 const struct filter *filter, struct error *err)
 {
 	struct source *source = data_reader_source(reader);
 	enum source_result result;
 	struct record record;
 
 	while ((result = source_next(source, &record, err)) == SOURCE_RECORD)
-		profile_builder_add(builder, &record);
+		if (!filter || record.type != PERF_RECORD_SAMPLE ||
+		    filter_admits_record(filter, &record))
+			profile_builder_add(builder, &record);
 	return result != SOURCE_FAILED;
 }
 
-/* Comes after the records, among which a pipe lists its binaries. */
+bool filter_fit_to_file(struct filter *filter, const char *path, struct error *err)
+{
+	uint64_t first_ns = UINT64_MAX, last_ns = 0;
+	enum source_result result;
+	struct record record;
+	struct stat status;
+
+	if (!filter->in_percent)
+		return true;
+	if (str_equal(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
+		error_set(err, 0, "a share of the time needs a file: a stream's end is not known");
+		return error_hint(err, "give --time START,END in seconds");
+	}
+
+	OWNED(data_reader) *reader = data_reader_open(path, err);
+	if (!reader)
+		return false;
+	while ((result = source_next(data_reader_source(reader), &record, err)) == SOURCE_RECORD) {
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		first_ns = MIN(first_ns, record.time_ns);
+		last_ns = MAX(last_ns, record.time_ns);
+	}
+	filter_settle_times(filter, MIN(first_ns, last_ns), last_ns);
+	return result != SOURCE_FAILED;
+}
+
+/* Unwinding needs this before the records, but a pipe lists its binaries among them. */
 static void identify_binaries(struct modules *modules, const struct recording *recording,
 			      const char *path)
 {
@@ -65,28 +94,41 @@ static void note_if_user_only(struct profile *profile)
 			  names.at);
 }
 
-static void note_if_empty(struct profile *profile)
+static void note_if_empty(struct profile *profile, bool narrowed)
 {
 	vector_for_each(const struct profile_event, event, &profile->events) {
 		if (event->samples || event->lost)
 			return;
+	}
+	if (narrowed) {
+		notes_add(&profile->notes, "the recording has no samples at those times and CPUs");
+		return;
 	}
 	note_hint(
 		notes_add(&profile->notes, "the recording has no samples"),
 		"record for longer or with a higher -F; if the PMU cannot sample, use -e cpu-clock");
 }
 
-struct profile *profile_load(const char *path, unsigned details, struct error *err)
+struct profile *profile_load(const struct load_request *request, struct error *err)
 {
+	const char *path = request->path;
+	struct filter none = { 0 }, *filter = request->filter ? request->filter : &none;
+	bool narrowed = filter->times.len || filter->cpus.len;
+
+	if (!filter_fit_to_file(filter, path, err))
+		return NULL;
+
 	OWNED(data_reader) *reader = data_reader_open(path, err);
 	if (!reader)
 		return NULL;
 
 	const struct recording *recording = data_reader_recording(reader);
 	OWNED(profile) *profile = profile_new();
-	OWNED(profile_builder) *builder = profile_builder_new(profile, &recording->codec, details);
+	OWNED(profile_builder) *builder =
+		profile_builder_new(profile, recording, request->details | filter_details(filter));
 
-	if (!read_records(reader, builder, err))
+	identify_binaries(profile->modules, recording, path);
+	if (!read_records(reader, builder, narrowed ? filter : NULL, err))
 		return NULL;
 	identify_binaries(profile->modules, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
@@ -95,6 +137,7 @@ struct profile *profile_load(const char *path, unsigned details, struct error *e
 	notes_append(&profile->notes, &recording->notes);
 	if (!recording->notes.len)
 		note_if_user_only(profile);
-	note_if_empty(profile);
+	note_if_empty(profile, narrowed);
+	filter_apply(filter, profile);
 	return take(&profile);
 }

@@ -1,0 +1,77 @@
+#include "command/filter.h"
+
+#include "base/str.h"
+
+enum { PERCENTAGE_ABSOLUTE, PERCENTAGE_RELATIVE };
+
+static const char *const percentages[] = { "absolute", "relative", NULL };
+
+#define FIELD(name) OPT_FIELD(struct filter_options, name)
+
+const struct option_spec filter_option_specs[] = {
+	{ 'c', "comms", "LIST", "only samples of these commands", FIELD(comms) },
+	{ 'd', "dsos", "LIST", "only samples in these modules", FIELD(dsos) },
+	{ 'S', "symbols", "LIST", "only samples in these functions", FIELD(symbols) },
+	{ 0, "pid", "LIST", "only samples of these processes", FIELD(pids) },
+	{ 0, "tid", "LIST", "only samples of these threads", FIELD(tids) },
+	{ 'C', "cpu", "LIST", "only samples on these CPUs", FIELD(cpus) },
+	{ 0, "time", "RANGE", "only samples from START,END in seconds, or 10%-30%", FIELD(times) },
+	{ 0, "percentage", "BASE", "shares of the whole, or of what filters keep",
+	  FIELD(percentage), .choices = percentages },
+	{ 0 },
+};
+
+/* A comma inside brackets belongs to the name, as in pair<int, int>::swap(int, int). */
+static void split_names(const struct strings *lists, struct arena *arena, struct strings *names)
+{
+	for (size_t i = 0; i < lists->len; i++) {
+		const char *start = lists->at[i];
+		int depth = 0;
+
+		for (const char *at = start; *start; at++) {
+			depth += (*at == '(' || *at == '<') - (depth && (*at == ')' || *at == '>'));
+			if (*at && (*at != ',' || depth))
+				continue;
+
+			const char *name =
+				str_trim(arena_strndup(arena, start, (size_t)(at - start)));
+
+			if (*name)
+				vector_push(names, name);
+			start = at + (*at != '\0');
+		}
+	}
+}
+
+static bool parse_ids(const struct strings *lists, const char *option, struct arena *arena,
+		      struct ids *ids, struct error *err)
+{
+	SCOPED(strings) words = { 0 };
+	uint64_t id;
+
+	for (size_t i = 0; i < lists->len; i++)
+		str_split(lists->at[i], ", \n", arena, &words);
+	for (size_t i = 0; i < words.len; i++) {
+		if (!parse_u64(words.at[i], &id) || id >= NO_ID) {
+			error_set(err, 0, "%s takes numbers, not '%s'", option, words.at[i]);
+			return error_hint(err, "--comms chooses by name");
+		}
+		vector_push(ids, (uint32_t)id);
+	}
+	return true;
+}
+
+bool filter_options_resolve(const struct filter_options *options, struct filter *filter,
+			    struct error *err)
+{
+	filter->relative = options->percentage == PERCENTAGE_RELATIVE;
+	split_names(&options->comms, &filter->arena, &filter->comms);
+	split_names(&options->dsos, &filter->arena, &filter->dsos);
+	split_names(&options->symbols, &filter->arena, &filter->symbols);
+	for (size_t i = 0; i < options->cpus.len; i++)
+		if (!cpuset_parse(&filter->cpus, options->cpus.at[i], err))
+			return false;
+	return parse_ids(&options->pids, "--pid", &filter->arena, &filter->pids, err) &&
+	       parse_ids(&options->tids, "--tid", &filter->arena, &filter->tids, err) &&
+	       (!options->times || filter_parse_times(filter, options->times, err));
+}

@@ -1,0 +1,48 @@
+#include "task/chain.h"
+
+/* The default of kernel.perf_event_max_stack, at which the kernel stops without a word. */
+#define USUAL_MAX_STACK 127
+
+static uint32_t cpumode_of(uint64_t marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	default:
+		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	}
+}
+
+void chain_read(struct chain *chain, const struct record *record, struct cursor addresses,
+		const struct perf_event_attr *attr)
+{
+	struct frame frame = { record->sample.ip, record_cpumode(record), false };
+	size_t count = 0, len = 0;
+
+	chain->frames.len = 0;
+	chain->cut = STACK_WHOLE;
+	vector_reserve(&chain->frames, 1 + addresses.left / sizeof(uint64_t));
+	chain->frames.at[len++] = frame;
+	while (addresses.left >= sizeof(uint64_t)) {
+		frame.ip = cursor_u64(&addresses);
+		if (frame.ip >= PERF_CONTEXT_MAX) {
+			frame = (struct frame){ .cpumode = cpumode_of(frame.ip) };
+			continue;
+		}
+		chain->cut = stack_cut_of(frame.ip);
+		if (chain->cut)
+			break;
+		/* The chain repeats the sample's address, or with precise sampling one near it. */
+		if ((count++ || frame.cpumode != record_cpumode(record)) && frame.ip)
+			chain->frames.at[len++] = frame;
+		frame.is_return = true;
+	}
+	chain->frames.len = len;
+	if (!chain->cut && !(attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+	    count == (attr->sample_max_stack ? attr->sample_max_stack : USUAL_MAX_STACK))
+		chain->cut = STACK_CUT_DEPTH;
+}

@@ -1,0 +1,25 @@
+/* A sample's call chain as frames, innermost first. It starts as { 0 }, and is reused. */
+#pragma once
+
+#include "base/vector.h"
+#include "stream/record.h"
+
+struct frame {
+	uint64_t ip;
+	uint32_t cpumode;
+	uint32_t is_return; /* the call is the instruction before `ip` */
+};
+
+struct chain {
+	VECTOR(struct frame) frames; /* never empty: the first is the sample's own address */
+	enum stack_cut cut;
+};
+
+/* `addresses` is the sample's call chain, or the one that was unwound from it. */
+void chain_read(struct chain *chain, const struct record *record, struct cursor addresses,
+		const struct perf_event_attr *attr);
+
+static inline void chain_release(struct chain *chain)
+{
+	vector_release(&chain->frames);
+}
