@@ -3,6 +3,7 @@ import struct
 
 CPU_CLOCK, PAGE_FAULTS, DUMMY = 0, 2, 9
 SAMPLE_TYPE = 0x10187  # IDENTIFIER, PERIOD, CPU, TIME, TID, IP
+SAMPLE_CALLCHAIN, CONTEXT_USER = 1 << 5, 2 ** 64 - 512
 FORMAT_LOST = 1 << 4
 EXCLUDE_KERNEL, FREQUENCY, SAMPLE_ID_ALL = 1 << 5, 1 << 10, 1 << 18
 USER, EXEC = 2, 1 << 13
@@ -18,8 +19,9 @@ def padded(text):
 class Script:
     """Software events at 1000 Hz. Each record comes 1 ms after the last, unless `ms` says when."""
 
-    def __init__(self, *configs, flags=0, read_format=0):
-        self.attrs = [struct.pack("<IIQQQQQ", 1, ATTR_SIZE, config, 1000, SAMPLE_TYPE, read_format,
+    def __init__(self, *configs, flags=0, read_format=0, stacks=False):
+        fields, self.stacks = SAMPLE_TYPE | (SAMPLE_CALLCHAIN if stacks else 0), stacks
+        self.attrs = [struct.pack("<IIQQQQQ", 1, ATTR_SIZE, config, 1000, fields, read_format,
                                   flags | FREQUENCY | SAMPLE_ID_ALL).ljust(ATTR_SIZE, b"\0")
                       for config in configs]
         self.records, self.ms = [], 0
@@ -34,10 +36,13 @@ class Script:
     def add_with_id(self, kind, misc, body, pid=1, event=0, ms=None):
         self.add(kind, misc, body + struct.pack("<IIQQQ", pid, pid, self.now(ms), 0, event + 1))
 
-    def sample(self, pid=1, tid=None, ip=0x1000, period=1, cpu=0, event=0, ms=None, times=1):
+    def sample(self, pid=1, tid=None, ip=0x1000, period=1, cpu=0, event=0, ms=None, times=1,
+               callers=()):
+        """`callers` are return addresses, innermost first, in a script with `stacks`."""
+        chain = [2 + len(callers), CONTEXT_USER, ip, *callers] if self.stacks else []
         for _ in range(times):
             self.add(9, USER, struct.pack("<QQIIQQQ", event + 1, ip, pid, tid or pid, self.now(ms),
-                                          cpu, period))
+                                          cpu, period) + struct.pack(f"<{len(chain)}Q", *chain))
 
     def comm(self, pid, name, tid=None, misc=0, ms=None):
         self.add_with_id(3, misc, struct.pack("<II", pid, tid or pid) + padded(name), pid, ms=ms)
