@@ -10,7 +10,9 @@ struct report_options {
 	struct strings inputs;
 	const char *sort;
 	struct filter_options filter;
-	struct report_columns columns;
+	struct report_style style;
+	const char *call_graph;
+	bool inverted, children, no_children, inlined, no_inlined;
 	bool json;
 };
 
@@ -18,15 +20,25 @@ struct report_options {
 
 static const struct option_spec report_option_specs[] = {
 	{ 'i', "input", "FILE", "read this recording, not " DEFAULT_INPUT, FIELD(inputs) },
-	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, dso or sym", FIELD(sort),
+	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym or srcline", FIELD(sort),
 	  .preset = DEFAULT_SORT },
-	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(columns.samples) },
+	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(style.samples) },
 	{ 0, "show-total-period", NULL, "show each row's events, or nanoseconds",
-	  FIELD(columns.period) },
+	  FIELD(style.period) },
+	{ 0, "percent-limit", "PERCENT", "leave out smaller rows and branches",
+	  FIELD(style.percent_limit), .max = 100 },
+	{ 0, "children", NULL, "order rows by their total, with all that they call",
+	  FIELD(children) },
+	{ 0, "no-children", NULL, "show only each row's own cost", FIELD(no_children) },
+	{ 'g', "call-graph", "STYLE", "draw call graphs, as in graph,0.5,caller", FIELD(call_graph),
+	  .implied = DEFAULT_GRAPH, .recognises = graph_style_recognises },
+	{ 'G', "inverted", NULL, "draw call graphs with the caller first", FIELD(inverted) },
+	{ 0, "inline", NULL, "show inlined functions, even without stacks", FIELD(inlined) },
+	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
+	  FIELD(no_inlined) },
 	{ OPT_GROUP(struct report_options, filter, filter_option_specs) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
-	{ 0, "no-children", NULL, "show each row's own cost, as by default", OPT_IGNORED },
 	{ 'f', "force", NULL, "ignored: any file that can be read is reported", OPT_IGNORED },
 	{ 0 },
 };
@@ -46,7 +58,30 @@ static const char *choose_input(const struct report_options *options, struct ope
 	return options->inputs.len ? options->inputs.at[0] : DEFAULT_INPUT;
 }
 
-static bool print_text(const struct query *query, const struct report_columns *columns,
+static bool choose_view(const struct report_options *options, struct query_request *request,
+			struct report_style *style, struct error *err)
+{
+	*request = (struct query_request){ 0 };
+	if (options->children || options->no_children)
+		request->totals = options->no_children ? TOTALS_NONE : TOTALS_FIRST;
+	if (options->inlined || options->no_inlined)
+		request->inlining = options->no_inlined ? INLINE_NEVER : INLINE_ALWAYS;
+
+	*style = options->style;
+	style->graph = (struct graph_style){
+		.shape = options->inverted ? GRAPH_TREE : GRAPH_NONE,
+		.order = options->inverted || request->totals == TOTALS_FIRST ? ORDER_CALLER :
+										ORDER_CALLEE,
+		.threshold_percent = MAX(style->percent_limit, DEFAULT_THRESHOLD_PERCENT),
+	};
+	if (options->call_graph && !graph_style_parse(&style->graph, options->call_graph, err))
+		return false;
+	request->graphs = style->graph.shape != GRAPH_NONE;
+	request->graph_lines = request->graphs && style->graph.source_lines;
+	return sort_order_parse(&request->order, options->sort, err);
+}
+
+static bool print_text(const struct query *query, const struct report_style *style,
 		       struct error *err)
 {
 	SCOPED(output) output = { 0 };
@@ -60,7 +95,7 @@ static bool print_text(const struct query *query, const struct report_columns *c
 	text_write_notes(&notes, &query->notes);
 	if (query->notes.len && notes.width && output.text.width)
 		fputc('\n', notes.file);
-	report_write_text(query, columns, &output.text);
+	report_write_text(query, style, &output.text);
 	return output_close(&output, err);
 }
 
@@ -68,23 +103,24 @@ static int run_report(const void *parsed, struct operands operands, struct error
 {
 	const struct report_options *options = parsed;
 	const char *path = choose_input(options, operands, err);
-	struct sort_order order;
+	struct query_request request;
+	struct report_style style;
 	SCOPED(filter) filter = { 0 };
 
-	if (!path || !sort_order_parse(&order, options->sort, err) ||
+	if (!path || !choose_view(options, &request, &style, err) ||
 	    !filter_options_resolve(&options->filter, &filter, err))
 		return EXIT_USAGE;
 
-	OWNED(profile) *profile = profile_load(
-		&(struct load_request){ path, sort_order_details(&order), &filter }, err);
+	OWNED(profile) *profile =
+		profile_load(&(struct load_request){ path, query_details(&request), &filter }, err);
 	if (!profile)
 		return EXIT_FAILURE;
 
 	SCOPED(query) query = { 0 };
-	query_run(&query, profile, &order);
+	query_run(&query, profile, &request);
 	if (options->json)
-		report_write_json(&query, stdout);
-	else if (!print_text(&query, &options->columns, err))
+		report_write_json(&query, &style, stdout);
+	else if (!print_text(&query, &style, err))
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }
@@ -95,19 +131,20 @@ const struct command report_command = {
 	.usage = "[OPTIONS] [FILE]",
 	.examples = "pmt report\n"
 		    "pmt report -n --sort dso old.data\n"
+		    "pmt report --children -g graph,2\n"
 		    "pmt report --sort tid,sym --json",
 	.options = report_option_specs,
 	.options_size = sizeof(struct report_options),
 	.perf_only =
 		"-b --branch-stack -D --dump-raw-trace -F --fields "
-		"-g --call-graph -G --inverted -I --show-info -k --vmlinux -M --disassembler-style "
+		"-I --show-info -k --vmlinux -M --disassembler-style "
 		"-m --modules -p --parent -q --quiet -t --field-separator "
 		"-T --threads -U --hide-unresolved -v --verbose -w --column-widths "
-		"-x --exclude-other --asm-raw --branch-history --children --demangle "
+		"-x --exclude-other --asm-raw --branch-history --demangle "
 		"--demangle-kernel --disable-order --full-source-path --group --group-sort-idx "
 		"--gtk --header --header-only --hierarchy --ignore-callees --ignore-vmlinux "
-		"--inline --itrace --kallsyms --max-stack --mem-mode --mmaps --ns --objdump "
-		"--percent-limit --percent-type --prefix --prefix-strip "
+		"--itrace --kallsyms --max-stack --mem-mode --mmaps --ns --objdump "
+		"--percent-type --prefix --prefix-strip "
 		"--pretty --raw-trace --samples --show-cpu-utilization --show-on-off-events "
 		"--show-ref-call-graph --skip-empty --socket-filter --source --stats "
 		"--stdio-color --stitch-lbr --switch-off --switch-on --symbol-filter --symfs "

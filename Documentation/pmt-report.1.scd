@@ -69,8 +69,28 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 *--stdio*
 	Print text. This is the default.
 
+*--percent-limit* _PERCENT_
+	Leave out rows below _PERCENT_, in the share that they are ordered by, and branches too unless
+	*-g* has a threshold.
+
+*--children*
+	Order rows by their total. See *CALL GRAPHS*.
+
 *--no-children*
-	Show each row's own cost. This is the default.
+	Leave out totals, and the rows of functions that only call. It overrides *--children*.
+
+*-g*, *--call-graph* [_STYLE_]
+	Draw a call graph under each row of the text. See *CALL GRAPHS*.
+
+*-G*, *--inverted*
+	The same as *-g caller*.
+
+*--inline*
+	Give inlined functions rows and frames of their own, from debug information. This is the
+	default if the recording has stacks, and with the key *srcline*.
+
+*--no-inline*
+	Count inlined code as the function that holds it. It overrides *--inline*.
 
 *-f*, *--force*
 	Accepted for perf's sake. pmt does not check who owns a recording.
@@ -96,6 +116,51 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 	The function, demangled. Functions with one name share a row unless another key parts them.
 	All the code of a module that has no name shares the row *[unknown]*, which is
 	*[unknown in* _MODULE_*]* without the key *dso*.
+
+*srcline*
+	The source line, as in _parse.c:120_, from debug information. A caller's line is that of its
+	call. Code without lines shares a row, as for *sym*.
+
+# CALL GRAPHS
+
+If the recording has stacks (*pmt record -g*), *Self* is a row's own cost and *Total* is the share of
+the samples that have the row anywhere in their stack. A sample counts once, however deep a function
+recurses. A stack that does not reach the start of its thread hangs from *[cut stack]*, and is
+missing from the totals of its outer callers.
+
+*-g* draws the stacks under each row:
+
+```
+  Self   Total  Symbol
+60.00%  60.00%  hash
+   40.00%  ├─ lookup
+           │  main
+   20.00%  └─ insert
+              main
+```
+
+Frames that follow one another with no fork are written one under the other, with a share only where
+it changes. Where forks nest too deep to fit, *+*_N_ stands for the outer _N_.
+
+_STYLE_ is any of these words and numbers, in any order, separated by commas:
+
+*graph*, *fractal*, *flat*, *folded* or *none*
+	A tree, which is the default; a tree whose shares are of the branch above; each stack by itself;
+	each stack on one line; no graph.
+
+_THRESHOLD_[,_LINES_]
+	Leave out branches below this percentage, by default 0.5, and stop after _LINES_ under each row.
+
+*callee* or *caller*
+	Who comes first. *callee* goes up from the row to its callers, and is the default. *caller* goes
+	down from the start of the thread to the row. With *--children*, a graph divides the row's total
+	and not its own cost, and *caller*, then the default, goes down from the row to what it calls.
+
+*function* or *srcline*
+	Whether frames are told apart by their source line. *address* is taken as *srcline*.
+
+*percent*, *period* or *count*
+	Show shares, sums of periods, or samples.
 
 # NOTES
 
@@ -123,8 +188,10 @@ Before the tables, notes on standard error say what limits the numbers, and what
 *warnings* holds the notes. *events* is in the file's order, without the dummy events that only track
 processes and mappings. *requested* is the event that this one stands in for, or null.
 
-A row has a field for each sort key: *comm*, *dso* and *symbol* are strings, and *pid*, *tid* and *cpu*
-are numbers. No row is left out. Rows are ordered by period, then by samples, then by their keys.
+A row has a field for each sort key: *comm*, *dso*, *symbol* and *srcline* are strings, and *pid*,
+*tid* and *cpu* are numbers. *samples*, *period* and *percent* are its own cost. With stacks,
+*children_percent* is its total. *inlined* is true if the function was only seen inlined. No row is
+left out by default, and rows are in the order of the text.
 
 # EXIT STATUS
 

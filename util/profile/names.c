@@ -3,8 +3,7 @@
 #include "base/str.h"
 #include "base/strbuf.h"
 
-/* Less than this is not worth a note, and more notes than this would bury the others. */
-#define NOTABLE_PERCENT 1.0
+/* More notes than this would bury the others. */
 #define MOST_MODULE_NOTES 3
 
 struct location_name {

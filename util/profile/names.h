@@ -6,6 +6,9 @@
 
 #include "profile/profile.h"
 
+/* Less than this is not worth a note. */
+#define NOTABLE_PERCENT 1.0
+
 struct names {
 	const struct profile *profile;
 	VECTOR(struct location_name) locations;

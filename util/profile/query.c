@@ -1,102 +1,60 @@
 #include "profile/query.h"
 
-#include "profile/names.h"
+/*
+ * The keys are of two kinds. Those of the context split the samples into groups, each with a root
+ * in the tree, and those of the code sort frames into classes. A row is a class within a group.
+ */
+struct group {
+	const struct context *owner;
+	struct ids weights;
+};
+
+struct class
+{
+	uint32_t root, row; /* its row under the last root that had one */
+	uint32_t open; /* how many of its nodes the walk is inside */
+};
 
 struct grouping {
 	struct query *query;
-	struct names names;
-	struct map text_by_address; /* saves hashing the same name for each of its locations */
-	struct interner groups; /* an event and an id for each key */
-	struct ids row_of_group;
+	VECTOR(struct group) groups;
+	VECTOR(struct class) classes;
+	struct ids class_of_frame;
 };
 
-/* `text` must stay where it is while the query runs. */
-static uint32_t text_id(struct grouping *grouping, const char *text)
-{
-	uint32_t id = map_get(&grouping->text_by_address, (uintptr_t)text);
-
-	if (id == MAP_ABSENT) {
-		id = intern_string(&grouping->query->texts, text);
-		map_put(&grouping->text_by_address, (uintptr_t)text, id);
-	}
-	return id;
-}
-
-static struct module *module_at(const struct profile *profile, uint32_t location)
-{
-	return modules_get(profile->modules, profile->locations.at[location].module);
-}
-
-/* Unnamed code gets one row for each module, which says which unless another key does. */
-static uint32_t symbol_id(struct grouping *grouping, uint32_t location)
-{
-	struct query *query = grouping->query;
-	const char *function = names_function(&grouping->names, location);
-	if (function)
-		return text_id(grouping, function);
-
-	const struct module *module = module_at(query->profile, location);
-	if (module_kind(module) == MODULE_UNKNOWN || sort_order_has(&query->order, SORT_DSO))
-		return text_id(grouping, "[unknown]");
-
-	OWNED_MEMORY char *label = xasprintf("[unknown in %s]", module_name(module));
-	return intern_string(&query->texts, label);
-}
-
-static bool is_text(enum sort_key key)
-{
-	return key != SORT_PID && key != SORT_TID && key != SORT_CPU;
-}
-
-/* A number, or an index into the query's texts. */
-static uint32_t value_id(struct grouping *grouping, enum sort_key key,
-			 const struct context *context, uint32_t location)
+static struct key_value context_value(enum sort_key key, const struct context *context)
 {
 	switch (key) {
 	case SORT_COMM:
-		return text_id(grouping, context->comm);
+		return (struct key_value){ context->comm };
 	case SORT_PID:
-		return context->pid;
+		return (struct key_value){ .number = context->pid };
 	case SORT_TID:
-		return context->tid;
+		return (struct key_value){ .number = context->tid };
 	case SORT_CPU:
-		return context->cpu;
-	case SORT_DSO:
-		return text_id(grouping,
-			       module_name(module_at(grouping->query->profile, location)));
+		return (struct key_value){ .number = context->cpu };
 	default:
-		return symbol_id(grouping, location);
+		return (struct key_value){ 0 };
 	}
 }
 
-static struct query_row *find_row(struct grouping *grouping, const struct context *context,
-				  uint32_t location)
+/* What is unknown gets one row for each module, which says which unless another key does. */
+static const char *code_value(const struct sort_order *order, enum sort_key key,
+			      const struct frame *frame)
 {
-	struct query *query = grouping->query;
-	const struct sort_order *order = &query->order;
-	struct query_rows *rows = &query->events.at[context->event];
-	uint32_t ids[SORT_KEY_COUNT + 1] = { 0 };
+	static const char unknown[] = UNKNOWN_NAME;
+	bool has_module = sort_order_has(order, SORT_DSO);
 
-	for (size_t i = 0; i < order->len; i++)
-		ids[i] = value_id(grouping, order->keys[i], context, location);
-	ids[order->len] = context->event;
-
-	uint32_t group = intern_bytes(&grouping->groups, ids, (order->len + 1) * sizeof(*ids));
-	if (group < grouping->row_of_group.len)
-		return &rows->at[grouping->row_of_group.at[group]];
-
-	vector_push(&grouping->row_of_group, rows->len);
-	struct query_row *row = vector_add(rows);
-	for (size_t i = 0; i < order->len; i++) {
-		if (is_text(order->keys[i]))
-			row->values[i].text = interner_get(&query->texts, ids[i]);
-		else
-			row->values[i].number = ids[i];
+	switch (key) {
+	case SORT_DSO:
+		return frame->module;
+	case SORT_SYMBOL:
+		return frame->lacks_function && has_module ? unknown : frame->function;
+	case SORT_SRCLINE:
+		return frame->lacks_line && has_module ? unknown : frame->line;
+	default:
+		return NULL;
 	}
-	row->unnamed = sort_order_has(order, SORT_SYMBOL) &&
-		       !names_function(&grouping->names, location);
-	row->owner = context;
-	return row;
 }
 
 static bool is_better_owner(const struct context *candidate, const struct context *owner)
@@ -106,19 +64,189 @@ static bool is_better_owner(const struct context *candidate, const struct contex
 	return is_main != (owner->tid == owner->pid) ? is_main : candidate > owner;
 }
 
-static int compare_rows(const void *left, const void *right)
+static void group_weights(struct grouping *grouping)
+{
+	const struct profile *profile = grouping->query->profile;
+	const struct sort_order *order = &grouping->query->request.order;
+	SCOPED(interner) texts = { 0 };
+	SCOPED(interner) keys = { 0 };
+	SCOPED(ids) group_of_context = { 0 };
+
+	vector_for_each(const struct context, context, &profile->contexts) {
+		uint32_t ids[SORT_KEY_COUNT + 1] = { [SORT_KEY_COUNT] = context->event };
+
+		for (size_t i = 0; i < order->len; i++) {
+			struct key_value value = context_value(order->keys[i], context);
+
+			ids[i] = value.text ? intern_string(&texts, value.text) : value.number;
+		}
+
+		uint32_t id = intern_bytes(&keys, ids, sizeof(ids));
+		if (id == grouping->groups.len)
+			vector_push(&grouping->groups, (struct group){ context });
+		if (is_better_owner(context, grouping->groups.at[id].owner))
+			grouping->groups.at[id].owner = context;
+		vector_push(&group_of_context, id);
+	}
+	for (uint32_t i = 0; i < profile->weights.len; i++) {
+		uint32_t id = group_of_context.at[profile->weights.at[i].context];
+
+		vector_push(&grouping->groups.at[id].weights, i);
+	}
+}
+
+/* The root of each group is the node with the group's index. */
+static void grow_tree(struct grouping *grouping)
+{
+	struct query *query = grouping->query;
+
+	for (size_t i = 0; i < grouping->groups.len; i++)
+		call_tree_add_root(&query->tree);
+	for (uint32_t root = 0; root < grouping->groups.len; root++) {
+		struct ids *weights = &grouping->groups.at[root].weights;
+
+		vector_for_each(const uint32_t, index, weights)
+			call_tree_add(&query->tree, root, &query->profile->weights.at[*index]);
+		ids_release(weights);
+	}
+	call_tree_finish(&query->tree);
+}
+
+static void classify_frames(struct grouping *grouping)
+{
+	const struct sort_order *order = &grouping->query->request.order;
+	SCOPED(interner) keys = { 0 };
+
+	vector_for_each(const struct frame, frame, &grouping->query->frames.all) {
+		const char *texts[SORT_KEY_COUNT] = { 0 };
+
+		for (size_t i = 0; i < order->len; i++)
+			texts[i] = code_value(order, order->keys[i], frame);
+
+		uint32_t id = intern_bytes(&keys, texts, sizeof(texts));
+		if (id == grouping->classes.len)
+			vector_push(&grouping->classes, (struct class){ NO_NODE });
+		vector_push(&grouping->class_of_frame, id);
+	}
+}
+
+static struct query_row new_row(const struct sort_order *order, const struct context *owner,
+				const struct frame *frame)
+{
+	bool is_symbol = sort_order_has(order, SORT_SYMBOL);
+	struct query_row row = { .unnamed = is_symbol && frame->lacks_function,
+				 .inlined = is_symbol,
+				 .owner = owner,
+				 .first_node = NO_NODE };
+
+	for (size_t i = 0; i < order->len; i++) {
+		const char *text = code_value(order, order->keys[i], frame);
+
+		row.values[i] = text ? (struct key_value){ text } :
+				       context_value(order->keys[i], owner);
+	}
+	return row;
+}
+
+static void add_rows(struct grouping *grouping, uint32_t root)
+{
+	struct query *query = grouping->query;
+	const struct context *owner = grouping->groups.at[root].owner;
+	struct query_rows *rows = &query->events.at[owner->event];
+
+	for (struct call_walk walk = { root, root }; call_tree_step(&query->tree, &walk);) {
+		const struct call_node *node = &query->tree.nodes.at[walk.node];
+		const struct frame *frame = &query->frames.all.at[node->frame];
+		struct class *class =
+			&grouping->classes.at[grouping->class_of_frame.at[node->frame]];
+
+		if (walk.leaving) {
+			class->open--;
+			continue;
+		}
+		if (class->root != root) {
+			*class = (struct class){ root, rows->len };
+			vector_push(rows, new_row(&query->request.order, owner, frame));
+		}
+
+		struct query_row *row = &rows->at[class->row];
+		bool outermost = class->open++ == 0;
+
+		cost_add(&row->self, node->self);
+		if (outermost)
+			cost_add(&row->total, node->total);
+		row->inlined &= frame->inlined;
+		query->links[walk.node] = (struct row_link){ row->first_node, outermost };
+		row->first_node = walk.node;
+	}
+}
+
+static int compare_by_self(const void *left, const void *right)
 {
 	const struct query_row *a = left, *b = right;
-	int order = COMPARE(b->period, a->period);
+	int order = cost_compare(a->self, b->self);
 
 	if (!order)
-		order = COMPARE(b->samples, a->samples);
+		order = cost_compare(a->total, b->total);
 	for (size_t i = 0; !order && i < SORT_KEY_COUNT; i++) {
 		const struct key_value *x = &a->values[i], *y = &b->values[i];
 
 		order = x->text ? strcmp(x->text, y->text) : COMPARE(x->number, y->number);
 	}
 	return order;
+}
+
+/* Of two rows with one total, the one that spends less itself is the caller, and comes first. */
+static int compare_by_total(const void *left, const void *right)
+{
+	const struct query_row *a = left, *b = right;
+	int order = cost_compare(a->total, b->total);
+
+	if (!order)
+		order = cost_compare(b->self, a->self);
+	/* Nodes are numbered from the outside in. */
+	return order ? order : COMPARE(a->first_node, b->first_node);
+}
+
+static void order_rows(struct query *query, size_t event)
+{
+	struct query_rows *rows = &query->events.at[event];
+	bool has_totals = query_has_totals(query, event);
+	size_t kept = 0;
+
+	vector_for_each(struct query_row, row, rows) {
+		if (!has_totals)
+			row->total = row->self;
+		if (row->total.samples)
+			rows->at[kept++] = *row;
+	}
+	rows->len = kept;
+	vector_sort(rows, has_totals && query->request.totals == TOTALS_FIRST ? compare_by_total :
+										compare_by_self);
+}
+
+static bool has_stacks(const struct profile *profile)
+{
+	vector_for_each(const struct profile_event, event, &profile->events) {
+		if (event->has_stacks && profile_event_is_shown(event))
+			return true;
+	}
+	return false;
+}
+
+static unsigned frame_details(const struct profile *profile, const struct query_request *request)
+{
+	unsigned details = 0;
+
+	if (request->graphs || sort_order_has(&request->order, SORT_SYMBOL))
+		details |= FRAME_FUNCTION;
+	if (request->graph_lines || sort_order_has(&request->order, SORT_SRCLINE))
+		details |= FRAME_LINE;
+	if (!details || request->inlining == INLINE_NEVER)
+		return details;
+	if (request->inlining == INLINE_ALWAYS || (details & FRAME_LINE) || has_stacks(profile))
+		details |= FRAME_INLINED;
+	return details;
 }
 
 static void note_missing_cpus(struct query *query)
@@ -132,37 +260,59 @@ static void note_missing_cpus(struct query *query)
 	}
 }
 
-void query_run(struct query *query, const struct profile *profile, const struct sort_order *order)
+static void add_notes(struct query *query)
 {
-	struct grouping grouping = { .query = query, .names.profile = profile };
+	const struct query_request *request = &query->request;
+
+	notes_append(&query->notes, &query->profile->notes);
+	if ((request->graphs || request->totals == TOTALS_FIRST) && !has_stacks(query->profile))
+		note_hint(notes_add(&query->notes,
+				    "the recording has no stacks, so there are no %s",
+				    request->graphs ? "call graphs" : "totals"),
+			  "record again with pmt record -g");
+	if (query->frames.details & FRAME_FUNCTION)
+		names_note_unnamed(&query->frames.names, &query->notes);
+	if (query->frames.details & FRAME_LINE)
+		frames_note_missing_lines(&query->frames, &query->notes);
+	if (sort_order_has(&request->order, SORT_CPU))
+		note_missing_cpus(query);
+}
+
+unsigned query_details(const struct query_request *request)
+{
+	unsigned details = sort_order_details(&request->order);
+
+	if (request->graphs || ((details & DETAIL_CODE) && request->totals != TOTALS_NONE))
+		details |= DETAIL_CODE | DETAIL_STACKS;
+	return details;
+}
+
+void query_run(struct query *query, const struct profile *profile,
+	       const struct query_request *request)
+{
+	struct grouping grouping = { .query = query };
 
 	query->profile = profile;
-	query->order = *order;
+	query->request = *request;
+	query->frames.names.profile = profile;
+	query->frames.details = frame_details(profile, request);
+	query->tree.frames = &query->frames;
 	while (query->events.len < profile->events.len)
 		vector_push(&query->events, (struct query_rows){ 0 });
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
-		const struct context *context = &profile->contexts.at[weight->context];
-		struct query_row *row = find_row(&grouping, context, profile_leaf(profile, weight));
+	group_weights(&grouping);
+	grow_tree(&grouping);
+	classify_frames(&grouping);
+	query->links = xcalloc(query->tree.nodes.len, sizeof(*query->links));
+	for (uint32_t root = 0; root < grouping.groups.len; root++)
+		add_rows(&grouping, root);
+	for (size_t event = 0; event < query->events.len; event++)
+		order_rows(query, event);
+	add_notes(query);
 
-		row->samples += weight->samples;
-		row->period = add_saturating(row->period, weight->period);
-		if (is_better_owner(context, row->owner))
-			row->owner = context;
-	}
-	vector_for_each(struct query_rows, rows, &query->events)
-		vector_sort(rows, compare_rows);
-
-	notes_append(&query->notes, &profile->notes);
-	if (sort_order_has(order, SORT_SYMBOL))
-		names_note_unnamed(&grouping.names, &query->notes);
-	if (sort_order_has(order, SORT_CPU))
-		note_missing_cpus(query);
-
-	names_release(&grouping.names);
-	map_release(&grouping.text_by_address);
-	interner_release(&grouping.groups);
-	ids_release(&grouping.row_of_group);
+	vector_release(&grouping.groups);
+	vector_release(&grouping.classes);
+	ids_release(&grouping.class_of_frame);
 }
 
 void query_release(struct query *query)
@@ -171,5 +321,7 @@ void query_release(struct query *query)
 		vector_release(rows);
 	vector_release(&query->events);
 	notes_release(&query->notes);
-	interner_release(&query->texts);
+	frames_release(&query->frames);
+	call_tree_release(&query->tree);
+	free(query->links);
 }

@@ -1,10 +1,31 @@
 /*
  * A profile's samples grouped by sort keys. No two rows of an event have the same values. It
- * starts as { 0 }, borrows the profile, and owns its text. One thread.
+ * starts as { 0 }, stays where it is, borrows the profile, and owns its text. One thread.
  */
 #pragma once
 
+#include "profile/calltree.h"
 #include "profile/sort.h"
+
+enum inlining {
+	INLINE_WHERE_DETAILED, /* if the recording has stacks, or lines are asked for */
+	INLINE_ALWAYS,
+	INLINE_NEVER,
+};
+
+enum totals {
+	TOTALS_SHOWN, /* if the recording has stacks */
+	TOTALS_FIRST, /* and rows are ordered by them */
+	TOTALS_NONE, /* so code that only calls has no row */
+};
+
+struct query_request {
+	struct sort_order order;
+	enum totals totals;
+	enum inlining inlining;
+	bool graphs; /* the rows' call graphs will be asked for */
+	bool graph_lines; /* and their frames are source lines */
+};
 
 /* Text, or else a number, which is NO_ID if it was not recorded. */
 struct key_value {
@@ -14,24 +35,42 @@ struct key_value {
 
 struct query_row {
 	struct key_value values[SORT_KEY_COUNT]; /* in the order of the keys; the rest are zero */
-	uint64_t samples, period;
+	struct cost self;
+	struct cost total; /* of the samples that have it in their stack, once or many times */
 	bool unnamed; /* its symbol stands for all the code of a module that has no name */
-	/* Names a pid or tid: the latest of the row's contexts, of a main thread if there is one.
-	 */
+	bool inlined; /* its symbol was only ever seen inlined */
+	/* Names a pid or tid: its latest context, of a main thread if there is one. */
 	const struct context *owner;
+	uint32_t first_node; /* of the query's tree; see struct row_link */
+};
+
+/* Chains the nodes that belong to one row. */
+struct row_link {
+	uint32_t next; /* or NO_NODE */
+	bool outermost; /* none of the node's callers is in the row */
 };
 
 VECTOR_TYPE(query_rows, struct query_row);
 
 struct query {
 	const struct profile *profile;
-	struct sort_order order;
-	/* For each event of the profile: by falling period, then samples, then by rising values. */
+	struct query_request request;
+	/* For each event of the profile: by falling cost, and then by rising values. */
 	VECTOR(struct query_rows) events;
-	struct notes notes; /* the profile's, and then what these keys could not tell */
-	struct interner texts;
+	struct notes notes; /* the profile's, and then what this query could not tell */
+	struct frames frames;
+	struct call_tree
+		tree; /* has a root for each event, and each comm, pid, tid or cpu asked for */
+	struct row_link *links; /* by node */
 };
 
-/* The profile must have been built with sort_order_details(). */
-void query_run(struct query *query, const struct profile *profile, const struct sort_order *order);
+/* The set of enum profile_detail that a profile needs to answer `request`. */
+unsigned query_details(const struct query_request *request);
+void query_run(struct query *query, const struct profile *profile,
+	       const struct query_request *request);
 void query_release(struct query *query);
+
+static inline bool query_has_totals(const struct query *query, size_t event)
+{
+	return query->request.totals != TOTALS_NONE && query->profile->events.at[event].has_stacks;
+}

@@ -14,14 +14,14 @@ static const struct sort_key_spec {
 	[SORT_CPU] = { "cpu", NULL, DETAIL_CPU },
 	[SORT_DSO] = { "dso", "module", DETAIL_CODE },
 	[SORT_SYMBOL] = { "sym", "symbol", DETAIL_CODE },
+	[SORT_SRCLINE] = { "srcline", NULL, DETAIL_CODE },
 };
 
 static const char *const perf_only_keys[] = {
-	"addr",	       "cgroup",    "cgroup_id",    "dso_from",	    "dso_size",
-	"dso_to",      "mem",	    "mispredict",   "parent",	    "period",
-	"sample",      "socket",    "srcfile",	    "srcline",	    "symbol_from",
-	"symbol_size", "symbol_to", "symoff",	    "time",	    "trace",
-	"transaction", "weight",    "local_weight", "overhead_sys", "overhead_us",
+	"addr",	   "cgroup",	  "cgroup_id",	 "dso_from",	 "dso_size",	 "dso_to",
+	"mem",	   "mispredict",  "parent",	 "period",	 "sample",	 "socket",
+	"srcfile", "symbol_from", "symbol_size", "symbol_to",	 "symoff",	 "time",
+	"trace",   "transaction", "weight",	 "local_weight", "overhead_sys", "overhead_us",
 };
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key)

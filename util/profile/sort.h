@@ -3,7 +3,16 @@
 
 #include "profile/profile.h"
 
-enum sort_key { SORT_COMM, SORT_PID, SORT_TID, SORT_CPU, SORT_DSO, SORT_SYMBOL, SORT_KEY_COUNT };
+enum sort_key {
+	SORT_COMM,
+	SORT_PID,
+	SORT_TID,
+	SORT_CPU,
+	SORT_DSO,
+	SORT_SYMBOL,
+	SORT_SRCLINE,
+	SORT_KEY_COUNT
+};
 
 #define DEFAULT_SORT "comm,dso,sym"
 

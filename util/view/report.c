@@ -16,7 +16,41 @@ static const struct column key_columns[SORT_KEY_COUNT] = {
 	[SORT_CPU] = { "cpu", "CPU", UNIT_ID },
 	[SORT_DSO] = { "dso", "Module", .cut = CUT_END },
 	[SORT_SYMBOL] = { "symbol", "Symbol", .cut = CUT_FUNCTION },
+	[SORT_SRCLINE] = { "srcline", "Line", .cut = CUT_MIDDLE },
 };
+
+/* One event's part of a report. */
+struct section {
+	const struct query *query;
+	const struct report_style *style;
+	const struct profile_event *event;
+	const struct query_rows *rows;
+	bool totals, totals_first;
+};
+
+static struct section section_of(const struct query *query, const struct report_style *style,
+				 size_t event)
+{
+	bool totals = query_has_totals(query, event);
+
+	return (struct section){ query,
+				 style,
+				 &query->profile->events.at[event],
+				 &query->events.at[event],
+				 totals,
+				 totals && query->request.totals == TOTALS_FIRST };
+}
+
+static double share(const struct section *section, struct cost cost)
+{
+	return percent_of(cost.period, section->event->period);
+}
+
+/* The share that rows are ordered by. */
+static double rank(const struct section *section, const struct query_row *row)
+{
+	return share(section, section->totals_first ? row->total : row->self);
+}
 
 static void add_column(struct table *table, struct column column)
 {
@@ -54,46 +88,98 @@ static enum text_style key_style(const struct sort_order *order, size_t key,
 	return percent >= HOT_PERCENT ? STYLE_BOLD : STYLE_PLAIN;
 }
 
-static void fill_text_table(struct table *table, const struct query *query, size_t event_index,
-			    const struct report_columns *columns, bool bar)
+/* A thread or a CPU calls nothing, so its total would only repeat its share. */
+static bool shows_totals(const struct section *section)
 {
-	const struct profile_event *event = &query->profile->events.at[event_index];
-	const struct sort_order *order = &query->order;
-	size_t before_owner = key_before_owner(order);
+	return section->totals && sort_order_details(&section->query->request.order) & DETAIL_CODE;
+}
 
-	add_column(table, (struct column){ .title = "Share", .unit = UNIT_PERCENT });
-	if (columns->samples)
+static void add_text_columns(struct table *table, const struct section *section, bool bar)
+{
+	const struct sort_order *order = &section->query->request.order;
+	const char *first = "Share";
+
+	if (shows_totals(section))
+		first = section->totals_first ? "Total" : "Self";
+	add_column(table, (struct column){ .title = first, .unit = UNIT_PERCENT });
+	if (shows_totals(section))
+		add_column(table,
+			   (struct column){ .title = section->totals_first ? "Self" : "Total",
+					    .unit = UNIT_PERCENT });
+	if (section->style->samples)
 		add_column(table, (struct column){ .title = "Samples" });
-	if (columns->period)
-		add_column(table, (struct column){ .title = event->counts_time ? "Period (ns)" :
-										 "Period" });
+	if (section->style->period)
+		add_column(table,
+			   (struct column){ .title = section->event->counts_time ? "Period (ns)" :
+										   "Period" });
 	if (bar)
 		add_column(table, (struct column){ .title = "", .unit = UNIT_BAR });
 	for (size_t i = 0; i < order->len; i++) {
 		add_column(table, key_columns[order->keys[i]]);
-		if (i == before_owner)
+		if (i == key_before_owner(order))
 			add_column(table, key_columns[SORT_COMM]);
 	}
+}
 
-	vector_for_each(const struct query_row, row, &query->events.at[event_index]) {
-		double percent = percent_of(row->period, event->period);
+static struct cell *add_inlined_symbol(struct table *table, const char *symbol)
+{
+	OWNED_MEMORY char *marked = xasprintf("%s" INLINED_MARK, symbol);
 
-		table_add_real(table, percent, PERCENT_DECIMALS)->style = percent >= HOT_PERCENT ?
-										  STYLE_BOLD :
-										  STYLE_PLAIN;
-		if (columns->samples)
-			table_add_integer(table, row->samples);
-		if (columns->period)
-			table_add_integer(table, row->period);
-		if (bar)
-			table_add_real(table, percent, PERCENT_DECIMALS)->style = STYLE_GOOD;
-		for (size_t i = 0; i < order->len; i++) {
-			add_value(table, &row->values[i])->style = key_style(order, i, row,
-									     percent);
-			if (i == before_owner)
-				table_add_text(table, row->owner->comm);
-		}
+	return table_add_text(table, marked);
+}
+
+static void add_text_row(struct table *table, const struct section *section,
+			 const struct query_row *row, bool bar)
+{
+	const struct sort_order *order = &section->query->request.order;
+	double percent = rank(section, row);
+
+	table_add_real(table, percent, PERCENT_DECIMALS)->style = percent >= HOT_PERCENT ?
+									  STYLE_BOLD :
+									  STYLE_PLAIN;
+	if (shows_totals(section))
+		table_add_real(table,
+			       share(section, section->totals_first ? row->self : row->total),
+			       PERCENT_DECIMALS);
+	if (section->style->samples)
+		table_add_integer(table, row->self.samples);
+	if (section->style->period)
+		table_add_integer(table, row->self.period);
+	if (bar)
+		table_add_real(table, percent, PERCENT_DECIMALS)->style = STYLE_GOOD;
+	for (size_t i = 0; i < order->len; i++) {
+		struct cell *cell = row->inlined && order->keys[i] == SORT_SYMBOL ?
+					    add_inlined_symbol(table, row->values[i].text) :
+					    add_value(table, &row->values[i]);
+
+		cell->style = key_style(order, i, row, percent);
+		if (i == key_before_owner(order))
+			table_add_text(table, row->owner->comm);
 	}
+}
+
+static void write_table(const struct section *section, const struct text_output *out)
+{
+	const struct report_style *style = section->style;
+	bool graphs = style->graph.shape != GRAPH_NONE && section->event->has_stacks;
+	bool bar = out->width >= NARROWEST_WITH_BAR;
+	SCOPED(table) table = { 0 };
+	struct graph_canvas canvas = { &table, out->width, section->event->period };
+
+	add_text_columns(&table, section, bar);
+	vector_for_each(const struct query_row, row, section->rows) {
+		if (rank(section, row) < style->percent_limit)
+			break;
+		add_text_row(&table, section, row, bar);
+		if (graphs)
+			graph_draw(section->query, row, &style->graph, &canvas);
+	}
+
+	size_t hidden = section->rows->len - table_row_count(&table);
+	if (hidden)
+		table_add_line(&table, STYLE_DIM, "(%zu row%s under %g%%)", hidden, plural(hidden),
+			       style->percent_limit);
+	table_write_text(&table, out);
 }
 
 static void add_total(struct strbuf *text, const struct profile_event *event)
@@ -144,14 +230,14 @@ static void write_heading(const struct profile_event *event, const struct text_o
 	text_write_wrapped(out, STYLE_PLAIN, "", facts.at);
 }
 
-void report_write_text(const struct query *query, const struct report_columns *columns,
+void report_write_text(const struct query *query, const struct report_style *style,
 		       const struct text_output *out)
 {
 	bool first = true;
 
 	for (size_t i = 0; i < query->events.len; i++) {
-		const struct profile_event *event = &query->profile->events.at[i];
-		SCOPED(table) table = { 0 };
+		struct section section = section_of(query, style, i);
+		const struct profile_event *event = section.event;
 
 		if (!profile_event_is_shown(event))
 			continue;
@@ -162,30 +248,42 @@ void report_write_text(const struct query *query, const struct report_columns *c
 		if (!event->samples)
 			continue;
 		fputc('\n', out->file);
-		fill_text_table(&table, query, i, columns, out->width >= NARROWEST_WITH_BAR);
-		table_write_text(&table, out);
+		write_table(&section, out);
 	}
 }
 
-static void fill_json_table(struct table *table, const struct query *query, size_t event_index)
+static void write_json_rows(struct json *json, const struct section *section)
 {
-	static const struct column weights[] = { { "samples" }, { "period" }, { "percent" } };
-	uint64_t total = query->profile->events.at[event_index].period;
+	static const struct column weights[] = {
+		{ "samples" }, { "period" }, { "percent" }, { "children_percent" }, { "inlined" },
+	};
+	const struct sort_order *order = &section->query->request.order;
+	SCOPED(table) table = { 0 };
 
-	for (size_t i = 0; i < query->order.len; i++)
-		add_column(table, key_columns[query->order.keys[i]]);
-	table_add_columns(table, weights, ARRAY_SIZE(weights));
+	for (size_t i = 0; i < order->len; i++)
+		add_column(&table, key_columns[order->keys[i]]);
+	table_add_columns(&table, weights, ARRAY_SIZE(weights));
 
-	vector_for_each(const struct query_row, row, &query->events.at[event_index]) {
-		for (size_t i = 0; i < query->order.len; i++)
-			add_value(table, &row->values[i]);
-		table_add_integer(table, row->samples);
-		table_add_integer(table, row->period);
-		table_add_real(table, percent_of(row->period, total), PERCENT_DECIMALS);
+	vector_for_each(const struct query_row, row, section->rows) {
+		if (rank(section, row) < section->style->percent_limit)
+			break;
+		for (size_t i = 0; i < order->len; i++)
+			add_value(&table, &row->values[i]);
+		table_add_integer(&table, row->self.samples);
+		table_add_integer(&table, row->self.period);
+		table_add_real(&table, share(section, row->self), PERCENT_DECIMALS);
+		if (section->totals)
+			table_add_real(&table, share(section, row->total), PERCENT_DECIMALS);
+		else
+			table_add_empty(&table);
+		if (row->inlined)
+			table_add_flag(&table, true);
+		table_end_row(&table);
 	}
+	json_rows(json, &table);
 }
 
-void report_write_json(const struct query *query, FILE *file)
+void report_write_json(const struct query *query, const struct report_style *style, FILE *file)
 {
 	struct json json = { .file = file };
 
@@ -193,8 +291,8 @@ void report_write_json(const struct query *query, FILE *file)
 	json_note_strings(&json, "warnings", &query->notes);
 	json_begin_array(&json, "events");
 	for (size_t i = 0; i < query->events.len; i++) {
-		const struct profile_event *event = &query->profile->events.at[i];
-		SCOPED(table) table = { 0 };
+		struct section section = section_of(query, style, i);
+		const struct profile_event *event = section.event;
 
 		if (!profile_event_is_shown(event))
 			continue;
@@ -208,8 +306,7 @@ void report_write_json(const struct query *query, FILE *file)
 		json_integer(&json, "period", event->period);
 		json_integer(&json, "lost", event->lost);
 		json_begin_array(&json, "rows");
-		fill_json_table(&table, query, i);
-		json_rows(&json, &table);
+		write_json_rows(&json, &section);
 		json_end_array(&json);
 		json_end_object(&json);
 	}

@@ -1,16 +1,16 @@
-/* The flat report: a query's rows, event by event. */
+/* A query's rows, event by event. */
 #pragma once
 
-#include "profile/query.h"
-#include "table/text.h"
+#include "view/graph.h"
 
-/* The optional columns of the text. JSON always has them. */
-struct report_columns {
-	bool samples, period;
+struct report_style {
+	bool samples, period; /* the optional columns of the text; JSON always has them */
+	double percent_limit; /* rows below it are left out */
+	struct graph_style graph; /* for text */
 };
 
 /* A heading and a table for each event. The caller shows the query's notes. */
-void report_write_text(const struct query *query, const struct report_columns *columns,
+void report_write_text(const struct query *query, const struct report_style *style,
 		       const struct text_output *out);
 /* One document, with the notes as its warnings. */
-void report_write_json(const struct query *query, FILE *file);
+void report_write_json(const struct query *query, const struct report_style *style, FILE *file);

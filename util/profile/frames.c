@@ -1,0 +1,124 @@
+#include "profile/frames.h"
+
+/* `text` must stay where it is, which saves hashing a name for each of its locations. */
+static const char *lasting_text(struct frames *frames, const char *text)
+{
+	uint32_t id = map_get(&frames->text_by_address, (uintptr_t)text);
+
+	if (id == MAP_ABSENT) {
+		id = intern_string(&frames->texts, text);
+		map_put(&frames->text_by_address, (uintptr_t)text, id);
+	}
+	return interner_get(&frames->texts, id);
+}
+
+static const char *scratch_text(struct frames *frames)
+{
+	uint32_t id = intern_bytes(&frames->texts, frames->scratch.at, frames->scratch.len);
+
+	strbuf_truncate(&frames->scratch, 0);
+	return interner_get(&frames->texts, id);
+}
+
+static const char *unknown_in(struct frames *frames, const struct module *module)
+{
+	if (module_kind(module) == MODULE_UNKNOWN)
+		return lasting_text(frames, UNKNOWN_NAME);
+	strbuf_printf(&frames->scratch, "[unknown in %s]", module_name(module));
+	return scratch_text(frames);
+}
+
+static uint32_t frame_id(struct frames *frames, struct frame frame)
+{
+	uintptr_t key[] = { (uintptr_t)frame.module, (uintptr_t)frame.function,
+			    (uintptr_t)frame.line, frame.inlined };
+	uint32_t id = intern_bytes(&frames->keys, key, sizeof(key));
+
+	if (id == frames->all.len)
+		vector_push(&frames->all, frame);
+	return id;
+}
+
+static struct frame_run single_run(struct frames *frames, struct frame frame)
+{
+	uint32_t id = frame_id(frames, frame);
+
+	return (struct frame_run){ arena_copy(&frames->arena, &id, sizeof(id)), 1 };
+}
+
+static struct frame_run name_cut(struct frames *frames)
+{
+	const char *name = lasting_text(frames, CUT_STACK_NAME);
+
+	return single_run(frames,
+			  (struct frame){ name, name, frames->details & FRAME_LINE ? name : NULL });
+}
+
+static struct frame_run name_code(struct frames *frames, uint32_t location)
+{
+	const struct profile *profile = frames->names.profile;
+	const struct location *place = &profile->locations.at[location];
+	struct module *module = modules_get(profile->modules, place->module);
+	struct frame frame = { lasting_text(frames, module_name(module)) };
+
+	if (frames->details & FRAME_FUNCTION) {
+		const char *function = names_function(&frames->names, location);
+
+		frame.lacks_function = !function;
+		frame.function = function ? lasting_text(frames, function) :
+					    unknown_in(frames, module);
+	}
+	if (frames->details & FRAME_LINE) {
+		frame.lacks_line = true;
+		frame.line = unknown_in(frames, module);
+	}
+	return single_run(frames, frame);
+}
+
+struct frame_run frames_at(struct frames *frames, uint32_t location)
+{
+	while (frames->runs.len <= location)
+		vector_push(&frames->runs, (struct frame_run){ 0 });
+
+	struct frame_run *run = &frames->runs.at[location];
+	if (!run->len)
+		*run = profile_location_cut(frames->names.profile, location) ?
+			       name_cut(frames) :
+			       name_code(frames, location);
+	return *run;
+}
+
+void frames_note_missing_lines(struct frames *frames, struct notes *notes)
+{
+	const struct profile *profile = frames->names.profile;
+	OWNED_MEMORY uint64_t *periods = xcalloc(profile->events.len, sizeof(*periods));
+
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		struct frame_run run = frames_at(frames, profile_leaf(profile, weight));
+		uint64_t *period = &periods[profile->contexts.at[weight->context].event];
+
+		if (frames->all.at[run.at[run.len - 1]].lacks_line)
+			*period = add_saturating(*period, weight->period);
+	}
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const struct profile_event *event = &profile->events.at[i];
+		double percent = percent_of(periods[i], event->period);
+
+		if (percent >= NOTABLE_PERCENT)
+			note_hint(notes_add(notes, "%.1f%% of %s has no source line", percent,
+					    event->name),
+				  "compile with -g, or install the debug package of the code");
+	}
+}
+
+void frames_release(struct frames *frames)
+{
+	names_release(&frames->names);
+	vector_release(&frames->all);
+	vector_release(&frames->runs);
+	interner_release(&frames->texts);
+	interner_release(&frames->keys);
+	map_release(&frames->text_by_address);
+	strbuf_release(&frames->scratch);
+	arena_release(&frames->arena);
+}

@@ -1,0 +1,50 @@
+/*
+ * What people see of a location: one frame for its function, and one more for each function that
+ * was inlined there. Each location is named once, when it is first asked for, and equal frames
+ * share an id. Set `names.profile` and `details`, and zero the rest. It owns its text, and equal
+ * texts have one address. One thread.
+ */
+#pragma once
+
+#include "base/strbuf.h"
+#include "profile/names.h"
+
+#define CUT_STACK_NAME "[cut stack]"
+#define UNKNOWN_NAME "[unknown]"
+
+/* What frames tell apart besides modules. Nothing is read for one that is left out. */
+enum frame_detail {
+	FRAME_FUNCTION = 1 << 0,
+	FRAME_INLINED = 1 << 1,
+	FRAME_LINE = 1 << 2,
+};
+
+/* A function or line that is not known reads "[unknown in MODULE]". One not asked for is NULL. */
+struct frame {
+	const char *module, *function;
+	const char *line; /* "file.c:12"; in a caller, that of the call */
+	bool inlined;
+	bool lacks_function, lacks_line;
+};
+
+/* Frame ids, outermost first. There is at least one. */
+struct frame_run {
+	const uint32_t *at;
+	size_t len;
+};
+
+struct frames {
+	struct names names;
+	unsigned details;
+	VECTOR(struct frame) all; /* by id */
+	VECTOR(struct frame_run) runs; /* by location */
+	struct interner texts, keys;
+	struct map text_by_address;
+	struct strbuf scratch;
+	struct arena arena;
+};
+
+struct frame_run frames_at(struct frames *frames, uint32_t location);
+/* Says how much of each event has no source line, where that matters. */
+void frames_note_missing_lines(struct frames *frames, struct notes *notes);
+void frames_release(struct frames *frames);
