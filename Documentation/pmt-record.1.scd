@@ -12,7 +12,7 @@ pmt-record - sample a command into perf.data
 
 Runs _COMMAND_ and samples it, with all of its threads and children, from its
 exec until it exits. Each sample holds the instruction pointer, thread, time and
-CPU. *pmt-report*(1) shows the result, and *perf*(1) reads it too.
+CPU, and with *-g* the stack. *pmt-report*(1) shows the result, and *perf*(1) reads it too.
 
 Ctrl-C, SIGTERM and SIGHUP go to the command, and the recording is finished when
 it ends. The command keeps stdin and stdout; pmt writes only to stderr.
@@ -59,8 +59,9 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 *-m*, *--mmap-pages* _SIZE_
 	The size of each CPU's ring, which the sampled events share: a number of
 	pages, or a size such as *4M*. It is rounded up to a power of two. The
-	default is 512K. Under the locked-memory limit (*ulimit -l*) the rings
-	shrink, with a note if they end up below _SIZE_, or by default below 256K.
+	default is 512K, or up to 16M with *-g*. Under the locked-memory limit
+	(*ulimit -l*) the rings shrink, with a note if they end up below _SIZE_, or
+	by default below 256K (1M with *-g*).
 
 *-a*, *--all-cpus*
 	Measure everything that runs on every online CPU. See *TARGETS*.
@@ -114,6 +115,44 @@ The names and mappings of what already runs are read from _/proc_ just before
 sampling starts. Later changes are followed on every CPU, even with *-C*, and in
 every thread of the process, even with *-t*.
 
+# STACKS
+
+With *-g*, the kernel copies each sample's registers and the top of its stack,
+and pmt unwinds them at once by the _.eh_frame_ tables that ordinary binaries
+carry. That takes neither frame pointers nor debug information. Only the return
+addresses are written: no register or stack content reaches the file, which is
+about as small as with frame pointers. In code without tables, and past the end
+of the copy, pmt follows frame pointers where there are any. On POWER it follows
+the back chain.
+
+A stack that does not reach the start of its thread is never guessed at. It ends
+in a mark, which *pmt report* shows as *[cut stack]* and perf as one unknown
+frame. The closing lines count such stacks by cause:
+
+*Deeper than the copy*
+	Use *--call-graph dwarf,64K*, or build with *-fno-omit-frame-pointer*.
+
+*A page was not in memory*
+	The kernel's copy stops at a page of the stack that has not been touched
+	yet, or is swapped out.
+
+*Trimmed*
+	Samples wait for the unwinder in a queue of at most 32 MiB for each CPU (128
+	MiB to 1 GiB in all). Once it is half full pmt keeps only the top of each
+	stack, and when it is nearly full it drops samples. Use a lower rate.
+
+*No unwind tables*
+	Some code, such as a JIT's or assembly, has neither tables nor a frame
+	pointer.
+
+*Too many frames*
+	More than 4096, or with *fp* more than *kernel.perf_event_max_stack*.
+
+*--call-graph fp* leaves the walk to the kernel. It is the cheapest way, but
+wherever code was built without frame pointers, callers are missing or wrong,
+and nothing shows where. The recording carries a note that says so. *lbr* is not
+supported.
+
 # WHAT A RECORDING ADMITS
 
 *pmt record* says each of these when it happens, and *pmt report* says it again.
@@ -130,7 +169,8 @@ every thread of the process, even with *-t*.
 
 *Lost samples*
 	A sample that finds its ring full is counted, and dropped. Use a larger *-m*
-	or a lower rate. Before Linux 6.0, losses at the very end go uncounted.
+	or a lower rate. So is one that finds pmt's own queue full, because the disk
+	or the unwinder is too slow. Before Linux 6.0, losses at the very end go uncounted.
 
 *Throttling*
 	The kernel pauses an event that interrupts too often. Use a lower rate.
@@ -151,7 +191,7 @@ every thread of the process, even with *-t*.
 # FILES
 
 _perf.data_
-	The recording. It is brought up to date four times a second, so it stays
+	The recording. It is brought up to date five times a second, so it stays
 	readable if pmt is killed or the disk fills. It holds the build ids of the
 	kernel and of each mapped binary, so that a reader can tell when one has
 	changed. Besides the sampled events it lists *dummy:u*, which has no samples
@@ -171,6 +211,10 @@ stops, the command runs to its end, and the status is 125.
 Find the code that misses the cache:
 
 	pmt record -F 10k -e cache-misses ./app && pmt report
+
+See who calls the hot functions of the compilers that a build runs:
+
+	pmt record -g --follow-exec cc1 make && pmt report
 
 Record every page fault:
 

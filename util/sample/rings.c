@@ -26,7 +26,7 @@ struct rings {
 	const struct ring_sizes *sizes;
 	struct ring_set set;
 	VECTOR(struct pollfd) polled; /* one for each ring, and one for the caller */
-	bool in_pass, were_full;
+	bool in_pass, were_full, are_at_limit;
 	size_t reading; /* the ring that the pass has reached */
 	struct ring_scratch scratch;
 };
@@ -140,6 +140,7 @@ struct rings *rings_map(const struct rings_request *request, struct machine *mac
 	vector_for_each(const struct cpu_ring, each, &rings->set.all)
 		vector_push(&rings->polled, (struct pollfd){ each->writers.at[0], POLLIN, 0 });
 	vector_push(&rings->polled, (struct pollfd){ -1, POLLIN, 0 });
+	rings->are_at_limit = rings_sample_bytes(rings) < tried_bytes;
 	explain_size(rings, asked_bytes, tried_bytes, notes);
 	return take(&rings);
 }
@@ -156,6 +157,11 @@ void rings_free(struct rings *rings)
 uint64_t rings_sample_bytes(const struct rings *rings)
 {
 	return rings->set.data_bytes[RING_EVENTS];
+}
+
+bool rings_are_at_limit(const struct rings *rings)
+{
+	return rings->are_at_limit;
 }
 
 bool rings_were_full(const struct rings *rings)

@@ -27,6 +27,8 @@ void rings_free(struct rings *rings);
 DEFINE_OWNED(rings);
 
 uint64_t rings_sample_bytes(const struct rings *rings);
+/* Whether the locked-memory limit leaves no room for larger ones. */
+bool rings_are_at_limit(const struct rings *rings);
 /* Whether a sample ring has ever overflowed, or been found nearly full. */
 bool rings_were_full(const struct rings *rings);
 /* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */

@@ -1,7 +1,5 @@
 #include "sample/stacks.h"
 
-#include <inttypes.h>
-
 #include "base/str.h"
 #include "host/setting.h"
 #include "sample/intake.h"
@@ -10,15 +8,22 @@
 /* By itself the kernel wakes the reader only when half the ring is gone. */
 #define SAMPLES_PER_WAKEUP 8
 
+/* To stay within a record's size, the kernel takes its other fields off the largest copies. */
+#define SURE_COPY_BYTES (60 * 1024)
+/* Fewer cut stacks than this are counted, but are not worth a change of method. */
+#define NOTABLE_PERCENT 1.0
+
+enum cause { CAUSE_COPY, CAUSE_PAGE, CAUSE_TRIMMED, CAUSE_NO_RULE, CAUSE_DEPTH, CAUSES };
+
 struct stacks {
 	struct stack_method method;
 	const struct codec *raw, *finished;
 	struct tasks *tasks;
 	struct unwinder *unwinder; /* NULL for frame pointers */
-	int64_t kernel_depth; /* the most frames that the kernel follows */
+	unsigned kernel_depth; /* the most frames that the kernel follows */
 	VECTOR(uint64_t) ips;
 	struct strbuf bytes;
-	uint64_t total, trimmed, cut[STACK_CUT_END - STACK_CUT_COPY];
+	uint64_t total, trimmed, cut[CAUSES];
 };
 
 static bool parse_copy_size(const char *text, uint32_t *copy_bytes, struct error *err)
@@ -66,9 +71,14 @@ void stack_method_explain(struct stack_method method, struct notes *notes)
 void stack_method_apply(struct stack_method method, struct perf_event_attr *attr)
 {
 	const struct register_map *registers = arch_registers(ARCH_HOST);
+	int64_t depth = PERF_MAX_STACK_DEPTH;
 
-	if (method.kind != STACKS_NONE)
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (method.kind == STACKS_NONE)
+		return;
+	/* Spelled out, so that a reader knows which chains have met the limit. */
+	setting_read(SETTING_MAX_STACK, &depth);
+	attr->sample_max_stack = MIN(depth, CALL_CHAIN_MAX);
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (method.kind != STACKS_UNWOUND || !registers)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -79,6 +89,8 @@ void stack_method_apply(struct stack_method method, struct perf_event_attr *attr
 
 struct perf_event_attr stacks_finished_attr(struct perf_event_attr attr)
 {
+	if (attr.sample_type & PERF_SAMPLE_STACK_USER)
+		attr.sample_max_stack = CALL_CHAIN_MAX;
 	attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 	attr.sample_regs_user = 0;
 	attr.sample_stack_user = 0;
@@ -92,11 +104,9 @@ struct stacks *stacks_new(struct stack_method method, const struct codec *raw,
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
 	*stacks = (struct stacks){ method, raw, finished, tasks,
-				   .kernel_depth = PERF_MAX_STACK_DEPTH };
+				   .kernel_depth = raw->events.at[0].attr.sample_max_stack };
 	if (raw->events.at[0].attr.sample_type & PERF_SAMPLE_STACK_USER)
 		stacks->unwinder = unwinder_new(tasks, modules, ARCH_HOST);
-	else
-		setting_read(SETTING_MAX_STACK, &stacks->kernel_depth);
 	return stacks;
 }
 
@@ -113,7 +123,7 @@ void stacks_free(struct stacks *stacks)
 /* The kernel stops at its limit without a word, so a chain of that length is taken as cut. */
 static struct call_chain mark_kernel_limit(struct stacks *stacks, struct cursor chain)
 {
-	int64_t frames = 0;
+	unsigned frames = 0;
 
 	stacks->ips.len = 0;
 	while (chain.left) {
@@ -123,10 +133,8 @@ static struct call_chain mark_kernel_limit(struct stacks *stacks, struct cursor 
 
 	enum stack_cut cut = frames >= stacks->kernel_depth ? STACK_CUT_DEPTH : STACK_WHOLE;
 
-	if (cut) {
-		stacks->ips.len = MIN(stacks->ips.len, CALL_CHAIN_MAX - 1);
+	if (cut)
 		vector_push(&stacks->ips, cut);
-	}
 	return (struct call_chain){ stacks->ips.at, stacks->ips.len, cut };
 }
 
@@ -139,6 +147,23 @@ static void replace_chain(struct stacks *stacks, struct record *record, struct c
 	codec_encode(stacks->finished, record, &stacks->bytes);
 	record->bytes = (const uint8_t *)stacks->bytes.at;
 	record->size = stacks->bytes.len;
+}
+
+static enum cause find_cause(const struct stacks *stacks, enum stack_cut cut,
+			     const struct sample *sample)
+{
+	switch (cut) {
+	case STACK_CUT_COPY:
+		return sample->user_stack.left < MIN(stacks->method.copy_bytes, SURE_COPY_BYTES) ?
+			       CAUSE_PAGE :
+			       CAUSE_COPY;
+	case STACK_CUT_TRIMMED:
+		return CAUSE_TRIMMED;
+	case STACK_CUT_DEPTH:
+		return CAUSE_DEPTH;
+	default:
+		return CAUSE_NO_RULE;
+	}
 }
 
 void stacks_finish(struct stacks *stacks, struct record *sample)
@@ -156,73 +181,84 @@ void stacks_finish(struct stacks *stacks, struct record *sample)
 	stacks->total++;
 	stacks->trimmed += trimmed;
 	if (chain.cut)
-		stacks->cut[chain.cut - STACK_CUT_COPY]++;
+		stacks->cut[find_cause(stacks, chain.cut, &sample->sample)]++;
 	if (stacks->unwinder || chain.cut)
 		replace_chain(stacks, sample, chain);
 }
 
-/* Returns NULL if no stack was cut for this cause. */
-static struct note *note_cut(const struct stacks *stacks, enum stack_cut cut, const char *cause,
-			     struct notes *notes)
+static void describe_cause(const struct stacks *stacks, enum cause cause, struct strbuf *text)
 {
-	uint64_t count = stacks->cut[cut - STACK_CUT_COPY];
-	double percent = 100.0 * (double)count / (double)MAX(stacks->total, 1);
-	SCOPED(strbuf) number = { 0 };
+	static const char *const words[CAUSES] = {
+		[CAUSE_COPY] = "deeper than the copy of ",
+		[CAUSE_PAGE] = "a page of the stack was not in memory",
+		[CAUSE_TRIMMED] = "to keep up, pmt trimmed ",
+		[CAUSE_NO_RULE] = "some code has neither unwind tables nor a frame pointer",
+		[CAUSE_DEPTH] = "too many frames",
+	};
 
-	if (!count)
-		return NULL;
-	strbuf_add_grouped(&number, count);
-	return notes_add(notes, "%s stack%s (%s%.1f%%) %s cut short: %s", number.at, plural(count),
-			 percent < 0.1 ? "<" : "", MAX(percent, 0.1), count == 1 ? "is" : "are",
-			 cause);
+	strbuf_add_text(text, words[cause]);
+	if (cause == CAUSE_COPY)
+		strbuf_add_size(text, stacks->method.copy_bytes);
+	else if (cause == CAUSE_TRIMMED)
+		strbuf_add_grouped(text, stacks->trimmed);
 }
 
-static void explain_copy(const struct stacks *stacks, struct notes *notes)
+static void add_remedy(const struct stacks *stacks, enum cause cause, struct note *note)
 {
-	SCOPED(strbuf) cause = { 0 };
-
-	strbuf_add_text(&cause, "the copy ended, at ");
-	strbuf_add_size(&cause, stacks->method.copy_bytes);
-	strbuf_add_text(&cause, " or at a page that was not in memory");
-
-	struct note *note = note_cut(stacks, STACK_CUT_COPY, cause.at, notes);
-
-	if (note)
-		note_hint(note, "%sbuild with -fno-omit-frame-pointer, which leads past the copy",
-			  stacks->method.copy_bytes < LARGEST_STACK_COPY_BYTES ?
-				  "record with --call-graph dwarf,64K, or " :
-				  "");
-}
-
-static void explain_trimming(const struct stacks *stacks, struct notes *notes)
-{
-	SCOPED(strbuf) cause = { 0 };
-
-	strbuf_add_text(&cause, "pmt trimmed ");
-	strbuf_add_grouped(&cause, stacks->trimmed);
-	strbuf_add_text(&cause, " to keep up");
-
-	struct note *note = note_cut(stacks, STACK_CUT_TRIMMED, cause.at, notes);
-
-	if (note)
+	if (cause == CAUSE_COPY && stacks->method.copy_bytes < LARGEST_STACK_COPY_BYTES)
+		note_hint(note, "record with --call-graph dwarf,64K, or build with "
+				"-fno-omit-frame-pointer");
+	else if (cause == CAUSE_COPY || cause == CAUSE_PAGE)
+		note_hint(note, "build with -fno-omit-frame-pointer, which leads past the copy");
+	else if (cause == CAUSE_TRIMMED)
 		note_hint(note, "record with %s",
 			  stacks->raw->events.at[0].attr.freq ? "a lower -F" : "a higher -c");
+	else if (cause == CAUSE_NO_RULE)
+		note_hint(note, "build it with -fasynchronous-unwind-tables or "
+				"-fno-omit-frame-pointer");
+	else if (!stacks->unwinder)
+		note_hint(note, "%s is %u; plain -g follows %d frames",
+			  setting_name(SETTING_MAX_STACK), stacks->kernel_depth, CALL_CHAIN_MAX);
+}
+
+static double percent_of(const struct stacks *stacks, uint64_t count)
+{
+	return 100.0 * (double)count / (double)stacks->total;
+}
+
+/* `count` were cut, and `cause` is the commonest reason, or the only one. */
+static struct note *note_cut(const struct stacks *stacks, uint64_t count, enum cause cause,
+			     struct notes *notes)
+{
+	double percent = percent_of(stacks, count);
+	SCOPED(strbuf) text = { 0 };
+
+	strbuf_add_grouped(&text, count);
+	strbuf_printf(&text, " stack%s (%s%.1f%%) cut short%s: ", plural(count),
+		      percent < 0.1 ? "<" : "", MAX(percent, 0.1),
+		      stacks->cut[cause] < count ? ", mainly" : "");
+	describe_cause(stacks, cause, &text);
+	return notes_add(notes, "%s", text.at);
 }
 
 void stacks_explain(const struct stacks *stacks, struct notes *notes)
 {
-	explain_copy(stacks, notes);
-	explain_trimming(stacks, notes);
+	enum cause commonest = CAUSE_COPY;
+	uint64_t rare = 0;
 
-	struct note *note = note_cut(stacks, STACK_CUT_NO_RULE,
-				     "some code has neither unwind tables nor a frame pointer",
-				     notes);
+	for (enum cause cause = 0; cause < CAUSES; cause++) {
+		uint64_t count = stacks->cut[cause];
 
-	if (note)
-		note_hint(note, "build it with -fasynchronous-unwind-tables or "
-				"-fno-omit-frame-pointer");
-	note = note_cut(stacks, STACK_CUT_DEPTH, "they have too many frames", notes);
-	if (note && !stacks->unwinder)
-		note_hint(note, "%s is %" PRId64 "; plain -g follows %d frames",
-			  setting_name(SETTING_MAX_STACK), stacks->kernel_depth, CALL_CHAIN_MAX);
+		if (!count)
+			continue;
+		if (cause == CAUSE_TRIMMED || percent_of(stacks, count) >= NOTABLE_PERCENT) {
+			add_remedy(stacks, cause, note_cut(stacks, count, cause, notes));
+			continue;
+		}
+		if (!rare || count > stacks->cut[commonest])
+			commonest = cause;
+		rare += count;
+	}
+	if (rare)
+		note_cut(stacks, rare, commonest, notes);
 }

@@ -35,5 +35,5 @@ DEFINE_OWNED(stacks);
 
 /* Replaces a sample from the queue with its finished form, which lasts until the next call. */
 void stacks_finish(struct stacks *stacks, struct record *sample);
-/* Notes how many were cut, for each cause, with its remedy. */
+/* Notes how many were cut, for each cause that matters with its remedy. */
 void stacks_explain(const struct stacks *stacks, struct notes *notes);

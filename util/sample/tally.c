@@ -63,6 +63,20 @@ static uint64_t samples_taken(const struct tally *tally)
 	return tally->samples + tally->left_out;
 }
 
+static void hint_at_room(const struct counter *counter, const struct rings *rings,
+			 struct note *note)
+{
+	if (!rings_are_at_limit(rings))
+		note_hint(note, "record with larger rings, such as -m %" PRIu64 "M, or with %s",
+			  MAX(4 * rings_sample_bytes(rings) >> 20, 1), slower_rate(counter));
+	else
+		note_hint(note, "record with %s%s, or raise 'ulimit -l' for larger rings",
+			  slower_rate(counter),
+			  counter->attr.sample_stack_user ?
+				  " or a smaller --call-graph dwarf,SIZE" :
+				  "");
+}
+
 static void explain_losses(const struct tally *tally, const struct counter *counter,
 			   const struct rings *rings, struct notes *notes)
 {
@@ -86,10 +100,7 @@ static void explain_losses(const struct tally *tally, const struct counter *coun
 						     " in the kernel, though no ring was full");
 
 		if (full)
-			note_hint(note,
-				  "record with larger rings, such as -m %" PRIu64 "M, or with %s",
-				  MAX(4 * rings_sample_bytes(rings) >> 20, 1),
-				  slower_rate(counter));
+			hint_at_room(counter, rings, note);
 		else
 			note_hint(note, "record with %s", slower_rate(counter));
 	}
