@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "command/events.h"
 #include "command/target.h"
+#include "data/zip.h"
 #include "sample/recorder.h"
 
 #define DEFAULT_OUTPUT "perf.data"
@@ -17,6 +18,7 @@ struct record_options {
 	struct target_options target;
 	const char *frequency, *ring_size, *output, *call_graph, *follow_exec;
 	uint64_t period;
+	uint32_t zip_level;
 	bool stacks, strict, quiet;
 	int verbosity;
 };
@@ -37,8 +39,10 @@ static const struct option_spec record_option_specs[] = {
 	  FIELD(follow_exec) },
 	{ 'm', "mmap-pages", "SIZE", "size of each CPU's ring: pages, or such as 4M",
 	  FIELD(ring_size) },
-	{ 'o', "output", "FILE", "write the recording to FILE", FIELD(output),
+	{ 'o', "output", "FILE", "write the recording to FILE, or stream it to '-'", FIELD(output),
 	  .preset = DEFAULT_OUTPUT },
+	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N", FIELD(zip_level),
+	  .implied = "1", .max = HIGHEST_ZIP_LEVEL },
 	{ 0, "strict", NULL, "fail instead of substituting cpu-clock", FIELD(strict) },
 	{ 'q', "quiet", NULL, "print nothing but errors", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show how each event is sampled", FIELD(verbosity) },
@@ -176,7 +180,8 @@ static void print_closing(const char *path, const struct recorder_request *run,
 	for (size_t i = 0; i < sampler_sampled_count(run->sampler); i++)
 		samples += live_tallies(live)->at[i].samples;
 	strbuf_add_grouped(&line, samples);
-	strbuf_printf(&line, " sample%s in %s (", plural(samples), path);
+	strbuf_printf(&line, " sample%s in %s (", plural(samples),
+		      str_equal(path, "-") ? "the stream" : path);
 	strbuf_add_size(&line, data_writer_size(run->writer));
 	text_printf(&out, STYLE_BOLD, "pmt record: %s)\n", line.at);
 
@@ -202,13 +207,20 @@ static int record(const struct record_options *options, const struct sampler_req
 		return EXIT_OWN_FAILURE;
 	}
 
+	bool streams = str_equal(options->output, "-");
+	OWNED_FD int stream_fd = streams ? output_take_stdout(err) : -1;
+	if (streams && stream_fd < 0)
+		return EXIT_OWN_FAILURE;
+
 	OWNED(target) *target = target_options_open(&options->target, argv, machine, err);
 	if (!target)
 		return EXIT_OWN_FAILURE;
 
-	OWNED(data_writer) *writer = data_writer_new(options->output, err);
+	OWNED(data_writer) *writer = streams ? data_writer_new_stream(take_fd(&stream_fd)) :
+					       data_writer_new(options->output, err);
 	if (!writer)
 		return EXIT_OWN_FAILURE;
+	data_writer_compress(writer, (int)options->zip_level);
 
 	SCOPED(recording) recording = { 0 };
 	OWNED(sampler) *sampler = sampler_open(request, target, machine, &recording.codec, err);
@@ -274,7 +286,7 @@ const struct command record_command = {
 		"-G --cgroup -I --intr-regs -j --branch-filter -k "
 		"--clockid -N --no-buildid-cache -n --no-samples -P --period -R "
 		"--raw-samples -r --realtime -S --snapshot -s --stat -T --timestamp -u "
-		"--uid -W --weight -z --compression-level --affinity --aio --all-cgroups "
+		"--uid -W --weight --affinity --aio --all-cgroups "
 		"--all-kernel --all-user --aux-sample --buildid-all --buildid-mmap "
 		"--code-page-size --control --data-page-size --debuginfod --dry-run "
 		"--exclude-perf --group --kcore --kernel-callchains --max-size "

@@ -82,7 +82,13 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	thread.
 
 *-o*, *--output* _FILE_
-	Write the recording to _FILE_ instead of _perf.data_.
+	Write the recording to _FILE_ instead of _perf.data_. *-* streams it to
+	standard output, for *pmt report -i -* or perf; the command's own output then
+	goes to standard error.
+
+*-z*, *--compression-level*[=_N_]
+	Compress the records with zstd, at level 1 or _N_, up to 22. If the recorder
+	is killed, only pmt reads such a file.
 
 *--strict*
 	Fail instead of substituting *cpu-clock* for a hardware event.

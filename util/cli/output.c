@@ -79,6 +79,22 @@ bool output_open(struct output *output, const char *path, FILE *standard, bool a
 	return true;
 }
 
+int output_take_stdout(struct error *err)
+{
+	if (isatty(STDOUT_FILENO)) {
+		error_set(err, 0, "will not write binary data to a terminal");
+		error_hint(err, "pipe it into a program, or name a file with -o");
+		return -1;
+	}
+
+	OWNED_FD int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	if (fd >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+		return take_fd(&fd);
+	error_set(err, errno, "cannot take over standard output");
+	return -1;
+}
+
 /* Returns the command that pages, or NULL if the user wants none or has none. */
 static const char *pager_command(void)
 {

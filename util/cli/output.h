@@ -20,6 +20,8 @@ struct output {
 /* Opens `path`, where "-" is stdout and NULL is `standard`. Nothing is overwritten yet. */
 bool output_open(struct output *output, const char *path, FILE *standard, bool append,
 		 struct error *err);
+/* Returns stdout as a descriptor for binary data, or -1. Anything printed goes to stderr then. */
+int output_take_stdout(struct error *err);
 /* Opens stdout, through $PMT_PAGER, $PAGER or less if it is a terminal. */
 void output_open_paged(struct output *output);
 /* Drops the file's earlier content. Call it before the first write, once results are certain. */

@@ -22,7 +22,7 @@ static bool refuse(const char *path, int cause, struct error *err)
 static bool refuse_stream(const char *path, struct error *err)
 {
 	error_set(err, 0, "cannot write a recording to '%s': it is not a file", path);
-	return error_hint(err, CHOOSE_ANOTHER);
+	return error_hint(err, CHOOSE_ANOTHER ", or stream to standard output with '-o -'");
 }
 
 /* The path of `name` in the folder that holds `path`. */
@@ -125,7 +125,7 @@ bool destination_open(struct destination *destination, const char *path, struct 
 	mode_t kind = stat(path, &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
 
 	*destination = (struct destination){ .fd = -1, .path = xstrdup(path) };
-	if (str_equal(path, "-") || kind == S_IFIFO || kind == S_IFSOCK || kind == S_IFBLK)
+	if (kind == S_IFIFO || kind == S_IFSOCK || kind == S_IFBLK)
 		return refuse_stream(path, err);
 	if (!follow_own_links(destination, err))
 		return false;

@@ -6,6 +6,7 @@
 #include "data/attr.h"
 #include "data/feature.h"
 #include "data/header.h"
+#include "data/pipe.h"
 #include "data/unzip.h"
 #include "stream/members.h"
 #include "stream/order.h"
@@ -35,6 +36,7 @@ struct data_reader {
 	struct order order;
 	struct members members;
 	struct strbuf event_names; /* a pipe's EVENT_DESC, which may precede the events */
+	struct pipe_blocks blocks;
 	const uint8_t *evicted_until;
 	size_t bytes_since_eviction;
 
@@ -130,6 +132,8 @@ static bool add_feature(struct data_reader *reader, struct cursor body)
 {
 	uint64_t number = cursor_u64(&body);
 
+	if (number == FEATURE_VERSION)
+		pipe_read_piece(&reader->blocks, body, &reader->recording, &reader->notes);
 	if (number == FEATURE_EVENT_DESC) {
 		reader->event_names.len = 0;
 		strbuf_add(&reader->event_names, body.at, body.left);
@@ -308,7 +312,7 @@ static void note_ending(struct data_reader *reader)
 			  "%s is truncated at offset %" PRIu64
 			  ": every sample is there, but names and build ids may be missing",
 			  input->name, size);
-	else if (outline->unfinished)
+	else if (outline->unfinished || reader->blocks.count == 1)
 		notes_add(&reader->notes,
 			  "%s is unfinished: its recorder was killed, failed or is still running, "
 			  "and its records end at offset %" PRIu64,
@@ -432,6 +436,7 @@ void data_reader_free(struct data_reader *reader)
 	if (!reader)
 		return;
 	strbuf_release(&reader->event_names);
+	strbuf_release(&reader->blocks.pieces);
 	members_release(&reader->members);
 	order_release(&reader->order);
 	unzip_release(&reader->unzip);

@@ -2,9 +2,11 @@
 
 #include <sys/resource.h>
 
+#include "base/file.h"
 #include "data/attr.h"
 #include "data/destination.h"
 #include "data/feature.h"
+#include "data/pipe.h"
 #include "data/preamble.h"
 
 #define BUFFER_SIZE ((size_t)256 * 1024)
@@ -12,7 +14,9 @@
 struct data_writer {
 	struct destination destination;
 	struct file_header header; /* as the file has it, but in the host's byte order */
-	bool swap;
+	bool swap, is_stream;
+	struct zip zip;
+	struct strbuf unzipped; /* records that are yet to be compressed into the buffer */
 	struct strbuf buffer;
 	bool round_has_records;
 	uint64_t size, size_limit;
@@ -57,6 +61,8 @@ static bool check(const struct data_writer *writer, struct error *err)
 		error_hint(err, "raise the limit on file size (ulimit -f), or sample less often");
 	else if (writer->failure == ENOSPC || writer->failure == EDQUOT)
 		error_hint(err, "make room, or choose another file with -o");
+	else if (writer->failure == EPIPE)
+		error_hint(err, "the program that was reading it has ended");
 	return false;
 }
 
@@ -99,11 +105,28 @@ struct data_writer *data_writer_new(const char *path, struct error *err)
 	return check(writer, err) ? take(&writer) : NULL;
 }
 
+struct data_writer *data_writer_new_stream(int fd)
+{
+	struct data_writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->destination = (struct destination){ .fd = fd, .path = xstrdup("-") };
+	writer->is_stream = true;
+	writer->size_limit = UINT64_MAX;
+	return writer;
+}
+
+void data_writer_compress(struct data_writer *writer, int level)
+{
+	writer->zip.level = level;
+}
+
 void data_writer_free(struct data_writer *writer)
 {
 	if (!writer)
 		return;
 	destination_release(&writer->destination);
+	zip_release(&writer->zip);
+	strbuf_release(&writer->unzipped);
 	strbuf_release(&writer->buffer);
 	free(writer);
 }
@@ -129,6 +152,16 @@ static struct file_section pack_events(struct packer p, const struct codec *code
 	return (struct file_section){ attrs_offset, p.out->len - attrs_offset };
 }
 
+static bool begin_stream(struct data_writer *writer, const struct recording *recording,
+			 struct error *err)
+{
+	if (pipe_write_opening(recording, writer->zip.level ? &writer->zip : NULL,
+			       packer_for(writer, &writer->buffer)))
+		return data_writer_flush(writer, err);
+	error_set(err, 0, "a stream cannot describe an event on so many threads and CPUs");
+	return error_hint(err, "record to a file");
+}
+
 bool data_writer_begin(struct data_writer *writer, const struct recording *recording,
 		       struct error *err)
 {
@@ -137,6 +170,8 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 	struct file_header *header = &writer->header;
 
 	writer->swap = p.swap;
+	if (writer->is_stream)
+		return begin_stream(writer, recording, err);
 	pack_zeros(p, sizeof(*header));
 	header->magic = FILE_MAGIC;
 	header->size = sizeof(*header);
@@ -163,10 +198,32 @@ static size_t whole_records(const struct data_writer *writer, size_t size)
 	return whole;
 }
 
+static void compress_waiting(struct data_writer *writer)
+{
+	struct strbuf *waiting = &writer->unzipped;
+
+	if (waiting->len && !writer->failure &&
+	    !zip_pack(&writer->zip, waiting->at, waiting->len, packer_for(writer, &writer->buffer)))
+		writer->failure = ENOMEM;
+	waiting->len = 0;
+}
+
+static bool flush_stream(struct data_writer *writer, struct error *err)
+{
+	if (!fd_write_all(writer->destination.fd, writer->buffer.at, writer->buffer.len))
+		writer->failure = errno;
+	writer->size += writer->buffer.len;
+	writer->buffer.len = 0;
+	return check(writer, err);
+}
+
 bool data_writer_flush(struct data_writer *writer, struct error *err)
 {
+	compress_waiting(writer);
 	if (writer->failure || !writer->buffer.len)
 		return check(writer, err);
+	if (writer->is_stream)
+		return flush_stream(writer, err);
 
 	size_t written = write_at(writer, writer->buffer.at, writer->buffer.len, writer->size);
 
@@ -184,15 +241,17 @@ bool data_writer_add(struct data_writer *writer, const void *records, size_t siz
 {
 	if (writer->failure)
 		return check(writer, err);
-	strbuf_add(&writer->buffer, records, size);
+	strbuf_add(writer->zip.level ? &writer->unzipped : &writer->buffer, records, size);
 	writer->round_has_records |= size > 0;
-	return writer->buffer.len < BUFFER_SIZE || data_writer_flush(writer, err);
+	return writer->buffer.len + writer->unzipped.len < BUFFER_SIZE ||
+	       data_writer_flush(writer, err);
 }
 
 static void pack_end_of_round(struct data_writer *writer)
 {
 	struct packer p = packer_for(writer, &writer->buffer);
 
+	compress_waiting(writer);
 	pack_u32(p, RECORD_FINISHED_ROUND);
 	pack_u16(p, 0);
 	pack_u16(p, RECORD_HEADER_SIZE);
@@ -217,6 +276,8 @@ static void pack_features(struct data_writer *writer, const struct recording *re
 	for (unsigned number = 0; number < FEATURE_BITS; number++) {
 		size_t start = bodies.len;
 
+		if (number == FEATURE_COMPRESSED && writer->zip.level)
+			zip_describe(&writer->zip, packer_for(writer, &bodies));
 		feature_write(recording, number, packer_for(writer, &bodies));
 		if (bodies.len == start)
 			continue;
@@ -236,6 +297,11 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 {
 	SCOPED(strbuf) features = { 0 };
 
+	compress_waiting(writer);
+	if (writer->is_stream) {
+		pipe_write_closing(recording, packer_for(writer, &writer->buffer));
+		return data_writer_flush(writer, err);
+	}
 	/* A size of zero would tell every reader that the recorder was killed. */
 	if (!writer->header.data.size && !writer->buffer.len)
 		pack_end_of_round(writer);

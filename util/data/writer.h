@@ -11,6 +11,10 @@ struct data_writer;
 
 /* Makes sure that `path` can be written, and leaves any earlier recording where it is. */
 struct data_writer *data_writer_new(const char *path, struct error *err);
+/* Writes the pipe layout to `fd`, which it takes over. */
+struct data_writer *data_writer_new_stream(int fd);
+/* Call before data_writer_begin(), with a zstd level. */
+void data_writer_compress(struct data_writer *writer, int level);
 /* Leaves no file behind if the writer never began. */
 void data_writer_free(struct data_writer *writer);
 DEFINE_OWNED(data_writer);

@@ -1,0 +1,21 @@
+/*
+ * The records with which a stream describes itself. pmt's own blocks ride in pieces behind the
+ * string of repeated VERSION features, where other readers do not look.
+ */
+#pragma once
+
+#include "data/recording.h"
+#include "data/zip.h"
+
+/* What has arrived of pmt's blocks. It starts as { 0 }. */
+struct pipe_blocks {
+	struct strbuf pieces;
+	unsigned count; /* a finished stream of pmt's has two, and any other none */
+};
+
+/* `zip` is NULL unless the records are compressed. Fails if an event has too many ids. */
+bool pipe_write_opening(const struct recording *recording, const struct zip *zip, struct packer p);
+void pipe_write_closing(const struct recording *recording, struct packer p);
+/* Takes the body of a VERSION feature. */
+void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct recording *recording,
+		     struct notes *notes);

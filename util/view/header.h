@@ -1,0 +1,10 @@
+/* What a recording says about itself: the machine, the command and the events. */
+#pragma once
+
+#include "data/recording.h"
+#include "table/text.h"
+
+/* "# name : value" lines, as perf has them. */
+void header_write_text(const struct recording *recording, const struct text_output *out);
+/* One object, whose keys are those names. */
+void header_write_json(const struct recording *recording, FILE *file);
