@@ -1,7 +1,9 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/filter.h"
+#include "data/reader.h"
 #include "profile/load.h"
+#include "view/header.h"
 #include "view/report.h"
 
 #define DEFAULT_INPUT "perf.data"
@@ -13,6 +15,7 @@ struct report_options {
 	struct report_style style;
 	const char *call_graph;
 	bool inverted, children, no_children, inlined, no_inlined;
+	bool header_only;
 	bool json;
 };
 
@@ -37,6 +40,7 @@ static const struct option_spec report_option_specs[] = {
 	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
 	  FIELD(no_inlined) },
 	{ OPT_GROUP(struct report_options, filter, filter_option_specs) },
+	{ 0, "header-only", NULL, "show only the machine, command and events", FIELD(header_only) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
 	{ 'f', "force", NULL, "ignored: any file that can be read is reported", OPT_IGNORED },
@@ -99,6 +103,20 @@ static bool print_text(const struct query *query, const struct report_style *sty
 	return output_close(&output, err);
 }
 
+static int print_header(const char *path, bool json, struct error *err)
+{
+	OWNED(data_reader) *reader = data_reader_open(path, err);
+	struct text_output out = terminal_output(stdout);
+
+	if (!reader)
+		return EXIT_FAILURE;
+	if (json)
+		header_write_json(data_reader_recording(reader), stdout);
+	else
+		header_write_text(data_reader_recording(reader), &out);
+	return EXIT_SUCCESS;
+}
+
 static int run_report(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct report_options *options = parsed;
@@ -110,6 +128,8 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (!path || !choose_view(options, &request, &style, err) ||
 	    !filter_options_resolve(&options->filter, &filter, err))
 		return EXIT_USAGE;
+	if (options->header_only)
+		return print_header(path, options->json, err);
 
 	OWNED(profile) *profile =
 		profile_load(&(struct load_request){ path, query_details(&request), &filter }, err);
@@ -142,7 +162,7 @@ const struct command report_command = {
 		"-T --threads -U --hide-unresolved -v --verbose -w --column-widths "
 		"-x --exclude-other --asm-raw --branch-history --demangle "
 		"--demangle-kernel --disable-order --full-source-path --group --group-sort-idx "
-		"--gtk --header --header-only --hierarchy --ignore-callees --ignore-vmlinux "
+		"--gtk --header --hierarchy --ignore-callees --ignore-vmlinux "
 		"--itrace --kallsyms --max-stack --mem-mode --mmaps --ns --objdump "
 		"--percent-type --prefix --prefix-strip "
 		"--pretty --raw-trace --samples --show-cpu-utilization --show-on-off-events "

@@ -63,6 +63,9 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 	them; either may be left out. *10%-30%* is a part of the recording, and
 	*10%/2* its second tenth. Several ranges go between spaces.
 
+*--header-only*
+	Show the machine, the command line and the events, and read no samples.
+
 *--json*
 	Print one JSON document.
 

@@ -13,6 +13,7 @@ from harness import need, need_root
 from pmu import Pmu
 
 FAULTS = ["-e", "page-faults:u", "-c", "1"]
+STACKS = "--call-graph=dwarf,64"  # so small a copy that no burst of faults overflows the ring
 
 
 def samples(document):
@@ -23,7 +24,7 @@ def perf_samples(sh, *argv):
     return len(sh.perf("script", "-F", "tid", *argv).stdout.splitlines())
 
 
-@pytest.mark.parametrize("options", [["-z"], ["--compression-level=19"], ["-z", "-g"]])
+@pytest.mark.parametrize("options", [["-z"], ["--compression-level=19"], ["-z", STACKS]])
 def test_compression_keeps_every_sample(sh, options):
     sh.pmt("record", *FAULTS, *options, "-m", "16M", sh.workload("pages"), "20000")
     count = samples(sh.report())
@@ -31,11 +32,12 @@ def test_compression_keeps_every_sample(sh, options):
     assert (sh.folder / "perf.data").stat().st_size < 20000 * 16
 
 
-@pytest.mark.parametrize("options", [[], ["-z"], ["-g"]])
+@pytest.mark.parametrize("options", [[], ["-z"], [STACKS]])
 def test_a_stream_holds_the_recording_alone(sh, options):
     command = f"echo mine; {sh.workload('pages')} 3000"
     with open(sh.folder / "stream", "wb") as stream:
-        result = sh.pmt("record", *FAULTS, *options, "-o", "-", "sh", "-c", command, stdout=stream)
+        result = sh.pmt("record", *FAULTS, *options, "-m", "4M", "-o", "-", "sh", "-c", command,
+                        stdout=stream)
     assert "mine" in result.stderr and not (sh.folder / "perf.data").exists()
     document = sh.report("stream")
     assert 3000 <= samples(document) == perf_samples(sh, "-i", "stream")
