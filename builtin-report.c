@@ -65,7 +65,6 @@ static const char *choose_input(const struct report_options *options, struct ope
 static bool choose_view(const struct report_options *options, struct query_request *request,
 			struct report_style *style, struct error *err)
 {
-	*request = (struct query_request){ 0 };
 	if (options->children || options->no_children)
 		request->totals = options->no_children ? TOTALS_NONE : TOTALS_FIRST;
 	if (options->inlined || options->no_inlined)
@@ -121,9 +120,9 @@ static int run_report(const void *parsed, struct operands operands, struct error
 {
 	const struct report_options *options = parsed;
 	const char *path = choose_input(options, operands, err);
-	struct query_request request;
 	struct report_style style;
 	SCOPED(filter) filter = { 0 };
+	struct query_request request = { .filter = &filter };
 
 	if (!path || !choose_view(options, &request, &style, err) ||
 	    !filter_options_resolve(&options->filter, &filter, err))

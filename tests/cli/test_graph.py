@@ -66,6 +66,12 @@ def test_each_process_has_its_own_totals(sh, record):
         (2, "main", 70), (2, "hash", 70), (1, "main", 30), (1, "walk", 20), (1, "hash", 10)]
 
 
+def test_filters_on_code_choose_rows_and_keep_their_totals(sh, table):
+    assert costs(sh, "--symbols", "insert,lookup") == [("insert", 10, 55), ("lookup", 0, 40)]
+    assert not [note for note in sh.report("--symbols", "lookup")["warnings"] if "called" in note]
+    assert costs(sh, "--symbols", "insert", "-g", key="comm") == [("app1", 10, 55)]
+
+
 def test_default_is_one_table(sh, table):
     assert text(sh, "--percent-limit", "20") == text(sh, "-g", "none", "--percent-limit=20") == """\
   Self   Total  Symbol
@@ -175,8 +181,8 @@ def test_totals_agree_with_perf(sh):
         void wide(void) { leaf(); deep(3); for (int i = 0; i < 300000; i++) sum++; }
         int main(void) { for (int i = 0; i < 30; i++) wide(), deep(20); }""")
     program = sh.compile("tree", "-O0", "-fno-omit-frame-pointer", "tree.c")
-    if sh.perf("record", "--no-bpf-event", "-N", "-g", "-e", "cpu-clock:u", program,
-               status=None).returncode:
+    if sh.perf("record", "--no-bpf-event", "-N", "-g", "-e", "cpu-clock:u", "-o", "perf.data",
+               program, status=None).returncode:
         pytest.skip("perf cannot record here")
     output = sh.perf("report", "--stdio", "--children", "-g", "none", "-s", "sym").stdout
     theirs = {name: (float(own), float(total)) for total, own, name in

@@ -238,7 +238,7 @@ def test_the_pager_gets_the_notes(sh, two_programs):
     (["--sort", "socket"], 2, "perf's sort key"),
     (["--sort", ","], 2, "needs a key"),
     (["--branch-history"], 2, "perf"),
-    (["--children"], 2, "perf"),
+    (["--hierarchy"], 2, "perf"),
 ])
 def test_bad_input(sh, argv, status, message):
     (sh.folder / "text").write_text("not a recording\n" * 20)

@@ -157,12 +157,19 @@ static const char *function_at(struct module *module, uint64_t file_offset)
 	return symbol ? module_symbol_name(module, symbol) : NULL;
 }
 
-bool filter_admits_code(const struct filter *filter, struct module *module, uint64_t file_offset)
+bool filter_admits_function(const struct filter *filter, const struct module *module,
+			    const char *function)
 {
 	return (admits_name(&filter->dsos, module_name(module)) ||
 		admits_name(&filter->dsos, module_path(module))) &&
-	       (!filter->symbols.len ||
-		admits_name(&filter->symbols, function_at(module, file_offset)));
+	       admits_name(&filter->symbols, function);
+}
+
+bool filter_admits_code(const struct filter *filter, struct module *module, uint64_t file_offset)
+{
+	return filter_admits_function(filter, module,
+				      filter->symbols.len ? function_at(module, file_offset) :
+							    NULL);
 }
 
 unsigned filter_details(const struct filter *filter)
@@ -174,14 +181,15 @@ unsigned filter_details(const struct filter *filter)
 
 enum name_kind { NAME_COMM, NAME_DSO, NAME_PATH, NAME_SYMBOL };
 
-static const char *name_of(const struct profile *profile, const struct weight *weight,
-			   enum name_kind kind)
+/* `index` is that of a context for a command, and otherwise of a location. */
+static const char *name_of(const struct profile *profile, size_t index, enum name_kind kind)
 {
-	const struct location *place = &profile->locations.at[profile_leaf(profile, weight)];
+	if (kind == NAME_COMM)
+		return profile->contexts.at[index].comm;
+
+	const struct location *place = &profile->locations.at[index];
 	struct module *module = modules_get(profile->modules, place->module);
 
-	if (kind == NAME_COMM)
-		return profile->contexts.at[weight->context].comm;
 	if (kind == NAME_SYMBOL)
 		return function_at(module, place->file_offset);
 	return kind == NAME_DSO ? module_name(module) : module_path(module);
@@ -190,12 +198,13 @@ static const char *name_of(const struct profile *profile, const struct weight *w
 static void note_if_unmatched(struct profile *profile, const char *pattern, enum name_kind kind)
 {
 	static const char *const nouns[] = { "command", "module", "module", "function" };
+	size_t count = kind == NAME_COMM ? profile->contexts.len : profile->locations.len;
 	struct suggestions near = { .typed = pattern };
 	SCOPED(map) seen = { 0 };
 	struct error err;
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
-		const char *name = name_of(profile, weight, kind);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = name_of(profile, i, kind);
 
 		if (matches(pattern, name))
 			return;
@@ -245,6 +254,29 @@ static void settle_totals(const struct filter *filter, struct profile *profile)
 	}
 }
 
+/* Returns a flag for each stack, for free(). */
+static bool *admit_stacks(const struct filter *filter, const struct profile *profile)
+{
+	OWNED_MEMORY bool *locations = xcalloc(profile->locations.len, sizeof(*locations));
+	bool *stacks = xcalloc(profile->stacks.len, sizeof(*stacks));
+
+	for (size_t i = 0; i < profile->locations.len; i++) {
+		const struct location *place = &profile->locations.at[i];
+
+		locations[i] = filter_admits_code(filter,
+						  modules_get(profile->modules, place->module),
+						  place->file_offset);
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct stack *stack = &profile->stacks.at[i];
+
+		stacks[i] = locations[stack->location] ||
+			    (!filter->relative && stack->parent != NO_STACK &&
+			     stacks[stack->parent]);
+	}
+	return stacks;
+}
+
 void filter_apply(const struct filter *filter, struct profile *profile)
 {
 	size_t kept = 0;
@@ -252,13 +284,11 @@ void filter_apply(const struct filter *filter, struct profile *profile)
 	if (!filter_details(filter))
 		return;
 	note_unmatched(filter, profile);
-	vector_for_each(const struct weight, weight, &profile->weights) {
-		const struct location *place =
-			&profile->locations.at[profile_leaf(profile, weight)];
 
-		if (filter_admits_context(filter, &profile->contexts.at[weight->context]) &&
-		    filter_admits_code(filter, modules_get(profile->modules, place->module),
-				       place->file_offset))
+	OWNED_MEMORY bool *admitted = admit_stacks(filter, profile);
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		if (admitted[weight->stack] &&
+		    filter_admits_context(filter, &profile->contexts.at[weight->context]))
 			profile->weights.at[kept++] = *weight;
 	}
 	profile->weights.len = kept;

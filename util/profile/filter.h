@@ -38,8 +38,14 @@ bool filter_admits_record(const struct filter *filter, const struct record *reco
 bool filter_admits_context(const struct filter *filter, const struct context *context);
 /* By module and function. */
 bool filter_admits_code(const struct filter *filter, struct module *module, uint64_t file_offset);
+/* The same for a function that has been named, or NULL. */
+bool filter_admits_function(const struct filter *filter, const struct module *module,
+			    const char *function);
 
 /* The set of enum profile_detail that filter_apply() needs. */
 unsigned filter_details(const struct filter *filter);
-/* Drops the weights that are not admitted, and notes how much is left and what matched nothing. */
+/*
+ * Drops the weights that are not admitted, and notes how much is left and what matched nothing.
+ * Unless shares are relative, one admitted caller keeps a stack, so that its total stays whole.
+ */
 void filter_apply(const struct filter *filter, struct profile *profile);

@@ -49,9 +49,10 @@ static struct frame_run single_run(struct frames *frames, struct frame frame)
 static struct frame_run name_cut(struct frames *frames)
 {
 	const char *name = lasting_text(frames, CUT_STACK_NAME);
+	struct frame frame = { name, name, frames->details & FRAME_LINE ? name : NULL,
+			       modules_get(frames->names.profile->modules, 0) };
 
-	return single_run(frames,
-			  (struct frame){ name, name, frames->details & FRAME_LINE ? name : NULL });
+	return single_run(frames, frame);
 }
 
 static struct frame_run name_code(struct frames *frames, uint32_t location)
@@ -59,7 +60,7 @@ static struct frame_run name_code(struct frames *frames, uint32_t location)
 	const struct profile *profile = frames->names.profile;
 	const struct location *place = &profile->locations.at[location];
 	struct module *module = modules_get(profile->modules, place->module);
-	struct frame frame = { lasting_text(frames, module_name(module)) };
+	struct frame frame = { lasting_text(frames, module_name(module)), .source = module };
 
 	if (frames->details & FRAME_FUNCTION) {
 		const char *function = names_function(&frames->names, location);

@@ -23,6 +23,7 @@ enum frame_detail {
 struct frame {
 	const char *module, *function;
 	const char *line; /* "file.c:12"; in a caller, that of the call */
+	const struct module *source; /* the first module that it was seen in */
 	bool inlined;
 	bool lacks_function, lacks_line;
 };

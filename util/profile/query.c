@@ -20,6 +20,7 @@ struct grouping {
 	VECTOR(struct group) groups;
 	VECTOR(struct class) classes;
 	struct ids class_of_frame;
+	VECTOR(bool) admitted_frames;
 };
 
 static struct key_value context_value(enum sort_key key, const struct context *context)
@@ -127,6 +128,9 @@ static void classify_frames(struct grouping *grouping)
 		if (id == grouping->classes.len)
 			vector_push(&grouping->classes, (struct class){ NO_NODE });
 		vector_push(&grouping->class_of_frame, id);
+		vector_push(&grouping->admitted_frames,
+			    filter_admits_function(grouping->query->request.filter, frame->source,
+						   frame->function));
 	}
 }
 
@@ -160,6 +164,10 @@ static void add_rows(struct grouping *grouping, uint32_t root)
 		struct class *class =
 			&grouping->classes.at[grouping->class_of_frame.at[node->frame]];
 
+		/* Asking for a function also asks for what was inlined into it. */
+		if (!grouping->admitted_frames.at[node->frame] &&
+		    !(frame->inlined && query->links[node->parent].admitted))
+			continue;
 		if (walk.leaving) {
 			class->open--;
 			continue;
@@ -176,7 +184,7 @@ static void add_rows(struct grouping *grouping, uint32_t root)
 		if (outermost)
 			cost_add(&row->total, node->total);
 		row->inlined &= frame->inlined;
-		query->links[walk.node] = (struct row_link){ row->first_node, outermost };
+		query->links[walk.node] = (struct row_link){ row->first_node, true, outermost };
 		row->first_node = walk.node;
 	}
 }
@@ -238,7 +246,8 @@ static unsigned frame_details(const struct profile *profile, const struct query_
 {
 	unsigned details = 0;
 
-	if (request->graphs || sort_order_has(&request->order, SORT_SYMBOL))
+	if (request->graphs || request->filter->symbols.len ||
+	    sort_order_has(&request->order, SORT_SYMBOL))
 		details |= FRAME_FUNCTION;
 	if (request->graph_lines || sort_order_has(&request->order, SORT_SRCLINE))
 		details |= FRAME_LINE;
@@ -313,6 +322,7 @@ void query_run(struct query *query, const struct profile *profile,
 	vector_release(&grouping.groups);
 	vector_release(&grouping.classes);
 	ids_release(&grouping.class_of_frame);
+	vector_release(&grouping.admitted_frames);
 }
 
 void query_release(struct query *query)

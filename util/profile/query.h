@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/calltree.h"
+#include "profile/filter.h"
 #include "profile/sort.h"
 
 enum inlining {
@@ -21,6 +22,7 @@ enum totals {
 
 struct query_request {
 	struct sort_order order;
+	const struct filter *filter; /* code that it does not admit has no row */
 	enum totals totals;
 	enum inlining inlining;
 	bool graphs; /* the rows' call graphs will be asked for */
@@ -47,6 +49,7 @@ struct query_row {
 /* Chains the nodes that belong to one row. */
 struct row_link {
 	uint32_t next; /* or NO_NODE */
+	bool admitted; /* by the filter; if not, the node is in no row */
 	bool outermost; /* none of the node's callers is in the row */
 };
 
