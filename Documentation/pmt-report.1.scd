@@ -143,7 +143,8 @@ missing from the totals of its outer callers.
 ```
 
 Frames that follow one another with no fork are written one under the other, with a share only where
-it changes. Where forks nest too deep to fit, *+*_N_ stands for the outer _N_.
+it changes. A frame that repeats is written once, with the depth that the shown stacks reach, as in
+_walk (12 deep)_. Where forks nest too deep to fit, *+*_N_ stands for the outer _N_.
 
 _STYLE_ is any of these words and numbers, in any order, separated by commas:
 

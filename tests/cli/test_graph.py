@@ -119,14 +119,12 @@ def test_graphs_of_totals(sh, table):
            │  hash
    30.00%  ├─ insert
    20.00%  │  hash
-   30.00%  └─ walk
-   25.00%     walk
-              insert
+   30.00%  └─ walk (2 deep)
+   25.00%     insert
               walk"""
     assert """insert
    30.00%  ├─ main
-   25.00%  └─ walk
-              walk
+   25.00%  └─ walk (2 deep)
               main
 """ in text(sh, "--children", "-g", "callee")
 
@@ -144,7 +142,8 @@ def test_cut_stacks_hang_from_a_mark(sh, record):
 
 def test_deep_stacks_fit_the_terminal(sh, record):
     record({"main;" + "walk;" * 4000 + "hash": 1})
-    assert text(sh, "-g").count("walk") == 4001
+    assert "└─ walk (4000 deep)\n" in text(sh, "-g")
+    assert text(sh, "-g", "flat").count("walk") == 4001
     record({"main;" + "walk;" * depth + LONG: 1 for depth in range(15)})
     lines = on_terminal(sh, "-s", "sym", "-g", "caller", columns=60).splitlines()
     assert max(map(len, lines)) == 60 and any(re.search(r"% +\+\d+ ", line) for line in lines)

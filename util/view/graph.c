@@ -23,6 +23,7 @@ struct twig {
 	struct cost above;
 	size_t forks, depth; /* how many forks and how many frames lead to it */
 	bool at_fork, last;
+	size_t repeats; /* how often the same frame follows it, with no fork */
 };
 
 struct drawing {
@@ -89,7 +90,8 @@ static void start_line(struct drawing *drawing, struct cost cost, struct cost ab
 		      strbuf_text(&drawing->raw));
 }
 
-static void add_frame(struct drawing *drawing, const struct frame *frame, size_t width)
+static void add_frame(struct drawing *drawing, const struct frame *frame, size_t repeats,
+		      size_t width)
 {
 	size_t taken = width ? text_width(drawing->line.at) : 0;
 	struct strbuf *rest = &drawing->raw;
@@ -102,6 +104,8 @@ static void add_frame(struct drawing *drawing, const struct frame *frame, size_t
 		text_escape(frame->line, rest);
 	}
 	strbuf_add_text(rest, frame->inlined ? INLINED_MARK : "");
+	if (repeats)
+		strbuf_printf(rest, " (%zu deep)", repeats + 1);
 	if (width) {
 		size_t room = width - MIN(taken, width);
 
@@ -148,7 +152,7 @@ static void draw_twig(struct drawing *drawing, const struct twig *twig)
 	}
 	start_line(drawing, is_news ? cost : (struct cost){ 0 }, twig->above);
 	add_guides(drawing, twig);
-	add_frame(drawing, twig->branch.frame, drawing->canvas->width);
+	add_frame(drawing, twig->branch.frame, twig->repeats, drawing->canvas->width);
 	end_line(drawing);
 }
 
@@ -165,7 +169,7 @@ static void draw_stack(struct drawing *drawing, struct cost cost)
 			end_line(drawing);
 			start_line(drawing, (struct cost){ 0 }, cost);
 		}
-		add_frame(drawing, drawing->path.at[i], folded ? 0 : drawing->canvas->width);
+		add_frame(drawing, drawing->path.at[i], 0, folded ? 0 : drawing->canvas->width);
 	}
 	end_line(drawing);
 }
@@ -188,6 +192,19 @@ static size_t unfold(struct drawing *drawing, struct twig *twig, bool always_for
 			    (struct twig){ branches->at[i], above, twig->forks + fork,
 					   twig->depth + 1, fork, i + 1 == shown });
 	return shown;
+}
+
+/* Recursion, and a run of unnamed code, take one line. */
+static void unfold_past_repeats(struct drawing *drawing, struct twig *twig)
+{
+	struct cost cost = twig->branch.cost;
+
+	while (unfold(drawing, twig, false) == 1 &&
+	       vector_last(&drawing->waiting)->branch.frame == twig->branch.frame) {
+		twig->branch = drawing->waiting.at[--drawing->waiting.len].branch;
+		twig->branch.cost = cost;
+		twig->repeats++;
+	}
 }
 
 static bool is_tree(const struct graph_style *style)
@@ -226,11 +243,12 @@ void graph_draw(const struct query *query, const struct query_row *row,
 	while (drawing.waiting.len && (!style->most_lines || drawing.lines < style->most_lines)) {
 		struct twig twig = drawing.waiting.at[--drawing.waiting.len];
 
-		unfold(&drawing, &twig, false);
 		if (is_tree(style)) {
+			unfold_past_repeats(&drawing, &twig);
 			draw_twig(&drawing, &twig);
 			continue;
 		}
+		unfold(&drawing, &twig, false);
 		drawing.path.len = twig.depth - 1;
 		vector_push(&drawing.path, twig.branch.frame);
 		if (is_shown(&drawing, twig.branch.ending, cost))
