@@ -21,7 +21,7 @@ def samples(document):
 
 
 def perf_samples(sh, *argv):
-    return len(sh.perf("script", "-F", "tid", *argv).stdout.splitlines())
+    return len(sh.perf("script", "-G", "-F", "tid", *argv).stdout.split())
 
 
 @pytest.mark.parametrize("options", [["-z"], ["--compression-level=19"], ["-z", STACKS]])
