@@ -254,6 +254,14 @@ CODE(realigned, ".cfi_escape 0x0f, 3, 0x76, 0x78, 0x06");
 CODE(endless, ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");
 CODE(trampoline, ".cfi_signal_frame");
 
+#ifdef __x86_64__
+extern const char after_call[];
+__asm__(".pushsection .text\n.cfi_startproc\n.cfi_undefined rip\ncall 1f\nafter_call: nop\n"
+	"1: push %rbp\n.cfi_endproc\n.popsection");
+#else
+CODE(after_call, "");
+#endif
+
 static void need_rules(void)
 {
 #ifndef __x86_64__
@@ -316,6 +324,18 @@ TEST(the_kernels_chain_serves_only_where_it_joins)
 	EXPECT(&s, IP(linked), IP(three_words), STACK_CUT_COPY);
 }
 
+TEST(a_frame_pointer_of_a_function_further_out_is_not_followed)
+{
+	need_rules();
+	SCENE(s, ARCH_X86_64);
+
+	start_at(&s, JIT, AT(0));
+	put(&s, 0, LIST(0, IP(after_call)));
+	EXPECT(&s, JIT, STACK_CUT_NO_RULE);
+	s.stack[1] = IP(outermost);
+	EXPECT(&s, JIT, IP(outermost));
+}
+
 static uint64_t random_word(uint64_t *seed)
 {
 	const uint64_t code[] = { JIT + 1,    IP(three_words), IP(saves_rbx),  IP(by_rbx),
@@ -359,4 +379,5 @@ RUN_TESTS(cmocka_unit_test(frame_pointers_lead_only_into_code),
 	  cmocka_unit_test(rules_carry_other_registers), cmocka_unit_test(expressions_run_and_end),
 	  cmocka_unit_test(an_interrupted_frame_is_stored_one_byte_on),
 	  cmocka_unit_test(the_kernels_chain_serves_only_where_it_joins),
+	  cmocka_unit_test(a_frame_pointer_of_a_function_further_out_is_not_followed),
 	  cmocka_unit_test(any_bytes_give_a_well_formed_chain))

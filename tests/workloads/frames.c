@@ -30,6 +30,7 @@ static volatile sig_atomic_t handled;
 
 static int has_time(void)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it is only a system call. */
 	return clock() / (CLOCKS_PER_SEC / 1000) < duration_ms;
 }
 

@@ -277,3 +277,12 @@ const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset)
 		vector_push(&cfi->rows, read_row(cfi, file_offset));
 	return cfi->rows.at[index];
 }
+
+bool cfi_callee_has_rules(struct cfi *cfi, uint64_t file_offset)
+{
+	uint64_t callee;
+
+	return cfi->code && cfi->registers->arch == ARCH_X86_64 &&
+	       landmark_x86_callee(cfi->code, file_offset, &callee) &&
+	       cfi_find(cfi, callee)->kind == CFI_RULES;
+}

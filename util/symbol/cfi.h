@@ -53,3 +53,5 @@ void cfi_free(struct cfi *cfi);
 
 /* Never NULL. */
 const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset);
+/* True only if the call that returns to `file_offset` is known to enter code with rules. */
+bool cfi_callee_has_rules(struct cfi *cfi, uint64_t file_offset);

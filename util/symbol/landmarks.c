@@ -1,6 +1,10 @@
 #include "symbol/landmarks.h"
 
+#include <endian.h>
+
 #include "base/str.h"
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
 
 Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_Shdr *header)
 {
@@ -85,8 +89,7 @@ static bool is_x86_clone(const struct elf_file *file, uint64_t file_offset)
 static bool is_x86_function_edge(const struct elf_file *file, uint64_t file_offset)
 {
 	static const char *const edges[] = {
-		"\xf3\x0f\x1e\xfa", /* endbr64 */
-		"\x55\x48\x89\xe5", /* push %rbp; mov %rsp, %rbp */
+		ENDBR64, "\x55\x48\x89\xe5", /* push %rbp; mov %rsp, %rbp */
 		"\xc3", /* ret */
 	};
 
@@ -95,6 +98,21 @@ static bool is_x86_function_edge(const struct elf_file *file, uint64_t file_offs
 			return true;
 	}
 	return false;
+}
+
+bool landmark_x86_callee(const struct elf_file *file, uint64_t file_offset, uint64_t *callee)
+{
+	size_t size;
+	const char *image = elf_rawfile(file->elf, &size);
+	uint32_t distance;
+
+	if (file_offset > size || !has_code(file, file_offset - 1 - sizeof(distance), "\xe8", 1))
+		return false;
+	memcpy(&distance, image + file_offset - sizeof(distance), sizeof(distance));
+	*callee = file_offset + (uint64_t)(int32_t)le32toh(distance);
+	if (has_code(file, *callee, ENDBR64, strlen(ENDBR64)))
+		*callee += strlen(ENDBR64);
+	return has_code(file, *callee, "\x55", 1);
 }
 
 static bool is_in_stub_section(const struct elf_file *file, uint64_t elf_vaddr)

@@ -81,7 +81,7 @@ static uint64_t combine(struct machine *machine, uint8_t code)
 	}
 }
 
-static void run(struct machine *machine, const struct frame *frame,
+static void run(struct machine *machine, const struct frame_state *frame,
 		const struct cfi_operation *operation, const uint64_t *cfa)
 {
 	uint64_t value = 0;
@@ -121,7 +121,7 @@ static void run(struct machine *machine, const struct frame *frame,
 	}
 }
 
-enum step expression_evaluate(const struct frame *frame, const struct cfi_rule *rule,
+enum step expression_evaluate(const struct frame_state *frame, const struct cfi_rule *rule,
 			      const uint64_t *cfa, uint64_t *value)
 {
 	struct machine machine = { .status = STEP_DONE };

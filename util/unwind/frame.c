@@ -8,7 +8,7 @@
 /* Where x0 to x30, sp and pc lie in arm64's struct rt_sigframe. */
 #define ARM64_SIGNAL_REGISTERS 312
 
-static inline enum step locate(const struct frame *frame, const struct cfi_rule *rule,
+static inline enum step locate(const struct frame_state *frame, const struct cfi_rule *rule,
 			       const uint64_t *cfa, uint64_t *value)
 {
 	if (rule->from == CFI_FROM_CFA && cfa)
@@ -22,7 +22,7 @@ static inline enum step locate(const struct frame *frame, const struct cfi_rule 
 	return STEP_DONE;
 }
 
-static inline enum step recover(const struct frame *frame, const struct cfi_rule *rule,
+static inline enum step recover(const struct frame_state *frame, const struct cfi_rule *rule,
 				uint64_t cfa, uint64_t *value)
 {
 	enum step step = locate(frame, rule, &cfa, value);
@@ -57,7 +57,7 @@ bool row_keeps_frame_pointer(const struct cfi_row *row, const struct register_ma
 		(row->cfa.from == CFI_FROM_REGISTER && row->cfa.source == map->fp));
 }
 
-static enum step find_cfa(const struct frame *frame, const struct cfi_row *row, uint64_t *cfa)
+static enum step find_cfa(const struct frame_state *frame, const struct cfi_row *row, uint64_t *cfa)
 {
 	const struct register_map *map = frame->map;
 
@@ -73,7 +73,7 @@ static enum step find_cfa(const struct frame *frame, const struct cfi_row *row, 
 	return locate(frame, &row->cfa, NULL, cfa);
 }
 
-static void enter_caller(struct frame *frame, uint64_t return_address, bool interrupted)
+static void enter_caller(struct frame_state *frame, uint64_t return_address, bool interrupted)
 {
 	const struct register_map *map = frame->map;
 
@@ -83,26 +83,30 @@ static void enter_caller(struct frame *frame, uint64_t return_address, bool inte
 		frame->known &= ~(UINT64_C(1) << map->lr);
 }
 
-/* Stacks grow down. Only a leaf may use none, and only a signal may change stacks. */
-static bool is_above(const struct frame *frame, uint64_t cfa)
+/* Only a leaf may use no stack, or on POWER a function that calls the vdso. */
+static bool is_stuck(const struct frame_state *frame, uint64_t cfa, uint64_t return_address)
 {
-	uint64_t sp = frame->values[frame->map->sp];
+	const struct register_map *map = frame->map;
 
-	return cfa > sp || (cfa == sp && frame->interrupted);
+	return cfa == frame->values[map->sp] && !frame->interrupted &&
+	       (map->arch != ARCH_POWERPC || return_address == frame->values[map->pc]);
 }
 
-enum step frame_step_by_rules(struct frame *frame, const struct cfi_row *row)
+enum step frame_step_by_rules(struct frame_state *frame, const struct cfi_row *row)
 {
 	uint64_t cfa, return_address, values[REGISTERS_MAX], found = 0, lost = 0;
 	enum step step = find_cfa(frame, row, &cfa);
 
 	if (step != STEP_DONE)
 		return step;
-	if (!row->is_signal_frame && !is_above(frame, cfa))
+	/* Stacks grow down, but a handler may run on a stack of its own. */
+	if (!row->is_signal_frame && cfa < frame->values[frame->map->sp])
 		return STEP_FAILED;
 	step = recover(frame, &row->return_address, cfa, &return_address);
 	if (step != STEP_DONE)
 		return step;
+	if (!row->is_signal_frame && is_stuck(frame, cfa, return_address))
+		return STEP_FAILED;
 	for (size_t i = 0; i < row->saved_count; i++) {
 		const struct cfi_rule *rule = &row->saved[i];
 
@@ -123,7 +127,7 @@ enum step frame_step_by_rules(struct frame *frame, const struct cfi_row *row)
 	return STEP_DONE;
 }
 
-static enum step follow_back_chain(struct frame *frame)
+static enum step follow_back_chain(struct frame_state *frame)
 {
 	const struct register_map *map = frame->map;
 	uint64_t sp, return_address;
@@ -140,7 +144,7 @@ static enum step follow_back_chain(struct frame *frame)
 	return STEP_DONE;
 }
 
-enum step frame_step_by_pointer(struct frame *frame)
+enum step frame_step_by_pointer(struct frame_state *frame)
 {
 	const struct register_map *map = frame->map;
 	uint64_t fp = frame->values[map->fp], sp = frame->values[map->sp];
@@ -161,7 +165,7 @@ enum step frame_step_by_pointer(struct frame *frame)
 	return STEP_DONE;
 }
 
-enum step frame_step_out_of_stub(struct frame *frame)
+enum step frame_step_out_of_stub(struct frame_state *frame)
 {
 	const struct register_map *map = frame->map;
 	uint64_t return_address;
@@ -179,7 +183,7 @@ enum step frame_step_out_of_stub(struct frame *frame)
 	return STEP_DONE;
 }
 
-enum step frame_step_out_of_arm64_signal(struct frame *frame)
+enum step frame_step_out_of_arm64_signal(struct frame_state *frame)
 {
 	const struct register_map *map = frame->map;
 	uint64_t start = frame->values[map->sp] + ARM64_SIGNAL_REGISTERS;

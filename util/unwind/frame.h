@@ -7,7 +7,7 @@
 #include "stream/record.h"
 #include "symbol/cfi.h"
 
-struct frame {
+struct frame_state {
 	const struct register_map *map;
 	uint64_t values[REGISTERS_MAX];
 	uint64_t known; /* a bit for each of the values */
@@ -22,18 +22,19 @@ enum step {
 	STEP_FAILED,
 };
 
-static inline bool frame_knows(const struct frame *frame, uint8_t index)
+static inline bool frame_knows(const struct frame_state *frame, uint8_t index)
 {
 	return index < REGISTERS_MAX && frame->known >> index & 1;
 }
 
-static inline void frame_set(struct frame *frame, uint8_t index, uint64_t value)
+static inline void frame_set(struct frame_state *frame, uint8_t index, uint64_t value)
 {
 	frame->values[index] = value;
 	frame->known |= UINT64_C(1) << index;
 }
 
-static inline enum step frame_read(const struct frame *frame, uint64_t address, uint64_t *value)
+static inline enum step frame_read(const struct frame_state *frame, uint64_t address,
+				   uint64_t *value)
 {
 	uint64_t offset = address - frame->stack_address;
 
@@ -46,14 +47,14 @@ static inline enum step frame_read(const struct frame *frame, uint64_t address, 
 }
 
 /* Each makes the frame its caller's, or else leaves it as it was. */
-enum step frame_step_by_rules(struct frame *frame, const struct cfi_row *row);
-enum step frame_step_by_pointer(struct frame *frame);
-enum step frame_step_out_of_stub(struct frame *frame);
-enum step frame_step_out_of_arm64_signal(struct frame *frame);
+enum step frame_step_by_rules(struct frame_state *frame, const struct cfi_row *row);
+enum step frame_step_by_pointer(struct frame_state *frame);
+enum step frame_step_out_of_stub(struct frame_state *frame);
+enum step frame_step_out_of_arm64_signal(struct frame_state *frame);
 
 /* Whether by this row the frame pointer points to the caller's, followed by the return address. */
 bool row_keeps_frame_pointer(const struct cfi_row *row, const struct register_map *map);
 
 /* `cfa` is NULL while the CFA itself is computed. */
-enum step expression_evaluate(const struct frame *frame, const struct cfi_rule *rule,
+enum step expression_evaluate(const struct frame_state *frame, const struct cfi_rule *rule,
 			      const uint64_t *cfa, uint64_t *value);

@@ -17,7 +17,7 @@ struct unwinder {
 struct walk {
 	struct unwinder *unwinder;
 	const struct thread *thread;
-	struct frame frame;
+	struct frame_state frame;
 	struct cursor kernel_chain; /* of user addresses, by frame pointers */
 	uint64_t first_fp;
 	bool trimmed;
@@ -59,7 +59,7 @@ static uint32_t module_at(const struct walk *walk, uint64_t ip)
 }
 
 /* NULL if no code is mapped at `ip`, or if a chain would take it for a marker. */
-static const struct cfi_row *find_row(const struct walk *walk, uint64_t ip)
+static struct cfi *find_code(const struct walk *walk, uint64_t ip, uint64_t *file_offset)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	const struct region *region = address_space_find(walk->thread->space, ip);
@@ -73,7 +73,28 @@ static const struct cfi_row *find_row(const struct walk *walk, uint64_t ip)
 
 	if (!*cfi)
 		*cfi = cfi_new(modules_get(unwinder->modules, region->module), unwinder->map);
-	return cfi_find(*cfi, ip - region->start + region->file_offset);
+	*file_offset = ip - region->start + region->file_offset;
+	return *cfi;
+}
+
+static const struct cfi_row *find_row(const struct walk *walk, uint64_t ip)
+{
+	uint64_t file_offset;
+	struct cfi *cfi = find_code(walk, ip, &file_offset);
+
+	return cfi ? cfi_find(cfi, file_offset) : NULL;
+}
+
+/*
+ * Code without rules may have left the frame pointer alone. It then leads to the return address of
+ * some function further out, which shows if that function has rules.
+ */
+static bool skips_a_caller(const struct walk *walk, const struct cfi_row *row, uint64_t ip)
+{
+	uint64_t file_offset;
+	struct cfi *cfi = row->kind == CFI_ABSENT ? find_code(walk, ip, &file_offset) : NULL;
+
+	return cfi && cfi_callee_has_rules(cfi, file_offset);
 }
 
 /*
@@ -82,7 +103,7 @@ static const struct cfi_row *find_row(const struct walk *walk, uint64_t ip)
  */
 static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
 {
-	const struct frame *frame = &walk->frame;
+	const struct frame_state *frame = &walk->frame;
 	const struct register_map *map = frame->map;
 
 	if (!frame->interrupted)
@@ -92,7 +113,7 @@ static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
 	if (!frame_knows(frame, map->lr))
 		return false;
 
-	struct frame linked = *frame;
+	struct frame_state linked = *frame;
 	uint64_t lr = frame->values[map->lr] & map->code_mask;
 
 	return module_at(walk, lr) != module_at(walk, frame->values[map->pc]) &&
@@ -101,7 +122,7 @@ static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
 
 static enum step step_out(struct walk *walk, const struct cfi_row *row)
 {
-	struct frame *frame = &walk->frame;
+	struct frame_state *frame = &walk->frame;
 
 	switch (row->kind) {
 	case CFI_RULES:
@@ -131,7 +152,7 @@ static bool links_frame(const struct cfi_row *row, const struct register_map *ma
  */
 static bool join_kernel_chain(struct walk *walk)
 {
-	const struct frame *frame = &walk->frame;
+	const struct frame_state *frame = &walk->frame;
 	uint64_t fp = walk->first_fp;
 
 	cursor_u64(&walk->kernel_chain);
@@ -153,7 +174,7 @@ static enum stack_cut splice_kernel_chain(struct walk *walk, const struct cfi_ro
 	while (links_frame(row, map) && walk->kernel_chain.left) {
 		uint64_t ip = cursor_u64(&walk->kernel_chain) & map->code_mask;
 
-		row = find_row(walk, ip - 1);
+		row = skips_a_caller(walk, row, ip) ? NULL : find_row(walk, ip - 1);
 		if (!row)
 			break;
 		if (!add(walk->unwinder, ip))
@@ -164,7 +185,7 @@ static enum stack_cut splice_kernel_chain(struct walk *walk, const struct cfi_ro
 	return STACK_CUT_COPY;
 }
 
-static bool is_outermost(const struct frame *frame, const struct cfi_row *row)
+static bool is_outermost(const struct frame_state *frame, const struct cfi_row *row)
 {
 	const uint8_t rax = 0, fp = frame->map->fp;
 
@@ -176,7 +197,7 @@ static bool is_outermost(const struct frame *frame, const struct cfi_row *row)
 
 static enum stack_cut walk_frames(struct walk *walk)
 {
-	struct frame *frame = &walk->frame;
+	struct frame_state *frame = &walk->frame;
 	const uint64_t *pc = &frame->values[frame->map->pc];
 	const struct cfi_row *row = find_row(walk, *pc);
 
@@ -188,7 +209,7 @@ static enum stack_cut walk_frames(struct walk *walk)
 
 		if (step == STEP_PAST_COPY)
 			return splice_kernel_chain(walk, row);
-		if (step == STEP_FAILED)
+		if (step == STEP_FAILED || skips_a_caller(walk, row, *pc))
 			return STACK_CUT_NO_RULE;
 		/* Some runtimes and ABIs start a thread with a null return address. */
 		if (!*pc && by_rules && !frame->interrupted)
@@ -201,7 +222,7 @@ static enum stack_cut walk_frames(struct walk *walk)
 	return row ? STACK_WHOLE : STACK_CUT_NO_RULE;
 }
 
-static void load_registers(struct frame *frame, uint64_t mask, struct cursor registers)
+static void load_registers(struct frame_state *frame, uint64_t mask, struct cursor registers)
 {
 	const struct register_map *map = frame->map;
 	uint64_t by_number[64];
@@ -217,7 +238,7 @@ static void load_registers(struct frame *frame, uint64_t mask, struct cursor reg
 static enum stack_cut unwind_user(struct walk *walk, const struct perf_event_attr *attr,
 				  const struct sample *sample)
 {
-	struct frame *frame = &walk->frame;
+	struct frame_state *frame = &walk->frame;
 	const struct register_map *map = frame->map;
 	bool in_kernel = walk->unwinder->count > 1;
 
