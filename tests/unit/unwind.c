@@ -257,7 +257,7 @@ CODE(trampoline, ".cfi_signal_frame");
 #ifdef __x86_64__
 extern const char after_call[];
 __asm__(".pushsection .text\n.cfi_startproc\n.cfi_undefined rip\ncall 1f\nafter_call: nop\n"
-	"1: push %rbp\n.cfi_endproc\n.popsection");
+	".cfi_endproc\n.cfi_startproc\n1: push %rbp\n.cfi_endproc\n.popsection");
 #else
 CODE(after_call, "");
 #endif
