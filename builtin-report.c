@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/filter.h"
+#include "command/symbols.h"
 #include "data/reader.h"
 #include "profile/load.h"
 #include "view/header.h"
@@ -12,6 +13,7 @@ struct report_options {
 	struct strings inputs;
 	const char *sort;
 	struct filter_options filter;
+	struct symbol_search search;
 	struct report_style style;
 	const char *call_graph;
 	bool inverted, children, no_children, inlined, no_inlined;
@@ -40,6 +42,7 @@ static const struct option_spec report_option_specs[] = {
 	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
 	  FIELD(no_inlined) },
 	{ OPT_GROUP(struct report_options, filter, filter_option_specs) },
+	{ OPT_GROUP(struct report_options, search, symbol_option_specs) },
 	{ 0, "header-only", NULL, "show only the machine, command and events", FIELD(header_only) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
@@ -125,13 +128,15 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	struct query_request request = { .filter = &filter };
 
 	if (!path || !choose_view(options, &request, &style, err) ||
-	    !filter_options_resolve(&options->filter, &filter, err))
+	    !filter_options_resolve(&options->filter, &filter, err) ||
+	    !symbol_options_check(&options->search, err))
 		return EXIT_USAGE;
 	if (options->header_only)
 		return print_header(path, options->json, err);
 
-	OWNED(profile) *profile =
-		profile_load(&(struct load_request){ path, query_details(&request), &filter }, err);
+	OWNED(profile) *profile = profile_load(
+		&(struct load_request){ path, query_details(&request), &filter, options->search },
+		err);
 	if (!profile)
 		return EXIT_FAILURE;
 
@@ -166,7 +171,7 @@ const struct command report_command = {
 		"--percent-type --prefix --prefix-strip "
 		"--pretty --raw-trace --samples --show-cpu-utilization --show-on-off-events "
 		"--show-ref-call-graph --skip-empty --socket-filter --source --stats "
-		"--stdio-color --stitch-lbr --switch-off --switch-on --symbol-filter --symfs "
+		"--stdio-color --stitch-lbr --switch-off --switch-on --symbol-filter "
 		"--tasks --time-quantum --total-cycles --tui",
 	.usage_status = EXIT_USAGE,
 	.run = run_report,

@@ -63,6 +63,14 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 	them; either may be left out. *10%-30%* is a part of the recording, and
 	*10%/2* its second tenth. Several ranges go between spaces.
 
+*--symfs* _DIR_
+	Look for binaries and debug files under _DIR_, which stands for the root folder of the
+	machine that was recorded.
+
+*--debuginfod*
+	Fetch missing binaries and debug files from the servers in *DEBUGINFOD_URLS*, by running
+	*debuginfod-find*(1). Without this option pmt never uses the network.
+
 *--header-only*
 	Show the machine, the command line and the events, and read no samples.
 

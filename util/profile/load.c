@@ -124,6 +124,9 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 
 	const struct recording *recording = data_reader_recording(reader);
 	OWNED(profile) *profile = profile_new();
+
+	modules_set_search(profile->modules, &request->search);
+
 	OWNED(profile_builder) *builder =
 		profile_builder_new(profile, recording, request->details | filter_details(filter));
 

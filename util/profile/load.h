@@ -7,6 +7,7 @@ struct load_request {
 	const char *path; /* "-" is stdin */
 	unsigned details; /* a set of enum profile_detail */
 	struct filter *filter; /* or NULL; percentages of time in it become times */
+	struct symbol_search search;
 };
 
 /* Damage gives notes, not an error. */

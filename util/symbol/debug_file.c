@@ -1,21 +1,195 @@
 #include "symbol/debug_file.h"
 
-#include "base/strbuf.h"
+#include <elfutils/libdwelf.h>
+#include <lzma.h>
+#include <zlib.h>
+
+#include "base/program.h"
+#include "base/str.h"
 #include "symbol/build_id.h"
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+/* For the unpacked symbols, and for the decoder. A browser's take a tenth of it. */
+#define MAX_EMBEDDED_BYTES (256u << 20)
+#define UNPACK_STEP_BYTES (64u << 10)
+
+static char *id_text(const struct build_id *id)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	for (size_t i = 0; i < id->size; i++)
+		strbuf_printf(&text, "%02x", id->bytes[i]);
+	return strbuf_take(&text);
+}
+
+static struct elf_file *open_with_id(const char *path, const struct build_id *id)
+{
+	OWNED(elf_file) *file = elf_file_open(path);
+
+	return file && build_id_equal(&file->build_id, id) ? take(&file) : NULL;
+}
+
+static struct elf_file *open_by_id(const struct symbol_search *search, const struct build_id *id)
+{
+	if (!id->size)
+		return NULL;
+
+	const char *root = symbol_search_root(search);
+	OWNED_MEMORY char *hex = id_text(id);
+	OWNED_MEMORY char *path = xasprintf("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex,
+					    hex + 2);
+	struct elf_file *file = open_with_id(path, id);
+
+	/* With the same id, this machine's own file is as good. */
+	return file || !*root ? file : open_with_id(path + strlen(root), id);
+}
+
+struct elf_file *debug_file_fetch(const struct symbol_search *search, const char *kind,
+				  const struct build_id *id)
+{
+	if (!search->debuginfod || !id->size)
+		return NULL;
+
+	OWNED_MEMORY char *hex = id_text(id);
+	const char *argv[] = { DEBUGINFOD_CLIENT, kind, hex, NULL };
+	SCOPED(program_result) result = { 0 };
+	struct error err;
+
+	if (!program_run(argv, &result, &err) || result.status != 0 || !result.output.len)
+		return NULL;
+	return open_with_id(str_trim(result.output.at), id);
+}
+
+/* Build ids spare reading the whole file for its checksum. */
+static bool is_linked_file(const struct elf_file *debug, const struct elf_file *code, uint32_t crc)
+{
+	size_t size;
+
+	if (debug->status.st_dev == code->status.st_dev &&
+	    debug->status.st_ino == code->status.st_ino)
+		return false;
+	if (debug->build_id.size && code->build_id.size)
+		return build_id_equal(&debug->build_id, &code->build_id);
+
+	const char *bytes = elf_rawfile(debug->elf, &size);
+
+	return bytes && crc32_z(0, (const Bytef *)bytes, size) == crc;
+}
+
+static int folder_length(const char *path)
+{
+	return (int)(str_basename(path) - path);
+}
+
+static struct elf_file *open_by_link(const struct symbol_search *search,
+				     const struct elf_file *code)
+{
+	static const struct {
+		const char *before, *after; /* the folder of the binary */
+	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_FOLDER, "" } };
+	GElf_Word crc;
+	const char *name = code->path ? dwelf_elf_gnu_debuglink(code->elf, &crc) : NULL;
+
+	if (!name)
+		return NULL;
+
+	const char *root = symbol_search_root(search);
+	const char *inside = str_after(code->path, root);
+
+	for (size_t i = 0; inside && i < ARRAY_SIZE(places); i++) {
+		OWNED_MEMORY char *path = xasprintf("%s%s%.*s%s%s", root, places[i].before,
+						    folder_length(inside), inside, places[i].after,
+						    name);
+		OWNED(elf_file) *debug = elf_file_open(path);
+
+		if (debug && is_linked_file(debug, code, crc))
+			return take(&debug);
+	}
+	return NULL;
+}
+
+struct elf_file *debug_file_find(const struct symbol_search *search, const struct elf_file *code)
+{
+	struct elf_file *file = open_by_id(search, &code->build_id);
+
+	if (!file)
+		file = open_by_link(search, code);
+	return file ? file : debug_file_fetch(search, "debuginfo", &code->build_id);
+}
 
 struct elf_file *debug_file_open(const struct elf_file *code)
 {
-	const struct build_id *id = &code->build_id;
-	SCOPED(strbuf) path = { 0 };
+	return debug_file_find(&(struct symbol_search){ 0 }, code);
+}
 
-	if (!id->size)
+/* A relative name starts from the debug file itself, not from the link to it in .build-id. */
+static char *alternate_path(const struct symbol_search *search, const struct elf_file *debug,
+			    const char *name)
+{
+	if (name[0] == '/')
+		return xasprintf("%s%s", symbol_search_root(search), name);
+
+	OWNED_MEMORY char *real = debug->path ? realpath(debug->path, NULL) : NULL;
+
+	return real ? xasprintf("%.*s%s", folder_length(real), real, name) : xstrdup(name);
+}
+
+struct elf_file *debug_file_open_alternate(const struct symbol_search *search,
+					   const struct elf_file *debug, const char *name,
+					   const struct build_id *id)
+{
+	OWNED_MEMORY char *path = alternate_path(search, debug, name);
+	struct elf_file *file = open_with_id(path, id);
+
+	if (!file)
+		file = open_by_id(search, id);
+	return file ? file : debug_file_fetch(search, "debuginfo", id);
+}
+
+bool debug_file_has_alternate(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names) != 0)
+		return false;
+	/* libdw also knows the section with a prefix or a suffix. */
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(file->elf, names, header.sh_name) :
+					   NULL;
+
+		if (name && strstr(name, "gnu_debugaltlink"))
+			return true;
+	}
+	return false;
+}
+
+static bool unpack_xz(const Elf_Data *packed, struct strbuf *image)
+{
+	lzma_stream stream = { .next_in = packed->d_buf, .avail_in = packed->d_size };
+	lzma_ret result = lzma_stream_decoder(&stream, MAX_EMBEDDED_BYTES, 0);
+
+	while (result == LZMA_OK && image->len < MAX_EMBEDDED_BYTES) {
+		stream.next_out = (uint8_t *)strbuf_extend(image, UNPACK_STEP_BYTES);
+		stream.avail_out = UNPACK_STEP_BYTES;
+		result = lzma_code(&stream, LZMA_FINISH);
+		strbuf_truncate(image, stream.total_out);
+	}
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END;
+}
+
+struct elf_file *debug_file_open_embedded(const struct elf_file *code)
+{
+	Elf_Scn *section = elf_file_section(code, ".gnu_debugdata");
+	const Elf_Data *packed = section ? elf_rawdata(section, NULL) : NULL;
+	SCOPED(strbuf) image = { 0 };
+
+	if (!packed || !packed->d_buf || !unpack_xz(packed, &image))
 		return NULL;
-	strbuf_printf(&path, "/usr/lib/debug/.build-id/%02x/", id->bytes[0]);
-	for (size_t i = 1; i < id->size; i++)
-		strbuf_printf(&path, "%02x", id->bytes[i]);
-	strbuf_add_text(&path, ".debug");
 
-	OWNED(elf_file) *debug = elf_file_open(path.at);
+	size_t size = image.len;
 
-	return debug && build_id_equal(&debug->build_id, id) ? take(&debug) : NULL;
+	return elf_file_from_image(strbuf_take(&image), size);
 }

@@ -54,6 +54,7 @@ struct elf_file *elf_file_open(const char *path)
 	struct elf_file *file = elf_file_new();
 
 	file->status = status;
+	file->path = xstrdup(path);
 	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	/* ELF_C_FDREAD lets go of the descriptor, and reads only what could not be mapped. */
 	if (read_headers(file) && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
@@ -72,9 +73,15 @@ struct elf_file *elf_file_open_vdso(void)
 
 	/* The section headers end the image. It is copied because libelf may write to memory. */
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+
+	return elf_file_from_image(memcpy(xmalloc(size), header, size), size);
+}
+
+struct elf_file *elf_file_from_image(void *image, size_t size)
+{
 	OWNED(elf_file) *file = elf_file_new();
 
-	file->image = memcpy(xmalloc(size), header, size);
+	file->image = image;
 	file->elf = elf_memory(file->image, size);
 	return read_headers(file) ? take(&file) : NULL;
 }
@@ -86,7 +93,27 @@ void elf_file_free(struct elf_file *file)
 	elf_end(file->elf);
 	vector_release(&file->segments);
 	free(file->image);
+	free(file->path);
 	free(file);
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names) != 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+			continue;
+
+		const char *found = elf_strptr(file->elf, names, header.sh_name);
+
+		if (found && strcmp(found, name) == 0)
+			return section;
+	}
+	return NULL;
 }
 
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset)

@@ -20,16 +20,21 @@ struct elf_file {
 	struct build_id build_id;
 	struct stat status; /* zero for the vdso */
 	VECTOR(struct elf_segment) segments;
-	void *image; /* the bytes of the vdso */
+	char *path; /* NULL for an image */
+	void *image; /* the bytes of one that is in no file */
 };
 
 /* Returns NULL and sets errno, to ENOEXEC for what is not an ELF file. */
 struct elf_file *elf_file_open(const char *path);
 /* This process's vdso, or NULL. */
 struct elf_file *elf_file_open_vdso(void);
+/* Takes `image` over, for free(). NULL if it is not ELF. */
+struct elf_file *elf_file_from_image(void *image, size_t size);
 void elf_file_free(struct elf_file *file);
 DEFINE_OWNED(elf_file);
 
+/* The section of that name, if it has contents, or NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 /* Where the byte that is linked at `elf_vaddr` lies in the file. */
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset);
 /* Whether this is the file that the kernel reports under that device and inode when mapped. */

@@ -97,7 +97,9 @@ static void module_release(struct module *module)
 {
 	symtab_release(&module->symtab);
 	elf_file_free(module->code);
+	module_source_free(module->source);
 	elf_file_free(module->debug);
+	elf_file_free(module->embedded);
 	notes_release(&module->problems);
 }
 
@@ -174,6 +176,11 @@ void modules_expect(struct modules *modules, const char *path, const struct buil
 		vector_push(&modules->expected_ids, *build_id);
 	else if (!build_id_equal(&modules->expected_ids.at[index], build_id))
 		modules->expected_ids.at[index].size = 0;
+}
+
+void modules_set_search(struct modules *modules, const struct symbol_search *search)
+{
+	modules->search = *search;
 }
 
 void modules_set_recording_time(struct modules *modules, const struct timespec *time)

@@ -14,6 +14,7 @@
 #include "base/cleanup.h"
 #include "base/identity.h"
 #include "base/notes.h"
+#include "symbol/search.h"
 #include "symbol/symtab.h"
 
 /* A mapping of the kernel adds the name of a reference symbol, as in [kernel.kallsyms]_text. */
@@ -52,6 +53,8 @@ void modules_expect(struct modules *modules, const char *path, const struct buil
  * build id that is newer than this counts as changed.
  */
 void modules_set_recording_time(struct modules *modules, const struct timespec *time);
+/* Before any look-up. */
+void modules_set_search(struct modules *modules, const struct symbol_search *search);
 /* The recorded `uname -r`, which stands in for a kernel's missing build id. */
 void modules_set_kernel_release(struct modules *modules, const char *release);
 /* Where the kernel's reference symbol was, which undoes the random placement of another boot. */

@@ -9,14 +9,15 @@
 #define DELETED_SUFFIX " (deleted)"
 
 /* A file that was deleted while it ran may have been put back, which its identity will show. */
-static struct elf_file *open_at_path(const char *path)
+static struct elf_file *open_at_path(const struct module *module)
 {
+	const char *path = module->path, *root = symbol_search_root(&module->set->search);
 	size_t length = strlen(path);
 
 	if (str_ends_with(path, DELETED_SUFFIX))
 		length -= strlen(DELETED_SUFFIX);
 
-	OWNED_MEMORY char *plain_path = xstrndup(path, length);
+	OWNED_MEMORY char *plain_path = xasprintf("%s%.*s", root, (int)length, path);
 
 	return elf_file_open(plain_path);
 }
@@ -43,6 +44,30 @@ static bool is_recorded_file(const struct module *module, const struct elf_file 
 	return !identity->inode || elf_file_has_inode(file, identity->device, identity->inode);
 }
 
+/* What is at the path, unless debuginfod has the recorded build and the path does not. */
+static struct elf_file *open_file(const struct module *module)
+{
+	OWNED(elf_file) *file = open_at_path(module);
+	int cause = errno;
+
+	if (file && is_recorded_file(module, file))
+		return take(&file);
+
+	struct build_id id = module_recorded_build_id(module);
+	struct elf_file *fetched = debug_file_fetch(&module->set->search, "executable", &id);
+
+	errno = cause;
+	return fetched ? fetched : take(&file);
+}
+
+struct elf_file *module_debug_file(struct module *module, const struct elf_file *code)
+{
+	if (!module->debug_sought)
+		module->debug = debug_file_find(&module->set->search, code);
+	module->debug_sought = true;
+	return module->debug;
+}
+
 static void explain_unopened(struct module *module, int cause)
 {
 	struct notes *problems = &module->problems;
@@ -67,16 +92,18 @@ static bool add_symbols(struct module *module)
 
 	if (elf_symbols_add(&module->symtab, code, SHT_SYMTAB, code))
 		return true;
-	module->debug = debug_file_open(code);
-	if (module->debug && elf_symbols_add(&module->symtab, module->debug, SHT_SYMTAB, code))
+	if (module_debug_file(module, code) &&
+	    elf_symbols_add(&module->symtab, module->debug, SHT_SYMTAB, code))
 		return true;
 	elf_symbols_add(&module->symtab, code, SHT_DYNSYM, code);
-	return false;
+	module->embedded = debug_file_open_embedded(code);
+	return module->embedded &&
+	       elf_symbols_add(&module->symtab, module->embedded, SHT_SYMTAB, code);
 }
 
 void module_load_file(struct module *module)
 {
-	OWNED(elf_file) *file = open_at_path(module->path);
+	OWNED(elf_file) *file = open_file(module);
 
 	if (!file) {
 		explain_unopened(module, errno);
@@ -97,7 +124,7 @@ void module_load_file(struct module *module)
 
 struct build_id module_local_file_id(struct module *module)
 {
-	OWNED(elf_file) *file = open_at_path(module->path);
+	OWNED(elf_file) *file = open_file(module);
 
 	return file && is_recorded_file(module, file) ? file->build_id : (struct build_id){ 0 };
 }
@@ -125,7 +152,7 @@ struct elf_file *module_open_code(struct module *module)
 		return file && is_recorded_vdso(module, file) ? take(&file) : NULL;
 	}
 	if (module->kind == MODULE_FILE)
-		file = open_at_path(module->path);
+		file = open_file(module);
 	return file && is_recorded_file(module, file) ? take(&file) : NULL;
 }
 

@@ -14,6 +14,7 @@ struct modules {
 	struct interner expected_paths;
 	VECTOR(struct build_id) expected_ids; /* by the id of the path */
 	struct timespec recording_time; /* zero if unknown */
+	struct symbol_search search;
 	struct module *kernel;
 	bool kernel_is_vmlinux, same_kernel_release;
 	struct arena arena;
@@ -34,7 +35,9 @@ struct module {
 	uint64_t reference_address;
 
 	bool loaded;
-	struct elf_file *code, *debug;
+	struct elf_file *code, *debug, *embedded;
+	bool debug_sought;
+	struct module_source *source;
 	struct symtab symtab;
 	bool missed; /* a look-up found no symbol */
 	struct notes problems;
@@ -45,6 +48,9 @@ struct build_id module_recorded_build_id(const struct module *module);
 
 /* The file or vdso that was recorded, opened anew for the caller, or NULL. */
 struct elf_file *module_open_code(struct module *module);
+/* The debug file of `code`, or NULL. It is looked for once, and the module owns it. */
+struct elf_file *module_debug_file(struct module *module, const struct elf_file *code);
+void module_source_free(struct module_source *source);
 
 /* Each loader adds to the module's symbols, or to its problems. */
 void module_load_file(struct module *module);

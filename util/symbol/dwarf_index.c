@@ -1,0 +1,293 @@
+#include "symbol/dwarf_index.h"
+
+#include <dwarf.h>
+
+#include "base/str.h"
+#include "symbol/debug_file.h"
+#include "symbol/demangle.h"
+#include "symbol/spans.h"
+
+/* Far beyond what compilers write. It bounds the recursion on a damaged file. */
+#define MAX_NESTING 1024
+
+/* One copy of an inlined function. */
+struct inlining {
+	Dwarf_Die die;
+	uint32_t caller; /* MAP_ABSENT if that is a real function */
+	const char *function; /* found on first use */
+};
+
+struct unit {
+	Dwarf_Die die; /* with split DWARF the skeleton, which has the line table */
+	bool is_skeleton, indexed;
+	VECTOR(struct inlining) inlinings; /* each after its caller */
+	struct spans spans; /* of inlinings */
+};
+
+struct dwarf_index {
+	uint64_t code_start;
+	struct notes *problems;
+	VECTOR(struct unit) units; /* last first */
+	struct spans spans; /* of units */
+	struct map text_by_address; /* from a name or path in libdw's memory to `texts` */
+	struct strings texts;
+	struct arena arena;
+	VECTOR(struct source_frame) frames;
+};
+
+static const char *text_attribute(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word fallback)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : fallback;
+}
+
+static void add_ranges(const struct dwarf_index *index, Dwarf_Die *die, struct spans *spans,
+		       size_t value)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (start >= index->code_start)
+			spans_add(spans, start, end, (uint32_t)value);
+	}
+}
+
+/* Whether code may lie below it: a method can be defined in its class, and that in a function. */
+static bool may_hold_code(Dwarf_Die *die, int tag)
+{
+	switch (tag) {
+	case DW_TAG_subprogram:
+		return !dwarf_hasattr(die, DW_AT_declaration);
+	case DW_TAG_inlined_subroutine:
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
+static void add_inlinings(const struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
+			  uint32_t caller, unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+		uint32_t scope = tag == DW_TAG_subprogram ? MAP_ABSENT : caller;
+
+		if (tag == DW_TAG_inlined_subroutine) {
+			scope = (uint32_t)unit->inlinings.len;
+			vector_push(&unit->inlinings, (struct inlining){ die, caller, NULL });
+			add_ranges(index, &die, &unit->spans, scope);
+		}
+		if (may_hold_code(&die, tag))
+			add_inlinings(index, unit, &die, scope, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+/* libdw opens the .dwo file itself and would wait on a FIFO, so its path is tried here first. */
+static bool open_split_unit(struct dwarf_index *index, struct unit *unit, Dwarf_Die *split)
+{
+	const char *folder = text_attribute(&unit->die, DW_AT_comp_dir);
+	const char *name = text_attribute(&unit->die, DW_AT_dwo_name);
+
+	if (!name)
+		name = text_attribute(&unit->die, DW_AT_GNU_dwo_name);
+	if (!name)
+		return false;
+
+	OWNED_MEMORY char *path = name[0] == '/' || !folder ? xstrdup(name) :
+							      xasprintf("%s/%s", folder, name);
+	OWNED(elf_file) *file = elf_file_open(path);
+
+	if (file && !debug_file_has_alternate(file) &&
+	    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, split, NULL, NULL, NULL) == 0 &&
+	    split->addr)
+		return true;
+	note_hint(notes_add(index->problems,
+			    "inlined functions are missing: '%s' is gone or has changed", path),
+		  "put the .dwo files of that build back");
+	return false;
+}
+
+static void index_unit(struct dwarf_index *index, struct unit *unit)
+{
+	Dwarf_Die root = unit->die;
+
+	unit->indexed = true;
+	if (unit->is_skeleton && !open_split_unit(index, unit, &root))
+		return;
+	add_inlinings(index, unit, &root, MAP_ABSENT, 0);
+	spans_finish(&unit->spans);
+}
+
+static const char *known_text(const struct dwarf_index *index, const char *raw)
+{
+	uint32_t id = map_get(&index->text_by_address, (uintptr_t)raw);
+
+	return id == MAP_ABSENT ? NULL : index->texts.at[id];
+}
+
+static const char *keep_text(struct dwarf_index *index, const char *raw, const char *text)
+{
+	map_put(&index->text_by_address, (uintptr_t)raw, (uint32_t)index->texts.len);
+	vector_push(&index->texts, text);
+	return text;
+}
+
+/* A linkage name that is not mangled is an alias, such as glibc's __GI_ ones. */
+static const char *function_name(struct dwarf_index *index, Dwarf_Die *die)
+{
+	const char *name = text_attribute(die, DW_AT_linkage_name);
+
+	if (!name)
+		name = text_attribute(die, DW_AT_MIPS_linkage_name);
+	if (name && (str_after(name, "_Z") || str_after(name, "_R"))) {
+		const char *known = known_text(index, name);
+
+		return known ? known : keep_text(index, name, demangle(name, &index->arena));
+	}
+	name = text_attribute(die, DW_AT_name);
+	return name ? name : "[inlined]";
+}
+
+static const char *full_path(struct dwarf_index *index, struct unit *unit, const char *path)
+{
+	if (!path || path[0] == '/')
+		return path;
+
+	const char *known = known_text(index, path);
+
+	if (known)
+		return known;
+
+	const char *folder = text_attribute(&unit->die, DW_AT_comp_dir);
+
+	if (!folder || folder[0] != '/')
+		return keep_text(index, path, path);
+	return keep_text(index, path, arena_printf(&index->arena, "%s/%s", folder, path));
+}
+
+static struct source_frame instruction_place(struct dwarf_index *index, struct unit *unit,
+					     uint64_t elf_vaddr)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, elf_vaddr);
+	int line;
+
+	if (!row || dwarf_lineno(row, &line) != 0)
+		return (struct source_frame){ 0 };
+	return (struct source_frame){ .path = full_path(index, unit,
+							dwarf_linesrc(row, NULL, NULL)),
+				      .line = (uint32_t)line };
+}
+
+static struct source_frame call_place(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die)
+{
+	Dwarf_Word file = number_attribute(die, DW_AT_call_file, UINT64_MAX);
+	Dwarf_Files *files;
+	size_t count;
+
+	if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0 || file >= count)
+		return (struct source_frame){ 0 };
+	return (struct source_frame){
+		.path = full_path(index, unit, dwarf_filesrc(files, file, NULL, NULL)),
+		.line = (uint32_t)number_attribute(die, DW_AT_call_line, 0),
+	};
+}
+
+static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t elf_vaddr,
+		       bool with_lines)
+{
+	if (!unit->indexed)
+		index_unit(index, unit);
+	if (with_lines)
+		*vector_last(&index->frames) = instruction_place(index, unit, elf_vaddr);
+	for (uint32_t id = spans_find(&unit->spans, elf_vaddr); id != MAP_ABSENT;) {
+		struct inlining *inlining = &unit->inlinings.at[id];
+		struct source_frame caller = { 0 };
+
+		if (!inlining->function)
+			inlining->function = function_name(index, &inlining->die);
+		vector_last(&index->frames)->function = inlining->function;
+		if (with_lines)
+			caller = call_place(index, unit, &inlining->die);
+		vector_push(&index->frames, caller);
+		id = inlining->caller;
+	}
+}
+
+struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_vaddr,
+				      bool with_lines)
+{
+	uint32_t unit = spans_find(&index->spans, elf_vaddr);
+
+	index->frames.len = 0;
+	vector_push(&index->frames, (struct source_frame){ 0 });
+	if (unit != MAP_ABSENT)
+		add_frames(index, &index->units.at[unit], elf_vaddr, with_lines);
+	return (struct source_frames){ index->frames.at, index->frames.len };
+}
+
+/* The units say where their code is; clang writes no .debug_aranges, and a mixed build a part. */
+struct dwarf_index *dwarf_index_new(Dwarf *dwarf, uint64_t code_start, struct notes *problems)
+{
+	struct dwarf_index *index = xcalloc(1, sizeof(*index));
+	VECTOR(struct unit) units = { 0 };
+	Dwarf_Die die;
+	uint8_t type;
+
+	index->code_start = code_start;
+	index->problems = problems;
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0;) {
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			vector_push(&units, (struct unit){ .die = die,
+							   .is_skeleton = type == DW_UT_skeleton });
+	}
+	/* Every unit that uses a template may claim its code. The linker kept the first's. */
+	while (units.len) {
+		struct unit *unit = &units.at[--units.len];
+
+		add_ranges(index, &unit->die, &index->spans, index->units.len);
+		vector_push(&index->units, *unit);
+	}
+	vector_release(&units);
+	spans_finish(&index->spans);
+	return index;
+}
+
+void dwarf_index_free(struct dwarf_index *index)
+{
+	if (!index)
+		return;
+	vector_for_each(struct unit, unit, &index->units) {
+		vector_release(&unit->inlinings);
+		vector_release(&unit->spans);
+	}
+	vector_release(&index->units);
+	vector_release(&index->spans);
+	vector_release(&index->texts);
+	vector_release(&index->frames);
+	map_release(&index->text_by_address);
+	arena_release(&index->arena);
+	free(index);
+}

@@ -1,0 +1,49 @@
+#include "symbol/spans.h"
+
+void spans_add(struct spans *spans, uint64_t start, uint64_t end, uint32_t value)
+{
+	if (start < end)
+		vector_push(spans, (struct span){ start, end, value, MAP_ABSENT });
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+void spans_finish(struct spans *spans)
+{
+	vector_sort(spans, compare_starts);
+	for (size_t i = 1; i < spans->len; i++) {
+		uint32_t earlier = (uint32_t)i - 1;
+
+		while (earlier != MAP_ABSENT && spans->at[earlier].end <= spans->at[i].start)
+			earlier = spans->at[earlier].earlier;
+		spans->at[i].earlier = earlier;
+	}
+}
+
+uint32_t spans_find(const struct spans *spans, uint64_t address)
+{
+	size_t low = 0, high = spans->len;
+	uint32_t best = MAP_ABSENT;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (spans->at[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (uint32_t i = low ? (uint32_t)low - 1 : MAP_ABSENT; i != MAP_ABSENT;
+	     i = spans->at[i].earlier) {
+		const struct span *span = &spans->at[i];
+
+		if (address < span->end && (best == MAP_ABSENT || span->value > best))
+			best = span->value;
+	}
+	return best;
+}
