@@ -189,3 +189,35 @@ def test_totals_agree_with_perf(sh):
     ours = {name: shares for name, *shares in costs(sh)}
     for name in "main", "wide", "deep", "leaf":
         assert ours[name] == pytest.approx(theirs[name], abs=0.011)
+
+
+def test_inlined_functions_and_lines(sh):
+    (sh.folder / "inl.c").write_text("""volatile long sum;
+        #define SPIN for (int i = 0; i < 30000000; i++) sum++;
+        static inline __attribute__((always_inline)) void inlined_leaf(void) { SPIN }
+        __attribute__((noinline)) void outer(void) { inlined_leaf(); __asm__ volatile("nop"); }
+        int main(void) { outer(); return 0; }""")
+    program = sh.compile("inl", "-O2", "-g", "inl.c")
+
+    def hottest(*argv):
+        row = sh.report(*argv)["events"][0]["rows"][0]
+        return row["symbol"], row.get("srcline"), row.get("inlined")
+
+    sh.pmt("record", "-e", "cpu-clock:u", program)
+    assert hottest() == ("outer", None, None)
+    assert hottest("--inline") == ("inlined_leaf", None, True)
+    assert hottest("-s", "sym,srcline") == ("inlined_leaf", "inl.c:3", True)
+    assert hottest("-s", "sym,srcline", "--no-inline") == ("outer", "inl.c:3", None)
+
+    sh.pmt("record", "-g", "-e", "cpu-clock:u", program)
+    assert hottest() == hottest("--symbols", "outer") == ("inlined_leaf", None, True)
+    assert hottest("--symbols", "inlined_leaf") == ("inlined_leaf", None, True)
+    assert hottest("--no-inline") == ("outer", None, None)
+    assert re.search(r"inlined_leaf \(inlined\)\n.*└─ outer\n +main\n", text(sh, "-g"))
+    assert re.search(r"inlined_leaf inl.c:3 \(inlined\)\n +outer inl.c:4\n +main inl.c:5\n",
+                     text(sh, "-g", "srcline"))
+
+
+def test_code_without_lines_says_so(sh, table):
+    assert costs(sh, key="srcline") == [("[unknown in app]", 100, 100)]
+    assert "100.0% of page-faults has no source line" in sh.pmt("report", "-s", "srcline").stderr

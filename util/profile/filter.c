@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "symbol/source.h"
 
 #define WHOLE_DURATION UINT64_C(1000000)
 #define NS_DIGITS 9
@@ -167,9 +168,16 @@ bool filter_admits_function(const struct filter *filter, const struct module *mo
 
 bool filter_admits_code(const struct filter *filter, struct module *module, uint64_t file_offset)
 {
-	return filter_admits_function(filter, module,
-				      filter->symbols.len ? function_at(module, file_offset) :
-							    NULL);
+	if (!filter->symbols.len)
+		return filter_admits_function(filter, module, NULL);
+	if (filter_admits_function(filter, module, function_at(module, file_offset)))
+		return true;
+
+	struct source_frames inlined = module_find_source(module, file_offset, false);
+	for (size_t i = 0; i + 1 < inlined.len; i++)
+		if (filter_admits_function(filter, module, inlined.at[i].function))
+			return true;
+	return false;
 }
 
 unsigned filter_details(const struct filter *filter)
@@ -195,6 +203,19 @@ static const char *name_of(const struct profile *profile, size_t index, enum nam
 	return kind == NAME_DSO ? module_name(module) : module_path(module);
 }
 
+static bool is_inlined_anywhere(const struct profile *profile, const char *pattern)
+{
+	vector_for_each(const struct location, place, &profile->locations) {
+		struct source_frames inlined = module_find_source(
+			modules_get(profile->modules, place->module), place->file_offset, false);
+
+		for (size_t i = 0; i + 1 < inlined.len; i++)
+			if (matches(pattern, inlined.at[i].function))
+				return true;
+	}
+	return false;
+}
+
 static void note_if_unmatched(struct profile *profile, const char *pattern, enum name_kind kind)
 {
 	static const char *const nouns[] = { "command", "module", "module", "function" };
@@ -212,6 +233,8 @@ static void note_if_unmatched(struct profile *profile, const char *pattern, enum
 			suggestions_consider(&near, name);
 		map_put(&seen, (uintptr_t)name, 0);
 	}
+	if (kind == NAME_SYMBOL && is_inlined_anywhere(profile, pattern))
+		return;
 	error_set(&err, 0, "no sample is in a %s called '%s'", nouns[kind], pattern);
 	if (!suggestions_hint(&near, "", &err))
 		error_hint(&err, "a report without the filter shows the names");

@@ -1,5 +1,13 @@
 #include "profile/frames.h"
 
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "symbol/source.h"
+
+/* More notes than this would bury the others. */
+#define MOST_SOURCE_NOTES 3
+
 /* `text` must stay where it is, which saves hashing a name for each of its locations. */
 static const char *lasting_text(struct frames *frames, const char *text)
 {
@@ -55,6 +63,39 @@ static struct frame_run name_cut(struct frames *frames)
 	return single_run(frames, frame);
 }
 
+static void set_line(struct frames *frames, struct frame *frame, const struct source_frame *source)
+{
+	if (!(frames->details & FRAME_LINE))
+		return;
+	frame->lacks_line = !source->path || !source->line;
+	if (frame->lacks_line) {
+		frame->line = unknown_in(frames, frame->source);
+		return;
+	}
+	strbuf_printf(&frames->scratch, "%s:%" PRIu32, str_basename(source->path), source->line);
+	frame->line = scratch_text(frames);
+}
+
+static struct frame_run inlined_run(struct frames *frames, struct frame frame,
+				    struct source_frames sources)
+{
+	uint32_t *ids = arena_alloc(&frames->arena, sources.len * sizeof(*ids));
+
+	for (size_t i = 0; i < sources.len; i++) {
+		const struct source_frame *source = &sources.at[sources.len - 1 - i];
+
+		frame.inlined = i > 0;
+		if (frame.inlined && frames->details & FRAME_FUNCTION) {
+			frame.lacks_function = !source->function;
+			frame.function = source->function ? lasting_text(frames, source->function) :
+							    unknown_in(frames, frame.source);
+		}
+		set_line(frames, &frame, source);
+		ids[i] = frame_id(frames, frame);
+	}
+	return (struct frame_run){ ids, sources.len };
+}
+
 static struct frame_run name_code(struct frames *frames, uint32_t location)
 {
 	const struct profile *profile = frames->names.profile;
@@ -69,10 +110,14 @@ static struct frame_run name_code(struct frames *frames, uint32_t location)
 		frame.function = function ? lasting_text(frames, function) :
 					    unknown_in(frames, module);
 	}
-	if (frames->details & FRAME_LINE) {
-		frame.lacks_line = true;
-		frame.line = unknown_in(frames, module);
-	}
+	if (!(frames->details & (FRAME_INLINED | FRAME_LINE)))
+		return single_run(frames, frame);
+
+	struct source_frames sources = module_find_source(module, place->file_offset,
+							  frames->details & FRAME_LINE);
+	if (frames->details & FRAME_INLINED)
+		return inlined_run(frames, frame, sources);
+	set_line(frames, &frame, &sources.at[0]);
 	return single_run(frames, frame);
 }
 
@@ -89,7 +134,7 @@ struct frame_run frames_at(struct frames *frames, uint32_t location)
 	return *run;
 }
 
-void frames_note_missing_lines(struct frames *frames, struct notes *notes)
+static void note_missing_lines(struct frames *frames, struct notes *notes)
 {
 	const struct profile *profile = frames->names.profile;
 	OWNED_MEMORY uint64_t *periods = xcalloc(profile->events.len, sizeof(*periods));
@@ -110,6 +155,34 @@ void frames_note_missing_lines(struct frames *frames, struct notes *notes)
 					    event->name),
 				  "compile with -g, or install the debug package of the code");
 	}
+}
+
+static void note_source_problems(const struct modules *modules, struct notes *notes)
+{
+	size_t count = 0;
+
+	for (uint32_t id = 0; id < modules_count(modules); id++) {
+		const struct note *problem = module_source_problem(modules_get(modules, id));
+
+		if (!problem || count++ >= MOST_SOURCE_NOTES)
+			continue;
+
+		struct note *note = notes_add(notes, "%s", problem->text);
+		if (problem->hint)
+			note_hint(note, "%s", problem->hint);
+	}
+	if (count > MOST_SOURCE_NOTES)
+		notes_add(notes, "debug information is also unusable in %zu more module%s",
+			  count - MOST_SOURCE_NOTES, plural(count - MOST_SOURCE_NOTES));
+}
+
+void frames_note_gaps(struct frames *frames, struct notes *notes)
+{
+	if (frames->details & FRAME_FUNCTION)
+		names_note_unnamed(&frames->names, notes);
+	if (frames->details & FRAME_LINE)
+		note_missing_lines(frames, notes);
+	note_source_problems(frames->names.profile->modules, notes);
 }
 
 void frames_release(struct frames *frames)

@@ -46,6 +46,6 @@ struct frames {
 };
 
 struct frame_run frames_at(struct frames *frames, uint32_t location);
-/* Says how much of each event has no source line, where that matters. */
-void frames_note_missing_lines(struct frames *frames, struct notes *notes);
+/* Says how much of each event lacks the details asked for, and why, where that matters. */
+void frames_note_gaps(struct frames *frames, struct notes *notes);
 void frames_release(struct frames *frames);

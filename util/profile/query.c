@@ -113,6 +113,13 @@ static void grow_tree(struct grouping *grouping)
 	call_tree_finish(&query->tree);
 }
 
+/* Without stacks, filter_apply() has left nothing that a filter could refuse. */
+static bool admits(const struct query *query, const struct frame *frame)
+{
+	return !query->uses_stacks ||
+	       filter_admits_function(query->request.filter, frame->source, frame->function);
+}
+
 static void classify_frames(struct grouping *grouping)
 {
 	const struct sort_order *order = &grouping->query->request.order;
@@ -128,9 +135,7 @@ static void classify_frames(struct grouping *grouping)
 		if (id == grouping->classes.len)
 			vector_push(&grouping->classes, (struct class){ NO_NODE });
 		vector_push(&grouping->class_of_frame, id);
-		vector_push(&grouping->admitted_frames,
-			    filter_admits_function(grouping->query->request.filter, frame->source,
-						   frame->function));
+		vector_push(&grouping->admitted_frames, admits(grouping->query, frame));
 	}
 }
 
@@ -144,10 +149,9 @@ static struct query_row new_row(const struct sort_order *order, const struct con
 				 .first_node = NO_NODE };
 
 	for (size_t i = 0; i < order->len; i++) {
-		const char *text = code_value(order, order->keys[i], frame);
-
-		row.values[i] = text ? (struct key_value){ text } :
-				       context_value(order->keys[i], owner);
+		row.values[i] = context_value(order->keys[i], owner);
+		if (!row.values[i].text)
+			row.values[i].text = code_value(order, order->keys[i], frame);
 	}
 	return row;
 }
@@ -242,18 +246,20 @@ static bool has_stacks(const struct profile *profile)
 	return false;
 }
 
-static unsigned frame_details(const struct profile *profile, const struct query_request *request)
+static unsigned frame_details(const struct query *query)
 {
+	const struct query_request *request = &query->request;
 	unsigned details = 0;
 
-	if (request->graphs || request->filter->symbols.len ||
+	if (request->graphs || (query->uses_stacks && request->filter->symbols.len) ||
 	    sort_order_has(&request->order, SORT_SYMBOL))
 		details |= FRAME_FUNCTION;
 	if (request->graph_lines || sort_order_has(&request->order, SORT_SRCLINE))
 		details |= FRAME_LINE;
 	if (!details || request->inlining == INLINE_NEVER)
 		return details;
-	if (request->inlining == INLINE_ALWAYS || (details & FRAME_LINE) || has_stacks(profile))
+	if (request->inlining == INLINE_ALWAYS || (details & FRAME_LINE) ||
+	    has_stacks(query->profile))
 		details |= FRAME_INLINED;
 	return details;
 }
@@ -279,10 +285,7 @@ static void add_notes(struct query *query)
 				    "the recording has no stacks, so there are no %s",
 				    request->graphs ? "call graphs" : "totals"),
 			  "record again with pmt record -g");
-	if (query->frames.details & FRAME_FUNCTION)
-		names_note_unnamed(&query->frames.names, &query->notes);
-	if (query->frames.details & FRAME_LINE)
-		frames_note_missing_lines(&query->frames, &query->notes);
+	frames_note_gaps(&query->frames, &query->notes);
 	if (sort_order_has(&request->order, SORT_CPU))
 		note_missing_cpus(query);
 }
@@ -303,8 +306,9 @@ void query_run(struct query *query, const struct profile *profile,
 
 	query->profile = profile;
 	query->request = *request;
+	query->uses_stacks = (query_details(request) & DETAIL_STACKS) && has_stacks(profile);
 	query->frames.names.profile = profile;
-	query->frames.details = frame_details(profile, request);
+	query->frames.details = frame_details(query);
 	query->tree.frames = &query->frames;
 	while (query->events.len < profile->events.len)
 		vector_push(&query->events, (struct query_rows){ 0 });

@@ -61,6 +61,7 @@ struct query {
 	/* For each event of the profile: by falling cost, and then by rising values. */
 	VECTOR(struct query_rows) events;
 	struct notes notes; /* the profile's, and then what this query could not tell */
+	bool uses_stacks;
 	struct frames frames;
 	struct call_tree
 		tree; /* has a root for each event, and each comm, pid, tid or cpu asked for */
