@@ -172,9 +172,8 @@ static int compare_run(const void *parsed, struct operands operands, struct erro
 	SCOPED(comparison) comparison = { .warmups = options->warmups, .runs = options->runs };
 	SCOPED(output) output = { 0 };
 
-	if (!plan(options, operands, machine, &events, &comparison, err))
-		return compare_command.usage_status;
-	if (!output_open(&output, options->output, stdout, false, err))
+	if (!plan(options, operands, machine, &events, &comparison, err) ||
+	    !output_open(&output, options->output, stdout, false, err))
 		return EXIT_OWN_FAILURE;
 
 	bool measured = measure(options, &events, machine, &comparison, err);
@@ -197,6 +196,6 @@ const struct command compare_command = {
 		    "pmt compare --shell --markdown 'sort big | uniq' 'sort -u big'",
 	.options = compare_option_specs,
 	.options_size = sizeof(struct compare_options),
-	.usage_status = EXIT_USAGE,
+	.usage_status = EXIT_OWN_FAILURE,
 	.run = compare_run,
 };

@@ -97,11 +97,8 @@ A result that was compared adds a *verdict* ("higher", "lower" or "no difference
 1
 	A regression: see *--fail-above*.
 
-2
-	Wrong usage.
-
 125
-	A run failed, a limit could not be checked, or pmt itself failed.
+	Wrong usage, a run or a write failed, a limit could not be checked, or pmt itself failed.
 
 128+_N_
 	Signal _N_ ended the comparison. The complete rounds are shown, if there were two.

@@ -111,7 +111,7 @@ def test_words_are_split_as_sh_splits_them(sh):
     (["--fail-above=cycles=nan", "true", "true"], "EVENT=PERCENT"),
     (["--fail-above=wall=5", "true", "true"], "wall-time")])
 def test_wrong_usage(sh, argv, message):
-    assert message in sh.pmt("compare", *argv, status=2).stderr
+    assert message in sh.pmt("compare", *argv, status=125).stderr
 
 
 def test_hostile_text_stays_text(sh):
