@@ -126,62 +126,76 @@ static bool print_results(struct printer *printer, const struct counts *counts, 
 	return output_close(printer->output, err);
 }
 
+/* What the options ask for. It owns the request's target, timing and division. */
+struct stat_plan {
+	struct event_list events;
+	struct metric_plan metrics;
+	struct run_request request;
+	size_t own_names; /* of events that were not added for a metric */
+};
+
+static void stat_plan_release(struct stat_plan *plan)
+{
+	run_timing_release(&plan->request.timing);
+	task_division_release(&plan->request.meter.task_division);
+	target_request_release(&plan->request.target);
+	metric_plan_release(&plan->metrics);
+	event_list_release(&plan->events);
+}
+
+static bool make_plan(const struct stat_options *options, char *const *argv,
+		      struct machine *machine, struct stat_plan *plan, struct error *err)
+{
+	struct run_request *request = &plan->request;
+	struct target_request *target = &request->target;
+
+	request->meter.events = &plan->events;
+	request->meter.strict = options->strict;
+	if (!metric_options_resolve_events(&options->metrics, &options->events, options->null,
+					   machine, &plan->events, err) ||
+	    !target_options_resolve(&options->target, argv, target, err) ||
+	    !task_options_resolve(&options->tasks, target, &request->meter.task_division, err) ||
+	    !task_options_check(&options->tasks, target, options->runs, options->timing.interval_ms,
+				err) ||
+	    !timing_options_resolve(&options->timing, &request->timing, err) ||
+	    !cpu_options_resolve(&options->cpus, target, &request->meter.cpu_division, err))
+		return false;
+	plan->own_names = plan->events.names.len;
+	return metric_options_apply(&options->metrics, &options->events, machine, &plan->events,
+				    &plan->metrics, request, err);
+}
+
 static int count_command(const struct stat_options *options, char *const *argv,
 			 struct stat_view view, struct error *err)
 {
 	OWNED(machine) *machine = machine_new_host();
-	SCOPED(event_list) events = { 0 };
-	SCOPED(metric_plan) metrics = { 0 };
-	SCOPED(target_request) target = { 0 };
-	SCOPED(task_division) tasks = { 0 };
-	SCOPED(run_timing) timing = { 0 };
+	SCOPED(stat_plan) plan = { 0 };
 	SCOPED(output) output = { 0 };
 	SCOPED(run_result) result = { 0 };
-
-	if (!metric_options_resolve_events(&options->metrics, &options->events, options->null,
-					   machine, &events, err) ||
-	    !target_options_resolve(&options->target, argv, &target, err) ||
-	    !task_options_resolve(&options->tasks, &target, &tasks, err) ||
-	    !task_options_check(&options->tasks, &target, options->runs,
-				options->timing.interval_ms, err) ||
-	    !timing_options_resolve(&options->timing, &timing, err) ||
-	    !output_open(&output, options->output, stderr, options->append, err))
-		return EXIT_OWN_FAILURE;
-
-	view.out = &output.text;
-
 	SCOPED(printer) printer = { &view, &output };
-
-	timing.show_interval = print_interval;
-	timing.context = &printer;
-
-	struct run_request request = {
-		.timing = timing,
-		.target = target,
-		.meter = { .events = &events, .task_division = tasks, .strict = options->strict },
-	};
+	struct run_timing *timing = &plan.request.timing;
 	struct counts *counts = &result.counts;
 
-	if (!cpu_options_resolve(&options->cpus, &target, &request.meter.cpu_division, err))
+	if (!make_plan(options, argv, machine, &plan, err) ||
+	    !output_open(&output, options->output, stderr, options->append, err))
 		return EXIT_OWN_FAILURE;
-
-	size_t own_names = events.names.len;
-
-	if (!metric_options_apply(&options->metrics, &options->events, machine, &events, &metrics,
-				  &request, err))
-		return EXIT_OWN_FAILURE;
-	view.metrics = &metrics;
-	view.target = &target;
+	timing->show_interval = print_interval;
+	timing->context = &printer;
+	view.out = &output.text;
+	view.metrics = &plan.metrics;
+	view.target = &plan.request.target;
+	view.model = options->events.model;
 	if (metric_options_want_tree(&options->metrics) && !options->verbosity)
-		view.hidden_names = events.names.len - own_names;
-	if (!run_repeatedly(&request, options->runs, machine, &result, err))
+		view.hidden_names = plan.events.names.len - plan.own_names;
+	if (!run_repeatedly(&plan.request, options->runs, machine, &result, err))
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 
-	metrics_explain(&metrics, counts, &counts->notes);
+	metrics_explain(&plan.metrics, counts, &counts->notes);
 	if (options->verbosity)
 		stat_describe_events(counts, &counts->notes);
 	view.subject = result.subject.at;
-	if (!print_results(&printer, counts, !timing.interval_ns || options->timing.summary, err) ||
+	if (!print_results(&printer, counts, !timing->interval_ns || options->timing.summary,
+			   err) ||
 	    (options->strict && !counts_check_complete(counts, err)))
 		return EXIT_OWN_FAILURE;
 	return counts->outcome.exit_status;

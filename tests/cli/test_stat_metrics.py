@@ -226,3 +226,23 @@ def test_no_multiplex_stops_at_a_failed_run(sh):
 def test_no_multiplex_refuses_what_cannot_be_rerun(sh, argv):
     result = sh.pmt("stat", "--no-multiplex", *argv, env=Pmu(sh).env, status=125)
     assert "--no-multiplex" in result.stderr
+
+
+def test_the_command_keeps_the_model(sh):
+    text = sh.pmt("stat", "--model", "haswell", "--td-level", "2", "true",
+                  env=haswell(Pmu(sh)).env).stderr
+    assert "pmt record --model haswell -e " in text
+
+
+def test_a_formula_may_escape_as_perf_does(sh):
+    found = values(sh.counts("-M", r"one=page\-faults / page-faults", "true"))
+    assert found == {"one": 1}
+
+
+@pytest.mark.parametrize("options", [[], ["--no-multiplex"]])
+def test_metrics_of_repeated_runs_are_of_the_means(sh, options):
+    rows = sh.counts("-r", 3, "--topdown", *options, "true", env=haswell(Pmu(sh)).env)
+    assert values(rows) == pytest.approx(LEVEL_1)
+    rows = sh.counts("-r", 3, "-M", "twice=2*page-faults", *options, *LOG_RUN)
+    mean = float(events(rows)["page-faults"]["counter-value"])
+    assert values(rows)["twice"] == pytest.approx(2 * mean, abs=1) and runs(sh) == 3

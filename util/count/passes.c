@@ -233,7 +233,8 @@ bool passes_count(const struct run_request *request, struct machine *machine,
 	if (passes.len == 1) {
 		if (!run_count(&each, machine, result, err))
 			return false;
-		notes_add(&counts->notes, "the events took 1 run of the command");
+		notes_add(&counts->notes,
+			  "the events fit the counters together, so no extra run was needed");
 		return true;
 	}
 	run_result_release(result);

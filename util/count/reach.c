@@ -48,8 +48,8 @@ struct reach *reaches_find(const struct event_list *list, const struct counter *
 		} else if (pmu && misses_cpus(list, counters, i, machine)) {
 			snprintf(reach->label, sizeof(reach->label), "%s only", pmu->name);
 			reach->on_some_cpus = !counter_is_system_wide(&counters[i]);
-			notes_add(notes, "rows marked '%s' leave out time on other CPUs%s",
-				  reach->label,
+			notes_add(notes, "the counts of %s leave out time on other CPUs%s",
+				  pmu->name,
 				  reach->on_some_cpus ? ", and cannot be scaled for multiplexing" :
 							"");
 		}

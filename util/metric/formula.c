@@ -98,6 +98,12 @@ static const struct formula *parse_number(struct parser *parser)
 	return add_part(parser, (struct formula){ FORMULA_NUMBER, .number = number });
 }
 
+/* perf's formulas write task\-clock, because there a bare '-' subtracts. */
+static bool is_escape(const char *text)
+{
+	return text[0] == '\\' && text[1] && strchr("-,=", text[1]);
+}
+
 /* Punctuation belongs to a name only between its words, and '=' only in a qualifier. */
 static size_t words_length(const char *text)
 {
@@ -109,6 +115,10 @@ static size_t words_length(const char *text)
 
 		if (is_word(c))
 			continue;
+		if (is_escape(text + length)) {
+			length++;
+			continue;
+		}
 		in_qualifier |= c == ':';
 		if (!c || !strchr(in_qualifier ? "-.:=" : "-.", c))
 			return length;
@@ -144,8 +154,13 @@ static bool opens_terms(struct parser *parser, const char *name, size_t length)
 static struct formula *take_name(struct parser *parser, enum formula_kind kind, size_t length)
 {
 	struct formula part = { kind, .offset = parser->offset };
+	char *name = arena_strndup(parser->arena, parser->text + parser->offset, length);
 
-	part.name = arena_strndup(parser->arena, parser->text + parser->offset, length);
+	part.name = name;
+	for (const char *from = name; *from; from++)
+		if (!is_escape(from))
+			*name++ = *from;
+	*name = '\0';
 	parser->offset += length;
 	return add_part(parser, part);
 }

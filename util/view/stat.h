@@ -15,6 +15,7 @@ struct stat_view {
 	const struct metric_plan *metrics; /* or NULL */
 	size_t hidden_names; /* so many, at the end of the list, are left out of text */
 	const struct target_request *target; /* with a tree: for the command that it suggests */
+	const char *model; /* for that command too: what --model named, or NULL */
 	const struct text_output *out;
 };
 

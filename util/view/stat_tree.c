@@ -172,12 +172,18 @@ static void write_tree(const struct stat_view *view, const struct tree *tree, co
 }
 
 static void add_record_command(struct strbuf *text, const struct chosen_metric *node,
-			       const struct target_request *target)
+			       const struct stat_view *view)
 {
+	const struct target_request *target = view->target;
 	SCOPED(strbuf) event = { 0 };
 
 	metric_add_record_event(node, &event);
-	strbuf_add_text(text, "pmt record -e ");
+	strbuf_add_text(text, "pmt record");
+	if (view->model) {
+		strbuf_add_text(text, " --model ");
+		strbuf_add_shell_word(text, view->model);
+	}
+	strbuf_add_text(text, " -e ");
 	strbuf_add_shell_word(text, event.at);
 	if (target->kind == TARGET_CPUS && !target->cpus.len)
 		strbuf_add_text(text, " -a");
@@ -213,7 +219,7 @@ static void write_advice(const struct stat_view *view, const struct tree *tree)
 		text_write_wrapped(view->out, STYLE_BAD,
 				   " Bottleneck: ", explained->metric->meaning);
 	if (located) {
-		add_record_command(&text, located, view->target);
+		add_record_command(&text, located, view);
 		text_printf(view->out, STYLE_PLAIN, " To find the code: %s\n", text.at);
 	}
 	if (explained || located || (!tree->bottleneck && tree->is_complete))
