@@ -172,14 +172,20 @@ thread, gets what is left of its total. A count that cannot be given to one row 
 *(unattributed)*, so the rows always add up, and a note gives the cause:
 
 - A new task is still running. It and the first task are then not counted by themselves.
-- The kernel reports no counts at exit. Linux 5.13 to 6.18 have this fault, unless the fix was
-  backported. There, only threads that already run when *-p* or *-t* attaches are counted apart.
+- The kernel reports no counts at exit, as described below.
 - Records were lost, because thousands of tasks exited before pmt could read them. pmt maps up to
   256 KiB for each event and CPU, and less if *ulimit -l* is low.
 - The event is not counted by task: its PMU is outside the cores, or it is context-switches and the
   kernel is excluded.
 
 For the same reason *-I* needs *-t*, or *-p* with *-i*. *-r* is refused.
+
+Linux 5.13 to 6.18 report no counts at exit, unless the fix was backported. pmt tests for this, and
+there opens a second set of counters on each task: on the command's first from its exec, and on any
+other as soon as pmt is told of its birth. The total stays whole. What a task did before then, which
+is all of a very short one's work, is unattributed, and its row is marked *partial* or not counted.
+Nothing is missed if only one row can have done it, as with *--per-process* of one process. Each
+event then takes two hardware counters, and a descriptor for each live task.
 
 When events take turns, each task is scaled by its own times. One that never had a counter is not
 counted, and the total is scaled up for it.
@@ -188,7 +194,9 @@ counted, and the total is scaled up for it.
 name of the file that was executed, such as a script with a *#!* line. A name that a task gives
 itself plays no part. A process matches if any program that it executed does; one that only forked
 runs its parent's. The kernel reports 15 bytes of a script's name, and pmt reads the rest while the
-script runs: a note says if it came too late. If nothing matches, a note lists the programs that ran.
+script runs: a note says if it came too late. The same holds for a script that is the first
+operand of a common interpreter, as in *sh job.sh* or *python3 job.py*. If nothing matches, a note
+lists the programs that ran.
 
 # TIMING
 

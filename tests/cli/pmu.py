@@ -13,7 +13,7 @@ takes itself out of the environment, so workloads see the real machine. CPUID is
 
 Machines: Pmu(sh).x86(...), .no_pmu(), .tree("haswell"), .cpus(...), .add_pmu(...), .paranoid(N),
 .setting(...), .write(...), .hide(...). Rules: .fail(), .count(), .reads(), .stand_in(),
-.free_counters(N), .linux(4, 18), .limit_mmap(), .fail_ioctl().
+.free_counters(N), .linux(4, 18), .limit_mmap(), .fail_ioctl(), .omit_exit_counts().
 All return the Pmu, so they chain. Read `env` after the last of them.
 
 pmt rehearses a group of several hardware events on its own thread: those opens have pid 0.
@@ -221,6 +221,10 @@ class Pmu:
         if version < (5, 8):
             self._add("unknown-capability", [], dict(capability=above(CAP_AUDIT_READ)))
         return self
+
+    def omit_exit_counts(self):
+        """Exiting tasks write no READ records, as in Linux 5.13 to 6.18."""
+        return self._add("omit-exit-counts", [], {})
 
     def limit_mmap(self, size, error=errno.EPERM):
         """Refuses to map a ring of more than `size` bytes, header page included."""

@@ -191,6 +191,13 @@ def test_follow_exec_goes_by_the_name_of_a_script(sh):
     assert divide(sh, "--follow-exec", "^job", "sh", "-c", f"{short}; exit").names == [short.name]
 
 
+def test_follow_exec_goes_by_the_operand_of_an_interpreter(sh):
+    script(sh, "job.sh", "sleep 0.5; exit")
+    division = divide(sh, "--follow-exec", r"^job\.sh$", "sh", "-c",
+                      "sh -e ./job.sh; sh -c 'sleep 0.1; exit' job.sh; cat job.sh; exit")
+    assert division.names == ["sh"] and division.remarks["sh"] == "running job.sh"
+
+
 def test_a_pattern_that_matches_nothing_lists_what_ran(sh):
     division = divide(sh, "--follow-exec", "foobar", script(sh, "run", sh.workload("pages")))
     assert not division.tasks and division.total is None

@@ -5,24 +5,23 @@ from guest import json_lines
 
 
 def by_thread(rows):
-    """The counts of each thread's events, in the order of the rows, and those of the total."""
-    if any("reports no counts of exiting tasks" in row.get("note", "") for row in rows):
-        pytest.skip("the guest's kernel reports no counts of exiting tasks")
+    """The counts of each thread's events, in the order of the rows, and the unattributed."""
     threads = {}
     for row in (row for row in rows if "event" in row):
-        assert "unattributed" not in row
-        threads.setdefault(row.get("thread"), []).append(int(row["counter-value"]))
+        value = int(row["counter-value"]) if row["counter-value"].isdigit() else 0
+        threads.setdefault(row.get("thread") or row.get("unattributed"), []).append(value)
     total = threads.pop(None)
-    return list(threads.values()), total
+    assert [sum(values) for values in zip(*threads.values())] == total
+    missed = threads.pop(True, [0])
+    return list(threads.values()), missed
 
 
 @pytest.mark.parametrize("event", ["instructions:u", "page-faults"])
 def test_rows_add_up_on_any_kernel(arm64, event):
     rows = arm64.counts("--per-thread", "-e", event, "loop", 10**6, 10**6, 10**6)
-    *parts, total = (row["counter-value"] for row in rows if "event" in row)
-    assert sum("thread" in row for row in rows) == 3 and "0" not in parts
-    assert sum(int(part) for part in parts if part.isdigit()) == int(total)
-    assert ("<not counted>" in parts) == any("5.13" in row.get("note", "") for row in rows)
+    threads, [missed] = by_thread(rows)
+    assert len(threads) == 3 and threads[0][0] > 0
+    assert not missed or any("exiting tasks" in row.get("note", "") for row in rows)
 
 
 def test_attached_threads_have_their_instructions(arm64):
@@ -35,28 +34,27 @@ def test_attached_threads_have_their_instructions(arm64):
             while test -e /proc/$pid/exe || test \\$(ls /proc/$pid/task | wc -l) -gt 1
             do sleep 0.1; done 2>/dev/null"
     """).stderr)
-    threads, [total] = by_thread(rows)
+    threads, [missed] = by_thread(rows)
     values = [value for value, in threads]
     assert values == pytest.approx([3 * 10**9, 2 * 10**9, 10**9], abs=10**8)
-    assert sum(values) == total
+    assert not missed
 
 
 @pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["first", "child"])
 def test_each_thread_has_its_instructions(arm64, wrapper):
-    sizes = [10_000_000, 30_000_000, 20_000_000]
+    sizes = [100_000_000, 300_000_000, 200_000_000]
     rows = arm64.counts("--per-thread", "-e", "instructions:u", *wrapper, "loop", *sizes)
-    threads, [total] = by_thread(rows)
+    threads, [missed] = by_thread(rows)
     values = [value for value, in threads]
-    assert values[:2] == pytest.approx([30_000_000, 20_000_000], rel=1e-4)
-    assert values[2] == pytest.approx(10_000_000, rel=0.03)
-    assert sum(values) == total and not any(row.get("scaled") for row in rows)
+    assert values[:3] == pytest.approx(sorted(sizes)[::-1], rel=0.01)
+    assert missed < 0.01 * sum(sizes) and not any(row.get("scaled") for row in rows)
 
 
 def test_each_thread_is_scaled_by_its_own_times(arm64):
     sizes = [400_000_000, 300_000_000, 200_000_000]
     rows = arm64.counts("--per-thread", "-e", ",".join(["instructions:u"] * 8), "loop", *sizes)
-    threads, total = by_thread(rows)
+    threads, _ = by_thread(rows)
+    assert len(threads) == 3
     for values, size in zip(threads, sizes):
         assert values == pytest.approx([size] * 8, rel=0.03)
-    assert [sum(values) for values in zip(*threads)] == total
-    assert all(row["scaled"] for row in rows if "event" in row)
+    assert all(row["scaled"] for row in rows if "thread" in row)

@@ -96,6 +96,8 @@ static long open_stand_in(const struct request *request, const struct fact *fact
 		attr.config = stand_in ? stand_in->numbers[0] : PERF_COUNT_SW_CPU_CLOCK;
 		attr.config1 = attr.config2 = attr.bp_type = attr.precise_ip = 0;
 	}
+	if (script_match("omit-exit-counts", facts))
+		attr.inherit_stat = 0;
 	/* Nothing runs on a CPU that exists only in the fake topology, so it must stay silent. */
 	if (absent) {
 		attr.config = PERF_COUNT_SW_DUMMY;

@@ -14,6 +14,7 @@ struct attribution {
 	struct ids row_of_task;
 	size_t row_end; /* after the last task's scope, which is where the unattributed one is */
 	bool has_contest; /* some row could not be given its count */
+	bool was_multiplexed;
 	bool includes_strangers; /* the unattributed row holds tasks that do not match */
 };
 
@@ -81,6 +82,10 @@ static uint32_t add_process_row(struct counts *counts, const struct ledger_proce
 			strbuf_add_item(&earlier, ", then ", program->name);
 	if (earlier.len)
 		scope->remark = arena_printf(&counts->arena, "was %s", earlier.at);
+	if (last->script)
+		scope->remark = arena_printf(&counts->arena, "running %s%s%s", last->script,
+					     earlier.len ? "; " : "",
+					     earlier.len ? scope->remark : "");
 	return counts->scopes.len - 1;
 }
 
@@ -187,6 +192,40 @@ static bool is_complete(const struct share *share, const struct pool *pool)
 	       (share->cpu_count >= pool->rest.cpu_count || share->running_ns >= share->enabled_ns);
 }
 
+/* A shadow has its turns on the PMU at other times than its root, so only estimates compare. */
+static struct share as_seen_by(const struct reading *total, const struct share *shadow)
+{
+	struct reading reading = share_reading(*shadow);
+	double running = (double)total->running_ns / (double)total->enabled_ns;
+
+	return (struct share){ (uint64_t)((double)reading_estimate(&reading) * running),
+			       (uint64_t)((double)shadow->enabled_ns * running),
+			       shadow->enabled_ns };
+}
+
+/* Moves what a task's shadow has counted to its row. Returns whether that is all its work. */
+static bool settle_shadow(const struct attribution *attribution, struct division *division,
+			  uint32_t index)
+{
+	const struct ledger_task *task = &attribution->ledger->tasks.at[index];
+	const struct share *share = &task->shares[division->event];
+	struct share *rest = &division->pools.at[division->pool_of_task.at[index]].rest;
+	struct share part = *share;
+	bool ran_throughout = share->running_ns >= share->enabled_ns;
+
+	if (!share->running_ns)
+		return share->cpu_count && ran_throughout && !task->was_reached_late;
+	/* On a PMU of some CPUs only, both miss the same time. */
+	if (!division->is_exact && rest->cpu_count == attribution->request->cpu_count)
+		part = as_seen_by(reading_at(attribution, 0, division->event), share);
+	deduct(rest, &part);
+	credit(attribution, division, attribution->row_of_task.at[index], *share);
+	/* The two sets are not started at the same instant, and a count needs a time. */
+	if (!rest->running_ns || !rest->enabled_ns)
+		rest->running_ns = rest->enabled_ns = rest->value != 0;
+	return !task->was_reached_late && (ran_throughout || !division->is_exact);
+}
+
 static void settle_reported(const struct attribution *attribution, struct division *division)
 {
 	for (uint32_t i = 0; i < attribution->ledger->tasks.len; i++) {
@@ -199,7 +238,10 @@ static void settle_reported(const struct attribution *attribution, struct divisi
 
 		struct pool *pool = &division->pools.at[division->pool_of_task.at[i]];
 
-		if (is_complete(share, pool)) {
+		if (attribution->request->is_shadowed) {
+			if (settle_shadow(attribution, division, i))
+				continue;
+		} else if (is_complete(share, pool)) {
 			deduct(&pool->rest, share);
 			credit(attribution, division, row, *share);
 			continue;
@@ -209,6 +251,17 @@ static void settle_reported(const struct attribution *attribution, struct divisi
 		pool->is_wanted |= row != ROW_EXCLUDED;
 		pool->has_strangers |= row == ROW_EXCLUDED;
 	}
+}
+
+static void mark_partial(struct counts *counts, uint32_t row)
+{
+	static const char mark[] = "partial";
+	const char **remark = &counts->scopes.at[row].remark;
+
+	if (!*remark)
+		*remark = mark;
+	else if (!str_after(*remark, mark))
+		*remark = arena_printf(&counts->arena, "%s; %s", mark, *remark);
 }
 
 static void settle_rest(struct attribution *attribution, struct division *division)
@@ -240,6 +293,11 @@ static void settle_rest(struct attribution *attribution, struct division *divisi
 		if (row == ROW_EXCLUDED ||
 		    division->pools.at[division->pool_of_task.at[*task]].owner != ROW_CONTESTED)
 			continue;
+		if (attribution->request->is_shadowed) {
+			if (known->enabled_ns)
+				mark_partial(attribution->counts, row);
+			continue;
+		}
 		if (known->enabled_ns)
 			reading_add(unattributed, known);
 		*known = (struct reading){ .status = READING_NOT_COUNTED };
@@ -265,8 +323,10 @@ static void divide_by_task(struct attribution *attribution, size_t event)
 			reading_add(&sum, part);
 	}
 	/* Each task is scaled by its own times, and the total must be the sum of that. */
-	if (attribution->request->pattern || !division.is_exact)
+	if (attribution->request->pattern || attribution->request->is_shadowed ||
+	    !division.is_exact)
 		*total = sum;
+	attribution->was_multiplexed |= !division.is_exact;
 	if (total->status != READING_COUNTED)
 		facts->reason = "no hardware counter was free";
 }
@@ -339,45 +399,49 @@ static void sort_rows(struct counts *counts, size_t row_end)
 		counts->scopes.at[row] = ranks[row].scope;
 }
 
-/* Linux 5.13 began to forget an exiting task just before it would have written its counts. */
-static bool is_kernel_mute(const struct ledger *ledger)
+static void explain_shadows(const struct attribution *attribution)
 {
-	bool any_exited = false;
+	struct notes *notes = &attribution->counts->notes;
 
-	vector_for_each(const struct ledger_task, task, &ledger->tasks) {
-		any_exited |= task->exit_ns && task->parent != NO_TASK;
-		for (size_t i = 0; i < ledger->event_count; i++)
-			if (task->shares[i].cpu_count)
-				return false;
-	}
-	return any_exited;
+	if (attribution->has_contest)
+		note_hint(
+			notes_add(notes,
+				  "this kernel reports no counts of exiting tasks, so pmt counts a "
+				  "new task from when it sees it: what came before, and all of a "
+				  "very short task, is unattributed"),
+			"Linux 6.19 mends this fault, which began in 5.13");
+	if (attribution->has_contest && attribution->request->lacked_descriptors)
+		note_hint(notes_add(notes, "too many tasks ran at once for each to have counters"),
+			  "count fewer events, or raise the hard 'ulimit -n'");
+	if (attribution->was_multiplexed)
+		note_hint(notes_add(notes, "on this kernel, counts by task take two hardware "
+					   "counters for each event"),
+			  "count fewer events for exact counts");
 }
 
 static void explain_contest(const struct attribution *attribution)
 {
 	const struct attribution_request *request = attribution->request;
 	struct notes *notes = &attribution->counts->notes;
+	bool is_unexplained = attribution->has_contest && !request->is_shadowed;
 	size_t alive = 0;
 
 	vector_for_each(const struct ledger_task, task, &attribution->ledger->tasks)
 		alive += !task->exit_ns && task->parent != NO_TASK;
+	if (request->is_shadowed)
+		explain_shadows(attribution);
 	if (request->lost_tasks || request->lost_counts)
 		note_hint(notes_add(notes,
 				    "tasks came and went faster than pmt could read of them, "
 				    "so some rows may be missing, misnamed or unattributed"),
 			  "count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
-	else if (attribution->has_contest && is_kernel_mute(attribution->ledger))
-		note_hint(notes_add(notes,
-				    "this kernel reports no counts of exiting tasks, a fault "
-				    "of Linux 5.13 to 6.18, so their work is unattributed"),
-			  "use a newer kernel, or attach with -p once the threads have started");
-	else if (attribution->has_contest && alive)
+	else if (is_unexplained && alive)
 		notes_add(
 			notes,
 			"%zu new task%s had not exited, and only an exit sets a task's count apart "
 			"from its ancestor's: the unattributed row has both",
 			alive, plural(alive));
-	else if (attribution->has_contest)
+	else if (is_unexplained)
 		notes_add(notes, "some tasks reported no count: their work is unattributed");
 	if (attribution->includes_strangers)
 		notes_add(notes,
@@ -425,13 +489,20 @@ static void explain_no_match(const struct attribution *attribution)
 static void explain_cut_names(const struct attribution *attribution)
 {
 	const struct pattern *pattern = attribution->request->pattern;
+	bool seeks_script = attribution->row_end == 1, has_unread_script = false;
 
 	vector_for_each(const struct ledger_process, process, &attribution->ledger->processes) {
 		const struct program *program = vector_last(&process->programs);
+		bool has_row = is_followed(process, pattern);
 
-		if (program->name_is_cut && !is_followed(process, pattern))
+		if (program->name_is_cut && !has_row)
 			program_explain_cut_name(program, &attribution->counts->notes);
+		seeks_script |= has_row && program->script;
+		has_unread_script |= !has_row && program->script_is_unread;
 	}
+	if (seeks_script && has_unread_script)
+		notes_add(&attribution->counts->notes,
+			  "an interpreter ended before pmt could read which script it ran");
 }
 
 static bool has_unattributed(const struct attribution *attribution)

@@ -24,6 +24,9 @@ struct attribution_request {
 	const struct roots *roots; /* one list for each event */
 	uint64_t start_ns; /* a task that had exited by then has no part */
 	bool lost_tasks, lost_counts; /* records of these never arrived */
+	bool is_shadowed; /* the tasks' shares are from a second set of counters: see shadows.h */
+	bool lacked_descriptors; /* for some of those */
+	size_t cpu_count; /* of the target */
 };
 
 /* Adds the scopes, largest first, and their notes to counts that have a total. */

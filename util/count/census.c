@@ -3,6 +3,8 @@
 #include <sys/epoll.h>
 
 #include "count/attribution.h"
+#include "count/exit_probe.h"
+#include "count/shadows.h"
 #include "host/perf_fd.h"
 #include "stream/order.h"
 #include "target/attach.h"
@@ -37,6 +39,8 @@ struct census {
 	struct codec codec;
 	struct order order;
 	struct ledger ledger;
+	bool needs_shadows;
+	struct shadows *shadows; /* or NULL */
 	struct roots *roots; /* for each event */
 	uint64_t start_ns;
 	bool lost_records[RING_KINDS];
@@ -66,7 +70,7 @@ static bool listen_to(struct census *census, enum ring_kind kind, const struct c
 	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
 	uint64_t id;
 
-	if (kind == RING_EVENTS && !counter->attr.inherit)
+	if (kind == RING_EVENTS && (!counter->attr.inherit || census->needs_shadows))
 		return true;
 	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
 		if (!perf_fd_id(descriptor->fd, &id) ||
@@ -93,8 +97,8 @@ static bool open_tracker(struct census *census, struct error *err)
 			   PERF_FORMAT_LOST;
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = census->division.kind == SCOPE_PROCESS || census->division.pattern;
-	/* A script's whole name can be read only while it runs. */
-	attr.watermark = attr.wakeup_watermark = attr.mmap;
+	/* A task can be shadowed, and a script's whole name read, only while it runs. */
+	attr.watermark = attr.wakeup_watermark = attr.mmap || census->needs_shadows;
 	groups_open(&census->tracker,
 		    &(struct groups_request){ event, &attr, 1, census->event_count, .per_cpu = true,
 					      .target = census->target,
@@ -131,6 +135,7 @@ struct census *census_new(const struct task_division *division, size_t event_cou
 	census->ledger = (struct ledger){ event_count, target_program(target) };
 	order_init(&census->order, &census->codec);
 	size_rings(census);
+	census->needs_shadows = target_inherits(target) && kernel_omits_exit_counts();
 	census->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (census->epoll_fd < 0) {
 		error_set(err, errno, "cannot follow tasks");
@@ -148,6 +153,7 @@ void census_free(struct census *census)
 {
 	if (!census)
 		return;
+	shadows_free(census->shadows);
 	ring_set_release(&census->rings);
 	fd_cleanup(&census->epoll_fd);
 	vector_for_each(int, anchor, &census->anchors)
@@ -224,6 +230,8 @@ bool census_add_counters(struct census *census, const struct counter *counters, 
 				ledger_add_existing(&census->ledger, *thread);
 		census->start_ns = clock_now_ns();
 	}
+	if (census->needs_shadows)
+		census->shadows = shadows_new(&census->ledger, counters, census->target);
 	return true;
 }
 
@@ -270,6 +278,8 @@ static void enter_records(struct census *census)
 			census->lost_records[is_trackers ? RING_TASKS : RING_EVENTS] = true;
 		else if (!is_stranger && is_trackers != (record.type == PERF_RECORD_READ))
 			ledger_add_record(&census->ledger, &record, record.event - TRACKER_EVENTS);
+		if (census->shadows && is_trackers)
+			shadows_follow(census->shadows, &record);
 	}
 }
 
@@ -289,12 +299,20 @@ void census_drain(struct census *census)
 	}
 }
 
+void census_set_paused(struct census *census, bool is_paused)
+{
+	if (census->shadows)
+		shadows_set_paused(census->shadows, is_paused);
+}
+
 bool census_catch_up(struct census *census, struct error *err)
 {
 	struct reading reading;
 
 	census_drain(census);
 	enter_records(census);
+	if (census->shadows)
+		shadows_read(census->shadows);
 	if (!reading_take(&census->tracker, &reading, err))
 		return false;
 	census->lost_records[RING_TASKS] |= reading.lost != 0;
@@ -334,13 +352,18 @@ bool census_take(struct census *census, size_t event, struct reading *reading, s
 
 void census_divide(const struct census *census, struct counts *counts)
 {
-	counts_attribute(counts, &(struct attribution_request){
-					 .kind = census->division.kind,
-					 .pattern = census->division.pattern,
-					 .ledger = &census->ledger,
-					 .roots = census->roots,
-					 .start_ns = census->start_ns,
-					 .lost_tasks = census->lost_records[RING_TASKS],
-					 .lost_counts = census->lost_records[RING_EVENTS],
-				 });
+	counts_attribute(counts,
+			 &(struct attribution_request){
+				 .kind = census->division.kind,
+				 .pattern = census->division.pattern,
+				 .ledger = &census->ledger,
+				 .roots = census->roots,
+				 .is_shadowed = census->shadows != NULL,
+				 .lacked_descriptors = census->shadows &&
+						       shadows_lacked_descriptors(census->shadows),
+				 .cpu_count = target_cpus(census->target)->len,
+				 .start_ns = census->start_ns,
+				 .lost_tasks = census->lost_records[RING_TASKS],
+				 .lost_counts = census->lost_records[RING_EVENTS],
+			 });
 }

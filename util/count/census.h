@@ -1,8 +1,8 @@
 /*
  * Counts by thread or process, without ptrace. Each event is opened once for each CPU, so that it
  * can have a ring, into which every task that inherited it writes its count as it exits. A dummy
- * event reports births and names. A census borrows the target, the machine, the pattern and the
- * counters, and is for the main thread.
+ * event reports births and names. Where the kernel writes no such counts, shadows stand in. A
+ * census borrows the target, the machine, the pattern and the counters, and is for the main thread.
  */
 #pragma once
 
@@ -34,6 +34,8 @@ bool census_add_counters(struct census *census, const struct counter *counters, 
 /* Is readable when census_drain() is due. */
 int census_fd(const struct census *census);
 void census_drain(struct census *census);
+/* Call before the counters are stopped, and after they are started again. */
+void census_set_paused(struct census *census, bool is_paused);
 /* Call before the counters are read. */
 bool census_catch_up(struct census *census, struct error *err);
 /* As reading_take(), and keeps the parts for census_divide(). */

@@ -60,8 +60,7 @@ static uint32_t find_process(const struct ledger *ledger, uint32_t pid)
 	return MAP_ABSENT;
 }
 
-/* A task whose birth was not seen is added at first sight. */
-static uint32_t find_task(struct ledger *ledger, uint32_t pid, uint32_t tid)
+uint32_t ledger_find_task(struct ledger *ledger, uint32_t pid, uint32_t tid)
 {
 	uint32_t task = map_get(&ledger->task_by_tid, tid);
 
@@ -77,7 +76,7 @@ static uint32_t find_task(struct ledger *ledger, uint32_t pid, uint32_t tid)
 
 void ledger_add_existing(struct ledger *ledger, struct target_thread thread)
 {
-	uint32_t index = find_task(ledger, (uint32_t)thread.pid, (uint32_t)thread.tid);
+	uint32_t index = ledger_find_task(ledger, (uint32_t)thread.pid, (uint32_t)thread.tid);
 	struct ledger_process *process = process_of(ledger, index);
 	struct task_facts facts;
 
@@ -90,7 +89,7 @@ void ledger_add_existing(struct ledger *ledger, struct target_thread thread)
 
 static void add_birth(struct ledger *ledger, const struct record *record)
 {
-	uint32_t parent = find_task(ledger, record->parent.pid, record->parent.tid);
+	uint32_t parent = ledger_find_task(ledger, record->parent.pid, record->parent.tid);
 	uint32_t child = map_get(&ledger->task_by_tid, record->tid);
 	uint32_t process = ledger->tasks.at[parent].process;
 
@@ -128,7 +127,7 @@ static uint32_t find_survivor(struct ledger *ledger, uint32_t leader, uint32_t p
 
 static void add_name(struct ledger *ledger, const struct record *record)
 {
-	uint32_t task = find_task(ledger, record->pid, record->tid);
+	uint32_t task = ledger_find_task(ledger, record->pid, record->tid);
 
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		struct ledger_process *process = process_of(ledger, task);
@@ -147,8 +146,8 @@ static void add_name(struct ledger *ledger, const struct record *record)
 
 static void add_mapping(struct ledger *ledger, const struct record *record)
 {
-	struct ledger_process *process = process_of(ledger,
-						    find_task(ledger, record->pid, record->tid));
+	struct ledger_process *process =
+		process_of(ledger, ledger_find_task(ledger, record->pid, record->tid));
 	struct program *program = vector_last(&process->programs);
 
 	/* Without its exec, a process would be taken for the next library that it loads. */
@@ -177,7 +176,7 @@ void ledger_add_record(struct ledger *ledger, const struct record *record, size_
 	} else if (record->type == PERF_RECORD_MMAP) {
 		add_mapping(ledger, record);
 	} else if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_READ) {
-		uint32_t index = find_task(ledger, record->pid, record->tid);
+		uint32_t index = ledger_find_task(ledger, record->pid, record->tid);
 		struct ledger_task *task = &ledger->tasks.at[index];
 
 		task->exit_ns = record->time_ns;

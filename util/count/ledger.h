@@ -24,6 +24,7 @@ struct ledger_task {
 	uint32_t parent; /* the index of the task that started it, or NO_TASK */
 	char comm[COMM_SIZE];
 	uint64_t exit_ns; /* 0 while it lives */
+	bool was_reached_late; /* its shares lack what it did before pmt had counters on it */
 	struct share *shares; /* one for each event */
 };
 
@@ -46,6 +47,8 @@ struct ledger {
 
 /* Adds a task that is there before any record, with the names that /proc gives it. */
 void ledger_add_existing(struct ledger *ledger, struct target_thread thread);
+/* Returns an index. A task whose birth was not seen is added at first sight. */
+uint32_t ledger_find_task(struct ledger *ledger, uint32_t pid, uint32_t tid);
 /* Takes a FORK, COMM, MMAP or EXIT record, or a READ record of the event with this index. */
 void ledger_add_record(struct ledger *ledger, const struct record *record, size_t event);
 void ledger_release(struct ledger *ledger);

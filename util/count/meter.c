@@ -219,6 +219,8 @@ void meter_pause(struct meter *meter)
 {
 	uint64_t switches;
 
+	if (meter->census)
+		census_set_paused(meter->census, true);
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (meter->counters[i].attr.disabled)
 			counter_stop(&meter->counters[i]);
@@ -237,6 +239,8 @@ bool meter_resume(struct meter *meter, struct error *err)
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (!counter_resume(&meter->counters[i], err))
 			return false;
+	if (meter->census)
+		census_set_paused(meter->census, false);
 	return true;
 }
 

@@ -16,10 +16,51 @@ struct pattern {
 	char *text;
 };
 
+/* With the options after which the next operand is not a file. A name may end in a version. */
+static const struct interpreter {
+	const char *name, *inline_options;
+} interpreters[] = {
+	{ "sh", "cs" },	  { "bash", "cs" },   { "dash", "cs" }, { "ksh", "cs" },
+	{ "zsh", "cs" },  { "python", "cm" }, { "perl", "eE" }, { "ruby", "e" },
+	{ "node", "ep" }, { "php", "r" },     { "lua", "e" },
+};
+
+static const struct interpreter *find_interpreter(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(interpreters); i++) {
+		const char *version = str_after(name, interpreters[i].name);
+
+		if (version && !version[strspn(version, "0123456789.")])
+			return &interpreters[i];
+	}
+	return NULL;
+}
+
+static void find_script(struct program *program, const struct strbuf *words, struct arena *arena)
+{
+	const struct interpreter *interpreter = find_interpreter(program->name);
+
+	/* The arguments may be those of the next exec, or not yet in place. */
+	if (!interpreter || !words->len || !str_equal(str_basename(words->at), program->name))
+		return;
+	program->script_is_unread = false;
+	for (size_t at = strlen(words->at) + 1; at < words->len; at += strlen(words->at + at) + 1) {
+		const char *word = words->at + at;
+
+		if (word[0] != '-') {
+			program->script = arena_strdup(arena, str_basename(word));
+			return;
+		}
+		if (word[1] != '-' && (!word[1] || strpbrk(word, interpreter->inline_options)))
+			return;
+	}
+}
+
 struct program program_from_exec(const char *comm, struct arena *arena)
 {
 	return (struct program){ .name = arena_strdup(arena, comm),
-				 .name_is_cut = strlen(comm) == COMM_SIZE - 1 };
+				 .name_is_cut = strlen(comm) == COMM_SIZE - 1,
+				 .script_is_unread = find_interpreter(comm) != NULL };
 }
 
 void program_complete_name(struct program *program, const char *path, struct arena *arena)
@@ -43,7 +84,7 @@ void program_add_mapping(struct program *program, const char *path, struct arena
 
 void program_look_up_name(struct program *program, pid_t pid, struct arena *arena)
 {
-	if (!program->name_is_cut)
+	if (!program->name_is_cut && !program->script_is_unread)
 		return;
 
 	OWNED_MEMORY char *path = xasprintf("/proc/%d/cmdline", pid);
@@ -51,6 +92,7 @@ void program_look_up_name(struct program *program, pid_t pid, struct arena *aren
 
 	if (!file_read(path, &words))
 		return;
+	find_script(program, &words, arena);
 	for (size_t i = 0, at = 0; i <= LAST_SCRIPT_ARGUMENT && at < words.len; i++) {
 		program_complete_name(program, words.at + at, arena);
 		at += strlen(words.at + at) + 1;
@@ -75,7 +117,10 @@ struct program program_of_process(pid_t tid, const char *comm, struct arena *are
 
 void program_describe(const struct program *program, struct strbuf *out)
 {
-	if (!program->path || str_equal(str_basename(program->path), program->name))
+	if (program->script)
+		strbuf_printf(out, "%s (%s)", program->script,
+			      program->path ? program->path : program->name);
+	else if (!program->path || str_equal(str_basename(program->path), program->name))
 		strbuf_add_text(out, program->path ? program->path : program->name);
 	else
 		strbuf_printf(out, "%s (%s)", program->name, program->path);
@@ -149,5 +194,6 @@ const char *pattern_text(const struct pattern *pattern)
 bool pattern_matches(const struct pattern *pattern, const struct program *program)
 {
 	return (program->path && regexec(&pattern->regex, program->path, 0, NULL, 0) == 0) ||
+	       (program->script && regexec(&pattern->regex, program->script, 0, NULL, 0) == 0) ||
 	       regexec(&pattern->regex, program->name, 0, NULL, 0) == 0;
 }

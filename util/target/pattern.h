@@ -16,7 +16,9 @@ struct program {
 	const char *name; /* of the file that was executed, which may be a script or a link */
 	const char
 		*path; /* of the executable, so for a script its interpreter's; NULL if unknown */
+	const char *script; /* the name of the file that an interpreter was given, or NULL */
 	bool name_is_cut; /* only the start of the name is known */
+	bool script_is_unread; /* it is an interpreter whose arguments have not been seen */
 };
 
 /* From the comm that an exec set. */
@@ -25,7 +27,7 @@ struct program program_from_exec(const char *comm, struct arena *arena);
 void program_add_mapping(struct program *program, const char *path, struct arena *arena);
 /* Completes a name that is cut, if it is the start of the last part of `path`. */
 void program_complete_name(struct program *program, const char *path, struct arena *arena);
-/* The same, from the arguments of process `pid`, if that still runs. */
+/* The same, and finds its script, from the arguments of process `pid`, if that still runs. */
 void program_look_up_name(struct program *program, pid_t pid, struct arena *arena);
 /* Of a process that was running already, from what /proc says of any of its live threads. */
 struct program program_of_process(pid_t tid, const char *comm, struct arena *arena);
@@ -40,5 +42,5 @@ void pattern_free(struct pattern *pattern);
 DEFINE_OWNED(pattern);
 
 const char *pattern_text(const struct pattern *pattern);
-/* Whether it is found in the program's path or name. */
+/* Whether it is found in the program's path, name or script. */
 bool pattern_matches(const struct pattern *pattern, const struct program *program);

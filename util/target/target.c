@@ -221,6 +221,11 @@ void target_explain(const struct target *target, struct notes *notes)
 			  "to be sure of every thread, launch the program under pmt");
 }
 
+bool target_inherits(const struct target *target)
+{
+	return target->kind != TARGET_THREADS && !target->no_inherit;
+}
+
 void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
 			 struct perf_event_attr *attr)
 {
@@ -229,7 +234,7 @@ void target_prepare_attr(const struct target *target, const struct places *place
 	attr->disabled = is_leader;
 	attr->enable_on_exec = is_leader && on_tasks && target->kind == TARGET_COMMAND &&
 			       target->workload.state == WORKLOAD_HELD && !target->starts_paused;
-	attr->inherit = on_tasks && target->kind != TARGET_THREADS && !target->no_inherit;
+	attr->inherit = on_tasks && target_inherits(target);
 }
 
 static bool has_workload(const struct target *target)

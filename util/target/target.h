@@ -77,6 +77,8 @@ DEFINE_OWNED(target);
 
 enum target_kind target_kind(const struct target *target);
 bool target_starts_paused(const struct target *target);
+/* Whether the tasks that a measured task starts are measured too. */
+bool target_inherits(const struct target *target);
 /* Appends a name for a heading, such as "process id '1200'". */
 void target_describe(const struct target *target, struct strbuf *out);
 /* The CPUs on which it is measured. */

@@ -1,0 +1,71 @@
+"""Counts by task on a kernel that reports none at exit, as Linux 5.13 to 6.18."""
+import os
+
+import pytest
+
+from harness import json_lines, need
+from pmu import CYCLES, PAGE_FAULTS, Pmu
+from test_per_task import START_UP, Division
+
+MUTE = "reports no counts of exiting tasks"
+
+
+def divide(shell, *argv, event="page-faults", pmu=None, wrapper=()):
+    env = (pmu or Pmu(shell)).omit_exit_counts().env
+    result = shell.run(*wrapper, shell.pmt_path, "stat", "-j", "-e", event, *argv, env=env)
+    return Division(json_lines(result.stderr), event)
+
+
+def patient(shell, *pages):
+    """Children that touch these pages, each once pmt has had time to reach it."""
+    children = (f"(sleep 0.3; exec {shell.workload('pages')} {count}) &" for count in pages)
+    return ["sh", "-c", " ".join(children) + " wait"]
+
+
+@pytest.mark.parametrize("who", ["sh", "user"])
+def test_new_tasks_get_their_pages(request, who):
+    shell = request.getfixturevalue(who)
+    division = divide(shell, "--per-thread", *patient(shell, 1000, 3000, 2000))
+    division.expect(("pages", 3000), ("pages", 2000), ("pages", 1000))
+    assert division.remarks["pages"] == "partial" and division.remarks["sh"] is None
+    assert MUTE in division.notes and division.unattributed < 6 * START_UP
+
+
+def test_one_process_misses_nothing(sh):
+    division = divide(sh, "--per-process", sh.workload("crowd"), "named", "a", "b", "c")
+    division.expect(("crowd", 6000))
+    assert division.unattributed is None and MUTE not in division.notes
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_short_tasks_have_rows_that_add_up(sh, kind):
+    division = divide(sh, "--per-thread", sh.workload("crowd"), kind, 1000)
+    assert len(division.tasks) == 1001 and division.total > 10_000
+
+
+def test_descriptors_are_given_back_and_may_run_out(sh):
+    limit = [need("prlimit"), f"--nofile={30 + 2 * os.cpu_count()}"]
+    division = divide(sh, "--per-thread", "sh", "-c",
+                      "for i in $(seq 60); do sleep 0.5 & done; wait; " + patient(sh, 2000)[2],
+                      wrapper=limit)
+    division.expect(("pages", 2000))
+    assert "too many tasks ran at once" in division.notes and None in division.values
+
+
+def test_a_pause_stops_both_sets(sh):
+    pages = sh.workload("pages")
+    for name in "ctl", "ack":
+        os.mkfifo(sh.folder / name)
+    division = divide(sh, "--per-process", "-D", "-1", "--control", "fifo:ctl,ack", "sh", "-c",
+                      f"(echo enable >ctl; read a <ack; exec {pages} 1000); "
+                      f"(echo disable >ctl; read a <ack; exec {pages} 3000); exit")
+    division.expect(("pages", 1000))
+    assert division.total < 1000 + 2 * START_UP
+
+
+def test_multiplexed_counts_are_scaled(sh):
+    pmu = Pmu(sh).stand_in(PAGE_FAULTS, **CYCLES).count(share=0.5, cpu=-1, **CYCLES)
+    pmu.count(share=0.5 / os.cpu_count(), **CYCLES)
+    division = divide(sh, "--per-thread", *patient(sh, 1000, 2000), event="cycles", pmu=pmu)
+    assert "two hardware counters" in division.notes
+    division.expect(("pages", 2000), ("pages", 1000))
