@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from harness import json_lines, need, need_root
-from pmu import PAGE_FAULTS, RAW, Pmu
+from pmu import CYCLES, PAGE_FAULTS, RAW, Pmu
 
 START_UP = 150
 HOSTILE = ['a,b"c\\', "new\nline", "\x1b[31m 12 [003]"]
@@ -118,6 +118,13 @@ def test_default_events_have_no_false_zero(anyone):
     assert switches.total >= 3 and 0 not in switches.values and len(switches.tasks) == 3
     assert all(Division(rows).values)
     assert not any(row.get("scaled") for row in rows if row.get("event") == "task-clock")
+
+
+def test_a_cpu_with_too_little_time_enabled_hides_no_multiplexing(sh):
+    pmu = Pmu(sh).cpus(cores=2).count(1000, enabled=10**9, running=10**9 // 2, cpu=0, **CYCLES)
+    pmu.count(0, enabled=10**6, running=0, **CYCLES)
+    rows = sh.counts("--per-thread", "-e", "cycles", "true", env=pmu.env)
+    assert Division(rows, "cycles").values == [2000]
 
 
 def test_a_task_that_lives_on_is_unattributed(sh):

@@ -65,7 +65,8 @@ def test_a_pause_stops_both_sets(sh):
 
 def test_multiplexed_counts_are_scaled(sh):
     pmu = Pmu(sh).stand_in(PAGE_FAULTS, **CYCLES).count(share=0.5, cpu=-1, **CYCLES)
-    pmu.count(share=0.5 / os.cpu_count(), **CYCLES)
+    pmu.count(1530, enabled=10**9, running=10**9 // 2, cpu=0, **CYCLES)
+    pmu.count(0, enabled=10**9, running=0, **CYCLES)
     division = divide(sh, "--per-thread", *patient(sh, 1000, 2000), event="cycles", pmu=pmu)
     assert "two hardware counters" in division.notes
     division.expect(("pages", 2000), ("pages", 1000))

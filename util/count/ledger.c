@@ -4,14 +4,24 @@
 
 #include "stream/codec.h"
 
+#define START_SKEW_NS 1000000
+
 static const char unknown_name[] = "unknown";
 
-/* Each CPU's counter is enabled wherever the task runs, so that time counts once. */
+/*
+ * Each CPU's counter is enabled wherever the task runs, so that time counts once. They differ a
+ * little because they are started one after another, which is no sign of multiplexing. They differ
+ * a lot if the kernel left out a child's time on a CPU that it never ran on.
+ */
 void share_add_cpu(struct share *share, uint64_t value, uint64_t enabled_ns, uint64_t running_ns)
 {
+	uint64_t least_ns = MIN(share->enabled_ns, enabled_ns);
+	uint64_t most_ns = MAX(share->enabled_ns, enabled_ns);
+
 	share->value += value;
 	share->running_ns += running_ns;
-	share->enabled_ns = share->cpu_count++ ? MIN(share->enabled_ns, enabled_ns) : enabled_ns;
+	share->enabled_ns = share->cpu_count++ && most_ns - least_ns < START_SKEW_NS ? least_ns :
+										       most_ns;
 }
 
 static void set_comm(struct ledger_task *task, const char *comm)
