@@ -1,0 +1,138 @@
+"""Names and lines are found wherever a build left them, and only in files of that build."""
+import os
+import re
+import shutil
+
+import pytest
+
+from harness import ROOT, need
+
+INLINED = ROOT / "tests/programs/inlined.c"
+LEAF = ("inlined_leaf", "inlined.c:5")
+
+
+def build(sh, *flags, name="app"):
+    sh.compile(name, "-O1", "-g", *flags, INLINED)
+
+
+def record(sh):
+    sh.pmt("record", "-e", "cpu-clock", "./app")
+
+
+def top(sh, *options, **settings):
+    """The hottest function and line, and the warnings."""
+    report = sh.report("--inline", "--sort", "sym,srcline", *options, timeout=60, **settings)
+    row = report["events"][0]["rows"][0]
+    return (row["symbol"].split(" ")[0], row["srcline"]), "\n".join(report["warnings"])
+
+
+def detach(sh, link=True):
+    sh.run(need("objcopy"), "--only-keep-debug", "app", "app.debug")
+    sh.run("objcopy", "--strip-all", *["--add-gnu-debuglink=app.debug"] * link, "app")
+
+
+def move(sh, name, target):
+    target = sh.folder / target
+    target.parent.mkdir(parents=True, exist_ok=True)
+    (sh.folder / name).rename(target)
+
+
+def build_id(sh):
+    return re.search(r"Build ID: (\w+)", sh.run(need("readelf"), "-n", "app").stdout)[1]
+
+
+@pytest.mark.parametrize("place", ["app.debug", ".debug/app.debug"])
+@pytest.mark.parametrize("identity", ["sha1", "none"])
+def test_debuglink(sh, place, identity):
+    build(sh, f"-Wl,--build-id={identity}")
+    detach(sh)
+    move(sh, "app.debug", place)
+    record(sh)
+    assert top(sh)[0] == LEAF
+
+    build(sh, f"-Wl,--build-id={identity}", "-Dinlined_leaf=other", name=place)
+    assert "inlined.c" not in top(sh)[0][1]
+
+
+def test_minidebuginfo(sh):
+    build(sh)
+    detach(sh, link=False)
+    sh.run("objcopy", "--strip-debug", "app.debug", "mini")
+    sh.run(need("xz"), "mini")
+    sh.run("objcopy", "--add-section", ".gnu_debugdata=mini.xz", "app")
+    record(sh)
+    assert top(sh)[0][0] == "outer"
+
+
+def test_damaged_minidebuginfo(sh):
+    build(sh)
+    detach(sh, link=False)
+    sh.run(need("xz"), "app.debug")
+    os.truncate(sh.folder / "app.debug.xz", 200)
+    sh.run("objcopy", "--add-section", ".gnu_debugdata=app.debug.xz", "app")
+    record(sh)
+    symbol, warnings = top(sh)
+    assert symbol[0] != "outer" and "stripped" in warnings
+
+
+def build_with_dwz(sh):
+    build(sh)
+    shutil.copy(sh.folder / "app", sh.folder / "twin")
+    sh.run(need("dwz"), "-m", "common", "app", "twin")
+    return sh.folder / "common"
+
+
+def build_split(sh):
+    build(sh, "-gsplit-dwarf")
+    return next(sh.folder.glob("*.dwo"))
+
+
+@pytest.mark.parametrize("builder", [build_with_dwz, build_split])
+def test_dwarf_in_a_second_file(sh, builder):
+    second = builder(sh)
+    record(sh)
+    assert top(sh)[0] == LEAF
+
+    second.unlink()
+    os.mkfifo(second)
+    place, warnings = top(sh)
+    assert place[0] == "outer" and second.name in warnings
+
+
+@pytest.mark.parametrize("by_id", [True, False])
+def test_symfs(sh, by_id):
+    build(sh, "-Wl,--build-id")
+    detach(sh, link=not by_id)
+    record(sh)
+    digits = build_id(sh)
+    place = f".build-id/{digits[:2]}/{digits[2:]}.debug" if by_id else f"{sh.folder}/app.debug"
+    move(sh, "app.debug", f"root/usr/lib/debug/{place}")
+    move(sh, "app", f"root/{sh.folder}/app")
+    assert top(sh)[0] != LEAF
+    assert top(sh, "--symfs", "root")[0] == LEAF
+
+
+def test_symfs_must_exist(sh):
+    assert "'nowhere'" in sh.pmt("report", "--symfs", "nowhere", status=2).stderr
+
+
+def test_debuginfod_only_on_request(sh):
+    need("debuginfod-find")
+    build(sh, "-Wl,--build-id")
+    detach(sh, link=False)
+    record(sh)
+    served = f"server/buildid/{build_id(sh)}"
+    move(sh, "app.debug", f"{served}/debuginfo")
+    move(sh, "app", f"{served}/executable")
+    env = {"DEBUGINFOD_URLS": f"file://{sh.folder}/server",
+           "DEBUGINFOD_CACHE_PATH": str(sh.folder / "cache")}
+    assert top(sh, env=env)[0] != LEAF
+    assert not (sh.folder / "cache").exists()
+    assert top(sh, "--debuginfod", env=env)[0] == LEAF
+
+
+@pytest.mark.parametrize("env, word", [
+    ({"DEBUGINFOD_URLS": ""}, "DEBUGINFOD_URLS"),
+    ({"DEBUGINFOD_URLS": "file:///nowhere", "PATH": "/nowhere"}, "debuginfod-find")])
+def test_debuginfod_says_what_it_lacks(sh, env, word):
+    assert word in sh.pmt("report", "--debuginfod", env=env, status=2).stderr
