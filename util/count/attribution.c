@@ -1,22 +1,10 @@
 #include "count/attribution.h"
 
 #include "base/str.h"
-
-#define MOST_NAMES_LISTED 40
+#include "count/attribution_private.h"
 
 /* In place of the index of a task's scope. */
 enum { ROW_EXCLUDED = 0, ROW_GONE = UINT32_MAX, ROW_CONTESTED = UINT32_MAX - 1 };
-
-struct attribution {
-	const struct attribution_request *request;
-	const struct ledger *ledger;
-	struct counts *counts;
-	struct ids row_of_task;
-	size_t row_end; /* after the last task's scope, which is where the unattributed one is */
-	bool has_contest; /* some row could not be given its count */
-	bool was_multiplexed;
-	bool includes_strangers; /* the unattributed row holds tasks that do not match */
-};
 
 /* A root's reading, less what its descendants have reported. */
 struct pool {
@@ -57,17 +45,6 @@ struct reading share_reading(struct share share)
 		.enabled_ns = is_whole ? share.running_ns : share.enabled_ns,
 		.running_ns = share.running_ns,
 	};
-}
-
-/* Between its fork and its exec, a process is not yet a program of its own. */
-static bool is_followed(const struct ledger_process *process, const struct pattern *pattern)
-{
-	size_t first = process->began_as_fork && process->programs.len > 1;
-
-	for (size_t i = first; pattern && i < process->programs.len; i++)
-		if (pattern_matches(pattern, &process->programs.at[i]))
-			return true;
-	return !pattern;
 }
 
 static uint32_t add_process_row(struct counts *counts, const struct ledger_process *process)
@@ -119,11 +96,6 @@ static void add_rows(struct attribution *attribution)
 	}
 	attribution->row_end = attribution->counts->scopes.len;
 	counts_add_scope(attribution->counts, SCOPE_UNATTRIBUTED, NULL);
-}
-
-static struct reading *reading_at(const struct attribution *attribution, size_t row, size_t event)
-{
-	return &attribution->counts->scopes.at[row].readings[event];
 }
 
 /* If it is not known which root a task descends from, then no root's reading is known apart. */
@@ -399,112 +371,6 @@ static void sort_rows(struct counts *counts, size_t row_end)
 		counts->scopes.at[row] = ranks[row].scope;
 }
 
-static void explain_shadows(const struct attribution *attribution)
-{
-	struct notes *notes = &attribution->counts->notes;
-
-	if (attribution->has_contest)
-		note_hint(
-			notes_add(notes,
-				  "this kernel reports no counts of exiting tasks, so pmt counts a "
-				  "new task from when it sees it: what came before, and all of a "
-				  "very short task, is unattributed"),
-			"Linux 6.19 mends this fault, which began in 5.13");
-	if (attribution->has_contest && attribution->request->lacked_descriptors)
-		note_hint(notes_add(notes, "too many tasks ran at once for each to have counters"),
-			  "count fewer events, or raise the hard 'ulimit -n'");
-	if (attribution->was_multiplexed)
-		note_hint(notes_add(notes, "on this kernel, counts by task take two hardware "
-					   "counters for each event"),
-			  "count fewer events for exact counts");
-}
-
-static void explain_contest(const struct attribution *attribution)
-{
-	const struct attribution_request *request = attribution->request;
-	struct notes *notes = &attribution->counts->notes;
-	bool is_unexplained = attribution->has_contest && !request->is_shadowed;
-	size_t alive = 0;
-
-	vector_for_each(const struct ledger_task, task, &attribution->ledger->tasks)
-		alive += !task->exit_ns && task->parent != NO_TASK;
-	if (request->is_shadowed)
-		explain_shadows(attribution);
-	if (request->lost_tasks || request->lost_counts)
-		note_hint(notes_add(notes,
-				    "tasks came and went faster than pmt could read of them, "
-				    "so some rows may be missing, misnamed or unattributed"),
-			  "count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
-	else if (is_unexplained && alive)
-		notes_add(
-			notes,
-			"%zu new task%s had not exited, and only an exit sets a task's count apart "
-			"from its ancestor's: the unattributed row has both",
-			alive, plural(alive));
-	else if (is_unexplained)
-		notes_add(notes, "some tasks reported no count: their work is unattributed");
-	if (attribution->includes_strangers)
-		notes_add(notes,
-			  "the unattributed row, and so the total, includes processes that "
-			  "do not match '%s'",
-			  pattern_text(request->pattern));
-}
-
-static void list_programs(const struct ledger *ledger, struct strbuf *list)
-{
-	SCOPED(interner) seen = { 0 };
-
-	vector_for_each(const struct ledger_process, process, &ledger->processes) {
-		vector_for_each(const struct program, program, &process->programs) {
-			SCOPED(strbuf) text = { 0 };
-
-			program_describe(program, &text);
-			intern_string(&seen, text.at);
-		}
-	}
-	for (uint32_t i = 0; i < MIN(seen.items.len, MOST_NAMES_LISTED); i++)
-		strbuf_add_item(list, ", ", interner_get(&seen, i));
-	if (seen.items.len > MOST_NAMES_LISTED)
-		strbuf_printf(list, " and %zu more, which --per-process shows",
-			      seen.items.len - MOST_NAMES_LISTED);
-}
-
-static void explain_no_match(const struct attribution *attribution)
-{
-	struct counts *counts = attribution->counts;
-	const char *reason = arena_printf(&counts->arena, "no program matches '%s'",
-					  pattern_text(attribution->request->pattern));
-	SCOPED(strbuf) list = { 0 };
-
-	list_programs(attribution->ledger, &list);
-	notes_add(&counts->notes, "%s; these ran: %s", reason, strbuf_text(&list));
-	for (size_t i = 0; i < counts->events->events.len; i++) {
-		if (reading_at(attribution, 0, i)->status != READING_COUNTED)
-			continue;
-		*reading_at(attribution, 0, i) = (struct reading){ .status = READING_NOT_COUNTED };
-		counts->facts[i].reason = reason;
-	}
-}
-
-static void explain_cut_names(const struct attribution *attribution)
-{
-	const struct pattern *pattern = attribution->request->pattern;
-	bool seeks_script = attribution->row_end == 1, has_unread_script = false;
-
-	vector_for_each(const struct ledger_process, process, &attribution->ledger->processes) {
-		const struct program *program = vector_last(&process->programs);
-		bool has_row = is_followed(process, pattern);
-
-		if (program->name_is_cut && !has_row)
-			program_explain_cut_name(program, &attribution->counts->notes);
-		seeks_script |= has_row && program->script;
-		has_unread_script |= !has_row && program->script_is_unread;
-	}
-	if (seeks_script && has_unread_script)
-		notes_add(&attribution->counts->notes,
-			  "an interpreter ended before pmt could read which script it ran");
-}
-
 static bool has_unattributed(const struct attribution *attribution)
 {
 	for (size_t i = 0; i < attribution->counts->events->events.len; i++)
@@ -532,13 +398,13 @@ void counts_attribute(struct counts *counts, const struct attribution_request *r
 
 	add_rows(&attribution);
 	if (request->pattern && attribution.row_end == 1)
-		explain_no_match(&attribution);
+		attribution_explain_no_match(&attribution);
 	for (size_t i = 0; i < counts->events->events.len; i++)
 		divide(&attribution, i);
 	if (!has_unattributed(&attribution))
 		counts->scopes.len--;
 	sort_rows(counts, attribution.row_end);
-	explain_contest(&attribution);
+	attribution_explain_contest(&attribution);
 	if (request->pattern)
-		explain_cut_names(&attribution);
+		attribution_explain_cut_names(&attribution);
 }
