@@ -113,9 +113,6 @@ def test_a_deleted_program_is_known_by_its_build_id(user):
         shutil.copy(user.workload("split"), program)
         with recording(user, *CLOCK, "-p", target.pid):
             target.do("split 5")
-    assert not samples(user, "sym")["sixty"]
-    assert "has changed" in " ".join(user.report()["warnings"])
-    shutil.copy(user.workload("resident"), program)
     assert samples(user, "sym")["sixty"]
 
 

@@ -7,7 +7,7 @@
 
 static const char magic[8] = "PMTSTART";
 
-enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE };
+enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE, TAG_NAMES };
 
 /* Empties `body` into a section. */
 static void write_section(struct packer p, enum tag tag, struct packer body)
@@ -57,15 +57,39 @@ void preamble_write(const struct recording *recording, struct packer p)
 	write_section(p, TAG_END, body);
 }
 
+static void write_names(const struct saved_module *saved, struct packer p)
+{
+	const struct file_identity *identity = &saved->identity;
+
+	string_write(p, saved->path);
+	strbuf_add(p.out, identity->build_id.bytes, sizeof(identity->build_id.bytes));
+	pack_u32(p, identity->build_id.size);
+	pack_u64(p, identity->device);
+	pack_u64(p, identity->inode);
+	pack_u64(p, identity->modified_ns);
+	string_write(p, saved->problem);
+	string_write(p, saved->hint);
+	pack_u32(p, saved->symbol_count);
+	for (size_t i = 0; i < saved->symbol_count; i++) {
+		pack_u64(p, saved->symbols[i].file_offset);
+		pack_u64(p, saved->symbols[i].size);
+		string_write(p, saved->symbols[i].name);
+	}
+}
+
 void trailer_write(const struct recording *recording, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	if (!recording->closing_notes.len)
+	if (!recording->closing_notes.len && !recording->saved.len)
 		return;
 	write_opening(p);
 	write_notes(p, &recording->closing_notes, body);
+	vector_for_each(const struct saved_module, saved, &recording->saved) {
+		write_names(saved, body);
+		write_section(p, TAG_NAMES, body);
+	}
 	write_section(p, TAG_END, body);
 }
 
@@ -99,6 +123,45 @@ static bool read_note(struct recording *recording, struct cursor c)
 	return true;
 }
 
+static bool read_symbols(struct saved_module *saved, struct cursor c, struct arena *arena)
+{
+	const size_t smallest_bytes = 2 * sizeof(uint64_t) + sizeof(uint32_t);
+
+	saved->symbol_count = cursor_u32(&c);
+	if (saved->symbol_count > c.left / smallest_bytes)
+		return false;
+	saved->symbols = arena_alloc(arena, saved->symbol_count * sizeof(*saved->symbols));
+	for (size_t i = 0; i < saved->symbol_count; i++) {
+		saved->symbols[i].file_offset = cursor_u64(&c);
+		saved->symbols[i].size = cursor_u64(&c);
+		saved->symbols[i].name = string_read(&c, arena);
+	}
+	return !c.failed;
+}
+
+static bool read_names(struct recording *recording, struct cursor c)
+{
+	struct arena *arena = &recording->arena;
+	struct saved_module saved = { .path = string_read(&c, arena) };
+	struct build_id *id = &saved.identity.build_id;
+
+	cursor_copy(&c, id->bytes, sizeof(id->bytes));
+
+	uint32_t id_size = cursor_u32(&c);
+
+	id->size = id_size;
+	saved.identity.device = cursor_u64(&c);
+	saved.identity.inode = cursor_u64(&c);
+	saved.identity.modified_ns = cursor_u64(&c);
+	saved.problem = string_read(&c, arena);
+	saved.hint = string_read(&c, arena);
+	if (id_size > sizeof(id->bytes) || !read_symbols(&saved, c, arena))
+		return false;
+	if (saved.path)
+		vector_push(&recording->saved, saved);
+	return true;
+}
+
 static bool read_section(struct recording *recording, uint32_t tag, struct cursor body)
 {
 	switch (tag) {
@@ -106,6 +169,8 @@ static bool read_section(struct recording *recording, uint32_t tag, struct curso
 		return read_event(&recording->codec, body);
 	case TAG_NOTE:
 		return read_note(recording, body);
+	case TAG_NAMES:
+		return read_names(recording, body);
 	case TAG_FEATURE: {
 		uint32_t number = cursor_u32(&body);
 
@@ -133,7 +198,8 @@ bool preamble_read(struct recording *recording, struct cursor bytes, struct note
 	}
 	if (!sound || bytes.failed)
 		notes_add(notes,
-			  "the recorder's notes are %s, so a substituted event may be unmarked",
+			  "the recorder's notes are %s, so a substituted event may be unmarked "
+			  "and saved names missing",
 			  newer ? "from a newer pmt" : "damaged");
 	return true;
 }

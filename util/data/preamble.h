@@ -11,5 +11,5 @@
 void preamble_write(const struct recording *recording, struct packer p);
 /* Returns false for bytes that are no such block. What cannot be read becomes a note. */
 bool preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes);
-/* Appends nothing if there are no closing notes. preamble_read() adds them to the others. */
+/* Appends nothing if there are no closing notes or names. preamble_read() reads this block too. */
 void trailer_write(const struct recording *recording, struct packer p);

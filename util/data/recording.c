@@ -24,6 +24,7 @@ void recording_release(struct recording *recording)
 	codec_release(&recording->codec);
 	strings_release(&recording->command_line);
 	vector_release(&recording->binaries);
+	vector_release(&recording->saved);
 	notes_release(&recording->notes);
 	notes_release(&recording->closing_notes);
 	arena_release(&recording->arena);

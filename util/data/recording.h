@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "base/notes.h"
+#include "base/saved.h"
 #include "stream/codec.h"
 
 /* An entry of the build-id table. */
@@ -20,6 +21,7 @@ struct recording {
 	uint32_t cpus_online, cpus_available;
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
+	struct saved_modules saved; /* the names of sampled code */
 	/* What the recorder knew when it started, which every view repeats. */
 	struct notes notes;
 	/* What it learnt by the end, and no record tells. A reader finds these among `notes`. */

@@ -2,14 +2,17 @@
 
 #include "symbol/build_id.h"
 
-void binaries_add(struct binaries *binaries, const struct mapping *mapping, bool in_kernel)
+void binaries_add(struct binaries *binaries, const struct record *record)
 {
-	uint32_t known = modules_count(binaries->modules);
+	const struct mapping *mapping = &record->mapping;
+	bool in_kernel = record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
 	struct module *module = modules_intern(binaries->modules, mapping->path, &mapping->identity,
 					       in_kernel);
 
-	if (module_id(module) < known)
+	module_hold(module, record->pid, mapping->start, mapping->size);
+	if (map_get(&binaries->listed, module_id(module)) != MAP_ABSENT)
 		return;
+	map_put(&binaries->listed, module_id(module), 0);
 
 	struct recorded_binary binary = { .path = module_path(module), .in_kernel = in_kernel };
 	uint32_t index = intern_string(&binaries->paths, binary.path);
@@ -22,8 +25,86 @@ void binaries_add(struct binaries *binaries, const struct mapping *mapping, bool
 		binaries->by_path.at[index].build_id.size = 0;
 }
 
+static void add_location(struct binaries *binaries, struct location location)
+{
+	while (binaries->sampled.len <= location.module)
+		vector_push(&binaries->sampled, (struct map){ 0 });
+	if (location.module)
+		map_intern(&binaries->sampled.at[location.module], location.file_offset, 0);
+}
+
+void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,
+		      const struct record *record)
+{
+	if (record->type != PERF_RECORD_SAMPLE) {
+		binaries->generation++;
+		return;
+	}
+
+	const struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
+
+	chain_read(&binaries->chain, record, record->sample.callchain,
+		   &codec->events.at[record->event].attr);
+	vector_for_each(const struct frame, frame, &binaries->chain.frames) {
+		struct recent_address address = { frame->ip - frame->is_return, record->pid,
+						  binaries->generation };
+		struct recent_address *recent =
+			&binaries->recent[hash_u64(address.ip + address.pid) % RECENT_ADDRESSES];
+
+		if (memcmp(recent, &address, sizeof(address)) == 0)
+			continue;
+		*recent = address;
+		add_location(binaries, tasks_locate(tasks, thread, frame->cpumode, address.ip));
+	}
+}
+
+VECTOR_TYPE(offsets, uint64_t);
+
+static void list_offsets(const struct map *set, struct offsets *offsets)
+{
+	offsets->len = 0;
+	for (size_t i = 0; i < set->cap; i++) {
+		if (set->slots[i].value != MAP_ABSENT)
+			vector_push(offsets, set->slots[i].key);
+	}
+}
+
+static uint64_t highest_kernel_address(const struct binaries *binaries, struct offsets *offsets)
+{
+	uint64_t highest = 0;
+
+	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
+		enum module_kind kind = module_kind(modules_get(binaries->modules, id));
+
+		if (kind == MODULE_KERNEL_MODULE && binaries->sampled.at[id].len)
+			return UINT64_MAX;
+		if (kind != MODULE_KERNEL)
+			continue;
+		list_offsets(&binaries->sampled.at[id], offsets);
+		vector_for_each(const uint64_t, address, offsets)
+			highest = MAX(highest, *address);
+	}
+	return highest;
+}
+
+static void save_names(const struct binaries *binaries, struct recording *recording)
+{
+	struct offsets offsets = { 0 };
+
+	modules_limit_kallsyms(binaries->modules, highest_kernel_address(binaries, &offsets));
+	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
+		list_offsets(&binaries->sampled.at[id], &offsets);
+		if (offsets.len)
+			vector_push(&recording->saved,
+				    module_save(modules_get(binaries->modules, id), offsets.at,
+						offsets.len, &recording->arena));
+	}
+	vector_release(&offsets);
+}
+
 void binaries_list(const struct binaries *binaries, struct recording *recording)
 {
+	save_names(binaries, recording);
 	vector_for_each(const struct recorded_binary, binary, &binaries->by_path) {
 		if (!binary->build_id.size)
 			continue;
@@ -35,6 +116,11 @@ void binaries_list(const struct binaries *binaries, struct recording *recording)
 
 void binaries_release(struct binaries *binaries)
 {
+	vector_for_each(struct map, offsets, &binaries->sampled)
+		map_release(offsets);
+	vector_release(&binaries->sampled);
+	chain_release(&binaries->chain);
+	map_release(&binaries->listed);
 	interner_release(&binaries->paths);
 	vector_release(&binaries->by_path);
 }

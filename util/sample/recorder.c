@@ -20,8 +20,7 @@ static void preview_mapping(void *context, const struct record *record)
 {
 	struct recorder *recorder = context;
 
-	binaries_add(&recorder->binaries, &record->mapping,
-		     record_cpumode(record) == PERF_RECORD_MISC_KERNEL);
+	binaries_add(&recorder->binaries, record);
 }
 
 struct recorder *recorder_new(const struct recorder_request *request, struct error *err)
@@ -30,6 +29,7 @@ struct recorder *recorder_new(const struct recorder_request *request, struct err
 
 	recorder->given = *request;
 	recorder->modules = recorder->binaries.modules = modules_new();
+	modules_start_holding(recorder->modules);
 	modules_set_kernel_release(recorder->modules, request->recording->kernel_release);
 	recorder->live = live_start(&(struct live_request){ request->sampler, recorder->modules,
 							    request->pattern, preview_mapping,
@@ -56,6 +56,8 @@ const struct live *recorder_live(const struct recorder *recorder)
 static bool write_record(struct recorder *recorder, const struct record *record, struct error *err)
 {
 	recorder->latest_time_ns = MAX(recorder->latest_time_ns, record->time_ns);
+	binaries_observe(&recorder->binaries, live_tasks(recorder->live),
+			 &recorder->given.recording->codec, record);
 	return data_writer_add(recorder->given.writer, record->bytes, record->size, err);
 }
 

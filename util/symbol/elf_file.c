@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "symbol/build_id.h"
 
@@ -64,6 +65,44 @@ struct elf_file *elf_file_open(const char *path)
 	return NULL;
 }
 
+uint64_t elf_file_modified_ns(const struct elf_file *file)
+{
+	const struct timespec *time = &file->status.st_mtim;
+
+	return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
+}
+
+bool elf_file_is_as(const struct elf_file *file, const struct stat *status)
+{
+	const struct stat *own = &file->status;
+
+	return own->st_dev == status->st_dev && own->st_ino == status->st_ino &&
+	       own->st_size == status->st_size && own->st_mtim.tv_sec == status->st_mtim.tv_sec &&
+	       own->st_mtim.tv_nsec == status->st_mtim.tv_nsec;
+}
+
+struct elf_file *elf_file_copy(const struct elf_file *file, const char *path)
+{
+	OWNED(elf_file) *copy = elf_file_new();
+	OWNED_FD int fd = file_open_regular(path, &copy->status);
+	ssize_t size = file->status.st_size;
+
+	if (fd < 0)
+		return NULL;
+	copy->image = xmalloc(size);
+	if (read(fd, copy->image, size) != size || fstat(fd, &copy->status) != 0 ||
+	    !elf_file_is_as(file, &copy->status))
+		return NULL;
+	copy->elf = elf_memory(copy->image, size);
+	return read_headers(copy) ? take(&copy) : NULL;
+}
+
+struct elf_file *elf_file_share(struct elf_file *file)
+{
+	file->other_owners++;
+	return file;
+}
+
 struct elf_file *elf_file_open_vdso(void)
 {
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
@@ -88,7 +127,7 @@ struct elf_file *elf_file_from_image(void *image, size_t size)
 
 void elf_file_free(struct elf_file *file)
 {
-	if (!file)
+	if (!file || file->other_owners--)
 		return;
 	elf_end(file->elf);
 	vector_release(&file->segments);

@@ -22,6 +22,7 @@ struct elf_file {
 	VECTOR(struct elf_segment) segments;
 	char *path; /* NULL for an image */
 	void *image; /* the bytes of one that is in no file */
+	unsigned other_owners;
 };
 
 /* Returns NULL and sets errno, to ENOEXEC for what is not an ELF file. */
@@ -30,6 +31,10 @@ struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_open_vdso(void);
 /* Takes `image` over, for free(). NULL if it is not ELF. */
 struct elf_file *elf_file_from_image(void *image, size_t size);
+/* The same file read into memory, where no writer reaches it; NULL if `path` is no longer it. */
+struct elf_file *elf_file_copy(const struct elf_file *file, const char *path);
+/* Adds an owner, who must free it too. */
+struct elf_file *elf_file_share(struct elf_file *file);
 void elf_file_free(struct elf_file *file);
 DEFINE_OWNED(elf_file);
 
@@ -39,3 +44,6 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset);
 /* Whether this is the file that the kernel reports under that device and inode when mapped. */
 bool elf_file_has_inode(const struct elf_file *file, uint64_t device, uint64_t inode);
+uint64_t elf_file_modified_ns(const struct elf_file *file);
+/* Whether `status` shows the same file, unchanged since it was opened. */
+bool elf_file_is_as(const struct elf_file *file, const struct stat *status);

@@ -1,5 +1,6 @@
 #include "symbol/kallsyms.h"
 
+#include "base/file.h"
 #include "base/str.h"
 
 /* The list has no sizes. The last function of a module is taken to end within this. */
@@ -30,6 +31,33 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 	line->name = name;
 	line->module = rest;
 	return line->address != 0;
+}
+
+static uint64_t last_whole_address(const struct strbuf *text)
+{
+	const char *end = memrchr(text->at, '\n', text->len);
+	const char *before = end ? memrchr(text->at, '\n', end - text->at) : NULL;
+
+	return before ? strtoull(before + 1, NULL, 16) : 0;
+}
+
+/* The kernel formats each line as it is read, which is slow. Its own come first, by address. */
+bool kallsyms_read(struct kallsyms *kallsyms, const char *path, uint64_t highest_address)
+{
+	struct stat status;
+	OWNED_FD int fd = file_open_regular(path, &status);
+	char chunk[16384];
+
+	if (fd < 0)
+		return false;
+	for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk))));) {
+		if (size < 0)
+			return false;
+		strbuf_add(&kallsyms->text, chunk, size);
+		if (highest_address && last_whole_address(&kallsyms->text) > highest_address)
+			break;
+	}
+	return true;
 }
 
 void kallsyms_parse(struct kallsyms *kallsyms)

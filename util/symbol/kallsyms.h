@@ -12,6 +12,8 @@ struct kallsyms {
 	VECTOR(struct kallsyms_line) lines;
 };
 
+/* Fills `text`. Unless `highest_address` is 0, it stops soon after the symbol that follows it. */
+bool kallsyms_read(struct kallsyms *kallsyms, const char *path, uint64_t highest_address);
 /* Splits `text` in place. Lines whose address is hidden are left out. */
 void kallsyms_parse(struct kallsyms *kallsyms);
 /* The address of a symbol of the kernel itself, or 0. */

@@ -99,6 +99,8 @@ static void module_release(struct module *module)
 	elf_file_free(module->code);
 	module_source_free(module->source);
 	elf_file_free(module->debug);
+	elf_file_free(module->hold.mapped);
+	elf_file_free(module->hold.copy);
 	elf_file_free(module->embedded);
 	notes_release(&module->problems);
 }
@@ -113,6 +115,8 @@ void modules_free(struct modules *modules)
 	interner_release(&modules->keys);
 	interner_release(&modules->expected_paths);
 	vector_release(&modules->expected_ids);
+	interner_release(&modules->saved_keys);
+	vector_release(&modules->saved);
 	pthread_mutex_destroy(&modules->kallsyms_lock);
 	kallsyms_release(&modules->kallsyms);
 	arena_release(&modules->arena);
@@ -236,7 +240,8 @@ bool module_build_id(struct module *module, struct build_id *build_id)
 const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset)
 {
 	if (!module->loaded && loaders[module->kind].load) {
-		loaders[module->kind].load(module);
+		if (!module_load_saved(module))
+			loaders[module->kind].load(module);
 		symtab_finish(&module->symtab);
 		module->loaded = true;
 	}

@@ -14,6 +14,7 @@
 #include "base/cleanup.h"
 #include "base/identity.h"
 #include "base/notes.h"
+#include "base/saved.h"
 #include "symbol/search.h"
 #include "symbol/symtab.h"
 
@@ -76,3 +77,18 @@ const char *module_symbol_name(struct module *module, const struct symbol *symbo
 const struct note *module_problem(const struct module *module);
 /* After a look-up: whether its names rest on a path or a release, for want of an identity. */
 bool module_is_unverified(const struct module *module);
+
+/* For a recorder, before anything runs. */
+void modules_start_holding(struct modules *modules);
+/*
+ * Call for each mapping, at once. It finds the file as that process sees it and keeps it, without
+ * a descriptor. From then on the module is read from nowhere else.
+ */
+void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t size);
+/* Promises that no kernel module and no address above this will be looked up. */
+void modules_limit_kallsyms(struct modules *modules, uint64_t highest_address);
+/* The names of those offsets, and why any are missing, copied into `arena`. */
+struct saved_module module_save(struct module *module, const uint64_t *file_offsets, size_t count,
+				struct arena *arena);
+/* Copies saved names, which then stand in for the files of modules that are not yet looked up. */
+void modules_restore(struct modules *modules, const struct saved_modules *all);

@@ -22,12 +22,26 @@ static struct elf_file *open_at_path(const struct module *module)
 	return elf_file_open(plain_path);
 }
 
+/* Sets errno, to ESTALE if a recorder found a file but could not hold the one that ran. */
+static struct elf_file *open_held(const struct module *module)
+{
+	struct elf_file *held = module_open_held(module);
+
+	if (!held) {
+		OWNED(elf_file) *other = open_at_path(module);
+
+		if (other)
+			errno = ESTALE;
+	}
+	return held;
+}
+
 static uint64_t to_ns(const struct timespec *time)
 {
 	return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
 }
 
-static bool is_recorded_file(const struct module *module, const struct elf_file *file)
+bool module_is_recorded_file(const struct module *module, const struct elf_file *file)
 {
 	const struct file_identity *identity = &module->identity;
 	struct build_id recorded = module_recorded_build_id(module);
@@ -35,7 +49,15 @@ static bool is_recorded_file(const struct module *module, const struct elf_file 
 	if (recorded.size)
 		return build_id_equal(&recorded, &file->build_id);
 
-	uint64_t modified_ns = to_ns(&file->status.st_mtim);
+	if (file == module->hold.mapped || file == module->hold.copy)
+		return true;
+
+	const struct saved_module *saved = module_saved(module);
+
+	if (saved)
+		identity = &saved->identity;
+
+	uint64_t modified_ns = elf_file_modified_ns(file);
 	uint64_t recording_time_ns = to_ns(&module->set->recording_time);
 
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :
@@ -47,10 +69,13 @@ static bool is_recorded_file(const struct module *module, const struct elf_file 
 /* What is at the path, unless debuginfod has the recorded build and the path does not. */
 static struct elf_file *open_file(const struct module *module)
 {
+	if (module->hold.was_tried)
+		return open_held(module);
+
 	OWNED(elf_file) *file = open_at_path(module);
 	int cause = errno;
 
-	if (file && is_recorded_file(module, file))
+	if (file && module_is_recorded_file(module, file))
 		return take(&file);
 
 	struct build_id id = module_recorded_build_id(module);
@@ -78,6 +103,9 @@ static void explain_unopened(struct module *module, int cause)
 			  "put the same build back at that path, or report where it was recorded");
 	else if (cause == ENOEXEC || cause == EINVAL || cause == EISDIR)
 		notes_add(problems, "'%s' is not an ELF file", path);
+	else if (cause == ESTALE)
+		note_hint(notes_add(problems, "'%s' has changed while it was recorded", path),
+			  "link it with -Wl,--build-id, and leave it in place while it runs");
 	else if (cause == EACCES)
 		note_hint(notes_add(problems, "you may not read '%s'", path),
 			  "report as a user who may");
@@ -109,7 +137,7 @@ void module_load_file(struct module *module)
 		explain_unopened(module, errno);
 		return;
 	}
-	if (!is_recorded_file(module, file)) {
+	if (!module_is_recorded_file(module, file)) {
 		note_hint(notes_add(&module->problems, "'%s' has changed since the recording",
 				    module->path),
 			  "record again, or put the recorded build back at that path");
@@ -126,7 +154,8 @@ struct build_id module_local_file_id(struct module *module)
 {
 	OWNED(elf_file) *file = open_file(module);
 
-	return file && is_recorded_file(module, file) ? file->build_id : (struct build_id){ 0 };
+	return file && module_is_recorded_file(module, file) ? file->build_id :
+							       (struct build_id){ 0 };
 }
 
 static struct elf_file *open_vdso(const struct module *module)
@@ -153,7 +182,7 @@ struct elf_file *module_open_code(struct module *module)
 	}
 	if (module->kind == MODULE_FILE)
 		file = open_file(module);
-	return file && is_recorded_file(module, file) ? take(&file) : NULL;
+	return file && module_is_recorded_file(module, file) ? take(&file) : NULL;
 }
 
 void module_load_vdso(struct module *module)

@@ -57,10 +57,16 @@ bool modules_recorded_on_this_kernel(const struct modules *modules)
 	return recorded.size ? build_id_equal(&recorded, &running) : modules->same_kernel_release;
 }
 
+void modules_limit_kallsyms(struct modules *modules, uint64_t highest_address)
+{
+	modules->kallsyms_limit = highest_address;
+}
+
 static const struct kallsyms *read_kallsyms(struct modules *modules)
 {
 	pthread_mutex_lock(&modules->kallsyms_lock);
-	if (!modules->kallsyms_read && file_read("/proc/kallsyms", &modules->kallsyms.text))
+	if (!modules->kallsyms_read &&
+	    kallsyms_read(&modules->kallsyms, "/proc/kallsyms", modules->kallsyms_limit))
 		kallsyms_parse(&modules->kallsyms);
 	modules->kallsyms_read = true;
 	pthread_mutex_unlock(&modules->kallsyms_lock);

@@ -17,12 +17,23 @@ struct modules {
 	struct symbol_search search;
 	struct module *kernel;
 	bool kernel_is_vmlinux, same_kernel_release;
+	struct interner saved_keys;
+	struct saved_modules saved; /* by the id of the key */
+	uint64_t holding_since_ns, copied_bytes;
+	uint64_t kallsyms_limit; /* 0 for none */
 	struct arena arena;
 
 	/* The kernel and its modules share one reading, made by whichever comes first. */
 	pthread_mutex_t kallsyms_lock;
 	bool kallsyms_read;
 	struct kallsyms kallsyms;
+};
+
+/* A recorder's grip on a file. The mapping also keeps the inode from being reused. */
+struct hold {
+	struct elf_file *mapped, *copy; /* each may be NULL */
+	bool was_tried;
+	bool is_ambiguous; /* two contents ran under one identity */
 };
 
 struct module {
@@ -33,6 +44,8 @@ struct module {
 	struct file_identity identity;
 	const char *reference_symbol;
 	uint64_t reference_address;
+
+	struct hold hold;
 
 	bool loaded;
 	struct elf_file *code, *debug, *embedded;
@@ -67,3 +80,12 @@ struct build_id module_local_kernel_module_id(struct module *module);
 struct build_id modules_recorded_kernel_id(const struct modules *modules);
 /* By the build id, or else by the release. */
 bool modules_recorded_on_this_kernel(const struct modules *modules);
+
+bool module_is_recorded_file(const struct module *module, const struct elf_file *file);
+/* The held file for the caller to free, or NULL if there is none that can be believed. */
+struct elf_file *module_open_held(const struct module *module);
+uint64_t module_held_time_ns(const struct module *module);
+/* What the recording saved of it, or NULL. */
+const struct saved_module *module_saved(const struct module *module);
+/* Takes the place of its loader, unless nothing was saved. */
+bool module_load_saved(struct module *module);

@@ -1,0 +1,121 @@
+"""A recording names the code that ran, whatever has become of the files."""
+import os
+import shutil
+import struct
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import need
+
+TESTS = Path(__file__).resolve().parent.parent
+VERSION_1 = TESTS / "data" / "version-1.data"
+EXPECTED = {"sixty": 17, "thirty": 10, "ten": 2}
+
+
+@pytest.fixture(params=["sha1", "none"])
+def builds(request, sh):
+    """Two builds, `app` and `other`, whose hot functions are `first` and `second`."""
+    for output, name in ("app", "first"), ("other", "second"):
+        sh.compile(output, "-O1", "-g", f"-DHOT={name}", f"-Wl,--build-id={request.param}",
+                   TESTS / "workloads" / "renamed.c")
+    return request.param
+
+
+def record(sh, script, *options):
+    sh.pmt("record", "-e", "cpu-clock:u", *options, "--", "sh", "-c", script)
+
+
+def names(sh, *options):
+    rows = sh.report("--sort", "sym", *options)["events"][0]["rows"]
+    return Counter({row["symbol"]: row["samples"] for row in rows})
+
+
+def assert_first_ran(sh, *options):
+    found = names(sh, *options)
+    assert found.most_common(1)[0][0] == "first" and not found["second"], found
+
+
+@pytest.mark.parametrize("change", ["cp other app", "mv other app", "rm app"])
+def test_a_change_after_the_recording(sh, builds, change):
+    record(sh, "./app", "-g")
+    before = sh.pmt("report").stdout
+    sh.run("sh", "-c", change)
+    assert sh.pmt("report", env={"HOME": "/absent"}).stdout == before
+    assert_first_ran(sh)
+    assert names(sh)["first"] and "main" in before
+
+
+@pytest.mark.parametrize("script", [
+    "./app & until [ -e started ]; do sleep 0.01; done; mv other app; wait",
+    "./app; cp other app", "./app; : >app"])
+def test_a_change_during_the_recording(sh, builds, script):
+    record(sh, script, "-g")
+    assert_first_ran(sh)
+
+
+def test_two_builds_run_from_one_inode(sh, builds):
+    record(sh, "./app; cp other app; ./app")
+    found = names(sh)
+    if builds == "none":
+        assert not found["first"] and not found["second"]
+        assert "changed while it was recorded" in " ".join(sh.report()["warnings"])
+    else:
+        assert found["first"] and found["second"]
+
+
+def test_a_private_mount_namespace(sh, builds):
+    if sh.run(need("unshare"), "-rm", "mount", "--bind", "app", "other", status=None).returncode:
+        pytest.skip("mount namespaces are not allowed")
+    record(sh, "unshare -rm sh -c 'mount --bind app other && ./other'", "-g")
+    assert_first_ran(sh)
+    assert "main" in sh.pmt("report").stdout
+
+
+def test_a_stream_carries_names(sh, builds):
+    with open(sh.folder / "stream", "wb") as stream:
+        sh.pmt("record", "-e", "cpu-clock:u", "-o", "-", "./app", stdout=stream)
+    os.unlink(sh.folder / "app")
+    assert_first_ran(sh, "-i", "stream")
+
+
+def test_debug_symbols_that_come_later_are_used(sh, builds):
+    sh.run(need("objcopy"), "--only-keep-debug", "app", "app.debug")
+    sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", "app")
+    os.rename(sh.folder / "app.debug", sh.folder / "aside")
+    record(sh, "./app")
+    assert not names(sh)["first"]
+    os.rename(sh.folder / "aside", sh.folder / "app.debug")
+    assert_first_ran(sh)
+
+
+def test_without_the_trailer_the_files_are_verified(sh, builds):
+    record(sh, "./app")
+    data = sh.folder / "perf.data"
+    data.write_bytes(data.read_bytes().rpartition(b"PMTSTART")[0])
+    assert_first_ran(sh)
+    os.rename(sh.folder / "other", sh.folder / "app")
+    assert not names(sh).keys() & {"first", "second"}
+
+
+def test_other_tools_read_past_the_names(sh, builds):
+    record(sh, "./app")
+    sh.perf("inject", "-i", "perf.data", "-o", "injected.data")
+    assert "first" in sh.perf("report", "--stdio", "-i", "injected.data").stdout
+    if shutil.which("samply"):
+        sh.run("samply", "import", "--save-only", "-o", "profile.json", "perf.data")
+        assert '"app"' in (sh.folder / "profile.json").read_text()
+
+
+def test_version_1_is_still_read(sh):
+    shutil.copy(VERSION_1, sh.folder / "perf.data")
+    assert names(sh) == EXPECTED
+
+
+def test_no_number_in_the_trailer_is_trusted(sh):
+    good = VERSION_1.read_bytes()
+    for offset in range(good.rindex(b"PMTSTART") + 8, len(good), 4):
+        bad = good[:offset] + struct.pack("<I", 0xfffffff0) + good[offset + 4:]
+        (sh.folder / "perf.data").write_bytes(bad)
+        assert names(sh).total() == sum(EXPECTED.values())

@@ -1,0 +1,112 @@
+/* Takes hold of a binary while its process lives, so that what then befalls its path is harmless.
+ */
+#include "base/clock.h"
+#include "base/str.h"
+#include "symbol/module_private.h"
+
+/*
+ * A mapping outlives a rename or a removal, but follows a file that is overwritten in place, as by
+ * cp. Package managers never do that, so only files outside their folders are worth a copy.
+ */
+#define LARGEST_COPY_BYTES (32 << 20)
+#define ALL_COPIES_BYTES (512 << 20)
+
+static bool is_worth_copying(const struct module *module, const struct elf_file *file)
+{
+	return !str_after(module->path, "/usr/lib") && !str_after(module->path, "/usr/bin/") &&
+	       !str_after(module->path, "/lib") && file->status.st_size <= LARGEST_COPY_BYTES &&
+	       module->set->copied_bytes < ALL_COPIES_BYTES;
+}
+
+static bool is_overwritten(const struct elf_file *file, const char *path)
+{
+	struct stat now;
+
+	return stat(path, &now) == 0 && now.st_dev == file->status.st_dev &&
+	       now.st_ino == file->status.st_ino && !elf_file_is_as(file, &now);
+}
+
+/*
+ * An inode says nothing of its contents. `is_running` vouches for them; otherwise they must be
+ * older than the recording.
+ */
+static bool try_to_hold(struct module *module, const char *path, bool is_running)
+{
+	OWNED(elf_file) *file = elf_file_open(path);
+
+	if (!file || !module_is_recorded_file(module, file))
+		return false;
+	if (!module->identity.build_id.size && !is_running &&
+	    elf_file_modified_ns(file) > module->set->holding_since_ns)
+		return false;
+	if (is_worth_copying(module, file))
+		module->hold.copy = elf_file_copy(file, path);
+	if (module->hold.copy) {
+		module->set->copied_bytes += file->status.st_size;
+		module->hold.copy->path = xstrdup(module->path);
+	}
+	/* Its debug file is sought beside this, when the process may be gone. */
+	free(file->path);
+	file->path = xstrdup(module->path);
+	module->hold.mapped = take(&file);
+	return true;
+}
+
+void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t size)
+{
+	struct hold *hold = &module->hold;
+	bool has_build_id = module->identity.build_id.size;
+
+	if (module->kind != MODULE_FILE || (has_build_id && hold->mapped))
+		return;
+
+	OWNED_MEMORY char *inside = xasprintf("/proc/%u/root%s", pid, module->path);
+
+	/* Without a build id, the mappings of the old and the new contents look the same. */
+	if (hold->was_tried && !has_build_id) {
+		hold->is_ambiguous |= hold->mapped && (is_overwritten(hold->mapped, inside) ||
+						       is_overwritten(hold->mapped, module->path));
+		return;
+	}
+	hold->was_tried = true;
+
+	/* The last two reach a deleted file. Only root may use map_files. */
+	OWNED_MEMORY char *program = xasprintf("/proc/%u/exe", pid);
+	OWNED_MEMORY char *range = xasprintf("/proc/%u/map_files/%llx-%llx", pid,
+					     (unsigned long long)start,
+					     (unsigned long long)start + size);
+	const char *const paths[] = { inside, program, range, module->path };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		if (try_to_hold(module, paths[i], paths[i] != module->path))
+			return;
+	}
+}
+
+void modules_start_holding(struct modules *modules)
+{
+	struct timespec now;
+
+	/* Files are stamped by the coarse clock. */
+	clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	modules->holding_since_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+struct elf_file *module_open_held(const struct module *module)
+{
+	const struct hold *hold = &module->hold;
+
+	if (!hold->mapped || hold->is_ambiguous)
+		return NULL;
+	if (hold->copy)
+		return elf_file_share(hold->copy);
+	return is_overwritten(hold->mapped, module->path) ? NULL : elf_file_share(hold->mapped);
+}
+
+uint64_t module_held_time_ns(const struct module *module)
+{
+	const struct hold *hold = &module->hold;
+
+	return hold->mapped && !hold->is_ambiguous ? elf_file_modified_ns(hold->mapped) :
+						     MODIFIED_UNKNOWABLE;
+}
