@@ -12,7 +12,7 @@
 
 struct cfi {
 	const struct register_map *registers;
-	enum module_kind kind;
+	struct module *module;
 	struct elf_file *code, *debug;
 	uint64_t entry_point;
 	Dwarf_CFI *eh_frame;
@@ -53,7 +53,7 @@ struct cfi *cfi_new(struct module *module, const struct register_map *registers)
 	OWNED(elf_file) *code = module_open_code(module);
 
 	cfi->registers = registers;
-	cfi->kind = module->kind;
+	cfi->module = module;
 	if (code && is_for(code, registers)) {
 		cfi->eh_frame = dwarf_getcfi_elf(code->elf);
 		cfi->entry_point = landmark_entry_point(code);
@@ -98,7 +98,7 @@ static Dwarf_Frame *find_frame(struct cfi *cfi, uint64_t elf_vaddr)
 		cfi->sought_debug_frame = true;
 		cfi->dwarf = open_debug_frame(cfi->code);
 		if (!cfi->dwarf) {
-			cfi->debug = debug_file_open(cfi->code);
+			cfi->debug = debug_file_find(&cfi->module->set->search, cfi->code);
 			cfi->dwarf = open_debug_frame(cfi->debug);
 		}
 	}
@@ -267,7 +267,8 @@ const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset)
 {
 	/* Compilers at run time keep frame pointers, and so does the kernel in its vdso. */
 	if (!cfi->code)
-		return bare_row(cfi->kind == MODULE_ANONYMOUS || cfi->kind == MODULE_VDSO ?
+		return bare_row(cfi->module->kind == MODULE_ANONYMOUS ||
+						cfi->module->kind == MODULE_VDSO ?
 					CFI_ABSENT :
 					CFI_UNREADABLE);
 

@@ -117,11 +117,6 @@ struct elf_file *debug_file_find(const struct symbol_search *search, const struc
 	return file ? file : debug_file_fetch(search, "debuginfo", &code->build_id);
 }
 
-struct elf_file *debug_file_open(const struct elf_file *code)
-{
-	return debug_file_find(&(struct symbol_search){ 0 }, code);
-}
-
 /* A relative name starts from the debug file itself, not from the link to it in .build-id. */
 static char *alternate_path(const struct symbol_search *search, const struct elf_file *debug,
 			    const char *name)

@@ -9,8 +9,6 @@
 
 /* By the build id of `code`, or by its .gnu_debuglink. */
 struct elf_file *debug_file_find(const struct symbol_search *search, const struct elf_file *code);
-/* The same, on this machine's disks. */
-struct elf_file *debug_file_open(const struct elf_file *code);
 /* The file that dwz shares among several, which `debug` knows by this name and id. */
 struct elf_file *debug_file_open_alternate(const struct symbol_search *search,
 					   const struct elf_file *debug, const char *name,
