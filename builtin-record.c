@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "command/events.h"
 #include "command/target.h"
+#include "data/tracing.h"
 #include "data/zip.h"
 #include "sample/recorder.h"
 
@@ -228,6 +229,7 @@ static int record(const struct record_options *options, const struct sampler_req
 		return EXIT_OWN_FAILURE;
 
 	recording_describe_host(&recording, machine_cpu(machine));
+	recording_describe_tracepoints(&recording, machine);
 	describe_command_line(&recording);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;

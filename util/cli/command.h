@@ -44,5 +44,6 @@ extern const struct command compare_command;
 extern const struct command list_command;
 extern const struct command record_command;
 extern const struct command report_command;
+extern const struct command script_command;
 extern const struct command stat_command;
 extern const struct command test_command;

@@ -202,7 +202,19 @@ static void write_event_names(const struct recording *recording, struct packer p
 	}
 }
 
+static void read_tracing_data(struct recording *recording, struct cursor *c)
+{
+	recording->tracing_data.len = 0;
+	strbuf_add(&recording->tracing_data, c->at, c->left);
+}
+
+static void write_tracing_data(const struct recording *recording, struct packer p)
+{
+	strbuf_add(p.out, recording->tracing_data.at, recording->tracing_data.len);
+}
+
 static const struct feature features[] = {
+	[FEATURE_TRACING_DATA] = { read_tracing_data, write_tracing_data },
 	[FEATURE_BUILD_ID] = { read_build_ids, write_build_ids },
 	[FEATURE_HOSTNAME] = { .string_offset = offsetof(struct recording, hostname) },
 	[FEATURE_OSRELEASE] = { .string_offset = offsetof(struct recording, kernel_release) },

@@ -47,7 +47,9 @@ void preamble_write(const struct recording *recording, struct packer p)
 		write_section(p, TAG_EVENT, body);
 	}
 	write_notes(p, &recording->notes, body);
-	for (unsigned number = FEATURE_HOSTNAME; number <= FEATURE_CMDLINE; number++) {
+	for (unsigned number = FEATURE_TRACING_DATA; number <= FEATURE_CMDLINE; number++) {
+		if (number == FEATURE_BUILD_ID)
+			continue;
 		pack_u32(body, number);
 		feature_write(recording, number, body);
 		if (bytes.len > sizeof(uint32_t))

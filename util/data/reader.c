@@ -198,6 +198,24 @@ static enum step skip_payload(struct data_reader *reader, uint64_t size)
 	return input_skip(&reader->input, size) ? STEP_ON : STEP_CUT;
 }
 
+static enum step take_tracing_data(struct data_reader *reader, uint32_t size)
+{
+	struct input *input = &reader->input;
+
+	reader->recording.tracing_data.len = 0;
+	while (size) {
+		if (!input_peek(input, 1))
+			return STEP_CUT;
+
+		size_t part = MIN(size, input->left);
+
+		strbuf_add(&reader->recording.tracing_data, input->at, part);
+		input_advance(input, part);
+		size -= part;
+	}
+	return STEP_ON;
+}
+
 static enum step take_compressed(struct data_reader *reader, struct cursor block)
 {
 	if (block.failed)
@@ -215,7 +233,8 @@ static enum step take_outer(struct data_reader *reader, struct frame frame)
 	case RECORD_TRACING_DATA:
 		/* simpleperf once used this number in files, for a record that holds its payload.
 		 */
-		return skip_payload(reader, reader->outline.is_pipe ? cursor_u32(&body) : 0);
+		return reader->outline.is_pipe ? take_tracing_data(reader, cursor_u32(&body)) :
+						 STEP_ON;
 	case RECORD_AUXTRACE:
 		size = cursor_u64(&body);
 		reader->trace_bytes += size;

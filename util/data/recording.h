@@ -22,6 +22,7 @@ struct recording {
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
 	struct saved_modules saved; /* the names of sampled code */
+	struct strbuf tracing_data; /* for tracing_read(); it states its own byte order */
 	/* What the recorder knew when it started, which every view repeats. */
 	struct notes notes;
 	/* What it learnt by the end, and no record tells. A reader finds these among `notes`. */

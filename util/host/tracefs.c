@@ -64,8 +64,8 @@ static bool add_system(struct tracepoints *found, const char *events, const char
 
 		errno = 0;
 		if (file_read_number(path, &id))
-			vector_push(found,
-				    (struct tracepoint){ system, names.at[i], (uint64_t)id });
+			vector_push(found, (struct tracepoint){ system, names.at[i], (uint64_t)id,
+								events });
 		else if (errno == EACCES)
 			return refuse_unreadable(events, err);
 	}

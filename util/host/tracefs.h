@@ -6,6 +6,7 @@
 struct tracepoint {
 	const char *system, *name;
 	uint64_t id; /* for perf_event_attr.config */
+	const char *events_folder; /* which holds SYSTEM/NAME */
 };
 
 VECTOR_TYPE(tracepoints, struct tracepoint);

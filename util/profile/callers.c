@@ -1,8 +1,7 @@
 #include "profile/callers.h"
 
 #include "base/str.h"
-#include "task/chain.h"
-#include "unwind/unwinder.h"
+#include "profile/chains.h"
 
 #define RECENT_THREADS 64
 #define CUT_KINDS (STACK_CUT_END - STACK_CUT_COPY)
@@ -27,9 +26,7 @@ struct cut_periods {
 
 struct callers {
 	struct interning *interning;
-	struct tasks *tasks;
-	const struct recording *recording;
-	struct unwinder *unwinder; /* made on first need */
+	struct chains chains;
 	struct chain chain;
 	uint64_t generation;
 	struct recent_stack recent[RECENT_THREADS];
@@ -42,8 +39,7 @@ struct callers *callers_new(struct interning *interning, struct tasks *tasks,
 	struct callers *callers = xcalloc(1, sizeof(*callers));
 
 	callers->interning = interning;
-	callers->tasks = tasks;
-	callers->recording = recording;
+	callers->chains = (struct chains){ recording, tasks, interning->profile->modules, NULL };
 	return callers;
 }
 
@@ -51,7 +47,7 @@ void callers_free(struct callers *callers)
 {
 	if (!callers)
 		return;
-	unwinder_free(callers->unwinder);
+	chains_release(&callers->chains);
 	chain_release(&callers->chain);
 	for (size_t i = 0; i < RECENT_THREADS; i++)
 		vector_release(&callers->recent[i].frames);
@@ -62,29 +58,6 @@ void callers_free(struct callers *callers)
 void callers_forget(struct callers *callers)
 {
 	callers->generation++;
-}
-
-static void read_chain(struct callers *callers, const struct thread *thread,
-		       const struct record *record)
-{
-	const struct perf_event_attr *attr =
-		&callers->recording->codec.events.at[record->event].attr;
-	struct cursor addresses = record->sample.callchain;
-
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
-		const char *arch = callers->recording->arch_name;
-
-		if (!callers->unwinder)
-			callers->unwinder =
-				unwinder_new(callers->tasks, callers->interning->profile->modules,
-					     arch ? arch_from_name(arch) : ARCH_UNKNOWN);
-
-		struct call_chain unwound = unwinder_unwind(callers->unwinder, thread, attr,
-							    &record->sample, false);
-
-		addresses = cursor_over(unwound.ips, unwound.count * sizeof(*unwound.ips), false);
-	}
-	chain_read(&callers->chain, record, addresses, attr);
 }
 
 static uint32_t intern_cut(struct callers *callers, enum stack_cut cut)
@@ -98,7 +71,8 @@ static uint32_t intern_cut(struct callers *callers, enum stack_cut cut)
 static struct location locate(struct callers *callers, const struct thread *thread,
 			      const struct frame *frame)
 {
-	return tasks_locate(callers->tasks, thread, frame->cpumode, frame->ip - frame->is_return);
+	return tasks_locate(callers->chains.tasks, thread, frame->cpumode,
+			    frame->ip - frame->is_return);
 }
 
 /*
@@ -155,7 +129,7 @@ uint32_t callers_intern(struct callers *callers, const struct thread *thread,
 
 	if (recent->tid != record->tid || recent->generation != callers->generation)
 		recent->frames.len = 0;
-	read_chain(callers, thread, record);
+	chains_read(&callers->chains, thread, record, &callers->chain);
 	drop_invented_frames(callers, thread, chain->frames.len - count_known(recent, chain));
 	if (chain->cut)
 		count_cut(callers, record);
@@ -208,7 +182,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 
 void callers_explain(const struct callers *callers, struct profile *profile)
 {
-	const char *writer = callers->recording->writer_version;
+	const char *writer = callers->chains.recording->writer_version;
 
 	for (size_t i = 0; i < callers->cuts.len; i++) {
 		for (size_t kind = 0; kind < CUT_KINDS; kind++) {

@@ -8,16 +8,21 @@
 #include "profile/builder.h"
 
 static bool read_records(struct data_reader *reader, struct profile_builder *builder,
-			 const struct filter *filter, struct error *err)
+			 const struct filter *filter, struct load_observer *observer,
+			 struct error *err)
 {
 	struct source *source = data_reader_source(reader);
 	enum source_result result;
 	struct record record;
 
-	while ((result = source_next(source, &record, err)) == SOURCE_RECORD)
-		if (!filter || record.type != PERF_RECORD_SAMPLE ||
-		    filter_admits_record(filter, &record))
-			profile_builder_add(builder, &record);
+	while ((result = source_next(source, &record, err)) == SOURCE_RECORD) {
+		if (filter && record.type == PERF_RECORD_SAMPLE &&
+		    !filter_admits_record(filter, &record))
+			continue;
+		profile_builder_add(builder, &record);
+		if (observer && !observer->see(observer, &record))
+			break;
+	}
 	return result != SOURCE_FAILED;
 }
 
@@ -132,7 +137,11 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 		profile_builder_new(profile, recording, request->details | filter_details(filter));
 
 	identify_binaries(profile->modules, recording, path);
-	if (!read_records(reader, builder, narrowed ? filter : NULL, err))
+	if (request->observer) {
+		request->observer->recording = recording;
+		request->observer->modules = profile->modules;
+	}
+	if (!read_records(reader, builder, narrowed ? filter : NULL, request->observer, err))
 		return NULL;
 	identify_binaries(profile->modules, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
@@ -142,6 +151,7 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 	if (!recording->notes.len)
 		note_if_user_only(profile);
 	note_if_empty(profile, narrowed);
-	filter_apply(filter, profile);
+	if (!request->observer)
+		filter_apply(filter, profile);
 	return take(&profile);
 }

@@ -1,12 +1,23 @@
 /* From a perf.data file to a profile. */
 #pragma once
 
+#include "data/recording.h"
 #include "profile/filter.h"
+
+/* Sees each record as it is loaded, and returns false to stop. It applies all filters but times and
+ * CPUs. */
+struct load_observer {
+	bool (*see)(struct load_observer *observer, const struct record *record);
+	/* Set before the first record, and valid while records come. */
+	const struct recording *recording;
+	struct modules *modules;
+};
 
 struct load_request {
 	const char *path; /* "-" is stdin */
 	unsigned details; /* a set of enum profile_detail */
 	struct filter *filter; /* or NULL; percentages of time in it become times */
+	struct load_observer *observer; /* or NULL */
 	struct symbol_search search;
 };
 

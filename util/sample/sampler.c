@@ -37,6 +37,8 @@ static void opening_release(struct opening *opening)
 static void choose_fields(struct perf_event_attr *attr)
 {
 	attr->sample_type |= SAMPLE_FIELDS;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
 	attr->read_format = READ_FIELDS;
 	attr->sample_id_all = 1;
 }

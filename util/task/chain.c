@@ -26,7 +26,8 @@ void chain_read(struct chain *chain, const struct record *record, struct cursor 
 	chain->frames.len = 0;
 	chain->cut = STACK_WHOLE;
 	vector_reserve(&chain->frames, 1 + addresses.left / sizeof(uint64_t));
-	chain->frames.at[len++] = frame;
+	if (!chain->verbatim)
+		chain->frames.at[len++] = frame;
 	while (addresses.left >= sizeof(uint64_t)) {
 		frame.ip = cursor_u64(&addresses);
 		if (frame.ip >= PERF_CONTEXT_MAX) {
@@ -37,7 +38,8 @@ void chain_read(struct chain *chain, const struct record *record, struct cursor 
 		if (chain->cut)
 			break;
 		/* The chain repeats the sample's address, or with precise sampling one near it. */
-		if ((count++ || frame.cpumode != record_cpumode(record)) && frame.ip)
+		if (((count++ || frame.cpumode != record_cpumode(record)) && frame.ip) ||
+		    chain->verbatim)
 			chain->frames.at[len++] = frame;
 		frame.is_return = true;
 	}

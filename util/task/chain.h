@@ -13,6 +13,7 @@ struct frame {
 struct chain {
 	VECTOR(struct frame) frames; /* never empty: the first is the sample's own address */
 	enum stack_cut cut;
+	bool verbatim; /* set this to get the entries as recorded instead, zeros included */
 };
 
 /* `addresses` is the sample's call chain, or the one that was unwound from it. */

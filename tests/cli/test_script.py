@@ -1,0 +1,146 @@
+"""pmt script, against perf script."""
+import os
+import re
+import shutil
+import signal
+import struct
+import subprocess
+
+import pytest
+
+from harness import shared
+from test_recordings import NAMES, expected_totals
+
+CLOCK = ["-e", "cpu-clock:u"]
+WRITE = "syscalls:sys_enter_write"
+DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=77", "count=25", "status=none"]
+SPIN = """
+volatile long sink;
+__attribute__((noinline)) void inner(void) { for (long i = 0; i < 40000000; i++) sink += i; }
+__attribute__((noinline)) void outer(void) { inner(); sink++; }
+int main(void) { outer(); return 0; }
+"""
+
+
+@pytest.fixture
+def spin(sh, folder):
+    (folder / "spin.c").write_text(SPIN)
+    sh.compile("spin", "-O0", "-fno-omit-frame-pointer", "spin.c")
+    return "./spin"
+
+
+def lines(result):
+    """Libraries have several names for some functions, and perf's own layout has varied."""
+    text = re.sub(r" \S+ \((/usr)?/lib.*\)$", " (library)", result.stdout, flags=re.M)
+    return text.splitlines()
+
+
+def assert_as_perf(sh, *options):
+    ours = lines(sh.pmt("script", *options))
+    theirs = lines(sh.perf("script", "--no-inline", *options))
+    assert ours
+    if "version 6.1." in sh.perf("--version").stdout:
+        assert ours == theirs
+    else:
+        assert len(ours) == len(theirs)
+
+
+@pytest.mark.parametrize("recorder", ["perf", "pmt"])
+@pytest.mark.parametrize("options", [[], ["--call-graph", "fp"], ["-e", "page-faults:u"],
+                                     ["-c", 500000]], ids=str)
+def test_default_layout(sh, spin, recorder, options):
+    getattr(sh, recorder)("record", *CLOCK, *options, spin)
+    assert_as_perf(sh)
+
+
+def test_fields_and_filters(sh, spin):
+    sh.pmt("record", *CLOCK, "--call-graph", "fp", spin)
+    for fields in ["comm,tid", "pid,tid,ip", "pid,time,ip,sym", "ip,dso", "period,event,cpu",
+                   "+pid", "-period,-cpu", "sw:tid,ip,sym,symoff"]:
+        assert_as_perf(sh, "-F", fields)
+    for options in [["--ns"], ["-G"], ["--max-stack", 2], ["-c", "spin"], ["-G", "-S", "inner"]]:
+        assert_as_perf(sh, *options)
+    nothing = sh.pmt("script", "-c", "other")
+    assert not nothing.stdout and "no sample passes" in nothing.stderr
+    assert "'addr' is left out" in sh.pmt("script", "-F", "+addr").stderr
+    assert "period" in sh.pmt("script", "-F", "peroid", status=2).stderr
+
+
+def test_stack_bytes_are_unwound(sh, spin):
+    sh.perf("record", *CLOCK, "-F", 500, "--call-graph", "dwarf", spin)
+    ours, theirs = (set(re.findall(r".* inner\+.*\n.* outer\+.*\n.* main\+.*", result.stdout))
+                    for result in (sh.pmt("script"), sh.perf("script", "--no-inline")))
+    assert ours and ours == theirs
+
+
+def test_names_stay_text(sh, spin, folder):
+    shutil.copy(folder / spin, folder / "a\x1b[2J\nb")
+    sh.pmt("record", *CLOCK, "./a\x1b[2J\nb")
+    text = sh.pmt("script", "perf.data").stdout
+    assert "\x1b" not in text and r"a\x1b[2J" in text
+    assert all("cpu-clock" in line for line in text.splitlines())
+
+
+def test_failed_writes(sh, spin):
+    sh.pmt("record", *CLOCK, spin)
+    full = sh.run("sh", "-c", '"$0" script >/dev/full', sh.programs / "pmt", status=1)
+    assert "cannot write" in full.stderr
+    reader, writer = os.pipe()
+    os.close(reader)
+    with sh.start(sh.programs / "pmt", "script", stdout=writer, stderr=subprocess.PIPE) as child:
+        os.close(writer)
+        assert not child.stderr.read()
+        assert child.wait() in (0, -signal.SIGPIPE)
+
+
+@pytest.mark.parametrize("recorder", ["perf", "pmt"])
+def test_tracepoints(traced, recorder):
+    getattr(traced, recorder)("record", "-e", f"{WRITE},sched:sched_process_exec", *DD)
+    assert_as_perf(traced)
+    assert traced.pmt("script").stdout.count("count: 0x0000004d") == 25
+
+
+@pytest.mark.parametrize("recorder", ["perf", "pmt"])
+def test_tracepoints_in_a_stream(traced, recorder, folder):
+    program = traced.programs / "pmt" if recorder == "pmt" else shutil.which("perf")
+    if not program:
+        pytest.skip("needs perf")
+    traced.run("sh", "-c", '"$@" >stream', "sh", program, "record", "-e", WRITE, "-o", "-", *DD)
+    with subprocess.Popen(["cat", folder / "stream"], stdout=subprocess.PIPE) as cat:
+        assert traced.pmt("script", "-i", "-", stdin=cat.stdout).stdout.count("0x0000004d") == 25
+
+
+def test_an_unfinished_file_keeps_its_formats(traced, folder):
+    traced.pmt("record", "-e", WRITE, "-g", *DD)
+    data = bytearray((folder / "perf.data").read_bytes())
+    data[72:104] = bytes(32)
+    (folder / "perf.data").write_bytes(data[:sum(struct.unpack_from("QQ", data, 40))])
+    assert traced.pmt("script").stdout.count("count: 0x0000004d") == 25
+
+
+@pytest.mark.parametrize("new", [b"(nonsense_of(  REC->fd))", b"((REC->fd) / 0         )"])
+def test_a_format_that_cannot_be_printed(traced, folder, new):
+    traced.pmt("record", "-e", WRITE, *DD)
+    path, old = folder / "perf.data", b"((unsigned long)(REC->fd))"
+    path.write_bytes(path.read_bytes().replace(old, new.ljust(len(old))))
+    result = traced.pmt("script", "-F", "trace")
+    assert len(re.findall(r"fd=\w+ buf=\w+ count=(77|0x4d)$", result.stdout, re.M)) == 25
+    assert all(line.startswith(("note", "hint")) for line in result.stderr.splitlines())
+
+
+def test_a_field_outside_its_sample(traced, folder):
+    traced.pmt("record", "-e", WRITE, *DD)
+    path = folder / "perf.data"
+    path.write_bytes(path.read_bytes().replace(b"offset:32;", b"offset:99;"))
+    assert "left out of 25 tracepoint samples" in traced.pmt("script").stderr
+
+
+@pytest.mark.parametrize("name", NAMES or ["absent"])
+def test_public_recording(sh, name):
+    path = shared(f"recordings/{name}")
+    samples, period = map(sum, zip(*expected_totals(name)))
+    periods = sh.pmt("script", path, "-F", "period").stdout.split()
+    assert (len(periods), sum(map(int, periods))) == (samples, period)
+    result = sh.pmt("script", path)
+    assert len(re.findall(r"^[^\t\n]", result.stdout, re.M)) == samples
+    assert "tracepoint sample" not in result.stderr

@@ -1,0 +1,20 @@
+/*
+ * The call chains of a recording's samples, unwinding those that come as stack bytes. Set the
+ * first three members, which it borrows, and zero the rest. One thread.
+ */
+#pragma once
+
+#include "data/recording.h"
+#include "task/chain.h"
+#include "task/tasks.h"
+
+struct chains {
+	const struct recording *recording;
+	struct tasks *tasks;
+	struct modules *modules;
+	struct unwinder *unwinder; /* made on first need */
+};
+
+void chains_read(struct chains *chains, const struct thread *thread, const struct record *record,
+		 struct chain *chain);
+void chains_release(struct chains *chains);

@@ -1,0 +1,232 @@
+#include "view/tracepoint.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <traceevent/event-parse.h>
+
+#include "data/tracing.h"
+#include "table/text.h"
+
+#define TRIAL_SECONDS 5
+/* A format may index past a field, which the library does not check. That finds zeros here. */
+#define PADDED_RAW_SIZE ((size_t)1 << 18)
+#define PRINT_LABEL "\nprint fmt:"
+
+struct trace_event {
+	bool tried;
+	struct tep_event *format; /* NULL if there is none that can be used */
+};
+
+struct trace_printer {
+	const struct recording *recording;
+	struct tasks *tasks;
+	struct modules *modules;
+	struct tep_handle *library;
+	VECTOR(struct trace_event) events;
+	bool knows_strings;
+	struct trace_seq text;
+	struct strbuf function;
+	const struct record *record; /* the one being printed */
+	uint8_t raw[PADDED_RAW_SIZE];
+};
+
+static char *name_function(void *context, unsigned long long *address, char **module_name)
+{
+	struct trace_printer *printer = context;
+	const struct record *record = printer->record;
+	struct location place = tasks_locate(printer->tasks,
+					     tasks_thread(printer->tasks, record->pid, record->tid),
+					     PERF_RECORD_MISC_KERNEL, *address);
+	struct module *module = modules_get(printer->modules, place.module);
+	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
+
+	if (!symbol)
+		return NULL;
+	*address -= place.file_offset - symbol->file_offset;
+	*module_name = NULL;
+	printer->function.len = 0;
+	strbuf_add_text(&printer->function, module_symbol_name(module, symbol));
+	return printer->function.at;
+}
+
+struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
+					struct modules *modules)
+{
+	struct trace_printer *printer = xcalloc(1, sizeof(*printer));
+
+	printer->recording = recording;
+	printer->tasks = tasks;
+	printer->modules = modules;
+	tep_set_loglevel(TEP_LOG_NONE);
+	printer->library = tep_alloc();
+	if (printer->library)
+		tep_set_function_resolver(printer->library, name_function, printer);
+	trace_seq_init(&printer->text);
+	return printer;
+}
+
+void trace_printer_free(struct trace_printer *printer)
+{
+	if (!printer)
+		return;
+	trace_seq_destroy(&printer->text);
+	tep_free(printer->library);
+	vector_release(&printer->events);
+	strbuf_release(&printer->function);
+	free(printer);
+}
+
+static bool fields_fit(struct trace_printer *printer, const struct tep_format_field *field)
+{
+	size_t size = printer->record->sample.raw.left;
+
+	for (; field; field = field->next) {
+		if (field->offset < 0 || field->size < 0 ||
+		    (size_t)field->offset + (size_t)field->size > size)
+			return false;
+		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
+			continue;
+
+		uint64_t place = tep_read_number(printer->library, printer->raw + field->offset,
+						 field->size);
+
+		if ((place & UINT16_MAX) + (place >> 16) > size)
+			return false;
+	}
+	return true;
+}
+
+static bool print_fields(struct trace_printer *printer, struct tep_event *format)
+{
+	struct tep_record record = { .data = printer->raw,
+				     .size = (int)printer->record->sample.raw.left };
+
+	trace_seq_reset(&printer->text);
+	if (!fields_fit(printer, format->format.common_fields) ||
+	    !fields_fit(printer, format->format.fields) ||
+	    tep_data_type(printer->library, &record) != format->id)
+		return false;
+	if (!(format->flags & TEP_EVENT_FL_FAILED))
+		tep_print_event(printer->library, &printer->text, &record, "%s", TEP_PRINT_INFO);
+	/* Some faults of a format show only when it is printed. */
+	if (format->flags & TEP_EVENT_FL_FAILED) {
+		trace_seq_reset(&printer->text);
+		tep_print_fields(&printer->text, record.data, record.size, format);
+	}
+	trace_seq_terminate(&printer->text);
+	return printer->text.state == TRACE_SEQ__GOOD;
+}
+
+static struct tep_event *parse(struct trace_printer *printer, const struct trace_format *format)
+{
+	struct tep_event *parsed = NULL;
+
+	tep_parse_format(printer->library, &parsed, (const char *)format->text.at,
+			 format->text.left, format->system);
+	return parsed;
+}
+
+/* The library trusts a format, and a damaged one can crash it. So a child goes first. */
+static bool survives(struct trace_printer *printer, const struct trace_format *format)
+{
+	int status = 0;
+	pid_t child = fork();
+
+	if (child == 0) {
+		prctl(PR_SET_DUMPABLE, 0);
+		close(STDOUT_FILENO);
+		close(STDERR_FILENO);
+		alarm(TRIAL_SECONDS);
+
+		struct tep_event *parsed = parse(printer, format);
+
+		if (parsed)
+			print_fields(printer, parsed);
+		_exit(EXIT_SUCCESS);
+	}
+	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+		;
+	return status == 0;
+}
+
+static struct tep_event *adopt(struct trace_printer *printer, struct trace_format format)
+{
+	const uint8_t *print = memmem(format.text.at, format.text.left, PRINT_LABEL,
+				      strlen(PRINT_LABEL));
+
+	if (survives(printer, &format))
+		return parse(printer, &format);
+	if (!print)
+		return NULL;
+	format.text.left = (size_t)(print - format.text.at) + strlen(PRINT_LABEL);
+	return survives(printer, &format) ? parse(printer, &format) : NULL;
+}
+
+static void learn_strings(struct trace_printer *printer, struct cursor lines)
+{
+	OWNED_MEMORY char *copy = lines.left ? xstrndup((const char *)lines.at, lines.left) : NULL;
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		unsigned long long address = strtoull(line, &line, 16);
+
+		/* The library looks behind the closing quote for a "\n", even in a short text. */
+		if (strncmp(line, " : \"", 4) == 0 && strlen(line + 4) > 2)
+			tep_register_print_string(printer->library, line + 3, address);
+	}
+	printer->knows_strings = true;
+}
+
+static struct tep_event *load_format(struct trace_printer *printer, uint64_t id)
+{
+	struct tep_event *known = tep_find_event(printer->library, (int)id);
+	SCOPED(tracing) tracing = { 0 };
+
+	if (known)
+		return known;
+	tracing_read(&tracing, &printer->recording->tracing_data);
+	vector_for_each(const struct trace_format, format, &tracing.formats) {
+		if (format->id != id)
+			continue;
+		tep_set_file_bigendian(printer->library,
+				       tracing.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+		tep_set_long_size(printer->library, tracing.long_size);
+		if (!printer->knows_strings)
+			learn_strings(printer, tracing.kernel_strings);
+		return adopt(printer, *format);
+	}
+	return NULL;
+}
+
+bool trace_printer_add(struct trace_printer *printer, const struct record *record,
+		       struct strbuf *out)
+{
+	const struct cursor *raw = &record->sample.raw;
+	const struct stream_event *recorded = &printer->recording->codec.events.at[record->event];
+
+	if (!printer->library || !raw->left || raw->left > UINT16_MAX)
+		return false;
+	while (printer->events.len <= record->event)
+		vector_push(&printer->events, (struct trace_event){ 0 });
+	printer->record = record;
+	memcpy(printer->raw, raw->at, raw->left);
+
+	struct trace_event *event = &printer->events.at[record->event];
+
+	if (!event->tried)
+		*event = (struct trace_event){ true, load_format(printer, recorded->attr.config) };
+
+	bool printed = event->format && print_fields(printer, event->format);
+
+	memset(printer->raw, 0, raw->left);
+	if (!printed)
+		return false;
+
+	char *text = printer->text.buffer;
+	size_t length = strlen(text);
+
+	if (length && text[length - 1] == '\n')
+		text[length - 1] = '\0';
+	text_escape(text + (event->format->flags & TEP_EVENT_FL_FAILED && *text == ' '), out);
+	return true;
+}

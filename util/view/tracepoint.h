@@ -1,0 +1,16 @@
+/* The fields of tracepoint samples as text. The only user of libtraceevent. One thread. */
+#pragma once
+
+#include "data/recording.h"
+#include "task/tasks.h"
+
+struct trace_printer;
+
+/* Borrows all three. The tasks and the modules name the kernel's functions. */
+struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
+					struct modules *modules);
+void trace_printer_free(struct trace_printer *printer);
+
+/* Appends the sample's fields, escaped. Returns false if it has none that can be decoded. */
+bool trace_printer_add(struct trace_printer *printer, const struct record *record,
+		       struct strbuf *out);
