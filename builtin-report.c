@@ -134,9 +134,10 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (options->header_only)
 		return print_header(path, options->json, err);
 
-	OWNED(profile) *profile = profile_load(
-		&(struct load_request){ path, query_details(&request), &filter, options->search },
-		err);
+	OWNED(profile) *profile =
+		profile_load(&(struct load_request){ path, query_details(&request), &filter,
+						     options->search, NULL },
+			     err);
 	if (!profile)
 		return EXIT_FAILURE;
 

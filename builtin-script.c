@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/filter.h"
+#include "command/symbols.h"
 #include "view/script.h"
 
 #define DEFAULT_INPUT "perf.data"
@@ -11,6 +12,7 @@ struct script_options {
 	struct strings inputs, fields;
 	struct script_style style;
 	struct filter_options filter;
+	struct symbol_search search;
 };
 
 #define FIELD(name) OPT_FIELD(struct script_options, name)
@@ -23,8 +25,10 @@ static const struct option_spec script_option_specs[] = {
 	{ 'G', "hide-call-graph", NULL, "print no stacks", FIELD(style.hide_stacks) },
 	{ 0, "max-stack", "N", "print only the innermost N frames", FIELD(style.max_stack),
 	  .min = 1, .max = UINT32_MAX },
+	{ 0, "inline", NULL, "add inlined functions to every stack", FIELD(style.inlined) },
+	{ 0, "no-inline", NULL, "add them to none", FIELD(style.no_inlined) },
 	{ OPT_GROUP(struct script_options, filter, filter_option_specs) },
-	{ 0, "no-inline", NULL, "print no inlined frames, as by default", OPT_IGNORED },
+	{ OPT_GROUP(struct script_options, search, symbol_option_specs) },
 	{ 'f', "force", NULL, "ignored: any file that can be read is printed", OPT_IGNORED },
 	{ 0 },
 };
@@ -44,20 +48,20 @@ static const char *choose_input(const struct script_options *options, struct ope
 	return options->inputs.len ? options->inputs.at[0] : DEFAULT_INPUT;
 }
 
-static bool print_samples(const char *path, const struct script_style *style, struct filter *filter,
+static bool print_samples(struct load_request request, const struct script_style *style,
 			  struct error *err)
 {
 	SCOPED(output) output = { .text = terminal_output(stdout) };
 	/* Someone may be watching a recording as it is made. */
-	bool live = str_equal(path, "-") && output.text.width;
+	bool live = str_equal(request.path, "-") && output.text.width;
 
 	if (!live)
 		output_open_paged(&output);
 
-	OWNED(script) *script = script_new(style, filter, fileno(output.text.file), live);
-	struct load_request request = { .path = path,
-					.filter = filter,
-					.observer = script_observer(script) };
+	OWNED(script) *script = script_new(style, request.filter, fileno(output.text.file), live);
+
+	request.observer = script_observer(script);
+
 	OWNED(profile) *profile = profile_load(&request, err);
 	int failure = script_flush(script);
 
@@ -84,12 +88,18 @@ static int run_script(const void *parsed, struct operands operands, struct error
 	struct script_style style = options->style;
 	SCOPED(filter) filter = { 0 };
 
-	if (!path || !filter_options_resolve(&options->filter, &filter, err))
+	if (!path || !filter_options_resolve(&options->filter, &filter, err) ||
+	    !symbol_options_check(&options->search, err))
 		return EXIT_USAGE;
 	for (size_t i = 0; i < options->fields.len; i++)
 		if (!script_fields_parse(&style.fields, options->fields.at[i], err))
 			return EXIT_USAGE;
-	return print_samples(path, &style, &filter, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+
+	struct load_request request = { .path = path,
+					.filter = &filter,
+					.search = options->search };
+
+	return print_samples(request, &style, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command script_command = {
@@ -105,10 +115,10 @@ const struct command script_command = {
 		"-a --all-cpus -D --dump-raw-trace -g --gen-script -I --show-info -k --vmlinux "
 		"-L --Latency -l --list -s --script -v --verbose --addr-range --call-trace "
 		"--call-ret-trace --deltatime --demangle --demangle-kernel --dlfilter "
-		"--full-source-path --header --header-only --inline --insn-trace --itrace "
+		"--full-source-path --header --header-only --insn-trace --itrace "
 		"--kallsyms --per-event-dump --reltime --show-kernel-path --show-lost-events "
 		"--show-mmap-events --show-round-events --show-switch-events "
-		"--show-task-events --stitch-lbr --switch-off --switch-on --symfs --xed",
+		"--show-task-events --stitch-lbr --switch-off --switch-on --xed",
 	.usage_status = EXIT_USAGE,
 	.run = run_script,
 };

@@ -58,8 +58,15 @@ on standard error say what is lost, substituted, unnamed or damaged.
 *--time* _RANGE_
 	Print only the samples from _START_,_END_, or in a part such as *10%-30%*. See *pmt-report*(1).
 
-*--percentage* _MODE_, *--no-inline*, *-f*, *--force*
-	Accepted, and change nothing: no shares and no inlined frames are printed.
+*--inline*, *--no-inline*
+	Give inlined functions frames of their own, marked *(inlined)*, in every stack or in none. By
+	default, as in perf, only the stacks of *perf record --call-graph dwarf* have them.
+
+*--symfs* _DIR_, *--debuginfod*
+	Where else to look for binaries and debug files. See *pmt-report*(1).
+
+*--percentage* _MODE_, *-f*, *--force*
+	Accepted, and change nothing.
 
 # FIELDS
 

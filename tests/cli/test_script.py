@@ -12,7 +12,7 @@ from harness import shared
 from test_recordings import NAMES, expected_totals
 
 CLOCK = ["-e", "cpu-clock:u"]
-WRITE = "syscalls:sys_enter_write"
+READ = "syscalls:sys_enter_read"
 DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=77", "count=25", "status=none"]
 SPIN = """
 volatile long sink;
@@ -73,6 +73,15 @@ def test_stack_bytes_are_unwound(sh, spin):
     assert ours and ours == theirs
 
 
+def test_inlined_frames(sh, folder):
+    (folder / "spin.c").write_text(SPIN.replace("((noinline)) void inner",
+                                                "((always_inline)) static inline void inner"))
+    sh.compile("spin", "-O0", "-g", "spin.c")
+    sh.pmt("record", *CLOCK, "-g", "./spin")
+    assert "(inlined)" not in sh.pmt("script").stdout
+    assert re.search(r" inner\S+ \(inlined\)\n.* outer\+", sh.pmt("script", "--inline").stdout)
+
+
 def test_names_stay_text(sh, spin, folder):
     shutil.copy(folder / spin, folder / "a\x1b[2J\nb")
     sh.pmt("record", *CLOCK, "./a\x1b[2J\nb")
@@ -95,7 +104,7 @@ def test_failed_writes(sh, spin):
 
 @pytest.mark.parametrize("recorder", ["perf", "pmt"])
 def test_tracepoints(traced, recorder):
-    getattr(traced, recorder)("record", "-e", f"{WRITE},sched:sched_process_exec", *DD)
+    getattr(traced, recorder)("record", "-e", f"{READ},sched:sched_process_exec", *DD)
     assert_as_perf(traced)
     assert traced.pmt("script").stdout.count("count: 0x0000004d") == 25
 
@@ -105,13 +114,13 @@ def test_tracepoints_in_a_stream(traced, recorder, folder):
     program = traced.programs / "pmt" if recorder == "pmt" else shutil.which("perf")
     if not program:
         pytest.skip("needs perf")
-    traced.run("sh", "-c", '"$@" >stream', "sh", program, "record", "-e", WRITE, "-o", "-", *DD)
+    traced.run("sh", "-c", '"$@" >stream', "sh", program, "record", "-e", READ, "-o", "-", *DD)
     with subprocess.Popen(["cat", folder / "stream"], stdout=subprocess.PIPE) as cat:
         assert traced.pmt("script", "-i", "-", stdin=cat.stdout).stdout.count("0x0000004d") == 25
 
 
 def test_an_unfinished_file_keeps_its_formats(traced, folder):
-    traced.pmt("record", "-e", WRITE, "-g", *DD)
+    traced.pmt("record", "-e", READ, "-g", *DD)
     data = bytearray((folder / "perf.data").read_bytes())
     data[72:104] = bytes(32)
     (folder / "perf.data").write_bytes(data[:sum(struct.unpack_from("QQ", data, 40))])
@@ -120,16 +129,16 @@ def test_an_unfinished_file_keeps_its_formats(traced, folder):
 
 @pytest.mark.parametrize("new", [b"(nonsense_of(  REC->fd))", b"((REC->fd) / 0         )"])
 def test_a_format_that_cannot_be_printed(traced, folder, new):
-    traced.pmt("record", "-e", WRITE, *DD)
+    traced.pmt("record", "-e", READ, *DD)
     path, old = folder / "perf.data", b"((unsigned long)(REC->fd))"
     path.write_bytes(path.read_bytes().replace(old, new.ljust(len(old))))
     result = traced.pmt("script", "-F", "trace")
-    assert len(re.findall(r"fd=\w+ buf=\w+ count=(77|0x4d)$", result.stdout, re.M)) == 25
+    assert len(re.findall(r"fd=\w+ buf=\w+ count=(77|0x4d)\b", result.stdout, re.M)) == 25
     assert all(line.startswith(("note", "hint")) for line in result.stderr.splitlines())
 
 
 def test_a_field_outside_its_sample(traced, folder):
-    traced.pmt("record", "-e", WRITE, *DD)
+    traced.pmt("record", "-e", READ, *DD)
     path = folder / "perf.data"
     path.write_bytes(path.read_bytes().replace(b"offset:32;", b"offset:99;"))
     assert "left out of 25 tracepoint samples" in traced.pmt("script").stderr

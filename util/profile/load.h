@@ -4,8 +4,7 @@
 #include "data/recording.h"
 #include "profile/filter.h"
 
-/* Sees each record as it is loaded, and returns false to stop. It applies all filters but times and
- * CPUs. */
+/* Sees each record as it is loaded, and returns false to stop. */
 struct load_observer {
 	bool (*see)(struct load_observer *observer, const struct record *record);
 	/* Set before the first record, and valid while records come. */
@@ -17,8 +16,9 @@ struct load_request {
 	const char *path; /* "-" is stdin */
 	unsigned details; /* a set of enum profile_detail */
 	struct filter *filter; /* or NULL; percentages of time in it become times */
-	struct load_observer *observer; /* or NULL */
 	struct symbol_search search;
+	struct load_observer
+		*observer; /* or NULL; the filter's names and ids are then left to it */
 };
 
 /* Damage gives notes, not an error. */

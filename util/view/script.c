@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "event/event.h"
 #include "profile/chains.h"
+#include "symbol/source.h"
 #include "table/text.h"
 #include "view/tracepoint.h"
 
@@ -17,7 +18,7 @@
 
 struct script_event {
 	unsigned fields;
-	bool with_stacks;
+	bool with_stacks, unwound, with_inlined;
 	const char *name; /* escaped; NULL until its first sample */
 };
 
@@ -25,6 +26,7 @@ struct script_event {
 struct code_text {
 	const char *at;
 	uint32_t symbol_end, offset_end, end;
+	uint32_t first_inlined, inlined_end; /* among the texts; 0 until they are looked for */
 };
 
 struct module_texts {
@@ -94,24 +96,28 @@ static void add_address(struct strbuf *out, char before, uint64_t address)
 	while (address >>= 4);
 }
 
-static struct code_text describe_code(struct script *script, struct location place, bool is_return)
+/* `inlined` is the name of a function that was inlined there, or NULL for the one that holds it. */
+static struct code_text describe_code(struct script *script, struct location place, bool is_return,
+				      const char *inlined)
 {
 	struct module *module = modules_get(script->chains.modules, place.module);
 	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
+	const char *name = symbol ? module_symbol_name(module, symbol) : "[unknown]";
+	const char *path = place.module ? module_path(module) : "[unknown]";
 	struct strbuf *text = &script->scratch;
-	struct code_text code;
+	struct code_text code = { 0 };
 
 	script->modules.at[place.module].lacks_names |= !symbol;
 	text->len = 0;
 	strbuf_add_char(text, ' ');
-	text_escape(symbol ? module_symbol_name(module, symbol) : "[unknown]", text);
+	text_escape(inlined ? inlined : name, text);
 	code.symbol_end = text->len;
 	if (symbol)
 		strbuf_printf(text, "+0x%" PRIx64,
 			      place.file_offset + is_return - symbol->file_offset);
 	code.offset_end = text->len;
 	strbuf_add_text(text, " (");
-	text_escape(place.module ? module_path(module) : "[unknown]", text);
+	text_escape(inlined ? "inlined" : path, text);
 	strbuf_add_char(text, ')');
 	code.end = text->len;
 	code.at = arena_strdup(&script->arena, text->at);
@@ -128,10 +134,8 @@ static void add_text_parts(struct strbuf *out, const struct code_text *code, uns
 }
 
 /* With `is_return`, `place` is in the call, and the offset that is shown is one more. */
-static void add_code(struct script *script, struct location place, bool is_return, unsigned fields)
+static uint32_t find_text(struct script *script, struct location place, bool is_return)
 {
-	if (!(fields & (SHOW_SYM | SHOW_DSO)))
-		return;
 	while (script->modules.len <= place.module)
 		vector_push(&script->modules, (struct module_texts){ 0 });
 
@@ -139,21 +143,56 @@ static void add_code(struct script *script, struct location place, bool is_retur
 				 place.module ? place.file_offset : 0, script->texts.len);
 
 	if (id == script->texts.len)
-		vector_push(&script->texts, describe_code(script, place, is_return));
+		vector_push(&script->texts, describe_code(script, place, is_return, NULL));
+	return id;
+}
+
+static void add_code(struct script *script, struct location place, bool is_return, unsigned fields)
+{
+	if (!(fields & (SHOW_SYM | SHOW_DSO)))
+		return;
+
+	uint32_t id = find_text(script, place, is_return);
+
 	add_text_parts(&script->out, &script->texts.at[id], fields);
+}
+
+static void add_inlined(struct script *script, struct location place, bool is_return,
+			unsigned fields)
+{
+	uint32_t id = find_text(script, place, is_return);
+
+	if (!script->texts.at[id].first_inlined) {
+		struct module *module = modules_get(script->chains.modules, place.module);
+		struct source_frames source = module_find_source(module, place.file_offset, false);
+
+		script->texts.at[id].first_inlined = script->texts.len;
+		for (size_t i = 0; i + 1 < source.len; i++)
+			vector_push(&script->texts,
+				    describe_code(script, place, is_return, source.at[i].function));
+		script->texts.at[id].inlined_end = script->texts.len;
+	}
+	for (uint32_t i = script->texts.at[id].first_inlined; i < script->texts.at[id].inlined_end;
+	     i++) {
+		add_address(&script->out, '\t', place.file_offset + is_return);
+		add_text_parts(&script->out, &script->texts.at[i], fields);
+		strbuf_add_char(&script->out, '\n');
+	}
 }
 
 /* As in perf, a frame in a file shows its offset there, which is the same in every process. */
 static void add_frame(struct script *script, const struct thread *thread, struct frame frame,
-		      unsigned fields)
+		      const struct script_event *event)
 {
 	struct location place = tasks_locate(script->chains.tasks, thread, frame.cpumode,
 					     frame.ip - frame.is_return);
 	enum module_kind kind = module_kind(modules_get(script->chains.modules, place.module));
 	bool in_file = kind == MODULE_FILE || kind == MODULE_VDSO;
 
+	if (in_file && event->with_inlined)
+		add_inlined(script, place, frame.is_return, event->fields);
 	add_address(&script->out, '\t', in_file ? place.file_offset + frame.is_return : frame.ip);
-	add_code(script, place, frame.is_return, fields);
+	add_code(script, place, frame.is_return, event->fields);
 	strbuf_add_char(&script->out, '\n');
 }
 
@@ -166,11 +205,8 @@ static void add_cut(struct script *script, enum stack_cut cut, unsigned fields)
 }
 
 static void add_stack(struct script *script, const struct thread *thread,
-		      const struct record *record, unsigned fields)
+		      const struct record *record, const struct script_event *event)
 {
-	const struct stream_event *event =
-		&script->chains.recording->codec.events.at[record->event];
-	bool unwound = event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 	const struct chain *chain = &script->chain;
 	size_t most = script->style->max_stack ? script->style->max_stack : SIZE_MAX;
 
@@ -180,12 +216,12 @@ static void add_stack(struct script *script, const struct thread *thread,
 		struct frame frame = chain->frames.at[i];
 
 		/* perf shows the call for a frame that it unwinds, and else the return address. */
-		if (unwound && frame.cpumode == PERF_RECORD_MISC_USER)
+		if (event->unwound && frame.cpumode == PERF_RECORD_MISC_USER)
 			frame = (struct frame){ frame.ip - frame.is_return, frame.cpumode, false };
-		add_frame(script, thread, frame, fields);
+		add_frame(script, thread, frame, event);
 	}
 	if (chain->cut && chain->frames.len < most)
-		add_cut(script, chain->cut, fields);
+		add_cut(script, chain->cut, event->fields);
 }
 
 static void add_task(struct script *script, const struct thread *thread,
@@ -267,7 +303,7 @@ static void add_sample(struct script *script, const struct thread *thread, struc
 	if (event->fields & SHOW_ADDR)
 		strbuf_printf(out, "%*" PRIx64, ADDRESS_WIDTH, record->sample.address);
 	if (event->with_stacks) {
-		add_stack(script, thread, record, event->fields);
+		add_stack(script, thread, record, event);
 	} else if (event->fields & SHOW_IP) {
 		add_address(out, ' ', record->sample.ip);
 		add_code(script, place, false, event->fields);
@@ -311,6 +347,9 @@ static const struct script_event *event_of(struct script *script, const struct r
 	event->fields = script_fields_for(&script->style->fields, &recorded->attr,
 					  event->with_stacks, &script->notes);
 	event->with_stacks = event->with_stacks && event->fields & SHOW_IP;
+	event->unwound = recorded->attr.sample_type & PERF_SAMPLE_STACK_USER;
+	event->with_inlined = (event->unwound || script->style->inlined) &&
+			      !script->style->no_inlined && event->fields & SHOW_SYM;
 	return event;
 }
 
