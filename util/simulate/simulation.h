@@ -1,0 +1,91 @@
+/*
+ * A command run under callgrind's models of the caches and the branch predictor. This is the raw
+ * result, from which counts and records are made. It starts as { 0 } and owns all that it points
+ * to. For the main thread.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "event/event.h"
+#include "target/target.h"
+
+/* What the models count, in callgrind's order. */
+enum cost {
+	COST_FETCHES,
+	COST_READS,
+	COST_WRITES,
+	COST_L1_FETCH_MISSES,
+	COST_L1_READ_MISSES,
+	COST_L1_WRITE_MISSES,
+	COST_LL_FETCH_MISSES,
+	COST_LL_READ_MISSES,
+	COST_LL_WRITE_MISSES,
+	COST_CONDITIONAL_BRANCHES,
+	COST_CONDITIONAL_MISSES,
+	COST_INDIRECT_BRANCHES,
+	COST_INDIRECT_MISSES,
+	COST_COUNT,
+};
+
+struct costs {
+	uint64_t of[COST_COUNT];
+};
+
+struct simulated_cache {
+	uint32_t size_bytes, ways, line_bytes;
+};
+
+struct geometry {
+	struct simulated_cache instructions, data, last_level;
+};
+
+/* One instruction. `elf_vaddr` is a plain address where there is no object, as in JIT code. */
+struct simulated_site {
+	uint32_t object; /* an id in `objects`; that of "" for none */
+	uint64_t elf_vaddr;
+	struct costs costs;
+};
+
+/* What one thread did while its process was one program. */
+struct simulated_task {
+	uint32_t pid;
+	uint32_t thread; /* valgrind's number for it, from 1; not a tid */
+	const char *program; /* the path of the executable */
+	const char *script; /* the script that it interprets, or NULL */
+	struct costs costs;
+	VECTOR(struct simulated_site) sites; /* empty unless they were asked for */
+};
+
+struct simulation {
+	VECTOR(struct simulated_task) tasks; /* those of a process in the order of its programs */
+	struct interner objects; /* paths */
+	struct target_outcome outcome; /* the status alone: times under valgrind mean nothing */
+	int stop_signal; /* with which pmt itself was asked to stop, or 0 */
+	int launch_status; /* after a failure: 126 or 127, or 0 if it is pmt's or valgrind's */
+	/* Why costs are missing, such as a process that was killed; NULL if they are complete. */
+	const char *partial_reason;
+	struct notes notes; /* the first says "simulated", the geometry, and user space only */
+	struct arena arena;
+};
+
+struct simulation_request {
+	const struct target_request *target; /* a command */
+	struct geometry geometry;
+	bool with_sites;
+};
+
+bool simulation_run(struct simulation *simulation, const struct simulation_request *request,
+		    struct machine *machine, struct error *err);
+void simulation_release(struct simulation *simulation);
+
+/* The set of enum cost whose sum is the event; 0, with a reason, if it cannot be simulated. */
+unsigned simulated_costs_of(const struct event *event, const char **reason);
+
+static inline uint64_t costs_sum(const struct costs *costs, unsigned set)
+{
+	uint64_t sum = 0;
+
+	for (unsigned cost = 0; cost < COST_COUNT; cost++)
+		sum += set >> cost & 1 ? costs->of[cost] : 0;
+	return sum;
+}
