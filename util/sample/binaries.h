@@ -26,7 +26,7 @@ struct binaries {
 };
 
 /* Call as soon as a mapping is known, while its process is likely to live: it opens the file. */
-void binaries_add(struct binaries *binaries, const struct record *mapping);
+void binaries_add(struct binaries *binaries, const struct record *record);
 /* Call for each record in its turn, with the tasks as they are then. */
 void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,
 		      const struct record *record);
