@@ -44,7 +44,8 @@ def test_a_change_after_the_recording(sh, builds, change):
     sh.run("sh", "-c", change)
     assert sh.pmt("report", env={"HOME": "/absent"}).stdout == before
     assert_first_ran(sh)
-    assert names(sh)["first"] and "main" in before
+    assert "main" in before
+    assert "source lines need" in " ".join(sh.report("--sort", "srcline")["warnings"])
 
 
 @pytest.mark.parametrize("script", [

@@ -106,6 +106,16 @@ static void load_source(struct module *module)
 			  "if it is compressed with zstd, run objcopy --decompress-debug-sections");
 }
 
+/* With saved names, nothing else would say that the file is missed. */
+static void explain_absent_file(struct module *module)
+{
+	if (module->kind == MODULE_FILE && module_saved(module))
+		note_hint(notes_add(&module->source->problems,
+				    "source lines need '%s', which is gone or has changed",
+				    module->path),
+			  "put the recorded build back at that path, or under --symfs");
+}
+
 struct source_frames module_find_source(struct module *module, uint64_t file_offset,
 					bool with_lines)
 {
@@ -113,6 +123,8 @@ struct source_frames module_find_source(struct module *module, uint64_t file_off
 
 	if (!module->source)
 		load_source(module);
+	if (with_lines && !module->source->code && !module->source->problems.len)
+		explain_absent_file(module);
 	if (module->source->index) {
 		vector_for_each(const struct elf_segment, segment,
 				&module->source->code->segments) {
