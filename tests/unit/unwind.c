@@ -228,6 +228,8 @@ TEST(power_follows_the_back_chain)
 	start_at(&s, JIT, AT(0));
 	s.registers[s.map->lr] = JIT + 4;
 	put(&s, 0, LIST(AT(4), 0, 0, 0, AT(8), 0, JIT + 8, 0, 0, 0, JIT + 12));
+	EXPECT(&s, JIT, JIT + 8, JIT + 12);
+	s.stack[8] = AT(4);
 	EXPECT(&s, JIT, JIT + 8, JIT + 12, STACK_CUT_NO_RULE);
 }
 

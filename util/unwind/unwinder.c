@@ -185,14 +185,26 @@ static enum stack_cut splice_kernel_chain(struct walk *walk, const struct cfi_ro
 	return STACK_CUT_COPY;
 }
 
+static bool is_zero(const struct frame_state *frame, uint8_t index)
+{
+	return frame_knows(frame, index) && !frame->values[index];
+}
+
 static bool is_outermost(const struct frame_state *frame, const struct cfi_row *row)
 {
-	const uint8_t rax = 0, fp = frame->map->fp;
+	const struct register_map *map = frame->map;
+	const uint8_t rax = 0;
+	uint64_t back_chain;
 
-	return row->kind == CFI_OUTERMOST ||
-	       (row->kind == CFI_CLONE && frame_knows(frame, rax) && !frame->values[rax]) ||
-	       (row->kind == CFI_LINKED && !frame->interrupted && frame_knows(frame, fp) &&
-		!frame->values[fp]);
+	if (row->kind == CFI_OUTERMOST || (row->kind == CFI_CLONE && is_zero(frame, rax)))
+		return true;
+	if (frame->interrupted)
+		return false;
+	/* POWER's ABI gives a thread's first frame a null back chain, and clone has no rules. */
+	if (map->arch == ARCH_POWERPC)
+		return frame_read(frame, frame->values[map->sp], &back_chain) == STEP_DONE &&
+		       !back_chain;
+	return row->kind == CFI_LINKED && is_zero(frame, map->fp);
 }
 
 static enum stack_cut walk_frames(struct walk *walk)
