@@ -45,7 +45,9 @@ static void sum_unnamed(struct names *names, struct unnamed_list *list)
 
 	vector_for_each(const struct weight, weight, &profile->weights) {
 		uint32_t location = profile_leaf(profile, weight);
-		if (names_function(names, location))
+		const char *function = names_function(names, location);
+
+		if (function && !symbol_name_is_placeholder(function))
 			continue;
 
 		uint32_t event = profile->contexts.at[weight->context].event;
@@ -124,6 +126,17 @@ static void note_unverified(const struct modules *modules, struct notes *notes)
 			  first, count > 1 ? " and other modules" : "");
 }
 
+static void note_remapped(const struct modules *modules, struct notes *notes)
+{
+	for (uint32_t id = 0; id < modules_count(modules); id++) {
+		if (module_is_remapped(modules_get(modules, id)))
+			notes_add(notes,
+				  "names in '%s' are inferred: it replaced its code with anonymous "
+				  "memory, which is taken to be a copy",
+				  module_path(modules_get(modules, id)));
+	}
+}
+
 void names_note_unnamed(struct names *names, struct notes *notes)
 {
 	struct unnamed_list list = { 0 };
@@ -141,6 +154,7 @@ void names_note_unnamed(struct names *names, struct notes *notes)
 	vector_for_each(const struct profile_event, event, &names->profile->events)
 		note_rest(event, &list, &noted, notes);
 	note_unverified(names->profile->modules, notes);
+	note_remapped(names->profile->modules, notes);
 	vector_release(&list);
 }
 

@@ -2,18 +2,13 @@
 #include "symbol/build_id.h"
 #include "symbol/module_private.h"
 
-static void load_anonymous(struct module *module)
-{
-	notes_add(&module->problems, "the code in %s was made at run time", module->name);
-}
-
 static const struct loader {
 	void (*load)(struct module *module);
 	struct build_id (*local_id)(struct module *module);
 } loaders[] = {
 	[MODULE_UNKNOWN] = { NULL, NULL },
 	[MODULE_FILE] = { module_load_file, module_local_file_id },
-	[MODULE_ANONYMOUS] = { load_anonymous, NULL },
+	[MODULE_ANONYMOUS] = { module_load_jit, NULL },
 	[MODULE_VDSO] = { module_load_vdso, module_local_vdso_id },
 	[MODULE_KERNEL] = { module_load_kernel, module_local_kernel_id },
 	[MODULE_KERNEL_MODULE] = { module_load_kernel_module, module_local_kernel_module_id },
@@ -96,6 +91,9 @@ struct modules *modules_new(void)
 static void module_release(struct module *module)
 {
 	symtab_release(&module->symtab);
+	symtab_release(&module->stubs);
+	symtab_release(&module->bounds);
+	arena_release(&module->made_names);
 	elf_file_free(module->code);
 	module_source_free(module->source);
 	elf_file_free(module->debug);
@@ -113,6 +111,7 @@ void modules_free(struct modules *modules)
 		module_release(*module);
 	vector_release(&modules->all);
 	interner_release(&modules->keys);
+	map_release(&modules->jit_ids);
 	interner_release(&modules->expected_paths);
 	vector_release(&modules->expected_ids);
 	interner_release(&modules->saved_keys);
@@ -197,6 +196,16 @@ void module_set_reference_address(struct module *module, uint64_t address)
 	module->reference_address = address;
 }
 
+void module_set_remapped(struct module *module)
+{
+	module->remapped = true;
+}
+
+bool module_is_remapped(const struct module *module)
+{
+	return module->remapped;
+}
+
 uint32_t module_id(const struct module *module)
 {
 	return module->id;
@@ -248,7 +257,8 @@ const struct symbol *module_find_symbol(struct module *module, uint64_t file_off
 
 	const struct symbol *symbol = symtab_find(&module->symtab, file_offset);
 
-	module->missed |= !symbol;
+	symbol = module_infer_symbol(module, file_offset, symbol);
+	module->missed |= !symbol || symbol_name_is_placeholder(symbol->name);
 	return symbol;
 }
 
@@ -259,7 +269,7 @@ const char *module_symbol_name(struct module *module, const struct symbol *symbo
 
 bool module_is_unverified(const struct module *module)
 {
-	if (!module->symtab.entries.len || module_recorded_build_id(module).size)
+	if (module->jit.pid || !module->symtab.entries.len || module_recorded_build_id(module).size)
 		return false;
 	if (module->kind == MODULE_FILE)
 		return !module->identity.inode;

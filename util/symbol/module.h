@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include <sys/types.h>
 #include <time.h>
 
 #include "base/cleanup.h"
@@ -43,6 +44,11 @@ DEFINE_OWNED(modules);
 /* The module of a mapping, with its path and identity as recorded; added on first sight. */
 struct module *modules_intern(struct modules *modules, const char *path,
 			      const struct file_identity *identity, bool in_kernel);
+/*
+ * The code that process `pid` made at run time, which /tmp/perf-PID.map names. `parent` is NULL,
+ * or the module that it inherited that memory from.
+ */
+struct module *modules_intern_jit(struct modules *modules, uint32_t pid, struct module *parent);
 /* Ids count up from 0, which is the unknown module. */
 struct module *modules_get(const struct modules *modules, uint32_t id);
 uint32_t modules_count(const struct modules *modules);
@@ -60,7 +66,14 @@ void modules_set_search(struct modules *modules, const struct symbol_search *sea
 void modules_set_kernel_release(struct modules *modules, const char *release);
 /* Where the kernel's reference symbol was, which undoes the random placement of another boot. */
 void module_set_reference_address(struct module *module, uint64_t address);
+/* Before the first look-up: where the JIT map is, and who besides root may have written it. */
+void module_set_jit_map(struct module *module, const char *path, uid_t owner);
+/* Some of its code was replaced by anonymous memory, which is taken to hold a copy. */
+void module_set_remapped(struct module *module);
 
+bool module_is_remapped(const struct module *module);
+/* The process of a module from modules_intern_jit(), or else 0. */
+uint32_t module_jit_pid(const struct module *module);
 uint32_t module_id(const struct module *module);
 enum module_kind module_kind(const struct module *module);
 /* As a build-id table spells it. */
@@ -71,6 +84,8 @@ const char *module_name(const struct module *module);
 bool module_build_id(struct module *module, struct build_id *build_id);
 /* The function that holds `file_offset`, or NULL. The same function gives the same pointer. */
 const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset);
+/* Whether it stands for a function of which only the bounds are known: [unknown a.out+0x1040]. */
+bool symbol_name_is_placeholder(const char *name);
 /* Demangled, once. */
 const char *module_symbol_name(struct module *module, const struct symbol *symbol);
 /* After a look-up: a clause on why names are missing, such as "'a.out' is gone", or NULL. */

@@ -15,6 +15,7 @@ struct modules {
 	VECTOR(struct build_id) expected_ids; /* by the id of the path */
 	struct timespec recording_time; /* zero if unknown */
 	struct symbol_search search;
+	struct map jit_ids; /* by pid and the id of the parent */
 	struct module *kernel;
 	bool kernel_is_vmlinux, same_kernel_release;
 	struct interner saved_keys;
@@ -36,6 +37,13 @@ struct hold {
 	bool is_ambiguous; /* two contents ran under one identity */
 };
 
+struct jit_source {
+	uint32_t pid;
+	uid_t owner;
+	const char *path;
+	const struct module *parent;
+};
+
 struct module {
 	struct modules *set;
 	uint32_t id;
@@ -44,6 +52,8 @@ struct module {
 	struct file_identity identity;
 	const char *reference_symbol;
 	uint64_t reference_address;
+	struct jit_source jit;
+	bool remapped;
 
 	struct hold hold;
 
@@ -52,6 +62,9 @@ struct module {
 	bool debug_sought;
 	struct module_source *source;
 	struct symtab symtab;
+	struct symtab stubs, bounds; /* for what `symtab` leaves out */
+	bool has_stubs, has_bounds;
+	struct arena made_names;
 	bool missed; /* a look-up found no symbol */
 	struct notes problems;
 };
@@ -67,9 +80,14 @@ void module_source_free(struct module_source *source);
 
 /* Each loader adds to the module's symbols, or to its problems. */
 void module_load_file(struct module *module);
+void module_load_jit(struct module *module);
 void module_load_vdso(struct module *module);
 void module_load_kernel(struct module *module);
 void module_load_kernel_module(struct module *module);
+
+/* Improves on `listed`, which is what the symbols say of `file_offset`, and may be NULL. */
+const struct symbol *module_infer_symbol(struct module *module, uint64_t file_offset,
+					 const struct symbol *listed);
 
 /* Each gives the build id of what this machine has in the module's place, or an unknown one. */
 struct build_id module_local_file_id(struct module *module);

@@ -12,11 +12,13 @@ struct region {
 	uint64_t file_offset; /* of `start` */
 	uint32_t module;
 	bool is_data; /* perf records such mappings too, when it copies stacks */
+	bool is_jit;
 };
 
 struct address_space {
 	struct region_list *regions;
 	struct region last_found;
+	struct region program; /* the first code that was mapped from a file */
 };
 
 /* Replaces whatever the region overlaps, and keeps the parts on either side. */

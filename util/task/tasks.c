@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "base/str.h"
 #include "task/address_space.h"
 
 struct task {
@@ -161,6 +162,47 @@ static void map_guest_kernel(struct tasks *tasks, const struct mapping *mapping)
 	address_space_map(&tasks->guest_kernel, region_by_address(mapping, module));
 }
 
+/* The kernel's own pages, such as [vsyscall] and [uprobes], have no file either. */
+static bool may_hold_jit_code(const struct module *module)
+{
+	const char *path = module_path(module);
+
+	return module_kind(module) == MODULE_ANONYMOUS &&
+	       (path[0] != '[' || str_after(path, "[anon") || str_after(path, "[heap") ||
+		str_after(path, "[stack"));
+}
+
+/*
+ * Programs copy their text onto huge pages, in place. A library gets no such trust: no record tells
+ * of dlclose(), after which anything may be put at its address.
+ */
+static void restore_program(struct tasks *tasks, struct address_space *space,
+			    const struct region *anonymous)
+{
+	struct region text = space->program;
+	uint64_t start = MAX(text.start, anonymous->start);
+	uint64_t end = MIN(text.start + text.size, anonymous->start + anonymous->size);
+
+	if (start >= end)
+		return;
+	text.file_offset += start - text.start;
+	text.start = start;
+	text.size = end - start;
+	address_space_map(space, text);
+	module_set_remapped(modules_get(tasks->modules, text.module));
+}
+
+static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
+{
+	struct address_space *space = process_space(tasks, pid);
+	struct region region = region_by_address(mapping,
+						 modules_intern_jit(tasks->modules, pid, NULL));
+
+	region.is_jit = true;
+	address_space_map(space, region);
+	restore_program(tasks, space, &region);
+}
+
 static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
 {
 	const char *path = mapping->path;
@@ -170,13 +212,20 @@ static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *ma
 		path = VDSO32_PATH;
 
 	struct module *module = modules_intern(tasks->modules, path, &mapping->identity, false);
+	struct address_space *space = process_space(tasks, pid);
 	struct region region = region_by_address(mapping, module);
 
+	if (mapping->executable && may_hold_jit_code(module)) {
+		map_jit(tasks, pid, mapping);
+		return;
+	}
 	if (module_kind(module) == MODULE_FILE)
 		region.file_offset = mapping->file_offset;
 	else if (module_kind(module) == MODULE_VDSO)
 		region.file_offset = 0; /* old kernels put an address in the offset */
-	address_space_map(process_space(tasks, pid), region);
+	if (module_kind(module) == MODULE_FILE && mapping->executable && !space->program.size)
+		space->program = region;
+	address_space_map(space, region);
 }
 
 static void apply_mapping(struct tasks *tasks, const struct record *record)
@@ -213,6 +262,16 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
 	}
 }
 
+/* After a fork, the child may add code to the memory that it inherited, and write its own map. */
+static uint32_t jit_module(struct tasks *tasks, uint32_t pid, const struct region *region)
+{
+	struct module *mapper = modules_get(tasks->modules, region->module);
+
+	if (module_jit_pid(mapper) == pid)
+		return region->module;
+	return module_id(modules_intern_jit(tasks->modules, pid, mapper));
+}
+
 struct location tasks_locate(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
 			     uint64_t ip)
 {
@@ -229,5 +288,7 @@ struct location tasks_locate(struct tasks *tasks, const struct thread *thread, u
 	}
 	if (!region)
 		return (struct location){ 0, ip };
+	if (region->is_jit)
+		return (struct location){ jit_module(tasks, thread->pid, region), ip };
 	return (struct location){ region->module, ip - region->start + region->file_offset };
 }

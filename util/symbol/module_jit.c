@@ -1,0 +1,92 @@
+/* Names for code that was made at run time, from the map that its runtime wrote. */
+#include "base/file.h"
+#include "symbol/jit_map.h"
+#include "symbol/module_private.h"
+
+struct module *modules_intern_jit(struct modules *modules, uint32_t pid, struct module *parent)
+{
+	uint64_t key = map_key(pid, parent ? parent->id : 0);
+	uint32_t id = map_get(&modules->jit_ids, key);
+
+	if (id != MAP_ABSENT)
+		return modules_get(modules, id);
+
+	struct module *module = modules_intern(modules, "//anon",
+					       &(struct file_identity){ .inode = key }, false);
+
+	module->identity = (struct file_identity){ 0 };
+	module->path = arena_printf(&modules->arena, "/tmp/perf-%u.map", pid);
+	module->name = arena_printf(&modules->arena, "[JIT] tid %u", pid);
+	module->jit = (struct jit_source){ pid, geteuid(), module->path, parent };
+	map_put(&modules->jit_ids, key, module->id);
+	return module;
+}
+
+uint32_t module_jit_pid(const struct module *module)
+{
+	return module->jit.pid;
+}
+
+void module_set_jit_map(struct module *module, const char *path, uid_t owner)
+{
+	module->jit.path = arena_strdup(&module->set->arena, path);
+	module->jit.owner = owner;
+}
+
+/* Anyone may write to /tmp, so only the owner and root are believed. Sets errno. */
+static bool read_map(const struct jit_source *source, struct arena *arena, struct jit_lines *lines)
+{
+	struct stat status;
+	OWNED_FD int fd = file_open_regular(source->path, &status);
+	SCOPED(strbuf) text = { 0 };
+
+	if (fd < 0)
+		return false;
+	if (status.st_uid != source->owner && status.st_uid != 0) {
+		errno = EPERM;
+		return false;
+	}
+	if (!fd_read_all(fd, &text))
+		return false;
+	jit_map_parse(strbuf_text(&text), text.len, arena, lines);
+	return true;
+}
+
+static void explain_unread(struct module *module, int cause)
+{
+	struct notes *problems = &module->problems;
+	const char *path = module->path;
+
+	if (cause == ENOENT)
+		note_hint(notes_add(problems, "it was made at run time, and there is no '%s'",
+				    path),
+			  "have the runtime write that map, as with 'node --perf-basic-prof', "
+			  "'python -X perf' or 'java -XX:+UnlockDiagnosticVMOptions "
+			  "-XX:+DumpPerfMapAtExit'");
+	else if (cause == EPERM)
+		notes_add(problems, "'%s' belongs to another user", path);
+	else if (cause == EINVAL || cause == EISDIR)
+		notes_add(problems, "'%s' is not a regular file", path);
+	else
+		notes_add(problems, "'%s' cannot be read: %s", path, strerror(cause));
+}
+
+void module_load_jit(struct module *module)
+{
+	const struct module *parent = module->jit.parent;
+	struct jit_lines lines = { 0 };
+
+	if (!module->jit.pid) {
+		notes_add(&module->problems, "the code in %s was made at run time", module->name);
+		return;
+	}
+	/* A child need not repeat what it inherited, and its own lines come later. */
+	if (parent)
+		read_map(&parent->jit, &module->made_names, &lines);
+	if (read_map(&module->jit, &module->made_names, &lines) || lines.len)
+		notes_add(&module->problems, "no line of '%s' covers it", module->path);
+	else
+		explain_unread(module, errno);
+	jit_map_add(&module->symtab, &lines);
+	vector_release(&lines);
+}
