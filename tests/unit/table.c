@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "table/csv.h"
+#include "table/function_name.h"
 #include "table/json.h"
 
 struct capture {
@@ -78,6 +79,10 @@ TEST(a_function_loses_its_parameters_first)
 		{ "tree::walk(void (*)(node*), int) const", "tree::walk(...) const" },
 		{ "f::operator()(unsigned long, int)", "f::operator()(...)" },
 		{ "(anonymous namespace)::table", "(anonymous ...ce)::table" },
+		{ "map<key, vector<long int>>::at()", "map<...>::at()" },
+		{ "f<pair<unsigned, char>, b>(int)", "f<pair<...>, b>(int)" },
+		{ "b<unsigned long>::operator<<(int)", "b<...>::operator<<(int)" },
+		{ "<Vec<some::Thing> as D>::drop", "<Vec<...> as D>::drop" },
 		{ "unbalanced_but_long_enough)", "unbalanced_...ng_enough)" },
 	};
 
@@ -86,6 +91,25 @@ TEST(a_function_loses_its_parameters_first)
 
 		strbuf_add_text(&text, cases[i][0]);
 		text_shorten(&text, 24, CUT_FUNCTION);
+		assert_string_equal(text.at, cases[i][1]);
+	}
+}
+
+TEST(shortened_names_stay_distinct)
+{
+	static const char *const cases[][2] = {
+		{ "box<unsigned long>::run()", "box<...>::run()" },
+		{ "box<unsigned char>::run()", "box<...>::run()#2" },
+		{ "box<unsigned long>::run()", "box<...>::run()" },
+		{ "box<unsigned int>::run()", "box<...>::run()#3" },
+	};
+	SCOPED(distinct_names) names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		SCOPED(strbuf) text = { 0 };
+
+		strbuf_add_text(&text, cases[i][0]);
+		distinct_names_shorten(&names, &text, 20);
 		assert_string_equal(text.at, cases[i][1]);
 	}
 }
@@ -143,6 +167,7 @@ TEST(an_error_points_at_its_column)
 RUN_TESTS(cmocka_unit_test(text_is_aligned_and_escaped), cmocka_unit_test(text_fits_the_width),
 	  cmocka_unit_test(shortening_keeps_characters_whole),
 	  cmocka_unit_test(a_function_loses_its_parameters_first),
+	  cmocka_unit_test(shortened_names_stay_distinct),
 	  cmocka_unit_test(a_hint_is_said_once_and_wraps_around_its_command),
 	  cmocka_unit_test(json_is_escaped), cmocka_unit_test(csv_is_quoted_and_no_formula),
 	  cmocka_unit_test(an_error_points_at_its_column))

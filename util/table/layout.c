@@ -1,4 +1,5 @@
 /* A table as aligned columns that fit the terminal. */
+#include "table/function_name.h"
 #include "table/table.h"
 
 #define GAP 2
@@ -14,11 +15,13 @@ struct layout {
 	const struct text_output *out;
 	struct slot *slots;
 	struct strbuf raw, text, line;
+	struct distinct_names functions;
 };
 
 static void layout_release(struct layout *layout)
 {
 	free(layout->slots);
+	distinct_names_release(&layout->functions);
 	strbuf_release(&layout->raw);
 	strbuf_release(&layout->text);
 	strbuf_release(&layout->line);
@@ -93,7 +96,10 @@ static void add_cell(struct layout *layout, const struct cell *cell, size_t inde
 	if (!slot->shown)
 		return;
 	render(layout, cell, column->unit);
-	text_shorten(&layout->text, slot->width, column->cut);
+	if (column->cut == CUT_FUNCTION)
+		distinct_names_shorten(&layout->functions, &layout->text, slot->width);
+	else
+		text_shorten(&layout->text, slot->width, column->cut);
 
 	size_t width = text_width(layout->text.at), padding = slot->width - MIN(width, slot->width);
 

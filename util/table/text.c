@@ -6,6 +6,8 @@
 
 #include "base/str.h"
 
+#include "table/function_name.h"
+
 #define ELLIPSIS "..."
 #define ELLIPSIS_WIDTH 3
 
@@ -124,32 +126,10 @@ static size_t length_within(const char *text, size_t width)
 	return (size_t)(end - text);
 }
 
-/* From "f(int, void (*)(int)) const" to "f(...) const". */
-static void elide_parameters(struct strbuf *name)
-{
-	const char *close = strrchr(name->at, ')'), *open = close;
-
-	/* These parentheses would be inside the name, as in "(anonymous namespace)::f". */
-	if (!close || strstr(close, "::"))
-		return;
-	for (size_t depth = 1; depth; depth += (*open == ')') - (*open == '(')) {
-		if (open == name->at)
-			return;
-		open--;
-	}
-	if (close - open - 1 <= ELLIPSIS_WIDTH)
-		return;
-
-	OWNED_MEMORY char *rest = xstrdup(close);
-
-	strbuf_truncate(name, (size_t)(open + 1 - name->at));
-	strbuf_printf(name, ELLIPSIS "%s", rest);
-}
-
 void text_shorten(struct strbuf *escaped, size_t width, enum text_cut cut)
 {
-	if (cut == CUT_FUNCTION && text_width(strbuf_text(escaped)) > width)
-		elide_parameters(escaped);
+	if (cut == CUT_FUNCTION)
+		function_name_fold(escaped, width);
 
 	size_t left = cut == CUT_NEVER ? 0 : text_width(strbuf_text(escaped));
 

@@ -12,7 +12,7 @@
 #include "base/strbuf.h"
 
 enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
-/* CUT_FUNCTION gives up a list of parameters first, and then the middle. */
+/* CUT_FUNCTION gives up template arguments first, then parameters, and then the middle. */
 enum text_cut { CUT_NEVER, CUT_END, CUT_MIDDLE, CUT_FUNCTION };
 
 struct text_output {
