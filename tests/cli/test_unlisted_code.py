@@ -32,7 +32,7 @@ def generated(sh):
     ("plain", "%1$lx 100 dead\n%1$lx 200 dead too\n%1$lx 100 live\n", "live"),
     ("plain", "%1$lx 100 dead\n1 7fffffffffffffff live\n", "live"),
     ("plain", "%1$lx 100 live\n%1$lx 1 newer\n", "live"),
-    ("plain", "junk\n\n0x%1$lx 0x100 JS:*a b.js:1\r\n%1$lx 10", "JS:*a b.js:1"),
+    ("plain", "junk\n\n0x%1$lx 0x100 JS:*a @b.js\r\n%1$lx 10", "JS:*a @b.js"),
     ("plain", "%1$lx 100 half", "half..."),
 ])
 def test_jit_map(sh, mode, lines, name):

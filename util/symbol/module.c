@@ -264,6 +264,12 @@ const struct symbol *module_find_symbol(struct module *module, uint64_t file_off
 
 const char *module_symbol_name(struct module *module, const struct symbol *symbol)
 {
+	const char *name = symbol->name;
+
+	/* These are no linker's names, so an @ in them starts no version. */
+	if ((module->jit.pid && name[0] != '_') || str_ends_with(name, "@plt") ||
+	    symbol_name_is_placeholder(name))
+		return name;
 	return symtab_readable_name(&module->symtab, symbol);
 }
 

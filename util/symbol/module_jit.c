@@ -14,7 +14,8 @@ struct module *modules_intern_jit(struct modules *modules, uint32_t pid, struct 
 	struct module *module = modules_intern(modules, "//anon",
 					       &(struct file_identity){ .inode = key }, false);
 
-	module->identity = (struct file_identity){ 0 };
+	/* Saved names go by path and identity, and a process may have several of these. */
+	module->identity = (struct file_identity){ .inode = parent ? parent->jit.pid : 0 };
 	module->path = arena_printf(&modules->arena, "/tmp/perf-%u.map", pid);
 	module->name = arena_printf(&modules->arena, "[JIT] tid %u", pid);
 	module->jit = (struct jit_source){ pid, geteuid(), module->path, parent };

@@ -192,6 +192,16 @@ static void restore_program(struct tasks *tasks, struct address_space *space,
 	module_set_remapped(modules_get(tasks->modules, text.module));
 }
 
+/* The program is mapped first, and may have several segments of code. */
+static void extend_program(struct region *program, const struct region *code)
+{
+	if (!program->size)
+		*program = *code;
+	else if (code->module == program->module && code->start > program->start &&
+		 code->start - code->file_offset == program->start - program->file_offset)
+		program->size = MAX(program->size, code->start + code->size - program->start);
+}
+
 static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
 {
 	struct address_space *space = process_space(tasks, pid);
@@ -223,8 +233,8 @@ static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *ma
 		region.file_offset = mapping->file_offset;
 	else if (module_kind(module) == MODULE_VDSO)
 		region.file_offset = 0; /* old kernels put an address in the offset */
-	if (module_kind(module) == MODULE_FILE && mapping->executable && !space->program.size)
-		space->program = region;
+	if (module_kind(module) == MODULE_FILE && mapping->executable)
+		extend_program(&space->program, &region);
 	address_space_map(space, region);
 }
 
