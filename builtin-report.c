@@ -1,19 +1,13 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "command/filter.h"
-#include "command/symbols.h"
+#include "command/recordings.h"
 #include "data/reader.h"
-#include "profile/load.h"
 #include "view/header.h"
 #include "view/report.h"
 
-#define DEFAULT_INPUT "perf.data"
-
 struct report_options {
-	struct strings inputs;
+	struct recording_options recordings;
 	const char *sort;
-	struct filter_options filter;
-	struct symbol_search search;
 	struct report_style style;
 	const char *call_graph;
 	bool inverted, children, no_children, inlined, no_inlined;
@@ -24,7 +18,7 @@ struct report_options {
 #define FIELD(name) OPT_FIELD(struct report_options, name)
 
 static const struct option_spec report_option_specs[] = {
-	{ 'i', "input", "FILE", "read this recording, not " DEFAULT_INPUT, FIELD(inputs) },
+	{ OPT_GROUP(struct report_options, recordings, recording_option_specs) },
 	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym or srcline", FIELD(sort),
 	  .preset = DEFAULT_SORT },
 	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(style.samples) },
@@ -41,29 +35,12 @@ static const struct option_spec report_option_specs[] = {
 	{ 0, "inline", NULL, "show inlined functions, even without stacks", FIELD(inlined) },
 	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
 	  FIELD(no_inlined) },
-	{ OPT_GROUP(struct report_options, filter, filter_option_specs) },
-	{ OPT_GROUP(struct report_options, search, symbol_option_specs) },
 	{ 0, "header-only", NULL, "show only the machine, command and events", FIELD(header_only) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
 	{ 'f', "force", NULL, "ignored: any file that can be read is reported", OPT_IGNORED },
 	{ 0 },
 };
-
-static const char *choose_input(const struct report_options *options, struct operands operands,
-				struct error *err)
-{
-	size_t count = options->inputs.len + operands.len;
-
-	if (count > 1) {
-		error_set(err, 0, "report reads one recording, but %zu were given", count);
-		error_hint(err, "run it once for each: pmt report FILE");
-		return NULL;
-	}
-	if (operands.len)
-		return operands.at[0];
-	return options->inputs.len ? options->inputs.at[0] : DEFAULT_INPUT;
-}
 
 static bool choose_view(const struct report_options *options, struct query_request *request,
 			struct report_style *style, struct error *err)
@@ -122,22 +99,18 @@ static int print_header(const char *path, bool json, struct error *err)
 static int run_report(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct report_options *options = parsed;
-	const char *path = choose_input(options, operands, err);
 	struct report_style style;
-	SCOPED(filter) filter = { 0 };
-	struct query_request request = { .filter = &filter };
+	SCOPED(recordings) recordings = { 0 };
+	struct query_request request = { .filter = &recordings.filter };
 
-	if (!path || !choose_view(options, &request, &style, err) ||
-	    !filter_options_resolve(&options->filter, &filter, err) ||
-	    !symbol_options_check(&options->search, err))
+	if (!recording_options_resolve(&options->recordings, operands, &recordings, err) ||
+	    !recordings_check_single(&recordings, "report", err) ||
+	    !choose_view(options, &request, &style, err))
 		return EXIT_USAGE;
 	if (options->header_only)
-		return print_header(path, options->json, err);
+		return print_header(recordings.paths.at[0], options->json, err);
 
-	OWNED(profile) *profile =
-		profile_load(&(struct load_request){ path, query_details(&request), &filter,
-						     options->search, NULL },
-			     err);
+	OWNED(profile) *profile = recordings_load(&recordings, query_details(&request), err);
 	if (!profile)
 		return EXIT_FAILURE;
 

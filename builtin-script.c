@@ -2,23 +2,19 @@
 #include "base/str.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "command/filter.h"
-#include "command/symbols.h"
+#include "command/recordings.h"
 #include "view/script.h"
 
-#define DEFAULT_INPUT "perf.data"
-
 struct script_options {
-	struct strings inputs, fields;
+	struct recording_options recordings;
+	struct strings fields;
 	struct script_style style;
-	struct filter_options filter;
-	struct symbol_search search;
 };
 
 #define FIELD(name) OPT_FIELD(struct script_options, name)
 
 static const struct option_spec script_option_specs[] = {
-	{ 'i', "input", "FILE", "read this recording, not " DEFAULT_INPUT, FIELD(inputs) },
+	{ OPT_GROUP(struct script_options, recordings, recording_option_specs) },
 	{ 'F', "fields", "LIST", "print these fields, or with + and - add and drop some",
 	  FIELD(fields) },
 	{ 0, "ns", NULL, "print times to the nanosecond", FIELD(style.nanoseconds) },
@@ -27,26 +23,9 @@ static const struct option_spec script_option_specs[] = {
 	  .min = 1, .max = UINT32_MAX },
 	{ 0, "inline", NULL, "add inlined functions to every stack", FIELD(style.inlined) },
 	{ 0, "no-inline", NULL, "add them to none", FIELD(style.no_inlined) },
-	{ OPT_GROUP(struct script_options, filter, filter_option_specs) },
-	{ OPT_GROUP(struct script_options, search, symbol_option_specs) },
 	{ 'f', "force", NULL, "ignored: any file that can be read is printed", OPT_IGNORED },
 	{ 0 },
 };
-
-static const char *choose_input(const struct script_options *options, struct operands operands,
-				struct error *err)
-{
-	size_t count = options->inputs.len + operands.len;
-
-	if (count > 1) {
-		error_set(err, 0, "script reads one recording, but %zu were given", count);
-		error_hint(err, "run it once for each: pmt script FILE");
-		return NULL;
-	}
-	if (operands.len)
-		return operands.at[0];
-	return options->inputs.len ? options->inputs.at[0] : DEFAULT_INPUT;
-}
 
 static bool print_samples(struct load_request request, const struct script_style *style,
 			  struct error *err)
@@ -84,20 +63,19 @@ static bool print_samples(struct load_request request, const struct script_style
 static int run_script(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct script_options *options = parsed;
-	const char *path = choose_input(options, operands, err);
 	struct script_style style = options->style;
-	SCOPED(filter) filter = { 0 };
+	SCOPED(recordings) recordings = { 0 };
 
-	if (!path || !filter_options_resolve(&options->filter, &filter, err) ||
-	    !symbol_options_check(&options->search, err))
+	if (!recording_options_resolve(&options->recordings, operands, &recordings, err) ||
+	    !recordings_check_single(&recordings, "script", err))
 		return EXIT_USAGE;
 	for (size_t i = 0; i < options->fields.len; i++)
 		if (!script_fields_parse(&style.fields, options->fields.at[i], err))
 			return EXIT_USAGE;
 
-	struct load_request request = { .path = path,
-					.filter = &filter,
-					.search = options->search };
+	struct load_request request = { .path = recordings.paths.at[0],
+					.filter = &recordings.filter,
+					.search = recordings.search };
 
 	return print_samples(request, &style, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,0 +1,48 @@
+#include "command/recordings.h"
+
+#define DEFAULT_INPUT "perf.data"
+
+const struct option_spec recording_option_specs[] = {
+	{ 'i', "input", "FILE", "read this recording, not " DEFAULT_INPUT,
+	  OPT_FIELD(struct recording_options, inputs) },
+	{ OPT_GROUP(struct recording_options, filter, filter_option_specs) },
+	{ OPT_GROUP(struct recording_options, search, symbol_option_specs) },
+	{ 0 },
+};
+
+bool recording_options_resolve(const struct recording_options *options, struct operands operands,
+			       struct recordings *recordings, struct error *err)
+{
+	for (size_t i = 0; i < options->inputs.len; i++)
+		vector_push(&recordings->paths, options->inputs.at[i]);
+	for (size_t i = 0; i < operands.len; i++)
+		vector_push(&recordings->paths, operands.at[i]);
+	if (!recordings->paths.len)
+		vector_push(&recordings->paths, DEFAULT_INPUT);
+	recordings->search = options->search;
+	return filter_options_resolve(&options->filter, &recordings->filter, err) &&
+	       symbol_options_check(&options->search, err);
+}
+
+void recordings_release(struct recordings *recordings)
+{
+	strings_release(&recordings->paths);
+	filter_release(&recordings->filter);
+}
+
+bool recordings_check_single(const struct recordings *recordings, const char *command,
+			     struct error *err)
+{
+	if (recordings->paths.len == 1)
+		return true;
+	error_set(err, 0, "%s reads one recording, but %zu were given", command,
+		  recordings->paths.len);
+	return error_hint(err, "run it once for each: pmt %s FILE", command);
+}
+
+struct profile *recordings_load(struct recordings *recordings, unsigned details, struct error *err)
+{
+	return profile_load(&(struct load_request){ recordings->paths.at[0], details,
+						    &recordings->filter, recordings->search },
+			    err);
+}
