@@ -74,6 +74,27 @@ def test_a_private_mount_namespace(sh, builds):
     assert "main" in sh.pmt("report").stdout
 
 
+def test_generated_code_in_a_container_that_has_exited(sh):
+    enter = "unshare -rmpf sh -c 'mount -t tmpfs none /tmp && {}'"
+    if sh.run("sh", "-c", enter.format("true"), status=None).returncode:
+        pytest.skip("namespaces are not allowed")
+    shutil.copy(sh.workload("generate"), sh.folder)
+    record(sh, enter.format("./generate"))
+    assert names(sh).most_common(1)[0][0] == "generated"
+
+
+def test_kernel_names_are_saved(sh):
+    sh.pmt("record", "-e", "cpu-clock", "dd", "if=/dev/urandom", "of=/dev/null", "count=50000")
+    rows = sh.report("--sort", "dso,sym")["events"][0]["rows"]
+    listed = {line.split()[2] for line in Path("/proc/kallsyms").read_text().splitlines()
+              if int(line.split()[0], 16)}
+    sampled = {row["symbol"] for row in rows if row["dso"] == "[kernel.kallsyms]"}
+    if not sampled or not listed:
+        pytest.skip("the kernel is hidden")
+    trailer = (sh.folder / "perf.data").read_bytes().rpartition(b"PMTSTART")[2]
+    assert sampled & listed and all(name.encode() in trailer for name in sampled & listed)
+
+
 def test_a_stream_carries_names(sh, builds):
     with open(sh.folder / "stream", "wb") as stream:
         sh.pmt("record", "-e", "cpu-clock:u", "-o", "-", "./app", stdout=stream)

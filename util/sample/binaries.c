@@ -29,8 +29,14 @@ static void add_location(struct binaries *binaries, struct location location)
 {
 	while (binaries->sampled.len <= location.module)
 		vector_push(&binaries->sampled, (struct map){ 0 });
+
+	struct map *offsets = &binaries->sampled.at[location.module];
+
+	/* Generated code that a child inherited comes with no mapping of its own. */
+	if (!offsets->len)
+		module_hold_jit_map(modules_get(binaries->modules, location.module));
 	if (location.module)
-		map_intern(&binaries->sampled.at[location.module], location.file_offset, 0);
+		map_intern(offsets, location.file_offset, 0);
 }
 
 void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,

@@ -116,6 +116,9 @@ void modules_free(struct modules *modules)
 	vector_release(&modules->expected_ids);
 	interner_release(&modules->saved_keys);
 	vector_release(&modules->saved);
+	vector_for_each(const struct held_folder, folder, &modules->folders)
+		close(folder->fd);
+	vector_release(&modules->folders);
 	pthread_mutex_destroy(&modules->kallsyms_lock);
 	kallsyms_release(&modules->kallsyms);
 	arena_release(&modules->arena);

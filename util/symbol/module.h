@@ -100,6 +100,8 @@ void modules_start_holding(struct modules *modules);
  * a descriptor. From then on the module is read from nowhere else.
  */
 void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t size);
+/* Finds where the process of a JIT module writes its map. Other modules are left alone. */
+void module_hold_jit_map(struct module *module);
 /* Promises that no kernel module and no address above this will be looked up. */
 void modules_limit_kallsyms(struct modules *modules, uint64_t highest_address);
 /* The names of those offsets, and why any are missing, copied into `arena`. */

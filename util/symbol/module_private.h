@@ -20,6 +20,11 @@ struct modules {
 	bool kernel_is_vmlinux, same_kernel_release;
 	struct interner saved_keys;
 	struct saved_modules saved; /* by the id of the key */
+	VECTOR(struct held_folder {
+		uint64_t device;
+		uint64_t inode;
+		int fd;
+	}) folders;
 	uint64_t holding_since_ns, copied_bytes;
 	uint64_t kallsyms_limit; /* 0 for none */
 	struct arena arena;
