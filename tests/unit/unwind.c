@@ -64,7 +64,7 @@ static void scene_init(struct scene *scene, enum arch arch)
 	scene->copied = WORDS;
 	scene->registers[scene->map->sp] = AT(0);
 	map(scene, (struct mapping){ JIT, 4096, 0, "//anon", .executable = true });
-	map(scene, (struct mapping){ OTHER_JIT, 4096, 0, "/memfd:code", .executable = true });
+	map(scene, (struct mapping){ OTHER_JIT, 4096, 0, "[uprobes]", .executable = true });
 	map(scene, (struct mapping){ DATA, 4096, 0, "[heap]", .executable = false });
 	map(scene, (struct mapping){ GONE, 4096, 0, "/nonexistent/a.out", .executable = true });
 	dl_iterate_phdr(map_this_program, scene);
