@@ -16,8 +16,9 @@ static void describe(const char *path, const struct file_identity *identity, str
 /* A process's own generated code and that which it inherited have the same path. */
 static struct file_identity saved_identity(const struct module *module)
 {
-	return module->jit.parent ? (struct file_identity){ .inode = module->jit.parent->jit.pid } :
-				    module->identity;
+	if (module->jit.parent)
+		return (struct file_identity){ .inode = module->jit.parent->jit.pid };
+	return module->identity;
 }
 
 static struct saved_module copy_saved(struct saved_module saved, struct arena *arena)
