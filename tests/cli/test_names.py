@@ -17,6 +17,11 @@ def record(sh, *argv):
     sh.pmt("record", "-e", "cpu-clock", *argv)
 
 
+def drop_saved_names(sh):
+    data = sh.folder / "perf.data"
+    data.write_bytes(data.read_bytes().rpartition(b"PMTSTART")[0])
+
+
 def names(sh, dso):
     """The symbols of one module, hottest first, and the report's warnings."""
     report = sh.report("--sort", "dso,sym")
@@ -145,6 +150,7 @@ def test_another_build_gives_no_names(sh, build_id, replace):
     flags = ["-O1", f"-Wl,--build-id={build_id}", HOT]
     program = sh.compile("hot", "-DHOT=recorded", *flags)
     record(sh, program)
+    drop_saved_names(sh)
     assert names(sh, "hot")[0][0] == "recorded"
     replace(sh.compile("next", "-DHOT=never_ran", *flags), program)
     symbols, warnings = names(sh, "hot")
@@ -155,6 +161,7 @@ def test_another_build_gives_no_names(sh, build_id, replace):
 def test_a_missing_file_is_explained_and_can_be_put_back(sh):
     program = sh.compile("hot", "-O1", "-Wl,--build-id", HOT)
     record(sh, program)
+    drop_saved_names(sh)
     kept = shutil.copy(program, sh.folder / "kept")
     os.remove(program)
     assert "gone" in names(sh, "hot")[1]
