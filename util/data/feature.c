@@ -184,7 +184,9 @@ static void read_event_names(struct recording *recording, struct cursor *c)
 
 		if (event == MAP_ABSENT && count == codec->events.len)
 			event = i;
-		if (name && !c->failed && event < codec->events.len)
+		/* The preamble has named a simulated event already, without the prefix. */
+		if (name && !c->failed && event < codec->events.len &&
+		    codec->events.at[event].provenance == PROVENANCE_SAMPLED)
 			codec->events.at[event].name = name;
 	}
 }
@@ -194,9 +196,13 @@ static void write_event_names(const struct recording *recording, struct packer p
 	pack_u32(p, recording->codec.events.len);
 	pack_u32(p, WRITTEN_ATTR_SIZE);
 	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+		/* Other readers know nothing of the preamble, so the name must tell them. */
+		OWNED_MEMORY char *name = xasprintf("%s%s", provenance_prefix(event->provenance),
+						    event->name ? event->name : "");
+
 		attr_write(p, &event->attr);
 		pack_u32(p, event->ids.len);
-		string_write(p, event->name);
+		string_write(p, name);
 		for (size_t i = 0; i < event->ids.len; i++)
 			pack_u64(p, event->ids.at[i]);
 	}

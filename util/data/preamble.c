@@ -44,6 +44,7 @@ void preamble_write(const struct recording *recording, struct packer p)
 		string_write(body, event->name);
 		string_write(body, event->requested);
 		string_write(body, event->substitution_reason);
+		pack_u32(body, event->provenance);
 		write_section(p, TAG_EVENT, body);
 	}
 	write_notes(p, &recording->notes, body);
@@ -107,6 +108,12 @@ static bool read_event(struct codec *codec, struct cursor c)
 	event->name = string_read(&c, &codec->arena);
 	event->requested = string_read(&c, &codec->arena);
 	event->substitution_reason = string_read(&c, &codec->arena);
+
+	uint32_t provenance = c.left ? cursor_u32(&c) : PROVENANCE_SAMPLED;
+
+	if (provenance > PROVENANCE_SIMULATED_PART)
+		return false;
+	event->provenance = provenance;
 	return !c.failed;
 }
 

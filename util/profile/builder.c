@@ -198,6 +198,7 @@ static void describe_event(struct profile *profile, const struct stream_event *r
 		event_attr_name(attr, &name);
 	event->name = arena_strdup(&profile->arena, strbuf_text(&name));
 	event->requested = arena_strdup(&profile->arena, recorded->requested);
+	event->provenance = recorded->provenance;
 	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
 			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;

@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "base/notes.h"
+#include "stream/codec.h"
 #include "task/tasks.h"
 
 #define NO_STACK UINT32_MAX
@@ -16,7 +17,7 @@ struct profile_event {
 	const char *name;
 	const char *meaning; /* the name of a raw code in its CPU's table, or NULL */
 	const char *requested; /* the event that this one stands in for, or NULL */
-	bool simulated;
+	enum provenance provenance;
 	bool counts_time; /* its periods are nanoseconds, and not occurrences */
 	bool user_only; /* the kernel was not sampled */
 	bool tracking; /* a dummy, opened only to learn of processes and mappings */

@@ -267,11 +267,16 @@ static unsigned frame_details(const struct query *query)
 static void note_missing_cpus(struct query *query)
 {
 	vector_for_each(const struct context, context, &query->profile->contexts) {
-		if (context->cpu == NO_ID) {
-			note_hint(notes_add(&query->notes, "samples without a CPU are shown on -1"),
+		if (context->cpu != NO_ID)
+			continue;
+
+		struct note *note = notes_add(&query->notes,
+					      "samples without a CPU are shown on -1");
+
+		if (query->profile->events.at[context->event].provenance == PROVENANCE_SAMPLED)
+			note_hint(note,
 				  "record again with pmt record, or perf record --sample-cpu");
-			return;
-		}
+		return;
 	}
 }
 

@@ -16,11 +16,19 @@ struct field_place {
 	uint8_t in_sample, in_trailer; /* 0 if it is absent */
 };
 
+/* Where an event's samples come from. Recordings hold these: never renumber. */
+enum provenance {
+	PROVENANCE_SAMPLED,
+	PROVENANCE_SIMULATED, /* a sample is one instruction, and its period an exact count */
+	PROVENANCE_SIMULATED_PART, /* the same, but part of the run is missing */
+};
+
 struct stream_event {
 	struct perf_event_attr attr; /* fixed once the event is added */
 	const char *name; /* NULL if the stream does not say */
 	const char *requested; /* the event that this one stands in for, or NULL */
 	const char *substitution_reason;
+	enum provenance provenance;
 	VECTOR(uint64_t) ids;
 	struct field_place id_place, time_place;
 	uint8_t fixed_size; /* of a sample, from its header to its period */
@@ -44,6 +52,22 @@ static inline struct perf_event_header codec_header(const struct codec *codec, c
 		return (struct perf_event_header){ bswap_32(header.type), bswap_16(header.misc),
 						   bswap_16(header.size) };
 	return header;
+}
+
+/* What goes before the event's name where nothing else can tell of its provenance. */
+static inline const char *provenance_prefix(enum provenance provenance)
+{
+	if (provenance == PROVENANCE_SAMPLED)
+		return "";
+	return provenance == PROVENANCE_SIMULATED ? "simulated:" : "simulated-partial:";
+}
+
+/* What follows it in a heading. */
+static inline const char *provenance_suffix(enum provenance provenance)
+{
+	if (provenance == PROVENANCE_SAMPLED)
+		return "";
+	return provenance == PROVENANCE_SIMULATED ? " (simulated)" : " (simulated, partial)";
 }
 
 /* Returns the new event's index. */

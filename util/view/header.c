@@ -34,9 +34,11 @@ static void add_event(struct table *table, const struct stream_event *event)
 		event_attr_name(attr, &text);
 	if (event->requested)
 		strbuf_printf(&text, " (in place of %s)", event->requested);
-	strbuf_printf(&text, ", type %" PRIu32 ", config 0x%" PRIx64 ", %s %" PRIu64, attr->type,
-		      (uint64_t)attr->config, attr->freq ? "frequency" : "period",
-		      (uint64_t)attr->sample_period);
+	strbuf_printf(&text, "%s, type %" PRIu32 ", config 0x%" PRIx64,
+		      provenance_suffix(event->provenance), attr->type, (uint64_t)attr->config);
+	if (event->provenance == PROVENANCE_SAMPLED)
+		strbuf_printf(&text, ", %s %" PRIu64, attr->freq ? "frequency" : "period",
+			      (uint64_t)attr->sample_period);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 		strbuf_add_text(&text, ", with copies of the stack");
 	else if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
@@ -79,6 +81,8 @@ void header_write_text(const struct recording *recording, const struct text_outp
 		text_printf(out, STYLE_PLAIN, "# %s : %s\n",
 			    table_cell(&table, row, COLUMN_NAME)->text, value.at);
 	}
+	vector_for_each(const struct note, note, &recording->notes)
+		text_printf(out, STYLE_PLAIN, "# note : %s\n", note->text);
 }
 
 void header_write_json(const struct recording *recording, FILE *file)
@@ -102,5 +106,6 @@ void header_write_json(const struct recording *recording, FILE *file)
 	for (; row < table_row_count(&table); row++)
 		json_string(&json, NULL, table_cell(&table, row, COLUMN_VALUE)->text);
 	json_end_array(&json);
+	json_note_strings(&json, "warnings", &recording->notes);
 	json_end_object(&json);
 }

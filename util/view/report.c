@@ -94,6 +94,24 @@ static bool shows_totals(const struct section *section)
 	return section->totals && sort_order_details(&section->query->request.order) & DETAIL_CODE;
 }
 
+/* A simulation has a sample for each address, so their number says nothing and its counts all. */
+static bool shows_samples(const struct section *section)
+{
+	return section->style->samples && section->event->provenance == PROVENANCE_SAMPLED;
+}
+
+static bool shows_period(const struct section *section)
+{
+	return section->style->period || section->event->provenance != PROVENANCE_SAMPLED;
+}
+
+static const char *period_title(const struct profile_event *event)
+{
+	if (event->provenance != PROVENANCE_SAMPLED)
+		return "Count";
+	return event->counts_time ? "Period (ns)" : "Period";
+}
+
 static void add_text_columns(struct table *table, const struct section *section, bool bar)
 {
 	const struct sort_order *order = &section->query->request.order;
@@ -106,12 +124,10 @@ static void add_text_columns(struct table *table, const struct section *section,
 		add_column(table,
 			   (struct column){ .title = section->totals_first ? "Self" : "Total",
 					    .unit = UNIT_PERCENT });
-	if (section->style->samples)
+	if (shows_samples(section))
 		add_column(table, (struct column){ .title = "Samples" });
-	if (section->style->period)
-		add_column(table,
-			   (struct column){ .title = section->event->counts_time ? "Period (ns)" :
-										   "Period" });
+	if (shows_period(section))
+		add_column(table, (struct column){ .title = period_title(section->event) });
 	if (bar)
 		add_column(table, (struct column){ .title = "", .unit = UNIT_BAR });
 	for (size_t i = 0; i < order->len; i++) {
@@ -141,9 +157,9 @@ static void add_text_row(struct table *table, const struct section *section,
 		table_add_real(table,
 			       share(section, section->totals_first ? row->self : row->total),
 			       PERCENT_DECIMALS);
-	if (section->style->samples)
+	if (shows_samples(section))
 		table_add_integer(table, row->self.samples);
-	if (section->style->period)
+	if (shows_period(section))
 		table_add_integer(table, row->self.period);
 	if (bar)
 		table_add_real(table, percent, PERCENT_DECIMALS)->style = STYLE_GOOD;
@@ -196,7 +212,9 @@ static void add_total(struct strbuf *text, const struct profile_event *event)
 
 static void add_facts(struct strbuf *text, const struct profile_event *event)
 {
-	if (event->samples) {
+	if (event->provenance != PROVENANCE_SAMPLED) {
+		add_total(text, event);
+	} else if (event->samples) {
 		strbuf_add_grouped(text, event->samples);
 		strbuf_printf(text, " sample%s, ", plural(event->samples));
 		add_total(text, event);
@@ -222,7 +240,7 @@ static void write_heading(const struct profile_event *event, const struct text_o
 		strbuf_printf(&title, " (%s)", event->meaning);
 	if (event->requested)
 		strbuf_printf(&title, " (in place of %s)", event->requested);
-	strbuf_add_char(&title, ':');
+	strbuf_printf(&title, "%s:", provenance_suffix(event->provenance));
 	add_facts(&facts, event);
 
 	text_printf(out, STYLE_BOLD, "%s", title.at);
@@ -301,7 +319,9 @@ void report_write_json(const struct query *query, const struct report_style *sty
 		if (event->meaning)
 			json_string(&json, "meaning", event->meaning);
 		json_string(&json, "requested", event->requested);
-		json_flag(&json, "simulated", event->simulated);
+		json_flag(&json, "simulated", event->provenance != PROVENANCE_SAMPLED);
+		if (event->provenance == PROVENANCE_SIMULATED_PART)
+			json_flag(&json, "partial", true);
 		json_integer(&json, "samples", event->samples);
 		json_integer(&json, "period", event->period);
 		json_integer(&json, "lost", event->lost);

@@ -320,6 +320,7 @@ static const char *escaped_name(struct script *script, const struct stream_event
 	if (!named)
 		event_attr_name(&recorded->attr, &made_up);
 	script->scratch.len = 0;
+	strbuf_add_text(&script->scratch, provenance_prefix(recorded->provenance));
 	text_escape(named ? recorded->name : strbuf_text(&made_up), &script->scratch);
 	return arena_strndup(&script->arena, strbuf_text(&script->scratch), script->scratch.len);
 }

@@ -1,0 +1,11 @@
+/* Writes the records of a run that is over as a whole recording. For the main thread. */
+#pragma once
+
+#include "data/writer.h"
+
+/*
+ * Begins and finishes `writer`. The records are in order, and the codec of `recording` describes
+ * them; it gains the build ids and the names of their code.
+ */
+bool transcribe(struct source *source, struct recording *recording, struct data_writer *writer,
+		struct error *err);
