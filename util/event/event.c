@@ -106,6 +106,7 @@ static bool add_spec(struct event_list *list, const struct event_spec *spec,
 {
 	SCOPED(resolution) resolution = {
 		.sampling = list->sampling,
+		.simulated = list->simulated,
 		.notes = &list->notes,
 		.arena = &list->arena,
 		.unit = "",

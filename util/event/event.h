@@ -42,6 +42,7 @@ struct event_list {
 	VECTOR(struct event_name) names;
 	struct notes notes; /* what resolving the names has to tell the user */
 	bool sampling; /* set it before parsing: OProfile's single number is then a period */
+	bool simulated; /* likewise: every PAPI name is then one event, whatever the CPU */
 	struct arena arena;
 };
 

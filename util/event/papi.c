@@ -156,7 +156,12 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct machine *m
 	const struct cpu_model *model = machine_model(machine);
 	const char *formula = papi_formula_on(model, preset);
 
-	if (formula)
+	/* A simulation goes by the name, so the encoding only holds its place. */
+	if (resolution->simulated && !preset->generic) {
+		resolution_add(resolution, PERF_TYPE_RAW, 0);
+		return LOOKUP_FOUND;
+	}
+	if (formula && !resolution->simulated)
 		return add_formula(model, formula, resolution, err) ? LOOKUP_FOUND : LOOKUP_FAILED;
 	if (!preset->generic) {
 		refuse_preset(preset, err);

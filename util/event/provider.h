@@ -8,7 +8,7 @@
 /* What a name means. Its strings are constant, or belong to the machine or to `arena`. */
 struct resolution {
 	/* Given to the provider. */
-	bool sampling;
+	bool sampling, simulated;
 	struct notes *notes;
 	struct arena *arena;
 

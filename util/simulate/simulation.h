@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "event/event.h"
+#include "simulate/geometry.h"
 #include "target/target.h"
 
 /* What the models count, in callgrind's order. */
@@ -31,14 +32,6 @@ struct costs {
 	uint64_t of[COST_COUNT];
 };
 
-struct simulated_cache {
-	uint32_t size_bytes, ways, line_bytes;
-};
-
-struct geometry {
-	struct simulated_cache instructions, data, last_level;
-};
-
 /* One instruction. `elf_vaddr` is a plain address where there is no object, as in JIT code. */
 struct simulated_site {
 	uint32_t object; /* an id in `objects`; that of "" for none */
@@ -49,15 +42,17 @@ struct simulated_site {
 /* What one thread did while its process was one program. */
 struct simulated_task {
 	uint32_t pid;
-	uint32_t thread; /* valgrind's number for it, from 1; not a tid */
+	uint32_t thread; /* from 1, in order of starting; not a tid. 1 for all without
+			    `with_threads` */
 	const char *program; /* the path of the executable */
-	const char *script; /* the script that it interprets, or NULL */
+	const char *script; /* the script or link that was executed, if its name differs; or NULL */
 	struct costs costs;
 	VECTOR(struct simulated_site) sites; /* empty unless they were asked for */
 };
 
 struct simulation {
 	VECTOR(struct simulated_task) tasks; /* those of a process in the order of its programs */
+	uint32_t pid; /* of the command */
 	struct interner objects; /* paths */
 	struct target_outcome outcome; /* the status alone: times under valgrind mean nothing */
 	int stop_signal; /* with which pmt itself was asked to stop, or 0 */
@@ -72,14 +67,21 @@ struct simulation_request {
 	const struct target_request *target; /* a command */
 	struct geometry geometry;
 	bool with_sites;
+	bool with_threads; /* a task for each thread; without, one for all of a process's */
 };
 
+/* After a success there may be no task, as after a kill -9; `partial_reason` then says why. */
 bool simulation_run(struct simulation *simulation, const struct simulation_request *request,
 		    struct machine *machine, struct error *err);
 void simulation_release(struct simulation *simulation);
 
-/* The set of enum cost whose sum is the event; 0, with a reason, if it cannot be simulated. */
+/*
+ * The set of enum cost whose sum is the event; 0, with a reason, if it cannot be simulated. Give it
+ * the first event of a name, from a list that was parsed with `simulated` set.
+ */
 unsigned simulated_costs_of(const struct event *event, const char **reason);
+/* Adds a note if the sum of these costs is not quite what a PMU would count. */
+void simulated_costs_explain(unsigned set, struct notes *notes);
 
 static inline uint64_t costs_sum(const struct costs *costs, unsigned set)
 {

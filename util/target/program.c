@@ -101,6 +101,45 @@ int program_exec(const char *path, char *const *argv)
 	return errno;
 }
 
+static const char *cut_interpreter(struct head *head)
+{
+	char *interpreter = head->bytes + 2 + strspn(head->bytes + 2, " \t");
+
+	interpreter[strcspn(interpreter, " \t\n")] = '\0';
+	return interpreter;
+}
+
+static bool is_for_other_cpu(const struct head *head)
+{
+	size_t offset = offsetof(Elf64_Ehdr, e_machine);
+	struct head own;
+
+	if (head->size < sizeof(Elf32_Ehdr))
+		return true;
+	return head_read("/proc/self/exe", &own) && head->bytes[EI_CLASS] == own.bytes[EI_CLASS] &&
+	       memcmp(head->bytes + offset, own.bytes + offset, sizeof(Elf64_Half)) != 0;
+}
+
+int program_check(const char *path)
+{
+	struct head head;
+
+	if (!path)
+		return ENOENT;
+	if (access(path, X_OK) != 0)
+		return errno;
+	if (!is_file(path) || !head_read(path, &head))
+		return EACCES;
+	if (is_elf(&head))
+		return is_for_other_cpu(&head) ? ENOEXEC : 0;
+	if (!str_after(head.bytes, "#!"))
+		return is_text(&head) ? 0 : ENOEXEC;
+
+	const char *interpreter = cut_interpreter(&head);
+
+	return !*interpreter || access(interpreter, X_OK) == 0 ? 0 : errno;
+}
+
 static void suggest_program(const char *name, const struct strings *folders, const char *prefix,
 			    struct error *err)
 {
@@ -170,9 +209,8 @@ static void explain_interpreter(const char *path, struct error *err)
 		error_set(err, 0, "cannot run '%s': its dynamic loader is missing", path);
 		error_hint(err, "it was built for another system; 'readelf -l' names the loader");
 	} else if (str_after(head.bytes, "#!")) {
-		char *interpreter = head.bytes + 2 + strspn(head.bytes + 2, " \t");
+		const char *interpreter = cut_interpreter(&head);
 
-		interpreter[strcspn(interpreter, " \t\n")] = '\0';
 		if (str_ends_with(interpreter, "\r")) {
 			error_set(err, 0, "cannot run '%s': its #! line ends in CR LF", path);
 			error_hint(err, "convert the script to Unix line ends, as with dos2unix");

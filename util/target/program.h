@@ -13,5 +13,7 @@
 char *program_find(const char *name, const char *search_path);
 /* Replaces this process; text with no #! line runs under /bin/sh. Returns the errno if it fails. */
 int program_exec(const char *path, char *const *argv);
-/* Takes the results of the two calls above, and returns the status to exit with. */
+/* For a program that another will load: the errno that program_exec() would likely give, or 0. */
+int program_check(const char *path);
+/* Takes the results of the calls above, and returns the status to exit with. */
 int program_explain(const char *name, const char *path, int cause, struct error *err);

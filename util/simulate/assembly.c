@@ -1,0 +1,337 @@
+#include "simulate/assembly.h"
+
+#include <signal.h>
+
+#include "base/file.h"
+#include "base/str.h"
+#include "simulate/dump.h"
+#include "simulate/valgrind.h"
+
+#define NAME_WORDS_MAX 8
+
+/* A process while it is one program. */
+struct image {
+	bool is_forked; /* it began with a copy of its parent's costs that were not yet dumped */
+	size_t first_task;
+	uint32_t threads;
+	struct map task_of_thread; /* by valgrind's numbers, which it gives out again */
+	uint32_t command, executable;
+};
+
+struct assembly {
+	struct simulation *simulation;
+	const struct simulation_request *request;
+	struct interner commands;
+	struct map executable_of_command; /* for a child that runs only a library's code */
+	bool marks_threads; /* valgrind found the function in which they start */
+	struct strbuf text;
+
+	/* Of the process in hand. */
+	uint32_t pid, images;
+	struct image image;
+	bool has_ended, began_forked;
+};
+
+static void assembly_release(struct assembly *assembly)
+{
+	interner_release(&assembly->commands);
+	map_release(&assembly->executable_of_command);
+	map_release(&assembly->image.task_of_thread);
+	strbuf_release(&assembly->text);
+}
+
+static void mark_partial(struct simulation *simulation, const char *reason, const char *hint)
+{
+	struct note *note = notes_add(&simulation->notes, "the result is partial: %s", reason);
+
+	if (hint)
+		note_hint(note, "%.*s", (int)strcspn(hint, (char[]){ ERROR_HINT_END, 0 }), hint);
+	if (!simulation->partial_reason)
+		simulation->partial_reason = arena_strdup(&simulation->arena, reason);
+}
+
+/* callgrind joins the words with spaces, which a path may hold too. */
+static const char *first_word(const char *command, const char *program, struct arena *arena)
+{
+	size_t length = 0;
+	struct stat status;
+
+	for (int words = 0; words < NAME_WORDS_MAX && command[length]; words++) {
+		length += 1 + strcspn(command + length + 1, " ");
+
+		const char *path = arena_strndup(arena, command, length);
+
+		if ((stat(path, &status) == 0 && S_ISREG(status.st_mode)) ||
+		    (program && str_ends_with(program, path + strspn(path, "./"))))
+			return path;
+	}
+	return arena_strndup(arena, command, strcspn(command, " "));
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct simulated_site *a = left, *b = right;
+
+	if (a->object != b->object)
+		return a->object < b->object ? -1 : 1;
+	return (a->elf_vaddr > b->elf_vaddr) - (a->elf_vaddr < b->elf_vaddr);
+}
+
+static void merge_sites(struct simulated_task *task)
+{
+	size_t kept = 0;
+
+	vector_sort(&task->sites, compare_sites);
+	vector_for_each(const struct simulated_site, site, &task->sites) {
+		if (kept && compare_sites(&task->sites.at[kept - 1], site) == 0)
+			costs_add(&task->sites.at[kept - 1].costs, &site->costs);
+		else
+			task->sites.at[kept++] = *site;
+	}
+	task->sites.len = kept;
+}
+
+static void finish_image(struct assembly *assembly)
+{
+	struct simulation *simulation = assembly->simulation;
+	struct image *image = &assembly->image;
+
+	if (image->executable == MAP_ABSENT)
+		image->executable = map_get(&assembly->executable_of_command, image->command);
+	else
+		map_put(&assembly->executable_of_command, image->command, image->executable);
+
+	const char *program = image->executable == MAP_ABSENT ?
+				      NULL :
+				      interner_get(&simulation->objects, image->executable);
+	const char *named = first_word(interner_get(&assembly->commands, image->command), program,
+				       &simulation->arena);
+
+	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
+		struct simulated_task *task = &simulation->tasks.at[i];
+
+		task->program = program ? program : named;
+		if (!str_equal(str_basename(task->program), str_basename(named)))
+			task->script = named;
+		merge_sites(task);
+	}
+	map_release(&image->task_of_thread);
+}
+
+static void start_image(struct assembly *assembly, const struct dump *dump)
+{
+	if (assembly->images++) {
+		if (assembly->image.threads > 1 && !assembly->request->target->no_inherit)
+			mark_partial(
+				assembly->simulation,
+				"valgrind drops the costs of a process's other threads at an exec",
+				"they are kept if threads are not told apart");
+		finish_image(assembly);
+	}
+	assembly->began_forked |= dump->first_block != 0;
+	assembly->image = (struct image){
+		.is_forked = dump->first_block != 0,
+		.first_task = assembly->simulation->tasks.len,
+		.command = intern_string(&assembly->commands, dump->command),
+		.executable = MAP_ABSENT,
+	};
+}
+
+static uint32_t start_thread(struct assembly *assembly, uint32_t valgrind_number)
+{
+	struct simulation *simulation = assembly->simulation;
+	uint32_t task = (uint32_t)simulation->tasks.len;
+
+	vector_push(&simulation->tasks, (struct simulated_task){
+						.pid = assembly->pid,
+						.thread = ++assembly->image.threads,
+					});
+	map_put(&assembly->image.task_of_thread, valgrind_number, task);
+	return task;
+}
+
+static void charge(struct assembly *assembly, uint32_t index, const struct dump *dump)
+{
+	struct simulated_task *task = &assembly->simulation->tasks.at[index];
+
+	costs_add(&task->costs, &dump->costs);
+	if (assembly->request->with_sites)
+		vector_for_each(const struct simulated_site, site, &dump->sites)
+			vector_push(&task->sites, *site);
+}
+
+/*
+ * A dump at the start of a thread holds what the last thread of that number left. In a forked
+ * process, a number that has not started there holds the costs of one of the parent's threads.
+ */
+static void add_to_thread(struct assembly *assembly, const struct dump *dump, enum trigger trigger)
+{
+	const struct image *image = &assembly->image;
+	uint32_t task = map_get(&image->task_of_thread, dump->thread);
+	bool starts = trigger == TRIGGER_THREAD;
+
+	assembly->marks_threads |= starts;
+	if (task != MAP_ABSENT) {
+		charge(assembly, task, dump);
+		if (starts)
+			start_thread(assembly, dump->thread);
+	} else if (image->is_forked && starts) {
+		start_thread(assembly, dump->thread);
+	} else if (!image->is_forked || !image->threads || !assembly->marks_threads) {
+		if (image->threads && !starts)
+			notes_add(
+				&assembly->simulation->notes,
+				"valgrind cannot see threads start without the C library's symbols, "
+				"so those that ran one after another may be shown as one, and a "
+				"forked process may repeat the costs of its parent's");
+		charge(assembly, start_thread(assembly, dump->thread), dump);
+	}
+}
+
+static bool add_dump(struct assembly *assembly, const char *path, struct error *err)
+{
+	SCOPED(dump) dump = { 0 };
+	struct image *image = &assembly->image;
+
+	if (!file_read(path, &assembly->text))
+		return error_set(err, 0, "%s", strerror(errno));
+	if (!dump_parse(&dump, assembly->text.at, assembly->text.len,
+			&assembly->simulation->objects, err))
+		return false;
+
+	enum trigger trigger = valgrind_trigger(dump.trigger);
+
+	/* At the end, each thread has a dump of the same span. */
+	if (!assembly->images || (!dump.first_block && !assembly->has_ended))
+		start_image(assembly, &dump);
+	if (image->executable == MAP_ABSENT)
+		image->executable = dump.executable;
+	add_to_thread(assembly, &dump, trigger);
+	assembly->has_ended = trigger == TRIGGER_END;
+	return true;
+}
+
+/* Returns false, with the first fault, if a dump could not be used. */
+static bool add_dumps(struct assembly *assembly, const struct spooled_process *process,
+		      uint32_t *programs, struct error *fault)
+{
+	struct stat status;
+	bool ends_unnumbered = stat(process->unnumbered, &status) == 0 && status.st_size;
+	bool is_whole = true;
+
+	assembly->pid = process->pid;
+	assembly->images = 0;
+	assembly->has_ended = assembly->began_forked = false;
+	for (size_t i = 0; is_whole && i < process->dumps.len; i++)
+		is_whole = add_dump(assembly, process->dumps.at[i], fault);
+	if (is_whole && ends_unnumbered)
+		is_whole = add_dump(assembly, process->unnumbered, fault);
+	if (assembly->images)
+		finish_image(assembly);
+	*programs = process->closings - ends_unnumbered;
+	return is_whole;
+}
+
+static void explain_no_end(const struct assembly *assembly, const struct spooled_process *process,
+			   const char *program, struct error *trouble)
+{
+	const struct target_outcome *outcome = &assembly->simulation->outcome;
+	bool is_command = process->pid == assembly->simulation->pid;
+
+	if (process->outlived) {
+		error_set(trouble, 0, "'%s' outlived the command, so its costs are missing",
+			  program);
+		error_hint(trouble,
+			   "have the command wait for it: valgrind ends it at its next fork "
+			   "or exec");
+	} else if (is_command && outcome->signal != SIGKILL) {
+		error_set(trouble, 0, "valgrind ended with status %d, without the costs of '%s'",
+			  outcome->exit_status, program);
+		error_hint(trouble, "'valgrind --tool=callgrind COMMAND' shows why");
+	} else {
+		error_set(trouble, 0, "'%s' was killed before valgrind could write its costs",
+			  program);
+		error_hint(trouble,
+			   "SIGKILL, which the out-of-memory killer sends too, leaves none; "
+			   "stop it with SIGTERM");
+	}
+}
+
+/* Returns false if the process's costs are not all there, exactly once. */
+static bool add_process(struct assembly *assembly, const struct spooled_process *process,
+			struct error *trouble)
+{
+	SCOPED(strbuf) log = { 0 };
+	uint32_t programs;
+	bool is_whole = add_dumps(assembly, process, &programs, trouble);
+	bool is_command = process->pid == assembly->simulation->pid;
+
+	file_read(process->log, &log);
+
+	OWNED_MEMORY char *logged = valgrind_logged_program(strbuf_text(&log));
+	const char *program = logged ? logged : assembly->request->target->argv[0];
+
+	if (valgrind_diagnose(strbuf_text(&log), program, trouble))
+		return false;
+	if (!is_whole && !process->outlived) {
+		error_prefix(trouble, "cannot use valgrind's output for '%s'", program);
+		return error_hint(trouble, "TMPDIR may be full, or the process was killed");
+	}
+	if (!assembly->has_ended) {
+		explain_no_end(assembly, process, program, trouble);
+		return false;
+	}
+	if (programs == assembly->images && assembly->began_forked != is_command)
+		return true;
+	error_set(trouble, 0,
+		  "'%s' began with a fork or exec that valgrind did not see coming, so costs "
+		  "before it are missing or counted twice",
+		  program);
+	return error_hint(trouble, "valgrind needs the C library's functions, by name: link "
+				   "dynamically, or do not strip");
+}
+
+static void keep_first_threads(struct simulation *simulation)
+{
+	size_t kept = 0;
+
+	vector_for_each(struct simulated_task, task, &simulation->tasks) {
+		if (task->thread == 1)
+			simulation->tasks.at[kept++] = *task;
+		else
+			vector_release(&task->sites);
+	}
+	simulation->tasks.len = kept;
+}
+
+bool simulation_assemble(struct simulation *simulation, const struct simulation_request *request,
+			 const struct spool *spool, struct error *err)
+{
+	SCOPED(assembly) assembly = { .simulation = simulation, .request = request };
+	bool no_inherit = request->target->no_inherit;
+	struct error trouble;
+
+	if (!spool->processes.len && !simulation->outcome.signal) {
+		error_set(err, 0, "valgrind could not start '%s'", request->target->argv[0]);
+		return error_hint(err, "'valgrind --tool=callgrind COMMAND' shows why");
+	}
+	if (!spool->processes.len)
+		mark_partial(simulation, "valgrind was stopped before the command began", NULL);
+	vector_for_each(const struct spooled_process, process, &spool->processes) {
+		bool is_command = process->pid == simulation->pid;
+
+		if ((no_inherit && !is_command) || add_process(&assembly, process, &trouble))
+			continue;
+		if (is_command && !simulation->tasks.len && !simulation->outcome.signal) {
+			*err = trouble;
+			return false;
+		}
+		mark_partial(simulation, trouble.message, *trouble.hints ? trouble.hints : NULL);
+	}
+	if (spool->fell_behind)
+		mark_partial(simulation, "valgrind overwrote output before pmt could take it",
+			     "run it again, and do not suspend pmt");
+	if (no_inherit)
+		keep_first_threads(simulation);
+	return true;
+}

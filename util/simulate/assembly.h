@@ -1,0 +1,9 @@
+/* Makes tasks of the dumps in a spool, counting each cost once, and says what is missing. */
+#pragma once
+
+#include "simulate/simulation.h"
+#include "simulate/spool.h"
+
+/* Fails if valgrind gave up before any result. */
+bool simulation_assemble(struct simulation *simulation, const struct simulation_request *request,
+			 const struct spool *spool, struct error *err);

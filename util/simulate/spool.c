@@ -1,0 +1,161 @@
+#include "simulate/spool.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/inotify.h>
+
+#include "base/file.h"
+#include "base/str.h"
+
+/* Followed by the pid; a dump's then by ".PART" unless it is the last, and by "-THREAD". */
+#define DUMP_PREFIX "dump."
+#define LOG_PREFIX "log."
+#define REMOVAL_ATTEMPTS 100
+
+bool spool_open(struct spool *spool, struct error *err)
+{
+	const char *wanted = getenv("TMPDIR");
+
+	if (!wanted || !*wanted)
+		wanted = "/tmp";
+
+	/* The workload may change its directory. */
+	OWNED_MEMORY char *parent = realpath(wanted, NULL);
+	char *folder = parent ? arena_printf(&spool->arena, "%s/pmt-XXXXXX", parent) : NULL;
+
+	if (!folder || !mkdtemp(folder)) {
+		error_set(err, errno, "cannot create a temporary folder in '%s'", wanted);
+		return error_hint(err, "set TMPDIR to a folder that you may write to");
+	}
+	spool->folder = folder;
+	spool->watch_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	/* IN_OPEN keeps two closings of a file from being merged into one event. */
+	if (spool->watch_fd >= 0 &&
+	    inotify_add_watch(spool->watch_fd, folder, IN_OPEN | IN_CLOSE_WRITE) >= 0)
+		return true;
+	error_set(err, errno, "cannot watch for valgrind's output");
+	if (err->cause == EMFILE || err->cause == ENOSPC)
+		error_hint(err, "raise the sysctl fs.inotify.max_user_%s",
+			   err->cause == EMFILE ? "instances" : "watches");
+	return false;
+}
+
+void spool_add_options(struct spool *spool, struct strings *words)
+{
+	SCOPED(strbuf) folder = { 0 };
+
+	for (const char *at = spool->folder; *at; at++)
+		strbuf_repeat(&folder, *at, *at == '%' ? 2 : 1);
+	vector_push(words,
+		    arena_printf(&spool->arena, "--log-file=%s/" LOG_PREFIX "%%p", folder.at));
+	vector_push(words, arena_printf(&spool->arena, "--callgrind-out-file=%s/" DUMP_PREFIX "%%p",
+					folder.at));
+}
+
+static const char *path_of(struct spool *spool, const char *prefix, size_t number)
+{
+	return arena_printf(&spool->arena, "%s/%s%zu", spool->folder, prefix, number);
+}
+
+static struct spooled_process *process_of(struct spool *spool, uint32_t pid)
+{
+	uint32_t index = map_intern(&spool->by_pid, pid, (uint32_t)spool->processes.len);
+
+	if (index == spool->processes.len)
+		vector_push(&spool->processes,
+			    (struct spooled_process){
+				    .pid = pid,
+				    .unnumbered = path_of(spool, DUMP_PREFIX, pid),
+				    .log = path_of(spool, LOG_PREFIX, pid) });
+	return &spool->processes.at[index];
+}
+
+static void move_aside(struct spool *spool, struct spooled_process *process, const char *name)
+{
+	OWNED_MEMORY char *from = xasprintf("%s/%s", spool->folder, name);
+	const char *to = path_of(spool, "kept.", spool->moved++);
+
+	/* If a name was written twice before its first move, the second finds nothing. */
+	if (rename(from, to) == 0)
+		vector_push(&process->dumps, to);
+	else
+		spool->fell_behind = true;
+}
+
+static void handle_event(struct spool *spool, const struct inotify_event *event)
+{
+	spool->fell_behind |= (event->mask & IN_Q_OVERFLOW) != 0;
+	if (!event->len)
+		return;
+
+	const char *dump = str_after(event->name, DUMP_PREFIX);
+	const char *digits = dump ? dump : str_after(event->name, LOG_PREFIX);
+	size_t length = digits ? strcspn(digits, ".-") : 0;
+	uint64_t pid;
+
+	if (!digits || !parse_digits(digits, length, 10, &pid) || pid > INT32_MAX)
+		return;
+
+	struct spooled_process *process = process_of(spool, (uint32_t)pid);
+
+	if (!dump || !(event->mask & IN_CLOSE_WRITE))
+		return;
+	if (digits[length])
+		move_aside(spool, process, event->name);
+	else
+		process->closings++;
+}
+
+void spool_collect(struct spool *spool)
+{
+	_Alignas(struct inotify_event) char events[4096];
+	ssize_t size;
+
+	while ((size = read(spool->watch_fd, events, sizeof(events))) > 0) {
+		for (const char *at = events; at < events + size;) {
+			const struct inotify_event *event = (const void *)at;
+
+			handle_event(spool, event);
+			at += sizeof(*event) + event->len;
+		}
+	}
+}
+
+bool spooled_process_is_running(const struct spooled_process *process)
+{
+	OWNED_MEMORY char *path = xasprintf("/proc/%u/stat", process->pid);
+	SCOPED(strbuf) status = { 0 };
+
+	if (kill((pid_t)process->pid, 0) != 0 && errno == ESRCH)
+		return false;
+
+	/* An orphan stays a zombie in a container whose first process reaps none. */
+	const char *name_end = file_read(path, &status) ? strrchr(strbuf_text(&status), ')') : NULL;
+
+	return !name_end || !str_after(name_end, ") Z");
+}
+
+static bool remove_folder(const char *folder)
+{
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) names = { 0 };
+
+	dir_list(folder, &arena, &names);
+	for (size_t i = 0; i < names.len; i++)
+		unlink(arena_printf(&arena, "%s/%s", folder, names.at[i]));
+	return rmdir(folder) == 0 || errno != ENOTEMPTY;
+}
+
+void spool_release(struct spool *spool)
+{
+	fd_cleanup(&spool->watch_fd);
+	/* A process that outlives the command may still be adding files. */
+	for (int attempt = 0; spool->folder && attempt < REMOVAL_ATTEMPTS; attempt++)
+		if (remove_folder(spool->folder))
+			break;
+	vector_for_each(struct spooled_process, process, &spool->processes)
+		strings_release(&process->dumps);
+	vector_release(&spool->processes);
+	map_release(&spool->by_pid);
+	arena_release(&spool->arena);
+}

@@ -1,0 +1,39 @@
+/*
+ * The private folder into which every valgrind of a run writes its dumps and its log. After an
+ * exec, a process numbers its dumps from 1 again, so each is moved aside as soon as it is closed.
+ * It starts as { .watch_fd = -1 }, and releasing it removes the folder. For the main thread.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+#include "base/strbuf.h"
+
+struct spooled_process {
+	uint32_t pid;
+	/* How often it closed its unnumbered file: once per program, and for a last dump there. */
+	uint32_t closings;
+	struct strings dumps; /* paths, in the order of writing; the last may be unfinished */
+	const char *unnumbered; /* the path of that file */
+	const char *log;
+	bool outlived; /* for the caller: it was still running when the run ended */
+};
+
+struct spool {
+	char *folder; /* absolute */
+	int watch_fd; /* when it is readable, call spool_collect() */
+	VECTOR(struct spooled_process) processes; /* in the order of starting */
+	struct map by_pid;
+	size_t moved;
+	bool fell_behind; /* so dumps were lost */
+	struct arena arena;
+};
+
+bool spool_open(struct spool *spool, struct error *err);
+/* Appends the options that send valgrind's files here. The spool owns them. */
+void spool_add_options(struct spool *spool, struct strings *words);
+/* Takes note of what has been written since the last call. It never blocks. */
+void spool_collect(struct spool *spool);
+/* Whether the process has yet to end. */
+bool spooled_process_is_running(const struct spooled_process *process);
+void spool_release(struct spool *spool);
