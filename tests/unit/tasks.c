@@ -1,5 +1,8 @@
 #include "task/tasks.h"
 
+#include <malloc.h>
+
+#include "base/clock.h"
 #include "task/address_space.h"
 #include "unit.h"
 
@@ -46,6 +49,28 @@ static void spawn(struct world *world, uint16_t misc, uint32_t parent, uint32_t 
 
 	record.parent.pid = record.parent.tid = parent;
 	tasks_apply(world->tasks, &record);
+}
+
+static void leave(struct world *world, uint32_t pid, uint32_t tid, uint64_t seconds)
+{
+	struct record record = { PERF_RECORD_EXIT, .pid = pid, .tid = tid,
+				 .time_ns = seconds * NS_PER_SECOND };
+
+	tasks_apply(world->tasks, &record);
+}
+
+/* Time passes with the exits of others. */
+static void idle(struct world *world, uint64_t from_seconds, uint64_t to_seconds)
+{
+	for (uint64_t second = from_seconds; second < to_seconds; second++)
+		leave(world, 999, 999, second);
+}
+
+static void launch(struct world *world, uint32_t pid)
+{
+	spawn(world, 0, 1, pid, pid);
+	name(world, PERF_RECORD_MISC_COMM_EXEC, pid, pid, "cc");
+	map(world, USER, pid, "/bin/cc", 0x1000, 0x1000, 0);
 }
 
 static const char *comm_of(struct world *world, uint32_t pid, uint32_t tid)
@@ -211,11 +236,93 @@ TEST(the_vdso_of_a_32_bit_process_is_another_module)
 	assert_false(module_build_id(modules_get(world.modules, 1), &id));
 }
 
+TEST(an_exited_task_is_kept_while_it_is_sampled)
+{
+	SCOPED(world) world = world_start();
+
+	launch(&world, 2);
+	leave(&world, 2, 2, 1);
+	for (uint64_t second = 1; second < 60; second += 3) {
+		idle(&world, second, second + 3);
+		assert_string_equal(comm_of(&world, 2, 2), "cc");
+		expect_at(&world, USER, 2, 0x1010, "cc", 0x10);
+	}
+	idle(&world, 61, 90);
+	assert_string_equal(comm_of(&world, 2, 2), ":2");
+	expect_at(&world, USER, 2, 0x1010, "[unknown]", 0x1010);
+}
+
+static bool has_code(struct world *world, uint32_t pid, uint32_t tid)
+{
+	return tasks_locate(world->tasks, tasks_thread(world->tasks, pid, tid), USER, 0x1010)
+		.module;
+}
+
+TEST(a_process_lives_while_any_thread_does)
+{
+	SCOPED(world) world = world_start();
+
+	launch(&world, 2);
+	spawn(&world, 0, 2, 2, 3);
+	leave(&world, 2, 2, 1);
+	/* No record names the leader of this one. */
+	map(&world, USER, 4, "/bin/cc", 0x1000, 0x1000, 0);
+	leave(&world, 4, 5, 1);
+	idle(&world, 1, 30);
+	assert_true(has_code(&world, 2, 3));
+	assert_true(has_code(&world, 4, 6));
+	leave(&world, 2, 3, 30);
+	idle(&world, 30, 60);
+	assert_false(has_code(&world, 2, 3));
+}
+
+TEST(an_exit_does_not_end_the_next_task_of_that_number)
+{
+	SCOPED(world) world = world_start();
+
+	launch(&world, 2);
+	launch(&world, 3);
+	leave(&world, 2, 2, 1);
+	leave(&world, 3, 3, 1);
+	spawn(&world, 0, 3, 2, 2);
+	name(&world, PERF_RECORD_MISC_COMM_EXEC, 3, 3, "ld");
+	idle(&world, 1, 30);
+	assert_true(has_code(&world, 2, 2));
+	assert_string_equal(comm_of(&world, 3, 3), "ld");
+}
+
+static size_t heap_bytes(void)
+{
+	struct mallinfo2 heap = mallinfo2();
+
+	return heap.uordblks + heap.hblkhd;
+}
+
+TEST(a_long_build_takes_no_more_memory_than_a_short_one)
+{
+	enum { SHORT = 10000, LONG = 100000, PER_SECOND = 100 };
+	SCOPED(world) world = world_start();
+	size_t short_bytes = 0;
+
+	for (uint32_t pid = PER_SECOND; pid < LONG; pid++) {
+		launch(&world, pid);
+		leave(&world, pid, pid, pid / PER_SECOND);
+		expect_at(&world, USER, pid, 0x1010, "cc", 0x10);
+		if (pid == SHORT)
+			short_bytes = heap_bytes();
+	}
+	assert_true(heap_bytes() < short_bytes + LONG - SHORT);
+}
+
 RUN_TESTS(cmocka_unit_test(address_spaces_agree_with_a_flat_array),
 	  cmocka_unit_test(a_fork_copies_and_an_exec_drops),
 	  cmocka_unit_test(threads_share_mappings_but_not_names),
 	  cmocka_unit_test(a_synthesized_fork_copies_no_mappings),
 	  cmocka_unit_test(a_reused_pid_starts_afresh),
+	  cmocka_unit_test(an_exited_task_is_kept_while_it_is_sampled),
+	  cmocka_unit_test(a_process_lives_while_any_thread_does),
+	  cmocka_unit_test(an_exit_does_not_end_the_next_task_of_that_number),
+	  cmocka_unit_test(a_long_build_takes_no_more_memory_than_a_short_one),
 	  cmocka_unit_test(unannounced_threads_get_perfs_names),
 	  cmocka_unit_test(modules_win_over_a_kernel_range_that_covers_them),
 	  cmocka_unit_test(a_guest_is_not_its_host),

@@ -2,31 +2,82 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/str.h"
 #include "task/address_space.h"
 
+/* The kernel samples a task past its EXIT, so it is kept until it has been quiet for this long. */
+#define LINGER_NS (5 * NS_PER_SECOND)
+
 struct task {
-	struct thread thread;
+	struct thread thread; /* an unnamed one has no comm until it is asked for */
 	bool named; /* its comm is not a stand-in */
+	bool was_asked_for; /* since it began to linger */
+	uint64_t expires_ns; /* 0 while it lives */
 };
 
-/*
- * Nothing is forgotten at EXIT, because the kernel still samples a task after that record. A fork
- * that reuses the number takes the entry over, so memory is bounded by the range of pids.
- */
+struct process {
+	struct address_space space;
+	uint32_t task_count;
+	bool leader_has_expired; /* until then it may have threads that no record announced */
+};
+
+struct expiry {
+	uint64_t ids, time_ns;
+};
+
+/* Objects of one size by key. They never move, and a removed one's memory serves the next. */
+struct pool {
+	struct map by_key;
+	VECTOR(void *) objects;
+	VECTOR(uint32_t) unused;
+	struct arena arena;
+};
+
 struct tasks {
 	struct modules *modules;
-	VECTOR(struct task *) tasks;
-	struct map task_by_ids;
-	VECTOR(struct address_space *) spaces;
-	struct map space_by_pid;
+	struct pool tasks, processes;
+	VECTOR(struct expiry) expiries; /* oldest first */
+	size_t expiries_done;
 	/* Apart, because the kernel's own range often covers its modules. */
 	struct address_space kernel, kernel_modules;
 	struct address_space guest_kernel;
 	struct interner comms;
-	struct arena arena;
 };
+
+static void *pool_get(const struct pool *pool, uint64_t key)
+{
+	uint32_t index = map_get(&pool->by_key, key);
+
+	return index == MAP_ABSENT ? NULL : pool->objects.at[index];
+}
+
+static void *pool_add(struct pool *pool, uint64_t key, size_t size)
+{
+	uint32_t index = pool->objects.len;
+
+	if (pool->unused.len)
+		index = pool->unused.at[--pool->unused.len];
+	else
+		vector_push(&pool->objects, arena_alloc(&pool->arena, size));
+	map_put(&pool->by_key, key, index);
+	return memset(pool->objects.at[index], 0, size);
+}
+
+static void pool_remove(struct pool *pool, uint64_t key)
+{
+	vector_push(&pool->unused, map_get(&pool->by_key, key));
+	map_remove(&pool->by_key, key);
+}
+
+static void pool_release(struct pool *pool)
+{
+	map_release(&pool->by_key);
+	vector_release(&pool->objects);
+	vector_release(&pool->unused);
+	arena_release(&pool->arena);
+}
 
 struct tasks *tasks_new(struct modules *modules)
 {
@@ -40,28 +91,23 @@ void tasks_free(struct tasks *tasks)
 {
 	if (!tasks)
 		return;
-	vector_for_each(struct address_space *, space, &tasks->spaces)
-		address_space_release(*space);
+	vector_for_each(void *, process, &tasks->processes.objects)
+		address_space_release(&((struct process *)*process)->space);
 	address_space_release(&tasks->kernel);
 	address_space_release(&tasks->kernel_modules);
 	address_space_release(&tasks->guest_kernel);
-	vector_release(&tasks->tasks);
-	vector_release(&tasks->spaces);
-	map_release(&tasks->task_by_ids);
-	map_release(&tasks->space_by_pid);
+	pool_release(&tasks->tasks);
+	pool_release(&tasks->processes);
+	vector_release(&tasks->expiries);
 	interner_release(&tasks->comms);
-	arena_release(&tasks->arena);
 	free(tasks);
 }
 
-static struct address_space *process_space(struct tasks *tasks, uint32_t pid)
+static struct process *find_process(struct tasks *tasks, uint32_t pid)
 {
-	uint32_t index = map_intern(&tasks->space_by_pid, pid, tasks->spaces.len);
+	struct process *process = pool_get(&tasks->processes, pid);
 
-	if (index == tasks->spaces.len)
-		vector_push(&tasks->spaces,
-			    arena_alloc(&tasks->arena, sizeof(struct address_space)));
-	return tasks->spaces.at[index];
+	return process ? process : pool_add(&tasks->processes, pid, sizeof(*process));
 }
 
 static void set_comm(struct tasks *tasks, struct task *task, const char *comm)
@@ -70,42 +116,115 @@ static void set_comm(struct tasks *tasks, struct task *task, const char *comm)
 	task->named = true;
 }
 
-static void forget_comm(struct tasks *tasks, struct task *task)
+static void set_stand_in_comm(struct tasks *tasks, struct task *task)
 {
 	char number[sizeof(":-2147483648")];
 
-	if (task->thread.tid == 0) {
-		set_comm(tasks, task, "swapper");
-		return;
-	}
 	snprintf(number, sizeof(number), ":%d", (int32_t)task->thread.tid);
 	set_comm(tasks, task, number);
 	task->named = false;
 }
 
+static void forget_comm(struct tasks *tasks, struct task *task)
+{
+	task->thread.comm = NULL;
+	task->named = false;
+	if (task->thread.tid == 0)
+		set_comm(tasks, task, "swapper");
+}
+
 static struct task *find_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
-	uint32_t index = map_intern(&tasks->task_by_ids, map_key(pid, tid), tasks->tasks.len);
+	struct task *task = pool_get(&tasks->tasks, map_key(pid, tid));
 
-	if (index == tasks->tasks.len) {
-		struct task *task = arena_alloc(&tasks->arena, sizeof(*task));
+	if (!task) {
+		struct process *process = find_process(tasks, pid);
 
-		task->thread = (struct thread){ pid, tid, .space = process_space(tasks, pid) };
+		process->task_count++;
+		task = pool_add(&tasks->tasks, map_key(pid, tid), sizeof(*task));
+		task->thread = (struct thread){ pid, tid, .space = &process->space };
 		forget_comm(tasks, task);
-		vector_push(&tasks->tasks, task);
 	}
-	return tasks->tasks.at[index];
+	return task;
 }
 
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
-	return &find_task(tasks, pid, tid)->thread;
+	struct task *task = find_task(tasks, pid, tid);
+
+	task->was_asked_for = true;
+	if (!task->thread.comm)
+		set_stand_in_comm(tasks, task);
+	return &task->thread;
+}
+
+/* An exited task's number comes back with a fork, or when another thread of its process execs. */
+static struct task *find_living_task(struct tasks *tasks, const struct record *record)
+{
+	struct task *task = find_task(tasks, record->pid, record->tid);
+
+	task->expires_ns = 0;
+	if (record->pid == record->tid)
+		find_process(tasks, record->pid)->leader_has_expired = false;
+	return task;
+}
+
+static void linger(struct tasks *tasks, struct task *task, uint64_t now_ns)
+{
+	task->was_asked_for = false;
+	task->expires_ns = now_ns + MIN(LINGER_NS, UINT64_MAX - now_ns);
+	vector_push(&tasks->expiries, (struct expiry){ map_key(task->thread.pid, task->thread.tid),
+						       task->expires_ns });
+}
+
+static void forget_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	struct process *process = find_process(tasks, pid);
+
+	pool_remove(&tasks->tasks, map_key(pid, tid));
+	process->leader_has_expired |= pid == tid;
+	if (--process->task_count == 0 && process->leader_has_expired) {
+		address_space_release(&process->space);
+		pool_remove(&tasks->processes, pid);
+	}
+}
+
+static void forget_expired_tasks(struct tasks *tasks, uint64_t now_ns)
+{
+	size_t done = tasks->expiries_done;
+
+	while (done < tasks->expiries.len && tasks->expiries.at[done].time_ns < now_ns) {
+		struct expiry expiry = tasks->expiries.at[done++];
+		struct task *task = pool_get(&tasks->tasks, expiry.ids);
+
+		if (!task || task->expires_ns != expiry.time_ns)
+			continue;
+		if (task->was_asked_for)
+			linger(tasks, task, now_ns);
+		else
+			forget_task(tasks, task->thread.pid, task->thread.tid);
+	}
+	if (done > tasks->expiries.len / 2) {
+		tasks->expiries.len -= done;
+		memmove(tasks->expiries.at, tasks->expiries.at + done,
+			tasks->expiries.len * sizeof(struct expiry));
+		done = 0;
+	}
+	tasks->expiries_done = done;
+}
+
+static void apply_exit(struct tasks *tasks, const struct record *record)
+{
+	if (!record->time_ns)
+		return;
+	forget_expired_tasks(tasks, record->time_ns);
+	linger(tasks, find_task(tasks, record->pid, record->tid), record->time_ns);
 }
 
 static void apply_fork(struct tasks *tasks, const struct record *record)
 {
 	const struct task *parent = find_task(tasks, record->parent.pid, record->parent.tid);
-	struct task *child = find_task(tasks, record->pid, record->tid);
+	struct task *child = find_living_task(tasks, record);
 	/* Made up by the recorder for a task that was running: its own records describe it. */
 	bool synthesized = record->misc & PERF_RECORD_MISC_FORK_EXEC;
 
@@ -121,7 +240,7 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 
 static void apply_comm(struct tasks *tasks, const struct record *record)
 {
-	struct task *task = find_task(tasks, record->pid, record->tid);
+	struct task *task = find_living_task(tasks, record);
 
 	set_comm(tasks, task, record->comm);
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -204,7 +323,7 @@ static void extend_program(struct region *program, const struct region *code)
 
 static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
 {
-	struct address_space *space = process_space(tasks, pid);
+	struct address_space *space = &find_process(tasks, pid)->space;
 	struct region region = region_by_address(mapping,
 						 modules_intern_jit(tasks->modules, pid, NULL));
 
@@ -222,7 +341,7 @@ static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *ma
 		path = VDSO32_PATH;
 
 	struct module *module = modules_intern(tasks->modules, path, &mapping->identity, false);
-	struct address_space *space = process_space(tasks, pid);
+	struct address_space *space = &find_process(tasks, pid)->space;
 	struct region region = region_by_address(mapping, module);
 
 	if (mapping->executable && may_hold_jit_code(module)) {
@@ -259,6 +378,9 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
 	switch (record->type) {
 	case PERF_RECORD_FORK:
 		apply_fork(tasks, record);
+		break;
+	case PERF_RECORD_EXIT:
+		apply_exit(tasks, record);
 		break;
 	case PERF_RECORD_COMM:
 		apply_comm(tasks, record);

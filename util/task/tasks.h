@@ -25,7 +25,10 @@ struct tasks *tasks_new(struct modules *modules);
 void tasks_free(struct tasks *tasks);
 DEFINE_OWNED(tasks);
 
-/* Follows FORK, COMM, MMAP and MMAP2, and ignores the rest: a task is sampled past its EXIT. */
+/*
+ * Follows FORK, EXIT, COMM, MMAP and MMAP2. A thread is forgotten once it has exited and has not
+ * been asked for in some seconds of the records' time, and a process with its last thread.
+ */
 void tasks_apply(struct tasks *tasks, const struct record *record);
 /* Adds the thread if no record has announced it. Valid until the next record is applied. */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
