@@ -7,6 +7,7 @@
 #define LAST_FUNCTION_BYTES 4096
 /* A wider gap than any function of a kernel lies between sections. */
 #define LONGEST_FUNCTION_BYTES (UINT64_C(1) << 20)
+#define LONGEST_LINE_BYTES ((size_t)1024)
 
 struct kallsyms_line {
 	uint64_t address;
@@ -33,10 +34,13 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 	return line->address != 0;
 }
 
+/* ThreadSanitizer checks all that memrchr() is given, so the whole text would take seconds. */
 static uint64_t last_whole_address(const struct strbuf *text)
 {
-	const char *end = memrchr(text->at, '\n', text->len);
-	const char *before = end ? memrchr(text->at, '\n', end - text->at) : NULL;
+	size_t size = MIN(text->len, 2 * LONGEST_LINE_BYTES);
+	const char *tail = text->at + text->len - size;
+	const char *end = memrchr(tail, '\n', size);
+	const char *before = end ? memrchr(tail, '\n', end - tail) : NULL;
 
 	return before ? strtoull(before + 1, NULL, 16) : 0;
 }
