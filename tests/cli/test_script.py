@@ -120,6 +120,16 @@ def test_tracepoints_in_a_stream(traced, recorder, folder):
         assert traced.pmt("script", "-i", "-", stdin=cat.stdout).stdout.count("0x0000004d") == 25
 
 
+def test_perf_reads_a_stream_of_tracepoints(traced, folder):
+    with open(folder / "stream", "wb") as stream:
+        traced.pmt("record", "-e", f"{READ},sched:sched_process_exec", "-o", "-", *DD,
+                   stdout=stream)
+    with subprocess.Popen(["cat", folder / "stream"], stdout=subprocess.PIPE) as cat:
+        printed = traced.perf("script", "-i", "-", stdin=cat.stdout).stdout
+    assert printed.count("count: 0x0000004d") == 25
+    assert re.search(r"sched_process_exec: filename=\S*/dd ", printed)
+
+
 def test_an_unfinished_file_keeps_its_formats(traced, folder):
     traced.pmt("record", "-e", READ, "-g", *DD)
     data = bytearray((folder / "perf.data").read_bytes())
