@@ -6,10 +6,14 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/events.h"
+#include "command/simulate.h"
 #include "command/target.h"
 #include "data/tracing.h"
 #include "data/zip.h"
 #include "sample/recorder.h"
+#include "sample/transcribe.h"
+#include "simulate/replay.h"
+#include "target/signals.h"
 
 #define DEFAULT_OUTPUT "perf.data"
 #define LARGEST_RING_BYTES (UINT64_C(1) << 30)
@@ -17,6 +21,7 @@
 struct record_options {
 	struct event_options events;
 	struct target_options target;
+	struct simulate_options simulation;
 	const char *frequency, *ring_size, *output, *call_graph, *follow_exec;
 	uint64_t period;
 	uint32_t zip_level;
@@ -24,11 +29,23 @@ struct record_options {
 	int verbosity;
 };
 
+/* What either producer of records, the sampler or the simulation, is given. */
+struct record_job {
+	const struct record_options *options;
+	const struct sampler_request *request;
+	const struct pattern *pattern;
+	char *const *argv;
+	struct machine *machine;
+	int stream_fd; /* for -o -, until a writer takes it; otherwise -1 */
+	struct recording recording;
+};
+
 #define FIELD(name) OPT_FIELD(struct record_options, name)
 
 static const struct option_spec record_option_specs[] = {
 	{ OPT_GROUP(struct record_options, events, event_option_specs) },
 	{ OPT_GROUP(struct record_options, target, target_option_specs) },
+	{ OPT_GROUP(struct record_options, simulation, simulate_option_specs) },
 	{ 'F', "freq", "HZ", "take HZ samples a second, or 'max' (default: 4000)",
 	  FIELD(frequency) },
 	{ 'c', "count", "N", "take a sample every N events instead", FIELD(period), .min = 1,
@@ -169,72 +186,73 @@ static void print_opening(const struct record_options *options, const struct sam
 		print_how_to_stop(&out, sampler->target);
 }
 
-static void print_closing(const char *path, const struct recorder_request *run,
-			  const struct live *live)
+static void print_closing(const char *path, const struct data_writer *writer, const char *contents,
+			  bool is_empty, const struct notes *notes)
 {
 	struct text_output out = terminal_output(stderr);
-	SCOPED(notes) notes = { 0 };
-	SCOPED(strbuf) line = { 0 };
-	uint64_t samples = 0;
+	SCOPED(strbuf) text = { 0 };
 	struct stat status;
+
+	strbuf_add_size(&text, data_writer_size(writer));
+	text_printf(&out, STYLE_BOLD, "pmt record: %s in %s (%s)\n", contents,
+		    str_equal(path, "-") ? "the stream" : path, text.at);
+	text_write_notes(&out, notes);
+	if (is_empty || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return;
+	strbuf_truncate(&text, 0);
+	if (!str_equal(path, DEFAULT_OUTPUT)) {
+		strbuf_add_text(&text, " -i ");
+		strbuf_add_shell_word(&text, path);
+	}
+	text_printf(&out, STYLE_PLAIN, "next: pmt report%s\n", text.at);
+}
+
+static void print_sampled(const char *path, const struct recorder_request *run,
+			  const struct live *live)
+{
+	SCOPED(notes) notes = { 0 };
+	SCOPED(strbuf) contents = { 0 };
+	uint64_t samples = 0;
 
 	for (size_t i = 0; i < sampler_sampled_count(run->sampler); i++)
 		samples += live_tallies(live)->at[i].samples;
-	strbuf_add_grouped(&line, samples);
-	strbuf_printf(&line, " sample%s in %s (", plural(samples),
-		      str_equal(path, "-") ? "the stream" : path);
-	strbuf_add_size(&line, data_writer_size(run->writer));
-	text_printf(&out, STYLE_BOLD, "pmt record: %s)\n", line.at);
-
+	strbuf_add_grouped(&contents, samples);
+	strbuf_printf(&contents, " sample%s", plural(samples));
 	live_explain(live, &notes);
-	text_write_notes(&out, &notes);
-	if (!samples || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return;
-	strbuf_truncate(&line, 0);
-	if (!str_equal(path, DEFAULT_OUTPUT)) {
-		strbuf_add_text(&line, " -i ");
-		strbuf_add_shell_word(&line, path);
-	}
-	text_printf(&out, STYLE_PLAIN, "next: pmt report%s\n", line.at);
+	print_closing(path, run->writer, contents.at, !samples, &notes);
 }
 
-static int record(const struct record_options *options, const struct sampler_request *request,
-		  char *const *argv, struct machine *machine, struct error *err)
+/* Call once signals are captured, so that a limit on file size is an error. */
+static struct data_writer *open_writer(struct record_job *job, struct error *err)
 {
-	const char *regex = options->follow_exec;
-	OWNED(pattern) *pattern = regex ? pattern_compile(regex, err) : NULL;
-	if (regex && !pattern) {
-		error_prefix(err, "--follow-exec");
-		return EXIT_OWN_FAILURE;
-	}
+	struct data_writer *writer = job->stream_fd >= 0 ?
+					     data_writer_new_stream(take_fd(&job->stream_fd)) :
+					     data_writer_new(job->options->output, err);
 
-	bool streams = str_equal(options->output, "-");
-	OWNED_FD int stream_fd = streams ? output_take_stdout(err) : -1;
-	if (streams && stream_fd < 0)
-		return EXIT_OWN_FAILURE;
+	if (writer)
+		data_writer_compress(writer, (int)job->options->zip_level);
+	return writer;
+}
 
-	OWNED(target) *target = target_options_open(&options->target, argv, machine, err);
-	if (!target)
-		return EXIT_OWN_FAILURE;
-
-	OWNED(data_writer) *writer = streams ? data_writer_new_stream(take_fd(&stream_fd)) :
-					       data_writer_new(options->output, err);
+static int sample(struct record_job *job, struct error *err)
+{
+	const struct record_options *options = job->options;
+	struct recording *recording = &job->recording;
+	OWNED(target) *target = target_options_open(&options->target, job->argv, job->machine, err);
+	OWNED(data_writer) *writer = target ? open_writer(job, err) : NULL;
 	if (!writer)
 		return EXIT_OWN_FAILURE;
-	data_writer_compress(writer, (int)options->zip_level);
 
-	SCOPED(recording) recording = { 0 };
-	OWNED(sampler) *sampler = sampler_open(request, target, machine, &recording.codec, err);
+	OWNED(sampler) *sampler = sampler_open(job->request, target, job->machine,
+					       &recording->codec, err);
 	if (!sampler)
 		return EXIT_OWN_FAILURE;
 
-	recording_describe_host(&recording, machine_cpu(machine));
-	recording_describe_tracepoints(&recording, machine);
-	describe_command_line(&recording);
+	recording_describe_tracepoints(recording, job->machine);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
 
-	struct recorder_request run = { sampler, pattern, &recording, writer };
+	struct recorder_request run = { sampler, job->pattern, recording, writer };
 	OWNED(recorder) *recorder = recorder_new(&run, err);
 	if (!recorder)
 		return EXIT_OWN_FAILURE;
@@ -247,21 +265,134 @@ static int record(const struct record_options *options, const struct sampler_req
 	if (!recorder_run(recorder, err))
 		return EXIT_OWN_FAILURE;
 	if (!options->quiet)
-		print_closing(options->output, &run, recorder_live(recorder));
+		print_sampled(options->output, &run, recorder_live(recorder));
 	return target_outcome(target)->exit_status;
+}
+
+static void note_unused_options(struct record_job *job, struct notes *notes)
+{
+	const struct record_options *options = job->options;
+	SCOPED(strings) unused = { 0 };
+	SCOPED(strbuf) list = { 0 };
+
+	if (options->stacks || options->call_graph)
+		notes_add(notes, "a simulation has no call stacks, so %s has no effect",
+			  options->call_graph ? "--call-graph" : "-g");
+	if (options->frequency || options->period)
+		vector_push(&unused, options->frequency ? "-F" : "-c");
+	if (options->ring_size)
+		vector_push(&unused, "-m");
+	note_join_names(&unused, &list);
+	if (unused.len)
+		notes_add(notes, "a simulation counts every event, so %s %s no effect", list.at,
+			  unused.len > 1 ? "have" : "has");
+}
+
+static void print_simulated(const struct record_job *job, const struct data_writer *writer,
+			    const struct replay *replay)
+{
+	const struct codec *codec = &job->recording.codec;
+	SCOPED(strbuf) contents = { 0 };
+	bool is_empty = true;
+
+	for (uint32_t i = 0; i < codec->events.len; i++) {
+		strbuf_add_item(&contents, ", ", "");
+		strbuf_add_grouped(&contents, replay_total(replay, i));
+		strbuf_printf(&contents, " %s", codec->events.at[i].name);
+		is_empty &= !replay_total(replay, i);
+	}
+	strbuf_add_text(&contents, provenance_suffix(codec->events.at[0].provenance));
+	print_closing(job->options->output, writer, contents.at, is_empty, &job->recording.notes);
+}
+
+static int write_simulation(struct record_job *job, const struct simulation_request *request,
+			    struct error *err)
+{
+	struct recording *recording = &job->recording;
+	SCOPED(simulation) simulation = { 0 };
+	struct replay_request wanted = { &simulation, job->request->events, job->pattern,
+					 clock_read_ns(CLOCK_REALTIME) };
+	OWNED(data_writer) *writer = open_writer(job, err);
+
+	if (!writer || !simulation_run(&simulation, request, job->machine, err))
+		return simulation.launch_status ? simulation.launch_status : EXIT_OWN_FAILURE;
+
+	OWNED(replay) *replay = replay_new(&wanted, &recording->codec, &recording->notes);
+
+	note_unused_options(job, &recording->notes);
+	if (!transcribe(replay_source(replay), recording, writer, err))
+		return EXIT_OWN_FAILURE;
+	if (!job->options->quiet)
+		print_simulated(job, writer, replay);
+	return simulation.outcome.exit_status;
+}
+
+static int simulate(struct record_job *job, struct error *err)
+{
+	const struct record_options *options = job->options;
+	SCOPED(target_request) target = { 0 };
+	struct simulation_request request = { &target, .with_sites = true, .with_threads = true };
+	SCOPED(signals) signals = { .fd = -1 };
+
+	if (target_options_given(&options->target)) {
+		error_set(err, 0, "--simulate cannot be used with -a, -C, -p or -t");
+		error_hint(err, "a simulation must start its command: pmt record --simulate ./app");
+		return EXIT_OWN_FAILURE;
+	}
+	if (!replay_check_events(job->request->events, err) ||
+	    !simulate_options_resolve(&options->simulation, job->machine, &request.geometry, err) ||
+	    !target_options_resolve(&options->target, job->argv, &target, err) ||
+	    !signals_capture(&signals, err))
+		return EXIT_OWN_FAILURE;
+	/* They stay captured until the file is whole, so that a slow run is not lost at its end. */
+	target.signals = &signals;
+	return write_simulation(job, &request, err);
+}
+
+static const struct producer {
+	const char *default_event;
+	int (*run)(struct record_job *job, struct error *err);
+} sampling = { "cycles", sample }, simulating = { "instructions", simulate };
+
+static int record(const struct producer *producer, struct record_job *job, struct error *err)
+{
+	const char *regex = job->options->follow_exec;
+	OWNED(pattern) *pattern = regex ? pattern_compile(regex, err) : NULL;
+	if (regex && !pattern) {
+		error_prefix(err, "--follow-exec");
+		return EXIT_OWN_FAILURE;
+	}
+
+	bool streams = str_equal(job->options->output, "-");
+	job->stream_fd = streams ? output_take_stdout(err) : -1;
+	if (streams && job->stream_fd < 0)
+		return EXIT_OWN_FAILURE;
+
+	job->pattern = pattern;
+	recording_describe_host(&job->recording, machine_cpu(job->machine));
+	describe_command_line(&job->recording);
+
+	int status = producer->run(job, err);
+
+	recording_release(&job->recording);
+	fd_cleanup(&job->stream_fd);
+	return status;
 }
 
 static int run_record(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct record_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
-	SCOPED(event_list) events = { .sampling = true };
+	bool simulated = simulate_options_given(&options->simulation);
+	const struct producer *producer = simulated ? &simulating : &sampling;
+	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
 	struct sampler_request request = { .events = &events, .strict = options->strict };
 
 	if (!parse_rate(options, &request.rate, err) ||
 	    !parse_stacks(options, &request.stacks, err) ||
 	    !parse_ring_size(options->ring_size, &request.ring_bytes, err) ||
-	    !event_options_resolve(&options->events, "cycles", machine, &events, err))
+	    !event_options_resolve(&options->events, producer->default_event, machine, &events,
+				   err))
 		return EXIT_OWN_FAILURE;
 	if (!operands.len && !target_options_given(&options->target)) {
 		error_set(err, 0, "no command to record");
@@ -270,7 +401,10 @@ static int run_record(const void *parsed, struct operands operands, struct error
 			"name one, as in 'pmt record ./app', or choose a target with -p, -t, -a or -C");
 		return EXIT_OWN_FAILURE;
 	}
-	return record(options, &request, operands.at, machine, err);
+
+	struct record_job job = { options, &request, .argv = operands.at, .machine = machine };
+
+	return record(producer, &job, err);
 }
 
 const struct command record_command = {
@@ -280,6 +414,7 @@ const struct command record_command = {
 	.examples = "pmt record ./app\n"
 		    "pmt record -g ./app\n"
 		    "pmt record -F 10k -e cache-misses ./app\n"
+		    "pmt record --simulate -e cache-misses ./app\n"
 		    "pmt record -e page-faults -c 1 -o faults.data ./app",
 	.options = record_option_specs,
 	.options_size = sizeof(struct record_options),

@@ -21,7 +21,8 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 
 *-e*, *--event* _LIST_
 	Sample these events, separated by commas; see *pmt-list*(1). May be
-	repeated. The default is *cycles*. An event's own *period=* or *freq=* wins
+	repeated. The default is *cycles*, or *instructions* with *--simulate*.
+	An event's own *period=* or *freq=* wins
 	over *-F* and *-c*. On a hybrid CPU each core PMU gives a profile of its own.
 	A sum of events, such as some PAPI presets, cannot be sampled.
 
@@ -89,6 +90,13 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 *-z*, *--compression-level*[=_N_]
 	Compress the records with zstd, at level 1 or _N_, up to 22. If the recorder
 	is killed, only pmt reads such a file.
+
+*--simulate*
+	Count exactly under valgrind's models of the caches and the branch predictor,
+	instead of sampling. It needs no PMU. See *SIMULATION*.
+
+*--simulate-cache* _GEOMETRY_
+	Model these caches instead of this machine's, as in *pmt-stat*(1).
 
 *--strict*
 	Fail instead of substituting *cpu-clock* for a hardware event.
@@ -159,6 +167,24 @@ wherever code was built without frame pointers, callers are missing or wrong,
 and nothing shows where. The recording carries a note that says so. *lbr* is not
 supported.
 
+# SIMULATION
+
+*--simulate* runs _COMMAND_, its threads and its children under valgrind, about 25
+to 100 times slower, and records the exact count of each event at each
+instruction. The events are those of *pmt stat --simulate*, and so
+are the totals; any other event is an error. Only user space is modelled.
+
+The result is an ordinary recording, written when the command ends. Every view
+marks it as simulated and gives the cache geometry. *pmt report* shows counts in
+place of samples, and *pmt script* and perf call the event *simulated:*_NAME_. If
+part of the run is missing, as when a process is killed, they say *partial* too.
+
+There are no call stacks, times or CPUs. *-g*, *--call-graph*, *-F*, *-c* and *-m* have
+no effect, and a note says so; *-a*, *-C*, *-p* and *-t* are refused. valgrind tells no
+thread ids, so all but a process's first are made up, from 5000000. Code is named
+when the command ends: a binary that is gone by then has no names, and one that
+changed during the run gets a note.
+
 # WHAT A RECORDING ADMITS
 
 *pmt record* says each of these when it happens, and *pmt report* says it again.
@@ -221,6 +247,10 @@ Find the code that misses the cache:
 See who calls the hot functions of the compilers that a build runs:
 
 	pmt record -g --follow-exec cc1 make && pmt report
+
+Find the code that misses the cache, on a machine with no PMU:
+
+	pmt record --simulate -e cache-misses ./app && pmt report
 
 Record every page fault:
 

@@ -63,6 +63,10 @@ struct simulation {
 	struct arena arena;
 };
 
+#define SIMULATED_EVENTS_HINT                                                         \
+	"--simulate counts instructions, branches, branch-misses, cache-references, " \
+	"cache-misses, and the L1 and LLC events"
+
 struct simulation_request {
 	const struct target_request *target; /* a command */
 	struct geometry geometry;
