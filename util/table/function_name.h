@@ -4,6 +4,9 @@
 #include "base/map.h"
 #include "base/strbuf.h"
 
+/* May follow a name, and outlasts it when both do not fit. */
+#define INLINED_MARK " (inlined)"
+
 /* Folds template arguments from the inside out, and then parameters, until it fits if it can. */
 void function_name_fold(struct strbuf *name, size_t width);
 

@@ -126,7 +126,7 @@ static size_t length_within(const char *text, size_t width)
 	return (size_t)(end - text);
 }
 
-void text_shorten(struct strbuf *escaped, size_t width, enum text_cut cut)
+static void shorten(struct strbuf *escaped, size_t width, enum text_cut cut)
 {
 	if (cut == CUT_FUNCTION)
 		function_name_fold(escaped, width);
@@ -146,6 +146,20 @@ void text_shorten(struct strbuf *escaped, size_t width, enum text_cut cut)
 
 	strbuf_truncate(escaped, length_within(escaped->at, width - ELLIPSIS_WIDTH - left));
 	strbuf_printf(escaped, ELLIPSIS "%s", kept_tail);
+}
+
+void text_shorten(struct strbuf *escaped, size_t width, enum text_cut cut)
+{
+	const size_t mark_width = strlen(INLINED_MARK);
+
+	if (cut != CUT_FUNCTION || width <= mark_width + ELLIPSIS_WIDTH ||
+	    !str_ends_with(strbuf_text(escaped), INLINED_MARK)) {
+		shorten(escaped, width, cut);
+		return;
+	}
+	strbuf_truncate(escaped, escaped->len - mark_width);
+	shorten(escaped, width - mark_width, cut);
+	strbuf_add_text(escaped, INLINED_MARK);
 }
 
 void text_add_styled(struct strbuf *line, const char *escaped, enum text_style style, bool colour)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "profile/graph.h"
+#include "table/function_name.h"
 #include "table/table.h"
 
 #define DEFAULT_GRAPH "graph"
 #define DEFAULT_THRESHOLD_PERCENT 0.5
-#define INLINED_MARK " (inlined)"
 
 enum graph_shape {
 	GRAPH_NONE,
