@@ -109,6 +109,7 @@ static int run_report(const void *parsed, struct operands operands, struct error
 		return EXIT_USAGE;
 	if (options->header_only)
 		return print_header(recordings.paths.at[0], options->json, err);
+	recordings.filter.ignores_inlined = options->no_inlined;
 
 	OWNED(profile) *profile = recordings_load(&recordings, query_details(&request), err);
 	if (!profile)

@@ -172,6 +172,8 @@ bool filter_admits_code(const struct filter *filter, struct module *module, uint
 		return filter_admits_function(filter, module, NULL);
 	if (filter_admits_function(filter, module, function_at(module, file_offset)))
 		return true;
+	if (filter->ignores_inlined)
+		return false;
 
 	struct source_frames inlined = module_find_source(module, file_offset, false);
 	for (size_t i = 0; i + 1 < inlined.len; i++)
@@ -216,7 +218,8 @@ static bool is_inlined_anywhere(const struct profile *profile, const char *patte
 	return false;
 }
 
-static void note_if_unmatched(struct profile *profile, const char *pattern, enum name_kind kind)
+static void note_if_unmatched(const struct filter *filter, struct profile *profile,
+			      const char *pattern, enum name_kind kind)
 {
 	static const char *const nouns[] = { "command", "module", "module", "function" };
 	size_t count = kind == NAME_COMM ? profile->contexts.len : profile->locations.len;
@@ -233,8 +236,12 @@ static void note_if_unmatched(struct profile *profile, const char *pattern, enum
 			suggestions_consider(&near, name);
 		map_put(&seen, (uintptr_t)name, 0);
 	}
-	if (kind == NAME_SYMBOL && is_inlined_anywhere(profile, pattern))
+	if (kind == NAME_SYMBOL && is_inlined_anywhere(profile, pattern)) {
+		if (filter->ignores_inlined)
+			note_hint(notes_add(&profile->notes, "'%s' was only seen inlined", pattern),
+				  "leave out --no-inline, or name the function that holds it");
 		return;
+	}
 	error_set(&err, 0, "no sample is in a %s called '%s'", nouns[kind], pattern);
 	if (!suggestions_hint(&near, "", &err))
 		error_hint(&err, "a report without the filter shows the names");
@@ -244,12 +251,12 @@ static void note_if_unmatched(struct profile *profile, const char *pattern, enum
 static void note_unmatched(const struct filter *filter, struct profile *profile)
 {
 	for (size_t i = 0; i < filter->comms.len; i++)
-		note_if_unmatched(profile, filter->comms.at[i], NAME_COMM);
+		note_if_unmatched(filter, profile, filter->comms.at[i], NAME_COMM);
 	for (size_t i = 0; i < filter->dsos.len; i++)
-		note_if_unmatched(profile, filter->dsos.at[i],
+		note_if_unmatched(filter, profile, filter->dsos.at[i],
 				  strchr(filter->dsos.at[i], '/') ? NAME_PATH : NAME_DSO);
 	for (size_t i = 0; i < filter->symbols.len; i++)
-		note_if_unmatched(profile, filter->symbols.at[i], NAME_SYMBOL);
+		note_if_unmatched(filter, profile, filter->symbols.at[i], NAME_SYMBOL);
 }
 
 static void settle_totals(const struct filter *filter, struct profile *profile)

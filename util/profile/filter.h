@@ -23,6 +23,7 @@ struct filter {
 	struct strings comms, dsos, symbols;
 	struct ids pids, tids;
 	bool relative;
+	bool ignores_inlined; /* `symbols` then name only the functions that hold code */
 	struct arena arena;
 };
 
