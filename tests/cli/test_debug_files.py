@@ -112,6 +112,18 @@ def test_symfs(sh, by_id):
     assert top(sh, "--symfs", "root")[0] == LEAF
 
 
+def test_symfs_knows_a_copy_without_a_build_id_by_its_time(sh):
+    build(sh, "-Wl,--build-id=none")
+    record(sh)
+    copy = sh.folder / f"root/{sh.folder}/app"
+    copy.parent.mkdir(parents=True)
+    shutil.copy2(sh.folder / "app", copy)
+    assert top(sh, "--symfs", "root")[0] == LEAF
+    os.utime(copy, (1, 1))
+    place, warnings = top(sh, "--symfs", "root")
+    assert place != LEAF and "cp -p" in warnings
+
+
 def test_symfs_must_exist(sh):
     assert "'nowhere'" in sh.pmt("report", "--symfs", "nowhere", status=2).stderr
 

@@ -280,6 +280,8 @@ bool module_is_unverified(const struct module *module)
 {
 	if (module->jit.pid || !module->symtab.entries.len || module_recorded_build_id(module).size)
 		return false;
+	if (module->kind == MODULE_FILE && module->set->search.root)
+		return !module_saved(module) && !module->identity.modified_ns;
 	if (module->kind == MODULE_FILE)
 		return !module->identity.inode;
 	return !modules_recorded_kernel_id(module->set).size;

@@ -60,6 +60,10 @@ bool module_is_recorded_file(const struct module *module, const struct elf_file 
 	uint64_t modified_ns = elf_file_modified_ns(file);
 	uint64_t recording_time_ns = to_ns(&module->set->recording_time);
 
+	/* A copy has an inode of its own. With no time to go by either, it is "unverified". */
+	if (module->set->search.root &&
+	    !elf_file_has_inode(file, identity->device, identity->inode))
+		return !identity->modified_ns || modified_ns == identity->modified_ns;
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :
 				    recording_time_ns && modified_ns > recording_time_ns)
 		return false;

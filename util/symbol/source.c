@@ -113,7 +113,8 @@ static void explain_absent_file(struct module *module)
 		note_hint(notes_add(&module->source->problems,
 				    "source lines need '%s', which is gone or has changed",
 				    module->path),
-			  "put the recorded build back at that path, or under --symfs");
+			  "put the recorded build back at that path, or %s --symfs",
+			  module_recorded_build_id(module).size ? "under" : "'cp -p' it under");
 }
 
 struct source_frames module_find_source(struct module *module, uint64_t file_offset,
