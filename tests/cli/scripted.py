@@ -8,7 +8,7 @@ FORMAT_LOST = 1 << 4
 EXCLUDE_KERNEL, FREQUENCY, SAMPLE_ID_ALL = 1 << 5, 1 << 10, 1 << 18
 USER, EXEC = 2, 1 << 13
 HEADER_SIZE, ATTR_SIZE = 104, 128
-FEATURE_CPUS = 1 << 7
+FEATURE_ARCH, FEATURE_CPUS = 1 << 6, 1 << 7
 
 
 def padded(text):
@@ -65,15 +65,21 @@ class Script:
         for kind, ms in (5, self.ms + 1), (6, self.ms + 1 + for_ms):
             self.add_with_id(kind, 0, struct.pack("<QQQ", self.now(ms), 1, 1), ms=ms)
 
-    def save(self, sh, name="perf.data"):
+    def save(self, sh, name="perf.data", arch=None):
         ids = b"".join(struct.pack("<Q", i + 1) for i in range(len(self.attrs)))
         table = b"".join(attr + struct.pack("<QQ", HEADER_SIZE + 8 * i, 8)
                          for i, attr in enumerate(self.attrs))
         data, table_at = b"".join(self.records), HEADER_SIZE + len(ids)
         header = struct.pack("<8s6Q16xQ24x", b"PERFILE2", HEADER_SIZE, ATTR_SIZE + 16, table_at,
-                             len(table), table_at + len(table), len(data), FEATURE_CPUS)
+                             len(table), table_at + len(table), len(data),
+                             FEATURE_CPUS | (FEATURE_ARCH if arch else 0))
         # A file with no feature at all is one whose recorder was killed.
-        features = struct.pack("<QQII", table_at + len(table) + len(data) + 16, 8, 4, 4)
+        bodies = [struct.pack("<I64s", 64, arch.encode())] if arch else []
+        bodies.append(struct.pack("<II", 4, 4))
+        features, at = b"", table_at + len(table) + len(data) + 16 * len(bodies)
+        for body in bodies:
+            features += struct.pack("<QQ", at, len(body))
+            at += len(body)
         path = sh.folder / name
-        path.write_bytes(header + ids + table + data + features)
+        path.write_bytes(header + ids + table + data + features + b"".join(bodies))
         return path

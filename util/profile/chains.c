@@ -1,6 +1,20 @@
 #include "profile/chains.h"
 
+#include "base/str.h"
 #include "unwind/unwinder.h"
+
+static enum arch arch_of(const struct recording *recording)
+{
+	return recording->arch_name ? arch_from_name(recording->arch_name) : ARCH_UNKNOWN;
+}
+
+/* pmt's own chains have no such slot, and there a repeated address is recursion. */
+static bool is_foreign_power(const struct recording *recording)
+{
+	const char *writer = recording->writer_version;
+
+	return !(writer && str_after(writer, "pmt ")) && arch_of(recording) == ARCH_POWERPC;
+}
 
 void chains_read(struct chains *chains, const struct thread *thread, const struct record *record,
 		 struct chain *chain)
@@ -10,17 +24,21 @@ void chains_read(struct chains *chains, const struct thread *thread, const struc
 	struct cursor addresses = record->sample.callchain;
 
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
-		const char *arch = chains->recording->arch_name;
-
 		if (!chains->unwinder)
 			chains->unwinder = unwinder_new(chains->tasks, chains->modules,
-							arch ? arch_from_name(arch) : ARCH_UNKNOWN);
+							arch_of(chains->recording));
 
 		struct call_chain unwound = unwinder_unwind(chains->unwinder, thread, attr,
 							    &record->sample, false);
 
 		addresses = cursor_over(unwound.ips, unwound.count * sizeof(*unwound.ips), false);
 	}
+	if (chains->arch_name != chains->recording->arch_name) {
+		chains->arch_name = chains->recording->arch_name;
+		chains->is_foreign_power = is_foreign_power(chains->recording);
+	}
+	chain->has_link_slot = chains->is_foreign_power &&
+			       !(attr->sample_type & PERF_SAMPLE_STACK_USER);
 	chain_read(chain, record, addresses, attr);
 }
 

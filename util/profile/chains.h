@@ -13,6 +13,8 @@ struct chains {
 	struct tasks *tasks;
 	struct modules *modules;
 	struct unwinder *unwinder; /* made on first need */
+	const char *arch_name; /* what the next was derived from: a stream may name it late */
+	bool is_foreign_power;
 };
 
 void chains_read(struct chains *chains, const struct thread *thread, const struct record *record,

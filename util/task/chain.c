@@ -17,11 +17,18 @@ static uint32_t cpumode_of(uint64_t marker)
 	}
 }
 
+/* Once a function has saved its link register, the next entry is the same return address. */
+static bool repeats_link(const struct chain *chain, size_t index, uint64_t ip, struct cursor rest)
+{
+	return chain->has_link_slot && index == 1 && rest.left >= sizeof(ip) &&
+	       cursor_u64(&rest) == ip;
+}
+
 void chain_read(struct chain *chain, const struct record *record, struct cursor addresses,
 		const struct perf_event_attr *attr)
 {
 	struct frame frame = { record->sample.ip, record_cpumode(record), false };
-	size_t count = 0, len = 0;
+	size_t count = 0, len = 0, first_of_mode = 0;
 
 	chain->frames.len = 0;
 	chain->cut = STACK_WHOLE;
@@ -32,15 +39,20 @@ void chain_read(struct chain *chain, const struct record *record, struct cursor 
 		frame.ip = cursor_u64(&addresses);
 		if (frame.ip >= PERF_CONTEXT_MAX) {
 			frame = (struct frame){ .cpumode = cpumode_of(frame.ip) };
+			first_of_mode = count;
 			continue;
 		}
 		chain->cut = stack_cut_of(frame.ip);
 		if (chain->cut)
 			break;
+
 		/* The chain repeats the sample's address, or with precise sampling one near it. */
-		if (((count++ || frame.cpumode != record_cpumode(record)) && frame.ip) ||
-		    chain->verbatim)
+		bool is_repeat = (!count && frame.cpumode == record_cpumode(record)) ||
+				 repeats_link(chain, count - first_of_mode, frame.ip, addresses);
+
+		if ((frame.ip && !is_repeat) || chain->verbatim)
 			chain->frames.at[len++] = frame;
+		count++;
 		frame.is_return = true;
 	}
 	chain->frames.len = len;

@@ -13,6 +13,7 @@ struct frame {
 struct chain {
 	VECTOR(struct frame) frames; /* never empty: the first is the sample's own address */
 	enum stack_cut cut;
+	bool has_link_slot; /* set this if the second entry of each mode is POWER's link register */
 	bool verbatim; /* set this to get the entries as recorded instead, zeros included */
 };
 
