@@ -139,9 +139,13 @@ about as small as with frame pointers. In code without tables, and past the end
 of the copy, pmt follows frame pointers where there are any. On POWER it follows
 the back chain.
 
-A stack that does not reach the start of its thread is never guessed at. It ends
-in a mark, which *pmt report* shows as *[cut stack]* and perf as one unknown
-frame. The closing lines count such stacks by cause:
+One fault cannot always be seen: if code with neither tables nor a frame of its
+own is called by a function that keeps a frame pointer, that caller may be
+missing from an otherwise whole stack.
+
+A stack that cannot be followed to the start of its thread ends in a mark, which
+*pmt report* shows as *[cut stack]* and perf as one unknown frame. The closing
+lines count such stacks by cause:
 
 *Deeper than the copy*
 	Use *--call-graph dwarf,64K*, or build with *-fno-omit-frame-pointer*.

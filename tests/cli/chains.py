@@ -4,7 +4,7 @@ import re
 # A mode's arguments after the time, and its stack from the outside in. ANY stands for the frames of
 # the C library or the vdso, whose names vary.
 ANY = r"(\S+ )+"
-CUT_MARKS = range(0xc01, 0xc05)
+CUT_MARKS = range(0xc01, 0xc06)
 MODES = {
     "plain 10": r"main (descend ){10}leaf ",
     "plain 100": r"main (descend ){100}leaf ",

@@ -9,7 +9,7 @@ from test_report import on_terminal
 
 LONG = "a_very_" + "long_" * 20 + "name"
 FUNCTIONS = ["main", "lookup", "insert", "hash", "walk", "other", LONG]
-CUT_COPY = 0xc01
+MARKS = {"cut": 0xc01, "paged": 0xc05}
 
 
 @pytest.fixture
@@ -21,15 +21,15 @@ def record(sh):
                re.findall(r"(\w+) T (\w+)", sh.run(need("nm"), path).stdout)}
     base = int(re.search(r"LOAD +\w+ (\w+)", sh.run(need("readelf"), "-lW", path).stdout)[1], 16)
 
-    def record(*processes):
+    def record(*processes, arch=None):
         script = Script(PAGE_FAULTS, stacks=True)
         for pid, stacks in enumerate(processes, 1):
             script.comm(pid, f"app{pid}")
             script.mmap(pid, path, start=base, size=0x100000)
             for stack, period in stacks.items():
-                chain = [address.get(name, CUT_COPY) for name in reversed(stack.split(";"))]
+                chain = [{**address, **MARKS}[name] for name in reversed(stack.split(";"))]
                 script.sample(pid=pid, ip=chain[0], callers=chain[1:], period=period)
-        script.save(sh)
+        script.save(sh, arch=arch)
     return record
 
 
@@ -140,6 +140,20 @@ def test_cut_stacks_hang_from_a_mark(sh, record):
                          ("[cut stack]", 0, 25)]
 
 
+def test_a_larger_copy_is_advised_only_where_it_helps(sh, record):
+    record({"cut;hash": 1})
+    assert "copy more" in sh.pmt("report").stderr
+    record({"paged;hash": 1})
+    notes = sh.pmt("report").stderr
+    assert "not in memory" in notes and "copy more" not in notes
+
+
+@pytest.mark.parametrize("arch, frames", [("ppc64le", 2), ("x86_64", 3)])
+def test_the_link_register_of_power_is_not_a_second_call(sh, record, arch, frames):
+    record({"main;walk;walk;walk;hash": 1}, arch=arch)
+    assert text(sh, "-g", "flat").count("walk") == frames + 1
+
+
 def test_deep_stacks_fit_the_terminal(sh, record):
     record({"main;" + "walk;" * 4000 + "hash": 1})
     assert "└─ walk (4000 deep)\n" in text(sh, "-g")
@@ -213,6 +227,10 @@ def test_inlined_functions_and_lines(sh):
     assert hottest() == hottest("--symbols", "outer") == ("inlined_leaf", None, True)
     assert hottest("--symbols", "inlined_leaf") == ("inlined_leaf", None, True)
     assert hottest("--no-inline") == ("outer", None, None)
+    hidden = sh.pmt("report", "--no-inline", "--symbols", "inlined_leaf").stderr
+    assert "only seen inlined" in hidden and "keep 0.0%" in hidden
+    narrow = on_terminal(sh, "-s", "sym", columns=38)
+    assert "(inlined)" in narrow and "inlined_leaf" not in narrow
     assert re.search(r"inlined_leaf \(inlined\)\n.*└─ outer\n +main\n", text(sh, "-g"))
     assert re.search(r"inlined_leaf inl.c:3 \(inlined\)\n +outer inl.c:4\n +main inl.c:5\n",
                      text(sh, "-g", "srcline"))

@@ -29,6 +29,7 @@ struct scene {
 	size_t copied; /* in words */
 	uint64_t chain[16];
 	size_t chain_count;
+	size_t absent; /* words that were asked for beyond those copied */
 	bool swap, trimmed;
 };
 
@@ -109,7 +110,8 @@ static uint64_t *encode(const uint64_t *words, size_t count, bool swap, struct c
 static struct call_chain unwind(struct scene *scene)
 {
 	struct perf_event_attr attr = { .sample_regs_user = scene->mask,
-					.sample_stack_user = 8192 };
+					.sample_stack_user = 8 * MAX(scene->copied + scene->absent,
+								     1) };
 	struct sample sample = { .ip = JIT + 9, .user_registers_abi = scene->abi };
 	uint64_t by_number[64] = { 0 }, packed[64];
 	size_t count = 0;
@@ -160,6 +162,8 @@ TEST(frame_pointers_lead_only_into_code)
 	EXPECT(&s, JIT, JIT + 10, JIT + 20, STACK_CUT_NO_RULE);
 	s.copied = 7;
 	EXPECT(&s, JIT, JIT + 10, STACK_CUT_COPY);
+	s.absent = 1;
+	EXPECT(&s, JIT, JIT + 10, STACK_CUT_PAGE);
 	s.trimmed = true;
 	EXPECT(&s, JIT, JIT + 10, STACK_CUT_TRIMMED);
 }
@@ -187,7 +191,7 @@ TEST(tasks_without_a_user_stack_are_whole)
 	s.copied = 0;
 	expect(&s, LIST(PERF_CONTEXT_KERNEL, KERNEL_IP));
 	start_at(&s, JIT, AT(0));
-	expect(&s, LIST(PERF_CONTEXT_KERNEL, KERNEL_IP, PERF_CONTEXT_USER, JIT, STACK_CUT_COPY));
+	expect(&s, LIST(PERF_CONTEXT_KERNEL, KERNEL_IP, PERF_CONTEXT_USER, JIT, STACK_CUT_PAGE));
 	s.mask = 0;
 	expect(&s, LIST(PERF_CONTEXT_KERNEL, KERNEL_IP));
 }

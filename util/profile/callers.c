@@ -39,7 +39,7 @@ struct callers *callers_new(struct interning *interning, struct tasks *tasks,
 	struct callers *callers = xcalloc(1, sizeof(*callers));
 
 	callers->interning = interning;
-	callers->chains = (struct chains){ recording, tasks, interning->profile->modules, NULL };
+	callers->chains = (struct chains){ recording, tasks, interning->profile->modules };
 	return callers;
 }
 
@@ -164,6 +164,8 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		{ "the recorder shortened its copies to keep up", "record with a lower -F" },
 		{ "some code had neither unwind rules nor a frame pointer", NULL },
 		{ "they are deeper than a call chain may be", NULL },
+		{ "a page of the stack was not in memory",
+		  "build with -fno-omit-frame-pointer, which leads past the copy" },
 	};
 	const char *remedy = texts[cut - STACK_CUT_COPY].remedy;
 	struct note *note =
@@ -175,7 +177,8 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 	if (!remedy && !is_pmt)
 		remedy = "'pmt record -g' needs no frame pointers, and follows 4,000 frames";
 	else if (cut == STACK_CUT_NO_RULE)
-		remedy = "record with -g; have generated code and assembly keep frame pointers";
+		remedy =
+			"have generated code and assembly keep frame pointers, and avoid --call-graph fp";
 	if (remedy)
 		note_hint(note, "%s", remedy);
 }

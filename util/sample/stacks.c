@@ -8,8 +8,6 @@
 /* By itself the kernel wakes the reader only when half the ring is gone. */
 #define SAMPLES_PER_WAKEUP 8
 
-/* To stay within a record's size, the kernel takes its other fields off the largest copies. */
-#define SURE_COPY_BYTES (60 * 1024)
 /* Fewer cut stacks than this are counted, but are not worth a change of method. */
 #define NOTABLE_PERCENT 1.0
 
@@ -149,14 +147,13 @@ static void replace_chain(struct stacks *stacks, struct record *record, struct c
 	record->size = stacks->bytes.len;
 }
 
-static enum cause find_cause(const struct stacks *stacks, enum stack_cut cut,
-			     const struct sample *sample)
+static enum cause find_cause(enum stack_cut cut)
 {
 	switch (cut) {
 	case STACK_CUT_COPY:
-		return sample->user_stack.left < MIN(stacks->method.copy_bytes, SURE_COPY_BYTES) ?
-			       CAUSE_PAGE :
-			       CAUSE_COPY;
+		return CAUSE_COPY;
+	case STACK_CUT_PAGE:
+		return CAUSE_PAGE;
 	case STACK_CUT_TRIMMED:
 		return CAUSE_TRIMMED;
 	case STACK_CUT_DEPTH:
@@ -181,7 +178,7 @@ void stacks_finish(struct stacks *stacks, struct record *sample)
 	stacks->total++;
 	stacks->trimmed += trimmed;
 	if (chain.cut)
-		stacks->cut[find_cause(stacks, chain.cut, &sample->sample)]++;
+		stacks->cut[find_cause(chain.cut)]++;
 	if (stacks->unwinder || chain.cut)
 		replace_chain(stacks, sample, chain);
 }

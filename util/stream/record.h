@@ -24,6 +24,7 @@ enum stack_cut {
 	STACK_CUT_TRIMMED, /* the recorder shortened the copy to keep up */
 	STACK_CUT_NO_RULE, /* some code has neither unwind rules nor a frame pointer */
 	STACK_CUT_DEPTH, /* it has more frames than a chain may */
+	STACK_CUT_PAGE, /* the copy ended early, at a page that was not in memory */
 	STACK_CUT_END,
 };
 

@@ -4,6 +4,9 @@
 #include "task/address_space.h"
 #include "unwind/frame.h"
 
+/* To stay within a record's size, the kernel takes its other fields off the largest copies. */
+#define SURE_COPY_BYTES (60 * 1024)
+
 struct unwinder {
 	struct tasks *tasks;
 	struct modules *modules;
@@ -306,6 +309,9 @@ struct call_chain unwinder_unwind(struct unwinder *unwinder, const struct thread
 	}
 	if (cut == STACK_CUT_COPY && trimmed)
 		cut = STACK_CUT_TRIMMED;
+	else if (cut == STACK_CUT_COPY && has_registers &&
+		 sample->user_stack.left < MIN(attr->sample_stack_user, SURE_COPY_BYTES))
+		cut = STACK_CUT_PAGE;
 	if (cut != STACK_WHOLE)
 		unwinder->ips[unwinder->count++] = cut;
 	return (struct call_chain){ unwinder->ips, unwinder->count, cut };
