@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "simulate/dump.h"
+#include "simulate/placement.h"
 #include "simulate/valgrind.h"
 
 #define NAME_WORDS_MAX 8
@@ -23,11 +24,13 @@ struct assembly {
 	const struct simulation_request *request;
 	struct interner commands;
 	struct map executable_of_command; /* for a child that runs only a library's code */
+	struct placements placements;
 	bool marks_threads; /* valgrind found the function in which they start */
 	struct strbuf text;
 
 	/* Of the process in hand. */
-	uint32_t pid, images;
+	const struct spooled_process *process;
+	uint32_t images;
 	struct image image;
 	bool has_ended, began_forked;
 };
@@ -37,6 +40,7 @@ static void assembly_release(struct assembly *assembly)
 	interner_release(&assembly->commands);
 	map_release(&assembly->executable_of_command);
 	map_release(&assembly->image.task_of_thread);
+	placements_release(&assembly->placements);
 	strbuf_release(&assembly->text);
 }
 
@@ -91,6 +95,30 @@ static void merge_sites(struct simulated_task *task)
 	task->sites.len = kept;
 }
 
+/* The log of a process's program with this index; empty if there is none. */
+static const char *read_log(const struct spooled_process *process, size_t index, struct strbuf *log)
+{
+	if (!file_read(index < process->logs.len ? process->logs.at[index] : process->log, log))
+		strbuf_truncate(log, 0);
+	return strbuf_text(log);
+}
+
+static void finish_sites(struct assembly *assembly)
+{
+	struct simulation *simulation = assembly->simulation;
+	const struct image *image = &assembly->image;
+	SCOPED(strbuf) log = { 0 };
+
+	placements_add_log(&assembly->placements, image->command,
+			   read_log(assembly->process, assembly->images - 1, &log),
+			   &simulation->objects);
+	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
+		placements_apply(&assembly->placements, image->command, &simulation->objects,
+				 &simulation->tasks.at[i]);
+		merge_sites(&simulation->tasks.at[i]);
+	}
+}
+
 static void finish_image(struct assembly *assembly)
 {
 	struct simulation *simulation = assembly->simulation;
@@ -113,14 +141,15 @@ static void finish_image(struct assembly *assembly)
 		task->program = program ? program : named;
 		if (!str_equal(str_basename(task->program), str_basename(named)))
 			task->script = named;
-		merge_sites(task);
 	}
+	if (assembly->request->with_sites)
+		finish_sites(assembly);
 	map_release(&image->task_of_thread);
 }
 
 static void start_image(struct assembly *assembly, const struct dump *dump)
 {
-	if (assembly->images++) {
+	if (assembly->images) {
 		if (assembly->image.threads > 1 && !assembly->request->target->no_inherit)
 			mark_partial(
 				assembly->simulation,
@@ -128,6 +157,7 @@ static void start_image(struct assembly *assembly, const struct dump *dump)
 				"they are kept if threads are not told apart");
 		finish_image(assembly);
 	}
+	assembly->images++;
 	assembly->began_forked |= dump->first_block != 0;
 	assembly->image = (struct image){
 		.is_forked = dump->first_block != 0,
@@ -143,7 +173,7 @@ static uint32_t start_thread(struct assembly *assembly, uint32_t valgrind_number
 	uint32_t task = (uint32_t)simulation->tasks.len;
 
 	vector_push(&simulation->tasks, (struct simulated_task){
-						.pid = assembly->pid,
+						.pid = assembly->process->pid,
 						.thread = ++assembly->image.threads,
 					});
 	map_put(&assembly->image.task_of_thread, valgrind_number, task);
@@ -179,11 +209,10 @@ static void add_to_thread(struct assembly *assembly, const struct dump *dump, en
 		start_thread(assembly, dump->thread);
 	} else if (!image->is_forked || !image->threads || !assembly->marks_threads) {
 		if (image->threads && !starts)
-			notes_add(
-				&assembly->simulation->notes,
-				"valgrind cannot see threads start without the C library's symbols, "
-				"so those that ran one after another may be shown as one, and a "
-				"forked process may repeat the costs of its parent's");
+			notes_add(&assembly->simulation->notes,
+				  "valgrind sees threads start only through glibc, "
+				  "so those that ran one after another may be shown as one, and a "
+				  "forked process may repeat the costs of its parent's");
 		charge(assembly, start_thread(assembly, dump->thread), dump);
 	}
 }
@@ -219,7 +248,7 @@ static bool add_dumps(struct assembly *assembly, const struct spooled_process *p
 	bool ends_unnumbered = stat(process->unnumbered, &status) == 0 && status.st_size;
 	bool is_whole = true;
 
-	assembly->pid = process->pid;
+	assembly->process = process;
 	assembly->images = 0;
 	assembly->has_ended = assembly->began_forked = false;
 	for (size_t i = 0; is_whole && i < process->dumps.len; i++)
@@ -257,22 +286,36 @@ static void explain_no_end(const struct assembly *assembly, const struct spooled
 	}
 }
 
+/* Leaves in `program` the last that a log names. */
+static bool diagnose_logs(const struct spooled_process *process, struct strbuf *program,
+			  struct error *trouble)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	for (size_t i = 0; i <= process->logs.len; i++) {
+		const char *log = read_log(process, i, &text);
+
+		valgrind_logged_program(log, program);
+		if (valgrind_diagnose(log, strbuf_text(program), trouble))
+			return true;
+	}
+	return false;
+}
+
 /* Returns false if the process's costs are not all there, exactly once. */
 static bool add_process(struct assembly *assembly, const struct spooled_process *process,
 			struct error *trouble)
 {
-	SCOPED(strbuf) log = { 0 };
+	SCOPED(strbuf) last = { 0 };
 	uint32_t programs;
 	bool is_whole = add_dumps(assembly, process, &programs, trouble);
 	bool is_command = process->pid == assembly->simulation->pid;
 
-	file_read(process->log, &log);
-
-	OWNED_MEMORY char *logged = valgrind_logged_program(strbuf_text(&log));
-	const char *program = logged ? logged : assembly->request->target->argv[0];
-
-	if (valgrind_diagnose(strbuf_text(&log), program, trouble))
+	if (diagnose_logs(process, &last, trouble))
 		return false;
+
+	const char *program = last.len ? last.at : assembly->request->target->argv[0];
+
 	if (!is_whole && !process->outlived) {
 		error_prefix(trouble, "cannot use valgrind's output for '%s'", program);
 		return error_hint(trouble, "TMPDIR may be full, or the process was killed");

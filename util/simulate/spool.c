@@ -80,6 +80,13 @@ static void move_aside(struct spool *spool, struct spooled_process *process, con
 		vector_push(&process->dumps, to);
 	else
 		spool->fell_behind = true;
+
+	/* valgrind keeps its log open, and goes on writing to it. */
+	if (access(process->log, F_OK) != 0)
+		return;
+	to = path_of(spool, "kept.", spool->moved++);
+	if (rename(process->log, to) == 0)
+		vector_push(&process->logs, to);
 }
 
 static void handle_event(struct spool *spool, const struct inotify_event *event)
@@ -153,8 +160,10 @@ void spool_release(struct spool *spool)
 	for (int attempt = 0; spool->folder && attempt < REMOVAL_ATTEMPTS; attempt++)
 		if (remove_folder(spool->folder))
 			break;
-	vector_for_each(struct spooled_process, process, &spool->processes)
+	vector_for_each(struct spooled_process, process, &spool->processes) {
 		strings_release(&process->dumps);
+		strings_release(&process->logs);
+	}
 	vector_release(&spool->processes);
 	map_release(&spool->by_pid);
 	arena_release(&spool->arena);

@@ -1,6 +1,6 @@
 /*
  * The private folder into which every valgrind of a run writes its dumps and its log. After an
- * exec, a process numbers its dumps from 1 again, so each is moved aside as soon as it is closed.
+ * exec, a process begins its log and its numbering again, so both move aside when a dump is closed.
  * It starts as { .watch_fd = -1 }, and releasing it removes the folder. For the main thread.
  */
 #pragma once
@@ -15,7 +15,8 @@ struct spooled_process {
 	uint32_t closings;
 	struct strings dumps; /* paths, in the order of writing; the last may be unfinished */
 	const char *unnumbered; /* the path of that file */
-	const char *log;
+	struct strings logs; /* of its programs that have dumped, in order */
+	const char *log; /* of one that has not, if there is such a file */
 	bool outlived; /* for the caller: it was still running when the run ended */
 };
 
