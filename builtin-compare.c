@@ -4,13 +4,18 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "command/events.h"
+#include "command/offer.h"
+#include "command/simulate.h"
 #include "command/words.h"
 #include "count/repeat.h"
+#include "simulate/counting.h"
 #include "view/compare.h"
 
 struct compare_options {
 	struct event_options events;
-	uint32_t runs, warmups;
+	struct simulate_options simulate;
+	uint32_t runs; /* 0 if not given */
+	const char *warmups;
 	struct strings limits;
 	const char *output;
 	bool shell, show_output, json, markdown;
@@ -20,9 +25,11 @@ struct compare_options {
 
 static const struct option_spec compare_option_specs[] = {
 	{ OPT_GROUP(struct compare_options, events, event_option_specs) },
-	{ 'r', "repeat", "N", "measure each command N times", FIELD(runs), .preset = "10", .min = 2,
-	  .alias = "runs" },
-	{ 'w', "warmup", "N", "first run each N times unmeasured", FIELD(warmups), .preset = "1" },
+	{ 'r', "repeat", "N", "measure each command N times (10; if simulated, 3)", FIELD(runs),
+	  .min = 2, .alias = "runs" },
+	{ 'w', "warmup", "N", "first run each N times unmeasured (1; if simulated, 0)",
+	  FIELD(warmups) },
+	{ OPT_GROUP(struct compare_options, simulate, simulate_option_specs) },
 	{ 0, "fail-above", "EVENT=PERCENT", "exit with 1 if EVENT clearly rose by more",
 	  FIELD(limits) },
 	{ 0, "shell", NULL, "run each command through /bin/sh", FIELD(shell) },
@@ -33,8 +40,32 @@ static const struct option_spec compare_option_specs[] = {
 	{ 0 },
 };
 
-static const char default_events[] = "task-clock,page-faults,cycles,instructions,cache-misses,"
-				     "branch-misses";
+/* What suits a source of counts. */
+struct method {
+	const char *events;
+	uint32_t runs, warmups;
+	bool has_usage; /* wall time and peak memory are the command's own */
+};
+
+static const struct method measuring = {
+	"task-clock,page-faults,cycles,instructions,cache-misses,branch-misses", 10, 1, true
+};
+/* Counts repeat, so a few runs are only there to show if they do not. */
+static const struct method simulating = {
+	"instructions,L1-dcache-load-misses,cache-misses,branch-misses", 3, 0, false
+};
+
+struct compare_plan {
+	struct event_list events;
+	size_t own_names; /* of events that were not added for a limit */
+	struct geometry geometry;
+	struct run_request request;
+};
+
+static void compare_plan_release(struct compare_plan *plan)
+{
+	event_list_release(&plan->events);
+}
 
 static bool add_commands(const struct compare_options *options, struct operands operands,
 			 struct comparison *comparison, struct error *err)
@@ -95,6 +126,10 @@ static bool add_limit(const char *text, struct machine *machine, struct event_li
 			return true;
 		}
 	}
+	if (str_equal(name, "wall-time") || str_equal(name, "peak-memory")) {
+		error_set(err, 0, "%s cannot be simulated: it would be valgrind's", name);
+		return error_hint(err, "limit instructions instead, or leave out --simulate");
+	}
 	if (!event_list_parse(events, machine, name, err))
 		return error_hint(err, "--fail-above also takes wall-time and peak-memory");
 	comparison_add_events(comparison, events, first_name);
@@ -103,18 +138,44 @@ static bool add_limit(const char *text, struct machine *machine, struct event_li
 	return true;
 }
 
-static bool plan(const struct compare_options *options, struct operands operands,
-		 struct machine *machine, struct event_list *events, struct comparison *comparison,
-		 struct error *err)
+static bool choose_runs(const struct compare_options *options, const struct method *method,
+			struct comparison *comparison, struct error *err)
 {
+	static const struct option_spec warmups = { OPT_FIELD(struct comparison, warmups) };
+
+	comparison->runs = options->runs ? options->runs : method->runs;
+	comparison->warmups = method->warmups;
+	return !options->warmups ||
+	       option_set(&warmups, comparison, "--warmup", options->warmups, err);
+}
+
+static bool make_plan(const struct compare_options *options, struct operands operands,
+		      struct machine *machine, struct compare_plan *plan,
+		      struct comparison *comparison, struct error *err)
+{
+	const struct method *method = &measuring;
+	struct event_list *events = &plan->events;
+
 	if (options->json && options->markdown) {
 		error_set(err, 0, "--json and --markdown cannot be used together");
 		return error_hint(err, "choose one");
 	}
-	if (!add_commands(options, operands, comparison, err) ||
-	    !event_options_resolve(&options->events, default_events, machine, events, err))
+	plan->request.target.is_silenced = !options->show_output;
+	plan->request.meter.events = events;
+	if (simulate_options_given(&options->simulate)) {
+		if (!simulate_options_resolve(&options->simulate, machine, &plan->geometry, err))
+			return false;
+		events->simulated = true;
+		plan->request.producer = simulated_counting(&plan->geometry);
+		method = &simulating;
+	}
+	if (!choose_runs(options, method, comparison, err) ||
+	    !add_commands(options, operands, comparison, err) ||
+	    !event_options_resolve(&options->events, method->events, machine, events, err))
 		return false;
-	comparison_add_usage(comparison);
+	plan->own_names = events->names.len;
+	if (method->has_usage)
+		comparison_add_usage(comparison);
 	comparison_add_events(comparison, events, 0);
 	for (size_t i = 0; i < options->limits.len; i++)
 		if (!add_limit(options->limits.at[i], machine, events, comparison, err))
@@ -122,23 +183,47 @@ static bool plan(const struct compare_options *options, struct operands operands
 	return true;
 }
 
+/* In a note, or in the error if the comparison has failed. */
+static void offer_simulation(const struct compare_options *options, struct operands operands,
+			     const struct compare_plan *plan, struct machine *machine,
+			     struct comparison *comparison, struct error *err)
+{
+	const struct event_list *events = &plan->events;
+	SCOPED(strbuf) kept = { 0 };
+
+	if (plan->request.producer.count)
+		return;
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		if (quantity->has_limit && quantity->kind == QUANTITY_EVENT &&
+		    name_can_be_simulated(events, &events->names.at[quantity->event_name]))
+			offer_add_option(&kept, "--fail-above",
+					 arena_printf(&comparison->arena, "%s=%g%%", quantity->name,
+						      quantity->limit_percent));
+	if (options->shell)
+		offer_add_option(&kept, "--shell", NULL);
+
+	struct offer offer = { "compare", events, options->events.lists.len ? plan->own_names : 0,
+			       kept.at, operands.at };
+
+	if (error_is_set(err))
+		offer_in_error(&offer, machine, err);
+	else
+		offer_in_note(&offer, machine, &comparison->notes);
+}
+
 static void show_progress(void *progress, uint64_t done, uint64_t total)
 {
 	progress_update(progress, done, total);
 }
 
-static bool measure(const struct compare_options *options, const struct event_list *events,
+static bool measure(const struct compare_options *options, const struct run_request *request,
 		    struct machine *machine, struct comparison *comparison, struct error *err)
 {
 	SCOPED(progress) progress = { 0 };
-	struct run_request request = {
-		.target = { .kind = TARGET_COMMAND, .is_silenced = !options->show_output },
-		.meter = { .events = events },
-	};
 
 	if (!options->show_output)
 		progress_init(&progress, "comparing", 0);
-	return comparison_run(comparison, &request, machine,
+	return comparison_run(comparison, request, machine,
 			      (struct comparison_observer){ show_progress, &progress }, err);
 }
 
@@ -159,7 +244,7 @@ static bool print_results(const struct compare_options *options,
 	if (!output_close(output, err))
 		return false;
 	if (!options->json && !options->markdown)
-		text_write_notes(&aside, &comparison->notes);
+		compare_write_notes(comparison, &aside);
 	compare_write_regressions(comparison, &aside);
 	return true;
 }
@@ -168,16 +253,17 @@ static int compare_run(const void *parsed, struct operands operands, struct erro
 {
 	const struct compare_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
-	SCOPED(event_list) events = { 0 };
-	SCOPED(comparison) comparison = { .warmups = options->warmups, .runs = options->runs };
+	SCOPED(compare_plan) plan = { 0 };
+	SCOPED(comparison) comparison = { 0 };
 	SCOPED(output) output = { 0 };
 
-	if (!plan(options, operands, machine, &events, &comparison, err) ||
+	if (!make_plan(options, operands, machine, &plan, &comparison, err) ||
 	    !output_open(&output, options->output, stdout, false, err))
 		return EXIT_OWN_FAILURE;
 
-	bool measured = measure(options, &events, machine, &comparison, err);
+	bool measured = measure(options, &plan.request, machine, &comparison, err);
 
+	offer_simulation(options, operands, &plan, machine, &comparison, err);
 	if (measured && !print_results(options, &comparison, &output, err))
 		return EXIT_OWN_FAILURE;
 	if (comparison.stop_signal)
@@ -193,6 +279,7 @@ const struct command compare_command = {
 	.usage = "[OPTIONS] 'COMMAND A' 'COMMAND B'...",
 	.examples = "pmt compare './old input' './new input'\n"
 		    "pmt compare -r 30 -e instructions --fail-above instructions=2 ./old ./new\n"
+		    "pmt compare --simulate --fail-above instructions=1% ./old ./new\n"
 		    "pmt compare --shell --markdown 'sort big | uniq' 'sort -u big'",
 	.options = compare_option_specs,
 	.options_size = sizeof(struct compare_options),

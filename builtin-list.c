@@ -1,6 +1,7 @@
 /* pmt list: the events that have names, whether they open here, and what a spec means. */
 #include "cli/command.h"
 #include "cli/output.h"
+#include "command/offer.h"
 #include "view/explain.h"
 #include "view/list.h"
 
@@ -65,6 +66,8 @@ static bool browse(const struct list_options *options, struct operands patterns,
 	if (!catalog_search(&listing.catalog, &query, machine, &listing.notes, err))
 		return false;
 	listing_probe(&listing, machine);
+	vector_for_each(const struct event_list, probed, &listing.lists)
+		offer_in_note(&(struct offer){ "stat", probed }, machine, &listing.notes);
 	if (options->json) {
 		list_write_json(&listing, machine, stdout);
 	} else {

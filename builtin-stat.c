@@ -5,12 +5,15 @@
 #include "command/cpus.h"
 #include "command/events.h"
 #include "command/metrics.h"
+#include "command/offer.h"
+#include "command/simulate.h"
 #include "command/target.h"
 #include "command/tasks.h"
 #include "command/timing.h"
 #include "count/caveats.h"
 #include "count/metrics.h"
 #include "count/repeat.h"
+#include "simulate/counting.h"
 #include "view/stat.h"
 
 struct stat_options {
@@ -20,6 +23,7 @@ struct stat_options {
 	struct task_options tasks;
 	struct cpu_options cpus;
 	struct timing_options timing;
+	struct simulate_options simulate;
 	const char *separator;
 	const char *output;
 	bool json, append, null, strict;
@@ -38,6 +42,7 @@ static const struct option_spec stat_option_specs[] = {
 	{ 'r', "repeat", "N", "run the command N times, and show the mean", FIELD(runs),
 	  .preset = "1" },
 	{ OPT_GROUP(struct stat_options, timing, timing_option_specs) },
+	{ OPT_GROUP(struct stat_options, simulate, simulate_option_specs) },
 	{ 'n', "null", NULL, "leave out the default events, and only time the run", FIELD(null) },
 	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
 	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
@@ -122,6 +127,8 @@ static bool print_results(struct printer *printer, const struct counts *counts, 
 {
 	if (with_counts && !print_counts(printer, counts, err))
 		return false;
+	if (printer->view->out->file != stderr)
+		stat_write_essential_notes(printer->view, counts);
 	print_notes(printer, &counts->notes);
 	return output_close(printer->output, err);
 }
@@ -131,6 +138,7 @@ struct stat_plan {
 	struct event_list events;
 	struct metric_plan metrics;
 	struct run_request request;
+	struct geometry geometry;
 	size_t own_names; /* of events that were not added for a metric */
 };
 
@@ -143,16 +151,58 @@ static void stat_plan_release(struct stat_plan *plan)
 	event_list_release(&plan->events);
 }
 
+/* A model sees one whole run of a command, and has no clock and no pipeline. */
+static bool check_simulation(const struct stat_options *options, struct error *err)
+{
+	static const char only_commands[] = "sees only a command that it starts";
+	const struct target_options *target = &options->target;
+	const struct timing_options *timing = &options->timing;
+	const struct {
+		bool is_given;
+		const char *name, *reason;
+	} conflicts[] = {
+		{ target->all_cpus, "-a", only_commands },
+		{ target->cpus.len, "-C", only_commands },
+		{ target->pids.len, "-p", only_commands },
+		{ target->tids.len, "-t", only_commands },
+		{ timing->interval_ms, "-I", "has no clock" },
+		{ timing->delay, "-D", "has no clock" },
+		{ timing->timeout_ms, "--timeout", "has no clock" },
+		{ timing->control, "--control", "counts the whole run" },
+		{ target->no_inherit, "-i", "counts every thread and child" },
+		{ metric_options_want_tree(&options->metrics), "--topdown", "has no pipeline" },
+		{ options->metrics.no_multiplex, "--no-multiplex", "counts all events in one run" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++) {
+		if (!conflicts[i].is_given)
+			continue;
+		error_set(err, 0, "%s and --simulate cannot be used together", conflicts[i].name);
+		return error_hint(err, "a simulation %s: leave out one of the two",
+				  conflicts[i].reason);
+	}
+	return true;
+}
+
 static bool make_plan(const struct stat_options *options, char *const *argv,
 		      struct machine *machine, struct stat_plan *plan, struct error *err)
 {
 	struct run_request *request = &plan->request;
 	struct target_request *target = &request->target;
+	const struct stat_events *defaults = &measured_stat_events;
 
+	if (simulate_options_given(&options->simulate)) {
+		if (!check_simulation(options, err) ||
+		    !simulate_options_resolve(&options->simulate, machine, &plan->geometry, err))
+			return false;
+		plan->events.simulated = true;
+		request->producer = simulated_counting(&plan->geometry);
+		defaults = &simulated_stat_events;
+	}
 	request->meter.events = &plan->events;
 	request->meter.strict = options->strict;
-	if (!metric_options_resolve_events(&options->metrics, &options->events, options->null,
-					   machine, &plan->events, err) ||
+	if (!metric_options_resolve_events(&options->metrics, &options->events, defaults,
+					   options->null, machine, &plan->events, err) ||
 	    !target_options_resolve(&options->target, argv, target, err) ||
 	    !task_options_resolve(&options->tasks, target, &request->meter.task_division, err) ||
 	    !task_options_check(&options->tasks, target, options->runs, options->timing.interval_ms,
@@ -163,6 +213,37 @@ static bool make_plan(const struct stat_options *options, char *const *argv,
 	plan->own_names = plan->events.names.len;
 	return metric_options_apply(&options->metrics, &options->events, machine, &plan->events,
 				    &plan->metrics, request, err);
+}
+
+/* In a note, or in the error if the run has failed. */
+static void offer_simulation(const struct stat_options *options, const struct stat_plan *plan,
+			     struct machine *machine, struct notes *notes, struct error *err)
+{
+	const struct target_request *target = &plan->request.target;
+	SCOPED(strbuf) kept = { 0 };
+	bool keeps_metrics = true;
+
+	if (plan->request.producer.count)
+		return;
+	for (size_t i = plan->own_names; i < plan->events.names.len; i++)
+		keeps_metrics &= name_can_be_simulated(&plan->events, &plan->events.names.at[i]);
+	for (size_t i = 0; keeps_metrics && i < options->metrics.lists.len; i++)
+		offer_add_option(&kept, "-M", options->metrics.lists.at[i]);
+	if (options->tasks.per_thread || options->tasks.per_process)
+		offer_add_option(&kept,
+				 options->tasks.per_thread ? "--per-thread" : "--per-process",
+				 NULL);
+	if (options->tasks.follow_exec)
+		offer_add_option(&kept, "--follow-exec", options->tasks.follow_exec);
+
+	struct offer offer = { "stat", &plan->events,
+			       options->events.lists.len ? plan->own_names : 0, kept.at,
+			       target->kind == TARGET_COMMAND ? target->argv : NULL };
+
+	if (error_is_set(err))
+		offer_in_error(&offer, machine, err);
+	else
+		offer_in_note(&offer, machine, notes);
 }
 
 static int count_command(const struct stat_options *options, char *const *argv,
@@ -187,10 +268,12 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	view.model = options->events.model;
 	if (metric_options_want_tree(&options->metrics) && !options->verbosity)
 		view.hidden_names = plan.events.names.len - plan.own_names;
-	if (!run_repeatedly(&plan.request, options->runs, machine, &result, err))
+	if (!run_repeatedly(&plan.request, options->runs, machine, &result, err)) {
+		offer_simulation(options, &plan, machine, NULL, err);
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
-
+	}
 	metrics_explain(&plan.metrics, counts, &counts->notes);
+	offer_simulation(options, &plan, machine, &counts->notes, err);
 	if (options->verbosity)
 		stat_describe_events(counts, &counts->notes);
 	view.subject = result.subject.at;
@@ -232,6 +315,7 @@ const struct command stat_command = {
 		    "pmt stat -e cycles,instructions:u,r1000ffe0 ./app\n"
 		    "pmt stat --per-thread -e task-clock,page-faults ./app\n"
 		    "pmt stat --topdown ./app\n"
+		    "pmt stat --simulate ./app\n"
 		    "pmt stat -p 1200 sleep 5\n"
 		    "pmt stat -j -o counts.json make",
 	.options = stat_option_specs,

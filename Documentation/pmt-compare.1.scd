@@ -33,16 +33,27 @@ The commands' three standard streams are /dev/null.
 	Use the event names of this CPU.
 
 *-r*, *--repeat*, *--runs* _N_
-	Measure each command _N_ times: 10 by default, and at least 2.
+	Measure each command _N_ times: 10 by default, or 3 with *--simulate*, and at least 2.
 
 *-w*, *--warmup* _N_
-	First run each command _N_ times without keeping the results. The default is 1.
+	First run each command _N_ times without keeping the results. The default is 1, or 0
+	with *--simulate*.
 
 *--fail-above* _EVENT_=_PERCENT_
 	Exit with 1 if, for any command, the whole interval of _EVENT_ lies above a rise of
 	_PERCENT_, with or without a % sign. _EVENT_ may also be *wall-time* or *peak-memory*, and
 	is counted even if *-e* lacks it. If it cannot be measured, pmt fails with 125. From a
 	baseline of 0, any clear rise is above the limit. Repeat the option for several limits.
+
+*--simulate*
+	Count under valgrind's models, as *pmt-stat*(1) does. They need no PMU, and their counts
+	repeat, which suits *--fail-above*. The default events are instructions,
+	L1-dcache-load-misses, cache-misses and branch-misses, and there is no wall time or peak
+	memory. A partial result never passes a limit. _Documentation/simulation.md_ has a recipe
+	for CI.
+
+*--simulate-cache* _CACHES_
+	Model these caches, not this machine's; see *pmt-stat*(1).
 
 *--shell*
 	Run each command with _/bin/sh -c_. The shell's own work is measured too.
@@ -86,7 +97,7 @@ for each run, null where there was no count), and either *mean* and *stddev* or 
 
 A result that was compared adds a *verdict* ("higher", "lower" or "no difference shown"),
 *difference* and, if there is one, *percent*, each with *value*, *low* and *high*. A limit adds
-*limit-percent* and *regression*. The marks are *scaled*, *user-only*, *upper-bound*, *source* and
+*limit-percent* and *regression*. The marks are *simulated*, *partial*, *scaled*, *user-only*, *upper-bound*, *source* and
 *covers*.
 
 # EXIT STATUS
@@ -108,6 +119,7 @@ A result that was compared adds a *verdict* ("higher", "lower" or "no difference
 ```
 pmt compare './old input' './new input'
 pmt compare -r 30 -e instructions --fail-above instructions=2 ./old ./new
+pmt compare --simulate --fail-above instructions=1% ./old ./new
 pmt compare --shell --markdown 'sort big | uniq' 'sort -u big'
 ```
 

@@ -133,9 +133,17 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	Add a note for each event with its type and config, its raw count, and the time for which it
 	ran and was enabled. This shows the terms of a sum, and the parts on a hybrid CPU.
 
+*--simulate*
+	Count under valgrind's models, which need no PMU. See SIMULATION.
+
+*--simulate-cache* _CACHES_
+	Simulate these caches, and not this machine's. Each of *l1i*, *l1d* and *ll* is given as
+	_CACHE_=_SIZE_[:_WAYS_[:_LINE_]], between commas. What is left out is taken from
+	*l1i=32K:8:64,l1d=32K:8:64,ll=8M:16:64*. Implies *--simulate*.
+
 *--strict*
 	Do not start the command if an event is not supported or not permitted, and fail afterwards
-	if one was not counted. Scaled and user-only counts are accepted.
+	if one was not counted or a simulation is partial. Scaled and user-only counts are accepted.
 
 *-B*, *--big-num*
 	Ignored. Text always groups digits.
@@ -324,6 +332,20 @@ or on an approximate formula, is marked. One with a zero divisor or a missing co
 *<not available>*, or *n/a* on the line of a scope or an interval. A note says why
 for the total, and *-j* for every row. If no metric can be measured and no event was asked for,
 pmt says why and exits with 125 before it runs the command.
+
+# SIMULATION
+
+*--simulate* runs the command under callgrind, about 25 to 100 times slower. It counts
+instructions, branches, branch-misses, cache-references, cache-misses, and the L1 and LLC events, in
+user space only, and these are the default. Any other event is *<not supported>*. No time is shown.
+
+*-r*, *-M*, *--per-thread*, *--per-process* and *--follow-exec* work. A thread but the first is
+named _PROGRAM_#_NUMBER_-_PID_. Other targets, *-i*, *--topdown*, *--no-multiplex* and the options
+of TIMING are refused.
+
+The heading says *simulated*, and *partial* if some of the work is missing; JSON rows have
+*"simulated":true* and *"partial":true*. The notes that give the caches and the cause are also
+written to the file of *-o*, in every format. _Documentation/simulation.md_ describes the models.
 
 # FORMATS FOR SCRIPTS
 

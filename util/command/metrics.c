@@ -18,17 +18,24 @@ const struct option_spec metric_option_specs[] = {
 	{ 0 },
 };
 
-/* The two events of a ratio are a weak group, so that they count at the same times if they can. */
-static const char default_events[] = "task-clock,context-switches,cpu-migrations,page-faults,"
-				     "{cycles,instructions}:W,{cache-references,cache-misses}:W,"
-				     "{branches,branch-misses}:W";
+const struct stat_events measured_stat_events = {
+	/* The two events of a ratio are a weak group, to count at the same times if they can. */
+	.plain = "task-clock,context-switches,cpu-migrations,page-faults,{cycles,instructions}:W,"
+		 "{cache-references,cache-misses}:W,{branches,branch-misses}:W",
+	/* The others would compete for counters with those of the metrics. */
+	.with_metrics = "task-clock",
+	.detailed = { "{L1-dcache-loads,L1-dcache-load-misses}:W,{LLC-loads,LLC-load-misses}:W,"
+		      "{dTLB-loads,dTLB-load-misses}:W",
+		      "{L1-icache-loads,L1-icache-load-misses}:W,{iTLB-loads,iTLB-load-misses}:W",
+		      "{L1-dcache-prefetches,L1-dcache-prefetch-misses}:W" },
+};
 
-/* What each -d adds. */
-static const char *const detailed_events[] = {
-	"{L1-dcache-loads,L1-dcache-load-misses}:W,{LLC-loads,LLC-load-misses}:W,"
-	"{dTLB-loads,dTLB-load-misses}:W",
-	"{L1-icache-loads,L1-icache-load-misses}:W,{iTLB-loads,iTLB-load-misses}:W",
-	"{L1-dcache-prefetches,L1-dcache-prefetch-misses}:W",
+const struct stat_events simulated_stat_events = {
+	.plain = "instructions,branches,branch-misses,cache-references,cache-misses",
+	.plain_detail = 1,
+	.detailed = { "L1-dcache-loads,L1-dcache-load-misses,L1-dcache-stores,"
+		      "L1-dcache-store-misses,L1-icache-loads,L1-icache-load-misses,"
+		      "LLC-loads,LLC-load-misses,LLC-stores,LLC-store-misses" },
 };
 
 static bool wants_metrics(const struct metric_options *options)
@@ -56,17 +63,20 @@ static void explain_stall_events(struct event_list *events, struct machine *mach
 }
 
 bool metric_options_resolve_events(const struct metric_options *options,
-				   const struct event_options *chosen, bool no_defaults,
+				   const struct event_options *chosen,
+				   const struct stat_events *defaults, bool no_defaults,
 				   struct machine *machine, struct event_list *events,
 				   struct error *err)
 {
-	/* The default events would compete for counters with those of the metrics. */
-	const char *defaults = wants_metrics(options) ? "task-clock" : default_events;
+	const char *list = wants_metrics(options) ? defaults->with_metrics : defaults->plain;
+	bool is_plain = !no_defaults && !chosen->lists.len && !wants_metrics(options);
+	size_t detail = (size_t)MAX(options->detail, is_plain ? defaults->plain_detail : 0);
 
-	if (!event_options_resolve(chosen, no_defaults ? NULL : defaults, machine, events, err))
+	if (!event_options_resolve(chosen, no_defaults ? NULL : list, machine, events, err))
 		return false;
-	for (size_t i = 0; i < MIN((size_t)options->detail, ARRAY_SIZE(detailed_events)); i++)
-		if (!event_list_parse(events, machine, detailed_events[i], err))
+	for (size_t i = 0; i < MIN(detail, ARRAY_SIZE(defaults->detailed)); i++)
+		if (defaults->detailed[i] &&
+		    !event_list_parse(events, machine, defaults->detailed[i], err))
 			return false;
 	explain_stall_events(events, machine);
 	return true;

@@ -408,3 +408,26 @@ void counts_attribute(struct counts *counts, const struct attribution_request *r
 	if (request->pattern)
 		attribution_explain_cut_names(&attribution);
 }
+
+void counts_add_up(struct counts *counts, const struct attribution_request *request)
+{
+	SCOPED(attribution) attribution = { request, request->ledger, counts };
+
+	add_rows(&attribution);
+	if (request->pattern && attribution.row_end == 1)
+		attribution_explain_no_match(&attribution);
+	for (size_t event = 0; event < counts->events->events.len; event++) {
+		set_rows(&attribution, event, reading_at(&attribution, 0, event)->status);
+		for (size_t i = 0; i < request->ledger->tasks.len; i++) {
+			uint64_t value = request->ledger->tasks.at[i].shares[event].value;
+			uint32_t row = attribution.row_of_task.at[i];
+
+			if (row == ROW_EXCLUDED)
+				continue;
+			reading_at(&attribution, row, event)->value += value;
+			reading_at(&attribution, 0, event)->value += value;
+		}
+	}
+	sort_rows(counts, attribution.row_end);
+	counts->scopes.len = request->kind == SCOPE_TOTAL ? 1 : attribution.row_end;
+}

@@ -31,5 +31,10 @@ struct attribution_request {
 
 /* Adds the scopes, largest first, and their notes to counts that have a total. */
 void counts_attribute(struct counts *counts, const struct attribution_request *request);
+/*
+ * For a ledger in which every task's share is exact and whole: adds the shares of the processes
+ * that are followed to the total, and gives them scopes unless the request's kind is SCOPE_TOTAL.
+ */
+void counts_add_up(struct counts *counts, const struct attribution_request *request);
 /* The reading of the tasks that a share is of. */
 struct reading share_reading(struct share share);

@@ -128,5 +128,5 @@ bool counts_check_complete(const struct counts *counts, struct error *err)
 			return error_set(err, 0, "'%s' was not counted: %s", name->text,
 					 tally.facts.reason);
 	}
-	return true;
+	return !counts->partial || error_set(err, 0, "%s", counts->partial);
 }

@@ -72,6 +72,7 @@ static double read_event(const struct counts *counts, size_t name, struct measur
 			   tally.facts.reason ? tally.facts.reason : "it was not counted", arena);
 		return NAN;
 	}
+	measurement->is_partial |= counts->partial != NULL;
 	measurement->scaled |= tally.scaled;
 	measurement->user_only |= tally.facts.user_only;
 	keep_first(&measurement->source, tally.facts.source, arena);
@@ -95,15 +96,16 @@ static double read_quantity(const struct quantity *quantity, const struct counts
 }
 
 /* A limit that cannot be checked must never pass. */
-static bool check_limit(const struct quantity *quantity, size_t contender, struct error *err)
+static bool check_limit(const struct quantity *quantity, const struct measurement *measurement,
+			const struct counts *counts, struct error *err)
 {
-	const struct measurement *measurement = &quantity->measurements[contender];
+	const char *obstacle = measurement->missing ? measurement->missing : counts->partial;
 
-	if (!quantity->has_limit || !measurement->missing)
+	if (!quantity->has_limit || !obstacle)
 		return true;
-	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name,
-		  measurement->missing);
-	return error_hint(err, "limit an event that can be counted here: see 'pmt test'");
+	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, obstacle);
+	return !counts->simulation &&
+	       error_hint(err, "limit an event that can be counted here: see 'pmt test'");
 }
 
 /* A rise above an upper bound is real, but the lack of one shows nothing. */
@@ -121,13 +123,14 @@ static bool check_bounded_limit(const struct comparison *comparison,
 static bool record_run(struct comparison *comparison, size_t contender, const struct counts *counts,
 		       struct error *err)
 {
+	keep_first(&comparison->simulation, counts->simulation, &comparison->arena);
 	notes_merge_run(&comparison->notes, &counts->notes);
 	vector_for_each(const struct quantity, quantity, &comparison->quantities) {
 		struct measurement *measurement = &quantity->measurements[contender];
 		double value = read_quantity(quantity, counts, measurement, &comparison->arena);
 
 		vector_push(&measurement->values, value);
-		if (!check_limit(quantity, contender, err))
+		if (!check_limit(quantity, measurement, counts, err))
 			return false;
 	}
 	return true;

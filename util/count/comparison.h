@@ -20,7 +20,7 @@ struct measurement {
 	VECTOR(double) values; /* one for each run; NAN where it gave none */
 	const char *missing; /* why some run gave none, or NULL */
 	const char *source, *covers; /* as in struct count_facts */
-	bool scaled, user_only;
+	bool scaled, user_only, is_partial;
 	bool is_upper_bound; /* the truth may be less */
 	/* Once concluded. */
 	struct moments moments;
@@ -46,6 +46,7 @@ struct comparison {
 	VECTOR(struct contender) contenders;
 	VECTOR(struct quantity) quantities;
 	uint32_t warmups, runs; /* of each command: as planned, and once concluded, as made */
+	const char *simulation; /* as in struct counts */
 	int stop_signal; /* that cut it short, or 0 */
 	struct notes notes;
 	struct arena arena;

@@ -51,6 +51,9 @@ struct counts {
 	struct target_outcome outcome;
 	uint64_t interval_end_ns; /* since the start, if these are the deltas of one interval */
 	bool is_summary; /* of a run whose intervals were shown */
+	/* What they were simulated on, or NULL if they were measured. A model tells no time. */
+	const char *simulation;
+	const char *partial; /* says that some of the work is missing, and why; or NULL */
 	uint32_t runs; /* above 1, the readings and the outcome are means */
 	struct spread elapsed_ns, user_ns, system_ns; /* after several runs */
 	struct notes notes;

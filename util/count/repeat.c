@@ -102,6 +102,8 @@ static bool series_add(struct series *series, const struct counts *run, struct e
 	moments_add(&series->elapsed_ns, (double)run->outcome.elapsed_ns);
 	moments_add(&series->user_ns, (double)run->outcome.user_ns);
 	moments_add(&series->system_ns, (double)run->outcome.system_ns);
+	if (!series->mean->partial)
+		series->mean->partial = arena_strdup(&series->mean->arena, run->partial);
 	if (run != series->mean)
 		notes_merge_run(&series->mean->notes, &run->notes);
 	series->runs++;

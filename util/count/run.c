@@ -249,6 +249,8 @@ bool run_count(const struct run_request *request, struct machine *machine,
 {
 	SCOPED(run) run = { .request = request, .timing = &request->timing };
 
+	if (request->producer.count)
+		return request->producer.count(request, machine, result, err);
 	if (request->in_passes)
 		return passes_count(request, machine, result, err);
 	run_result_release(result);

@@ -19,7 +19,18 @@ struct run_timing {
 	void *context;
 };
 
+struct run_request;
+struct run_result;
+
+/* A source of counts other than the kernel's counters. `count` works as run_count() does. */
+struct count_producer {
+	bool (*count)(const struct run_request *request, struct machine *machine,
+		      struct run_result *result, struct error *err);
+	const void *context;
+};
+
 struct run_request {
+	struct count_producer producer; /* all zeros for the kernel's counters */
 	struct target_request target; /* borrowed */
 	struct meter_request meter;
 	struct run_timing timing; /* borrowed */

@@ -102,7 +102,7 @@ static bool evaluate(struct evaluation *evaluation, const struct formula *formul
 		return true;
 	case FORMULA_ELAPSED:
 		*value = evaluation->source->elapsed_seconds;
-		return true;
+		return *value > 0 || give_up(evaluation, "the elapsed time is not known");
 	case FORMULA_FLAGGED:
 		*value = is_name_flagged(evaluation, formula->name);
 		return true;

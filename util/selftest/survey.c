@@ -137,6 +137,9 @@ bool survey_take(struct survey *survey, struct error *err)
 	if (!try_levels(survey, err) || !try_sampling(survey, "cycles", &survey->cycles, err))
 		return false;
 	check_watchdog(survey);
+	if (!machine_has_core_pmu(survey->machine))
+		add_remedy(survey, "to simulate instructions, branches and caches, about 25 to 100 "
+				   "times slower: pmt stat --simulate -- COMMAND");
 	return survey->cycles.result == SAMPLING_WORKS ||
 	       try_sampling(survey, "cpu-clock", &survey->clock, err);
 }

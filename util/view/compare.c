@@ -73,6 +73,8 @@ static void add_verdict(struct table *table, const struct measurement *measureme
 				measurement->is_compared ? "no clear change" : "not compared");
 	if (measurement->is_upper_bound)
 		strbuf_add_item(&text, ", ", "at most");
+	if (measurement->is_partial)
+		strbuf_add_item(&text, ", ", "partial");
 	if (measurement->scaled)
 		strbuf_add_item(&text, ", ", "scaled");
 	if (measurement->user_only)
@@ -173,8 +175,9 @@ static void summarise(const struct comparison *comparison, size_t index, struct 
 
 static void describe_runs(const struct comparison *comparison, struct strbuf *out)
 {
-	strbuf_printf(out, "%u interleaved runs of each, after %u warm-up run%s.", comparison->runs,
-		      comparison->warmups, plural(comparison->warmups));
+	strbuf_printf(out, "%u %s runs of each, after %u warm-up run%s.", comparison->runs,
+		      comparison->simulation ? "simulated" : "interleaved", comparison->warmups,
+		      plural(comparison->warmups));
 }
 
 static void list_regressions(const struct comparison *comparison, struct notes *lines)
@@ -204,6 +207,16 @@ void compare_write_regressions(const struct comparison *comparison, const struct
 		text_write_wrapped(out, STYLE_BAD, "regression: ", line->text);
 }
 
+void compare_write_notes(const struct comparison *comparison, const struct text_output *out)
+{
+	SCOPED(notes) rest = { 0 };
+
+	vector_for_each(struct note, note, &comparison->notes)
+		if (!comparison->simulation || !str_equal(note->text, comparison->simulation))
+			notes_append(&rest, &(struct notes){ note, 1, 1 });
+	text_write_notes(out, &rest);
+}
+
 void compare_write_text(const struct comparison *comparison, const struct text_output *out)
 {
 	SCOPED(table) legend = { 0 };
@@ -215,6 +228,8 @@ void compare_write_text(const struct comparison *comparison, const struct text_o
 	table_write_text(&legend, out);
 	describe_runs(comparison, &line);
 	text_printf(out, STYLE_DIM, "%s\n", line.at);
+	if (comparison->simulation)
+		text_write_wrapped(out, STYLE_PLAIN, "", comparison->simulation);
 	fputc('\n', out->file);
 	add_results(&results, comparison);
 	table_write_text(&results, out);

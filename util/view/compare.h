@@ -10,3 +10,5 @@ void compare_write_markdown(const struct comparison *comparison, FILE *file);
 void compare_write_json(const struct comparison *comparison, FILE *file);
 /* One line for each limit that was cleared. */
 void compare_write_regressions(const struct comparison *comparison, const struct text_output *out);
+/* Those that compare_write_text() leaves out. */
+void compare_write_notes(const struct comparison *comparison, const struct text_output *out);

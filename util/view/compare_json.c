@@ -27,12 +27,15 @@ static void write_change(struct json *json, const struct quantity *quantity,
 	}
 }
 
-static void write_measurement(struct json *json, const struct quantity *quantity,
+static void write_measurement(struct json *json, const struct comparison *comparison,
+			      const struct quantity *quantity,
 			      const struct measurement *measurement)
 {
 	json_begin_object(json, NULL);
 	json_string(json, "name", quantity->name);
 	json_string(json, "unit", quantity->unit);
+	if (comparison->simulation)
+		json_flag(json, "simulated", true);
 	if (measurement->missing) {
 		json_string(json, "reason", measurement->missing);
 	} else {
@@ -43,6 +46,8 @@ static void write_measurement(struct json *json, const struct quantity *quantity
 	}
 	if (measurement->is_compared)
 		write_change(json, quantity, measurement);
+	if (measurement->is_partial)
+		json_flag(json, "partial", true);
 	if (measurement->scaled)
 		json_flag(json, "scaled", true);
 	if (measurement->user_only)
@@ -68,6 +73,8 @@ void compare_write_json(const struct comparison *comparison, FILE *file)
 	json_integer(&json, "runs", comparison->runs);
 	json_integer(&json, "warmups", comparison->warmups);
 	json_integer(&json, "confidence-percent", CONFIDENCE_PERCENT);
+	if (comparison->simulation)
+		json_flag(&json, "simulated", true);
 	json_flag(&json, "regression", comparison_has_regression(comparison));
 	json_begin_array(&json, "commands");
 	for (size_t i = 0; i < comparison->contenders.len; i++) {
@@ -76,7 +83,7 @@ void compare_write_json(const struct comparison *comparison, FILE *file)
 		json_string(&json, "command", comparison->contenders.at[i].text);
 		json_begin_array(&json, "results");
 		vector_for_each(const struct quantity, quantity, &comparison->quantities)
-			write_measurement(&json, quantity, &quantity->measurements[i]);
+			write_measurement(&json, comparison, quantity, &quantity->measurements[i]);
 		json_end_array(&json);
 		json_end_object(&json);
 	}

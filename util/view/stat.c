@@ -47,6 +47,17 @@ void stat_write_notes(const struct stat_view *view, const struct notes *notes)
 	}
 }
 
+void stat_write_essential_notes(const struct stat_view *view, const struct counts *counts)
+{
+	SCOPED(notes) notes = { 0 };
+
+	if (counts->simulation)
+		notes_add(&notes, "%s", counts->simulation);
+	if (counts->partial)
+		notes_add(&notes, "%s", counts->partial);
+	stat_write_notes(view, &notes);
+}
+
 void stat_describe_events(const struct counts *counts, struct notes *notes)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {

@@ -23,5 +23,7 @@ struct stat_view {
 void stat_write_counts(const struct stat_view *view, const struct counts *counts);
 /* In the view's format, so that they can follow the counts in one stream. */
 void stat_write_notes(const struct stat_view *view, const struct notes *notes);
+/* Of the notes, those without which a file of the counts would mislead. */
+void stat_write_essential_notes(const struct stat_view *view, const struct counts *counts);
 /* Adds a note for each event, with its encoding and its reading before any scaling. */
 void stat_describe_events(const struct counts *counts, struct notes *notes);

@@ -108,6 +108,10 @@ void stat_json_add_place(struct json *json, const struct counts *counts, const s
 		json_string(json, scope_keys[scope->kind], scope->label);
 	if (groups_cpus(scope->kind))
 		json_integer(json, "aggregate-number", scope->cpu_count);
+	if (counts->simulation)
+		json_flag(json, "simulated", true);
+	if (counts->partial)
+		json_flag(json, "partial", true);
 }
 
 static void json_string_if_set(struct json *json, const char *key, const char *text)

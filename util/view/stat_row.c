@@ -55,7 +55,7 @@ size_t stat_run_times(const struct counts *counts, struct run_time *times)
 				      in_seconds(counts, outcome->user_ns, counts->user_ns) };
 	times[2] = (struct run_time){ "system_time", "seconds sys",
 				      in_seconds(counts, outcome->system_ns, counts->system_ns) };
-	if (counts->interval_end_ns)
+	if (counts->interval_end_ns || counts->simulation)
 		return 0;
 	return outcome->lacks_usage ? 1 : RUN_TIME_COUNT;
 }

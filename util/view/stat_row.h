@@ -39,7 +39,7 @@ const char *stat_scope_name(const struct scope *scope, struct table *table);
 /* The scopes that programs get, in order, and then NULL. */
 const struct scope *stat_shown_scope(const struct counts *counts, size_t index);
 void stat_csv_end_row(struct table *table);
-/* Each adds the fields that start a row: the interval and the scope, where there are any. */
+/* Each adds the fields that start a row: the interval, the scope and, in JSON, the marks. */
 void stat_csv_add_place(struct table *table, const struct counts *counts,
 			const struct scope *scope);
 void stat_json_add_place(struct json *json, const struct counts *counts, const struct scope *scope);

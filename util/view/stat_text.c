@@ -202,6 +202,8 @@ static void write_times(const struct stat_view *view, const struct counts *count
 	size_t count = stat_run_times(counts, times);
 	SCOPED(table) table = { 0 };
 
+	if (!count)
+		return;
 	table_add_columns(&table, columns, 3);
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strbuf) marks = { 0 };
@@ -212,26 +214,31 @@ static void write_times(const struct stat_view *view, const struct counts *count
 		add_marks(&table, &marks);
 	}
 	table_write_text(&table, view->out);
+	fputc('\n', view->out->file);
 }
 
 void stat_write_text(const struct stat_view *view, const struct counts *counts)
 {
-	SCOPED(strbuf) runs = { 0 };
+	SCOPED(strbuf) marks = { 0 };
 
 	if (counts->interval_end_ns) {
 		write_interval(view, counts);
 		return;
 	}
+	if (counts->simulation)
+		strbuf_add_text(&marks, "simulated");
+	if (counts->partial)
+		strbuf_add_item(&marks, ", ", "partial");
 	if (counts->runs > 1)
-		strbuf_printf(&runs, " (%u runs)", counts->runs);
+		strbuf_printf(&marks, "%s%u runs", marks.len ? ", " : "", counts->runs);
 	fputc('\n', view->out->file);
-	text_printf(view->out, STYLE_BOLD, " Performance counter stats for %s%s:\n", view->subject,
-		    strbuf_text(&runs));
+	text_printf(view->out, STYLE_BOLD, " Performance counter stats for %s%s%s%s:\n",
+		    view->subject, marks.len ? " (" : "", strbuf_text(&marks),
+		    marks.len ? ")" : "");
 	fputc('\n', view->out->file);
 	if (counts->events->names.len) {
 		write_scopes(view, counts);
 		fputc('\n', view->out->file);
 	}
 	write_times(view, counts);
-	fputc('\n', view->out->file);
 }
