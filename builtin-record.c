@@ -269,14 +269,15 @@ static int sample(struct record_job *job, struct error *err)
 	return target_outcome(target)->exit_status;
 }
 
-static void note_unused_options(struct record_job *job, struct notes *notes)
+static void print_unused_options(const struct record_options *options)
 {
-	const struct record_options *options = job->options;
+	struct text_output out = terminal_output(stderr);
+	SCOPED(notes) notes = { 0 };
 	SCOPED(strings) unused = { 0 };
 	SCOPED(strbuf) list = { 0 };
 
 	if (options->stacks || options->call_graph)
-		notes_add(notes, "a simulation has no call stacks, so %s has no effect",
+		notes_add(&notes, "a simulation has no call stacks, so %s has no effect",
 			  options->call_graph ? "--call-graph" : "-g");
 	if (options->frequency || options->period)
 		vector_push(&unused, options->frequency ? "-F" : "-c");
@@ -284,14 +285,16 @@ static void note_unused_options(struct record_job *job, struct notes *notes)
 		vector_push(&unused, "-m");
 	note_join_names(&unused, &list);
 	if (unused.len)
-		notes_add(notes, "a simulation counts every event, so %s %s no effect", list.at,
+		notes_add(&notes, "a simulation counts every event, so %s %s no effect", list.at,
 			  unused.len > 1 ? "have" : "has");
+	text_write_notes(&out, &notes);
 }
 
 static void print_simulated(const struct record_job *job, const struct data_writer *writer,
 			    const struct replay *replay)
 {
 	const struct codec *codec = &job->recording.codec;
+	enum provenance provenance = codec->events.at[0].provenance;
 	SCOPED(strbuf) contents = { 0 };
 	bool is_empty = true;
 
@@ -301,7 +304,11 @@ static void print_simulated(const struct record_job *job, const struct data_writ
 		strbuf_printf(&contents, " %s", codec->events.at[i].name);
 		is_empty &= !replay_total(replay, i);
 	}
-	strbuf_add_text(&contents, provenance_suffix(codec->events.at[0].provenance));
+	if (is_empty && provenance == PROVENANCE_SIMULATED_PART) {
+		strbuf_truncate(&contents, 0);
+		strbuf_add_text(&contents, "no counts");
+	}
+	strbuf_add_text(&contents, provenance_suffix(provenance));
 	print_closing(job->options->output, writer, contents.at, is_empty, &job->recording.notes);
 }
 
@@ -313,13 +320,16 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 	struct replay_request wanted = { &simulation, job->request->events, job->pattern,
 					 clock_read_ns(CLOCK_REALTIME) };
 	OWNED(data_writer) *writer = open_writer(job, err);
+	if (!writer)
+		return EXIT_OWN_FAILURE;
 
-	if (!writer || !simulation_run(&simulation, request, job->machine, err))
+	if (!job->options->quiet)
+		print_unused_options(job->options);
+	if (!simulation_run(&simulation, request, job->machine, err))
 		return simulation.launch_status ? simulation.launch_status : EXIT_OWN_FAILURE;
 
 	OWNED(replay) *replay = replay_new(&wanted, &recording->codec, &recording->notes);
 
-	note_unused_options(job, &recording->notes);
 	if (!transcribe(replay_source(replay), recording, writer, err))
 		return EXIT_OWN_FAILURE;
 	if (!job->options->quiet)

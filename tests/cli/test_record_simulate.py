@@ -2,6 +2,7 @@
 import json
 import re
 import shlex
+import subprocess
 
 import pytest
 
@@ -58,7 +59,7 @@ def test_every_view_says_simulated(sh):
     assert (event["name"], event["simulated"]) == ("instructions", True) and "partial" not in event
     assert f"{event['period']:,} instructions" in closing and "sample" not in closing
 
-    report = sh.pmt("report", "-n").stdout
+    report = sh.pmt("report", "-n", stderr=subprocess.STDOUT).stdout
     assert f"instructions (simulated): {event['period']:,} events, user space only" in report
     assert "sample" not in report.lower()
     script = sh.pmt("script")
@@ -130,7 +131,7 @@ def test_children_and_follow_exec(sh):
 def test_follow_exec_without_a_match(sh):
     result = record(sh, "--follow-exec", "absent", sh.workload("matrix"), 10)
     assert "no program matches 'absent'; these ran: matrix" in result.stderr
-    assert "-F" not in sh.pmt("report").stdout
+    assert "-F" not in sh.pmt("report").stderr
 
 
 def test_each_thread_has_its_own_counts(sh):
@@ -174,10 +175,17 @@ def test_a_killed_child_makes_it_partial(sh):
     assert "simulated-partial:instructions" in sh.pmt("script").stdout
 
 
+def test_what_a_kill_loses_is_not_shown_as_zero(sh):
+    result = record(sh, "--follow-exec", "absent", "sh", "-c", "kill -9 $$ & wait", status=137)
+    assert "no counts (simulated, partial)" in result.stderr
+    assert "(simulated, partial): no counts" in sh.pmt("report").stdout
+
+
 def test_options_for_sampling_are_noted(sh):
     notes = record(sh, "-g", "-F", "99", "-m", "8", sh.workload("matrix"), 10).stderr
     assert "no call stacks" in notes and "-F and -m" in notes
-    assert any("no call stacks" in note for note in sh.report()["warnings"])
+    assert "without --simulate" in sh.pmt("report", "--children").stderr
+    assert "no times" in sh.pmt("report", "--time", "10%/1").stderr
     assert record(sh, "-q", "-g", sh.workload("matrix"), 10).stderr == ""
     assert (sh.folder / "perf.data.old").exists()
 

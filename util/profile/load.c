@@ -150,7 +150,10 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 	notes_append(&profile->notes, &recording->notes);
 	if (!recording->notes.len)
 		note_if_user_only(profile);
-	note_if_empty(profile, narrowed);
+	if (!profile_is_simulated(profile))
+		note_if_empty(profile, narrowed);
+	else if (narrowed)
+		notes_add(&profile->notes, "a simulation has no times or CPUs to choose by");
 	if (!request->observer)
 		filter_apply(filter, profile);
 	return take(&profile);

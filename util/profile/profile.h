@@ -73,6 +73,11 @@ static inline bool profile_event_is_shown(const struct profile_event *event)
 	return !event->tracking || event->samples;
 }
 
+static inline bool profile_is_simulated(const struct profile *profile)
+{
+	return profile->events.len && profile->events.at[0].provenance != PROVENANCE_SAMPLED;
+}
+
 /* Where the samples of a weight were taken, as an index into the locations. */
 static inline uint32_t profile_leaf(const struct profile *profile, const struct weight *weight)
 {

@@ -273,7 +273,7 @@ static void note_missing_cpus(struct query *query)
 		struct note *note = notes_add(&query->notes,
 					      "samples without a CPU are shown on -1");
 
-		if (query->profile->events.at[context->event].provenance == PROVENANCE_SAMPLED)
+		if (!profile_is_simulated(query->profile))
 			note_hint(note,
 				  "record again with pmt record, or perf record --sample-cpu");
 		return;
@@ -289,7 +289,8 @@ static void add_notes(struct query *query)
 		note_hint(notes_add(&query->notes,
 				    "the recording has no stacks, so there are no %s",
 				    request->graphs ? "call graphs" : "totals"),
-			  "record again with pmt record -g");
+			  "record again with pmt record -g%s",
+			  profile_is_simulated(query->profile) ? ", and without --simulate" : "");
 	frames_note_gaps(&query->frames, &query->notes);
 	if (sort_order_has(&request->order, SORT_CPU))
 		note_missing_cpus(query);

@@ -26,7 +26,7 @@ struct replay {
 	size_t next_task, next_site;
 	const struct simulated_task *task;
 	struct record origin; /* the fields that the task's records share */
-	struct map mapped; /* starts of mappings since the last exec */
+	struct map mapped; /* the object at the start of each mapping since the last exec */
 	VECTOR(struct record) queue;
 	size_t next_queued;
 	char comm[LONGEST_COMM + 1];
@@ -137,8 +137,8 @@ static void enqueue_site(struct replay *replay, const struct simulated_site *sit
 	struct mapping mapping;
 	uint64_t ip = layout_place(&replay->layout, site, &mapping);
 
-	if (map_get(&replay->mapped, mapping.start) == MAP_ABSENT) {
-		map_put(&replay->mapped, mapping.start, 0);
+	if (map_get(&replay->mapped, mapping.start) != site->object) {
+		map_put(&replay->mapped, mapping.start, site->object);
 		enqueue(replay, PERF_RECORD_MMAP2)->mapping = mapping;
 	}
 	vector_for_each(struct replayed_event, event, &replay->events) {
@@ -205,8 +205,6 @@ struct replay *replay_new(const struct replay_request *request, struct codec *co
 		add_event(replay, name, codec);
 
 	notes_append(notes, &simulation->notes);
-	if (simulation->partial_reason)
-		notes_add(notes, "the counts are partial: %s", simulation->partial_reason);
 	vector_for_each(const struct replayed_event, event, &replay->events)
 		simulated_costs_explain(event->costs, notes);
 	choose_tasks(replay, notes);

@@ -212,7 +212,9 @@ static void add_total(struct strbuf *text, const struct profile_event *event)
 
 static void add_facts(struct strbuf *text, const struct profile_event *event)
 {
-	if (event->provenance != PROVENANCE_SAMPLED) {
+	if (event->provenance == PROVENANCE_SIMULATED_PART && !event->samples) {
+		strbuf_add_text(text, "no counts");
+	} else if (event->provenance != PROVENANCE_SAMPLED) {
 		add_total(text, event);
 	} else if (event->samples) {
 		strbuf_add_grouped(text, event->samples);
