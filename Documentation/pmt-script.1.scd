@@ -32,7 +32,9 @@ on standard error say what is lost, substituted, unnamed or damaged.
 # OPTIONS
 
 *-i*, *--input* _FILE_
-	Read _FILE_, as a bare _FILE_ does. *-* is standard input.
+	Read _FILE_, as a bare _FILE_ does. *-* is standard input. A stream's saved names come last, so
+	its code is named from the files. If one without a build id was overwritten in place, a warning
+	at the end says so.
 
 *-F*, *--fields* [_TYPE_:]_LIST_
 	Print only these fields, which are separated by commas. If the list starts with *+* or *-*, as

@@ -2,6 +2,7 @@
 import os
 import shutil
 import struct
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -100,6 +101,23 @@ def test_a_stream_carries_names(sh, builds):
         sh.pmt("record", "-e", "cpu-clock:u", "-o", "-", "./app", stdout=stream)
     os.unlink(sh.folder / "app")
     assert_first_ran(sh, "-i", "stream")
+
+
+def test_script_names_a_piped_stream_from_the_files_that_ran(sh, builds):
+    def script():
+        with subprocess.Popen(["cat", sh.folder / "stream"], stdout=subprocess.PIPE) as cat:
+            return sh.pmt("script", "-i", "-", "-F", "ip,sym", stdin=cat.stdout)
+
+    with open(sh.folder / "stream", "wb") as stream:
+        sh.pmt("record", "-g", "-e", "cpu-clock:u", "-o", "-", "./app", stdout=stream)
+    intact = script()
+    assert {"first", "main"} <= set(intact.stdout.split()) and "changed" not in intact.stderr
+    shutil.copy(sh.folder / "other", sh.folder / "app")
+    changed = script()
+    if builds == "none":
+        assert "app' may be wrong: it has changed since it ran" in changed.stderr
+    else:
+        assert "second" not in changed.stdout and "app' has changed" in changed.stderr
 
 
 def test_debug_symbols_that_come_later_are_used(sh, builds):

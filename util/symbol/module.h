@@ -109,3 +109,5 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 				struct arena *arena);
 /* Copies saved names, which then stand in for the files of modules that are not yet looked up. */
 void modules_restore(struct modules *modules, const struct saved_modules *all);
+/* Whether names that were restored after its look-ups show that those read another file. */
+bool module_was_misnamed(const struct module *module);

@@ -89,6 +89,12 @@ const struct saved_module *module_saved(const struct module *module)
 	return index == MAP_ABSENT ? NULL : &module->set->saved.at[index];
 }
 
+bool module_was_misnamed(const struct module *module)
+{
+	return module->kind == MODULE_FILE && module->code && module_saved(module) &&
+	       !module_is_recorded_file(module, module->code);
+}
+
 /* The file may be readable now, or its debug symbols installed. */
 static bool load_better_names(struct module *module, const struct saved_module *saved)
 {

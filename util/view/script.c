@@ -451,7 +451,13 @@ static void explain_names(const struct script *script, struct profile *profile)
 
 		if (!maps[0].len && !maps[1].len)
 			continue;
-		if (module_is_unverified(module))
+		if (module_was_misnamed(module))
+			note_hint(
+				notes_add(&profile->notes,
+					  "names in '%s' may be wrong: it has changed since it ran",
+					  module_path(module)),
+				"record to a file, or link it with -Wl,--build-id");
+		else if (module_is_unverified(module))
 			vector_push(&unverified, module_name(module));
 
 		const struct note *problem = module_problem(module);
