@@ -170,9 +170,10 @@ static bool make_plan(const struct compare_options *options, struct operands ope
 		method = &simulating;
 	}
 	if (!choose_runs(options, method, comparison, err) ||
-	    !add_commands(options, operands, comparison, err) ||
-	    !event_options_resolve(&options->events, method->events, machine, events, err))
+	    !add_commands(options, operands, comparison, err))
 		return false;
+	if (!event_options_resolve(&options->events, method->events, machine, events, err))
+		return offer_for_undefined("compare", &options->events, operands.at, machine, err);
 	plan->own_names = events->names.len;
 	if (method->has_usage)
 		comparison_add_usage(comparison);

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/events.h"
+#include "command/offer.h"
 #include "command/simulate.h"
 #include "command/target.h"
 #include "data/tracing.h"
@@ -234,6 +235,28 @@ static struct data_writer *open_writer(struct record_job *job, struct error *err
 	return writer;
 }
 
+/* Among the sampler's advice, or in the error if there is no sampler. */
+static void offer_simulation(const struct record_job *job, struct sampler *sampler,
+			     struct error *err)
+{
+	const struct record_options *options = job->options;
+	const struct event_list *events = job->request->events;
+	SCOPED(strbuf) kept = { 0 };
+
+	if (options->follow_exec)
+		offer_add_option(&kept, "--follow-exec", options->follow_exec);
+	if (!str_equal(options->output, DEFAULT_OUTPUT))
+		offer_add_option(&kept, "-o", options->output);
+
+	struct offer offer = { "record", events, options->events.lists.len ? events->names.len : 0,
+			       kept.at, target_options_given(&options->target) ? NULL : job->argv };
+
+	if (sampler)
+		offer_in_note(&offer, job->machine, &sampler->advice);
+	else
+		offer_in_error(&offer, job->machine, err);
+}
+
 static int sample(struct record_job *job, struct error *err)
 {
 	const struct record_options *options = job->options;
@@ -245,6 +268,7 @@ static int sample(struct record_job *job, struct error *err)
 
 	OWNED(sampler) *sampler = sampler_open(job->request, target, job->machine,
 					       &recording->codec, err);
+	offer_simulation(job, sampler, err);
 	if (!sampler)
 		return EXIT_OWN_FAILURE;
 
@@ -400,10 +424,13 @@ static int run_record(const void *parsed, struct operands operands, struct error
 
 	if (!parse_rate(options, &request.rate, err) ||
 	    !parse_stacks(options, &request.stacks, err) ||
-	    !parse_ring_size(options->ring_size, &request.ring_bytes, err) ||
-	    !event_options_resolve(&options->events, producer->default_event, machine, &events,
-				   err))
+	    !parse_ring_size(options->ring_size, &request.ring_bytes, err))
 		return EXIT_OWN_FAILURE;
+	if (!event_options_resolve(&options->events, producer->default_event, machine, &events,
+				   err)) {
+		offer_for_undefined("record", &options->events, operands.at, machine, err);
+		return EXIT_OWN_FAILURE;
+	}
 	if (!operands.len && !target_options_given(&options->target)) {
 		error_set(err, 0, "no command to record");
 		error_hint(

@@ -202,8 +202,9 @@ static bool make_plan(const struct stat_options *options, char *const *argv,
 	request->meter.events = &plan->events;
 	request->meter.strict = options->strict;
 	if (!metric_options_resolve_events(&options->metrics, &options->events, defaults,
-					   options->null, machine, &plan->events, err) ||
-	    !target_options_resolve(&options->target, argv, target, err) ||
+					   options->null, machine, &plan->events, err))
+		return offer_for_undefined("stat", &options->events, argv, machine, err);
+	if (!target_options_resolve(&options->target, argv, target, err) ||
 	    !task_options_resolve(&options->tasks, target, &request->meter.task_division, err) ||
 	    !task_options_check(&options->tasks, target, options->runs, options->timing.interval_ms,
 				err) ||

@@ -66,3 +66,21 @@ void offer_in_error(const struct offer *offer, struct machine *machine, struct e
 	write_hint(offer, &hint);
 	error_hint(err, "%s", hint.at);
 }
+
+bool offer_for_undefined(const char *command, const struct event_options *options,
+			 char *const *operands, struct machine *machine, struct error *err)
+{
+	SCOPED(event_list) events = { .simulated = true };
+	SCOPED(strbuf) hint = { 0 };
+	struct error ignored = { 0 };
+
+	if (!event_options_resolve(options, NULL, machine, &events, &ignored))
+		return false;
+
+	struct offer offer = { command, &events, events.names.len, NULL, operands };
+
+	if (!is_due(&offer, machine))
+		return false;
+	write_hint(&offer, &hint);
+	return error_hint(err, "%s", hint.at);
+}

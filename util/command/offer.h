@@ -1,7 +1,7 @@
 /* Where hardware events are missing for lack of a PMU: the command that simulates them instead. */
 #pragma once
 
-#include "event/event.h"
+#include "command/events.h"
 
 /* It borrows everything. */
 struct offer {
@@ -18,5 +18,8 @@ void offer_add_option(struct strbuf *options, const char *name, const char *valu
  */
 void offer_in_note(const struct offer *offer, struct machine *machine, struct notes *notes);
 void offer_in_error(const struct offer *offer, struct machine *machine, struct error *err);
+/* After -e has failed: a model has PAPI names that this CPU has not. Returns false. */
+bool offer_for_undefined(const char *command, const struct event_options *options,
+			 char *const *operands, struct machine *machine, struct error *err);
 /* Whether every event of the name can be simulated. */
 bool name_can_be_simulated(const struct event_list *events, const struct event_name *name);

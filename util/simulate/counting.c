@@ -122,8 +122,7 @@ static bool check_worth_running(const struct counts *counts, bool strict, struct
 		error_set(err, 0, "there is no event to simulate, and a simulation tells no time");
 	else if ((counts_any && !strict) || counts_check_complete(counts, err))
 		return true;
-	return error_hint(err, "--simulate counts instructions, branches, branch-misses, "
-			       "cache-references, cache-misses, and the L1 and LLC events");
+	return error_hint(err, SIMULATED_EVENTS_HINT);
 }
 
 static void take_counts(struct counts *counts, const struct simulation *simulation,
