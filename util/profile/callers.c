@@ -8,7 +8,7 @@
 #define NOTABLE_PERCENT 0.1
 
 struct known_frame {
-	struct frame frame;
+	struct chain_frame frame;
 	uint32_t stack;
 };
 
@@ -69,7 +69,7 @@ static uint32_t intern_cut(struct callers *callers, enum stack_cut cut)
 }
 
 static struct location locate(struct callers *callers, const struct thread *thread,
-			      const struct frame *frame)
+			      const struct chain_frame *frame)
 {
 	return tasks_locate(callers->chains.tasks, thread, frame->cpumode,
 			    frame->ip - frame->is_return);
@@ -85,7 +85,7 @@ static void drop_invented_frames(struct callers *callers, const struct thread *t
 	struct chain *chain = &callers->chain;
 
 	for (size_t i = 1; i < unknown; i++) {
-		const struct frame *frame = &chain->frames.at[i];
+		const struct chain_frame *frame = &chain->frames.at[i];
 
 		if (frame->is_return && frame->cpumode == PERF_RECORD_MISC_USER &&
 		    !locate(callers, thread, frame).module) {
@@ -105,7 +105,7 @@ static size_t count_known(const struct recent_stack *recent, const struct chain 
 
 	while (known < most &&
 	       memcmp(&recent->frames.at[known].frame, vector_last(&chain->frames) - known,
-		      sizeof(struct frame)) == 0)
+		      sizeof(struct chain_frame)) == 0)
 		known++;
 	return known;
 }
@@ -143,7 +143,7 @@ uint32_t callers_intern(struct callers *callers, const struct thread *thread,
 					      intern_cut(callers, chain->cut);
 
 	for (size_t i = chain->frames.len - recent->frames.len; --i > 0;) {
-		const struct frame *frame = &chain->frames.at[i];
+		const struct chain_frame *frame = &chain->frames.at[i];
 
 		stack = intern_stack(callers->interning, stack,
 				     intern_location(callers->interning,

@@ -51,7 +51,7 @@ void binaries_observe(struct binaries *binaries, struct tasks *tasks, const stru
 
 	chain_read(&binaries->chain, record, record->sample.callchain,
 		   &codec->events.at[record->event].attr);
-	vector_for_each(const struct frame, frame, &binaries->chain.frames) {
+	vector_for_each(const struct chain_frame, frame, &binaries->chain.frames) {
 		struct recent_address address = { frame->ip - frame->is_return, record->pid,
 						  binaries->generation };
 		struct recent_address *recent =

@@ -27,7 +27,7 @@ static bool repeats_link(const struct chain *chain, size_t index, uint64_t ip, s
 void chain_read(struct chain *chain, const struct record *record, struct cursor addresses,
 		const struct perf_event_attr *attr)
 {
-	struct frame frame = { record->sample.ip, record_cpumode(record), false };
+	struct chain_frame frame = { record->sample.ip, record_cpumode(record), false };
 	size_t count = 0, len = 0, first_of_mode = 0;
 
 	chain->frames.len = 0;
@@ -38,7 +38,7 @@ void chain_read(struct chain *chain, const struct record *record, struct cursor 
 	while (addresses.left >= sizeof(uint64_t)) {
 		frame.ip = cursor_u64(&addresses);
 		if (frame.ip >= PERF_CONTEXT_MAX) {
-			frame = (struct frame){ .cpumode = cpumode_of(frame.ip) };
+			frame = (struct chain_frame){ .cpumode = cpumode_of(frame.ip) };
 			first_of_mode = count;
 			continue;
 		}

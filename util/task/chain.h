@@ -4,14 +4,14 @@
 #include "base/vector.h"
 #include "stream/record.h"
 
-struct frame {
+struct chain_frame {
 	uint64_t ip;
 	uint32_t cpumode;
 	uint32_t is_return; /* the call is the instruction before `ip` */
 };
 
 struct chain {
-	VECTOR(struct frame) frames; /* never empty: the first is the sample's own address */
+	VECTOR(struct chain_frame) frames; /* never empty: the first is the sample's own address */
 	enum stack_cut cut;
 	bool has_link_slot; /* set this if the second entry of each mode is POWER's link register */
 	bool verbatim; /* set this to get the entries as recorded instead, zeros included */

@@ -181,7 +181,7 @@ static void add_inlined(struct script *script, struct location place, bool is_re
 }
 
 /* As in perf, a frame in a file shows its offset there, which is the same in every process. */
-static void add_frame(struct script *script, const struct thread *thread, struct frame frame,
+static void add_frame(struct script *script, const struct thread *thread, struct chain_frame frame,
 		      const struct script_event *event)
 {
 	struct location place = tasks_locate(script->chains.tasks, thread, frame.cpumode,
@@ -213,11 +213,12 @@ static void add_stack(struct script *script, const struct thread *thread,
 	chains_read(&script->chains, thread, record, &script->chain);
 	strbuf_add_char(&script->out, '\n');
 	for (size_t i = 0; i < MIN(chain->frames.len, most); i++) {
-		struct frame frame = chain->frames.at[i];
+		struct chain_frame frame = chain->frames.at[i];
 
 		/* perf shows the call for a frame that it unwinds, and else the return address. */
 		if (event->unwound && frame.cpumode == PERF_RECORD_MISC_USER)
-			frame = (struct frame){ frame.ip - frame.is_return, frame.cpumode, false };
+			frame = (struct chain_frame){ frame.ip - frame.is_return, frame.cpumode,
+						      false };
 		add_frame(script, thread, frame, event);
 	}
 	if (chain->cut && chain->frames.len < most)
