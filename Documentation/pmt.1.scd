@@ -38,6 +38,9 @@ are perf.data files, which either tool reads.
 *pmt-script*(1)
 	Print every sample of a recording.
 
+*pmt-export*(1)
+	Write a flame graph, folded stacks or a pprof profile.
+
 *pmt-list*(1)
 	Browse events.
 

@@ -1,0 +1,67 @@
+pmt-export(1)
+
+# NAME
+
+pmt-export - write a flame graph, folded stacks or a pprof profile
+
+# SYNOPSIS
+
+*pmt export* [_OPTIONS_] [_FILE_...]
+
+# DESCRIPTION
+
+Reads _perf.data_, or the recordings given, and writes their stacks in another format. Several are
+merged, as in *pmt-report*(1), whose totals every format shares. Record with *-g* to get callers.
+The recording's notes go to stderr, and into each format that has a place for them.
+
+With no options, it writes _perf.html_. With *--format* alone, it writes to stdout.
+
+# OPTIONS
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, or to stdout if it is *-*.
+
+*--format* _NAME_
+	One of the formats below. By default the extension of _FILE_ decides.
+
+*-e*, *--event* _NAME_
+	Export this event, and not the first that has samples.
+
+*--base* _OLD_
+	Colour a flame graph by the change since the recording _OLD_. May be repeated.
+
+*--title* _TEXT_
+	The title of a flame graph.
+
+*--no-inline*
+	Count inlined code as the function that holds it.
+
+*-i*, *--input* _FILE_
+	Read _FILE_, as a bare _FILE_ does.
+
+*-c*, *--comms* _LIST_, *-d*, *--dsos* _LIST_, *-S*, *--symbols* _LIST_, *--pid* _LIST_, *--tid* _LIST_
+	Choose samples, as in *pmt-report*(1).
+
+*-C*, *--cpu* _LIST_, *--time* _RANGE_, *--percentage* _BASE_
+	Likewise.
+
+*--symfs* _DIR_, *--debuginfod*
+	Where to look for binaries and debug files, as in *pmt-report*(1).
+
+# FORMATS
+
+*folded* (.folded, .collapsed, .txt)
+	One line for each stack: the command and the functions from the outside in, between
+	semicolons, then the sum of the periods. A semicolon in a name becomes a colon.
+
+*pprof* (.pprof, .pb.gz, .pb)
+	For *go tool pprof*, Parca and Pyroscope. Each stack has its samples and its period, and the
+	labels *comm*, *pid* and *tid*. It holds functions, but no addresses or source lines.
+
+# EXIT STATUS
+
+0, 1 on failure, and 2 on wrong usage.
+
+# SEE ALSO
+
+*pmt*(1), *pmt-record*(1), *pmt-report*(1)

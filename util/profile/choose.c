@@ -1,0 +1,50 @@
+#include "profile/choose.h"
+
+#include "base/str.h"
+#include "base/strbuf.h"
+
+static bool is_called(const char *own, const char *name, bool exactly)
+{
+	size_t length = strlen(name);
+
+	return own && strncasecmp(own, name, length) == 0 &&
+	       (!own[length] || (!exactly && own[length] == ':'));
+}
+
+static void list_events(const struct profile *profile, size_t except, struct strbuf *names)
+{
+	for (size_t i = 0; i < profile->events.len; i++)
+		if (i != except && profile->events.at[i].samples)
+			strbuf_add_item(names, ", ", profile->events.at[i].name);
+}
+
+bool profile_choose_event(const struct profile *profile, const char *name, size_t *event,
+			  struct error *err)
+{
+	SCOPED(strbuf) names = { 0 };
+
+	for (int exactly = 1; exactly >= 0; exactly--) {
+		for (*event = 0; *event < profile->events.len; ++*event) {
+			const struct profile_event *each = &profile->events.at[*event];
+
+			if (name ? is_called(each->name, name, exactly) ||
+					    is_called(each->requested, name, exactly) :
+				   each->samples || !exactly)
+				return true;
+		}
+	}
+	list_events(profile, SIZE_MAX, &names);
+	error_set(err, 0, "the recording has no event '%s'", name ? name : "");
+	return error_hint(err, "it has samples of: %s", names.len ? names.at : "nothing");
+}
+
+void profile_note_other_events(const struct profile *profile, size_t event, struct notes *notes)
+{
+	SCOPED(strbuf) names = { 0 };
+
+	list_events(profile, event, &names);
+	if (names.len)
+		note_hint(notes_add(notes, "this is %s alone; the recording also has %s",
+				    profile->events.at[event].name, names.at),
+			  "choose another with -e");
+}

@@ -1,0 +1,13 @@
+/* Picks one of a profile's events, for a view that shows only one. */
+#pragma once
+
+#include "profile/profile.h"
+
+/*
+ * By its name or that of the event it stands in for, with or without modifiers. With a NULL `name`
+ * it is the first that has samples.
+ */
+bool profile_choose_event(const struct profile *profile, const char *name, size_t *event,
+			  struct error *err);
+/* Notes which other events have samples, if any do. */
+void profile_note_other_events(const struct profile *profile, size_t event, struct notes *notes);
