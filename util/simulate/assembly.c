@@ -9,6 +9,9 @@
 #include "simulate/valgrind.h"
 
 #define NAME_WORDS_MAX 8
+#define UNSEEN_THREADS                                                                             \
+	"valgrind sees threads start only through glibc's symbols, so those that ran in turn may " \
+	"be shown as one, and a forked child may repeat their costs"
 
 /* A process while it is one program. */
 struct image {
@@ -17,6 +20,7 @@ struct image {
 	uint32_t threads;
 	struct map task_of_thread; /* by valgrind's numbers, which it gives out again */
 	uint32_t command, executable;
+	enum trigger first_trigger;
 };
 
 struct assembly {
@@ -32,7 +36,7 @@ struct assembly {
 	const struct spooled_process *process;
 	uint32_t images;
 	struct image image;
-	bool has_ended, began_forked;
+	bool has_ended, is_at_exec, began_forked;
 };
 
 static void assembly_release(struct assembly *assembly)
@@ -164,6 +168,7 @@ static void start_image(struct assembly *assembly, const struct dump *dump)
 		.first_task = assembly->simulation->tasks.len,
 		.command = intern_string(&assembly->commands, dump->command),
 		.executable = MAP_ABSENT,
+		.first_trigger = valgrind_trigger(dump->trigger),
 	};
 }
 
@@ -208,12 +213,14 @@ static void add_to_thread(struct assembly *assembly, const struct dump *dump, en
 	} else if (image->is_forked && starts) {
 		start_thread(assembly, dump->thread);
 	} else if (!image->is_forked || !image->threads || !assembly->marks_threads) {
-		if (image->threads && !starts)
-			notes_add(&assembly->simulation->notes,
-				  "valgrind sees threads start only through glibc, "
-				  "so those that ran one after another may be shown as one, and a "
-				  "forked process may repeat the costs of its parent's");
+		if (image->threads && !assembly->marks_threads)
+			notes_add(&assembly->simulation->notes, UNSEEN_THREADS);
 		charge(assembly, start_thread(assembly, dump->thread), dump);
+	} else if (image->first_trigger == TRIGGER_END) {
+		mark_partial(assembly->simulation,
+			     "the child of a threaded process died of a signal, so its costs "
+			     "may be those of one of its parent's threads",
+			     "they are exact if threads are not told apart");
 	}
 }
 
@@ -237,6 +244,7 @@ static bool add_dump(struct assembly *assembly, const char *path, struct error *
 		image->executable = dump.executable;
 	add_to_thread(assembly, &dump, trigger);
 	assembly->has_ended = trigger == TRIGGER_END;
+	assembly->is_at_exec = trigger == TRIGGER_EXEC;
 	return true;
 }
 
@@ -250,7 +258,7 @@ static bool add_dumps(struct assembly *assembly, const struct spooled_process *p
 
 	assembly->process = process;
 	assembly->images = 0;
-	assembly->has_ended = assembly->began_forked = false;
+	assembly->has_ended = assembly->is_at_exec = assembly->began_forked = false;
 	for (size_t i = 0; is_whole && i < process->dumps.len; i++)
 		is_whole = add_dump(assembly, process->dumps.at[i], fault);
 	if (is_whole && ends_unnumbered)
@@ -273,6 +281,12 @@ static void explain_no_end(const struct assembly *assembly, const struct spooled
 		error_hint(trouble,
 			   "have the command wait for it: valgrind ends it at its next fork "
 			   "or exec");
+	} else if (assembly->is_at_exec && access(process->log, F_OK) != 0 &&
+		   !(is_command && outcome->signal)) {
+		error_set(trouble, 0, "valgrind could not start the program that '%s' executed",
+			  program);
+		error_hint(trouble, "its reason is on stderr; it needs TMPDIR, if set, to be an "
+				    "absolute path");
 	} else if (is_command && outcome->signal != SIGKILL) {
 		error_set(trouble, 0, "valgrind ended with status %d, without the costs of '%s'",
 			  outcome->exit_status, program);

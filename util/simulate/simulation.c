@@ -33,7 +33,7 @@ static bool mark_outliving(struct spool *spool)
 	spool_collect(spool);
 	for (size_t i = known; i < spool->processes.len; i++)
 		any = spool->processes.at[i].outlived = true;
-	return any;
+	return any || spool->open_files > 0;
 }
 
 static void await_children(struct target *target, struct spool *spool)

@@ -94,6 +94,7 @@ static void handle_event(struct spool *spool, const struct inotify_event *event)
 	spool->fell_behind |= (event->mask & IN_Q_OVERFLOW) != 0;
 	if (!event->len)
 		return;
+	spool->open_files += event->mask & IN_OPEN ? 1 : -1;
 
 	const char *dump = str_after(event->name, DUMP_PREFIX);
 	const char *digits = dump ? dump : str_after(event->name, LOG_PREFIX);

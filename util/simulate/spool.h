@@ -26,6 +26,7 @@ struct spool {
 	VECTOR(struct spooled_process) processes; /* in the order of starting */
 	struct map by_pid;
 	size_t moved;
+	int open_files; /* roughly; a child holds its parent's log until it has one of its own */
 	bool fell_behind; /* so dumps were lost */
 	struct arena arena;
 };
