@@ -141,12 +141,12 @@ static bool add_limit(const char *text, struct machine *machine, struct event_li
 static bool choose_runs(const struct compare_options *options, const struct method *method,
 			struct comparison *comparison, struct error *err)
 {
-	static const struct option_spec warmups = { OPT_FIELD(struct comparison, warmups) };
+	static const struct option_spec warmups = { .type = OPTION_U32 };
 
 	comparison->runs = options->runs ? options->runs : method->runs;
 	comparison->warmups = method->warmups;
 	return !options->warmups ||
-	       option_set(&warmups, comparison, "--warmup", options->warmups, err);
+	       option_set(&warmups, &comparison->warmups, "--warmup", options->warmups, err);
 }
 
 static bool make_plan(const struct compare_options *options, struct operands operands,

@@ -17,12 +17,12 @@ def stat(shell, events, *wrapper, **options):
     return {row["event"]: row for row in rows if "event" in row}, " ".join(result.stderr.split())
 
 
-def refusal(shell, event, *wrapper, **options):
+def refusal(shell, event, *wrapper, lines=2, **options):
     """The error of --strict, which is a cause and a hint."""
     result = shell.run(*wrapper, shell.pmt_path, "stat", "--strict", "-e", event, "touch", "ran",
                        status=125, **options)
     assert not (shell.folder / "ran").exists()
-    assert len(result.stderr.splitlines()) == 2, result.stderr
+    assert len(result.stderr.splitlines()) == lines, result.stderr
     return result.stderr
 
 
@@ -46,7 +46,7 @@ def test_real_machine_without_a_pmu(sh):
 
 @pytest.mark.parametrize("event", ["cycles", "cycles:k"])
 def test_missing_pmu_is_not_blamed_on_permissions(user, event):
-    message = refusal(user, event, env=Pmu(user).no_pmu().env)
+    message = refusal(user, event, lines=3, env=Pmu(user).no_pmu().env)
     assert "no PMU" in message and "paranoid" not in message
 
 
