@@ -22,7 +22,7 @@ SANITIZER_RUNTIME = $(if $(SANITIZE),$(if $(findstring clang,$(CC)),,-static-lib
 ALL_CPPFLAGS = -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"$(VERSION)"' $(CPPFLAGS)
 ALL_CFLAGS = -std=c17 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = -Wl,--as-needed $(SANITIZER_RUNTIME) $(LDFLAGS)
-LDLIBS = -ldw -lelf -liberty -lcap -lzstd -ltraceevent -llzma -lz -lm -ldl
+LDLIBS = -ldw -lelf -liberty -lcap -lzstd -ltraceevent -lncursesw -ltinfo -llzma -lz -lm -ldl
 
 COMMAND_SOURCES = perf.c $(sort $(wildcard builtin-*.c))
 LIBRARY_SOURCES = $(sort $(wildcard util/*/*.c arch/*.c arch/*/*.c))
