@@ -370,7 +370,7 @@ bool simulation_assemble(struct simulation *simulation, const struct simulation_
 
 	if (!spool->processes.len && !simulation->outcome.signal) {
 		error_set(err, 0, "valgrind could not start '%s'", request->target->argv[0]);
-		return error_hint(err, "'valgrind --tool=callgrind COMMAND' shows why");
+		return error_hint(err, "its reason is above; it runs no setuid or setcap program");
 	}
 	if (!spool->processes.len)
 		mark_partial(simulation, "valgrind was stopped before the command began", NULL);

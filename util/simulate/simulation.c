@@ -2,6 +2,7 @@
 
 #include "simulate/assembly.h"
 #include "simulate/valgrind.h"
+#include "symbol/elf_file.h"
 #include "target/program.h"
 #include "target/signals.h"
 
@@ -9,12 +10,24 @@
 #define GRACE_NS (3 * NS_PER_SECOND)
 #define GRACE_STEP_MS 10
 
+static bool lacks_loader(const char *path)
+{
+	OWNED(elf_file) *file = elf_file_open(path);
+	Elf_Scn *section = file ? elf_file_section(file, ".interp") : NULL;
+	const Elf_Data *name = section ? elf_getdata(section, NULL) : NULL;
+
+	return name && name->d_buf && memchr(name->d_buf, '\0', name->d_size) &&
+	       access(name->d_buf, F_OK) != 0;
+}
+
 /* valgrind would say it in its own words, on the workload's stderr. */
 static bool check_command(struct simulation *simulation, const char *name, struct error *err)
 {
 	OWNED_MEMORY char *path = program_find(name, getenv("PATH"));
 	int cause = program_check(path);
 
+	if (!cause && lacks_loader(path))
+		cause = ENOENT;
 	if (cause)
 		simulation->launch_status = program_explain(name, path, cause, err);
 	return !cause;
