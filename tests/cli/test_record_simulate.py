@@ -206,3 +206,12 @@ def test_a_failed_start_keeps_the_earlier_recording(sh):
     record(sh, "./absent", status=127)
     assert [(path.name, path.read_text()) for path in sh.folder.iterdir()] == [
         ("perf.data", "earlier")]
+
+
+def test_programs_that_change_during_the_run(sh):
+    matrix = shlex.quote(sh.workload("matrix"))
+    record(sh, "sh", "-c", f"cp {matrix} new; cp new gone; ./new 99; ./gone 99; rm gone")
+    notes = " ".join(sh.report()["warnings"])
+    assert "new changed during the run" in notes and "gone'" in notes
+    rows = sh.report("--sort", "dso,symbol")["events"][0]["rows"]
+    assert {row["symbol"] for row in rows if row["dso"] == "gone"} == {"[unknown]"}

@@ -4,7 +4,7 @@
  */
 #include <stdlib.h>
 
-#define KEEP __attribute__((noipa))
+#define KEEP __attribute__((noinline))
 
 KEEP static int by_rows(const volatile int *cells, size_t side)
 {
