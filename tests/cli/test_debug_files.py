@@ -114,14 +114,39 @@ def test_symfs(sh, by_id):
 
 def test_symfs_knows_a_copy_without_a_build_id_by_its_time(sh):
     build(sh, "-Wl,--build-id=none")
+    detach(sh)
     record(sh)
     copy = sh.folder / f"root/{sh.folder}/app"
-    copy.parent.mkdir(parents=True)
+    move(sh, "app.debug", f"{copy}.debug")
     shutil.copy2(sh.folder / "app", copy)
     assert top(sh, "--symfs", "root")[0] == LEAF
     os.utime(copy, (1, 1))
     place, warnings = top(sh, "--symfs", "root")
     assert place != LEAF and "cp -p" in warnings
+
+
+@pytest.mark.parametrize("builder", [build, build_with_dwz, build_split])
+def test_lines_and_inlined_functions_outlive_the_build(sh, builder):
+    builder(sh)
+    sh.pmt("record", "-g", "-e", "cpu-clock", "./app")
+    views = [[], ["-g", "srcline"], ["--sort", "sym,srcline"]]
+    before = [sh.report(*view) for view in views]
+    for path in sh.folder.iterdir():
+        if path.name != "perf.data":
+            path.unlink()
+    assert [sh.report(*view) for view in views] == before
+    assert top(sh)[0] == LEAF
+
+
+def test_no_number_in_the_saved_lines_is_trusted(sh):
+    build(sh)
+    sh.pmt("record", "-e", "cpu-clock:u", "-F", "200", "./app")
+    (sh.folder / "app").unlink()
+    good = (sh.folder / "perf.data").read_bytes()
+    start = good.rindex(b"inlined_leaf") - 4
+    for offset in range(start - 4, min(start + 400, len(good) - 4), 4):
+        (sh.folder / "perf.data").write_bytes(good[:offset] + b"\xf0" * 4 + good[offset + 4:])
+        assert top(sh)[0][0]
 
 
 def test_symfs_must_exist(sh):

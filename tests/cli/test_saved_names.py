@@ -46,7 +46,7 @@ def test_a_change_after_the_recording(sh, builds, change):
     assert sh.pmt("report", env={"HOME": "/absent"}).stdout == before
     assert_first_ran(sh)
     assert "main" in before
-    assert "source lines need" in " ".join(sh.report("--sort", "srcline")["warnings"])
+    assert sh.report("--sort", "srcline")["events"][0]["rows"][0]["srcline"].startswith("renamed.c")
 
 
 @pytest.mark.parametrize("script", [

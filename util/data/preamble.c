@@ -1,5 +1,6 @@
 #include "data/preamble.h"
 
+#include "base/map.h"
 #include "data/feature.h"
 
 /* The version changes only if an old reader would misread the block. To add, take a new tag. */
@@ -60,6 +61,33 @@ void preamble_write(const struct recording *recording, struct packer p)
 	write_section(p, TAG_END, body);
 }
 
+/* Each text is written once, and then referred to by its number. */
+static void write_frames(const struct saved_module *saved, struct packer p)
+{
+	struct interner texts = { 0 };
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer frames = { &bytes, p.swap };
+	uint32_t text_count = 0;
+
+	for (size_t i = 0; i < saved->frame_count; i++) {
+		const struct saved_frame *frame = &saved->frames[i];
+		uint32_t function = intern_string(&texts, frame->function ? frame->function : "");
+		uint32_t path = intern_string(&texts, frame->path ? frame->path : "");
+
+		pack_u64(frames, frame->file_offset);
+		pack_u32(frames, function);
+		pack_u32(frames, path);
+		pack_u32(frames, frame->line);
+		text_count = MAX(text_count, MAX(function, path) + 1);
+	}
+	pack_u32(p, text_count);
+	for (uint32_t id = 0; id < text_count; id++)
+		string_write(p, interner_get(&texts, id));
+	pack_u32(p, saved->frame_count);
+	strbuf_add(p.out, bytes.at, bytes.len);
+	interner_release(&texts);
+}
+
 static void write_names(const struct saved_module *saved, struct packer p)
 {
 	const struct file_identity *identity = &saved->identity;
@@ -78,6 +106,8 @@ static void write_names(const struct saved_module *saved, struct packer p)
 		pack_u64(p, saved->symbols[i].size);
 		string_write(p, saved->symbols[i].name);
 	}
+	if (saved->frame_count)
+		write_frames(saved, p);
 }
 
 void trailer_write(const struct recording *recording, struct packer p)
@@ -132,18 +162,47 @@ static bool read_note(struct recording *recording, struct cursor c)
 	return true;
 }
 
-static bool read_symbols(struct saved_module *saved, struct cursor c, struct arena *arena)
+static bool read_symbols(struct saved_module *saved, struct cursor *c, struct arena *arena)
 {
 	const size_t smallest_bytes = 2 * sizeof(uint64_t) + sizeof(uint32_t);
 
-	saved->symbol_count = cursor_u32(&c);
-	if (saved->symbol_count > c.left / smallest_bytes)
+	saved->symbol_count = cursor_u32(c);
+	if (saved->symbol_count > c->left / smallest_bytes)
 		return false;
 	saved->symbols = arena_alloc(arena, saved->symbol_count * sizeof(*saved->symbols));
 	for (size_t i = 0; i < saved->symbol_count; i++) {
-		saved->symbols[i].file_offset = cursor_u64(&c);
-		saved->symbols[i].size = cursor_u64(&c);
-		saved->symbols[i].name = string_read(&c, arena);
+		saved->symbols[i].file_offset = cursor_u64(c);
+		saved->symbols[i].size = cursor_u64(c);
+		saved->symbols[i].name = string_read(c, arena);
+	}
+	return !c->failed;
+}
+
+static bool read_frames(struct saved_module *saved, struct cursor c, struct arena *arena)
+{
+	const size_t frame_bytes = sizeof(uint64_t) + 3 * sizeof(uint32_t);
+	uint32_t text_count = cursor_u32(&c);
+
+	if (text_count > c.left / sizeof(uint32_t))
+		return false;
+
+	const char **texts = arena_alloc(arena, text_count * sizeof(*texts));
+
+	for (uint32_t id = 0; id < text_count; id++)
+		texts[id] = string_read(&c, arena);
+	saved->frame_count = cursor_u32(&c);
+	if (saved->frame_count > c.left / frame_bytes)
+		return false;
+	saved->frames = arena_alloc(arena, saved->frame_count * sizeof(*saved->frames));
+	for (size_t i = 0; i < saved->frame_count; i++) {
+		uint64_t file_offset = cursor_u64(&c);
+		uint32_t function = cursor_u32(&c);
+		uint32_t path = cursor_u32(&c);
+
+		if (function >= text_count || path >= text_count)
+			return false;
+		saved->frames[i] = (struct saved_frame){ file_offset, texts[function], texts[path],
+							 cursor_u32(&c) };
 	}
 	return !c.failed;
 }
@@ -164,7 +223,8 @@ static bool read_names(struct recording *recording, struct cursor c)
 	saved.identity.modified_ns = cursor_u64(&c);
 	saved.problem = string_read(&c, arena);
 	saved.hint = string_read(&c, arena);
-	if (id_size > sizeof(id->bytes) || !read_symbols(&saved, c, arena))
+	if (id_size > sizeof(id->bytes) || !read_symbols(&saved, &c, arena) ||
+	    (c.left && !read_frames(&saved, c, arena)))
 		return false;
 	if (saved.path)
 		vector_push(&recording->saved, saved);

@@ -1,5 +1,11 @@
 /* Names that travel in a recording: taken from the modules at its end, and given back to them. */
 #include "symbol/module_private.h"
+#include "symbol/source.h"
+
+/* Reading more than this would delay the end of a recording. */
+#define MOST_DEBUG_INFO_BYTES (32 << 20)
+
+VECTOR_TYPE(saved_frames, struct saved_frame);
 
 static void describe(const char *path, const struct file_identity *identity, struct strbuf *key)
 {
@@ -30,10 +36,57 @@ static struct saved_module copy_saved(struct saved_module saved, struct arena *a
 		symbols[i].name = arena_strdup(arena, symbols[i].name);
 	}
 	saved.symbols = symbols;
+
+	struct saved_frame *frames = arena_alloc(arena, saved.frame_count * sizeof(*frames));
+
+	for (size_t i = 0; i < saved.frame_count; i++) {
+		frames[i] = saved.frames[i];
+		frames[i].function = arena_strdup(arena, frames[i].function);
+		frames[i].path = arena_strdup(arena, frames[i].path);
+	}
+	saved.frames = frames;
 	saved.path = arena_strdup(arena, saved.path);
 	saved.problem = arena_strdup(arena, saved.problem);
 	saved.hint = arena_strdup(arena, saved.hint);
 	return saved;
+}
+
+/* A rebuild loses the DWARF inside a binary. Separate debug files are kept by their packages. */
+static bool has_source_to_save(const struct module *module)
+{
+	if (module->kind != MODULE_FILE || !module->code)
+		return false;
+
+	Elf_Scn *section = elf_file_section(module->code, ".debug_info");
+	GElf_Shdr header;
+
+	return section && gelf_getshdr(section, &header) && header.sh_size <= MOST_DEBUG_INFO_BYTES;
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+static void list_frames(struct module *module, const uint64_t *file_offsets, size_t count,
+			struct saved_frames *frames)
+{
+	OWNED_MEMORY uint64_t *sorted = xcalloc(count, sizeof(*sorted));
+
+	qsort(memcpy(sorted, file_offsets, count * sizeof(*sorted)), count, sizeof(*sorted),
+	      compare_offsets);
+	for (size_t i = 0; i < count; i++) {
+		struct source_frames found = module_find_source(module, sorted[i], true);
+
+		for (const struct source_frame *at = found.at; at < found.at + found.len; at++)
+			vector_push(frames, (struct saved_frame){ sorted[i], at->function, at->path,
+								  at->line });
+	}
+	/* What was read in part would later pass for the whole. */
+	if (module_source_problem(module))
+		frames->len = 0;
 }
 
 struct saved_module module_save(struct module *module, const uint64_t *file_offsets, size_t count,
@@ -41,6 +94,7 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 {
 	struct saved_module saved = { module->path, saved_identity(module) };
 	VECTOR(struct saved_symbol) symbols = { 0 };
+	struct saved_frames frames = { 0 };
 	SCOPED(map) seen = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -61,7 +115,12 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 		saved.identity.modified_ns = module_held_time_ns(module);
 	saved.symbols = symbols.at;
 	saved.symbol_count = symbols.len;
+	if (has_source_to_save(module))
+		list_frames(module, file_offsets, count, &frames);
+	saved.frames = frames.at;
+	saved.frame_count = frames.len;
 	saved = copy_saved(saved, arena);
+	vector_release(&frames);
 	vector_release(&symbols);
 	return saved;
 }

@@ -12,6 +12,8 @@ struct module_source {
 	struct elf_file *code, *alternate_file;
 	Dwarf *dwarf, *alternate;
 	struct dwarf_index *index; /* NULL without usable DWARF */
+	const struct saved_module *saved; /* if its frames stand in for the file */
+	VECTOR(struct source_frame) recalled;
 	struct notes problems;
 };
 
@@ -84,7 +86,10 @@ static void load_source(struct module *module)
 {
 	struct module_source *source = module->source = xcalloc(1, sizeof(*source));
 	struct elf_file *file = source->code = module_open_code(module);
+	const struct saved_module *saved = file ? NULL : module_saved(module);
 
+	if (saved && saved->frame_count)
+		source->saved = saved;
 	if (file && !has_dwarf(file))
 		file = module_debug_file(module, file);
 	if (!file || !has_dwarf(file))
@@ -117,6 +122,26 @@ static void explain_absent_file(struct module *module)
 			  module_recorded_build_id(module).size ? "under" : "'cp -p' it under");
 }
 
+static bool recall_frames(struct module_source *source, uint64_t file_offset)
+{
+	const struct saved_frame *at = source->saved->frames;
+	const struct saved_frame *end = at + source->saved->frame_count;
+
+	for (const struct saved_frame *high = end; at < high;) {
+		const struct saved_frame *middle = at + (high - at) / 2;
+
+		if (middle->file_offset < file_offset)
+			at = middle + 1;
+		else
+			high = middle;
+	}
+	source->recalled.len = 0;
+	for (; at < end && at->file_offset == file_offset; at++)
+		vector_push(&source->recalled,
+			    (struct source_frame){ at->function, at->path, at->line });
+	return source->recalled.len != 0;
+}
+
 struct source_frames module_find_source(struct module *module, uint64_t file_offset,
 					bool with_lines)
 {
@@ -124,6 +149,9 @@ struct source_frames module_find_source(struct module *module, uint64_t file_off
 
 	if (!module->source)
 		load_source(module);
+	if (module->source->saved && recall_frames(module->source, file_offset))
+		return (struct source_frames){ module->source->recalled.at,
+					       module->source->recalled.len };
 	if (with_lines && !module->source->code && !module->source->problems.len)
 		explain_absent_file(module);
 	if (module->source->index) {
@@ -153,6 +181,7 @@ void module_source_free(struct module_source *source)
 	dwarf_end(source->alternate);
 	elf_file_free(source->alternate_file);
 	elf_file_free(source->code);
+	vector_release(&source->recalled);
 	notes_release(&source->problems);
 	free(source);
 }
