@@ -53,13 +53,9 @@ static void start_from_top(struct graph *graph)
 	add_children(graph, root);
 }
 
-void graph_init(struct graph *graph, const struct query *query, const struct query_row *row,
-		enum graph_order order)
+static void start(struct graph *graph, const struct query *query, const struct query_row *row,
+		  enum graph_order order, bool of_total)
 {
-	/* A row that is not code has no callers and calls nothing, but it has stacks. */
-	bool of_total = query->request.totals == TOTALS_FIRST &&
-			(sort_order_details(&query->request.order) & DETAIL_CODE);
-
 	graph->order = order;
 	graph->tree = &query->tree;
 	for (uint32_t id = row->first_node; id != NO_NODE; id = query->links[id].next) {
@@ -77,6 +73,22 @@ void graph_init(struct graph *graph, const struct query *query, const struct que
 					.strand_count = graph->next.len };
 	vector_for_each(const struct strand, strand, &graph->next)
 		vector_push(&graph->strands, *strand);
+}
+
+void graph_init(struct graph *graph, const struct query *query, const struct query_row *row,
+		enum graph_order order)
+{
+	/* A row that is not code has no callers and calls nothing, but it has stacks. */
+	bool of_total = query->request.totals == TOTALS_FIRST &&
+			(sort_order_details(&query->request.order) & DETAIL_CODE);
+
+	start(graph, query, row, order, of_total);
+}
+
+void graph_init_total(struct graph *graph, const struct query *query, const struct query_row *row,
+		      enum graph_order order)
+{
+	start(graph, query, row, order, true);
 }
 
 /* Moves each strand of `branch` on by one frame, into `graph->next`. */

@@ -36,6 +36,9 @@ struct graph {
  */
 void graph_init(struct graph *graph, const struct query *query, const struct query_row *row,
 		enum graph_order order);
+/* The graph of the row's total, however rows are ordered. The row must be of code. */
+void graph_init_total(struct graph *graph, const struct query *query, const struct query_row *row,
+		      enum graph_order order);
 /* Appends the branches that grow from `branch`, costliest first. It must not lie in `out`. */
 void graph_unfold(struct graph *graph, struct branch *branch, struct branches *out);
 void graph_release(struct graph *graph);

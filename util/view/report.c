@@ -198,6 +198,19 @@ static void write_table(const struct section *section, const struct text_output 
 	table_write_text(&table, out);
 }
 
+void report_write_rows(const struct query *query, const struct report_style *style, size_t event,
+		       const struct ids *rows, const struct text_output *out)
+{
+	struct section section = section_of(query, style, event);
+	bool bar = out->width >= NARROWEST_WITH_BAR;
+	SCOPED(table) table = { 0 };
+
+	add_text_columns(&table, &section, bar);
+	vector_for_each(const uint32_t, index, rows)
+		add_text_row(&table, &section, &section.rows->at[*index], bar);
+	table_write_text(&table, out);
+}
+
 static void add_total(struct strbuf *text, const struct profile_event *event)
 {
 	if (!event->counts_time) {
@@ -232,19 +245,24 @@ static void add_facts(struct strbuf *text, const struct profile_event *event)
 	}
 }
 
+void report_describe_event(const struct profile_event *event, struct strbuf *title,
+			   struct strbuf *facts)
+{
+	strbuf_add_text(title, event->name);
+	if (event->meaning)
+		strbuf_printf(title, " (%s)", event->meaning);
+	if (event->requested)
+		strbuf_printf(title, " (in place of %s)", event->requested);
+	strbuf_printf(title, "%s:", provenance_suffix(event->provenance));
+	add_facts(facts, event);
+}
+
 static void write_heading(const struct profile_event *event, const struct text_output *out)
 {
 	SCOPED(strbuf) title = { 0 };
 	SCOPED(strbuf) facts = { 0 };
 
-	strbuf_add_text(&title, event->name);
-	if (event->meaning)
-		strbuf_printf(&title, " (%s)", event->meaning);
-	if (event->requested)
-		strbuf_printf(&title, " (in place of %s)", event->requested);
-	strbuf_printf(&title, "%s:", provenance_suffix(event->provenance));
-	add_facts(&facts, event);
-
+	report_describe_event(event, &title, &facts);
 	text_printf(out, STYLE_BOLD, "%s", title.at);
 	fputc(out->width && title.len + facts.len >= out->width ? '\n' : ' ', out->file);
 	text_write_wrapped(out, STYLE_PLAIN, "", facts.at);
