@@ -1,0 +1,28 @@
+/*
+ * A query of the part of a profile that the user has zoomed into. Shares stay those of the whole.
+ * It starts as { 0 }, stays where it is, and borrows the profile. One thread.
+ */
+#pragma once
+
+#include "profile/query.h"
+
+struct zoom {
+	bool has_thread;
+	uint32_t tid;
+	char *comm; /* of the thread */
+	char *module; /* or NULL */
+};
+
+struct scope {
+	struct query query;
+	struct profile part; /* it owns only its weights and notes */
+	struct filter filter; /* borrows all its lists */
+	const char *module;
+};
+
+/* Replaces the query. `zoom` is borrowed until the next call. */
+void scope_query(struct scope *scope, const struct profile *profile,
+		 const struct query_request *request, const struct zoom *zoom);
+void scope_release(struct scope *scope);
+
+void zoom_release(struct zoom *zoom);
