@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "command/recordings.h"
 #include "data/reader.h"
+#include "tui/browser.h"
 #include "view/header.h"
 #include "view/report.h"
 
@@ -12,7 +13,7 @@ struct report_options {
 	const char *call_graph;
 	bool inverted, children, no_children, inlined, no_inlined;
 	bool header_only;
-	bool json;
+	bool json, stdio, tui;
 };
 
 #define FIELD(name) OPT_FIELD(struct report_options, name)
@@ -37,7 +38,8 @@ static const struct option_spec report_option_specs[] = {
 	  FIELD(no_inlined) },
 	{ 0, "header-only", NULL, "show only the machine, command and events", FIELD(header_only) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
-	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
+	{ 0, "stdio", NULL, "print text, even on a terminal", FIELD(stdio) },
+	{ 0, "tui", NULL, "open the browser, as by default on a terminal", FIELD(tui) },
 	{ 'f', "force", NULL, "ignored: any file that can be read is reported", OPT_IGNORED },
 	{ 0 },
 };
@@ -96,6 +98,39 @@ static int print_header(const char *path, bool json, struct error *err)
 	return EXIT_SUCCESS;
 }
 
+static bool wants_browser(const struct report_options *options)
+{
+	struct error why;
+
+	if (options->stdio || options->json)
+		return false;
+	if (screen_is_available(&why))
+		return true;
+	if (options->tui) {
+		struct text_output out = terminal_output(stderr);
+
+		text_printf(&out, STYLE_PLAIN, "note: printing text, because %s\n", why.message);
+	}
+	return false;
+}
+
+static int browse(struct recordings *recordings, const struct query_request *query,
+		  const struct report_style *style, struct error *err)
+{
+	OWNED(profile) *profile = recordings_load(recordings,
+						  BROWSER_DETAILS | query_details(query), err);
+	SCOPED(strbuf) title = { 0 };
+
+	if (!profile)
+		return EXIT_FAILURE;
+	strbuf_printf(&title, "pmt report: %s", recordings->paths.at[0]);
+	if (recordings->paths.len > 1)
+		strbuf_printf(&title, " and %zu more", recordings->paths.len - 1);
+	return browser_run(&(struct browser_request){ title.at, profile, *query, *style }, err) ?
+		       EXIT_SUCCESS :
+		       EXIT_FAILURE;
+}
+
 static int run_report(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct report_options *options = parsed;
@@ -110,6 +145,8 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (options->header_only)
 		return print_header(recordings.paths.at[0], options->json, err);
 	recordings.filter.ignores_inlined = options->no_inlined;
+	if (wants_browser(options))
+		return browse(&recordings, &request, &style, err);
 
 	OWNED(profile) *profile = recordings_load(&recordings, query_details(&request), err);
 	if (!profile)
@@ -147,7 +184,7 @@ const struct command report_command = {
 		"--pretty --raw-trace --samples --show-cpu-utilization --show-on-off-events "
 		"--show-ref-call-graph --skip-empty --socket-filter --source --stats "
 		"--stdio-color --stitch-lbr --switch-off --switch-on --symbol-filter "
-		"--tasks --time-quantum --total-cycles --tui",
+		"--tasks --time-quantum --total-cycles",
 	.usage_status = EXIT_USAGE,
 	.run = run_report,
 };
