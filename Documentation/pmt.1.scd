@@ -35,6 +35,9 @@ are perf.data files, which either tool reads.
 *pmt-report*(1)
 	Show where a recording's events happened.
 
+*pmt-annotate*(1)
+	Show the hot source lines and instructions of a function.
+
 *pmt-script*(1)
 	Print every sample of a recording.
 

@@ -186,6 +186,13 @@ static bool is_software(const struct perf_event_attr *attr, uint64_t config)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
+/* The kernel samples its own events where they happen. A precise_ip of 1 still allows skid. */
+static bool interrupts_late(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	       attr->precise_ip < 2;
+}
+
 static void describe_event(struct profile *profile, const struct stream_event *recorded,
 			   struct profile_event *event)
 {
@@ -201,6 +208,8 @@ static void describe_event(struct profile *profile, const struct stream_event *r
 	event->provenance = recorded->provenance;
 	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
 			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+	event->may_skid = event->provenance == PROVENANCE_SAMPLED &&
+			  (event->counts_time || interrupts_late(attr));
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;
 	event->has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	event->tracking = is_software(attr, PERF_COUNT_SW_DUMMY);

@@ -19,6 +19,7 @@ struct profile_event {
 	const char *requested; /* the event that this one stands in for, or NULL */
 	enum provenance provenance;
 	bool counts_time; /* its periods are nanoseconds, and not occurrences */
+	bool may_skid; /* a sample may be of an instruction after the one that caused it */
 	bool user_only; /* the kernel was not sampled */
 	bool tracking; /* a dummy, opened only to learn of processes and mappings */
 	bool has_stacks; /* it was recorded with call chains */
