@@ -3,6 +3,7 @@
 #include "command/recordings.h"
 #include "data/reader.h"
 #include "tui/browser.h"
+#include "profile/range.h"
 #include "view/header.h"
 #include "view/report.h"
 
@@ -20,7 +21,7 @@ struct report_options {
 
 static const struct option_spec report_option_specs[] = {
 	{ OPT_GROUP(struct report_options, recordings, recording_option_specs) },
-	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym or srcline", FIELD(sort),
+	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, input, dso, sym or srcline", FIELD(sort),
 	  .preset = DEFAULT_SORT },
 	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(style.samples) },
 	{ 0, "show-total-period", NULL, "show each row's events, or nanoseconds",
@@ -139,7 +140,7 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	struct query_request request = { .filter = &recordings.filter };
 
 	if (!recording_options_resolve(&options->recordings, operands, &recordings, err) ||
-	    !recordings_check_single(&recordings, "report", err) ||
+	    (options->header_only && !recordings_check_single(&recordings, "report --header-only", err)) ||
 	    !choose_view(options, &request, &style, err))
 		return EXIT_USAGE;
 	if (options->header_only)
@@ -148,12 +149,13 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (wants_browser(options))
 		return browse(&recordings, &request, &style, err);
 
-	OWNED(profile) *profile = recordings_load(&recordings, query_details(&request), err);
+	OWNED(profile) *profile = recordings_load(&recordings, query_details(&request) | DETAIL_RANGE, err);
 	if (!profile)
 		return EXIT_FAILURE;
 
 	SCOPED(query) query = { 0 };
 	query_run(&query, profile, &request);
+	query_find_ranges(&query);
 	if (options->json)
 		report_write_json(&query, &style, stdout);
 	else if (!print_text(&query, &style, err))
@@ -164,7 +166,7 @@ static int run_report(const void *parsed, struct operands operands, struct error
 const struct command report_command = {
 	.name = "report",
 	.summary = "show where the samples of a recording fell",
-	.usage = "[OPTIONS] [FILE]",
+	.usage = "[OPTIONS] [FILE...]",
 	.examples = "pmt report\n"
 		    "pmt report -n --sort dso old.data\n"
 		    "pmt report --children -g graph,2\n"

@@ -1,5 +1,7 @@
 #include "command/recordings.h"
 
+#include "profile/merge.h"
+
 #define DEFAULT_INPUT "perf.data"
 
 const struct option_spec recording_option_specs[] = {
@@ -20,6 +22,10 @@ bool recording_options_resolve(const struct recording_options *options, struct o
 	if (!recordings->paths.len)
 		vector_push(&recordings->paths, DEFAULT_INPUT);
 	recordings->search = options->search;
+	if (recordings->paths.len > 1 && options->filter.times && strchr(options->filter.times, '%')) {
+		error_set(err, 0, "a share of the time needs a single recording");
+		return error_hint(err, "give --time START,END in seconds, or one file at a time");
+	}
 	return filter_options_resolve(&options->filter, &recordings->filter, err) &&
 	       symbol_options_check(&options->search, err);
 }
@@ -42,7 +48,7 @@ bool recordings_check_single(const struct recordings *recordings, const char *co
 
 struct profile *recordings_load(struct recordings *recordings, unsigned details, struct error *err)
 {
-	return profile_load(&(struct load_request){ recordings->paths.at[0], details,
-						    &recordings->filter, recordings->search },
-			    err);
+	struct load_request request = { .details = details, .filter = &recordings->filter, .search = recordings->search };
+
+	return profile_load_merged(&request, &recordings->paths, err);
 }

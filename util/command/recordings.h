@@ -29,5 +29,5 @@ void recordings_release(struct recordings *recordings);
 /* Refuses more than one, for a command that cannot merge them. */
 bool recordings_check_single(const struct recordings *recordings, const char *command,
 			     struct error *err);
-/* `details` is a set of enum profile_detail. */
+/* Several are merged. `details` is a set of enum profile_detail. */
 struct profile *recordings_load(struct recordings *recordings, unsigned details, struct error *err);

@@ -34,7 +34,7 @@ struct profile_builder {
 	size_t batch_len;
 };
 
-_Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + sizeof(char *),
+_Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + 2 * sizeof(char *),
 	       "contexts are compared as bytes, so they must have no padding");
 
 struct profile_builder *profile_builder_new(struct profile *profile,

@@ -69,6 +69,14 @@ static void identify_binaries(struct modules *modules, const struct recording *r
 		modules_set_recording_time(modules, &status.st_mtim);
 }
 
+static void mark_input(struct profile *profile, const char *path)
+{
+	const char *copy = arena_strdup(&profile->arena, path);
+
+	vector_for_each(struct context, context, &profile->contexts)
+		context->input = copy;
+}
+
 static void name_raw_events(struct profile *profile, const struct recording *recording)
 {
 	for (size_t i = 0; i < profile->events.len; i++) {
@@ -147,6 +155,8 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 	notes_append(&profile->notes, data_reader_notes(reader));
 	profile_builder_finish(builder);
 	name_raw_events(profile, recording);
+	if (request->details & DETAIL_INPUT)
+		mark_input(profile, path);
 	notes_append(&profile->notes, &recording->notes);
 	if (!recording->notes.len)
 		note_if_user_only(profile);

@@ -17,6 +17,9 @@ void profile_free(struct profile *profile)
 	vector_release(&profile->locations);
 	vector_release(&profile->stacks);
 	vector_release(&profile->weights);
+	vector_release(&profile->inputs);
+	if (profile->parts)
+		fclose(profile->parts);
 	modules_free(profile->modules);
 	notes_release(&profile->notes);
 	arena_release(&profile->arena);

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/map.h"
 #include "base/notes.h"
 #include "stream/codec.h"
@@ -33,13 +35,15 @@ enum profile_detail {
 	DETAIL_CPU = 1 << 2,
 	DETAIL_CODE = 1 << 3, /* without it, every sample is at offset 0 of the unknown module */
 	DETAIL_STACKS = 1 << 4, /* without it, a stack is its innermost location alone */
+	DETAIL_INPUT = 1 << 5,
+	DETAIL_RANGE = 1 << 6, /* what each of several inputs added, for query_find_ranges() */
 };
 
 /* Who was running. What was not recorded or not kept is NO_ID or NULL. */
 struct context {
 	uint32_t event;
 	uint32_t pid, tid, cpu;
-	const char *comm;
+	const char *comm, *input;
 };
 
 /* A caller's location is that of its call: the return address, less one. */
@@ -53,12 +57,21 @@ struct weight {
 	uint64_t samples, period;
 };
 
+/* One of the recordings of a merged profile, and where its own weights are in `parts`. */
+struct profile_input {
+	const char *path;
+	off_t offset;
+	size_t weight_count;
+};
+
 struct profile {
 	VECTOR(struct profile_event) events;
 	VECTOR(struct context) contexts;
 	VECTOR(struct location) locations;
 	VECTOR(struct stack) stacks;
 	VECTOR(struct weight) weights;
+	VECTOR(struct profile_input) inputs; /* empty unless it was merged */
+	FILE *parts;
 	struct modules *modules;
 	struct notes notes; /* every view repeats them */
 	struct arena arena;

@@ -28,6 +28,8 @@ static struct key_value context_value(enum sort_key key, const struct context *c
 	switch (key) {
 	case SORT_COMM:
 		return (struct key_value){ context->comm };
+	case SORT_INPUT:
+		return (struct key_value){ context->input };
 	case SORT_PID:
 		return (struct key_value){ .number = context->pid };
 	case SORT_TID:

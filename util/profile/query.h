@@ -35,10 +35,17 @@ struct key_value {
 	uint32_t number;
 };
 
+/* The least and the most that one input has of the cost that rows are ordered by. */
+struct row_range {
+	uint64_t min_period, max_period;
+	const char *min_input, *max_input;
+};
+
 struct query_row {
 	struct key_value values[SORT_KEY_COUNT]; /* in the order of the keys; the rest are zero */
 	struct cost self;
 	struct cost total; /* of the samples that have it in their stack, once or many times */
+	struct row_range range; /* see range.h */
 	bool unnamed; /* its symbol stands for all the code of a module that has no name */
 	bool inlined; /* its symbol was only ever seen inlined */
 	/* Names a pid or tid: its latest context, of a main thread if there is one. */
@@ -61,7 +68,7 @@ struct query {
 	/* For each event of the profile: by falling cost, and then by rising values. */
 	VECTOR(struct query_rows) events;
 	struct notes notes; /* the profile's, and then what this query could not tell */
-	bool uses_stacks;
+	bool uses_stacks, has_ranges;
 	struct frames frames;
 	struct call_tree
 		tree; /* has a root for each event, and each comm, pid, tid or cpu asked for */

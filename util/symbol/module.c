@@ -94,6 +94,7 @@ static void module_release(struct module *module)
 	symtab_release(&module->stubs);
 	symtab_release(&module->bounds);
 	arena_release(&module->made_names);
+	map_release(&module->adopted_names);
 	elf_file_free(module->code);
 	module_source_free(module->source);
 	elf_file_free(module->debug);
@@ -252,7 +253,7 @@ bool module_build_id(struct module *module, struct build_id *build_id)
 const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset)
 {
 	if (!module->loaded && loaders[module->kind].load) {
-		if (!module_load_saved(module))
+		if (!module->is_adopted && !module_load_saved(module))
 			loaders[module->kind].load(module);
 		symtab_finish(&module->symtab);
 		module->loaded = true;

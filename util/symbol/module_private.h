@@ -59,6 +59,8 @@ struct module {
 	uint64_t reference_address;
 	struct jit_source jit;
 	bool remapped;
+	bool is_adopted; /* its symbols are copies from other sets */
+	struct map adopted_names; /* by offset */
 
 	struct hold hold;
 

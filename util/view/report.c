@@ -14,6 +14,7 @@ static const struct column key_columns[SORT_KEY_COUNT] = {
 	[SORT_PID] = { "pid", "PID", UNIT_ID },
 	[SORT_TID] = { "tid", "TID", UNIT_ID },
 	[SORT_CPU] = { "cpu", "CPU", UNIT_ID },
+	[SORT_INPUT] = { "input", "Input", .cut = CUT_MIDDLE },
 	[SORT_DSO] = { "dso", "Module", .cut = CUT_END },
 	[SORT_SYMBOL] = { "symbol", "Symbol", .cut = CUT_FUNCTION },
 	[SORT_SRCLINE] = { "srcline", "Line", .cut = CUT_MIDDLE },
@@ -112,6 +113,23 @@ static const char *period_title(const struct profile_event *event)
 	return event->counts_time ? "Period (ns)" : "Period";
 }
 
+static void add_range_columns(struct table *table, const struct profile_event *event)
+{
+	add_column(table, (struct column){ .title = event->counts_time ? "Min ms" : "Min" });
+	add_column(table, (struct column){ .title = event->counts_time ? "Max ms" : "Max" });
+	add_column(table, (struct column){ .title = "Max in", .cut = CUT_MIDDLE });
+}
+
+static void add_range(struct table *table, const struct profile_event *event,
+		      const struct row_range *range)
+{
+	double unit = event->counts_time ? NS_PER_MS : 1;
+
+	table_add_real(table, (double)range->min_period / unit, event->counts_time);
+	table_add_real(table, (double)range->max_period / unit, event->counts_time);
+	table_add_text(table, str_basename(range->max_input))->style = STYLE_DIM;
+}
+
 static void add_text_columns(struct table *table, const struct section *section, bool bar)
 {
 	const struct sort_order *order = &section->query->request.order;
@@ -128,6 +146,8 @@ static void add_text_columns(struct table *table, const struct section *section,
 		add_column(table, (struct column){ .title = "Samples" });
 	if (shows_period(section))
 		add_column(table, (struct column){ .title = period_title(section->event) });
+	if (section->query->has_ranges)
+		add_range_columns(table, section->event);
 	if (bar)
 		add_column(table, (struct column){ .title = "", .unit = UNIT_BAR });
 	for (size_t i = 0; i < order->len; i++) {
@@ -161,6 +181,8 @@ static void add_text_row(struct table *table, const struct section *section,
 		table_add_integer(table, row->self.samples);
 	if (shows_period(section))
 		table_add_integer(table, row->self.period);
+	if (section->query->has_ranges)
+		add_range(table, section->event, &row->range);
 	if (bar)
 		table_add_real(table, percent, PERCENT_DECIMALS)->style = STYLE_GOOD;
 	for (size_t i = 0; i < order->len; i++) {
@@ -178,7 +200,7 @@ static void write_table(const struct section *section, const struct text_output 
 {
 	const struct report_style *style = section->style;
 	bool graphs = style->graph.shape != GRAPH_NONE && section->event->has_stacks;
-	bool bar = out->width >= NARROWEST_WITH_BAR;
+	bool bar = out->width >= NARROWEST_WITH_BAR && !section->query->has_ranges;
 	SCOPED(table) table = { 0 };
 	struct graph_canvas canvas = { &table, out->width, section->event->period };
 
@@ -294,6 +316,7 @@ static void write_json_rows(struct json *json, const struct section *section)
 {
 	static const struct column weights[] = {
 		{ "samples" }, { "period" }, { "percent" }, { "children_percent" }, { "inlined" },
+		{ "min_period" }, { "max_period" }, { "min_input" }, { "max_input" },
 	};
 	const struct sort_order *order = &section->query->request.order;
 	SCOPED(table) table = { 0 };
@@ -316,6 +339,14 @@ static void write_json_rows(struct json *json, const struct section *section)
 			table_add_empty(&table);
 		if (row->inlined)
 			table_add_flag(&table, true);
+		else
+			table_add_empty(&table);
+		if (section->query->has_ranges) {
+			table_add_integer(&table, row->range.min_period);
+			table_add_integer(&table, row->range.max_period);
+			table_add_text(&table, row->range.min_input);
+			table_add_text(&table, row->range.max_input);
+		}
 		table_end_row(&table);
 	}
 	json_rows(json, &table);

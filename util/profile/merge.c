@@ -1,0 +1,284 @@
+#include "profile/merge.h"
+
+#include "base/str.h"
+#include "profile/interning.h"
+
+#define MOST_NOTES 12
+
+/* A note or an event, and which inputs had it. */
+struct origin {
+	uint32_t first_input, inputs;
+};
+
+VECTOR_TYPE(origins, struct origin);
+
+struct merger {
+	struct profile *merged;
+	unsigned details;
+	struct interning interning;
+	struct interner contexts, comms;
+	struct notes notes;
+	struct origins note_origins, event_origins;
+	/* From the indexes of the input at hand to those of the merged profile. */
+	struct ids event_ids, context_ids, location_ids, stack_ids;
+};
+
+static void merger_release(struct merger *merger)
+{
+	interning_release(&merger->interning);
+	interner_release(&merger->contexts);
+	interner_release(&merger->comms);
+	notes_release(&merger->notes);
+	vector_release(&merger->note_origins);
+	vector_release(&merger->event_origins);
+	ids_release(&merger->event_ids);
+	ids_release(&merger->context_ids);
+	ids_release(&merger->location_ids);
+	ids_release(&merger->stack_ids);
+}
+
+static void count_origin(struct origins *origins, size_t index, uint32_t input)
+{
+	if (index == origins->len)
+		vector_push(origins, (struct origin){ input });
+	origins->at[index].inputs++;
+}
+
+static bool is_same_event(const struct profile_event *a, const struct profile_event *b)
+{
+	return str_equal(a->name, b->name) && a->simulated == b->simulated &&
+	       a->tracking == b->tracking &&
+	       str_equal(a->meaning ? a->meaning : "", b->meaning ? b->meaning : "");
+}
+
+/* An input may have one event twice, as with two filters, and those stay apart. */
+static size_t find_event(const struct merger *merger, const struct profile_event *event)
+{
+	for (size_t i = 0; i < merger->merged->events.len; i++) {
+		bool taken = false;
+
+		vector_for_each(const uint32_t, id, &merger->event_ids)
+			taken |= *id == i;
+		if (!taken && is_same_event(&merger->merged->events.at[i], event))
+			return i;
+	}
+	return merger->merged->events.len;
+}
+
+static void merge_events(struct merger *merger, const struct profile *one, uint32_t input)
+{
+	struct profile *merged = merger->merged;
+
+	merger->event_ids.len = 0;
+	vector_for_each(const struct profile_event, event, &one->events) {
+		size_t index = find_event(merger, event);
+
+		vector_push(&merger->event_ids, index);
+		count_origin(&merger->event_origins, index, input);
+		if (index == merged->events.len) {
+			struct profile_event *copy = vector_add(&merged->events);
+
+			*copy = *event;
+			copy->name = arena_strdup(&merged->arena, event->name);
+			copy->meaning = arena_strdup(&merged->arena, event->meaning);
+			copy->requested = arena_strdup(&merged->arena, event->requested);
+			continue;
+		}
+
+		struct profile_event *sum = &merged->events.at[index];
+
+		sum->samples += event->samples;
+		sum->period = add_saturating(sum->period, event->period);
+		sum->lost = add_saturating(sum->lost, event->lost);
+		sum->user_only &= event->user_only;
+		sum->has_stacks |= event->has_stacks;
+	}
+}
+
+static void merge_contexts(struct merger *merger, const struct profile *one, uint32_t input)
+{
+	struct profile *merged = merger->merged;
+
+	merger->context_ids.len = 0;
+	vector_for_each(const struct context, original, &one->contexts) {
+		struct context context = *original;
+
+		context.event = merger->event_ids.at[context.event];
+		context.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path : NULL;
+
+		const uint32_t key[] = {
+			context.event, context.pid, context.tid, context.cpu, context.input ? input : 0,
+			context.comm ? intern_string(&merger->comms, context.comm) : NO_ID,
+		};
+		uint32_t id = intern_bytes(&merger->contexts, key, sizeof(key));
+
+		if (id == merged->contexts.len) {
+			context.comm = arena_strdup(&merged->arena, context.comm);
+			vector_push(&merged->contexts, context);
+		}
+		vector_push(&merger->context_ids, id);
+	}
+}
+
+/* Names are copied while their recording is at hand, once for each new location. */
+static void merge_locations(struct merger *merger, const struct profile *one, uint32_t input)
+{
+	struct profile *merged = merger->merged;
+	SCOPED(map) adopted = { 0 };
+
+	merger->location_ids.len = 0;
+	vector_for_each(const struct location, location, &one->locations) {
+		struct module *own = modules_get(one->modules, location->module);
+		uint32_t module = map_get(&adopted, location->module);
+		size_t known = merged->locations.len;
+
+		if (module == MAP_ABSENT) {
+			module = module_id(modules_adopt(merged->modules, own, input));
+			map_put(&adopted, location->module, module);
+		}
+		vector_push(&merger->location_ids,
+			    intern_location(&merger->interning,
+					    (struct location){ module, location->file_offset }));
+		if (module && merged->locations.len > known)
+			module_adopt_name(modules_get(merged->modules, module), own,
+					  location->file_offset);
+	}
+}
+
+static void merge_weights(struct merger *merger, struct profile *one)
+{
+	struct ids *stacks = &merger->stack_ids;
+
+	stacks->len = 0;
+	vector_for_each(const struct stack, stack, &one->stacks)
+		vector_push(stacks,
+			    intern_stack(&merger->interning,
+					 stack->parent == NO_STACK ? NO_STACK : stacks->at[stack->parent],
+					 merger->location_ids.at[stack->location]));
+	vector_for_each(struct weight, weight, &one->weights) {
+		weight->context = merger->context_ids.at[weight->context];
+		weight->stack = stacks->at[weight->stack];
+
+		uint32_t id = intern_weight(&merger->interning, weight->context, weight->stack);
+		struct weight *sum = &merger->merged->weights.at[id];
+
+		sum->samples += weight->samples;
+		sum->period = add_saturating(sum->period, weight->period);
+	}
+}
+
+/* Each input's own weights wait in a nameless file, since in memory they would grow with the files. */
+static void keep_weights(struct profile *merged, const struct profile *one, uint32_t input)
+{
+	size_t count = one->weights.len;
+
+	if (!merged->parts)
+		return;
+	merged->inputs.at[input].offset = ftello(merged->parts);
+	merged->inputs.at[input].weight_count = count;
+	if (count && fwrite(one->weights.at, sizeof(struct weight), count, merged->parts) != count)
+		fclose(take(&merged->parts));
+}
+
+static void merge_notes(struct merger *merger, const struct profile *one, uint32_t input)
+{
+	vector_for_each(const struct note, note, &one->notes) {
+		struct note *copy = notes_add(&merger->notes, "%s", note->text);
+
+		if (note->hint)
+			note_hint(copy, "%s", note->hint);
+		count_origin(&merger->note_origins, (size_t)(copy - merger->notes.at), input);
+	}
+}
+
+static void name_inputs(const struct profile *merged, struct origin origin, struct strbuf *text)
+{
+	strbuf_printf(text, "'%s'", merged->inputs.at[origin.first_input].path);
+	if (origin.inputs > 1)
+		strbuf_printf(text, " and %u more", origin.inputs - 1);
+}
+
+static void explain(const struct merger *merger)
+{
+	struct profile *merged = merger->merged;
+	size_t shown = 0;
+
+	for (size_t i = 0; i < merged->events.len; i++) {
+		SCOPED(strbuf) inputs = { 0 };
+
+		name_inputs(merged, merger->event_origins.at[i], &inputs);
+		if (merger->event_origins.at[i].inputs < merged->inputs.len &&
+		    profile_event_is_shown(&merged->events.at[i]))
+			notes_add(&merged->notes,
+				  "%s is only in %s, and is not added to the other inputs' events",
+				  merged->events.at[i].name, inputs.at);
+	}
+	for (size_t i = 0; i < merger->notes.len; i++) {
+		const struct note *note = &merger->notes.at[i];
+		SCOPED(strbuf) inputs = { 0 };
+
+		if (merger->note_origins.at[i].inputs < merged->inputs.len) {
+			if (++shown > MOST_NOTES)
+				continue;
+			name_inputs(merged, merger->note_origins.at[i], &inputs);
+			strbuf_add_text(&inputs, ": ");
+		}
+
+		struct note *copy = notes_add(&merged->notes, "%s%s", strbuf_text(&inputs), note->text);
+
+		if (note->hint)
+			note_hint(copy, "%s", note->hint);
+	}
+	if (shown > MOST_NOTES)
+		note_hint(notes_add(&merged->notes, "the inputs have %zu more note%s of their own",
+				    shown - MOST_NOTES, plural(shown - MOST_NOTES)),
+			  "report an input alone to see its notes");
+}
+
+struct profile *profile_load_merged(const struct load_request *request, const struct strings *paths,
+				    struct error *err)
+{
+	struct load_request each = *request;
+
+	each.path = paths->at[0];
+	if (paths->len == 1)
+		return profile_load(&each, err);
+
+	OWNED(profile) *merged = profile_new();
+	SCOPED(merger) merger = { merged, request->details, .interning.profile = merged };
+
+	modules_set_search(merged->modules, &request->search);
+	merged->parts = request->details & DETAIL_RANGE ? tmpfile() : NULL;
+	for (uint32_t input = 0; input < paths->len; input++) {
+		each.path = paths->at[input];
+
+		OWNED(profile) *one = profile_load(&each, err);
+		if (!one)
+			return NULL;
+
+		vector_push(&merged->inputs,
+			    (struct profile_input){ arena_strdup(&merged->arena, each.path) });
+		merge_events(&merger, one, input);
+		merge_contexts(&merger, one, input);
+		merge_locations(&merger, one, input);
+		merge_weights(&merger, one);
+		keep_weights(merged, one, input);
+		merge_notes(&merger, one, input);
+	}
+	explain(&merger);
+	return take(&merged);
+}
+
+bool profile_part(const struct profile *merged, uint32_t input, struct profile *part)
+{
+	const struct profile_input *kept = &merged->inputs.at[input];
+
+	*part = *merged;
+	part->inputs.len = 0;
+	memset(&part->weights, 0, sizeof(part->weights));
+	vector_reserve(&part->weights, kept->weight_count);
+	part->weights.len = kept->weight_count;
+	return merged->parts && fseeko(merged->parts, kept->offset, SEEK_SET) == 0 &&
+	       fread(part->weights.at, sizeof(struct weight), kept->weight_count, merged->parts) ==
+		       kept->weight_count;
+}
