@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "command/events.h"
 #include "command/offer.h"
+#include "command/path.h"
 #include "command/simulate.h"
 #include "command/target.h"
 #include "data/tracing.h"
@@ -415,7 +416,13 @@ static int record(const struct producer *producer, struct record_job *job, struc
 
 static int run_record(const void *parsed, struct operands operands, struct error *err)
 {
-	const struct record_options *options = parsed;
+	struct record_options expanded = *(const struct record_options *)parsed,
+			      *options = &expanded;
+	OWNED_MEMORY char *path = output_path_expand(options->output, err);
+	if (!path)
+		return EXIT_OWN_FAILURE;
+	expanded.output = path;
+
 	OWNED(machine) *machine = machine_new_host();
 	bool simulated = simulate_options_given(&options->simulation);
 	const struct producer *producer = simulated ? &simulating : &sampling;

@@ -2,8 +2,8 @@
 #include "cli/output.h"
 #include "command/recordings.h"
 #include "data/reader.h"
-#include "tui/browser.h"
 #include "profile/range.h"
+#include "tui/browser.h"
 #include "view/header.h"
 #include "view/report.h"
 
@@ -21,8 +21,8 @@ struct report_options {
 
 static const struct option_spec report_option_specs[] = {
 	{ OPT_GROUP(struct report_options, recordings, recording_option_specs) },
-	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, input, dso, sym or srcline", FIELD(sort),
-	  .preset = DEFAULT_SORT },
+	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, input, dso, sym or srcline",
+	  FIELD(sort), .preset = DEFAULT_SORT },
 	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(style.samples) },
 	{ 0, "show-total-period", NULL, "show each row's events, or nanoseconds",
 	  FIELD(style.period) },
@@ -140,7 +140,8 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	struct query_request request = { .filter = &recordings.filter };
 
 	if (!recording_options_resolve(&options->recordings, operands, &recordings, err) ||
-	    (options->header_only && !recordings_check_single(&recordings, "report --header-only", err)) ||
+	    (options->header_only &&
+	     !recordings_check_single(&recordings, "report --header-only", err)) ||
 	    !choose_view(options, &request, &style, err))
 		return EXIT_USAGE;
 	if (options->header_only)
@@ -149,7 +150,8 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (wants_browser(options))
 		return browse(&recordings, &request, &style, err);
 
-	OWNED(profile) *profile = recordings_load(&recordings, query_details(&request) | DETAIL_RANGE, err);
+	OWNED(profile) *profile = recordings_load(&recordings,
+						  query_details(&request) | DETAIL_RANGE, err);
 	if (!profile)
 		return EXIT_FAILURE;
 

@@ -6,6 +6,7 @@
 #include "command/events.h"
 #include "command/metrics.h"
 #include "command/offer.h"
+#include "command/path.h"
 #include "command/simulate.h"
 #include "command/target.h"
 #include "command/tasks.h"
@@ -252,14 +253,15 @@ static int count_command(const struct stat_options *options, char *const *argv,
 {
 	OWNED(machine) *machine = machine_new_host();
 	SCOPED(stat_plan) plan = { 0 };
+	OWNED_MEMORY char *path = options->output ? output_path_expand(options->output, err) : NULL;
 	SCOPED(output) output = { 0 };
 	SCOPED(run_result) result = { 0 };
 	SCOPED(printer) printer = { &view, &output };
 	struct run_timing *timing = &plan.request.timing;
 	struct counts *counts = &result.counts;
 
-	if (!make_plan(options, argv, machine, &plan, err) ||
-	    !output_open(&output, options->output, stderr, options->append, err))
+	if ((options->output && !path) || !make_plan(options, argv, machine, &plan, err) ||
+	    !output_open(&output, path, stderr, options->append, err))
 		return EXIT_OWN_FAILURE;
 	timing->show_interval = print_interval;
 	timing->context = &printer;

@@ -32,7 +32,7 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 # OPTIONS
 
 *-i*, *--input* _FILE_
-	Read _FILE_, as a bare _FILE_ does. *-* is standard input.
+	Read _FILE_, as a bare _FILE_ does. *-* is standard input. Several are merged.
 
 *-s*, *--sort* _KEYS_
 	Make a row for each combination of these keys, which are separated by commas. The default is
@@ -173,6 +173,17 @@ _THRESHOLD_[,_LINES_]
 
 *percent*, *period* or *count*
 	Show shares, sums of periods, or samples.
+
+# SEVERAL RECORDINGS
+
+Inputs are added up event by event; events of different names, and simulated and real ones, stay
+apart. Each row then shows the least and the most that one input has of it, and which input has
+the most, so that a rank with too much work stands out. JSON has *min_period*, *max_period*,
+*min_input* and *max_input*. The sort key *input* gives each input its own rows instead.
+
+	mpirun -np 4 pmt record -o 'run.%r.data' ./app && pmt report run.\*.data
+
+Inputs are read one at a time, so memory follows the distinct stacks and not the files.
 
 # NOTES
 

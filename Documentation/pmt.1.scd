@@ -69,6 +69,10 @@ UTF-8 are shown as escapes such as \\x1b; in JSON, invalid UTF-8 becomes U+FFFD.
 In CSV, text that a spreadsheet would take for a formula gets a leading
 apostrophe.
 
+In the *-o* of *stat* and *record*, *%h* is the host's name, *%p* is pmt's pid,
+*%r* is the rank from Open MPI, PMI or Slurm, and *%%* is a percent sign. Ranks
+never overwrite each other: without *%r* or *%p*, each adds its rank to the name.
+
 # EXIT STATUS
 
 A command that runs a program exits with that program's status, or with:

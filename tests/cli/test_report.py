@@ -233,7 +233,7 @@ def test_the_pager_gets_the_notes(sh, two_programs):
     (["text"], 1, "'text'"),
     (["empty"], 1, "'empty'"),
     (["."], 1, "'.'"),
-    (["a", "-i", "b"], 2, "one recording"),
+    (["a", "-i", "b", "--header-only"], 2, "one recording"),
     (["--sort", "symbl"], 2, "did you mean 'symbol'"),
     (["--sort", "socket"], 2, "perf's sort key"),
     (["--sort", ","], 2, "needs a key"),

@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/str.h"
-#include "base/strbuf.h"
+#include "cli/output.h"
 
 /* A launcher inside a Slurm job inherits Slurm's variables, so its own come first. */
 static const struct launcher {
@@ -54,7 +54,19 @@ static bool is_shared_safely(const char *path)
 	return str_equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-char *output_path_expand(const char *pattern, struct notes *notes, struct error *err)
+static void announce_suffix(const char *pattern)
+{
+	struct text_output out = terminal_output(stderr);
+	SCOPED(notes) notes = { 0 };
+
+	note_hint(notes_add(&notes,
+			    "each rank adds its number to '%s', so that none overwrites another",
+			    pattern),
+		  "place it yourself with %%r, as in -o 'run.%%r.data'");
+	text_write_notes(&out, &notes);
+}
+
+char *output_path_expand(const char *pattern, struct error *err)
 {
 	struct rank rank = find_rank();
 	SCOPED(strbuf) path = { 0 };
@@ -69,7 +81,8 @@ char *output_path_expand(const char *pattern, struct notes *notes, struct error 
 			return NULL;
 		}
 		if (field == 'r' || field == 'p')
-			strbuf_printf(&path, "%" PRIu64, field == 'r' ? rank.number : (uint64_t)getpid());
+			strbuf_printf(&path, "%" PRIu64,
+				      field == 'r' ? rank.number : (uint64_t)getpid());
 		else if (field == 'h')
 			strbuf_add_text(&path, uname(&host) == 0 ? host.nodename : "");
 		else
@@ -81,11 +94,7 @@ char *output_path_expand(const char *pattern, struct notes *notes, struct error 
 	    !is_shared_safely(strbuf_text(&path))) {
 		strbuf_printf(&path, ".%" PRIu64, rank.number);
 		if (rank.number == 0)
-			note_hint(notes_add(notes,
-					    "each rank adds its number to '%s', so that none "
-					    "overwrites another",
-					    pattern),
-				  "place it yourself with %%r, as in -o 'run.%%r.data'");
+			announce_suffix(pattern);
 	}
 	return strbuf_take(&path);
 }

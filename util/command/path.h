@@ -1,11 +1,11 @@
 /* The name of an output file, where one command line starts many processes. */
 #pragma once
 
-#include "base/notes.h"
+#include "base/error.h"
 
 /*
  * Returns `pattern` for free(), with %h as the host's name, %p as pmt's pid, %r as the rank that
  * Open MPI, PMI or Slurm gave it, and %% as %. If the ranks of a job would all get one name, the
- * rank is added to it, with a note.
+ * rank is added to it, and rank 0 says so on stderr.
  */
-char *output_path_expand(const char *pattern, struct notes *notes, struct error *err);
+char *output_path_expand(const char *pattern, struct error *err);

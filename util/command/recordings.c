@@ -22,7 +22,8 @@ bool recording_options_resolve(const struct recording_options *options, struct o
 	if (!recordings->paths.len)
 		vector_push(&recordings->paths, DEFAULT_INPUT);
 	recordings->search = options->search;
-	if (recordings->paths.len > 1 && options->filter.times && strchr(options->filter.times, '%')) {
+	if (recordings->paths.len > 1 && options->filter.times &&
+	    strchr(options->filter.times, '%')) {
 		error_set(err, 0, "a share of the time needs a single recording");
 		return error_hint(err, "give --time START,END in seconds, or one file at a time");
 	}
@@ -48,7 +49,9 @@ bool recordings_check_single(const struct recordings *recordings, const char *co
 
 struct profile *recordings_load(struct recordings *recordings, unsigned details, struct error *err)
 {
-	struct load_request request = { .details = details, .filter = &recordings->filter, .search = recordings->search };
+	struct load_request request = { .details = details,
+					.filter = &recordings->filter,
+					.search = recordings->search };
 
 	return profile_load_merged(&request, &recordings->paths, err);
 }

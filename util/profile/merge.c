@@ -46,7 +46,7 @@ static void count_origin(struct origins *origins, size_t index, uint32_t input)
 
 static bool is_same_event(const struct profile_event *a, const struct profile_event *b)
 {
-	return str_equal(a->name, b->name) && a->simulated == b->simulated &&
+	return str_equal(a->name, b->name) && !a->provenance == !b->provenance &&
 	       a->tracking == b->tracking &&
 	       str_equal(a->meaning ? a->meaning : "", b->meaning ? b->meaning : "");
 }
@@ -92,6 +92,7 @@ static void merge_events(struct merger *merger, const struct profile *one, uint3
 		sum->lost = add_saturating(sum->lost, event->lost);
 		sum->user_only &= event->user_only;
 		sum->has_stacks |= event->has_stacks;
+		sum->provenance = MAX(sum->provenance, event->provenance);
 	}
 }
 
@@ -104,10 +105,15 @@ static void merge_contexts(struct merger *merger, const struct profile *one, uin
 		struct context context = *original;
 
 		context.event = merger->event_ids.at[context.event];
-		context.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path : NULL;
+		context.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path :
+								 NULL;
 
 		const uint32_t key[] = {
-			context.event, context.pid, context.tid, context.cpu, context.input ? input : 0,
+			context.event,
+			context.pid,
+			context.tid,
+			context.cpu,
+			context.input ? input : 0,
 			context.comm ? intern_string(&merger->comms, context.comm) : NO_ID,
 		};
 		uint32_t id = intern_bytes(&merger->contexts, key, sizeof(key));
@@ -153,7 +159,8 @@ static void merge_weights(struct merger *merger, struct profile *one)
 	vector_for_each(const struct stack, stack, &one->stacks)
 		vector_push(stacks,
 			    intern_stack(&merger->interning,
-					 stack->parent == NO_STACK ? NO_STACK : stacks->at[stack->parent],
+					 stack->parent == NO_STACK ? NO_STACK :
+								     stacks->at[stack->parent],
 					 merger->location_ids.at[stack->location]));
 	vector_for_each(struct weight, weight, &one->weights) {
 		weight->context = merger->context_ids.at[weight->context];
@@ -167,7 +174,8 @@ static void merge_weights(struct merger *merger, struct profile *one)
 	}
 }
 
-/* Each input's own weights wait in a nameless file, since in memory they would grow with the files. */
+/* Each input's own weights wait in a nameless file, since in memory they would grow with the files.
+ */
 static void keep_weights(struct profile *merged, const struct profile *one, uint32_t input)
 {
 	size_t count = one->weights.len;
@@ -224,7 +232,8 @@ static void explain(const struct merger *merger)
 			strbuf_add_text(&inputs, ": ");
 		}
 
-		struct note *copy = notes_add(&merged->notes, "%s%s", strbuf_text(&inputs), note->text);
+		struct note *copy = notes_add(&merged->notes, "%s%s", strbuf_text(&inputs),
+					      note->text);
 
 		if (note->hint)
 			note_hint(copy, "%s", note->hint);

@@ -16,7 +16,8 @@ static void ranging_release(struct ranging *ranging)
 	strbuf_release(&ranging->key);
 }
 
-static const struct strbuf *key_of(struct ranging *ranging, size_t event, const struct query_row *row)
+static const struct strbuf *key_of(struct ranging *ranging, size_t event,
+				   const struct query_row *row)
 {
 	struct strbuf *key = &ranging->key;
 
@@ -59,8 +60,9 @@ static void add_input(struct ranging *ranging, const struct query *part, const c
 			uint32_t id = interner_find(&ranging->keys, key->at, key->len);
 
 			if (id != MAP_ABSENT)
-				periods[id] = query->request.totals == TOTALS_FIRST ? row->total.period :
-										      row->self.period;
+				periods[id] = query->request.totals == TOTALS_FIRST ?
+						      row->total.period :
+						      row->self.period;
 		}
 		for (size_t i = 0; i < rows->len && part->events.at[event].len; i++)
 			widen(&rows->at[i].range, periods[first + i], input);
@@ -94,8 +96,9 @@ void query_find_ranges(struct query *query)
 		}
 		vector_release(&part.weights);
 		if (!was_kept) {
-			note_hint(notes_add(&query->notes, "the minimum and maximum over the inputs "
-							   "are missing: they take a temporary file"),
+			note_hint(notes_add(&query->notes,
+					    "the minimum and maximum over the inputs "
+					    "are missing: they take a temporary file"),
 				  "make room in /tmp");
 			return;
 		}

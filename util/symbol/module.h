@@ -112,7 +112,8 @@ void modules_restore(struct modules *modules, const struct saved_modules *all);
 /* Whether names that were restored after its look-ups show that those read another file. */
 bool module_was_misnamed(const struct module *module);
 
-/* The module that stands for `other`, which is of the set with that number; added on first sight. */
+/* The module that stands for `other`, which is of the set with that number; added on first sight.
+ */
 struct module *modules_adopt(struct modules *modules, const struct module *other,
 			     uint32_t set_number);
 /* Before the first look-up in `module`: copies the name at `file_offset` from one it stands for. */

@@ -315,8 +315,9 @@ void report_write_text(const struct query *query, const struct report_style *sty
 static void write_json_rows(struct json *json, const struct section *section)
 {
 	static const struct column weights[] = {
-		{ "samples" }, { "period" }, { "percent" }, { "children_percent" }, { "inlined" },
-		{ "min_period" }, { "max_period" }, { "min_input" }, { "max_input" },
+		{ "samples" },		{ "period" },	 { "percent" },
+		{ "children_percent" }, { "inlined" },	 { "min_period" },
+		{ "max_period" },	{ "min_input" }, { "max_input" },
 	};
 	const struct sort_order *order = &section->query->request.order;
 	SCOPED(table) table = { 0 };
