@@ -73,14 +73,7 @@ static bool print_text(const struct query *query, const struct report_style *sty
 	SCOPED(output) output = { 0 };
 
 	output_open_paged(&output);
-
-	/* A pager would push what is on stderr off the screen. */
-	struct text_output notes = output.pager && isatty(STDERR_FILENO) ? output.text :
-									   terminal_output(stderr);
-
-	text_write_notes(&notes, &query->notes);
-	if (query->notes.len && notes.width && output.text.width)
-		fputc('\n', notes.file);
+	output_write_notes(&output, &query->notes);
 	report_write_text(query, style, &output.text);
 	return output_close(&output, err);
 }

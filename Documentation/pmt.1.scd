@@ -41,6 +41,9 @@ are perf.data files, which either tool reads.
 *pmt-script*(1)
 	Print every sample of a recording.
 
+*pmt-diff*(1)
+	Show what changed between two recordings.
+
 *pmt-export*(1)
 	Write a flame graph, folded stacks or a pprof profile.
 

@@ -154,6 +154,16 @@ void output_open_paged(struct output *output)
 	signal(SIGINT, SIG_IGN);
 }
 
+void output_write_notes(const struct output *output, const struct notes *notes)
+{
+	struct text_output out = output->pager && isatty(STDERR_FILENO) ? output->text :
+									  terminal_output(stderr);
+
+	text_write_notes(&out, notes);
+	if (notes->len && out.width && output->text.width)
+		fputc('\n', out.file);
+}
+
 bool output_begin(struct output *output, struct error *err)
 {
 	if (output->stale && ftruncate(fileno(output->text.file), 0) != 0)

@@ -24,6 +24,8 @@ bool output_open(struct output *output, const char *path, FILE *standard, bool a
 int output_take_stdout(struct error *err);
 /* Opens stdout, through $PMT_PAGER, $PAGER or less if it is a terminal. */
 void output_open_paged(struct output *output);
+/* Writes notes ahead of paged text: to stderr, unless the pager would push them off the screen. */
+void output_write_notes(const struct output *output, const struct notes *notes);
 /* Drops the file's earlier content. Call it before the first write, once results are certain. */
 bool output_begin(struct output *output, struct error *err);
 /* Reports any write that has failed. */

@@ -2,8 +2,6 @@
 
 #include "profile/merge.h"
 
-#define DEFAULT_INPUT "perf.data"
-
 const struct option_spec recording_option_specs[] = {
 	{ 'i', "input", "FILE", "read this recording, not " DEFAULT_INPUT,
 	  OPT_FIELD(struct recording_options, inputs) },

@@ -6,6 +6,8 @@
 #include "command/symbols.h"
 #include "profile/load.h"
 
+#define DEFAULT_INPUT "perf.data"
+
 struct recording_options {
 	struct strings inputs;
 	struct filter_options filter;

@@ -44,13 +44,6 @@ static void count_origin(struct origins *origins, size_t index, uint32_t input)
 	origins->at[index].inputs++;
 }
 
-static bool is_same_event(const struct profile_event *a, const struct profile_event *b)
-{
-	return str_equal(a->name, b->name) && !a->provenance == !b->provenance &&
-	       a->tracking == b->tracking &&
-	       str_equal(a->meaning ? a->meaning : "", b->meaning ? b->meaning : "");
-}
-
 /* An input may have one event twice, as with two filters, and those stay apart. */
 static size_t find_event(const struct merger *merger, const struct profile_event *event)
 {
@@ -59,7 +52,7 @@ static size_t find_event(const struct merger *merger, const struct profile_event
 
 		vector_for_each(const uint32_t, id, &merger->event_ids)
 			taken |= *id == i;
-		if (!taken && is_same_event(&merger->merged->events.at[i], event))
+		if (!taken && profile_events_match(&merger->merged->events.at[i], event))
 			return i;
 	}
 	return merger->merged->events.len;

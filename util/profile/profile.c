@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "base/str.h"
+
 struct profile *profile_new(void)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
@@ -24,4 +26,11 @@ void profile_free(struct profile *profile)
 	notes_release(&profile->notes);
 	arena_release(&profile->arena);
 	free(profile);
+}
+
+bool profile_events_match(const struct profile_event *a, const struct profile_event *b)
+{
+	return str_equal(a->name, b->name) && !a->provenance == !b->provenance &&
+	       a->tracking == b->tracking &&
+	       str_equal(a->meaning ? a->meaning : "", b->meaning ? b->meaning : "");
 }

@@ -81,6 +81,9 @@ struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 DEFINE_OWNED(profile);
 
+/* Whether two profiles' events count the same thing, and so may be added or compared. */
+bool profile_events_match(const struct profile_event *a, const struct profile_event *b);
+
 /* Whether a view should show the event. */
 static inline bool profile_event_is_shown(const struct profile_event *event)
 {

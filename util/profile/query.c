@@ -195,6 +195,24 @@ static void add_rows(struct grouping *grouping, uint32_t root)
 	}
 }
 
+void key_value_encode(const struct key_value *value, struct strbuf *out)
+{
+	if (value->text)
+		strbuf_add(out, value->text, strlen(value->text) + 1);
+	else
+		strbuf_add(out, &value->number, sizeof(value->number));
+}
+
+int key_values_compare(const struct key_value *a, const struct key_value *b)
+{
+	int order = 0;
+
+	for (size_t i = 0; !order && i < SORT_KEY_COUNT; i++)
+		order = a[i].text ? strcmp(a[i].text, b[i].text) :
+				    COMPARE(a[i].number, b[i].number);
+	return order;
+}
+
 static int compare_by_self(const void *left, const void *right)
 {
 	const struct query_row *a = left, *b = right;
@@ -202,12 +220,7 @@ static int compare_by_self(const void *left, const void *right)
 
 	if (!order)
 		order = cost_compare(a->total, b->total);
-	for (size_t i = 0; !order && i < SORT_KEY_COUNT; i++) {
-		const struct key_value *x = &a->values[i], *y = &b->values[i];
-
-		order = x->text ? strcmp(x->text, y->text) : COMPARE(x->number, y->number);
-	}
-	return order;
+	return order ? order : key_values_compare(a->values, b->values);
 }
 
 /* Of two rows with one total, the one that spends less itself is the caller, and comes first. */

@@ -35,6 +35,11 @@ struct key_value {
 	uint32_t number;
 };
 
+/* Appends bytes that are equal for equal values, of any query. */
+void key_value_encode(const struct key_value *value, struct strbuf *out);
+/* Orders two rows' values. */
+int key_values_compare(const struct key_value *a, const struct key_value *b);
+
 /* The least and the most that one input has of the cost that rows are ordered by. */
 struct row_range {
 	uint64_t min_period, max_period;

@@ -23,14 +23,8 @@ static const struct strbuf *key_of(struct ranging *ranging, size_t event,
 
 	key->len = 0;
 	strbuf_add(key, &event, sizeof(event));
-	for (size_t i = 0; i < ranging->query->request.order.len; i++) {
-		const struct key_value *value = &row->values[i];
-
-		if (value->text)
-			strbuf_add(key, value->text, strlen(value->text) + 1);
-		else
-			strbuf_add(key, &value->number, sizeof(value->number));
-	}
+	for (size_t i = 0; i < ranging->query->request.order.len; i++)
+		key_value_encode(&row->values[i], key);
 	return key;
 }
 

@@ -3,22 +3,12 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "table/json.h"
+#include "view/keys.h"
 
 #define PERCENT_DECIMALS 2
 #define HOT_PERCENT 5.0
 /* On a narrower terminal, names have a better use for the room. */
 #define NARROWEST_WITH_BAR 80
-
-static const struct column key_columns[SORT_KEY_COUNT] = {
-	[SORT_COMM] = { "comm", "Command", .cut = CUT_END },
-	[SORT_PID] = { "pid", "PID", UNIT_ID },
-	[SORT_TID] = { "tid", "TID", UNIT_ID },
-	[SORT_CPU] = { "cpu", "CPU", UNIT_ID },
-	[SORT_INPUT] = { "input", "Input", .cut = CUT_MIDDLE },
-	[SORT_DSO] = { "dso", "Module", .cut = CUT_END },
-	[SORT_SYMBOL] = { "symbol", "Symbol", .cut = CUT_FUNCTION },
-	[SORT_SRCLINE] = { "srcline", "Line", .cut = CUT_MIDDLE },
-};
 
 /* One event's part of a report. */
 struct section {
@@ -56,15 +46,6 @@ static double rank(const struct section *section, const struct query_row *row)
 static void add_column(struct table *table, struct column column)
 {
 	table_add_columns(table, &column, 1);
-}
-
-static struct cell *add_value(struct table *table, const struct key_value *value)
-{
-	if (value->text)
-		return table_add_text(table, value->text);
-	if (value->number == NO_ID)
-		return table_add_signed(table, -1);
-	return table_add_integer(table, value->number);
 }
 
 /* A bare pid or tid tells people little, so a command follows the last of them. */
@@ -188,7 +169,7 @@ static void add_text_row(struct table *table, const struct section *section,
 	for (size_t i = 0; i < order->len; i++) {
 		struct cell *cell = row->inlined && order->keys[i] == SORT_SYMBOL ?
 					    add_inlined_symbol(table, row->values[i].text) :
-					    add_value(table, &row->values[i]);
+					    table_add_key(table, &row->values[i]);
 
 		cell->style = key_style(order, i, row, percent);
 		if (i == key_before_owner(order))
@@ -330,7 +311,7 @@ static void write_json_rows(struct json *json, const struct section *section)
 		if (rank(section, row) < section->style->percent_limit)
 			break;
 		for (size_t i = 0; i < order->len; i++)
-			add_value(&table, &row->values[i]);
+			table_add_key(&table, &row->values[i]);
 		table_add_integer(&table, row->self.samples);
 		table_add_integer(&table, row->self.period);
 		table_add_real(&table, share(section, row->self), PERCENT_DECIMALS);

@@ -1,0 +1,118 @@
+/* pmt diff: shows what changed between two recordings. */
+#include "cli/output.h"
+#include "command/recordings.h"
+#include "view/diff.h"
+
+struct diff_options {
+	struct recording_options recordings;
+	struct strings bases;
+	const char *sort;
+	double percent_limit;
+	bool children, json;
+};
+
+#define FIELD(name) OPT_FIELD(struct diff_options, name)
+
+static const struct option_spec diff_option_specs[] = {
+	{ 0, "base", "OLD", "an old recording; every other file is then a new one", FIELD(bases) },
+	{ 's', "sort", "KEYS", "pair rows by these keys, as in report", FIELD(sort),
+	  .preset = "sym" },
+	{ 0, "children", NULL, "compare totals, with all that each function calls",
+	  FIELD(children) },
+	{ 0, "percent-limit", "PERCENT", "leave out rows that are smaller on both sides",
+	  FIELD(percent_limit), .max = 100 },
+	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
+	{ OPT_GROUP(struct diff_options, recordings, recording_option_specs) },
+	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
+	{ 0 },
+};
+
+struct side {
+	struct profile *profile;
+	struct query query;
+};
+
+static void side_release(struct side *side)
+{
+	query_release(&side->query);
+	profile_free(side->profile);
+}
+
+static bool load_side(struct side *side, struct recordings recordings, struct strings paths,
+		      const struct query_request *request, struct error *err)
+{
+	recordings.paths = paths;
+	side->profile = recordings_load(&recordings, query_details(request), err);
+	if (side->profile)
+		query_run(&side->query, side->profile, request);
+	return side->profile != NULL;
+}
+
+static bool print_diff(const struct diff *diff, const struct diff_options *options,
+		       struct error *err)
+{
+	SCOPED(output) output = { 0 };
+
+	if (options->json) {
+		diff_write_json(diff, options->percent_limit, stdout);
+		return true;
+	}
+	output_open_paged(&output);
+	output_write_notes(&output, &diff->notes);
+	diff_write_text(diff, options->percent_limit, &output.text);
+	return output_close(&output, err);
+}
+
+static int run_diff(const void *parsed, struct operands operands, struct error *err)
+{
+	const struct diff_options *options = parsed;
+	SCOPED(recordings) recordings = { 0 };
+	/* What is inlined changes from build to build, so inlined code counts as its host. */
+	struct query_request request = { .filter = &recordings.filter,
+					 .totals = options->children ? TOTALS_FIRST : TOTALS_NONE,
+					 .inlining = INLINE_NEVER };
+
+	if (!recording_options_resolve(&options->recordings, operands, &recordings, err) ||
+	    !sort_order_parse(&request.order, options->sort, err))
+		return EXIT_USAGE;
+	if (recordings.filter.in_percent) {
+		error_set(err, 0, "a share of the time needs a single recording");
+		return EXIT_USAGE;
+	}
+
+	const char *defaults[SIDES] = { DEFAULT_INPUT ".old", DEFAULT_INPUT };
+	struct strings old_paths = options->bases, new_paths = recordings.paths;
+	SCOPED(side) old = { 0 };
+	SCOPED(side) new = { 0 };
+	SCOPED(diff) diff = { 0 };
+
+	/* As in perf, the first file is the old one, and perf.data makes up the number. */
+	if (!old_paths.len && !operands.len && !options->recordings.inputs.len) {
+		old_paths = (struct strings){ &defaults[OLD], 1 };
+	} else if (!old_paths.len) {
+		old_paths = (struct strings){ new_paths.at, 1 };
+		new_paths = new_paths.len > 1 ?
+				    (struct strings){ new_paths.at + 1, new_paths.len - 1 } :
+				    (struct strings){ &defaults[NEW], 1 };
+	}
+	if (!load_side(&old, recordings, old_paths, &request, err) ||
+	    !load_side(&new, recordings, new_paths, &request, err) ||
+	    !diff_run(&diff, &old.query, &new.query, err) || !print_diff(&diff, options, err))
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "show what changed between two recordings",
+	.usage = "[OPTIONS] [OLD [NEW...]]",
+	.examples = "pmt diff\n"
+		    "pmt diff --children before.data after.data",
+	.options = diff_option_specs,
+	.options_size = sizeof(struct diff_options),
+	.perf_only =
+		"-b --baseline-only -D --dump-raw-trace -F --formula -f --force -m --modules -o --order -p --period "
+		"-q --quiet -t --field-separator -v --verbose --compute --cycles-hist --kallsyms --stream",
+	.usage_status = EXIT_USAGE,
+	.run = run_diff,
+};

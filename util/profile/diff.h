@@ -1,0 +1,38 @@
+/*
+ * Two profiles' rows, paired by name. It starts as { 0 }, borrows both queries, which must have the
+ * same keys, and owns its text. One thread.
+ */
+#pragma once
+
+#include "profile/query.h"
+
+enum { OLD, NEW, SIDES };
+
+struct diff_row {
+	struct key_value values[SORT_KEY_COUNT];
+	struct cost cost[SIDES];
+	bool is_noise; /* chance alone would give such a change more than once in a hundred */
+};
+
+struct diff_event {
+	const struct profile_event *event[SIDES];
+	struct diff_row total;
+	VECTOR(struct diff_row) rows; /* the largest change first */
+};
+
+struct diff {
+	struct sort_order order;
+	VECTOR(struct diff_event) events; /* those that both profiles have */
+	struct notes notes;
+	struct arena arena;
+};
+
+/* Fails if the profiles have no event in common. */
+bool diff_run(struct diff *diff, const struct query *old, const struct query *new,
+	      struct error *err);
+void diff_release(struct diff *diff);
+
+static inline double diff_change(const struct diff_row *row)
+{
+	return (double)row->cost[NEW].period - (double)row->cost[OLD].period;
+}
