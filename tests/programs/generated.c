@@ -2,7 +2,9 @@
  * Runs a copy of a loop from memory that has no file. `generated MODE MAP` describes it in
  * /tmp/perf-PID.map by the printf format MAP, which gets the address, and prints that path.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>

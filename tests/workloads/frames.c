@@ -51,7 +51,7 @@ NOINLINE void descend(int left)
 
 NOINLINE void grow(int left)
 {
-	char *room = alloca(bytes);
+	char *room = alloca(bytes + 1);
 
 	/* The kernel's copy of a stack ends at the first page that was never touched. */
 	memset(room, 1, bytes);

@@ -83,6 +83,7 @@ static void add_rows(struct attribution *attribution)
 		vector_push(&row_of_process,
 			    is_followed(process, request->pattern) ? ROW_GONE : ROW_EXCLUDED);
 	vector_for_each(const struct ledger_task, task, &ledger->tasks) {
+		/* NOLINTNEXTLINE(*NullDereference): every task has a process */
 		uint32_t *shared = &row_of_process.at[task->process], row = *shared;
 
 		if (task->exit_ns && task->exit_ns < request->start_ns)
@@ -130,6 +131,7 @@ static void find_pools(const struct attribution *attribution, struct division *d
 
 		if (pool == MAP_ABSENT && parent < i)
 			pool = division->pool_of_task.at[parent];
+		/* NOLINTNEXTLINE(*NullDereference): there is a row for each task */
 		has_orphan |= pool == MAP_ABSENT && attribution->row_of_task.at[i] != ROW_GONE;
 		vector_push(&division->pool_of_task, pool);
 	}
@@ -259,6 +261,7 @@ static void settle_rest(struct attribution *attribution, struct division *divisi
 	}
 	/* What is known of a row in doubt would pass for all of it. */
 	vector_for_each(const uint32_t, task, &division->claimants) {
+		/* NOLINTNEXTLINE(*NullDereference): there is a row for each task */
 		uint32_t row = attribution->row_of_task.at[*task];
 		struct reading *known = reading_at(attribution, row, division->event);
 

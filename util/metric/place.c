@@ -102,6 +102,7 @@ static const uint32_t *name_in(const struct grouping *grouping, const struct nee
 			       uint32_t group)
 {
 	vector_for_each(const uint32_t, name, &need->names)
+		/* NOLINTNEXTLINE(*NullDereference): there is a group for each name */
 		if (grouping->groups.at[*name] == group)
 			return name;
 	return NULL;
@@ -153,6 +154,7 @@ static bool place_together(struct grouping *grouping, const struct needs *needs)
 			need->input->name = *name;
 		else if (!add_name(grouping, need->input, list->names.at[need->names.at[0]].spec))
 			return false;
+		/* NOLINTNEXTLINE(*NullDereference): there is a group for each name */
 		grouping->groups.at[need->input->name] = group;
 	}
 	return true;
