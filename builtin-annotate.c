@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/recordings.h"
+#include "profile/choose.h"
 #include "view/annotate.h"
 
 /* Without a name, this keeps the listings to a number that someone would read. */
@@ -65,80 +66,43 @@ static bool parse_choice(const struct annotate_options *options, struct operands
 	return true;
 }
 
-/* Modifiers may be left out. */
-static bool is_called(const char *name, const char *typed)
+static bool collect(const struct profile *profile, size_t event, const char *symbol,
+		    struct hot_functions *functions, struct error *err)
 {
-	const char *rest = name ? str_after(name, typed) : NULL;
-
-	return rest && (!*rest || *rest == ':' || *rest == '/');
+	hot_functions_release(functions);
+	hot_functions_collect(functions, profile, event, NULL);
+	if (!functions->all.len)
+		return error_set(err, 0, "there are no samples of %s to annotate",
+				 functions->event->name);
+	return !symbol || hot_functions_choose(functions, symbol, err);
 }
 
-static bool find_events(const struct profile *profile, const char *typed, struct ids *events,
-			struct error *err)
-{
-	SCOPED(strbuf) names = { 0 };
-	bool exists = !typed;
-
-	for (uint32_t i = 0; i < profile->events.len; i++) {
-		const struct profile_event *event = &profile->events.at[i];
-
-		if (profile_event_is_shown(event))
-			strbuf_add_item(&names, ", ", event->name);
-		if (typed && !is_called(event->name, typed) && !is_called(event->requested, typed))
-			continue;
-		exists = true;
-		if (event->samples)
-			vector_push(events, i);
-	}
-	if (!exists) {
-		error_set(err, 0, "the recording has no event '%s'", typed);
-		return error_hint(err, "it has %s", strbuf_text(&names));
-	}
-	return events->len || error_set(err, 0, "the recording has no samples%s%s",
-					typed ? " of " : "", typed ? typed : "");
-}
-
-static void note_other_events(const struct profile *profile, const struct ids *events,
-			      const struct profile_event *shown, struct notes *notes)
-{
-	SCOPED(strbuf) names = { 0 };
-
-	vector_for_each(const uint32_t, id, events)
-		if (&profile->events.at[*id] != shown)
-			strbuf_add_item(&names, ", ", profile->events.at[*id].name);
-	if (names.len)
-		notes_add(notes, "this is %s; -e chooses another event: %s", shown->name, names.at);
-}
-
-/* Takes the first event that has samples in such a function. */
+/* Unless an event was named, it takes the first that has samples in such a function. */
 static bool choose_functions(const struct profile *profile, const struct choice *choice,
 			     struct hot_functions *functions, struct notes *notes,
 			     struct error *err)
 {
-	SCOPED(ids) events = { 0 };
-	struct error later;
+	struct error ignored;
+	size_t event;
 
-	if (!find_events(profile, choice->event, &events, err))
+	if (!profile_choose_event(profile, choice->event, &event, err))
 		return false;
-	for (size_t i = 0; i < events.len; i++) {
-		hot_functions_release(functions);
-		hot_functions_collect(functions, profile, events.at[i], NULL);
-		if (choice->symbol ?
-			    hot_functions_choose(functions, choice->symbol, i ? &later : err) :
-			    functions->all.len) {
-			error_clear(err);
-			note_other_events(profile, &events, functions->event, notes);
-			return true;
-		}
+
+	bool found = collect(profile, event, choice->symbol, functions, err);
+
+	while (!found && !choice->event && ++event < profile->events.len)
+		found = collect(profile, event, choice->symbol, functions, &ignored);
+	if (!found) {
+		/* The function may be in a module whose names could not be read. */
+		SCOPED(names) names = { .profile = profile };
+
+		names_note_unnamed(&names, notes);
+		return false;
 	}
-	if (!choice->symbol)
-		return error_set(err, 0, "the filters leave no samples");
-
-	/* The function may be in a module whose names could not be read. */
-	SCOPED(names) names = { .profile = profile };
-
-	names_note_unnamed(&names, notes);
-	return false;
+	error_clear(err);
+	if (!choice->event)
+		profile_note_other_events(profile, event, notes);
+	return true;
 }
 
 static bool print_text(const struct annotations *annotations, const struct annotate_style *style,

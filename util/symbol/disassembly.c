@@ -1,5 +1,6 @@
 #include "symbol/disassembly.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/program.h"
@@ -76,8 +77,10 @@ static bool run_objdump(const struct disassembler *disassembler, const char *pat
 			error_set(err, 0, "%.*s", (int)strcspn(complaint, "\n"), complaint);
 		else
 			error_set(err, 0, "'%s' ended with status %d", program, result.status);
-		return error_hint(err, "code for another architecture needs its own objdump, "
-				       "as in --objdump aarch64-linux-gnu-objdump");
+		if (strstr(complaint, "architecture"))
+			error_hint(err, "name an objdump for the architecture that was recorded, "
+					"as in --objdump aarch64-linux-gnu-objdump");
+		return false;
 	}
 	*output = result.output;
 	result.output = (struct strbuf){ 0 };
@@ -85,7 +88,7 @@ static bool run_objdump(const struct disassembler *disassembler, const char *pat
 }
 
 /* Takes "  401126:\tpush   %rbp". */
-static bool parse_instruction(char *line, uint64_t *address, const char **text)
+static bool parse_instruction(char *line, uint64_t *address, char **text)
 {
 	char *digits = line + strspn(line, " ");
 	size_t length = strspn(digits, "0123456789abcdef");
@@ -98,11 +101,39 @@ static bool parse_instruction(char *line, uint64_t *address, const char **text)
 	return **text;
 }
 
-static void parse_listing(struct disassembly *disassembly, const struct symbol *symbol)
+/*
+ * objdump labels an address by the nearest symbol, which in stripped code belongs to something
+ * else: "call 4e690 <free@plt+0x4b000>". A jump within the function needs no label at all.
+ */
+static const char *relabel(struct disassembly *disassembly, struct module *module,
+			   const struct symbol *symbol, char *text)
+{
+	char *label = strstr(text, " <"), *digits = label;
+	uint64_t address;
+
+	if (!label || !strstr(label, "+0x"))
+		return text;
+	while (digits > text && isxdigit((unsigned char)digits[-1]))
+		digits--;
+	if (!parse_digits(digits, (size_t)(label - digits), 16, &address))
+		return text;
+
+	uint64_t offset = address - disassembly->address_bias;
+	const struct symbol *target = module_find_symbol(module, offset);
+
+	if (target && target->file_offset == offset)
+		return arena_printf(&disassembly->arena, "%.*s <%s>", (int)(label - text), text,
+				    module_symbol_name(module, target));
+	if (target == symbol || strchr(label, '@') || str_after(label, " <."))
+		*label = '\0';
+	return text;
+}
+
+static void parse_listing(struct disassembly *disassembly, struct module *module,
+			  const struct symbol *symbol)
 {
 	uint64_t next = symbol->file_offset, address;
-	char *rest = disassembly->text.at, *line;
-	const char *text;
+	char *rest = disassembly->text.at, *line, *text;
 
 	while ((line = strsep(&rest, "\n"))) {
 		if (!parse_instruction(line, &address, &text))
@@ -112,7 +143,9 @@ static void parse_listing(struct disassembly *disassembly, const struct symbol *
 
 		if (offset < next || offset - symbol->file_offset >= symbol->size)
 			continue;
-		vector_push(&disassembly->instructions, (struct instruction){ offset, text });
+		vector_push(&disassembly->instructions,
+			    (struct instruction){ offset,
+						  relabel(disassembly, module, symbol, text) });
 		next = offset + 1;
 	}
 }
@@ -121,6 +154,7 @@ bool module_disassemble(struct module *module, const struct symbol *symbol,
 			const struct disassembler *disassembler, struct disassembly *disassembly,
 			struct error *err)
 {
+	disassembly->file_time = module->set->recording_time;
 	if (module->kind != MODULE_FILE)
 		return error_set(err, 0, "%s", why_no_file[module->kind]);
 
@@ -138,7 +172,7 @@ bool module_disassemble(struct module *module, const struct symbol *symbol,
 		return false;
 	if (stat(file->path, &status) != 0 || !elf_file_is_as(file, &status))
 		return error_set(err, 0, "'%s' changed while it was read", file->path);
-	parse_listing(disassembly, symbol);
+	parse_listing(disassembly, module, symbol);
 	return disassembly->instructions.len ||
 	       error_set(err, 0, "the disassembler found no code there in '%s'", file->path);
 }
@@ -147,4 +181,5 @@ void disassembly_release(struct disassembly *disassembly)
 {
 	vector_release(&disassembly->instructions);
 	strbuf_release(&disassembly->text);
+	arena_release(&disassembly->arena);
 }

@@ -16,11 +16,12 @@ struct instruction {
 /* It starts as { 0 }, and owns its text. */
 struct disassembly {
 	VECTOR(struct instruction) instructions; /* by rising offset */
-	/* These hold if the file was found, even when it could not be disassembled. */
+	/* These are set even when there are no instructions. */
 	bool has_file;
 	uint64_t address_bias; /* the address that code is linked at, less its file offset */
-	struct timespec file_time;
+	struct timespec file_time; /* without the file, that of the recording, or zero */
 	struct strbuf text;
+	struct arena arena;
 };
 
 /* `symbol` is NULL for code that has no name, and then the error says why it has none. */

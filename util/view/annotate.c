@@ -8,10 +8,10 @@
 #define PERCENT_DECIMALS 2
 #define HOT_PERCENT 5.0
 #define SUMMARY_ROWS 5
-/* A longer listing keeps only the instructions around those with a tenth of the hottest's cost, */
+/* A longer listing keeps only the instructions around warm ones. */
 #define LONGEST_UNFOLDED 60
 #define CONTEXT_INSTRUCTIONS 4
-/* or with this share. */
+/* In a flat function, a tenth of the hottest instruction's share is warm too. */
 #define WARM_PERCENT 0.5
 #define SHORTEST_FOLD 4
 

@@ -73,7 +73,7 @@ static uint32_t find_line(struct annotations *annotations, struct annotation *an
 	const char *text = frame.line <= source->lines.len ? source->lines.at[frame.line - 1] :
 							     NULL;
 
-	source->is_newer |= annotation->disassembly.has_file &&
+	source->is_newer |= annotation->disassembly.file_time.tv_sec &&
 			    is_later(source->time, annotation->disassembly.file_time);
 	vector_push(&annotation->lines, (struct annotated_line){ frame.path, frame.line, text });
 	return id;

@@ -130,7 +130,7 @@ static bool explain_no_match(struct hot_functions *functions, const char *typed,
 		  typed);
 	vector_for_each(const struct hot_function, function, &functions->all)
 		consider(&near, function->name, &functions->arena);
-	if (suggestions_hint(&near, "", err) || !functions->all.len)
+	if (suggestions_hint(&near, "", err))
 		return false;
 	for (size_t i = 0; i < MIN(functions->all.len, HOTTEST_SUGGESTED); i++)
 		strbuf_add_item(&hottest, ", ", functions->all.at[i].name);
