@@ -26,8 +26,9 @@ A row's share is the sum of its samples' periods over the event's total, so a sa
 more events weighs more. It is the row's own cost, without that of the functions that it calls.
 Forks, execs and mappings are followed in time order.
 
-On a terminal, names are shortened to fit, shares get a bar, and the output goes through a pager
-(see *pmt*(1)). In a pipe or a file, names are whole.
+On a terminal, the table opens in a browser: see *BROWSER*. With *--stdio* it is text that is
+shortened to fit, and goes through a pager (see *pmt*(1)). In a pipe or a file, names are whole.
+A long load shows its progress on a terminal.
 
 # OPTIONS
 
@@ -78,7 +79,10 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 	Print one JSON document.
 
 *--stdio*
-	Print text. This is the default.
+	Print text, even on a terminal.
+
+*--tui*
+	Open the browser, as by default. Where it cannot open, say why and print text.
 
 *--percent-limit* _PERCENT_
 	Leave out rows below _PERCENT_, in the share that they are ordered by, and branches too unless
@@ -105,6 +109,51 @@ On a terminal, names are shortened to fit, shares get a bar, and the output goes
 
 *-f*, *--force*
 	Accepted for perf's sake. pmt does not check who owns a recording.
+
+# BROWSER
+
+It opens when standard input and output are a terminal that can move its cursor. The first notes
+stay above the rows, and the bottom line counts them all. *NO_COLOR* turns colour off.
+
+*Up*, *Down*, *k*, *j*, *PgUp*, *PgDn*, *Home*, *End*
+	Move.
+
+*Enter*, *Right*, *Left*
+	Unfold or fold a row or a branch. A row shows its callers, or its callees if rows are ordered
+	by total or it has no samples of its own. A branch's share is of the whole event.
+
+*c*, *e*
+	Show the row's callers, or its callees.
+
+*/*, *n*, *N*
+	Search the rows and the unfolded branches for part of a name, in either case; find the next
+	match, or the one before.
+
+*s*
+	Order rows by their own cost, or by their total.
+
+*S*
+	Group by other *SORT KEYS*. *cpu* works only if *--sort* had it.
+
+*t*, *d*, *Esc*
+	Zoom to a thread, chosen from a list; zoom to the module under the cursor; zoom out. Shares
+	stay those of the whole.
+
+*Tab*, *Shift-Tab*
+	Show the next event, or the one before.
+
+*a*
+	Annotate the function under the cursor, as *pmt-annotate*(1) does. There, *n* and *N* visit
+	the instructions from the hottest down.
+
+*!*
+	Show every note in full, with its hint.
+
+*?*
+	List the keys.
+
+*q*
+	Go back, or quit.
 
 # SORT KEYS
 

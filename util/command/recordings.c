@@ -1,5 +1,6 @@
 #include "command/recordings.h"
 
+#include "command/reading.h"
 #include "profile/merge.h"
 
 const struct option_spec recording_option_specs[] = {
@@ -47,9 +48,12 @@ bool recordings_check_single(const struct recordings *recordings, const char *co
 
 struct profile *recordings_load(struct recordings *recordings, unsigned details, struct error *err)
 {
+	SCOPED(reading_line) reading = { 0 };
 	struct load_request request = { .details = details,
 					.filter = &recordings->filter,
-					.search = recordings->search };
+					.search = recordings->search,
+					.progress = &reading.hook };
 
+	reading_line_init(&reading, &recordings->paths);
 	return profile_load_merged(&request, &recordings->paths, err);
 }

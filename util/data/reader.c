@@ -479,3 +479,8 @@ const struct notes *data_reader_notes(const struct data_reader *reader)
 {
 	return &reader->notes;
 }
+
+uint64_t data_reader_offset(const struct data_reader *reader)
+{
+	return reader->input.offset;
+}

@@ -14,5 +14,7 @@ DEFINE_OWNED(data_reader);
 const struct recording *data_reader_recording(const struct data_reader *reader);
 /* The kernel's records in time order. Damage ends the source early, and leaves a note. */
 struct source *data_reader_source(struct data_reader *reader);
+/* How many bytes into its input the reader has come. */
+uint64_t data_reader_offset(const struct data_reader *reader);
 /* What was truncated, unfinished, damaged or skipped. Complete once the source has ended. */
 const struct notes *data_reader_notes(const struct data_reader *reader);

@@ -7,15 +7,20 @@
 #include "event/decode.h"
 #include "profile/builder.h"
 
+#define RECORDS_PER_UPDATE 256
+
 static bool read_records(struct data_reader *reader, struct profile_builder *builder,
-			 const struct filter *filter, struct load_observer *observer,
+			 const struct filter *filter, const struct load_request *request,
 			 struct error *err)
 {
 	struct source *source = data_reader_source(reader);
+	struct load_observer *observer = request->observer;
 	enum source_result result;
 	struct record record;
 
-	while ((result = source_next(source, &record, err)) == SOURCE_RECORD) {
+	for (size_t i = 0; (result = source_next(source, &record, err)) == SOURCE_RECORD; i++) {
+		if (request->progress && i % RECORDS_PER_UPDATE == 0)
+			request->progress->update(request->progress, data_reader_offset(reader));
 		if (filter && record.type == PERF_RECORD_SAMPLE &&
 		    !filter_admits_record(filter, &record))
 			continue;
@@ -149,7 +154,7 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 		request->observer->recording = recording;
 		request->observer->modules = profile->modules;
 	}
-	if (!read_records(reader, builder, narrowed ? filter : NULL, request->observer, err))
+	if (!read_records(reader, builder, narrowed ? filter : NULL, request, err))
 		return NULL;
 	identify_binaries(profile->modules, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));

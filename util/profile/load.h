@@ -12,6 +12,11 @@ struct load_observer {
 	struct modules *modules;
 };
 
+/* Hears now and then how far into its file a load has come. */
+struct load_progress {
+	void (*update)(struct load_progress *progress, uint64_t offset);
+};
+
 struct load_request {
 	const char *path; /* "-" is stdin */
 	unsigned details; /* a set of enum profile_detail */
@@ -19,6 +24,7 @@ struct load_request {
 	struct symbol_search search;
 	struct load_observer
 		*observer; /* or NULL; the filter's names and ids are then left to it */
+	struct load_progress *progress; /* or NULL */
 };
 
 /* Damage gives notes, not an error. */

@@ -1,4 +1,5 @@
 #include "tui/browser_private.h"
+#include "tui/listing.h"
 
 static void tell(struct browser *browser, const char *text)
 {
@@ -42,11 +43,15 @@ static void run_query(struct browser *browser)
 	show_event(browser);
 }
 
-/* After the user has asked for other rows, which may take a while. */
-static void start_over(struct browser *browser)
+static void show_busy(struct browser *browser)
 {
 	screen_put_bar(browser->screen, screen_height(browser->screen) - 1, "working...", "");
 	screen_flush(browser->screen);
+}
+
+static void start_over(struct browser *browser)
+{
+	show_busy(browser);
 	run_query(browser);
 	browser->list.cursor = 0;
 }
@@ -79,7 +84,7 @@ static void fold(struct browser *browser, int press)
 		browser->list.cursor = outline_ancestor(&browser->outline, browser->list.cursor,
 							entry->depth);
 	/* A label alone would say nothing. */
-	if (chosen_entry(browser)->depth == 1)
+	if (chosen_entry(browser)->depth == LABEL_DEPTH)
 		browser->list.cursor--;
 	outline_fold(&browser->outline, browser->list.cursor);
 }
@@ -88,7 +93,8 @@ static void relate(struct browser *browser, int press)
 {
 	if (!check_stacks(browser))
 		return;
-	browser->list.cursor = outline_ancestor(&browser->outline, browser->list.cursor, 1);
+	browser->list.cursor = outline_ancestor(&browser->outline, browser->list.cursor,
+						LABEL_DEPTH);
 	outline_relate(&browser->outline, browser->list.cursor,
 		       press == 'c' ? RELATION_CALLERS : RELATION_CALLEES);
 }
@@ -190,12 +196,14 @@ static void write_threads(const void *subject, const struct text_output *out)
 static void zoom_to_thread(struct browser *browser, int press)
 {
 	const struct context *owner = browser->outline.rows->at[chosen_entry(browser)->row].owner;
-	struct filter all = { 0 };
-	struct query_request request = { .order = { { SORT_TID }, 1 }, .filter = &all };
+	const struct filter *filter = browser->request.query.filter;
+	struct query_request request = { .order = { { SORT_TID }, 1 }, .filter = filter };
 	SCOPED(thread_menu) menu = { browser };
 	struct page page = { "Zoom to a thread", write_threads, &menu, 1, .is_menu = true };
 
 	(void)press;
+	/* A filter of code needs the frames of the stacks. */
+	request.graphs = filter_details(filter) & DETAIL_CODE;
 	query_run(&menu.query, browser->request.profile, &request);
 
 	const struct query_rows *threads = &menu.query.events.at[browser->event];
@@ -218,7 +226,8 @@ static void zoom_to_module(struct browser *browser, int press)
 	const struct sort_order *order = &browser->request.query.order;
 
 	(void)press;
-	if (chosen_entry(browser)->depth <= 1 && !(sort_order_details(order) & DETAIL_CODE)) {
+	if (chosen_entry(browser)->depth <= LABEL_DEPTH &&
+	    !(sort_order_details(order) & DETAIL_CODE)) {
 		tell(browser, "this row is of no one module: press S, and group by dso");
 		return;
 	}
@@ -242,6 +251,22 @@ static void zoom_out(struct browser *browser, int press)
 	else
 		return;
 	start_over(browser);
+}
+
+static void annotate(struct browser *browser, int press)
+{
+	struct error err;
+
+	(void)press;
+	if (chosen_entry(browser)->depth <= LABEL_DEPTH &&
+	    !sort_order_has(&browser->request.query.order, SORT_SYMBOL)) {
+		tell(browser, "this row is of no one function: press S, and group by sym");
+		return;
+	}
+	show_busy(browser);
+	if (!listing_show(browser->screen, &browser->scope.query, browser->event,
+			  outline_frame(&browser->outline, browser->list.cursor), &err))
+		tell_error(browser, &err);
 }
 
 static void show_notes(struct browser *browser, int press)
@@ -299,6 +324,7 @@ static const struct binding {
 	{ { 'd' }, zoom_to_module, true },
 	{ { PRESS_ESCAPE, PRESS_BACKSPACE }, zoom_out },
 	{ { PRESS_TAB, PRESS_BACK_TAB }, switch_event },
+	{ { 'a' }, annotate, true },
 	{ { '!' }, show_notes },
 	{ { 'p' }, pause_feed },
 	{ { '?' }, show_keys },

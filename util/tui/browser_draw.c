@@ -6,9 +6,8 @@
 #define MARK_WIDTH 2
 #define FORK_WIDTH 2
 #define NARROWEST_NAME 28
-#define MOST_NOTE_ROWS 3
 /* Under these heights, the rows have a better use for the room. */
-#define LOWEST_WITH_NOTES 12
+#define LOWEST_WITH_SPACE 12
 #define LOWEST_WITH_TITLES 6
 
 static const struct profile_event *shown_event(const struct browser *browser)
@@ -47,7 +46,7 @@ static size_t draw_event(const struct browser *browser, size_t row)
 	screen_line_add(&line, STYLE_BOLD, title.at, width, CUT_MIDDLE);
 
 	bool wraps = line.width + facts.len > width &&
-		     screen_height(browser->screen) >= LOWEST_WITH_NOTES;
+		     screen_height(browser->screen) >= LOWEST_WITH_SPACE;
 
 	if (!wraps)
 		screen_line_add(&line, STYLE_PLAIN, facts.at, width, CUT_END);
@@ -78,26 +77,15 @@ static size_t draw_zoom(const struct browser *browser, size_t row)
 	return row + 1;
 }
 
-/* The bottom bar counts them too, for those that have no room here. */
-static size_t draw_notes(const struct browser *browser, size_t row)
+/* One that only continues the frame above it has no number, and no mark once it is open. */
+static bool continues(const struct entry *entry)
 {
-	const struct notes *notes = &browser->scope.query.notes;
-	size_t width = screen_width(browser->screen);
-
-	for (size_t i = 0; i < MIN(notes->len, MOST_NOTE_ROWS); i++) {
-		SCOPED(screen_line) line = { 0 };
-
-		screen_line_add(&line, STYLE_WARNING, "note: ", width, CUT_END);
-		screen_line_add(&line, STYLE_PLAIN, notes->at[i].text, width, CUT_END);
-		screen_put(browser->screen, row++, line.styled.at, false);
-	}
-	return row;
+	return entry->depth > LABEL_DEPTH + 1 && !entry->is_news;
 }
 
 static const char *mark(const struct browser *browser, const struct entry *entry)
 {
-	if (entry->is_end || !shown_event(browser)->has_stacks ||
-	    (entry->depth && !entry->is_news && entry->open && entry->depth > 2))
+	if (entry->is_end || !shown_event(browser)->has_stacks || (continues(entry) && entry->open))
 		return "  ";
 	return entry->open ? "▾ " : "▸ ";
 }
@@ -126,7 +114,7 @@ static void format_branch(const struct browser *browser, const struct entry *ent
 	}
 	strbuf_printf(&start, "%6.2f%% ",
 		      percent_of(entry->branch.cost.period, shown_event(browser)->period));
-	if (!entry->is_news && entry->depth > 2)
+	if (continues(entry))
 		memset(start.at, ' ', start.len);
 
 	size_t most = (width - MIN(width, start.len + NARROWEST_NAME)) / FORK_WIDTH;
@@ -223,8 +211,8 @@ void browser_draw(struct browser *browser)
 		draw_title(browser);
 		row = draw_zoom(browser, draw_event(browser, 1));
 	}
-	if (height >= LOWEST_WITH_NOTES)
-		row = draw_notes(browser, row) + 1;
+	if (height >= LOWEST_WITH_SPACE)
+		row = notes_put(browser->screen, row, &browser->scope.query.notes) + 1;
 	list_fit(&browser->list, browser->outline.entries.len, height - row - titled - 1);
 	if (browser->list.count)
 		draw_entries(browser, row, titled);

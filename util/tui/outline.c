@@ -4,7 +4,6 @@
 
 /* One key must not fill the list with a deep recursion. */
 #define LONGEST_RUN 32
-#define LABEL_DEPTH 1
 
 VECTOR_TYPE(entries, struct entry);
 

@@ -6,6 +6,8 @@
 
 #include "profile/graph.h"
 
+#define LABEL_DEPTH 1
+
 enum relation { RELATION_CALLERS, RELATION_CALLEES };
 
 /* What hangs under a row. */
@@ -17,7 +19,7 @@ struct sprig {
 
 struct entry {
 	uint32_t row;
-	uint32_t depth; /* 0 in a row, 1 in the label under it, and then a step for each frame */
+	uint32_t depth; /* 0 in a row, then comes its label, and then a step for each frame */
 	uint32_t forks; /* how many lead to it: a frame that is alone goes straight down */
 	bool open, is_end;
 	bool is_news; /* its cost is not that of the entry that it grows from */

@@ -1,7 +1,10 @@
 #include "tui/widgets.h"
 
+#include "base/str.h"
 #include "table/table.h"
 
+#define MOST_NOTE_ROWS 3
+#define LOWEST_WITH_NOTES 12
 #define CLEAR_LINE_KEY 0x15 /* Ctrl-U */
 
 void list_fit(struct list *list, size_t count, size_t height)
@@ -108,38 +111,65 @@ bool prompt_ask(struct screen *screen, const char *label, struct strbuf *text)
 	}
 }
 
+static bool has_cursor(const struct page *page)
+{
+	return page->is_menu || page->stops.len;
+}
+
+static void draw_page_bar(struct screen *screen, const struct page *page, const char *place)
+{
+	SCOPED(strbuf) keys = { 0 };
+
+	if (page->notes.len)
+		strbuf_printf(&keys, "! %zu note%s  ", page->notes.len, plural(page->notes.len));
+	strbuf_printf(&keys, "q back  ↑↓ move%s%s", page->is_menu ? "  Enter choose" : "",
+		      page->stops.len ? "  n next hottest" : "");
+	screen_put_bar(screen, screen_height(screen) - 1, keys.at, place);
+}
+
 /* Without a cursor to show, the list is one of the places that the page can start at. */
 static void draw_page(struct screen *screen, const struct page *page, const struct sheet *sheet,
 		      struct list *list)
 {
 	size_t height = screen_height(screen), heading = MIN(page->heading_rows, sheet->rows.len);
-	size_t count = sheet->rows.len - heading, room = height - MIN(height - 1, heading + 2);
+	size_t count = sheet->rows.len - heading;
 	SCOPED(strbuf) place = { 0 };
 
-	list_fit(list, page->is_menu ? count : count - MIN(count, room) + 1, room);
+	screen_erase(screen);
+	screen_put_bar(screen, 0, page->title, "");
 
-	size_t top = page->is_menu ? list->top : list->cursor;
+	size_t row = notes_put(screen, 1, &page->notes);
+
+	for (size_t i = 0; i < heading; i++)
+		screen_put(screen, row++, sheet->rows.at[i], false);
+
+	size_t room = height - MIN(height - 1, row + 1);
+
+	list_fit(list, has_cursor(page) ? count : count - MIN(count, room) + 1, room);
+
+	size_t top = has_cursor(page) ? list->top : list->cursor;
 
 	if (count > room)
 		strbuf_printf(&place, "%zu-%zu/%zu", top + 1, top + room, count);
-	screen_erase(screen);
-	screen_put_bar(screen, 0, page->title, "");
-	screen_put_bar(screen, height - 1,
-		       page->is_menu ? "Enter choose  q back" : "↑↓ scroll  q back",
-		       strbuf_text(&place));
-	for (size_t i = 0; i < heading; i++)
-		screen_put(screen, 1 + i, sheet->rows.at[i], false);
-	for (size_t i = 0; i < room && top + i < count; i++)
-		screen_put(screen, MIN(1 + heading, height - 1) + i,
-			   sheet->rows.at[heading + top + i],
-			   page->is_menu && top + i == list->cursor);
+	draw_page_bar(screen, page, strbuf_text(&place));
+	for (size_t i = top; i < MIN(top + room, count); i++)
+		screen_put(screen, MIN(row, height - 1) + i - top, sheet->rows.at[heading + i],
+			   has_cursor(page) && i == list->cursor);
+}
+
+static void centre_on(const struct screen *screen, struct list *list, size_t index)
+{
+	list->cursor = index;
+	list->top = index - MIN(index, screen_height(screen) / 2);
 }
 
 bool page_show(struct screen *screen, struct page *page)
 {
 	SCOPED(sheet) sheet = { 0 };
-	struct list list = { .cursor = page->choice };
+	struct list list = { 0 };
+	size_t stop = 0;
 
+	centre_on(screen, &list, page->stops.len ? page->stops.at[0] : page->choice);
 	for (;;) {
 		if (sheet.out.width != screen_width(screen)) {
 			page->write(page->subject, sheet_begin(&sheet, screen_width(screen)));
@@ -155,6 +185,12 @@ bool page_show(struct screen *screen, struct page *page)
 		if (press == 'q' || press == PRESS_ESCAPE || press == PRESS_LEFT ||
 		    press == PRESS_CLOSED)
 			return false;
+		if (press == '!' && page->notes.len)
+			notes_show(screen, &page->notes);
+		if ((press == 'n' || press == 'N') && page->stops.len) {
+			stop = (stop + (press == 'n' ? 1 : page->stops.len - 1)) % page->stops.len;
+			centre_on(screen, &list, page->stops.at[stop]);
+		}
 		list_move(&list, press);
 	}
 }
@@ -175,6 +211,22 @@ static void write_help(const void *subject, const struct text_output *out)
 void help_show(struct screen *screen, const struct key_help *keys)
 {
 	page_show(screen, &(struct page){ "Keys", write_help, keys });
+}
+
+size_t notes_put(struct screen *screen, size_t row, const struct notes *notes)
+{
+	size_t width = screen_width(screen);
+
+	if (screen_height(screen) < LOWEST_WITH_NOTES)
+		return row;
+	for (size_t i = 0; i < MIN(notes->len, MOST_NOTE_ROWS); i++) {
+		SCOPED(screen_line) line = { 0 };
+
+		screen_line_add(&line, STYLE_WARNING, "note: ", width, CUT_END);
+		screen_line_add(&line, STYLE_PLAIN, notes->at[i].text, width, CUT_END);
+		screen_put(screen, row++, line.styled.at, false);
+	}
+	return row;
 }
 
 static void write_notes(const void *subject, const struct text_output *out)

@@ -38,6 +38,8 @@ struct page {
 	size_t heading_rows; /* they do not scroll */
 	bool is_menu;
 	size_t choice; /* of the rows after the heading: where the cursor starts, and ends */
+	struct ids stops; /* borrowed: such rows, which n and N visit in turn */
+	struct notes notes; /* borrowed: they stay in view */
 };
 
 /* Returns when the user leaves: true if that was by choosing from a menu. */
@@ -49,5 +51,7 @@ struct key_help {
 };
 
 void help_show(struct screen *screen, const struct key_help *keys);
+/* Puts the start of the first few from `row` on, if there is room. Returns the next free row. */
+size_t notes_put(struct screen *screen, size_t row, const struct notes *notes);
 /* Each of them whole, with its hint. */
 void notes_show(struct screen *screen, const struct notes *notes);
