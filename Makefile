@@ -64,6 +64,8 @@ $(BUILD)/%.o: %.c | $(BUILD)/libraries-found
 	mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/util/export/html.o: $(wildcard util/export/*.html util/export/*.css util/export/*.js)
+
 $(BUILD)/libraries-found: .ci/deps
 	.ci/deps check $(CC) $(CPPFLAGS) $(CFLAGS)
 	mkdir -p $(@D) && touch $@

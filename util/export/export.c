@@ -2,7 +2,8 @@
 
 #include "base/str.h"
 
-const struct export_format *const export_formats[] = { &folded_format, &pprof_format, NULL };
+const struct export_format *const export_formats[] = { &html_format, &svg_format, &folded_format,
+						       &pprof_format, NULL };
 
 static bool has_extension(const struct export_format *format, const char *path)
 {

@@ -23,13 +23,18 @@ void json_escape(const char *text, struct strbuf *out)
 	strbuf_add_char(out, '"');
 }
 
-static void write_string(FILE *file, const char *text)
+static void write_string(const struct json *json, const char *text)
 {
 	SCOPED(strbuf) quoted = { 0 };
 
 	vector_reserve(&quoted, strlen(text) + 3);
 	json_escape(text, &quoted);
-	fputs(quoted.at, file);
+
+	char *rest = quoted.at;
+
+	while (json->in_html && strchr(rest, '<'))
+		fprintf(json->file, "%s\\u003c", strsep(&rest, "<"));
+	fputs(rest, json->file);
 }
 
 static void begin_value(struct json *json, const char *key)
@@ -37,7 +42,7 @@ static void begin_value(struct json *json, const char *key)
 	if (json->needs_comma)
 		putc(',', json->file);
 	if (key) {
-		write_string(json->file, key);
+		write_string(json, key);
 		putc(':', json->file);
 	}
 }
@@ -106,7 +111,7 @@ void json_string(struct json *json, const char *key, const char *text)
 		return;
 	}
 	begin_value(json, key);
-	write_string(json->file, text);
+	write_string(json, text);
 	end_value(json);
 }
 

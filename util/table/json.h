@@ -10,6 +10,7 @@ struct json {
 	FILE *file;
 	unsigned depth;
 	bool needs_comma;
+	bool in_html; /* set it to escape '<', which could end a script element */
 };
 
 void json_begin_object(struct json *json, const char *key);

@@ -1,0 +1,91 @@
+#include "export/flame.h"
+
+#include <math.h>
+
+/* A graph makes hundreds of comparisons, and two would colour many of them by chance. */
+#define NOISE_DEVIATIONS 3
+
+static enum flame_kind kind_of(const struct frame *frame)
+{
+	if (!strcmp(frame->function, CUT_STACK_NAME))
+		return FLAME_CUT;
+	if (!strcmp(frame->function, "[off-cpu]"))
+		return FLAME_OFF_CPU;
+	if (frame->inlined)
+		return FLAME_INLINED;
+
+	enum module_kind kind = module_kind(frame->source);
+
+	if (kind == MODULE_KERNEL || kind == MODULE_KERNEL_MODULE)
+		return FLAME_KERNEL;
+	return frame->lacks_function ? FLAME_UNKNOWN : FLAME_USER;
+}
+
+static void add_frames(struct flame *flame, struct flame_side *side, struct interner *names)
+{
+	vector_for_each(const struct frame, frame, &side->tree->frames.all) {
+		struct flame_frame shown = { frame->function, frame->module, kind_of(frame) };
+		uint32_t id = flame->base.tree ? intern_string(names, shown.name) :
+						 (uint32_t)flame->frames.len;
+
+		if (id == flame->frames.len)
+			vector_push(&flame->frames, shown);
+		else if (side == &flame->now && flame->frames.at[id].kind == FLAME_INLINED)
+			flame->frames.at[id] = shown;
+		vector_push(&side->frame_ids, id);
+	}
+}
+
+void flame_init(struct flame *flame, const struct export *export)
+{
+	SCOPED(interner) names = { 0 };
+
+	*flame = (struct flame){ .now.tree = export->tree, .base.tree = export->base };
+	add_frames(flame, &flame->now, &names);
+	if (export->base)
+		add_frames(flame, &flame->base, &names);
+}
+
+void flame_release(struct flame *flame)
+{
+	vector_release(&flame->frames);
+	ids_release(&flame->now.frame_ids);
+	ids_release(&flame->base.frame_ids);
+}
+
+size_t flame_base_event(const struct flame *flame, size_t event)
+{
+	const struct export_tree *now = flame->now.tree, *base = flame->base.tree;
+
+	if (!base)
+		return SIZE_MAX;
+	if (event == now->event)
+		return base->event;
+	for (size_t i = 0; i < base->profile->events.len; i++)
+		if (!strcmp(base->profile->events.at[i].name, now->profile->events.at[event].name))
+			return i;
+	return SIZE_MAX;
+}
+
+/* Samples arrive about as a Poisson process does, each with the mean period. */
+static double variance_of(struct cost cost)
+{
+	return (double)cost.period * (double)cost.period / (double)MAX(cost.samples, 1);
+}
+
+double flame_change(struct cost now, struct cost base, bool exact)
+{
+	double noise = exact ? 0 : NOISE_DEVIATIONS * sqrt(variance_of(now) + variance_of(base));
+	double difference = (double)now.period - (double)base.period;
+
+	return fabs(difference) <= noise ? 0 : difference / (double)MAX(now.period, base.period);
+}
+
+void flame_label_event(const struct profile_event *event, struct strbuf *label)
+{
+	strbuf_add_text(label, event->name);
+	if (event->provenance != PROVENANCE_SAMPLED)
+		strbuf_add_text(label, " (simulated)");
+	else if (event->requested)
+		strbuf_printf(label, " (in place of %s)", event->requested);
+}

@@ -1,0 +1,43 @@
+/*
+ * What the flame graphs share: one list of frames for a profile and its base. With a base, frames
+ * pair by function alone, since a rebuild may rename a binary or inline differently. It borrows
+ * the export's names. One thread.
+ */
+#pragma once
+
+#include "export/export.h"
+
+enum flame_kind {
+	FLAME_USER,
+	FLAME_INLINED,
+	FLAME_KERNEL,
+	FLAME_OFF_CPU,
+	FLAME_UNKNOWN,
+	FLAME_CUT,
+	FLAME_KIND_COUNT,
+};
+
+struct flame_frame {
+	const char *name, *module;
+	enum flame_kind kind;
+};
+
+struct flame_side {
+	const struct export_tree *tree; /* NULL in the base if there is none */
+	struct ids frame_ids; /* from the tree's frames to the flame's */
+};
+
+struct flame {
+	VECTOR(struct flame_frame) frames;
+	struct flame_side now, base;
+};
+
+void flame_init(struct flame *flame, const struct export *export);
+void flame_release(struct flame *flame);
+
+/* The event of the base that can be compared with `event`, or SIZE_MAX. */
+size_t flame_base_event(const struct flame *flame, size_t event);
+/* From -1 (gone) to 1 (new), and 0 within sampling noise. change() in model.js is its twin. */
+double flame_change(struct cost now, struct cost base, bool exact);
+/* Appends the event's name, and whether it is simulated or a substitute. */
+void flame_label_event(const struct profile_event *event, struct strbuf *label);

@@ -1,0 +1,161 @@
+/* One page that needs no network: page.html, filled with its style, the profile and its script. */
+#include <inttypes.h>
+
+#include "export/flame.h"
+#include "table/json.h"
+
+#define SLOT "{{}}"
+
+/* The Makefile knows that this object depends on the files. */
+#define EMBED(name, file)                                                             \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"util/export/" file "\"\n" \
+		".byte 0\n.popsection");                                              \
+	extern const char(name)[] __attribute__((visibility("hidden")))
+
+EMBED(page_template, "page.html");
+EMBED(page_style, "page.css");
+EMBED(model_script, "model.js");
+EMBED(canvas_script, "canvas.js");
+EMBED(page_script, "page.js");
+
+static const char *const kind_keys[FLAME_KIND_COUNT] = {
+	[FLAME_USER] = "user",	     [FLAME_INLINED] = "inlined", [FLAME_KERNEL] = "kernel",
+	[FLAME_OFF_CPU] = "off-cpu", [FLAME_UNKNOWN] = "unknown", [FLAME_CUT] = "cut",
+};
+
+/* As a terminal would show it, so that a control byte can be seen and searched for. */
+static void write_text(struct json *json, const char *key, const char *text)
+{
+	SCOPED(strbuf) escaped = { 0 };
+
+	text_escape(text ? text : "", &escaped);
+	json_string(json, key, strbuf_text(&escaped));
+}
+
+/* Each stack leaves out what it shares with the one before, as model.js describes. */
+static void write_stacks(struct json *json, const struct flame_side *side, uint32_t root)
+{
+	const struct call_tree *tree = &side->tree->tree;
+	SCOPED(ids) path = { 0 };
+	size_t shared = 0;
+
+	json_begin_array(json, "stacks");
+	for (struct call_walk walk = { root, root }; call_tree_step(tree, &walk);) {
+		const struct call_node *node = &tree->nodes.at[walk.node];
+
+		if (walk.leaving) {
+			path.len--;
+			shared = MIN(shared, path.len);
+			continue;
+		}
+		vector_push(&path, side->frame_ids.at[node->frame]);
+		if (!node->self.samples && !node->self.period)
+			continue;
+		json_integer(json, NULL, shared);
+		json_integer(json, NULL, path.len - shared);
+		for (; shared < path.len; shared++)
+			json_integer(json, NULL, path.at[shared]);
+		json_integer(json, NULL, node->self.samples);
+		json_integer(json, NULL, node->self.period);
+	}
+	json_end_array(json);
+}
+
+static void write_threads(struct json *json, const struct flame_side *side, size_t event,
+			  bool is_base)
+{
+	for (uint32_t i = 0; i < side->tree->roots.len; i++) {
+		const struct export_root *root = &side->tree->roots.at[i];
+		char id[16] = "";
+
+		if (root->event != event)
+			continue;
+		if (root->tid != NO_ID)
+			snprintf(id, sizeof(id), "%" PRIu32, root->tid);
+		json_begin_object(json, NULL);
+		write_text(json, "name", root->comm);
+		json_string(json, "id", id);
+		json_flag(json, "base", is_base);
+		write_stacks(json, side, i);
+		json_end_object(json);
+	}
+}
+
+static void write_event(struct json *json, const struct flame *flame, size_t index)
+{
+	const struct profile_event *event = &flame->now.tree->profile->events.at[index];
+	size_t base = flame_base_event(flame, index);
+	SCOPED(strbuf) label = { 0 };
+
+	flame_label_event(event, &label);
+	json_begin_object(json, NULL);
+	write_text(json, "name", label.at);
+	json_flag(json, "time", event->counts_time);
+	json_flag(json, "exact", event->provenance != PROVENANCE_SAMPLED);
+	json_flag(json, "compared", base != SIZE_MAX);
+	json_begin_array(json, "threads");
+	write_threads(json, &flame->now, index, false);
+	if (base != SIZE_MAX)
+		write_threads(json, &flame->base, base, true);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void write_data(const struct export *export, FILE *file)
+{
+	const struct export_tree *tree = export->tree;
+	struct json json = { .file = file, .in_html = true };
+	SCOPED(flame) flame = { 0 };
+
+	flame_init(&flame, export);
+	json_begin_object(&json, NULL);
+	write_text(&json, "title", export->title);
+	json_begin_array(&json, "notes");
+	json_note_rows(&json, &tree->notes);
+	json_end_array(&json);
+	json_begin_array(&json, "frames");
+	vector_for_each(const struct flame_frame, frame, &flame.frames) {
+		json_begin_object(&json, NULL);
+		write_text(&json, "name", frame->name);
+		write_text(&json, "module", frame->module);
+		json_string(&json, "kind", kind_keys[frame->kind]);
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	json_begin_array(&json, "events");
+	write_event(&json, &flame, tree->event);
+	for (size_t i = 0; i < tree->profile->events.len; i++)
+		if (i != tree->event && profile_event_is_shown(&tree->profile->events.at[i]))
+			write_event(&json, &flame, i);
+	json_end_array(&json);
+	json_end_object(&json);
+}
+
+/* Returns what follows the slot. */
+static const char *write_until_slot(const char *text, FILE *file)
+{
+	const char *slot = strstr(text, SLOT);
+
+	fwrite(text, 1, (size_t)(slot - text), file);
+	return slot + strlen(SLOT);
+}
+
+static void write_html(const struct export *export, FILE *file)
+{
+	const char *rest = write_until_slot(page_template, file);
+
+	fputs(page_style, file);
+	rest = write_until_slot(rest, file);
+	write_data(export, file);
+	rest = write_until_slot(rest, file);
+	fprintf(file, "%s%s%s%s", model_script, canvas_script, page_script, rest);
+}
+
+const struct export_format html_format = {
+	.name = "html",
+	.extensions = { ".html", ".htm" },
+	.details = DETAIL_THREAD,
+	.has_all_events = true,
+	.takes_base = true,
+	.write = write_html,
+};
