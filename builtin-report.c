@@ -111,8 +111,8 @@ static bool wants_browser(const struct report_options *options)
 static int browse(struct recordings *recordings, const struct query_request *query,
 		  const struct report_style *style, struct error *err)
 {
-	OWNED(profile) *profile = recordings_load(recordings,
-						  BROWSER_DETAILS | query_details(query), err);
+	OWNED(profile) *profile = recordings_load(
+		recordings, BROWSER_DETAILS | DETAIL_RANGE | query_details(query), err);
 	SCOPED(strbuf) title = { 0 };
 
 	if (!profile)

@@ -133,7 +133,7 @@ stay above the rows, and the bottom line counts them all. *NO_COLOR* turns colou
 	Order rows by their own cost, or by their total.
 
 *S*
-	Group by other *SORT KEYS*. *cpu* works only if *--sort* had it.
+	Group by other *SORT KEYS*. *cpu* and *input* work only if *--sort* had them.
 
 *t*, *d*, *Esc*
 	Zoom to a thread, chosen from a list; zoom to the module under the cursor; zoom out. Shares

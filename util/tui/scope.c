@@ -1,5 +1,7 @@
 #include "tui/scope.h"
 
+#include "profile/range.h"
+
 static void narrow(struct profile *part, const struct profile *profile, const struct zoom *zoom)
 {
 	SCOPED(filter) filter = { 0 };
@@ -37,6 +39,9 @@ void scope_query(struct scope *scope, const struct profile *profile,
 		profile = &scope->part;
 	}
 	query_run(&scope->query, profile, &zoomed);
+	/* The ranges are of whole inputs. */
+	if (profile != &scope->part)
+		query_find_ranges(&scope->query);
 }
 
 void scope_release(struct scope *scope)

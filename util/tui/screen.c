@@ -132,8 +132,8 @@ struct screen *screen_open(struct screen_chore *chore, struct error *err)
 	if (!setlocale(LC_CTYPE, "C.UTF-8"))
 		setlocale(LC_CTYPE, "");
 	/* An exported COLUMNS or LINES would hide every change of size. */
-	use_env(false);
-	use_tioctl(true);
+	unsetenv("COLUMNS");
+	unsetenv("LINES");
 	catch_fatal_signals(screen);
 	screen->chore = chore;
 	screen->curses = newterm(NULL, stdout, stdin);
