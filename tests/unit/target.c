@@ -11,13 +11,16 @@
 static struct target *shell_target(char *argv[static 4], const char *script)
 {
 	static char shell[] = "sh", option[] = "-c";
+	static struct machine *machine;
 	struct error err;
 
+	if (!machine)
+		machine = machine_new_host();
 	argv[0] = shell;
 	argv[1] = option;
 	argv[2] = (char *)script;
 	argv[3] = NULL;
-	return target_new(&(struct target_request){ .argv = argv }, NULL, &err);
+	return target_new(&(struct target_request){ .argv = argv }, machine, &err);
 }
 
 TEST(signal_before_the_start_cancels_it)

@@ -17,12 +17,12 @@ struct reading_parts {
 
 struct reading {
 	enum reading_status status;
-	bool was_evicted; /* it is pinned and lost its counter, after which the kernel tells nothing
-			   */
 	uint64_t value;
 	uint64_t enabled_ns, running_ns;
 	uint64_t lost; /* records that never reached their ring, with PERF_FORMAT_LOST */
 	struct reading_parts parts; /* 0 unless it is a sum */
+	/* It is pinned and lost its counter, after which the kernel tells nothing. */
+	bool was_evicted;
 };
 
 /* The value, scaled up to the time enabled. */
