@@ -108,21 +108,16 @@ static bool wants_browser(const struct report_options *options)
 	return false;
 }
 
-static int browse(struct recordings *recordings, const struct query_request *query,
-		  const struct report_style *style, struct error *err)
+static bool browse(const struct profile *profile, const struct strings *paths,
+		   const struct query_request *query, const struct report_style *style,
+		   struct error *err)
 {
-	OWNED(profile) *profile = recordings_load(
-		recordings, BROWSER_DETAILS | DETAIL_RANGE | query_details(query), err);
 	SCOPED(strbuf) title = { 0 };
 
-	if (!profile)
-		return EXIT_FAILURE;
-	strbuf_printf(&title, "pmt report: %s", recordings->paths.at[0]);
-	if (recordings->paths.len > 1)
-		strbuf_printf(&title, " and %zu more", recordings->paths.len - 1);
-	return browser_run(&(struct browser_request){ title.at, profile, *query, *style }, err) ?
-		       EXIT_SUCCESS :
-		       EXIT_FAILURE;
+	strbuf_printf(&title, "pmt report: %s", paths->at[0]);
+	if (paths->len > 1)
+		strbuf_printf(&title, " and %zu more", paths->len - 1);
+	return browser_run(&(struct browser_request){ title.at, profile, *query, *style }, err);
 }
 
 static int run_report(const void *parsed, struct operands operands, struct error *err)
@@ -140,13 +135,17 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (options->header_only)
 		return print_header(recordings.paths.at[0], options->json, err);
 	recordings.filter.ignores_inlined = options->no_inlined;
-	if (wants_browser(options))
-		return browse(&recordings, &request, &style, err);
 
-	OWNED(profile) *profile = recordings_load(&recordings,
-						  query_details(&request) | DETAIL_RANGE, err);
+	bool browsing = wants_browser(options);
+	unsigned details = query_details(&request) | DETAIL_RANGE |
+			   (browsing ? BROWSER_DETAILS : 0);
+	OWNED(profile) *profile = recordings_load(&recordings, details, err);
 	if (!profile)
 		return EXIT_FAILURE;
+	/* With nothing to browse, the notes are the answer. */
+	if (browsing && profile->weights.len)
+		return browse(profile, &recordings.paths, &request, &style, err) ? EXIT_SUCCESS :
+										   EXIT_FAILURE;
 
 	SCOPED(query) query = { 0 };
 	query_run(&query, profile, &request);

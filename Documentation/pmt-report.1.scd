@@ -112,8 +112,9 @@ A long load shows its progress on a terminal.
 
 # BROWSER
 
-It opens when standard input and output are a terminal that can move its cursor. The first notes
-stay above the rows, and the bottom line counts them all. *NO_COLOR* turns colour off.
+It opens when standard input and output are a terminal that can move its cursor, and there are
+samples to show. The first notes stay above the rows, and the bottom line counts them all.
+*NO_COLOR* turns colour off.
 
 *Up*, *Down*, *k*, *j*, *PgUp*, *PgDn*, *Home*, *End*
 	Move.

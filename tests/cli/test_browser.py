@@ -177,8 +177,8 @@ def test_suspending_restores_the_terminal(screen, browse):
 @stacks
 @pytest.mark.parametrize("env, option, note", [
     ("TERM=xterm", "--stdio", ""), ("TERM=dumb", "--tui", "cannot move its cursor"),
-    ("TERM=absent", "--tui", "unknown kind")])
+    ("TERM=absent", "--tui", "unknown kind"), ("TERM=xterm", "--symbols=hsah", "hash")])
 def test_text_instead(sh, screen, env, option, note):
     screen.start("env", env, "PMT_PAGER=", sh.pmt_path, "report", option)
-    assert note in screen.wait_for(r"hash\n[\s\S]*ready>")
+    assert note in screen.wait_for(r"page-faults: [\s\S]*ready>")
     assert screen.wait_for_shell() == 0

@@ -72,6 +72,12 @@ static void fit(struct layout *layout)
 			slot->width = MIN(slot->width, MAX(layout->out->width, NARROWEST_CUT));
 		total += slot->shown ? slot->width + GAP : 0;
 	}
+	for (size_t i = 0; i < table->columns.len; i++) {
+		size_t least = table->columns.at[i].yields_to, *width = &layout->slots[i].width;
+
+		for (; least && *width > least && total > layout->out->width + GAP; total--)
+			--*width;
+	}
 	for (; total > layout->out->width + GAP; total--) {
 		struct slot *widest = NULL;
 

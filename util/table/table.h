@@ -29,6 +29,7 @@ struct column {
 	bool optional; /* left out of text when every cell is empty */
 	uint8_t min_width; /* for text */
 	enum text_cut cut; /* how its text may be shortened to fit the terminal */
+	uint8_t yields_to; /* if set, it is cut as far as this width before others are cut */
 };
 
 enum cell_type { CELL_EMPTY, CELL_TEXT, CELL_INTEGER, CELL_SIGNED, CELL_REAL, CELL_FLAG };

@@ -9,6 +9,7 @@
 #define HOT_PERCENT 5.0
 /* On a narrower terminal, names have a better use for the room. */
 #define NARROWEST_WITH_BAR 80
+#define NARROWEST_NAME 7
 
 /* One event's part of a report. */
 struct section {
@@ -209,6 +210,12 @@ void report_write_rows(const struct query *query, const struct report_style *sty
 	SCOPED(table) table = { 0 };
 
 	add_text_columns(&table, &section, bar);
+	/* The last name is the one that tells rows apart. */
+	for (size_t i = 0; i + 1 < table.columns.len; i++) {
+		if (table.columns.at[i].cut != CUT_NEVER)
+			table.columns.at[i].yields_to = MIN(MAX(out->width / 5, NARROWEST_NAME),
+							    UINT8_MAX);
+	}
 	vector_for_each(const uint32_t, index, rows)
 		add_text_row(&table, &section, &section.rows->at[*index], bar);
 	table_write_text(&table, out);
