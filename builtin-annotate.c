@@ -97,6 +97,8 @@ static bool choose_functions(const struct profile *profile, const struct choice 
 		SCOPED(names) names = { .profile = profile };
 
 		names_note_unnamed(&names, notes);
+		if (choice->symbol && str_ends_with(choice->symbol, ".data"))
+			error_hint(err, "a recording is named with -i");
 		return false;
 	}
 	error_clear(err);

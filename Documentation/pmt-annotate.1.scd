@@ -33,7 +33,7 @@ instruction shows on one that follows it. Simulated counts do not skid.
 # OPTIONS
 
 *-i*, *--input* _FILE_
-	Read _FILE_, not *perf.data*.
+	Read _FILE_, not *perf.data*. Several are merged.
 
 *-s*, *--symbol* _SYMBOL_
 	The same as a bare _SYMBOL_.

@@ -85,6 +85,7 @@ static void merge_events(struct merger *merger, const struct profile *one, uint3
 		sum->lost = add_saturating(sum->lost, event->lost);
 		sum->user_only &= event->user_only;
 		sum->has_stacks |= event->has_stacks;
+		sum->may_skid |= event->may_skid;
 		sum->provenance = MAX(sum->provenance, event->provenance);
 	}
 }
