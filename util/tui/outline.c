@@ -188,7 +188,7 @@ bool outline_matches(const struct outline *outline, size_t index, const char *te
 		       strcasestr(entry->branch.frame->function, text);
 	for (size_t i = 0; i < outline->query->request.order.len; i++) {
 		const struct key_value *value = &outline->rows->at[entry->row].values[i];
-		char number[sizeof("4294967295")];
+		char number[sizeof("4294967295")] = "";
 
 		if (!value->text)
 			snprintf(number, sizeof(number), "%u", value->number);
