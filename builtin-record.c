@@ -18,6 +18,7 @@
 #include "target/signals.h"
 
 #define DEFAULT_OUTPUT "perf.data"
+#define WALL_TIME_CLOCK "cpu-clock"
 #define LARGEST_RING_BYTES (UINT64_C(1) << 30)
 
 struct record_options {
@@ -27,7 +28,7 @@ struct record_options {
 	const char *frequency, *ring_size, *output, *call_graph, *follow_exec;
 	uint64_t period;
 	uint32_t zip_level;
-	bool stacks, strict, quiet;
+	bool stacks, strict, quiet, off_cpu;
 	int verbosity;
 };
 
@@ -55,6 +56,8 @@ static const struct option_spec record_option_specs[] = {
 	{ 'g', NULL, NULL, "record whole stacks, with or without frame pointers", FIELD(stacks) },
 	{ 0, "call-graph", "METHOD", "record stacks by fp, or by dwarf[,SIZE] as -g does",
 	  FIELD(call_graph) },
+	{ 0, "off-cpu", NULL, "profile wall time: add where threads wait; implies -g",
+	  FIELD(off_cpu) },
 	{ 0, "follow-exec", "REGEX", "keep only the samples of programs that match",
 	  FIELD(follow_exec) },
 	{ 'm', "mmap-pages", "SIZE", "size of each CPU's ring: pages, or such as 4M",
@@ -95,7 +98,7 @@ static bool parse_rate(const struct record_options *options, struct sample_rate 
 static bool parse_stacks(const struct record_options *options, struct stack_method *method,
 			 struct error *err)
 {
-	if (!options->call_graph && !options->stacks)
+	if (!options->call_graph && !options->stacks && !options->off_cpu)
 		return true;
 	return stack_method_parse(options->call_graph ? options->call_graph : "dwarf", method, err);
 }
@@ -414,6 +417,37 @@ static int record(const struct producer *producer, struct record_job *job, struc
 	return status;
 }
 
+static bool refuse_with_off_cpu(const char *option, const char *why, struct error *err)
+{
+	error_set(err, 0, "--off-cpu cannot be used with %s", option);
+	return error_hint(err, "%s", why);
+}
+
+static bool check_off_cpu(const struct record_options *options, struct error *err)
+{
+	const struct strings *lists = &options->events.lists;
+
+	if (simulate_options_given(&options->simulation))
+		return refuse_with_off_cpu("--simulate",
+					   "a simulation counts events, and knows nothing of time",
+					   err);
+	if (lists->len > 1 || (lists->len && !str_equal(lists->at[0], WALL_TIME_CLOCK)))
+		return refuse_with_off_cpu(
+			"-e",
+			"it profiles wall time alone; record other events in a run of their own",
+			err);
+	if (options->period)
+		return refuse_with_off_cpu(
+			"-c",
+			"every wait is recorded, and -F sets how often running code is sampled",
+			err);
+	if (options->target.cpus.len)
+		return refuse_with_off_cpu("-C",
+					   "a thread may wake on any CPU; use -a, -p or a command",
+					   err);
+	return true;
+}
+
 static int run_record(const void *parsed, struct operands operands, struct error *err)
 {
 	struct record_options expanded = *(const struct record_options *)parsed,
@@ -427,14 +461,18 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	bool simulated = simulate_options_given(&options->simulation);
 	const struct producer *producer = simulated ? &simulating : &sampling;
 	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
-	struct sampler_request request = { .events = &events, .strict = options->strict };
+	struct sampler_request request = { .events = &events,
+					   .strict = options->strict,
+					   .off_cpu = options->off_cpu };
+	const char *default_event = options->off_cpu ? WALL_TIME_CLOCK : producer->default_event;
 
+	if (options->off_cpu && !check_off_cpu(options, err))
+		return EXIT_OWN_FAILURE;
 	if (!parse_rate(options, &request.rate, err) ||
 	    !parse_stacks(options, &request.stacks, err) ||
 	    !parse_ring_size(options->ring_size, &request.ring_bytes, err))
 		return EXIT_OWN_FAILURE;
-	if (!event_options_resolve(&options->events, producer->default_event, machine, &events,
-				   err)) {
+	if (!event_options_resolve(&options->events, default_event, machine, &events, err)) {
 		offer_for_undefined("record", &options->events, operands.at, machine, err);
 		return EXIT_OWN_FAILURE;
 	}
@@ -457,6 +495,7 @@ const struct command record_command = {
 	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
 	.examples = "pmt record ./app\n"
 		    "pmt record -g ./app\n"
+		    "pmt record --off-cpu ./app\n"
 		    "pmt record -F 10k -e cache-misses ./app\n"
 		    "pmt record --simulate -e cache-misses ./app\n"
 		    "pmt record -e page-faults -c 1 -o faults.data ./app",
@@ -472,7 +511,7 @@ const struct command record_command = {
 		"--code-page-size --control --data-page-size --debuginfod --dry-run "
 		"--exclude-perf --group --kcore --kernel-callchains --max-size "
 		"--mmap-flush --namespaces --no-bpf-event --no-buffering --num-thread-synthesize "
-		"--off-cpu --overwrite --per-thread --phys-data --proc-map-timeout "
+		"--overwrite --per-thread --phys-data --proc-map-timeout "
 		"--running-time --sample-cpu --sample-identifier --strict-freq --switch-events "
 		"--switch-max-files --switch-output --switch-output-event --synth "
 		"--tail-synthesize --threads --timestamp-boundary --timestamp-filename "

@@ -52,6 +52,10 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	Record stacks by *dwarf*[,_SIZE_], as *-g* does, or by *fp*. _SIZE_ is how much of the stack
 	is copied for each sample: 32K unless given, and at most 64K.
 
+*--off-cpu*
+	Profile wall time: CPU time, and the time that threads wait. It implies *-g*. See
+	*WALL TIME*.
+
 *--follow-exec* _REGEX_
 	Keep only the samples taken while a process runs a program that matches this extended
 	regular expression. Programs are matched as in *pmt-stat*(1). If none matches, a note lists
@@ -171,6 +175,33 @@ wherever code was built without frame pointers, callers are missing or wrong,
 and nothing shows where. The recording carries a note that says so. *lbr* is not
 supported.
 
+# WALL TIME
+
+*--off-cpu* records one event, *wall-time*, in nanoseconds and with no BPF. Running
+code is sampled by cpu-clock at *-F*. Each wait is timed from the kernel's context
+switches, and is one sample under the stack that left the CPU. Its innermost frame is:
+
+*[off-cpu]*
+	The thread blocked. This includes the time from its wakeup until it ran.
+
+*[preempted]*
+	The thread could have run, but the CPU went to another, which may be pmt.
+
+Threads add up, so ten idle threads give ten seconds each second; *pmt report --tid*
+picks one. A wait counts at the time when it ends, or when the recording does.
+With *-p* or *-t*, a wait that began earlier counts from the start and has no stack.
+With *-a*, a thread counts from when it first runs.
+
+The stack of a wait takes root, CAP_PERFMON, or a *kernel.perf_event_paranoid* of 1
+or less. Otherwise each thread's waits are under a lone frame, CPU time in the kernel
+is missing, and a note says both.
+
+Every switch copies a stack, which slows a program that switches very often;
+*--call-graph fp* costs less. If records are lost, the waits that could span the loss
+are left out and counted in a note.
+
+*--off-cpu* cannot be used with *-c*, *-C*, *--simulate*, or an event other than cpu-clock.
+
 # SIMULATION
 
 *--simulate* runs _COMMAND_, its threads and its children under valgrind, about 25
@@ -255,6 +286,10 @@ See who calls the hot functions of the compilers that a build runs:
 Find the code that misses the cache, on a machine with no PMU:
 
 	pmt record --simulate -e cache-misses ./app && pmt report
+
+See where a program waits:
+
+	pmt record --off-cpu ./app && pmt export -o wall.html
 
 Record every page fault:
 

@@ -1,5 +1,6 @@
 #include "profile/builder.h"
 
+#include "base/str.h"
 #include "event/event.h"
 #include "profile/callers.h"
 #include "profile/gaps.h"
@@ -208,6 +209,7 @@ static void describe_event(struct profile *profile, const struct stream_event *r
 	event->provenance = recorded->provenance;
 	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
 			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+	event->counts_waits = event->counts_time && str_equal(event->name, WALL_TIME_NAME);
 	event->may_skid = event->provenance == PROVENANCE_SAMPLED &&
 			  (event->counts_time || interrupts_late(attr));
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;

@@ -54,9 +54,9 @@ static struct frame_run single_run(struct frames *frames, struct frame frame)
 	return (struct frame_run){ arena_copy(&frames->arena, &id, sizeof(id)), 1 };
 }
 
-static struct frame_run name_cut(struct frames *frames)
+static struct frame_run name_mark(struct frames *frames, const char *mark)
 {
-	const char *name = lasting_text(frames, CUT_STACK_NAME);
+	const char *name = lasting_text(frames, mark);
 	struct frame frame = { name, name, frames->details & FRAME_LINE ? name : NULL,
 			       modules_get(frames->names.profile->modules, 0) };
 
@@ -127,10 +127,15 @@ struct frame_run frames_at(struct frames *frames, uint32_t location)
 		vector_push(&frames->runs, (struct frame_run){ 0 });
 
 	struct frame_run *run = &frames->runs.at[location];
-	if (!run->len)
-		*run = profile_location_cut(frames->names.profile, location) ?
-			       name_cut(frames) :
-			       name_code(frames, location);
+	if (run->len)
+		return *run;
+
+	const struct profile *profile = frames->names.profile;
+	const char *mark = profile_location_cut(profile, location) ?
+				   CUT_STACK_NAME :
+				   profile_location_wait(profile, location);
+
+	*run = mark ? name_mark(frames, mark) : name_code(frames, location);
 	return *run;
 }
 

@@ -71,14 +71,19 @@ static bool has_closing_totals(struct gaps *gaps, const struct codec *codec)
 	return closing >= announced;
 }
 
-static void note_lost(const struct profile_event *event, struct notes *notes)
+static void note_lost(const struct profile_event *event, const struct perf_event_attr *attr,
+		      struct notes *notes)
 {
 	SCOPED(strbuf) count = { 0 };
 	double share = percent_of(event->lost, add_saturating(event->samples, event->lost));
 	struct note *note;
 
 	strbuf_add_grouped(&count, event->lost);
-	if (event->tracking)
+	if (event->tracking && attr->context_switch && !attr->mmap)
+		note = notes_add(notes,
+				 "lost %s record%s of context switches, so off-CPU time is too low",
+				 count.at, plural(event->lost));
+	else if (event->tracking)
 		note = notes_add(notes,
 				 "lost %s record%s of processes and mappings, so some "
 				 "samples may have no name or a wrong one",
@@ -132,7 +137,7 @@ void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *p
 		event->lost = add_saturating(missing->lost_samples,
 					     repeated ? 0 : missing->lost_records);
 		if (event->lost)
-			note_lost(event, &profile->notes);
+			note_lost(event, &codec->events.at[i].attr, &profile->notes);
 		if (missing->throttles && !event->tracking)
 			note_throttled(event, &codec->events.at[i].attr, missing, &profile->notes);
 	}

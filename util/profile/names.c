@@ -31,7 +31,8 @@ const char *names_function(struct names *names, uint32_t location)
 		struct module *module = modules_get(names->profile->modules, place->module);
 		const struct symbol *symbol = module_find_symbol(module, place->file_offset);
 
-		name->function = symbol ? module_symbol_name(module, symbol) : NULL;
+		name->function = symbol ? module_symbol_name(module, symbol) :
+					  profile_location_wait(names->profile, location);
 		name->looked_up = true;
 	}
 	return name->function;
@@ -47,7 +48,8 @@ static void sum_unnamed(struct names *names, struct unnamed_list *list)
 		uint32_t location = profile_leaf(profile, weight);
 		const char *function = names_function(names, location);
 
-		if (function && !symbol_name_is_placeholder(function))
+		if ((function && !symbol_name_is_placeholder(function)) ||
+		    profile_location_wait(profile, location))
 			continue;
 
 		uint32_t event = profile->contexts.at[weight->context].event;

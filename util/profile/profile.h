@@ -21,6 +21,7 @@ struct profile_event {
 	const char *requested; /* the event that this one stands in for, or NULL */
 	enum provenance provenance;
 	bool counts_time; /* its periods are nanoseconds, and not occurrences */
+	bool counts_waits; /* that time is wall time, and not CPU time */
 	bool may_skid; /* a sample may be of an instruction after the one that caused it */
 	bool user_only; /* the kernel was not sampled */
 	bool tracking; /* a dummy, opened only to learn of processes and mappings */
@@ -107,6 +108,14 @@ static inline enum stack_cut profile_location_cut(const struct profile *profile,
 	const struct location *place = &profile->locations.at[location];
 
 	return place->module ? STACK_WHOLE : stack_cut_of(place->file_offset);
+}
+
+/* The name of a location that stands for time off the CPU, and otherwise NULL. */
+static inline const char *profile_location_wait(const struct profile *profile, uint32_t location)
+{
+	const struct location *place = &profile->locations.at[location];
+
+	return place->module ? NULL : wait_mark_name(place->file_offset);
 }
 
 static inline double percent_of(uint64_t part, uint64_t whole)

@@ -2,6 +2,7 @@
 
 #include "sample/drain.h"
 #include "sample/follow.h"
+#include "sample/waits.h"
 #include "stream/order.h"
 
 #define MIB ((size_t)1024 * 1024)
@@ -23,10 +24,11 @@ struct live {
 	struct order order;
 	uint64_t round_ended_ns;
 	unsigned turn_left; /* 0 between turns */
-	bool is_behind, is_stopped;
+	bool is_behind, is_stopped, is_settled;
 	struct tasks *tasks;
 	struct follower *follower; /* or NULL */
 	struct stacks *stacks; /* or NULL */
+	struct waits *waits; /* or NULL */
 	struct tallies tallies;
 };
 
@@ -41,6 +43,8 @@ static void preview(struct live *live, const uint8_t *bytes, uint32_t size)
 		live->given.preview_mapping(live->given.context, &record);
 	if (live->follower)
 		follower_preview(live->follower, &record);
+	if (live->waits)
+		waits_preview(live->waits, &record);
 }
 
 static void take_in(struct live *live, const uint8_t *bytes, size_t size)
@@ -72,18 +76,27 @@ static void begin_turn(struct live *live)
 	live->turn_left = RECORDS_PER_TURN;
 }
 
-/* Returns false for a sample that is left out. */
+static bool is_followed(const struct live *live, const struct record *record)
+{
+	return !live->follower || follower_keeps(live->follower, record->pid);
+}
+
+/* Returns false for a record that is left out. */
 static bool finish_record(struct live *live, struct record *record)
 {
-	if (record->type != PERF_RECORD_SAMPLE) {
+	if (record->type != PERF_RECORD_SAMPLE && !record_is_switch(record)) {
 		tasks_apply(live->tasks, record);
 		if (live->follower)
 			follower_apply(live->follower, record);
-	} else if (live->follower && !follower_keeps(live->follower, record->pid)) {
+	} else if (!is_followed(live, record)) {
 		live->tallies.at[record->event].left_out++;
 		return false;
-	} else if (live->stacks) {
+	} else if (live->stacks && record->type == PERF_RECORD_SAMPLE) {
 		stacks_finish(live->stacks, record);
+	}
+	if (live->waits && !waits_apply(live->waits, record)) {
+		live->tallies.at[record->event].left_out++;
+		return false;
 	}
 	tallies_count(&live->tallies, record);
 	return true;
@@ -94,6 +107,20 @@ static void settle(struct live *live)
 	for (size_t i = 0; i < live->tallies.len; i++)
 		live->tallies.at[i].shed = live->intake.shed[i].total;
 	tallies_settle(&live->tallies, live->given.sampler);
+	live->is_settled = true;
+}
+
+static enum source_result next_at_end(struct live *live, struct record *record)
+{
+	if (!live->is_settled)
+		settle(live);
+	while (live->waits && waits_take_unfinished(live->waits, &live->tallies, record)) {
+		if (is_followed(live, record)) {
+			tallies_count(&live->tallies, record);
+			return SOURCE_RECORD;
+		}
+	}
+	return SOURCE_END;
 }
 
 static enum source_result next_record(struct source *source, struct record *record,
@@ -102,6 +129,8 @@ static enum source_result next_record(struct source *source, struct record *reco
 	struct live *live = CONTAINER_OF(source, struct live, source);
 	enum source_result result = SOURCE_RECORD;
 
+	if (live->is_settled)
+		return next_at_end(live, record);
 	if (!live->turn_left)
 		begin_turn(live);
 	while (result == SOURCE_RECORD && --live->turn_left) {
@@ -114,7 +143,7 @@ static enum source_result next_record(struct source *source, struct record *reco
 	if (!drain_check(live->drain, err))
 		return SOURCE_FAILED;
 	if (result == SOURCE_END)
-		settle(live);
+		return next_at_end(live, record);
 	return live->is_behind ? SOURCE_EMPTY : result;
 }
 
@@ -145,6 +174,8 @@ struct live *live_start(const struct live_request *request, struct error *err)
 	if (sampler->stacks.kind != STACKS_NONE)
 		live->stacks = stacks_new(sampler->stacks, &sampler->raw_codec, sampler->codec,
 					  live->tasks, request->modules);
+	if (sampler->off_cpu)
+		live->waits = waits_new(sampler);
 	if (sampler->existing.len)
 		take_in(live, (const uint8_t *)sampler->existing.at, sampler->existing.len);
 	return take(&live);
@@ -155,6 +186,7 @@ void live_free(struct live *live)
 	if (!live)
 		return;
 	drain_free(live->drain);
+	waits_free(live->waits);
 	stacks_free(live->stacks);
 	follower_free(live->follower);
 	tasks_free(live->tasks);
@@ -198,6 +230,12 @@ const struct tallies *live_tallies(const struct live *live)
 	return &live->tallies;
 }
 
+void live_explain_waits(const struct live *live, struct notes *notes)
+{
+	if (live->waits)
+		waits_explain(live->waits, notes);
+}
+
 void live_explain(const struct live *live, struct notes *notes)
 {
 	if (live->follower)
@@ -206,4 +244,5 @@ void live_explain(const struct live *live, struct notes *notes)
 		tallies_explain(&live->tallies, live->given.sampler, notes);
 	if (live->stacks)
 		stacks_explain(live->stacks, notes);
+	live_explain_waits(live, notes);
 }

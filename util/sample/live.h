@@ -39,3 +39,5 @@ struct tasks *live_tasks(const struct live *live);
 const struct tallies *live_tallies(const struct live *live);
 /* After SOURCE_END: notes what was lost, throttled or cut short, and why there are no samples. */
 void live_explain(const struct live *live, struct notes *notes);
+/* The part of that about waits, which a reader of the records could not work out. */
+void live_explain_waits(const struct live *live, struct notes *notes);

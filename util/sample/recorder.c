@@ -150,6 +150,7 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 		return false;
 	tallies_explain_multiplexing(live_tallies(recorder->live), given->sampler,
 				     &recording->closing_notes);
+	live_explain_waits(recorder->live, &recording->closing_notes);
 	binaries_list(&recorder->binaries, recording);
 	return write_losses(recorder, err) && data_writer_finish(given->writer, recording, err);
 }

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "host/perf_fd.h"
 #include "host/process.h"
 #include "sample/existing.h"
@@ -34,8 +35,14 @@ static void opening_release(struct opening *opening)
 	strbuf_release(&opening->replaced_reason);
 }
 
-static void choose_fields(struct perf_event_attr *attr)
+static void choose_fields(const struct sampler *sampler, struct perf_event_attr *attr)
 {
+	/* Waits are cut off where sampling starts and stops, so pmt must be able to read the clock.
+	 */
+	if (sampler->off_cpu) {
+		attr->use_clockid = 1;
+		attr->clockid = CLOCK_MONOTONIC;
+	}
 	attr->sample_type |= SAMPLE_FIELDS;
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
@@ -51,7 +58,7 @@ static struct counter *add_counters(struct opening *opening, const struct event 
 
 	opening->counters_left -= count;
 	for (size_t i = 0; i < count; i++) {
-		choose_fields(&attrs[i]);
+		choose_fields(sampler, &attrs[i]);
 		vector_push(&sampler->counters, (struct counter){ 0 });
 	}
 
@@ -176,6 +183,46 @@ static const struct counter *open_stand_in(struct opening *opening)
 	return add_sampled(opening, &sampler->stand_in, 1);
 }
 
+/* A switch happens in the kernel, so without that level there are its records but no samples. */
+static bool open_switches(struct opening *opening, struct error *err)
+{
+	struct sampler *sampler = opening->sampler;
+	bool hidden = sampler->counters.at[WALL_TIME_EVENT].attr.exclude_kernel;
+
+	sampler->switches = event_software("context-switches", PERF_COUNT_SW_CONTEXT_SWITCHES, true,
+					   !hidden);
+	sampler->switches.attr.sample_period = 1;
+	sampler->switches.attr.context_switch = 1;
+
+	const struct counter *counter = add_sampled(opening, &sampler->switches, 1);
+
+	if (counter->state != COUNTER_OPEN)
+		return counter_error(counter, err);
+	if (hidden)
+		note_hint(notes_add(&sampler->caveats,
+				    "off-CPU time is per thread, with no stacks: this user may not "
+				    "sample the kernel, where threads block"),
+			  "record as root, or after 'sudo sysctl kernel.perf_event_paranoid=1'");
+	if (target_is_system_wide(opening->target))
+		notes_add(&sampler->caveats,
+			  "a thread's off-CPU time counts only from when it first ran");
+	else if (!hidden && target_kind(opening->target) != TARGET_COMMAND)
+		notes_add(&sampler->caveats, "a wait that began before the recording has no stack");
+	return true;
+}
+
+/* Switches become samples of the clock, so to a reader their own event is a mere tracker. */
+static void describe_for_waits(const struct perf_event_attr *raw, struct perf_event_attr *finished,
+			       struct strbuf *name)
+{
+	if (raw->config == PERF_COUNT_SW_CONTEXT_SWITCHES) {
+		finished->config = PERF_COUNT_SW_DUMMY;
+	} else if (raw->config == PERF_COUNT_SW_CPU_CLOCK) {
+		strbuf_truncate(name, 0);
+		strbuf_add_text(name, WALL_TIME_NAME);
+	}
+}
+
 /* The sampled code may have been mapped on any CPU, and by any thread of its process. */
 static void find_wider_places(const struct opening *opening, struct places *places)
 {
@@ -205,7 +252,7 @@ static bool open_wider_tracker(struct opening *opening, struct perf_event_attr a
 	find_wider_places(opening, &places);
 	if (!places.len)
 		return false;
-	choose_fields(&attr);
+	choose_fields(sampler, &attr);
 	attr.disabled = 1;
 	attr.inherit = !places_are_system_wide(&places);
 	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &places },
@@ -268,6 +315,8 @@ static bool describe_events(const struct opening *opening, struct codec *codec, 
 		SCOPED(strbuf) name = { 0 };
 
 		name_event(opening->request->events, counter->event, &name);
+		if (opening->sampler->off_cpu)
+			describe_for_waits(&counter->attr, &finished, &name);
 
 		uint32_t event = codec_add_event(codec, &finished, name.at);
 
@@ -304,7 +353,7 @@ static bool open_events(struct opening *opening, struct codec *codec, struct err
 	struct sampler *sampler = opening->sampler;
 	const struct counter *stand_in = NULL;
 
-	opening->counters_left = opening->request->events->events.len + 1;
+	opening->counters_left = opening->request->events->events.len + sampler->off_cpu + 1;
 	/* The stand-in is held by its address, so the counters must not move. */
 	vector_reserve(&sampler->counters, opening->counters_left);
 	if (!open_requested(opening, err))
@@ -315,6 +364,8 @@ static bool open_events(struct opening *opening, struct codec *codec, struct err
 			return counter_error(stand_in, err);
 	}
 	counters_explain(sampler->counters.at, sampler->counters.len, &sampler->caveats);
+	if (sampler->off_cpu && !open_switches(opening, err))
+		return false;
 	if (!open_tracker(opening, err) || !describe_events(opening, codec, err))
 		return false;
 	if (stand_in)
@@ -346,6 +397,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 	sampler->target = target;
 	sampler->codec = codec;
 	sampler->stacks = request->stacks;
+	sampler->off_cpu = request->off_cpu;
 	notes_append(&sampler->caveats, &request->events->notes);
 	stack_method_explain(request->stacks, &sampler->caveats);
 	explain_set_id(target_program(target), &sampler->caveats);
@@ -414,11 +466,13 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		if (!counter_start(&sampler->counters.at[i], err))
 			return false;
+	sampler->started_ns = clock_now_ns();
 	return true;
 }
 
 void sampler_stop(struct sampler *sampler)
 {
+	sampler->stopped_ns = clock_now_ns();
 	vector_for_each(const struct counter, counter, &sampler->counters)
 		counter_stop(counter);
 }

@@ -8,12 +8,16 @@
 #include "sample/rings.h"
 #include "sample/stacks.h"
 
+/* With `off_cpu`, the index of the clock. Context switches are sampled next. */
+#define WALL_TIME_EVENT 0
+
 struct sampler_request {
 	const struct event_list *events;
 	struct sample_rate rate;
 	struct stack_method stacks;
 	uint64_t ring_bytes; /* for each CPU; 0 for the default */
 	bool strict; /* refuse, instead of sampling cpu-clock where there is no PMU */
+	bool off_cpu; /* sample waits too; takes stacks, and cpu-clock alone at a frequency */
 };
 
 /* Every field is for reading only. */
@@ -24,7 +28,9 @@ struct sampler {
 	struct notes caveats; /* what a reader of the samples must know, substitution aside */
 	struct notes advice; /* what concerns only whoever runs the sampler */
 	struct strbuf existing; /* once started: records of what was there before the rings' */
-	struct event stand_in, tracker;
+	struct event stand_in, switches, tracker;
+	bool off_cpu;
+	uint64_t started_ns, stopped_ns; /* on the clock of the records, with `off_cpu` */
 	struct target *target;
 	struct stack_method stacks;
 	struct codec raw_codec; /* of the rings */

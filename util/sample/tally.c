@@ -109,6 +109,16 @@ static void explain_losses(const struct tally *tally, const struct counter *coun
 			  plural(tally->dropped), name, percent_each * (double)tally->dropped);
 }
 
+/* Switches have no rate to lower, and those that are kept count as samples of the clock. */
+static void explain_lost_switches(const struct tally *tally, struct notes *notes)
+{
+	if (tally->lost)
+		notes_add(notes,
+			  "lost %" PRIu64
+			  " record%s of context switches, so off-CPU time is too low",
+			  tally->lost, plural(tally->lost));
+}
+
 static void explain_multiplexing(const struct reading *totals, const struct event *event,
 				 struct notes *notes)
 {
@@ -236,7 +246,9 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 		const struct tally *tally = &tallies->at[i];
 		const struct counter *counter = &sampler->counters.at[i];
 
-		if (tally->lost || tally->dropped)
+		if (counter->attr.context_switch)
+			explain_lost_switches(tally, notes);
+		else if (tally->lost || tally->dropped)
 			explain_losses(tally, counter, sampler->rings, notes);
 		else if (!tally->samples && tally->left_out)
 			notes_add(notes, "no samples of %s: none fell in a program that matches",

@@ -223,13 +223,16 @@ void report_write_rows(const struct query *query, const struct report_style *sty
 
 static void add_total(struct strbuf *text, const struct profile_event *event)
 {
+	const char *kind = event->counts_waits ? "wall" : "CPU";
+
 	if (!event->counts_time) {
 		strbuf_add_grouped(text, event->period);
 		strbuf_printf(text, " event%s", plural(event->period));
 	} else if (event->period < NS_PER_SECOND) {
-		strbuf_printf(text, "%.2f ms of CPU time", (double)event->period / NS_PER_MS);
+		strbuf_printf(text, "%.2f ms of %s time", (double)event->period / NS_PER_MS, kind);
 	} else {
-		strbuf_printf(text, "%.3f s of CPU time", (double)event->period / NS_PER_SECOND);
+		strbuf_printf(text, "%.3f s of %s time", (double)event->period / NS_PER_SECOND,
+			      kind);
 	}
 }
 
