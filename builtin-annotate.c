@@ -113,14 +113,7 @@ static bool print_text(const struct annotations *annotations, const struct annot
 	SCOPED(output) output = { 0 };
 
 	output_open_paged(&output);
-
-	/* A pager would push what is on stderr off the screen. */
-	struct text_output out = output.pager && isatty(STDERR_FILENO) ? output.text :
-									 terminal_output(stderr);
-
-	text_write_notes(&out, notes);
-	if (notes->len && out.width && output.text.width)
-		fputc('\n', out.file);
+	output_write_notes(&output, notes);
 	annotate_write_text(annotations, style, &output.text);
 	return output_close(&output, err);
 }

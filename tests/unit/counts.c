@@ -152,7 +152,7 @@ TEST(events_that_never_ran_share_a_note)
 	run.counts.facts[0].reason = run.counts.facts[2].reason = "busy";
 	counts_add_caveats(&run.counts);
 	assert_int_equal(run.counts.notes.len, 1);
-	assert_non_null(strstr(run.counts.notes.at[0].text, "cycles, branches"));
+	assert_non_null(strstr(run.counts.notes.at[0].text, "cycles and branches"));
 	assert_false(counts_check_complete(&run.counts, &err));
 }
 
