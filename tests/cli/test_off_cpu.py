@@ -72,6 +72,7 @@ def test_a_wait_that_outlasts_the_recording_is_kept(sh):
         finally:
             sleeper.kill()
     assert 250 * MS < waited(samples(sh)) < elapsed_ns
+    assert "[unknown]" not in sh.pmt("annotate", status=None).stdout
 
 
 def test_an_ordinary_user_gets_time_per_thread_and_is_told(user):

@@ -47,6 +47,7 @@ void hot_functions_collect(struct hot_functions *functions, const struct profile
 		struct module *module = modules_get(profile->modules, place->module);
 
 		if (profile->contexts.at[weight->context].event != event ||
+		    profile_location_wait(profile, profile_leaf(profile, weight)) ||
 		    (only_module && !str_equal(module_name(module), only_module)))
 			continue;
 
