@@ -4,9 +4,9 @@ C_FILES = $(shell find *.c util arch tests Documentation -name '*.[ch]' | sort)
 SCRIPTS = $(shell grep -rlE '^\#! */(usr/)?bin/(env )?(ba)?sh' .ci tests util Documentation | sort)
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: lint-format lint-tidy lint-scripts lint-compiler lint-cppcheck lint-layers
+.PHONY: lint-format lint-tidy lint-scripts lint-compiler lint-cppcheck lint-layers lint-page
 
-lint: lint-format lint-layers lint-scripts lint-compiler lint-tidy lint-cppcheck
+lint: lint-format lint-layers lint-scripts lint-page lint-compiler lint-tidy lint-cppcheck
 
 format:
 	clang-format -i $(C_FILES)
@@ -20,6 +20,12 @@ lint-layers:
 lint-scripts:
 	shellcheck $(SCRIPTS)
 	flake8 --max-line-length 100 tests
+
+# Only Debian's own build of Node.js looks for modules where Debian puts them.
+lint-page:
+	NODE_PATH=/usr/share/nodejs eslint --format unix util/export
+	tsc --allowJs --checkJs --noEmit --strict --target es2021 --lib es2021,dom \
+		--typeRoots util/export util/export/*.js
 
 lint-compiler:
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/werror WERROR=1 $(BUILD)/werror/pmt

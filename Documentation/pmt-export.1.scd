@@ -50,6 +50,13 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 
 # FORMATS
 
+*html* (.html, .htm)
+	One page that needs no network: a flame graph of every event and thread, and a table of
+	functions. See *FLAME GRAPHS*.
+
+*svg* (.svg)
+	A flame graph of one event, with tooltips and no script. Boxes under 0.2 pixels are left out.
+
 *folded* (.folded, .collapsed, .txt)
 	One line for each stack: the command and the functions from the outside in, between
 	semicolons, then the sum of the periods. A semicolon in a name becomes a colon.
@@ -57,6 +64,31 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 *pprof* (.pprof, .pb.gz, .pb)
 	For *go tool pprof*, Parca and Pyroscope. Each stack has its samples and its period, and the
 	labels *comm*, *pid* and *tid*. It holds functions, but no addresses or source lines.
+
+# FLAME GRAPHS
+
+Callers are above their callees, and the widest box of each is on the left. Width is cost: the
+horizontal order is not time. Kernel code is green, blocked time blue, a cut stack violet and code
+with no symbol grey. Inlined functions are pale, in italics.
+
+With *--base*, widths are the new recording's, and colour is the change in a box's absolute cost:
+red for more, blue for less, and grey within three standard deviations of sampling noise. Functions
+pair by name, and so do threads. What has gone has no box, but the page's table lists it. There *~*
+marks a change within the noise.
+
+In the page:
+
+click, or the arrow keys and *Enter*
+	Zoom to a box. The browser's Back undoes one zoom, and *Escape* all of them.
+
+*/*
+	Search for text in any case, or for a _/regular expression/_, and show the share of the stacks
+	that hold a match. A click on a row of the table searches for its function.
+
+*i*
+	Invert the graph, so that it starts from the innermost functions.
+
+Shares and the table are those of the chosen event and threads, whatever the zoom.
 
 # EXIT STATUS
 

@@ -24,8 +24,10 @@ function scatter(text) {
 	return (hash >>> 0) % 1000 / 1000;
 }
 
-/** The name varies the hue, so that neighbours differ. @param {Kind} kind @param {string} name
- * @param {boolean} dark */
+/**
+ * The name varies the hue, so that neighbours differ.
+ * @param {Kind} kind @param {string} name @param {boolean} dark
+ */
 function kindColour(kind, name, dark) {
 	const [hue, saturation, onLight, onDark] = KIND_COLOURS[kind];
 
@@ -39,7 +41,8 @@ function changeColour(amount, dark) {
 
 	if (!amount)
 		return `hsl(220 6% ${dark ? 62 : 86}%)`;
-	return `hsl(${amount > 0 ? 4 : 212} ${55 + 35 * strength}% ${(dark ? 78 : 86) - 22 * strength}%)`;
+	return `hsl(${amount > 0 ? 4 : 212} ${55 + 35 * strength}% ` +
+		`${(dark ? 78 : 86) - 22 * strength}%)`;
 }
 
 /** @param {boolean} dark */
@@ -67,7 +70,10 @@ class Graph {
 		scroller.addEventListener("scroll", () => this.draw());
 	}
 
-	/** Gives `zoomed` and its ancestors the whole width. @param {Box} zoomed */
+	/**
+	 * Gives `zoomed` and its ancestors the whole width.
+	 * @param {Box} zoomed
+	 */
 	layOut(zoomed) {
 		const width = this.scroller.clientWidth, scale = width / zoomed.total.period;
 		const place = (/** @type {Box} */ box) =>
@@ -146,7 +152,10 @@ class Graph {
 		return row?.find(({ x, width }) => event.offsetX >= x && event.offsetX < x + width)?.box;
 	}
 
-	/** The drawn box that an arrow key leads to. @param {Box} box @param {string} key */
+	/**
+	 * The drawn box that an arrow key leads to.
+	 * @param {Box} box @param {string} key
+	 */
 	neighbour(box, key) {
 		const row = this.rows[box.depth] ?? [], index = row.findIndex(placed => placed.box === box);
 
@@ -157,8 +166,10 @@ class Graph {
 		return row[index + (key === "ArrowLeft" ? -1 : 1)]?.box;
 	}
 
-	/** Scrolls until a box is in view, with `rowsBelow` more if they fit.
-	 * @param {Box} box @param {number} rowsBelow */
+	/**
+	 * Scrolls until a box is in view, with `rowsBelow` more if they fit.
+	 * @param {Box} box @param {number} rowsBelow
+	 */
 	reveal(box, rowsBelow) {
 		const scroller = this.scroller, top = box.depth * ROW_PIXELS;
 		const lowest = top + (1 + rowsBelow) * ROW_PIXELS - scroller.clientHeight;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/str.h"
+
 /* A graph makes hundreds of comparisons, and two would colour many of them by chance. */
 #define NOISE_DEVIATIONS 3
 
@@ -18,7 +20,8 @@ static enum flame_kind kind_of(const struct frame *frame)
 
 	if (kind == MODULE_KERNEL || kind == MODULE_KERNEL_MODULE)
 		return FLAME_KERNEL;
-	return frame->lacks_function ? FLAME_UNKNOWN : FLAME_USER;
+	/* Stripped code may still be told apart by function, as "[unknown MODULE+OFFSET]". */
+	return str_starts_with(frame->function, "[unknown") ? FLAME_UNKNOWN : FLAME_USER;
 }
 
 static void add_frames(struct flame *flame, struct flame_side *side, struct interner *names)

@@ -96,7 +96,10 @@ class Box extends Costs {
 			(stack.thread.base ? this.baseSelf : this.self).add(stack);
 	}
 
-	/** The widest first. @returns {Box[]} */
+	/**
+	 * The widest first.
+	 * @returns {Box[]}
+	 */
 	get children() {
 		if (this.known)
 			return this.known;

@@ -29,21 +29,34 @@ const data = JSON.parse(byId("data").textContent ?? "");
 const eventMenu = /** @type {HTMLSelectElement} */ (byId("event"));
 const threadMenu = /** @type {HTMLSelectElement} */ (byId("thread"));
 const searchField = /** @type {HTMLInputElement} */ (byId("search"));
-const graph = new Graph(byId("scroller"), /** @type {HTMLCanvasElement} */ (byId("canvas")), lookOf);
+const canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
+const graph = new Graph(byId("scroller"), canvas, lookOf);
 
 const view = {
 	event: data.events[0],
-	/** All those of the event. @type {Stack[]} */
+	/**
+	 * All those of the event.
+	 * @type {Stack[]}
+	 */
 	stacks: [],
-	/** One for each entry of the thread menu. @type {((thread: Thread) => boolean)[]} */
+	/**
+	 * One for each entry of the thread menu.
+	 * @type {((thread: Thread) => boolean)[]}
+	 */
 	filters: [],
 	inverted: false,
 	dark: false,
 	root: new Box(null, -1, false),
 	zoomed: new Box(null, -1, false),
-	/** The zooms that Back and Forward lead to. @type {Box[]} */
+	/**
+	 * The zooms that Back and Forward lead to.
+	 * @type {Box[]}
+	 */
 	visited: [],
-	/** By frame, while there is a search. @type {boolean[]|null} */
+	/**
+	 * By frame, while there is a search.
+	 * @type {boolean[]|null}
+	 */
 	matches: null,
 	/** @type {Sum[]} */
 	functions: [],
@@ -86,7 +99,7 @@ function showTooltip(event) {
 	const box = graph.boxAt(event), tooltip = byId("tooltip");
 
 	tooltip.hidden = !box;
-	graph.canvas.style.cursor = box ? "pointer" : "";
+	canvas.style.cursor = box ? "pointer" : "";
 	if (!box)
 		return;
 	const frame = data.frames[box.frame];
@@ -206,8 +219,9 @@ function showTable() {
 	const hidden = sums.length - MOST_ROWS;
 
 	byId("columns").replaceChildren(...columns.map(each => columnHeading(each, each === sorted)));
-	byId("rows").replaceChildren(...sums.slice(0, MOST_ROWS).map(({ sum }) => functionRow(sum, columns)));
-	byId("more").textContent = hidden > 0 ? `${formatAmount(hidden, false)} more: search to find them.` : "";
+	byId("rows").replaceChildren(
+		...sums.slice(0, MOST_ROWS).map(({ sum }) => functionRow(sum, columns)));
+	byId("more").textContent = hidden > 0 ? `${hidden} more: search to find them.` : "";
 }
 
 /** @param {string} query */
@@ -237,12 +251,12 @@ function search(query) {
 /** @param {Box} box */
 function showZoomed(box) {
 	view.zoomed = box;
-	graph.selected &&= box;
+	graph.selected = graph.selected && box;
 	byId("reset").hidden = box === view.root;
 	byId("tooltip").hidden = true;
 	showFocus(box);
 	graph.layOut(box);
-	graph.reveal(box, 12);
+	graph.reveal(box, graph.rows.length - box.depth);
 }
 
 /** @param {Box|null|undefined} box */
@@ -280,7 +294,7 @@ function fillThreadMenu() {
 			periods.set(thread, (periods.get(thread) ?? 0) + period);
 	const all = [...periods.keys()].sort((a, b) => periodOf([b]) - periodOf([a]));
 	const whole = periodOf(all);
-	/** @param {string} label @param {Thread[]} threads @param {(thread: Thread) => boolean} filter */
+	/** @type {(label: string, threads: Thread[], filter: (thread: Thread) => boolean) => void} */
 	const offer = (label, threads, filter) => {
 		threadMenu.add(new Option(`${label} \u00b7 ${formatShare(periodOf(threads), whole)}`));
 		view.filters.push(filter);
@@ -321,6 +335,14 @@ function setTheme(dark) {
 	graph.draw();
 }
 
+/** @param {Box} box */
+function select(box) {
+	graph.selected = box;
+	graph.reveal(box, 1);
+	graph.draw();
+	showFocus(box);
+}
+
 /** @param {KeyboardEvent} event */
 function onKey(event) {
 	if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLSelectElement)
@@ -347,10 +369,7 @@ function onKey(event) {
 	} else if (event.key.startsWith("Arrow") && onGraph) {
 		const from = graph.selected ?? view.zoomed;
 
-		graph.selected = graph.neighbour(from, event.key) ?? from;
-		graph.reveal(graph.selected, 1);
-		graph.draw();
-		showFocus(graph.selected);
+		select(graph.neighbour(from, event.key) ?? from);
 	} else {
 		return;
 	}
@@ -376,9 +395,9 @@ function start() {
 	byId("reset").onclick = () => zoom(view.root);
 	byId("theme").onclick = () => setTheme(!view.dark);
 	prefersDark.onchange = () => setTheme(prefersDark.matches);
-	graph.canvas.onclick = event => zoom(graph.boxAt(event));
-	graph.canvas.onmousemove = showTooltip;
-	graph.canvas.onmouseleave = () => { byId("tooltip").hidden = true; };
+	canvas.onclick = event => zoom(graph.boxAt(event));
+	canvas.onmousemove = showTooltip;
+	canvas.onmouseleave = () => { byId("tooltip").hidden = true; };
 	document.onkeydown = onKey;
 	window.onpopstate = event => showZoomed(view.visited[event.state] ?? view.root);
 	new ResizeObserver(() => graph.layOut(view.zoomed)).observe(graph.scroller);
