@@ -110,7 +110,7 @@ def test_a_click_zooms_and_there_are_ways_back(sh, show):
     assert [tooltip(page, depth, 0.1)[0] for depth in range(4)] == ["all", "main", "parse", "lex"]
     page.click(*point(page, 3, 0.1))
     assert page.text("#focus").startswith("lex: 30.00%")
-    page.value("new Promise(done => { addEventListener('popstate', () => done()); history.back() })")
+    page.value("new Promise(go => { addEventListener('popstate', () => go()); history.back() })")
     assert page.text("#focus").startswith("parse: 40.00%")
     page.press("Escape")
     assert tooltip(page, 2, 0.1)[0] == "emit"

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/str.h"
-
 /* A graph makes hundreds of comparisons, and two would colour many of them by chance. */
 #define NOISE_DEVIATIONS 3
 
@@ -21,7 +19,8 @@ static enum flame_kind kind_of(const struct frame *frame)
 	if (kind == MODULE_KERNEL || kind == MODULE_KERNEL_MODULE)
 		return FLAME_KERNEL;
 	/* Stripped code may still be told apart by function, as "[unknown MODULE+OFFSET]". */
-	return str_starts_with(frame->function, "[unknown") ? FLAME_UNKNOWN : FLAME_USER;
+	return strncmp(frame->function, "[unknown", strlen("[unknown")) ? FLAME_USER :
+									  FLAME_UNKNOWN;
 }
 
 static void add_frames(struct flame *flame, struct flame_side *side, struct interner *names)
