@@ -9,6 +9,8 @@
 #include "simulate/valgrind.h"
 
 #define NAME_WORDS_MAX 8
+/* valgrind tells no thread ids. These are above any that Linux gives out. */
+#define FIRST_MADE_UP_TID 5000000u
 #define UNSEEN_THREADS                                                                             \
 	"valgrind sees threads start only through glibc's symbols, so those that ran in turn may " \
 	"be shown as one, and a forked child may repeat their costs"
@@ -30,6 +32,7 @@ struct assembly {
 	struct map executable_of_command; /* for a child that runs only a library's code */
 	struct placements placements;
 	bool marks_threads; /* valgrind found the function in which they start */
+	uint32_t made_up_tids;
 	struct strbuf text;
 
 	/* Of the process in hand. */
@@ -107,15 +110,33 @@ static const char *read_log(const struct spooled_process *process, size_t index,
 	return strbuf_text(log);
 }
 
+/* A log's place in the list proves nothing: if pmt is slow to move one, an exec overwrites it. */
+static void add_placements(struct assembly *assembly)
+{
+	uint32_t command = assembly->image.command;
+	SCOPED(strbuf) text = { 0 };
+
+	for (size_t i = 0; i <= assembly->process->logs.len; i++) {
+		const char *log = read_log(assembly->process, i, &text);
+		SCOPED(strbuf) program = { 0 };
+
+		valgrind_logged_program(log, &program);
+
+		const char *rest = str_after(interner_get(&assembly->commands, command),
+					     strbuf_text(&program));
+
+		if (rest && (!*rest || *rest == ' '))
+			placements_add_log(&assembly->placements, command, log,
+					   &assembly->simulation->objects);
+	}
+}
+
 static void finish_sites(struct assembly *assembly)
 {
 	struct simulation *simulation = assembly->simulation;
 	const struct image *image = &assembly->image;
-	SCOPED(strbuf) log = { 0 };
 
-	placements_add_log(&assembly->placements, image->command,
-			   read_log(assembly->process, assembly->images - 1, &log),
-			   &simulation->objects);
+	add_placements(assembly);
 	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
 		placements_apply(&assembly->placements, image->command, &simulation->objects,
 				 &simulation->tasks.at[i]);
@@ -176,11 +197,11 @@ static uint32_t start_thread(struct assembly *assembly, uint32_t valgrind_number
 {
 	struct simulation *simulation = assembly->simulation;
 	uint32_t task = (uint32_t)simulation->tasks.len;
+	uint32_t pid = assembly->process->pid;
+	uint32_t tid = assembly->image.threads++ ? FIRST_MADE_UP_TID + assembly->made_up_tids++ :
+						   pid;
 
-	vector_push(&simulation->tasks, (struct simulated_task){
-						.pid = assembly->process->pid,
-						.thread = ++assembly->image.threads,
-					});
+	vector_push(&simulation->tasks, (struct simulated_task){ .pid = pid, .tid = tid });
 	map_put(&assembly->image.task_of_thread, valgrind_number, task);
 	return task;
 }
@@ -353,7 +374,7 @@ static void keep_first_threads(struct simulation *simulation)
 	size_t kept = 0;
 
 	vector_for_each(struct simulated_task, task, &simulation->tasks) {
-		if (task->thread == 1)
+		if (task->tid == task->pid)
 			simulation->tasks.at[kept++] = *task;
 		else
 			vector_release(&task->sites);
@@ -390,5 +411,9 @@ bool simulation_assemble(struct simulation *simulation, const struct simulation_
 			     "run it again, and do not suspend pmt");
 	if (no_inherit)
 		keep_first_threads(simulation);
+	else if (assembly.made_up_tids)
+		notes_add(&simulation->notes,
+			  "valgrind tells no thread ids, so those from %u up are made up",
+			  FIRST_MADE_UP_TID);
 	return true;
 }

@@ -47,31 +47,12 @@ static void explain_unsupported(struct counts *counts)
 	}
 }
 
-static struct program program_of(const struct simulated_task *task)
-{
-	return (struct program){ .name = str_basename(task->script ? task->script : task->program),
-				 .path = task->program };
-}
-
 static void add_program(struct ledger_process *process, struct program program)
 {
 	const struct program *last = process->programs.len ? vector_last(&process->programs) : NULL;
 
 	if (!last || !str_equal(last->path, program.path) || !str_equal(last->name, program.name))
 		vector_push(&process->programs, program);
-}
-
-/* valgrind tells no tids, so a thread but the first is "NAME#NUMBER" under its process's id. */
-static void name_task(struct ledger_task *task, const char *name, uint32_t thread)
-{
-	char number[COMM_SIZE] = "";
-
-	if (thread > 1)
-		snprintf(number, sizeof(number), "#%u", thread);
-
-	size_t length = MIN(strlen(name), COMM_SIZE - 1 - strlen(number));
-
-	memcpy(mempcpy(task->comm, name, length), number, strlen(number) + 1);
 }
 
 static void fill_ledger(struct ledger *ledger, const struct simulation *simulation,
@@ -81,8 +62,7 @@ static void fill_ledger(struct ledger *ledger, const struct simulation *simulati
 	SCOPED(map) threads = { 0 };
 
 	vector_for_each(const struct simulated_task, part, &simulation->tasks) {
-		uint64_t key = (uint64_t)part->pid << 32 | part->thread;
-		struct program program = program_of(part);
+		struct program program = simulated_task_program(part);
 
 		if (map_get(&processes, part->pid) == MAP_ABSENT) {
 			map_put(&processes, part->pid, ledger->processes.len);
@@ -91,20 +71,20 @@ static void fill_ledger(struct ledger *ledger, const struct simulation *simulati
 							     .began_as_fork = part->pid !=
 									      simulation->pid });
 		}
-		if (map_get(&threads, key) == MAP_ABSENT) {
-			map_put(&threads, key, ledger->tasks.len);
+		if (map_get(&threads, part->tid) == MAP_ABSENT) {
+			map_put(&threads, part->tid, ledger->tasks.len);
 			*vector_add(&ledger->tasks) = (struct ledger_task){
-				.tid = part->pid,
+				.tid = part->tid,
 				.process = map_get(&processes, part->pid),
 				.shares = arena_alloc(&ledger->arena,
 						      ledger->event_count * sizeof(struct share)),
 			};
 		}
 
-		struct ledger_task *task = &ledger->tasks.at[map_get(&threads, key)];
+		struct ledger_task *task = &ledger->tasks.at[map_get(&threads, part->tid)];
 
 		add_program(&ledger->processes.at[task->process], program);
-		name_task(task, program.name, part->thread);
+		snprintf(task->comm, sizeof(task->comm), "%s", program.name);
 		for (size_t i = 0; i < ledger->event_count; i++)
 			task->shares[i].value += costs_sum(&part->costs, sets[i]);
 	}

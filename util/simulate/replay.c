@@ -3,11 +3,8 @@
 #include <stdio.h>
 
 #include "base/str.h"
+#include "host/process.h"
 #include "simulate/layout.h"
-
-/* valgrind tells no thread ids. These are above any that Linux gives out. */
-#define FIRST_MADE_UP_TID 5000000u
-#define LONGEST_COMM 15
 
 struct replayed_event {
 	unsigned costs;
@@ -21,7 +18,6 @@ struct replay {
 	VECTOR(struct replayed_event) events;
 	struct layout layout;
 	VECTOR(const struct simulated_task *) tasks; /* those that are kept */
-	struct map made_up_tids; /* by pid and thread */
 
 	size_t next_task, next_site;
 	const struct simulated_task *task;
@@ -29,15 +25,9 @@ struct replay {
 	struct map mapped; /* the object at the start of each mapping since the last exec */
 	VECTOR(struct record) queue;
 	size_t next_queued;
-	char comm[LONGEST_COMM + 1];
+	char comm[COMM_SIZE];
 	struct strbuf bytes;
 };
-
-static struct program program_of(const struct simulated_task *task)
-{
-	return (struct program){ .name = str_basename(task->script ? task->script : task->program),
-				 .path = task->program };
-}
 
 static void add_event(struct replay *replay, const struct event_name *name, struct codec *codec)
 {
@@ -63,14 +53,6 @@ static void add_event(struct replay *replay, const struct event_name *name, stru
 	vector_push(&replay->events, (struct replayed_event){ simulated_costs_of(event, &reason) });
 }
 
-static void keep_task(struct replay *replay, const struct simulated_task *task)
-{
-	vector_push(&replay->tasks, task);
-	if (task->thread > 1)
-		map_intern(&replay->made_up_tids, map_key(task->pid, task->thread),
-			   FIRST_MADE_UP_TID + replay->made_up_tids.len);
-}
-
 static void choose_tasks(struct replay *replay, struct notes *notes)
 {
 	const struct pattern *pattern = replay->given.pattern;
@@ -78,10 +60,10 @@ static void choose_tasks(struct replay *replay, struct notes *notes)
 	SCOPED(strbuf) list = { 0 };
 
 	vector_for_each(const struct simulated_task, task, &replay->given.simulation->tasks) {
-		struct program program = program_of(task);
+		struct program program = simulated_task_program(task);
 
 		if (!pattern || pattern_matches(pattern, &program))
-			keep_task(replay, task);
+			vector_push(&replay->tasks, task);
 		else if (!strings_have(&others, program.name))
 			vector_push(&others, program.name);
 	}
@@ -106,14 +88,14 @@ static struct record *enqueue(struct replay *replay, uint32_t type)
 static bool share_program(const struct simulated_task *a, const struct simulated_task *b)
 {
 	return a->pid == b->pid && str_equal(a->program, b->program) &&
-	       str_equal(program_of(a).name, program_of(b).name);
+	       str_equal(simulated_task_program(a).name, simulated_task_program(b).name);
 }
 
 static void enqueue_task(struct replay *replay, const struct simulated_task *task)
 {
 	uint32_t pid = task->pid;
 
-	snprintf(replay->comm, sizeof(replay->comm), "%s", program_of(task).name);
+	snprintf(replay->comm, sizeof(replay->comm), "%s", simulated_task_program(task).name);
 	replay->origin = (struct record){
 		.misc = PERF_RECORD_MISC_USER, .pid = pid, .tid = pid, .cpu = NO_ID
 	};
@@ -124,8 +106,8 @@ static void enqueue_task(struct replay *replay, const struct simulated_task *tas
 		exec->comm = replay->comm;
 		map_clear(&replay->mapped);
 	}
-	if (task->thread > 1) {
-		replay->origin.tid = map_get(&replay->made_up_tids, map_key(pid, task->thread));
+	if (task->tid != pid) {
+		replay->origin.tid = task->tid;
 		enqueue(replay, PERF_RECORD_COMM)->comm = replay->comm;
 	}
 	replay->task = task;
@@ -208,9 +190,6 @@ struct replay *replay_new(const struct replay_request *request, struct codec *co
 	vector_for_each(const struct replayed_event, event, &replay->events)
 		simulated_costs_explain(event->costs, notes);
 	choose_tasks(replay, notes);
-	if (replay->made_up_tids.len)
-		notes_add(notes, "valgrind tells no thread ids, so those from %u up are made up",
-			  FIRST_MADE_UP_TID);
 	layout_explain(&replay->layout, request->started_ns, notes);
 	return replay;
 }
@@ -222,7 +201,6 @@ void replay_free(struct replay *replay)
 	vector_release(&replay->events);
 	layout_release(&replay->layout);
 	vector_release(&replay->tasks);
-	map_release(&replay->made_up_tids);
 	map_release(&replay->mapped);
 	vector_release(&replay->queue);
 	strbuf_release(&replay->bytes);

@@ -1,5 +1,6 @@
 #include "simulate/simulation.h"
 
+#include "base/str.h"
 #include "simulate/assembly.h"
 #include "simulate/valgrind.h"
 #include "symbol/elf_file.h"
@@ -94,7 +95,7 @@ static void describe(const struct geometry *geometry, struct notes *notes)
 static bool run_in_spool(struct simulation *simulation, const struct simulation_request *request,
 			 const struct signals *signals, struct machine *machine, struct error *err)
 {
-	SCOPED(spool) spool = { .watch_fd = -1 };
+	SCOPED(spool) spool = { .lock_fd = -1, .watch_fd = -1 };
 	SCOPED(strings) words = { 0 };
 
 	if (!spool_open(&spool, err) || !valgrind_command(request, &spool, &words, err))
@@ -122,6 +123,12 @@ bool simulation_run(struct simulation *simulation, const struct simulation_reque
 	return check_command(simulation, request->target->argv[0], err) &&
 	       (signals || signals_capture(&own, err)) &&
 	       run_in_spool(simulation, request, signals ? signals : &own, machine, err);
+}
+
+struct program simulated_task_program(const struct simulated_task *task)
+{
+	return (struct program){ .name = str_basename(task->script ? task->script : task->program),
+				 .path = task->program };
 }
 
 void simulation_release(struct simulation *simulation)

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "event/event.h"
 #include "simulate/geometry.h"
+#include "target/pattern.h"
 #include "target/target.h"
 
 /* What the models count, in callgrind's order. */
@@ -42,8 +43,8 @@ struct simulated_site {
 /* What one thread did while its process was one program. */
 struct simulated_task {
 	uint32_t pid;
-	uint32_t thread; /* from 1, in order of starting; not a tid. 1 for all without
-			    `with_threads` */
+	uint32_t
+		tid; /* made up, unless it is the pid: that of all threads without `with_threads` */
 	const char *program; /* the path of the executable */
 	const char *script; /* the script or link that was executed, if its name differs; or NULL */
 	struct costs costs;
@@ -78,6 +79,8 @@ struct simulation_request {
 bool simulation_run(struct simulation *simulation, const struct simulation_request *request,
 		    struct machine *machine, struct error *err);
 void simulation_release(struct simulation *simulation);
+/* It borrows from the simulation. */
+struct program simulated_task_program(const struct simulated_task *task);
 
 /*
  * The set of enum cost whose sum is the event; 0, with a reason, if it cannot be simulated. Give it

@@ -2,7 +2,9 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/inotify.h>
+#include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/str.h"
@@ -11,6 +13,63 @@
 #define DUMP_PREFIX "dump."
 #define LOG_PREFIX "log."
 #define REMOVAL_ATTEMPTS 100
+#define RANDOM_PART "XXXXXX"
+
+static bool remove_folder(const char *folder)
+{
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) names = { 0 };
+
+	dir_list(folder, &arena, &names);
+	for (size_t i = 0; i < names.len; i++)
+		unlink(arena_printf(&arena, "%s/%s", folder, names.at[i]));
+	return rmdir(folder) == 0 || errno != ENOTEMPTY;
+}
+
+/* Returns -1 unless the folder is this user's, and no other process has its lock. */
+static int lock_folder(const char *folder, int how)
+{
+	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (fd >= 0 &&
+	    (fstat(fd, &status) != 0 || status.st_uid != geteuid() || flock(fd, how) != 0))
+		fd_cleanup(&fd);
+	return fd;
+}
+
+/* Left by a pmt that was killed. An empty one may be that of a pmt that has yet to lock it. */
+static void remove_if_abandoned(const char *folder)
+{
+	int lock_fd = lock_folder(folder, LOCK_EX | LOCK_NB);
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) names = { 0 };
+
+	if (lock_fd >= 0 && dir_list(folder, &arena, &names) && names.len)
+		remove_folder(folder);
+	fd_cleanup(&lock_fd);
+}
+
+static char *make_folder(const char *parent, struct arena *arena)
+{
+	SCOPED(strings) names = { 0 };
+	struct utsname host = { 0 };
+
+	/* Hosts that share a folder do not see each other's locks. */
+	uname(&host);
+
+	const char *prefix = arena_printf(arena, "pmt-valgrind-%.*s-",
+					  (int)strcspn(host.nodename, "/"), host.nodename);
+
+	dir_list(parent, arena, &names);
+	for (size_t i = 0; i < names.len; i++) {
+		const char *rest = str_after(names.at[i], prefix);
+
+		if (rest && strlen(rest) == strlen(RANDOM_PART))
+			remove_if_abandoned(arena_printf(arena, "%s/%s", parent, names.at[i]));
+	}
+	return mkdtemp(arena_printf(arena, "%s/%s" RANDOM_PART, parent, prefix));
+}
 
 bool spool_open(struct spool *spool, struct error *err)
 {
@@ -21,13 +80,14 @@ bool spool_open(struct spool *spool, struct error *err)
 
 	/* The workload may change its directory. */
 	OWNED_MEMORY char *parent = realpath(wanted, NULL);
-	char *folder = parent ? arena_printf(&spool->arena, "%s/pmt-XXXXXX", parent) : NULL;
+	char *folder = parent ? make_folder(parent, &spool->arena) : NULL;
 
-	if (!folder || !mkdtemp(folder)) {
+	if (!folder) {
 		error_set(err, errno, "cannot create a temporary folder in '%s'", wanted);
 		return error_hint(err, "set TMPDIR to a folder that you may write to");
 	}
 	spool->folder = folder;
+	spool->lock_fd = lock_folder(folder, LOCK_EX);
 	spool->watch_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	/* IN_OPEN keeps two closings of a file from being merged into one event. */
 	if (spool->watch_fd >= 0 &&
@@ -143,17 +203,6 @@ bool spooled_process_is_running(const struct spooled_process *process)
 	return !name_end || !str_after(name_end, ") Z");
 }
 
-static bool remove_folder(const char *folder)
-{
-	SCOPED(arena) arena = { 0 };
-	SCOPED(strings) names = { 0 };
-
-	dir_list(folder, &arena, &names);
-	for (size_t i = 0; i < names.len; i++)
-		unlink(arena_printf(&arena, "%s/%s", folder, names.at[i]));
-	return rmdir(folder) == 0 || errno != ENOTEMPTY;
-}
-
 void spool_release(struct spool *spool)
 {
 	fd_cleanup(&spool->watch_fd);
@@ -161,6 +210,7 @@ void spool_release(struct spool *spool)
 	for (int attempt = 0; spool->folder && attempt < REMOVAL_ATTEMPTS; attempt++)
 		if (remove_folder(spool->folder))
 			break;
+	fd_cleanup(&spool->lock_fd);
 	vector_for_each(struct spooled_process, process, &spool->processes) {
 		strings_release(&process->dumps);
 		strings_release(&process->logs);

@@ -1,7 +1,8 @@
 /*
  * The private folder into which every valgrind of a run writes its dumps and its log. After an
  * exec, a process begins its log and its numbering again, so both move aside when a dump is closed.
- * It starts as { .watch_fd = -1 }, and releasing it removes the folder. For the main thread.
+ * It starts as { .lock_fd = -1, .watch_fd = -1 }, and releasing it removes the folder. For the main
+ * thread.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ struct spooled_process {
 
 struct spool {
 	char *folder; /* absolute */
+	int lock_fd; /* tells other runs that the folder is in use */
 	int watch_fd; /* when it is readable, call spool_collect() */
 	VECTOR(struct spooled_process) processes; /* in the order of starting */
 	struct map by_pid;
@@ -31,6 +33,7 @@ struct spool {
 	struct arena arena;
 };
 
+/* It also removes the folders of runs that were killed. */
 bool spool_open(struct spool *spool, struct error *err);
 /* Appends the options that send valgrind's files here. The spool owns them. */
 void spool_add_options(struct spool *spool, struct strings *words);
