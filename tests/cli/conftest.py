@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, NOBODY, Shell, TracedShell, kernel_setting, need, need_root
+from harness import BUILD, NOBODY, ROOT, Shell, TracedShell, kernel_setting, need, need_root
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +19,17 @@ def programs():
         for path in [folder, *folder.rglob("*")]:
             path.chmod(0o755)
         yield folder
+
+
+@pytest.fixture(scope="session")
+def static(programs):
+    """Links a workload statically: valgrind spends most of a short run reading libraries."""
+    def build(name):
+        if not (programs / name).exists():
+            Shell(programs, programs).compile(name, "-O2", "-D_GNU_SOURCE", "-static", "-pthread",
+                                              ROOT / f"tests/workloads/{name}.c")
+        return str(programs / name)
+    return build
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import os
 import platform
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -64,8 +65,8 @@ def test_threads_are_told_apart(sh, units, how, expected):
     assert [units(count) for count in sorted(threads)] == pytest.approx(expected, abs=0.1)
 
 
-def test_600_threads(sh):
-    assert instructions(sh, sh.workload("crowd"), "threads", 600)[0] > 600 * 100
+def test_600_threads(sh, static):
+    assert instructions(sh, static("crowd"), "threads", 600)[0] > 600 * 100
 
 
 def test_the_users_valgrind_settings_and_a_change_of_folder_do_no_harm(sh):
@@ -163,10 +164,30 @@ def test_stopping_pmt_keeps_the_counts(sh):
     assert re.search(r"[1-9][\d,]+ +instructions", errors)
 
 
+def test_the_next_run_removes_the_folder_of_a_killed_pmt_and_no_other(sh, spool, static):
+    (spool / "pmt-mine").mkdir()
+    (spool / "pmt-mine/notes").touch()
+    quick = static("loop"), 0
+    with sh.start(sh.pmt_path, *STAT, "sh", "-c", "echo; read x",
+                  stdin=subprocess.PIPE, start_new_session=True) as process:
+        process.stdout.readline()
+        [folder] = spool.glob("pmt-valgrind-*")
+        assert folder.stat().st_mode & 0o777 == 0o700
+        instructions(sh, *quick)
+        assert list(folder.iterdir())
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+    instructions(sh, *quick)
+    assert not folder.exists()
+    (spool / "pmt-mine/notes").unlink()
+    (spool / "pmt-mine").rmdir()
+
+
 def test_a_child_that_outlives_the_command_is_not_called_complete(sh):
+    os.mkfifo(sh.folder / "up")
     read_end, write_end = os.pipe()
-    errors = sh.pmt(*STAT, "sh", "-c", "exec 9<&0 >/dev/null 2>&1; read x <&9 &",
-                    stdin=read_end).stderr
+    script = "exec 9<&0 >/dev/null 2>&1; (echo >up; read x <&9) & read x <up"
+    errors = sh.pmt(*STAT, "sh", "-c", script, stdin=read_end).stderr
     os.close(read_end)
     os.close(write_end)
     assert "partial" in errors and "outlived the command" in errors

@@ -1,7 +1,9 @@
 """pmt record --simulate, judged by arithmetic, by pmt stat and by perf."""
 import json
+import os
 import re
 import shlex
+import signal
 import subprocess
 
 import pytest
@@ -17,6 +19,11 @@ def valgrind():
     need("valgrind")
 
 
+@pytest.fixture
+def matrix(static):
+    return static("matrix")
+
+
 def record(sh, *argv, **options):
     return sh.pmt("record", "--simulate", *SMALL, *argv, **options)
 
@@ -27,25 +34,25 @@ def periods(sh, key="symbol", *options):
             for event in sh.report("--sort", key, *options)["events"]}
 
 
-def test_columns_miss_sixteen_times_as_often_as_rows(sh):
-    record(sh, "-e", "L1-dcache-load-misses,cache-misses", sh.workload("matrix"), 1024)
+def test_columns_miss_sixteen_times_as_often_as_rows(sh, matrix):
+    record(sh, "-e", "L1-dcache-load-misses,cache-misses", matrix, 512)
     found = periods(sh)
     assert list(found) == ["L1-dcache-load-misses", "cache-misses"]
     for misses in found.values():
-        assert misses["by_columns"] == pytest.approx(1024 * 1024, rel=0.01)
+        assert misses["by_columns"] == pytest.approx(512 * 512, rel=0.01)
         assert misses["by_columns"] / misses["by_rows"] == pytest.approx(16, rel=0.01)
 
 
-def test_a_matrix_that_fits_the_last_level_misses_it_once(sh):
-    record(sh, "-e", "cache-misses", sh.workload("matrix"), 200)
+def test_a_matrix_that_fits_the_last_level_misses_it_once(sh, matrix):
+    record(sh, "-e", "cache-misses", matrix, 200)
     misses = periods(sh)["cache-misses"]
     assert misses["by_rows"] == pytest.approx(200 * 200 / 16, rel=0.02)
     assert misses.get("by_columns", 0) < 10
 
 
-def test_totals_are_those_of_stat(sh):
+def test_totals_are_those_of_stat(sh, matrix):
     events = ("-e", "instructions,branch-misses,cache-references,PAPI_L1_DCM")
-    command = (sh.workload("matrix"), 100)
+    command = (matrix, 100)
     record(sh, *events, *command)
     recorded = {event["name"]: event["period"] for event in sh.report()["events"]}
     rows = sh.counts("--simulate", *SMALL, *events, *command)
@@ -53,8 +60,8 @@ def test_totals_are_those_of_stat(sh):
                         for row in rows if row.get("event") in recorded}
 
 
-def test_every_view_says_simulated(sh):
-    closing = record(sh, sh.workload("matrix"), 50).stderr
+def test_every_view_says_simulated(sh, matrix):
+    closing = record(sh, matrix, 50).stderr
     event, = sh.report()["events"]
     assert (event["name"], event["simulated"]) == ("instructions", True) and "partial" not in event
     assert f"{event['period']:,} instructions" in closing and "sample" not in closing
@@ -69,14 +76,17 @@ def test_every_view_says_simulated(sh):
 
     note = sh.report()["warnings"][0]
     assert "simulated" in note and "256" in note and "user space" in note
-    for text in (closing, report, script.stderr, header,
+    diff = sh.pmt("diff", "perf.data", "perf.data", stderr=subprocess.STDOUT).stdout
+    assert "(simulated)" in diff
+    for text in (closing, report, script.stderr, header, diff,
+                 sh.pmt("export", "--format", "folded").stderr,
                  sh.pmt("report", "--header-only", "--json").stdout):
         assert note in " ".join(text.split())
 
 
 @pytest.mark.parametrize("options", [(), ("-z",)])
-def test_perf_reads_the_same_counts(sh, options):
-    record(sh, *options, "-e", "instructions,branches", sh.workload("matrix"), 100)
+def test_perf_reads_the_same_counts(sh, matrix, options):
+    record(sh, *options, "-e", "instructions,branches", matrix, 100)
     report = sh.perf("report", "--stdio", "-F", "period,sym").stdout
     assert re.findall("of event '(.*)'", report) == ["simulated:instructions", "simulated:branches"]
     assert [int(count) for count in re.findall(r"(\d+) +\[\.\] by_rows", report)] == [
@@ -107,16 +117,36 @@ def test_a_library_and_its_stub(sh, flags):
         assert counts[place] >= 5000 and counts[place] % 5000 == 0
 
 
+def test_stubs_are_named_though_pmt_is_slow_to_see_an_exec(sh):
+    (sh.folder / "main.c").write_text("""#include <unistd.h>
+        int main(void) { char byte; return write(1, "up\\n", 3) != 3 || read(0, &byte, 1); }""")
+    program = sh.compile("main", "-fplt", "main.c", "-Wl,-z,now")
+    with sh.start(sh.pmt_path, "record", "--simulate", "sh", "-c",
+                  f"echo; read x; exec {program}", stdin=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGSTOP)
+        try:
+            os.waitpid(process.pid, os.WUNTRACED)
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "up\n"
+        finally:
+            process.send_signal(signal.SIGCONT)
+        process.communicate()
+    rows = sh.report("--sort", "comm,dso,symbol")["events"][0]["rows"]
+    assert ("main", "write@plt") in {(row["dso"], row["symbol"]) for row in rows}
+    assert {row["comm"] for row in rows if row["dso"] == "main"} == {"main"}
+
+
 def test_a_stripped_program_keeps_its_functions_apart(sh):
     program = sh.compile("walk", "-O2", "-s", MATRIX)
-    record(sh, "-e", "L1-dcache-load-misses", program, 1024)
+    record(sh, "-e", "L1-dcache-load-misses", program, 512)
     first, second = sh.report("--sort", "dso,symbol")["events"][0]["rows"][:2]
     assert first["dso"] == second["dso"] == "walk"
     assert first["period"] / second["period"] == pytest.approx(16, rel=0.01)
 
 
-def test_children_and_follow_exec(sh):
-    matrix = shlex.quote(sh.workload("matrix"))
+def test_children_and_follow_exec(sh, matrix):
+    matrix = shlex.quote(matrix)
     command = ("-e", "L1-dcache-loads", "sh", "-c", f"{matrix} 100; exec {matrix} 200")
     record(sh, *command)
     everything = periods(sh, "comm")["L1-dcache-loads"]
@@ -128,8 +158,8 @@ def test_children_and_follow_exec(sh):
         "matrix": pytest.approx(everything["matrix"], rel=0.01)}
 
 
-def test_follow_exec_without_a_match(sh):
-    result = record(sh, "--follow-exec", "absent", sh.workload("matrix"), 10)
+def test_follow_exec_without_a_match(sh, matrix):
+    result = record(sh, "--follow-exec", "absent", matrix, 10)
     assert "no program matches 'absent'; these ran: matrix" in result.stderr
     assert "-F" not in sh.pmt("report").stderr
 
@@ -149,7 +179,7 @@ def test_each_thread_has_its_own_counts(sh):
             work((void *)10000);
             return pthread_join(other, 0);
         }""")
-    record(sh, sh.compile("two", "-pthread", "two.c"))
+    record(sh, sh.compile("two", "-static", "-pthread", "two.c"))
     rows = sh.report("--sort", "comm,pid,tid,symbol")["events"][0]["rows"]
     other, first = [row for row in rows if row["symbol"] == "work"]
     assert first["tid"] == first["pid"] == other["pid"] != other["tid"]
@@ -181,12 +211,12 @@ def test_what_a_kill_loses_is_not_shown_as_zero(sh):
     assert "(simulated, partial): no counts" in sh.pmt("report").stdout
 
 
-def test_options_for_sampling_are_noted(sh):
-    notes = record(sh, "-g", "-F", "99", "-m", "8", sh.workload("matrix"), 10).stderr
+def test_options_for_sampling_are_noted(sh, matrix):
+    notes = record(sh, "-g", "-F", "99", "-m", "8", matrix, 10).stderr
     assert "no call stacks" in notes and "-F and -m" in notes
     assert "without --simulate" in sh.pmt("report", "--children").stderr
     assert "no times" in sh.pmt("report", "--time", "10%/1").stderr
-    assert record(sh, "-q", "-g", sh.workload("matrix"), 10).stderr == ""
+    assert record(sh, "-q", "-g", matrix, 10).stderr == ""
     assert (sh.folder / "perf.data.old").exists()
 
 
@@ -208,8 +238,8 @@ def test_a_failed_start_keeps_the_earlier_recording(sh):
         ("perf.data", "earlier")]
 
 
-def test_programs_that_change_during_the_run(sh):
-    matrix = shlex.quote(sh.workload("matrix"))
+def test_programs_that_change_during_the_run(sh, matrix):
+    matrix = shlex.quote(matrix)
     record(sh, "sh", "-c", f"cp {matrix} new; cp new gone; ./new 99; ./gone 99; rm gone")
     notes = " ".join(sh.report()["warnings"])
     assert "new changed during the run" in notes and "gone'" in notes

@@ -9,7 +9,8 @@ import pytest
 from harness import has_pmu, json_lines, need
 
 MILLION = 1_000_000
-LOOP = 10 * MILLION
+LOOP = 2 * MILLION
+START_UP = 100_000
 # Counts, forks a child that does next to nothing, and dies as told.
 FORKER = r"""
 #include <signal.h>
@@ -18,7 +19,7 @@ FORKER = r"""
 #include <unistd.h>
 int main(int argc, char **argv)
 {
-    for (volatile int i = 0; i < 2000000; i++)
+    for (volatile int i = 0; i < 200000; i++)
         ;
     if (argc > 1 && fork() == 0) {
         if (argv[1][0] == 'k') {
@@ -43,9 +44,14 @@ def valgrind():
 
 
 @pytest.fixture
+def loop(static):
+    return static("loop")
+
+
+@pytest.fixture
 def forker(sh):
     (sh.folder / "forker.c").write_text(FORKER)
-    return sh.compile("forker", "-O1", "forker.c")
+    return sh.compile("forker", "-O1", "-static", "forker.c")
 
 
 def event_rows(sh, *argv, **options):
@@ -56,8 +62,7 @@ def instructions(sh, *argv):
     return int(event_rows(sh, "-e", "instructions", *argv)[-1]["counter-value"])
 
 
-def test_counts_repeat_and_match_the_known_answer(sh):
-    loop = sh.workload("loop")
+def test_counts_repeat_and_match_the_known_answer(sh, loop):
     counts = [instructions(sh, loop, LOOP) for _ in range(3)]
     assert len(set(counts)) == 1
     assert instructions(sh, loop, 2 * LOOP) - counts[0] == LOOP
@@ -75,7 +80,7 @@ def test_the_count_is_callgrinds_own_total(sh, valgrind):
 
 def test_a_program_that_forks_is_counted_once(sh, forker):
     alone = instructions(sh, forker)
-    assert alone > 6 * MILLION
+    assert alone > 600_000
     assert 0 < instructions(sh, forker, "fork") - alone < 20_000
 
 
@@ -87,9 +92,9 @@ def test_text_has_ratios_and_no_times(sh):
     assert not re.search("seconds|GHz|/sec|not supported|not counted", text)
 
 
-def test_every_format_of_a_file_says_simulated(sh):
+def test_every_format_of_a_file_says_simulated(sh, loop):
     for form in [], ["-x,"], ["-j"]:
-        sh.pmt("stat", "--simulate", "-e", "instructions", "-o", "out", *form, "true")
+        sh.pmt("stat", "--simulate", "-e", "instructions", "-o", "out", *form, loop, 0)
         text = (sh.folder / "out").read_text()
         assert re.search(r"simulated.*\d+-way", text) and "user space" in text, text
     assert [row["simulated"] for row in json_lines(text) if "note" not in row] == [True]
@@ -105,17 +110,27 @@ def test_other_events_cannot_be_simulated(sh):
         assert "cannot be simulated" in result.stderr and not result.stdout
 
 
-def test_threads_have_their_own_counts(sh):
-    *threads, total = event_rows(sh, "--per-thread", "-e", "instructions", sh.workload("loop"),
-                                 LOOP, 3 * LOOP)
+def test_threads_have_their_own_counts(sh, loop):
+    *threads, total = event_rows(sh, "--per-thread", "-e", "instructions", loop, LOOP, 3 * LOOP)
     values = [int(row["counter-value"]) for row in threads]
-    assert values == pytest.approx([3 * LOOP, LOOP], abs=MILLION)
+    assert values == pytest.approx([3 * LOOP, LOOP], abs=START_UP)
     assert sum(values) == int(total["counter-value"])
-    assert len({row["thread"] for row in threads}) == 2
+    assert threads[0]["thread"] == "loop-5000000"
+    assert int(threads[1]["thread"].removeprefix("loop-")) < 5000000
 
 
-def test_processes_are_divided_and_followed(sh):
-    loop = sh.workload("loop")
+def test_threads_have_the_ids_of_a_recording_and_a_note(sh, loop):
+    job = "sh", "-c", f"{loop} 0 0 0; exec {loop} 0 0"
+    text = sh.pmt("stat", "--simulate", "--per-thread", "-e", "instructions", *job).stderr
+    ids = sorted(map(int, re.findall(r"\bloop-(\d+)", text)))
+    sh.pmt("record", "--simulate", *job)
+    report = sh.report("--sort", "tid")
+    recorded = sorted(row["tid"] for row in report["events"][0]["rows"])
+    assert len(set(ids)) == 5 and ids[2:] == recorded[2:] == [5000000, 5000001, 5000002]
+    assert "from 5000000 up are made up" in text and "made up" in str(report["warnings"])
+
+
+def test_processes_are_divided_and_followed(sh, loop):
     job = "-e", "instructions", "sh", "-c", f"{loop} {LOOP}; {loop} {2 * LOOP}; :"
     *rows, total = event_rows(sh, "--per-process", *job)
     assert [row["process"].rsplit("-", 1)[0] for row in rows[:2]] == ["loop", "loop"]
@@ -123,15 +138,14 @@ def test_processes_are_divided_and_followed(sh):
     assert sum(int(row["counter-value"]) for row in rows) == int(total["counter-value"])
     *rows, total = event_rows(sh, "--follow-exec", "loop$", *job)
     assert len(rows) == 2
-    assert int(total["counter-value"]) == pytest.approx(3 * LOOP, abs=MILLION)
+    assert int(total["counter-value"]) == pytest.approx(3 * LOOP, abs=START_UP)
     assert len(event_rows(sh, "--follow-exec", "sh$", *job)) == 2
     [row] = event_rows(sh, "--follow-exec", "absent", *job)
     assert row["counter-value"] == "<not counted>"
 
 
-def test_repeats_and_metrics(sh):
-    rows = sh.counts("--simulate", "-r", 2, "-M", "share=branches/instructions",
-                     sh.workload("loop"), LOOP)
+def test_repeats_and_metrics(sh, loop):
+    rows = sh.counts("--simulate", "-r", 2, "-M", "share=branches/instructions", loop, LOOP)
     assert [row["stddev"] for row in rows if "event" in row] == [0, 0]
     [metric] = [row for row in rows if "metric" in row]
     assert metric["simulated"] and metric["metric-value"] == pytest.approx(0.5, abs=0.02)
@@ -156,10 +170,11 @@ def test_a_partial_result_is_marked_and_never_passes(sh, forker):
     assert "partial" in result.stderr
 
 
-def test_the_gate_fails_on_two_percent_and_passes_on_none(sh):
-    old, new = (f"{sh.workload('loop')} {count}" for count in (LOOP, LOOP * 102 // 100))
+def test_the_gate_fails_on_two_percent_and_passes_on_none(sh, loop):
+    old, new = (f"{loop} {count}" for count in (LOOP, LOOP * 102 // 100))
     gate = "compare", "--simulate", "--fail-above", "instructions=1%"
-    assert "simulated" in sh.pmt(*gate, old, old).stdout
+    text = sh.pmt(*gate, "--simulate-cache", "ll=1M:4", old, old).stdout
+    assert "simulated" in text and "LL 1 MiB 4-way" in text
     document = json.loads(sh.pmt(*gate, "-j", old, new, status=1).stdout)
     assert (document["simulated"], document["runs"], document["warmups"]) == (True, 3, 0)
     results = {result["name"]: result for result in document["commands"][1]["results"]}
@@ -190,6 +205,11 @@ def test_the_hint_is_a_command_that_works(sh, typed, status, offered):
     hint = re.search(r"25 to 100 times slower:\s+pmt (.*)", text)
     assert shlex.split(hint[1]) == shlex.split(offered)
     assert "25 to 100" not in sh.pmt(*shlex.split(hint[1])).stderr
+
+
+@without_pmu
+def test_the_list_of_events_has_the_hint(sh):
+    assert "pmt stat --simulate -- COMMAND" in sh.pmt("list", "cache-misses").stderr
 
 
 def test_software_events_get_no_hint(sh):

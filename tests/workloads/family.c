@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define UNIT 1000000
+#define UNIT 500000
 
 static __attribute__((noinline)) void work(long steps)
 {
