@@ -151,7 +151,7 @@ static int run_annotate(const void *parsed, struct operands operands, struct err
 {
 	const struct annotate_options *options = parsed;
 	SCOPED(recordings) recordings = { 0 };
-	struct choice choice;
+	struct choice choice = { 0 };
 
 	if (!parse_choice(options, operands, &choice, err) ||
 	    !recording_options_resolve(&options->recordings, (struct operands){ 0 }, &recordings,
