@@ -1,12 +1,18 @@
 """`sh` runs commands as the current user, and `user` as one without privileges."""
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from harness import BUILD, NOBODY, ROOT, Shell, TracedShell, kernel_setting, need, need_root
+
+# A run in the background or under nohup ignores these, and workloads would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP:
+    signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

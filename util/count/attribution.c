@@ -423,6 +423,7 @@ void counts_add_up(struct counts *counts, const struct attribution_request *requ
 		set_rows(&attribution, event, reading_at(&attribution, 0, event)->status);
 		for (size_t i = 0; i < request->ledger->tasks.len; i++) {
 			uint64_t value = request->ledger->tasks.at[i].shares[event].value;
+			/* NOLINTNEXTLINE(*NullDereference): there is a row for each task */
 			uint32_t row = attribution.row_of_task.at[i];
 
 			if (row == ROW_EXCLUDED)
