@@ -72,7 +72,7 @@ horizontal order is not time. Kernel code is green, blocked time blue, a cut sta
 with no symbol grey. Inlined functions are pale, in italics.
 
 With *--base*, widths are the new recording's, and colour is the change in a box's absolute cost:
-red for more, blue for less, and grey within three standard deviations of sampling noise. Functions
+red for more, blue for less, and grey within sampling noise, as in *pmt-diff*(1). Functions
 pair by name, and so do threads. What has gone has no box, but the page's table lists it. There *~*
 marks a change within the noise.
 

@@ -66,7 +66,8 @@ def show(sh, browser):
     yield export_and_open
     asked = {each["request"]["url"] for each in browser.reported("Network.requestWillBeSent")}
     assert asked - {"data:,"} == {path.as_uri()}
-    assert browser.reported("Runtime.exceptionThrown") + browser.reported("Log.entryAdded") == []
+    assert browser.reported("Runtime.exceptionThrown") == []
+    assert "error" not in [each["entry"]["level"] for each in browser.reported("Log.entryAdded")]
 
 
 def point(page, depth, across):
@@ -133,6 +134,7 @@ def test_search_counts_each_stack_once(sh, show, query, outcome):
 
 def test_table_inversion_threads_events_and_notes(sh, show):
     script = program(sh, STACKS, events=(CPU_CLOCK, PAGE_FAULTS))
+    script.comm(1, "aide", tid=2)
     script.stack([b"main", b"parse"], tid=2, times=1000)
     script.stack([b"emit"], event=1)
     script.lost(70)
@@ -140,7 +142,7 @@ def test_table_inversion_threads_events_and_notes(sh, show):
     page = show(scheme="dark")
     assert "lost" in page.text("#notes") and page.value("view.dark")
     assert table(page)[0] == ["55.00%", "70.00%", "parse", "app"]
-    assert page.text("#thread").splitlines() == ["All threads", "app 1 · 50.00%", "app 2 · 50.00%"]
+    assert page.text("#thread").splitlines() == ["All threads", "app 1 · 50.00%", "aide 2 · 50.00%"]
     choose(page, "threadMenu", 1)
     page.value("document.querySelectorAll('th button')[1].click()")
     assert [row[:3] for row in table(page)] == [

@@ -2,14 +2,16 @@
 
 #include <math.h>
 
-/* A graph makes hundreds of comparisons, and two would colour many of them by chance. */
-#define NOISE_DEVIATIONS 3
+#include "base/str.h"
+
+/* For 99%, as in pmt diff. */
+#define NOISE_DEVIATIONS 2.576
 
 static enum flame_kind kind_of(const struct frame *frame)
 {
-	if (!strcmp(frame->function, CUT_STACK_NAME))
+	if (str_equal(frame->function, CUT_STACK_NAME))
 		return FLAME_CUT;
-	if (!strcmp(frame->function, "[off-cpu]"))
+	if (str_equal(frame->function, "[off-cpu]") || str_equal(frame->function, "[preempted]"))
 		return FLAME_OFF_CPU;
 	if (frame->inlined)
 		return FLAME_INLINED;
@@ -19,8 +21,7 @@ static enum flame_kind kind_of(const struct frame *frame)
 	if (kind == MODULE_KERNEL || kind == MODULE_KERNEL_MODULE)
 		return FLAME_KERNEL;
 	/* Stripped code may still be told apart by function, as "[unknown MODULE+OFFSET]". */
-	return strncmp(frame->function, "[unknown", strlen("[unknown")) ? FLAME_USER :
-									  FLAME_UNKNOWN;
+	return str_after(frame->function, "[unknown") ? FLAME_UNKNOWN : FLAME_USER;
 }
 
 static void add_frames(struct flame *flame, struct flame_side *side, struct interner *names)
@@ -64,20 +65,41 @@ size_t flame_base_event(const struct flame *flame, size_t event)
 	if (event == now->event)
 		return base->event;
 	for (size_t i = 0; i < base->profile->events.len; i++)
-		if (!strcmp(base->profile->events.at[i].name, now->profile->events.at[event].name))
+		if (str_equal(base->profile->events.at[i].name,
+			      now->profile->events.at[event].name))
 			return i;
 	return SIZE_MAX;
 }
 
-/* Samples arrive about as a Poisson process does, each with the mean period. */
-static double variance_of(struct cost cost)
+static bool counts_each(const struct export_tree *tree, size_t index)
 {
-	return (double)cost.period * (double)cost.period / (double)MAX(cost.samples, 1);
+	const struct profile_event *event = &tree->profile->events.at[index];
+
+	return event->provenance != PROVENANCE_SAMPLED || event->period == event->samples;
+}
+
+bool flame_is_exact(const struct flame *flame, size_t event)
+{
+	size_t base = flame_base_event(flame, event);
+
+	return counts_each(flame->now.tree, event) &&
+	       (base == SIZE_MAX || counts_each(flame->base.tree, base));
+}
+
+/* The number of samples is taken to be Poisson; a side with none could as well have had one. */
+static double variance_of(struct cost cost, struct cost other)
+{
+	struct cost known = cost.samples ? cost : other;
+	double each = (double)known.period / (double)MAX(known.samples, 1);
+
+	return each * each * (double)MAX(cost.samples, 1);
 }
 
 double flame_change(struct cost now, struct cost base, bool exact)
 {
-	double noise = exact ? 0 : NOISE_DEVIATIONS * sqrt(variance_of(now) + variance_of(base));
+	double noise = exact ? 0 :
+			       NOISE_DEVIATIONS *
+				       sqrt(variance_of(now, base) + variance_of(base, now));
 	double difference = (double)now.period - (double)base.period;
 
 	return fabs(difference) <= noise ? 0 : difference / (double)MAX(now.period, base.period);

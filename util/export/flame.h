@@ -37,6 +37,8 @@ void flame_release(struct flame *flame);
 
 /* The event of the base that can be compared with `event`, or SIZE_MAX. */
 size_t flame_base_event(const struct flame *flame, size_t event);
+/* Whether every occurrence was counted, on both sides, so that there is no sampling noise. */
+bool flame_is_exact(const struct flame *flame, size_t event);
 /* From -1 (gone) to 1 (new), and 0 within sampling noise. change() in model.js is its twin. */
 double flame_change(struct cost now, struct cost base, bool exact);
 /* Appends the event's name, and whether it is simulated or a substitute. */

@@ -189,8 +189,10 @@ function matcher(query) {
  * @param {Cost} now @param {Cost} base @param {Measure} event
  */
 function change(now, base, event) {
-	const variance = (/** @type {Cost} */ cost) => cost.period ** 2 / (cost.samples || 1);
-	const noise = event.exact ? 0 : 3 * Math.sqrt(variance(now) + variance(base));
+	/** @type {(cost: Cost, other: Cost) => number} */
+	const variance = (cost, other) =>
+		cost.samples ? cost.period ** 2 / cost.samples : (other.period / (other.samples || 1)) ** 2;
+	const noise = event.exact ? 0 : 2.576 * Math.sqrt(variance(now, base) + variance(base, now));
 	const difference = now.period - base.period;
 
 	return Math.abs(difference) <= noise ? 0 : difference / Math.max(now.period, base.period);

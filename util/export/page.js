@@ -317,6 +317,7 @@ function showEvent() {
 	view.event = data.events[eventMenu.selectedIndex];
 	view.stacks = view.event.threads.flatMap(readStacks);
 	byId("summary").textContent = view.event.name;
+	document.querySelector("main")?.classList.toggle("compared", view.event.compared);
 	fillThreadMenu();
 	showLegend();
 	showThreads();

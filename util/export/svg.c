@@ -190,7 +190,7 @@ static struct colour change_colour(double change)
 
 static bool is_exact(const struct picture *picture)
 {
-	return picture->event->provenance != PROVENANCE_SAMPLED;
+	return flame_is_exact(&picture->flame, picture->flame.now.tree->event);
 }
 
 static double change_of(const struct picture *picture, const struct box *box)
