@@ -21,10 +21,11 @@ def labels(rows):
 
 
 def attrs(pmu, run, events):
+    """Of what is opened on the command, and so not of the trial of a group on pmt itself."""
     pmu.clear_log()
     run("stat", "-e", events, "true", env=pmu.env)
     return {tuple(getattr(call, field) for field in FIELDS)
-            for call in pmu.opened() if call.type != SOFTWARE}
+            for call in pmu.opened() if call.type != SOFTWARE and call.pid}
 
 
 @pytest.mark.parametrize("events", [

@@ -121,6 +121,7 @@ def test_kernel_without_a_build_id_is_known_by_its_release(sh):
 
 def test_hidden_kernel_addresses_are_explained(sh, user):
     record_kernel(sh)
+    drop_saved_names(sh)
     (sh.folder / "perf.data").chmod(0o644)
     symbols, warnings = names(user, "[kernel.kallsyms]")
     assert not named(symbols)
