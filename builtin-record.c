@@ -8,6 +8,7 @@
 #include "command/events.h"
 #include "command/offer.h"
 #include "command/path.h"
+#include "command/sampling.h"
 #include "command/simulate.h"
 #include "command/target.h"
 #include "data/tracing.h"
@@ -19,16 +20,15 @@
 
 #define DEFAULT_OUTPUT "perf.data"
 #define WALL_TIME_CLOCK "cpu-clock"
-#define LARGEST_RING_BYTES (UINT64_C(1) << 30)
 
 struct record_options {
 	struct event_options events;
 	struct target_options target;
+	struct sampling_options sampling;
 	struct simulate_options simulation;
-	const char *frequency, *ring_size, *output, *call_graph, *follow_exec;
-	uint64_t period;
+	const char *output, *follow_exec;
 	uint32_t zip_level;
-	bool stacks, strict, quiet, off_cpu;
+	bool quiet, off_cpu;
 	int verbosity;
 };
 
@@ -48,79 +48,21 @@ struct record_job {
 static const struct option_spec record_option_specs[] = {
 	{ OPT_GROUP(struct record_options, events, event_option_specs) },
 	{ OPT_GROUP(struct record_options, target, target_option_specs) },
+	{ OPT_GROUP(struct record_options, sampling, sampling_option_specs) },
 	{ OPT_GROUP(struct record_options, simulation, simulate_option_specs) },
-	{ 'F', "freq", "HZ", "take HZ samples a second, or 'max' (default: 4000)",
-	  FIELD(frequency) },
-	{ 'c', "count", "N", "take a sample every N events instead", FIELD(period), .min = 1,
-	  .max = INT64_MAX },
-	{ 'g', NULL, NULL, "record whole stacks, with or without frame pointers", FIELD(stacks) },
-	{ 0, "call-graph", "METHOD", "record stacks by fp, or by dwarf[,SIZE] as -g does",
-	  FIELD(call_graph) },
 	{ 0, "off-cpu", NULL, "profile wall time: add where threads wait; implies -g",
 	  FIELD(off_cpu) },
 	{ 0, "follow-exec", "REGEX", "keep only the samples of programs that match",
 	  FIELD(follow_exec) },
-	{ 'm', "mmap-pages", "SIZE", "size of each CPU's ring: pages, or such as 4M",
-	  FIELD(ring_size) },
 	{ 'o', "output", "FILE", "write the recording to FILE, or stream it to '-'", FIELD(output),
 	  .preset = DEFAULT_OUTPUT },
 	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N", FIELD(zip_level),
 	  .implied = "1", .max = HIGHEST_ZIP_LEVEL },
-	{ 0, "strict", NULL, "fail instead of substituting cpu-clock", FIELD(strict) },
 	{ 'q', "quiet", NULL, "print nothing but errors", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show how each event is sampled", FIELD(verbosity) },
 	{ 'f', "force", NULL, "accepted for old scripts; has no effect", OPT_IGNORED },
 	{ 0 },
 };
-
-static bool parse_rate(const struct record_options *options, struct sample_rate *rate,
-		       struct error *err)
-{
-	const char *text = options->frequency;
-
-	if (text && options->period) {
-		error_set(err, 0, "-F and -c cannot be used together");
-		return error_hint(err, "-F takes samples at a steady rate, and -c every N events");
-	}
-	if (options->period)
-		rate->period = options->period;
-	else if (!text)
-		return true;
-	else if (str_equal_nocase(text, "max"))
-		rate->frequency_hz = HIGHEST_FREQUENCY;
-	else if (!parse_count(text, &rate->frequency_hz) || !rate->frequency_hz) {
-		error_set(err, 0, "'%s' is not a frequency", text);
-		return error_hint(err, "-F takes samples a second, such as 997, 10k or max");
-	}
-	return true;
-}
-
-static bool parse_stacks(const struct record_options *options, struct stack_method *method,
-			 struct error *err)
-{
-	if (!options->call_graph && !options->stacks && !options->off_cpu)
-		return true;
-	return stack_method_parse(options->call_graph ? options->call_graph : "dwarf", method, err);
-}
-
-static bool parse_ring_size(const char *text, uint64_t *bytes, struct error *err)
-{
-	uint64_t unit = 1, count;
-
-	if (!text)
-		return true;
-	if (parse_u64(text, &count))
-		unit = (uint64_t)sysconf(_SC_PAGESIZE);
-	else if (!parse_size(text, &count))
-		count = 0;
-	if (!count || count > LARGEST_RING_BYTES / unit) {
-		error_set(err, 0, "'%s' is not a size for a ring", text);
-		return error_hint(err,
-				  "-m takes a number of pages, or a size such as 4M, up to 1G");
-	}
-	*bytes = count * unit;
-	return true;
-}
 
 /* Option parsing reorders argv, so the words as they were typed come from the kernel. */
 static void describe_command_line(struct recording *recording)
@@ -297,7 +239,7 @@ static int sample(struct record_job *job, struct error *err)
 	return target_outcome(target)->exit_status;
 }
 
-static void print_unused_options(const struct record_options *options)
+static void print_unused_options(const struct sampling_options *options)
 {
 	struct text_output out = terminal_output(stderr);
 	SCOPED(notes) notes = { 0 };
@@ -352,7 +294,7 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 		return EXIT_OWN_FAILURE;
 
 	if (!job->options->quiet)
-		print_unused_options(job->options);
+		print_unused_options(&job->options->sampling);
 	if (!simulation_run(&simulation, request, job->machine, err))
 		return simulation.launch_status ? simulation.launch_status : EXIT_OWN_FAILURE;
 
@@ -436,7 +378,7 @@ static bool check_off_cpu(const struct record_options *options, struct error *er
 			"-e",
 			"it profiles wall time alone; record other events in a run of their own",
 			err);
-	if (options->period)
+	if (options->sampling.period)
 		return refuse_with_off_cpu(
 			"-c",
 			"every wait is recorded, and -F sets how often running code is sampled",
@@ -461,16 +403,12 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	bool simulated = simulate_options_given(&options->simulation);
 	const struct producer *producer = simulated ? &simulating : &sampling;
 	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
-	struct sampler_request request = { .events = &events,
-					   .strict = options->strict,
-					   .off_cpu = options->off_cpu };
+	struct sampler_request request = { .events = &events, .off_cpu = options->off_cpu };
 	const char *default_event = options->off_cpu ? WALL_TIME_CLOCK : producer->default_event;
 
 	if (options->off_cpu && !check_off_cpu(options, err))
 		return EXIT_OWN_FAILURE;
-	if (!parse_rate(options, &request.rate, err) ||
-	    !parse_stacks(options, &request.stacks, err) ||
-	    !parse_ring_size(options->ring_size, &request.ring_bytes, err))
+	if (!sampling_options_resolve(&options->sampling, &request, err))
 		return EXIT_OWN_FAILURE;
 	if (!event_options_resolve(&options->events, default_event, machine, &events, err)) {
 		offer_for_undefined("record", &options->events, operands.at, machine, err);

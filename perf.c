@@ -9,10 +9,13 @@
 static const struct command help_command, version_command;
 
 static const struct command *const commands[] = {
-	&stat_command, &compare_command, &record_command,   &report_command,
-	&diff_command, &export_command,	 &annotate_command, &script_command,
-	&list_command, &test_command,	 &help_command,	    &version_command,
-	NULL,
+	&stat_command,	   &compare_command,
+	&record_command,   &report_command,
+	&diff_command,	   &export_command,
+	&annotate_command, &top_command,
+	&script_command,   &list_command,
+	&test_command,	   &help_command,
+	&version_command,  NULL,
 };
 
 /* So that a perf user learns that the command is missing, rather than mistyped. */

@@ -38,6 +38,9 @@ are perf.data files, which either tool reads.
 *pmt-annotate*(1)
 	Show the hot source lines and instructions of a function.
 
+*pmt-top*(1)
+	Watch where the time goes, live.
+
 *pmt-script*(1)
 	Print every sample of a recording.
 

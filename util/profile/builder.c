@@ -38,8 +38,9 @@ struct profile_builder {
 _Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + 2 * sizeof(char *),
 	       "contexts are compared as bytes, so they must have no padding");
 
-struct profile_builder *profile_builder_new(struct profile *profile,
-					    const struct recording *recording, unsigned details)
+static struct profile_builder *new_builder(struct profile *profile,
+					   const struct recording *recording, unsigned details,
+					   struct tasks *tasks)
 {
 	struct profile_builder *builder = xcalloc(1, sizeof(*builder));
 
@@ -47,11 +48,28 @@ struct profile_builder *profile_builder_new(struct profile *profile,
 	builder->interning.profile = profile;
 	builder->codec = &recording->codec;
 	builder->details = details & DETAIL_STACKS ? details | DETAIL_CODE : details;
-	builder->tasks = tasks_new(profile->modules);
+	builder->tasks = tasks;
 	if (details & DETAIL_STACKS)
 		builder->callers = callers_new(&builder->interning, builder->tasks, recording);
 	for (size_t i = 0; i < RECENT_CONTEXTS; i++)
 		builder->recent[i].context.event = NO_ID;
+	return builder;
+}
+
+struct profile_builder *profile_builder_new(struct profile *profile,
+					    const struct recording *recording, unsigned details)
+{
+	return new_builder(profile, recording, details, tasks_new(profile->modules));
+}
+
+struct profile_builder *profile_builder_continue(struct profile_builder *finished,
+						 struct profile *profile,
+						 const struct recording *recording)
+{
+	struct profile_builder *builder = new_builder(profile, recording, finished->details,
+						      take(&finished->tasks));
+
+	profile_builder_free(finished);
 	return builder;
 }
 

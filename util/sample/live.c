@@ -236,6 +236,13 @@ void live_explain_waits(const struct live *live, struct notes *notes)
 		waits_explain(live->waits, notes);
 }
 
+void live_explain_so_far(const struct live *live, struct notes *notes)
+{
+	tallies_explain_throttling(&live->tallies, live->given.sampler, notes);
+	if (live->stacks)
+		stacks_explain(live->stacks, notes);
+}
+
 void live_explain(const struct live *live, struct notes *notes)
 {
 	if (live->follower)

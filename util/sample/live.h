@@ -37,6 +37,8 @@ void live_stop(struct live *live);
 struct tasks *live_tasks(const struct live *live);
 /* Complete after SOURCE_END. */
 const struct tallies *live_tallies(const struct live *live);
+/* At any time: notes what has been throttled or cut short since the start. */
+void live_explain_so_far(const struct live *live, struct notes *notes);
 /* After SOURCE_END: notes what was lost, throttled or cut short, and why there are no samples. */
 void live_explain(const struct live *live, struct notes *notes);
 /* The part of that about waits, which a reader of the records could not work out. */

@@ -140,8 +140,8 @@ static void explain_multiplexing(const struct reading *totals, const struct even
 			  event->name, percent);
 }
 
-static void explain_gaps(const struct tally *tally, const struct counter *counter,
-			 struct notes *notes)
+static void explain_throttling(const struct tally *tally, const struct counter *counter,
+			       struct notes *notes)
 {
 	const struct event *event = counter->event;
 
@@ -152,7 +152,6 @@ static void explain_gaps(const struct tally *tally, const struct counter *counte
 				    event->name, tally->throttles, plural(tally->throttles)),
 			  "record with %s, to stay under %s", slower_rate(counter),
 			  setting_name(SETTING_MAX_SAMPLE_RATE));
-	explain_multiplexing(&tally->totals, event, notes);
 }
 
 static double samples_due(const struct reading *totals, const struct perf_event_attr *attr)
@@ -257,7 +256,8 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 			explain_silence(&tally->totals, counter, notes);
 		else
 			explain_shortfall(tally, counter, notes);
-		explain_gaps(tally, counter, notes);
+		explain_throttling(tally, counter, notes);
+		explain_multiplexing(&tally->totals, counter->event, notes);
 	}
 	explain_hidden_losses(sampler, notes);
 	if (lost_task_records)
@@ -272,4 +272,11 @@ void tallies_explain_multiplexing(const struct tallies *tallies, const struct sa
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		explain_multiplexing(&tallies->at[i].totals, sampler->counters.at[i].event, notes);
 	explain_hidden_losses(sampler, notes);
+}
+
+void tallies_explain_throttling(const struct tallies *tallies, const struct sampler *sampler,
+				struct notes *notes)
+{
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
+		explain_throttling(&tallies->at[i], &sampler->counters.at[i], notes);
 }

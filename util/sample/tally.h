@@ -28,3 +28,6 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 /* The part of that which a reader of the records could not work out. */
 void tallies_explain_multiplexing(const struct tallies *tallies, const struct sampler *sampler,
 				  struct notes *notes);
+/* The part that is known while sampling goes on. */
+void tallies_explain_throttling(const struct tallies *tallies, const struct sampler *sampler,
+				struct notes *notes);

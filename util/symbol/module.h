@@ -68,6 +68,12 @@ void modules_set_kernel_release(struct modules *modules, const char *release);
 void module_set_reference_address(struct module *module, uint64_t address);
 /* Before the first look-up: where the JIT map is, and who besides root may have written it. */
 void module_set_jit_map(struct module *module, const char *path, uid_t owner);
+/*
+ * For a process that still runs: whether its JIT map has changed since it was read, and how to
+ * drop the names, so that the next look-up reads it again. Other modules are left alone.
+ */
+bool module_jit_is_stale(const struct module *module);
+void module_forget_jit(struct module *module);
 /* Some of its code was replaced by anonymous memory, which is taken to hold a copy. */
 void module_set_remapped(struct module *module);
 

@@ -72,6 +72,32 @@ static void explain_unread(struct module *module, int cause)
 		notes_add(problems, "'%s' cannot be read: %s", path, strerror(cause));
 }
 
+static uint64_t map_stamp(const struct jit_source *source)
+{
+	struct stat status;
+
+	if (stat(source->path, &status) != 0)
+		return 0;
+	return hash_u64(map_key(status.st_mtim.tv_sec, status.st_mtim.tv_nsec)) + status.st_size;
+}
+
+bool module_jit_is_stale(const struct module *module)
+{
+	return module->jit.pid && module->loaded && module->jit.stamp != map_stamp(&module->jit);
+}
+
+void module_forget_jit(struct module *module)
+{
+	if (!module->jit.pid || !module->loaded)
+		return;
+	symtab_release(&module->symtab);
+	arena_release(&module->made_names);
+	notes_release(&module->problems);
+	module->symtab = (struct symtab){ 0 };
+	module->made_names = (struct arena){ 0 };
+	module->loaded = module->missed = false;
+}
+
 void module_load_jit(struct module *module)
 {
 	const struct module *parent = module->jit.parent;
@@ -81,6 +107,7 @@ void module_load_jit(struct module *module)
 		notes_add(&module->problems, "the code in %s was made at run time", module->name);
 		return;
 	}
+	module->jit.stamp = map_stamp(&module->jit);
 	/* A child need not repeat what it inherited, and its own lines come later. */
 	if (parent)
 		read_map(&parent->jit, &module->made_names, &lines);

@@ -47,6 +47,7 @@ struct jit_source {
 	uid_t owner;
 	const char *path;
 	const struct module *parent;
+	uint64_t stamp; /* of the map, when it was read */
 };
 
 struct module {

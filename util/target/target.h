@@ -36,6 +36,7 @@ struct target_request {
 	bool no_inherit; /* threads and children that start later are left out */
 	bool starts_paused; /* the command's exec enables nothing */
 	bool is_silenced; /* the command's three standard streams are /dev/null */
+	const int *streams; /* or else these three descriptors, unless it is NULL */
 	/* Borrowed, or NULL: captured for a whole series, so that none is lost between its runs. */
 	const struct signals *signals;
 };

@@ -25,7 +25,7 @@ static ssize_t read_byte(int fd)
 	return TEMP_FAILURE_RETRY(read(fd, &byte, 1));
 }
 
-static _Noreturn void run_child(const struct workload *workload, int hold_fd, int null_fd,
+static _Noreturn void run_child(const struct workload *workload, int hold_fd, const int *streams,
 				const struct signals *signals)
 {
 	struct launch_report *report = workload->report;
@@ -33,8 +33,8 @@ static _Noreturn void run_child(const struct workload *workload, int hold_fd, in
 	close(workload->hold_fd);
 	if (read_byte(hold_fd) != 1)
 		_exit(EXIT_CANNOT_EXECUTE);
-	for (int fd = STDIN_FILENO; null_fd >= 0 && fd <= STDERR_FILENO; fd++)
-		dup2(null_fd, fd);
+	for (int fd = STDIN_FILENO; streams && fd <= STDERR_FILENO; fd++)
+		dup2(streams[fd], fd);
 	signals_restore(signals);
 	if (!workload->path) {
 		report->cause = ENOENT;
@@ -90,11 +90,14 @@ bool workload_fork(struct workload *workload, const struct target_request *reque
 	if (request->is_silenced && (null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
 		return error_set(err, errno, "cannot open /dev/null for '%s'", argv[0]);
 
+	const int silence[] = { null_fd, null_fd, null_fd };
+
 	workload->pid = fork();
 	if (workload->pid < 0)
 		return refuse_fork(workload, errno, err);
 	if (workload->pid == 0)
-		run_child(workload, child_hold_fd, null_fd, signals);
+		run_child(workload, child_hold_fd,
+			  request->is_silenced ? silence : request->streams, signals);
 	workload->state = WORKLOAD_HELD;
 	return true;
 }

@@ -178,6 +178,11 @@ static void add_text_row(struct table *table, const struct section *section,
 	}
 }
 
+static bool is_full(const struct table *table, const struct report_style *style)
+{
+	return style->row_limit && table_row_count(table) == style->row_limit;
+}
+
 static void write_table(const struct section *section, const struct text_output *out)
 {
 	const struct report_style *style = section->style;
@@ -188,7 +193,7 @@ static void write_table(const struct section *section, const struct text_output 
 
 	add_text_columns(&table, section, bar);
 	vector_for_each(const struct query_row, row, section->rows) {
-		if (rank(section, row) < style->percent_limit)
+		if (rank(section, row) < style->percent_limit || is_full(&table, style))
 			break;
 		add_text_row(&table, section, row, bar);
 		if (graphs)
@@ -196,7 +201,9 @@ static void write_table(const struct section *section, const struct text_output 
 	}
 
 	size_t hidden = section->rows->len - table_row_count(&table);
-	if (hidden)
+	if (hidden && is_full(&table, style))
+		table_add_line(&table, STYLE_DIM, "(%zu more row%s)", hidden, plural(hidden));
+	else if (hidden)
 		table_add_line(&table, STYLE_DIM, "(%zu row%s under %g%%)", hidden, plural(hidden),
 			       style->percent_limit);
 	table_write_text(&table, out);

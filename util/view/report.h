@@ -6,6 +6,7 @@
 struct report_style {
 	bool samples, period; /* the optional columns of the text; JSON always has them */
 	double percent_limit; /* rows below it are left out */
+	uint32_t row_limit; /* of each table of the text; 0 for none */
 	struct graph_style graph; /* for text */
 };
 

@@ -1,0 +1,134 @@
+/* pmt top: a live profile of a command, of running tasks, or of the whole system. */
+#include "cli/command.h"
+#include "cli/output.h"
+#include "command/events.h"
+#include "command/sampling.h"
+#include "command/target.h"
+#include "top/watch.h"
+#include "tui/browser.h"
+
+#define SHORTEST_SECONDS 0.1
+#define LONGEST_SECONDS 3600
+
+struct top_options {
+	struct event_options events;
+	struct target_options target;
+	struct sampling_options sampling;
+	double delay_seconds, window_seconds;
+	uint64_t refreshes;
+	const char *sort;
+	struct report_style style;
+	bool stdio;
+};
+
+#define FIELD(name) OPT_FIELD(struct top_options, name)
+
+static const struct option_spec top_option_specs[] = {
+	{ OPT_GROUP(struct top_options, events, event_option_specs) },
+	{ OPT_GROUP(struct top_options, target, target_option_specs) },
+	{ OPT_GROUP(struct top_options, sampling, sampling_option_specs) },
+	{ 'd', "delay", "SECONDS", "time between refreshes", FIELD(delay_seconds), .preset = "1",
+	  .max = LONGEST_SECONDS },
+	{ 0, "window", "SECONDS", "how long a sample stays in view", FIELD(window_seconds),
+	  .preset = "10", .max = LONGEST_SECONDS },
+	{ 'n', "iterations", "N", "stop after N refreshes", FIELD(refreshes), .min = 1 },
+	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym or srcline", FIELD(sort),
+	  .preset = DEFAULT_SORT },
+	{ 'E', "entries", "N", "rows in a printed table", FIELD(style.row_limit), .preset = "15",
+	  .min = 1 },
+	{ 0, "stdio", NULL, "print a table at each refresh, even on a terminal", FIELD(stdio) },
+	{ 0 },
+};
+
+static bool to_ns(const char *option, double seconds, uint64_t *ns, struct error *err)
+{
+	if (seconds < SHORTEST_SECONDS) {
+		error_set(err, 0, "%s %g is too short", option, seconds);
+		return error_hint(err, "give %g seconds or more", SHORTEST_SECONDS);
+	}
+	*ns = (uint64_t)(seconds * NS_PER_SECOND);
+	return true;
+}
+
+static int show(const struct monitor_request *request, struct watch *watch, bool on_screen,
+		struct error *err)
+{
+	struct target *target = request->sampler->target;
+	OWNED(monitor) *monitor = monitor_new(request, err);
+
+	if (!monitor)
+		return EXIT_OWN_FAILURE;
+	if (!target_start(target, err))
+		return target_outcome(target)->exit_status;
+	watch->monitor = monitor;
+	if (!(on_screen ? watch_on_screen : watch_as_text)(watch, err))
+		return EXIT_OWN_FAILURE;
+	/* The signal with which pmt ends a command is no failure of the command. */
+	return monitor->was_stopped ? EXIT_SUCCESS : target_outcome(target)->exit_status;
+}
+
+static int run_top(const void *parsed, struct operands operands, struct error *err)
+{
+	const struct top_options *options = parsed;
+	OWNED(machine) *machine = machine_new_host();
+	SCOPED(event_list) events = { .sampling = true };
+	SCOPED(target_request) wanted = { 0 };
+	SCOPED(capture) capture = { 0 };
+	SCOPED(recording) recording = { 0 };
+	struct sampler_request sampling = { .events = &events };
+	struct monitor_request request = { .recording = &recording };
+	struct watch watch = { .capture = &capture,
+			       .style = options->style,
+			       .refreshes = options->refreshes,
+			       .out = terminal_output(stdout),
+			       .notes_out = terminal_output(stderr) };
+	struct error no_screen;
+	bool on_screen = !options->stdio && screen_is_available(&no_screen);
+	bool has_target = operands.len || target_options_given(&options->target);
+
+	if (!to_ns("--delay", options->delay_seconds, &watch.delay_ns, err) ||
+	    !to_ns("--window", options->window_seconds, &request.window_ns, err) ||
+	    !sort_order_parse(&watch.query.order, options->sort, err) ||
+	    !sampling_options_resolve(&options->sampling, &sampling, err) ||
+	    !event_options_resolve(&options->events, "cycles", machine, &events, err) ||
+	    !target_options_resolve(&options->target, operands.at, &wanted, err) ||
+	    (on_screen && operands.len && !capture_open(&capture, err)))
+		return EXIT_OWN_FAILURE;
+	wanted.kind = has_target ? wanted.kind : TARGET_CPUS;
+	wanted.streams = capture.is_open ? capture.streams : NULL;
+	request.window_ns = MAX(request.window_ns, watch.delay_ns);
+	request.details = query_details(&watch.query) | (on_screen ? BROWSER_DETAILS : 0);
+	recording_describe_host(&recording, machine_cpu(machine));
+
+	OWNED(target) *target = target_new(&wanted, machine, err);
+	OWNED(sampler) *sampler =
+		target ? sampler_open(&sampling, target, machine, &recording.codec, err) : NULL;
+
+	if (!sampler && !has_target)
+		error_hint(err,
+			   "or watch a program of your own: 'pmt top COMMAND' or 'pmt top -p PID'");
+	if (!sampler || !sampler_start(sampler, err))
+		return EXIT_OWN_FAILURE;
+	request.sampler = sampler;
+	return show(&request, &watch, on_screen, err);
+}
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "watch where the time goes, live",
+	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
+	.examples = "pmt top ./app\n"
+		    "pmt top -g -p 1200\n"
+		    "pmt top --stdio -d 5 -n 1 --sort comm",
+	.options = top_option_specs,
+	.options_size = sizeof(struct top_options),
+	.perf_only = "-b --branch-any -D --dump-symtab -f --count-filter -G --cgroup "
+		     "-j --branch-filter -K --hide_kernel_symbols -k --vmlinux -r --realtime "
+		     "-U --hide_user_symbols -u --uid -v --verbose -w --column-widths -z --zero "
+		     "--children --comms --dsos --fields --group --hierarchy --max-stack "
+		     "--overwrite --percent-limit --show-nr-samples --show-total-period "
+		     "--sym-annotate --symbols --tui",
+	.takes_workload = true,
+	.usage_status = EXIT_OWN_FAILURE,
+	.run = run_top,
+};

@@ -1,0 +1,26 @@
+/*
+ * The latest stretch of a stream that need never end. Records go into slices, each a small profile
+ * of its own, and a slice that has left the window is freed with its stacks, contexts and
+ * locations. It borrows the modules and the recording. Times are the caller's. One thread.
+ */
+#pragma once
+
+#include "profile/builder.h"
+
+struct window;
+
+/* `details` is a set of enum profile_detail. */
+struct window *window_new(struct modules *modules, const struct recording *recording,
+			  unsigned details, uint64_t length_ns, uint64_t now_ns);
+void window_free(struct window *window);
+DEFINE_OWNED(window);
+
+/* Takes records in time order. */
+void window_add(struct window *window, const struct record *record);
+/* Call several times a second. It leaves the last sum as it is. */
+void window_advance(struct window *window, uint64_t now_ns);
+/*
+ * All that is in the window, with no notes, and the time that it covers. It lasts until the next
+ * call, and so do the names of code that was made at run time.
+ */
+struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *span_ns);

@@ -1,0 +1,21 @@
+/* Shows a monitor's profile again and again, until it is time to stop. For the main thread. */
+#pragma once
+
+#include "top/capture.h"
+#include "top/monitor.h"
+#include "view/report.h"
+
+/* All of it is borrowed. */
+struct watch {
+	struct monitor *monitor; /* of a target that has started */
+	struct capture *capture;
+	struct query_request query;
+	struct report_style style;
+	uint64_t delay_ns;
+	uint64_t refreshes; /* 0 for no limit */
+	struct text_output out, notes_out;
+};
+
+/* Each ends a command that still runs when it is done, and prints a last table. */
+bool watch_as_text(const struct watch *watch, struct error *err);
+bool watch_on_screen(const struct watch *watch, struct error *err);
