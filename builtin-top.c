@@ -50,8 +50,7 @@ static bool to_ns(const char *option, double seconds, uint64_t *ns, struct error
 	return true;
 }
 
-static int show(const struct monitor_request *request, struct watch *watch, bool on_screen,
-		struct error *err)
+static int show(const struct monitor_request *request, struct watch *watch, struct error *err)
 {
 	struct target *target = request->sampler->target;
 	OWNED(monitor) *monitor = monitor_new(request, err);
@@ -61,56 +60,69 @@ static int show(const struct monitor_request *request, struct watch *watch, bool
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
 	watch->monitor = monitor;
-	if (!(on_screen ? watch_on_screen : watch_as_text)(watch, err))
+	if (!watch_run(watch, err))
 		return EXIT_OWN_FAILURE;
 	/* The signal with which pmt ends a command is no failure of the command. */
 	return monitor->was_stopped ? EXIT_SUCCESS : target_outcome(target)->exit_status;
 }
 
-static int run_top(const void *parsed, struct operands operands, struct error *err)
+static int sample(const struct top_options *options, const struct target_request *wanted,
+		  struct monitor_request request, struct watch *watch, struct error *err)
 {
-	const struct top_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
 	SCOPED(event_list) events = { .sampling = true };
-	SCOPED(target_request) wanted = { 0 };
-	SCOPED(capture) capture = { 0 };
 	SCOPED(recording) recording = { 0 };
 	struct sampler_request sampling = { .events = &events };
-	struct monitor_request request = { .recording = &recording };
-	struct watch watch = { .capture = &capture,
-			       .style = options->style,
-			       .refreshes = options->refreshes,
-			       .out = terminal_output(stdout),
-			       .notes_out = terminal_output(stderr) };
-	struct error no_screen;
-	bool on_screen = !options->stdio && screen_is_available(&no_screen);
-	bool has_target = operands.len || target_options_given(&options->target);
 
-	if (!to_ns("--delay", options->delay_seconds, &watch.delay_ns, err) ||
-	    !to_ns("--window", options->window_seconds, &request.window_ns, err) ||
-	    !sort_order_parse(&watch.query.order, options->sort, err) ||
-	    !sampling_options_resolve(&options->sampling, &sampling, err) ||
-	    !event_options_resolve(&options->events, "cycles", machine, &events, err) ||
-	    !target_options_resolve(&options->target, operands.at, &wanted, err) ||
-	    (on_screen && operands.len && !capture_open(&capture, err)))
+	if (!sampling_options_resolve(&options->sampling, &sampling, err) ||
+	    !event_options_resolve(&options->events, "cycles", machine, &events, err))
 		return EXIT_OWN_FAILURE;
-	wanted.kind = has_target ? wanted.kind : TARGET_CPUS;
-	wanted.streams = capture.is_open ? capture.streams : NULL;
-	request.window_ns = MAX(request.window_ns, watch.delay_ns);
-	request.details = query_details(&watch.query) | (on_screen ? BROWSER_DETAILS : 0);
 	recording_describe_host(&recording, machine_cpu(machine));
 
-	OWNED(target) *target = target_new(&wanted, machine, err);
+	OWNED(target) *target = target_new(wanted, machine, err);
 	OWNED(sampler) *sampler =
 		target ? sampler_open(&sampling, target, machine, &recording.codec, err) : NULL;
 
-	if (!sampler && !has_target)
+	if (!sampler && wanted->kind == TARGET_CPUS && !target_options_given(&options->target))
 		error_hint(err,
 			   "or watch a program of your own: 'pmt top COMMAND' or 'pmt top -p PID'");
 	if (!sampler || !sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
 	request.sampler = sampler;
-	return show(&request, &watch, on_screen, err);
+	request.recording = &recording;
+	return show(&request, watch, err);
+}
+
+static int run_top(const void *parsed, struct operands operands, struct error *err)
+{
+	const struct top_options *options = parsed;
+	SCOPED(target_request) wanted = { 0 };
+	SCOPED(capture) capture = { 0 };
+	SCOPED(filter) everything = { 0 };
+	struct monitor_request request = { 0 };
+	struct error no_screen;
+	struct watch watch = {
+		.capture = &capture,
+		.query.filter = &everything,
+		.style = options->style,
+		.refreshes = options->refreshes,
+		.on_screen = !options->stdio && screen_is_available(&no_screen),
+		.out = terminal_output(stdout),
+		.notes_out = terminal_output(stderr),
+	};
+
+	if (!to_ns("--delay", options->delay_seconds, &watch.delay_ns, err) ||
+	    !to_ns("--window", options->window_seconds, &request.window_ns, err) ||
+	    !sort_order_parse(&watch.query.order, options->sort, err) ||
+	    !target_options_resolve(&options->target, operands.at, &wanted, err) ||
+	    (watch.on_screen && operands.len && !capture_open(&capture, err)))
+		return EXIT_OWN_FAILURE;
+	if (!operands.len && !target_options_given(&options->target))
+		wanted.kind = TARGET_CPUS;
+	wanted.streams = capture.is_open ? capture.streams : NULL;
+	request.window_ns = MAX(request.window_ns, watch.delay_ns);
+	request.details = query_details(&watch.query) | (watch.on_screen ? BROWSER_DETAILS : 0);
+	return sample(options, &wanted, request, &watch, err);
 }
 
 const struct command top_command = {

@@ -89,7 +89,7 @@ static bool print_all_tables(const struct watch *watch, struct error *err)
 	return true;
 }
 
-bool watch_as_text(const struct watch *watch, struct error *err)
+static bool watch_as_text(const struct watch *watch, struct error *err)
 {
 	bool printed = print_all_tables(watch, err);
 
@@ -131,7 +131,6 @@ static const struct profile *feed_refresh(struct browser_feed *base)
 
 static bool browse(const struct watch *watch, struct error *err)
 {
-	SCOPED(filter) everything = { 0 };
 	struct feed feed = { { { feed_follow }, feed_refresh }, watch, .err = err };
 	struct browser_request request = {
 		.title = feed.title,
@@ -141,11 +140,10 @@ static bool browse(const struct watch *watch, struct error *err)
 		.feed = &feed.base,
 	};
 
-	request.query.filter = &everything;
 	return browser_run(&request, err) && !feed.has_failed && monitor_stop(watch->monitor, err);
 }
 
-bool watch_on_screen(const struct watch *watch, struct error *err)
+static bool watch_on_screen(const struct watch *watch, struct error *err)
 {
 	bool browsed = browse(watch, err);
 	SCOPED(notes) said = { 0 };
@@ -153,4 +151,9 @@ bool watch_on_screen(const struct watch *watch, struct error *err)
 	end_target(watch);
 	capture_replay(watch->capture, &watch->out);
 	return browsed && print_table(watch, &said, err);
+}
+
+bool watch_run(const struct watch *watch, struct error *err)
+{
+	return watch->on_screen ? watch_on_screen(watch, err) : watch_as_text(watch, err);
 }

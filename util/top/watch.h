@@ -13,9 +13,9 @@ struct watch {
 	struct report_style style;
 	uint64_t delay_ns;
 	uint64_t refreshes; /* 0 for no limit */
+	bool on_screen; /* in the browser, and not as a table after another */
 	struct text_output out, notes_out;
 };
 
-/* Each ends a command that still runs when it is done, and prints a last table. */
-bool watch_as_text(const struct watch *watch, struct error *err);
-bool watch_on_screen(const struct watch *watch, struct error *err);
+/* When it is done, it ends a command that still runs, and leaves a last table printed. */
+bool watch_run(const struct watch *watch, struct error *err);
