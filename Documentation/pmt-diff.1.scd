@@ -23,6 +23,7 @@ Stripped code has no name, and pairs only within one build.
 *~* marks a change that sampling alone would give more than once in a hundred, taking each row's
 number of samples as Poisson. It knows nothing of how two runs of a program differ; for that, see
 *pmt-compare*(1). Simulated counts, and events sampled at every occurrence, are exact.
+The waits of *pmt record --off-cpu* are measured, so each adds at most one clock sample's noise.
 
 # OPTIONS
 

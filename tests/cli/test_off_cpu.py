@@ -120,3 +120,12 @@ def test_refusals(sh, option):
     result = sh.pmt("record", "--off-cpu", *option.split(), "true", status=125)
     assert f"--off-cpu cannot be used with {option.split()[0]}" in result.stderr
     assert not (sh.folder / "perf.data").exists()
+
+
+def test_one_longer_wait_is_not_sampling_noise(kernel):
+    for name, seconds in ("old", "0.02"), ("new", "0.4"):
+        kernel.pmt("record", "--off-cpu", "-o", name, "sleep", seconds)
+    rows = json.loads(kernel.pmt("diff", "--json", "old", "new").stdout)["events"][0]["rows"]
+    assert [row["noise"] for row in rows if "[off-cpu]" in row.values()] == [False]
+    svg = kernel.pmt("export", "--format", "svg", "--base", "old", "new").stdout
+    assert "noise" not in re.search(r"<title>do_nanosleep\n[^<]*", svg)[0]

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/str.h"
+#include "profile/diff.h"
 
 /* For 99%, as in pmt diff. */
 #define NOISE_DEVIATIONS 2.576
@@ -86,20 +87,32 @@ bool flame_is_exact(const struct flame *flame, size_t event)
 	       (base == SIZE_MAX || counts_each(flame->base.tree, base));
 }
 
-/* The number of samples is taken to be Poisson; a side with none could as well have had one. */
-static double variance_of(struct cost cost, struct cost other)
+uint64_t flame_tick_ns(const struct flame *flame, size_t event)
 {
+	size_t base = flame_base_event(flame, event);
+	uint64_t now_ns = flame->now.tree->profile->events.at[event].tick_ns;
+
+	if (base == SIZE_MAX)
+		return now_ns;
+	return MAX(now_ns, flame->base.tree->profile->events.at[base].tick_ns);
+}
+
+/* The number of samples is taken to be Poisson; a side with none could as well have had one. */
+static double variance_of(struct cost cost, struct cost other, uint64_t tick_ns)
+{
+	if (tick_ns)
+		return wall_time_variance(cost, tick_ns);
+
 	struct cost known = cost.samples ? cost : other;
 	double each = (double)known.period / (double)MAX(known.samples, 1);
 
 	return each * each * (double)MAX(cost.samples, 1);
 }
 
-double flame_change(struct cost now, struct cost base, bool exact)
+double flame_change(struct cost now, struct cost base, bool exact, uint64_t tick_ns)
 {
-	double noise = exact ? 0 :
-			       NOISE_DEVIATIONS *
-				       sqrt(variance_of(now, base) + variance_of(base, now));
+	double variance = variance_of(now, base, tick_ns) + variance_of(base, now, tick_ns);
+	double noise = exact ? 0 : NOISE_DEVIATIONS * sqrt(variance);
 	double difference = (double)now.period - (double)base.period;
 
 	return fabs(difference) <= noise ? 0 : difference / (double)MAX(now.period, base.period);

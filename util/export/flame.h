@@ -39,7 +39,9 @@ void flame_release(struct flame *flame);
 size_t flame_base_event(const struct flame *flame, size_t event);
 /* Whether every occurrence was counted, on both sides, so that there is no sampling noise. */
 bool flame_is_exact(const struct flame *flame, size_t event);
+/* The longer `tick_ns` of the two sides. */
+uint64_t flame_tick_ns(const struct flame *flame, size_t event);
 /* From -1 (gone) to 1 (new), and 0 within sampling noise. change() in model.js is its twin. */
-double flame_change(struct cost now, struct cost base, bool exact);
+double flame_change(struct cost now, struct cost base, bool exact, uint64_t tick_ns);
 /* Appends the event's name, and whether it is simulated or a substitute. */
 void flame_label_event(const struct profile_event *event, struct strbuf *label);

@@ -92,6 +92,7 @@ static void write_event(struct json *json, const struct flame *flame, size_t ind
 	write_text(json, "name", label.at);
 	json_flag(json, "time", event->counts_time);
 	json_flag(json, "exact", flame_is_exact(flame, index));
+	json_integer(json, "tick", flame_tick_ns(flame, index));
 	json_flag(json, "compared", base != SIZE_MAX);
 	json_begin_array(json, "threads");
 	write_threads(json, &flame->now, index, false);

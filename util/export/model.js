@@ -9,7 +9,7 @@
  * @typedef {"user"|"kernel"|"inlined"|"unknown"|"off-cpu"|"cut"} Kind
  * @typedef {{name: string, module: string, kind: Kind}} Frame
  * @typedef {{name: string, id: string, base: boolean, stacks: number[]}} Thread
- * @typedef {{name: string, time: boolean, exact: boolean, compared: boolean,
+ * @typedef {{name: string, time: boolean, exact: boolean, tick: number, compared: boolean,
  *            threads: Thread[]}} Measure
  * @typedef {{title: string, notes: {note: string, hint?: string}[], frames: Frame[],
  *            events: Measure[]}} Data
@@ -190,7 +190,8 @@ function matcher(query) {
  */
 function change(now, base, event) {
 	/** @type {(cost: Cost, other: Cost) => number} */
-	const variance = (cost, other) =>
+	const variance = (cost, other) => event.tick ?
+		event.tick ** 2 * (Math.min(cost.samples, Math.floor(cost.period / event.tick)) || 1) :
 		cost.samples ? cost.period ** 2 / cost.samples : (other.period / (other.samples || 1)) ** 2;
 	const noise = event.exact ? 0 : 2.576 * Math.sqrt(variance(now, base) + variance(base, now));
 	const difference = now.period - base.period;

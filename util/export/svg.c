@@ -195,7 +195,8 @@ static bool is_exact(const struct picture *picture)
 
 static double change_of(const struct picture *picture, const struct box *box)
 {
-	return flame_change(box->total, picture->base[box->node], is_exact(picture));
+	return flame_change(box->total, picture->base[box->node], is_exact(picture),
+			    flame_tick_ns(&picture->flame, picture->flame.now.tree->event));
 }
 
 static struct colour colour_of(const struct picture *picture, const struct box *box)

@@ -1,5 +1,6 @@
 #include "profile/builder.h"
 
+#include "base/clock.h"
 #include "base/str.h"
 #include "event/event.h"
 #include "profile/callers.h"
@@ -228,6 +229,9 @@ static void describe_event(struct profile *profile, const struct stream_event *r
 	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
 			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 	event->counts_waits = event->counts_time && str_equal(event->name, WALL_TIME_NAME);
+	if (event->counts_waits)
+		event->tick_ns = attr->freq ? NS_PER_SECOND / MAX(attr->sample_freq, 1) :
+					      attr->sample_period;
 	event->may_skid = event->provenance == PROVENANCE_SAMPLED &&
 			  (event->counts_time || interrupts_late(attr));
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;

@@ -52,6 +52,13 @@ static void add_side(struct diff *diff, struct diff_event *pair, struct interner
 	}
 }
 
+double wall_time_variance(struct cost cost, uint64_t tick_ns)
+{
+	uint64_t ticks = MIN(cost.samples, cost.period / tick_ns);
+
+	return (double)tick_ns * (double)tick_ns * (double)MAX(ticks, 1);
+}
+
 /* The number of samples is taken to be Poisson; a row with none could as well have had one. */
 static double variance(struct cost cost, const struct profile_event *event)
 {
@@ -59,6 +66,8 @@ static double variance(struct cost cost, const struct profile_event *event)
 
 	if (is_exact)
 		return 0;
+	if (event->tick_ns)
+		return wall_time_variance(cost, event->tick_ns);
 
 	double each = cost.samples ? (double)cost.period / (double)cost.samples :
 				     (double)event->period / (double)event->samples;

@@ -32,6 +32,9 @@ bool diff_run(struct diff *diff, const struct query *old, const struct query *ne
 	      struct error *err);
 void diff_release(struct diff *diff);
 
+/* Waits are measured, so the only chance in wall time is in as many ticks as `cost` could hold. */
+double wall_time_variance(struct cost cost, uint64_t tick_ns);
+
 static inline double diff_change(const struct diff_row *row)
 {
 	return (double)row->cost[NEW].period - (double)row->cost[OLD].period;

@@ -26,6 +26,7 @@ struct profile_event {
 	bool user_only; /* the kernel was not sampled */
 	bool tracking; /* a dummy, opened only to learn of processes and mappings */
 	bool has_stacks; /* it was recorded with call chains */
+	uint64_t tick_ns; /* with `counts_waits`, the period of the samples that are not waits */
 	uint64_t samples, period, lost;
 };
 
