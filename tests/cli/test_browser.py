@@ -85,6 +85,13 @@ def test_annotates(screen, browse):
     leave(screen)
 
 
+def test_a_wait_has_no_code_to_annotate(sh, screen, browse):
+    sh.pmt("record", "--off-cpu", "sleep", "0.2")
+    browse()
+    press(screen, "a", "is time spent waiting")
+    leave(screen)
+
+
 def test_zooms_switches_events_and_shows_notes(sh, screen, browse):
     script = Script(PAGE_FAULTS, CPU_CLOCK)
     for pid, name in (1, "first"), (2, "second"):
