@@ -1,5 +1,6 @@
 /* The dispatcher: finds the command, parses its options, runs it and prints its error. */
 #include <fcntl.h>
+#include <signal.h>
 
 #include "base/str.h"
 #include "base/suggest.h"
@@ -129,6 +130,18 @@ static void reserve_standard_streams(void)
 			return;
 }
 
+static void do_nothing(int signal)
+{
+	(void)signal;
+}
+
+/* A write past 'ulimit -f' must fail, not kill. Unlike SIG_IGN, a handler ends at an exec. */
+static void survive_file_size_limit(void)
+{
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+}
+
 static const char *command_name(const char *word)
 {
 	if (!word || str_equal(word, "-h") || str_equal(word, "--help"))
@@ -142,6 +155,7 @@ int main(int argc, char **argv)
 	const struct command *command = find_command(command_name(argc > 1 ? argv[1] : NULL), &err);
 
 	reserve_standard_streams();
+	survive_file_size_limit();
 	/* Whole lines, so that they do not interleave with a workload's. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 

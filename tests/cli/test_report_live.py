@@ -87,12 +87,14 @@ def test_call_chains_leave_own_cost_alone(sh):
     assert sum(row["samples"] for row in event["rows"]) == event["samples"]
 
 
-def test_a_stripped_program_is_one_row_and_a_note(sh):
+def test_a_stripped_program_is_a_row_for_each_function_and_a_note(sh):
     sh.run(need("strip"), "-o", "bare", sh.workload("split"))
     record(sh, "pmt", "./bare", "10")
     report = sh.report()
-    assert [row["symbol"] for row in report["events"][0]["rows"] if row["dso"] == "bare"] == [
-        "[unknown]"]
+    listed = sh.run(need("nm"), sh.workload("split")).stdout.splitlines()
+    starts = {line.split()[-1]: int(line[:16], 16) for line in listed if line[0] != " "}
+    assert [row["symbol"] for row in report["events"][0]["rows"] if row["dso"] == "bare"][:3] == [
+        f"[unknown bare+{starts[name]:#x}]" for name in ("sixty", "thirty", "ten")]
     assert any("is unnamed" in text and "bare" in text for text in report["warnings"])
 
 

@@ -99,6 +99,7 @@ static void merge_contexts(struct merger *merger, const struct profile *one, uin
 	vector_for_each(const struct context, original, &one->contexts) {
 		struct context context = *original;
 
+		/* NOLINTNEXTLINE(*NullDereference): every context has an event */
 		context.event = merger->event_ids.at[context.event];
 		context.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path :
 								 NULL;
@@ -158,6 +159,7 @@ static void merge_weights(struct merger *merger, struct profile *one)
 								     stacks->at[stack->parent],
 					 merger->location_ids.at[stack->location]));
 	vector_for_each(struct weight, weight, &one->weights) {
+		/* NOLINTNEXTLINE(*NullDereference): every weight has a context */
 		weight->context = merger->context_ids.at[weight->context];
 		weight->stack = stacks->at[weight->stack];
 
@@ -209,6 +211,7 @@ static void explain(const struct merger *merger)
 	for (size_t i = 0; i < merged->events.len; i++) {
 		SCOPED(strbuf) inputs = { 0 };
 
+		/* NOLINTNEXTLINE(*NullDereference): every event has an origin */
 		name_inputs(merged, merger->event_origins.at[i], &inputs);
 		if (merger->event_origins.at[i].inputs < merged->inputs.len &&
 		    profile_event_is_shown(&merged->events.at[i]))

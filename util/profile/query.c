@@ -87,11 +87,13 @@ static void group_weights(struct grouping *grouping)
 		uint32_t id = intern_bytes(&keys, ids, sizeof(ids));
 		if (id == grouping->groups.len)
 			vector_push(&grouping->groups, (struct group){ context });
+		/* NOLINTNEXTLINE(*NullDereference): ids count up from 0 */
 		if (is_better_owner(context, grouping->groups.at[id].owner))
 			grouping->groups.at[id].owner = context;
 		vector_push(&group_of_context, id);
 	}
 	for (uint32_t i = 0; i < profile->weights.len; i++) {
+		/* NOLINTNEXTLINE(*NullDereference): every weight has a context */
 		uint32_t id = group_of_context.at[profile->weights.at[i].context];
 
 		vector_push(&grouping->groups.at[id].weights, i);

@@ -22,7 +22,7 @@ enum totals {
 
 struct query_request {
 	struct sort_order order;
-	const struct filter *filter; /* code that it does not admit has no row */
+	const struct filter *filter; /* required; code that it does not admit has no row */
 	enum totals totals;
 	enum inlining inlining;
 	bool graphs; /* the rows' call graphs will be asked for */

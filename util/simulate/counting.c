@@ -36,7 +36,7 @@ static void explain_unsupported(struct counts *counts)
 		SCOPED(strings) names = { 0 };
 		SCOPED(strbuf) text = { 0 };
 
-		if (counts_total(counts)->readings[i].status == READING_COUNTED)
+		if (!reason || counts_total(counts)->readings[i].status == READING_COUNTED)
 			continue;
 		for (size_t j = 0; j < list->events.len; j++)
 			if (counts->facts[j].reason && str_equal(counts->facts[j].reason, reason) &&

@@ -154,7 +154,7 @@ struct source_frames module_find_source(struct module *module, uint64_t file_off
 					       module->source->recalled.len };
 	if (with_lines && !module->source->code && !module->source->problems.len)
 		explain_absent_file(module);
-	if (module->source->index) {
+	if (module->source->code && module->source->index) {
 		vector_for_each(const struct elf_segment, segment,
 				&module->source->code->segments) {
 			uint64_t distance = file_offset - segment->file_offset;
