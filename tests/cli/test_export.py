@@ -38,6 +38,7 @@ def test_pprof_agrees(recorded):
     text = recorded.run(*top, "-unit=ns", "cpu.pb.gz").stdout
     flat = {name: int(period) for period, name in
             re.findall(r"^ *([1-9]\d*)ns +\S+ +\S+ +\S+ +\S+ +(.*)$", text, re.M)}
+    assert "File: split" in text
     assert flat == own and f"of {event['period']}ns total" in text
     assert f"of {event['samples']} total" in \
         recorded.run(*top, "-sample_index=samples", "cpu.pb.gz").stdout

@@ -1,6 +1,7 @@
 /* pprof's profile.proto, compressed with gzip. Each function is one location. */
 #include <zlib.h>
 
+#include "base/str.h"
 #include "export/export.h"
 #include "table/text.h"
 
@@ -35,6 +36,7 @@ struct pprof {
 	z_stream zip;
 	struct strbuf out, message, part, text;
 	struct interner strings;
+	struct map mappings; /* by the address of a module's name */
 };
 
 static void pprof_release(struct pprof *pprof)
@@ -45,6 +47,7 @@ static void pprof_release(struct pprof *pprof)
 	strbuf_release(&pprof->part);
 	strbuf_release(&pprof->text);
 	interner_release(&pprof->strings);
+	map_release(&pprof->mappings);
 }
 
 static void add_varint(struct strbuf *out, uint64_t number)
@@ -139,22 +142,42 @@ static void write_description(struct pprof *pprof, const struct export_tree *tre
 }
 
 /* Ids start at 1. A mapping that has its functions is not looked up again by the reader. */
+static uint32_t mapping_id(struct pprof *pprof, const char *module)
+{
+	uint32_t next = (uint32_t)pprof->mappings.len + 1;
+	uint32_t id = map_intern(&pprof->mappings, (uintptr_t)module, next);
+
+	if (id == next) {
+		add_number(&pprof->message, MAPPING_ID, id);
+		add_number(&pprof->message, MAPPING_FILE, string_id(pprof, module));
+		add_number(&pprof->message, MAPPING_HAS_FUNCTIONS, true);
+		end_message(pprof, PROFILE_MAPPING);
+	}
+	return id;
+}
+
+/* Readers take the first mapping for the program: here, the one named like the busiest command. */
+static void write_program(struct pprof *pprof, const struct export_tree *tree)
+{
+	const struct call_node *roots = tree->tree.nodes.at;
+	size_t busiest = 0;
+
+	for (size_t i = 0; i < tree->roots.len; i++)
+		if (roots[i].total.period > roots[busiest].total.period)
+			busiest = i;
+	for (size_t i = 0; i < tree->frames.all.len && !pprof->mappings.len; i++)
+		if (str_after(tree->frames.all.at[i].module, tree->roots.at[busiest].comm))
+			mapping_id(pprof, tree->frames.all.at[i].module);
+}
+
 static void write_frames(struct pprof *pprof, const struct frames *frames)
 {
 	struct strbuf *message = &pprof->message;
-	SCOPED(map) mappings = { 0 };
 
 	for (size_t i = 0; i < frames->all.len; i++) {
 		const struct frame *frame = &frames->all.at[i];
-		uint32_t next = (uint32_t)mappings.len + 1;
-		uint32_t mapping = map_intern(&mappings, (uintptr_t)frame->module, next);
+		uint32_t mapping = mapping_id(pprof, frame->module);
 
-		if (mapping == next) {
-			add_number(message, MAPPING_ID, mapping);
-			add_number(message, MAPPING_FILE, string_id(pprof, frame->module));
-			add_number(message, MAPPING_HAS_FUNCTIONS, true);
-			end_message(pprof, PROFILE_MAPPING);
-		}
 		add_number(message, FUNCTION_ID, i + 1);
 		add_number(message, FUNCTION_NAME, string_id(pprof, frame->function));
 		end_message(pprof, PROFILE_FUNCTION);
@@ -203,6 +226,7 @@ static void write_pprof(const struct export *export, FILE *file)
 	deflateInit2(&pprof.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
 		     Z_DEFAULT_STRATEGY);
 	write_description(&pprof, tree);
+	write_program(&pprof, tree);
 	write_frames(&pprof, &tree->frames);
 	for (uint32_t root = 0; root < tree->roots.len; root++) {
 		if (tree->roots.at[root].event != tree->event)

@@ -1,7 +1,7 @@
 #include "profile/merge.h"
 
 #include "base/str.h"
-#include "profile/interning.h"
+#include "profile/adder.h"
 
 #define MOST_NOTES 12
 
@@ -15,26 +15,19 @@ VECTOR_TYPE(origins, struct origin);
 struct merger {
 	struct profile *merged;
 	unsigned details;
-	struct interning interning;
-	struct interner contexts, comms;
+	struct adder adder;
 	struct notes notes;
 	struct origins note_origins, event_origins;
-	/* From the indexes of the input at hand to those of the merged profile. */
-	struct ids event_ids, context_ids, location_ids, stack_ids;
+	struct ids event_ids; /* in the merged profile, for each event of the input at hand */
 };
 
 static void merger_release(struct merger *merger)
 {
-	interning_release(&merger->interning);
-	interner_release(&merger->contexts);
-	interner_release(&merger->comms);
+	adder_release(&merger->adder);
 	notes_release(&merger->notes);
 	vector_release(&merger->note_origins);
 	vector_release(&merger->event_origins);
 	ids_release(&merger->event_ids);
-	ids_release(&merger->context_ids);
-	ids_release(&merger->location_ids);
-	ids_release(&merger->stack_ids);
 }
 
 static void count_origin(struct origins *origins, size_t index, uint32_t input)
@@ -95,7 +88,6 @@ static void merge_contexts(struct merger *merger, const struct profile *one, uin
 {
 	struct profile *merged = merger->merged;
 
-	merger->context_ids.len = 0;
 	vector_for_each(const struct context, original, &one->contexts) {
 		struct context context = *original;
 
@@ -103,22 +95,7 @@ static void merge_contexts(struct merger *merger, const struct profile *one, uin
 		context.event = merger->event_ids.at[context.event];
 		context.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path :
 								 NULL;
-
-		const uint32_t key[] = {
-			context.event,
-			context.pid,
-			context.tid,
-			context.cpu,
-			context.input ? input : 0,
-			context.comm ? intern_string(&merger->comms, context.comm) : NO_ID,
-		};
-		uint32_t id = intern_bytes(&merger->contexts, key, sizeof(key));
-
-		if (id == merged->contexts.len) {
-			context.comm = arena_strdup(&merged->arena, context.comm);
-			vector_push(&merged->contexts, context);
-		}
-		vector_push(&merger->context_ids, id);
+		adder_add_context(&merger->adder, context);
 	}
 }
 
@@ -128,51 +105,23 @@ static void merge_locations(struct merger *merger, const struct profile *one, ui
 	struct profile *merged = merger->merged;
 	SCOPED(map) adopted = { 0 };
 
-	merger->location_ids.len = 0;
 	vector_for_each(const struct location, location, &one->locations) {
 		struct module *own = modules_get(one->modules, location->module);
 		uint32_t module = map_get(&adopted, location->module);
-		size_t known = merged->locations.len;
 
 		if (module == MAP_ABSENT) {
 			module = module_id(modules_adopt(merged->modules, own, input));
 			map_put(&adopted, location->module, module);
 		}
-		vector_push(&merger->location_ids,
-			    intern_location(&merger->interning,
-					    (struct location){ module, location->file_offset }));
-		if (module && merged->locations.len > known)
+		if (adder_add_location(&merger->adder,
+				       (struct location){ module, location->file_offset }) &&
+		    module)
 			module_adopt_name(modules_get(merged->modules, module), own,
 					  location->file_offset);
 	}
 }
 
-static void merge_weights(struct merger *merger, struct profile *one)
-{
-	struct ids *stacks = &merger->stack_ids;
-
-	stacks->len = 0;
-	vector_for_each(const struct stack, stack, &one->stacks)
-		vector_push(stacks,
-			    intern_stack(&merger->interning,
-					 stack->parent == NO_STACK ? NO_STACK :
-								     stacks->at[stack->parent],
-					 merger->location_ids.at[stack->location]));
-	vector_for_each(struct weight, weight, &one->weights) {
-		/* NOLINTNEXTLINE(*NullDereference): every weight has a context */
-		weight->context = merger->context_ids.at[weight->context];
-		weight->stack = stacks->at[weight->stack];
-
-		uint32_t id = intern_weight(&merger->interning, weight->context, weight->stack);
-		struct weight *sum = &merger->merged->weights.at[id];
-
-		sum->samples += weight->samples;
-		sum->period = add_saturating(sum->period, weight->period);
-	}
-}
-
-/* Each input's own weights wait in a nameless file, since in memory they would grow with the files.
- */
+/* Each input's weights wait in a nameless file: in memory they would grow with the inputs. */
 static void keep_weights(struct profile *merged, const struct profile *one, uint32_t input)
 {
 	size_t count = one->weights.len;
@@ -252,7 +201,7 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 		return profile_load(&each, err);
 
 	OWNED(profile) *merged = profile_new();
-	SCOPED(merger) merger = { merged, request->details, .interning.profile = merged };
+	SCOPED(merger) merger = { merged, request->details, .adder.interning.profile = merged };
 
 	modules_set_search(merged->modules, &request->search);
 	merged->parts = request->details & DETAIL_RANGE ? tmpfile() : NULL;
@@ -268,7 +217,7 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 		merge_events(&merger, one, input);
 		merge_contexts(&merger, one, input);
 		merge_locations(&merger, one, input);
-		merge_weights(&merger, one);
+		adder_add_weights(&merger.adder, one, one->weights.at);
 		keep_weights(merged, one, input);
 		merge_notes(&merger, one, input);
 	}

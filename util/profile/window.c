@@ -1,7 +1,7 @@
 #include "profile/window.h"
 
 #include "base/clock.h"
-#include "profile/interning.h"
+#include "profile/adder.h"
 
 #define SLICES_PER_WINDOW 10
 
@@ -18,12 +18,6 @@ struct window {
 	struct slice open;
 	VECTOR(struct slice) closed; /* oldest first */
 	struct profile *sum;
-};
-
-/* A sum while it is added up. */
-struct adder {
-	struct interning interning;
-	struct interner contexts, comms;
 };
 
 static struct profile *new_sharing_modules(const struct window *window)
@@ -119,49 +113,14 @@ static void add_events(struct profile *sum, const struct profile *slice)
 	}
 }
 
-static uint32_t add_context(struct adder *adder, struct context context)
-{
-	struct profile *sum = adder->interning.profile;
-
-	if (context.comm)
-		context.comm = interner_get(&adder->comms,
-					    intern_string(&adder->comms, context.comm));
-
-	uint32_t id = intern_bytes(&adder->contexts, &context, sizeof(context));
-
-	if (id == sum->contexts.len) {
-		context.comm = arena_strdup(&sum->arena, context.comm);
-		vector_push(&sum->contexts, context);
-	}
-	return id;
-}
-
 static void add_slice(struct adder *adder, const struct profile *slice)
 {
-	struct interning *interning = &adder->interning;
-	struct profile *sum = interning->profile;
-	struct ids contexts = { 0 }, stacks = { 0 };
-
-	add_events(sum, slice);
+	add_events(adder->interning.profile, slice);
 	vector_for_each(const struct context, context, &slice->contexts)
-		vector_push(&contexts, add_context(adder, *context));
-	vector_for_each(const struct stack, stack, &slice->stacks) {
-		uint32_t parent = stack->parent < stacks.len ? stacks.at[stack->parent] : NO_STACK;
-		uint32_t location = intern_location(interning,
-						    slice->locations.at[stack->location]);
-
-		vector_push(&stacks, intern_stack(interning, parent, location));
-	}
-	vector_for_each(const struct weight, weight, &slice->weights) {
-		uint32_t id = intern_weight(interning, contexts.at[weight->context],
-					    stacks.at[weight->stack]);
-		struct weight *total = &sum->weights.at[id];
-
-		total->samples += weight->samples;
-		total->period = add_saturating(total->period, weight->period);
-	}
-	vector_release(&contexts);
-	vector_release(&stacks);
+		adder_add_context(adder, *context);
+	vector_for_each(const struct location, location, &slice->locations)
+		adder_add_location(adder, *location);
+	adder_add_weights(adder, slice, NULL);
 }
 
 /* Runtimes go on adding to their maps, and those of processes that are gone are dead weight. */
@@ -180,7 +139,7 @@ static void renew_jit_names(const struct window *window, struct interning *inter
 
 struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *span_ns)
 {
-	struct adder adder = { .interning.profile = new_sharing_modules(window) };
+	SCOPED(adder) adder = { .interning.profile = new_sharing_modules(window) };
 
 	close_slice(window, now_ns);
 	free_but_modules(window->sum);
@@ -188,9 +147,6 @@ struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *spa
 	vector_for_each(const struct slice, slice, &window->closed)
 		add_slice(&adder, slice->profile);
 	renew_jit_names(window, &adder.interning);
-	interning_release(&adder.interning);
-	interner_release(&adder.contexts);
-	interner_release(&adder.comms);
 	*span_ns = now_ns - window->closed.at[0].start_ns;
 	return window->sum;
 }

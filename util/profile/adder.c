@@ -1,0 +1,63 @@
+#include "profile/adder.h"
+
+void adder_add_context(struct adder *adder, struct context context)
+{
+	struct profile *sum = adder->interning.profile;
+
+	if (context.comm)
+		context.comm = interner_get(&adder->comms,
+					    intern_string(&adder->comms, context.comm));
+
+	uint32_t id = intern_bytes(&adder->contexts, &context, sizeof(context));
+
+	if (id == sum->contexts.len) {
+		context.comm = arena_strdup(&sum->arena, context.comm);
+		vector_push(&sum->contexts, context);
+	}
+	vector_push(&adder->context_ids, id);
+}
+
+bool adder_add_location(struct adder *adder, struct location location)
+{
+	size_t known = adder->interning.profile->locations.len;
+	uint32_t id = intern_location(&adder->interning, location);
+
+	vector_push(&adder->location_ids, id);
+	return id == known;
+}
+
+void adder_add_weights(struct adder *adder, const struct profile *one, struct weight *added)
+{
+	struct interning *interning = &adder->interning;
+	struct ids *stacks = &adder->stack_ids;
+
+	vector_for_each(const struct stack, stack, &one->stacks) {
+		uint32_t parent = stack->parent < stacks->len ? stacks->at[stack->parent] :
+								NO_STACK;
+
+		vector_push(stacks, intern_stack(interning, parent,
+						 adder->location_ids.at[stack->location]));
+	}
+	vector_for_each(const struct weight, weight, &one->weights) {
+		uint32_t id = intern_weight(interning, adder->context_ids.at[weight->context],
+					    stacks->at[weight->stack]);
+		struct weight *sum = &interning->profile->weights.at[id];
+
+		sum->samples += weight->samples;
+		sum->period = add_saturating(sum->period, weight->period);
+		if (added)
+			*added++ = (struct weight){ sum->context, sum->stack, weight->samples,
+						    weight->period };
+	}
+	adder->context_ids.len = adder->location_ids.len = stacks->len = 0;
+}
+
+void adder_release(struct adder *adder)
+{
+	interning_release(&adder->interning);
+	interner_release(&adder->contexts);
+	interner_release(&adder->comms);
+	ids_release(&adder->context_ids);
+	ids_release(&adder->location_ids);
+	ids_release(&adder->stack_ids);
+}
