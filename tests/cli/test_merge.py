@@ -75,9 +75,9 @@ def test_names_survive_the_merge_and_the_binary(sh):
 
 def test_mpirun_exposes_the_rank_with_double_work(sh):
     work = f"exec {sh.workload('split')} $((OMPI_COMM_WORLD_RANK == 2 ? 30 : 15))"
-    sh.run(need("mpirun.openmpi"), "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4",
-           "--mca", "oob_tcp_if_include", "lo", "-np", "4", sh.pmt_path, "record", "-e", "cpu-clock",
-           "-o", "run.%r.data", "sh", "-c", work)
+    sh.run(need("mpirun.openmpi"), "--allow-run-as-root", "--oversubscribe",
+           "--host", "localhost:4", "--mca", "oob_tcp_if_include", "lo", "-np", "4",
+           sh.pmt_path, "record", "-e", "cpu-clock", "-o", "run.%r.data", "sh", "-c", work)
     inputs = [f"run.{rank}.data" for rank in range(4)]
     row = sh.report("--sort", "sym", *inputs)["events"][0]["rows"][0]
     assert (row["symbol"], row["max_input"]) == ("sixty", "run.2.data")
