@@ -80,7 +80,7 @@ static void *allocate(void *unused, unsigned count, unsigned size)
 
 static void compress_out(struct pprof *pprof, int flush)
 {
-	Bytef chunk[CHUNK_SIZE];
+	Bytef chunk[CHUNK_SIZE] = { 0 };
 
 	pprof->zip.next_in = (Bytef *)pprof->out.at;
 	pprof->zip.avail_in = (uInt)pprof->out.len;
