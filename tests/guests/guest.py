@@ -180,5 +180,10 @@ class Guest:
     def perf_values(self, events, *argv):
         return _values(json_lines(self.perf("stat", "-j", "-e", ",".join(events), *argv).stderr))
 
+    def drop_saved_names(self):
+        """Cuts perf.data off after its records, so that names must come from this machine."""
+        start, size = self.run("od", "-An", "-tu8", "-j40", "-N16", "perf.data").stdout.split()
+        self.run("truncate", "-s", int(start) + int(size), "perf.data")
+
     def report(self, *argv, **options):
         return json.loads(self.pmt("report", "--json", *argv, **options).stdout)

@@ -137,6 +137,8 @@ def test_hidden_kernel_symbols_are_named_by_root(root):
     user = root.as_user()
     record_faults(user)
     set_kernel(root, kptr_restrict=2)
+    assert "handle_mm_fault" in kernel_symbols(user.report())
+    user.drop_saved_names()
     assert kernel_symbols(user.report()) == {"[unknown]"}
     advice = user.pmt("report").stderr
     assert "then report as root" in advice

@@ -45,17 +45,18 @@ def test_an_offline_cpu_is_refused_by_name(without_cpu_1, command):
     assert "CPU 1" in refusal and "0,2" in refusal
 
 
-def test_a_module_is_named_while_it_is_loaded(root):
+def test_a_module_is_named_by_the_recording_once_it_is_unloaded(root):
     root.script("insmod /lib/brd.ko")
     try:
         root.pmt("record", "-e", "cpu-clock", "dd", "if=/dev/zero", "of=/dev/ram0", "bs=64k",
                  "count=250", "oflag=direct")
-        rows = root.report()["events"][0]["rows"]
     finally:
         root.script("rmmod brd")
+    rows = root.report()["events"][0]["rows"]
     symbols = {row["symbol"] for row in rows if row["dso"] == "[brd]"}
     assert symbols & {"brd_do_bvec", "brd_submit_bio", "brd_insert_page.part.0"}
     assert not symbols & {"brd_exit", "cleanup_module"}, "the stubs after it are not its code"
+    root.drop_saved_names()
     assert {row["symbol"] for row in root.report()["events"][0]["rows"]
             if row["dso"] == "[brd]"} == {"[unknown]"}
 
