@@ -76,10 +76,14 @@ class Shell:
     def pmt(self, *argv, **options):
         return self.run(self.pmt_path, *argv, **options)
 
-    def perf(self, *argv, **options):
+    def perf(self, *argv, status=0, **options):
         if self.run(need("perf"), "--version", status=None).returncode != 0:
             pytest.skip("perf does not run on this kernel")
-        return self.run("perf", *argv, **options)
+        result = self.run("perf", *argv, status=None, **options)
+        if os.geteuid() != 0 and "operations is limited" in (result.stderr or ""):
+            pytest.skip("perf needs privileges for this")
+        assert status in (None, result.returncode), f"{argv}: {result.returncode}\n{result.stderr}"
+        return result
 
     def counts(self, *argv, **options):
         """The rows of `pmt stat -j`."""

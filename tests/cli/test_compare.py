@@ -41,7 +41,7 @@ def test_peak_memory_is_the_commands_own_or_is_marked(sh):
     _, _, large = compare(sh, "-r3", pages(sh, 0), pages(sh, 102400 // PAGE_KIB))
     assert 101400 < large["peak-memory"]["mean"] < 106400
     assert "upper-bound" not in large["peak-memory"]
-    _, own, _ = compare(sh, "-r2", "-w0", "cp /proc/self/status status", "true")
+    _, own, _ = compare(sh, "-r2", "-w0", "cp -f /proc/self/status status", "true")
     truth = int(re.search(r"VmHWM:\s+(\d+)", (sh.folder / "status").read_text())[1])
     assert own["peak-memory"].get("upper-bound") or abs(own["peak-memory"]["mean"] - truth) < 600
 

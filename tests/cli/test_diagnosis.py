@@ -6,7 +6,7 @@ import resource
 import pytest
 
 from harness import has_pmu, json_lines, need
-from pmu import CYCLES, HARDWARE, SOFTWARE, Pmu, above
+from pmu import BRANCHES, HARDWARE, SOFTWARE, Pmu, above
 
 
 def stat(shell, events, *wrapper, **options):
@@ -52,8 +52,8 @@ def test_missing_pmu_is_not_blamed_on_permissions(user, event):
 
 @pytest.mark.parametrize("error", [errno.ENOENT, errno.EOPNOTSUPP, errno.EINVAL])
 def test_event_that_this_cpu_lacks(sh, error):
-    rows, notes = stat(sh, "cycles,instructions", env=Pmu(sh).fail(error, **CYCLES).env)
-    assert rows["cycles"]["reason"] == "this CPU has no such event"
+    rows, notes = stat(sh, "branches,instructions", env=Pmu(sh).fail(error, **BRANCHES).env)
+    assert rows["branches"]["reason"] == "this CPU has no such event"
     assert int(rows["instructions"]["counter-value"]) > 0
     assert "pmt list" in notes and "no PMU" not in notes
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from harness import shared
+from harness import need_root, shared
 from metric_machines import (ATOM, HASWELL, ICELAKE, NEOVERSE, POWER7, SLOTS, SLOTS_2, ZEN,
                              alder_lake, amd, arm, become_arm, intel, intel_aliases, power)
 from pmu import (CACHE, DEVICES, HARDWARE, PAGE_FAULTS, RAW, SOFTWARE, TASK_CLOCK, Pmu, any_bit)
@@ -282,6 +282,7 @@ def test_generic_metrics(sh):
 
 
 def test_rates_are_per_elapsed_second(sh):
+    need_root()
     pmu = Pmu(sh).count(2_000_000, enabled=1000, running=1000, type=SOFTWARE, config=TASK_CLOCK)
     names = "faults_per_second", "switches_per_second", "migrations_per_second"
     counts = dict(zip(names, (700, 50, 3)))

@@ -60,6 +60,7 @@ def test_msr_has_no_levels(sh, user):
 
 
 def test_a_group_shares_its_leader(sh):
+    need_root()
     pmu = Pmu(sh)
     sh.counts("-e", "{cycles,instructions}:uD,branches", "true", env=pmu.env)
     leader, member, alone = (call for call in pmu.opened(type=HARDWARE) if call.pid)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import need_root
 from pmu import CYCLES, Pmu
 from test_record import CLOCK, FAULTS, announced, data_size, script, shares, wait_until
 
@@ -185,5 +186,6 @@ def test_an_idle_target_is_not_blamed_on_a_command(sh):
 
 
 def test_what_reading_proc_reveals_is_said_at_the_start(sh):
+    need_root()
     env = Pmu(sh).hide("/proc/self/task").env
     assert "already running is unnamed" in sh.pmt("record", "-a", "true", env=env).stderr

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import json_lines
+from harness import json_lines, need_root
 from pmu import CYCLES, Pmu, reading
 
 NUMBERED = "echo >>runs; run=$(wc -l <runs); "
@@ -48,6 +48,7 @@ def test_a_run_without_a_count_is_not_a_zero(sh):
 
 
 def test_each_cpu_has_its_own_mean(sh):
+    need_root()
     env = Pmu(sh).count(10, cpu=0, **CYCLES).count(30, **CYCLES).env
     rows = sh.counts("-r3", "-a", "-A", "-e", "cycles", "true", env=env)
     row, = (row for row in rows if row.get("cpu") == "0")

@@ -4,6 +4,7 @@ import errno
 
 import pytest
 
+from harness import need_root
 from pmu import CACHE, CYCLES, HARDWARE, INSTRUCTIONS, RAW, Pmu, above, other_than, reading
 
 UNDELIVERED = 0x19c
@@ -72,6 +73,7 @@ def test_csv_has_perfs_columns(sh):
 
 
 def test_each_cpu_has_its_own_metrics(sh):
+    need_root()
     env = haswell(Pmu(sh).count(1600, type=RAW, config=UNDELIVERED, cpu=0)).env
     rows = sh.counts("--topdown", "-a", "-A", "true", env=env)
     assert {row["cpu"]: row["metric-value"] for row in rows
@@ -82,6 +84,7 @@ def test_each_cpu_has_its_own_metrics(sh):
 
 
 def test_a_share_below_zero_is_marked_on_its_line(sh):
+    need_root()
     env = haswell(Pmu(sh).count(2400, type=RAW, config=UNDELIVERED, cpu=0)).env
     text = sh.pmt("stat", "--topdown", "-a", "-A", "true", env=env).stderr
     marked, = [line for line in text.splitlines() if "counts disagree" in line]
@@ -207,6 +210,7 @@ def test_no_multiplex_runs_once_for_each_set_that_fits(sh, names, expected):
 
 
 def test_no_multiplex_gives_a_whole_tree(sh):
+    need_root()
     env = haswell(Pmu(sh)).free_counters(6).env
     argv = "--td-level", "2", "--no-multiplex", "-a", "--per-socket"
     assert "took 4 runs" in sh.pmt("stat", *argv, "true", env=env).stderr
