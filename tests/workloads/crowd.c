@@ -8,29 +8,16 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "touch.h"
 
 #define STACK_BYTES ((size_t)256 * 1024)
 
 static char **words;
 static pthread_barrier_t barrier;
-
-static void touch(size_t pages)
-{
-	size_t page_size = (size_t)sysconf(_SC_PAGESIZE), size = pages * page_size;
-	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (memory == MAP_FAILED)
-		abort();
-	/* A huge page would take one fault for hundreds of pages. */
-	madvise(memory, size, MADV_NOHUGEPAGE);
-	for (size_t offset = 0; offset < size; offset += page_size)
-		((volatile char *)memory)[offset] = 1;
-	munmap(memory, size);
-}
 
 static void *run_named(void *word)
 {

@@ -5,21 +5,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-static void touch(size_t pages)
-{
-	size_t page_size = (size_t)sysconf(_SC_PAGESIZE), size = pages * page_size;
-	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (memory == MAP_FAILED)
-		abort();
-	madvise(memory, size, MADV_NOHUGEPAGE);
-	for (size_t offset = 0; offset < size; offset += page_size)
-		((volatile char *)memory)[offset] = 1;
-	munmap(memory, size);
-}
+#include "touch.h"
 
 static void command(int command_fd, int ack_fd, const char *text)
 {

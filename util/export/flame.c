@@ -5,9 +5,6 @@
 #include "base/str.h"
 #include "profile/diff.h"
 
-/* For 99%, as in pmt diff. */
-#define NOISE_DEVIATIONS 2.576
-
 static enum flame_kind kind_of(const struct frame *frame)
 {
 	if (str_equal(frame->function, CUT_STACK_NAME))

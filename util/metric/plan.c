@@ -205,11 +205,3 @@ void metric_plan_release(struct metric_plan *plan)
 	notes_release(&plan->notes);
 	arena_release(&plan->arena);
 }
-
-bool metric_has_topdown(struct machine *machine)
-{
-	SCOPED(applied_sets) sets = { 0 };
-
-	applied_sets_find(&sets, machine);
-	return has_tree(&sets, NULL);
-}

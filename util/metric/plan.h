@@ -40,6 +40,3 @@ struct metric_plan {
 bool metric_plan_build(struct metric_plan *plan, const struct metric_request *request,
 		       struct machine *machine, struct event_list *events, struct error *err);
 void metric_plan_release(struct metric_plan *plan);
-
-/* Whether this CPU has a tree. */
-bool metric_has_topdown(struct machine *machine);

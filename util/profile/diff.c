@@ -4,9 +4,6 @@
 
 #include "base/str.h"
 
-/* Standard deviations for 99%: with a row for each function, 95% would cry wolf on every page. */
-#define NOISE_DEVIATIONS 2.576
-
 /* A compiler numbers its specialised copies of a function afresh in each build. */
 static const char *lasting_name(const char *name, struct arena *arena)
 {

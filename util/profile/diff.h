@@ -6,6 +6,9 @@
 
 #include "profile/query.h"
 
+/* Standard deviations for 99%: with a row for each function, 95% would cry wolf on every page. */
+#define NOISE_DEVIATIONS 2.576
+
 enum { OLD, NEW, SIDES };
 
 struct diff_row {
