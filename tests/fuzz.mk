@@ -1,0 +1,29 @@
+# make fuzz is a short pass with a fixed seed. A long run: make fuzz FUZZERS=stack FUZZ_SECONDS=600.
+# tests/fuzz/run says what a fuzzer consists of.
+
+FUZZERS ?= $(patsubst tests/fuzz/%.c,%,$(sort $(wildcard tests/fuzz/*.c)))
+FUZZ_CC ?= clang
+FUZZ_CFLAGS = -O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=fuzzer-no-link
+FUZZ_PROGRAMS = $(FUZZERS:%=$(BUILD)/tests/fuzz/%)
+HAS_LIBFUZZER = $(shell echo | $(FUZZ_CC) -fsanitize=fuzzer,address -x c -o /dev/null - \
+		  -Wl,--unresolved-symbols=ignore-all 2>/dev/null && echo yes)
+
+.PHONY: fuzz fuzzers fuzz-programs
+
+fuzz: test-programs
+	$(if $(HAS_LIBFUZZER),$(MAKE) --no-print-directory fuzzers && \
+		tests/fuzz/run $(abspath $(BUILD)) $(or $(FUZZ_SECONDS),0) $(FUZZERS), \
+		echo "Fuzzing is skipped: $(FUZZ_CC) cannot link libFuzzer (Debian: libclang-rt-dev).")
+
+fuzzers:
+	$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
+		SANITIZE=address,undefined FUZZERS='$(FUZZERS)' fuzz-programs
+
+fuzz-programs: $(BUILD)/libpmt.a $(FUZZ_PROGRAMS)
+	:
+
+$(FUZZ_PROGRAMS): %: %.o $(BUILD)/libpmt.a
+	$(call say,LINK)
+	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
+
+-include $(FUZZ_PROGRAMS:%=%.d)
