@@ -17,7 +17,7 @@ fuzz: test-programs
 
 fuzzers:
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
-		SANITIZE=address,undefined FUZZERS='$(FUZZERS)' fuzz-programs
+		SANITIZE=address,undefined WERROR= FUZZERS='$(FUZZERS)' fuzz-programs
 
 fuzz-programs: $(BUILD)/libpmt.a $(FUZZ_PROGRAMS)
 	:
