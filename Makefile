@@ -19,9 +19,19 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-proto
 SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # A preloaded test PMU comes before a shared sanitizer runtime, which gcc's does not allow.
 SANITIZER_RUNTIME = $(if $(SANITIZE),$(if $(findstring clang,$(CC)),,-static-libasan -static-libubsan))
-ALL_CPPFLAGS = -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"$(VERSION)"' $(CPPFLAGS)
-ALL_CFLAGS = -std=c17 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
-ALL_LDFLAGS = -Wl,--as-needed $(SANITIZER_RUNTIME) $(LDFLAGS)
+
+# Hardening comes before the user's flags, which can turn any of it off.
+supported = $(shell $(CC) -Werror $(1) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(1))
+PREDEFINED := $(shell $(CC) $(CPPFLAGS) $(CFLAGS) -dM -E -x c /dev/null 2>/dev/null)
+# Fortifying needs optimization, hides calls from the sanitizers, and may be on already.
+FORTIFY = $(if $(filter __OPTIMIZE__,$(PREDEFINED)),$(if $(filter _FORTIFY_SOURCE -fsanitize=%,\
+	  $(PREDEFINED) $(SANITIZERS) $(CFLAGS)),,-D_FORTIFY_SOURCE=2))
+HARDENING := -fPIE -fstack-protector-strong $(call supported,-fstack-clash-protection) \
+	     $(or $(call supported,-fcf-protection),$(call supported,-mbranch-protection=standard))
+
+ALL_CPPFLAGS = -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"$(VERSION)"' $(FORTIFY) $(CPPFLAGS)
+ALL_CFLAGS = -std=c17 -pthread $(WARNINGS) $(HARDENING) $(SANITIZERS) $(CFLAGS)
+ALL_LDFLAGS = -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack $(SANITIZER_RUNTIME) $(LDFLAGS)
 LDLIBS = -ldw -lelf -liberty -lcap -lzstd -ltraceevent -lncursesw -ltinfo -llzma -lz -lm -ldl
 
 COMMAND_SOURCES = perf.c $(sort $(wildcard builtin-*.c))
@@ -45,7 +55,7 @@ say = @printf '  %-6s %s\n' $(1) $@
 endif
 
 .DELETE_ON_ERROR:
-.PHONY: all deps demo man install lint format clean
+.PHONY: all deps demo man install lint format clean FORCE
 
 all: pmt
 
@@ -59,12 +69,18 @@ $(BUILD)/pmt: $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libpmt.a
 $(BUILD)/libpmt.a: $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c | $(BUILD)/libraries-found
+$(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 	$(call say,CC)
 	mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/util/export/html.o: $(wildcard util/export/*.html util/export/*.css util/export/*.js)
+
+# Rewritten only when the compiler or its flags change, and then everything is built again.
+$(BUILD)/flags: export FLAGS = $(filter-out -Werror,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS))
+$(BUILD)/flags: FORCE
+	mkdir -p $(@D)
+	printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" >$@
 
 $(BUILD)/libraries-found: .ci/deps
 	.ci/deps check $(CC) $(CPPFLAGS) $(CFLAGS)
