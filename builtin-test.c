@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "selftest/choice.h"
-#include "target/program.h"
+#include "target/executable.h"
 #include "view/selftest.h"
 #include "view/stat.h"
 #include "view/survey.h"

@@ -1,7 +1,7 @@
 #include "count/meter.h"
 
 #include "count/coverage.h"
-#include "count/cpus.h"
+#include "count/cpu_division.h"
 #include "count/metrics.h"
 #include "count/reach.h"
 #include "target/diagnosis.h"

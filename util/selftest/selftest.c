@@ -8,7 +8,7 @@
 #include "event/decode.h"
 #include "event/generic.h"
 #include "selftest/batch.h"
-#include "selftest/provoke.h"
+#include "selftest/provocation.h"
 
 #define ATTEMPTS 3
 #define BATCH_HARDWARE_MAX 8

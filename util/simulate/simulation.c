@@ -1,10 +1,10 @@
 #include "simulate/simulation.h"
 
 #include "base/str.h"
-#include "simulate/assembly.h"
+#include "simulate/collation.h"
 #include "simulate/valgrind.h"
 #include "symbol/elf_file.h"
-#include "target/program.h"
+#include "target/executable.h"
 #include "target/signals.h"
 
 /* A child that would end with the command takes a while longer under valgrind. */
@@ -24,13 +24,13 @@ static bool lacks_loader(const char *path)
 /* valgrind would say it in its own words, on the workload's stderr. */
 static bool check_command(struct simulation *simulation, const char *name, struct error *err)
 {
-	OWNED_MEMORY char *path = program_find(name, getenv("PATH"));
-	int cause = program_check(path);
+	OWNED_MEMORY char *path = executable_find(name, getenv("PATH"));
+	int cause = executable_check(path);
 
 	if (!cause && lacks_loader(path))
 		cause = ENOENT;
 	if (cause)
-		simulation->launch_status = program_explain(name, path, cause, err);
+		simulation->launch_status = executable_explain(name, path, cause, err);
 	return !cause;
 }
 
@@ -110,7 +110,7 @@ static bool run_in_spool(struct simulation *simulation, const struct simulation_
 
 	describe(&request->geometry, &simulation->notes);
 	return run_valgrind(simulation, &launch, &spool, machine, err) &&
-	       simulation_assemble(simulation, request, &spool, err);
+	       simulation_collate(simulation, request, &spool, err);
 }
 
 bool simulation_run(struct simulation *simulation, const struct simulation_request *request,

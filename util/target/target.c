@@ -5,7 +5,7 @@
 
 #include "base/str.h"
 #include "host/privilege.h"
-#include "target/attach_watch.h"
+#include "target/exit_watch.h"
 #include "target/signals.h"
 #include "target/workload.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "host/privilege.h"
-#include "target/program.h"
+#include "target/executable.h"
 
 #define EXIT_SIGNAL_BASE 128
 
@@ -43,7 +43,7 @@ static _Noreturn void run_child(const struct workload *workload, int hold_fd, co
 	} else {
 		getrusage(RUSAGE_SELF, &report->overhead);
 		report->start_ns = clock_now_ns();
-		report->cause = program_exec(workload->path, workload->argv);
+		report->cause = executable_run(workload->path, workload->argv);
 	}
 	_exit(EXIT_CANNOT_EXECUTE);
 }
@@ -83,7 +83,7 @@ bool workload_fork(struct workload *workload, const struct target_request *reque
 	if (shared == MAP_FAILED)
 		return refuse_fork(workload, errno, err);
 	workload->report = shared;
-	workload->path = program_find(argv[0], getenv("PATH"));
+	workload->path = executable_find(argv[0], getenv("PATH"));
 	if (!open_pipe(&child_hold_fd, &workload->hold_fd) ||
 	    !open_pipe(&workload->exec_fd, &child_exec_fd))
 		return refuse_fork(workload, errno, err);
@@ -157,8 +157,8 @@ bool workload_start(struct workload *workload, struct error *err)
 	reap(workload, 0);
 	if (!report->cause)
 		return error_set(err, 0, "'%s' was killed before it started", workload->argv[0]);
-	workload->outcome.exit_status = program_explain(workload->argv[0], workload->path,
-							report->cause, err);
+	workload->outcome.exit_status = executable_explain(workload->argv[0], workload->path,
+							   report->cause, err);
 	return false;
 }
 

@@ -5,5 +5,5 @@
 #include "simulate/spool.h"
 
 /* Fails if valgrind gave up before any result. */
-bool simulation_assemble(struct simulation *simulation, const struct simulation_request *request,
-			 const struct spool *spool, struct error *err);
+bool simulation_collate(struct simulation *simulation, const struct simulation_request *request,
+			const struct spool *spool, struct error *err);

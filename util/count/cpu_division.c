@@ -1,4 +1,4 @@
-#include "count/cpus.h"
+#include "count/cpu_division.h"
 
 #include <stdio.h>
 

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "arch/native.h"
+#include "arch/asm.h"
 #include "base/clock.h"
-#include "selftest/bench.h"
+#include "selftest/steps.h"
 
 #define LOOP_ROUNDS 5000000
 #define FRESH_PAGES 1000
@@ -28,15 +28,15 @@ static void run_loop(struct bench *bench, int64_t per_round)
 {
 	int64_t expected = LOOP_ROUNDS * per_round;
 
-	native_loop(LOOP_ROUNDS);
-	if (NATIVE_CODE)
+	asm_loop(LOOP_ROUNDS);
+	if (HAS_ASM)
 		bench->answer = (struct answer){ expected, expected - expected / 200,
 						 expected + expected / 50 };
 }
 
 void step_count_instructions(struct bench *bench)
 {
-	run_loop(bench, NATIVE_LOOP_INSTRUCTIONS);
+	run_loop(bench, ASM_LOOP_INSTRUCTIONS);
 }
 
 void step_count_branches(struct bench *bench)
@@ -50,7 +50,7 @@ void step_spend_time(struct bench *bench)
 	uint64_t start_ns = clock_now_ns();
 	uint64_t before_ns = clock_thread_ns();
 
-	native_loop(LOOP_ROUNDS);
+	asm_loop(LOOP_ROUNDS);
 
 	int64_t spent_ns = (int64_t)(clock_thread_ns() - before_ns);
 	int64_t most_ns = (int64_t)(clock_now_ns() - start_ns + STRAY_NS);

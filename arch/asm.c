@@ -1,4 +1,4 @@
-#include "arch/native.h"
+#include "arch/asm.h"
 
 #include <string.h>
 
@@ -19,13 +19,13 @@
 #define RETURNS 0
 #endif
 
-void native_loop(uint64_t rounds)
+void asm_loop(uint64_t rounds)
 {
 	uint64_t sum = 0;
 
 #if defined(__powerpc64__)
 	__asm__ volatile(LOOP : "+r"(rounds), "+r"(sum) : : "cr0", "xer");
-#elif NATIVE_CODE
+#elif HAS_ASM
 	__asm__ volatile(LOOP : "+r"(rounds), "+r"(sum) : : "cc");
 #else
 	while (rounds--)
@@ -33,7 +33,7 @@ void native_loop(uint64_t rounds)
 #endif
 }
 
-void native_fill_returns(void *code, size_t size)
+void asm_fill_returns(void *code, size_t size)
 {
 	uint32_t *words = code;
 
@@ -43,7 +43,7 @@ void native_fill_returns(void *code, size_t size)
 }
 
 /* The sanitizer would look for a signature before the code. */
-__attribute__((no_sanitize("undefined"))) void native_call(const void *code)
+__attribute__((no_sanitize("undefined"))) void asm_call(const void *code)
 {
 #if defined(__powerpc64__)
 	/* A pointer to a function may point to a descriptor here. */
@@ -52,12 +52,12 @@ __attribute__((no_sanitize("undefined"))) void native_call(const void *code)
 	void (*function)(void);
 
 	memcpy(&function, &code, sizeof(function));
-	if (NATIVE_CODE)
+	if (HAS_ASM)
 		function();
 #endif
 }
 
-void native_evict(const void *address)
+void asm_evict(const void *address)
 {
 	__asm__ volatile(EVICT : : "r"(address) : "memory");
 }

@@ -1,4 +1,4 @@
-#include "target/attach_watch.h"
+#include "target/exit_watch.h"
 
 #include <sys/mman.h>
 

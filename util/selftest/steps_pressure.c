@@ -1,9 +1,9 @@
 /* The steps that put pressure on the CPU: its caches, TLBs, predictors and arithmetic. */
-#include "selftest/bench.h"
+#include "selftest/steps.h"
 
 #include <sys/mman.h>
 
-#include "arch/native.h"
+#include "arch/asm.h"
 
 #define DATA_BYTES_MAX ((size_t)128 << 20)
 #define CODE_BYTES ((size_t)16 << 20)
@@ -87,7 +87,7 @@ void bench_prepare_data(struct bench *bench)
 	/* Outgrowing a huge cache would take seconds, so the next lines are thrown out of it. */
 	if (data->size < 2 * caches_last(&bench->caches)->size_bytes)
 		for (int i = 0; i < 2 * FAR_ROUNDS; i++, line = next_index(line))
-			native_evict(element(data, data->size, stride, line));
+			asm_evict(element(data, data->size, stride, line));
 }
 
 void bench_prepare_code(struct bench *bench)
@@ -96,8 +96,8 @@ void bench_prepare_code(struct bench *bench)
 
 	if (code->at)
 		return;
-	if (NATIVE_CODE && region_map(code, CODE_BYTES)) {
-		native_fill_returns(code->at, code->size);
+	if (HAS_ASM && region_map(code, CODE_BYTES)) {
+		asm_fill_returns(code->at, code->size);
 		if (mprotect(code->at, code->size, PROT_READ | PROT_EXEC) == 0)
 			return;
 	}
@@ -186,7 +186,7 @@ static void call_around(const struct bench *bench, size_t size, size_t stride, s
 	uint64_t target = 0;
 
 	for (int i = 0; i < FAR_ROUNDS; i++, target = next_index(target))
-		native_call(element(&bench->code, size, stride, target & (targets - 1)));
+		asm_call(element(&bench->code, size, stride, target & (targets - 1)));
 }
 
 void step_call_lines(struct bench *bench)
@@ -204,7 +204,7 @@ void step_call_pages(struct bench *bench)
 void step_stay_quiet(struct bench *bench)
 {
 	(void)bench;
-	native_loop(QUIET_ROUNDS);
+	asm_loop(QUIET_ROUNDS);
 }
 
 void step_branch_at_random(struct bench *bench)

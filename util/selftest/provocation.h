@@ -2,7 +2,7 @@
 #pragma once
 
 #include "event/event.h"
-#include "selftest/bench.h"
+#include "selftest/steps.h"
 
 #define PROVOCATION_STEPS 10
 

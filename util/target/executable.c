@@ -1,4 +1,4 @@
-#include "target/program.h"
+#include "target/executable.h"
 
 #include <elf.h>
 #include <sys/statvfs.h>
@@ -57,7 +57,7 @@ static void split_search_path(const char *list, struct arena *arena, struct stri
 	}
 }
 
-char *program_find(const char *name, const char *search_path)
+char *executable_find(const char *name, const char *search_path)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) folders = { 0 };
@@ -79,7 +79,7 @@ char *program_find(const char *name, const char *search_path)
 	return forbidden ? xstrdup(forbidden) : NULL;
 }
 
-int program_exec(const char *path, char *const *argv)
+int executable_run(const char *path, char *const *argv)
 {
 	SCOPED(strings) words = { 0 };
 	struct head head;
@@ -120,7 +120,7 @@ static bool is_for_other_cpu(const struct head *head)
 	       memcmp(head->bytes + offset, own.bytes + offset, sizeof(Elf64_Half)) != 0;
 }
 
-int program_check(const char *path)
+int executable_check(const char *path)
 {
 	struct head head;
 
@@ -242,7 +242,7 @@ static void explain_forbidden(const char *path, struct error *err)
 	}
 }
 
-int program_explain(const char *name, const char *path, int cause, struct error *err)
+int executable_explain(const char *name, const char *path, int cause, struct error *err)
 {
 	if (!path || (cause == ENOENT && !is_file(path))) {
 		explain_missing(name, err);

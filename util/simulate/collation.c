@@ -1,4 +1,4 @@
-#include "simulate/assembly.h"
+#include "simulate/collation.h"
 
 #include <signal.h>
 
@@ -25,7 +25,7 @@ struct image {
 	enum trigger first_trigger;
 };
 
-struct assembly {
+struct collation {
 	struct simulation *simulation;
 	const struct simulation_request *request;
 	struct interner commands;
@@ -42,13 +42,13 @@ struct assembly {
 	bool has_ended, is_at_exec, began_forked;
 };
 
-static void assembly_release(struct assembly *assembly)
+static void collation_release(struct collation *collation)
 {
-	interner_release(&assembly->commands);
-	map_release(&assembly->executable_of_command);
-	map_release(&assembly->image.task_of_thread);
-	placements_release(&assembly->placements);
-	strbuf_release(&assembly->text);
+	interner_release(&collation->commands);
+	map_release(&collation->executable_of_command);
+	map_release(&collation->image.task_of_thread);
+	placements_release(&collation->placements);
+	strbuf_release(&collation->text);
 }
 
 static void mark_partial(struct simulation *simulation, const char *reason, const char *hint)
@@ -111,53 +111,53 @@ static const char *read_log(const struct spooled_process *process, size_t index,
 }
 
 /* A log's place in the list proves nothing: if pmt is slow to move one, an exec overwrites it. */
-static void add_placements(struct assembly *assembly)
+static void add_placements(struct collation *collation)
 {
-	uint32_t command = assembly->image.command;
+	uint32_t command = collation->image.command;
 	SCOPED(strbuf) text = { 0 };
 
-	for (size_t i = 0; i <= assembly->process->logs.len; i++) {
-		const char *log = read_log(assembly->process, i, &text);
+	for (size_t i = 0; i <= collation->process->logs.len; i++) {
+		const char *log = read_log(collation->process, i, &text);
 		SCOPED(strbuf) program = { 0 };
 
 		valgrind_logged_program(log, &program);
 
-		const char *rest = str_after(interner_get(&assembly->commands, command),
+		const char *rest = str_after(interner_get(&collation->commands, command),
 					     strbuf_text(&program));
 
 		if (rest && (!*rest || *rest == ' '))
-			placements_add_log(&assembly->placements, command, log,
-					   &assembly->simulation->objects);
+			placements_add_log(&collation->placements, command, log,
+					   &collation->simulation->objects);
 	}
 }
 
-static void finish_sites(struct assembly *assembly)
+static void finish_sites(struct collation *collation)
 {
-	struct simulation *simulation = assembly->simulation;
-	const struct image *image = &assembly->image;
+	struct simulation *simulation = collation->simulation;
+	const struct image *image = &collation->image;
 
-	add_placements(assembly);
+	add_placements(collation);
 	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
-		placements_apply(&assembly->placements, image->command, &simulation->objects,
+		placements_apply(&collation->placements, image->command, &simulation->objects,
 				 &simulation->tasks.at[i]);
 		merge_sites(&simulation->tasks.at[i]);
 	}
 }
 
-static void finish_image(struct assembly *assembly)
+static void finish_image(struct collation *collation)
 {
-	struct simulation *simulation = assembly->simulation;
-	struct image *image = &assembly->image;
+	struct simulation *simulation = collation->simulation;
+	struct image *image = &collation->image;
 
 	if (image->executable == MAP_ABSENT)
-		image->executable = map_get(&assembly->executable_of_command, image->command);
+		image->executable = map_get(&collation->executable_of_command, image->command);
 	else
-		map_put(&assembly->executable_of_command, image->command, image->executable);
+		map_put(&collation->executable_of_command, image->command, image->executable);
 
 	const char *program = image->executable == MAP_ABSENT ?
 				      NULL :
 				      interner_get(&simulation->objects, image->executable);
-	const char *named = first_word(interner_get(&assembly->commands, image->command), program,
+	const char *named = first_word(interner_get(&collation->commands, image->command), program,
 				       &simulation->arena);
 
 	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
@@ -167,51 +167,51 @@ static void finish_image(struct assembly *assembly)
 		if (!str_equal(str_basename(task->program), str_basename(named)))
 			task->script = named;
 	}
-	if (assembly->request->with_sites)
-		finish_sites(assembly);
+	if (collation->request->with_sites)
+		finish_sites(collation);
 	map_release(&image->task_of_thread);
 }
 
-static void start_image(struct assembly *assembly, const struct dump *dump)
+static void start_image(struct collation *collation, const struct dump *dump)
 {
-	if (assembly->images) {
-		if (assembly->image.threads > 1 && !assembly->request->target->no_inherit)
+	if (collation->images) {
+		if (collation->image.threads > 1 && !collation->request->target->no_inherit)
 			mark_partial(
-				assembly->simulation,
+				collation->simulation,
 				"valgrind drops the costs of a process's other threads at an exec",
 				"they are kept if threads are not told apart");
-		finish_image(assembly);
+		finish_image(collation);
 	}
-	assembly->images++;
-	assembly->began_forked |= dump->first_block != 0;
-	assembly->image = (struct image){
+	collation->images++;
+	collation->began_forked |= dump->first_block != 0;
+	collation->image = (struct image){
 		.is_forked = dump->first_block != 0,
-		.first_task = assembly->simulation->tasks.len,
-		.command = intern_string(&assembly->commands, dump->command),
+		.first_task = collation->simulation->tasks.len,
+		.command = intern_string(&collation->commands, dump->command),
 		.executable = MAP_ABSENT,
 		.first_trigger = valgrind_trigger(dump->trigger),
 	};
 }
 
-static uint32_t start_thread(struct assembly *assembly, uint32_t valgrind_number)
+static uint32_t start_thread(struct collation *collation, uint32_t valgrind_number)
 {
-	struct simulation *simulation = assembly->simulation;
+	struct simulation *simulation = collation->simulation;
 	uint32_t task = (uint32_t)simulation->tasks.len;
-	uint32_t pid = assembly->process->pid;
-	uint32_t tid = assembly->image.threads++ ? FIRST_MADE_UP_TID + assembly->made_up_tids++ :
-						   pid;
+	uint32_t pid = collation->process->pid;
+	uint32_t tid = collation->image.threads++ ? FIRST_MADE_UP_TID + collation->made_up_tids++ :
+						    pid;
 
 	vector_push(&simulation->tasks, (struct simulated_task){ .pid = pid, .tid = tid });
-	map_put(&assembly->image.task_of_thread, valgrind_number, task);
+	map_put(&collation->image.task_of_thread, valgrind_number, task);
 	return task;
 }
 
-static void charge(struct assembly *assembly, uint32_t index, const struct dump *dump)
+static void charge(struct collation *collation, uint32_t index, const struct dump *dump)
 {
-	struct simulated_task *task = &assembly->simulation->tasks.at[index];
+	struct simulated_task *task = &collation->simulation->tasks.at[index];
 
 	costs_add(&task->costs, &dump->costs);
-	if (assembly->request->with_sites)
+	if (collation->request->with_sites)
 		vector_for_each(const struct simulated_site, site, &dump->sites)
 			vector_push(&task->sites, *site);
 }
@@ -220,81 +220,82 @@ static void charge(struct assembly *assembly, uint32_t index, const struct dump 
  * A dump at the start of a thread holds what the last thread of that number left. In a forked
  * process, a number that has not started there holds the costs of one of the parent's threads.
  */
-static void add_to_thread(struct assembly *assembly, const struct dump *dump, enum trigger trigger)
+static void add_to_thread(struct collation *collation, const struct dump *dump,
+			  enum trigger trigger)
 {
-	const struct image *image = &assembly->image;
+	const struct image *image = &collation->image;
 	uint32_t task = map_get(&image->task_of_thread, dump->thread);
 	bool starts = trigger == TRIGGER_THREAD;
 
-	assembly->marks_threads |= starts;
+	collation->marks_threads |= starts;
 	if (task != MAP_ABSENT) {
-		charge(assembly, task, dump);
+		charge(collation, task, dump);
 		if (starts)
-			start_thread(assembly, dump->thread);
+			start_thread(collation, dump->thread);
 	} else if (image->is_forked && starts) {
-		start_thread(assembly, dump->thread);
-	} else if (!image->is_forked || !image->threads || !assembly->marks_threads) {
-		if (image->threads && !assembly->marks_threads)
-			notes_add(&assembly->simulation->notes, UNSEEN_THREADS);
-		charge(assembly, start_thread(assembly, dump->thread), dump);
+		start_thread(collation, dump->thread);
+	} else if (!image->is_forked || !image->threads || !collation->marks_threads) {
+		if (image->threads && !collation->marks_threads)
+			notes_add(&collation->simulation->notes, UNSEEN_THREADS);
+		charge(collation, start_thread(collation, dump->thread), dump);
 	} else if (image->first_trigger == TRIGGER_END) {
-		mark_partial(assembly->simulation,
+		mark_partial(collation->simulation,
 			     "the child of a threaded process died of a signal, so its costs "
 			     "may be those of one of its parent's threads",
 			     "they are exact if threads are not told apart");
 	}
 }
 
-static bool add_dump(struct assembly *assembly, const char *path, struct error *err)
+static bool add_dump(struct collation *collation, const char *path, struct error *err)
 {
 	SCOPED(dump) dump = { 0 };
-	struct image *image = &assembly->image;
+	struct image *image = &collation->image;
 
-	if (!file_read(path, &assembly->text))
+	if (!file_read(path, &collation->text))
 		return error_set(err, 0, "%s", strerror(errno));
-	if (!dump_parse(&dump, assembly->text.at, assembly->text.len,
-			&assembly->simulation->objects, err))
+	if (!dump_parse(&dump, collation->text.at, collation->text.len,
+			&collation->simulation->objects, err))
 		return false;
 
 	enum trigger trigger = valgrind_trigger(dump.trigger);
 
 	/* At the end, each thread has a dump of the same span. */
-	if (!assembly->images || (!dump.first_block && !assembly->has_ended))
-		start_image(assembly, &dump);
+	if (!collation->images || (!dump.first_block && !collation->has_ended))
+		start_image(collation, &dump);
 	if (image->executable == MAP_ABSENT)
 		image->executable = dump.executable;
-	add_to_thread(assembly, &dump, trigger);
-	assembly->has_ended = trigger == TRIGGER_END;
-	assembly->is_at_exec = trigger == TRIGGER_EXEC;
+	add_to_thread(collation, &dump, trigger);
+	collation->has_ended = trigger == TRIGGER_END;
+	collation->is_at_exec = trigger == TRIGGER_EXEC;
 	return true;
 }
 
 /* Returns false, with the first fault, if a dump could not be used. */
-static bool add_dumps(struct assembly *assembly, const struct spooled_process *process,
+static bool add_dumps(struct collation *collation, const struct spooled_process *process,
 		      uint32_t *programs, struct error *fault)
 {
 	struct stat status;
 	bool ends_unnumbered = stat(process->unnumbered, &status) == 0 && status.st_size;
 	bool is_whole = true;
 
-	assembly->process = process;
-	assembly->images = 0;
-	assembly->has_ended = assembly->is_at_exec = assembly->began_forked = false;
+	collation->process = process;
+	collation->images = 0;
+	collation->has_ended = collation->is_at_exec = collation->began_forked = false;
 	for (size_t i = 0; is_whole && i < process->dumps.len; i++)
-		is_whole = add_dump(assembly, process->dumps.at[i], fault);
+		is_whole = add_dump(collation, process->dumps.at[i], fault);
 	if (is_whole && ends_unnumbered)
-		is_whole = add_dump(assembly, process->unnumbered, fault);
-	if (assembly->images)
-		finish_image(assembly);
+		is_whole = add_dump(collation, process->unnumbered, fault);
+	if (collation->images)
+		finish_image(collation);
 	*programs = process->closings - ends_unnumbered;
 	return is_whole;
 }
 
-static void explain_no_end(const struct assembly *assembly, const struct spooled_process *process,
+static void explain_no_end(const struct collation *collation, const struct spooled_process *process,
 			   const char *program, struct error *trouble)
 {
-	const struct target_outcome *outcome = &assembly->simulation->outcome;
-	bool is_command = process->pid == assembly->simulation->pid;
+	const struct target_outcome *outcome = &collation->simulation->outcome;
+	bool is_command = process->pid == collation->simulation->pid;
 
 	if (process->outlived) {
 		error_set(trouble, 0, "'%s' outlived the command, so its costs are missing",
@@ -302,7 +303,7 @@ static void explain_no_end(const struct assembly *assembly, const struct spooled
 		error_hint(trouble,
 			   "have the command wait for it: valgrind ends it at its next fork "
 			   "or exec");
-	} else if (assembly->is_at_exec && access(process->log, F_OK) != 0 &&
+	} else if (collation->is_at_exec && access(process->log, F_OK) != 0 &&
 		   !(is_command && outcome->signal)) {
 		error_set(trouble, 0, "valgrind could not start the program that '%s' executed",
 			  program);
@@ -338,28 +339,28 @@ static bool diagnose_logs(const struct spooled_process *process, struct strbuf *
 }
 
 /* Returns false if the process's costs are not all there, exactly once. */
-static bool add_process(struct assembly *assembly, const struct spooled_process *process,
+static bool add_process(struct collation *collation, const struct spooled_process *process,
 			struct error *trouble)
 {
 	SCOPED(strbuf) last = { 0 };
 	uint32_t programs;
-	bool is_whole = add_dumps(assembly, process, &programs, trouble);
-	bool is_command = process->pid == assembly->simulation->pid;
+	bool is_whole = add_dumps(collation, process, &programs, trouble);
+	bool is_command = process->pid == collation->simulation->pid;
 
 	if (diagnose_logs(process, &last, trouble))
 		return false;
 
-	const char *program = last.len ? last.at : assembly->request->target->argv[0];
+	const char *program = last.len ? last.at : collation->request->target->argv[0];
 
 	if (!is_whole && !process->outlived) {
 		error_prefix(trouble, "cannot use valgrind's output for '%s'", program);
 		return error_hint(trouble, "TMPDIR may be full, or the process was killed");
 	}
-	if (!assembly->has_ended) {
-		explain_no_end(assembly, process, program, trouble);
+	if (!collation->has_ended) {
+		explain_no_end(collation, process, program, trouble);
 		return false;
 	}
-	if (programs == assembly->images && assembly->began_forked != is_command)
+	if (programs == collation->images && collation->began_forked != is_command)
 		return true;
 	error_set(trouble, 0,
 		  "'%s' began with a fork or exec that valgrind did not see coming, so costs "
@@ -382,10 +383,10 @@ static void keep_first_threads(struct simulation *simulation)
 	simulation->tasks.len = kept;
 }
 
-bool simulation_assemble(struct simulation *simulation, const struct simulation_request *request,
-			 const struct spool *spool, struct error *err)
+bool simulation_collate(struct simulation *simulation, const struct simulation_request *request,
+			const struct spool *spool, struct error *err)
 {
-	SCOPED(assembly) assembly = { .simulation = simulation, .request = request };
+	SCOPED(collation) collation = { .simulation = simulation, .request = request };
 	bool no_inherit = request->target->no_inherit;
 	struct error trouble;
 
@@ -398,7 +399,7 @@ bool simulation_assemble(struct simulation *simulation, const struct simulation_
 	vector_for_each(const struct spooled_process, process, &spool->processes) {
 		bool is_command = process->pid == simulation->pid;
 
-		if ((no_inherit && !is_command) || add_process(&assembly, process, &trouble))
+		if ((no_inherit && !is_command) || add_process(&collation, process, &trouble))
 			continue;
 		if (is_command && !simulation->tasks.len && !simulation->outcome.signal) {
 			*err = trouble;
@@ -411,7 +412,7 @@ bool simulation_assemble(struct simulation *simulation, const struct simulation_
 			     "run it again, and do not suspend pmt");
 	if (no_inherit)
 		keep_first_threads(simulation);
-	else if (assembly.made_up_tids)
+	else if (collation.made_up_tids)
 		notes_add(&simulation->notes,
 			  "valgrind tells no thread ids, so those from %u up are made up",
 			  FIRST_MADE_UP_TID);

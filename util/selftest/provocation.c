@@ -1,4 +1,4 @@
-#include "selftest/provoke.h"
+#include "selftest/provocation.h"
 
 #include "event/decode.h"
 

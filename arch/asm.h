@@ -6,17 +6,17 @@
 
 /* Elsewhere the loop's length is the compiler's choice, and the other calls do nothing. */
 #if defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__)
-#define NATIVE_CODE 1
+#define HAS_ASM 1
 #else
-#define NATIVE_CODE 0
+#define HAS_ASM 0
 #endif
 
-#define NATIVE_LOOP_INSTRUCTIONS 4
+#define ASM_LOOP_INSTRUCTIONS 4
 
 /* Each round, of at least one, is that many instructions, one a branch, and touches no memory. */
-void native_loop(uint64_t rounds);
+void asm_loop(uint64_t rounds);
 /* Fills memory with instructions that return. Any address in it that 4 divides can be called. */
-void native_fill_returns(void *code, size_t size);
-void native_call(const void *code);
+void asm_fill_returns(void *code, size_t size);
+void asm_call(const void *code);
 /* Removes the line that holds `address` from every data cache. */
-void native_evict(const void *address);
+void asm_evict(const void *address);

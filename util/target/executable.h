@@ -1,0 +1,22 @@
+/*
+ * Finds the file that a command names, as a shell does, and says why one did not start. It keeps
+ * no state. Any thread.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#define EXIT_CANNOT_EXECUTE 126
+#define EXIT_NOT_FOUND 127
+
+/*
+ * Returns the path to execute, for free(), or NULL if `name` is in no folder of `search_path`
+ * (NULL for the system's). A file that may not be executed counts only if no other is found.
+ */
+char *executable_find(const char *name, const char *search_path);
+/* Replaces this process; text with no #! line runs under /bin/sh. Returns the errno if it fails. */
+int executable_run(const char *path, char *const *argv);
+/* For a program that another will load: the errno that executable_run() would likely give, or 0. */
+int executable_check(const char *path);
+/* Takes the results of the calls above, and returns the status to exit with. */
+int executable_explain(const char *name, const char *path, int cause, struct error *err);
