@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 
-struct generic_event {
+struct event_code {
 	uint32_t type;
 	uint64_t config;
 };
@@ -21,7 +21,7 @@ struct generic_event {
 
 /* The first rule whose divisor was counted wins. */
 static const struct ratio_rule {
-	struct generic_event event, divisor;
+	struct event_code event, divisor;
 	double factor;
 	int decimals;
 	const char *unit;
@@ -44,10 +44,10 @@ static const struct ratio_rule {
 	MISS_RATIO(BPU, READ, "branch loads"),
 };
 
-static const struct generic_event clocks[] = { SOFTWARE(TASK_CLOCK), SOFTWARE(CPU_CLOCK) };
+static const struct event_code clocks[] = { SOFTWARE(TASK_CLOCK), SOFTWARE(CPU_CLOCK) };
 
 static bool name_is(const struct counts *counts, const struct event_name *name,
-		    struct generic_event generic)
+		    struct event_code generic)
 {
 	for (size_t i = name->first; i < name->first + name->count; i++)
 		if (!event_is(&counts->events->events.at[i], generic.type, generic.config))
@@ -62,7 +62,7 @@ static bool cover_the_same(const struct count_facts *a, const struct count_facts
 
 /* The count of `generic` at the same levels as `tally`, or 0 if there is none to divide by. */
 static double find_divisor(const struct counts *counts, const struct scope *scope,
-			   const struct tally *tally, struct generic_event generic)
+			   const struct tally *tally, struct event_code generic)
 {
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		if (!name_is(counts, name, generic))

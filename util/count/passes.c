@@ -13,7 +13,7 @@ static void passes_release(struct passes *passes)
 	vector_release(passes);
 }
 
-struct planner {
+struct pass_planner {
 	const struct event_list *events;
 	struct groups_request rehearsal;
 	struct passes *passes;
@@ -25,7 +25,8 @@ static const struct pmu *own_pmu(const struct event *event)
 	return event->pmu && event->pmu->cpus.len ? event->pmu : NULL;
 }
 
-static bool fits_pmu(const struct planner *planner, const struct ids *pass, const struct pmu *pmu)
+static bool fits_pmu(const struct pass_planner *planner, const struct ids *pass,
+		     const struct pmu *pmu)
 {
 	const struct event_list *list = planner->events;
 	SCOPED(ids) members = { 0 };
@@ -40,13 +41,15 @@ static bool fits_pmu(const struct planner *planner, const struct ids *pass, cons
 	}
 
 	struct rehearsal rehearsal = rehearse(&planner->rehearsal,
-					      (struct members){ members.at, members.len }, pmu);
+					      (struct group_members){ members.at, members.len },
+					      pmu);
 
 	return !rehearsal.is_refused && !rehearsal.is_starved;
 }
 
 /* Adds the names from `begin` up to `end`, and returns whether they fit. */
-static bool extend_pass(const struct planner *planner, struct ids *pass, size_t begin, size_t end)
+static bool extend_pass(const struct pass_planner *planner, struct ids *pass, size_t begin,
+			size_t end)
 {
 	const struct event_list *list = planner->events;
 	const struct event_name *last = &list->names.at[end - 1];
@@ -66,7 +69,7 @@ static bool extend_pass(const struct planner *planner, struct ids *pass, size_t 
 	return true;
 }
 
-static void place_together(const struct planner *planner, size_t begin, size_t end)
+static void place_together(const struct pass_planner *planner, size_t begin, size_t end)
 {
 	vector_for_each(struct ids, pass, planner->passes) {
 		if (extend_pass(planner, pass, begin, end))
@@ -80,7 +83,7 @@ static void place_together(const struct planner *planner, size_t begin, size_t e
 		vector_push(pass, i);
 }
 
-static void place_group(const struct planner *planner, size_t begin, size_t end)
+static void place_group(const struct pass_planner *planner, size_t begin, size_t end)
 {
 	const struct event_list *list = planner->events;
 	SCOPED(ids) alone = { 0 };
@@ -106,9 +109,9 @@ static void plan_passes(struct passes *passes, const struct event_list *list,
 {
 	size_t count = list->events.len;
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
-	struct planner planner = { list,
-				   { list->events.at, attrs, count, .machine = machine },
-				   passes };
+	struct pass_planner planner = { list,
+					{ list->events.at, attrs, count, .machine = machine },
+					passes };
 
 	for (size_t i = 0; i < count; i++)
 		attrs[i] = counting_attr(&list->events.at[i]);

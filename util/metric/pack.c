@@ -5,30 +5,30 @@
 #define COUNTER_BITS 32
 
 /* Some of a set's events. */
-VECTOR_TYPE(members, const struct metric_event *);
+VECTOR_TYPE(set_events, const struct metric_event *);
 
 /* The groups of one set on one PMU. */
 struct packing {
 	struct planner *planner;
 	struct applied_set from;
-	struct members common; /* in every group */
-	VECTOR(struct members) groups; /* each starts with the common ones */
+	struct set_events common; /* in every group */
+	VECTOR(struct set_events) groups; /* each starts with the common ones */
 };
 
-static void members_release(struct members *members)
+static void set_events_release(struct set_events *members)
 {
 	vector_release(members);
 }
 
 static void packing_release(struct packing *packing)
 {
-	vector_for_each(struct members, group, &packing->groups)
-		members_release(group);
+	vector_for_each(struct set_events, group, &packing->groups)
+		set_events_release(group);
 	vector_release(&packing->groups);
-	members_release(&packing->common);
+	set_events_release(&packing->common);
 }
 
-static bool members_have(const struct members *members, const struct metric_event *event)
+static bool set_events_have(const struct set_events *members, const struct metric_event *event)
 {
 	for (size_t i = 0; i < members->len; i++)
 		if (members->at[i] == event)
@@ -36,7 +36,7 @@ static bool members_have(const struct members *members, const struct metric_even
 	return false;
 }
 
-static void members_append(struct members *members, const struct members *more)
+static void set_events_append(struct set_events *members, const struct set_events *more)
 {
 	for (size_t i = 0; i < more->len; i++)
 		vector_push(members, more->at[i]);
@@ -65,7 +65,7 @@ static bool seat(struct seating *seating, const struct metric_event *event)
 	return false;
 }
 
-static bool fits(const struct metric_set *set, const struct members *group)
+static bool fits(const struct metric_set *set, const struct set_events *group)
 {
 	struct seating seating = { .general = GENERAL(set->general_counters) - 1 };
 
@@ -77,44 +77,44 @@ static bool fits(const struct metric_set *set, const struct members *group)
 	return true;
 }
 
-static bool try_group(const struct packing *packing, struct members *group,
-		      const struct members *events)
+static bool try_group(const struct packing *packing, struct set_events *group,
+		      const struct set_events *events)
 {
-	members_append(group, events);
+	set_events_append(group, events);
 	if (fits(packing->from.set, group))
 		return true;
 	group->len -= events->len;
 	return false;
 }
 
-static bool try_open_groups(struct packing *packing, const struct members *events)
+static bool try_open_groups(struct packing *packing, const struct set_events *events)
 {
-	vector_for_each(struct members, group, &packing->groups)
+	vector_for_each(struct set_events, group, &packing->groups)
 		if (try_group(packing, group, events))
 			return true;
 	return false;
 }
 
-static struct members *add_group(struct packing *packing)
+static struct set_events *add_group(struct packing *packing)
 {
-	struct members *group = vector_add(&packing->groups);
+	struct set_events *group = vector_add(&packing->groups);
 
-	members_append(group, &packing->common);
+	set_events_append(group, &packing->common);
 	return group;
 }
 
-static bool try_new_group(struct packing *packing, const struct members *events)
+static bool try_new_group(struct packing *packing, const struct set_events *events)
 {
 	if (try_group(packing, add_group(packing), events))
 		return true;
-	members_release(&packing->groups.at[--packing->groups.len]);
+	set_events_release(&packing->groups.at[--packing->groups.len]);
 	return false;
 }
 
 static bool is_packed(const struct packing *packing, const struct metric_event *event)
 {
-	vector_for_each(const struct members, group, &packing->groups)
-		if (members_have(group, event))
+	vector_for_each(const struct set_events, group, &packing->groups)
+		if (set_events_have(group, event))
 			return true;
 	return false;
 }
@@ -134,15 +134,15 @@ static bool is_used(const struct packing *packing, const struct metric_event *ev
 
 static void pack_one(struct packing *packing, const struct metric_event *event)
 {
-	struct members one = { &event, 1 };
+	struct set_events one = { &event, 1 };
 
 	if (!try_open_groups(packing, &one))
-		members_append(add_group(packing), &one);
+		set_events_append(add_group(packing), &one);
 }
 
 static void pack_metric(struct packing *packing, size_t owner)
 {
-	SCOPED(members) waiting = { 0 };
+	SCOPED(set_events) waiting = { 0 };
 
 	vector_for_each(const struct metric_input, input, &packing->planner->plan->inputs)
 		if (input->owner == owner && is_of(packing, input) &&
@@ -158,17 +158,17 @@ static void pack_metric(struct packing *packing, size_t owner)
 static bool try_lone_group(struct packing *packing)
 {
 	const struct metric_set *set = packing->from.set;
-	SCOPED(members) used = { 0 };
+	SCOPED(set_events) used = { 0 };
 
 	for (size_t i = 0; i < packing->common.len; i++)
 		if (is_used(packing, packing->common.at[i]))
 			vector_push(&used, packing->common.at[i]);
 	for (const struct metric_event *event = set->events; event->name; event++)
-		if (is_used(packing, event) && !members_have(&used, event))
+		if (is_used(packing, event) && !set_events_have(&used, event))
 			vector_push(&used, event);
 	if (!fits(set, &used))
 		return false;
-	members_append(vector_add(&packing->groups), &used);
+	set_events_append(vector_add(&packing->groups), &used);
 	return true;
 }
 
@@ -214,7 +214,7 @@ bool metric_event_append(struct event_list *list, const struct metric_event *eve
 }
 
 /* `name` is that of the group's first event, and `first_name` that of the first group's. */
-static void link_inputs(const struct packing *packing, const struct members *group, size_t name,
+static void link_inputs(const struct packing *packing, const struct set_events *group, size_t name,
 			size_t first_name)
 {
 	const char *clock = packing->from.set->clock;
@@ -247,7 +247,7 @@ bool planner_place_set(struct planner *planner, struct applied_set from)
 	if (!is_needed)
 		return true;
 	pack(&packing);
-	vector_for_each(const struct members, group, &packing.groups) {
+	vector_for_each(const struct set_events, group, &packing.groups) {
 		size_t leader = list->events.len;
 
 		link_inputs(&packing, group, list->names.len, first_name);

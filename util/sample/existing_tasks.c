@@ -3,7 +3,7 @@
 #include "sample/existing.h"
 #include "symbol/elf_file.h"
 
-struct census {
+struct inventory {
 	const struct existing *out;
 	struct ids pids; /* to describe; it grows as children are found */
 	struct map is_listed; /* by pid */
@@ -16,12 +16,12 @@ struct census {
 	int unreadable_cause;
 };
 
-static void census_release(struct census *census)
+static void inventory_release(struct inventory *inventory)
 {
-	ids_release(&census->pids);
-	map_release(&census->is_listed);
-	interner_release(&census->files);
-	vector_release(&census->build_ids);
+	ids_release(&inventory->pids);
+	map_release(&inventory->is_listed);
+	interner_release(&inventory->files);
+	vector_release(&inventory->build_ids);
 }
 
 static void add_comm(const struct existing *out, uint32_t pid, uint32_t tid, const char *comm)
@@ -73,7 +73,7 @@ static struct build_id read_build_id(const struct code_range *range, uint32_t ti
 	return (struct build_id){ 0 };
 }
 
-static struct file_identity identify(struct census *census, const struct code_range *range,
+static struct file_identity identify(struct inventory *inventory, const struct code_range *range,
 				     uint32_t tid)
 {
 	struct file_identity identity = { .device = range->device, .inode = range->inode };
@@ -82,16 +82,16 @@ static struct file_identity identify(struct census *census, const struct code_ra
 	if (!range->inode)
 		return identity;
 
-	uint32_t file = intern_bytes(&census->files, key, sizeof(key));
+	uint32_t file = intern_bytes(&inventory->files, key, sizeof(key));
 
-	if (file == census->build_ids.len)
-		vector_push(&census->build_ids, read_build_id(range, tid));
-	identity.build_id = census->build_ids.at[file];
+	if (file == inventory->build_ids.len)
+		vector_push(&inventory->build_ids, read_build_id(range, tid));
+	identity.build_id = inventory->build_ids.at[file];
 	return identity;
 }
 
 /* Returns false if another thread may know more: one that has exited shows no mappings. */
-static bool add_code(struct census *census, uint32_t pid, uint32_t tid)
+static bool add_code(struct inventory *inventory, uint32_t pid, uint32_t tid)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(code_ranges) ranges = { 0 };
@@ -99,9 +99,9 @@ static bool add_code(struct census *census, uint32_t pid, uint32_t tid)
 	if (!task_read_code(tid, &arena, &ranges)) {
 		if (errno == ENOENT || errno == ESRCH)
 			return false;
-		census->unreadable++;
-		census->unreadable_pid = pid;
-		census->unreadable_cause = errno;
+		inventory->unreadable++;
+		inventory->unreadable_pid = pid;
+		inventory->unreadable_cause = errno;
 		return true;
 	}
 	vector_for_each(const struct code_range, range, &ranges) {
@@ -110,71 +110,72 @@ static bool add_code(struct census *census, uint32_t pid, uint32_t tid)
 			.size = range->end - range->start,
 			.file_offset = range->file_offset,
 			.path = range->path,
-			.identity = identify(census, range, tid),
+			.identity = identify(inventory, range, tid),
 			.executable = true,
 		};
 
-		existing_add(census->out, (struct record){ .type = PERF_RECORD_MMAP2,
-							   .misc = PERF_RECORD_MISC_USER,
-							   .pid = pid,
-							   .tid = pid,
-							   .mapping = mapping });
+		existing_add(inventory->out, (struct record){ .type = PERF_RECORD_MMAP2,
+							      .misc = PERF_RECORD_MISC_USER,
+							      .pid = pid,
+							      .tid = pid,
+							      .mapping = mapping });
 	}
 	return ranges.len > 0;
 }
 
-static void list_process(struct census *census, uint32_t pid)
+static void list_process(struct inventory *inventory, uint32_t pid)
 {
-	if (map_intern(&census->is_listed, pid, census->pids.len) == census->pids.len)
-		vector_push(&census->pids, pid);
+	if (map_intern(&inventory->is_listed, pid, inventory->pids.len) == inventory->pids.len)
+		vector_push(&inventory->pids, pid);
 }
 
-static void list_recent_children(struct census *census, uint32_t tid)
+static void list_recent_children(struct inventory *inventory, uint32_t tid)
 {
 	SCOPED(ids) children = { 0 };
 	struct task_facts facts;
 
 	task_list_children(tid, &children);
 	vector_for_each(const uint32_t, child, &children)
-		if (task_read_facts(*child, &facts) && facts.started_ticks >= census->recent_ticks)
-			list_process(census, *child);
+		if (task_read_facts(*child, &facts) &&
+		    facts.started_ticks >= inventory->recent_ticks)
+			list_process(inventory, *child);
 }
 
-static void add_process(struct census *census, uint32_t pid)
+static void add_process(struct inventory *inventory, uint32_t pid)
 {
 	SCOPED(ids) tids = { 0 };
 
 	/* perf ties a thread to the mappings of the main one, which must therefore come first. */
-	if (!process_list_threads(pid, &tids) || !add_thread(census->out, pid, pid))
+	if (!process_list_threads(pid, &tids) || !add_thread(inventory->out, pid, pid))
 		return;
 	vector_for_each(const uint32_t, tid, &tids) {
 		if (*tid != pid)
-			add_thread(census->out, pid, *tid);
-		if (census->recent_ticks)
-			list_recent_children(census, *tid);
+			add_thread(inventory->out, pid, *tid);
+		if (inventory->recent_ticks)
+			list_recent_children(inventory, *tid);
 	}
 	vector_for_each(const uint32_t, tid, &tids)
-		if (add_code(census, pid, *tid))
+		if (add_code(inventory, pid, *tid))
 			break;
 }
 
-static void list_attached(struct census *census, struct target *target)
+static void list_attached(struct inventory *inventory, struct target *target)
 {
 	const struct target_threads *threads = target_threads(target);
 	struct task_facts own;
 
 	if (target_kind(target) == TARGET_PROCESSES && task_read_facts((uint32_t)getpid(), &own))
-		census->recent_ticks = own.started_ticks;
+		inventory->recent_ticks = own.started_ticks;
 	vector_for_each(const struct target_thread, thread, threads)
-		list_process(census, (uint32_t)thread->pid);
+		list_process(inventory, (uint32_t)thread->pid);
 }
 
-static void explain_unreadable(const struct census *census, struct notes *notes)
+static void explain_unreadable(const struct inventory *inventory, struct notes *notes)
 {
-	int cause = census->unreadable_cause;
-	OWNED_MEMORY char *whose = census->unreadable == 1 ?
-					   xasprintf("process %u", census->unreadable_pid) :
-					   xasprintf("%zu processes", census->unreadable);
+	int cause = inventory->unreadable_cause;
+	OWNED_MEMORY char *whose = inventory->unreadable == 1 ?
+					   xasprintf("process %u", inventory->unreadable_pid) :
+					   xasprintf("%zu processes", inventory->unreadable);
 	struct note *note = notes_add(
 		notes, "the code already loaded in %s is unnamed: cannot read /proc/PID/maps: %s",
 		whose, strerror(cause));
@@ -186,7 +187,7 @@ static void explain_unreadable(const struct census *census, struct notes *notes)
 
 void existing_processes(const struct existing *out, struct target *target, struct notes *notes)
 {
-	SCOPED(census) census = { out };
+	SCOPED(inventory) inventory = { out };
 
 	if (access("/proc/self/task", F_OK) != 0) {
 		note_hint(notes_add(notes, "what was already running is unnamed: /proc is missing"),
@@ -194,11 +195,11 @@ void existing_processes(const struct existing *out, struct target *target, struc
 		return;
 	}
 	if (target_is_system_wide(target))
-		process_list_all(&census.pids);
+		process_list_all(&inventory.pids);
 	else
-		list_attached(&census, target);
-	for (size_t i = 0; i < census.pids.len; i++)
-		add_process(&census, census.pids.at[i]);
-	if (census.unreadable)
-		explain_unreadable(&census, notes);
+		list_attached(&inventory, target);
+	for (size_t i = 0; i < inventory.pids.len; i++)
+		add_process(&inventory, inventory.pids.at[i]);
+	if (inventory.unreadable)
+		explain_unreadable(&inventory, notes);
 }

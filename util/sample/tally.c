@@ -15,7 +15,7 @@ void tallies_init(struct tallies *tallies, const struct sampler *sampler)
 {
 	*tallies = (struct tallies){ 0 };
 	while (tallies->len < sampler->counters.len)
-		vector_push(tallies, (struct tally){ 0 });
+		vector_push(tallies, (struct sample_tally){ 0 });
 }
 
 void tallies_release(struct tallies *tallies)
@@ -25,7 +25,7 @@ void tallies_release(struct tallies *tallies)
 
 void tallies_count(struct tallies *tallies, const struct record *record)
 {
-	struct tally *tally = &tallies->at[record->event];
+	struct sample_tally *tally = &tallies->at[record->event];
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		tally->samples++;
@@ -40,7 +40,7 @@ void tallies_count(struct tallies *tallies, const struct record *record)
 void tallies_settle(struct tallies *tallies, const struct sampler *sampler)
 {
 	for (size_t i = 0; i < tallies->len; i++) {
-		struct tally *tally = &tallies->at[i];
+		struct sample_tally *tally = &tallies->at[i];
 		struct error ignored;
 
 		/* The samples are good without it. */
@@ -58,7 +58,7 @@ static const char *slower_rate(const struct counter *counter)
 	return counter->attr.freq ? "a lower -F" : "a higher -c";
 }
 
-static uint64_t samples_taken(const struct tally *tally)
+static uint64_t samples_taken(const struct sample_tally *tally)
 {
 	return tally->samples + tally->left_out;
 }
@@ -77,7 +77,7 @@ static void hint_at_room(const struct counter *counter, const struct rings *ring
 				  "");
 }
 
-static void explain_losses(const struct tally *tally, const struct counter *counter,
+static void explain_losses(const struct sample_tally *tally, const struct counter *counter,
 			   const struct rings *rings, struct notes *notes)
 {
 	const char *name = counter->event->name;
@@ -110,7 +110,7 @@ static void explain_losses(const struct tally *tally, const struct counter *coun
 }
 
 /* Switches have no rate to lower, and those that are kept count as samples of the clock. */
-static void explain_lost_switches(const struct tally *tally, struct notes *notes)
+static void explain_lost_switches(const struct sample_tally *tally, struct notes *notes)
 {
 	if (tally->lost)
 		notes_add(notes,
@@ -140,7 +140,7 @@ static void explain_multiplexing(const struct reading *totals, const struct even
 			  event->name, percent);
 }
 
-static void explain_throttling(const struct tally *tally, const struct counter *counter,
+static void explain_throttling(const struct sample_tally *tally, const struct counter *counter,
 			       struct notes *notes)
 {
 	const struct event *event = counter->event;
@@ -164,7 +164,7 @@ static double samples_due(const struct reading *totals, const struct perf_event_
 }
 
 /* The kernel cannot report an overflow that raised no interrupt, but the count betrays it. */
-static void explain_shortfall(const struct tally *tally, const struct counter *counter,
+static void explain_shortfall(const struct sample_tally *tally, const struct counter *counter,
 			      struct notes *notes)
 {
 	/* At a frequency, a rare event rightly gives fewer samples than were asked for. */
@@ -242,7 +242,7 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 	uint64_t lost_task_records = vector_last(tallies)->lost;
 
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
-		const struct tally *tally = &tallies->at[i];
+		const struct sample_tally *tally = &tallies->at[i];
 		const struct counter *counter = &sampler->counters.at[i];
 
 		if (counter->attr.context_switch)

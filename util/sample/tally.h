@@ -4,7 +4,7 @@
 #include "sample/sampler.h"
 #include "target/reading.h"
 
-struct tally {
+struct sample_tally {
 	uint64_t samples;
 	uint64_t left_out; /* on purpose, as of other programs */
 	uint64_t lost; /* by the kernel, usually to a full ring, or shed */
@@ -15,7 +15,7 @@ struct tally {
 };
 
 /* In the order of the sampler's counters. */
-VECTOR_TYPE(tallies, struct tally);
+VECTOR_TYPE(tallies, struct sample_tally);
 
 void tallies_init(struct tallies *tallies, const struct sampler *sampler);
 void tallies_release(struct tallies *tallies);

@@ -183,7 +183,7 @@ bool waits_take_unfinished(struct waits *waits, const struct tallies *tallies,
 	uint64_t end_ns = MAX(waits->sampler->stopped_ns, waits->latest_ns), losses = 0;
 
 	/* Losses at the end of a run leave no record. */
-	vector_for_each(const struct tally, tally, tallies)
+	vector_for_each(const struct sample_tally, tally, tallies)
 		losses += tally->lost;
 	if (losses > waits->announced_losses)
 		waits->last_loss_ns = end_ns;

@@ -7,7 +7,7 @@
 #define PROVOCATION_STEPS 10
 
 /* What a workload ranges over, and so what must be prepared. */
-enum span {
+enum provocation_span {
 	SPAN_NEAR_DATA = 1 << 0,
 	SPAN_DATA = 1 << 1,
 	SPAN_NEAR_CODE = 1 << 2,

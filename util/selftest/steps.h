@@ -11,7 +11,7 @@ struct answer {
 	int64_t expected, least, most;
 };
 
-struct region {
+struct bench_region {
 	char *at; /* NULL until it is needed */
 	size_t size; /* a power of two */
 };
@@ -19,7 +19,7 @@ struct region {
 /* What steps keep between runs. It starts with only `caches` set, and owns its mappings. */
 struct bench {
 	struct caches caches;
-	struct region data, code;
+	struct bench_region data, code;
 	uint64_t far_line; /* where the last walk over all the data stopped */
 	/* Of the last run. */
 	struct answer answer;

@@ -48,12 +48,12 @@ static uint64_t next_index(uint64_t index)
 	return index * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
 }
 
-static char *element(const struct region *region, size_t size, size_t stride, uint64_t index)
+static char *element(const struct bench_region *region, size_t size, size_t stride, uint64_t index)
 {
 	return region->at + (index * stride & (size - 1));
 }
 
-static bool region_map(struct region *region, size_t size)
+static bool region_map(struct bench_region *region, size_t size)
 {
 	char *at = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -64,11 +64,11 @@ static bool region_map(struct region *region, size_t size)
 	/* Until it is written, each page is the kernel's one page of zeros. */
 	for (size_t offset = 0, step = page_bytes(); offset < size; offset += step)
 		((volatile char *)at)[offset] = 0;
-	*region = (struct region){ at, size };
+	*region = (struct bench_region){ at, size };
 	return true;
 }
 
-static void region_release(struct region *region)
+static void region_release(struct bench_region *region)
 {
 	if (region->at)
 		munmap(take(&region->at), region->size);
@@ -76,7 +76,7 @@ static void region_release(struct region *region)
 
 void bench_prepare_data(struct bench *bench)
 {
-	struct region *data = &bench->data;
+	struct bench_region *data = &bench->data;
 	uint64_t line = bench->far_line;
 	size_t stride = line_bytes(bench);
 
@@ -92,7 +92,7 @@ void bench_prepare_data(struct bench *bench)
 
 void bench_prepare_code(struct bench *bench)
 {
-	struct region *code = &bench->code;
+	struct bench_region *code = &bench->code;
 
 	if (code->at)
 		return;
@@ -154,7 +154,7 @@ void step_store_far(struct bench *bench)
 /* Some CPUs count the hardware's prefetches, which a sweep wakes, and some the program's. */
 void step_stream(struct bench *bench)
 {
-	const struct region *data = &bench->data;
+	const struct bench_region *data = &bench->data;
 	size_t stride = line_bytes(bench);
 	uint64_t first = bench->far_line;
 
@@ -167,7 +167,7 @@ void step_stream(struct bench *bench)
 /* The extra line in the stride spreads the accesses over the sets of the caches. */
 void step_visit_pages(struct bench *bench)
 {
-	const struct region *data = &bench->data;
+	const struct bench_region *data = &bench->data;
 	size_t stride = page_bytes() + line_bytes(bench), pages = data->size / page_bytes();
 	uint64_t page = 0;
 

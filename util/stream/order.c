@@ -14,7 +14,7 @@ static void block_drop(struct order_block *block)
 		free(block);
 }
 
-static bool run_precedes(const struct run *a, const struct run *b)
+static bool run_precedes(const struct sorted_run *a, const struct sorted_run *b)
 {
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->serial < b->serial;
 }
@@ -31,14 +31,15 @@ static void close_growing_run(struct order *order)
 	     hole = (hole - 1) / 2)
 		order->heap.at[hole] = order->heap.at[(hole - 1) / 2];
 	order->heap.at[hole] = order->growing;
-	order->growing = (struct run){ 0 };
+	order->growing = (struct sorted_run){ 0 };
 }
 
 /* Puts the run at `from`, with a new start, in the place of the first, and lets it sink. */
 static inline void sink_run(struct order *order, size_t from, const uint8_t *at, uint64_t time_ns)
 {
-	struct run *heap = order->heap.at;
-	struct run run = { at, heap[from].end, time_ns, heap[from].serial, heap[from].block };
+	struct sorted_run *heap = order->heap.at;
+	struct sorted_run run = { at, heap[from].end, time_ns, heap[from].serial,
+				  heap[from].block };
 	size_t hole = 0;
 
 	for (size_t child; (child = 2 * hole + 1) < order->heap.len; hole = child) {
@@ -54,11 +55,11 @@ static inline void sink_run(struct order *order, size_t from, const uint8_t *at,
 static void add(struct order *order, const uint8_t *bytes, uint32_t size, struct order_block *block)
 {
 	uint64_t time_ns = codec_sort_time_ns(order->codec, bytes, size);
-	struct run *run = &order->growing;
+	struct sorted_run *run = &order->growing;
 
 	if (bytes != run->end || block != run->block || time_ns < order->growing_until_ns) {
 		close_growing_run(order);
-		*run = (struct run){ bytes, bytes, time_ns, order->next_serial++, block };
+		*run = (struct sorted_run){ bytes, bytes, time_ns, order->next_serial++, block };
 		if (block)
 			block->users++;
 	}
@@ -108,7 +109,7 @@ static uint32_t size_at(const struct order *order, const uint8_t *bytes)
 /* Steps over the oldest record, whose bytes stay valid until the next call. */
 static void advance(struct order *order, uint32_t size)
 {
-	const struct run *heap = order->heap.at;
+	const struct sorted_run *heap = order->heap.at;
 	const uint8_t *next = heap->at + size;
 
 	if (next < heap->end) {
@@ -152,7 +153,7 @@ const uint8_t *order_lowest_borrowed(const struct order *order)
 {
 	const uint8_t *lowest = order->growing.block ? NULL : order->growing.at;
 
-	vector_for_each(const struct run, run, &order->heap) {
+	vector_for_each(const struct sorted_run, run, &order->heap) {
 		if (!run->block && (!lowest || run->at < lowest))
 			lowest = run->at;
 	}
@@ -166,7 +167,7 @@ void order_init(struct order *order, const struct codec *codec)
 
 void order_release(struct order *order)
 {
-	vector_for_each(struct run, run, &order->heap)
+	vector_for_each(struct sorted_run, run, &order->heap)
 		block_drop(run->block);
 	vector_release(&order->heap);
 	block_drop(order->growing.block);

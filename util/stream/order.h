@@ -12,7 +12,7 @@
 #include "stream/codec.h"
 
 /* Adjacent records whose times do not fall. */
-struct run {
+struct sorted_run {
 	const uint8_t *at, *end;
 	uint64_t time_ns; /* of the record at `at` */
 	uint64_t serial;
@@ -24,8 +24,8 @@ struct order {
 	uint64_t malformed; /* how many records were dropped because they do not decode */
 
 	const struct codec *codec;
-	VECTOR(struct run) heap;
-	struct run growing;
+	VECTOR(struct sorted_run) heap;
+	struct sorted_run growing;
 	uint64_t growing_until_ns, next_serial;
 	uint64_t newest_ns, newest_before_round_ns, ready_until_ns;
 	struct order_block *filling, *lent;

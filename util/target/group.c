@@ -5,7 +5,8 @@
 #include "target/rehearsal.h"
 
 /* Members must open where their leader does, so any PMU that is tied to CPUs decides for all. */
-static const struct pmu *deciding_pmu(const struct groups_request *request, struct members members)
+static const struct pmu *deciding_pmu(const struct groups_request *request,
+				      struct group_members members)
 {
 	for (size_t i = 0; i < members.len; i++) {
 		const struct pmu *pmu = request->events[members.at[i]].pmu;
@@ -18,7 +19,7 @@ static const struct pmu *deciding_pmu(const struct groups_request *request, stru
 
 /* Returns false if a member would open, were it not for the group. */
 static bool open_on_places(struct counter *counters, const struct groups_request *request,
-			   struct members members, const struct places *places)
+			   struct group_members members, const struct places *places)
 {
 	const struct counter *leader = NULL;
 	bool fits = true;
@@ -46,7 +47,7 @@ static bool open_on_places(struct counter *counters, const struct groups_request
 
 /* As open_on_places(), with every thread covered once. Closing takes the inherited copies too. */
 static bool open_together(struct counter *counters, const struct groups_request *request,
-			  struct members members)
+			  struct group_members members)
 {
 	SCOPED(places) places = { 0 };
 
@@ -72,7 +73,7 @@ static void fill_part(const struct groups_request *request, struct ids *waiting,
 	vector_for_each(const uint32_t, member, waiting) {
 		vector_push(part, *member);
 
-		struct members tried = { part->at, part->len };
+		struct group_members tried = { part->at, part->len };
 		struct rehearsal rehearsal = rehearse(request, tried, deciding_pmu(request, tried));
 
 		if (part->len > 1 && (rehearsal.is_refused || rehearsal.is_starved))
@@ -81,7 +82,7 @@ static void fill_part(const struct groups_request *request, struct ids *waiting,
 	waiting->len = kept;
 }
 
-static void describe_part(const struct groups_request *request, struct members part,
+static void describe_part(const struct groups_request *request, struct group_members part,
 			  struct strbuf *text)
 {
 	strbuf_add_item(text, ", ", "{");
@@ -92,7 +93,7 @@ static void describe_part(const struct groups_request *request, struct members p
 
 /* Where the rehearsal could not foresee a refusal, the events of a part open one by one. */
 static void open_part(struct counter *counters, const struct groups_request *request,
-		      struct members part, struct strbuf *text)
+		      struct group_members part, struct strbuf *text)
 {
 	if (open_together(counters, request, part)) {
 		describe_part(request, part, text);
@@ -101,8 +102,8 @@ static void open_part(struct counter *counters, const struct groups_request *req
 	for (size_t i = 0; i < part.len; i++)
 		counter_release(&counters[part.at[i]]);
 	for (size_t i = 0; i < part.len; i++) {
-		open_together(counters, request, (struct members){ &part.at[i], 1 });
-		describe_part(request, (struct members){ &part.at[i], 1 }, text);
+		open_together(counters, request, (struct group_members){ &part.at[i], 1 });
+		describe_part(request, (struct group_members){ &part.at[i], 1 }, text);
 	}
 }
 
@@ -116,7 +117,7 @@ static void open_in_parts(struct counter *counters, const struct groups_request 
 		SCOPED(ids) part = { 0 };
 
 		fill_part(request, waiting, &part);
-		open_part(counters, request, (struct members){ part.at, part.len }, &parts);
+		open_part(counters, request, (struct group_members){ part.at, part.len }, &parts);
 	}
 	if (is_starved)
 		setting_read(SETTING_NMI_WATCHDOG, &has_watchdog);
@@ -144,7 +145,7 @@ static void open_group(struct counter *counters, const struct groups_request *re
 		weak |= request->events[i].weak_group;
 	}
 
-	struct members all = { members.at, members.len };
+	struct group_members all = { members.at, members.len };
 	bool opens = open_together(counters, request, all);
 	bool is_starved = rehearse(request, all, deciding_pmu(request, all)).is_starved;
 

@@ -7,7 +7,7 @@
 /* The value, both times, the id and the losses. */
 #define LONGEST_READ_WORDS 5
 
-static size_t count_hardware(const struct groups_request *request, struct members members)
+static size_t count_hardware(const struct groups_request *request, struct group_members members)
 {
 	size_t count = 0;
 
@@ -47,7 +47,7 @@ static bool is_starved(int pinned_fd, const struct pmu *pmu)
 	return starved;
 }
 
-struct rehearsal rehearse(const struct groups_request *request, struct members members,
+struct rehearsal rehearse(const struct groups_request *request, struct group_members members,
 			  const struct pmu *pmu)
 {
 	struct rehearsal rehearsal = { 0 };

@@ -8,7 +8,7 @@
 #include "target/group.h"
 
 /* Indexes into the request's events. A group that is split between PMUs has gaps. */
-struct members {
+struct group_members {
 	const uint32_t *at;
 	size_t len;
 };
@@ -20,5 +20,5 @@ struct rehearsal {
 };
 
 /* `pmu` is the one that ties the group to CPUs, or NULL. Tries only several hardware events. */
-struct rehearsal rehearse(const struct groups_request *request, struct members members,
+struct rehearsal rehearse(const struct groups_request *request, struct group_members members,
 			  const struct pmu *pmu);
