@@ -1,40 +1,8 @@
-/*
- * Chooses processes by the program that they run. A comm will not do: it holds 15 bytes, and tasks
- * rename themselves. Any thread.
- */
+/* Chooses processes by the program that they run. A pattern owns its text. Any thread. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/notes.h"
-#include "base/strbuf.h"
-
-/* What an exec started. It borrows its strings. */
-struct program {
-	const char *name; /* of the file that was executed, which may be a script or a link */
-	const char
-		*path; /* of the executable, so for a script its interpreter's; NULL if unknown */
-	const char *script; /* the name of the file that an interpreter was given, or NULL */
-	bool name_is_cut; /* only the start of the name is known */
-	bool script_is_unread; /* it is an interpreter whose arguments have not been seen */
-};
-
-/* From the comm that an exec set. */
-struct program program_from_exec(const char *comm, struct arena *arena);
-/* Takes each executable mapping that follows the exec: the first file is the executable. */
-void program_add_mapping(struct program *program, const char *path, struct arena *arena);
-/* Completes a name that is cut, if it is the start of the last part of `path`. */
-void program_complete_name(struct program *program, const char *path, struct arena *arena);
-/* The same, and finds its script, from the arguments of process `pid`, if that still runs. */
-void program_look_up_name(struct program *program, pid_t pid, struct arena *arena);
-/* Of a process that was running already, from what /proc says of any of its live threads. */
-struct program program_of_process(pid_t tid, const char *comm, struct arena *arena);
-/* Appends its path, after its name if that differs. */
-void program_describe(const struct program *program, struct strbuf *out);
-/* For one that did not match, but might have under its whole name. */
-void program_explain_cut_name(const struct program *program, struct notes *notes);
+#include "target/program.h"
 
 /* An extended regular expression. */
 struct pattern *pattern_compile(const char *text, struct error *err);
