@@ -23,9 +23,3 @@ struct dump {
 bool dump_parse(struct dump *dump, const char *bytes, size_t size, struct interner *objects,
 		struct error *err);
 void dump_release(struct dump *dump);
-
-static inline void costs_add(struct costs *sum, const struct costs *more)
-{
-	for (unsigned cost = 0; cost < COST_COUNT; cost++)
-		sum->of[cost] += more->of[cost];
-}

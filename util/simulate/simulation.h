@@ -6,32 +6,10 @@
 #pragma once
 
 #include "base/map.h"
-#include "event/event.h"
+#include "simulate/costs.h"
 #include "simulate/geometry.h"
 #include "target/pattern.h"
 #include "target/target.h"
-
-/* What the models count, in callgrind's order. */
-enum cost {
-	COST_FETCHES,
-	COST_READS,
-	COST_WRITES,
-	COST_L1_FETCH_MISSES,
-	COST_L1_READ_MISSES,
-	COST_L1_WRITE_MISSES,
-	COST_LL_FETCH_MISSES,
-	COST_LL_READ_MISSES,
-	COST_LL_WRITE_MISSES,
-	COST_CONDITIONAL_BRANCHES,
-	COST_CONDITIONAL_MISSES,
-	COST_INDIRECT_BRANCHES,
-	COST_INDIRECT_MISSES,
-	COST_COUNT,
-};
-
-struct costs {
-	uint64_t of[COST_COUNT];
-};
 
 /* One instruction. `elf_vaddr` is a plain address where there is no object, as in JIT code. */
 struct simulated_site {
@@ -43,8 +21,7 @@ struct simulated_site {
 /* What one thread did while its process was one program. */
 struct simulated_task {
 	uint32_t pid;
-	uint32_t
-		tid; /* made up, unless it is the pid: that of all threads without `with_threads` */
+	uint32_t tid; /* the pid, for the first thread or for all as one; else made up */
 	const char *program; /* the path of the executable */
 	const char *script; /* the script or link that was executed, if its name differs; or NULL */
 	struct costs costs;
@@ -64,10 +41,6 @@ struct simulation {
 	struct arena arena;
 };
 
-#define SIMULATED_EVENTS_HINT                                                         \
-	"--simulate counts instructions, branches, branch-misses, cache-references, " \
-	"cache-misses, and the L1 and LLC events"
-
 struct simulation_request {
 	const struct target_request *target; /* a command */
 	struct geometry geometry;
@@ -81,20 +54,3 @@ bool simulation_run(struct simulation *simulation, const struct simulation_reque
 void simulation_release(struct simulation *simulation);
 /* It borrows from the simulation. */
 struct program simulated_task_program(const struct simulated_task *task);
-
-/*
- * The set of enum cost whose sum is the event; 0, with a reason, if it cannot be simulated. Give it
- * the first event of a name, from a list that was parsed with `simulated` set.
- */
-unsigned simulated_costs_of(const struct event *event, const char **reason);
-/* Adds a note if the sum of these costs is not quite what a PMU would count. */
-void simulated_costs_explain(unsigned set, struct notes *notes);
-
-static inline uint64_t costs_sum(const struct costs *costs, unsigned set)
-{
-	uint64_t sum = 0;
-
-	for (unsigned cost = 0; cost < COST_COUNT; cost++)
-		sum += set >> cost & 1 ? costs->of[cost] : 0;
-	return sum;
-}

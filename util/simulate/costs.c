@@ -1,5 +1,6 @@
+#include "simulate/costs.h"
+
 #include "base/str.h"
-#include "simulate/simulation.h"
 
 enum {
 	FETCHES = 1 << COST_FETCHES,
