@@ -35,7 +35,7 @@ static bool choose_events(const struct test_options *options, struct machine *ma
 	for (size_t i = 0; i < options->lists.len; i++)
 		if (!choice_add(choice, options->lists.at[i], machine, err))
 			return false;
-	return options->lists.len || selftest_add_classic_events(&choice->events, machine, err);
+	return options->lists.len || choice_add_classic(choice, machine, err);
 }
 
 static bool print_json(const struct selftest *selftest, const struct notes *notes,

@@ -8,6 +8,8 @@
 #include "event/event.h"
 #include "target/reading.h"
 
+#define KERNEL_ONLY_REASON "it happens only in the kernel, which is excluded"
+
 /* What holds for an event in every scope. */
 struct count_facts {
 	const char *reason; /* why it has no value, or NULL */

@@ -28,7 +28,6 @@ struct meter {
 	struct notes notes; /* what opening them has to tell the user */
 };
 
-static const char kernel_only_reason[] = "it happens only in the kernel, which is excluded";
 static const char whole_run_reason[] =
 	"the kernel is excluded, and rusage can stand in only for all of a run and its tasks";
 
@@ -60,7 +59,7 @@ static bool check_counter(const struct counter *counter, bool strict, struct err
 		return counter_error(counter, err);
 	if (strict && origin_of(counter) == FROM_NOWHERE) {
 		error_set(err, 0, "cannot count '%s': %s", counter->event->name,
-			  kernel_only_reason);
+			  KERNEL_ONLY_REASON);
 		return error_hint(err, "leave the event out, or run without --strict");
 	}
 	return true;
@@ -123,7 +122,7 @@ static void explain_origin(struct meter *meter, const struct counter *counter, b
 	if (origin_of(counter) != FROM_NOWHERE)
 		return;
 
-	struct note *note = notes_add(notes, "%s is not available: %s", name, kernel_only_reason);
+	struct note *note = notes_add(notes, "%s is not available: %s", name, KERNEL_ONLY_REASON);
 
 	if (!counter->fell_back_to_user) {
 		note_hint(note, "count it without a modifier");
@@ -319,7 +318,7 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	}
 	if (origin_of(counter) == FROM_NOWHERE) {
 		reading->status = counter->fell_back_to_user ? READING_DENIED : READING_UNSUPPORTED;
-		facts->reason = kernel_only_reason;
+		facts->reason = KERNEL_ONLY_REASON;
 		return true;
 	}
 	if (meter->census ? !census_take(meter->census, index, reading, err) :

@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "event/catalog.h"
+#include "event/generic.h"
 #include "event/spec.h"
 
 #define GLOB_CHARACTERS "*?["
@@ -153,6 +154,24 @@ bool choice_add(struct choice *choice, const char *list, struct machine *machine
 			return false;
 		list += length + (list[length] == ',');
 	}
+	return true;
+}
+
+static bool is_classic(const struct generic_event *event)
+{
+	if (event->type == PERF_TYPE_HW_CACHE)
+		return (event->config & UINT8_MAX) <= PERF_COUNT_HW_CACHE_BPU;
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return event->config <= PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+	return event->config <= PERF_COUNT_HW_BUS_CYCLES;
+}
+
+bool choice_add_classic(struct choice *choice, struct machine *machine, struct error *err)
+{
+	generic_events_for_each(event)
+		if (is_classic(event) &&
+		    !event_list_parse(&choice->events, machine, event->name, err))
+			return false;
 	return true;
 }
 

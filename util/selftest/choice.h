@@ -19,6 +19,8 @@ struct choice {
 
 bool choice_add(struct choice *choice, const char *list, struct machine *machine,
 		struct error *err);
+/* Adds the 50 generic events that the kernel has had since 2.6.31. */
+bool choice_add_classic(struct choice *choice, struct machine *machine, struct error *err);
 /* Fails if an event that was named did not tick, or none of those that a glob matched. */
 bool choice_check_ticking(const struct choice *choice, const struct selftest *selftest,
 			  struct error *err);

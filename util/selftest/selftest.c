@@ -6,9 +6,8 @@
 
 #include "count/coverage.h"
 #include "event/decode.h"
-#include "event/generic.h"
 #include "selftest/batch.h"
-#include "selftest/provocation.h"
+#include "selftest/selftest_private.h"
 
 #define ATTEMPTS 3
 #define BATCH_HARDWARE_MAX 8
@@ -18,49 +17,6 @@
 
 static const char stayed_at_zero[] = "it opens, but stayed at 0 under a workload meant to cause it";
 static const char command_at_zero[] = "it opens, but stayed at 0 while the command ran";
-static const char kernel_excluded[] = "it happens only in the kernel, which is excluded";
-static const char no_free_counter[] = "it opens, but no hardware counter was free";
-static const char never_ran[] = "it opens, but had no counter, or nothing ran on its PMU's CPUs";
-
-/* How a name is to be tried. */
-struct plan {
-	const struct provocation *provocation; /* NULL for the user's command */
-	const struct pmu *home; /* the only PMU of a hybrid CPU that counts it, or NULL */
-	bool alone; /* other counters are not reliable beside it */
-	bool settled;
-	int attempts;
-};
-
-struct runner {
-	struct selftest *selftest;
-	const struct selftest_request *request;
-	const struct event_list *events;
-	struct machine *machine;
-	struct plan *plans; /* one for each name */
-	struct counter *counters; /* one for each event */
-	struct bench bench;
-	size_t width; /* how many hardware events a batch may hold */
-	size_t command_runs;
-	bool interrupted;
-};
-
-static bool is_classic(const struct generic_event *event)
-{
-	if (event->type == PERF_TYPE_HW_CACHE)
-		return (event->config & UINT8_MAX) <= PERF_COUNT_HW_CACHE_BPU;
-	if (event->type == PERF_TYPE_SOFTWARE)
-		return event->config <= PERF_COUNT_SW_PAGE_FAULTS_MAJ;
-	return event->config <= PERF_COUNT_HW_BUS_CYCLES;
-}
-
-bool selftest_add_classic_events(struct event_list *events, struct machine *machine,
-				 struct error *err)
-{
-	generic_events_for_each(event)
-		if (is_classic(event) && !event_list_parse(events, machine, event->name, err))
-			return false;
-	return true;
-}
 
 static const struct event *first_event(const struct runner *runner, size_t name)
 {
@@ -181,7 +137,7 @@ static bool misses_kernel(const struct event *event)
 static const char *zero_reason(const struct runner *runner, size_t name)
 {
 	if (misses_kernel(first_event(runner, name)))
-		return kernel_excluded;
+		return KERNEL_ONLY_REASON;
 	if (runner->request->argv)
 		return command_at_zero;
 	return runner->bench.obstacle ? runner->bench.obstacle : stayed_at_zero;
@@ -217,7 +173,7 @@ static void record_tally(struct runner *runner, size_t name, const struct tally 
 		trial->reason = arena_strdup(&runner->selftest->arena, tally->facts.reason);
 	} else {
 		trial->status = TRIAL_UNSUPPORTED;
-		trial->reason = plan->home ? never_ran : no_free_counter;
+		trial->reason = plan->home ? never_ran_reason : no_free_counter_reason;
 	}
 }
 
@@ -388,94 +344,6 @@ static bool try_on_command(struct runner *runner, struct error *err)
 	return true;
 }
 
-/* The trials of one cause all give the same note, which is kept once. */
-static void explain_silence(struct selftest *selftest, const struct trial *trial)
-{
-	const struct trial *first = NULL;
-	size_t others = 0;
-
-	vector_for_each(const struct trial, other, &selftest->trials) {
-		if (other->reason == trial->reason && first)
-			others++;
-		else if (other->reason == trial->reason)
-			first = other;
-	}
-
-	OWNED_MEMORY char *rest = others ? xasprintf(" and %zu more", others) : xstrdup("");
-	struct note *note = notes_add(&selftest->notes, "%s%s: %s",
-				      (first ? first : trial)->name->text, rest, trial->reason);
-
-	if (trial->reason == no_free_counter)
-		note_hint(note, "stop other profilers, and try again");
-}
-
-static bool was_opened(const struct trial *trial)
-{
-	return trial->status == TRIAL_INACTIVE || trial->reason == no_free_counter ||
-	       trial->reason == never_ran;
-}
-
-/* After an interruption, a name that was not tried has no row. */
-static void drop_untried(struct runner *runner)
-{
-	struct selftest *selftest = runner->selftest;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < selftest->trials.len; i++)
-		if (runner->plans[i].settled && selftest->trials.at[i].reason != no_free_counter)
-			selftest->trials.at[kept++] = selftest->trials.at[i];
-	if (kept < selftest->trials.len)
-		notes_add(&selftest->notes,
-			  "the command was interrupted, with %zu of the events "
-			  "still to try",
-			  selftest->trials.len - kept);
-	selftest->trials.len = kept;
-}
-
-static void explain_counters(struct runner *runner)
-{
-	size_t count = 0;
-	OWNED_MEMORY struct counter *tried = xcalloc(runner->events->events.len, sizeof(*tried));
-
-	for (size_t i = 0; i < runner->events->events.len; i++) {
-		if (!runner->counters[i].event)
-			continue;
-		tried[count] = runner->counters[i];
-		tried[count].fell_back_to_user &= !event_is_clock(tried[count].event);
-		count++;
-	}
-	counters_explain(tried, count, &runner->selftest->notes);
-}
-
-static void explain(struct runner *runner)
-{
-	struct selftest *selftest = runner->selftest;
-	struct notes *notes = &selftest->notes;
-	bool any_active = false;
-
-	notes_append(notes, &runner->events->notes);
-	explain_counters(runner);
-	vector_for_each(const struct trial, trial, &selftest->trials) {
-		any_active |= trial->status == TRIAL_ACTIVE;
-		if (was_opened(trial))
-			explain_silence(selftest, trial);
-		if (trial->scaled)
-			notes_add(notes, "scaled counts are estimates: their events had a counter "
-					 "for only part of the workload");
-	}
-	if (runner->command_runs > 1)
-		notes_add(notes,
-			  "the command ran %zu times, once for each batch of events that "
-			  "fits the counters",
-			  runner->command_runs);
-	if (any_active && runner->request->system_wide && !runner->request->argv)
-		notes_add(notes, "system-wide counts include other programs' work, so none is held "
-				 "against a known answer");
-	if (runner->bench.caches.assumed && runner->bench.data.at)
-		notes_add(notes,
-			  "sysfs gives no cache sizes, so the workloads assume typical ones");
-}
-
 static void runner_release(struct runner *runner)
 {
 	for (size_t i = 0; i < runner->events->events.len; i++)
@@ -508,9 +376,7 @@ bool selftest_run(struct selftest *selftest, const struct selftest_request *requ
 		while (!runner.plans[i].settled && !runner.interrupted)
 			if (!(request->argv ? try_on_command : try_on_provocation)(&runner, err))
 				return false;
-	if (runner.interrupted)
-		drop_untried(&runner);
-	explain(&runner);
+	runner_explain(&runner);
 	return true;
 }
 

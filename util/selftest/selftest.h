@@ -53,9 +53,6 @@ struct selftest {
 	struct arena arena;
 };
 
-/* Appends the 50 generic events that the kernel has had since 2.6.31. */
-bool selftest_add_classic_events(struct event_list *events, struct machine *machine,
-				 struct error *err);
 /* If the command could not start, it fails with 126 or 127 in `exit_status`. */
 bool selftest_run(struct selftest *selftest, const struct selftest_request *request,
 		  struct machine *machine, struct error *err);
