@@ -2,50 +2,15 @@
 
 #include <inttypes.h>
 
-#include "base/str.h"
 #include "data/attr.h"
 #include "data/feature.h"
-#include "data/header.h"
-#include "data/pipe.h"
-#include "data/unzip.h"
-#include "stream/members.h"
-#include "stream/order.h"
+#include "data/reader_private.h"
 
 /* Mapped pages are given back after this many bytes of work; all of them, if more are pending. */
 #define EVICT_EVERY_BYTES ((size_t)4 << 20)
 #define MAX_PENDING_BYTES ((size_t)16 << 20)
 
 #define EVENT_UPDATE_NAME 2
-
-enum step {
-	STEP_ON,
-	STEP_ROUND,
-	STEP_END,
-	STEP_CUT, /* the input ends within a record */
-	STEP_DAMAGED, /* there is no telling where the next record starts */
-};
-
-struct data_reader {
-	struct source source;
-	struct recording recording;
-	struct notes notes;
-	struct outline outline;
-
-	struct input input;
-	struct unzip unzip;
-	struct order order;
-	struct members members;
-	struct strbuf event_names; /* a pipe's EVENT_DESC, which may precede the events */
-	struct pipe_blocks blocks;
-	const uint8_t *evicted_until;
-	size_t bytes_since_eviction;
-
-	enum step last_step;
-	uint64_t record_offset; /* of the last record begun, or of its compressed block */
-	uint64_t unknown_records, damaged_records, trace_bytes;
-	uint32_t first_unknown_type;
-	bool ended;
-};
 
 /* One record, not yet decoded. */
 struct frame {
@@ -231,8 +196,7 @@ static enum step take_outer(struct data_reader *reader, struct frame frame)
 
 	switch (frame.type) {
 	case RECORD_TRACING_DATA:
-		/* simpleperf once used this number in files, for a record that holds its payload.
-		 */
+		/* simpleperf once used this number in files, with the payload inside. */
 		return reader->outline.is_pipe ? take_tracing_data(reader, cursor_u32(&body)) :
 						 STEP_ON;
 	case RECORD_AUXTRACE:
@@ -313,92 +277,14 @@ static void read_round(struct data_reader *reader)
 		order_finish(&reader->order);
 }
 
-static void note_ending(struct data_reader *reader)
-{
-	const struct outline *outline = &reader->outline;
-	const struct input *input = &reader->input;
-	uint64_t size = input->map ? input->map_size : input->offset + input->left;
-	bool lacks_records = outline->records_end ?
-				     outline->records_end > size :
-				     outline->is_pipe && reader->last_step == STEP_CUT;
-
-	if (lacks_records)
-		notes_add(&reader->notes,
-			  "%s is truncated at offset %" PRIu64 ": later samples are missing",
-			  input->name, size);
-	else if (outline->truncated)
-		notes_add(&reader->notes,
-			  "%s is truncated at offset %" PRIu64
-			  ": every sample is there, but names and build ids may be missing",
-			  input->name, size);
-	else if (outline->unfinished || reader->blocks.count == 1)
-		notes_add(&reader->notes,
-			  "%s is unfinished: its recorder was killed, failed or is still running, "
-			  "and its records end at offset %" PRIu64,
-			  input->name, reader->record_offset);
-
-	bool cut_explained = lacks_records || !outline->records_end;
-
-	if (reader->last_step == STEP_DAMAGED || (reader->last_step == STEP_CUT && !cut_explained))
-		notes_add(&reader->notes,
-			  "%s is damaged at offset %" PRIu64 ": any later samples are missing",
-			  input->name, reader->record_offset);
-}
-
-static void note_skipped(struct data_reader *reader)
-{
-	const struct outline *outline = &reader->outline;
-	uint64_t damaged = reader->damaged_records + reader->order.malformed;
-	struct notes *notes = &reader->notes;
-
-	if (damaged)
-		notes_add(notes, "skipped %" PRIu64 " damaged record%s", damaged, plural(damaged));
-	if (reader->unknown_records)
-		notes_add(notes,
-			  "skipped %" PRIu64 " record%s of an unknown type, such as %" PRIu32,
-			  reader->unknown_records, plural(reader->unknown_records),
-			  reader->first_unknown_type);
-	if (outline->damaged_features)
-		notes_add(notes, "skipped %" PRIu64 " damaged feature section%s",
-			  outline->damaged_features, plural(outline->damaged_features));
-	if (outline->unknown_features)
-		notes_add(notes, "skipped %" PRIu64 " unknown feature section%s",
-			  outline->unknown_features, plural(outline->unknown_features));
-	if (reader->trace_bytes)
-		notes_add(notes,
-			  "skipped %" PRIu64 " bytes of hardware trace, which pmt does not decode",
-			  reader->trace_bytes);
-}
-
-static void note_limits(struct data_reader *reader)
-{
-	const struct codec *codec = &reader->recording.codec;
-
-	if (reader->outline.holds_counts)
-		note_hint(notes_add(&reader->notes, "%s holds counts, not samples",
-				    reader->input.name),
-			  "read it with 'perf stat report'");
-	if (reader->outline.is_part_of_folder)
-		note_hint(notes_add(&reader->notes,
-				    "pmt does not read the files beside %s, which hold its samples",
-				    reader->input.name),
-			  "record without --threads");
-	if (codec->events.len > 1 && !codec->events.at[0].id_place.in_sample)
-		notes_add(&reader->notes,
-			  "the samples name no event, so all count as the first one's");
-}
-
 static enum source_result end(struct data_reader *reader, struct error *err)
 {
 	if (reader->input.failure) {
 		error_set(err, reader->input.failure, "cannot read %s", reader->input.name);
 		return SOURCE_FAILED;
 	}
-	if (!reader->ended) {
-		note_ending(reader);
-		note_skipped(reader);
-		note_limits(reader);
-	}
+	if (!reader->ended)
+		data_reader_explain(reader);
 	reader->ended = true;
 	return SOURCE_END;
 }

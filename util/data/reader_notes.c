@@ -1,0 +1,87 @@
+/* Tells the user what a recording lacks, and what of it pmt has skipped. */
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "data/reader_private.h"
+
+static void note_ending(struct data_reader *reader)
+{
+	const struct outline *outline = &reader->outline;
+	const struct input *input = &reader->input;
+	uint64_t size = input->map ? input->map_size : input->offset + input->left;
+	bool lacks_records = outline->records_end ?
+				     outline->records_end > size :
+				     outline->is_pipe && reader->last_step == STEP_CUT;
+
+	if (lacks_records)
+		notes_add(&reader->notes,
+			  "%s is truncated at offset %" PRIu64 ": later samples are missing",
+			  input->name, size);
+	else if (outline->truncated)
+		notes_add(&reader->notes,
+			  "%s is truncated at offset %" PRIu64
+			  ": every sample is there, but names and build ids may be missing",
+			  input->name, size);
+	else if (outline->unfinished || reader->blocks.count == 1)
+		notes_add(&reader->notes,
+			  "%s is unfinished: its recorder was killed, failed or is still running, "
+			  "and its records end at offset %" PRIu64,
+			  input->name, reader->record_offset);
+
+	bool cut_explained = lacks_records || !outline->records_end;
+
+	if (reader->last_step == STEP_DAMAGED || (reader->last_step == STEP_CUT && !cut_explained))
+		notes_add(&reader->notes,
+			  "%s is damaged at offset %" PRIu64 ": any later samples are missing",
+			  input->name, reader->record_offset);
+}
+
+static void note_skipped(struct data_reader *reader)
+{
+	const struct outline *outline = &reader->outline;
+	uint64_t damaged = reader->damaged_records + reader->order.malformed;
+	struct notes *notes = &reader->notes;
+
+	if (damaged)
+		notes_add(notes, "skipped %" PRIu64 " damaged record%s", damaged, plural(damaged));
+	if (reader->unknown_records)
+		notes_add(notes,
+			  "skipped %" PRIu64 " record%s of an unknown type, such as %" PRIu32,
+			  reader->unknown_records, plural(reader->unknown_records),
+			  reader->first_unknown_type);
+	if (outline->damaged_features)
+		notes_add(notes, "skipped %" PRIu64 " damaged feature section%s",
+			  outline->damaged_features, plural(outline->damaged_features));
+	if (outline->unknown_features)
+		notes_add(notes, "skipped %" PRIu64 " unknown feature section%s",
+			  outline->unknown_features, plural(outline->unknown_features));
+	if (reader->trace_bytes)
+		notes_add(notes,
+			  "skipped %" PRIu64 " bytes of hardware trace, which pmt does not decode",
+			  reader->trace_bytes);
+}
+
+static void note_limits(struct data_reader *reader)
+{
+	const struct codec *codec = &reader->recording.codec;
+
+	if (reader->outline.holds_counts)
+		note_hint(notes_add(&reader->notes, "%s holds counts, not samples",
+				    reader->input.name),
+			  "read it with 'perf stat report'");
+	if (reader->outline.is_part_of_folder)
+		note_hint(notes_add(&reader->notes,
+				    "pmt does not read the files beside %s, which hold its samples",
+				    reader->input.name),
+			  "record without --threads");
+	if (codec->events.len > 1 && !codec->events.at[0].id_place.in_sample)
+		notes_add(&reader->notes,
+			  "the samples name no event, so all count as the first one's");
+}
+
+void data_reader_explain(struct data_reader *reader)
+{
+	note_ending(reader);
+	note_skipped(reader);
+	note_limits(reader);
+}

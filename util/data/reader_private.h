@@ -1,0 +1,42 @@
+/* What reader.c shares with reader_notes.c. */
+#pragma once
+
+#include "data/header.h"
+#include "data/pipe.h"
+#include "data/reader.h"
+#include "data/unzip.h"
+#include "stream/members.h"
+#include "stream/order.h"
+
+enum step {
+	STEP_ON,
+	STEP_ROUND,
+	STEP_END,
+	STEP_CUT, /* the input ends within a record */
+	STEP_DAMAGED, /* there is no telling where the next record starts */
+};
+
+struct data_reader {
+	struct source source;
+	struct recording recording;
+	struct notes notes;
+	struct outline outline;
+
+	struct input input;
+	struct unzip unzip;
+	struct order order;
+	struct members members;
+	struct strbuf event_names; /* a pipe's EVENT_DESC, which may precede the events */
+	struct pipe_blocks blocks;
+	const uint8_t *evicted_until;
+	size_t bytes_since_eviction;
+
+	enum step last_step;
+	uint64_t record_offset; /* of the last record begun, or of its compressed block */
+	uint64_t unknown_records, damaged_records, trace_bytes;
+	uint32_t first_unknown_type;
+	bool ended;
+};
+
+/* Once the last record is out: adds to `notes` what was missing or skipped. */
+void data_reader_explain(struct data_reader *reader);
