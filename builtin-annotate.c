@@ -31,7 +31,7 @@ static const struct option_spec annotate_option_specs[] = {
 	{ 'P', "full-paths", NULL, "show the folders of source files", FIELD(style.full_paths) },
 	{ 0, "no-source", NULL, "list only instructions", FIELD(style.no_source) },
 	{ 0, "objdump", "PROGRAM", "disassemble with this program", FIELD(disassembler.program) },
-	{ 'M', "disassembler-style", "STYLE", "objdump's syntax, such as intel",
+	{ 'M', "disassembler-style", "SYNTAX", "objdump's syntax, such as intel",
 	  FIELD(disassembler.style) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED, .alias = "stdio2" },

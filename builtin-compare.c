@@ -278,6 +278,7 @@ const struct command compare_command = {
 	.name = "compare",
 	.summary = "tell whether one command is faster than another",
 	.usage = "[OPTIONS] 'COMMAND A' 'COMMAND B'...",
+	.operand = "PROGRAM",
 	.examples = "pmt compare './old input' './new input'\n"
 		    "pmt compare -r 30 -e instructions --fail-above instructions=2 ./old ./new\n"
 		    "pmt compare --simulate --fail-above instructions=1% ./old ./new\n"

@@ -106,6 +106,7 @@ const struct command diff_command = {
 	.name = "diff",
 	.summary = "show what changed between two recordings",
 	.usage = "[OPTIONS] [OLD [NEW...]]",
+	.operand = "FILE",
 	.examples = "pmt diff\n"
 		    "pmt diff --children before.data after.data",
 	.options = diff_option_specs,

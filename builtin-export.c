@@ -20,9 +20,9 @@ struct export_options {
 
 static const struct option_spec export_option_specs[] = {
 	{ 'o', "output", "FILE", "write to FILE, or to stdout if it is '-'", FIELD(output) },
-	{ 0, "format", "NAME", "html, svg, folded or pprof; by default as FILE ends",
+	{ 0, "format", "FORMAT", "html, svg, folded or pprof; by default as FILE ends",
 	  FIELD(format) },
-	{ 'e', "event", "NAME", "export this event, not the first", FIELD(event) },
+	{ 'e', "event", "EVENT", "export this event, not the first", FIELD(event) },
 	{ 0, "base", "OLD", "colour a flame graph by the change since OLD", FIELD(bases) },
 	{ 0, "title", "TEXT", "the title of a flame graph", FIELD(title) },
 	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
@@ -158,6 +158,7 @@ const struct command export_command = {
 	.name = "export",
 	.summary = "write a flame graph, folded stacks or a pprof profile",
 	.usage = "[OPTIONS] [FILE...]",
+	.operand = "FILE",
 	.examples = "pmt export -o profile.html\n"
 		    "pmt export --base old.data -o change.svg new.data\n"
 		    "pmt export --format folded | sort",

@@ -18,9 +18,9 @@ static const struct option_spec list_option_specs[] = {
 	  FIELD(explain) },
 	{ 0, "record", NULL, "with --explain, read each SPEC as 'pmt record' does",
 	  FIELD(sampling) },
-	{ 0, "model", "CPU", "use the events of this CPU, such as haswell", FIELD(model) },
-	{ 0, "pmu", "NAME", "list only the events of this PMU", FIELD(pmu), .alias = "unit" },
-	{ 0, "topic", "NAME", "list only this topic, or subsystem of tracepoints", FIELD(topic) },
+	{ 0, "model", "MODEL", "use the events of this CPU, such as haswell", FIELD(model) },
+	{ 0, "pmu", "PMU", "list only the events of this PMU", FIELD(pmu), .alias = "unit" },
+	{ 0, "topic", "TOPIC", "list only this topic, or subsystem of tracepoints", FIELD(topic) },
 	{ 0 },
 };
 
@@ -109,6 +109,7 @@ const struct command list_command = {
 	.name = "list",
 	.summary = "find events, and explain what a name or code means",
 	.usage = "[OPTIONS] [KIND | PMU | TOPIC | WORD | GLOB]...\n[OPTIONS] --explain SPEC...",
+	.operand = "PATTERN",
 	.examples = "pmt list software pmu tracepoint\npmt list 'L1-*-misses' tlb\n"
 		    "pmt list --model haswell --topic branch\n"
 		    "pmt list --model barcelona --explain r10000ffe0",

@@ -161,6 +161,7 @@ const struct command report_command = {
 	.name = "report",
 	.summary = "show where the samples of a recording fell",
 	.usage = "[OPTIONS] [FILE...]",
+	.operand = "FILE",
 	.examples = "pmt report\n"
 		    "pmt report -n --sort dso old.data\n"
 		    "pmt report --children -g graph,2\n"

@@ -15,7 +15,7 @@ struct script_options {
 
 static const struct option_spec script_option_specs[] = {
 	{ OPT_GROUP(struct script_options, recordings, recording_option_specs) },
-	{ 'F', "fields", "LIST", "print these fields, or with + and - add and drop some",
+	{ 'F', "fields", "FIELDS", "print these fields, or with + and - add and drop some",
 	  FIELD(fields) },
 	{ 0, "ns", NULL, "print times to the nanosecond", FIELD(style.nanoseconds) },
 	{ 'G', "hide-call-graph", NULL, "print no stacks", FIELD(style.hide_stacks) },
@@ -84,6 +84,7 @@ const struct command script_command = {
 	.name = "script",
 	.summary = "print every sample of a recording",
 	.usage = "[OPTIONS] [FILE]",
+	.operand = "FILE",
 	.examples = "pmt script\n"
 		    "pmt script -F tid,time,ip,sym --ns old.data\n"
 		    "pmt script | stackcollapse-perf.pl | flamegraph.pl >flame.svg",

@@ -17,8 +17,8 @@ struct test_options {
 #define FIELD(name) OPT_FIELD(struct test_options, name)
 
 static const struct option_spec test_option_specs[] = {
-	{ 'e', "event", "LIST", "test these events or globs, not the classic 50", FIELD(lists) },
-	{ 0, "model", "NAME", "use the event names of this CPU, such as haswell", FIELD(model) },
+	{ 'e', "event", "EVENTS", "test these events or globs, not the classic 50", FIELD(lists) },
+	{ 0, "model", "MODEL", "use the event names of this CPU, such as haswell", FIELD(model) },
 	{ 'a', "all-cpus", NULL, "count on every CPU, not only in the workload", FIELD(all_cpus) },
 	{ 'v', "verbose", NULL, "explain each workload and verdict", FIELD(verbose) },
 	{ 'j', "json", NULL, "print a JSON array, with one object per event", FIELD(json) },

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "cli/help.h"
 #include "cli/output.h"
+#include "complete/complete.h"
 
 static const struct command help_command, version_command;
 
@@ -83,6 +84,7 @@ static const struct command help_command = {
 	.name = "help",
 	.summary = "list the commands, or the options of one",
 	.usage = "[COMMAND]",
+	.operand = "COMMAND",
 	.usage_status = EXIT_USAGE,
 	.run = run_help,
 };
@@ -151,6 +153,11 @@ static const char *command_name(const char *word)
 
 int main(int argc, char **argv)
 {
+	if (argc > 1 && str_equal(argv[1], "--complete")) {
+		complete_write(commands, argv + 2, stdout);
+		return fflush(stdout) || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+	}
+
 	struct error err = { 0 };
 	const struct command *command = find_command(command_name(argc > 1 ? argv[1] : NULL), &err);
 

@@ -63,8 +63,8 @@ instruction shows on one that follows it. Simulated counts do not skid.
 *--objdump* _PROGRAM_
 	Disassemble with _PROGRAM_, such as *llvm-objdump* or *aarch64-linux-gnu-objdump*.
 
-*-M*, *--disassembler-style* _STYLE_
-	Pass *-M* _STYLE_ to objdump, as in *-M intel*.
+*-M*, *--disassembler-style* _SYNTAX_
+	Pass *-M* _SYNTAX_ to objdump, as in *-M intel*.
 
 *--json*
 	Print one JSON document, with *warnings*, *event*, *requested*, *simulated* and *functions*.

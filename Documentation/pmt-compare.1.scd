@@ -22,14 +22,14 @@ The commands' three standard streams are /dev/null.
 
 # OPTIONS
 
-*-e*, *--event* _LIST_
+*-e*, *--event* _EVENTS_
 	Count these events; see *pmt-list*(1). The default is task-clock, page-faults, cycles,
 	instructions, cache-misses and branch-misses.
 
 *--filter* _TEST_
 	Count only those hits of the preceding *-e*'s tracepoints that pass the test.
 
-*--model* _NAME_
+*--model* _MODEL_
 	Use the event names of this CPU.
 
 *-r*, *--repeat*, *--runs* _N_

@@ -21,10 +21,10 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 *-o*, *--output* _FILE_
 	Write to _FILE_, or to stdout if it is *-*.
 
-*--format* _NAME_
+*--format* _FORMAT_
 	One of the formats below. By default the extension of _FILE_ decides.
 
-*-e*, *--event* _NAME_
+*-e*, *--event* _EVENT_
 	Export this event, and not the first that has samples.
 
 *--base* _OLD_

@@ -66,13 +66,13 @@ into the pager when there is one.
 
 # OPTIONS
 
-*--pmu*, *--unit* _NAME_
-	List only the events of this PMU. _NAME_ may be a glob.
+*--pmu*, *--unit* _PMU_
+	List only the events of this PMU. It may be a glob.
 
-*--topic* _NAME_
+*--topic* _TOPIC_
 	List only this topic, or this subsystem of tracepoints. It may be a glob.
 
-*--model* _CPU_
+*--model* _MODEL_
 	Use the table, format and aliases of *barcelona*, *shanghai*, *istanbul*,
 	*haswell*, *haswell-ep* or *power7* in place of this CPU's.
 

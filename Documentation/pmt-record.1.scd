@@ -19,7 +19,7 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 
 # OPTIONS
 
-*-e*, *--event* _LIST_
+*-e*, *--event* _EVENTS_
 	Sample these events, separated by commas; see *pmt-list*(1). May be
 	repeated. The default is *cycles*, or *instructions* with *--simulate*.
 	An event's own *period=* or *freq=* wins
@@ -30,7 +30,7 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	Keep only the hits that pass _TEST_, such as *'fd == 1'*, of the tracepoints in the *-e*
 	before it. The kernel evaluates the test.
 
-*--model* _NAME_
+*--model* _MODEL_
 	Use the event names of another CPU: see *pmt-list*(1). Its events open as raw codes, and a
 	note warns if it is not the real CPU.
 

@@ -36,7 +36,7 @@ on standard error say what is lost, substituted, unnamed or damaged.
 	its code is named from the files. If one without a build id was overwritten in place, a warning
 	at the end says so.
 
-*-F*, *--fields* [_TYPE_:]_LIST_
+*-F*, *--fields* [_TYPE_:]_FIELDS_
 	Print only these fields, which are separated by commas. If the list starts with *+* or *-*, as
 	in *+pid,-period*, it changes the default. _TYPE_ is *hw*, *sw*, *trace*, *raw* or *break*, and
 	limits the list to such events; with an empty list it hides them. May be repeated.

@@ -19,14 +19,14 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 
 # OPTIONS
 
-*-e*, *--event* _LIST_
+*-e*, *--event* _EVENTS_
 	Count these events, separated by commas. May be repeated. See *pmt-list*(1).
 
 *--filter* _TEST_
 	Keep only the hits that pass _TEST_, such as *'fd == 1'*, of the tracepoints in the *-e*
 	before it. The kernel evaluates the test.
 
-*--model* _NAME_
+*--model* _MODEL_
 	Use the event names of another CPU: see *pmt-list*(1). Its events open as raw codes, and a
 	note warns if it is not the real CPU.
 
@@ -34,7 +34,7 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	Add loads and misses of the L1 data cache, the last-level cache and the data TLB, with
 	their ratios. *-dd* adds the instruction cache and TLB, and *-ddd* L1 prefetches.
 
-*-M*, *--metrics* _LIST_
+*-M*, *--metrics* _METRICS_
 	Derive these metrics: names from *pmt list metric*, or _NAME_*=*_FORMULA_. See METRICS.
 
 *--topdown*

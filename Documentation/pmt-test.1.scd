@@ -25,13 +25,13 @@ go to stderr. They show what ticks under it, with no verdicts.
 
 # OPTIONS
 
-*-e*, *--event* _LIST_
+*-e*, *--event* _EVENTS_
 	Test these events, spelled as for *pmt-stat*(1). It may be repeated. A glob, with optional
 	modifiers, stands for the generic events, the PMUs' aliases and the events and unit masks of
 	the CPU's table that it matches: *'\*'*, *'L2\_\*:u'*, *'cpu/\*/'*. If none does, the
 	vendor's, PAPI's, OProfile's and libpfm4's names are tried. *'sched:\*'* takes tracepoints.
 
-*--model* _NAME_
+*--model* _MODEL_
 	Use the event names of this CPU. The summary still describes the real one.
 
 *-a*, *--all-cpus*

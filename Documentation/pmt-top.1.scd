@@ -55,13 +55,13 @@ Processes that it started, and attached tasks, get no signal.
 *--stdio*
 	Print tables, even on a terminal.
 
-*-e*, *--event* _LIST_
+*-e*, *--event* _EVENTS_
 	The events to sample. The default is cycles.
 
 *--filter* _TEST_
 	Keep those hits of the last *-e*'s tracepoints that pass.
 
-*--model* _NAME_
+*--model* _MODEL_
 	Use the event names of this CPU, such as haswell.
 
 *-F*, *--freq* _HZ_

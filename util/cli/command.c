@@ -60,9 +60,7 @@ static bool apply(struct parser *parser, const struct option_spec *spec, const c
 		return hint_help(parser);
 	}
 	if (spec->argument && !attached) {
-		bool takes_next = *parser->next &&
-				  (!spec->implied ||
-				   (spec->recognises && spec->recognises(*parser->next)));
+		bool takes_next = *parser->next && option_takes_next(spec, *parser->next);
 
 		value = takes_next ? *parser->next++ : spec->implied;
 		if (!value) {
@@ -74,35 +72,12 @@ static bool apply(struct parser *parser, const struct option_spec *spec, const c
 	return option_set(spec, parser->options, typed, value, parser->err);
 }
 
-static const struct option_spec *find_long(const struct option_list *list, const char *name)
-{
-	vector_for_each(const struct option_spec, spec, list)
-		if ((spec->name && str_equal(spec->name, name)) ||
-		    (spec->alias && str_equal(spec->alias, name)))
-			return spec;
-	return NULL;
-}
-
-static const struct option_spec *find_abbreviated(const struct option_list *list, const char *start)
-{
-	const struct option_spec *found = NULL;
-
-	vector_for_each(const struct option_spec, spec, list) {
-		if (!*start || !spec->name || !str_after(spec->name, start))
-			continue;
-		if (found)
-			return NULL;
-		found = spec;
-	}
-	return found;
-}
-
 /* --no-NAME undoes the flag --NAME, and the other way round. */
 static bool clear_opposite(const struct parser *parser, const char *name)
 {
 	const char *positive = str_after(name, "no-");
 	OWNED_MEMORY char *opposite = positive ? xstrdup(positive) : xasprintf("no-%s", name);
-	const struct option_spec *spec = find_long(parser->list, opposite);
+	const struct option_spec *spec = option_list_find_long(parser->list, opposite);
 
 	if (!spec || spec->argument || (spec->type != OPTION_FLAG && spec->type != OPTION_IGNORED))
 		return false;
@@ -116,36 +91,28 @@ static bool parse_long(struct parser *parser, const char *word)
 	const char *equals = strchr(word, '=');
 	OWNED_MEMORY char *typed = xstrndup(word, strcspn(word, "="));
 	const char *name = typed + 2;
-	const struct option_spec *spec = find_long(parser->list, name);
+	const struct option_spec *spec = option_list_find_long(parser->list, name);
 
 	/* One of perf's options must not pass for the abbreviation or the opposite of another. */
 	if (!spec && !has_word(parser->command->perf_only, typed)) {
 		if (!equals && clear_opposite(parser, name))
 			return true;
-		spec = find_abbreviated(parser->list, name);
+		spec = option_list_find_abbreviated(parser->list, name);
 	}
 	if (!spec)
 		return refuse_option(parser, typed, name);
 	return apply(parser, spec, typed, equals ? equals + 1 : NULL);
 }
 
-static const struct option_spec *find_letter(const struct option_list *list, char letter)
-{
-	vector_for_each(const struct option_spec, spec, list)
-		if (spec->letter == letter)
-			return spec;
-	return NULL;
-}
-
 static bool parse_letters(struct parser *parser, const char *word)
 {
 	/* As letters, "-output" would quietly write to a file called "utput". */
-	if (strlen(word) > 3 && find_long(parser->list, word + 1)) {
+	if (strlen(word) > 3 && option_list_find_long(parser->list, word + 1)) {
 		error_set(parser->err, 0, "'%s' has one dash", word);
 		return error_hint(parser->err, "did you mean '-%s'?", word);
 	}
 	for (const char *at = word + 1; *at; at++) {
-		const struct option_spec *spec = find_letter(parser->list, *at);
+		const struct option_spec *spec = option_list_find_letter(parser->list, *at);
 		const char typed[] = { '-', *at, '\0' };
 
 		if (!spec)

@@ -19,6 +19,7 @@ struct command {
 	const char *name;
 	const char *summary;
 	const char *usage; /* what follows "pmt NAME", one form per line */
+	const char *operand; /* the placeholder that selects the completion of operands, or NULL */
 	const char *examples; /* one per line */
 	const struct option_spec *options;
 	size_t options_size;

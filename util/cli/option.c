@@ -24,6 +24,43 @@ void option_list_release(struct option_list *list)
 	vector_release(list);
 }
 
+const struct option_spec *option_list_find_long(const struct option_list *list, const char *name)
+{
+	vector_for_each(const struct option_spec, spec, list)
+		if ((spec->name && str_equal(spec->name, name)) ||
+		    (spec->alias && str_equal(spec->alias, name)))
+			return spec;
+	return NULL;
+}
+
+const struct option_spec *option_list_find_abbreviated(const struct option_list *list,
+						       const char *start)
+{
+	const struct option_spec *found = NULL;
+
+	vector_for_each(const struct option_spec, spec, list) {
+		if (!*start || !spec->name || !str_after(spec->name, start))
+			continue;
+		if (found)
+			return NULL;
+		found = spec;
+	}
+	return found;
+}
+
+const struct option_spec *option_list_find_letter(const struct option_list *list, char letter)
+{
+	vector_for_each(const struct option_spec, spec, list)
+		if (spec->letter == letter)
+			return spec;
+	return NULL;
+}
+
+bool option_takes_next(const struct option_spec *spec, const char *word)
+{
+	return !spec->implied || (spec->recognises && spec->recognises(word));
+}
+
 static bool set_choice(const struct option_spec *spec, int *field, const char *typed,
 		       const char *value, struct error *err)
 {

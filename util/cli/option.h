@@ -47,7 +47,8 @@ enum option_type {
 struct option_spec {
 	char letter;
 	const char *name;
-	const char *argument; /* its placeholder in the help; NULL if it takes none */
+	/* Its placeholder in the help, which also selects its completion; NULL if it takes none. */
+	const char *argument;
 	const char *help;
 	enum option_type type;
 	size_t offset, after;
@@ -85,7 +86,14 @@ VECTOR_TYPE(option_list, struct option_spec);
 
 void option_list_add(struct option_list *list, const struct option_spec *specs, size_t offset);
 void option_list_release(struct option_list *list);
+/* Each returns NULL if there is no such option, or for an abbreviation of several. */
+const struct option_spec *option_list_find_letter(const struct option_list *list, char letter);
+const struct option_spec *option_list_find_long(const struct option_list *list, const char *name);
+const struct option_spec *option_list_find_abbreviated(const struct option_list *list,
+						       const char *start);
 
+/* Whether `word`, after an option whose value was not attached, is that value. */
+bool option_takes_next(const struct option_spec *spec, const char *word);
 /* Stores `value`, which is NULL for an option without one. `typed` names the option in errors. */
 bool option_set(const struct option_spec *spec, void *options, const char *typed, const char *value,
 		struct error *err);

@@ -3,10 +3,10 @@
 #define FIELD(name) OPT_FIELD(struct event_options, name)
 
 const struct option_spec event_option_specs[] = {
-	{ 'e', "event", "LIST", "measure these events; see 'pmt list'", FIELD(lists) },
+	{ 'e', "event", "EVENTS", "measure these events; see 'pmt list'", FIELD(lists) },
 	{ 0, "filter", "TEST", "keep those hits of the last -e's tracepoints that pass",
 	  FIELD(filters), .after = offsetof(struct event_options, lists) },
-	{ 0, "model", "NAME", "use the event names of this CPU, such as haswell", FIELD(model) },
+	{ 0, "model", "MODEL", "use the event names of this CPU, such as haswell", FIELD(model) },
 	{ 0 },
 };
 

@@ -7,7 +7,7 @@
 const struct option_spec metric_option_specs[] = {
 	{ 'd', "detailed", NULL, "add cache and TLB miss ratios; repeat it for more",
 	  FIELD(detail) },
-	{ 'M', "metrics", "LIST", "derive these metrics, or NAME=FORMULA; see 'pmt list metric'",
+	{ 'M', "metrics", "METRICS", "derive these metrics, or NAME=FORMULA; see 'pmt list metric'",
 	  FIELD(lists) },
 	{ 0, "topdown", NULL, "show where the CPU's time goes, and the bottleneck",
 	  FIELD(topdown) },

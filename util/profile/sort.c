@@ -43,6 +43,12 @@ unsigned sort_order_details(const struct sort_order *order)
 	return details;
 }
 
+void sort_key_add_names(struct strings *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+		vector_push(names, specs[i].name);
+}
+
 static bool hint_keys(struct error *err)
 {
 	SCOPED(strbuf) names = { 0 };

@@ -23,6 +23,7 @@ struct sort_order {
 	size_t len;
 };
 
+void sort_key_add_names(struct strings *names);
 /* A leading '+' adds to DEFAULT_SORT. */
 bool sort_order_parse(struct sort_order *order, const char *text, struct error *err);
 bool sort_order_has(const struct sort_order *order, enum sort_key key);

@@ -31,6 +31,7 @@ struct graph_style {
 bool graph_style_parse(struct graph_style *style, const char *text, struct error *err);
 /* Whether a word that follows -g is meant for it, and is not a file. */
 bool graph_style_recognises(const char *word);
+void graph_style_add_names(struct strings *names);
 
 /* Where a graph goes. */
 struct graph_canvas {

@@ -20,6 +20,12 @@ static const struct graph_word {
 	{ "address", ASPECT_SOURCE_LINES, true },
 };
 
+void graph_style_add_names(struct strings *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(graph_words); i++)
+		vector_push(names, graph_words[i].name);
+}
+
 /* Like perf, it takes the start of a word, as in "-g g,0.5". */
 static const struct graph_word *find_word(const char *typed)
 {

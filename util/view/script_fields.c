@@ -32,6 +32,12 @@ static const char *const type_prefixes[PERF_TYPE_MAX] = {
 	[PERF_TYPE_BREAKPOINT] = "break:",
 };
 
+void script_field_add_names(struct strings *all)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		vector_push(all, names[i].name);
+}
+
 static unsigned find_field(const char *name, struct error *err)
 {
 	struct suggestions near = { .typed = name };

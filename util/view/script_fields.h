@@ -29,6 +29,7 @@ struct script_fields {
 	} by_type[PERF_TYPE_MAX + 1]; /* the last is for the PMUs that are numbered at boot */
 };
 
+void script_field_add_names(struct strings *all);
 /* Applies one "[TYPE:]FIELD,..." in which a field may have a + or a - before it. */
 bool script_fields_parse(struct script_fields *fields, const char *text, struct error *err);
 /* The set of enum script_field for an event. Notes those that were asked for and not recorded. */
