@@ -1,12 +1,10 @@
 # make          build ./pmt             make deps     install what building and testing need
 # make test     run the tests           make demo     profile a small bundled program
-# make lint     run the linters         make install  install under PREFIX
+# make lint     run the linters         make install  install under PREFIX; also uninstall
+# make dist     make a source tarball   make deb      make a Debian package
 
 VERSION = 0.1.0
 
-PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-DATADIR ?= $(PREFIX)/share
 CFLAGS ?= -O2 -g
 
 # SANITIZE=address,undefined builds and tests in a folder of its own.
@@ -55,7 +53,7 @@ say = @printf '  %-6s %s\n' $(1) $@
 endif
 
 .DELETE_ON_ERROR:
-.PHONY: all deps demo man install lint format clean FORCE
+.PHONY: all deps demo man lint format clean FORCE
 
 all: pmt
 
@@ -100,19 +98,13 @@ man: $(MANUALS)
 
 $(BUILD)/man/%: Documentation/%.scd
 	$(call say,MAN)
+	command -v scdoc >/dev/null || { echo "The man pages need scdoc: 'make deps'." >&2; exit 1; }
 	mkdir -p $(@D)
 	scdoc <$< >$@
-
-install: $(BUILD)/pmt $(MANUALS)
-	install -D -m 755 $(BUILD)/pmt "$(DESTDIR)$(BINDIR)/pmt"
-	for page in $(notdir $(MANUALS)); do \
-		install -D -m 644 $(BUILD)/man/$$page \
-			"$(DESTDIR)$(DATADIR)/man/man$${page##*.}/$$page" || exit; \
-	done
 
 clean:
 	rm -rf build pmt
 
-include .ci/lint.mk $(sort $(wildcard tests/*.mk))
+include .ci/lint.mk .ci/package.mk $(sort $(wildcard tests/*.mk))
 -include $(SOURCES:%.c=$(BUILD)/%.d)
 endif
