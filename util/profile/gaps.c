@@ -5,6 +5,8 @@
 
 /* In LOST_SAMPLES: the user's own BPF filter dropped these, so they are not missing. */
 #define MISC_FILTERED (1 << 15)
+/* Since Linux 6.19: the user part of the chains of earlier samples. */
+#define RECORD_CALLCHAIN_DEFERRED 22
 /* A throttle ends at the next tick. A longer one means that the thread left the CPU. */
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 
@@ -50,6 +52,8 @@ void gaps_apply(struct gaps *gaps, const struct record *record)
 		event->lost_samples = add_saturating(event->lost_samples, record->lost);
 	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
 		follow_throttle(gaps, record);
+	else if (record->type == RECORD_CALLCHAIN_DEFERRED)
+		gaps->has_deferred_chains = true;
 }
 
 /*
@@ -141,6 +145,10 @@ void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *p
 		if (missing->throttles && !event->tracking)
 			note_throttled(event, &codec->events.at[i].attr, missing, &profile->notes);
 	}
+	if (gaps->has_deferred_chains)
+		note_hint(notes_add(&profile->notes, "stacks lack their callers in user mode: pmt "
+						     "does not read deferred call chains"),
+			  "record with pmt, or leave 'defer' out of perf's --call-graph");
 }
 
 void gaps_release(struct gaps *gaps)

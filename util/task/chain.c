@@ -2,6 +2,8 @@
 
 /* The default of kernel.perf_event_max_stack, at which the kernel stops without a word. */
 #define USUAL_MAX_STACK 127
+/* Since Linux 6.19. What follows is no address, but the number of a later record. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 static uint32_t cpumode_of(uint64_t marker)
 {
@@ -37,6 +39,8 @@ void chain_read(struct chain *chain, const struct record *record, struct cursor 
 		chain->frames.at[len++] = frame;
 	while (addresses.left >= sizeof(uint64_t)) {
 		frame.ip = cursor_u64(&addresses);
+		if (frame.ip == CONTEXT_USER_DEFERRED)
+			break;
 		if (frame.ip >= PERF_CONTEXT_MAX) {
 			frame = (struct chain_frame){ .cpumode = cpumode_of(frame.ip) };
 			first_of_mode = count;
