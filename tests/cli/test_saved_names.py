@@ -4,6 +4,7 @@ import shutil
 import struct
 import subprocess
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -137,6 +138,66 @@ def test_without_the_trailer_the_files_are_verified(sh, builds):
     assert_first_ran(sh)
     os.rename(sh.folder / "other", sh.folder / "app")
     assert not names(sh).keys() & {"first", "second"}
+
+
+def test_without_the_trailer_an_inode_vouches_for_nothing(sh, builds):
+    record(sh, "./app; cp other app")
+    assert "verified" not in " ".join(sh.report()["warnings"])
+    data = sh.folder / "perf.data"
+    data.write_bytes(data.read_bytes().rpartition(b"PMTSTART")[0])
+    warning = "app' could not be verified" if builds == "none" else "app' has changed"
+    for inputs in ["-i", data], ["-i", data, "-i", shutil.copy(data, sh.folder / "twin")]:
+        assert warning in " ".join(sh.report(*inputs)["warnings"])
+
+
+@pytest.mark.parametrize("debug_info", ["saved", "none", "large", "separate"])
+def test_inlined_functions_do_not_vanish_unnoted(sh, debug_info):
+    (sh.folder / "app.c").write_text("""
+        static inline __attribute__((always_inline)) void folded(void)
+        { for (volatile int i = 0; i < 50000000; i++); }
+        int main(void) { folded(); }""")
+    (sh.folder / "pad.s").write_text('.section .debug_info,""\n.zero 33 << 20\n')
+    sh.compile("app", "-O1", "-g0" if debug_info == "none" else "-g", "app.c",
+               *(["-Wa,--noexecstack", "pad.s"] if debug_info == "large" else []))
+    if debug_info == "separate":
+        sh.run(need("objcopy"), "--only-keep-debug", "app", "app.debug")
+        sh.run("objcopy", "--strip-debug", "--add-gnu-debuglink=app.debug", "app")
+    sh.pmt("record", "-g", "-e", "cpu-clock:u", "./app")
+    os.unlink(sh.folder / "app")
+    for command in "report", "script":
+        result = sh.pmt(command, "--inline")
+        assert ("folded" in result.stdout) == (debug_info == "saved")
+        assert ("inlined functions and source lines need" in result.stderr) == (
+            debug_info in ("large", "separate"))
+
+
+def test_a_library_at_the_address_of_a_closed_one(sh, builds):
+    (sh.folder / "plugin.c").write_text(
+        "void HOT(void) { for (volatile int i = 0; i < 50000000; i++); }")
+    (sh.folder / "host.c").write_text("""
+        #include <dlfcn.h>
+        #include <stdio.h>
+        int main(int argc, char **argv) {
+            for (int i = 1; i < argc; i += 2) {
+                void *library = dlopen(argv[i], RTLD_NOW);
+                void (*hot)(void) = dlsym(library, argv[i + 1]);
+                printf("%p\\n", hot);
+                hot();
+                dlclose(library);
+            }
+        }""")
+    for name in "one", "two":
+        sh.compile(f"{name}.so", "-O1", "-shared", "-fPIC", f"-DHOT={name}",
+                   f"-Wl,--build-id={builds}", "plugin.c")
+    host = sh.compile("host", "host.c", "-ldl")
+    addresses = sh.pmt("record", "-g", "-e", "cpu-clock:u", host, "./one.so", "one", "./two.so",
+                       "two", "./one.so", "one").stdout.split()
+    if len(set(addresses)) != 1:
+        pytest.skip("the loader did not use the address again")
+    stacks = [[line.split()[1] for line in sample.strip().splitlines()]
+              for sample in sh.pmt("script", "-F", "ip,sym").stdout.strip().split("\n\n")]
+    hot = [stack[:2] for stack in stacks if stack[0] in ("one", "two")]
+    assert [key for key, _ in groupby(hot)] == [["one", "main"], ["two", "main"], ["one", "main"]]
 
 
 def test_other_tools_read_past_the_names(sh, builds):

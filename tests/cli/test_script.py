@@ -164,3 +164,10 @@ def test_public_recording(sh, name):
     result = sh.pmt("script", path)
     assert len(re.findall(r"^[^\t\n]", result.stdout, re.M)) == samples
     assert "tracepoint sample" not in result.stderr
+
+
+def test_a_field_that_points_at_unsampled_kernel_code_is_named(traced):
+    if not any(int(line.split()[0], 16) for line in open("/proc/kallsyms")):
+        pytest.skip("the kernel's addresses are hidden")
+    traced.pmt("record", "-e", "timer:hrtimer_start", "sleep", "0.01")
+    assert "function=hrtimer_wakeup" in traced.pmt("script").stdout

@@ -157,6 +157,25 @@ struct module *modules_intern(struct modules *modules, const char *path,
 	return modules->all.at[id];
 }
 
+struct module *modules_intern_unsaved(struct modules *modules, struct module *other)
+{
+	const uint32_t key[] = { 0, other->id };
+	uint32_t id = intern_bytes(&modules->keys, key, sizeof(key));
+
+	if (id == modules->all.len) {
+		struct module *module = add_module(modules);
+
+		module->ignores_saved = true;
+		module->kind = other->kind;
+		module->path = other->path;
+		module->name = other->name;
+		module->identity = other->identity;
+		module->reference_symbol = other->reference_symbol;
+		module->reference_address = other->reference_address;
+	}
+	return modules->all.at[id];
+}
+
 struct module *modules_get(const struct modules *modules, uint32_t id)
 {
 	return modules->all.at[id];
@@ -193,6 +212,11 @@ void modules_set_search(struct modules *modules, const struct symbol_search *sea
 void modules_set_recording_time(struct modules *modules, const struct timespec *time)
 {
 	modules->recording_time = *time;
+}
+
+void modules_expect_saved(struct modules *modules)
+{
+	modules->expects_saved = true;
 }
 
 void module_set_reference_address(struct module *module, uint64_t address)
@@ -279,12 +303,16 @@ const char *module_symbol_name(struct module *module, const struct symbol *symbo
 
 bool module_is_unverified(const struct module *module)
 {
+	if (module->is_adopted)
+		return module->adopted_unverified;
 	if (module->jit.pid || !module->symtab.entries.len || module_recorded_build_id(module).size)
 		return false;
 	if (module->kind == MODULE_FILE && module->set->search.root)
 		return !module_saved(module) && !module->identity.modified_ns;
+	/* An inode keeps its number when it is overwritten, which only the recorder would know. */
 	if (module->kind == MODULE_FILE)
-		return !module->identity.inode;
+		return !module->identity.inode ||
+		       (module->set->expects_saved && !module_saved(module));
 	return !modules_recorded_kernel_id(module->set).size;
 }
 

@@ -115,6 +115,10 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 				struct arena *arena);
 /* Copies saved names, which then stand in for the files of modules that are not yet looked up. */
 void modules_restore(struct modules *modules, const struct saved_modules *all);
+/* The recorder meant to save names, so without them an inode does not vouch for a file. */
+void modules_expect_saved(struct modules *modules);
+/* A twin of `other` that passes over saved names, for addresses at which no sample fell. */
+struct module *modules_intern_unsaved(struct modules *modules, struct module *other);
 /* Whether names that were restored after its look-ups show that those read another file. */
 bool module_was_misnamed(const struct module *module);
 

@@ -44,6 +44,7 @@ void module_adopt_name(struct module *module, struct module *other, uint64_t fil
 
 	if (!module->problems.len && module_problem(other))
 		notes_append(&module->problems, &other->problems);
+	module->adopted_unverified |= module_is_unverified(other);
 	if (!found || map_get(&module->adopted_names, found->file_offset) != MAP_ABSENT)
 		return;
 

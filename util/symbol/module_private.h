@@ -18,6 +18,7 @@ struct modules {
 	struct map jit_ids; /* by pid and the id of the parent */
 	struct module *kernel;
 	bool kernel_is_vmlinux, same_kernel_release;
+	bool expects_saved;
 	struct interner saved_keys;
 	struct saved_modules saved; /* by the id of the key */
 	VECTOR(struct held_folder {
@@ -62,6 +63,8 @@ struct module {
 	bool remapped;
 	bool is_adopted; /* its symbols are copies from other sets */
 	struct map adopted_names; /* by offset */
+	bool adopted_unverified;
+	bool ignores_saved;
 
 	struct hold hold;
 
@@ -113,5 +116,7 @@ struct elf_file *module_open_held(const struct module *module);
 uint64_t module_held_time_ns(const struct module *module);
 /* What the recording saved of it, or NULL. */
 const struct saved_module *module_saved(const struct module *module);
+/* Whether it had debug information when it was recorded, and no frames were saved from that. */
+bool module_source_was_left_out(const struct module *module);
 /* Takes the place of its loader, unless nothing was saved. */
 bool module_load_saved(struct module *module);

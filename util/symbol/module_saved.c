@@ -4,6 +4,8 @@
 
 /* Reading more than this would delay the end of a recording. */
 #define MOST_DEBUG_INFO_BYTES (32 << 20)
+/* The offset of a lone frame that stands for debug information that was not saved. */
+#define SOURCE_LEFT_OUT UINT64_MAX
 
 VECTOR_TYPE(saved_frames, struct saved_frame);
 
@@ -51,18 +53,6 @@ static struct saved_module copy_saved(struct saved_module saved, struct arena *a
 	return saved;
 }
 
-/* A rebuild loses the DWARF inside a binary. Separate debug files are kept by their packages. */
-static bool has_source_to_save(const struct module *module)
-{
-	if (module->kind != MODULE_FILE || !module->code)
-		return false;
-
-	Elf_Scn *section = elf_file_section(module->code, ".debug_info");
-	GElf_Shdr header;
-
-	return section && gelf_getshdr(section, &header) && header.sh_size <= MOST_DEBUG_INFO_BYTES;
-}
-
 static int compare_offsets(const void *left, const void *right)
 {
 	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
@@ -84,9 +74,41 @@ static void list_frames(struct module *module, const uint64_t *file_offsets, siz
 			vector_push(frames, (struct saved_frame){ sorted[i], at->function, at->path,
 								  at->line });
 	}
+}
+
+static uint64_t debug_info_bytes(const struct elf_file *file)
+{
+	Elf_Scn *section = file ? elf_file_section(file, ".debug_info") : NULL;
+	GElf_Shdr header;
+
+	if (file && !section)
+		section = elf_file_section(file, ".zdebug_info");
+	return section && gelf_getshdr(section, &header) ? header.sh_size : 0;
+}
+
+/* A rebuild loses the DWARF inside a binary. Separate debug files are kept by their packages. */
+static void save_source(struct module *module, const uint64_t *file_offsets, size_t count,
+			struct saved_frames *frames)
+{
+	uint64_t own_bytes = debug_info_bytes(module->code);
+
+	if (!own_bytes && !debug_info_bytes(module_debug_file(module, module->code)))
+		return;
+	if (own_bytes && own_bytes <= MOST_DEBUG_INFO_BYTES) {
+		list_frames(module, file_offsets, count, frames);
+		if (!module_source_problem(module))
+			return;
+	}
 	/* What was read in part would later pass for the whole. */
-	if (module_source_problem(module))
-		frames->len = 0;
+	frames->len = 0;
+	vector_push(frames, (struct saved_frame){ SOURCE_LEFT_OUT });
+}
+
+bool module_source_was_left_out(const struct module *module)
+{
+	const struct saved_module *saved = module_saved(module);
+
+	return saved && saved->frame_count && saved->frames[0].file_offset == SOURCE_LEFT_OUT;
 }
 
 struct saved_module module_save(struct module *module, const uint64_t *file_offsets, size_t count,
@@ -115,8 +137,8 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 		saved.identity.modified_ns = module_held_time_ns(module);
 	saved.symbols = symbols.at;
 	saved.symbol_count = symbols.len;
-	if (has_source_to_save(module))
-		list_frames(module, file_offsets, count, &frames);
+	if (module->kind == MODULE_FILE && module->code)
+		save_source(module, file_offsets, count, &frames);
 	saved.frames = frames.at;
 	saved.frame_count = frames.len;
 	saved = copy_saved(saved, arena);
@@ -169,7 +191,7 @@ bool module_load_saved(struct module *module)
 {
 	const struct saved_module *saved = module_saved(module);
 
-	if (!saved)
+	if (!saved || module->ignores_saved)
 		return false;
 	if (saved->problem && module->kind == MODULE_FILE && load_better_names(module, saved))
 		return true;

@@ -82,13 +82,26 @@ static uint64_t code_start(const struct elf_file *code)
 	return start == UINT64_MAX ? 1 : start;
 }
 
+/* With saved names, nothing else would say that the file is missed. */
+static void explain_absent_file(struct module *module, const char *missing)
+{
+	if (module->kind == MODULE_FILE && module_saved(module))
+		note_hint(notes_add(&module->source->problems,
+				    "%s need '%s', which is gone or has changed", missing,
+				    module->path),
+			  "put the recorded build back at that path, or %s --symfs",
+			  module_recorded_build_id(module).size ? "under" : "'cp -p' it under");
+}
+
 static void load_source(struct module *module)
 {
 	struct module_source *source = module->source = xcalloc(1, sizeof(*source));
 	struct elf_file *file = source->code = module_open_code(module);
 	const struct saved_module *saved = file ? NULL : module_saved(module);
 
-	if (saved && saved->frame_count)
+	if (saved && module_source_was_left_out(module))
+		explain_absent_file(module, "inlined functions and source lines");
+	else if (saved && saved->frame_count)
 		source->saved = saved;
 	if (file && !has_dwarf(file))
 		file = module_debug_file(module, file);
@@ -109,17 +122,6 @@ static void load_source(struct module *module)
 				    "libdw cannot read the debug information of '%s'",
 				    module->path),
 			  "if it is compressed with zstd, run objcopy --decompress-debug-sections");
-}
-
-/* With saved names, nothing else would say that the file is missed. */
-static void explain_absent_file(struct module *module)
-{
-	if (module->kind == MODULE_FILE && module_saved(module))
-		note_hint(notes_add(&module->source->problems,
-				    "source lines need '%s', which is gone or has changed",
-				    module->path),
-			  "put the recorded build back at that path, or %s --symfs",
-			  module_recorded_build_id(module).size ? "under" : "'cp -p' it under");
 }
 
 static bool recall_frames(struct module_source *source, uint64_t file_offset)
@@ -153,7 +155,7 @@ struct source_frames module_find_source(struct module *module, uint64_t file_off
 		return (struct source_frames){ module->source->recalled.at,
 					       module->source->recalled.len };
 	if (with_lines && !module->source->code && !module->source->problems.len)
-		explain_absent_file(module);
+		explain_absent_file(module, "source lines");
 	if (module->source->code && module->source->index) {
 		vector_for_each(const struct elf_segment, segment,
 				&module->source->code->segments) {

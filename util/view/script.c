@@ -464,8 +464,12 @@ static void explain_names(const struct script *script, struct profile *profile)
 		else if (module_is_unverified(module))
 			vector_push(&unverified, module_name(module));
 
-		const struct note *problem = module_problem(module);
+		const struct note *problem = module_source_problem(module);
 
+		if (problem)
+			note_hint(notes_add(&profile->notes, "%s", problem->text), "%s",
+				  problem->hint);
+		problem = module_problem(module);
 		if (!problem || !script->modules.at[id].lacks_names)
 			continue;
 

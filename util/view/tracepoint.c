@@ -41,6 +41,10 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 	struct module *module = modules_get(printer->modules, place.module);
 	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
 
+	if (!symbol && place.module) {
+		module = modules_intern_unsaved(printer->modules, module);
+		symbol = module_find_symbol(module, place.file_offset);
+	}
 	if (!symbol)
 		return NULL;
 	*address -= place.file_offset - symbol->file_offset;
