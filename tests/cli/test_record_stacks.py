@@ -168,6 +168,18 @@ def test_a_script_matches_by_its_whole_name(sh):
     assert comms(sh) == {path.name[:15]}
 
 
+def test_an_interpreter_matches_by_the_script_that_it_was_given(sh):
+    for name in ("first.sh", "second.sh"):
+        (sh.folder / name).write_text(
+            f"echo $$ >{name}.pid; i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done\n")
+    sh.pmt("record", *CLOCK, "--follow-exec", r"second\.sh", "sh", "-c",
+           "sh first.sh; sh second.sh; true")
+    assert {int(pid) for pid in script(sh, "pid")} == {
+        int((sh.folder / "second.sh.pid").read_text())}
+    result = sh.pmt("record", *CLOCK, "--follow-exec", "absent", "sh", "first.sh")
+    assert "these ran: first.sh (/" in result.stderr
+
+
 def test_a_running_process_is_matched(sh):
     shutil.copy(sh.workload("burrow"), sh.folder / "other")
     with sh.start(sh.workload("burrow"), 16, 3, 10 ** 6) as one, \

@@ -106,6 +106,5 @@ void attribution_explain_cut_names(const struct attribution *attribution)
 		has_unread_script |= !has_row && program->script_is_unread;
 	}
 	if (seeks_script && has_unread_script)
-		notes_add(&attribution->counts->notes,
-			  "an interpreter ended before pmt could read which script it ran");
+		notes_add(&attribution->counts->notes, UNREAD_SCRIPT_NOTE);
 }

@@ -1,5 +1,7 @@
 #include "sample/follow.h"
 
+#include "base/str.h"
+
 #include "base/map.h"
 #include "base/str.h"
 
@@ -14,7 +16,7 @@ struct known_program {
 struct follower {
 	const struct pattern *pattern;
 	const struct target *target;
-	struct interner keys; /* a name, a NUL, and a path that may be empty */
+	struct interner keys; /* a name, a path, a script and the flags, with NULs between */
 	VECTOR(struct known_program) programs; /* by key */
 	struct map program_by_pid;
 	struct map early_by_pid; /* as far as the previews tell */
@@ -41,22 +43,28 @@ void follower_free(struct follower *follower)
 	free(follower);
 }
 
+/* The known program's strings are parts of its key, so they outlive the caller's. */
 static uint32_t intern_program(struct follower *follower, struct program program)
 {
 	SCOPED(strbuf) key = { 0 };
 
-	strbuf_printf(&key, "%s%c%s", program.name, '\0', program.path ? program.path : "");
+	strbuf_printf(&key, "%s%c%s%c%s%c%d%d", program.name, '\0',
+		      program.path ? program.path : "", '\0', program.script ? program.script : "",
+		      '\0', program.name_is_cut, program.script_is_unread);
 
 	uint32_t index = intern_bytes(&follower->keys, key.at, key.len);
 
-	if (index == follower->programs.len) {
-		program.name = interner_get(&follower->keys, index);
-		if (program.path)
-			program.path = program.name + strlen(program.name) + 1;
-		vector_push(&follower->programs,
-			    (struct known_program){ program,
-						    pattern_matches(follower->pattern, &program) });
-	}
+	if (index < follower->programs.len)
+		return index;
+	program.name = interner_get(&follower->keys, index);
+
+	const char *path = program.name + strlen(program.name) + 1;
+
+	program.path = program.path ? path : NULL;
+	program.script = program.script ? path + strlen(path) + 1 : NULL;
+	vector_push(&follower->programs,
+		    (struct known_program){ program,
+					    pattern_matches(follower->pattern, &program) });
 	return index;
 }
 
@@ -99,7 +107,8 @@ void follower_preview(struct follower *follower, const struct record *record)
 
 	if (is_exec(record))
 		program = program_started(follower, record, &arena);
-	else if (is_user_mapping(record) && early && early->program.name_is_cut)
+	else if (is_user_mapping(record) && early &&
+		 (early->program.name_is_cut || early->program.script_is_unread))
 		program = early->program;
 	else
 		return;
@@ -114,6 +123,10 @@ static void run_program(struct follower *follower, uint32_t pid, struct program 
 
 	if (early && !early->program.name_is_cut)
 		program_complete_name(&program, early->program.name, arena);
+	if (early && program.script_is_unread && str_equal(early->program.name, program.name)) {
+		program.script = early->program.script;
+		program.script_is_unread = early->program.script_is_unread;
+	}
 
 	uint32_t index = intern_program(follower, program);
 
@@ -196,5 +209,8 @@ void follower_explain(const struct follower *follower, struct notes *notes)
 	vector_for_each(const struct known_program, known, &follower->programs) {
 		if (known->program.path && known->program.name_is_cut && !known->matches)
 			program_explain_cut_name(&known->program, notes);
+		if (known->program.path && known->program.script_is_unread &&
+		    !follower->has_matched)
+			notes_add(notes, UNREAD_SCRIPT_NOTE);
 	}
 }

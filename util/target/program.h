@@ -10,6 +10,8 @@
 #include "base/notes.h"
 #include "base/strbuf.h"
 
+#define UNREAD_SCRIPT_NOTE "an interpreter ended before pmt could read which script it ran"
+
 /* What an exec started. It borrows its strings. */
 struct program {
 	const char *name; /* of the file that was executed, which may be a script or a link */
