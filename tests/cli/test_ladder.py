@@ -247,6 +247,14 @@ def test_a_weak_group_is_split_into_the_largest_that_run(sh, command, watchdog, 
     assert ("NMI watchdog" in text) == (free < 5 and watchdog == 1)
 
 
+@pytest.mark.parametrize("group", [f"{{{FIVE}}}", f"{{{FIVE}}}:W"])
+def test_the_watchdog_of_power_is_not_blamed(sh, group):
+    pmu = Pmu(sh).free_counters(4).setting("nmi_watchdog", 1)
+    pmu.write("/proc/cpuinfo", "cpu\t: POWER8\nrevision\t: 2.0 (pvr 004d 0200)\n")
+    text = run(sh, pmu, "stat", "-e", group, "true")
+    assert "group" in text and "watchdog" not in text
+
+
 def test_a_later_event_fills_the_room_that_an_earlier_cannot(sh):
     pmu = Pmu(sh).fail(errno.EINVAL, type=HARDWARE, config=1, group_size=above(1))
     text = run(sh, pmu, "stat", "-e", "{cycles,instructions,branches}:W", "true")

@@ -3,20 +3,11 @@
 #include "base/str.h"
 #include "host/setting.h"
 
-static bool watchdog_holds_counter(void)
-{
-	int64_t enabled;
-
-	return setting_read(SETTING_NMI_WATCHDOG, &enabled) && enabled;
-}
-
 static void hint_fewer_events(struct note *note)
 {
 	note_hint(note,
 		  "count fewer hardware events at a time, as 'pmt stat --no-multiplex' does%s",
-		  watchdog_holds_counter() ?
-			  ", or free a counter with: sudo sysctl kernel.nmi_watchdog=0" :
-			  "");
+		  watchdog_holds_counter() ? "; to free a counter, " WATCHDOG_REMEDY : "");
 }
 
 /* An event may be named several times, as in two groups. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "host/cpuinfo.h"
 
 static const char *const names[] = {
 	[SETTING_PARANOID] = "kernel.perf_event_paranoid",
@@ -29,4 +30,13 @@ bool setting_read(enum setting setting, int64_t *value)
 const char *setting_name(enum setting setting)
 {
 	return names[setting];
+}
+
+/* POWER's runs on a timer. */
+bool watchdog_holds_counter(void)
+{
+	int64_t is_on;
+
+	return setting_read(SETTING_NMI_WATCHDOG, &is_on) && is_on &&
+	       cpuinfo_read("/proc/cpuinfo").cpu.arch != ARCH_POWERPC;
 }

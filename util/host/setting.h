@@ -16,3 +16,8 @@ enum setting {
 bool setting_read(enum setting setting, int64_t *value);
 /* As sysctl(8) spells it, such as "kernel.perf_event_paranoid". */
 const char *setting_name(enum setting setting);
+
+#define WATCHDOG_REMEDY "run 'sudo sysctl kernel.nmi_watchdog=0'"
+
+/* Whether the NMI watchdog is on, and of the kind that takes a hardware counter. */
+bool watchdog_holds_counter(void);

@@ -29,7 +29,8 @@ static uint64_t allowed_frequency(uint64_t asked_hz, bool is_clock, struct notes
 				      hz == (uint64_t)limit ? setting : "the kernel's timer");
 
 	if (!is_clock || asked_hz <= timer_hz)
-		note_hint(note, "to raise the limit: sudo sysctl %s=%" PRIu64, setting, asked_hz);
+		note_hint(note, "to raise the limit, run 'sudo sysctl %s=%" PRIu64 "'", setting,
+			  asked_hz);
 	return hz;
 }
 

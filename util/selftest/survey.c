@@ -123,11 +123,8 @@ static void check_watchdog(struct survey *survey)
 
 	survey->has_watchdog_setting = setting_read(SETTING_NMI_WATCHDOG, &enabled);
 	survey->watchdog_is_on = enabled;
-	/* POWER's watchdog runs on a timer, and holds no counter. */
-	if (enabled && machine_has_core_pmu(survey->machine) &&
-	    machine_cpu(survey->machine)->arch != ARCH_POWERPC)
-		add_remedy(survey, "to free the watchdog's counter, run "
-				   "'sudo sysctl kernel.nmi_watchdog=0'");
+	if (watchdog_holds_counter() && machine_has_core_pmu(survey->machine))
+		add_remedy(survey, "to free the watchdog's counter, " WATCHDOG_REMEDY);
 }
 
 bool survey_take(struct survey *survey, struct error *err)
@@ -154,8 +151,7 @@ void survey_drop_repeated_hints(const struct survey *survey, struct notes *notes
 
 void survey_release(struct survey *survey)
 {
-	if (survey->machine)
-		machine_free(take(&survey->machine));
+	machine_free(take(&survey->machine));
 	vector_release(&survey->remedies);
 	arena_release(&survey->arena);
 }

@@ -358,19 +358,13 @@ struct obstacle diagnose_filter(const struct event *event, int cause)
 
 struct obstacle diagnose_starvation(void)
 {
-	const char *setting = setting_name(SETTING_NMI_WATCHDOG);
+	bool has_watchdog = watchdog_holds_counter();
 	struct obstacle found;
-	int64_t has_watchdog = 0;
 
-	setting_read(SETTING_NMI_WATCHDOG, &has_watchdog);
 	blame(&found, COUNTER_STARVED, "the group needs more counters than are free%s",
 	      has_watchdog ? ", and the NMI watchdog holds one" : "");
-	if (has_watchdog)
-		advise(&found, "let pmt split it, as in {...}:W, or run 'sudo sysctl %s=0'",
-		       setting);
-	else
-		advise(&found,
-		       "let pmt split it, as in {...}:W, or stop what has pinned a counter");
+	advise(&found, "let pmt split it, as in {...}:W, or %s",
+	       has_watchdog ? WATCHDOG_REMEDY : "stop what has pinned a counter");
 	return found;
 }
 

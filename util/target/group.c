@@ -111,7 +111,7 @@ static void open_in_parts(struct counter *counters, const struct groups_request 
 			  struct ids *waiting, bool is_starved, struct notes *notes)
 {
 	SCOPED(strbuf) parts = { 0 };
-	int64_t has_watchdog = 0;
+	bool has_watchdog = is_starved && watchdog_holds_counter();
 
 	while (waiting->len) {
 		SCOPED(ids) part = { 0 };
@@ -119,8 +119,6 @@ static void open_in_parts(struct counter *counters, const struct groups_request 
 		fill_part(request, waiting, &part);
 		open_part(counters, request, (struct group_members){ part.at, part.len }, &parts);
 	}
-	if (is_starved)
-		setting_read(SETTING_NMI_WATCHDOG, &has_watchdog);
 
 	struct note *note =
 		notes_add(notes, "a group does not fit the %s, so these are measured apart: %s",
@@ -128,8 +126,7 @@ static void open_in_parts(struct counter *counters, const struct groups_request 
 			  parts.at);
 
 	if (has_watchdog)
-		note_hint(note, "to free a counter: sudo sysctl %s=0",
-			  setting_name(SETTING_NMI_WATCHDOG));
+		note_hint(note, "to free a counter, " WATCHDOG_REMEDY);
 }
 
 static void open_group(struct counter *counters, const struct groups_request *request,
