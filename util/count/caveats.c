@@ -10,21 +10,14 @@ static void hint_fewer_events(struct note *note)
 		  watchdog_holds_counter() ? "; to free a counter, " WATCHDOG_REMEDY : "");
 }
 
-/* An event may be named several times, as in two groups. */
-static void list_once(struct strings *listed, const char *name)
-{
-	if (!strings_have(listed, name))
-		vector_push(listed, name);
-}
-
 static void note_scaled(struct counts *counts)
 {
 	SCOPED(strings) scaled = { 0 };
 	SCOPED(strbuf) names = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names)
-		if (counts_tally(counts, counts_total(counts), name).scaled)
-			list_once(&scaled, name->text);
+		if (counts_total_tally(counts, name).scaled)
+			strings_add_once(&scaled, name->text);
 	note_join_names(&scaled, &names);
 	if (names.len)
 		hint_fewer_events(notes_add(&counts->notes,
@@ -44,12 +37,12 @@ static void note_not_counted(struct counts *counts, const char *reason)
 		if (strstr(note->text, reason))
 			return;
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_tally(counts, counts_total(counts), name);
+		struct tally tally = counts_total_tally(counts, name);
 
 		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason))
 			continue;
-		list_once(&listed, name->text);
-		for (size_t i = name->first; i < name->first + name->count; i++) {
+		strings_add_once(&listed, name->text);
+		name_events_for_each(i, name) {
 			const struct reading *reading = &counts_total(counts)->readings[i];
 
 			waited |= reading->was_evicted ||
@@ -72,11 +65,11 @@ static void note_silent(struct counts *counts)
 	SCOPED(strings) listed = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_tally(counts, counts_total(counts), name);
+		struct tally tally = counts_total_tally(counts, name);
 
 		if (tally.status == READING_COUNTED && tally.count == 0 && name->count == 1 &&
 		    event_is_hardware(&counts->events->events.at[name->first]))
-			list_once(&listed, name->text);
+			strings_add_once(&listed, name->text);
 	}
 	note_join_names(&listed, &names);
 	if (names.len)
@@ -94,7 +87,7 @@ void counts_add_caveats(struct counts *counts)
 	note_scaled(counts);
 	note_silent(counts);
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_tally(counts, counts_total(counts), name);
+		struct tally tally = counts_total_tally(counts, name);
 
 		/* Names with one reason give the same note, which is kept once. */
 		if (tally.status == READING_NOT_COUNTED)
@@ -113,7 +106,7 @@ void counts_add_caveats(struct counts *counts)
 bool counts_check_complete(const struct counts *counts, struct error *err)
 {
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_tally(counts, counts_total(counts), name);
+		struct tally tally = counts_total_tally(counts, name);
 
 		if (tally.status != READING_COUNTED)
 			return error_set(err, 0, "'%s' was not counted: %s", name->text,

@@ -64,8 +64,7 @@ static void keep_first(const char **kept, const char *text, struct arena *arena)
 static double read_event(const struct counts *counts, size_t name, struct measurement *measurement,
 			 struct arena *arena)
 {
-	struct tally tally = counts_tally(counts, counts_total(counts),
-					  &counts->events->names.at[name]);
+	struct tally tally = counts_total_tally(counts, &counts->events->names.at[name]);
 
 	if (tally.status != READING_COUNTED) {
 		keep_first(&measurement->missing,

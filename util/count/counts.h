@@ -96,3 +96,9 @@ static inline struct scope *counts_total(const struct counts *counts)
 {
 	return &counts->scopes.at[0];
 }
+
+static inline struct tally counts_total_tally(const struct counts *counts,
+					      const struct event_name *name)
+{
+	return counts_tally(counts, counts_total(counts), name);
+}

@@ -23,7 +23,7 @@ static bool run_child(void)
 
 static bool ring_stays_empty(int fd)
 {
-	size_t size = 2 * (size_t)sysconf(_SC_PAGESIZE);
+	size_t size = 2 * page_bytes();
 	struct perf_event_mmap_page *ring = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
 
 	if (ring == MAP_FAILED)

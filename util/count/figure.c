@@ -1,6 +1,7 @@
 #include "count/figure.h"
 
 #include "base/str.h"
+#include "event/generic.h"
 
 struct event_code {
 	uint32_t type;
@@ -8,12 +9,9 @@ struct event_code {
 };
 
 /* clang-format off */
-#define HARDWARE(name) { PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name }
-#define SOFTWARE(name) { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name }
-#define CACHE(cache, operation, result)							\
-	{ PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |				\
-			      PERF_COUNT_HW_CACHE_OP_##operation << 8 |			\
-			      PERF_COUNT_HW_CACHE_RESULT_##result << 16 }
+#define HARDWARE(name) { HARDWARE_EVENT(name) }
+#define SOFTWARE(name) { SOFTWARE_EVENT(name) }
+#define CACHE(cache, operation, result) { CACHE_EVENT(cache, operation, result) }
 #define MISS_RATIO(cache, operation, accesses)						\
 	{ CACHE(cache, operation, MISS), CACHE(cache, operation, ACCESS), 100, 2,	\
 	  "% of all " accesses }
@@ -49,7 +47,7 @@ static const struct event_code clocks[] = { SOFTWARE(TASK_CLOCK), SOFTWARE(CPU_C
 static bool name_is(const struct counts *counts, const struct event_name *name,
 		    struct event_code generic)
 {
-	for (size_t i = name->first; i < name->first + name->count; i++)
+	name_events_for_each(i, name)
 		if (!event_is(&counts->events->events.at[i], generic.type, generic.config))
 			return false;
 	return true;

@@ -65,16 +65,6 @@ static bool check_counter(const struct counter *counter, bool strict, struct err
 	return true;
 }
 
-struct perf_event_attr counting_attr(const struct event *event)
-{
-	struct perf_event_attr attr = event->attr;
-
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.sample_period = 0;
-	attr.freq = 0;
-	return attr;
-}
-
 /* Running the command for a table that permissions have left empty would only waste time. */
 static bool check_any_permitted(const struct meter *meter, struct error *err)
 {

@@ -18,9 +18,6 @@ struct meter_request {
 	bool strict; /* an event that cannot be counted is an error, not a row with a reason */
 };
 
-/* The attr with which an event is counted. */
-struct perf_event_attr counting_attr(const struct event *event);
-
 /* Call before target_start(). */
 struct meter *meter_new(const struct meter_request *request, struct target *target,
 			struct machine *machine, struct error *err);

@@ -157,7 +157,7 @@ static struct metric_count read_counters(const void *context, size_t index)
 	const struct counter_source *source = context;
 	const struct event_name *name = &source->events->names.at[index];
 
-	for (size_t i = name->first; i < name->first + name->count; i++)
+	name_events_for_each(i, name)
 		if (source->counters[i].state == COUNTER_OPEN)
 			return (struct metric_count){ .count = 1 };
 	if (!*source->refusal)

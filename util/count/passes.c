@@ -22,7 +22,7 @@ struct pass_planner {
 /* Events compete for counters if this is the same. */
 static const struct pmu *own_pmu(const struct event *event)
 {
-	return event->pmu && event->pmu->cpus.len ? event->pmu : NULL;
+	return pmu_is_tied_to_cpus(event->pmu) ? event->pmu : NULL;
 }
 
 static bool fits_pmu(const struct pass_planner *planner, const struct ids *pass,
@@ -34,7 +34,7 @@ static bool fits_pmu(const struct pass_planner *planner, const struct ids *pass,
 	vector_for_each(const uint32_t, index, pass) {
 		const struct event_name *name = &list->names.at[*index];
 
-		for (size_t i = name->first; i < name->first + name->count; i++)
+		name_events_for_each(i, name)
 			if (event_is_hardware(&list->events.at[i]) &&
 			    own_pmu(&list->events.at[i]) == pmu)
 				vector_push(&members, i);
@@ -98,7 +98,7 @@ static void place_group(const struct pass_planner *planner, size_t begin, size_t
 
 static bool joins_earlier_group(const struct event_list *list, const struct event_name *name)
 {
-	for (size_t i = name->first; i < name->first + name->count; i++)
+	name_events_for_each(i, name)
 		if (list->events.at[i].leader < name->first)
 			return true;
 	return false;

@@ -32,7 +32,7 @@ struct reach *reaches_find(const struct event_list *list, const struct counter *
 
 	for (size_t i = 0; i < list->events.len; i++) {
 		const struct event *event = &list->events.at[i];
-		const struct pmu *pmu = event->pmu && event->pmu->cpus.len ? event->pmu : NULL;
+		const struct pmu *pmu = pmu_is_tied_to_cpus(event->pmu) ? event->pmu : NULL;
 		struct reach *reach = &reaches[i];
 
 		if (counters[i].state != COUNTER_OPEN)
@@ -41,7 +41,7 @@ struct reach *reaches_find(const struct event_list *list, const struct counter *
 			snprintf(reach->label, sizeof(reach->label), "whole node");
 			notes_add(notes, "rows marked 'whole node' include other cores' work: the "
 					 "cores of a node share those counters");
-		} else if (pmu && !pmu->is_core) {
+		} else if (pmu_is_uncore(pmu)) {
 			snprintf(reach->label, sizeof(reach->label), "whole system");
 			notes_add(notes, "rows marked 'whole system' include other programs' work: "
 					 "their PMU cannot tell tasks apart");

@@ -5,6 +5,8 @@
 #include "count/statistics.h"
 #include "target/signals.h"
 
+#define STATUS_OF_OWN_FAILURE 125
+
 struct scope_sums {
 	struct reading *readings; /* one for each event */
 	struct moments *names;
@@ -39,11 +41,6 @@ void notes_merge_run(struct notes *notes, const struct notes *run)
 		if (!is_known)
 			notes_append(notes, &(struct notes){ note, 1, 1 });
 	}
-}
-
-int status_after_signal(int signal)
-{
-	return 128 + signal;
 }
 
 void outcome_describe_failure(const struct target_outcome *outcome, struct strbuf *out)
@@ -182,7 +179,7 @@ static void note_early_end(const struct series *series, uint32_t times,
 		status = status_after_signal(last->stop_signal);
 	} else if (error_is_set(failure)) {
 		strbuf_add_text(&text, "could not be made");
-		status = last->launch_status ? last->launch_status : 125;
+		status = last->launch_status ? last->launch_status : STATUS_OF_OWN_FAILURE;
 	} else {
 		outcome_describe_failure(&last->counts.outcome, &text);
 	}

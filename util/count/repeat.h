@@ -13,7 +13,5 @@ bool run_repeatedly(const struct run_request *request, uint32_t times, struct ma
 
 /* Adds the notes of one more run, but not those that only repeat a note with another percentage. */
 void notes_merge_run(struct notes *notes, const struct notes *run);
-/* The status of a series that `signal` has ended. */
-int status_after_signal(int signal);
 /* Appends "exited with status 3" or "was killed by signal 11 (Segmentation fault)". */
 void outcome_describe_failure(const struct target_outcome *outcome, struct strbuf *out);

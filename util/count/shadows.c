@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "host/perf_fd.h"
+#include "host/privilege.h"
 
 /* For /proc and the output. */
 #define SPARE_DESCRIPTORS 8
@@ -17,7 +18,7 @@ struct shadows {
 	struct ledger *ledger;
 	const struct counter *counters;
 	VECTOR(struct shadow) of_task;
-	rlim_t descriptor_limit;
+	uint64_t descriptor_limit;
 	bool is_paused, lacked_descriptors;
 };
 
@@ -64,7 +65,7 @@ static int open_copy(struct shadows *shadows, const struct counter *counter, uin
 
 	int fd = perf_fd_open(&attr, (pid_t)tid, -1, is_leader(counter) ? -1 : leader_fd);
 	bool is_scarce = fd < 0 ? errno == EMFILE :
-				  (rlim_t)fd + SPARE_DESCRIPTORS >= shadows->descriptor_limit;
+				  (uint64_t)fd + SPARE_DESCRIPTORS >= shadows->descriptor_limit;
 
 	shadows->lacked_descriptors |= is_scarce;
 	if (is_scarce || (fd >= 0 && filter && !perf_fd_filter(fd, filter)))
@@ -119,10 +120,9 @@ struct shadows *shadows_new(struct ledger *ledger, const struct counter *counter
 			    const struct target *target)
 {
 	struct shadows *shadows = xcalloc(1, sizeof(*shadows));
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	*shadows = (struct shadows){ ledger, counters, .descriptor_limit = limit.rlim_cur,
+	*shadows = (struct shadows){ ledger, counters,
+				     .descriptor_limit = limit_read(RLIMIT_NOFILE).soft,
 				     .is_paused = target_starts_paused(target) };
 	/* An attached thread needs none until it starts another. */
 	if (!target_is_attached(target)) {

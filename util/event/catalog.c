@@ -103,9 +103,9 @@ static void add_pattern(struct search *search, const char *text)
 
 	for (char *dot = as_mask; (dot = strchr(dot, '.'));)
 		*dot = ':';
-	event_kinds_for_each(kind) if (str_equal_nocase(text, kind->name) ||
-				       str_equal_nocase(text, kind->short_name))
-		pattern.kind = kind;
+	event_kinds_for_each(kind)
+		if (str_equal_nocase(text, kind->name) || str_equal_nocase(text, kind->short_name))
+			pattern.kind = kind;
 	/* "sw" must not find "switches", but "cache" is a topic too. */
 	pattern.kind_only = pattern.kind && !str_equal_nocase(text, topic_name(TOPIC_CACHE));
 	vector_push(&search->patterns, pattern);
@@ -216,8 +216,7 @@ static void hint_for_word(const struct search *search, const char *word, struct 
 	}
 	if (hint_other_model(word, machine, err))
 		return;
-	event_kinds_for_each(kind)
-	{
+	event_kinds_for_each(kind) {
 		suggestions_consider(&suggestions, kind->name);
 		strbuf_add_item(&text, ", ", kind->name);
 	}
@@ -268,12 +267,14 @@ bool catalog_search(struct catalog *catalog, const struct catalog_query *query,
 
 	for (size_t i = 0; i < query->pattern_count; i++)
 		add_pattern(&search, query->patterns[i]);
-	event_kinds_for_each(kind) load_kind(&search, kind, machine, notes);
+	event_kinds_for_each(kind)
+		load_kind(&search, kind, machine, notes);
 	select_entries(&search, catalog);
 	if (!catalog->entries.len) {
 		search.is_last_resort = true;
-		event_kinds_for_each(kind) if (kind->on_request)
-			load_kind(&search, kind, machine, notes);
+		event_kinds_for_each(kind)
+			if (kind->on_request)
+				load_kind(&search, kind, machine, notes);
 		select_entries(&search, catalog);
 	}
 	if (!catalog->entries.len)

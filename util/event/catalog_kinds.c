@@ -29,10 +29,9 @@ static void add_mask(struct catalog *catalog, struct catalog_entry event, const 
 
 static const char *core_pmu_name(struct machine *machine)
 {
-	vector_for_each(const struct pmu, pmu, machine_pmus(machine))
-		if (pmu->is_core)
-			return pmu->name;
-	return "cpu";
+	const struct pmu *pmu = machine_core_pmu(machine);
+
+	return pmu ? pmu->name : "cpu";
 }
 
 static void load_generic(struct catalog *catalog, uint32_t type)

@@ -22,8 +22,7 @@ struct event {
 	bool precise_max; /* :P, the highest precise_ip that opens */
 	bool weak_group; /* :W, its group may be broken up if it does not open */
 	bool node_wide; /* it counts the work of every core of the node */
-	/* With the event before it, a part of one term on a hybrid CPU: their unscaled counts add.
-	 */
+	/* On a hybrid CPU, it is one term with the event before it: their unscaled counts add. */
 	bool continues_term;
 };
 
@@ -36,6 +35,10 @@ struct event_name {
 	const char *unit; /* "msec", "Joules", or "" for a plain count */
 	double scale; /* from the raw count to `unit` */
 };
+
+/* Declares `index`, which visits those of the events of a name. */
+#define name_events_for_each(index, name) \
+	for (size_t index = (name)->first; index < (name)->first + (name)->count; index++)
 
 struct event_list {
 	VECTOR(struct event) events;

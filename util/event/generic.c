@@ -3,54 +3,51 @@
 #include "base/str.h"
 #include "event/provider.h"
 
-#define CACHE_CONFIG(cache, operation, result) ((cache) | (operation) << 8 | (result) << 16)
-
 /* clang-format off */
-#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
-#define CACHE(id, operation, result) PERF_TYPE_HW_CACHE,					\
-	CACHE_CONFIG(PERF_COUNT_HW_CACHE_##id, PERF_COUNT_HW_CACHE_OP_##operation,		\
-		     PERF_COUNT_HW_CACHE_RESULT_##result)
-#define CACHE_EVENTS(id, name, access, miss)							\
-	{ CACHE(id, READ, ACCESS),     name "-loads",		NULL, "Loads " access },	\
-	{ CACHE(id, READ, MISS),       name "-load-misses",	NULL, "Loads " miss },		\
-	{ CACHE(id, WRITE, ACCESS),    name "-stores",		NULL, "Stores " access },	\
-	{ CACHE(id, WRITE, MISS),      name "-store-misses",	NULL, "Stores " miss },		\
-	{ CACHE(id, PREFETCH, ACCESS), name "-prefetches",	NULL, "Prefetches " access },	\
-	{ CACHE(id, PREFETCH, MISS),   name "-prefetch-misses", NULL, "Prefetches " miss }
+#define CACHE_EVENTS(id, name, access, miss) \
+	{ CACHE_EVENT(id, READ, ACCESS), name "-loads", NULL, "Loads " access }, \
+	{ CACHE_EVENT(id, READ, MISS), name "-load-misses", NULL, "Loads " miss }, \
+	{ CACHE_EVENT(id, WRITE, ACCESS), name "-stores", NULL, "Stores " access }, \
+	{ CACHE_EVENT(id, WRITE, MISS), name "-store-misses", NULL, "Stores " miss }, \
+	{ CACHE_EVENT(id, PREFETCH, ACCESS), name "-prefetches", NULL, "Prefetches " access }, \
+	{ CACHE_EVENT(id, PREFETCH, MISS), name "-prefetch-misses", NULL, "Prefetches " miss }
 #define LOOKUP_EVENTS(id, name, what) CACHE_EVENTS(id, name, "that try " what, "that miss " what)
 
 const struct generic_event generic_events[] = {
-	{ HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles", "Core clock cycles while running" },
-	{ HARDWARE(INSTRUCTIONS), "instructions", NULL, "Instructions completed" },
-	{ HARDWARE(CACHE_REFERENCES), "cache-references", NULL,
+	{ HARDWARE_EVENT(CPU_CYCLES), "cycles", "cpu-cycles", "Core clock cycles while running" },
+	{ HARDWARE_EVENT(INSTRUCTIONS), "instructions", NULL, "Instructions completed" },
+	{ HARDWARE_EVENT(CACHE_REFERENCES), "cache-references", NULL,
 	  "Cache accesses; the level varies by CPU" },
-	{ HARDWARE(CACHE_MISSES), "cache-misses", NULL, "Cache misses; the level varies by CPU" },
-	{ HARDWARE(BRANCH_INSTRUCTIONS), "branches", "branch-instructions",
+	{ HARDWARE_EVENT(CACHE_MISSES), "cache-misses", NULL,
+	  "Cache misses; the level varies by CPU" },
+	{ HARDWARE_EVENT(BRANCH_INSTRUCTIONS), "branches", "branch-instructions",
 	  "Branch instructions completed" },
-	{ HARDWARE(BRANCH_MISSES), "branch-misses", NULL, "Branches that were mispredicted" },
-	{ HARDWARE(BUS_CYCLES), "bus-cycles", NULL, "Bus clock cycles while running" },
-	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend",
+	{ HARDWARE_EVENT(BRANCH_MISSES), "branch-misses", NULL, "Branches that were mispredicted" },
+	{ HARDWARE_EVENT(BUS_CYCLES), "bus-cycles", NULL, "Bus clock cycles while running" },
+	{ HARDWARE_EVENT(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend",
 	  "Cycles stalled on fetch or decode" },
-	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend",
+	{ HARDWARE_EVENT(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend",
 	  "Cycles stalled on execution or data" },
-	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles", NULL, "Cycles at a fixed reference frequency" },
+	{ HARDWARE_EVENT(REF_CPU_CYCLES), "ref-cycles", NULL,
+	  "Cycles at a fixed reference frequency" },
 
-	{ SOFTWARE(CPU_CLOCK), "cpu-clock", NULL, "Time on a CPU, by the CPU's timer" },
-	{ SOFTWARE(TASK_CLOCK), "task-clock", NULL, "Time on a CPU, by the task's clock" },
-	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults", "Page faults of every kind" },
-	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs", "Times that a task left its CPU" },
-	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations",
+	{ SOFTWARE_EVENT(CPU_CLOCK), "cpu-clock", NULL, "Time on a CPU, by the CPU's timer" },
+	{ SOFTWARE_EVENT(TASK_CLOCK), "task-clock", NULL, "Time on a CPU, by the task's clock" },
+	{ SOFTWARE_EVENT(PAGE_FAULTS), "page-faults", "faults", "Page faults of every kind" },
+	{ SOFTWARE_EVENT(CONTEXT_SWITCHES), "context-switches", "cs",
+	  "Times that a task left its CPU" },
+	{ SOFTWARE_EVENT(CPU_MIGRATIONS), "cpu-migrations", "migrations",
 	  "Moves of a task to another CPU" },
-	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults", NULL, "Page faults served from memory" },
-	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults", NULL, "Page faults that waited for I/O" },
-	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults", NULL,
+	{ SOFTWARE_EVENT(PAGE_FAULTS_MIN), "minor-faults", NULL, "Page faults served from memory" },
+	{ SOFTWARE_EVENT(PAGE_FAULTS_MAJ), "major-faults", NULL,
+	  "Page faults that waited for I/O" },
+	{ SOFTWARE_EVENT(ALIGNMENT_FAULTS), "alignment-faults", NULL,
 	  "Unaligned accesses fixed by the kernel" },
-	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults", NULL,
+	{ SOFTWARE_EVENT(EMULATION_FAULTS), "emulation-faults", NULL,
 	  "Instructions emulated by the kernel" },
-	{ SOFTWARE(DUMMY), "dummy", NULL, "Nothing: a placeholder that stays 0" },
-	{ SOFTWARE(BPF_OUTPUT), "bpf-output", NULL, "A channel for output of BPF programs" },
-	{ SOFTWARE(CGROUP_SWITCHES), "cgroup-switches", NULL,
+	{ SOFTWARE_EVENT(DUMMY), "dummy", NULL, "Nothing: a placeholder that stays 0" },
+	{ SOFTWARE_EVENT(BPF_OUTPUT), "bpf-output", NULL, "A channel for output of BPF programs" },
+	{ SOFTWARE_EVENT(CGROUP_SWITCHES), "cgroup-switches", NULL,
 	  "Switches to a task in another cgroup" },
 
 	LOOKUP_EVENTS(L1D, "L1-dcache", "the L1 data cache"),

@@ -6,6 +6,16 @@
 
 #include "base/suggest.h"
 
+#define CACHE_CONFIG(cache, operation, result) ((cache) | (operation) << 8 | (result) << 16)
+
+/* Each is a type and a config, for a row of a table or for event_is(). */
+#define HARDWARE_EVENT(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
+#define SOFTWARE_EVENT(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define CACHE_EVENT(id, operation, result)                                                 \
+	PERF_TYPE_HW_CACHE,                                                                \
+		CACHE_CONFIG(PERF_COUNT_HW_CACHE_##id, PERF_COUNT_HW_CACHE_OP_##operation, \
+			     PERF_COUNT_HW_CACHE_RESULT_##result)
+
 struct generic_event {
 	uint32_t type;
 	uint64_t config;

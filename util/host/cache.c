@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/file.h"
+#include "base/str.h"
 
 #define TYPICAL_LINE_BYTES 64
 #define LINE_BYTES_MAX 4096
@@ -56,9 +57,9 @@ static bool cache_read(struct cache *cache, const char *folder)
 		.ways = (unsigned)read_amount(folder, "ways_of_associativity"),
 		.line_bytes = plausible ? (unsigned)line_bytes : TYPICAL_LINE_BYTES,
 	};
-	if (strcmp(strbuf_text(&type), "Data") == 0)
+	if (str_equal(strbuf_text(&type), "Data"))
 		cache->type = CACHE_DATA;
-	else if (strcmp(strbuf_text(&type), "Instruction") == 0)
+	else if (str_equal(strbuf_text(&type), "Instruction"))
 		cache->type = CACHE_INSTRUCTION;
 	return cache->level && cache->size_bytes;
 }

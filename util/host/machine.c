@@ -231,6 +231,16 @@ bool machine_smt_is_on(struct machine *machine)
 	       strpbrk(strbuf_text(&value), ",-");
 }
 
+const struct pmu *machine_core_pmu(struct machine *machine)
+{
+	const struct pmus *pmus = machine_pmus(machine);
+
+	vector_for_each(const struct pmu, pmu, pmus)
+		if (pmu->is_core)
+			return pmu;
+	return NULL;
+}
+
 bool machine_has_core_pmu(struct machine *machine)
 {
 	machine_pmus(machine);

@@ -37,6 +37,8 @@ const struct cpuset *machine_online_cpus(struct machine *machine);
 bool machine_smt_is_on(struct machine *machine);
 /* Sorted by name. */
 const struct pmus *machine_pmus(struct machine *machine);
+/* The first that counts a CPU's own events, or NULL. */
+const struct pmu *machine_core_pmu(struct machine *machine);
 /* Whether the kernel has one, whatever model was chosen. */
 bool machine_has_core_pmu(struct machine *machine);
 /* Whether it has several core PMUs. */

@@ -51,6 +51,18 @@ uint64_t pmu_capability(const struct pmu *pmu, const char *name);
 /* Whether `name` is the PMU's, a glob for it, or that of its family: "uncore_imc" or "imc". */
 bool pmu_matches(const struct pmu *pmu, const char *name);
 
+/* Whether its events open on certain CPUs only: a kind of core, or a box. `pmu` may be NULL. */
+static inline bool pmu_is_tied_to_cpus(const struct pmu *pmu)
+{
+	return pmu && pmu->cpus.len;
+}
+
+/* Whether it is a box outside the cores, which cannot tell tasks apart. `pmu` may be NULL. */
+static inline bool pmu_is_uncore(const struct pmu *pmu)
+{
+	return pmu_is_tied_to_cpus(pmu) && !pmu->is_core;
+}
+
 uint64_t pmu_format_max(const struct pmu_format *format);
 uint64_t pmu_format_get(const struct pmu_format *format, const struct perf_event_attr *attr);
 /* Replaces the field. Fails if the value is too wide for it. */

@@ -82,7 +82,7 @@ static int compare_starts(const void *a, const void *b)
 {
 	const struct mapping *left = a, *right = b;
 
-	return (left->start > right->start) - (left->start < right->start);
+	return COMPARE(left->start, right->start);
 }
 
 /*

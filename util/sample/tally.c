@@ -130,7 +130,7 @@ static void explain_multiplexing(const struct reading *totals, const struct even
 			  "leave out :D, so that it takes turns");
 	/* A hybrid CPU's part also waits while the task runs on the other kind of core. */
 	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns ||
-	    (event->pmu && event->pmu->cpus.len))
+	    pmu_is_tied_to_cpus(event->pmu))
 		return;
 
 	double percent = 100.0 * (double)totals->running_ns / (double)totals->enabled_ns;

@@ -1,22 +1,14 @@
 #include "selftest/batch.h"
 
-#define name_events_for_each(index, name) \
-	for (size_t index = (name)->first; index < (name)->first + (name)->count; index++)
-
 #define batch_events_for_each(index, batch)                      \
 	vector_for_each(const uint32_t, member, &(batch)->names) \
 		name_events_for_each(index, &(batch)->events->names.at[*member])
 
-static bool is_tied_to_cpus(const struct event *event)
-{
-	return event->pmu && event->pmu->cpus.len;
-}
-
 static void find_places(const struct batch *batch, const struct event *event, struct places *places)
 {
-	bool tied = is_tied_to_cpus(event);
+	bool tied = pmu_is_tied_to_cpus(event->pmu);
 
-	if (batch->tid != -1 && (!tied || event->pmu->is_core)) {
+	if (batch->tid != -1 && !pmu_is_uncore(event->pmu)) {
 		vector_push(places, (struct place){ batch->tid, -1 });
 		return;
 	}
@@ -32,7 +24,7 @@ static void open_event(const struct batch *batch, size_t index)
 	struct event exact = *event;
 	SCOPED(places) places = { 0 };
 	struct counter_request request = { .event = &exact,
-					   .attr = event->attr,
+					   .attr = counting_attr(event),
 					   .places = &places };
 
 	find_places(batch, event, &places);
@@ -42,9 +34,6 @@ static void open_event(const struct batch *batch, size_t index)
 	request.attr.inherit = batch->tid > 0 && !places_are_system_wide(&places);
 	request.attr.enable_on_exec = request.attr.inherit;
 	request.attr.pinned = event_is_hardware(event);
-	request.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	request.attr.sample_period = 0;
-	request.attr.freq = 0;
 	counter_release(counter);
 	counter_open(counter, &request, batch->machine);
 	counter->event = event;
@@ -120,7 +109,7 @@ static bool read_name(const struct batch *batch, const struct event_name *name,
 					     !event_is_clock(counter->event);
 		lost_counter |= !readings[i].enabled_ns;
 		/* Time on another kind of CPU looks like waiting for a counter. */
-		if (is_tied_to_cpus(counter->event) && machine_is_hybrid(batch->machine) &&
+		if (pmu_is_tied_to_cpus(counter->event->pmu) && machine_is_hybrid(batch->machine) &&
 		    !counts->facts[i].system_wide)
 			readings[i].enabled_ns = readings[i].running_ns;
 	}

@@ -113,11 +113,7 @@ static const struct pmu *core_pmu_of(const struct event *event, struct machine *
 {
 	if (event->pmu)
 		return event->pmu->is_core ? event->pmu : NULL;
-	if (event->attr.type == PERF_TYPE_RAW)
-		vector_for_each(const struct pmu, pmu, machine_pmus(machine))
-			if (pmu->is_core)
-				return pmu;
-	return NULL;
+	return event->attr.type == PERF_TYPE_RAW ? machine_core_pmu(machine) : NULL;
 }
 
 static bool has_code_of(const struct event *event, const struct pmu *pmu, const char *alias,

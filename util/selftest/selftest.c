@@ -1,11 +1,11 @@
 #include "selftest/selftest.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <signal.h>
 
 #include "count/coverage.h"
 #include "event/decode.h"
+#include "host/affinity.h"
 #include "selftest/batch.h"
 #include "selftest/selftest_private.h"
 
@@ -13,7 +13,6 @@
 #define BATCH_HARDWARE_MAX 8
 #define BATCH_NAMES_MAX 64
 #define RESPONSE_FACTOR 2
-#define CPU_LIMIT 8192
 
 static const char stayed_at_zero[] = "it opens, but stayed at 0 under a workload meant to cause it";
 static const char command_at_zero[] = "it opens, but stayed at 0 while the command ran";
@@ -97,31 +96,21 @@ static bool count_provocation(struct runner *runner, const struct batch *batch,
 			      struct error *err)
 {
 	const struct pmu *home = runner->plans[batch->names.at[0]].home;
-	cpu_set_t before[CPU_LIMIT / CPU_SETSIZE], cpus[CPU_LIMIT / CPU_SETSIZE] = { 0 };
-	bool moves = home && sched_getaffinity(0, sizeof(before), before) == 0;
+	SCOPED(affinity) affinity = { 0 };
 
-	if (moves) {
-		vector_for_each(const int, cpu, &home->cpus)
-			CPU_SET_S(*cpu, sizeof(cpus), cpus);
-		sched_setaffinity(0, sizeof(cpus), cpus);
-	}
+	if (home)
+		affinity_move(&affinity, &home->cpus);
 	counts_init(counts, runner->events);
 	provocation_prepare(provocation, &runner->bench);
-
-	bool counted = batch_start(batch, err);
-
-	if (counted) {
-		provocation_run(provocation, &runner->bench);
-		counted = batch_finish(batch, counts, err);
-	}
-	if (moves)
-		sched_setaffinity(0, sizeof(before), before);
-	return counted;
+	if (!batch_start(batch, err))
+		return false;
+	provocation_run(provocation, &runner->bench);
+	return batch_finish(batch, counts, err);
 }
 
 static struct tally tally_of(const struct counts *counts, size_t name)
 {
-	return counts_tally(counts, counts_total(counts), &counts->events->names.at[name]);
+	return counts_total_tally(counts, &counts->events->names.at[name]);
 }
 
 static bool is_whole(const struct tally *tally)
@@ -146,7 +135,7 @@ static const char *zero_reason(const struct runner *runner, size_t name)
 /* A difference can be 0 while both of its terms count. */
 static bool any_term_ticks(const struct counts *counts, const struct event_name *name)
 {
-	for (size_t i = name->first; i < name->first + name->count; i++)
+	name_events_for_each(i, name)
 		if (counts_total(counts)->readings[i].value)
 			return true;
 	return false;
@@ -214,7 +203,7 @@ static bool answer_applies(const struct runner *runner, size_t name)
 	const struct event_name *text = &runner->events->names.at[name];
 	const struct event *event = first_event(runner, name);
 
-	for (size_t i = text->first; i < text->first + text->count; i++)
+	name_events_for_each(i, text)
 		if (runner->counters[i].state != COUNTER_OPEN ||
 		    (i > text->first && !runner->events->events.at[i].continues_term))
 			return false;
@@ -307,7 +296,7 @@ static bool try_on_provocation(struct runner *runner, struct error *err)
 /* A shell that catches one of these signals exits as though it had killed it. */
 static bool asks_to_stop(int exit_status)
 {
-	int signal = exit_status - 128;
+	int signal = exit_status - status_after_signal(0);
 
 	return signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGHUP;
 }

@@ -6,6 +6,8 @@
 
 #include "arch/asm.h"
 #include "base/clock.h"
+#include "host/affinity.h"
+#include "host/privilege.h"
 #include "selftest/steps.h"
 
 #define LOOP_ROUNDS 5000000
@@ -13,7 +15,6 @@
 #define FILE_PAGES 50
 #define SLEEPS 20
 #define MOVES 10
-#define CPU_LIMIT 8192
 /* Faults, switches and moves that may fall between the counter's start and the step's. */
 #define STRAYS 5
 #define STRAY_NS (500 * NS_PER_US)
@@ -124,9 +125,8 @@ void step_touch_uncached_file(struct bench *bench)
 {
 	const char *const folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
 	long before = usage_so_far().ru_majflt;
-	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < FILE_PAGES * page_bytes()) {
+	if (limit_read(RLIMIT_FSIZE).soft < FILE_PAGES * page_bytes()) {
 		bench->obstacle =
 			"the file size limit (ulimit -f) leaves no room for a file to fault in";
 		return;
@@ -144,11 +144,11 @@ void step_touch_uncached_file(struct bench *bench)
 /* Moves to the next allowed CPU, in a circle. */
 static bool move_on(const cpu_set_t *allowed, size_t size)
 {
-	cpu_set_t only[CPU_LIMIT / CPU_SETSIZE] = { 0 };
+	cpu_set_t only[AFFINITY_CPUS_MAX / CPU_SETSIZE] = { 0 };
 	int cpu = sched_getcpu();
 
 	do
-		cpu = (cpu + 1) % CPU_LIMIT;
+		cpu = (cpu + 1) % AFFINITY_CPUS_MAX;
 	while (!CPU_ISSET_S(cpu, size, allowed));
 	CPU_SET_S(cpu, size, only);
 	return sched_setaffinity(0, size, only) == 0;
@@ -156,7 +156,7 @@ static bool move_on(const cpu_set_t *allowed, size_t size)
 
 void step_change_cpu(struct bench *bench)
 {
-	cpu_set_t allowed[CPU_LIMIT / CPU_SETSIZE];
+	cpu_set_t allowed[AFFINITY_CPUS_MAX / CPU_SETSIZE];
 	int moves = 0;
 
 	if (sched_getaffinity(0, sizeof(allowed), allowed) == 0) {

@@ -83,9 +83,8 @@ static int compare_sites(const void *left, const void *right)
 {
 	const struct simulated_site *a = left, *b = right;
 
-	if (a->object != b->object)
-		return a->object < b->object ? -1 : 1;
-	return (a->elf_vaddr > b->elf_vaddr) - (a->elf_vaddr < b->elf_vaddr);
+	return a->object != b->object ? COMPARE(a->object, b->object) :
+					COMPARE(a->elf_vaddr, b->elf_vaddr);
 }
 
 static void merge_sites(struct simulated_task *task)

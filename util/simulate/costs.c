@@ -1,6 +1,7 @@
 #include "simulate/costs.h"
 
 #include "base/str.h"
+#include "event/generic.h"
 
 enum {
 	FETCHES = 1 << COST_FETCHES,
@@ -19,34 +20,28 @@ enum {
 	MISPREDICTED = 1 << COST_CONDITIONAL_MISSES | 1 << COST_INDIRECT_MISSES,
 };
 
-#define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-#define CACHE(cache, operation, result)                                       \
-	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                     \
-				    PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
-				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
-
 /* The model has two levels, so whatever misses the first is an access to the last. */
 static const struct {
 	uint32_t type, config;
 	unsigned costs;
 } generics[] = {
-	{ HARDWARE(INSTRUCTIONS), FETCHES },
-	{ HARDWARE(BRANCH_INSTRUCTIONS), CONDITIONAL | INDIRECT },
-	{ HARDWARE(BRANCH_MISSES), MISPREDICTED },
-	{ HARDWARE(CACHE_REFERENCES), L1_ALL },
-	{ HARDWARE(CACHE_MISSES), LL_ALL },
-	{ CACHE(L1D, READ, ACCESS), READS },
-	{ CACHE(L1D, READ, MISS), L1_READ },
-	{ CACHE(L1D, WRITE, ACCESS), WRITES },
-	{ CACHE(L1D, WRITE, MISS), L1_WRITE },
-	{ CACHE(L1I, READ, ACCESS), FETCHES },
-	{ CACHE(L1I, READ, MISS), L1_FETCH },
-	{ CACHE(LL, READ, ACCESS), L1_READ },
-	{ CACHE(LL, READ, MISS), LL_READ },
-	{ CACHE(LL, WRITE, ACCESS), L1_WRITE },
-	{ CACHE(LL, WRITE, MISS), LL_WRITE },
-	{ CACHE(BPU, READ, ACCESS), CONDITIONAL | INDIRECT },
-	{ CACHE(BPU, READ, MISS), MISPREDICTED },
+	{ HARDWARE_EVENT(INSTRUCTIONS), FETCHES },
+	{ HARDWARE_EVENT(BRANCH_INSTRUCTIONS), CONDITIONAL | INDIRECT },
+	{ HARDWARE_EVENT(BRANCH_MISSES), MISPREDICTED },
+	{ HARDWARE_EVENT(CACHE_REFERENCES), L1_ALL },
+	{ HARDWARE_EVENT(CACHE_MISSES), LL_ALL },
+	{ CACHE_EVENT(L1D, READ, ACCESS), READS },
+	{ CACHE_EVENT(L1D, READ, MISS), L1_READ },
+	{ CACHE_EVENT(L1D, WRITE, ACCESS), WRITES },
+	{ CACHE_EVENT(L1D, WRITE, MISS), L1_WRITE },
+	{ CACHE_EVENT(L1I, READ, ACCESS), FETCHES },
+	{ CACHE_EVENT(L1I, READ, MISS), L1_FETCH },
+	{ CACHE_EVENT(LL, READ, ACCESS), L1_READ },
+	{ CACHE_EVENT(LL, READ, MISS), LL_READ },
+	{ CACHE_EVENT(LL, WRITE, ACCESS), L1_WRITE },
+	{ CACHE_EVENT(LL, WRITE, MISS), LL_WRITE },
+	{ CACHE_EVENT(BPU, READ, ACCESS), CONDITIONAL | INDIRECT },
+	{ CACHE_EVENT(BPU, READ, MISS), MISPREDICTED },
 };
 
 static const struct {
@@ -107,8 +102,8 @@ unsigned simulated_costs_of(const struct event *event, const char **reason)
 		return costs;
 	if (costs)
 		*reason = "cannot be simulated: only user space is modelled";
-	else if (event_is_clock(event) || event_is(event, HARDWARE(CPU_CYCLES)) ||
-		 event_is(event, HARDWARE(REF_CPU_CYCLES)))
+	else if (event_is_clock(event) || event_is(event, HARDWARE_EVENT(CPU_CYCLES)) ||
+		 event_is(event, HARDWARE_EVENT(REF_CPU_CYCLES)))
 		*reason = "cannot be simulated: valgrind has no model of time";
 	else
 		*reason = "cannot be simulated: valgrind models only instructions, branches, and "

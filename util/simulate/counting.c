@@ -39,9 +39,8 @@ static void explain_unsupported(struct counts *counts)
 		if (!reason || counts_total(counts)->readings[i].status == READING_COUNTED)
 			continue;
 		for (size_t j = 0; j < list->events.len; j++)
-			if (counts->facts[j].reason && str_equal(counts->facts[j].reason, reason) &&
-			    !strings_have(&names, list->events.at[j].name))
-				vector_push(&names, list->events.at[j].name);
+			if (counts->facts[j].reason && str_equal(counts->facts[j].reason, reason))
+				strings_add_once(&names, list->events.at[j].name);
 		note_join_names(&names, &text);
 		notes_add(&counts->notes, "%s %s", text.at, reason);
 	}
@@ -96,8 +95,7 @@ static bool check_worth_running(const struct counts *counts, bool strict, struct
 	bool counts_any = false;
 
 	vector_for_each(const struct event_name, name, &counts->events->names)
-		counts_any |= counts_tally(counts, counts_total(counts), name).status ==
-			      READING_COUNTED;
+		counts_any |= counts_total_tally(counts, name).status == READING_COUNTED;
 	if (!counts->events->names.len)
 		error_set(err, 0, "there is no event to simulate, and a simulation tells no time");
 	else if ((counts_any && !strict) || counts_check_complete(counts, err))

@@ -64,8 +64,8 @@ static void choose_tasks(struct replay *replay, struct notes *notes)
 
 		if (!pattern || pattern_matches(pattern, &program))
 			vector_push(&replay->tasks, task);
-		else if (!strings_have(&others, program.name))
-			vector_push(&others, program.name);
+		else
+			strings_add_once(&others, program.name);
 	}
 	if (!pattern)
 		return;

@@ -125,7 +125,7 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 
 struct place counter_probe_place(const struct pmu *pmu)
 {
-	if (pmu && pmu->cpus.len && !pmu->is_core)
+	if (pmu_is_uncore(pmu))
 		return (struct place){ -1, pmu->cpus.at[0] };
 	return (struct place){ 0, -1 };
 }

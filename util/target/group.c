@@ -11,7 +11,7 @@ static const struct pmu *deciding_pmu(const struct groups_request *request,
 	for (size_t i = 0; i < members.len; i++) {
 		const struct pmu *pmu = request->events[members.at[i]].pmu;
 
-		if (pmu && pmu->cpus.len)
+		if (pmu_is_tied_to_cpus(pmu))
 			return pmu;
 	}
 	return NULL;

@@ -5,6 +5,16 @@
 /* What read() gives for one event with both times. */
 enum { WORD_VALUE, WORD_ENABLED, WORD_RUNNING, WORD_LOST, WORD_COUNT };
 
+struct perf_event_attr counting_attr(const struct event *event)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.sample_period = 0;
+	attr.freq = 0;
+	return attr;
+}
+
 /* Tasks that slept throughout were never enabled, and their 0 is a count like any other. */
 static void settle(struct reading *sum, const struct reading *part)
 {
@@ -105,8 +115,7 @@ bool reading_take(const struct counter *counter, struct reading *reading, struct
 			task = (struct reading){ 0 };
 		}
 	}
-	/* A command's exec runs it, and a CPU's time always passes, but attached tasks may sleep.
-	 */
+	/* A command's exec runs it, and a CPU's time always passes, but attached tasks sleep. */
 	if (!reading->enabled_ns && counter->is_attached)
 		reading->status = READING_COUNTED;
 	return true;

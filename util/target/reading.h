@@ -25,6 +25,9 @@ struct reading {
 	bool was_evicted;
 };
 
+/* The attr with which an event is counted, and can be read here. */
+struct perf_event_attr counting_attr(const struct event *event);
+
 /* The value, scaled up to the time enabled. */
 uint64_t reading_estimate(const struct reading *reading);
 /* Adds the reading of another CPU or task, which is scaled apart. */

@@ -1,7 +1,6 @@
 #include "target/rehearsal.h"
 
-#include <sched.h>
-
+#include "host/affinity.h"
 #include "host/perf_fd.h"
 
 /* The value, both times, the id and the losses. */
@@ -16,20 +15,6 @@ static size_t count_hardware(const struct groups_request *request, struct group_
 	return count;
 }
 
-/* On the wrong kind of core a group only waits. Returns whether `before` must be restored. */
-static bool move_to_cpus_of(const struct pmu *pmu, cpu_set_t *before)
-{
-	cpu_set_t cpus;
-
-	if (!pmu || !pmu->is_core)
-		return false;
-	CPU_ZERO(&cpus);
-	for (size_t i = 0; i < pmu->cpus.len; i++)
-		CPU_SET((size_t)pmu->cpus.at[i], &cpus);
-	return sched_getaffinity(0, sizeof(*before), before) == 0 &&
-	       sched_setaffinity(0, sizeof(cpus), &cpus) == 0;
-}
-
 /*
  * A pinned group goes ahead of all that take turns, so it loses only to what would keep it out
  * for ever. It is scheduled before the ioctl returns, and reads as empty if it lost.
@@ -37,14 +22,12 @@ static bool move_to_cpus_of(const struct pmu *pmu, cpu_set_t *before)
 static bool is_starved(int pinned_fd, const struct pmu *pmu)
 {
 	uint64_t words[LONGEST_READ_WORDS];
-	cpu_set_t before;
-	bool moved = move_to_cpus_of(pmu, &before);
-	bool starved = perf_fd_enable(pinned_fd) &&
-		       perf_fd_read(pinned_fd, words, ARRAY_SIZE(words)) == 0;
+	SCOPED(affinity) affinity = { 0 };
 
-	if (moved)
-		sched_setaffinity(0, sizeof(before), &before);
-	return starved;
+	/* On the wrong kind of core a group only waits. */
+	if (pmu && pmu->is_core)
+		affinity_move(&affinity, &pmu->cpus);
+	return perf_fd_enable(pinned_fd) && perf_fd_read(pinned_fd, words, ARRAY_SIZE(words)) == 0;
 }
 
 struct rehearsal rehearse(const struct groups_request *request, struct group_members members,

@@ -179,14 +179,14 @@ static void add_places(const struct target *target, pid_t tid, const struct pmu 
 	const struct cpuset *cpus = target_cpus(target);
 
 	vector_for_each(const int, cpu, cpus)
-		if (!pmu || !pmu->cpus.len || cpuset_has(&pmu->cpus, *cpu))
+		if (!pmu_is_tied_to_cpus(pmu) || cpuset_has(&pmu->cpus, *cpu))
 			vector_push(places, (struct place){ tid, *cpu });
 }
 
 void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
 		   struct places *places)
 {
-	if (target->kind == TARGET_CPUS || (pmu && pmu->cpus.len && !pmu->is_core)) {
+	if (target->kind == TARGET_CPUS || pmu_is_uncore(pmu)) {
 		add_places(target, -1, pmu, per_cpu, places);
 	} else if (target->kind == TARGET_COMMAND) {
 		add_places(target, target_pid(target), pmu, per_cpu, places);

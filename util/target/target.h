@@ -122,6 +122,12 @@ int target_stop_signal(struct target *target);
 void target_mark_switches(struct target *target);
 bool target_count_switches(struct target *target, uint64_t *switches);
 
+/* What a shell gives for a command that `signal` has ended. */
+static inline int status_after_signal(int signal)
+{
+	return 128 + signal;
+}
+
 static inline bool target_is_attached(const struct target *target)
 {
 	return target_kind(target) == TARGET_PROCESSES || target_kind(target) == TARGET_THREADS;

@@ -9,8 +9,6 @@
 #include "host/privilege.h"
 #include "target/executable.h"
 
-#define EXIT_SIGNAL_BASE 128
-
 /* The child's last words before exec. Shared memory carries them without waking pmt. */
 struct launch_report {
 	uint64_t start_ns; /* 0 if the child died before it could try */
@@ -130,7 +128,7 @@ static bool reap(struct workload *workload, int options)
 	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 
 	workload->outcome = (struct target_outcome){
-		.exit_status = signal ? EXIT_SIGNAL_BASE + signal : WEXITSTATUS(status),
+		.exit_status = signal ? status_after_signal(signal) : WEXITSTATUS(status),
 		.signal = signal,
 		.elapsed_ns = report->start_ns ? clock_now_ns() - report->start_ns : 0,
 		.user_ns = ns_between(report->overhead.ru_utime, usage.ru_utime),
@@ -166,7 +164,7 @@ void workload_cancel(struct workload *workload, int signal)
 {
 	kill(workload->pid, SIGKILL);
 	reap(workload, 0);
-	workload->outcome.exit_status = EXIT_SIGNAL_BASE + signal;
+	workload->outcome.exit_status = status_after_signal(signal);
 	workload->outcome.signal = signal;
 }
 
