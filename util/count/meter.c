@@ -233,18 +233,14 @@ bool meter_resume(struct meter *meter, struct error *err)
 	return true;
 }
 
-void meter_watch(const struct meter *meter, struct pollfds *fds)
+int meter_fd(const struct meter *meter)
 {
-	if (meter->census)
-		vector_push(fds, (struct pollfd){ census_fd(meter->census), POLLIN, 0 });
+	return meter->census ? census_fd(meter->census) : -1;
 }
 
-bool meter_drain(struct meter *meter, const struct pollfd *fds, struct error *err)
+void meter_drain(struct meter *meter)
 {
-	(void)err;
-	if (meter->census && fds->revents)
-		census_drain(meter->census);
-	return true;
+	census_drain(meter->census);
 }
 
 void meter_free(struct meter *meter)
@@ -291,6 +287,28 @@ static void take_switches_from_proc(const struct meter *meter, const char *name,
 		  "launch the program under pmt, or end the count before a thread exits");
 }
 
+/* Replaces a value whose origin is not its counter, or says why there is none. */
+static void settle_value(const struct meter *meter, struct counts *counts, size_t index)
+{
+	const struct counter *counter = &meter->counters[index];
+	struct reading *reading = &counts_total(counts)->readings[index];
+	struct count_facts *facts = &counts->facts[index];
+
+	if (origin_of(counter) == FROM_RUSAGE && meter->counts_parts) {
+		*reading = (struct reading){ .status = READING_NOT_COUNTED };
+		facts->reason = whole_run_reason;
+	} else if (reading->status != READING_COUNTED) {
+		facts->reason = idle_reason(&meter->reaches[index], reading);
+	} else if (origin_of(counter) == FROM_PROC) {
+		take_switches_from_proc(meter, counter->event->name, reading, facts,
+					&counts->notes);
+	} else if (origin_of(counter) == FROM_RUSAGE) {
+		reading->value = counts->outcome.context_switches;
+		reading->running_ns = reading->enabled_ns;
+		facts->source = "rusage";
+	}
+}
+
 static bool read_event(const struct meter *meter, struct counts *counts, size_t index,
 		       struct error *err)
 {
@@ -324,19 +342,7 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	/* Time on the other kind of CPU looks like multiplexing, and must not be scaled for. */
 	if (reach->on_some_cpus)
 		reading->enabled_ns = reading->running_ns;
-	if (origin_of(counter) == FROM_RUSAGE && meter->counts_parts) {
-		*reading = (struct reading){ .status = READING_NOT_COUNTED };
-		facts->reason = whole_run_reason;
-	} else if (reading->status != READING_COUNTED) {
-		facts->reason = idle_reason(reach, reading);
-	} else if (origin_of(counter) == FROM_PROC) {
-		take_switches_from_proc(meter, counter->event->name, reading, facts,
-					&counts->notes);
-	} else if (origin_of(counter) == FROM_RUSAGE) {
-		reading->value = counts->outcome.context_switches;
-		reading->running_ns = reading->enabled_ns;
-		facts->source = "rusage";
-	}
+	settle_value(meter, counts, index);
 	return true;
 }
 

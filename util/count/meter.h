@@ -29,10 +29,9 @@ bool meter_start(struct meter *meter, struct error *err);
 /* Call each in turn. If the target starts paused, so does the meter. */
 void meter_pause(struct meter *meter);
 bool meter_resume(struct meter *meter, struct error *err);
-/* Appends the descriptors that must be drained while the target runs. Asked before each wait. */
-void meter_watch(const struct meter *meter, struct pollfds *fds);
-/* Call when a wait has found any ready. `fds` are those that meter_watch() appended. */
-bool meter_drain(struct meter *meter, const struct pollfd *fds, struct error *err);
+/* Is readable when meter_drain() is due; or -1 if that never is. */
+int meter_fd(const struct meter *meter);
+void meter_drain(struct meter *meter);
 /* Replaces `counts`, which starts as { 0 }, with all that has been counted since the start. */
 bool meter_read(struct meter *meter, struct counts *counts, struct error *err);
 /* Adds the scopes of a task division, if any, to what meter_read() has just given. */

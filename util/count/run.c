@@ -148,23 +148,21 @@ static bool obey_control(struct run *run, struct error *err)
 static bool wait_for_end(struct run *run, struct error *err)
 {
 	const struct control *control = run->timing->control;
-	SCOPED(pollfds) fds = { 0 };
 
 	for (;;) {
 		uint64_t due_ns = MIN(run->enable_ns, run->timeout_ns);
-
-		fds.len = 0;
-		vector_push(&fds, (struct pollfd){ control ? control_fd(control) : -1, POLLIN, 0 });
-		meter_watch(run->meter, &fds);
-
-		enum target_wake wake = target_wait(run->target, fds.at, fds.len,
+		struct pollfd fds[] = { { control ? control_fd(control) : -1, POLLIN, 0 },
+					{ meter_fd(run->meter), POLLIN, 0 } };
+		enum target_wake wake = target_wait(run->target, fds, ARRAY_SIZE(fds),
 						    MIN(due_ns, run->interval_end_ns), err);
 
 		if (wake == TARGET_ENDED || wake == TARGET_FAILED)
 			return wake == TARGET_ENDED;
-		if ((fds.at[0].revents && !obey_control(run, err)) ||
-		    (wake == TARGET_READABLE && !meter_drain(run->meter, fds.at + 1, err)) ||
-		    !do_what_is_due(run, err))
+		if (fds[0].revents && !obey_control(run, err))
+			return false;
+		if (fds[1].revents)
+			meter_drain(run->meter);
+		if (!do_what_is_due(run, err))
 			return false;
 	}
 }

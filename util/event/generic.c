@@ -164,8 +164,9 @@ const struct generic_event *generic_event_of(uint32_t type, uint64_t config)
 	return NULL;
 }
 
-void generic_events_suggest(struct suggestions *suggestions)
+static void suggest_generic(struct machine *machine, struct suggestions *suggestions)
 {
+	(void)machine;
 	generic_events_for_each(event) {
 		suggestions_consider(suggestions, event->name);
 		if (event->alias)
@@ -191,12 +192,6 @@ static enum lookup resolve_generic(const struct event_spec *spec, struct machine
 		resolution->scale = 1e-6;
 	}
 	return LOOKUP_FOUND;
-}
-
-static void suggest_generic(struct machine *machine, struct suggestions *suggestions)
-{
-	(void)machine;
-	generic_events_suggest(suggestions);
 }
 
 const struct name_provider generic_provider = { .resolve = resolve_generic,

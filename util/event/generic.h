@@ -4,8 +4,6 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
-#include "base/suggest.h"
-
 #define CACHE_CONFIG(cache, operation, result) ((cache) | (operation) << 8 | (result) << 16)
 
 /* Each is a type and a config, for a row of a table or for event_is(). */
@@ -34,5 +32,3 @@ extern const struct generic_event generic_events[];
 const struct generic_event *generic_event_named(const char *name);
 /* NULL if the type and config are not those of a generic event. */
 const struct generic_event *generic_event_of(uint32_t type, uint64_t config);
-/* Offers every name and alias. */
-void generic_events_suggest(struct suggestions *suggestions);

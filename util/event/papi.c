@@ -95,7 +95,7 @@ const struct papi_preset papi_presets[] = {
 	{ 0 },
 };
 
-const struct papi_preset *papi_preset_named(const char *name)
+static const struct papi_preset *papi_preset_named(const char *name)
 {
 	for (const struct papi_preset *preset = papi_presets; preset->name; preset++)
 		if (str_equal_nocase(preset->name, name))

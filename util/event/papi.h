@@ -12,7 +12,5 @@ struct papi_preset {
 /* Sorted by name, and ends in a zeroed element. */
 extern const struct papi_preset papi_presets[];
 
-/* Ignores case. NULL if there is none. */
-const struct papi_preset *papi_preset_named(const char *name);
 /* NULL if there is no model, or it has no formula of its own. */
 const char *papi_formula_on(const struct cpu_model *model, const struct papi_preset *preset);

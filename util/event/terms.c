@@ -66,36 +66,8 @@ static bool apply_own_term(const struct spec_term *term, const struct event_spec
 	return true;
 }
 
-bool term_apply(const struct spec_term *term, const struct event_spec *spec, const struct pmu *pmu,
-		struct perf_event_attr *attr, struct error *err)
-{
-	if (is_own_term(term->key.text))
-		return apply_own_term(term, spec, attr, err);
-
-	const struct pmu_format *field = field_named(pmu, term->key.text);
-	const char *text = term->value.text ? term->value.text : "1";
-	uint64_t value;
-
-	if (!field)
-		return term_refuse(term, spec, pmu, err);
-
-	int width = __builtin_popcountll(field->bits);
-
-	if (!parse_u64(text, &value))
-		error_set(err, 0, "field '%s' needs a number of %d bit%s, not '%s'", field->name,
-			  width, plural((uint64_t)width), text);
-	else if (!pmu_format_set(field, attr, value))
-		error_set(err, 0, "%s is too wide for field '%s', which has %d bit%s", text,
-			  field->name, width, plural((uint64_t)width));
-	else
-		return true;
-	error_point_at(err, spec->list, term->value.offset);
-	return error_hint(err, "it takes 0 to %" PRIu64 " (0x%" PRIx64 ")", pmu_format_max(field),
-			  pmu_format_max(field));
-}
-
-bool term_refuse(const struct spec_term *term, const struct event_spec *spec, const struct pmu *pmu,
-		 struct error *err)
+static bool refuse_term(const struct spec_term *term, const struct event_spec *spec,
+			const struct pmu *pmu, struct error *err)
 {
 	struct suggestions suggestions = { .typed = term->key.text };
 	SCOPED(strings) keys = { 0 };
@@ -115,6 +87,34 @@ bool term_refuse(const struct spec_term *term, const struct event_spec *spec, co
 	error_point_at(err, spec->list, term->key.offset);
 	suggestions_hint(&suggestions, "", err);
 	return error_hint(err, "the terms are %s", strbuf_text(&valid));
+}
+
+bool term_apply(const struct spec_term *term, const struct event_spec *spec, const struct pmu *pmu,
+		struct perf_event_attr *attr, struct error *err)
+{
+	if (is_own_term(term->key.text))
+		return apply_own_term(term, spec, attr, err);
+
+	const struct pmu_format *field = field_named(pmu, term->key.text);
+	const char *text = term->value.text ? term->value.text : "1";
+	uint64_t value;
+
+	if (!field)
+		return refuse_term(term, spec, pmu, err);
+
+	int width = __builtin_popcountll(field->bits);
+
+	if (!parse_u64(text, &value))
+		error_set(err, 0, "field '%s' needs a number of %d bit%s, not '%s'", field->name,
+			  width, plural((uint64_t)width), text);
+	else if (!pmu_format_set(field, attr, value))
+		error_set(err, 0, "%s is too wide for field '%s', which has %d bit%s", text,
+			  field->name, width, plural((uint64_t)width));
+	else
+		return true;
+	error_point_at(err, spec->list, term->value.offset);
+	return error_hint(err, "it takes 0 to %" PRIu64 " (0x%" PRIx64 ")", pmu_format_max(field),
+			  pmu_format_max(field));
 }
 
 static bool refuse_alias(const struct pmu_alias *alias, const struct pmu *pmu, struct error *err)

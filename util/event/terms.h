@@ -8,9 +8,6 @@ bool term_is_setting(const struct spec_term *term, const struct pmu *pmu);
 /* Applies a setting. The fields are those of `pmu`. */
 bool term_apply(const struct spec_term *term, const struct event_spec *spec, const struct pmu *pmu,
 		struct perf_event_attr *attr, struct error *err);
-/* Sets the error for a term that is no setting. */
-bool term_refuse(const struct spec_term *term, const struct event_spec *spec, const struct pmu *pmu,
-		 struct error *err);
 /* Applies an alias's terms. The spec must give those that the kernel left open. */
 bool terms_apply_alias(const struct pmu_alias *alias, const struct event_spec *spec,
 		       const struct pmu *pmu, struct perf_event_attr *attr, struct error *err);

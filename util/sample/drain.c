@@ -120,10 +120,8 @@ void drain_free(struct drain *drain)
 	if (!drain)
 		return;
 	drain_stop(drain);
-	if (drain->stop_fd >= 0)
-		close(drain->stop_fd);
-	if (drain->wake_fd >= 0)
-		close(drain->wake_fd);
+	fd_cleanup(&drain->stop_fd);
+	fd_cleanup(&drain->wake_fd);
 	free(drain);
 }
 

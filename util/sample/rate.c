@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "host/setting.h"
 
+#define DEFAULT_FREQUENCY_HZ 4000
 /* The kernel silently lengthens a shorter timer, and samples would then weigh too little. */
 #define SHORTEST_TIMER_NS (10 * NS_PER_US)
 #define USUAL_MAX_SAMPLE_RATE 100000

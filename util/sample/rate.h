@@ -3,7 +3,6 @@
 
 #include "event/event.h"
 
-#define DEFAULT_FREQUENCY_HZ 4000
 #define HIGHEST_FREQUENCY UINT64_MAX /* whatever the kernel allows now */
 
 /* At most one field is not 0. With neither, each event gets the usual rate for its kind. */

@@ -4,6 +4,8 @@
 #include "host/setting.h"
 #include "sample/intake.h"
 
+#define DEFAULT_STACK_COPY_BYTES 32768
+#define LARGEST_STACK_COPY_BYTES 65528 /* a record's size has 16 bits */
 #define WORD sizeof(uint64_t)
 /* By itself the kernel wakes the reader only when half the ring is gone. */
 #define SAMPLES_PER_WAKEUP 8

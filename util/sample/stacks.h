@@ -7,9 +7,6 @@
 #include "stream/codec.h"
 #include "unwind/unwinder.h"
 
-#define DEFAULT_STACK_COPY_BYTES 32768
-#define LARGEST_STACK_COPY_BYTES 65528 /* a record's size has 16 bits */
-
 struct stack_method {
 	enum { STACKS_NONE, STACKS_FRAME_POINTERS, STACKS_UNWOUND } kind;
 	uint32_t copy_bytes; /* of STACKS_UNWOUND */

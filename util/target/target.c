@@ -31,7 +31,7 @@ struct target {
 	struct target_outcome outcome; /* unless the workload is what is measured */
 	uint64_t descriptor_limit; /* the soft one, as pmt was given it */
 	int stop_signal;
-	struct pollfds watched;
+	VECTOR(struct pollfd) watched;
 };
 
 static bool refuse_cpu(int cpu, const struct cpuset *online, struct error *err)

@@ -54,7 +54,6 @@ struct place {
 };
 
 VECTOR_TYPE(places, struct place);
-VECTOR_TYPE(pollfds, struct pollfd);
 
 struct target_outcome {
 	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
@@ -152,11 +151,6 @@ static inline void target_request_release(struct target_request *request)
 {
 	vector_release(&request->ids);
 	cpuset_release(&request->cpus);
-}
-
-static inline void pollfds_release(struct pollfds *fds)
-{
-	vector_release(fds);
 }
 
 static inline void places_release(struct places *places)
