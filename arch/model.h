@@ -104,8 +104,7 @@ struct cpu_model {
 	struct cpu_identity identity; /* what --model stands in for */
 	variant_set variant;
 	uint8_t general_counters, fixed_counters;
-	bool lacks_stall_events; /* nothing that it counts means stalled-cycles-frontend or -backend
-				  */
+	bool lacks_stall_events; /* it has no stalled-cycles-frontend or -backend */
 	const struct model_event *events;
 	const struct model_name *vendor_names; /* the vendor's manual; these win over `events` */
 	const struct model_name *oprofile_names; /* a bare EVENT has OProfile's default mask */

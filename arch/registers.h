@@ -1,4 +1,7 @@
-/* The registers that unwinding needs, as perf and DWARF number them, and how frames are linked. */
+/*
+ * The registers that unwinding needs, as perf and DWARF number them, and how frames are linked. All
+ * of it is constant.
+ */
 #pragma once
 
 #include <stdbool.h>

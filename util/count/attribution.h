@@ -1,8 +1,9 @@
 /*
  * Divides a total among threads or processes. A task that a counter was opened on is a root, and
- * its reading includes all that it started. Those report their own counts when they exit, and
- * the root has the rest. If tasks of several rows have a claim on the rest, none gets it: it is
- * unattributed. So the rows always add up.
+ * its reading includes all that it started. Those report their own counts when they exit, and the
+ * root has the rest. If tasks of several rows have a claim on the rest, none gets it: it is
+ * unattributed. So the rows always add up. It borrows the request, and the counts own what it adds.
+ * One thread.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What can be said about counts only after the run. */
+/* What can be said about counts only after the run. The counts own the notes. One thread. */
 #pragma once
 
 #include "count/counts.h"

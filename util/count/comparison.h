@@ -1,6 +1,7 @@
 /*
  * Several commands, the quantities that their runs gave, and how each command differs from the
- * first. A comparison starts as { 0 }, borrows its events and commands, and owns the rest.
+ * first. A comparison starts as { 0 }, borrows its events and commands, and owns the rest. One
+ * thread.
  */
 #pragma once
 

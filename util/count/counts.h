@@ -1,7 +1,7 @@
 /*
  * What a run counted: for each event and each scope, the raw value, both times and a status.
  * Missing is never zero. Counts borrow their events, own the rest, and hold no descriptors, so a
- * view cannot tell who produced them.
+ * view cannot tell who produced them. One thread.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
  * The kernel detaches every counter from a task that runs a privileged or unreadable program, and
- * reports nothing: the counts just stop. What gives it away is CPU time that no counter saw.
+ * reports nothing: the counts just stop. What gives it away is CPU time that no counter saw. One
+ * thread.
  */
 #pragma once
 

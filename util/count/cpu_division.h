@@ -1,4 +1,7 @@
-/* Divides system-wide counts by CPU, core, socket or node. It starts as { 0 }, undivided. */
+/*
+ * Divides system-wide counts by CPU, core, socket or node. It starts as { 0 }, undivided. One
+ * thread.
+ */
 #pragma once
 
 #include "base/map.h"

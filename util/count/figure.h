@@ -1,4 +1,7 @@
-/* The figure that makes a count meaningful: a rate, a frequency, or a ratio to another count. */
+/*
+ * The figure that makes a count meaningful: a rate, a frequency, or a ratio to another count. It
+ * owns nothing.
+ */
 #pragma once
 
 #include "count/counts.h"

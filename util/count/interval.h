@@ -1,4 +1,4 @@
-/* What was counted between two readings of one meter. */
+/* What was counted between two readings of one meter. One thread. */
 #pragma once
 
 #include "count/counts.h"

@@ -1,4 +1,7 @@
-/* A plan's metrics over counts. Values borrow from the plan, whose events the counts must have. */
+/*
+ * A plan's metrics over counts. Values borrow from the plan, whose events the counts must have. One
+ * thread.
+ */
 #pragma once
 
 #include "count/counts.h"

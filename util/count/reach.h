@@ -1,4 +1,4 @@
-/* Whose work a count holds, where that is more or less than the target's. */
+/* Whose work a count holds, where that is more or less than the target's. For the main thread. */
 #pragma once
 
 #include "target/counter.h"

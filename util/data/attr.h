@@ -1,4 +1,4 @@
-/* A perf_event_attr as files hold it: of any size, in either byte order. */
+/* A perf_event_attr as files hold it: of any size, in either byte order. It owns nothing. */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -1,6 +1,7 @@
 /*
- * Where a recording goes. It starts as a private temporary file beside its path, so that what is
- * at the path is never opened, and is not disturbed until there is something to replace it with.
+ * Where a recording goes. It starts as a private temporary file beside its path, so that what is at
+ * the path is never opened, and is not disturbed until there is something to replace it with. It
+ * owns its descriptor and paths. One thread.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* The bodies of feature sections, which are the same in a file and in a pipe. */
+/*
+ * The bodies of feature sections, which are the same in a file and in a pipe. What is read belongs
+ * to the recording.
+ */
 #pragma once
 
 #include "data/format.h"

@@ -1,4 +1,7 @@
-/* Reads all of a recording that lies outside its records. */
+/*
+ * Reads all of a recording that lies outside its records. It borrows the input, and the recording
+ * owns what is read. One thread.
+ */
 #pragma once
 
 #include "data/input.h"

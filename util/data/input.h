@@ -6,8 +6,7 @@
 
 struct input {
 	char *name; /* for messages: the path in quotes, or "standard input" */
-	const uint8_t
-		*at; /* the bytes in reach, which move at the next peek unless they are mapped */
+	const uint8_t *at; /* the bytes in reach, which a peek moves unless they are mapped */
 	size_t left;
 	uint64_t offset; /* of `at` */
 	int failure; /* the errno of a read that failed */

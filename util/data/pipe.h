@@ -1,6 +1,6 @@
 /*
  * The records with which a stream describes itself. pmt's own blocks ride in pieces behind the
- * string of repeated VERSION features, where other readers do not look.
+ * string of repeated VERSION features, where other readers do not look. One thread.
  */
 #pragma once
 

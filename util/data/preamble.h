@@ -1,7 +1,8 @@
 /*
  * pmt's own block between the attrs and the records: what is known when a recording starts, kept
  * where it survives a recorder that is killed. What is known only at the end goes into a block of
- * the same form after the last feature section. Other readers never look in either place.
+ * the same form after the last feature section. Other readers never look in either place. What is
+ * read belongs to the recording.
  */
 #pragma once
 

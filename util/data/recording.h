@@ -1,4 +1,7 @@
-/* All that a perf.data file says besides its records. It starts as { 0 } and owns its strings. */
+/*
+ * All that a perf.data file says besides its records. It starts as { 0 } and owns its strings. One
+ * thread.
+ */
 #pragma once
 
 #include "arch/arch.h"

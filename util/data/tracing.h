@@ -1,4 +1,6 @@
-/* perf's TRACING_DATA: the formats of a recording's tracepoints, as tracefs gave them. */
+/*
+ * perf's TRACING_DATA: the formats of a recording's tracepoints, as tracefs gave them. One thread.
+ */
 #pragma once
 
 #include "data/recording.h"

@@ -1,4 +1,6 @@
-/* Packs records into COMPRESSED ones, which form one zstd stream. It starts as { 0 }. */
+/*
+ * Packs records into COMPRESSED ones, which form one zstd stream. It starts as { 0 }. One thread.
+ */
 #pragma once
 
 #include <zstd.h>

@@ -116,8 +116,7 @@ static bool encodes_as(const struct cpu_model *model, const char *spec,
 				 (struct native_code){ name->config, name->config1 });
 }
 
-/* What to type for it: a mask of 0 asks for OProfile's default. NULL if another dialect hides it.
- */
+/* What to type, where a mask of 0 is OProfile's default. NULL if another dialect hides it. */
 static const char *spelling_of(const struct cpu_model *model, const struct model_name *name,
 			       struct arena *arena)
 {

@@ -1,7 +1,7 @@
 /*
  * Events as asked for: immutable, with no descriptors and no counts. One name may resolve to
- * several events, whose counts add up to the name's. The list owns every string and starts as
- * { 0 }; it borrows from the machine that it was resolved on.
+ * several events, whose counts add up to the name's. The list owns every string and starts as { 0
+ * }; it borrows from the machine that it was resolved on. One thread.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* perf's modifier letters, as in cycles:upp. They start as { 0 }. */
+/* perf's modifier letters, as in cycles:upp. They start as { 0 }. It owns nothing. */
 #pragma once
 
 #include "event/event.h"

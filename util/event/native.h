@@ -1,6 +1,6 @@
 /*
  * From a name in a built-in table to its code. Documentation/event-names.md gives the dialects and
- * their order.
+ * their order. An encoding borrows from the table. Any thread.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* Questions about a built-in table, and the fields of its codes. Names ignore case. */
+/*
+ * Questions about a built-in table, and the fields of its codes. Names ignore case. All of it is
+ * constant.
+ */
 #pragma once
 
 #include "arch/model.h"

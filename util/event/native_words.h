@@ -1,6 +1,6 @@
 /*
  * Sorts the words of a spec in the dialects of pfmon, Intel and OProfile into masks, numbers and
- * modifiers. The words borrow the spec's text, and start as { 0 }.
+ * modifiers. The words borrow the spec's text, and start as { 0 }. One thread.
  */
 #pragma once
 

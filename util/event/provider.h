@@ -1,4 +1,7 @@
-/* A source of event names. They are asked in turn, and the modifiers are applied afterwards. */
+/*
+ * A source of event names. They are asked in turn, and the modifiers are applied afterwards. One
+ * thread.
+ */
 #pragma once
 
 #include "base/suggest.h"
@@ -42,7 +45,6 @@ struct name_provider {
 };
 
 extern const struct name_provider generic_provider, raw_provider;
-
 extern const struct name_provider alias_provider, breakpoint_provider, tracepoint_provider;
 extern const struct name_provider hidden_native_provider, native_provider, papi_provider;
 extern const struct name_provider libpfm_provider;
@@ -50,8 +52,7 @@ extern const struct name_provider libpfm_provider;
 /* Asks each provider in turn. */
 enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,
 			      struct resolution *resolution, struct error *err);
-/* Hints at the nearest names, among theirs and those already offered, and at what else they know.
- */
+/* Hints at the nearest names, theirs or those already offered, and at what else they know. */
 void providers_hint(const struct event_spec *spec, struct machine *machine,
 		    struct suggestions *suggestions, struct error *err);
 /* Resolves PMU/TERMS/ or EVENT/TERMS/. */

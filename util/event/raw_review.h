@@ -1,4 +1,6 @@
-/* Notices a raw code that is unlikely to be what was meant. The kernel would count it all the same.
+/*
+ * Notices a raw code that is unlikely to be what was meant. The kernel would count it all the same.
+ * One thread.
  */
 #pragma once
 

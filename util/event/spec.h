@@ -7,7 +7,7 @@
  *	      | prefix '::' name { ':' qualifier }
  *	term  = name [ '=' value ]
  *
- * Specs borrow the list's text and keep their own strings in an arena.
+ * Specs borrow the list's text and keep their own strings in an arena. One thread.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* What stands between slashes, and in the kernel's aliases: FIELD[=VALUE], period= and the like. */
+/*
+ * What stands between slashes, and in the kernel's aliases: FIELD[=VALUE], period= and the like. It
+ * owns nothing.
+ */
 #pragma once
 
 #include "event/provider.h"

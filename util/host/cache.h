@@ -1,4 +1,4 @@
-/* The CPU's caches, as sysfs describes them. It owns no memory. */
+/* The CPU's caches, as sysfs describes them. It owns no memory. One thread. */
 #pragma once
 
 #include "host/machine.h"

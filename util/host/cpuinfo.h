@@ -1,4 +1,4 @@
-/* What /proc/cpuinfo says, in the layout of any architecture. It owns no memory. */
+/* What /proc/cpuinfo says, in the layout of any architecture. It owns no memory. Any thread. */
 #pragma once
 
 #include "arch/arch.h"

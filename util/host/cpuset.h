@@ -1,4 +1,4 @@
-/* A set of CPU numbers, in rising order and perhaps with gaps. It starts as { 0 }. */
+/* A set of CPU numbers, in rising order and perhaps with gaps. It starts as { 0 }. One thread. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* The sets of metrics that apply to a machine. They borrow from it. */
+/* The sets of metrics that apply to a machine. They borrow from it. One thread. */
 #pragma once
 
 #include "arch/metric.h"

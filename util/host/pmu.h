@@ -1,4 +1,6 @@
-/* A PMU as sysfs describes it. The machine owns it, and reads its files on first use. */
+/*
+ * A PMU as sysfs describes it. The machine owns it, and reads its files on first use. One thread.
+ */
 #pragma once
 
 #include <linux/perf_event.h>

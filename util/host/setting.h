@@ -1,4 +1,7 @@
-/* The kernel's settings that bear on profiling. Each read is fresh: some move by themselves. */
+/*
+ * The kernel's settings that bear on profiling. Each read is fresh: some move by themselves. Any
+ * thread.
+ */
 #pragma once
 
 #include <stdbool.h>

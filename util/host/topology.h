@@ -1,4 +1,4 @@
-/* Where a CPU sits. It owns no memory. */
+/* Where a CPU sits. It owns no memory. One thread. */
 #pragma once
 
 #include "host/machine.h"

@@ -1,4 +1,4 @@
-/* The kernel's tracepoints, as tracefs lists them. */
+/* The kernel's tracepoints, as tracefs lists them. It keeps no state. Any thread. */
 #pragma once
 
 #include "host/machine.h"

@@ -1,6 +1,6 @@
 /*
  * The syntax of formulas, as arch/metric.h describes it. Parsing knows no names; settling then
- * replaces each by a number, an input or another formula. A tree lives in an arena.
+ * replaces each by a number, an input or another formula. A tree lives in an arena. One thread.
  */
 #pragma once
 

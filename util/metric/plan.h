@@ -1,6 +1,7 @@
 /*
- * The metrics that were asked for, with their formulas settled for this machine and their events
- * in an event list. A plan starts as { 0 } and owns its strings; it borrows from the machine.
+ * The metrics that were asked for, with their formulas settled for this machine and their events in
+ * an event list. A plan starts as { 0 } and owns its strings; it borrows from the machine. One
+ * thread.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* What the steps of metric_plan_build() share: choosing, settling, and placing events. */
+/*
+ * What the steps of metric_plan_build() share: choosing, settling, and placing events. A planner
+ * borrows all but its two lists. One thread.
+ */
 #pragma once
 
 #include "base/suggest.h"

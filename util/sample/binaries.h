@@ -1,4 +1,5 @@
-/* Gathers what a recording says of its code: the build-id table, and the names of what was sampled.
+/*
+ * Gathers what a recording says of its code: the build-id table, and the names of what was sampled.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
  * The kernel reports only what changes. These append records, with time 0, for what was there
- * before sampling began. The records are whole and in order, as from any other source.
+ * before sampling began. The records are whole and in order, as from any other source. For the main
+ * thread.
  */
 #pragma once
 

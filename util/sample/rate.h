@@ -1,4 +1,4 @@
-/* How often an event is sampled, within what the kernel can do. */
+/* How often an event is sampled, within what the kernel can do. It owns nothing. */
 #pragma once
 
 #include "event/event.h"

@@ -1,4 +1,7 @@
-/* What became of one event's samples, and the words for it. */
+/*
+ * What became of one event's samples, and the words for it. Tallies borrow nothing. For the main
+ * thread.
+ */
 #pragma once
 
 #include "sample/sampler.h"

@@ -1,6 +1,7 @@
 /*
  * The events that the user asked to test. Beside all that event_list_parse() takes, a list may hold
- * globs for the names in the catalog. A choice starts as { 0 } and borrows from the machine.
+ * globs for the names in the catalog. A choice starts as { 0 } and borrows from the machine. One
+ * thread.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* Small workloads, each built to provoke one kind of event, and which event gets which. */
+/*
+ * Small workloads, each built to provoke one kind of event, and which event gets which. They are
+ * constant.
+ */
 #pragma once
 
 #include "event/event.h"

@@ -1,7 +1,7 @@
 /*
  * What this machine lets this process measure, and what would bring more. All but the right to
  * watch the whole system is found by trying, on the calling thread. A survey starts as { 0 } and
- * owns all that it points to.
+ * owns all that it points to. For the main thread.
  */
 #pragma once
 

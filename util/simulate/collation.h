@@ -1,4 +1,7 @@
-/* Makes tasks of the dumps in a spool, counting each cost once, and says what is missing. */
+/*
+ * Makes tasks of the dumps in a spool, counting each cost once, and says what is missing. The
+ * simulation owns all that it adds. One thread.
+ */
 #pragma once
 
 #include "simulate/simulation.h"

@@ -18,8 +18,7 @@ struct dump {
 	struct arena arena;
 };
 
-/* Adds the paths to `objects`. Fails unless the dump is whole and its costs add up to its totals.
- */
+/* Adds the paths to `objects`. Fails unless the dump is whole and adds up to its totals. */
 bool dump_parse(struct dump *dump, const char *bytes, size_t size, struct interner *objects,
 		struct error *err);
 void dump_release(struct dump *dump);

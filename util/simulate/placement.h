@@ -1,6 +1,7 @@
 /*
  * Where valgrind loaded each object. callgrind knows an object only by its .text, and gives code in
- * its PLT, .init and .fini as plain addresses; this puts them back. It starts as { 0 }.
+ * its PLT, .init and .fini as plain addresses; this puts them back. It starts as { 0 }. It owns the
+ * files that it opens. One thread.
  */
 #pragma once
 

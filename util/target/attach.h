@@ -13,8 +13,7 @@
 struct attached {
 	pid_t pid;
 	pid_t tid; /* or 0 for all its threads */
-	DIR *folder; /* /proc/PID/task, which stays with this process even if its id is used again
-		      */
+	DIR *folder; /* /proc/PID/task, which stays this process's if its id is used again */
 };
 
 static inline pid_t attached_id(const struct attached *named)

@@ -1,6 +1,7 @@
 /*
  * Why the kernel refused. Facts are gathered only after a refusal, and the judgement is a pure
- * function of them. No obstacle is blamed before it has been checked.
+ * function of them. No obstacle is blamed before it has been checked. An obstacle owns its texts.
+ * Any thread.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* Opens events on a target, group by group. An event outside any group is a group of one. */
+/*
+ * Opens events on a target, group by group. An event outside any group is a group of one. The
+ * caller owns the counters. For the main thread.
+ */
 #pragma once
 
 #include "target/counter.h"

@@ -1,4 +1,4 @@
-/* The ladder of fallbacks: what to give up after the kernel refuses an event. */
+/* The ladder of fallbacks: what to give up after the kernel refuses an event. It owns nothing. */
 #pragma once
 
 #include "target/counter.h"

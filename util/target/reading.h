@@ -1,4 +1,6 @@
-/* What a counter has counted, over all of its tasks and CPUs. */
+/*
+ * What a counter has counted, over all of its tasks and CPUs. A reading owns nothing. Any thread.
+ */
 #pragma once
 
 #include "target/counter.h"

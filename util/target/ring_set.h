@@ -7,8 +7,7 @@
 #include "target/counter.h"
 #include "target/ring.h"
 
-/* Task records (mappings, names, forks and exits) have rings of their own, so no flood hits them.
- */
+/* Task records (mappings, names, forks and exits) have their own, which no flood hits. */
 enum ring_kind { RING_TASKS, RING_EVENTS, RING_KINDS };
 
 struct cpu_ring {
