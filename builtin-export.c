@@ -150,7 +150,7 @@ static int run_export(const void *parsed, struct operands operands, struct error
 	    (export.base && !load_base(&base, &side, recordings, options, format, err)))
 		return EXIT_FAILURE;
 	vector_for_each(const struct note, note, &base.tree.notes)
-		notes_add(&side.tree.notes, "in the base: %s", note->text);
+		notes_add_copy(&side.tree.notes, "in the base: ", note);
 	return write_export(&export, format, &output, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -4,6 +4,19 @@
 
 #define NAMES_IN_A_NOTE 6
 
+static struct note *find(const struct notes *notes, const char *text)
+{
+	vector_for_each(struct note, note, notes)
+		if (str_equal(note->text, text))
+			return note;
+	return NULL;
+}
+
+bool notes_have(const struct notes *notes, const char *text)
+{
+	return find(notes, text);
+}
+
 struct note *notes_add(struct notes *notes, const char *format, ...)
 {
 	va_list values;
@@ -12,14 +25,13 @@ struct note *notes_add(struct notes *notes, const char *format, ...)
 	OWNED_MEMORY char *text = xvasprintf(format, values);
 	va_end(values);
 
-	vector_for_each(struct note, note, notes)
-		if (str_equal(note->text, text))
-			return note;
+	struct note *note = find(notes, text);
 
-	struct note *added = vector_add(notes);
-
-	added->text = take(&text);
-	return added;
+	if (!note) {
+		note = vector_add(notes);
+		note->text = take(&text);
+	}
+	return note;
 }
 
 void note_hint(struct note *note, const char *format, ...)
@@ -42,14 +54,19 @@ void notes_add_error(struct notes *notes, const struct error *err)
 		note_hint(note, "%.*s", (int)(end - err->hints), err->hints);
 }
 
+struct note *notes_add_copy(struct notes *notes, const char *prefix, const struct note *note)
+{
+	struct note *copy = notes_add(notes, "%s%s", prefix, note->text);
+
+	if (note->hint)
+		note_hint(copy, "%s", note->hint);
+	return copy;
+}
+
 void notes_append(struct notes *notes, const struct notes *more)
 {
-	vector_for_each(const struct note, note, more) {
-		struct note *copy = notes_add(notes, "%s", note->text);
-
-		if (note->hint)
-			note_hint(copy, "%s", note->hint);
-	}
+	vector_for_each(const struct note, note, more)
+		notes_add_copy(notes, "", note);
 }
 
 void notes_release(struct notes *notes)

@@ -19,6 +19,9 @@ VECTOR_TYPE(notes, struct note);
 struct note *notes_add(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Sets the remedy. */
 void note_hint(struct note *note, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds `note` with its remedy, and with `prefix` before its text. */
+struct note *notes_add_copy(struct notes *notes, const char *prefix, const struct note *note);
+bool notes_have(const struct notes *notes, const char *text);
 /* Fills an empty `text` with "a", "a and b", "a, b and c", or "a, b, c, d, e and 9 more". */
 void note_join_names(const struct strings *names, struct strbuf *text);
 /* Keeps a failure that was survived. */

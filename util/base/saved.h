@@ -1,5 +1,4 @@
-/* The names of sampled code, as a recording carries them. Whoever fills one owns what it points to.
- */
+/* The names of sampled code, as a recording carries them. Whoever fills one owns its memory. */
 #pragma once
 
 #include "base/identity.h"

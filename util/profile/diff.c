@@ -121,26 +121,13 @@ static const struct profile_event *find_partner(const struct profile *profile,
 	return NULL;
 }
 
-static bool has_note(const struct notes *notes, const char *text)
-{
-	vector_for_each(const struct note, note, notes)
-		if (str_equal(note->text, text))
-			return true;
-	return false;
-}
-
 static void add_notes(struct diff *diff, const struct query *const *queries, size_t side)
 {
-	const char *which = side == OLD ? "old" : "new";
+	const char *which = side == OLD ? "old" : "new", *prefix = side == OLD ? "old: " : "new: ";
 
-	vector_for_each(const struct note, note, &queries[side]->notes) {
-		struct note *copy = has_note(&queries[!side]->notes, note->text) ?
-					    notes_add(&diff->notes, "%s", note->text) :
-					    notes_add(&diff->notes, "%s: %s", which, note->text);
-
-		if (note->hint)
-			note_hint(copy, "%s", note->hint);
-	}
+	vector_for_each(const struct note, note, &queries[side]->notes)
+		notes_add_copy(&diff->notes,
+			       notes_have(&queries[!side]->notes, note->text) ? "" : prefix, note);
 	vector_for_each(const struct profile_event, event, &queries[side]->profile->events)
 		if (profile_event_is_shown(event) && !find_partner(queries[!side]->profile, event))
 			notes_add(&diff->notes, "%s%s is only in the %s recording", event->name,

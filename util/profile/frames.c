@@ -169,12 +169,8 @@ static void note_source_problems(const struct modules *modules, struct notes *no
 	for (uint32_t id = 0; id < modules_count(modules); id++) {
 		const struct note *problem = module_source_problem(modules_get(modules, id));
 
-		if (!problem || count++ >= MOST_SOURCE_NOTES)
-			continue;
-
-		struct note *note = notes_add(notes, "%s", problem->text);
-		if (problem->hint)
-			note_hint(note, "%s", problem->hint);
+		if (problem && count++ < MOST_SOURCE_NOTES)
+			notes_add_copy(notes, "", problem);
 	}
 	if (count > MOST_SOURCE_NOTES)
 		notes_add(notes, "debug information is also unusable in %zu more module%s",

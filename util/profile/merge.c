@@ -137,10 +137,8 @@ static void keep_weights(struct profile *merged, const struct profile *one, uint
 static void merge_notes(struct merger *merger, const struct profile *one, uint32_t input)
 {
 	vector_for_each(const struct note, note, &one->notes) {
-		struct note *copy = notes_add(&merger->notes, "%s", note->text);
+		struct note *copy = notes_add_copy(&merger->notes, "", note);
 
-		if (note->hint)
-			note_hint(copy, "%s", note->hint);
 		count_origin(&merger->note_origins, (size_t)(copy - merger->notes.at), input);
 	}
 }
@@ -178,12 +176,7 @@ static void explain(const struct merger *merger)
 			name_inputs(merged, merger->note_origins.at[i], &inputs);
 			strbuf_add_text(&inputs, ": ");
 		}
-
-		struct note *copy = notes_add(&merged->notes, "%s%s", strbuf_text(&inputs),
-					      note->text);
-
-		if (note->hint)
-			note_hint(copy, "%s", note->hint);
+		notes_add_copy(&merged->notes, strbuf_text(&inputs), note);
 	}
 	if (shown > MOST_NOTES)
 		note_hint(notes_add(&merged->notes, "the inputs have %zu more note%s of their own",

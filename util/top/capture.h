@@ -18,5 +18,5 @@ void capture_release(struct capture *capture);
 
 /* Frees all but the last megabyte. Call it often. */
 void capture_trim(struct capture *capture);
-/* Writes what was kept as the command wrote it, after a note if that is not all. */
+/* Writes what was kept as the command wrote it, and then a note if that is not all. */
 void capture_replay(struct capture *capture, const struct text_output *out);

@@ -111,16 +111,15 @@ static void write_heading(struct monitor *monitor, uint64_t span_ns)
 
 static void note_losses(struct profile *profile)
 {
-	vector_for_each(const struct profile_event, event, &profile->events) {
+	static const char of_tracking[] =
+		"records of tasks and mappings were lost, so names may be wrong";
+	static const char of_samples[] = "samples were lost, which the shares leave out";
+
+	vector_for_each(const struct profile_event, event, &profile->events)
 		if (event->lost)
-			note_hint(
-				notes_add(
-					&profile->notes,
-					event->tracking ?
-						"records of tasks and mappings were lost, so names may be wrong" :
-						"samples were lost, which the shares leave out"),
-				"use larger rings (-m) or fewer samples (-F or -c)");
-	}
+			note_hint(notes_add(&profile->notes, "%s",
+					    event->tracking ? of_tracking : of_samples),
+				  "use larger rings (-m) or fewer samples (-F or -c)");
 }
 
 static void note_whole_run(const struct monitor *monitor)
@@ -131,13 +130,8 @@ static void note_whole_run(const struct monitor *monitor)
 		live_explain(monitor->live, &notes);
 	else
 		live_explain_so_far(monitor->live, &notes);
-	vector_for_each(const struct note, note, &notes) {
-		struct note *added = notes_add(&monitor->profile->notes, "since the start, %s",
-					       note->text);
-
-		if (note->hint)
-			note_hint(added, "%s", note->hint);
-	}
+	vector_for_each(const struct note, note, &notes)
+		notes_add_copy(&monitor->profile->notes, "since the start, ", note);
 }
 
 void monitor_refresh(struct monitor *monitor)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "base/str.h"
 #include "tui/browser.h"
 
 #define GRACE_SECONDS 5
@@ -19,26 +18,15 @@ struct feed {
 	bool has_failed;
 };
 
-static bool has_note(const struct notes *notes, const char *text)
-{
-	vector_for_each(const struct note, note, notes) {
-		if (str_equal(note->text, text))
-			return true;
-	}
-	return false;
-}
-
 /* `said` holds the notes of the table before, which are not repeated. */
 static void print_news(const struct watch *watch, const struct notes *notes, struct notes *said)
 {
-	struct notes news = { 0 };
+	SCOPED(notes) news = { 0 };
 
-	vector_for_each(const struct note, note, notes) {
-		if (!has_note(said, note->text))
-			vector_push(&news, *note);
-	}
+	vector_for_each(const struct note, note, notes)
+		if (!notes_have(said, note->text))
+			notes_add_copy(&news, "", note);
 	text_write_notes(&watch->notes_out, &news);
-	vector_release(&news);
 	notes_release(said);
 	notes_append(said, notes);
 }

@@ -112,13 +112,11 @@ static void note_missing_lines(const struct module *module, struct notes *notes)
 {
 	const struct note *problem = module_source_problem(module);
 
-	if (!problem)
+	if (problem)
+		notes_add_copy(notes, "", problem);
+	else
 		note_hint(notes_add(notes, "code in %s has no source lines", module_name(module)),
 			  "compile with -g, or install the debug package of the code");
-	else if (problem->hint)
-		note_hint(notes_add(notes, "%s", problem->text), "%s", problem->hint);
-	else
-		notes_add(notes, "%s", problem->text);
 }
 
 static void annotate(struct annotations *annotations, const struct hot_function *function,

@@ -211,9 +211,9 @@ void compare_write_notes(const struct comparison *comparison, const struct text_
 {
 	SCOPED(notes) rest = { 0 };
 
-	vector_for_each(struct note, note, &comparison->notes)
+	vector_for_each(const struct note, note, &comparison->notes)
 		if (!comparison->simulation || !str_equal(note->text, comparison->simulation))
-			notes_append(&rest, &(struct notes){ note, 1, 1 });
+			notes_add_copy(&rest, "", note);
 	text_write_notes(out, &rest);
 }
 
