@@ -114,12 +114,3 @@ double flame_change(struct cost now, struct cost base, bool exact, uint64_t tick
 
 	return fabs(difference) <= noise ? 0 : difference / (double)MAX(now.period, base.period);
 }
-
-void flame_label_event(const struct profile_event *event, struct strbuf *label)
-{
-	strbuf_add_text(label, event->name);
-	if (event->provenance != PROVENANCE_SAMPLED)
-		strbuf_add_text(label, " (simulated)");
-	else if (event->requested)
-		strbuf_printf(label, " (in place of %s)", event->requested);
-}

@@ -43,5 +43,3 @@ bool flame_is_exact(const struct flame *flame, size_t event);
 uint64_t flame_tick_ns(const struct flame *flame, size_t event);
 /* From -1 (gone) to 1 (new), and 0 within sampling noise. change() in model.js is its twin. */
 double flame_change(struct cost now, struct cost base, bool exact, uint64_t tick_ns);
-/* Appends the event's name, and whether it is simulated or a substitute. */
-void flame_label_event(const struct profile_event *event, struct strbuf *label);

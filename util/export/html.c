@@ -87,7 +87,7 @@ static void write_event(struct json *json, const struct flame *flame, size_t ind
 	size_t base = flame_base_event(flame, index);
 	SCOPED(strbuf) label = { 0 };
 
-	flame_label_event(event, &label);
+	profile_event_label(event, &label);
 	json_begin_object(json, NULL);
 	write_text(json, "name", label.at);
 	json_flag(json, "time", event->counts_time);

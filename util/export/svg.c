@@ -354,7 +354,7 @@ static void write_heading(const struct picture *picture, const char *title, size
 		"<text x=\"%d\" y=\"28\" font-size=\"16\" font-weight=\"bold\">",
 		PAGE_PIXELS, height, PAGE_PIXELS, height, MARGIN_PIXELS);
 	write_text(file, title, NOTE_COLUMNS * 2 / 3);
-	flame_label_event(picture->event, &summary);
+	profile_event_label(picture->event, &summary);
 	strbuf_add_text(&summary, ": ");
 	describe(picture, &picture->boxes.at[0], &summary);
 	fprintf(file, "</text>\n<text x=\"%d\" y=\"48\">", MARGIN_PIXELS);

@@ -34,3 +34,13 @@ bool profile_events_match(const struct profile_event *a, const struct profile_ev
 	       a->tracking == b->tracking &&
 	       str_equal(a->meaning ? a->meaning : "", b->meaning ? b->meaning : "");
 }
+
+void profile_event_label(const struct profile_event *event, struct strbuf *label)
+{
+	strbuf_add_text(label, event->name);
+	if (event->meaning)
+		strbuf_printf(label, " (%s)", event->meaning);
+	if (event->requested)
+		strbuf_printf(label, " (in place of %s)", event->requested);
+	strbuf_add_text(label, provenance_suffix(event->provenance));
+}

@@ -86,6 +86,14 @@ DEFINE_OWNED(profile);
 /* Whether two profiles' events count the same thing, and so may be added or compared. */
 bool profile_events_match(const struct profile_event *a, const struct profile_event *b);
 
+/* Appends its name and meaning, what it stands in for, and whether it is simulated. */
+void profile_event_label(const struct profile_event *event, struct strbuf *label);
+
+static inline bool profile_event_is_simulated(const struct profile_event *event)
+{
+	return event->provenance != PROVENANCE_SAMPLED;
+}
+
 /* Whether a view should show the event. */
 static inline bool profile_event_is_shown(const struct profile_event *event)
 {
@@ -94,7 +102,7 @@ static inline bool profile_event_is_shown(const struct profile_event *event)
 
 static inline bool profile_is_simulated(const struct profile *profile)
 {
-	return profile->events.len && profile->events.at[0].provenance != PROVENANCE_SAMPLED;
+	return profile->events.len && profile_event_is_simulated(profile->events.at);
 }
 
 /* Where the samples of a weight were taken, as an index into the locations. */

@@ -141,9 +141,26 @@ void json_integer(struct json *json, const char *key, uint64_t integer)
 	write_literal(json, key, "%" PRIu64, integer);
 }
 
+void json_signed(struct json *json, const char *key, int64_t integer)
+{
+	write_literal(json, key, "%" PRId64, integer);
+}
+
 void json_flag(struct json *json, const char *key, bool flag)
 {
 	write_literal(json, key, "%s", flag ? "true" : "false");
+}
+
+void json_string_if_set(struct json *json, const char *key, const char *text)
+{
+	if (text)
+		json_string(json, key, text);
+}
+
+void json_flag_if_set(struct json *json, const char *key, bool flag)
+{
+	if (flag)
+		json_flag(json, key, true);
 }
 
 void json_rows(struct json *json, const struct table *table)
@@ -174,8 +191,7 @@ void json_note_rows(struct json *json, const struct notes *notes)
 	vector_for_each(const struct note, note, notes) {
 		json_begin_object(json, NULL);
 		json_string(json, "note", note->text);
-		if (note->hint)
-			json_string(json, "hint", note->hint);
+		json_string_if_set(json, "hint", note->hint);
 		json_end_object(json);
 	}
 }

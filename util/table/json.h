@@ -23,9 +23,13 @@ void json_real(struct json *json, const char *key, double real, int decimals);
 /* With every digit that matters, however large or small it is. */
 void json_exact_real(struct json *json, const char *key, double real);
 void json_integer(struct json *json, const char *key, uint64_t integer);
+void json_signed(struct json *json, const char *key, int64_t integer);
 /* As a string, such as "0x1e0", since many readers keep only 53 bits of a number. */
 void json_hex(struct json *json, const char *key, uint64_t integer);
 void json_flag(struct json *json, const char *key, bool flag);
+/* These leave the key out for NULL and for false. */
+void json_string_if_set(struct json *json, const char *key, const char *text);
+void json_flag_if_set(struct json *json, const char *key, bool flag);
 
 /* One object per row, without its empty cells: JSON Lines at the top, or an array's elements. */
 void json_rows(struct json *json, const struct table *table);

@@ -4,10 +4,8 @@
 
 #include "base/str.h"
 #include "stream/record.h"
-#include "table/json.h"
+#include "view/keys.h"
 
-#define PERCENT_DECIMALS 2
-#define HOT_PERCENT 5.0
 #define SUMMARY_ROWS 5
 /* A longer listing keeps only the instructions around warm ones. */
 #define LONGEST_UNFOLDED 60
@@ -40,9 +38,7 @@ static int by_rank(const void *left, const void *right)
 {
 	const struct ranked *a = left, *b = right;
 
-	if (a->period != b->period)
-		return a->period < b->period ? 1 : -1;
-	return (a->index > b->index) - (a->index < b->index);
+	return a->period != b->period ? COMPARE(b->period, a->period) : COMPARE(a->index, b->index);
 }
 
 /* Those that have a cost, hottest first. */
@@ -76,20 +72,15 @@ static double share(const struct annotation *annotation, struct cost cost)
 	return percent_of(cost.period, annotation->function->cost.period);
 }
 
-static bool is_simulated(const struct profile_event *event)
-{
-	return event->provenance != PROVENANCE_SAMPLED;
-}
-
 /* A simulation has a sample for each address, so their number says nothing and its counts all. */
 static bool shows_samples(const struct sheet *sheet)
 {
-	return sheet->style->samples && !is_simulated(sheet->event);
+	return sheet->style->samples && !profile_event_is_simulated(sheet->event);
 }
 
 static bool shows_period(const struct sheet *sheet)
 {
-	return sheet->style->period || is_simulated(sheet->event);
+	return sheet->style->period || profile_event_is_simulated(sheet->event);
 }
 
 static void add_columns(const struct sheet *sheet, const char *code_title)
@@ -99,7 +90,8 @@ static void add_columns(const struct sheet *sheet, const char *code_title)
 		{ .title = "Line", .unit = UNIT_PERCENT, .optional = true },
 		{ .title = "Share", .unit = UNIT_PERCENT, .optional = true },
 		{ .title = "Samples", .optional = true },
-		{ .title = is_simulated(sheet->event) ? "Count" : "Period", .optional = true },
+		{ .title = profile_event_is_simulated(sheet->event) ? "Count" : "Period",
+		  .optional = true },
 		{ .title = place, .right = true, .optional = true },
 		{ .title = code_title, .cut = CUT_END, .optional = true },
 	};
@@ -237,19 +229,19 @@ static bool add_listing(const struct sheet *sheet)
 
 static char *heading(const struct hot_function *function, const struct profile_event *event)
 {
-	uint64_t count = is_simulated(event) ? function->cost.period : function->cost.samples;
+	uint64_t count = profile_event_is_simulated(event) ? function->cost.period :
+							     function->cost.samples;
 	SCOPED(strbuf) text = { 0 };
 
 	strbuf_printf(&text, "%s in %s", function->name, module_name(function->module));
 	if (function->inlined)
 		strbuf_printf(&text, ", where %s is inlined", function->inlined);
-	strbuf_printf(&text, ": %.2f%% of %s", percent_of(function->cost.period, event->period),
-		      event->name);
-	if (event->requested)
-		strbuf_printf(&text, " (in place of %s)", event->requested);
-	strbuf_printf(&text, "%s, ", provenance_suffix(event->provenance));
+	strbuf_printf(&text, ": %.2f%% of ", percent_of(function->cost.period, event->period));
+	profile_event_label(event, &text);
+	strbuf_add_text(&text, ", ");
 	strbuf_add_grouped(&text, count);
-	strbuf_printf(&text, " %s%s", is_simulated(event) ? "event" : "sample", plural(count));
+	strbuf_printf(&text, " %s%s", profile_event_is_simulated(event) ? "event" : "sample",
+		      plural(count));
 	return strbuf_take(&text);
 }
 
@@ -388,8 +380,7 @@ void annotate_write_json(const struct annotations *annotations, const struct not
 	json_begin_object(&json, NULL);
 	json_note_strings(&json, "warnings", notes);
 	json_string(&json, "event", event->name);
-	json_string(&json, "requested", event->requested);
-	json_flag(&json, "simulated", is_simulated(event));
+	json_event_marks(&json, event);
 	json_begin_array(&json, "functions");
 	vector_for_each(const struct annotation, annotation, &annotations->all) {
 		const struct hot_function *function = annotation->function;
@@ -397,8 +388,7 @@ void annotate_write_json(const struct annotations *annotations, const struct not
 		json_begin_object(&json, NULL);
 		json_string(&json, "symbol", function->name);
 		json_string(&json, "dso", module_name(function->module));
-		if (function->inlined)
-			json_string(&json, "inlined", function->inlined);
+		json_string_if_set(&json, "inlined", function->inlined);
 		write_json_cost(&json, function->cost, event->period);
 		write_json_lines(&json, annotation);
 		write_json_instructions(&json, annotation);

@@ -14,7 +14,7 @@ static int by_offset(const void *left, const void *right)
 {
 	const struct hot_spot *a = left, *b = right;
 
-	return (a->file_offset > b->file_offset) - (a->file_offset < b->file_offset);
+	return COMPARE(a->file_offset, b->file_offset);
 }
 
 static int by_heat(const void *left, const void *right)
@@ -22,7 +22,7 @@ static int by_heat(const void *left, const void *right)
 	const struct hot_function *a = left, *b = right;
 
 	if (a->cost.period != b->cost.period)
-		return a->cost.period < b->cost.period ? 1 : -1;
+		return COMPARE(b->cost.period, a->cost.period);
 	return strcmp(a->name, b->name);
 }
 

@@ -34,8 +34,7 @@ static void write_measurement(struct json *json, const struct comparison *compar
 	json_begin_object(json, NULL);
 	json_string(json, "name", quantity->name);
 	json_string(json, "unit", quantity->unit);
-	if (comparison->simulation)
-		json_flag(json, "simulated", true);
+	json_flag_if_set(json, "simulated", comparison->simulation);
 	if (measurement->missing) {
 		json_string(json, "reason", measurement->missing);
 	} else {
@@ -46,18 +45,12 @@ static void write_measurement(struct json *json, const struct comparison *compar
 	}
 	if (measurement->is_compared)
 		write_change(json, quantity, measurement);
-	if (measurement->is_partial)
-		json_flag(json, "partial", true);
-	if (measurement->scaled)
-		json_flag(json, "scaled", true);
-	if (measurement->user_only)
-		json_flag(json, "user-only", true);
-	if (measurement->is_upper_bound)
-		json_flag(json, "upper-bound", true);
-	if (measurement->source)
-		json_string(json, "source", measurement->source);
-	if (measurement->covers)
-		json_string(json, "covers", measurement->covers);
+	json_flag_if_set(json, "partial", measurement->is_partial);
+	json_flag_if_set(json, "scaled", measurement->scaled);
+	json_flag_if_set(json, "user-only", measurement->user_only);
+	json_flag_if_set(json, "upper-bound", measurement->is_upper_bound);
+	json_string_if_set(json, "source", measurement->source);
+	json_string_if_set(json, "covers", measurement->covers);
 	json_begin_array(json, "values");
 	vector_for_each(const double, value, &measurement->values)
 		json_exact_real(json, NULL, *value * quantity->scale);
@@ -73,8 +66,7 @@ void compare_write_json(const struct comparison *comparison, FILE *file)
 	json_integer(&json, "runs", comparison->runs);
 	json_integer(&json, "warmups", comparison->warmups);
 	json_integer(&json, "confidence-percent", CONFIDENCE_PERCENT);
-	if (comparison->simulation)
-		json_flag(&json, "simulated", true);
+	json_flag_if_set(&json, "simulated", comparison->simulation);
 	json_flag(&json, "regression", comparison_has_regression(comparison));
 	json_begin_array(&json, "commands");
 	for (size_t i = 0; i < comparison->contenders.len; i++) {

@@ -60,6 +60,18 @@ static void add_costs(struct table *table, const struct diff_event *pair,
 		table_add_real(table, share(pair, row, side), 1);
 }
 
+static void write_heading(const struct profile_event *event, bool has_noise,
+			  const struct text_output *out)
+{
+	SCOPED(strbuf) label = { 0 };
+
+	profile_event_label(event, &label);
+	text_printf(out, STYLE_BOLD, "%s\n", label.at);
+	if (has_noise)
+		text_printf(out, STYLE_DIM, NOISE_MARK " marks a change within sampling noise\n");
+	fputc('\n', out->file);
+}
+
 static void write_event(const struct diff *diff, const struct diff_event *pair, double limit,
 			const struct text_output *out)
 {
@@ -94,12 +106,7 @@ static void write_event(const struct diff *diff, const struct diff_event *pair, 
 	if (hidden)
 		table_add_line(&table, STYLE_DIM, "(%zu row%s under %g%%)", hidden, plural(hidden),
 			       limit);
-	text_printf(out, STYLE_BOLD, "%s%s%s%s%s\n", event->name,
-		    provenance_suffix(event->provenance), event->requested ? " (in place of " : "",
-		    event->requested ? event->requested : "", event->requested ? ")" : "");
-	if (has_noise)
-		text_printf(out, STYLE_DIM, NOISE_MARK " marks a change within sampling noise\n");
-	fputc('\n', out->file);
+	write_heading(event, has_noise, out);
 	table_write_text(&table, out);
 }
 
@@ -131,10 +138,11 @@ static void write_json_rows(struct json *json, const struct diff *diff,
 		for (size_t side = 0; side < SIDES; side++) {
 			table_add_integer(&table, row->cost[side].samples);
 			table_add_integer(&table, row->cost[side].period);
-			table_add_real(&table, share(pair, row, side), 2);
+			table_add_real(&table, share(pair, row, side), PERCENT_DECIMALS);
 		}
 		table_add_signed(&table, (int64_t)(row->cost[NEW].period - row->cost[OLD].period));
-		table_add_real(&table, share(pair, row, NEW) - share(pair, row, OLD), 2);
+		table_add_real(&table, share(pair, row, NEW) - share(pair, row, OLD),
+			       PERCENT_DECIMALS);
 		table_add_flag(&table, row->is_noise);
 	}
 	json_rows(json, &table);
@@ -150,8 +158,7 @@ void diff_write_json(const struct diff *diff, double percent_limit, FILE *file)
 	vector_for_each(const struct diff_event, pair, &diff->events) {
 		json_begin_object(&json, NULL);
 		json_string(&json, "name", pair->event[NEW]->name);
-		json_string(&json, "requested", pair->event[NEW]->requested);
-		json_flag(&json, "simulated", pair->event[NEW]->provenance != PROVENANCE_SAMPLED);
+		json_event_marks(&json, pair->event[NEW]);
 		json_integer(&json, "old_period", pair->total.cost[OLD].period);
 		json_integer(&json, "new_period", pair->total.cost[NEW].period);
 		json_flag(&json, "noise", pair->total.is_noise);

@@ -19,3 +19,11 @@ struct cell *table_add_key(struct table *table, const struct key_value *value)
 		return table_add_signed(table, -1);
 	return table_add_integer(table, value->number);
 }
+
+void json_event_marks(struct json *json, const struct profile_event *event)
+{
+	json_string_if_set(json, "meaning", event->meaning);
+	json_string(json, "requested", event->requested);
+	json_flag(json, "simulated", profile_event_is_simulated(event));
+	json_flag_if_set(json, "partial", event->provenance == PROVENANCE_SIMULATED_PART);
+}

@@ -275,8 +275,8 @@ static void write_object(struct json *json, const struct section *section, size_
 	json_string(json, "description", entry->description);
 	if (entry->metric)
 		write_metric(json, entry);
-	else if (entry->definition)
-		json_string(json, "definition", entry->definition);
+	else
+		json_string_if_set(json, "definition", entry->definition);
 	if (entry->mask) {
 		json_string(json, "mask", entry->mask);
 		json_flag(json, "default", entry->is_default);
@@ -286,8 +286,7 @@ static void write_object(struct json *json, const struct section *section, size_
 	json_flag(json, "available", status.available);
 	json_string(json, "status", status.key);
 	json_flag(json, "tried", probe != NULL);
-	if (status.reason)
-		json_string(json, "reason", status.reason);
+	json_string_if_set(json, "reason", status.reason);
 	json_end_object(json);
 }
 

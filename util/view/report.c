@@ -5,8 +5,6 @@
 #include "table/json.h"
 #include "view/keys.h"
 
-#define PERCENT_DECIMALS 2
-#define HOT_PERCENT 5.0
 /* On a narrower terminal, names have a better use for the room. */
 #define NARROWEST_WITH_BAR 80
 #define NARROWEST_NAME 7
@@ -80,17 +78,17 @@ static bool shows_totals(const struct section *section)
 /* A simulation has a sample for each address, so their number says nothing and its counts all. */
 static bool shows_samples(const struct section *section)
 {
-	return section->style->samples && section->event->provenance == PROVENANCE_SAMPLED;
+	return section->style->samples && !profile_event_is_simulated(section->event);
 }
 
 static bool shows_period(const struct section *section)
 {
-	return section->style->period || section->event->provenance != PROVENANCE_SAMPLED;
+	return section->style->period || profile_event_is_simulated(section->event);
 }
 
 static const char *period_title(const struct profile_event *event)
 {
-	if (event->provenance != PROVENANCE_SAMPLED)
+	if (profile_event_is_simulated(event))
 		return "Count";
 	return event->counts_time ? "Period (ns)" : "Period";
 }
@@ -247,7 +245,7 @@ static void add_facts(struct strbuf *text, const struct profile_event *event)
 {
 	if (event->provenance == PROVENANCE_SIMULATED_PART && !event->samples) {
 		strbuf_add_text(text, "no counts");
-	} else if (event->provenance != PROVENANCE_SAMPLED) {
+	} else if (profile_event_is_simulated(event)) {
 		add_total(text, event);
 	} else if (event->samples) {
 		strbuf_add_grouped(text, event->samples);
@@ -268,12 +266,8 @@ static void add_facts(struct strbuf *text, const struct profile_event *event)
 void report_describe_event(const struct profile_event *event, struct strbuf *title,
 			   struct strbuf *facts)
 {
-	strbuf_add_text(title, event->name);
-	if (event->meaning)
-		strbuf_printf(title, " (%s)", event->meaning);
-	if (event->requested)
-		strbuf_printf(title, " (in place of %s)", event->requested);
-	strbuf_printf(title, "%s:", provenance_suffix(event->provenance));
+	profile_event_label(event, title);
+	strbuf_add_char(title, ':');
 	add_facts(facts, event);
 }
 
@@ -366,12 +360,7 @@ void report_write_json(const struct query *query, const struct report_style *sty
 			continue;
 		json_begin_object(&json, NULL);
 		json_string(&json, "name", event->name);
-		if (event->meaning)
-			json_string(&json, "meaning", event->meaning);
-		json_string(&json, "requested", event->requested);
-		json_flag(&json, "simulated", event->provenance != PROVENANCE_SAMPLED);
-		if (event->provenance == PROVENANCE_SIMULATED_PART)
-			json_flag(&json, "partial", true);
+		json_event_marks(&json, event);
 		json_integer(&json, "samples", event->samples);
 		json_integer(&json, "period", event->period);
 		json_integer(&json, "lost", event->lost);

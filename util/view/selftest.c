@@ -1,5 +1,6 @@
 #include "view/selftest.h"
 
+#include "base/str.h"
 #include "table/json.h"
 
 static const struct status_look {
@@ -132,16 +133,7 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 		write_explanations(selftest, out);
 	fputc('\n', out->file);
 	text_printf(out, STYLE_BOLD, "%zu event%s:%s\n", selftest->trials.len,
-		    selftest->trials.len == 1 ? "" : "s", strbuf_text(&summary));
-}
-
-/* Only a difference of two events can be below zero. */
-static void write_count(struct json *json, const char *key, int64_t count)
-{
-	if (count < 0)
-		json_real(json, key, (double)count, 0);
-	else
-		json_integer(json, key, (uint64_t)count);
+		    plural(selftest->trials.len), strbuf_text(&summary));
 }
 
 static void write_object(struct json *json, const struct trial *trial)
@@ -150,25 +142,20 @@ static void write_object(struct json *json, const struct trial *trial)
 	json_string(json, "event", trial->name->text);
 	json_string(json, "status", looks[trial->status].key);
 	if (trial->status == TRIAL_ACTIVE || trial->status == TRIAL_INACTIVE)
-		write_count(json, "count", trial->count);
+		json_signed(json, "count", trial->count);
 	else
 		json_string(json, "count", NULL);
 	if (has_expected(trial))
-		json_integer(json, "expected", (uint64_t)trial->expected);
+		json_signed(json, "expected", trial->expected);
 	if (has_quiet(trial))
-		write_count(json, "quiet", trial->quiet);
+		json_signed(json, "quiet", trial->quiet);
 	if (trial->verdict != VERDICT_NONE)
 		json_string(json, "verdict", verdicts[trial->verdict].key);
-	if (trial->unit)
-		json_string(json, "unit", trial->unit);
-	if (trial->workload)
-		json_string(json, "workload", trial->workload);
-	if (trial->reason)
-		json_string(json, "reason", trial->reason);
-	if (trial->user_only)
-		json_flag(json, "user-only", true);
-	if (trial->scaled)
-		json_flag(json, "scaled", true);
+	json_string_if_set(json, "unit", trial->unit);
+	json_string_if_set(json, "workload", trial->workload);
+	json_string_if_set(json, "reason", trial->reason);
+	json_flag_if_set(json, "user-only", trial->user_only);
+	json_flag_if_set(json, "scaled", trial->scaled);
 	json_end_object(json);
 }
 

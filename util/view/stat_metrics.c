@@ -53,12 +53,6 @@ void stat_write_metrics_csv(const struct stat_view *view, const struct counts *c
 	csv_write_rows(view->out->file, &table, view->separator);
 }
 
-static void json_flag_if_set(struct json *json, const char *key, bool flag)
-{
-	if (flag)
-		json_flag(json, key, true);
-}
-
 static void write_json_doubts(struct json *json, const struct metric_result *result)
 {
 	json_flag_if_set(json, "scaled", result->value.scaled);
@@ -90,12 +84,10 @@ static void write_json_fields(struct json *json, const struct metric_result *res
 		json_real(json, "metric-value", value->value,
 			  stat_metric_decimals(value->value, 6));
 	json_string(json, "metric-unit", metric->unit ? metric->unit : "");
-	if (chosen->pmu)
-		json_string(json, "pmu", chosen->pmu);
+	json_string_if_set(json, "pmu", chosen->pmu);
 	if (metric->level)
 		json_integer(json, "level", metric->level);
-	if (metric->parent)
-		json_string(json, "parent", metric->parent);
+	json_string_if_set(json, "parent", metric->parent);
 	if (metric->record) {
 		SCOPED(strbuf) event = { 0 };
 

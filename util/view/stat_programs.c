@@ -108,16 +108,8 @@ void stat_json_add_place(struct json *json, const struct counts *counts, const s
 		json_string(json, scope_keys[scope->kind], scope->label);
 	if (groups_cpus(scope->kind))
 		json_integer(json, "aggregate-number", scope->cpu_count);
-	if (counts->simulation)
-		json_flag(json, "simulated", true);
-	if (counts->partial)
-		json_flag(json, "partial", true);
-}
-
-static void json_string_if_set(struct json *json, const char *key, const char *text)
-{
-	if (text)
-		json_string(json, key, text);
+	json_flag_if_set(json, "simulated", counts->simulation);
+	json_flag_if_set(json, "partial", counts->partial);
 }
 
 /* perf's "counter-value" is a string even when it holds a number. */
@@ -159,10 +151,8 @@ static void write_json_row(struct json *json, const struct counts *counts,
 		json_real(json, "metric-value", row->figure.value, 6);
 		json_string(json, "metric-unit", row->figure.unit);
 	}
-	if (tally->scaled)
-		json_flag(json, "scaled", true);
-	if (tally->facts.user_only)
-		json_flag(json, "user-only", true);
+	json_flag_if_set(json, "scaled", tally->scaled);
+	json_flag_if_set(json, "user-only", tally->facts.user_only);
 	json_string_if_set(json, "source", tally->facts.source);
 	json_string_if_set(json, "reason", tally->facts.reason);
 	json_string_if_set(json, "covers", tally->facts.covers);
