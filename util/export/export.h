@@ -11,8 +11,7 @@ struct export_root {
 	const char *comm;
 };
 
-/* A profile's stacks by function. It starts as { 0 }, stays where it is, and borrows the profile.
- */
+/* A profile's stacks by function. It starts as { 0 }, never moves, and borrows the profile. */
 struct export_tree {
 	const struct profile *profile;
 	struct frames frames;
@@ -32,8 +31,7 @@ struct export
 struct export_format {
 	const char *name;
 	const char *extensions[3];
-	unsigned details; /* the set of enum profile_detail that it uses beyond commands and stacks
-			   */
+	unsigned details; /* the enum profile_detail that it needs beyond commands and stacks */
 	bool is_binary, has_all_events, takes_base;
 	/* The caller checks the stream. */
 	void (*write)(const struct export *export, FILE *file);

@@ -1,15 +1,14 @@
 #include "export/flame.h"
 
-#include <math.h>
-
 #include "base/str.h"
-#include "profile/diff.h"
+#include "profile/noise.h"
 
 static enum flame_kind kind_of(const struct frame *frame)
 {
 	if (str_equal(frame->function, CUT_STACK_NAME))
 		return FLAME_CUT;
-	if (str_equal(frame->function, "[off-cpu]") || str_equal(frame->function, "[preempted]"))
+	if (str_equal(frame->function, wait_mark_name(WAIT_BLOCKED)) ||
+	    str_equal(frame->function, wait_mark_name(WAIT_PREEMPTED)))
 		return FLAME_OFF_CPU;
 	if (frame->inlined)
 		return FLAME_INLINED;
@@ -63,54 +62,24 @@ size_t flame_base_event(const struct flame *flame, size_t event)
 	if (event == now->event)
 		return base->event;
 	for (size_t i = 0; i < base->profile->events.len; i++)
-		if (str_equal(base->profile->events.at[i].name,
-			      now->profile->events.at[event].name))
+		if (profile_events_match(&base->profile->events.at[i],
+					 &now->profile->events.at[event]))
 			return i;
 	return SIZE_MAX;
-}
-
-static bool counts_each(const struct export_tree *tree, size_t index)
-{
-	const struct profile_event *event = &tree->profile->events.at[index];
-
-	return event->provenance != PROVENANCE_SAMPLED || event->period == event->samples;
 }
 
 bool flame_is_exact(const struct flame *flame, size_t event)
 {
 	size_t base = flame_base_event(flame, event);
 
-	return counts_each(flame->now.tree, event) &&
-	       (base == SIZE_MAX || counts_each(flame->base.tree, base));
+	return noise_period(flame_event(&flame->now, event)) == 0 &&
+	       (base == SIZE_MAX || noise_period(flame_event(&flame->base, base)) == 0);
 }
 
-uint64_t flame_tick_ns(const struct flame *flame, size_t event)
+double flame_change(const struct flame *flame, size_t event, struct cost now, struct cost base)
 {
-	size_t base = flame_base_event(flame, event);
-	uint64_t now_ns = flame->now.tree->profile->events.at[event].tick_ns;
-
-	if (base == SIZE_MAX)
-		return now_ns;
-	return MAX(now_ns, flame->base.tree->profile->events.at[base].tick_ns);
-}
-
-/* The number of samples is taken to be Poisson; a side with none could as well have had one. */
-static double variance_of(struct cost cost, struct cost other, uint64_t tick_ns)
-{
-	if (tick_ns)
-		return wall_time_variance(cost, tick_ns);
-
-	struct cost known = cost.samples ? cost : other;
-	double each = (double)known.period / (double)MAX(known.samples, 1);
-
-	return each * each * (double)MAX(cost.samples, 1);
-}
-
-double flame_change(struct cost now, struct cost base, bool exact, uint64_t tick_ns)
-{
-	double variance = variance_of(now, base, tick_ns) + variance_of(base, now, tick_ns);
-	double noise = exact ? 0 : NOISE_DEVIATIONS * sqrt(variance);
-	double difference = (double)now.period - (double)base.period;
-
-	return fabs(difference) <= noise ? 0 : difference / (double)MAX(now.period, base.period);
+	if (change_is_noise(base, flame_event(&flame->base, flame_base_event(flame, event)), now,
+			    flame_event(&flame->now, event)))
+		return 0;
+	return ((double)now.period - (double)base.period) / (double)MAX(now.period, base.period);
 }

@@ -35,11 +35,14 @@ struct flame {
 void flame_init(struct flame *flame, const struct export *export);
 void flame_release(struct flame *flame);
 
+static inline const struct profile_event *flame_event(const struct flame_side *side, size_t event)
+{
+	return &side->tree->profile->events.at[event];
+}
+
 /* The event of the base that can be compared with `event`, or SIZE_MAX. */
 size_t flame_base_event(const struct flame *flame, size_t event);
 /* Whether every occurrence was counted, on both sides, so that there is no sampling noise. */
 bool flame_is_exact(const struct flame *flame, size_t event);
-/* The longer `tick_ns` of the two sides. */
-uint64_t flame_tick_ns(const struct flame *flame, size_t event);
-/* From -1 (gone) to 1 (new), and 0 within sampling noise. change() in model.js is its twin. */
-double flame_change(struct cost now, struct cost base, bool exact, uint64_t tick_ns);
+/* From -1 (gone) to 1 (new), and 0 within sampling noise. The event must have a base. */
+double flame_change(const struct flame *flame, size_t event, struct cost now, struct cost base);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "export/flame.h"
+#include "profile/noise.h"
 #include "table/json.h"
 
 #define SLOT "{{}}"
@@ -81,9 +82,17 @@ static void write_threads(struct json *json, const struct flame_side *side, size
 	}
 }
 
+static void write_noise(struct json *json, const char *key, const struct profile_event *event)
+{
+	json_begin_object(json, key);
+	json_exact_real(json, "period", noise_period(event));
+	json_integer(json, "tick", event->tick_ns);
+	json_end_object(json);
+}
+
 static void write_event(struct json *json, const struct flame *flame, size_t index)
 {
-	const struct profile_event *event = &flame->now.tree->profile->events.at[index];
+	const struct profile_event *event = flame_event(&flame->now, index);
 	size_t base = flame_base_event(flame, index);
 	SCOPED(strbuf) label = { 0 };
 
@@ -92,8 +101,10 @@ static void write_event(struct json *json, const struct flame *flame, size_t ind
 	write_text(json, "name", label.at);
 	json_flag(json, "time", event->counts_time);
 	json_flag(json, "exact", flame_is_exact(flame, index));
-	json_integer(json, "tick", flame_tick_ns(flame, index));
 	json_flag(json, "compared", base != SIZE_MAX);
+	json_real(json, "deviations", NOISE_DEVIATIONS, 3);
+	write_noise(json, "noise", event);
+	write_noise(json, "baseNoise", base == SIZE_MAX ? event : flame_event(&flame->base, base));
 	json_begin_array(json, "threads");
 	write_threads(json, &flame->now, index, false);
 	if (base != SIZE_MAX)

@@ -9,8 +9,9 @@
  * @typedef {"user"|"kernel"|"inlined"|"unknown"|"off-cpu"|"cut"} Kind
  * @typedef {{name: string, module: string, kind: Kind}} Frame
  * @typedef {{name: string, id: string, base: boolean, stacks: number[]}} Thread
- * @typedef {{name: string, time: boolean, exact: boolean, tick: number, compared: boolean,
- *            threads: Thread[]}} Measure
+ * @typedef {{period: number, tick: number}} Noise
+ * @typedef {{name: string, time: boolean, exact: boolean, compared: boolean, deviations: number,
+ *            noise: Noise, baseNoise: Noise, threads: Thread[]}} Measure
  * @typedef {{title: string, notes: {note: string, hint?: string}[], frames: Frame[],
  *            events: Measure[]}} Data
  */
@@ -184,19 +185,26 @@ function matcher(query) {
 	return name => name.toLowerCase().includes(query.toLowerCase());
 }
 
+/** @param {Cost} cost @param {Noise} noise */
+function variance({ samples, period }, noise) {
+	if (!noise.period)
+		return 0;
+	if (noise.tick)
+		return noise.tick ** 2 * (Math.min(samples, Math.floor(period / noise.tick)) || 1);
+	return samples ? period ** 2 / samples : noise.period ** 2;
+}
+
 /**
- * From -1 (gone) to 1 (new), and 0 within sampling noise. flame_change() in flame.c is its twin.
+ * From -1 (gone) to 1 (new), and 0 within sampling noise, by the rule of profile/noise.c. It is
+ * worked out here because the costs depend on the threads and the direction that are chosen.
  * @param {Cost} now @param {Cost} base @param {Measure} event
  */
 function change(now, base, event) {
-	/** @type {(cost: Cost, other: Cost) => number} */
-	const variance = (cost, other) => event.tick ?
-		event.tick ** 2 * (Math.min(cost.samples, Math.floor(cost.period / event.tick)) || 1) :
-		cost.samples ? cost.period ** 2 / cost.samples : (other.period / (other.samples || 1)) ** 2;
-	const noise = event.exact ? 0 : 2.576 * Math.sqrt(variance(now, base) + variance(base, now));
+	const deviation = Math.sqrt(variance(now, event.noise) + variance(base, event.baseNoise));
 	const difference = now.period - base.period;
 
-	return Math.abs(difference) <= noise ? 0 : difference / Math.max(now.period, base.period);
+	return Math.abs(difference) <= event.deviations * deviation ? 0 :
+		difference / Math.max(now.period, base.period);
 }
 
 /** @param {number} period @param {boolean} isTime */

@@ -1,6 +1,7 @@
 /* A flame graph of one event with no script, for a document or a bug report. */
 #include <math.h>
 
+#include "base/str.h"
 #include "export/flame.h"
 #include "table/text.h"
 
@@ -195,8 +196,8 @@ static bool is_exact(const struct picture *picture)
 
 static double change_of(const struct picture *picture, const struct box *box)
 {
-	return flame_change(box->total, picture->base[box->node], is_exact(picture),
-			    flame_tick_ns(&picture->flame, picture->flame.now.tree->event));
+	return flame_change(&picture->flame, picture->flame.now.tree->event, box->total,
+			    picture->base[box->node]);
 }
 
 static struct colour colour_of(const struct picture *picture, const struct box *box)
@@ -227,7 +228,7 @@ static void describe(const struct picture *picture, const struct box *box, struc
 	if (!is_exact(picture)) {
 		strbuf_add_text(text, ", ");
 		strbuf_add_grouped(text, box->total.samples);
-		strbuf_add_text(text, box->total.samples == 1 ? " sample" : " samples");
+		strbuf_printf(text, " sample%s", plural(box->total.samples));
 	}
 	if (!picture->base)
 		return;

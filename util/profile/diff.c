@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/str.h"
+#include "profile/noise.h"
 
 /* A compiler numbers its specialised copies of a function afresh in each build. */
 static const char *lasting_name(const char *name, struct arena *arena)
@@ -49,35 +50,10 @@ static void add_side(struct diff *diff, struct diff_event *pair, struct interner
 	}
 }
 
-double wall_time_variance(struct cost cost, uint64_t tick_ns)
-{
-	uint64_t ticks = MIN(cost.samples, cost.period / tick_ns);
-
-	return (double)tick_ns * (double)tick_ns * (double)MAX(ticks, 1);
-}
-
-/* The number of samples is taken to be Poisson; a row with none could as well have had one. */
-static double variance(struct cost cost, const struct profile_event *event)
-{
-	bool is_exact = event->provenance != PROVENANCE_SAMPLED || event->period == event->samples;
-
-	if (is_exact)
-		return 0;
-	if (event->tick_ns)
-		return wall_time_variance(cost, event->tick_ns);
-
-	double each = cost.samples ? (double)cost.period / (double)cost.samples :
-				     (double)event->period / (double)event->samples;
-
-	return each * each * (double)MAX(cost.samples, 1);
-}
-
 static void judge(struct diff_row *row, const struct diff_event *pair)
 {
-	double deviation = sqrt(variance(row->cost[OLD], pair->event[OLD]) +
-				variance(row->cost[NEW], pair->event[NEW]));
-
-	row->is_noise = fabs(diff_change(row)) <= NOISE_DEVIATIONS * deviation;
+	row->is_noise = change_is_noise(row->cost[OLD], pair->event[OLD], row->cost[NEW],
+					pair->event[NEW]);
 }
 
 static int compare_rows(const void *left, const void *right)

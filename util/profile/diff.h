@@ -6,15 +6,12 @@
 
 #include "profile/query.h"
 
-/* Standard deviations for 99%: with a row for each function, 95% would cry wolf on every page. */
-#define NOISE_DEVIATIONS 2.576
-
 enum { OLD, NEW, SIDES };
 
 struct diff_row {
 	struct key_value values[SORT_KEY_COUNT];
 	struct cost cost[SIDES];
-	bool is_noise; /* chance alone would give such a change more than once in a hundred */
+	bool is_noise; /* sampling alone explains the change */
 };
 
 struct diff_event {
@@ -34,9 +31,6 @@ struct diff {
 bool diff_run(struct diff *diff, const struct query *old, const struct query *new,
 	      struct error *err);
 void diff_release(struct diff *diff);
-
-/* Waits are measured, so the only chance in wall time is in as many ticks as `cost` could hold. */
-double wall_time_variance(struct cost cost, uint64_t tick_ns);
 
 static inline double diff_change(const struct diff_row *row)
 {
