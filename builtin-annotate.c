@@ -1,3 +1,4 @@
+/* pmt annotate: shows the hot source lines and instructions of a function. */
 #include "base/str.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -36,7 +37,6 @@ static const struct option_spec annotate_option_specs[] = {
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED, .alias = "stdio2" },
 	{ 'l', "print-line", NULL, "ignored: the hottest lines are always shown", OPT_IGNORED },
-	{ 'f', "force", NULL, "ignored: any file that can be read is annotated", OPT_IGNORED },
 	{ 0 },
 };
 
@@ -48,6 +48,8 @@ struct choice {
 static bool parse_choice(const struct annotate_options *options, struct operands operands,
 			 struct choice *choice, struct error *err)
 {
+	static const struct option_spec percent = { .type = OPTION_REAL, .max = 100 };
+
 	if (operands.len + (options->symbol != NULL) > 1) {
 		error_set(err, 0, "annotate takes one symbol");
 		return error_hint(err,
@@ -58,12 +60,9 @@ static bool parse_choice(const struct annotate_options *options, struct operands
 	choice->limit_percent = choice->symbol ? 0 : DEFAULT_LIMIT_PERCENT;
 	if (choice->symbol && !*choice->symbol)
 		return error_set(err, 0, "the symbol is empty");
-	if (options->percent_limit &&
-	    (!parse_real(options->percent_limit, &choice->limit_percent) ||
-	     choice->limit_percent < 0 || choice->limit_percent > 100))
-		return error_set(err, 0, "--percent-limit takes a number from 0 to 100, not '%s'",
-				 options->percent_limit);
-	return true;
+	return !options->percent_limit ||
+	       option_set(&percent, &choice->limit_percent, "--percent-limit",
+			  options->percent_limit, err);
 }
 
 static bool collect(const struct profile *profile, size_t event, const char *symbol,
@@ -127,9 +126,7 @@ static bool annotate(const struct profile *profile, const struct annotate_option
 
 	notes_append(&notes, &profile->notes);
 	if (!choose_functions(profile, choice, &functions, &notes, err)) {
-		struct text_output out = terminal_output(stderr);
-
-		text_write_notes(&out, &notes);
+		terminal_write_notes(&notes);
 		return false;
 	}
 

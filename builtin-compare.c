@@ -156,10 +156,8 @@ static bool make_plan(const struct compare_options *options, struct operands ope
 	const struct method *method = &measuring;
 	struct event_list *events = &plan->events;
 
-	if (options->json && options->markdown) {
-		error_set(err, 0, "--json and --markdown cannot be used together");
-		return error_hint(err, "choose one");
-	}
+	if (options->json && options->markdown)
+		return options_conflict("--json", "--markdown", "choose one format", err);
 	plan->request.target.is_silenced = !options->show_output;
 	plan->request.meter.events = events;
 	if (simulate_options_given(&options->simulate)) {
@@ -250,7 +248,7 @@ static bool print_results(const struct compare_options *options,
 	return true;
 }
 
-static int compare_run(const void *parsed, struct operands operands, struct error *err)
+static int run_compare(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct compare_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
@@ -286,5 +284,5 @@ const struct command compare_command = {
 	.options = compare_option_specs,
 	.options_size = sizeof(struct compare_options),
 	.usage_status = EXIT_OWN_FAILURE,
-	.run = compare_run,
+	.run = run_compare,
 };

@@ -73,12 +73,9 @@ static int run_diff(const void *parsed, struct operands operands, struct error *
 					 .inlining = INLINE_NEVER };
 
 	if (!recording_options_resolve(&options->recordings, operands, &recordings, err) ||
+	    !recordings_check_shared_times(&recordings, err) ||
 	    !sort_order_parse(&request.order, options->sort, err))
 		return EXIT_USAGE;
-	if (recordings.filter.in_percent) {
-		error_set(err, 0, "a share of the time needs a single recording");
-		return EXIT_USAGE;
-	}
 
 	const char *defaults[SIDES] = { DEFAULT_INPUT ".old", DEFAULT_INPUT };
 	struct strings old_paths = options->bases, new_paths = recordings.paths;
@@ -111,9 +108,9 @@ const struct command diff_command = {
 		    "pmt diff --children before.data after.data",
 	.options = diff_option_specs,
 	.options_size = sizeof(struct diff_options),
-	.perf_only =
-		"-b --baseline-only -D --dump-raw-trace -F --formula -f --force -m --modules -o --order -p --period "
-		"-q --quiet -t --field-separator -v --verbose --compute --cycles-hist --kallsyms --stream",
+	.perf_only = "-b --baseline-only -D --dump-raw-trace -F --formula -m --modules "
+		     "-o --order -p --period -q --quiet -t --field-separator -v --verbose "
+		     "--compute --cycles-hist --kallsyms --stream",
 	.usage_status = EXIT_USAGE,
 	.run = run_diff,
 };

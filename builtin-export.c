@@ -109,10 +109,8 @@ static bool write_export(const struct export *export, const struct export_format
 {
 	struct text_output terminal = terminal_output(stderr);
 
-	if (format->is_binary && output->text.width) {
-		error_set(err, 0, "will not write binary data to a terminal");
-		return error_hint(err, "name a file with -o");
-	}
+	if (format->is_binary && output->text.width)
+		return terminal_refuse_binary(err);
 	text_write_notes(&terminal, &export->tree->notes);
 	if (!output_begin(output, err))
 		return false;

@@ -18,7 +18,7 @@ static const struct option_spec list_option_specs[] = {
 	  FIELD(explain) },
 	{ 0, "record", NULL, "with --explain, read each SPEC as 'pmt record' does",
 	  FIELD(sampling) },
-	{ 0, "model", "MODEL", "use the events of this CPU, such as haswell", FIELD(model) },
+	{ 0, "model", "MODEL", "use the event names of this CPU, such as haswell", FIELD(model) },
 	{ 0, "pmu", "PMU", "list only the events of this PMU", FIELD(pmu), .alias = "unit" },
 	{ 0, "topic", "TOPIC", "list only this topic, or subsystem of tracepoints", FIELD(topic) },
 	{ 0 },

@@ -60,7 +60,8 @@ static const struct option_spec record_option_specs[] = {
 	  .implied = "1", .max = HIGHEST_ZIP_LEVEL },
 	{ 'q', "quiet", NULL, "print nothing but errors", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show how each event is sampled", FIELD(verbosity) },
-	{ 'f', "force", NULL, "accepted for old scripts; has no effect", OPT_IGNORED },
+	{ 'f', "force", NULL, "ignored: an earlier recording is always kept as FILE.old",
+	  OPT_IGNORED },
 	{ 0 },
 };
 
@@ -359,34 +360,28 @@ static int record(const struct producer *producer, struct record_job *job, struc
 	return status;
 }
 
-static bool refuse_with_off_cpu(const char *option, const char *why, struct error *err)
-{
-	error_set(err, 0, "--off-cpu cannot be used with %s", option);
-	return error_hint(err, "%s", why);
-}
-
 static bool check_off_cpu(const struct record_options *options, struct error *err)
 {
 	const struct strings *lists = &options->events.lists;
 
 	if (simulate_options_given(&options->simulation))
-		return refuse_with_off_cpu("--simulate",
-					   "a simulation counts events, and knows nothing of time",
-					   err);
+		return options_conflict("--off-cpu", "--simulate",
+					"a simulation counts events, and knows nothing of time",
+					err);
 	if (lists->len > 1 || (lists->len && !str_equal(lists->at[0], WALL_TIME_CLOCK)))
-		return refuse_with_off_cpu(
-			"-e",
+		return options_conflict(
+			"--off-cpu", "-e",
 			"it profiles wall time alone; record other events in a run of their own",
 			err);
 	if (options->sampling.period)
-		return refuse_with_off_cpu(
-			"-c",
+		return options_conflict(
+			"--off-cpu", "-c",
 			"every wait is recorded, and -F sets how often running code is sampled",
 			err);
 	if (options->target.cpus.len)
-		return refuse_with_off_cpu("-C",
-					   "a thread may wake on any CPU; use -a, -p or a command",
-					   err);
+		return options_conflict("--off-cpu", "-C",
+					"a thread may wake on any CPU; use -a, -p or a command",
+					err);
 	return true;
 }
 
@@ -414,13 +409,8 @@ static int run_record(const void *parsed, struct operands operands, struct error
 		offer_for_undefined("record", &options->events, operands.at, machine, err);
 		return EXIT_OWN_FAILURE;
 	}
-	if (!operands.len && !target_options_given(&options->target)) {
-		error_set(err, 0, "no command to record");
-		error_hint(
-			err,
-			"name one, as in 'pmt record ./app', or choose a target with -p, -t, -a or -C");
+	if (!target_options_require(&options->target, operands.at, "record", err))
 		return EXIT_OWN_FAILURE;
-	}
 
 	struct record_job job = { options, &request, .argv = operands.at, .machine = machine };
 

@@ -1,3 +1,4 @@
+/* pmt report: shows where the samples of a recording fell. */
 #include "cli/command.h"
 #include "cli/output.h"
 #include "command/recordings.h"
@@ -41,7 +42,6 @@ static const struct option_spec report_option_specs[] = {
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, even on a terminal", FIELD(stdio) },
 	{ 0, "tui", NULL, "open the browser, as by default on a terminal", FIELD(tui) },
-	{ 'f', "force", NULL, "ignored: any file that can be read is reported", OPT_IGNORED },
 	{ 0 },
 };
 

@@ -23,7 +23,6 @@ static const struct option_spec script_option_specs[] = {
 	  .min = 1, .max = UINT32_MAX },
 	{ 0, "inline", NULL, "add inlined functions to every stack", FIELD(style.inlined) },
 	{ 0, "no-inline", NULL, "add them to none", FIELD(style.no_inlined) },
-	{ 'f', "force", NULL, "ignored: any file that can be read is printed", OPT_IGNORED },
 	{ 0 },
 };
 
@@ -51,12 +50,10 @@ static bool print_samples(struct load_request request, const struct script_style
 	if (!output_close(&output, err))
 		return false;
 
-	struct text_output notes = terminal_output(stderr);
-
 	script_explain(script, profile);
 	/* A reader that left early has stopped the loading, so the notes would be of a part. */
 	if (!failure)
-		text_write_notes(&notes, &profile->notes);
+		terminal_write_notes(&profile->notes);
 	return true;
 }
 

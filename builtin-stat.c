@@ -64,10 +64,8 @@ static bool choose_format(const struct stat_options *options, struct stat_view *
 	view->format = options->json ? STAT_JSON : STAT_TEXT;
 	if (!separator)
 		return true;
-	if (options->json) {
-		error_set(err, 0, "-x and -j cannot be used together");
-		return error_hint(err, "choose -x SEP for CSV, or -j for JSON");
-	}
+	if (options->json)
+		return options_conflict("-x", "-j", "choose -x SEP for CSV, or -j for JSON", err);
 	if (!separator[0] || strpbrk(separator, "\"\r\n")) {
 		error_set(err, 0, "the separator cannot be empty, or hold a quote or a line break");
 		return error_hint(err, "try -x, or -x '\\t'");
@@ -287,25 +285,24 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	return counts->outcome.exit_status;
 }
 
-static int stat_run(const void *parsed, struct operands operands, struct error *err)
+static bool check_usage(const struct stat_options *options, struct operands operands,
+			struct error *err)
+{
+	if (!target_options_require(&options->target, operands.at, "stat", err))
+		return false;
+	if (options->timing.interval_ms && options->runs != 1)
+		return options_conflict(
+			"-I", "-r", "-I follows one run through time, and -r averages whole runs",
+			err);
+	return true;
+}
+
+static int run_stat(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct stat_options *options = parsed;
-	struct stat_view view = { 0 };
+	struct stat_view view = { .in_blocks = options->tasks.follow_exec != NULL };
 
-	if (!operands.len && !target_options_given(&options->target)) {
-		error_set(err, 0, "no command to measure");
-		error_hint(
-			err,
-			"name one, as in 'pmt stat ls -l', or choose a target with -p, -t, -a or -C");
-		return EXIT_OWN_FAILURE;
-	}
-	view.in_blocks = options->tasks.follow_exec != NULL;
-	if (options->timing.interval_ms && options->runs != 1) {
-		error_set(err, 0, "-I and -r cannot be used together");
-		error_hint(err, "-I follows one run through time, and -r averages whole runs");
-		return EXIT_OWN_FAILURE;
-	}
-	if (!choose_format(options, &view, err))
+	if (!check_usage(options, operands, err) || !choose_format(options, &view, err))
 		return EXIT_OWN_FAILURE;
 	return count_command(options, operands.at, view, err);
 }
@@ -334,5 +331,5 @@ const struct command stat_command = {
 		     "--pfm-events --post --pre --quiet --scale --smi-cost --table",
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,
-	.run = stat_run,
+	.run = run_stat,
 };

@@ -57,7 +57,6 @@ static bool print_json(const struct selftest *selftest, const struct notes *note
 static bool print_text(const struct selftest *selftest, const struct trust *trust, bool verbose,
 		       struct notes *notes, struct output *output, struct error *err)
 {
-	struct text_output terminal = terminal_output(stderr);
 	SCOPED(survey) survey = { 0 };
 
 	if (!survey_take(&survey, err) || !output_begin(output, err))
@@ -66,7 +65,7 @@ static bool print_text(const struct selftest *selftest, const struct trust *trus
 	if (!output_flush(output, err))
 		return false;
 	survey_drop_repeated_hints(&survey, notes);
-	text_write_notes(&terminal, notes);
+	terminal_write_notes(notes);
 	survey_write_text(&survey, trust, &output->text);
 	return output_close(output, err);
 }
@@ -76,7 +75,7 @@ static bool could_not_start(int exit_status)
 	return exit_status == EXIT_CANNOT_EXECUTE || exit_status == EXIT_NOT_FOUND;
 }
 
-static int test_run(const void *parsed, struct operands operands, struct error *err)
+static int run_test(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct test_options *options = parsed;
 	char *const *argv = operands.len ? operands.at : NULL;
@@ -123,5 +122,5 @@ const struct command test_command = {
 	.perf_only = "-s --skip -F --dont-fork -w --workload --dso",
 	.takes_workload = true,
 	.usage_status = EXIT_USAGE,
-	.run = test_run,
+	.run = run_test,
 };

@@ -59,6 +59,9 @@ The waits of *pmt record --off-cpu* are measured, so each adds at most one clock
 *--symfs* _DIR_, *--debuginfod*
 	Where to look for binaries and debug files, as in *pmt-report*(1).
 
+*-f*, *--force*
+	Accepted for perf's sake. pmt does not check who owns a recording.
+
 # EXIT STATUS
 
 0, 1 on failure, and 2 on wrong usage.

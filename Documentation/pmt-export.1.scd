@@ -48,6 +48,9 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 *--symfs* _DIR_, *--debuginfod*
 	Where to look for binaries and debug files, as in *pmt-report*(1).
 
+*-f*, *--force*
+	Accepted for perf's sake. pmt does not check who owns a recording.
+
 # FORMATS
 
 *html* (.html, .htm)

@@ -118,7 +118,7 @@ def test_perf_reads_the_same_total(sh):
 @pytest.mark.parametrize("option", ["-e page-faults", "-c 1000", "--simulate", "-C 0"])
 def test_refusals(sh, option):
     result = sh.pmt("record", "--off-cpu", *option.split(), "true", status=125)
-    assert f"--off-cpu cannot be used with {option.split()[0]}" in result.stderr
+    assert f"--off-cpu and {option.split()[0]} cannot be used together" in result.stderr
     assert not (sh.folder / "perf.data").exists()
 
 

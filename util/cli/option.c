@@ -80,6 +80,13 @@ static bool set_choice(const struct option_spec *spec, int *field, const char *t
 	return error_hint(err, "the choices are: %s", choices.at);
 }
 
+static bool refuse_range(const char *typed, const char *value, const char *end, uint64_t limit,
+			 struct error *err)
+{
+	error_set(err, 0, "%s %s is out of range", typed, value);
+	return error_hint(err, "the %s is %" PRIu64, end, limit);
+}
+
 static bool set_integer(const struct option_spec *spec, void *field, const char *typed,
 			const char *value, struct error *err)
 {
@@ -90,12 +97,10 @@ static bool set_integer(const struct option_spec *spec, void *field, const char 
 		error_set(err, 0, "%s needs a whole number, not '%s'", typed, value);
 		return error_hint(err, "write it like 10000 or 10k, with no sign or separators");
 	}
-	if (number < spec->min || number > max) {
-		error_set(err, 0, "%s %s is out of range", typed, value);
-		if (number < spec->min)
-			return error_hint(err, "the least is %" PRIu64, spec->min);
-		return error_hint(err, "the most is %" PRIu64, max);
-	}
+	if (number < spec->min)
+		return refuse_range(typed, value, "least", spec->min, err);
+	if (number > max)
+		return refuse_range(typed, value, "most", max, err);
 	if (spec->type == OPTION_U32)
 		*(uint32_t *)field = (uint32_t)number;
 	else
@@ -110,12 +115,11 @@ static bool set_real(const struct option_spec *spec, double *field, const char *
 		error_set(err, 0, "%s needs a number, not '%s'", typed, value);
 		return error_hint(err, "write it like 2 or 0.5, with no unit");
 	}
-	if (*field >= (double)spec->min && (!spec->max || *field <= (double)spec->max))
-		return true;
-	error_set(err, 0, "%s %s is out of range", typed, value);
 	if (*field < (double)spec->min)
-		return error_hint(err, "the least is %" PRIu64, spec->min);
-	return error_hint(err, "the most is %" PRIu64, spec->max);
+		return refuse_range(typed, value, "least", spec->min, err);
+	if (spec->max && *field > (double)spec->max)
+		return refuse_range(typed, value, "most", spec->max, err);
+	return true;
 }
 
 static struct strings *list_at(void *options, size_t offset)
@@ -155,6 +159,12 @@ bool option_set(const struct option_spec *spec, void *options, const char *typed
 	default:
 		return true;
 	}
+}
+
+bool options_conflict(const char *one, const char *other, const char *hint, struct error *err)
+{
+	error_set(err, 0, "%s and %s cannot be used together", one, other);
+	return error_hint(err, "%s", hint);
 }
 
 void options_release(const struct option_list *list, void *options)

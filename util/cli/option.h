@@ -54,8 +54,8 @@ struct option_spec {
 	size_t offset, after;
 	const char *preset; /* parsed before the command line */
 	const char *implied; /* the value if none is attached, which makes the argument optional */
-	bool (*recognises)(
-		const char *word); /* with .implied: whether the next word is the value */
+	/* With .implied: whether the next word is the value. */
+	bool (*recognises)(const char *word);
 	const char *alias; /* a second long name */
 	uint64_t min, max; /* of a number; a `max` of 0 leaves the type's own limit */
 	const char *const *choices; /* ends in NULL */
@@ -97,5 +97,7 @@ bool option_takes_next(const struct option_spec *spec, const char *word);
 /* Stores `value`, which is NULL for an option without one. `typed` names the option in errors. */
 bool option_set(const struct option_spec *spec, void *options, const char *typed, const char *value,
 		struct error *err);
+/* Sets the error for two options that exclude each other. Returns false. */
+bool options_conflict(const char *one, const char *other, const char *hint, struct error *err);
 /* Frees the lists among `options`. */
 void options_release(const struct option_list *list, void *options);

@@ -17,16 +17,23 @@ static bool is_set(const char *variable)
 	return value && *value;
 }
 
+bool terminal_is_capable(void)
+{
+	const char *term = getenv("TERM");
+
+	return term && !str_equal(term, "dumb");
+}
+
 struct text_output terminal_output(FILE *file)
 {
 	struct text_output out = { .file = file };
-	const char *term = getenv("TERM"), *columns = getenv("COLUMNS");
+	const char *columns = getenv("COLUMNS");
 	struct winsize size;
 	uint64_t width;
 
 	if (!isatty(fileno(file)))
 		return out;
-	out.colour = !is_set("NO_COLOR") && term && !str_equal(term, "dumb");
+	out.colour = !is_set("NO_COLOR") && terminal_is_capable();
 	if (columns && parse_u64(columns, &width) && width > 0 && width <= USHRT_MAX)
 		out.width = width;
 	else if (ioctl(fileno(file), TIOCGWINSZ, &size) == 0 && size.ws_col)
@@ -34,6 +41,19 @@ struct text_output terminal_output(FILE *file)
 	else
 		out.width = 80;
 	return out;
+}
+
+void terminal_write_notes(const struct notes *notes)
+{
+	struct text_output out = terminal_output(stderr);
+
+	text_write_notes(&out, notes);
+}
+
+bool terminal_refuse_binary(struct error *err)
+{
+	error_set(err, 0, "will not write binary data to a terminal");
+	return error_hint(err, "pipe it into a program, or name a file with -o");
 }
 
 static bool refuse(const struct output *output, int cause, struct error *err)
@@ -82,8 +102,7 @@ bool output_open(struct output *output, const char *path, FILE *standard, bool a
 int output_take_stdout(struct error *err)
 {
 	if (isatty(STDOUT_FILENO)) {
-		error_set(err, 0, "will not write binary data to a terminal");
-		error_hint(err, "pipe it into a program, or name a file with -o");
+		terminal_refuse_binary(err);
 		return -1;
 	}
 
@@ -98,13 +117,13 @@ int output_take_stdout(struct error *err)
 /* Returns the command that pages, or NULL if the user wants none or has none. */
 static const char *pager_command(void)
 {
-	const char *pager = getenv("PMT_PAGER"), *term = getenv("TERM");
+	const char *pager = getenv("PMT_PAGER");
 
 	if (!pager)
 		pager = getenv("PAGER");
 	if (pager)
 		return *pager && !str_equal(pager, "cat") ? pager : NULL;
-	return term && !str_equal(term, "dumb") ? "less" : NULL;
+	return terminal_is_capable() ? "less" : NULL;
 }
 
 static pid_t spawn_pager(const char *pager, int input_fd)
@@ -176,8 +195,7 @@ bool output_flush(struct output *output, struct error *err)
 {
 	FILE *file = output->text.file;
 
-	/* A write that failed earlier has left its cause in errno, unless this flush finds its own.
-	 */
+	/* A write that failed earlier has left its cause in errno, unless this one fails too. */
 	if ((fflush(file) == 0 && !ferror(file)) || output->pager)
 		return true;
 	return refuse(output, errno, err);

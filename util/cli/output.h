@@ -9,6 +9,13 @@
 /* Colour and a width, if `file` is a terminal. Honours NO_COLOR and COLUMNS. */
 struct text_output terminal_output(FILE *file);
 
+/* Whether $TERM names a terminal that can do more than print lines. */
+bool terminal_is_capable(void);
+/* Writes them to stderr. */
+void terminal_write_notes(const struct notes *notes);
+/* The error for binary data that would go to a terminal. Returns false. */
+bool terminal_refuse_binary(struct error *err);
+
 struct output {
 	struct text_output text;
 	const char *path; /* borrowed; NULL for a standard stream */

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/str.h"
 #include "cli/output.h"
 #include "table/table.h"
 
@@ -12,11 +11,10 @@
 
 void progress_init(struct progress *progress, const char *label, uint64_t delay_ns)
 {
-	const char *term = getenv("TERM");
 	uint64_t now_ns = clock_now_ns();
 
 	*progress = (struct progress){ terminal_output(stderr), label, now_ns, now_ns + delay_ns };
-	if (!term || str_equal(term, "dumb"))
+	if (!terminal_is_capable())
 		progress->out.width = 0;
 }
 

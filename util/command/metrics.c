@@ -116,14 +116,13 @@ static bool check_rerun(const struct run_request *run, struct error *err)
 				  "add one that sets the length of each run, such as 'sleep 5'");
 	}
 	if (run->meter.task_division.kind != SCOPE_TOTAL) {
-		error_set(err, 0, "--no-multiplex cannot count by thread or by process");
-		return error_hint(err, "each run has tasks of its own: leave out one of the two");
+		error_set(err, 0, "--no-multiplex cannot count by thread or process");
+		return error_hint(err, "each run has tasks of its own: count fewer events instead");
 	}
-	if (run->timing.interval_ns) {
-		error_set(err, 0, "-I and --no-multiplex cannot be used together");
-		return error_hint(
-			err, "-I follows one run through time, and --no-multiplex joins several");
-	}
+	if (run->timing.interval_ns)
+		return options_conflict(
+			"-I", "--no-multiplex",
+			"-I follows one run through time, and --no-multiplex joins several", err);
 	return true;
 }
 
@@ -131,10 +130,6 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 			  struct machine *machine, struct event_list *events,
 			  struct metric_plan *plan, struct run_request *run, struct error *err)
 {
-	if (options->no_multiplex && run->meter.task_division.kind != SCOPE_TOTAL) {
-		error_set(err, 0, "--no-multiplex cannot count by thread or process");
-		return error_hint(err, "each run has tasks of its own: count fewer events instead");
-	}
 	run->in_passes = options->no_multiplex;
 	if (run->in_passes && !check_rerun(run, err))
 		return false;

@@ -14,8 +14,7 @@ struct offer {
 
 /* Appends an option for a shell, with its value unless that is NULL. */
 void offer_add_option(struct strbuf *options, const char *name, const char *value);
-/* Each does nothing if the machine has a PMU, or if no event needs one, or if the error is another.
- */
+/* Each does nothing if there is a PMU, if no event needs one, or if the error is another. */
 void offer_in_note(const struct offer *offer, struct machine *machine, struct notes *notes);
 void offer_in_error(const struct offer *offer, struct machine *machine, struct error *err);
 /* After -e has failed: a model has PAPI names that this CPU has not. Returns false. */

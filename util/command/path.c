@@ -56,14 +56,13 @@ static bool is_shared_safely(const char *path)
 
 static void announce_suffix(const char *pattern)
 {
-	struct text_output out = terminal_output(stderr);
 	SCOPED(notes) notes = { 0 };
 
 	note_hint(notes_add(&notes,
 			    "each rank adds its number to '%s', so that none overwrites another",
 			    pattern),
 		  "place it yourself with %%r, as in -o 'run.%%r.data'");
-	text_write_notes(&out, &notes);
+	terminal_write_notes(&notes);
 }
 
 char *output_path_expand(const char *pattern, struct error *err)

@@ -8,8 +8,17 @@ const struct option_spec recording_option_specs[] = {
 	  OPT_FIELD(struct recording_options, inputs) },
 	{ OPT_GROUP(struct recording_options, filter, filter_option_specs) },
 	{ OPT_GROUP(struct recording_options, search, symbol_option_specs) },
+	{ 'f', "force", NULL, "ignored: a recording is read whoever owns it", OPT_IGNORED },
 	{ 0 },
 };
+
+bool recordings_check_shared_times(const struct recordings *recordings, struct error *err)
+{
+	if (!recordings->filter.in_percent)
+		return true;
+	error_set(err, 0, "a share of the time needs a single recording");
+	return error_hint(err, "give --time START,END in seconds");
+}
 
 bool recording_options_resolve(const struct recording_options *options, struct operands operands,
 			       struct recordings *recordings, struct error *err)
@@ -21,12 +30,8 @@ bool recording_options_resolve(const struct recording_options *options, struct o
 	if (!recordings->paths.len)
 		vector_push(&recordings->paths, DEFAULT_INPUT);
 	recordings->search = options->search;
-	if (recordings->paths.len > 1 && options->filter.times &&
-	    strchr(options->filter.times, '%')) {
-		error_set(err, 0, "a share of the time needs a single recording");
-		return error_hint(err, "give --time START,END in seconds, or one file at a time");
-	}
 	return filter_options_resolve(&options->filter, &recordings->filter, err) &&
+	       (recordings->paths.len == 1 || recordings_check_shared_times(recordings, err)) &&
 	       symbol_options_check(&options->search, err);
 }
 

@@ -25,10 +25,10 @@ static bool parse_rate(const struct sampling_options *options, struct sample_rat
 {
 	const char *text = options->frequency;
 
-	if (text && options->period) {
-		error_set(err, 0, "-F and -c cannot be used together");
-		return error_hint(err, "-F takes samples at a steady rate, and -c every N events");
-	}
+	if (text && options->period)
+		return options_conflict("-F", "-c",
+					"-F takes samples at a steady rate, and -c every N events",
+					err);
 	if (options->period)
 		rate->period = options->period;
 	else if (!text)
@@ -58,7 +58,7 @@ static bool parse_ring_size(const char *text, uint64_t *bytes, struct error *err
 	if (!text)
 		return true;
 	if (parse_u64(text, &count))
-		unit = (uint64_t)sysconf(_SC_PAGESIZE);
+		unit = page_bytes();
 	else if (!parse_size(text, &count))
 		count = 0;
 	if (!count || count > LARGEST_RING_BYTES / unit) {

@@ -16,15 +16,13 @@ const struct option_spec target_option_specs[] = {
 
 static bool check_conflicts(const struct target_options *options, struct error *err)
 {
-	if (options->pids.len && options->tids.len) {
-		error_set(err, 0, "-p and -t cannot be used together");
-		return error_hint(err, "-p measures whole processes, and -t single threads");
-	}
-	if ((options->pids.len || options->tids.len) && (options->all_cpus || options->cpus.len)) {
-		error_set(err, 0, "-%c and -%c cannot be used together",
-			  options->pids.len ? 'p' : 't', options->all_cpus ? 'a' : 'C');
-		return error_hint(err, "measure either tasks, wherever they run, or CPUs");
-	}
+	if (options->pids.len && options->tids.len)
+		return options_conflict("-p", "-t",
+					"-p measures whole processes, and -t single threads", err);
+	if ((options->pids.len || options->tids.len) && (options->all_cpus || options->cpus.len))
+		return options_conflict(options->pids.len ? "-p" : "-t",
+					options->all_cpus ? "-a" : "-C",
+					"measure either tasks, wherever they run, or CPUs", err);
 	return true;
 }
 
@@ -69,6 +67,17 @@ static bool parse_cpus(const struct strings *lists, struct cpuset *cpus, struct 
 		return error_hint(err, "-C takes a list such as 0-3,8");
 	}
 	return true;
+}
+
+bool target_options_require(const struct target_options *options, char *const *argv,
+			    const char *command, struct error *err)
+{
+	if (argv[0] || target_options_given(options))
+		return true;
+	error_set(err, 0, "no command to measure");
+	return error_hint(
+		err, "name one, as in 'pmt %s ./app', or choose a target with -p, -t, -a or -C",
+		command);
 }
 
 bool target_options_resolve(const struct target_options *options, char *const *argv,

@@ -17,6 +17,9 @@ static inline bool target_options_given(const struct target_options *options)
 	return options->all_cpus || options->cpus.len || options->pids.len || options->tids.len;
 }
 
+/* Refuses a `command` of pmt that was given neither a target nor a workload. */
+bool target_options_require(const struct target_options *options, char *const *argv,
+			    const char *command, struct error *err);
 /* `argv` is borrowed, and may be NULL or empty if the options name a target. Always release. */
 bool target_options_resolve(const struct target_options *options, char *const *argv,
 			    struct target_request *request, struct error *err);

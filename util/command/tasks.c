@@ -26,10 +26,10 @@ bool task_options_check(const struct task_options *options, const struct target_
 {
 	const char *given = task_options_given(options);
 
-	if (given && runs != 1) {
-		error_set(err, 0, "%s and -r cannot be used together", given);
-		return error_hint(err, "each run has tasks of its own, so their rows have no mean");
-	}
+	if (given && runs != 1)
+		return options_conflict(given, "-r",
+					"each run has tasks of its own, so their rows have no mean",
+					err);
 	if (given && has_intervals && target->kind != TARGET_THREADS && !target->no_inherit) {
 		error_set(err, 0,
 			  "%s cannot show intervals of new tasks: "
@@ -47,10 +47,9 @@ bool task_options_resolve(const struct task_options *options, const struct targe
 
 	if (!given)
 		return true;
-	if (options->per_thread && options->per_process) {
-		error_set(err, 0, "--per-thread and --per-process cannot be used together");
-		return error_hint(err, "choose one way to divide the counts");
-	}
+	if (options->per_thread && options->per_process)
+		return options_conflict("--per-thread", "--per-process",
+					"choose one way to divide the counts", err);
 	if (target->kind == TARGET_CPUS) {
 		error_set(err, 0, "%s divides the counts of tasks, not of CPUs", given);
 		return error_hint(err, "leave out -a and -C to count a command, or attach with -p");
