@@ -77,7 +77,7 @@ static int run_diff(const void *parsed, struct operands operands, struct error *
 	    !sort_order_parse(&request.order, options->sort, err))
 		return EXIT_USAGE;
 
-	const char *defaults[SIDES] = { DEFAULT_INPUT ".old", DEFAULT_INPUT };
+	const char *defaults[SIDES] = { DEFAULT_RECORDING ".old", DEFAULT_RECORDING };
 	struct strings old_paths = options->bases, new_paths = recordings.paths;
 	SCOPED(side) old = { 0 };
 	SCOPED(side) new = { 0 };

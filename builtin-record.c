@@ -1,6 +1,4 @@
 /* pmt record: samples a command into perf.data. */
-#include <inttypes.h>
-
 #include "base/file.h"
 #include "base/str.h"
 #include "cli/command.h"
@@ -8,7 +6,7 @@
 #include "command/events.h"
 #include "command/offer.h"
 #include "command/path.h"
-#include "command/sampling.h"
+#include "command/record_messages.h"
 #include "command/simulate.h"
 #include "command/target.h"
 #include "data/tracing.h"
@@ -18,7 +16,6 @@
 #include "simulate/replay.h"
 #include "target/signals.h"
 
-#define DEFAULT_OUTPUT "perf.data"
 #define WALL_TIME_CLOCK "cpu-clock"
 
 struct record_options {
@@ -55,7 +52,7 @@ static const struct option_spec record_option_specs[] = {
 	{ 0, "follow-exec", "REGEX", "keep only the samples of programs that match",
 	  FIELD(follow_exec) },
 	{ 'o', "output", "FILE", "write the recording to FILE, or stream it to '-'", FIELD(output),
-	  .preset = DEFAULT_OUTPUT },
+	  .preset = DEFAULT_RECORDING },
 	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N", FIELD(zip_level),
 	  .implied = "1", .max = HIGHEST_ZIP_LEVEL },
 	{ 'q', "quiet", NULL, "print nothing but errors", FIELD(quiet) },
@@ -75,99 +72,6 @@ static void describe_command_line(struct recording *recording)
 	for (size_t at = 0; at < words.len; at += strlen(words.at + at) + 1)
 		vector_push(&recording->command_line,
 			    arena_strdup(&recording->arena, words.at + at));
-}
-
-static size_t count_cpus(const struct counter *counter)
-{
-	SCOPED(cpuset) cpus = { 0 };
-
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
-		cpuset_add(&cpus, descriptor->place.cpu);
-	return cpus.len;
-}
-
-static void print_events(const struct text_output *out, const struct sampler *sampler)
-{
-	SCOPED(strbuf) size = { 0 };
-
-	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
-		const struct counter *counter = &sampler->counters.at[i];
-		const struct perf_event_attr *attr = &counter->attr;
-		size_t cpus = count_cpus(counter);
-
-		text_printf(out, STYLE_DIM,
-			    "%s: type %u, config 0x%" PRIx64 ", %s %" PRIu64 "%s%s, on %zu CPU%s\n",
-			    counter->event->name, attr->type, (uint64_t)attr->config,
-			    attr->freq ? "frequency" : "period", (uint64_t)attr->sample_period,
-			    attr->exclude_user ? "" : ", user",
-			    attr->exclude_kernel ? "" : ", kernel", cpus, plural(cpus));
-	}
-	strbuf_add_size(&size, rings_sample_bytes(sampler->rings));
-	text_printf(out, STYLE_DIM, "each CPU's ring holds %s\n", size.at);
-}
-
-static void print_how_to_stop(const struct text_output *out, const struct target *target)
-{
-	SCOPED(strbuf) name = { 0 };
-
-	target_describe(target, &name);
-	text_printf(out, STYLE_PLAIN, "recording %s; Ctrl-C stops\n", name.at);
-}
-
-/* Notes belong before the command's own output, but not before an error that makes them moot. */
-static bool is_sure_to_fail(const struct target *target)
-{
-	const char *program = target_program(target);
-
-	return target_kind(target) == TARGET_COMMAND && (!program || access(program, X_OK) != 0);
-}
-
-static void print_opening(const struct record_options *options, const struct sampler *sampler)
-{
-	struct text_output out = terminal_output(stderr);
-
-	if (options->verbosity)
-		print_events(&out, sampler);
-	text_write_notes(&out, &sampler->advice);
-	text_write_notes(&out, &sampler->caveats);
-	if (!target_pid(sampler->target) && isatty(STDERR_FILENO))
-		print_how_to_stop(&out, sampler->target);
-}
-
-static void print_closing(const char *path, const struct data_writer *writer, const char *contents,
-			  bool is_empty, const struct notes *notes)
-{
-	struct text_output out = terminal_output(stderr);
-	SCOPED(strbuf) text = { 0 };
-	struct stat status;
-
-	strbuf_add_size(&text, data_writer_size(writer));
-	text_printf(&out, STYLE_BOLD, "pmt record: %s in %s (%s)\n", contents,
-		    str_equal(path, "-") ? "the stream" : path, text.at);
-	text_write_notes(&out, notes);
-	if (is_empty || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return;
-	strbuf_truncate(&text, 0);
-	if (!str_equal(path, DEFAULT_OUTPUT)) {
-		strbuf_add_text(&text, " -i ");
-		strbuf_add_shell_word(&text, path);
-	}
-	text_printf(&out, STYLE_PLAIN, "next: pmt report%s\n", text.at);
-}
-
-static void print_sampled(const char *path, const struct recorder_request *run,
-			  const struct live *live)
-{
-	SCOPED(notes) notes = { 0 };
-	SCOPED(strbuf) contents = { 0 };
-	uint64_t samples = 0;
-
-	for (size_t i = 0; i < sampler_sampled_count(run->sampler); i++)
-		samples += live_tallies(live)->at[i].samples;
-	strbuf_add_grouped(&contents, samples);
-	strbuf_printf(&contents, " sample%s", plural(samples));
-	live_explain(live, &notes);
-	print_closing(path, run->writer, contents.at, !samples, &notes);
 }
 
 /* Call once signals are captured, so that a limit on file size is an error. */
@@ -192,7 +96,7 @@ static void offer_simulation(const struct record_job *job, struct sampler *sampl
 
 	if (options->follow_exec)
 		offer_add_option(&kept, "--follow-exec", options->follow_exec);
-	if (!str_equal(options->output, DEFAULT_OUTPUT))
+	if (!str_equal(options->output, DEFAULT_RECORDING))
 		offer_add_option(&kept, "-o", options->output);
 
 	struct offer offer = { "record", events, options->events.lists.len ? events->names.len : 0,
@@ -229,58 +133,15 @@ static int sample(struct record_job *job, struct error *err)
 		return EXIT_OWN_FAILURE;
 
 	/* Only now, because reading what already runs may add to the notes. */
-	if (!options->quiet && !is_sure_to_fail(target))
-		print_opening(options, sampler);
+	if (!options->quiet)
+		record_print_opening(sampler, options->verbosity);
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
 	if (!recorder_run(recorder, err))
 		return EXIT_OWN_FAILURE;
 	if (!options->quiet)
-		print_sampled(options->output, &run, recorder_live(recorder));
+		record_print_sampled(options->output, &run, recorder_live(recorder));
 	return target_outcome(target)->exit_status;
-}
-
-static void print_unused_options(const struct sampling_options *options)
-{
-	struct text_output out = terminal_output(stderr);
-	SCOPED(notes) notes = { 0 };
-	SCOPED(strings) unused = { 0 };
-	SCOPED(strbuf) list = { 0 };
-
-	if (options->stacks || options->call_graph)
-		notes_add(&notes, "a simulation has no call stacks, so %s has no effect",
-			  options->call_graph ? "--call-graph" : "-g");
-	if (options->frequency || options->period)
-		vector_push(&unused, options->frequency ? "-F" : "-c");
-	if (options->ring_size)
-		vector_push(&unused, "-m");
-	note_join_names(&unused, &list);
-	if (unused.len)
-		notes_add(&notes, "a simulation counts every event, so %s %s no effect", list.at,
-			  unused.len > 1 ? "have" : "has");
-	text_write_notes(&out, &notes);
-}
-
-static void print_simulated(const struct record_job *job, const struct data_writer *writer,
-			    const struct replay *replay)
-{
-	const struct codec *codec = &job->recording.codec;
-	enum provenance provenance = codec->events.at[0].provenance;
-	SCOPED(strbuf) contents = { 0 };
-	bool is_empty = true;
-
-	for (uint32_t i = 0; i < codec->events.len; i++) {
-		strbuf_add_item(&contents, ", ", "");
-		strbuf_add_grouped(&contents, replay_total(replay, i));
-		strbuf_printf(&contents, " %s", codec->events.at[i].name);
-		is_empty &= !replay_total(replay, i);
-	}
-	if (is_empty && provenance == PROVENANCE_SIMULATED_PART) {
-		strbuf_truncate(&contents, 0);
-		strbuf_add_text(&contents, "no counts");
-	}
-	strbuf_add_text(&contents, provenance_suffix(provenance));
-	print_closing(job->options->output, writer, contents.at, is_empty, &job->recording.notes);
 }
 
 static int write_simulation(struct record_job *job, const struct simulation_request *request,
@@ -295,7 +156,7 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 		return EXIT_OWN_FAILURE;
 
 	if (!job->options->quiet)
-		print_unused_options(&job->options->sampling);
+		record_print_unused_options(&job->options->sampling);
 	if (!simulation_run(&simulation, request, job->machine, err))
 		return simulation.launch_status ? simulation.launch_status : EXIT_OWN_FAILURE;
 
@@ -304,7 +165,7 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 	if (!transcribe(replay_source(replay), recording, writer, err))
 		return EXIT_OWN_FAILURE;
 	if (!job->options->quiet)
-		print_simulated(job, writer, replay);
+		record_print_simulated(job->options->output, recording, writer, replay);
 	return simulation.outcome.exit_status;
 }
 

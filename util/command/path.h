@@ -1,7 +1,9 @@
-/* The name of an output file, where one command line starts many processes. */
+/* The names of output files, even where one command line starts many processes. */
 #pragma once
 
 #include "base/error.h"
+
+#define DEFAULT_RECORDING "perf.data"
 
 /*
  * Returns `pattern` for free(), with %h as the host's name, %p as pmt's pid, %r as the rank that

@@ -4,7 +4,7 @@
 #include "profile/merge.h"
 
 const struct option_spec recording_option_specs[] = {
-	{ 'i', "input", "FILE", "read this recording, not " DEFAULT_INPUT,
+	{ 'i', "input", "FILE", "read this recording, not " DEFAULT_RECORDING,
 	  OPT_FIELD(struct recording_options, inputs) },
 	{ OPT_GROUP(struct recording_options, filter, filter_option_specs) },
 	{ OPT_GROUP(struct recording_options, search, symbol_option_specs) },
@@ -28,7 +28,7 @@ bool recording_options_resolve(const struct recording_options *options, struct o
 	for (size_t i = 0; i < operands.len; i++)
 		vector_push(&recordings->paths, operands.at[i]);
 	if (!recordings->paths.len)
-		vector_push(&recordings->paths, DEFAULT_INPUT);
+		vector_push(&recordings->paths, DEFAULT_RECORDING);
 	recordings->search = options->search;
 	return filter_options_resolve(&options->filter, &recordings->filter, err) &&
 	       (recordings->paths.len == 1 || recordings_check_shared_times(recordings, err)) &&

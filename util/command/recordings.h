@@ -3,10 +3,9 @@
 
 #include "cli/command.h"
 #include "command/filter.h"
+#include "command/path.h"
 #include "command/symbols.h"
 #include "profile/load.h"
-
-#define DEFAULT_INPUT "perf.data"
 
 struct recording_options {
 	struct strings inputs;
