@@ -57,8 +57,7 @@ static const struct option_spec record_option_specs[] = {
 	  .implied = "1", .max = HIGHEST_ZIP_LEVEL },
 	{ 'q', "quiet", NULL, "print nothing but errors", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show how each event is sampled", FIELD(verbosity) },
-	{ 'f', "force", NULL, "ignored: an earlier recording is always kept as FILE.old",
-	  OPT_IGNORED },
+	{ 'f', "force", NULL, "ignored: an earlier recording becomes FILE.old", OPT_IGNORED },
 	{ 0 },
 };
 
