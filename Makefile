@@ -96,11 +96,12 @@ demo: pmt $(BUILD)/demo
 
 man: $(MANUALS)
 
+# HY turns hyphenation off, which would split the names of options and events.
 $(BUILD)/man/%: Documentation/%.scd
 	$(call say,MAN)
 	command -v scdoc >/dev/null || { echo "The man pages need scdoc: 'make deps'." >&2; exit 1; }
 	mkdir -p $(@D)
-	scdoc <$< >$@
+	{ echo '.nr HY 0'; scdoc <$<; } >$@
 
 clean:
 	rm -rf build pmt

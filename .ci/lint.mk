@@ -18,7 +18,7 @@ lint-layers:
 	.ci/check-layers
 
 lint-scripts:
-	shellcheck $(SCRIPTS)
+	shellcheck $(SCRIPTS) util/complete/pmt.bash
 	flake8 --max-line-length 100 tests
 
 # Only Debian's own build of Node.js looks for modules where Debian puts them.
@@ -28,7 +28,10 @@ lint-page:
 		--typeRoots util/export util/export/*.js
 
 lint-compiler:
-	$(MAKE) --no-print-directory BUILD=$(BUILD)/werror WERROR=1 $(BUILD)/werror/pmt
+	for compiler in gcc clang; do \
+		$(MAKE) --no-print-directory CC=$$compiler WERROR=1 BUILD=$(BUILD)/$$compiler \
+			$(BUILD)/$$compiler/pmt || exit; \
+	done
 
 lint-tidy: $(TIDY_STAMPS)
 

@@ -33,7 +33,7 @@ instruction shows on one that follows it. Simulated counts do not skid.
 # OPTIONS
 
 *-i*, *--input* _FILE_
-	Read _FILE_, not *perf.data*. Several are merged.
+	Read _FILE_, not _perf.data_. Several are merged.
 
 *-s*, *--symbol* _SYMBOL_
 	The same as a bare _SYMBOL_.
@@ -78,7 +78,7 @@ instruction shows on one that follows it. Simulated counts do not skid.
 *--pid* _LIST_, *--tid* _LIST_, *-C*, *--cpu* _LIST_, *--time* _RANGE_
 	Use only the samples of these processes, threads, CPUs or times.
 
-*--percentage* *absolute*|*relative*, *--symfs* _DIR_, *--debuginfod*
+*--percentage* _BASE_, *--symfs* _DIR_, *--debuginfod*
 	As in *pmt-report*(1).
 
 *--stdio*, *--stdio2*, *-l*, *--print-line*, *-f*, *--force*
@@ -88,6 +88,15 @@ instruction shows on one that follows it. Simulated counts do not skid.
 
 0 if instructions or source lines were shown, 1 if none could be or nothing matched, and 2 for a
 usage error.
+
+# EXAMPLES
+
+The hottest functions, and then all of one in Intel's syntax:
+
+```
+pmt annotate
+pmt annotate -M intel --full crunch
+```
 
 # SEE ALSO
 

@@ -111,14 +111,14 @@ A result that was compared adds a *verdict* ("higher", "lower" or "no difference
 125
 	Wrong usage, a run or a write failed, a limit could not be checked, or pmt itself failed.
 
-128+_N_
-	Signal _N_ ended the comparison. The complete rounds are shown, if there were two.
+128+N
+	Signal N ended the comparison. The complete rounds are shown, if there were two.
 
 # EXAMPLES
 
 ```
 pmt compare './old input' './new input'
-pmt compare -r 30 -e instructions --fail-above instructions=2 ./old ./new
+pmt compare -r 30 --fail-above instructions=2 ./old ./new
 pmt compare --simulate --fail-above instructions=1% ./old ./new
 pmt compare --shell --markdown 'sort big | uniq' 'sort -u big'
 ```

@@ -66,6 +66,16 @@ The waits of *pmt record --off-cpu* are measured, so each adds at most one clock
 
 0, 1 on failure, and 2 on wrong usage.
 
+# EXAMPLES
+
+A second recording moves the first to _perf.data.old_, so this compares two builds:
+
+```
+pmt record ./old
+pmt record ./new
+pmt diff
+```
+
 # SEE ALSO
 
 *pmt*(1), *pmt-report*(1), *pmt-export*(1), *pmt-compare*(1)

@@ -97,6 +97,20 @@ Shares and the table are those of the chosen event and threads, whatever the zoo
 
 0, 1 on failure, and 2 on wrong usage.
 
+# EXAMPLES
+
+A flame graph to open in a browser:
+
+```
+pmt record -g ./app && pmt export -o app.html
+```
+
+One that is coloured by what changed:
+
+```
+pmt export --base old.data -o change.svg new.data
+```
+
 # SEE ALSO
 
 *pmt*(1), *pmt-record*(1), *pmt-report*(1)

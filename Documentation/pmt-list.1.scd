@@ -6,7 +6,7 @@ pmt-list - find events, and explain what a name or code means
 
 # SYNOPSIS
 
-*pmt list* [_OPTIONS_] [_PATTERN_...]
+*pmt list* [_OPTIONS_] [_KIND_ | _PMU_ | _TOPIC_ | _WORD_ | _GLOB_]...
 
 *pmt list* [_OPTIONS_] *--explain* _SPEC_...
 
@@ -26,13 +26,13 @@ libpfm      pfm          libpfm4's names, on a CPU with no table
 papi        preset       PAPI's presets, with their formulas
 oprofile    operf        OProfile's names, where that table differs
 tracepoint  tracepoints  the kernel's tracepoints
-metric      metrics      the metrics of 'pmt stat -M', with their formulas
+metric      metrics      the metrics of 'pmt stat -M', and formulas
 ```
 
 With no argument, *oprofile* and *tracepoint* are summarised by topic or
 subsystem. Metrics are listed only if their kind is named, or no event matches.
 
-A _PATTERN_ is a kind, a PMU, a topic, part of a name, the start of a word in a
+Each argument is a pattern: a kind, a PMU, a topic, part of a name, the start of a word in a
 description, a glob for a whole name or description, or any spelling of a
 generic event. Letter case does not matter, and events that match any pattern
 are listed. A kind selects only itself, but for *cache*, which is also a topic
@@ -154,7 +154,7 @@ POWER7 has *stalled-cycles-fixed-point*, *-load-store*, *-instruction-fetch* and
 
 ## Raw events
 
-*r*_NNNN_ or *r0x*_NNNN_ is a code of up to 64 bits from the CPU's manual. It
+*r*NNNN or *r0x*NNNN is a code of up to 64 bits from the CPU's manual. It
 reaches the kernel unchanged, as the config of a *PERF_TYPE_RAW* event. A wrong
 code usually opens and counts something else. If it sets mask bits that its
 event does not define, a note says what it decodes to and names a near code.
@@ -225,7 +225,7 @@ NAME:COUNT[:MASK[:KERNEL[:USER]]]   operf's form, in pmt record
 _COUNT_ is the period, and _KERNEL_ and _USER_ are 0 or 1. A single number is a
 mask, except that in *pmt record* a decimal one is a period. Four numbers are
 always operf's form. OProfile's default mask applies with these numbers, and to
-names that no other table has. POWER7's suffix *\_GRP*_N_ is ignored.
+names that no other table has. POWER7's suffix *\_GRP*N is ignored.
 The list shows a name that needs the numbers as _NAME_:0, in ocount's form.
 
 ## Breakpoints

@@ -99,7 +99,7 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	Count exactly under valgrind's models of the caches and the branch predictor,
 	instead of sampling. It needs no PMU. See *SIMULATION*.
 
-*--simulate-cache* _GEOMETRY_
+*--simulate-cache* _CACHES_
 	Model these caches instead of this machine's, as in *pmt-stat*(1).
 
 *--strict*
@@ -269,7 +269,7 @@ _perf.data.old_
 
 # EXIT STATUS
 
-That of the command, or 128+_N_ if signal _N_ killed it; 126 or 127 if it could
+That of the command, or 128+N if signal N killed it; 126 or 127 if it could
 not start; 125 if pmt failed. When the recording cannot be written, sampling
 stops, the command runs to its end, and the status is 125.
 
@@ -277,23 +277,33 @@ stops, the command runs to its end, and the status is 125.
 
 Find the code that misses the cache:
 
-	pmt record -F 10k -e cache-misses ./app && pmt report
+```
+pmt record -F 10k -e cache-misses ./app && pmt report
+```
 
 See who calls the hot functions of the compilers that a build runs:
 
-	pmt record -g --follow-exec cc1 make && pmt report
+```
+pmt record -g --follow-exec cc1 make && pmt report
+```
 
 Find the code that misses the cache, on a machine with no PMU:
 
-	pmt record --simulate -e cache-misses ./app && pmt report
+```
+pmt record --simulate -e cache-misses ./app && pmt report
+```
 
 See where a program waits:
 
-	pmt record --off-cpu ./app && pmt export -o wall.html
+```
+pmt record --off-cpu ./app && pmt export -o wall.html
+```
 
 Record every page fault:
 
-	pmt record -e page-faults -c 1 -o faults.data ./app
+```
+pmt record -e page-faults -c 1 -o faults.data ./app
+```
 
 # SEE ALSO
 

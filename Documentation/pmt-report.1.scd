@@ -6,7 +6,7 @@ pmt-report - show where the samples of a recording fell
 
 # SYNOPSIS
 
-*pmt report* [_OPTIONS_] [_FILE_]
+*pmt report* [_OPTIONS_] [_FILE_...]
 
 # DESCRIPTION
 
@@ -52,9 +52,9 @@ A long load shows its progress on a terminal.
 *--pid* _LIST_, *--tid* _LIST_
 	Show only the samples of these processes or threads.
 
-*--percentage* *absolute*|*relative*
-	Whether shares under the filters above are of all samples, as by default, or
-	of those that are left.
+*--percentage* _BASE_
+	Whether shares under the filters above are of all samples (*absolute*, the default), or
+	of those that are left (*relative*).
 
 *-C*, *--cpu* _LIST_
 	Read only the samples on these CPUs, such as *0-3,8*.
@@ -170,6 +170,9 @@ samples to show. The first notes stay above the rows, and the bottom line counts
 *cpu*
 	The CPU, or -1 if the recording does not have it.
 
+*input*
+	The recording: see *SEVERAL RECORDINGS*.
+
 *dso*, or *module*
 	The base name of the executable or library, or a name such as *[kernel.kallsyms]* or *[vdso]*.
 
@@ -231,7 +234,10 @@ apart. Each row then shows the least and the most that one input has of it, and 
 the most, so that a rank with too much work stands out. JSON has *min_period*, *max_period*,
 *min_input* and *max_input*. The sort key *input* gives each input its own rows instead.
 
-	mpirun -np 4 pmt record -o 'run.%r.data' ./app && pmt report run.\*.data
+```
+mpirun -np 4 pmt record -o 'run.%r.data' ./app
+pmt report run.*.data
+```
 
 Inputs are read one at a time, so memory follows the distinct stacks and not the files.
 
@@ -271,6 +277,27 @@ left out by default, and rows are in the order of the text.
 0 if a report was printed, even one with no samples; 1 if the recording cannot be read or the output
 cannot be written; 2 for a mistake in the options.
 
+# EXAMPLES
+
+The hottest source lines, as text:
+
+```
+pmt report --stdio --sort srcline
+```
+
+What each function costs with all that it calls, in the first half of the run:
+
+```
+pmt record -g ./app
+pmt report --children -g graph,2 --time 0%-50%
+```
+
+The hottest function, for a script:
+
+```
+pmt report --json --sort sym | jq -r '.events[0].rows[0].symbol'
+```
+
 # SEE ALSO
 
-*pmt*(1), *pmt-record*(1)
+*pmt*(1), *pmt-record*(1), *pmt-annotate*(1), *pmt-diff*(1), *pmt-export*(1)

@@ -36,10 +36,10 @@ on standard error say what is lost, substituted, unnamed or damaged.
 	its code is named from the files. If one without a build id was overwritten in place, a warning
 	at the end says so.
 
-*-F*, *--fields* [_TYPE_:]_FIELDS_
+*-F*, *--fields* _FIELDS_
 	Print only these fields, which are separated by commas. If the list starts with *+* or *-*, as
-	in *+pid,-period*, it changes the default. _TYPE_ is *hw*, *sw*, *trace*, *raw* or *break*, and
-	limits the list to such events; with an empty list it hides them. May be repeated.
+	in *+pid,-period*, it changes the default. *hw:*, *sw:*, *trace:*, *raw:* or *break:* before
+	the list limits it to such events; with an empty list it hides them. May be repeated.
 
 *--ns*
 	Print times to the nanosecond.
@@ -67,7 +67,7 @@ on standard error say what is lost, substituted, unnamed or damaged.
 *--symfs* _DIR_, *--debuginfod*
 	Where else to look for binaries and debug files. See *pmt-report*(1).
 
-*--percentage* _MODE_, *-f*, *--force*
+*--percentage* _BASE_, *-f*, *--force*
 	Accepted, and change nothing.
 
 # FIELDS
@@ -100,6 +100,20 @@ and, unless it has stacks, the last four.
 
 0 if the samples were printed; 1 if the recording cannot be read or the output cannot be written; 2
 for a mistake in the options. A closed pipe ends *pmt script* silently.
+
+# EXAMPLES
+
+The time and the function of each sample in the first tenth of the run:
+
+```
+pmt script -F time,ip,sym -G --time 0%-10%
+```
+
+Input for FlameGraph:
+
+```
+pmt script | stackcollapse-perf.pl >app.folded
+```
 
 # SEE ALSO
 

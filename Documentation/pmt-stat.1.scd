@@ -114,10 +114,11 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	After _MS_ milliseconds, send the command SIGTERM, or end the run if there is no command.
 	If the command dies of that signal, pmt exits with 143, where perf exits with 0.
 
-*--control* *fifo:*_CTL_[,_ACK_] | *fd:*_CTL_[,_ACK_]
-	Take the commands *enable*, *disable* and *ping*, one to a line, from the FIFO or open
-	descriptor _CTL_. Once one has taken effect, write five bytes to _ACK_: *ack*, a line break
-	and a NUL, as perf does. Any other command is acknowledged too, and ignored with a note.
+*--control* _SPEC_
+	With *fifo:*_CTL_[,_ACK_] or *fd:*_CTL_[,_ACK_], take the commands *enable*, *disable* and *ping*,
+	one to a line, from the FIFO or open descriptor _CTL_. Once one has taken effect, write five
+	bytes to _ACK_: *ack*, a line break and a NUL, as perf does. Any other command is acknowledged
+	too, and ignored with a note.
 
 *-n*, *--null*
 	Leave out the default events, so that the run is only timed.
@@ -378,16 +379,23 @@ not be written.
 
 Count user-space instructions per cycle, and a raw event:
 
-	pmt stat -e cycles:u,instructions:u,r1000ffe0 ./app
+```
+pmt stat -e cycles:u,instructions:u,r1000ffe0 ./app
+```
 
 Find the bottleneck from exact counts, and define a metric:
 
-	pmt stat --td-level 2 --no-multiplex ./app++
-	pmt stat -M 'faults_per_ms=page-faults / task-clock' ./app
+```
+pmt stat --td-level 2 --no-multiplex ./app
+pmt stat -M 'faults_per_ms=page-faults / task-clock' ./app
+```
 
 Get one number in a script:
 
-	pmt stat -x, -e page-faults -o counts.csv ./app && cut -d, -f1 counts.csv
+```
+pmt stat -x, -e page-faults -o counts.csv ./app
+cut -d, -f1 counts.csv
+```
 
 # SEE ALSO
 

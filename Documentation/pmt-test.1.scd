@@ -6,8 +6,9 @@ pmt-test - find out which events really count on this machine
 
 # SYNOPSIS
 
-*pmt test* [_OPTIONS_]++
-*pmt test* [_OPTIONS_] [*--*] _COMMAND_ [_ARGUMENT_...]
+*pmt test* [_OPTIONS_]
+
+*pmt test* [_OPTIONS_] [--] _COMMAND_ [_ARGUMENT_...]
 
 # DESCRIPTION
 

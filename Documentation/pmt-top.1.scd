@@ -6,7 +6,7 @@ pmt-top - watch where the time goes, live
 
 # SYNOPSIS
 
-*pmt top* [_OPTIONS_] [*--*] [_COMMAND_ [_ARGUMENT_...]]
+*pmt top* [_OPTIONS_] [--] [_COMMAND_ [_ARGUMENT_...]]
 
 # DESCRIPTION
 
@@ -109,7 +109,9 @@ That of _COMMAND_, as in *pmt-record*(1), or 0 if there is none or pmt ended it.
 
 What a server did for five seconds, by thread:
 
-	pmt top --stdio -d 5 -n 1 --sort tid -p 1200
+```
+pmt top --stdio -d 5 -n 1 --sort tid -p 1200
+```
 
 # SEE ALSO
 

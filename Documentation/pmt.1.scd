@@ -6,7 +6,7 @@ pmt - count and sample performance events
 
 # SYNOPSIS
 
-*pmt* _COMMAND_ [_OPTION_...] [_ARGUMENT_...]
+*pmt* _COMMAND_ [_OPTIONS_] [_ARGUMENT_...]
 
 *pmt help* [_COMMAND_]
 
@@ -16,7 +16,7 @@ pmt - count and sample performance events
 
 pmt measures programs through the kernel's *perf_event_open*(2). It works as an
 ordinary user and in a virtual machine with no PMU. A number that is scaled,
-substituted, partial or stale comes with a note that says so, and why.
+simulated, substituted, partial or stale comes with a note that says so, and why.
 
 Where *perf*(1) has an option or a format for the job, pmt uses it. Recordings
 are perf.data files, which either tool reads.
@@ -63,6 +63,9 @@ stays unique, and *--no-*_NAME_ undoes a flag. Whole numbers take the suffixes
 k, M and G, as in *-F 10k*. In a command that runs a program, the first word
 that is not an option starts that program's command line.
 
+In bash, zsh and fish, Tab completes commands, options and their values, such as
+events, metrics and sort keys. Events follow an earlier *--model*.
+
 # OUTPUT
 
 Counts go to standard error, so that the measured program keeps standard
@@ -89,8 +92,8 @@ A command that runs a program exits with that program's status, or with:
 126, 127
 	The program could not be run, or was not found.
 
-128+_N_
-	Signal _N_ killed the program.
+128+N
+	Signal N killed the program.
 
 Other commands exit with 0, with 1 on failure, and with 2 on wrong usage.
 *pmt-compare*(1) keeps 1 for a regression, and fails with 125.
@@ -105,6 +108,12 @@ Other commands exit with 0, with 1 on failure, and with 2 on wrong usage.
 
 *COLUMNS*
 	The width that tables fit on a terminal.
+
+# FILES
+
+_PREFIX/share/doc/pmt/README.md_
+	Lists the rest of the manual, which is in _Documentation_ beside it. Start with
+	_Documentation/permissions.md_ if pmt is refused in a container or a virtual machine.
 
 # SEE ALSO
 

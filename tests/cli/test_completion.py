@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, need
+from harness import COMMANDS, ROOT, need
 from screen import Screen
 
-COMMANDS = sorted(path.stem.removeprefix("builtin-") for path in ROOT.glob("builtin-*.c"))
 SCRIPTS = ROOT / "util/complete"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 

@@ -1,12 +1,9 @@
-"""Help, mistyped commands, and the manual against the option tables."""
+"""Help, and mistyped commands."""
 import re
 
 import pytest
 
-from harness import ROOT
-
-COMMANDS = sorted(path.stem.removeprefix("builtin-") for path in ROOT.glob("builtin-*.c"))
-OPTION = r"(?<![\w-])--?[A-Za-z][\w-]*"
+from harness import COMMANDS
 
 
 def test_the_overview_lists_every_command(sh):
@@ -25,17 +22,6 @@ def test_help_everywhere(sh, command):
     text = sh.pmt("help", command).stdout
     assert f"usage: pmt {command}" in text
     assert sh.pmt(command, "-h").stdout == sh.pmt(command, "--help").stdout == text
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_the_manual_has_the_options_of_the_help(sh, command):
-    labels = re.findall(r"^ {2,6}(-.*?)(?:  |$)", sh.pmt("help", command).stdout, re.M)
-    page = (ROOT / f"Documentation/pmt-{command}.1.scd").read_text()
-    section = re.search(r"^# OPTIONS$(.*?)(?=^# |\Z)", page, re.M | re.S).group(1)
-    entries = re.findall(r"^\*-.*", section, re.M)
-    assert sorted(re.findall(OPTION, " ".join(labels))) == \
-        sorted(re.findall(rf"\*({OPTION})\*", " ".join(entries)))
-    assert f"*pmt-{command}*(1)" in (ROOT / "Documentation/pmt.1.scd").read_text()
 
 
 @pytest.mark.parametrize("argv, status, expected", [

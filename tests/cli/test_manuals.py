@@ -1,15 +1,137 @@
-"""The manual pages build."""
+"""The manual agrees with the option tables, renders cleanly, links to what exists, and runs."""
+import os
+import re
+import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import need
+from harness import COMMANDS, ROOT, need
+from metric_machines import intel
 
-PAGES = sorted((Path(__file__).parents[2] / "Documentation").glob("*.scd"))
+FOLDER = ROOT / "Documentation"
+PAGES = sorted(FOLDER.glob("*.scd"))
+MARKDOWN = [ROOT / "README.md", *sorted(FOLDER.glob("*.md"))]
+HASWELL = 0x3c
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_scdoc_takes_the_page(page):
-    result = subprocess.run([need("scdoc")], input=page.read_bytes(), capture_output=True)
-    assert (result.returncode, result.stderr) == (0, b"") and b"\n.TH " in result.stdout
+def each(paths):
+    return pytest.mark.parametrize("page", paths, ids=lambda page: page.name)
+
+
+def section(command, title):
+    page = (FOLDER / f"pmt-{command}.1.scd").read_text()
+    return re.search(rf"^# {title}$(.*?)(?=^# |\Z)", page, re.M | re.S)[1]
+
+
+def plain(markup):
+    return re.sub(r"[*_]", "", markup)
+
+
+def test_each_command_has_a_page():
+    assert {page.name for page in PAGES} == {"pmt.1.scd", *(f"pmt-{c}.1.scd" for c in COMMANDS)}
+    listed = re.findall(r"^\*pmt-(\w+)\*\(1\)$", (FOLDER / "pmt.1.scd").read_text(), re.M)
+    assert sorted(listed) == COMMANDS
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_name_and_the_synopsis_are_those_of_the_help(sh, command):
+    text = sh.pmt("help", command).stdout
+    summary = text.splitlines()[0].split(": ", 1)[1]
+    assert section(command, "NAME").strip() == f"pmt-{command} - {summary}"
+    assert plain(section(command, "SYNOPSIS")).strip().split("\n\n") == \
+        re.findall(r"^(?:usage|   or): (.*)", text, re.M)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_options_are_those_of_the_help(sh, command):
+    """Each with its letter, its long names and its argument. An entry may have several."""
+    labels = re.findall(r"^ {2,6}(-.*?)(?:  |$)", sh.pmt("help", command).stdout, re.M)
+    entries = re.findall(r"^\*-.*", section(command, "OPTIONS"), re.M)
+    left = f", {plain(', '.join(entries))}, "
+    for label in sorted(labels, key=len, reverse=True):
+        assert f", {label}, " in left, "the page lacks it"
+        left = left.replace(f", {label}, ", ", ", 1)
+    assert left == ", ", "the command lacks it"
+
+
+@each(PAGES)
+def test_man_shows_the_page_cleanly(page):
+    source = subprocess.run([need("scdoc")], input=page.read_bytes(), capture_output=True)
+    assert (source.returncode, source.stderr) == (0, b"")
+    shown = subprocess.run([need("man"), "--warnings", "--local-file", "-"], input=source.stdout,
+                           env={"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "MANWIDTH": "80"},
+                           capture_output=True)
+    assert (shown.returncode, shown.stderr) == (0, b"") and b"\nSEE ALSO\n" in shown.stdout
+    for line in shown.stdout.decode().splitlines():
+        assert len(line) <= 80, line
+        assert not re.search(r"_[A-Z]+_(?!\w)|\*-", line.replace("L1-*-", "")), "markup shows"
+
+
+@each(PAGES)
+def test_the_references_of_a_man_page_resolve(page):
+    text = page.read_text()
+    for name in re.findall(r"\*(pmt[\w-]*)\*\(1\)", text):
+        assert (FOLDER / f"{name}.1.scd").exists(), name
+    for path in re.findall(r"Documentation/[\w-]+\.md", text):
+        assert (ROOT / path).exists(), path
+    for title in re.findall(r"[Ss]ee\s+\*?([A-Z]{3,}(?: [A-Z]+)*)\*?[.,)]", text):
+        assert f"\n# {title}\n" in text
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+@each(MARKDOWN)
+def test_the_links_of_a_page_resolve(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    linked = re.findall(r"\]\(Documentation/([^)#]+)", (ROOT / "README.md").read_text())
+    assert {page.name for page in PAGES + MARKDOWN[1:]} - set(linked) == set()
+
+
+@pytest.fixture
+def desk(sh):
+    """Runs an example, on a scripted Haswell and among the files that the examples speak of."""
+    (sh.folder / "app.c").write_text(
+        "__attribute__((noinline)) void crunch(void) { for (volatile int i = 0; i < 1e6; i++); }\n"
+        "int main(void) { crunch(); }\n")
+    (sh.folder / "Makefile").write_text("all:\n\t@./app\n")
+    (sh.folder / "big").write_text("b\na\n")
+    sh.compile("app", "-O1", "-g", "-static", "app.c")
+    for name in "old", "new":
+        shutil.copy(sh.folder / "app", sh.folder / name)
+    environment = {**intel(sh, HASWELL).env, "PATH": f"{sh.programs}:{os.environ['PATH']}"}
+    sh.pmt("record", "-g", "-F10k", "-e", "cycles,cache-misses", "./app", env=environment)
+    for name in "perf.data.old", "old.data", "new.data", "before.data", "after.data":
+        shutil.copy(sh.folder / "perf.data", sh.folder / name)
+
+    def run(line):
+        if "--simulate" in line and not shutil.which("valgrind"):
+            return
+        # pmt's part is tested: without other projects' filters, and with no long waits.
+        line = re.sub(r"\| (jq|stackcollapse).*| -r 30", "", line).replace("ls -lR", "ls")
+        line = re.sub(r"(sleep|-d) 5", r"\1 0.2", line)
+        line = re.sub(r"^(pmt top.*) -p 1200", r"\1 -n 1 -p 1200", line).replace("1200", "$$")
+        result = sh.run("sh", "-c", line + "; exit", env=environment, status=None)
+        # A scripted PMU gives the wrong answers, and counts that vary.
+        if result.returncode != 1 or not re.search("^pmt test|--fail-above", line):
+            assert result.returncode == 0 and not re.search("^pmt: ", result.stderr, re.M), \
+                f"{line}\n{result.stderr}"
+    return run
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_examples_run(sh, desk, command):
+    in_help = sh.pmt("help", command).stdout.split("\nexamples:\n")[1]
+    in_page = "".join(re.findall(r"^```\n(.*?)^```", section(command, "EXAMPLES"), re.M | re.S))
+    assert in_help and in_page
+    for line in dict.fromkeys(map(str.strip, (in_help + in_page).splitlines())):
+        desk(line)
