@@ -122,9 +122,10 @@ def desk(sh):
         line = re.sub(r"^(pmt top.*) -p 1200", r"\1 -n 1 -p 1200", line).replace("1200", "$$")
         result = sh.run("sh", "-c", line + "; exit", env=environment, status=None)
         # A scripted PMU gives the wrong answers, and counts that vary.
-        if result.returncode != 1 or not re.search("^pmt test|--fail-above", line):
-            assert result.returncode == 0 and not re.search("^pmt: ", result.stderr, re.M), \
-                f"{line}\n{result.stderr}"
+        has_verdict = re.search("^pmt test|--fail-above", line)
+        errors = re.findall("^pmt: (?!.*known answer).*", result.stderr, re.M)
+        assert result.returncode in ((0, 1) if has_verdict else (0,)) and not errors, \
+            f"{line}\n{result.stderr}"
     return run
 
 
