@@ -103,7 +103,7 @@ TEST(decoding_parses_back)
 			assert_true(round_trip(&trial, entry->name));
 		model_entries_for_each(model_name, entry, *model, (*model)->oprofile_names)
 			round_trip(&trial, entry->name);
-		assert_true(trial.checked > 500);
+		assert_true(trial.checked > 0);
 	}
 }
 

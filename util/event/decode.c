@@ -198,7 +198,8 @@ static void find_presets(const struct decoder *decoder)
 	struct native_encoding encoding;
 	struct error err;
 
-	for (const struct model_preset *preset = decoder->model->presets; preset->name; preset++)
+	for (const struct model_preset *preset = decoder->model->presets; preset && preset->name;
+	     preset++)
 		if (!strchr(preset->formula, ' ') &&
 		    native_encode_operand(decoder->model, preset->formula, &encoding, &err) &&
 		    native_code_equal(encoding.code, decoder->code))
