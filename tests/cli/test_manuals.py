@@ -136,3 +136,10 @@ def test_the_examples_run(sh, desk, command):
     assert in_help and in_page
     for line in dict.fromkeys(map(str.strip, (in_help + in_page).splitlines())):
         desk(line)
+
+
+def test_the_examples_of_the_readme_run(desk):
+    lines = re.findall(r"^    (pmt .*?)(?: +#.*)?$", (ROOT / "README.md").read_text(), re.M)
+    assert lines
+    for line in lines:
+        desk(line)
