@@ -68,3 +68,26 @@ const char *stat_scope_name(const struct scope *scope, struct table *table)
 		return "(unattributed)";
 	return scope->kind == SCOPE_TOTAL ? "total" : scope->label;
 }
+
+/* What the scopes beside the total are, or SCOPE_TOTAL if there are none. */
+static enum scope_kind division_of(const struct counts *counts)
+{
+	return counts->scopes.at[counts->scopes.len > 1].kind;
+}
+
+/* Tasks are followed by their total. CPUs are not, because scripts for perf add them up. */
+const struct scope *stat_shown_scope(const struct counts *counts, size_t index)
+{
+	if (index + 1 < counts->scopes.len)
+		return &counts->scopes.at[index + 1];
+	if (index + 1 > counts->scopes.len || scope_is_of_cpus(division_of(counts)))
+		return NULL;
+	return counts_total(counts);
+}
+
+int stat_metric_decimals(double value, int digits)
+{
+	if (value == 0 || fabs(value) >= 0.1)
+		return digits;
+	return MIN(digits - 1 - (int)floor(log10(fabs(value))), 15);
+}

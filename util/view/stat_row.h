@@ -2,10 +2,11 @@
 #pragma once
 
 #include "count/figure.h"
-#include "table/json.h"
+#include "table/table.h"
 #include "view/stat.h"
 
 #define RUN_TIME_COUNT 3
+#define STAT_INTERVAL_DECIMALS 9
 /* Holds "<not supported>", so that times and metrics line up under the counts. */
 #define STAT_VALUE_WIDTH 18
 
@@ -38,11 +39,12 @@ int stat_metric_decimals(double value, int digits);
 const char *stat_scope_name(const struct scope *scope, struct table *table);
 /* The scopes that programs get, in order, and then NULL. */
 const struct scope *stat_shown_scope(const struct counts *counts, size_t index);
-void stat_csv_end_row(struct table *table);
-/* Each adds the fields that start a row: the interval, the scope and, in JSON, the marks. */
-void stat_csv_add_place(struct table *table, const struct counts *counts,
-			const struct scope *scope);
-void stat_json_add_place(struct json *json, const struct counts *counts, const struct scope *scope);
+
+/* Whether rows of this kind say how many CPUs they add up. */
+static inline bool stat_scope_groups_cpus(enum scope_kind kind)
+{
+	return scope_is_of_cpus(kind) && kind != SCOPE_CPU;
+}
 
 void stat_write_text(const struct stat_view *view, const struct counts *counts);
 void stat_write_csv(const struct stat_view *view, const struct counts *counts);
