@@ -1,5 +1,5 @@
+#include "tui/annotation.h"
 #include "tui/browser_private.h"
-#include "tui/listing.h"
 
 static void tell(struct browser *browser, const char *text)
 {
@@ -8,12 +8,12 @@ static void tell(struct browser *browser, const char *text)
 
 static void tell_error(struct browser *browser, const struct error *err)
 {
-	static const char hint_end[] = { ERROR_HINT_END, '\0' };
+	SCOPED(notes) notes = { 0 };
 
-	tell(browser, err->message);
-	if (err->hints[0])
-		strbuf_printf(&browser->message, "; %.*s", (int)strcspn(err->hints, hint_end),
-			      err->hints);
+	notes_add_error(&notes, err);
+	tell(browser, notes.at->text);
+	if (notes.at->hint)
+		strbuf_printf(&browser->message, "; %s", notes.at->hint);
 }
 
 static bool has_stacks(const struct browser *browser)
@@ -28,7 +28,7 @@ static const struct entry *chosen_entry(const struct browser *browser)
 
 static void show_event(struct browser *browser)
 {
-	outline_reset(&browser->outline, &browser->scope.query, browser->event,
+	outline_reset(&browser->outline, &browser->zoomed.query, browser->event,
 		      browser->request.style.percent_limit);
 }
 
@@ -39,7 +39,7 @@ static void run_query(struct browser *browser)
 	browser->request.query.graphs = false;
 	vector_for_each(const struct profile_event, event, &profile->events)
 		browser->request.query.graphs |= event->has_stacks && profile_event_is_shown(event);
-	scope_query(&browser->scope, profile, &browser->request.query, &browser->zoom);
+	zoomed_query_run(&browser->zoomed, profile, &browser->request.query, &browser->zoom);
 	show_event(browser);
 }
 
@@ -264,16 +264,16 @@ static void annotate(struct browser *browser, int press)
 		return;
 	}
 	show_busy(browser);
-	if (!listing_show(browser->screen, &browser->scope.query, browser->event,
-			  outline_frame(&browser->outline, browser->list.cursor), &err))
+	if (!annotation_show(browser->screen, &browser->zoomed.query, browser->event,
+			     outline_frame(&browser->outline, browser->list.cursor), &err))
 		tell_error(browser, &err);
 }
 
 static void show_notes(struct browser *browser, int press)
 {
 	(void)press;
-	if (browser->scope.query.notes.len)
-		notes_show(browser->screen, &browser->scope.query.notes);
+	if (browser->zoomed.query.notes.len)
+		notes_show(browser->screen, &browser->zoomed.query.notes);
 	else
 		tell(browser, "there are no notes");
 }
@@ -372,7 +372,7 @@ static void browser_release(struct browser *browser)
 {
 	screen_free(browser->screen);
 	outline_release(&browser->outline);
-	scope_release(&browser->scope);
+	zoomed_query_release(&browser->zoomed);
 	zoom_release(&browser->zoom);
 	strbuf_release(&browser->search);
 	strbuf_release(&browser->message);

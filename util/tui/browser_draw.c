@@ -212,7 +212,7 @@ void browser_draw(struct browser *browser)
 		row = draw_zoom(browser, draw_event(browser, 1));
 	}
 	if (height >= LOWEST_WITH_SPACE)
-		row = notes_put(browser->screen, row, &browser->scope.query.notes) + 1;
+		row = notes_put(browser->screen, row, &browser->zoomed.query.notes) + 1;
 	list_fit(&browser->list, browser->outline.entries.len, height - row - titled - 1);
 	if (browser->list.count)
 		draw_entries(browser, row, titled);

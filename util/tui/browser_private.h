@@ -3,8 +3,8 @@
 
 #include "tui/browser.h"
 #include "tui/outline.h"
-#include "tui/scope.h"
 #include "tui/widgets.h"
+#include "tui/zoom.h"
 
 struct browser {
 	struct screen *screen;
@@ -13,7 +13,7 @@ struct browser {
 	enum totals totals_by_self; /* what to go back to from TOTALS_FIRST */
 	size_t event;
 	struct zoom zoom;
-	struct scope scope;
+	struct zoomed_query zoomed;
 	struct outline outline;
 	struct list list;
 	bool paused;

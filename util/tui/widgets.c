@@ -88,15 +88,14 @@ static void drop_last_character(struct strbuf *text)
 bool prompt_ask(struct screen *screen, const char *label, struct strbuf *text)
 {
 	for (;;) {
-		size_t limit = screen_width(screen) - 1;
+		size_t row = screen_height(screen) - 1, limit = screen_width(screen) - 1;
 		SCOPED(screen_line) line = { 0 };
 
 		screen_line_add(&line, STYLE_BOLD, label, limit, CUT_END);
 		screen_line_add(&line, STYLE_PLAIN, strbuf_text(text), limit, CUT_MIDDLE);
 		strbuf_add_text(&line.styled, "█");
-		screen_put(screen, screen_height(screen) - 1, line.styled.at, false);
+		screen_put(screen, row, line.styled.at, false);
 
-		size_t row = screen_height(screen) - 1;
 		int press = screen_key(screen);
 
 		screen_put(screen, row, "", false);

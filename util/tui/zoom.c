@@ -1,4 +1,4 @@
-#include "tui/scope.h"
+#include "tui/zoom.h"
 
 #include "profile/range.h"
 
@@ -23,33 +23,33 @@ static void narrow(struct profile *part, const struct profile *profile, const st
 	notes_append(&part->notes, &profile->notes);
 }
 
-void scope_query(struct scope *scope, const struct profile *profile,
-		 const struct query_request *request, const struct zoom *zoom)
+void zoomed_query_run(struct zoomed_query *zoomed, const struct profile *profile,
+		      const struct query_request *request, const struct zoom *zoom)
 {
-	struct query_request zoomed = *request;
+	struct query_request narrowed = *request;
 
-	scope_release(scope);
-	scope->filter = *request->filter;
-	scope->module = zoom->module;
+	zoomed_query_release(zoomed);
+	zoomed->filter = *request->filter;
+	zoomed->module = zoom->module;
 	if (zoom->module)
-		scope->filter.dsos = (struct strings){ &scope->module, 1 };
-	zoomed.filter = &scope->filter;
+		zoomed->filter.dsos = (struct strings){ &zoomed->module, 1 };
+	narrowed.filter = &zoomed->filter;
 	if (zoom->has_thread || zoom->module) {
-		narrow(&scope->part, profile, zoom);
-		profile = &scope->part;
+		narrow(&zoomed->part, profile, zoom);
+		profile = &zoomed->part;
 	}
-	query_run(&scope->query, profile, &zoomed);
+	query_run(&zoomed->query, profile, &narrowed);
 	/* The ranges are of whole inputs. */
-	if (profile != &scope->part)
-		query_find_ranges(&scope->query);
+	if (profile != &zoomed->part)
+		query_find_ranges(&zoomed->query);
 }
 
-void scope_release(struct scope *scope)
+void zoomed_query_release(struct zoomed_query *zoomed)
 {
-	query_release(&scope->query);
-	vector_release(&scope->part.weights);
-	notes_release(&scope->part.notes);
-	*scope = (struct scope){ 0 };
+	query_release(&zoomed->query);
+	vector_release(&zoomed->part.weights);
+	notes_release(&zoomed->part.notes);
+	*zoomed = (struct zoomed_query){ 0 };
 }
 
 void zoom_release(struct zoom *zoom)

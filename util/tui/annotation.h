@@ -5,5 +5,5 @@
 #include "tui/screen.h"
 
 /* Opens at the hottest instruction, and returns when the user leaves. */
-bool listing_show(struct screen *screen, const struct query *query, size_t event,
-		  const struct frame *frame, struct error *err);
+bool annotation_show(struct screen *screen, const struct query *query, size_t event,
+		     const struct frame *frame, struct error *err);

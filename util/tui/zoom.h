@@ -13,7 +13,7 @@ struct zoom {
 	char *module; /* or NULL */
 };
 
-struct scope {
+struct zoomed_query {
 	struct query query;
 	struct profile part; /* it owns only its weights and notes */
 	struct filter filter; /* borrows all its lists */
@@ -21,8 +21,8 @@ struct scope {
 };
 
 /* Replaces the query. `zoom` is borrowed until the next call. */
-void scope_query(struct scope *scope, const struct profile *profile,
-		 const struct query_request *request, const struct zoom *zoom);
-void scope_release(struct scope *scope);
+void zoomed_query_run(struct zoomed_query *zoomed, const struct profile *profile,
+		      const struct query_request *request, const struct zoom *zoom);
+void zoomed_query_release(struct zoomed_query *zoomed);
 
 void zoom_release(struct zoom *zoom);

@@ -1,4 +1,4 @@
-#include "tui/listing.h"
+#include "tui/annotation.h"
 
 #include "tui/widgets.h"
 #include "view/annotate.h"
@@ -42,8 +42,8 @@ static void write_listing(const void *table, const struct text_output *out)
 	table_write_text(table, out);
 }
 
-bool listing_show(struct screen *screen, const struct query *query, size_t event,
-		  const struct frame *frame, struct error *err)
+bool annotation_show(struct screen *screen, const struct query *query, size_t event,
+		     const struct frame *frame, struct error *err)
 {
 	SCOPED(table) table = { 0 };
 	SCOPED(notes) notes = { 0 };
