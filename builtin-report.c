@@ -59,6 +59,7 @@ static bool choose_view(const struct report_options *options, struct query_reque
 		.order = options->inverted || request->totals == TOTALS_FIRST ? ORDER_CALLER :
 										ORDER_CALLEE,
 		.threshold_percent = MAX(style->percent_limit, DEFAULT_THRESHOLD_PERCENT),
+		.is_tailored = options->inverted,
 	};
 	if (options->call_graph && !graph_style_parse(&style->graph, options->call_graph, err))
 		return false;
@@ -101,18 +102,26 @@ static bool wants_browser(const struct report_options *options)
 	if (screen_is_available(&why))
 		return true;
 	if (options->tui) {
-		struct text_output out = terminal_output(stderr);
+		SCOPED(notes) notes = { 0 };
 
-		text_printf(&out, STYLE_PLAIN, "note: printing text, because %s\n", why.message);
+		notes_add(&notes, "printing text, because %s", why.message);
+		terminal_write_notes(&notes);
 	}
 	return false;
 }
 
-static bool browse(const struct profile *profile, const struct strings *paths,
+static bool browse(struct profile *profile, const struct strings *paths,
 		   const struct query_request *query, const struct report_style *style,
 		   struct error *err)
 {
 	SCOPED(strbuf) title = { 0 };
+
+	if (style->graph.shape != GRAPH_NONE && style->graph.is_tailored)
+		note_hint(
+			notes_add(
+				&profile->notes,
+				"the browser unfolds whole trees, without -g's shape, order or limits"),
+			"add --stdio to print the graph as it was asked for");
 
 	strbuf_printf(&title, "pmt report: %s", paths->at[0]);
 	if (paths->len > 1)

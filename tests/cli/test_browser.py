@@ -189,3 +189,12 @@ def test_text_instead(sh, screen, env, option, note):
     screen.start("env", env, "PMT_PAGER=", sh.pmt_path, "report", option)
     assert note in screen.wait_for(r"page-faults: [\s\S]*ready>")
     assert screen.wait_for_shell() == 0
+
+
+@stacks
+@pytest.mark.parametrize("argv, is_noted", [
+    (["-g"], False), (["-g", "none"], False), (["-g", "graph,srcline"], False),
+    (["-g", "flat"], True), (["-g", "graph,5"], True), (["-G"], True)])
+def test_says_what_it_ignores_of_a_graph_style(screen, browse, argv, is_noted):
+    assert ("note: the browser unfolds whole trees" in browse(*argv)) == is_noted
+    leave(screen)
