@@ -191,3 +191,14 @@ def test_a_child_that_outlives_the_command_is_not_called_complete(sh):
     os.close(read_end)
     os.close(write_end)
     assert "partial" in errors and "outlived the command" in errors
+
+
+def test_valgrind_downloads_nothing(sh):
+    client = sh.folder / "debuginfod-find"
+    client.write_text(f"#!/bin/sh\n: >{sh.folder}/asked; exit 1\n")
+    client.chmod(0o755)
+    (sh.folder / "a.c").write_text("int main(void) { return 0; }")
+    program = sh.compile("a", "-static", "-Wl,--build-id", "a.c")
+    sh.pmt(*STAT, program, env={"DEBUGINFOD_URLS": f"file://{sh.folder}",
+                                "PATH": f"{sh.folder}:{os.environ['PATH']}"})
+    assert not (sh.folder / "asked").exists()
