@@ -42,6 +42,18 @@ def test_libpfm_takes_its_prefix_and_decodes(sh):
     assert "r10e (UOPS_ISSUED" in sh.pmt("stat", "-e", "r10e", "true", env=env).stderr
 
 
+@pytest.mark.parametrize("words, host, guest", [("", 0, 0), (":mg=1", 1, 0), (":mh=1", 0, 1)])
+def test_libpfm_chooses_between_host_and_guests(sh, words, host, guest):
+    pmu = Pmu(sh).x86(model=94)
+    env = dict(pmu.env, LIBPFM_FORCE_PMU="skl")
+    if "UOPS_ISSUED" not in sh.pmt("list", "libpfm", env=env, status=None).stdout:
+        pytest.skip("there is no libpfm4 with skl")
+    pmu.clear_log()
+    sh.pmt("stat", "-e", f"UOPS_ISSUED:ANY{words}", "true", env=env)
+    assert [(call.exclude_host, call.exclude_guest)
+            for call in pmu.opened(hardware=1)] == [(host, guest)]
+
+
 def test_a_missing_libpfm_is_named(sh):
     (sh.folder / "libpfm.so.4").write_text("")
     env = dict(Pmu(sh).x86(model=94).env, LD_LIBRARY_PATH=str(sh.folder))

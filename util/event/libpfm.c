@@ -210,6 +210,23 @@ static uint64_t take_qualifiers(const struct event_spec *spec, const struct libp
 	return period;
 }
 
+/* Unasked, libpfm4 leaves out guests and the hypervisor, which pmt's other names include. */
+static void adopt_settings(struct event *event, const struct perf_event_attr *attr,
+			   const char *text)
+{
+	bool names_hypervisor = strcasestr(text, ":h=");
+
+	event->attr.config1 = attr->config1;
+	event->attr.config2 = attr->config2;
+	event->attr.precise_ip = attr->precise_ip;
+	event->levels_given = attr->exclude_user || attr->exclude_kernel || names_hypervisor;
+	event->attr.exclude_user = attr->exclude_user;
+	event->attr.exclude_kernel = attr->exclude_kernel;
+	event->attr.exclude_hv = names_hypervisor ? attr->exclude_hv : event->levels_given;
+	event->attr.exclude_host = attr->exclude_host;
+	event->attr.exclude_guest = attr->exclude_guest && strcasestr(text, ":mh");
+}
+
 static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine *machine,
 				  struct resolution *resolution, struct error *err)
 {
@@ -242,12 +259,8 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine 
 		    (pmu->is_core ? machine_is_hybrid(machine) : attr.type >= PERF_TYPE_MAX))
 			event->pmu = pmu;
 	}
-	event->attr.config1 = attr.config1;
 	event->attr.sample_period = period;
-	event->levels_given = attr.exclude_user || attr.exclude_kernel;
-	event->attr.exclude_user = attr.exclude_user;
-	event->attr.exclude_kernel = attr.exclude_kernel;
-	event->attr.exclude_hv = event->levels_given;
+	adopt_settings(event, &attr, text.at);
 	return LOOKUP_FOUND;
 }
 
