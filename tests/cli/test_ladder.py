@@ -7,8 +7,8 @@ import resource
 import pytest
 
 from harness import kernel_setting, need_root
-from pmu import (CAP_AUDIT_READ, CYCLES, EMPTY_READ, FORMAT_LOST, HARDWARE, RAW, X86_FORMAT, Pmu,
-                 above, any_bit, below, reading)
+from pmu import (CAP_AUDIT_READ, CYCLES, DEVICES, EMPTY_READ, FORMAT_LOST, HARDWARE, RAW,
+                 X86_FORMAT, Pmu, above, any_bit, below, reading)
 
 both = pytest.mark.parametrize("command", ["stat", "record"])
 FIVE = "cycles,instructions,branches,branch-misses,cache-misses"
@@ -296,3 +296,30 @@ def test_a_pinned_profile_that_loses_its_counter(sh):
 def test_time_does_not_stand_in_for_precise_cycles(sh):
     pmu = Pmu(sh).fail(errno.EOPNOTSUPP, precise_ip=above(1))
     assert ":P takes" in run(sh, pmu, "record", "-e", "cycles:pp", "true", status=125)
+
+
+def two_kinds_of_core(sh, little, big):
+    pmu = Pmu(sh).cpus(cores=2).hide(f"{DEVICES}/cpu")
+    for cpu, name in enumerate([little, big]):
+        pmu.add_pmu(name, 30 + cpu, dict(event="config:0-15"),
+                    dict(inst_retired="event=0x0008"), cpus=str(cpu))
+    return pmu
+
+
+@both
+@pytest.mark.parametrize("error", [errno.ENOENT, errno.EINVAL])
+def test_arm_cores_before_generic_events_could_choose_one(sh, command, error):
+    pmu = two_kinds_of_core(sh, "armv8_cortex_a55", "armv8_cortex_a76")
+    pmu.fail(error, type=HARDWARE, config=above(2**32))
+    run(sh, pmu, command, "--strict", "-e", "instructions", "true")
+    assert {(call.type, call.config) for call in pmu.opened(hardware=1)} == {(30, 8), (31, 8)}
+    assert "no such event" in refusal(sh, pmu, command, "-e", "bus-cycles")
+
+
+@both
+def test_a_pmu_that_cannot_count_guests(sh, command):
+    pmu = two_kinds_of_core(sh, "apple_icestorm_pmu", "apple_firestorm_pmu")
+    pmu.fail(errno.EOPNOTSUPP, hardware=1, exclude_guest=0)
+    run(sh, pmu, command, "--strict", "-e", "instructions", "true")
+    assert {call.exclude_guest for call in pmu.opened(hardware=1)} == {1}
+    refusal(sh, pmu, command, "-e", "instructions:G")

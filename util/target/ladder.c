@@ -1,5 +1,6 @@
 #include "target/ladder.h"
 
+#include "base/str.h"
 #include "host/setting.h"
 
 /* The kernel lowers its limit by itself when interrupts are slow, so it may just have moved. */
@@ -55,6 +56,50 @@ static void drop_kernel_frames(struct counter *counter)
 		counter->attr.exclude_callchain_kernel = 1;
 }
 
+static bool pmu_name_starts(const struct counter *counter, const char *prefix)
+{
+	return counter->event->pmu && str_after(counter->event->pmu->name, prefix);
+}
+
+/* Apple's PMUs cannot count guests, and their driver wants to be told not to. */
+static void drop_guests(struct counter *counter)
+{
+	if (pmu_name_starts(counter, "apple_") && !counter->attr.exclude_host)
+		counter->attr.exclude_guest = 1;
+}
+
+/* Before Linux 6.6, a generic event cannot choose among Arm's kinds of core, but its code can. */
+static void use_arm_code(struct counter *counter)
+{
+	static const struct {
+		uint32_t generic, code;
+		const char *alias; /* listed if the core has the event */
+	} codes[] = {
+		{ PERF_COUNT_HW_CPU_CYCLES, 0x11, "cpu_cycles" },
+		{ PERF_COUNT_HW_INSTRUCTIONS, 0x08, "inst_retired" },
+		{ PERF_COUNT_HW_CACHE_REFERENCES, 0x04, "l1d_cache" },
+		{ PERF_COUNT_HW_CACHE_MISSES, 0x03, "l1d_cache_refill" },
+		{ PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0x21, "br_retired" },
+		{ PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0x0c, "pc_write_retired" },
+		{ PERF_COUNT_HW_BRANCH_MISSES, 0x10, "br_mis_pred" },
+		{ PERF_COUNT_HW_BUS_CYCLES, 0x1d, "bus_cycles" },
+		{ PERF_COUNT_HW_STALLED_CYCLES_FRONTEND, 0x23, "stall_frontend" },
+		{ PERF_COUNT_HW_STALLED_CYCLES_BACKEND, 0x24, "stall_backend" },
+	};
+	const struct event *event = counter->event;
+
+	if (!pmu_name_starts(counter, "armv") || event->attr.config <= UINT32_MAX)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		if (event_is(event, PERF_TYPE_HARDWARE, codes[i].generic) &&
+		    pmu_alias_named(event->pmu, codes[i].alias)) {
+			counter->attr.type = event->pmu->type;
+			counter->attr.config = codes[i].code;
+			return;
+		}
+	}
+}
+
 /* An old kernel does not say which bit it does not know, so the newest goes first. */
 static const struct rung {
 	int causes[2];
@@ -63,7 +108,8 @@ static const struct rung {
 	{ { EACCES, EPERM }, drop_kernel_level }, { { EACCES, EPERM }, drop_kernel_frames },
 	{ { EOPNOTSUPP }, lower_precision },	  { { EINVAL }, lower_frequency },
 	{ { EINVAL }, drop_lost_count },	  { { EINVAL }, drop_build_ids },
-	{ { EINVAL, ENOENT }, lower_precision },
+	{ { EINVAL, ENOENT }, use_arm_code },	  { { EINVAL, ENOENT }, lower_precision },
+	{ { EOPNOTSUPP }, drop_guests },
 };
 
 /* The fields that the kernel lacks must be unused: without one it would count something else. */
