@@ -38,7 +38,8 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	Take _HZ_ samples per second of CPU time, such as *997*, *10k* or *max*. The
 	kernel adapts the period, and each sample is weighted by its own. A rate
 	above *kernel.perf_event_max_sample_rate* is lowered to it, with a note. The
-	default is 4000; tracepoints and breakpoints are sampled at every hit.
+	default is 4000; tracepoints and breakpoints are sampled at every hit. A hit
+	that counts many, as of *sched:sched_stat_runtime*, weighs that many.
 
 *-c*, *--count* _N_
 	Take a sample every _N_ events instead. Each thread counts separately on
@@ -238,6 +239,8 @@ changed during the run gets a note.
 	A sample that finds its ring full is counted, and dropped. Use a larger *-m*
 	or a lower rate. So is one that finds pmt's own queue full, because the disk
 	or the unwinder is too slow. Before Linux 6.0, losses at the very end go uncounted.
+	Above some 20 kHz the timer of a clock misses beats, most of all in a VM. Up to
+	Linux 7.2 nothing counts those; where a kernel does, pmt reports them as lost.
 
 *Throttling*
 	The kernel pauses an event that interrupts too often. Use a lower rate.
@@ -246,6 +249,11 @@ changed during the run gets a note.
 	Some PMUs, above all virtual ones, count an event and raise few or none of its
 	interrupts. pmt notes a run with no samples and, under *-c*, one with less than
 	half of those due. *-e cpu-clock* samples by a timer instead.
+
+*Shielded programs*
+	The kernel stops sampling a process that runs a set-uid, set-gid,
+	capability-raising or unreadable program. pmt notes that of the command
+	itself, and of its children if they took most of the CPU time.
 
 *Multiplexing*
 	With more events than counters, each is sampled for only part of the time.

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import stat
 import struct
@@ -294,7 +295,33 @@ def test_a_set_user_id_program_has_a_reason(user):
     mount = need("mount")
     if os.geteuid() != 0 or not os.stat(mount).st_mode & stat.S_ISUID:
         pytest.skip("needs root, and a set-user-ID mount")
-    assert "set-user-ID" in user.pmt("record", mount, "--version").stderr
+    assert "stops sampling" in user.pmt("record", mount, "--version").stderr
+
+
+@pytest.mark.parametrize("shield", [["chmod", "111"], ["setcap", "cap_net_raw+ep"]])
+def test_a_program_that_the_kernel_shields_has_a_reason(sh, user, shield):
+    shutil.copy(sh.workload("renamed"), sh.folder / "app")
+    if (sh.run(need(shield[0]), shield[1], "app", status=None).returncode
+            or os.statvfs(sh.folder).f_flag & os.ST_NOSUID):
+        pytest.skip(f"{shield[0]} has no effect here")
+    errors = user.pmt("record", "-e", "cpu-clock:u", "./app").stderr
+    assert "stops sampling at './app'" in errors and "more work" not in errors
+    errors = user.pmt("record", "-e", "cpu-clock:u", "sh", "-c", "./app 500; :").stderr
+    assert "samples cover only" in errors
+    assert "samples cover only" in " ".join(user.report()["warnings"])
+
+
+def test_a_tracepoint_that_counts_many_gives_one_sample_a_hit(traced):
+    event = "sched:sched_stat_runtime"
+    assert "throttled" not in traced.pmt("record", "-e", event, traced.workload("renamed")).stderr
+    runtimes_ns = re.findall(r" runtime=(\d+)", traced.pmt("script").stdout)
+    assert traced.report()["events"][0]["period"] == sum(map(int, runtimes_ns)) > 0
+
+
+def test_the_fields_of_a_tracepoint_need_the_lowest_level(traced, user):
+    number = traced.run("cat", "/sys/kernel/tracing/events/sched/sched_switch/id").stdout.strip()
+    errors = user.pmt("record", "-e", f"tracepoint/config={number}/", "true", status=125).stderr
+    assert "perf_event_paranoid=-1" in errors and "policy" not in errors
 
 
 def test_a_shared_counter_is_noted(sh):

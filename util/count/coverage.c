@@ -1,28 +1,13 @@
 #include "count/coverage.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
+#include "target/executable.h"
 
 /* Exec and exit take some CPU time outside the counters' view, even when all is well. */
 #define TOLERATED_GAP_NS (20 * NS_PER_MS)
 
-#define SHIELDED_PROGRAM "a set-uid, set-gid, capability-raising or unreadable program"
-
 const char never_enabled_reason[] = "the kernel never enabled the counter";
 
 static const char shielded_reason[] = "the kernel detaches counters from " SHIELDED_PROGRAM;
-
-static bool may_be_shielded(const char *program)
-{
-	struct stat status;
-
-	if (!program || stat(program, &status) != 0)
-		return false;
-	return (status.st_mode & (S_ISUID | S_ISGID)) ||
-	       faccessat(AT_FDCWD, program, R_OK, AT_EACCESS) != 0 ||
-	       getxattr(program, "security.capability", NULL, 0) > 0;
-}
 
 static void withdraw_counts(struct counts *counts)
 {
@@ -52,7 +37,7 @@ void counts_check_detached(struct counts *counts, const char *program, pid_t pid
 	struct timespec used;
 	clockid_t clock;
 
-	if (!may_be_shielded(program))
+	if (!executable_is_shielded(program))
 		return;
 	if (!counts->outcome.elapsed_ns && clock_getcpuclockid(pid, &clock) == 0 &&
 	    clock_gettime(clock, &used) == 0)
@@ -68,7 +53,7 @@ void counts_check_coverage(struct counts *counts, const char *program)
 
 	if (!seen_ns)
 		return;
-	if (may_be_shielded(program))
+	if (executable_is_shielded(program))
 		withdraw_counts(counts);
 	else if (used_ns - seen_ns > TOLERATED_GAP_NS)
 		note_hint(notes_add(&counts->notes,
@@ -95,6 +80,7 @@ void counts_settle_idle(struct counts *counts, const char *program)
 		if (!counts->outcome.elapsed_ns && (is_idle || is_counted))
 			settle_event(counts, i, "counting was never enabled");
 		else if (is_idle)
-			settle_event(counts, i, may_be_shielded(program) ? shielded_reason : NULL);
+			settle_event(counts, i,
+				     executable_is_shielded(program) ? shielded_reason : NULL);
 	}
 }

@@ -54,6 +54,9 @@ void sample_rate_apply(struct sample_rate rate, const struct event *event,
 						      notes);
 		/* With a fixed period, this bit would make a software event sample every time. */
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	} else if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1) {
+		/* One hit may count many, as of nanoseconds. Each would get a sample of its own. */
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	} else if (event_is_clock(event) && attr->sample_period < SHORTEST_TIMER_NS) {
 		notes_add(notes,
 			  "the period of %s was raised from %" PRIu64 " to %" PRIu64

@@ -1,24 +1,17 @@
 #include "sample/sampler.h"
 
-#include <sys/stat.h>
-
 #include "base/clock.h"
 #include "sample/existing.h"
 #include "sample/opening.h"
+#include "target/executable.h"
 
-static void explain_set_id(const char *program, struct notes *notes)
+static void explain_shielded(const char *program, struct notes *notes)
 {
-	struct stat status;
-
-	if (!program || stat(program, &status) != 0)
-		return;
-	if ((status.st_mode & S_ISUID && status.st_uid != geteuid()) ||
-	    (status.st_mode & S_ISGID && status.st_gid != getegid()))
+	if (executable_is_shielded(program))
 		note_hint(notes_add(notes,
-				    "'%s' is set-user-ID or set-group-ID, and the kernel stops "
-				    "sampling a program that changes its identity",
+				    "the kernel stops sampling at '%s': it is " SHIELDED_PROGRAM,
 				    program),
-			  "run pmt as the program's user and group, or record a copy of it");
+			  "run pmt as the program's user and group, or record a plain copy of it");
 }
 
 struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
@@ -32,7 +25,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 	sampler->off_cpu = request->off_cpu;
 	notes_append(&sampler->caveats, &request->events->notes);
 	stack_method_explain(request->stacks, &sampler->caveats);
-	explain_set_id(target_program(target), &sampler->caveats);
+	explain_shielded(target_program(target), &sampler->caveats);
 	if (!sampler_open_events(sampler, request, machine, codec, err))
 		return NULL;
 

@@ -4,11 +4,14 @@
 
 #include "base/str.h"
 #include "host/setting.h"
+#include "target/executable.h"
 
 /* The times of several CPUs are not read at one instant, so they never add up exactly. */
 #define MULTIPLEXED_BELOW_PERCENT 95.0
 /* With fewer samples due than this, their absence may be chance. */
 #define CONCLUSIVE_SAMPLES 50
+/* Exec and exit take some CPU time outside the events' view, even when all is well. */
+#define TOLERATED_GAP_NS (20 * NS_PER_MS)
 #define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
 
 void tallies_init(struct tallies *tallies, const struct sampler *sampler)
@@ -77,6 +80,15 @@ static void hint_at_room(const struct counter *counter, const struct rings *ring
 				  "");
 }
 
+/* Up to Linux 7.2 only a full ring counts as a loss. Some kernels add the beats of a late timer. */
+static const char *kernel_loss_cause(const struct counter *counter, bool ring_was_full)
+{
+	if (ring_was_full)
+		return " to a full ring";
+	return event_is_clock(counter->event) ? " when the kernel's timer fell behind" :
+						" in the kernel, though no ring was full";
+}
+
 static void explain_losses(const struct sample_tally *tally, const struct counter *counter,
 			   const struct rings *rings, struct notes *notes)
 {
@@ -92,12 +104,10 @@ static void explain_losses(const struct sample_tally *tally, const struct counte
 				    percent_each * (double)tally->shed),
 			  "record with %s, or to a faster disk", slower_rate(counter));
 	if (lost) {
-		/* The kernel's count can also grow at very high rates, with room in every ring. */
 		bool full = rings_were_full(rings);
 		struct note *note = notes_add(notes, "lost %" PRIu64 " sample%s of %s (%.1f%%)%s",
 					      lost, plural(lost), name, percent_each * (double)lost,
-					      full ? " to a full ring" :
-						     " in the kernel, though no ring was full");
+					      kernel_loss_cause(counter, full));
 
 		if (full)
 			hint_at_room(counter, rings, note);
@@ -236,11 +246,29 @@ static void explain_hidden_losses(const struct sampler *sampler, struct notes *n
 				 "every lost sample");
 }
 
+static void explain_coverage(const struct tallies *tallies, const struct target *target,
+			     struct notes *notes)
+{
+	const struct target_outcome *outcome = target_outcome(target);
+	uint64_t used_ns = outcome->user_ns + outcome->system_ns;
+	uint64_t seen_ns = vector_last(tallies)->totals.enabled_ns;
+
+	if (target_inherits(target) && seen_ns && seen_ns < used_ns / 4 &&
+	    used_ns - seen_ns > TOLERATED_GAP_NS && !executable_is_shielded(target_program(target)))
+		note_hint(notes_add(notes,
+				    "the samples cover only %.1f%% of the command's CPU time",
+				    100 * (double)seen_ns / (double)used_ns),
+			  "the kernel stops sampling a child that runs " SHIELDED_PROGRAM);
+}
+
 void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
 		     struct notes *notes)
 {
 	uint64_t lost_task_records = vector_last(tallies)->lost;
 
+	/* The sampler's caveats have said why there is nothing. */
+	if (!tallies->at[0].samples && executable_is_shielded(target_program(sampler->target)))
+		return;
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct sample_tally *tally = &tallies->at[i];
 		const struct counter *counter = &sampler->counters.at[i];
@@ -260,6 +288,7 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 		explain_multiplexing(&tally->totals, counter->event, notes);
 	}
 	explain_hidden_losses(sampler, notes);
+	explain_coverage(tallies, sampler->target, notes);
 	if (lost_task_records)
 		notes_add(notes,
 			  "lost %" PRIu64 " record%s of tasks and mappings, so names may be wrong",
@@ -272,6 +301,7 @@ void tallies_explain_multiplexing(const struct tallies *tallies, const struct sa
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		explain_multiplexing(&tallies->at[i].totals, sampler->counters.at[i].event, notes);
 	explain_hidden_losses(sampler, notes);
+	explain_coverage(tallies, sampler->target, notes);
 }
 
 void tallies_explain_throttling(const struct tallies *tallies, const struct sampler *sampler,

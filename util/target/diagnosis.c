@@ -7,6 +7,7 @@
 #include "host/setting.h"
 
 /* The highest perf_event_paranoid at which anyone may count each. Debian's 3 allows nothing. */
+#define PARANOID_FOR_FIELDS (-1)
 #define PARANOID_FOR_SYSTEM 0
 #define PARANOID_FOR_KERNEL 1
 #define PARANOID_FOR_USER 2
@@ -173,6 +174,19 @@ bool diagnose_system_wide(const struct permissions *permissions, struct obstacle
 			      found);
 }
 
+/* Only the tracepoints of a task's own system calls and uprobes show their fields to anyone. */
+static bool check_fields(const struct refusal *refusal, struct obstacle *found)
+{
+	bool is_denied = refusal->cause == EPERM ||
+			 (refusal->cause == EACCES && refusal->is_system_wide);
+
+	return is_denied && refusal->attr.type == PERF_TYPE_TRACEPOINT &&
+	       refusal->attr.sample_type & PERF_SAMPLE_RAW &&
+	       paranoid_forbids(&refusal->permissions, PARANOID_FOR_FIELDS) &&
+	       blame_paranoid(&refusal->permissions, PARANOID_FOR_FIELDS,
+			      "to record a tracepoint, ", found);
+}
+
 static bool check_permission(const struct refusal *refusal, struct obstacle *found)
 {
 	bool needs_kernel = !refusal->attr.exclude_kernel || refusal->needs_all_levels;
@@ -328,10 +342,10 @@ static bool check_event(const struct refusal *refusal, struct obstacle *found)
 
 /* The obstacle that would remain if the later ones were removed comes first. */
 static bool (*const checks[])(const struct refusal *, struct obstacle *) = {
-	check_seccomp,	 check_system_call, check_lockout,     check_frequency,
-	check_pmu,	 check_permission,  check_descriptors, check_cpu,
-	check_busy,	 check_group,	    check_levels,      check_period,
-	check_precision, check_breakpoint,  check_sampling,    check_event,
+	check_seccomp,	check_system_call, check_fields,      check_lockout,   check_frequency,
+	check_pmu,	check_permission,  check_descriptors, check_cpu,       check_busy,
+	check_group,	check_levels,	   check_period,      check_precision, check_breakpoint,
+	check_sampling, check_event,
 };
 
 struct obstacle diagnose_refusal(const struct refusal *refusal)

@@ -1,7 +1,9 @@
 #include "target/executable.h"
 
 #include <elf.h>
+#include <sys/prctl.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 
 #include "base/file.h"
 #include "base/str.h"
@@ -138,6 +140,23 @@ int executable_check(const char *path)
 	const char *interpreter = cut_interpreter(&head);
 
 	return !*interpreter || access(interpreter, X_OK) == 0 ? 0 : errno;
+}
+
+bool executable_is_shielded(const char *path)
+{
+	struct statvfs mount;
+	struct stat status;
+
+	if (!path || stat(path, &status) != 0)
+		return false;
+	if (access(path, R_OK) != 0)
+		return true;
+	if (prctl(PR_GET_NO_NEW_PRIVS, 0L, 0L, 0L, 0L) == 1 ||
+	    (statvfs(path, &mount) == 0 && mount.f_flag & ST_NOSUID))
+		return false;
+	return (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+	       (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
+	       (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
 static void suggest_program(const char *name, const struct strings *folders, const char *prefix,

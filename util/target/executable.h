@@ -8,6 +8,7 @@
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127
+#define SHIELDED_PROGRAM "a set-uid, set-gid, capability-raising or unreadable program"
 
 /*
  * Returns the path to execute, for free(), or NULL if `name` is in no folder of `search_path`
@@ -18,5 +19,7 @@ char *executable_find(const char *name, const char *search_path);
 int executable_run(const char *path, char *const *argv);
 /* For a program that another will load: the errno that executable_run() would likely give, or 0. */
 int executable_check(const char *path);
+/* Whether the kernel would detach all events from a child of pmt that runs it. NULL is not. */
+bool executable_is_shielded(const char *path);
 /* Takes the results of the calls above, and returns the status to exit with. */
 int executable_explain(const char *name, const char *path, int cause, struct error *err);
