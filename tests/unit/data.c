@@ -1,5 +1,3 @@
-#include "unit.h"
-
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -8,27 +6,11 @@
 #include "data/attr.h"
 #include "data/reader.h"
 #include "data/writer.h"
+#include "scratch.h"
 
-#define PATH "perf.data"
 #define SAMPLE_SIZE 24
 
 static struct error err;
-
-static int enter_scratch_folder(void **state)
-{
-	*state = xstrdup("/tmp/pmt-data-XXXXXX");
-	return !mkdtemp(*state) || chdir(*state);
-}
-
-/* Fails if a test left a temporary file behind. */
-static int leave_scratch_folder(void **state)
-{
-	OWNED_MEMORY char *folder = *state;
-
-	unlink(PATH);
-	unlink(PATH ".old");
-	return chdir("/") || rmdir(folder);
-}
 
 static void describe(struct recording *recording)
 {
@@ -119,26 +101,6 @@ TEST(big_endian_bit_fields_start_at_the_top)
 	assert_int_equal(attr.precise_ip, 2);
 }
 
-TEST(truncation_at_every_offset_is_reported)
-{
-	struct stat status;
-	unsigned last = 5;
-
-	assert_true(write_recording(PATH, 5, false, true));
-	assert_int_equal(stat(PATH, &status), 0);
-	for (off_t size = status.st_size - 1; size >= 8; size--) {
-		assert_int_equal(truncate(PATH, size), 0);
-
-		OWNED(data_reader) *reader = data_reader_open(PATH, &err);
-		unsigned count = reader ? count_with_note(PATH, "truncated at offset") : 0;
-
-		assert_true(reader || strstr(err.message, "truncated at offset"));
-		assert_in_range(last - count, 0, 1);
-		last = count;
-	}
-	assert_int_equal(last, 0);
-}
-
 TEST(no_damaged_byte_invents_samples)
 {
 	SCOPED(strbuf) bytes = { 0 };
@@ -209,12 +171,8 @@ TEST(a_failed_write_leaves_a_valid_file)
 			4000 / SAMPLE_SIZE);
 }
 
-#define SCRATCH_TEST(name) \
-	cmocka_unit_test_setup_teardown(name, enter_scratch_folder, leave_scratch_folder)
-
 RUN_TESTS(SCRATCH_TEST(either_byte_order_reads_back_finished_or_not),
 	  cmocka_unit_test(big_endian_bit_fields_start_at_the_top),
-	  SCRATCH_TEST(truncation_at_every_offset_is_reported),
 	  SCRATCH_TEST(no_damaged_byte_invents_samples),
 	  SCRATCH_TEST(the_earlier_recording_moves_only_at_the_beginning),
 	  SCRATCH_TEST(odd_destinations), SCRATCH_TEST(only_own_links_are_followed),

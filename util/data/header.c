@@ -90,8 +90,26 @@ static void read_feature_bits(struct cursor c, uint64_t *features)
 		features[i] = features[i] << 32 | features[i] >> 32;
 }
 
+void header_add_event(struct codec *codec, struct outline *outline, struct cursor attr,
+		      struct cursor ids)
+{
+	struct perf_event_attr decoded;
+
+	outline->id_count += ids.left / sizeof(uint64_t);
+	if (codec->events.len == MAX_RECORDED_EVENTS || outline->id_count > MAX_RECORDED_IDS) {
+		outline->exceeded = outline->id_count > MAX_RECORDED_IDS ? LIMIT_IDS : LIMIT_EVENTS;
+		return;
+	}
+	attr_read(attr, &decoded);
+
+	uint32_t event = codec_add_event(codec, &decoded, NULL);
+
+	while (ids.left >= sizeof(uint64_t))
+		codec_add_id(codec, event, cursor_u64(&ids));
+}
+
 static bool read_events(const struct input *input, const struct file_header *header,
-			struct codec *codec, struct error *err)
+			struct codec *codec, struct outline *outline, struct error *err)
 {
 	struct cursor file = cursor_over(input->map, input->map_size, codec->swap);
 	struct cursor table = section_bytes(file, header->attrs);
@@ -102,12 +120,8 @@ static bool read_events(const struct input *input, const struct file_header *hea
 	if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) || !table.left ||
 	    table.left % entry_size)
 		return refuse_damaged(input, "its table of events has an impossible size", err);
-	while (table.left) {
-		struct perf_event_attr attr;
-
-		attr_read(cursor_split(&table, entry_size - sizeof(struct file_section)), &attr);
-
-		uint32_t event = codec_add_event(codec, &attr, NULL);
+	while (table.left && !outline->exceeded) {
+		struct cursor attr = cursor_split(&table, entry_size - sizeof(struct file_section));
 		struct cursor ids = section_bytes(file, read_section(&table));
 
 		if (ids.failed)
@@ -115,8 +129,7 @@ static bool read_events(const struct input *input, const struct file_header *hea
 		if (ids.left > room_for_ids)
 			return refuse_damaged(input, "the ids of its events overlap", err);
 		room_for_ids -= ids.left;
-		while (ids.left >= sizeof(uint64_t))
-			codec_add_id(codec, event, cursor_u64(&ids));
+		header_add_event(codec, outline, attr, ids);
 	}
 	return true;
 }
@@ -165,8 +178,18 @@ static struct cursor read_features(struct cursor file, const struct file_header 
 	return rest;
 }
 
+/* Nothing points to the trailer, so only the preamble's word shows that one was cut off. */
+static void read_trailer(struct cursor bytes, struct recording *recording, struct outline *outline)
+{
+	enum block_result result = preamble_read(recording, bytes, outline);
+
+	if (result == BLOCK_CUT ||
+	    (result == BLOCK_ABSENT && outline->awaits_trailer && !outline->unfinished))
+		outline->truncated = true;
+}
+
 static bool read_file_header(struct input *input, struct recording *recording,
-			     struct outline *outline, struct notes *notes, struct error *err)
+			     struct outline *outline, struct error *err)
 {
 	struct cursor file = cursor_over(input->map, input->map_size, recording->codec.swap);
 	struct cursor c = file;
@@ -183,25 +206,27 @@ static bool read_file_header(struct input *input, struct recording *recording,
 	if (header.data.offset < sizeof(header) || header.data.size > INT64_MAX)
 		return refuse_damaged(input, "its header puts the records in an impossible place",
 				      err);
-	if (!read_events(input, &header, &recording->codec, err))
+	if (!read_events(input, &header, &recording->codec, outline, err))
 		return false;
 
 	uint64_t attrs_end = header.attrs.offset + header.attrs.size;
 	struct file_section gap = { attrs_end, header.data.offset - attrs_end };
-	bool written_by_pmt = preamble_read(recording, section_bytes(file, gap), notes);
+	enum block_result preamble = preamble_read(recording, section_bytes(file, gap), outline);
+	bool written_by_pmt = preamble != BLOCK_ABSENT;
 
+	outline->has_damaged_block |= preamble == BLOCK_CUT;
 	/* pmt sets the feature bits last. perf sets them first, and the size last. */
 	outline->unfinished = !header.data.size || (written_by_pmt && !has_features(&header));
 	if (header.data.size) {
 		outline->records_end = header.data.offset + header.data.size;
-		preamble_read(recording, read_features(file, &header, recording, outline), notes);
+		read_trailer(read_features(file, &header, recording, outline), recording, outline);
 	}
 	input_select(input, header.data.offset, header.data.size ? header.data.size : UINT64_MAX);
 	return true;
 }
 
 bool header_read(struct input *input, struct recording *recording, struct outline *outline,
-		 struct notes *notes, struct error *err)
+		 struct error *err)
 {
 	if (!input_peek(input, PIPE_HEADER_SIZE) && input->failure)
 		return error_set(err, input->failure, "cannot read %s", input->name);
@@ -224,5 +249,5 @@ bool header_read(struct input *input, struct recording *recording, struct outlin
 		return refuse_damaged(input, "its header has an impossible size", err);
 	/* The names of the events come after the records, which a pipe would give too late. */
 	return (input->map || input_spool(input, err)) &&
-	       read_file_header(input, recording, outline, notes, err);
+	       read_file_header(input, recording, outline, err);
 }

@@ -98,7 +98,7 @@ void pipe_write_closing(const struct recording *recording, struct packer p)
 }
 
 void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct recording *recording,
-		     struct notes *notes)
+		     struct outline *outline)
 {
 	cursor_bytes(&version, cursor_u32(&version));
 	if (cursor_u32(&version) != PIECE_MAGIC)
@@ -110,8 +110,11 @@ void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct r
 	strbuf_add(&blocks->pieces, piece.at, piece.left);
 	if (!is_last)
 		return;
-	preamble_read(recording, cursor_over(blocks->pieces.at, blocks->pieces.len, version.swap),
-		      notes);
+
+	struct cursor block = cursor_over(blocks->pieces.at, blocks->pieces.len, version.swap);
+
+	if (preamble_read(recording, block, outline) != BLOCK_READ)
+		outline->has_damaged_block = true;
 	blocks->pieces.len = 0;
 	blocks->count++;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "data/recording.h"
+#include "data/header.h"
 #include "data/zip.h"
 
 /* What has arrived of pmt's blocks. It starts as { 0 }. */
@@ -18,4 +18,4 @@ bool pipe_write_opening(const struct recording *recording, const struct zip *zip
 void pipe_write_closing(const struct recording *recording, struct packer p);
 /* Takes the body of a VERSION feature. */
 void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct recording *recording,
-		     struct notes *notes);
+		     struct outline *outline);

@@ -8,7 +8,7 @@
 
 static const char magic[8] = "PMTSTART";
 
-enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE, TAG_NAMES };
+enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE, TAG_NAMES, TAG_TRAILER_FOLLOWS };
 
 /* Empties `body` into a section. */
 static void write_section(struct packer p, enum tag tag, struct packer body)
@@ -58,6 +58,7 @@ void preamble_write(const struct recording *recording, struct packer p)
 			write_section(p, TAG_FEATURE, body);
 		bytes.len = 0;
 	}
+	write_section(p, TAG_TRAILER_FOLLOWS, body);
 	write_section(p, TAG_END, body);
 }
 
@@ -115,8 +116,6 @@ void trailer_write(const struct recording *recording, struct packer p)
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	if (!recording->closing_notes.len && !recording->saved.len)
-		return;
 	write_opening(p);
 	write_notes(p, &recording->closing_notes, body);
 	vector_for_each(const struct saved_module, saved, &recording->saved) {
@@ -147,12 +146,14 @@ static bool read_event(struct codec *codec, struct cursor c)
 	return !c.failed;
 }
 
-static bool read_note(struct recording *recording, struct cursor c)
+static bool read_note(struct recording *recording, struct outline *outline, struct cursor c)
 {
 	const char *text = string_read(&c, &recording->arena);
 	const char *hint = string_read(&c, &recording->arena);
 
-	if (!text || c.failed)
+	if (recording->notes.len >= MAX_RECORDED_NOTES)
+		outline->exceeded = LIMIT_NOTES;
+	if (!text || c.failed || outline->exceeded)
 		return false;
 
 	struct note *note = notes_add(&recording->notes, "%s", text);
@@ -207,7 +208,19 @@ static bool read_frames(struct saved_module *saved, struct cursor c, struct aren
 	return !c.failed;
 }
 
-static bool read_names(struct recording *recording, struct cursor c)
+/* Each of an address's frames is repeated in every stack that passes through it. */
+static bool is_inlined_too_deeply(const struct saved_module *saved)
+{
+	for (size_t i = 1, first = 0; i < saved->frame_count; i++) {
+		if (saved->frames[i].file_offset != saved->frames[first].file_offset)
+			first = i;
+		if (i - first >= MAX_FRAMES_AT_OFFSET)
+			return true;
+	}
+	return false;
+}
+
+static bool read_names(struct recording *recording, struct outline *outline, struct cursor c)
 {
 	struct arena *arena = &recording->arena;
 	struct saved_module saved = { .path = string_read(&c, arena) };
@@ -226,20 +239,26 @@ static bool read_names(struct recording *recording, struct cursor c)
 	if (id_size > sizeof(id->bytes) || !read_symbols(&saved, &c, arena) ||
 	    (c.left && !read_frames(&saved, c, arena)))
 		return false;
-	if (saved.path)
+	if (is_inlined_too_deeply(&saved))
+		outline->exceeded = LIMIT_FRAMES;
+	else if (saved.path)
 		vector_push(&recording->saved, saved);
 	return true;
 }
 
-static bool read_section(struct recording *recording, uint32_t tag, struct cursor body)
+static bool read_section(struct recording *recording, struct outline *outline, uint32_t tag,
+			 struct cursor body)
 {
 	switch (tag) {
 	case TAG_EVENT:
 		return read_event(&recording->codec, body);
 	case TAG_NOTE:
-		return read_note(recording, body);
+		return read_note(recording, outline, body);
 	case TAG_NAMES:
-		return read_names(recording, body);
+		return read_names(recording, outline, body);
+	case TAG_TRAILER_FOLLOWS:
+		outline->awaits_trailer = true;
+		return true;
 	case TAG_FEATURE: {
 		uint32_t number = cursor_u32(&body);
 
@@ -250,25 +269,26 @@ static bool read_section(struct recording *recording, uint32_t tag, struct curso
 	}
 }
 
-bool preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes)
+enum block_result preamble_read(struct recording *recording, struct cursor bytes,
+				struct outline *outline)
 {
 	const uint8_t *found = cursor_bytes(&bytes, sizeof(magic));
 
 	if (!found || memcmp(found, magic, sizeof(magic)) != 0)
-		return false;
-
-	bool newer = cursor_u64(&bytes) > PREAMBLE_VERSION, sound = !newer;
-
-	for (uint32_t tag; sound && (tag = cursor_u32(&bytes)) != TAG_END;) {
+		return BLOCK_ABSENT;
+	if (cursor_u64(&bytes) > PREAMBLE_VERSION) {
+		outline->has_newer_block = true;
+		return BLOCK_READ;
+	}
+	for (uint32_t tag; (tag = cursor_u32(&bytes)) != TAG_END;) {
 		uint64_t size = cursor_u32(&bytes);
+		struct cursor body = cursor_split(&bytes, size);
 
-		sound = read_section(recording, tag, cursor_split(&bytes, size));
+		if (!body.failed && !read_section(recording, outline, tag, body)) {
+			outline->has_damaged_block = true;
+			return BLOCK_READ;
+		}
 		cursor_bytes(&bytes, roundup(size, sizeof(uint64_t)) - size);
 	}
-	if (!sound || bytes.failed)
-		notes_add(notes,
-			  "the recorder's notes are %s, so a substituted event may be unmarked "
-			  "and saved names missing",
-			  newer ? "from a newer pmt" : "damaged");
-	return true;
+	return bytes.failed ? BLOCK_CUT : BLOCK_READ;
 }

@@ -6,11 +6,13 @@
  */
 #pragma once
 
-#include "data/recording.h"
+#include "data/header.h"
 #include "stream/packer.h"
 
+enum block_result { BLOCK_ABSENT, BLOCK_CUT, BLOCK_READ };
+
 void preamble_write(const struct recording *recording, struct packer p);
-/* Returns false for bytes that are no such block. What cannot be read becomes a note. */
-bool preamble_read(struct recording *recording, struct cursor bytes, struct notes *notes);
-/* Appends nothing if there are no closing notes or names. preamble_read() reads this block too. */
+/* Reads either block. The outline learns what was wrong within it. */
+enum block_result preamble_read(struct recording *recording, struct cursor bytes,
+				struct outline *outline);
 void trailer_write(const struct recording *recording, struct packer p);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "data/attr.h"
 #include "data/feature.h"
 #include "data/reader_private.h"
 
@@ -59,24 +58,18 @@ static inline bool is_kernel_type(uint32_t type)
 	return type && type <= RECORD_KERNEL_LAST;
 }
 
-static bool add_event(struct codec *codec, struct cursor body)
+static bool add_event(struct data_reader *reader, struct cursor body)
 {
 	struct cursor sizing = body;
-	struct perf_event_attr attr;
 
 	cursor_u32(&sizing);
 
 	uint32_t size = cursor_u32(&sizing);
+	struct cursor attr = cursor_split(&body, MAX(size, PERF_ATTR_SIZE_VER0));
 
-	attr_read(cursor_split(&body, MAX(size, PERF_ATTR_SIZE_VER0)), &attr);
-	if (body.failed)
-		return false;
-
-	uint32_t event = codec_add_event(codec, &attr, NULL);
-
-	while (body.left >= sizeof(uint64_t))
-		codec_add_id(codec, event, cursor_u64(&body));
-	return true;
+	if (!body.failed)
+		header_add_event(&reader->recording.codec, &reader->outline, attr, body);
+	return !body.failed;
 }
 
 static bool update_event(struct codec *codec, struct cursor body)
@@ -98,7 +91,7 @@ static bool add_feature(struct data_reader *reader, struct cursor body)
 	uint64_t number = cursor_u64(&body);
 
 	if (number == FEATURE_VERSION)
-		pipe_read_piece(&reader->blocks, body, &reader->recording, &reader->notes);
+		pipe_read_piece(&reader->blocks, body, &reader->recording, &reader->outline);
 	if (number == FEATURE_EVENT_DESC) {
 		reader->event_names.len = 0;
 		strbuf_add(&reader->event_names, body.at, body.left);
@@ -126,6 +119,21 @@ static struct cursor frame_body(const struct data_reader *reader, struct frame f
 			   reader->recording.codec.swap);
 }
 
+/* After a record, or what it said, was copied: a small input may decompress to any amount. */
+static inline enum step check_memory(struct data_reader *reader)
+{
+	if (order_held_bytes(&reader->order) + reader->description_bytes <= reader->most_held_bytes)
+		return STEP_ON;
+	reader->outline.exceeded = LIMIT_MEMORY;
+	return STEP_REFUSED;
+}
+
+static inline enum step take_copy(struct data_reader *reader, struct frame frame)
+{
+	order_add_copy(&reader->order, frame.bytes, frame.size);
+	return check_memory(reader);
+}
+
 /* A record that is not the kernel's, and that has no bytes outside itself. */
 static enum step take_description(struct data_reader *reader, struct frame frame)
 {
@@ -137,7 +145,7 @@ static enum step take_description(struct data_reader *reader, struct frame frame
 	case RECORD_FINISHED_ROUND:
 		return STEP_ROUND;
 	case RECORD_ATTR:
-		sound = add_event(codec, body);
+		sound = add_event(reader, body);
 		break;
 	case RECORD_EVENT_UPDATE:
 		sound = update_event(codec, body);
@@ -153,9 +161,11 @@ static enum step take_description(struct data_reader *reader, struct frame frame
 		if ((frame.type < RECORD_ATTR || frame.type > RECORD_PERF_LAST) &&
 		    !is_simpleperf_type(frame.type) && !reader->unknown_records++)
 			reader->first_unknown_type = frame.type;
+		return STEP_ON;
 	}
 	reader->damaged_records += !sound;
-	return STEP_ON;
+	reader->description_bytes += frame.size;
+	return reader->outline.exceeded ? STEP_REFUSED : check_memory(reader);
 }
 
 static enum step skip_payload(struct data_reader *reader, uint64_t size)
@@ -234,10 +244,9 @@ static inline enum step step_outer(struct data_reader *reader)
 	input_advance(input, frame.size);
 	if (!is_kernel_type(frame.type))
 		return take_outer(reader, frame);
-	if (input->map)
-		order_add_borrowed(&reader->order, frame.bytes, frame.size);
-	else
-		order_add_copy(&reader->order, frame.bytes, frame.size);
+	if (!input->map)
+		return take_copy(reader, frame);
+	order_add_borrowed(&reader->order, frame.bytes, frame.size);
 	return STEP_ON;
 }
 
@@ -254,13 +263,16 @@ static inline enum step step(struct data_reader *reader)
 		if (unzip_peek(unzip, frame.size)) {
 			frame.bytes = unzip->at;
 			unzip_advance(unzip, frame.size);
-			if (!is_kernel_type(frame.type))
-				return take_description(reader, frame);
-			order_add_copy(&reader->order, frame.bytes, frame.size);
-			return STEP_ON;
+			return is_kernel_type(frame.type) ? take_copy(reader, frame) :
+							    take_description(reader, frame);
 		}
 	}
-	return unzip->failed ? STEP_DAMAGED : step_outer(reader);
+	if (!unzip->failed)
+		return step_outer(reader);
+	if (!unzip->expands_too_far)
+		return STEP_DAMAGED;
+	reader->outline.exceeded = LIMIT_EXPANSION;
+	return STEP_REFUSED;
 }
 
 static void read_round(struct data_reader *reader)
@@ -273,8 +285,14 @@ static void read_round(struct data_reader *reader)
 	name_events(reader);
 	if (last == STEP_ROUND)
 		order_end_round(&reader->order);
-	else
+	else if (last != STEP_REFUSED)
 		order_finish(&reader->order);
+}
+
+static bool is_within_limits(const struct data_reader *reader, struct error *err)
+{
+	return !reader->outline.exceeded ||
+	       limit_refuse(reader->outline.exceeded, reader->input.name, err);
 }
 
 static enum source_result end(struct data_reader *reader, struct error *err)
@@ -303,6 +321,8 @@ static enum source_result reader_next(struct source *source, struct record *reco
 			return end(reader, err);
 		if (result == SOURCE_EMPTY) {
 			read_round(reader);
+			if (!is_within_limits(reader, err))
+				return SOURCE_FAILED;
 			continue;
 		}
 		account(reader, record->size);
@@ -318,13 +338,16 @@ struct data_reader *data_reader_open(const char *path, struct error *err)
 	OWNED(data_reader) *reader = xcalloc(1, sizeof(*reader));
 
 	reader->source.next = reader_next;
+	reader->most_held_bytes = limit_memory_bytes();
 	order_init(&reader->order, &reader->recording.codec);
 	if (!input_open(&reader->input, path, err) ||
-	    !header_read(&reader->input, &reader->recording, &reader->outline, &reader->notes, err))
+	    !header_read(&reader->input, &reader->recording, &reader->outline, err))
 		return NULL;
 	/* A pipe describes itself in its first records. */
 	if (reader->outline.is_pipe)
 		read_round(reader);
+	if (!is_within_limits(reader, err))
+		return NULL;
 	if (reader->order.finished && !reader->recording.codec.events.len) {
 		error_set(err, reader->input.failure,
 			  "%s is truncated or damaged at offset %" PRIu64
@@ -333,6 +356,7 @@ struct data_reader *data_reader_open(const char *path, struct error *err)
 		error_hint(err, "check what the recorder printed, and record again");
 		return NULL;
 	}
+	data_reader_explain_header(reader);
 	return take(&reader);
 }
 

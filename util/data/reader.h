@@ -5,14 +5,14 @@
 
 struct data_reader;
 
-/* "-" is stdin. Refuses what is not a recording, and accepts one that is damaged further on. */
+/* "-" is stdin. Refuses what is no recording or past a limit, but not one damaged further on. */
 struct data_reader *data_reader_open(const char *path, struct error *err);
 void data_reader_free(struct data_reader *reader);
 DEFINE_OWNED(data_reader);
 
 /* A pipe may add to this, events included, for as long as records are pulled. */
 const struct recording *data_reader_recording(const struct data_reader *reader);
-/* The kernel's records in time order. Damage ends the source early, and leaves a note. */
+/* The kernel's records in time order. Damage ends it early, with a note; a limit fails it. */
 struct source *data_reader_source(struct data_reader *reader);
 /* How many bytes into its input the reader has come. */
 uint64_t data_reader_offset(const struct data_reader *reader);

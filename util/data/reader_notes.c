@@ -4,36 +4,72 @@
 #include "base/str.h"
 #include "data/reader_private.h"
 
-static void note_ending(struct data_reader *reader)
+static uint64_t input_size(const struct input *input)
+{
+	return input->map ? input->map_size : input->offset + input->left;
+}
+
+static bool lacks_records(const struct data_reader *reader)
 {
 	const struct outline *outline = &reader->outline;
-	const struct input *input = &reader->input;
-	uint64_t size = input->map ? input->map_size : input->offset + input->left;
-	bool lacks_records = outline->records_end ?
-				     outline->records_end > size :
-				     outline->is_pipe && reader->last_step == STEP_CUT;
 
-	if (lacks_records)
-		notes_add(&reader->notes,
-			  "%s is truncated at offset %" PRIu64 ": later samples are missing",
-			  input->name, size);
-	else if (outline->truncated)
-		notes_add(&reader->notes,
-			  "%s is truncated at offset %" PRIu64
-			  ": every sample is there, but names and build ids may be missing",
-			  input->name, size);
-	else if (outline->unfinished || reader->blocks.count == 1)
+	return outline->records_end ? outline->records_end > input_size(&reader->input) :
+				      outline->is_pipe && reader->last_step == STEP_CUT;
+}
+
+/* Returns whether the input is truncated. */
+static bool note_truncation(struct data_reader *reader)
+{
+	bool in_records = lacks_records(reader);
+
+	if (in_records || reader->outline.truncated)
+		notes_add(&reader->notes, "%s is truncated at offset %" PRIu64 ": %s",
+			  reader->input.name, input_size(&reader->input),
+			  in_records ? "later samples are missing" :
+				       "every sample is there, but names, build ids and "
+				       "the recorder's last notes may be missing");
+	return in_records || reader->outline.truncated;
+}
+
+/* pmt ends a stream with its second block, and no recorder ends one before its first record. */
+static bool is_unfinished(const struct data_reader *reader)
+{
+	const char *writer = reader->recording.writer_version;
+
+	if (!reader->outline.is_pipe)
+		return reader->outline.unfinished;
+	if (reader->blocks.count)
+		return reader->blocks.count == 1;
+	return (writer && str_after(writer, "pmt ")) || !reader->order.next_serial;
+}
+
+static void note_ending(struct data_reader *reader)
+{
+	const struct input *input = &reader->input;
+
+	if (!note_truncation(reader) && is_unfinished(reader))
 		notes_add(&reader->notes,
 			  "%s is unfinished: its recorder was killed, failed or is still running, "
 			  "and its records end at offset %" PRIu64,
 			  input->name, reader->record_offset);
 
-	bool cut_explained = lacks_records || !outline->records_end;
+	bool cut_explained = lacks_records(reader) || !reader->outline.records_end;
 
 	if (reader->last_step == STEP_DAMAGED || (reader->last_step == STEP_CUT && !cut_explained))
 		notes_add(&reader->notes,
 			  "%s is damaged at offset %" PRIu64 ": any later samples are missing",
 			  input->name, reader->record_offset);
+}
+
+static void note_blocks(struct data_reader *reader)
+{
+	const struct outline *outline = &reader->outline;
+
+	if (outline->has_damaged_block || outline->has_newer_block)
+		notes_add(&reader->notes,
+			  "the recorder's notes are %s, so a substituted event may be unmarked "
+			  "and saved names missing",
+			  outline->has_newer_block ? "from a newer pmt" : "damaged");
 }
 
 static void note_skipped(struct data_reader *reader)
@@ -61,7 +97,7 @@ static void note_skipped(struct data_reader *reader)
 			  reader->trace_bytes);
 }
 
-static void note_limits(struct data_reader *reader)
+static void note_unsupported(struct data_reader *reader)
 {
 	const struct codec *codec = &reader->recording.codec;
 
@@ -79,9 +115,16 @@ static void note_limits(struct data_reader *reader)
 			  "the samples name no event, so all count as the first one's");
 }
 
+void data_reader_explain_header(struct data_reader *reader)
+{
+	note_blocks(reader);
+	note_truncation(reader);
+}
+
 void data_reader_explain(struct data_reader *reader)
 {
+	note_blocks(reader);
 	note_ending(reader);
 	note_skipped(reader);
-	note_limits(reader);
+	note_unsupported(reader);
 }

@@ -14,6 +14,7 @@ enum step {
 	STEP_END,
 	STEP_CUT, /* the input ends within a record */
 	STEP_DAMAGED, /* there is no telling where the next record starts */
+	STEP_REFUSED, /* the outline says which limit it is past */
 };
 
 struct data_reader {
@@ -30,6 +31,7 @@ struct data_reader {
 	struct pipe_blocks blocks;
 	const uint8_t *evicted_until;
 	size_t bytes_since_eviction;
+	uint64_t description_bytes, most_held_bytes;
 
 	enum step last_step;
 	uint64_t record_offset; /* of the last record begun, or of its compressed block */
@@ -38,5 +40,7 @@ struct data_reader {
 	bool ended;
 };
 
+/* Adds to `notes` what the header of a file shows to be missing. */
+void data_reader_explain_header(struct data_reader *reader);
 /* Once the last record is out: adds to `notes` what was missing or skipped. */
 void data_reader_explain(struct data_reader *reader);

@@ -1,5 +1,7 @@
 #include "data/unzip.h"
 
+#include "data/limit.h"
+
 #define STEP_SIZE ((size_t)128 * 1024)
 
 void unzip_feed(struct unzip *unzip, const uint8_t *block, size_t size)
@@ -22,8 +24,14 @@ static void expand(struct unzip *unzip)
 	vector_reserve(buffer, STEP_SIZE);
 
 	ZSTD_outBuffer out = { buffer->at, buffer->cap, buffer->len };
+	size_t block_offset = unzip->block.pos;
+	size_t result = ZSTD_decompressStream(unzip->stream, &out, &unzip->block);
 
-	unzip->failed = ZSTD_isError(ZSTD_decompressStream(unzip->stream, &out, &unzip->block));
+	unzip->packed_bytes += unzip->block.pos - block_offset;
+	unzip->plain_bytes += out.pos - buffer->len;
+	unzip->expands_too_far = unzip->plain_bytes > UNCHECKED_EXPANSION_BYTES &&
+				 unzip->plain_bytes / MAX_EXPANSION > unzip->packed_bytes;
+	unzip->failed = ZSTD_isError(result) || unzip->expands_too_far;
 	unzip->may_hold_more = !unzip->failed &&
 			       (unzip->block.pos < unzip->block.size || out.pos == out.size);
 	unzip->at = (const uint8_t *)buffer->at;

@@ -13,10 +13,12 @@ struct unzip {
 	const uint8_t *at; /* the bytes in reach, which move at the next peek */
 	size_t left;
 	bool failed;
+	bool expands_too_far; /* that is why it failed */
 
 	ZSTD_DStream *stream;
 	ZSTD_inBuffer block;
 	bool may_hold_more;
+	uint64_t packed_bytes, plain_bytes;
 	struct strbuf buffer;
 };
 

@@ -8,10 +8,12 @@ struct order_block {
 	uint8_t bytes[BLOCK_SIZE];
 };
 
-static void block_drop(struct order_block *block)
+static void block_drop(struct order *order, struct order_block *block)
 {
-	if (block && !--block->users)
-		free(block);
+	if (!block || --block->users)
+		return;
+	order->block_bytes -= sizeof(*block);
+	free(block);
 }
 
 static bool run_precedes(const struct sorted_run *a, const struct sorted_run *b)
@@ -78,10 +80,11 @@ void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size)
 	struct order_block *block = order->filling;
 
 	if (!block || size > BLOCK_SIZE - block->len) {
-		block_drop(block);
+		block_drop(order, block);
 		block = order->filling = xmalloc(sizeof(*block));
 		block->users = 1;
 		block->len = 0;
+		order->block_bytes += sizeof(*block);
 	}
 	add(order, memcpy(block->bytes + block->len, bytes, size), size, block);
 	block->len += size;
@@ -120,7 +123,7 @@ static void advance(struct order *order, uint32_t size)
 
 	size_t last = --order->heap.len;
 
-	block_drop(order->lent);
+	block_drop(order, order->lent);
 	order->lent = heap->block;
 	sink_run(order, last, heap[last].at, heap[last].time_ns);
 }
@@ -168,9 +171,9 @@ void order_init(struct order *order, const struct codec *codec)
 void order_release(struct order *order)
 {
 	vector_for_each(struct sorted_run, run, &order->heap)
-		block_drop(run->block);
+		block_drop(order, run->block);
 	vector_release(&order->heap);
-	block_drop(order->growing.block);
-	block_drop(order->filling);
-	block_drop(order->lent);
+	block_drop(order, order->growing.block);
+	block_drop(order, order->filling);
+	block_drop(order, order->lent);
 }

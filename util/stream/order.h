@@ -29,6 +29,7 @@ struct order {
 	uint64_t growing_until_ns, next_serial;
 	uint64_t newest_ns, newest_before_round_ns, ready_until_ns;
 	struct order_block *filling, *lent;
+	size_t block_bytes;
 	bool finished;
 };
 
@@ -42,6 +43,12 @@ void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size);
 void order_end_round(struct order *order);
 /* Lets everything out, and then SOURCE_END. */
 void order_finish(struct order *order);
+
+/* The memory that the records which are still held take. */
+static inline size_t order_held_bytes(const struct order *order)
+{
+	return order->block_bytes + order->heap.len * sizeof(*order->heap.at);
+}
 
 /* The time of the oldest record that is still held, or UINT64_MAX. */
 uint64_t order_oldest_ns(const struct order *order);

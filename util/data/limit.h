@@ -1,0 +1,32 @@
+/*
+ * The counts in a recording that cost more than their bytes, and how large each may be. What is
+ * past one is refused. Documentation/limits.md lists them.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define MAX_RECORDED_EVENTS 16384
+#define MAX_RECORDED_IDS (1 << 22)
+#define MAX_RECORDED_NOTES 1024
+#define MAX_FRAMES_AT_OFFSET 2048
+/* Copies of an unchanging stack compress by up to 3,000, and one repeated record by 11,000. */
+#define MAX_EXPANSION 8192
+#define UNCHECKED_EXPANSION_BYTES ((uint64_t)128 << 20)
+
+enum limit {
+	LIMIT_NONE,
+	LIMIT_EVENTS,
+	LIMIT_IDS,
+	LIMIT_NOTES,
+	LIMIT_FRAMES,
+	LIMIT_EXPANSION,
+	LIMIT_MEMORY,
+};
+
+/* How much a reader may keep of records that it cannot leave in a mapped file. */
+uint64_t limit_memory_bytes(void);
+/* `name` is the input's. Returns false. */
+bool limit_refuse(enum limit limit, const char *name, struct error *err);
