@@ -1,8 +1,12 @@
 """Runs pmt, its oracles and its workloads in a scratch folder, as this user or an ordinary one."""
 import json
 import os
+import pty
 import shutil
 import subprocess
+import time
+import tty
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -10,6 +14,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PMT_BUILD", ROOT / "build"))
 NOBODY = 65534
+PATIENCE_SECONDS = 120
 COMMANDS = sorted(path.stem.removeprefix("builtin-") for path in ROOT.glob("builtin-*.c"))
 
 
@@ -42,6 +47,13 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
 class Shell:
     """A folder and a user. `programs` is a copy of the build that every user can run."""
 
@@ -63,19 +75,38 @@ class Shell:
         return subprocess.Popen([str(word) for word in argv], env=environment,
                                 **{**defaults, **options})
 
-    def run(self, *argv, status=0, timeout=300, **options):
-        """Runs to the end, and checks the exit status unless `status` is None."""
+    @contextmanager
+    def running(self, *argv, **options):
+        """A process that is killed at the end of the with statement."""
         with self.start(*argv, **options) as process:
             try:
-                stdout, stderr = process.communicate(timeout=timeout)
+                yield process
             finally:
                 process.kill()
+
+    def run(self, *argv, status=0, timeout=300, **options):
+        """Runs to the end, and checks the exit status unless `status` is None."""
+        with self.running(*argv, **options) as process:
+            stdout, stderr = process.communicate(timeout=timeout)
         assert status in (None, process.returncode), f"{argv}: {process.returncode}\n{stderr}"
         assert "Sanitizer" not in (stderr or "") and "runtime error" not in (stderr or ""), stderr
         return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
 
     def pmt(self, *argv, **options):
         return self.run(self.pmt_path, *argv, **options)
+
+    def on_terminal(self, *argv, columns=80, status=0, **env):
+        """What pmt writes to a terminal, which must be less than the terminal can buffer."""
+        screen, program = pty.openpty()
+        tty.setraw(program)
+        self.pmt(*argv, status=status, stdout=program, stderr=program, env={
+            "COLUMNS": str(columns), "TERM": "xterm", "NO_COLOR": "1", "PMT_PAGER": "", **env})
+        os.close(program)
+        shown = b""
+        with open(screen, "rb", buffering=0) as reader, suppress(OSError):
+            while chunk := reader.read(65536):
+                shown += chunk
+        return shown.decode()
 
     def perf(self, *argv, status=0, **options):
         if self.run(need("perf"), "--version", status=None).returncode != 0:

@@ -5,7 +5,6 @@ import pytest
 
 from harness import need
 from scripted import PAGE_FAULTS, Script
-from test_report import on_terminal
 
 LONG = "a_very_" + "long_" * 20 + "name"
 FUNCTIONS = ["main", "lookup", "insert", "hash", "walk", "other", LONG]
@@ -159,7 +158,7 @@ def test_deep_stacks_fit_the_terminal(sh, record):
     assert "└─ walk (4000 deep)\n" in text(sh, "-g")
     assert text(sh, "-g", "flat").count("walk") == 4001
     record({"main;" + "walk;" * depth + LONG: 1 for depth in range(15)})
-    lines = on_terminal(sh, "-s", "sym", "-g", "caller", columns=60).splitlines()
+    lines = sh.on_terminal("report", "-s", "sym", "-g", "caller", columns=60).splitlines()
     assert max(map(len, lines)) == 60 and any(re.search(r"% +\+\d+ ", line) for line in lines)
 
 
@@ -229,7 +228,7 @@ def test_inlined_functions_and_lines(sh):
     assert hottest("--no-inline") == ("outer", None, None)
     hidden = sh.pmt("report", "--no-inline", "--symbols", "inlined_leaf").stderr
     assert "only seen inlined" in hidden and "keep 0.0%" in hidden
-    narrow = on_terminal(sh, "-s", "sym", columns=38)
+    narrow = sh.on_terminal("report", "-s", "sym", columns=38)
     assert "(inlined)" in narrow and "inlined_leaf" not in narrow
     assert re.search(r"inlined_leaf \(inlined\)\n.*└─ outer\n +main\n", text(sh, "-g"))
     assert re.search(r"inlined_leaf inl.c:3 \(inlined\)\n +outer inl.c:4\n +main inl.c:5\n",

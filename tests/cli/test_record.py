@@ -7,52 +7,18 @@ import shlex
 import shutil
 import signal
 import stat
-import struct
-import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import kernel_setting, need, need_root
+from harness import kernel_setting, need, need_root, wait_until
 from pmu import (CACHE_MISSES, CPU_CLOCK, CYCLES, FORMAT_LOST, IOCTL_SET_OUTPUT, SOFTWARE, Pmu,
                  any_bit)
+from recorded import CLOCK, FAULTS, announced, data_size, script, shares
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
 DUMMY = 9
-CLOCK = ("-e", "cpu-clock", "-F", "1000")
-FAULTS = ("-e", "page-faults", "-c", "1")
-
-
-def announced(stderr):
-    """The sample count of the closing line."""
-    return int(re.search(r"pmt record: ([\d,]+) sample", stderr)[1].replace(",", ""))
-
-
-def script(sh, fields, *options):
-    """A line for each sample, from perf, which exits 0 after some failures."""
-    result = sh.perf("script", "-F", fields, *options)
-    assert not re.search("failed|out of order", result.stderr), result.stderr
-    return [line.strip() for line in result.stdout.splitlines()]
-
-
-def shares(sh, key):
-    report = sh.perf("report", "--stdio", "--sort", key).stdout
-    assert report.count("# Samples:") == 1, report
-    rows = re.findall(r"([\d.]+)% +(?:\[.\] )?(\S+)", report)
-    return {name: float(share) for share, name in rows}
-
-
-def data_size(path):
-    header = path.read_bytes()[:56] if path.exists() else b""
-    return struct.unpack_from("Q", header, 48)[0] if len(header) == 56 else 0
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_perf_sees_sixty_thirty_ten(sh):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import need_root
+from harness import need_root, wait_until
 from pmu import CYCLES, Pmu
-from test_record import CLOCK, FAULTS, announced, data_size, script, shares, wait_until
+from recorded import CLOCK, FAULTS, announced, data_size, script, shares
 
 LIBRARY = """
 static __attribute__((noinline)) void NAME(void) { for (volatile int i = 0; i < 3e7; i++); }

@@ -7,9 +7,8 @@ import struct
 
 import pytest
 
-from harness import kernel_setting
-from test_record import announced, script, wait_until
-from test_record_stacks import not_power
+from harness import kernel_setting, wait_until
+from recorded import announced, not_power, script
 
 RATE = 10000
 # The queue has 128 MiB for every four CPUs, up to 1 GiB. Some 20,000 of these samples fill that.

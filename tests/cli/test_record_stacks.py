@@ -1,7 +1,6 @@
 """pmt record's -g, --call-graph and --follow-exec, judged by what perf reads from the files."""
 import json
 import os
-import platform
 import re
 import shutil
 import signal
@@ -9,16 +8,13 @@ import struct
 
 import pytest
 
-from harness import kernel_setting, need
-from test_record import CLOCK, announced, data_size, script, wait_until
+from harness import kernel_setting, need, wait_until
+from recorded import CLOCK, announced, data_size, not_power, script
 
 CALLCHAIN, REGS_USER, STACK_USER = 1 << 5, 1 << 12, 1 << 13
 CUT_COPY, CUT_DEPTH = "c01", "c04"
 MARK = b"\x5a" * 16
 TURNS = 60
-
-not_power = pytest.mark.skipif(platform.machine().startswith("ppc"),
-                               reason="POWER's back chain needs no copy of the stack")
 
 
 def stacks(sh, *options):

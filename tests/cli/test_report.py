@@ -1,9 +1,6 @@
 """pmt report on scripted recordings, whose answers are exact."""
-import os
-import pty
 import re
 import struct
-import tty
 
 import pytest
 
@@ -13,21 +10,6 @@ from scripted import (CPU_CLOCK, DUMMY, EXCLUDE_KERNEL, EXEC, FORMAT_LOST, PAGE_
 def rows(sh, keys, *fields):
     return [tuple(row[field] for field in fields)
             for row in sh.report("--sort", keys)["events"][0]["rows"]]
-
-
-def on_terminal(sh, *argv, columns=80, **env):
-    """What pmt report writes to a terminal, which must be less than the terminal can buffer."""
-    screen, program = pty.openpty()
-    tty.setraw(program)
-    sh.pmt("report", *argv, stdout=program, stderr=program,
-           env={"COLUMNS": str(columns), "TERM": "xterm", "NO_COLOR": "1", "PMT_PAGER": "", **env})
-    os.close(program)
-    chunks = []
-    with pytest.raises(OSError):
-        while chunk := os.read(screen, 65536):
-            chunks.append(chunk)
-    os.close(screen)
-    return b"".join(chunks).decode()
 
 
 @pytest.fixture
@@ -228,16 +210,16 @@ def test_fits_the_terminal(sh, columns):
     script.mmap(1, "/absent/" + "long" * 40)
     script.sample(period=123456789)
     script.save(sh)
-    table = on_terminal(sh, "--sort", "comm,dso", columns=columns)
+    table = sh.on_terminal("report", "--sort", "comm,dso", columns=columns)
     assert "100.00%" in table and "longlong" in table
     assert max(map(len, table.splitlines())) <= columns
     assert "long" * 40 in sh.pmt("report").stdout
 
 
 def test_the_pager_gets_the_notes(sh, two_programs):
-    lines = on_terminal(sh, PMT_PAGER="sed 's/^/paged /'").splitlines()
+    lines = sh.on_terminal("report", PMT_PAGER="sed 's/^/paged /'").splitlines()
     assert lines[0].startswith("paged note: ") and lines[-1].startswith("paged 25.00%")
-    assert "paged" not in on_terminal(sh, "--json", PMT_PAGER="sed 's/^/paged /'")
+    assert "paged" not in sh.on_terminal("report", "--json", PMT_PAGER="sed 's/^/paged /'")
 
 
 @pytest.mark.parametrize("argv, status, message", [

@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from division import START_UP, Division
 from harness import json_lines, need
 from pmu import CYCLES, PAGE_FAULTS, Pmu
-from test_per_task import START_UP, Division
 
 MUTE = "reports no counts of exiting tasks"
 

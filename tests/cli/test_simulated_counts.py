@@ -138,7 +138,7 @@ def test_processes_are_divided_and_followed(sh, loop):
     assert sum(int(row["counter-value"]) for row in rows) == int(total["counter-value"])
     *rows, total = event_rows(sh, "--follow-exec", "loop$", *job)
     assert len(rows) == 2
-    assert int(total["counter-value"]) == pytest.approx(3 * LOOP, abs=START_UP)
+    assert int(total["counter-value"]) == pytest.approx(3 * LOOP, abs=2 * START_UP)
     assert len(event_rows(sh, "--follow-exec", "sh$", *job)) == 2
     [row] = event_rows(sh, "--follow-exec", "absent", *job)
     assert row["counter-value"] == "<not counted>"

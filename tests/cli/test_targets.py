@@ -2,14 +2,13 @@
 import errno
 import os
 import signal
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
-from harness import json_lines, need, need_root
+from harness import json_lines, need, need_root, wait_until
 from pmu import CPUS, CYCLES, Pmu
 
 PAGES = 2000
@@ -17,26 +16,10 @@ COMMANDS = pytest.mark.parametrize("command", ["stat", "record"])
 
 
 @contextmanager
-def running(shell, *argv, **options):
-    with shell.start(*argv, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@contextmanager
 def swarm(shell, *argv):
-    with running(shell, shell.workload("swarm"), *argv, stdin=PIPE) as process:
+    with shell.running(shell.workload("swarm"), *argv, stdin=PIPE) as process:
         assert process.stdout.readline() == "ready\n"
         yield process
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def state(tid):
@@ -54,7 +37,7 @@ def settle(process):
 @contextmanager
 def attached(shell, *argv, **options):
     """A `pmt stat` without a command, once it is counting."""
-    with running(shell, shell.pmt_path, "stat", "-j", *argv, **options) as pmt:
+    with shell.running(shell.pmt_path, "stat", "-j", *argv, **options) as pmt:
         maps = Path(f"/proc/{pmt.pid}/maps")
         wait_until(lambda: pmt.poll() is not None or "perf_event" in maps.read_text())
         yield pmt
@@ -122,7 +105,7 @@ def test_a_command_sets_the_duration_and_the_status_and_is_not_counted(user):
 
 
 def test_an_ordinary_users_context_switches_come_from_proc(user):
-    with running(user, "cat", stdin=PIPE, bufsize=1) as cat:
+    with user.running("cat", stdin=PIPE, bufsize=1) as cat:
         with attached(user, "-e", "cs", "-p", cat.pid) as pmt:
             for _ in range(20):
                 wait_until(lambda: state(cat.pid) == "S")
@@ -145,8 +128,8 @@ def test_switches_of_exited_threads_are_missing_and_not_zero(user):
 def test_the_end_is_noticed_without_locked_memory(user):
     pmu = Pmu(user).limit_mmap(0)
     with swarm(user, 2, PAGES) as process:
-        with running(user, user.pmt_path, "stat", "-j", "-e", "faults", "-p", process.pid,
-                     env=pmu.env) as pmt:
+        with user.running(user.pmt_path, "stat", "-j", "-e", "faults", "-p", process.pid,
+                          env=pmu.env) as pmt:
             wait_until(lambda: pmu.log("mmap"))
             process.stdin.close()
             assert int(values(results(pmt))[0]) // PAGES == 2

@@ -1,6 +1,5 @@
 """pmt top: tables for scripts, the live browser, and what becomes of the command."""
 
-import contextlib
 import errno
 import os
 import re
@@ -28,15 +27,6 @@ def check_split(rows):
     assert rows[0][1] == pytest.approx(60, abs=10)
 
 
-@contextlib.contextmanager
-def running(shell, *argv):
-    with shell.start(*argv) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 @pytest.mark.parametrize("who", ["sh", "user"])
 def test_a_command_is_shown_at_each_refresh_and_at_its_end(who, request):
     shell = request.getfixturevalue(who)
@@ -52,7 +42,7 @@ def test_a_command_is_shown_at_each_refresh_and_at_its_end(who, request):
 @pytest.mark.parametrize("who", ["sh", "user"])
 def test_an_attached_process_is_shown_and_runs_on(who, request):
     shell = request.getfixturevalue(who)
-    with running(shell, shell.workload("split"), LONG) as process:
+    with shell.running(shell.workload("split"), LONG) as process:
         result = shell.pmt("top", "--stdio", "-d", "0.5", "-n", "2", "-p", str(process.pid))
         assert process.poll() is None
     assert len(tables(result.stdout)) == 2
