@@ -90,11 +90,13 @@ def build_split(sh):
 @pytest.mark.parametrize("builder", [build_with_dwz, build_split])
 def test_dwarf_in_a_second_file(sh, builder):
     second = builder(sh)
-    record(sh)
+    sh.pmt("record", "-o", "saved.data", "-e", "cpu-clock", "./app")
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
     assert top(sh)[0] == LEAF
 
     second.unlink()
     os.mkfifo(second)
+    assert top(sh, "saved.data")[0] == LEAF
     place, warnings = top(sh)
     assert place[0] == "outer" and second.name in warnings
 
@@ -173,3 +175,33 @@ def test_debuginfod_only_on_request(sh):
     ({"DEBUGINFOD_URLS": "file:///nowhere", "PATH": "/nowhere"}, "debuginfod-find")])
 def test_debuginfod_says_what_it_lacks(sh, env, word):
     assert word in sh.pmt("report", "--debuginfod", env=env, status=2).stderr
+
+
+def compress(sh, method):
+    if sh.run(need("objcopy"), f"--compress-debug-sections={method}", "app",
+              status=None).returncode:
+        pytest.skip(f"this objcopy cannot compress with {method}")
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd", "zlib-gnu"])
+def test_compressed_sections(sh, method):
+    build(sh)
+    compress(sh, method)
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    assert top(sh)[0] == LEAF
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd"])
+@pytest.mark.parametrize("place, bytes_", [(8, b"\xff" * 6), (8, b"\1\0"), (24, b"??"), (0, b"?")],
+                         ids=["huge size", "small size", "contents", "method"])
+def test_damaged_compressed_section(sh, method, place, bytes_):
+    build(sh)
+    compress(sh, method)
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    sections = sh.run(need("readelf"), "-SW", "app").stdout
+    with open(sh.folder / "app", "r+b") as app:
+        app.seek(int(re.search(r"\.debug_info +\w+ +\w+ +(\w+)", sections)[1], 16) + place)
+        app.write(bytes_)
+    (function, line), warnings = top(sh)
+    assert function != LEAF[0] and line == "[unknown in app]"
+    assert "app' is damaged" in warnings

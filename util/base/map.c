@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/large.h"
+
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
 	const uint8_t *at = bytes;
@@ -19,7 +21,7 @@ static void map_grow(struct map *map)
 	struct map old = *map;
 
 	map->cap = old.cap ? 2 * old.cap : 16;
-	map->slots = xreallocarray(NULL, map->cap, sizeof(*map->slots));
+	map->slots = xlarge_alloc(map->cap * sizeof(*map->slots));
 	memset(map->slots, 0xff, map->cap * sizeof(*map->slots));
 	for (size_t i = 0; i < old.cap; i++)
 		if (old.slots[i].value != MAP_ABSENT)

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "symbol/debug_file.h"
+#include "symbol/debug_sections.h"
 #include "symbol/landmarks.h"
 #include "symbol/module_private.h"
 
@@ -76,15 +77,15 @@ void cfi_free(struct cfi *cfi)
 	free(cfi);
 }
 
-/* libdw inflates every debug section as it opens a file, so first see that it is worth it. */
-static Dwarf *open_debug_frame(const struct elf_file *file)
+/* Opening a file unpacks its other debug sections too, so first see that it is worth it. */
+static Dwarf *open_debug_frame(struct elf_file *file)
 {
 	GElf_Shdr header;
 
 	if (!file || !(elf_next_section(file->elf, NULL, ".debug_frame", &header) ||
 		       elf_next_section(file->elf, NULL, ".zdebug_frame", &header)))
 		return NULL;
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return debug_sections_open(file);
 }
 
 /* The caller frees it. */
@@ -230,23 +231,12 @@ static bool is_in_entry_point(struct cfi *cfi, uint64_t elf_vaddr)
 	return true;
 }
 
-static bool elf_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_vaddr)
-{
-	vector_for_each(const struct elf_segment, segment, &file->segments) {
-		if (file_offset - segment->file_offset < segment->size) {
-			*elf_vaddr = file_offset - segment->file_offset + segment->elf_vaddr;
-			return true;
-		}
-	}
-	return false;
-}
-
 static const struct cfi_row *read_row(struct cfi *cfi, uint64_t file_offset)
 {
 	enum arch arch = cfi->registers->arch;
 	uint64_t elf_vaddr;
 
-	if (!elf_vaddr_of(cfi->code, file_offset, &elf_vaddr))
+	if (!elf_file_vaddr_of(cfi->code, file_offset, &elf_vaddr))
 		return bare_row(CFI_UNREADABLE);
 	/* Some C libraries say so only from the second instruction on. */
 	if (elf_vaddr && elf_vaddr == cfi->entry_point)

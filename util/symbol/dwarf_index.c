@@ -236,6 +236,19 @@ static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t el
 	}
 }
 
+void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool with_lines)
+{
+	uint32_t id = spans_find(&index->spans, elf_vaddr);
+	Dwarf_Lines *lines;
+	size_t count;
+
+	if (id == MAP_ABSENT || index->units.at[id].indexed)
+		return;
+	index_unit(index, &index->units.at[id]);
+	if (with_lines)
+		dwarf_getsrclines(&index->units.at[id].die, &lines, &count);
+}
+
 struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_vaddr,
 				      bool with_lines)
 {

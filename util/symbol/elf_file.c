@@ -130,6 +130,9 @@ void elf_file_free(struct elf_file *file)
 	if (!file || file->other_owners--)
 		return;
 	elf_end(file->elf);
+	vector_for_each(void *, contents, &file->unpacked)
+		free(*contents);
+	vector_release(&file->unpacked);
 	vector_release(&file->segments);
 	free(file->image);
 	free(file->path);
@@ -160,6 +163,17 @@ bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_
 	vector_for_each(const struct elf_segment, segment, &file->segments) {
 		if (elf_vaddr - segment->elf_vaddr < segment->size) {
 			*file_offset = elf_vaddr - segment->elf_vaddr + segment->file_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_file_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_vaddr)
+{
+	vector_for_each(const struct elf_segment, segment, &file->segments) {
+		if (file_offset - segment->file_offset < segment->size) {
+			*elf_vaddr = file_offset - segment->file_offset + segment->elf_vaddr;
 			return true;
 		}
 	}

@@ -22,6 +22,8 @@ struct elf_file {
 	VECTOR(struct elf_segment) segments;
 	char *path; /* NULL for an image */
 	void *image; /* the bytes of one that is in no file */
+	VECTOR(void *) unpacked; /* the contents of sections that were compressed */
+	bool has_damaged_dwarf; /* one of those could not be unpacked */
 	unsigned other_owners;
 };
 
@@ -40,8 +42,9 @@ DEFINE_OWNED(elf_file);
 
 /* The section of that name, if it has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
-/* Where the byte that is linked at `elf_vaddr` lies in the file. */
+/* Where the byte that is linked at `elf_vaddr` lies in the file, and the reverse. */
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset);
+bool elf_file_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_vaddr);
 /* Whether this is the file that the kernel reports under that device and inode when mapped. */
 bool elf_file_has_inode(const struct elf_file *file, uint64_t device, uint64_t inode);
 uint64_t elf_file_modified_ns(const struct elf_file *file);

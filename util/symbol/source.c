@@ -5,14 +5,16 @@
 #include "base/str.h"
 #include "symbol/build_id.h"
 #include "symbol/debug_file.h"
+#include "symbol/debug_sections.h"
 #include "symbol/dwarf_index.h"
 #include "symbol/module_private.h"
 
 struct module_source {
+	bool file_sought;
 	struct elf_file *code, *alternate_file;
 	Dwarf *dwarf, *alternate;
 	struct dwarf_index *index; /* NULL without usable DWARF */
-	const struct saved_module *saved; /* if its frames stand in for the file */
+	const struct saved_module *saved; /* or NULL; its frames spare reading the file */
 	VECTOR(struct source_frame) recalled;
 	struct notes problems;
 };
@@ -20,26 +22,6 @@ struct module_source {
 static bool has_dwarf(const struct elf_file *file)
 {
 	return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
-}
-
-/* libdw inflates every section that it knows at once, so those of no use here are hidden. */
-static Dwarf *begin_dwarf(struct elf_file *file)
-{
-	static const char *const unused[] = {
-		".debug_loc",	  ".debug_loclists", ".debug_macro",
-		".debug_macinfo", ".debug_aranges",  ".debug_pubnames"
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
-		Elf_Scn *section = elf_file_section(file, unused[i]);
-		GElf_Shdr header;
-
-		if (section && gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED) {
-			header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section, &header);
-		}
-	}
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
 /* dwz moves what files share to an alternate one. Left alone, libdw would open any path for it. */
@@ -57,7 +39,7 @@ static bool attach_alternate(struct module *module, const struct elf_file *file)
 
 	source->alternate_file = debug_file_open_alternate(&module->set->search, file, name, &id);
 	if (source->alternate_file && !debug_file_has_alternate(source->alternate_file))
-		source->alternate = begin_dwarf(source->alternate_file);
+		source->alternate = debug_sections_open(source->alternate_file);
 	if (source->alternate) {
 		dwarf_setalt(source->dwarf, source->alternate);
 		return true;
@@ -93,21 +75,19 @@ static void explain_absent_file(struct module *module, const char *missing)
 			  module_recorded_build_id(module).size ? "under" : "'cp -p' it under");
 }
 
-static void load_source(struct module *module)
+static void load_dwarf(struct module *module)
 {
-	struct module_source *source = module->source = xcalloc(1, sizeof(*source));
+	struct module_source *source = module->source;
 	struct elf_file *file = source->code = module_open_code(module);
-	const struct saved_module *saved = file ? NULL : module_saved(module);
 
-	if (saved && module_source_was_left_out(module))
+	source->file_sought = true;
+	if (!file && source->saved && module_source_was_left_out(module))
 		explain_absent_file(module, "inlined functions and source lines");
-	else if (saved && saved->frame_count)
-		source->saved = saved;
 	if (file && !has_dwarf(file))
 		file = module_debug_file(module, file);
 	if (!file || !has_dwarf(file))
 		return;
-	source->dwarf = begin_dwarf(file);
+	source->dwarf = debug_sections_open(file);
 	if (source->dwarf && !attach_alternate(module, file))
 		return;
 
@@ -118,14 +98,25 @@ static void load_source(struct module *module)
 		source->index = dwarf_index_new(source->dwarf, code_start(source->code),
 						&source->problems);
 	else
-		note_hint(notes_add(&source->problems,
-				    "libdw cannot read the debug information of '%s'",
-				    module->path),
-			  "if it is compressed with zstd, run objcopy --decompress-debug-sections");
+		note_hint(
+			notes_add(&source->problems,
+				  "the debug information of '%s' is damaged, or too new for libdw",
+				  module->path),
+			"build it or install it again, or add -gdwarf-4");
 }
 
-static bool recall_frames(struct module_source *source, uint64_t file_offset)
+static bool recall_frames(struct module *module, uint64_t file_offset)
 {
+	if (!module->source) {
+		module->source = xcalloc(1, sizeof(*module->source));
+		module->source->saved = module_saved(module);
+	}
+
+	struct module_source *source = module->source;
+
+	if (!source->saved || !source->saved->frame_count)
+		return false;
+
 	const struct saved_frame *at = source->saved->frames;
 	const struct saved_frame *end = at + source->saved->frame_count;
 
@@ -144,28 +135,35 @@ static bool recall_frames(struct module_source *source, uint64_t file_offset)
 	return source->recalled.len != 0;
 }
 
+static bool locate_in_dwarf(struct module *module, uint64_t file_offset, uint64_t *elf_vaddr)
+{
+	if (!module->source->file_sought)
+		load_dwarf(module);
+	return module->source->index &&
+	       elf_file_vaddr_of(module->source->code, file_offset, elf_vaddr);
+}
+
+void module_prepare_source(struct module *module, uint64_t file_offset, bool with_lines)
+{
+	uint64_t elf_vaddr;
+
+	if (!recall_frames(module, file_offset) && locate_in_dwarf(module, file_offset, &elf_vaddr))
+		dwarf_index_prepare(module->source->index, elf_vaddr, with_lines);
+}
+
 struct source_frames module_find_source(struct module *module, uint64_t file_offset,
 					bool with_lines)
 {
 	static const struct source_frame unknown;
+	uint64_t elf_vaddr;
 
-	if (!module->source)
-		load_source(module);
-	if (module->source->saved && recall_frames(module->source, file_offset))
+	if (recall_frames(module, file_offset))
 		return (struct source_frames){ module->source->recalled.at,
 					       module->source->recalled.len };
+	if (locate_in_dwarf(module, file_offset, &elf_vaddr))
+		return dwarf_index_find(module->source->index, elf_vaddr, with_lines);
 	if (with_lines && !module->source->code && !module->source->problems.len)
 		explain_absent_file(module, "source lines");
-	if (module->source->code && module->source->index) {
-		vector_for_each(const struct elf_segment, segment,
-				&module->source->code->segments) {
-			uint64_t distance = file_offset - segment->file_offset;
-
-			if (distance < segment->size)
-				return dwarf_index_find(module->source->index,
-							segment->elf_vaddr + distance, with_lines);
-		}
-	}
 	return (struct source_frames){ &unknown, 1 };
 }
 

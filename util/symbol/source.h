@@ -24,5 +24,7 @@ struct source_frames {
  */
 struct source_frames module_find_source(struct module *module, uint64_t file_offset,
 					bool with_lines);
+/* Does the reading that such a look-up needs, and no more. */
+void module_prepare_source(struct module *module, uint64_t file_offset, bool with_lines);
 /* After a look-up: why debug information that should be there could not be used, or NULL. */
 const struct note *module_source_problem(const struct module *module);
