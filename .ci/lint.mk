@@ -20,6 +20,7 @@ lint-layers:
 lint-scripts:
 	shellcheck $(SCRIPTS) util/complete/pmt.bash
 	flake8 --max-line-length 100 tests
+	mypy --strict --cache-dir $(BUILD)/mypy tests/bench
 
 # Only Debian's own build of Node.js looks for modules where Debian puts them.
 lint-page:

@@ -1,0 +1,62 @@
+"""Reads what the profilers print, to check that they did the same work."""
+
+import json
+import re
+from typing import Any
+
+from timing import Bench, Failure
+
+Shares = dict[str, list[float]]
+
+
+def expect(holds: bool, problem: str) -> None:
+    if not holds:
+        raise Failure(problem)
+
+
+def expect_near(ours: float, theirs: float, tolerance: float, what: str) -> None:
+    expect(abs(ours - theirs) <= tolerance, f"{what}: pmt has {ours:g}, and its peer {theirs:g}")
+
+
+def shares(report: str, within: str = "") -> Shares:
+    """The percentages of each row that mentions `within`, by the row's last word."""
+    rows: Shares = {}
+    for percents, rest in re.findall(r"^((?: *\d+\.\d\d%)+) +(.*\S)", report, re.MULTILINE):
+        if within in rest:
+            rows.setdefault(rest.split()[-1], [float(p) for p in percents.split("%")[:-1]])
+    return rows
+
+
+def expect_same_shares(ours: Shares, theirs: Shares, tolerance: float) -> None:
+    """Covers perf's named rows of 0.5% and more."""
+    names = [name for name, row in theirs.items()
+             if max(row) >= 0.5 and not re.match(r"0x|0{8}|\?\?|.*\[", name)]
+    expect(len(names) >= 3, "perf's report has too few named rows to compare")
+    for name in names:
+        expect(len(ours.get(name, [])) == len(theirs[name]), f"pmt's report lacks {name}")
+        for our_share, their_share in zip(ours[name], theirs[name]):
+            expect_near(our_share, their_share, tolerance, f"the share of {name}")
+
+
+def count(stat: str, event: str) -> float:
+    found = re.search(rf"^ *([\d,.]+) +(?:msec +)?{event}\b", stat, re.MULTILINE)
+    if not found:
+        raise Failure(f"there is no count of {event} in:\n{stat}")
+    return float(found[1].replace(",", ""))
+
+
+def first_event(bench: Bench, recording: str, sort: str = "comm") -> dict[str, Any]:
+    report = json.loads(bench.run(f"pmt report --json --sort {sort} {recording}").out)
+    event: dict[str, Any] = report["events"][0]
+    return event
+
+
+def script_samples(script: str) -> list[list[str]]:
+    """The heading of each sample, and the address of its first frame."""
+    return [(heading + address).split()
+            for heading, address in re.findall(r"^(\S.*)\n\t( *\w+)", script, re.MULTILINE)]
+
+
+def samply_samples(bench: Bench, name: str) -> int:
+    profile = json.loads((bench.folder / name).read_text())
+    return sum(thread["samples"]["length"] for thread in profile["threads"])
