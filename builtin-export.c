@@ -46,11 +46,11 @@ static void side_release(struct side *side)
 static bool load_side(struct side *side, struct recordings *recordings, const char *event_name,
 		      const struct export_format *format, bool no_inline, struct error *err)
 {
+	unsigned details = DETAIL_COMM | DETAIL_CODE | DETAIL_STACKS | DETAIL_SOON_FUNCTIONS |
+			   (no_inline ? 0 : DETAIL_SOON_INLINED) | format->details;
 	size_t event;
 
-	side->profile = recordings_load(recordings,
-					DETAIL_COMM | DETAIL_CODE | DETAIL_STACKS | format->details,
-					err);
+	side->profile = recordings_load(recordings, details, err);
 	if (!side->profile || !profile_choose_event(side->profile, event_name, &event, err))
 		return false;
 	/* As in report, so that their totals agree. */

@@ -36,7 +36,8 @@ def lines(result):
     # The loader's entry point ends in a call, which perf puts in the function after it.
     text = re.sub(r" (_dl_start_user|_start|__x86_cacheinfo\w*)(\+0x\w+)?$", " (loader)", text,
                   flags=re.M)
-    return text.splitlines()
+    # A stray frame may be the end of a mapping. pmt takes it for a call there, and perf does not.
+    return re.sub(r"^\t *\w+000\b.*", "\t(page)", text, flags=re.M).splitlines()
 
 
 def assert_as_perf(sh, *options):

@@ -390,6 +390,11 @@ const struct notes *data_reader_notes(const struct data_reader *reader)
 	return &reader->notes;
 }
 
+bool data_reader_is_pipe(const struct data_reader *reader)
+{
+	return reader->outline.is_pipe;
+}
+
 uint64_t data_reader_offset(const struct data_reader *reader)
 {
 	return reader->input.offset;

@@ -14,6 +14,8 @@ DEFINE_OWNED(data_reader);
 const struct recording *data_reader_recording(const struct data_reader *reader);
 /* The kernel's records in time order. Damage ends it early, with a note; a limit fails it. */
 struct source *data_reader_source(struct data_reader *reader);
+/* Whether it is in the pipe form, wherever it is read from. */
+bool data_reader_is_pipe(const struct data_reader *reader);
 /* How many bytes into its input the reader has come. */
 uint64_t data_reader_offset(const struct data_reader *reader);
 /* What was truncated, unfinished, damaged or skipped. Complete once the source has ended. */

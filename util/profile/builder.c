@@ -235,7 +235,7 @@ static void describe_event(struct profile *profile, const struct stream_event *r
 	event->may_skid = event->provenance == PROVENANCE_SAMPLED &&
 			  (event->counts_time || interrupts_late(attr));
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;
-	event->has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+	event->has_stacks = attr_has_stacks(attr);
 	event->tracking = is_software(attr, PERF_COUNT_SW_DUMMY);
 	if (event->requested)
 		notes_add(&profile->notes, "%s was sampled in place of %s%s%s", event->name,

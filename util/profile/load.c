@@ -6,22 +6,74 @@
 #include "data/reader.h"
 #include "event/decode.h"
 #include "profile/builder.h"
+#include "symbol/preload.h"
 
 #define RECORDS_PER_UPDATE 256
 
-static bool read_records(struct data_reader *reader, struct profile_builder *builder,
-			 const struct filter *filter, const struct load_request *request,
-			 struct error *err)
+static bool narrows(const struct filter *filter)
 {
+	return filter->times.len || filter->cpus.len;
+}
+
+/* Hands the profile's locations to other CPUs as they turn up. */
+struct lookahead {
+	const struct profile *profile;
+	struct preloader *preloader; /* or NULL */
+	size_t handed;
+};
+
+static unsigned parts_to_preload(unsigned details, const struct codec *codec)
+{
+	unsigned parts = (details & DETAIL_SOON_FUNCTIONS ? PRELOAD_FUNCTIONS : 0) |
+			 (details & DETAIL_SOON_LINES ? PRELOAD_LINES : 0);
+
+	vector_for_each(const struct stream_event, event, &codec->events) {
+		if (details & DETAIL_SOON_INLINED && attr_has_stacks(&event->attr))
+			parts |= PRELOAD_INLINED;
+	}
+	return parts;
+}
+
+static void look_ahead(struct lookahead *ahead)
+{
+	const struct profile *profile = ahead->profile;
+
+	while (ahead->preloader && ahead->handed < profile->locations.len) {
+		struct location place = profile->locations.at[ahead->handed++];
+
+		preloader_add(ahead->preloader, modules_get(profile->modules, place.module),
+			      place.file_offset);
+	}
+}
+
+static void lookahead_release(struct lookahead *ahead)
+{
+	look_ahead(ahead);
+	preloader_free(take(&ahead->preloader));
+}
+
+static bool read_records(struct data_reader *reader, struct profile *profile,
+			 struct profile_builder *builder, const struct filter *filter,
+			 const struct load_request *request, struct error *err)
+{
+	const struct codec *codec = &data_reader_recording(reader)->codec;
 	struct source *source = data_reader_source(reader);
 	struct load_observer *observer = request->observer;
+	SCOPED(lookahead) ahead = { profile };
 	enum source_result result;
 	struct record record;
 
+	/* A filter may hide a whole module, and a pipe tells late which builds it is of. */
+	if (!filter_details(filter) && !data_reader_is_pipe(reader))
+		ahead.preloader = preloader_new(parts_to_preload(request->details, codec));
 	for (size_t i = 0; (result = source_next(source, &record, err)) == SOURCE_RECORD; i++) {
-		if (request->progress && i % RECORDS_PER_UPDATE == 0)
-			request->progress->update(request->progress, data_reader_offset(reader));
-		if (filter && record.type == PERF_RECORD_SAMPLE &&
+		if (i % RECORDS_PER_UPDATE == 0) {
+			look_ahead(&ahead);
+			if (request->progress)
+				request->progress->update(request->progress,
+							  data_reader_offset(reader));
+		}
+		if (narrows(filter) && record.type == PERF_RECORD_SAMPLE &&
 		    !filter_admits_record(filter, &record))
 			continue;
 		profile_builder_add(builder, &record);
@@ -31,7 +83,8 @@ static bool read_records(struct data_reader *reader, struct profile_builder *bui
 	return result != SOURCE_FAILED;
 }
 
-bool filter_fit_to_file(struct filter *filter, const char *path, struct error *err)
+/* Turns the filter's percentages of time into times, by reading the file once more. */
+static bool filter_fit_to_file(struct filter *filter, const char *path, struct error *err)
 {
 	uint64_t first_ns = UINT64_MAX, last_ns = 0;
 	enum source_result result;
@@ -134,7 +187,7 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 {
 	const char *path = request->path;
 	struct filter none = { 0 }, *filter = request->filter ? request->filter : &none;
-	bool narrowed = filter->times.len || filter->cpus.len;
+	bool narrowed = narrows(filter);
 
 	if (!filter_fit_to_file(filter, path, err))
 		return NULL;
@@ -156,7 +209,7 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 		request->observer->recording = recording;
 		request->observer->modules = profile->modules;
 	}
-	if (!read_records(reader, builder, narrowed ? filter : NULL, request, err))
+	if (!read_records(reader, profile, builder, filter, request, err))
 		return NULL;
 	identify_binaries(profile->modules, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));

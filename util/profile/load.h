@@ -1,4 +1,4 @@
-/* From a perf.data file to a profile. */
+/* From a perf.data file to a profile. It may use other threads, which end before it returns. */
 #pragma once
 
 #include "data/recording.h"
@@ -22,12 +22,10 @@ struct load_request {
 	unsigned details; /* a set of enum profile_detail */
 	struct filter *filter; /* or NULL; percentages of time in it become times */
 	struct symbol_search search;
-	struct load_observer
-		*observer; /* or NULL; the filter's names and ids are then left to it */
+	/* Or NULL. With one, the filter's names and ids are left to it. */
+	struct load_observer *observer;
 	struct load_progress *progress; /* or NULL */
 };
 
 /* Damage gives notes, not an error. */
 struct profile *profile_load(const struct load_request *request, struct error *err);
-/* Turns the filter's percentages of time into times, by reading the file once more. */
-bool filter_fit_to_file(struct filter *filter, const char *path, struct error *err);

@@ -196,6 +196,8 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 	OWNED(profile) *merged = profile_new();
 	SCOPED(merger) merger = { merged, request->details, .adder.interning.profile = merged };
 
+	/* Only names are taken from each input. The rest is read once, for all of them. */
+	each.details &= ~(unsigned)(DETAIL_SOON_INLINED | DETAIL_SOON_LINES);
 	modules_set_search(merged->modules, &request->search);
 	merged->parts = request->details & DETAIL_RANGE ? tmpfile() : NULL;
 	for (uint32_t input = 0; input < paths->len; input++) {

@@ -39,6 +39,10 @@ enum profile_detail {
 	DETAIL_STACKS = 1 << 4, /* without it, a stack is its innermost location alone */
 	DETAIL_INPUT = 1 << 5,
 	DETAIL_RANGE = 1 << 6, /* what each of several inputs added, for query_find_ranges() */
+	/* Promises of what will be asked about every location, so that reading may start early. */
+	DETAIL_SOON_FUNCTIONS = 1 << 7,
+	DETAIL_SOON_INLINED = 1 << 8, /* if the recording has stacks */
+	DETAIL_SOON_LINES = 1 << 9,
 };
 
 /* Who was running. What was not recorded or not kept is NO_ID or NULL. */

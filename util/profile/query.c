@@ -319,6 +319,11 @@ unsigned query_details(const struct query_request *request)
 
 	if (request->graphs || ((details & DETAIL_CODE) && request->totals != TOTALS_NONE))
 		details |= DETAIL_CODE | DETAIL_STACKS;
+	if (request->graphs || sort_order_has(&request->order, SORT_SYMBOL))
+		details |= DETAIL_SOON_FUNCTIONS |
+			   (request->inlining == INLINE_NEVER ? 0 : DETAIL_SOON_INLINED);
+	if (request->graph_lines || sort_order_has(&request->order, SORT_SRCLINE))
+		details |= DETAIL_SOON_LINES;
 	return details;
 }
 

@@ -42,6 +42,11 @@ struct codec {
 	struct arena arena;
 };
 
+static inline bool attr_has_stacks(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
 /* Reads RECORD_HEADER_SIZE bytes. */
 static inline struct perf_event_header codec_header(const struct codec *codec, const uint8_t *bytes)
 {

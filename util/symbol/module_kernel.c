@@ -62,7 +62,7 @@ void modules_limit_kallsyms(struct modules *modules, uint64_t highest_address)
 	modules->kallsyms_limit = highest_address;
 }
 
-static const struct kallsyms *read_kallsyms(struct modules *modules)
+const struct kallsyms *modules_read_kallsyms(struct modules *modules)
 {
 	pthread_mutex_lock(&modules->kallsyms_lock);
 	if (!modules->kallsyms_read &&
@@ -71,6 +71,12 @@ static const struct kallsyms *read_kallsyms(struct modules *modules)
 	modules->kallsyms_read = true;
 	pthread_mutex_unlock(&modules->kallsyms_lock);
 	return &modules->kallsyms;
+}
+
+bool module_needs_kallsyms(const struct module *kernel)
+{
+	return kernel->reference_address && !module_saved(kernel) &&
+	       modules_recorded_on_this_kernel(kernel->set);
 }
 
 static void explain_other_kernel(struct module *module)
@@ -114,7 +120,7 @@ static const struct kallsyms *usable_kallsyms(struct module *module)
 		return NULL;
 	}
 
-	const struct kallsyms *kallsyms = read_kallsyms(module->set);
+	const struct kallsyms *kallsyms = modules_read_kallsyms(module->set);
 
 	if (!kallsyms->lines.len) {
 		explain_hidden(module);

@@ -106,6 +106,9 @@ struct build_id module_local_vdso_id(struct module *module);
 struct build_id module_local_kernel_id(struct module *module);
 struct build_id module_local_kernel_module_id(struct module *module);
 
+/* Reads the running kernel's list, once. Any thread may. */
+const struct kallsyms *modules_read_kallsyms(struct modules *modules);
+bool module_needs_kallsyms(const struct module *kernel);
 struct build_id modules_recorded_kernel_id(const struct modules *modules);
 /* By the build id, or else by the release. */
 bool modules_recorded_on_this_kernel(const struct modules *modules);

@@ -128,6 +128,12 @@ static struct code_text describe_code(struct script *script, struct location pla
 
 static void add_text_parts(struct strbuf *out, const struct code_text *code, unsigned fields)
 {
+	const unsigned whole = SHOW_SYM | SHOW_SYMOFF | SHOW_DSO;
+
+	if ((fields & whole) == whole) {
+		strbuf_add(out, code->at, code->end);
+		return;
+	}
 	if (fields & SHOW_SYM)
 		strbuf_add(out, code->at,
 			   fields & SHOW_SYMOFF ? code->offset_end : code->symbol_end);
@@ -346,9 +352,7 @@ static const struct script_event *event_of(struct script *script, const struct r
 	if (event->name)
 		return event;
 	event->name = escaped_name(script, recorded);
-	event->with_stacks = !script->style->hide_stacks &&
-			     recorded->attr.sample_type &
-				     (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+	event->with_stacks = !script->style->hide_stacks && attr_has_stacks(&recorded->attr);
 	event->fields = script_fields_for(&script->style->fields, &recorded->attr,
 					  event->with_stacks, &script->notes);
 	event->with_stacks = event->with_stacks && event->fields & SHOW_IP;

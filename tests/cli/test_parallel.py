@@ -1,0 +1,26 @@
+"""What pmt prints does not depend on how many CPUs it may use."""
+import os
+
+import pytest
+
+from harness import ROOT, need
+
+VIEWS = [("report", "--children", "-g"), ("report", "--json", "--sort", "dso,sym,srcline"),
+         ("report", "--no-inline", "perf.data", "perf.data"), ("export", "--format", "folded"),
+         ("diff", "perf.data", "perf.data")]
+
+
+@pytest.mark.parametrize("recorder", ["pmt", "perf"])
+def test_one_cpu_and_all_print_the_same(sh, recorder):
+    cpus = os.sched_getaffinity(0)
+    if len(cpus) < 2:
+        pytest.skip("there is only one CPU")
+    sh.compile("sorting", "-O2", "-g", "-gz", ROOT / "tests/programs/sorting.cc", compiler="g++")
+    sh.compile("inlined", "-O1", "-g", ROOT / "tests/programs/inlined.c")
+    getattr(sh, recorder)("record", "-o", "perf.data", "-e", "cpu-clock", "--call-graph", "dwarf",
+                          "sh", "-c", "./sorting & ./inlined; seq 99999 | sort -R >out; wait")
+    for view in VIEWS:
+        alone = sh.run(need("taskset"), "-c", min(cpus), sh.pmt_path, *view)
+        together = sh.pmt(*view)
+        assert "main" in alone.stdout or view[0] == "diff"
+        assert (together.stdout, together.stderr) == (alone.stdout, alone.stderr)
