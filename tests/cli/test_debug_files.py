@@ -101,6 +101,27 @@ def test_dwarf_in_a_second_file(sh, builder):
     assert place[0] == "outer" and second.name in warnings
 
 
+def test_a_split_file_with_a_relative_path_is_not_called_gone(sh):
+    build(sh, "-gsplit-dwarf", f"-fdebug-prefix-map={sh.folder}=.")
+    record(sh)
+    assert "by a relative path" in top(sh)[1]
+
+
+@pytest.mark.parametrize("flags", ["-gdwarf-3", "-gdwarf-4", "-gdwarf-5", "-gdwarf-5 -gdwarf64",
+                                   "-gz=zlib", "-gz=zlib-gnu", "-fuse-ld=gold"])
+def test_a_dropped_function_lends_no_lines(sh, flags):
+    """The linker leaves its lines at address 0, from where they reach over the real code."""
+    (sh.folder / "app.c").write_text(
+        "volatile int v;\nint main(void) { while (v < 50000000) { v += 3; v -= 2; } }\n"
+        "void dropped(void) {\n" + "v++;\n" * 2000 + "}\n")
+    if sh.run(need("gcc"), "-o", "app", "-O1", "-g", *flags.split(), "-fPIE", "-pie",
+              "-ffunction-sections", "-Wl,--gc-sections", "app.c", status=None).returncode:
+        pytest.skip(f"gcc lacks {flags}")
+    record(sh)
+    rows = sh.report("--sort", "sym,srcline")["events"][0]["rows"]
+    assert {row["srcline"] for row in rows if row["symbol"] == "main"} == {"app.c:2"}
+
+
 @pytest.mark.parametrize("by_id", [True, False])
 def test_symfs(sh, by_id):
     build(sh, "-Wl,--build-id")

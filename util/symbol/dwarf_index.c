@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "symbol/debug_file.h"
 #include "symbol/demangle.h"
-#include "symbol/spans.h"
+#include "symbol/line_table.h"
 
 /* Far beyond what compilers write. It bounds the recursion on a damaged file. */
 #define MAX_NESTING 1024
@@ -22,6 +22,8 @@ struct unit {
 	bool is_skeleton, indexed;
 	VECTOR(struct inlining) inlinings; /* each after its caller */
 	struct spans spans; /* of inlinings */
+	bool has_read_lines;
+	struct line_table lines;
 };
 
 struct dwarf_index {
@@ -118,6 +120,17 @@ static bool open_split_unit(struct dwarf_index *index, struct unit *unit, Dwarf_
 
 	OWNED_MEMORY char *path = name[0] == '/' || !folder ? xstrdup(name) :
 							      xasprintf("%s/%s", folder, name);
+
+	/* libdw would start from the folder behind a descriptor, and it is given none. */
+	if (path[0] != '/') {
+		note_hint(notes_add(index->problems,
+				    "inlined functions are missing: the binary names '%s' by a "
+				    "relative path",
+				    path),
+			  "build without -gsplit-dwarf, or without mapping the build folder away");
+		return false;
+	}
+
 	OWNED(elf_file) *file = elf_file_open(path);
 
 	if (file && !debug_file_has_alternate(file) &&
@@ -188,22 +201,9 @@ static const char *full_path(struct dwarf_index *index, struct unit *unit, const
 	return keep_text(index, path, arena_printf(&index->arena, "%s/%s", folder, path));
 }
 
-static struct source_frame instruction_place(struct dwarf_index *index, struct unit *unit,
-					     uint64_t elf_vaddr)
+static struct source_frame place_in_file(struct dwarf_index *index, struct unit *unit,
+					 Dwarf_Word file, Dwarf_Word line)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, elf_vaddr);
-	int line;
-
-	if (!row || dwarf_lineno(row, &line) != 0)
-		return (struct source_frame){ 0 };
-	return (struct source_frame){ .path = full_path(index, unit,
-							dwarf_linesrc(row, NULL, NULL)),
-				      .line = (uint32_t)line };
-}
-
-static struct source_frame call_place(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die)
-{
-	Dwarf_Word file = number_attribute(die, DW_AT_call_file, UINT64_MAX);
 	Dwarf_Files *files;
 	size_t count;
 
@@ -211,8 +211,26 @@ static struct source_frame call_place(struct dwarf_index *index, struct unit *un
 		return (struct source_frame){ 0 };
 	return (struct source_frame){
 		.path = full_path(index, unit, dwarf_filesrc(files, file, NULL, NULL)),
-		.line = (uint32_t)number_attribute(die, DW_AT_call_line, 0),
+		.line = (uint32_t)line,
 	};
+}
+
+static struct source_frame instruction_place(struct dwarf_index *index, struct unit *unit,
+					     uint64_t elf_vaddr)
+{
+	if (!unit->has_read_lines)
+		line_table_read(&unit->lines, &unit->die, index->code_start);
+	unit->has_read_lines = true;
+
+	const struct line_row *row = line_table_find(&unit->lines, elf_vaddr);
+
+	return row ? place_in_file(index, unit, row->file, row->line) : (struct source_frame){ 0 };
+}
+
+static struct source_frame call_place(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die)
+{
+	return place_in_file(index, unit, number_attribute(die, DW_AT_call_file, UINT64_MAX),
+			     number_attribute(die, DW_AT_call_line, 0));
 }
 
 static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t elf_vaddr,
@@ -295,6 +313,7 @@ void dwarf_index_free(struct dwarf_index *index)
 	vector_for_each(struct unit, unit, &index->units) {
 		vector_release(&unit->inlinings);
 		vector_release(&unit->spans);
+		line_table_release(&unit->lines);
 	}
 	vector_release(&index->units);
 	vector_release(&index->spans);
