@@ -1,4 +1,8 @@
+#include <sys/mman.h>
+
+#include "base/file.h"
 #include "base/str.h"
+#include "simulate/collation.h"
 #include "simulate/dump.h"
 #include "simulate/valgrind.h"
 #include "unit.h"
@@ -105,6 +109,38 @@ TEST(no_prefix_parses_and_no_byte_does_harm)
 	}
 }
 
+TEST(a_path_too_long_for_a_record_is_refused)
+{
+	OWNED_MEMORY char *text = xasprintf(HEADING("a") "ob=(1) /%070000d\ntotals: 0\n", 0);
+
+	assert_false(parses(text, strlen(text)));
+}
+
+/* Of a process that wrote this file twice, `padding` bytes longer than its text. */
+static void assert_trouble(const char *text, off_t padding, const char *expected)
+{
+	OWNED_FD int fd = memfd_create("dump", MFD_CLOEXEC);
+	OWNED_MEMORY char *path = xasprintf("/proc/self/fd/%d", fd);
+	struct spooled_process process = { 42, .dumps = { (const char *[]){ path, path }, 2 },
+					   .unnumbered = "", .log = "" };
+	struct target_request target = { .argv = &path };
+	SCOPED(simulation) simulation = { 0 };
+	struct error err;
+
+	assert_true(fd_write_all(fd, text, strlen(text)));
+	assert_int_equal(ftruncate(fd, (off_t)strlen(text) + padding), 0);
+	assert_true(simulation_collate(&simulation, &(struct simulation_request){ &target },
+				       &(struct spool){ .processes = { &process, 1 } }, &err));
+	assert_non_null(strstr(simulation.partial_reason, expected));
+}
+
+TEST(dumps_beyond_the_limits_make_the_result_partial)
+{
+	assert_trouble(HEADING("a") "0x10 9223372036854775808\ntotals: 9223372036854775808\n", 0,
+		       "too large to add up");
+	assert_trouble(HEADING("a") BODY TOTALS, 1 << 30, "larger than the limit of 1 GiB");
+}
+
 static void assert_geometry(const char *typed, const char *described)
 {
 	SCOPED(strbuf) text = { 0 };
@@ -208,6 +244,8 @@ RUN_TESTS(cmocka_unit_test(a_dump_gives_each_instruction_its_own_costs),
 	  cmocka_unit_test(a_command_may_look_like_a_dump),
 	  cmocka_unit_test(a_damaged_dump_is_refused),
 	  cmocka_unit_test(no_prefix_parses_and_no_byte_does_harm),
+	  cmocka_unit_test(a_path_too_long_for_a_record_is_refused),
+	  cmocka_unit_test(dumps_beyond_the_limits_make_the_result_partial),
 	  cmocka_unit_test(what_is_not_typed_has_a_fixed_default),
 	  cmocka_unit_test(an_impossible_geometry_is_refused),
 	  cmocka_unit_test(any_cache_becomes_one_that_callgrind_takes),

@@ -6,6 +6,9 @@
 #include "event/modifiers.h"
 #include "event/terms.h"
 
+/* Several times all the tracepoints of a kernel. */
+#define MAX_EVENTS 16384
+
 static bool resolve(const struct event_spec *spec, struct machine *machine,
 		    struct resolution *resolution, struct error *err)
 {
@@ -159,18 +162,27 @@ static void join_group(struct event_list *list, size_t group, size_t first, stru
 	}
 }
 
+static bool check_count(size_t count, struct error *err)
+{
+	if (count <= MAX_EVENTS)
+		return true;
+	error_set(err, 0, "too many events: the limit is %d", MAX_EVENTS);
+	return error_hint(err, "name fewer, or use narrower patterns");
+}
+
 bool event_list_parse(struct event_list *list, struct machine *machine, const char *text,
 		      struct error *err)
 {
 	SCOPED(event_specs) specs = { 0 };
 	size_t group = 0;
 
-	if (!event_specs_parse(&specs, text, &list->arena, err))
+	if (!event_specs_parse(&specs, text, &list->arena, err) ||
+	    !check_count(list->events.len + specs.len, err))
 		return false;
 	vector_for_each(const struct event_spec, spec, &specs) {
 		size_t first = list->events.len;
 
-		if (!add_spec(list, spec, machine, err))
+		if (!add_spec(list, spec, machine, err) || !check_count(list->events.len, err))
 			return false;
 		if (!spec->joins_group)
 			group = first;

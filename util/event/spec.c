@@ -158,6 +158,11 @@ static bool parse_spec(struct parser *parser, struct event_spec *spec)
 		if (!parse_word(parser, characters, "a modifier", vector_add(&spec->qualifiers)))
 			return false;
 	}
+	if (parser->offset - start > SPEC_MAX_BYTES) {
+		error_set(parser->err, 0, "bad list of events: this one is longer than %d bytes",
+			  SPEC_MAX_BYTES);
+		return error_point_at(parser->err, parser->list, start);
+	}
 	spec->text = arena_strndup(parser->arena, parser->list + start, parser->offset - start);
 	return true;
 }
@@ -188,6 +193,8 @@ static bool parse_group(struct parser *parser, struct event_specs *specs)
 	while (skip(parser, ":")) {
 		struct spec_word word;
 
+		if (vector_last(specs)->group_modifiers.len == SPEC_MAX_QUALIFIERS)
+			return expected(parser, "fewer modifiers");
 		if (!parse_word(parser, KEY_CHARACTERS, "a modifier", &word))
 			return false;
 		for (size_t i = first; i < specs->len; i++)

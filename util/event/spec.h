@@ -15,6 +15,7 @@
 #include "base/vector.h"
 
 #define SPEC_MAX_QUALIFIERS 64
+#define SPEC_MAX_BYTES 4096
 
 struct spec_word {
 	const char *text;

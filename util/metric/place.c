@@ -131,11 +131,13 @@ static uint32_t choose_group(struct grouping *grouping, const struct needs *need
 	for (uint32_t group = USERS + 1; group <= grouping->last_group; group++) {
 		size_t size = 0, missing = 0;
 
-		vector_for_each(const uint32_t, other, &grouping->groups)
-			size += *other == group;
 		vector_for_each(const struct need, need, needs)
 			missing += !name_in(grouping, need, group);
-		if (!missing || (missing < needs->len && size + missing <= grouping->counters))
+		if (missing == needs->len)
+			continue;
+		vector_for_each(const uint32_t, other, &grouping->groups)
+			size += *other == group;
+		if (!missing || size + missing <= grouping->counters)
 			return group;
 	}
 	return ++grouping->last_group;

@@ -18,6 +18,9 @@ static bool add_chosen(struct planner *planner, struct chosen_metric chosen,
 	struct metric_plan *plan = planner->plan;
 	size_t owner = plan->chosen.len;
 
+	if (owner == PLAN_MAX_METRICS)
+		return error_set(planner->err, 0, "too many metrics: the limit is %d",
+				 PLAN_MAX_METRICS);
 	vector_push(&plan->chosen, chosen);
 	vector_push(&planner->origins, from);
 	plan->chosen.at[owner].formula = planner_settle(planner, owner, text, syntax);

@@ -9,6 +9,10 @@
 #include "metric/formula.h"
 #include "metric/plan.h"
 
+#define PLAN_MAX_METRICS 1024
+/* Of all the formulas, with each written out wherever it is named. */
+#define PLAN_MAX_TEXT_KIB 64
+
 /* One event as one metric uses it. */
 struct metric_input {
 	size_t owner; /* an index into the plan's `chosen` */
@@ -30,6 +34,7 @@ struct planner {
 	struct event_list *events;
 	struct applied_sets sets;
 	VECTOR(struct applied_set) origins; /* one for each chosen metric */
+	size_t text_bytes; /* of the formulas that have been settled */
 	struct error *err;
 };
 

@@ -5,6 +5,9 @@
 #include "host/perf_fd.h"
 #include "metric/planner.h"
 
+/* No event has more in its name, and each one costs a look-up. */
+#define MOST_HYPHENS_TRIED 8
+
 /* The metric being settled. */
 struct job {
 	struct planner *planner;
@@ -39,10 +42,23 @@ static const struct formula *point_at(const struct context *context, const struc
 	return NULL;
 }
 
+static bool admit_text(struct planner *planner, const char *text)
+{
+	planner->text_bytes += strlen(text);
+	return planner->text_bytes <= (size_t)PLAN_MAX_TEXT_KIB << 10 ||
+	       error_set(planner->err, 0,
+			 "the formulas are too long, once written out: the limit is %d KiB in all",
+			 PLAN_MAX_TEXT_KIB);
+}
+
 static const struct formula *settle_text(struct context context)
 {
 	struct planner *planner = context.job->planner;
 	size_t offset = 0;
+
+	if (!admit_text(planner, context.text))
+		return NULL;
+
 	const struct formula *syntax = formula_parse(context.text, &offset, planner->machine,
 						     &planner->plan->arena, planner->err);
 
@@ -117,7 +133,7 @@ static void hint_at_name(const struct context *context, const char *name)
 		planner->err->hints[0] = '\0';
 		suggestions_hint(&suggestions, "", planner->err);
 	}
-	while ((hyphen = strchr(hyphen + 1, '-'))) {
+	for (int i = 0; i < MOST_HYPHENS_TRIED && (hyphen = strchr(hyphen + 1, '-')); i++) {
 		OWNED_MEMORY char *left = xstrndup(name, (size_t)(hyphen - name));
 		SCOPED(event_list) list = { 0 };
 		struct error ignored;
@@ -368,7 +384,11 @@ const struct formula *planner_settle(struct planner *planner, size_t owner, cons
 	struct job job = { planner, owner };
 	struct context context = { &job, planner->origins.at[owner], owner, text };
 
-	return syntax ? settle(&context, syntax) : settle_text(context);
+	if (!syntax)
+		return settle_text(context);
+	if (!admit_text(planner, planner->plan->chosen.at[owner].metric->formula))
+		return NULL;
+	return settle(&context, syntax);
 }
 
 const struct formula *planner_settle_flag(struct planner *planner, size_t owner)

@@ -9,6 +9,8 @@
 #include "simulate/valgrind.h"
 
 #define NAME_WORDS_MAX 8
+/* A dump takes about 20 bytes for each distinct instruction that ran. */
+#define DUMP_MAX_GIB 1
 /* valgrind tells no thread ids. These are above any that Linux gives out. */
 #define FIRST_MADE_UP_TID 5000000u
 #define UNSEEN_THREADS                                                                             \
@@ -33,6 +35,7 @@ struct collation {
 	struct placements placements;
 	bool marks_threads; /* valgrind found the function in which they start */
 	uint32_t made_up_tids;
+	uint64_t all_costs; /* of every kind and task, so that no later sum can wrap around */
 	struct strbuf text;
 
 	/* Of the process in hand. */
@@ -245,15 +248,32 @@ static void add_to_thread(struct collation *collation, const struct dump *dump,
 	}
 }
 
+static bool read_dump(struct collation *collation, const char *path, struct dump *dump,
+		      struct error *err)
+{
+	uint64_t sum = collation->all_costs;
+	struct stat status;
+
+	if (stat(path, &status) == 0 && status.st_size > (off_t)DUMP_MAX_GIB << 30)
+		return error_set(err, 0, "it is larger than the limit of %d GiB", DUMP_MAX_GIB);
+	if (!file_read(path, &collation->text))
+		return error_set(err, 0, "%s", strerror(errno));
+	if (!dump_parse(dump, collation->text.at, collation->text.len,
+			&collation->simulation->objects, err))
+		return false;
+	for (unsigned cost = 0; cost < COST_COUNT; cost++)
+		if (__builtin_add_overflow(sum, dump->costs.of[cost], &sum))
+			return error_set(err, 0, "its costs are too large to add up");
+	collation->all_costs = sum;
+	return true;
+}
+
 static bool add_dump(struct collation *collation, const char *path, struct error *err)
 {
 	SCOPED(dump) dump = { 0 };
 	struct image *image = &collation->image;
 
-	if (!file_read(path, &collation->text))
-		return error_set(err, 0, "%s", strerror(errno));
-	if (!dump_parse(&dump, collation->text.at, collation->text.len,
-			&collation->simulation->objects, err))
+	if (!read_dump(collation, path, &dump, err))
 		return false;
 
 	enum trigger trigger = valgrind_trigger(dump.trigger);

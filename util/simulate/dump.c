@@ -1,5 +1,7 @@
 #include "simulate/dump.h"
 
+#include <limits.h>
+
 #include "base/str.h"
 
 #define EVENTS "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw Bc Bcm Bi Bim"
@@ -122,7 +124,7 @@ static bool read_object(struct parser *parser, struct span line, uint32_t *objec
 {
 	uint64_t number;
 
-	if (!skip(&line, "(") || !read_number(cut(&line, ')'), &number))
+	if (!skip(&line, "(") || !read_number(cut(&line, ')'), &number) || line.len > PATH_MAX)
 		return false;
 	if (!skip(&line, " ")) {
 		*object = map_get(&parser->object_of_number, number);

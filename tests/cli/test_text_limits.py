@@ -1,0 +1,56 @@
+"""Lists of events, formulas and JIT maps past their limits are refused, in bounded memory."""
+import pytest
+
+from harness import need
+from pmu import Pmu
+
+CAP_BYTES = 2 * 10**9
+
+
+def capped(sh, *argv, **options):
+    """A sanitizer needs more address space than that."""
+    cap = [need("prlimit"), f"--as={CAP_BYTES}"]
+    starts = sh.start(*cap, sh.pmt_path, "--version")
+    starts.communicate()
+    return sh.run(*(cap if starts.returncode == 0 else []), sh.pmt_path, *argv, **options)
+
+
+def joined(count, pattern, separator=","):
+    return separator.join(pattern.format(i) for i in range(count))
+
+
+SUM = joined(1000, "cs", "+")
+REFUSED = {
+    "events": ("-e", joined(16385, "cs"), "too many events: the limit is 16384"),
+    "globs": ("-e", joined(200, "*:*"), "too many events: the limit is 16384"),
+    "label": ("-e", f"cs/name={'x' * 4096}/", "longer than 4096 bytes"),
+    "terms": ("-e", f"cs/{joined(14000, 'period=1')}/", "longer than 4096 bytes"),
+    "masks": ("-e", "cs" + ":u" * 65, "fewer masks"),
+    "group modifiers": ("-e", "{" + joined(20000, "cs") + "}" + ":u" * 30000, "fewer modifiers"),
+    "nested groups": ("-e", "{" * 100000, "expected an event's name"),
+    "nested formula": ("-M", "a=" + "(" * 100000, "nested too deeply"),
+    "long formula": ("-M", "a=" + joined(40000, "cs", "+"), "too long"),
+    "metrics": ("-M", joined(1025, "m{}=1"), "too many metrics: the limit is 1024"),
+    "copies": ("-M", f"a={SUM}," + joined(14000, "m{}=a"), "the limit is 64 KiB"),
+    "chain": ("-M", "m0=1," + ",".join(f"m{i + 1}=m{i}" for i in range(9000)), "limit is 64 KiB"),
+    "hyphens": ("-M", "a=" + joined(2000, "x", "-"), "unknown event"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_past_a_limit_is_refused(sh, case):
+    option, text, message = REFUSED[case]
+    pmu = Pmu(sh).hide("/sys/kernel/tracing")
+    for number in range(100):
+        pmu.write(f"/sys/kernel/tracing/events/some/event{number}/id", number + 1)
+    said = capped(sh, "stat", option, text, "touch", "ran", status=125, env=pmu.env).stderr
+    assert message in said
+    assert len(said.splitlines()) <= 5 and not (sh.folder / "ran").exists()
+
+
+def test_the_limits_themselves_are_allowed(sh):
+    explained = capped(sh, "list", "--json", "--explain", joined(16383, "cs"),
+                       f"cs/name={'x' * 4087}/").stdout
+    assert explained.count('"spec"') == 16384
+    rows = sh.counts("-M", joined(1024, "m{0}={0}"), "true")
+    assert [row["metric-value"] for row in rows if row.get("metric") == "m1023"] == [1023]
