@@ -62,7 +62,8 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 
 *folded* (.folded, .collapsed, .txt)
 	One line for each stack: the command and the functions from the outside in, between
-	semicolons, then the sum of the periods. A semicolon in a name becomes a colon.
+	semicolons, then the sum of the periods. A semicolon in a name becomes a colon,
+	and the space before a number that ends a name becomes an underscore.
 
 *pprof* (.pprof, .pb.gz, .pb)
 	For *go tool pprof*, Parca and Pyroscope. Each stack has its samples and its period, and the

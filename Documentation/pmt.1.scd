@@ -76,7 +76,8 @@ locale.
 Names of threads, files and functions stay text. Control bytes and invalid
 UTF-8 are shown as escapes such as \\x1b; in JSON, invalid UTF-8 becomes U+FFFD.
 In CSV, text that a spreadsheet would take for a formula gets a leading
-apostrophe.
+apostrophe. In a command that pmt prints, a word with such bytes is quoted as
+$'...', which bash and zsh read back.
 
 In the *-o* of *stat* and *record*, *%h* is the host's name, *%p* is pmt's pid,
 *%r* is the rank from Open MPI, PMI or Slurm, and *%%* is a percent sign. Ranks

@@ -98,6 +98,9 @@ TEST(strbuf_formats)
 	strbuf_add_shell_word(&buf, "it's");
 	assert_string_equal(buf.at, "1,002,003 1.0 MiB 'it'\\''s'");
 	strbuf_truncate(&buf, 0);
+	strbuf_add_shell_word(&buf, "é'\\\n\0331\xff");
+	assert_string_equal(buf.at, "$'é\\047\\134\\n\\0331\\377'");
+	strbuf_truncate(&buf, 0);
 	strbuf_printf(&buf, "%5000d", 7);
 	assert_int_equal(strlen(buf.at), 5000);
 	assert_int_equal(buf.len, 5000);

@@ -39,6 +39,9 @@ bool error_hint(struct error *err, const char *format, ...)
 	va_start(values, format);
 	format_into(hint, sizeof(hint), format, values);
 	va_end(values);
+	/* A name that held this byte would start a hint of its own. */
+	for (char *at = hint; (at = strchr(at, ERROR_HINT_END));)
+		*at = '?';
 	if (used + strlen(hint) + 2 <= sizeof(err->hints))
 		snprintf(err->hints + used, sizeof(err->hints) - used, "%s%c", hint,
 			 ERROR_HINT_END);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/utf8.h"
+
 void strbuf_repeat(struct strbuf *buf, char c, size_t count)
 {
 	memset(strbuf_extend(buf, count), c, count);
@@ -57,13 +59,50 @@ void strbuf_add_size(struct strbuf *buf, uint64_t bytes)
 	strbuf_printf(buf, "%.1f %ciB", size, *prefix);
 }
 
+/* The bytes of the first character, or 0 if it would be shown as an escape. */
+static size_t visible_length(const char *text)
+{
+	uint32_t c;
+	size_t length = utf8_decode(text, &c);
+
+	return code_point_is_unsafe(c) ? 0 : length;
+}
+
+static bool is_visible(const char *text)
+{
+	for (size_t length; (length = visible_length(text));)
+		text += length;
+	return !*text;
+}
+
+/* A shell undoes escapes only within $'...'. Octal ones end after three digits in every shell. */
+static void add_dollar_quoted(struct strbuf *buf, const char *word)
+{
+	strbuf_add_text(buf, "$'");
+	for (size_t length; *word; word += MAX(length, 1)) {
+		length = strchr("'\\", *word) ? 0 : visible_length(word);
+		if (length)
+			strbuf_add(buf, word, length);
+		else if (*word == '\n' || *word == '\t')
+			strbuf_add_text(buf, *word == '\n' ? "\\n" : "\\t");
+		else
+			strbuf_printf(buf, "\\%03o", (uint8_t)*word);
+	}
+	strbuf_add_char(buf, '\'');
+}
+
 void strbuf_add_shell_word(struct strbuf *buf, const char *word)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 				    "0123456789%+,-./:=@_";
 
-	if (*word && !word[strspn(word, plain)]) {
+	/* zsh takes =NAME for the path of that program. */
+	if (*word && *word != '=' && !word[strspn(word, plain)]) {
 		strbuf_add_text(buf, word);
+		return;
+	}
+	if (!is_visible(word)) {
+		add_dollar_quoted(buf, word);
 		return;
 	}
 	strbuf_add_char(buf, '\'');

@@ -5,7 +5,7 @@
 #include "table/text.h"
 
 /* The format has no quoting, so a semicolon in a name becomes a colon. */
-static const char *field(const char *name, struct arena *arena)
+static char *field(const char *name, struct arena *arena)
 {
 	SCOPED(strbuf) text = { 0 };
 
@@ -13,6 +13,16 @@ static const char *field(const char *name, struct arena *arena)
 	for (char *at = text.at; (at = strchr(at, ';'));)
 		*at = ':';
 	return arena_strdup(arena, text.at);
+}
+
+/* FlameGraph would read "stub 12" at the end of a stack as a second weight. */
+static const char *frame_field(const char *name, struct arena *arena)
+{
+	char *text = field(name, arena), *space = strrchr(text, ' ');
+
+	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
+	return text;
 }
 
 static void write_root(const struct export_tree *tree, uint32_t root, const char *const *fields,
@@ -44,7 +54,7 @@ static void write_folded(const struct export *export, FILE *file)
 	const char **fields = arena_alloc(&arena, tree->frames.all.len * sizeof(*fields));
 
 	for (size_t i = 0; i < tree->frames.all.len; i++)
-		fields[i] = field(tree->frames.all.at[i].function, &arena);
+		fields[i] = frame_field(tree->frames.all.at[i].function, &arena);
 	for (uint32_t root = 0; root < tree->roots.len; root++)
 		if (tree->roots.at[root].event == tree->event)
 			write_root(tree, root, fields, &arena, file);

@@ -134,7 +134,7 @@ static bool check_single_terms(const struct event_list *list, struct error *err)
 			return error_hint(err,
 					  "count it with 'pmt stat', or sample one of the events "
 					  "that 'pmt list --explain %s' shows",
-					  name->text);
+					  name->spec);
 		}
 	}
 	return true;

@@ -133,7 +133,8 @@ static bool add_item(struct choice *choice, const char *item, struct machine *ma
 	struct event_list *events = &choice->events;
 	struct glob_span span = { item, events->names.len };
 
-	if (*item == '{' || !strpbrk(item, GLOB_CHARACTERS))
+	/* What follows a quote is a label. */
+	if (*item == '{' || strcspn(item, GLOB_CHARACTERS) >= strcspn(item, "'"))
 		return event_list_parse(events, machine, item, err);
 	if (!add_glob(events, item, machine, err))
 		return false;

@@ -2,12 +2,14 @@
 
 #include "base/str.h"
 
+#define FORMULA_STARTS "=+-@\t"
+
 /* As text_escape(), but tabs and newlines stay: quotes can carry them. */
 static void add_safe_text(const char *text, struct strbuf *out)
 {
 	double number;
 
-	if (*text && strchr("=+-@\t", *text) && !parse_real(text, &number))
+	if (*text && strchr(FORMULA_STARTS, *text) && !parse_real(text, &number))
 		strbuf_add_char(out, '\'');
 	for (;;) {
 		size_t length = strcspn(text, "\t\n");
@@ -63,13 +65,26 @@ void csv_write_rows(FILE *file, const struct table *table, const char *separator
 	}
 }
 
+/* A spreadsheet knows no comments: it splits a note into cells, at commas or at semicolons. */
+static void write_note(FILE *file, const char *label, const char *text)
+{
+	SCOPED(strbuf) escaped = { 0 };
+
+	text_escape(text, &escaped);
+	fputs(label, file);
+	for (const char *at = escaped.at; *at; at++) {
+		putc(*at, file);
+		if (strchr(",;", *at) && strspn(at + 1, FORMULA_STARTS "\""))
+			putc('\'', file);
+	}
+	putc('\n', file);
+}
+
 void csv_write_notes(FILE *file, const struct notes *notes)
 {
-	struct text_output out = { .file = file };
-
 	vector_for_each(const struct note, note, notes) {
-		text_printf(&out, STYLE_PLAIN, "# %s\n", note->text);
+		write_note(file, "# ", note->text);
 		if (note->hint)
-			text_printf(&out, STYLE_PLAIN, "# hint: %s\n", note->hint);
+			write_note(file, "# hint: ", note->hint);
 	}
 }

@@ -10,6 +10,7 @@
 
 #include "base/notes.h"
 #include "base/strbuf.h"
+#include "base/utf8.h"
 
 enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
 /* CUT_FUNCTION gives up template arguments first, then parameters, and then the middle. */
@@ -20,11 +21,6 @@ struct text_output {
 	size_t width; /* in columns; 0 for no limit */
 	bool colour;
 };
-
-/* Returns the length of the valid UTF-8 character that starts `text`, or 0 if there is none. */
-size_t utf8_decode(const char *text, uint32_t *code_point);
-/* Whether a character could move the cursor, or hide or reorder text. */
-bool code_point_is_unsafe(uint32_t code_point);
 
 void text_escape(const char *text, struct strbuf *out);
 /* The columns that escaped text takes. */

@@ -190,6 +190,8 @@ static bool hint_shell(const char *name, struct error *err)
 
 	if (!strpbrk(name, " |;<>"))
 		return false;
+	if (*name == '-' || *name == '+')
+		strbuf_add_text(&quoted, "-- ");
 	strbuf_add_shell_word(&quoted, name);
 	error_hint(err, "pmt runs no shell; to use one: sh -c %s", quoted.at);
 	return true;
@@ -247,6 +249,8 @@ static void explain_forbidden(const char *path, struct error *err)
 	struct statvfs mount;
 	struct stat status;
 
+	if (*path == '-')
+		strbuf_add_text(&quoted, "./");
 	strbuf_add_shell_word(&quoted, path);
 	if (stat(path, &status) != 0) {
 		error_hint(err, "this user may not enter a folder on the way: namei -l %s",
