@@ -1,4 +1,4 @@
-/* What the fuzzers of binary formats share. */
+/* What the fuzzers share. */
 #pragma once
 
 #include <fcntl.h>
