@@ -62,10 +62,6 @@ static bool parse_cpus(const struct strings *lists, struct cpuset *cpus, struct 
 	vector_for_each(const char *, list, lists)
 		if (!cpuset_parse(cpus, *list, err))
 			return false;
-	if (lists->len && !cpus->len) {
-		error_set(err, 0, "the list of CPUs is empty");
-		return error_hint(err, "-C takes a list such as 0-3,8");
-	}
 	return true;
 }
 

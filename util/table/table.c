@@ -127,8 +127,6 @@ void cell_format_for_people(const struct cell *cell, enum column_unit unit, stru
 
 	if (cell->type == CELL_FLAG) {
 		strbuf_add_text(out, cell->flag ? "yes" : "no");
-	} else if (cell->type == CELL_INTEGER && unit == UNIT_BYTES) {
-		strbuf_add_size(out, cell->integer);
 	} else if (cell->type == CELL_REAL && unit == UNIT_BAR) {
 		format_bar(cell->real, BAR_WIDTH, out);
 	} else {

@@ -17,7 +17,6 @@ enum column_unit {
 	UNIT_ID, /* a number that is a name, such as a pid: never grouped */
 	UNIT_HEX, /* "0x1e0", and a string in JSON */
 	UNIT_PERCENT, /* 0 to 100 */
-	UNIT_BYTES,
 	UNIT_BAR, /* 0 to 100, drawn as a bar for people */
 };
 
