@@ -95,7 +95,8 @@ A long load shows its progress on a terminal.
 	Leave out totals, and the rows of functions that only call. It overrides *--children*.
 
 *-g*, *--call-graph* [_STYLE_]
-	Draw a call graph under each row of the text. See *CALL GRAPHS*.
+	Draw a call graph under each row of the text. See *CALL GRAPHS*. Of _STYLE_ the browser takes
+	only *srcline*, and a note says so if there is more.
 
 *-G*, *--inverted*
 	The same as *-g caller*.

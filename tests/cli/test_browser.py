@@ -198,3 +198,27 @@ def test_text_instead(sh, screen, env, option, note):
 def test_says_what_it_ignores_of_a_graph_style(screen, browse, argv, is_noted):
     assert ("note: the browser unfolds whole trees" in browse(*argv)) == is_noted
     leave(screen)
+
+
+def test_keys_that_have_nothing_to_act_on_say_so(sh, screen, browse):
+    many_threads(sh, 3)
+    browse("-s", "tid", "--percent-limit", "20")
+    screen.wait_for(r"1/2 \(1 under 20%\)")
+    press(screen, "Tab", "there is no other event")
+    press(screen, "!", "there are no notes")
+    press(screen, "d", "this row is of no one module")
+    press(screen, "S x y z C-u c o m m m BSpace Enter", r"Command\n +50.00% +crowd\n")
+    leave(screen)
+
+
+@stacks
+def test_keys_act_on_a_branch(screen, browse):
+    need("objdump")
+    browse()
+    press(screen, "Enter", "▸ insert")
+    press(screen, "/ i n s Enter a", r"insert in app[\s\S]*next hottest")
+    press(screen, "q Home Enter", r"hash\n.* walk\n")
+    press(screen, "d", "zoom: module app, 100.00%")
+    screen.send("d")
+    screen.wait_until(lambda text: "zoom:" not in text and "q quit" in text)
+    leave(screen)

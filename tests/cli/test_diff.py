@@ -52,3 +52,37 @@ def test_functions_pair_across_a_rebuild_and_a_new_name(sh):
     first = rows(sh, "before.data", "after.data")[0]
     assert (first["symbol"], first["noise"]) == ("thirty", False)
     assert 2 < first["new_period"] / first["old_period"] < 4.5
+
+
+def test_small_rows_are_left_out_and_counted(sh):
+    scripted(sh, "a", big=90, grows=1, small=9)
+    scripted(sh, "b", big=70, grows=21, small=9)
+    argv = "-f", "-s", "comm", "--percent-limit", "10", "a", "b"
+    assert {row["comm"] for row in rows(sh, *argv)} == {"big", "grows"}
+    text = sh.pmt("diff", *argv).stdout
+    assert "small" not in text and text.endswith("(1 row under 10%)\n")
+
+
+def test_one_file_is_compared_with_perf_data(sh):
+    scripted(sh, "a", x=1)
+    scripted(sh, "perf.data", x=3)
+    assert [(row["pid"], row["old_samples"], row["new_samples"])
+            for row in rows(sh, "-s", "pid", "a")] == [(1, 1, 3)]
+
+
+def test_each_event_has_a_table_and_each_side_its_notes(sh):
+    for name, lost in ("a", 0), ("b", 5):
+        script = Script(CPU_CLOCK, PAGE_FAULTS)
+        script.sample(times=2)
+        script.sample(event=1)
+        script.lost(lost)
+        script.save(sh, name)
+    result = sh.pmt("diff", "-s", "pid", "a", "b")
+    assert result.stdout.count("(total)") == 2 and "\n\npage-faults" in result.stdout
+    assert "note: new: " in result.stderr and "note: old: " not in result.stderr
+
+
+def test_a_share_of_the_time_is_refused(sh):
+    for command, *files in ["diff"], ["report", "a", "b"], ["export", "a", "b"]:
+        text = sh.pmt(command, "--time", "10%-20%", *files, status=2).stderr
+        assert "needs a single recording\nhint: give --time START,END" in text

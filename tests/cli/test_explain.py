@@ -90,3 +90,16 @@ def test_the_migration_page_works(sh):
                 assert explained(sh, model, *reading, words[words.index("-e") + 1])
                 checked += 1
     assert checked >= 10
+
+
+@pytest.mark.parametrize("spec, rows", [
+    ("mem:0x1000/4:w", [r"opens +breakpoint \(type 5\), address 0x1000, length 4, access w"]),
+    ("mem:0x1000/8:rw", ["opens .* length 8, access rw"]),
+    ("cpu/event=1,config1=0x20,config2=0x30/", ["opens .* config1 0x20, config2 0x30"]),
+    ("{page-faults/period=1000/,cpu-clock/freq=99/}",
+     ["period +1,000", "group +leader", "frequency 99 Hz", "scale +1e-06 msec per count",
+      "group +led by page-faults.*"]),
+])
+def test_text_gives_each_setting(sh, spec, rows):
+    text = sh.pmt("list", "--explain", "--record", spec, env=Pmu(sh).env).stdout
+    assert [row for row in rows if not re.search(f"^ +{row}$", text, re.M)] == [], text

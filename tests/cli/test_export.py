@@ -72,3 +72,34 @@ def test_bad_input_loses_nothing(sh, argv, status, message):
     assert message in sh.pmt("export", *argv, status=status).stderr
     assert (sh.folder / "kept.folded").read_text() == "earlier"
     assert (sh.folder / "perf.data").read_bytes() == recording
+
+
+def test_pprof_holds_one_event_and_the_notes(sh):
+    script = Script(CPU_CLOCK, PAGE_FAULTS)
+    for tid in range(1, 5001):
+        script.sample(tid=tid, period=3, event=1)
+    script.sample(period=7)
+    script.save(sh)
+    sh.pmt("export", "-e", "page-faults", "-o", "faults.pprof")
+    pprof = need("go"), "tool", "pprof", "-symbolize=none"
+    assert "of 15000 total" in sh.run(*pprof, "-top", "faults.pprof").stdout
+    assert "has no stacks" in sh.run(*pprof, "-comments", "faults.pprof").stdout
+
+
+def test_binary_data_stays_off_a_terminal(sh):
+    script = Script(CPU_CLOCK)
+    script.sample()
+    script.save(sh)
+    assert sh.on_terminal("export", "--format", "pprof", status=1).startswith(
+        "pmt: will not write binary data to a terminal\n")
+
+
+def test_the_notes_of_a_base_keep_their_hints(sh):
+    for name, lost in ("old", 5), ("perf.data", 0):
+        script = Script(CPU_CLOCK, stacks=True)
+        script.sample()
+        script.lost(lost)
+        script.save(sh, name)
+    notes = sh.pmt("export", "--base", "old", "-o", "out.svg").stderr
+    assert re.search(r"^note: in the base: .*lost.*\nhint: ", notes, re.M), notes
+    assert "--base: " in sh.pmt("export", "--base", "absent", "-o", "out.svg", status=1).stderr

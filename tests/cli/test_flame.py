@@ -1,4 +1,5 @@
 """The flame graphs: the page in a real browser, and the SVG as XML."""
+import json
 import random
 import xml.etree.ElementTree as ElementTree
 
@@ -31,9 +32,9 @@ class Program(Script):
         self.comm(1, "app")
         self.mmap(1, path, START, START)
 
-    def stack(self, names, **options):
+    def stack(self, names, period=MILLISECOND, **options):
         ip, *callers = (self.addresses[name] for name in reversed(names))
-        self.sample(ip=ip, callers=callers, period=MILLISECOND, **options)
+        self.sample(ip=ip, callers=callers, period=period, **options)
 
 
 def program(sh, stacks, **options):
@@ -219,3 +220,32 @@ def test_output_repeats_exactly_and_holds_the_notes(sh, kind):
     first, second = (sh.pmt("export", "--format", kind) for _ in range(2))
     assert first.stdout == second.stdout
     assert first.stderr.splitlines()[0].removeprefix("note: ") in first.stdout
+
+
+@pytest.mark.parametrize("old_period_ms, is_noise", [(1, False), (50, True)])
+def test_every_view_judges_noise_alike(sh, show, old_period_ms, is_noise):
+    """40 ms of new work is certain after a fine recording; a coarse one could have missed it."""
+    old = Program(sh, [b"main", b"extra"])
+    old.stack([b"main"], period=old_period_ms * MILLISECOND, times=1000 // old_period_ms)
+    old.save(sh, "old")
+    new = Program(sh, [b"main", b"extra"])
+    new.stack([b"main"], times=60)
+    new.stack([b"extra"], times=40)
+    new.save(sh)
+    rows = json.loads(sh.pmt("diff", "--json", "old").stdout)["events"][0]["rows"]
+    assert [row["noise"] for row in rows if row["symbol"] == "extra"] == [is_noise]
+    [lines] = [lines for lines, _ in svg_boxes(sh, "--base", "old")[1] if lines[0] == "extra"]
+    assert ("within sampling noise" in lines[-1]) == is_noise
+    lines = tooltip(show("--base", "old"), 1, 0.9)
+    assert lines[0] == "extra" and ("within sampling noise" in lines[-1]) == is_noise
+
+
+def test_the_svg_says_what_it_leaves_out(sh):
+    name = "long" * 100
+    program(sh, {f"main {name}": 9000, "main rare": 1}, events=(PAGE_FAULTS,)).save(sh)
+    root, boxes = svg_boxes(sh)
+    assert [lines[0] for lines, _ in boxes] == ["all", "main", name]
+    assert boxes[-1][0][-1] == "99.99%, 9,000,000,000, 9,000 samples"
+    texts = [text.text for text in root.iter(f"{SVG}text")]
+    assert "note: boxes too narrow to see are left out" in texts
+    assert texts[-1].endswith("...") and name.startswith(texts[-1][:-3])

@@ -83,3 +83,34 @@ def test_mpirun_exposes_the_rank_with_double_work(sh):
     assert (row["symbol"], row["max_input"]) == ("sixty", "run.2.data")
     assert 1.4 < row["max_period"] / row["min_period"] < 3
     assert "Max in" in sh.pmt("report", *inputs).stdout
+
+
+def test_a_note_names_its_input_unless_all_have_it(sh):
+    for name, lost in zip("abc", (3, 3, 0)):
+        script = Script(CPU_CLOCK)
+        script.sample()
+        script.lost(lost)
+        script.save(sh, name)
+
+    def warnings(*inputs):
+        return sh.report("--sort", "pid", *inputs)["warnings"]
+
+    [alone] = warnings("a")
+    assert warnings("a", "b") == [alone]
+    assert warnings("a", "c") == [f"'a': {alone}"]
+
+
+def test_the_notes_of_many_inputs_are_cut_short(sh):
+    for number in range(1, 31):
+        script = Script(CPU_CLOCK)
+        script.sample()
+        script.lost(number)
+        script.save(sh, str(number))
+    *shown, last = sh.report("--sort", "pid", *range(1, 31))["warnings"]
+    assert f"the inputs have {30 - len(shown)} more notes" in last
+
+
+def test_one_missing_input_fails_the_merge(sh):
+    scripted(sh, "a", x=10)
+    result = sh.pmt("report", "a", "absent", status=1)
+    assert "'absent'" in result.stderr and not result.stdout

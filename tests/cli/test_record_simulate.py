@@ -203,6 +203,8 @@ def test_a_killed_child_makes_it_partial(sh):
     assert sh.report()["events"][0]["partial"] is True
     assert "instructions (simulated, partial)" in sh.pmt("report").stdout
     assert "simulated-partial:instructions" in sh.pmt("script").stdout
+    assert "instructions (simulated, partial)" in sh.pmt("export", "--format", "svg").stdout
+    assert '"partial":true' in sh.pmt("diff", "--json", "perf.data").stdout
 
 
 def test_what_a_kill_loses_is_not_shown_as_zero(sh):

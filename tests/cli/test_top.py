@@ -148,3 +148,23 @@ def test_ctrl_c_restores_the_terminal(sh):
         screen.send("C-c")
         screen.wait_for(HEADING + r"[\s\S]*sixty[\s\S]*ready>")
         assert screen.wait_for_shell() == 130
+
+
+def test_the_browser_pauses(sh):
+    with Screen(sh.folder) as screen:
+        screen.start(sh.pmt_path, "top", "-d", "0.1", sh.workload("split"), LONG)
+        screen.wait_for("sixty")
+        screen.send("p")
+        held = screen.wait_for("paused$").splitlines()[:-1]
+        screen.send("Tab")
+        assert screen.wait_for("no other event").splitlines()[:-1] == held
+        screen.send("p")
+        screen.wait_until(lambda text: "paused" not in text and text.splitlines()[1] != held[1])
+        screen.send("q")
+        assert screen.wait_for_shell() == 0
+
+
+def test_a_command_that_ignores_sigterm_is_killed(sh):
+    script = "trap '' TERM; echo $$ >pid; exec sleep 600"
+    assert "outlived SIGTERM" in sh.pmt("top", "-n", "1", "sh", "-c", script).stderr
+    assert not Path("/proc", (sh.folder / "pid").read_text().strip()).exists()
