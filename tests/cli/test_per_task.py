@@ -264,3 +264,12 @@ def test_what_an_attached_process_starts(sh):
         division = divide(sh, "-p", shell.pid, "--per-thread", "sh", "-c", ": > gate; : < done")
     division.expect(("b", 2000), ("a", 1000))
     assert sorted(division.names[2:]) == ["crowd", "sh"] and division.unattributed is None
+
+
+def test_csv_and_text_have_the_unattributed_row(sh):
+    job = "-e", "page-faults", "--per-process", "sh", "-c", "sleep 2 >/dev/null 2>&1 &"
+    sh.pmt("stat", "-x,", "-o", "out", *job)
+    *tasks, rest, total = csv.reader((sh.folder / "out").open())
+    assert [row[1] for row in tasks] == ["<not counted>"] * 2
+    assert (rest[0], total[0]) == ("<unattributed>", "") and rest[1] == total[1]
+    assert re.search(r"^\(unattributed\) +\d+$", sh.pmt("stat", *job).stderr, re.M)

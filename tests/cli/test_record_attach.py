@@ -13,6 +13,7 @@ import pytest
 from harness import need_root, wait_until
 from pmu import CYCLES, Pmu
 from recorded import CLOCK, FAULTS, announced, data_size, script, shares
+from screen import Screen
 
 LIBRARY = """
 static __attribute__((noinline)) void NAME(void) { for (volatile int i = 0; i < 3e7; i++); }
@@ -189,3 +190,11 @@ def test_what_reading_proc_reveals_is_said_at_the_start(sh):
     need_root()
     env = Pmu(sh).hide("/proc/self/task").env
     assert "already running is unnamed" in sh.pmt("record", "-a", "true", env=env).stderr
+
+
+def test_a_terminal_is_told_how_to_stop(sh):
+    with sh.running("sleep", "60") as process, Screen(sh.folder) as screen:
+        screen.start(sh.pmt_path, "record", "-e", "cpu-clock", "-p", process.pid)
+        screen.wait_for(rf"^recording .*{process.pid}.*; Ctrl-C stops")
+        screen.send("C-c")
+        screen.wait_for(r"pmt record: \d+ samples? in perf.data")

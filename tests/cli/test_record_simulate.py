@@ -247,3 +247,10 @@ def test_programs_that_change_during_the_run(sh, matrix):
     assert "new changed during the run" in notes and "gone'" in notes
     rows = sh.report("--sort", "dso,symbol")["events"][0]["rows"]
     assert {row["symbol"] for row in rows if row["dso"] == "gone"} == {"[unknown]"}
+
+
+def test_no_inherit_keeps_the_first_thread_alone(sh, static):
+    instructions = 1_000_000
+    record(sh, "-i", static("loop"), instructions, 3 * instructions)
+    [row] = sh.report("--sort", "tid")["events"][0]["rows"]
+    assert row["period"] == pytest.approx(instructions, abs=100_000)

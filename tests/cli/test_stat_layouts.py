@@ -72,7 +72,7 @@ def test_each_kind_of_core_has_its_tree(sh):
     text = sh.pmt("stat", "--topdown", "true", env=pmu.env).stderr
     assert sorted(re.findall(r"TopDown of .* on (cpu_\w+)", text)) == ["cpu_atom", "cpu_core"]
     sh.pmt("stat", "--topdown", "-x,", "-o", "out", "true", env=pmu.env)
-    labels = {row[6] for row in csv.reader((sh.folder / "out").open()) }
+    labels = {row[6] for row in csv.reader((sh.folder / "out").open())}
     assert labels >= {"%  retiring (cpu_core)", "%  retiring (cpu_atom)"}
 
 
