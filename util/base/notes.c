@@ -36,12 +36,13 @@ struct note *notes_add(struct notes *notes, const char *format, ...)
 
 void note_hint(struct note *note, const char *format, ...)
 {
-	OWNED_MEMORY char *earlier = note->hint;
+	char *earlier = note->hint; /* which may be among the values */
 	va_list values;
 
 	va_start(values, format);
 	note->hint = xvasprintf(format, values);
 	va_end(values);
+	free(earlier);
 }
 
 void notes_add_error(struct notes *notes, const struct error *err)
