@@ -51,12 +51,17 @@ def first_event(bench: Bench, recording: str, sort: str = "comm") -> dict[str, A
     return event
 
 
-def script_samples(script: str) -> list[list[str]]:
-    """The heading of each sample, and the address of its first frame."""
-    return [(heading + address).split()
-            for heading, address in re.findall(r"^(\S.*)\n\t( *\w+)", script, re.MULTILINE)]
+def expect_same_scripts(ours: str, theirs: str) -> None:
+    """Covers each heading, and the first address of each stack. perf leaves a few stacks out."""
+    samples = [re.findall(r"^(\S.*)\n(?:\t *(\w+))?", text, re.MULTILINE)
+               for text in (ours, theirs)]
+    expect(len(samples[0]) == len(samples[1]) > 0, "the scripts have other numbers of samples")
+    for our, their in zip(*samples):
+        expect(our == (their[0], their[1] or our[1]), f"pmt prints {our}, and perf {their}")
 
 
-def samply_samples(bench: Bench, name: str) -> int:
-    profile = json.loads((bench.folder / name).read_text())
-    return sum(thread["samples"]["length"] for thread in profile["threads"])
+def expect_as_samply(bench: Bench, recording: str) -> None:
+    """samply drops a sample that has the time of the one before."""
+    profile = json.loads((bench.folder / "out.json").read_text())
+    theirs = sum(thread["samples"]["length"] for thread in profile["threads"])
+    expect_near(first_event(bench, recording)["samples"], theirs, theirs / 10_000, "samples")

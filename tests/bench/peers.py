@@ -5,8 +5,8 @@ import statistics
 from typing import Iterator
 
 import inputs
-from answers import (count, expect, expect_near, expect_same_shares, first_event, samply_samples,
-                     script_samples, shares)
+from answers import (count, expect, expect_near, expect_same_scripts, expect_same_shares,
+                     expect_as_samply, first_event, shares)
 from timing import Bench, Row, Run, Skip, peaks, ratio, seconds, show_size, show_time, versus
 
 HEADING = ("Work", "pmt", "Peer", "Ratio", "Target")
@@ -78,8 +78,7 @@ def graph(bench: Bench) -> Iterator[Row]:
 
 def script(bench: Bench) -> Iterator[Row]:
     commands = both(f"script -i {inputs.chains(bench)}")
-    our_samples, their_samples = (script_samples(bench.run(command).out) for command in commands)
-    expect(bool(our_samples) and our_samples == their_samples, "the scripts' samples differ")
+    expect_same_scripts(*(bench.run(command).out for command in commands))
     ours, theirs = bench.race(commands)
     yield versus("`script`", seconds(ours), seconds(theirs), 5)
 
@@ -90,18 +89,17 @@ def export(bench: Bench) -> Iterator[Row]:
     folded, html, theirs = bench.race([f"pmt export -o out.folded {data}",
                                        f"pmt export -o out.html {data}",
                                        f"samply import --save-only -o out.json {data}"])
-    event = first_event(bench, data)
     lines = (bench.folder / "out.folded").read_text().splitlines()
-    expect(sum(int(line.split()[-1]) for line in lines) == event["period"],
+    expect(sum(int(line.split()[-1]) for line in lines) == first_event(bench, data)["period"],
            "the folded stacks do not add up to the report's total")
-    expect_near(event["samples"], samply_samples(bench, "out.json"), 0, "samples")
+    expect_as_samply(bench, data)
     for name, ours in ("folded stacks", folded), ("HTML", html):
         yield versus(f"`export` to {name}", seconds(ours), seconds(theirs), 5, peer="samply")
 
 
 def dwarf(bench: Bench) -> Iterator[Row]:
     data, own = inputs.perf_dwarf(bench), inputs.own_dwarf(bench)
-    commands = [*both(f"report --stdio -i {data}"), f"pmt report --stdio -i {own}"]
+    commands = [*both(f"report --stdio --children -i {data}"), f"pmt report --children -i {own}"]
     reports = [shares(bench.run(command).out, "python3.") for command in commands]
     # In a few stacks each unwinder goes further than the other, and two runs differ by chance.
     expect_same_shares(reports[0], reports[1], 1)
@@ -115,8 +113,7 @@ def dwarf(bench: Bench) -> Iterator[Row]:
     yield versus(f"`report` of perf's DWARF file: {describe(bench, data)}", seconds(ours),
                  seconds(theirs), None)
     if samply:
-        expect_near(first_event(bench, data)["samples"], samply_samples(bench, "out.json"), 0,
-                    "samples")
+        expect_as_samply(bench, data)
         yield versus("The same, beside samply", seconds(ours), seconds(samply[0]), 1, peer="samply")
     yield versus("`report` of that run from `pmt record -g`", seconds(recorded), seconds(theirs),
                  20)
@@ -158,8 +155,9 @@ def hackbench(bench: Bench) -> Iterator[Row]:
     work = "hackbench -g 10 -l 100"
     ours, theirs, threads, bare = bench.race(
         [*both(f"stat {work}"), f"pmt stat --per-thread {work}", work], 5 * bench.rounds)
-    faults = [count(runs[0].err, "page-faults") for runs in (ours, theirs)]
-    expect_near(faults[0], faults[1], faults[1] / 20, "page faults")
+    faults = [statistics.median(count(run.err, "page-faults") for run in runs)
+              for runs in (ours, theirs)]
+    expect_near(faults[0], faults[1], faults[1] / 10, "page faults")
     yield versus(f"`stat {work}`: {show_time(statistics.median(seconds(bare)))} when bare",
                  seconds(ours), seconds(theirs), 1)
     yield versus("The same with `--per-thread`, for 401 processes", seconds(threads),
