@@ -7,12 +7,19 @@
 #include "profile/gaps.h"
 
 #define BATCH_SAMPLES 64
-#define RECENT_CONTEXTS 256
+#define RECENT_THREADS 256
 
 struct pending_sample {
 	struct location location;
 	uint64_t period;
 	uint32_t context, callers;
+};
+
+struct recent_thread {
+	uint32_t pid, tid, cpu, event;
+	uint64_t generation;
+	const struct thread *thread;
+	uint32_t context;
 };
 
 struct profile_builder {
@@ -26,11 +33,10 @@ struct profile_builder {
 	struct interning interning;
 	struct callers *callers; /* NULL unless stacks are kept */
 
-	/* Few threads run at any one time, so most samples need not ask the interner. */
-	struct recent_context {
-		struct context context;
-		uint32_t id;
-	} recent[RECENT_CONTEXTS];
+	/* Few threads run at any one time, so most samples need neither look-up. */
+	struct recent_thread recent[RECENT_THREADS];
+	uint64_t generation; /* changes with each record that may change a thread */
+	struct ids latest_weights; /* by stack: the one that its last sample went to */
 
 	struct pending_sample batch[BATCH_SAMPLES];
 	size_t batch_len;
@@ -52,8 +58,7 @@ static struct profile_builder *new_builder(struct profile *profile,
 	builder->tasks = tasks;
 	if (details & DETAIL_STACKS)
 		builder->callers = callers_new(&builder->interning, builder->tasks, recording);
-	for (size_t i = 0; i < RECENT_CONTEXTS; i++)
-		builder->recent[i].context.event = NO_ID;
+	builder->generation = 1;
 	return builder;
 }
 
@@ -83,6 +88,7 @@ void profile_builder_free(struct profile_builder *builder)
 	gaps_release(&builder->gaps);
 	interner_release(&builder->contexts);
 	interning_release(&builder->interning);
+	ids_release(&builder->latest_weights);
 	free(builder);
 }
 
@@ -103,27 +109,63 @@ static uint32_t intern_context(struct profile_builder *builder, const struct rec
 		.cpu = builder->details & DETAIL_CPU ? record->cpu : NO_ID,
 		.comm = builder->details & DETAIL_COMM ? thread->comm : NULL,
 	};
-	uint64_t hash = hash_u64(map_key(record->tid, context.cpu << 8 ^ context.event));
-	struct recent_context *recent = &builder->recent[hash % RECENT_CONTEXTS];
-	const struct context *last = &recent->context;
+	uint32_t id = intern_bytes(&builder->contexts, &context, sizeof(context));
 
-	if (context.event == last->event && context.pid == last->pid && context.tid == last->tid &&
-	    context.cpu == last->cpu && context.comm == last->comm)
-		return recent->id;
-
-	recent->context = context;
-	recent->id = intern_bytes(&builder->contexts, &context, sizeof(context));
-	if (recent->id == profile->contexts.len) {
+	if (id == profile->contexts.len) {
 		context.comm = arena_strdup(&profile->arena, context.comm);
 		vector_push(&profile->contexts, context);
 	}
-	return recent->id;
+	return id;
+}
+
+static const struct recent_thread *find_thread(struct profile_builder *builder,
+					       const struct record *record)
+{
+	uint32_t cpu = builder->details & DETAIL_CPU ? record->cpu : 0;
+	struct recent_thread *recent =
+		&builder->recent[(record->tid + 17 * cpu + 67 * record->event) % RECENT_THREADS];
+
+	if (recent->generation == builder->generation && recent->tid == record->tid &&
+	    recent->pid == record->pid && recent->cpu == cpu && recent->event == record->event)
+		return recent;
+
+	const struct thread *thread = tasks_thread(builder->tasks, record->pid, record->tid);
+
+	*recent = (struct recent_thread){ record->pid,
+					  record->tid,
+					  cpu,
+					  record->event,
+					  builder->generation,
+					  thread,
+					  intern_context(builder, record, thread) };
+	return recent;
 }
 
 /* Where a look-up will start. gcc drops the calls to a function that does nothing but prefetch. */
 static const void *first_slot(const struct map *map, uint64_t key)
 {
 	return map->cap ? &map->slots[hash_u64(key) & (map->cap - 1)] : NULL;
+}
+
+/* Without callers there is one stack for each location, and so it has the same number. */
+static uint32_t find_stack(struct profile_builder *builder, uint32_t callers, uint32_t location)
+{
+	struct profile *profile = builder->profile;
+
+	if (builder->callers)
+		return intern_stack(&builder->interning, callers, location);
+	if (location == profile->stacks.len)
+		vector_push(&profile->stacks, (struct stack){ NO_STACK, location });
+	return location;
+}
+
+static struct weight *find_weight(struct profile_builder *builder, uint32_t context, uint32_t stack)
+{
+	uint32_t *latest = &builder->latest_weights.at[stack];
+
+	if (*latest == MAP_ABSENT || builder->profile->weights.at[*latest].context != context)
+		*latest = intern_weight(&builder->interning, context, stack);
+	return &builder->profile->weights.at[*latest];
 }
 
 /*
@@ -134,26 +176,31 @@ static void add_batch(struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
 	struct interning *interning = &builder->interning;
+	struct ids *latest_weights = &builder->latest_weights;
 	const struct pending_sample *batch = builder->batch;
 	size_t count = builder->batch_len;
 	uint32_t ids[BATCH_SAMPLES];
 
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(
+			first_slot(interning_locations(interning, batch[i].location.module),
+				   batch[i].location.file_offset));
 	for (size_t i = 0; i < count; i++) {
 		ids[i] = intern_location(interning, batch[i].location);
-		__builtin_prefetch(
-			first_slot(&interning->stacks, map_key(batch[i].callers, ids[i])));
+		if (builder->callers)
+			__builtin_prefetch(
+				first_slot(&interning->stacks, map_key(batch[i].callers, ids[i])));
+	}
+	for (size_t i = 0; i < count; i++)
+		ids[i] = find_stack(builder, batch[i].callers, ids[i]);
+	while (latest_weights->len < profile->stacks.len)
+		vector_push(latest_weights, MAP_ABSENT);
+	for (size_t i = 0; i < count; i++) {
+		if (latest_weights->at[ids[i]] != MAP_ABSENT)
+			__builtin_prefetch(&profile->weights.at[latest_weights->at[ids[i]]]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		ids[i] = intern_stack(interning, batch[i].callers, ids[i]);
-		__builtin_prefetch(
-			first_slot(&interning->weights, map_key(batch[i].context, ids[i])));
-	}
-	for (size_t i = 0; i < count; i++) {
-		ids[i] = intern_weight(interning, batch[i].context, ids[i]);
-		__builtin_prefetch(&profile->weights.at[ids[i]].period);
-	}
-	for (size_t i = 0; i < count; i++) {
-		struct weight *weight = &profile->weights.at[ids[i]];
+		struct weight *weight = find_weight(builder, batch[i].context, ids[i]);
 
 		weight->samples++;
 		weight->period = add_saturating(weight->period, batch[i].period);
@@ -163,38 +210,34 @@ static void add_batch(struct profile_builder *builder)
 
 static void add_sample(struct profile_builder *builder, const struct record *record)
 {
-	const struct thread *thread = tasks_thread(builder->tasks, record->pid, record->tid);
+	const struct recent_thread *recent = find_thread(builder, record);
 	struct profile_event *event = &builder->profile->events.at[record->event];
-	struct location location = { 0 };
-
-	if (builder->details & DETAIL_CODE)
-		location = tasks_locate(builder->tasks, thread, record_cpumode(record),
-					record->sample.ip);
-	__builtin_prefetch(first_slot(interning_locations(&builder->interning, location.module),
-				      location.file_offset));
+	struct pending_sample *sample = &builder->batch[builder->batch_len++];
 
 	event->samples++;
 	event->period = add_saturating(event->period, record->sample.period);
-	builder->batch[builder->batch_len++] = (struct pending_sample){
-		.location = location,
-		.period = record->sample.period,
-		.context = intern_context(builder, record, thread),
-		.callers = builder->callers ? callers_intern(builder->callers, thread, record) :
-					      NO_STACK,
-	};
+	*sample = (struct pending_sample){ .period = record->sample.period,
+					   .context = recent->context };
+	if (builder->details & DETAIL_CODE)
+		sample->location = tasks_locate(builder->tasks, recent->thread,
+						record_cpumode(record), record->sample.ip);
+	if (builder->callers)
+		sample->callers = callers_intern(builder->callers, recent->thread, record);
 	if (builder->batch_len == BATCH_SAMPLES)
 		add_batch(builder);
 }
 
 void profile_builder_add(struct profile_builder *builder, const struct record *record)
 {
-	add_new_events(builder);
+	if (record->event >= builder->profile->events.len)
+		add_new_events(builder);
 	if (record->event >= builder->profile->events.len)
 		return;
 	if (record->type == PERF_RECORD_SAMPLE) {
 		add_sample(builder, record);
 		return;
 	}
+	builder->generation++;
 	tasks_apply(builder->tasks, record);
 	if (builder->callers)
 		callers_forget(builder->callers);

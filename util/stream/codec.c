@@ -48,6 +48,9 @@ uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr
 	if (event->time_place.in_sample != first->time_place.in_sample ||
 	    event->time_place.in_trailer != first->time_place.in_trailer)
 		codec->time_place_varies = true;
+	codec->sample_time_offset = codec->time_place_varies || !first->time_place.in_trailer ?
+					    0 :
+					    first->time_place.in_sample;
 	return codec->events.len - 1;
 }
 
@@ -114,7 +117,7 @@ static uint32_t find_event(const struct codec *codec, const uint8_t *bytes, uint
 	return id && codec_header(codec, bytes).type == PERF_RECORD_SAMPLE ? MAP_ABSENT : 0;
 }
 
-uint64_t codec_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size)
+uint64_t codec_find_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size)
 {
 	uint32_t event = codec->time_place_varies ? find_event(codec, bytes, size) : 0;
 
@@ -187,8 +190,9 @@ static inline struct cursor decode_stack(struct cursor *c)
 }
 
 /* Everything after the period. Fields that nothing uses are still checked for their size. */
-static bool decode_payloads(struct fields f, size_t size, const struct perf_event_attr *attr,
-			    struct sample *sample)
+static __attribute__((noinline)) bool decode_payloads(struct fields f, size_t size,
+						      const struct perf_event_attr *attr,
+						      struct sample *sample)
 {
 	struct cursor c = cursor_over(f.at, size, f.swap);
 	uint64_t type = attr->sample_type, abi;
@@ -213,6 +217,18 @@ static bool decode_payloads(struct fields f, size_t size, const struct perf_even
 	if (type & PERF_SAMPLE_AUX)
 		cursor_bytes(&c, cursor_u64(&c));
 	return !c.failed;
+}
+
+/* The usual payload. */
+static inline bool decode_lone_callchain(struct fields f, size_t size, struct sample *sample)
+{
+	if (size < sizeof(uint64_t))
+		return false;
+
+	uint64_t count = next_u64(&f);
+
+	sample->callchain = cursor_over(f.at, count * sizeof(uint64_t), f.swap);
+	return count < size / sizeof(uint64_t);
 }
 
 static bool decode_sample(const struct codec *codec, struct record *record)
@@ -241,8 +257,13 @@ static bool decode_sample(const struct codec *codec, struct record *record)
 	memset(&sample->user_registers, 0, sizeof(struct cursor));
 	memset(&sample->user_stack, 0, sizeof(struct cursor));
 	sample->user_registers_abi = 0;
-	return !(type & ~(uint64_t)FIXED_FIELDS) ||
-	       decode_payloads(f, record->size - event->fixed_size, attr, sample);
+
+	uint64_t payloads = type & ~(uint64_t)FIXED_FIELDS;
+	size_t size = record->size - event->fixed_size;
+
+	if (payloads == PERF_SAMPLE_CALLCHAIN)
+		return decode_lone_callchain(f, size, sample);
+	return !payloads || decode_payloads(f, size, attr, sample);
 }
 
 /* Takes the trailer off the end of the body. */
@@ -318,7 +339,8 @@ static void decode_event_id(const struct codec *codec, struct cursor *c, struct 
 		record->event = event;
 }
 
-static bool decode_other(const struct codec *codec, struct record *record)
+/* Apart from the samples' path, which then needs fewer registers saved. */
+static __attribute__((noinline)) bool decode_other(const struct codec *codec, struct record *record)
 {
 	const struct perf_event_attr *attr = &codec->events.at[record->event].attr;
 	struct cursor c = cursor_over(record->bytes + RECORD_HEADER_SIZE,

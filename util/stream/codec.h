@@ -39,6 +39,7 @@ struct codec {
 	struct map event_by_id;
 	bool swap; /* the bytes are in the other order than the host's */
 	bool time_place_varies;
+	uint8_t sample_time_offset; /* if every sample is sorted by a time there, else 0 */
 	struct arena arena;
 };
 
@@ -80,11 +81,26 @@ uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr
 void codec_add_id(struct codec *codec, uint32_t event, uint64_t id);
 void codec_release(struct codec *codec);
 
+/* As codec_sort_time_ns(), for any record. */
+uint64_t codec_find_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size);
+
 /*
  * The time to sort a whole record by, found without decoding it. It is 0 throughout a stream
  * that lacks sample_id_all, where only the order of the bytes relates samples to mappings.
  */
-uint64_t codec_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size);
+static inline uint64_t codec_sort_time_ns(const struct codec *codec, const uint8_t *bytes,
+					  uint32_t size)
+{
+	uint64_t time_ns;
+
+	if (!codec->sample_time_offset || codec->swap ||
+	    codec_header(codec, bytes).type != PERF_RECORD_SAMPLE ||
+	    codec->sample_time_offset + sizeof(time_ns) > size)
+		return codec_find_sort_time_ns(codec, bytes, size);
+	memcpy(&time_ns, bytes + codec->sample_time_offset, sizeof(time_ns));
+	return time_ns;
+}
+
 /*
  * Decodes one whole record of the kernel's. A type with no member in `struct record` gets the
  * common fields. Returns false if it is malformed, or is a sample of no known event.

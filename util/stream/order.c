@@ -34,6 +34,7 @@ static void close_growing_run(struct order *order)
 		order->heap.at[hole] = order->heap.at[(hole - 1) / 2];
 	order->heap.at[hole] = order->growing;
 	order->growing = (struct sorted_run){ 0 };
+	order->first_until_ns = 0;
 }
 
 /* Puts the run at `from`, with a new start, in the place of the first, and lets it sink. */
@@ -52,9 +53,13 @@ static inline void sink_run(struct order *order, size_t from, const uint8_t *at,
 		heap[hole] = heap[child];
 	}
 	heap[hole] = run;
+	order->first_until_ns = order->heap.len > 1 ? heap[1].time_ns : UINT64_MAX;
+	if (order->heap.len > 2)
+		order->first_until_ns = MIN(order->first_until_ns, heap[2].time_ns);
 }
 
-static void add(struct order *order, const uint8_t *bytes, uint32_t size, struct order_block *block)
+static inline void add(struct order *order, const uint8_t *bytes, uint32_t size,
+		       struct order_block *block)
 {
 	uint64_t time_ns = codec_sort_time_ns(order->codec, bytes, size);
 	struct sorted_run *run = &order->growing;
@@ -112,12 +117,18 @@ static uint32_t size_at(const struct order *order, const uint8_t *bytes)
 /* Steps over the oldest record, whose bytes stay valid until the next call. */
 static void advance(struct order *order, uint32_t size)
 {
-	const struct sorted_run *heap = order->heap.at;
+	struct sorted_run *heap = order->heap.at;
 	const uint8_t *next = heap->at + size;
 
 	if (next < heap->end) {
-		sink_run(order, 0, next,
-			 codec_sort_time_ns(order->codec, next, size_at(order, next)));
+		uint64_t time_ns = codec_sort_time_ns(order->codec, next, size_at(order, next));
+
+		if (time_ns < order->first_until_ns) {
+			heap->at = next;
+			heap->time_ns = time_ns;
+		} else {
+			sink_run(order, 0, next, time_ns);
+		}
 		return;
 	}
 

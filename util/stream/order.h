@@ -25,6 +25,7 @@ struct order {
 
 	const struct codec *codec;
 	VECTOR(struct sorted_run) heap;
+	uint64_t first_until_ns; /* before this time no other run overtakes the first */
 	struct sorted_run growing;
 	uint64_t growing_until_ns, next_serial;
 	uint64_t newest_ns, newest_before_round_ns, ready_until_ns;

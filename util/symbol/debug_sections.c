@@ -27,9 +27,9 @@ struct packed_section {
 
 static bool is_used(const char *name)
 {
-	static const char *const used[] = { "info",  "abbrev",	 "str",	 "str_offsets",
-					    "line",  "line_str", "addr", "ranges",
-					    "frame", "rnglists", "types" };
+	static const char *const used[] = { "info",  "abbrev",	 "str",	  "str_offsets",
+					    "line",  "line_str", "addr",  "ranges",
+					    "frame", "rnglists", "types", "aranges" };
 	const char *kind = str_after(name, ".debug_");
 
 	for (size_t i = 0; kind && i < ARRAY_SIZE(used); i++) {

@@ -19,6 +19,7 @@ struct inlining {
 
 struct unit {
 	Dwarf_Die die; /* with split DWARF the skeleton, which has the line table */
+	bool is_listed; /* in .debug_aranges */
 	bool is_skeleton, indexed;
 	VECTOR(struct inlining) inlinings; /* each after its caller */
 	struct spans spans; /* of inlinings */
@@ -257,14 +258,12 @@ static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t el
 void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool with_lines)
 {
 	uint32_t id = spans_find(&index->spans, elf_vaddr);
-	Dwarf_Lines *lines;
-	size_t count;
 
 	if (id == MAP_ABSENT || index->units.at[id].indexed)
 		return;
 	index_unit(index, &index->units.at[id]);
 	if (with_lines)
-		dwarf_getsrclines(&index->units.at[id].die, &lines, &count);
+		instruction_place(index, &index->units.at[id], elf_vaddr);
 }
 
 struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_vaddr,
@@ -279,29 +278,67 @@ struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_va
 	return (struct source_frames){ index->frames.at, index->frames.len };
 }
 
-/* The units say where their code is; clang writes no .debug_aranges, and a mixed build a part. */
-struct dwarf_index *dwarf_index_new(Dwarf *dwarf, uint64_t code_start, struct notes *problems)
+/* Every unit that uses a template may claim its code. The linker kept the first's, which wins. */
+static void list_units(struct dwarf_index *index, Dwarf *dwarf)
 {
-	struct dwarf_index *index = xcalloc(1, sizeof(*index));
-	VECTOR(struct unit) units = { 0 };
 	Dwarf_Die die;
 	uint8_t type;
 
-	index->code_start = code_start;
-	index->problems = problems;
 	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0;) {
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			vector_push(&units, (struct unit){ .die = die,
-							   .is_skeleton = type == DW_UT_skeleton });
+			vector_push(&index->units,
+				    (struct unit){ .die = die,
+						   .is_skeleton = type == DW_UT_skeleton });
 	}
-	/* Every unit that uses a template may claim its code. The linker kept the first's. */
-	while (units.len) {
-		struct unit *unit = &units.at[--units.len];
+	for (size_t low = 0, high = index->units.len; low + 1 < high; low++, high--) {
+		struct unit first = index->units.at[low];
 
-		add_ranges(index, &unit->die, &index->spans, index->units.len);
-		vector_push(&index->units, *unit);
+		index->units.at[low] = index->units.at[high - 1];
+		index->units.at[high - 1] = first;
 	}
-	vector_release(&units);
+}
+
+static void add_listed_ranges(struct dwarf_index *index, Dwarf *dwarf)
+{
+	SCOPED(map) by_offset = { 0 };
+	Dwarf_Aranges *ranges;
+	size_t count;
+
+	if (dwarf_getaranges(dwarf, &ranges, &count) != 0)
+		return;
+	for (uint32_t id = 0; id < index->units.len; id++)
+		map_put(&by_offset, dwarf_dieoffset(&index->units.at[id].die), id);
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word size;
+		Dwarf_Off offset;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &offset) != 0 ||
+		    start < index->code_start)
+			continue;
+
+		uint32_t id = map_get(&by_offset, offset);
+
+		if (id == MAP_ABSENT)
+			continue;
+		spans_add(&index->spans, start, start + size, id);
+		index->units.at[id].is_listed = true;
+	}
+}
+
+/* Asking a unit is slow, but clang writes no .debug_aranges, and a mixed build only a part. */
+struct dwarf_index *dwarf_index_new(Dwarf *dwarf, uint64_t code_start, struct notes *problems)
+{
+	struct dwarf_index *index = xcalloc(1, sizeof(*index));
+
+	index->code_start = code_start;
+	index->problems = problems;
+	list_units(index, dwarf);
+	add_listed_ranges(index, dwarf);
+	for (uint32_t id = 0; id < index->units.len; id++) {
+		if (!index->units.at[id].is_listed)
+			add_ranges(index, &index->units.at[id].die, &index->spans, id);
+	}
 	spans_finish(&index->spans);
 	return index;
 }
