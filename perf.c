@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "base/suggest.h"
+#include "base/truncation.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "complete/complete.h"
@@ -111,6 +112,9 @@ static int run_command(const struct command *command, char **words, struct error
 	bool has_workload = command->takes_workload && operands.len;
 	int usage_status = has_workload ? EXIT_OWN_FAILURE : command->usage_status;
 
+	/* Where the status would be a workload's, a recorder sees to this. */
+	if (!command->takes_workload)
+		truncation_make_fatal();
 	if (parsed == PARSE_OK)
 		status = command->run(options, operands, err);
 	else if (parsed == PARSE_HELP)

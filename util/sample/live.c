@@ -1,5 +1,6 @@
 #include "sample/live.h"
 
+#include "base/truncation.h"
 #include "sample/drain.h"
 #include "sample/follow.h"
 #include "sample/waits.h"
@@ -159,6 +160,7 @@ struct live *live_start(const struct live_request *request, struct error *err)
 	OWNED(live) *live = xcalloc(1, sizeof(*live));
 	struct sampler *sampler = request->sampler;
 
+	truncation_make_zeros();
 	live->source.next = next_record;
 	live->given = *request;
 	live->queue = queue_new();

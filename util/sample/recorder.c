@@ -1,5 +1,6 @@
 #include "sample/recorder.h"
 
+#include "base/truncation.h"
 #include "sample/binaries.h"
 
 /* With the time that a record spends on its way here, this stays under half a second. */
@@ -152,5 +153,9 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 				     &recording->closing_notes);
 	live_explain_waits(recorder->live, &recording->closing_notes);
 	binaries_list(&recorder->binaries, recording);
+	if (truncation_was_met())
+		notes_add(&recording->closing_notes,
+			  "a binary was truncated while it was recorded, so some names may be "
+			  "missing and some stacks cut short");
 	return write_losses(recorder, err) && data_writer_finish(given->writer, recording, err);
 }

@@ -149,7 +149,8 @@ static enum source_result order_next(struct source *source, struct record *recor
 		const uint8_t *bytes = order->heap.at[0].at;
 		uint32_t size = size_at(order, bytes);
 
-		advance(order, size);
+		/* A mapped file that is rewritten meanwhile may now say 0. */
+		advance(order, MAX(size, RECORD_HEADER_SIZE));
 		if (codec_decode(order->codec, bytes, size, record))
 			return SOURCE_RECORD;
 		order->malformed++;

@@ -76,6 +76,13 @@ static void prepare_rescue(void)
 	}
 }
 
+/* A handler for one use only has last words to say, and the terminal matters more. */
+static bool is_deadly(const struct sigaction *action)
+{
+	return action->sa_handler == SIG_DFL ||
+	       (action->sa_handler != SIG_IGN && action->sa_flags & SA_RESETHAND);
+}
+
 /* Before ncurses starts, or it would take SIGINT and SIGTERM, and exit with a plain failure. */
 static void catch_fatal_signals(struct screen *screen)
 {
@@ -85,7 +92,7 @@ static void catch_fatal_signals(struct screen *screen)
 	tcgetattr(STDOUT_FILENO, &rescue.modes);
 	sigemptyset(&screen->caught);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
-		if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
+		if (sigaction(fatal_signals[i], NULL, &old) == 0 && is_deadly(&old) &&
 		    sigaction(fatal_signals[i], &action, NULL) == 0)
 			sigaddset(&screen->caught, fatal_signals[i]);
 	}

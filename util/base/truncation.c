@@ -1,0 +1,69 @@
+#include "base/truncation.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+
+/* A signal handler has nowhere else to leave word. */
+static atomic_bool was_met;
+
+static void die_of(int number)
+{
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void explain_and_exit(int number, siginfo_t *info, void *context)
+{
+	static const char message[] =
+		"pmt: a recording or a binary was truncated while pmt was reading it\n"
+		"hint: try again once the file is whole\n";
+
+	(void)context;
+	if (info->si_code != BUS_ADRERR) {
+		die_of(number);
+		return;
+	}
+	fd_write_all(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(EXIT_FAILURE);
+}
+
+static void fill_with_zeros(int number, siginfo_t *info, void *context)
+{
+	char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_bytes();
+	int cause = errno;
+
+	(void)context;
+	if (info->si_code == BUS_ADRERR &&
+	    mmap(page, page_bytes(), PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
+		was_met = true;
+	else
+		die_of(number);
+	errno = cause;
+}
+
+static void handle(void (*handler)(int, siginfo_t *, void *), int flags)
+{
+	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags };
+
+	sigaction(SIGBUS, &action, NULL);
+}
+
+void truncation_make_fatal(void)
+{
+	handle(explain_and_exit, (int)SA_RESETHAND);
+}
+
+void truncation_make_zeros(void)
+{
+	handle(fill_with_zeros, 0);
+}
+
+bool truncation_was_met(void)
+{
+	return was_met;
+}

@@ -1,0 +1,14 @@
+/*
+ * Reading a mapped file past its end raises SIGBUS, and anyone may truncate a binary or a recording
+ * while pmt has it mapped. The later of the first two calls decides what happens then. Any thread.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* pmt says so, and exits with status 1. The handler is for one use: it has SA_RESETHAND. */
+void truncation_make_fatal(void);
+/* For a recorder, which has more to lose than names: the part that is gone reads as zeros. */
+void truncation_make_zeros(void);
+/* Whether any such zeros have been read. */
+bool truncation_was_met(void);
