@@ -70,11 +70,18 @@ static bool refuse(const struct output *output, int cause, struct error *err)
 	return output->path ? error_hint(err, "name another file with -o") : false;
 }
 
+static int open_place(struct output *output, int flags, struct error *err)
+{
+	output_place_release(&output->place);
+	if (!output_place_find(&output->place, output->path, KEEP_DESCRIPTOR_LINKS, err))
+		return -1;
+	return output_place_open(&output->place, flags, 0666, err);
+}
+
 bool output_open(struct output *output, const char *path, FILE *standard, bool append,
 		 struct error *err)
 {
-	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | (append ? O_APPEND : 0);
-	struct stat status;
+	int flags = O_WRONLY | (append ? O_APPEND : 0);
 
 	*output = (struct output){ 0 };
 	if (!path || str_equal(path, "-")) {
@@ -83,19 +90,24 @@ bool output_open(struct output *output, const char *path, FILE *standard, bool a
 	}
 	output->path = path;
 
-	OWNED_FD int fd = open(path, flags | O_CREAT | O_EXCL, 0666);
+	OWNED_FD int fd = open_place(output, flags, err);
 
-	output->created = fd >= 0;
-	if (fd < 0 && errno == EEXIST)
-		fd = open(path, flags);
+	/* Another pmt may have been creating it too. */
+	if (fd < 0 && err->cause == EEXIST) {
+		error_clear(err);
+		fd = open_place(output, flags, err);
+	}
+	if (fd < 0)
+		return err->cause && refuse(output, err->cause, err);
+	output->created = !output->place.status.st_mode;
 
-	FILE *file = fd >= 0 && fstat(fd, &status) == 0 ? fdopen(fd, "w") : NULL;
+	FILE *file = fdopen(fd, "w");
 
 	if (!file)
 		return refuse(output, errno, err);
 	take_fd(&fd);
 	output->text = terminal_output(file);
-	output->stale = !append && !output->created && S_ISREG(status.st_mode);
+	output->stale = !append && S_ISREG(output->place.status.st_mode);
 	return true;
 }
 
@@ -136,13 +148,17 @@ static pid_t spawn_pager(const char *pager, int input_fd)
 									 pager);
 	char *argv[] = { (char[]){ "sh" }, (char[]){ "-c" }, script, NULL };
 	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
 	pid_t pid;
 
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_RESETIDS);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
-	if (posix_spawn(&pid, "/bin/sh", &actions, NULL, argv, environ) != 0)
+	if (posix_spawn(&pid, "/bin/sh", &actions, &attributes, argv, environ) != 0)
 		pid = 0;
 	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
 	return pid;
 }
 
@@ -229,6 +245,7 @@ void output_release(struct output *output)
 {
 	close_file(output);
 	if (output->created)
-		unlink(output->path);
+		unlinkat(output->place.folder_fd, output->place.name, 0);
 	output->created = false;
+	output_place_release(&output->place);
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "base/output_place.h"
 #include "table/text.h"
 
 /* Colour and a width, if `file` is a terminal. Honours NO_COLOR and COLUMNS. */
@@ -19,6 +19,7 @@ bool terminal_refuse_binary(struct error *err);
 struct output {
 	struct text_output text;
 	const char *path; /* borrowed; NULL for a standard stream */
+	struct output_place place; /* of a file */
 	bool created; /* the file did not exist */
 	bool stale; /* the file still holds what it held before */
 	pid_t pager;

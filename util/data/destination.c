@@ -1,16 +1,15 @@
 #include "data/destination.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/str.h"
 
-#define MAX_LINKS 40
 #define CHOOSE_ANOTHER "choose another file with -o"
+#define NAME_ATTEMPTS 100
 
 static bool refuse(const char *path, int cause, struct error *err)
 {
@@ -25,60 +24,29 @@ static bool refuse_stream(const char *path, struct error *err)
 	return error_hint(err, CHOOSE_ANOTHER ", or stream to standard output with '-o -'");
 }
 
-/* The path of `name` in the folder that holds `path`. */
-static char *sibling(const char *path, const char *name)
+static bool refuse_old(const char *path, int cause, struct error *err)
 {
-	const char *slash = strrchr(path, '/');
-
-	return xasprintf("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+	error_set(err, cause, "cannot keep the earlier '%s' as '%s.old'", path, path);
+	return error_hint(err, "move it away, or " CHOOSE_ANOTHER);
 }
 
-/* A link that another user made could aim the recording at any file of ours. */
-static bool follow_own_links(struct destination *destination, struct error *err)
-{
-	for (int links = 0; links < MAX_LINKS; links++) {
-		OWNED_FD int fd = open(destination->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-		char target[PATH_MAX] = "";
-		struct stat status;
-
-		if (fd < 0 || fstat(fd, &status) != 0)
-			return errno == ENOENT || refuse(destination->path, errno, err);
-		if (!S_ISLNK(status.st_mode))
-			return true;
-		if (status.st_uid != geteuid() && status.st_uid != 0) {
-			error_set(err, 0,
-				  "will not write through '%s': it is another user's symbolic link",
-				  destination->path);
-			return error_hint(err, "remove it, or " CHOOSE_ANOTHER);
-		}
-		if (readlinkat(fd, "", target, sizeof(target) - 1) < 0)
-			return refuse(destination->path, errno, err);
-
-		OWNED_MEMORY char *link = destination->path;
-
-		destination->path = sibling(target[0] == '/' ? "" : link, target);
-	}
-	return refuse(destination->path, ELOOP, err);
-}
-
-static bool open_device(struct destination *destination, struct error *err)
+static bool open_device(struct destination *destination, const char *path, struct error *err)
 {
 	destination->is_device = true;
-	destination->fd = open(destination->path,
-			       O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	destination->fd = output_place_open(&destination->place, O_WRONLY | O_NONBLOCK, 0, err);
 	if (destination->fd < 0)
-		return refuse(destination->path, errno, err);
-	return lseek(destination->fd, 0, SEEK_SET) == 0 || refuse_stream(destination->path, err);
+		return refuse(path, err->cause, err);
+	return lseek(destination->fd, 0, SEEK_SET) == 0 || refuse_stream(path, err);
 }
 
-/* The errno that renaming onto or away from `path` would give, as far as can be told before. */
-static int rename_obstacle(const char *path)
+/* The errno that renaming onto or away from `name` would give, as far as can be told before. */
+static int rename_obstacle(int folder_fd, const char *name)
 {
-	OWNED_MEMORY char *folder_path = sibling(path, ".");
 	struct stat file, folder;
 	uid_t user = geteuid();
 
-	if (lstat(path, &file) != 0 || stat(folder_path, &folder) != 0)
+	if (fstatat(folder_fd, name, &file, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    fstat(folder_fd, &folder) != 0)
 		return errno == ENOENT ? 0 : errno;
 	if (S_ISDIR(file.st_mode))
 		return EISDIR;
@@ -87,49 +55,63 @@ static int rename_obstacle(const char *path)
 		       0;
 }
 
-static bool holds_something(const char *path)
+static bool create_temporary(struct destination *destination)
 {
-	struct stat status;
+	for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+		OWNED_MEMORY char *name = xasprintf(".pmt-%d-%" PRIx64, getpid(), clock_now_ns());
 
-	return lstat(path, &status) == 0 && status.st_size > 0;
-}
-
-static bool refuse_old(const char *path, int cause, struct error *err)
-{
-	error_set(err, cause, "cannot keep the earlier '%s' as '%s.old'", path, path);
-	return error_hint(err, "move it away, or " CHOOSE_ANOTHER);
+		destination->fd = openat(destination->place.folder_fd, name,
+					 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		if (destination->fd >= 0)
+			destination->temporary = take(&name);
+		if (destination->fd >= 0 || errno != EEXIST)
+			break;
+	}
+	return destination->fd >= 0;
 }
 
 static bool open_temporary(struct destination *destination, struct error *err)
 {
-	const char *path = destination->path;
-	OWNED_MEMORY char *old = xasprintf("%s.old", path);
-	OWNED_MEMORY char *temporary = sibling(path, ".pmt-XXXXXX");
-	int cause = *path ? rename_obstacle(path) : ENOENT;
+	const struct output_place *place = &destination->place;
+	OWNED_MEMORY char *old = xasprintf("%s.old", place->name);
+	int cause = rename_obstacle(place->folder_fd, place->name);
 
 	if (cause)
-		return refuse(path, cause, err);
-	cause = holds_something(path) ? rename_obstacle(old) : 0;
+		return refuse(place->path, cause, err);
+	cause = place->status.st_size ? rename_obstacle(place->folder_fd, old) : 0;
 	if (cause)
-		return refuse_old(path, cause, err);
-	destination->fd = mkostemp(temporary, O_CLOEXEC);
-	if (destination->fd < 0)
-		return refuse(path, errno, err);
-	destination->temporary = take(&temporary);
-	return true;
+		return refuse_old(place->path, cause, err);
+	return create_temporary(destination) || refuse(place->path, errno, err);
 }
 
 bool destination_open(struct destination *destination, const char *path, struct error *err)
 {
-	struct stat status;
-	mode_t kind = stat(path, &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
+	*destination = (struct destination){ .fd = -1 };
+	if (!output_place_find(&destination->place, path, NAME_DESCRIPTOR_FILES, err))
+		return err->cause && refuse(path, err->cause, err);
 
-	*destination = (struct destination){ .fd = -1, .path = xstrdup(path) };
-	if (kind == S_IFIFO || kind == S_IFSOCK || kind == S_IFBLK)
-		return refuse_stream(path, err);
-	if (!follow_own_links(destination, err))
-		return false;
-	return kind == S_IFCHR ? open_device(destination, err) : open_temporary(destination, err);
+	mode_t kind = destination->place.status.st_mode;
+
+	if (S_ISCHR(kind))
+		return open_device(destination, path, err);
+	if (kind && !S_ISREG(kind))
+		return S_ISDIR(kind) ? refuse(path, EISDIR, err) : refuse_stream(path, err);
+	return open_temporary(destination, err);
+}
+
+/* When in doubt, it does. */
+static bool holds_something(const struct output_place *place)
+{
+	struct stat status;
+
+	if (fstatat(place->folder_fd, place->name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+		return errno != ENOENT;
+	return status.st_size > 0;
+}
+
+static bool move(const struct output_place *place, const char *from, const char *to)
+{
+	return renameat(place->folder_fd, from, place->folder_fd, to) == 0;
 }
 
 bool destination_install(struct destination *destination, struct error *err)
@@ -137,22 +119,28 @@ bool destination_install(struct destination *destination, struct error *err)
 	if (!destination->temporary)
 		return true;
 
-	const char *path = destination->path;
-	OWNED_MEMORY char *old = xasprintf("%s.old", path);
+	const struct output_place *place = &destination->place;
+	OWNED_MEMORY char *old = xasprintf("%s.old", place->name);
+	bool has_earlier = holds_something(place);
+	bool moved_earlier = has_earlier && move(place, place->name, old);
 
-	if (holds_something(path) && rename(path, old) != 0)
-		return refuse_old(path, errno, err);
-	if (rename(destination->temporary, path) != 0)
-		return refuse(path, errno, err);
-	free(take(&destination->temporary));
-	return true;
+	if (has_earlier && !moved_earlier && errno != ENOENT)
+		return refuse_old(place->path, errno, err);
+	if (move(place, destination->temporary, place->name)) {
+		free(take(&destination->temporary));
+		return true;
+	}
+	refuse(place->path, errno, err);
+	if (moved_earlier && !move(place, old, place->name))
+		error_hint(err, "the earlier recording is now '%s.old'", place->path);
+	return false;
 }
 
 void destination_release(struct destination *destination)
 {
 	if (destination->temporary)
-		unlink(destination->temporary);
+		unlinkat(destination->place.folder_fd, destination->temporary, 0);
 	fd_cleanup(&destination->fd);
 	free(take(&destination->temporary));
-	free(take(&destination->path));
+	output_place_release(&destination->place);
 }

@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/output_place.h"
 
 struct destination {
 	int fd;
-	char *path; /* with the user's own symbolic links followed */
-	char *temporary; /* NULL once installed, and for a device */
+	struct output_place place;
+	char *temporary; /* its name in that folder; NULL once installed, and for a device */
 	bool is_device;
 };
 

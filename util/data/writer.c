@@ -56,7 +56,8 @@ static bool check(const struct data_writer *writer, struct error *err)
 {
 	if (!writer->failure)
 		return true;
-	error_set(err, writer->failure, "cannot write '%s'", writer->destination.path);
+	error_set(err, writer->failure, "cannot write '%s'",
+		  writer->is_stream ? "-" : writer->destination.place.path);
 	if (writer->failure == EFBIG && writer->size_limit != UINT64_MAX)
 		error_hint(err, "raise the limit on file size (ulimit -f), or sample less often");
 	else if (writer->failure == ENOSPC || writer->failure == EDQUOT)
@@ -109,7 +110,7 @@ struct data_writer *data_writer_new_stream(int fd)
 {
 	struct data_writer *writer = xcalloc(1, sizeof(*writer));
 
-	writer->destination = (struct destination){ .fd = fd, .path = xstrdup("-") };
+	writer->destination = (struct destination){ .fd = fd };
 	writer->is_stream = true;
 	writer->size_limit = UINT64_MAX;
 	return writer;
@@ -292,6 +293,14 @@ static void pack_features(struct data_writer *writer, const struct recording *re
 	strbuf_add(out, bodies.at, bodies.len);
 }
 
+/* A network file system reports a failed write only here. */
+static bool close_destination(struct data_writer *writer, struct error *err)
+{
+	if (close(take_fd(&writer->destination.fd)) != 0 && !writer->failure)
+		writer->failure = errno;
+	return check(writer, err);
+}
+
 bool data_writer_finish(struct data_writer *writer, const struct recording *recording,
 			struct error *err)
 {
@@ -300,7 +309,7 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	compress_waiting(writer);
 	if (writer->is_stream) {
 		pipe_write_closing(recording, packer_for(writer, &writer->buffer));
-		return data_writer_flush(writer, err);
+		return data_writer_flush(writer, err) && close_destination(writer, err);
 	}
 	/* A size of zero would tell every reader that the recorder was killed. */
 	if (!writer->header.data.size && !writer->buffer.len)
@@ -315,10 +324,7 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	}
 	writer->size += features.len;
 	write_header(writer);
-	/* A network file system reports a failed write only here. */
-	if (close(take_fd(&writer->destination.fd)) != 0 && !writer->failure)
-		writer->failure = errno;
-	return check(writer, err);
+	return close_destination(writer, err);
 }
 
 uint64_t data_writer_size(const struct data_writer *writer)

@@ -1,5 +1,7 @@
 #include "profile/merge.h"
 
+#include <fcntl.h>
+
 #include "base/str.h"
 #include "profile/adder.h"
 
@@ -184,6 +186,16 @@ static void explain(const struct merger *merger)
 			  "report an input alone to see its notes");
 }
 
+/* A pager or a disassembler must not inherit it. */
+static FILE *open_parts(void)
+{
+	FILE *parts = tmpfile();
+
+	if (parts)
+		fcntl(fileno(parts), F_SETFD, FD_CLOEXEC);
+	return parts;
+}
+
 struct profile *profile_load_merged(const struct load_request *request, const struct strings *paths,
 				    struct error *err)
 {
@@ -199,7 +211,7 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 	/* Only names are taken from each input. The rest is read once, for all of them. */
 	each.details &= ~(unsigned)(DETAIL_SOON_INLINED | DETAIL_SOON_LINES);
 	modules_set_search(merged->modules, &request->search);
-	merged->parts = request->details & DETAIL_RANGE ? tmpfile() : NULL;
+	merged->parts = request->details & DETAIL_RANGE ? open_parts() : NULL;
 	for (uint32_t input = 0; input < paths->len; input++) {
 		each.path = paths->at[input];
 

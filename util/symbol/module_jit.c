@@ -34,20 +34,27 @@ void module_set_jit_map(struct module *module, const char *path, uid_t owner)
 	module->jit.owner = owner;
 }
 
-/* Anyone may write to /tmp, so only the owner and root are believed. Sets errno. */
+/* Anyone may write to /tmp, so only the owner and root are believed. */
+static bool is_believed(const struct jit_source *source, const struct stat *status)
+{
+	return status->st_uid == source->owner || status->st_uid == 0;
+}
+
+/* Sets errno. */
 static bool read_map(const struct jit_source *source, struct arena *arena, struct jit_lines *lines)
 {
-	struct stat status;
+	struct stat status, link;
 	OWNED_FD int fd = file_open_regular(source->path, &status);
 	SCOPED(strbuf) text = { 0 };
 
-	if (fd < 0)
+	if (fd < 0 || lstat(source->path, &link) != 0)
 		return false;
-	if (status.st_uid != source->owner && status.st_uid != 0) {
+	if (!is_believed(source, &status) || !is_believed(source, &link)) {
 		errno = EPERM;
 		return false;
 	}
-	if (!fd_read_all(fd, &text))
+	/* Files in /proc claim to be empty, and some never end. */
+	if (status.st_size && !fd_read_all(fd, &text))
 		return false;
 	jit_map_parse(strbuf_text(&text), text.len, arena, lines);
 	return true;
