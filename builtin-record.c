@@ -119,8 +119,10 @@ static int sample(struct record_job *job, struct error *err)
 	OWNED(sampler) *sampler = sampler_open(job->request, target, job->machine,
 					       &recording->codec, err);
 	offer_simulation(job, sampler, err);
-	if (!sampler)
+	if (!sampler) {
+		mishap_hint(machine_mishap(job->machine), err);
 		return EXIT_OWN_FAILURE;
+	}
 
 	recording_describe_tracepoints(recording, job->machine);
 	if (!sampler_start(sampler, err))
@@ -267,6 +269,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 		return EXIT_OWN_FAILURE;
 	if (!event_options_resolve(&options->events, default_event, machine, &events, err)) {
 		offer_for_undefined("record", &options->events, operands.at, machine, err);
+		mishap_hint(machine_mishap(machine), err);
 		return EXIT_OWN_FAILURE;
 	}
 	if (!target_options_require(&options->target, operands.at, "record", err))

@@ -247,9 +247,8 @@ static void offer_simulation(const struct stat_options *options, const struct st
 }
 
 static int count_command(const struct stat_options *options, char *const *argv,
-			 struct stat_view view, struct error *err)
+			 struct stat_view view, struct machine *machine, struct error *err)
 {
-	OWNED(machine) *machine = machine_new_host();
 	SCOPED(stat_plan) plan = { 0 };
 	OWNED_MEMORY char *path = options->output ? output_path_expand(options->output, err) : NULL;
 	SCOPED(output) output = { 0 };
@@ -304,7 +303,12 @@ static int run_stat(const void *parsed, struct operands operands, struct error *
 
 	if (!check_usage(options, operands, err) || !choose_format(options, &view, err))
 		return EXIT_OWN_FAILURE;
-	return count_command(options, operands.at, view, err);
+
+	OWNED(machine) *machine = machine_new_host();
+	int status = count_command(options, operands.at, view, machine, err);
+
+	mishap_hint(machine_mishap(machine), err);
+	return status;
 }
 
 const struct command stat_command = {

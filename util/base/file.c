@@ -95,6 +95,11 @@ bool file_read_number(const char *path, int64_t *number)
 	return true;
 }
 
+bool is_mishap(int cause)
+{
+	return cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == EIO;
+}
+
 bool file_lacks_folder(const char *path)
 {
 	OWNED_MEMORY char *folder = xasprintf("%.*s.", (int)(str_basename(path) - path), path);
@@ -114,11 +119,15 @@ bool dir_list(const char *path, struct arena *arena, struct strings *names)
 
 	if (!dir)
 		return false;
-	for (const struct dirent *entry; (entry = readdir(dir));)
+	for (const struct dirent *entry; (errno = 0, entry = readdir(dir));)
 		if (!str_equal(entry->d_name, ".") && !str_equal(entry->d_name, ".."))
 			vector_push(names, arena_strdup(arena, entry->d_name));
+
+	int cause = errno;
+
 	closedir(dir);
 	if (names->len > first)
 		qsort(names->at + first, names->len - first, sizeof(*names->at), compare_names);
-	return true;
+	errno = cause;
+	return !cause;
 }

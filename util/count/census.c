@@ -2,6 +2,7 @@
 
 #include <sys/epoll.h>
 
+#include "base/file.h"
 #include "count/attribution.h"
 #include "count/exit_probe.h"
 #include "count/shadows.h"
@@ -188,9 +189,10 @@ static bool anchor(struct census *census, const struct counter *counter, struct 
 
 		int fd = perf_fd_open(&attr, last_tid, descriptor->place.cpu, -1);
 
-		if (fd < 0 && errno == EMFILE) {
+		if (fd < 0 && is_mishap(errno)) {
 			error_set(err, errno, "cannot follow tasks");
-			return error_hint(err, "count fewer events, or raise the hard 'ulimit -n'");
+			return err->cause == EMFILE &&
+			       error_hint(err, "count fewer events, or raise the hard 'ulimit -n'");
 		}
 		/* Without it, a task may report nothing, which shows as unattributed. */
 		vector_push(&census->anchors, fd);

@@ -227,6 +227,7 @@ static bool read_total(struct run *run, struct counts *counts, struct error *err
 	meter_divide(run->meter, counts);
 	counts->is_summary = run->intervals_shown;
 	notes_append(&counts->notes, &run->notes);
+	target_explain(run->target, &counts->notes);
 	explain_timeout(run, counts);
 	counts_add_caveats(counts);
 	return true;

@@ -114,16 +114,20 @@ static void read_fields(struct cpuinfo *info, FILE *file)
 	}
 }
 
-struct cpuinfo cpuinfo_read(const char *path)
+bool cpuinfo_read(const char *path, struct cpuinfo *info)
 {
-	struct cpuinfo info = { 0 };
 	OWNED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 
-	if (file) {
-		take_fd(&fd);
-		read_fields(&info, file);
-		fclose(file);
-	}
-	return info;
+	*info = (struct cpuinfo){ 0 };
+	if (!file)
+		return false;
+	take_fd(&fd);
+	read_fields(info, file);
+
+	int cause = ferror(file) ? errno : 0;
+
+	fclose(file);
+	errno = cause;
+	return !cause;
 }

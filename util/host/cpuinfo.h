@@ -1,6 +1,8 @@
 /* What /proc/cpuinfo says, in the layout of any architecture. It owns no memory. Any thread. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "arch/arch.h"
 
 enum platform { PLATFORM_UNSTATED, PLATFORM_BARE_METAL, PLATFORM_VIRTUAL };
@@ -10,5 +12,5 @@ struct cpuinfo {
 	enum platform platform;
 };
 
-/* What the file does not say stays zero, as does everything if it cannot be read. */
-struct cpuinfo cpuinfo_read(const char *path);
+/* What the file does not say is zero. Fails with errno, and keeps what was read until then. */
+bool cpuinfo_read(const char *path, struct cpuinfo *info);

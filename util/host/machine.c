@@ -16,6 +16,7 @@ struct machine {
 	const char *hypervisor;
 	bool is_host, has_core_pmu;
 	bool cpuinfo_known, pmus_known, hypervisor_known;
+	struct mishap mishap;
 	struct arena arena;
 };
 
@@ -72,20 +73,20 @@ void machine_free(struct machine *machine)
 	free(machine);
 }
 
-static bool read_value(const char *folder, const char *file, struct strbuf *value)
+static bool read_value(struct machine *machine, const char *file, struct strbuf *value)
 {
-	OWNED_MEMORY char *path = xasprintf("%s/%s", folder, file);
+	OWNED_MEMORY char *path = xasprintf("%s/%s", machine->sysfs_path, file);
 
-	return file_read_value(path, value);
+	return mishap_check(&machine->mishap, file_read_value(path, value), path);
 }
 
 /* Returns whether the file exists. One that holds no list leaves the set empty. */
-static bool read_cpus(const char *folder, const char *file, struct cpuset *cpus)
+static bool read_cpus(struct machine *machine, const char *file, struct cpuset *cpus)
 {
 	SCOPED(strbuf) list = { 0 };
 	struct error ignored;
 
-	if (!read_value(folder, file, &list))
+	if (!read_value(machine, file, &list))
 		return false;
 	if (!cpuset_parse(cpus, strbuf_text(&list), &ignored))
 		cpuset_release(cpus);
@@ -95,7 +96,9 @@ static bool read_cpus(const char *folder, const char *file, struct cpuset *cpus)
 static const struct cpuinfo *machine_cpuinfo(struct machine *machine)
 {
 	if (!machine->cpuinfo_known)
-		machine->cpuinfo = cpuinfo_read(machine->cpuinfo_path);
+		mishap_check(&machine->mishap,
+			     cpuinfo_read(machine->cpuinfo_path, &machine->cpuinfo),
+			     machine->cpuinfo_path);
 	machine->cpuinfo_known = true;
 	return &machine->cpuinfo;
 }
@@ -156,6 +159,11 @@ const char *machine_sysfs_path(const struct machine *machine)
 	return machine->sysfs_path;
 }
 
+struct mishap *machine_mishap(struct machine *machine)
+{
+	return &machine->mishap;
+}
+
 /* For a container without /sys. The count alone would miss CPUs that follow an offline one. */
 static void guess_online_cpus(struct cpuset *cpus)
 {
@@ -175,7 +183,7 @@ const struct cpuset *machine_online_cpus(struct machine *machine)
 	struct cpuset *cpus = &machine->online_cpus;
 
 	if (!cpus->len)
-		read_cpus(machine->sysfs_path, "devices/system/cpu/online", cpus);
+		read_cpus(machine, "devices/system/cpu/online", cpus);
 	if (!cpus->len)
 		guess_online_cpus(cpus);
 	return cpus;
@@ -185,7 +193,7 @@ static void add_pmu(struct machine *machine, const char *devices_path, const cha
 {
 	struct pmu pmu;
 
-	if (!pmu_init(&pmu, devices_path, name))
+	if (!pmu_init(&pmu, devices_path, name, &machine->mishap))
 		return;
 	machine->has_core_pmu |= pmu.is_core;
 	if (pmu.is_core && machine->chosen_model)
@@ -209,7 +217,7 @@ const struct pmus *machine_pmus(struct machine *machine)
 					machine->sysfs_path);
 	SCOPED(strings) names = { 0 };
 
-	if (dir_list(path, &machine->arena, &names))
+	if (mishap_check(&machine->mishap, dir_list(path, &machine->arena, &names), path))
 		for (size_t i = 0; i < names.len; i++)
 			add_pmu(machine, path, names.at[i]);
 	if (machine->chosen_model) {
@@ -223,11 +231,11 @@ bool machine_smt_is_on(struct machine *machine)
 {
 	SCOPED(strbuf) value = { 0 };
 
-	if (read_value(machine->sysfs_path, "devices/system/cpu/smt/active", &value))
+	if (read_value(machine, "devices/system/cpu/smt/active", &value))
 		return str_equal(strbuf_text(&value), "1");
 	/* That file came with Linux 4.19. */
-	return read_value(machine->sysfs_path,
-			  "devices/system/cpu/cpu0/topology/thread_siblings_list", &value) &&
+	return read_value(machine, "devices/system/cpu/cpu0/topology/thread_siblings_list",
+			  &value) &&
 	       strpbrk(strbuf_text(&value), ",-");
 }
 
@@ -253,8 +261,7 @@ bool machine_is_hybrid(struct machine *machine)
 	size_t cores = 0;
 
 	/* Most machines answer with one file. */
-	if (!machine->pmus_known &&
-	    read_value(machine->sysfs_path, "bus/event_source/devices/cpu/type", &type))
+	if (!machine->pmus_known && read_value(machine, "bus/event_source/devices/cpu/type", &type))
 		return false;
 
 	const struct pmus *pmus = machine_pmus(machine);
@@ -276,7 +283,7 @@ static const char *find_hypervisor(struct machine *machine)
 
 		if (sign->also_on_metal && platform != PLATFORM_VIRTUAL)
 			continue;
-		if (read_value(machine->sysfs_path, sign->file, &value) &&
+		if (read_value(machine, sign->file, &value) &&
 		    strstr(strbuf_text(&value), sign->text))
 			return sign->name;
 	}

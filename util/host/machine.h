@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/cleanup.h"
 #include "base/notes.h"
+#include "host/mishap.h"
 #include "host/pmu.h"
 
 struct machine;
@@ -29,6 +30,8 @@ const struct cpu_model *machine_model(struct machine *machine);
 /* Whether its CPU is the one that pmt runs on: not a copy's, and not a chosen model. */
 bool machine_is_host(const struct machine *machine);
 const char *machine_sysfs_path(const struct machine *machine);
+/* Whether all that it was asked so far could be read. Other readers of sysfs add to this. */
+struct mishap *machine_mishap(struct machine *machine);
 
 const struct cpu_identity *machine_cpu(struct machine *machine);
 /* Never empty. */

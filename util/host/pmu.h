@@ -7,6 +7,7 @@
 
 #include "arch/model.h"
 #include "host/cpuset.h"
+#include "host/mishap.h"
 
 /* A file of format/: the bits of the attr that a term fills, from its low bits upwards. */
 struct pmu_format {
@@ -38,7 +39,7 @@ struct pmu {
 VECTOR_TYPE(pmus, struct pmu);
 
 /* Both borrow their arguments. pmu_init() fails if the folder is not a PMU's. */
-bool pmu_init(struct pmu *pmu, const char *devices_path, const char *name);
+bool pmu_init(struct pmu *pmu, const char *devices_path, const char *name, struct mishap *mishap);
 void pmu_init_model(struct pmu *pmu, const struct cpu_model *model);
 void pmu_release(struct pmu *pmu);
 

@@ -35,8 +35,9 @@ const char *setting_name(enum setting setting)
 /* POWER's runs on a timer. */
 bool watchdog_holds_counter(void)
 {
+	struct cpuinfo info;
 	int64_t is_on;
 
 	return setting_read(SETTING_NMI_WATCHDOG, &is_on) && is_on &&
-	       cpuinfo_read("/proc/cpuinfo").cpu.arch != ARCH_POWERPC;
+	       !(cpuinfo_read("/proc/cpuinfo", &info) && info.cpu.arch == ARCH_POWERPC);
 }

@@ -7,9 +7,10 @@ static int read_id(struct machine *machine, int cpu, const char *name, int fallb
 {
 	OWNED_MEMORY char *path = xasprintf("%s/devices/system/cpu/cpu%d/topology/%s",
 					    machine_sysfs_path(machine), cpu, name);
-	int64_t id;
+	int64_t id = -1;
+	bool was_read = mishap_check(machine_mishap(machine), file_read_number(path, &id), path);
 
-	return file_read_number(path, &id) && id >= 0 && id <= INT_MAX ? (int)id : fallback;
+	return was_read && id >= 0 && id <= INT_MAX ? (int)id : fallback;
 }
 
 struct cpu_place topology_place(struct machine *machine, int cpu)
@@ -30,16 +31,16 @@ void topology_nodes(struct machine *machine, const struct cpuset *cpus, int *nod
 					  machine_sysfs_path(machine));
 
 	memset(nodes, 0, cpus->len * sizeof(*nodes));
-	dir_list(folder, &arena, &names);
+	mishap_check(machine_mishap(machine), dir_list(folder, &arena, &names), folder);
 	for (size_t n = 0; n < names.len; n++) {
 		const char *digits = str_after(names.at[n], "node");
+		const char *path = arena_printf(&arena, "%s/%s/cpulist", folder, names.at[n]);
 		SCOPED(cpuset) members = { 0 };
 		struct error ignored;
 		uint64_t node;
 
 		if (!digits || !parse_u64(digits, &node) ||
-		    !file_read_value(arena_printf(&arena, "%s/%s/cpulist", folder, names.at[n]),
-				     &list) ||
+		    !mishap_check(machine_mishap(machine), file_read_value(path, &list), path) ||
 		    !cpuset_parse(&members, list.at, &ignored))
 			continue;
 		for (size_t i = 0; i < cpus->len; i++)

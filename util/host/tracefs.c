@@ -29,7 +29,7 @@ static const char *list_systems(struct machine *machine, struct arena *arena,
 	for (size_t i = 0; i < ARRAY_SIZE(mount_points); i++) {
 		const char *events = arena_printf(arena, "%s/%s/events", sysfs, mount_points[i]);
 
-		if (dir_list(events, arena, systems))
+		if (mishap_check(machine_mishap(machine), dir_list(events, arena, systems), events))
 			return events;
 		/* A closed debugfs says nothing about whether tracefs is within. */
 		if (i == 0 && (errno == EACCES || errno == EPERM)) {

@@ -16,8 +16,8 @@ struct existing {
 	struct strbuf *records;
 };
 
-/* The mappings of the running kernel and of its modules. */
-void existing_kernel(const struct existing *out);
+/* The mappings of the running kernel and of its modules, with a note if they cannot be read. */
+void existing_kernel(const struct existing *out, struct notes *notes);
 /* The name of a launched command, for the samples that fall early in its exec. */
 void existing_command(const struct existing *out, uint32_t pid, const char *program);
 /*

@@ -24,12 +24,19 @@ static void add_mapping(const struct existing *out, struct mapping mapping)
 					   .mapping = mapping });
 }
 
+static void explain_unread(const char *what, const char *path, struct notes *notes)
+{
+	if (is_mishap(errno))
+		notes_add(notes, "%s will be unnamed: cannot read %s: %s", what, path,
+			  strerror(errno));
+}
+
 /*
  * The kernel's map is named after a symbol and holds its address, so that a reader can undo the
  * random placement. It is among the first lines, and the whole list takes 100 ms to read.
  * The address is 0 where it is hidden, which is how readers learn of that.
  */
-static struct mapping find_kernel_text(void)
+static struct mapping find_kernel_text(struct notes *notes)
 {
 	struct mapping mapping = { .path = KERNEL_PATH "_text" };
 	FILE *symbols = fopen("/proc/kallsyms", "re");
@@ -45,6 +52,8 @@ static struct mapping find_kernel_text(void)
 		mapping.start = mapping.file_offset = strtoull(line, NULL, 16);
 		break;
 	}
+	if (!symbols || ferror(symbols))
+		explain_unread("the kernel's code", "/proc/kallsyms", notes);
 	if (symbols)
 		fclose(symbols);
 	/* The build-id table comes last, so a killed recording has only this. */
@@ -55,13 +64,15 @@ static struct mapping find_kernel_text(void)
 }
 
 /* A line of /proc/modules is: name, size, users, dependants, state, address. */
-static void find_modules(struct arena *arena, struct mappings *mappings)
+static void find_modules(struct arena *arena, struct mappings *mappings, struct notes *notes)
 {
 	SCOPED(strbuf) list = { 0 };
 	SCOPED(strings) lines = { 0 };
 
-	if (!file_read("/proc/modules", &list))
+	if (!file_read("/proc/modules", &list)) {
+		explain_unread("the kernel's modules", "/proc/modules", notes);
 		return;
+	}
 	str_split(strbuf_text(&list), "\n", arena, &lines);
 	for (size_t i = 0; i < lines.len; i++) {
 		SCOPED(strings) fields = { 0 };
@@ -100,13 +111,13 @@ static struct mapping cut_at_next(struct mapping mapping, const struct mappings 
 	return mapping;
 }
 
-void existing_kernel(const struct existing *out)
+void existing_kernel(const struct existing *out, struct notes *notes)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(mappings) modules = { 0 };
-	struct mapping kernel = find_kernel_text();
+	struct mapping kernel = find_kernel_text(notes);
 
-	find_modules(&arena, &modules);
+	find_modules(&arena, &modules, notes);
 	vector_sort(&modules, compare_starts);
 	add_mapping(out, kernel.start ? cut_at_next(kernel, &modules) : kernel);
 	vector_for_each(const struct mapping, module, &modules)

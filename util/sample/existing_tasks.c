@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/str.h"
 #include "host/process.h"
 #include "sample/existing.h"
@@ -14,6 +15,7 @@ struct inventory {
 	size_t unreadable;
 	uint32_t unreadable_pid;
 	int unreadable_cause;
+	int listing_failure; /* an errno value, or 0 */
 };
 
 static void inventory_release(struct inventory *inventory)
@@ -141,16 +143,25 @@ static void list_recent_children(struct inventory *inventory, uint32_t tid)
 			list_process(inventory, *child);
 }
 
+/* A task that has just exited is no loss. */
+static bool check(struct inventory *inventory, bool was_read)
+{
+	if (!was_read && is_mishap(errno))
+		inventory->listing_failure = errno;
+	return was_read;
+}
+
 static void add_process(struct inventory *inventory, uint32_t pid)
 {
 	SCOPED(ids) tids = { 0 };
 
 	/* perf ties a thread to the mappings of the main one, which must therefore come first. */
-	if (!process_list_threads(pid, &tids) || !add_thread(inventory->out, pid, pid))
+	if (!check(inventory,
+		   process_list_threads(pid, &tids) && add_thread(inventory->out, pid, pid)))
 		return;
 	vector_for_each(const uint32_t, tid, &tids) {
 		if (*tid != pid)
-			add_thread(inventory->out, pid, *tid);
+			check(inventory, add_thread(inventory->out, pid, *tid));
 		if (inventory->recent_ticks)
 			list_recent_children(inventory, *tid);
 	}
@@ -189,17 +200,21 @@ void existing_processes(const struct existing *out, struct target *target, struc
 {
 	SCOPED(inventory) inventory = { out };
 
-	if (access("/proc/self/task", F_OK) != 0) {
+	if (access("/proc/self/task", F_OK) != 0 && !is_mishap(errno)) {
 		note_hint(notes_add(notes, "what was already running is unnamed: /proc is missing"),
 			  "mount it: mount -t proc proc /proc");
 		return;
 	}
 	if (target_is_system_wide(target))
-		process_list_all(&inventory.pids);
+		check(&inventory, process_list_all(&inventory.pids));
 	else
 		list_attached(&inventory, target);
 	for (size_t i = 0; i < inventory.pids.len; i++)
 		add_process(&inventory, inventory.pids.at[i]);
+	if (inventory.listing_failure)
+		notes_add(notes,
+			  "some of what was already running is unnamed: cannot read /proc: %s",
+			  strerror(inventory.listing_failure));
 	if (inventory.unreadable)
 		explain_unreadable(&inventory, notes);
 }

@@ -72,11 +72,12 @@ static void describe_existing(struct sampler *sampler)
 				&sampler->existing };
 
 	if (covers_kernel(sampler))
-		existing_kernel(&out);
+		existing_kernel(&out, &sampler->caveats);
 	if (target_kind(target) != TARGET_COMMAND)
 		existing_processes(&out, target, &sampler->caveats);
 	else if (target_program(target))
 		existing_command(&out, (uint32_t)target_pid(target), target_program(target));
+	target_explain(target, &sampler->caveats);
 }
 
 /*

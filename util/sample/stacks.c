@@ -191,7 +191,8 @@ static void describe_cause(const struct stacks *stacks, enum cause cause, struct
 		[CAUSE_COPY] = "deeper than the copy of ",
 		[CAUSE_PAGE] = "a page of the stack was not in memory",
 		[CAUSE_TRIMMED] = "to keep up, pmt trimmed ",
-		[CAUSE_NO_RULE] = "some code has neither unwind tables nor a frame pointer",
+		[CAUSE_NO_RULE] =
+			"some code has neither readable unwind tables nor a frame pointer",
 		[CAUSE_DEPTH] = "too many frames",
 	};
 

@@ -44,11 +44,12 @@ void tallies_settle(struct tallies *tallies, const struct sampler *sampler)
 {
 	for (size_t i = 0; i < tallies->len; i++) {
 		struct sample_tally *tally = &tallies->at[i];
-		struct error ignored;
+		struct error failure;
 
 		/* The samples are good without it. */
-		if (!reading_take(&sampler->counters.at[i], &tally->totals, &ignored) ||
-		    !tally->totals.enabled_ns)
+		if (!reading_take(&sampler->counters.at[i], &tally->totals, &failure))
+			tally->totals_failure = failure.cause;
+		if (tally->totals_failure || !tally->totals.enabled_ns)
 			continue;
 		/* A LOST record blames whichever event next writes to the ring; this is exact. */
 		if (sampler->counters.at[i].attr.read_format & PERF_FORMAT_LOST)
@@ -238,8 +239,13 @@ static void explain_silence(const struct reading *totals, const struct counter *
 }
 
 /* A LOST record is written only ahead of a later record, and at the end none may come. */
-static void explain_hidden_losses(const struct sampler *sampler, struct notes *notes)
+static void explain_hidden_losses(const struct tallies *tallies, const struct sampler *sampler,
+				  struct notes *notes)
 {
+	vector_for_each(const struct sample_tally, tally, tallies)
+		if (tally->totals_failure)
+			notes_add(notes, "losses may go unreported: cannot read the totals: %s",
+				  strerror(tally->totals_failure));
 	if (rings_were_full(sampler->rings) &&
 	    !(sampler->counters.at[0].attr.read_format & PERF_FORMAT_LOST))
 		notes_add(notes, "a ring filled up, and a kernel before Linux 6.0 may not report "
@@ -280,14 +286,14 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 		else if (!tally->samples && tally->left_out)
 			notes_add(notes, "no samples of %s: none fell in a program that matches",
 				  counter->event->name);
-		else if (!tally->samples && !tally->totals.was_evicted)
+		else if (!tally->samples && !tally->totals.was_evicted && !tally->totals_failure)
 			explain_silence(&tally->totals, counter, notes);
 		else
 			explain_shortfall(tally, counter, notes);
 		explain_throttling(tally, counter, notes);
 		explain_multiplexing(&tally->totals, counter->event, notes);
 	}
-	explain_hidden_losses(sampler, notes);
+	explain_hidden_losses(tallies, sampler, notes);
 	explain_coverage(tallies, sampler->target, notes);
 	if (lost_task_records)
 		notes_add(notes,
@@ -300,7 +306,7 @@ void tallies_explain_multiplexing(const struct tallies *tallies, const struct sa
 {
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		explain_multiplexing(&tallies->at[i].totals, sampler->counters.at[i].event, notes);
-	explain_hidden_losses(sampler, notes);
+	explain_hidden_losses(tallies, sampler, notes);
 	explain_coverage(tallies, sampler->target, notes);
 }
 

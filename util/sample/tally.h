@@ -15,6 +15,7 @@ struct sample_tally {
 	uint64_t dropped; /* by the PMU itself */
 	uint64_t throttles;
 	struct reading totals; /* once sampling has stopped */
+	int totals_failure; /* the errno of reading them, or 0 */
 };
 
 /* In the order of the sampler's counters. */

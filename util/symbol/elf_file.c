@@ -56,12 +56,16 @@ struct elf_file *elf_file_open(const char *path)
 
 	file->status = status;
 	file->path = xstrdup(path);
+	errno = 0;
 	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	/* ELF_C_FDREAD lets go of the descriptor, and reads only what could not be mapped. */
 	if (read_headers(file) && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
 		return file;
+
+	int cause = is_mishap(errno) ? errno : ENOEXEC;
+
 	elf_file_free(file);
-	errno = ENOEXEC;
+	errno = cause;
 	return NULL;
 }
 

@@ -27,13 +27,16 @@ static struct elf_file *open_held(const struct module *module)
 {
 	struct elf_file *held = module_open_held(module);
 
-	if (!held) {
-		OWNED(elf_file) *other = open_at_path(module);
+	if (held)
+		return held;
 
-		if (other)
-			errno = ESTALE;
-	}
-	return held;
+	OWNED(elf_file) *other = open_at_path(module);
+
+	if (other && build_id_equal(&module->identity.build_id, &other->build_id))
+		return take(&other);
+	if (other)
+		errno = ESTALE;
+	return NULL;
 }
 
 static uint64_t to_ns(const struct timespec *time)

@@ -68,9 +68,12 @@ const struct kallsyms *modules_read_kallsyms(struct modules *modules)
 	if (!modules->kallsyms_read &&
 	    kallsyms_read(&modules->kallsyms, "/proc/kallsyms", modules->kallsyms_limit))
 		kallsyms_parse(&modules->kallsyms);
+	else if (!modules->kallsyms_read)
+		modules->kallsyms_failure = errno;
 	modules->kallsyms_read = true;
 	pthread_mutex_unlock(&modules->kallsyms_lock);
-	return &modules->kallsyms;
+	errno = modules->kallsyms_failure;
+	return modules->kallsyms_failure ? NULL : &modules->kallsyms;
 }
 
 bool module_needs_kallsyms(const struct module *kernel)
@@ -88,6 +91,19 @@ static void explain_other_kernel(struct module *module)
 		note_hint(notes_add(&module->problems,
 				    "the recording does not say which kernel ran"),
 			  "with perf, record with --buildid-mmap");
+}
+
+/* A build id that is not there to compare proves nothing. */
+static void explain_mismatch(struct module *module)
+{
+	struct build_id recorded = modules_recorded_kernel_id(module->set);
+	struct build_id running = running_kernel_id();
+
+	if (recorded.size && (!running.size || build_id_equal(&recorded, &running)))
+		notes_add(&module->problems,
+			  "/sys/kernel/notes, which identifies the running kernel, cannot be read");
+	else
+		explain_other_kernel(module);
 }
 
 static void explain_hidden(struct module *module)
@@ -116,12 +132,16 @@ static bool is_same_boot(const struct module *kernel, const struct kallsyms *kal
 static const struct kallsyms *usable_kallsyms(struct module *module)
 {
 	if (!modules_recorded_on_this_kernel(module->set)) {
-		explain_other_kernel(module);
+		explain_mismatch(module);
 		return NULL;
 	}
 
 	const struct kallsyms *kallsyms = modules_read_kallsyms(module->set);
 
+	if (!kallsyms) {
+		notes_add(&module->problems, "/proc/kallsyms cannot be read: %s", strerror(errno));
+		return NULL;
+	}
 	if (!kallsyms->lines.len) {
 		explain_hidden(module);
 		return NULL;
@@ -145,7 +165,7 @@ void module_load_kernel(struct module *module)
 	if (!module->reference_address) {
 		note_hint(
 			notes_add(&module->problems,
-				  "/proc/kallsyms hid its addresses from the recorder"),
+				  "the recorder got no addresses from /proc/kallsyms"),
 			"record as root, or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
 		return;
 	}
@@ -190,7 +210,10 @@ void module_load_kernel_module(struct module *module)
 
 	if (!kallsyms)
 		return;
-	file_read("/proc/modules", &loaded);
+	if (!file_read("/proc/modules", &loaded) && errno != ENOENT) {
+		notes_add(&module->problems, "/proc/modules cannot be read: %s", strerror(errno));
+		return;
+	}
 
 	uint64_t base = kallsyms_module_base(strbuf_text(&loaded), module->name);
 	struct build_id recorded = module_recorded_build_id(module);

@@ -33,6 +33,7 @@ struct modules {
 	/* The kernel and its modules share one reading, made by whichever comes first. */
 	pthread_mutex_t kallsyms_lock;
 	bool kallsyms_read;
+	int kallsyms_failure; /* an errno value, or 0 */
 	struct kallsyms kallsyms;
 };
 
@@ -106,7 +107,7 @@ struct build_id module_local_vdso_id(struct module *module);
 struct build_id module_local_kernel_id(struct module *module);
 struct build_id module_local_kernel_module_id(struct module *module);
 
-/* Reads the running kernel's list, once. Any thread may. */
+/* Reads the running kernel's list, once; NULL, with errno, if it cannot. Any thread may. */
 const struct kallsyms *modules_read_kallsyms(struct modules *modules);
 bool module_needs_kallsyms(const struct module *kernel);
 struct build_id modules_recorded_kernel_id(const struct modules *modules);

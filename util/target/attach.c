@@ -52,23 +52,26 @@ int thread_open_dummy(pid_t tid)
 	return perf_fd_open(&attr, tid, -1, -1);
 }
 
-static void list_threads(const struct attached *named, struct target_threads *threads)
+/* Fails with errno if there may be more. */
+static bool list_threads(const struct attached *named, struct target_threads *threads)
 {
 	if (named->tid) {
 		char name[PROC_PATH_SIZE];
 
 		snprintf(name, sizeof(name), "%d", named->tid);
-		if (faccessat(dirfd(named->folder), name, F_OK, 0) == 0)
-			vector_push(threads, (struct target_thread){ named->pid, named->tid });
-		return;
+		if (faccessat(dirfd(named->folder), name, F_OK, 0) != 0)
+			return !is_mishap(errno);
+		vector_push(threads, (struct target_thread){ named->pid, named->tid });
+		return true;
 	}
 	rewinddir(named->folder);
-	for (const struct dirent *entry; (entry = readdir(named->folder));) {
+	for (const struct dirent *entry; (errno = 0, entry = readdir(named->folder));) {
 		uint64_t tid;
 
 		if (parse_u64(entry->d_name, &tid))
 			vector_push(threads, (struct target_thread){ named->pid, (pid_t)tid });
 	}
+	return !is_mishap(errno);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -84,8 +87,14 @@ size_t attachment_scan(struct attachment *attachment)
 	SCOPED(map) before = attachment->known;
 	size_t added = 0;
 
-	vector_for_each(const struct attached, named, &attachment->named)
-		list_threads(named, &found);
+	vector_for_each(const struct attached, named, &attachment->named) {
+		if (list_threads(named, &found))
+			continue;
+		attachment->scan_failure = errno;
+		vector_for_each(const struct target_thread, thread, &attachment->threads)
+			if (thread->pid == named->pid)
+				vector_push(&found, *thread);
+	}
 	vector_sort(&found, compare_threads);
 	attachment->known = (struct map){ 0 };
 	attachment->threads.len = 0;
@@ -152,7 +161,8 @@ static bool check_measurable(const struct attached *named, const char *noun, uin
 	SCOPED(target_threads) threads = { 0 };
 	pid_t id = attached_id(named);
 
-	list_threads(named, &threads);
+	if (!list_threads(named, &threads))
+		return refuse_lookup(id, noun, errno, err);
 	vector_for_each(const struct target_thread, thread, &threads)
 		if (!thread_has_exited(*thread))
 			return !is_off_limits(thread->tid) || refuse_access(id, noun, owner, err);
@@ -199,6 +209,8 @@ static bool read_switches(struct target_thread thread, uint64_t *switches)
 
 void attachment_mark_switches(struct attachment *attachment)
 {
+	bool is_whole = true;
+
 	attachment_scan(attachment);
 	attachment->marks.len = 0;
 	vector_for_each(const struct target_thread, thread, &attachment->threads) {
@@ -206,7 +218,12 @@ void attachment_mark_switches(struct attachment *attachment)
 
 		if (read_switches(*thread, &mark.switches))
 			vector_push(&attachment->marks, mark);
+		else if (is_mishap(errno))
+			is_whole = false;
 	}
+	/* A thread without a mark would pass for a new one, and bring all its past along. */
+	if (!is_whole || attachment->scan_failure)
+		attachment->marks.len = 0;
 }
 
 bool attachment_count_switches(struct attachment *attachment, uint64_t *switches)
@@ -222,10 +239,14 @@ bool attachment_count_switches(struct attachment *attachment, uint64_t *switches
 		*switches += now - mark->switches;
 		map_put(&counted, (uint32_t)mark->thread.tid, 0);
 	}
-	vector_for_each(const struct target_thread, thread, &attachment->threads)
-		if (map_get(&counted, (uint32_t)thread->tid) == MAP_ABSENT &&
-		    read_switches(*thread, &now))
+	vector_for_each(const struct target_thread, thread, &attachment->threads) {
+		if (map_get(&counted, (uint32_t)thread->tid) != MAP_ABSENT)
+			continue;
+		if (read_switches(*thread, &now))
 			*switches += now;
+		else if (is_mishap(errno))
+			return false;
+	}
 	return attachment->marks.len;
 }
 

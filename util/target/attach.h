@@ -25,6 +25,7 @@ struct attachment {
 	VECTOR(struct attached) named;
 	struct target_threads threads; /* as of the last scan; those of one process are adjacent */
 	struct map known; /* the ids of `threads` */
+	int scan_failure; /* the errno of the last scan that could not list them all, or 0 */
 	VECTOR(struct switch_mark {
 		struct target_thread thread;
 		uint64_t switches;
@@ -33,7 +34,7 @@ struct attachment {
 
 /* Adds a process, or one thread, after checking that it runs and that this user may measure it. */
 bool attachment_add(struct attachment *attachment, pid_t id, bool is_thread, struct error *err);
-/* Lists the threads afresh, and returns how many the last scan lacked. */
+/* Lists the threads afresh, and returns how many the last scan lacked. A failure drops none. */
 size_t attachment_scan(struct attachment *attachment);
 /* Remembers how often each thread has been switched out so far. */
 void attachment_mark_switches(struct attachment *attachment);

@@ -92,9 +92,14 @@ static bool blame_paranoid(const struct permissions *permissions, int level, con
 		      level);
 }
 
-static bool blame_policy(struct obstacle *found)
+static bool blame_policy(const struct permissions *permissions, struct obstacle *found)
 {
-	blame(found, COUNTER_DENIED, "a security policy forbids it");
+	if (permissions->paranoid == PARANOID_UNKNOWN)
+		blame(found, COUNTER_DENIED,
+		      "a security policy forbids it, or else %s, which cannot be read",
+		      setting_name(SETTING_PARANOID));
+	else
+		blame(found, COUNTER_DENIED, "a security policy forbids it");
 	return advise(found, "look for SELinux, AppArmor or lockdown denials in 'sudo dmesg'");
 }
 
@@ -205,7 +210,7 @@ static bool check_permission(const struct refusal *refusal, struct obstacle *fou
 		return blame_paranoid(&refusal->permissions, PARANOID_FOR_KERNEL,
 				      refusal->needs_all_levels ? FOR_ALL_LEVELS : FOR_KERNEL,
 				      found);
-	return blame_policy(found);
+	return blame_policy(&refusal->permissions, found);
 }
 
 static bool check_cpu(const struct refusal *refusal, struct obstacle *found)
@@ -389,7 +394,7 @@ struct obstacle diagnose_user_only(const struct permissions *permissions)
 	if (paranoid_forbids(permissions, PARANOID_FOR_KERNEL))
 		blame_paranoid(permissions, PARANOID_FOR_KERNEL, FOR_KERNEL, &found);
 	else
-		blame_policy(&found);
+		blame_policy(permissions, &found);
 	return found;
 }
 

@@ -39,11 +39,14 @@ static bool is_text(const struct head *head)
 	return !is_elf(head) && (strchr(head->bytes, '\n') || strlen(head->bytes) == head->size);
 }
 
+/* When in doubt, it is. */
 static bool is_file(const char *path)
 {
 	struct stat status;
 
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	if (stat(path, &status) == 0)
+		return S_ISREG(status.st_mode);
+	return is_mishap(errno) && (access(path, F_OK) == 0 || is_mishap(errno));
 }
 
 /* An empty entry means the current folder. */

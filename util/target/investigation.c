@@ -130,6 +130,13 @@ static void try_variants(const struct counter_request *request, struct place pla
 		refusal->shortest_period = find_shortest_period(refusal->attr, place);
 }
 
+/* Where sysfs is not mounted, or could not be read, a list without one proves nothing. */
+static bool surely_lacks_pmu(struct machine *machine)
+{
+	return !machine_has_core_pmu(machine) && machine_pmus(machine)->len &&
+	       !machine_mishap(machine)->cause;
+}
+
 struct refusal investigate(const struct counter *counter, const struct counter_request *request,
 			   int cause, struct machine *machine)
 {
@@ -150,8 +157,7 @@ struct refusal investigate(const struct counter *counter, const struct counter_r
 			(1 + request->counters_to_follow) * request->places->len - opened;
 		return refusal;
 	}
-	/* Where sysfs is not mounted, an empty list proves nothing. */
-	if (refusal.is_hardware && !machine_has_core_pmu(machine) && machine_pmus(machine)->len) {
+	if (refusal.is_hardware && surely_lacks_pmu(machine)) {
 		refusal.lacks_pmu = true;
 		refusal.hypervisor = machine_hypervisor(machine);
 	} else if (cause == EINVAL || cause == EOPNOTSUPP || cause == E2BIG) {

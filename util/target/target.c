@@ -215,6 +215,10 @@ bool target_outran_places(struct target *target, const struct places *places)
 
 void target_explain(const struct target *target, struct notes *notes)
 {
+	mishap_explain(machine_mishap(target->machine), notes);
+	if (target->attachment.scan_failure)
+		notes_add(notes, "some threads may be missing: cannot list them: %s",
+			  strerror(target->attachment.scan_failure));
 	if (target->may_lack_threads)
 		note_hint(notes_add(notes, "threads kept starting while pmt attached, and some of "
 					   "those may be missing"),

@@ -9,6 +9,9 @@
 #include "host/privilege.h"
 #include "target/executable.h"
 
+/* As for any failure of pmt's own. */
+#define EXIT_NOT_RELEASED 125
+
 /* The child's last words before exec. Shared memory carries them without waking pmt. */
 struct launch_report {
 	uint64_t start_ns; /* 0 if the child died before it could try */
@@ -140,12 +143,24 @@ static bool reap(struct workload *workload, int options)
 	return true;
 }
 
+/* Returns once it has executed or died, or with an errno value. */
+static int let_go(const struct workload *workload)
+{
+	if (!fd_write_all(workload->hold_fd, "", 1))
+		return errno == EPIPE ? 0 : errno;
+	return read_byte(workload->exec_fd) < 0 ? errno : 0;
+}
+
 bool workload_start(struct workload *workload, struct error *err)
 {
 	const struct launch_report *report = workload->report;
+	int cause = let_go(workload);
 
-	if (fd_write_all(workload->hold_fd, "", 1))
-		read_byte(workload->exec_fd);
+	if (cause) {
+		workload_cancel(workload, SIGKILL);
+		workload->outcome = (struct target_outcome){ .exit_status = EXIT_NOT_RELEASED };
+		return error_set(err, cause, "cannot start '%s'", workload->argv[0]);
+	}
 	fd_cleanup(&workload->hold_fd);
 	fd_cleanup(&workload->exec_fd);
 	workload->state = WORKLOAD_RUNNING;
