@@ -55,7 +55,8 @@ endif
 .DELETE_ON_ERROR:
 .PHONY: all deps demo man lint format clean FORCE
 
-all: pmt
+# With the man pages, so that 'sudo make install' leaves no file of root's in the build.
+all: pmt $(if $(shell command -v scdoc),man)
 
 pmt: $(BUILD)/pmt
 	rm -f $@ && cp $< $@
@@ -91,7 +92,7 @@ $(BUILD)/demo: Documentation/demo.c
 	mkdir -p $(@D)
 	$(CC) -O2 -g -o $@ $<
 
-demo: pmt $(BUILD)/demo
+demo: all $(BUILD)/demo
 	Documentation/demo.sh $(BUILD)
 
 man: $(MANUALS)

@@ -110,6 +110,7 @@ def shell_command(name, folder):
     if name == "fish":
         return [need("fish"), "--no-config", "--private", "--init-command",
                 f"source {SCRIPTS}/pmt.fish; function fish_prompt; echo -n 'shell> '; end;"
+                "source $__fish_data_dir/completions/nice.fish;"
                 "set fish_autosuggestion_enabled 0; complete -c show-words -l inner"]
     if name == "bash" and not BASH_COMPLETION.exists():
         pytest.skip("bash-completion is not installed")
@@ -132,7 +133,12 @@ TYPED = [
     ("pmt report a-re|", "pmt report 'a-recording .data'"),
     ("pmt report --input=a-re|", "pmt report '--input=a-recording .data'"),
     ("pmt stat -e cs:u show-wo|", "pmt stat -e cs:u show-words"),
+]
+# bash needs bash-completion for these.
+NESTED = [
     ("pmt stat -e cs:u -- show-words --i|", "pmt stat -e cs:u -- show-words --inner"),
+    ("nice pmt stat --model barcelona -e L2_CACHE_MISS:|INS|",
+     "nice pmt stat --model barcelona -e L2_CACHE_MISS:INSTRUCTIONS"),
 ]
 
 
@@ -141,7 +147,7 @@ def test_tabs_in_a_real_shell(sh, name):
     (sh.folder / "a-recording .data").touch()
     (sh.folder / "show-words").touch(0o755)
     command = shell_command(name, sh.folder)
-    cases = [case for case in TYPED if name != "bare bash" or "--i|" not in case[0]]
+    cases = TYPED if name == "bare bash" else TYPED + NESTED
 
     with Screen(sh.folder, width=120) as screen:
         screen.start("env", f"HOME={sh.folder}", f"PATH={sh.programs}:{sh.folder}:/usr/bin:/bin",

@@ -15,32 +15,35 @@ _pmt() {
 		words[-1]+=${piece//[\"\'\\]/}
 		line=${line:${#piece}}
 	done
+	# What is offered replaces only the last piece. $2 would say which, but not behind sudo.
+	[[ $piece != *[:=] || $piece == *[\"\']* ]] || piece=
+	piece=${piece//[\"\'\\]/}
 
 	local kind head word names=()
 	{
 		IFS=$'\t' read -r kind head
 		while IFS=$'\t' read -r word _; do names+=("$word"); done
 	} < <("${1/#\~/$HOME}" --complete "${words[@]:1}" 2>/dev/null)
-	[[ $3 != *[\<\>] ]] || kind=files
+	[[ ${COMP_WORDS[COMP_CWORD - 1]} != *[\<\>] ]] || kind=files
 
 	COMPREPLY=()
 	case $kind in
 	files) compopt -o default ;;
 	folders) compopt -o dirnames ;;
-	programs) _pmt_programs "$2" ;;
+	programs) _pmt_programs "$piece" ;;
 	command)
 		if declare -F _command_offset >/dev/null; then
 			_command_offset "${starts[head + 1]}"
 		elif ((head + 2 == ${#words[@]})); then
-			_pmt_programs "$2"
+			_pmt_programs "$piece"
 		else
 			compopt -o default
 		fi
 		;;
 	words)
-		# What is offered replaces only $2, the last piece. A listing leaves out the head.
-		local kept=${words[-1]%"${2//\\/}"}
+		local kept=${words[-1]%"$piece"}
 		for word in "${names[@]}"; do
+			# A listing, of type '?', leaves out the head.
 			if ((COMP_TYPE != 63 || ${#names[@]} == 1)); then
 				word=$head$word
 				word=${word:${#kept}}
