@@ -23,8 +23,7 @@ struct command {
 	const char *examples; /* one per line */
 	const struct option_spec *options;
 	size_t options_size;
-	/* perf's options that this command lacks, between spaces: they get an error that says so.
-	 */
+	/* perf's options that this command lacks, between spaces: their error says so. */
 	const char *perf_only;
 	/* The first operand starts a workload's command line, so it ends the options. */
 	bool takes_workload;

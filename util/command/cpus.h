@@ -1,4 +1,4 @@
-/* The options that divide system-wide counts by CPU. */
+/* The options that divide system-wide counts by CPU. They own nothing. */
 #pragma once
 
 #include "cli/option.h"

@@ -1,4 +1,7 @@
-/* The options that choose events, for every command that measures. */
+/*
+ * The options that choose events, for every command that measures. They borrow their text from
+ * argv.
+ */
 #pragma once
 
 #include "cli/option.h"

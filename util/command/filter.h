@@ -1,4 +1,7 @@
-/* The options that choose samples, for every command that reads a recording. */
+/*
+ * The options that choose samples, for every command that reads a recording. They borrow their text
+ * from argv.
+ */
 #pragma once
 
 #include "cli/option.h"

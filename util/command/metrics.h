@@ -1,4 +1,7 @@
-/* The options that choose metrics, and with them the events that stat counts. */
+/*
+ * The options that choose metrics, and with them the events that stat counts. They borrow their
+ * text from argv.
+ */
 #pragma once
 
 #include "command/events.h"

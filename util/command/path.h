@@ -1,4 +1,7 @@
-/* The names of output files, even where one command line starts many processes. */
+/*
+ * The names of output files, even where one command line starts many processes. For the main
+ * thread.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,7 @@
-/* The options that choose how samples are taken, for every command that takes some. */
+/*
+ * The options that choose how samples are taken, for every command that takes some. They borrow
+ * their text from argv.
+ */
 #pragma once
 
 #include "cli/option.h"

@@ -1,4 +1,7 @@
-/* The options that ask for simulation, for every command that can run its workload under it. */
+/*
+ * The options that ask for simulation, for every command that can run its workload under it. They
+ * borrow their text from argv.
+ */
 #pragma once
 
 #include "cli/option.h"

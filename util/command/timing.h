@@ -1,4 +1,4 @@
-/* The options that choose when to count, and when to show it. */
+/* The options that choose when to count, and when to show it. They borrow their text from argv. */
 #pragma once
 
 #include "cli/option.h"

@@ -1,4 +1,4 @@
-/* A command line in one string, split as a shell would but without running one. */
+/* A command line in one string, split as a shell would but without running one. Any thread. */
 #pragma once
 
 #include "base/error.h"

@@ -1,7 +1,7 @@
 /*
  * CSV with any separator, quoted as in RFC 4180. Tabs and newlines survive inside quotes, other
  * unsafe characters become escapes such as \x1b, and text that a spreadsheet would take for a
- * formula gets a leading apostrophe.
+ * formula gets a leading apostrophe. It keeps nothing, and the caller checks the stream.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-void json_escape(const char *text, struct strbuf *out)
+static void add_quoted(const char *text, struct strbuf *out)
 {
 	strbuf_add_char(out, '"');
 	while (*text) {
@@ -28,7 +28,7 @@ static void write_string(const struct json *json, const char *text)
 	SCOPED(strbuf) quoted = { 0 };
 
 	vector_reserve(&quoted, strlen(text) + 3);
-	json_escape(text, &quoted);
+	add_quoted(text, &quoted);
 
 	char *rest = quoted.at;
 

@@ -1,6 +1,7 @@
 /*
  * A streaming JSON writer: set `file` and zero the rest. A value at the top level ends its line.
- * `key` is NULL inside an array and at the top. Invalid UTF-8 becomes U+FFFD.
+ * `key` is NULL inside an array and at the top. Invalid UTF-8 becomes U+FFFD. It borrows the
+ * stream, which the caller checks.
  */
 #pragma once
 
@@ -37,6 +38,3 @@ void json_rows(struct json *json, const struct table *table);
 void json_note_rows(struct json *json, const struct notes *notes);
 /* An array of strings, each a note and its remedy. */
 void json_note_strings(struct json *json, const char *key, const struct notes *notes);
-
-/* Appends `text` as a quoted JSON string. */
-void json_escape(const char *text, struct strbuf *out);

@@ -1,4 +1,7 @@
-/* GitHub's Markdown. Text is escaped as for a terminal, and then so that none of it is markup. */
+/*
+ * GitHub's Markdown. Text is escaped as for a terminal, and then so that none of it is markup. It
+ * keeps nothing, and the caller checks the stream.
+ */
 #pragma once
 
 #include "table/table.h"

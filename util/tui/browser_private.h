@@ -1,4 +1,7 @@
-/* What the browser's keys change, and its drawing reads. */
+/*
+ * What the browser's keys change, and its drawing reads. It owns all but its request. For the main
+ * thread.
+ */
 #pragma once
 
 #include "tui/browser.h"

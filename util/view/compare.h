@@ -1,4 +1,7 @@
-/* A concluded comparison, for people and for programs. */
+/*
+ * A concluded comparison, for people and for programs. It keeps nothing, and the caller checks the
+ * stream.
+ */
 #pragma once
 
 #include "count/comparison.h"

@@ -1,4 +1,7 @@
-/* What changed between two profiles, event by event. */
+/*
+ * What changed between two profiles, event by event. It keeps nothing, and the caller checks the
+ * stream.
+ */
 #pragma once
 
 #include "profile/diff.h"

@@ -1,4 +1,7 @@
-/* What a list of events would open: one block, or one object, per counter. */
+/*
+ * What a list of events would open: one block, or one object, per counter. It keeps nothing, and
+ * the caller checks the stream.
+ */
 #pragma once
 
 #include "event/event.h"

@@ -1,4 +1,4 @@
-/* A row's call graph, as lines under it in a table. */
+/* A row's call graph, as lines under it in a table. The table keeps a copy of each. */
 #pragma once
 
 #include "profile/graph.h"

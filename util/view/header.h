@@ -1,4 +1,7 @@
-/* What a recording says about itself: the machine, the command and the events. */
+/*
+ * What a recording says about itself: the machine, the command and the events. It keeps nothing,
+ * and the caller checks the stream.
+ */
 #pragma once
 
 #include "data/recording.h"

@@ -1,4 +1,6 @@
-/* A catalog of events, and whether they open. */
+/*
+ * A catalog of events, and whether they open. It keeps nothing, and the caller checks the stream.
+ */
 #pragma once
 
 #include "table/text.h"

@@ -1,4 +1,4 @@
-/* A query's rows, event by event. */
+/* A query's rows, event by event. It keeps nothing, and the caller checks the stream. */
 #pragma once
 
 #include "view/graph.h"

@@ -7,8 +7,8 @@
 struct script_style {
 	struct script_fields fields;
 	bool nanoseconds, hide_stacks;
-	bool inlined,
-		no_inlined; /* with neither, only stacks that are unwound here get inlined frames */
+	/* With neither, only stacks that are unwound here get inlined frames. */
+	bool inlined, no_inlined;
 	uint32_t max_stack; /* 0 for no limit */
 };
 

@@ -1,4 +1,7 @@
-/* The results of a self-test, without their notes. The caller checks the stream. */
+/*
+ * The results of a self-test, without their notes. It keeps nothing, and the caller checks the
+ * stream.
+ */
 #pragma once
 
 #include "selftest/selftest.h"

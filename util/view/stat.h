@@ -1,4 +1,7 @@
-/* Counts for people, and in perf's CSV and JSON layouts. The caller checks the stream. */
+/*
+ * Counts for people, and in perf's CSV and JSON layouts. It keeps nothing, and the caller checks
+ * the stream.
+ */
 #pragma once
 
 #include "count/counts.h"
