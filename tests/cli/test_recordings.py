@@ -1,27 +1,16 @@
 """pmt report on files that other recorders wrote, against what perf says of them."""
-import csv
 import struct
 import subprocess
 from collections import Counter
 
 import pytest
 
-from harness import ROOT, shared
-
-NAMES = sorted(path.name for path in (ROOT.parent / "shared/recordings").glob("*.data"))
-
-
-def expected_events(name):
-    with shared("recordings/expected.tsv").open() as table:
-        return [row for row in csv.DictReader(table, delimiter="\t") if row["file"] == name]
+from harness import shared
+from public import NAMES, expected_events, expected_totals
 
 
 def totals(document):
     return [(event["samples"], event["period"]) for event in document["events"] if event["samples"]]
-
-
-def expected_totals(name):
-    return [(int(row["samples"]), int(row["period_sum"])) for row in expected_events(name)]
 
 
 @pytest.mark.parametrize("name", NAMES or ["absent"])

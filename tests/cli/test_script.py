@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from harness import shared
-from test_recordings import NAMES, expected_totals
+from public import NAMES, expected_totals
 
 CLOCK = ["-e", "cpu-clock:u"]
 OUTPUT = ["-o", "perf.data"]
