@@ -397,39 +397,3 @@ struct obstacle diagnose_user_only(const struct permissions *permissions)
 		blame_policy(permissions, &found);
 	return found;
 }
-
-bool diagnose_ring_refusal(int cause, size_t ring_count, uint64_t ring_bytes,
-			   struct machine *machine, struct error *err)
-{
-	uint64_t needed_kb = ring_count * ring_bytes / 1024;
-	uint64_t limit_bytes = limit_read(RLIMIT_MEMLOCK).soft;
-	struct permissions permissions = permissions_read();
-	int64_t allowance_kb = 0;
-
-	error_set(err, cause, "cannot map %zu ring%s of %" PRIu64 " KiB", ring_count,
-		  plural(ring_count), ring_bytes / 1024);
-	if (cause == ENOMEM)
-		return error_hint(err, "ask for smaller rings with -m");
-	if (cause != EPERM || permissions.privileges.ipc_lock || permissions.paranoid == -1 ||
-	    limit_bytes == UINT64_MAX)
-		return false;
-
-	setting_read(SETTING_MLOCK_KB, &allowance_kb);
-	uint64_t cpus = MAX(machine_online_cpus(machine)->len, 1);
-	uint64_t shared_kb = (uint64_t)allowance_kb * cpus;
-	uint64_t limit_kb = limit_bytes / 1024;
-
-	error_set(err, 0,
-		  "the rings need %" PRIu64 " KiB of locked memory; 'ulimit -l' allows %" PRIu64
-		  " KiB, and %s %" PRIu64 " KiB more%s",
-		  needed_kb, limit_kb, setting_name(SETTING_MLOCK_KB), shared_kb,
-		  needed_kb <= limit_kb + shared_kb ? ", which this user's other profilers hold" :
-						      "");
-	/* The rings are as small as can be, and the soft limit is at the hard one already. */
-	return error_hint(err,
-			  "run 'sudo sysctl %s=%" PRIu64
-			  "', or raise the hard limit of 'ulimit -l' to %" PRIu64,
-			  setting_name(SETTING_MLOCK_KB),
-			  (uint64_t)allowance_kb + (needed_kb + cpus - 1) / cpus,
-			  limit_kb + needed_kb);
-}

@@ -57,13 +57,6 @@ struct obstacle diagnose_user_only(const struct permissions *permissions);
 /* Closes the counter, which takes over the obstacle's texts. Returns false. */
 bool counter_refuse(struct counter *counter, struct obstacle obstacle);
 
-/*
- * Explains why mmap() gave `cause` for one of `ring_count` rings, each of `ring_bytes` with its
- * header page. For locked memory it names the limit and the amount needed. Returns false.
- */
-bool diagnose_ring_refusal(int cause, size_t ring_count, uint64_t ring_bytes,
-			   struct machine *machine, struct error *err);
-
 static inline void obstacle_release(struct obstacle *obstacle)
 {
 	free(take(&obstacle->reason));

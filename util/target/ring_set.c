@@ -1,11 +1,14 @@
 #include "target/ring_set.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "base/map.h"
+#include "base/str.h"
 #include "host/perf_fd.h"
 #include "host/privilege.h"
+#include "host/setting.h"
 #include "target/diagnosis.h"
 
 uint64_t ring_size_round_up(uint64_t bytes)
@@ -86,6 +89,43 @@ static bool redirect(const struct cpu_ring *each, struct error *err)
 	return true;
 }
 
+/* `ring_bytes` includes the header page. */
+static bool refuse_rings(int cause, size_t ring_count, uint64_t ring_bytes, struct machine *machine,
+			 struct error *err)
+{
+	uint64_t needed_kb = ring_count * ring_bytes / 1024;
+	uint64_t limit_bytes = limit_read(RLIMIT_MEMLOCK).soft;
+	struct permissions permissions = permissions_read();
+	int64_t allowance_kb = 0;
+
+	error_set(err, cause, "cannot map %zu ring%s of %" PRIu64 " KiB", ring_count,
+		  plural(ring_count), ring_bytes / 1024);
+	if (cause == ENOMEM)
+		return error_hint(err, "ask for smaller rings with -m");
+	if (cause != EPERM || permissions.privileges.ipc_lock || permissions.paranoid == -1 ||
+	    limit_bytes == UINT64_MAX)
+		return false;
+
+	setting_read(SETTING_MLOCK_KB, &allowance_kb);
+	uint64_t cpus = MAX(machine_online_cpus(machine)->len, 1);
+	uint64_t shared_kb = (uint64_t)allowance_kb * cpus;
+	uint64_t limit_kb = limit_bytes / 1024;
+
+	error_set(err, 0,
+		  "the rings need %" PRIu64 " KiB of locked memory; 'ulimit -l' allows %" PRIu64
+		  " KiB, and %s %" PRIu64 " KiB more%s",
+		  needed_kb, limit_kb, setting_name(SETTING_MLOCK_KB), shared_kb,
+		  needed_kb <= limit_kb + shared_kb ? ", which this user's other profilers hold" :
+						      "");
+	/* The rings are as small as can be, and the soft limit is at the hard one already. */
+	return error_hint(err,
+			  "run 'sudo sysctl %s=%" PRIu64
+			  "', or raise the hard limit of 'ulimit -l' to %" PRIu64,
+			  setting_name(SETTING_MLOCK_KB),
+			  (uint64_t)allowance_kb + (needed_kb + cpus - 1) / cpus,
+			  limit_kb + needed_kb);
+}
+
 bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *err)
 {
 	int cause;
@@ -94,9 +134,8 @@ bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *e
 		/* The workload is forked already, so it keeps the limit that it was given. */
 		if (cause == EPERM && (limit_raise(RLIMIT_MEMLOCK) || halve_larger_rings(set)))
 			continue;
-		return diagnose_ring_refusal(cause, set->all.len,
-					     page_bytes() + set->data_bytes[RING_EVENTS], machine,
-					     err);
+		return refuse_rings(cause, set->all.len,
+				    page_bytes() + set->data_bytes[RING_EVENTS], machine, err);
 	}
 	while (set->mapped < set->all.len)
 		if (!redirect(&set->all.at[set->mapped++], err))
