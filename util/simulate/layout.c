@@ -15,19 +15,12 @@ struct placed_object {
 	uint64_t base;
 };
 
-static bool has_fixed_addresses(const struct elf_file *file)
-{
-	GElf_Ehdr header;
-
-	return gelf_getehdr(file->elf, &header) && header.e_type == ET_EXEC;
-}
-
 static struct placed_object place_object(const char *path, uint32_t id)
 {
 	struct elf_file *file = *path ? elf_file_open(path) : NULL;
 	struct placed_object object = { file };
 
-	if (*path && !(file && has_fixed_addresses(file)))
+	if (*path && !(file && elf_file_has_fixed_addresses(file)))
 		object.base = FIRST_BASE + id * BASE_STEP;
 	if (file && file->build_id.size)
 		object.identity.build_id = file->build_id;

@@ -14,11 +14,9 @@
 static bool lacks_loader(const char *path)
 {
 	OWNED(elf_file) *file = elf_file_open(path);
-	Elf_Scn *section = file ? elf_file_section(file, ".interp") : NULL;
-	const Elf_Data *name = section ? elf_getdata(section, NULL) : NULL;
+	const char *loader = file ? elf_file_loader(file) : NULL;
 
-	return name && name->d_buf && memchr(name->d_buf, '\0', name->d_size) &&
-	       access(name->d_buf, F_OK) != 0;
+	return loader && access(loader, F_OK) != 0;
 }
 
 /* valgrind would say it in its own words, on the workload's stderr. */

@@ -162,6 +162,21 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 	return NULL;
 }
 
+bool elf_file_has_fixed_addresses(const struct elf_file *file)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(file->elf, &header) && header.e_type == ET_EXEC;
+}
+
+const char *elf_file_loader(const struct elf_file *file)
+{
+	Elf_Scn *section = elf_file_section(file, ".interp");
+	const Elf_Data *path = section ? elf_getdata(section, NULL) : NULL;
+
+	return path && path->d_buf && memchr(path->d_buf, '\0', path->d_size) ? path->d_buf : NULL;
+}
+
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset)
 {
 	vector_for_each(const struct elf_segment, segment, &file->segments) {

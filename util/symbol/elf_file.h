@@ -42,6 +42,10 @@ DEFINE_OWNED(elf_file);
 
 /* The section of that name, if it has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+/* Whether it is a program that is not position-independent. */
+bool elf_file_has_fixed_addresses(const struct elf_file *file);
+/* The path of its dynamic loader, or NULL. */
+const char *elf_file_loader(const struct elf_file *file);
 /* Where the byte that is linked at `elf_vaddr` lies in the file, and the reverse. */
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_vaddr, uint64_t *file_offset);
 bool elf_file_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_vaddr);
