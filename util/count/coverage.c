@@ -2,9 +2,6 @@
 
 #include "target/executable.h"
 
-/* Exec and exit take some CPU time outside the counters' view, even when all is well. */
-#define TOLERATED_GAP_NS (20 * NS_PER_MS)
-
 const char never_enabled_reason[] = "the kernel never enabled the counter";
 
 static const char shielded_reason[] = "the kernel detaches counters from " SHIELDED_PROGRAM;
@@ -21,14 +18,13 @@ static void withdraw_counts(struct counts *counts)
 	}
 }
 
-/* The time that the counters saw, if that is far too little of `used_ns`; else 0. */
-static uint64_t scant_time_seen_ns(const struct counts *counts, uint64_t used_ns)
+static uint64_t time_seen_ns(const struct counts *counts)
 {
 	uint64_t seen_ns = 0;
 
 	for (size_t i = 0; i < counts->events->events.len; i++)
 		seen_ns = MAX(seen_ns, counts_total(counts)->readings[i].enabled_ns);
-	return seen_ns < used_ns / 4 ? seen_ns : 0;
+	return seen_ns;
 }
 
 void counts_check_detached(struct counts *counts, const char *program, pid_t pid)
@@ -42,20 +38,20 @@ void counts_check_detached(struct counts *counts, const char *program, pid_t pid
 	if (!counts->outcome.elapsed_ns && clock_getcpuclockid(pid, &clock) == 0 &&
 	    clock_gettime(clock, &used) == 0)
 		used_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
-	if (scant_time_seen_ns(counts, used_ns))
+	if (events_were_detached(time_seen_ns(counts), used_ns))
 		withdraw_counts(counts);
 }
 
 void counts_check_coverage(struct counts *counts, const char *program)
 {
 	uint64_t used_ns = counts->outcome.user_ns + counts->outcome.system_ns;
-	uint64_t seen_ns = scant_time_seen_ns(counts, used_ns);
+	uint64_t seen_ns = time_seen_ns(counts);
 
-	if (!seen_ns)
+	if (!events_were_detached(seen_ns, used_ns))
 		return;
 	if (executable_is_shielded(program))
 		withdraw_counts(counts);
-	else if (used_ns - seen_ns > TOLERATED_GAP_NS)
+	else if (events_were_surely_detached(seen_ns, used_ns))
 		note_hint(notes_add(&counts->notes,
 				    "the counts cover only %.1f%% of the command's CPU time",
 				    100 * (double)seen_ns / (double)used_ns),

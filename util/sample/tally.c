@@ -10,8 +10,6 @@
 #define MULTIPLEXED_BELOW_PERCENT 95.0
 /* With fewer samples due than this, their absence may be chance. */
 #define CONCLUSIVE_SAMPLES 50
-/* Exec and exit take some CPU time outside the events' view, even when all is well. */
-#define TOLERATED_GAP_NS (20 * NS_PER_MS)
 #define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
 
 void tallies_init(struct tallies *tallies, const struct sampler *sampler)
@@ -259,8 +257,8 @@ static void explain_coverage(const struct tallies *tallies, const struct target 
 	uint64_t used_ns = outcome->user_ns + outcome->system_ns;
 	uint64_t seen_ns = vector_last(tallies)->totals.enabled_ns;
 
-	if (target_inherits(target) && seen_ns && seen_ns < used_ns / 4 &&
-	    used_ns - seen_ns > TOLERATED_GAP_NS && !executable_is_shielded(target_program(target)))
+	if (target_inherits(target) && events_were_surely_detached(seen_ns, used_ns) &&
+	    !executable_is_shielded(target_program(target)))
 		note_hint(notes_add(notes,
 				    "the samples cover only %.1f%% of the command's CPU time",
 				    100 * (double)seen_ns / (double)used_ns),

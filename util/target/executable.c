@@ -5,12 +5,14 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/str.h"
 #include "base/suggest.h"
 
 #define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
 #define SHELL "/bin/sh"
+#define TOLERATED_GAP_NS (20 * NS_PER_MS)
 
 /* As much of a file as the kernel looks at to choose its interpreter. */
 struct head {
@@ -160,6 +162,16 @@ bool executable_is_shielded(const char *path)
 	return (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
 	       (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
 	       (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
+bool events_were_detached(uint64_t seen_ns, uint64_t used_ns)
+{
+	return seen_ns && seen_ns < used_ns / 4;
+}
+
+bool events_were_surely_detached(uint64_t seen_ns, uint64_t used_ns)
+{
+	return events_were_detached(seen_ns, used_ns) && used_ns - seen_ns > TOLERATED_GAP_NS;
 }
 
 static void suggest_program(const char *name, const struct strings *folders, const char *prefix,

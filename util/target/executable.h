@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 #define EXIT_CANNOT_EXECUTE 126
@@ -21,5 +23,9 @@ int executable_run(const char *path, char *const *argv);
 int executable_check(const char *path);
 /* Whether the kernel would detach all events from a child of pmt that runs it. NULL is not. */
 bool executable_is_shielded(const char *path);
+/* Whether events that saw `seen_ns` of a command's CPU time have missed most of it. */
+bool events_were_detached(uint64_t seen_ns, uint64_t used_ns);
+/* The same, and by more than an exec and an exit take outside their view when all is well. */
+bool events_were_surely_detached(uint64_t seen_ns, uint64_t used_ns);
 /* Takes the results of the calls above, and returns the status to exit with. */
 int executable_explain(const char *name, const char *path, int cause, struct error *err);
