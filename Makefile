@@ -30,7 +30,7 @@ HARDENING := -fPIE -fstack-protector-strong $(call supported,-fstack-clash-prote
 ALL_CPPFLAGS = -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"$(VERSION)"' $(FORTIFY) $(CPPFLAGS)
 ALL_CFLAGS = -std=c17 -pthread $(WARNINGS) $(HARDENING) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack $(SANITIZER_RUNTIME) $(LDFLAGS)
-LDLIBS = -ldw -lelf -liberty -lcap -ldeflate -lzstd -ltraceevent -lncursesw -ltinfo -llzma -lz -lm -ldl
+LDLIBS = -ldw -lelf -liberty -lcap -ldeflate -lzstd -llzma -lz -lm -ldl
 
 COMMAND_SOURCES = perf.c $(sort $(wildcard builtin-*.c))
 LIBRARY_SOURCES = $(sort $(wildcard util/*/*.c arch/*.c arch/*/*.c))

@@ -1,23 +1,23 @@
 #include "event/libpfm.h"
 
-#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 
+#include "base/library.h"
 #include "base/str.h"
 #include "event/provider.h"
 
 #define LIBRARY "libpfm.so.4"
 #define INSTALL_HINT "install libpfm4 (libpfm on Fedora and Arch) for this CPU's own event names"
 
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(pfm_initialize) X(pfm_strerror) X(pfm_get_pmu_info) X(pfm_find_event) \
+	X(pfm_get_event_next) X(pfm_get_event_info) X(pfm_get_event_attr_info) \
+	X(pfm_get_os_event_encoding)
+/* clang-format on */
+
 struct library {
-	__typeof__(pfm_initialize) *initialize;
-	__typeof__(pfm_strerror) *strerror;
-	__typeof__(pfm_get_pmu_info) *get_pmu_info;
-	__typeof__(pfm_find_event) *find_event;
-	__typeof__(pfm_get_event_next) *get_event_next;
-	__typeof__(pfm_get_event_info) *get_event_info;
-	__typeof__(pfm_get_event_attr_info) *get_event_attr_info;
-	__typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
+	FUNCTIONS(LIBRARY_POINTER)
 };
 
 /* pfm_perf_encode_arg_t, whose header has its own, clashing copy of the kernel's. */
@@ -28,25 +28,11 @@ struct encode_request {
 	int index, cpu, flags, padding;
 };
 
-static bool bind_symbol(void *handle, const char *name, void *function)
-{
-	void *address = dlsym(handle, name);
-
-	memcpy(function, &address, sizeof(address));
-	return address;
-}
-
 /* Loading and initialising again cost nothing, so no state is kept here. */
 static bool load(struct library *pfm)
 {
-	void *handle = dlopen(LIBRARY, RTLD_LAZY);
-
-#define BIND(name) bind_symbol(handle, "pfm_" #name, &pfm->name)
-	return handle && BIND(initialize) && BIND(strerror) && BIND(get_pmu_info) &&
-	       BIND(find_event) && BIND(get_event_next) && BIND(get_event_info) &&
-	       BIND(get_event_attr_info) && BIND(get_os_event_encoding) &&
-	       pfm->initialize() == PFM_SUCCESS;
-#undef BIND
+	return library_load(LIBRARY, FUNCTIONS(LIBRARY_NAME), pfm) &&
+	       pfm->pfm_initialize() == PFM_SUCCESS;
 }
 
 static bool serves(struct machine *machine)
@@ -63,7 +49,7 @@ static bool serves_spec(struct machine *machine, const struct event_spec *spec)
 static bool get_core_pmu(const struct library *pfm, pfm_pmu_t id, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
-	return pfm->get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present &&
+	return pfm->pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present &&
 	       pmu->type == PFM_PMU_TYPE_CORE;
 }
 
@@ -72,13 +58,13 @@ static void list_event(const struct library *pfm, const char *pmu, int index,
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
 
-	if (pfm->get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+	if (pfm->pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
 		return;
 	vector_push(entries, (struct libpfm_entry){ pmu, event.name, NULL, event.desc, false });
 	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (pfm->get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		if (pfm->pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
 		    mask.type == PFM_ATTR_UMASK)
 			vector_push(entries, (struct libpfm_entry){ pmu, event.name, mask.name,
 								    mask.desc, mask.is_dfl });
@@ -93,7 +79,8 @@ static void list_all(const struct library *pfm, struct libpfm_entries *entries)
 
 		if (!get_core_pmu(pfm, (pfm_pmu_t)id, &pmu))
 			continue;
-		for (int index = pmu.first_event; index >= 0; index = pfm->get_event_next(index))
+		for (int index = pmu.first_event; index >= 0;
+		     index = pfm->pfm_get_event_next(index))
 			list_event(pfm, pmu.name, index, entries);
 	}
 }
@@ -117,7 +104,8 @@ static int encode(const struct library *pfm, const char *spec, struct perf_event
 	struct encode_request request = { .attr = attr, .size = sizeof(request) };
 
 	*attr = (struct perf_event_attr){ .size = sizeof(*attr) };
-	return pfm->get_os_event_encoding(spec, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+	return pfm->pfm_get_os_event_encoding(spec, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+					      &request);
 }
 
 void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
@@ -152,10 +140,10 @@ static bool find_event(const struct library *pfm, const char *name, bool has_pre
 {
 	OWNED_MEMORY char *before_dot = xstrndup(name, strcspn(name, "."));
 	pfm_event_info_t event = { .size = sizeof(event) };
-	int index = pfm->find_event(before_dot);
+	int index = pfm->pfm_find_event(before_dot);
 	pfm_pmu_info_t pmu;
 
-	if (index >= 0 && pfm->get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+	if (index >= 0 && pfm->pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
 	    (get_core_pmu(pfm, event.pmu, &pmu) || (has_prefix && pmu.is_present)))
 		list_event(pfm, pmu.name, index, entries);
 	return entries->len;
@@ -246,7 +234,7 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine 
 	int status = encode(&pfm, text.at, &attr);
 
 	if (status != PFM_SUCCESS) {
-		error_set(err, 0, "libpfm4 refuses '%s': %s", spec->text, pfm.strerror(status));
+		error_set(err, 0, "libpfm4 refuses '%s': %s", spec->text, pfm.pfm_strerror(status));
 		hint_masks(spec, &entries, err);
 		return LOOKUP_FAILED;
 	}

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <termios.h>
 
+#include "base/library.h"
 #include "base/str.h"
 
 /* Last, for it defines hundreds of common words. */
@@ -16,6 +17,21 @@
 #define ESCAPE_DELAY_MS 50
 #define SGR_FIRST_COLOUR 30
 #define CONTROL(letter) ((letter)&0x1f)
+
+#define LIBRARY "libncursesw.so.6"
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(COLOR_PAIR) X(cbreak) X(clearok) X(curs_set) X(del_curterm) X(delscreen) X(endwin) \
+	X(getmaxx) X(getmaxy) X(has_colors) X(init_pair) X(keypad) X(mvwhline) X(newterm) \
+	X(newwin) X(noecho) X(set_curterm) X(set_escdelay) X(setupterm) X(start_color) \
+	X(tigetstr) X(tputs) X(use_default_colors) X(waddstr) X(wattrset) X(werase) X(wgetch) \
+	X(wrefresh) X(wtimeout)
+/* clang-format on */
+
+/* Filled by screen_is_available(). Like the library itself, it serves the whole process. */
+static struct {
+	FUNCTIONS(LIBRARY_POINTER)
+} curses;
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGSEGV, SIGBUS,
 				     SIGFPE, SIGILL, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
@@ -34,7 +50,8 @@ static const struct {
 };
 
 struct screen {
-	SCREEN *curses;
+	SCREEN *terminal;
+	WINDOW *window; /* all of it */
 	struct screen_chore *chore;
 	bool colour, closed;
 	sigset_t caught;
@@ -67,12 +84,14 @@ static int add_to_rescue(int byte)
 
 static void prepare_rescue(void)
 {
-	const char *const steps[] = { exit_attribute_mode, cursor_normal, keypad_local,
-				      exit_ca_mode };
+	/* No attributes, a visible cursor, a plain keypad and the main screen. */
+	static const char *const steps[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		if (steps[i])
-			tputs(steps[i], 1, add_to_rescue);
+		const char *sequence = curses.tigetstr(steps[i]);
+
+		if (sequence)
+			curses.tputs(sequence, 1, add_to_rescue);
 	}
 }
 
@@ -106,13 +125,15 @@ bool screen_is_available(struct error *err)
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return error_set(err, 0, "standard %s is not a terminal",
 				 isatty(STDOUT_FILENO) ? "input" : "output");
-	if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+	if (!library_load(LIBRARY, FUNCTIONS(LIBRARY_NAME), &curses))
+		return error_set(err, 0, LIBRARY " is not installed");
+	if (curses.setupterm(NULL, STDOUT_FILENO, &status) != OK)
 		return error_set(err, 0, "the terminal is of an unknown kind (TERM=%s)",
 				 name ? name : "");
 
-	bool capable = cursor_address != NULL;
+	bool capable = curses.tigetstr("cup") != NULL;
 
-	del_curterm(cur_term);
+	curses.del_curterm(curses.set_curterm(NULL));
 	return capable || error_set(err, 0, "the terminal cannot move its cursor (TERM=%s)", name);
 }
 
@@ -120,11 +141,11 @@ static bool start_colours(void)
 {
 	const char *refusal = getenv("NO_COLOR");
 
-	if ((refusal && *refusal) || !has_colors() || start_color() != OK ||
-	    use_default_colors() != OK)
+	if ((refusal && *refusal) || !curses.has_colors() || curses.start_color() != OK ||
+	    curses.use_default_colors() != OK)
 		return false;
 	for (short colour = COLOR_RED; colour <= COLOR_WHITE; colour++)
-		init_pair(colour, colour, -1);
+		curses.init_pair(colour, colour, -1);
 	return true;
 }
 
@@ -143,20 +164,21 @@ struct screen *screen_open(struct screen_chore *chore, struct error *err)
 	unsetenv("LINES");
 	catch_fatal_signals(screen);
 	screen->chore = chore;
-	screen->curses = newterm(NULL, stdout, stdin);
-	if (!screen->curses) {
+	screen->terminal = curses.newterm(NULL, stdout, stdin);
+	screen->window = screen->terminal ? curses.newwin(0, 0, 0, 0) : NULL;
+	if (!screen->window) {
 		error_set(err, 0, "cannot take over the terminal");
 		error_hint(err, "use --stdio");
 		return NULL;
 	}
 	prepare_rescue();
 	screen->colour = start_colours();
-	cbreak();
-	noecho();
-	curs_set(0);
-	keypad(stdscr, true);
-	set_escdelay(ESCAPE_DELAY_MS);
-	wtimeout(stdscr, chore ? CHORE_INTERVAL_MS : -1);
+	curses.cbreak();
+	curses.noecho();
+	curses.curs_set(0);
+	curses.keypad(screen->window, true);
+	curses.set_escdelay(ESCAPE_DELAY_MS);
+	curses.wtimeout(screen->window, chore ? CHORE_INTERVAL_MS : -1);
 	return take(&screen);
 }
 
@@ -164,9 +186,9 @@ void screen_free(struct screen *screen)
 {
 	if (!screen)
 		return;
-	if (screen->curses) {
-		endwin();
-		delscreen(screen->curses);
+	if (screen->terminal) {
+		curses.endwin();
+		curses.delscreen(screen->terminal);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
 		if (sigismember(&screen->caught, fatal_signals[i]))
@@ -178,20 +200,17 @@ void screen_free(struct screen *screen)
 
 size_t screen_width(const struct screen *screen)
 {
-	(void)screen;
-	return (size_t)MAX(getmaxx(stdscr), 1);
+	return (size_t)MAX(curses.getmaxx(screen->window), 1);
 }
 
 size_t screen_height(const struct screen *screen)
 {
-	(void)screen;
-	return (size_t)MAX(getmaxy(stdscr), 1);
+	return (size_t)MAX(curses.getmaxy(screen->window), 1);
 }
 
 void screen_erase(struct screen *screen)
 {
-	(void)screen;
-	werase(stdscr);
+	curses.werase(screen->window);
 }
 
 /* Reads one of the sequences that text_add_styled() writes. */
@@ -207,7 +226,7 @@ static attr_t read_style(const struct screen *screen, const char **styled)
 			style |= code == 1 ? A_BOLD : A_DIM;
 		else if (screen->colour && code > SGR_FIRST_COLOUR &&
 			 code <= SGR_FIRST_COLOUR + COLOR_WHITE)
-			style |= (attr_t)COLOR_PAIR((int)code - SGR_FIRST_COLOUR);
+			style |= (attr_t)curses.COLOR_PAIR((int)code - SGR_FIRST_COLOUR);
 		*styled = end + (*end && *end != 'm');
 	}
 	*styled += **styled == 'm';
@@ -221,13 +240,14 @@ void screen_put(struct screen *screen, size_t row, const char *styled, bool high
 
 	if (row >= screen_height(screen))
 		return;
-	mvwhline(stdscr, (int)row, 0, ' ' | base, (int)room);
-	wattrset(stdscr, (int)base);
+	curses.mvwhline(screen->window, (int)row, 0, ' ' | base, (int)room);
+	curses.wattrset(screen->window, (int)base);
 	while (*styled) {
 		if (*styled == '\x1b') {
 			attr_t style = read_style(screen, &styled);
 
-			wattrset(stdscr, (int)(highlighted ? base | (style & A_BOLD) : style));
+			curses.wattrset(screen->window,
+					(int)(highlighted ? base | (style & A_BOLD) : style));
 			continue;
 		}
 
@@ -239,10 +259,10 @@ void screen_put(struct screen *screen, size_t row, const char *styled, bool high
 		if (!length || text_width(character) > room)
 			break;
 		room -= text_width(character);
-		waddstr(stdscr, character);
+		curses.waddstr(screen->window, character);
 		styled += length;
 	}
-	wattrset(stdscr, A_NORMAL);
+	curses.wattrset(screen->window, A_NORMAL);
 }
 
 void screen_put_bar(struct screen *screen, size_t row, const char *left, const char *right)
@@ -268,8 +288,7 @@ void screen_put_text(struct screen *screen, size_t row, enum text_style style, c
 
 void screen_flush(struct screen *screen)
 {
-	(void)screen;
-	wrefresh(stdscr);
+	curses.wrefresh(screen->window);
 }
 
 static bool has_hung_up(void)
@@ -284,14 +303,14 @@ int screen_key(struct screen *screen)
 	if (screen->closed)
 		return PRESS_CLOSED;
 
-	int code = wgetch(stdscr);
+	int code = curses.wgetch(screen->window);
 
 	screen->closed = (code == ERR && has_hung_up()) ||
 			 (screen->chore && !screen->chore->run(screen->chore));
 	if (screen->closed)
 		return PRESS_CLOSED;
 	if (code == CONTROL('l'))
-		clearok(curscr, true);
+		curses.clearok(screen->window, true);
 	for (size_t i = 0; i < ARRAY_SIZE(presses); i++) {
 		if (presses[i].code == code)
 			return presses[i].press;

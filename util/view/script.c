@@ -287,10 +287,11 @@ static void add_trace(struct script *script, const struct record *record)
 {
 	const struct chains *chains = &script->chains;
 
-	if (!script->traces)
+	if (!script->traces && !script->undecoded)
 		script->traces = trace_printer_new(chains->recording, chains->tasks,
 						   chains->modules);
-	script->undecoded += !trace_printer_add(script->traces, record, &script->out);
+	script->undecoded += !script->traces ||
+			     !trace_printer_add(script->traces, record, &script->out);
 }
 
 static void add_sample(struct script *script, const struct thread *thread, struct location place,
@@ -501,10 +502,10 @@ void script_explain(const struct script *script, struct profile *profile)
 				    script->cut, script->printed),
 			  "'pmt report' says why, and how to record more of them");
 	if (script->undecoded)
-		notes_add(notes,
-			  "fields are left out of %" PRIu64 " tracepoint sample%s: the data or "
-			  "its format is missing or damaged",
-			  script->undecoded, plural(script->undecoded));
+		notes_add(notes, "fields are left out of %" PRIu64 " tracepoint sample%s: %s",
+			  script->undecoded, plural(script->undecoded),
+			  script->traces ? "the data or its format is missing or damaged" :
+					   TRACE_LIBRARY " is not installed");
 	if (script->hidden && !script->printed)
 		note_hint(notes_add(notes, "no sample passes the filters"),
 			  "'pmt report' shows the names that the recording has");

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <traceevent/event-parse.h>
 
+#include "base/library.h"
 #include "data/tracing.h"
 #include "table/text.h"
 
@@ -12,6 +13,15 @@
 /* A format may index past a field, which the library does not check. That finds zeros here. */
 #define PADDED_RAW_SIZE ((size_t)1 << 18)
 #define PRINT_LABEL "\nprint fmt:"
+
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(tep_alloc) X(tep_data_type) X(tep_find_event) X(tep_free) X(tep_parse_format) \
+	X(tep_print_event) X(tep_print_fields) X(tep_read_number) X(tep_register_print_string) \
+	X(tep_set_file_bigendian) X(tep_set_function_resolver) X(tep_set_loglevel) \
+	X(tep_set_long_size) X(trace_seq_destroy) X(trace_seq_init) X(trace_seq_reset) \
+	X(trace_seq_terminate)
+/* clang-format on */
 
 struct trace_event {
 	bool tried;
@@ -22,6 +32,9 @@ struct trace_printer {
 	const struct recording *recording;
 	struct tasks *tasks;
 	struct modules *modules;
+	struct {
+		FUNCTIONS(LIBRARY_POINTER)
+	} call;
 	struct tep_handle *library;
 	VECTOR(struct trace_event) events;
 	bool knows_strings;
@@ -59,14 +72,18 @@ struct trace_printer *trace_printer_new(const struct recording *recording, struc
 {
 	struct trace_printer *printer = xcalloc(1, sizeof(*printer));
 
+	if (!library_load(TRACE_LIBRARY, FUNCTIONS(LIBRARY_NAME), &printer->call)) {
+		free(printer);
+		return NULL;
+	}
 	printer->recording = recording;
 	printer->tasks = tasks;
 	printer->modules = modules;
-	tep_set_loglevel(TEP_LOG_NONE);
-	printer->library = tep_alloc();
+	printer->call.tep_set_loglevel(TEP_LOG_NONE);
+	printer->library = printer->call.tep_alloc();
 	if (printer->library)
-		tep_set_function_resolver(printer->library, name_function, printer);
-	trace_seq_init(&printer->text);
+		printer->call.tep_set_function_resolver(printer->library, name_function, printer);
+	printer->call.trace_seq_init(&printer->text);
 	return printer;
 }
 
@@ -74,8 +91,8 @@ void trace_printer_free(struct trace_printer *printer)
 {
 	if (!printer)
 		return;
-	trace_seq_destroy(&printer->text);
-	tep_free(printer->library);
+	printer->call.trace_seq_destroy(&printer->text);
+	printer->call.tep_free(printer->library);
 	vector_release(&printer->events);
 	strbuf_release(&printer->function);
 	free(printer);
@@ -92,8 +109,9 @@ static bool fields_fit(struct trace_printer *printer, const struct tep_format_fi
 		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
 			continue;
 
-		uint64_t place = tep_read_number(printer->library, printer->raw + field->offset,
-						 field->size);
+		uint64_t place = printer->call.tep_read_number(printer->library,
+							       printer->raw + field->offset,
+							       field->size);
 
 		if ((place & UINT16_MAX) + (place >> 16) > size)
 			return false;
@@ -106,19 +124,20 @@ static bool print_fields(struct trace_printer *printer, struct tep_event *format
 	struct tep_record record = { .data = printer->raw,
 				     .size = (int)printer->record->sample.raw.left };
 
-	trace_seq_reset(&printer->text);
+	printer->call.trace_seq_reset(&printer->text);
 	if (!fields_fit(printer, format->format.common_fields) ||
 	    !fields_fit(printer, format->format.fields) ||
-	    tep_data_type(printer->library, &record) != format->id)
+	    printer->call.tep_data_type(printer->library, &record) != format->id)
 		return false;
 	if (!(format->flags & TEP_EVENT_FL_FAILED))
-		tep_print_event(printer->library, &printer->text, &record, "%s", TEP_PRINT_INFO);
+		printer->call.tep_print_event(printer->library, &printer->text, &record, "%s",
+					      TEP_PRINT_INFO);
 	/* Some faults of a format show only when it is printed. */
 	if (format->flags & TEP_EVENT_FL_FAILED) {
-		trace_seq_reset(&printer->text);
-		tep_print_fields(&printer->text, record.data, record.size, format);
+		printer->call.trace_seq_reset(&printer->text);
+		printer->call.tep_print_fields(&printer->text, record.data, record.size, format);
 	}
-	trace_seq_terminate(&printer->text);
+	printer->call.trace_seq_terminate(&printer->text);
 	return printer->text.state == TRACE_SEQ__GOOD;
 }
 
@@ -126,8 +145,8 @@ static struct tep_event *parse(struct trace_printer *printer, const struct trace
 {
 	struct tep_event *parsed = NULL;
 
-	tep_parse_format(printer->library, &parsed, (const char *)format->text.at,
-			 format->text.left, format->system);
+	printer->call.tep_parse_format(printer->library, &parsed, (const char *)format->text.at,
+				       format->text.left, format->system);
 	return parsed;
 }
 
@@ -176,14 +195,15 @@ static void learn_strings(struct trace_printer *printer, struct cursor lines)
 
 		/* The library looks behind the closing quote for a "\n", even in a short text. */
 		if (strncmp(line, " : \"", 4) == 0 && strlen(line + 4) > 2)
-			tep_register_print_string(printer->library, line + 3, address);
+			printer->call.tep_register_print_string(printer->library, line + 3,
+								address);
 	}
 	printer->knows_strings = true;
 }
 
 static struct tep_event *load_format(struct trace_printer *printer, uint64_t id)
 {
-	struct tep_event *known = tep_find_event(printer->library, (int)id);
+	struct tep_event *known = printer->call.tep_find_event(printer->library, (int)id);
 	SCOPED(tracing) tracing = { 0 };
 
 	if (known)
@@ -192,9 +212,10 @@ static struct tep_event *load_format(struct trace_printer *printer, uint64_t id)
 	vector_for_each(const struct trace_format, format, &tracing.formats) {
 		if (format->id != id)
 			continue;
-		tep_set_file_bigendian(printer->library,
-				       tracing.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-		tep_set_long_size(printer->library, tracing.long_size);
+		printer->call.tep_set_file_bigendian(printer->library, tracing.big_endian ?
+									       TEP_BIG_ENDIAN :
+									       TEP_LITTLE_ENDIAN);
+		printer->call.tep_set_long_size(printer->library, tracing.long_size);
 		if (!printer->knows_strings)
 			learn_strings(printer, tracing.kernel_strings);
 		return adopt(printer, *format);

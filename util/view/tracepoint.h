@@ -4,9 +4,11 @@
 #include "data/recording.h"
 #include "task/tasks.h"
 
+#define TRACE_LIBRARY "libtraceevent.so.1"
+
 struct trace_printer;
 
-/* Borrows all three. The tasks and the modules name the kernel's functions. */
+/* Borrows all three; the last two name the kernel's functions. NULL without the library. */
 struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
 					struct modules *modules);
 void trace_printer_free(struct trace_printer *printer);
