@@ -30,6 +30,14 @@ def test_rows_follow_the_topology(sh, pmu, option, key, expected):
     assert all(f"{count:,}" in text for count in [*expected.values(), 11111111])
 
 
+def test_cores_of_two_clusters_are_not_one(sh):
+    need_root()
+    pmu = Pmu(sh).cpus(cores=2).write("/sys/devices/system/cpu/cpu1/topology/core_id", 0)
+    pmu.write("/sys/firmware/devicetree/base/cpus/cpu-map", "")
+    rows = sh.counts("-a", "--per-core", "-e", "cycles", "true", env=pmu.env)
+    assert [row["core"] for row in rows if "event" in row] == ["S0-D0-C0", "S0-D0-C1"]
+
+
 def test_csv_starts_as_perfs_does(sh, pmu):
     for option, start in ("-A", ["CPU1", "10"]), ("--per-core", ["S0-D0-C1", "2", "100010"]):
         text = sh.pmt("stat", "-C1,5", option, "-x,", "-e", "cycles", "true", env=pmu.env).stderr

@@ -13,12 +13,29 @@ static int read_id(struct machine *machine, int cpu, const char *name, int fallb
 	return was_read && id >= 0 && id <= INT_MAX ? (int)id : fallback;
 }
 
+/* Where a device tree gives the topology, as on big.LITTLE, each cluster counts cores from 0. */
+static int read_core(struct machine *machine, int cpu)
+{
+	const char *sysfs = machine_sysfs_path(machine);
+	OWNED_MEMORY char *tree = xasprintf("%s/firmware/devicetree/base/cpus/cpu-map", sysfs);
+	OWNED_MEMORY char *path =
+		xasprintf("%s/devices/system/cpu/cpu%d/topology/thread_siblings_list", sysfs, cpu);
+	SCOPED(strbuf) list = { 0 };
+	SCOPED(cpuset) siblings = { 0 };
+	struct error ignored;
+
+	if (access(tree, F_OK) == 0 && file_read_value(path, &list) &&
+	    cpuset_parse(&siblings, list.at, &ignored))
+		return siblings.at[0];
+	return read_id(machine, cpu, "core_id", cpu);
+}
+
 struct cpu_place topology_place(struct machine *machine, int cpu)
 {
 	return (struct cpu_place){
 		.socket = read_id(machine, cpu, "physical_package_id", 0),
 		.die = read_id(machine, cpu, "die_id", 0),
-		.core = read_id(machine, cpu, "core_id", cpu),
+		.core = read_core(machine, cpu),
 	};
 }
 
