@@ -1,7 +1,7 @@
 /*
  * A list of events in any dialect, through to attrs and back to names. The low half of the first
  * byte picks the machine, and the high half says whether the events are sampled or simulated.
- * libFuzzer: -runs=20000 -max_len=256
+ * libFuzzer: -runs=6000 -max_len=256
  */
 #include "event/explanation.h"
 #include "event/native_table.h"

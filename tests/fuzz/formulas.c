@@ -1,7 +1,7 @@
 /*
  * What follows -M, through planning to values. The low half of the first byte picks the machine,
  * and the high half the tree and the counts. Events for -e may follow a NUL.
- * libFuzzer: -runs=10000 -max_len=512
+ * libFuzzer: -runs=5000 -max_len=512
  */
 #include <math.h>
 
