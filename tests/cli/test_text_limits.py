@@ -1,8 +1,12 @@
 """Lists of events, formulas and JIT maps past their limits are refused, in bounded memory."""
+import os
+from pathlib import Path
+
 import pytest
 
 from harness import need
 from pmu import Pmu
+from scripted import PAGE_FAULTS, Script
 
 CAP_BYTES = 2 * 10**9
 
@@ -54,3 +58,19 @@ def test_the_limits_themselves_are_allowed(sh):
     assert explained.count('"spec"') == 16384
     rows = sh.counts("-M", joined(1024, "m{0}={0}"), "true")
     assert [row["metric-value"] for row in rows if row.get("metric") == "m1023"] == [1023]
+
+
+def test_a_huge_jit_map_is_not_read(sh):
+    pid = os.getpid()
+    script = Script(PAGE_FAULTS)
+    script.mmap(pid, "//anon")
+    script.sample(pid)
+    script.save(sh)
+    path = Path(f"/tmp/perf-{pid}.map")
+    path.write_text("1000 10 " + "long" * 100000 + "\n")
+    try:
+        assert sh.report()["events"][0]["rows"][0]["symbol"] == "long" * 100000
+        os.truncate(path, 2**30 + 1)
+        assert "larger than the limit of 1 GiB" in capped(sh, "report").stderr
+    finally:
+        path.unlink()

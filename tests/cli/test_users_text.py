@@ -318,3 +318,12 @@ def test_objdump_takes_no_name_for_an_option(sh, root):
     (sh.folder / f"{root}{sh.folder}").mkdir(parents=True)
     os.rename(program, sh.folder / f"{root}{program}")
     assert "hot_leaf" in run(sh, "annotate", "--symfs", root)[0]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_source_lines_are_numbered_as_the_compiler_does(sh, end):
+    need("objdump")
+    lines = ["int main(void) { volatile long i = 0;", "while (i < 30000000) i++;", "return 0; }"]
+    (sh.folder / "a.c").write_bytes(("\ufeff" + end.join(lines)).encode())
+    sh.pmt("record", "-e", "cpu-clock:u", sh.compile("a", "-g", "a.c"))
+    assert set(re.findall(r"a\.c:\d+  (.*)", run(sh, "annotate", "--full", "main")[0])) == {*lines}

@@ -3,6 +3,8 @@
 #include "symbol/jit_map.h"
 #include "symbol/module_private.h"
 
+#define MAP_MAX_GIB 1
+
 struct module *modules_intern_jit(struct modules *modules, uint32_t pid, struct module *parent)
 {
 	uint64_t key = map_key(pid, parent ? parent->id : 0);
@@ -53,6 +55,10 @@ static bool read_map(const struct jit_source *source, struct arena *arena, struc
 		errno = EPERM;
 		return false;
 	}
+	if (status.st_size > (off_t)MAP_MAX_GIB << 30) {
+		errno = EFBIG;
+		return false;
+	}
 	/* Files in /proc claim to be empty, and some never end. */
 	if (status.st_size && !fd_read_all(fd, &text))
 		return false;
@@ -73,6 +79,11 @@ static void explain_unread(struct module *module, int cause)
 			  "-XX:+DumpPerfMapAtExit'");
 	else if (cause == EPERM)
 		notes_add(problems, "'%s' belongs to another user", path);
+	else if (cause == EFBIG)
+		note_hint(notes_add(problems, "'%s' is larger than the limit of %d GiB", path,
+				    MAP_MAX_GIB),
+			  "keep its last lines, or have the runtime list less, as with "
+			  "'node --perf-basic-prof-only-functions'");
 	else if (cause == EINVAL || cause == EISDIR)
 		notes_add(problems, "'%s' is not a regular file", path);
 	else

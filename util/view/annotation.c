@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "symbol/source.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LARGEST_SOURCE_BYTES (256 << 20)
 
 struct source_file {
@@ -13,6 +14,26 @@ struct source_file {
 	int cause; /* why it could not be read, or 0 */
 	bool is_newer; /* than a binary that was built from it */
 };
+
+/* As gcc and clang number them: LF, CR LF and a lone CR each end a line. */
+static void split_lines(struct source_file *source)
+{
+	const char *text = strbuf_text(&source->content);
+	size_t start = str_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+
+	for (size_t i = start; i < source->content.len; i++) {
+		char *at = &source->content.at[i];
+
+		if (*at == '\n' || (*at == '\r' && at[1] != '\n'))
+			*at = '\0';
+		else if (*at == '\t' || *at == '\0')
+			*at = ' ';
+		if (!*at || i + 1 == source->content.len) {
+			vector_push(&source->lines, str_trim(source->content.at + start));
+			start = i + 1;
+		}
+	}
+}
 
 static void read_source(struct source_file *source, const char *path)
 {
@@ -29,21 +50,7 @@ static void read_source(struct source_file *source, const char *path)
 		return;
 	}
 	source->time = status.st_mtim;
-
-	char *line = source->content.at;
-
-	for (size_t i = 0; i < source->content.len; i++) {
-		char *at = &source->content.at[i];
-
-		if (*at == '\t' || *at == '\0')
-			*at = ' ';
-		if (*at == '\n')
-			*at = '\0';
-		if (!*at || i + 1 == source->content.len) {
-			vector_push(&source->lines, str_trim(line));
-			line = at + 1;
-		}
-	}
+	split_lines(source);
 }
 
 static bool is_later(struct timespec a, struct timespec b)
