@@ -94,20 +94,21 @@ static uint32_t next_random(uint64_t *seed, uint32_t limit)
 	return (*seed >> 33) % limit;
 }
 
-/* The oracle keeps a location for every byte. */
-TEST(address_spaces_agree_with_a_flat_array)
+/* The oracle keeps a location for every byte. Now and then a region covers many others. */
+static void compare_with_flat_array(uint32_t starts, uint32_t usual_size, uint32_t release_period)
 {
-	enum { SPACES = 4, BYTES = 96 };
+	enum { SPACES = 4, BYTES = 4096 };
 	struct location flat[SPACES][BYTES] = { 0 };
 	struct address_space spaces[SPACES] = { 0 };
 	uint64_t seed = 1;
 
 	for (uint32_t step = 1; step < 20000; step++) {
 		uint32_t which = next_random(&seed, SPACES), other = next_random(&seed, SPACES);
-		struct region region = { next_random(&seed, 64), next_random(&seed, 32),
+		struct region region = { next_random(&seed, starts),
+					 next_random(&seed, step % 499 ? usual_size : starts),
 					 next_random(&seed, 1000), step };
 
-		if (step % 50 == 0) {
+		if (step % release_period == 0) {
 			address_space_release(&spaces[which]);
 			memset(flat[which], 0, sizeof(flat[which]));
 		} else if (step % 7 == 0) {
@@ -120,7 +121,7 @@ TEST(address_spaces_agree_with_a_flat_array)
 					(struct location){ step, region.file_offset + i };
 		}
 		for (int probes = 0; probes < 16; probes++) {
-			uint32_t ip = next_random(&seed, BYTES);
+			uint32_t ip = next_random(&seed, starts + usual_size);
 			const struct region *found = address_space_find(&spaces[other], ip);
 
 			assert_int_equal(found ? found->module : 0, flat[other][ip].module);
@@ -130,6 +131,12 @@ TEST(address_spaces_agree_with_a_flat_array)
 	}
 	for (size_t i = 0; i < SPACES; i++)
 		address_space_release(&spaces[i]);
+}
+
+TEST(address_spaces_agree_with_a_flat_array)
+{
+	compare_with_flat_array(64, 32, 50);
+	compare_with_flat_array(2048, 4, 9000);
 }
 
 TEST(a_fork_copies_and_an_exec_drops)
