@@ -86,10 +86,16 @@ static int print_header(const char *path, bool json, struct error *err)
 
 	if (!reader)
 		return EXIT_FAILURE;
+
+	const struct recording *recording = data_reader_recording(reader);
+	SCOPED(notes) notes = { 0 };
+
+	notes_append(&notes, data_reader_notes(reader));
+	notes_append(&notes, &recording->notes);
 	if (json)
-		header_write_json(data_reader_recording(reader), stdout);
+		header_write_json(recording, &notes, stdout);
 	else
-		header_write_text(data_reader_recording(reader), &out);
+		header_write_text(recording, &notes, &out);
 	return EXIT_SUCCESS;
 }
 

@@ -1,14 +1,16 @@
 """Recordings at and past each limit in Documentation/limits.md, read under a cap on memory."""
+import lzma
 import resource
 import struct
 
 import pytest
 
+from harness import ROOT, need
 from scripted import ATTR_SIZE, CPU_CLOCK, HEADER_SIZE, Script, padded
 
 MIB = 2 ** 20
 CAP_BYTES = 2048 * MIB
-EVENTS, IDS, NOTES, FRAMES = 16384, 2 ** 22, 1024, 2048
+EVENTS, IDS, NOTES, FRAMES = 16384, 2 ** 21, 1024, 2048
 STREAM = struct.pack("<8sQ", b"PERFILE2", 16)
 ATTR = Script(CPU_CLOCK).attrs[0]
 RECORD_ATTR, RECORD_ROUND, RECORD_FEATURE, RECORD_COMPRESSED = 64, 68, 80, 81
@@ -71,7 +73,7 @@ def test_events_that_come_late_in_a_stream(report):
 @pytest.mark.parametrize("make", [file_with_events, stream_with_events])
 def test_counters(report, make):
     assert "no samples" in report(make(1024, IDS // 1024))
-    assert "more than 4,194,304 counters" in report(make(1025, IDS // 1024), status=1)
+    assert "more than 2,097,152 counters" in report(make(1025, IDS // 1024), status=1)
 
 
 def string(text):
@@ -112,6 +114,18 @@ def test_the_deepest_stack_that_fits_a_record(sh, report):
     assert "(8181 deep)" in report(script.save(sh).read_bytes(), "-g")
 
 
+def test_mappings_cost_no_more_for_being_many(sh, report):
+    """If each child copied its parent's, these would take 3 GiB."""
+    script = Script(CPU_CLOCK)
+    for page in reversed(range(1, 50001)):
+        script.mmap(1, "/gone", start=page * 0x1000)
+    for child in range(2, 2002):
+        script.fork(1, child)
+        script.mmap(child, "/own", start=0x2000)
+    script.sample(pid=2001)
+    assert "gone" in report(script.save(sh).read_bytes(), "--sort", "dso").split()
+
+
 def zstd_block(kind, size, content):
     return struct.pack("<I", size << 3 | kind << 1)[:3] + content
 
@@ -135,8 +149,8 @@ def repeated(unit, plain_bytes, block_bytes):
 def test_decompression(report):
     unit = samples(1).ljust(4096 - 8, b"\0")
     unit = unit[:6] + struct.pack("<H", len(unit)) + unit[8:] + record(RECORD_ROUND)
-    assert "262,145 samples" in report(repeated(unit, 1024 * MIB, 65536))
-    assert "more than 8,192 times its size" in report(repeated(unit, 65536 * MIB, 131072), status=1)
+    assert "65,537 samples" in report(repeated(unit, 256 * MIB, 65536))
+    assert "more than 8,192 times its size" in report(repeated(unit, 4096 * MIB, 131072), status=1)
 
 
 @pytest.mark.parametrize("unit", [
@@ -144,4 +158,17 @@ def test_decompression(report):
 ], ids=["in order", "out of order", "descriptions"])
 def test_records_that_wait_for_the_end_of_a_round(report, unit):
     message = report(repeated(unit, 4096 * MIB, 32768), status=1, cap_bytes=256 * MIB)
-    assert "needs more than 64.0 MiB" in message
+    assert "needs more than 32.0 MiB" in message
+
+
+def test_embedded_symbols(sh, report):
+    """One xz block is repeated, which spares compressing it all."""
+    packed = lzma.compress(bytes(MIB), preset=0, check=lzma.CHECK_NONE)
+    index_size = 4 * (struct.unpack("<I", packed[-8:-4])[0] + 1)
+    (sh.folder / "bomb.xz").write_bytes(packed[:12] + packed[12:-12 - index_size] * 4096)
+    sh.compile("app", "-s", ROOT / "tests/programs/hot.c")
+    sh.run(need("objcopy"), "--add-section", ".gnu_debugdata=bomb.xz", "app")
+    script = Script(CPU_CLOCK)
+    script.mmap(1, str(sh.folder / "app"))
+    script.sample(ip=0x1001)
+    assert "unpack to more than 256 MiB" in report(script.save(sh).read_bytes())

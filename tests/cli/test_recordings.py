@@ -71,6 +71,18 @@ def test_big_endian(sh, content, warning):
         assert not any("offset" in text for text in document["warnings"])
 
 
+def test_the_header_alone_says_that_it_is_cut(sh):
+    (sh.folder / "perf.data").write_bytes(big_endian_file()[:-1])
+    assert "truncated" in sh.pmt("report", "--header-only").stdout
+    assert "truncated" in sh.report("--header-only")["warnings"][0]
+
+
+def test_a_stream_of_rounds_with_no_event_is_refused(sh):
+    (sh.folder / "perf.data").write_bytes(struct.pack("<8sQ", b"PERFILE2", 16)
+                                          + 3 * struct.pack("<IHH", 68, 0, 8))
+    assert "before its first event" in sh.pmt("report", status=1).stderr
+
+
 @pytest.mark.parametrize("content, kind", [(b"", "empty"), (b"\x7fELF\2\1\1" + bytes(57), "ELF"),
                                            (b"some words\n", "text"), (None, "folder")])
 def test_says_what_a_non_recording_is(sh, content, kind):

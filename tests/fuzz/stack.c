@@ -40,7 +40,7 @@ static struct scene own_scene;
 /* libdw makes room for as many registers as a rule names, and survives being refused it. */
 const char *__asan_default_options(void) /* NOLINT(*reserved-identifier,cert-dcl*) */
 {
-	return "allocator_may_return_null=1:max_allocation_size_mb=16";
+	return "allocator_may_return_null=1:max_allocation_size_mb=32";
 }
 
 static void add_mapping(struct scene *scene, struct mapping mapping)

@@ -55,12 +55,15 @@ static void view_header(const char *path, unsigned style, FILE *file)
 	REQUIRE(reader || error_is_set(&err));
 	if (!reader)
 		return;
+
+	const struct recording *recording = data_reader_recording(reader);
+
 	while (source_next(data_reader_source(reader), &record, &err) == SOURCE_RECORD)
-		decode_copy(&data_reader_recording(reader)->codec, &record);
+		decode_copy(&recording->codec, &record);
 	if (style & 1)
-		header_write_json(data_reader_recording(reader), file);
+		header_write_json(recording, &recording->notes, file);
 	else
-		header_write_text(data_reader_recording(reader), &(struct text_output){ file });
+		header_write_text(recording, &recording->notes, &(struct text_output){ file });
 }
 
 static void view_script(const char *path, unsigned style, FILE *file)

@@ -22,14 +22,14 @@ static const struct {
 			      "if it is a real recording, record again without -z" },
 };
 
-/* An array that doubles takes twice the addresses that it uses. */
+/* A cap on addresses must also cover the mapped file, the binaries and the profile. */
 uint64_t limit_memory_bytes(void)
 {
 	uint64_t memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 	struct rlimit addresses = { RLIM_INFINITY };
 
 	getrlimit(RLIMIT_AS, &addresses);
-	return MIN(memory_bytes / 2, addresses.rlim_cur / 4);
+	return MIN(memory_bytes / 2, addresses.rlim_cur / 8);
 }
 
 bool limit_refuse(enum limit limit, const char *name, struct error *err)

@@ -9,7 +9,7 @@
 #include "base/error.h"
 
 #define MAX_RECORDED_EVENTS 16384
-#define MAX_RECORDED_IDS (1 << 22)
+#define MAX_RECORDED_IDS (1 << 21)
 #define MAX_RECORDED_NOTES 1024
 #define MAX_FRAMES_AT_OFFSET 2048
 /* Copies of an unchanging stack compress by up to 3,000, and one repeated record by 11,000. */

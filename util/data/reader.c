@@ -344,7 +344,8 @@ struct data_reader *data_reader_open(const char *path, struct error *err)
 	    !header_read(&reader->input, &reader->recording, &reader->outline, err))
 		return NULL;
 	/* A pipe describes itself in its first records. */
-	if (reader->outline.is_pipe)
+	while (!reader->recording.codec.events.len && !reader->order.finished &&
+	       !reader->outline.exceeded)
 		read_round(reader);
 	if (!is_within_limits(reader, err))
 		return NULL;

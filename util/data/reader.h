@@ -10,7 +10,7 @@ struct data_reader *data_reader_open(const char *path, struct error *err);
 void data_reader_free(struct data_reader *reader);
 DEFINE_OWNED(data_reader);
 
-/* A pipe may add to this, events included, for as long as records are pulled. */
+/* It has an event. A pipe may add to this, events included, for as long as records are pulled. */
 const struct recording *data_reader_recording(const struct data_reader *reader);
 /* The kernel's records in time order. Damage ends it early, with a note; a limit fails it. */
 struct source *data_reader_source(struct data_reader *reader);

@@ -175,14 +175,24 @@ static bool unpack_xz(const Elf_Data *packed, struct strbuf *image)
 	return result == LZMA_STREAM_END;
 }
 
-struct elf_file *debug_file_open_embedded(const struct elf_file *code)
+struct elf_file *debug_file_open_embedded(const struct elf_file *code, struct notes *problems)
 {
 	Elf_Scn *section = elf_file_section(code, ".gnu_debugdata");
 	const Elf_Data *packed = section ? elf_rawdata(section, NULL) : NULL;
 	SCOPED(strbuf) image = { 0 };
 
-	if (!packed || !packed->d_buf || !unpack_xz(packed, &image))
+	if (!packed || !packed->d_buf)
 		return NULL;
+	if (!unpack_xz(packed, &image)) {
+		if (image.len >= MAX_EMBEDDED_BYTES)
+			note_hint(notes_add(problems,
+					    "the symbols in '%s' unpack to more than %u MiB, "
+					    "which is pmt's limit",
+					    code->path ? code->path : "[vdso]",
+					    MAX_EMBEDDED_BYTES >> 20),
+				  "install its debug symbols");
+		return NULL;
+	}
 
 	size_t size = image.len;
 

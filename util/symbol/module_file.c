@@ -131,7 +131,7 @@ static bool add_symbols(struct module *module)
 	    elf_symbols_add(&module->symtab, module->debug, SHT_SYMTAB, code))
 		return true;
 	elf_symbols_add(&module->symtab, code, SHT_DYNSYM, code);
-	module->embedded = debug_file_open_embedded(code);
+	module->embedded = debug_file_open_embedded(code, &module->problems);
 	return module->embedded &&
 	       elf_symbols_add(&module->symtab, module->embedded, SHT_SYMTAB, code);
 }

@@ -69,7 +69,8 @@ static void tabulate(const struct recording *recording, struct table *table)
 		add_event(table, event);
 }
 
-void header_write_text(const struct recording *recording, const struct text_output *out)
+void header_write_text(const struct recording *recording, const struct notes *notes,
+		       const struct text_output *out)
 {
 	SCOPED(table) table = { 0 };
 
@@ -81,11 +82,11 @@ void header_write_text(const struct recording *recording, const struct text_outp
 		text_printf(out, STYLE_PLAIN, "# %s : %s\n",
 			    table_cell(&table, row, COLUMN_NAME)->text, value.at);
 	}
-	vector_for_each(const struct note, note, &recording->notes)
+	vector_for_each(const struct note, note, notes)
 		text_printf(out, STYLE_PLAIN, "# note : %s\n", note->text);
 }
 
-void header_write_json(const struct recording *recording, FILE *file)
+void header_write_json(const struct recording *recording, const struct notes *notes, FILE *file)
 {
 	SCOPED(table) table = { 0 };
 	struct json json = { .file = file };
@@ -106,6 +107,6 @@ void header_write_json(const struct recording *recording, FILE *file)
 	for (; row < table_row_count(&table); row++)
 		json_string(&json, NULL, table_cell(&table, row, COLUMN_VALUE)->text);
 	json_end_array(&json);
-	json_note_strings(&json, "warnings", &recording->notes);
+	json_note_strings(&json, "warnings", notes);
 	json_end_object(&json);
 }

@@ -7,7 +7,8 @@
 #include "data/recording.h"
 #include "table/text.h"
 
-/* "# name : value" lines, as perf has them. */
-void header_write_text(const struct recording *recording, const struct text_output *out);
+/* "# name : value" lines, as perf has them. `notes` are the recording's and its reader's. */
+void header_write_text(const struct recording *recording, const struct notes *notes,
+		       const struct text_output *out);
 /* One object, whose keys are those names. */
-void header_write_json(const struct recording *recording, FILE *file);
+void header_write_json(const struct recording *recording, const struct notes *notes, FILE *file);
