@@ -1,7 +1,5 @@
 #include "sample/follow.h"
 
-#include "base/str.h"
-
 #include "base/map.h"
 #include "base/str.h"
 
