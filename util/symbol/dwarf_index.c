@@ -5,25 +5,14 @@
 #include "base/str.h"
 #include "symbol/debug_file.h"
 #include "symbol/demangle.h"
+#include "symbol/inlinings.h"
 #include "symbol/line_table.h"
-
-/* Far beyond what compilers write. It bounds the recursion on a damaged file. */
-#define MAX_NESTING 1024
-
-/* One copy of an inlined function. */
-struct inlining {
-	Dwarf_Die die;
-	uint32_t caller; /* MAP_ABSENT if that is a real function */
-	const char *function; /* found on first use */
-};
 
 struct unit {
 	Dwarf_Die die; /* with split DWARF the skeleton, which has the line table */
 	bool is_listed; /* in .debug_aranges */
-	bool is_skeleton, indexed;
-	VECTOR(struct inlining) inlinings; /* each after its caller */
-	struct spans spans; /* of inlinings */
-	bool has_read_lines;
+	bool is_skeleton, is_open, has_read_lines;
+	struct inlinings inlinings; /* without a root if its .dwo file is missing */
 	struct line_table lines;
 };
 
@@ -51,61 +40,6 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word fal
 	Dwarf_Word value;
 
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : fallback;
-}
-
-static void add_ranges(const struct dwarf_index *index, Dwarf_Die *die, struct spans *spans,
-		       size_t value)
-{
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (start >= index->code_start)
-			spans_add(spans, start, end, (uint32_t)value);
-	}
-}
-
-/* Whether code may lie below it: a method can be defined in its class, and that in a function. */
-static bool may_hold_code(Dwarf_Die *die, int tag)
-{
-	switch (tag) {
-	case DW_TAG_subprogram:
-		return !dwarf_hasattr(die, DW_AT_declaration);
-	case DW_TAG_inlined_subroutine:
-	case DW_TAG_lexical_block:
-	case DW_TAG_try_block:
-	case DW_TAG_catch_block:
-	case DW_TAG_namespace:
-	case DW_TAG_module:
-	case DW_TAG_class_type:
-	case DW_TAG_structure_type:
-	case DW_TAG_union_type:
-	case DW_TAG_enumeration_type:
-		return true;
-	default:
-		return false;
-	}
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
-static void add_inlinings(const struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
-			  uint32_t caller, unsigned depth)
-{
-	Dwarf_Die die;
-
-	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
-		return;
-	do {
-		int tag = dwarf_tag(&die);
-		uint32_t scope = tag == DW_TAG_subprogram ? MAP_ABSENT : caller;
-
-		if (tag == DW_TAG_inlined_subroutine) {
-			scope = (uint32_t)unit->inlinings.len;
-			vector_push(&unit->inlinings, (struct inlining){ die, caller, NULL });
-			add_ranges(index, &die, &unit->spans, scope);
-		}
-		if (may_hold_code(&die, tag))
-			add_inlinings(index, unit, &die, scope, depth + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
 /* libdw opens the .dwo file itself and would wait on a FIFO, so its path is tried here first. */
@@ -144,15 +78,14 @@ static bool open_split_unit(struct dwarf_index *index, struct unit *unit, Dwarf_
 	return false;
 }
 
-static void index_unit(struct dwarf_index *index, struct unit *unit)
+static uint32_t innermost_copy(struct dwarf_index *index, struct unit *unit, uint64_t elf_vaddr)
 {
 	Dwarf_Die root = unit->die;
 
-	unit->indexed = true;
-	if (unit->is_skeleton && !open_split_unit(index, unit, &root))
-		return;
-	add_inlinings(index, unit, &root, MAP_ABSENT, 0);
-	spans_finish(&unit->spans);
+	if (!unit->is_open && (!unit->is_skeleton || open_split_unit(index, unit, &root)))
+		unit->inlinings = (struct inlinings){ root, index->code_start };
+	unit->is_open = true;
+	return unit->inlinings.root.addr ? inlinings_find(&unit->inlinings, elf_vaddr) : MAP_ABSENT;
 }
 
 static const char *known_text(const struct dwarf_index *index, const char *raw)
@@ -237,21 +170,19 @@ static struct source_frame call_place(struct dwarf_index *index, struct unit *un
 static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t elf_vaddr,
 		       bool with_lines)
 {
-	if (!unit->indexed)
-		index_unit(index, unit);
 	if (with_lines)
 		*vector_last(&index->frames) = instruction_place(index, unit, elf_vaddr);
-	for (uint32_t id = spans_find(&unit->spans, elf_vaddr); id != MAP_ABSENT;) {
-		struct inlining *inlining = &unit->inlinings.at[id];
+	for (uint32_t id = innermost_copy(index, unit, elf_vaddr); id != MAP_ABSENT;) {
+		struct inlined_copy *copy = &unit->inlinings.copies.at[id];
 		struct source_frame caller = { 0 };
 
-		if (!inlining->function)
-			inlining->function = function_name(index, &inlining->die);
-		vector_last(&index->frames)->function = inlining->function;
+		if (!copy->function)
+			copy->function = function_name(index, &copy->die);
+		vector_last(&index->frames)->function = copy->function;
 		if (with_lines)
-			caller = call_place(index, unit, &inlining->die);
+			caller = call_place(index, unit, &copy->die);
 		vector_push(&index->frames, caller);
-		id = inlining->caller;
+		id = copy->caller;
 	}
 }
 
@@ -259,9 +190,9 @@ void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool wit
 {
 	uint32_t id = spans_find(&index->spans, elf_vaddr);
 
-	if (id == MAP_ABSENT || index->units.at[id].indexed)
+	if (id == MAP_ABSENT)
 		return;
-	index_unit(index, &index->units.at[id]);
+	innermost_copy(index, &index->units.at[id], elf_vaddr);
 	if (with_lines)
 		instruction_place(index, &index->units.at[id], elf_vaddr);
 }
@@ -337,7 +268,7 @@ struct dwarf_index *dwarf_index_new(Dwarf *dwarf, uint64_t code_start, struct no
 	add_listed_ranges(index, dwarf);
 	for (uint32_t id = 0; id < index->units.len; id++) {
 		if (!index->units.at[id].is_listed)
-			add_ranges(index, &index->units.at[id].die, &index->spans, id);
+			spans_add_die(&index->spans, &index->units.at[id].die, code_start, id);
 	}
 	spans_finish(&index->spans);
 	return index;
@@ -348,8 +279,7 @@ void dwarf_index_free(struct dwarf_index *index)
 	if (!index)
 		return;
 	vector_for_each(struct unit, unit, &index->units) {
-		vector_release(&unit->inlinings);
-		vector_release(&unit->spans);
+		inlinings_release(&unit->inlinings);
 		line_table_release(&unit->lines);
 	}
 	vector_release(&index->units);

@@ -16,8 +16,8 @@ static int compare_starts(const void *left, const void *right)
 void spans_finish(struct spans *spans)
 {
 	vector_sort(spans, compare_starts);
-	for (size_t i = 1; i < spans->len; i++) {
-		uint32_t earlier = (uint32_t)i - 1;
+	for (size_t i = 0; i < spans->len; i++) {
+		uint32_t earlier = i ? (uint32_t)i - 1 : MAP_ABSENT;
 
 		while (earlier != MAP_ABSENT && spans->at[earlier].end <= spans->at[i].start)
 			earlier = spans->at[earlier].earlier;

@@ -1,4 +1,7 @@
-/* Address ranges that may nest or overlap. It starts as { 0 }: add, finish, then look up. */
+/*
+ * Address ranges that may nest or overlap.
+ * It starts as { 0 }: add, finish, then look up, as often as needed. One thread.
+ */
 #pragma once
 
 #include "base/map.h"
