@@ -21,8 +21,8 @@ struct dwarf_index {
 	struct notes *problems;
 	VECTOR(struct unit) units; /* last first */
 	struct spans spans; /* of units */
-	struct map text_by_address; /* from a name or path in libdw's memory to `texts` */
-	struct strings texts;
+	struct map name_by_address; /* from a mangled name in libdw's memory to `names` */
+	struct strings names;
 	struct arena arena;
 	VECTOR(struct source_frame) frames;
 };
@@ -88,18 +88,13 @@ static uint32_t innermost_copy(struct dwarf_index *index, struct unit *unit, uin
 	return unit->inlinings.root.addr ? inlinings_find(&unit->inlinings, elf_vaddr) : MAP_ABSENT;
 }
 
-static const char *known_text(const struct dwarf_index *index, const char *raw)
+static const char *demangled(struct dwarf_index *index, const char *name)
 {
-	uint32_t id = map_get(&index->text_by_address, (uintptr_t)raw);
+	uint32_t id = map_intern(&index->name_by_address, (uintptr_t)name, index->names.len);
 
-	return id == MAP_ABSENT ? NULL : index->texts.at[id];
-}
-
-static const char *keep_text(struct dwarf_index *index, const char *raw, const char *text)
-{
-	map_put(&index->text_by_address, (uintptr_t)raw, (uint32_t)index->texts.len);
-	vector_push(&index->texts, text);
-	return text;
+	if (id == index->names.len)
+		vector_push(&index->names, demangle(name, &index->arena));
+	return index->names.at[id];
 }
 
 /* A linkage name that is not mangled is an alias, such as glibc's __GI_ ones. */
@@ -109,44 +104,37 @@ static const char *function_name(struct dwarf_index *index, Dwarf_Die *die)
 
 	if (!name)
 		name = text_attribute(die, DW_AT_MIPS_linkage_name);
-	if (name && (str_after(name, "_Z") || str_after(name, "_R"))) {
-		const char *known = known_text(index, name);
-
-		return known ? known : keep_text(index, name, demangle(name, &index->arena));
-	}
+	if (name && (str_after(name, "_Z") || str_after(name, "_R")))
+		return demangled(index, name);
 	name = text_attribute(die, DW_AT_name);
 	return name ? name : "[inlined]";
 }
 
-static const char *full_path(struct dwarf_index *index, struct unit *unit, const char *path)
+/* A relative folder is the compiler's own, or lies in it. */
+static const char *full_path(struct dwarf_index *index, struct unit *unit,
+			     const struct line_file *file)
 {
-	if (!path || path[0] == '/')
-		return path;
+	const char *base = text_attribute(&unit->die, DW_AT_comp_dir);
+	const char *folder = file->folder ? file->folder : base;
 
-	const char *known = known_text(index, path);
-
-	if (known)
-		return known;
-
-	const char *folder = text_attribute(&unit->die, DW_AT_comp_dir);
-
-	if (!folder || folder[0] != '/')
-		return keep_text(index, path, path);
-	return keep_text(index, path, arena_printf(&index->arena, "%s/%s", folder, path));
+	if (file->name[0] == '/' || !folder)
+		return file->name;
+	if (folder[0] == '/' || !base || base[0] != '/')
+		return arena_printf(&index->arena, "%s/%s", folder, file->name);
+	return arena_printf(&index->arena, "%s/%s/%s", base, folder, file->name);
 }
 
 static struct source_frame place_in_file(struct dwarf_index *index, struct unit *unit,
-					 Dwarf_Word file, Dwarf_Word line)
+					 Dwarf_Word number, Dwarf_Word line)
 {
-	Dwarf_Files *files;
-	size_t count;
-
-	if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0 || file >= count)
+	if (number >= unit->lines.files.len || !unit->lines.files.at[number].name)
 		return (struct source_frame){ 0 };
-	return (struct source_frame){
-		.path = full_path(index, unit, dwarf_filesrc(files, file, NULL, NULL)),
-		.line = (uint32_t)line,
-	};
+
+	struct line_file *file = &unit->lines.files.at[number];
+
+	if (!file->path)
+		file->path = full_path(index, unit, file);
+	return (struct source_frame){ .path = file->path, .line = (uint32_t)line };
 }
 
 static struct source_frame instruction_place(struct dwarf_index *index, struct unit *unit,
@@ -284,9 +272,9 @@ void dwarf_index_free(struct dwarf_index *index)
 	}
 	vector_release(&index->units);
 	vector_release(&index->spans);
-	vector_release(&index->texts);
+	vector_release(&index->names);
 	vector_release(&index->frames);
-	map_release(&index->text_by_address);
+	map_release(&index->name_by_address);
 	arena_release(&index->arena);
 	free(index);
 }

@@ -10,7 +10,10 @@
 
 /* The state machine of DWARF 5, section 6.2, less the registers that pmt has no use for. */
 struct line_program {
-	struct cursor code;
+	struct cursor code, names;
+	struct cursor strings, line_strings;
+	uint16_t version;
+	bool is_64_bit;
 	uint8_t instruction_bytes, line_range, first_special;
 	int8_t line_base;
 	const uint8_t *operand_counts; /* by opcode, from 1 */
@@ -30,41 +33,50 @@ static uint64_t read_leb128(struct cursor *c, bool is_signed)
 	return is_signed && byte & 0x40 && shift < 64 ? value | UINT64_MAX << shift : value;
 }
 
-/* By now libdw has unpacked the section in place. */
-static struct cursor find_program(Dwarf_Die *unit)
+/* By now the sections are unpacked, if they were not plain. */
+static struct cursor open_section(Elf *elf, const char *name, const char *old_packed_name)
 {
-	const struct elf_file file = { .elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu)) };
-	Elf_Scn *section = elf_file_section(&file, ".debug_line");
+	const struct elf_file file = { .elf = elf };
+	Elf_Scn *section = elf_file_section(&file, name);
 	const Elf_Data *data =
-		elf_getdata(section ? section : elf_file_section(&file, ".zdebug_line"), NULL);
+		elf_getdata(section ? section : elf_file_section(&file, old_packed_name), NULL);
+
+	if (!data || !data->d_buf)
+		return (struct cursor){ .failed = true };
+
+	bool is_little = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2LSB;
+
+	return cursor_over(data->d_buf, data->d_size, is_little != (BYTE_ORDER == LITTLE_ENDIAN));
+}
+
+static uint64_t read_offset(const struct line_program *program, struct cursor *c)
+{
+	return program->is_64_bit ? cursor_u64(c) : cursor_u32(c);
+}
+
+static bool read_header(struct line_program *program, Dwarf_Die *unit)
+{
+	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu));
+	struct cursor c = open_section(elf, ".debug_line", ".zdebug_line"), *code = &program->code;
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 
-	if (!data || !data->d_buf ||
-	    dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
-		return (struct cursor){ .failed = true };
-
-	bool is_little = elf_getident(file.elf, NULL)[EI_DATA] == ELFDATA2LSB;
-	struct cursor c = cursor_over(data->d_buf, data->d_size,
-				      is_little != (BYTE_ORDER == LITTLE_ENDIAN));
-
+	if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
+		return false;
+	program->strings = open_section(elf, ".debug_str", ".zdebug_str");
+	program->line_strings = open_section(elf, ".debug_line_str", ".zdebug_line_str");
 	cursor_bytes(&c, offset);
-	return c;
-}
 
-static bool read_header(struct line_program *program, struct cursor c)
-{
 	uint64_t size = cursor_u32(&c);
-	bool is_64_bit = size == UINT32_MAX;
-	struct cursor *code = &program->code;
 
-	*code = cursor_split(&c, is_64_bit ? cursor_u64(&c) : size);
+	program->is_64_bit = size == UINT32_MAX;
+	*code = cursor_split(&c, program->is_64_bit ? cursor_u64(&c) : size);
 
-	uint16_t version = cursor_u16(code);
+	uint16_t version = program->version = cursor_u16(code);
 
 	cursor_bytes(code, version >= 5 ? 2 : 0); /* the sizes of an address and a segment */
 
-	struct cursor header = cursor_split(code, is_64_bit ? cursor_u64(code) : cursor_u32(code));
+	struct cursor header = cursor_split(code, read_offset(program, code));
 
 	program->instruction_bytes = cursor_u8(&header);
 	cursor_bytes(&header, version >= 4 ? 2 : 1); /* operations per instruction, and is_stmt */
@@ -72,7 +84,110 @@ static bool read_header(struct line_program *program, struct cursor c)
 	program->line_range = cursor_u8(&header);
 	program->first_special = cursor_u8(&header);
 	program->operand_counts = cursor_bytes(&header, (uint64_t)program->first_special - 1);
+	program->names = header;
 	return !header.failed && program->line_range;
+}
+
+/* A number, or else a text. A form that compilers do not write here fails the cursor. */
+static const char *read_field(struct line_program *program, uint64_t form, uint64_t *number)
+{
+	struct cursor *c = &program->names;
+	struct cursor strings = form == DW_FORM_strp ? program->strings : program->line_strings;
+
+	switch (form) {
+	case DW_FORM_string:
+		return cursor_string(c);
+	case DW_FORM_strp:
+	case DW_FORM_line_strp:
+		cursor_bytes(&strings, read_offset(program, c));
+		return cursor_string(&strings);
+	case DW_FORM_udata:
+		*number = read_leb128(c, false);
+		break;
+	case DW_FORM_data1:
+		*number = cursor_u8(c);
+		break;
+	case DW_FORM_data2:
+		*number = cursor_u16(c);
+		break;
+	case DW_FORM_block:
+		cursor_bytes(c, read_leb128(c, false));
+		break;
+	default:
+		cursor_bytes(c, form == DW_FORM_data4  ? 4 :
+				form == DW_FORM_data8  ? 8 :
+				form == DW_FORM_data16 ? 16 :
+							 UINT64_MAX);
+	}
+	return NULL;
+}
+
+static void add_name(struct line_files *list, const char *name, const struct line_files *folders,
+		     uint64_t folder)
+{
+	vector_push(list,
+		    (struct line_file){ folder < folders->len ? folders->at[folder].name : NULL,
+					name && *name ? name : NULL });
+}
+
+/* From DWARF 5 on, a list says which fields its entries have. */
+static void read_described_list(struct line_program *program, const struct line_files *folders,
+				struct line_files *list)
+{
+	struct cursor *c = &program->names;
+	struct {
+		uint64_t content, form;
+	} fields[UINT8_MAX];
+	uint8_t field_count = cursor_u8(c);
+
+	for (size_t i = 0; i < field_count; i++) {
+		fields[i].content = read_leb128(c, false);
+		fields[i].form = read_leb128(c, false);
+	}
+	for (uint64_t left = read_leb128(c, false); left && field_count && !c->failed; left--) {
+		const char *name = NULL;
+		uint64_t folder = UINT64_MAX, ignored;
+
+		for (size_t i = 0; i < field_count; i++) {
+			bool is_folder = fields[i].content == DW_LNCT_directory_index;
+			const char *text = read_field(program, fields[i].form,
+						      is_folder ? &folder : &ignored);
+
+			name = fields[i].content == DW_LNCT_path ? text : name;
+		}
+		add_name(list, name, folders, folder);
+	}
+}
+
+/* Before that, entries count from 1, and a file has a folder, a time and a size. */
+static void read_plain_list(struct line_program *program, const struct line_files *folders,
+			    struct line_files *list)
+{
+	struct cursor *c = &program->names;
+
+	add_name(list, NULL, folders, UINT64_MAX);
+	for (const char *name; *(name = cursor_string(c));) {
+		uint64_t numbers[3] = { UINT64_MAX };
+
+		for (size_t i = 0; list != folders && i < ARRAY_SIZE(numbers); i++)
+			numbers[i] = read_leb128(c, false);
+		add_name(list, name, folders, numbers[0]);
+	}
+}
+
+static void read_names(struct line_program *program, struct line_files *files)
+{
+	struct line_files folders = { 0 }, *lists[] = { &folders, files };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		if (program->version >= 5)
+			read_described_list(program, &folders, lists[i]);
+		else
+			read_plain_list(program, &folders, lists[i]);
+	}
+	if (program->names.failed)
+		files->len = 0;
+	vector_release(&folders);
 }
 
 static void advance(struct line_program *program, uint64_t instructions)
@@ -143,8 +258,9 @@ void line_table_read(struct line_table *table, Dwarf_Die *unit, uint64_t code_st
 	static const struct line_row initial = { .file = 1, .line = 1 };
 	struct line_program program = { .row = initial };
 
-	if (!read_header(&program, find_program(unit)))
+	if (!read_header(&program, unit))
 		return;
+	read_names(&program, &table->files);
 	while (program.code.left) {
 		uint8_t opcode = cursor_u8(&program.code);
 
@@ -180,6 +296,7 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 
 void line_table_release(struct line_table *table)
 {
+	vector_release(&table->files);
 	vector_release(&table->rows);
 	vector_release(&table->sequence_ends);
 	vector_release(&table->spans);

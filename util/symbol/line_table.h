@@ -1,7 +1,8 @@
 /*
  * A unit's line table without the functions that the linker dropped. Their rows stay in the file,
  * counted from address 0, and libdw sorts them in among those of whatever code lies there.
- * It starts as { 0 }, and is for one thread.
+ * Before 0.192 it also does all that sorting just to name a file, so the names are read here too.
+ * It starts as { 0 }, borrows its text from the unit's file, and is for one thread.
  */
 #pragma once
 
@@ -11,10 +12,19 @@
 
 struct line_row {
 	uint64_t elf_vaddr;
-	uint32_t file, line; /* the file is an index for dwarf_filesrc() */
+	uint32_t file, line; /* the file is an index into the files, unless it is damaged */
 };
 
+struct line_file {
+	const char *folder,
+		*name; /* each may be NULL; the unit's own folder always is before DWARF 5 */
+	const char *path; /* for the user to fill */
+};
+
+VECTOR_TYPE(line_files, struct line_file);
+
 struct line_table {
+	struct line_files files;
 	VECTOR(struct line_row) rows;
 	VECTOR(size_t) sequence_ends; /* each is one past a row */
 	struct spans spans; /* of sequences */
