@@ -128,25 +128,31 @@ def srcline(bench: Bench) -> Iterator[Row]:
 
 
 def overhead(bench: Bench) -> Iterator[Row]:
-    """The times are the workload's own, and the recorders run as an ordinary user."""
-    work = f"{inputs.CHORES} --rounds 60"
-    for number, (name, stacks) in enumerate([("flat", ""), ("8 KiB stacks", "dwarf,8192"),
-                                             ("32 KiB stacks", "dwarf,32768")]):
-        options = f"-e cpu-clock:u -F 10000 {stacks and '--call-graph'} {stacks}"
-        files = [f"{tool}{number}.data" for tool in ("pmt", "perf")]
-        runs = bench.race([f"pmt record -o {files[0]} {options} {work}",
-                           f"perf record -o {files[1]} {options} {work}", work],
-                          3 * bench.rounds, keep_output=True, ordinary=True)
+    """The times are the workload's own, without the recorder's start and end."""
+    work = f"{inputs.CHORES} --rounds 30"
+    for name, stacks in [("flat", ""), ("with 8 KiB stacks", "--call-graph dwarf,8192"),
+                         ("with 32 KiB stacks", "--call-graph dwarf,32768")]:
+        options = f"-e cpu-clock:u -F 10000 {stacks}"
+        runs = bench.race([f"pmt record -o ours.data {options} {work}",
+                           f"perf record -o theirs.data --no-bpf-event {options} {work}", work],
+                          5 * bench.rounds, keep_output=True)
         ours, theirs, bare = ([float(run.out) for run in each] for each in runs)
-        events = [first_event(bench, file) for file in files]
-        for event, last_seconds in zip(events, (ours[-1], theirs[-1])):
-            expect(event["samples"] + event["lost"] > 8000 * last_seconds, "samples are missing")
-        lost = [100 * event["lost"] / (event["samples"] + event["lost"]) for event in events]
+        for file, times in ("ours.data", ours), ("theirs.data", theirs):
+            event = first_event(bench, file)
+            expect(event["samples"] + event["lost"] > 8000 * times[-1], f"{file} lacks samples")
         slower = [f"{100 * (ratio(times, bare).middle - 1):+.1f}%" for times in (ours, theirs)]
         yield (f"Slow-down of python3 at 10 kHz, {name}", slower[0], f"perf {slower[1]}",
                *versus("", ours, theirs, 1)[3:])
-        yield ("Samples lost", f"{lost[0]:.2f}%", f"perf {lost[1]:.2f}%", "",
-               f"0.1%: {'met' if lost[0] < 0.1 else 'MISSED'}")
+
+
+def losses(bench: Bench) -> Iterator[Row]:
+    for name, option in ("flat", ""), ("with `-g`", "-g"):
+        bench.run(f"pmt record -o lost.data -e cpu-clock:u -F 10000 {option} {inputs.CHORES} 5",
+                  ordinary=True)
+        event = first_event(bench, "lost.data")
+        percent = 100 * event["lost"] / (event["samples"] + event["lost"])
+        yield (f"Samples that an ordinary user loses at 10 kHz, {name}", f"{percent:.3f}%", "", "",
+               f"0.1%: {'met' if percent < 0.1 else 'MISSED'}")
 
 
 def hackbench(bench: Bench) -> Iterator[Row]:
@@ -164,4 +170,4 @@ def hackbench(bench: Bench) -> Iterator[Row]:
                  seconds(ours), None, peer="without:")
 
 
-CASES = [stat, record, flat, graph, script, export, dwarf, srcline, overhead, hackbench]
+CASES = [stat, record, flat, graph, script, export, dwarf, srcline, overhead, losses, hackbench]

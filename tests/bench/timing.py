@@ -56,14 +56,14 @@ class Bench:
         wall_ns, cpu_ns, peak_bytes = map(int, figures.read_text().split())
         return Run(wall_ns / 1e9, cpu_ns / 1e9, peak_bytes, done.stdout or "", done.stderr)
 
-    def race(self, commands: Sequence[str], rounds: int = 0, keep_output: bool = False,
-             ordinary: bool = False) -> list[list[Run]]:
+    def race(self, commands: Sequence[str], rounds: int = 0,
+             keep_output: bool = False) -> list[list[Run]]:
         """Each round runs every command once, and starts with another one than the last did."""
         runs: list[list[Run]] = [[] for _ in commands]
         for round_ in range(rounds or self.rounds):
             for step in range(len(commands)):
                 index = (round_ + step) % len(commands)
-                runs[index].append(self.run(commands[index], keep_output, ordinary))
+                runs[index].append(self.run(commands[index], keep_output))
         return runs
 
     def size(self, name: str) -> int:

@@ -7,8 +7,11 @@
 #define DEFAULT_STACK_COPY_BYTES 32768
 #define LARGEST_STACK_COPY_BYTES 65528 /* a record's size has 16 bits */
 #define WORD sizeof(uint64_t)
-/* By itself the kernel wakes the reader only when half the ring is gone. */
-#define SAMPLES_PER_WAKEUP 8
+/*
+ * By itself the kernel wakes the reader only when half the ring is gone. Each wakeup costs the
+ * workload an interrupt or two.
+ */
+#define BYTES_PER_WAKEUP (256 * 1024)
 
 /* Fewer cut stacks than this are counted, but are not worth a change of method. */
 #define NOTABLE_PERCENT 1.0
@@ -84,7 +87,7 @@ void stack_method_apply(struct stack_method method, struct perf_event_attr *attr
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = registers->sample_mask;
 	attr->sample_stack_user = method.copy_bytes;
-	attr->wakeup_events = SAMPLES_PER_WAKEUP;
+	attr->wakeup_events = BYTES_PER_WAKEUP / method.copy_bytes;
 }
 
 struct perf_event_attr stacks_finished_attr(struct perf_event_attr attr)
