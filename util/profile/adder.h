@@ -1,4 +1,6 @@
-/* Adds profiles to a sum, one after another. Set `interning.profile` to the sum, and zero the rest.
+/*
+ * Adds profiles to a sum, one after another. Set `interning.profile` to the sum, and zero
+ * the rest. One thread.
  */
 #pragma once
 
@@ -15,7 +17,9 @@ struct adder {
 void adder_add_context(struct adder *adder, struct context context);
 /* Returns whether the location is new to the sum. */
 bool adder_add_location(struct adder *adder, struct location location);
-/* Once those are in: adds the weights, and stores each in the sum's terms in `added`, if not NULL.
+/*
+ * Once those are in: adds the weights, and stores each in the sum's terms in `added`, if
+ * not NULL.
  */
 void adder_add_weights(struct adder *adder, const struct profile *one, struct weight *added);
 void adder_release(struct adder *adder);

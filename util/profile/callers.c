@@ -1,7 +1,7 @@
 #include "profile/callers.h"
 
 #include "base/str.h"
-#include "profile/chains.h"
+#include "profile/chain_reader.h"
 
 #define RECENT_THREADS 64
 #define CUT_KINDS (STACK_CUT_END - STACK_CUT_COPY)
@@ -26,7 +26,7 @@ struct cut_periods {
 
 struct callers {
 	struct interning *interning;
-	struct chains chains;
+	struct chain_reader chains;
 	struct chain chain;
 	uint64_t generation;
 	struct recent_stack recent[RECENT_THREADS];
@@ -39,7 +39,7 @@ struct callers *callers_new(struct interning *interning, struct tasks *tasks,
 	struct callers *callers = xcalloc(1, sizeof(*callers));
 
 	callers->interning = interning;
-	callers->chains = (struct chains){ recording, tasks, interning->profile->modules };
+	callers->chains = (struct chain_reader){ recording, tasks, interning->profile->modules };
 	return callers;
 }
 
@@ -47,7 +47,7 @@ void callers_free(struct callers *callers)
 {
 	if (!callers)
 		return;
-	chains_release(&callers->chains);
+	chain_reader_release(&callers->chains);
 	chain_release(&callers->chain);
 	for (size_t i = 0; i < RECENT_THREADS; i++)
 		vector_release(&callers->recent[i].frames);
@@ -129,7 +129,7 @@ uint32_t callers_intern(struct callers *callers, const struct thread *thread,
 
 	if (recent->tid != record->tid || recent->generation != callers->generation)
 		recent->frames.len = 0;
-	chains_read(&callers->chains, thread, record, &callers->chain);
+	chain_reader_read(&callers->chains, thread, record, &callers->chain);
 	drop_invented_frames(callers, thread, chain->frames.len - count_known(recent, chain));
 	if (chain->cut)
 		count_cut(callers, record);

@@ -1,4 +1,4 @@
-/* Picks one of a profile's events, for a view that shows only one. */
+/* Picks one of a profile's events, for a view that shows only one. Any thread. */
 #pragma once
 
 #include "profile/profile.h"

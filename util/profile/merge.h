@@ -1,6 +1,7 @@
 /*
  * Several recordings as one profile. They are read one at a time, so memory follows the distinct
  * stacks and not the number of files. Only events of the same name and kind are added together.
+ * The caller owns the result. Threads are as for profile_load().
  */
 #pragma once
 

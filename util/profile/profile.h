@@ -2,7 +2,7 @@
  * Samples, added up. A location is (module, file offset), a stack is (parent, location), and a
  * weight is what one context spent in one stack, so memory follows the distinct stacks and not
  * the samples. Names come later, once for each location that a query needs. Every view reads
- * this type. It owns all that it points to.
+ * this type. It owns all that it points to. One thread, since naming changes its modules.
  */
 #pragma once
 

@@ -75,8 +75,8 @@ struct query {
 	struct notes notes; /* the profile's, and then what this query could not tell */
 	bool uses_stacks, has_ranges;
 	struct frames frames;
-	struct call_tree
-		tree; /* has a root for each event, and each comm, pid, tid or cpu asked for */
+	/* Has a root for each event, and each comm, pid, tid or cpu asked for. */
+	struct call_tree tree;
 	struct row_link *links; /* by node */
 };
 

@@ -1,4 +1,7 @@
-/* How each row of a merged profile varies between the inputs, which is what shows imbalance. */
+/*
+ * How each row of a merged profile varies between the inputs, which is what shows imbalance. For
+ * the query's thread.
+ */
 #pragma once
 
 #include "profile/query.h"

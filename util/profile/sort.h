@@ -1,4 +1,4 @@
-/* The keys that group samples into rows, as typed after --sort. */
+/* The keys that group samples into rows, as typed after --sort. A plain value. */
 #pragma once
 
 #include "profile/profile.h"

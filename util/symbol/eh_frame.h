@@ -1,4 +1,7 @@
-/* Where functions start and end, by the unwind tables that stripping leaves in place. */
+/*
+ * Where functions start and end, by the unwind tables that stripping leaves in place. For the
+ * thread that has the file.
+ */
 #pragma once
 
 #include "symbol/elf_file.h"

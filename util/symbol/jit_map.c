@@ -58,51 +58,52 @@ void jit_map_parse(const char *text, size_t size, struct arena *arena, struct ji
 }
 
 /* The addresses from one start or end of a line up to the next. */
-struct span {
+struct stretch {
 	uint64_t start;
 	size_t next_free; /* its own index until a line takes it */
 };
 
-VECTOR_TYPE(spans, struct span);
+VECTOR_TYPE(stretches, struct stretch);
 
-static int compare_spans(const void *a, const void *b)
+static int compare_stretches(const void *a, const void *b)
 {
-	return COMPARE(((const struct span *)a)->start, ((const struct span *)b)->start);
+	return COMPARE(((const struct stretch *)a)->start, ((const struct stretch *)b)->start);
 }
 
-static void cut_into_spans(const struct jit_lines *lines, struct spans *spans)
+static void cut_into_stretches(const struct jit_lines *lines, struct stretches *stretches)
 {
 	size_t kept = 0;
 
 	vector_for_each(const struct symbol, line, lines) {
-		vector_push(spans, (struct span){ line->file_offset });
-		vector_push(spans, (struct span){ line->file_offset + line->size });
+		vector_push(stretches, (struct stretch){ line->file_offset });
+		vector_push(stretches, (struct stretch){ line->file_offset + line->size });
 	}
-	vector_sort(spans, compare_spans);
-	vector_for_each(const struct span, span, spans) {
-		if (!kept || spans->at[kept - 1].start != span->start) {
-			spans->at[kept] = (struct span){ span->start, kept };
+	vector_sort(stretches, compare_stretches);
+	vector_for_each(const struct stretch, stretch, stretches) {
+		if (!kept || stretches->at[kept - 1].start != stretch->start) {
+			stretches->at[kept] = (struct stretch){ stretch->start, kept };
 			kept++;
 		}
 	}
-	spans->len = kept;
+	stretches->len = kept;
 }
 
 /* Shortens the path as it goes, so that many lines for one address stay cheap. */
-static size_t first_free(struct span *spans, size_t index)
+static size_t first_free(struct stretch *stretches, size_t index)
 {
-	while (spans[index].next_free != index) {
-		spans[index].next_free = spans[spans[index].next_free].next_free;
-		index = spans[index].next_free;
+	while (stretches[index].next_free != index) {
+		stretches[index].next_free = stretches[stretches[index].next_free].next_free;
+		index = stretches[index].next_free;
 	}
 	return index;
 }
 
-static void take_free_spans(struct symtab *symtab, struct spans *spans, const struct symbol *line)
+static void take_free_stretches(struct symtab *symtab, struct stretches *stretches,
+				const struct symbol *line)
 {
-	struct span *all = spans->at;
-	const struct span *first = bsearch(&(struct span){ line->file_offset }, all, spans->len,
-					   sizeof(*all), compare_spans);
+	struct stretch *all = stretches->at;
+	const struct stretch *first = bsearch(&(struct stretch){ line->file_offset }, all,
+					      stretches->len, sizeof(*all), compare_stretches);
 	uint64_t end = line->file_offset + line->size;
 
 	for (size_t i = (size_t)(first - all); i = first_free(all, i), all[i].start < end;) {
@@ -117,10 +118,10 @@ static void take_free_spans(struct symtab *symtab, struct spans *spans, const st
 
 void jit_map_add(struct symtab *symtab, const struct jit_lines *lines)
 {
-	struct spans spans = { 0 };
+	struct stretches stretches = { 0 };
 
-	cut_into_spans(lines, &spans);
-	for (size_t i = lines->len; spans.len && i--;)
-		take_free_spans(symtab, &spans, &lines->at[i]);
-	vector_release(&spans);
+	cut_into_stretches(lines, &stretches);
+	for (size_t i = lines->len; stretches.len && i--;)
+		take_free_stretches(symtab, &stretches, &lines->at[i]);
+	vector_release(&stretches);
 }

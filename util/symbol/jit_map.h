@@ -1,4 +1,7 @@
-/* The /tmp/perf-PID.map of a runtime: lines of "START SIZE NAME", with numbers in hexadecimal. */
+/*
+ * The /tmp/perf-PID.map of a runtime: lines of "START SIZE NAME", with numbers in hexadecimal.
+ * It keeps no state.
+ */
 #pragma once
 
 #include "symbol/symtab.h"

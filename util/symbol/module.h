@@ -122,7 +122,9 @@ struct module *modules_intern_unsaved(struct modules *modules, struct module *ot
 /* Whether names that were restored after its look-ups show that those read another file. */
 bool module_was_misnamed(const struct module *module);
 
-/* The module that stands for `other`, which is of the set with that number; added on first sight.
+/*
+ * The module that stands for `other`, which is of the set with that number; added on first
+ * sight.
  */
 struct module *modules_adopt(struct modules *modules, const struct module *other,
 			     uint32_t set_number);

@@ -1,4 +1,6 @@
-/* Takes hold of a binary while its process lives, so that what then befalls its path is harmless.
+/*
+ * Takes hold of a binary while its process lives, so that what then befalls its path is
+ * harmless.
  */
 #include <fcntl.h>
 

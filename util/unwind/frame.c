@@ -61,7 +61,8 @@ static enum step find_cfa(const struct frame_state *frame, const struct cfi_row 
 {
 	const struct register_map *map = frame->map;
 
-	/* POWER saves registers below the stack pointer, out of the copy; the back chain is safer.
+	/*
+	 * POWER saves registers below the stack pointer, out of the copy; the back chain is safer.
 	 */
 	if (map->arch == ARCH_POWERPC && row->cfa.from == CFI_FROM_REGISTER &&
 	    row->cfa.source != map->sp && !frame->interrupted)

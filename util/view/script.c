@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "event/event.h"
-#include "profile/chains.h"
+#include "profile/chain_reader.h"
 #include "symbol/source.h"
 #include "table/text.h"
 #include "view/tracepoint.h"
@@ -38,7 +38,7 @@ struct script {
 	struct load_observer observer;
 	const struct script_style *style;
 	const struct filter *filter;
-	struct chains chains;
+	struct chain_reader chains;
 	struct chain chain;
 	struct trace_printer *traces; /* made on first need */
 
@@ -219,7 +219,7 @@ static void add_stack(struct script *script, const struct thread *thread,
 	const struct chain *chain = &script->chain;
 	size_t most = script->style->max_stack ? script->style->max_stack : SIZE_MAX;
 
-	chains_read(&script->chains, thread, record, &script->chain);
+	chain_reader_read(&script->chains, thread, record, &script->chain);
 	strbuf_add_char(&script->out, '\n');
 	for (size_t i = 0; i < MIN(chain->frames.len, most); i++) {
 		struct chain_frame frame = chain->frames.at[i];
@@ -285,7 +285,7 @@ static void add_moment(struct script *script, const struct record *record, unsig
 
 static void add_trace(struct script *script, const struct record *record)
 {
-	const struct chains *chains = &script->chains;
+	const struct chain_reader *chains = &script->chains;
 
 	if (!script->traces && !script->undecoded)
 		script->traces = trace_printer_new(chains->recording, chains->tasks,
@@ -365,7 +365,7 @@ static const struct script_event *event_of(struct script *script, const struct r
 
 static void see_sample(struct script *script, const struct record *record)
 {
-	const struct chains *chains = &script->chains;
+	const struct chain_reader *chains = &script->chains;
 	const struct thread *thread = tasks_thread(chains->tasks, record->pid, record->tid);
 	struct context context = { record->event, record->pid, record->tid, record->cpu,
 				   thread->comm };
@@ -390,8 +390,9 @@ static bool see_record(struct load_observer *observer, const struct record *reco
 	struct script *script = CONTAINER_OF(observer, struct script, observer);
 
 	if (!script->chains.tasks)
-		script->chains = (struct chains){ observer->recording, tasks_new(observer->modules),
-						  observer->modules, NULL };
+		script->chains = (struct chain_reader){ observer->recording,
+							tasks_new(observer->modules),
+							observer->modules, NULL };
 	if (record->type != PERF_RECORD_SAMPLE)
 		tasks_apply(script->chains.tasks, record);
 	else if (record->event < observer->recording->codec.events.len)
@@ -418,7 +419,7 @@ void script_free(struct script *script)
 	if (!script)
 		return;
 	trace_printer_free(script->traces);
-	chains_release(&script->chains);
+	chain_reader_release(&script->chains);
 	tasks_free(script->chains.tasks);
 	chain_release(&script->chain);
 	vector_for_each(struct module_texts, module, &script->modules) {

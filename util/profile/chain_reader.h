@@ -8,7 +8,7 @@
 #include "task/chain.h"
 #include "task/tasks.h"
 
-struct chains {
+struct chain_reader {
 	const struct recording *recording;
 	struct tasks *tasks;
 	struct modules *modules;
@@ -17,6 +17,6 @@ struct chains {
 	bool is_foreign_power;
 };
 
-void chains_read(struct chains *chains, const struct thread *thread, const struct record *record,
-		 struct chain *chain);
-void chains_release(struct chains *chains);
+void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
+		       const struct record *record, struct chain *chain);
+void chain_reader_release(struct chain_reader *chains);

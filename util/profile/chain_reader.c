@@ -1,4 +1,4 @@
-#include "profile/chains.h"
+#include "profile/chain_reader.h"
 
 #include "base/str.h"
 #include "unwind/unwinder.h"
@@ -16,8 +16,8 @@ static bool is_foreign_power(const struct recording *recording)
 	return !(writer && str_after(writer, "pmt ")) && arch_of(recording) == ARCH_POWERPC;
 }
 
-void chains_read(struct chains *chains, const struct thread *thread, const struct record *record,
-		 struct chain *chain)
+void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
+		       const struct record *record, struct chain *chain)
 {
 	const struct perf_event_attr *attr =
 		&chains->recording->codec.events.at[record->event].attr;
@@ -42,7 +42,7 @@ void chains_read(struct chains *chains, const struct thread *thread, const struc
 	chain_read(chain, record, addresses, attr);
 }
 
-void chains_release(struct chains *chains)
+void chain_reader_release(struct chain_reader *chains)
 {
 	unwinder_free(chains->unwinder);
 }
