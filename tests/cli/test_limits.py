@@ -171,4 +171,4 @@ def test_embedded_symbols(sh, report):
     script = Script(CPU_CLOCK)
     script.mmap(1, str(sh.folder / "app"))
     script.sample(ip=0x1001)
-    assert "unpack to more than 256 MiB" in report(script.save(sh).read_bytes())
+    assert "unpack to more than 128 MiB" in report(script.save(sh).read_bytes())

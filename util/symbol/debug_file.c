@@ -9,8 +9,8 @@
 #include "symbol/build_id.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
-/* For the unpacked symbols, and for the decoder. A browser's take a tenth of it. */
-#define MAX_EMBEDDED_BYTES (256u << 20)
+/* For the unpacked symbols, and for the decoder. A browser's take a fifth of it. */
+#define MAX_EMBEDDED_BYTES (128u << 20)
 #define UNPACK_STEP_BYTES (64u << 10)
 
 static char *id_text(const struct build_id *id)
