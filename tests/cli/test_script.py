@@ -152,6 +152,33 @@ def test_a_format_that_cannot_be_printed(traced, folder, new):
     assert all(line.startswith(("note", "hint")) for line in result.stderr.splitlines())
 
 
+@pytest.mark.parametrize("style, fatal, first", [
+    ('"%d", 100 / REC->n', 0, "50"),
+    ('"%s", __print_hex(REC->bytes, REC->n)', 2 ** 30, "61 62"),
+    ('"%s", __print_array(REC->bytes, REC->n, 1)', 2 ** 30, "97 98"),
+])
+def test_a_later_sample_that_its_format_cannot_print(sh, style, fatal, first):
+    def record(kind, body):
+        return struct.pack("<IHH", kind, 0, 8 + len(body)) + body
+
+    text = ("name: step\nID: 7\nformat:\n"
+            "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+            "\tfield:char bytes[6];\toffset:2;\tsize:6;\tsigned:0;\n"
+            f"\tfield:int n;\toffset:8;\tsize:4;\tsigned:1;\n\nprint fmt: {style}\n").encode()
+    tracing = (b"\027\010Dtracing0.6\0\0\x08" + bytes(26)
+               + struct.pack("<I4sIQ", 1, b"app", 1, len(text)) + text + bytes(16))
+    tracepoint, raw = 2, 1 << 10
+    (sh.folder / "perf.data").write_bytes(
+        struct.pack("<8sQ", b"PERFILE2", 16)
+        + record(64, struct.pack("<IIQQQ32x", tracepoint, 64, 7, 1, raw))
+        + record(66, struct.pack("<I", len(tracing))) + tracing
+        + b"".join(record(9, struct.pack("<IH6si", 12, 7, b"abc", n)) for n in (2, fatal, 2)))
+    lines = sh.pmt("script", "-F", "trace").stdout.splitlines()
+    assert len(lines) == 3 and lines[0] == lines[2] and lines[0] in (first, "{0x61,0x62}")
+    # Only some processors fault on a division by zero.
+    assert lines[1] == f"bytes=abc n={fatal}" or (lines[1] == "0" and not fatal)
+
+
 def test_a_field_outside_its_sample(traced, folder):
     traced.pmt("record", "-e", READ, *DD)
     path = folder / "perf.data"

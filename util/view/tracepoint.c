@@ -1,17 +1,21 @@
 #include "view/tracepoint.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <traceevent/event-parse.h>
 
 #include "base/library.h"
+#include "base/trap.h"
 #include "data/tracing.h"
 #include "table/text.h"
 
 #define TRIAL_SECONDS 5
 /* A format may index past a field, which the library does not check. That finds zeros here. */
 #define PADDED_RAW_SIZE ((size_t)1 << 18)
+/* And then a fault, in place of other memory. It is a multiple of any page size. */
+#define GUARD_SIZE ((size_t)1 << 18)
 #define PRINT_LABEL "\nprint fmt:"
 
 /* clang-format off */
@@ -41,7 +45,7 @@ struct trace_printer {
 	struct trace_seq text;
 	struct strbuf function;
 	const struct record *record; /* the one being printed */
-	uint8_t raw[PADDED_RAW_SIZE];
+	uint8_t *raw; /* mapped, or MAP_FAILED */
 };
 
 static char *name_function(void *context, unsigned long long *address, char **module_name)
@@ -80,10 +84,15 @@ struct trace_printer *trace_printer_new(const struct recording *recording, struc
 	printer->tasks = tasks;
 	printer->modules = modules;
 	printer->call.tep_set_loglevel(TEP_LOG_NONE);
-	printer->library = printer->call.tep_alloc();
+	printer->raw = mmap(NULL, PADDED_RAW_SIZE + GUARD_SIZE, PROT_NONE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (printer->raw != MAP_FAILED &&
+	    mprotect(printer->raw, PADDED_RAW_SIZE, PROT_READ | PROT_WRITE) == 0)
+		printer->library = printer->call.tep_alloc();
 	if (printer->library)
 		printer->call.tep_set_function_resolver(printer->library, name_function, printer);
 	printer->call.trace_seq_init(&printer->text);
+	trap_arm();
 	return printer;
 }
 
@@ -91,6 +100,9 @@ void trace_printer_free(struct trace_printer *printer)
 {
 	if (!printer)
 		return;
+	trap_disarm();
+	if (printer->raw != MAP_FAILED)
+		munmap(printer->raw, PADDED_RAW_SIZE + GUARD_SIZE);
 	printer->call.trace_seq_destroy(&printer->text);
 	printer->call.tep_free(printer->library);
 	vector_release(&printer->events);
@@ -119,26 +131,56 @@ static bool fields_fit(struct trace_printer *printer, const struct tep_format_fi
 	return true;
 }
 
-static bool print_fields(struct trace_printer *printer, struct tep_event *format)
+struct printing {
+	struct trace_printer *printer;
+	struct tep_event *format;
+	struct tep_record record;
+};
+
+static void print_by_format(void *context)
 {
-	struct tep_record record = { .data = printer->raw,
-				     .size = (int)printer->record->sample.raw.left };
+	struct printing *job = context;
+	struct trace_printer *printer = job->printer;
+
+	printer->call.tep_print_event(printer->library, &printer->text, &job->record, "%s",
+				      TEP_PRINT_INFO);
+}
+
+/* Without the flag, the library would use parts of the format here too. */
+static void print_by_name(struct printing *job)
+{
+	struct trace_printer *printer = job->printer;
+	int flags = job->format->flags;
+
+	job->format->flags |= TEP_EVENT_FL_FAILED;
+	printer->call.trace_seq_reset(&printer->text);
+	printer->call.tep_print_fields(&printer->text, job->record.data, job->record.size,
+				       job->format);
+	job->format->flags = flags;
+}
+
+/* Returns the text, which is valid until the next call, or NULL. */
+static char *print_fields(struct trace_printer *printer, struct tep_event *format)
+{
+	struct printing job = { printer, format, .record.data = printer->raw,
+				.record.size = (int)printer->record->sample.raw.left };
 
 	printer->call.trace_seq_reset(&printer->text);
 	if (!fields_fit(printer, format->format.common_fields) ||
 	    !fields_fit(printer, format->format.fields) ||
-	    printer->call.tep_data_type(printer->library, &record) != format->id)
-		return false;
-	if (!(format->flags & TEP_EVENT_FL_FAILED))
-		printer->call.tep_print_event(printer->library, &printer->text, &record, "%s",
-					      TEP_PRINT_INFO);
-	/* Some faults of a format show only when it is printed. */
-	if (format->flags & TEP_EVENT_FL_FAILED) {
-		printer->call.trace_seq_reset(&printer->text);
-		printer->call.tep_print_fields(&printer->text, record.data, record.size, format);
-	}
+	    printer->call.tep_data_type(printer->library, &job.record) != format->id)
+		return NULL;
+
+	/* Any sample may hold a divisor of 0 or a wild length, and may show a format's fault. */
+	bool by_name = format->flags & TEP_EVENT_FL_FAILED || !trap_call(print_by_format, &job) ||
+		       format->flags & TEP_EVENT_FL_FAILED;
+
+	if (by_name)
+		print_by_name(&job);
 	printer->call.trace_seq_terminate(&printer->text);
-	return printer->text.state == TRACE_SEQ__GOOD;
+	if (printer->text.state != TRACE_SEQ__GOOD)
+		return NULL;
+	return printer->text.buffer + (by_name && printer->text.buffer[0] == ' ');
 }
 
 static struct tep_event *parse(struct trace_printer *printer, const struct trace_format *format)
@@ -241,17 +283,16 @@ bool trace_printer_add(struct trace_printer *printer, const struct record *recor
 	if (!event->tried)
 		*event = (struct trace_event){ true, load_format(printer, recorded->attr.config) };
 
-	bool printed = event->format && print_fields(printer, event->format);
+	char *text = event->format ? print_fields(printer, event->format) : NULL;
 
 	memset(printer->raw, 0, raw->left);
-	if (!printed)
+	if (!text)
 		return false;
 
-	char *text = printer->text.buffer;
 	size_t length = strlen(text);
 
 	if (length && text[length - 1] == '\n')
 		text[length - 1] = '\0';
-	text_escape(text + (event->format->flags & TEP_EVENT_FL_FAILED && *text == ' '), out);
+	text_escape(text, out);
 	return true;
 }
