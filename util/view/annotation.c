@@ -22,7 +22,7 @@ static void split_lines(struct source_file *source)
 	size_t start = str_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 
 	for (size_t i = start; i < source->content.len; i++) {
-		char *at = &source->content.at[i];
+		char *at = source->content.at + i;
 
 		if (*at == '\n' || (*at == '\r' && at[1] != '\n'))
 			*at = '\0';
