@@ -12,5 +12,5 @@ $(BUILD)/pmt: $(BUILD)/tests/coverage/exit.o
 
 coverage-run: test-programs $(UNIT_PROGRAMS)
 	tests/coverage/run $(BUILD) $(if $(KEEP),keep,reset) \
-		$(MAKE) --no-print-directory --keep-going -j1 test
+		$(MAKE) --no-print-directory test
 endif
