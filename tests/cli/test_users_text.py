@@ -327,3 +327,12 @@ def test_source_lines_are_numbered_as_the_compiler_does(sh, end):
     (sh.folder / "a.c").write_bytes(("\ufeff" + end.join(lines)).encode())
     sh.pmt("record", "-e", "cpu-clock:u", sh.compile("a", "-g", "a.c"))
     assert set(re.findall(r"a\.c:\d+  (.*)", run(sh, "annotate", "--full", "main")[0])) == {*lines}
+
+
+def test_simulation_shows_escapes_and_explains_a_newline(sh, static):
+    need("valgrind")
+    simulate = ["stat", "--simulate", "--per-process", "-e", "instructions"]
+    program = shutil.copy(static("family"), sh.folder / PROGRAM.replace("\n", ""))
+    check_shown(run(sh, *simulate, program, "none", WORD)[1], "file", "word")
+    program = shutil.copy(program, sh.folder / PROGRAM)
+    assert "holds a newline" in run(sh, *simulate, program, "none", status=125)[1]

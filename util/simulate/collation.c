@@ -373,7 +373,8 @@ static bool add_process(struct collation *collation, const struct spooled_proces
 
 	if (!is_whole && !process->outlived) {
 		error_prefix(trouble, "cannot use valgrind's output for '%s'", program);
-		return error_hint(trouble, "TMPDIR may be full, or the process was killed");
+		return error_hint(trouble, "TMPDIR may be full, the process was killed, or a path "
+					   "holds a newline");
 	}
 	if (!collation->has_ended) {
 		explain_no_end(collation, process, program, trouble);
