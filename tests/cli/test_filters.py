@@ -56,3 +56,9 @@ def test_symbols(sh):
                                      ["--pid", "make"], ["--cpu", "x"]])
 def test_bad_filters(recorded, options):
     assert "hint:" in recorded.pmt("report", *options, status=2).stderr
+
+
+@pytest.mark.parametrize("option", ["--comms", "--dsos", "--symbols", "--pid", "--tid"])
+@pytest.mark.parametrize("empty", ["", " ,"])
+def test_an_empty_list_does_not_choose_everything(recorded, option, empty):
+    assert f"{option} is empty" in recorded.pmt("report", option, empty, status=2).stderr

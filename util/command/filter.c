@@ -61,6 +61,31 @@ static bool parse_ids(const struct strings *lists, const char *option, struct ar
 	return true;
 }
 
+/* As from --pid "$(pgrep app)" when none ran. All samples would pass for the chosen ones. */
+static bool check_not_empty(const struct filter_options *options, const struct filter *filter,
+			    struct error *err)
+{
+	const struct {
+		const char *name;
+		size_t lists, items;
+	} given[] = {
+		{ "--comms", options->comms.len, filter->comms.len },
+		{ "--dsos", options->dsos.len, filter->dsos.len },
+		{ "--symbols", options->symbols.len, filter->symbols.len },
+		{ "--pid", options->pids.len, filter->pids.len },
+		{ "--tid", options->tids.len, filter->tids.len },
+		{ "--cpu", options->cpus.len, filter->cpus.len },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
+		if (given[i].lists && !given[i].items) {
+			error_set(err, 0, "the list after %s is empty", given[i].name);
+			return error_hint(err, "leave the option out to see every sample");
+		}
+	}
+	return true;
+}
+
 bool filter_options_resolve(const struct filter_options *options, struct filter *filter,
 			    struct error *err)
 {
@@ -73,5 +98,6 @@ bool filter_options_resolve(const struct filter_options *options, struct filter 
 			return false;
 	return parse_ids(&options->pids, "--pid", &filter->arena, &filter->pids, err) &&
 	       parse_ids(&options->tids, "--tid", &filter->arena, &filter->tids, err) &&
+	       check_not_empty(options, filter, err) &&
 	       (!options->times || filter_parse_times(filter, options->times, err));
 }
