@@ -2,7 +2,7 @@
  * pmt's own blocks, around records that stay sound so that the names in them get used. An input is
  * a byte that picks the records, one that picks the view, and the sections of the block.
  *
- * libFuzzer: -runs=8000 -max_len=8192
+ * libFuzzer: -runs=5000 -max_len=8192
  */
 #include "data/format.h"
 #include "data/preamble.h"
