@@ -97,6 +97,14 @@ def test_planted_hard_link_is_not_written_through(sh, victim, writer):
         assert "hard link" in refusal(sh, writer, "out")
 
 
+def test_link_planted_as_a_control_fifo_is_refused(sh):
+    need_root()
+    os.mkfifo(sh.folder / "fifo")
+    plant_link(sh.folder / "link", "fifo")
+    result = sh.pmt("stat", "--control", "fifo:link", "true", status=125)
+    assert "another user's symbolic link" in result.stderr
+
+
 def test_link_planted_as_the_old_recording_is_replaced(sh, victim):
     sh.pmt(*RECORD, "true")
     plant_link(sh.folder / "perf.data.old", victim)

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "base/output_place.h"
 #include "base/str.h"
 
 #define MAX_COMMAND_SIZE 64
@@ -25,19 +26,36 @@ static const char *const command_names[] = {
 static const char acknowledgement[] = "ack\n";
 
 /* Holding both ends, pmt neither waits for a client nor sees an end when one leaves. */
+static bool refuse_fifo(const char *path, int cause, struct error *err)
+{
+	error_set(err, cause, "cannot open the FIFO '%s'", path);
+	return cause == ENOENT && error_hint(err, "create it first, with mkfifo");
+}
+
+/* The FIFO itself may be another user's, such as that of the program that is measured. */
 static bool open_fifo(const char *path, int *fd, struct error *err)
 {
+	SCOPED(output_place) place = { 0 };
 	struct stat status;
 
-	if (stat(path, &status) == 0 && !S_ISFIFO(status.st_mode)) {
-		error_set(err, 0, "'%s' is not a FIFO", path);
-		return error_hint(err, "name one that mkfifo has made");
+	if (!output_place_find(&place, path, KEEP_DESCRIPTOR_LINKS, err)) {
+		if (err->cause)
+			return refuse_fifo(path, err->cause, err);
+		error_set(err, 0, "will not open '%s' through another user's symbolic link", path);
+		return error_hint(err, "name the FIFO itself");
 	}
-	*fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	if (*fd >= 0)
+	status = place.status;
+	if (!status.st_mode || S_ISFIFO(status.st_mode)) {
+		*fd = openat(place.folder_fd, place.name,
+			     O_RDWR | O_NONBLOCK | O_CLOEXEC |
+				     (place.is_descriptor ? 0 : O_NOFOLLOW));
+		if (*fd < 0 || fstat(*fd, &status) != 0)
+			return refuse_fifo(path, errno, err);
+	}
+	if (S_ISFIFO(status.st_mode))
 		return true;
-	error_set(err, errno, "cannot open the FIFO '%s'", path);
-	return err->cause == ENOENT && error_hint(err, "create it first, with mkfifo");
+	error_set(err, 0, "'%s' is not a FIFO", path);
+	return error_hint(err, "name one that mkfifo has made");
 }
 
 static bool copy_descriptor(const char *text, int access, int *fd, struct error *err)
