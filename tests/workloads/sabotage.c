@@ -33,6 +33,9 @@
 /* Of a run of reads from one file, as from kallsyms, only so many count. */
 #define MOST_REPEATS 3
 #define NONE (-1)
+/* Linux 6.6: hand the CPU straight over and back, which matters on a busy machine. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
+#define SYNCHRONOUS_WAKE_UP 1
 
 static const struct call {
 	unsigned number;
@@ -161,6 +164,11 @@ static bool is_due(struct plan *plan, const char *subject)
 	return ++plan->seen == plan->number;
 }
 
+static bool is_wanted(const struct plan *plan, const struct call *call)
+{
+	return !plan->number || strcmp(call->name, plan->name) == 0;
+}
+
 static bool must_fail(struct plan *plan, const struct seccomp_notif *request)
 {
 	const struct call *call = calls;
@@ -168,8 +176,7 @@ static bool must_fail(struct plan *plan, const struct seccomp_notif *request)
 
 	while (call->number != (unsigned)request->data.nr)
 		call++;
-	if (!is_own_call(plan, request) || (plan->number && strcmp(call->name, plan->name) != 0) ||
-	    !can_fail(request))
+	if (!is_own_call(plan, request) || !is_wanted(plan, call) || !can_fail(request))
 		return false;
 	find_subject(request, call, subject);
 	if (plan->number && !is_due(plan, subject))
@@ -183,6 +190,7 @@ static void *supervise(void *argument)
 	struct plan *plan = argument;
 
 	sem_wait(&plan->is_listening);
+	ioctl(plan->listener_fd, SET_LISTENER_FLAGS, SYNCHRONOUS_WAKE_UP);
 	for (;;) {
 		struct seccomp_notif request = { 0 };
 		struct seccomp_notif_resp response = { 0 };
@@ -200,7 +208,7 @@ static void *supervise(void *argument)
 }
 
 /* It binds this thread and its children, but not the supervisor. Returns the listener, or -1. */
-static int install_filter(void)
+static int install_filter(const struct plan *plan)
 {
 	struct sock_filter code[CALL_COUNT + 3] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -209,9 +217,13 @@ static int install_filter(void)
 	};
 	struct sock_fprog filter = { CALL_COUNT + 3, code };
 
-	for (size_t i = 0; i < CALL_COUNT; i++)
+	for (size_t i = 0; i < CALL_COUNT; i++) {
+		bool is_watched = is_wanted(plan, &calls[i]) || calls[i].number == SYS_fcntl;
+
 		code[i + 1] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
-							   calls[i].number, CALL_COUNT - i, 0);
+							   calls[i].number,
+							   is_watched ? CALL_COUNT - i : 0, 0);
+	}
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
 		return -1;
 	/* Without the second flag, of Linux 5.19, a signal could make a call miss its failure. */
@@ -238,7 +250,7 @@ int main(int argc, char **argv)
 	if (plan.log_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
 	    pthread_create(&supervisor, NULL, supervise, &plan) != 0)
 		return 2;
-	plan.listener_fd = install_filter();
+	plan.listener_fd = install_filter(&plan);
 	if (plan.listener_fd < 0)
 		return EXIT_NO_SECCOMP;
 	sem_post(&plan.is_listening);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/str.h"
 #include "cli/output.h"
 #include "command/path.h"
@@ -49,7 +50,8 @@ static bool is_sure_to_fail(const struct target *target)
 {
 	const char *program = target_program(target);
 
-	return target_kind(target) == TARGET_COMMAND && (!program || access(program, X_OK) != 0);
+	return target_kind(target) == TARGET_COMMAND &&
+	       (!program || (access(program, X_OK) != 0 && !is_mishap(errno)));
 }
 
 void record_print_opening(const struct sampler *sampler, bool verbose)

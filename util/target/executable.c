@@ -155,7 +155,7 @@ bool executable_is_shielded(const char *path)
 	if (!path || stat(path, &status) != 0)
 		return false;
 	if (access(path, R_OK) != 0)
-		return true;
+		return errno == EACCES;
 	if (prctl(PR_GET_NO_NEW_PRIVS, 0L, 0L, 0L, 0L) == 1 ||
 	    (statvfs(path, &mount) == 0 && mount.f_flag & ST_NOSUID))
 		return false;
