@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import need
+from harness import ROOT, need
 from screen import Screen
 from scripted import CPU_CLOCK, PAGE_FAULTS, Script
 from test_graph import record, table  # noqa: F401
@@ -163,12 +163,21 @@ def test_merged_inputs(sh, screen, browse):
 
 
 @stacks
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGABRT])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGABRT, signal.SIGBUS])
 def test_a_signal_restores_the_terminal(sh, screen, number):
     screen.start("sh", "-c", 'ulimit -c 0; echo $$ >pid; exec "$0" report', sh.pmt_path)
     screen.wait_for("q quit")
     os.kill(int((sh.folder / "pid").read_text()), number)
     assert screen.wait_for_shell() == 128 + number
+
+
+def test_a_truncated_binary_restores_the_terminal_and_says_so(sh, screen, browse):
+    sh.compile("app", "-O1", ROOT / "tests/programs/inlined.c")
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    browse()
+    os.truncate(sh.folder / "app", 0)
+    press(screen, "a", "was truncated while pmt was reading it")
+    assert screen.wait_for_shell() == 1
 
 
 @stacks

@@ -8,10 +8,24 @@
 #include "base/file.h"
 
 /* A signal handler has nowhere else to leave word. */
-static atomic_bool was_met;
+static atomic_bool was_met, is_ending;
+static void (*_Atomic last_cleanup)(void);
+
+/* Threads that read one file fault together. All but the first wait for it to end the process. */
+static void begin_to_end(void)
+{
+	void (*cleanup)(void) = last_cleanup;
+
+	if (atomic_exchange(&is_ending, true))
+		for (;;)
+			pause();
+	if (cleanup)
+		cleanup();
+}
 
 static void die_of(int number)
 {
+	begin_to_end();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -27,6 +41,7 @@ static void explain_and_exit(int number, siginfo_t *info, void *context)
 		die_of(number);
 		return;
 	}
+	begin_to_end();
 	fd_write_all(STDERR_FILENO, message, sizeof(message) - 1);
 	_exit(EXIT_FAILURE);
 }
@@ -46,21 +61,26 @@ static void fill_with_zeros(int number, siginfo_t *info, void *context)
 	errno = cause;
 }
 
-static void handle(void (*handler)(int, siginfo_t *, void *), int flags)
+static void handle(void (*handler)(int, siginfo_t *, void *))
 {
-	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags };
+	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO };
 
 	sigaction(SIGBUS, &action, NULL);
 }
 
 void truncation_make_fatal(void)
 {
-	handle(explain_and_exit, (int)SA_RESETHAND);
+	handle(explain_and_exit);
 }
 
 void truncation_make_zeros(void)
 {
-	handle(fill_with_zeros, 0);
+	handle(fill_with_zeros);
+}
+
+void truncation_set_cleanup(void (*cleanup)(void))
+{
+	last_cleanup = cleanup;
 }
 
 bool truncation_was_met(void)

@@ -6,9 +6,11 @@
 
 #include <stdbool.h>
 
-/* pmt says so, and exits with status 1. The handler is for one use: it has SA_RESETHAND. */
+/* pmt says so, and exits with status 1. */
 void truncation_make_fatal(void);
 /* For a recorder, which has more to lose than names: the part that is gone reads as zeros. */
 void truncation_make_zeros(void);
+/* What to call in the signal handler before pmt ends, or NULL. */
+void truncation_set_cleanup(void (*cleanup)(void));
 /* Whether any such zeros have been read. */
 bool truncation_was_met(void);

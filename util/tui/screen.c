@@ -9,6 +9,7 @@
 
 #include "base/library.h"
 #include "base/str.h"
+#include "base/truncation.h"
 
 /* Last, for it defines hundreds of common words. */
 #include <term.h>
@@ -64,7 +65,7 @@ static struct {
 	size_t length;
 } rescue;
 
-static void restore_and_die(int number)
+static void restore_terminal(void)
 {
 	/* In the background the terminal is another's, and Ctrl-Z has restored it already. */
 	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
@@ -72,6 +73,11 @@ static void restore_and_die(int number)
 	if ((foreground < 0 || foreground == getpgrp()) &&
 	    write(STDOUT_FILENO, rescue.sequence, rescue.length) >= 0)
 		tcsetattr(STDOUT_FILENO, TCSANOW, &rescue.modes);
+}
+
+static void restore_and_die(int number)
+{
+	restore_terminal();
 	raise(number);
 }
 
@@ -95,13 +101,6 @@ static void prepare_rescue(void)
 	}
 }
 
-/* A handler for one use only has last words to say, and the terminal matters more. */
-static bool is_deadly(const struct sigaction *action)
-{
-	return action->sa_handler == SIG_DFL ||
-	       (action->sa_handler != SIG_IGN && action->sa_flags & SA_RESETHAND);
-}
-
 /* Before ncurses starts, or it would take SIGINT and SIGTERM, and exit with a plain failure. */
 static void catch_fatal_signals(struct screen *screen)
 {
@@ -109,9 +108,10 @@ static void catch_fatal_signals(struct screen *screen)
 
 	rescue.length = 0;
 	tcgetattr(STDOUT_FILENO, &rescue.modes);
+	truncation_set_cleanup(restore_terminal);
 	sigemptyset(&screen->caught);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
-		if (sigaction(fatal_signals[i], NULL, &old) == 0 && is_deadly(&old) &&
+		if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
 		    sigaction(fatal_signals[i], &action, NULL) == 0)
 			sigaddset(&screen->caught, fatal_signals[i]);
 	}
@@ -190,6 +190,7 @@ void screen_free(struct screen *screen)
 		curses.endwin();
 		curses.delscreen(screen->terminal);
 	}
+	truncation_set_cleanup(NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
 		if (sigismember(&screen->caught, fatal_signals[i]))
 			signal(fatal_signals[i], SIG_DFL);
