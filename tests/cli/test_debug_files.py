@@ -212,6 +212,15 @@ def test_compressed_sections(sh, method):
     assert top(sh)[0] == LEAF
 
 
+def test_a_section_that_repeats_is_not_damaged(sh):
+    """Thousands of generated units may each have the same abbreviations."""
+    (sh.folder / "more.s").write_text(".section .debug_abbrev\n.zero 4000000\n")
+    sh.compile("app", "-O1", "-g", INLINED, "more.s", "-Wa,--noexecstack")
+    compress(sh, "zstd")
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    assert top(sh)[0] == LEAF
+
+
 @pytest.mark.parametrize("method", ["zlib", "zstd"])
 @pytest.mark.parametrize("place, bytes_", [(8, b"\xff" * 6), (8, b"\1\0"), (24, b"??"), (0, b"?")],
                          ids=["huge size", "small size", "contents", "method"])

@@ -14,7 +14,8 @@
 
 /* ELFCOMPRESS_ZSTD, which glibc defines from 2.37 on. */
 #define COMPRESSED_WITH_ZSTD 2
-/* The most that deflate can do. No compiler's output comes near it with zstd either. */
+/* The most that deflate can do. zstd beats it on a section that repeats, but not on a whole file.
+ */
 #define HIGHEST_RATIO 1032
 
 struct packed_section {
@@ -39,7 +40,7 @@ static bool is_used(const char *name)
 	return false;
 }
 
-static bool find_packed_bytes(Elf *elf, struct packed_section *packed)
+static bool find_packed_bytes(Elf *elf, struct packed_section *packed, uint64_t *allowed_bytes)
 {
 	size_t skip = gelf_getclass(elf) == ELFCLASS32 ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr);
 	const Elf_Data *raw = elf_rawdata(packed->section, NULL);
@@ -48,7 +49,10 @@ static bool find_packed_bytes(Elf *elf, struct packed_section *packed)
 		return false;
 	packed->bytes = (const uint8_t *)raw->d_buf + skip;
 	packed->size = raw->d_size - skip;
-	return packed->header.ch_size && packed->header.ch_size / HIGHEST_RATIO <= packed->size;
+	if (!packed->header.ch_size || packed->header.ch_size > *allowed_bytes)
+		return false;
+	*allowed_bytes -= packed->header.ch_size;
+	return true;
 }
 
 static bool decode(const struct packed_section *packed, void *to, size_t size)
@@ -113,10 +117,13 @@ Dwarf *debug_sections_open(struct elf_file *file)
 {
 	VECTOR(struct packed_section) sections = { 0 };
 	GElf_Shdr header;
-	size_t names;
+	size_t names, file_size;
 
-	if (elf_getshdrstrndx(file->elf, &names) != 0)
+	if (elf_getshdrstrndx(file->elf, &names) != 0 || !elf_rawfile(file->elf, &file_size))
 		return NULL;
+
+	uint64_t allowed_bytes = (uint64_t)file_size * HIGHEST_RATIO;
+
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		struct packed_section packed = { section };
 
@@ -127,7 +134,7 @@ Dwarf *debug_sections_open(struct elf_file *file)
 
 		if (name && !is_used(name))
 			hide(section);
-		else if (name && find_packed_bytes(file->elf, &packed))
+		else if (name && find_packed_bytes(file->elf, &packed, &allowed_bytes))
 			vector_push(&sections, packed);
 		else
 			file->has_damaged_dwarf = true;
