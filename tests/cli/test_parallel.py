@@ -24,3 +24,15 @@ def test_one_cpu_and_all_print_the_same(sh, recorder):
         together = sh.pmt(*view)
         assert "main" in alone.stdout or view[0] == "diff"
         assert (together.stdout, together.stderr) == (alone.stdout, alone.stderr)
+
+
+def test_reading_ahead_changes_no_name(sh):
+    """A filter turns it off, and then addresses are looked up in another order."""
+    need("ld.gold")
+    sh.compile("app", "-O1", "-g", "-ffunction-sections", "-fuse-ld=gold", "-Wl,--icf=all",
+               ROOT / "tests/programs/folded.cc", compiler="clang++")
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    ahead, on_need = ([row["symbol"] for row in sh.report(
+        "--inline", "--sort", "sym,srcline", *options)["events"][0]["rows"][:2]]
+        for options in ([], ["--dsos", "app"]))
+    assert ahead == on_need and "_leaf" in ahead[0]

@@ -45,14 +45,13 @@ static bool may_hold_functions(Dwarf_Die *die, int tag)
 	}
 }
 
-static void add_function(struct inlinings *inlinings, Dwarf_Die *die)
+static void add_function(struct inlinings *inlinings, struct spans *spans, Dwarf_Die *die)
 {
-	size_t known = inlinings->spans.len;
+	size_t known = spans->len;
 
 	if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
-		spans_add_die(&inlinings->spans, die, inlinings->code_start,
-			      inlinings->functions.len);
-	if (inlinings->spans.len > known)
+		spans_add_die(spans, die, inlinings->code_start, inlinings->functions.len);
+	if (spans->len > known)
 		vector_push(&inlinings->functions, (struct real_function){ *die });
 }
 
@@ -68,7 +67,9 @@ static void add_functions(struct inlinings *inlinings, Dwarf_Die *parent, bool i
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram && inner == (depth > 0))
-			add_function(inlinings, &die);
+			add_function(inlinings,
+				     inner ? &inlinings->inner.spans : &inlinings->outer.spans,
+				     &die);
 		if (inner && may_hold_functions(&die, tag))
 			add_functions(inlinings, &die, inner, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
@@ -76,14 +77,14 @@ static void add_functions(struct inlinings *inlinings, Dwarf_Die *parent, bool i
 
 static uint32_t find_function(struct inlinings *inlinings, uint64_t elf_vaddr, bool inner)
 {
-	bool *has_them = inner ? &inlinings->has_inner_functions : &inlinings->has_outer_functions;
+	struct function_spans *functions = inner ? &inlinings->inner : &inlinings->outer;
 
-	if (!*has_them) {
+	if (!functions->are_listed) {
 		add_functions(inlinings, &inlinings->root, inner, 0);
-		spans_finish(&inlinings->spans);
-		*has_them = true;
+		spans_finish(&functions->spans);
+		functions->are_listed = true;
 	}
-	return spans_find(&inlinings->spans, elf_vaddr);
+	return spans_find(&functions->spans, elf_vaddr);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
@@ -134,5 +135,6 @@ void inlinings_release(struct inlinings *inlinings)
 		vector_release(&function->spans);
 	vector_release(&inlinings->functions);
 	vector_release(&inlinings->copies);
-	vector_release(&inlinings->spans);
+	vector_release(&inlinings->outer.spans);
+	vector_release(&inlinings->inner.spans);
 }

@@ -20,9 +20,13 @@ struct inlinings {
 	uint64_t code_start; /* ranges below it are of functions that the linker dropped */
 	VECTOR(struct inlined_copy) copies; /* each after its caller */
 
-	bool has_outer_functions, has_inner_functions;
 	VECTOR(struct real_function) functions;
-	struct spans spans; /* of functions */
+	/* Apart, so that where folded functions share code, no look-up depends on an earlier one.
+	 */
+	struct function_spans {
+		bool are_listed;
+		struct spans spans;
+	} outer, inner;
 };
 
 /* The innermost of the copies at that address, or MAP_ABSENT. */
