@@ -51,6 +51,26 @@ def first_event(bench: Bench, recording: str, sort: str = "comm") -> dict[str, A
     return event
 
 
+def expect_named_kernel(bench: Bench, recording: str) -> None:
+    """Without kallsyms, which is most of the work, its samples would have no names."""
+    names = [row["symbol"] for row in first_event(bench, recording, "dso,sym")["rows"]
+             if row["dso"] == "[kernel.kallsyms]"]
+    expect(not names or any(re.match(r"[_a-z]", name) for name in names),
+           f"{recording} does not name the kernel's functions")
+
+
+def page_period(page: str) -> int:
+    """A stack is the number of frames that it keeps, that it adds, those, samples and a period."""
+    data = json.loads(re.findall(r'<script id="data".*?>(.*?)</script>', page, re.DOTALL)[0])
+    period = 0
+    for thread in data["events"][0]["threads"]:
+        end = 0
+        while end < len(thread["stacks"]):
+            end += 4 + thread["stacks"][end + 1]
+            period += thread["stacks"][end - 1]
+    return period
+
+
 def expect_same_scripts(ours: str, theirs: str) -> None:
     """Covers each heading, and the first address of each stack. perf leaves a few stacks out."""
     samples = [re.findall(r"^(\S.*)\n(?:\t *(\w+))?", text, re.MULTILINE)

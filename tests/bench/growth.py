@@ -1,5 +1,6 @@
 """How pmt's time and memory grow with its input, with the CPUs that it has, and as it runs on."""
 
+import contextlib
 import os
 import re
 import signal
@@ -56,6 +57,12 @@ def debug_info(bench: Bench) -> Iterator[Row]:
     sizes = [show_size(int(re.findall(r"\.debug_info +(\d+)",
                                       bench.run(f"size -A {Path(file).stem}").out)[0]))
              for file in files]
+    for file in files:
+        rows = first_event(bench, file, "dso,srcline")["rows"]
+        periods = [(row["period"], bool(re.search(r":\d+$", row["srcline"]))) for row in rows
+                   if row["dso"] == Path(file).stem]
+        expect(sum(period for period, has_line in periods if has_line) >
+               0.9 * sum(period for period, _ in periods), f"the lines of {file} are missing")
     for sort in "srcline", "sym":
         yield change(bench, f"`report --sort {sort}`, {' to '.join(sizes)} of `.debug_info`",
                      [f"pmt report --sort {sort} -i {file}" for file in files])
@@ -97,7 +104,8 @@ def soak(bench: Bench) -> Iterator[Row]:
             sizes.append([resident_bytes(process) for process in running])
     finally:
         for process in running:
-            os.killpg(process.pid, signal.SIGTERM)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
             process.wait()
     for command, series in zip(commands, zip(*sizes)):
         minutes = [max(series[start:start + 60]) for start in (60, 300, SOAK_SECONDS - 60)]

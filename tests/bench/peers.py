@@ -6,8 +6,9 @@ from typing import Iterator
 
 import inputs
 from answers import (count, expect, expect_near, expect_same_scripts, expect_same_shares,
-                     expect_as_samply, first_event, shares)
-from timing import Bench, Row, Run, Skip, peaks, ratio, seconds, show_size, show_time, versus
+                     expect_as_samply, expect_named_kernel, first_event, page_period, shares)
+from timing import (Bench, Failure, Row, Run, Skip, peaks, ratio, seconds, show_size, show_time,
+                    versus)
 
 HEADING = ("Work", "pmt", "Peer", "Ratio", "Target")
 # Two shares that were each rounded to 0.01.
@@ -36,6 +37,13 @@ def need_samply(bench: Bench) -> None:
         raise Skip("samply is not on PATH; conda-forge has it")
 
 
+def need_kernel(bench: Bench) -> None:
+    try:
+        bench.run("pmt stat -e cpu-clock:k true")
+    except Failure as refusal:
+        raise Skip("this user may not sample the kernel") from refusal
+
+
 def stat(bench: Bench) -> Iterator[Row]:
     commands = both("stat true")
     faults = [count(bench.run(command).err, "page-faults") for command in commands]
@@ -48,8 +56,8 @@ def stat(bench: Bench) -> Iterator[Row]:
 
 def record(bench: Bench) -> Iterator[Row]:
     for event, target in ("cpu-clock:u", 50), ("cpu-clock:uk", 10):
-        if "k" in event.split(":")[1] and "<not" in bench.run(f"pmt stat -e {event} true").err:
-            raise Skip("this user may not sample the kernel")
+        if event.endswith("k"):
+            need_kernel(bench)
         ours, theirs, lean = bench.race([f"pmt record -o ours.data -e {event} true",
                                          f"perf record -o theirs.data -e {event} true",
                                          f"perf record -o theirs.data --no-bpf-event -e {event} "
@@ -57,6 +65,7 @@ def record(bench: Bench) -> Iterator[Row]:
         for name in "ours.data", "theirs.data":
             expect("COMM exec: true" in bench.run(f"perf script --show-task-events -i {name}").out,
                    f"perf does not find the command in {name}")
+        expect_named_kernel(bench, "ours.data")
         yield versus(f"`record -e {event} true`", seconds(ours), seconds(theirs), target)
         yield versus("The same, perf with `--no-bpf-event`", seconds(ours), seconds(lean), None)
 
@@ -90,8 +99,11 @@ def export(bench: Bench) -> Iterator[Row]:
                                        f"pmt export -o out.html {data}",
                                        f"samply import --save-only -o out.json {data}"])
     lines = (bench.folder / "out.folded").read_text().splitlines()
-    expect(sum(int(line.split()[-1]) for line in lines) == first_event(bench, data)["period"],
+    period = first_event(bench, data)["period"]
+    expect(sum(int(line.split()[-1]) for line in lines) == period,
            "the folded stacks do not add up to the report's total")
+    expect(page_period((bench.folder / "out.html").read_text()) == period,
+           "the page's stacks do not add up to the report's total")
     expect_as_samply(bench, data)
     for name, ours in ("folded stacks", folded), ("HTML", html):
         yield versus(f"`export` to {name}", seconds(ours), seconds(theirs), 5, peer="samply")
@@ -150,6 +162,7 @@ def losses(bench: Bench) -> Iterator[Row]:
         bench.run(f"pmt record -o lost.data -e cpu-clock:u -F 10000 {option} {inputs.CHORES} 5",
                   ordinary=True)
         event = first_event(bench, "lost.data")
+        expect(event["samples"] + event["lost"] > 8000 * 5, "samples went missing uncounted")
         percent = 100 * event["lost"] / (event["samples"] + event["lost"])
         yield (f"Samples that an ordinary user loses at 10 kHz, {name}", f"{percent:.3f}%", "", "",
                f"0.1%: {'met' if percent < 0.1 else 'MISSED'}")
