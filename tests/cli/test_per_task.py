@@ -122,7 +122,10 @@ def test_lost_records_are_unattributed(sh):
 
 def test_little_locked_memory_is_enough(user):
     result = user.run(need("prlimit"), "--memlock=65536", user.pmt_path, "stat", "-j",
-                      "--per-thread", user.workload("crowd"), "named", "a", "b")
+                      "--per-thread", user.workload("crowd"), "named", "a", "b", status=None)
+    if "this user's other profilers hold" in result.stderr:
+        pytest.skip("other profilers hold this user's locked memory")
+    assert result.returncode == 0, result.stderr
     Division(json_lines(result.stderr)).expect(("b", 2000), ("a", 1000))
 
 
