@@ -130,7 +130,8 @@ static void offer_events(struct completion *completion)
 
 static void offer_patterns(struct completion *completion)
 {
-	event_kinds_for_each(kind) completion_offer(completion, kind->name, kind->title);
+	event_kinds_for_each(kind)
+		completion_offer(completion, kind->name, kind->title);
 	if (*completion->item)
 		offer_events(completion);
 }
