@@ -247,6 +247,11 @@ static inline enum step step_outer(struct data_reader *reader)
 	if (!input->map)
 		return take_copy(reader, frame);
 	order_add_borrowed(&reader->order, frame.bytes, frame.size);
+
+	size_t more = order_add_following(&reader->order, MIN(input->left, EVICT_EVERY_BYTES));
+
+	input_advance(input, more);
+	account(reader, more);
 	return STEP_ON;
 }
 

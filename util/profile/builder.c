@@ -181,10 +181,6 @@ static void add_batch(struct profile_builder *builder)
 	size_t count = builder->batch_len;
 	uint32_t ids[BATCH_SAMPLES];
 
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(
-			first_slot(interning_locations(interning, batch[i].location.module),
-				   batch[i].location.file_offset));
 	for (size_t i = 0; i < count; i++) {
 		ids[i] = intern_location(interning, batch[i].location);
 		if (builder->callers)
@@ -218,9 +214,14 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 	event->period = add_saturating(event->period, record->sample.period);
 	*sample = (struct pending_sample){ .period = record->sample.period,
 					   .context = recent->context };
-	if (builder->details & DETAIL_CODE)
-		sample->location = tasks_locate(builder->tasks, recent->thread,
-						record_cpumode(record), record->sample.ip);
+	if (builder->details & DETAIL_CODE) {
+		struct location place = tasks_locate(builder->tasks, recent->thread,
+						     record_cpumode(record), record->sample.ip);
+
+		sample->location = place;
+		__builtin_prefetch(first_slot(
+			interning_locations(&builder->interning, place.module), place.file_offset));
+	}
 	if (builder->callers)
 		sample->callers = callers_intern(builder->callers, recent->thread, record);
 	if (builder->batch_len == BATCH_SAMPLES)

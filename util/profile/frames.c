@@ -101,23 +101,33 @@ static struct frame_run name_code(struct frames *frames, uint32_t location)
 	const struct profile *profile = frames->names.profile;
 	const struct location *place = &profile->locations.at[location];
 	struct module *module = modules_get(profile->modules, place->module);
+	unsigned details = frames->details;
+	const char *function = details & FRAME_FUNCTION ? names_function(&frames->names, location) :
+							  NULL;
+	struct source_frames sources = { 0 };
+
+	if (details & (FRAME_INLINED | FRAME_LINE))
+		sources = module_find_source(module, place->file_offset, details & FRAME_LINE);
+	/* With no line and nothing inlined, all of a function's locations look alike. */
+	if (!(details & FRAME_LINE) && sources.len <= 1) {
+		uint32_t twin = map_intern(&frames->location_by_function,
+					   (uintptr_t)function ^ hash_u64(place->module), location);
+
+		if (twin != location && profile->locations.at[twin].module == place->module)
+			return frames->runs.at[twin];
+	}
+
 	struct frame frame = { lasting_text(frames, module_name(module)), .source = module };
 
-	if (frames->details & FRAME_FUNCTION) {
-		const char *function = names_function(&frames->names, location);
-
+	if (details & FRAME_FUNCTION) {
 		frame.lacks_function = !function;
 		frame.function = function ? lasting_text(frames, function) :
 					    unknown_in(frames, module);
 	}
-	if (!(frames->details & (FRAME_INLINED | FRAME_LINE)))
-		return single_run(frames, frame);
-
-	struct source_frames sources = module_find_source(module, place->file_offset,
-							  frames->details & FRAME_LINE);
-	if (frames->details & FRAME_INLINED)
+	if (details & FRAME_INLINED)
 		return inlined_run(frames, frame, sources);
-	set_line(frames, &frame, &sources.at[0]);
+	if (details & FRAME_LINE)
+		set_line(frames, &frame, &sources.at[0]);
 	return single_run(frames, frame);
 }
 
@@ -194,6 +204,7 @@ void frames_release(struct frames *frames)
 	interner_release(&frames->texts);
 	interner_release(&frames->keys);
 	map_release(&frames->text_by_address);
+	map_release(&frames->location_by_function);
 	strbuf_release(&frames->scratch);
 	arena_release(&frames->arena);
 }

@@ -40,7 +40,7 @@ struct frames {
 	VECTOR(struct frame) all; /* by id */
 	VECTOR(struct frame_run) runs; /* by location */
 	struct interner texts, keys;
-	struct map text_by_address;
+	struct map text_by_address, location_by_function;
 	struct strbuf scratch;
 	struct arena arena;
 };

@@ -2,6 +2,7 @@
 
 /* Below malloc's threshold for mmap, so that blocks are reused, and above any record's size. */
 #define BLOCK_SIZE ((size_t)120 * 1024)
+#define PREFETCH_BYTES 1024
 
 struct order_block {
 	size_t users, len;
@@ -78,6 +79,32 @@ static inline void add(struct order *order, const uint8_t *bytes, uint32_t size,
 void order_add_borrowed(struct order *order, const uint8_t *bytes, uint32_t size)
 {
 	add(order, bytes, size, NULL);
+}
+
+size_t order_add_following(struct order *order, size_t limit)
+{
+	const size_t time_offset = order->codec->sample_time_offset;
+	const size_t least_size = time_offset + sizeof(uint64_t);
+	const uint8_t *start = order->growing.end;
+	uint64_t until_ns = order->growing_until_ns, time_ns;
+	struct perf_event_header header;
+	size_t size = 0;
+
+	if (!time_offset || order->codec->swap)
+		return 0;
+	for (; limit - size >= least_size; size += header.size, until_ns = time_ns) {
+		/* Each record says where the next is, so the CPU cannot run ahead by itself. */
+		__builtin_prefetch(start + MIN(size + PREFETCH_BYTES, limit));
+		memcpy(&header, start + size, sizeof(header));
+		memcpy(&time_ns, start + size + time_offset, sizeof(time_ns));
+		if (header.type != PERF_RECORD_SAMPLE || header.size < least_size ||
+		    header.size > limit - size || time_ns < until_ns)
+			break;
+	}
+	order->growing.end += size;
+	order->growing_until_ns = until_ns;
+	order->newest_ns = MAX(order->newest_ns, until_ns);
+	return size;
 }
 
 void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size)

@@ -41,6 +41,11 @@ void order_release(struct order *order);
 /* Each takes one whole record. Borrowed bytes must last until the record has been pulled. */
 void order_add_borrowed(struct order *order, const uint8_t *bytes, uint32_t size);
 void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size);
+/*
+ * After order_add_borrowed(), a quicker way to add the samples that follow in memory and in time,
+ * within `limit` bytes. Returns how many bytes they are.
+ */
+size_t order_add_following(struct order *order, size_t limit);
 void order_end_round(struct order *order);
 /* Lets everything out, and then SOURCE_END. */
 void order_finish(struct order *order);

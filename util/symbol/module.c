@@ -286,7 +286,7 @@ const struct symbol *module_find_symbol(struct module *module, uint64_t file_off
 	const struct symbol *symbol = symtab_find(&module->symtab, file_offset);
 
 	symbol = module_infer_symbol(module, file_offset, symbol);
-	module->missed |= !symbol || symbol_name_is_placeholder(symbol->name);
+	module->missed = module->missed || !symbol || symbol_name_is_placeholder(symbol->name);
 	return symbol;
 }
 
