@@ -79,10 +79,11 @@ static bool enter(struct walk *walk, int fd, struct error *err)
 /* Puts `target` before the steps that are left. */
 static bool redirect(struct walk *walk, const char *target, struct error *err)
 {
-	OWNED_MEMORY char *before = walk->text;
+	char *before = walk->text;
 
 	walk->rest = walk->text = walk->rest ? xasprintf("%s/%s", target, walk->rest) :
 					       xstrdup(target);
+	free(before);
 	if (*target != '/')
 		return true;
 	strbuf_truncate(&walk->path, 0);
