@@ -227,7 +227,11 @@ static inline bool decode_lone_callchain(struct fields f, size_t size, struct sa
 
 	uint64_t count = next_u64(&f);
 
-	sample->callchain = cursor_over(f.at, count * sizeof(uint64_t), f.swap);
+	/* By member: gcc builds a whole cursor on the stack, and its copy then waits for the
+	 * stores. */
+	sample->callchain.at = f.at;
+	sample->callchain.left = count * sizeof(uint64_t);
+	sample->callchain.swap = f.swap;
 	return count < size / sizeof(uint64_t);
 }
 

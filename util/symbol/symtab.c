@@ -161,16 +161,18 @@ void symtab_finish(struct symtab *symtab)
 
 const struct symbol *symtab_find(const struct symtab *symtab, uint64_t file_offset)
 {
-	const struct symtab_entry *entries = symtab->entries.at;
-	size_t low = 0;
+	size_t low = 0, high = symtab->entries.len;
 
-	if (!symtab->entries.len)
-		return NULL;
-	/* In this form the search has no branch to mispredict. */
-	for (size_t left = symtab->entries.len; left > 1; left -= left / 2)
-		low += entries[low + left / 2].symbol.file_offset <= file_offset ? left / 2 : 0;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
 
-	uint32_t index = find_enclosing(symtab, low, file_offset);
+		if (symtab->entries.at[middle].symbol.file_offset > file_offset)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+
+	uint32_t index = find_enclosing(symtab, low ? low - 1 : NO_ENTRY, file_offset);
 
 	return index == NO_ENTRY ? NULL : &symtab->entries.at[index].symbol;
 }
