@@ -1,6 +1,7 @@
 # make          build ./pmt             make deps     install what building and testing need
 # make test     run the tests           make demo     profile a small bundled program
 # make lint     run the linters         make install  install under PREFIX; also uninstall
+# make bench    measure its speed       make coverage count the lines that tests reach
 # make dist     make a source tarball   make deb      make a Debian package
 
 VERSION = 0.1.0

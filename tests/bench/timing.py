@@ -113,11 +113,11 @@ Row = tuple[str, ...]
 
 def versus(work: str, ours: Sequence[float], theirs: Sequence[float], target: float | None,
            show: Callable[[float], str] = show_time, peer: str = "perf") -> Row:
-    """A row of the comparison. A target within the spread is neither met nor missed."""
+    """A row of the comparison. The median decides, and the row says when that was close."""
     gain = ratio(theirs, ours)
     verdict = ""
     if target:
-        word = "met" if gain.low >= target else "MISSED" if gain.high < target else "level"
-        verdict = f"{target:g}x: {word}"
+        verdict = f"{target:g}x: {'met' if gain.middle >= target else 'MISSED'}"
+        verdict += ", within the spread" * (gain.low < target <= gain.high)
     return (work, show(statistics.median(ours)), f"{peer} {show(statistics.median(theirs))}",
             str(gain), verdict)
