@@ -126,7 +126,7 @@ static struct frame_run name_code(struct frames *frames, uint32_t location)
 	}
 	if (details & FRAME_INLINED)
 		return inlined_run(frames, frame, sources);
-	if (details & FRAME_LINE)
+	if (sources.len)
 		set_line(frames, &frame, &sources.at[0]);
 	return single_run(frames, frame);
 }
