@@ -58,8 +58,12 @@ struct elf_file *elf_file_open(const char *path)
 	file->path = xstrdup(path);
 	errno = 0;
 	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	/* ELF_C_FDREAD lets go of the descriptor, and reads only what could not be mapped. */
-	if (read_headers(file) && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
+	/*
+	 * ELF_C_FDREAD lets go of the descriptor, and reads only what could not be mapped. libelf
+	 * would leak any piece that it had read before that.
+	 */
+	if (elf_kind(file->elf) == ELF_K_ELF && elf_cntl(file->elf, ELF_C_FDREAD) == 0 &&
+	    read_headers(file))
 		return file;
 
 	int cause = is_mishap(errno) ? errno : ENOEXEC;
