@@ -34,13 +34,11 @@ static bool note_truncation(struct data_reader *reader)
 /* pmt ends a stream with its second block, and no recorder ends one before its first record. */
 static bool is_unfinished(const struct data_reader *reader)
 {
-	const char *writer = reader->recording.writer_version;
-
 	if (!reader->outline.is_pipe)
 		return reader->outline.unfinished;
 	if (reader->blocks.count)
 		return reader->blocks.count == 1;
-	return (writer && str_after(writer, "pmt ")) || !reader->order.next_serial;
+	return recording_is_by_pmt(&reader->recording) || !reader->order.next_serial;
 }
 
 static void note_ending(struct data_reader *reader)

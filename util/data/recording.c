@@ -2,6 +2,10 @@
 
 #include <sys/utsname.h>
 
+#include "base/str.h"
+
+#define WRITER_PREFIX "pmt "
+
 void recording_describe_host(struct recording *recording, const struct cpu_identity *cpu)
 {
 	long online = sysconf(_SC_NPROCESSORS_ONLN), available = sysconf(_SC_NPROCESSORS_CONF);
@@ -14,9 +18,14 @@ void recording_describe_host(struct recording *recording, const struct cpu_ident
 	}
 	recording->cpu = *cpu;
 	recording->cpu_description = arena_strdup(&recording->arena, cpu->name);
-	recording->writer_version = "pmt " PMT_VERSION;
+	recording->writer_version = WRITER_PREFIX PMT_VERSION;
 	recording->cpus_online = MAX(online, 0);
 	recording->cpus_available = MAX(available, 0);
+}
+
+bool recording_is_by_pmt(const struct recording *recording)
+{
+	return recording->writer_version && str_after(recording->writer_version, WRITER_PREFIX);
 }
 
 void recording_release(struct recording *recording)

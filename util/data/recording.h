@@ -35,4 +35,6 @@ struct recording {
 
 /* Fills in what describes the machine that pmt runs on. */
 void recording_describe_host(struct recording *recording, const struct cpu_identity *cpu);
+/* By the version of its writer, which a file that is cut short may lack. */
+bool recording_is_by_pmt(const struct recording *recording);
 void recording_release(struct recording *recording);

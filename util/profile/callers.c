@@ -1,6 +1,5 @@
 #include "profile/callers.h"
 
-#include "base/str.h"
 #include "profile/chain_reader.h"
 
 #define RECENT_THREADS 64
@@ -185,7 +184,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 
 void callers_explain(const struct callers *callers, struct profile *profile)
 {
-	const char *writer = callers->chains.recording->writer_version;
+	bool is_pmt = recording_is_by_pmt(callers->chains.recording);
 
 	for (size_t i = 0; i < callers->cuts.len; i++) {
 		for (size_t kind = 0; kind < CUT_KINDS; kind++) {
@@ -194,8 +193,8 @@ void callers_explain(const struct callers *callers, struct profile *profile)
 						    event->period);
 
 			if (percent >= NOTABLE_PERCENT)
-				note_cut(event, STACK_CUT_COPY + kind, percent,
-					 writer && str_after(writer, "pmt "), &profile->notes);
+				note_cut(event, STACK_CUT_COPY + kind, percent, is_pmt,
+					 &profile->notes);
 		}
 	}
 }

@@ -1,6 +1,5 @@
 #include "profile/chain_reader.h"
 
-#include "base/str.h"
 #include "unwind/unwinder.h"
 
 static enum arch arch_of(const struct recording *recording)
@@ -11,9 +10,7 @@ static enum arch arch_of(const struct recording *recording)
 /* pmt's own chains have no such slot, and there a repeated address is recursion. */
 static bool is_foreign_power(const struct recording *recording)
 {
-	const char *writer = recording->writer_version;
-
-	return !(writer && str_after(writer, "pmt ")) && arch_of(recording) == ARCH_POWERPC;
+	return !recording_is_by_pmt(recording) && arch_of(recording) == ARCH_POWERPC;
 }
 
 void chain_reader_read(struct chain_reader *chains, const struct thread *thread,

@@ -120,7 +120,7 @@ static void identify_binaries(struct modules *modules, const struct recording *r
 	vector_for_each(const struct recorded_binary, binary, &recording->binaries)
 		modules_expect(modules, binary->path, &binary->build_id, binary->in_kernel);
 	modules_restore(modules, &recording->saved);
-	if (recording->writer_version && str_after(recording->writer_version, "pmt "))
+	if (recording_is_by_pmt(recording))
 		modules_expect_saved(modules);
 	if (recording->kernel_release)
 		modules_set_kernel_release(modules, recording->kernel_release);
