@@ -108,6 +108,16 @@ class Shell:
                 shown += chunk
         return shown.decode()
 
+    def pmt_with_capabilities(self, capabilities):
+        """The path of a copy of pmt in the folder, with file capabilities as setcap takes them."""
+        need_root()
+        copy = shutil.copy(self.pmt_path, self.folder)
+        if subprocess.run([need("setcap"), capabilities, copy]).returncode:
+            pytest.skip("cannot set file capabilities here")
+        if os.statvfs(copy).f_flag & os.ST_NOSUID:
+            pytest.skip("the scratch folder is mounted nosuid")
+        return copy
+
     def perf(self, *argv, status=0, **options):
         if self.run(need("perf"), "--version", status=None).returncode != 0:
             pytest.skip("perf does not run on this kernel")

@@ -1,13 +1,11 @@
 """Starting a workload: its exit status, what it inherits, and why it did not start."""
 import os
 import resource
-import shutil
 import signal
-import subprocess
 
 import pytest
 
-from harness import json_lines, need, need_root
+from harness import json_lines, need
 
 STAT = ("stat", "-e", "task-clock")
 
@@ -126,12 +124,7 @@ def test_soft_descriptor_limit_is_raised_for_pmt_alone(sh):
 
 
 def test_file_capabilities_serve_pmt_and_not_the_workload(user):
-    need_root()
-    copy = shutil.copy(user.pmt_path, user.folder)
-    if subprocess.run([need("setcap"), "cap_perfmon,cap_dac_override+ep", copy]).returncode:
-        pytest.skip("cannot set file capabilities here")
-    if os.statvfs(copy).f_flag & os.ST_NOSUID:
-        pytest.skip("the scratch folder is mounted nosuid")
+    copy = user.pmt_with_capabilities("cap_perfmon,cap_dac_override+ep")
 
     # LeakSanitizer cannot inspect a process that has gained capabilities.
     if b"__asan_init" in (user.folder / "pmt").read_bytes():

@@ -4,7 +4,6 @@ import pty
 import re
 import shutil
 import stat
-import subprocess
 
 import pytest
 
@@ -206,12 +205,7 @@ SPY = """#!/bin/sh
 @pytest.fixture
 def capable(user):
     """Runs a copy of pmt that has capabilities, and returns what the spy that it ran could see."""
-    need_root()
-    copy = shutil.copy(user.pmt_path, user.folder)
-    if subprocess.run([need("setcap"), "cap_perfmon,cap_ipc_lock,cap_syslog+ep", copy]).returncode:
-        pytest.skip("cannot set file capabilities here")
-    if os.statvfs(copy).f_flag & os.ST_NOSUID:
-        pytest.skip("the scratch folder is mounted nosuid")
+    copy = user.pmt_with_capabilities("cap_perfmon,cap_ipc_lock,cap_syslog+ep")
     # A sanitizer cannot inspect a process that has gained capabilities.
     if re.search(b"__[at]san_init", (user.folder / "pmt").read_bytes()):
         pytest.skip("does not run under the sanitizers")
