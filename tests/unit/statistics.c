@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
+#include "base/student.h"
 #include "unit.h"
 
 #define TRIALS 4000

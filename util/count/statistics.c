@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/student.h"
+
 void moments_add(struct moments *moments, double value)
 {
 	if (!moments->count++)
@@ -28,47 +30,6 @@ static double variance(const struct moments *moments)
 double moments_deviation(const struct moments *moments)
 {
 	return sqrt(variance(moments));
-}
-
-/* The regularised incomplete beta function, by the series of DLMF 8.17.8. For x up to 1/2. */
-static double incomplete_beta(double x, double a, double b)
-{
-	double sum = 0, term = 1;
-	int sign;
-
-	for (unsigned n = 0; sum + term != sum; n++) {
-		sum += term;
-		term *= x * (a + b + n) / (a + 1 + n);
-	}
-	return sum / a *
-	       exp(a * log(x) + b * log1p(-x) + lgamma_r(a + b, &sign) - lgamma_r(a, &sign) -
-		   lgamma_r(b, &sign));
-}
-
-static double student_share_within(double t, double freedom)
-{
-	double x = t * t / (freedom + t * t);
-
-	if (x <= 0.5)
-		return incomplete_beta(x, 0.5, freedom / 2);
-	return 1 - incomplete_beta(1 - x, freedom / 2, 0.5);
-}
-
-double student_quantile(double confidence, double degrees_of_freedom)
-{
-	double low = 0, high = 1;
-
-	while (student_share_within(high, degrees_of_freedom) < confidence)
-		high *= 2;
-	while (high - low > 1e-12 * high) {
-		double middle = (low + high) / 2;
-
-		if (student_share_within(middle, degrees_of_freedom) < confidence)
-			low = middle;
-		else
-			high = middle;
-	}
-	return high;
 }
 
 /* Two means, and the square of each one's margin: its standard error times their common t. */

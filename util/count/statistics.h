@@ -18,9 +18,6 @@ double moments_mean(const struct moments *moments);
 /* The sample standard deviation, or 0 for fewer than two values. */
 double moments_deviation(const struct moments *moments);
 
-/* The t for which Student's distribution has the share `confidence` between -t and t. */
-double student_quantile(double confidence, double degrees_of_freedom);
-
 /* An estimate, and its interval at CONFIDENCE_PERCENT. */
 struct estimate {
 	double value, low, high;

@@ -56,12 +56,16 @@ static size_t find_event(const struct merger *merger, const struct profile_event
 static void merge_events(struct merger *merger, const struct profile *one, uint32_t input)
 {
 	struct profile *merged = merger->merged;
+	struct profile_input *own = &merged->inputs.at[input];
 
+	own->events = arena_alloc(&merged->arena, one->events.len * sizeof(*own->events));
 	merger->event_ids.len = 0;
 	vector_for_each(const struct profile_event, event, &one->events) {
 		size_t index = find_event(merger, event);
 
 		vector_push(&merger->event_ids, index);
+		own->events[own->event_count++] =
+			(struct input_event){ (uint32_t)index, event->samples, event->period };
 		count_origin(&merger->event_origins, index, input);
 		if (index == merged->events.len) {
 			struct profile_event *copy = vector_add(&merged->events);

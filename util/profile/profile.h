@@ -68,6 +68,11 @@ struct profile_input {
 	const char *path;
 	off_t offset;
 	size_t weight_count;
+	struct input_event {
+		uint32_t event; /* of the merged profile */
+		uint64_t samples, period;
+	} * events; /* those that it recorded */
+	size_t event_count;
 };
 
 struct profile {
