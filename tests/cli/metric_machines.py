@@ -1,7 +1,11 @@
 """A machine under the test PMU for each set of metrics, and the codes of the events they count."""
-from pmu import DEVICES, RAW, X86_FORMAT, Pmu
+import errno
 
-ATOM, ARM = 10, 8
+from pmu import CACHE, DEVICES, RAW, X86_FORMAT, Pmu
+
+ATOM, ARM, LITTLE = 10, 8, 9
+BIG_CPU, SMALL_CPU = 0, 1
+L1D_LOADS, L1D_MISSES, L1I_LOADS, L1I_MISSES = 0, 0x10000, 1, 0x10001
 
 HASWELL = {
     "CPU_CLK_UNHALTED.THREAD": 0x3c, "CPU_CLK_UNHALTED.THREAD_ANY": 0x20003c,
@@ -28,6 +32,7 @@ ZEN = {"ls_not_halted_cyc": 0x76, "de_no_dispatch_per_slot.no_ops_from_frontend"
        "de_no_dispatch_per_slot.smt_contention": 0x1000060a0, "ex_ret_ops": 0xc1}
 NEOVERSE = dict(cpu_cycles=0x11, stall_slot_frontend=0x3e, stall_slot_backend=0x3d, stall_slot=0x3f,
                 op_spec=0x3b, op_retired=0x3a, br_mis_pred=0x10)
+STALLS = dict(stall_frontend=0x23, stall_backend=0x24)
 POWER7 = dict(
     PM_RUN_INST_CMPL=0x400fa, PM_RUN_CYC=0x200f4, PM_GRP_CMPL=0x30004, PM_1PLUS_PPC_CMPL=0x100f2,
     PM_GCT_NOSLOT_CYC=0x100f8, PM_GCT_NOSLOT_IC_MISS=0x2001a, PM_GCT_NOSLOT_BR_MPRED=0x4001a,
@@ -50,10 +55,18 @@ def intel(shell, model, aliases=None, threads=1):
     return pmu.add_pmu("cpu", RAW, dict(X86_FORMAT, any="config:21"), intel_aliases(aliases or {}))
 
 
+def lack_l1_events(pmu, big, small):
+    """As in Intel's driver: E-cores count no L1D read misses, and P-cores no L1I accesses."""
+    pmu.fail(errno.ENOENT, type=CACHE, config=small << 32 | L1D_MISSES)
+    return pmu.fail(errno.EINVAL, type=CACHE, config=big << 32 | L1I_LOADS)
+
+
 def alder_lake(shell):
+    """A P-core, BIG_CPU, and an E-core, SMALL_CPU."""
     pmu = Pmu(shell).cpus(cores=2).x86(model=0x97).hide(f"{DEVICES}/cpu")
-    pmu.add_pmu("cpu_core", RAW, X86_FORMAT, intel_aliases(SLOTS_2), cpus=0)
-    return pmu.add_pmu("cpu_atom", ATOM, X86_FORMAT, intel_aliases(GRACEMONT), cpus=1)
+    pmu.add_pmu("cpu_core", RAW, X86_FORMAT, intel_aliases(SLOTS_2), cpus=BIG_CPU)
+    pmu.add_pmu("cpu_atom", ATOM, X86_FORMAT, intel_aliases(GRACEMONT), cpus=SMALL_CPU)
+    return lack_l1_events(pmu, RAW, ATOM)
 
 
 def amd(shell, family, model):
@@ -68,11 +81,33 @@ def become_arm(pmu, part, slots, variant=0, revision=0):
         f"\nCPU part\t: {part:#x}\nCPU revision\t: {revision}\n"))
 
 
-def arm(shell, part, slots, **revision):
-    aliases = {name: f"event={code:#06x}" for name, code in NEOVERSE.items()}
+def add_arm_pmu(pmu, name, type, codes, cpus):
+    aliases = {name: f"event={code:#06x}" for name, code in codes.items()}
+    return pmu.add_pmu(name, type, dict(event="config:0-15"), aliases, cpus=cpus)
+
+
+def arm(shell, part, slots, codes=NEOVERSE, **revision):
     pmu = Pmu(shell).cpus(cores=2).hide(f"{DEVICES}/cpu")
-    pmu.add_pmu("armv8_pmuv3_0", ARM, dict(event="config:0-15"), aliases, cpus="0-1")
+    add_arm_pmu(pmu, "armv8_pmuv3_0", ARM, codes, "0-1")
     return become_arm(pmu, part, slots, **revision)
+
+
+def arm_guest(shell, part):
+    """KVM hides caps/slots and the STALL_SLOT events. Their codes still open, and stay at 0."""
+    hidden = {name: code for name, code in NEOVERSE.items() if name.startswith("stall_slot")}
+    pmu = arm(shell, part, 0, dict({**NEOVERSE, **STALLS}.items() - hidden.items()))
+    for code in hidden.values():
+        pmu.count(0, type=ARM, config=code)
+    return pmu
+
+
+def big_little(shell):
+    """A Cortex-A76, BIG_CPU, and a Cortex-A55, SMALL_CPU, with the gaps of alder_lake()."""
+    pmu = Pmu(shell).cpus(cores=2).hide(f"{DEVICES}/cpu")
+    codes = dict(STALLS, cpu_cycles=0x11, inst_retired=0x8)
+    add_arm_pmu(pmu, "armv8_cortex_a76", ARM, codes, BIG_CPU)
+    add_arm_pmu(pmu, "armv8_cortex_a55", LITTLE, codes, SMALL_CPU)
+    return lack_l1_events(become_arm(pmu, 0xd0b, 0), ARM, LITTLE)
 
 
 def power(shell, pvr=0x3f):

@@ -14,25 +14,35 @@ takes itself out of the environment, so workloads see the real machine. CPUID is
 Machines: Pmu(sh).x86(...), .no_pmu(), .tree("haswell"), .cpus(...), .add_pmu(...), .paranoid(N),
 .setting(...), .write(...), .hide(...). Rules: .fail(), .count(), .reads(), .stand_in(),
 .free_counters(N), .linux(4, 18), .limit_mmap(), .fail_ioctl(), .omit_exit_counts().
-All return the Pmu, so they chain. Read `env` after the last of them.
+.rate(), .counters(N), .delay_reads(). All return the Pmu, so they chain. Read `env` after the last.
+
+The drivers' rules follow from sysfs. metric_machines.py has whole machines, such as alder_lake().
+- A PMU with a `cpus` file refuses other CPUs, and a group that spans two PMUs. A task's event is
+  enabled throughout, and runs only while the task really is on the PMU's CPU: use on_cpu(). That
+  takes a PMU with at most one real CPU, and an event whose readings are not scripted.
+- Where there is a `slots` event, topdown-* open only under it as leader, and cannot be sampled.
 
 pmt rehearses a group of several hardware events on its own thread: those opens have pid 0.
 
 Rules and the log share their fields: those of perf_event_attr, and pid, cpu, group_fd, flags,
 hardware (1 unless software, tracepoint or breakpoint), group_size and group_hardware (members and
-hardware members so far, this one included). A condition is a number, above(n), below(n),
-other_than(n) or any_bit(mask). The first matching rule of each kind decides. In a rule, `match`
-numbers the calls that met its other conditions: match=1 is the first only.
+hardware members so far, this one included), leader_config, and pmu (the type of the PMU that takes
+the event). A condition is a number, above(n), below(n), other_than(n) or any_bit(mask). The first
+matching rule of each kind decides. In a rule, `match` numbers the calls that met its other
+conditions: match=1 is the first only.
 """
 import errno
 import json
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
-from harness import kernel_setting, shared
+import pytest
+
+from harness import kernel_setting, need, shared
 
 HARDWARE, SOFTWARE, TRACEPOINT, CACHE, RAW, BREAKPOINT = range(6)
 (CYCLES, INSTRUCTIONS, CACHE_REFERENCES, CACHE_MISSES, BRANCHES,
@@ -63,6 +73,14 @@ def any_bit(mask):
     return ("&", mask)
 
 
+def on_cpu(cpu):
+    """The words that run a command on one CPU."""
+    if cpu not in os.sched_getaffinity(0):
+        pytest.skip(f"cannot run on CPU {cpu}")
+    return need("taskset"), "-c", str(cpu)
+
+
+SLOTS_CONFIG, TOPDOWN_CONFIGS = 0x400, range(0x8000, 0x8800, 0x100)
 CAP_AUDIT_READ = 37
 ATTR_SIZES = [((6, 3), 136), ((5, 13), 128), ((5, 5), 120), ((4, 1), 112)]
 FEATURES = [((6, 0), dict(read_format=any_bit(FORMAT_LOST))), ((5, 13), dict(remove_on_exec=1)),
@@ -93,7 +111,7 @@ class Pmu:
     @property
     def env(self):
         """The `env` of a Shell call."""
-        lines = [*self.faked, *self._permission_rules(), *self.rules]
+        lines = [*self.faked, *self._permission_rules(), *self.rules, *self._driver_rules()]
         if not self.has_pmu:
             lines.append(_rule("fail", [errno.ENOENT, 0], dict(hardware=1)))
         (self.folder / "script").write_text("".join(line + "\n" for line in lines))
@@ -211,6 +229,25 @@ class Pmu:
         """A group of more hardware events opens but never runs; pinned, it reads as empty."""
         return self._add("starve", [], dict(group_hardware=above(count)))
 
+    def counters(self, count, watchdog=False, **conditions):
+        """A PMU's size. A larger group is refused, and more events take turns in their readings.
+
+        The kernel admits a group that needs the counter of the NMI watchdog, and never runs it.
+        """
+        self.setting("nmi_watchdog", int(watchdog))
+        self.fail(errno.EINVAL, group_hardware=above(count), **conditions)
+        if watchdog:
+            self.free_counters(count - 1)
+        return self._add("counters", [count - watchdog], dict(conditions, hardware=1))
+
+    def rate(self, per_nanosecond, **conditions):
+        """The event counts this much for each nanosecond that it runs, instead of 1."""
+        return self._add("rate", [round(per_nanosecond * 1e6)], conditions)
+
+    def delay_reads(self, microseconds):
+        """Tasks run on between the reads of two counters. This makes the gap wide."""
+        return self._add("delay-read", [microseconds], {})
+
     def linux(self, *version):
         """Refuses what a kernel as old as 4.18 or 5.x does not know."""
         size = next(size for since, size in ATTR_SIZES if version >= since)
@@ -266,6 +303,21 @@ class Pmu:
         self.rules.append(_rule(verb, numbers, conditions))
         return self
 
+    def _driver_rules(self):
+        rules = []
+        for file in self._fake(DEVICES).glob("*/type"):
+            folder, type = file.parent, file.read_text().strip()
+            if not type.isdigit():
+                continue
+            if (folder / "cpus").is_file():
+                rules.append(_rule("cpus", _parse_cpus((folder / "cpus").read_text()),
+                                   dict(pmu=type)))
+            for config in TOPDOWN_CONFIGS if (folder / "events/slots").exists() else ():
+                rules += [_rule("fail", [errno.EINVAL, 0], dict(type=type, config=config, **fault))
+                          for fault in (dict(leader_config=other_than(SLOTS_CONFIG)),
+                                        dict(sample_period=other_than(0)))]
+        return rules
+
     def _permission_rules(self):
         """The kernel checks permission before existence, so these come first."""
         if self.shell.uid is None and os.geteuid() == 0:
@@ -279,6 +331,11 @@ class Pmu:
 
 def _cpu_list(cpus):
     return ",".join(map(str, cpus))
+
+
+def _parse_cpus(text):
+    return [cpu for first, last in re.findall(r"(\d+)(?:-(\d+))?", text)
+            for cpu in range(int(first), int(last or first) + 1)]
 
 
 def _rule(verb, numbers, conditions):

@@ -2,8 +2,11 @@
 import errno
 import re
 
+import pytest
+
+from metric_machines import SLOTS, alder_lake, intel
 from pmu import (CACHE_MISSES, CYCLES, EMPTY_READ, FORMAT_GROUP, INSTRUCTIONS, PAGE_FAULTS,
-                 RAW, Pmu, above, reading)
+                 RAW, Pmu, above, on_cpu, reading)
 
 
 def stat(shell, pmu, *argv):
@@ -85,3 +88,23 @@ def test_files_are_faked_for_the_program_alone(sh):
     assert sh.run("env", "cat", "/proc/sys//kernel/nmi_watchdog", env=pmu.env).stdout == "7\n"
     seen = sh.perf("stat", "sh", "-c", "env; cat /proc/cpuinfo", env=pmu.env).stdout
     assert not re.search("Imaginary|LD_PRELOAD|TEST_PMU", seen)
+
+
+@pytest.mark.parametrize("cpu", [0, 1])
+def test_an_event_runs_only_on_its_kind_of_core(sh, cpu):
+    result = sh.run(*on_cpu(cpu), sh.pmt_path, "stat", "-v", "-e", "cycles", "true",
+                    env=alder_lake(sh).env)
+    ran = dict(re.findall(r"on (cpu_\w+):.* ran (\d+)\s+of\s+[1-9]", result.stderr))
+    assert [ran[name] != "0" for name in ("cpu_core", "cpu_atom")] == [cpu == 0, cpu == 1]
+
+
+def test_topdown_events_need_slots_as_their_leader(sh):
+    pmu = intel(sh, 0x6a, SLOTS)
+    assert stat(sh, pmu, "-e", "r8000", "true")[0][0] == "<not supported>"
+    assert stat(sh, pmu, "-e", "{r400,r8000}", "true")[1][0].isdigit()
+
+
+def test_events_take_turns_on_the_counters_that_the_watchdog_leaves(sh):
+    for watchdog, percent in (False, 100), (True, 50):
+        rows = stat(sh, Pmu(sh).counters(2, watchdog), "-e", "r1,r2", "true")
+        assert [float(row[4]) for row in rows] == pytest.approx([percent] * 2, abs=1)

@@ -31,9 +31,13 @@ static struct descriptor {
 	bool is_open, is_system_wide, is_on_absent_cpu, is_hardware, is_pinned;
 	uint64_t read_format;
 	int leader, next_member; /* descriptors, or -1 */
-	const struct rule *reads;
+	const struct rule *reads, *rate, *counters;
 	size_t read_count;
+	uint64_t pmu, config;
+	int pid, cpu; /* as asked for */
+	int real_cpu; /* where the stand-in is open, or -1 */
 } descriptors[FD_LIMIT];
+static _Atomic int highest_fd;
 
 static struct descriptor *find(int fd)
 {
@@ -46,6 +50,14 @@ static bool is_hardware(const struct perf_event_attr *attr)
 	       attr->type != PERF_TYPE_BREAKPOINT;
 }
 
+/* The type of the PMU that takes the event. A generic one names it in its config, or means RAW. */
+static uint64_t pmu_of(const struct perf_event_attr *attr)
+{
+	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE)
+		return attr->type;
+	return attr->config >> 32 ? attr->config >> 32 : PERF_TYPE_RAW;
+}
+
 static int count_members(int fd, bool hardware_only)
 {
 	int count = 0;
@@ -55,7 +67,8 @@ static int count_members(int fd, bool hardware_only)
 	return count;
 }
 
-static void remember(int fd, const struct request *request, const struct rule *reads, bool absent)
+static void remember(int fd, const struct request *request, const struct fact *facts, int cpu,
+		     bool absent)
 {
 	struct descriptor *last = find(request->group_fd);
 
@@ -72,8 +85,17 @@ static void remember(int fd, const struct request *request, const struct rule *r
 		.read_format = request->attr.read_format,
 		.leader = request->group_fd,
 		.next_member = -1,
-		.reads = reads,
+		.reads = script_match("read", facts),
+		.rate = script_match("rate", facts),
+		.counters = script_match("counters", facts),
+		.pmu = pmu_of(&request->attr),
+		.config = request->attr.config,
+		.pid = request->pid,
+		.cpu = request->cpu,
+		.real_cpu = cpu,
 	};
+	if (fd > highest_fd)
+		highest_fd = fd;
 }
 
 static void forget(int fd)
@@ -85,11 +107,50 @@ static void forget(int fd)
 	descriptors[fd].is_open = false;
 }
 
+/* A PMU with a list of CPUs refuses any other CPU, and a group that another such PMU is in. */
+static int check_cpus(const struct request *request, const struct fact *facts)
+{
+	const struct rule *cpus = script_match("cpus", facts);
+	bool is_listed = request->cpu < 0;
+
+	if (!cpus)
+		return 0;
+	for (size_t i = 0; i < cpus->number_count; i++)
+		is_listed |= cpus->numbers[i] == request->cpu;
+	if (!is_listed)
+		return ENOENT;
+	for (const struct descriptor *member = find(request->group_fd); member;
+	     member = find(member->next_member))
+		if (member->is_hardware && member->pmu != pmu_of(&request->attr))
+			return EINVAL;
+	return 0;
+}
+
+/*
+ * A task's event is enabled wherever the task runs, and runs only on its PMU's CPUs. So does a
+ * stand-in that is opened on one CPU. It cannot be tied to several, and then runs everywhere.
+ */
+static int choose_cpu(const struct request *request, const struct fact *facts)
+{
+	const struct rule *cpus = script_match("cpus", facts);
+	const struct descriptor *leader = find(request->group_fd);
+
+	if (request->cpu >= 0)
+		return request->cpu;
+	if (leader)
+		return leader->cpu < 0 ? leader->real_cpu : -1;
+	if (!cpus || !cpus->number_count || script_match("read", facts) ||
+	    (cpus->number_count > 1 && cpus->numbers[1] < sysconf(_SC_NPROCESSORS_CONF)))
+		return -1;
+	return cpus->numbers[0];
+}
+
 static long open_stand_in(const struct request *request, const struct fact *facts)
 {
 	const struct rule *stand_in = script_match("stand-in", facts);
 	struct perf_event_attr attr = request->attr;
-	bool absent = request->cpu >= sysconf(_SC_NPROCESSORS_CONF);
+	int cpu = choose_cpu(request, facts);
+	bool absent = cpu >= sysconf(_SC_NPROCESSORS_CONF);
 
 	if (is_hardware(&attr) || stand_in || absent) {
 		attr.type = PERF_TYPE_SOFTWARE;
@@ -110,10 +171,10 @@ static long open_stand_in(const struct request *request, const struct fact *fact
 		attr.size = sizeof(attr);
 
 	long fd = REAL(syscall)(SYS_perf_event_open, &attr, request->pid == -1 ? 0 : request->pid,
-				absent ? 0 : request->cpu, request->group_fd, request->flags);
+				absent ? 0 : cpu, request->group_fd, request->flags);
 
 	if (fd >= 0 && fd < FD_LIMIT)
-		remember(fd, request, script_match("read", facts), absent);
+		remember(fd, request, facts, cpu, absent);
 	return fd;
 }
 
@@ -123,6 +184,8 @@ static long open_event(struct perf_event_attr *given, struct request *request)
 	size_t size = given->size ? given->size : PERF_ATTR_SIZE_VER0;
 
 	memcpy(attr, given, size < sizeof(*attr) ? size : sizeof(*attr));
+
+	const struct descriptor *leader = find(request->group_fd);
 
 	/* clang-format off */
 #define F(field) { #field, attr->field }
@@ -139,6 +202,7 @@ static long open_event(struct perf_event_attr *given, struct request *request)
 		F(sample_regs_user), F(sample_stack_user), F(clockid), F(sample_max_stack),
 		{ "pid", request->pid }, { "cpu", request->cpu }, { "group_fd", request->group_fd },
 		{ "flags", request->flags }, { "hardware", is_hardware(attr) },
+		{ "pmu", pmu_of(attr) }, { "leader_config", leader ? leader->config : attr->config },
 		{ "group_size", count_members(request->group_fd, false) + 1 },
 		{ "group_hardware", count_members(request->group_fd, true) + is_hardware(attr) },
 		{ 0 },
@@ -146,12 +210,13 @@ static long open_event(struct perf_event_attr *given, struct request *request)
 #undef F
 	/* clang-format on */
 	const struct rule *refusal = script_match("fail", facts);
-	long fd = refusal ? -1 : open_stand_in(request, facts);
+	int cause = refusal ? refusal->numbers[0] : check_cpus(request, facts);
+	long fd = cause ? -1 : open_stand_in(request, facts);
 
 	if (refusal && refusal->numbers[1])
 		given->size = refusal->numbers[1];
 	script_note_open();
-	script_log("open", facts, fd, refusal ? refusal->numbers[0] : errno);
+	script_log("open", facts, fd, cause ? cause : errno);
 	return fd;
 }
 
@@ -181,6 +246,20 @@ static bool is_starved(const struct descriptor *descriptor)
 	const struct fact facts[] = { { "group_hardware", count_members(leader, true) }, { 0 } };
 
 	return script_match("starve", facts);
+}
+
+/* The events of one PMU and place take equal turns if they outnumber its free counters. */
+static int count_turns(const struct descriptor *descriptor)
+{
+	int rivals = 0;
+
+	if (!descriptor->counters || descriptor->is_pinned)
+		return 1;
+	for (const struct descriptor *other = descriptors; other <= &descriptors[highest_fd];
+	     other++)
+		rivals += other->is_open && other->pmu == descriptor->pmu &&
+			  other->pid == descriptor->pid && other->cpu == descriptor->cpu;
+	return (rivals - 1) / descriptor->counters->numbers[0] + 1;
 }
 
 static struct step next_step(struct descriptor *descriptor)
@@ -216,10 +295,15 @@ static void edit_times(const struct descriptor *descriptor, const struct step *s
 		*running = *enabled;
 	else if (descriptor->is_on_absent_cpu)
 		*running = 0;
+	*running /= count_turns(descriptor);
 }
 
-static void edit_value(const struct step *step, uint64_t *value)
+static void edit_value(const struct descriptor *descriptor, const struct step *step,
+		       uint64_t *value)
 {
+	if (descriptor->rate)
+		*value *= descriptor->rate->numbers[0] / 1e6;
+	*value /= count_turns(descriptor);
 	if (step->value >= 0)
 		*value = step->value;
 	else if (step->running_ppm >= 0)
@@ -242,24 +326,29 @@ static ssize_t edit_reading(struct descriptor *descriptor, uint64_t *words, ssiz
 	}
 	edit_times(descriptor, &step, words + 1);
 	if (!is_group) {
-		edit_value(&step, words);
+		edit_value(descriptor, &step, words);
 		return size;
 	}
 
 	uint64_t *value = words + 1 + !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
 			  !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
 
-	edit_value(&step, value);
+	edit_value(descriptor, &step, value);
 	for (uint64_t i = 1; i < words[0] && (descriptor = find(descriptor->next_member)); i++) {
 		value += 1 + !!(format & PERF_FORMAT_ID) + !!(format & FORMAT_LOST);
 		step = next_step(descriptor);
-		edit_value(&step, value);
+		edit_value(descriptor, &step, value);
 	}
 	return size;
 }
 
 ssize_t read(int fd, void *buffer, size_t capacity)
 {
+	const struct rule *delay = find(fd) ? script_match("delay-read", NULL) : NULL;
+
+	if (delay)
+		usleep(delay->numbers[0]);
+
 	ssize_t size = REAL(read)(fd, buffer, capacity);
 
 	return size > 0 && find(fd) ? edit_reading(find(fd), buffer, size) : size;
