@@ -147,7 +147,7 @@ static bool annotate(const struct profile *profile, const struct annotate_option
 static int run_annotate(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct annotate_options *options = parsed;
-	SCOPED(recordings) recordings = { 0 };
+	SCOPED(recordings) recordings = { .event = options->event };
 	struct choice choice = { 0 };
 
 	if (!parse_choice(options, operands, &choice, err) ||

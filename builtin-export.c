@@ -126,10 +126,12 @@ static int run_export(const void *parsed, struct operands operands, struct error
 {
 	const struct export_options *options = parsed;
 	const struct export_format *format = choose_format(options, err);
-	SCOPED(recordings) recordings = { 0 };
+	SCOPED(recordings) recordings = { .event = options->event };
 
 	if (!format || !recording_options_resolve(&options->recordings, operands, &recordings, err))
 		return EXIT_USAGE;
+	recordings.filter.relative |= format->lacks_total;
+	recordings.filter.ignores_inlined = options->no_inline;
 
 	const char *path = options->output ? options->output :
 			   options->format ? "-" :
@@ -139,7 +141,7 @@ static int run_export(const void *parsed, struct operands operands, struct error
 	SCOPED(side) base = { 0 };
 	struct export export = { &side.tree, options->bases.len ? &base.tree : NULL,
 				 options->title ? options->title :
-						  str_basename(recordings.paths.at[0]) };
+						  str_basename(recordings_name(&recordings)) };
 
 	if (!check_output(path, &recordings.paths, err) ||
 	    !check_output(path, &options->bases, err) ||

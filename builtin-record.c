@@ -36,7 +36,7 @@ struct record_job {
 	const struct pattern *pattern;
 	char *const *argv;
 	struct machine *machine;
-	int stream_fd; /* for -o -, until a writer takes it; otherwise -1 */
+	struct data_writer **stream; /* the writer of -o -, until a producer takes it; else NULL */
 	struct recording recording;
 };
 
@@ -76,9 +76,8 @@ static void describe_command_line(struct recording *recording)
 /* Call once signals are captured, so that a limit on file size is an error. */
 static struct data_writer *open_writer(struct record_job *job, struct error *err)
 {
-	struct data_writer *writer = job->stream_fd >= 0 ?
-					     data_writer_new_stream(take_fd(&job->stream_fd)) :
-					     data_writer_new(job->options->output, err);
+	struct data_writer *writer = *job->stream ? take(job->stream) :
+						    data_writer_new(job->options->output, err);
 
 	if (writer)
 		data_writer_compress(writer, (int)job->options->zip_level);
@@ -125,6 +124,7 @@ static int sample(struct record_job *job, struct error *err)
 	}
 
 	recording_describe_tracepoints(recording, job->machine);
+	recording_describe_cputypes(recording, job->machine);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
 
@@ -206,11 +206,6 @@ static int record(const struct producer *producer, struct record_job *job, struc
 		return EXIT_OWN_FAILURE;
 	}
 
-	bool streams = str_equal(job->options->output, "-");
-	job->stream_fd = streams ? output_take_stdout(err) : -1;
-	if (streams && job->stream_fd < 0)
-		return EXIT_OWN_FAILURE;
-
 	job->pattern = pattern;
 	recording_describe_host(&job->recording, machine_cpu(job->machine));
 	describe_command_line(&job->recording);
@@ -218,7 +213,6 @@ static int record(const struct producer *producer, struct record_job *job, struc
 	int status = producer->run(job, err);
 
 	recording_release(&job->recording);
-	fd_cleanup(&job->stream_fd);
 	return status;
 }
 
@@ -247,6 +241,18 @@ static bool check_off_cpu(const struct record_options *options, struct error *er
 	return true;
 }
 
+/* This comes first: a reader that gets nothing soon, or at all, goes on to an earlier perf.data. */
+static bool open_stream(struct data_writer **stream, struct error *err)
+{
+	int fd = output_take_stdout(err);
+
+	if (fd < 0)
+		return false;
+	*stream = data_writer_new_stream(fd);
+	data_writer_announce(*stream);
+	return true;
+}
+
 static int run_record(const void *parsed, struct operands operands, struct error *err)
 {
 	struct record_options expanded = *(const struct record_options *)parsed,
@@ -255,6 +261,10 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	if (!path)
 		return EXIT_OWN_FAILURE;
 	expanded.output = path;
+
+	OWNED(data_writer) *stream = NULL;
+	if (str_equal(path, "-") && !open_stream(&stream, err))
+		return EXIT_OWN_FAILURE;
 
 	OWNED(machine) *machine = machine_new_host();
 	bool simulated = simulate_options_given(&options->simulation);
@@ -275,7 +285,8 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	if (!target_options_require(&options->target, operands.at, "record", err))
 		return EXIT_OWN_FAILURE;
 
-	struct record_job job = { options, &request, .argv = operands.at, .machine = machine };
+	struct record_job job = { options, &request, .argv = operands.at, .machine = machine,
+				  .stream = &stream };
 
 	return record(producer, &job, err);
 }

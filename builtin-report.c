@@ -22,7 +22,7 @@ struct report_options {
 
 static const struct option_spec report_option_specs[] = {
 	{ OPT_GROUP(struct report_options, recordings, recording_option_specs) },
-	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, input, dso, sym or srcline",
+	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, cputype, dso, sym, srcline...",
 	  FIELD(sort), .preset = DEFAULT_SORT },
 	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(style.samples) },
 	{ 0, "show-total-period", NULL, "show each row's events, or nanoseconds",
@@ -153,7 +153,7 @@ static int run_report(const void *parsed, struct operands operands, struct error
 
 	bool browsing = wants_browser(options);
 	unsigned details = query_details(&request) | DETAIL_RANGE |
-			   (browsing ? BROWSER_DETAILS : 0);
+			   (browsing ? BROWSER_DETAILS : 0) | (options->json ? DETAIL_PARTS : 0);
 	OWNED(profile) *profile = recordings_load(&recordings, details, err);
 	if (!profile)
 		return EXIT_FAILURE;

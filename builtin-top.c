@@ -32,8 +32,8 @@ static const struct option_spec top_option_specs[] = {
 	{ 0, "window", "SECONDS", "how long a sample stays in view", FIELD(window_seconds),
 	  .preset = "10", .max = LONGEST_SECONDS },
 	{ 'n', "iterations", "N", "stop after N refreshes", FIELD(refreshes), .min = 1 },
-	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym or srcline", FIELD(sort),
-	  .preset = DEFAULT_SORT },
+	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, cputype, dso, sym or srcline",
+	  FIELD(sort), .preset = DEFAULT_SORT },
 	{ 'E', "entries", "N", "rows in a printed table", FIELD(style.row_limit), .preset = "15",
 	  .min = 1 },
 	{ 0, "stdio", NULL, "print a table at each refresh, even on a terminal", FIELD(stdio) },
@@ -78,6 +78,7 @@ static int sample(const struct top_options *options, const struct target_request
 	    !event_options_resolve(&options->events, "cycles", machine, &events, err))
 		return EXIT_OWN_FAILURE;
 	recording_describe_host(&recording, machine_cpu(machine));
+	recording_describe_cputypes(&recording, machine);
 
 	OWNED(target) *target = target_new(wanted, machine, err);
 	OWNED(sampler) *sampler =

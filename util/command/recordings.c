@@ -1,6 +1,9 @@
 #include "command/recordings.h"
 
+#include "base/str.h"
+#include "cli/output.h"
 #include "command/reading.h"
+#include "data/stdin_peek.h"
 #include "profile/merge.h"
 
 const struct option_spec recording_option_specs[] = {
@@ -20,6 +23,31 @@ bool recordings_check_shared_times(const struct recordings *recordings, struct e
 	return error_hint(err, "give --time START,END in seconds");
 }
 
+const char *recordings_default_path(void)
+{
+	static const char *const causes[] = {
+		[STDIN_EMPTY] = "standard input is empty",
+		[STDIN_SILENT] = "no recording came on standard input within a second",
+		[STDIN_OTHER] = "standard input holds no recording",
+	};
+	enum stdin_content content = stdin_peek();
+	SCOPED(notes) notes = { 0 };
+
+	if (content == STDIN_RECORDING)
+		return "-";
+	if (!causes[content])
+		return DEFAULT_RECORDING;
+
+	struct note *note = notes_add(&notes, "reading " DEFAULT_RECORDING ", because %s",
+				      causes[content]);
+
+	if (content == STDIN_SILENT)
+		note_hint(note,
+			  "-i " DEFAULT_RECORDING " does not wait, and -i - waits for the pipe");
+	terminal_write_notes(&notes);
+	return DEFAULT_RECORDING;
+}
+
 bool recording_options_resolve(const struct recording_options *options, struct operands operands,
 			       struct recordings *recordings, struct error *err)
 {
@@ -27,18 +55,25 @@ bool recording_options_resolve(const struct recording_options *options, struct o
 		vector_push(&recordings->paths, options->inputs.at[i]);
 	for (size_t i = 0; i < operands.len; i++)
 		vector_push(&recordings->paths, operands.at[i]);
-	if (!recordings->paths.len)
-		vector_push(&recordings->paths, DEFAULT_RECORDING);
 	recordings->search = options->search;
-	return filter_options_resolve(&options->filter, &recordings->filter, err) &&
-	       (recordings->paths.len == 1 || recordings_check_shared_times(recordings, err)) &&
-	       symbol_options_check(&options->search, err);
+	if (!filter_options_resolve(&options->filter, &recordings->filter, err) ||
+	    (recordings->paths.len > 1 && !recordings_check_shared_times(recordings, err)) ||
+	    !symbol_options_check(&options->search, err))
+		return false;
+	if (!recordings->paths.len)
+		vector_push(&recordings->paths, recordings_default_path());
+	return true;
 }
 
 void recordings_release(struct recordings *recordings)
 {
 	strings_release(&recordings->paths);
 	filter_release(&recordings->filter);
+}
+
+const char *recordings_name(const struct recordings *recordings)
+{
+	return str_equal(recordings->paths.at[0], "-") ? "standard input" : recordings->paths.at[0];
 }
 
 bool recordings_check_single(const struct recordings *recordings, const char *command,
@@ -57,7 +92,8 @@ struct profile *recordings_load(struct recordings *recordings, unsigned details,
 	struct load_request request = { .details = details,
 					.filter = &recordings->filter,
 					.search = recordings->search,
-					.progress = &reading.hook };
+					.progress = &reading.hook,
+					.event = recordings->event };
 
 	reading_line_init(&reading, &recordings->paths);
 	return profile_load_merged(&request, &recordings->paths, err);

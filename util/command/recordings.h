@@ -20,13 +20,21 @@ struct recordings {
 	struct strings paths; /* from -i and then the operands; never empty */
 	struct filter filter;
 	struct symbol_search search;
+	const char *event; /* that will be chosen, or NULL; the caller sets it */
 };
 
+/*
+ * What to read when no file is named: "-" for a recording that is piped or redirected to pmt, and
+ * else perf.data. It prints a note if standard input might have been meant.
+ */
+const char *recordings_default_path(void);
 /* A failure is one of usage. */
 bool recording_options_resolve(const struct recording_options *options, struct operands operands,
 			       struct recordings *recordings, struct error *err);
 void recordings_release(struct recordings *recordings);
 
+/* The first recording, for a title. */
+const char *recordings_name(const struct recordings *recordings);
 /* Refuses more than one, for a command that cannot merge them. */
 bool recordings_check_single(const struct recordings *recordings, const char *command,
 			     struct error *err);

@@ -9,6 +9,7 @@
 #define BUILD_ID_HAS_SIZE 0x8000
 /* The pid, then the id's bytes, its size and padding. */
 #define BUILD_ID_FIELDS_SIZE 28u
+#define MOST_CPUTYPES 16
 
 struct feature {
 	void (*read)(struct recording *recording, struct cursor *c);
@@ -219,6 +220,40 @@ static void write_tracing_data(const struct recording *recording, struct packer 
 	strbuf_add(p.out, recording->tracing_data.at, recording->tracing_data.len);
 }
 
+static void read_cputypes(struct recording *recording, struct cursor *c)
+{
+	uint32_t count = cursor_u32(c);
+	struct error ignored;
+
+	if (recording->cputypes.len)
+		return;
+	c->failed |= count > MOST_CPUTYPES;
+	for (; count && !c->failed; count--) {
+		const char *pmu = string_read(c, &recording->arena);
+		const char *cpus = string_read(c, &recording->arena);
+
+		if (!pmu || !cpus)
+			continue;
+		vector_push(&recording->cputypes, (struct recorded_cputype){ pmu });
+		c->failed |= !cpuset_parse(&vector_last(&recording->cputypes)->cpus, cpus,
+					   &ignored);
+	}
+}
+
+static void write_cputypes(const struct recording *recording, struct packer p)
+{
+	if (!recording->cputypes.len)
+		return;
+	pack_u32(p, recording->cputypes.len);
+	vector_for_each(const struct recorded_cputype, cputype, &recording->cputypes) {
+		SCOPED(strbuf) cpus = { 0 };
+
+		cpuset_format(&cputype->cpus, &cpus);
+		string_write(p, cputype->pmu);
+		string_write(p, cpus.at);
+	}
+}
+
 static const struct feature features[] = {
 	[FEATURE_TRACING_DATA] = { read_tracing_data, write_tracing_data },
 	[FEATURE_BUILD_ID] = { read_build_ids, write_build_ids },
@@ -231,6 +266,7 @@ static const struct feature features[] = {
 	[FEATURE_CPUID] = { read_cpu_identity, write_cpu_identity },
 	[FEATURE_CMDLINE] = { read_command_line, write_command_line },
 	[FEATURE_EVENT_DESC] = { read_event_names, write_event_names },
+	[FEATURE_HYBRID_TOPOLOGY] = { read_cputypes, write_cputypes },
 };
 
 bool feature_is_assigned(uint64_t number)

@@ -59,13 +59,17 @@ static void write_tracing_data(const struct recording *recording, struct packer 
 	pack_padded(p, bytes.at, bytes.len, roundup(bytes.len, sizeof(uint64_t)));
 }
 
+void pipe_write_header(struct packer p)
+{
+	pack_u64(p, FILE_MAGIC);
+	pack_u64(p, PIPE_HEADER_SIZE);
+}
+
 bool pipe_write_opening(const struct recording *recording, const struct zip *zip, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	pack_u64(p, FILE_MAGIC);
-	pack_u64(p, PIPE_HEADER_SIZE);
 	vector_for_each(const struct stream_event, event, &recording->codec.events) {
 		attr_write(body, &event->attr);
 		for (size_t i = 0; i < event->ids.len; i++)
@@ -74,7 +78,7 @@ bool pipe_write_opening(const struct recording *recording, const struct zip *zip
 			return false;
 	}
 	/* One that is too long is left out: pmt's own block has the names of the events too. */
-	for (unsigned number = FEATURE_HOSTNAME; number <= FEATURE_COMPRESSED; number++) {
+	for (unsigned number = FEATURE_HOSTNAME; number <= FEATURE_HYBRID_TOPOLOGY; number++) {
 		pack_u64(body, number);
 		if (number == FEATURE_COMPRESSED && zip)
 			zip_describe(zip, body);

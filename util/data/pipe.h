@@ -13,6 +13,8 @@ struct pipe_blocks {
 	unsigned count; /* a finished stream of pmt's has two, and any other none */
 };
 
+/* The first bytes of a stream, which the opening follows. */
+void pipe_write_header(struct packer p);
 /* `zip` is NULL unless the records are compressed. Fails if an event has too many ids. */
 bool pipe_write_opening(const struct recording *recording, const struct zip *zip, struct packer p);
 void pipe_write_closing(const struct recording *recording, struct packer p);

@@ -49,8 +49,8 @@ void preamble_write(const struct recording *recording, struct packer p)
 		write_section(p, TAG_EVENT, body);
 	}
 	write_notes(p, &recording->notes, body);
-	for (unsigned number = FEATURE_TRACING_DATA; number <= FEATURE_CMDLINE; number++) {
-		if (number == FEATURE_BUILD_ID)
+	for (unsigned number = FEATURE_TRACING_DATA; number <= FEATURE_HYBRID_TOPOLOGY; number++) {
+		if (number == FEATURE_BUILD_ID || number == FEATURE_EVENT_DESC)
 			continue;
 		pack_u32(body, number);
 		feature_write(recording, number, body);

@@ -23,6 +23,25 @@ void recording_describe_host(struct recording *recording, const struct cpu_ident
 	recording->cpus_available = MAX(available, 0);
 }
 
+void recording_describe_cputypes(struct recording *recording, struct machine *machine)
+{
+	if (!machine_is_hybrid(machine))
+		return;
+
+	const struct pmus *pmus = machine_pmus(machine);
+
+	vector_for_each(const struct pmu, pmu, pmus) {
+		if (!pmu->is_core || !pmu->cpus.len)
+			continue;
+
+		struct recorded_cputype *cputype = vector_add(&recording->cputypes);
+
+		cputype->pmu = arena_strdup(&recording->arena, pmu->name);
+		vector_for_each(const int, cpu, &pmu->cpus)
+			cpuset_add(&cputype->cpus, *cpu);
+	}
+}
+
 bool recording_is_by_pmt(const struct recording *recording)
 {
 	return recording->writer_version && str_after(recording->writer_version, WRITER_PREFIX);
@@ -31,6 +50,9 @@ bool recording_is_by_pmt(const struct recording *recording)
 void recording_release(struct recording *recording)
 {
 	codec_release(&recording->codec);
+	vector_for_each(struct recorded_cputype, cputype, &recording->cputypes)
+		cpuset_release(&cputype->cpus);
+	vector_release(&recording->cputypes);
 	strings_release(&recording->command_line);
 	vector_release(&recording->binaries);
 	vector_release(&recording->saved);

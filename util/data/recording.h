@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/notes.h"
 #include "base/saved.h"
+#include "host/machine.h"
 #include "stream/codec.h"
 
 /* An entry of the build-id table. */
@@ -16,12 +17,19 @@ struct recorded_binary {
 	bool in_kernel;
 };
 
+/* One kind of core of a hybrid CPU. */
+struct recorded_cputype {
+	const char *pmu;
+	struct cpuset cpus;
+};
+
 struct recording {
 	struct codec codec;
 	/* Each is NULL, empty or 0 if unknown. */
 	const char *hostname, *kernel_release, *arch_name, *cpu_description, *writer_version;
 	struct cpu_identity cpu; /* without its name */
 	uint32_t cpus_online, cpus_available;
+	VECTOR(struct recorded_cputype) cputypes;
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
 	struct saved_modules saved; /* the names of sampled code */
@@ -35,6 +43,7 @@ struct recording {
 
 /* Fills in what describes the machine that pmt runs on. */
 void recording_describe_host(struct recording *recording, const struct cpu_identity *cpu);
+void recording_describe_cputypes(struct recording *recording, struct machine *machine);
 /* By the version of its writer, which a file that is cut short may lack. */
 bool recording_is_by_pmt(const struct recording *recording);
 void recording_release(struct recording *recording);

@@ -1,5 +1,6 @@
 #include "data/writer.h"
 
+#include <signal.h>
 #include <sys/resource.h>
 
 #include "base/file.h"
@@ -116,6 +117,21 @@ struct data_writer *data_writer_new_stream(int fd)
 	return writer;
 }
 
+void data_writer_announce(struct data_writer *writer)
+{
+	struct error ignored;
+
+	/* Nobody waits on a file, which stays empty if the recorder cannot start. */
+	if (lseek(writer->destination.fd, 0, SEEK_CUR) >= 0)
+		return;
+
+	sighandler_t earlier = signal(SIGPIPE, SIG_IGN);
+
+	pipe_write_header(packer_for(writer, &writer->buffer));
+	data_writer_flush(writer, &ignored);
+	signal(SIGPIPE, earlier);
+}
+
 void data_writer_compress(struct data_writer *writer, int level)
 {
 	writer->zip.level = level;
@@ -156,6 +172,8 @@ static struct file_section pack_events(struct packer p, const struct codec *code
 static bool begin_stream(struct data_writer *writer, const struct recording *recording,
 			 struct error *err)
 {
+	if (!writer->size)
+		pipe_write_header(packer_for(writer, &writer->buffer));
 	if (pipe_write_opening(recording, writer->zip.level ? &writer->zip : NULL,
 			       packer_for(writer, &writer->buffer)))
 		return data_writer_flush(writer, err);

@@ -13,6 +13,11 @@ struct data_writer;
 struct data_writer *data_writer_new(const char *path, struct error *err);
 /* Writes the pipe layout to `fd`, which it takes over. */
 struct data_writer *data_writer_new_stream(int fd);
+/*
+ * Sends a stream's header ahead, so that a reader knows at once that a recording is coming. A
+ * failure shows in data_writer_begin().
+ */
+void data_writer_announce(struct data_writer *writer);
 /* Call before data_writer_begin(), with a zstd level. */
 void data_writer_compress(struct data_writer *writer, int level);
 /* Leaves no file behind if the writer never began. */

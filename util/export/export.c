@@ -7,9 +7,13 @@ const struct export_format *const export_formats[] = { &html_format, &svg_format
 
 static bool has_extension(const struct export_format *format, const char *path)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(format->extensions) && format->extensions[i]; i++)
-		if (str_ends_with(path, format->extensions[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(format->extensions) && format->extensions[i]; i++) {
+		size_t length = strlen(format->extensions[i]);
+
+		if (strlen(path) >= length &&
+		    str_equal_nocase(path + strlen(path) - length, format->extensions[i]))
 			return true;
+	}
 	return false;
 }
 

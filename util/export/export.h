@@ -33,6 +33,7 @@ struct export_format {
 	const char *extensions[3];
 	unsigned details; /* the enum profile_detail that it needs beyond commands and stacks */
 	bool is_binary, has_all_events, takes_base;
+	bool lacks_total; /* its readers take the sum of its stacks for the whole */
 	/* The caller checks the stream. */
 	void (*write)(const struct export *export, FILE *file);
 };

@@ -40,7 +40,7 @@ static void write_root(const struct export_tree *tree, uint32_t root, const char
 		}
 		strbuf_add_char(&line, ';');
 		strbuf_add_text(&line, fields[node->frame]);
-		if (!node->self.samples)
+		if (cost_is_zero(node->self))
 			continue;
 		fwrite(line.at, 1, line.len, file);
 		fprintf(file, " %" PRIu64 "\n", node->self.period);
@@ -63,5 +63,6 @@ static void write_folded(const struct export *export, FILE *file)
 const struct export_format folded_format = {
 	.name = "folded",
 	.extensions = { ".folded", ".collapsed", ".txt" },
+	.lacks_total = true,
 	.write = write_folded,
 };

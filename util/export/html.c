@@ -50,7 +50,7 @@ static void write_stacks(struct json *json, const struct flame_side *side, uint3
 			continue;
 		}
 		vector_push(&path, side->frame_ids.at[node->frame]);
-		if (!node->self.samples && !node->self.period)
+		if (cost_is_zero(node->self))
 			continue;
 		json_integer(json, NULL, shared);
 		json_integer(json, NULL, path.len - shared);
@@ -99,6 +99,7 @@ static void write_event(struct json *json, const struct flame *flame, size_t ind
 	profile_event_label(event, &label);
 	json_begin_object(json, NULL);
 	write_text(json, "name", label.at);
+	json_integer(json, "period", event->period);
 	json_flag(json, "time", event->counts_time);
 	json_flag(json, "exact", flame_is_exact(flame, index));
 	json_flag(json, "compared", base != SIZE_MAX);

@@ -5,13 +5,14 @@
 
 /**
  * What html.c writes. `stacks` repeats: the number of frames shared with the stack before, the
- * number that follow, those frames (indexes into `frames`), samples and period.
+ * number that follow, those frames (indexes into `frames`), samples and period. An event's `period`
+ * is what shares are of, which is more than its stacks hold if filters have dropped some.
  * @typedef {"user"|"kernel"|"inlined"|"unknown"|"off-cpu"|"cut"} Kind
  * @typedef {{name: string, module: string, kind: Kind}} Frame
  * @typedef {{name: string, id: string, base: boolean, stacks: number[]}} Thread
  * @typedef {{period: number, tick: number}} Noise
- * @typedef {{name: string, time: boolean, exact: boolean, compared: boolean, deviations: number,
- *            noise: Noise, baseNoise: Noise, threads: Thread[]}} Measure
+ * @typedef {{name: string, period: number, time: boolean, exact: boolean, compared: boolean,
+ *            deviations: number, noise: Noise, baseNoise: Noise, threads: Thread[]}} Measure
  * @typedef {{title: string, notes: {note: string, hint?: string}[], frames: Frame[],
  *            events: Measure[]}} Data
  */

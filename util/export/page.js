@@ -44,6 +44,8 @@ const view = {
 	 * @type {((thread: Thread) => boolean)[]}
 	 */
 	filters: [],
+	/** The period that shares are of. */
+	whole: 0,
 	inverted: false,
 	dark: false,
 	root: new Box(null, -1, false),
@@ -79,7 +81,7 @@ function lookOf(box) {
 
 /** @param {Cost} cost */
 function describe(cost) {
-	const parts = [formatShare(cost.period, view.root.total.period),
+	const parts = [formatShare(cost.period, view.whole),
 		formatAmount(cost.period, view.event.time)];
 
 	if (!view.event.exact)
@@ -153,7 +155,7 @@ function costColumns(title, part) {
 	const base = part === "self" ? "baseSelf" : "baseTotal", event = view.event;
 	/** @type {Column} */
 	const share = { title, style: "number", key: sum => -sum.costs[part].period, cell: sum => {
-		const text = formatShare(sum.costs[part].period, view.root.total.period);
+		const text = formatShare(sum.costs[part].period, view.whole);
 		const cell = element("td", "number share", text);
 
 		cell.style.setProperty("--share", text);
@@ -241,7 +243,7 @@ function search(query) {
 	if (view.matches) {
 		const period = matchedPeriod(view.root.stacks, view.matches);
 
-		outcome = period ? `${formatShare(period, view.root.total.period)} matched` : "No match";
+		outcome = period ? `${formatShare(period, view.whole)} matched` : "No match";
 	}
 	byId("matched").textContent = outcome;
 	graph.draw();
@@ -274,6 +276,10 @@ function showThreads() {
 	for (const stack of view.stacks)
 		if (filter(stack.thread))
 			view.root.add(stack);
+	const kept = view.stacks.reduce((sum, { thread, period }) => thread.base ? sum : sum + period, 0);
+
+	// Under filters, a note promises shares of the whole, and that holds for any threads.
+	view.whole = kept < view.event.period ? view.event.period : view.root.total.period;
 	view.visited.fill(view.root);
 	view.functions = sumFunctions(view.root.stacks, data.frames);
 	showZoomed(view.root);
@@ -293,7 +299,7 @@ function fillThreadMenu() {
 		if (!thread.base)
 			periods.set(thread, (periods.get(thread) ?? 0) + period);
 	const all = [...periods.keys()].sort((a, b) => periodOf([b]) - periodOf([a]));
-	const whole = periodOf(all);
+	const whole = view.event.period;
 	/** @type {(label: string, threads: Thread[], filter: (thread: Thread) => boolean) => void} */
 	const offer = (label, threads, filter) => {
 		threadMenu.add(new Option(`${label} \u00b7 ${formatShare(periodOf(threads), whole)}`));

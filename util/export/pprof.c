@@ -232,7 +232,7 @@ static void write_pprof(const struct export *export, FILE *file)
 		if (tree->roots.at[root].event != tree->event)
 			continue;
 		for (struct call_walk walk = { root, root }; call_tree_step(&tree->tree, &walk);)
-			if (!walk.leaving && tree->tree.nodes.at[walk.node].self.samples)
+			if (!walk.leaving && !cost_is_zero(tree->tree.nodes.at[walk.node].self))
 				write_sample(&pprof, tree, root, &tree->tree.nodes.at[walk.node]);
 	}
 	compress_out(&pprof, Z_FINISH);
@@ -243,5 +243,6 @@ const struct export_format pprof_format = {
 	.extensions = { ".pprof", ".pb.gz", ".pb" },
 	.details = DETAIL_THREAD,
 	.is_binary = true,
+	.lacks_total = true,
 	.write = write_pprof,
 };

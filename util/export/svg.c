@@ -257,7 +257,7 @@ static void write_box(const struct picture *picture, const struct box *box, size
 		fputs(inlined ? ", inlined\n" : "\n", file);
 	}
 	fprintf(file, "%.2f%%, %s</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\"",
-		100 * width / GRAPH_PIXELS, cost.at, x, y, width, ROW_PIXELS);
+		profile_share(picture->event, box->total.period), cost.at, x, y, width, ROW_PIXELS);
 	write_fill(file, colour_of(picture, box));
 	fputs(width < 3 ? " class=\"thin\"/>" : "/>", file);
 	if (width >= 8 + 5 * COLUMN_PIXELS) {

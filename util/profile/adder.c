@@ -1,17 +1,23 @@
 #include "profile/adder.h"
 
+/* Contexts are compared as bytes, so equal texts need one address. */
+static const char *unique_text(struct adder *adder, const char *text)
+{
+	return text ? interner_get(&adder->texts, intern_string(&adder->texts, text)) : NULL;
+}
+
 void adder_add_context(struct adder *adder, struct context context)
 {
 	struct profile *sum = adder->interning.profile;
 
-	if (context.comm)
-		context.comm = interner_get(&adder->comms,
-					    intern_string(&adder->comms, context.comm));
+	context.comm = unique_text(adder, context.comm);
+	context.cputype = unique_text(adder, context.cputype);
 
 	uint32_t id = intern_bytes(&adder->contexts, &context, sizeof(context));
 
 	if (id == sum->contexts.len) {
 		context.comm = arena_strdup(&sum->arena, context.comm);
+		context.cputype = arena_strdup(&sum->arena, context.cputype);
 		vector_push(&sum->contexts, context);
 	}
 	vector_push(&adder->context_ids, id);
@@ -56,7 +62,7 @@ void adder_release(struct adder *adder)
 {
 	interning_release(&adder->interning);
 	interner_release(&adder->contexts);
-	interner_release(&adder->comms);
+	interner_release(&adder->texts);
 	ids_release(&adder->context_ids);
 	ids_release(&adder->location_ids);
 	ids_release(&adder->stack_ids);

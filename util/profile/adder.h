@@ -8,7 +8,7 @@
 
 struct adder {
 	struct interning interning;
-	struct interner contexts, comms;
+	struct interner contexts, texts;
 	/* The sum's id for each context, location and stack of the profile at hand. */
 	struct ids context_ids, location_ids, stack_ids;
 };

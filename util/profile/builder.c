@@ -42,7 +42,7 @@ struct profile_builder {
 	size_t batch_len;
 };
 
-_Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + 2 * sizeof(char *),
+_Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + 3 * sizeof(char *),
 	       "contexts are compared as bytes, so they must have no padding");
 
 static struct profile_builder *new_builder(struct profile *profile,

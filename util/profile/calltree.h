@@ -52,6 +52,12 @@ static inline void cost_add(struct cost *sum, struct cost cost)
 	sum->period = add_saturating(sum->period, cost.period);
 }
 
+/* A cost may have a period and no samples, or the reverse. */
+static inline bool cost_is_zero(struct cost cost)
+{
+	return !cost.samples && !cost.period;
+}
+
 /* For sorting the highest first. */
 static inline int cost_compare(struct cost a, struct cost b)
 {

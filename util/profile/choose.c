@@ -2,13 +2,29 @@
 
 #include "base/str.h"
 #include "base/strbuf.h"
+#include "profile/cputype.h"
 
+/* What may be left out is modifiers and terms, as in cycles:u and page-faults/period=1/. */
 static bool is_called(const char *own, const char *name, bool exactly)
 {
 	size_t length = strlen(name);
 
-	return own && strncasecmp(own, name, length) == 0 &&
-	       (!own[length] || (!exactly && own[length] == ':'));
+	return strncasecmp(own, name, length) == 0 &&
+	       (!own[length] || (!exactly && strchr(":/,", own[length])));
+}
+
+bool event_name_matches(const char *own, const char *typed, bool exactly)
+{
+	if (!own || exactly)
+		return own && is_called(own, typed, true);
+
+	SCOPED(arena) arena = { 0 };
+	struct pmu_event_name have = pmu_event_name_split(own, &arena);
+	struct pmu_event_name want = pmu_event_name_split(typed, &arena);
+
+	if (have.pmu && want.pmu && str_equal_nocase(have.pmu, want.pmu))
+		return is_called(have.plain, want.plain, false);
+	return is_called(own, typed, false) || is_called(have.plain, typed, false);
 }
 
 static void list_events(const struct profile *profile, size_t except, struct strbuf *names)
@@ -27,8 +43,8 @@ bool profile_choose_event(const struct profile *profile, const char *name, size_
 		for (*event = 0; *event < profile->events.len; ++*event) {
 			const struct profile_event *each = &profile->events.at[*event];
 
-			if (name ? is_called(each->name, name, exactly) ||
-					    is_called(each->requested, name, exactly) :
+			if (name ? event_name_matches(each->name, name, exactly) ||
+					    event_name_matches(each->requested, name, exactly) :
 				   each->samples || !exactly)
 				return true;
 		}

@@ -3,6 +3,9 @@
 
 #include "profile/profile.h"
 
+/* Unless `exactly`, `typed` may leave out the PMU, the terms and the modifiers. `own` may be NULL.
+ */
+bool event_name_matches(const char *own, const char *typed, bool exactly);
 /*
  * By its name or that of the event it stands in for, with or without modifiers. With a NULL `name`
  * it is the first that has samples.

@@ -301,8 +301,7 @@ static bool *admit_stacks(const struct filter *filter, const struct profile *pro
 		const struct stack *stack = &profile->stacks.at[i];
 
 		stacks[i] = locations[stack->location] ||
-			    (!filter->relative && stack->parent != NO_STACK &&
-			     stacks[stack->parent]);
+			    (stack->parent != NO_STACK && stacks[stack->parent]);
 	}
 	return stacks;
 }

@@ -6,6 +6,7 @@
 #include "data/reader.h"
 #include "event/decode.h"
 #include "profile/builder.h"
+#include "profile/cputype.h"
 #include "symbol/preload.h"
 
 #define RECORDS_PER_UPDATE 256
@@ -215,6 +216,9 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 	notes_append(&profile->notes, data_reader_notes(reader));
 	profile_builder_finish(builder);
 	name_raw_events(profile, recording);
+	profile_set_cputypes(profile, recording);
+	if (!(request->details & DETAIL_PARTS))
+		profile_join_parts(profile, recording, request->event);
 	if (request->details & DETAIL_INPUT)
 		mark_input(profile, path);
 	notes_append(&profile->notes, &recording->notes);

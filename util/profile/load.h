@@ -25,6 +25,7 @@ struct load_request {
 	/* Or NULL. With one, the filter's names and ids are left to it. */
 	struct load_observer *observer;
 	struct load_progress *progress; /* or NULL */
+	const char *event; /* or NULL; if it names one part of a hybrid event, that is kept apart */
 };
 
 /* Damage gives notes, not an error. */

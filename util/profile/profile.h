@@ -43,6 +43,7 @@ enum profile_detail {
 	DETAIL_SOON_FUNCTIONS = 1 << 7,
 	DETAIL_SOON_INLINED = 1 << 8, /* if the recording has stacks */
 	DETAIL_SOON_LINES = 1 << 9,
+	DETAIL_PARTS = 1 << 10, /* on a hybrid CPU, an event for each PMU and not their sum */
 };
 
 /* Who was running. What was not recorded or not kept is NO_ID or NULL. */
@@ -50,6 +51,7 @@ struct context {
 	uint32_t event;
 	uint32_t pid, tid, cpu;
 	const char *comm, *input;
+	const char *cputype; /* the PMU of its kind of core, on a hybrid CPU */
 };
 
 /* A caller's location is that of its call: the return address, less one. */
@@ -139,6 +141,12 @@ static inline const char *profile_location_wait(const struct profile *profile, u
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* The share that every view shows. Filters have left the event's period as its base. */
+static inline double profile_share(const struct profile_event *event, uint64_t period)
+{
+	return percent_of(period, event->period);
 }
 
 /* Periods come from files, and a total that wrapped around would give shares above 100%. */

@@ -1,5 +1,7 @@
 #include "profile/query.h"
 
+#include "profile/cputype.h"
+
 /*
  * The keys are of two kinds. Those of the context split the samples into groups, each with a root
  * in the tree, and those of the code sort frames into classes. A row is a class within a group.
@@ -30,6 +32,8 @@ static struct key_value context_value(enum sort_key key, const struct context *c
 		return (struct key_value){ context->comm };
 	case SORT_INPUT:
 		return (struct key_value){ context->input };
+	case SORT_CPUTYPE:
+		return (struct key_value){ context->cputype ? context->cputype : UNKNOWN_NAME };
 	case SORT_PID:
 		return (struct key_value){ .number = context->pid };
 	case SORT_TID:
@@ -246,7 +250,7 @@ static void order_rows(struct query *query, size_t event)
 	vector_for_each(struct query_row, row, rows) {
 		if (!has_totals)
 			row->total = row->self;
-		if (row->total.samples)
+		if (!cost_is_zero(row->total))
 			rows->at[kept++] = *row;
 	}
 	rows->len = kept;
@@ -297,6 +301,15 @@ static void note_missing_cpus(struct query *query)
 	}
 }
 
+static void note_missing_cputypes(struct query *query)
+{
+	vector_for_each(const struct context, context, &query->profile->contexts) {
+		if (context->cputype)
+			return;
+	}
+	notes_add(&query->notes, NO_CPUTYPES);
+}
+
 static void add_notes(struct query *query)
 {
 	const struct query_request *request = &query->request;
@@ -311,6 +324,8 @@ static void add_notes(struct query *query)
 	frames_note_gaps(&query->frames, &query->notes);
 	if (sort_order_has(&request->order, SORT_CPU))
 		note_missing_cpus(query);
+	if (sort_order_has(&request->order, SORT_CPUTYPE))
+		note_missing_cputypes(query);
 }
 
 unsigned query_details(const struct query_request *request)

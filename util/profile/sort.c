@@ -12,6 +12,7 @@ static const struct sort_key_spec {
 	[SORT_PID] = { "pid", "tgid", DETAIL_THREAD | DETAIL_COMM },
 	[SORT_TID] = { "tid", "thread", DETAIL_THREAD | DETAIL_COMM },
 	[SORT_CPU] = { "cpu", NULL, DETAIL_CPU },
+	[SORT_CPUTYPE] = { "cputype", "pmu", DETAIL_CPU },
 	[SORT_INPUT] = { "input", NULL, DETAIL_INPUT },
 	[SORT_DSO] = { "dso", "module", DETAIL_CODE },
 	[SORT_SYMBOL] = { "sym", "symbol", DETAIL_CODE },

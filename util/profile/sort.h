@@ -8,6 +8,7 @@ enum sort_key {
 	SORT_PID,
 	SORT_TID,
 	SORT_CPU,
+	SORT_CPUTYPE,
 	SORT_INPUT,
 	SORT_DSO,
 	SORT_SYMBOL,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "profile/adder.h"
+#include "profile/cputype.h"
 
 #define SLICES_PER_WINDOW 10
 
@@ -146,6 +147,8 @@ struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *spa
 	window->sum = adder.interning.profile;
 	vector_for_each(const struct slice, slice, &window->closed)
 		add_slice(&adder, slice->profile);
+	profile_set_cputypes(window->sum, window->recording);
+	profile_join_parts(window->sum, window->recording, NULL);
 	renew_jit_names(window, &adder.interning);
 	*span_ns = now_ns - window->closed.at[0].start_ns;
 	return window->sum;

@@ -357,12 +357,16 @@ static void refresh(struct browser *browser)
 	run_query(browser);
 }
 
+/* The first that has samples, or else the first that is shown. */
 static size_t first_event(const struct profile *profile)
 {
 	size_t first = 0;
 
 	for (size_t i = profile->events.len; i--;) {
-		if (profile_event_is_shown(&profile->events.at[i]))
+		const struct profile_event *event = &profile->events.at[i];
+
+		if (event->period ||
+		    (profile_event_is_shown(event) && !profile->events.at[first].period))
 			first = i;
 	}
 	return first;

@@ -41,7 +41,7 @@ static size_t draw_event(const struct browser *browser, size_t row)
 	SCOPED(strbuf) title = { 0 };
 	SCOPED(strbuf) facts = { 0 };
 
-	report_describe_event(shown_event(browser), &title, &facts);
+	report_describe_event(&browser->zoomed.query, browser->event, &title, &facts);
 	strbuf_add_char(&title, ' ');
 	screen_line_add(&line, STYLE_BOLD, title.at, width, CUT_MIDDLE);
 
@@ -72,7 +72,7 @@ static size_t draw_zoom(const struct browser *browser, size_t row)
 	if (zoom->module)
 		strbuf_printf(&text, " module %s,", zoom->module);
 	strbuf_printf(&text, " %.2f%% of the whole (Esc leaves)",
-		      percent_of(kept.period, shown_event(browser)->period));
+		      profile_share(shown_event(browser), kept.period));
 	screen_put_text(browser->screen, row, STYLE_GOOD, text.at);
 	return row + 1;
 }
@@ -113,7 +113,7 @@ static void format_branch(const struct browser *browser, const struct entry *ent
 		return;
 	}
 	strbuf_printf(&start, "%6.2f%% ",
-		      percent_of(entry->branch.cost.period, shown_event(browser)->period));
+		      profile_share(shown_event(browser), entry->branch.cost.period));
 	if (continues(entry))
 		memset(start.at, ' ', start.len);
 

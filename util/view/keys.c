@@ -5,6 +5,7 @@ const struct column key_columns[SORT_KEY_COUNT] = {
 	[SORT_PID] = { "pid", "PID", UNIT_ID },
 	[SORT_TID] = { "tid", "TID", UNIT_ID },
 	[SORT_CPU] = { "cpu", "CPU", UNIT_ID },
+	[SORT_CPUTYPE] = { "cputype", "CPU type", .cut = CUT_MIDDLE },
 	[SORT_INPUT] = { "input", "Input", .cut = CUT_MIDDLE },
 	[SORT_DSO] = { "dso", "Module", .cut = CUT_END },
 	[SORT_SYMBOL] = { "symbol", "Symbol", .cut = CUT_FUNCTION },

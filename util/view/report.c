@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "profile/cputype.h"
 #include "table/json.h"
 #include "view/keys.h"
 
@@ -33,7 +34,7 @@ static struct section section_of(const struct query *query, const struct report_
 
 static double share(const struct section *section, struct cost cost)
 {
-	return percent_of(cost.period, section->event->period);
+	return profile_share(section->event, cost.period);
 }
 
 /* The share that rows are ordered by. */
@@ -263,20 +264,23 @@ static void add_facts(struct strbuf *text, const struct profile_event *event)
 	}
 }
 
-void report_describe_event(const struct profile_event *event, struct strbuf *title,
+void report_describe_event(const struct query *query, size_t index, struct strbuf *title,
 			   struct strbuf *facts)
 {
+	const struct profile_event *event = &query->profile->events.at[index];
+
 	profile_event_label(event, title);
 	strbuf_add_char(title, ':');
 	add_facts(facts, event);
+	profile_describe_cputypes(query->profile, index, facts);
 }
 
-static void write_heading(const struct profile_event *event, const struct text_output *out)
+static void write_heading(const struct query *query, size_t event, const struct text_output *out)
 {
 	SCOPED(strbuf) title = { 0 };
 	SCOPED(strbuf) facts = { 0 };
 
-	report_describe_event(event, &title, &facts);
+	report_describe_event(query, event, &title, &facts);
 	text_printf(out, STYLE_BOLD, "%s", title.at);
 	fputc(out->width && title.len + facts.len >= out->width ? '\n' : ' ', out->file);
 	text_write_wrapped(out, STYLE_PLAIN, "", facts.at);
@@ -296,8 +300,8 @@ void report_write_text(const struct query *query, const struct report_style *sty
 		if (!first)
 			fputc('\n', out->file);
 		first = false;
-		write_heading(event, out);
-		if (!event->samples)
+		write_heading(query, i, out);
+		if (!event->samples && !event->period)
 			continue;
 		fputc('\n', out->file);
 		write_table(&section, out);

@@ -1,0 +1,187 @@
+#include "profile/cputype.h"
+
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "profile/calltree.h"
+#include "profile/choose.h"
+
+/* How the kernel names the PMUs of cores, for recordings that do not list them. */
+static const char *const core_pmu_prefixes[] = { "cpu_", "armv7_", "armv8_", "armv9_", "apple_" };
+
+struct pmu_event_name pmu_event_name_split(const char *name, struct arena *arena)
+{
+	const char *first = strchr(name, '/'), *last = strrchr(name, '/');
+
+	if (first == last)
+		return (struct pmu_event_name){ NULL, name };
+	return (struct pmu_event_name){
+		arena_strndup(arena, name, (size_t)(first - name)),
+		arena_printf(arena, "%.*s%s%s", (int)(last - first - 1), first + 1,
+			     last[1] && last[1] != ':' ? ":" : "", last + 1),
+	};
+}
+
+/* On a hybrid CPU, the upper half of a generic event's config is the type of its PMU. */
+static uint32_t extended_type(const struct perf_event_attr *attr)
+{
+	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+
+	return is_generic ? (uint32_t)(attr->config >> 32) : 0;
+}
+
+static bool is_core_pmu(const struct recording *recording, const char *pmu)
+{
+	vector_for_each(const struct recorded_cputype, cputype, &recording->cputypes) {
+		if (str_equal(cputype->pmu, pmu))
+			return true;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(core_pmu_prefixes); i++) {
+		if (str_after(pmu, core_pmu_prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Its `pmu` is NULL unless the event counts on one kind of core. */
+static struct pmu_event_name split_part(const struct recording *recording, size_t event,
+					const char *name, struct arena *arena)
+{
+	struct pmu_event_name split = pmu_event_name_split(name, arena);
+	uint32_t type = extended_type(&recording->codec.events.at[event].attr);
+
+	if (split.pmu && (is_core_pmu(recording, split.pmu) || type))
+		return split;
+	return (struct pmu_event_name){ type ? arena_printf(arena, "pmu%" PRIu32, type) : NULL,
+					name };
+}
+
+const char *recording_cputype(const struct recording *recording, uint32_t event, uint32_t cpu,
+			      struct arena *arena)
+{
+	const char *name = recording->codec.events.at[event].name;
+
+	vector_for_each(const struct recorded_cputype, cputype, &recording->cputypes) {
+		if (cpuset_has(&cputype->cpus, (int)cpu))
+			return cputype->pmu;
+	}
+	return split_part(recording, event, name ? name : "", arena).pmu;
+}
+
+void profile_set_cputypes(struct profile *profile, const struct recording *recording)
+{
+	SCOPED(arena) scratch = { 0 };
+
+	vector_for_each(struct context, context, &profile->contexts)
+		context->cputype = arena_strdup(&profile->arena,
+						recording_cputype(recording, context->event,
+								  context->cpu, &scratch));
+}
+
+struct part {
+	struct pmu_event_name name;
+	size_t first; /* the first part of its event, which may be itself */
+};
+
+/* A name may be recorded twice, and then each event takes one part from each PMU. */
+static bool belongs_with(const struct part *parts, size_t first, size_t index)
+{
+	struct pmu_event_name name = parts[index].name;
+
+	if (!name.pmu || !parts[first].name.pmu || parts[first].first != first ||
+	    !str_equal(name.plain, parts[first].name.plain))
+		return false;
+	for (size_t i = first; i < index; i++) {
+		if (parts[i].first == first && str_equal(parts[i].name.pmu, name.pmu))
+			return false;
+	}
+	return true;
+}
+
+/* A name without a PMU asks for the whole. */
+static bool is_chosen(const char *name, const char *chosen)
+{
+	SCOPED(arena) arena = { 0 };
+	const char *pmu = pmu_event_name_split(name, &arena).pmu;
+
+	return pmu && strncasecmp(chosen, name, strlen(pmu) + 1) == 0 &&
+	       event_name_matches(name, chosen, false);
+}
+
+static void add_part(struct profile_event *sum, const struct profile_event *part)
+{
+	sum->samples += part->samples;
+	sum->period = add_saturating(sum->period, part->period);
+	sum->lost = add_saturating(sum->lost, part->lost);
+	sum->user_only &= part->user_only;
+	sum->has_stacks |= part->has_stacks;
+	sum->may_skid |= part->may_skid;
+	sum->meaning = NULL; /* a raw code means something else on each kind of core */
+}
+
+void profile_join_parts(struct profile *profile, const struct recording *recording,
+			const char *chosen)
+{
+	struct profile_event *events = profile->events.at;
+	size_t count = profile->events.len;
+	OWNED_MEMORY struct part *parts = xcalloc(count, sizeof(*parts));
+	OWNED_MEMORY uint32_t *joined = xcalloc(count, sizeof(*joined));
+
+	profile->events.len = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct part *part = &parts[i];
+
+		part->name = split_part(recording, i, events[i].name, &profile->arena);
+		if (!part->name.pmu || (chosen && is_chosen(events[i].name, chosen)))
+			*part = (struct part){ .first = i };
+		while (part->first < i && !belongs_with(parts, part->first, i))
+			part->first++;
+		if (part->first == i) {
+			joined[i] = (uint32_t)profile->events.len++;
+			events[joined[i]] = events[i];
+			continue;
+		}
+		joined[i] = joined[part->first];
+		events[joined[i]].name = part->name.plain;
+		add_part(&events[joined[i]], &events[i]);
+	}
+	vector_for_each(struct context, context, &profile->contexts)
+		context->event = joined[context->event];
+}
+
+struct cputype_cost {
+	const char *name;
+	struct cost cost;
+};
+
+static int compare_cputypes(const void *left, const void *right)
+{
+	const struct cputype_cost *a = left, *b = right;
+	int order = cost_compare(a->cost, b->cost);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+void profile_describe_cputypes(const struct profile *profile, size_t event, struct strbuf *text)
+{
+	VECTOR(struct cputype_cost) sums = { 0 };
+
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		const struct context *context = &profile->contexts.at[weight->context];
+		size_t i = 0;
+
+		if (!context->cputype || context->event != event)
+			continue;
+		while (i < sums.len && !str_equal(sums.at[i].name, context->cputype))
+			i++;
+		if (i == sums.len)
+			vector_push(&sums, (struct cputype_cost){ context->cputype });
+		cost_add(&sums.at[i].cost, (struct cost){ weight->samples, weight->period });
+	}
+	vector_sort(&sums, compare_cputypes);
+	vector_for_each(const struct cputype_cost, sum, &sums)
+		strbuf_printf(text, ", %.1f%% on %s",
+			      profile_share(&profile->events.at[event], sum->cost.period),
+			      sum->name);
+	vector_release(&sums);
+}
