@@ -83,6 +83,20 @@ In the *-o* of *stat* and *record*, *%h* is the host's name, *%p* is pmt's pid,
 *%r* is the rank from Open MPI, PMI or Slurm, and *%%* is a percent sign. Ranks
 never overwrite each other: without *%r* or *%p*, each adds its rank to the name.
 
+# SIGNALS
+
+While a command runs, SIGINT, SIGQUIT, SIGTERM and SIGHUP reach it once, and pmt
+lives on to write its results. The command stays in pmt's process group, so the
+terminal and job control treat it as they would without pmt.
+
+The kernel does not tell whether a signal was sent to pmt or to its group. So
+pmt has a second child, *signal-watcher*, which *ps*(1) shows as defunct so that
+*pidof*(1) and *pkill*(1) do not take it for pmt. A signal that reaches both, as
+from *timeout*(1), systemd or *kill -- -*_PGID_, has reached the command too. Any
+other is passed on after 50 ms, or up to 250 ms while its sender is busy. A
+sender that picks out just pmt and the command cannot be told from one that
+signals pmt alone.
+
 # EXIT STATUS
 
 A command that runs a program exits with that program's status, or with:

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
@@ -10,7 +11,9 @@
 #define ESCAPED_NEWLINE "\\012"
 
 /* Among the fields of a stat file that follow the name. */
-enum { STAT_PARENT = 1, STAT_STARTED = 19 };
+enum { STAT_STATE, STAT_PARENT, STAT_FLAGS = 6, STAT_STARTED = 19, STAT_PENDING = 28 };
+/* The kernel's flags of a task. */
+enum { PF_EXITING = 0x4, PF_SIGNALED = 0x400 };
 
 static bool malformed(void)
 {
@@ -76,7 +79,7 @@ bool task_read_facts(uint32_t tid, struct task_facts *facts)
 	SCOPED(strbuf) text = { 0 };
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) fields = { 0 };
-	uint64_t parent;
+	uint64_t parent, flags, pending;
 
 	if (!read_task_file(tid, "stat", &text))
 		return false;
@@ -90,10 +93,15 @@ bool task_read_facts(uint32_t tid, struct task_facts *facts)
 	*facts = (struct task_facts){ 0 };
 	memcpy(facts->comm, open + 1, (size_t)MIN(close - open - 1, COMM_SIZE - 1));
 	str_split(close + 1, " ", &arena, &fields);
-	if (fields.len <= STAT_STARTED || !parse_u64(fields.at[STAT_PARENT], &parent) ||
+	if (fields.len <= STAT_PENDING || !parse_u64(fields.at[STAT_PARENT], &parent) ||
+	    !parse_u64(fields.at[STAT_FLAGS], &flags) ||
+	    !parse_u64(fields.at[STAT_PENDING], &pending) ||
 	    !parse_u64(fields.at[STAT_STARTED], &facts->started_ticks))
 		return malformed();
 	facts->parent_pid = (uint32_t)parent;
+	facts->is_runnable = strpbrk(fields.at[STAT_STATE], "RD");
+	/* Any fatal signal shows as a pending SIGKILL. */
+	facts->is_exiting = flags & (PF_EXITING | PF_SIGNALED) || pending >> (SIGKILL - 1) & 1;
 	return true;
 }
 

@@ -15,6 +15,8 @@ struct task_facts {
 	char comm[COMM_SIZE]; /* cut to the length that the kernel's records have */
 	uint32_t parent_pid;
 	uint64_t started_ticks; /* since boot */
+	bool is_runnable; /* or waits for a disk */
+	bool is_exiting; /* it has been killed, is in exit(), or is a zombie */
 };
 
 struct code_range {

@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 
-static const int captured[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD };
+static const int stopping[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP };
 
 static const struct {
 	int signal;
@@ -15,13 +15,22 @@ static const struct {
 	{ SIGCHLD, SIG_DFL }, /* while it is ignored, the kernel discards exit statuses */
 };
 
-bool signals_capture(struct signals *signals, struct error *err)
+static sigset_t stopping_signals(void)
 {
 	sigset_t set;
 
 	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(captured); i++)
-		sigaddset(&set, captured[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(stopping); i++)
+		sigaddset(&set, stopping[i]);
+	return set;
+}
+
+bool signals_capture_unwatched(struct signals *signals, struct error *err)
+{
+	sigset_t set = stopping_signals();
+
+	sigaddset(&set, SIGCHLD);
+	signals->watcher = (struct signal_watcher){ .fd = -1 };
 	signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signals->fd < 0)
 		return error_set(err, errno, "cannot watch for signals");
@@ -32,6 +41,16 @@ bool signals_capture(struct signals *signals, struct error *err)
 
 		sigaction(overrides[i].signal, &action, &signals->actions[i]);
 	}
+	return true;
+}
+
+bool signals_capture(struct signals *signals, struct error *err)
+{
+	sigset_t set = stopping_signals();
+
+	if (!signals_capture_unwatched(signals, err))
+		return false;
+	signals->watcher = signal_watcher_start(&set);
 	return true;
 }
 
@@ -50,7 +69,8 @@ bool signals_next(const struct signals *signals, struct stop_request *request)
 	while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD)
 			continue;
-		*request = (struct stop_request){ (int)info.ssi_signo, went_to_group(&info) };
+		*request = (struct stop_request){ (int)info.ssi_signo, went_to_group(&info),
+						  info.ssi_pid };
 		return true;
 	}
 	return false;
@@ -77,6 +97,7 @@ void signals_release(struct signals *signals)
 
 	if (signals->fd < 0)
 		return;
+	signal_watcher_release(&signals->watcher);
 	while (signals_next(signals, &request))
 		continue;
 	signals_restore(signals);

@@ -6,13 +6,17 @@
 #include "base/str.h"
 #include "host/privilege.h"
 #include "target/exit_watch.h"
+#include "target/forwarder.h"
 #include "target/signals.h"
 #include "target/workload.h"
 
 /* How long to keep trying for a moment in which no thread starts. */
 #define ATTACH_PATIENCE_NS (2 * NS_PER_SECOND)
+/* Between two looks at a running workload. The time doubles from the one to the other. */
+#define SHORTEST_TICK_NS (5 * NS_PER_MS)
+#define LONGEST_TICK_NS (200 * NS_PER_MS)
 
-enum { WATCHED_SIGNALS, WATCHED_EXITS, WATCHED_CALLER };
+enum { WATCHED_SIGNALS, WATCHED_FORWARDER, WATCHED_EXITS, WATCHED_CALLER };
 
 struct target {
 	struct machine *machine;
@@ -22,6 +26,8 @@ struct target {
 	struct signals signals;
 	bool borrows_signals;
 	struct workload workload;
+	struct forwarder forwarder;
+	uint64_t tick_ns, tick_due_ns;
 	struct attachment attachment;
 	struct exit_watch exits;
 	uint64_t patience_ends_ns; /* 0 until threads have outrun their places */
@@ -71,6 +77,17 @@ static bool attach(struct target *target, const struct ids *ids, struct error *e
 	return true;
 }
 
+static bool capture_signals(struct target *target, const struct target_request *request,
+			    struct error *err)
+{
+	target->borrows_signals = request->signals;
+	if (!request->signals)
+		return request->argv ? signals_capture(&target->signals, err) :
+				       signals_capture_unwatched(&target->signals, err);
+	target->signals = *request->signals;
+	return true;
+}
+
 struct target *target_new(const struct target_request *request, struct machine *machine,
 			  struct error *err)
 {
@@ -83,10 +100,8 @@ struct target *target_new(const struct target_request *request, struct machine *
 	target->exits = (struct exit_watch){ .fd = -1, .due_ns = NO_DEADLINE };
 	target->outcome.lacks_usage = true;
 	target->descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
-	target->borrows_signals = request->signals;
-	if (request->signals)
-		target->signals = *request->signals;
-	if ((!request->signals && !signals_capture(&target->signals, err)) ||
+	target->tick_due_ns = NO_DEADLINE;
+	if (!capture_signals(target, request, err) ||
 	    (request->argv && !workload_fork(&target->workload, request, &target->signals, err)))
 		return NULL;
 	/* Only now, because a workload that uses select() relies on the low limit. */
@@ -105,6 +120,7 @@ void target_free(struct target *target)
 	if (target->workload.state == WORKLOAD_RUNNING)
 		target_wait(target, NULL, 0, NO_DEADLINE, &ignored);
 	workload_release(&target->workload);
+	forwarder_release(&target->forwarder);
 	exit_watch_release(&target->exits);
 	attachment_release(&target->attachment);
 	cpuset_release(&target->cpus);
@@ -268,6 +284,9 @@ static bool start_workload(struct target *target, struct error *err)
 		return error_set(err, 0, "interrupted before '%s' started",
 				 target->workload.argv[0]);
 	}
+	forwarder_init(&target->forwarder, target_pid(target), &target->signals.watcher);
+	target->tick_ns = SHORTEST_TICK_NS;
+	target->tick_due_ns = clock_now_ns() + target->tick_ns;
 	return workload_start(&target->workload, err);
 }
 
@@ -294,14 +313,35 @@ static bool next_signal(struct target *target, struct stop_request *request)
 	return true;
 }
 
-/* Many programs take a second Ctrl-C to mean "skip the clean-up", so each must arrive once. */
-static void forward_signals(struct target *target)
+/* Returns whether there were any. */
+static bool take_signals(struct target *target)
 {
 	struct stop_request request;
+	bool any = false;
 
-	while (next_signal(target, &request))
-		if (!request.to_group || getpgid(target_pid(target)) != getpgrp())
-			kill(target_pid(target), request.signal);
+	for (; next_signal(target, &request); any = true)
+		forwarder_add(&target->forwarder, request);
+	return any;
+}
+
+static void forward_signals(struct target *target)
+{
+	bool has_news = target->watched.at[WATCHED_FORWARDER].revents;
+
+	has_news |= take_signals(target);
+	if (!has_news && clock_now_ns() < forwarder_due_ns(&target->forwarder))
+		return;
+	do
+		forwarder_ask_watcher(&target->forwarder);
+	while (take_signals(target));
+	forwarder_settle(&target->forwarder);
+}
+
+static void tick(struct target *target)
+{
+	forwarder_follow_workload(&target->forwarder);
+	target->tick_ns = MIN(2 * target->tick_ns, LONGEST_TICK_NS);
+	target->tick_due_ns = clock_now_ns() + target->tick_ns;
 }
 
 static bool handle_signals(struct target *target, struct error *err)
@@ -312,6 +352,8 @@ static bool handle_signals(struct target *target, struct error *err)
 		return true;
 	}
 	forward_signals(target);
+	if (clock_now_ns() >= target->tick_due_ns)
+		tick(target);
 
 	bool checked = workload_check(&target->workload, err);
 
@@ -331,6 +373,8 @@ static int poll_until(struct target *target, struct pollfd *fds, size_t fd_count
 
 	target->watched.len = 0;
 	vector_push(&target->watched, (struct pollfd){ target->signals.fd, POLLIN, 0 });
+	vector_push(&target->watched,
+		    (struct pollfd){ forwarder_fd(&target->forwarder), POLLIN, 0 });
 	vector_push(&target->watched, (struct pollfd){ target->exits.fd, POLLIN, 0 });
 	for (size_t i = 0; i < fd_count; i++)
 		vector_push(&target->watched, (struct pollfd){ fds[i].fd, fds[i].events, 0 });
@@ -347,18 +391,20 @@ enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t f
 			     uint64_t deadline_ns, struct error *err)
 {
 	while (!target->has_ended) {
+		uint64_t due_ns = MIN(target->tick_due_ns, forwarder_due_ns(&target->forwarder));
 		int ready = poll_until(target, fds, fd_count,
-				       MIN(deadline_ns, target->exits.due_ns));
+				       MIN(deadline_ns, MIN(due_ns, target->exits.due_ns)));
 
 		if (ready < 0 && errno != EINTR) {
 			error_set(err, errno, "cannot wait for the end of the run");
 			return TARGET_FAILED;
 		}
 
-		bool signalled = target->watched.at[WATCHED_SIGNALS].revents;
+		int signalled = !!target->watched.at[WATCHED_SIGNALS].revents +
+				!!target->watched.at[WATCHED_FORWARDER].revents;
 		bool hung_up = target->watched.at[WATCHED_EXITS].revents;
 
-		if (signalled && !handle_signals(target, err))
+		if ((signalled || clock_now_ns() >= due_ns) && !handle_signals(target, err))
 			return TARGET_FAILED;
 		if ((hung_up || clock_now_ns() >= target->exits.due_ns) &&
 		    !exit_watch_renew(&target->exits, &target->attachment))
