@@ -8,13 +8,14 @@ struct diff_options {
 	struct strings bases;
 	const char *sort;
 	double percent_limit;
-	bool children, json;
+	bool children, sum, json;
 };
 
 #define FIELD(name) OPT_FIELD(struct diff_options, name)
 
 static const struct option_spec diff_option_specs[] = {
-	{ 0, "base", "OLD", "an old recording; every other file is then a new one", FIELD(bases) },
+	{ 0, "base", "OLD", "an old run; every other file is then a new one", FIELD(bases) },
+	{ 0, "sum", NULL, "add up each side's files, as for the ranks of one job", FIELD(sum) },
 	{ 's', "sort", "KEYS", "pair rows by these keys, as in report", FIELD(sort),
 	  .preset = "sym" },
 	{ 0, "children", NULL, "compare totals, with all that each function calls",
@@ -39,10 +40,11 @@ static void side_release(struct side *side)
 }
 
 static bool load_side(struct side *side, struct recordings recordings, struct strings paths,
-		      const struct query_request *request, struct error *err)
+		      const struct query_request *request, bool is_sum, struct error *err)
 {
 	recordings.paths = paths;
-	side->profile = recordings_load(&recordings, query_details(request), err);
+	side->profile = recordings_load(&recordings,
+					query_details(request) | (is_sum ? 0 : DETAIL_INPUT), err);
 	if (side->profile)
 		query_run(&side->query, side->profile, request);
 	return side->profile != NULL;
@@ -81,7 +83,7 @@ static int run_diff(const void *parsed, struct operands operands, struct error *
 	struct strings old_paths = options->bases, new_paths = recordings.paths;
 	SCOPED(side) old = { 0 };
 	SCOPED(side) new = { 0 };
-	SCOPED(diff) diff = { 0 };
+	SCOPED(diff) diff = { .is_sum = options->sum };
 
 	/* As in perf, the first file is the old one, and perf.data makes up the number. */
 	if (!old_paths.len && !operands.len && !options->recordings.inputs.len) {
@@ -92,8 +94,8 @@ static int run_diff(const void *parsed, struct operands operands, struct error *
 				    (struct strings){ new_paths.at + 1, new_paths.len - 1 } :
 				    (struct strings){ &defaults[NEW], 1 };
 	}
-	if (!load_side(&old, recordings, old_paths, &request, err) ||
-	    !load_side(&new, recordings, new_paths, &request, err) ||
+	if (!load_side(&old, recordings, old_paths, &request, options->sum, err) ||
+	    !load_side(&new, recordings, new_paths, &request, options->sum, err) ||
 	    !diff_run(&diff, &old.query, &new.query, err) || !print_diff(&diff, options, err))
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
@@ -105,7 +107,8 @@ const struct command diff_command = {
 	.usage = "[OPTIONS] [OLD [NEW...]]",
 	.operand = "FILE",
 	.examples = "pmt diff\n"
-		    "pmt diff --children before.data after.data",
+		    "pmt diff --children before.data after.data\n"
+		    "pmt diff --base old1.data --base old2.data new1.data new2.data",
 	.options = diff_option_specs,
 	.options_size = sizeof(struct diff_options),
 	.perf_only = "-b --baseline-only -D --dump-raw-trace -F --formula -m --modules "

@@ -8,10 +8,13 @@ pmt-diff - show what changed between two recordings
 
 *pmt diff* [_OPTIONS_] [_OLD_ [_NEW_...]]
 
+*pmt diff* [_OPTIONS_] *--base* _OLD_ [*--base* _OLD_]... _NEW_...
+
 # DESCRIPTION
 
-Compares _OLD_, by default _perf.data.old_, with _NEW_, by default _perf.data_. Several new
-recordings are merged. Each event that both sides have gets a table, with the largest change first.
+Compares _OLD_, by default _perf.data.old_, with _NEW_, by default _perf.data_. Each file is
+one run, and each side is the mean of its runs. Each event that both sides have gets a table, with
+the largest change first.
 
 A row shows the old and the new cost, the change, and the old and the new share. The cost comes
 first because shares mislead: when one function gets faster, every other share grows.
@@ -20,15 +23,19 @@ Functions are paired by name, so the program may be rebuilt or renamed. A compil
 copies, such as _f.constprop.0_, count as _f_, and inlined code as the function that holds it.
 Stripped code has no name, and pairs only within one build.
 
-*~* marks a change that sampling alone would give more than once in a hundred, taking each row's
-number of samples as Poisson. It knows nothing of how two runs of a program differ; for that, see
-*pmt-compare*(1). Simulated counts, and events sampled at every occurrence, are exact.
-The waits of *pmt record --off-cpu* are measured, so each adds at most one clock sample's noise.
+*~* marks a change that may be chance; see *NOISE*. The heading says what that judgement rests on.
+One run a side cannot show how runs of a program vary, so only sampling noise is known then.
+
+If only one side includes the kernel, as with _cycles_ and _cycles:u_, the two are compared, and a
+note says that the kernel's cost reads as a change.
 
 # OPTIONS
 
 *--base* _OLD_
-	An old recording. May be repeated, and every other file is then a new one.
+	An old run. May be repeated, and every other file is then a new one.
+
+*--sum*
+	Add up each side's files as parts of one run, such as the ranks of one job.
 
 *-s*, *--sort* _KEYS_
 	Pair rows by these keys of *pmt-report*(1). The default is *sym*.
@@ -40,9 +47,10 @@ The waits of *pmt record --off-cpu* are measured, so each adds at most one clock
 	Leave out rows that are smaller on both sides.
 
 *--json*
-	Print one document with *warnings* and *events*. A row has its keys, *old_samples*,
-	*old_period* and *old_percent*, the same for *new*, *period_change*, *percent_change* in
-	points, and *noise*.
+	Print one document with *warnings* and *events*. An event has *old_runs*, *new_runs*,
+	*noise_from* ("runs" or "sampling"), and the *old_period*, *new_period* and *noise* of its
+	total. A row has its keys, *old_samples*, *old_period* and *old_percent*, the same for *new*,
+	*period_change*, *percent_change* in points, and *noise*. A mean may have a fraction.
 
 *--stdio*
 	Ignored.
@@ -62,6 +70,42 @@ The waits of *pmt record --off-cpu* are measured, so each adds at most one clock
 *-f*, *--force*
 	Accepted for perf's sake. pmt does not check who owns a recording.
 
+# NOISE
+
+A change is marked *~* unless it passes each test that the recordings allow:
+
+Sampling
+	The row's number of samples is taken as Poisson. Simulated counts, and events sampled at
+	every occurrence, have no such noise. A wait of *pmt record --off-cpu* is measured, and adds
+	at most that of one clock sample. *[unsampled]* counts as the samples that its time would
+	have given, and a side without that row may have had up to 1% of it.
+
+Spread
+	If a side has several runs, Student's t-test compares the change with their spread. A run
+	that lacks the row counts as 0, and a side with one run is taken to vary as the other does.
+
+A table tests many rows at once, so they divide a risk of 5% by their shares of the cost, with at
+most 1% for a row. A small row therefore needs stronger evidence. With *--children*, rows overlap,
+and the 5% holds for each level of callers.
+
+The table gives how often equal programs showed any change, in simulations of 100 rows and 4,000
+samples a run, where each row varies by 20% between runs, normally or with a long tail:
+
+[[ *Old and new runs*
+:[ *Tables with a false change*
+|  1 and 1
+:  99%; 5% if runs do not vary
+|  1 and 2
+:  18%
+|  1 and 3
+:  2% to 5%
+|  2 and 2, 3 and 3, 5 and 5
+:  2% to 4%
+
+So record at least three runs a side, and alternate old and new, so that a machine which drifts
+affects both alike. Three a side find a rise of 50% in a row with a fifth of the cost, varying by
+5%, 97 times in 100.
+
 # EXIT STATUS
 
 0, 1 on failure, and 2 on wrong usage.
@@ -74,6 +118,13 @@ A second recording moves the first to _perf.data.old_, so this compares two buil
 pmt record ./old
 pmt record ./new
 pmt diff
+```
+
+Three runs of each tell a change from the way that runs vary:
+
+```
+for i in 1 2 3; do pmt record -o old$i.data ./old; pmt record -o new$i.data ./new; done
+pmt diff --base old1.data --base old2.data --base old3.data new1.data new2.data new3.data
 ```
 
 # SEE ALSO

@@ -1,8 +1,10 @@
 """pmt diff, on scripted recordings and on a rebuilt and renamed program."""
 import json
 
+import pytest
+
 from harness import ROOT
-from scripted import CPU_CLOCK, PAGE_FAULTS, Script
+from scripted import CPU_CLOCK, EXCLUDE_KERNEL, PAGE_FAULTS, Script
 
 
 def scripted(sh, name, config=CPU_CLOCK, **samples):
@@ -29,18 +31,96 @@ def test_cost_share_and_noise(sh):
     assert "~" in lines["jitter"] and "-66.7%" in lines["faster"] and "~" not in lines["faster"]
 
 
-def test_either_side_merges(sh):
+def event(sh, *argv):
+    return json.loads(sh.pmt("diff", "--json", "-s", "comm", *argv).stdout)["events"][0]
+
+
+def runs(sh, old, new):
+    """Saves a recording for each run's samples by command, and returns diff's arguments."""
+    argv = []
+    for side, each in ("old", old), ("new", new):
+        for i, samples in enumerate(each):
+            scripted(sh, f"{side}{i}", **samples)
+            argv += ["--base"] * (side == "old") + [f"{side}{i}"]
+    return argv
+
+
+@pytest.mark.parametrize("argv, old, new, counts", [
+    ("a b b", 1, 10, (1, 2)), ("a a b a", 1, 4, (1, 3)), ("--base a --base b a", 5.5, 1, (2, 1)),
+    ("--sum a b b", 1, 20, (1, 1)), ("--sum --base a --base b a", 11, 1, (1, 1))])
+def test_a_side_is_the_mean_of_its_runs_or_their_sum(sh, argv, old, new, counts):
     scripted(sh, "a", x=1)
     scripted(sh, "b", x=10)
-    for argv, old, new in (["a", "b", "b"], 1, 20), (["--base", "a", "--base", "b", "a"], 11, 1):
-        row, = rows(sh, "-s", "comm", *argv)
-        assert (row["old_samples"], row["new_samples"]) == (old, new)
+    result = event(sh, *argv.split())
+    row, = result["rows"]
+    assert (row["old_samples"], row["new_samples"], row["new_percent"]) == (old, new, 100)
+    for each in row, result:
+        assert (each["old_period"], each["new_period"]) == (1000 * old, 1000 * new)
+    assert (result["old_runs"], result["new_runs"]) == counts
+
+
+def test_noise_comes_from_the_spread_of_the_runs(sh):
+    old = [dict(erratic=500, steady=1000, few=10), dict(erratic=1500, steady=1010, few=10),
+           dict(erratic=1000, steady=990, few=10)]
+    new = [dict(erratic=2000, steady=1300, few=12, once=900),
+           dict(erratic=1200, steady=1310, few=12), dict(erratic=1300, steady=1290, few=12)]
+    argv = runs(sh, old, new)
+    result = event(sh, *argv)
+    assert result["noise_from"] == "runs"
+    assert {row["comm"]: (row["period_change"], row["noise"]) for row in result["rows"]} == {
+        "erratic": (500000, True), "steady": (300000, False), "few": (2000, True),
+        "once": (300000, True)}
+    summed = event(sh, "--sum", *argv)
+    assert summed["noise_from"] == "sampling"
+    assert [row["comm"] for row in summed["rows"] if row["noise"]] == ["few"]
+
+
+@pytest.mark.parametrize("flip", [False, True])
+@pytest.mark.parametrize("count", [2, 4])
+def test_one_run_is_judged_by_the_spread_of_the_other_side(sh, count, flip):
+    sides = [dict(erratic=1300, steady=3000)], [
+        dict(erratic=700 + 600 * (i % 2), steady=1000 + 10 * i) for i in range(count)]
+    found = event(sh, *runs(sh, *sides[::-1 if flip else 1]))["rows"]
+    assert {row["comm"]: row["noise"] for row in found} == {"erratic": True, "steady": False}
+
+
+@pytest.mark.parametrize("argv, heading", [
+    ("a a", "one run a side: only sampling noise is known"),
+    ("a a a a", "means of 1 old and 3 new runs: only the spread of the new runs is known\n"),
+    ("--base a --base a a a", "means of 2 old and 2 new runs\n"),
+    ("--sum a a a", "sums of 1 old and 2 new recordings: only sampling noise is known")])
+def test_the_heading_says_what_is_known_of_the_noise(sh, argv, heading):
+    scripted(sh, "a", x=5)
+    assert heading in sh.pmt("diff", *argv.split()).stdout
+
+
+def test_a_run_counts_for_the_events_that_it_recorded(sh):
+    for name, events, faults in ("both", 2, 6), ("idle", 2, 0), ("clock", 1, 0):
+        script = Script(*(CPU_CLOCK, PAGE_FAULTS)[:events])
+        script.sample(times=3)
+        script.sample(event=1, times=faults)
+        script.save(sh, name)
+    document = json.loads(sh.pmt("diff", "--json", "both", "clock", "both", "idle").stdout)
+    assert [(each["new_runs"], each["new_period"], each["rows"][0]["new_period"])
+            for each in document["events"]] == [(3, 3, 3), (2, 3, 3)]
+
+
+@pytest.mark.parametrize("argv, side", [(["user", "all"], "new"), (["all", "user"], "old")])
+def test_a_side_without_the_kernel_is_compared_and_explained(sh, argv, side):
+    for name, flags in ("user", EXCLUDE_KERNEL), ("all", 0):
+        script = Script(CPU_CLOCK, flags=flags)
+        script.sample(times=3)
+        script.save(sh, name)
+    result = sh.pmt("diff", *argv)
+    assert f"only the {side} recording of cpu-clock includes the kernel" in result.stderr
+    assert "is only in the" not in result.stderr and "(total)" in result.stdout
 
 
 def test_different_events_are_not_compared(sh):
     scripted(sh, "a", x=1)
     scripted(sh, "b", PAGE_FAULTS, x=1)
-    assert "no event in common" in sh.pmt("diff", "a", "b", status=1).stderr
+    assert ("no event in common: the old has cpu-clock, and the new page-faults"
+            in sh.pmt("diff", "a", "b", status=1).stderr)
 
 
 def test_functions_pair_across_a_rebuild_and_a_new_name(sh):

@@ -112,6 +112,8 @@ def desk(sh):
     sh.pmt("record", "-g", "-F10k", "-e", "cycles,cache-misses", "./app", env=environment)
     for name in "perf.data.old", "old.data", "new.data", "before.data", "after.data":
         shutil.copy(sh.folder / "perf.data", sh.folder / name)
+    for name in "old1.data", "old2.data", "new1.data", "new2.data":
+        shutil.copy(sh.folder / "perf.data", sh.folder / name)
 
     def run(line):
         if "--simulate" in line and not shutil.which("valgrind"):
@@ -124,7 +126,7 @@ def desk(sh):
         # A scripted PMU gives the wrong answers, and counts that vary.
         has_verdict = re.search("^pmt test|--fail-above", line)
         errors = re.findall("^pmt: (?!.*known answer).*", result.stderr, re.M)
-        assert result.returncode in ((0, 1) if has_verdict else (0,)) and not errors, \
+        assert result.returncode in ((0, 1, 3) if has_verdict else (0,)) and not errors, \
             f"{line}\n{result.stderr}"
     return run
 

@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "base/student.h"
+#include "random.h"
 #include "unit.h"
 
 #define TRIALS 4000
@@ -77,19 +78,6 @@ TEST(exact_counts_and_zero_baselines)
 	assert_true(change_exceeds(&zero, &more, 1000));
 	assert_int_equal(change_between(&zero, &zero).direction, 0);
 	assert_false(change_exceeds(&zero, &zero, 0));
-}
-
-/* Each has mean 0 and deviation 1. */
-static double normal(unsigned short *seed)
-{
-	double radius = sqrt(-2 * log(1 - erand48(seed)));
-
-	return radius * cos(2 * M_PI * erand48(seed));
-}
-
-static double skewed(unsigned short *seed)
-{
-	return -log(1 - erand48(seed)) - 1;
 }
 
 struct scenario {

@@ -3,57 +3,81 @@
 #include <math.h>
 
 #include "base/str.h"
-#include "profile/noise.h"
 
-/* A compiler numbers its specialised copies of a function afresh in each build. */
-static const char *lasting_name(const char *name, struct arena *arena)
+static struct cost *new_costs(struct diff *diff, const struct diff_event *pair)
 {
-	static const char *const marks[] = { " [clone .", ".constprop.", ".isra.",
-					     ".part.",	  ".lto_priv.",	 ".llvm." };
-	size_t length = strlen(name);
+	return arena_alloc(&diff->arena, noise_runs(&pair->pairing.noise) * sizeof(struct cost));
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
-		const char *mark = strstr(name, marks[i]);
+/* Adds the row on first sight. `keys` numbers the pair's rows. */
+static struct diff_row *find_row(struct diff *diff, struct diff_event *pair, struct interner *keys,
+				 const struct query_row *row)
+{
+	struct diff_row fresh = { 0 };
+	SCOPED(strbuf) key = { 0 };
 
-		if (mark && mark > name)
-			length = MIN(length, (size_t)(mark - name));
+	for (size_t i = 0; i < diff->order.len; i++) {
+		struct key_value *value = &fresh.values[i];
+
+		*value = row->values[i];
+		if (diff->order.keys[i] == SORT_SYMBOL)
+			value->text = pairing_function_name(value->text, &diff->arena);
+		key_value_encode(value, &key);
 	}
-	return name[length] ? arena_strndup(arena, name, length) : name;
+
+	uint32_t id = intern_bytes(keys, key.at, key.len);
+
+	if (id == pair->rows.len) {
+		for (size_t i = 0; i < diff->order.len; i++)
+			fresh.values[i].text = arena_strdup(&diff->arena, fresh.values[i].text);
+		fresh.by_run = new_costs(diff, pair);
+		vector_push(&pair->rows, fresh);
+	}
+	return &pair->rows.at[id];
+}
+
+static void add_run(struct diff *diff, struct diff_event *pair, struct interner *keys,
+		    const struct query *query, size_t event, uint32_t run)
+{
+	vector_for_each(const struct query_row, row, &query->events.at[event])
+		cost_add(&find_row(diff, pair, keys, row)->by_run[run],
+			 query->request.totals == TOTALS_FIRST ? row->total : row->self);
 }
 
 static void add_side(struct diff *diff, struct diff_event *pair, struct interner *keys,
 		     const struct query *query, size_t side)
 {
-	const struct query_rows *rows =
-		&query->events.at[pair->event[side] - query->profile->events.at];
-	SCOPED(strbuf) key = { 0 };
+	const struct profile *profile = query->profile;
+	size_t event = (size_t)(pair->pairing.events[side] - profile->events.at);
 
-	vector_for_each(const struct query_row, row, rows) {
-		struct diff_row fresh = { 0 };
+	if (diff->is_sum || !profile->inputs.len) {
+		add_run(diff, pair, keys, query, event, pairing_run(&pair->pairing, side, NULL));
+		return;
+	}
+	vector_for_each(const struct profile_input, input, &profile->inputs) {
+		/* It borrows all but its weights. */
+		struct profile part = *profile;
+		SCOPED(query) of_part = { 0 };
 
-		key.len = 0;
-		for (size_t i = 0; i < diff->order.len; i++) {
-			struct key_value *value = &fresh.values[i];
+		memset(&part.weights, 0, sizeof(part.weights));
+		vector_for_each(const struct weight, weight, &profile->weights) {
+			const struct context *context = &profile->contexts.at[weight->context];
 
-			*value = row->values[i];
-			if (diff->order.keys[i] == SORT_SYMBOL)
-				value->text = lasting_name(value->text, &diff->arena);
-			key_value_encode(value, &key);
+			if (context->input == input->path && context->event == event)
+				vector_push(&part.weights, *weight);
 		}
-
-		uint32_t id = intern_bytes(keys, key.at, key.len);
-
-		if (id == pair->rows.len)
-			vector_push(&pair->rows, fresh);
-		cost_add(&pair->rows.at[id].cost[side],
-			 query->request.totals == TOTALS_FIRST ? row->total : row->self);
+		query_run(&of_part, &part, &query->request);
+		add_run(diff, pair, keys, &of_part, event,
+			pairing_run(&pair->pairing, side, input->path));
+		vector_release(&part.weights);
 	}
 }
 
-static void judge(struct diff_row *row, const struct diff_event *pair)
+static void judge(struct diff_row *row, const struct noise *noise)
 {
-	row->is_noise = change_is_noise(row->cost[OLD], pair->event[OLD], row->cost[NEW],
-					pair->event[NEW]);
+	for (size_t side = 0; side < SIDES; side++)
+		row->cost[side] = noise_mean(noise, row->by_run, side);
+	row->is_noise = noise_explains(noise, row->by_run);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -62,7 +86,7 @@ static int compare_rows(const void *left, const void *right)
 	int order = COMPARE(fabs(diff_change(b)), fabs(diff_change(a)));
 
 	if (!order)
-		order = cost_compare(a->cost[NEW], b->cost[NEW]);
+		order = COMPARE(b->cost[NEW].period, a->cost[NEW].period);
 	return order ? order : key_values_compare(a->values, b->values);
 }
 
@@ -72,63 +96,72 @@ static void add_pair(struct diff *diff, const struct query *const *queries,
 	struct diff_event *pair = vector_add(&diff->events);
 	SCOPED(interner) keys = { 0 };
 
-	pair->event[OLD] = old;
-	pair->event[NEW] = new;
-	for (size_t side = 0; side < SIDES; side++) {
+	pair->pairing = (struct pairing){ { queries[OLD]->profile, queries[NEW]->profile },
+					  { old, new },
+					  diff->is_sum };
+	pairing_measure(&pair->pairing);
+	pairing_add_notes(&pair->pairing, &diff->notes);
+	for (size_t side = 0; side < SIDES; side++)
 		add_side(diff, pair, &keys, queries[side], side);
-		pair->total.cost[side] = (struct cost){ pair->event[side]->samples,
-							pair->event[side]->period };
-	}
-	judge(&pair->total, pair);
+	pair->total.by_run = new_costs(diff, pair);
+	pairing_totals(&pair->pairing, pair->total.by_run);
+	judge(&pair->total, &pair->pairing.noise);
 	vector_for_each(struct diff_row, row, &pair->rows)
-		judge(row, pair);
+		judge(row, &pair->pairing.noise);
 	vector_sort(&pair->rows, compare_rows);
-	if (old->user_only != new->user_only)
-		notes_add(&diff->notes, "only the %s recording of %s includes the kernel",
-			  old->user_only ? "new" : "old", new->name);
-}
-
-static const struct profile_event *find_partner(const struct profile *profile,
-						const struct profile_event *event)
-{
-	vector_for_each(const struct profile_event, other, &profile->events)
-		if (profile_events_match(other, event))
-			return other;
-	return NULL;
 }
 
 static void add_notes(struct diff *diff, const struct query *const *queries, size_t side)
 {
 	const char *which = side == OLD ? "old" : "new", *prefix = side == OLD ? "old: " : "new: ";
+	const struct profile *own = queries[side]->profile;
 
 	vector_for_each(const struct note, note, &queries[side]->notes)
 		notes_add_copy(&diff->notes,
 			       notes_have(&queries[!side]->notes, note->text) ? "" : prefix, note);
-	vector_for_each(const struct profile_event, event, &queries[side]->profile->events)
-		if (profile_event_is_shown(event) && !find_partner(queries[!side]->profile, event))
+	vector_for_each(const struct profile_event, event, &own->events)
+		if (profile_event_is_shown(event) &&
+		    !pairing_find(queries[!side]->profile, own, event))
 			notes_add(&diff->notes, "%s%s is only in the %s recording", event->name,
 				  provenance_suffix(event->provenance), which);
+}
+
+static void list_events(const struct profile *profile, struct strbuf *names)
+{
+	vector_for_each(const struct profile_event, event, &profile->events) {
+		if (!profile_event_is_shown(event))
+			continue;
+		strbuf_add_item(names, ", ", "");
+		profile_event_label(event, names);
+	}
+	if (!names->len)
+		strbuf_add_text(names, "none");
 }
 
 bool diff_run(struct diff *diff, const struct query *old, const struct query *new,
 	      struct error *err)
 {
 	const struct query *const queries[SIDES] = { old, new };
+	SCOPED(strbuf) old_names = { 0 };
+	SCOPED(strbuf) new_names = { 0 };
 
 	diff->order = new->request.order;
-	add_notes(diff, queries, OLD);
-	add_notes(diff, queries, NEW);
 	vector_for_each(const struct profile_event, event, &new->profile->events) {
-		const struct profile_event *partner = find_partner(old->profile, event);
+		const struct profile_event *partner = pairing_find(old->profile, new->profile,
+								   event);
 
 		if (partner && profile_event_is_shown(event))
 			add_pair(diff, queries, partner, event);
 	}
+	add_notes(diff, queries, OLD);
+	add_notes(diff, queries, NEW);
 	if (diff->events.len)
 		return true;
-	error_set(err, 0, "the recordings have no event in common");
-	return error_hint(
-		err, "record both with the same -e; 'pmt report --header-only' shows the events");
+	list_events(old->profile, &old_names);
+	list_events(new->profile, &new_names);
+	error_set(err, 0, "the recordings have no event in common: the old has %s, and the new %s",
+		  old_names.at, new_names.at);
+	return error_hint(err, "record both in the same way, with the same -e");
 }
 
 void diff_release(struct diff *diff)

@@ -4,24 +4,25 @@
  */
 #pragma once
 
+#include "profile/pairing.h"
 #include "profile/query.h"
-
-enum { OLD, NEW, SIDES };
 
 struct diff_row {
 	struct key_value values[SORT_KEY_COUNT];
-	struct cost cost[SIDES];
-	bool is_noise; /* sampling alone explains the change */
+	struct cost *by_run; /* see noise.h */
+	struct mean_cost cost[SIDES];
+	bool is_noise; /* chance explains the change */
 };
 
 struct diff_event {
-	const struct profile_event *event[SIDES];
+	struct pairing pairing;
 	struct diff_row total;
 	VECTOR(struct diff_row) rows; /* the largest change first */
 };
 
 struct diff {
 	struct sort_order order;
+	bool is_sum; /* set it first; as in struct pairing */
 	VECTOR(struct diff_event) events; /* those that both profiles have */
 	struct notes notes;
 	struct arena arena;
@@ -34,5 +35,5 @@ void diff_release(struct diff *diff);
 
 static inline double diff_change(const struct diff_row *row)
 {
-	return (double)row->cost[NEW].period - (double)row->cost[OLD].period;
+	return row->cost[NEW].period - row->cost[OLD].period;
 }

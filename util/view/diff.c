@@ -1,15 +1,20 @@
 #include "view/diff.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/str.h"
 #include "table/json.h"
 #include "view/keys.h"
 
 #define NOISE_MARK "~"
+#define MEAN_DECIMALS 3
 
 static double share(const struct diff_event *pair, const struct diff_row *row, size_t side)
 {
-	return percent_of(row->cost[side].period, pair->event[side]->period);
+	double whole = pair->total.cost[side].period;
+
+	return whole > 0 ? 100 * row->cost[side].period / whole : 0;
 }
 
 static bool is_shown(const struct diff_event *pair, const struct diff_row *row, double limit)
@@ -36,14 +41,14 @@ static void describe_change(const struct diff_row *row, struct strbuf *text)
 				      row->cost[OLD].period ? "gone" :
 							      "");
 	else
-		strbuf_printf(text, "%+.1f%%",
-			      100 * diff_change(row) / (double)row->cost[OLD].period);
+		strbuf_printf(text, "%+.1f%%", 100 * diff_change(row) / row->cost[OLD].period);
 }
 
 static void add_costs(struct table *table, const struct diff_event *pair,
 		      const struct diff_row *row)
 {
-	bool in_ms = pair->event[NEW]->counts_time;
+	bool in_ms = pair->pairing.events[NEW]->counts_time;
+	int decimals = in_ms || noise_has_spread(&pair->pairing.noise);
 	double unit = in_ms ? NS_PER_MS : 1;
 	enum text_style style = diff_change(row) > 0 ? STYLE_BAD : STYLE_GOOD;
 	SCOPED(strbuf) change = { 0 };
@@ -52,30 +57,34 @@ static void add_costs(struct table *table, const struct diff_event *pair,
 		style = STYLE_DIM;
 	describe_change(row, &change);
 	for (size_t side = 0; side < SIDES; side++)
-		table_add_real(table, (double)row->cost[side].period / unit, in_ms);
-	table_add_real(table, diff_change(row) / unit, in_ms)->style = style;
+		table_add_real(table, row->cost[side].period / unit, decimals);
+	table_add_real(table, diff_change(row) / unit, decimals)->style = style;
 	table_add_text(table, change.at)->style = style;
 	table_add_text(table, row->is_noise && diff_change(row) ? NOISE_MARK : NULL)->style = style;
 	for (size_t side = 0; side < SIDES; side++)
 		table_add_real(table, share(pair, row, side), 1);
 }
 
-static void write_heading(const struct profile_event *event, bool has_noise,
+static void write_heading(const struct pairing *pairing, bool has_noise,
 			  const struct text_output *out)
 {
+	const char *noise = noise_name(&pairing->noise);
 	SCOPED(strbuf) label = { 0 };
+	SCOPED(strbuf) runs = { 0 };
 
-	profile_event_label(event, &label);
+	profile_event_label(pairing->events[NEW], &label);
 	text_printf(out, STYLE_BOLD, "%s\n", label.at);
-	if (has_noise)
-		text_printf(out, STYLE_DIM, NOISE_MARK " marks a change within sampling noise\n");
+	pairing_describe(pairing, &runs);
+	text_printf(out, STYLE_DIM, "%s\n", runs.at);
+	if (has_noise && noise)
+		text_printf(out, STYLE_DIM, NOISE_MARK " marks a change within %s\n", noise);
 	fputc('\n', out->file);
 }
 
 static void write_event(const struct diff *diff, const struct diff_event *pair, double limit,
 			const struct text_output *out)
 {
-	const struct profile_event *event = pair->event[NEW];
+	const struct profile_event *event = pair->pairing.events[NEW];
 	const struct column columns[] = {
 		{ .title = event->counts_time ? "Old ms" : "Old" },
 		{ .title = event->counts_time ? "New ms" : "New" },
@@ -106,7 +115,7 @@ static void write_event(const struct diff *diff, const struct diff_event *pair, 
 	if (hidden)
 		table_add_line(&table, STYLE_DIM, "(%zu row%s under %g%%)", hidden, plural(hidden),
 			       limit);
-	write_heading(event, has_noise, out);
+	write_heading(&pair->pairing, has_noise, out);
 	table_write_text(&table, out);
 }
 
@@ -117,6 +126,17 @@ void diff_write_text(const struct diff *diff, double percent_limit, const struct
 			fputc('\n', out->file);
 		write_event(diff, &diff->events.at[i], percent_limit, out);
 	}
+}
+
+/* A whole number stays one. */
+static int decimals_of(double mean)
+{
+	return mean == floor(mean) ? 0 : MEAN_DECIMALS;
+}
+
+static void add_mean(struct table *table, double mean)
+{
+	table_add_real(table, mean, decimals_of(mean));
 }
 
 static void write_json_rows(struct json *json, const struct diff *diff,
@@ -136,11 +156,11 @@ static void write_json_rows(struct json *json, const struct diff *diff,
 			continue;
 		add_keys(&table, diff, row);
 		for (size_t side = 0; side < SIDES; side++) {
-			table_add_integer(&table, row->cost[side].samples);
-			table_add_integer(&table, row->cost[side].period);
+			add_mean(&table, row->cost[side].samples);
+			add_mean(&table, row->cost[side].period);
 			table_add_real(&table, share(pair, row, side), PERCENT_DECIMALS);
 		}
-		table_add_signed(&table, (int64_t)(row->cost[NEW].period - row->cost[OLD].period));
+		add_mean(&table, diff_change(row));
 		table_add_real(&table, share(pair, row, NEW) - share(pair, row, OLD),
 			       PERCENT_DECIMALS);
 		table_add_flag(&table, row->is_noise);
@@ -156,11 +176,17 @@ void diff_write_json(const struct diff *diff, double percent_limit, FILE *file)
 	json_note_strings(&json, "warnings", &diff->notes);
 	json_begin_array(&json, "events");
 	vector_for_each(const struct diff_event, pair, &diff->events) {
+		const struct noise *noise = &pair->pairing.noise;
+		double old = pair->total.cost[OLD].period, new = pair->total.cost[NEW].period;
+
 		json_begin_object(&json, NULL);
-		json_string(&json, "name", pair->event[NEW]->name);
-		json_event_marks(&json, pair->event[NEW]);
-		json_integer(&json, "old_period", pair->total.cost[OLD].period);
-		json_integer(&json, "new_period", pair->total.cost[NEW].period);
+		json_string(&json, "name", pair->pairing.events[NEW]->name);
+		json_event_marks(&json, pair->pairing.events[NEW]);
+		json_integer(&json, "old_runs", noise->sides[OLD].runs);
+		json_integer(&json, "new_runs", noise->sides[NEW].runs);
+		json_real(&json, "old_period", old, decimals_of(old));
+		json_real(&json, "new_period", new, decimals_of(new));
+		json_string(&json, "noise_from", noise_has_spread(noise) ? "runs" : "sampling");
 		json_flag(&json, "noise", pair->total.is_noise);
 		json_begin_array(&json, "rows");
 		write_json_rows(&json, diff, pair, percent_limit);

@@ -1,0 +1,37 @@
+/*
+ * One event in an old and a new profile, and the runs that measured it: what diff and export --base
+ * compare. A profile that was merged with DETAIL_INPUT has a run for each input that recorded the
+ * event. A pairing borrows both profiles. One thread.
+ */
+#pragma once
+
+#include "profile/noise.h"
+
+struct pairing {
+	const struct profile *profiles[SIDES];
+	const struct profile_event *events[SIDES];
+	bool is_sum; /* the inputs of a side are parts of one run */
+	struct noise noise;
+};
+
+/*
+ * The event of `profile` that `event`, of `own`, can be compared with, or NULL. Failing an equal
+ * one, it is one that differs only in leaving out the kernel.
+ */
+const struct profile_event *pairing_find(const struct profile *profile, const struct profile *own,
+					 const struct profile_event *event);
+/* Works out `noise`, once the other fields are set. */
+void pairing_measure(struct pairing *pairing);
+
+/* Where a context with this `input` counts in an array by run, or UINT32_MAX. */
+uint32_t pairing_run(const struct pairing *pairing, size_t side, const char *input);
+/* Fills an array by run with the event's totals. */
+void pairing_totals(const struct pairing *pairing, struct cost *by_run);
+
+/* Appends a phrase that says what each side's numbers are, and what is known of their noise. */
+void pairing_describe(const struct pairing *pairing, struct strbuf *out);
+/* Notes it if only one side includes the kernel. */
+void pairing_add_notes(const struct pairing *pairing, struct notes *notes);
+
+/* The name that a function is paired by. It is `name`, or lies in `arena`. */
+const char *pairing_function_name(const char *name, struct arena *arena);
