@@ -35,4 +35,4 @@ def test_reading_ahead_changes_no_name(sh):
     ahead, on_need = ([row["symbol"] for row in sh.report(
         "--inline", "--sort", "sym,srcline", *options)["events"][0]["rows"][:2]]
         for options in ([], ["--dsos", "app"]))
-    assert ahead == on_need and "_leaf" in ahead[0]
+    assert ahead == on_need and "[shared code]" in ahead[0]

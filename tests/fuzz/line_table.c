@@ -133,7 +133,8 @@ static void check_table(const struct elf_file *file, Dwarf *dwarf)
 {
 	SCOPED(line_table) table = { 0 };
 	SCOPED(notes) problems = { 0 };
-	struct dwarf_index *index = dwarf_index_new(dwarf, CODE_START, &problems);
+	const struct supplement none = { 0 };
+	struct dwarf_index *index = dwarf_index_new(dwarf, &none, CODE_START, &problems);
 	Dwarf_Die unit;
 	Dwarf_CU *cu;
 

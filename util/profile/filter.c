@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "symbol/source.h"
+#include "symbol/shared_code.h"
 
 #define WHOLE_DURATION UINT64_C(1000000)
 #define NS_DIGITS 9
@@ -158,12 +158,32 @@ static const char *function_at(struct module *module, uint64_t file_offset)
 	return symbol ? module_symbol_name(module, symbol) : NULL;
 }
 
+/* Code that several functions share answers to the name of each. */
+static bool matches_sharer(const char *pattern, const struct module *module, const char *label)
+{
+	const struct shared_code *shared = module_shared_code_called(module, label);
+
+	for (size_t i = 0; shared && i < shared->names.len; i++)
+		if (matches(pattern, shared->names.at[i]))
+			return true;
+	return false;
+}
+
+static bool admits_symbol(const struct filter *filter, const struct module *module,
+			  const char *function)
+{
+	for (size_t i = 0; i < filter->symbols.len; i++)
+		if (matches_sharer(filter->symbols.at[i], module, function))
+			return true;
+	return admits_name(&filter->symbols, function);
+}
+
 bool filter_admits_function(const struct filter *filter, const struct module *module,
 			    const char *function)
 {
 	return (admits_name(&filter->dsos, module_name(module)) ||
 		admits_name(&filter->dsos, module_path(module))) &&
-	       admits_name(&filter->symbols, function);
+	       admits_symbol(filter, module, function);
 }
 
 bool filter_admits_code(const struct filter *filter, struct module *module, uint64_t file_offset)
@@ -230,7 +250,11 @@ static void note_if_unmatched(const struct filter *filter, struct profile *profi
 	for (size_t i = 0; i < count; i++) {
 		const char *name = name_of(profile, i, kind);
 
-		if (matches(pattern, name))
+		if (matches(pattern, name) ||
+		    (kind == NAME_SYMBOL &&
+		     matches_sharer(pattern,
+				    modules_get(profile->modules, profile->locations.at[i].module),
+				    name)))
 			return;
 		if (name && map_get(&seen, (uintptr_t)name) == MAP_ABSENT)
 			suggestions_consider(&near, name);

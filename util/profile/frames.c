@@ -73,6 +73,8 @@ static void set_line(struct frames *frames, struct frame *frame, const struct so
 		return;
 	}
 	strbuf_printf(&frames->scratch, "%s:%" PRIu32, str_basename(source->path), source->line);
+	if (source->other_lines)
+		strbuf_printf(&frames->scratch, " | %s", source->other_lines);
 	frame->line = scratch_text(frames);
 }
 

@@ -2,9 +2,12 @@
 
 #include "base/str.h"
 #include "base/strbuf.h"
+#include "symbol/shared_code.h"
 
 /* More notes than this would bury the others. */
 #define MOST_MODULE_NOTES 3
+/* 'pmt annotate' lists any number of them. */
+#define MOST_SHARER_BYTES 8192
 
 struct location_name {
 	const char *function;
@@ -139,6 +142,59 @@ static void note_remapped(const struct modules *modules, struct notes *notes)
 	}
 }
 
+static void note_sharers(const struct shared_code *shared, const struct module *module,
+			 struct notes *notes)
+{
+	SCOPED(strbuf) list = { 0 };
+	size_t listed = 0;
+
+	for (; listed < shared->names.len && list.len < MOST_SHARER_BYTES; listed++)
+		strbuf_add_item(&list, " | ", shared->names.at[listed]);
+
+	struct note *note = notes_add(notes,
+				      "%zu identical functions of %s were folded into one: %s%s",
+				      shared->names.len, module_name(module), list.at,
+				      listed < shared->names.len ? " | ..." : "");
+
+	note_hint(note, "to tell them apart, link without --icf and compile with -fno-ipa-icf");
+}
+
+/* Completes the notable labels that leave names out. */
+static void note_shared_code(struct names *names, struct notes *notes)
+{
+	const struct profile *profile = names->profile;
+	VECTOR(double) percents = { 0 };
+	SCOPED(map) indexes = { 0 };
+	size_t noted = 0;
+
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		const struct location *place =
+			&profile->locations.at[profile_leaf(profile, weight)];
+		struct module *module = modules_get(profile->modules, place->module);
+
+		if (!module_has_abridged_label(module))
+			continue;
+
+		const struct shared_code *shared =
+			module_shared_code(module, module_find_symbol(module, place->file_offset));
+		uint32_t event = profile->contexts.at[weight->context].event;
+
+		if (!shared || !shared->is_abridged)
+			continue;
+
+		uint32_t index = map_intern(&indexes, (uintptr_t)shared, percents.len);
+
+		if (index == percents.len)
+			vector_push(&percents, 0);
+		if (percents.at[index] >= NOTABLE_PERCENT)
+			continue;
+		percents.at[index] += percent_of(weight->period, profile->events.at[event].period);
+		if (percents.at[index] >= NOTABLE_PERCENT && noted++ < MOST_MODULE_NOTES)
+			note_sharers(shared, module, notes);
+	}
+	vector_release(&percents);
+}
+
 void names_note_unnamed(struct names *names, struct notes *notes)
 {
 	struct unnamed_list list = { 0 };
@@ -155,6 +211,7 @@ void names_note_unnamed(struct names *names, struct notes *notes)
 	}
 	vector_for_each(const struct profile_event, event, &names->profile->events)
 		note_rest(event, &list, &noted, notes);
+	note_shared_code(names, notes);
 	note_unverified(names->profile->modules, notes);
 	note_remapped(names->profile->modules, notes);
 	vector_release(&list);

@@ -22,11 +22,33 @@ static char *id_text(const struct build_id *id)
 	return strbuf_take(&text);
 }
 
+/* Section 7.3.6 of DWARF 5. The shared file has the section too, with the same checksum. */
+static bool read_debug_sup(const struct elf_file *file, bool is_shared, struct alternate_link *link)
+{
+	struct cursor c = elf_file_contents(file, ".debug_sup");
+
+	cursor_u16(&c); /* the version */
+	if (cursor_u8(&c) != is_shared)
+		return false;
+	link->name = cursor_string(&c);
+
+	uint8_t size = cursor_u8(&c); /* a LEB128 number, which is 20 from dwz */
+	const uint8_t *checksum = cursor_bytes(&c, size);
+
+	if (checksum)
+		link->id = build_id_from_bytes(checksum, size);
+	return !c.failed;
+}
+
 static struct elf_file *open_with_id(const char *path, const struct build_id *id)
 {
 	OWNED(elf_file) *file = elf_file_open(path);
+	struct alternate_link own;
 
-	return file && build_id_equal(&file->build_id, id) ? take(&file) : NULL;
+	if (file && (build_id_equal(&file->build_id, id) ||
+		     (read_debug_sup(file, true, &own) && build_id_equal(&own.id, id))))
+		return take(&file);
+	return NULL;
 }
 
 static struct elf_file *open_by_id(const struct symbol_search *search, const struct build_id *id)
@@ -44,6 +66,23 @@ static struct elf_file *open_by_id(const struct symbol_search *search, const str
 	return file || !*root ? file : open_with_id(path + strlen(root), id);
 }
 
+/* The client's last line has the cause, as in "Server query failed: Connection refused". */
+static const char *client_failure(struct program_result *result)
+{
+	const char *text = result->errors.len ? str_trim(result->errors.at) : "";
+	const char *newline = strrchr(text, '\n');
+	const char *line = newline ? newline + 1 : text;
+	const char *cause = str_after(line, "Server query failed: ");
+
+	if (cause && str_equal(cause, strerror(ENOENT)))
+		return "no server has it";
+	if (*line)
+		return cause ? cause : line;
+	strbuf_truncate(&result->errors, 0);
+	strbuf_printf(&result->errors, DEBUGINFOD_CLIENT " ended with status %d", result->status);
+	return result->errors.at;
+}
+
 struct elf_file *debug_file_fetch(const struct symbol_search *search, const char *kind,
 				  const struct build_id *id)
 {
@@ -53,11 +92,20 @@ struct elf_file *debug_file_fetch(const struct symbol_search *search, const char
 	OWNED_MEMORY char *hex = id_text(id);
 	const char *argv[] = { DEBUGINFOD_CLIENT, kind, hex, NULL };
 	SCOPED(program_result) result = { 0 };
+	const char *cause = "the server sent another file";
+	struct elf_file *file = NULL;
 	struct error err;
 
-	if (!program_run(argv, &result, &err) || result.status != 0 || !result.output.len)
-		return NULL;
-	return open_with_id(str_trim(result.output.at), id);
+	if (!program_run(argv, &result, &err))
+		cause = strerror(err.cause);
+	else if (result.status != 0 || !result.output.len)
+		cause = client_failure(&result);
+	else
+		file = open_with_id(str_trim(result.output.at), id);
+	if (!file && search->failures)
+		note_hint(notes_add(search->failures, "%s", cause),
+			  "for details, run: " DEBUGINFOD_CLIENT " -v %s %s", kind, hex);
+	return file;
 }
 
 /* Build ids spare reading the whole file for its checksum. */
@@ -129,16 +177,27 @@ static char *alternate_path(const struct symbol_search *search, const struct elf
 	return real ? xasprintf("%.*s%s", folder_length(real), real, name) : xstrdup(name);
 }
 
-struct elf_file *debug_file_open_alternate(const struct symbol_search *search,
-					   const struct elf_file *debug, const char *name,
-					   const struct build_id *id)
+bool debug_file_alternate_link(const struct elf_file *debug, struct alternate_link *link)
 {
-	OWNED_MEMORY char *path = alternate_path(search, debug, name);
-	struct elf_file *file = open_with_id(path, id);
+	struct cursor c = elf_file_contents(debug, ".gnu_debugaltlink");
+
+	link->name = cursor_string(&c);
+	if (c.failed)
+		return read_debug_sup(debug, false, link);
+	link->id = build_id_from_bytes(c.at, c.left);
+	return true;
+}
+
+struct elf_file *debug_file_open_alternate(const struct symbol_search *search,
+					   const struct elf_file *debug,
+					   const struct alternate_link *link)
+{
+	OWNED_MEMORY char *path = alternate_path(search, debug, link->name);
+	struct elf_file *file = open_with_id(path, &link->id);
 
 	if (!file)
-		file = open_by_id(search, id);
-	return file ? file : debug_file_fetch(search, "debuginfo", id);
+		file = open_by_id(search, &link->id);
+	return file ? file : debug_file_fetch(search, "debuginfo", &link->id);
 }
 
 bool debug_file_has_alternate(const struct elf_file *file)

@@ -8,12 +8,20 @@
 #include "symbol/elf_file.h"
 #include "symbol/search.h"
 
+/* How a file names the one that dwz shares among several. */
+struct alternate_link {
+	const char *name;
+	struct build_id id; /* a build id, or the checksum of .debug_sup */
+};
+
 /* By the build id of `code`, or by its .gnu_debuglink. */
 struct elf_file *debug_file_find(const struct symbol_search *search, const struct elf_file *code);
-/* The file that dwz shares among several, which `debug` knows by this name and id. */
+/* From .gnu_debugaltlink or .debug_sup. False if `debug` has neither. */
+bool debug_file_alternate_link(const struct elf_file *debug, struct alternate_link *link);
 struct elf_file *debug_file_open_alternate(const struct symbol_search *search,
-					   const struct elf_file *debug, const char *name,
-					   const struct build_id *id);
+					   const struct elf_file *debug,
+					   const struct alternate_link *link);
+/* Whether libdw might open another file for it, unasked. */
 bool debug_file_has_alternate(const struct elf_file *file);
 /* MiniDebugInfo: the symbols that .dynsym lacks, compressed inside `code`. */
 struct elf_file *debug_file_open_embedded(const struct elf_file *code, struct notes *problems);

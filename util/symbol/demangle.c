@@ -67,3 +67,8 @@ const char *demangle(const char *name, struct arena *arena)
 	}
 	return name;
 }
+
+bool is_mangled(const char *name)
+{
+	return str_after(name, "_Z") || str_after(name, "_R");
+}

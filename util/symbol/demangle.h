@@ -1,6 +1,8 @@
 /* From the linker's name for a function to the programmer's. Any thread. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/memory.h"
 
 /*
@@ -8,3 +10,5 @@
  * differ. Returns text in `arena`, or `name` itself if there is nothing to change.
  */
 const char *demangle(const char *name, struct arena *arena);
+/* Whether it has the form of a name of C++ or Rust. */
+bool is_mangled(const char *name);

@@ -1,6 +1,7 @@
 #include "symbol/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <endian.h>
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -8,10 +9,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "symbol/build_id.h"
 
 /* Linkers write a handful, and every symbol is looked up among them. */
 #define MAX_SEGMENTS 256
+/* They hold the ELF header, the sizes of the segments and the build id. */
+#define HEAD_BYTES 1024
 
 static struct elf_file *elf_file_new(void)
 {
@@ -44,6 +48,11 @@ static bool read_headers(struct elf_file *file)
 	return true;
 }
 
+static uint64_t hash_head(const struct elf_file *file)
+{
+	return hash_bytes(file->mapping, MIN(file->status.st_size, HEAD_BYTES));
+}
+
 struct elf_file *elf_file_open(const char *path)
 {
 	struct stat status;
@@ -63,8 +72,11 @@ struct elf_file *elf_file_open(const char *path)
 	 * would leak any piece that it had read before that.
 	 */
 	if (elf_kind(file->elf) == ELF_K_ELF && elf_cntl(file->elf, ELF_C_FDREAD) == 0 &&
-	    read_headers(file))
+	    read_headers(file)) {
+		file->mapping = elf_rawfile(file->elf, NULL);
+		file->head_hash = file->mapping ? hash_head(file) : 0;
 		return file;
+	}
 
 	int cause = is_mishap(errno) ? errno : ENOEXEC;
 
@@ -87,6 +99,19 @@ bool elf_file_is_as(const struct elf_file *file, const struct stat *status)
 	return own->st_dev == status->st_dev && own->st_ino == status->st_ino &&
 	       own->st_size == status->st_size && own->st_mtim.tv_sec == status->st_mtim.tv_sec &&
 	       own->st_mtim.tv_nsec == status->st_mtim.tv_nsec;
+}
+
+/* The path may no longer lead to the file, so the bytes are asked too. */
+bool elf_file_has_changed(const struct elf_file *file)
+{
+	struct stat now;
+
+	if (!file || !file->mapping)
+		return false;
+	if (stat(file->path, &now) == 0 && now.st_dev == file->status.st_dev &&
+	    now.st_ino == file->status.st_ino && !elf_file_is_as(file, &now))
+		return true;
+	return hash_head(file) != file->head_hash;
 }
 
 struct elf_file *elf_file_copy(const struct elf_file *file, const char *path)
@@ -164,6 +189,18 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 			return section;
 	}
 	return NULL;
+}
+
+struct cursor elf_file_contents(const struct elf_file *file, const char *name)
+{
+	const Elf_Data *data = elf_getdata(elf_file_section(file, name), NULL);
+
+	if (!data || !data->d_buf)
+		return (struct cursor){ .failed = true };
+
+	bool is_little = elf_getident(file->elf, NULL)[EI_DATA] == ELFDATA2LSB;
+
+	return cursor_over(data->d_buf, data->d_size, is_little != (BYTE_ORDER == LITTLE_ENDIAN));
 }
 
 bool elf_file_has_fixed_addresses(const struct elf_file *file)

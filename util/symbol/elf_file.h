@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "base/cursor.h"
 #include "base/identity.h"
 #include "base/vector.h"
 
@@ -23,6 +24,8 @@ struct elf_file {
 	char *path; /* NULL for an image */
 	void *image; /* the bytes of one that is in no file */
 	VECTOR(void *) unpacked; /* the contents of sections that were compressed */
+	const char *mapping; /* NULL for an image */
+	uint64_t head_hash; /* of the mapping's first bytes, when it was opened */
 	bool has_damaged_dwarf; /* one of those could not be unpacked */
 	unsigned other_owners;
 };
@@ -42,6 +45,8 @@ DEFINE_OWNED(elf_file);
 
 /* The section of that name, if it has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+/* Its bytes, in the file's byte order. The cursor has failed if there is no such section. */
+struct cursor elf_file_contents(const struct elf_file *file, const char *name);
 /* Whether it is a program that is not position-independent. */
 bool elf_file_has_fixed_addresses(const struct elf_file *file);
 /* The path of its dynamic loader, or NULL. */
@@ -52,5 +57,7 @@ bool elf_file_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64
 /* Whether this is the file that the kernel reports under that device and inode when mapped. */
 bool elf_file_has_inode(const struct elf_file *file, uint64_t device, uint64_t inode);
 uint64_t elf_file_modified_ns(const struct elf_file *file);
+/* Whether its mapping has come to show other contents. False for NULL. Any thread. */
+bool elf_file_has_changed(const struct elf_file *file);
 /* Whether `status` shows the same file, unchanged since it was opened. */
 bool elf_file_is_as(const struct elf_file *file, const struct stat *status);

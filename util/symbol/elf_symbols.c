@@ -1,5 +1,7 @@
 #include "symbol/elf_symbols.h"
 
+#include "base/str.h"
+
 struct symbol_table {
 	Elf *elf;
 	Elf_Data *symbols;
@@ -125,4 +127,25 @@ bool elf_symbols_add(struct symtab *symtab, const struct elf_file *source, uint3
 			add_symbol(symtab, &table, &entry, code);
 	}
 	return symtab->entries.len > before;
+}
+
+size_t elf_symbols_count_sources(const struct elf_file *source)
+{
+	struct symbol_table table;
+	size_t count = 0;
+	GElf_Sym entry;
+
+	if (!open_table(&table, source->elf, SHT_SYMTAB))
+		return 0;
+	for (int i = 0; i < INT_MAX && gelf_getsym(table.symbols, i, &entry); i++) {
+		if (GELF_ST_TYPE(entry.st_info) != STT_FILE || entry.st_name >= table.names_size)
+			continue;
+
+		const char *name = table.names + entry.st_name;
+
+		count += *name && !str_equal(name, "crtstuff.c") &&
+			 !str_ends_with(name, "crt1.o") && !str_ends_with(name, "crti.o") &&
+			 !str_ends_with(name, "crtn.o");
+	}
+	return count;
 }

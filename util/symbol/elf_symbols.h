@@ -10,3 +10,5 @@
  */
 bool elf_symbols_add(struct symtab *symtab, const struct elf_file *source, uint32_t table_type,
 		     const struct elf_file *code);
+/* How many source files the symbol table names, those of the C library's start-up code aside. */
+size_t elf_symbols_count_sources(const struct elf_file *source);

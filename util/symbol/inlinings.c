@@ -75,7 +75,7 @@ static void add_functions(struct inlinings *inlinings, Dwarf_Die *parent, bool i
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static uint32_t find_function(struct inlinings *inlinings, uint64_t elf_vaddr, bool inner)
+static const struct spans *function_spans(struct inlinings *inlinings, bool inner)
 {
 	struct function_spans *functions = inner ? &inlinings->inner : &inlinings->outer;
 
@@ -84,7 +84,7 @@ static uint32_t find_function(struct inlinings *inlinings, uint64_t elf_vaddr, b
 		spans_finish(&functions->spans);
 		functions->are_listed = true;
 	}
-	return spans_find(&functions->spans, elf_vaddr);
+	return &functions->spans;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
@@ -112,10 +112,10 @@ static void add_copies(struct inlinings *inlinings, struct spans *spans, Dwarf_D
 uint32_t inlinings_find(struct inlinings *inlinings, uint64_t elf_vaddr)
 {
 	/* Most of a C++ unit declares types, and gcc defines nearly every function outside them. */
-	uint32_t id = find_function(inlinings, elf_vaddr, false);
+	uint32_t id = spans_find(function_spans(inlinings, false), elf_vaddr);
 
 	if (id == MAP_ABSENT)
-		id = find_function(inlinings, elf_vaddr, true);
+		id = spans_find(function_spans(inlinings, true), elf_vaddr);
 	if (id == MAP_ABSENT)
 		return MAP_ABSENT;
 
@@ -127,6 +127,17 @@ uint32_t inlinings_find(struct inlinings *inlinings, uint64_t elf_vaddr)
 		function->has_copies = true;
 	}
 	return spans_find(&function->spans, elf_vaddr);
+}
+
+void inlinings_list_functions(struct inlinings *inlinings, uint64_t elf_vaddr, struct dies *dies)
+{
+	SCOPED(ids) found = { 0 };
+
+	for (int inner = 0; inner <= 1; inner++) {
+		spans_list(function_spans(inlinings, inner), elf_vaddr, &found);
+		vector_for_each(const uint32_t, id, &found)
+			vector_push(dies, inlinings->functions.at[*id].die);
+	}
 }
 
 void inlinings_release(struct inlinings *inlinings)

@@ -8,6 +8,8 @@
 
 #include "symbol/spans.h"
 
+VECTOR_TYPE(dies, Dwarf_Die);
+
 /* One copy of an inlined function. */
 struct inlined_copy {
 	Dwarf_Die die;
@@ -31,6 +33,8 @@ struct inlinings {
 
 /* The innermost of the copies at that address, or MAP_ABSENT. */
 uint32_t inlinings_find(struct inlinings *inlinings, uint64_t elf_vaddr);
+/* Appends the real functions whose code is at that address: more than one if they were folded. */
+void inlinings_list_functions(struct inlinings *inlinings, uint64_t elf_vaddr, struct dies *dies);
 void inlinings_release(struct inlinings *inlinings);
 
 /* Adds the ranges of `die` that start at `code_start` or later. */

@@ -1,7 +1,6 @@
 #include "symbol/line_table.h"
 
 #include <dwarf.h>
-#include <endian.h>
 
 #include "base/cursor.h"
 #include "symbol/elf_file.h"
@@ -37,16 +36,9 @@ static uint64_t read_leb128(struct cursor *c, bool is_signed)
 static struct cursor open_section(Elf *elf, const char *name, const char *old_packed_name)
 {
 	const struct elf_file file = { .elf = elf };
-	Elf_Scn *section = elf_file_section(&file, name);
-	const Elf_Data *data =
-		elf_getdata(section ? section : elf_file_section(&file, old_packed_name), NULL);
+	struct cursor contents = elf_file_contents(&file, name);
 
-	if (!data || !data->d_buf)
-		return (struct cursor){ .failed = true };
-
-	bool is_little = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2LSB;
-
-	return cursor_over(data->d_buf, data->d_size, is_little != (BYTE_ORDER == LITTLE_ENDIAN));
+	return contents.failed ? elf_file_contents(&file, old_packed_name) : contents;
 }
 
 static uint64_t read_offset(const struct line_program *program, struct cursor *c)
@@ -278,9 +270,12 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 {
 	uint32_t sequence = spans_find(&table->spans, elf_vaddr);
 
-	if (sequence == MAP_ABSENT)
-		return NULL;
+	return sequence == MAP_ABSENT ? NULL : line_table_find_in(table, sequence, elf_vaddr);
+}
 
+const struct line_row *line_table_find_in(const struct line_table *table, uint32_t sequence,
+					  uint64_t elf_vaddr)
+{
 	size_t low = sequence_start(table, sequence), high = table->sequence_ends.at[sequence];
 
 	while (high - low > 1) {

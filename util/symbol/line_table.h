@@ -34,4 +34,7 @@ struct line_table {
 void line_table_read(struct line_table *table, Dwarf_Die *unit, uint64_t code_start);
 /* NULL if no sequence holds the address. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t elf_vaddr);
+/* The same within a sequence that holds the address. Folded functions have one each. */
+const struct line_row *line_table_find_in(const struct line_table *table, uint32_t sequence,
+					  uint64_t elf_vaddr);
 void line_table_release(struct line_table *table);

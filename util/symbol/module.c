@@ -1,6 +1,7 @@
 #include "base/str.h"
 #include "symbol/build_id.h"
 #include "symbol/module_private.h"
+#include "symbol/shared_code.h"
 
 static const struct loader {
 	void (*load)(struct module *module);
@@ -102,6 +103,7 @@ static void module_release(struct module *module)
 	elf_file_free(module->hold.copy);
 	elf_file_free(module->embedded);
 	notes_release(&module->problems);
+	shared_codes_free(module->shared);
 }
 
 void modules_free(struct modules *modules)
@@ -298,7 +300,10 @@ const char *module_symbol_name(struct module *module, const struct symbol *symbo
 	if ((module->jit.pid && name[0] != '_') || str_ends_with(name, "@plt") ||
 	    symbol_name_is_placeholder(name))
 		return name;
-	return symtab_readable_name(&module->symtab, symbol);
+
+	const struct shared_code *shared = module_shared_code(module, symbol);
+
+	return shared ? shared->label : symtab_readable_name(&module->symtab, symbol);
 }
 
 bool module_is_unverified(const struct module *module)

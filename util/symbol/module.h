@@ -92,7 +92,7 @@ bool module_build_id(struct module *module, struct build_id *build_id);
 const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset);
 /* Whether it stands for a function of which only the bounds are known: [unknown a.out+0x1040]. */
 bool symbol_name_is_placeholder(const char *name);
-/* Demangled, once. */
+/* Demangled, once. For code that several functions share, the label that lists them. */
 const char *module_symbol_name(struct module *module, const struct symbol *symbol);
 /* After a look-up: a clause on why names are missing, such as "'a.out' is gone", or NULL. */
 const struct note *module_problem(const struct module *module);

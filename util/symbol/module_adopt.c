@@ -1,5 +1,6 @@
 /* Modules that stand for those of other sets, so that several recordings can share one. */
 #include "symbol/module_private.h"
+#include "symbol/shared_code.h"
 
 /* A kernel's addresses hold for one boot, and those of generated code for one process. */
 static struct file_identity key_of(const struct module *other, uint32_t set_number)
@@ -48,9 +49,13 @@ void module_adopt_name(struct module *module, struct module *other, uint64_t fil
 	if (!found || map_get(&module->adopted_names, found->file_offset) != MAP_ABSENT)
 		return;
 
+	const struct shared_code *shared = module_shared_code(other, found);
 	struct symbol symbol = *found;
 
 	map_put(&module->adopted_names, found->file_offset, 0);
-	symbol.name = arena_strdup(&module->made_names, found->name);
-	symtab_add(&module->symtab, symbol, SYMBOL_GLOBAL);
+	for (size_t i = 0; i < (shared ? shared->linker_names.len : 1); i++) {
+		symbol.name = arena_strdup(&module->made_names,
+					   shared ? shared->linker_names.at[i] : found->name);
+		symtab_add(&module->symtab, symbol, SYMBOL_SETTLED);
+	}
 }

@@ -74,7 +74,7 @@ bool module_is_recorded_file(const struct module *module, const struct elf_file 
 }
 
 /* What is at the path, unless debuginfod has the recorded build and the path does not. */
-static struct elf_file *open_file(const struct module *module)
+static struct elf_file *open_file(struct module *module)
 {
 	if (module->hold.was_tried)
 		return open_held(module);
@@ -86,7 +86,8 @@ static struct elf_file *open_file(const struct module *module)
 		return take(&file);
 
 	struct build_id id = module_recorded_build_id(module);
-	struct elf_file *fetched = debug_file_fetch(&module->set->search, "executable", &id);
+	struct symbol_search search = module_search(module);
+	struct elf_file *fetched = debug_file_fetch(&search, "executable", &id);
 
 	errno = cause;
 	return fetched ? fetched : take(&file);
@@ -94,8 +95,10 @@ static struct elf_file *open_file(const struct module *module)
 
 struct elf_file *module_debug_file(struct module *module, const struct elf_file *code)
 {
+	struct symbol_search search = module_search(module);
+
 	if (!module->debug_sought)
-		module->debug = debug_file_find(&module->set->search, code);
+		module->debug = debug_file_find(&search, code);
 	module->debug_sought = true;
 	return module->debug;
 }

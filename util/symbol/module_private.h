@@ -79,16 +79,22 @@ struct module {
 	struct arena made_names;
 	bool missed; /* a look-up found no symbol */
 	struct notes problems;
+	struct shared_codes *shared; /* or NULL */
 };
 
 /* From the mapping, or else from the recording's table. It may be unknown. */
 struct build_id module_recorded_build_id(const struct module *module);
 
+/* The set's search, which reports to this module. */
+struct symbol_search module_search(struct module *module);
 /* The file or vdso that was recorded, opened anew for the caller, or NULL. */
 struct elf_file *module_open_code(struct module *module);
 /* The debug file of `code`, or NULL. It is looked for once, and the module owns it. */
 struct elf_file *module_debug_file(struct module *module, const struct elf_file *code);
 void module_source_free(struct module_source *source);
+/* The module's DWARF and the address in it of `file_offset`, or NULL. */
+struct dwarf_index *module_dwarf_at(struct module *module, uint64_t file_offset,
+				    uint64_t *elf_vaddr);
 
 /* Each loader adds to the module's symbols, or to its problems. */
 void module_load_file(struct module *module);

@@ -1,6 +1,6 @@
 /* Names that travel in a recording: taken from the modules at its end, and given back to them. */
 #include "symbol/module_private.h"
-#include "symbol/source.h"
+#include "symbol/shared_code.h"
 
 /* Reading more than this would delay the end of a recording. */
 #define MOST_DEBUG_INFO_BYTES (32 << 20)
@@ -71,8 +71,10 @@ static void list_frames(struct module *module, const uint64_t *file_offsets, siz
 		struct source_frames found = module_find_source(module, sorted[i], true);
 
 		for (const struct source_frame *at = found.at; at < found.at + found.len; at++)
-			vector_push(frames, (struct saved_frame){ sorted[i], at->function, at->path,
-								  at->line });
+			vector_push(frames, (struct saved_frame){ sorted[i],
+								  at->function ? at->function :
+										 at->other_lines,
+								  at->path, at->line });
 	}
 }
 
@@ -122,9 +124,16 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 	for (size_t i = 0; i < count; i++) {
 		const struct symbol *found = module_find_symbol(module, file_offsets[i]);
 
-		if (found && map_intern(&seen, (uintptr_t)found, symbols.len) == symbols.len)
-			vector_push(&symbols, (struct saved_symbol){ found->file_offset,
-								     found->size, found->name });
+		if (!found || map_intern(&seen, (uintptr_t)found, symbols.len) != symbols.len)
+			continue;
+
+		const struct shared_code *shared = module_shared_code(module, found);
+
+		for (size_t k = 0; k < (shared ? shared->linker_names.len : 1); k++)
+			vector_push(&symbols,
+				    (struct saved_symbol){ found->file_offset, found->size,
+							   shared ? shared->linker_names.at[k] :
+								    found->name });
 	}
 
 	const struct note *problem = module_problem(module);
@@ -200,7 +209,7 @@ bool module_load_saved(struct module *module)
 
 		symtab_add(&module->symtab,
 			   (struct symbol){ symbol->file_offset, symbol->size, symbol->name },
-			   SYMBOL_GLOBAL);
+			   SYMBOL_SETTLED);
 	}
 	if (saved->problem) {
 		struct note *note = notes_add(&module->problems, "%s", saved->problem);

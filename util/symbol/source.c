@@ -1,49 +1,52 @@
 #include "symbol/source.h"
 
-#include <elfutils/libdwelf.h>
-
 #include "base/str.h"
-#include "symbol/build_id.h"
-#include "symbol/debug_file.h"
 #include "symbol/debug_sections.h"
 #include "symbol/dwarf_index.h"
 #include "symbol/module_private.h"
+#include "symbol/shared_code.h"
 
 struct module_source {
-	bool file_sought;
-	struct elf_file *code, *alternate_file;
-	Dwarf *dwarf, *alternate;
+	bool file_sought, saved_sought;
+	struct elf_file *code;
+	Dwarf *dwarf;
+	struct supplement supplement;
 	struct dwarf_index *index; /* NULL without usable DWARF */
 	const struct saved_module *saved; /* or NULL; its frames spare reading the file */
 	VECTOR(struct source_frame) recalled;
 	struct notes problems;
+	struct notes fetch_failures; /* the causes that debuginfod gave */
+	struct notes with_fetch_failure; /* the first of each of those, in one note */
 };
+
+static struct module_source *source_of(struct module *module)
+{
+	if (!module->source)
+		module->source = xcalloc(1, sizeof(*module->source));
+	return module->source;
+}
+
+struct symbol_search module_search(struct module *module)
+{
+	struct symbol_search search = module->set->search;
+
+	search.failures = &source_of(module)->fetch_failures;
+	return search;
+}
 
 static bool has_dwarf(const struct elf_file *file)
 {
 	return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
 }
 
-/* dwz moves what files share to an alternate one. Left alone, libdw would open any path for it. */
-static bool attach_alternate(struct module *module, const struct elf_file *file)
+static bool open_supplement(struct module *module, const struct elf_file *file)
 {
 	struct module_source *source = module->source;
+	struct symbol_search search = module_search(module);
 	const char *name;
-	const void *id_bytes;
-	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(source->dwarf, &name, &id_bytes);
 
-	if (id_size <= 0)
+	if (supplement_open(&source->supplement, &search, file, &name))
 		return true;
-
-	struct build_id id = build_id_from_bytes(id_bytes, (size_t)id_size);
-
-	source->alternate_file = debug_file_open_alternate(&module->set->search, file, name, &id);
-	if (source->alternate_file && !debug_file_has_alternate(source->alternate_file))
-		source->alternate = debug_sections_open(source->alternate_file);
-	if (source->alternate) {
-		dwarf_setalt(source->dwarf, source->alternate);
-		return true;
-	}
 	note_hint(
 		notes_add(&source->problems,
 			  "the debug information of '%s' needs '%s', which is gone or has changed",
@@ -81,22 +84,22 @@ static void load_dwarf(struct module *module)
 	struct elf_file *file = source->code = module_open_code(module);
 
 	source->file_sought = true;
-	if (!file && source->saved && module_source_was_left_out(module))
+	if (!file && module_source_was_left_out(module))
 		explain_absent_file(module, "inlined functions and source lines");
 	if (file && !has_dwarf(file))
 		file = module_debug_file(module, file);
 	if (!file || !has_dwarf(file))
 		return;
 	source->dwarf = debug_sections_open(file);
-	if (source->dwarf && !attach_alternate(module, file))
+	if (source->dwarf && !open_supplement(module, file))
 		return;
 
 	Dwarf_CU *first;
 
 	if (source->dwarf &&
 	    dwarf_get_units(source->dwarf, NULL, &first, NULL, NULL, NULL, NULL) == 0)
-		source->index = dwarf_index_new(source->dwarf, code_start(source->code),
-						&source->problems);
+		source->index = dwarf_index_new(source->dwarf, &source->supplement,
+						code_start(source->code), &source->problems);
 	else
 		note_hint(
 			notes_add(&source->problems,
@@ -107,13 +110,11 @@ static void load_dwarf(struct module *module)
 
 static bool recall_frames(struct module *module, uint64_t file_offset)
 {
-	if (!module->source) {
-		module->source = xcalloc(1, sizeof(*module->source));
-		module->source->saved = module_saved(module);
-	}
+	struct module_source *source = source_of(module);
 
-	struct module_source *source = module->source;
-
+	if (!source->saved_sought)
+		source->saved = module_saved(module);
+	source->saved_sought = true;
 	if (!source->saved || !source->saved->frame_count)
 		return false;
 
@@ -132,22 +133,32 @@ static bool recall_frames(struct module *module, uint64_t file_offset)
 	for (; at < end && at->file_offset == file_offset; at++)
 		vector_push(&source->recalled,
 			    (struct source_frame){ at->function, at->path, at->line });
-	return source->recalled.len != 0;
+	if (!source->recalled.len)
+		return false;
+
+	struct source_frame *outermost = vector_last(&source->recalled);
+
+	outermost->other_lines = take(&outermost->function);
+	return true;
 }
 
-static bool locate_in_dwarf(struct module *module, uint64_t file_offset, uint64_t *elf_vaddr)
+struct dwarf_index *module_dwarf_at(struct module *module, uint64_t file_offset,
+				    uint64_t *elf_vaddr)
 {
-	if (!module->source->file_sought)
+	struct module_source *source = source_of(module);
+
+	if (!source->file_sought)
 		load_dwarf(module);
-	return module->source->index &&
-	       elf_file_vaddr_of(module->source->code, file_offset, elf_vaddr);
+	return source->index && elf_file_vaddr_of(source->code, file_offset, elf_vaddr) ?
+		       source->index :
+		       NULL;
 }
 
 void module_prepare_source(struct module *module, uint64_t file_offset, bool with_lines)
 {
 	uint64_t elf_vaddr;
 
-	if (!recall_frames(module, file_offset) && locate_in_dwarf(module, file_offset, &elf_vaddr))
+	if (!recall_frames(module, file_offset) && module_dwarf_at(module, file_offset, &elf_vaddr))
 		dwarf_index_prepare(module->source->index, elf_vaddr, with_lines);
 }
 
@@ -155,21 +166,39 @@ struct source_frames module_find_source(struct module *module, uint64_t file_off
 					bool with_lines)
 {
 	static const struct source_frame unknown;
+	struct module_source *source = source_of(module);
 	uint64_t elf_vaddr;
 
 	if (recall_frames(module, file_offset))
-		return (struct source_frames){ module->source->recalled.at,
-					       module->source->recalled.len };
-	if (locate_in_dwarf(module, file_offset, &elf_vaddr))
-		return dwarf_index_find(module->source->index, elf_vaddr, with_lines);
-	if (with_lines && !module->source->code && !module->source->problems.len)
+		return (struct source_frames){ source->recalled.at, source->recalled.len };
+	if (module_dwarf_at(module, file_offset, &elf_vaddr)) {
+		const struct source_frame *shared = module_find_shared_line(module, file_offset);
+
+		return shared ? (struct source_frames){ shared, 1 } :
+				dwarf_index_find(source->index, elf_vaddr, with_lines);
+	}
+	if (with_lines && !source->code && !source->problems.len)
 		explain_absent_file(module, "source lines");
 	return (struct source_frames){ &unknown, 1 };
 }
 
 const struct note *module_source_problem(const struct module *module)
 {
-	return module->source && module->source->problems.len ? module->source->problems.at : NULL;
+	struct module_source *source = module->source;
+	const struct note *problem = source && source->problems.len ? source->problems.at : NULL;
+
+	if (!source || !source->fetch_failures.len)
+		return problem;
+
+	const struct note *failure = source->fetch_failures.at;
+	struct notes *notes = &source->with_fetch_failure;
+	struct note *note =
+		problem ? notes_add(notes, "%s; debuginfod: %s", problem->text, failure->text) :
+			  notes_add(notes, "cannot fetch the debug information of '%s': %s",
+				    module->path, failure->text);
+
+	note_hint(note, "%s", failure->hint);
+	return note;
 }
 
 void module_source_free(struct module_source *source)
@@ -178,10 +207,11 @@ void module_source_free(struct module_source *source)
 		return;
 	dwarf_index_free(source->index);
 	dwarf_end(source->dwarf);
-	dwarf_end(source->alternate);
-	elf_file_free(source->alternate_file);
+	supplement_release(&source->supplement);
 	elf_file_free(source->code);
 	vector_release(&source->recalled);
 	notes_release(&source->problems);
+	notes_release(&source->fetch_failures);
+	notes_release(&source->with_fetch_failure);
 	free(source);
 }

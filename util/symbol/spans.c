@@ -25,10 +25,10 @@ void spans_finish(struct spans *spans)
 	}
 }
 
-uint32_t spans_find(const struct spans *spans, uint64_t address)
+/* The last span that starts at or before `address`, or MAP_ABSENT. */
+static uint32_t last_before(const struct spans *spans, uint64_t address)
 {
 	size_t low = 0, high = spans->len;
-	uint32_t best = MAP_ABSENT;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -38,12 +38,40 @@ uint32_t spans_find(const struct spans *spans, uint64_t address)
 		else
 			high = middle;
 	}
-	for (uint32_t i = low ? (uint32_t)low - 1 : MAP_ABSENT; i != MAP_ABSENT;
-	     i = spans->at[i].earlier) {
+	return low ? (uint32_t)low - 1 : MAP_ABSENT;
+}
+
+uint32_t spans_find(const struct spans *spans, uint64_t address)
+{
+	uint32_t best = MAP_ABSENT;
+
+	for (uint32_t i = last_before(spans, address); i != MAP_ABSENT; i = spans->at[i].earlier) {
 		const struct span *span = &spans->at[i];
 
 		if (address < span->end && (best == MAP_ABSENT || span->value > best))
 			best = span->value;
 	}
 	return best;
+}
+
+static int compare_values(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+void spans_list(const struct spans *spans, uint64_t address, struct ids *values)
+{
+	size_t kept = 0;
+
+	values->len = 0;
+	for (uint32_t i = last_before(spans, address); i != MAP_ABSENT; i = spans->at[i].earlier) {
+		if (address < spans->at[i].end)
+			vector_push(values, spans->at[i].value);
+	}
+	vector_sort(values, compare_values);
+	vector_for_each(const uint32_t, value, values) {
+		if (!kept || values->at[kept - 1] != *value)
+			values->at[kept++] = *value;
+	}
+	values->len = kept;
 }

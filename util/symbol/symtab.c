@@ -100,6 +100,15 @@ static void sort_by_offset(struct symtab *symtab)
 	symtab->entries.cap = len;
 }
 
+static void add_alias(struct symtab *symtab, const struct symtab_entry *first,
+		      const struct symtab_entry *other)
+{
+	if (!symtab->aliases.len ||
+	    vector_last(&symtab->aliases)->symbol.file_offset != first->symbol.file_offset)
+		vector_push(&symtab->aliases, *first);
+	vector_push(&symtab->aliases, *other);
+}
+
 static void merge_aliases(struct symtab *symtab)
 {
 	struct symtab_entry *entries = symtab->entries.at;
@@ -115,6 +124,8 @@ static void merge_aliases(struct symtab *symtab)
 		uint64_t longest = MAX(best->symbol.size, entry->symbol.size);
 		bool both_functions = !best->is_label && !entry->is_label;
 
+		if (both_functions && best->symbol.name && entry->symbol.name)
+			add_alias(symtab, best, entry);
 		if (compare_aliases(entry, best) > 0)
 			*best = *entry;
 		if (both_functions)
@@ -159,22 +170,60 @@ void symtab_finish(struct symtab *symtab)
 	settle_extents(symtab);
 }
 
-const struct symbol *symtab_find(const struct symtab *symtab, uint64_t file_offset)
+/* How many of those entries start at or before `file_offset`. */
+static size_t count_up_to(const struct symtab_entry *entries, size_t len, uint64_t file_offset)
 {
-	size_t low = 0, high = symtab->entries.len;
+	size_t low = 0, high = len;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (symtab->entries.at[middle].symbol.file_offset > file_offset)
+		if (entries[middle].symbol.file_offset > file_offset)
 			high = middle;
 		else
 			low = middle + 1;
 	}
+	return low;
+}
 
-	uint32_t index = find_enclosing(symtab, low ? low - 1 : NO_ENTRY, file_offset);
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t file_offset)
+{
+	size_t count = count_up_to(symtab->entries.at, symtab->entries.len, file_offset);
+	uint32_t index = find_enclosing(symtab, count ? count - 1 : NO_ENTRY, file_offset);
 
 	return index == NO_ENTRY ? NULL : &symtab->entries.at[index].symbol;
+}
+
+const struct symbol *symtab_at(const struct symtab *symtab, size_t index)
+{
+	return &symtab->entries.at[index].symbol;
+}
+
+static int best_first(const void *left, const void *right)
+{
+	return compare_aliases(right, left);
+}
+
+void symtab_list_aliases(const struct symtab *symtab, const struct symbol *symbol,
+			 struct symbol_aliases *aliases)
+{
+	struct symtab_entry *entries = symtab->aliases.at;
+	size_t end = count_up_to(entries, symtab->aliases.len, symbol->file_offset), start = end;
+
+	while (start && entries[start - 1].symbol.file_offset == symbol->file_offset)
+		start--;
+	if (start < end)
+		qsort(entries + start, end - start, sizeof(*entries), best_first);
+	for (size_t i = start; i < end; i++) {
+		if (entries[i].symbol.size == symbol->size)
+			vector_push(aliases, (struct symbol_alias){ entries[i].symbol.name,
+								    entries[i].binding });
+	}
+	if (!aliases->len)
+		vector_push(aliases,
+			    (struct symbol_alias){
+				    symbol->name,
+				    CONTAINER_OF(symbol, struct symtab_entry, symbol)->binding });
 }
 
 const char *symtab_readable_name(struct symtab *symtab, const struct symbol *symbol)
@@ -189,5 +238,6 @@ const char *symtab_readable_name(struct symtab *symtab, const struct symbol *sym
 void symtab_release(struct symtab *symtab)
 {
 	vector_release(&symtab->entries);
+	vector_release(&symtab->aliases);
 	arena_release(&symtab->readable_names);
 }

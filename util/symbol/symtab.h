@@ -13,10 +13,23 @@ struct symbol {
 	const char *name; /* as the linker knows it */
 };
 
-enum symbol_binding { SYMBOL_LOCAL, SYMBOL_WEAK, SYMBOL_GLOBAL };
+enum symbol_binding {
+	SYMBOL_LOCAL,
+	SYMBOL_WEAK,
+	SYMBOL_GLOBAL,
+	SYMBOL_SETTLED, /* a saved name: each at one address is a function of its own */
+};
+
+struct symbol_alias {
+	const char *name;
+	enum symbol_binding binding;
+};
+
+VECTOR_TYPE(symbol_aliases, struct symbol_alias);
 
 struct symtab {
 	VECTOR(struct symtab_entry) entries;
+	VECTOR(struct symtab_entry) aliases; /* all names of the functions that have several */
 	struct arena readable_names;
 };
 
@@ -30,6 +43,12 @@ void symtab_add_label(struct symtab *symtab, struct symbol symbol, enum symbol_b
 void symtab_finish(struct symtab *symtab);
 /* The innermost symbol that holds `file_offset`, or NULL. */
 const struct symbol *symtab_find(const struct symtab *symtab, uint64_t file_offset);
+/* By ascending offset, up to the number of entries. */
+const struct symbol *symtab_at(const struct symtab *symtab, size_t index);
+/* Fills an empty list with the names of one of its functions, the best first. There is at least
+ * one. */
+void symtab_list_aliases(const struct symtab *symtab, const struct symbol *symbol,
+			 struct symbol_aliases *aliases);
 /* The demangled name of one of its symbols, made on first use. */
 const char *symtab_readable_name(struct symtab *symtab, const struct symbol *symbol);
 void symtab_release(struct symtab *symtab);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "symbol/source.h"
+#include "symbol/shared_code.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LARGEST_SOURCE_BYTES (256 << 20)
@@ -126,6 +126,21 @@ static void note_missing_lines(const struct module *module, struct notes *notes)
 			  "compile with -g, or install the debug package of the code");
 }
 
+static void note_shared_code(const struct annotation *annotation, struct notes *notes)
+{
+	const struct hot_function *function = annotation->function;
+	const struct shared_code *shared = module_shared_code(function->module, function->symbol);
+	SCOPED(strbuf) list = { 0 };
+
+	if (!shared)
+		return;
+	vector_for_each(const char *, name, &shared->names)
+		strbuf_add_item(&list, " | ", *name);
+	notes_add(notes, "%zu identical functions were folded into this code%s: %s",
+		  shared->names.len,
+		  annotation->lines.len ? ", and the source is that of one of them" : "", list.at);
+}
+
 static void annotate(struct annotations *annotations, const struct hot_function *function,
 		     const struct disassembler *disassembler, struct notes *notes)
 {
@@ -140,6 +155,7 @@ static void annotate(struct annotations *annotations, const struct hot_function 
 	}
 	add_instructions(annotation);
 	add_lines(annotations, annotation);
+	note_shared_code(annotation, notes);
 	if (annotation->disassembly.has_file && !annotation->lines.len)
 		note_missing_lines(function->module, notes);
 }

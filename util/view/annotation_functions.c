@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 #include "base/suggest.h"
-#include "symbol/source.h"
+#include "symbol/shared_code.h"
 
 #define HOTTEST_SUGGESTED 3
 
@@ -87,6 +87,13 @@ static bool is_part(const char *name, const char *typed)
 
 static bool has_name(struct hot_function *function, name_test *test, const char *typed)
 {
+	const struct shared_code *shared = module_shared_code(function->module, function->symbol);
+
+	for (size_t i = 0; shared && i < shared->names.len; i++) {
+		if (test(shared->names.at[i], typed) ||
+		    str_equal(shared->linker_names.at[i], typed))
+			return true;
+	}
 	return test(function->name, typed) ||
 	       (function->symbol && str_equal(function->symbol->name, typed));
 }
