@@ -1,4 +1,5 @@
 /* pmt diff: shows what changed between two recordings. */
+#include "base/str.h"
 #include "cli/output.h"
 #include "command/recordings.h"
 #include "view/diff.h"
@@ -79,20 +80,26 @@ static int run_diff(const void *parsed, struct operands operands, struct error *
 	    !sort_order_parse(&request.order, options->sort, err))
 		return EXIT_USAGE;
 
-	const char *defaults[SIDES] = { DEFAULT_RECORDING ".old", DEFAULT_RECORDING };
+	const char *implied;
 	struct strings old_paths = options->bases, new_paths = recordings.paths;
 	SCOPED(side) old = { 0 };
 	SCOPED(side) new = { 0 };
 	SCOPED(diff) diff = { .is_sum = options->sum };
 
-	/* As in perf, the first file is the old one, and perf.data makes up the number. */
+	/* As in perf, the first file is the old one, and a pipe or perf.data makes up the number.
+	 */
 	if (!old_paths.len && !operands.len && !options->recordings.inputs.len) {
-		old_paths = (struct strings){ &defaults[OLD], 1 };
+		implied = str_equal(new_paths.at[0], "-") ? DEFAULT_RECORDING :
+							    DEFAULT_RECORDING ".old";
+		old_paths = (struct strings){ &implied, 1 };
+	} else if (!old_paths.len && new_paths.len == 1) {
+		implied = str_equal(new_paths.at[0], "-") ? DEFAULT_RECORDING :
+							    recordings_default_path();
+		old_paths = new_paths;
+		new_paths = (struct strings){ &implied, 1 };
 	} else if (!old_paths.len) {
 		old_paths = (struct strings){ new_paths.at, 1 };
-		new_paths = new_paths.len > 1 ?
-				    (struct strings){ new_paths.at + 1, new_paths.len - 1 } :
-				    (struct strings){ &defaults[NEW], 1 };
+		new_paths = (struct strings){ new_paths.at + 1, new_paths.len - 1 };
 	}
 	if (!load_side(&old, recordings, old_paths, &request, options->sum, err) ||
 	    !load_side(&new, recordings, new_paths, &request, options->sum, err) ||

@@ -13,7 +13,7 @@ struct export_options {
 	struct recording_options recordings;
 	struct strings bases;
 	const char *output, *format, *event, *title;
-	bool no_inline;
+	bool sum, no_inline;
 };
 
 #define FIELD(name) OPT_FIELD(struct export_options, name)
@@ -23,7 +23,8 @@ static const struct option_spec export_option_specs[] = {
 	{ 0, "format", "FORMAT", "html, svg, folded or pprof; by default as FILE ends",
 	  FIELD(format) },
 	{ 'e', "event", "EVENT", "export this event, not the first", FIELD(event) },
-	{ 0, "base", "OLD", "colour a flame graph by the change since OLD", FIELD(bases) },
+	{ 0, "base", "OLD", "show the change since OLD, as diff does", FIELD(bases) },
+	{ 0, "sum", NULL, "with --base, add up each side's files, as for ranks", FIELD(sum) },
 	{ 0, "title", "TEXT", "the title of a flame graph", FIELD(title) },
 	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
 	  FIELD(no_inline) },
@@ -43,20 +44,35 @@ static void side_release(struct side *side)
 	profile_free(side->profile);
 }
 
-static bool load_side(struct side *side, struct recordings *recordings, const char *event_name,
-		      const struct export_format *format, bool no_inline, struct error *err)
+static struct profile *load(struct recordings *recordings, const struct export_options *options,
+			    const struct export_format *format, struct error *err)
 {
 	unsigned details = DETAIL_COMM | DETAIL_CODE | DETAIL_STACKS | DETAIL_SOON_FUNCTIONS |
-			   (no_inline ? 0 : DETAIL_SOON_INLINED) | format->details;
-	size_t event;
+			   (options->no_inline ? 0 : DETAIL_SOON_INLINED) | format->details;
 
-	side->profile = recordings_load(recordings, details, err);
-	if (!side->profile || !profile_choose_event(side->profile, event_name, &event, err))
-		return false;
+	return recordings_load(recordings,
+			       details | (options->bases.len && !options->sum ? DETAIL_INPUT : 0),
+			       err);
+}
+
+static void grow_tree(struct side *side, size_t event, const struct export_options *options)
+{
 	/* As in report, so that their totals agree. */
 	export_tree_init(&side->tree, side->profile, event,
-			 !no_inline && side->profile->events.at[event].has_stacks);
-	if (!format->has_all_events && !event_name)
+			 !options->no_inline && side->profile->events.at[event].has_stacks);
+}
+
+static bool load_new(struct side *side, struct recordings *recordings,
+		     const struct export_options *options, const struct export_format *format,
+		     struct error *err)
+{
+	size_t event;
+
+	side->profile = load(recordings, options, format, err);
+	if (!side->profile || !profile_choose_event(side->profile, options->event, &event, err))
+		return false;
+	grow_tree(side, event, options);
+	if (!format->has_all_events && !options->event)
 		profile_note_other_events(side->profile, event, &side->tree.notes);
 	return true;
 }
@@ -66,27 +82,43 @@ static bool load_base(struct side *base, const struct side *side, struct recordi
 		      struct error *err)
 {
 	const struct profile_event *event = &side->profile->events.at[side->tree.event];
+	SCOPED(strbuf) names = { 0 };
 
 	recordings.paths = options->bases;
-	if (!load_side(base, &recordings, event->name, format, options->no_inline, err))
+	base->profile = load(&recordings, options, format, err);
+	if (!base->profile)
 		return error_prefix(err, "--base");
-	if (!base->profile->events.at[base->tree.event].provenance == !event->provenance)
+
+	const struct profile_event *partner = pairing_find(base->profile, side->profile, event);
+
+	if (partner) {
+		grow_tree(base, (size_t)(partner - base->profile->events.at), options);
 		return true;
-	error_set(err, 0, "--base: a simulated and a sampled %s cannot be compared", event->name);
-	return error_hint(err, "record both in the same way");
+	}
+	pairing_list_events(base->profile, &names);
+	error_set(err, 0, "--base: %s%s cannot be compared with its events: %s", event->name,
+		  provenance_suffix(event->provenance), names.at);
+	return error_hint(err, "record both in the same way, with the same -e");
 }
 
-static const struct export_format *choose_format(const struct export_options *options,
-						 struct error *err)
+static void add_base_notes(const struct export *export, const struct export_format *format,
+			   struct notes *notes)
 {
-	const char *path = options->output ? options->output : DEFAULT_OUTPUT;
-	const struct export_format *format = export_format_find(options->format, path, err);
+	struct pairing pairing;
+	SCOPED(strbuf) runs = { 0 };
 
-	if (!format || !options->bases.len || format->takes_base)
-		return format;
-	error_set(err, 0, "--base colours a flame graph, and %s is none", format->name);
-	error_hint(err, "export html or svg, or compare with 'pmt diff'");
-	return NULL;
+	for (size_t event = 0; event < export->tree->profile->events.len; event++) {
+		if ((event != export->tree->event && !format->has_all_events) ||
+		    !export_pair(export, event, &pairing))
+			continue;
+		pairing_add_notes(&pairing, notes);
+		if (event == export->tree->event)
+			pairing_describe(&pairing, &runs);
+	}
+	if (!format->has_heading)
+		notes_add(notes, "%s", runs.at);
+	vector_for_each(const struct note, note, &export->base->notes)
+		notes_add_copy(notes, "in the base: ", note);
 }
 
 /* An output that is also an input would destroy the recording. */
@@ -125,7 +157,8 @@ static bool write_export(const struct export *export, const struct export_format
 static int run_export(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct export_options *options = parsed;
-	const struct export_format *format = choose_format(options, err);
+	const struct export_format *format = export_format_find(
+		options->format, options->output ? options->output : DEFAULT_OUTPUT, err);
 	SCOPED(recordings) recordings = { .event = options->event };
 
 	if (!format || !recording_options_resolve(&options->recordings, operands, &recordings, err))
@@ -141,16 +174,17 @@ static int run_export(const void *parsed, struct operands operands, struct error
 	SCOPED(side) base = { 0 };
 	struct export export = { &side.tree, options->bases.len ? &base.tree : NULL,
 				 options->title ? options->title :
-						  str_basename(recordings_name(&recordings)) };
+						  str_basename(recordings_name(&recordings)),
+				 options->sum };
 
 	if (!check_output(path, &recordings.paths, err) ||
 	    !check_output(path, &options->bases, err) ||
 	    !output_open(&output, path, stdout, false, err) ||
-	    !load_side(&side, &recordings, options->event, format, options->no_inline, err) ||
+	    !load_new(&side, &recordings, options, format, err) ||
 	    (export.base && !load_base(&base, &side, recordings, options, format, err)))
 		return EXIT_FAILURE;
-	vector_for_each(const struct note, note, &base.tree.notes)
-		notes_add_copy(&side.tree.notes, "in the base: ", note);
+	if (export.base)
+		add_base_notes(&export, format, &side.tree.notes);
 	return write_export(&export, format, &output, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -28,7 +28,11 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 	Export this event, and not the first that has samples.
 
 *--base* _OLD_
-	Colour a flame graph by the change since the recording _OLD_. May be repeated.
+	Show the change since the recording _OLD_. May be repeated. Each file is then one run, and each
+	side is the mean of its runs, as in *pmt-diff*(1).
+
+*--sum*
+	With *--base*, add up each side's files as parts of one run, such as the ranks of one job.
 
 *--title* _TEXT_
 	The title of a flame graph.
@@ -63,11 +67,15 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 *folded* (.folded, .collapsed, .txt)
 	One line for each stack: the command and the functions from the outside in, between
 	semicolons, then the sum of the periods. A semicolon in a name becomes a colon,
-	and the space before a number that ends a name becomes an underscore.
+	and the space before a number that ends a name becomes an underscore. With *--base*, a line
+	ends in the old and the new period, which FlameGraph draws as a difference; the format has no
+	mark for noise.
 
 *pprof* (.pprof, .pb.gz, .pb)
 	For *go tool pprof*, Parca and Pyroscope. Each stack has its samples and its period, and the
-	labels *comm*, *pid* and *tid*. It holds functions, but no addresses or source lines.
+	labels *comm*, *pid* and *tid*. It holds functions, but no addresses or source lines. With
+	*--base*, it is a difference as *pprof -diff_base* saves one, and the label *noise* replaces
+	*pid* and *tid*: *-tagignore noise=true* leaves the stacks that clearly changed.
 
 # FLAME GRAPHS
 
@@ -76,7 +84,7 @@ horizontal order is not time. Kernel code is green, blocked time blue, a cut sta
 with no symbol grey. Inlined functions are pale, in italics.
 
 With *--base*, widths are the new recording's, and colour is the change in a box's absolute cost:
-red for more, blue for less, and grey within sampling noise, as in *pmt-diff*(1). Functions
+red for more, blue for less, and grey within noise, by the rule of *pmt-diff*(1). Functions
 pair by name, and so do threads. What has gone has no box, but the page's table lists it. There *~*
 marks a change within the noise.
 

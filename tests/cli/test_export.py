@@ -58,7 +58,6 @@ def test_names_stay_text_and_other_events_are_noted(sh):
 @pytest.mark.parametrize("argv, status, message", [
     (["-o", "out.xyz"], 2, "--format takes"),
     (["--format", "png"], 2, "unknown format"),
-    (["--format", "folded", "--base", "perf.data"], 2, "pmt diff"),
     (["--format", "folded", "-o", "perf.data"], 1, "will not overwrite"),
     (["--format", "folded", "-o", "/dev/full"], 1, "No space left"),
     (["-o", "kept.folded", "-e", "cycles"], 1, "has samples of: cpu-clock"),

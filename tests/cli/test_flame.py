@@ -1,13 +1,14 @@
 """The flame graphs: the page in a real browser, and the SVG as XML."""
 import json
 import random
+import re
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 
 from chromium import Chromium
 from harness import need
-from scripted import CPU_CLOCK, PAGE_FAULTS, Script
+from scripted import CPU_CLOCK, EXCLUDE_KERNEL, PAGE_FAULTS, Script
 
 SVG = "{http://www.w3.org/2000/svg}"
 MILLISECOND, START, MARK = 1000000, 0x100000, "first function.."
@@ -238,6 +239,72 @@ def test_every_view_judges_noise_alike(sh, show, old_period_ms, is_noise):
     assert ("within sampling noise" in lines[-1]) == is_noise
     lines = tooltip(show("--base", "old"), 1, 0.9)
     assert lines[0] == "extra" and ("within sampling noise" in lines[-1]) == is_noise
+
+
+def test_runs_are_averaged_and_judged_as_in_diff(sh, show):
+    """`steady` rises in the thread "app" only, and `erratic` by less than it varies."""
+    names, argv = [b"main", b"steady", b"erratic"], []
+    for name, steady, erratic in (("old0", 300, 100), ("old1", 310, 300), ("new0", 600, 400),
+                                  ("new1", 610, 200), ("new2", 620, 330)):
+        script = Program(sh, names, file=f"{name}.so")
+        script.comm(1, "aide", tid=2)
+        script.stack([b"main", b"steady"], times=steady)
+        script.stack([b"main", b"erratic"], times=erratic)
+        script.stack([b"main", b"steady"], times=50, tid=2)
+        script.save(sh, name)
+        argv += ["--base"] * name.startswith("old") + [name]
+    rows = json.loads(sh.pmt("diff", "--json", *argv).stdout)["events"][0]["rows"]
+    assert {row["symbol"]: row["noise"] for row in rows} == {"steady": False, "erratic": True}
+
+    root, boxes = svg_boxes(sh, *argv)
+    assert "means of 2 old and 3 new runs" in "".join(root.itertext())
+    assert [lines[-1] for lines, _ in boxes[2:]] == [
+        "68.04%, 660.00 ms, 1,980 samples in 3 runs; was 355.00 ms",
+        "31.96%, 310.00 ms, 930 samples in 3 runs; was 200.00 ms, within the noise between runs"]
+    assert svg_boxes(sh, "--sum", *argv)[1][3][0][-1].endswith("930 samples; was 400.00 ms")
+
+    page = show(*argv)
+    assert "means of 2 old and 3 new runs" in page.text("#summary")
+    assert {row[4]: row[1] for row in table(page)} == {
+        "steady": "+305.00 ms", "erratic": "~ +110.00 ms", "main": "~ +0 ns"}
+    for depth in 2, 1:
+        assert [tooltip(page, depth, across)[-1] for across in (0.1, 0.9)] == [
+            "Change +305.00 ms from 355.00 ms",
+            "Change +110.00 ms from 200.00 ms, within the noise between runs"]
+        page.press("i")
+    for index, change in (1, "+305.00 ms"), (2, "~ +0 ns"):
+        choose(page, "threadMenu", index)
+        assert [row[1] for row in table(page) if row[4] == "steady"] == [change]
+
+
+def test_folded_stacks_and_pprof_hold_both_means(sh):
+    for name, up in ("old0", 100), ("old1", 103), ("new0", 400), ("new1", 401):
+        stacks = {"main up.isra.0" if name == "new1" else "main up": up, "main same": 50}
+        program(sh, {**stacks, "main": 4 * (name == "old0")}, file=f"{name}.so").save(sh, name)
+    argv = "--base", "old0", "--base", "old1", "new0", "new1"
+    folded = sh.pmt("export", "--format", "folded", *argv)
+    assert "means of 2 old and 2 new runs" in folded.stderr
+    assert sorted(folded.stdout.splitlines()) == [
+        "app;main 2000000 0", "app;main;same 50000000 50000000", "app;main;up 101500000 400500000"]
+    sh.pmt("export", "-o", "change.pprof", *argv)
+    top = need("go"), "tool", "pprof", "-symbolize=none", "-top", "-unit=ms"
+    every, clear = (sh.run(*top, *options, "change.pprof").stdout
+                    for options in ([], ["-tagignore=noise=true"]))
+    assert "of 153.50ms total" in every and re.search(r"^ +-2ms .* main$", every, re.M)
+    assert re.search(r"^ +299ms .* up$", clear, re.M) and "-2ms" not in clear
+
+
+def test_a_base_must_have_the_event_with_or_without_the_kernel(sh):
+    for name, event, flags in ("all", CPU_CLOCK, 0), ("user", CPU_CLOCK, EXCLUDE_KERNEL), (
+            "faults", PAGE_FAULTS, 0):
+        script = Script(event, flags=flags)
+        script.sample()
+        script.save(sh, name)
+    for old, new, side in ("all", "user", "old"), ("user", "all", "new"):
+        notes = sh.pmt("export", "--format", "svg", "--base", old, new).stderr
+        assert f"only the {side} recording of cpu-clock includes the kernel" in notes
+    refusal = sh.pmt("export", "--format", "svg", "--base", "faults", "all", status=1).stderr
+    assert "cpu-clock cannot be compared with its events: page-faults" in refusal
 
 
 def test_the_svg_says_what_it_leaves_out(sh):

@@ -52,15 +52,17 @@ static void add_roots(struct export_tree *tree, struct ids *root_of_context)
 	SCOPED(interner) keys = { 0 };
 
 	vector_for_each(const struct context, context, &tree->profile->contexts) {
-		const uint32_t key[] = { context->event, context->pid, context->tid,
-					 intern_string(&comms, context->comm) };
+		const uintptr_t key[] = { context->event, context->pid, context->tid,
+					  intern_string(&comms, context->comm),
+					  (uintptr_t)context->input };
 		uint32_t root = intern_bytes(&keys, key, sizeof(key));
 
 		if (root == tree->roots.len) {
 			call_tree_add_root(&tree->tree);
 			vector_push(&tree->roots,
 				    (struct export_root){ context->event, context->pid,
-							  context->tid, context->comm });
+							  context->tid, context->comm,
+							  context->input });
 		}
 		vector_push(root_of_context, root);
 	}
@@ -103,4 +105,20 @@ void export_tree_release(struct export_tree *tree)
 	frames_release(&tree->frames);
 	vector_release(&tree->roots);
 	notes_release(&tree->notes);
+}
+
+bool export_pair(const struct export *export, size_t event, struct pairing *pairing)
+{
+	if (!export->base)
+		return false;
+
+	const struct profile *old = export->base->profile, *new = export->tree->profile;
+	const struct profile_event *partner = pairing_find(old, new, &new->events.at[event]);
+
+	*pairing = (struct pairing){ { old, new },
+				     { partner, &new->events.at[event] },
+				     export->is_sum };
+	if (partner)
+		pairing_measure(pairing);
+	return partner != NULL;
 }

@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-#include "profile/calltree.h"
+#include "profile/pairing.h"
 
 /* Whose stacks lie under a root. `pid` and `tid` are NO_ID if threads were not told apart. */
 struct export_root {
 	uint32_t event, pid, tid;
-	const char *comm;
+	const char *comm, *input; /* as in struct context */
 };
 
 /* A profile's stacks by function. It starts as { 0 }, never moves, and borrows the profile. */
@@ -26,13 +26,15 @@ struct export
 	const struct export_tree *tree;
 	const struct export_tree *base; /* the older profile to compare with, or NULL */
 	const char *title;
+	bool is_sum; /* as in struct pairing */
 };
 
 struct export_format {
 	const char *name;
 	const char *extensions[3];
 	unsigned details; /* the enum profile_detail that it needs beyond commands and stacks */
-	bool is_binary, has_all_events, takes_base;
+	bool is_binary, has_all_events;
+	bool has_heading; /* which says what runs are compared */
 	bool lacks_total; /* its readers take the sum of its stacks for the whole */
 	/* The caller checks the stream. */
 	void (*write)(const struct export *export, FILE *file);
@@ -49,3 +51,5 @@ const struct export_format *export_format_find(const char *name, const char *pat
 void export_tree_init(struct export_tree *tree, const struct profile *profile, size_t event,
 		      bool inlined);
 void export_tree_release(struct export_tree *tree);
+/* Pairs an event of the tree with one of the base. Returns false if there is none. */
+bool export_pair(const struct export *export, size_t event, struct pairing *pairing);

@@ -1,7 +1,6 @@
 #include "export/flame.h"
 
 #include "base/str.h"
-#include "profile/noise.h"
 
 static enum flame_kind kind_of(const struct frame *frame)
 {
@@ -25,9 +24,12 @@ static void add_frames(struct flame *flame, struct flame_side *side, struct inte
 {
 	vector_for_each(const struct frame, frame, &side->tree->frames.all) {
 		struct flame_frame shown = { frame->function, frame->module, kind_of(frame) };
-		uint32_t id = flame->base.tree ? intern_string(names, shown.name) :
-						 (uint32_t)flame->frames.len;
+		uint32_t id = (uint32_t)flame->frames.len;
 
+		if (flame->base.tree) {
+			shown.name = pairing_function_name(shown.name, &flame->arena);
+			id = intern_string(names, shown.name);
+		}
 		if (id == flame->frames.len)
 			vector_push(&flame->frames, shown);
 		else if (side == &flame->now && flame->frames.at[id].kind == FLAME_INLINED)
@@ -40,7 +42,7 @@ void flame_init(struct flame *flame, const struct export *export)
 {
 	SCOPED(interner) names = { 0 };
 
-	*flame = (struct flame){ .now.tree = export->tree, .base.tree = export->base };
+	*flame = (struct flame){ export, .now.tree = export->tree, .base.tree = export->base };
 	add_frames(flame, &flame->now, &names);
 	if (export->base)
 		add_frames(flame, &flame->base, &names);
@@ -51,35 +53,5 @@ void flame_release(struct flame *flame)
 	vector_release(&flame->frames);
 	ids_release(&flame->now.frame_ids);
 	ids_release(&flame->base.frame_ids);
-}
-
-size_t flame_base_event(const struct flame *flame, size_t event)
-{
-	const struct export_tree *now = flame->now.tree, *base = flame->base.tree;
-
-	if (!base)
-		return SIZE_MAX;
-	if (event == now->event)
-		return base->event;
-	for (size_t i = 0; i < base->profile->events.len; i++)
-		if (profile_events_match(&base->profile->events.at[i],
-					 &now->profile->events.at[event]))
-			return i;
-	return SIZE_MAX;
-}
-
-bool flame_is_exact(const struct flame *flame, size_t event)
-{
-	size_t base = flame_base_event(flame, event);
-
-	return noise_period(flame_event(&flame->now, event)) == 0 &&
-	       (base == SIZE_MAX || noise_period(flame_event(&flame->base, base)) == 0);
-}
-
-double flame_change(const struct flame *flame, size_t event, struct cost now, struct cost base)
-{
-	if (change_is_noise(base, flame_event(&flame->base, flame_base_event(flame, event)), now,
-			    flame_event(&flame->now, event)))
-		return 0;
-	return ((double)now.period - (double)base.period) / (double)MAX(now.period, base.period);
+	arena_release(&flame->arena);
 }

@@ -1,7 +1,7 @@
 /*
- * What the flame graphs share: one list of frames for a profile and its base. With a base, frames
- * pair by function alone, since a rebuild may rename a binary or inline differently. It borrows
- * the export's names. One thread.
+ * What the formats share: one list of frames for a profile and its base. With a base, frames
+ * pair by function alone, since a rebuild may rename a binary or inline differently. Without
+ * one, they are numbered as in the tree. It borrows the export. One thread.
  */
 #pragma once
 
@@ -28,8 +28,10 @@ struct flame_side {
 };
 
 struct flame {
+	const struct export *export;
 	VECTOR(struct flame_frame) frames;
 	struct flame_side now, base;
+	struct arena arena;
 };
 
 void flame_init(struct flame *flame, const struct export *export);
@@ -40,9 +42,8 @@ static inline const struct profile_event *flame_event(const struct flame_side *s
 	return &side->tree->profile->events.at[event];
 }
 
-/* The event of the base that can be compared with `event`, or SIZE_MAX. */
-size_t flame_base_event(const struct flame *flame, size_t event);
-/* Whether every occurrence was counted, on both sides, so that there is no sampling noise. */
-bool flame_is_exact(const struct flame *flame, size_t event);
-/* From -1 (gone) to 1 (new), and 0 within sampling noise. The event must have a base. */
-double flame_change(const struct flame *flame, size_t event, struct cost now, struct cost base);
+/* Whether every occurrence was counted, so that a number of samples says nothing more. */
+static inline bool flame_is_exact(const struct profile_event *event)
+{
+	return profile_event_is_simulated(event) || event->period == event->samples;
+}

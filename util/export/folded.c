@@ -1,7 +1,7 @@
 /* One line for each stack, "COMMAND;OUTER;INNER WEIGHT", as FlameGraph and speedscope read. */
 #include <inttypes.h>
 
-#include "export/export.h"
+#include "export/changes.h"
 #include "table/text.h"
 
 /* The format has no quoting, so a semicolon in a name becomes a colon. */
@@ -47,17 +47,51 @@ static void write_root(const struct export_tree *tree, uint32_t root, const char
 	}
 }
 
+struct difference {
+	FILE *file;
+	const struct noise *noise;
+	const char *comm, *const *fields;
+};
+
+/* With a base, a line ends in two weights, "OLD NEW", which FlameGraph draws as a difference. */
+static void write_difference(void *context, const struct change_box *box)
+{
+	const struct difference *out = context;
+	double old = noise_mean(out->noise, box->self, OLD).period;
+	double new = noise_mean(out->noise, box->self, NEW).period;
+
+	if (old + new == 0)
+		return;
+	fputs(out->comm, out->file);
+	for (size_t i = 0; i < box->depth; i++)
+		fprintf(out->file, ";%s", out->fields[box->frames[i]]);
+	fprintf(out->file, " %.*f %.*f\n", mean_decimals(old), old, mean_decimals(new), new);
+}
+
 static void write_folded(const struct export *export, FILE *file)
 {
 	const struct export_tree *tree = export->tree;
 	SCOPED(arena) arena = { 0 };
-	const char **fields = arena_alloc(&arena, tree->frames.all.len * sizeof(*fields));
+	SCOPED(flame) flame = { 0 };
+	SCOPED(changes) changes = { 0 };
 
-	for (size_t i = 0; i < tree->frames.all.len; i++)
-		fields[i] = frame_field(tree->frames.all.at[i].function, &arena);
-	for (uint32_t root = 0; root < tree->roots.len; root++)
-		if (tree->roots.at[root].event == tree->event)
-			write_root(tree, root, fields, &arena, file);
+	flame_init(&flame, export);
+
+	const char **fields = arena_alloc(&arena, flame.frames.len * sizeof(*fields));
+	struct difference difference = { file, &changes.pairing.noise, .fields = fields };
+
+	for (size_t i = 0; i < flame.frames.len; i++)
+		fields[i] = frame_field(flame.frames.at[i].name, &arena);
+	if (!changes_init(&changes, &flame, tree->event)) {
+		for (uint32_t root = 0; root < tree->roots.len; root++)
+			if (tree->roots.at[root].event == tree->event)
+				write_root(tree, root, fields, &arena, file);
+		return;
+	}
+	for (uint32_t comm = 0; comm < changes.comms.items.len; comm++) {
+		difference.comm = field(interner_get(&changes.comms, comm), &arena);
+		changes_visit_boxes(&changes, comm, write_difference, &difference);
+	}
 }
 
 const struct export_format folded_format = {

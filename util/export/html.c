@@ -1,8 +1,7 @@
 /* One page that needs no network: page.html, filled with its style, the profile and its script. */
 #include <inttypes.h>
 
-#include "export/flame.h"
-#include "profile/noise.h"
+#include "export/changes.h"
 #include "table/json.h"
 
 #define SLOT "{{}}"
@@ -82,34 +81,109 @@ static void write_threads(struct json *json, const struct flame_side *side, size
 	}
 }
 
-static void write_noise(struct json *json, const char *key, const struct profile_event *event)
+/* Lists what changed by more than noise, so that the page needs no statistics of its own. */
+struct change_writer {
+	struct json *json;
+	const struct changes *changes;
+	bool of_self;
+	struct change_box last;
+};
+
+static bool has_changed(const struct change_writer *writer, const struct change_box *box)
 {
-	json_begin_object(json, key);
-	json_exact_real(json, "period", noise_period(event));
-	json_integer(json, "tick", event->tick_ns);
+	return !noise_explains(&writer->changes->pairing.noise,
+			       writer->of_self ? box->self : box->total);
+}
+
+static void write_changed_function(void *context, const struct change_box *box)
+{
+	struct change_writer *writer = context;
+
+	if (has_changed(writer, box))
+		json_integer(writer->json, NULL, box->frames[0]);
+}
+
+static void write_changed_box(void *context, const struct change_box *box)
+{
+	struct change_writer *writer = context;
+	size_t shared = 0;
+
+	if (!has_changed(writer, box))
+		return;
+	while (shared < MIN(box->depth, writer->last.depth) &&
+	       box->frames[shared] == writer->last.frames[shared])
+		shared++;
+	json_integer(writer->json, NULL, shared);
+	json_integer(writer->json, NULL, box->depth - shared);
+	for (; shared < box->depth; shared++)
+		json_integer(writer->json, NULL, box->frames[shared]);
+	writer->last = *box;
+}
+
+/* One list for all threads, and then one for each name of a thread, if there are several. */
+static void write_change_lists(struct change_writer writer, const char *key, bool of_boxes)
+{
+	const struct changes *changes = writer.changes;
+	size_t count = changes->comms.items.len > 1 ? changes->comms.items.len : 0;
+
+	json_begin_array(writer.json, key);
+	for (uint32_t list = 0; list <= count; list++) {
+		uint32_t comm = list ? list - 1 : EVERY_COMM;
+
+		json_begin_array(writer.json, NULL);
+		writer.last.depth = 0;
+		if (of_boxes)
+			changes_visit_boxes(changes, comm, write_changed_box, &writer);
+		else
+			changes_visit_functions(changes, comm, write_changed_function, &writer);
+		json_end_array(writer.json);
+	}
+	json_end_array(writer.json);
+}
+
+static void write_comparison(struct json *json, struct changes *changes)
+{
+	const struct noise *noise = &changes->pairing.noise;
+	struct change_writer writer = { json, changes };
+	SCOPED(strbuf) heading = { 0 };
+
+	pairing_describe(&changes->pairing, &heading);
+	json_begin_object(json, "compared");
+	json_string(json, "heading", heading.at);
+	json_string(json, "noise", noise_name(noise));
+	json_integer(json, "runs", noise->sides[NEW].runs);
+	json_integer(json, "baseRuns", noise->sides[OLD].runs);
+	json_begin_array(json, "names");
+	for (uint32_t comm = 0; comm < changes->comms.items.len; comm++)
+		write_text(json, NULL, interner_get(&changes->comms, comm));
+	json_end_array(json);
+	write_change_lists((struct change_writer){ json, changes, true }, "self", false);
+	write_change_lists(writer, "total", false);
+	write_change_lists(writer, "boxes", true);
+	changes_invert(changes);
+	write_change_lists(writer, "invertedBoxes", true);
 	json_end_object(json);
 }
 
 static void write_event(struct json *json, const struct flame *flame, size_t index)
 {
 	const struct profile_event *event = flame_event(&flame->now, index);
-	size_t base = flame_base_event(flame, index);
+	SCOPED(changes) changes = { 0 };
 	SCOPED(strbuf) label = { 0 };
+	bool is_compared = changes_init(&changes, flame, index);
 
 	profile_event_label(event, &label);
 	json_begin_object(json, NULL);
 	write_text(json, "name", label.at);
 	json_integer(json, "period", event->period);
 	json_flag(json, "time", event->counts_time);
-	json_flag(json, "exact", flame_is_exact(flame, index));
-	json_flag(json, "compared", base != SIZE_MAX);
-	json_real(json, "deviations", NOISE_DEVIATIONS, 3);
-	write_noise(json, "noise", event);
-	write_noise(json, "baseNoise", base == SIZE_MAX ? event : flame_event(&flame->base, base));
+	json_flag(json, "exact", flame_is_exact(event));
+	if (is_compared)
+		write_comparison(json, &changes);
 	json_begin_array(json, "threads");
 	write_threads(json, &flame->now, index, false);
-	if (base != SIZE_MAX)
-		write_threads(json, &flame->base, base, true);
+	if (is_compared)
+		write_threads(json, &flame->base, pairing_event(&changes.pairing, OLD), true);
 	json_end_array(json);
 	json_end_object(json);
 }
@@ -169,6 +243,6 @@ const struct export_format html_format = {
 	.extensions = { ".html", ".htm" },
 	.details = DETAIL_THREAD,
 	.has_all_events = true,
-	.takes_base = true,
+	.has_heading = true,
 	.write = write_html,
 };

@@ -1,7 +1,7 @@
 /* The page's numbers: stacks, the boxes that they merge into, and sums by function. No DOM. */
 "use strict";
-/* exported Box, readStacks, sumFunctions, matchedPeriod, matcher, change, formatAmount,
-   formatShare, formatChange */
+/* exported Box, readStacks, readVerdicts, sumFunctions, matchedPeriod, matcher, meanChange,
+   change, formatAmount, formatShare, formatChange */
 
 /**
  * What html.c writes. `stacks` repeats: the number of frames shared with the stack before, the
@@ -10,11 +10,24 @@
  * @typedef {"user"|"kernel"|"inlined"|"unknown"|"off-cpu"|"cut"} Kind
  * @typedef {{name: string, module: string, kind: Kind}} Frame
  * @typedef {{name: string, id: string, base: boolean, stacks: number[]}} Thread
- * @typedef {{period: number, tick: number}} Noise
- * @typedef {{name: string, period: number, time: boolean, exact: boolean, compared: boolean,
- *            deviations: number, noise: Noise, baseNoise: Noise, threads: Thread[]}} Measure
+ * @typedef {{name: string, period: number, time: boolean, exact: boolean, compared?: Comparison,
+ *            threads: Thread[]}} Measure
  * @typedef {{title: string, notes: {note: string, hint?: string}[], frames: Frame[],
  *            events: Measure[]}} Data
+ */
+
+/**
+ * Costs are sums over a side's runs. The last four say what changed by more than noise. Each has a
+ * list for all threads, and then one for each of `names`, if there are several. `self` and `total`
+ * list frames. The others list boxes, written as stacks are, but without samples and period.
+ * @typedef {{heading: string, noise: string|null, runs: number, baseRuns: number, names: string[],
+ *            self: number[][], total: number[][], boxes: number[][],
+ *            invertedBoxes: number[][]}} Comparison
+ */
+
+/**
+ * Whether a box changed by more than noise, and the same for its children, by frame.
+ * @typedef {{changed: boolean, children: Map<number, Verdict>}} Verdict
  */
 
 /**
@@ -67,6 +80,25 @@ function readStacks(thread) {
 	return stacks;
 }
 
+/** @param {number[]} words a list of boxes @returns {Verdict} that of the root */
+function readVerdicts(words) {
+	/** @type {Verdict[]} */
+	const path = [{ changed: false, children: new Map() }];
+
+	for (let at = 0; at < words.length;) {
+		path.length = words[at++] + 1;
+		for (let left = words[at++]; left; left--) {
+			const frame = words[at++], siblings = path[path.length - 1].children;
+			const verdict = siblings.get(frame) ?? { changed: false, children: new Map() };
+
+			siblings.set(frame, verdict);
+			path.push(verdict);
+		}
+		path[path.length - 1].changed = true;
+	}
+	return path[0];
+}
+
 /**
  * The stacks that begin alike, or end alike if inverted. Children are worked out when they are
  * first drawn, so the cost of a view follows what is wide enough to see.
@@ -80,6 +112,8 @@ class Box extends Costs {
 		this.inverted = inverted;
 		/** @type {number} */
 		this.depth = parent ? parent.depth + 1 : 0;
+		/** @type {Verdict|undefined} */
+		this.verdict = parent?.verdict?.children.get(frame);
 		/** The period to its left. */
 		this.offset = 0;
 		/** @type {Stack[]} */
@@ -186,26 +220,18 @@ function matcher(query) {
 	return name => name.toLowerCase().includes(query.toLowerCase());
 }
 
-/** @param {Cost} cost @param {Noise} noise */
-function variance({ samples, period }, noise) {
-	if (!noise.period)
-		return 0;
-	if (noise.tick)
-		return noise.tick ** 2 * (Math.min(samples, Math.floor(period / noise.tick)) || 1);
-	return samples ? period ** 2 / samples : noise.period ** 2;
+/** @param {Cost} now @param {Cost} base @param {Comparison} compared */
+function meanChange(now, base, { runs, baseRuns }) {
+	return now.period / runs - base.period / baseRuns;
 }
 
 /**
- * From -1 (gone) to 1 (new), and 0 within sampling noise, by the rule of profile/noise.c. It is
- * worked out here because the costs depend on the threads and the direction that are chosen.
- * @param {Cost} now @param {Cost} base @param {Measure} event
+ * From -1 (gone) to 1 (new).
+ * @param {Cost} now @param {Cost} base @param {Comparison} compared
  */
-function change(now, base, event) {
-	const deviation = Math.sqrt(variance(now, event.noise) + variance(base, event.baseNoise));
-	const difference = now.period - base.period;
-
-	return Math.abs(difference) <= event.deviations * deviation ? 0 :
-		difference / Math.max(now.period, base.period);
+function change(now, base, compared) {
+	return meanChange(now, base, compared) /
+		Math.max(now.period / compared.runs, base.period / compared.baseRuns);
 }
 
 /** @param {number} period @param {boolean} isTime */
@@ -222,9 +248,7 @@ function formatShare(part, whole) {
 	return `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
 }
 
-/** @param {Cost} now @param {Cost} base @param {Measure} event */
-function formatChange(now, base, event) {
-	const difference = now.period - base.period;
-
-	return (difference < 0 ? "\u2212" : "+") + formatAmount(Math.abs(difference), event.time);
+/** @param {number} difference @param {boolean} isTime */
+function formatChange(difference, isTime) {
+	return (difference < 0 ? "\u2212" : "+") + formatAmount(Math.abs(difference), isTime);
 }

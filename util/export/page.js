@@ -1,7 +1,7 @@
 /* Joins the controls, the graph and the table. Names reach the page only as text nodes. */
 "use strict";
-/* global Box, Graph, readStacks, sumFunctions, matchedPeriod, matcher, change, formatAmount,
-   formatShare, formatChange, kindColour, changeColour, matchColour */
+/* global Box, Graph, readStacks, readVerdicts, sumFunctions, matchedPeriod, matcher, meanChange,
+   change, formatAmount, formatShare, formatChange, kindColour, changeColour, matchColour */
 
 const MOST_ROWS = 200;
 /** @type {Record<Kind, string>} */
@@ -62,6 +62,8 @@ const view = {
 	matches: null,
 	/** @type {Sum[]} */
 	functions: [],
+	/** The frames whose cost changed by more than noise. */
+	changed: { self: new Set(), total: new Set() },
 	sortedBy: "Self",
 	reversed: false,
 };
@@ -69,31 +71,34 @@ const view = {
 /** @param {Box} box @returns {Look} */
 function lookOf(box) {
 	const { name, kind } = data.frames[box.frame] ?? { name: "all", kind: "unknown" };
-	const matched = view.matches?.[box.frame];
+	const matched = view.matches?.[box.frame], compared = view.event.compared;
 	let colour = kindColour(kind, name, view.dark);
 
 	if (matched)
 		colour = matchColour(view.dark);
-	else if (view.event.compared)
-		colour = changeColour(change(box.total, box.baseTotal, view.event), view.dark);
+	else if (compared)
+		colour = changeColour(
+			box.verdict?.changed ? change(box.total, box.baseTotal, compared) : 0, view.dark);
 	return { label: name, colour, kind, faded: !matched && box.depth < view.zoomed.depth };
 }
 
 /** @param {Cost} cost */
 function describe(cost) {
+	const runs = view.event.compared?.runs ?? 1;
 	const parts = [formatShare(cost.period, view.whole),
-		formatAmount(cost.period, view.event.time)];
+		formatAmount(cost.period / runs, view.event.time)];
 
 	if (!view.event.exact)
-		parts.push(`${formatAmount(cost.samples, false)} sample${cost.samples === 1 ? "" : "s"}`);
+		parts.push(`${formatAmount(cost.samples, false)} sample${cost.samples === 1 ? "" : "s"}` +
+			(runs > 1 ? ` in ${runs} runs` : ""));
 	return parts.join(" \u00b7 ");
 }
 
-/** @param {Box} box */
-function describeChange({ total, baseTotal }) {
-	return `${formatChange(total, baseTotal, view.event)} from ` +
-		formatAmount(baseTotal.period, view.event.time) +
-		(view.event.exact || change(total, baseTotal, view.event) ? "" : ", within sampling noise");
+/** @param {Box} box @param {Comparison} compared */
+function describeChange({ total, baseTotal, verdict }, compared) {
+	return `${formatChange(meanChange(total, baseTotal, compared), view.event.time)} from ` +
+		formatAmount(baseTotal.period / compared.baseRuns, view.event.time) +
+		(compared.noise && !verdict?.changed ? `, within ${compared.noise}` : "");
 }
 
 /** @param {MouseEvent} event */
@@ -111,7 +116,7 @@ function showTooltip(event) {
 	if (box.self.period && !box.inverted)
 		lines.push(`Self ${describe(box.self)}`);
 	if (view.event.compared)
-		lines.push(`Change ${describeChange(box)}`);
+		lines.push(`Change ${describeChange(box, view.event.compared)}`);
 	tooltip.replaceChildren(...lines.map(line => element("div", "", line)));
 	const left = Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 8);
 	const top = Math.min(event.clientY + 18, innerHeight - tooltip.offsetHeight - 8);
@@ -123,15 +128,16 @@ function showTooltip(event) {
 /** @param {Box} box */
 function showFocus(box) {
 	byId("focus").textContent = `${lookOf(box).label}: ${describe(box.total)}` +
-		(view.event.compared ? ` \u00b7 ${describeChange(box)}` : "");
+		(view.event.compared ? ` \u00b7 ${describeChange(box, view.event.compared)}` : "");
 }
 
 function showLegend() {
 	const kinds = new Set(data.frames.map(frame => frame.kind));
-	const entries = view.event.compared ? [
+	const compared = view.event.compared;
+	const entries = compared ? [
 		[changeColour(0.8, view.dark), "costs more than in the base"],
 		[changeColour(-0.8, view.dark), "costs less"],
-		[changeColour(0, view.dark), view.event.exact ? "the same" : "within sampling noise"],
+		[changeColour(0, view.dark), compared.noise ? `within ${compared.noise}` : "the same"],
 		["", "What is gone is only in the table."],
 	] : /** @type {Kind[]} */ (Object.keys(KIND_LABELS)).filter(kind => kinds.has(kind))
 		.map(kind => [kindColour(kind, "", view.dark), KIND_LABELS[kind]]);
@@ -152,7 +158,7 @@ function showLegend() {
 
 /** @param {string} title @param {"self"|"total"} part @returns {Column[]} */
 function costColumns(title, part) {
-	const base = part === "self" ? "baseSelf" : "baseTotal", event = view.event;
+	const base = part === "self" ? "baseSelf" : "baseTotal", { compared, time } = view.event;
 	/** @type {Column} */
 	const share = { title, style: "number", key: sum => -sum.costs[part].period, cell: sum => {
 		const text = formatShare(sum.costs[part].period, view.whole);
@@ -163,15 +169,16 @@ function costColumns(title, part) {
 		return cell;
 	} };
 
-	return !event.compared ? [share] : [share, {
+	return !compared ? [share] : [share, {
 		title: `${title} change`, style: "number",
-		key: ({ costs }) => -Math.abs(costs[part].period - costs[base].period),
-		cell: ({ costs }) => {
-			const sign = Math.sign(change(costs[part], costs[base], event));
-			const text = formatChange(costs[part], costs[base], event);
+		key: ({ costs }) => -Math.abs(meanChange(costs[part], costs[base], compared)),
+		cell: ({ frame, costs }) => {
+			const difference = meanChange(costs[part], costs[base], compared);
+			const sign = view.changed[part].has(frame) ? Math.sign(difference) : 0;
+			const text = formatChange(difference, time);
 
 			return element("td", `number ${["less", "", "more"][sign + 1]}`,
-				sign || event.exact ? text : `~ ${text}`);
+				sign || !compared.noise ? text : `~ ${text}`);
 		},
 	}];
 }
@@ -269,14 +276,27 @@ function zoom(box) {
 	showZoomed(box);
 }
 
+/** @param {Comparison} compared @param {(thread: Thread) => boolean} filter */
+function chooseVerdicts(compared, filter) {
+	const name = view.event.threads.find(filter)?.name ?? "";
+	const isOneName = threadMenu.selectedIndex > 0 && compared.names.length > 1;
+	const list = isOneName ? compared.names.indexOf(name) + 1 : 0;
+
+	view.root.verdict = readVerdicts(compared[view.inverted ? "invertedBoxes" : "boxes"][list]);
+	view.changed = { self: new Set(compared.self[list]), total: new Set(compared.total[list]) };
+}
+
 function showThreads() {
 	const filter = view.filters[threadMenu.selectedIndex];
 
 	view.root = new Box(null, -1, view.inverted);
+	if (view.event.compared)
+		chooseVerdicts(view.event.compared, filter);
 	for (const stack of view.stacks)
 		if (filter(stack.thread))
 			view.root.add(stack);
-	const kept = view.stacks.reduce((sum, { thread, period }) => thread.base ? sum : sum + period, 0);
+	const kept = view.stacks.reduce(
+		(sum, { thread, period }) => thread.base ? sum : sum + period, 0);
 
 	// Under filters, a note promises shares of the whole, and that holds for any threads.
 	view.whole = kept < view.event.period ? view.event.period : view.root.total.period;
@@ -322,8 +342,9 @@ function fillThreadMenu() {
 function showEvent() {
 	view.event = data.events[eventMenu.selectedIndex];
 	view.stacks = view.event.threads.flatMap(readStacks);
-	byId("summary").textContent = view.event.name;
-	document.querySelector("main")?.classList.toggle("compared", view.event.compared);
+	byId("summary").textContent = view.event.name +
+		(view.event.compared ? ` \u00b7 ${view.event.compared.heading}` : "");
+	document.querySelector("main")?.classList.toggle("compared", Boolean(view.event.compared));
 	fillThreadMenu();
 	showLegend();
 	showThreads();

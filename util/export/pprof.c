@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "base/str.h"
-#include "export/export.h"
+#include "export/changes.h"
 #include "table/text.h"
 
 /* Field numbers. */
@@ -170,16 +170,16 @@ static void write_program(struct pprof *pprof, const struct export_tree *tree)
 			mapping_id(pprof, tree->frames.all.at[i].module);
 }
 
-static void write_frames(struct pprof *pprof, const struct frames *frames)
+static void write_frames(struct pprof *pprof, const struct flame *flame)
 {
 	struct strbuf *message = &pprof->message;
 
-	for (size_t i = 0; i < frames->all.len; i++) {
-		const struct frame *frame = &frames->all.at[i];
+	for (size_t i = 0; i < flame->frames.len; i++) {
+		const struct flame_frame *frame = &flame->frames.at[i];
 		uint32_t mapping = mapping_id(pprof, frame->module);
 
 		add_number(message, FUNCTION_ID, i + 1);
-		add_number(message, FUNCTION_NAME, string_id(pprof, frame->function));
+		add_number(message, FUNCTION_NAME, string_id(pprof, frame->name));
 		end_message(pprof, PROFILE_FUNCTION);
 
 		add_number(message, LOCATION_ID, i + 1);
@@ -217,24 +217,76 @@ static void write_sample(struct pprof *pprof, const struct export_tree *tree, ui
 	end_message(pprof, PROFILE_SAMPLE);
 }
 
-static void write_pprof(const struct export *export, FILE *file)
-{
-	const struct export_tree *tree = export->tree;
-	SCOPED(pprof) pprof = { file, { .zalloc = allocate } };
+struct difference {
+	struct pprof *pprof;
+	const struct noise *noise;
+	const char *comm;
+};
 
-	/* With an allocator that cannot fail, nothing can go wrong in zlib. */
-	deflateInit2(&pprof.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
-		     Z_DEFAULT_STRATEGY);
-	write_description(&pprof, tree);
-	write_program(&pprof, tree);
-	write_frames(&pprof, &tree->frames);
+/* As 'pprof -diff_base' saves a difference: the base's samples are negative, and have a label. */
+static void write_difference(void *context, const struct change_box *box)
+{
+	const struct difference *out = context;
+	struct pprof *pprof = out->pprof;
+
+	for (size_t side = 0; side < SIDES; side++) {
+		struct mean_cost mean = noise_mean(out->noise, box->self, side);
+		double sign = side == OLD ? -1 : 1;
+
+		if (mean.period == 0)
+			continue;
+		for (size_t i = box->depth; i--;)
+			add_varint(&pprof->part, box->frames[i] + 1);
+		add_nested(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
+		add_varint(&pprof->part, (uint64_t)llround(sign * mean.samples));
+		add_varint(&pprof->part, (uint64_t)llround(sign * mean.period));
+		add_nested(&pprof->message, SAMPLE_VALUES, &pprof->part);
+		add_label(pprof, "comm", LABEL_TEXT, string_id(pprof, out->comm));
+		add_label(pprof, "noise", LABEL_TEXT,
+			  string_id(pprof,
+				    noise_explains(out->noise, box->self) ? "true" : "false"));
+		if (side == OLD)
+			add_label(pprof, "pprof::base", LABEL_TEXT, string_id(pprof, "true"));
+		end_message(pprof, PROFILE_SAMPLE);
+	}
+}
+
+static void write_samples(struct pprof *pprof, const struct flame *flame)
+{
+	const struct export_tree *tree = flame->now.tree;
+	SCOPED(changes) changes = { 0 };
+	struct difference difference = { pprof, &changes.pairing.noise };
+
+	if (changes_init(&changes, flame, tree->event)) {
+		for (uint32_t comm = 0; comm < changes.comms.items.len; comm++) {
+			difference.comm = interner_get(&changes.comms, comm);
+			changes_visit_boxes(&changes, comm, write_difference, &difference);
+		}
+		return;
+	}
 	for (uint32_t root = 0; root < tree->roots.len; root++) {
 		if (tree->roots.at[root].event != tree->event)
 			continue;
 		for (struct call_walk walk = { root, root }; call_tree_step(&tree->tree, &walk);)
 			if (!walk.leaving && !cost_is_zero(tree->tree.nodes.at[walk.node].self))
-				write_sample(&pprof, tree, root, &tree->tree.nodes.at[walk.node]);
+				write_sample(pprof, tree, root, &tree->tree.nodes.at[walk.node]);
 	}
+}
+
+static void write_pprof(const struct export *export, FILE *file)
+{
+	const struct export_tree *tree = export->tree;
+	SCOPED(pprof) pprof = { file, { .zalloc = allocate } };
+	SCOPED(flame) flame = { 0 };
+
+	flame_init(&flame, export);
+	/* With an allocator that cannot fail, nothing can go wrong in zlib. */
+	deflateInit2(&pprof.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+		     Z_DEFAULT_STRATEGY);
+	write_description(&pprof, tree);
+	write_program(&pprof, tree);
+	write_frames(&pprof, &flame);
+	write_samples(&pprof, &flame);
 	compress_out(&pprof, Z_FINISH);
 }
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/str.h"
-#include "export/flame.h"
+#include "export/changes.h"
 #include "table/text.h"
 
 #define PAGE_PIXELS 1200
@@ -42,7 +42,9 @@ struct picture {
 	struct flame flame;
 	const struct profile_event *event;
 	struct call_tree tree; /* all threads under node 0, by the flame's frames */
-	struct cost *base; /* each node's total in the base, or NULL */
+	struct changes changes;
+	struct cost *base; /* each node's total in all runs of the base, or NULL */
+	bool *has_changed; /* by node: by more than noise */
 	VECTOR(struct box) boxes; /* those wide enough to draw, row by row */
 	bool omits_boxes;
 };
@@ -51,7 +53,9 @@ static void picture_release(struct picture *picture)
 {
 	flame_release(&picture->flame);
 	call_tree_release(&picture->tree);
+	changes_release(&picture->changes);
 	free(picture->base);
+	free(picture->has_changed);
 	vector_release(&picture->boxes);
 }
 
@@ -72,6 +76,18 @@ static void merge(struct picture *picture, const struct flame_side *side, struct
 	}
 }
 
+static void mark_change(void *context, const struct change_box *box)
+{
+	struct picture *picture = context;
+	uint32_t node = 0;
+
+	if (noise_explains(&picture->changes.pairing.noise, box->total))
+		return;
+	for (size_t i = 0; i < box->depth; i++)
+		node = call_tree_child(&picture->tree, node, box->frames[i]);
+	picture->has_changed[node] = true;
+}
+
 static void build_tree(struct picture *picture)
 {
 	const struct flame *flame = &picture->flame;
@@ -84,13 +100,15 @@ static void build_tree(struct picture *picture)
 		if (now.at[i] != NO_NODE)
 			cost_add(&picture->tree.nodes.at[now.at[i]].self,
 				 flame->now.tree->tree.nodes.at[i].self);
-	if (flame->base.tree) {
+	if (changes_init(&picture->changes, flame, flame->now.tree->event)) {
 		merge(picture, &flame->base, &base);
 		picture->base = xcalloc(picture->tree.nodes.len, sizeof(*picture->base));
 		for (size_t i = 0; i < base.len; i++)
 			if (base.at[i] != NO_NODE)
 				cost_add(&picture->base[base.at[i]],
 					 flame->base.tree->tree.nodes.at[i].total);
+		picture->has_changed = xcalloc(picture->tree.nodes.len, sizeof(bool));
+		changes_visit_boxes(&picture->changes, EVERY_COMM, mark_change, picture);
 	}
 	call_tree_finish(&picture->tree);
 }
@@ -189,15 +207,18 @@ static struct colour change_colour(double change)
 				0.86 - 0.22 * fabs(change) };
 }
 
-static bool is_exact(const struct picture *picture)
+static uint32_t runs_of(const struct picture *picture, size_t side)
 {
-	return flame_is_exact(&picture->flame, picture->flame.now.tree->event);
+	return picture->base ? picture->changes.pairing.noise.sides[side].runs : 1;
 }
 
+/* From -1 (gone) to 1 (new), and 0 within noise. */
 static double change_of(const struct picture *picture, const struct box *box)
 {
-	return flame_change(&picture->flame, picture->flame.now.tree->event, box->total,
-			    picture->base[box->node]);
+	double now = (double)box->total.period / runs_of(picture, NEW);
+	double base = (double)picture->base[box->node].period / runs_of(picture, OLD);
+
+	return picture->has_changed[box->node] ? (now - base) / fmax(now, base) : 0;
 }
 
 static struct colour colour_of(const struct picture *picture, const struct box *box)
@@ -210,32 +231,43 @@ static struct colour colour_of(const struct picture *picture, const struct box *
 	return colour;
 }
 
-static void add_amount(const struct picture *picture, uint64_t period, struct strbuf *text)
+/* Appends the mean of a side's runs, which add up to `sum`. */
+static void add_amount(const struct picture *picture, size_t side, uint64_t sum,
+		       struct strbuf *text)
 {
 	static const char *const units[] = { "ns", "\u00b5s", "ms", "s" };
-	int step = (period >= 1000) + (period >= 1000000) + (period >= 1000000000);
+	uint32_t runs = runs_of(picture, side);
+	double period = (double)sum / runs;
+	int step = (period >= 1e3) + (period >= 1e6) + (period >= 1e9);
 
-	if (picture->event->counts_time)
-		strbuf_printf(text, "%.*f %s", step ? 2 : 0, (double)period / pow(1000, step),
-			      units[step]);
-	else
-		strbuf_add_grouped(text, period);
+	if (picture->event->counts_time) {
+		strbuf_printf(text, "%.*f %s", step ? 2 : 0, period / pow(1000, step), units[step]);
+		return;
+	}
+	strbuf_add_grouped(text, sum / runs);
+	if (sum % runs)
+		strbuf_printf(text, ".%02u", (unsigned)(sum % runs * 100 / runs));
 }
 
 static void describe(const struct picture *picture, const struct box *box, struct strbuf *text)
 {
-	add_amount(picture, box->total.period, text);
-	if (!is_exact(picture)) {
+	add_amount(picture, NEW, box->total.period, text);
+	if (!flame_is_exact(picture->event)) {
 		strbuf_add_text(text, ", ");
 		strbuf_add_grouped(text, box->total.samples);
 		strbuf_printf(text, " sample%s", plural(box->total.samples));
+		if (runs_of(picture, NEW) > 1)
+			strbuf_printf(text, " in %u runs", runs_of(picture, NEW));
 	}
 	if (!picture->base)
 		return;
+
+	const char *noise = noise_name(&picture->changes.pairing.noise);
+
 	strbuf_add_text(text, "; was ");
-	add_amount(picture, picture->base[box->node].period, text);
-	if (!is_exact(picture) && change_of(picture, box) == 0)
-		strbuf_add_text(text, ", within sampling noise");
+	add_amount(picture, OLD, picture->base[box->node].period, text);
+	if (noise && !picture->has_changed[box->node])
+		strbuf_printf(text, ", within %s", noise);
 }
 
 static void write_box(const struct picture *picture, const struct box *box, size_t top)
@@ -285,10 +317,13 @@ static void write_legend(const struct picture *picture, size_t y)
 	unsigned seen = 0;
 
 	if (picture->base) {
+		const char *noise = noise_name(&picture->changes.pairing.noise);
+		OWNED_MEMORY char *same = noise ? xasprintf("within %s", noise) :
+						  xstrdup("the same");
+
 		x = write_key(file, x, y, change_colour(0.8), "costs more than in the base");
 		x = write_key(file, x, y, change_colour(-0.8), "costs less");
-		write_key(file, x, y, change_colour(0),
-			  is_exact(picture) ? "the same" : "within sampling noise");
+		write_key(file, x, y, change_colour(0), same);
 		return;
 	}
 	for (size_t i = 1; i < picture->boxes.len; i++)
@@ -318,8 +353,13 @@ static void add_wrapped(struct strbuf *lines, const char *label, const char *tex
 
 static size_t wrap_notes(const struct picture *picture, struct strbuf *lines)
 {
+	SCOPED(strbuf) runs = { 0 };
 	size_t count = 0;
 
+	if (picture->base) {
+		pairing_describe(&picture->changes.pairing, &runs);
+		add_wrapped(lines, "", runs.at);
+	}
 	vector_for_each(const struct note, note, &picture->flame.now.tree->notes) {
 		add_wrapped(lines, "note: ", note->text);
 		if (note->hint)
@@ -393,6 +433,6 @@ static void write_svg(const struct export *export, FILE *file)
 const struct export_format svg_format = {
 	.name = "svg",
 	.extensions = { ".svg" },
-	.takes_base = true,
+	.has_heading = true,
 	.write = write_svg,
 };

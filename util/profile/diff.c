@@ -48,7 +48,7 @@ static void add_side(struct diff *diff, struct diff_event *pair, struct interner
 		     const struct query *query, size_t side)
 {
 	const struct profile *profile = query->profile;
-	size_t event = (size_t)(pair->pairing.events[side] - profile->events.at);
+	size_t event = pairing_event(&pair->pairing, side);
 
 	if (diff->is_sum || !profile->inputs.len) {
 		add_run(diff, pair, keys, query, event, pairing_run(&pair->pairing, side, NULL));
@@ -126,18 +126,6 @@ static void add_notes(struct diff *diff, const struct query *const *queries, siz
 				  provenance_suffix(event->provenance), which);
 }
 
-static void list_events(const struct profile *profile, struct strbuf *names)
-{
-	vector_for_each(const struct profile_event, event, &profile->events) {
-		if (!profile_event_is_shown(event))
-			continue;
-		strbuf_add_item(names, ", ", "");
-		profile_event_label(event, names);
-	}
-	if (!names->len)
-		strbuf_add_text(names, "none");
-}
-
 bool diff_run(struct diff *diff, const struct query *old, const struct query *new,
 	      struct error *err)
 {
@@ -157,8 +145,8 @@ bool diff_run(struct diff *diff, const struct query *old, const struct query *ne
 	add_notes(diff, queries, NEW);
 	if (diff->events.len)
 		return true;
-	list_events(old->profile, &old_names);
-	list_events(new->profile, &new_names);
+	pairing_list_events(old->profile, &old_names);
+	pairing_list_events(new->profile, &new_names);
 	error_set(err, 0, "the recordings have no event in common: the old has %s, and the new %s",
 		  old_names.at, new_names.at);
 	return error_hint(err, "record both in the same way, with the same -e");

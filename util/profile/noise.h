@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "profile/calltree.h"
 
 enum { OLD, NEW, SIDES };
@@ -26,10 +28,13 @@ struct mean_cost {
 	double samples, period;
 };
 
-/*
- * `by_run` has a cost for each of these runs, the old ones first. It is 0 in a run that lacks the
- * row.
- */
+/* For printing a mean to programs: a whole number stays one. */
+static inline int mean_decimals(double mean)
+{
+	return mean == floor(mean) ? 0 : 3;
+}
+
+/* An array "by run" has a cost for each, the old ones first. A run that lacks the row has 0. */
 static inline uint32_t noise_runs(const struct noise *noise)
 {
 	return noise->sides[OLD].runs + noise->sides[NEW].runs;
@@ -51,12 +56,3 @@ static inline bool noise_is_sampled(const struct noise *noise)
 
 /* What a change is "within" if it is noise, or NULL if no change can be. */
 const char *noise_name(const struct noise *noise);
-
-/* Standard deviations for 99%: with a row for each function, 95% would cry wolf on every page. */
-#define NOISE_DEVIATIONS 2.576
-
-/* The mean period of a sample, or 0 if every occurrence was counted and there is no noise. */
-double noise_period(const struct profile_event *event);
-/* Whether chance would give such a change more than once in a hundred. Each cost has its event. */
-bool change_is_noise(struct cost old, const struct profile_event *old_event, struct cost new,
-		     const struct profile_event *new_event);

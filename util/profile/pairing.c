@@ -55,9 +55,16 @@ const struct profile_event *pairing_find(const struct profile *profile, const st
 	return NULL;
 }
 
-static size_t event_index(const struct pairing *pairing, size_t side)
+void pairing_list_events(const struct profile *profile, struct strbuf *names)
 {
-	return (size_t)(pairing->events[side] - pairing->profiles[side]->events.at);
+	vector_for_each(const struct profile_event, event, &profile->events) {
+		if (!profile_event_is_shown(event))
+			continue;
+		strbuf_add_item(names, ", ", "");
+		profile_event_label(event, names);
+	}
+	if (!names->len)
+		strbuf_add_text(names, "none");
 }
 
 /* NULL if the input did not record the event. */
@@ -65,7 +72,7 @@ static const struct input_event *find_in_input(const struct pairing *pairing, si
 					       const struct profile_input *input)
 {
 	for (size_t i = 0; i < input->event_count; i++)
-		if (input->events[i].event == event_index(pairing, side))
+		if (input->events[i].event == pairing_event(pairing, side))
 			return &input->events[i];
 	return NULL;
 }
@@ -146,7 +153,7 @@ void pairing_measure(struct pairing *pairing)
 
 		side->runs = pairing->is_sum ? 1 : count_recordings(pairing, i);
 		side->total = (double)pairing->events[i]->period / side->runs;
-		measure_samples(pairing->profiles[i], event_index(pairing, i), side);
+		measure_samples(pairing->profiles[i], pairing_event(pairing, i), side);
 	}
 
 	OWNED_MEMORY struct cost *totals = xcalloc(noise_runs(noise), sizeof(*totals));

@@ -20,8 +20,16 @@ struct pairing {
  */
 const struct profile_event *pairing_find(const struct profile *profile, const struct profile *own,
 					 const struct profile_event *event);
+/* Fills an empty `names`, for a message that says that none was found. */
+void pairing_list_events(const struct profile *profile, struct strbuf *names);
 /* Works out `noise`, once the other fields are set. */
 void pairing_measure(struct pairing *pairing);
+
+/* The index of a side's event in its profile. */
+static inline size_t pairing_event(const struct pairing *pairing, size_t side)
+{
+	return (size_t)(pairing->events[side] - pairing->profiles[side]->events.at);
+}
 
 /* Where a context with this `input` counts in an array by run, or UINT32_MAX. */
 uint32_t pairing_run(const struct pairing *pairing, size_t side, const char *input);

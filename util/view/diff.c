@@ -1,14 +1,11 @@
 #include "view/diff.h"
 
-#include <math.h>
-
 #include "base/clock.h"
 #include "base/str.h"
 #include "table/json.h"
 #include "view/keys.h"
 
 #define NOISE_MARK "~"
-#define MEAN_DECIMALS 3
 
 static double share(const struct diff_event *pair, const struct diff_row *row, size_t side)
 {
@@ -128,15 +125,9 @@ void diff_write_text(const struct diff *diff, double percent_limit, const struct
 	}
 }
 
-/* A whole number stays one. */
-static int decimals_of(double mean)
-{
-	return mean == floor(mean) ? 0 : MEAN_DECIMALS;
-}
-
 static void add_mean(struct table *table, double mean)
 {
-	table_add_real(table, mean, decimals_of(mean));
+	table_add_real(table, mean, mean_decimals(mean));
 }
 
 static void write_json_rows(struct json *json, const struct diff *diff,
@@ -184,8 +175,8 @@ void diff_write_json(const struct diff *diff, double percent_limit, FILE *file)
 		json_event_marks(&json, pair->pairing.events[NEW]);
 		json_integer(&json, "old_runs", noise->sides[OLD].runs);
 		json_integer(&json, "new_runs", noise->sides[NEW].runs);
-		json_real(&json, "old_period", old, decimals_of(old));
-		json_real(&json, "new_period", new, decimals_of(new));
+		json_real(&json, "old_period", old, mean_decimals(old));
+		json_real(&json, "new_period", new, mean_decimals(new));
 		json_string(&json, "noise_from", noise_has_spread(noise) ? "runs" : "sampling");
 		json_flag(&json, "noise", pair->total.is_noise);
 		json_begin_array(&json, "rows");
