@@ -232,8 +232,6 @@ static bool print_results(const struct compare_options *options,
 {
 	struct text_output aside = terminal_output(stderr);
 
-	if (!output_begin(output, err))
-		return false;
 	if (options->json)
 		compare_write_json(comparison, output->text.file);
 	else if (options->markdown)
@@ -257,7 +255,7 @@ static int run_compare(const void *parsed, struct operands operands, struct erro
 	SCOPED(output) output = { 0 };
 
 	if (!make_plan(options, operands, machine, &plan, &comparison, err) ||
-	    !output_open(&output, options->output, stdout, false, err))
+	    !output_open(&output, options->output, stdout, RESULT_REPLACE, err))
 		return EXIT_OWN_FAILURE;
 
 	bool measured = measure(options, &plan.request, machine, &comparison, err);

@@ -88,8 +88,6 @@ static void printer_release(struct printer *printer)
 
 static bool print_counts(struct printer *printer, const struct counts *counts, struct error *err)
 {
-	if (!output_begin(printer->output, err))
-		return false;
 	stat_write_counts(printer->view, counts);
 	return output_flush(printer->output, err);
 }
@@ -258,7 +256,10 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	struct counts *counts = &result.counts;
 
 	if ((options->output && !path) || !make_plan(options, argv, machine, &plan, err) ||
-	    !output_open(&output, path, stderr, options->append, err))
+	    !output_open(&output, path, stderr,
+			 (options->append ? RESULT_APPEND : RESULT_REPLACE) |
+				 (timing->interval_ns ? RESULT_LIVE : 0),
+			 err))
 		return EXIT_OWN_FAILURE;
 	timing->show_interval = print_interval;
 	timing->context = &printer;

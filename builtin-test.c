@@ -45,8 +45,6 @@ static bool print_json(const struct selftest *selftest, const struct notes *note
 	struct stat_view aside = { .format = output->text.file == stderr ? STAT_JSON : STAT_TEXT,
 				   .out = &terminal };
 
-	if (!output_begin(output, err))
-		return false;
 	selftest_write_json(selftest, output->text.file);
 	if (!output_flush(output, err))
 		return false;
@@ -59,7 +57,7 @@ static bool print_text(const struct selftest *selftest, const struct trust *trus
 {
 	SCOPED(survey) survey = { 0 };
 
-	if (!survey_take(&survey, err) || !output_begin(output, err))
+	if (!survey_take(&survey, err))
 		return false;
 	selftest_write_text(selftest, verbose, &output->text);
 	if (!output_flush(output, err))
@@ -89,7 +87,7 @@ static int run_test(const void *parsed, struct operands operands, struct error *
 
 	if (!choose_events(options, machine, &choice, err))
 		return argv ? EXIT_OWN_FAILURE : EXIT_USAGE;
-	if (!output_open(&output, options->output, argv ? stderr : stdout, false, err))
+	if (!output_open(&output, options->output, argv ? stderr : stdout, RESULT_REPLACE, err))
 		return failure;
 	if (!selftest_run(&selftest, &request, machine, err))
 		return could_not_start(selftest.exit_status) ? selftest.exit_status : failure;

@@ -71,7 +71,8 @@ class Stat:
         if run.status == 0:
             text = run.files["out"].decode() if "-o" in self.argv else run.said
             run.is_right = self.is_right(text)
-        elif not any(call.endswith("/out") for call in run.calls) and "-I" not in self.argv:
+        elif "-I" not in self.argv and not any(call.endswith("/out") for call in run.calls[1:]):
+            # Only a second failure on the file itself can keep its content from being put back.
             assert run.files == EARLIER or "could not be made" in run.said
 
 

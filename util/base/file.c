@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/sendfile.h>
 
 #include "base/str.h"
 
@@ -54,6 +55,28 @@ bool fd_write_all(int fd, const void *bytes, size_t size)
 		size -= (size_t)written;
 	}
 	return true;
+}
+
+bool fd_copy(int from_fd, int to_fd)
+{
+	for (off_t offset = 0;;) {
+		ssize_t copied = sendfile(to_fd, from_fd, &offset, 1 << 30);
+
+		if (copied == 0 || (copied < 0 && errno != EINTR))
+			return copied == 0 && fd_check_writes(to_fd);
+	}
+}
+
+bool fd_check_writes(int fd)
+{
+	int copy_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	return copy_fd >= 0 && close(copy_fd) == 0;
+}
+
+char *fd_path(int fd)
+{
+	return xasprintf("/proc/self/fd/%d", fd);
 }
 
 bool file_read(const char *path, struct strbuf *content)

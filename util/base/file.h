@@ -12,6 +12,12 @@ int file_open_regular(const char *path, struct stat *status);
 /* Appends all that is left to read. */
 bool fd_read_all(int fd, struct strbuf *content);
 bool fd_write_all(int fd, const void *bytes, size_t size);
+/* Writes all of the file `from_fd`, from its start. */
+bool fd_copy(int from_fd, int to_fd);
+/* A network file system reports a failed write only when a descriptor is closed. This asks it. */
+bool fd_check_writes(int fd);
+/* The path in /proc that leads to the open file, for free(). */
+char *fd_path(int fd);
 /* Replaces `content` with the file's. */
 bool file_read(const char *path, struct strbuf *content);
 /* As file_read(), less trailing white space and NULs: for the values in /sys and /proc. */
@@ -23,3 +29,8 @@ bool is_mishap(int cause);
 bool file_lacks_folder(const char *path);
 /* Appends the names in a folder, sorted, without "." and "..". */
 bool dir_list(const char *path, struct arena *arena, struct strings *names);
+
+static inline bool file_is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include "base/file.h"
 #include "base/str.h"
 #include "base/strbuf.h"
 
@@ -217,8 +218,7 @@ int output_place_open(const struct output_place *place, int flags, mode_t mode, 
 
 	if (fd < 0 || (found->st_mode && fstat(fd, &opened) != 0))
 		fail(place->path, errno, err);
-	else if (found->st_mode &&
-		 (opened.st_dev != found->st_dev || opened.st_ino != found->st_ino))
+	else if (found->st_mode && !file_is_same(&opened, found))
 		fail(place->path, EEXIST, err);
 	else
 		return take_fd(&fd);

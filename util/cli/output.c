@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -70,18 +69,22 @@ static bool refuse(const struct output *output, int cause, struct error *err)
 	return output->path ? error_hint(err, "name another file with -o") : false;
 }
 
-static int open_place(struct output *output, int flags, struct error *err)
+/* An error with no cause has its own hint. */
+static bool explain(const struct output *output, struct error *err)
 {
-	output_place_release(&output->place);
-	if (!output_place_find(&output->place, output->path, KEEP_DESCRIPTOR_LINKS, err))
-		return -1;
-	return output_place_open(&output->place, flags, 0666, err);
+	return err->cause && refuse(output, err->cause, err);
 }
 
-bool output_open(struct output *output, const char *path, FILE *standard, bool append,
+static ssize_t collect(void *unwritten, const char *bytes, size_t size)
+{
+	strbuf_add(unwritten, bytes, size);
+	return (ssize_t)size;
+}
+
+bool output_open(struct output *output, const char *path, FILE *standard, enum result_mode mode,
 		 struct error *err)
 {
-	int flags = O_WRONLY | (append ? O_APPEND : 0);
+	OWNED_FD int stream_fd = -1;
 
 	*output = (struct output){ 0 };
 	if (!path || str_equal(path, "-")) {
@@ -89,25 +92,19 @@ bool output_open(struct output *output, const char *path, FILE *standard, bool a
 		return true;
 	}
 	output->path = path;
+	if (!result_file_open(&output->file, path, mode, &stream_fd, err))
+		return explain(output, err);
+	if (stream_fd >= 0)
+		result_file_release(&output->file);
 
-	OWNED_FD int fd = open_place(output, flags, err);
-
-	/* Another pmt may have been creating it too. */
-	if (fd < 0 && err->cause == EEXIST) {
-		error_clear(err);
-		fd = open_place(output, flags, err);
-	}
-	if (fd < 0)
-		return err->cause && refuse(output, err->cause, err);
-	output->created = !output->place.status.st_mode;
-
-	FILE *file = fdopen(fd, "w");
+	FILE *file = stream_fd >= 0 ? fdopen(stream_fd, "w") :
+				      fopencookie(&output->unwritten, "w",
+						  (cookie_io_functions_t){ .write = collect });
 
 	if (!file)
 		return refuse(output, errno, err);
-	take_fd(&fd);
+	take_fd(&stream_fd);
 	output->text = terminal_output(file);
-	output->stale = !append && S_ISREG(output->place.status.st_mode);
 	return true;
 }
 
@@ -199,12 +196,12 @@ void output_write_notes(const struct output *output, const struct notes *notes)
 		fputc('\n', out.file);
 }
 
-bool output_begin(struct output *output, struct error *err)
+static bool write_file(struct output *output, struct error *err)
 {
-	if (output->stale && ftruncate(fileno(output->text.file), 0) != 0)
-		return refuse(output, errno, err);
-	output->stale = output->created = false;
-	return true;
+	bool written = result_file_write(&output->file, &output->unwritten, err);
+
+	strbuf_truncate(&output->unwritten, 0);
+	return written || explain(output, err);
 }
 
 bool output_flush(struct output *output, struct error *err)
@@ -212,9 +209,9 @@ bool output_flush(struct output *output, struct error *err)
 	FILE *file = output->text.file;
 
 	/* A write that failed earlier has left its cause in errno, unless this one fails too. */
-	if ((fflush(file) == 0 && !ferror(file)) || output->pager)
-		return true;
-	return refuse(output, errno, err);
+	if ((fflush(file) != 0 || ferror(file)) && !output->pager)
+		return refuse(output, errno, err);
+	return !output->file.path || !(output->file.mode & RESULT_LIVE) || write_file(output, err);
 }
 
 /* Returns false if the last of the data did not reach the file. */
@@ -235,17 +232,15 @@ bool output_close(struct output *output, struct error *err)
 {
 	bool flushed = output_flush(output, err);
 
-	output->created = false;
 	if (!close_file(output) && flushed)
 		return refuse(output, errno, err);
-	return flushed;
+	return flushed &&
+	       (!output->file.path || output->file.mode & RESULT_LIVE || write_file(output, err));
 }
 
 void output_release(struct output *output)
 {
 	close_file(output);
-	if (output->created)
-		unlinkat(output->place.folder_fd, output->place.name, 0);
-	output->created = false;
-	output_place_release(&output->place);
+	result_file_release(&output->file);
+	strbuf_release(&output->unwritten);
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/output_place.h"
+#include "cli/result_file.h"
 #include "table/text.h"
 
 /* Colour and a width, if `file` is a terminal. Honours NO_COLOR and COLUMNS. */
@@ -19,14 +19,16 @@ bool terminal_refuse_binary(struct error *err);
 struct output {
 	struct text_output text;
 	const char *path; /* borrowed; NULL for a standard stream */
-	struct output_place place; /* of a file */
-	bool created; /* the file did not exist */
-	bool stale; /* the file still holds what it held before */
+	struct result_file file; /* not open for a stream, such as a FIFO */
+	struct strbuf unwritten; /* what has been printed for that file */
 	pid_t pager;
 };
 
-/* Opens `path`, where "-" is stdout and NULL is `standard`. Nothing is overwritten yet. */
-bool output_open(struct output *output, const char *path, FILE *standard, bool append,
+/*
+ * Opens `path`, where "-" is stdout and NULL is `standard`. A file keeps its content until
+ * output_close(), or until the first output_flush() if it is RESULT_LIVE.
+ */
+bool output_open(struct output *output, const char *path, FILE *standard, enum result_mode mode,
 		 struct error *err);
 /* Returns stdout as a descriptor for binary data, or -1. Anything printed goes to stderr then. */
 int output_take_stdout(struct error *err);
@@ -34,10 +36,13 @@ int output_take_stdout(struct error *err);
 void output_open_paged(struct output *output);
 /* Writes notes ahead of paged text: to stderr, unless the pager would push them off the screen. */
 void output_write_notes(const struct output *output, const struct notes *notes);
-/* Drops the file's earlier content. Call it before the first write, once results are certain. */
-bool output_begin(struct output *output, struct error *err);
+static inline bool output_begin(struct output *output, struct error *err)
+{
+	(void)output;
+	return err;
+}
 /* Reports any write that has failed. */
 bool output_flush(struct output *output, struct error *err);
 bool output_close(struct output *output, struct error *err);
-/* Closes silently, and removes a file that was created but never begun. For SCOPED(output). */
+/* Closes silently, and drops what was printed for a file. For SCOPED(output). */
 void output_release(struct output *output);
