@@ -62,9 +62,9 @@ def test_recordings_are_private_whatever_the_umask(sh):
 
 def test_temporaries_of_a_simulation_are_private(sh):
     need("valgrind")
-    shown = sh.pmt("record", "--simulate", "sh", "-c", "stat -c %a .pmt-* pmt-valgrind-*", umask=0,
+    shown = sh.pmt("record", "--simulate", "sh", "-c", "stat -c %a pmt-valgrind-*", umask=0,
                    env={"TMPDIR": str(sh.folder)}).stdout
-    assert shown.split() == ["600", "700"]
+    assert shown.split() == ["700"]
     assert os.listdir(sh.folder) == ["perf.data"] and mode(sh.folder / "perf.data") == 0o600
 
 

@@ -1,22 +1,45 @@
 /*
- * Where a recording goes. It starts as a private temporary file beside its path, so that what is at
- * the path is never opened, and is not disturbed until there is something to replace it with. It
- * owns its descriptor and paths. One thread.
+ * Where a recording goes. It starts as a private file with no name, so that what is at its path is
+ * never opened, and is not disturbed until there is something to replace it with. The workload or
+ * another recorder may then remove, rename or overwrite it, so it is looked for again at the end.
+ * It owns its descriptors and paths. One thread.
  */
 #pragma once
 
+#include "base/notes.h"
 #include "base/output_place.h"
+
+/* So much of a recording is also kept in memory, in case its file is truncated. */
+#define BACKUP_SIZE ((uint64_t)32 << 20)
 
 struct destination {
 	int fd;
-	struct output_place place;
-	char *temporary; /* its name in that folder; NULL once installed, and for a device */
+	struct output_place place; /* its path is NULL for a stream */
 	bool is_device;
+	char *absolute_path; /* of the place, as it was at the start */
+	int name_fd; /* O_PATH, opened by name, so that /proc tells where a rename has taken it */
+	int backup_fd; /* a memfd with the same writes; the recording up to some flush */
+	bool backup_is_partial;
+	bool was_overwritten; /* so `fd` is a new file, made from the backup */
+	bool lacks_end; /* and that backup was partial */
+	char *moved_path; /* where it is in the end, if that is not the place */
+	struct notes notes; /* what became of it, if anything did */
 };
 
 /* Call destination_release() even if this fails. */
 bool destination_open(struct destination *destination, const char *path, struct error *err);
-/* Moves an earlier file that is not empty to PATH.old, and the new one to PATH. */
+/* Takes `fd` over. */
+void destination_open_stream(struct destination *destination, int fd);
+/* Moves an earlier file that is not empty to PATH.old, and gives the new one its name. */
 bool destination_install(struct destination *destination, struct error *err);
-/* Removes a file that was never installed. */
+/* Call for each write to the file. */
+void destination_back_up(struct destination *destination, const void *bytes, size_t size,
+			 uint64_t offset);
+/*
+ * If someone else has truncated or written the file, which should have `size` bytes, leaves it to
+ * them and goes on in a new one. Returns false if records were lost.
+ */
+bool destination_repair(struct destination *destination, uint64_t size);
+/* Finds the file, or saves it under a free name if it has none. Fails unless it is there whole. */
+bool destination_settle(struct destination *destination, struct error *err);
 void destination_release(struct destination *destination);

@@ -145,11 +145,10 @@ void header_add_feature(struct recording *recording, struct outline *outline, ui
 		outline->damaged_features++;
 }
 
-static bool has_features(const struct file_header *header)
+/* While it records, pmt has at most the formats of tracepoints there, for perf's sake. */
+static bool has_final_features(const struct file_header *header)
 {
-	static const uint64_t none[ARRAY_SIZE(header->features)];
-
-	return memcmp(header->features, none, sizeof(none)) != 0;
+	return header->features[0] & ~(UINT64_C(1) << FEATURE_TRACING_DATA);
 }
 
 /* Returns what follows the last section. */
@@ -216,7 +215,9 @@ static bool read_file_header(struct input *input, struct recording *recording,
 
 	outline->has_damaged_block |= preamble == BLOCK_CUT;
 	/* pmt sets the feature bits last. perf sets them first, and the size last. */
-	outline->unfinished = !header.data.size || (written_by_pmt && !has_features(&header));
+	outline->unfinished = !header.data.size || (written_by_pmt && !has_final_features(&header));
+	if (outline->unfinished)
+		memset(header.features, 0, sizeof(header.features));
 	if (header.data.size) {
 		outline->records_end = header.data.offset + header.data.size;
 		read_trailer(read_features(file, &header, recording, outline), recording, outline);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "base/unnamed_file.h"
 
 #define READ_SIZE ((size_t)256 * 1024)
 
@@ -114,8 +115,7 @@ bool input_skip(struct input *input, uint64_t size)
 
 bool input_spool(struct input *input, struct error *err)
 {
-	const char *folder = secure_getenv("TMPDIR");
-	OWNED_FD int fd = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	OWNED_FD int fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	bool copied = true;
 
 	if (fd < 0)

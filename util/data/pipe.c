@@ -65,6 +65,16 @@ void pipe_write_header(struct packer p)
 	pack_u64(p, PIPE_HEADER_SIZE);
 }
 
+void pipe_write_compression(const struct zip *zip, struct packer p)
+{
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer body = { &bytes, p.swap };
+
+	pack_u64(body, FEATURE_COMPRESSED);
+	zip_describe(zip, body);
+	write_record(p, RECORD_FEATURE, &bytes);
+}
+
 bool pipe_write_opening(const struct recording *recording, const struct zip *zip, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
@@ -80,13 +90,13 @@ bool pipe_write_opening(const struct recording *recording, const struct zip *zip
 	/* One that is too long is left out: pmt's own block has the names of the events too. */
 	for (unsigned number = FEATURE_HOSTNAME; number <= FEATURE_HYBRID_TOPOLOGY; number++) {
 		pack_u64(body, number);
-		if (number == FEATURE_COMPRESSED && zip)
-			zip_describe(zip, body);
 		feature_write(recording, number, body);
 		if (bytes.len > sizeof(uint64_t))
 			write_record(p, RECORD_FEATURE, &bytes);
 		bytes.len = 0;
 	}
+	if (zip)
+		pipe_write_compression(zip, p);
 	write_tracing_data(recording, p);
 	preamble_write(recording, body);
 	write_block(recording, &bytes, p);

@@ -21,3 +21,5 @@ void pipe_write_closing(const struct recording *recording, struct packer p);
 /* Takes the body of a VERSION feature. */
 void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct recording *recording,
 		     struct outline *outline);
+/* The record that says how later ones are compressed. perf heeds it in a file too. */
+void pipe_write_compression(const struct zip *zip, struct packer p);

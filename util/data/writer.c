@@ -21,6 +21,8 @@ struct data_writer {
 	struct strbuf buffer;
 	bool round_has_records;
 	uint64_t size, size_limit;
+	uint64_t file_size; /* with what follows the records */
+	struct file_section formats; /* of the tracepoints, within the preamble */
 	int failure; /* the errno of the first write that failed, after which none is tried */
 };
 
@@ -50,6 +52,8 @@ static size_t write_at(struct data_writer *writer, const char *bytes, size_t siz
 			break;
 		}
 	}
+	destination_back_up(&writer->destination, bytes, done, offset);
+	writer->file_size = MAX(writer->file_size, offset + done);
 	return done;
 }
 
@@ -85,10 +89,43 @@ static void write_header(struct data_writer *writer)
 }
 
 /* Cuts off what a failed write left. It is only tidiness: no reader goes past the header's size. */
-static void discard_tail(const struct data_writer *writer)
+static void discard_tail(struct data_writer *writer)
 {
+	writer->file_size = writer->size;
 	while (ftruncate(writer->destination.fd, (off_t)writer->size) != 0 && errno == EINTR)
 		;
+}
+
+/*
+ * perf reads no tracepoint without the feature that holds the formats. So until the recording is
+ * finished, its records are followed by a table of that one section, which is in the preamble.
+ */
+static void add_interim_features(struct data_writer *writer)
+{
+	SCOPED(strbuf) table = { 0 };
+
+	if (!writer->formats.size)
+		return;
+	pack_u64(packer_for(writer, &table), writer->formats.offset);
+	pack_u64(packer_for(writer, &table), writer->formats.size);
+	if (write_at(writer, table.at, table.len, writer->size) == table.len)
+		writer->header.features[0] = 1 << FEATURE_TRACING_DATA;
+}
+
+/* Call before that table is overwritten. */
+static void drop_interim_features(struct data_writer *writer)
+{
+	if (!writer->header.features[0])
+		return;
+	writer->header.features[0] = 0;
+	write_header(writer);
+}
+
+/* Returns false if someone else has truncated the file, and records are lost. */
+static bool repair(struct data_writer *writer, struct error *err)
+{
+	return destination_repair(&writer->destination, writer->file_size) ||
+	       destination_settle(&writer->destination, err);
 }
 
 struct data_writer *data_writer_new(const char *path, struct error *err)
@@ -111,7 +148,7 @@ struct data_writer *data_writer_new_stream(int fd)
 {
 	struct data_writer *writer = xcalloc(1, sizeof(*writer));
 
-	writer->destination = (struct destination){ .fd = fd };
+	destination_open_stream(&writer->destination, fd);
 	writer->is_stream = true;
 	writer->size_limit = UINT64_MAX;
 	return writer;
@@ -181,6 +218,15 @@ static bool begin_stream(struct data_writer *writer, const struct recording *rec
 	return error_hint(err, "record to a file");
 }
 
+static struct file_section find_formats(const struct recording *recording,
+					const struct strbuf *opening)
+{
+	const struct strbuf *formats = &recording->tracing_data;
+	const char *found = memmem(opening->at, opening->len, strbuf_text(formats), formats->len);
+
+	return (struct file_section){ found ? found - opening->at : 0, found ? formats->len : 0 };
+}
+
 bool data_writer_begin(struct data_writer *writer, const struct recording *recording,
 		       struct error *err)
 {
@@ -197,7 +243,11 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 	header->attr_entry_size = WRITTEN_ATTR_SIZE + sizeof(struct file_section);
 	header->attrs = pack_events(p, &recording->codec);
 	preamble_write(recording, p);
+	writer->formats = find_formats(recording, &bytes);
 	writer->size = header->data.offset = bytes.len;
+	/* perf needs this to decompress, and the feature sections are written only at the end. */
+	if (writer->zip.level)
+		pipe_write_compression(&writer->zip, packer_for(writer, &writer->buffer));
 	write_at(writer, bytes.at, bytes.len, 0);
 	write_header(writer);
 	return check(writer, err) && destination_install(&writer->destination, err);
@@ -243,14 +293,22 @@ bool data_writer_flush(struct data_writer *writer, struct error *err)
 		return check(writer, err);
 	if (writer->is_stream)
 		return flush_stream(writer, err);
+	if (!repair(writer, err))
+		return false;
+	drop_interim_features(writer);
 
 	size_t written = write_at(writer, writer->buffer.at, writer->buffer.len, writer->size);
+	size_t table_size = writer->formats.size ? sizeof(struct file_section) : 0;
 
-	writer->size += writer->failure ? whole_records(writer, written) : written;
-	writer->buffer.len = 0;
-	if (writer->failure)
+	if (writer->failure) {
+		writer->size += whole_records(writer, written - MIN(written, table_size));
 		discard_tail(writer);
+	} else {
+		writer->size += written;
+	}
+	writer->buffer.len = 0;
 	writer->header.data.size = writer->size - writer->header.data.offset;
+	add_interim_features(writer);
 	write_header(writer);
 	return check(writer, err);
 }
@@ -332,17 +390,32 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	/* A size of zero would tell every reader that the recorder was killed. */
 	if (!writer->header.data.size && !writer->buffer.len)
 		pack_end_of_round(writer);
-	if (!data_writer_flush(writer, err))
+	if (!data_writer_flush(writer, err) || !repair(writer, err))
 		return false;
+	drop_interim_features(writer);
 	pack_features(writer, recording, &features);
 	trailer_write(recording, packer_for(writer, &features));
 	if (write_at(writer, features.at, features.len, writer->size) < features.len) {
 		discard_tail(writer);
+		memset(writer->header.features, 0, sizeof(writer->header.features));
+		add_interim_features(writer);
+		write_header(writer);
 		return check(writer, err);
 	}
 	writer->size += features.len;
 	write_header(writer);
-	return close_destination(writer, err);
+	return check(writer, err) && repair(writer, err) &&
+	       destination_settle(&writer->destination, err) && close_destination(writer, err);
+}
+
+const char *data_writer_moved_path(const struct data_writer *writer)
+{
+	return writer->destination.moved_path;
+}
+
+const struct notes *data_writer_notes(const struct data_writer *writer)
+{
+	return &writer->destination.notes;
 }
 
 uint64_t data_writer_size(const struct data_writer *writer)

@@ -34,7 +34,11 @@ bool data_writer_add(struct data_writer *writer, const void *records, size_t siz
 bool data_writer_end_round(struct data_writer *writer, struct error *err);
 /* Writes the buffer out, and then the new size into the header. */
 bool data_writer_flush(struct data_writer *writer, struct error *err);
-/* Flushes, and writes the feature sections. */
+/* Flushes, writes the feature sections, and saves the file again if it has been removed. */
 bool data_writer_finish(struct data_writer *writer, const struct recording *recording,
 			struct error *err);
+/* Where the finished recording is, or NULL if it is at the path that was asked for. */
+const char *data_writer_moved_path(const struct data_writer *writer);
+/* What happened to the file. The user must be told, even one who asked for quiet. */
+const struct notes *data_writer_notes(const struct data_writer *writer);
 uint64_t data_writer_size(const struct data_writer *writer);
