@@ -42,6 +42,7 @@ static const struct option_spec annotate_option_specs[] = {
 
 struct choice {
 	const char *symbol, *event; /* each may be NULL */
+	const struct filter *filter;
 	double limit_percent;
 };
 
@@ -130,6 +131,10 @@ static bool annotate(const struct profile *profile, const struct annotate_option
 		return false;
 	}
 
+	/* The C library is in every stack, but whoever names it wants to see its code. */
+	if (!choice->symbol && !choice->filter->symbols.patterns.len)
+		hot_functions_prefer_modules(&functions, &choice->filter->dsos);
+
 	size_t hidden = hot_functions_limit(&functions, choice->limit_percent);
 
 	if (hidden)
@@ -148,7 +153,7 @@ static int run_annotate(const void *parsed, struct operands operands, struct err
 {
 	const struct annotate_options *options = parsed;
 	SCOPED(recordings) recordings = { .event = options->event };
-	struct choice choice = { 0 };
+	struct choice choice = { .filter = &recordings.filter };
 
 	if (!parse_choice(options, operands, &choice, err) ||
 	    !recording_options_resolve(&options->recordings, (struct operands){ 0 }, &recordings,

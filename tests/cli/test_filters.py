@@ -62,3 +62,20 @@ def test_bad_filters(recorded, options):
 @pytest.mark.parametrize("empty", ["", " ,"])
 def test_an_empty_list_does_not_choose_everything(recorded, option, empty):
     assert f"{option} is empty" in recorded.pmt("report", option, empty, status=2).stderr
+
+
+@pytest.mark.parametrize("command", [["report"], ["script"], ["export", "--format", "svg"],
+                                     ["annotate"]])
+@pytest.mark.parametrize("options, said", [
+    (["--time", "4,5"], "they run from 1.000000 to 1.009000 s"),
+    (["-C", "7"], "they are on CPUs 0-2"),
+    (["-C", "1", "--time", "1.002,1.003"], "to 1.009000 s, and they are on CPUs 0-2")])
+def test_times_and_cpus_without_samples_say_which_there_are(recorded, command, options, said):
+    assert said in recorded.pmt(*command, *options, status=None).stderr
+
+
+@pytest.mark.parametrize("name, start", [("X.HTML", b"<!DOCTYPE"), ("x.Svg", b"<?xml"),
+                                         ("X.PB.GZ", b"\x1f\x8b"), ("X.TXT", b"make;")])
+def test_an_extension_names_a_format_in_any_case(recorded, name, start):
+    recorded.pmt("export", "-o", name)
+    assert (recorded.folder / name).read_bytes().startswith(start)

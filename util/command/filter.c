@@ -10,37 +10,24 @@ static const char *const percentages[] = { "absolute", "relative", NULL };
 
 const struct option_spec filter_option_specs[] = {
 	{ 'c', "comms", "LIST", "only samples of these commands", FIELD(comms) },
-	{ 'd', "dsos", "LIST", "only samples in these modules", FIELD(dsos) },
-	{ 'S', "symbols", "LIST", "only samples in these functions", FIELD(symbols) },
+	{ 'd', "dsos", "LIST", "only samples with these modules in their stack", FIELD(dsos) },
+	{ 'S', "symbols", "LIST", "only samples with these functions in their stack",
+	  FIELD(symbols) },
 	{ 0, "pid", "LIST", "only samples of these processes", FIELD(pids) },
 	{ 0, "tid", "LIST", "only samples of these threads", FIELD(tids) },
 	{ 'C', "cpu", "LIST", "only samples on these CPUs", FIELD(cpus) },
+	{ 0, "cputype", "LIST", "only samples on these kinds of core, such as atom",
+	  FIELD(cputypes) },
 	{ 0, "time", "RANGE", "only samples from START,END in seconds, or 10%-30%", FIELD(times) },
 	{ 0, "percentage", "BASE", "shares of the whole, or of what filters keep",
 	  FIELD(percentage), .choices = percentages },
 	{ 0 },
 };
 
-/* A comma inside brackets belongs to the name, as in pair<int, int>::swap(int, int). */
-static void split_names(const struct strings *lists, struct arena *arena, struct strings *names)
+static void parse_names(const struct strings *lists, struct name_list *names)
 {
-	for (size_t i = 0; i < lists->len; i++) {
-		const char *start = lists->at[i];
-		int depth = 0;
-
-		for (const char *at = start; *start; at++) {
-			depth += (*at == '(' || *at == '<') - (depth && (*at == ')' || *at == '>'));
-			if (*at && (*at != ',' || depth))
-				continue;
-
-			const char *name =
-				str_trim(arena_strndup(arena, start, (size_t)(at - start)));
-
-			if (*name)
-				vector_push(names, name);
-			start = at + (*at != '\0');
-		}
-	}
+	for (size_t i = 0; i < lists->len; i++)
+		name_list_parse(names, lists->at[i]);
 }
 
 static bool parse_ids(const struct strings *lists, const char *option, struct arena *arena,
@@ -52,7 +39,10 @@ static bool parse_ids(const struct strings *lists, const char *option, struct ar
 	for (size_t i = 0; i < lists->len; i++)
 		str_split(lists->at[i], ", \n", arena, &words);
 	for (size_t i = 0; i < words.len; i++) {
-		if (!parse_u64(words.at[i], &id) || id >= NO_ID) {
+		/* That is how views show an id that was not recorded. */
+		if (str_equal(words.at[i], "-1")) {
+			id = NO_ID;
+		} else if (!parse_u64(words.at[i], &id) || id >= NO_ID) {
 			error_set(err, 0, "%s takes numbers, not '%s'", option, words.at[i]);
 			return error_hint(err, "--comms chooses by name");
 		}
@@ -69,9 +59,10 @@ static bool check_not_empty(const struct filter_options *options, const struct f
 		const char *name;
 		size_t lists, items;
 	} given[] = {
-		{ "--comms", options->comms.len, filter->comms.len },
-		{ "--dsos", options->dsos.len, filter->dsos.len },
-		{ "--symbols", options->symbols.len, filter->symbols.len },
+		{ "--comms", options->comms.len, filter->comms.patterns.len },
+		{ "--cputype", options->cputypes.len, filter->cputypes.patterns.len },
+		{ "--dsos", options->dsos.len, filter->dsos.patterns.len },
+		{ "--symbols", options->symbols.len, filter->symbols.patterns.len },
 		{ "--pid", options->pids.len, filter->pids.len },
 		{ "--tid", options->tids.len, filter->tids.len },
 		{ "--cpu", options->cpus.len, filter->cpus.len },
@@ -90,9 +81,11 @@ bool filter_options_resolve(const struct filter_options *options, struct filter 
 			    struct error *err)
 {
 	filter->relative = options->percentage == PERCENTAGE_RELATIVE;
-	split_names(&options->comms, &filter->arena, &filter->comms);
-	split_names(&options->dsos, &filter->arena, &filter->dsos);
-	split_names(&options->symbols, &filter->arena, &filter->symbols);
+	filter->symbols.of_functions = true;
+	parse_names(&options->comms, &filter->comms);
+	parse_names(&options->cputypes, &filter->cputypes);
+	parse_names(&options->dsos, &filter->dsos);
+	parse_names(&options->symbols, &filter->symbols);
 	for (size_t i = 0; i < options->cpus.len; i++)
 		if (!cpuset_parse(&filter->cpus, options->cpus.at[i], err))
 			return false;

@@ -8,7 +8,7 @@
 #include "profile/filter.h"
 
 struct filter_options {
-	struct strings comms, dsos, symbols, pids, tids, cpus;
+	struct strings comms, cputypes, dsos, symbols, pids, tids, cpus;
 	const char *times;
 	int percentage;
 };

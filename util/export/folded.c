@@ -2,27 +2,14 @@
 #include <inttypes.h>
 
 #include "export/changes.h"
-#include "table/text.h"
+#include "profile/spelling.h"
 
-/* The format has no quoting, so a semicolon in a name becomes a colon. */
-static char *field(const char *name, struct arena *arena)
+static const char *field(const char *name, enum spelling spelling, struct arena *arena)
 {
 	SCOPED(strbuf) text = { 0 };
 
-	text_escape(*name ? name : UNKNOWN_NAME, &text);
-	for (char *at = text.at; (at = strchr(at, ';'));)
-		*at = ':';
+	name_spell(name, spelling, &text);
 	return arena_strdup(arena, text.at);
-}
-
-/* FlameGraph would read "stub 12" at the end of a stack as a second weight. */
-static const char *frame_field(const char *name, struct arena *arena)
-{
-	char *text = field(name, arena), *space = strrchr(text, ' ');
-
-	if (space && !space[1 + strspn(space + 1, "0123456789.")])
-		*space = '_';
-	return text;
 }
 
 static void write_root(const struct export_tree *tree, uint32_t root, const char *const *fields,
@@ -30,7 +17,7 @@ static void write_root(const struct export_tree *tree, uint32_t root, const char
 {
 	SCOPED(strbuf) line = { 0 };
 
-	strbuf_add_text(&line, field(tree->roots.at[root].comm, arena));
+	strbuf_add_text(&line, field(tree->roots.at[root].comm, SPELLING_FOLDED_COMM, arena));
 	for (struct call_walk walk = { root, root }; call_tree_step(&tree->tree, &walk);) {
 		const struct call_node *node = &tree->tree.nodes.at[walk.node];
 
@@ -81,7 +68,7 @@ static void write_folded(const struct export *export, FILE *file)
 	struct difference difference = { file, &changes.pairing.noise, .fields = fields };
 
 	for (size_t i = 0; i < flame.frames.len; i++)
-		fields[i] = frame_field(flame.frames.at[i].name, &arena);
+		fields[i] = field(flame.frames.at[i].name, SPELLING_FOLDED_FRAME, &arena);
 	if (!changes_init(&changes, &flame, tree->event)) {
 		for (uint32_t root = 0; root < tree->roots.len; root++)
 			if (tree->roots.at[root].event == tree->event)
@@ -89,7 +76,8 @@ static void write_folded(const struct export *export, FILE *file)
 		return;
 	}
 	for (uint32_t comm = 0; comm < changes.comms.items.len; comm++) {
-		difference.comm = field(interner_get(&changes.comms, comm), &arena);
+		difference.comm = field(interner_get(&changes.comms, comm), SPELLING_FOLDED_COMM,
+					&arena);
 		changes_visit_boxes(&changes, comm, write_difference, &difference);
 	}
 }

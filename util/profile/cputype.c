@@ -68,6 +68,15 @@ const char *recording_cputype(const struct recording *recording, uint32_t event,
 	return split_part(recording, event, name ? name : "", arena).pmu;
 }
 
+void cputype_add_names(const char *cputype, struct strings *names)
+{
+	vector_push(names, cputype ? cputype : UNKNOWN_NAME);
+	for (size_t i = 0; cputype && i < ARRAY_SIZE(core_pmu_prefixes); i++) {
+		if (str_after(cputype, core_pmu_prefixes[i]))
+			vector_push(names, cputype + strlen(core_pmu_prefixes[i]));
+	}
+}
+
 void profile_set_cputypes(struct profile *profile, const struct recording *recording)
 {
 	SCOPED(arena) scratch = { 0 };
@@ -147,6 +156,15 @@ void profile_join_parts(struct profile *profile, const struct recording *recordi
 	}
 	vector_for_each(struct context, context, &profile->contexts)
 		context->event = joined[context->event];
+}
+
+bool profile_has_cputypes(const struct profile *profile)
+{
+	vector_for_each(const struct context, context, &profile->contexts) {
+		if (context->cputype)
+			return true;
+	}
+	return false;
 }
 
 struct cputype_cost {

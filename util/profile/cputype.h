@@ -22,11 +22,15 @@ struct pmu_event_name pmu_event_name_split(const char *name, struct arena *arena
 const char *recording_cputype(const struct recording *recording, uint32_t event, uint32_t cpu,
 			      struct arena *arena);
 
+/* Appends the names that it answers to, such as cpu_atom and atom. It may be NULL. */
+void cputype_add_names(const char *cputype, struct strings *names);
+
 /* Each takes a profile whose events are still those of the recording. */
 void profile_set_cputypes(struct profile *profile, const struct recording *recording);
 /* Makes one event of the parts of each name. A part that `chosen` names stays by itself. */
 void profile_join_parts(struct profile *profile, const struct recording *recording,
 			const char *chosen);
 
+bool profile_has_cputypes(const struct profile *profile);
 /* Appends ", 99.9% on cpu_core, 0.1% on cpu_atom", for the kinds of core that are known. */
 void profile_describe_cputypes(const struct profile *profile, size_t event, struct strbuf *text);

@@ -1,11 +1,9 @@
 #include "profile/filter.h"
 
-#include <fnmatch.h>
-
 #include "base/clock.h"
 #include "base/str.h"
-#include "base/suggest.h"
-#include "symbol/shared_code.h"
+#include "profile/code_names.h"
+#include "profile/cputype.h"
 
 #define WHOLE_DURATION UINT64_C(1000000)
 #define NS_DIGITS 9
@@ -102,9 +100,10 @@ void filter_release(struct filter *filter)
 {
 	vector_release(&filter->times);
 	cpuset_release(&filter->cpus);
-	strings_release(&filter->comms);
-	strings_release(&filter->dsos);
-	strings_release(&filter->symbols);
+	name_list_release(&filter->comms);
+	name_list_release(&filter->cputypes);
+	name_list_release(&filter->dsos);
+	name_list_release(&filter->symbols);
 	ids_release(&filter->pids);
 	ids_release(&filter->tids);
 	arena_release(&filter->arena);
@@ -120,21 +119,12 @@ bool filter_admits_record(const struct filter *filter, const struct record *reco
 	return !filter->times.len;
 }
 
-/* A C++ function also answers to its name without the parameters. */
-static bool matches(const char *pattern, const char *name)
+static bool admits_any(const struct name_list *list, const struct strings *names)
 {
-	const char *rest = name ? str_after(name, pattern) : NULL;
-
-	return (rest && (!*rest || *rest == '(')) ||
-	       (name && strpbrk(pattern, "*?") && fnmatch(pattern, name, 0) == 0);
-}
-
-static bool admits_name(const struct strings *patterns, const char *name)
-{
-	for (size_t i = 0; i < patterns->len; i++)
-		if (matches(patterns->at[i], name))
+	for (size_t i = 0; i < names->len; i++)
+		if (name_list_matches(list, names->at[i]))
 			return true;
-	return !patterns->len;
+	return !list->patterns.len;
 }
 
 static bool admits_id(const struct ids *ids, uint32_t id)
@@ -145,142 +135,48 @@ static bool admits_id(const struct ids *ids, uint32_t id)
 	return !ids->len;
 }
 
+static bool admits_cputype(const struct name_list *list, const char *cputype)
+{
+	SCOPED(strings) names = { 0 };
+
+	if (list->patterns.len)
+		cputype_add_names(cputype, &names);
+	return admits_any(list, &names);
+}
+
 bool filter_admits_context(const struct filter *filter, const struct context *context)
 {
 	return admits_id(&filter->pids, context->pid) && admits_id(&filter->tids, context->tid) &&
-	       admits_name(&filter->comms, context->comm);
+	       admits_cputype(&filter->cputypes, context->cputype) &&
+	       (!filter->comms.patterns.len || name_list_matches(&filter->comms, context->comm));
 }
 
-static const char *function_at(struct module *module, uint64_t file_offset)
+size_t filter_match_code(const struct filter *filter, struct module *module, uint64_t file_offset)
 {
-	const struct symbol *symbol = module_find_symbol(module, file_offset);
+	SCOPED(code_names) names = { 0 };
 
-	return symbol ? module_symbol_name(module, symbol) : NULL;
-}
-
-/* Code that several functions share answers to the name of each. */
-static bool matches_sharer(const char *pattern, const struct module *module, const char *label)
-{
-	const struct shared_code *shared = module_shared_code_called(module, label);
-
-	for (size_t i = 0; shared && i < shared->names.len; i++)
-		if (matches(pattern, shared->names.at[i]))
-			return true;
-	return false;
-}
-
-static bool admits_symbol(const struct filter *filter, const struct module *module,
-			  const char *function)
-{
-	for (size_t i = 0; i < filter->symbols.len; i++)
-		if (matches_sharer(filter->symbols.at[i], module, function))
-			return true;
-	return admits_name(&filter->symbols, function);
-}
-
-bool filter_admits_function(const struct filter *filter, const struct module *module,
-			    const char *function)
-{
-	return (admits_name(&filter->dsos, module_name(module)) ||
-		admits_name(&filter->dsos, module_path(module))) &&
-	       admits_symbol(filter, module, function);
-}
-
-bool filter_admits_code(const struct filter *filter, struct module *module, uint64_t file_offset)
-{
-	if (!filter->symbols.len)
-		return filter_admits_function(filter, module, NULL);
-	if (filter_admits_function(filter, module, function_at(module, file_offset)))
-		return true;
-	if (filter->ignores_inlined)
-		return false;
-
-	struct source_frames inlined = module_find_source(module, file_offset, false);
-	for (size_t i = 0; i + 1 < inlined.len; i++)
-		if (filter_admits_function(filter, module, inlined.at[i].function))
-			return true;
-	return false;
+	if (filter->dsos.patterns.len)
+		code_names_of_module(&names, module, file_offset);
+	if (!admits_any(&filter->dsos, &names.all))
+		return NO_MATCH;
+	if (!filter->symbols.patterns.len)
+		return 0;
+	for (size_t depth = 0; code_names_of_function(&names, module, file_offset, depth);
+	     depth++) {
+		if (admits_any(&filter->symbols, &names.all))
+			return depth;
+		if (filter->ignores_inlined)
+			break;
+	}
+	return NO_MATCH;
 }
 
 unsigned filter_details(const struct filter *filter)
 {
-	return (filter->comms.len ? DETAIL_COMM : 0) |
+	return (filter->comms.patterns.len ? DETAIL_COMM : 0) |
+	       (filter->cputypes.patterns.len ? DETAIL_CPU : 0) |
 	       (filter->pids.len || filter->tids.len ? DETAIL_THREAD : 0) |
-	       (filter->dsos.len || filter->symbols.len ? DETAIL_CODE : 0);
-}
-
-enum name_kind { NAME_COMM, NAME_DSO, NAME_PATH, NAME_SYMBOL };
-
-/* `index` is that of a context for a command, and otherwise of a location. */
-static const char *name_of(const struct profile *profile, size_t index, enum name_kind kind)
-{
-	if (kind == NAME_COMM)
-		return profile->contexts.at[index].comm;
-
-	const struct location *place = &profile->locations.at[index];
-	struct module *module = modules_get(profile->modules, place->module);
-
-	if (kind == NAME_SYMBOL)
-		return function_at(module, place->file_offset);
-	return kind == NAME_DSO ? module_name(module) : module_path(module);
-}
-
-static bool is_inlined_anywhere(const struct profile *profile, const char *pattern)
-{
-	vector_for_each(const struct location, place, &profile->locations) {
-		struct source_frames inlined = module_find_source(
-			modules_get(profile->modules, place->module), place->file_offset, false);
-
-		for (size_t i = 0; i + 1 < inlined.len; i++)
-			if (matches(pattern, inlined.at[i].function))
-				return true;
-	}
-	return false;
-}
-
-static void note_if_unmatched(const struct filter *filter, struct profile *profile,
-			      const char *pattern, enum name_kind kind)
-{
-	static const char *const nouns[] = { "command", "module", "module", "function" };
-	size_t count = kind == NAME_COMM ? profile->contexts.len : profile->locations.len;
-	struct suggestions near = { .typed = pattern };
-	SCOPED(map) seen = { 0 };
-	struct error err;
-
-	for (size_t i = 0; i < count; i++) {
-		const char *name = name_of(profile, i, kind);
-
-		if (matches(pattern, name) ||
-		    (kind == NAME_SYMBOL &&
-		     matches_sharer(pattern,
-				    modules_get(profile->modules, profile->locations.at[i].module),
-				    name)))
-			return;
-		if (name && map_get(&seen, (uintptr_t)name) == MAP_ABSENT)
-			suggestions_consider(&near, name);
-		map_put(&seen, (uintptr_t)name, 0);
-	}
-	if (kind == NAME_SYMBOL && is_inlined_anywhere(profile, pattern)) {
-		if (filter->ignores_inlined)
-			note_hint(notes_add(&profile->notes, "'%s' was only seen inlined", pattern),
-				  "leave out --no-inline, or name the function that holds it");
-		return;
-	}
-	error_set(&err, 0, "no sample is in a %s called '%s'", nouns[kind], pattern);
-	if (!suggestions_hint(&near, "", &err))
-		error_hint(&err, "a report without the filter shows the names");
-	notes_add_error(&profile->notes, &err);
-}
-
-static void note_unmatched(const struct filter *filter, struct profile *profile)
-{
-	for (size_t i = 0; i < filter->comms.len; i++)
-		note_if_unmatched(filter, profile, filter->comms.at[i], NAME_COMM);
-	for (size_t i = 0; i < filter->dsos.len; i++)
-		note_if_unmatched(filter, profile, filter->dsos.at[i],
-				  strchr(filter->dsos.at[i], '/') ? NAME_PATH : NAME_DSO);
-	for (size_t i = 0; i < filter->symbols.len; i++)
-		note_if_unmatched(filter, profile, filter->symbols.at[i], NAME_SYMBOL);
+	       (filter_names_code(filter) ? DETAIL_CODE | DETAIL_STACKS : 0);
 }
 
 static void settle_totals(const struct filter *filter, struct profile *profile)
@@ -296,10 +192,10 @@ static void settle_totals(const struct filter *filter, struct profile *profile)
 	for (size_t i = 0; i < profile->events.len; i++) {
 		struct profile_event *event = &profile->events.at[i];
 
-		if (kept[i].samples == event->samples)
+		if (kept[i].samples == event->samples && kept[i].period == event->period)
 			continue;
 		notes_add(&profile->notes, "the filters keep %.1f%% of %s, and shares are of %s",
-			  percent_of(kept[i].period, event->period), event->name,
+			  profile_share(event, kept[i].period), event->name,
 			  filter->relative ? "that part" : "the whole");
 		if (filter->relative) {
 			event->samples = kept[i].samples;
@@ -336,7 +232,6 @@ void filter_apply(const struct filter *filter, struct profile *profile)
 
 	if (!filter_details(filter))
 		return;
-	note_unmatched(filter, profile);
 
 	OWNED_MEMORY bool *admitted = admit_stacks(filter, profile);
 	vector_for_each(const struct weight, weight, &profile->weights) {

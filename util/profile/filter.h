@@ -1,6 +1,6 @@
 /*
- * Which samples to look at. An empty list admits everything, and a name may be a glob. A filter
- * starts as { 0 } and owns its lists.
+ * Which samples to look at. An empty list admits everything, and modules and functions match
+ * any frame of a stack. A filter starts as { 0 } and owns its lists.
  *
  * As in perf, times and CPUs choose the samples that the totals are of. The rest only hide
  * samples, so shares stay those of the whole unless `relative` is set.
@@ -8,7 +8,10 @@
 #pragma once
 
 #include "host/cpuset.h"
+#include "profile/name_list.h"
 #include "profile/profile.h"
+
+#define NO_MATCH SIZE_MAX
 
 /* Both ends are included. While `in_percent`, they are millionths of the recording's duration. */
 struct time_range {
@@ -20,7 +23,7 @@ struct filter {
 	bool in_percent;
 	struct cpuset cpus;
 
-	struct strings comms, dsos, symbols;
+	struct name_list comms, cputypes, dsos, symbols;
 	struct ids pids, tids;
 	bool relative;
 	bool ignores_inlined; /* `symbols` then name only the functions that hold code */
@@ -35,18 +38,26 @@ void filter_release(struct filter *filter);
 
 /* By time and CPU. */
 bool filter_admits_record(const struct filter *filter, const struct record *record);
-/* By command, process and thread. */
+/* By command, process, thread and kind of core. */
 bool filter_admits_context(const struct filter *filter, const struct context *context);
-/* By module and function. */
-bool filter_admits_code(const struct filter *filter, struct module *module, uint64_t file_offset);
-/* The same for a function that has been named, or NULL. */
-bool filter_admits_function(const struct filter *filter, const struct module *module,
-			    const char *function);
+/*
+ * By module and function. Returns the outermost frame there that matches: 0 for the function
+ * that holds the code, 1 for one that is inlined into that, and so on. Or else NO_MATCH.
+ */
+size_t filter_match_code(const struct filter *filter, struct module *module, uint64_t file_offset);
+
+static inline bool filter_admits_code(const struct filter *filter, struct module *module,
+				      uint64_t file_offset)
+{
+	return filter_match_code(filter, module, file_offset) != NO_MATCH;
+}
+
+static inline bool filter_names_code(const struct filter *filter)
+{
+	return filter->dsos.patterns.len || filter->symbols.patterns.len;
+}
 
 /* The set of enum profile_detail that filter_apply() needs. */
 unsigned filter_details(const struct filter *filter);
-/*
- * Drops the weights that are not admitted, and notes how much is left and what matched nothing.
- * Unless shares are relative, one admitted caller keeps a stack, so that its total stays whole.
- */
+/* Drops the weights that are not admitted, and notes how much is left. */
 void filter_apply(const struct filter *filter, struct profile *profile);

@@ -8,6 +8,13 @@
 /* More notes than this would bury the others. */
 #define MOST_SOURCE_NOTES 3
 
+const char *location_mark(struct location place)
+{
+	if (place.module)
+		return NULL;
+	return stack_cut_of(place.file_offset) ? CUT_STACK_NAME : wait_mark_name(place.file_offset);
+}
+
 /* `text` must stay where it is, which saves hashing a name for each of its locations. */
 static const char *lasting_text(struct frames *frames, const char *text)
 {
@@ -32,7 +39,7 @@ static const char *unknown_in(struct frames *frames, const struct module *module
 {
 	if (module_kind(module) == MODULE_UNKNOWN)
 		return lasting_text(frames, UNKNOWN_NAME);
-	strbuf_printf(&frames->scratch, "[unknown in %s]", module_name(module));
+	strbuf_printf(&frames->scratch, UNKNOWN_IN_FORMAT, module_name(module));
 	return scratch_text(frames);
 }
 
@@ -142,10 +149,7 @@ struct frame_run frames_at(struct frames *frames, uint32_t location)
 	if (run->len)
 		return *run;
 
-	const struct profile *profile = frames->names.profile;
-	const char *mark = profile_location_cut(profile, location) ?
-				   CUT_STACK_NAME :
-				   profile_location_wait(profile, location);
+	const char *mark = location_mark(frames->names.profile->locations.at[location]);
 
 	*run = mark ? name_mark(frames, mark) : name_code(frames, location);
 	return *run;

@@ -11,6 +11,10 @@
 
 #define CUT_STACK_NAME "[cut stack]"
 #define UNKNOWN_NAME "[unknown]"
+#define UNKNOWN_IN_FORMAT "[unknown in %s]"
+
+/* The name of a location that is a mark and not code, and otherwise NULL. */
+const char *location_mark(struct location place);
 
 /* What frames tell apart besides modules. Nothing is read for one that is left out. */
 enum frame_detail {

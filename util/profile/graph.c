@@ -61,7 +61,7 @@ static void start(struct graph *graph, const struct query *query, const struct q
 	for (uint32_t id = row->first_node; id != NO_NODE; id = query->links[id].next) {
 		const struct call_node *node = &query->tree.nodes.at[id];
 
-		if (of_total ? query->links[id].outermost : node->self.samples > 0)
+		if (of_total ? query->links[id].outermost : !cost_is_zero(node->self))
 			vector_push(&graph->next,
 				    (struct strand){ id,
 						     .cost = of_total ? node->total : node->self });

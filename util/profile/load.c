@@ -7,6 +7,8 @@
 #include "event/decode.h"
 #include "profile/builder.h"
 #include "profile/cputype.h"
+#include "profile/filter_names.h"
+#include "profile/span.h"
 #include "symbol/preload.h"
 
 #define RECORDS_PER_UPDATE 256
@@ -54,8 +56,9 @@ static void lookahead_release(struct lookahead *ahead)
 }
 
 static bool read_records(struct data_reader *reader, struct profile *profile,
-			 struct profile_builder *builder, const struct filter *filter,
-			 const struct load_request *request, struct error *err)
+			 struct sample_span *span, struct profile_builder *builder,
+			 const struct filter *filter, const struct load_request *request,
+			 struct error *err)
 {
 	const struct codec *codec = &data_reader_recording(reader)->codec;
 	struct source *source = data_reader_source(reader);
@@ -74,9 +77,11 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 				request->progress->update(request->progress,
 							  data_reader_offset(reader));
 		}
-		if (narrows(filter) && record.type == PERF_RECORD_SAMPLE &&
-		    !filter_admits_record(filter, &record))
-			continue;
+		if (narrows(filter) && record.type == PERF_RECORD_SAMPLE) {
+			sample_span_add(span, &record);
+			if (!filter_admits_record(filter, &record))
+				continue;
+		}
 		profile_builder_add(builder, &record);
 		if (observer && !observer->see(observer, &record))
 			break;
@@ -84,17 +89,26 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 	return result != SOURCE_FAILED;
 }
 
+/* Whether it can be read only once. A file on standard input is mapped, if none of it was read. */
+static bool is_stream(const char *path)
+{
+	struct stat status;
+
+	if (str_equal(path, "-"))
+		return lseek(STDIN_FILENO, 0, SEEK_CUR) != 0;
+	return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 /* Turns the filter's percentages of time into times, by reading the file once more. */
 static bool filter_fit_to_file(struct filter *filter, const char *path, struct error *err)
 {
-	uint64_t first_ns = UINT64_MAX, last_ns = 0;
+	SCOPED(sample_span) span = { 0 };
 	enum source_result result;
 	struct record record;
-	struct stat status;
 
 	if (!filter->in_percent)
 		return true;
-	if (str_equal(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
+	if (is_stream(path)) {
 		error_set(err, 0, "a share of the time needs a file: a stream's end is not known");
 		return error_hint(err, "give --time START,END in seconds");
 	}
@@ -103,12 +117,10 @@ static bool filter_fit_to_file(struct filter *filter, const char *path, struct e
 	if (!reader)
 		return false;
 	while ((result = source_next(data_reader_source(reader), &record, err)) == SOURCE_RECORD) {
-		if (record.type != PERF_RECORD_SAMPLE)
-			continue;
-		first_ns = MIN(first_ns, record.time_ns);
-		last_ns = MAX(last_ns, record.time_ns);
+		if (record.type == PERF_RECORD_SAMPLE)
+			sample_span_add(&span, &record);
 	}
-	filter_settle_times(filter, MIN(first_ns, last_ns), last_ns);
+	filter_settle_times(filter, span.first_ns, span.last_ns);
 	return result != SOURCE_FAILED;
 }
 
@@ -169,14 +181,15 @@ static void note_if_user_only(struct profile *profile)
 			  names.at);
 }
 
-static void note_if_empty(struct profile *profile, bool narrowed)
+static void note_if_empty(struct profile *profile, const struct filter *filter,
+			  const struct sample_span *span)
 {
 	vector_for_each(const struct profile_event, event, &profile->events) {
-		if (event->samples || event->lost)
+		if (event->samples || event->period || (event->lost && !span->samples))
 			return;
 	}
-	if (narrowed) {
-		notes_add(&profile->notes, "the recording has no samples at those times and CPUs");
+	if (span->samples) {
+		sample_span_explain(span, filter, &profile->notes);
 		return;
 	}
 	note_hint(
@@ -184,14 +197,11 @@ static void note_if_empty(struct profile *profile, bool narrowed)
 		"record for longer or with a higher -F; if the PMU cannot sample, use -e cpu-clock");
 }
 
-struct profile *profile_load(const struct load_request *request, struct error *err)
+static struct profile *load(const struct load_request *request, struct error *err)
 {
 	const char *path = request->path;
 	struct filter none = { 0 }, *filter = request->filter ? request->filter : &none;
 	bool narrowed = narrows(filter);
-
-	if (!filter_fit_to_file(filter, path, err))
-		return NULL;
 
 	OWNED(data_reader) *reader = data_reader_open(path, err);
 	if (!reader)
@@ -199,6 +209,7 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 
 	const struct recording *recording = data_reader_recording(reader);
 	OWNED(profile) *profile = profile_new();
+	SCOPED(sample_span) span = { 0 };
 
 	modules_set_search(profile->modules, &request->search);
 
@@ -210,7 +221,7 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 		request->observer->recording = recording;
 		request->observer->modules = profile->modules;
 	}
-	if (!read_records(reader, profile, builder, filter, request, err))
+	if (!read_records(reader, profile, &span, builder, filter, request, err))
 		return NULL;
 	identify_binaries(profile->modules, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
@@ -225,10 +236,29 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 	if (!recording->notes.len)
 		note_if_user_only(profile);
 	if (!profile_is_simulated(profile))
-		note_if_empty(profile, narrowed);
+		note_if_empty(profile, filter, &span);
 	else if (narrowed)
 		notes_add(&profile->notes, "a simulation has no times or CPUs to choose by");
+	filter_settle_names(filter, profile);
 	if (!request->observer)
 		filter_apply(filter, profile);
 	return take(&profile);
+}
+
+struct profile *profile_load(const struct load_request *request, struct error *err)
+{
+	struct filter *filter = request->filter;
+
+	if (filter && !filter_fit_to_file(filter, request->path, err))
+		return NULL;
+	/* An observer filters as it goes, so a first reading must settle what the names mean. */
+	if (filter && request->observer && filter_is_ambiguous(filter) &&
+	    !is_stream(request->path)) {
+		struct load_request first = { request->path, 0, filter, request->search };
+		OWNED(profile) *profile = load(&first, err);
+
+		if (!profile)
+			return NULL;
+	}
+	return load(request, err);
 }

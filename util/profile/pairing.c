@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/str.h"
+#include "profile/spelling.h"
 
 /* "cycles:u" becomes "cycles", "cycles:uhp" "cycles:p", and "cpu/event=1/u" "cpu/event=1/". */
 static void drop_user_modifier(char *name)
@@ -202,15 +203,7 @@ void pairing_add_notes(const struct pairing *pairing, struct notes *notes)
 /* A compiler numbers its specialised copies of a function afresh in each build. */
 const char *pairing_function_name(const char *name, struct arena *arena)
 {
-	static const char *const marks[] = { " [clone .", ".constprop.", ".isra.",
-					     ".part.",	  ".lto_priv.",	 ".llvm." };
-	size_t length = strlen(name);
+	size_t length = function_stem_length(name);
 
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
-		const char *mark = strstr(name, marks[i]);
-
-		if (mark && mark > name)
-			length = MIN(length, (size_t)(mark - name));
-	}
 	return name[length] ? arena_strndup(arena, name, length) : name;
 }

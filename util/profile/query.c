@@ -121,11 +121,38 @@ static void grow_tree(struct grouping *grouping)
 	call_tree_finish(&query->tree);
 }
 
-/* Without stacks, filter_apply() has left nothing that a filter could refuse. */
-static bool admits(const struct query *query, const struct frame *frame)
+static bool has_stacks(const struct profile *profile)
 {
-	return !query->uses_stacks ||
-	       filter_admits_function(query->request.filter, frame->source, frame->function);
+	vector_for_each(const struct profile_event, event, &profile->events) {
+		if (event->has_stacks && profile_event_is_shown(event))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Of the samples that the filter has kept, the frames that it names get the rows. Without stacks
+ * there are no others, and a row of a thread or a CPU holds all that was kept.
+ */
+static void admit_frames(struct grouping *grouping)
+{
+	const struct query *query = grouping->query;
+	const struct filter *filter = query->request.filter;
+	bool admits_all = !filter_names_code(filter) || !has_stacks(query->profile) ||
+			  !(sort_order_details(&query->request.order) & DETAIL_CODE);
+
+	while (grouping->admitted_frames.len < query->frames.all.len)
+		vector_push(&grouping->admitted_frames, admits_all);
+	for (size_t i = 0; !admits_all && i < query->frames.runs.len; i++) {
+		struct frame_run run = query->frames.runs.at[i];
+		struct location place = query->profile->locations.at[i];
+		struct module *module = modules_get(query->profile->modules, place.module);
+		size_t depth = run.len ? filter_match_code(filter, module, place.file_offset) :
+					 NO_MATCH;
+
+		if (depth != NO_MATCH)
+			grouping->admitted_frames.at[run.at[MIN(depth, run.len - 1)]] = true;
+	}
 }
 
 static void classify_frames(struct grouping *grouping)
@@ -143,7 +170,6 @@ static void classify_frames(struct grouping *grouping)
 		if (id == grouping->classes.len)
 			vector_push(&grouping->classes, (struct class){ NO_NODE });
 		vector_push(&grouping->class_of_frame, id);
-		vector_push(&grouping->admitted_frames, admits(grouping->query, frame));
 	}
 }
 
@@ -258,21 +284,13 @@ static void order_rows(struct query *query, size_t event)
 										compare_by_self);
 }
 
-static bool has_stacks(const struct profile *profile)
-{
-	vector_for_each(const struct profile_event, event, &profile->events) {
-		if (event->has_stacks && profile_event_is_shown(event))
-			return true;
-	}
-	return false;
-}
-
 static unsigned frame_details(const struct query *query)
 {
 	const struct query_request *request = &query->request;
 	unsigned details = 0;
 
-	if (request->graphs || (query->uses_stacks && request->filter->symbols.len) ||
+	if (request->graphs ||
+	    (request->filter->symbols.patterns.len && has_stacks(query->profile)) ||
 	    sort_order_has(&request->order, SORT_SYMBOL))
 		details |= FRAME_FUNCTION;
 	if (request->graph_lines || sort_order_has(&request->order, SORT_SRCLINE))
@@ -301,13 +319,27 @@ static void note_missing_cpus(struct query *query)
 	}
 }
 
-static void note_missing_cputypes(struct query *query)
+/* With totals, a row shows what its function calls. Without them, that would pass unseen. */
+static void note_hidden_callees(struct query *query)
 {
-	vector_for_each(const struct context, context, &query->profile->contexts) {
-		if (context->cputype)
-			return;
+	const struct profile *profile = query->profile;
+	OWNED_MEMORY uint64_t *hidden = xcalloc(profile->events.len, sizeof(*hidden));
+
+	vector_for_each(const struct weight, weight, &profile->weights)
+		hidden[profile->contexts.at[weight->context].event] += weight->period;
+	for (size_t i = 0; i < query->events.len; i++) {
+		vector_for_each(const struct query_row, row, &query->events.at[i])
+			hidden[i] -= row->self.period;
+
+		double percent = profile_share(&profile->events.at[i], hidden[i]);
+
+		if (percent >= NOTABLE_PERCENT)
+			note_hint(notes_add(&query->notes,
+					    "%.1f%% of %s is in code that the chosen code calls, "
+					    "and has no row",
+					    percent, profile->events.at[i].name),
+				  "use --children to see totals");
 	}
-	notes_add(&query->notes, NO_CPUTYPES);
 }
 
 static void add_notes(struct query *query)
@@ -322,10 +354,12 @@ static void add_notes(struct query *query)
 			  "record again with pmt record -g%s",
 			  profile_is_simulated(query->profile) ? ", and without --simulate" : "");
 	frames_note_gaps(&query->frames, &query->notes);
+	if (request->totals == TOTALS_NONE && filter_names_code(request->filter))
+		note_hidden_callees(query);
 	if (sort_order_has(&request->order, SORT_CPU))
 		note_missing_cpus(query);
-	if (sort_order_has(&request->order, SORT_CPUTYPE))
-		note_missing_cputypes(query);
+	if (sort_order_has(&request->order, SORT_CPUTYPE) && !profile_has_cputypes(query->profile))
+		notes_add(&query->notes, NO_CPUTYPES);
 }
 
 unsigned query_details(const struct query_request *request)
@@ -349,7 +383,6 @@ void query_run(struct query *query, const struct profile *profile,
 
 	query->profile = profile;
 	query->request = *request;
-	query->uses_stacks = (query_details(request) & DETAIL_STACKS) && has_stacks(profile);
 	query->frames.names.profile = profile;
 	query->frames.details = frame_details(query);
 	query->tree.frames = &query->frames;
@@ -359,6 +392,7 @@ void query_run(struct query *query, const struct profile *profile,
 	group_weights(&grouping);
 	grow_tree(&grouping);
 	classify_frames(&grouping);
+	admit_frames(&grouping);
 	query->links = xcalloc(query->tree.nodes.len, sizeof(*query->links));
 	for (uint32_t root = 0; root < grouping.groups.len; root++)
 		add_rows(&grouping, root);

@@ -73,7 +73,7 @@ struct query {
 	/* For each event of the profile: by falling cost, and then by rising values. */
 	VECTOR(struct query_rows) events;
 	struct notes notes; /* the profile's, and then what this query could not tell */
-	bool uses_stacks, has_ranges;
+	bool has_ranges;
 	struct frames frames;
 	/* Has a root for each event, and each comm, pid, tid or cpu asked for. */
 	struct call_tree tree;

@@ -98,17 +98,6 @@ const struct shared_code *module_shared_code(struct module *module, const struct
 	return sharing && sharing->code.names.len > 1 ? &sharing->code : NULL;
 }
 
-const struct shared_code *module_shared_code_called(const struct module *module, const char *label)
-{
-	if (!module->shared || !label || !str_ends_with(label, MARK))
-		return NULL;
-	vector_for_each(struct sharing *, sharing, &module->shared->all) {
-		if (*sharing && str_equal((*sharing)->code.label, label))
-			return &(*sharing)->code;
-	}
-	return NULL;
-}
-
 bool module_has_abridged_label(const struct module *module)
 {
 	return module->shared && module->shared->has_abridged_label;

@@ -18,8 +18,6 @@ struct shared_codes;
 
 /* NULL if `symbol`, which is the module's, is one function under however many names. */
 const struct shared_code *module_shared_code(struct module *module, const struct symbol *symbol);
-/* The shared code of the module that has this label, or NULL. `label` may be any text, or NULL. */
-const struct shared_code *module_shared_code_called(const struct module *module, const char *label);
 /* Whether any label so far has left names out. */
 bool module_has_abridged_label(const struct module *module);
 /*

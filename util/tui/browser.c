@@ -134,6 +134,20 @@ static void swap_order(struct browser *browser, int press)
 	start_over(browser);
 }
 
+static bool is_loaded(const struct browser *browser, const struct sort_order *order)
+{
+	unsigned missing = sort_order_details(order) & ~browser->details;
+
+	/* A hardware event tells the kind of core without the CPU. */
+	if (missing != DETAIL_CPU || sort_order_has(order, SORT_CPU))
+		return !missing;
+	vector_for_each(const struct context, context, &browser->request.profile->contexts) {
+		if (context->event == browser->event && !context->cputype)
+			return false;
+	}
+	return true;
+}
+
 static void regroup(struct browser *browser, int press)
 {
 	SCOPED(strbuf) typed = { 0 };
@@ -145,7 +159,7 @@ static void regroup(struct browser *browser, int press)
 		return;
 	if (!sort_order_parse(&order, typed.len ? typed.at : DEFAULT_SORT, &err)) {
 		tell_error(browser, &err);
-	} else if (sort_order_details(&order) & ~browser->details) {
+	} else if (!is_loaded(browser, &order)) {
 		strbuf_printf(&browser->message, "that was not loaded: start with --sort %s",
 			      typed.at);
 	} else {
@@ -202,8 +216,6 @@ static void zoom_to_thread(struct browser *browser, int press)
 	struct page page = { "Zoom to a thread", write_threads, &menu, 1, .is_menu = true };
 
 	(void)press;
-	/* A filter of code needs the frames of the stacks. */
-	request.graphs = filter_details(filter) & DETAIL_CODE;
 	query_run(&menu.query, browser->request.profile, &request);
 
 	const struct query_rows *threads = &menu.query.events.at[browser->event];
@@ -237,7 +249,7 @@ static void zoom_to_module(struct browser *browser, int press)
 	if (browser->zoom.module)
 		free(take(&browser->zoom.module));
 	else
-		browser->zoom.module = xstrdup(module_name(frame->source));
+		browser->zoom.module = xstrdup(frame->module);
 	start_over(browser);
 }
 

@@ -83,8 +83,8 @@ static void grow(struct entries *grown)
 						     (next.len > 1 || from.depth == LABEL_DEPTH),
 					    .is_end = is_end(&from.sprig->graph, branch),
 					    .is_news = next.len > 1 ||
-						       branch->cost.samples !=
-							       from.branch.cost.samples,
+						       cost_compare(branch->cost,
+								    from.branch.cost) != 0,
 					    .sprig = from.sprig,
 					    .branch = *branch });
 	}
@@ -132,7 +132,7 @@ void outline_relate(struct outline *outline, size_t index, enum relation relatio
 	sprig->relation = relation;
 	sprig->of_total = (sort_order_details(&request->order) & DETAIL_CODE) &&
 			  (relation == RELATION_CALLEES || request->totals == TOTALS_FIRST ||
-			   !row->self.samples);
+			   cost_is_zero(row->self));
 	(sprig->of_total ? graph_init_total :
 			   graph_init)(&sprig->graph, outline->query, row,
 				       relation == RELATION_CALLEES ? ORDER_CALLER : ORDER_CALLEE);
@@ -152,7 +152,8 @@ void outline_unfold(struct outline *outline, size_t index)
 		return;
 	if (entry->depth)
 		plant(outline, index, 1, *entry);
-	else if (request->totals == TOTALS_FIRST || !outline->rows->at[entry->row].self.samples ||
+	else if (request->totals == TOTALS_FIRST ||
+		 cost_is_zero(outline->rows->at[entry->row].self) ||
 		 !(sort_order_details(&request->order) & DETAIL_CODE))
 		outline_relate(outline, index, RELATION_CALLEES);
 	else

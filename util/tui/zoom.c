@@ -14,7 +14,7 @@ static void narrow(struct profile *part, const struct profile *profile, const st
 	if (zoom->has_thread)
 		vector_push(&filter.tids, zoom->tid);
 	if (zoom->module)
-		vector_push(&filter.dsos, zoom->module);
+		name_list_add(&filter.dsos, zoom->module);
 	filter_apply(&filter, part);
 
 	/* The heading tells of the zoom. */
@@ -30,9 +30,10 @@ void zoomed_query_run(struct zoomed_query *zoomed, const struct profile *profile
 
 	zoomed_query_release(zoomed);
 	zoomed->filter = *request->filter;
-	zoomed->module = zoom->module;
-	if (zoom->module)
-		zoomed->filter.dsos = (struct strings){ &zoomed->module, 1 };
+	if (zoom->module) {
+		name_list_add(&zoomed->module, zoom->module);
+		zoomed->filter.dsos = zoomed->module;
+	}
 	narrowed.filter = &zoomed->filter;
 	if (zoom->has_thread || zoom->module) {
 		narrow(&zoomed->part, profile, zoom);
@@ -49,6 +50,7 @@ void zoomed_query_release(struct zoomed_query *zoomed)
 	query_release(&zoomed->query);
 	vector_release(&zoomed->part.weights);
 	notes_release(&zoomed->part.notes);
+	name_list_release(&zoomed->module);
 	*zoomed = (struct zoomed_query){ 0 };
 }
 

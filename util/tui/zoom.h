@@ -17,7 +17,7 @@ struct zoomed_query {
 	struct query query;
 	struct profile part; /* it owns only its weights and notes */
 	struct filter filter; /* borrows all its lists */
-	const char *module;
+	struct name_list module;
 };
 
 /* Replaces the query. `zoom` is borrowed until the next call. */

@@ -236,7 +236,7 @@ static char *heading(const struct hot_function *function, const struct profile_e
 	strbuf_printf(&text, "%s in %s", function->name, module_name(function->module));
 	if (function->inlined)
 		strbuf_printf(&text, ", where %s is inlined", function->inlined);
-	strbuf_printf(&text, ": %.2f%% of ", percent_of(function->cost.period, event->period));
+	strbuf_printf(&text, ": %.2f%% of ", profile_share(event, function->cost.period));
 	profile_event_label(event, &text);
 	strbuf_add_text(&text, ", ");
 	strbuf_add_grouped(&text, count);

@@ -32,7 +32,7 @@ static const char *name_of(struct module *module, const struct symbol *symbol, s
 		return module_symbol_name(module, symbol);
 	if (module_kind(module) == MODULE_UNKNOWN)
 		return UNKNOWN_NAME;
-	return arena_printf(arena, "[unknown in %s]", module_name(module));
+	return arena_printf(arena, UNKNOWN_IN_FORMAT, module_name(module));
 }
 
 void hot_functions_collect(struct hot_functions *functions, const struct profile *profile,
@@ -82,7 +82,11 @@ static bool is_whole(const char *name, const char *typed)
 
 static bool is_part(const char *name, const char *typed)
 {
-	return strstr(name, typed) || fnmatch(typed, name, 0) == 0;
+	SCOPED(name_list) printed = { 0 };
+
+	name_list_parse(&printed, typed);
+	return strstr(name, typed) || fnmatch(typed, name, 0) == 0 ||
+	       (printed.patterns.len == 1 && name_list_matches(&printed, name));
 }
 
 static bool has_name(struct hot_function *function, name_test *test, const char *typed)
@@ -145,6 +149,14 @@ static bool explain_no_match(struct hot_functions *functions, const char *typed,
 	return error_hint(err, "the hottest: %s", hottest.at);
 }
 
+static void move_forward(struct hot_functions *functions, struct hot_function *function, size_t to)
+{
+	struct hot_function moved = *function;
+
+	*function = functions->all.at[to];
+	functions->all.at[to] = moved;
+}
+
 /* Keeps the functions that have such a name, or else those in which one is inlined, if any. */
 static bool keep_matches(struct hot_functions *functions, name_test *test, const char *typed)
 {
@@ -152,13 +164,8 @@ static bool keep_matches(struct hot_functions *functions, name_test *test, const
 
 	for (int inlined = 0; inlined <= 1 && !kept; inlined++) {
 		vector_for_each(struct hot_function, function, &functions->all) {
-			if (!(inlined ? has_inlined : has_name)(function, test, typed))
-				continue;
-
-			struct hot_function match = *function;
-
-			*function = functions->all.at[kept];
-			functions->all.at[kept++] = match;
+			if ((inlined ? has_inlined : has_name)(function, test, typed))
+				move_forward(functions, function, kept++);
 		}
 	}
 	if (kept)
@@ -177,12 +184,25 @@ bool hot_functions_choose(struct hot_functions *functions, const char *name, str
 	       explain_no_match(functions, name, err);
 }
 
+void hot_functions_prefer_modules(struct hot_functions *functions, const struct name_list *modules)
+{
+	size_t kept = 0;
+
+	vector_for_each(struct hot_function, function, &functions->all) {
+		if (name_list_matches(modules, module_name(function->module)) ||
+		    name_list_matches(modules, module_path(function->module)))
+			move_forward(functions, function, kept++);
+	}
+	if (kept)
+		keep_first(functions, kept);
+}
+
 size_t hot_functions_limit(struct hot_functions *functions, double percent)
 {
 	size_t count = functions->all.len, kept = MIN(count, 1);
 
 	while (kept < count &&
-	       percent_of(functions->all.at[kept].cost.period, functions->event->period) >= percent)
+	       profile_share(functions->event, functions->all.at[kept].cost.period) >= percent)
 		kept++;
 	keep_first(functions, kept);
 	return count - kept;

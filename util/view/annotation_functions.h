@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/calltree.h"
+#include "profile/name_list.h"
 
 struct hot_spot {
 	uint64_t file_offset;
@@ -34,6 +35,8 @@ void hot_functions_collect(struct hot_functions *functions, const struct profile
 bool hot_functions_choose(struct hot_functions *functions, const char *name, struct error *err);
 /* The same for a name exactly as a frame has it. */
 bool hot_functions_keep_named(struct hot_functions *functions, const char *name);
+/* Keeps those of these modules, if there are any. */
+void hot_functions_prefer_modules(struct hot_functions *functions, const struct name_list *modules);
 /* Drops those under `percent` of the event, except the hottest, and returns how many. */
 size_t hot_functions_limit(struct hot_functions *functions, double percent);
 void hot_functions_release(struct hot_functions *functions);

@@ -59,7 +59,8 @@ static double share(const struct drawing *drawing, struct cost cost, struct cost
 
 static bool is_shown(const struct drawing *drawing, struct cost cost, struct cost above)
 {
-	return cost.samples && share(drawing, cost, above) >= drawing->style->threshold_percent;
+	return !cost_is_zero(cost) &&
+	       share(drawing, cost, above) >= drawing->style->threshold_percent;
 }
 
 /* Leaves the number in `drawing->raw`. */
@@ -79,12 +80,12 @@ static void format_number(struct drawing *drawing, struct cost cost, struct cost
 	}
 }
 
-/* A cost without samples leaves the number's place blank. */
+/* A cost of zero leaves the number's place blank. */
 static void start_line(struct drawing *drawing, struct cost cost, struct cost above)
 {
 	strbuf_truncate(&drawing->line, 0);
 	strbuf_truncate(&drawing->raw, 0);
-	if (cost.samples)
+	if (!cost_is_zero(cost))
 		format_number(drawing, cost, above);
 	strbuf_printf(&drawing->line, "%*s  ", (int)(MARGIN + drawing->number_width),
 		      strbuf_text(&drawing->raw));
@@ -144,7 +145,7 @@ static void add_guides(struct drawing *drawing, const struct twig *twig)
 static void draw_twig(struct drawing *drawing, const struct twig *twig)
 {
 	struct cost cost = twig->branch.cost;
-	bool is_news = twig->at_fork || cost.samples != twig->above.samples;
+	bool is_news = twig->at_fork || cost_compare(cost, twig->above) != 0;
 
 	if (twig->at_fork) {
 		drawing->more_to_come.len = twig->forks - 1;

@@ -1,0 +1,15 @@
+/* The times and CPUs at which a recording has samples. It starts as { 0 }. One thread. */
+#pragma once
+
+#include "profile/filter.h"
+
+struct sample_span {
+	uint64_t samples, first_ns, last_ns;
+	struct cpuset cpus;
+};
+
+void sample_span_add(struct sample_span *span, const struct record *sample);
+/* Notes where the samples are, for a filter whose times and CPUs have left none. */
+void sample_span_explain(const struct sample_span *span, const struct filter *filter,
+			 struct notes *notes);
+void sample_span_release(struct sample_span *span);
