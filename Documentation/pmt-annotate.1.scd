@@ -33,13 +33,14 @@ instruction shows on one that follows it. Simulated counts do not skid.
 # OPTIONS
 
 *-i*, *--input* _FILE_
-	Read _FILE_, not _perf.data_. Several are merged.
+	Read _FILE_, not _perf.data_ or a recording that is piped in. Several are merged.
 
 *-s*, *--symbol* _SYMBOL_
 	The same as a bare _SYMBOL_.
 
 *-e*, *--event* _EVENT_
-	Show _EVENT_. The default is the first that has samples in the function.
+	Show _EVENT_. The default is the first that has samples in the function. On a hybrid CPU,
+	*cycles* is all cores, and *cpu_core/cycles/* one kind.
 
 *--percent-limit* _PERCENT_
 	Leave out functions below _PERCENT_ of the event, except the hottest. The default is 5
@@ -73,10 +74,12 @@ instruction shows on one that follows it. Simulated counts do not skid.
 	the three has *samples*, *period* and *percent*.
 
 *-c*, *--comms* _LIST_, *-d*, *--dsos* _LIST_, *-S*, *--symbols* _LIST_
-	Use only the samples of these commands, modules or functions.
+	Use only the samples of these commands, or with these modules or functions anywhere in their
+	stack: *-S parse hash* shows *hash* as *parse* calls it. See *FILTERS* in *pmt-report*(1).
+	With *-d* alone, the hottest functions of those modules are shown.
 
-*--pid* _LIST_, *--tid* _LIST_, *-C*, *--cpu* _LIST_, *--time* _RANGE_
-	Use only the samples of these processes, threads, CPUs or times.
+*--pid* _LIST_, *--tid* _LIST_, *-C*, *--cpu* _LIST_, *--cputype* _LIST_, *--time* _RANGE_
+	Use only the samples of these processes, threads, CPUs, kinds of core or times.
 
 *--percentage* _BASE_, *--symfs* _DIR_, *--debuginfod*
 	As in *pmt-report*(1).

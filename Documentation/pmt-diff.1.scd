@@ -61,7 +61,7 @@ note says that the kernel's cost reads as a change.
 *-c*, *--comms* _LIST_, *-d*, *--dsos* _LIST_, *-S*, *--symbols* _LIST_, *--pid* _LIST_, *--tid* _LIST_
 	Choose samples, as in *pmt-report*(1).
 
-*-C*, *--cpu* _LIST_, *--time* _RANGE_, *--percentage* _BASE_
+*-C*, *--cpu* _LIST_, *--cputype* _LIST_, *--time* _RANGE_, *--percentage* _BASE_
 	Likewise.
 
 *--symfs* _DIR_, *--debuginfod*

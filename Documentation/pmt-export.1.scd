@@ -10,8 +10,8 @@ pmt-export - write a flame graph, folded stacks or a pprof profile
 
 # DESCRIPTION
 
-Reads _perf.data_, or the recordings given, and writes their stacks in another format. Several are
-merged, as in *pmt-report*(1), whose totals every format shares. Record with *-g* to get callers.
+Reads the recordings given, one that is piped to it, or _perf.data_, and writes their stacks in
+another format. Several are merged, as in *pmt-report*(1), whose totals every format shares. Record with *-g* to get callers.
 The recording's notes go to stderr, and into each format that has a place for them.
 
 With no options, it writes _perf.html_. With *--format* alone, it writes to stdout.
@@ -22,10 +22,11 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 	Write to _FILE_, or to stdout if it is *-*.
 
 *--format* _FORMAT_
-	One of the formats below. By default the extension of _FILE_ decides.
+	One of the formats below. By default the extension of _FILE_ decides, in either case.
 
 *-e*, *--event* _EVENT_
-	Export this event, and not the first that has samples.
+	Export this event, and not the first that has samples. On a hybrid CPU, *cycles* is all cores,
+	and *cpu_core/cycles/* one kind.
 
 *--base* _OLD_
 	Show the change since the recording _OLD_. May be repeated. Each file is then one run, and each
@@ -46,8 +47,9 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 *-c*, *--comms* _LIST_, *-d*, *--dsos* _LIST_, *-S*, *--symbols* _LIST_, *--pid* _LIST_, *--tid* _LIST_
 	Choose samples, as in *pmt-report*(1).
 
-*-C*, *--cpu* _LIST_, *--time* _RANGE_, *--percentage* _BASE_
-	Likewise.
+*-C*, *--cpu* _LIST_, *--cputype* _LIST_, *--time* _RANGE_, *--percentage* _BASE_
+	Likewise. A flame graph fills its width with what the filters keep, and gives shares as the
+	report does. Programs that read *folded* and *pprof* know only of what is kept.
 
 *--symfs* _DIR_, *--debuginfod*
 	Where to look for binaries and debug files, as in *pmt-report*(1).
@@ -100,7 +102,8 @@ click, or the arrow keys and *Enter*
 *i*
 	Invert the graph, so that it starts from the innermost functions.
 
-Shares and the table are those of the chosen event and threads, whatever the zoom.
+Shares and the table are those of the chosen event and threads, whatever the zoom. If filters hide
+samples, shares are of the whole event for any choice of threads.
 
 # EXIT STATUS
 

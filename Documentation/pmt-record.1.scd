@@ -23,7 +23,8 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	Sample these events, separated by commas; see *pmt-list*(1). May be
 	repeated. The default is *cycles*, or *instructions* with *--simulate*.
 	An event's own *period=* or *freq=* wins
-	over *-F* and *-c*. On a hybrid CPU each core PMU gives a profile of its own.
+	over *-F* and *-c*. On a hybrid CPU it is sampled on each kind of core, and views
+	add the parts up.
 	A sum of events, such as some PAPI presets, cannot be sampled.
 
 *--filter* _TEST_
@@ -89,7 +90,7 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 
 *-o*, *--output* _FILE_
 	Write the recording to _FILE_ instead of _perf.data_. *-* streams it to
-	standard output, for *pmt report -i -* or perf; the command's own output then
+	standard output, for *pmt report* or perf; the command's own output then
 	goes to standard error.
 
 *-z*, *--compression-level*[=_N_]

@@ -10,8 +10,8 @@ pmt-report - show where the samples of a recording fell
 
 # DESCRIPTION
 
-Reads a recording made by *pmt record* or *perf record*, by default _perf.data_, and prints a table
-for each event, hottest row first:
+Reads a recording made by *pmt record* or *perf record*, by default _perf.data_ or one that is piped
+to it, and prints a table for each event, hottest row first:
 
 ```
 cpu-clock: 2,001 samples, 500.25 ms of CPU time
@@ -30,10 +30,19 @@ On a terminal, the table opens in a browser: see *BROWSER*. With *--stdio* it is
 shortened to fit, and goes through a pager (see *pmt*(1)). In a pipe or a file, names are whole.
 A long load shows its progress on a terminal.
 
+On a hybrid CPU, such as Intel's with P-cores and E-cores or Arm's big.LITTLE, one name is recorded
+on each kind of core, as in *cpu_core/cycles/* and *cpu_atom/cycles/*. Every view adds these parts
+up to one event, *cycles*, and the heading gives each kind's share. The sort key *cputype* and
+*--cputype* tell them apart, and so does *--json*.
+
 # OPTIONS
 
 *-i*, *--input* _FILE_
 	Read _FILE_, as a bare _FILE_ does. *-* is standard input. Several are merged.
+
+	With no _FILE_, a recording that is piped or redirected to pmt is read. If standard input holds
+	something else, is empty, or stays silent for a second, none of it is consumed, and a note says
+	that _perf.data_ is read.
 
 *-s*, *--sort* _KEYS_
 	Make a row for each combination of these keys, which are separated by commas. The default is
@@ -46,11 +55,14 @@ A long load shows its progress on a terminal.
 	Add a column with the sum of the periods: events, or nanoseconds for a clock.
 
 *-c*, *--comms* _LIST_, *-d*, *--dsos* _LIST_, *-S*, *--symbols* _LIST_
-	Show only the samples of these commands, or taken in these modules or
-	functions. A name may be a glob, and a C++ function needs no parameters.
+	Show only the samples of these commands, or with these modules or functions anywhere in their
+	stack. See *FILTERS*.
 
 *--pid* _LIST_, *--tid* _LIST_
 	Show only the samples of these processes or threads.
+
+*--cputype* _LIST_
+	Show only the samples on these kinds of core, such as *cpu_atom*, or *atom* for short.
 
 *--percentage* _BASE_
 	Whether shares under the filters above are of all samples (*absolute*, the default), or
@@ -62,7 +74,8 @@ A long load shows its progress on a terminal.
 *--time* _RANGE_
 	Read only the samples from _START_,_END_, in seconds as *pmt script* prints
 	them; either may be left out. *10%-30%* is a part of the recording, and
-	*10%/2* its second tenth. Several ranges go between spaces.
+	*10%/2* its second tenth. Several ranges go between spaces. If no
+	sample is left, a note says which times, or with *-C* which CPUs, the recording has.
 
 *--symfs* _DIR_
 	Look for binaries and debug files under _DIR_, which stands for the root folder of the
@@ -110,6 +123,25 @@ A long load shows its progress on a terminal.
 
 *-f*, *--force*
 	Accepted for perf's sake. pmt does not check who owns a recording.
+
+# FILTERS
+
+*-S* and *-d* match any frame of a stack, so *-S main* keeps all that *main* calls, in every
+command. Given both, one frame must match both. The rows are those of the frames that match, and
+their *Total* holds what they call.
+
+A _LIST_ has names between commas or on lines of their own. A name is any that a view prints:
+
+- a mark such as *[off-cpu]*, *[preempted]*, *[unsampled]* or *[cut stack]*
+- *[unknown]* for all code without a name, or *[unknown in* _MODULE_*]*
+- an inlined function, with or without *(inlined)*
+- a name with escapes such as *\\x1b*, or as folded stacks write it
+- a name that was shortened to fit, where *...* stands for any text
+
+A C++ function needs no parameters, and a function also matches the compiler's copies of it, such as
+_hash.isra.0_. A name may be a glob. If the text is exactly a name in the recording, its commas and
+stars are part of that name. *pmt script* on a pipe cannot know that beforehand, and takes the text
+in both ways.
 
 # BROWSER
 
@@ -170,6 +202,9 @@ samples to show. The first notes stay above the rows, and the bottom line counts
 
 *cpu*
 	The CPU, or -1 if the recording does not have it.
+
+*cputype*, or *pmu*
+	The kind of core of a hybrid CPU, by the name of its PMU.
 
 *input*
 	The recording: see *SEVERAL RECORDINGS*.
@@ -266,10 +301,11 @@ Before the tables, notes on standard error say what limits the numbers, and what
 ```
 
 *warnings* holds the notes. *events* is in the file's order, without the dummy events that only track
-processes and mappings. *requested* is the event that this one stands in for, or null.
+processes and mappings. *requested* is the event that this one stands in for, or null. On a hybrid CPU,
+each PMU has an element of its own.
 
-A row has a field for each sort key: *comm*, *dso*, *symbol* and *srcline* are strings, and *pid*,
-*tid* and *cpu* are numbers. *samples*, *period* and *percent* are its own cost. With stacks,
+A row has a field for each sort key: *comm*, *cputype*, *dso*, *symbol* and *srcline* are strings,
+and *pid*, *tid* and *cpu* are numbers. *samples*, *period* and *percent* are its own cost. With stacks,
 *children_percent* is its total. *inlined* is true if the function was only seen inlined. No row is
 left out by default, and rows are in the order of the text.
 

@@ -10,8 +10,8 @@ pmt-script - print every sample of a recording
 
 # DESCRIPTION
 
-Prints the samples of _FILE_, by default _perf.data_, in time order and in the layout of
-*perf script*, which FlameGraph's _stackcollapse-perf.pl_ and speedscope read:
+Prints the samples of _FILE_, by default _perf.data_ or a recording that is piped to it, in time
+order and in the layout of *perf script*, which FlameGraph's _stackcollapse-perf.pl_ and speedscope read:
 
 ```
 app  4021 [001]  5997.739770:     250000 cpu-clock:
@@ -51,11 +51,11 @@ on standard error say what is lost, substituted, unnamed or damaged.
 	Print only the innermost _N_ frames. By default there is no limit.
 
 *-c*, *--comms* _LIST_, *-d*, *--dsos* _LIST_, *-S*, *--symbols* _LIST_
-	Print only the samples of these commands, or taken in these modules or functions. A name may be
-	a glob.
+	Print only the samples of these commands, or with these modules or functions anywhere in their
+	stack, even if it is not printed. See *FILTERS* in *pmt-report*(1).
 
-*--pid* _LIST_, *--tid* _LIST_, *-C*, *--cpu* _LIST_
-	Print only the samples of these processes, threads or CPUs.
+*--pid* _LIST_, *--tid* _LIST_, *-C*, *--cpu* _LIST_, *--cputype* _LIST_
+	Print only the samples of these processes, threads, CPUs or kinds of core.
 
 *--time* _RANGE_
 	Print only the samples from _START_,_END_, or in a part such as *10%-30%*. See *pmt-report*(1).
@@ -107,6 +107,12 @@ The time and the function of each sample in the first tenth of the run:
 
 ```
 pmt script -F time,ip,sym -G --time 0%-10%
+```
+
+Samples as they are taken:
+
+```
+pmt record -o - ./app | pmt script
 ```
 
 Input for FlameGraph:

@@ -56,7 +56,8 @@ Processes that it started, and attached tasks, get no signal.
 	Print tables, even on a terminal.
 
 *-e*, *--event* _EVENTS_
-	The events to sample. The default is cycles.
+	The events to sample. The default is cycles. On a hybrid CPU each is shown
+	over all cores, and the sort key *cputype* parts them.
 
 *--filter* _TEST_
 	Keep those hits of the last *-e*'s tracepoints that pass.
