@@ -30,7 +30,7 @@ static const struct metric generic_metrics[] = {
 		   "loads from the last-level cache that missed it"),
 	MISS_RATIO("dtlb", "dTLB-load-misses", "dTLB-loads", "loads that missed the data TLB"),
 	MISS_RATIO("itlb", "iTLB-load-misses", "iTLB-loads",
-		   "instruction TLB misses over iTLB-loads, which on Intel are second-level hits"),
+		   "instruction TLB misses over iTLB-loads, which on x86 are second-level hits"),
 
 	MPKI("branch", "branch-misses", "mispredicted branches"),
 	MPKI("cache", "cache-misses", "cache misses"),
@@ -56,9 +56,9 @@ static const struct metric_set generic_set = {
 };
 
 extern const struct metric_set haswell_set, icelake_set, golden_cove_set, slots_level2_set,
-	slots_set, gracemont_set, zen4_set, zen5_set;
+	slots_set, gracemont_set, zen4_set, zen5_set, zen_set;
 extern const struct metric_set neoverse_v1_set, neoverse_n2_early_set, neoverse_v2_set,
-	arm_slots_set, neoverse_n1_set;
+	arm_slots_set, neoverse_n1_set, arm_stalls_set;
 extern const struct metric_set power7_set;
 
 /* A set for known CPUs comes before the one that its features alone would select. */
@@ -69,6 +69,7 @@ const struct metric_set *const metric_sets[] = {
 	&zen4_set,	  &zen5_set,
 	&neoverse_v1_set, &neoverse_n2_early_set,
 	&neoverse_v2_set, &arm_slots_set,
-	&neoverse_n1_set, &power7_set,
+	&neoverse_n1_set, &arm_stalls_set,
+	&power7_set,	  &zen_set,
 	&generic_set,	  NULL,
 };

@@ -87,7 +87,7 @@ const struct metric_set arm_slots_set = {
 };
 
 /* These are shares of cycles, not of slots, and do not add up to 1. */
-static const struct metric n1_metrics[] = {
+static const struct metric stall_metrics[] = {
 	{ NODE("frontend_stalled_cycles", "Frontend stalled cycles", 1, NULL),
 	  .formula = "stall_frontend / cpu_cycles",
 	  .description = "cycles in which no instruction was ready to issue",
@@ -105,6 +105,15 @@ const struct metric_set neoverse_n1_set = {
 	.name = "neoverse-n1",
 	.title = "Arm Neoverse N1",
 	.cpus = (const struct metric_cpus[]){ { ARM(0xd0c) }, { 0 } },
-	.metrics = n1_metrics,
+	.metrics = stall_metrics,
+	COUNTERS,
+};
+
+/* For cores that count no slots, and for guests, from which KVM hides those events. */
+const struct metric_set arm_stalls_set = {
+	.name = "arm-stalls",
+	.title = "Arm PMUv3 without slot events",
+	.aliases = NAMES("stall_frontend", "stall_backend"),
+	.metrics = stall_metrics,
 	COUNTERS,
 };

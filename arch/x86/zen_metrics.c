@@ -86,11 +86,10 @@ static const struct metric_term zen5_terms[] = {
 static const struct metric zen4_metrics[] = ZEN_METRICS("r1060001a0", "r96");
 static const struct metric zen5_metrics[] = ZEN_METRICS("r1080001a0", "r19f");
 
-/* The rest of family 0x19 is Zen 3, and of 0x1a, Zen 6. */
+/* As the kernel has them. The rest of family 0x19 is Zen 3, and of 0x1a, Zen 6. */
 static const struct metric_cpus zen4_cpus[] = {
 	AMD(0x19, 0x10, 0x1f),
-	AMD(0x19, 0x30, 0x3f),
-	AMD(0x19, 0x60, 0xff),
+	AMD(0x19, 0x60, 0xaf),
 	{ 0 },
 };
 
@@ -123,4 +122,20 @@ const struct metric_set zen5_set = {
 	.general_counters = 6,
 	.in_every_group = NAMES("ls_not_halted_cyc"),
 	.clock = "ls_not_halted_cyc",
+};
+
+/* dTLB-loads counts only what missed the first level. Both of these count stores too. */
+static const struct metric zen_metrics[] = {
+	{ "dtlb_miss_ratio", "dTLB-load-misses / L1-dcache-loads", "%",
+	  "loads and stores that missed both levels of the data TLB", .record = "dTLB-load-misses" },
+	{ 0 },
+};
+
+const struct metric_set zen_set = {
+	.name = "zen",
+	.title = "AMD Zen",
+	.cpus = (const struct metric_cpus[]){
+		AMD(0x17), AMD(0x19), AMD(0x1a), { ARCH_X86_64, "HygonGenuine", 0x18 }, { 0 },
+	},
+	.metrics = zen_metrics,
 };

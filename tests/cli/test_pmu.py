@@ -94,7 +94,7 @@ def test_files_are_faked_for_the_program_alone(sh):
 def test_an_event_runs_only_on_its_kind_of_core(sh, cpu):
     result = sh.run(*on_cpu(cpu), sh.pmt_path, "stat", "-v", "-e", "cycles", "true",
                     env=alder_lake(sh).env)
-    ran = dict(re.findall(r"on (cpu_\w+):.* ran (\d+)\s+of\s+[1-9]", result.stderr))
+    ran = dict(re.findall(r"on (cpu_\w+):.* ran (\d+) of", result.stderr))
     assert [ran[name] != "0" for name in ("cpu_core", "cpu_atom")] == [cpu == 0, cpu == 1]
 
 

@@ -140,6 +140,8 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 		.lists = options->lists.at,
 		.list_count = options->lists.len,
 		.topdown_level = MAX(options->topdown_level, (uint32_t)options->topdown),
+		.system_wide = run->target.kind == TARGET_CPUS,
+		.cpus = run->target.cpus.len ? &run->target.cpus : NULL,
 		.core_wide = is_core_wide(&run->target, run->meter.cpu_division, machine),
 	};
 

@@ -26,6 +26,21 @@ static void note_scaled(struct counts *counts)
 					    names.at));
 }
 
+/* Of events that are each for one kind of core, some must miss a task that stays on one kind. */
+static bool is_missing(const struct counts *counts, const struct tally *tally)
+{
+	if (!tally->is_idle)
+		return tally->status != READING_COUNTED;
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally other = counts_total_tally(counts, name);
+
+		if (other.status == READING_COUNTED && other.facts.kinds &&
+		    !(other.facts.kinds & tally->facts.kinds))
+			return false;
+	}
+	return true;
+}
+
 static void note_not_counted(struct counts *counts, const char *reason)
 {
 	SCOPED(strbuf) names = { 0 };
@@ -39,7 +54,8 @@ static void note_not_counted(struct counts *counts, const char *reason)
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct tally tally = counts_total_tally(counts, name);
 
-		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason))
+		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason) ||
+		    !is_missing(counts, &tally))
 			continue;
 		strings_add_once(&listed, name->text);
 		name_events_for_each(i, name) {
@@ -58,6 +74,14 @@ static void note_not_counted(struct counts *counts, const char *reason)
 		hint_fewer_events(note);
 }
 
+static bool is_one_hardware_term(const struct event_list *list, const struct event_name *name)
+{
+	name_events_for_each(i, name)
+		if (i > name->first && !list->events.at[i].continues_term)
+			return false;
+	return event_is_hardware(&list->events.at[name->first]);
+}
+
 /* A PMU accepts many codes that it does not implement, above all a virtual one. */
 static void note_silent(struct counts *counts)
 {
@@ -67,8 +91,8 @@ static void note_silent(struct counts *counts)
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct tally tally = counts_total_tally(counts, name);
 
-		if (tally.status == READING_COUNTED && tally.count == 0 && name->count == 1 &&
-		    event_is_hardware(&counts->events->events.at[name->first]))
+		if (tally.status == READING_COUNTED && tally.count == 0 &&
+		    is_one_hardware_term(counts->events, name))
 			strings_add_once(&listed, name->text);
 	}
 	note_join_names(&listed, &names);
@@ -90,7 +114,7 @@ void counts_add_caveats(struct counts *counts)
 		struct tally tally = counts_total_tally(counts, name);
 
 		/* Names with one reason give the same note, which is kept once. */
-		if (tally.status == READING_NOT_COUNTED)
+		if (tally.status == READING_NOT_COUNTED && is_missing(counts, &tally))
 			note_not_counted(counts, tally.facts.reason);
 		else if (tally.count < 0)
 			notes_add(
@@ -108,7 +132,7 @@ bool counts_check_complete(const struct counts *counts, struct error *err)
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct tally tally = counts_total_tally(counts, name);
 
-		if (tally.status != READING_COUNTED)
+		if (is_missing(counts, &tally))
 			return error_set(err, 0, "'%s' was not counted: %s", name->text,
 					 tally.facts.reason);
 	}

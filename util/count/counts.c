@@ -52,47 +52,81 @@ static double running_percent(const struct reading *reading)
 struct term {
 	struct reading reading;
 	struct count_facts facts;
+	uint64_t whole_ns;
 	size_t end; /* the index after its last event */
 };
 
-static bool is_refused(const struct reading *reading)
+static void add_part(struct term *term, const struct reading *part, const struct count_facts *facts)
 {
-	return reading->status == READING_UNSUPPORTED || reading->status == READING_DENIED;
+	if (reading_is_refused(&term->reading)) {
+		term->reading = *part;
+		term->facts = *facts;
+	} else if (!reading_is_refused(part)) {
+		reading_add(&term->reading, part);
+		term->facts.kinds |= facts->kinds;
+		term->facts.reason = term->facts.reason ? term->facts.reason : facts->reason;
+	}
+	term->whole_ns = MAX(term->whole_ns, part->enabled_ns + part->elsewhere_ns);
 }
 
-static struct term gather_term(const struct counts *counts, const struct scope *scope, size_t first)
+static struct term gather_term(const struct counts *counts, const struct scope *scope, size_t first,
+			       uint32_t kinds)
 {
 	const struct event_list *list = counts->events;
-	struct term term = { scope->readings[first], counts->facts[first], first + 1 };
+	struct term term = { { READING_UNSUPPORTED },
+			     { .reason = "no kind of core has all the events" },
+			     .end = first };
 
-	for (; term.end < list->events.len && list->events.at[term.end].continues_term;
-	     term.end++) {
-		const struct reading *part = &scope->readings[term.end];
+	do {
+		const struct count_facts *facts = &counts->facts[term.end];
 
-		if (is_refused(&term.reading))
-			term = (struct term){ *part, counts->facts[term.end], term.end };
-		else if (!is_refused(part))
-			(term.facts.system_wide ? reading_add : reading_join)(&term.reading, part);
-	}
+		if (!facts->kinds || facts->kinds & kinds)
+			add_part(&term, &scope->readings[term.end], facts);
+	} while (++term.end < list->events.len && list->events.at[term.end].continues_term);
 	return term;
+}
+
+static struct tally missing_tally(const struct event_name *name, const struct term *term)
+{
+	struct tally tally = { name, term->reading.status,
+			       .facts = { term->facts.reason, .kinds = term->facts.kinds },
+			       .enabled_ns = term->reading.enabled_ns, .whole_ns = term->whole_ns };
+
+	if (tally.status == READING_COUNTED) {
+		tally.status = READING_NOT_COUNTED;
+		tally.facts.reason = "nothing ran on the kind of core that counts it";
+		tally.is_idle = true;
+	}
+	return tally;
 }
 
 struct tally counts_tally(const struct counts *counts, const struct scope *scope,
 			  const struct event_name *name)
 {
+	return counts_tally_on(counts, scope, name, ALL_CORE_KINDS);
+}
+
+struct tally counts_tally_on(const struct counts *counts, const struct scope *scope,
+			     const struct event_name *name, uint32_t kinds)
+{
 	struct tally tally = { .name = name, .status = READING_COUNTED };
+	bool is_whole = true;
 	__int128_t sum = 0;
 
+	name_events_for_each(i, name)
+		is_whole &= !(counts->facts[i].kinds & ~kinds);
 	for (size_t i = name->first; i < name->first + name->count;) {
-		struct term term = gather_term(counts, scope, i);
+		struct term term = gather_term(counts, scope, i, kinds);
 		const struct reading *reading = &term.reading;
 
-		if (reading->status != READING_COUNTED)
-			return (struct tally){ .name = name,
-					       .status = reading->status,
-					       .facts.reason = term.facts.reason };
-		if (i == name->first)
+		if (reading->status != READING_COUNTED ||
+		    (term.whole_ns && !reading->enabled_ns && !reading->value))
+			return missing_tally(name, &term);
+		if (i == name->first) {
 			tally.facts = term.facts;
+			tally.enabled_ns = reading->enabled_ns;
+			tally.whole_ns = term.whole_ns;
+		}
 		sum += (__int128_t)reading_estimate(reading) * counts->events->events.at[i].sign;
 		tally.facts.user_only |= term.facts.user_only;
 		tally.facts.covers = tally.facts.covers ? tally.facts.covers : term.facts.covers;
@@ -104,7 +138,8 @@ struct tally counts_tally(const struct counts *counts, const struct scope *scope
 		i = term.end;
 	}
 	tally.facts.reason = NULL;
-	tally.spread = scope->spreads ? &scope->spreads[name - counts->events->names.at] : NULL;
+	if (scope->spreads && is_whole)
+		tally.spread = &scope->spreads[name - counts->events->names.at];
 	tally.count = (int64_t)MAX(MIN(sum, INT64_MAX), INT64_MIN);
 	return tally;
 }

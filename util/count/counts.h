@@ -8,6 +8,7 @@
 #include "event/event.h"
 #include "target/reading.h"
 
+#define ALL_CORE_KINDS UINT32_MAX
 #define KERNEL_ONLY_REASON "it happens only in the kernel, which is excluded"
 
 /* What holds for an event in every scope. */
@@ -15,6 +16,8 @@ struct count_facts {
 	const char *reason; /* why it has no value, or NULL */
 	const char *source; /* what stood in for the counter, such as "rusage", or NULL */
 	const char *covers; /* such as "whole node", if that is not the target; else NULL */
+	/* On a hybrid CPU, a bit for its kind of core, unless it did not open there; else 0. */
+	uint32_t kinds;
 	bool system_wide; /* its times are those of CPUs, not of tasks */
 	bool user_only; /* the kernel's share is missing, and the user did not ask for that */
 	unsigned exclusions; /* attr_exclusions() of what was really counted */
@@ -72,6 +75,9 @@ struct tally {
 	uint64_t running_ns;
 	double running_percent;
 	bool scaled;
+	/* Of the first term: its time enabled, and with the time on other kinds of core added. */
+	uint64_t enabled_ns, whole_ns;
+	bool is_idle; /* not counted, because the tasks ran only on other kinds of core */
 	const struct spread *spread; /* after several runs, whose exact mean it has; else NULL */
 };
 
@@ -86,6 +92,9 @@ void counts_release(struct counts *counts);
 /* The tally borrows from the counts. */
 struct tally counts_tally(const struct counts *counts, const struct scope *scope,
 			  const struct event_name *name);
+/* The same from the parts on these kinds of core alone. Other events are left whole. */
+struct tally counts_tally_on(const struct counts *counts, const struct scope *scope,
+			     const struct event_name *name, uint32_t kinds);
 
 static inline bool scope_is_of_cpus(enum scope_kind kind)
 {

@@ -37,6 +37,7 @@ static const struct ratio_rule {
 	MISS_RATIO(LL, READ, "LLC loads"),
 	MISS_RATIO(LL, WRITE, "LLC stores"),
 	MISS_RATIO(DTLB, READ, "dTLB loads"),
+	{ CACHE(DTLB, READ, MISS), CACHE(L1D, READ, ACCESS), 100, 2, "% of all L1-dcache loads" },
 	MISS_RATIO(DTLB, WRITE, "dTLB stores"),
 	MISS_RATIO(ITLB, READ, "iTLB loads"),
 	MISS_RATIO(BPU, READ, "branch loads"),
@@ -53,8 +54,11 @@ static bool name_is(const struct counts *counts, const struct event_name *name,
 	return true;
 }
 
+/* A divisor that more kinds of core count is taken from the tally's kinds alone. */
 static bool cover_the_same(const struct count_facts *a, const struct count_facts *b)
 {
+	if (a->kinds && b->kinds)
+		return a->kinds == b->kinds;
 	return a->covers && b->covers ? str_equal(a->covers, b->covers) : a->covers == b->covers;
 }
 
@@ -63,10 +67,13 @@ static double find_divisor(const struct counts *counts, const struct scope *scop
 			   const struct tally *tally, struct event_code generic)
 {
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		if (!name_is(counts, name, generic))
+		/* A generic event has a meaning only where it is not what its name says. */
+		if (!name_is(counts, name, generic) || name->meaning)
 			continue;
 
-		struct tally other = counts_tally(counts, scope, name);
+		struct tally other = counts_tally_on(counts, scope, name,
+						     tally->facts.kinds ? tally->facts.kinds :
+									  ALL_CORE_KINDS);
 
 		if (other.status == READING_COUNTED && other.count > 0 &&
 		    other.facts.exclusions == tally->facts.exclusions &&

@@ -9,22 +9,31 @@ static struct reading lack(struct count_facts *facts, const char *reason, uint64
 	return (struct reading){ READING_NOT_COUNTED, .enabled_ns = enabled_ns };
 }
 
+static uint64_t growth(uint64_t now, uint64_t before)
+{
+	return now - MIN(now, before);
+}
+
 /* A task that slept throughout has no time enabled, and its 0 is a count like any other. */
 static struct reading subtract(const struct reading *now, const struct reading *before,
 			       bool was_enabled, struct count_facts *facts)
 {
+	uint64_t whole_ns = now->enabled_ns + now->elsewhere_ns;
+	uint64_t whole_before_ns = before->enabled_ns + before->elsewhere_ns;
+	struct reading delta = { now->status, .was_evicted = now->was_evicted,
+				 .value = growth(now->value, before->value),
+				 .running_ns = growth(now->running_ns, before->running_ns) };
+
+	/* The time on one kind of core may be an estimate, which a later reading can lower. */
+	delta.enabled_ns = MAX(growth(now->enabled_ns, before->enabled_ns), delta.running_ns);
+	delta.elsewhere_ns = growth(whole_ns, whole_before_ns + delta.enabled_ns);
 	if (now->status != READING_COUNTED)
-		return (struct reading){ now->status, .was_evicted = now->was_evicted };
+		return delta;
 	if (!was_enabled)
 		return lack(facts, "counting was disabled", 0);
-	if (now->value < before->value || now->enabled_ns < before->enabled_ns ||
+	if (now->value < before->value || whole_ns < whole_before_ns ||
 	    now->running_ns < before->running_ns)
 		return lack(facts, "a thread exited, and took its count along", 0);
-
-	struct reading delta = { READING_COUNTED, .value = now->value - before->value,
-				 .enabled_ns = now->enabled_ns - before->enabled_ns,
-				 .running_ns = now->running_ns - before->running_ns };
-
 	if (delta.enabled_ns && !delta.running_ns)
 		return lack(facts, "no hardware counter was free", delta.enabled_ns);
 	return delta;

@@ -1,5 +1,6 @@
 #include "count/meter.h"
 
+#include "count/core_kinds.h"
 #include "count/coverage.h"
 #include "count/cpu_division.h"
 #include "count/metrics.h"
@@ -18,11 +19,14 @@ enum origin {
 struct meter {
 	const struct event_list *events;
 	struct target *target;
+	struct machine *machine;
 	struct counter *counters; /* one for each event */
 	struct cpu_division cpus;
 	struct census *census; /* or NULL */
+	struct core_kinds *kinds; /* or NULL */
 	struct reach *reaches; /* one for each event */
 	bool counts_parts, is_paused;
+	uint64_t switching_ns; /* spent in starting and stopping the counters one by one */
 	uint64_t earlier_switches; /* from /proc, up to the last pause */
 	bool lost_switches;
 	struct notes notes; /* what opening them has to tell the user */
@@ -86,14 +90,24 @@ static bool open_counters(struct meter *meter, bool strict, struct machine *mach
 		if (meter->census)
 			census_prepare_attr(&attrs[i]);
 	}
-	groups_open(meter->counters,
-		    &(struct groups_request){ list->events.at, attrs, count,
-					      .per_cpu = meter->census != NULL,
-					      .target = meter->target, .machine = machine },
-		    &meter->notes);
-	for (size_t i = 0; i < count; i++)
-		if (!check_counter(&meter->counters[i], strict, err))
+
+	struct groups_request request = { list->events.at,
+					  attrs,
+					  count,
+					  .per_cpu = meter->census != NULL,
+					  .target = meter->target,
+					  .machine = machine };
+
+	groups_open(meter->counters, &request, &meter->notes);
+	for (size_t i = 0; i < count; i++) {
+		const struct counter *counter = &meter->counters[i];
+
+		if (!(counter->has_no_place &&
+		      counter_has_open_sibling(meter->counters, count, i)) &&
+		    !check_counter(counter, strict, err))
 			return false;
+	}
+	meter->kinds = core_kinds_new(&request, meter->counters);
 	return check_any_permitted(meter, err);
 }
 
@@ -149,6 +163,7 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 
 	meter->events = request->events;
 	meter->target = target;
+	meter->machine = machine;
 	meter->counts_parts = request->counts_parts;
 	meter->is_paused = target_starts_paused(target);
 	meter->counters = xcalloc(request->events->events.len, sizeof(*meter->counters));
@@ -169,7 +184,8 @@ struct meter *meter_new(const struct meter_request *request, struct target *targ
 	if (request->cpu_division != SCOPE_TOTAL)
 		cpu_division_init(&meter->cpus, request->cpu_division, target_cpus(target),
 				  machine);
-	meter->reaches = reaches_find(meter->events, meter->counters, machine, &meter->notes);
+	meter->reaches = reaches_find(meter->events, meter->counters, target_cpus(target),
+				      &meter->notes);
 	return take(&meter);
 }
 
@@ -181,16 +197,36 @@ static bool needs_proc(const struct meter *meter)
 	return false;
 }
 
+static bool switch_counters(struct meter *meter,
+			    bool (*change)(const struct counter *counter, struct error *err),
+			    struct error *err)
+{
+	uint64_t began_ns = clock_now_ns();
+
+	for (size_t i = 0; i < meter->events->events.len; i++)
+		if (!change(&meter->counters[i], err))
+			return false;
+	if (meter->kinds && !change(core_kinds_clock(meter->kinds), err))
+		return false;
+	meter->switching_ns += clock_now_ns() - began_ns;
+	return true;
+}
+
+static bool stop_leader(const struct counter *counter, struct error *err)
+{
+	(void)err;
+	if (counter->attr.disabled)
+		counter_stop(counter);
+	return true;
+}
+
 bool meter_start(struct meter *meter, struct error *err)
 {
 	if (meter->is_paused)
 		return true;
 	if (needs_proc(meter))
 		target_mark_switches(meter->target);
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (!counter_start(&meter->counters[i], err))
-			return false;
-	return true;
+	return switch_counters(meter, counter_start, err);
 }
 
 /* Gives the switches of the parts that were counted, unless a thread has taken some along. */
@@ -210,9 +246,7 @@ void meter_pause(struct meter *meter)
 
 	if (meter->census)
 		census_set_paused(meter->census, true);
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (meter->counters[i].attr.disabled)
-			counter_stop(&meter->counters[i]);
+	switch_counters(meter, stop_leader, NULL);
 	if (needs_proc(meter)) {
 		meter->lost_switches = !count_switches(meter, &switches);
 		meter->earlier_switches = switches;
@@ -225,9 +259,8 @@ bool meter_resume(struct meter *meter, struct error *err)
 	meter->is_paused = false;
 	if (needs_proc(meter))
 		target_mark_switches(meter->target);
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (!counter_resume(&meter->counters[i], err))
-			return false;
+	if (!switch_counters(meter, counter_resume, err))
+		return false;
 	if (meter->census)
 		census_set_paused(meter->census, false);
 	return true;
@@ -248,6 +281,7 @@ void meter_free(struct meter *meter)
 	if (!meter)
 		return;
 	census_free(meter->census);
+	core_kinds_free(meter->kinds);
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		counter_release(&meter->counters[i]);
 	free(meter->counters);
@@ -257,12 +291,10 @@ void meter_free(struct meter *meter)
 	free(meter);
 }
 
-static const char *idle_reason(const struct reach *reach, const struct reading *reading)
+static const char *idle_reason(const struct reading *reading)
 {
 	if (reading->was_evicted)
 		return "it is pinned, and at some point no hardware counter was free";
-	if (reach->on_some_cpus)
-		return "it had no counter, or the command never ran on that PMU's CPUs";
 	if (reading->enabled_ns)
 		return "no hardware counter was free";
 	return never_enabled_reason;
@@ -298,7 +330,7 @@ static void settle_value(const struct meter *meter, struct counts *counts, size_
 		*reading = (struct reading){ .status = READING_NOT_COUNTED };
 		facts->reason = whole_run_reason;
 	} else if (reading->status != READING_COUNTED) {
-		facts->reason = idle_reason(&meter->reaches[index], reading);
+		facts->reason = idle_reason(reading);
 	} else if (origin_of(counter) == FROM_PROC) {
 		take_switches_from_proc(meter, counter->event->name, reading, facts,
 					&counts->notes);
@@ -339,15 +371,15 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	facts->exclusions = attr_exclusions(&counter->attr);
 	facts->system_wide = counter_is_system_wide(counter);
 	facts->covers = reach->label[0] ? arena_strdup(&counts->arena, reach->label) : NULL;
-	/* Time on the other kind of CPU looks like multiplexing, and must not be scaled for. */
-	if (reach->on_some_cpus)
-		reading->enabled_ns = reading->running_ns;
+	facts->kinds = core_kind_of(counter->event->pmu, meter->machine);
 	settle_value(meter, counts, index);
 	return true;
 }
 
 bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
 {
+	uint64_t began_ns = clock_now_ns();
+
 	counts_release(counts);
 	counts_init(counts, meter->events);
 	cpu_division_add_scopes(&meter->cpus, counts);
@@ -357,6 +389,8 @@ bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
 	for (size_t i = 0; i < meter->events->events.len; i++)
 		if (!read_event(meter, counts, i, err))
 			return false;
+	if (meter->kinds)
+		core_kinds_measure(meter->kinds, counts, began_ns - meter->switching_ns);
 	cpu_division_settle(&meter->cpus, counts);
 	notes_append(&counts->notes, &meter->notes);
 	return true;
@@ -366,4 +400,6 @@ void meter_divide(const struct meter *meter, struct counts *counts)
 {
 	if (meter->census)
 		census_divide(meter->census, counts);
+	if (meter->kinds)
+		core_kinds_settle(meter->kinds, counts);
 }

@@ -11,15 +11,24 @@ struct metric_result {
 	const struct chosen_metric *chosen;
 	struct metric_value value;
 	const struct metric_result *total; /* of a node: what its tree divides up, if known */
+	char cores[96]; /* the kinds of core that it is about, unless it is about all; else "" */
+	/* Of a tree on a hybrid CPU: its kind's percentage of what `share_of` names, or NULL. */
+	double share;
+	const char *share_of;
+	bool is_idle; /* nothing ran on those cores */
 	bool is_bottleneck; /* or an ancestor of it */
 };
 
 VECTOR_TYPE(metric_results, struct metric_result);
 
-/* Replaces `results` with one for each chosen metric, in the plan's order. */
+/* Replaces `results` with one for each chosen metric, in the plan's order but largest tree first.
+ */
 void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
 			    const struct counts *counts, const struct scope *scope);
 void metric_results_release(struct metric_results *results);
+
+/* Whether the node's kind of core did too little of the work to be searched for a bottleneck. */
+bool metric_tree_is_minor(const struct metric_results *results, const struct metric_result *node);
 
 /* Says which metrics of the total are not available or not plausible, and why. */
 void metrics_explain(const struct metric_plan *plan, const struct counts *counts,

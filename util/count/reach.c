@@ -2,31 +2,29 @@
 
 #include <stdio.h>
 
-/* Whether the open parts of the term that holds event `index` leave out some online CPUs. */
+/* Names the open parts of the term that holds event `index`, if they leave out some of `cpus`. */
 static bool misses_cpus(const struct event_list *list, const struct counter *counters, size_t index,
-			struct machine *machine)
+			const struct cpuset *cpus, struct strbuf *pmus)
 {
-	const struct cpuset *online = machine_online_cpus(machine);
-	size_t first = index, end = index + 1;
+	size_t first = index, covered = 0;
 
 	while (list->events.at[first].continues_term)
 		first--;
-	while (end < list->events.len && list->events.at[end].continues_term)
-		end++;
-	vector_for_each(const int, cpu, online) {
-		bool covered = false;
+	for (size_t i = first;
+	     i == first || (i < list->events.len && list->events.at[i].continues_term); i++) {
+		const struct pmu *pmu = list->events.at[i].pmu;
 
-		for (size_t i = first; i < end; i++)
-			covered |= counters[i].state == COUNTER_OPEN &&
-				   cpuset_has(&counters[i].event->pmu->cpus, *cpu);
-		if (!covered)
-			return true;
+		if (counters[i].state != COUNTER_OPEN)
+			continue;
+		strbuf_add_item(pmus, "+", pmu->name);
+		vector_for_each(const int, cpu, cpus)
+			covered += cpuset_has(&pmu->cpus, *cpu);
 	}
-	return false;
+	return covered < cpus->len;
 }
 
 struct reach *reaches_find(const struct event_list *list, const struct counter *counters,
-			   struct machine *machine, struct notes *notes)
+			   const struct cpuset *cpus, struct notes *notes)
 {
 	struct reach *reaches = xcalloc(list->events.len, sizeof(*reaches));
 
@@ -34,6 +32,7 @@ struct reach *reaches_find(const struct event_list *list, const struct counter *
 		const struct event *event = &list->events.at[i];
 		const struct pmu *pmu = pmu_is_tied_to_cpus(event->pmu) ? event->pmu : NULL;
 		struct reach *reach = &reaches[i];
+		SCOPED(strbuf) pmus = { 0 };
 
 		if (counters[i].state != COUNTER_OPEN)
 			continue;
@@ -45,13 +44,13 @@ struct reach *reaches_find(const struct event_list *list, const struct counter *
 			snprintf(reach->label, sizeof(reach->label), "whole system");
 			notes_add(notes, "rows marked 'whole system' include other programs' work: "
 					 "their PMU cannot tell tasks apart");
-		} else if (pmu && misses_cpus(list, counters, i, machine)) {
-			snprintf(reach->label, sizeof(reach->label), "%s only", pmu->name);
-			reach->on_some_cpus = !counter_is_system_wide(&counters[i]);
-			notes_add(notes, "the counts of %s leave out time on other CPUs%s",
-				  pmu->name,
-				  reach->on_some_cpus ? ", and cannot be scaled for multiplexing" :
-							"");
+		} else if (pmu && misses_cpus(list, counters, i, cpus, &pmus)) {
+			snprintf(reach->label, sizeof(reach->label), "%s only", pmus.at);
+			/* A name such as cpu_core/cycles/ says so itself, and so does a refusal. */
+			if (!strstr(event->name, pmu->name) && !event->continues_term &&
+			    (i + 1 == list->events.len || !event[1].continues_term))
+				notes_add(notes, "%s is counted on %s only", event->name,
+					  pmu->name);
 		}
 	}
 	return reaches;

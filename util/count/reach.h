@@ -4,10 +4,9 @@
 #include "target/counter.h"
 
 struct reach {
-	char label[48]; /* "whole system", "whole node", "cpu_core only", or "" */
-	bool on_some_cpus; /* it follows tasks, but only while they run on its own PMU's CPUs */
+	char label[96]; /* "whole system", "whole node", "cpu_core only", or "" */
 };
 
-/* Returns one for each event and its counter, for free(), and explains each label in a note. */
+/* Returns one for each event, for free(), and explains the labels. `cpus` are the target's. */
 struct reach *reaches_find(const struct event_list *list, const struct counter *counters,
-			   struct machine *machine, struct notes *notes);
+			   const struct cpuset *cpus, struct notes *notes);

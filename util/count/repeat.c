@@ -119,6 +119,7 @@ static struct reading mean_reading(struct reading sum, enum reading_status statu
 		.value = divide(sum.value, runs),
 		.enabled_ns = divide(sum.enabled_ns, runs),
 		.running_ns = divide(sum.running_ns, runs),
+		.elsewhere_ns = divide(sum.elsewhere_ns, runs),
 		.parts = { divide(sum.parts.estimate, runs), divide(sum.parts.enabled_ns, runs) },
 	};
 

@@ -69,6 +69,41 @@ static bool has_tree(const struct applied_sets *sets, const struct pmu *pmu)
 	return false;
 }
 
+static bool is_measured(const struct planner *planner, const struct pmu *pmu)
+{
+	const struct cpuset *cpus = planner->request->cpus;
+
+	if (!cpus || !pmu_is_tied_to_cpus(pmu))
+		return true;
+	vector_for_each(const int, cpu, cpus)
+		if (cpuset_has(&pmu->cpus, *cpu))
+			return true;
+	return false;
+}
+
+static void find_sets(struct planner *planner)
+{
+	struct applied_sets *sets = &planner->sets;
+	size_t kept = 0;
+
+	applied_sets_find(sets, planner->machine);
+	for (size_t i = 0; i < sets->len; i++)
+		if (is_measured(planner, sets->at[i].pmu))
+			sets->at[kept++] = sets->at[i];
+	sets->len = kept;
+}
+
+static bool add_cycles(struct planner *planner)
+{
+	struct metric_plan *plan = planner->plan;
+
+	vector_for_each(const struct chosen_metric, chosen, &plan->chosen)
+		plan->has_cycles |= planner->request->system_wide && chosen->in_tree && chosen->pmu;
+	plan->cycles = planner->events->names.len;
+	return !plan->has_cycles ||
+	       event_list_parse(planner->events, planner->machine, "cycles", planner->err);
+}
+
 static bool choose_trees(struct planner *planner, unsigned level)
 {
 	const struct pmus *pmus = machine_pmus(planner->machine);
@@ -79,7 +114,7 @@ static bool choose_trees(struct planner *planner, unsigned level)
 		if (metric_set_depth(applied->set) && !choose_tree_of(planner, applied, level))
 			return false;
 	vector_for_each(const struct pmu, pmu, pmus)
-		if (pmu->is_core && !has_tree(&planner->sets, pmu))
+		if (pmu->is_core && is_measured(planner, pmu) && !has_tree(&planner->sets, pmu))
 			notes_add(&planner->plan->notes,
 				  "there is no TopDown for %s, so time on those cores is left out",
 				  pmu->name);
@@ -183,7 +218,7 @@ bool metric_plan_build(struct metric_plan *plan, const struct metric_request *re
 
 	if (!request->topdown_level && !request->list_count)
 		return true;
-	applied_sets_find(&planner.sets, machine);
+	find_sets(&planner);
 	if (request->topdown_level && !choose_trees(&planner, request->topdown_level))
 		return false;
 	for (size_t i = 0; i < request->list_count; i++)
@@ -198,7 +233,7 @@ bool metric_plan_build(struct metric_plan *plan, const struct metric_request *re
 		if (!chosen->flag)
 			return false;
 	}
-	return planner_place(&planner);
+	return planner_place(&planner) && add_cycles(&planner);
 }
 
 void metric_plan_release(struct metric_plan *plan)

@@ -13,6 +13,8 @@ struct metric_request {
 	const char *const *lists;
 	size_t list_count;
 	unsigned topdown_level; /* the tree down to this level; 0 for none */
+	bool system_wide;
+	const struct cpuset *cpus; /* those measured, or NULL for all */
 	bool core_wide; /* each result sums all the threads of its cores */
 };
 
@@ -28,6 +30,9 @@ struct chosen_metric {
 struct metric_plan {
 	/* Each PMU's tree, parents before their children; then the lists. */
 	VECTOR(struct chosen_metric) chosen;
+	/* The name that weighs the trees of a hybrid CPU, where times cannot. */
+	bool has_cycles;
+	size_t cycles;
 	struct notes notes;
 	VECTOR(struct metric_input) inputs;
 	struct arena arena;

@@ -95,7 +95,8 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 	*counter = (struct counter){ .event = request->event, .attr = request->attr };
 	if (!counter->attr.size)
 		counter->attr.size = sizeof(counter->attr);
-	if (!request->places->len)
+	counter->has_no_place = !request->places->len;
+	if (counter->has_no_place)
 		return counter_refuse(counter,
 				      (struct obstacle){
 					      COUNTER_UNSUPPORTED,
@@ -168,6 +169,24 @@ void counter_release(struct counter *counter)
 	counter_close(counter);
 	free(take(&counter->reason));
 	free(take(&counter->remedy));
+}
+
+static bool follows_in_term(const struct counter *counter)
+{
+	return counter->event->continues_term && counter->event == counter[-1].event + 1;
+}
+
+bool counter_has_open_sibling(const struct counter *counters, size_t count, size_t index)
+{
+	size_t i = index;
+
+	while (i && follows_in_term(&counters[i]))
+		i--;
+	do {
+		if (i != index && counters[i].state == COUNTER_OPEN)
+			return true;
+	} while (++i < count && follows_in_term(&counters[i]));
+	return false;
 }
 
 bool counter_error(const struct counter *counter, struct error *err)

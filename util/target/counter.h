@@ -30,6 +30,7 @@ struct counter {
 	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
 	bool was_slowed; /* the kernel's limit fell below the frequency asked for */
 	bool dropped_lost_count; /* at some step, PERF_FORMAT_LOST was given up */
+	bool has_no_place; /* none of the measured CPUs has its PMU */
 	bool opens_alone; /* it was refused, but only because of its group */
 	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
 	char *reason; /* such as "this virtual machine exposes no PMU" */
@@ -65,7 +66,12 @@ static inline bool counter_is_system_wide(const struct counter *counter)
 	return counter->descriptors.len && counter->descriptors.at[0].place.tid == -1;
 }
 
+/* Whether another part of its term, on another kind of core, is open. All are in one array. */
+bool counter_has_open_sibling(const struct counter *counters, size_t count, size_t index);
 /* Turns a refusal into an error that names the event. Returns false. */
 bool counter_error(const struct counter *counter, struct error *err);
-/* Adds one note for each distinct obstacle or fallback, naming the events that it affects. */
+/*
+ * Adds one note for each distinct obstacle or fallback, naming the events that it affects, and one
+ * for each event that only some kinds of core have.
+ */
 void counters_explain(const struct counter *counters, size_t count, struct notes *notes);

@@ -85,10 +85,31 @@ static void explain_sampling(const struct counter *counter, struct notes *notes)
 			  event->name, counter->attr.exclude_kernel ? " in user mode" : "");
 }
 
+static bool is_missing_part(const struct counter *counters, size_t count, size_t index)
+{
+	return counters[index].state == COUNTER_UNSUPPORTED &&
+	       counter_has_open_sibling(counters, count, index);
+}
+
+/* The row of such an event has a value, so it must not be called unsupported. */
+static void explain_missing_parts(const struct counter *counters, size_t count, bool *explained,
+				  struct notes *notes)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct counter *counter = &counters[i];
+
+		explained[i] = is_missing_part(counters, count, i);
+		if (explained[i] && !counter->has_no_place)
+			notes_add(notes, "%s leaves out the time on %s: %s", counter->event->name,
+				  counter->event->pmu->name, counter->reason);
+	}
+}
+
 void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
 {
 	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
 
+	explain_missing_parts(counters, count, explained, notes);
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strings) names = { 0 };
 
@@ -96,7 +117,7 @@ void counters_explain(const struct counter *counters, size_t count, struct notes
 		if (explained[i] || !(counters[i].reason || misses_kernel(&counters[i])))
 			continue;
 		for (size_t j = i; j < count; j++) {
-			if (!share_a_note(&counters[i], &counters[j]))
+			if (explained[j] || !share_a_note(&counters[i], &counters[j]))
 				continue;
 			explained[j] = true;
 			strings_add_once(&names, counters[j].event->name);

@@ -76,7 +76,7 @@ static void fill_part(const struct groups_request *request, struct ids *waiting,
 		struct group_members tried = { part->at, part->len };
 		struct rehearsal rehearsal = rehearse(request, tried, deciding_pmu(request, tried));
 
-		if (part->len > 1 && (rehearsal.is_refused || rehearsal.is_starved))
+		if (part->len > 1 && !rehearsal_runs(rehearsal))
 			waiting->at[kept++] = part->at[--part->len];
 	}
 	waiting->len = kept;

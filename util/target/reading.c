@@ -59,10 +59,12 @@ void reading_add(struct reading *sum, const struct reading *more)
 	sum->lost += more->lost;
 	sum->enabled_ns += more->enabled_ns;
 	sum->running_ns += more->running_ns;
+	sum->elsewhere_ns += more->elsewhere_ns;
 	settle(sum, more);
 }
 
-void reading_join(struct reading *sum, const struct reading *view)
+/* Adds the same tasks on another CPU. Each is enabled while they run anywhere: that counts once. */
+static void reading_join(struct reading *sum, const struct reading *view)
 {
 	sum->parts = (struct reading_parts){ 0 };
 	sum->value += view->value;

@@ -21,11 +21,17 @@ struct reading {
 	enum reading_status status;
 	uint64_t value;
 	uint64_t enabled_ns, running_ns;
+	uint64_t elsewhere_ns; /* on other kinds of core, once taken out of `enabled_ns` */
 	uint64_t lost; /* records that never reached their ring, with PERF_FORMAT_LOST */
 	struct reading_parts parts; /* 0 unless it is a sum */
 	/* It is pinned and lost its counter, after which the kernel tells nothing. */
 	bool was_evicted;
 };
+
+static inline bool reading_is_refused(const struct reading *reading)
+{
+	return reading->status == READING_UNSUPPORTED || reading->status == READING_DENIED;
+}
 
 /* The attr with which an event is counted, and can be read here. */
 struct perf_event_attr counting_attr(const struct event *event);
@@ -34,11 +40,6 @@ struct perf_event_attr counting_attr(const struct event *event);
 uint64_t reading_estimate(const struct reading *reading);
 /* Adds the reading of another CPU or task, which is scaled apart. */
 void reading_add(struct reading *sum, const struct reading *more);
-/*
- * Adds another view of the same tasks, from another CPU or PMU. Each view is enabled for as long
- * as the tasks run anywhere, so that time counts once.
- */
-void reading_join(struct reading *sum, const struct reading *view);
 /* Reads one of the descriptors of a counter. */
 bool reading_take_one(const struct counter *counter, const struct descriptor *descriptor,
 		      struct reading *reading, struct error *err);

@@ -22,3 +22,8 @@ struct rehearsal {
 /* `pmu` is the one that ties the group to CPUs, or NULL. Tries only several hardware events. */
 struct rehearsal rehearse(const struct groups_request *request, struct group_members members,
 			  const struct pmu *pmu);
+
+static inline bool rehearsal_runs(struct rehearsal rehearsal)
+{
+	return !rehearsal.is_refused && !rehearsal.is_starved;
+}

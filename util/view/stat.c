@@ -72,10 +72,13 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 			strbuf_printf(&line, ", config1 0x%" PRIx64, (uint64_t)event->attr.config1);
 		if (event->sign < 0)
 			strbuf_add_text(&line, ", subtracted");
-		if (reading->enabled_ns)
+		if (reading->enabled_ns || reading->elsewhere_ns)
 			strbuf_printf(&line,
 				      ", raw count %" PRIu64 ", ran %" PRIu64 " of %" PRIu64 " ns",
 				      reading->value, reading->running_ns, reading->enabled_ns);
+		if (reading->elsewhere_ns)
+			strbuf_printf(&line, ", %" PRIu64 " ns on other cores",
+				      reading->elsewhere_ns);
 		notes_add(notes, "%s", line.at);
 	}
 }

@@ -72,25 +72,25 @@ void stat_write_csv(const struct stat_view *view, const struct counts *counts)
 	csv_write_rows(view->out->file, &table, view->separator);
 }
 
-static void add_metric(struct table *table, const struct counts *counts,
-		       const struct metric_result *result)
+/* `value` is NULL if there is none. */
+static void add_figure(struct table *table, const struct counts *counts, const double *value,
+		       const char *unit, const char *name, const char *cores)
 {
-	const struct chosen_metric *chosen = result->chosen;
 	SCOPED(strbuf) label = { 0 };
 
 	for (int i = 0; i < COUNTER_FIELDS + (counts->runs > 1); i++)
 		table_add_empty(table);
-	if (result->value.is_available)
-		table_add_real(table, result->value.value,
-			       stat_metric_decimals(result->value.value, 3));
+	if (value)
+		table_add_real(table, *value, stat_metric_decimals(*value, 3));
 	else
 		table_add_empty(table);
-	if (chosen->metric->unit)
-		strbuf_add_text(&label, chosen->metric->unit);
-	strbuf_add_item(&label, "  ", chosen->metric->name);
-	if (chosen->pmu)
-		strbuf_printf(&label, " (%s)", chosen->pmu);
+	if (unit)
+		strbuf_add_text(&label, unit);
+	strbuf_add_item(&label, "  ", name);
+	if (*cores)
+		strbuf_printf(&label, " (%s)", cores);
 	table_add_text(table, label.at);
+	end_row(table);
 }
 
 void stat_write_metrics_csv(const struct stat_view *view, const struct counts *counts)
@@ -102,9 +102,20 @@ void stat_write_metrics_csv(const struct stat_view *view, const struct counts *c
 	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
 		metric_results_compute(&results, view->metrics, counts, scope);
 		vector_for_each(const struct metric_result, result, &results) {
+			const struct metric *metric = result->chosen->metric;
+
+			if (result->share_of && (result == results.at ||
+						 result[-1].chosen->pmu != result->chosen->pmu)) {
+				add_place(&table, counts, scope);
+				add_figure(&table, counts, &result->share, "%",
+					   arena_printf(&table.arena, "share_of_%s",
+							result->share_of),
+					   result->cores);
+			}
 			add_place(&table, counts, scope);
-			add_metric(&table, counts, result);
-			end_row(&table);
+			add_figure(&table, counts,
+				   result->value.is_available ? &result->value.value : NULL,
+				   metric->unit, metric->name, result->cores);
 		}
 	}
 	csv_write_rows(view->out->file, &table, view->separator);

@@ -125,7 +125,11 @@ static void write_metric(struct json *json, const struct metric_result *result)
 		json_real(json, "metric-value", value->value,
 			  stat_metric_decimals(value->value, 6));
 	json_string(json, "metric-unit", metric->unit ? metric->unit : "");
-	json_string_if_set(json, "pmu", chosen->pmu);
+	json_string_if_set(json, "pmu", *result->cores ? result->cores : NULL);
+	if (result->share_of) {
+		json_real(json, "share", result->share, 2);
+		json_string(json, "share-of", result->share_of);
+	}
 	if (metric->level)
 		json_integer(json, "level", metric->level);
 	json_string_if_set(json, "parent", metric->parent);

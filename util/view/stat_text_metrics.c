@@ -157,6 +157,9 @@ static void write_tree(const struct stat_view *view, const struct tree *tree, co
 	strbuf_printf(&heading, "TopDown of %s", place ? place : first->set->title);
 	if (first->pmu)
 		strbuf_printf(&heading, " on %s", first->pmu);
+	if (tree->begin->share_of)
+		strbuf_printf(&heading, ", %.1f%% of the %s", tree->begin->share,
+			      tree->begin->share_of);
 	if (tree->total)
 		strbuf_printf(&heading, ", as parts of %.3f %s", tree->total->value.value,
 			      title_of(tree->total->chosen));
@@ -246,7 +249,7 @@ static void write_list(const struct stat_view *view, const struct metric_result 
 		table_add_text(&table,
 			       result->value.is_available ? result->chosen->metric->unit : NULL);
 		table_add_text(&table, result->chosen->metric->name);
-		table_add_text(&table, result->chosen->pmu);
+		table_add_text(&table, *result->cores ? result->cores : NULL);
 		table_add_text(&table, describe_doubts(doubts_of(result), &table.arena))->style =
 			STYLE_WARNING;
 	}
@@ -280,9 +283,11 @@ static void write_block(const struct stat_view *view, const struct counts *count
 
 	while (next < end && next->chosen->in_tree) {
 		struct tree tree = find_tree(next, end);
+		bool is_minor = metric_tree_is_minor(&results, next);
 
-		write_tree(view, &tree, place);
-		if (!place)
+		if (!is_minor || !next->is_idle)
+			write_tree(view, &tree, place);
+		if (!is_minor && !place)
 			write_advice(view, &tree);
 		next = tree.end;
 	}
@@ -290,15 +295,16 @@ static void write_block(const struct stat_view *view, const struct counts *count
 		write_list(view, next, end, place);
 }
 
-static void add_grid_columns(struct table *table, const struct metric_plan *plan)
+static void add_grid_columns(struct table *table, const struct metric_results *results)
 {
 	table_add_columns(table, &(struct column){ .title = "" }, 1);
-	vector_for_each(const struct chosen_metric, chosen, &plan->chosen) {
+	vector_for_each(const struct metric_result, result, results) {
+		const struct chosen_metric *chosen = result->chosen;
 		SCOPED(strbuf) title = { 0 };
 
 		text_escape(title_of(chosen), &title);
-		if (chosen->pmu)
-			strbuf_printf(&title, " (%s)", chosen->pmu);
+		if (*result->cores)
+			strbuf_printf(&title, " (%s)", result->cores);
 
 		struct column column = { .title = arena_strdup(&table->arena, title.at),
 					 .unit = is_percentage(chosen) ? UNIT_PERCENT : UNIT_NONE,
@@ -319,7 +325,7 @@ static void write_grid(const struct stat_view *view, const struct counts *counts
 	metric_results_compute(&results, view->metrics, counts, counts_total(counts));
 	vector_for_each(const struct metric_result, result, &results)
 		told |= counts->interval_end_ns ? 0 : doubts_of(result);
-	add_grid_columns(&table, view->metrics);
+	add_grid_columns(&table, &results);
 	for (size_t i = 1; i <= scopes; i++) {
 		const struct scope *scope = &counts->scopes.at[i % counts->scopes.len];
 		unsigned doubts = 0;

@@ -1,0 +1,184 @@
+"""Counting on CPUs with two kinds of core. The test PMU follows the CPU that a task is on."""
+import csv
+import json
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from metric_machines import (ARM, ATOM, BIG_CPU, L1D_LOADS, L1D_MISSES, L1I_LOADS, L1I_MISSES,
+                             LITTLE, SMALL_CPU, alder_lake, big_little)
+from pmu import CACHE, HARDWARE, RAW, on_cpu
+
+KINDS = dict(intel=(alder_lake, RAW, ATOM, "cpu_core", "cpu_atom"),
+             arm=(big_little, ARM, LITTLE, "armv8_cortex_a76", "armv8_cortex_a55"))
+
+
+@pytest.fixture(params=KINDS)
+def cpu(sh, request):
+    """Each nanosecond gives 2 cycles on the big core and 1 on the small one."""
+    build, big, small, big_name, small_name = KINDS[request.param]
+    pmu = build(sh).rate(2, type=HARDWARE, config=big << 32)
+    for kind, config, rate in [(big, L1D_LOADS, 1), (big, L1D_MISSES, 0.1), (small, L1D_LOADS, 4),
+                               (big, L1I_MISSES, 2), (small, L1I_LOADS, 1),
+                               (small, L1I_MISSES, 0.02)]:
+        pmu.rate(rate, type=CACHE, config=kind << 32 | config)
+    return SimpleNamespace(pmu=pmu, big=big, small=small, big_name=big_name, small_name=small_name)
+
+
+def work(sh, big, small):
+    """A command that spins for this many rounds on each kind. run() starts it on the first."""
+    steps = [" ".join([*on_cpu(cpu), sh.workload("split"), str(rounds)])
+             for cpu, rounds in ((BIG_CPU, big), (SMALL_CPU, small)) if rounds]
+    return "sh", "-c", "; ".join(steps)
+
+
+def run(sh, cpu, *argv, big=0, small=0, status=0):
+    # rate() and counters() do not reach the counts that children report as they exit.
+    workload = (sh.workload("migrate"), big, small) if "--per-process" in argv else \
+        work(sh, big, small)
+    return sh.run(*on_cpu(BIG_CPU if big else SMALL_CPU), sh.pmt_path, "stat", *argv, "--",
+                  *workload, env=cpu.pmu.env, status=status).stderr
+
+
+def stat(sh, cpu, *argv, **options):
+    return [json.loads(line) for line in run(sh, cpu, "-j", *argv, **options).splitlines()]
+
+
+def find(rows, name):
+    return [row for row in rows if name in (row.get("event"), row.get("metric"))]
+
+
+def count(rows, name):
+    return float(find(rows, name)[-1]["counter-value"])
+
+
+def notes(rows):
+    return [row["note"] for row in rows if "note" in row and "user mode" not in row["note"]]
+
+
+@pytest.mark.parametrize("counters", [8, 2])
+@pytest.mark.parametrize("options", [(), ("-r", 2), ("--per-process",), ("-I", 10, "--summary"),
+                                     ("--no-multiplex",)], ids=str)
+def test_a_formula_uses_the_cores_that_have_all_its_events(sh, cpu, options, counters):
+    cpu.pmu.counters(counters)
+    rows = stat(sh, cpu, "-M", "l1d_miss_ratio,l1i_miss_ratio,ipc", *options, big=2, small=2)
+    for name, truth, cores in ("l1d", 10, cpu.big_name), ("l1i", 2, cpu.small_name):
+        row = find(rows, f"{name}_miss_ratio")[-1]
+        assert (row["metric-value"], row["pmu"]) == (pytest.approx(truth, rel=0.05), cores)
+    assert "pmu" not in find(rows, "ipc")[-1]
+    assert not any("not supported" in note for note in notes(rows))
+
+
+def test_text_and_csv_name_the_cores_of_a_formula(sh, cpu):
+    assert re.search(rf"l1d_miss_ratio +{cpu.big_name}",
+                     run(sh, cpu, "-M", "l1d_miss_ratio", big=1, small=1))
+    assert f"l1d_miss_ratio ({cpu.big_name})" in run(sh, cpu, "-x,", "-M", "l1d_miss_ratio", big=1)
+
+
+def test_own_formulas(sh, cpu):
+    big, small = f"{cpu.big_name}/cycles/", f"{cpu.small_name}/cycles/"
+    rows = stat(sh, cpu, "-M", f"ghz={big} / task-clock / 1e6, part={big} / cycles,"
+                f"both=({big} + {small}) / cycles, none=L1-dcache-load-misses / L1-icache-loads",
+                big=2, small=2)
+    value = {row["metric"]: row.get("metric-value") for row in rows if "metric" in row}
+    assert value["ghz"] == pytest.approx(2, rel=0.05) and value["both"] == pytest.approx(1, 0.01)
+    assert 0.3 < value["part"] < 0.95 and value["none"] is None
+
+
+def test_the_figure_of_an_event_that_one_kind_lacks(sh, cpu):
+    rows = stat(sh, cpu, "-e", "L1-dcache-loads,L1-dcache-load-misses", big=1, small=1)
+    [row] = find(rows, "L1-dcache-load-misses")
+    assert row["metric-value"] == pytest.approx(10, rel=0.02)
+    assert row["covers"] == f"{cpu.big_name} only"
+    assert [cpu.small_name in note for note in notes(rows)] == [True]
+
+
+@pytest.mark.parametrize("small", [0, 3])
+@pytest.mark.parametrize("options", [(), ("--per-process",), ("-r", 2)], ids=str)
+def test_an_event_of_one_kind_is_scaled_to_the_time_on_that_kind(sh, cpu, small, options):
+    """The small core's one event runs throughout, and so shows the time that is left."""
+    cpu.pmu.counters(2)
+    own = ",".join(f"{cpu.big_name}/r{code}/" for code in range(1, 5))
+    other = [f"{cpu.small_name}/r1/"] if small else []
+    rows = stat(sh, cpu, "-e", ",".join(["task-clock", own, *other]), *options, big=3, small=small)
+    truth = count(rows, "task-clock") * 1e6 - sum(count(rows, name) for name in other)
+    assert count(rows, f"{cpu.big_name}/r1/") == pytest.approx(truth, rel=0.05)
+    assert find(rows, f"{cpu.big_name}/r1/")[-1]["scaled"]
+    assert not any(find(rows, name)[-1].get("scaled") for name in other)
+
+
+def test_each_kind_is_scaled_by_itself(sh, cpu):
+    cpu.pmu.counters(1, pmu=cpu.small).rate(0, type=HARDWARE, config=cpu.big << 32 | 1)
+    rows = stat(sh, cpu, "-e", "task-clock,cycles,instructions,branches", big=2, small=2)
+    on_small, whole = count(rows, "instructions"), count(rows, "task-clock") * 1e6
+    assert count(rows, "cycles") == pytest.approx(2 * (whole - on_small) + on_small, rel=0.03)
+
+
+@pytest.mark.parametrize("big, small", [(6, 0), (0, 6), (3, 3)])
+@pytest.mark.parametrize("events", ["cycles,instructions", "L1-dcache-load-misses"])
+def test_intervals_are_not_scaled_for_the_gap_between_reads(sh, cpu, big, small, events):
+    cpu.pmu.delay_reads(500)
+    rows = stat(sh, cpu, "-I", 10, "--summary", "-e", events, big=big, small=small)
+    assert not any(row.get("scaled") or "no hardware" in row.get("reason", "") for row in rows)
+
+
+def test_a_mean_of_runs_on_different_kinds(sh, cpu):
+    script = (f"if rm flag; then {work(sh, 0, 2)[2]}; else : >flag; {work(sh, 2, 0)[2]}; fi "
+              "2>/dev/null")
+    sh.run(*on_cpu(BIG_CPU), sh.pmt_path, "stat", "-j", "-o", "out", "-r", 2, "-e",
+           f"task-clock,{cpu.small_name}/cycles/", "sh", "-c", script, env=cpu.pmu.env)
+    rows = [json.loads(line) for line in (sh.folder / "out").read_text().splitlines()]
+    assert 0.1 < count(rows, f"{cpu.small_name}/cycles/") / count(rows, "task-clock") / 1e6 < 0.9
+
+
+def test_an_event_of_the_other_kind_has_no_count(sh, cpu):
+    event = f"{cpu.small_name}/cycles/"
+    rows = stat(sh, cpu, "-e", event, big=1)
+    assert "nothing ran" in find(rows, event)[0]["reason"]
+    assert [note.startswith("no count of") for note in notes(rows)] == [True]
+    run(sh, cpu, "--strict", "-e", event, big=1, status=125)
+    run(sh, cpu, "--strict", "-e", f"{event},{cpu.big_name}/cycles/", big=1)
+
+
+@pytest.mark.parametrize("big, small", [(12, 1), (1, 12)])
+def test_the_tree_with_most_time_leads(sh, cpu, big, small):
+    text = run(sh, cpu, "--topdown", big=big, small=small)
+    trees = re.findall(r"TopDown of .* on (\w+), ([\d.]+)% of the time", text)
+    names = [cpu.big_name, cpu.small_name][::1 if big > small else -1]
+    assert [name for name, _ in trees] == names
+    assert float(trees[0][1]) > 80
+    assert sum(float(share) for _, share in trees) == pytest.approx(100, abs=0.5)
+    assert "bottleneck" not in text[text.rindex("TopDown of"):].lower()
+    assert "Bottleneck" in text
+
+
+@pytest.mark.parametrize("big, small", [(1, 0), (0, 1)])
+def test_topdown_on_one_kind_alone(sh, cpu, big, small):
+    text = run(sh, cpu, "--topdown", "--strict", big=big, small=small)
+    assert re.findall(r"TopDown of .* on (\w+), 100.0%", text) == \
+        [cpu.big_name if big else cpu.small_name]
+    assert text.count("TopDown of") == 1 and not re.search("no (count|value)", text)
+
+
+def test_programs_get_the_share_of_each_tree(sh, cpu):
+    nodes = [row for row in stat(sh, cpu, "--topdown", big=1) if "level" in row]
+    assert {(row["pmu"], row["share"]) for row in nodes} == \
+        {(cpu.big_name, 100), (cpu.small_name, 0)}
+    rows = csv.reader(run(sh, cpu, "-x,", "--topdown", big=1).splitlines())
+    assert ["100.000", f"%  share_of_time ({cpu.big_name})"] in [row[5:] for row in rows]
+
+
+def test_system_wide_trees_are_weighed_by_their_cycles(sh, cpu):
+    cpu.pmu.paranoid(0).count(900, type=HARDWARE, config=cpu.big << 32)
+    cpu.pmu.count(100, type=HARDWARE, config=cpu.small << 32).count(1000, hardware=1)
+    text = run(sh, cpu, "-a", "--topdown", big=1)
+    assert re.findall(r"on (\w+), ([\d.]+)% of the cycles", text) == \
+        [(cpu.big_name, "90.0"), (cpu.small_name, "10.0")]
+
+
+def test_cpus_of_one_kind(sh, cpu):
+    cpu.pmu.paranoid(0).count(1000, hardware=1)
+    rows = stat(sh, cpu, "--strict", "-C", BIG_CPU, "-e", "cycles", "--topdown", big=1)
+    assert "covers" not in find(rows, "cycles")[0] and cpu.small_name not in str(rows)
+    assert not any("supported" in note for note in notes(rows))
