@@ -11,14 +11,18 @@
 #include "simulate/counting.h"
 #include "view/compare.h"
 
+#define EXIT_UNDECIDED 3
+/* Without -r and --max-runs, an undecided limit doubles the runs three times. */
+#define MOST_RUNS_FACTOR 8
+
 struct compare_options {
 	struct event_options events;
 	struct simulate_options simulate;
-	uint32_t runs; /* 0 if not given */
+	uint32_t runs, most_runs; /* 0 if not given */
 	const char *warmups;
 	struct strings limits;
 	const char *output;
-	bool shell, show_output, json, markdown;
+	bool shell, show_output, json, markdown, csv;
 };
 
 #define FIELD(name) OPT_FIELD(struct compare_options, name)
@@ -27,15 +31,18 @@ static const struct option_spec compare_option_specs[] = {
 	{ OPT_GROUP(struct compare_options, events, event_option_specs) },
 	{ 'r', "repeat", "N", "measure each command N times (10; if simulated, 3)", FIELD(runs),
 	  .min = 2, .alias = "runs" },
+	{ 0, "max-runs", "N", "while a limit is undecided, add runs up to N (80; with -r, none)",
+	  FIELD(most_runs), .min = 2 },
 	{ 'w', "warmup", "N", "first run each N times unmeasured (1; if simulated, 0)",
 	  FIELD(warmups) },
 	{ OPT_GROUP(struct compare_options, simulate, simulate_option_specs) },
-	{ 0, "fail-above", "EVENT=PERCENT", "exit with 1 if EVENT clearly rose by more",
+	{ 0, "fail-above", "EVENT=PERCENT", "exit with 1 if EVENT rose by more, 3 if undecided",
 	  FIELD(limits) },
 	{ 0, "shell", NULL, "run each command through /bin/sh", FIELD(shell) },
 	{ 0, "show-output", NULL, "do not discard the commands' output", FIELD(show_output) },
 	{ 'j', "json", NULL, "print JSON, with every run's values", FIELD(json) },
 	{ 0, "markdown", NULL, "print Markdown", FIELD(markdown) },
+	{ 0, "csv", NULL, "print CSV", FIELD(csv) },
 	{ 'o', "output", "FILE", "write the results to FILE, not to stdout", FIELD(output) },
 	{ 0 },
 };
@@ -143,7 +150,21 @@ static bool choose_runs(const struct compare_options *options, const struct meth
 {
 	static const struct option_spec warmups = { .type = OPTION_U32 };
 
-	comparison->runs = options->runs ? options->runs : method->runs;
+	if (options->most_runs && !options->limits.len) {
+		error_set(err, 0,
+			  "--max-runs needs --fail-above: runs are added only to decide a limit");
+		return error_hint(err, "set the number of runs with -r");
+	}
+	if (options->most_runs && options->most_runs < options->runs)
+		return error_set(err, 0, "--max-runs %u is less than -r %u", options->most_runs,
+				 options->runs);
+	comparison->first_runs = comparison->most_runs = options->runs ? options->runs :
+									 method->runs;
+	if (options->most_runs)
+		comparison->most_runs = options->most_runs;
+	else if (options->limits.len && !options->runs)
+		comparison->most_runs *= MOST_RUNS_FACTOR;
+	comparison->first_runs = MIN(comparison->first_runs, comparison->most_runs);
 	comparison->warmups = method->warmups;
 	return !options->warmups ||
 	       option_set(&warmups, &comparison->warmups, "--warmup", options->warmups, err);
@@ -156,8 +177,10 @@ static bool make_plan(const struct compare_options *options, struct operands ope
 	const struct method *method = &measuring;
 	struct event_list *events = &plan->events;
 
-	if (options->json && options->markdown)
-		return options_conflict("--json", "--markdown", "choose one format", err);
+	if (options->json + options->markdown + options->csv > 1)
+		return options_conflict(options->json ? "--json" : "--markdown",
+					options->csv ? "--csv" : "--markdown", "choose one format",
+					err);
 	plan->request.target.is_silenced = !options->show_output;
 	plan->request.meter.events = events;
 	if (simulate_options_given(&options->simulate)) {
@@ -232,10 +255,16 @@ static bool print_results(const struct compare_options *options,
 {
 	struct text_output aside = terminal_output(stderr);
 
+	/* Text starts with the same lines, and a terminal need not show them twice. */
+	if (options->json || options->markdown || options->csv || !output->text.width ||
+	    !aside.width)
+		compare_write_undecided(comparison, &aside);
 	if (options->json)
 		compare_write_json(comparison, output->text.file);
 	else if (options->markdown)
 		compare_write_markdown(comparison, output->text.file);
+	else if (options->csv)
+		compare_write_csv(comparison, output->text.file);
 	else
 		compare_write_text(comparison, &output->text);
 	if (!output_close(output, err))
@@ -248,6 +277,9 @@ static bool print_results(const struct compare_options *options,
 
 static int run_compare(const void *parsed, struct operands operands, struct error *err)
 {
+	static const int statuses[] = { [LIMIT_KEPT] = EXIT_SUCCESS,
+					[LIMIT_UNDECIDED] = EXIT_UNDECIDED,
+					[LIMIT_EXCEEDED] = EXIT_FAILURE };
 	const struct compare_options *options = parsed;
 	OWNED(machine) *machine = machine_new_host();
 	SCOPED(compare_plan) plan = { 0 };
@@ -267,7 +299,7 @@ static int run_compare(const void *parsed, struct operands operands, struct erro
 		return status_after_signal(comparison.stop_signal);
 	if (!measured)
 		return EXIT_OWN_FAILURE;
-	return comparison_has_regression(&comparison) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return statuses[comparison_verdict(&comparison)];
 }
 
 const struct command compare_command = {
@@ -276,7 +308,7 @@ const struct command compare_command = {
 	.usage = "[OPTIONS] 'COMMAND A' 'COMMAND B'...",
 	.operand = "PROGRAM",
 	.examples = "pmt compare './old input' './new input'\n"
-		    "pmt compare -r 30 -e instructions --fail-above instructions=2 ./old ./new\n"
+		    "pmt compare -e instructions --fail-above instructions=2 ./old ./new\n"
 		    "pmt compare --simulate --fail-above instructions=1% ./old ./new\n"
 		    "pmt compare --shell --markdown 'sort big | uniq' 'sort -u big'",
 	.options = compare_option_specs,

@@ -111,7 +111,7 @@ A command that runs a program exits with that program's status, or with:
 	Signal N killed the program.
 
 Other commands exit with 0, with 1 on failure, and with 2 on wrong usage.
-*pmt-compare*(1) keeps 1 for a regression, and fails with 125.
+*pmt-compare*(1) keeps 1 for a regression and 3 for an undecided limit, and fails with 125.
 
 # ENVIRONMENT
 

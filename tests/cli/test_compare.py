@@ -1,4 +1,5 @@
 """pmt compare, on page faults and scripted counters. Nothing here depends on speed."""
+import csv
 import json
 import os
 import pty
@@ -62,6 +63,91 @@ def test_a_limit_fails_only_when_it_is_cleared(sh, limit, status):
     assert limit.split("=")[0] in result.stdout
 
 
+def in_turn(sh, name, *counts):
+    """A command for --shell that faults in each count of pages in turn, from run to run."""
+    (sh.folder / name).write_text("")
+    return (f"read n <{name}; echo $((n + 1)) >{name}; set -- {' '.join(map(str, counts))}; "
+            f"shift $((n % $#)); exec {sh.workload('pages')} $1")
+
+
+GATE = "--shell", "-w0", "-e", "page-faults", "--fail-above=page-faults=10"
+
+
+@pytest.mark.parametrize("counts, status, runs", [
+    ((100, 110), 0, 10), ((300, 310), 1, 10), ((0, 250), 0, 80), ((150, 400), 1, 20)])
+def test_rounds_are_added_until_a_limit_is_decided(sh, counts, status, runs):
+    baseline = compare(sh, "-r2", *GATE[:4], *2 * [in_turn(sh, "a", 0)])[1]["page-faults"]["mean"]
+    # Puts the limit at 170 pages, whatever the shell and the C library fault in themselves.
+    limit = f"--fail-above=page-faults={100 * 70 / (baseline + 100)}"
+    document, a, b = compare(sh, *GATE[:4], limit, in_turn(sh, "a", 100),
+                             in_turn(sh, "b", *counts), status=status)
+    assert (document["runs"], document["max-runs"], document["undecided"]) == (runs, 80, False)
+    assert document["interval-confidence-percent"] == 98.75
+    assert len(a["page-faults"]["values"]) == len(b["page-faults"]["values"]) == runs
+    assert b["page-faults"]["mean"] == pytest.approx(statistics.mean(b["page-faults"]["values"]))
+
+
+def erratic(sh):
+    """Two commands whose interval holds a rise of 10%, after any number of runs here."""
+    return in_turn(sh, "a", 0, 600), in_turn(sh, "b", 0, 680)
+
+
+@pytest.mark.parametrize("options, runs", [
+    ([], 80), (["-r4"], 4), (["-r4", "--max-runs=14"], 14), (["--max-runs=6"], 6)])
+def test_a_limit_that_stays_undecided_is_said_first(sh, options, runs):
+    result = sh.pmt("compare", *GATE, *options, *erratic(sh), status=3)
+    for text in result.stdout, result.stderr:
+        assert re.match(rf"undecided: page-faults of B is \+.* after {runs} runs, and may be above "
+                        rf"the limit of 10%\nhint: .*--max-runs {4 * runs}", text)
+    assert (sh.folder / "b").read_text() == f"{runs}\n"
+
+
+def test_every_format_says_that_a_limit_is_undecided(sh):
+    def undecided(*options):
+        result = sh.pmt("compare", *GATE, "-r4", *options, *erratic(sh), status=3)
+        assert result.stderr.startswith("undecided: ")
+        return result.stdout
+
+    assert undecided("--markdown").startswith("- **Undecided:** page-faults of B")
+    document = json.loads(undecided("--json"))
+    faults = document["commands"][1]["results"][-1]
+    for each in document, faults:
+        assert (each["undecided"], each["regression"]) == (True, False)
+    *_, a, b = csv.DictReader(undecided("--csv").splitlines())
+    assert (a["limit"], b["limit"], b["command"]) == ("", "undecided", erratic(sh)[1])
+    assert float(b["difference-low"]) < 0.1 * float(a["mean"]) < float(b["difference-high"])
+    assert float(b["difference"]) == pytest.approx(float(b["mean"]) - float(a["mean"]))
+    assert undecided("-o", "out") == "" and (sh.folder / "out").read_text().startswith("undecided")
+
+
+def test_a_regression_outweighs_what_is_undecided_and_ends_the_rounds(sh):
+    argv = *GATE, "--fail-above=wall-time=1e9", *erratic(sh), in_turn(sh, "c", 3000)
+    document, _, b, c = compare(sh, *argv, status=1)
+    assert (document["runs"], document["regression"], document["undecided"]) == (10, True, False)
+    assert b["page-faults"]["undecided"] and c["page-faults"]["regression"]
+    assert document["interval-confidence-percent"] == pytest.approx(100 - 5 / (4 * 2 * 2))
+    assert re.search("^regression: page-faults of C.*\nundecided: page-faults of B",
+                     sh.pmt("compare", *argv, status=1).stderr, re.M)
+
+
+def test_a_signal_in_the_added_rounds_is_no_verdict(sh):
+    a, b = erratic(sh)
+    stopper = f'read n <b; test "$n" != 13 || kill -INT $PPID; {b}'
+    document, *_ = compare(sh, *GATE, a, stopper, status=130)
+    assert (document["runs"], document["undecided"], document["interrupted"]) == (13, True, True)
+    assert "interrupted after 13 of 20 runs of each" in document["notes"]
+
+
+def test_csv_has_percentages_limits_and_what_was_not_counted(sh):
+    text = sh.pmt("compare", "--csv", "-r4", "-e", "cycles", "--fail-above=page-faults=10",
+                  pages(sh, 8000), pages(sh, 12000), env=Pmu(sh).no_pmu().env, status=1).stdout
+    rows = {row["name"]: row for row in csv.DictReader(text.splitlines()) if row["label"] == "B"}
+    faults = rows["page-faults"]
+    assert 47 < float(faults["percent-low"]) <= float(faults["percent-high"]) < 51
+    assert (faults["verdict"], faults["limit"]) == ("higher", "exceeded")
+    assert (rows["cycles"]["mean"], rows["cycles"]["marks"]) == ("", "not counted")
+
+
 def test_an_improvement_passes(sh):
     sh.pmt("compare", "-r3", "--fail-above=page-faults=0", pages(sh, 2000), pages(sh, 1000))
 
@@ -107,6 +193,9 @@ def test_words_are_split_as_sh_splits_them(sh):
     (["true", "a | b"], "a pipe needs a shell"), (["true", "a >b"], "--shell"),
     (["true", 'a "$B"'], "--shell"), (["true", "A=1 b"], "--shell"),
     (["-r1", "true", "true"], "2"), (["--json", "--markdown", "true", "true"], "together"),
+    (["--markdown", "--csv", "true", "true"], "together"),
+    (["--max-runs=20", "true", "true"], "needs --fail-above"),
+    (["-r5", "--max-runs=4", "--fail-above=wall-time=5", "true", "true"], "less than -r 5"),
     (["--fail-above=cycles", "true", "true"], "EVENT=PERCENT"),
     (["--fail-above=cycles=nan", "true", "true"], "EVENT=PERCENT"),
     (["--fail-above=wall=5", "true", "true"], "wall-time")])

@@ -150,6 +150,16 @@ def test_one_file_is_compared_with_perf_data(sh):
             for row in rows(sh, "-s", "pid", "a")] == [(1, 1, 3)]
 
 
+@pytest.mark.parametrize("argv, old", [([], 3), (["a"], 1)])
+def test_a_recording_on_standard_input_is_the_new_one(sh, argv, old):
+    for name, count in ("a", 1), ("perf.data.old", 2), ("perf.data", 3), ("piped", 4):
+        scripted(sh, name, x=count)
+    with (sh.folder / "piped").open() as piped:
+        text = sh.pmt("diff", "--json", *argv, stdin=piped).stdout
+    row, = json.loads(text)["events"][0]["rows"]
+    assert (row["old_samples"], row["new_samples"]) == (old, 4)
+
+
 def test_each_event_has_a_table_and_each_side_its_notes(sh):
     for name, lost in ("a", 0), ("b", 5):
         script = Script(CPU_CLOCK, PAGE_FAULTS)

@@ -28,6 +28,11 @@ static struct moments moments_of(const double *values, size_t count)
 
 #define MOMENTS(...) moments_of((double[]){ __VA_ARGS__ }, ARRAY_SIZE(((double[]){ __VA_ARGS__ })))
 
+static bool exceeds(const struct moments *baseline, const struct moments *other, double percent)
+{
+	return change_against_limit(baseline, other, percent, 0.95) == LIMIT_EXCEEDED;
+}
+
 TEST(quantiles_match_the_tables)
 {
 	static const double table[][3] = {
@@ -53,7 +58,7 @@ TEST(the_difference_is_welchs)
 {
 	struct moments a = MOMENTS(0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2);
 	struct moments b = MOMENTS(1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4);
-	struct change change = change_between(&a, &b);
+	struct change change = change_between(&a, &b, 0.95);
 
 	assert_near(change.difference.low, -0.2054832, 1e-6);
 	assert_near(change.difference.high, 3.3654832, 1e-6);
@@ -64,20 +69,20 @@ TEST(the_difference_is_welchs)
 TEST(exact_counts_and_zero_baselines)
 {
 	struct moments zero = MOMENTS(0, 0), base = MOMENTS(100, 100), more = MOMENTS(107, 107);
-	struct change change = change_between(&base, &more);
+	struct change change = change_between(&base, &more, 0.95);
 
 	assert_int_equal(change.direction, 1);
 	assert_near(change.percent.low, 7, 1e-12);
 	assert_near(change.percent.high, 7, 1e-12);
-	assert_true(change_exceeds(&base, &more, 6.99));
-	assert_false(change_exceeds(&base, &more, 7));
-	assert_int_equal(change_between(&more, &base).direction, -1);
-	assert_int_equal(change_between(&base, &base).direction, 0);
+	assert_true(exceeds(&base, &more, 6.99));
+	assert_false(exceeds(&base, &more, 7));
+	assert_int_equal(change_between(&more, &base, 0.95).direction, -1);
+	assert_int_equal(change_between(&base, &base, 0.95).direction, 0);
 
-	assert_false(change_between(&zero, &more).has_percent);
-	assert_true(change_exceeds(&zero, &more, 1000));
-	assert_int_equal(change_between(&zero, &zero).direction, 0);
-	assert_false(change_exceeds(&zero, &zero, 0));
+	assert_false(change_between(&zero, &more, 0.95).has_percent);
+	assert_true(exceeds(&zero, &more, 1000));
+	assert_int_equal(change_between(&zero, &zero, 0.95).direction, 0);
+	assert_false(exceeds(&zero, &zero, 0));
 }
 
 struct scenario {
@@ -111,17 +116,17 @@ static struct rates simulate(const struct scenario *scenario, double shift)
 				    100 + shift + scenario->deviations[1] * scenario->noise(seed));
 		}
 
-		struct change change = change_between(&a, &b);
-		bool exceeds = change_exceeds(&a, &b, shift);
+		struct change change = change_between(&a, &b, 0.95);
+		bool is_above = exceeds(&a, &b, shift);
 
 		/* The verdict, the interval and the limit never contradict each other. */
 		assert_int_equal(change.direction,
 				 (change.percent.low > 0) - (change.percent.high < 0));
-		assert_int_equal(exceeds, change.percent.low > shift);
+		assert_int_equal(is_above, change.percent.low > shift);
 		rates.different += share * (change.direction != 0);
 		rates.higher += share * (change.direction > 0);
-		rates.covered += share * (!exceeds && shift <= change.percent.high);
-		rates.above_true_shift += share * exceeds;
+		rates.covered += share * (!is_above && shift <= change.percent.high);
+		rates.above_true_shift += share * is_above;
 	}
 	return rates;
 }
@@ -143,7 +148,78 @@ TEST(a_shift_of_five_percent_is_found_and_covered)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(quantiles_match_the_tables),
+TEST(looks_double_up_to_the_cap_and_divide_the_risk)
+{
+	assert_int_equal(next_look(10, 80), 20);
+	assert_int_equal(next_look(40, 50), 50);
+	assert_int_equal(next_look(UINT32_MAX - 1, UINT32_MAX), UINT32_MAX);
+	assert_near(look_confidence(10, 10, 1), 0.95, 1e-12);
+	assert_near(look_confidence(10, 80, 1), 0.9875, 1e-12);
+	assert_near(look_confidence(10, 81, 2), 0.995, 1e-12);
+}
+
+#define GATE_TRIALS 2000
+#define GATE_LIMIT 5
+
+struct gate_rates {
+	double verdicts[LIMIT_EXCEEDED + 1]; /* in percent of the trials */
+	double runs; /* on average */
+};
+
+/* Runs vary by 10%, as wall time does on a busy machine. pmt-compare(1) quotes these rates. */
+static struct gate_rates gate(double (*noise)(unsigned short *seed), double percent, uint32_t most,
+			      double confidence)
+{
+	unsigned short seed[] = { 1, 2, 3 };
+	struct gate_rates rates = { 0 };
+
+	for (int trial = 0; trial < GATE_TRIALS; trial++) {
+		struct moments a = { 0 }, b = { 0 };
+		enum limit_verdict verdict = LIMIT_UNDECIDED;
+
+		for (uint32_t runs = 10; verdict == LIMIT_UNDECIDED && a.count < most;
+		     runs = next_look(runs, most)) {
+			while (a.count < runs) {
+				moments_add(&a, 100 + 10 * noise(seed));
+				moments_add(&b, (100 + 10 * noise(seed)) * (1 + percent / 100));
+			}
+			verdict = change_against_limit(&a, &b, GATE_LIMIT, confidence);
+		}
+		rates.verdicts[verdict] += 100.0 / GATE_TRIALS;
+		rates.runs += (double)a.count / GATE_TRIALS;
+	}
+	print_message("%s, %+g%%, up to %u runs at %g: kept %.1f, undecided %.1f, exceeded %.1f; "
+		      "%.0f runs\n",
+		      noise == normal ? "normal" : "skewed", percent, most, confidence,
+		      rates.verdicts[LIMIT_KEPT], rates.verdicts[LIMIT_UNDECIDED],
+		      rates.verdicts[LIMIT_EXCEEDED], rates.runs);
+	return rates;
+}
+
+static void check_gate(double (*noise)(unsigned short *seed))
+{
+	double confidence = look_confidence(10, 80, 1);
+	struct gate_rates equal = gate(noise, 0, 80, confidence);
+	struct gate_rates at_limit = gate(noise, GATE_LIMIT, 80, confidence);
+
+	assert_true(equal.verdicts[LIMIT_EXCEEDED] < 0.2 && equal.verdicts[LIMIT_KEPT] > 65);
+	assert_true(at_limit.verdicts[LIMIT_EXCEEDED] < 2.5 && at_limit.verdicts[LIMIT_KEPT] < 2.5);
+	assert_true(gate(noise, 15, 80, confidence).verdicts[LIMIT_EXCEEDED] > 99);
+
+	/* One look misses half of those rises, and uncorrected looks raise false alarms. */
+	assert_true(gate(noise, 15, 10, 0.95).verdicts[LIMIT_EXCEEDED] < 60);
+	assert_true(gate(noise, GATE_LIMIT, 80, 0.95).verdicts[LIMIT_EXCEEDED] > 5);
+}
+
+TEST(added_rounds_decide_more_and_raise_no_more_false_alarms)
+{
+	check_gate(normal);
+	check_gate(skewed);
+}
+
+RUN_TESTS(cmocka_unit_test(looks_double_up_to_the_cap_and_divide_the_risk),
+	  cmocka_unit_test(added_rounds_decide_more_and_raise_no_more_false_alarms),
+	  cmocka_unit_test(quantiles_match_the_tables),
 	  cmocka_unit_test(large_counts_keep_their_small_spread),
 	  cmocka_unit_test(the_difference_is_welchs),
 	  cmocka_unit_test(exact_counts_and_zero_baselines),

@@ -112,7 +112,7 @@ static bool check_bounded_limit(const struct comparison *comparison,
 				const struct quantity *quantity, struct error *err)
 {
 	if (!quantity->has_limit || !quantity->measurements[BASELINE].is_upper_bound ||
-	    comparison_has_regression(comparison))
+	    comparison_verdict(comparison) == LIMIT_EXCEEDED)
 		return true;
 	error_set(err, 0, "cannot check the limit on '%s': command A is too small to measure it",
 		  quantity->name);
@@ -143,8 +143,11 @@ static void conclude_quantity(struct comparison *comparison, const struct quanti
 		struct measurement *own = &quantity->measurements[i];
 
 		own->values.len = comparison->runs;
+		own->is_compared = false;
+		own->verdict = LIMIT_KEPT;
 		if (own->missing)
 			continue;
+		own->moments = (struct moments){ 0 };
 		vector_for_each(const double, value, &own->values)
 			moments_add(&own->moments, *value);
 		if (own->is_upper_bound)
@@ -156,11 +159,39 @@ static void conclude_quantity(struct comparison *comparison, const struct quanti
 				   !(own->is_upper_bound && baseline->is_upper_bound);
 		if (!own->is_compared)
 			continue;
-		own->change = change_between(&baseline->moments, &own->moments);
-		own->is_regression = quantity->has_limit &&
-				     change_exceeds(&baseline->moments, &own->moments,
-						    quantity->limit_percent);
+		own->change = change_between(&baseline->moments, &own->moments,
+					     comparison->confidence);
+		if (quantity->has_limit)
+			own->verdict = change_against_limit(&baseline->moments, &own->moments,
+							    quantity->limit_percent,
+							    comparison->confidence);
 	}
+}
+
+/* Judges the first `comparison->runs` runs of each command. */
+static void look(struct comparison *comparison)
+{
+	size_t tests = 0;
+
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		tests += quantity->has_limit ? comparison->contenders.len - 1 : 0;
+	comparison->confidence = look_confidence(comparison->first_runs, comparison->most_runs,
+						 MAX(tests, 1));
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		conclude_quantity(comparison, quantity);
+}
+
+static uint64_t planned_runs(const struct comparison *comparison)
+{
+	return ((uint64_t)comparison->warmups + comparison->runs) * comparison->contenders.len;
+}
+
+/* Once the planned runs are made. A limit that is exceeded settles the outcome. */
+static void plan_more_runs(struct comparison *comparison)
+{
+	look(comparison);
+	if (comparison_verdict(comparison) == LIMIT_UNDECIDED)
+		comparison->runs = next_look(comparison->runs, comparison->most_runs);
 }
 
 static bool conclude(struct comparison *comparison, uint64_t rounds, struct error *err)
@@ -171,8 +202,7 @@ static bool conclude(struct comparison *comparison, uint64_t rounds, struct erro
 		notes_add(&comparison->notes, "interrupted after %" PRIu64 " of %u runs of each",
 			  rounds - comparison->warmups, comparison->runs);
 	comparison->runs = (uint32_t)(rounds - comparison->warmups);
-	vector_for_each(const struct quantity, quantity, &comparison->quantities)
-		conclude_quantity(comparison, quantity);
+	look(comparison);
 	vector_for_each(const struct quantity, quantity, &comparison->quantities)
 		if (!check_bounded_limit(comparison, quantity, err))
 			return false;
@@ -195,7 +225,7 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 		    struct machine *machine, struct comparison_observer observer, struct error *err)
 {
 	size_t count = comparison->contenders.len;
-	uint64_t done = 0, total = ((uint64_t)comparison->warmups + comparison->runs) * count;
+	uint64_t done = 0;
 	SCOPED(signals) signals = { .fd = -1 };
 	SCOPED(run_result) run = { 0 };
 	struct run_request each = *request;
@@ -203,13 +233,13 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 	each.target.signals = &signals;
 	if (!signals_capture(&signals, err))
 		return false;
-	for (; done < total; done++) {
+	for (comparison->runs = comparison->first_runs; done < planned_runs(comparison); done++) {
 		/* Each round starts one command later, so none is always first, or always last. */
 		uint64_t round = done / count;
 		size_t index = (done + round) % count;
 		const struct contender *contender = &comparison->contenders.at[index];
 
-		observer.before_run(observer.context, done, total);
+		observer.before_run(observer.context, done, planned_runs(comparison));
 		each.target.argv = contender->argv;
 
 		bool counted = run_count(&each, machine, &run, err);
@@ -228,6 +258,8 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 		if (round >= comparison->warmups &&
 		    !record_run(comparison, index, &run.counts, err))
 			return false;
+		if (done + 1 == planned_runs(comparison))
+			plan_more_runs(comparison);
 	}
 	error_clear(err);
 	return conclude(comparison, done / count, err);
@@ -241,11 +273,12 @@ bool quantity_is_measured(const struct comparison *comparison, const struct quan
 	return false;
 }
 
-bool comparison_has_regression(const struct comparison *comparison)
+enum limit_verdict comparison_verdict(const struct comparison *comparison)
 {
+	enum limit_verdict worst = LIMIT_KEPT;
+
 	vector_for_each(const struct quantity, quantity, &comparison->quantities)
 		for (size_t i = 0; i < comparison->contenders.len; i++)
-			if (quantity->measurements[i].is_regression)
-				return true;
-	return false;
+			worst = MAX(worst, quantity->measurements[i].verdict);
+	return worst;
 }

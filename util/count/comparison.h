@@ -27,7 +27,7 @@ struct measurement {
 	struct moments moments;
 	bool is_compared; /* so `change` holds */
 	struct change change;
-	bool is_regression; /* it clears the quantity's limit */
+	enum limit_verdict verdict; /* LIMIT_KEPT also if there is no limit to judge it by */
 };
 
 enum quantity_kind { QUANTITY_EVENT, QUANTITY_WALL_TIME, QUANTITY_PEAK_MEMORY };
@@ -46,7 +46,10 @@ struct quantity {
 struct comparison {
 	VECTOR(struct contender) contenders;
 	VECTOR(struct quantity) quantities;
-	uint32_t warmups, runs; /* of each command: as planned, and once concluded, as made */
+	/* Of each command. There are `first_runs`, and up to `most_runs` to decide a limit. */
+	uint32_t warmups, first_runs, most_runs;
+	uint32_t runs; /* once concluded: as made */
+	double confidence; /* once concluded: of each interval, from 0 to 1 */
 	const char *simulation; /* as in struct counts */
 	int stop_signal; /* that cut it short, or 0 */
 	struct notes notes;
@@ -78,4 +81,5 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 
 /* Whether any command has a value for it. */
 bool quantity_is_measured(const struct comparison *comparison, const struct quantity *quantity);
-bool comparison_has_regression(const struct comparison *comparison);
+/* The worst of any command against any limit. */
+enum limit_verdict comparison_verdict(const struct comparison *comparison);

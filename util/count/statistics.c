@@ -38,7 +38,8 @@ struct contrast {
 	double base_noise, other_noise;
 };
 
-static struct contrast contrast(const struct moments *baseline, const struct moments *other)
+static struct contrast contrast(const struct moments *baseline, const struct moments *other,
+				double confidence)
 {
 	double a = variance(baseline) / baseline->count, b = variance(other) / other->count;
 	double t = 0;
@@ -48,7 +49,7 @@ static struct contrast contrast(const struct moments *baseline, const struct mom
 		double freedom = (a + b) * (a + b) /
 				 (a * a / (baseline->count - 1) + b * b / (other->count - 1));
 
-		t = student_quantile(CONFIDENCE_PERCENT / 100.0, freedom);
+		t = student_quantile(confidence, freedom);
 	}
 	return (struct contrast){ moments_mean(baseline), moments_mean(other), t * t * a,
 				  t * t * b };
@@ -71,9 +72,10 @@ static struct estimate fieller_percent(struct contrast c)
 				  100 * (centre + margin) };
 }
 
-struct change change_between(const struct moments *baseline, const struct moments *other)
+struct change change_between(const struct moments *baseline, const struct moments *other,
+			     double confidence)
 {
-	struct contrast c = contrast(baseline, other);
+	struct contrast c = contrast(baseline, other, confidence);
 	double difference = c.other - c.base, margin = sqrt(c.base_noise + c.other_noise);
 	struct change change = {
 		.difference = { difference, difference - margin, difference + margin },
@@ -86,12 +88,31 @@ struct change change_between(const struct moments *baseline, const struct moment
 	return change;
 }
 
-bool change_exceeds(const struct moments *baseline, const struct moments *other, double percent)
+enum limit_verdict change_against_limit(const struct moments *baseline, const struct moments *other,
+					double percent, double confidence)
 {
-	struct contrast c = contrast(baseline, other);
+	struct contrast c = contrast(baseline, other, confidence);
 	double ratio = 1 + (c.base < 0 ? -percent : percent) / 100;
-
 	/* In hundredths, so that exact counts right at the limit do not round over it. */
-	return 100 * (c.other - c.base) - percent * fabs(c.base) >
-	       100 * sqrt(c.other_noise + ratio * ratio * c.base_noise);
+	double excess = 100 * (c.other - c.base) - percent * fabs(c.base);
+	double margin = 100 * sqrt(c.other_noise + ratio * ratio * c.base_noise);
+
+	if (excess > margin)
+		return LIMIT_EXCEEDED;
+	return excess <= -margin ? LIMIT_KEPT : LIMIT_UNDECIDED;
+}
+
+uint32_t next_look(uint32_t runs, uint32_t most)
+{
+	return runs > most / 2 ? most : 2 * runs;
+}
+
+/* Bonferroni's division of the risk, which holds however the looks and the tests are related. */
+double look_confidence(uint32_t first, uint32_t most, size_t tests)
+{
+	double looks = 1;
+
+	for (uint32_t runs = first; runs < most; runs = next_look(runs, most))
+		looks++;
+	return 1 - (100 - CONFIDENCE_PERCENT) / (100 * looks * (double)tests);
 }

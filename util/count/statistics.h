@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define CONFIDENCE_PERCENT 95
@@ -18,7 +19,7 @@ double moments_mean(const struct moments *moments);
 /* The sample standard deviation, or 0 for fewer than two values. */
 double moments_deviation(const struct moments *moments);
 
-/* An estimate, and its interval at CONFIDENCE_PERCENT. */
+/* An estimate, and its interval. */
 struct estimate {
 	double value, low, high;
 };
@@ -31,6 +32,23 @@ struct change {
 	int direction; /* 1 or -1 if the intervals exclude 0, on which they agree; else 0 */
 };
 
-struct change change_between(const struct moments *baseline, const struct moments *other);
-/* Whether the whole interval lies above a rise of `percent`. From 0, any clear rise does. */
-bool change_exceeds(const struct moments *baseline, const struct moments *other, double percent);
+/* `confidence` is that of the intervals, from 0 to 1. */
+struct change change_between(const struct moments *baseline, const struct moments *other,
+			     double confidence);
+
+enum limit_verdict { LIMIT_KEPT, LIMIT_UNDECIDED, LIMIT_EXCEEDED };
+
+/* Where the interval lies against a rise of `percent`. From 0, any clear rise exceeds it. */
+enum limit_verdict change_against_limit(const struct moments *baseline, const struct moments *other,
+					double percent, double confidence);
+
+/*
+ * A group-sequential test: limits are judged after some runs, and while one is undecided, again
+ * after twice as many, up to `most`. This is the number for the look that follows one at `runs`.
+ */
+uint32_t next_look(uint32_t runs, uint32_t most);
+/*
+ * The confidence that each interval needs, so that those of `tests` limits, at every look from
+ * `first` runs to `most`, all hold at once with CONFIDENCE_PERCENT.
+ */
+double look_confidence(uint32_t first, uint32_t most, size_t tests);

@@ -1,5 +1,6 @@
 #include "view/compare.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/str.h"
@@ -61,6 +62,31 @@ static void format_change(const struct quantity *quantity, const struct change *
 	add_signed(interval, estimate.high * scale, suffix);
 }
 
+const char *compare_direction_name(const struct change *change)
+{
+	static const char *const names[] = { "lower", "no difference shown", "higher" };
+
+	return names[change->direction + 1];
+}
+
+void compare_add_marks(const struct measurement *measurement, struct strbuf *text)
+{
+	if (measurement->is_upper_bound)
+		strbuf_add_item(text, ", ", "at most");
+	if (measurement->is_partial)
+		strbuf_add_item(text, ", ", "partial");
+	if (measurement->scaled)
+		strbuf_add_item(text, ", ", "scaled");
+	if (measurement->user_only)
+		strbuf_add_item(text, ", ", "user only");
+	if (measurement->covers)
+		strbuf_add_item(text, ", ", measurement->covers);
+	if (measurement->source) {
+		strbuf_add_item(text, ", ", "from ");
+		strbuf_add_text(text, measurement->source);
+	}
+}
+
 static void add_verdict(struct table *table, const struct measurement *measurement,
 			bool is_baseline, enum text_style style)
 {
@@ -71,20 +97,11 @@ static void add_verdict(struct table *table, const struct measurement *measureme
 	else if (!is_baseline)
 		strbuf_add_text(&text,
 				measurement->is_compared ? "no clear change" : "not compared");
-	if (measurement->is_upper_bound)
-		strbuf_add_item(&text, ", ", "at most");
-	if (measurement->is_partial)
-		strbuf_add_item(&text, ", ", "partial");
-	if (measurement->scaled)
-		strbuf_add_item(&text, ", ", "scaled");
-	if (measurement->user_only)
-		strbuf_add_item(&text, ", ", "user only");
-	if (measurement->covers)
-		strbuf_add_item(&text, ", ", measurement->covers);
-	if (measurement->source) {
-		strbuf_add_item(&text, ", ", "from ");
-		strbuf_add_text(&text, measurement->source);
-	}
+	if (measurement->verdict != LIMIT_KEPT)
+		strbuf_add_item(&text, ", ",
+				measurement->verdict == LIMIT_EXCEEDED ? "above limit" :
+									 "limit undecided");
+	compare_add_marks(measurement, &text);
 	table_add_text(table, text.at)->style = style;
 }
 
@@ -178,33 +195,91 @@ static void describe_runs(const struct comparison *comparison, struct strbuf *ou
 	strbuf_printf(out, "%u %s runs of each, after %u warm-up run%s.", comparison->runs,
 		      comparison->simulation ? "simulated" : "interleaved", comparison->warmups,
 		      plural(comparison->warmups));
+	if (comparison->runs > comparison->first_runs)
+		strbuf_printf(out, " The first %u left a limit undecided; the cap is %u.",
+			      comparison->first_runs, comparison->most_runs);
 }
 
-static void list_regressions(const struct comparison *comparison, struct notes *lines)
+static void advise(const struct comparison *comparison, const struct quantity *quantity,
+		   struct note *line)
+{
+	if (comparison->stop_signal || comparison_verdict(comparison) != LIMIT_UNDECIDED)
+		return;
+	if (quantity->limit_percent == 0)
+		note_hint(line, "raise the limit: runs that vary cannot show a rise of exactly 0");
+	else
+		note_hint(line, "allow more runs with --max-runs %" PRIu64 ", or raise the limit",
+			  4 * (uint64_t)comparison->runs);
+}
+
+static void list_limits(const struct comparison *comparison, enum limit_verdict verdict,
+			struct notes *lines)
 {
 	vector_for_each(const struct quantity, quantity, &comparison->quantities) {
 		for (size_t i = 0; i < comparison->contenders.len; i++) {
 			SCOPED(strbuf) change = { 0 };
 			SCOPED(strbuf) interval = { 0 };
+			SCOPED(strbuf) line = { 0 };
 
-			if (!quantity->measurements[i].is_regression)
+			if (quantity->measurements[i].verdict != verdict)
 				continue;
 			format_change(quantity, &quantity->measurements[i].change, &change,
 				      &interval);
-			notes_add(lines, "%s of %s is %s (%s), above the limit of %g%%",
-				  quantity->name, comparison->contenders.at[i].label, change.at,
-				  interval.at, quantity->limit_percent);
+			if (!quantity->measurements[i].change.has_percent && quantity->unit[0])
+				strbuf_printf(&change, " %s", quantity->unit);
+			strbuf_printf(&line, "%s of %s is %s (%s)", quantity->name,
+				      comparison->contenders.at[i].label, change.at, interval.at);
+			if (verdict == LIMIT_EXCEEDED)
+				notes_add(lines, "%s, above the limit of %g%%", line.at,
+					  quantity->limit_percent);
+			else
+				advise(comparison, quantity,
+				       notes_add(
+					       lines,
+					       "%s after %u runs, and may be above the limit of %g%%",
+					       line.at, comparison->runs, quantity->limit_percent));
 		}
 	}
 }
 
+static void write_limits(const struct comparison *comparison, enum limit_verdict verdict,
+			 const struct text_output *out)
+{
+	bool is_exceeded = verdict == LIMIT_EXCEEDED;
+	SCOPED(notes) lines = { 0 };
+
+	list_limits(comparison, verdict, &lines);
+	vector_for_each(const struct note, line, &lines)
+		text_write_wrapped(out, is_exceeded ? STYLE_BAD : STYLE_WARNING,
+				   is_exceeded ? "regression: " : "undecided: ", line->text);
+	if (lines.len && lines.at[0].hint)
+		text_write_hint(out, lines.at[0].hint);
+}
+
 void compare_write_regressions(const struct comparison *comparison, const struct text_output *out)
+{
+	write_limits(comparison, LIMIT_EXCEEDED, out);
+	if (comparison_verdict(comparison) == LIMIT_EXCEEDED)
+		write_limits(comparison, LIMIT_UNDECIDED, out);
+}
+
+void compare_write_undecided(const struct comparison *comparison, const struct text_output *out)
+{
+	if (comparison_verdict(comparison) == LIMIT_UNDECIDED)
+		write_limits(comparison, LIMIT_UNDECIDED, out);
+}
+
+static void write_markdown_limits(const struct comparison *comparison, enum limit_verdict verdict,
+				  FILE *file)
 {
 	SCOPED(notes) lines = { 0 };
 
-	list_regressions(comparison, &lines);
+	list_limits(comparison, verdict, &lines);
 	vector_for_each(const struct note, line, &lines)
-		text_write_wrapped(out, STYLE_BAD, "regression: ", line->text);
+		markdown_write_line(file,
+				    verdict == LIMIT_EXCEEDED ? "- **Regression:** " :
+								"- **Undecided:** ",
+				    line->text);
 }
 
 void compare_write_notes(const struct comparison *comparison, const struct text_output *out)
@@ -223,6 +298,9 @@ void compare_write_text(const struct comparison *comparison, const struct text_o
 	SCOPED(table) results = { 0 };
 	SCOPED(strbuf) line = { 0 };
 
+	compare_write_undecided(comparison, out);
+	if (comparison_verdict(comparison) == LIMIT_UNDECIDED)
+		fputc('\n', out->file);
 	add_legend(&legend, comparison);
 	vector_last(&legend.columns)->title = "";
 	table_write_text(&legend, out);
@@ -245,9 +323,13 @@ void compare_write_markdown(const struct comparison *comparison, FILE *file)
 {
 	SCOPED(table) legend = { 0 };
 	SCOPED(table) results = { 0 };
-	SCOPED(notes) regressions = { 0 };
 	SCOPED(strbuf) line = { 0 };
+	enum limit_verdict verdict = comparison_verdict(comparison);
 
+	if (verdict == LIMIT_UNDECIDED) {
+		write_markdown_limits(comparison, LIMIT_UNDECIDED, file);
+		fputc('\n', file);
+	}
 	add_legend(&legend, comparison);
 	markdown_write_table(file, &legend);
 	describe_runs(comparison, &line);
@@ -261,9 +343,10 @@ void compare_write_markdown(const struct comparison *comparison, FILE *file)
 		summarise(comparison, i, &line);
 		markdown_write_line(file, "- ", line.at);
 	}
-	list_regressions(comparison, &regressions);
-	vector_for_each(const struct note, regression, &regressions)
-		markdown_write_line(file, "- **Regression:** ", regression->text);
+	if (verdict == LIMIT_EXCEEDED) {
+		write_markdown_limits(comparison, LIMIT_EXCEEDED, file);
+		write_markdown_limits(comparison, LIMIT_UNDECIDED, file);
+	}
 	vector_for_each(const struct note, note, &comparison->notes)
 		markdown_write_line(file, "- Note: ", note->text);
 }

@@ -14,16 +14,16 @@ static void write_estimate(struct json *json, const char *key, struct estimate e
 static void write_change(struct json *json, const struct quantity *quantity,
 			 const struct measurement *measurement)
 {
-	static const char *const verdicts[] = { "lower", "no difference shown", "higher" };
 	const struct change *change = &measurement->change;
 
-	json_string(json, "verdict", verdicts[change->direction + 1]);
+	json_string(json, "verdict", compare_direction_name(change));
 	write_estimate(json, "difference", change->difference, quantity->scale);
 	if (change->has_percent)
 		write_estimate(json, "percent", change->percent, 1);
 	if (quantity->has_limit) {
 		json_exact_real(json, "limit-percent", quantity->limit_percent);
-		json_flag(json, "regression", measurement->is_regression);
+		json_flag(json, "regression", measurement->verdict == LIMIT_EXCEEDED);
+		json_flag(json, "undecided", measurement->verdict == LIMIT_UNDECIDED);
 	}
 }
 
@@ -63,11 +63,15 @@ void compare_write_json(const struct comparison *comparison, FILE *file)
 	struct json json = { .file = file };
 
 	json_begin_object(&json, NULL);
+	json_flag(&json, "undecided", comparison_verdict(comparison) == LIMIT_UNDECIDED);
+	json_flag(&json, "regression", comparison_verdict(comparison) == LIMIT_EXCEEDED);
 	json_integer(&json, "runs", comparison->runs);
+	json_integer(&json, "max-runs", comparison->most_runs);
 	json_integer(&json, "warmups", comparison->warmups);
 	json_integer(&json, "confidence-percent", CONFIDENCE_PERCENT);
+	json_real(&json, "interval-confidence-percent", 100 * comparison->confidence, 4);
 	json_flag_if_set(&json, "simulated", comparison->simulation);
-	json_flag(&json, "regression", comparison_has_regression(comparison));
+	json_flag_if_set(&json, "interrupted", comparison->stop_signal);
 	json_begin_array(&json, "commands");
 	for (size_t i = 0; i < comparison->contenders.len; i++) {
 		json_begin_object(&json, NULL);
