@@ -2,6 +2,9 @@
 import os
 import re
 import shutil
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
@@ -17,6 +20,13 @@ def build(sh, *flags, name="app"):
 
 def record(sh):
     sh.pmt("record", "-e", "cpu-clock", "./app")
+
+
+def record_aside(sh):
+    """Without the debug file, so that a report has to find it."""
+    move(sh, "app.debug", "aside")
+    record(sh)
+    move(sh, "aside", "app.debug")
 
 
 def top(sh, *options, **settings):
@@ -46,8 +56,8 @@ def build_id(sh):
 def test_debuglink(sh, place, identity):
     build(sh, f"-Wl,--build-id={identity}")
     detach(sh)
+    record_aside(sh)
     move(sh, "app.debug", place)
-    record(sh)
     assert top(sh)[0] == LEAF
 
     build(sh, f"-Wl,--build-id={identity}", "-Dinlined_leaf=other", name=place)
@@ -82,12 +92,45 @@ def build_with_dwz(sh):
     return sh.folder / "common"
 
 
+def build_with_debug_sup(sh):
+    build(sh)
+    shutil.copy(sh.folder / "app", sh.folder / "twin")
+    sh.run(need("dwz"), "--dwarf-5", "-m", "common", "app", "twin")
+    return sh.folder / "common"
+
+
+def build_with_shared_strings(sh):
+    """Programs with no entry in common get a shared file that libdw refuses."""
+    build(sh)
+    (sh.folder / "twin.c").write_text("long long inlined_leaf;\nvoid _start(void) {}\n")
+    sh.compile("twin", "-O1", "-g", "-nostdlib", "twin.c")
+    sh.run(need("dwz"), "-m", "common", "app", "twin")
+    assert ".debug_info" not in sh.run(need("readelf"), "-S", "common").stdout
+    return sh.folder / "common"
+
+
+def build_detached(sh):
+    build(sh)
+    detach(sh)
+
+
+def build_detached_with_dwz(sh):
+    build_with_dwz(sh)
+    detach(sh)
+
+
+def build_large(sh):
+    (sh.folder / "pad.s").write_text('.section .debug_info,""\n.zero 33 << 20\n')
+    sh.compile("app", "-O1", "-g", INLINED, "pad.s", "-Wa,--noexecstack")
+
+
 def build_split(sh):
     build(sh, "-gsplit-dwarf")
     return next(sh.folder.glob("*.dwo"))
 
 
-@pytest.mark.parametrize("builder", [build_with_dwz, build_split])
+@pytest.mark.parametrize("builder", [build_with_dwz, build_with_debug_sup,
+                                     build_with_shared_strings, build_split])
 def test_dwarf_in_a_second_file(sh, builder):
     second = builder(sh)
     sh.pmt("record", "-o", "saved.data", "-e", "cpu-clock", "./app")
@@ -99,6 +142,79 @@ def test_dwarf_in_a_second_file(sh, builder):
     assert top(sh, "saved.data")[0] == LEAF
     place, warnings = top(sh)
     assert place[0] == "outer" and second.name in warnings
+
+
+def two_inlined(sh, *flags):
+    (sh.folder / "app.c").write_text("".join(
+        f"static inline __attribute__((always_inline)) void {name}(void)\n"
+        "{ for (volatile int i = 0; i < 30000000; i++); }\n" for name in ("first", "second")) +
+        "int main(void) { first(); second(); }")
+    sh.compile("app", "-O1", "-g", *flags, "app.c")
+
+
+def hottest_two(sh):
+    return {row["symbol"] for row in sh.report("--inline")["events"][0]["rows"][:2]}
+
+
+@pytest.mark.parametrize("compress_it", [False, True])
+def test_debug_sup_names_each_inlined_function(sh, compress_it):
+    two_inlined(sh)
+    shutil.copy(sh.folder / "app", sh.folder / "twin")
+    sh.run(need("dwz"), "--dwarf-5", "-m", "common", "app", "twin")
+    if compress_it:
+        sh.run(need("objcopy"), "--compress-debug-sections", "common")
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    assert hottest_two(sh) == {"first", "second"}
+
+    (sh.folder / "app").rename(sh.folder / "recorded")
+    build_with_debug_sup(sh)
+    (sh.folder / "recorded").rename(sh.folder / "app")
+    place, warnings = top(sh)
+    assert place[0] == "main" and "needs 'common'" in warnings
+
+
+def test_nameless_inlined_functions_stay_apart(sh):
+    two_inlined(sh)
+    image = (sh.folder / "app").read_bytes()
+    for name in b"first\0", b"second\0":
+        image = image.replace(name, bytes(len(name)))
+    (sh.folder / "app").write_bytes(image)
+    record(sh)
+    names = hottest_two(sh)
+    assert len(names) == 2 and all(name.startswith("[inlined in app.c") for name in names)
+
+
+@pytest.mark.parametrize("builder, second", [(build_detached, "app.debug"),
+                                             (build_with_dwz, "common")])
+@pytest.mark.parametrize("change", ["rm {}", ": >{}", "cp other {}", "mv other {}"])
+def test_a_debug_file_changes_during_the_recording(sh, builder, second, change):
+    build(sh, "-Dinlined_leaf=other", name="other")
+    builder(sh)
+    sh.pmt("record", "-g", "-e", "cpu-clock:u", "sh", "-c",
+           f"./app; sleep 0.3; {change.format(second)}; ./app")
+    assert top(sh)[0] == LEAF
+
+
+def test_the_lines_of_the_c_library_are_saved(sh):
+    (sh.folder / "app.c").write_text(
+        "#include <stdlib.h>\nint main(void) { for (int i = 0; i < 4000000; i++) rand(); }")
+    sh.compile("app", "app.c")
+    sh.perf("record", "-o", "other.data", "-e", "cpu-clock:u", "./app")
+    if "random" not in top(sh, "-i", "other.data")[0][1]:
+        pytest.skip("the C library has no debug file")
+    record(sh)
+    assert b"random_r.c" in (sh.folder / "perf.data").read_bytes()
+
+
+def test_one_missing_split_file_costs_only_its_own_functions(sh):
+    (sh.folder / "first.c").write_text(
+        "__attribute__((constructor)) void f(void) { for (volatile int i = 0; i < 9e6; i++); }")
+    sh.compile("app", "-O1", "-g", "-gsplit-dwarf", INLINED, "first.c")
+    next(sh.folder.glob("*first.dwo")).unlink()
+    record(sh)
+    (sh.folder / "app").unlink()
+    place, warnings = top(sh)
+    assert place == LEAF and "inlined functions and source lines need" in warnings
 
 
 def test_a_split_file_with_a_relative_path_is_not_called_gone(sh):
@@ -126,7 +242,7 @@ def test_a_dropped_function_lends_no_lines(sh, flags):
 def test_symfs(sh, by_id):
     build(sh, "-Wl,--build-id")
     detach(sh, link=not by_id)
-    record(sh)
+    record_aside(sh)
     digits = build_id(sh)
     place = f".build-id/{digits[:2]}/{digits[2:]}.debug" if by_id else f"{sh.folder}/app.debug"
     move(sh, "app.debug", f"root/usr/lib/debug/{place}")
@@ -138,7 +254,7 @@ def test_symfs(sh, by_id):
 def test_symfs_knows_a_copy_without_a_build_id_by_its_time(sh):
     build(sh, "-Wl,--build-id=none")
     detach(sh)
-    record(sh)
+    record_aside(sh)
     copy = sh.folder / f"root/{sh.folder}/app"
     move(sh, "app.debug", f"{copy}.debug")
     shutil.copy2(sh.folder / "app", copy)
@@ -148,7 +264,8 @@ def test_symfs_knows_a_copy_without_a_build_id_by_its_time(sh):
     assert place != LEAF and "cp -p" in warnings
 
 
-@pytest.mark.parametrize("builder", [build, build_with_dwz, build_split])
+@pytest.mark.parametrize("builder", [build, build_with_dwz, build_with_debug_sup, build_split,
+                                     build_detached, build_detached_with_dwz, build_large])
 def test_lines_and_inlined_functions_outlive_the_build(sh, builder):
     builder(sh)
     sh.pmt("record", "-g", "-e", "cpu-clock", "./app")
@@ -189,6 +306,43 @@ def test_debuginfod_only_on_request(sh):
     assert top(sh, env=env)[0] != LEAF
     assert not (sh.folder / "cache").exists()
     assert top(sh, "--debuginfod", env=env)[0] == LEAF
+
+
+@contextmanager
+def debuginfod_server(answer):
+    """The address of a server that always answers with that status. With None it refuses."""
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(answer)
+            self.end_headers()
+            self.wfile.write(b"not the file")
+
+    with HTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False) as server:
+        server.server_bind()
+        if answer:
+            server.server_activate()
+            Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            if answer:
+                server.shutdown()
+
+
+@pytest.mark.parametrize("answer, cause", [(None, "Connection refused"), (404, "no server has it"),
+                                           (200, "the server sent another file")])
+@pytest.mark.parametrize("missing", ["app.debug", "app"])
+def test_debuginfod_says_why_a_fetch_failed(sh, answer, cause, missing):
+    need("debuginfod-find")
+    build(sh, "-Wl,--build-id")
+    detach(sh, link=False)
+    sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    (sh.folder / missing).unlink()
+    with debuginfod_server(answer) as url:
+        env = {"DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": str(sh.folder / "cache"),
+               "no_proxy": "127.0.0.1"}
+        for command in "report", "script", "annotate":
+            assert f"app': {cause}" in sh.pmt(command, "--debuginfod", env=env).stderr
 
 
 @pytest.mark.parametrize("env, word", [

@@ -166,9 +166,8 @@ def test_inlined_functions_do_not_vanish_unnoted(sh, debug_info):
     os.unlink(sh.folder / "app")
     for command in "report", "script":
         result = sh.pmt(command, "--inline")
-        assert ("folded" in result.stdout) == (debug_info == "saved")
-        assert ("inlined functions and source lines need" in result.stderr) == (
-            debug_info in ("large", "separate"))
+        assert ("folded" in result.stdout) == (debug_info != "none")
+        assert "source lines need" not in result.stderr
 
 
 def test_a_library_at_the_address_of_a_closed_one(sh, builds):

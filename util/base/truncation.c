@@ -64,8 +64,13 @@ static void fill_with_zeros(int number, siginfo_t *info, void *context)
 static void handle(void (*handler)(int, siginfo_t *, void *))
 {
 	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO };
+	sigset_t bus;
 
 	sigaction(SIGBUS, &action, NULL);
+	/* A fault kills a thread that blocks the signal, as pmt's parent may have. */
+	sigemptyset(&bus);
+	sigaddset(&bus, SIGBUS);
+	pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
 }
 
 void truncation_make_fatal(void)

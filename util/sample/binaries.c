@@ -1,6 +1,10 @@
 #include "sample/binaries.h"
 
+#include "base/clock.h"
 #include "symbol/build_id.h"
+
+/* What is read by then is saved, whatever becomes of the files. */
+#define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
 void binaries_add(struct binaries *binaries, const struct record *record)
 {
@@ -35,13 +39,23 @@ static void add_location(struct binaries *binaries, struct location location)
 	/* Generated code that a child inherited comes with no mapping of its own. */
 	if (!offsets->len)
 		module_hold_jit_map(modules_get(binaries->modules, location.module));
-	if (location.module)
-		map_intern(offsets, location.file_offset, 0);
+	if (!location.module || map_get(offsets, location.file_offset) != MAP_ABSENT)
+		return;
+	map_put(offsets, location.file_offset, 0);
+	if (!binaries->preloader)
+		binaries->preloader = preloader_new(PRELOAD_SAVED);
+	preloader_add(binaries->preloader, modules_get(binaries->modules, location.module),
+		      location.file_offset);
 }
 
 void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,
 		      const struct record *record)
 {
+	if (binaries->preloader &&
+	    (record->type == PERF_RECORD_EXIT || record->time_ns >= binaries->flush_due_ns)) {
+		preloader_flush(binaries->preloader);
+		binaries->flush_due_ns = record->time_ns + FLUSH_INTERVAL_NS;
+	}
 	if (record->type != PERF_RECORD_SAMPLE) {
 		binaries->generation++;
 		return;
@@ -93,11 +107,29 @@ static uint64_t highest_kernel_address(const struct binaries *binaries, struct o
 	return highest;
 }
 
-static void save_names(const struct binaries *binaries, struct recording *recording)
+/* It takes as long as a library's DWARF, which other CPUs are reading meanwhile. */
+static void read_kernel_names(const struct binaries *binaries, struct offsets *offsets)
+{
+	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
+		struct module *module = modules_get(binaries->modules, id);
+
+		if (module_kind(module) != MODULE_KERNEL)
+			continue;
+		list_offsets(&binaries->sampled.at[id], offsets);
+		if (offsets->len)
+			module_find_symbol(module, offsets->at[0]);
+	}
+}
+
+static void save_names(struct binaries *binaries, struct recording *recording)
 {
 	struct offsets offsets = { 0 };
 
 	modules_limit_kallsyms(binaries->modules, highest_kernel_address(binaries, &offsets));
+	if (binaries->preloader)
+		preloader_flush(binaries->preloader);
+	read_kernel_names(binaries, &offsets);
+	preloader_free(take(&binaries->preloader));
 	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
 		list_offsets(&binaries->sampled.at[id], &offsets);
 		if (offsets.len)
@@ -108,7 +140,7 @@ static void save_names(const struct binaries *binaries, struct recording *record
 	vector_release(&offsets);
 }
 
-void binaries_list(const struct binaries *binaries, struct recording *recording)
+void binaries_list(struct binaries *binaries, struct recording *recording)
 {
 	save_names(binaries, recording);
 	vector_for_each(const struct recorded_binary, binary, &binaries->by_path) {
@@ -122,6 +154,7 @@ void binaries_list(const struct binaries *binaries, struct recording *recording)
 
 void binaries_release(struct binaries *binaries)
 {
+	preloader_free(binaries->preloader);
 	vector_for_each(struct map, offsets, &binaries->sampled)
 		map_release(offsets);
 	vector_release(&binaries->sampled);

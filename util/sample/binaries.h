@@ -4,6 +4,7 @@
 #pragma once
 
 #include "data/recording.h"
+#include "symbol/preload.h"
 #include "task/chain.h"
 #include "task/tasks.h"
 
@@ -17,6 +18,8 @@ struct binaries {
 	VECTOR(struct recorded_binary) by_path;
 
 	VECTOR(struct map) sampled; /* for each module, a set of offsets */
+	struct preloader *preloader; /* NULL before the first sample */
+	uint64_t flush_due_ns; /* by the times of the records */
 	struct chain chain;
 	/* Most addresses were seen a moment ago, and need not be located again. */
 	struct recent_address {
@@ -32,5 +35,5 @@ void binaries_add(struct binaries *binaries, const struct record *record);
 void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,
 		      const struct record *record);
 /* Reads the symbols of the modules that were sampled, and of no others. */
-void binaries_list(const struct binaries *binaries, struct recording *recording);
+void binaries_list(struct binaries *binaries, struct recording *recording);
 void binaries_release(struct binaries *binaries);

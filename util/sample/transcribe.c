@@ -1,5 +1,6 @@
 #include "sample/transcribe.h"
 
+#include "base/truncation.h"
 #include "sample/binaries.h"
 
 bool transcribe(struct source *source, struct recording *recording, struct data_writer *writer,
@@ -13,6 +14,7 @@ bool transcribe(struct source *source, struct recording *recording, struct data_
 
 	if (!data_writer_begin(writer, recording, err))
 		return false;
+	truncation_make_zeros();
 	modules_start_holding(modules);
 	while ((result = source_next(source, &record, err)) == SOURCE_RECORD) {
 		if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)

@@ -203,6 +203,11 @@ struct cursor elf_file_contents(const struct elf_file *file, const char *name)
 	return cursor_over(data->d_buf, data->d_size, is_little != (BYTE_ORDER == LITTLE_ENDIAN));
 }
 
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+	return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
+}
+
 bool elf_file_has_fixed_addresses(const struct elf_file *file)
 {
 	GElf_Ehdr header;

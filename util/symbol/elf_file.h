@@ -47,6 +47,7 @@ DEFINE_OWNED(elf_file);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 /* Its bytes, in the file's byte order. The cursor has failed if there is no such section. */
 struct cursor elf_file_contents(const struct elf_file *file, const char *name);
+bool elf_file_has_dwarf(const struct elf_file *file);
 /* Whether it is a program that is not position-independent. */
 bool elf_file_has_fixed_addresses(const struct elf_file *file);
 /* The path of its dynamic loader, or NULL. */

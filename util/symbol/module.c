@@ -101,6 +101,8 @@ static void module_release(struct module *module)
 	elf_file_free(module->debug);
 	elf_file_free(module->hold.mapped);
 	elf_file_free(module->hold.copy);
+	elf_file_free(module->hold.supplement);
+	saving_free(module->saving);
 	elf_file_free(module->embedded);
 	notes_release(&module->problems);
 	shared_codes_free(module->shared);
@@ -287,7 +289,10 @@ const struct symbol *module_find_symbol(struct module *module, uint64_t file_off
 
 	const struct symbol *symbol = symtab_find(&module->symtab, file_offset);
 
-	symbol = module_infer_symbol(module, file_offset, symbol);
+	if (!module->is_overwritten)
+		symbol = module_infer_symbol(module, file_offset, symbol);
+	else if (symbol && !symtab_has_readable_name(symbol))
+		symbol = NULL;
 	module->missed = module->missed || !symbol || symbol_name_is_placeholder(symbol->name);
 	return symbol;
 }

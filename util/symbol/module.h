@@ -106,6 +106,8 @@ void modules_start_holding(struct modules *modules);
  * a descriptor. From then on the module is read from nowhere else.
  */
 void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t size);
+/* For a live view, before its look-ups: takes no more names from files that were overwritten. */
+void modules_check_files(struct modules *modules);
 /* Finds where the process of a JIT module writes its map. Other modules are left alone. */
 void module_hold_jit_map(struct module *module);
 /* Promises that no kernel module and no address above this will be looked up. */

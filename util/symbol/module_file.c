@@ -100,7 +100,7 @@ struct elf_file *module_debug_file(struct module *module, const struct elf_file 
 	if (!module->debug_sought)
 		module->debug = debug_file_find(&search, code);
 	module->debug_sought = true;
-	return module->debug;
+	return elf_file_has_changed(module->debug) ? NULL : module->debug;
 }
 
 static void explain_unopened(struct module *module, int cause)
@@ -115,7 +115,9 @@ static void explain_unopened(struct module *module, int cause)
 		notes_add(problems, "'%s' is not an ELF file", path);
 	else if (cause == ESTALE)
 		note_hint(notes_add(problems, "'%s' has changed while it was recorded", path),
-			  "link it with -Wl,--build-id, and leave it in place while it runs");
+			  "%sleave it in place while it runs",
+			  module->identity.build_id.size ? "" :
+							   "link it with -Wl,--build-id, and ");
 	else if (cause == EACCES)
 		note_hint(notes_add(problems, "you may not read '%s'", path),
 			  "report as a user who may");
@@ -128,11 +130,14 @@ static bool add_symbols(struct module *module)
 {
 	const struct elf_file *code = module->code;
 
+	module->names_file = code;
 	if (elf_symbols_add(&module->symtab, code, SHT_SYMTAB, code))
 		return true;
 	if (module_debug_file(module, code) &&
-	    elf_symbols_add(&module->symtab, module->debug, SHT_SYMTAB, code))
+	    elf_symbols_add(&module->symtab, module->debug, SHT_SYMTAB, code)) {
+		module->names_file = module->debug;
 		return true;
+	}
 	elf_symbols_add(&module->symtab, code, SHT_DYNSYM, code);
 	module->embedded = debug_file_open_embedded(code, &module->problems);
 	return module->embedded &&
@@ -158,6 +163,23 @@ void module_load_file(struct module *module)
 		note_hint(notes_add(&module->problems, "'%s' is stripped", module->path),
 			  "install its debug symbols (a -dbgsym, -dbg or -debuginfo package), "
 			  "or build it without stripping");
+}
+
+bool module_check_files(struct module *module)
+{
+	if (!module->is_overwritten &&
+	    (elf_file_has_changed(module->code) || elf_file_has_changed(module->names_file))) {
+		module->is_overwritten = module->missed = true;
+		notes_release(&module->problems);
+		explain_unopened(module, ESTALE);
+	}
+	return module_check_source(module) && !module->is_overwritten;
+}
+
+void modules_check_files(struct modules *modules)
+{
+	vector_for_each(struct module *, module, &modules->all)
+		module_check_files(*module);
 }
 
 struct build_id module_local_file_id(struct module *module)

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/str.h"
+#include "symbol/debug_file.h"
 #include "symbol/module_private.h"
 
 /*
@@ -16,11 +17,54 @@
 #define LARGEST_COPY_BYTES (32 << 20)
 #define ALL_COPIES_BYTES (512 << 20)
 
-static bool is_worth_copying(const struct module *module, const struct elf_file *file)
+static bool is_packaged(const char *path)
 {
-	return !str_after(module->path, "/usr/lib") && !str_after(module->path, "/usr/bin/") &&
-	       !str_after(module->path, "/lib") && file->status.st_size <= LARGEST_COPY_BYTES &&
-	       module->set->copied_bytes < ALL_COPIES_BYTES;
+	return str_after(path, "/usr/lib") || str_after(path, "/usr/bin/") ||
+	       str_after(path, "/lib");
+}
+
+/* NULL if `file`, which is at `path`, is not worth it or has changed. */
+static struct elf_file *copy_file(struct module *module, const struct elf_file *file,
+				  const char *path)
+{
+	if (is_packaged(module->path) || file->status.st_size > LARGEST_COPY_BYTES ||
+	    module->set->copied_bytes >= ALL_COPIES_BYTES)
+		return NULL;
+
+	struct elf_file *copy = elf_file_copy(file, path);
+
+	if (copy) {
+		module->set->copied_bytes += file->status.st_size;
+		copy->path = xstrdup(file->path);
+	}
+	return copy;
+}
+
+/* Takes `file` over, and gives it back or a copy of it. */
+static struct elf_file *copy_or_keep(struct module *module, struct elf_file *file)
+{
+	struct elf_file *copy = file ? copy_file(module, file, file->path) : NULL;
+
+	if (copy)
+		elf_file_free(file);
+	return copy ? copy : file;
+}
+
+/* A build replaces or removes these along with the binary. */
+static void hold_debug_files(struct module *module, const struct elf_file *file)
+{
+	const struct symbol_search *search = &module->set->search;
+	struct alternate_link link;
+
+	if (!elf_file_has_dwarf(file) && !module->debug) {
+		module->debug = copy_or_keep(module, debug_file_find(search, file));
+		module->debug_sought = module->debug != NULL;
+	}
+	if (module->debug)
+		file = module->debug;
+	if (debug_file_alternate_link(file, &link))
+		module->hold.supplement =
+			copy_or_keep(module, debug_file_open_alternate(search, file, &link));
 }
 
 static bool is_overwritten(const struct elf_file *file, const char *path)
@@ -44,15 +88,12 @@ static bool try_to_hold(struct module *module, const char *path, bool is_running
 	if (!module->identity.build_id.size && !is_running &&
 	    elf_file_modified_ns(file) > module->set->holding_since_ns)
 		return false;
-	if (is_worth_copying(module, file))
-		module->hold.copy = elf_file_copy(file, path);
-	if (module->hold.copy) {
-		module->set->copied_bytes += file->status.st_size;
-		module->hold.copy->path = xstrdup(module->path);
-	}
 	/* Its debug file is sought beside this, when the process may be gone. */
 	free(file->path);
 	file->path = xstrdup(module->path);
+	module->hold.copy = copy_file(module, file, path);
+	if (!is_packaged(module->path))
+		hold_debug_files(module, module->hold.copy ? module->hold.copy : file);
 	module->hold.mapped = take(&file);
 	return true;
 }
@@ -155,7 +196,7 @@ struct elf_file *module_open_held(const struct module *module)
 		return NULL;
 	if (hold->copy)
 		return elf_file_share(hold->copy);
-	return is_overwritten(hold->mapped, module->path) ? NULL : elf_file_share(hold->mapped);
+	return elf_file_has_changed(hold->mapped) ? NULL : elf_file_share(hold->mapped);
 }
 
 uint64_t module_held_time_ns(const struct module *module)

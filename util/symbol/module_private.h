@@ -6,7 +6,10 @@
 #include "base/map.h"
 #include "symbol/elf_file.h"
 #include "symbol/kallsyms.h"
-#include "symbol/module.h"
+#include "symbol/source.h"
+
+/* The offset of a last saved frame that stands for debug information that could not be saved. */
+#define SOURCE_LEFT_OUT UINT64_MAX
 
 struct modules {
 	VECTOR(struct module *) all; /* by id */
@@ -40,6 +43,7 @@ struct modules {
 /* A recorder's grip on a file. The mapping also keeps the inode from being reused. */
 struct hold {
 	struct elf_file *mapped, *copy; /* each may be NULL */
+	struct elf_file *supplement; /* the shared file of dwz, or NULL */
 	bool was_tried;
 	bool is_ambiguous; /* two contents ran under one identity */
 };
@@ -68,10 +72,13 @@ struct module {
 	bool ignores_saved;
 
 	struct hold hold;
+	struct saving *saving; /* or NULL */
 
 	bool loaded;
 	struct elf_file *code, *debug, *embedded;
 	bool debug_sought;
+	const struct elf_file *names_file; /* which of those the names point into, or NULL */
+	bool is_overwritten; /* that file is, so no more names can be read */
 	struct module_source *source;
 	struct symtab symtab;
 	struct symtab stubs, bounds; /* for what `symtab` leaves out */
@@ -92,6 +99,11 @@ struct elf_file *module_open_code(struct module *module);
 /* The debug file of `code`, or NULL. It is looked for once, and the module owns it. */
 struct elf_file *module_debug_file(struct module *module, const struct elf_file *code);
 void module_source_free(struct module_source *source);
+/* As module_find_source() with lines, but fails without DWARF, or without a part of it. */
+bool module_find_whole_source(struct module *module, uint64_t file_offset,
+			      struct source_frames *frames);
+/* Gives up the module's DWARF if one of its files was overwritten. Returns false if it has. */
+bool module_check_source(struct module *module);
 /* The module's DWARF and the address in it of `file_offset`, or NULL. */
 struct dwarf_index *module_dwarf_at(struct module *module, uint64_t file_offset,
 				    uint64_t *elf_vaddr);
@@ -124,9 +136,20 @@ bool module_is_recorded_file(const struct module *module, const struct elf_file 
 /* The held file for the caller to free, or NULL if there is none that can be believed. */
 struct elf_file *module_open_held(const struct module *module);
 uint64_t module_held_time_ns(const struct module *module);
+/* Gives up what comes from a held file that was overwritten. Returns false if any was. */
+bool module_check_files(struct module *module);
+
+/* Prepares for module_save_ahead(), on the thread that uses the module. */
+void module_begin_saving(struct module *module);
+/* Does that part of the work of module_save(). One other thread may, while the module is in use. */
+void module_save_ahead(struct module *module, const uint64_t *file_offsets, size_t count);
+/* module_save() for a binary. The result points into the module and into `scratch`. */
+struct saved_module module_save_file(struct module *module, const uint64_t *file_offsets,
+				     size_t count, struct arena *scratch);
+void saving_free(struct saving *saving);
 /* What the recording saved of it, or NULL. */
 const struct saved_module *module_saved(const struct module *module);
-/* Whether it had debug information when it was recorded, and no frames were saved from that. */
+/* Whether it had debug information when it was recorded, and some frames were not saved. */
 bool module_source_was_left_out(const struct module *module);
 /* Takes the place of its loader, unless nothing was saved. */
 bool module_load_saved(struct module *module);

@@ -1,13 +1,5 @@
 /* Names that travel in a recording: taken from the modules at its end, and given back to them. */
 #include "symbol/module_private.h"
-#include "symbol/shared_code.h"
-
-/* Reading more than this would delay the end of a recording. */
-#define MOST_DEBUG_INFO_BYTES (32 << 20)
-/* The offset of a lone frame that stands for debug information that was not saved. */
-#define SOURCE_LEFT_OUT UINT64_MAX
-
-VECTOR_TYPE(saved_frames, struct saved_frame);
 
 static void describe(const char *path, const struct file_identity *identity, struct strbuf *key)
 {
@@ -53,87 +45,33 @@ static struct saved_module copy_saved(struct saved_module saved, struct arena *a
 	return saved;
 }
 
-static int compare_offsets(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
-
-static void list_frames(struct module *module, const uint64_t *file_offsets, size_t count,
-			struct saved_frames *frames)
-{
-	OWNED_MEMORY uint64_t *sorted = xcalloc(count, sizeof(*sorted));
-
-	qsort(memcpy(sorted, file_offsets, count * sizeof(*sorted)), count, sizeof(*sorted),
-	      compare_offsets);
-	for (size_t i = 0; i < count; i++) {
-		struct source_frames found = module_find_source(module, sorted[i], true);
-
-		for (const struct source_frame *at = found.at; at < found.at + found.len; at++)
-			vector_push(frames, (struct saved_frame){ sorted[i],
-								  at->function ? at->function :
-										 at->other_lines,
-								  at->path, at->line });
-	}
-}
-
-static uint64_t debug_info_bytes(const struct elf_file *file)
-{
-	Elf_Scn *section = file ? elf_file_section(file, ".debug_info") : NULL;
-	GElf_Shdr header;
-
-	if (file && !section)
-		section = elf_file_section(file, ".zdebug_info");
-	return section && gelf_getshdr(section, &header) ? header.sh_size : 0;
-}
-
-/* A rebuild loses the DWARF inside a binary. Separate debug files are kept by their packages. */
-static void save_source(struct module *module, const uint64_t *file_offsets, size_t count,
-			struct saved_frames *frames)
-{
-	uint64_t own_bytes = debug_info_bytes(module->code);
-
-	if (!own_bytes && !debug_info_bytes(module_debug_file(module, module->code)))
-		return;
-	if (own_bytes && own_bytes <= MOST_DEBUG_INFO_BYTES) {
-		list_frames(module, file_offsets, count, frames);
-		if (!module_source_problem(module))
-			return;
-	}
-	/* What was read in part would later pass for the whole. */
-	frames->len = 0;
-	vector_push(frames, (struct saved_frame){ SOURCE_LEFT_OUT });
-}
-
 bool module_source_was_left_out(const struct module *module)
 {
 	const struct saved_module *saved = module_saved(module);
 
-	return saved && saved->frame_count && saved->frames[0].file_offset == SOURCE_LEFT_OUT;
+	return saved && saved->frame_count &&
+	       saved->frames[saved->frame_count - 1].file_offset == SOURCE_LEFT_OUT;
 }
 
 struct saved_module module_save(struct module *module, const uint64_t *file_offsets, size_t count,
 				struct arena *arena)
 {
+	if (module->kind == MODULE_FILE) {
+		SCOPED(arena) scratch = { 0 };
+
+		return copy_saved(module_save_file(module, file_offsets, count, &scratch), arena);
+	}
+
 	struct saved_module saved = { module->path, saved_identity(module) };
 	VECTOR(struct saved_symbol) symbols = { 0 };
-	struct saved_frames frames = { 0 };
 	SCOPED(map) seen = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		const struct symbol *found = module_find_symbol(module, file_offsets[i]);
 
-		if (!found || map_intern(&seen, (uintptr_t)found, symbols.len) != symbols.len)
-			continue;
-
-		const struct shared_code *shared = module_shared_code(module, found);
-
-		for (size_t k = 0; k < (shared ? shared->linker_names.len : 1); k++)
-			vector_push(&symbols,
-				    (struct saved_symbol){ found->file_offset, found->size,
-							   shared ? shared->linker_names.at[k] :
-								    found->name });
+		if (found && map_intern(&seen, (uintptr_t)found, symbols.len) == symbols.len)
+			vector_push(&symbols, (struct saved_symbol){ found->file_offset,
+								     found->size, found->name });
 	}
 
 	const struct note *problem = module_problem(module);
@@ -142,16 +80,9 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 		saved.problem = problem->text;
 		saved.hint = problem->hint;
 	}
-	if (module->kind == MODULE_FILE)
-		saved.identity.modified_ns = module_held_time_ns(module);
 	saved.symbols = symbols.at;
 	saved.symbol_count = symbols.len;
-	if (module->kind == MODULE_FILE && module->code)
-		save_source(module, file_offsets, count, &frames);
-	saved.frames = frames.at;
-	saved.frame_count = frames.len;
 	saved = copy_saved(saved, arena);
-	vector_release(&frames);
 	vector_release(&symbols);
 	return saved;
 }

@@ -48,6 +48,10 @@ static void prepare(struct module *module, const struct offsets *offsets, unsign
 		modules_read_kallsyms(module->set);
 		return;
 	}
+	if (parts & PRELOAD_SAVED) {
+		module_save_ahead(module, offsets->at, offsets->len);
+		return;
+	}
 	vector_for_each(const uint64_t, offset, offsets) {
 		if (parts & PRELOAD_FUNCTIONS)
 			module_find_symbol(module, *offset);
@@ -114,6 +118,8 @@ void preloader_add(struct preloader *preloader, struct module *module, uint64_t 
 	bool is_new = !job->module;
 
 	job->module = module;
+	if (is_new && module->kind == MODULE_FILE && preloader->parts & PRELOAD_SAVED)
+		module_begin_saving(module);
 	if (module->kind == MODULE_FILE ||
 	    (is_new && preloader->parts & PRELOAD_FUNCTIONS && module_needs_kallsyms(module)))
 		vector_push(&job->waiting, file_offset);
@@ -122,15 +128,22 @@ void preloader_add(struct preloader *preloader, struct module *module, uint64_t 
 	pthread_mutex_unlock(&preloader->lock);
 }
 
-void preloader_free(struct preloader *preloader)
+void preloader_flush(struct preloader *preloader)
 {
-	if (!preloader)
-		return;
 	pthread_mutex_lock(&preloader->lock);
 	for (uint32_t id = 0; id < preloader->jobs.len; id++) {
 		if (!preloader->jobs.at[id].queued && preloader->jobs.at[id].waiting.len)
 			enqueue(preloader, id);
 	}
+	pthread_mutex_unlock(&preloader->lock);
+}
+
+void preloader_free(struct preloader *preloader)
+{
+	if (!preloader)
+		return;
+	preloader_flush(preloader);
+	pthread_mutex_lock(&preloader->lock);
 	preloader->ending = true;
 	pthread_cond_broadcast(&preloader->changed);
 	pthread_mutex_unlock(&preloader->lock);

@@ -14,6 +14,8 @@ enum preload_part {
 	PRELOAD_FUNCTIONS = 1 << 0,
 	PRELOAD_INLINED = 1 << 1,
 	PRELOAD_LINES = 1 << 2,
+	/* Alone, for a recorder: what module_save() will need. The caller may use the modules. */
+	PRELOAD_SAVED = 1 << 3,
 };
 
 struct preloader;
@@ -26,3 +28,5 @@ DEFINE_OWNED(preloader);
 
 /* Promises that the offset will be looked up. */
 void preloader_add(struct preloader *preloader, struct module *module, uint64_t file_offset);
+/* Starts on all that was added, however little. */
+void preloader_flush(struct preloader *preloader);

@@ -8,6 +8,7 @@
 
 struct module_source {
 	bool file_sought, saved_sought;
+	bool is_overwritten; /* one of its files is, so `index` is not used */
 	struct elf_file *code;
 	Dwarf *dwarf;
 	struct supplement supplement;
@@ -34,17 +35,14 @@ struct symbol_search module_search(struct module *module)
 	return search;
 }
 
-static bool has_dwarf(const struct elf_file *file)
-{
-	return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
-}
-
 static bool open_supplement(struct module *module, const struct elf_file *file)
 {
 	struct module_source *source = module->source;
 	struct symbol_search search = module_search(module);
 	const char *name;
 
+	if (module->hold.supplement && !elf_file_has_changed(module->hold.supplement))
+		source->supplement.file = elf_file_share(module->hold.supplement);
 	if (supplement_open(&source->supplement, &search, file, &name))
 		return true;
 	note_hint(
@@ -86,10 +84,16 @@ static void load_dwarf(struct module *module)
 	source->file_sought = true;
 	if (!file && module_source_was_left_out(module))
 		explain_absent_file(module, "inlined functions and source lines");
-	if (file && !has_dwarf(file))
+	if (file && !elf_file_has_dwarf(file))
 		file = module_debug_file(module, file);
-	if (!file || !has_dwarf(file))
+	if (!file || !elf_file_has_dwarf(file)) {
+		if (source->code && module_source_was_left_out(module))
+			note_hint(notes_add(&source->problems,
+					    "the debug file of '%s' is gone or has changed",
+					    module->path),
+				  "put the debug file of the recorded build back");
 		return;
+	}
 	source->dwarf = debug_sections_open(file);
 	if (source->dwarf && !open_supplement(module, file))
 		return;
@@ -149,7 +153,8 @@ struct dwarf_index *module_dwarf_at(struct module *module, uint64_t file_offset,
 
 	if (!source->file_sought)
 		load_dwarf(module);
-	return source->index && elf_file_vaddr_of(source->code, file_offset, elf_vaddr) ?
+	return source->index && !source->is_overwritten &&
+			       elf_file_vaddr_of(source->code, file_offset, elf_vaddr) ?
 		       source->index :
 		       NULL;
 }
@@ -180,6 +185,41 @@ struct source_frames module_find_source(struct module *module, uint64_t file_off
 	if (with_lines && !source->code && !source->problems.len)
 		explain_absent_file(module, "source lines");
 	return (struct source_frames){ &unknown, 1 };
+}
+
+bool module_find_whole_source(struct module *module, uint64_t file_offset,
+			      struct source_frames *frames)
+{
+	uint64_t elf_vaddr;
+	struct dwarf_index *index = module_dwarf_at(module, file_offset, &elf_vaddr);
+
+	if (!index)
+		return false;
+
+	size_t partial_count = dwarf_index_partial_count(index);
+
+	*frames = module_find_source(module, file_offset, true);
+	return dwarf_index_partial_count(index) == partial_count;
+}
+
+bool module_check_source(struct module *module)
+{
+	struct module_source *source = module->source;
+
+	if (source && source->is_overwritten)
+		return false;
+	if (!elf_file_has_changed(module->debug) &&
+	    (!source || !source->dwarf ||
+	     (!elf_file_has_changed(source->code) &&
+	      !elf_file_has_changed(source->supplement.file) &&
+	      !(source->index && dwarf_index_has_changed(source->index)))))
+		return true;
+	source = source_of(module);
+	source->file_sought = source->is_overwritten = true;
+	notes_release(&source->problems);
+	notes_add(&source->problems, "the debug information of '%s' was overwritten while it ran",
+		  module->path);
+	return false;
 }
 
 const struct note *module_source_problem(const struct module *module)

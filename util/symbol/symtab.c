@@ -232,7 +232,14 @@ const char *symtab_readable_name(struct symtab *symtab, const struct symbol *sym
 
 	if (!entry->readable_name)
 		entry->readable_name = demangle(symbol->name, &symtab->readable_names);
+	if (entry->readable_name == symbol->name)
+		entry->readable_name = arena_strdup(&symtab->readable_names, symbol->name);
 	return entry->readable_name;
+}
+
+bool symtab_has_readable_name(const struct symbol *symbol)
+{
+	return CONTAINER_OF(symbol, struct symtab_entry, symbol)->readable_name != NULL;
 }
 
 void symtab_release(struct symtab *symtab)

@@ -51,4 +51,6 @@ void symtab_list_aliases(const struct symtab *symtab, const struct symbol *symbo
 			 struct symbol_aliases *aliases);
 /* The demangled name of one of its symbols, made on first use. */
 const char *symtab_readable_name(struct symtab *symtab, const struct symbol *symbol);
+/* Whether that was made. It is a copy, so it outlasts the file. */
+bool symtab_has_readable_name(const struct symbol *symbol);
 void symtab_release(struct symtab *symtab);

@@ -138,6 +138,7 @@ void monitor_refresh(struct monitor *monitor)
 {
 	uint64_t span_ns;
 
+	modules_check_files(monitor->modules);
 	monitor->profile = window_sum(monitor->window, clock_now_ns(), &span_ns);
 	notes_append(&monitor->profile->notes, &monitor->sampler->advice);
 	notes_append(&monitor->profile->notes, &monitor->sampler->caveats);
