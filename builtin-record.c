@@ -55,7 +55,7 @@ static const struct option_spec record_option_specs[] = {
 	  .preset = DEFAULT_RECORDING },
 	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N", FIELD(zip_level),
 	  .implied = "1", .max = HIGHEST_ZIP_LEVEL },
-	{ 'q', "quiet", NULL, "print nothing but errors", FIELD(quiet) },
+	{ 'q', "quiet", NULL, "print only errors, and a substitution for -e", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show how each event is sampled", FIELD(verbosity) },
 	{ 'f', "force", NULL, "ignored: an earlier recording becomes FILE.old", OPT_IGNORED },
 	{ 0 },
@@ -136,6 +136,8 @@ static int sample(struct record_job *job, struct error *err)
 	/* Only now, because reading what already runs may add to the notes. */
 	if (!options->quiet)
 		record_print_opening(sampler, options->verbosity);
+	else if (options->events.lists.len)
+		record_print_substitution(sampler);
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
 	if (!recorder_run(recorder, err))

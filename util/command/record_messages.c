@@ -68,6 +68,19 @@ void record_print_opening(const struct sampler *sampler, bool verbose)
 		print_how_to_stop(&out, sampler->target);
 }
 
+void record_print_substitution(const struct sampler *sampler)
+{
+	SCOPED(notes) notes = { 0 };
+
+	if (is_sure_to_fail(sampler->target))
+		return;
+	vector_for_each(const struct stream_event, event, &sampler->codec->events)
+		if (event->requested)
+			notes_add(&notes, SUBSTITUTION_NOTE, event->name, event->requested,
+				  event->substitution_reason);
+	terminal_write_notes(&notes);
+}
+
 static void print_closing(const char *path, const struct data_writer *writer, const char *contents,
 			  bool is_empty, const struct notes *notes)
 {

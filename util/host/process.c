@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/str.h"
 
@@ -12,6 +13,7 @@
 
 /* Among the fields of a stat file that follow the name. */
 enum { STAT_STATE, STAT_PARENT, STAT_FLAGS = 6, STAT_STARTED = 19, STAT_PENDING = 28 };
+enum { STAT_USER = 11, STAT_SYSTEM, STAT_CHILDREN_USER, STAT_CHILDREN_SYSTEM, STAT_TIMES_END };
 /* The kernel's flags of a task. */
 enum { PF_EXITING = 0x4, PF_SIGNALED = 0x400 };
 
@@ -102,6 +104,28 @@ bool task_read_facts(uint32_t tid, struct task_facts *facts)
 	facts->is_runnable = strpbrk(fields.at[STAT_STATE], "RD");
 	/* Any fatal signal shows as a pending SIGKILL. */
 	facts->is_exiting = flags & (PF_EXITING | PF_SIGNALED) || pending >> (SIGKILL - 1) & 1;
+	return true;
+}
+
+bool process_read_times(uint32_t pid, struct cpu_times *times)
+{
+	OWNED_MEMORY char *path = xasprintf("/proc/%u/stat", pid);
+	SCOPED(strbuf) text = { 0 };
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) fields = { 0 };
+	uint64_t ticks[STAT_TIMES_END], tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+
+	if (!file_read(path, &text))
+		return false;
+
+	const char *close = strrchr(strbuf_text(&text), ')');
+
+	str_split(close ? close + 1 : "", " ", &arena, &fields);
+	for (size_t i = STAT_USER; i < STAT_TIMES_END; i++)
+		if (i >= fields.len || !parse_u64(fields.at[i], &ticks[i]))
+			return malformed();
+	times->user_ns = (ticks[STAT_USER] + ticks[STAT_CHILDREN_USER]) * tick_ns;
+	times->system_ns = (ticks[STAT_SYSTEM] + ticks[STAT_CHILDREN_SYSTEM]) * tick_ns;
 	return true;
 }
 

@@ -19,6 +19,10 @@ struct task_facts {
 	bool is_exiting; /* it has been killed, is in exit(), or is a zombie */
 };
 
+struct cpu_times {
+	uint64_t user_ns, system_ns;
+};
+
 struct code_range {
 	uint64_t start, end, file_offset;
 	uint64_t device, inode;
@@ -33,6 +37,8 @@ bool process_list_threads(uint32_t pid, struct ids *tids);
 bool task_list_children(uint32_t tid, struct ids *pids);
 
 bool task_read_facts(uint32_t tid, struct task_facts *facts);
+/* Of all its threads, and of the children that it has waited for. A failure leaves them alone. */
+bool process_read_times(uint32_t pid, struct cpu_times *times);
 /* Appends the executable mappings. A kernel thread has none, nor has a thread that has exited. */
 bool task_read_code(uint32_t tid, struct arena *arena, struct code_ranges *ranges);
 /* The link to a mapping's file, for free(). Only a privileged user may follow it. */

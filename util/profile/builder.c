@@ -13,6 +13,7 @@ struct pending_sample {
 	struct location location;
 	uint64_t period;
 	uint32_t context, callers;
+	bool was_taken;
 };
 
 struct recent_thread {
@@ -198,7 +199,7 @@ static void add_batch(struct profile_builder *builder)
 	for (size_t i = 0; i < count; i++) {
 		struct weight *weight = find_weight(builder, batch[i].context, ids[i]);
 
-		weight->samples++;
+		weight->samples += batch[i].was_taken;
 		weight->period = add_saturating(weight->period, batch[i].period);
 	}
 	builder->batch_len = 0;
@@ -210,11 +211,15 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 	struct profile_event *event = &builder->profile->events.at[record->event];
 	struct pending_sample *sample = &builder->batch[builder->batch_len++];
 
-	event->samples++;
 	event->period = add_saturating(event->period, record->sample.period);
 	*sample = (struct pending_sample){ .period = record->sample.period,
-					   .context = recent->context };
-	if (builder->details & DETAIL_CODE) {
+					   .context = recent->context,
+					   .was_taken = !record_is_unsampled(record) };
+	event->samples += sample->was_taken;
+	if (!sample->was_taken) {
+		sample->location.file_offset = UNSAMPLED_IP;
+		gaps_apply(&builder->gaps, record);
+	} else if (builder->details & DETAIL_CODE) {
 		struct location place = tasks_locate(builder->tasks, recent->thread,
 						     record_cpumode(record), record->sample.ip);
 

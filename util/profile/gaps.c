@@ -13,6 +13,7 @@
 struct event_gaps {
 	uint64_t lost_records, lost_samples; /* from LOST and from LOST_SAMPLES */
 	uint64_t throttles, throttled_ns;
+	uint64_t unsampled;
 };
 
 static struct event_gaps *gaps_of(struct gaps *gaps, uint32_t event)
@@ -46,7 +47,9 @@ void gaps_apply(struct gaps *gaps, const struct record *record)
 {
 	struct event_gaps *event = gaps_of(gaps, record->event);
 
-	if (record->type == PERF_RECORD_LOST)
+	if (record_is_unsampled(record))
+		event->unsampled = add_saturating(event->unsampled, record->sample.period);
+	else if (record->type == PERF_RECORD_LOST)
 		event->lost_records = add_saturating(event->lost_records, record->lost);
 	else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & MISC_FILTERED))
 		event->lost_samples = add_saturating(event->lost_samples, record->lost);
@@ -76,7 +79,7 @@ static bool has_closing_totals(struct gaps *gaps, const struct codec *codec)
 }
 
 static void note_lost(const struct profile_event *event, const struct perf_event_attr *attr,
-		      struct notes *notes)
+		      bool has_unsampled, struct notes *notes)
 {
 	SCOPED(strbuf) count = { 0 };
 	double share = percent_of(event->lost, add_saturating(event->samples, event->lost));
@@ -93,10 +96,10 @@ static void note_lost(const struct profile_event *event, const struct perf_event
 				 "samples may have no name or a wrong one",
 				 count.at, plural(event->lost));
 	else
-		note = notes_add(notes,
-				 "lost %s sample%s of %s (%.*f%%), which the totals leave out",
-				 count.at, plural(event->lost), event->name, share < 1 ? 2 : 1,
-				 share);
+		note = notes_add(notes, "lost %s sample%s of %s (%.*f%%), which %s", count.at,
+				 plural(event->lost), event->name, share < 1 ? 2 : 1, share,
+				 has_unsampled ? UNSAMPLED_NAME " stands for" :
+						 "the totals leave out");
 	note_hint(note, "record again with larger buffers (-m) or fewer samples (-F or -c)");
 }
 
@@ -130,18 +133,54 @@ static void note_throttled(const struct profile_event *event, const struct perf_
 		  attr->freq ? "lower -F" : "higher -c");
 }
 
+static void drop_unsampled(struct profile *profile, uint32_t event, struct event_gaps *gaps)
+{
+	size_t kept = 0;
+
+	vector_for_each(const struct weight, weight, &profile->weights)
+		if (weight->samples || profile->contexts.at[weight->context].event != event)
+			profile->weights.at[kept++] = *weight;
+	profile->weights.len = kept;
+	profile->events.at[event].period -= gaps->unsampled;
+	gaps->unsampled = 0;
+}
+
+/* About what the lost samples would have weighed. */
+static uint64_t lost_period(const struct profile_event *event, const struct event_gaps *gaps)
+{
+	return (event->period - gaps->unsampled) / MAX(event->samples, 1) * event->lost;
+}
+
+static void note_unsampled(const struct profile_event *event, const struct perf_event_attr *attr,
+			   struct notes *notes)
+{
+	bool is_estimated = event->counts_time && (attr->exclude_kernel || attr->exclude_user);
+	struct note *note = notes_add(notes, "%s is %sthe part of %s that no sample covers: %s",
+				      UNSAMPLED_NAME, is_estimated ? "an estimate of " : "",
+				      event->name, "mainly what each task did after its last one");
+
+	note_hint(note, "to see more of short tasks, record with a %s",
+		  attr->sample_type & PERF_SAMPLE_PERIOD ? "higher -F" : "lower -c");
+}
+
 void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *profile)
 {
 	bool repeated = has_closing_totals(gaps, codec);
 
 	for (uint32_t i = 0; i < profile->events.len; i++) {
 		struct profile_event *event = &profile->events.at[i];
-		const struct event_gaps *missing = gaps_of(gaps, i);
+		struct event_gaps *missing = gaps_of(gaps, i);
 
+		if (missing->unsampled &&
+		    percent_of(missing->unsampled, event->period) < UNSAMPLED_NOTABLE_PERCENT)
+			drop_unsampled(profile, i, missing);
 		event->lost = add_saturating(missing->lost_samples,
 					     repeated ? 0 : missing->lost_records);
 		if (event->lost)
-			note_lost(event, &codec->events.at[i].attr, &profile->notes);
+			note_lost(event, &codec->events.at[i].attr, missing->unsampled,
+				  &profile->notes);
+		if (missing->unsampled && missing->unsampled / 2 > lost_period(event, missing))
+			note_unsampled(event, &codec->events.at[i].attr, &profile->notes);
 		if (missing->throttles && !event->tracking)
 			note_throttled(event, &codec->events.at[i].attr, missing, &profile->notes);
 	}

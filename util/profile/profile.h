@@ -130,12 +130,12 @@ static inline enum stack_cut profile_location_cut(const struct profile *profile,
 	return place->module ? STACK_WHOLE : stack_cut_of(place->file_offset);
 }
 
-/* The name of a location that stands for time off the CPU, and otherwise NULL. */
+/* The name of a location that stands for a wait or for what is unsampled, and otherwise NULL. */
 static inline const char *profile_location_wait(const struct profile *profile, uint32_t location)
 {
 	const struct location *place = &profile->locations.at[location];
 
-	return place->module ? NULL : wait_mark_name(place->file_offset);
+	return place->module ? NULL : mark_name(place->file_offset);
 }
 
 static inline double percent_of(uint64_t part, uint64_t whole)

@@ -9,11 +9,14 @@
 
 #define LONGEST_SLEEP_MS 100
 #define WAKE_INTERVAL_NS (10 * NS_PER_MS)
-#define SLICE_NS (300 * NS_PER_US)
+#define SLICE_NS (100 * NS_PER_US)
+#define HIGHEST_PRIORITY (-20)
 
 struct drain {
 	struct rings *rings;
-	struct intake *intake;
+	struct governor *governor;
+	pid_t reader_tid;
+	bool has_asked_for_priority;
 	pthread_t thread;
 	bool is_running;
 	int stop_fd, wake_fd;
@@ -41,6 +44,21 @@ static void ask_for_prompt_wakeups(void)
 		syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
+/*
+ * Among hundreds of busy tasks, a fair share of a CPU is too little to unwind their stacks. pmt
+ * takes no more time for being served first. Only a privileged user is granted this.
+ */
+static void ask_for_priority(struct drain *drain)
+{
+	if (drain->has_asked_for_priority || !governor_is_crowded(drain->governor))
+		return;
+	drain->has_asked_for_priority = true;
+	if (getpriority(PRIO_PROCESS, 0) > 0)
+		return;
+	setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);
+	setpriority(PRIO_PROCESS, (id_t)drain->reader_tid, HIGHEST_PRIORITY);
+}
+
 static bool copy_pass(struct drain *drain, bool is_last, bool *has_task_records)
 {
 	struct source *source = rings_source(drain->rings);
@@ -48,12 +66,15 @@ static bool copy_pass(struct drain *drain, bool is_last, bool *has_task_records)
 	enum source_result result;
 	struct record record;
 
+	governor_begin_pass(drain->governor);
 	while ((result = source_next(source, &record, &drain->failure)) == SOURCE_RECORD) {
 		*has_task_records |= record.type != PERF_RECORD_SAMPLE;
-		intake_add(drain->intake, &record);
+		governor_add(drain->governor, &record);
 	}
-	intake_announce_losses(drain->intake, is_last);
-	queue_publish(drain->intake->queue);
+	ask_for_priority(drain);
+	governor_end_pass(drain->governor);
+	intake_announce_losses(drain->governor->intake, is_last);
+	queue_publish(drain->governor->intake->queue);
 	drain->complete_ns = began_ns;
 	return result != SOURCE_FAILED;
 }
@@ -85,13 +106,14 @@ static int open_event_fd(int *fd)
 	return *fd < 0 ? errno : 0;
 }
 
-struct drain *drain_start(struct rings *rings, struct intake *intake, struct error *err)
+struct drain *drain_start(struct rings *rings, struct governor *governor, struct error *err)
 {
 	struct drain *drain = xcalloc(1, sizeof(*drain));
 	int cause = open_event_fd(&drain->stop_fd);
 
 	drain->rings = rings;
-	drain->intake = intake;
+	drain->governor = governor;
+	drain->reader_tid = gettid();
 	drain->wake_fd = -1;
 	if (!cause)
 		cause = open_event_fd(&drain->wake_fd);

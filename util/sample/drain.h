@@ -1,16 +1,16 @@
 /*
  * A thread that does nothing but empty the rings into a queue, so that neither a slow disk nor a
- * large library's unwind tables let them overflow. It has the rings and the intake to itself until
- * it is stopped. These calls are for the queue's reader.
+ * large library's unwind tables let them overflow. It has the rings and the governor to itself
+ * until it is stopped. These calls are for the queue's reader.
  */
 #pragma once
 
-#include "sample/intake.h"
+#include "sample/governor.h"
 #include "sample/rings.h"
 
 struct drain;
 
-struct drain *drain_start(struct rings *rings, struct intake *intake, struct error *err);
+struct drain *drain_start(struct rings *rings, struct governor *governor, struct error *err);
 /* Returns after one last pass over the rings. */
 void drain_stop(struct drain *drain);
 void drain_free(struct drain *drain);

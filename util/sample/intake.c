@@ -37,13 +37,14 @@ static bool is_full(const struct intake *intake)
 	return queue_size(intake->queue) >= intake->limit_bytes;
 }
 
-static void add_whole(struct intake *intake, const void *bytes, uint32_t size, uint64_t time_ns)
+static uint8_t *add_whole(struct intake *intake, const void *bytes, uint32_t size, uint64_t time_ns)
 {
-	memcpy(queue_extend(intake->queue, size, time_ns), bytes, size);
+	return memcpy(queue_extend(intake->queue, size, time_ns), bytes, size);
 }
 
 /* A stack is its size, that many bytes, and how many of them were filled. */
-static void add_with_stack(struct intake *intake, const struct record *record, size_t most_bytes)
+static uint8_t *add_with_stack(struct intake *intake, const struct record *record,
+			       size_t most_bytes)
 {
 	struct cursor stack = record->sample.user_stack;
 	struct perf_event_header header = { record->type, record->misc };
@@ -62,6 +63,7 @@ static void add_with_stack(struct intake *intake, const struct record *record, s
 	memcpy(copy, &header, sizeof(header));
 	memcpy(copy + start - WORD, &kept, WORD);
 	memcpy(copy + start + kept, &filled, WORD);
+	return copy;
 }
 
 static void shed_record(struct intake *intake, const struct record *record)
@@ -71,23 +73,40 @@ static void shed_record(struct intake *intake, const struct record *record)
 	shed->latest_ns = MAX(shed->latest_ns, record->time_ns);
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
 		shed->unannounced += record->lost;
-	} else if (record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE) {
+	} else if (record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE &&
+		   record->type != PERF_RECORD_READ) {
 		shed->unannounced++;
 		shed->total++;
 	}
 }
 
-void intake_add(struct intake *intake, const struct record *record)
+/* Returns the copy, or NULL if there was no room. */
+static uint8_t *add_record(struct intake *intake, const struct record *record)
 {
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	size_t stack_bytes = 0;
 
-	if (is_sample ? !has_room_for_sample(intake, &stack_bytes) : is_full(intake))
+	if (is_sample ? !has_room_for_sample(intake, &stack_bytes) : is_full(intake)) {
 		shed_record(intake, record);
-	else if (is_sample && record->sample.user_stack.left)
-		add_with_stack(intake, record, stack_bytes);
-	else
-		add_whole(intake, record->bytes, record->size, record->time_ns);
+		return NULL;
+	}
+	if (is_sample && record->sample.user_stack.left)
+		return add_with_stack(intake, record, stack_bytes);
+	return add_whole(intake, record->bytes, record->size, record->time_ns);
+}
+
+void intake_add(struct intake *intake, const struct record *record)
+{
+	add_record(intake, record);
+}
+
+void intake_add_renamed(struct intake *intake, const struct record *sample)
+{
+	uint8_t *copy = add_record(intake, sample);
+
+	if (copy)
+		memcpy(copy + RECORD_HEADER_SIZE, intake->codec->events.at[sample->event].ids.at,
+		       WORD);
 }
 
 void intake_announce_losses(struct intake *intake, bool is_last)

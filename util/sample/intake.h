@@ -32,5 +32,7 @@ void intake_release(struct intake *intake);
 
 /* Of a sample's stack it copies only what the kernel filled. */
 void intake_add(struct intake *intake, const struct record *record);
+/* The same for a sample of another event of that layout, which gets the id of `sample->event`. */
+void intake_add_renamed(struct intake *intake, const struct record *sample);
 /* Adds LOST records for what was shed, if there is room again or this is the last chance. */
 void intake_announce_losses(struct intake *intake, bool is_last);

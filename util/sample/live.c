@@ -1,8 +1,11 @@
 #include "sample/live.h"
 
+#include <inttypes.h>
+
 #include "base/truncation.h"
 #include "sample/drain.h"
 #include "sample/follow.h"
+#include "sample/unsampled.h"
 #include "sample/waits.h"
 #include "stream/order.h"
 
@@ -15,21 +18,25 @@
 #define SHORTEST_ROUND_NS (5 * NS_PER_MS)
 /* How often a reader that is behind still looks for new mappings, and says SOURCE_EMPTY. */
 #define RECORDS_PER_TURN 256
+/* Less than one such part of a profile, taken by the fast clock, needs no note. */
+#define NOTABLE_FAST_PART 20
 
 struct live {
 	struct source source;
 	struct live_request given;
 	struct queue *queue;
 	struct intake intake;
+	struct governor governor;
 	struct drain *drain;
 	struct order order;
 	uint64_t round_ended_ns;
 	unsigned turn_left; /* 0 between turns */
-	bool is_behind, is_stopped, is_settled;
+	bool is_behind, is_stopped, is_settled, is_finished;
 	struct tasks *tasks;
 	struct follower *follower; /* or NULL */
 	struct stacks *stacks; /* or NULL */
 	struct waits *waits; /* or NULL */
+	struct unsampled *unsampled;
 	struct tallies tallies;
 };
 
@@ -82,9 +89,19 @@ static bool is_followed(const struct live *live, const struct record *record)
 	return !live->follower || follower_keeps(live->follower, record->pid);
 }
 
+static void count_record(struct live *live, const struct record *record)
+{
+	tallies_count(&live->tallies, record);
+	if (live->waits && record->type == PERF_RECORD_SAMPLE && wait_mark_name(record->sample.ip))
+		unsampled_add_wait(live->unsampled, record);
+}
+
 /* Returns false for a record that is left out. */
 static bool finish_record(struct live *live, struct record *record)
 {
+	unsampled_apply(live->unsampled, record);
+	if (record->type == PERF_RECORD_READ)
+		return false;
 	if (record->type != PERF_RECORD_SAMPLE && !record_is_switch(record)) {
 		tasks_apply(live->tasks, record);
 		if (live->follower)
@@ -99,15 +116,20 @@ static bool finish_record(struct live *live, struct record *record)
 		live->tallies.at[record->event].left_out++;
 		return false;
 	}
-	tallies_count(&live->tallies, record);
+	count_record(live, record);
 	return true;
 }
 
 static void settle(struct live *live)
 {
-	for (size_t i = 0; i < live->tallies.len; i++)
-		live->tallies.at[i].shed = live->intake.shed[i].total;
-	tallies_settle(&live->tallies, live->given.sampler);
+	for (uint32_t i = 0; i < live->tallies.len; i++) {
+		struct sample_tally *tally = &live->tallies.at[i];
+		uint64_t announced = tally->lost;
+
+		tally->shed = live->intake.shed[i].total;
+		tally_settle(tally, &live->given.sampler->counters.at[i]);
+		tally->lost = governor_count_lost(&live->governor, i, tally->lost, announced);
+	}
 	live->is_settled = true;
 }
 
@@ -117,11 +139,14 @@ static enum source_result next_at_end(struct live *live, struct record *record)
 		settle(live);
 	while (live->waits && waits_take_unfinished(live->waits, &live->tallies, record)) {
 		if (is_followed(live, record)) {
-			tallies_count(&live->tallies, record);
+			count_record(live, record);
 			return SOURCE_RECORD;
 		}
 	}
-	return SOURCE_END;
+	if (!live->is_finished)
+		unsampled_finish(live->unsampled, &live->tallies);
+	live->is_finished = true;
+	return unsampled_take(live->unsampled, record) ? SOURCE_RECORD : SOURCE_END;
 }
 
 static enum source_result next_record(struct source *source, struct record *record,
@@ -135,6 +160,8 @@ static enum source_result next_record(struct source *source, struct record *reco
 	if (!live->turn_left)
 		begin_turn(live);
 	while (result == SOURCE_RECORD && --live->turn_left) {
+		if (unsampled_take(live->unsampled, record))
+			return SOURCE_RECORD;
 		result = source_next(&live->order.source, record, err);
 		if (result == SOURCE_RECORD && finish_record(live, record))
 			return SOURCE_RECORD;
@@ -165,7 +192,8 @@ struct live *live_start(const struct live_request *request, struct error *err)
 	live->given = *request;
 	live->queue = queue_new();
 	intake_init(&live->intake, live->queue, &sampler->raw_codec, queue_limit_bytes(sampler));
-	live->drain = drain_start(sampler->rings, &live->intake, err);
+	governor_init(&live->governor, sampler, &live->intake);
+	live->drain = drain_start(sampler->rings, &live->governor, err);
 	if (!live->drain)
 		return NULL;
 	order_init(&live->order, &sampler->raw_codec);
@@ -178,6 +206,7 @@ struct live *live_start(const struct live_request *request, struct error *err)
 					  live->tasks, request->modules);
 	if (sampler->off_cpu)
 		live->waits = waits_new(sampler);
+	live->unsampled = unsampled_new(sampler, live->tasks, live->follower);
 	if (sampler->existing.len)
 		take_in(live, (const uint8_t *)sampler->existing.at, sampler->existing.len);
 	return take(&live);
@@ -188,6 +217,8 @@ void live_free(struct live *live)
 	if (!live)
 		return;
 	drain_free(live->drain);
+	governor_release(&live->governor);
+	unsampled_free(live->unsampled);
 	waits_free(live->waits);
 	stacks_free(live->stacks);
 	follower_free(live->follower);
@@ -232,8 +263,22 @@ const struct tallies *live_tallies(const struct live *live)
 	return &live->tallies;
 }
 
+/* Every task of one kind is sampled at the same points of its life, and there are few of them. */
+static void explain_fast_clock(const struct live *live, struct notes *notes)
+{
+	const struct auxiliary *fast = live->governor.fast_clock;
+	uint64_t count_ns = fast ? live->tallies.at[fast->event].totals.value : 0;
+
+	if (count_ns && live->governor.fast_period_ns >= count_ns / NOTABLE_FAST_PART)
+		notes_add(notes,
+			  "short tasks were sampled every %" PRIu64 " us from their start, so a "
+			  "shorter step of theirs may be missed or overweighted",
+			  clock_period_ns(&fast->counter.attr) / NS_PER_US);
+}
+
 void live_explain_waits(const struct live *live, struct notes *notes)
 {
+	explain_fast_clock(live, notes);
 	if (live->waits)
 		waits_explain(live->waits, notes);
 }

@@ -303,6 +303,23 @@ static void name_event(const struct event_list *list, const struct event *event,
 	strbuf_add_text(text, event->name);
 }
 
+static bool describe_counter(struct codec *codec, const struct counter *counter,
+			     const struct perf_event_attr *attr, const char *name,
+			     struct error *err)
+{
+	uint32_t event = codec_add_event(codec, attr, name);
+
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
+		uint64_t id;
+
+		if (!perf_fd_id(descriptor->fd, &id))
+			return error_set(err, errno, "cannot identify the event '%s'",
+					 counter->event->name);
+		codec_add_id(codec, event, id);
+	}
+	return true;
+}
+
 static bool describe_events(const struct opening *opening, struct codec *codec, struct error *err)
 {
 	struct codec *raw_codec = &opening->sampler->raw_codec;
@@ -314,21 +331,34 @@ static bool describe_events(const struct opening *opening, struct codec *codec, 
 		name_event(opening->request->events, counter->event, &name);
 		if (opening->sampler->off_cpu)
 			describe_for_waits(&counter->attr, &finished, &name);
+		if (!describe_counter(codec, counter, &finished, name.at, err))
+			return false;
 
-		uint32_t event = codec_add_event(codec, &finished, name.at);
+		const struct stream_event *event = vector_last(&codec->events);
+		uint32_t index = codec_add_event(raw_codec, &counter->attr, name.at);
 
-		codec_add_event(raw_codec, &counter->attr, name.at);
-		vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
-			uint64_t id;
+		vector_for_each(const uint64_t, id, &event->ids)
+			codec_add_id(raw_codec, index, *id);
+	}
+	vector_for_each(const struct auxiliary, auxiliary, &opening->sampler->auxiliaries) {
+		const struct counter *counter = &auxiliary->counter;
 
-			if (!perf_fd_id(descriptor->fd, &id))
-				return error_set(err, errno, "cannot identify the event '%s'",
-						 counter->event->name);
-			codec_add_id(codec, event, id);
-			codec_add_id(raw_codec, event, id);
-		}
+		if (!describe_counter(raw_codec, counter, &counter->attr, NULL, err))
+			return false;
 	}
 	return true;
+}
+
+static void open_auxiliaries(const struct opening *opening)
+{
+	struct sampler *sampler = opening->sampler;
+	struct sample_rate rate = opening->request->rate;
+
+	auxiliaries_open(&sampler->auxiliaries,
+			 &(struct auxiliaries_request){ sampler->counters.at,
+							sampler_sampled_count(sampler),
+							!rate.frequency_hz && !rate.period,
+							opening->target, opening->machine });
 }
 
 static void describe_stand_in(const struct opening *opening, size_t index, struct codec *codec)
@@ -338,11 +368,13 @@ static void describe_stand_in(const struct opening *opening, size_t index, struc
 	event->requested = arena_strdup(&codec->arena, opening->replaced_names.at);
 	event->substitution_reason = arena_strdup(&codec->arena, opening->replaced_reason.at);
 
-	struct note *note = notes_add(&opening->sampler->advice, "sampling %s instead of %s: %s",
-				      event->name, event->requested, event->substitution_reason);
+	struct note *note = notes_add(&opening->sampler->advice, SUBSTITUTION_NOTE, event->name,
+				      event->requested, event->substitution_reason);
 
 	note_hint(note, "the profile shows where CPU time goes%s; --strict refuses instead",
-		  event->attr.freq ? "" : ", and the period is in nanoseconds");
+		  event->attr.sample_type & PERF_SAMPLE_PERIOD ?
+			  "" :
+			  ", and the period is in nanoseconds");
 }
 
 bool sampler_open_events(struct sampler *sampler, const struct sampler_request *request,
@@ -364,7 +396,10 @@ bool sampler_open_events(struct sampler *sampler, const struct sampler_request *
 	counters_explain(sampler->counters.at, sampler->counters.len, &sampler->caveats);
 	if (sampler->off_cpu && !open_switches(&opening, err))
 		return false;
-	if (!open_tracker(&opening, err) || !describe_events(&opening, codec, err))
+	if (!open_tracker(&opening, err))
+		return false;
+	open_auxiliaries(&opening);
+	if (!describe_events(&opening, codec, err))
 		return false;
 	if (stand_in)
 		describe_stand_in(&opening, (size_t)(stand_in - sampler->counters.at), codec);

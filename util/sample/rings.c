@@ -8,6 +8,11 @@
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
 #define TASK_RING_BYTES (128 * KIB)
+/* Some 600 exits, and most of a second of samples without stacks at the default rate. */
+#define EXIT_COUNT_RING_BYTES (32 * KIB)
+#define BACKUP_RING_BYTES (256 * KIB)
+/* Besides its stack, a sample has registers and a call chain. */
+#define LARGEST_REST_OF_SAMPLE (2 * KIB)
 /* The kernel clears every page, so a large machine gets less for each CPU. */
 #define DEFAULT_TOTAL_BYTES (256 * MIB)
 
@@ -20,13 +25,17 @@ struct ring_sizes {
 static const struct ring_sizes plain_sizes = { 512 * KIB, 256 * KIB };
 static const struct ring_sizes stack_sizes = { 16 * MIB, MIB };
 
+VECTOR_TYPE(borrowed_counters, struct counter);
+
 struct rings {
 	struct source source;
 	const struct codec *codec;
 	const struct ring_sizes *sizes;
 	struct ring_set set;
 	VECTOR(struct pollfd) polled; /* one for each ring, and one for the caller */
-	bool in_pass, were_full, are_at_limit;
+	bool in_pass, were_half_full, were_full, are_at_limit;
+	uint64_t sample_bytes; /* at most */
+	struct map events_ring_by_cpu;
 	size_t reading; /* the ring that the pass has reached */
 	struct ring_scratch scratch;
 };
@@ -77,6 +86,18 @@ static void begin_pass(struct rings *rings)
 	rings->reading = 0;
 }
 
+/* Call once more space has been freed: until then, the kernel could write only up to `freed`. */
+static void note_fill(struct rings *rings, struct cpu_ring *each, uint64_t freed)
+{
+	uint64_t head = ring_latest_head(&each->ring), used = head - freed;
+	uint64_t size = each->ring.data_size;
+
+	rings->were_half_full |= used > size / 2;
+	rings->were_full |= used > size / 8 * 7;
+	if (used + rings->sample_bytes > size)
+		each->full_at = head;
+}
+
 static enum source_result next_record(struct source *source, struct record *record,
 				      struct error *err)
 {
@@ -88,11 +109,11 @@ static enum source_result next_record(struct source *source, struct record *reco
 		struct cpu_ring *each = &rings->set.all.at[rings->reading];
 		const uint8_t *bytes;
 		uint32_t size;
-
-		rings->were_full |= each->kind == RING_EVENTS && ring_is_nearly_full(&each->ring);
-
+		uint64_t freed = each->ring.control->data_tail;
 		enum ring_result result = ring_next(&each->ring, &rings->scratch, &bytes, &size);
 
+		if (each->kind == RING_EVENTS)
+			note_fill(rings, each, freed);
 		if (result == RING_EMPTY)
 			continue;
 		if (result == RING_RECORD && codec_decode(rings->codec, bytes, size, record)) {
@@ -118,6 +139,45 @@ static uint64_t default_bytes(const struct rings *rings)
 	return bytes;
 }
 
+/* Appends copies of the counters of the auxiliary events of one kind. */
+static void add_auxiliaries(const struct rings_request *request, enum auxiliary_kind kind,
+			    struct borrowed_counters *counters)
+{
+	vector_for_each(const struct auxiliary, auxiliary, request->auxiliaries)
+		if (auxiliary->kind == kind)
+			vector_push(counters, auxiliary->counter);
+}
+
+/* A pass reads the kinds in this order. */
+static void plan_rings(struct rings *rings, const struct rings_request *request)
+{
+	struct ring_set *set = &rings->set;
+	struct borrowed_counters counters = { 0 };
+
+	ring_set_add(set, RING_TASKS, request->tracker, 1);
+	set->data_bytes[RING_TASKS] = ring_size_round_up(TASK_RING_BYTES);
+
+	add_auxiliaries(request, AUXILIARY_EXIT_COUNT, &counters);
+	ring_set_add(set, RING_EXIT_COUNTS, counters.at, counters.len);
+	set->data_bytes[RING_EXIT_COUNTS] = ring_size_round_up(EXIT_COUNT_RING_BYTES);
+
+	counters.len = 0;
+	for (size_t i = 0; i < request->sampled_count; i++)
+		vector_push(&counters, request->sampled[i]);
+	add_auxiliaries(request, AUXILIARY_FAST, &counters);
+	ring_set_add(set, RING_EVENTS, counters.at, counters.len);
+
+	counters.len = 0;
+	add_auxiliaries(request, AUXILIARY_BACKUP, &counters);
+	ring_set_add(set, RING_BACKUP, counters.at, counters.len);
+	set->data_bytes[RING_BACKUP] = ring_size_round_up(BACKUP_RING_BYTES);
+	vector_release(&counters);
+
+	for (uint32_t i = 0; i < set->all.len; i++)
+		if (set->all.at[i].kind == RING_EVENTS)
+			map_put(&rings->events_ring_by_cpu, (uint32_t)set->all.at[i].cpu, i);
+}
+
 struct rings *rings_map(const struct rings_request *request, struct machine *machine,
 			struct notes *notes, struct error *err)
 {
@@ -128,12 +188,11 @@ struct rings *rings_map(const struct rings_request *request, struct machine *mac
 	rings->source.next = next_record;
 	rings->codec = request->codec;
 	rings->sizes = has_stacks ? &stack_sizes : &plain_sizes;
-	ring_set_add(&rings->set, RING_TASKS, request->tracker, 1);
-	ring_set_add(&rings->set, RING_EVENTS, request->sampled, request->sampled_count);
+	rings->sample_bytes = request->sampled->attr.sample_stack_user + LARGEST_REST_OF_SAMPLE;
+	plan_rings(rings, request);
 
 	uint64_t tried_bytes = ring_size_round_up(asked_bytes ? asked_bytes : default_bytes(rings));
 
-	rings->set.data_bytes[RING_TASKS] = ring_size_round_up(TASK_RING_BYTES);
 	rings->set.data_bytes[RING_EVENTS] = tried_bytes;
 	if (!ring_set_map(&rings->set, machine, err))
 		return NULL;
@@ -151,6 +210,7 @@ void rings_free(struct rings *rings)
 		return;
 	ring_set_release(&rings->set);
 	vector_release(&rings->polled);
+	map_release(&rings->events_ring_by_cpu);
 	free(rings);
 }
 
@@ -167,6 +227,24 @@ bool rings_are_at_limit(const struct rings *rings)
 bool rings_were_full(const struct rings *rings)
 {
 	return rings->were_full;
+}
+
+bool rings_were_half_full(const struct rings *rings)
+{
+	return rings->were_half_full;
+}
+
+bool rings_are_small(const struct rings *rings)
+{
+	return rings_sample_bytes(rings) < rings->sizes->ample_bytes;
+}
+
+bool rings_ended_full(const struct rings *rings, int cpu)
+{
+	uint32_t index = map_get(&rings->events_ring_by_cpu, (uint32_t)cpu);
+	const struct cpu_ring *each = index == MAP_ABSENT ? NULL : &rings->set.all.at[index];
+
+	return each && each->full_at && each->full_at == each->ring.tail;
 }
 
 struct source *rings_source(struct rings *rings)

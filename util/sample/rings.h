@@ -1,14 +1,14 @@
 /*
  * The rings of a set of counters, mapped within the locked-memory limit, as one source of records.
  * Each CPU has one ring that its sampled events share, and one for task records (mappings, names,
- * forks and exits), which a flood of samples then cannot push out.
+ * forks and exits), which a flood of samples then cannot push out. Auxiliary events add others.
  *
  * It borrows the counters' descriptors and the codec. One thread at a time.
  */
 #pragma once
 
+#include "sample/auxiliary.h"
 #include "stream/codec.h"
-#include "target/counter.h"
 
 struct rings;
 
@@ -16,6 +16,7 @@ struct rings_request {
 	const struct counter *sampled;
 	size_t sampled_count;
 	const struct counter *tracker; /* writes the task records */
+	const struct auxiliaries *auxiliaries;
 	const struct codec *codec;
 	uint64_t sample_ring_bytes; /* rounded up to a power of two of pages; 0 for the default */
 };
@@ -31,6 +32,11 @@ uint64_t rings_sample_bytes(const struct rings *rings);
 bool rings_are_at_limit(const struct rings *rings);
 /* Whether a sample ring has ever overflowed, or been found nearly full. */
 bool rings_were_full(const struct rings *rings);
+bool rings_were_half_full(const struct rings *rings);
+/* Whether they hold so little that a short delay of their reader loses samples. */
+bool rings_are_small(const struct rings *rings);
+/* Whether that CPU's sample ring had no room after the last record that was read from it. */
+bool rings_ended_full(const struct rings *rings, int cpu);
 /* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */
 struct source *rings_source(struct rings *rings);
 /* Until a task record comes, the kernel says that samples wait, or `other_fd` is readable. */

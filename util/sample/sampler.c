@@ -14,8 +14,8 @@ static void explain_shielded(const char *program, struct notes *notes)
 			  "run pmt as the program's user and group, or record a plain copy of it");
 }
 
-struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
-			     struct machine *machine, struct codec *codec, struct error *err)
+static struct sampler *open_and_map(const struct sampler_request *request, struct target *target,
+				    struct machine *machine, struct codec *codec, struct error *err)
 {
 	OWNED(sampler) *sampler = xcalloc(1, sizeof(*sampler));
 
@@ -33,6 +33,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 		.sampled = sampler->counters.at,
 		.sampled_count = sampler_sampled_count(sampler),
 		.tracker = vector_last(&sampler->counters),
+		.auxiliaries = &sampler->auxiliaries,
 		.codec = &sampler->raw_codec,
 		.sample_ring_bytes = request->ring_bytes,
 	};
@@ -41,11 +42,31 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 	return sampler->rings ? take(&sampler) : NULL;
 }
 
+/* The size of the rings is known only once they are mapped, and that takes open events. */
+struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
+			     struct machine *machine, struct codec *codec, struct error *err)
+{
+	struct sampler *sampler = open_and_map(request, target, machine, codec, err);
+	struct sampler_request fitted = *request;
+	uint64_t ring_bytes = sampler ? rings_sample_bytes(sampler->rings) : 0;
+
+	if (!sampler || !stack_method_fit(&fitted.stacks, ring_bytes))
+		return sampler;
+	sampler_free(sampler);
+	codec_release(codec);
+	sampler = open_and_map(&fitted, target, machine, codec, err);
+	if (sampler)
+		stack_method_explain_fit(request->stacks, fitted.stacks, ring_bytes,
+					 rings_are_at_limit(sampler->rings), &sampler->caveats);
+	return sampler;
+}
+
 void sampler_free(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
 	rings_free(sampler->rings);
+	auxiliaries_release(&sampler->auxiliaries);
 	vector_for_each(struct counter, counter, &sampler->counters)
 		counter_release(counter);
 	vector_release(&sampler->counters);
@@ -92,6 +113,10 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		if (!counter_start(&sampler->counters.at[i], err))
 			return false;
+	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
+		if (auxiliary->kind == AUXILIARY_EXIT_COUNT &&
+		    !counter_start(&auxiliary->counter, err))
+			return false;
 	sampler->started_ns = clock_now_ns();
 	return true;
 }
@@ -101,4 +126,6 @@ void sampler_stop(struct sampler *sampler)
 	sampler->stopped_ns = clock_now_ns();
 	vector_for_each(const struct counter, counter, &sampler->counters)
 		counter_stop(counter);
+	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
+		counter_stop(&auxiliary->counter);
 }

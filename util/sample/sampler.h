@@ -8,8 +8,11 @@
 #include "sample/rings.h"
 #include "sample/stacks.h"
 
-/* With `off_cpu`, the index of the clock. Context switches are sampled next. */
-#define WALL_TIME_EVENT 0
+/* With `off_cpu`, the indexes of the clock and of the context switches. */
+enum { WALL_TIME_EVENT, SWITCHES_EVENT };
+
+/* Takes the stand-in's name, the events that it stands in for, and the reason. */
+#define SUBSTITUTION_NOTE "sampling %s instead of %s: %s"
 
 struct sampler_request {
 	const struct event_list *events;
@@ -24,6 +27,7 @@ struct sampler_request {
 struct sampler {
 	/* In the order of the codec's events: those that are sampled, and last the tracker. */
 	VECTOR(struct counter) counters;
+	struct auxiliaries auxiliaries; /* in the raw codec, they follow the tracker */
 	struct rings *rings;
 	struct notes caveats; /* what a reader of the samples must know, substitution aside */
 	struct notes advice; /* what concerns only whoever runs the sampler */

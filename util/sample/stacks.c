@@ -1,11 +1,14 @@
 #include "sample/stacks.h"
 
+#include <inttypes.h>
+
 #include "base/str.h"
 #include "host/setting.h"
 #include "sample/intake.h"
 
 #define DEFAULT_STACK_COPY_BYTES 32768
 #define LARGEST_STACK_COPY_BYTES 65528 /* a record's size has 16 bits */
+#define FEWEST_COPIES_PER_RING 4
 #define WORD sizeof(uint64_t)
 /*
  * By itself the kernel wakes the reader only when half the ring is gone. Each wakeup costs the
@@ -69,6 +72,36 @@ void stack_method_explain(struct stack_method method, struct notes *notes)
 				    "stacks follow frame pointers, so callers are missing or "
 				    "wrong wherever code was built without them"),
 			  "record with plain -g, which needs none");
+}
+
+bool stack_method_fit(struct stack_method *method, uint64_t ring_bytes)
+{
+	uint64_t most_bytes = ring_bytes / FEWEST_COPIES_PER_RING;
+
+	if (method->kind != STACKS_UNWOUND || method->copy_bytes <= most_bytes)
+		return false;
+	method->copy_bytes = most_bytes;
+	return true;
+}
+
+void stack_method_explain_fit(struct stack_method asked, struct stack_method fitted,
+			      uint64_t ring_bytes, bool is_at_limit, struct notes *notes)
+{
+	SCOPED(strbuf) text = { 0 };
+	uint64_t needed_kib = roundup(asked.copy_bytes, 1024) / 1024 * FEWEST_COPIES_PER_RING;
+
+	strbuf_add_text(&text, "the copy of each stack was shortened from ");
+	strbuf_add_size(&text, asked.copy_bytes);
+	strbuf_add_text(&text, " to ");
+	strbuf_add_size(&text, fitted.copy_bytes);
+	strbuf_add_text(&text, ", to fit a ring of ");
+	strbuf_add_size(&text, ring_bytes);
+	if (is_at_limit)
+		note_hint(notes_add(notes, "%s", text.at), "raise 'ulimit -l' for larger rings");
+	else
+		note_hint(notes_add(notes, "%s", text.at),
+			  "for deeper stacks, leave out -m, or give at least -m %" PRIu64 "K",
+			  needed_kib);
 }
 
 void stack_method_apply(struct stack_method method, struct perf_event_attr *attr)
@@ -141,6 +174,17 @@ static struct call_chain mark_kernel_limit(struct stacks *stacks, struct cursor 
 	return (struct call_chain){ stacks->ips.at, stacks->ips.len, cut };
 }
 
+/* A backup event's sample comes with its chain finished. */
+static struct call_chain copy_backup_chain(struct stacks *stacks, struct cursor chain)
+{
+	stacks->ips.len = 0;
+	while (chain.left)
+		vector_push(&stacks->ips, cursor_u64(&chain));
+	return (struct call_chain){ stacks->ips.at, stacks->ips.len,
+				    stacks->ips.len ? stack_cut_of(*vector_last(&stacks->ips)) :
+						      0 };
+}
+
 static void replace_chain(struct stacks *stacks, struct record *record, struct call_chain chain)
 {
 	record->misc &= ~SAMPLE_WAS_TRIMMED;
@@ -173,7 +217,9 @@ void stacks_finish(struct stacks *stacks, struct record *sample)
 	bool trimmed = sample->misc & SAMPLE_WAS_TRIMMED;
 	struct call_chain chain;
 
-	if (stacks->unwinder)
+	if (trimmed && !sample->sample.user_registers.left)
+		chain = copy_backup_chain(stacks, sample->sample.callchain);
+	else if (stacks->unwinder)
 		chain = unwinder_unwind(stacks->unwinder,
 					tasks_thread(stacks->tasks, sample->pid, sample->tid),
 					&stacks->raw->events.at[sample->event].attr,

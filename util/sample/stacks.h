@@ -16,6 +16,11 @@ struct stack_method {
 bool stack_method_parse(const char *text, struct stack_method *method, struct error *err);
 /* Notes how far its stacks can be trusted. */
 void stack_method_explain(struct stack_method method, struct notes *notes);
+/* Shortens the copy until a few samples fit into a ring. Returns whether it had to. */
+bool stack_method_fit(struct stack_method *method, uint64_t ring_bytes);
+/* `is_at_limit` says that the locked-memory limit, and not -m, set the size of the ring. */
+void stack_method_explain_fit(struct stack_method asked, struct stack_method fitted,
+			      uint64_t ring_bytes, bool is_at_limit, struct notes *notes);
 /* Asks the kernel for what the method needs. */
 void stack_method_apply(struct stack_method method, struct perf_event_attr *attr);
 /* What `attr` would be if the kernel itself wrote the finished samples. */

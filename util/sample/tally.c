@@ -38,26 +38,24 @@ void tallies_count(struct tallies *tallies, const struct record *record)
 		tally->throttles++;
 }
 
-void tallies_settle(struct tallies *tallies, const struct sampler *sampler)
+void tally_settle(struct sample_tally *tally, const struct counter *counter)
 {
-	for (size_t i = 0; i < tallies->len; i++) {
-		struct sample_tally *tally = &tallies->at[i];
-		struct error failure;
+	struct error failure;
 
-		/* The samples are good without it. */
-		if (!reading_take(&sampler->counters.at[i], &tally->totals, &failure))
-			tally->totals_failure = failure.cause;
-		if (tally->totals_failure || !tally->totals.enabled_ns)
-			continue;
-		/* A LOST record blames whichever event next writes to the ring; this is exact. */
-		if (sampler->counters.at[i].attr.read_format & PERF_FORMAT_LOST)
-			tally->lost = tally->totals.lost + tally->shed;
-	}
+	/* The samples are good without it. */
+	if (!reading_take(counter, &tally->totals, &failure))
+		tally->totals_failure = failure.cause;
+	if (tally->totals_failure || !tally->totals.enabled_ns)
+		return;
+	/* A LOST record blames whichever event next writes to the ring; this is exact. */
+	if (counter->attr.read_format & PERF_FORMAT_LOST)
+		tally->lost = tally->totals.lost + tally->shed;
 }
 
 static const char *slower_rate(const struct counter *counter)
 {
-	return counter->attr.freq ? "a lower -F" : "a higher -c";
+	return sample_rate_is_frequency(counter->event, &counter->attr) ? "a lower -F" :
+									  "a higher -c";
 }
 
 static uint64_t samples_taken(const struct sample_tally *tally)
@@ -223,7 +221,8 @@ static void explain_silence(const struct reading *totals, const struct counter *
 		note = notes_add(notes, "no samples of %s: it saw only %.1f ms of CPU time", name,
 				 (double)totals->value / NS_PER_MS);
 		note_hint(note, "record more work, or use %s",
-			  counter->attr.freq ? "a higher -F" : "a lower -c");
+			  sample_rate_is_frequency(counter->event, &counter->attr) ? "a higher -F" :
+										     "a lower -c");
 	} else if (event_is_hardware(counter->event)) {
 		explain_silent_pmu(totals, counter, notes);
 	} else if (!totals->value) {

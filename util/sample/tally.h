@@ -25,7 +25,7 @@ void tallies_init(struct tallies *tallies, const struct sampler *sampler);
 void tallies_release(struct tallies *tallies);
 void tallies_count(struct tallies *tallies, const struct record *record);
 /* Call once the sampler is stopped and drained: losses at the end of a run leave no record. */
-void tallies_settle(struct tallies *tallies, const struct sampler *sampler);
+void tally_settle(struct sample_tally *tally, const struct counter *counter);
 /* Notes what was lost, throttled or multiplexed, and why an event has no samples. */
 void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
 		     struct notes *notes);

@@ -343,6 +343,21 @@ static void decode_event_id(const struct codec *codec, struct cursor *c, struct 
 		record->event = event;
 }
 
+static void decode_read(struct cursor *c, const struct perf_event_attr *attr, struct record *record)
+{
+	static const uint64_t chain[] = { PERF_CONTEXT_USER, UNSAMPLED_IP };
+
+	decode_task(c, record);
+	record->count = cursor_u64(c);
+	if (!(record->misc & READ_IS_UNSAMPLED))
+		return;
+	record->type = PERF_RECORD_SAMPLE;
+	record->misc = PERF_RECORD_MISC_USER;
+	record->sample = (struct sample){ .ip = UNSAMPLED_IP, .period = record->count };
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		record->sample.callchain = cursor_over(chain, sizeof(chain), false);
+}
+
 /* Apart from the samples' path, which then needs fewer registers saved. */
 static __attribute__((noinline)) bool decode_other(const struct codec *codec, struct record *record)
 {
@@ -378,7 +393,7 @@ static __attribute__((noinline)) bool decode_other(const struct codec *codec, st
 		decode_event_id(codec, &c, record);
 		break;
 	case PERF_RECORD_READ:
-		decode_task(&c, record);
+		decode_read(&c, attr, record);
 		break;
 	default:
 		break;

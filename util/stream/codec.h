@@ -108,7 +108,7 @@ static inline uint64_t codec_sort_time_ns(const struct codec *codec, const uint8
 bool codec_decode(const struct codec *codec, const uint8_t *bytes, uint32_t size,
 		  struct record *record);
 /*
- * Appends the bytes of a SAMPLE, MMAP, MMAP2, COMM, FORK, EXIT, LOST or LOST_SAMPLES record, as
- * the kernel would write it for the record's event.
+ * Appends the bytes of a SAMPLE, MMAP, MMAP2, COMM, FORK, EXIT, READ, LOST or LOST_SAMPLES record,
+ * as the kernel would write it for the record's event.
  */
 void codec_encode(const struct codec *codec, const struct record *record, struct strbuf *out);

@@ -170,6 +170,11 @@ static void encode_other(struct packer p, const struct stream_event *event,
 	case PERF_RECORD_LOST_SAMPLES:
 		pack_u64(p, record->lost);
 		break;
+	case PERF_RECORD_READ:
+		encode_task(p, record);
+		pack_u64(p, record->count);
+		pack_zeros(p, words_size(event->attr.read_format));
+		break;
 	default:
 		break;
 	}
@@ -201,7 +206,15 @@ void codec_encode(const struct codec *codec, const struct record *record, struct
 	const struct stream_event *event = &codec->events.at[record->event];
 	struct packer p = { out, codec->swap };
 	size_t start = out->len;
+	struct record stored;
 
+	if (record_is_unsampled(record)) {
+		stored = *record;
+		stored.type = PERF_RECORD_READ;
+		stored.misc = READ_IS_UNSAMPLED;
+		stored.count = record->sample.period;
+		record = &stored;
+	}
 	pack_u32(p, record->type);
 	pack_u16(p, find_misc(record));
 	pack_u16(p, 0);

@@ -21,6 +21,9 @@
 
 #define READ_TIME_FIELDS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
+/* In `misc` of a READ record that holds a sample at UNSAMPLED_IP. The kernel never sets it. */
+#define READ_IS_UNSAMPLED PERF_RECORD_MISC_EXT_RESERVED
+
 /* PERF_SAMPLE_BRANCH_COUNTERS, which headers before Linux 6.8 lack. */
 #define BRANCH_HAS_COUNTERS (UINT64_C(1) << 19)
 

@@ -48,6 +48,21 @@ static inline const char *wait_mark_name(uint64_t ip)
 	return ip == WAIT_BLOCKED ? "[off-cpu]" : ip == WAIT_PREEMPTED ? "[preempted]" : NULL;
 }
 
+/*
+ * The address of a sample that was never taken: its period is a part of the event's count that no
+ * real sample covers. It is stored as a READ record, which other readers pass over.
+ */
+#define UNSAMPLED_IP 0xe01
+#define UNSAMPLED_NAME "[unsampled]"
+/* A smaller share of an event is left out. */
+#define UNSAMPLED_NOTABLE_PERCENT 1.0
+
+/* The name of an address that stands for something other than code, and otherwise NULL. */
+static inline const char *mark_name(uint64_t ip)
+{
+	return ip == UNSAMPLED_IP ? UNSAMPLED_NAME : wait_mark_name(ip);
+}
+
 struct sample {
 	uint64_t ip;
 	uint64_t period; /* its weight, however the file expresses that */
@@ -84,8 +99,14 @@ struct record {
 			uint32_t pid, tid;
 		} parent; /* FORK and EXIT */
 		uint64_t lost; /* LOST and LOST_SAMPLES */
+		uint64_t count; /* READ, of an event that is not read as a group */
 	};
 };
+
+static inline bool record_is_unsampled(const struct record *record)
+{
+	return record->type == PERF_RECORD_SAMPLE && record->sample.ip == UNSAMPLED_IP;
+}
 
 enum source_result {
 	SOURCE_RECORD,

@@ -30,10 +30,8 @@ void ring_begin_pass(struct ring *ring);
 enum ring_result ring_next(struct ring *ring, struct ring_scratch *scratch, const uint8_t **bytes,
 			   uint32_t *size);
 
-/* As of now: it may have filled up since the pass began. */
-static inline bool ring_is_nearly_full(const struct ring *ring)
+/* How far the kernel has written by now, which may be beyond the pass. */
+static inline uint64_t ring_latest_head(const struct ring *ring)
 {
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
-
-	return head - ring->tail > ring->data_size / 8 * 7;
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
 }

@@ -69,15 +69,17 @@ static int map_new(struct ring_set *set)
 	return 0;
 }
 
-static bool halve_larger_rings(struct ring_set *set)
+/* Of equal ones, those of the events give way last. */
+static bool halve_largest_rings(struct ring_set *set)
 {
-	uint64_t *bytes = set->data_bytes;
-	uint64_t *larger =
-		&bytes[bytes[RING_EVENTS] > bytes[RING_TASKS] ? RING_EVENTS : RING_TASKS];
+	uint64_t *largest = &set->data_bytes[RING_EVENTS];
 
-	if (*larger == page_bytes())
+	for (enum ring_kind kind = 0; kind < RING_KINDS; kind++)
+		if (kind != RING_EVENTS && set->data_bytes[kind] >= *largest)
+			largest = &set->data_bytes[kind];
+	if (*largest == page_bytes())
 		return false;
-	*larger /= 2;
+	*largest /= 2;
 	return true;
 }
 
@@ -132,7 +134,7 @@ bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *e
 
 	while ((cause = map_new(set)) != 0) {
 		/* The workload is forked already, so it keeps the limit that it was given. */
-		if (cause == EPERM && (limit_raise(RLIMIT_MEMLOCK) || halve_larger_rings(set)))
+		if (cause == EPERM && (limit_raise(RLIMIT_MEMLOCK) || halve_largest_rings(set)))
 			continue;
 		return refuse_rings(cause, set->all.len,
 				    page_bytes() + set->data_bytes[RING_EVENTS], machine, err);

@@ -7,14 +7,20 @@
 #include "target/counter.h"
 #include "target/ring.h"
 
-/* Task records (mappings, names, forks and exits) have their own, which no flood hits. */
-enum ring_kind { RING_TASKS, RING_EVENTS, RING_KINDS };
+enum ring_kind {
+	RING_TASKS, /* mappings, names, forks and exits, which no flood of samples then hits */
+	RING_EXIT_COUNTS, /* beside samples: the counts that tasks write as they exit */
+	RING_EVENTS,
+	RING_BACKUP, /* small samples, which stand in for those that a ring of events loses */
+	RING_KINDS,
+};
 
 struct cpu_ring {
 	enum ring_kind kind;
 	int cpu;
 	VECTOR(int) writers; /* the first is mapped, and the others are redirected into it */
 	size_t watched; /* any writer wakes for the whole ring, so one is enough to poll */
+	uint64_t full_at; /* where its head was when it was last found full */
 	struct ring ring; /* `control` is NULL until it is mapped */
 };
 
@@ -30,6 +36,6 @@ uint64_t ring_size_round_up(uint64_t bytes);
 /* Plans one ring for each CPU of the counters, which share it. */
 void ring_set_add(struct ring_set *set, enum ring_kind kind, const struct counter *counters,
 		  size_t count);
-/* Maps what has been planned since the last call, halving the larger kind until it all fits. */
+/* Maps what has been planned since the last call, halving the largest kind until it all fits. */
 bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *err);
 void ring_set_release(struct ring_set *set);

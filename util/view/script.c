@@ -102,7 +102,7 @@ static struct code_text describe_code(struct script *script, struct location pla
 {
 	struct module *module = modules_get(script->chains.modules, place.module);
 	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
-	const char *wait = place.module ? NULL : wait_mark_name(place.file_offset);
+	const char *wait = place.module ? NULL : mark_name(place.file_offset);
 	const char *unnamed = wait ? wait : "[unknown]";
 	const char *name = symbol ? module_symbol_name(module, symbol) : unnamed;
 	const char *path = place.module ? module_path(module) : unnamed;
@@ -147,7 +147,7 @@ static uint32_t find_text(struct script *script, struct location place, bool is_
 	while (script->modules.len <= place.module)
 		vector_push(&script->modules, (struct module_texts){ 0 });
 
-	bool is_distinct = place.module || wait_mark_name(place.file_offset);
+	bool is_distinct = place.module || mark_name(place.file_offset);
 	uint32_t id = map_intern(&script->modules.at[place.module].by_offset[is_return],
 				 is_distinct ? place.file_offset : 0, script->texts.len);
 
