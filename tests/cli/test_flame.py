@@ -186,6 +186,18 @@ def test_names_stay_text(sh, show):
     assert [lines[0] for lines, _ in boxes[1:]] == shown and title[:-1] in "".join(root.itertext())
 
 
+@pytest.mark.parametrize("options, whole", [([], 1), (["--percentage", "relative"], 0.4)])
+def test_shares_under_a_filter_are_those_of_the_report(sh, show, options, whole):
+    program(sh, STACKS).save(sh)
+    page = show("-S", "parse", *options)
+    assert ("of the whole" in page.text("#notes")) == (whole == 1)
+    assert page.text("#focus").startswith(f"all: {40 / whole:.2f}%")
+    assert table(page)[0] == [f"{30 / whole:.2f}%", f"{30 / whole:.2f}%", "lex", "app"]
+    assert tooltip(page, 3, 0.1)[2].startswith(f"Total {30 / whole:.2f}%")
+    page.press("/", *"lex")
+    assert page.text("#matched") == f"{30 / whole:.2f}% matched"
+
+
 def test_many_distinct_stacks_add_up(sh, show):
     names, dice = [b"function_%d" % i for i in range(2000)], random.Random(1)
     script = Program(sh, names)

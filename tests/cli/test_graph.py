@@ -69,6 +69,7 @@ def test_filters_on_code_choose_rows_and_keep_their_totals(sh, table):
     assert costs(sh, "--symbols", "insert,lookup") == [("insert", 10, 55), ("lookup", 0, 40)]
     assert not [note for note in sh.report("--symbols", "lookup")["warnings"] if "called" in note]
     assert costs(sh, "--symbols", "insert", "-g", key="comm") == [("app1", 10, 55)]
+    assert costs(sh, "--symbols", "insert", key="comm") == [("app1", 55, 55)]
 
 
 def test_default_is_one_table(sh, table):

@@ -130,16 +130,19 @@ static bool has_stacks(const struct profile *profile)
 	return false;
 }
 
-/*
- * Of the samples that the filter has kept, the frames that it names get the rows. Without stacks
- * there are no others, and a row of a thread or a CPU holds all that was kept.
- */
+bool query_chooses_frames(const struct query *query)
+{
+	const struct query_request *request = &query->request;
+
+	return filter_names_code(request->filter) && has_stacks(query->profile) &&
+	       (request->graphs || sort_order_details(&request->order) & DETAIL_CODE);
+}
+
 static void admit_frames(struct grouping *grouping)
 {
 	const struct query *query = grouping->query;
 	const struct filter *filter = query->request.filter;
-	bool admits_all = !filter_names_code(filter) || !has_stacks(query->profile) ||
-			  !(sort_order_details(&query->request.order) & DETAIL_CODE);
+	bool admits_all = !query_chooses_frames(query);
 
 	while (grouping->admitted_frames.len < query->frames.all.len)
 		vector_push(&grouping->admitted_frames, admits_all);
@@ -354,7 +357,7 @@ static void add_notes(struct query *query)
 			  "record again with pmt record -g%s",
 			  profile_is_simulated(query->profile) ? ", and without --simulate" : "");
 	frames_note_gaps(&query->frames, &query->notes);
-	if (request->totals == TOTALS_NONE && filter_names_code(request->filter))
+	if (request->totals == TOTALS_NONE && query_chooses_frames(query))
 		note_hidden_callees(query);
 	if (sort_order_has(&request->order, SORT_CPU))
 		note_missing_cpus(query);

@@ -86,6 +86,12 @@ void query_run(struct query *query, const struct profile *profile,
 	       const struct query_request *request);
 void query_release(struct query *query);
 
+/*
+ * Whether rows and their graphs are of just the frames that the filter names. Otherwise the rows'
+ * own costs add up to all that the filter has kept.
+ */
+bool query_chooses_frames(const struct query *query);
+
 static inline bool query_has_totals(const struct query *query, size_t event)
 {
 	return query->request.totals != TOTALS_NONE && query->profile->events.at[event].has_stacks;

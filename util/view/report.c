@@ -73,7 +73,9 @@ static enum text_style key_style(const struct sort_order *order, size_t key,
 /* A thread or a CPU calls nothing, so its total would only repeat its share. */
 static bool shows_totals(const struct section *section)
 {
-	return section->totals && sort_order_details(&section->query->request.order) & DETAIL_CODE;
+	return section->totals &&
+	       (sort_order_details(&section->query->request.order) & DETAIL_CODE ||
+		query_chooses_frames(section->query));
 }
 
 /* A simulation has a sample for each address, so their number says nothing and its counts all. */
