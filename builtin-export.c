@@ -118,7 +118,8 @@ static void add_base_notes(const struct export *export, const struct export_form
 	if (!format->has_heading)
 		notes_add(notes, "%s", runs.at);
 	vector_for_each(const struct note, note, &export->base->notes)
-		notes_add_copy(notes, "in the base: ", note);
+		if (!notes_have(notes, note->text))
+			notes_add_copy(notes, "in the base: ", note);
 }
 
 /* An output that is also an input would destroy the recording. */

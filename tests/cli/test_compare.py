@@ -9,6 +9,7 @@ import statistics
 
 import pytest
 
+from harness import need
 from pmu import CYCLES, Pmu
 
 PAGE_KIB = os.sysconf("SC_PAGESIZE") // 1024
@@ -128,6 +129,14 @@ def test_a_regression_outweighs_what_is_undecided_and_ends_the_rounds(sh):
     assert document["interval-confidence-percent"] == pytest.approx(100 - 5 / (4 * 2 * 2))
     assert re.search("^regression: page-faults of C.*\nundecided: page-faults of B",
                      sh.pmt("compare", *argv, status=1).stderr, re.M)
+
+
+def test_simulated_work_that_varies_gets_more_rounds(sh):
+    need("valgrind")
+    document, *_ = compare(sh, "--simulate", "--shell", "--max-runs=4", "-e", "instructions",
+                           "--fail-above=instructions=0.1", in_turn(sh, "a", 0, 600),
+                           in_turn(sh, "b", 0, 600), status=3)
+    assert (document["runs"], document["simulated"]) == (4, True)
 
 
 def test_a_signal_in_the_added_rounds_is_no_verdict(sh):

@@ -26,8 +26,13 @@ static uint64_t poisson(double mean, unsigned short *seed)
 
 	if (mean > 50)
 		return (uint64_t)llround(mean + sqrt(mean) * normal(seed));
-	for (double left = erand48(seed); left > exp(-mean); left *= erand48(seed))
+
+	double product = erand48(seed);
+
+	while (product > exp(-mean)) {
+		product *= erand48(seed);
 		count++;
+	}
 	return count;
 }
 
