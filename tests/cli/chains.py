@@ -1,10 +1,12 @@
 """The user stacks that `perf script` prints, and what they must be for the `frames` workload."""
+import collections
 import re
 
 # A mode's arguments after the time, and its stack from the outside in. ANY stands for the frames of
 # the C library or the vdso, whose names vary.
 ANY = r"(\S+ )+"
-CUT_MARKS = range(0xc01, 0xc06)
+CUT_MARKS = range(0xc01, 0xc08)
+CUT = r"\[cut stack\]"
 MODES = {
     "plain 10": r"main (descend ){10}leaf ",
     "plain 100": r"main (descend ){100}leaf ",
@@ -56,3 +58,17 @@ def check_report(report, mode):
     assert share[innermost] > 20
     assert [name for name in callers if share[name] < share[innermost]] == [], share
     assert share.get("[cut stack]", 0) <= max(1, 200 / event["samples"]), share
+
+
+def folded(sh, *options):
+    """Periods by stack. Each frame ends in a semicolon, and the command is left out."""
+    lines = sh.pmt("export", "--format", "folded", *options).stdout.splitlines()
+    stacks = collections.Counter()
+    for stack, period in (line.rsplit(" ", 1) for line in lines):
+        stacks[stack.split(";", 1)[1] + ";"] += int(period)
+    return stacks
+
+
+def share(stacks, pattern):
+    matching = sum(period for stack, period in stacks.items() if re.search(pattern, stack))
+    return 100 * matching / sum(stacks.values())

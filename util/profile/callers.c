@@ -109,13 +109,12 @@ static size_t count_known(const struct recent_stack *recent, const struct chain 
 	return known;
 }
 
-static void count_cut(struct callers *callers, const struct record *record)
+static void count_cut(struct callers *callers, const struct record *record, enum stack_cut cut)
 {
 	while (callers->cuts.len <= record->event)
 		vector_push(&callers->cuts, (struct cut_periods){ 0 });
 
-	uint64_t *period =
-		&callers->cuts.at[record->event].by_kind[callers->chain.cut - STACK_CUT_COPY];
+	uint64_t *period = &callers->cuts.at[record->event].by_kind[cut - STACK_CUT_COPY];
 
 	*period = add_saturating(*period, record->sample.period);
 }
@@ -130,8 +129,8 @@ uint32_t callers_intern(struct callers *callers, const struct thread *thread,
 		recent->frames.len = 0;
 	chain_reader_read(&callers->chains, thread, record, &callers->chain);
 	drop_invented_frames(callers, thread, chain->frames.len - count_known(recent, chain));
-	if (chain->cut)
-		count_cut(callers, record);
+	if (chain->cut || chain->has_gap)
+		count_cut(callers, record, chain->cut ? chain->cut : STACK_GAP);
 
 	recent->frames.len = count_known(recent, chain);
 	recent->tid = record->tid;
@@ -165,7 +164,18 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		{ "they are deeper than a call chain may be", NULL },
 		{ "a page of the stack was not in memory",
 		  "build with -fno-omit-frame-pointer, which leads past the copy" },
+		{ "they go on in another stack, where no frame pointer leads",
+		  "if Go calls C, add -fno-omit-frame-pointer to CGO_CFLAGS" },
+		{ "the kernel gave no usable registers or callers for user mode", NULL },
 	};
+
+	if (cut == STACK_GAP) {
+		notes_add(notes,
+			  "%.1f%% of %s has stacks that lack callers in the middle, at [cut stack]",
+			  percent, event->name);
+		return;
+	}
+
 	const char *remedy = texts[cut - STACK_CUT_COPY].remedy;
 	struct note *note =
 		notes_add(notes,
@@ -173,7 +183,9 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 			  "miss that much: %s",
 			  percent, event->name, texts[cut - STACK_CUT_COPY].cause);
 
-	if (!remedy && !is_pmt)
+	if (!is_pmt && cut == STACK_CUT_SWITCH)
+		remedy = "'pmt record -g' has the kernel follow frame pointers there";
+	else if (!remedy && !is_pmt && cut != STACK_CUT_REGISTERS)
 		remedy = "'pmt record -g' needs no frame pointers, and follows 4,000 frames";
 	else if (cut == STACK_CUT_NO_RULE)
 		remedy =

@@ -13,6 +13,15 @@ static bool is_foreign_power(const struct recording *recording)
 	return !recording_is_by_pmt(recording) && arch_of(recording) == ARCH_POWERPC;
 }
 
+/* Whether the chain starts in user mode, and at another instruction than the one that was sampled.
+ */
+static bool is_of_later_instruction(const struct sample *sample)
+{
+	struct cursor chain = sample->callchain;
+
+	return cursor_u64(&chain) == PERF_CONTEXT_USER && cursor_u64(&chain) != sample->ip;
+}
+
 void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
 		       const struct record *record, struct chain *chain)
 {
@@ -20,7 +29,8 @@ void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
 		&chains->recording->codec.events.at[record->event].attr;
 	struct cursor addresses = record->sample.callchain;
 
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER ||
+	    (attr->precise_ip && is_of_later_instruction(&record->sample))) {
 		if (!chains->unwinder)
 			chains->unwinder = unwinder_new(chains->tasks, chains->modules,
 							arch_of(chains->recording));

@@ -19,7 +19,16 @@
 /* Fewer cut stacks than this are counted, but are not worth a change of method. */
 #define NOTABLE_PERCENT 1.0
 
-enum cause { CAUSE_COPY, CAUSE_PAGE, CAUSE_TRIMMED, CAUSE_NO_RULE, CAUSE_DEPTH, CAUSES };
+enum cause {
+	CAUSE_COPY,
+	CAUSE_PAGE,
+	CAUSE_TRIMMED,
+	CAUSE_NO_RULE,
+	CAUSE_DEPTH,
+	CAUSE_SWITCH,
+	CAUSE_REGISTERS,
+	CAUSES
+};
 
 struct stacks {
 	struct stack_method method;
@@ -141,8 +150,10 @@ struct stacks *stacks_new(struct stack_method method, const struct codec *raw,
 
 	*stacks = (struct stacks){ method, raw, finished, tasks,
 				   .kernel_depth = raw->events.at[0].attr.sample_max_stack };
-	if (raw->events.at[0].attr.sample_type & PERF_SAMPLE_STACK_USER)
+	if (raw->events.at[0].attr.sample_type & PERF_SAMPLE_STACK_USER) {
 		stacks->unwinder = unwinder_new(tasks, modules, ARCH_HOST);
+		unwinder_read_processes(stacks->unwinder);
+	}
 	return stacks;
 }
 
@@ -207,6 +218,10 @@ static enum cause find_cause(enum stack_cut cut)
 		return CAUSE_TRIMMED;
 	case STACK_CUT_DEPTH:
 		return CAUSE_DEPTH;
+	case STACK_CUT_SWITCH:
+		return CAUSE_SWITCH;
+	case STACK_CUT_REGISTERS:
+		return CAUSE_REGISTERS;
 	default:
 		return CAUSE_NO_RULE;
 	}
@@ -243,6 +258,8 @@ static void describe_cause(const struct stacks *stacks, enum cause cause, struct
 		[CAUSE_NO_RULE] =
 			"some code has neither readable unwind tables nor a frame pointer",
 		[CAUSE_DEPTH] = "too many frames",
+		[CAUSE_SWITCH] = "they go on in another stack, where no frame pointer leads",
+		[CAUSE_REGISTERS] = "the kernel gave no usable registers for user mode",
 	};
 
 	strbuf_add_text(text, words[cause]);
@@ -265,7 +282,9 @@ static void add_remedy(const struct stacks *stacks, enum cause cause, struct not
 	else if (cause == CAUSE_NO_RULE)
 		note_hint(note, "build it with -fasynchronous-unwind-tables or "
 				"-fno-omit-frame-pointer");
-	else if (!stacks->unwinder)
+	else if (cause == CAUSE_SWITCH)
+		note_hint(note, "if Go calls C, add -fno-omit-frame-pointer to CGO_CFLAGS");
+	else if (cause == CAUSE_DEPTH && !stacks->unwinder)
 		note_hint(note, "%s is %u; plain -g follows %d frames",
 			  setting_name(SETTING_MAX_STACK), stacks->kernel_depth, CALL_CHAIN_MAX);
 }

@@ -25,6 +25,9 @@ enum stack_cut {
 	STACK_CUT_NO_RULE, /* some code has neither unwind rules nor a frame pointer */
 	STACK_CUT_DEPTH, /* it has more frames than a chain may */
 	STACK_CUT_PAGE, /* the copy ended early, at a page that was not in memory */
+	STACK_CUT_SWITCH, /* it goes on in another stack, where no frame pointer leads */
+	STACK_CUT_REGISTERS, /* the kernel gave no usable registers or callers for user mode */
+	STACK_GAP, /* not the end: callers are missing here, and those that follow are right */
 	STACK_CUT_END,
 };
 
@@ -57,9 +60,15 @@ static inline const char *wait_mark_name(uint64_t ip)
 /* A smaller share of an event is left out. */
 #define UNSAMPLED_NOTABLE_PERCENT 1.0
 
+/* Stands for an unmapped kernel address in a sample of user space only. No file holds it. */
+#define SKID_IP 0xe02
+#define SKID_NAME "[skid into kernel]"
+
 /* The name of an address that stands for something other than code, and otherwise NULL. */
 static inline const char *mark_name(uint64_t ip)
 {
+	if (ip == SKID_IP)
+		return SKID_NAME;
 	return ip == UNSAMPLED_IP ? UNSAMPLED_NAME : wait_mark_name(ip);
 }
 

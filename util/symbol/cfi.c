@@ -3,8 +3,11 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "base/str.h"
+#include "symbol/cfi_infer.h"
 #include "symbol/debug_file.h"
 #include "symbol/debug_sections.h"
+#include "symbol/go_table.h"
 #include "symbol/landmarks.h"
 #include "symbol/module_private.h"
 
@@ -15,10 +18,15 @@ struct cfi {
 	const struct register_map *registers;
 	struct module *module;
 	struct elf_file *code, *debug;
+	struct cursor image; /* all of `code` */
 	uint64_t entry_point;
+	bool is_go;
+	struct go_table go;
 	Dwarf_CFI *eh_frame;
 	bool sought_debug_frame;
 	Dwarf *dwarf; /* the owner of .debug_frame */
+	bool has_functions;
+	struct function_list functions; /* those of .eh_frame, by offset */
 
 	struct map by_offset;
 	VECTOR(const struct cfi_row *) rows;
@@ -58,6 +66,9 @@ struct cfi *cfi_new(struct module *module, const struct register_map *registers)
 	if (code && is_for(code, registers)) {
 		cfi->eh_frame = dwarf_getcfi_elf(code->elf);
 		cfi->entry_point = landmark_entry_point(code);
+		cfi->image.at = (uint8_t *)elf_rawfile(code->elf, &cfi->image.left);
+		cfi->is_go = go_is_in(code);
+		cfi->go = go_table_open(code);
 		cfi->code = take(&code);
 	}
 	return cfi;
@@ -72,6 +83,7 @@ void cfi_free(struct cfi *cfi)
 	elf_file_free(cfi->debug);
 	elf_file_free(cfi->code);
 	map_release(&cfi->by_offset);
+	vector_release(&cfi->functions);
 	vector_release(&cfi->rows);
 	arena_release(&cfi->arena);
 	free(cfi);
@@ -95,7 +107,8 @@ static Dwarf_Frame *find_frame(struct cfi *cfi, uint64_t elf_vaddr)
 
 	if (!dwarf_cfi_addrframe(cfi->eh_frame, elf_vaddr, &frame))
 		return frame;
-	if (!cfi->sought_debug_frame) {
+	/* Go's .debug_frame knows nothing of its changes of stack. */
+	if (!cfi->sought_debug_frame && !cfi->is_go) {
 		cfi->sought_debug_frame = true;
 		cfi->dwarf = open_debug_frame(cfi->code);
 		if (!cfi->dwarf) {
@@ -231,18 +244,72 @@ static bool is_in_entry_point(struct cfi *cfi, uint64_t elf_vaddr)
 	return true;
 }
 
-static const struct cfi_row *read_row(struct cfi *cfi, uint64_t file_offset)
+static const struct cfi_row *go_row(struct cfi *cfi, const struct go_function *function,
+				    uint64_t file_offset)
+{
+	static const struct {
+		const char *name;
+		enum cfi_kind kind;
+		enum go_role role;
+	} specials[] = {
+		/* The goroutine that called these may already run on another thread. */
+		{ "runtime.mcall", CFI_OUTERMOST },
+		{ "gogo", CFI_OUTERMOST },
+		{ "runtime.morestack", CFI_GO, GO_MORESTACK },
+		{ "runtime.goschedImpl", CFI_GO, GO_YIELD },
+		{ "runtime.preemptPark", CFI_GO, GO_YIELD },
+		{ "crosscall2", CFI_GO, GO_C_ENTRY },
+		{ "runtime.cgocallback", CFI_GO, GO_CALLBACK },
+		{ "runtime.systemstack_switch", CFI_GO, GO_LEFT_STACK },
+		{ "runtime.asyncPreempt", CFI_GO, GO_INJECTED },
+		{ "runtime.sigpanic", CFI_GO, GO_INJECTED },
+		{ "runtime.sigpanic0", CFI_GO, GO_INJECTED },
+		{ "runtime.clone", CFI_GO, GO_CLONE },
+		/* Go flags it as a top frame, but it returns to a signal trampoline. */
+		{ "runtime.sigtramp", CFI_GO, GO_PLAIN },
+	};
+	int32_t size = go_table_frame_size(&cfi->go, function, file_offset);
+	struct cfi_row row = { .kind = function->is_top_frame ? CFI_OUTERMOST : CFI_GO,
+			       .go_role = function->writes_sp ? GO_SWITCH : GO_PLAIN,
+			       .go_frame_size = size };
+
+	if (size < 0)
+		return bare_row(CFI_UNREADABLE);
+	for (size_t i = 0; i < ARRAY_SIZE(specials); i++) {
+		if (str_equal(function->name, specials[i].name)) {
+			row.kind = specials[i].kind;
+			row.go_role = specials[i].role;
+		}
+	}
+	return arena_copy(&cfi->arena, &row, sizeof(row));
+}
+
+static const struct cfi_row *infer_row(struct cfi *cfi, uint64_t file_offset, bool is_return)
+{
+	struct cfi_rule saved[CFI_INFERRED_RULES_MAX];
+	struct cfi_row row;
+
+	if (!cfi_infer(cfi->registers, cfi->image, file_offset, is_return, &row, saved))
+		return bare_row(cfi->is_go && !cfi->go.function_count ? CFI_LINKED : CFI_ABSENT);
+	row.saved = arena_copy(&cfi->arena, saved, row.saved_count * sizeof(*saved));
+	return arena_copy(&cfi->arena, &row, sizeof(row));
+}
+
+static const struct cfi_row *read_row(struct cfi *cfi, uint64_t next_offset, bool is_return)
 {
 	enum arch arch = cfi->registers->arch;
-	uint64_t elf_vaddr;
+	uint64_t file_offset = next_offset - is_return, elf_vaddr;
+	struct go_function function;
 
 	if (!elf_file_vaddr_of(cfi->code, file_offset, &elf_vaddr))
 		return bare_row(CFI_UNREADABLE);
 	/* Some C libraries say so only from the second instruction on. */
 	if (elf_vaddr && elf_vaddr == cfi->entry_point)
 		return bare_row(CFI_OUTERMOST);
-	if (landmark_is_sigreturn(cfi->code, arch, file_offset))
+	if (landmark_is_sigreturn(cfi->code, arch, next_offset))
 		return bare_row(CFI_SIGRETURN);
+	if (go_table_find(&cfi->go, file_offset, &function))
+		return go_row(cfi, &function, file_offset);
 
 	OWNED_MEMORY Dwarf_Frame *frame = find_frame(cfi, elf_vaddr);
 
@@ -250,10 +317,13 @@ static const struct cfi_row *read_row(struct cfi *cfi, uint64_t file_offset)
 		return compile_row(cfi, frame);
 	if (is_in_entry_point(cfi, elf_vaddr))
 		return bare_row(CFI_OUTERMOST);
-	return bare_row(landmark_find(cfi->code, arch, file_offset, elf_vaddr));
+
+	enum cfi_kind kind = landmark_find(cfi->code, arch, file_offset, elf_vaddr);
+
+	return kind == CFI_ABSENT ? infer_row(cfi, next_offset, is_return) : bare_row(kind);
 }
 
-const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset)
+const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset, bool is_return)
 {
 	/* Compilers at run time keep frame pointers, and so does the kernel in its vdso. */
 	if (!cfi->code)
@@ -262,18 +332,119 @@ const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset)
 					CFI_ABSENT :
 					CFI_UNREADABLE);
 
-	uint32_t index = map_intern(&cfi->by_offset, file_offset, cfi->rows.len);
+	uint32_t index = map_intern(&cfi->by_offset, file_offset * 2 + is_return, cfi->rows.len);
 
 	if (index == cfi->rows.len)
-		vector_push(&cfi->rows, read_row(cfi, file_offset));
+		vector_push(&cfi->rows, read_row(cfi, file_offset, is_return));
 	return cfi->rows.at[index];
+}
+
+bool cfi_has_code(const struct cfi *cfi)
+{
+	return cfi->code;
+}
+
+struct decoded cfi_call_before(const struct cfi *cfi, uint64_t file_offset)
+{
+	return machine_code_call_before(cfi->registers->arch, cfi->image, file_offset);
 }
 
 bool cfi_callee_has_rules(struct cfi *cfi, uint64_t file_offset)
 {
-	uint64_t callee;
+	struct decoded call = cfi_call_before(cfi, file_offset);
 
-	return cfi->code && cfi->registers->arch == ARCH_X86_64 &&
-	       landmark_x86_callee(cfi->code, file_offset, &callee) &&
-	       cfi_find(cfi, callee)->kind == CFI_RULES;
+	return call.flow == FLOW_CALL && cfi->registers->arch == ARCH_X86_64 &&
+	       landmark_x86_pushes_rbp(cfi->code, call.target) &&
+	       cfi_find(cfi, call.target, false)->kind == CFI_RULES;
+}
+
+bool cfi_is_described(struct cfi *cfi, uint64_t file_offset)
+{
+	struct decoded first = machine_code_decode(cfi->registers->arch, cfi->image, file_offset);
+
+	/* The first may be an endbr64. */
+	if (first.flow == FLOW_NEXT && !first.move_count)
+		first = machine_code_decode(cfi->registers->arch, cfi->image,
+					    file_offset + first.size);
+	return cfi_find(cfi, file_offset, false)->kind == CFI_RULES && first.flow != FLOW_JUMP &&
+	       first.flow != FLOW_JUMP_BY_GOT && first.flow != FLOW_JUMP_INDIRECT;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function_bounds *a = left, *b = right;
+
+	return COMPARE(a->file_offset, b->file_offset);
+}
+
+static int compare_with_function(const void *key, const void *element)
+{
+	const struct function_bounds *function = element;
+	uint64_t file_offset = *(const uint64_t *)key;
+
+	return file_offset < function->file_offset ?
+		       -1 :
+		       file_offset - function->file_offset >= function->size;
+}
+
+static struct function_bounds find_function(struct cfi *cfi, uint64_t file_offset)
+{
+	const struct function_bounds *found = NULL;
+	struct go_function go;
+
+	if (go_table_find(&cfi->go, file_offset, &go))
+		return (struct function_bounds){ .file_offset = go.file_offset, .size = go.size };
+	if (cfi->code && !cfi->has_functions) {
+		eh_frame_list_functions(cfi->code, &cfi->functions);
+		vector_sort(&cfi->functions, compare_functions);
+		cfi->has_functions = true;
+	}
+	if (cfi->functions.len)
+		found = bsearch(&file_offset, cfi->functions.at, cfi->functions.len, sizeof(*found),
+				compare_with_function);
+	return found ? *found : (struct function_bounds){ 0 };
+}
+
+uint64_t cfi_function_start(struct cfi *cfi, uint64_t file_offset)
+{
+	return find_function(cfi, file_offset).file_offset;
+}
+
+uint64_t cfi_closure_parent(const struct cfi *cfi, uint64_t file_offset)
+{
+	struct go_function closure, parent;
+
+	return go_table_find(&cfi->go, file_offset, &closure) &&
+			       go_table_find_parent(&cfi->go, &closure, &parent) ?
+		       parent.file_offset :
+		       0;
+}
+
+uint64_t cfi_find_call(struct cfi *cfi, uint64_t caller, uint64_t callee)
+{
+	struct function_bounds bounds = find_function(cfi, caller);
+	uint64_t return_offset = 0;
+	unsigned count = machine_code_find_calls(cfi->registers->arch, cfi->image,
+						 bounds.file_offset, bounds.size, callee,
+						 &return_offset);
+
+	return count > 1 ? bounds.file_offset + 1 : return_offset;
+}
+
+bool cfi_may_jump_to(struct cfi *cfi, uint64_t start, uint64_t target)
+{
+	struct function_bounds bounds = find_function(cfi, start);
+	struct decoded decoded;
+
+	if (!bounds.size || target - bounds.file_offset < bounds.size)
+		return true;
+	for (uint64_t at = start; at - bounds.file_offset < bounds.size && at < cfi->image.left;
+	     at += MAX(decoded.size, 1)) {
+		decoded = machine_code_decode(cfi->registers->arch, cfi->image, at);
+		if (decoded.flow == FLOW_JUMP_INDIRECT || decoded.flow == FLOW_JUMP_BY_GOT ||
+		    ((decoded.flow == FLOW_JUMP || decoded.flow == FLOW_BRANCH) &&
+		     decoded.target - bounds.file_offset >= bounds.size))
+			return true;
+	}
+	return false;
 }

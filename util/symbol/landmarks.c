@@ -1,7 +1,5 @@
 #include "symbol/landmarks.h"
 
-#include <endian.h>
-
 #include "base/str.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -56,15 +54,27 @@ static bool has_code(const struct elf_file *file, uint64_t file_offset, const vo
 	       memcmp(image + file_offset, code, size) == 0;
 }
 
-/* A handler returns to the first of these, and is looked up one byte before. */
 bool landmark_is_sigreturn(const struct elf_file *file, enum arch arch, uint64_t file_offset)
 {
-	/* mov x8, #__NR_rt_sigreturn; svc #0 */
-	static const uint8_t code[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
+	/* Each loads the number of rt_sigreturn, and then makes the system call. */
+	static const struct {
+		enum arch arch;
+		uint8_t load_size, size;
+		const char *code;
+	} trampolines[] = {
+		{ ARCH_X86_64, 7, 9, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05" },
+		{ ARCH_X86_64, 5, 7, "\xb8\x0f\0\0\0\x0f\x05" },
+		{ ARCH_ARM64, 4, 8, "\x68\x11\x80\xd2\x01\0\0\xd4" },
+	};
 
-	for (uint64_t back = 0; back <= sizeof(code); back += 4) {
-		if (has_code(file, (file_offset + 1) / 4 * 4 - back, code, sizeof(code)))
-			return arch == ARCH_ARM64;
+	for (size_t i = 0; i < ARRAY_SIZE(trampolines); i++) {
+		const uint8_t positions[] = { 0, trampolines[i].load_size, trampolines[i].size };
+
+		for (size_t j = 0; j < sizeof(positions) && trampolines[i].arch == arch; j++) {
+			if (has_code(file, file_offset - positions[j], trampolines[i].code,
+				     trampolines[i].size))
+				return true;
+		}
 	}
 	return false;
 }
@@ -85,34 +95,10 @@ static bool is_x86_clone(const struct elf_file *file, uint64_t file_offset)
 	return false;
 }
 
-/* Before each of these the return address is on top of the stack. */
-static bool is_x86_function_edge(const struct elf_file *file, uint64_t file_offset)
+bool landmark_x86_pushes_rbp(const struct elf_file *file, uint64_t file_offset)
 {
-	static const char *const edges[] = {
-		ENDBR64, "\x55\x48\x89\xe5", /* push %rbp; mov %rsp, %rbp */
-		"\xc3", /* ret */
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
-		if (has_code(file, file_offset, edges[i], strlen(edges[i])))
-			return true;
-	}
-	return false;
-}
-
-bool landmark_x86_callee(const struct elf_file *file, uint64_t file_offset, uint64_t *callee)
-{
-	size_t size;
-	const char *image = elf_rawfile(file->elf, &size);
-	uint32_t distance;
-
-	if (file_offset > size || !has_code(file, file_offset - 1 - sizeof(distance), "\xe8", 1))
-		return false;
-	memcpy(&distance, image + file_offset - sizeof(distance), sizeof(distance));
-	*callee = file_offset + (uint64_t)(int32_t)le32toh(distance);
-	if (has_code(file, *callee, ENDBR64, strlen(ENDBR64)))
-		*callee += strlen(ENDBR64);
-	return has_code(file, *callee, "\x55", 1);
+	return has_code(file, file_offset, "\x55", 1) ||
+	       has_code(file, file_offset, ENDBR64 "\x55", strlen(ENDBR64) + 1);
 }
 
 static bool is_in_stub_section(const struct elf_file *file, uint64_t elf_vaddr)
@@ -138,13 +124,7 @@ static bool is_in_stub_section(const struct elf_file *file, uint64_t elf_vaddr)
 enum cfi_kind landmark_find(const struct elf_file *file, enum arch arch, uint64_t file_offset,
 			    uint64_t elf_vaddr)
 {
-	GElf_Shdr header;
-
 	if (arch == ARCH_X86_64 && is_x86_clone(file, file_offset))
 		return CFI_CLONE;
-	if (is_in_stub_section(file, elf_vaddr) ||
-	    (arch == ARCH_X86_64 && is_x86_function_edge(file, file_offset)))
-		return CFI_STUB;
-	return elf_next_section(file->elf, NULL, ".go.buildinfo", &header) ? CFI_LINKED :
-									     CFI_ABSENT;
+	return is_in_stub_section(file, elf_vaddr) ? CFI_STUB : CFI_ABSENT;
 }

@@ -1,4 +1,4 @@
-/* Code that has no unwind rules, but is known by its place or its bytes. For cfi.c only. */
+/* Code that has no unwind rules, but is known by its place or its bytes. For this folder. */
 #pragma once
 
 #include "symbol/cfi.h"
@@ -10,8 +10,8 @@ Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_S
 /* Where the kernel enters a program or the dynamic loader. 0 for a library. */
 uint64_t landmark_entry_point(const struct elf_file *file);
 bool landmark_is_sigreturn(const struct elf_file *file, enum arch arch, uint64_t file_offset);
-/* Where an x86-64 call that returns to `file_offset` goes, if directly and to a `push %rbp`. */
-bool landmark_x86_callee(const struct elf_file *file, uint64_t file_offset, uint64_t *callee);
-/* CFI_STUB, CFI_CLONE, CFI_LINKED, or else CFI_ABSENT. */
+/* Whether the x86-64 function at `file_offset` starts with `push %rbp`. */
+bool landmark_x86_pushes_rbp(const struct elf_file *file, uint64_t file_offset);
+/* CFI_STUB, CFI_CLONE, or else CFI_ABSENT. */
 enum cfi_kind landmark_find(const struct elf_file *file, enum arch arch, uint64_t file_offset,
 			    uint64_t elf_vaddr);

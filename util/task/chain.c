@@ -1,9 +1,9 @@
 #include "task/chain.h"
 
+#include "stream/deferred.h"
+
 /* The default of kernel.perf_event_max_stack, at which the kernel stops without a word. */
 #define USUAL_MAX_STACK 127
-/* Since Linux 6.19. What follows is no address, but the number of a later record. */
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 static uint32_t cpumode_of(uint64_t marker)
 {
@@ -34,16 +34,24 @@ void chain_read(struct chain *chain, const struct record *record, struct cursor 
 
 	chain->frames.len = 0;
 	chain->cut = STACK_WHOLE;
+	chain->has_gap = false;
 	vector_reserve(&chain->frames, 1 + addresses.left / sizeof(uint64_t));
 	if (!chain->verbatim)
 		chain->frames.at[len++] = frame;
 	while (addresses.left >= sizeof(uint64_t)) {
 		frame.ip = cursor_u64(&addresses);
-		if (frame.ip == CONTEXT_USER_DEFERRED)
+		if (frame.ip == CONTEXT_USER_DEFERRED) {
+			chain->cut = STACK_CUT_REGISTERS;
 			break;
+		}
 		if (frame.ip >= PERF_CONTEXT_MAX) {
 			frame = (struct chain_frame){ .cpumode = cpumode_of(frame.ip) };
 			first_of_mode = count;
+			continue;
+		}
+		if (frame.ip == STACK_GAP) {
+			chain->frames.at[len++] = (struct chain_frame){ STACK_GAP, frame.cpumode };
+			chain->has_gap = true;
 			continue;
 		}
 		chain->cut = stack_cut_of(frame.ip);

@@ -13,6 +13,7 @@ struct chain_frame {
 struct chain {
 	VECTOR(struct chain_frame) frames; /* never empty: the first is the sample's own address */
 	enum stack_cut cut;
+	bool has_gap; /* the address of some frame is STACK_GAP */
 	bool has_link_slot; /* set this if the second entry of each mode is POWER's link register */
 	bool verbatim; /* set this to get the entries as recorded instead, zeros included */
 };

@@ -1,12 +1,13 @@
 #include "unwind/frame.h"
 
-#define WORD UINT64_C(8)
 /* A frame pointer further than this above the stack pointer is some other value. */
 #define FRAME_SIZE_MAX (UINT64_C(1) << 20)
 /* In POWER's ABI a function saves its return address in its caller's frame. */
 #define POWER_SAVED_LR (2 * WORD)
 /* Where x0 to x30, sp and pc lie in arm64's struct rt_sigframe. */
 #define ARM64_SIGNAL_REGISTERS 312
+/* Where the registers lie in x86-64's struct ucontext. */
+#define X86_SIGNAL_REGISTERS 40
 
 static inline enum step locate(const struct frame_state *frame, const struct cfi_rule *rule,
 			       const uint64_t *cfa, uint64_t *value)
@@ -49,12 +50,24 @@ static const struct cfi_rule *frame_record(const struct cfi_row *row,
 	return NULL;
 }
 
-/* On arm64 the CFA follows the stack pointer even in a function that links its frame. */
+/*
+ * On arm64 the CFA follows the stack pointer even in a function that links its frame, and so may
+ * one that is inferred from an epilogue.
+ */
 bool row_keeps_frame_pointer(const struct cfi_row *row, const struct register_map *map)
 {
-	return row->kind == CFI_RULES && frame_record(row, map) &&
-	       (map->arch == ARCH_ARM64 ||
+	return frame_record(row, map) &&
+	       (map->arch == ARCH_ARM64 || row->kind == CFI_INFERRED ||
 		(row->cfa.from == CFI_FROM_REGISTER && row->cfa.source == map->fp));
+}
+
+bool frame_may_be_linked(const struct frame_state *frame, const struct cfi_row *row)
+{
+	const struct cfi_rule *record = frame_record(row, frame->map);
+	uint64_t cfa;
+
+	return !record || locate(frame, &row->cfa, NULL, &cfa) != STEP_DONE ||
+	       cfa + (uint64_t)record->offset == frame->values[frame->map->fp];
 }
 
 static enum step find_cfa(const struct frame_state *frame, const struct cfi_row *row, uint64_t *cfa)
@@ -74,7 +87,7 @@ static enum step find_cfa(const struct frame_state *frame, const struct cfi_row 
 	return locate(frame, &row->cfa, NULL, cfa);
 }
 
-static void enter_caller(struct frame_state *frame, uint64_t return_address, bool interrupted)
+void frame_enter_caller(struct frame_state *frame, uint64_t return_address, bool interrupted)
 {
 	const struct register_map *map = frame->map;
 
@@ -124,7 +137,7 @@ enum step frame_step_by_rules(struct frame_state *frame, const struct cfi_row *r
 			frame_set(frame, row->saved[i].target, values[i]);
 	}
 	frame->known &= ~lost;
-	enter_caller(frame, return_address, row->is_signal_frame);
+	frame_enter_caller(frame, return_address, row->is_signal_frame);
 	return STEP_DONE;
 }
 
@@ -141,7 +154,7 @@ static enum step follow_back_chain(struct frame_state *frame)
 		return STEP_PAST_COPY;
 	frame->known = 0;
 	frame_set(frame, map->sp, sp);
-	enter_caller(frame, return_address, false);
+	frame_enter_caller(frame, return_address, false);
 	return STEP_DONE;
 }
 
@@ -162,7 +175,7 @@ enum step frame_step_by_pointer(struct frame_state *frame)
 	frame->values[map->sp] = fp + 2 * WORD;
 	frame->known = map->arch == ARCH_ARM64 ? 0 : UINT64_C(1) << map->sp;
 	frame_set(frame, map->fp, next_fp);
-	enter_caller(frame, return_address, false);
+	frame_enter_caller(frame, return_address, false);
 	return STEP_DONE;
 }
 
@@ -180,20 +193,26 @@ enum step frame_step_out_of_stub(struct frame_state *frame)
 	} else {
 		return STEP_FAILED;
 	}
-	enter_caller(frame, return_address, false);
+	frame_enter_caller(frame, return_address, false);
 	return STEP_DONE;
 }
 
-enum step frame_step_out_of_arm64_signal(struct frame_state *frame)
+enum step frame_step_out_of_signal(struct frame_state *frame)
 {
+	/* For each register of the map, its position in x86-64's struct sigcontext. */
+	static const uint8_t x86_positions[REGISTERS_MAX] = { 13, 12, 14, 11, 9, 8, 10, 15, 0,
+							      1,  2,  3,  4,  5, 6, 7,	16 };
 	const struct register_map *map = frame->map;
-	uint64_t start = frame->values[map->sp] + ARM64_SIGNAL_REGISTERS;
+	bool is_x86 = map->arch == ARCH_X86_64;
+	uint64_t start = frame->values[map->sp] +
+			 (is_x86 ? X86_SIGNAL_REGISTERS : ARM64_SIGNAL_REGISTERS);
 	uint64_t values[REGISTERS_MAX] = { 0 };
 
 	if (!frame_knows(frame, map->sp))
 		return STEP_FAILED;
 	for (uint8_t i = 0; i < map->count; i++) {
-		if (frame_read(frame, start + i * WORD, &values[i]) != STEP_DONE)
+		if (frame_read(frame, start + (is_x86 ? x86_positions[i] : i) * WORD, &values[i]) !=
+		    STEP_DONE)
 			return STEP_PAST_COPY;
 	}
 	for (uint8_t i = 0; i < map->count; i++)

@@ -7,6 +7,8 @@
 #include "stream/record.h"
 #include "symbol/cfi.h"
 
+#define WORD UINT64_C(8)
+
 struct frame_state {
 	const struct register_map *map;
 	uint64_t values[REGISTERS_MAX];
@@ -50,10 +52,15 @@ static inline enum step frame_read(const struct frame_state *frame, uint64_t add
 enum step frame_step_by_rules(struct frame_state *frame, const struct cfi_row *row);
 enum step frame_step_by_pointer(struct frame_state *frame);
 enum step frame_step_out_of_stub(struct frame_state *frame);
-enum step frame_step_out_of_arm64_signal(struct frame_state *frame);
+enum step frame_step_out_of_signal(struct frame_state *frame);
+
+/* The last part of a step. */
+void frame_enter_caller(struct frame_state *frame, uint64_t return_address, bool interrupted);
 
 /* Whether by this row the frame pointer points to the caller's, followed by the return address. */
 bool row_keeps_frame_pointer(const struct cfi_row *row, const struct register_map *map);
+/* False if the registers show that the frame pointer is not that of this frame. */
+bool frame_may_be_linked(const struct frame_state *frame, const struct cfi_row *row);
 
 /* `cfa` is NULL while the CFA itself is computed. */
 enum step expression_evaluate(const struct frame_state *frame, const struct cfi_rule *rule,

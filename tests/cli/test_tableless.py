@@ -1,0 +1,71 @@
+"""Stacks through assembly and generated code that have no unwind tables."""
+import os
+import platform
+import re
+
+import pytest
+
+from chains import CUT, folded, share
+from harness import ROOT
+
+pytestmark = pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"),
+                                reason="bare.S is for x86-64 and arm64")
+
+CALLER, BARE = ROOT / "tests/programs/tableless.c", ROOT / "tests/programs/bare.S"
+SAMPLING = ["-e", "cpu-clock", "-F", "2000"]
+LINKED = "-O1 -fno-omit-frame-pointer"
+READABLE = ["frameless", "pushes", "clobbers", "stale", "stale_frameless", "realigns", "edges",
+            "tail_calls", "tail_called", "calls_on;leaf"]
+
+
+def stacks_after(sh, recorder):
+    try:
+        return folded(sh)
+    finally:
+        for path in re.findall(r"/tmp/perf-\d+\.map", recorder.stdout):
+            os.remove(path)
+
+
+def check(stacks, found):
+    """No whole stack is wrong, and those of `found` are whole."""
+    for name in [*READABLE, "opaque"]:
+        inside = {stack: period for stack, period in stacks.items()
+                  if f";{name.split(';')[-1]};" in stack}
+        assert inside, name
+        right = f";main;outer;middle;{name};"
+        assert [stack for stack in inside if right not in stack
+                and not re.match(f"{CUT};(main;)?(outer;)?(middle;)?(calls_on;)?\\w+;", stack)] == []
+        if name in found:
+            assert share(inside, right) > 80, inside
+
+
+@pytest.mark.parametrize("mode", ["direct", "pointer", "copy"])
+@pytest.mark.parametrize("flags", [
+    LINKED, "-O2", f"{LINKED} -fno-asynchronous-unwind-tables", "-O0 -fno-asynchronous-unwind-tables",
+    "-O2 -fno-asynchronous-unwind-tables"])
+def test_callers_are_found(sh, mode, flags):
+    program = sh.compile("tableless", *flags.split(), CALLER, BARE)
+    check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, mode, "250")), READABLE)
+
+
+def test_calls_through_the_plt(sh):
+    library = sh.compile("libbare.so", "-shared", BARE)
+    program = sh.compile("tableless", *LINKED.split(), "-fPIC", CALLER, library)
+    check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, "direct", "250")), READABLE)
+
+
+@pytest.mark.parametrize("size", [8, 64])
+def test_short_copies_are_right_or_marked(sh, size):
+    program = sh.compile("tableless", *LINKED.split(), CALLER, BARE)
+    recorder = sh.pmt("record", "--call-graph", f"dwarf,{size}", *SAMPLING, program, "direct", "250")
+    check(stacks_after(sh, recorder), ["frameless", "stale"])
+
+
+@pytest.mark.parametrize("mode, found", [("direct", READABLE), ("copy", [])])
+def test_perfs_copies(sh, mode, found):
+    """By then generated code is gone, so only the words on the stack are left to go by."""
+    if mode == "copy" and platform.machine() != "x86_64":
+        pytest.skip("without the code, a stale link register looks like a caller")
+    program = sh.compile("tableless", *LINKED.split(), CALLER, BARE)
+    check(stacks_after(sh, sh.perf("record", "-N", "-o", "perf.data", "--call-graph", "dwarf",
+                                   *SAMPLING, program, mode, "250")), found)
