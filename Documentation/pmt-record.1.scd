@@ -141,13 +141,21 @@ With *-g*, the kernel copies each sample's registers and the top of its stack,
 and pmt unwinds them at once by the _.eh_frame_ tables that ordinary binaries
 carry. That takes neither frame pointers nor debug information. Only the return
 addresses are written: no register or stack content reaches the file, which is
-about as small as with frame pointers. In code without tables, and past the end
-of the copy, pmt follows frame pointers where there are any. On POWER it follows
-the back chain.
+about as small as with frame pointers. Past the end of the copy, pmt follows frame
+pointers where there are any. On POWER it follows the back chain.
 
-One fault cannot always be seen: if code with neither tables nor a frame of its
-own is called by a function that keeps a frame pointer, that caller may be
-missing from an otherwise whole stack.
+In assembly, generated code and other code without tables, pmt follows the
+instructions to where they return, on x86-64 and arm64. It reads generated code
+from the memory of the running process. Where the instructions do not tell, it
+follows the frame pointer, unless the stack shows that this may skip a caller.
+
+Go is unwound by its runtime's own table, stripped or not, and followed from the
+system stack, from C and from signal handlers to the goroutine. As in Go's own
+profiles, the scheduler's stacks start at *runtime.mcall*.
+
+A precise event (*:pp*) names an instruction that ran shortly before its stack
+was copied. pmt removes the calls made since then, or adds the one that has
+returned.
 
 A stack that cannot be followed to the start of its thread ends in a mark, which
 *pmt report* shows as *[cut stack]* and perf as one unknown frame. The closing
@@ -167,10 +175,24 @@ lines count such stacks by cause:
 
 *No unwind tables*
 	Some code, such as a JIT's or assembly, has neither tables nor a frame
-	pointer.
+	pointer, and its instructions do not show where it returns.
 
 *Too many frames*
 	More than 4096, or with *fp* more than *kernel.perf_event_max_stack*.
+	That limit also holds for a goroutine whose thread is on the system stack.
+
+*Another stack*
+	Only one stack is copied, and only frame pointers lead to another. C that Go
+	calls may overwrite them; add *-fno-omit-frame-pointer* to *CGO_CFLAGS*.
+	Recent Go clears them while it grows a stack, and on arm64 when it calls C.
+
+*No usable registers*
+	A hardware event interrupted the entry of a system call, before the kernel
+	had saved the registers.
+
+*[cut stack]* stands in the middle of a stack where some callers are unknown and
+those further out are known, as for C without frame pointers that calls back
+into Go.
 
 *--call-graph fp* leaves the walk to the kernel. It is the cheapest way, but
 wherever code was built without frame pointers, callers are missing or wrong,

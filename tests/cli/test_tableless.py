@@ -33,16 +33,16 @@ def check(stacks, found):
                   if f";{name.split(';')[-1]};" in stack}
         assert inside, name
         right = f";main;outer;middle;{name};"
-        assert [stack for stack in inside if right not in stack
-                and not re.match(f"{CUT};(main;)?(outer;)?(middle;)?(calls_on;)?\\w+;", stack)] == []
+        cut = rf"{CUT};(((main;)?outer;)?middle;)?(calls_on;)?{name.split(';')[-1]};"
+        assert [stack for stack in inside if right not in stack and not re.match(cut, stack)] == []
         if name in found:
             assert share(inside, right) > 80, inside
 
 
 @pytest.mark.parametrize("mode", ["direct", "pointer", "copy"])
 @pytest.mark.parametrize("flags", [
-    LINKED, "-O2", f"{LINKED} -fno-asynchronous-unwind-tables", "-O0 -fno-asynchronous-unwind-tables",
-    "-O2 -fno-asynchronous-unwind-tables"])
+    LINKED, "-O2", f"{LINKED} -fno-asynchronous-unwind-tables",
+    "-O0 -fno-asynchronous-unwind-tables", "-O2 -fno-asynchronous-unwind-tables"])
 def test_callers_are_found(sh, mode, flags):
     program = sh.compile("tableless", *flags.split(), CALLER, BARE)
     check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, mode, "250")), READABLE)
@@ -57,7 +57,8 @@ def test_calls_through_the_plt(sh):
 @pytest.mark.parametrize("size", [8, 64])
 def test_short_copies_are_right_or_marked(sh, size):
     program = sh.compile("tableless", *LINKED.split(), CALLER, BARE)
-    recorder = sh.pmt("record", "--call-graph", f"dwarf,{size}", *SAMPLING, program, "direct", "250")
+    recorder = sh.pmt("record", "--call-graph", f"dwarf,{size}", *SAMPLING, program, "direct",
+                      "250")
     check(stacks_after(sh, recorder), ["frameless", "stale"])
 
 
