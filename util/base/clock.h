@@ -9,12 +9,17 @@
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define NO_DEADLINE UINT64_MAX
 
+static inline uint64_t timespec_ns(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t clock_read_ns(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	return timespec_ns(now);
 }
 
 static inline uint64_t clock_now_ns(void)

@@ -10,6 +10,9 @@ void adder_add_context(struct adder *adder, struct context context)
 {
 	struct profile *sum = adder->interning.profile;
 
+	struct task_names last = context.last;
+
+	context.last = (struct task_names){ 0 };
 	context.comm = unique_text(adder, context.comm);
 	context.cputype = unique_text(adder, context.cputype);
 
@@ -20,6 +23,11 @@ void adder_add_context(struct adder *adder, struct context context)
 		context.cputype = arena_strdup(&sum->arena, context.cputype);
 		vector_push(&sum->contexts, context);
 	}
+	if (last.thread && last.seen_ns >= sum->contexts.at[id].last.seen_ns)
+		sum->contexts.at[id].last =
+			(struct task_names){ arena_strdup(&sum->arena, last.thread),
+					     arena_strdup(&sum->arena, last.process),
+					     last.seen_ns };
 	vector_push(&adder->context_ids, id);
 }
 

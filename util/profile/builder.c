@@ -5,6 +5,7 @@
 #include "event/event.h"
 #include "profile/callers.h"
 #include "profile/gaps.h"
+#include "profile/last_names.h"
 
 #define BATCH_SAMPLES 64
 #define RECENT_THREADS 256
@@ -29,6 +30,7 @@ struct profile_builder {
 	unsigned details;
 	struct tasks *tasks;
 	struct gaps gaps;
+	struct last_names last_names;
 
 	struct interner contexts; /* by their bytes, with the tasks' pointer for a comm */
 	struct interning interning;
@@ -43,7 +45,8 @@ struct profile_builder {
 	size_t batch_len;
 };
 
-_Static_assert(sizeof(struct context) == 4 * sizeof(uint32_t) + 3 * sizeof(char *),
+_Static_assert(sizeof(struct context) ==
+		       4 * sizeof(uint32_t) + 3 * sizeof(char *) + sizeof(struct task_names),
 	       "contexts are compared as bytes, so they must have no padding");
 
 static struct profile_builder *new_builder(struct profile *profile,
@@ -87,6 +90,7 @@ void profile_builder_free(struct profile_builder *builder)
 	callers_free(builder->callers);
 	tasks_free(builder->tasks);
 	gaps_release(&builder->gaps);
+	last_names_release(&builder->last_names);
 	interner_release(&builder->contexts);
 	interning_release(&builder->interning);
 	ids_release(&builder->latest_weights);
@@ -132,6 +136,8 @@ static const struct recent_thread *find_thread(struct profile_builder *builder,
 
 	const struct thread *thread = tasks_thread(builder->tasks, record->pid, record->tid);
 
+	if (builder->details & DETAIL_THREAD)
+		last_names_see(&builder->last_names, builder->tasks, thread, record->time_ns);
 	*recent = (struct recent_thread){ record->pid,
 					  record->tid,
 					  cpu,
@@ -239,12 +245,13 @@ void profile_builder_add(struct profile_builder *builder, const struct record *r
 		add_new_events(builder);
 	if (record->event >= builder->profile->events.len)
 		return;
+	tasks_apply(builder->tasks, record);
 	if (record->type == PERF_RECORD_SAMPLE) {
 		add_sample(builder, record);
 		return;
 	}
 	builder->generation++;
-	tasks_apply(builder->tasks, record);
+	last_names_apply(&builder->last_names, builder->tasks, record);
 	if (builder->callers)
 		callers_forget(builder->callers);
 	gaps_apply(&builder->gaps, record);
@@ -301,6 +308,7 @@ void profile_builder_finish(struct profile_builder *builder)
 	for (size_t i = 0; i < profile->events.len; i++)
 		describe_event(profile, &builder->codec->events.at[i], &profile->events.at[i]);
 	gaps_settle(&builder->gaps, builder->codec, profile);
+	last_names_settle(&builder->last_names, profile);
 	if (builder->callers)
 		callers_explain(builder->callers, profile);
 }

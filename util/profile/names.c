@@ -195,6 +195,35 @@ static void note_shared_code(struct names *names, struct notes *notes)
 	vector_release(&percents);
 }
 
+static bool is_ambiguous(const struct profile *profile, uint32_t location)
+{
+	const struct location *place = &profile->locations.at[location];
+	struct module *module = modules_get(profile->modules, place->module);
+
+	return module_jit_pid(module) && jit_is_ambiguous(module, place->file_offset);
+}
+
+static void note_ambiguous(const struct profile *profile, struct notes *notes)
+{
+	OWNED_MEMORY double *percents = xcalloc(profile->events.len + 1, sizeof(*percents));
+
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		uint32_t event = profile->contexts.at[weight->context].event;
+
+		if (is_ambiguous(profile, profile_leaf(profile, weight)))
+			percents[event] += percent_of(weight->period,
+						      profile->events.at[event].period);
+	}
+	for (size_t i = 0; i < profile->events.len; i++) {
+		if (percents[i] >= NOTABLE_PERCENT)
+			notes_add(
+				notes,
+				"%.1f%% of %s is named 'A or B': a JIT map gives its address to "
+				"several functions, and it is not known which was there at the time",
+				percents[i], profile->events.at[i].name);
+	}
+}
+
 void names_note_unnamed(struct names *names, struct notes *notes)
 {
 	struct unnamed_list list = { 0 };
@@ -212,6 +241,7 @@ void names_note_unnamed(struct names *names, struct notes *notes)
 	vector_for_each(const struct profile_event, event, &names->profile->events)
 		note_rest(event, &list, &noted, notes);
 	note_shared_code(names, notes);
+	note_ambiguous(names->profile, notes);
 	note_unverified(names->profile->modules, notes);
 	note_remapped(names->profile->modules, notes);
 	vector_release(&list);

@@ -46,12 +46,19 @@ enum profile_detail {
 	DETAIL_PARTS = 1 << 10, /* on a hybrid CPU, an event for each PMU and not their sum */
 };
 
+/* What a thread and its process were called in the end, as of `seen_ns`. */
+struct task_names {
+	const char *thread, *process;
+	uint64_t seen_ns;
+};
+
 /* Who was running. What was not recorded or not kept is NO_ID or NULL. */
 struct context {
 	uint32_t event;
 	uint32_t pid, tid, cpu;
 	const char *comm, *input;
 	const char *cputype; /* the PMU of its kind of core, on a hybrid CPU */
+	struct task_names last; /* it tells no contexts apart */
 };
 
 /* A caller's location is that of its call: the return address, less one. */

@@ -64,11 +64,10 @@ static const char *code_value(const struct sort_order *order, enum sort_key key,
 	}
 }
 
+/* Merged recordings may know different last names. */
 static bool is_better_owner(const struct context *candidate, const struct context *owner)
 {
-	bool is_main = candidate->tid == candidate->pid;
-
-	return is_main != (owner->tid == owner->pid) ? is_main : candidate > owner;
+	return candidate->last.seen_ns >= owner->last.seen_ns;
 }
 
 static void group_weights(struct grouping *grouping)

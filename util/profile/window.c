@@ -124,20 +124,6 @@ static void add_slice(struct adder *adder, const struct profile *slice)
 	adder_add_weights(adder, slice, NULL);
 }
 
-/* Runtimes go on adding to their maps, and those of processes that are gone are dead weight. */
-static void renew_jit_names(const struct window *window, struct interning *interning)
-{
-	for (uint32_t id = 0; id < modules_count(window->modules); id++) {
-		struct module *module = modules_get(window->modules, id);
-		bool is_sampled = interning_locations(interning, id)->len;
-
-		if (is_sampled)
-			module_hold_jit_map(module);
-		if (!is_sampled || module_jit_is_stale(module))
-			module_forget_jit(module);
-	}
-}
-
 struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *span_ns)
 {
 	SCOPED(adder) adder = { .interning.profile = new_sharing_modules(window) };
@@ -149,7 +135,6 @@ struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *spa
 		add_slice(&adder, slice->profile);
 	profile_set_cputypes(window->sum, window->recording);
 	profile_join_parts(window->sum, window->recording, NULL);
-	renew_jit_names(window, &adder.interning);
 	*span_ns = now_ns - window->closed.at[0].start_ns;
 	return window->sum;
 }

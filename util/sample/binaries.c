@@ -36,9 +36,6 @@ static void add_location(struct binaries *binaries, struct location location)
 
 	struct map *offsets = &binaries->sampled.at[location.module];
 
-	/* Generated code that a child inherited comes with no mapping of its own. */
-	if (!offsets->len)
-		module_hold_jit_map(modules_get(binaries->modules, location.module));
 	if (!location.module || map_get(offsets, location.file_offset) != MAP_ABSENT)
 		return;
 	map_put(offsets, location.file_offset, 0);
@@ -73,8 +70,14 @@ void binaries_observe(struct binaries *binaries, struct tasks *tasks, const stru
 
 		if (memcmp(recent, &address, sizeof(address)) == 0)
 			continue;
+
+		struct location location = tasks_locate(tasks, thread, frame->cpumode, address.ip);
+
+		/* Generated code changes without a record, and locating it keeps its name. */
+		if (module_jit_pid(modules_get(binaries->modules, location.module)))
+			continue;
 		*recent = address;
-		add_location(binaries, tasks_locate(tasks, thread, frame->cpumode, address.ip));
+		add_location(binaries, location);
 	}
 }
 

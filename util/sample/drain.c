@@ -29,7 +29,7 @@ struct drain {
  * A ring of stacks fills in milliseconds. Since Linux 6.12, anyone may ask for short time slices,
  * and then takes a busy CPU on waking, with no larger share of it. Older kernels ignore the wish.
  */
-static void ask_for_prompt_wakeups(void)
+void ask_for_prompt_wakeups(void)
 {
 	struct {
 		uint32_t size, policy;

@@ -23,3 +23,6 @@ void drain_acknowledge(struct drain *drain);
 uint64_t drain_complete_ns(const struct drain *drain);
 /* Fails if the thread has. */
 bool drain_check(const struct drain *drain, struct error *err);
+
+/* For a thread that mostly sleeps, and must run soon after it is woken. */
+void ask_for_prompt_wakeups(void);

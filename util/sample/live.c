@@ -5,6 +5,7 @@
 #include "base/truncation.h"
 #include "sample/drain.h"
 #include "sample/follow.h"
+#include "sample/jit_maps.h"
 #include "sample/unsampled.h"
 #include "sample/waits.h"
 #include "stream/order.h"
@@ -33,6 +34,7 @@ struct live {
 	unsigned turn_left; /* 0 between turns */
 	bool is_behind, is_stopped, is_settled, is_finished;
 	struct tasks *tasks;
+	struct jit_maps *jit_maps;
 	struct follower *follower; /* or NULL */
 	struct stacks *stacks; /* or NULL */
 	struct waits *waits; /* or NULL */
@@ -46,6 +48,7 @@ static void preview(struct live *live, const uint8_t *bytes, uint32_t size)
 
 	if (!codec_decode(live->order.codec, bytes, size, &record))
 		return;
+	jit_maps_preview(live->jit_maps, &record);
 	if ((record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2) &&
 	    live->given.preview_mapping)
 		live->given.preview_mapping(live->given.context, &record);
@@ -75,6 +78,7 @@ static void begin_turn(struct live *live)
 	queue_give_back(live->queue, order_oldest_ns(&live->order));
 	for (const uint8_t *bytes; (bytes = queue_take(live->queue, &size));)
 		take_in(live, bytes, size);
+	jit_maps_collect(live->jit_maps, live->is_stopped);
 	if (live->is_stopped) {
 		order_finish(&live->order);
 	} else if (complete_ns >= live->round_ended_ns + SHORTEST_ROUND_NS) {
@@ -99,11 +103,12 @@ static void count_record(struct live *live, const struct record *record)
 /* Returns false for a record that is left out. */
 static bool finish_record(struct live *live, struct record *record)
 {
+	tasks_apply(live->tasks, record);
+	jit_maps_apply(live->jit_maps, record);
 	unsampled_apply(live->unsampled, record);
 	if (record->type == PERF_RECORD_READ)
 		return false;
 	if (record->type != PERF_RECORD_SAMPLE && !record_is_switch(record)) {
-		tasks_apply(live->tasks, record);
 		if (live->follower)
 			follower_apply(live->follower, record);
 	} else if (!is_followed(live, record)) {
@@ -130,6 +135,7 @@ static void settle(struct live *live)
 		tally_settle(tally, &live->given.sampler->counters.at[i]);
 		tally->lost = governor_count_lost(&live->governor, i, tally->lost, announced);
 	}
+	jit_maps_finish(live->jit_maps);
 	live->is_settled = true;
 }
 
@@ -199,6 +205,7 @@ struct live *live_start(const struct live_request *request, struct error *err)
 	order_init(&live->order, &sampler->raw_codec);
 	tallies_init(&live->tallies, sampler);
 	live->tasks = tasks_new(request->modules);
+	live->jit_maps = jit_maps_new(live->tasks);
 	if (request->pattern)
 		live->follower = follower_new(request->pattern, sampler->target);
 	if (sampler->stacks.kind != STACKS_NONE)
@@ -222,6 +229,7 @@ void live_free(struct live *live)
 	waits_free(live->waits);
 	stacks_free(live->stacks);
 	follower_free(live->follower);
+	jit_maps_free(live->jit_maps);
 	tasks_free(live->tasks);
 	tallies_release(&live->tallies);
 	order_release(&live->order);

@@ -33,13 +33,11 @@ static void opening_release(struct opening *opening)
 	strbuf_release(&opening->replaced_reason);
 }
 
-static void choose_fields(const struct sampler *sampler, struct perf_event_attr *attr)
+static void choose_fields(struct perf_event_attr *attr)
 {
-	/* Waits are cut off where sampling starts and stops, by a clock that pmt can read. */
-	if (sampler->off_cpu) {
-		attr->use_clockid = 1;
-		attr->clockid = CLOCK_MONOTONIC;
-	}
+	/* A clock that pmt can read: it dates the lines of JIT maps, and cuts off waits. */
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
 	attr->sample_type |= SAMPLE_FIELDS;
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
@@ -55,7 +53,7 @@ static struct counter *add_counters(struct opening *opening, const struct event 
 
 	opening->counters_left -= count;
 	for (size_t i = 0; i < count; i++) {
-		choose_fields(sampler, &attrs[i]);
+		choose_fields(&attrs[i]);
 		vector_push(&sampler->counters, (struct counter){ 0 });
 	}
 
@@ -249,7 +247,7 @@ static bool open_wider_tracker(struct opening *opening, struct perf_event_attr a
 	find_wider_places(opening, &places);
 	if (!places.len)
 		return false;
-	choose_fields(sampler, &attr);
+	choose_fields(&attr);
 	attr.disabled = 1;
 	attr.inherit = !places_are_system_wide(&places);
 	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &places },

@@ -1,6 +1,59 @@
 #include "symbol/jit_map.h"
 
+#include "base/file.h"
 #include "base/str.h"
+
+/* Anyone may write to /tmp, so only the owner and root are believed. */
+static bool is_believed(const struct stat *status, uid_t owner)
+{
+	return status->st_uid == owner || status->st_uid == 0;
+}
+
+int jit_map_open(const char *path, uid_t owner, struct stat *status)
+{
+	OWNED_FD int fd = file_open_regular(path, status);
+	struct stat link;
+
+	if (fd < 0 || lstat(path, &link) != 0)
+		return -1;
+	if (!is_believed(status, owner) || !is_believed(&link, owner))
+		errno = EPERM;
+	else if ((uint64_t)status->st_size > JIT_MAP_MAX_BYTES)
+		errno = EFBIG;
+	else
+		return take_fd(&fd);
+	return -1;
+}
+
+void jit_map_explain(uint32_t pid, int cause, struct notes *problems)
+{
+	static const char have_it_written[] =
+		"have the runtime write that map, as with 'node --perf-basic-prof', "
+		"'python -X perf' or 'jcmd PID Compiler.perfmap'";
+	OWNED_MEMORY char *path = xasprintf("/tmp/perf-%u.map", pid);
+
+	if (cause == ENOENT)
+		note_hint(notes_add(problems, "it was made at run time, and there is no '%s'",
+				    path),
+			  "%s", have_it_written);
+	else if (cause == ESTALE)
+		note_hint(notes_add(problems,
+				    "it was made at run time, and '%s' is of another process "
+				    "or program with that pid",
+				    path),
+			  "%s", have_it_written);
+	else if (cause == EPERM)
+		notes_add(problems, "'%s' belongs to another user", path);
+	else if (cause == EFBIG)
+		note_hint(notes_add(problems, "'%s' is larger than the limit of %d GiB", path,
+				    (int)(JIT_MAP_MAX_BYTES >> 30)),
+			  "keep its last lines, or have the runtime list less, as with "
+			  "'node --perf-basic-prof-only-functions'");
+	else if (cause == EINVAL || cause == EISDIR)
+		notes_add(problems, "'%s' is not a regular file", path);
+	else
+		notes_add(problems, "'%s' cannot be read: %s", path, strerror(cause));
+}
 
 static bool is_blank(char c)
 {
@@ -25,14 +78,14 @@ static bool take_hex(const char **at, const char *end, uint64_t *value)
 	return parse_digits(first, (size_t)(*at - first), 16, value);
 }
 
-static bool parse_line(const char *at, const char *end, struct arena *arena, struct symbol *line)
+static bool parse_line(const char *at, const char *end, struct arena *arena, struct jit_line *line)
 {
-	if (!take_hex(&at, end, &line->file_offset) || !take_hex(&at, end, &line->size))
+	if (!take_hex(&at, end, &line->start) || !take_hex(&at, end, &line->size))
 		return false;
 	at = skip_blanks(at, end);
 	while (end > at && is_blank(end[-1]))
 		end--;
-	if (at == end || !*at || !line->size || line->size > UINT64_MAX - line->file_offset)
+	if (at == end || !*at || !line->size || line->size > UINT64_MAX - line->start)
 		return false;
 	line->name = arena_strndup(arena, at, (size_t)(end - at));
 	return true;
@@ -46,7 +99,7 @@ void jit_map_parse(const char *text, size_t size, struct arena *arena, struct ji
 		text += 3;
 	while (text < end) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
-		struct symbol line = { 0 };
+		struct jit_line line = { .by_ns = JIT_UNDATED };
 
 		if (parse_line(text, newline ? newline : end, arena, &line)) {
 			if (!newline)
@@ -55,73 +108,4 @@ void jit_map_parse(const char *text, size_t size, struct arena *arena, struct ji
 		}
 		text = newline ? newline + 1 : end;
 	}
-}
-
-/* The addresses from one start or end of a line up to the next. */
-struct stretch {
-	uint64_t start;
-	size_t next_free; /* its own index until a line takes it */
-};
-
-VECTOR_TYPE(stretches, struct stretch);
-
-static int compare_stretches(const void *a, const void *b)
-{
-	return COMPARE(((const struct stretch *)a)->start, ((const struct stretch *)b)->start);
-}
-
-static void cut_into_stretches(const struct jit_lines *lines, struct stretches *stretches)
-{
-	size_t kept = 0;
-
-	vector_for_each(const struct symbol, line, lines) {
-		vector_push(stretches, (struct stretch){ line->file_offset });
-		vector_push(stretches, (struct stretch){ line->file_offset + line->size });
-	}
-	vector_sort(stretches, compare_stretches);
-	vector_for_each(const struct stretch, stretch, stretches) {
-		if (!kept || stretches->at[kept - 1].start != stretch->start) {
-			stretches->at[kept] = (struct stretch){ stretch->start, kept };
-			kept++;
-		}
-	}
-	stretches->len = kept;
-}
-
-/* Shortens the path as it goes, so that many lines for one address stay cheap. */
-static size_t first_free(struct stretch *stretches, size_t index)
-{
-	while (stretches[index].next_free != index) {
-		stretches[index].next_free = stretches[stretches[index].next_free].next_free;
-		index = stretches[index].next_free;
-	}
-	return index;
-}
-
-static void take_free_stretches(struct symtab *symtab, struct stretches *stretches,
-				const struct symbol *line)
-{
-	struct stretch *all = stretches->at;
-	const struct stretch *first = bsearch(&(struct stretch){ line->file_offset }, all,
-					      stretches->len, sizeof(*all), compare_stretches);
-	uint64_t end = line->file_offset + line->size;
-
-	for (size_t i = (size_t)(first - all); i = first_free(all, i), all[i].start < end;) {
-		uint64_t start = all[i].start;
-
-		for (; all[i].start < end && all[i].next_free == i; i++)
-			all[i].next_free = i + 1;
-		symtab_add(symtab, (struct symbol){ start, all[i].start - start, line->name },
-			   SYMBOL_GLOBAL);
-	}
-}
-
-void jit_map_add(struct symtab *symtab, const struct jit_lines *lines)
-{
-	struct stretches stretches = { 0 };
-
-	cut_into_stretches(lines, &stretches);
-	for (size_t i = lines->len; stretches.len && i--;)
-		take_free_stretches(symtab, &stretches, &lines->at[i]);
-	vector_release(&stretches);
 }

@@ -9,7 +9,7 @@ static const struct loader {
 } loaders[] = {
 	[MODULE_UNKNOWN] = { NULL, NULL },
 	[MODULE_FILE] = { module_load_file, module_local_file_id },
-	[MODULE_ANONYMOUS] = { module_load_jit, NULL },
+	[MODULE_ANONYMOUS] = { module_load_anonymous, NULL },
 	[MODULE_VDSO] = { module_load_vdso, module_local_vdso_id },
 	[MODULE_KERNEL] = { module_load_kernel, module_local_kernel_id },
 	[MODULE_KERNEL_MODULE] = { module_load_kernel_module, module_local_kernel_module_id },
@@ -96,6 +96,7 @@ static void module_release(struct module *module)
 	symtab_release(&module->bounds);
 	arena_release(&module->made_names);
 	map_release(&module->adopted_names);
+	map_release(&module->jit.symbol_ids);
 	elf_file_free(module->code);
 	module_source_free(module->source);
 	elf_file_free(module->debug);
@@ -116,14 +117,11 @@ void modules_free(struct modules *modules)
 		module_release(*module);
 	vector_release(&modules->all);
 	interner_release(&modules->keys);
-	map_release(&modules->jit_ids);
+	jit_set_release(&modules->jit);
 	interner_release(&modules->expected_paths);
 	vector_release(&modules->expected_ids);
 	interner_release(&modules->saved_keys);
 	vector_release(&modules->saved);
-	vector_for_each(const struct held_folder, folder, &modules->folders)
-		close(folder->fd);
-	vector_release(&modules->folders);
 	pthread_mutex_destroy(&modules->kallsyms_lock);
 	kallsyms_release(&modules->kallsyms);
 	arena_release(&modules->arena);
@@ -280,6 +278,8 @@ bool module_build_id(struct module *module, struct build_id *build_id)
 
 const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset)
 {
+	if (module->jit.pid)
+		return module_find_jit_symbol(module, file_offset);
 	if (!module->loaded && loaders[module->kind].load) {
 		if (!module->is_adopted && !module_load_saved(module))
 			loaders[module->kind].load(module);
@@ -302,8 +302,7 @@ const char *module_symbol_name(struct module *module, const struct symbol *symbo
 	const char *name = symbol->name;
 
 	/* These are no linker's names, so an @ in them starts no version. */
-	if ((module->jit.pid && name[0] != '_') || str_ends_with(name, "@plt") ||
-	    symbol_name_is_placeholder(name))
+	if (module->jit.pid || str_ends_with(name, "@plt") || symbol_name_is_placeholder(name))
 		return name;
 
 	const struct shared_code *shared = module_shared_code(module, symbol);

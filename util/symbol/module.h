@@ -44,11 +44,6 @@ DEFINE_OWNED(modules);
 /* The module of a mapping, with its path and identity as recorded; added on first sight. */
 struct module *modules_intern(struct modules *modules, const char *path,
 			      const struct file_identity *identity, bool in_kernel);
-/*
- * The code that process `pid` made at run time, which /tmp/perf-PID.map names. `parent` is NULL,
- * or the module that it inherited that memory from.
- */
-struct module *modules_intern_jit(struct modules *modules, uint32_t pid, struct module *parent);
 /* Ids count up from 0, which is the unknown module. */
 struct module *modules_get(const struct modules *modules, uint32_t id);
 uint32_t modules_count(const struct modules *modules);
@@ -66,19 +61,11 @@ void modules_set_search(struct modules *modules, const struct symbol_search *sea
 void modules_set_kernel_release(struct modules *modules, const char *release);
 /* Where the kernel's reference symbol was, which undoes the random placement of another boot. */
 void module_set_reference_address(struct module *module, uint64_t address);
-/* Before the first look-up: where the JIT map is, and who besides root may have written it. */
-void module_set_jit_map(struct module *module, const char *path, uid_t owner);
-/*
- * For a process that still runs: whether its JIT map has changed since it was read, and how to
- * drop the names, so that the next look-up reads it again. Other modules are left alone.
- */
-bool module_jit_is_stale(const struct module *module);
-void module_forget_jit(struct module *module);
 /* Some of its code was replaced by anonymous memory, which is taken to hold a copy. */
 void module_set_remapped(struct module *module);
 
 bool module_is_remapped(const struct module *module);
-/* The process of a module from modules_intern_jit(), or else 0. */
+/* The process of a module of generated code, or else 0. */
 uint32_t module_jit_pid(const struct module *module);
 uint32_t module_id(const struct module *module);
 enum module_kind module_kind(const struct module *module);
@@ -108,8 +95,6 @@ void modules_start_holding(struct modules *modules);
 void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t size);
 /* For a live view, before its look-ups: takes no more names from files that were overwritten. */
 void modules_check_files(struct modules *modules);
-/* Finds where the process of a JIT module writes its map. Other modules are left alone. */
-void module_hold_jit_map(struct module *module);
 /* Promises that no kernel module and no address above this will be looked up. */
 void modules_limit_kallsyms(struct modules *modules, uint64_t highest_address);
 /* The names of those offsets, and why any are missing, copied into `arena`. */

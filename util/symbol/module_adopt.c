@@ -46,6 +46,10 @@ void module_adopt_name(struct module *module, struct module *other, uint64_t fil
 	if (!module->problems.len && module_problem(other))
 		notes_append(&module->problems, &other->problems);
 	module->adopted_unverified |= module_is_unverified(other);
+	if (found && module->jit.pid) {
+		module_adopt_jit_symbol(module, file_offset, found);
+		return;
+	}
 	if (!found || map_get(&module->adopted_names, found->file_offset) != MAP_ABSENT)
 		return;
 

@@ -2,8 +2,6 @@
  * Takes hold of a binary while its process lives, so that what then befalls its path is
  * harmless.
  */
-#include <fcntl.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/str.h"
@@ -98,61 +96,11 @@ static bool try_to_hold(struct module *module, const char *path, bool is_running
 	return true;
 }
 
-/* The last number in a line of /proc/PID/status: the innermost pid, or the user of its files. */
-static uint32_t last_number(const char *status, const char *label, uint32_t otherwise)
-{
-	const char *line = strstr(status, label);
-	const char *tab = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : NULL;
-
-	return tab ? strtoul(tab, NULL, 10) : otherwise;
-}
-
-/* A descriptor of the process's /tmp, which outlives its namespace, or -1. The set owns it. */
-static int hold_temporary_folder(struct modules *modules, uint32_t pid)
-{
-	OWNED_MEMORY char *path = xasprintf("/proc/%u/root/tmp", pid);
-	OWNED_FD int fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) != 0)
-		return -1;
-	vector_for_each(const struct held_folder, folder, &modules->folders) {
-		if (folder->device == status.st_dev && folder->inode == status.st_ino)
-			return folder->fd;
-	}
-	vector_push(&modules->folders, (struct held_folder){ status.st_dev, status.st_ino, fd });
-	fd = -1;
-	return vector_last(&modules->folders)->fd;
-}
-
-void module_hold_jit_map(struct module *module)
-{
-	uint32_t pid = module->jit.pid;
-
-	if (!pid || module->hold.was_tried)
-		return;
-	module->hold.was_tried = true;
-
-	OWNED_MEMORY char *status_path = xasprintf("/proc/%u/status", pid);
-	SCOPED(strbuf) status = { 0 };
-	int folder = hold_temporary_folder(module->set, pid);
-
-	if (folder < 0 || !file_read(status_path, &status))
-		return;
-
-	OWNED_MEMORY char *path = xasprintf("/proc/self/fd/%d/perf-%u.map", folder,
-					    last_number(strbuf_text(&status), "\nNSpid:", pid));
-
-	module_set_jit_map(module, path, last_number(strbuf_text(&status), "\nUid:", geteuid()));
-}
-
 void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t size)
 {
 	struct hold *hold = &module->hold;
 	bool has_build_id = module->identity.build_id.size;
 
-	if (module->kind == MODULE_ANONYMOUS)
-		module_hold_jit_map(modules_intern_jit(module->set, pid, NULL));
 	if (module->kind != MODULE_FILE || (has_build_id && hold->mapped))
 		return;
 

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "symbol/elf_file.h"
+#include "symbol/jit_private.h"
 #include "symbol/kallsyms.h"
 #include "symbol/source.h"
 
@@ -18,17 +19,12 @@ struct modules {
 	VECTOR(struct build_id) expected_ids; /* by the id of the path */
 	struct timespec recording_time; /* zero if unknown */
 	struct symbol_search search;
-	struct map jit_ids; /* by pid and the id of the parent */
+	struct jit_set jit;
 	struct module *kernel;
 	bool kernel_is_vmlinux, same_kernel_release;
 	bool expects_saved;
 	struct interner saved_keys;
 	struct saved_modules saved; /* by the id of the key */
-	VECTOR(struct held_folder {
-		uint64_t device;
-		uint64_t inode;
-		int fd;
-	}) folders;
 	uint64_t holding_since_ns, copied_bytes;
 	uint64_t kallsyms_limit; /* 0 for none */
 	struct arena arena;
@@ -50,10 +46,8 @@ struct hold {
 
 struct jit_source {
 	uint32_t pid;
-	uid_t owner;
-	const char *path;
-	const struct module *parent;
-	uint64_t stamp; /* of the map, when it was read */
+	struct jit_process *process; /* NULL in a module that is adopted */
+	struct map symbol_ids; /* by address */
 };
 
 struct module {
@@ -110,7 +104,7 @@ struct dwarf_index *module_dwarf_at(struct module *module, uint64_t file_offset,
 
 /* Each loader adds to the module's symbols, or to its problems. */
 void module_load_file(struct module *module);
-void module_load_jit(struct module *module);
+void module_load_anonymous(struct module *module);
 void module_load_vdso(struct module *module);
 void module_load_kernel(struct module *module);
 void module_load_kernel_module(struct module *module);

@@ -13,14 +13,6 @@ static void describe(const char *path, const struct file_identity *identity, str
 		strbuf_add(key, numbers, sizeof(numbers));
 }
 
-/* A process's own generated code and that which it inherited have the same path. */
-static struct file_identity saved_identity(const struct module *module)
-{
-	if (module->jit.parent)
-		return (struct file_identity){ .inode = module->jit.parent->jit.pid };
-	return module->identity;
-}
-
 static struct saved_module copy_saved(struct saved_module saved, struct arena *arena)
 {
 	struct saved_symbol *symbols = arena_alloc(arena, saved.symbol_count * sizeof(*symbols));
@@ -62,7 +54,7 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 		return copy_saved(module_save_file(module, file_offsets, count, &scratch), arena);
 	}
 
-	struct saved_module saved = { module->path, saved_identity(module) };
+	struct saved_module saved = { module->path, module->identity };
 	VECTOR(struct saved_symbol) symbols = { 0 };
 	SCOPED(map) seen = { 0 };
 
@@ -100,10 +92,9 @@ void modules_restore(struct modules *modules, const struct saved_modules *all)
 
 const struct saved_module *module_saved(const struct module *module)
 {
-	struct file_identity identity = saved_identity(module);
 	SCOPED(strbuf) key = { 0 };
 
-	describe(module->path, &identity, &key);
+	describe(module->path, &module->identity, &key);
 
 	uint32_t index = interner_find(&module->set->saved_keys, key.at, key.len);
 

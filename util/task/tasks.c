@@ -19,6 +19,8 @@ struct task {
 
 struct process {
 	struct address_space space;
+	uint64_t started_ns; /* of its FORK or last exec, if a record told of that */
+	struct jit_process *jit; /* NULL until it has memory for generated code */
 	uint32_t task_count;
 	bool leader_has_expired; /* until then it may have threads that no record announced */
 };
@@ -44,6 +46,7 @@ struct tasks {
 	struct address_space kernel, kernel_modules;
 	struct address_space guest_kernel;
 	struct interner comms;
+	uint64_t now_ns;
 };
 
 static void *pool_get(const struct pool *pool, uint64_t key)
@@ -158,6 +161,13 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	return &task->thread;
 }
 
+const char *tasks_process_comm(const struct tasks *tasks, uint32_t pid)
+{
+	const struct task *leader = pool_get(&tasks->tasks, map_key(pid, pid));
+
+	return leader && leader->named ? leader->thread.comm : NULL;
+}
+
 /* An exited task's number comes back with a fork, or when another thread of its process execs. */
 static struct task *find_living_task(struct tasks *tasks, const struct record *record)
 {
@@ -177,6 +187,13 @@ static void linger(struct tasks *tasks, struct task *task, uint64_t now_ns)
 						       task->expires_ns });
 }
 
+static void end_program(struct process *process)
+{
+	address_space_release(&process->space);
+	if (process->jit)
+		jit_process_end(take(&process->jit));
+}
+
 static void forget_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	struct process *process = find_process(tasks, pid);
@@ -184,7 +201,7 @@ static void forget_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	pool_remove(&tasks->tasks, map_key(pid, tid));
 	process->leader_has_expired |= pid == tid;
 	if (--process->task_count == 0 && process->leader_has_expired) {
-		address_space_release(&process->space);
+		end_program(process);
 		pool_remove(&tasks->processes, pid);
 	}
 }
@@ -221,6 +238,24 @@ static void apply_exit(struct tasks *tasks, const struct record *record)
 	linger(tasks, find_task(tasks, record->pid, record->tid), record->time_ns);
 }
 
+static struct process *process_of(const struct thread *thread)
+{
+	return CONTAINER_OF(thread->space, struct process, space);
+}
+
+static void inherit(struct tasks *tasks, const struct record *record, struct process *child,
+		    const struct process *parent)
+{
+	if (child == parent)
+		return;
+	end_program(child);
+	address_space_copy(&child->space, &parent->space);
+	child->started_ns = record->time_ns;
+	if (parent->jit)
+		child->jit = jit_process_intern(tasks->modules, record->pid, record->time_ns,
+						parent->jit);
+}
+
 static void apply_fork(struct tasks *tasks, const struct record *record)
 {
 	const struct task *parent = find_task(tasks, record->parent.pid, record->parent.tid);
@@ -229,7 +264,7 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 	bool synthesized = record->misc & PERF_RECORD_MISC_FORK_EXEC;
 
 	if (!synthesized && record->pid == record->tid)
-		address_space_copy(child->thread.space, parent->thread.space);
+		inherit(tasks, record, process_of(&child->thread), process_of(&parent->thread));
 	if (synthesized && child->named)
 		return;
 	if (parent->named)
@@ -243,8 +278,10 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 	struct task *task = find_living_task(tasks, record);
 
 	set_comm(tasks, task, record->comm);
-	if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-		address_space_release(task->thread.space);
+	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		end_program(process_of(&task->thread));
+		process_of(&task->thread)->started_ns = record->time_ns;
+	}
 }
 
 /* Code that has no file is known by its address. */
@@ -323,9 +360,14 @@ static void extend_program(struct region *program, const struct region *code)
 
 static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
 {
-	struct address_space *space = &find_process(tasks, pid)->space;
-	struct region region = region_by_address(mapping,
-						 modules_intern_jit(tasks->modules, pid, NULL));
+	struct process *process = find_process(tasks, pid);
+	struct address_space *space = &process->space;
+
+	if (!process->jit)
+		process->jit = jit_process_intern(tasks->modules, pid, process->started_ns, NULL);
+
+	struct region region = region_by_address(
+		mapping, modules_get(tasks->modules, jit_process_module(process->jit)));
 
 	region.is_jit = true;
 	address_space_map(space, region);
@@ -375,6 +417,7 @@ static void apply_mapping(struct tasks *tasks, const struct record *record)
 
 void tasks_apply(struct tasks *tasks, const struct record *record)
 {
+	tasks->now_ns = record->time_ns;
 	switch (record->type) {
 	case PERF_RECORD_FORK:
 		apply_fork(tasks, record);
@@ -394,14 +437,21 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
 	}
 }
 
-/* After a fork, the child may add code to the memory that it inherited, and write its own map. */
-static uint32_t jit_module(struct tasks *tasks, uint32_t pid, const struct region *region)
+bool tasks_maps_jit_code(struct tasks *tasks, const struct record *record)
 {
-	struct module *mapper = modules_get(tasks->modules, region->module);
+	const struct mapping *mapping = &record->mapping;
 
-	if (module_jit_pid(mapper) == pid)
-		return region->module;
-	return module_id(modules_intern_jit(tasks->modules, pid, mapper));
+	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+	       record_cpumode(record) == PERF_RECORD_MISC_USER && mapping->executable &&
+	       may_hold_jit_code(
+		       modules_intern(tasks->modules, mapping->path, &mapping->identity, false));
+}
+
+struct jit_process *tasks_jit_process(const struct tasks *tasks, uint32_t pid)
+{
+	const struct process *process = pool_get(&tasks->processes, pid);
+
+	return process ? process->jit : NULL;
 }
 
 struct location tasks_locate(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
@@ -421,6 +471,8 @@ struct location tasks_locate(struct tasks *tasks, const struct thread *thread, u
 	if (!region)
 		return (struct location){ 0, ip };
 	if (region->is_jit)
-		return (struct location){ jit_module(tasks, thread->pid, region), ip };
+		return (struct location){
+			jit_process_locate(process_of(thread)->jit, ip, tasks->now_ns), ip
+		};
 	return (struct location){ region->module, ip - region->start + region->file_offset };
 }

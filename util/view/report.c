@@ -60,6 +60,14 @@ static size_t key_before_owner(const struct sort_order *order)
 	return found;
 }
 
+static const char *owner_name(const struct sort_order *order, const struct context *owner)
+{
+	const char *name = sort_order_has(order, SORT_TID) ? owner->last.thread :
+							     owner->last.process;
+
+	return name ? name : owner->comm;
+}
+
 static enum text_style key_style(const struct sort_order *order, size_t key,
 				 const struct query_row *row, double percent)
 {
@@ -175,7 +183,7 @@ static void add_text_row(struct table *table, const struct section *section,
 
 		cell->style = key_style(order, i, row, percent);
 		if (i == key_before_owner(order))
-			table_add_text(table, row->owner->comm);
+			table_add_text(table, owner_name(order, row->owner));
 	}
 }
 

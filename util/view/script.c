@@ -393,9 +393,9 @@ static bool see_record(struct load_observer *observer, const struct record *reco
 		script->chains = (struct chain_reader){ observer->recording,
 							tasks_new(observer->modules),
 							observer->modules, NULL };
-	if (record->type != PERF_RECORD_SAMPLE)
-		tasks_apply(script->chains.tasks, record);
-	else if (record->event < observer->recording->codec.events.len)
+	tasks_apply(script->chains.tasks, record);
+	if (record->type == PERF_RECORD_SAMPLE &&
+	    record->event < observer->recording->codec.events.len)
 		see_sample(script, record);
 	return (script->out.len < BUFFER_SIZE && !script->eager) || !script_flush(script);
 }
