@@ -5,7 +5,6 @@
 #include "host/tracefs.h"
 #include "stream/packer.h"
 
-#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 #define ID_LABEL "\nID: "
 
 static const char magic[10] = "\027\010Dtracing";

@@ -6,6 +6,8 @@
 #include "data/recording.h"
 #include "host/machine.h"
 
+#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
 struct trace_format {
 	const char *system;
 	uint64_t id; /* the config of its events */

@@ -1,35 +1,33 @@
 #include "view/tracepoint.h"
 
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <traceevent/event-parse.h>
 
 #include "base/library.h"
+#include "base/str.h"
 #include "base/trap.h"
 #include "data/tracing.h"
 #include "table/text.h"
+#include "view/trace_check.h"
+#include "view/trace_syntax.h"
 
 #define TRIAL_SECONDS 5
-/* A format may index past a field, which the library does not check. That finds zeros here. */
-#define PADDED_RAW_SIZE ((size_t)1 << 18)
-/* And then a fault, in place of other memory. It is a multiple of any page size. */
-#define GUARD_SIZE ((size_t)1 << 18)
 #define PRINT_LABEL "\nprint fmt:"
 
 /* clang-format off */
 #define FUNCTIONS(X) \
-	X(tep_alloc) X(tep_data_type) X(tep_find_event) X(tep_free) X(tep_parse_format) \
-	X(tep_print_event) X(tep_print_fields) X(tep_read_number) X(tep_register_print_string) \
-	X(tep_set_file_bigendian) X(tep_set_function_resolver) X(tep_set_loglevel) \
-	X(tep_set_long_size) X(trace_seq_destroy) X(trace_seq_init) X(trace_seq_reset) \
-	X(trace_seq_terminate)
+	X(tep_alloc) X(tep_find_event) X(tep_free) X(tep_parse_format) X(tep_print_event) \
+	X(tep_register_print_string) X(tep_set_file_bigendian) X(tep_set_function_resolver) \
+	X(tep_set_loglevel) X(tep_set_long_size) X(trace_seq_destroy) X(trace_seq_init) \
+	X(trace_seq_reset) X(trace_seq_terminate)
 /* clang-format on */
 
 struct trace_event {
 	bool tried;
 	struct tep_event *format; /* NULL if there is none that can be used */
+	bool by_name; /* the library would print every sample wrongly */
+	struct trace_conversions conversions;
 };
 
 struct trace_printer {
@@ -41,11 +39,11 @@ struct trace_printer {
 	} call;
 	struct tep_handle *library;
 	VECTOR(struct trace_event) events;
-	bool knows_strings;
+	struct strbuf tracing_data; /* a copy, since a stream may replace the recording's */
+	struct tracing tracing;
 	struct trace_seq text;
-	struct strbuf function;
+	struct strbuf function, fields;
 	const struct record *record; /* the one being printed */
-	uint8_t *raw; /* mapped, or MAP_FAILED */
 };
 
 static char *name_function(void *context, unsigned long long *address, char **module_name)
@@ -71,6 +69,32 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 	return printer->function.at;
 }
 
+static void learn_strings(struct trace_printer *printer, struct cursor lines)
+{
+	OWNED_MEMORY char *copy = lines.left ? xstrndup((const char *)lines.at, lines.left) : NULL;
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		unsigned long long address = strtoull(line, &line, 16);
+
+		/* The library looks behind the closing quote for a "\n", even in a short text. */
+		if (strncmp(line, " : \"", 4) == 0 && strlen(line + 4) > 2)
+			printer->call.tep_register_print_string(printer->library, line + 3,
+								address);
+	}
+}
+
+static void prepare_library(struct trace_printer *printer)
+{
+	const struct tracing *tracing = &printer->tracing;
+
+	printer->call.tep_set_function_resolver(printer->library, name_function, printer);
+	printer->call.tep_set_file_bigendian(printer->library, tracing->big_endian ?
+								       TEP_BIG_ENDIAN :
+								       TEP_LITTLE_ENDIAN);
+	printer->call.tep_set_long_size(printer->library, tracing->long_size);
+	learn_strings(printer, tracing->kernel_strings);
+}
+
 struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
 					struct modules *modules)
 {
@@ -84,13 +108,11 @@ struct trace_printer *trace_printer_new(const struct recording *recording, struc
 	printer->tasks = tasks;
 	printer->modules = modules;
 	printer->call.tep_set_loglevel(TEP_LOG_NONE);
-	printer->raw = mmap(NULL, PADDED_RAW_SIZE + GUARD_SIZE, PROT_NONE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (printer->raw != MAP_FAILED &&
-	    mprotect(printer->raw, PADDED_RAW_SIZE, PROT_READ | PROT_WRITE) == 0)
-		printer->library = printer->call.tep_alloc();
+	strbuf_add(&printer->tracing_data, recording->tracing_data.at, recording->tracing_data.len);
+	tracing_read(&printer->tracing, &printer->tracing_data);
+	printer->library = printer->call.tep_alloc();
 	if (printer->library)
-		printer->call.tep_set_function_resolver(printer->library, name_function, printer);
+		prepare_library(printer);
 	printer->call.trace_seq_init(&printer->text);
 	trap_arm();
 	return printer;
@@ -101,99 +123,74 @@ void trace_printer_free(struct trace_printer *printer)
 	if (!printer)
 		return;
 	trap_disarm();
-	if (printer->raw != MAP_FAILED)
-		munmap(printer->raw, PADDED_RAW_SIZE + GUARD_SIZE);
 	printer->call.trace_seq_destroy(&printer->text);
 	printer->call.tep_free(printer->library);
+	vector_for_each(struct trace_event, event, &printer->events)
+		vector_release(&event->conversions);
 	vector_release(&printer->events);
+	tracing_release(&printer->tracing);
+	strbuf_release(&printer->tracing_data);
+	strbuf_release(&printer->fields);
 	strbuf_release(&printer->function);
 	free(printer);
 }
 
-static bool fields_fit(struct trace_printer *printer, const struct tep_format_field *field)
+static void print_by_format(void *context)
 {
-	size_t size = printer->record->sample.raw.left;
+	struct trace_printer *printer = context;
+	const struct cursor *raw = &printer->record->sample.raw;
+	struct tep_record record = { .data = (void *)raw->at, .size = (int)raw->left };
 
-	for (; field; field = field->next) {
-		if (field->offset < 0 || field->size < 0 ||
-		    (size_t)field->offset + (size_t)field->size > size)
-			return false;
-		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
-			continue;
+	printer->call.trace_seq_reset(&printer->text);
+	printer->call.tep_print_event(printer->library, &printer->text, &record, "%s",
+				      TEP_PRINT_INFO);
+	printer->call.trace_seq_terminate(&printer->text);
+}
 
-		uint64_t place = printer->call.tep_read_number(printer->library,
-							       printer->raw + field->offset,
-							       field->size);
+/* Fills `fields`. Returns false if the sample does not have that format. */
+static bool print_fields(struct trace_printer *printer, const struct trace_event *event)
+{
+	const struct cursor *raw = &printer->record->sample.raw;
+	bool big_endian = printer->tracing.big_endian;
+	struct trace_sample sample = {
+		event->format, cursor_over(raw->at, raw->left, big_endian != HOST_IS_BIG_ENDIAN),
+		printer->tracing.long_size, big_endian
+	};
+	struct cursor type = sample.raw;
 
-		if ((place & UINT16_MAX) + (place >> 16) > size)
-			return false;
-	}
+	strbuf_truncate(&printer->fields, 0);
+	/* The library chooses the format by the sample's first field. */
+	if (!trace_fields_fit(&sample) ||
+	    printer->call.tep_find_event(printer->library, cursor_u16(&type)) != event->format)
+		return false;
+	if (!event->by_name && trace_check_sample(&sample, &event->conversions) &&
+	    trap_call(print_by_format, printer) && printer->text.state == TRACE_SEQ__GOOD)
+		strbuf_add_text(&printer->fields, printer->text.buffer);
+	else
+		trace_fields_write(&sample, &printer->fields);
 	return true;
 }
 
-struct printing {
-	struct trace_printer *printer;
-	struct tep_event *format;
-	struct tep_record record;
-};
-
-static void print_by_format(void *context)
-{
-	struct printing *job = context;
-	struct trace_printer *printer = job->printer;
-
-	printer->call.tep_print_event(printer->library, &printer->text, &job->record, "%s",
-				      TEP_PRINT_INFO);
-}
-
-/* Without the flag, the library would use parts of the format here too. */
-static void print_by_name(struct printing *job)
-{
-	struct trace_printer *printer = job->printer;
-	int flags = job->format->flags;
-
-	job->format->flags |= TEP_EVENT_FL_FAILED;
-	printer->call.trace_seq_reset(&printer->text);
-	printer->call.tep_print_fields(&printer->text, job->record.data, job->record.size,
-				       job->format);
-	job->format->flags = flags;
-}
-
-/* Returns the text, which is valid until the next call, or NULL. */
-static char *print_fields(struct trace_printer *printer, struct tep_event *format)
-{
-	struct printing job = { printer, format, .record.data = printer->raw,
-				.record.size = (int)printer->record->sample.raw.left };
-
-	printer->call.trace_seq_reset(&printer->text);
-	if (!fields_fit(printer, format->format.common_fields) ||
-	    !fields_fit(printer, format->format.fields) ||
-	    printer->call.tep_data_type(printer->library, &job.record) != format->id)
-		return NULL;
-
-	/* Any sample may hold a divisor of 0 or a wild length, and may show a format's fault. */
-	bool by_name = format->flags & TEP_EVENT_FL_FAILED || !trap_call(print_by_format, &job) ||
-		       format->flags & TEP_EVENT_FL_FAILED;
-
-	if (by_name)
-		print_by_name(&job);
-	printer->call.trace_seq_terminate(&printer->text);
-	if (printer->text.state != TRACE_SEQ__GOOD)
-		return NULL;
-	return printer->text.buffer + (by_name && printer->text.buffer[0] == ' ');
-}
-
-static struct tep_event *parse(struct trace_printer *printer, const struct trace_format *format)
+static struct tep_event *parse(struct trace_printer *printer, const char *system,
+			       const struct strbuf *text)
 {
 	struct tep_event *parsed = NULL;
 
-	printer->call.tep_parse_format(printer->library, &parsed, (const char *)format->text.at,
-				       format->text.left, format->system);
+	printer->call.tep_parse_format(printer->library, &parsed, text->at, text->len, system);
 	return parsed;
 }
 
-/* The library trusts a format, and a damaged one can crash it. So a child goes first. */
-static bool survives(struct trace_printer *printer, const struct trace_format *format)
+/* The library looks there in the samples of every event, once any one format has said so. */
+static bool starts_with_type(const struct tep_event *format)
+{
+	const struct tep_format_field *first = format->format.common_fields;
+
+	return first && str_equal(first->name, "common_type") && !first->offset &&
+	       first->size == sizeof(uint16_t);
+}
+
+/* The library's parser trusts a format, and a damaged one can crash it. So a child goes first. */
+static bool can_parse(struct trace_printer *printer, const char *system, const struct strbuf *text)
 {
 	int status = 0;
 	pid_t child = fork();
@@ -204,95 +201,70 @@ static bool survives(struct trace_printer *printer, const struct trace_format *f
 		close(STDERR_FILENO);
 		alarm(TRIAL_SECONDS);
 
-		struct tep_event *parsed = parse(printer, format);
+		struct tep_event *parsed = parse(printer, system, text);
 
-		if (parsed)
-			print_fields(printer, parsed);
-		_exit(EXIT_SUCCESS);
+		_exit(parsed && starts_with_type(parsed) ? EXIT_SUCCESS : EXIT_FAILURE);
 	}
 	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
 		;
 	return status == 0;
 }
 
-static struct tep_event *adopt(struct trace_printer *printer, struct trace_format format)
+/* If the way to print it cannot be parsed, the library gets only its fields. */
+static struct tep_event *adopt(struct trace_printer *printer, const struct trace_format *format)
 {
-	const uint8_t *print = memmem(format.text.at, format.text.left, PRINT_LABEL,
-				      strlen(PRINT_LABEL));
+	OWNED_MEMORY char *whole = xstrndup((const char *)format->text.at, format->text.left);
+	const char *label = strstr(whole, PRINT_LABEL);
+	SCOPED(strbuf) text = { 0 };
 
-	if (survives(printer, &format))
-		return parse(printer, &format);
-	if (!print)
+	if (!label)
 		return NULL;
-	format.text.left = (size_t)(print - format.text.at) + strlen(PRINT_LABEL);
-	return survives(printer, &format) ? parse(printer, &format) : NULL;
+
+	size_t fields_length = (size_t)(label - whole) + strlen(PRINT_LABEL);
+
+	strbuf_add(&text, whole, fields_length);
+	if (!trace_parenthesize(whole + fields_length, &text) ||
+	    !can_parse(printer, format->system, &text)) {
+		strbuf_truncate(&text, fields_length);
+		if (!can_parse(printer, format->system, &text))
+			return NULL;
+	}
+	return parse(printer, format->system, &text);
 }
 
-static void learn_strings(struct trace_printer *printer, struct cursor lines)
+static void load_format(struct trace_printer *printer, struct trace_event *event, uint64_t id)
 {
-	OWNED_MEMORY char *copy = lines.left ? xstrndup((const char *)lines.at, lines.left) : NULL;
-
-	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
-		unsigned long long address = strtoull(line, &line, 16);
-
-		/* The library looks behind the closing quote for a "\n", even in a short text. */
-		if (strncmp(line, " : \"", 4) == 0 && strlen(line + 4) > 2)
-			printer->call.tep_register_print_string(printer->library, line + 3,
-								address);
+	event->tried = true;
+	event->format = printer->call.tep_find_event(printer->library, (int)id);
+	vector_for_each(const struct trace_format, format, &printer->tracing.formats) {
+		if (!event->format && format->id == id) {
+			event->format = adopt(printer, format);
+			break;
+		}
 	}
-	printer->knows_strings = true;
-}
-
-static struct tep_event *load_format(struct trace_printer *printer, uint64_t id)
-{
-	struct tep_event *known = printer->call.tep_find_event(printer->library, (int)id);
-	SCOPED(tracing) tracing = { 0 };
-
-	if (known)
-		return known;
-	tracing_read(&tracing, &printer->recording->tracing_data);
-	vector_for_each(const struct trace_format, format, &tracing.formats) {
-		if (format->id != id)
-			continue;
-		printer->call.tep_set_file_bigendian(printer->library, tracing.big_endian ?
-									       TEP_BIG_ENDIAN :
-									       TEP_LITTLE_ENDIAN);
-		printer->call.tep_set_long_size(printer->library, tracing.long_size);
-		if (!printer->knows_strings)
-			learn_strings(printer, tracing.kernel_strings);
-		return adopt(printer, *format);
-	}
-	return NULL;
+	event->by_name = !event->format || !trace_check_format(event->format, &event->conversions);
 }
 
 bool trace_printer_add(struct trace_printer *printer, const struct record *record,
 		       struct strbuf *out)
 {
-	const struct cursor *raw = &record->sample.raw;
 	const struct stream_event *recorded = &printer->recording->codec.events.at[record->event];
+	struct strbuf *fields = &printer->fields;
 
-	if (!printer->library || !raw->left || raw->left > UINT16_MAX)
+	if (!printer->library || !record->sample.raw.left)
 		return false;
 	while (printer->events.len <= record->event)
 		vector_push(&printer->events, (struct trace_event){ 0 });
 	printer->record = record;
-	memcpy(printer->raw, raw->at, raw->left);
 
 	struct trace_event *event = &printer->events.at[record->event];
 
 	if (!event->tried)
-		*event = (struct trace_event){ true, load_format(printer, recorded->attr.config) };
-
-	char *text = event->format ? print_fields(printer, event->format) : NULL;
-
-	memset(printer->raw, 0, raw->left);
-	if (!text)
+		load_format(printer, event, recorded->attr.config);
+	if (!event->format || !print_fields(printer, event))
 		return false;
-
-	size_t length = strlen(text);
-
-	if (length && text[length - 1] == '\n')
-		text[length - 1] = '\0';
-	text_escape(text, out);
+	if (fields->len && fields->at[fields->len - 1] == '\n')
+		strbuf_truncate(fields, fields->len - 1);
+	text_escape(strbuf_text(fields), out);
 	return true;
 }

@@ -1,4 +1,7 @@
-/* The fields of tracepoint samples as text. The only user of libtraceevent. One thread. */
+/*
+ * The fields of tracepoint samples as text: by their format where libtraceevent gets that right,
+ * and otherwise by name. The only caller of libtraceevent. One thread.
+ */
 #pragma once
 
 #include "data/recording.h"
