@@ -99,9 +99,9 @@ def test_a_mistyped_tracepoint_gets_the_nearest(traced):
     assert result.returncode and "'sched:sched_switch'" in result.stderr
 
 
-def test_unmounted_tracefs_is_named(sh, pmu):
-    pmu.hide("/sys/kernel/tracing/events").hide("/sys/kernel/debug")
-    result = sh.pmt("stat", "-e", "sched:sched_switch", "true", env=pmu.env, status=None)
+def test_unmounted_tracefs_is_named(user):
+    pmu = Pmu(user).hide("/sys/kernel/tracing/events").hide("/sys/kernel/debug")
+    result = user.pmt("stat", "-e", "sched:sched_switch", "true", env=pmu.env, status=None)
     assert result.returncode and "not mounted" in result.stderr
 
 

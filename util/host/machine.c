@@ -16,6 +16,7 @@ struct machine {
 	const char *hypervisor;
 	bool is_host, has_core_pmu;
 	bool cpuinfo_known, pmus_known, hypervisor_known;
+	int tracefs_fd;
 	struct mishap mishap;
 	struct arena arena;
 };
@@ -56,6 +57,7 @@ struct machine *machine_new_at(const char *sysfs_path, const char *cpuinfo_path)
 {
 	struct machine *machine = xcalloc(1, sizeof(*machine));
 
+	machine->tracefs_fd = -1;
 	machine->sysfs_path = arena_strdup(&machine->arena, sysfs_path);
 	machine->cpuinfo_path = arena_strdup(&machine->arena, cpuinfo_path);
 	return machine;
@@ -69,6 +71,7 @@ void machine_free(struct machine *machine)
 		pmu_release(pmu);
 	vector_release(&machine->pmus);
 	cpuset_release(&machine->online_cpus);
+	fd_cleanup(&machine->tracefs_fd);
 	arena_release(&machine->arena);
 	free(machine);
 }
@@ -157,6 +160,11 @@ bool machine_is_host(const struct machine *machine)
 const char *machine_sysfs_path(const struct machine *machine)
 {
 	return machine->sysfs_path;
+}
+
+int *machine_tracefs_fd(struct machine *machine)
+{
+	return machine->is_host ? &machine->tracefs_fd : NULL;
 }
 
 struct mishap *machine_mishap(struct machine *machine)

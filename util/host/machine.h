@@ -30,6 +30,8 @@ const struct cpu_model *machine_model(struct machine *machine);
 /* Whether its CPU is the one that pmt runs on: not a copy's, and not a chosen model. */
 bool machine_is_host(const struct machine *machine);
 const char *machine_sysfs_path(const struct machine *machine);
+/* Where it keeps a tracefs that pmt has mounted for itself, or -1. NULL unless it is the host. */
+int *machine_tracefs_fd(struct machine *machine);
 /* Whether all that it was asked so far could be read. Other readers of sysfs add to this. */
 struct mishap *machine_mishap(struct machine *machine);
 

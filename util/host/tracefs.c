@@ -1,8 +1,12 @@
 #include "host/tracefs.h"
 
 #include <fnmatch.h>
+#include <linux/mount.h>
+#include <sys/syscall.h>
 
 #include "base/file.h"
+
+#define NOT_MOUNTED "tracepoints need tracefs, which is not mounted"
 
 static const char *const mount_points[] = { "kernel/tracing", "kernel/debug/tracing" };
 
@@ -17,6 +21,46 @@ static bool refuse_unreadable(const char *events, struct error *err)
 			  "run pmt as root, or let your group use tracefs: "
 			  "sudo mount -o remount,gid=%u,mode=750 %.*s",
 			  (unsigned)getgid(), length, events);
+}
+
+/* A mount that is attached nowhere: no other process sees it, and it ends with its descriptor. */
+static int mount_detached(void)
+{
+	OWNED_FD int context_fd = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+
+	if (context_fd < 0 ||
+	    syscall(SYS_fsconfig, context_fd, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+		return -1;
+	return (int)syscall(SYS_fsmount, context_fd, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+}
+
+/* For a kernel that has tracefs, and a mount point at `usual` with nothing on it. */
+static const char *list_unmounted(struct machine *machine, const char *usual, struct arena *arena,
+				  struct strings *systems, struct error *err)
+{
+	int *fd = geteuid() == 0 ? machine_tracefs_fd(machine) : NULL;
+
+	if (fd && *fd < 0)
+		*fd = mount_detached();
+	if (fd && *fd >= 0) {
+		OWNED_MEMORY char *root = fd_path(*fd);
+		const char *events = arena_printf(arena, "%s/events", root);
+
+		if (dir_list(events, arena, systems))
+			return events;
+	}
+	if (fd && errno == EPERM) {
+		error_set(err, 0, NOT_MOUNTED ", and root may not mount it here");
+		error_hint(err, "in a container, bind the host's %s or add CAP_SYS_ADMIN", usual);
+		return NULL;
+	}
+	error_set(err, 0, NOT_MOUNTED);
+	if (geteuid() == 0)
+		error_hint(err, "mount it: mount -t tracefs nodev %s", usual);
+	else
+		error_hint(err, "run pmt as root, or mount it: sudo mount -t tracefs nodev %s",
+			   usual);
+	return NULL;
 }
 
 /* Lists the systems, and returns the folder that holds them. */
@@ -37,13 +81,10 @@ static const char *list_systems(struct machine *machine, struct arena *arena,
 			return NULL;
 		}
 	}
-	error_set(err, 0, "tracepoints need tracefs, which is not mounted");
 	if (access(usual, F_OK) == 0)
-		error_hint(err, "mount it: %smount -t tracefs nodev %s", geteuid() ? "sudo " : "",
-			   usual);
-	else
-		error_hint(err, "%s is absent: the kernel lacks tracing, or a container hides it",
-			   usual);
+		return list_unmounted(machine, usual, arena, systems, err);
+	error_set(err, 0, NOT_MOUNTED);
+	error_hint(err, "%s is absent: the kernel lacks tracing, or a container hides it", usual);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* The kernel's tracepoints, as tracefs lists them. It keeps no state. Any thread. */
+/* The kernel's tracepoints, as tracefs lists them. One thread for each machine. */
 #pragma once
 
 #include "host/machine.h"
@@ -13,7 +13,8 @@ VECTOR_TYPE(tracepoints, struct tracepoint);
 
 /*
  * Appends those that match both globs in any letter case, sorted, with their strings in `arena`.
- * Fails, with a checked hint, if tracefs is not mounted or not readable.
+ * If tracefs is not mounted, root gets a mount of its own, which lasts as long as `machine`.
+ * Otherwise it fails, with a checked hint, as it does if tracefs is not readable.
  */
 bool tracepoints_find(struct tracepoints *found, struct machine *machine, const char *system,
 		      const char *name, struct arena *arena, struct error *err);
