@@ -157,14 +157,9 @@ static bool check_number(const struct trace_sample *sample,
 					      MAX(sample->long_size, sizeof(long)));
 	struct trace_value value;
 
-	if (!trace_evaluate(sample, conversion->arg, &value))
-		return false;
-	/* For %z, it passes an int where printf() reads a long. */
-	if (conversion->length[0] == 'z')
-		library_size = 4;
-	return trace_extend(value.bits, size, is_signed) ==
-	       trace_extend(value.library_bits, library_size,
-			    is_signed && conversion->length[0] != 'z');
+	return trace_evaluate(sample, conversion->arg, &value) &&
+	       trace_extend(value.bits, size, is_signed) ==
+		       trace_extend(value.library_bits, library_size, is_signed);
 }
 
 /* The bytes of REC->ARRAY or of __get_dynamic_array(NAME). For anything else it has failed. */
