@@ -145,8 +145,6 @@ static bool write_export(const struct export *export, const struct export_format
 	if (format->is_binary && output->text.width)
 		return terminal_refuse_binary(err);
 	text_write_notes(&terminal, &export->tree->notes);
-	if (!output_begin(output, err))
-		return false;
 	format->write(export, output->text.file);
 	if (!output_close(output, err))
 		return false;
@@ -180,7 +178,7 @@ static int run_export(const void *parsed, struct operands operands, struct error
 
 	if (!check_output(path, &recordings.paths, err) ||
 	    !check_output(path, &options->bases, err) ||
-	    !output_open(&output, path, stdout, false, err) ||
+	    !output_open(&output, path, stdout, RESULT_REPLACE, err) ||
 	    !load_new(&side, &recordings, options, format, err) ||
 	    (export.base && !load_base(&base, &side, recordings, options, format, err)))
 		return EXIT_FAILURE;

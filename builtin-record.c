@@ -142,6 +142,7 @@ static int sample(struct record_job *job, struct error *err)
 		return target_outcome(target)->exit_status;
 	if (!recorder_run(recorder, err))
 		return EXIT_OWN_FAILURE;
+	terminal_write_notes(data_writer_notes(writer));
 	if (!options->quiet)
 		record_print_sampled(options->output, &run, recorder_live(recorder));
 	return target_outcome(target)->exit_status;
@@ -167,6 +168,7 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 
 	if (!transcribe(replay_source(replay), recording, writer, err))
 		return EXIT_OWN_FAILURE;
+	terminal_write_notes(data_writer_notes(writer));
 	if (!job->options->quiet)
 		record_print_simulated(job->options->output, recording, writer, replay);
 	return simulation.outcome.exit_status;

@@ -36,11 +36,6 @@ int output_take_stdout(struct error *err);
 void output_open_paged(struct output *output);
 /* Writes notes ahead of paged text: to stderr, unless the pager would push them off the screen. */
 void output_write_notes(const struct output *output, const struct notes *notes);
-static inline bool output_begin(struct output *output, struct error *err)
-{
-	(void)output;
-	return err;
-}
 /* Reports any write that has failed. */
 bool output_flush(struct output *output, struct error *err);
 bool output_close(struct output *output, struct error *err);

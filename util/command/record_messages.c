@@ -88,6 +88,8 @@ static void print_closing(const char *path, const struct data_writer *writer, co
 	SCOPED(strbuf) text = { 0 };
 	struct stat status;
 
+	if (data_writer_moved_path(writer))
+		path = data_writer_moved_path(writer);
 	strbuf_add_size(&text, data_writer_size(writer));
 	text_printf(&out, STYLE_BOLD, "pmt record: %s in %s (%s)\n", contents,
 		    str_equal(path, "-") ? "the stream" : path, text.at);
