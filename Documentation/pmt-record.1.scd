@@ -42,6 +42,10 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	default is 4000; tracepoints and breakpoints are sampled at every hit. A hit
 	that counts many, as of *sched:sched_stat_runtime*, weighs that many.
 
+	A timer at a round rate would meet a loop that is paced at a round interval at the same
+	points every time. So *cpu-clock* and *task-clock* run less than 1% below an even rate, a
+	multiple of 5 or one under 49: at 3989 Hz for 4000, and 9973 for 10000.
+
 *-c*, *--count* _N_
 	Take a sample every _N_ events instead. Each thread counts separately on
 	each CPU. For *cpu-clock* and *task-clock*, _N_ is in nanoseconds, and at
@@ -68,7 +72,8 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	pages, or a size such as *4M*. It is rounded up to a power of two. The
 	default is 512K, or up to 16M with *-g*. Under the locked-memory limit
 	(*ulimit -l*) the rings shrink, with a note if they end up below _SIZE_, or
-	by default below 256K (1M with *-g*).
+	by default below 256K (1M with *-g*). The copy of a stack is shortened to a
+	quarter of the ring, with a note.
 
 *-a*, *--all-cpus*
 	Measure everything that runs on every online CPU. See *TARGETS*.
@@ -108,7 +113,8 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	Fail instead of substituting *cpu-clock* for a hardware event.
 
 *-q*, *--quiet*
-	Print nothing but errors. The recording still carries its notes.
+	Print only errors, and a substitution for an event given with *-e*. The recording still
+	carries its notes.
 
 *-v*, *--verbose*
 	Show how each event was opened, and the size of the rings.
@@ -169,9 +175,16 @@ lines count such stacks by cause:
 	yet, or is swapped out.
 
 *Trimmed*
-	Samples wait for the unwinder in a queue of at most 32 MiB for each CPU (128
-	MiB to 1 GiB in all). Once it is half full pmt keeps only the top of each
-	stack, and when it is nearly full it drops samples. Use a lower rate.
+	pmt gives up stacks before it gives up samples. Use a lower rate.
+
+	Samples wait for the unwinder in a queue of at most 32 MiB for each CPU (128 MiB to 1 GiB
+	in all). Once it is half full pmt keeps only the top of each stack, and when it is nearly
+	full it drops samples.
+
+	Among many busy threads pmt may not get a CPU before a ring is full. So once there are
+	over four tasks for each CPU, or a ring was half full, a second event samples without
+	stacks, and its samples fill the gaps. That takes clocks, or one hardware event that is not
+	precise and a second counter. If permitted, pmt then also raises its own priority.
 
 *No unwind tables*
 	Some code, such as a JIT's or assembly, has neither tables nor a frame
@@ -198,6 +211,29 @@ into Go.
 wherever code was built without frame pointers, callers are missing or wrong,
 and nothing shows where. The recording carries a note that says so. *lbr* is not
 supported.
+
+# SHORT TASKS
+
+Each new thread or process starts with a whole period to go, on each CPU, so
+what it does after its last sample there is not sampled. A task that lives for
+less than a period gets no sample at all.
+
+At the default rate, while tasks end after less than two periods on average, a
+clock samples four times as often. That slows those tasks by about a fifth in a
+VM. A rate given with *-F* or *-c* is kept.
+
+The rest of the event's count becomes *[unsampled]*, which every view shows as a
+row with a period and no samples. It is left out below 1% of the total, or below
+3% if it is less than ten periods. perf does not show it.
+
+- It stands under the command that spent it. That takes each task's count, which
+  the kernel tells for the first software event, except from Linux 5.13 to 6.18.
+  Otherwise it stands under the command that all the tasks of that time had in
+  common, or under *[unknown]*.
+- A clock counts both modes even if it samples only one. The part of that mode is
+  then estimated from the scheduler's user and system time, in a run of at least
+  40 ms.
+- Time that the host of a VM took away is left out.
 
 # WALL TIME
 
@@ -259,11 +295,10 @@ changed during the run gets a note.
 	kernel. An event typed with *:k* fails instead.
 
 *Lost samples*
-	A sample that finds its ring full is counted, and dropped. Use a larger *-m*
-	or a lower rate. So is one that finds pmt's own queue full, because the disk
-	or the unwinder is too slow. Before Linux 6.0, losses at the very end go uncounted.
-	Above some 20 kHz the timer of a clock misses beats, most of all in a VM. Up to
-	Linux 7.2 nothing counts those; where a kernel does, pmt reports them as lost.
+	A sample that finds its ring full, or pmt's own queue, is counted and dropped. Use a
+	larger *-m* or a lower rate. Above some 20 kHz the timer of a clock misses beats, most of
+	all in a VM. What such samples stood for goes to *[unsampled]*, also where the kernel does
+	not count them.
 
 *Throttling*
 	The kernel pauses an event that interrupts too often. Use a lower rate.

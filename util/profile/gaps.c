@@ -159,8 +159,12 @@ static void note_unsampled(const struct profile_event *event, const struct perf_
 				      UNSAMPLED_NAME, is_estimated ? "an estimate of " : "",
 				      event->name, "mainly what each task did after its last one");
 
-	note_hint(note, "to see more of short tasks, record with a %s",
-		  attr->sample_type & PERF_SAMPLE_PERIOD ? "higher -F" : "lower -c");
+	const char *faster = attr->sample_type & PERF_SAMPLE_PERIOD ? "a higher -F" : "a lower -c";
+
+	/* At the default rate, the recorder already samples short tasks at up to 16 kHz. */
+	if (event->counts_time && interval_ns(event, attr) > 100 * NS_PER_US && attr->freq)
+		faster = "-F 30k";
+	note_hint(note, "to see more of short tasks, record with %s", faster);
 }
 
 void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *profile)

@@ -171,6 +171,8 @@ void governor_add(struct governor *governor, const struct record *record)
 	if (!auxiliary) {
 		if (record->event == sampler_sampled_count(governor->sampler))
 			add_of_tracker(governor, record);
+		else if (has_switch_rings(&governor->sampler->counters.at[record->event]))
+			intake_add(governor->intake, record);
 		else
 			add_of_sample_ring(governor, record, false);
 		return;
@@ -251,7 +253,8 @@ static void announce_lost_switches(struct governor *governor)
 
 void governor_end_pass(struct governor *governor)
 {
-	if (governor->mended_loss.type && governor->sampler->off_cpu)
+	if (governor->mended_loss.type && governor->sampler->off_cpu &&
+	    !has_switch_rings(&governor->sampler->counters.at[SWITCHES_EVENT]))
 		announce_lost_switches(governor);
 	governor->mended_loss.type = 0;
 	for (uint32_t event = 0; event < governor->counts.len; event++)

@@ -61,9 +61,9 @@ static void detune_clock(struct perf_event_attr *attr)
 		attr->sample_freq = hz;
 		return;
 	}
-	/* No whole frequency is near enough. These digits are the golden section's. */
+	/* No whole frequency is near enough. The digits of the golden section fit no round step. */
 	attr->freq = 0;
-	attr->sample_period = NS_PER_SECOND / 100000 * 100382 / asked_hz;
+	attr->sample_period = UINT64_C(1003819661) / asked_hz;
 }
 
 bool sample_rate_is_frequency(const struct event *event, const struct perf_event_attr *attr)

@@ -8,6 +8,7 @@
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
 #define TASK_RING_BYTES (128 * KIB)
+#define SWITCH_RING_BYTES (2 * MIB)
 /* Some 600 exits, and most of a second of samples without stacks at the default rate. */
 #define EXIT_COUNT_RING_BYTES (32 * KIB)
 #define BACKUP_RING_BYTES (256 * KIB)
@@ -162,8 +163,14 @@ static void plan_rings(struct rings *rings, const struct rings_request *request)
 	set->data_bytes[RING_EXIT_COUNTS] = ring_size_round_up(EXIT_COUNT_RING_BYTES);
 
 	counters.len = 0;
-	for (size_t i = 0; i < request->sampled_count; i++)
-		vector_push(&counters, request->sampled[i]);
+	for (size_t i = 0; i < request->sampled_count; i++) {
+		if (!has_switch_rings(&request->sampled[i])) {
+			vector_push(&counters, request->sampled[i]);
+			continue;
+		}
+		ring_set_add(set, RING_SWITCHES, &request->sampled[i], 1);
+		set->data_bytes[RING_SWITCHES] = ring_size_round_up(SWITCH_RING_BYTES);
+	}
 	add_auxiliaries(request, AUXILIARY_FAST, &counters);
 	ring_set_add(set, RING_EVENTS, counters.at, counters.len);
 

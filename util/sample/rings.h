@@ -21,6 +21,12 @@ struct rings_request {
 	uint64_t sample_ring_bytes; /* rounded up to a power of two of pages; 0 for the default */
 };
 
+/* Context switches that may not be sampled have only small records, and rings of their own. */
+static inline bool has_switch_rings(const struct counter *counter)
+{
+	return counter->attr.context_switch && counter->attr.exclude_kernel;
+}
+
 /* Adds a note if the rings are not of the size that was asked for. */
 struct rings *rings_map(const struct rings_request *request, struct machine *machine,
 			struct notes *notes, struct error *err);

@@ -70,9 +70,16 @@ void waits_free(struct waits *waits)
 	free(waits);
 }
 
+/* In a ring that events share, a LOST record may blame the wrong one. */
+static bool may_lose_switches(const struct waits *waits, uint32_t event)
+{
+	return event != WALL_TIME_EVENT ||
+	       !has_switch_rings(&waits->sampler->counters.at[SWITCHES_EVENT]);
+}
+
 void waits_preview(struct waits *waits, const struct record *record)
 {
-	if (record->type != PERF_RECORD_LOST)
+	if (record->type != PERF_RECORD_LOST || !may_lose_switches(waits, record->event))
 		return;
 	waits->last_loss_ns = MAX(waits->last_loss_ns, record->time_ns);
 	waits->announced_losses += record->lost;
@@ -184,7 +191,7 @@ bool waits_take_unfinished(struct waits *waits, const struct tallies *tallies,
 
 	/* Losses at the end of a run leave no record. */
 	vector_for_each(const struct sample_tally, tally, tallies)
-		losses += tally->lost;
+		losses += may_lose_switches(waits, tally - tallies->at) ? tally->lost : 0;
 	if (losses > waits->announced_losses)
 		waits->last_loss_ns = end_ns;
 	while (waits->next_unfinished < waits->waiters.len)

@@ -1,0 +1,65 @@
+"""When rings of stacks overflow, pmt gives up the stacks and keeps the samples."""
+import os
+import signal
+import time
+
+import pytest
+
+from harness import need, wait_until
+from recorded import CLOCK, not_power
+
+pytestmark = not_power
+CPUS = sorted(os.sched_getaffinity(0))[:2]
+
+
+def cpu_ticks(pid):
+    with open(f"/proc/{pid}/stat") as file:
+        return sum(map(int, file.read().rsplit(")", 1)[1].split()[11:13]))
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_many_busy_tasks_lose_no_samples(user, kind):
+    user.run(need("taskset"), "-c", ",".join(map(str, CPUS)), user.pmt_path, "record", "-g", "-e",
+             "cpu-clock", user.workload("throng"), kind, 200, 700)
+    event, = user.report("-s", "sym")["events"]
+    assert event["lost"] < 0.01 * event["samples"]
+    assert event["rows"][0]["symbol"] == "spin" and event["rows"][0]["percent"] > 70
+
+
+def test_many_busy_threads_lose_no_waits(user):
+    user.pmt("record", "--off-cpu", user.workload("throng"), "threads", 100, 500)
+    event, = user.report()["events"]
+    assert event["period"] >= 0.95 * 100 * 500e6
+
+
+def test_a_recorder_that_stalls_keeps_every_sample_once(sh):
+    """Twenty threads make it expect trouble, and 0.5 s of stacks is four times what fits."""
+    with sh.running(sh.pmt_path, "record", "-g", "-m", "4M", *CLOCK, "sh", "-c",
+                    f"{sh.workload('throng')} threads 40 1; echo $$; "
+                    f"exec {sh.workload('brief')} threads 500000 1") as recorder:
+        pid = int(recorder.stdout.readline())
+        wait_until(lambda: cpu_ticks(pid) >= 15)
+        recorder.send_signal(signal.SIGSTOP)
+        stopped_at = cpu_ticks(pid)
+        wait_until(lambda: cpu_ticks(pid) >= min(stopped_at + 50, 95))
+        time.sleep(0.01)
+        recorder.send_signal(signal.SIGCONT)
+        _, closing = recorder.communicate()
+    assert "to keep up, pmt trimmed" in closing and "full ring" not in closing
+    event, = sh.report("-s", "comm", "--comms", "brief")["events"]
+    assert event["rows"][0]["samples"] == pytest.approx(997, rel=0.04)
+    folded = sh.pmt("export", "--format", "folded", "--no-inline").stdout
+    assert "brief;[cut stack];in_task " in folded and ";start_thread;in_task " in folded
+
+
+@pytest.mark.parametrize("pages, copy", [(1, "1.0 KiB"), (8, "8.0 KiB"), (16, "16.0 KiB")])
+def test_the_copy_is_fitted_to_the_ring(sh, pages, copy):
+    if os.sysconf("SC_PAGE_SIZE") != 4096:
+        pytest.skip("needs pages of 4 KiB")
+    result = sh.pmt("record", "-g", "-m", pages, *CLOCK, sh.workload("brief"), "threads", 100000, 1)
+    assert f"shortened from 32.0 KiB to {copy}" in result.stderr and "-m 128K" in result.stderr
+    report = sh.report("-s", "sym", "--no-inline")
+    event, = report["events"]
+    assert event["samples"] == pytest.approx(200, rel=0.1)
+    assert any("to fit a ring" in note for note in report["warnings"])
+    assert "shortened" not in sh.pmt("record", "-g", "-m", "128K", "true").stderr

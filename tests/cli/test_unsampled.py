@@ -1,0 +1,131 @@
+"""Short tasks: they are sampled where they can be, and the rest of the count is [unsampled]."""
+import shutil
+from collections import Counter
+
+import pytest
+
+from pmu import Pmu
+from recorded import CLOCK, announced, script
+
+UNSAMPLED = "[unsampled]"
+US = 1000
+
+
+def periods(sh, *options):
+    """The event, and its periods by command and symbol."""
+    event, = sh.report("-s", "comm,sym", "--no-inline", *options)["events"]
+    return event, Counter({(row["comm"], row["symbol"]): row["period"] for row in event["rows"]})
+
+
+def used_ns(result):
+    """The user and system time that the workloads printed."""
+    numbers = [int(word) for word in result.stdout.split()]
+    return sum(numbers[::2]), sum(numbers[1::2])
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+@pytest.mark.parametrize("rate", [CLOCK, ("-e", "task-clock", "-c", 1000 * US), ("-g", *CLOCK)])
+def test_short_tasks_are_in_the_total(sh, kind, rate):
+    result = sh.pmt("record", *rate, sh.workload("brief"), kind, 300, 600)
+    event, rows = periods(sh)
+    assert rows["brief", "in_task"] + rows["brief", UNSAMPLED] >= 0.7 * 600 * 300 * US
+    assert event["period"] == sum(rows.values()) <= 1.2 * sum(used_ns(result))
+    assert event["samples"] == announced(result.stderr)
+    assert all(row["samples"] == 0 for row in event["rows"] if row["symbol"] == UNSAMPLED)
+
+
+@pytest.mark.parametrize("rate", [("-c", 100), ("-c", 100, "-z"), ("-c", 100000)])
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_the_total_is_the_count(sh, kind, rate):
+    workload = sh.workload("crowd"), kind, 200
+    count = int(sh.counts("-e", "page-faults:u", *workload)[0]["counter-value"])
+    sh.pmt("record", "-e", "page-faults:u", *rate, *workload)
+    event, rows = periods(sh)
+    assert event["period"] == pytest.approx(count, rel=0.06), "forks vary by a fault each"
+    assert rows["crowd", UNSAMPLED] == event["period"] - event["samples"] * rate[1]
+
+
+def test_each_command_has_its_own(sh):
+    for name in "one", "two":
+        shutil.copy(sh.workload("crowd"), sh.folder / name)
+    sh.pmt("record", "-e", "page-faults:u", "-c", 100000, "sh", "-c",
+           "./one threads 200 & ./two threads 600; wait")
+    _, rows = periods(sh)
+    if rows["[unknown]", UNSAMPLED] > rows["two", UNSAMPLED]:
+        pytest.skip("this kernel tells no task's count at its exit")
+    for name, threads in ("one", 200), ("two", 600):
+        count = sh.counts("-e", "page-faults:u", f"./{name}", "threads", threads)[0]
+        assert rows[name, UNSAMPLED] == pytest.approx(int(count["counter-value"]), rel=0.05)
+
+
+def test_without_exit_counts_a_lone_command_is_still_known(sh):
+    env = Pmu(sh).omit_exit_counts().env
+    sh.pmt("record", "-e", "cpu-clock", "-F", 100, sh.workload("brief"), "processes", 300, 500,
+           env=env)
+    _, rows = periods(sh)
+    assert {comm for comm, _ in rows} == {"brief"}
+    assert rows["brief", UNSAMPLED] + rows["brief", "in_task"] >= 0.7 * 500 * 300 * US
+
+
+def test_without_exit_counts_no_command_is_guessed(sh):
+    for name in "one", "two":
+        shutil.copy(sh.workload("crowd"), sh.folder / name)
+    sh.pmt("record", "-e", "page-faults:u", "-c", 100000, "sh", "-c",
+           "for i in 1 2 3 4 5; do ./one threads 10; ./two threads 90; done",
+           env=Pmu(sh).omit_exit_counts().env)
+    event, rows = periods(sh)
+    assert rows["[unknown]", UNSAMPLED] >= 0.5 * event["period"] >= 0.5 * 5 * 100 * 10
+
+
+def test_other_programs_stay_out_of_a_followed_one(sh):
+    for name in "one", "two":
+        shutil.copy(sh.workload("crowd"), sh.folder / name)
+    sh.pmt("record", "-e", "page-faults:u", "-c", 100000, "--follow-exec", "one", "sh", "-c",
+           "./one threads 200; ./two threads 600")
+    event, rows = periods(sh)
+    assert {comm for comm, _ in rows} <= {"one"} and event["period"] < 600 * 10
+
+
+def test_kernel_time_stays_out_of_a_profile_of_user_mode(sh):
+    result = sh.pmt("record", "-e", "cpu-clock:u", "-F", 1000, sh.workload("brief"), "threads",
+                    500, 1000, "kernel")
+    user_ns, system_ns = used_ns(result)
+    event, _ = periods(sh)
+    assert system_ns > 0.3 * user_ns
+    assert event["period"] < user_ns + 0.35 * system_ns
+
+
+def test_a_long_program_in_the_kernel_has_none_in_user_mode(user):
+    user.pmt("record", *CLOCK, user.workload("brief"), "threads", 400000, 1, "kernel")
+    assert ("brief", UNSAMPLED) not in periods(user)[1]
+
+
+def test_a_small_remainder_has_no_row(sh):
+    sh.pmt("record", "-e", "page-faults:u", "-c", 10, sh.workload("pages"), 20000)
+    event, rows = periods(sh)
+    assert ("pages", UNSAMPLED) not in rows and event["period"] == 10 * event["samples"]
+    assert UNSAMPLED not in sh.pmt("script").stdout
+
+
+@pytest.mark.parametrize("options", [(), ("-g",)])
+def test_the_default_rate_sees_into_short_threads(sh, options):
+    sh.pmt("record", "-e", "cpu-clock", *options, sh.workload("brief"), "threads", 100, 3000)
+    report = sh.report("-s", "sym", "--no-inline")
+    rows = {row["symbol"]: row["period"] for row in report["events"][0]["rows"]}
+    assert 0.5 * rows["in_main"] < rows["in_task"] < 2 * rows["in_main"]
+    assert any("short tasks were sampled every 62 us" in note for note in report["warnings"])
+    assert script(sh, "period", "-G")[-1] == "250689", "the main thread is back at the usual rate"
+
+
+def test_perf_reads_only_the_samples(sh):
+    result = sh.pmt("record", *CLOCK, sh.workload("brief"), "processes", 100, 500)
+    assert UNSAMPLED in sh.pmt("script").stdout
+    assert len(script(sh, "period")) == announced(result.stderr)
+
+
+def test_an_attached_process(sh):
+    with sh.running(sh.workload("brief"), "threads", 100, 10**7) as process:
+        sh.pmt("record", "-e", "cpu-clock", "-F", 100, "-p", process.pid, "sleep", 1)
+    event, rows = periods(sh)
+    assert {comm for comm, _ in rows} == {"brief"}
+    assert event["period"] > 20_000 * US
