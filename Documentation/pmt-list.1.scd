@@ -237,7 +237,8 @@ address. The default is *rw* and 4 bytes, or the size of a long for *x*.
 
 _SUBSYSTEM_:_NAME_, as in *sched:sched_switch*. Either part may be a glob, which
 gives one result per tracepoint. *--filter* applies to the tracepoints of the
-*-e* before it. They need a mounted and readable tracefs.
+*-e* before it. They need a readable tracefs; if none is mounted, root gets one
+that no other process sees.
 
 ## Groups
 

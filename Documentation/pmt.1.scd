@@ -83,6 +83,11 @@ In the *-o* of *stat* and *record*, *%h* is the host's name, *%p* is pmt's pid,
 *%r* is the rank from Open MPI, PMI or Slurm, and *%%* is a percent sign. Ranks
 never overwrite each other: without *%r* or *%p*, each adds its rank to the name.
 
+The file of *-o* keeps its earlier content until the new is whole: a failed
+write or a killed pmt leaves it as it was, with its owner, mode and links.
+*stat -I* replaces it at the first interval, so that *tail -f* can follow it.
+*record* moves an earlier file to _FILE_.old.
+
 # SIGNALS
 
 While a command runs, SIGINT, SIGQUIT, SIGTERM and SIGHUP reach it once, and pmt
