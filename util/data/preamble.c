@@ -58,6 +58,7 @@ void preamble_write(const struct recording *recording, struct packer p)
 			write_section(p, TAG_FEATURE, body);
 		bytes.len = 0;
 	}
+	pack_u64(body, recording->started_ns);
 	write_section(p, TAG_TRAILER_FOLLOWS, body);
 	write_section(p, TAG_END, body);
 }
@@ -258,6 +259,7 @@ static bool read_section(struct recording *recording, struct outline *outline, u
 		return read_names(recording, outline, body);
 	case TAG_TRAILER_FOLLOWS:
 		outline->awaits_trailer = true;
+		recording->started_ns = cursor_u64(&body);
 		return true;
 	case TAG_FEATURE: {
 		uint32_t number = cursor_u32(&body);

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/str.h"
 
 #define WRITER_PREFIX "pmt "
@@ -10,7 +11,10 @@ void recording_describe_host(struct recording *recording, const struct cpu_ident
 {
 	long online = sysconf(_SC_NPROCESSORS_ONLN), available = sysconf(_SC_NPROCESSORS_CONF);
 	struct utsname host;
+	struct timespec now;
 
+	clock_gettime(CLOCK_REALTIME, &now);
+	recording->started_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 	if (uname(&host) == 0) {
 		recording->hostname = arena_strdup(&recording->arena, host.nodename);
 		recording->kernel_release = arena_strdup(&recording->arena, host.release);

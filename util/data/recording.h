@@ -29,6 +29,7 @@ struct recording {
 	const char *hostname, *kernel_release, *arch_name, *cpu_description, *writer_version;
 	struct cpu_identity cpu; /* without its name */
 	uint32_t cpus_online, cpus_available;
+	uint64_t started_ns; /* by the clock of file times, before any record */
 	VECTOR(struct recorded_cputype) cputypes;
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
