@@ -18,8 +18,14 @@ static const char *const why_no_file[] = {
 static bool explain_absent_file(const struct module *module, struct error *err)
 {
 	const struct note *problem = module_problem(module);
+	const struct note *failure = module_fetch_failure(module);
 	struct stat status;
 
+	if (failure) {
+		error_set(err, 0, "cannot fetch the recorded '%s': %s", module->path,
+			  failure->text);
+		return error_hint(err, "%s", failure->hint);
+	}
 	/* With saved names, the module has not looked for its file. */
 	if (problem && !module_saved(module)) {
 		error_set(err, 0, "%s", problem->text);

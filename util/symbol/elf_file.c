@@ -5,6 +5,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
@@ -53,6 +54,26 @@ static uint64_t hash_head(const struct elf_file *file)
 	return hash_bytes(file->mapping, MIN(file->status.st_size, HEAD_BYTES));
 }
 
+/*
+ * Names are read in place, and one that is overwritten may lose its end. With a private copy of the
+ * last page, which has the section headers and so some zeros, it still ends within the mapping.
+ */
+static void copy_last_page(const struct elf_file *file)
+{
+	size_t size = page_bytes();
+	char *last = (char *)(uintptr_t)file->mapping + (file->status.st_size - 1) / size * size;
+
+	/* libelf reads what it cannot map into the heap. */
+	if ((uintptr_t)file->mapping % size || last == file->mapping)
+		return;
+
+	void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (copy != MAP_FAILED && mremap(memcpy(copy, last, size), size, size,
+					 MREMAP_MAYMOVE | MREMAP_FIXED, last) == MAP_FAILED)
+		munmap(copy, size);
+}
+
 struct elf_file *elf_file_open(const char *path)
 {
 	struct stat status;
@@ -74,7 +95,10 @@ struct elf_file *elf_file_open(const char *path)
 	if (elf_kind(file->elf) == ELF_K_ELF && elf_cntl(file->elf, ELF_C_FDREAD) == 0 &&
 	    read_headers(file)) {
 		file->mapping = elf_rawfile(file->elf, NULL);
-		file->head_hash = file->mapping ? hash_head(file) : 0;
+		if (file->mapping) {
+			file->head_hash = hash_head(file);
+			copy_last_page(file);
+		}
 		return file;
 	}
 

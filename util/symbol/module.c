@@ -221,6 +221,11 @@ void modules_expect_saved(struct modules *modules)
 	modules->expects_saved = true;
 }
 
+void modules_set_start_time(struct modules *modules, uint64_t started_ns)
+{
+	modules->started_ns = started_ns;
+}
+
 void module_set_reference_address(struct module *module, uint64_t address)
 {
 	module->reference_address = address;
@@ -321,7 +326,8 @@ bool module_is_unverified(const struct module *module)
 	/* An inode keeps its number when it is overwritten, which only the recorder would know. */
 	if (module->kind == MODULE_FILE)
 		return !module->identity.inode ||
-		       (module->set->expects_saved && !module_saved(module));
+		       (module->set->expects_saved && !module->set->started_ns &&
+			!module_saved(module));
 	return !modules_recorded_kernel_id(module->set).size;
 }
 

@@ -104,6 +104,12 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 void modules_restore(struct modules *modules, const struct saved_modules *all);
 /* The recorder meant to save names, so without them an inode does not vouch for a file. */
 void modules_expect_saved(struct modules *modules);
+/*
+ * When the recorder started, or 0 if unknown. Where names were not saved, a file without a build id
+ * is then known to be the one that ran if its inode has not changed since, and is refused if it
+ * has.
+ */
+void modules_set_start_time(struct modules *modules, uint64_t started_ns);
 /* A twin of `other` that passes over saved names, for addresses at which no sample fell. */
 struct module *modules_intern_unsaved(struct modules *modules, struct module *other);
 /* Whether names that were restored after its look-ups show that those read another file. */

@@ -34,7 +34,7 @@ static struct elf_file *open_held(const struct module *module)
 
 	if (other && build_id_equal(&module->identity.build_id, &other->build_id))
 		return take(&other);
-	if (other)
+	if (other || module->hold.mapped)
 		errno = ESTALE;
 	return NULL;
 }
@@ -67,6 +67,10 @@ bool module_is_recorded_file(const struct module *module, const struct elf_file 
 	if (module->set->search.root &&
 	    !elf_file_has_inode(file, identity->device, identity->inode))
 		return !identity->modified_ns || modified_ns == identity->modified_ns;
+	/* Unlike the modification time, that of the last change cannot be set back, as by cp -p. */
+	if (!saved && module->set->started_ns &&
+	    to_ns(&file->status.st_ctim) > module->set->started_ns)
+		return false;
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :
 				    recording_time_ns && modified_ns > recording_time_ns)
 		return false;

@@ -23,6 +23,7 @@ struct modules {
 	struct module *kernel;
 	bool kernel_is_vmlinux, same_kernel_release;
 	bool expects_saved;
+	uint64_t started_ns; /* 0 if unknown */
 	struct interner saved_keys;
 	struct saved_modules saved; /* by the id of the key */
 	uint64_t holding_since_ns, copied_bytes;
@@ -86,6 +87,8 @@ struct module {
 /* From the mapping, or else from the recording's table. It may be unknown. */
 struct build_id module_recorded_build_id(const struct module *module);
 
+/* The first cause that debuginfod gave, or NULL. */
+const struct note *module_fetch_failure(const struct module *module);
 /* The set's search, which reports to this module. */
 struct symbol_search module_search(struct module *module);
 /* The file or vdso that was recorded, opened anew for the caller, or NULL. */

@@ -222,15 +222,22 @@ bool module_check_source(struct module *module)
 	return false;
 }
 
+const struct note *module_fetch_failure(const struct module *module)
+{
+	return module->source && module->source->fetch_failures.len ?
+		       module->source->fetch_failures.at :
+		       NULL;
+}
+
 const struct note *module_source_problem(const struct module *module)
 {
 	struct module_source *source = module->source;
 	const struct note *problem = source && source->problems.len ? source->problems.at : NULL;
+	const struct note *failure = module_fetch_failure(module);
 
-	if (!source || !source->fetch_failures.len)
+	if (!source || !failure)
 		return problem;
 
-	const struct note *failure = source->fetch_failures.at;
 	struct notes *notes = &source->with_fetch_failure;
 	struct note *note =
 		problem ? notes_add(notes, "%s; debuginfod: %s", problem->text, failure->text) :
