@@ -8,6 +8,7 @@
 #include "command/simulate.h"
 #include "command/words.h"
 #include "count/repeat.h"
+#include "event/slots.h"
 #include "simulate/counting.h"
 #include "view/compare.h"
 
@@ -139,7 +140,12 @@ static bool add_limit(const char *text, struct machine *machine, struct event_li
 	}
 	if (!event_list_parse(events, machine, name, err))
 		return error_hint(err, "--fail-above also takes wall-time and peak-memory");
-	comparison_add_events(comparison, events, first_name);
+
+	size_t typed_names = events->names.len;
+
+	/* A leader that is added comes first, and has no limit. */
+	event_list_lead_with_slots(events, first_name, machine);
+	comparison_add_events(comparison, events, first_name + events->names.len - typed_names);
 	for (size_t i = first_quantity; i < comparison->quantities.len; i++)
 		set_limit(&comparison->quantities.at[i], percent);
 	return true;

@@ -56,7 +56,7 @@ static const struct metric_set generic_set = {
 };
 
 extern const struct metric_set haswell_set, icelake_set, golden_cove_set, slots_level2_set,
-	slots_set, gracemont_set, zen4_set, zen5_set, zen_set;
+	slots_set, gracemont_set, zen4_set, zen5_set;
 extern const struct metric_set neoverse_v1_set, neoverse_n2_early_set, neoverse_v2_set,
 	arm_slots_set, neoverse_n1_set, arm_stalls_set;
 extern const struct metric_set power7_set;

@@ -94,3 +94,5 @@ struct metric_set {
  * the later sets that have one. Otherwise the first that has a name gives the metric.
  */
 extern const struct metric_set *const metric_sets[];
+/* Its `cpus` are every Zen. */
+extern const struct metric_set zen_set;

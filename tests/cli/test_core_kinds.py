@@ -35,8 +35,8 @@ def work(sh, big, small):
 
 def run(sh, cpu, *argv, big=0, small=0, status=0):
     # rate() and counters() do not reach the counts that children report as they exit.
-    workload = (sh.workload("migrate"), big, small) if "--per-process" in argv else \
-        work(sh, big, small)
+    is_one_task = "--per-process" in argv or "-I" in argv
+    workload = (sh.workload("migrate"), big, small) if is_one_task else work(sh, big, small)
     return sh.run(*on_cpu(BIG_CPU if big else SMALL_CPU), sh.pmt_path, "stat", *argv, "--",
                   *workload, env=cpu.pmu.env, status=status).stderr
 
@@ -109,16 +109,17 @@ def test_an_event_of_one_kind_is_scaled_to_the_time_on_that_kind(sh, cpu, small,
 
 
 def test_each_kind_is_scaled_by_itself(sh, cpu):
-    cpu.pmu.counters(1, pmu=cpu.small).rate(0, type=HARDWARE, config=cpu.big << 32 | 1)
+    cpu.pmu.counters(1, pmu=cpu.big).rate(0, type=HARDWARE, config=cpu.big << 32 | 1)
+    cpu.pmu.rate(8, type=HARDWARE, config=cpu.big << 32 | 4)
     rows = stat(sh, cpu, "-e", "task-clock,cycles,instructions,branches", big=2, small=2)
     on_small, whole = count(rows, "instructions"), count(rows, "task-clock") * 1e6
-    assert count(rows, "cycles") == pytest.approx(2 * (whole - on_small) + on_small, rel=0.03)
+    assert count(rows, "branches") == pytest.approx(8 * (whole - on_small) + on_small, rel=0.05)
 
 
 @pytest.mark.parametrize("big, small", [(6, 0), (0, 6), (3, 3)])
 @pytest.mark.parametrize("events", ["cycles,instructions", "L1-dcache-load-misses"])
 def test_intervals_are_not_scaled_for_the_gap_between_reads(sh, cpu, big, small, events):
-    cpu.pmu.delay_reads(500)
+    cpu.pmu.delay_reads(3000)
     rows = stat(sh, cpu, "-I", 10, "--summary", "-e", events, big=big, small=small)
     assert not any(row.get("scaled") or "no hardware" in row.get("reason", "") for row in rows)
 
@@ -182,3 +183,31 @@ def test_cpus_of_one_kind(sh, cpu):
     rows = stat(sh, cpu, "--strict", "-C", BIG_CPU, "-e", "cycles", "--topdown", big=1)
     assert "covers" not in find(rows, "cycles")[0] and cpu.small_name not in str(rows)
     assert not any("supported" in note for note in notes(rows))
+
+
+@pytest.mark.parametrize("command", [(), ("true",)])
+@pytest.mark.parametrize("start", [BIG_CPU, SMALL_CPU])
+def test_a_trial_moves_to_the_core_that_has_the_event(sh, cpu, start, command):
+    events = f"L1-dcache-load-misses,L1-icache-loads,{cpu.small_name}/cycles/"
+    result = sh.run(*on_cpu(start), sh.pmt_path, "test", "--json", "-e", events, *command,
+                    env=cpu.pmu.env, status=None)
+    text = result.stdout + result.stderr
+    assert re.findall(r'"status": ?"(\w+)"', text) == ["active"] * 3
+    assert not re.search("profilers|not supported", text)
+
+
+def test_the_list_has_what_one_kind_lacks(sh, cpu):
+    listed = {entry["name"]: entry for entry in json.loads(
+        sh.pmt("list", "--json", "cache", "metric", env=cpu.pmu.env).stdout)}
+    for name, only_on in [("L1-dcache-load-misses", cpu.big_name), ("L1-dcache-loads", None),
+                          ("L1-icache-loads", cpu.small_name), ("l1d_miss_ratio", cpu.big_name)]:
+        assert (listed[name]["available"], listed[name].get("only_on")) == (True, only_on)
+    assert f"({cpu.big_name} only)" in sh.pmt("list", "cache", env=cpu.pmu.env).stdout
+
+
+def test_compare_scales_an_event_of_one_kind(sh, cpu):
+    cpu.pmu.counters(1)
+    command = f"{sh.workload('migrate')} 1"
+    result = sh.run(*on_cpu(BIG_CPU), sh.pmt_path, "compare", "-r", 2, "-e",
+                    "L1-dcache-load-misses,cycles", command, command, env=cpu.pmu.env)
+    assert re.search(rf"scaled.*{cpu.big_name} only", result.stdout)

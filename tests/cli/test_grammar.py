@@ -1,5 +1,6 @@
 """perf's grammar of events, against perf, the kernel's aliases and exact counts."""
 import json
+import re
 
 import pytest
 
@@ -77,7 +78,10 @@ def test_every_alias_resolves(sh, tree):
     files = shared(f"events/sysfs/{tree}").glob(f"{DEVICES[len('/sys/'):]}/*/events/*")
     names = [f"{file.parents[1].name}/{file.name}/" for file in files if "." not in file.name]
     rows = sh.counts("-e", ",".join(names), "true", env=Pmu(sh).tree(tree).env)
-    assert names and labels(rows) == names
+    # Only slots and the topdown-* events that it leads may change places.
+    assert names and sorted(labels(rows)) == sorted(names)
+    assert [name for name in labels(rows) if not re.search("topdown|slots", name)] == \
+        [name for name in names if not re.search("topdown|slots", name)]
 
 
 def test_a_group_is_split_between_kinds_of_core(sh):

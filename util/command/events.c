@@ -1,5 +1,7 @@
 #include "command/events.h"
 
+#include "event/slots.h"
+
 #define FIELD(name) OPT_FIELD(struct event_options, name)
 
 const struct option_spec event_option_specs[] = {
@@ -39,5 +41,7 @@ bool event_options_resolve(const struct event_options *options, const char *defa
 		    !apply_filters(options, i + 1, events, first, err))
 			return false;
 	}
+	if (!events->sampling && !events->simulated)
+		event_list_lead_with_slots(events, 0, machine);
 	return true;
 }

@@ -1,6 +1,8 @@
 #include "command/metrics.h"
 
 #include "host/topology.h"
+#include "target/reading.h"
+#include "target/rehearsal.h"
 
 #define FIELD(name) OPT_FIELD(struct metric_options, name)
 
@@ -108,6 +110,20 @@ static bool is_core_wide(const struct target_request *target, enum scope_kind di
 	return !target->cpus.len || has_whole_cores(&target->cpus, machine);
 }
 
+static bool can_run(const struct event *events, size_t count, struct machine *machine)
+{
+	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
+	OWNED_MEMORY uint32_t *members = xcalloc(count, sizeof(*members));
+	struct groups_request request = { events, attrs, count, .machine = machine };
+
+	for (uint32_t i = 0; i < count; i++) {
+		attrs[i] = counting_attr(&events[i]);
+		members[i] = i;
+	}
+	return rehearsal_runs(rehearse(&request, (struct group_members){ members, count },
+				       pmu_is_tied_to_cpus(events->pmu) ? events->pmu : NULL));
+}
+
 static bool check_rerun(const struct run_request *run, struct error *err)
 {
 	if (!run->target.argv || !run->target.argv[0]) {
@@ -140,6 +156,7 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 		.lists = options->lists.at,
 		.list_count = options->lists.len,
 		.topdown_level = MAX(options->topdown_level, (uint32_t)options->topdown),
+		.can_run = run->producer.count ? NULL : can_run,
 		.system_wide = run->target.kind == TARGET_CPUS,
 		.cpus = run->target.cpus.len ? &run->target.cpus : NULL,
 		.core_wide = is_core_wide(&run->target, run->meter.cpu_division, machine),

@@ -34,9 +34,14 @@ static bool is_missing(const struct counts *counts, const struct tally *tally)
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct tally other = counts_total_tally(counts, name);
 
-		if (other.status == READING_COUNTED && other.facts.kinds &&
-		    !(other.facts.kinds & tally->facts.kinds))
+		if (other.status != READING_COUNTED || !other.facts.kinds)
+			continue;
+		if (!(other.facts.kinds & tally->facts.kinds))
 			return false;
+		/* So must a leader that only one kind needs, as Intel's slots. */
+		name_events_for_each(i, name)
+			if (counts->events->events.at[i].leader == tally->name->first)
+				return false;
 	}
 	return true;
 }

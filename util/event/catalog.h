@@ -29,6 +29,7 @@ struct catalog_entry {
 	const struct event_kind *kind;
 	const char *name; /* as typed after -e, or after -M */
 	const char *alias;
+	const char *only_on; /* the kinds of core where it opened, if not all; set by a listing */
 	const char *description;
 	const char *pmu;
 	const char *topic; /* or a tracepoint's subsystem */

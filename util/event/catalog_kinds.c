@@ -34,13 +34,15 @@ static const char *core_pmu_name(struct machine *machine)
 	return pmu ? pmu->name : "cpu";
 }
 
-static void load_generic(struct catalog *catalog, uint32_t type)
+static void load_generic(struct catalog_load *load, uint32_t type)
 {
 	generic_events_for_each(event) {
 		if (event->type != type)
 			continue;
 
-		struct catalog_entry *entry = add(catalog, event->name, event->description);
+		const char *meaning = generic_event_true_meaning(event, load->machine);
+		struct catalog_entry *entry = add(load->catalog, event->name,
+						  meaning ? meaning : event->description);
 
 		entry->alias = event->alias;
 		entry->topic = type == PERF_TYPE_HW_CACHE ? topic_name(TOPIC_CACHE) : NULL;
@@ -52,17 +54,17 @@ static void load_generic(struct catalog *catalog, uint32_t type)
 
 static void load_hardware(struct catalog_load *load)
 {
-	load_generic(load->catalog, PERF_TYPE_HARDWARE);
+	load_generic(load, PERF_TYPE_HARDWARE);
 }
 
 static void load_software(struct catalog_load *load)
 {
-	load_generic(load->catalog, PERF_TYPE_SOFTWARE);
+	load_generic(load, PERF_TYPE_SOFTWARE);
 }
 
 static void load_cache(struct catalog_load *load)
 {
-	load_generic(load->catalog, PERF_TYPE_HW_CACHE);
+	load_generic(load, PERF_TYPE_HW_CACHE);
 }
 
 static void load_aliases(struct catalog_load *load)

@@ -30,7 +30,7 @@ struct event {
 struct event_name {
 	const char *spec; /* as typed */
 	const char *text; /* the same, or from name=, or what a glob matched */
-	const char *meaning; /* the table's name for a raw code, or NULL */
+	const char *meaning; /* the table's name for a raw code, what a misnomer counts, or NULL */
 	size_t first, count;
 	const char *unit; /* "msec", "Joules", or "" for a plain count */
 	double scale; /* from the raw count to `unit` */

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "event/provider.h"
+#include "host/metric_sets.h"
 
 /* clang-format off */
 #define CACHE_EVENTS(id, name, access, miss) \
@@ -164,6 +165,16 @@ const struct generic_event *generic_event_of(uint32_t type, uint64_t config)
 	return NULL;
 }
 
+const char *generic_event_true_meaning(const struct generic_event *event, struct machine *machine)
+{
+	if (event->type != PERF_TYPE_HW_CACHE ||
+	    event->config != CACHE_CONFIG(PERF_COUNT_HW_CACHE_DTLB, PERF_COUNT_HW_CACHE_OP_READ,
+					  PERF_COUNT_HW_CACHE_RESULT_ACCESS) ||
+	    !machine_has_core_pmu(machine) || !metric_set_names_cpu(&zen_set, machine_cpu(machine)))
+		return NULL;
+	return "accesses of the second-level TLB";
+}
+
 static void suggest_generic(struct machine *machine, struct suggestions *suggestions)
 {
 	(void)machine;
@@ -179,11 +190,11 @@ static enum lookup resolve_generic(const struct event_spec *spec, struct machine
 {
 	const struct generic_event *event = generic_event_named(spec->name.text);
 
-	(void)machine;
 	(void)err;
 	if (!event)
 		return LOOKUP_UNKNOWN;
 	resolution_add(resolution, event->type, event->config);
+	resolution->meaning = generic_event_true_meaning(event, machine);
 	if (strncasecmp(spec->name.text, "L2", 2) == 0)
 		notes_add(resolution->notes, "%s is %s: as in perf, L2 means the last-level cache",
 			  spec->name.text, event->name);

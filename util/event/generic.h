@@ -4,6 +4,8 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
+#include "host/machine.h"
+
 #define CACHE_CONFIG(cache, operation, result) ((cache) | (operation) << 8 | (result) << 16)
 
 /* Each is a type and a config, for a row of a table or for event_is(). */
@@ -32,3 +34,5 @@ extern const struct generic_event generic_events[];
 const struct generic_event *generic_event_named(const char *name);
 /* NULL if the type and config are not those of a generic event. */
 const struct generic_event *generic_event_of(uint32_t type, uint64_t config);
+/* What it counts on this CPU, if that is not what its name says; else NULL. */
+const char *generic_event_true_meaning(const struct generic_event *event, struct machine *machine);

@@ -68,6 +68,49 @@ static void consider_name(struct near_codes *near, const char *name)
 		consider(near, encoding.code);
 }
 
+/* Whether the table names the code as it stands, if only by several of its masks together. */
+static bool is_combination(const struct cpu_model *model, uint64_t config)
+{
+	SCOPED(decoding) decoding = { 0 };
+
+	decoding_init(&decoding, model, config, 0);
+	return decoding.spec && !decoding.undefined_mask && !strchr(decoding.spec, '=') &&
+	       !strstr(decoding.spec, ":0x");
+}
+
+/* Whether one code is the other with a digit doubled, as when a run of zeros is miscounted. */
+static bool differs_in_a_run(uint64_t a, uint64_t b)
+{
+	uint64_t longer = MAX(a, b), shorter = MIN(a, b);
+
+	for (; shorter && longer % 16 == shorter % 16; longer /= 16, shorter /= 16)
+		if (longer / 16 % 16 == longer % 16 && longer / 16 == shorter)
+			return true;
+	return false;
+}
+
+/*
+ * Masks combine in so many ways that some combination is one wrong digit from any code. So they
+ * are tried only for a code of the wrong length, and only if no single name explains it as well.
+ */
+static void consider_combinations(struct near_codes *near, bool runs_only)
+{
+	const struct cpu_model *model = near->model;
+	enum slip to_beat = MIN(near->slip, SLIP_CHANGED_MASK);
+
+	model_entries_for_each(model_event, event, model, model->events) {
+		for (uint64_t mask = 0; event->masks && mask <= UMASK_BITS >> UMASK_SHIFT; mask++) {
+			uint64_t config = event->config | mask << UMASK_SHIFT;
+
+			if (runs_only && !differs_in_a_run(config, near->typed))
+				continue;
+			if (slip_between(config, near->typed) < to_beat &&
+			    is_combination(model, config))
+				consider(near, (struct native_code){ config });
+		}
+	}
+}
+
 static void find_near_codes(struct near_codes *near)
 {
 	const struct cpu_model *model = near->model;
@@ -82,6 +125,8 @@ static void find_near_codes(struct near_codes *near)
 	}
 	model_entries_for_each(model_name, entry, model, model->vendor_names)
 		consider(near, (struct native_code){ entry->config, entry->config1 });
+	consider_combinations(near, true);
+	consider_combinations(near, false);
 }
 
 static void hint_near_codes(const struct near_codes *near, struct note *note)

@@ -47,6 +47,9 @@ static void explain_no_tracefs(const struct event_spec *spec, const struct error
 		return;
 	if (err->hints[0]) {
 		error_hint(err, "if it is a tracepoint: %s", cause->message);
+		for (const char *at = cause->hints, *end; (end = strchr(at, ERROR_HINT_END));
+		     at = end + 1)
+			error_hint(err, "%.*s", (int)(end - at), at);
 		return;
 	}
 	*err = *cause;

@@ -11,6 +11,7 @@ VECTOR_TYPE(set_events, const struct metric_event *);
 struct packing {
 	struct planner *planner;
 	struct applied_set from;
+	bool asks_kernel; /* fewer counters are free than the set has */
 	struct set_events common; /* in every group */
 	VECTOR(struct set_events) groups; /* each starts with the common ones */
 };
@@ -65,8 +66,20 @@ static bool seat(struct seating *seating, const struct metric_event *event)
 	return false;
 }
 
-static bool fits(const struct metric_set *set, const struct set_events *group)
+static bool kernel_runs(const struct packing *packing, const struct set_events *group)
 {
+	struct planner *planner = packing->planner;
+	SCOPED(event_list) list = { 0 };
+
+	for (size_t i = 0; i < group->len; i++)
+		if (!metric_event_append(&list, group->at[i], packing->from.pmu, planner))
+			return true;
+	return planner_can_run(planner, list.events.at, list.events.len);
+}
+
+static bool fits(const struct packing *packing, const struct set_events *group)
+{
+	const struct metric_set *set = packing->from.set;
 	struct seating seating = { .general = GENERAL(set->general_counters) - 1 };
 
 	for (size_t i = 0; set->general_counters && i < group->len; i++) {
@@ -74,14 +87,14 @@ static bool fits(const struct metric_set *set, const struct set_events *group)
 		if (!group->at[i]->is_free && !seat(&seating, group->at[i]))
 			return false;
 	}
-	return true;
+	return !packing->asks_kernel || kernel_runs(packing, group);
 }
 
 static bool try_group(const struct packing *packing, struct set_events *group,
 		      const struct set_events *events)
 {
 	set_events_append(group, events);
-	if (fits(packing->from.set, group))
+	if (fits(packing, group))
 		return true;
 	group->len -= events->len;
 	return false;
@@ -166,7 +179,7 @@ static bool try_lone_group(struct packing *packing)
 	for (const struct metric_event *event = set->events; event->name; event++)
 		if (is_used(packing, event) && !set_events_have(&used, event))
 			vector_push(&used, event);
-	if (!fits(set, &used))
+	if (!fits(packing, &used))
 		return false;
 	set_events_append(vector_add(&packing->groups), &used);
 	return true;
@@ -175,6 +188,8 @@ static bool try_lone_group(struct packing *packing)
 static void pack(struct packing *packing)
 {
 	const struct metric_set *set = packing->from.set;
+	/* The order of the events keeps those of a metric together only on all the counters. */
+	bool is_in_order = set->clock && !packing->asks_kernel;
 
 	for (const char *const *name = set->in_every_group; name && *name; name++)
 		vector_push(&packing->common, metric_set_event(set, *name));
@@ -182,11 +197,26 @@ static void pack(struct packing *packing)
 		return;
 	add_group(packing);
 	for (const struct metric_event *event = set->events; event->name; event++)
-		if ((set->clock || event->is_free) && is_used(packing, event) &&
+		if ((is_in_order || event->is_free) && is_used(packing, event) &&
 		    !is_packed(packing, event))
 			pack_one(packing, event);
 	for (size_t i = 0; i < packing->planner->plan->chosen.len; i++)
 		pack_metric(packing, i);
+}
+
+/* The NMI watchdog, another profiler or a hypervisor may keep counters for itself. */
+static void pack_for_free_counters(struct packing *packing)
+{
+	bool runs = true;
+
+	pack(packing);
+	vector_for_each(const struct set_events, group, &packing->groups)
+		runs = runs && kernel_runs(packing, group);
+	if (runs)
+		return;
+	packing_release(packing);
+	packing->asks_kernel = true;
+	pack(packing);
 }
 
 bool metric_event_append(struct event_list *list, const struct metric_event *event,
@@ -246,7 +276,7 @@ bool planner_place_set(struct planner *planner, struct applied_set from)
 		is_needed |= is_of(&packing, input);
 	if (!is_needed)
 		return true;
-	pack(&packing);
+	pack_for_free_counters(&packing);
 	vector_for_each(const struct set_events, group, &packing.groups) {
 		size_t leader = list->events.len;
 

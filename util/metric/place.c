@@ -4,6 +4,7 @@
  * counters may be wrong, and the NMI watchdog may hold one.
  */
 #include "base/str.h"
+#include "event/slots.h"
 #include "metric/planner.h"
 
 /* What a PMU is taken to have where no table says. */
@@ -125,6 +126,43 @@ static bool use_users_group(const struct grouping *grouping, const struct needs 
 	return true;
 }
 
+bool planner_can_run(const struct planner *planner, const struct event *events, size_t count)
+{
+	struct machine *machine = planner->machine;
+	OWNED_MEMORY struct event *part = xcalloc(count, sizeof(*part));
+
+	if (!planner->request->can_run)
+		return true;
+	vector_for_each(const struct pmu, pmu, machine_pmus(machine)) {
+		size_t size = 0;
+
+		for (size_t i = 0; pmu->is_core && i < count; i++)
+			if (events[i].pmu == pmu || !events[i].pmu)
+				part[size++] = events[i];
+		if (size > 1 && !planner->request->can_run(part, size, machine))
+			return false;
+	}
+	return true;
+}
+
+/* Otherwise the group would be split later, with no regard for its metrics. */
+static bool can_grow(const struct grouping *grouping, uint32_t group, const struct needs *needs)
+{
+	const struct event_list *list = grouping->planner->events;
+	SCOPED(event_list) tried = { 0 };
+
+	for (size_t name = 0; name < grouping->groups.len; name++) {
+		bool is_member = grouping->groups.at[name] == group;
+
+		vector_for_each(const struct need, need, needs)
+			is_member |= need->input->name == name && !name_in(grouping, need, group);
+		name_events_for_each(i, &list->names.at[name])
+			if (is_member)
+				vector_push(&tried.events, list->events.at[i]);
+	}
+	return planner_can_run(grouping->planner, tried.events.at, tried.events.len);
+}
+
 /* An earlier metric's group that has one of the events and room for the rest, or a new one. */
 static uint32_t choose_group(struct grouping *grouping, const struct needs *needs)
 {
@@ -137,7 +175,8 @@ static uint32_t choose_group(struct grouping *grouping, const struct needs *need
 			continue;
 		vector_for_each(const uint32_t, other, &grouping->groups)
 			size += *other == group;
-		if (!missing || size + missing <= grouping->counters)
+		if (!missing ||
+		    (size + missing <= grouping->counters && can_grow(grouping, group, needs)))
 			return group;
 	}
 	return ++grouping->last_group;
@@ -162,6 +201,38 @@ static bool place_together(struct grouping *grouping, const struct needs *needs)
 	return true;
 }
 
+static bool is_in_slots_group(const struct event_list *list, size_t name, struct machine *machine)
+{
+	name_events_for_each(i, &list->names.at[name])
+		if (event_needs_slots(&list->events.at[i], machine) ||
+		    event_is_slots(&list->events.at[i], machine))
+			return true;
+	return false;
+}
+
+/* Comes before any input is placed, since it moves names. */
+static bool add_slots_group(struct planner *planner)
+{
+	vector_for_each(const struct metric_input, input, &planner->plan->inputs) {
+		SCOPED(event_list) wanted = { 0 };
+		SCOPED(ids) names = { 0 };
+		struct error ignored;
+
+		if (input->event ||
+		    !event_list_parse(&wanted, planner->machine, input->text, &ignored) ||
+		    !is_in_slots_group(&wanted, 0, planner->machine))
+			continue;
+		find_names(planner, input->text, &names);
+		if (!names.len &&
+		    !event_list_parse(planner->events, planner->machine,
+				      arena_strdup(&planner->events->arena, input->text),
+				      planner->err))
+			return false;
+	}
+	event_list_lead_with_slots(planner->events, 0, planner->machine);
+	return true;
+}
+
 /* Only the events of a core PMU take turns on counters; the others need no group. */
 static bool place_named(struct grouping *grouping, size_t owner)
 {
@@ -182,7 +253,8 @@ static bool place_named(struct grouping *grouping, size_t owner)
 			vector_push(&need->names, input->name);
 		}
 		input->name = need->names.at[0];
-		if (!event_is_hardware(first_event(planner->events, input->name)))
+		if (!event_is_hardware(first_event(planner->events, input->name)) ||
+		    is_in_slots_group(planner->events, input->name, planner->machine))
 			ids_release(&needs.at[--needs.len].names);
 	}
 	return needs.len < 2 || use_users_group(grouping, &needs) ||
@@ -218,6 +290,8 @@ bool planner_place(struct planner *planner)
 				      .last_group = USERS };
 	struct event_list *list = planner->events;
 
+	if (!add_slots_group(planner))
+		return false;
 	for (size_t i = 0; i < list->names.len; i++)
 		vector_push(&grouping.groups, is_arranged(list, i) ? USERS : ALONE);
 	for (size_t i = 0; i < planner->plan->chosen.len; i++)

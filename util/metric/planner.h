@@ -50,6 +50,8 @@ const struct formula *planner_settle_flag(struct planner *planner, size_t owner)
 bool planner_place(struct planner *planner);
 /* The part of that for the inputs that are events of one set. */
 bool planner_place_set(struct planner *planner, struct applied_set from);
+/* Whether the kernel would run the events of each PMU among these as one group. */
+bool planner_can_run(const struct planner *planner, const struct event *events, size_t count);
 /* Appends one name with one event. */
 bool metric_event_append(struct event_list *list, const struct metric_event *event,
 			 const struct pmu *pmu, struct planner *planner);

@@ -17,7 +17,7 @@ static void find_places(const struct batch *batch, const struct event *event, st
 			vector_push(places, (struct place){ -1, *cpu });
 }
 
-static void open_event(const struct batch *batch, size_t index)
+static void open_event(struct batch *batch, size_t index)
 {
 	const struct event *event = &batch->events->events.at[index];
 	struct counter *counter = &batch->counters[index];
@@ -35,6 +35,7 @@ static void open_event(const struct batch *batch, size_t index)
 	request.attr.enable_on_exec = request.attr.inherit;
 	request.attr.pinned = event_is_hardware(event);
 	counter_release(counter);
+	counter_open_slots(&batch->slots, &batch->slots_event, &request, batch->machine);
 	counter_open(counter, &request, batch->machine);
 	counter->event = event;
 }
@@ -70,6 +71,8 @@ bool batch_add(struct batch *batch, size_t name)
 	if (batch_refusal(batch, name)) {
 		name_events_for_each(i, added)
 			counter_close(&batch->counters[i]);
+		if (!batch->names.len)
+			counter_release(&batch->slots);
 		return false;
 	}
 	name_events_for_each(i, added) {
@@ -86,7 +89,7 @@ bool batch_start(const struct batch *batch, struct error *err)
 	batch_events_for_each(i, batch)
 		if (!counter_start(&batch->counters[i], err))
 			return false;
-	return true;
+	return counter_start(&batch->slots, err);
 }
 
 static bool read_name(const struct batch *batch, const struct event_name *name,
@@ -123,6 +126,7 @@ bool batch_finish(const struct batch *batch, struct counts *counts, struct error
 {
 	batch_events_for_each(i, batch)
 		counter_stop(&batch->counters[i]);
+	counter_stop(&batch->slots);
 	vector_for_each(const uint32_t, name, &batch->names)
 		if (!read_name(batch, &batch->events->names.at[*name], counts, err))
 			return false;
@@ -133,5 +137,6 @@ void batch_release(struct batch *batch)
 {
 	batch_events_for_each(i, batch)
 		counter_close(&batch->counters[i]);
+	counter_release(&batch->slots);
 	vector_release(&batch->names);
 }

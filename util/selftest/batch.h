@@ -14,6 +14,9 @@ struct batch {
 	pid_t tid; /* 0 for the caller, -1 for the whole system, or a held command's */
 	struct ids names; /* indexes into the list's */
 	size_t hardware_count; /* of the events that are open */
+	/* The leader of a topdown-* event. A batch holds one such event at most. */
+	struct event slots_event;
+	struct counter slots;
 };
 
 /* Opens a name's events, and adds it unless one of its terms is refused. */

@@ -5,6 +5,7 @@
 
 #include "count/coverage.h"
 #include "event/decode.h"
+#include "event/slots.h"
 #include "host/affinity.h"
 #include "selftest/batch.h"
 #include "selftest/selftest_private.h"
@@ -22,6 +23,34 @@ static const struct event *first_event(const struct runner *runner, size_t name)
 	return &runner->events->events.at[runner->events->names.at[name].first];
 }
 
+static const struct pmu *find_home(const struct runner *runner, size_t index)
+{
+	const struct event_name *name = &runner->events->names.at[index];
+	const struct pmu *home = NULL;
+	bool is_everywhere = true;
+
+	if (!event_is_hardware(first_event(runner, index)) || !machine_is_hybrid(runner->machine))
+		return NULL;
+	vector_for_each(const struct pmu, pmu, machine_pmus(runner->machine)) {
+		bool is_named = false, opens = true;
+
+		name_events_for_each(i, name) {
+			const struct event *event = &runner->events->events.at[i];
+			SCOPED(counter) probe = { 0 };
+
+			if (event->pmu != pmu)
+				continue;
+			is_named = true;
+			opens &= counter_probe(&probe, event, runner->machine);
+		}
+		if (is_named && opens)
+			home = pmu;
+		else if (pmu->is_core)
+			is_everywhere = false;
+	}
+	return is_everywhere ? NULL : home;
+}
+
 static struct plan make_plan(const struct runner *runner, size_t name)
 {
 	const struct event *event = first_event(runner, name);
@@ -29,9 +58,7 @@ static struct plan make_plan(const struct runner *runner, size_t name)
 
 	if (!runner->request->argv)
 		plan.provocation = provocation_for(event, runner->machine);
-	if (event->pmu && event->pmu->is_core && runner->events->names.at[name].count == 1 &&
-	    machine_is_hybrid(runner->machine))
-		plan.home = event->pmu;
+	plan.home = find_home(runner, name);
 	if (event->attr.type == PERF_TYPE_RAW) {
 		SCOPED(decoding) decoding = { 0 };
 
@@ -39,6 +66,8 @@ static struct plan make_plan(const struct runner *runner, size_t name)
 			      event->attr.config1);
 		plan.alone = decoding.flags & ENTRY_TAKEN_ALONE;
 	}
+	name_events_for_each(i, &runner->events->names.at[name])
+		plan.alone |= event_needs_slots(&runner->events->events.at[i], runner->machine);
 	return plan;
 }
 
@@ -59,7 +88,7 @@ static bool may_join(const struct runner *runner, const struct batch *batch, siz
 	const struct plan *first = &runner->plans[batch->names.at[0]];
 
 	if (plan->alone || first->alone || plan->provocation != first->provocation ||
-	    (plan->provocation && plan->home != first->home))
+	    plan->home != first->home)
 		return false;
 	return batch->names.len < BATCH_NAMES_MAX &&
 	       (batch->hardware_count < runner->width ||
@@ -301,9 +330,16 @@ static bool asks_to_stop(int exit_status)
 	return signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGHUP;
 }
 
-static bool try_on_command(struct runner *runner, struct error *err)
+/* The command inherits the CPUs of the batch that it is counted with. */
+static bool try_on_command(struct runner *runner, size_t name, struct error *err)
 {
+	const struct pmu *home = runner->plans[name].home;
 	struct target_request launch = { .argv = runner->request->argv };
+	SCOPED(affinity) affinity = { 0 };
+
+	if (home)
+		affinity_move(&affinity, &home->cpus);
+
 	OWNED(target) *target = target_new(&launch, runner->machine, err);
 
 	if (!target)
@@ -314,7 +350,7 @@ static bool try_on_command(struct runner *runner, struct error *err)
 
 	if (!fill_batch(runner, &batch, err) || !batch_start(&batch, err))
 		return false;
-	if (!batch.names.len && runner->command_runs)
+	if (batch.names.len ? runner->plans[batch.names.at[0]].home != home : runner->command_runs)
 		return true;
 
 	bool ran = target_start(target, err) &&
@@ -363,7 +399,8 @@ bool selftest_run(struct selftest *selftest, const struct selftest_request *requ
 	}
 	for (size_t i = 0; i < events->names.len; i++)
 		while (!runner.plans[i].settled && !runner.interrupted)
-			if (!(request->argv ? try_on_command : try_on_provocation)(&runner, err))
+			if (request->argv ? !try_on_command(&runner, i, err) :
+					    !try_on_provocation(&runner, err))
 				return false;
 	runner_explain(&runner);
 	return true;

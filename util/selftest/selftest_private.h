@@ -8,7 +8,7 @@
 /* How a name is to be tried. */
 struct plan {
 	const struct provocation *provocation; /* NULL for the user's command */
-	const struct pmu *home; /* the only PMU of a hybrid CPU that counts it, or NULL */
+	const struct pmu *home; /* one that counts it, if some kind of core does not; or NULL */
 	bool alone; /* other counters are not reliable beside it */
 	bool settled;
 	int attempts;

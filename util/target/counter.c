@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "event/slots.h"
 #include "host/perf_fd.h"
 #include "target/investigation.h"
 #include "target/ladder.h"
@@ -131,13 +132,34 @@ struct place counter_probe_place(const struct pmu *pmu)
 	return (struct place){ 0, -1 };
 }
 
+void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
+			struct machine *machine)
+{
+	struct counter_request leading = *request;
+
+	if (!event_needs_slots(request->event, machine))
+		return;
+	*event = event_slots_for(request->event);
+	leading.event = event;
+	leading.attr.config = event->attr.config;
+	counter_release(slots);
+	if (!counter_open(slots, &leading, machine))
+		return;
+	request->leader = slots;
+	request->attr.disabled = request->attr.enable_on_exec = 0;
+	request->attr.pinned = request->attr.exclusive = 0;
+}
+
 bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine)
 {
 	struct place place = counter_probe_place(event->pmu);
 	struct places places = { &place, 1, 1 };
 	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
+	SCOPED(counter) slots = { 0 };
+	struct event slots_event;
 
 	request.attr.disabled = 1;
+	counter_open_slots(&slots, &slots_event, &request, machine);
 	counter_open(counter, &request, machine);
 	counter_close(counter);
 	return counter->state == COUNTER_OPEN;

@@ -50,6 +50,12 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 		  struct machine *machine);
 /* The calling thread, or a CPU of a PMU outside the cores. `pmu` may be NULL. */
 struct place counter_probe_place(const struct pmu *pmu);
+/*
+ * For a request with no leader. If its event needs Intel's `slots`, opens that, with `event` as its
+ * storage, and makes the request one for a member.
+ */
+void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
+			struct machine *machine);
 /* Tries an event there, and closes it again. */
 bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine);
 /* Starts a group's leader, unless the workload's exec will. */

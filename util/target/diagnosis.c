@@ -262,6 +262,16 @@ static bool check_group(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "split the group");
 }
 
+static bool check_slots(const struct refusal *refusal, struct obstacle *found)
+{
+	if (!refusal->needs_slots)
+		return false;
+	if (!refusal->attr.sample_period)
+		return blame(found, COUNTER_UNSUPPORTED, "it needs 'slots' to lead its group");
+	blame(found, COUNTER_UNSUPPORTED, "it is a share of the slots, which cannot be sampled");
+	return advise(found, "'pmt stat --topdown' counts it, and names an event to sample");
+}
+
 static bool check_levels(const struct refusal *refusal, struct obstacle *found)
 {
 	if (!refusal->cannot_exclude)
@@ -347,10 +357,10 @@ static bool check_event(const struct refusal *refusal, struct obstacle *found)
 
 /* The obstacle that would remain if the later ones were removed comes first. */
 static bool (*const checks[])(const struct refusal *, struct obstacle *) = {
-	check_seccomp,	check_system_call, check_fields,      check_lockout,   check_frequency,
-	check_pmu,	check_permission,  check_descriptors, check_cpu,       check_busy,
-	check_group,	check_levels,	   check_period,      check_precision, check_breakpoint,
-	check_sampling, check_event,
+	check_seccomp,	  check_system_call, check_fields,	check_lockout, check_frequency,
+	check_pmu,	  check_permission,  check_descriptors, check_cpu,     check_busy,
+	check_slots,	  check_group,	     check_levels,	check_period,  check_precision,
+	check_breakpoint, check_sampling,    check_event,
 };
 
 struct obstacle diagnose_refusal(const struct refusal *refusal)

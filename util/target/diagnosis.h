@@ -29,6 +29,7 @@ struct refusal {
 	bool needs_all_levels; /* its PMU turned down the user-only fallback */
 	bool opens_alone; /* outside its group */
 	bool opens_for_counting;
+	bool needs_slots; /* it is one of Intel's topdown-* shares */
 	bool is_intercepted; /* the call never reaches the kernel's own code */
 	bool lacks_pmu;
 	const char *hypervisor; /* or NULL */

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/str.h"
+#include "event/slots.h"
 #include "host/perf_fd.h"
 #include "host/setting.h"
 
@@ -160,6 +161,10 @@ struct refusal investigate(const struct counter *counter, const struct counter_r
 	if (refusal.is_hardware && surely_lacks_pmu(machine)) {
 		refusal.lacks_pmu = true;
 		refusal.hypervisor = machine_hypervisor(machine);
+	} else if (cause == EINVAL && event_needs_slots(counter->event, machine) &&
+		   (counter->attr.sample_period || !request->leader ||
+		    !event_is_slots(request->leader->event, machine))) {
+		refusal.needs_slots = true;
 	} else if (cause == EINVAL || cause == EOPNOTSUPP || cause == E2BIG) {
 		try_variants(request, place, &refusal);
 		try_without_exclusions(counter, place, machine, &refusal);

@@ -22,6 +22,33 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 		free(take(&probe->remedy));
 }
 
+/* A name fares as the best of its parts on the kinds of core, and is limited to those that open. */
+static void probe_name(struct listing *listing, size_t entry, const struct event *events,
+		       size_t count, struct machine *machine)
+{
+	struct counter *best = vector_add(&listing->probes);
+	SCOPED(strbuf) pmus = { 0 };
+	bool lacks_part = false;
+
+	map_put(&listing->probe_by_entry, entry, (uint32_t)listing->probes.len - 1);
+	for (size_t i = 0; i < count && (!i || events[i].continues_term); i++) {
+		SCOPED(counter) part = { 0 };
+
+		probe_event(&part, &events[i], machine);
+		lacks_part |= part.state != COUNTER_OPEN;
+		if (part.state == COUNTER_OPEN && events[i].pmu)
+			strbuf_add_item(&pmus, "+", events[i].pmu->name);
+		if (i && (part.state != COUNTER_OPEN || best->state == COUNTER_OPEN))
+			continue;
+		counter_release(best);
+		*best = part;
+		part = (struct counter){ 0 };
+	}
+	if (lacks_part && pmus.len)
+		listing->catalog.entries.at[entry].only_on = arena_strdup(&listing->catalog.arena,
+									  pmus.at);
+}
+
 /* A metric fares as the first of its events that does not open, or else as the last. */
 static void probe_metric(struct listing *listing, size_t entry, struct machine *machine)
 {
@@ -29,22 +56,21 @@ static void probe_metric(struct listing *listing, size_t entry, struct machine *
 	struct metric_request request = { .lists = &listed->name, .list_count = 1 };
 	SCOPED(metric_plan) plan = { 0 };
 	struct event_list *list = vector_add(&listing->lists);
-	struct counter *probe = NULL;
+	size_t earlier_probes = listing->probes.len;
 	struct error ignored = { 0 };
 
 	if (!metric_plan_build(&plan, &request, machine, list, &ignored))
 		return;
-	vector_for_each(const struct event, event, &list->events) {
-		if (listed->pmu && event->pmu && !str_equal(listed->pmu, event->pmu->name))
+	vector_for_each(const struct event_name, name, &list->names) {
+		const struct event *event = &list->events.at[name->first];
+
+		if (listed->pmu && name->count == 1 && event->pmu &&
+		    !str_equal(listed->pmu, event->pmu->name))
 			continue;
-		if (probe) {
-			counter_release(probe);
-			listing->probes.len--;
-		}
-		map_put(&listing->probe_by_entry, entry, (uint32_t)listing->probes.len);
-		probe = vector_add(&listing->probes);
-		probe_event(probe, event, machine);
-		if (probe->state != COUNTER_OPEN)
+		if (listing->probes.len > earlier_probes)
+			counter_release(&listing->probes.at[--listing->probes.len]);
+		probe_name(listing, entry, event, name->count, machine);
+		if (vector_last(&listing->probes)->state != COUNTER_OPEN)
 			return;
 	}
 }
@@ -59,9 +85,8 @@ static bool probe_entry(struct listing *listing, size_t entry, struct machine *m
 		event_list_release(&list);
 		return false;
 	}
-	map_put(&listing->probe_by_entry, entry, (uint32_t)listing->probes.len);
 	vector_push(&listing->lists, list);
-	probe_event(vector_add(&listing->probes), list.events.at, machine);
+	probe_name(listing, entry, list.events.at, list.events.len, machine);
 	return true;
 }
 

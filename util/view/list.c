@@ -70,8 +70,10 @@ static void add_meaning(struct table *table, const struct catalog_entry *entry)
 {
 	SCOPED(strbuf) meaning = { 0 };
 
+	if (entry->only_on)
+		strbuf_printf(&meaning, "(%s only)", entry->only_on);
 	if (entry->description)
-		strbuf_add_text(&meaning, entry->description);
+		strbuf_add_item(&meaning, " ", entry->description);
 	if (entry->definition && !entry->metric)
 		strbuf_add_item(&meaning, " = ", entry->definition);
 	table_add_text(table, meaning.at);
@@ -285,6 +287,7 @@ static void write_object(struct json *json, const struct section *section, size_
 		write_code(json, entry, machine);
 	json_flag(json, "available", status.available);
 	json_string(json, "status", status.key);
+	json_string_if_set(json, "only_on", entry->only_on);
 	json_flag(json, "tried", probe != NULL);
 	json_string_if_set(json, "reason", status.reason);
 	json_end_object(json);
