@@ -82,8 +82,8 @@ With no options, it writes _perf.html_. With *--format* alone, it writes to stdo
 # FLAME GRAPHS
 
 Callers are above their callees, and the widest box of each is on the left. Width is cost: the
-horizontal order is not time. Kernel code is green, blocked time blue, a cut stack violet and code
-with no symbol grey. Inlined functions are pale, in italics.
+horizontal order is not time. Kernel code is green, blocked time blue, a cut stack violet,
+*[unsampled]* mauve and code with no symbol grey. Inlined functions are pale, in italics.
 
 With *--base*, widths are the new recording's, and colour is the change in a box's absolute cost:
 red for more, blue for less, and grey within noise, by the rule of *pmt-diff*(1). Functions

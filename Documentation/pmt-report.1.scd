@@ -26,6 +26,9 @@ A row's share is the sum of its samples' periods over the event's total, so a sa
 more events weighs more. It is the row's own cost, without that of the functions that it calls.
 Forks, execs and mappings are followed in time order.
 
+The row *[unsampled]* is the part of the event that no sample covers (see *pmt-record*(1)). It has a
+period, but no samples, callers or CPU, and its thread may be unknown, which reads -1.
+
 On a terminal, the table opens in a browser: see *BROWSER*. With *--stdio* it is text that is
 shortened to fit, and goes through a pager (see *pmt*(1)). In a pipe or a file, names are whole.
 A long load shows its progress on a terminal.
@@ -128,7 +131,8 @@ up to one event, *cycles*, and the heading gives each kind's share. The sort key
 
 *-S* and *-d* match any frame of a stack, so *-S main* keeps all that *main* calls, in every
 command. Given both, one frame must match both. The rows are those of the frames that match, and
-their *Total* holds what they call.
+their *Total* holds what they call. Without *-g*, a row of a command, thread or CPU holds all that is
+kept.
 
 A _LIST_ has names between commas or on lines of their own. A name is any that a view prints:
 

@@ -23,6 +23,9 @@ Without stacks, a sample takes one line and shows its address in memory. A frame
 its offset in its file, as in perf 6.1. Stacks that perf recorded with *--call-graph dwarf* are
 unwound. A stack that does not reach the start of its thread ends in the frame *[cut stack]*.
 
+What no sample covers is printed like a sample in the function *[unsampled]*, at the time when it was
+found. Its CPU is -1, and its thread is 0 if that is not known.
+
 A tracepoint's fields are printed by the format that the recording holds, or as _name_=_value_ if
 the format needs code from the kernel.
 

@@ -13,6 +13,7 @@ const KIND_COLOURS = {
 	"off-cpu": [196, 78, 74, 66],
 	"unknown": [30, 12, 78, 62],
 	"cut": [230, 40, 80, 70],
+	"unsampled": [310, 22, 82, 68],
 };
 
 /** @param {string} text @returns {number} from 0 to 1 */

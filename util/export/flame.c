@@ -6,6 +6,8 @@ static enum flame_kind kind_of(const struct frame *frame)
 {
 	if (str_equal(frame->function, CUT_STACK_NAME))
 		return FLAME_CUT;
+	if (str_equal(frame->function, UNSAMPLED_NAME))
+		return FLAME_UNSAMPLED;
 	if (str_equal(frame->function, wait_mark_name(WAIT_BLOCKED)) ||
 	    str_equal(frame->function, wait_mark_name(WAIT_PREEMPTED)))
 		return FLAME_OFF_CPU;

@@ -19,8 +19,9 @@ EMBED(canvas_script, "canvas.js");
 EMBED(page_script, "page.js");
 
 static const char *const kind_keys[FLAME_KIND_COUNT] = {
-	[FLAME_USER] = "user",	     [FLAME_INLINED] = "inlined", [FLAME_KERNEL] = "kernel",
-	[FLAME_OFF_CPU] = "off-cpu", [FLAME_UNKNOWN] = "unknown", [FLAME_CUT] = "cut",
+	[FLAME_USER] = "user",		 [FLAME_INLINED] = "inlined", [FLAME_KERNEL] = "kernel",
+	[FLAME_OFF_CPU] = "off-cpu",	 [FLAME_UNKNOWN] = "unknown", [FLAME_CUT] = "cut",
+	[FLAME_UNSAMPLED] = "unsampled",
 };
 
 /* As a terminal would show it, so that a control byte can be seen and searched for. */

@@ -7,7 +7,7 @@
  * What html.c writes. `stacks` repeats: the number of frames shared with the stack before, the
  * number that follow, those frames (indexes into `frames`), samples and period. An event's `period`
  * is what shares are of, which is more than its stacks hold if filters have dropped some.
- * @typedef {"user"|"kernel"|"inlined"|"unknown"|"off-cpu"|"cut"} Kind
+ * @typedef {"user"|"kernel"|"inlined"|"unknown"|"off-cpu"|"cut"|"unsampled"} Kind
  * @typedef {{name: string, module: string, kind: Kind}} Frame
  * @typedef {{name: string, id: string, base: boolean, stacks: number[]}} Thread
  * @typedef {{name: string, period: number, time: boolean, exact: boolean, compared?: Comparison,

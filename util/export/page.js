@@ -7,7 +7,7 @@ const MOST_ROWS = 200;
 /** @type {Record<Kind, string>} */
 const KIND_LABELS = {
 	"user": "user", "inlined": "inlined", "kernel": "kernel", "off-cpu": "off CPU",
-	"unknown": "no symbol", "cut": "cut stack",
+	"unknown": "no symbol", "cut": "cut stack", "unsampled": "unsampled",
 };
 
 /** @param {string} id */

@@ -28,6 +28,7 @@ static const struct {
 	[FLAME_OFF_CPU] = { "off CPU", { 196, 0.78, 0.74 } },
 	[FLAME_UNKNOWN] = { "no symbol", { 30, 0.12, 0.78 } },
 	[FLAME_CUT] = { "cut stack", { 230, 0.40, 0.80 } },
+	[FLAME_UNSAMPLED] = { "unsampled", { 310, 0.22, 0.82 } },
 };
 
 struct box {

@@ -27,10 +27,16 @@ bool event_name_matches(const char *own, const char *typed, bool exactly)
 	return is_called(own, typed, false) || is_called(have.plain, typed, false);
 }
 
+/* All of an event may be unsampled. */
+static bool has_cost(const struct profile_event *event)
+{
+	return event->samples || event->period;
+}
+
 static void list_events(const struct profile *profile, size_t except, struct strbuf *names)
 {
 	for (size_t i = 0; i < profile->events.len; i++)
-		if (i != except && profile->events.at[i].samples)
+		if (i != except && has_cost(&profile->events.at[i]))
 			strbuf_add_item(names, ", ", profile->events.at[i].name);
 }
 
@@ -45,7 +51,7 @@ bool profile_choose_event(const struct profile *profile, const char *name, size_
 
 			if (name ? event_name_matches(each->name, name, exactly) ||
 					    event_name_matches(each->requested, name, exactly) :
-				   each->samples || !exactly)
+				   has_cost(each) || !exactly)
 				return true;
 		}
 	}

@@ -226,12 +226,36 @@ static bool *admit_stacks(const struct filter *filter, const struct profile *pro
 	return stacks;
 }
 
+/* Some of what is unsampled is known only as a sum, and a part of it may be what was asked for. */
+static void note_unowned(const struct filter *filter, struct profile *profile)
+{
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		const struct context *context = &profile->contexts.at[weight->context];
+		const char *unknown = NULL;
+
+		if (weight->samples || filter_admits_context(filter, context))
+			continue;
+		if (filter->tids.len && context->tid == NO_ID)
+			unknown = "thread";
+		else if (filter->pids.len && context->pid == NO_ID)
+			unknown = "process";
+		else if (filter->cputypes.patterns.len && !context->cputype)
+			unknown = "kind of core";
+		if (unknown)
+			notes_add(&profile->notes,
+				  "the filters leave out " UNSAMPLED_NAME " whose %s is not known",
+				  unknown);
+	}
+}
+
 void filter_apply(const struct filter *filter, struct profile *profile)
 {
 	size_t kept = 0;
 
 	if (!filter_details(filter))
 		return;
+
+	note_unowned(filter, profile);
 
 	OWNED_MEMORY bool *admitted = admit_stacks(filter, profile);
 	vector_for_each(const struct weight, weight, &profile->weights) {

@@ -12,7 +12,7 @@ const char *location_mark(struct location place)
 {
 	if (place.module)
 		return NULL;
-	return stack_cut_of(place.file_offset) ? CUT_STACK_NAME : wait_mark_name(place.file_offset);
+	return stack_cut_of(place.file_offset) ? CUT_STACK_NAME : mark_name(place.file_offset);
 }
 
 /* `text` must stay where it is, which saves hashing a name for each of its locations. */

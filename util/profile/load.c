@@ -239,6 +239,7 @@ static struct profile *load(const struct load_request *request, struct error *er
 		note_if_empty(profile, filter, &span);
 	else if (narrowed)
 		notes_add(&profile->notes, "a simulation has no times or CPUs to choose by");
+	sample_span_note_unsampled(&span, filter, &profile->notes);
 	filter_settle_names(filter, profile);
 	if (!request->observer)
 		filter_apply(filter, profile);

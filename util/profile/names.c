@@ -35,7 +35,7 @@ const char *names_function(struct names *names, uint32_t location)
 		const struct symbol *symbol = module_find_symbol(module, place->file_offset);
 
 		name->function = symbol ? module_symbol_name(module, symbol) :
-					  profile_location_wait(names->profile, location);
+					  profile_location_mark(names->profile, location);
 		name->looked_up = true;
 	}
 	return name->function;
@@ -52,7 +52,7 @@ static void sum_unnamed(struct names *names, struct unnamed_list *list)
 		const char *function = names_function(names, location);
 
 		if ((function && !symbol_name_is_placeholder(function)) ||
-		    profile_location_wait(profile, location))
+		    profile_location_mark(profile, location))
 			continue;
 
 		uint32_t event = profile->contexts.at[weight->context].event;

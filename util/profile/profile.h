@@ -129,16 +129,8 @@ static inline uint32_t profile_leaf(const struct profile *profile, const struct 
 	return profile->stacks.at[weight->stack].location;
 }
 
-/* Why a stack ends early, if `location` is the mark at its root and not code. */
-static inline enum stack_cut profile_location_cut(const struct profile *profile, uint32_t location)
-{
-	const struct location *place = &profile->locations.at[location];
-
-	return place->module ? STACK_WHOLE : stack_cut_of(place->file_offset);
-}
-
 /* The name of a location that stands for a wait or for what is unsampled, and otherwise NULL. */
-static inline const char *profile_location_wait(const struct profile *profile, uint32_t location)
+static inline const char *profile_location_mark(const struct profile *profile, uint32_t location)
 {
 	const struct location *place = &profile->locations.at[location];
 

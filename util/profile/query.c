@@ -307,9 +307,13 @@ static unsigned frame_details(const struct query *query)
 
 static void note_missing_cpus(struct query *query)
 {
-	vector_for_each(const struct context, context, &query->profile->contexts) {
-		if (context->cpu != NO_ID)
+	vector_for_each(const struct weight, weight, &query->profile->weights) {
+		if (query->profile->contexts.at[weight->context].cpu != NO_ID)
 			continue;
+		if (!weight->samples) {
+			notes_add(&query->notes, UNSAMPLED_NAME " has no CPU, and is shown on -1");
+			continue;
+		}
 
 		struct note *note = notes_add(&query->notes,
 					      "samples without a CPU are shown on -1");

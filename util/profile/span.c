@@ -11,6 +11,7 @@ void sample_span_add(struct sample_span *span, const struct record *sample)
 {
 	span->first_ns = span->samples++ ? MIN(span->first_ns, sample->time_ns) : sample->time_ns;
 	span->last_ns = MAX(span->last_ns, sample->time_ns);
+	span->has_unsampled |= record_is_unsampled(sample);
 	if (sample->cpu <= HIGHEST_CPU && !cpuset_has(&span->cpus, (int)sample->cpu))
 		cpuset_add(&span->cpus, (int)sample->cpu);
 }
@@ -69,6 +70,19 @@ void sample_span_explain(const struct sample_span *span, const struct filter *fi
 			  "recording such as 10%%-30%%");
 	else if (!by_time && !span->cpus.len)
 		note_hint(note, "record again with pmt record, or perf record --sample-cpu");
+}
+
+void sample_span_note_unsampled(const struct sample_span *span, const struct filter *filter,
+				struct notes *notes)
+{
+	if (!span->has_unsampled)
+		return;
+	if (filter->cpus.len)
+		notes_add(notes, "-C leaves out " UNSAMPLED_NAME ", whose CPUs are not known");
+	else
+		notes_add(
+			notes, UNSAMPLED_NAME
+			" counts at the time when it was found, which is at the end of its task or later");
 }
 
 void sample_span_release(struct sample_span *span)

@@ -306,9 +306,8 @@ bool annotate_function(const struct profile *profile, size_t event, const char *
 	SCOPED(annotations) annotations = { 0 };
 	const struct annotate_style style = { .full = true };
 
-	if (str_equal(function, wait_mark_name(WAIT_BLOCKED)) ||
-	    str_equal(function, wait_mark_name(WAIT_PREEMPTED)))
-		return error_set(err, 0, "'%s' is time spent waiting, and has no code", function);
+	if (!check_is_code(function, err))
+		return false;
 	hot_functions_collect(&functions, profile, event, module);
 	if (!hot_functions_keep_named(&functions, function))
 		return error_set(err, 0, "'%s' has no samples of its own", function);

@@ -47,7 +47,7 @@ void hot_functions_collect(struct hot_functions *functions, const struct profile
 		struct module *module = modules_get(profile->modules, place->module);
 
 		if (profile->contexts.at[weight->context].event != event ||
-		    profile_location_wait(profile, profile_leaf(profile, weight)) ||
+		    profile_location_mark(profile, profile_leaf(profile, weight)) ||
 		    (only_module && !str_equal(module_name(module), only_module)))
 			continue;
 
@@ -173,6 +173,16 @@ static bool keep_matches(struct hot_functions *functions, name_test *test, const
 	return kept;
 }
 
+bool check_is_code(const char *name, struct error *err)
+{
+	if (str_equal(name, wait_mark_name(WAIT_BLOCKED)) ||
+	    str_equal(name, wait_mark_name(WAIT_PREEMPTED)))
+		return error_set(err, 0, "'%s' is time spent waiting, and has no code", name);
+	if (str_equal(name, UNSAMPLED_NAME))
+		return error_set(err, 0, "'%s' is what no sample covers, and has no code", name);
+	return true;
+}
+
 bool hot_functions_keep_named(struct hot_functions *functions, const char *name)
 {
 	return keep_matches(functions, str_equal, name);
@@ -180,6 +190,8 @@ bool hot_functions_keep_named(struct hot_functions *functions, const char *name)
 
 bool hot_functions_choose(struct hot_functions *functions, const char *name, struct error *err)
 {
+	if (!check_is_code(name, err))
+		return false;
 	return keep_matches(functions, is_whole, name) || keep_matches(functions, is_part, name) ||
 	       explain_no_match(functions, name, err);
 }

@@ -25,6 +25,9 @@ struct hot_functions {
 	struct arena arena;
 };
 
+/* Refuses the name of a row that stands for something else, such as a wait. */
+bool check_is_code(const char *name, struct error *err);
+
 /* Adds only those of modules called `module`, unless that is NULL. */
 void hot_functions_collect(struct hot_functions *functions, const struct profile *profile,
 			   size_t event, const char *module);

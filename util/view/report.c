@@ -264,6 +264,10 @@ static void add_facts(struct strbuf *text, const struct profile_event *event)
 		add_total(text, event);
 	} else {
 		strbuf_add_text(text, "no samples");
+		if (event->period) {
+			strbuf_add_text(text, ", ");
+			add_total(text, event);
+		}
 	}
 	if (event->user_only)
 		strbuf_add_text(text, ", user space only");

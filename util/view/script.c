@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "event/event.h"
 #include "profile/chain_reader.h"
+#include "profile/cputype.h"
 #include "symbol/source.h"
 #include "table/text.h"
 #include "view/tracepoint.h"
@@ -31,6 +32,7 @@ struct code_text {
 
 struct module_texts {
 	struct map by_offset[2]; /* the second is for return addresses */
+	struct map matches; /* by offset: whether the filter names that code */
 	bool lacks_names;
 };
 
@@ -52,7 +54,7 @@ struct script {
 
 	int fd, failure;
 	bool eager;
-	uint64_t printed, hidden, cut, undecoded;
+	uint64_t printed, unsampled, hidden, cut, undecoded;
 	struct notes notes;
 };
 
@@ -80,7 +82,7 @@ static void add_decimal(struct strbuf *out, uint64_t number, size_t width, char 
 static void add_id(struct strbuf *out, uint32_t id, size_t width, char padding)
 {
 	if (id == NO_ID)
-		add_right_aligned(out, "-1", 2, width);
+		strbuf_printf(out, padding == '0' ? "%0*d" : "%*d", (int)width, -1);
 	else
 		add_decimal(out, id, width, padding);
 }
@@ -141,14 +143,18 @@ static void add_text_parts(struct strbuf *out, const struct code_text *code, uns
 		strbuf_add(out, code->at + code->offset_end, code->end - code->offset_end);
 }
 
+static struct module_texts *texts_of(struct script *script, uint32_t module)
+{
+	while (script->modules.len <= module)
+		vector_push(&script->modules, (struct module_texts){ 0 });
+	return &script->modules.at[module];
+}
+
 /* With `is_return`, `place` is in the call, and the offset that is shown is one more. */
 static uint32_t find_text(struct script *script, struct location place, bool is_return)
 {
-	while (script->modules.len <= place.module)
-		vector_push(&script->modules, (struct module_texts){ 0 });
-
 	bool is_distinct = place.module || mark_name(place.file_offset);
-	uint32_t id = map_intern(&script->modules.at[place.module].by_offset[is_return],
+	uint32_t id = map_intern(&texts_of(script, place.module)->by_offset[is_return],
 				 is_distinct ? place.file_offset : 0, script->texts.len);
 
 	if (id == script->texts.len)
@@ -214,12 +220,11 @@ static void add_cut(struct script *script, enum stack_cut cut, unsigned fields)
 }
 
 static void add_stack(struct script *script, const struct thread *thread,
-		      const struct record *record, const struct script_event *event)
+		      const struct script_event *event)
 {
 	const struct chain *chain = &script->chain;
 	size_t most = script->style->max_stack ? script->style->max_stack : SIZE_MAX;
 
-	chain_reader_read(&script->chains, thread, record, &script->chain);
 	strbuf_add_char(&script->out, '\n');
 	for (size_t i = 0; i < MIN(chain->frames.len, most); i++) {
 		struct chain_frame frame = chain->frames.at[i];
@@ -232,6 +237,12 @@ static void add_stack(struct script *script, const struct thread *thread,
 	}
 	if (chain->cut && chain->frames.len < most)
 		add_cut(script, chain->cut, event->fields);
+}
+
+/* FlameGraph finds the end of the command by the digits that follow it, which -1 would hide. */
+static uint32_t shown_id(const struct record *record, uint32_t id)
+{
+	return id == NO_ID && record_is_unsampled(record) ? 0 : id;
 }
 
 static void add_task(struct script *script, const struct thread *thread,
@@ -251,12 +262,12 @@ static void add_task(struct script *script, const struct thread *thread,
 	}
 	if (!(event->fields & (SHOW_PID | SHOW_TID)))
 		return;
-	add_id(out, event->fields & SHOW_PID ? record->pid : record->tid, 5, ' ');
+	add_id(out, shown_id(record, event->fields & SHOW_PID ? record->pid : record->tid), 5, ' ');
 	if (event->fields & SHOW_PID && event->fields & SHOW_TID) {
 		size_t end = out->len + strlen("/12345");
 
 		strbuf_add_char(out, '/');
-		add_id(out, record->tid, 0, ' ');
+		add_id(out, shown_id(record, record->tid), 0, ' ');
 		strbuf_repeat(out, ' ', end - MIN(end, out->len));
 	}
 	strbuf_add_char(out, ' ');
@@ -309,18 +320,19 @@ static void add_sample(struct script *script, const struct thread *thread, struc
 		add_right_aligned(out, event->name, strlen(event->name), script->name_width);
 		strbuf_add_text(out, ": ");
 	}
-	if (event->fields & SHOW_TRACE)
+	if (event->fields & SHOW_TRACE && !record_is_unsampled(record))
 		add_trace(script, record);
 	if (event->fields & SHOW_ADDR)
 		strbuf_printf(out, "%*" PRIx64, ADDRESS_WIDTH, record->sample.address);
 	if (event->with_stacks) {
-		add_stack(script, thread, record, event);
+		add_stack(script, thread, event);
 	} else if (event->fields & SHOW_IP) {
 		add_address(out, ' ', record->sample.ip);
 		add_code(script, place, false, event->fields);
 	}
 	strbuf_add_char(out, '\n');
 	script->printed++;
+	script->unsampled += record_is_unsampled(record);
 }
 
 static const char *escaped_name(struct script *script, const struct stream_event *recorded)
@@ -363,26 +375,73 @@ static const struct script_event *event_of(struct script *script, const struct r
 	return event;
 }
 
-static void see_sample(struct script *script, const struct record *record)
+static bool admits_task(const struct script *script, const struct thread *thread,
+			const struct record *record)
 {
-	const struct chain_reader *chains = &script->chains;
-	const struct thread *thread = tasks_thread(chains->tasks, record->pid, record->tid);
 	struct context context = { record->event, record->pid, record->tid, record->cpu,
 				   thread->comm };
+	SCOPED(arena) arena = { 0 };
+
+	if (script->filter->cputypes.patterns.len)
+		context.cputype = recording_cputype(script->chains.recording, record->event,
+						    record->cpu, &arena);
+	return filter_admits_context(script->filter, &context);
+}
+
+static bool admits_code(struct script *script, struct location place)
+{
+	struct map *matches = &texts_of(script, place.module)->matches;
+	uint32_t match = map_get(matches, place.file_offset);
+
+	if (match == MAP_ABSENT) {
+		match = filter_admits_code(script->filter,
+					   modules_get(script->chains.modules, place.module),
+					   place.file_offset);
+		map_put(matches, place.file_offset, match);
+	}
+	return match;
+}
+
+/* Whether the filter names any frame of the chain, shown or not. */
+static bool admits_chain(struct script *script, const struct thread *thread)
+{
+	enum stack_cut cut = script->chain.cut;
+
+	vector_for_each(const struct chain_frame, frame, &script->chain.frames) {
+		struct location place = tasks_locate(script->chains.tasks, thread, frame->cpumode,
+						     frame->ip - frame->is_return);
+
+		if (admits_code(script, place))
+			return true;
+		/* Other views cut a stack at a return address where there is no code. */
+		if (!place.module && frame->ip && frame->is_return &&
+		    frame->cpumode == PERF_RECORD_MISC_USER)
+			cut = STACK_CUT_NO_RULE;
+	}
+	return cut && admits_code(script, (struct location){ 0, cut });
+}
+
+/* Returns false if the filter hides it. */
+static bool see_sample(struct script *script, const struct record *record)
+{
+	struct chain_reader *chains = &script->chains;
+	const struct thread *thread = tasks_thread(chains->tasks, record->pid, record->tid);
 	struct location place = tasks_locate(chains->tasks, thread, record_cpumode(record),
 					     record->sample.ip);
 
-	if (!filter_admits_context(script->filter, &context) ||
-	    !filter_admits_code(script->filter, modules_get(chains->modules, place.module),
-				place.file_offset)) {
-		script->hidden++;
-		return;
-	}
+	if (!admits_task(script, thread, record))
+		return false;
 
 	const struct script_event *event = event_of(script, record);
+	bool needs_match = filter_names_code(script->filter) && !admits_code(script, place);
 
+	if (event->with_stacks || needs_match)
+		chain_reader_read(chains, thread, record, &script->chain);
+	if (needs_match && !admits_chain(script, thread))
+		return false;
 	if (event->fields)
 		add_sample(script, thread, place, record, event);
+	return true;
 }
 
 static bool see_record(struct load_observer *observer, const struct record *record)
@@ -396,7 +455,7 @@ static bool see_record(struct load_observer *observer, const struct record *reco
 	tasks_apply(script->chains.tasks, record);
 	if (record->type == PERF_RECORD_SAMPLE &&
 	    record->event < observer->recording->codec.events.len)
-		see_sample(script, record);
+		script->hidden += !see_sample(script, record);
 	return (script->out.len < BUFFER_SIZE && !script->eager) || !script_flush(script);
 }
 
@@ -425,6 +484,7 @@ void script_free(struct script *script)
 	vector_for_each(struct module_texts, module, &script->modules) {
 		for (size_t i = 0; i < ARRAY_SIZE(module->by_offset); i++)
 			map_release(&module->by_offset[i]);
+		map_release(&module->matches);
 	}
 	vector_release(&script->modules);
 	vector_release(&script->events);
@@ -500,7 +560,7 @@ void script_explain(const struct script *script, struct profile *profile)
 	explain_names(script, profile);
 	if (script->cut)
 		note_hint(notes_add(notes, "%" PRIu64 " of %" PRIu64 " stacks end in [cut stack]",
-				    script->cut, script->printed),
+				    script->cut, script->printed - script->unsampled),
 			  "'pmt report' says why, and how to record more of them");
 	if (script->undecoded)
 		notes_add(notes, "fields are left out of %" PRIu64 " tracepoint sample%s: %s",
