@@ -1,4 +1,5 @@
 /* pmt compare: runs commands in turn, and says how they differ. */
+#include "base/file.h"
 #include "base/str.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -255,15 +256,23 @@ static bool measure(const struct compare_options *options, const struct run_requ
 			      (struct comparison_observer){ show_progress, &progress }, err);
 }
 
+static bool streams_are_joined(void)
+{
+	struct stat out, errors;
+
+	return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+	       file_is_same(&out, &errors);
+}
+
 static bool print_results(const struct compare_options *options,
 			  const struct comparison *comparison, struct output *output,
 			  struct error *err)
 {
 	struct text_output aside = terminal_output(stderr);
 
-	/* Text starts with the same lines, and a terminal need not show them twice. */
-	if (options->json || options->markdown || options->csv || !output->text.width ||
-	    !aside.width)
+	/* Text starts with the same lines, and a terminal or a log need not show them twice. */
+	if (options->json || options->markdown || options->csv || output->path ||
+	    !streams_are_joined())
 		compare_write_undecided(comparison, &aside);
 	if (options->json)
 		compare_write_json(comparison, output->text.file);

@@ -6,6 +6,7 @@ import pty
 import re
 import shlex
 import statistics
+import subprocess
 
 import pytest
 
@@ -119,6 +120,8 @@ def test_every_format_says_that_a_limit_is_undecided(sh):
     assert float(b["difference-low"]) < 0.1 * float(a["mean"]) < float(b["difference-high"])
     assert float(b["difference"]) == pytest.approx(float(b["mean"]) - float(a["mean"]))
     assert undecided("-o", "out") == "" and (sh.folder / "out").read_text().startswith("undecided")
+    log = sh.pmt("compare", *GATE, "-r4", *erratic(sh), stderr=subprocess.STDOUT, status=3).stdout
+    assert log.startswith("undecided: ") and log.count("undecided: ") == 1
 
 
 def test_a_regression_outweighs_what_is_undecided_and_ends_the_rounds(sh):

@@ -13,8 +13,6 @@
 #define LEAST_FREEDOM 2
 /* That of a count which is one of two neighbouring numbers, and may well repeat by chance. */
 #define LEAST_RUN_VARIANCE 0.25
-/* A recording has no [unsampled] row below this share of its total. */
-#define LEAST_UNSAMPLED_SHARE 0.01
 
 static const struct cost *runs_of(const struct noise *noise, const struct cost *by_run, size_t side)
 {
@@ -96,7 +94,7 @@ static double hidden_period(const struct noise *noise, const struct mean_cost *m
 
 	if (means[OLD].samples > 0 || means[NEW].samples > 0 || means[smaller].period > 0)
 		return 0;
-	return LEAST_UNSAMPLED_SHARE * noise->sides[smaller].total;
+	return UNSAMPLED_NOTABLE_PERCENT / 100 * noise->sides[smaller].total;
 }
 
 bool noise_explains(const struct noise *noise, const struct cost *by_run)
