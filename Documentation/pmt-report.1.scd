@@ -287,8 +287,8 @@ Before the tables, notes on standard error say what limits the numbers, and what
 
 - An event was sampled in place of the one asked for. The heading says so too.
 - Only user space was sampled.
-- Samples were lost, or the kernel throttled an event. Totals are not scaled up for either, and
-  the throttled share is an estimate.
+- Samples were lost, or the kernel throttled an event. What lost samples stood for is in
+  *[unsampled]* if pmt recorded them, and otherwise missing. The throttled share is an estimate.
 - The file is truncated, unfinished or damaged. What could be read is reported.
 - 1% or more of an event has no function name, because a binary is stripped, missing or changed,
   or because the kernel hides its addresses.

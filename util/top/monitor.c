@@ -109,17 +109,29 @@ static void write_heading(struct monitor *monitor, uint64_t span_ns)
 	target_describe(monitor->sampler->target, heading);
 }
 
+static bool has_unsampled(const struct profile *profile, size_t event)
+{
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		if (!weight->samples && profile->contexts.at[weight->context].event == event)
+			return true;
+	}
+	return false;
+}
+
 static void note_losses(struct profile *profile)
 {
-	static const char of_tracking[] =
-		"records of tasks and mappings were lost, so names may be wrong";
-	static const char of_samples[] = "samples were lost, which the shares leave out";
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const char *text = "samples were lost, which the shares leave out";
 
-	vector_for_each(const struct profile_event, event, &profile->events)
-		if (event->lost)
-			note_hint(notes_add(&profile->notes, "%s",
-					    event->tracking ? of_tracking : of_samples),
-				  "use larger rings (-m) or fewer samples (-F or -c)");
+		if (!profile->events.at[i].lost)
+			continue;
+		if (profile->events.at[i].tracking)
+			text = "records of tasks and mappings were lost, so names may be wrong";
+		else if (has_unsampled(profile, i))
+			text = "samples were lost, which " UNSAMPLED_NAME " stands for";
+		note_hint(notes_add(&profile->notes, "%s", text),
+			  "use larger rings (-m) or fewer samples (-F or -c)");
+	}
 }
 
 static void note_whole_run(const struct monitor *monitor)

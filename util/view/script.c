@@ -7,7 +7,7 @@
 #include "base/str.h"
 #include "event/event.h"
 #include "profile/chain_reader.h"
-#include "profile/cputype.h"
+#include "profile/sample_filter.h"
 #include "symbol/source.h"
 #include "table/text.h"
 #include "view/tracepoint.h"
@@ -32,14 +32,13 @@ struct code_text {
 
 struct module_texts {
 	struct map by_offset[2]; /* the second is for return addresses */
-	struct map matches; /* by offset: whether the filter names that code */
 	bool lacks_names;
 };
 
 struct script {
 	struct load_observer observer;
 	const struct script_style *style;
-	const struct filter *filter;
+	struct sample_filter filter;
 	struct chain_reader chains;
 	struct chain chain;
 	struct trace_printer *traces; /* made on first need */
@@ -143,18 +142,14 @@ static void add_text_parts(struct strbuf *out, const struct code_text *code, uns
 		strbuf_add(out, code->at + code->offset_end, code->end - code->offset_end);
 }
 
-static struct module_texts *texts_of(struct script *script, uint32_t module)
-{
-	while (script->modules.len <= module)
-		vector_push(&script->modules, (struct module_texts){ 0 });
-	return &script->modules.at[module];
-}
-
 /* With `is_return`, `place` is in the call, and the offset that is shown is one more. */
 static uint32_t find_text(struct script *script, struct location place, bool is_return)
 {
+	while (script->modules.len <= place.module)
+		vector_push(&script->modules, (struct module_texts){ 0 });
+
 	bool is_distinct = place.module || mark_name(place.file_offset);
-	uint32_t id = map_intern(&texts_of(script, place.module)->by_offset[is_return],
+	uint32_t id = map_intern(&script->modules.at[place.module].by_offset[is_return],
 				 is_distinct ? place.file_offset : 0, script->texts.len);
 
 	if (id == script->texts.len)
@@ -375,52 +370,6 @@ static const struct script_event *event_of(struct script *script, const struct r
 	return event;
 }
 
-static bool admits_task(const struct script *script, const struct thread *thread,
-			const struct record *record)
-{
-	struct context context = { record->event, record->pid, record->tid, record->cpu,
-				   thread->comm };
-	SCOPED(arena) arena = { 0 };
-
-	if (script->filter->cputypes.patterns.len)
-		context.cputype = recording_cputype(script->chains.recording, record->event,
-						    record->cpu, &arena);
-	return filter_admits_context(script->filter, &context);
-}
-
-static bool admits_code(struct script *script, struct location place)
-{
-	struct map *matches = &texts_of(script, place.module)->matches;
-	uint32_t match = map_get(matches, place.file_offset);
-
-	if (match == MAP_ABSENT) {
-		match = filter_admits_code(script->filter,
-					   modules_get(script->chains.modules, place.module),
-					   place.file_offset);
-		map_put(matches, place.file_offset, match);
-	}
-	return match;
-}
-
-/* Whether the filter names any frame of the chain, shown or not. */
-static bool admits_chain(struct script *script, const struct thread *thread)
-{
-	enum stack_cut cut = script->chain.cut;
-
-	vector_for_each(const struct chain_frame, frame, &script->chain.frames) {
-		struct location place = tasks_locate(script->chains.tasks, thread, frame->cpumode,
-						     frame->ip - frame->is_return);
-
-		if (admits_code(script, place))
-			return true;
-		/* Other views cut a stack at a return address where there is no code. */
-		if (!place.module && frame->ip && frame->is_return &&
-		    frame->cpumode == PERF_RECORD_MISC_USER)
-			cut = STACK_CUT_NO_RULE;
-	}
-	return cut && admits_code(script, (struct location){ 0, cut });
-}
-
 /* Returns false if the filter hides it. */
 static bool see_sample(struct script *script, const struct record *record)
 {
@@ -429,15 +378,15 @@ static bool see_sample(struct script *script, const struct record *record)
 	struct location place = tasks_locate(chains->tasks, thread, record_cpumode(record),
 					     record->sample.ip);
 
-	if (!admits_task(script, thread, record))
+	if (!sample_filter_admits_task(&script->filter, thread, record))
 		return false;
 
 	const struct script_event *event = event_of(script, record);
-	bool needs_match = filter_names_code(script->filter) && !admits_code(script, place);
+	bool needs_match = !sample_filter_admits_code(&script->filter, place);
 
 	if (event->with_stacks || needs_match)
 		chain_reader_read(chains, thread, record, &script->chain);
-	if (needs_match && !admits_chain(script, thread))
+	if (needs_match && !sample_filter_admits_chain(&script->filter, thread, &script->chain))
 		return false;
 	if (event->fields)
 		add_sample(script, thread, place, record, event);
@@ -466,7 +415,7 @@ struct script *script_new(const struct script_style *style, const struct filter 
 
 	script->observer.see = see_record;
 	script->style = style;
-	script->filter = filter;
+	script->filter = (struct sample_filter){ filter, &script->chains };
 	script->fd = fd;
 	script->eager = eager;
 	script->chain.verbatim = true;
@@ -481,10 +430,10 @@ void script_free(struct script *script)
 	chain_reader_release(&script->chains);
 	tasks_free(script->chains.tasks);
 	chain_release(&script->chain);
+	sample_filter_release(&script->filter);
 	vector_for_each(struct module_texts, module, &script->modules) {
 		for (size_t i = 0; i < ARRAY_SIZE(module->by_offset); i++)
 			map_release(&module->by_offset[i]);
-		map_release(&module->matches);
 	}
 	vector_release(&script->modules);
 	vector_release(&script->events);
