@@ -1,4 +1,5 @@
 """Short tasks: they are sampled where they can be, and the rest of the count is [unsampled]."""
+import errno
 import shutil
 from collections import Counter
 
@@ -41,7 +42,7 @@ def test_the_total_is_the_count(sh, kind, rate):
     count = int(sh.counts("-e", "page-faults:u", *workload)[0]["counter-value"])
     sh.pmt("record", "-e", "page-faults:u", *rate, *workload)
     event, rows = periods(sh)
-    assert event["period"] == pytest.approx(count, rel=0.06), "forks vary by a fault each"
+    assert event["period"] == pytest.approx(count, rel=0.05), "a fork's faults vary by one"
     assert rows["crowd", UNSAMPLED] == event["period"] - event["samples"] * rate[1]
 
 
@@ -58,8 +59,19 @@ def test_each_command_has_its_own(sh):
         assert rows[name, UNSAMPLED] == pytest.approx(int(count["counter-value"]), rel=0.05)
 
 
-def test_without_exit_counts_a_lone_command_is_still_known(sh):
-    env = Pmu(sh).omit_exit_counts().env
+def test_each_command_has_its_own_time(sh):
+    for name in "one", "two":
+        shutil.copy(sh.workload("brief"), sh.folder / name)
+    sh.pmt("record", *CLOCK, "sh", "-c", "./one threads 200 500 & ./two threads 600 500; wait")
+    _, rows = periods(sh)
+    for name, each_us in ("one", 200), ("two", 600):
+        seen = rows[name, UNSAMPLED] + rows[name, "in_task"]
+        assert 0.7 * each_us < seen / 500 / US < 1.2 * each_us + 150
+    assert rows["[unknown]", UNSAMPLED] < 5000 * US
+
+
+def test_without_tasks_counts_a_lone_command_is_still_known(sh):
+    env = Pmu(sh).fail(errno.EINVAL, context_switch=1).env
     sh.pmt("record", "-e", "cpu-clock", "-F", 100, sh.workload("brief"), "processes", 300, 500,
            env=env)
     _, rows = periods(sh)

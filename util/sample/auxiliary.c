@@ -9,9 +9,10 @@ static bool open_one(struct auxiliaries *all, const struct auxiliaries_request *
 	const struct event *event = request->sampled[wanted.event].event;
 	SCOPED(places) places = { 0 };
 
-	target_places(request->target, event->pmu, true, &places);
+	target_places(request->target, event->pmu, wanted.kind != AUXILIARY_ANCHOR, &places);
 	target_prepare_attr(request->target, &places, true, &attr);
-	attr.enable_on_exec &= wanted.kind == AUXILIARY_EXIT_COUNT;
+	attr.enable_on_exec &= auxiliary_runs_from_start(&wanted);
+	attr.inherit &= wanted.kind != AUXILIARY_ANCHOR;
 	attr.pinned = attr.exclusive = 0;
 	if (!counter_open(&wanted.counter, &(struct counter_request){ event, attr, &places },
 			  request->machine)) {
@@ -84,32 +85,49 @@ static void open_fast_clock(struct auxiliaries *all, const struct auxiliaries_re
 	struct perf_event_attr attr = request->sampled[event].attr;
 
 	attr.sample_freq *= FAST_CLOCK_FACTOR;
-	if (attr.sample_freq <= sample_rate_limit_hz())
+	if (attr.freq && attr.sample_freq <= sample_rate_limit_hz())
 		open_one(all, request, (struct auxiliary){ AUXILIARY_FAST, event }, attr);
+}
+
+static struct perf_event_attr without_samples(struct perf_event_attr attr)
+{
+	attr.sample_type &= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			    PERF_SAMPLE_CPU;
+	attr.sample_period = attr.read_format = 0;
+	attr.sample_regs_user = attr.sample_stack_user = attr.wakeup_events = attr.freq = 0;
+	return attr;
 }
 
 /*
  * The sampled event could write these counts itself, but a task writes to every CPU's ring from
  * wherever it exits. That would corrupt a ring to which its own CPU is writing a sample.
+ *
+ * To switch between two tasks, the kernel may swap their events, and then swaps counts like this
+ * one back by their place in a list. The first task's list is in another order, hence the anchor.
  */
 static void open_exit_count(struct auxiliaries *all, const struct auxiliaries_request *request,
 			    uint32_t event)
 {
-	struct perf_event_attr attr = request->sampled[event].attr;
+	struct perf_event_attr anchor = without_samples(request->sampled[event].attr);
+	struct perf_event_attr attr = anchor;
+	size_t first = all->len;
 
-	attr.sample_type &= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			    PERF_SAMPLE_CPU;
-	attr.sample_period = attr.read_format = 0;
-	attr.sample_regs_user = attr.sample_stack_user = attr.wakeup_events = attr.freq = 0;
 	attr.inherit_stat = 1;
-	open_one(all, request, (struct auxiliary){ AUXILIARY_EXIT_COUNT, event }, attr);
+	if (!open_one(all, request, (struct auxiliary){ AUXILIARY_ANCHOR, event }, anchor) ||
+	    !open_one(all, request, (struct auxiliary){ AUXILIARY_EXIT_COUNT, event }, attr))
+		close_from(all, first);
 }
 
-static bool is_clock_at_default_rate(const struct auxiliaries_request *request,
-				     const struct counter *counter)
+/* With an anchor, each switch between two threads would stop and start a clock's timer. */
+static void open_switches(struct auxiliaries *all, const struct auxiliaries_request *request,
+			  uint32_t event)
 {
-	return request->has_default_rate && event_is_clock(counter->event) && counter->attr.freq &&
-	       !counter->event->attr.sample_period;
+	struct perf_event_attr attr = without_samples(request->sampled[event].attr);
+
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.context_switch = 1;
+	if (!request->sampled[request->sampled_count - 1].attr.context_switch)
+		open_one(all, request, (struct auxiliary){ AUXILIARY_SWITCHES, event }, attr);
 }
 
 /* Another hardware event would take a counter, and a period of 1 leaves nothing unsampled. */
@@ -121,22 +139,26 @@ static bool is_worth_counting_by_task(const struct counter *counter)
 
 void auxiliaries_open(struct auxiliaries *all, const struct auxiliaries_request *request)
 {
-	uint32_t clock = 0, counted = 0;
+	const struct counter *sampled = request->sampled;
 
 	if (can_be_backed_up(request))
 		open_backups(all, request);
-	if (!request->sampled->attr.inherit)
+	if (!sampled->attr.inherit)
 		return;
-	while (clock < request->sampled_count &&
-	       !is_clock_at_default_rate(request, &request->sampled[clock]))
-		clock++;
-	if (clock < request->sampled_count)
-		open_fast_clock(all, request, clock);
-	while (counted < request->sampled_count &&
-	       !is_worth_counting_by_task(&request->sampled[counted]))
-		counted++;
-	if (counted < request->sampled_count)
-		open_exit_count(all, request, counted);
+	for (uint32_t i = 0; i < request->sampled_count; i++) {
+		if (!event_is_clock(sampled[i].event))
+			continue;
+		if (request->has_default_rate && !sampled[i].event->attr.sample_period)
+			open_fast_clock(all, request, i);
+		open_switches(all, request, i);
+		return;
+	}
+	for (uint32_t i = 0; i < request->sampled_count; i++) {
+		if (is_worth_counting_by_task(&sampled[i])) {
+			open_exit_count(all, request, i);
+			return;
+		}
+	}
 }
 
 void auxiliaries_release(struct auxiliaries *all)

@@ -16,13 +16,22 @@ enum auxiliary_kind {
 	AUXILIARY_FAST,
 	/* Writes a task's count on each CPU, as READ records, when the task exits. */
 	AUXILIARY_EXIT_COUNT,
+	/* Goes with that. It never runs, and keeps the first task's events from being swapped. */
+	AUXILIARY_ANCHOR,
+	/* For a clock instead: context switches, from which each task's CPU time follows. */
+	AUXILIARY_SWITCHES,
 };
 
 struct auxiliary {
 	enum auxiliary_kind kind;
 	uint32_t event; /* the index of the sampled event that it serves */
-	struct counter counter; /* a backup or a fast clock starts disabled */
+	struct counter counter; /* disabled at first */
 };
+
+static inline bool auxiliary_runs_from_start(const struct auxiliary *auxiliary)
+{
+	return auxiliary->kind == AUXILIARY_EXIT_COUNT || auxiliary->kind == AUXILIARY_SWITCHES;
+}
 
 VECTOR_TYPE(auxiliaries, struct auxiliary);
 

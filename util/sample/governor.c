@@ -4,6 +4,9 @@
 #include "target/reading.h"
 
 #define CROWDED_TASKS_PER_CPU 4
+/* Of switch records, two for each switch. */
+#define FREE_SWITCHES 20000
+#define SWITCHES_PER_EXIT 200
 #define COUNT_INTERVAL_NS (250 * NS_PER_MS)
 /* The need for the fast clock is reviewed after so many samples and exits, and no more often. */
 #define REVIEW_RECORDS 48
@@ -163,6 +166,15 @@ static void add_of_tracker(struct governor *governor, const struct record *recor
 	intake_add(governor->intake, record);
 }
 
+/* They only tell whose the unsampled time is, which is not worth slowing a program down for. */
+static void add_switch(struct governor *governor, const struct record *record,
+		       const struct auxiliary *auxiliary)
+{
+	if (++governor->switches == FREE_SWITCHES + SWITCHES_PER_EXIT * governor->exits)
+		counter_stop(&auxiliary->counter);
+	add_encoded(governor, *record);
+}
+
 void governor_add(struct governor *governor, const struct record *record)
 {
 	const struct auxiliary *auxiliary = find_auxiliary(governor->sampler, record->event);
@@ -185,6 +197,8 @@ void governor_add(struct governor *governor, const struct record *record)
 		add_of_sample_ring(governor, &renamed, true);
 	else if (auxiliary->kind == AUXILIARY_BACKUP)
 		add_of_backup(governor, &renamed);
+	else if (record->type == PERF_RECORD_SWITCH)
+		add_switch(governor, &renamed, auxiliary);
 	else if (record->type == PERF_RECORD_READ && record->count)
 		add_encoded(governor, renamed);
 }

@@ -1,9 +1,9 @@
 /*
  * Runs a sampler's auxiliary events while the rings are read. It enables each when it is needed,
  * decides which event's samples count at each time, and passes records on as the sampled events'.
- * Among them are READ records: a task's count on one CPU at its exit and, with a tid of NO_ID,
- * the count of all tasks so far. It borrows all that it is given, and is for the thread that reads
- * the rings.
+ * Among them are SWITCH and READ records: a task's count on one CPU at its exit and, with a tid of
+ * NO_ID, the count of all tasks so far. It borrows all that it is given, and is for the thread that
+ * reads the rings.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct governor {
 	struct intake *intake;
 	struct backup backup;
 	struct record mended_loss; /* the latest of this pass; its type is 0 if there is none */
-	uint64_t lost_switches;
+	uint64_t switches, lost_switches;
 	int64_t living_tasks, most_tasks;
 
 	const struct auxiliary *fast_clock; /* or NULL */

@@ -106,7 +106,7 @@ static bool finish_record(struct live *live, struct record *record)
 	tasks_apply(live->tasks, record);
 	jit_maps_apply(live->jit_maps, record);
 	unsampled_apply(live->unsampled, record);
-	if (record->type == PERF_RECORD_READ)
+	if (record->type == PERF_RECORD_READ || (record_is_switch(record) && !live->waits))
 		return false;
 	if (record->type != PERF_RECORD_SAMPLE && !record_is_switch(record)) {
 		if (live->follower)

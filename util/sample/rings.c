@@ -9,8 +9,8 @@
 #define MIB (1024 * KIB)
 #define TASK_RING_BYTES (128 * KIB)
 #define SWITCH_RING_BYTES (2 * MIB)
-/* Some 600 exits, and most of a second of samples without stacks at the default rate. */
-#define EXIT_COUNT_RING_BYTES (32 * KIB)
+/* Some 1,200 records, and most of a second of samples without stacks at the default rate. */
+#define TIMES_RING_BYTES (64 * KIB)
 #define BACKUP_RING_BYTES (256 * KIB)
 /* Besides its stack, a sample has registers and a call chain. */
 #define LARGEST_REST_OF_SAMPLE (2 * KIB)
@@ -159,8 +159,9 @@ static void plan_rings(struct rings *rings, const struct rings_request *request)
 	set->data_bytes[RING_TASKS] = ring_size_round_up(TASK_RING_BYTES);
 
 	add_auxiliaries(request, AUXILIARY_EXIT_COUNT, &counters);
-	ring_set_add(set, RING_EXIT_COUNTS, counters.at, counters.len);
-	set->data_bytes[RING_EXIT_COUNTS] = ring_size_round_up(EXIT_COUNT_RING_BYTES);
+	add_auxiliaries(request, AUXILIARY_SWITCHES, &counters);
+	ring_set_add(set, RING_TIMES, counters.at, counters.len);
+	set->data_bytes[RING_TIMES] = ring_size_round_up(TIMES_RING_BYTES);
 
 	counters.len = 0;
 	for (size_t i = 0; i < request->sampled_count; i++) {
@@ -168,8 +169,8 @@ static void plan_rings(struct rings *rings, const struct rings_request *request)
 			vector_push(&counters, request->sampled[i]);
 			continue;
 		}
-		ring_set_add(set, RING_SWITCHES, &request->sampled[i], 1);
-		set->data_bytes[RING_SWITCHES] = ring_size_round_up(SWITCH_RING_BYTES);
+		ring_set_add(set, RING_TIMES, &request->sampled[i], 1);
+		set->data_bytes[RING_TIMES] = ring_size_round_up(SWITCH_RING_BYTES);
 	}
 	add_auxiliaries(request, AUXILIARY_FAST, &counters);
 	ring_set_add(set, RING_EVENTS, counters.at, counters.len);

@@ -114,7 +114,7 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 		if (!counter_start(&sampler->counters.at[i], err))
 			return false;
 	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
-		if (auxiliary->kind == AUXILIARY_EXIT_COUNT &&
+		if (auxiliary_runs_from_start(auxiliary) &&
 		    !counter_start(&auxiliary->counter, err))
 			return false;
 	sampler->started_ns = clock_now_ns();

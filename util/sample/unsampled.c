@@ -14,9 +14,13 @@
 struct task_sum {
 	uint32_t pid, tid;
 	bool has_exited;
-	/* Of the event that is counted by task. `cpus` is 0 until the task has told its count. */
-	uint32_t cpus;
+	/* Of the event that is counted by task. */
+	bool has_count;
 	uint64_t count, sampled;
+	/* If that is a clock. */
+	bool was_born; /* during the recording */
+	uint32_t cpu, moves;
+	uint64_t running_since_ns; /* or 0 */
 };
 
 /* Whom a part belongs to. An id is NO_ID, and the name NULL, where its tasks differ in it. */
@@ -78,8 +82,10 @@ struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tas
 			event->period = counter->attr.sample_period;
 	}
 	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
-		if (auxiliary->kind == AUXILIARY_EXIT_COUNT)
+		if (auxiliary_runs_from_start(auxiliary))
 			unsampled->counted_event = auxiliary->event;
+	if (sampler->off_cpu)
+		unsampled->counted_event = WALL_TIME_EVENT;
 	return unsampled;
 }
 
@@ -140,16 +146,17 @@ static void add_claim(struct unsampled *unsampled, struct event_sum *event,
 							  vector_add(&event->claims);
 
 	merge_owner(&claim->owner, owner);
-	if (!task->cpus || event != &unsampled->events.at[unsampled->counted_event]) {
+	if (!task->has_count || event != &unsampled->events.at[unsampled->counted_event]) {
 		claim->at_most += event->period ? PERIODS_PER_TASK * event->period : UINT32_MAX;
 		merge_owner(&event->uncounted, owner);
 		return;
 	}
 
 	int64_t rest = (int64_t)(task->count - task->sampled), ends = rest;
+	size_t cpus = target_cpus(unsampled->sampler->target)->len;
 
 	if (event_is_clock(counter_of(unsampled, event)->event))
-		ends = MIN(rest, (int64_t)(task->cpus * event->period));
+		ends = MIN(rest, (int64_t)(MIN(task->moves + 1, cpus) * event->period));
 	claim->known += ends;
 	claim->excess += (uint64_t)(rest - ends);
 }
@@ -344,23 +351,58 @@ static void apply_read(struct unsampled *unsampled, const struct record *record)
 		settle(unsampled, &unsampled->events.at[record->event], record->count, 0);
 	} else if (index != MAP_ABSENT) {
 		unsampled->sums.at[index].count += record->count;
-		unsampled->sums.at[index].cpus++;
+		unsampled->sums.at[index].has_count = true;
 	}
+}
+
+static void stop_running(struct task_sum *task, uint64_t time_ns)
+{
+	if (task->running_since_ns)
+		task->count += time_ns - task->running_since_ns;
+	task->running_since_ns = 0;
+}
+
+static void apply_switch(struct unsampled *unsampled, const struct record *record)
+{
+	uint32_t index = map_get(&unsampled->sum_by_tid, record->tid);
+	struct task_sum *task = index == MAP_ABSENT ? NULL : &unsampled->sums.at[index];
+
+	if (!task || !task->was_born || task->has_exited)
+		return;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		stop_running(task, record->time_ns);
+		return;
+	}
+	task->moves += task->count && task->cpu != record->cpu;
+	task->cpu = record->cpu;
+	task->running_since_ns = record->time_ns;
+}
+
+static void apply_fork_or_exit(struct unsampled *unsampled, const struct record *record)
+{
+	struct task_sum *task = find_sum(unsampled, record);
+
+	task->has_exited = record->type == PERF_RECORD_EXIT;
+	task->was_born |= !task->has_exited;
+	task->has_count |= task->running_since_ns != 0;
+	stop_running(task, record->time_ns);
 }
 
 void unsampled_apply(struct unsampled *unsampled, const struct record *record)
 {
-	bool is_of_life = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+	bool is_fork_or_exit = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
 
 	unsampled->latest_ns = MAX(unsampled->latest_ns, record->time_ns);
 	if (record->type == PERF_RECORD_SAMPLE)
 		apply_sample(unsampled, record);
 	else if (record->type == PERF_RECORD_READ)
 		apply_read(unsampled, record);
+	else if (record->type == PERF_RECORD_SWITCH)
+		apply_switch(unsampled, record);
 	/* A CPU's timer runs on from one task to the next. Older tasks' records have no time. */
-	else if (is_of_life && record->time_ns &&
+	else if (is_fork_or_exit && record->time_ns &&
 		 !target_is_system_wide(unsampled->sampler->target))
-		find_sum(unsampled, record)->has_exited = record->type == PERF_RECORD_EXIT;
+		apply_fork_or_exit(unsampled, record);
 }
 
 void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample)

@@ -9,8 +9,7 @@
 
 enum ring_kind {
 	RING_TASKS, /* mappings, names, forks and exits, which no flood of samples then hits */
-	RING_EXIT_COUNTS, /* beside samples: the counts that tasks write as they exit */
-	RING_SWITCHES, /* beside samples: context switches that come without any */
+	RING_TIMES, /* beside samples: context switches, or the counts that tasks write at exit */
 	RING_EVENTS,
 	RING_BACKUP, /* small samples, which stand in for those that a ring of events loses */
 	RING_KINDS,
