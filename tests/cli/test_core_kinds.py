@@ -33,11 +33,11 @@ def work(sh, big, small):
     return "sh", "-c", "; ".join(steps)
 
 
-def run(sh, cpu, *argv, big=0, small=0, status=0):
+def run(sh, cpu, *argv, big=0, small=0, command="stat", status=0):
     # rate() and counters() do not reach the counts that children report as they exit.
     is_one_task = "--per-process" in argv or "-I" in argv
     workload = (sh.workload("migrate"), big, small) if is_one_task else work(sh, big, small)
-    return sh.run(*on_cpu(BIG_CPU if big else SMALL_CPU), sh.pmt_path, "stat", *argv, "--",
+    return sh.run(*on_cpu(BIG_CPU if big else SMALL_CPU), sh.pmt_path, command, *argv, "--",
                   *workload, env=cpu.pmu.env, status=status).stderr
 
 
@@ -211,3 +211,56 @@ def test_compare_scales_an_event_of_one_kind(sh, cpu):
     result = sh.run(*on_cpu(BIG_CPU), sh.pmt_path, "compare", "-r", 2, "-e",
                     "L1-dcache-load-misses,cycles", command, command, env=cpu.pmu.env)
     assert re.search(rf"scaled.*{cpu.big_name} only", result.stdout)
+
+
+def record(sh, cpu, *argv, **options):
+    """What `record` says, and the samples of each event."""
+    text = run(sh, cpu, *argv, command="record", **options)
+    return text, {event["name"]: event["samples"] for event in sh.report()["events"]}
+
+
+@pytest.mark.parametrize("big, small", [(3, 0), (0, 3), (2, 2)])
+@pytest.mark.parametrize("events", ["cycles", "{cycles,instructions}", "BIG/r1/,SMALL/r2/"])
+def test_the_other_kind_of_core_is_no_loss(sh, cpu, big, small, events):
+    events = events.replace("BIG", cpu.big_name).replace("SMALL", cpu.small_name)
+    text, samples = record(sh, cpu, "-e", events, big=big, small=small)
+    assert any(samples.values())
+    assert not re.search("no samples|a counter", text + sh.pmt("report").stderr)
+
+
+def test_an_event_that_met_no_task_says_so(sh, cpu):
+    text, _ = record(sh, cpu, "-e", "L1-dcache-load-misses", small=2)
+    assert f"nothing ran on {cpu.big_name}" in text and "fewer events" not in text
+
+
+@pytest.mark.parametrize("event", ["L1-dcache-load-misses", "L1-icache-loads"])
+def test_an_event_is_sampled_where_it_exists(sh, cpu, event):
+    has, lacks = (cpu.big_name, cpu.small_name)[::1 if "dcache" in event else -1]
+    text, samples = record(sh, cpu, "-e", event, big=2, small=2)
+    assert list(samples) == [f"{has}/{event}/"] and all(samples.values())
+    assert f"leaves out the time on {lacks}" in text
+    assert f"leaves out the time on {lacks}" in str(sh.report())
+    run(sh, cpu, "--strict", "-e", event, command="record", big=1, status=125)
+
+
+@pytest.mark.parametrize("options", [(), ("--strict",)])
+@pytest.mark.parametrize("on", [BIG_CPU, SMALL_CPU])
+def test_sampling_the_cpus_of_one_kind(sh, cpu, on, options):
+    cpu.pmu.paranoid(0)
+    text, samples = record(sh, cpu, "-C", on, *options, big=1)
+    assert list(samples) == [f"{cpu.big_name if on == BIG_CPU else cpu.small_name}/cycles/"]
+    assert "cpu-clock" not in text and "leaves out" not in text
+
+
+def test_time_does_not_stand_in_for_the_cycles_of_other_cpus(sh, cpu):
+    cpu.pmu.paranoid(0)
+    assert "none of the measured CPUs" in run(
+        sh, cpu, "-C", BIG_CPU, "-e", f"{cpu.small_name}/cycles/", command="record", big=1,
+        status=125)
+
+
+def test_sampling_by_turns_is_noted_for_its_kind(sh, cpu):
+    cpu.pmu.counters(1, pmu=cpu.small)
+    text, _ = record(sh, cpu, "-e", "cycles,instructions", big=2, small=2)
+    assert re.findall(r"only (?:49|50)% of the time on (\w+)", text) == [cpu.small_name] * 2
+    assert cpu.big_name not in "".join(re.findall("had a counter.*", text))

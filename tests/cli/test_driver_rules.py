@@ -1,5 +1,6 @@
 """Rules of single drivers: Intel's slots, the watchdog's counter, Arm guests, and Zen."""
 import json
+import re
 from collections import defaultdict
 
 import pytest
@@ -156,3 +157,11 @@ def test_zen4_is_where_the_kernel_says(sh, model, is_zen4):
 def test_a_mistyped_combination_of_masks(sh, model, typed, meant):
     text = sh.pmt("list", "--model", model, "--explain", typed).stderr
     assert f" {meant} (" in text[text.index("did you mean"):]
+
+
+@pytest.mark.parametrize("events", ["op_spec,op_retired", "armv8_pmuv3_0/event=0x3b/,cpu_cycles"])
+def test_an_arm_alias_that_is_sampled_by_turns(sh, events):
+    pmu = arm(sh, 0xd4f, 8).counters(1)
+    text = sh.run(*on_cpu(0), sh.pmt_path, "record", "-e", events, sh.workload("split"), 3,
+                  env=pmu.env).stderr
+    assert len(re.findall(r"for only (49|50)% of the time$", text, re.M)) == 2

@@ -24,6 +24,7 @@ struct opening {
 	size_t counters_left; /* at most */
 	/* The hardware events that cpu-clock stands in for, and why. */
 	struct strbuf replaced_names, replaced_reason;
+	const char *last_replaced;
 	bool replaced_user, replaced_kernel; /* the levels that any of them covers */
 };
 
@@ -100,24 +101,59 @@ static bool can_be_replaced(const struct counter *counter, struct machine *machi
 	bool is_like_time = event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
 			    (!event->attr.precise_ip || event->precise_max);
 
-	return counter->state == COUNTER_UNSUPPORTED && event_is_hardware(event) &&
-	       (is_like_time || !machine_has_core_pmu(machine));
+	return counter->state == COUNTER_UNSUPPORTED && !counter->has_no_place &&
+	       event_is_hardware(event) && (is_like_time || !machine_has_core_pmu(machine));
 }
 
-static void replace_counter(struct opening *opening, struct counter *counter)
+static void remove_counter(struct sampler *sampler, struct counter *counter)
 {
-	struct sampler *sampler = opening->sampler;
-
-	if (!counter->event->continues_term)
-		strbuf_add_item(&opening->replaced_names, ",", counter->event->name);
-	if (!opening->replaced_reason.len)
-		strbuf_add_text(&opening->replaced_reason, counter->reason);
-	opening->replaced_user |= !counter->event->attr.exclude_user;
-	opening->replaced_kernel |= !counter->event->attr.exclude_kernel;
 	counter_release(counter);
 	memmove(counter, counter + 1,
 		(size_t)(vector_last(&sampler->counters) - counter) * sizeof(*counter));
 	sampler->counters.len--;
+}
+
+/* An event is sampled on the kinds of core that have it, among those that are measured. */
+static void remove_missing_parts(struct sampler *sampler, bool strict)
+{
+	struct counter *counters = sampler->counters.at;
+	size_t count = sampler->counters.len, placed = 0;
+	SCOPED(ids) missing = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		placed += !counters[i].has_no_place;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct counter *counter = &counters[i];
+		bool is_part = counter->event->continues_term ||
+			       (i + 1 < count && counter[1].event->continues_term);
+
+		if (counter->state != COUNTER_UNSUPPORTED || !placed)
+			continue;
+		if (is_part && counter->has_no_place) {
+			vector_push(&missing, i);
+		} else if (!strict && counter->has_no_place) {
+			counters_explain(counter, 1, &sampler->caveats);
+			vector_push(&missing, i);
+		} else if (!strict && counter_has_open_sibling(counters, count, i)) {
+			counter_explain_missing_part(counter, &sampler->caveats);
+			vector_push(&missing, i);
+		}
+	}
+	while (missing.len)
+		remove_counter(sampler, &counters[missing.at[--missing.len]]);
+}
+
+static void replace_counter(struct opening *opening, struct counter *counter)
+{
+	/* The parts of a name share its text. */
+	if (counter->event->name != opening->last_replaced)
+		strbuf_add_item(&opening->replaced_names, ",", counter->event->name);
+	opening->last_replaced = counter->event->name;
+	if (!opening->replaced_reason.len)
+		strbuf_add_text(&opening->replaced_reason, counter->reason);
+	opening->replaced_user |= !counter->event->attr.exclude_user;
+	opening->replaced_kernel |= !counter->event->attr.exclude_kernel;
+	remove_counter(opening->sampler, counter);
 }
 
 /* The samples of several counters add up to nothing that a profile could call by one name. */
@@ -146,6 +182,7 @@ static bool open_requested(struct opening *opening, struct error *err)
 	if (!check_single_terms(list, err))
 		return false;
 	add_sampled(opening, list->events.at, list->events.len);
+	remove_missing_parts(sampler, opening->request->strict);
 	for (size_t next = 0; next < sampler->counters.len;) {
 		struct counter *counter = &sampler->counters.at[next];
 

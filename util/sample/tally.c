@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "host/setting.h"
+#include "sample/core_time.h"
 #include "target/executable.h"
 
 /* The times of several CPUs are not read at one instant, so they never add up exactly. */
@@ -126,6 +127,12 @@ static void explain_lost_switches(const struct sample_tally *tally, struct notes
 			  tally->lost, plural(tally->lost));
 }
 
+/* Whether the tasks spent next to no time on the event's kind of core. */
+static bool is_on_minor_kind(const struct reading *totals)
+{
+	return totals->enabled_ns < totals->elsewhere_ns / 100;
+}
+
 static void explain_multiplexing(const struct reading *totals, const struct event *event,
 				 struct notes *notes)
 {
@@ -135,16 +142,17 @@ static void explain_multiplexing(const struct reading *totals, const struct even
 				    "group's, stop early",
 				    event->name),
 			  "leave out :D, so that it takes turns");
-	/* A hybrid CPU's part also waits while the task runs on the other kind of core. */
 	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns ||
-	    pmu_is_tied_to_cpus(event->pmu))
+	    is_on_minor_kind(totals))
 		return;
 
 	double percent = 100.0 * (double)totals->running_ns / (double)totals->enabled_ns;
 
 	if (percent < MULTIPLEXED_BELOW_PERCENT)
-		notes_add(notes, "%s had a counter, and was sampled, for only %.0f%% of the time",
-			  event->name, percent);
+		notes_add(notes,
+			  "%s had a counter, and was sampled, for only %.0f%% of the time%s%s",
+			  event->name, percent, totals->elsewhere_ns ? " on " : "",
+			  totals->elsewhere_ns ? event->pmu->name : "");
 }
 
 static void explain_throttling(const struct sample_tally *tally, const struct counter *counter,
@@ -214,7 +222,10 @@ static void explain_silence(const struct reading *totals, const struct counter *
 	const char *name = counter->event->name;
 	struct note *note;
 
-	if (totals->enabled_ns && !totals->running_ns) {
+	if (!totals->running_ns && is_on_minor_kind(totals)) {
+		notes_add(notes, "no samples of %s: nothing ran on %s", name,
+			  counter->event->pmu->name);
+	} else if (totals->enabled_ns && !totals->running_ns) {
 		note = notes_add(notes, "no samples of %s: it never got a counter", name);
 		note_hint(note, "record fewer events at once");
 	} else if (event_is_clock(counter->event)) {
@@ -233,6 +244,31 @@ static void explain_silence(const struct reading *totals, const struct counter *
 				 name, totals->value, plural(totals->value));
 		note_hint(note, "-c 1 samples every occurrence");
 	}
+}
+
+/* Whether an event lacks samples only because the work was done on another kind of core. */
+static bool was_sampled_elsewhere(const struct tallies *tallies, const struct sampler *sampler,
+				  const struct counter *counter, const struct reading *totals)
+{
+	bool is_brief = is_on_minor_kind(totals) ||
+			(totals->running_ns &&
+			 samples_due(totals, &counter->attr) < CONCLUSIVE_SAMPLES);
+
+	for (size_t i = 0; is_brief && i < sampler_sampled_count(sampler); i++) {
+		const struct event *event = counter->event, *other = sampler->counters.at[i].event;
+		const struct sample_tally *tally = &tallies->at[i];
+
+		if (!event->pmu || !other->pmu || other->pmu == event->pmu ||
+		    !event_is_hardware(event) || !event_is_hardware(other))
+			continue;
+		/* Of the parts of one name, that which ran longest speaks for all. */
+		if (other->name == event->name &&
+		    (tally->samples || tally->totals.running_ns > totals->running_ns))
+			return true;
+		if (tally->samples && is_on_minor_kind(totals) && strchr(event->name, '/'))
+			return true;
+	}
+	return false;
 }
 
 /* A LOST record is written only ahead of a later record, and at the end none may come. */
@@ -275,7 +311,11 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct sample_tally *tally = &tallies->at[i];
 		const struct counter *counter = &sampler->counters.at[i];
+		struct reading totals = totals_on_own_cores(sampler, counter, tally->totals);
 
+		if (!tally->samples && !tally->lost && !tally->dropped && !totals.was_evicted &&
+		    was_sampled_elsewhere(tallies, sampler, counter, &totals))
+			continue;
 		if (counter->attr.context_switch)
 			explain_lost_switches(tally, notes);
 		else if (tally->lost || tally->dropped)
@@ -284,11 +324,11 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 			notes_add(notes, "no samples of %s: none fell in a program that matches",
 				  counter->event->name);
 		else if (!tally->samples && !tally->totals.was_evicted && !tally->totals_failure)
-			explain_silence(&tally->totals, counter, notes);
+			explain_silence(&totals, counter, notes);
 		else
 			explain_shortfall(tally, counter, notes);
 		explain_throttling(tally, counter, notes);
-		explain_multiplexing(&tally->totals, counter->event, notes);
+		explain_multiplexing(&totals, counter->event, notes);
 	}
 	explain_hidden_losses(tallies, sampler, notes);
 	explain_coverage(tallies, sampler->target, notes);
@@ -301,8 +341,13 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 void tallies_explain_multiplexing(const struct tallies *tallies, const struct sampler *sampler,
 				  struct notes *notes)
 {
-	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
-		explain_multiplexing(&tallies->at[i].totals, sampler->counters.at[i].event, notes);
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
+		const struct counter *counter = &sampler->counters.at[i];
+		struct reading totals = totals_on_own_cores(sampler, counter,
+							    tallies->at[i].totals);
+
+		explain_multiplexing(&totals, counter->event, notes);
+	}
 	explain_hidden_losses(tallies, sampler, notes);
 	explain_coverage(tallies, sampler->target, notes);
 }

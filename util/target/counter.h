@@ -74,6 +74,8 @@ static inline bool counter_is_system_wide(const struct counter *counter)
 
 /* Whether another part of its term, on another kind of core, is open. All are in one array. */
 bool counter_has_open_sibling(const struct counter *counters, size_t count, size_t index);
+/* Notes that such a part was refused, unless its kind of core is not measured anyway. */
+void counter_explain_missing_part(const struct counter *counter, struct notes *notes);
 /* Turns a refusal into an error that names the event. Returns false. */
 bool counter_error(const struct counter *counter, struct error *err);
 /*

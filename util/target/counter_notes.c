@@ -85,31 +85,24 @@ static void explain_sampling(const struct counter *counter, struct notes *notes)
 			  event->name, counter->attr.exclude_kernel ? " in user mode" : "");
 }
 
-static bool is_missing_part(const struct counter *counters, size_t count, size_t index)
+void counter_explain_missing_part(const struct counter *counter, struct notes *notes)
 {
-	return counters[index].state == COUNTER_UNSUPPORTED &&
-	       counter_has_open_sibling(counters, count, index);
-}
-
-/* The row of such an event has a value, so it must not be called unsupported. */
-static void explain_missing_parts(const struct counter *counters, size_t count, bool *explained,
-				  struct notes *notes)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct counter *counter = &counters[i];
-
-		explained[i] = is_missing_part(counters, count, i);
-		if (explained[i] && !counter->has_no_place)
-			notes_add(notes, "%s leaves out the time on %s: %s", counter->event->name,
-				  counter->event->pmu->name, counter->reason);
-	}
+	if (!counter->has_no_place)
+		notes_add(notes, "%s leaves out the time on %s: %s", counter->event->name,
+			  counter->event->pmu->name, counter->reason);
 }
 
 void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
 {
 	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
 
-	explain_missing_parts(counters, count, explained, notes);
+	/* The row of such an event has a value, so it must not be called unsupported. */
+	for (size_t i = 0; i < count; i++) {
+		explained[i] = counters[i].state == COUNTER_UNSUPPORTED &&
+			       counter_has_open_sibling(counters, count, i);
+		if (explained[i])
+			counter_explain_missing_part(&counters[i], notes);
+	}
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strings) names = { 0 };
 
