@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "simulate/dump.h"
 #include "simulate/placement.h"
+#include "simulate/toggle.h"
 #include "simulate/valgrind.h"
 
 #define NAME_WORDS_MAX 8
@@ -25,6 +26,7 @@ struct image {
 	struct map task_of_thread; /* by valgrind's numbers, which it gives out again */
 	uint32_t command, executable;
 	enum trigger first_trigger;
+	uint64_t first_block, last_block, instructions;
 };
 
 struct collation {
@@ -42,7 +44,7 @@ struct collation {
 	const struct spooled_process *process;
 	uint32_t images;
 	struct image image;
-	bool has_ended, is_at_exec, began_forked;
+	bool has_ended, is_at_exec, began_forked, lacks_blocks;
 };
 
 static void collation_release(struct collation *collation)
@@ -169,6 +171,9 @@ static void finish_image(struct collation *collation)
 		if (!str_equal(str_basename(task->program), str_basename(named)))
 			task->script = named;
 	}
+	/* callgrind numbers the blocks that run even while it collects no costs. */
+	collation->lacks_blocks |= image->last_block > image->first_block + image->instructions &&
+				   !collation->request->target->no_inherit;
 	if (collation->request->with_sites)
 		finish_sites(collation);
 	map_release(&image->task_of_thread);
@@ -192,6 +197,7 @@ static void start_image(struct collation *collation, const struct dump *dump)
 		.command = intern_string(&collation->commands, dump->command),
 		.executable = MAP_ABSENT,
 		.first_trigger = valgrind_trigger(dump->trigger),
+		.first_block = dump->first_block,
 	};
 }
 
@@ -284,6 +290,8 @@ static bool add_dump(struct collation *collation, const char *path, struct error
 	if (image->executable == MAP_ABSENT)
 		image->executable = dump.executable;
 	add_to_thread(collation, &dump, trigger);
+	image->last_block = dump.last_block;
+	image->instructions += dump.costs.of[COST_FETCHES];
 	collation->has_ended = trigger == TRIGGER_END;
 	collation->is_at_exec = trigger == TRIGGER_EXEC;
 	return true;
@@ -300,6 +308,7 @@ static bool add_dumps(struct collation *collation, const struct spooled_process 
 	collation->process = process;
 	collation->images = 0;
 	collation->has_ended = collation->is_at_exec = collation->began_forked = false;
+	collation->lacks_blocks = false;
 	for (size_t i = 0; is_whole && i < process->dumps.len; i++)
 		is_whole = add_dump(collation, process->dumps.at[i], fault);
 	if (is_whole && ends_unnumbered)
@@ -380,6 +389,12 @@ static bool add_process(struct collation *collation, const struct spooled_proces
 		explain_no_end(collation, process, program, trouble);
 		return false;
 	}
+	if (collation->lacks_blocks) {
+		error_set(trouble, 0,
+			  "callgrind did not count part of '%s', as after CALLGRIND_TOGGLE_COLLECT",
+			  program);
+		return error_hint(trouble, CLIENT_REQUEST_HINT);
+	}
 	if (programs == collation->images && collation->began_forked != is_command)
 		return true;
 	error_set(trouble, 0,
@@ -403,6 +418,29 @@ static void keep_first_threads(struct simulation *simulation)
 	simulation->tasks.len = kept;
 }
 
+void simulation_check_objects(struct simulation *simulation)
+{
+	for (uint32_t i = 0; i < simulation->objects.items.len; i++) {
+		const char *path = interner_get(&simulation->objects, i);
+
+		if (file_holds_toggle_request(path))
+			mark_partial(simulation,
+				     arena_printf(&simulation->arena,
+						  "'%s' can turn callgrind's counting off with "
+						  "CALLGRIND_TOGGLE_COLLECT, which leaves no trace",
+						  path),
+				     CLIENT_REQUEST_HINT);
+	}
+}
+
+static void explain_survivors(struct simulation *simulation, const struct survivors *survivors)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	survivors_describe(survivors, &text);
+	mark_partial(simulation, text.at, NULL);
+}
+
 bool simulation_collate(struct simulation *simulation, const struct simulation_request *request,
 			const struct spool *spool, struct error *err)
 {
@@ -416,6 +454,8 @@ bool simulation_collate(struct simulation *simulation, const struct simulation_r
 	}
 	if (!spool->processes.len)
 		mark_partial(simulation, "valgrind was stopped before the command began", NULL);
+	if (spool->survivors.count && !no_inherit)
+		explain_survivors(simulation, &spool->survivors);
 	vector_for_each(const struct spooled_process, process, &spool->processes) {
 		bool is_command = process->pid == simulation->pid;
 

@@ -7,6 +7,8 @@
 #include "simulate/simulation.h"
 #include "simulate/spool.h"
 
+/* Marks the result partial if one of its objects can have told callgrind not to count. */
+void simulation_check_objects(struct simulation *simulation);
 /* Fails if valgrind gave up before any result. */
 bool simulation_collate(struct simulation *simulation, const struct simulation_request *request,
 			const struct spool *spool, struct error *err);

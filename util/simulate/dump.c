@@ -158,6 +158,11 @@ static bool read_line(struct parser *parser, struct span line)
 		return true;
 	if (parser->has_totals)
 		return false;
+	/* The program's name for a dump may hold line breaks. */
+	if (dump->trigger && !*dump->trigger && !parser->has_positions) {
+		parser->has_positions = equals(line, "positions: instr");
+		return true;
+	}
 	if (*line.at < 'a' || parser->follows_call)
 		return parser->has_events && parser->has_positions && read_site(parser, line);
 	if (skip(&line, "ob="))
@@ -167,7 +172,8 @@ static bool read_line(struct parser *parser, struct span line)
 	if (skip(&line, "thread: "))
 		return read_id(line, &dump->thread);
 	if (skip(&line, "desc: Timerange: Basic block "))
-		return read_number(cut(&line, ' '), &dump->first_block);
+		return read_number(cut(&line, ' '), &dump->first_block) && skip(&line, "- ") &&
+		       read_number(line, &dump->last_block);
 	if (skip(&line, "events: "))
 		return parser->has_events = equals(line, EVENTS);
 	if (skip(&line, "positions: "))
@@ -176,6 +182,8 @@ static bool read_line(struct parser *parser, struct span line)
 		return read_totals(parser, line);
 	if (skip(&line, "desc: Trigger: --dump-before="))
 		dump->trigger = arena_strndup(&dump->arena, line.at, line.len);
+	else if (skip(&line, "desc: Trigger: Client Request"))
+		dump->trigger = "";
 	else
 		parser->follows_call = skip(&line, "calls=");
 	return true;

@@ -10,8 +10,10 @@ struct dump {
 	uint32_t pid;
 	uint32_t thread; /* 1 unless threads are separated */
 	uint64_t first_block; /* how many had run before it, a forked process's parent's included */
+	uint64_t last_block;
 	const char *command; /* the words, joined by spaces */
-	const char *trigger; /* the function whose call caused it, or NULL at the process's end */
+	/* The function whose call caused it; "" if the program asked, NULL at the process's end. */
+	const char *trigger;
 	uint32_t executable; /* the first object to run that is no library, or MAP_ABSENT */
 	struct costs costs;
 	VECTOR(struct simulated_site) sites; /* an instruction may come more than once */

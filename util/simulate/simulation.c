@@ -55,6 +55,11 @@ static void await_children(struct target *target, struct spool *spool)
 
 	while (mark_outliving(spool) && clock_now_ns() < deadline_ns && !target_stop_signal(target))
 		poll(&watch, 1, GRACE_STEP_MS);
+	vector_for_each(const struct spooled_process, process, &spool->processes)
+		if (process->outlived)
+			survivors_add_process(&spool->survivors, process->pid);
+	/* /proc names them all after valgrind. */
+	spool->survivors.names.len = 0;
 }
 
 static bool run_valgrind(struct simulation *simulation, const struct target_request *request,
@@ -107,8 +112,11 @@ static bool run_in_spool(struct simulation *simulation, const struct simulation_
 	};
 
 	describe(&request->geometry, &simulation->notes);
-	return run_valgrind(simulation, &launch, &spool, machine, err) &&
-	       simulation_collate(simulation, request, &spool, err);
+	if (!run_valgrind(simulation, &launch, &spool, machine, err) ||
+	    !simulation_collate(simulation, request, &spool, err))
+		return false;
+	simulation_check_objects(simulation);
+	return true;
 }
 
 bool simulation_run(struct simulation *simulation, const struct simulation_request *request,

@@ -217,5 +217,6 @@ void spool_release(struct spool *spool)
 	}
 	vector_release(&spool->processes);
 	map_release(&spool->by_pid);
+	survivors_release(&spool->survivors);
 	arena_release(&spool->arena);
 }

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/strbuf.h"
+#include "target/survivors.h"
 
 struct spooled_process {
 	uint32_t pid;
@@ -27,6 +28,7 @@ struct spool {
 	int watch_fd; /* when it is readable, call spool_collect() */
 	VECTOR(struct spooled_process) processes; /* in the order of starting */
 	struct map by_pid;
+	struct survivors survivors; /* for the caller: the tasks of the processes that outlived */
 	size_t moved;
 	int open_files; /* roughly; a child holds its parent's log until it has one of its own */
 	bool fell_behind; /* so dumps were lost */
