@@ -166,6 +166,7 @@ static bool check_simulation(const struct stat_options *options, struct error *e
 		{ timing->delay, "-D", "has no clock" },
 		{ timing->timeout_ms, "--timeout", "has no clock" },
 		{ timing->control, "--control", "counts the whole run" },
+		{ options->tasks.ptrace, "--ptrace", "has exact rows already" },
 		{ target->no_inherit, "-i", "counts every thread and child" },
 		{ metric_options_want_tree(&options->metrics), "--topdown", "has no pipeline" },
 		{ options->metrics.no_multiplex, "--no-multiplex", "counts all events in one run" },

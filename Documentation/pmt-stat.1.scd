@@ -10,9 +10,14 @@ pmt-stat - run a command and count its events
 
 # DESCRIPTION
 
-Counts from the exec of _COMMAND_ to its exit, in every thread and child, without ptrace. The
+Counts from the exec of _COMMAND_ to its exit, in every thread and child. The
 results go to stderr, so the command keeps stdout. SIGINT, SIGTERM and SIGHUP reach the command,
 and the counts still print.
+
+If tasks outlive the command, the result is marked *partial*, and a note says how many. They run
+on untouched. Busy ones get 100 ms to exit, and if all do, they are counted in full. That there
+are such tasks is certain. Their number comes from the orphans that _/proc_ shows, and reads
+*about* if another program could have left some of those.
 
 The default events are task-clock, context-switches, cpu-migrations, page-faults, cycles,
 instructions, cache-references, cache-misses, branches and branch-misses.
@@ -93,6 +98,12 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 	Count only the processes whose program matches this extended regular expression: one block
 	each, then their total. With *--per-thread*, one for each of their threads.
 
+*--ptrace*
+	With one of those three, hold each new task of the command until it has counters of its own.
+	Rows are then exact on any kernel, also for tasks that outlive the command. It adds two
+	context switches for each new task and one for each signal. Sanitizers and debuggers fail
+	under ptrace, and set-uid programs get no privilege.
+
 *-i*, *--no-inherit*
 	Leave out the threads and children that start later. Of a command, that leaves its first
 	thread.
@@ -144,7 +155,7 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 
 *--strict*
 	Do not start the command if an event is not supported or not permitted, and fail afterwards
-	if one was not counted or a simulation is partial. Scaled and user-only counts are accepted.
+	if one was not counted or the result is partial. Scaled and user-only counts are accepted.
 
 *-B*, *--big-num*
 	Ignored. Text always groups digits.
@@ -194,7 +205,9 @@ there opens a second set of counters on each task: on the command's first from i
 other as soon as pmt is told of its birth. The total stays whole. What a task did before then, which
 is all of a very short one's work, is unattributed, and its row is marked *partial* or not counted.
 Nothing is missed if only one row can have done it, as with *--per-process* of one process. Each
-event then takes two hardware counters, and a descriptor for each live task.
+event then takes two hardware counters, and a descriptor for each live task. Those kernels give no
+other way to read one task's share of an inherited counter. With *--ptrace*, only the kernel's work
+on a new task before its first instruction is unattributed.
 
 When events take turns, each task is scaled by its own times. One that never had a counter is not
 counted, and the total is scaled up for it.
@@ -341,8 +354,8 @@ instructions, branches, branch-misses, cache-references, cache-misses, and the L
 user space only, and these are the default. Any other event is *<not supported>*. No time is shown.
 
 *-r*, *-M*, *--per-thread*, *--per-process* and *--follow-exec* work. A thread but the first is
-named _PROGRAM_#_NUMBER_-_PID_. Other targets, *-i*, *--topdown*, *--no-multiplex* and the options
-of TIMING are refused.
+named _PROGRAM_#_NUMBER_-_PID_. Other targets, *-i*, *--topdown*, *--no-multiplex*, *--ptrace* and
+the options of TIMING are refused.
 
 The heading says *simulated*, and *partial* if some of the work is missing; JSON rows have
 *"simulated":true* and *"partial":true*. The notes that give the caches and the cause are also

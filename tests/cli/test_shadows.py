@@ -1,10 +1,12 @@
 """Counts by task on a kernel that reports none at exit, as Linux 5.13 to 6.18."""
 import os
+import signal
+from pathlib import Path
 
 import pytest
 
 from division import START_UP, Division
-from harness import json_lines, need
+from harness import json_lines, need, wait_until
 from pmu import CYCLES, PAGE_FAULTS, Pmu
 
 MUTE = "reports no counts of exiting tasks"
@@ -70,3 +72,51 @@ def test_multiplexed_counts_are_scaled(sh):
     division = divide(sh, "--per-thread", *patient(sh, 1000, 2000), event="cycles", pmu=pmu)
     assert "two hardware counters" in division.notes
     division.expect(("pages", 2000), ("pages", 1000))
+
+
+def test_partial_rows_name_ptrace(sh):
+    assert "--ptrace" in divide(sh, "--per-thread", *patient(sh, 1000, 2000)).notes
+
+
+@pytest.mark.parametrize("who", ["sh", "user"])
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_ptrace_gives_the_shortest_task_its_count(request, who, kind):
+    shell = request.getfixturevalue(who)
+    division = divide(shell, "--per-thread", "--ptrace", shell.workload("crowd"), kind, 200,
+                      event="page-faults:u")
+    assert len(division.tasks) == 201 and min(division.values) >= 10
+    assert division.unattributed is None and division.remarks["crowd"] is None
+
+
+def test_ptrace_follows_vfork_and_an_exec_by_a_thread(sh):
+    division = divide(sh, "--per-process", "--ptrace", "sh", "-c",
+                      f"{sh.workload('crowd')} exec {sh.workload('pages')} 2000; true")
+    assert 3000 <= division.values[0] < 3000 + 2 * START_UP and MUTE not in division.notes
+
+
+def test_ptrace_counts_a_task_that_outlives_the_command(sh):
+    script = f"mkfifo up; ({sh.workload('pages')} 1000; echo >up; exec sleep 2) >&- 2>&- & cat up"
+    division = divide(sh, "--per-thread", "--ptrace", "sh", "-c", script)
+    assert None not in division.values and "1 task" in division.notes
+
+
+def test_ptrace_passes_on_signals_stops_and_the_status(sh):
+    with sh.running(sh.pmt_path, "stat", "--per-thread", "--ptrace", sh.workload("listen")) as pmt:
+        pid = int(pmt.stdout.readline())
+        os.kill(pid, signal.SIGSTOP)
+        wait_until(lambda: ") t " in Path(f"/proc/{pid}/stat").read_text())
+        os.kill(pid, signal.SIGCONT)
+        pmt.send_signal(signal.SIGTERM)
+        assert pmt.stdout.read() == f"{signal.SIGTERM:d} from process\n" and pmt.wait() == 7
+    traced = "stat", "--per-thread", "--ptrace"
+    script = "(sleep 0.2; echo first; kill -CONT $$) & kill -STOP $$; echo second; kill -USR1 $$"
+    result = sh.pmt(*traced, "sh", "-c", script, status=128 + signal.SIGUSR1)
+    assert result.stdout == "first\nsecond\n"
+    sh.pmt(*traced, "no-such-program", status=127)
+
+
+@pytest.mark.parametrize("argv", [["true"], ["--per-thread", "-p", os.getpid()],
+                                  ["--per-thread", "--simulate", "true"]],
+                         ids=["total", "attached", "simulated"])
+def test_ptrace_is_refused_where_it_does_nothing(sh, argv):
+    assert "--ptrace" in sh.pmt("stat", "--ptrace", *argv, status=125).stderr

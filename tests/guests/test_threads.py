@@ -58,3 +58,22 @@ def test_each_thread_is_scaled_by_its_own_times(arm64):
     for values, size in zip(threads, sizes):
         assert values == pytest.approx([size] * 8, rel=0.03)
     assert all(row["scaled"] for row in rows if "thread" in row)
+
+
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["first", "child"])
+def test_ptrace_gives_short_threads_their_exact_instructions(arm64, wrapper):
+    """Each new thread runs the same few hundred instructions around its loop."""
+    sizes = [9000, 7000, 5000, 3000, 1000, 100]
+    rows = arm64.counts("--per-thread", "--ptrace", "-e", "instructions:u", *wrapper, "loop",
+                        10**6, *sizes)
+    threads, [missed] = by_thread(rows)
+    extras = [value - size for [value], size in zip(threads[-len(sizes):], sizes)]
+    print(extras)
+    assert not missed and not any("remark" in row or "note" in row for row in rows)
+    assert len(set(extras)) == 1 and 0 < extras[0] < 1000
+
+
+def test_survivors_are_counted(arm64):
+    text = arm64.pmt("stat", "sh", "-c", "(setsid sleep 1 &); true").stderr
+    assert "1 task (sleep) was still running" in text
+    assert "partial" not in arm64.pmt("stat", "sh", "-c", "sleep 1 & kill $!").stderr

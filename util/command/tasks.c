@@ -8,6 +8,8 @@ const struct option_spec task_option_specs[] = {
 	{ 0, "per-process", NULL, "a row for each process", FIELD(per_process) },
 	{ 0, "follow-exec", "REGEX", "count only processes whose program matches",
 	  FIELD(follow_exec) },
+	{ 0, "ptrace", NULL, "hold each new task until it has counters, for exact rows",
+	  FIELD(ptrace) },
 	{ 0 },
 };
 
@@ -45,6 +47,16 @@ bool task_options_resolve(const struct task_options *options, const struct targe
 {
 	const char *given = task_options_given(options);
 
+	if (options->ptrace && !given) {
+		error_set(
+			err, 0,
+			"--ptrace only makes the rows of tasks exact, and the total is so already");
+		return error_hint(err, "add --per-thread, --per-process or --follow-exec");
+	}
+	if (options->ptrace && target->kind != TARGET_COMMAND) {
+		error_set(err, 0, "--ptrace holds only the tasks of a command that pmt starts");
+		return error_hint(err, "leave out --ptrace, or launch the program under pmt");
+	}
 	if (!given)
 		return true;
 	if (options->per_thread && options->per_process)
@@ -54,6 +66,7 @@ bool task_options_resolve(const struct task_options *options, const struct targe
 		error_set(err, 0, "%s divides the counts of tasks, not of CPUs", given);
 		return error_hint(err, "leave out -a and -C to count a command, or attach with -p");
 	}
+	division->uses_ptrace = options->ptrace;
 	division->kind = options->per_thread ? SCOPE_THREAD : SCOPE_PROCESS;
 	if (!options->follow_exec)
 		return true;

@@ -5,7 +5,7 @@
 #include "count/census.h"
 
 struct task_options {
-	bool per_thread, per_process;
+	bool per_thread, per_process, ptrace;
 	const char *follow_exec;
 };
 

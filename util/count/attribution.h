@@ -26,6 +26,7 @@ struct attribution_request {
 	uint64_t start_ns; /* a task that had exited by then has no part */
 	bool lost_tasks, lost_counts; /* records of these never arrived */
 	bool is_shadowed; /* the tasks' shares are from a second set of counters: see shadows.h */
+	bool is_traced, is_attached; /* as by --ptrace, and by -p */
 	bool lacked_descriptors; /* for some of those */
 	size_t cpu_count; /* of the target */
 };

@@ -4,23 +4,36 @@
 
 #define MOST_NAMES_LISTED 40
 
+static void offer_ptrace(const struct attribution *attribution, struct note *note)
+{
+	note_hint(note, "%s --ptrace for exact rows; sanitizers and debuggers fail under it",
+		  attribution->request->is_attached ? "launch the program under pmt with" : "add");
+}
+
 static void explain_shadows(const struct attribution *attribution)
 {
 	struct notes *notes = &attribution->counts->notes;
+	bool is_traced = attribution->request->is_traced;
 
-	if (attribution->has_contest)
-		note_hint(
-			notes_add(notes,
-				  "this kernel reports no counts of exiting tasks, so pmt counts a "
-				  "new task from when it sees it: what came before, and all of a "
-				  "very short task, is unattributed"),
-			"Linux 6.19 mends this fault, which began in 5.13");
+	if (attribution->has_contest && is_traced)
+		notes_add(notes,
+			  "the unattributed row has the kernel's work on each new task before "
+			  "its first instruction");
+	else if (attribution->has_contest)
+		offer_ptrace(
+			attribution,
+			notes_add(
+				notes,
+				"this kernel reports no counts of exiting tasks (Linux 5.13 to 6.18), so "
+				"without --ptrace a new task's row is partial: its first moments, and all of a "
+				"very short task, are unattributed"));
 	if (attribution->has_contest && attribution->request->lacked_descriptors)
 		note_hint(notes_add(notes, "too many tasks ran at once for each to have counters"),
 			  "count fewer events, or raise the hard 'ulimit -n'");
 	if (attribution->was_multiplexed)
-		note_hint(notes_add(notes, "on this kernel, counts by task take two hardware "
-					   "counters for each event"),
+		note_hint(notes_add(notes,
+				    "%s, counts by task take two hardware counters for each event",
+				    is_traced ? "with --ptrace" : "on this kernel"),
 			  "count fewer events for exact counts");
 }
 
@@ -41,11 +54,13 @@ void attribution_explain_contest(const struct attribution *attribution)
 				    "so some rows may be missing, misnamed or unattributed"),
 			  "count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
 	else if (is_unexplained && alive)
-		notes_add(
-			notes,
-			"%zu new task%s had not exited, and only an exit sets a task's count apart "
-			"from its ancestor's: the unattributed row has both",
-			alive, plural(alive));
+		offer_ptrace(
+			attribution,
+			notes_add(
+				notes,
+				"%zu new task%s had not exited, and only an exit sets a task's count apart "
+				"from its ancestor's: the unattributed row has both",
+				alive, plural(alive)));
 	else if (is_unexplained)
 		notes_add(notes, "some tasks reported no count: their work is unattributed");
 	if (attribution->includes_strangers)

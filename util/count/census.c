@@ -136,7 +136,8 @@ struct census *census_new(const struct task_division *division, size_t event_cou
 	census->ledger = (struct ledger){ event_count, target_program(target) };
 	order_init(&census->order, &census->codec);
 	size_rings(census);
-	census->needs_shadows = target_inherits(target) && kernel_omits_exit_counts();
+	census->needs_shadows = target_inherits(target) &&
+				(division->uses_ptrace || kernel_omits_exit_counts());
 	census->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (census->epoll_fd < 0) {
 		error_set(err, errno, "cannot follow tasks");
@@ -154,6 +155,7 @@ void census_free(struct census *census)
 {
 	if (!census)
 		return;
+	target_set_birth_hook(census->target, (struct birth_hook){ 0 });
 	shadows_free(census->shadows);
 	ring_set_release(&census->rings);
 	fd_cleanup(&census->epoll_fd);
@@ -214,6 +216,15 @@ static bool anchor_roots(struct census *census, struct error *err)
 	return anchor(census, &census->tracker, err);
 }
 
+/* The record of its birth is in a ring by now, and opens its shadow. */
+static void shadow_held_task(void *context, uint32_t tid)
+{
+	struct census *census = context;
+
+	census_drain(census);
+	shadows_mark_unstarted(census->shadows, tid);
+}
+
 bool census_add_counters(struct census *census, const struct counter *counters, struct error *err)
 {
 	census->counters = counters;
@@ -232,9 +243,11 @@ bool census_add_counters(struct census *census, const struct counter *counters, 
 				ledger_add_existing(&census->ledger, *thread);
 		census->start_ns = clock_now_ns();
 	}
-	if (census->needs_shadows)
-		census->shadows = shadows_new(&census->ledger, counters, census->target);
-	return true;
+	if (!census->needs_shadows)
+		return true;
+	census->shadows = shadows_new(&census->ledger, counters, census->target);
+	target_set_birth_hook(census->target, (struct birth_hook){ shadow_held_task, census });
+	return !census->division.uses_ptrace || target_trace(census->target, err);
 }
 
 int census_fd(const struct census *census)
@@ -361,6 +374,8 @@ void census_divide(const struct census *census, struct counts *counts)
 				 .ledger = &census->ledger,
 				 .roots = census->roots,
 				 .is_shadowed = census->shadows != NULL,
+				 .is_traced = census->division.uses_ptrace,
+				 .is_attached = target_is_attached(census->target),
 				 .lacked_descriptors = census->shadows &&
 						       shadows_lacked_descriptors(census->shadows),
 				 .cpu_count = target_cpus(census->target)->len,

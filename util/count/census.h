@@ -1,5 +1,5 @@
 /*
- * Counts by thread or process, without ptrace. Each event is opened once for each CPU, so that it
+ * Counts by thread or process. Each event is opened once for each CPU, so that it
  * can have a ring, into which every task that inherited it writes its count as it exits. A dummy
  * event reports births and names. Where the kernel writes no such counts, shadows stand in. A
  * census borrows the target, the machine, the pattern and the counters, and is for the main thread.
@@ -14,6 +14,7 @@ struct census;
 struct task_division {
 	enum scope_kind kind; /* SCOPE_THREAD or SCOPE_PROCESS, or SCOPE_TOTAL for no census */
 	struct pattern *pattern; /* owned; or NULL for every process */
+	bool uses_ptrace; /* each new task of a command is held until it has shadows */
 };
 
 static inline void task_division_release(struct task_division *division)

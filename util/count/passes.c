@@ -187,6 +187,8 @@ static bool run_pass(struct run_request request, const struct ids *pass, struct 
 	if (!ran)
 		return false;
 	merge_counts(&result->counts, &part.counts, &origins);
+	if (!result->counts.partial)
+		result->counts.partial = arena_strdup(&result->counts.arena, part.counts.partial);
 	if (!result->subject.len) {
 		strbuf_add_text(&result->subject, part.subject.at);
 		*outcome = part.counts.outcome;

@@ -192,6 +192,8 @@ static bool open_run(struct run *run, struct machine *machine, struct error *err
 			     target.no_inherit;
 	run->target = target_new(&target, machine, err);
 	run->meter = run->target ? meter_new(&meter, run->target, machine, err) : NULL;
+	if (run->meter)
+		target_track_descendants(run->target);
 	return run->meter;
 }
 
@@ -243,6 +245,30 @@ static bool show_last_interval(struct run *run, struct error *err)
 	return show_interval(run, err);
 }
 
+/*
+ * Tasks that outlive the command count up to its end, and not through the wait for them. Those
+ * that exit during that wait count in full.
+ */
+static bool read_results(struct run *run, struct counts *counts, struct error *err)
+{
+	bool is_counting = run->enabled_since_ns;
+	bool has_intervals = run->timing->interval_ns;
+
+	/* The last interval cannot be shown twice, so it includes the wait. */
+	if (is_counting && has_intervals)
+		target_await_survivors(run->target);
+	if (!show_last_interval(run, err) || !read_total(run, counts, err))
+		return false;
+	if (is_counting && !has_intervals && target_await_survivors(run->target))
+		return read_total(run, counts, err);
+
+	const struct note *note = target_explain_survivors(run->target, &counts->notes);
+
+	if (note)
+		counts->partial = arena_strdup(&counts->arena, note->text);
+	return true;
+}
+
 bool run_count(const struct run_request *request, struct machine *machine,
 	       struct run_result *result, struct error *err)
 {
@@ -264,8 +290,7 @@ bool run_count(const struct run_request *request, struct machine *machine,
 		result->stop_signal = target_stop_signal(run.target);
 		return false;
 	}
-	if (!wait_for_end(&run, err) || !show_last_interval(&run, err) ||
-	    !read_total(&run, &result->counts, err))
+	if (!wait_for_end(&run, err) || !read_results(&run, &result->counts, err))
 		return false;
 	result->stop_signal = target_stop_signal(run.target);
 	return true;

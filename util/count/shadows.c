@@ -164,6 +164,14 @@ void shadows_follow(struct shadows *shadows, const struct record *record)
 	close_shadow(shadows, shadow);
 }
 
+void shadows_mark_unstarted(struct shadows *shadows, uint32_t tid)
+{
+	uint32_t task = map_get(&shadows->ledger->task_by_tid, tid);
+
+	if (task != NO_TASK && shadow_of(shadows, task)->fds)
+		shadows->ledger->tasks.at[task].was_reached_late = false;
+}
+
 void shadows_set_paused(struct shadows *shadows, bool is_paused)
 {
 	shadows->is_paused = is_paused;

@@ -36,6 +36,7 @@ struct recorder *recorder_new(const struct recorder_request *request, struct err
 							    request->pattern, preview_mapping,
 							    recorder },
 				    err);
+	target_track_descendants(request->sampler->target);
 	return recorder->live ? take(&recorder) : NULL;
 }
 
@@ -146,12 +147,15 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 	bool followed = data_writer_begin(given->writer, recording, err) &&
 			follow_target(recorder, err);
 
+	if (followed)
+		target_await_survivors(given->sampler->target);
 	live_stop(recorder->live);
 	if (!followed || !write_the_rest(recorder, err))
 		return false;
 	tallies_explain_multiplexing(live_tallies(recorder->live), given->sampler,
 				     &recording->closing_notes);
 	live_explain_waits(recorder->live, &recording->closing_notes);
+	target_explain_survivors(given->sampler->target, &recording->closing_notes);
 	binaries_list(&recorder->binaries, recording);
 	if (truncation_was_met())
 		notes_add(&recording->closing_notes,

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "base/file.h"
 #include "base/str.h"
 #include "host/privilege.h"
+#include "target/descendants.h"
 #include "target/exit_watch.h"
 #include "target/forwarder.h"
 #include "target/signals.h"
@@ -12,9 +14,13 @@
 
 /* How long to keep trying for a moment in which no thread starts. */
 #define ATTACH_PATIENCE_NS (2 * NS_PER_SECOND)
-/* Between two looks at a running workload. The time doubles from the one to the other. */
+/* Between two looks at the workload's process group: from the one, the time doubles to the other.
+ */
 #define SHORTEST_TICK_NS (5 * NS_PER_MS)
-#define LONGEST_TICK_NS (200 * NS_PER_MS)
+#define LONGEST_TICK_NS NS_PER_SECOND
+/* For a helper that exits when the command has, such as the reader of one of its pipes. */
+#define SURVIVOR_GRACE_NS (100 * NS_PER_MS)
+#define SURVIVOR_STEP_MS 2
 
 enum { WATCHED_SIGNALS, WATCHED_FORWARDER, WATCHED_EXITS, WATCHED_CALLER };
 
@@ -27,6 +33,9 @@ struct target {
 	bool borrows_signals;
 	struct workload workload;
 	struct forwarder forwarder;
+	struct descendants *descendants; /* or NULL */
+	int tracking_failure; /* why there are none, if that is worth a note */
+	struct survivors survivors;
 	uint64_t tick_ns, tick_due_ns;
 	struct attachment attachment;
 	struct exit_watch exits;
@@ -121,6 +130,8 @@ void target_free(struct target *target)
 		target_wait(target, NULL, 0, NO_DEADLINE, &ignored);
 	workload_release(&target->workload);
 	forwarder_release(&target->forwarder);
+	descendants_free(target->descendants);
+	survivors_release(&target->survivors);
 	exit_watch_release(&target->exits);
 	attachment_release(&target->attachment);
 	cpuset_release(&target->cpus);
@@ -255,6 +266,26 @@ void target_prepare_attr(const struct target *target, const struct places *place
 	attr->enable_on_exec = is_leader && on_tasks && target->kind == TARGET_COMMAND &&
 			       target->workload.state == WORKLOAD_HELD && !target->starts_paused;
 	attr->inherit = on_tasks && target_inherits(target);
+}
+
+bool target_trace(struct target *target, struct error *err)
+{
+	return tracer_seize(&target->workload.tracer, target_pid(target), err);
+}
+
+void target_set_birth_hook(struct target *target, struct birth_hook hook)
+{
+	target->workload.tracer.hook = hook;
+}
+
+void target_track_descendants(struct target *target)
+{
+	if (target->kind != TARGET_COMMAND || target->no_inherit)
+		return;
+	target->descendants = descendants_new(target_pid(target));
+	/* Where the kernel allows no event at all, there is no count to be cut off. */
+	if (!target->descendants && is_mishap(errno))
+		target->tracking_failure = errno;
 }
 
 static bool has_workload(const struct target *target)
@@ -430,6 +461,44 @@ void target_stop(struct target *target)
 const struct target_outcome *target_outcome(const struct target *target)
 {
 	return target->kind == TARGET_COMMAND ? &target->workload.outcome : &target->outcome;
+}
+
+bool target_await_survivors(struct target *target)
+{
+	uint64_t deadline_ns = clock_now_ns() + SURVIVOR_GRACE_NS;
+	struct survivors *survivors = &target->survivors;
+	struct error ignored;
+
+	if (!target->descendants || descendants_await(target->descendants, 0))
+		return false;
+
+	/* One look could miss a task that another wakes meanwhile. */
+	int idle_looks = 0;
+
+	do {
+		descendants_await(target->descendants, SURVIVOR_STEP_MS);
+		workload_check(&target->workload, &ignored);
+		descendants_list(target->descendants, survivors);
+		idle_looks = survivors->any_runnable ? 0 : idle_looks + 1;
+	} while (idle_looks < 2 && clock_now_ns() < deadline_ns);
+	return !survivors->count;
+}
+
+const struct note *target_explain_survivors(const struct target *target, struct notes *notes)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	if (target->tracking_failure)
+		notes_add(notes, "cannot tell whether any task outlived the command: %s",
+			  strerror(target->tracking_failure));
+	if (!target->survivors.count)
+		return NULL;
+	survivors_describe(&target->survivors, &text);
+
+	struct note *note = notes_add(notes, "the result is partial: %s", text.at);
+
+	note_hint(note, SURVIVORS_HINT);
+	return note;
 }
 
 int target_stop_signal(struct target *target)

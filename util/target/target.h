@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "base/notes.h"
 #include "host/machine.h"
+#include "target/tracer.h"
 
 struct signals;
 struct target;
@@ -106,6 +107,11 @@ void target_explain(const struct target *target, struct notes *notes);
 /* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `places`. */
 void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
 			 struct perf_event_attr *attr);
+/* Traces a held command. Each new task then waits until target_wait() has called the hook. */
+bool target_trace(struct target *target, struct error *err);
+void target_set_birth_hook(struct target *target, struct birth_hook hook);
+/* Lets target_explain_survivors() work. Call it last before the start, as it maps a ring. */
+void target_track_descendants(struct target *target);
 /* Returns once the exec is done. After a failure, the outcome has the status to exit with. */
 bool target_start(struct target *target, struct error *err);
 /* The one wait loop: until the target ends, one of `fds` is ready, or clock_now_ns() is due. */
@@ -114,6 +120,13 @@ enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t f
 /* Sends the command SIGTERM, or ends the run if there is none. target_wait() sees the end. */
 void target_stop(struct target *target);
 const struct target_outcome *target_outcome(const struct target *target);
+/*
+ * Once it has ended: gives the tasks that the command has left a moment to exit, if they are busy.
+ * Returns true if there were some, and all have.
+ */
+bool target_await_survivors(struct target *target);
+/* Then adds a note and returns it, if some are still running. */
+const struct note *target_explain_survivors(const struct target *target, struct notes *notes);
 /* Once it has ended: the signal with which pmt itself was asked to stop, or 0. */
 int target_stop_signal(struct target *target);
 

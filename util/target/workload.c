@@ -11,6 +11,7 @@
 
 /* As for any failure of pmt's own. */
 #define EXIT_NOT_RELEASED 125
+#define SERVING_INTERVAL_MS 10
 
 /* The child's last words before exec. Shared memory carries them without waking pmt. */
 struct launch_report {
@@ -120,6 +121,10 @@ static bool reap(struct workload *workload, int options)
 	const struct launch_report *report = workload->report;
 	struct rusage usage;
 	int status;
+
+	if (workload->tracer.command && !tracer_serve(&workload->tracer, options))
+		return true;
+
 	pid_t pid = (pid_t)TEMP_FAILURE_RETRY(wait4(workload->pid, &status, options, &usage));
 
 	if (pid == 0)
@@ -144,10 +149,15 @@ static bool reap(struct workload *workload, int options)
 }
 
 /* Returns once it has executed or died, or with an errno value. */
-static int let_go(const struct workload *workload)
+static int let_go(struct workload *workload)
 {
+	struct pollfd executed = { workload->exec_fd, POLLIN, 0 };
+
 	if (!fd_write_all(workload->hold_fd, "", 1))
 		return errno == EPIPE ? 0 : errno;
+	/* Any signal stops a traced child until it is served. */
+	while (workload->tracer.command && poll(&executed, 1, SERVING_INTERVAL_MS) == 0)
+		tracer_serve(&workload->tracer, WNOHANG);
 	return read_byte(workload->exec_fd) < 0 ? errno : 0;
 }
 
@@ -185,6 +195,8 @@ void workload_cancel(struct workload *workload, int signal)
 
 bool workload_check(struct workload *workload, struct error *err)
 {
+	if (workload->state == WORKLOAD_ENDED && workload->tracer.command)
+		tracer_serve(&workload->tracer, WNOHANG);
 	if (workload->state == WORKLOAD_ENDED || reap(workload, WNOHANG))
 		return true;
 	return error_set(err, errno, "cannot wait for '%s'", workload->argv[0]);
@@ -200,6 +212,7 @@ void workload_release(struct workload *workload)
 		reap(workload, 0);
 	fd_cleanup(&workload->hold_fd);
 	fd_cleanup(&workload->exec_fd);
+	tracer_release(&workload->tracer);
 	munmap(take(&workload->report), sizeof(struct launch_report));
 	free(take(&workload->path));
 }

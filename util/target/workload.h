@@ -6,6 +6,7 @@
 
 #include "target/signals.h"
 #include "target/target.h"
+#include "target/tracer.h"
 
 enum workload_state { WORKLOAD_NONE, WORKLOAD_HELD, WORKLOAD_RUNNING, WORKLOAD_ENDED };
 
@@ -17,6 +18,7 @@ struct workload {
 	int hold_fd; /* a byte lets the child go, and closing it makes the child exit */
 	int exec_fd; /* reads as ended once the child has executed or died */
 	struct launch_report *report;
+	struct tracer tracer;
 	struct target_outcome outcome; /* once it has ended */
 };
 
@@ -27,7 +29,7 @@ bool workload_fork(struct workload *workload, const struct target_request *reque
 bool workload_start(struct workload *workload, struct error *err);
 /* Ends a held workload, as though `signal` had killed it. */
 void workload_cancel(struct workload *workload, int signal);
-/* Moves it to WORKLOAD_ENDED if it has exited. It never blocks. */
+/* Serves its tracer, and moves it to WORKLOAD_ENDED if it has exited. It never blocks. */
 bool workload_check(struct workload *workload, struct error *err);
 /* Cancels a held workload, and waits for a running one. */
 void workload_release(struct workload *workload);
