@@ -124,7 +124,9 @@ static bool print_results(struct printer *printer, const struct counts *counts, 
 {
 	if (with_counts && !print_counts(printer, counts, err))
 		return false;
-	if (printer->view->out->file != stderr)
+	/* A file of measured counts in CSV holds nothing but rows. */
+	if (printer->view->out->file != stderr &&
+	    (printer->view->format != STAT_CSV || counts->simulation))
 		stat_write_essential_notes(printer->view, counts);
 	print_notes(printer, &counts->notes);
 	return output_close(printer->output, err);

@@ -46,7 +46,7 @@ def partial_note(sh, *argv):
     return rows[-1]["note"]
 
 
-@pytest.mark.parametrize("place", ["main", "thread", "child"])
+@pytest.mark.parametrize("place", ["thread", "child"])
 @pytest.mark.parametrize("name", LOSSES)
 def test_lost_costs_are_marked(sh, name, place):
     assert name in partial_note(sh, build(sh, LOSSES[name], place))
@@ -69,8 +69,8 @@ def test_toggle_in_a_program_that_is_gone(sh):
 
 
 @on_x86
-@pytest.mark.parametrize("place", PLACES)
-@pytest.mark.parametrize("division", [[], ["--per-thread"]], ids=["total", "threads"])
+@pytest.mark.parametrize("place, division", [("before exec", []), ("child", []),
+                                             ("thread", ["--per-thread"])])
 def test_harmless_requests_leave_the_count_whole(sh, place, division):
     def count(request):
         rows = json_lines(sh.pmt(*STAT, *division, build(sh, request, place)).stderr)

@@ -49,8 +49,7 @@ def test_every_format_has_the_mark(sh, run):
     run(*STAT, "-j", "-o", "out", script)
     row, *_, note = json_lines((sh.folder / "out").read_text())
     assert row["partial"] and NOTE.search(note["note"]).groups() == ("1", "sh")
-    run(*STAT, "-x,", "-o", "out", script)
-    assert NOTE.search((sh.folder / "out").read_text())
+    assert NOTE.search(run(*STAT, "-x,", script).stderr)
     for options in ["-r2"], ["-I1000"], ["--per-process"], ["--no-multiplex"], []:
         assert NOTE.search(run(*STAT, "--strict", *options, script, status=125).stderr)
 

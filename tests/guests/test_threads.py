@@ -64,11 +64,10 @@ def test_each_thread_is_scaled_by_its_own_times(arm64):
 def test_ptrace_gives_short_threads_their_exact_instructions(arm64, wrapper):
     """Each new thread runs the same few hundred instructions around its loop."""
     sizes = [9000, 7000, 5000, 3000, 1000, 100]
-    rows = arm64.counts("--per-thread", "--ptrace", "-e", "instructions:u", *wrapper, "loop",
-                        10**6, *sizes)
+    rows = arm64.counts("--per-thread", "--ptrace", "-e", "instructions:u", *wrapper, "env",
+                        "LD_BIND_NOW=1", "loop", 10**6, *sizes)
     threads, [missed] = by_thread(rows)
     extras = [value - size for [value], size in zip(threads[-len(sizes):], sizes)]
-    print(extras)
     assert not missed and not any("remark" in row or "note" in row for row in rows)
     assert len(set(extras)) == 1 and 0 < extras[0] < 1000
 

@@ -116,6 +116,7 @@ void record_print_sampled(const char *path, const struct recorder_request *run,
 	strbuf_add_grouped(&contents, samples);
 	strbuf_printf(&contents, " sample%s", plural(samples));
 	live_explain(live, &notes);
+	target_explain_survivors(run->sampler->target, &notes);
 	print_closing(path, run->writer, contents.at, !samples, &notes);
 }
 

@@ -193,7 +193,7 @@ static bool open_run(struct run *run, struct machine *machine, struct error *err
 	run->target = target_new(&target, machine, err);
 	run->meter = run->target ? meter_new(&meter, run->target, machine, err) : NULL;
 	if (run->meter)
-		target_track_descendants(run->target);
+		target_track_descendants(run->target, -1);
 	return run->meter;
 }
 

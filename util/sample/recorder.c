@@ -36,7 +36,8 @@ struct recorder *recorder_new(const struct recorder_request *request, struct err
 							    request->pattern, preview_mapping,
 							    recorder },
 				    err);
-	target_track_descendants(request->sampler->target);
+	target_track_descendants(request->sampler->target,
+				 vector_last(&request->sampler->counters)->descriptors.at[0].fd);
 	return recorder->live ? take(&recorder) : NULL;
 }
 

@@ -18,14 +18,13 @@
 struct descendants {
 	uint32_t command;
 	uint64_t started_ticks;
-	int fd;
-	void *ring; /* never written to; without one, the event reads as hung up from the start */
+	int fd, failure;
+	void *ring; /* NULL if `fd` is borrowed. An event without any always reads as hung up */
 	uint32_t reaper; /* the process that adopts orphans, or 0 until it is needed */
 };
 
-struct descendants *descendants_new(pid_t command)
+static bool open_event(struct descendants *descendants)
 {
-	OWNED(descendants) *descendants = xcalloc(1, sizeof(*descendants));
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					.size = sizeof(attr),
 					.config = PERF_COUNT_SW_DUMMY,
@@ -33,39 +32,57 @@ struct descendants *descendants_new(pid_t command)
 					.inherit = 1,
 					.exclude_kernel = 1,
 					.exclude_hv = 1 };
+	/* Only an event of one CPU can be mapped. Tasks hold it wherever they run. */
+	OWNED_FD int fd = perf_fd_open(&attr, (pid_t)descendants->command, sched_getcpu(), -1);
+
+	if (fd < 0)
+		return false;
+
+	void *ring = mmap(NULL, page_bytes(), PROT_READ, MAP_SHARED, fd, 0);
+
+	if (ring == MAP_FAILED) {
+		errno = ENOMEM; /* EPERM too means that no more can be locked */
+		return false;
+	}
+	descendants->ring = ring;
+	descendants->fd = take_fd(&fd);
+	return true;
+}
+
+struct descendants *descendants_new(pid_t command, int event_fd)
+{
+	OWNED(descendants) *descendants = xcalloc(1, sizeof(*descendants));
 
 	descendants->command = (uint32_t)command;
 	descendants->started_ticks = clock_read_ns(CLOCK_BOOTTIME) /
 				     (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-	/* Only an event of one CPU can be mapped. Tasks hold it wherever they run. */
-	descendants->fd = perf_fd_open(&attr, command, sched_getcpu(), -1);
-	if (descendants->fd < 0)
-		return NULL;
-
-	void *ring = mmap(NULL, page_bytes(), PROT_READ, MAP_SHARED, descendants->fd, 0);
-
-	if (ring == MAP_FAILED) {
-		errno = ENOMEM; /* EPERM too means that no more can be locked */
-		return NULL;
-	}
-	descendants->ring = ring;
-	return take(&descendants);
+	descendants->fd = event_fd;
+	return event_fd >= 0 || open_event(descendants) ? take(&descendants) : NULL;
 }
 
 void descendants_free(struct descendants *descendants)
 {
-	if (!descendants)
-		return;
-	fd_cleanup(&descendants->fd);
-	if (descendants->ring)
+	if (descendants && descendants->ring) {
+		close(descendants->fd);
 		munmap(descendants->ring, page_bytes());
+	}
 	free(descendants);
 }
 
 /* The kernel hangs up once no task has the event. */
-bool descendants_await(const struct descendants *descendants, int timeout_ms)
+bool descendants_await(struct descendants *descendants, int timeout_ms)
 {
-	return poll(&(struct pollfd){ descendants->fd, 0, 0 }, 1, timeout_ms) > 0;
+	struct pollfd event = { descendants->fd, 0, 0 };
+	int ready = (int)TEMP_FAILURE_RETRY(poll(&event, 1, timeout_ms));
+
+	if (ready < 0)
+		descendants->failure = errno;
+	return ready != 0;
+}
+
+int descendants_failure(const struct descendants *descendants)
+{
+	return descendants->failure;
 }
 
 static _Noreturn void run_orphan_maker(int fd)

@@ -278,11 +278,11 @@ void target_set_birth_hook(struct target *target, struct birth_hook hook)
 	target->workload.tracer.hook = hook;
 }
 
-void target_track_descendants(struct target *target)
+void target_track_descendants(struct target *target, int event_fd)
 {
 	if (target->kind != TARGET_COMMAND || target->no_inherit)
 		return;
-	target->descendants = descendants_new(target_pid(target));
+	target->descendants = descendants_new(target_pid(target), event_fd);
 	/* Where the kernel allows no event at all, there is no count to be cut off. */
 	if (!target->descendants && is_mishap(errno))
 		target->tracking_failure = errno;
@@ -486,11 +486,13 @@ bool target_await_survivors(struct target *target)
 
 const struct note *target_explain_survivors(const struct target *target, struct notes *notes)
 {
+	int failure = target->descendants ? descendants_failure(target->descendants) :
+					    target->tracking_failure;
 	SCOPED(strbuf) text = { 0 };
 
-	if (target->tracking_failure)
+	if (failure)
 		notes_add(notes, "cannot tell whether any task outlived the command: %s",
-			  strerror(target->tracking_failure));
+			  strerror(failure));
 	if (!target->survivors.count)
 		return NULL;
 	survivors_describe(&target->survivors, &text);

@@ -110,8 +110,8 @@ void target_prepare_attr(const struct target *target, const struct places *place
 /* Traces a held command. Each new task then waits until target_wait() has called the hook. */
 bool target_trace(struct target *target, struct error *err);
 void target_set_birth_hook(struct target *target, struct birth_hook hook);
-/* Lets target_explain_survivors() work. Call it last before the start, as it maps a ring. */
-void target_track_descendants(struct target *target);
+/* Before the start, lets target_explain_survivors() work. `event_fd` is for descendants_new(). */
+void target_track_descendants(struct target *target, int event_fd);
 /* Returns once the exec is done. After a failure, the outcome has the status to exit with. */
 bool target_start(struct target *target, struct error *err);
 /* The one wait loop: until the target ends, one of `fds` is ready, or clock_now_ns() is due. */
