@@ -152,7 +152,8 @@ pointers where there are any. On POWER it follows the back chain.
 
 In assembly, generated code and other code without tables, pmt follows the
 instructions to where they return, on x86-64 and arm64. It reads generated code
-from the memory of the running process. Where the instructions do not tell, it
+from the memory of the running process, so a JVM needs no
+*-XX:+PreserveFramePointer* on x86-64. Where the instructions do not tell, it
 follows the frame pointer, unless the stack shows that this may skip a caller.
 
 Go is unwound by its runtime's own table, stripped or not, and followed from the

@@ -7,20 +7,20 @@
 
 /* How far a return address is looked for above the stack pointer. */
 #define MOST_PUSHED_WORDS 16
+/* How far an interpreter may have extended the frame of its caller. */
+#define MOST_EXTENSION_BYTES 4096
 
-/* False only if `ip` cannot be what a call or a signal left as a return address. */
+/*
+ * False only if `ip` cannot be a return address. In generated code any can: the JVM's interpreter
+ * pushes one and jumps.
+ */
 static bool may_be_return_address(const struct walk *walk, uint64_t ip)
 {
 	struct code_place place = walk_find_code(walk, ip - 1);
-	struct generated *generated = walk->unwinder->generated;
 
-	if (!place.cfi)
-		return false;
-	if (!cfi_has_code(place.cfi))
-		return !generated ||
-		       generated_find(generated, walk->thread->pid, ip, true).may_follow_call;
-	return cfi_call_before(place.cfi, place.file_offset + 1).flow != FLOW_STOP ||
-	       walk_find_row(walk, ip, true)->is_signal_frame;
+	return place.cfi && (!cfi_has_code(place.cfi) ||
+			     cfi_call_before(place.cfi, place.file_offset + 1).flow != FLOW_STOP ||
+			     walk_find_row(walk, ip, true)->is_signal_frame);
 }
 
 static enum step step_by_inferred_rules(struct walk *walk, const struct cfi_row *row)
@@ -80,10 +80,13 @@ bool no_table_skips_caller(const struct walk *walk, const struct cfi_row *row, u
 static bool may_be_caller(const struct walk *walk, uint64_t word, bool is_on_top)
 {
 	struct code_place place = walk_find_code(walk, word);
+	struct generated *generated = walk->unwinder->generated;
 
 	/* Further up, the frames of generated code are full of addresses of earlier calls. */
 	if (!place.cfi || !cfi_has_code(place.cfi))
-		return place.cfi && is_on_top && may_be_return_address(walk, word);
+		return place.cfi && is_on_top &&
+		       (!generated ||
+			generated_find(generated, walk->thread->pid, word, true).may_follow_call);
 
 	struct decoded call = cfi_call_before(place.cfi, place.file_offset);
 
@@ -147,12 +150,30 @@ static enum step step_by_pointer(struct walk *walk, const struct cfi_row *row)
 	return STEP_DONE;
 }
 
+/*
+ * A frame pointer gives the caller's stack pointer only if the callee put nothing above its link.
+ * The JVM's interpreter puts its locals there, and keeps that stack pointer just below the link.
+ */
+static bool find_stack_pointer(struct walk *walk, const struct cfi_row *row)
+{
+	struct frame_state *frame = &walk->frame;
+	const struct register_map *map = frame->map;
+	uint64_t sp = frame->values[map->sp], kept;
+
+	if (!walk->came_by_pointer || row->cfa.source != map->sp ||
+	    !row_keeps_frame_pointer(row, map) || frame_may_be_linked(frame, row))
+		return true;
+	if (cfi_has_code(walk_find_code(walk, frame->values[map->pc] - 1).cfi) ||
+	    frame_read(frame, sp - 3 * WORD, &kept) != STEP_DONE ||
+	    kept - sp > MOST_EXTENSION_BYTES)
+		return false;
+	frame->values[map->sp] = kept;
+	return true;
+}
+
 enum step no_table_step(struct walk *walk, const struct cfi_row *row)
 {
-	const struct register_map *map = walk->frame.map;
-
-	if (row->kind == CFI_INFERRED && !(walk->came_by_pointer && row->cfa.source == map->sp &&
-					   row_keeps_frame_pointer(row, map))) {
+	if (row->kind == CFI_INFERRED && find_stack_pointer(walk, row)) {
 		enum step step = step_by_inferred_rules(walk, row);
 
 		if (step != STEP_FAILED)
