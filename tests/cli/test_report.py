@@ -1,6 +1,5 @@
 """pmt report on scripted recordings, whose answers are exact."""
 import re
-import struct
 
 import pytest
 
@@ -143,17 +142,6 @@ def test_lost_tracking_records_are_not_samples(sh):
     report = sh.report("--sort", "pid")
     assert [event["lost"] for event in report["events"]] == [0]
     assert "lost 3 records of processes and mappings" in report["warnings"][0]
-
-
-def test_deferred_chains_are_missed_openly(sh):
-    user_deferred, cookie, record_type = 2**64 - 640, 0x7777, 22
-    script = Script(CPU_CLOCK, stacks=True)
-    script.sample(callers=[user_deferred, cookie])
-    script.add_with_id(record_type, 0, struct.pack("<QQ", cookie, 0))
-    script.save(sh)
-    assert "deferred call chains" in " ".join(sh.report()["warnings"])
-    result = sh.pmt("script")
-    assert "7777" not in result.stdout and "deferred call chains" in result.stderr
 
 
 def test_throttling(sh):

@@ -30,6 +30,7 @@ struct scene {
 	uint64_t chain[16];
 	size_t chain_count;
 	size_t absent; /* words that were asked for beyond those copied */
+	uint64_t precise_ip; /* the address of a precise sample, or 0 */
 	bool swap, trimmed;
 };
 
@@ -116,6 +117,10 @@ static struct call_chain unwind(struct scene *scene)
 	uint64_t by_number[64] = { 0 }, packed[64];
 	size_t count = 0;
 
+	if (scene->precise_ip) {
+		attr.precise_ip = 2;
+		sample.ip = scene->precise_ip;
+	}
 	for (size_t i = 0; i < scene->map->count; i++)
 		by_number[scene->map->numbers[i].perf] = scene->registers[i];
 	for (size_t i = 0; i < 64; i++) {
@@ -196,6 +201,16 @@ TEST(tasks_without_a_user_stack_are_whole)
 	expect(&s, LIST(PERF_CONTEXT_KERNEL, KERNEL_IP));
 }
 
+TEST(without_registers_the_kernels_user_frames_are_not_believed)
+{
+	SCENE(s, ARCH_X86_64);
+
+	s.mask = s.abi = PERF_SAMPLE_REGS_ABI_NONE;
+	s.precise_ip = KERNEL_IP;
+	set_chain(&s, LIST(PERF_CONTEXT_KERNEL, KERNEL_IP, PERF_CONTEXT_USER, JIT, JIT + 10));
+	expect(&s, LIST(PERF_CONTEXT_KERNEL, KERNEL_IP, PERF_CONTEXT_USER, STACK_CUT_REGISTERS));
+}
+
 TEST(depth_is_bounded)
 {
 	SCENE(s, ARCH_X86_64);
@@ -261,11 +276,13 @@ CODE(endless, ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");
 CODE(trampoline, ".cfi_signal_frame");
 
 #ifdef __x86_64__
-extern const char after_call[];
+extern const char after_call[], body[];
 __asm__(".pushsection .text\n.cfi_startproc\n.cfi_undefined rip\ncall 1f\nafter_call: nop\n"
-	".cfi_endproc\n.cfi_startproc\n1: push %rbp\n.cfi_endproc\n.popsection");
+	".cfi_endproc\n.cfi_startproc\n1: push %rbp\n.cfi_def_cfa_offset 16\nbody: nop\n"
+	".cfi_endproc\n.popsection");
 #else
 CODE(after_call, "");
+CODE(body, "");
 #endif
 
 static void need_rules(void)
@@ -342,6 +359,22 @@ TEST(a_frame_pointer_of_a_function_further_out_is_not_followed)
 	EXPECT(&s, JIT, IP(outermost));
 }
 
+TEST(ibs_registers_are_unwound_from_the_interrupt)
+{
+	need_rules();
+	SCENE(s, ARCH_X86_64);
+
+	/* The interrupt came at `body`, and the sampled instruction is the push before it. */
+	put(&s, 0, LIST(IP(three_words), IP(after_call)));
+	set_chain(&s, LIST(PERF_CONTEXT_USER, IP(body)));
+	s.precise_ip = IP(body) - 1;
+	start_at(&s, s.precise_ip, 0);
+	EXPECT(&s, s.precise_ip, IP(after_call));
+	/* PEBS may give the registers of the sampled instruction instead. */
+	put(&s, 0, LIST(IP(after_call), 0));
+	EXPECT(&s, s.precise_ip, IP(after_call));
+}
+
 static uint64_t random_word(uint64_t *seed)
 {
 	const uint64_t code[] = { JIT + 1,    IP(three_words), IP(saves_rbx),  IP(by_rbx),
@@ -379,6 +412,8 @@ TEST(any_bytes_give_a_well_formed_chain)
 RUN_TESTS(cmocka_unit_test(frame_pointers_lead_only_into_code),
 	  cmocka_unit_test(nothing_is_guessed),
 	  cmocka_unit_test(tasks_without_a_user_stack_are_whole),
+	  cmocka_unit_test(without_registers_the_kernels_user_frames_are_not_believed),
+	  cmocka_unit_test(ibs_registers_are_unwound_from_the_interrupt),
 	  cmocka_unit_test(depth_is_bounded),
 	  cmocka_unit_test(arm64_strips_signatures_and_knows_a_leaf_by_lr),
 	  cmocka_unit_test(power_follows_the_back_chain),

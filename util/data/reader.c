@@ -345,6 +345,7 @@ struct data_reader *data_reader_open(const char *path, struct error *err)
 	reader->source.next = reader_next;
 	reader->most_held_bytes = limit_memory_bytes();
 	order_init(&reader->order, &reader->recording.codec);
+	deferred_init(&reader->deferred, &reader->source, &reader->recording.codec);
 	if (!input_open(&reader->input, path, err) ||
 	    !header_read(&reader->input, &reader->recording, &reader->outline, err))
 		return NULL;
@@ -373,6 +374,7 @@ void data_reader_free(struct data_reader *reader)
 	strbuf_release(&reader->event_names);
 	strbuf_release(&reader->blocks.pieces);
 	members_release(&reader->members);
+	deferred_release(&reader->deferred);
 	order_release(&reader->order);
 	unzip_release(&reader->unzip);
 	input_release(&reader->input);
@@ -388,7 +390,12 @@ const struct recording *data_reader_recording(const struct data_reader *reader)
 
 struct source *data_reader_source(struct data_reader *reader)
 {
-	return &reader->source;
+	/* A pipe may yet describe more events. */
+	bool has_chains = data_reader_is_pipe(reader);
+
+	vector_for_each(const struct stream_event, event, &reader->recording.codec.events)
+		has_chains |= event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	return has_chains ? &reader->deferred.source : &reader->source;
 }
 
 const struct notes *data_reader_notes(const struct data_reader *reader)

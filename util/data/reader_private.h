@@ -5,6 +5,7 @@
 #include "data/pipe.h"
 #include "data/reader.h"
 #include "data/unzip.h"
+#include "stream/deferred.h"
 #include "stream/members.h"
 #include "stream/order.h"
 
@@ -26,6 +27,7 @@ struct data_reader {
 	struct input input;
 	struct unzip unzip;
 	struct order order;
+	struct deferred deferred; /* over `source` */
 	struct members members;
 	struct strbuf event_names; /* a pipe's EVENT_DESC, which may precede the events */
 	struct pipe_blocks blocks;

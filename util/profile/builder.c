@@ -6,6 +6,7 @@
 #include "profile/callers.h"
 #include "profile/gaps.h"
 #include "profile/last_names.h"
+#include "task/chain.h"
 
 #define BATCH_SAMPLES 64
 #define RECENT_THREADS 256
@@ -229,6 +230,10 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 		struct location place = tasks_locate(builder->tasks, recent->thread,
 						     record_cpumode(record), record->sample.ip);
 
+		if (!place.module)
+			place = location_or_skid(
+				place, record_cpumode(record),
+				builder->codec->events.at[record->event].attr.exclude_kernel);
 		sample->location = place;
 		__builtin_prefetch(first_slot(
 			interning_locations(&builder->interning, place.module), place.file_offset));

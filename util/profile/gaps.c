@@ -5,8 +5,7 @@
 
 /* In LOST_SAMPLES: the user's own BPF filter dropped these, so they are not missing. */
 #define MISC_FILTERED (1 << 15)
-/* Since Linux 6.19: the user part of the chains of earlier samples. */
-#define RECORD_CALLCHAIN_DEFERRED 22
+#define NOTABLE_SKID_PERCENT 1.0
 /* A throttle ends at the next tick. A longer one means that the thread left the CPU. */
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 
@@ -55,8 +54,6 @@ void gaps_apply(struct gaps *gaps, const struct record *record)
 		event->lost_samples = add_saturating(event->lost_samples, record->lost);
 	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
 		follow_throttle(gaps, record);
-	else if (record->type == RECORD_CALLCHAIN_DEFERRED)
-		gaps->has_deferred_chains = true;
 }
 
 /*
@@ -167,6 +164,28 @@ static void note_unsampled(const struct profile_event *event, const struct perf_
 	note_hint(note, "to see more of short tasks, record with %s", faster);
 }
 
+/* Kernel code has its own names if the recording maps it, which perf's may. */
+static void note_skid(struct profile *profile, uint32_t index)
+{
+	const struct profile_event *event = &profile->events.at[index];
+	uint64_t period = 0;
+
+	vector_for_each(const struct weight, weight, &profile->weights) {
+		struct location place = profile->locations.at[profile_leaf(profile, weight)];
+		enum module_kind kind = module_kind(modules_get(profile->modules, place.module));
+
+		if (profile->contexts.at[weight->context].event == index &&
+		    (kind == MODULE_KERNEL || kind == MODULE_KERNEL_MODULE ||
+		     (!place.module && place.file_offset == SKID_IP)))
+			period = add_saturating(period, weight->period);
+	}
+	if (percent_of(period, event->period) >= NOTABLE_SKID_PERCENT)
+		notes_add(&profile->notes,
+			  "%.1f%% of %s is skid into the kernel: the event occurred in user mode, "
+			  "just before a system call or a fault, and its interrupt came after",
+			  percent_of(period, event->period), event->name);
+}
+
 void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *profile)
 {
 	bool repeated = has_closing_totals(gaps, codec);
@@ -187,11 +206,9 @@ void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *p
 			note_unsampled(event, &codec->events.at[i].attr, &profile->notes);
 		if (missing->throttles && !event->tracking)
 			note_throttled(event, &codec->events.at[i].attr, missing, &profile->notes);
+		if (event->user_only)
+			note_skid(profile, i);
 	}
-	if (gaps->has_deferred_chains)
-		note_hint(notes_add(&profile->notes, "stacks lack their callers in user mode: pmt "
-						     "does not read deferred call chains"),
-			  "record with pmt, or leave 'defer' out of perf's --call-graph");
 }
 
 void gaps_release(struct gaps *gaps)

@@ -9,10 +9,9 @@ struct gaps {
 	/* When each counter was throttled, or 0 while it runs. */
 	VECTOR(uint64_t) throttled_at_ns;
 	struct map counters;
-	bool has_deferred_chains;
 };
 
-/* Follows LOST, LOST_SAMPLES, THROTTLE, UNTHROTTLE and deferred chains, and ignores the rest. */
+/* Follows LOST, LOST_SAMPLES, THROTTLE and UNTHROTTLE, and ignores the rest. */
 void gaps_apply(struct gaps *gaps, const struct record *record);
 /* Sets `lost` in the profile's events, which are the codec's, and adds the notes. */
 void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *profile);

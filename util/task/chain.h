@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "stream/record.h"
+#include "task/tasks.h"
 
 struct chain_frame {
 	uint64_t ip;
@@ -21,6 +21,16 @@ struct chain {
 /* `addresses` is the sample's call chain, or the one that was unwound from it. */
 void chain_read(struct chain *chain, const struct record *record, struct cursor addresses,
 		const struct perf_event_attr *attr);
+
+/* SKID_IP in the place of an unmapped kernel address, if only user mode was sampled. */
+static inline struct location location_or_skid(struct location place, unsigned cpumode,
+					       bool is_user_only)
+{
+	if (!place.module && is_user_only && !mark_name(place.file_offset) &&
+	    (cpumode == PERF_RECORD_MISC_KERNEL || place.file_offset >> 63))
+		place.file_offset = SKID_IP;
+	return place;
+}
 
 static inline void chain_release(struct chain *chain)
 {
