@@ -136,7 +136,7 @@ kept.
 
 A _LIST_ has names between commas or on lines of their own. A name is any that a view prints:
 
-- a mark such as *[off-cpu]*, *[preempted]*, *[unsampled]* or *[cut stack]*
+- a mark such as *[off-cpu]*, *[preempted]*, *[unsampled]*, *[skid into kernel]* or *[cut stack]*
 - *[unknown]* for all code without a name, or *[unknown in* _MODULE_*]*
 - an inlined function, with or without *(inlined)*
 - a name with escapes such as *\\x1b*, or as folded stacks write it
@@ -230,7 +230,12 @@ samples to show. The first notes stay above the rows, and the bottom line counts
 If the recording has stacks (*pmt record -g*), *Self* is a row's own cost and *Total* is the share of
 the samples that have the row anywhere in their stack. A sample counts once, however deep a function
 recurses. A stack that does not reach the start of its thread hangs from *[cut stack]*, and is
-missing from the totals of its outer callers.
+missing from the totals of its outer callers. In the middle of a stack, that mark stands for unknown
+callers between known ones.
+
+A hardware event's interrupt comes a little late, so one that is limited to user space (*:u*) may
+sample the kernel's entry code. Such samples are *[skid into kernel]*, unless the recording has the
+kernel's names.
 
 *-g* draws the stacks under each row:
 

@@ -72,7 +72,8 @@ def test_a_precise_address_gets_its_own_callers(sh, function, stack):
     patch_samples(sh, program, as_ibs(starts[function], with_chain=True), PRECISE_IP)
     stacks = folded(sh)
     assert share(stacks, f"^_start;.*;{stack}$") > 90, stacks
-    assert f" {function}+0x0 " in sh.pmt("script").stdout
+    script = sh.pmt("script").stdout
+    assert f" {function}+0x0 " in script and (CUT not in stack or "c08 [cut stack] " in script)
 
 
 @x86_only
@@ -126,6 +127,8 @@ def test_skid_into_the_kernel_is_named(sh, stacks):
     assert re.search(r"20.0% of \S+ is skid into the kernel", warnings)
     assert "no mapping" not in warnings
     assert share(folded(sh), r"\[skid into kernel\]") == 20
+    for options in [], ["-S", "[skid into kernel]"]:
+        assert sh.pmt("script", *options).stdout.count(" [skid into kernel] ") == 2
 
 
 def test_an_unmapped_kernel_address_is_no_skid_where_the_kernel_is_sampled(sh):

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "event/event.h"
 #include "profile/chain_reader.h"
+#include "profile/frames.h"
 #include "profile/sample_filter.h"
 #include "symbol/source.h"
 #include "table/text.h"
@@ -19,7 +20,7 @@
 
 struct script_event {
 	unsigned fields;
-	bool with_stacks, unwound, with_inlined;
+	bool with_stacks, user_only, unwound, with_inlined;
 	const char *name; /* escaped; NULL until its first sample */
 };
 
@@ -103,7 +104,7 @@ static struct code_text describe_code(struct script *script, struct location pla
 {
 	struct module *module = modules_get(script->chains.modules, place.module);
 	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
-	const char *wait = place.module ? NULL : mark_name(place.file_offset);
+	const char *wait = location_mark(place);
 	const char *unnamed = wait ? wait : "[unknown]";
 	const char *name = symbol ? module_symbol_name(module, symbol) : unnamed;
 	const char *path = place.module ? module_path(module) : unnamed;
@@ -148,7 +149,7 @@ static uint32_t find_text(struct script *script, struct location place, bool is_
 	while (script->modules.len <= place.module)
 		vector_push(&script->modules, (struct module_texts){ 0 });
 
-	bool is_distinct = place.module || mark_name(place.file_offset);
+	bool is_distinct = place.module || location_mark(place);
 	uint32_t id = map_intern(&script->modules.at[place.module].by_offset[is_return],
 				 is_distinct ? place.file_offset : 0, script->texts.len);
 
@@ -196,6 +197,9 @@ static void add_frame(struct script *script, const struct thread *thread, struct
 {
 	struct location place = tasks_locate(script->chains.tasks, thread, frame.cpumode,
 					     frame.ip - frame.is_return);
+
+	place = location_or_skid(place, frame.cpumode, event->user_only);
+
 	enum module_kind kind = module_kind(modules_get(script->chains.modules, place.module));
 	bool in_file = kind == MODULE_FILE || kind == MODULE_VDSO;
 
@@ -364,6 +368,7 @@ static const struct script_event *event_of(struct script *script, const struct r
 	event->fields = script_fields_for(&script->style->fields, &recorded->attr,
 					  event->with_stacks, &script->notes);
 	event->with_stacks = event->with_stacks && event->fields & SHOW_IP;
+	event->user_only = recorded->attr.exclude_kernel;
 	event->unwound = recorded->attr.sample_type & PERF_SAMPLE_STACK_USER;
 	event->with_inlined = (event->unwound || script->style->inlined) &&
 			      !script->style->no_inlined && event->fields & SHOW_SYM;
@@ -382,6 +387,9 @@ static bool see_sample(struct script *script, const struct record *record)
 		return false;
 
 	const struct script_event *event = event_of(script, record);
+
+	place = location_or_skid(place, record_cpumode(record), event->user_only);
+
 	bool needs_match = !sample_filter_admits_code(&script->filter, place);
 
 	if (event->with_stacks || needs_match)
