@@ -217,10 +217,14 @@ def test_one_missing_split_file_costs_only_its_own_functions(sh):
     assert place == LEAF and "inlined functions and source lines need" in warnings
 
 
-def test_a_split_file_with_a_relative_path_is_not_called_gone(sh):
-    build(sh, "-gsplit-dwarf", f"-fdebug-prefix-map={sh.folder}=.")
+@pytest.mark.parametrize("change", ["", "mkdir bin; mv app *.dwo bin; ln -s bin/app"])
+@pytest.mark.parametrize("relative", [False, True])
+def test_a_split_file_is_found_from_the_binary(sh, relative, change):
+    build(sh, "-gsplit-dwarf", *[f"-fdebug-prefix-map={sh.folder}=."] * relative)
+    sh.run("sh", "-c", change)
     record(sh)
-    assert "by a relative path" in top(sh)[1]
+    (sh.folder / "app").resolve().unlink()
+    assert top(sh)[0] == LEAF
 
 
 @pytest.mark.parametrize("flags", ["-gdwarf-3", "-gdwarf-4", "-gdwarf-5", "-gdwarf-5 -gdwarf64",
@@ -342,7 +346,9 @@ def test_debuginfod_says_why_a_fetch_failed(sh, answer, cause, missing):
         env = {"DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": str(sh.folder / "cache"),
                "no_proxy": "127.0.0.1"}
         for command in "report", "script", "annotate":
-            assert f"app': {cause}" in sh.pmt(command, "--debuginfod", env=env).stderr
+            result = sh.pmt(command, "--debuginfod", env=env,
+                            status=int(command == "annotate" and missing == "app"))
+            assert f"app': {cause}" in result.stderr
 
 
 @pytest.mark.parametrize("env, word", [

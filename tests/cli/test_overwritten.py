@@ -17,6 +17,8 @@ CHANGES = {
     "cut": "truncate -s 5000 {}",
     "rebuilt": "cat other/{0} >{0}",
     "patched": "dd if=other/{0} of={0} conv=notrunc status=none",
+    "unending": "{{ head -c 2048 other/{0}; yes | head -c 34M; }} >filler; "
+                "dd if=filler of={0} bs=1M conv=notrunc status=none",
     "noise": "dd if=/dev/urandom of={} bs=4096 count=8 conv=notrunc status=none",
 }
 

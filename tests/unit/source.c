@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/str.h"
 #include "symbol/elf_file.h"
+#include "symbol/shared_code.h"
 #include "unit.h"
 
 #define CXX " -O2 \"$OLDPWD/tests/programs/sorting.cc\" "
@@ -67,9 +68,15 @@ static void compare(const char *folder, size_t *wrong, size_t *inlined)
 			       !frames.at[i].function == (i + 1 == frames.len);
 		for (; rest && *rest && !str_after(rest, "0x"); strsep(&rest, "\n"))
 			same = false;
-		/* Padding between functions belongs to no unit, yet addr2line may give it a line.
+
+		const struct symbol *symbol =
+			module_find_symbol(module, address - text.sh_addr + text.sh_offset);
+
+		/*
+		 * Padding between functions belongs to no unit, yet addr2line may give it a line.
+		 * To shared code it gives the inlined functions of one owner.
 		 */
-		if (!same && module_find_symbol(module, address - text.sh_addr + text.sh_offset)) {
+		if (!same && symbol && !module_shared_code(module, symbol)) {
 			print_message("%#lx differs\n", (unsigned long)address);
 			++*wrong;
 		}

@@ -15,11 +15,12 @@ struct unit {
 	bool is_skeleton, is_open, has_read_lines;
 	struct inlinings inlinings; /* without a root if its .dwo file is missing */
 	struct line_table lines;
-	struct elf_file *split_file; /* or NULL */
+	struct elf_file *split_files[2]; /* in the two places where libdw looks; each may be NULL */
 };
 
 struct dwarf_index {
 	const struct supplement *supplement;
+	const char *path; /* or NULL */
 	uint64_t code_start;
 	struct notes *problems;
 	VECTOR(struct unit) units; /* last first */
@@ -41,40 +42,46 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word fal
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : fallback;
 }
 
-/* libdw opens the .dwo file itself and would wait on a FIFO, so its path is tried here first. */
+/* As libdw joins them. NULL if the result would be relative. `folder` may be NULL. */
+static char *split_path(const struct dwarf_index *index, const char *folder, const char *name)
+{
+	if (name[0] == '/')
+		return xstrdup(name);
+	if (folder && folder[0] == '/')
+		return xasprintf("%s/%s", folder, name);
+	if (!index->path)
+		return NULL;
+	return xasprintf("%.*s%s%s%s", (int)(str_basename(index->path) - index->path), index->path,
+			 folder ? folder : "", folder ? "/" : "", name);
+}
+
+/* libdw opens the .dwo file itself and would wait on a FIFO, so its paths are tried here first. */
 static bool open_split_unit(struct dwarf_index *index, struct unit *unit, Dwarf_Die *split)
 {
-	const char *folder = die_text(&unit->die, DW_AT_comp_dir, index->supplement);
+	const char *folders[] = { NULL, die_text(&unit->die, DW_AT_comp_dir, index->supplement) };
 	const char *name = die_text(&unit->die, DW_AT_dwo_name, index->supplement);
+	OWNED_MEMORY char *path = NULL;
+	bool is_safe = true;
 
 	if (!name)
 		name = die_text(&unit->die, DW_AT_GNU_dwo_name, index->supplement);
 	if (!name)
 		return false;
-
-	OWNED_MEMORY char *path = name[0] == '/' || !folder ? xstrdup(name) :
-							      xasprintf("%s/%s", folder, name);
-
-	/* libdw would start from the folder behind a descriptor, and it is given none. */
-	if (path[0] != '/') {
-		note_hint(notes_add(index->problems,
-				    "inlined functions are missing: the binary names '%s' by a "
-				    "relative path",
-				    path),
-			  "build without -gsplit-dwarf, or without mapping the build folder away");
-		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		free(path);
+		path = split_path(index, folders[i], name);
+		if (!path || access(path, F_OK) != 0)
+			continue;
+		unit->split_files[i] = elf_file_open(path);
+		is_safe &= unit->split_files[i] && !debug_file_has_alternate(unit->split_files[i]);
 	}
-
-	OWNED(elf_file) *file = elf_file_open(path);
-
-	if (file && !debug_file_has_alternate(file) &&
+	if (is_safe &&
 	    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, split, NULL, NULL, NULL) == 0 &&
-	    split->addr) {
-		unit->split_file = take(&file);
+	    split->addr)
 		return true;
-	}
 	note_hint(notes_add(index->problems,
-			    "inlined functions are missing: '%s' is gone or has changed", path),
+			    "inlined functions are missing: '%s' is gone or has changed",
+			    path ? path : name),
 		  "put the .dwo files of that build back");
 	return false;
 }
@@ -234,7 +241,8 @@ size_t dwarf_index_partial_count(const struct dwarf_index *index)
 bool dwarf_index_has_changed(const struct dwarf_index *index)
 {
 	vector_for_each(const struct unit, unit, &index->units) {
-		if (elf_file_has_changed(unit->split_file))
+		if (elf_file_has_changed(unit->split_files[0]) ||
+		    elf_file_has_changed(unit->split_files[1]))
 			return true;
 	}
 	return false;
@@ -447,6 +455,11 @@ struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct supplement *suppl
 	return index;
 }
 
+void dwarf_index_set_path(struct dwarf_index *index, const char *path)
+{
+	index->path = path;
+}
+
 void dwarf_index_free(struct dwarf_index *index)
 {
 	if (!index)
@@ -454,7 +467,8 @@ void dwarf_index_free(struct dwarf_index *index)
 	vector_for_each(struct unit, unit, &index->units) {
 		inlinings_release(&unit->inlinings);
 		line_table_release(&unit->lines);
-		elf_file_free(unit->split_file);
+		elf_file_free(unit->split_files[0]);
+		elf_file_free(unit->split_files[1]);
 	}
 	vector_release(&index->units);
 	vector_release(&index->spans);

@@ -74,17 +74,12 @@ static void copy_last_page(const struct elf_file *file)
 		munmap(copy, size);
 }
 
-struct elf_file *elf_file_open(const char *path)
+static struct elf_file *open_descriptor(int fd, const struct stat *status, const char *path,
+					bool keeps_descriptor)
 {
-	struct stat status;
-	OWNED_FD int fd = file_open_regular(path, &status);
-
-	if (fd < 0)
-		return NULL;
-
 	struct elf_file *file = elf_file_new();
 
-	file->status = status;
+	file->status = *status;
 	file->path = xstrdup(path);
 	errno = 0;
 	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -92,8 +87,8 @@ struct elf_file *elf_file_open(const char *path)
 	 * ELF_C_FDREAD lets go of the descriptor, and reads only what could not be mapped. libelf
 	 * would leak any piece that it had read before that.
 	 */
-	if (elf_kind(file->elf) == ELF_K_ELF && elf_cntl(file->elf, ELF_C_FDREAD) == 0 &&
-	    read_headers(file)) {
+	if (elf_kind(file->elf) == ELF_K_ELF &&
+	    (keeps_descriptor || elf_cntl(file->elf, ELF_C_FDREAD) == 0) && read_headers(file)) {
 		file->mapping = elf_rawfile(file->elf, NULL);
 		if (file->mapping) {
 			file->head_hash = hash_head(file);
@@ -107,6 +102,22 @@ struct elf_file *elf_file_open(const char *path)
 	elf_file_free(file);
 	errno = cause;
 	return NULL;
+}
+
+struct elf_file *elf_file_open(const char *path)
+{
+	struct stat status;
+	OWNED_FD int fd = file_open_regular(path, &status);
+
+	return fd < 0 ? NULL : open_descriptor(fd, &status, path, false);
+}
+
+struct elf_file *elf_file_open_with_descriptor(const char *path, int *fd)
+{
+	struct stat status;
+
+	*fd = file_open_regular(path, &status);
+	return *fd < 0 ? NULL : open_descriptor(*fd, &status, path, true);
 }
 
 uint64_t elf_file_modified_ns(const struct elf_file *file)

@@ -32,6 +32,8 @@ struct elf_file {
 
 /* Returns NULL and sets errno, to ENOEXEC for what is not an ELF file. */
 struct elf_file *elf_file_open(const char *path);
+/* The same, but libelf keeps the descriptor, which the caller closes after ELF_C_FDREAD. */
+struct elf_file *elf_file_open_with_descriptor(const char *path, int *fd);
 /* This process's vdso, or NULL. */
 struct elf_file *elf_file_open_vdso(void);
 /* Takes `image` over, for free(). NULL if it is not ELF. */

@@ -17,7 +17,7 @@
 /* The names at one address that differ only in their decoration: malloc and __libc_malloc. */
 struct candidate {
 	const char *name; /* the best */
-	unsigned repeats; /* of that name, as a local symbol */
+	unsigned local_count; /* of the local symbols with that name */
 	bool is_local, has_unversioned_name, has_strong_name, has_users_name;
 	bool is_function;
 };
@@ -91,11 +91,11 @@ static void add_candidate(struct candidates *candidates, const struct symbol_ali
 	if (id == candidates->all.len)
 		vector_push(&candidates->all,
 			    (struct candidate){ name, .is_local = alias->binding == SYMBOL_LOCAL });
-	else if (alias->binding == SYMBOL_LOCAL && str_equal(candidates->all.at[id].name, name))
-		candidates->all.at[id].repeats++;
 
 	struct candidate *candidate = &candidates->all.at[id];
 
+	candidate->local_count += alias->binding == SYMBOL_LOCAL &&
+				  str_equal(candidate->name, name);
 	candidate->has_unversioned_name |= !strchr(name, '@');
 	candidate->has_strong_name |= alias->binding != SYMBOL_WEAK && !strchr(name, '@');
 	candidate->has_users_name |= !is_reserved(name);
@@ -324,7 +324,9 @@ static void list_from_file(struct folding *folding, struct module *module, uint6
 				    &candidates);
 	add_jumps(folding, module, file_offset, &candidates);
 	vector_for_each(const struct candidate, candidate, &candidates.all) {
-		for (unsigned i = 0; candidate->is_function && i <= candidate->repeats; i++)
+		for (unsigned i = 0;
+		     candidate->is_function && i < candidate->local_count + !candidate->is_local;
+		     i++)
 			vector_push(names, candidate->name);
 	}
 }

@@ -1,5 +1,7 @@
 #include "symbol/source.h"
 
+#include <dwarf.h>
+
 #include "base/str.h"
 #include "symbol/debug_sections.h"
 #include "symbol/dwarf_index.h"
@@ -10,6 +12,8 @@ struct module_source {
 	bool file_sought, saved_sought;
 	bool is_overwritten; /* one of its files is, so `index` is not used */
 	struct elf_file *code;
+	struct elf_file *skeleton_file; /* or NULL; with split DWARF, the file behind `dwarf` */
+	char *skeleton_path;
 	Dwarf *dwarf;
 	struct supplement supplement;
 	struct dwarf_index *index; /* NULL without usable DWARF */
@@ -76,6 +80,34 @@ static void explain_absent_file(struct module *module, const char *missing)
 			  module_recorded_build_id(module).size ? "under" : "'cp -p' it under");
 }
 
+static bool has_split_units(Dwarf *dwarf)
+{
+	uint8_t type;
+
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, &type, NULL, NULL) == 0;) {
+		if (type == DW_UT_skeleton)
+			return true;
+	}
+	return false;
+}
+
+/* libdw looks for .dwo files beside the binary only if it has a descriptor of that. */
+static void reopen_for_split_units(struct module_source *source, const struct elf_file *file)
+{
+	OWNED_FD int fd = -1;
+	OWNED(elf_file) *again = file->path ? elf_file_open_with_descriptor(file->path, &fd) : NULL;
+	Dwarf *dwarf = again && elf_file_is_as(file, &again->status) ? debug_sections_open(again) :
+								       NULL;
+
+	if (!dwarf)
+		return;
+	elf_cntl(again->elf, ELF_C_FDREAD);
+	dwarf_end(source->dwarf);
+	source->dwarf = dwarf;
+	source->skeleton_path = realpath(file->path, NULL);
+	source->skeleton_file = take(&again);
+}
+
 static void load_dwarf(struct module *module)
 {
 	struct module_source *source = module->source;
@@ -95,6 +127,8 @@ static void load_dwarf(struct module *module)
 		return;
 	}
 	source->dwarf = debug_sections_open(file);
+	if (source->dwarf && has_split_units(source->dwarf))
+		reopen_for_split_units(source, file);
 	if (source->dwarf && !open_supplement(module, file))
 		return;
 
@@ -110,6 +144,8 @@ static void load_dwarf(struct module *module)
 				  "the debug information of '%s' is damaged, or too new for libdw",
 				  module->path),
 			"build it or install it again, or add -gdwarf-4");
+	if (source->index)
+		dwarf_index_set_path(source->index, source->skeleton_path);
 }
 
 static bool recall_frames(struct module *module, uint64_t file_offset)
@@ -210,7 +246,7 @@ bool module_check_source(struct module *module)
 		return false;
 	if (!elf_file_has_changed(module->debug) &&
 	    (!source || !source->dwarf ||
-	     (!elf_file_has_changed(source->code) &&
+	     (!elf_file_has_changed(source->code) && !elf_file_has_changed(source->skeleton_file) &&
 	      !elf_file_has_changed(source->supplement.file) &&
 	      !(source->index && dwarf_index_has_changed(source->index)))))
 		return true;
@@ -256,6 +292,8 @@ void module_source_free(struct module_source *source)
 	dwarf_end(source->dwarf);
 	supplement_release(&source->supplement);
 	elf_file_free(source->code);
+	elf_file_free(source->skeleton_file);
+	free(source->skeleton_path);
 	vector_release(&source->recalled);
 	notes_release(&source->problems);
 	notes_release(&source->fetch_failures);
