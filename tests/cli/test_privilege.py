@@ -168,10 +168,11 @@ def test_no_path_in_a_recording_blocks(sh, name):
 
 
 def jit_report(recorder, prepare, *runner):
-    """Runs `prepare` in sh, as the recorder's user, once the map $map has been written."""
-    script = f'"$@" & wait; map=/tmp/perf-$!.map; echo $map; {prepare}'
+    """Runs `prepare` in sh, as the recorder's user, to make the map $map from the file `real`."""
+    script = f'"$@" >&2 & wait; map=/tmp/perf-$!.map; echo $map; {prepare}'
+    (recorder.folder / "real").write_text("200000000 100 generated\n")
     path = recorder.pmt("record", "-e", "cpu-clock:u", "sh", "-c", script, "sh", *runner,
-                        recorder.workload("generate"), timeout=60).stdout.strip()
+                        recorder.workload("jit"), "run=0,100,x", timeout=60).stdout.strip()
     try:
         report = recorder.report("--sort", "sym", timeout=60)
     finally:
@@ -180,10 +181,11 @@ def jit_report(recorder, prepare, *runner):
 
 
 @pytest.mark.parametrize("prepare, complaint", [
-    ("chown 65533 $map", "belongs to another user"),
-    ("mv $map real; ln -s $PWD/real $map; chown -h 65533 $map", "belongs to another user"),
-    ("rm $map; mkfifo $map", "not a regular file"),
-    ("rm $map; ln -s /proc/self/pagemap $map", "no line of"),
+    ("touch real; chown 65533 real; mv real $map", "belongs to another user"),
+    ("touch real; ln -s $PWD/real link; chown -h 65533 link; mv link $map",
+     "belongs to another user"),
+    ("mkfifo $map", "not a regular file"),
+    ("ln -s /proc/self/pagemap $map", "no line of"),
 ], ids=["owner", "link", "fifo", "endless"])
 def test_jit_map_must_be_a_file_of_the_process_owner(sh, prepare, complaint):
     need_root()
@@ -194,7 +196,8 @@ def test_jit_map_must_be_a_file_of_the_process_owner(sh, prepare, complaint):
 def test_root_believes_the_jit_map_of_the_process_owner(sh):
     need_root()
     as_nobody = (need("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups")
-    assert jit_report(sh, ":", *as_nobody)[0] == "generated"
+    assert jit_report(sh, f"touch real; chown {NOBODY} real; mv real $map", *as_nobody)[0] \
+        == "generated"
 
 
 SPY = """#!/bin/sh

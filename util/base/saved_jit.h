@@ -32,6 +32,7 @@ struct jit_origin {
 struct saved_jit {
 	uint32_t pid;
 	uint64_t started_ns; /* the time of its FORK or exec, or 0 if it was already running */
+	uint32_t revision; /* of several for one process, the highest has the origin and problem */
 	struct jit_origin origin;
 	const char *problem, *hint; /* why its map was not read and what to do, or NULL */
 	struct jit_line *lines;

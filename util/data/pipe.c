@@ -8,6 +8,9 @@
 #define PIECE_MAGIC 0x504d5450u
 #define LARGEST_BODY (UINT16_MAX - RECORD_HEADER_SIZE - sizeof(uint64_t))
 
+/* What a piece is. Recordings hold these: never renumber. */
+enum piece_end { PIECE_CONTINUES, PIECE_ENDS_BLOCK, PIECE_ENDS_INTERIM_BLOCK };
+
 /* Empties `body` into a record. Returns false if it is too long for one. */
 static bool write_record(struct packer p, uint32_t type, struct strbuf *body)
 {
@@ -24,7 +27,7 @@ static bool write_record(struct packer p, uint32_t type, struct strbuf *body)
 }
 
 static void write_block(const struct recording *recording, const struct strbuf *block,
-			struct packer p)
+			enum piece_end end, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
@@ -36,7 +39,7 @@ static void write_block(const struct recording *recording, const struct strbuf *
 		pack_u64(body, FEATURE_VERSION);
 		string_write(body, recording->writer_version);
 		pack_u32(body, PIECE_MAGIC);
-		pack_u32(body, done + size == block->len);
+		pack_u32(body, done + size == block->len ? end : PIECE_CONTINUES);
 		pack_u32(body, size);
 		strbuf_add(&bytes, strbuf_text(block) + done, size);
 		write_record(p, RECORD_FEATURE, &bytes);
@@ -99,7 +102,7 @@ bool pipe_write_opening(const struct recording *recording, const struct zip *zip
 		pipe_write_compression(zip, p);
 	write_tracing_data(recording, p);
 	preamble_write(recording, body);
-	write_block(recording, &bytes, p);
+	write_block(recording, &bytes, PIECE_ENDS_BLOCK, p);
 	return true;
 }
 
@@ -108,7 +111,16 @@ void pipe_write_closing(const struct recording *recording, struct packer p)
 	SCOPED(strbuf) block = { 0 };
 
 	trailer_write(recording, (struct packer){ &block, p.swap });
-	write_block(recording, &block, p);
+	write_block(recording, &block, PIECE_ENDS_BLOCK, p);
+}
+
+void pipe_write_jit(const struct recording *recording, const struct saved_jits *jit,
+		    struct packer p)
+{
+	SCOPED(strbuf) block = { 0 };
+
+	interim_block_write(jit, (struct packer){ &block, p.swap });
+	write_block(recording, &block, PIECE_ENDS_INTERIM_BLOCK, p);
 }
 
 void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct recording *recording,
@@ -118,11 +130,11 @@ void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct r
 	if (cursor_u32(&version) != PIECE_MAGIC)
 		return;
 
-	bool is_last = cursor_u32(&version);
+	uint32_t end = cursor_u32(&version);
 	struct cursor piece = cursor_split(&version, cursor_u32(&version));
 
 	strbuf_add(&blocks->pieces, piece.at, piece.left);
-	if (!is_last)
+	if (end == PIECE_CONTINUES)
 		return;
 
 	struct cursor block = cursor_over(blocks->pieces.at, blocks->pieces.len, version.swap);
@@ -130,5 +142,5 @@ void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct r
 	if (preamble_read(recording, block, outline) != BLOCK_READ)
 		outline->has_damaged_block = true;
 	blocks->pieces.len = 0;
-	blocks->count++;
+	blocks->count += end != PIECE_ENDS_INTERIM_BLOCK;
 }

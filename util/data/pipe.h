@@ -23,3 +23,6 @@ void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct r
 		     struct outline *outline);
 /* The record that says how later ones are compressed. perf heeds it in a file too. */
 void pipe_write_compression(const struct zip *zip, struct packer p);
+/* A block that may stand anywhere among the records, also in a file. */
+void pipe_write_jit(const struct recording *recording, const struct saved_jits *jit,
+		    struct packer p);

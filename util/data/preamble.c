@@ -2,13 +2,14 @@
 
 #include "base/map.h"
 #include "data/feature.h"
+#include "data/jit_section.h"
 
 /* The version changes only if an old reader would misread the block. To add, take a new tag. */
 #define PREAMBLE_VERSION 1u
 
 static const char magic[8] = "PMTSTART";
 
-enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE, TAG_NAMES, TAG_TRAILER_FOLLOWS };
+enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE, TAG_NAMES, TAG_TRAILER_FOLLOWS, TAG_JIT };
 
 /* Empties `body` into a section. */
 static void write_section(struct packer p, enum tag tag, struct packer body)
@@ -112,6 +113,24 @@ static void write_names(const struct saved_module *saved, struct packer p)
 		write_frames(saved, p);
 }
 
+static void write_jit(struct packer p, const struct saved_jits *jit, struct packer body)
+{
+	vector_for_each(const struct saved_jit, saved, jit) {
+		jit_section_write(saved, body);
+		write_section(p, TAG_JIT, body);
+	}
+}
+
+void interim_block_write(const struct saved_jits *jit, struct packer p)
+{
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer body = { &bytes, p.swap };
+
+	write_opening(p);
+	write_jit(p, jit, body);
+	write_section(p, TAG_END, body);
+}
+
 void trailer_write(const struct recording *recording, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
@@ -123,6 +142,7 @@ void trailer_write(const struct recording *recording, struct packer p)
 		write_names(saved, body);
 		write_section(p, TAG_NAMES, body);
 	}
+	write_jit(p, &recording->jit, body);
 	write_section(p, TAG_END, body);
 }
 
@@ -257,6 +277,8 @@ static bool read_section(struct recording *recording, struct outline *outline, u
 		return read_note(recording, outline, body);
 	case TAG_NAMES:
 		return read_names(recording, outline, body);
+	case TAG_JIT:
+		return jit_section_read(recording, body);
 	case TAG_TRAILER_FOLLOWS:
 		outline->awaits_trailer = true;
 		recording->started_ns = cursor_u64(&body);

@@ -60,6 +60,7 @@ void recording_release(struct recording *recording)
 	strings_release(&recording->command_line);
 	vector_release(&recording->binaries);
 	vector_release(&recording->saved);
+	vector_release(&recording->jit);
 	strbuf_release(&recording->tracing_data);
 	notes_release(&recording->notes);
 	notes_release(&recording->closing_notes);

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/notes.h"
 #include "base/saved.h"
+#include "base/saved_jit.h"
 #include "host/machine.h"
 #include "stream/codec.h"
 
@@ -34,6 +35,7 @@ struct recording {
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
 	struct saved_modules saved; /* the names of sampled code */
+	struct saved_jits jit; /* those of generated code; it grows as records are read */
 	struct strbuf tracing_data; /* for tracing_read(); it states its own byte order */
 	/* What the recorder knew when it started, which every view repeats. */
 	struct notes notes;

@@ -324,6 +324,15 @@ bool data_writer_add(struct data_writer *writer, const void *records, size_t siz
 	       data_writer_flush(writer, err);
 }
 
+bool data_writer_add_jit(struct data_writer *writer, const struct recording *recording,
+			 const struct saved_jits *jit, struct error *err)
+{
+	SCOPED(strbuf) records = { 0 };
+
+	pipe_write_jit(recording, jit, packer_for(writer, &records));
+	return data_writer_add(writer, records.at, records.len, err);
+}
+
 static void pack_end_of_round(struct data_writer *writer)
 {
 	struct packer p = packer_for(writer, &writer->buffer);

@@ -9,6 +9,7 @@
 struct known_frame {
 	struct chain_frame frame;
 	uint32_t stack;
+	bool is_generated; /* so its name may have changed since, without a record */
 };
 
 /* A thread's next stack mostly starts like its last one, and that part needs no look-up. */
@@ -102,7 +103,7 @@ static size_t count_known(const struct recent_stack *recent, const struct chain 
 					 MIN(recent->frames.len, chain->frames.len - 1) :
 					 0;
 
-	while (known < most &&
+	while (known < most && !recent->frames.at[known].is_generated &&
 	       memcmp(&recent->frames.at[known].frame, vector_last(&chain->frames) - known,
 		      sizeof(struct chain_frame)) == 0)
 		known++;
@@ -142,11 +143,15 @@ uint32_t callers_intern(struct callers *callers, const struct thread *thread,
 
 	for (size_t i = chain->frames.len - recent->frames.len; --i > 0;) {
 		const struct chain_frame *frame = &chain->frames.at[i];
+		struct location place = locate(callers, thread, frame);
 
 		stack = intern_stack(callers->interning, stack,
-				     intern_location(callers->interning,
-						     locate(callers, thread, frame)));
-		vector_push(&recent->frames, (struct known_frame){ *frame, stack });
+				     intern_location(callers->interning, place));
+		vector_push(&recent->frames,
+			    (struct known_frame){
+				    *frame, stack,
+				    module_jit_pid(
+					    modules_get(callers->chains.modules, place.module)) });
 	}
 	return stack;
 }

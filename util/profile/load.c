@@ -82,6 +82,7 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 			if (!filter_admits_record(filter, &record))
 				continue;
 		}
+		modules_restore_jit(profile->modules, &data_reader_recording(reader)->jit);
 		profile_builder_add(builder, &record);
 		if (observer && !observer->see(observer, &record))
 			break;
@@ -133,6 +134,7 @@ static void identify_binaries(struct modules *modules, const struct recording *r
 	vector_for_each(const struct recorded_binary, binary, &recording->binaries)
 		modules_expect(modules, binary->path, &binary->build_id, binary->in_kernel);
 	modules_restore(modules, &recording->saved);
+	modules_restore_jit(modules, &recording->jit);
 	if (recording_is_by_pmt(recording))
 		modules_expect_saved(modules);
 	if (recording->kernel_release)

@@ -146,6 +146,7 @@ static void save_names(struct binaries *binaries, struct recording *recording)
 void binaries_list(struct binaries *binaries, struct recording *recording)
 {
 	save_names(binaries, recording);
+	modules_save_jit(binaries->modules, true, &recording->jit, &recording->arena);
 	vector_for_each(const struct recorded_binary, binary, &binaries->by_path) {
 		if (!binary->build_id.size)
 			continue;

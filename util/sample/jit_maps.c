@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "base/str.h"
 #include "host/process.h"
 #include "sample/jit_watch.h"
 #include "symbol/jit_map.h"
@@ -46,6 +47,7 @@ struct followed_map {
 struct jit_maps {
 	struct tasks *tasks;
 	struct jit_watch *watch;
+	int64_t clock_offset_ns;
 	struct map place_ids; /* by pid */
 	VECTOR(struct place) places;
 	VECTOR(struct followed_map) all; /* by the number that the watch gives */
@@ -53,12 +55,36 @@ struct jit_maps {
 	uint64_t due_ns; /* when one of those has something to hand out */
 };
 
+/* In a time namespace, pmt's monotonic clock is this far ahead of the one that dates samples. */
+static int64_t read_clock_offset_ns(void)
+{
+	SCOPED(strbuf) text = { 0 };
+	const char *numbers = file_read("/proc/self/timens_offsets", &text) ?
+				      str_after(strbuf_text(&text), "monotonic") :
+				      NULL;
+	char *rest;
+
+	if (!numbers)
+		return 0;
+
+	int64_t seconds = strtoll(numbers, &rest, 10);
+
+	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
+}
+
+/* 0 stands for a time that is not known, or is before the boot. */
+static uint64_t sample_time_ns(const struct jit_maps *maps, uint64_t own_ns)
+{
+	return own_ns ? (uint64_t)MAX((int64_t)own_ns - maps->clock_offset_ns, 0) : 0;
+}
+
 struct jit_maps *jit_maps_new(struct tasks *tasks)
 {
 	struct jit_maps *maps = xcalloc(1, sizeof(*maps));
 
 	maps->tasks = tasks;
 	maps->watch = jit_watch_new();
+	maps->clock_offset_ns = read_clock_offset_ns();
 	return maps;
 }
 
@@ -125,7 +151,7 @@ static bool look_up(struct jit_maps *maps, uint32_t pid, struct place *place)
 
 	place->origin.inner_pid = inner_pid == pid && is_own_tmp(fd) ? 0 : inner_pid;
 	place->origin.owner = last_number(strbuf_text(&status), "\nUid:", geteuid());
-	place->born_ns = birth_ns(pid);
+	place->born_ns = sample_time_ns(maps, birth_ns(pid));
 	place->folder = jit_watch_folder(maps->watch, take_fd(&fd));
 	return true;
 }
@@ -237,8 +263,12 @@ void jit_maps_collect(struct jit_maps *maps, bool is_last)
 	if (is_last)
 		jit_watch_stop(maps->watch);
 	jit_watch_take(maps->watch, &pieces);
-	vector_for_each(struct jit_piece, piece, &pieces)
+	vector_for_each(struct jit_piece, piece, &pieces) {
+		piece->first_ns = sample_time_ns(maps, piece->first_ns);
+		piece->last_since_ns = sample_time_ns(maps, piece->last_since_ns);
+		piece->last_by_ns = sample_time_ns(maps, piece->last_by_ns);
 		add_waiting(maps, piece);
+	}
 	vector_release(&pieces);
 }
 
@@ -401,8 +431,8 @@ static void begin_writer(struct jit_maps *maps, struct place *place, struct jit_
 				      map->is_listed, writer,
 				      place->origin,  started_ns ? started_ns : place->born_ns,
 				      UINT64_MAX };
-	map->origin.read_until_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns() +
-				    map->started_ns;
+	map->origin.read_until_ns = clock_read_ns(CLOCK_REALTIME) -
+				    sample_time_ns(maps, clock_now_ns()) + map->started_ns;
 	place->writer = writer;
 	jit_process_set_origin(writer, map->origin);
 	jit_process_set_failure(writer, map->failure ? map->failure : ESTALE);

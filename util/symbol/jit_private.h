@@ -34,6 +34,7 @@ struct jit_process {
 	struct jit_origin origin;
 	struct jit_line last_line; /* for its number and dates */
 	bool has_origin, is_followed, has_ended, has_read_map;
+	bool has_saved_names; /* those leave no doubt, and include what it inherited */
 	int failure;
 	struct notes problems; /* why its map was not read */
 
@@ -45,6 +46,7 @@ struct jit_process {
 
 	struct jit_lines saved; /* the dated lines that look-ups have needed */
 	size_t saved_len; /* how many of them have been handed out */
+	uint32_t revision;
 	bool has_news;
 };
 
@@ -69,6 +71,8 @@ void jit_process_mark_news(struct jit_process *process);
 void jit_process_keep(struct jit_process *process, struct jit_line *line);
 /* Looks again at the addresses that had no name, which keeps the lines that they need. */
 void jit_process_name_late(struct jit_process *process);
+/* Has its parent keep the lines that may still come for the addresses without a name. */
+void jit_process_pass_unnamed(struct jit_process *process);
 /* Fills `undated` and `problems`, once, unless the map is followed. */
 void jit_process_read_map(struct jit_process *process);
 void jit_process_release_lines(struct jit_process *process);

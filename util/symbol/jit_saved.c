@@ -114,6 +114,8 @@ void jit_process_end(struct jit_process *process)
 	process->has_ended = true;
 	for (; process && --process->users == 0; process = process->parent) {
 		jit_process_name_late(process);
+		if (process->parent)
+			jit_process_pass_unnamed(process);
 		jit_process_release_lines(process);
 	}
 }
@@ -127,8 +129,8 @@ static int compare_numbers(const void *left, const void *right)
 static void save_process(struct jit_process *process, size_t first_line, struct saved_jits *saved,
 			 struct arena *arena)
 {
-	struct saved_jit one = { process->pid, process->started_ns, process->origin,
-				 .line_count = process->saved.len - first_line };
+	struct saved_jit one = { process->pid, process->started_ns, ++process->revision,
+				 process->origin, .line_count = process->saved.len - first_line };
 
 	if (process->problems.len) {
 		one.problem = process->problems.at[0].text;
@@ -182,7 +184,8 @@ static void restore_process(struct modules *modules, const struct saved_jit *sav
 	struct jit_process *process = jit_process_find(modules, saved->pid, saved->started_ns);
 
 	/* A file's trailer is read first, and is newer than what lies among the records. */
-	if (!process->has_origin || saved->origin.read_until_ns >= process->origin.read_until_ns) {
+	if (saved->revision >= process->revision) {
+		process->revision = saved->revision;
 		process->has_origin = true;
 		process->origin = saved->origin;
 		notes_release(&process->problems);

@@ -116,7 +116,8 @@ void jit_process_read_map(struct jit_process *process)
 							inner_pid) :
 					      xasprintf("/tmp/perf-%u.map", pid);
 
-	if (!process->has_origin && add_saved_names(process, path))
+	process->has_saved_names = !process->has_origin && add_saved_names(process, path);
+	if (process->has_saved_names)
 		return;
 
 	int cause = read_map(process, path);

@@ -145,6 +145,8 @@ static void match_undated(struct jit_process *process, uint64_t address, struct 
 	for (; process; process = process->parent) {
 		jit_process_read_map(process);
 		jit_history_match(&process->undated, address, 0, match);
+		if (process->has_saved_names)
+			break;
 	}
 }
 
@@ -175,6 +177,15 @@ static uint32_t module_of_meaning(struct jit_process *process, struct jit_addres
 	return set->meaning_modules.at[id];
 }
 
+static void mark_unnamed(struct jit_process *process, struct jit_address *place, uint64_t time_ns)
+{
+	if (place->unnamed_ns != UINT64_MAX)
+		return;
+	place->unnamed_ns = MIN(time_ns, UINT64_MAX - 1);
+	vector_push(&process->unnamed.ids, place - process->addresses.at);
+	jit_process_mark_news(process);
+}
+
 uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint64_t time_ns)
 {
 	struct jit_address *place = find_address(process, address);
@@ -191,11 +202,8 @@ uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint6
 	place->line_count = process->dated.lines.len;
 	place->module = match.len ? module_of_meaning(process, place, name_match(process, &match)) :
 				    jit_process_module(process);
-	if (!match.len && place->unnamed_ns == UINT64_MAX) {
-		place->unnamed_ns = time_ns;
-		vector_push(&process->unnamed.ids, place - process->addresses.at);
-		jit_process_mark_news(process);
-	}
+	if (!match.len)
+		mark_unnamed(process, place, time_ns);
 	return place->module;
 }
 
@@ -220,6 +228,17 @@ void jit_process_name_late(struct jit_process *process)
 {
 	vector_for_each(const uint32_t, id, &process->unnamed.ids)
 		name_late(nth_module(process, 0), process->addresses.at[*id].address);
+}
+
+void jit_process_pass_unnamed(struct jit_process *process)
+{
+	vector_for_each(const uint32_t, id, &process->unnamed.ids) {
+		uint64_t address = process->addresses.at[*id].address;
+
+		if (map_get(&nth_module(process, 0)->jit.symbol_ids, address) == MAP_ABSENT)
+			mark_unnamed(process->parent, find_address(process->parent, address),
+				     UINT64_MAX);
+	}
 }
 
 static void explain_miss(struct module *module)

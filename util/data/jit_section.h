@@ -1,0 +1,9 @@
+/* The section of pmt's blocks that holds one process's dated lines of a JIT map. */
+#pragma once
+
+#include "data/recording.h"
+#include "stream/packer.h"
+
+void jit_section_write(const struct saved_jit *saved, struct packer p);
+/* Appends to the recording's list. Returns false if the section is malformed. */
+bool jit_section_read(struct recording *recording, struct cursor c);
