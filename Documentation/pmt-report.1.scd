@@ -202,7 +202,8 @@ samples to show. The first notes stay above the rows, and the bottom line counts
 	The process. perf's key of this name is pmt's *tid*.
 
 *tid*, or *thread*
-	The thread. Without *comm*, text shows a *pid* or *tid* with its last name.
+	The thread. Without *comm*, text shows a *pid* or *tid* with its last name. A process has
+	the name of its main thread.
 
 *cpu*
 	The CPU, or -1 if the recording does not have it.
@@ -297,6 +298,8 @@ Before the tables, notes on standard error say what limits the numbers, and what
 - The file is truncated, unfinished or damaged. What could be read is reported.
 - 1% or more of an event has no function name, because a binary is stripped, missing or changed,
   or because the kernel hides its addresses.
+- Generated code is named *a or b*, because its JIT map gives the address to several functions and
+  their times are not known.
 - Names could not be verified, because the recording does not identify a file or the kernel. They
   come from the file at that path, or from the running kernel if its release and address match.
 

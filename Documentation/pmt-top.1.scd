@@ -19,7 +19,7 @@ The heading gives the time that the table covers, the samples a second, and
 those lost in that time. Older samples are freed with their stacks and threads,
 so memory follows the window and not the length of the run. Only the names of
 the programs and binaries seen, and their symbols, are kept throughout. A JIT
-map is read again whenever it changes.
+map is followed as it grows, and is freed once its process has ended.
 
 On a terminal, the table is the browser of *pmt-report*(1): *?* lists its keys,
 *p* pauses and *q* quits. _COMMAND_ then reads from /dev/null, and the last megabyte of

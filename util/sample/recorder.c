@@ -56,12 +56,29 @@ const struct live *recorder_live(const struct recorder *recorder)
 	return recorder->live;
 }
 
+/* They go ahead of the samples that need them, for a pipe's reader, and if the recorder is killed.
+ */
+static bool write_jit_lines(struct recorder *recorder, struct error *err)
+{
+	struct saved_jits news = { 0 };
+	SCOPED(arena) arena = { 0 };
+
+	modules_save_jit(recorder->modules, false, &news, &arena);
+
+	bool written = !news.len || data_writer_add_jit(recorder->given.writer,
+							recorder->given.recording, &news, err);
+
+	vector_release(&news);
+	return written;
+}
+
 static bool write_record(struct recorder *recorder, const struct record *record, struct error *err)
 {
 	recorder->latest_time_ns = MAX(recorder->latest_time_ns, record->time_ns);
 	binaries_observe(&recorder->binaries, live_tasks(recorder->live),
 			 &recorder->given.recording->codec, record);
-	return data_writer_add(recorder->given.writer, record->bytes, record->size, err);
+	return write_jit_lines(recorder, err) &&
+	       data_writer_add(recorder->given.writer, record->bytes, record->size, err);
 }
 
 static bool write_what_is_due(struct recorder *recorder, struct error *err)
