@@ -136,18 +136,20 @@ def test_without_the_trailer_the_files_are_verified(sh, builds):
     data = sh.folder / "perf.data"
     data.write_bytes(data.read_bytes().rpartition(b"PMTSTART")[0])
     assert_first_ran(sh)
+    assert "verified" not in " ".join(sh.report()["warnings"])
     os.rename(sh.folder / "other", sh.folder / "app")
     assert not names(sh).keys() & {"first", "second"}
 
 
-def test_without_the_trailer_an_inode_vouches_for_nothing(sh, builds):
-    record(sh, "./app; cp other app")
+@pytest.mark.parametrize("copy", ["cp", "cp -p"])
+def test_without_the_trailer_an_inode_vouches_for_nothing(sh, builds, copy):
+    record(sh, f"./app; {copy} other app")
     assert "verified" not in " ".join(sh.report()["warnings"])
     data = sh.folder / "perf.data"
     data.write_bytes(data.read_bytes().rpartition(b"PMTSTART")[0])
-    warning = "app' could not be verified" if builds == "none" else "app' has changed"
     for inputs in ["-i", data], ["-i", data, "-i", shutil.copy(data, sh.folder / "twin")]:
-        assert warning in " ".join(sh.report(*inputs)["warnings"])
+        assert "app' has changed" in " ".join(sh.report(*inputs)["warnings"])
+        assert not names(sh, *inputs)["second"]
 
 
 @pytest.mark.parametrize("debug_info", ["saved", "none", "large", "separate"])

@@ -140,8 +140,10 @@ static void identify_binaries(struct modules *modules, const struct recording *r
 	if (recording->kernel_release)
 		modules_set_kernel_release(modules, recording->kernel_release);
 	if ((str_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
-	    S_ISREG(status.st_mode))
+	    S_ISREG(status.st_mode)) {
 		modules_set_recording_time(modules, &status.st_mtim);
+		modules_set_start_time(modules, recording->started_ns);
+	}
 }
 
 static void mark_input(struct profile *profile, const char *path)
