@@ -145,6 +145,7 @@ static bool write_export(const struct export *export, const struct export_format
 	if (format->is_binary && output->text.width)
 		return terminal_refuse_binary(err);
 	text_write_notes(&terminal, &export->tree->notes);
+	output->can_be_remade = true;
 	format->write(export, output->text.file);
 	if (!output_close(output, err))
 		return false;

@@ -85,6 +85,7 @@ never overwrite each other: without *%r* or *%p*, each adds its rank to the name
 
 The file of *-o* keeps its earlier content until the new is whole: a failed
 write or a killed pmt leaves it as it was, with its owner, mode and links.
+Counts that cannot be written there go to standard error.
 *stat -I* replaces it at the first interval, so that *tail -f* can follow it.
 *record* moves an earlier file to _FILE_.old.
 

@@ -43,6 +43,7 @@ def test_a_failed_write_changes_nothing(sh, writer, earlier):
         result = write(sh, writer, limit, status=None)
         assert result.returncode and "File too large" in result.stderr
         assert files(sh) == before
+        assert "<svg" not in result.stderr if writer == "export" else "page-faults" in result.stderr
 
 
 @pytest.mark.parametrize("options", [[], ["--append"], ["-I", "100000"]], ids=str)

@@ -15,6 +15,22 @@ PAGES = 300
 # Waits until records have been flushed, which the header's size of the data shows.
 FLUSHED = 'until test "$(od -An -tu8 -j48 -N8 d/data 2>/dev/null)" -gt 999 2>/dev/null; ' \
     'do sleep 0.05; done'
+NO_TMPFILE = r"""
+#define _GNU_SOURCE
+#include <errno.h>
+#include <linux/fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int openat(int folder, const char *name, int flags, int mode)
+{
+    if ((flags & O_TMPFILE) != O_TMPFILE)
+        return syscall(SYS_openat, folder, name, flags, mode);
+    write(2, "refused\n", 8);
+    errno = EOPNOTSUPP;
+    return -1;
+}
+int openat64(int, const char *, int, int) __attribute__((alias("openat")));
+"""
 
 
 def touches(sh, path):
@@ -105,3 +121,15 @@ def test_perf_reads_what_a_killed_recorder_compressed(sh):
     assert 0 < samples == len(sh.perf("script", "-F", "tid").stdout.split())
     assert "page-faults" in sh.perf("report", "--stdio").stdout
     assert os.listdir(sh.folder) == ["perf.data"]
+
+
+def test_a_file_system_without_unnamed_files(sh):
+    (sh.folder / "nfs.c").write_text(NO_TMPFILE)
+    env = {"LD_PRELOAD": sh.compile("nfs.so", "-shared", "-fPIC", "nfs.c"),
+           "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    for _ in range(2):
+        assert "refused" in record(sh, ":", env=env).stderr
+        assert touches(sh, "d/data") >= 2 * PAGES
+        sh.pmt("stat", "-e", "page-faults", "-o", "d/counts", "true", env=env)
+        assert (sh.folder / "d/counts").read_text().count("page-faults") == 1
+    assert sorted(os.listdir(sh.folder / "d")) == ["counts", "data", "data.old"]

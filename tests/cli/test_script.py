@@ -15,8 +15,6 @@ CLOCK = ["-e", "cpu-clock:u"]
 OUTPUT = ["-o", "perf.data"]
 READ = "syscalls:sys_enter_read"
 DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=77", "count=25", "status=none"]
-# What libtraceevent had allocated when it crashed cannot be freed.
-AFTER_A_CRASH = {"ASAN_OPTIONS": "detect_leaks=0"}
 SPIN = """
 volatile long sink;
 __attribute__((noinline)) void inner(void) { for (long i = 0; i < 40000000; i++) sink += i; }
@@ -149,7 +147,7 @@ def test_a_format_that_cannot_be_printed(traced, folder, new):
     traced.pmt("record", "-e", READ, *DD)
     path, old = folder / "perf.data", b"((unsigned long)(REC->fd))"
     path.write_bytes(path.read_bytes().replace(old, new.ljust(len(old))))
-    result = traced.pmt("script", "-F", "trace", env=AFTER_A_CRASH)
+    result = traced.pmt("script", "-F", "trace")
     assert len(re.findall(r"fd=\w+ buf=\w+ count=(77|0x4d)\b", result.stdout, re.M)) == 25
     assert all(line.startswith(("note", "hint")) for line in result.stderr.splitlines())
 
@@ -175,10 +173,9 @@ def test_a_later_sample_that_its_format_cannot_print(sh, style, fatal, first):
         + record(64, struct.pack("<IIQQQ32x", tracepoint, 64, 7, 1, raw))
         + record(66, struct.pack("<I", len(tracing))) + tracing
         + b"".join(record(9, struct.pack("<IH6si", 12, 7, b"abc", n)) for n in (2, fatal, 2)))
-    lines = sh.pmt("script", "-F", "trace", env=AFTER_A_CRASH).stdout.splitlines()
+    lines = sh.pmt("script", "-F", "trace").stdout.splitlines()
     assert len(lines) == 3 and lines[0] == lines[2] and lines[0] in (first, "{0x61,0x62}")
-    # Only some processors fault on a division by zero.
-    assert lines[1] == f"bytes=abc n={fatal}" or (lines[1] == "0" and not fatal)
+    assert lines[1] == f"bytes=abc n={fatal}"
 
 
 def test_a_field_outside_its_sample(traced, folder):

@@ -74,7 +74,7 @@ def describe(fields, arguments):
     for declaration in fields.split("; "):
         bits, count = re.search(r"\b[us](\d+) ", declaration), re.search(r"\[(.+)\]$", declaration)
         size = int(bits[1]) // 8 * eval(count[1] if count else "1") if bits else \
-            4 if "_loc" in declaration else int(count[1])
+            4 if "_loc " in declaration else int(count[1])
         lines += f"\tfield:{declaration};\toffset:{offset};\tsize:{size};" \
             f"\tsigned:{int(declaration[0] == 's')};\n"
         offset += size
@@ -119,7 +119,7 @@ def invent(form, random):
     raw = bytearray(max([8, *(field.offset + field.size for field in fields)]))
     choices = random.choice([[0], [1], [0, 1], [0, 1, 2], [0, 1, 1, 2, 3], [3]])
     for field in fields:
-        if "_loc" in field.type:
+        if "_loc " in field.type:
             start = len(raw) - (field.offset + 4 if "__rel_loc" in field.type else 0)
             value = struct.pack("<HH", start, 16)
             raw += bytes(random.choices(b"abcxyz", k=15)) + b"\0"
@@ -139,7 +139,7 @@ def by_name(form, raw):
     raw, parts = bytes(8) + raw, []
     for field in (field for field in fields_of(form) if field.offset >= 8):
         value = raw[field.offset:field.offset + field.size] if field.size else raw[field.offset:]
-        if "_loc" in field.type:
+        if "_loc " in field.type:
             start, size = struct.unpack("<HH", value)
             value = raw[start + (field.offset + 4 if "__rel_loc" in field.type else 0):][:size]
         elif field.count is None and field.size in (1, 2, 4, 8):
@@ -166,7 +166,7 @@ def _function(number, form):
     members, end = "", 0
     for field in fields_of(form):
         element = field.size // int(field.count) if (field.count or "").isdigit() else 1
-        kind = f"{'s' if field.signed and '_loc' not in field.type else 'u'}%d {field.name}"
+        kind = f"{'s' if field.signed and '_loc ' not in field.type else 'u'}%d {field.name}"
         members += f"char gap{end}_{field.name}[{field.offset - end}]; " + (
             kind % (field.size * 8) if field.count is None and field.size in (1, 2, 4, 8) else
             f"{kind % (element * 8 if element in (2, 4, 8) else 8)}"
@@ -256,6 +256,13 @@ def as_the_kernel(sh, samples):
             for (form, _), line in zip(samples, lines.split("\n"))]
 
 
+def _words(line):
+    """Spacing aside. Some versions of the library print an array in decimal, with no braces."""
+    line = re.sub(r"\{([\da-fx,]*)\}", lambda array: " ".join(
+        str(int(number, 16)) for number in array[1].split(",") if number), line)
+    return re.sub(r"\\[nt]", " ", line).split()
+
+
 def check(sh, events):
     """Each sample must be printed as by the kernel, or by name. Returns the former's formats."""
     samples = [(form, raw) for form, raws in events for raw in raws]
@@ -264,6 +271,6 @@ def check(sh, events):
     expected = as_the_kernel(sh, [sample for sample, _ in formatted])
     wrong = {form.split("print fmt:")[1][:300]: (line, right)
              for ((form, _), line), right in zip(formatted, expected)
-             if line.replace("\\x0a", "\n").replace("\\x09", "\t").split() != right.split()}
+             if _words(line) != _words(right)}
     assert not wrong, "".join(f"{form}  {both[0]}\n  {both[1]}\n" for form, both in wrong.items())
     return [form for (form, _), _ in formatted]

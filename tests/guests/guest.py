@@ -87,6 +87,7 @@ def image(kind, folder):
     programs = {"usr/bin/pmt": build / "pmt", "usr/bin/perf": sysroot / "usr/bin/perf",
                 "bin/busybox": next(sysroot.glob("**/bin/busybox")),
                 "lib/libpfm.so.4": next(sysroot.glob("usr/lib/*/libpfm.so.4"), None),
+                "lib/libtraceevent.so.1": next(sysroot.glob("usr/lib/*/libtraceevent.so.1")),
                 "lib/libgcc_s.so.1": next(sysroot.glob("**/lib/*/libgcc_s.so.1")),
                 **{f"workloads/{path.name}": path for path in build.glob("tests/workloads/*")}}
     for target, program in programs.items():

@@ -56,7 +56,7 @@ def small(arm64):
 @pytest.mark.parametrize("prepare", [":", "ln out link"])
 @pytest.mark.parametrize("command", [
     f"{STAT} --append -o out true",
-    f"{STAT} -I 1000 -e {','.join(['cs'] * 100)} -o out true",
+    f"{STAT} -I 1000 -x {'=' * 1000} -o out true",
     "pmt export --format html -o out",
 ], ids=["append", "interval", "export"])
 def test_a_full_disk_keeps_the_earlier_file(small, prepare, command):

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "data/attr.h"
+#include "data/destination.h"
 #include "data/reader.h"
 #include "data/writer.h"
 #include "scratch.h"
@@ -171,9 +172,31 @@ TEST(a_failed_write_leaves_a_valid_file)
 			4000 / SAMPLE_SIZE);
 }
 
+TEST(truncation_past_the_backup_fails_and_saves_the_start)
+{
+	SCOPED(recording) recording = { 0 };
+	SCOPED(strbuf) bytes = { 0 };
+	OWNED(data_writer) *writer = data_writer_new(PATH, &err);
+	OWNED_MEMORY char *saved = xasprintf(PATH ".%d", getpid());
+
+	describe(&recording);
+	for (unsigned i = 0; i < 1000; i++)
+		codec_encode(&recording.codec, &(struct record){ PERF_RECORD_SAMPLE }, &bytes);
+	assert_true(data_writer_begin(writer, &recording, &err));
+	while (data_writer_size(writer) < BACKUP_SIZE * 9 / 8)
+		assert_true(data_writer_add(writer, bytes.at, bytes.len, &err));
+	assert_int_equal(truncate(PATH, 0), 0);
+	assert_false(data_writer_finish(writer, &recording, &err));
+	assert_non_null(strstr(err.hints, saved));
+	assert_in_range(count_with_note(saved, "unfinished"), BACKUP_SIZE / SAMPLE_SIZE * 7 / 8,
+			BACKUP_SIZE / SAMPLE_SIZE);
+	unlink(saved);
+}
+
 RUN_TESTS(SCRATCH_TEST(either_byte_order_reads_back_finished_or_not),
 	  cmocka_unit_test(big_endian_bit_fields_start_at_the_top),
 	  SCRATCH_TEST(no_damaged_byte_invents_samples),
 	  SCRATCH_TEST(the_earlier_recording_moves_only_at_the_beginning),
 	  SCRATCH_TEST(odd_destinations), SCRATCH_TEST(only_own_links_are_followed),
-	  SCRATCH_TEST(a_failed_write_leaves_a_valid_file))
+	  SCRATCH_TEST(a_failed_write_leaves_a_valid_file),
+	  SCRATCH_TEST(truncation_past_the_backup_fails_and_saves_the_start))

@@ -200,6 +200,8 @@ static bool write_file(struct output *output, struct error *err)
 {
 	bool written = result_file_write(&output->file, &output->unwritten, err);
 
+	if (!written && !output->can_be_remade)
+		fputs(strbuf_text(&output->unwritten), stderr);
 	strbuf_truncate(&output->unwritten, 0);
 	return written || explain(output, err);
 }

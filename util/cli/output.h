@@ -21,6 +21,7 @@ struct output {
 	const char *path; /* borrowed; NULL for a standard stream */
 	struct result_file file; /* not open for a stream, such as a FIFO */
 	struct strbuf unwritten; /* what has been printed for that file */
+	bool can_be_remade; /* otherwise, results that the file cannot take go to stderr */
 	pid_t pager;
 };
 

@@ -237,7 +237,9 @@ static bool check_symbol(const struct trace_sample *sample,
 		return false;
 	while (bits == UINT64_MAX && row && !has_no_value(row))
 		row = row->next;
-	return bits != UINT64_MAX || !row || str_equal(row->value, "-1");
+	/* A table may end in { -1, NULL }, whose name the library takes to be "0". */
+	return bits != UINT64_MAX || !row ||
+	       (str_equal(row->value, "-1") && !str_equal(row->str, "0"));
 }
 
 /* A pointer is looked up among the kernel's constant strings, or else shown as a number. */
