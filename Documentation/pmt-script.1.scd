@@ -27,7 +27,8 @@ What no sample covers is printed like a sample in the function *[unsampled]*, at
 found. Its CPU is -1, and its thread is 0 if that is not known.
 
 A tracepoint's fields are printed by the format that the recording holds, or as _name_=_value_ if
-the format needs code from the kernel.
+the format needs code or variables from the kernel, or if libtraceevent would print that sample
+differently from the kernel.
 
 Control characters in names and fields are shown as escapes such as *\\x0a*. After the samples, notes
 on standard error say what is lost, substituted, unnamed or damaged.
