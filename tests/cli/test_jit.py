@@ -96,6 +96,24 @@ def test_a_sample_has_the_name_of_its_time(sh, steps):
     check(sh, record(sh, steps))
 
 
+def test_an_ordinary_user(user):
+    check(user, record(user, REUSE))
+
+
+def test_a_map_that_is_replaced_and_then_removed(sh):
+    with start(sh, "line=0,1,a wait run=0,40,a wait run=0,40,b wait run=0,40,still") as process:
+        until_waiting(process)
+        with attached(sh, process):
+            printed = go_on(process)
+            newer = map_of(process.pid).with_suffix(".new")
+            newer.write_text(f"{BASE:x} 100 b\n")
+            newer.rename(map_of(process.pid))
+            printed += go_on(process)
+            map_of(process.pid).unlink()
+            printed += go_on(process)
+    check(sh, runs_of(printed), still="b")
+
+
 def test_an_address_that_is_reused_quickly(sh):
     runs = record(sh, " ".join(f"line=0,1,f{i} run=0,2,f{i}" for i in range(200)))
     named = names_by_label(runs, sh.pmt(*SCRIPT).stdout)

@@ -30,8 +30,7 @@ typedef void code(void *callee);
 
 extern char __start_model[], __stop_model[];
 
-static NOINLINE __attribute__((section("model"), used, optimize("no-omit-frame-pointer"))) void
-spin_or_call(void *callee)
+static NOINLINE __attribute__((section("model"), used)) void spin_or_call(void *callee)
 {
 	volatile long turns = 20000;
 
@@ -39,7 +38,8 @@ spin_or_call(void *callee)
 		((code *)callee)(NULL);
 	while (!callee && turns)
 		turns--;
-	__asm__ volatile("");
+	/* This keeps the frame pointer, and the call from becoming a jump. */
+	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
 }
 
 static FILE *map;

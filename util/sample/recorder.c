@@ -56,8 +56,7 @@ const struct live *recorder_live(const struct recorder *recorder)
 	return recorder->live;
 }
 
-/* They go ahead of the samples that need them, for a pipe's reader, and if the recorder is killed.
- */
+/* Lines go ahead of the samples that need them: a stream's reader cannot wait for the trailer. */
 static bool write_jit_lines(struct recorder *recorder, struct error *err)
 {
 	struct saved_jits news = { 0 };
