@@ -69,8 +69,10 @@ static void compare_library(const char *path, enum arch arch)
 {
 	OWNED(elf_file) *file = elf_file_open(path);
 
-	if (!file)
+	if (!file) {
 		skip();
+		return;
+	}
 
 	OWNED(modules) *modules = modules_new();
 	struct module *module = modules_intern(modules, path, &(struct file_identity){ 0 }, false);

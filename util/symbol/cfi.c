@@ -252,6 +252,8 @@ static const struct cfi_row *go_row(struct cfi *cfi, const struct go_function *f
 		enum cfi_kind kind;
 		enum go_role role;
 	} specials[] = {
+		{ "_rt0_amd64_linux", CFI_OUTERMOST },
+		{ "_rt0_amd64", CFI_OUTERMOST },
 		/* The goroutine that called these may already run on another thread. */
 		{ "runtime.mcall", CFI_OUTERMOST },
 		{ "gogo", CFI_OUTERMOST },
@@ -295,7 +297,10 @@ static const struct cfi_row *infer_row(struct cfi *cfi, uint64_t file_offset, bo
 	return arena_copy(&cfi->arena, &row, sizeof(row));
 }
 
-static const struct cfi_row *read_row(struct cfi *cfi, uint64_t next_offset, bool is_return)
+/* Apart from the look-up of known rows, which then needs fewer registers saved. */
+static __attribute__((noinline)) const struct cfi_row *read_row(struct cfi *cfi,
+								uint64_t next_offset,
+								bool is_return)
 {
 	enum arch arch = cfi->registers->arch;
 	uint64_t file_offset = next_offset - is_return, elf_vaddr;

@@ -15,8 +15,8 @@
 #define FLAGS_1_20 41
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2
-/* A closure comes after its parent, mostly at once, and always within the package. */
-#define MOST_FUNCTIONS_BACK 4096
+/* A closure is listed near its parent, before or after it. */
+#define MOST_NEIGHBORS 4096
 
 bool go_is_in(const struct elf_file *file)
 {
@@ -166,8 +166,10 @@ bool go_table_find_parent(const struct go_table *table, const struct go_function
 	const char *dot = strrchr(closure->name, '.');
 	size_t len = dot ? dot - closure->name : 0;
 
-	for (uint32_t back = 1; dot && back <= MIN(closure->index, MOST_FUNCTIONS_BACK); back++) {
-		if (read_function(table, closure->index - back, parent) &&
+	for (uint32_t i = 2; dot && i < MOST_NEIGHBORS; i++) {
+		uint32_t index = i % 2 ? closure->index + i / 2 : closure->index - i / 2;
+
+		if (index < table->function_count && read_function(table, index, parent) &&
 		    strlen(parent->name) == len && memcmp(parent->name, closure->name, len) == 0)
 			return true;
 	}

@@ -45,7 +45,8 @@ static uint32_t module_at(const struct walk *walk, uint64_t ip)
 
 /*
  * Code without rules may not have linked a frame, and then its caller is only in lr. After a call
- * of its own lr points back into it, so an lr in another module is that of its caller.
+ * of its own lr points back into it, so an lr in another module, or in code with a table, is that
+ * of its caller.
  */
 static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
 {
@@ -61,8 +62,10 @@ static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
 
 	struct frame_state linked = *frame;
 	uint64_t lr = frame->values[map->lr] & map->code_mask;
+	const struct cfi_row *caller = walk_find_row(walk, lr, true);
 
-	return module_at(walk, lr) != module_at(walk, frame->values[map->pc]) &&
+	return (module_at(walk, lr) != module_at(walk, frame->values[map->pc]) ||
+		(map->arch == ARCH_ARM64 && caller && caller->kind == CFI_RULES)) &&
 	       (frame_step_by_pointer(&linked) != STEP_DONE || linked.values[map->pc] != lr);
 }
 

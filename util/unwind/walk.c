@@ -2,7 +2,8 @@
 
 #include "task/address_space.h"
 
-struct code_place walk_find_code(const struct walk *walk, uint64_t ip)
+static inline __attribute__((always_inline)) struct code_place find_code(const struct walk *walk,
+									 uint64_t ip)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	const struct region *region = address_space_find(walk->thread->space, ip);
@@ -21,9 +22,14 @@ struct code_place walk_find_code(const struct walk *walk, uint64_t ip)
 	return (struct code_place){ *cfi, ip - bias, bias };
 }
 
-const struct cfi_row *walk_find_row(const struct walk *walk, uint64_t ip, bool is_return)
+struct code_place walk_find_code(const struct walk *walk, uint64_t ip)
 {
-	struct code_place place = walk_find_code(walk, ip - is_return);
+	return find_code(walk, ip);
+}
+
+static inline const struct cfi_row *find_row(const struct walk *walk, uint64_t ip, bool is_return)
+{
+	struct code_place place = find_code(walk, ip - is_return);
 	const struct cfi_row *row, *inferred;
 
 	if (!place.cfi)
@@ -33,6 +39,11 @@ const struct cfi_row *walk_find_row(const struct walk *walk, uint64_t ip, bool i
 		return row;
 	inferred = generated_find(walk->unwinder->generated, walk->thread->pid, ip, is_return).row;
 	return inferred ? inferred : row;
+}
+
+const struct cfi_row *walk_find_row(const struct walk *walk, uint64_t ip, bool is_return)
+{
+	return find_row(walk, ip, is_return);
 }
 
 /*
@@ -120,6 +131,8 @@ static bool is_outermost(struct walk *walk, const struct cfi_row *row)
 	const uint8_t rax = 0;
 	uint64_t back_chain;
 
+	if (row->kind == CFI_RULES && map->arch != ARCH_POWERPC)
+		return false;
 	if (row->kind == CFI_OUTERMOST || (row->kind == CFI_CLONE && is_zero(frame, rax)))
 		return true;
 	if (row->kind == CFI_GO)
@@ -135,10 +148,11 @@ static bool is_outermost(struct walk *walk, const struct cfi_row *row)
 
 static enum step step_out(struct walk *walk, const struct cfi_row *row)
 {
-	switch (row->kind) {
-	case CFI_RULES:
+	if (row->kind == CFI_RULES) {
 		walk->came_by_pointer = false;
 		return frame_step_by_rules(&walk->frame, row);
+	}
+	switch (row->kind) {
 	case CFI_GO:
 		return go_step(walk, row);
 	case CFI_SIGRETURN:
@@ -180,7 +194,7 @@ enum stack_cut walk_frames(struct walk *walk)
 			return STACK_WHOLE;
 		if (row->is_signal_frame && came_from_other_stack(frame, sp))
 			walk->has_left_stack = true;
-		row = walk_find_row(walk, *pc, !frame->interrupted);
+		row = find_row(walk, *pc, !frame->interrupted);
 		/* Nothing calls a signal trampoline: a handler returns to its first instruction. */
 		if (row && !walk_add(walk, *pc + (frame->interrupted || row->is_signal_frame)))
 			return STACK_CUT_DEPTH;
