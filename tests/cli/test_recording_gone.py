@@ -123,6 +123,15 @@ def test_perf_reads_what_a_killed_recorder_compressed(sh):
     assert os.listdir(sh.folder) == ["perf.data"]
 
 
+@pytest.mark.parametrize("victim", ["$PPID", "0"], ids=["pmt", "group"])
+def test_a_killed_simulation_leaves_nothing(sh, victim):
+    need("valgrind")
+    said = sh.pmt("record", "--simulate", "sh", "-c", f"kill -9 {victim}; /bin/echo goes on",
+                  env={"TMPDIR": str(sh.folder)}, start_new_session=True, status=-signal.SIGKILL)
+    assert said.stdout == ("" if victim == "0" else "goes on\n")
+    wait_until(lambda: not os.listdir(sh.folder))
+
+
 def test_a_file_system_without_unnamed_files(sh):
     (sh.folder / "nfs.c").write_text(NO_TMPFILE)
     env = {"LD_PRELOAD": sh.compile("nfs.so", "-shared", "-fPIC", "nfs.c"),

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 
 #include "base/file.h"
 #include "base/str.h"
@@ -13,6 +14,7 @@
 #define DUMP_PREFIX "dump."
 #define LOG_PREFIX "log."
 #define REMOVAL_ATTEMPTS 100
+#define CLEANER_PAUSE_US 100000
 #define RANDOM_PART "XXXXXX"
 
 static bool remove_folder(const char *folder)
@@ -71,6 +73,63 @@ static char *make_folder(const char *parent, struct arena *arena)
 	return mkdtemp(arena_printf(arena, "%s/%s" RANDOM_PART, parent, prefix));
 }
 
+static bool has_running_process(const char *folder)
+{
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) names = { 0 };
+
+	dir_list(folder, &arena, &names);
+	for (size_t i = 0; i < names.len; i++) {
+		const char *dump = str_after(names.at[i], DUMP_PREFIX);
+		const char *digits = dump ? dump : str_after(names.at[i], LOG_PREFIX);
+		uint64_t pid;
+
+		if (digits && parse_u64(digits, &pid) && pid && pid <= INT32_MAX &&
+		    spooled_process_is_running(&(struct spooled_process){ .pid = (uint32_t)pid }))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * valgrind needs files with names, so a child removes them if pmt is killed. It first lets the
+ * workload end, since valgrind starts no program without a folder for its log.
+ */
+static void start_cleaner(struct spool *spool)
+{
+	int ends[2];
+	char nothing;
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return;
+	spool->cleaner = fork();
+	if (spool->cleaner == 0) {
+		setsid();
+		dup2(ends[0], STDIN_FILENO);
+		closefrom(STDIN_FILENO + 1);
+		while (read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR)
+			continue;
+		while (has_running_process(spool->folder))
+			usleep(CLEANER_PAUSE_US);
+		remove_folder(spool->folder);
+		_exit(EXIT_SUCCESS);
+	}
+	close(ends[0]);
+	spool->cleaner_fd = ends[1];
+	if (spool->cleaner < 0)
+		fd_cleanup(&spool->cleaner_fd);
+}
+
+static void stop_cleaner(struct spool *spool)
+{
+	if (spool->cleaner <= 0)
+		return;
+	kill(spool->cleaner, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(spool->cleaner, NULL, 0));
+	fd_cleanup(&spool->cleaner_fd);
+	spool->cleaner = 0;
+}
+
 bool spool_open(struct spool *spool, struct error *err)
 {
 	const char *wanted = getenv("TMPDIR");
@@ -87,6 +146,7 @@ bool spool_open(struct spool *spool, struct error *err)
 		return error_hint(err, "set TMPDIR to a folder that you may write to");
 	}
 	spool->folder = folder;
+	start_cleaner(spool);
 	spool->lock_fd = lock_folder(folder, LOCK_EX);
 	spool->watch_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	/* IN_OPEN keeps two closings of a file from being merged into one event. */
@@ -210,6 +270,7 @@ void spool_release(struct spool *spool)
 	for (int attempt = 0; spool->folder && attempt < REMOVAL_ATTEMPTS; attempt++)
 		if (remove_folder(spool->folder))
 			break;
+	stop_cleaner(spool);
 	fd_cleanup(&spool->lock_fd);
 	vector_for_each(struct spooled_process, process, &spool->processes) {
 		strings_release(&process->dumps);

@@ -25,6 +25,8 @@ struct spooled_process {
 struct spool {
 	char *folder; /* absolute */
 	int lock_fd; /* tells other runs that the folder is in use */
+	pid_t cleaner; /* if above 0, a child that removes the folder if pmt is killed */
+	int cleaner_fd; /* the pipe whose end tells it so */
 	int watch_fd; /* when it is readable, call spool_collect() */
 	VECTOR(struct spooled_process) processes; /* in the order of starting */
 	struct map by_pid;
@@ -35,7 +37,7 @@ struct spool {
 	struct arena arena;
 };
 
-/* It also removes the folders of runs that were killed. */
+/* It also removes the folders of runs that were killed along with their cleaner. */
 bool spool_open(struct spool *spool, struct error *err);
 /* Appends the options that send valgrind's files here. The spool owns them. */
 void spool_add_options(struct spool *spool, struct strings *words);

@@ -116,11 +116,12 @@ static void write_value(const struct tep_format_field *field, struct cursor byte
 	if (trace_field_is_number(field)) {
 		write_number(field, trace_read_number(&bytes, bytes.left), out);
 	} else if (is_text(field, bytes)) {
-		strbuf_add(out, bytes.at, strnlen((const char *)bytes.at, bytes.left));
+		for (uint8_t byte; (byte = cursor_u8(&bytes));)
+			strbuf_add_char(out, (char)byte);
 	} else {
 		strbuf_add_text(out, "ARRAY[");
-		for (size_t i = 0; i < bytes.left; i++)
-			strbuf_printf(out, "%s%02x", i ? ", " : "", bytes.at[i]);
+		for (const char *comma = ""; bytes.left; comma = ", ")
+			strbuf_printf(out, "%s%02x", comma, cursor_u8(&bytes));
 		strbuf_add_char(out, ']');
 	}
 }
