@@ -142,6 +142,15 @@ def test_every_view_and_filter(sh):
     assert hottest(sh, "symbol", "-i", "perf.data", "-i", "perf.data") == BOTH
 
 
+def test_a_compilers_suffix_hides_no_name(sh):
+    link(sh, "lld", write(sh, "".join(
+        f'long {name}(long) __asm__("{name}.isra.0");\n__attribute__((noinline)) long {name}{SUM}'
+        for name in ("idle", "hot")) + "int main(int c, char **v) { return hot(c * 5e7) == 1; }"))
+    record(sh)
+    for view in ["diff", "perf.data", "perf.data"], ["annotate", "hot"], ["report", "-S", "hot"]:
+        assert "hot.isra.0 | idle.isra.0 [shared code]" in sh.pmt(*view).stdout
+
+
 ALIASES = {
     "strong": 'long other(long) __attribute__((alias("work")));',
     "weak": 'long other_one(long) __attribute__((weak, alias("work")));',

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "profile/frames.h"
+#include "symbol/shared_code.h"
 #include "table/text.h"
 
 static void add_valid_utf8(const char *name, struct strbuf *out)
@@ -59,6 +60,9 @@ size_t function_stem_length(const char *name)
 					     ".part.",	  ".lto_priv.",	 ".llvm." };
 	size_t length = strlen(name);
 
+	/* A cut would leave only the first of its functions. */
+	if (str_ends_with(name, SHARED_CODE_MARK))
+		return length;
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
 		const char *mark = strstr(name, marks[i]);
 

@@ -11,7 +11,6 @@
 /* A label is repeated in every stack that passes through it. */
 #define MOST_LISTED 8
 #define SEPARATOR " | "
-#define MARK " [shared code]"
 
 struct sharing {
 	struct shared_code code; /* with a single name if all its functions have the same */
@@ -41,7 +40,7 @@ static const char *make_label(const struct strings *names, struct arena *arena)
 	for (size_t i = 0; i < MIN(names->len, MOST_LISTED); i++)
 		strbuf_add_item(&label, SEPARATOR, names->at[i]);
 	add_rest(&label, names->len);
-	return arena_printf(arena, "%s" MARK, strbuf_text(&label));
+	return arena_printf(arena, "%s" SHARED_CODE_MARK, strbuf_text(&label));
 }
 
 static int compare_names(const void *left, const void *right)

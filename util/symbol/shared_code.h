@@ -7,6 +7,9 @@
 
 #include "symbol/source.h"
 
+/* Ends the label of shared code. */
+#define SHARED_CODE_MARK " [shared code]"
+
 struct shared_code {
 	struct strings linker_names,
 		names; /* two or more, in the same order; `names` are readable */
