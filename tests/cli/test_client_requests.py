@@ -57,6 +57,10 @@ def test_toggle_is_found_however_it_is_compiled(sh, flags):
     assert "TOGGLE" in partial_note(sh, build(sh, LOSSES["TOGGLE_COLLECT"], "main", *flags))
 
 
+def test_zeroing_before_an_exec_is_marked(sh):
+    assert "ZERO_STATS" in partial_note(sh, build(sh, LOSSES["ZERO_STATS"], "before exec"))
+
+
 def test_toggle_in_a_library(sh):
     library = build(sh, LOSSES["TOGGLE_COLLECT"], "main", "-shared", "-fPIC", output="libapp.so")
     (sh.folder / "user.c").write_text("void *both(void *); int main(void) { both(0); }")

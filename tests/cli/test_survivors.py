@@ -65,6 +65,13 @@ def test_compare_says_so(sh):
     assert NOTE.search(result.stdout + result.stderr)[1] == "1" and "partial" in result.stdout
 
 
+@pytest.mark.parametrize("limit, status", [("wall-time", 0), ("page-faults", 125)])
+def test_limit_on_a_count_that_is_cut_off_cannot_pass(sh, limit, status):
+    command = "sh -c 'sleep 2 &'"
+    sh.pmt("compare", "-r3", "-e", "page-faults", f"--fail-above={limit}=100000%", command,
+           command, status=status)
+
+
 def test_simulation_says_how_many(run):
     need("valgrind")
     script = "(echo >up$$; read x <&9) & " + AWAIT

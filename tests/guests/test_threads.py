@@ -63,7 +63,7 @@ def test_each_thread_is_scaled_by_its_own_times(arm64):
 @pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["first", "child"])
 def test_ptrace_gives_short_threads_their_exact_instructions(arm64, wrapper):
     """Each new thread runs the same few hundred instructions around its loop."""
-    sizes = [9000, 7000, 5000, 3000, 1000, 100]
+    sizes = [9000, 7000, 5000, 3000, 1002, 1000]
     rows = arm64.counts("--per-thread", "--ptrace", "-e", "instructions:u", *wrapper, "env",
                         "LD_BIND_NOW=1", "loop", 10**6, *sizes)
     threads, [missed] = by_thread(rows)

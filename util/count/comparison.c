@@ -98,12 +98,13 @@ static double read_quantity(const struct quantity *quantity, const struct counts
 static bool check_limit(const struct quantity *quantity, const struct measurement *measurement,
 			const struct counts *counts, struct error *err)
 {
-	const char *obstacle = measurement->missing ? measurement->missing : counts->partial;
+	const char *partial = measurement->is_partial ? counts->partial : NULL;
+	const char *obstacle = measurement->missing ? measurement->missing : partial;
 
 	if (!quantity->has_limit || !obstacle)
 		return true;
 	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, obstacle);
-	return !counts->simulation &&
+	return !counts->simulation && measurement->missing &&
 	       error_hint(err, "limit an event that can be counted here: see 'pmt test'");
 }
 

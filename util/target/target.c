@@ -299,6 +299,9 @@ static void finish(struct target *target)
 	target->outcome.exit_status = target->workload.outcome.exit_status;
 	target->outcome.signal = target->workload.outcome.signal;
 	target->outcome.elapsed_ns = clock_now_ns() - target->start_ns;
+	target->forwarder.watcher = NULL;
+	if (!target->borrows_signals)
+		signal_watcher_release(&target->signals.watcher);
 }
 
 static bool start_workload(struct target *target, struct error *err)
