@@ -185,7 +185,8 @@ The last three also follow an event's name, as in *cycles/period=100000/*.
 The closing slash may be left out after a single alias, which then ends at a
 comma. An alias needs no PMU if only one family has it. _PMU_ may be a glob or
 a family, such as *uncore_imc* or *imc*; the counts of its members are added.
-On a hybrid CPU, a generic name or a raw code opens on each core PMU.
+On a hybrid CPU, a generic name or a raw code opens on each core PMU. The list
+marks an event that only some kinds of core have, as in *(cpu_core only)*.
 
 ## pfmon and vendor names
 
@@ -284,7 +285,8 @@ A list has one object per event and per unit mask, with nothing summarised:
 *available*, *status*, *reason*, *tried*
 	The status is *available*, *user-only*, *denied*, *unsupported* or *failed*;
 	all but the first have a reason. If *tried* is false, it is the status of
-	another event of the kind, or *untried*.
+	another event of the kind, or *untried*. *only_on* names the core PMUs of a
+	hybrid CPU that have the event, if some do not.
 
 *--explain* has one object per counter that would be opened:
 

@@ -23,7 +23,7 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	Sample these events, separated by commas; see *pmt-list*(1). May be
 	repeated. The default is *cycles*, or *instructions* with *--simulate*.
 	An event's own *period=* or *freq=* wins
-	over *-F* and *-c*. On a hybrid CPU it is sampled on each kind of core, and views
+	over *-F* and *-c*. On a hybrid CPU it is sampled on each kind of core that has it, and views
 	add the parts up.
 	A sum of events, such as some PAPI presets, cannot be sampled.
 

@@ -288,9 +288,10 @@ A count that is missing is never shown as 0. A note gives the cause of each of t
 	events are shared by the cores of a node.
 
 (cpu_core only)
-	On a hybrid CPU, an event opens on each core PMU and the unscaled parts are added. The total
-	is scaled only if the parts together ran for less than the whole time. An event that one PMU
-	alone counts leaves out the other CPUs, and is never scaled.
+	On a hybrid CPU, an event opens on each core PMU. Each part is scaled to the time on its own
+	kind of core, and the parts are added. This mark says that the other kinds do not count the
+	event. If nothing ran on its kind, it is not counted; *--strict* accepts that where an event
+	of another kind was counted instead.
 
 The events of a group are counted together or not at all. One that does not fit its group is not
 supported. A group can also open and never run, as when the NMI watchdog holds a counter; pmt tries
@@ -298,6 +299,9 @@ it for a few microseconds beforehand, and reports it as not counted. In either c
 (*:W*) is split into the largest groups that run, and a note lists them. A raw code is followed by
 its name, where the CPU's table has one. A difference, such as some PAPI presets, can come out
 below zero.
+
+Intel's *topdown-\** events count only in a group that *slots* leads. As in perf, *slots* is added
+or moved to the front, and those outside any group follow it.
 
 User and system time come from *wait4*(2) as well.
 
@@ -326,6 +330,8 @@ User and system time come from *wait4*(2) as well.
 :  task-clock or cpu-clock
 
 A figure appears only if its divisor was counted, with the same modifiers, and is above zero.
+The divisor is taken from the kinds of core that count the event. On Zen, misses of the data TLB
+are a share of L1-dcache-loads.
 
 The two events of each default ratio, and of each that *-d* adds, form a weak group: they count
 at the same times wherever the counters allow it.
@@ -336,10 +342,13 @@ With *-M* or *--topdown*, pmt counts the events that the formulas need, in place
 ones. Text lists those of *--topdown* only with *-v*.
 
 *--topdown* divides the CPU's issue slots into classes, on Haswell, Ice Lake and later, Zen 4 and
-5, and Neoverse. On POWER7 it divides cycles, and gives each node's cycles per instruction too.
+5, and Arm. On POWER7 it divides cycles, and gives each node's cycles per instruction too.
 A node above its threshold is marked *high*. The bottleneck is found by following the largest
 such node down the tree; where a CPU has no thresholds, the largest class of lost time. Under the
 tree are what it means, and the *pmt record* command that finds the code at fault.
+
+On a hybrid CPU each kind of core has a tree, with its share of the run, and the largest comes
+first. A formula uses the kinds that have all its events, and its row names them.
 
 Metrics are given for each scope and interval too. One that rests on scaled or user-only counts,
 or on an approximate formula, is marked. One with a zero divisor or a missing count reads
@@ -380,7 +389,9 @@ Metrics follow in both. With *-x*, the last two columns hold the value and, as i
 *%  retiring*, the unit and the name. With *-j*, a row has *metric*, *metric-value* and
 *metric-unit*, and where they apply *level*, *parent*, *pmu*, the event to *record*, *flagged*,
 *bottleneck* (on its ancestors too), *scaled*, *user-only* and *approximate*. A metric that is not available has a
-*reason* and no value. On POWER7 a row such as *lsu.cpi* follows each node.
+*reason* and no value. On POWER7 a row such as *lsu.cpi* follows each node. On a hybrid CPU a
+node has its tree's *share* in percent, and *share-of*, which is *time* or *cycles*; with *-x*, a
+row such as *%  share_of_time (cpu_core)* comes before each tree.
 
 # EXIT STATUS
 

@@ -152,7 +152,9 @@ that was found.
 
 A raw code that the kernel lists as one of these, such as *inst_retired*, is tested as that event.
 Any other gets a workload for its topic in the CPU's table, or else a mix, which a rare event may
-sit out. A sum gets the workload of its first term. An event of one kind of core runs on that kind.
+sit out. A sum gets the workload of its first term. An event that only one kind of core has runs
+on that kind, and so does a _COMMAND_ while it is tested. Intel's *topdown-\** events run one at a
+time, under *slots*.
 
 Sizes come from sysfs. The data takes at most 128 MiB; where that does not outgrow the last cache,
 the lines to be visited are flushed from it first.

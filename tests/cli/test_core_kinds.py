@@ -264,3 +264,19 @@ def test_sampling_by_turns_is_noted_for_its_kind(sh, cpu):
     text, _ = record(sh, cpu, "-e", "cycles,instructions", big=2, small=2)
     assert re.findall(r"only (?:49|50)% of the time on (\w+)", text) == [cpu.small_name] * 2
     assert cpu.big_name not in "".join(re.findall("had a counter.*", text))
+
+
+def test_each_thread_is_counted_on_the_kind_where_it_ran(sh, cpu):
+    rows = stat(sh, cpu, "--per-thread", "-e", "instructions,L1-dcache-load-misses", big=2, small=2)
+    assert not any(row.get("scaled") for row in rows)
+    assert all(row["counter-value"].isdigit() for row in find(rows, "instructions"))
+    tasks = [float(row["counter-value"]) for row in find(rows, "instructions")]
+    assert sum(tasks[:-1]) == tasks[-1]
+
+
+def test_an_attached_task_that_moves_is_not_scaled(sh, cpu):
+    cpu.pmu.delay_reads(2000)
+    with sh.running(sh.workload("migrate"), 8, 1000) as task:
+        text = sh.pmt("stat", "-I", 20, "--interval-count", 10, "--summary", "-p", task.pid, "-e",
+                      f"cycles,{cpu.big_name}/r1/", env=cpu.pmu.env).stderr
+    assert "scaled" not in text and "no hardware counter" not in text

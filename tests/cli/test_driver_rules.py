@@ -165,3 +165,9 @@ def test_an_arm_alias_that_is_sampled_by_turns(sh, events):
     text = sh.run(*on_cpu(0), sh.pmt_path, "record", "-e", events, sh.workload("split"), 3,
                   env=pmu.env).stderr
     assert len(re.findall(r"for only (49|50)% of the time$", text, re.M)) == 2
+
+
+def test_zen_has_no_figure_over_hits_in_its_instruction_tlb(sh):
+    loads, misses = sh.counts("-e", "iTLB-loads,iTLB-load-misses", "true",
+                              env=amd(sh, 0x19, 0x11).env)[:2]
+    assert "second-level" in loads["meaning"] and "metric-unit" not in misses

@@ -165,14 +165,23 @@ const struct generic_event *generic_event_of(uint32_t type, uint64_t config)
 	return NULL;
 }
 
+static const struct misnomer {
+	uint32_t type;
+	uint64_t config;
+	const char *meaning;
+} zen_misnomers[] = {
+	{ CACHE_EVENT(DTLB, READ, ACCESS), "accesses of the second-level TLB" },
+	{ CACHE_EVENT(ITLB, READ, ACCESS), "hits in the second-level TLB" },
+};
+
 const char *generic_event_true_meaning(const struct generic_event *event, struct machine *machine)
 {
-	if (event->type != PERF_TYPE_HW_CACHE ||
-	    event->config != CACHE_CONFIG(PERF_COUNT_HW_CACHE_DTLB, PERF_COUNT_HW_CACHE_OP_READ,
-					  PERF_COUNT_HW_CACHE_RESULT_ACCESS) ||
-	    !machine_has_core_pmu(machine) || !metric_set_names_cpu(&zen_set, machine_cpu(machine)))
-		return NULL;
-	return "accesses of the second-level TLB";
+	for (size_t i = 0; i < ARRAY_SIZE(zen_misnomers); i++)
+		if (event->type == zen_misnomers[i].type &&
+		    event->config == zen_misnomers[i].config && machine_has_core_pmu(machine) &&
+		    metric_set_names_cpu(&zen_set, machine_cpu(machine)))
+			return zen_misnomers[i].meaning;
+	return NULL;
 }
 
 static void suggest_generic(struct machine *machine, struct suggestions *suggestions)

@@ -13,11 +13,11 @@ struct metric_request {
 	const char *const *lists;
 	size_t list_count;
 	unsigned topdown_level; /* the tree down to this level; 0 for none */
+	bool core_wide; /* each result sums all the threads of its cores */
 	/* Whether these events of one PMU would run as a group. If NULL, the tables are trusted. */
 	bool (*can_run)(const struct event *events, size_t count, struct machine *machine);
 	bool system_wide;
 	const struct cpuset *cpus; /* those measured, or NULL for all */
-	bool core_wide; /* each result sums all the threads of its cores */
 };
 
 struct chosen_metric {
