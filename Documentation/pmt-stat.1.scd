@@ -226,8 +226,7 @@ Intervals end at multiples of _MS_, however late the one before was printed, and
 the run. Each row starts with the seconds since the start of the run: a first column in CSV, and
 the key *interval* in JSON. Scaling and figures use the interval's own times, and unscaled counts
 add up to the total. An interval in which the tasks slept reads 0, and one in which counting was
-disabled reads *<not counted>*. Each note is printed once. The CPUs in one row of an interval are
-scaled together; *-A* scales each by itself.
+disabled reads *<not counted>*. Each note is printed once.
 
 If *-D*, *--control* or *--interval-count* kept counting off for a while, the elapsed time and
 *CPUs utilized* cover only the rest, and a note says so. User and system time are then left out, as

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from metric_machines import (NEOVERSE, SLOTS, SLOTS_2, ZEN, alder_lake, amd, arm, arm_guest, intel)
-from pmu import CACHE, RAW, Pmu, on_cpu
+from pmu import CACHE, RAW, Pmu, on_cpu, reading
 
 CYCLES, INSTRUCTIONS, BRANCHES = 0, 1, 4
 RETIRING, BAD_SPEC, BACKEND = 0x8000, 0x8100, 0x8300
@@ -80,14 +80,14 @@ def test_own_formulas_share_one_slots(sh):
 
 @pytest.mark.parametrize("machine", [lambda sh: intel(sh, 0x8f, SLOTS_2), alder_lake])
 def test_topdown_events_are_listed_tried_and_compared(sh, machine):
-    env = machine(sh).env
+    env = machine(sh).count(500, type=RAW, config=SLOTS_2["topdown-heavy-ops"]).env
     listed = json.loads(sh.pmt("list", "--json", "pmu", "metric", env=env).stdout)
     assert all(entry["available"] for entry in listed
                if "topdown-" in entry["name"] or entry["topic"] == "topdown")
     tried = sh.pmt("test", "--json", "-e", "topdown-mem-bound,slots,topdown-heavy-ops", env=env)
     assert tried.stdout.count('"active"') == 3
     result = sh.run(*on_cpu(0), sh.pmt_path, "compare", "-r", 2, "-e", "topdown-mem-bound",
-                    "--fail-above", "topdown-heavy-ops=100000", "true", "true", env=env)
+                    "--fail-above", "topdown-heavy-ops=5", "true", "true", env=env)
     assert "topdown-heavy-ops" in result.stdout and "not supported" not in result.stderr
 
 
@@ -171,3 +171,12 @@ def test_zen_has_no_figure_over_hits_in_its_instruction_tlb(sh):
     loads, misses = sh.counts("-e", "iTLB-loads,iTLB-load-misses", "true",
                               env=amd(sh, 0x19, 0x11).env)[:2]
     assert "second-level" in loads["meaning"] and "metric-unit" not in misses
+
+
+@pytest.mark.parametrize("options", [(), ("--per-socket",)])
+def test_each_cpu_of_an_interval_is_scaled_by_itself(sh, options):
+    pmu = Pmu(sh).paranoid(0).cpus(cores=2)
+    pmu.reads(reading(1000, 100, 25), reading(3000, 200, 75), cpu=0, hardware=1)
+    pmu.reads(reading(10, 100, 100), reading(30, 200, 200), cpu=1, hardware=1)
+    rows = sh.counts("-a", "-I", 10, "--interval-count", 2, "-e", "cycles", *options, env=pmu.env)
+    assert [row["counter-value"] for row in rows] == ["4010", "4020"]

@@ -37,6 +37,7 @@ struct scope *counts_add_scope(struct counts *counts, enum scope_kind kind, cons
 void counts_release(struct counts *counts)
 {
 	vector_release(&counts->scopes);
+	vector_release(&counts->cpu_readings);
 	notes_release(&counts->notes);
 	arena_release(&counts->arena);
 }

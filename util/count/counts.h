@@ -49,10 +49,17 @@ struct scope {
 	struct spread *spreads; /* after several runs, one for each name; else NULL */
 };
 
+/* A system-wide event on one CPU. */
+struct cpu_reading {
+	size_t event, scope; /* the scope is 0 unless the counts are divided by CPUs */
+	struct reading reading;
+};
+
 struct counts {
 	const struct event_list *events;
 	struct count_facts *facts; /* one for each event */
 	VECTOR(struct scope) scopes; /* the total comes first; the rest are shown in their order */
+	VECTOR(struct cpu_reading) cpu_readings; /* of one meter, in the same order at each read */
 	struct target_outcome outcome;
 	uint64_t interval_end_ns; /* since the start, if these are the deltas of one interval */
 	bool is_summary; /* of a run whose intervals were shown */

@@ -106,7 +106,7 @@ bool cpu_division_read(const struct cpu_division *division, const struct counter
 {
 	struct reading *total = &counts_total(counts)->readings[index];
 
-	if (!division->groups.len)
+	if (!counter_is_system_wide(counter))
 		return reading_take(counter, total, err);
 	vector_for_each(struct descriptor, descriptor, &counter->descriptors) {
 		uint32_t group = map_get(&division->group_by_cpu, (uint32_t)descriptor->place.cpu);
@@ -114,6 +114,9 @@ bool cpu_division_read(const struct cpu_division *division, const struct counter
 
 		if (!reading_take_one(counter, descriptor, &part, err))
 			return false;
+		vector_push(&counts->cpu_readings,
+			    (struct cpu_reading){ index, group == MAP_ABSENT ? 0 : 1 + group,
+						  part });
 		add_part(total, &part);
 		if (group != MAP_ABSENT)
 			add_part(&counts->scopes.at[1 + group].readings[index], &part);

@@ -52,6 +52,34 @@ static void subtract_scope(struct counts *delta, struct scope *scope, const stru
 					      delta->outcome.elapsed_ns, &delta->facts[i]);
 }
 
+static void add_estimate(struct reading *sum, const struct reading *part)
+{
+	if (sum->status != READING_COUNTED || !part->running_ns)
+		return;
+	sum->parts.estimate += reading_estimate(part);
+	sum->parts.enabled_ns += part->enabled_ns;
+}
+
+/* Events may wait longest on the busiest CPUs, so each CPU is scaled by its own times. */
+static void scale_by_cpu(struct counts *delta, const struct counts *now,
+			 const struct counts *before)
+{
+	for (size_t i = 0; i < now->cpu_readings.len; i++) {
+		const struct cpu_reading *cpu = &now->cpu_readings.at[i];
+		struct reading earlier = { 0 };
+		struct count_facts ignored = { 0 };
+
+		if (i < before->cpu_readings.len)
+			earlier = before->cpu_readings.at[i].reading;
+
+		struct reading part = subtract(&cpu->reading, &earlier, true, &ignored);
+
+		add_estimate(&counts_total(delta)->readings[cpu->event], &part);
+		if (cpu->scope)
+			add_estimate(&delta->scopes.at[cpu->scope].readings[cpu->event], &part);
+	}
+}
+
 /* A task may be renamed, so it is known by the id at the end of its label. */
 static uint64_t scope_key(const struct scope *scope)
 {
@@ -83,4 +111,5 @@ void counts_subtract(struct counts *delta, const struct counts *now, const struc
 				   counts_total(delta),
 			       scope, match == MAP_ABSENT ? NULL : &before->scopes.at[match]);
 	}
+	scale_by_cpu(delta, now, before);
 }
