@@ -209,7 +209,7 @@ static enum step step_out_of_morestack(struct walk *walk)
 {
 	struct frame_state *frame = &walk->frame;
 	const struct register_map *map = frame->map;
-	struct code_place place = walk_find_code(walk, frame->values[map->pc]);
+	struct code_place place = walk_find_code(walk, frame->values[map->pc] - 1);
 	uint64_t sp = 0, pc = 0, other_sp, other_pc;
 
 	for (uint64_t at = walk->go_callee_sp; at && at < frame->values[map->sp]; at += WORD) {
@@ -256,7 +256,9 @@ static enum step step_out_of_callback(struct walk *walk, const struct cfi_row *r
 
 	size_t count = walk->unwinder->count;
 
-	if (walk_kernel_chain(walk, (struct outer_frame){ row, frame->values[map->pc] }, true))
+	if (walk_kernel_chain(
+		    walk, (struct outer_frame){ row, frame->values[map->pc], frame->interrupted },
+		    true))
 		walk_add(walk, STACK_GAP);
 	*frame = goroutine;
 	step = step_by_size(walk, left);

@@ -163,7 +163,7 @@ static bool find_stack_pointer(struct walk *walk, const struct cfi_row *row)
 	const struct register_map *map = frame->map;
 	uint64_t sp = frame->values[map->sp], kept;
 
-	if (!walk->came_by_pointer || row->cfa.source != map->sp ||
+	if (!walk->came_by_pointer || frame->interrupted || row->cfa.source != map->sp ||
 	    !row_keeps_frame_pointer(row, map) || frame_may_be_linked(frame, row))
 		return true;
 	if (cfi_has_code(walk_find_code(walk, frame->values[map->pc] - 1).cfi) ||
