@@ -99,8 +99,7 @@ it ends. The command keeps stdin and stdout; pmt writes only to stderr.
 	goes to standard error.
 
 *-z*, *--compression-level*[=_N_]
-	Compress the records with zstd, at level 1 or _N_, up to 22. If the recorder
-	is killed, only pmt reads such a file.
+	Compress the records with zstd, at level 1 or _N_, up to 22.
 
 *--simulate*
 	Count exactly under valgrind's models of the caches and the branch predictor,
@@ -333,6 +332,10 @@ _perf.data_
 
 _perf.data.old_
 	The previous recording. It is moved here only once the command has started.
+
+_perf.data.PID_
+	The recording, if the command or another recorder has replaced or truncated
+	_perf.data_. A note says where it is, even under *-q*.
 
 # EXIT STATUS
 

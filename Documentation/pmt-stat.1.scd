@@ -136,7 +136,7 @@ instructions, cache-references, cache-misses, branches and branch-misses.
 
 *-o*, *--output* _FILE_
 	Write the counts to _FILE_, or to stdout if it is *-*. Notes stay on stderr, as text. An
-	earlier _FILE_ is overwritten only once there are counts to write.
+	earlier _FILE_ stays as it is unless the new counts can be written whole.
 
 *--append*
 	Add to the end of the file of *-o*.

@@ -250,7 +250,7 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 		pipe_write_compression(&writer->zip, packer_for(writer, &writer->buffer));
 	write_at(writer, bytes.at, bytes.len, 0);
 	write_header(writer);
-	return check(writer, err) && destination_install(&writer->destination, err);
+	return data_writer_flush(writer, err) && destination_install(&writer->destination, err);
 }
 
 /* How many of the first `size` bytes of the buffer are whole records. */
