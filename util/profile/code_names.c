@@ -8,7 +8,7 @@ void code_names_of_module(struct code_names *names, struct module *module, uint6
 	const char *mark = location_mark((struct location){ module_id(module), file_offset });
 
 	names->all.len = 0;
-	vector_push(&names->all, mark ? mark : module_name(module));
+	vector_push(&names->all, mark ? mark_module_name(mark) : module_name(module));
 	if (!mark)
 		vector_push(&names->all, module_path(module));
 }

@@ -15,6 +15,11 @@ const char *location_mark(struct location place)
 	return stack_cut_of(place.file_offset) ? CUT_STACK_NAME : mark_name(place.file_offset);
 }
 
+const char *mark_module_name(const char *mark)
+{
+	return str_equal(mark, SKID_NAME) ? UNKNOWN_NAME : mark;
+}
+
 /* `text` must stay where it is, which saves hashing a name for each of its locations. */
 static const char *lasting_text(struct frames *frames, const char *text)
 {
@@ -64,7 +69,8 @@ static struct frame_run single_run(struct frames *frames, struct frame frame)
 static struct frame_run name_mark(struct frames *frames, const char *mark)
 {
 	const char *name = lasting_text(frames, mark);
-	struct frame frame = { name, name, frames->details & FRAME_LINE ? name : NULL,
+	struct frame frame = { lasting_text(frames, mark_module_name(mark)), name,
+			       frames->details & FRAME_LINE ? name : NULL,
 			       modules_get(frames->names.profile->modules, 0) };
 
 	return single_run(frames, frame);

@@ -15,6 +15,8 @@
 
 /* The name of a location that is a mark and not code, and otherwise NULL. */
 const char *location_mark(struct location place);
+/* The name of a mark's module, which is its own. But skid is real code, of an unknown module. */
+const char *mark_module_name(const char *mark);
 
 /* What frames tell apart besides modules. Nothing is read for one that is left out. */
 enum frame_detail {

@@ -107,7 +107,7 @@ static struct code_text describe_code(struct script *script, struct location pla
 	const char *wait = location_mark(place);
 	const char *unnamed = wait ? wait : "[unknown]";
 	const char *name = symbol ? module_symbol_name(module, symbol) : unnamed;
-	const char *path = place.module ? module_path(module) : unnamed;
+	const char *path = place.module ? module_path(module) : mark_module_name(unnamed);
 	struct strbuf *text = &script->scratch;
 	struct code_text code = { 0 };
 
