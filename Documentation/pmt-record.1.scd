@@ -227,10 +227,11 @@ The rest of the event's count becomes *[unsampled]*, which every view shows as a
 row with a period and no samples. It is left out below 1% of the total, or below
 3% if it is less than ten periods. perf does not show it.
 
-- It stands under the command that spent it. That takes each task's count, which
-  the kernel tells for the first software event, except from Linux 5.13 to 6.18.
-  Otherwise it stands under the command that all the tasks of that time had in
-  common, or under *[unknown]*.
+- It stands under the command that spent it, if each task's count is known. A
+  clock's follows from context switches, until there have been 10,000 and 100 for
+  each exit. Without a clock, the kernel tells it for the first software event,
+  except from Linux 5.13 to 6.18. Otherwise it stands under the command that the
+  tasks of that time had in common, or under *[unknown]*.
 - A clock counts both modes even if it samples only one. The part of that mode is
   then estimated from the scheduler's user and system time, in a run of at least
   40 ms.
