@@ -172,9 +172,10 @@ def test_a_signal_restores_the_terminal(sh, screen, number):
 
 
 def test_a_truncated_binary_restores_the_terminal_and_says_so(sh, screen, browse):
-    sh.compile("app", "-O1", ROOT / "tests/programs/inlined.c")
+    """The rows need the binary's DWARF, and only the annotation its lines."""
+    sh.compile("app", "-O1", "-g", ROOT / "tests/programs/inlined.c")
     sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
-    browse()
+    browse("--inline")
     os.truncate(sh.folder / "app", 0)
     press(screen, "a", "was truncated while pmt was reading it")
     assert screen.wait_for_shell() == 1

@@ -164,7 +164,7 @@ def test_no_path_in_a_recording_blocks(sh, name):
         (sh.folder / name).unlink()
         (sh.folder / name).symlink_to(trap)
         assert "outer" in sh.pmt("report", "--inline", "--sort", "sym,srcline", timeout=60).stdout
-        sh.pmt("annotate", "outer", timeout=60, status=1 if name == "app" else 0)
+        assert "inlined.c" in sh.pmt("annotate", "outer", timeout=60).stdout
 
 
 def jit_report(recorder, prepare, *runner):

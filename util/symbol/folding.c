@@ -104,9 +104,9 @@ static void add_candidate(struct candidates *candidates, const struct symbol_ali
 
 static uint32_t find_candidate(struct candidates *candidates, const char *name)
 {
-	const char *stem = name ? stem_of(name, &candidates->arena) : NULL;
+	const char *stem = stem_of(name, &candidates->arena);
 
-	return stem ? interner_find(&candidates->stems, stem, strlen(stem)) : MAP_ABSENT;
+	return interner_find(&candidates->stems, stem, strlen(stem));
 }
 
 /* Returns whether a name that DWARF does not define is thereby shown to be an alias. */
@@ -128,9 +128,11 @@ static bool judge_by_dwarf(struct folding *folding, struct module *module, uint6
 		if (function->linkage_name && is_mangled(function->linkage_name))
 			continue;
 
-		uint32_t id = find_candidate(candidates, function->linkage_name);
+		uint32_t id = function->linkage_name ?
+				      find_candidate(candidates, function->linkage_name) :
+				      MAP_ABSENT;
 
-		if (id == MAP_ABSENT)
+		if (id == MAP_ABSENT && function->name)
 			id = find_candidate(candidates, function->name);
 		if (id != MAP_ABSENT && candidates->all.at[id].has_unversioned_name)
 			candidates->all.at[id].is_function = true;
