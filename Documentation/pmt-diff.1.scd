@@ -25,7 +25,8 @@ Stripped code has no name, and pairs only within one build.
 *~* marks a change that may be chance; see *NOISE*. The heading says what that judgement rests on.
 One run a side cannot show how runs of a program vary, so only sampling noise is known then.
 
-If only one side includes the kernel, as with _cycles_ and _cycles:u_, the two are compared, and a
+Events that differ only in precision are compared, as are _cpu-clock_ and _task-clock_, so one side
+may be perf's. If only one side includes the kernel, as with _cycles_ and _cycles:u_, the two are compared, and a
 note says that the kernel's cost reads as a change.
 
 # OPTIONS

@@ -116,6 +116,18 @@ def test_a_side_without_the_kernel_is_compared_and_explained(sh, argv, side):
     assert "is only in the" not in result.stderr and "(total)" in result.stdout
 
 
+@pytest.mark.parametrize("old, new, is_paired", [
+    ("cpu-clock:ppp", "cpu-clock", True), ("cpu-clock:u", "task-clock:upppH", True),
+    ("task-clock", "cpu-clock:P", True), ("page-faults:pH", "page-faults:u", True),
+    ("page-faults", "minor-faults:p", False)])
+@pytest.mark.parametrize("command", [["diff"], ["export", "--format", "folded"]])
+def test_events_pair_under_the_names_that_perf_gives_them(sh, old, new, is_paired, command):
+    for name, event in ("old", old), ("new", new):
+        sh.pmt("record", "-o", name, "-e", event, sh.workload("split"), 1)
+    result = sh.pmt(*command, "--base", "old", "new", status=0 if is_paired else 1)
+    assert ("in the same way" not in result.stderr) == is_paired
+
+
 def test_different_events_are_not_compared(sh):
     scripted(sh, "a", x=1)
     scripted(sh, "b", PAGE_FAULTS, x=1)

@@ -5,32 +5,47 @@
 #include "base/str.h"
 #include "profile/spelling.h"
 
-/* "cycles:u" becomes "cycles", "cycles:uhp" "cycles:p", and "cpu/event=1/u" "cpu/event=1/". */
-static void drop_user_modifier(char *name)
+/* These say how an event is sampled. perf adds p, P and H to the name of its default event. */
+#define MANNER_MODIFIERS "pPHSDWe"
+#define MODIFIERS "ukhIG" MANNER_MODIFIERS
+
+/* Leaves out the modifiers in `letters`: "cycles:up" becomes "cycles", "cpu/r1/u" "cpu/r1/". */
+static void drop_modifiers(char *name, const char *letters)
 {
 	char *modifiers = name + strlen(name);
 
 	while (modifiers > name && !strchr(":/", modifiers[-1]))
 		modifiers--;
-	if (modifiers == name)
+	if (modifiers == name || modifiers[strspn(modifiers, MODIFIERS)])
 		return;
 
 	char *kept = modifiers;
 
 	for (const char *at = modifiers; *at; at++)
-		if (*at != 'u' && *at != 'h')
+		if (!strchr(letters, *at))
 			*kept++ = *at;
 	*(kept[-1] == ':' ? kept - 1 : kept) = '\0';
 }
 
-static bool is_user_part(const struct profile_event *part, const struct profile_event *whole)
+/* The event under a name that says only what it measures. Either clock measures CPU time. */
+static struct profile_event by_quantity(const struct profile_event *event, struct arena *arena)
 {
-	OWNED_MEMORY char *name = xstrdup(part->name);
-	struct profile_event renamed = *part;
+	const char *rest = str_after(event->name, "task-clock");
+	char *name = rest ? arena_printf(arena, "cpu-clock%s", rest) :
+			    arena_strdup(arena, event->name);
+	struct profile_event renamed = *event;
 
-	drop_user_modifier(name);
+	drop_modifiers(name, event->user_only ? "uh" MANNER_MODIFIERS : MANNER_MODIFIERS);
 	renamed.name = name;
-	return part->user_only && profile_events_match(&renamed, whole);
+	return renamed;
+}
+
+static bool measure_the_same(const struct profile_event *a, const struct profile_event *b)
+{
+	SCOPED(arena) arena = { 0 };
+	struct profile_event ours = by_quantity(a, &arena), theirs = by_quantity(b, &arena);
+
+	return profile_events_match(&ours, &theirs);
 }
 
 static const struct profile_event *find_equal(const struct profile *profile,
@@ -45,15 +60,18 @@ static const struct profile_event *find_equal(const struct profile *profile,
 const struct profile_event *pairing_find(const struct profile *profile, const struct profile *own,
 					 const struct profile_event *event)
 {
-	const struct profile_event *equal = find_equal(profile, event);
+	const struct profile_event *equal = find_equal(profile, event), *nearest = NULL;
 
 	if (equal)
 		return equal;
-	vector_for_each(const struct profile_event, other, &profile->events)
-		if ((is_user_part(other, event) || is_user_part(event, other)) &&
-		    !find_equal(own, other))
+	vector_for_each(const struct profile_event, other, &profile->events) {
+		if (!measure_the_same(other, event) || find_equal(own, other))
+			continue;
+		if (other->user_only == event->user_only)
 			return other;
-	return NULL;
+		nearest = nearest ? nearest : other;
+	}
+	return nearest;
 }
 
 void pairing_list_events(const struct profile *profile, struct strbuf *names)

@@ -16,7 +16,8 @@ struct pairing {
 
 /*
  * The event of `profile` that `event`, of `own`, can be compared with, or NULL. Failing an equal
- * one, it is one that differs only in leaving out the kernel.
+ * one, it is one that differs only in precision, in the choice of clock, or in leaving out the
+ * kernel.
  */
 const struct profile_event *pairing_find(const struct profile *profile, const struct profile *own,
 					 const struct profile_event *event);
