@@ -295,6 +295,17 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	return record(producer, &job, err);
 }
 
+/* A reader would take an empty pipe for none, and read an old perf.data. */
+static void refuse_record(const void *parsed)
+{
+	const struct record_options *options = parsed;
+	OWNED(data_writer) *stream = NULL;
+	struct error ignored;
+
+	if (str_equal(options->output, "-"))
+		open_stream(&stream, &ignored);
+}
+
 const struct command record_command = {
 	.name = "record",
 	.summary = "sample a command into perf.data",
@@ -325,4 +336,5 @@ const struct command record_command = {
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,
 	.run = run_record,
+	.refuse = refuse_record,
 };

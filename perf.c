@@ -121,6 +121,8 @@ static int run_command(const struct command *command, char **words, struct error
 		help_write_command(command, &standard.text);
 	else
 		status = usage_status;
+	if (parsed == PARSE_FAILED && command->refuse)
+		command->refuse(options);
 	options_release(&list, options);
 
 	if (!error_is_set(err) && !output_close(&standard, err))

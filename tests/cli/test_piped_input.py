@@ -103,7 +103,9 @@ def test_a_workload_that_starts_slowly(sh, fresh):
     assert "sixty" in pipeline(sh, f"sh -c 'sleep 1.2; {sh.workload('split')} 2'", "script").stdout
 
 
-@pytest.mark.parametrize("recorder", ["-e no-such-event true", "./no-such-program", "-p 999999999"])
+@pytest.mark.parametrize("recorder", ["-o - -e no-such-event true", "-o - ./no-such-program",
+                                      "-o - -p 999999999", "--bad -o - true", "-o - -b true",
+                                      "-c many -o- true", "-o - -F"])
 def test_a_recorder_that_fails_does_not_bring_up_an_old_recording(sh, fresh, recorder):
-    result = pipeline(sh, recorder, "script", status=None)
+    result = sh.run("sh", "-c", f'"$0" record {recorder} | "$0" script', sh.pmt_path, status=None)
     assert result.stdout == "" and "standard input is" in result.stderr

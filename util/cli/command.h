@@ -31,6 +31,9 @@ struct command {
 	int usage_status;
 	/* Returns the exit status. The dispatcher prints `err` if it is set, and checks stdout. */
 	int (*run)(const void *options, struct operands operands, struct error *err);
+	/* If not NULL, takes the place of `run` after a usage error, with the options that parsed.
+	 */
+	void (*refuse)(const void *options);
 };
 
 enum parse_result { PARSE_OK, PARSE_HELP, PARSE_FAILED };
