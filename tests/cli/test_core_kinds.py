@@ -1,5 +1,6 @@
 """Counting on CPUs with two kinds of core. The test PMU follows the CPU that a task is on."""
 import csv
+import errno
 import json
 import re
 from types import SimpleNamespace
@@ -8,7 +9,8 @@ import pytest
 
 from metric_machines import (ARM, ATOM, BIG_CPU, L1D_LOADS, L1D_MISSES, L1I_LOADS, L1I_MISSES,
                              LITTLE, SMALL_CPU, alder_lake, big_little)
-from pmu import CACHE, HARDWARE, RAW, on_cpu
+from pmu import CACHE, HARDWARE, RAW, SOFTWARE, on_cpu
+from scripted import DUMMY
 
 KINDS = dict(intel=(alder_lake, RAW, ATOM, "cpu_core", "cpu_atom"),
              arm=(big_little, ARM, LITTLE, "armv8_cortex_a76", "armv8_cortex_a55"))
@@ -84,6 +86,29 @@ def test_own_formulas(sh, cpu):
     value = {row["metric"]: row.get("metric-value") for row in rows if "metric" in row}
     assert value["ghz"] == pytest.approx(2, rel=0.05) and value["both"] == pytest.approx(1, 0.01)
     assert 0.3 < value["part"] < 0.95 and value["none"] is None
+
+
+@pytest.mark.parametrize("small", [0, 2])
+def test_a_formula_is_marked_if_a_software_event_includes_other_cores(sh, cpu, small):
+    metrics = f"mixed=page-faults / {cpu.big_name}/cycles/, whole=page-faults / cycles"
+    rows = stat(sh, cpu, "-M", metrics, big=2, small=small)
+    assert find(rows, "mixed")[0].get("approximate", False) == bool(small)
+    assert "approximate" not in find(rows, "whole")[0]
+    assert any("mixed is approximate" in note for note in notes(rows)) == bool(small)
+    assert ("approximate)" in run(sh, cpu, "-M", metrics, big=1, small=small)) == bool(small)
+
+
+@pytest.mark.parametrize("small", [0, 3])
+def test_scaling_where_the_time_on_each_kind_cannot_be_measured(sh, cpu, small):
+    cpu.pmu.counters(2).fail(errno.EMFILE, type=SOFTWARE, config=DUMMY)
+    own = ",".join(f"{cpu.big_name}/r{code}/" for code in range(1, 5))
+    other = [f"{cpu.small_name}/r1/"] if small else []
+    rows = stat(sh, cpu, "-e", ",".join(["task-clock", own, *other]), big=3, small=small)
+    truth = count(rows, "task-clock") * 1e6 - sum(count(rows, name) for name in other)
+    assert count(rows, f"{cpu.big_name}/r1/") == pytest.approx(truth, rel=0.05)
+    assert find(rows, f"{cpu.big_name}/r1/")[-1]["scaled"]
+    assert not any(find(rows, name)[-1].get("scaled") for name in other)
+    assert any("scaled as if nothing ran" in note for note in notes(rows)) == (not small)
 
 
 def test_the_figure_of_an_event_that_one_kind_lacks(sh, cpu):

@@ -13,17 +13,16 @@
 struct evidence {
 	uint64_t enabled_ns; /* the longest */
 	uint64_t skew_ns; /* by how much times differ because they were taken one after another */
-	uint64_t
-		running_ns[KINDS_MAX]; /* the longest of each kind: the tasks ran there that long */
+	uint64_t running_ns[KINDS_MAX]; /* the longest: the tasks ran at least that long there */
 	uint64_t seen_ns; /* the sum of those */
 };
 
 struct core_kinds {
 	struct machine *machine;
 	uint32_t counted; /* the kinds that have an open counter */
+	uint32_t crowded; /* those of them whose events take turns */
 	bool has_every_kind;
-	/* A dummy event on each CPU needs no counter, so it runs for the tasks' time on that CPU.
-	 */
+	/* A dummy event on each CPU needs no counter, so it runs for the tasks' time there. */
 	struct event clock_event;
 	struct counter clock;
 	/* Of the total, as last measured. */
@@ -59,7 +58,7 @@ static size_t index_of(uint32_t kind)
 	return (size_t)ffs((int)kind) - 1;
 }
 
-/* Whether a kind has events, and they all have a counter at once. */
+/* Whether a kind's events all have a counter at once. */
 static bool has_room(const struct groups_request *request, const struct counter *counters,
 		     const struct pmu *pmu)
 {
@@ -68,12 +67,11 @@ static bool has_room(const struct groups_request *request, const struct counter 
 	for (uint32_t i = 0; i < request->count; i++)
 		if (request->events[i].pmu == pmu && counters[i].state == COUNTER_OPEN)
 			vector_push(&members, i);
-	return members.len &&
-	       rehearsal_runs(
-		       rehearse(request, (struct group_members){ members.at, members.len }, pmu));
+	return rehearsal_runs(
+		rehearse(request, (struct group_members){ members.at, members.len }, pmu));
 }
 
-/* The counts are good without it, so a refusal is no error. */
+/* The times can be estimated without it, so a refusal is no error. */
 static void open_clock(struct core_kinds *kinds, const struct groups_request *request)
 {
 	SCOPED(notes) ignored = { 0 };
@@ -93,7 +91,6 @@ struct core_kinds *core_kinds_new(const struct groups_request *request,
 				  const struct counter *counters)
 {
 	struct core_kinds kinds = { request->machine, .has_every_kind = true };
-	bool needs_clock = false;
 
 	for (size_t i = 0; i < request->count; i++)
 		if (counters[i].state == COUNTER_OPEN && !counter_is_system_wide(&counters[i]))
@@ -101,17 +98,19 @@ struct core_kinds *core_kinds_new(const struct groups_request *request,
 	if (!kinds.counted)
 		return NULL;
 	vector_for_each(const struct pmu, pmu, machine_pmus(kinds.machine)) {
-		if (!pmu->is_core)
-			continue;
-		kinds.has_every_kind &= (kinds.counted & core_kind_of(pmu, kinds.machine)) != 0;
-		needs_clock = needs_clock || !has_room(request, counters, pmu);
+		uint32_t kind = core_kind_of(pmu, kinds.machine);
+
+		if (kind & ~kinds.counted)
+			kinds.has_every_kind = false;
+		else if (kind && !has_room(request, counters, pmu))
+			kinds.crowded |= kind;
 	}
 
 	struct core_kinds *kept = xcalloc(1, sizeof(*kept));
 
 	*kept = kinds;
 	/* Each new task copies it for every CPU, so it is left out where the events will tell. */
-	if (needs_clock)
+	if (kinds.crowded || !kinds.has_every_kind)
 		open_clock(kept, request);
 	return kept;
 }
@@ -228,6 +227,24 @@ static uint64_t time_by_clock(const struct core_kinds *kinds, const struct evide
 	return in_proportion(all_ns, evidence->enabled_ns, kinds->total.enabled_ns);
 }
 
+/*
+ * Without the clock, the kinds whose events are taken to have waited for the time in which no event
+ * ran. If all have room, another program has taken turns on the counters.
+ */
+static uint32_t waiting_kinds(const struct core_kinds *kinds, const struct evidence *evidence)
+{
+	if (kinds->is_timed || fills(evidence->seen_ns, evidence->enabled_ns, evidence->skew_ns))
+		return 0;
+
+	uint32_t ran = 0;
+
+	for (size_t kind = 0; kind < KINDS_MAX; kind++)
+		ran |= evidence->running_ns[kind] ? 1U << kind : 0;
+	if (ran & kinds->crowded)
+		return ran & kinds->crowded;
+	return kinds->has_every_kind ? ran : 0;
+}
+
 /* The time that a scope's tasks spent on a kind of core. */
 static uint64_t time_on(const struct core_kinds *kinds, const struct evidence *evidence,
 			size_t kind)
@@ -236,11 +253,30 @@ static uint64_t time_on(const struct core_kinds *kinds, const struct evidence *e
 		return 0;
 	if (kinds->is_timed)
 		return time_by_clock(kinds, evidence, kind);
-	if (!kinds->has_every_kind ||
-	    fills(evidence->seen_ns, evidence->enabled_ns, evidence->skew_ns))
-		return evidence->running_ns[kind];
-	/* Another program takes turns on the counters, presumably of each kind alike. */
-	return in_proportion(evidence->enabled_ns, evidence->running_ns[kind], evidence->seen_ns);
+
+	uint32_t waiting = waiting_kinds(kinds, evidence);
+	uint64_t running_ns = evidence->running_ns[kind], sum_ns = 0;
+
+	if (!(waiting & 1U << kind))
+		return running_ns;
+	for (size_t each = 0; each < KINDS_MAX; each++)
+		sum_ns += waiting & 1U << each ? evidence->running_ns[each] : 0;
+	return running_ns +
+	       in_proportion(evidence->enabled_ns - evidence->seen_ns, running_ns, sum_ns);
+}
+
+/* If every kind has events and one alone has waited, all the time that is left was spent on it. */
+static void note_assumed_times(const struct core_kinds *kinds, struct counts *counts)
+{
+	uint32_t waiting = waiting_kinds(kinds, &kinds->total);
+
+	if (!waiting || (kinds->has_every_kind && __builtin_popcount(waiting) == 1))
+		return;
+	notes_add(&counts->notes,
+		  "the time on each kind of core could not be measured, so counts are "
+		  "scaled as if %s",
+		  kinds->has_every_kind ? "events waited alike on every kind" :
+					  "nothing ran on the kinds that have no event");
 }
 
 static void settle_reading(struct reading *reading, const struct evidence *evidence,
@@ -257,6 +293,7 @@ static void settle_reading(struct reading *reading, const struct evidence *evide
 
 void core_kinds_settle(const struct core_kinds *kinds, struct counts *counts)
 {
+	note_assumed_times(kinds, counts);
 	vector_for_each(struct scope, scope, &counts->scopes) {
 		struct evidence evidence = gather(kinds, counts, scope);
 		uint64_t time_ns[KINDS_MAX], sum_ns = 0;

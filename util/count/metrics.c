@@ -8,6 +8,8 @@
 
 /* A kind of core with less of the run than this percentage has a tree, but no bottleneck. */
 #define BOTTLENECK_SHARE_MIN 20
+/* Counters are started and read one after another, so their times differ a little. */
+#define ALL_OF_THE_TIME 0.99
 
 struct scope_source {
 	const struct counts *counts;
@@ -16,15 +18,15 @@ struct scope_source {
 	const struct event_name *on_kinds; /* one that is counted there, unless `kinds` are all */
 };
 
-/* The part of a clock's time that was spent on the source's kinds of core. */
-static double part_on_kinds(const struct scope_source *source, const struct tally *clock)
+/* The part of an event's time that was spent on the source's kinds of core. */
+static double part_on_kinds(const struct scope_source *source, const struct tally *whole)
 {
 	struct tally there = counts_tally_on(source->counts, source->scope, source->on_kinds,
 					     source->kinds);
 
-	if (there.enabled_ns >= clock->enabled_ns)
+	if (there.enabled_ns >= whole->enabled_ns)
 		return 1;
-	return (double)there.enabled_ns / (double)clock->enabled_ns;
+	return (double)there.enabled_ns / (double)whole->enabled_ns;
 }
 
 static struct metric_count read_scope(const void *context, size_t index)
@@ -107,6 +109,30 @@ static struct scope_source choose_kinds(const struct metric_plan *plan, size_t o
 	return source.on_kinds && !compares_kinds(counts, &inputs) ? source : whole;
 }
 
+/* A clock can be cut to the time on some kinds of core. What other events counted there is unknown.
+ */
+static bool takes_other_cores(const struct metric_plan *plan, size_t owner,
+			      const struct scope_source *source)
+{
+	const struct counts *counts = source->counts;
+
+	if (!source->on_kinds)
+		return false;
+	vector_for_each(const struct metric_input, input, &plan->inputs) {
+		const struct event_name *name = &counts->events->names.at[input->name];
+
+		if (input->owner != owner || kinds_of(counts, name) ||
+		    event_is_clock(&counts->events->events.at[name->first]))
+			continue;
+
+		struct tally whole = counts_tally(counts, source->scope, name);
+
+		if (whole.count && part_on_kinds(source, &whole) < ALL_OF_THE_TIME)
+			return true;
+	}
+	return false;
+}
+
 /* A CPU's time passes while it is idle too, so there the cycles tell where the work was done. */
 static void find_share(struct metric_result *result, const struct metric_plan *plan,
 		       const struct scope_source *source, const struct tally *there)
@@ -136,6 +162,7 @@ static struct metric_result compute_result(const struct metric_plan *plan, size_
 	struct metric_result result = { chosen, metric_evaluate(plan, chosen, &source) };
 	SCOPED(strbuf) cores = { 0 };
 
+	result.mixes_cores = takes_other_cores(plan, index, &chosen_kinds);
 	if (chosen->pmu)
 		strbuf_add_text(&cores, chosen->pmu);
 	else if (chosen_kinds.on_kinds)
@@ -288,6 +315,11 @@ void metrics_explain(const struct metric_plan *plan, const struct counts *counts
 		/* Metrics with one reason give the same note, which is kept once. */
 		if (result->is_idle && has_value_elsewhere(&results, result))
 			continue;
+		if (result->value.is_available && result->mixes_cores)
+			notes_add(notes,
+				  "%s is approximate: its hardware events count on %s alone, and "
+				  "its other events on every core",
+				  result->chosen->metric->name, result->cores);
 		if (!result->value.is_available)
 			explain_missing(&results, result->value.reason, notes);
 		else if (result->value.is_negative)

@@ -16,13 +16,13 @@ struct metric_result {
 	double share;
 	const char *share_of;
 	bool is_idle; /* nothing ran on those cores */
+	bool mixes_cores; /* one of its events also counted on other cores */
 	bool is_bottleneck; /* or an ancestor of it */
 };
 
 VECTOR_TYPE(metric_results, struct metric_result);
 
-/* Replaces `results` with one for each chosen metric, in the plan's order but largest tree first.
- */
+/* Replaces `results` with one for each metric, in the plan's order but largest tree first. */
 void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
 			    const struct counts *counts, const struct scope *scope);
 void metric_results_release(struct metric_results *results);
@@ -38,6 +38,11 @@ void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *
 /* Fails if each metric needs a counter that was refused. There is a counter for each event. */
 bool metrics_check_counters(const struct metric_plan *plan, const struct event_list *events,
 			    const struct counter *counters, struct error *err);
+
+static inline bool metric_is_approximate(const struct metric_result *result)
+{
+	return result->chosen->is_approximate || result->mixes_cores;
+}
 
 /* Whether it is a node of a TopDown tree, which the tree's total is not. */
 static inline bool metric_is_node(const struct chosen_metric *chosen)

@@ -98,7 +98,7 @@ static void write_doubts(struct json *json, const struct metric_result *result)
 {
 	json_flag_if_set(json, "scaled", result->value.scaled);
 	json_flag_if_set(json, "user-only", result->value.user_only);
-	json_flag_if_set(json, "approximate", result->chosen->is_approximate);
+	json_flag_if_set(json, "approximate", metric_is_approximate(result));
 }
 
 /* Such as "lsu.cpi". */

@@ -21,7 +21,7 @@ static unsigned doubts_of(const struct metric_result *result)
 		return 0;
 	return (result->value.scaled ? DOUBT_SCALED : 0) |
 	       (result->value.user_only ? DOUBT_USER_ONLY : 0) |
-	       (result->chosen->is_approximate ? DOUBT_APPROXIMATE : 0) |
+	       (metric_is_approximate(result) ? DOUBT_APPROXIMATE : 0) |
 	       (result->value.is_negative ? DOUBT_NEGATIVE : 0);
 }
 
