@@ -9,7 +9,7 @@ BASHDIR ?= $(DATADIR)/bash-completion/completions
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
 
-DOCUMENTS = README.md LICENSE $(wildcard $(addprefix Documentation/*.,md png c))
+DOCUMENTS = README.md CHANGELOG.md LICENSE $(wildcard $(addprefix Documentation/*.,md png c))
 RELEASE = pmt-$(VERSION)
 
 .PHONY: install uninstall dist deb test-package
@@ -38,8 +38,8 @@ ifneq ($(wildcard .git),)
 LIST_RELEASE = git ls-files
 RELEASE_TIME = git log -1 --format=%ct
 else
-LIST_RELEASE = find *.c LICENSE Makefile README.md .ci .clang-* .gitignore Documentation arch \
-	       debian tests util -name __pycache__ -prune -o ! -type d -print
+LIST_RELEASE = find *.c LICENSE Makefile README.md CHANGELOG.md .ci .clang-* .gitignore \
+	       Documentation arch debian tests util -name __pycache__ -prune -o ! -type d -print
 RELEASE_TIME = stat -c %Y Makefile
 endif
 
