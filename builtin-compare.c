@@ -14,7 +14,7 @@
 #include "view/compare.h"
 
 #define EXIT_UNDECIDED 3
-/* Without -r and --max-runs, an undecided limit doubles the runs three times. */
+/* Without --max-runs, an undecided limit doubles the runs three times. */
 #define MOST_RUNS_FACTOR 8
 
 struct compare_options {
@@ -33,7 +33,7 @@ static const struct option_spec compare_option_specs[] = {
 	{ OPT_GROUP(struct compare_options, events, event_option_specs) },
 	{ 'r', "repeat", "N", "measure each command N times (10; if simulated, 3)", FIELD(runs),
 	  .min = 2, .alias = "runs" },
-	{ 0, "max-runs", "N", "while a limit is undecided, add runs up to N (80; with -r, none)",
+	{ 0, "max-runs", "N", "while a limit is undecided, add runs up to N (8 times -r)",
 	  FIELD(most_runs), .min = 2 },
 	{ 'w', "warmup", "N", "first run each N times unmeasured (1; if simulated, 0)",
 	  FIELD(warmups) },
@@ -169,8 +169,9 @@ static bool choose_runs(const struct compare_options *options, const struct meth
 									 method->runs;
 	if (options->most_runs)
 		comparison->most_runs = options->most_runs;
-	else if (options->limits.len && !options->runs)
-		comparison->most_runs *= MOST_RUNS_FACTOR;
+	else if (options->limits.len)
+		comparison->most_runs = (uint32_t)MIN(
+			(uint64_t)comparison->first_runs * MOST_RUNS_FACTOR, UINT32_MAX);
 	comparison->first_runs = MIN(comparison->first_runs, comparison->most_runs);
 	comparison->warmups = method->warmups;
 	return !options->warmups ||

@@ -33,12 +33,12 @@ The commands' three standard streams are /dev/null.
 	Use the event names of this CPU.
 
 *-r*, *--repeat*, *--runs* _N_
-	Measure each command _N_ times: 10 by default, or 3 with *--simulate*, and at least 2. With
-	*-r*, no runs are added unless *--max-runs* allows them.
+	Measure each command _N_ times: 10 by default, or 3 with *--simulate*, and at least 2. More are
+	added only while a limit is undecided.
 
 *--max-runs* _N_
-	While a limit is undecided, add runs, up to _N_ of each command. Without *-r* the default is
-	80, or 24 with *--simulate*.
+	While a limit is undecided, add runs, up to _N_ of each command. The default is 8 times *-r*,
+	so 80, or 24 with *--simulate*. To add none, give the same number as for *-r*.
 
 *-w*, *--warmup* _N_
 	First run each command _N_ times without keeping the results. The default is 1, or 0

@@ -95,7 +95,8 @@ def erratic(sh):
 
 
 @pytest.mark.parametrize("options, runs", [
-    ([], 80), (["-r4"], 4), (["-r4", "--max-runs=14"], 14), (["--max-runs=6"], 6)])
+    ([], 80), (["-r4"], 32), (["-r4", "--max-runs=4"], 4), (["-r4", "--max-runs=14"], 14),
+    (["--max-runs=6"], 6)])
 def test_a_limit_that_stays_undecided_is_said_first(sh, options, runs):
     result = sh.pmt("compare", *GATE, *options, *erratic(sh), status=3)
     for text in result.stdout, result.stderr:
@@ -106,7 +107,7 @@ def test_a_limit_that_stays_undecided_is_said_first(sh, options, runs):
 
 def test_every_format_says_that_a_limit_is_undecided(sh):
     def undecided(*options):
-        result = sh.pmt("compare", *GATE, "-r4", *options, *erratic(sh), status=3)
+        result = sh.pmt("compare", *GATE, "--max-runs=4", *options, *erratic(sh), status=3)
         assert result.stderr.startswith("undecided: ")
         return result.stdout
 
@@ -120,7 +121,8 @@ def test_every_format_says_that_a_limit_is_undecided(sh):
     assert float(b["difference-low"]) < 0.1 * float(a["mean"]) < float(b["difference-high"])
     assert float(b["difference"]) == pytest.approx(float(b["mean"]) - float(a["mean"]))
     assert undecided("-o", "out") == "" and (sh.folder / "out").read_text().startswith("undecided")
-    log = sh.pmt("compare", *GATE, "-r4", *erratic(sh), stderr=subprocess.STDOUT, status=3).stdout
+    log = sh.pmt("compare", *GATE, "--max-runs=4", *erratic(sh), stderr=subprocess.STDOUT,
+                 status=3).stdout
     assert log.startswith("undecided: ") and log.count("undecided: ") == 1
 
 
