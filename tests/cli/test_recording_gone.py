@@ -5,6 +5,7 @@ import shlex
 import signal
 import struct
 import subprocess
+import tempfile
 
 import pytest
 
@@ -66,6 +67,30 @@ def test_a_workload_that_harms_the_file(sh, harm, place, theirs):
     assert 2 * PAGES <= touches(sh, path) < 2 * PAGES + 10
     assert (sh.folder / path).stat().st_mode & 0o777 == 0o600
     assert theirs is None or (sh.folder / "d/data").read_text() == theirs
+
+
+def test_what_is_appended_to_the_file_harms_no_record(sh):
+    said = record(sh, "head -c 1M /dev/zero >>d/data").stderr
+    assert "while it was recorded" not in said and os.listdir(sh.folder / "d") == ["data"]
+    assert touches(sh, "d/data") >= 2 * PAGES
+
+
+@pytest.mark.parametrize("harm, place", [
+    ("rm data", "data"), ("mv data moved", "moved"), ("rm data; echo theirs >data", "data.*"),
+    (":", "data")])
+def test_the_file_that_a_stream_is_redirected_to(sh, harm, place):
+    with open(sh.folder / "data", "wb") as stream:
+        said = sh.pmt(*RECORD, "-q", "-o", "-", "sh", "-c",
+                      f"{harm}; {sh.workload('pages')} {PAGES}", stdout=stream).stderr
+    [path] = sh.folder.glob(place)
+    assert touches(sh, path) >= PAGES
+    assert f"{path.name}'" in said if harm != ":" else not said
+
+
+def test_a_stream_to_a_file_that_never_had_a_name(sh):
+    with tempfile.TemporaryFile(dir=sh.folder) as stream:
+        assert not sh.pmt(*RECORD, "-q", "-o", "-", "true", stdout=stream).stderr
+    assert not os.listdir(sh.folder)
 
 
 def test_quiet_still_says_where(sh):

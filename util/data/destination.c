@@ -86,14 +86,32 @@ static bool open_file(struct destination *destination, struct error *err)
 	return true;
 }
 
-void destination_open_stream(struct destination *destination, int fd)
+static void init(struct destination *destination, int fd)
 {
 	*destination = (struct destination){ .fd = fd, .name_fd = -1, .backup_fd = -1 };
 }
 
+void destination_open_stream(struct destination *destination, int fd)
+{
+	OWNED_MEMORY char *link = fd_path(fd);
+	struct output_place *place = &destination->place;
+	struct error ignored;
+	struct stat status;
+
+	init(destination, fd);
+	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    !output_place_find(place, link, NAME_DESCRIPTOR_FILES, &ignored) ||
+	    !file_is_same(&place->status, &status))
+		return;
+	/* The shell opens a file only for writing, and saving it again means reading it. */
+	destination->name_fd = open(link, O_RDONLY | O_CLOEXEC);
+	if (destination->name_fd >= 0)
+		destination->absolute_path = xstrdup(place->path);
+}
+
 bool destination_open(struct destination *destination, const char *path, struct error *err)
 {
-	destination_open_stream(destination, -1);
+	init(destination, -1);
 	if (!output_place_find(&destination->place, path, NAME_DESCRIPTOR_FILES, err))
 		return err->cause && refuse(path, err->cause, err);
 
@@ -142,8 +160,7 @@ bool destination_install(struct destination *destination, struct error *err)
 						      O_PATH | O_NOFOLLOW | O_CLOEXEC);
 			return true;
 		}
-		/* The folder is gone. A simulation has run by now, so find it a place at the end.
-		 */
+		/* A simulated workload may have removed the folder. Settle that at the end. */
 		if (errno == ENOENT)
 			return true;
 		if (errno != EEXIST)
@@ -170,14 +187,14 @@ void destination_back_up(struct destination *destination, const void *bytes, siz
 		pwrite(destination->backup_fd, bytes, size, (off_t)offset) != (ssize_t)size;
 }
 
-/* When in doubt, it is. */
+/* When in doubt, it is. What another program has appended harms no record. */
 static bool is_intact(const struct destination *destination, uint64_t size)
 {
 	char written[COMPARED_SIZE], found[COMPARED_SIZE];
 	const off_t offset = sizeof(struct file_header);
 	struct stat status;
 
-	if (fstat(destination->fd, &status) == 0 && (uint64_t)status.st_size != size)
+	if (fstat(destination->fd, &status) == 0 && (uint64_t)status.st_size < size)
 		return false;
 	return pread(destination->backup_fd, written, COMPARED_SIZE, offset) != COMPARED_SIZE ||
 	       pread(destination->fd, found, COMPARED_SIZE, offset) != COMPARED_SIZE ||
@@ -289,7 +306,10 @@ bool destination_settle(struct destination *destination, struct error *err)
 
 	if (!is_file(destination) || is_at(destination, path))
 		return true;
-	if (!follow_rename(destination)) {
+
+	bool has_name = follow_rename(destination);
+
+	if (!has_name) {
 		fate = destination->was_overwritten ? "overwritten" :
 		       lstat(path, &status) == 0    ? "replaced" :
 						      "removed";
@@ -301,16 +321,25 @@ bool destination_settle(struct destination *destination, struct error *err)
 		if (!saved)
 			return false;
 	}
-	if (is_at(destination, path)) {
-		free(take(&destination->moved_path));
-		notes_add(&destination->notes,
-			  "'%s' was removed while it was recorded, and has been saved again", path);
-	} else {
+	if (!is_at(destination, path)) {
 		notes_add(&destination->notes,
 			  "'%s' was %s while it was recorded, so the recording is in '%s'", path,
 			  fate, destination->moved_path);
+		return true;
 	}
+	free(take(&destination->moved_path));
+	if (!has_name)
+		notes_add(&destination->notes,
+			  "'%s' was removed while it was recorded, and has been saved again", path);
 	return true;
+}
+
+bool destination_settle_stream(struct destination *destination, struct error *err)
+{
+	if (!is_file(destination))
+		return true;
+	destination->fd = fcntl(destination->name_fd, F_DUPFD_CLOEXEC, 0);
+	return destination->fd < 0 || destination_settle(destination, err);
 }
 
 void destination_release(struct destination *destination)

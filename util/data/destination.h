@@ -9,15 +9,15 @@
 #include "base/notes.h"
 #include "base/output_place.h"
 
-/* So much of a recording is also kept in memory, in case its file is truncated. */
+/* The start of a recording is also kept in memory, in case its file is truncated. */
 #define BACKUP_SIZE ((uint64_t)32 << 20)
 
 struct destination {
 	int fd;
-	struct output_place place; /* its path is NULL for a stream */
+	struct output_place place; /* of a stream, only if that goes to a file */
 	bool is_device;
 	char *absolute_path; /* of the place, as it was at the start */
-	int name_fd; /* O_PATH, opened by name, so that /proc tells where a rename has taken it */
+	int name_fd; /* opened by name, so that /proc tells where a rename has taken the file */
 	int backup_fd; /* a memfd with the same writes; the recording up to some flush */
 	bool backup_is_partial;
 	bool was_overwritten; /* so `fd` is a new file, made from the backup */
@@ -42,4 +42,6 @@ void destination_back_up(struct destination *destination, const void *bytes, siz
 bool destination_repair(struct destination *destination, uint64_t size);
 /* Finds the file, or saves it under a free name if it has none. Fails unless it is there whole. */
 bool destination_settle(struct destination *destination, struct error *err);
+/* The same for the file that a stream was redirected to, if any. Call once `fd` is closed. */
+bool destination_settle_stream(struct destination *destination, struct error *err);
 void destination_release(struct destination *destination);

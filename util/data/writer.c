@@ -394,7 +394,8 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	compress_waiting(writer);
 	if (writer->is_stream) {
 		pipe_write_closing(recording, packer_for(writer, &writer->buffer));
-		return data_writer_flush(writer, err) && close_destination(writer, err);
+		return data_writer_flush(writer, err) && close_destination(writer, err) &&
+		       destination_settle_stream(&writer->destination, err);
 	}
 	/* A size of zero would tell every reader that the recorder was killed. */
 	if (!writer->header.data.size && !writer->buffer.len)
