@@ -27,7 +27,7 @@ int unnamed_file_open(int folder_fd, mode_t mode)
 	if (fd >= 0 || errno != EOPNOTSUPP)
 		return fd;
 
-	/* NFS and FAT have no O_TMPFILE. */
+	/* NFS and FAT have no O_TMPFILE, nor has overlayfs before Linux 6.10. */
 	OWNED_MEMORY char *name = temporary_name();
 
 	fd = openat(folder_fd, name, CREATE_FLAGS, mode);

@@ -152,8 +152,7 @@ static bool overwrite(int fd, const struct strbuf *text)
 	return false;
 }
 
-/* An access list, for instance. Under SELinux every file has a label, and a new one gets its own.
- */
+/* Such as an access list. SELinux's label is left out, since every new file gets one. */
 static bool has_attributes(int fd)
 {
 	char names[sizeof(SELINUX_LABEL)] = "";

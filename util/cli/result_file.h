@@ -11,8 +11,8 @@
 enum result_mode {
 	RESULT_REPLACE = 0,
 	RESULT_APPEND = 1 << 0,
-	RESULT_LIVE =
-		1 << 1, /* others follow it, so it exists from the start, and is not renamed */
+	/* For tail -f: the file exists from the start, and is written in place. */
+	RESULT_LIVE = 1 << 1,
 };
 
 struct result_file {

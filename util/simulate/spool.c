@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
+#include "base/unnamed_file.h"
 
 /* Followed by the pid; a dump's then by ".PART" unless it is the last, and by "-THREAD". */
 #define DUMP_PREFIX "dump."
@@ -132,11 +133,7 @@ static void stop_cleaner(struct spool *spool)
 
 bool spool_open(struct spool *spool, struct error *err)
 {
-	const char *wanted = getenv("TMPDIR");
-
-	if (!wanted || !*wanted)
-		wanted = "/tmp";
-
+	const char *wanted = temporary_folder();
 	/* The workload may change its directory. */
 	OWNED_MEMORY char *parent = realpath(wanted, NULL);
 	char *folder = parent ? make_folder(parent, &spool->arena) : NULL;
