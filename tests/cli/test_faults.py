@@ -15,7 +15,8 @@ PAGES = 300
 CAUSES = {"open": errno.ENFILE, "pipe": errno.ENFILE, "eventfd": errno.ENFILE,
           "signalfd": errno.ENFILE, "mmap": errno.ENOMEM, "poll": errno.ENOMEM,
           "perf_event_open": errno.ENOMEM, "clone": errno.EAGAIN, "write": errno.ENOSPC,
-          "wait": errno.EINTR}
+          "wait": errno.EINTR, "link": errno.ENOSPC, "memfd_create": errno.ENFILE,
+          "inotify": errno.ENOMEM}
 # These are also failed from some call on, as when a disk or a table is full.
 LASTING = ("open", "read", "write", "mmap", "perf_event_open", "poll", "rename", "getdents")
 EARLIER = {"perf.data": b"the last recording", "perf.data.old": b"the one before", "out": b"counts"}
@@ -199,9 +200,11 @@ def samples_pages(rows, path):
 
 
 @pytest.mark.parametrize("options", ["--call-graph dwarf,4K -m 2M", "-z", "-o -"])
-def test_record(sh, options, record_property):
-    scenario = Record("-e", "page-faults:u", "-c", "1", *options.split(), sh.workload("pages"),
-                      PAGES, is_right=samples_pages)
+def test_record(sh, static, options, record_property):
+    """Reading the C library's debug file is most of a run, so only the first case does that."""
+    pages = sh.workload("pages") if "dwarf" in options else static("pages")
+    scenario = Record("-e", "page-faults:u", "-c", "1", *options.split(), pages, PAGES,
+                      is_right=samples_pages)
     fail_each_call(sh, scenario, record_property)
 
 

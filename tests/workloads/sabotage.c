@@ -32,6 +32,8 @@
 #define EXIT_NO_SECCOMP 77
 /* Of a run of reads from one file, as from kallsyms, only so many count. */
 #define MOST_REPEATS 3
+/* The same goes for calls on the JIT maps that other programs have left, however many those are. */
+#define JIT_MAPS "/tmp/perf-"
 #define NONE (-1)
 /* Linux 6.6: hand the CPU straight over and back, which matters on a busy machine. */
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
@@ -68,6 +70,12 @@ static const struct call {
 	{ SYS_ftruncate, "ftruncate", 0, NONE },
 	{ SYS_fsync, "fsync", 0, NONE },
 	{ SYS_renameat, "rename", NONE, 3 },
+	{ SYS_linkat, "link", NONE, 3 },
+	{ SYS_fchmod, "chmod", 0, NONE },
+	{ SYS_fchown, "chown", 0, NONE },
+	{ SYS_memfd_create, "memfd_create", NONE, 0 },
+	{ SYS_inotify_init1, "inotify", NONE, NONE },
+	{ SYS_inotify_add_watch, "inotify", NONE, 1 },
 #ifdef SYS_open
 	{ SYS_dup2, "dup", 0, NONE },
 	{ SYS_poll, "poll", NONE, NONE },
@@ -155,11 +163,15 @@ static bool is_own_call(struct plan *plan, const struct seccomp_notif *request)
 
 static bool is_due(struct plan *plan, const char *subject)
 {
+	bool is_jit_map = strncmp(subject, JIT_MAPS, strlen(JIT_MAPS)) == 0;
+
+	subject = is_jit_map ? JIT_MAPS : subject;
 	plan->repeats = strcmp(subject, plan->last_subject) == 0 ? plan->repeats + 1 : 0;
 	snprintf(plan->last_subject, sizeof(plan->last_subject), "%s", subject);
 	if (plan->persists && plan->seen >= plan->number)
 		return true;
-	if (strcmp(plan->name, "read") == 0 && *subject == '/' && plan->repeats >= MOST_REPEATS)
+	if ((is_jit_map || (strcmp(plan->name, "read") == 0 && *subject == '/')) &&
+	    plan->repeats >= MOST_REPEATS)
 		return false;
 	return ++plan->seen == plan->number;
 }
