@@ -109,6 +109,24 @@ def test_the_browser(recorded):
         screen.wait_for(r"module \[unsampled\], 60.00% of the whole")
 
 
+def test_an_unknown_thread_is_named_after_none_of_its_commands(sh):
+    script = program(sh, {"main work": 4})
+    for comm in "sed", "cat":
+        script.comm(1, comm, tid=NO_ID)
+        add_unsampled(script, 3, tid=NO_ID)
+    script.save(sh)
+    assert re.search(r"60.00% +-1 +\[unknown\]\n", sh.pmt("report", "--sort", "tid").stdout)
+    assert re.search(r"100.00% +1 +app\n", sh.pmt("report", "--sort", "pid").stdout)
+    with Screen(sh.folder) as screen:
+        screen.start(sh.pmt_path, "report")
+        screen.wait_for(r"\[unsampled\]")
+        screen.send("t")
+        screen.wait_for(r"-1 +\[unknown\]")
+        screen.send("Home")
+        screen.send("Enter")
+        screen.wait_for(r"thread -1 \(\[unknown\]\)")
+
+
 def test_top(sh):
     text = sh.pmt("top", "-d", "60", "-e", "cpu-clock", "-F", "100", sh.workload("brief"),
                   "threads", "100", "300").stdout

@@ -228,7 +228,8 @@ static void zoom_to_thread(struct browser *browser, int press)
 		return;
 	owner = threads->at[page.choice].owner;
 	free(browser->zoom.comm);
-	browser->zoom = (struct zoom){ true, owner->tid, xstrdup(owner->comm),
+	browser->zoom = (struct zoom){ true, owner->tid,
+				       xstrdup(report_owner_name(&request.order, owner)),
 				       browser->zoom.module };
 	start_over(browser);
 }

@@ -60,11 +60,14 @@ static size_t key_before_owner(const struct sort_order *order)
 	return found;
 }
 
-static const char *owner_name(const struct sort_order *order, const struct context *owner)
+const char *report_owner_name(const struct sort_order *order, const struct context *owner)
 {
-	const char *name = sort_order_has(order, SORT_TID) ? owner->last.thread :
-							     owner->last.process;
+	bool is_thread = sort_order_has(order, SORT_TID);
+	const char *name = is_thread ? owner->last.thread : owner->last.process;
 
+	/* Such a row holds what is unsampled of any number of commands. */
+	if ((is_thread ? owner->tid : owner->pid) == NO_ID)
+		return UNKNOWN_NAME;
 	return name ? name : owner->comm;
 }
 
@@ -183,7 +186,7 @@ static void add_text_row(struct table *table, const struct section *section,
 
 		cell->style = key_style(order, i, row, percent);
 		if (i == key_before_owner(order))
-			table_add_text(table, owner_name(order, row->owner));
+			table_add_text(table, report_owner_name(order, row->owner));
 	}
 }
 

@@ -21,3 +21,5 @@ void report_describe_event(const struct query *query, size_t event, struct strbu
 			   struct strbuf *facts);
 /* One document, with the notes as its warnings. */
 void report_write_json(const struct query *query, const struct report_style *style, FILE *file);
+/* The command that is shown beside a bare pid or tid. */
+const char *report_owner_name(const struct sort_order *order, const struct context *owner);
