@@ -83,6 +83,8 @@ TEST(a_function_loses_its_parameters_first)
 		{ "f<pair<unsigned, char>, b>(int)", "f<pair<...>, b>(int)" },
 		{ "b<unsigned long>::operator<<(int)", "b<...>::operator<<(int)" },
 		{ "<Vec<some::Thing> as D>::drop", "<Vec<...> as D>::drop" },
+		{ "f(unsigned long) | g(char const*)", "f(...) | g(...)" },
+		{ "f(long int) | g | h(long int)", "f(...) | g | h(...)" },
 		{ "unbalanced_but_long_enough)", "unbalanced_...ng_enough)" },
 	};
 

@@ -67,12 +67,30 @@ static void fold_parameters(struct strbuf *name)
 	strbuf_printf(name, FOLDED "%s", rest);
 }
 
+/* The name of shared code is a list of functions. */
+static void fold_all_parameters(struct strbuf *name)
+{
+	OWNED_MEMORY char *list = xstrdup(name->at);
+
+	strbuf_truncate(name, 0);
+	for (const char *start = list, *end; *start; start = end) {
+		SCOPED(strbuf) one = { 0 };
+
+		end = strstr(start + 1, " | ");
+		if (!end)
+			end = start + strlen(start);
+		strbuf_add(&one, start, (size_t)(end - start));
+		fold_parameters(&one);
+		strbuf_add(name, one.at, one.len);
+	}
+}
+
 void function_name_fold(struct strbuf *name, size_t width)
 {
 	for (size_t kept = DEEPEST_KEPT + 1; kept-- && text_width(strbuf_text(name)) > width;)
 		fold_templates(name, kept);
 	if (text_width(strbuf_text(name)) > width)
-		fold_parameters(name);
+		fold_all_parameters(name);
 }
 
 /* Counts one more name that shortens to `name`, and returns how many there are. */
