@@ -71,6 +71,12 @@ def test_callers_are_true(sh, build, kind, mode, inner, callers):
             and "[cut stack]" not in stack and "sigtramp" not in stack] == []
 
 
+def test_the_hint_for_a_cut_in_c_covers_its_libraries(sh, build):
+    result = sh.pmt("record", "-e", "cpu-clock", "-g", build("cgo"), "clobber", "50")
+    for notes in result.stderr, sh.pmt("report").stderr:
+        assert "(CGO_CFLAGS) and its libraries" in notes
+
+
 def test_the_function_that_needs_more_stack_is_found(sh, build):
     stacks = {stack: period for stack, period in profile(sh, build("pure"), "morestack").items()
               if ";copystack;" in stack}

@@ -170,7 +170,8 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		{ "a page of the stack was not in memory",
 		  "build with -fno-omit-frame-pointer, which leads past the copy" },
 		{ "they go on in another stack, where no frame pointer leads",
-		  "if Go calls C, add -fno-omit-frame-pointer to CGO_CFLAGS" },
+		  "if Go calls C, that code (CGO_CFLAGS) and its libraries, libc too, "
+		  "need -fno-omit-frame-pointer" },
 		{ "the kernel gave no usable registers or callers for user mode", NULL },
 	};
 

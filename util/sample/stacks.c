@@ -283,7 +283,9 @@ static void add_remedy(const struct stacks *stacks, enum cause cause, struct not
 		note_hint(note, "build it with -fasynchronous-unwind-tables or "
 				"-fno-omit-frame-pointer");
 	else if (cause == CAUSE_SWITCH)
-		note_hint(note, "if Go calls C, add -fno-omit-frame-pointer to CGO_CFLAGS");
+		note_hint(note,
+			  "if Go calls C, that code (CGO_CFLAGS) and its libraries, libc too, "
+			  "need -fno-omit-frame-pointer");
 	else if (cause == CAUSE_DEPTH && !stacks->unwinder)
 		note_hint(note, "%s is %u; plain -g follows %d frames",
 			  setting_name(SETTING_MAX_STACK), stacks->kernel_depth, CALL_CHAIN_MAX);
