@@ -6,7 +6,7 @@ import re
 import pytest
 
 from chains import CUT, folded, share
-from harness import ROOT
+from harness import ROOT, need
 
 pytestmark = pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"),
                                 reason="bare.S is for x86-64 and arm64")
@@ -46,6 +46,26 @@ def check(stacks, found):
 def test_callers_are_found(sh, mode, flags):
     program = sh.compile("tableless", *flags.split(), CALLER, BARE)
     check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, mode, "250")), READABLE)
+
+
+def test_a_program_with_no_tables_at_all_has_whole_stacks(sh):
+    program = sh.compile("tableless", "-O2", CALLER, BARE)
+    sh.run(need("objcopy"), "-R", ".eh_frame", "-R", ".eh_frame_hdr", program)
+    stacks = stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, "direct", "250"))
+    check(stacks, READABLE)
+    assert share({stack: period for stack, period in stacks.items() if ";main;" in stack}, CUT) < 5
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is for x86-64")
+@pytest.mark.parametrize("more", ["", ".cfi_startproc; ret; .cfi_endproc"], ids=["bare", "tables"])
+def test_a_function_just_after_the_entry_point_has_its_caller(sh, more):
+    (sh.folder / "tiny.s").write_text(f"""
+        .globl _start; .type _start, @function; .type spins, @function
+        _start: call spins; mov $60, %eax; xor %edi, %edi; syscall; .size _start, . - _start
+        spins: mov $200000000, %ecx; 1: dec %ecx; jnz 1b; ret; .size spins, . - spins
+        {more}\n""")
+    sh.pmt("record", "-g", *SAMPLING, sh.compile("tiny", "-nostdlib", "-static", "tiny.s"))
+    assert share(folded(sh), "^_start;spins;") > 80
 
 
 def test_calls_through_the_plt(sh):

@@ -230,10 +230,32 @@ static const struct cfi_row *compile_row(struct cfi *cfi, Dwarf_Frame *frame)
 	return row;
 }
 
-/* The dynamic loader's entry point has no rules, and ends where the first rules begin. */
-static bool is_in_entry_point(struct cfi *cfi, uint64_t elf_vaddr)
+/* Whether the code from `start` ends before `file_offset`, or calls a function in between. */
+static bool leaves_function(const struct cfi *cfi, uint64_t start, uint64_t file_offset)
 {
-	if (!cfi->entry_point || !cfi->eh_frame || elf_vaddr - cfi->entry_point >= ENTRY_POINT_SIZE)
+	struct decoded decoded;
+
+	for (uint64_t at = start; at < file_offset; at += decoded.size) {
+		decoded = machine_code_decode(cfi->registers->arch, cfi->image, at);
+		if (decoded.flow == FLOW_STOP || decoded.flow == FLOW_RETURN ||
+		    (decoded.flow == FLOW_CALL && decoded.target > at &&
+		     decoded.target <= file_offset))
+			return true;
+	}
+	return false;
+}
+
+static bool is_program(const struct elf_file *file)
+{
+	return elf_file_has_fixed_addresses(file) || elf_file_section(file, ".interp");
+}
+
+/* An entry point without rules, as the dynamic loader's, ends where another function begins. */
+static bool is_in_entry_point(struct cfi *cfi, uint64_t file_offset, uint64_t elf_vaddr)
+{
+	uint64_t distance = elf_vaddr - cfi->entry_point;
+
+	if (!cfi->entry_point || distance >= ENTRY_POINT_SIZE)
 		return false;
 	for (uint64_t at = cfi->entry_point; at < elf_vaddr; at++) {
 		OWNED_MEMORY Dwarf_Frame *frame = find_frame(cfi, at);
@@ -241,7 +263,12 @@ static bool is_in_entry_point(struct cfi *cfi, uint64_t elf_vaddr)
 		if (frame)
 			return false;
 	}
-	return true;
+	/* POWER's instructions are not decoded. */
+	if (cfi->registers->arch == ARCH_POWERPC)
+		return cfi->eh_frame;
+	/* The entry point of a library of bare assembly may be just its first function. */
+	return (cfi->eh_frame || is_program(cfi->code)) &&
+	       !leaves_function(cfi, file_offset - distance, file_offset);
 }
 
 static const struct cfi_row *go_row(struct cfi *cfi, const struct go_function *function,
@@ -320,7 +347,7 @@ static __attribute__((noinline)) const struct cfi_row *read_row(struct cfi *cfi,
 
 	if (frame)
 		return compile_row(cfi, frame);
-	if (is_in_entry_point(cfi, elf_vaddr))
+	if (is_in_entry_point(cfi, file_offset, elf_vaddr))
 		return bare_row(CFI_OUTERMOST);
 
 	enum cfi_kind kind = landmark_find(cfi->code, arch, file_offset, elf_vaddr);

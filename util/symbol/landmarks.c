@@ -35,10 +35,11 @@ static bool needs_libraries(Elf *elf)
 /* Older linkers give a library the start of its code as an entry point. */
 uint64_t landmark_entry_point(const struct elf_file *file)
 {
+	bool is_vdso = !file->status.st_size;
 	GElf_Ehdr header;
 	GElf_Shdr section;
 
-	if (file->image || !gelf_getehdr(file->elf, &header) ||
+	if (is_vdso || !gelf_getehdr(file->elf, &header) ||
 	    (!elf_next_section(file->elf, NULL, ".interp", &section) && needs_libraries(file->elf)))
 		return 0;
 	return header.e_entry;
