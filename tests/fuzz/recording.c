@@ -17,7 +17,7 @@ enum delivery { THROUGH_PIPE = 1, COMPRESSED_FIRST = 2 };
 static void write_seeds(void)
 {
 	for (unsigned i = 0; i < SEED_COUNT; i++) {
-		SCOPED(invention) made = { .reads_group = i % 5 == 0 };
+		SCOPED(invention) made = { .reads_group = i % 5 == 0, .defers_chains = i % 3 == 0 };
 		SCOPED(strbuf) bytes = { 0 };
 		struct error err;
 

@@ -1,7 +1,8 @@
 /*
  * The unwinder on any registers and stack. The code is this process's own with its libraries, or
- * an ELF file of any architecture around an .eh_frame from the input. An input is a byte of flags,
- * the size of that section in two bytes, the section, and then words: registers, and the stack.
+ * an ELF file of any architecture around an .eh_frame or a table of Go's from the input. An input
+ * is a byte of flags, the size of that section in two bytes, the section, and then words:
+ * registers, and the stack.
  *
  * libFuzzer: -runs=40000 -max_len=2048
  */
@@ -20,9 +21,20 @@
 #define IMAGE_START UINT64_C(0x20000000)
 #define IMAGE_SIZE 1024
 #define KERNEL_CHAIN_WORDS 6
-#define SEED_COUNT 64
+#define SEED_COUNT 256
+#define GO_HEADER_SIZE 72
+#define GO_FUNCTION_SIZE 16
+#define GO_TEXT (sizeof(struct image_headers) + GO_HEADER_SIZE)
 
-enum flags { ARCH_BITS = 3, SWAPPED = 4, TRIMMED = 8, KERNEL_CHAIN = 16, FEW_REGISTERS = 32 };
+enum flags {
+	ARCH_BITS = 3,
+	SWAPPED = 4,
+	TRIMMED = 8,
+	KERNEL_CHAIN = 16,
+	FEW_REGISTERS = 32,
+	GO = 64,
+	PRECISE = 128,
+};
 /* Nearly every number is no address, so a word says what it is. */
 enum word_kind { WORD_SMALL, WORD_STACK, WORD_CODE, WORD_JIT, WORD_MARKER, WORD_ANY, WORD_KINDS };
 
@@ -89,10 +101,11 @@ struct image_headers {
 	Elf64_Ehdr file;
 	Elf64_Phdr segment;
 	Elf64_Shdr sections[4];
-	char names[32];
+	char names[48];
 };
 
-static void make_image(const struct register_map *map, struct cursor rules, struct strbuf *image)
+static void make_image(const struct register_map *map, bool is_go, struct cursor rules,
+		       struct strbuf *image)
 {
 	const uint8_t order = BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB;
 	struct image_headers headers = {
@@ -113,10 +126,11 @@ static void make_image(const struct register_map *map, struct cursor rules, stru
 		.sections = { { 0 },
 			      { 0, SHT_STRTAB, 0, 0, offsetof(struct image_headers, names),
 				sizeof(headers.names) },
-			      { 1, SHT_PROGBITS, SHF_ALLOC, sizeof(headers), sizeof(headers),
-				rules.left },
-			      { 11, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 32, 32, 16 } },
-		.names = "\0.eh_frame\0.plt",
+			      { is_go ? 16 : 1, SHT_PROGBITS, SHF_ALLOC, sizeof(headers),
+				sizeof(headers), rules.left },
+			      { is_go ? 27 : 11, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 32, 32,
+				16 } },
+		.names = "\0.eh_frame\0.plt\0.gopclntab\0.go.buildinfo",
 	};
 
 	strbuf_add(image, &headers, sizeof(headers));
@@ -172,6 +186,10 @@ static void unwind(struct scene *scene, uint8_t flags, struct cursor in, bool na
 
 	if (flags & FEW_REGISTERS)
 		attr.sample_regs_user &= cursor_u64(&in);
+	if (flags & PRECISE) {
+		attr.precise_ip = 2;
+		sample.ip = read_word(scene, &in);
+	}
 
 	OWNED_MEMORY void *registers = read_words(scene, &in,
 						  __builtin_popcountll(attr.sample_regs_user), swap,
@@ -216,7 +234,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	SCOPED(strbuf) image = { 0 };
 
-	make_image(map_for(flags), rules, &image);
+	make_image(map_for(flags), flags & GO, rules, &image);
 
 	SCOPED(memory_file) file = memory_file_of(image.at, image.len, false);
 	SCOPED(scene) scene = { 0 };
@@ -278,40 +296,109 @@ static void pack_rules(struct packer p, const struct register_map *map)
 	strbuf_add(p.out, landmarks, sizeof(landmarks));
 }
 
+static const char *const go_names[] = {
+	"main.f",
+	"runtime.systemstack",
+	"main.f.func1",
+	"runtime.morestack",
+	"runtime.cgocallback",
+	"runtime.systemstack_switch",
+	"crosscall2",
+	"runtime.asyncPreempt",
+	"runtime.goschedImpl",
+	"runtime.clone",
+};
+
+/* The header, the code, the names, one list of frame sizes, and the functions. */
+static void pack_go_table(struct packer p, const struct register_map *map)
+{
+	/* No frame for 4 bytes, and then one of 8. A list cannot start at 0. */
+	static const uint8_t frame_sizes[] = { 0, 2, 4, 16, GO_FUNCTION_SIZE - 4, 0 };
+	const size_t count = ARRAY_SIZE(go_names), name_size = 32, entry_size = 44;
+	const size_t names = GO_HEADER_SIZE + count * GO_FUNCTION_SIZE;
+	const size_t values = names + count * name_size, functions = values + sizeof(frame_sizes);
+	const uint64_t fields[] = { count, 0, GO_TEXT, names, 0, 0, values, functions };
+
+	pack_u32(p, 0xfffffff1);
+	strbuf_add(p.out, "\0\0\1\10", 4);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		pack_u64(p, fields[i]);
+	/* Each function calls the next, in an instruction that ends at its eighth byte. */
+	for (size_t i = 0; i < count; i++)
+		pack_padded(p,
+			    map->arch == ARCH_ARM64 ? "\0\0\0\0\3\0\0\x94" : "\0\0\0\xe8\10\0\0\0",
+			    8, GO_FUNCTION_SIZE);
+	for (size_t i = 0; i < count; i++)
+		pack_padded(p, go_names[i], strlen(go_names[i]), name_size);
+	strbuf_add(p.out, frame_sizes, sizeof(frame_sizes));
+	for (size_t i = 0; i <= count; i++) {
+		pack_u32(p, i * GO_FUNCTION_SIZE);
+		pack_u32(p, (count + 1) * 8 + i * entry_size);
+	}
+	for (size_t i = 0; i < count; i++) {
+		pack_u32(p, i * GO_FUNCTION_SIZE);
+		pack_u32(p, i * name_size);
+		pack_zeros(p, 8);
+		pack_u32(p, 1);
+		pack_zeros(p, 20);
+		/* The second moves to another stack. */
+		strbuf_add(p.out, i == 1 ? "\0\2\0" : "\0\0\0", 4);
+	}
+}
+
 static void pack_word(struct packer p, enum word_kind kind, uint16_t number)
 {
 	strbuf_add_char(p.out, (char)kind);
 	pack_u16(p, number);
 }
 
+/* An address of code that differs from one call to the next. In Go's, a call returns there. */
+static void pack_code_word(struct packer p, uint8_t flags)
+{
+	uint64_t choice = hash_bytes(p.out->at, p.out->len);
+	uint64_t in_go = GO_TEXT + choice % ARRAY_SIZE(go_names) * GO_FUNCTION_SIZE + 8;
+
+	if (flags & GO)
+		pack_word(p, WORD_CODE | (in_go & 15) << 3, in_go >> 4);
+	else
+		pack_word(p, WORD_CODE, 1 + choice % (flags & ARCH_BITS ? 16 : UINT16_MAX));
+}
+
 /* A stack of linked frames, with return addresses here and there. */
 static void write_seed_for(uint8_t flags)
 {
 	const struct register_map *map = map_for(flags);
-	uint16_t spread = flags & ARCH_BITS ? 16 : UINT16_MAX;
 	SCOPED(strbuf) rules = { 0 };
 	SCOPED(strbuf) seed = { 0 };
 	struct packer p = { &seed, false };
 
 	if (flags & ARCH_BITS)
-		pack_rules((struct packer){ &rules, false }, map);
+		(flags & GO ? pack_go_table : pack_rules)((struct packer){ &rules, false }, map);
 	strbuf_add_char(&seed, (char)flags);
 	pack_u16(p, rules.len);
 	strbuf_add(&seed, rules.at, rules.len);
 	if (flags & FEW_REGISTERS)
 		pack_u64(p, UINT64_MAX);
+	if (flags & PRECISE)
+		pack_code_word(p, flags);
 	for (uint64_t rest = map->sample_mask; rest; rest &= rest - 1) {
 		if (__builtin_ctzll(rest) == map->numbers[map->pc].perf)
-			pack_word(p, WORD_CODE, 4 + flags / 4 % 12);
+			pack_code_word(p, flags);
 		else
 			pack_word(p, WORD_STACK, 0);
 	}
-	for (unsigned i = 0; flags & KERNEL_CHAIN && i < KERNEL_CHAIN_WORDS; i++)
-		pack_word(p, i ? WORD_JIT : WORD_MARKER, 2 * i);
+	for (unsigned i = 0; flags & KERNEL_CHAIN && i < KERNEL_CHAIN_WORDS; i++) {
+		if (i && flags & GO)
+			pack_code_word(p, flags);
+		else
+			pack_word(p, i ? WORD_JIT : WORD_MARKER, 2 * i);
+	}
 	for (unsigned i = 1; i <= 12; i++) {
 		pack_word(p, WORD_STACK, 16 * i);
-		pack_word(p, i % 5 ? WORD_CODE : WORD_JIT,
-			  1 + hash_bytes(seed.at, seed.len) % spread);
+		if (i % 5)
+			pack_code_word(p, flags);
+		else
+			pack_word(p, WORD_JIT, i);
 	}
 	write_seed(flags, &seed);
 }

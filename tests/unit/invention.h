@@ -7,6 +7,7 @@
 #include <fcntl.h>
 
 #include "data/writer.h"
+#include "stream/deferred.h"
 #include "stream/layout.h"
 #include "stream/packer.h"
 
@@ -24,6 +25,7 @@ struct invented_record {
 struct invention {
 	uint64_t random;
 	bool reads_group; /* set this to have each sample carry the counts of all events */
+	bool defers_chains; /* set this to have user stacks follow in records of their own */
 	struct recording recording;
 	struct strbuf bytes;
 	VECTOR(struct invented_record) records; /* by time */
@@ -162,6 +164,27 @@ static inline void invent_names(struct invention *made, const struct invented_mo
 	vector_push(&made->recording.saved, saved);
 }
 
+static inline void invent_jit(struct invention *made, const struct invented_module *module)
+{
+	struct saved_jit saved = { 5000001 + roll(made, 2), .revision = roll(made, 3) };
+
+	saved.origin = (struct jit_origin){ roll(made, 2), roll(made, 2), roll(made, 2) };
+	saved.problem = invent_word_or_none(made);
+	saved.hint = invent_word_or_none(made);
+	saved.line_count = roll(made, 6);
+	saved.lines = arena_alloc(&made->recording.arena, saved.line_count * sizeof(*saved.lines));
+	for (uint32_t i = 0; i < saved.line_count; i++) {
+		struct jit_line *line = &saved.lines[i];
+
+		*line = (struct jit_line){ module->start + 64 * roll(made, 4), .number = i + 1 };
+		line->size = 64 << roll(made, 2);
+		line->name = invent_word(made);
+		line->since_ns = 4 * INVENTED_INTERVAL_NS * i;
+		line->by_ns = line->since_ns + INVENTED_INTERVAL_NS * roll(made, 4);
+	}
+	vector_push(&made->recording.jit, saved);
+}
+
 static inline void invent_description(struct invention *made)
 {
 	static const struct cpu_identity cpus[] = { { ARCH_X86_64, "GenuineIntel", 6, 60, 3 },
@@ -198,6 +221,8 @@ static inline void invent_description(struct invention *made)
 					    module->saved_path, { "0123456789", 10 }, in_kernel });
 		if (roll(made, 3))
 			invent_names(made, module);
+		while (strcmp(module->path, "//anon") == 0 && roll(made, 2))
+			invent_jit(made, module);
 	}
 }
 
@@ -232,12 +257,31 @@ static inline void invent_sample(struct invention *made, struct record *record)
 		chain[i] = roll(made, 16) ? invent_address(made, &invented_modules[i % 4]) + 1 :
 					    STACK_CUT_COPY;
 	sample->callchain = keep_words(made, chain, roll(made, ARRAY_SIZE(chain)));
+	if (made->defers_chains)
+		sample->callchain = keep_words(made, (uint64_t[]){ CONTEXT_USER_DEFERRED, 1 }, 2);
 	sample->counters = keep_words(
 		made, (uint64_t[]){ 2, record->time_ns, 100, 2 * record->time_ns, 101 }, 5);
 	sample->raw = cursor_over(&raw, sizeof(raw), false);
 	sample->user_registers = keep_words(made, (uint64_t[]){ sp, sp, sample->ip }, 3);
 	sample->user_registers_abi = PERF_SAMPLE_REGS_ABI_64;
 	sample->user_stack = keep_words(made, (uint64_t[]){ sp + 16, app + 1, 0, 0 }, 4);
+}
+
+/* The codec writes no such record, so its fields are put into one that has none. */
+static inline void encode_user_stack(struct invention *made, struct record *record)
+{
+	const uint64_t words[] = { 1, 2, invented_modules[0].start + 1, invented_modules[1].start };
+	struct packer p = { &made->bytes, made->recording.codec.swap };
+	SCOPED(strbuf) bare = { 0 };
+
+	record->type = RECORD_CALLCHAIN_DEFERRED;
+	codec_encode(&made->recording.codec, record, &bare);
+	pack_u32(p, record->type);
+	pack_u16(p, PERF_RECORD_MISC_USER);
+	pack_u16(p, bare.len + sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		pack_u64(p, words[i]);
+	strbuf_add(p.out, bare.at + RECORD_HEADER_SIZE, bare.len - RECORD_HEADER_SIZE);
 }
 
 /* The first few map each module. */
@@ -272,13 +316,16 @@ static inline void invent_record(struct invention *made)
 		record.parent.pid = record.parent.tid = 5000001;
 	else
 		record.lost = roll(made, 100);
-	codec_encode(&made->recording.codec, &record, &made->bytes);
+	if (made->defers_chains && record.type == PERF_RECORD_SAMPLE && !roll(made, 3))
+		encode_user_stack(made, &record);
+	else
+		codec_encode(&made->recording.codec, &record, &made->bytes);
 	vector_push(&made->records,
 		    (struct invented_record){ offset, made->bytes.len - offset, record.type,
 					      record.event, record.cpu });
 }
 
-/* `made` is { 0 }, but for `reads_group` and the codec's `swap`. */
+/* `made` is { 0 }, but for its options and the codec's `swap`. */
 static inline void invent(struct invention *made, uint64_t seed, size_t record_count)
 {
 	made->random = hash_u64(seed);

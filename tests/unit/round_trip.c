@@ -43,6 +43,20 @@ static void add_names(struct strbuf *out, const struct saved_module *saved)
 	}
 }
 
+static void add_jit(struct strbuf *out, const struct saved_jit *saved)
+{
+	strbuf_printf(out, "%u %" PRIu64 " %u %s %s", saved->pid, saved->started_ns,
+		      saved->revision, shown(saved->problem), shown(saved->hint));
+	add_bytes(out, &saved->origin, sizeof(saved->origin));
+	for (size_t i = 0; i < saved->line_count; i++) {
+		const struct jit_line *line = &saved->lines[i];
+
+		strbuf_printf(out, "%u %s", line->number, line->name);
+		add_bytes(out, (uint64_t[]){ line->start, line->size, line->since_ns, line->by_ns },
+			  4 * sizeof(uint64_t));
+	}
+}
+
 static void add_notes(struct strbuf *out, const struct notes *notes)
 {
 	vector_for_each(const struct note, note, notes)
@@ -77,6 +91,8 @@ static char *describe(const struct recording *recording, unsigned form)
 	}
 	vector_for_each(const struct saved_module, saved, &recording->saved)
 		add_names(&out, saved);
+	vector_for_each(const struct saved_jit, saved, &recording->jit)
+		add_jit(&out, saved);
 	add_notes(&out, &recording->notes);
 	add_notes(&out, &recording->closing_notes);
 	return strbuf_take(&out);

@@ -2,7 +2,6 @@
 
 #include "stream/layout.h"
 
-#define RECORD_CALLCHAIN_DEFERRED 22
 #define WORD sizeof(uint64_t)
 
 static inline bool is_deferred(const struct sample *sample, uint64_t *cookie)

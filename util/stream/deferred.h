@@ -7,6 +7,7 @@
 
 #include "stream/codec.h"
 
+#define RECORD_CALLCHAIN_DEFERRED 22
 /* In a chain, ahead of that number. It stays in a sample whose user part never came. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 

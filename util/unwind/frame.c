@@ -40,8 +40,9 @@ static bool is_in_frame(const struct cfi_rule *rule)
 static const struct cfi_rule *frame_record(const struct cfi_row *row,
 					   const struct register_map *map)
 {
-	for (const struct cfi_rule *rule = row->saved; rule < row->saved + row->saved_count;
-	     rule++) {
+	for (size_t i = 0; i < row->saved_count; i++) {
+		const struct cfi_rule *rule = &row->saved[i];
+
 		if (rule->target == map->fp && is_in_frame(rule) &&
 		    is_in_frame(&row->return_address) &&
 		    (uint64_t)rule->offset + WORD == (uint64_t)row->return_address.offset)
