@@ -63,6 +63,8 @@ def check(sh, runs, text=None, **expected):
         # Where pmt could not tell two writes apart in time, it may say so, for a moment.
         unsure = sum(count for name, count in names.items()
                      if name != wanted and wanted.split("<")[0] in re.split(" or |<", name))
+        # Where it is expected to be unsure, it may still know for a moment.
+        unsure += names[label] if wanted != label else 0
         assert names[wanted] + unsure >= 0.95 * sum(names.values()), (label, names)
         assert names[wanted] > unsure, (label, names)
 

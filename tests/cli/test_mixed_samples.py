@@ -131,6 +131,14 @@ def test_skid_into_the_kernel_is_named(sh, stacks):
         assert sh.pmt("script", *options).stdout.count(" [skid into kernel] ") == 2
 
 
+def test_a_wild_return_address_is_no_skid(sh):
+    script = Script(CPU_CLOCK, flags=EXCLUDE_KERNEL, stacks=True)
+    script.mmap(1, "//anon")
+    script.sample(callers=[0, KERNEL_IP])
+    script.save(sh)
+    assert sh.pmt("script").stdout.count("0 [unknown] ([unknown])") == 2
+
+
 def test_an_unmapped_kernel_address_is_no_skid_where_the_kernel_is_sampled(sh):
     script = Script(CPU_CLOCK)
     script.sample(ip=KERNEL_IP, mode=KERNEL)

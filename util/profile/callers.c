@@ -195,7 +195,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		remedy = "'pmt record -g' needs no frame pointers, and follows 4,000 frames";
 	else if (cut == STACK_CUT_NO_RULE)
 		remedy =
-			"have generated code and assembly keep frame pointers, and avoid --call-graph fp";
+			"have generated code and assembly keep frame pointers, and record with plain -g";
 	if (remedy)
 		note_hint(note, "%s", remedy);
 }

@@ -198,7 +198,8 @@ static void add_frame(struct script *script, const struct thread *thread, struct
 	struct location place = tasks_locate(script->chains.tasks, thread, frame.cpumode,
 					     frame.ip - frame.is_return);
 
-	place = location_or_skid(place, frame.cpumode, event->user_only);
+	if (!frame.is_return)
+		place = location_or_skid(place, frame.cpumode, event->user_only);
 
 	enum module_kind kind = module_kind(modules_get(script->chains.modules, place.module));
 	bool in_file = kind == MODULE_FILE || kind == MODULE_VDSO;
