@@ -52,6 +52,44 @@ def test_a_recorder_that_stalls_keeps_every_sample_once(sh):
     assert "brief;[cut stack];in_task " in folded and ";start_thread;in_task " in folded
 
 
+@pytest.mark.parametrize("then", ["true", "sleep 0.3"])
+def test_a_loss_before_the_backup_began_is_told(sh, then):
+    """No record follows in that ring, so the kernel writes no LOST record."""
+    if len(CPUS) < 2:
+        pytest.skip("needs two CPUs")
+    taskset = need("taskset")
+    result = sh.pmt("record", "-g", "-m", "1M", "-e", "cpu-clock:u", "-F", 1000, taskset, "-c",
+                    CPUS[0], "sh", "-c",
+                    f"kill -STOP $PPID; {taskset} -c {CPUS[1]} {sh.workload('brief')} threads "
+                    f"150000 1; kill -CONT $PPID; {then}")
+    if "before Linux 6.0" in result.stderr:
+        pytest.skip("this kernel does not count lost samples")
+    event, = sh.report()["events"]
+    assert "to a full ring" in result.stderr
+    assert event["samples"] + event["lost"] == pytest.approx(300, rel=0.25)
+    assert event["period"] == pytest.approx(300e6, rel=0.25)
+
+
+def test_a_ring_that_outlasts_its_backup_loses_nothing(sh):
+    result = sh.pmt("record", "--call-graph", "dwarf,512", "-m", "8M", "-e", "cpu-clock:u", "-F",
+                    10000, need("taskset"), "-c", CPUS[0], "sh", "-c",
+                    f"{sh.workload('throng')} threads {8 * os.cpu_count()} 150; kill -STOP $PPID; "
+                    f"{sh.workload('brief')} threads 250000 1; kill -CONT $PPID; sleep 0.2")
+    if "locked-memory" in result.stderr:
+        pytest.skip("needs rings of 8 MiB")
+    event, = sh.report()["events"]
+    assert event["lost"] < 0.1 * event["samples"]
+
+
+def test_auxiliary_events_leave_descriptors_for_the_rest(sh):
+    """Whatever limit is enough, every higher one is too."""
+    step = os.cpu_count()
+    results = [sh.run("sh", "-c", f'ulimit -n {limit}; exec "$0" record -g -e cpu-clock true',
+                      sh.pmt_path, status=None)
+               for limit in range(2 * step + 17, 5 * step + 20, step)]
+    assert [result.stderr for result in results if result.returncode] == []
+
+
 @pytest.mark.parametrize("pages, copy", [(1, "1.0 KiB"), (8, "8.0 KiB"), (16, "16.0 KiB")])
 def test_the_copy_is_fitted_to_the_ring(sh, pages, copy):
     if os.sysconf("SC_PAGE_SIZE") != 4096:

@@ -1,7 +1,20 @@
 #include "sample/auxiliary.h"
 
+#include <sys/resource.h>
+
 #include "arch/registers.h"
+#include "host/privilege.h"
 #include "sample/rate.h"
+
+/* For the output, and for the binaries that the samples fall in. */
+#define SPARE_DESCRIPTORS 64
+
+/* The kernel gives out the lowest free number. */
+static bool leaves_descriptors(const struct counter *counter)
+{
+	return (uint64_t)vector_last(&counter->descriptors)->fd + SPARE_DESCRIPTORS <
+	       limit_read(RLIMIT_NOFILE).soft;
+}
 
 static bool open_one(struct auxiliaries *all, const struct auxiliaries_request *request,
 		     struct auxiliary wanted, struct perf_event_attr attr)
@@ -15,7 +28,8 @@ static bool open_one(struct auxiliaries *all, const struct auxiliaries_request *
 	attr.inherit &= wanted.kind != AUXILIARY_ANCHOR;
 	attr.pinned = attr.exclusive = 0;
 	if (!counter_open(&wanted.counter, &(struct counter_request){ event, attr, &places },
-			  request->machine)) {
+			  request->machine) ||
+	    !leaves_descriptors(&wanted.counter)) {
 		counter_release(&wanted.counter);
 		return false;
 	}

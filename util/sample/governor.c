@@ -29,6 +29,20 @@ bool governor_is_crowded(const struct governor *governor)
 	       rings_were_half_full(governor->sampler->rings);
 }
 
+/* All 0 if it cannot be read, which leaves nothing unsampled or lost. */
+static struct reading read_counter(const struct counter *counter)
+{
+	struct reading reading;
+	struct error ignored;
+
+	return reading_take(counter, &reading, &ignored) ? reading : (struct reading){ 0 };
+}
+
+static struct reading read_event(const struct governor *governor, uint32_t event)
+{
+	return read_counter(&governor->sampler->counters.at[event]);
+}
+
 /* They cost a little at each sample and each context switch, so they wait until there is a risk. */
 static void review_backups(struct governor *governor)
 {
@@ -47,6 +61,8 @@ static void review_backups(struct governor *governor)
 	vector_for_each(const int, cpu, target_cpus(sampler->target))
 		if (rings_ended_full(sampler->rings, *cpu))
 			backup_came_late(&governor->backup, (uint32_t)*cpu);
+	for (uint32_t event = 0; event < sampler_sampled_count(sampler); event++)
+		vector_push(&governor->lost_before_backup, read_event(governor, event).lost);
 }
 
 void governor_init(struct governor *governor, const struct sampler *sampler, struct intake *intake)
@@ -65,20 +81,10 @@ void governor_init(struct governor *governor, const struct sampler *sampler, str
 void governor_release(struct governor *governor)
 {
 	backup_release(&governor->backup);
+	vector_release(&governor->lost_before_backup);
 	vector_release(&governor->counts);
 	vector_release(&governor->chain);
 	strbuf_release(&governor->bytes);
-}
-
-/* A count that cannot be read is 0, which leaves nothing unsampled. */
-static uint64_t read_count(const struct governor *governor, uint32_t event)
-{
-	struct reading reading;
-	struct error ignored;
-
-	return reading_take(&governor->sampler->counters.at[event], &reading, &ignored) ?
-		       reading.value :
-		       0;
 }
 
 void governor_begin_pass(struct governor *governor)
@@ -88,7 +94,7 @@ void governor_begin_pass(struct governor *governor)
 	governor->counted_exits = governor->exits;
 	governor->count_due_ns = clock_now_ns() + COUNT_INTERVAL_NS;
 	for (uint32_t event = 0; event < sampler_sampled_count(governor->sampler); event++)
-		vector_push(&governor->counts, read_count(governor, event));
+		vector_push(&governor->counts, read_event(governor, event).value);
 }
 
 static void add_encoded(struct governor *governor, struct record record)
@@ -121,7 +127,8 @@ static void add_backup_sample(struct governor *governor, struct record record)
 
 static void add_of_backup(struct governor *governor, const struct record *record)
 {
-	if (record->type == PERF_RECORD_LOST)
+	/* A large ring of stacks outlasts its backup. */
+	if (record->type == PERF_RECORD_LOST && rings_were_full(governor->sampler->rings))
 		add_encoded(governor, *record);
 	else if (record->type == PERF_RECORD_SAMPLE &&
 		 backup_is_needed(&governor->backup, record,
@@ -213,7 +220,7 @@ static bool needs_fast_clock(struct governor *governor)
 	if (governor->window_samples >= periods * governor->window_exits)
 		return false;
 
-	uint64_t count_ns = read_count(governor, event);
+	uint64_t count_ns = read_event(governor, event).value;
 	uint64_t spent_ns = count_ns - governor->reviewed_count_ns;
 	uint64_t exits = governor->exits - governor->reviewed_exits;
 
@@ -285,26 +292,27 @@ void governor_end_pass(struct governor *governor)
 	review_backups(governor);
 }
 
-/* A full ring of stacks loses nothing while its backup has room. */
+/*
+ * A full ring of stacks loses nothing while its backup has room. What it lost before it had one may
+ * be in no LOST record, since the kernel writes that only ahead of the ring's next record.
+ */
 uint64_t governor_count_lost(const struct governor *governor, uint32_t event, uint64_t own_lost,
 			     uint64_t announced)
 {
 	uint64_t lost = own_lost;
 
+	/* Some kernels count a late timer's beats as lost, and a fast one is often late. */
+	if (!rings_were_full(governor->sampler->rings))
+		return own_lost;
 	vector_for_each(const struct auxiliary, auxiliary, &governor->sampler->auxiliaries) {
-		bool is_backup = auxiliary->kind == AUXILIARY_BACKUP && governor->backup.is_on;
-		/* Some kernels count a late timer's beats as lost, and a fast one is often late. */
-		bool is_fast = auxiliary->kind == AUXILIARY_FAST &&
-			       rings_were_full(governor->sampler->rings);
-		struct reading reading;
-		struct error ignored;
-
-		if (auxiliary->event != event || !(is_backup || is_fast) ||
-		    !reading_take(&auxiliary->counter, &reading, &ignored))
+		if (auxiliary->event != event)
 			continue;
-		if (is_backup)
-			return MAX(announced, reading.lost + governor->intake->shed[event].total);
-		lost += reading.lost;
+		if (auxiliary->kind == AUXILIARY_BACKUP && governor->backup.is_on)
+			return MAX(announced, governor->lost_before_backup.at[event] +
+						      read_counter(&auxiliary->counter).lost +
+						      governor->intake->shed[event].total);
+		if (auxiliary->kind == AUXILIARY_FAST)
+			lost += read_counter(&auxiliary->counter).lost;
 	}
 	return lost;
 }

@@ -15,6 +15,7 @@ struct governor {
 	const struct sampler *sampler;
 	struct intake *intake;
 	struct backup backup;
+	VECTOR(uint64_t) lost_before_backup; /* by each sampled event, once the backup is on */
 	struct record mended_loss; /* the latest of this pass; its type is 0 if there is none */
 	uint64_t switches, lost_switches;
 	int64_t living_tasks, most_tasks;
