@@ -233,8 +233,9 @@ row with a period and no samples. It is left out below 1% of the total, or below
   except from Linux 5.13 to 6.18. Otherwise it stands under the command that the
   tasks of that time had in common, or under *[unknown]*.
 - A clock counts both modes even if it samples only one. The part of that mode is
-  then estimated from the scheduler's user and system time, in a run of at least
-  40 ms.
+  then estimated from each task's samples and from the scheduler's user and system
+  time, in a run of at least 40 ms. The scheduler books most processes that live
+  for less than a period as user time, whatever they do.
 - Time that the host of a VM took away is left out.
 
 # WALL TIME

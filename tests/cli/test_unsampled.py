@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from harness import need_root
 from pmu import Pmu
 from recorded import CLOCK, announced, script
 
@@ -42,7 +43,7 @@ def test_the_total_is_the_count(sh, kind, rate):
     count = int(sh.counts("-e", "page-faults:u", *workload)[0]["counter-value"])
     sh.pmt("record", "-e", "page-faults:u", *rate, *workload)
     event, rows = periods(sh)
-    assert event["period"] == pytest.approx(count, rel=0.05), "a fork's faults vary by one"
+    assert event["period"] == pytest.approx(count, rel=0.08), "a fork has 27 to 29 faults"
     assert rows["crowd", UNSAMPLED] == event["period"] - event["samples"] * rate[1]
 
 
@@ -107,6 +108,22 @@ def test_kernel_time_stays_out_of_a_profile_of_user_mode(sh):
     assert event["period"] < user_ns + 0.35 * system_ns
 
 
+def test_the_kernel_time_of_short_processes_stays_out(sh):
+    """The scheduler books most of it as user time."""
+    sh.pmt("record", "-e", "cpu-clock:u", "-F", 4000, sh.workload("brief"), "processes", 700, 400,
+           "kernel")
+    _, rows = periods(sh)
+    assert rows["brief", UNSAMPLED] < 0.15 * 400 * 700 * US
+
+
+def test_the_modes_of_a_parent_say_nothing_of_a_running_child(sh):
+    brief = sh.workload("brief")
+    result = sh.pmt("record", "-e", "cpu-clock:u", "-F", 500, "sh", "-c",
+                    f"{brief} threads 50000 1; {brief} threads 500 1000 kernel; true")
+    user_ns, system_ns = used_ns(result)
+    assert periods(sh)[0]["period"] < 1.1 * user_ns + 0.35 * system_ns
+
+
 def test_a_long_program_in_the_kernel_has_none_in_user_mode(user):
     user.pmt("record", *CLOCK, user.workload("brief"), "threads", 400000, 1, "kernel")
     assert ("brief", UNSAMPLED) not in periods(user)[1]
@@ -141,3 +158,12 @@ def test_an_attached_process(sh):
     event, rows = periods(sh)
     assert {comm for comm, _ in rows} == {"brief"}
     assert event["period"] > 20_000 * US
+
+
+def test_the_time_of_an_orphan_is_in_the_total(sh):
+    """Its timer ends with each of its children, and no account of the scheduler's has its time."""
+    need_root()
+    result = sh.pmt("record", "-e", "cpu-clock", "-F", 100, "sh", "-c",
+                    f"({sh.workload('brief')} processes 1 3000 &) | cat")
+    event, _ = periods(sh)
+    assert event["period"] > 0.6 * sum(used_ns(result)), "no event counts the end of an exit"

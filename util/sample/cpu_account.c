@@ -1,5 +1,14 @@
 #include "sample/cpu_account.h"
 
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/str.h"
+
+/* Among the words of the first line of /proc/stat. */
+enum { IDLE = 4, IOWAIT = 5, STEAL = 8 };
+/* An account with less of the clock's time lacks some tasks. */
+#define LEAST_WHOLE_PERCENT 90
+
 struct process_account {
 	uint32_t pid;
 	struct cpu_times at_start, latest;
@@ -15,9 +24,29 @@ static void add_process(struct cpu_account *account, pid_t pid)
 	vector_push(&account->processes, process);
 }
 
+/* All 0 if it cannot be read. */
+static struct machine_ticks read_machine_ticks(void)
+{
+	SCOPED(strbuf) text = { 0 };
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) fields = { 0 };
+	struct machine_ticks sum = { 0 };
+	uint64_t ticks;
+
+	if (!file_read("/proc/stat", &text))
+		return sum;
+	strbuf_truncate(&text, strcspn(strbuf_text(&text), "\n"));
+	str_split(strbuf_text(&text), " ", &arena, &fields);
+	for (size_t i = 1; i <= STEAL && i < fields.len && parse_u64(fields.at[i], &ticks); i++) {
+		sum.busy += i == IDLE || i == IOWAIT ? 0 : ticks;
+		sum.stolen += i == STEAL ? ticks : 0;
+	}
+	return sum;
+}
+
 void cpu_account_init(struct cpu_account *account, struct target *target)
 {
-	*account = (struct cpu_account){ target };
+	*account = (struct cpu_account){ target, .machine_at_start = read_machine_ticks() };
 	if (target_kind(target) == TARGET_COMMAND) {
 		vector_push(&account->processes,
 			    (struct process_account){ (uint32_t)target_pid(target) });
@@ -57,4 +86,15 @@ struct cpu_times cpu_account_read(struct cpu_account *account)
 		sum.system_ns += process->latest.system_ns - process->at_start.system_ns;
 	}
 	return sum;
+}
+
+uint64_t cpu_account_used_ns(struct cpu_account *account, uint64_t clock_ns)
+{
+	struct cpu_times times = cpu_account_read(account);
+	struct machine_ticks now = read_machine_ticks(), start = account->machine_at_start;
+	uint64_t used_ns = times.user_ns + times.system_ns;
+
+	if (now.busy > start.busy && now.stolen >= start.stolen)
+		clock_ns -= clock_ns / (now.busy - start.busy) * (now.stolen - start.stolen);
+	return used_ns < clock_ns / 100 * LEAST_WHOLE_PERCENT ? clock_ns : used_ns;
 }

@@ -7,9 +7,15 @@
 #include "host/process.h"
 #include "target/target.h"
 
+/* Of all CPUs. The time that the host of a virtual machine has stolen counts as busy. */
+struct machine_ticks {
+	uint64_t busy, stolen;
+};
+
 struct cpu_account {
 	struct target *target;
 	VECTOR(struct process_account) processes;
+	struct machine_ticks machine_at_start;
 	bool has_ended;
 };
 
@@ -20,3 +26,8 @@ void cpu_account_release(struct cpu_account *account);
 void cpu_account_end(struct cpu_account *account);
 /* All 0 for whole CPUs. */
 struct cpu_times cpu_account_read(struct cpu_account *account);
+/*
+ * Both modes together. The accounts lack the children that nobody waited for, and an attached
+ * process that has gone. Then it is `clock_ns`, a clock's count, less its share of the stolen time.
+ */
+uint64_t cpu_account_used_ns(struct cpu_account *account, uint64_t clock_ns);

@@ -284,7 +284,7 @@ static void explain_fast_clock(const struct live *live, struct notes *notes)
 			  clock_period_ns(&fast->counter.attr) / NS_PER_US);
 }
 
-void live_explain_waits(const struct live *live, struct notes *notes)
+void live_explain_unrecorded(const struct live *live, struct notes *notes)
 {
 	explain_fast_clock(live, notes);
 	if (live->waits)
@@ -306,5 +306,5 @@ void live_explain(const struct live *live, struct notes *notes)
 		tallies_explain(&live->tallies, live->given.sampler, notes);
 	if (live->stacks)
 		stacks_explain(live->stacks, notes);
-	live_explain_waits(live, notes);
+	live_explain_unrecorded(live, notes);
 }

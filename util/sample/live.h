@@ -42,4 +42,4 @@ void live_explain_so_far(const struct live *live, struct notes *notes);
 /* After SOURCE_END: notes what was lost, throttled or cut short, and why there are no samples. */
 void live_explain(const struct live *live, struct notes *notes);
 /* The part of that about waits and short tasks, which no record tells a reader. */
-void live_explain_waits(const struct live *live, struct notes *notes);
+void live_explain_unrecorded(const struct live *live, struct notes *notes);

@@ -171,7 +171,7 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 		return false;
 	tallies_explain_multiplexing(live_tallies(recorder->live), given->sampler,
 				     &recording->closing_notes);
-	live_explain_waits(recorder->live, &recording->closing_notes);
+	live_explain_unrecorded(recorder->live, &recording->closing_notes);
 	target_explain_survivors(given->sampler->target, &recording->closing_notes);
 	binaries_list(&recorder->binaries, recording);
 	if (truncation_was_met())

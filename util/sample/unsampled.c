@@ -21,6 +21,7 @@ struct task_sum {
 	bool was_born; /* during the recording */
 	uint32_t cpu, moves;
 	uint64_t running_since_ns; /* or 0 */
+	uint64_t period; /* the event's latest, when the task last ran */
 };
 
 /* Whom a part belongs to. An id is NO_ID, and the name NULL, where its tasks differ in it. */
@@ -36,15 +37,16 @@ struct claim {
 	/* Of those that told their count. The kernel may move a timer between two tasks. */
 	int64_t known;
 	uint64_t at_most; /* of the others */
-	/* More than the ends of periods explain: losses, a late timer, or time that a host stole.
-	 */
+	/* More than the ends of periods explain: losses, a late timer, or stolen time. */
 	uint64_t excess;
 };
 
 struct event_sum {
 	uint64_t sampled, assigned; /* the parts of its count that have been given out as either */
 	uint64_t waited_ns;
+	bool has_exit_counts;
 	uint64_t period; /* of the event, or of its latest sample if that varies */
+	uint64_t latest_period; /* for a clock, that of its fast twin while that is on */
 	VECTOR(struct claim) claims;
 	struct map claim_by_comm;
 	struct owner uncounted; /* of all the tasks that told no count */
@@ -60,6 +62,7 @@ struct unsampled {
 	VECTOR(struct task_sum) sums;
 	struct map sum_by_tid;
 	uint64_t latest_ns;
+	bool is_end;
 	VECTOR(struct record) ready;
 	size_t taken;
 	struct strbuf bytes;
@@ -80,6 +83,7 @@ struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tas
 			event->period = clock_period_ns(&counter->attr);
 		else if (!counter->attr.freq)
 			event->period = counter->attr.sample_period;
+		event->latest_period = event->period;
 	}
 	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
 		if (auxiliary_runs_from_start(auxiliary))
@@ -136,6 +140,22 @@ static void merge_owner(struct owner *all, struct owner one)
 	all->is_left_out |= one.is_left_out;
 }
 
+/*
+ * The most that a task can have left of a clock, on one CPU. Where one mode is sampled, the timer's
+ * beats that gave no sample show how much of the task's time is in the other. The scheduler does
+ * not: it books a short process as user time unless one of its own ticks falls in it.
+ */
+static uint64_t most_left_ns(const struct counter *counter, const struct event_sum *event,
+			     const struct task_sum *task)
+{
+	if (!counts_other_mode(counter))
+		return event->period;
+
+	uint64_t beats = task->count / task->period;
+
+	return beats ? MIN(task->period, task->sampled / beats) : task->period;
+}
+
 static void add_claim(struct unsampled *unsampled, struct event_sum *event,
 		      const struct task_sum *task, struct owner owner)
 {
@@ -152,22 +172,24 @@ static void add_claim(struct unsampled *unsampled, struct event_sum *event,
 		return;
 	}
 
+	const struct counter *counter = counter_of(unsampled, event);
 	int64_t rest = (int64_t)(task->count - task->sampled), ends = rest;
 	size_t cpus = target_cpus(unsampled->sampler->target)->len;
 
-	if (event_is_clock(counter_of(unsampled, event)->event))
-		ends = MIN(rest, (int64_t)(MIN(task->moves + 1, cpus) * event->period));
+	if (event_is_clock(counter->event))
+		ends = MIN(rest, (int64_t)(MIN(task->moves + 1, cpus) *
+					   most_left_ns(counter, event, task)));
 	claim->known += ends;
 	claim->excess += (uint64_t)(rest - ends);
 }
 
 /* Turns the sums of the tasks that have exited, or at the end of all, into claims. */
-static void close_tasks(struct unsampled *unsampled, bool is_end)
+static void close_tasks(struct unsampled *unsampled)
 {
 	for (size_t i = unsampled->sums.len; i-- > 0;) {
 		struct task_sum *task = &unsampled->sums.at[i];
 
-		if (!task->has_exited && !is_end)
+		if (!task->has_exited && !unsampled->is_end)
 			continue;
 
 		struct owner owner = { tasks_thread(unsampled->tasks, task->pid, task->tid)->comm,
@@ -276,7 +298,8 @@ static bool find_open_amount(struct unsampled *unsampled, const struct event_sum
 		struct cpu_times times = cpu_account_read(&unsampled->account);
 		uint64_t both_ns = times.user_ns + times.system_ns;
 
-		if (both_ns < LEAST_ACCOUNTED_NS)
+		/* The accounts lack a child until it has been waited for. */
+		if (both_ns < LEAST_ACCOUNTED_NS || (!unsampled->is_end && both_ns < count / 4 * 3))
 			return false;
 		count = (uint64_t)((double)count / (double)both_ns *
 				   (double)(counter->attr.exclude_user ? times.system_ns :
@@ -295,13 +318,16 @@ static void settle(struct unsampled *unsampled, struct event_sum *event, uint64_
 {
 	uint64_t known = 0, at_most = 0, open = 0;
 	bool is_known = find_open_amount(unsampled, event, count, &open);
+	/* Where ended tasks tell their counts, the rest is that of the living, not of a stray one.
+	 */
+	bool only_known = event->has_exit_counts && !unsampled->is_end;
 
 	vector_for_each(const struct claim, claim, &event->claims) {
 		known += known_part(claim);
 		at_most += claim->at_most;
 	}
 
-	uint64_t claimed = MIN(open, known + at_most);
+	uint64_t claimed = MIN(open, known + (only_known ? 0 : at_most));
 	uint64_t excess = MIN(open - claimed, most_missing - MIN(most_missing, claimed));
 	bool is_due = is_known && is_notable(event, claimed + excess);
 
@@ -311,8 +337,10 @@ static void settle(struct unsampled *unsampled, struct event_sum *event, uint64_
 	}
 	vector_for_each(struct claim, claim, &event->claims) {
 		if (is_due)
-			*claim = (struct claim){ claim->owner, .excess = claim->excess };
-		claim->owner.is_set = !is_due || claim->excess;
+			claim->known = 0;
+		if (is_due && !only_known)
+			claim->at_most = 0;
+		claim->owner.is_set = !is_due || claim->at_most || claim->excess;
 		/* Readers forget a thread some seconds after its exit. */
 		claim->owner.tid = NO_ID;
 	}
@@ -334,6 +362,7 @@ static void apply_sample(struct unsampled *unsampled, const struct record *recor
 	uint64_t period = record->sample.period;
 
 	event->sampled += period;
+	event->latest_period = period;
 	if (counter->attr.freq && !event_is_clock(counter->event))
 		event->period = period;
 	if (!counter_is_system_wide(counter))
@@ -347,11 +376,12 @@ static void apply_read(struct unsampled *unsampled, const struct record *record)
 	uint32_t index = map_get(&unsampled->sum_by_tid, record->tid);
 
 	if (record->tid == NO_ID) {
-		close_tasks(unsampled, false);
+		close_tasks(unsampled);
 		settle(unsampled, &unsampled->events.at[record->event], record->count, 0);
 	} else if (index != MAP_ABSENT) {
 		unsampled->sums.at[index].count += record->count;
 		unsampled->sums.at[index].has_count = true;
+		unsampled->events.at[record->event].has_exit_counts = true;
 	}
 }
 
@@ -376,6 +406,7 @@ static void apply_switch(struct unsampled *unsampled, const struct record *recor
 	task->moves += task->count && task->cpu != record->cpu;
 	task->cpu = record->cpu;
 	task->running_since_ns = record->time_ns;
+	task->period = unsampled->events.at[unsampled->counted_event].latest_period;
 }
 
 static void apply_fork_or_exit(struct unsampled *unsampled, const struct record *record)
@@ -419,19 +450,22 @@ static uint64_t find_most_missing(struct unsampled *unsampled, const struct even
 				  const struct sample_tally *tally)
 {
 	const struct counter *counter = counter_of(unsampled, event);
-	struct cpu_times times = cpu_account_read(&unsampled->account);
-	uint64_t used_ns = times.user_ns + times.system_ns, lost_ns = tally->lost * event->period;
+	uint64_t lost_ns = tally->lost * event->period;
 
 	if (!event_is_clock(counter->event))
 		return UINT64_MAX;
-	if (counts_other_mode(counter))
+	if (counts_other_mode(counter) || counter_is_system_wide(counter))
 		return lost_ns;
+
+	uint64_t used_ns = cpu_account_used_ns(&unsampled->account, tally->totals.value);
+
 	return MAX(lost_ns, used_ns - MIN(used_ns, event->sampled + event->assigned));
 }
 
 void unsampled_finish(struct unsampled *unsampled, const struct tallies *tallies)
 {
-	close_tasks(unsampled, true);
+	unsampled->is_end = true;
+	close_tasks(unsampled);
 	cpu_account_end(&unsampled->account);
 	vector_for_each(struct event_sum, event, &unsampled->events) {
 		const struct sample_tally *tally = &tallies->at[event - unsampled->events.at];
