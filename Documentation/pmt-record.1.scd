@@ -197,6 +197,7 @@ lines count such stacks by cause:
 *Another stack*
 	Only one stack is copied, and only frame pointers lead to another. C that Go
 	calls may overwrite them; add *-fno-omit-frame-pointer* to *CGO_CFLAGS*.
+	The libraries that it calls need frame pointers too, libc among them.
 	Recent Go clears them while it grows a stack, and on arm64 when it calls C.
 	On arm64 the kernel does not follow them to a lower address.
 
