@@ -195,6 +195,23 @@ def test_a_debug_file_changes_during_the_recording(sh, builder, second, change):
     assert top(sh)[0] == LEAF
 
 
+@pytest.mark.parametrize("program, debug", [
+    ("opt/app", "opt/app.debug"), ("usr/bin/app", "usr/lib/debug/usr/bin/app.debug"),
+    ("usr/bin/app", "usr/lib/debug/.build-id/12/345678.debug")])
+def test_a_debug_file_in_a_container(sh, program, debug):
+    enter = need("unshare"), "-r", "--root=root"
+    if sh.run(*enter[:2], "true", status=None).returncode:
+        pytest.skip("needs user namespaces")
+    (sh.folder / "lingers.c").write_text(
+        "#include <unistd.h>\n__attribute__((destructor)) void linger(void) { usleep(500000); }")
+    build(sh, "-static", "-Wl,--build-id=0x12345678", "lingers.c")
+    detach(sh)
+    move(sh, "app", f"root/{program}")
+    move(sh, "app.debug", f"root/{debug}")
+    sh.pmt("record", "-e", "cpu-clock:u", *enter, f"/{program}")
+    assert top(sh)[0] == LEAF
+
+
 def test_the_lines_of_the_c_library_are_saved(sh):
     (sh.folder / "app.c").write_text(
         "#include <stdlib.h>\nint main(void) { for (int i = 0; i < 4000000; i++) rand(); }")

@@ -142,9 +142,9 @@ static struct elf_file *open_by_link(const struct symbol_search *search,
 		return NULL;
 
 	const char *root = symbol_search_root(search);
-	const char *inside = str_after(code->path, root);
+	const char *rest = str_after(code->path, root), *inside = rest ? rest : code->path;
 
-	for (size_t i = 0; inside && i < ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		OWNED_MEMORY char *path = xasprintf("%s%s%.*s%s%s", root, places[i].before,
 						    folder_length(inside), inside, places[i].after,
 						    name);

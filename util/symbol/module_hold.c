@@ -48,21 +48,31 @@ static struct elf_file *copy_or_keep(struct module *module, struct elf_file *fil
 	return copy ? copy : file;
 }
 
-/* A build replaces or removes these along with the binary. */
-static void hold_debug_files(struct module *module, const struct elf_file *file)
+/*
+ * A build replaces or removes these along with the binary. Those of a container, which has `root`,
+ * can be reached only while its process lives.
+ */
+static void hold_debug_files(struct module *module, const char *root)
 {
-	const struct symbol_search *search = &module->set->search;
+	const struct elf_file *file = module->hold.copy ? module->hold.copy : module->hold.mapped;
+	struct symbol_search search = module->set->search;
+	struct stat status;
+	bool is_outside = stat(module->path, &status) == 0 && elf_file_is_as(file, &status);
 	struct alternate_link link;
 
+	if (is_outside && is_packaged(module->path))
+		return;
+	if (!is_outside && access(root, F_OK) == 0)
+		search.root = root;
 	if (!elf_file_has_dwarf(file) && !module->debug) {
-		module->debug = copy_or_keep(module, debug_file_find(search, file));
+		module->debug = copy_or_keep(module, debug_file_find(&search, file));
 		module->debug_sought = module->debug != NULL;
 	}
 	if (module->debug)
 		file = module->debug;
 	if (debug_file_alternate_link(file, &link))
 		module->hold.supplement =
-			copy_or_keep(module, debug_file_open_alternate(search, file, &link));
+			copy_or_keep(module, debug_file_open_alternate(&search, file, &link));
 }
 
 static bool is_overwritten(const struct elf_file *file, const char *path)
@@ -90,8 +100,6 @@ static bool try_to_hold(struct module *module, const char *path, bool is_running
 	free(file->path);
 	file->path = xstrdup(module->path);
 	module->hold.copy = copy_file(module, file, path);
-	if (!is_packaged(module->path))
-		hold_debug_files(module, module->hold.copy ? module->hold.copy : file);
 	module->hold.mapped = take(&file);
 	return true;
 }
@@ -104,7 +112,8 @@ void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t s
 	if (module->kind != MODULE_FILE || (has_build_id && hold->mapped))
 		return;
 
-	OWNED_MEMORY char *inside = xasprintf("/proc/%u/root%s", pid, module->path);
+	OWNED_MEMORY char *root = xasprintf("/proc/%u/root", pid);
+	OWNED_MEMORY char *inside = xasprintf("%s%s", root, module->path);
 
 	/* Without a build id, the mappings of the old and the new contents look the same. */
 	if (hold->was_tried && !has_build_id) {
@@ -122,18 +131,17 @@ void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t s
 	const char *const paths[] = { inside, program, range, module->path };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		if (try_to_hold(module, paths[i], paths[i] != module->path))
+		if (try_to_hold(module, paths[i], paths[i] != module->path)) {
+			hold_debug_files(module, root);
 			return;
+		}
 	}
 }
 
 void modules_start_holding(struct modules *modules)
 {
-	struct timespec now;
-
 	/* Files are stamped by the coarse clock. */
-	clock_gettime(CLOCK_REALTIME_COARSE, &now);
-	modules->holding_since_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	modules->holding_since_ns = clock_read_ns(CLOCK_REALTIME_COARSE);
 }
 
 struct elf_file *module_open_held(const struct module *module)
