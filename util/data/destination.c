@@ -267,10 +267,10 @@ static bool save_as(struct destination *destination, char *path, struct error *e
 static bool save_beside(struct destination *destination, char *stem, struct error *err)
 {
 	OWNED_MEMORY char *owned = stem;
-	bool saved = save_as(destination, xasprintf("%s.%d", stem, getpid()), err);
+	bool saved = save_as(destination, xasprintf("%s.%d", owned, getpid()), err);
 
 	for (int number = 2; !saved && err->cause == EEXIST && number < NAME_ATTEMPTS; number++)
-		saved = save_as(destination, xasprintf("%s.%d.%d", stem, getpid(), number), err);
+		saved = save_as(destination, xasprintf("%s.%d.%d", owned, getpid(), number), err);
 	return saved;
 }
 
