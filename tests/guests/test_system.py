@@ -67,7 +67,8 @@ def test_a_lowered_sample_rate_clamps_the_frequency_until_it_is_raised(root):
     advice = root.pmt(*record).stderr
     assert "lowered from 1000 to 500 Hz" in advice
     event = root.report()["events"][0]
-    assert event["period"] == event["samples"] * 2_000_000 > 0
+    sampled = sum(row["period"] for row in event["rows"] if row["samples"])
+    assert sampled == event["samples"] * (10**9 // 497) > 0
     apply_remedy(root, advice)
     assert "lowered" not in root.pmt(*record).stderr
 

@@ -240,9 +240,10 @@ static uint32_t waiting_kinds(const struct core_kinds *kinds, const struct evide
 
 	for (size_t kind = 0; kind < KINDS_MAX; kind++)
 		ran |= evidence->running_ns[kind] ? 1U << kind : 0;
-	if (ran & kinds->crowded)
-		return ran & kinds->crowded;
-	return kinds->has_every_kind ? ran : 0;
+
+	uint32_t crowded = ran & kinds->crowded;
+
+	return crowded || !kinds->has_every_kind ? crowded : ran;
 }
 
 /* The time that a scope's tasks spent on a kind of core. */

@@ -377,9 +377,12 @@ static struct watched_map new_map(const struct jit_watch *watch,
 	    folder->inode != watch->listed_folder.st_ino)
 		return (struct watched_map){ xasprintf("/proc/self/fd/%d/perf-%u.map", folder->fd,
 						       pid) };
-	return (struct watched_map){ xasprintf("/tmp/perf-%u.map", pid),
-				     .listed = listed == MAP_ABSENT ? (struct progress){ 0 } :
-								      watch->listed.at[listed] };
+
+	struct watched_map map = { xasprintf("/tmp/perf-%u.map", pid) };
+
+	if (listed != MAP_ABSENT)
+		map.listed = watch->listed.at[listed];
+	return map;
 }
 
 uint32_t jit_watch_add(struct jit_watch *watch, uint32_t folder, uint32_t pid, uid_t owner)

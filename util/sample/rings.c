@@ -33,6 +33,7 @@ struct rings {
 	const struct codec *codec;
 	const struct ring_sizes *sizes;
 	struct ring_set set;
+	uint64_t wanted_bytes[RING_KINDS];
 	VECTOR(struct pollfd) polled; /* one for each ring, and one for the caller */
 	bool in_pass, were_half_full, were_full, are_at_limit;
 	uint64_t sample_bytes; /* at most */
@@ -42,20 +43,23 @@ struct rings {
 };
 
 /* The soft limit is already at the hard one, which only root may raise. */
-static void hint_at_limits(const struct rings *rings, uint64_t tried_bytes, struct note *note)
+static void hint_at_limits(const struct rings *rings, struct note *note)
 {
-	uint64_t sample_kib = (tried_bytes + page_bytes()) / KIB;
-	uint64_t task_kib = (TASK_RING_BYTES + page_bytes()) / KIB;
+	uint64_t each_cpu_kib = 0, all_kib = 0;
 	int64_t allowed_kib = 0;
 
+	for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
+		uint64_t kib = (rings->wanted_bytes[kind] + page_bytes()) / KIB;
+
+		each_cpu_kib += rings->set.count[kind] ? kib : 0;
+		all_kib += rings->set.count[kind] * kib;
+	}
 	/* The user's other processes may hold all that is allowed now. */
 	setting_read(SETTING_MLOCK_KB, &allowed_kib);
 	note_hint(note,
 		  "if samples are lost, run 'sudo sysctl %s=%" PRIu64
 		  "', or raise the hard limit of 'ulimit -l' to %" PRIu64,
-		  setting_name(SETTING_MLOCK_KB), (uint64_t)allowed_kib + sample_kib + task_kib,
-		  rings->set.count[RING_EVENTS] * sample_kib +
-			  rings->set.count[RING_TASKS] * task_kib);
+		  setting_name(SETTING_MLOCK_KB), (uint64_t)allowed_kib + each_cpu_kib, all_kib);
 }
 
 static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64_t tried_bytes,
@@ -69,7 +73,7 @@ static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64
 	strbuf_add_size(&tried, tried_bytes);
 	if (bytes < (asked_bytes ? tried_bytes : rings->sizes->ample_bytes))
 		hint_at_limits(
-			rings, tried_bytes,
+			rings,
 			notes_add(notes,
 				  "the locked-memory limit shrank each CPU's ring from %s to %s",
 				  tried.at, size.at));
@@ -202,6 +206,7 @@ struct rings *rings_map(const struct rings_request *request, struct machine *mac
 	uint64_t tried_bytes = ring_size_round_up(asked_bytes ? asked_bytes : default_bytes(rings));
 
 	rings->set.data_bytes[RING_EVENTS] = tried_bytes;
+	memcpy(rings->wanted_bytes, rings->set.data_bytes, sizeof(rings->wanted_bytes));
 	if (!ring_set_map(&rings->set, machine, err))
 		return NULL;
 	vector_for_each(const struct cpu_ring, each, &rings->set.all)

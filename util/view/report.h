@@ -17,7 +17,7 @@ void report_write_text(const struct query *query, const struct report_style *sty
 void report_write_rows(const struct query *query, const struct report_style *style, size_t event,
 		       const struct ids *rows, const struct text_output *out);
 /* The two halves of an event's heading: what it is, ending in a colon, and how much there was. */
-void report_describe_event(const struct query *query, size_t event, struct strbuf *title,
+void report_describe_event(const struct query *query, size_t index, struct strbuf *title,
 			   struct strbuf *facts);
 /* One document, with the notes as its warnings. */
 void report_write_json(const struct query *query, const struct report_style *style, FILE *file);
