@@ -184,7 +184,8 @@ lines count such stacks by cause:
 	Among many busy threads pmt may not get a CPU before a ring is full. So once there are
 	over four tasks for each CPU, or a ring was half full, a second event samples without
 	stacks, and its samples fill the gaps. That takes clocks, or one hardware event that is not
-	precise and a second counter. If permitted, pmt then also raises its own priority.
+	precise and a second counter. If permitted, pmt then also raises its own priority. If
+	not, it keeps up with some 200 busy threads for each CPU at the default rate.
 
 *No unwind tables*
 	Some code, such as a JIT's or assembly, has neither tables nor a frame

@@ -63,7 +63,7 @@ static bool can_be_backed_up(const struct auxiliaries_request *request)
 	return hardware_terms <= 1 && request->sampled->attr.sample_type & PERF_SAMPLE_STACK_USER;
 }
 
-/* Of user mode it keeps the instruction pointer alone, so that a sample takes some 80 bytes. */
+/* Of user mode it keeps the instruction pointer alone, so that a sample may take 56 bytes. */
 static struct perf_event_attr backup_attr(struct perf_event_attr attr)
 {
 	const struct register_map *registers = arch_registers(ARCH_HOST);
@@ -72,6 +72,10 @@ static struct perf_event_attr backup_attr(struct perf_event_attr attr)
 	attr.sample_stack_user = 0;
 	attr.sample_regs_user = UINT64_C(1) << registers->numbers[registers->pc].perf;
 	attr.exclude_callchain_user = 1;
+	if (attr.exclude_kernel) {
+		attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER);
+		attr.sample_regs_user = 0;
+	}
 	attr.wakeup_events = 0;
 	return attr;
 }

@@ -7,6 +7,7 @@
 /* Of switch records, two for each switch. */
 #define FREE_SWITCHES 20000
 #define SWITCHES_PER_EXIT 200
+#define HURRY_NS NS_PER_SECOND
 #define COUNT_INTERVAL_NS (250 * NS_PER_MS)
 /* The need for the fast clock is reviewed after so many samples and exits, and no more often. */
 #define REVIEW_RECORDS 48
@@ -114,9 +115,13 @@ static void add_backup_sample(struct governor *governor, struct record record)
 	governor->chain.len = 0;
 	while (sample->callchain.left)
 		vector_push(&governor->chain, cursor_u64(&sample->callchain));
-	if (sample->user_registers.left) {
+	/* A thread of the kernel's has frames there, and no user mode. */
+	if (sample->user_registers.left || !governor->chain.len) {
+		uint64_t ip = sample->user_registers.left ? cursor_u64(&sample->user_registers) :
+							    sample->ip;
+
 		vector_push(&governor->chain, PERF_CONTEXT_USER);
-		vector_push(&governor->chain, cursor_u64(&sample->user_registers));
+		vector_push(&governor->chain, ip);
 		vector_push(&governor->chain, STACK_CUT_TRIMMED);
 	}
 	sample->callchain = cursor_over(governor->chain.at, governor->chain.len * sizeof(uint64_t),
@@ -147,10 +152,22 @@ static bool is_superseded(struct governor *governor, const struct record *sample
 	return is_fast != governor->fast_clock_is_on;
 }
 
+/* The scheduler makes a thread that has taken more than its share wait for all the others. */
+static void review_hurry(struct governor *governor)
+{
+	uint64_t overflows = rings_count_overflows(governor->sampler->rings);
+
+	if (overflows != governor->overflows && governor->living_tasks > governor->most_tasks)
+		governor->hurried_until_ns = governor->newest_ns + HURRY_NS;
+	governor->overflows = overflows;
+	governor->intake->is_hurried = governor->newest_ns < governor->hurried_until_ns;
+}
+
 static void add_of_sample_ring(struct governor *governor, const struct record *record, bool is_fast)
 {
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
+	review_hurry(governor);
 	if (backup_observe(&governor->backup, record))
 		governor->mended_loss = *record;
 	else if (record->type == PERF_RECORD_LOST)

@@ -18,6 +18,7 @@ struct governor {
 	VECTOR(uint64_t) lost_before_backup; /* by each sampled event, once the backup is on */
 	struct record mended_loss; /* the latest of this pass; its type is 0 if there is none */
 	uint64_t switches, lost_switches;
+	uint64_t overflows, hurried_until_ns;
 	int64_t living_tasks, most_tasks;
 
 	const struct auxiliary *fast_clock; /* or NULL */

@@ -1,6 +1,8 @@
 #include "sample/intake.h"
 
 #define WORD sizeof(uint64_t)
+/* A longer copy costs the writer a fresh page of the queue for each sample. */
+#define HURRIED_STACK_BYTES 512
 
 /* How much of a stack is kept while the queue is less than so many eighths full. */
 static const struct {
@@ -25,7 +27,8 @@ static bool has_room_for_sample(const struct intake *intake, size_t *stack_bytes
 	size_t size = queue_size(intake->queue);
 
 	for (size_t i = 0; i < ARRAY_SIZE(pressures); i++) {
-		*stack_bytes = pressures[i].stack_bytes;
+		*stack_bytes = MIN(pressures[i].stack_bytes,
+				   intake->is_hurried ? HURRIED_STACK_BYTES : SIZE_MAX);
 		if (size < intake->limit_bytes / 8 * pressures[i].eighths)
 			return true;
 	}

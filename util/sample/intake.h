@@ -23,6 +23,7 @@ struct intake {
 	size_t limit_bytes;
 	struct shedding *shed; /* for each event */
 	struct strbuf scratch;
+	bool is_hurried; /* set it while the writer itself is short of time */
 };
 
 /* Borrows the queue and the codec. */

@@ -9,7 +9,7 @@
 #define MIB (1024 * KIB)
 #define TASK_RING_BYTES (128 * KIB)
 #define SWITCH_RING_BYTES (2 * MIB)
-/* Some 1,200 records, and most of a second of samples without stacks at the default rate. */
+/* Some 1,200 records, and about a second of samples without stacks at the default rate. */
 #define TIMES_RING_BYTES (64 * KIB)
 #define BACKUP_RING_BYTES (256 * KIB)
 /* Besides its stack, a sample has registers and a call chain. */
@@ -36,6 +36,7 @@ struct rings {
 	uint64_t wanted_bytes[RING_KINDS];
 	VECTOR(struct pollfd) polled; /* one for each ring, and one for the caller */
 	bool in_pass, were_half_full, were_full, are_at_limit;
+	uint64_t overflows;
 	uint64_t sample_bytes; /* at most */
 	struct map events_ring_by_cpu;
 	size_t reading; /* the ring that the pass has reached */
@@ -99,8 +100,10 @@ static void note_fill(struct rings *rings, struct cpu_ring *each, uint64_t freed
 
 	rings->were_half_full |= used > size / 2;
 	rings->were_full |= used > size / 8 * 7;
-	if (used + rings->sample_bytes > size)
+	if (used + rings->sample_bytes > size) {
 		each->full_at = head;
+		rings->overflows++;
+	}
 }
 
 static enum source_result next_record(struct source *source, struct record *record,
@@ -245,6 +248,11 @@ bool rings_were_full(const struct rings *rings)
 bool rings_were_half_full(const struct rings *rings)
 {
 	return rings->were_half_full;
+}
+
+uint64_t rings_count_overflows(const struct rings *rings)
+{
+	return rings->overflows;
 }
 
 bool rings_are_small(const struct rings *rings)

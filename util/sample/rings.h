@@ -39,6 +39,8 @@ bool rings_are_at_limit(const struct rings *rings);
 /* Whether a sample ring has ever overflowed, or been found nearly full. */
 bool rings_were_full(const struct rings *rings);
 bool rings_were_half_full(const struct rings *rings);
+/* It grows whenever a sample ring is found without room. */
+uint64_t rings_count_overflows(const struct rings *rings);
 /* Whether they hold so little that a short delay of their reader loses samples. */
 bool rings_are_small(const struct rings *rings);
 /* Whether that CPU's sample ring had no room after the last record that was read from it. */
