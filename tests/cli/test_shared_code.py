@@ -1,5 +1,6 @@
 """Functions that were folded into one are all named, and the aliases of one function are not."""
 import re
+from pathlib import Path
 
 import pytest
 
@@ -105,10 +106,12 @@ def test_rustc_merges(sh):
     body = "(n: u64) -> u64 { (0..n).fold(0, |s, i| s ^ (s >> 3).wrapping_add(i)) }\n"
     write(sh, "".join(f"#[inline(never)] pub fn {name}{body}" for name in ("idle", "hot")), "w.rs")
     write(sh, "fn main() { println!(\"{}\", w::hot(50_000_000)); }", "app.rs")
-    if sh.run(need("rustc"), "--version", status=None).returncode:
-        pytest.skip("rustc does not run with this home folder")
-    sh.run("rustc", "-O", "--crate-type=rlib", "w.rs")
-    sh.run("rustc", "-O", "--extern", "w=libw.rlib", "app.rs")
+    # rustup keeps its compilers in the real home folder.
+    env = {"HOME": str(Path.home())}
+    if sh.run(need("rustc"), "--version", env=env, status=None).returncode:
+        pytest.skip("rustc has no toolchain")
+    sh.run("rustc", "-O", "--crate-type=rlib", "w.rs", env=env)
+    sh.run("rustc", "-O", "--extern", "w=libw.rlib", "app.rs", env=env)
     record(sh)
     assert hottest(sh) == "w::hot | w::idle [shared code]"
 

@@ -1,9 +1,9 @@
 /*
  * jit STEP...: a runtime that does as it is told, with code in slots of 256 bytes.
  *
- *	open=MODE		opens its map, with "w" or "a"; the first other step does so with
- *"a" line=SLOT,SLOTS,NAME	writes a line for that many slots, and flushes hold=SLOT,SLOTS,NAME
- *the same, but leaves it in the buffer; begin=... also omits its end
+ *	open=MODE		opens its map, with "w" or "a"; otherwise a step does, with "a"
+ *	line=SLOT,SLOTS,NAME	writes a line for that many slots, and flushes
+ *	hold=SLOT,SLOTS,NAME	the same, but leaves it in the buffer; begin=... omits its end
  *	text=TEXT		writes TEXT and a newline, and flushes
  *	fill=COUNT		puts that many lines for other addresses into the buffer
  *	run=SLOT,MS,LABEL	spins there, and prints "PID START END LABEL", with monotonic times
