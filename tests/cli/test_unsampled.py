@@ -99,6 +99,17 @@ def test_other_programs_stay_out_of_a_followed_one(sh):
     assert {comm for comm, _ in rows} <= {"one"} and event["period"] < 600 * 10
 
 
+def test_tasks_that_are_not_sampled_have_no_part(sh):
+    shutil.copy(sh.workload("crowd"), sh.folder / "child")
+    sh.pmt("record", "-i", "-e", "page-faults:u", "-c", 25, "sh", "-c",
+           "for i in 1 2 3; do ./child threads 5; done")
+    event, rows = periods(sh)
+    count = int(sh.counts("-i", "-e", "page-faults:u", "sh", "-c",
+                          "for i in 1 2 3; do ./child threads 5; done")[0]["counter-value"])
+    assert {comm for comm, _ in rows} == {"sh"}
+    assert event["period"] == pytest.approx(count, abs=15)
+
+
 def test_kernel_time_stays_out_of_a_profile_of_user_mode(sh):
     result = sh.pmt("record", "-e", "cpu-clock:u", "-F", 1000, sh.workload("brief"), "threads",
                     500, 1000, "kernel")

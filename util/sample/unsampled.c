@@ -411,6 +411,11 @@ static void apply_switch(struct unsampled *unsampled, const struct record *recor
 
 static void apply_fork_or_exit(struct unsampled *unsampled, const struct record *record)
 {
+	/* Records may tell of tasks that are not sampled. */
+	if (!target_inherits(unsampled->sampler->target) &&
+	    map_get(&unsampled->sum_by_tid, record->tid) == MAP_ABSENT)
+		return;
+
 	struct task_sum *task = find_sum(unsampled, record);
 
 	task->has_exited = record->type == PERF_RECORD_EXIT;

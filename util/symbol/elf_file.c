@@ -67,11 +67,11 @@ static void copy_last_page(const struct elf_file *file)
 	if ((uintptr_t)file->mapping % size || last == file->mapping)
 		return;
 
-	void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	OWNED_MEMORY char *copy = memcpy(xmalloc(size), last, size);
 
-	if (copy != MAP_FAILED && mremap(memcpy(copy, last, size), size, size,
-					 MREMAP_MAYMOVE | MREMAP_FIXED, last) == MAP_FAILED)
-		munmap(copy, size);
+	if (mmap(last, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+		 0) == last)
+		memcpy(last, copy, size);
 }
 
 static struct elf_file *open_descriptor(int fd, const struct stat *status, const char *path,
