@@ -68,6 +68,24 @@ struct unsampled {
 	struct strbuf bytes;
 };
 
+static struct task_sum *find_sum(struct unsampled *unsampled, uint32_t pid, uint32_t tid)
+{
+	uint32_t index = map_intern(&unsampled->sum_by_tid, tid, unsampled->sums.len);
+
+	if (index == unsampled->sums.len)
+		vector_push(&unsampled->sums, (struct task_sum){ pid, tid });
+	return &unsampled->sums.at[index];
+}
+
+/* One that never gets a sample has spent time too. */
+static void add_attached_threads(struct unsampled *unsampled)
+{
+	const struct target_threads *threads = target_threads(unsampled->sampler->target);
+
+	vector_for_each(const struct target_thread, thread, threads)
+		find_sum(unsampled, (uint32_t)thread->pid, (uint32_t)thread->tid);
+}
+
 struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tasks,
 				const struct follower *follower)
 {
@@ -90,6 +108,8 @@ struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tas
 			unsampled->counted_event = auxiliary->event;
 	if (sampler->off_cpu)
 		unsampled->counted_event = WALL_TIME_EVENT;
+	if (target_is_attached(sampler->target))
+		add_attached_threads(unsampled);
 	return unsampled;
 }
 
@@ -346,15 +366,6 @@ static void settle(struct unsampled *unsampled, struct event_sum *event, uint64_
 	}
 }
 
-static struct task_sum *find_sum(struct unsampled *unsampled, const struct record *record)
-{
-	uint32_t index = map_intern(&unsampled->sum_by_tid, record->tid, unsampled->sums.len);
-
-	if (index == unsampled->sums.len)
-		vector_push(&unsampled->sums, (struct task_sum){ record->pid, record->tid });
-	return &unsampled->sums.at[index];
-}
-
 static void apply_sample(struct unsampled *unsampled, const struct record *record)
 {
 	struct event_sum *event = &unsampled->events.at[record->event];
@@ -366,9 +377,8 @@ static void apply_sample(struct unsampled *unsampled, const struct record *recor
 	if (counter->attr.freq && !event_is_clock(counter->event))
 		event->period = period;
 	if (!counter_is_system_wide(counter))
-		find_sum(unsampled, record)->sampled += record->event == unsampled->counted_event ?
-								period :
-								0;
+		find_sum(unsampled, record->pid, record->tid)->sampled +=
+			record->event == unsampled->counted_event ? period : 0;
 }
 
 static void apply_read(struct unsampled *unsampled, const struct record *record)
@@ -416,7 +426,7 @@ static void apply_fork_or_exit(struct unsampled *unsampled, const struct record 
 	    map_get(&unsampled->sum_by_tid, record->tid) == MAP_ABSENT)
 		return;
 
-	struct task_sum *task = find_sum(unsampled, record);
+	struct task_sum *task = find_sum(unsampled, record->pid, record->tid);
 
 	task->has_exited = record->type == PERF_RECORD_EXIT;
 	task->was_born |= !task->has_exited;
