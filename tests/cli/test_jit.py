@@ -149,17 +149,13 @@ def test_every_view_tells_them_apart(sh):
 
 @pytest.mark.parametrize("steps, expected", [
     ("hold=0,1,a run=0,40,a hold=0,1,b run=0,40,b", {"a": "a or b", "b": "a or b"}),
-    ("hold=0,1,a fill=200 run=0,40,a hold=0,1,b run=0,40,b fill=200 run=0,40,after",
+    # Buffers that are written within 50 ms count as one write.
+    ("hold=0,1,a fill=200 run=0,90,a hold=0,1,b run=0,90,b fill=200 run=0,90,after",
      {"a": "a or b", "b": "a or b", "after": "b"}),
     ("run=0,40,a line=0,1,a run=0,40,between open=w line=0,1,b run=0,40,b", {"between": "a or b"}),
 ], ids=["at exit", "full buffers", "snapshots"])
 def test_lines_that_were_held_back_are_ambiguous(sh, steps, expected):
-    # A recorder that gets no CPU for a whole run rightly stays unsure of the one after it.
-    for _ in range(3):
-        runs = record(sh, steps)
-        if set(names_by_label(runs, sh.pmt(*SCRIPT).stdout).get("after", ())) != {"a or b"}:
-            break
-    check(sh, runs, **expected)
+    check(sh, record(sh, steps), **expected)
     assert "several functions" in "\n".join(sh.report()["warnings"])
 
 
