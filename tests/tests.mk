@@ -22,7 +22,7 @@ test-cli: test-programs
 	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(or $(TESTS),tests/cli)
 
 # Cross-builds pmt and boots it under QEMU. Downloads are kept in ~/.cache/pmt-guests.
-test-guests:
+test-guests: $(BUILD)/pmt
 	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(or $(TESTS),tests/guests)
 
 $(UNIT_PROGRAMS): %: %.o $(BUILD)/libpmt.a

@@ -41,6 +41,7 @@ static struct sampler *open_and_map(const struct sampler_request *request, struc
 	sampler->rings = rings_map(&rings, machine, &sampler->advice, err);
 	/* The least locked memory may still be enough for the sampled events alone. */
 	if (!sampler->rings && sampler->auxiliaries.len) {
+		error_clear(err);
 		auxiliaries_release(&sampler->auxiliaries);
 		sampler->rings = rings_map(&rings, machine, &sampler->advice, err);
 	}
