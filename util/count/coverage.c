@@ -37,7 +37,7 @@ void counts_check_detached(struct counts *counts, const char *program, pid_t pid
 		return;
 	if (!counts->outcome.elapsed_ns && clock_getcpuclockid(pid, &clock) == 0 &&
 	    clock_gettime(clock, &used) == 0)
-		used_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+		used_ns = timespec_ns(used);
 	if (events_were_detached(time_seen_ns(counts), used_ns))
 		withdraw_counts(counts);
 }

@@ -11,10 +11,8 @@ void recording_describe_host(struct recording *recording, const struct cpu_ident
 {
 	long online = sysconf(_SC_NPROCESSORS_ONLN), available = sysconf(_SC_NPROCESSORS_CONF);
 	struct utsname host;
-	struct timespec now;
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	recording->started_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	recording->started_ns = clock_read_ns(CLOCK_REALTIME);
 	if (uname(&host) == 0) {
 		recording->hostname = arena_strdup(&recording->arena, host.nodename);
 		recording->kernel_release = arena_strdup(&recording->arena, host.release);

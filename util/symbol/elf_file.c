@@ -122,9 +122,7 @@ struct elf_file *elf_file_open_with_descriptor(const char *path, int *fd)
 
 uint64_t elf_file_modified_ns(const struct elf_file *file)
 {
-	const struct timespec *time = &file->status.st_mtim;
-
-	return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
+	return timespec_ns(file->status.st_mtim);
 }
 
 bool elf_file_is_as(const struct elf_file *file, const struct stat *status)

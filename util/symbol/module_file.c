@@ -39,11 +39,6 @@ static struct elf_file *open_held(const struct module *module)
 	return NULL;
 }
 
-static uint64_t to_ns(const struct timespec *time)
-{
-	return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
-}
-
 bool module_is_recorded_file(const struct module *module, const struct elf_file *file)
 {
 	const struct file_identity *identity = &module->identity;
@@ -61,7 +56,7 @@ bool module_is_recorded_file(const struct module *module, const struct elf_file 
 		identity = &saved->identity;
 
 	uint64_t modified_ns = elf_file_modified_ns(file);
-	uint64_t recording_time_ns = to_ns(&module->set->recording_time);
+	uint64_t recording_time_ns = timespec_ns(module->set->recording_time);
 
 	/* A copy has an inode of its own. With no time to go by either, it is "unverified". */
 	if (module->set->search.root &&
@@ -69,7 +64,7 @@ bool module_is_recorded_file(const struct module *module, const struct elf_file 
 		return !identity->modified_ns || modified_ns == identity->modified_ns;
 	/* Unlike the modification time, that of the last change cannot be set back, as by cp -p. */
 	if (!saved && module->set->started_ns &&
-	    to_ns(&file->status.st_ctim) > module->set->started_ns)
+	    timespec_ns(file->status.st_ctim) > module->set->started_ns)
 		return false;
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :
 				    recording_time_ns && modified_ns > recording_time_ns)
