@@ -5,6 +5,9 @@ UNIT_PROGRAMS = $(UNITS:%=$(BUILD)/tests/unit/%)
 WORKLOADS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 TEST_PMU_SOURCES = $(wildcard tests/pmu/*.c)
 TEST_PMU = $(if $(TEST_PMU_SOURCES),$(BUILD)/tests/test-pmu.so)
+# More workers than CPUs, since many tests wait. Tests that are named by file run in one process.
+TEST_JOBS ?= $(shell n=$$(nproc); echo $$((n < 4 ? 2 * n : 8)))
+CLI_TESTS = $(if $(filter tests/%,$(TESTS)),,-n $(TEST_JOBS) tests/cli) $(TESTS)
 PYTEST ?= $(firstword $(shell command -v pytest-3 pytest) pytest)
 
 .PHONY: test test-unit test-cli test-guests test-programs
@@ -19,7 +22,7 @@ test-unit: $(UNIT_PROGRAMS)
 	failed=0; for program in $^; do $$program || failed=1; done; exit $$failed
 
 test-cli: test-programs
-	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(or $(TESTS),tests/cli)
+	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(CLI_TESTS)
 
 # Cross-builds pmt and boots it under QEMU. Downloads are kept in ~/.cache/pmt-guests.
 test-guests: $(BUILD)/pmt

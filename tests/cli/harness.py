@@ -27,9 +27,14 @@ def has_pmu():
     return (devices / "cpu").exists() or any(devices.glob("*/cpus"))
 
 
+def missing(reason):
+    """Skips a test for want of a tool or package. CI installs them all, so there it fails."""
+    (pytest.fail if os.environ.get("PMT_TEST_STRICT") == "1" else pytest.skip)(reason)
+
+
 def need(program):
     """The path of a program that the test cannot do without."""
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+    return shutil.which(program) or missing(f"{program} is not installed")
 
 
 def need_root():
@@ -120,7 +125,7 @@ class Shell:
 
     def perf(self, *argv, status=0, **options):
         if self.run(need("perf"), "--version", status=None).returncode != 0:
-            pytest.skip("perf does not run on this kernel")
+            missing("perf does not run on this kernel")
         result = self.run("perf", *argv, status=None, **options)
         if os.geteuid() != 0 and "operations is limited" in (result.stderr or ""):
             pytest.skip("perf needs privileges for this")

@@ -3,12 +3,11 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import tempfile
 import time
 
-import pytest
+from harness import need
 
 PATIENCE_SECONDS = 60
 
@@ -17,8 +16,7 @@ class Screen:
     """Use it in a with statement: start() a command, send() keys and wait_for() text."""
 
     def __init__(self, cwd, width=80, height=24):
-        if not shutil.which("tmux"):
-            pytest.skip("tmux is not installed")
+        need("tmux")
         self.folder = tempfile.TemporaryDirectory(prefix="pmt")
         self.env = {k: v for k, v in os.environ.items() if k not in ("TMUX", "NO_COLOR", "ENV")}
         self.env.update(TMUX_TMPDIR=self.folder.name, LC_ALL="C.UTF-8", PS1="ready> ")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import COMMANDS, ROOT, need
+from harness import COMMANDS, ROOT, missing, need
 from screen import Screen
 
 SCRIPTS = ROOT / "util/complete"
@@ -113,7 +113,7 @@ def shell_command(name, folder):
                 "source $__fish_data_dir/completions/nice.fish;"
                 "set fish_autosuggestion_enabled 0; complete -c show-words -l inner"]
     if name == "bash" and not BASH_COMPLETION.exists():
-        pytest.skip("bash-completion is not installed")
+        missing("bash-completion is not installed")
     (folder / ".bashrc").write_text(
         (f". {BASH_COMPLETION}\n" if name == "bash" else "") +
         f". {SCRIPTS}/pmt.bash; PS1='shell> '; complete -W --inner show-words\n")

@@ -8,7 +8,7 @@ from threading import Thread
 
 import pytest
 
-from harness import ROOT, need
+from harness import ROOT, missing, need
 
 INLINED = ROOT / "tests/programs/inlined.c"
 LEAF = ("inlined_leaf", "inlined.c:5")
@@ -218,7 +218,7 @@ def test_the_lines_of_the_c_library_are_saved(sh):
     sh.compile("app", "app.c")
     sh.perf("record", "-o", "other.data", "-e", "cpu-clock:u", "./app")
     if "random" not in top(sh, "-i", "other.data")[0][1]:
-        pytest.skip("the C library has no debug file")
+        missing("the C library has no debug file")
     record(sh)
     assert b"random_r.c" in (sh.folder / "perf.data").read_bytes()
 

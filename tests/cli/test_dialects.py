@@ -6,7 +6,7 @@ import re
 import sys
 
 import pytest
-from harness import ROOT, shared
+from harness import ROOT, missing, shared
 
 LIBPFM_PMUS = {"barcelona": "amd64_fam10h_barcelona", "shanghai": "amd64_fam10h_shanghai",
                "istanbul": "amd64_fam10h_istanbul", "haswell": "hsw", "haswell-ep": "hsw_ep"}
@@ -53,7 +53,7 @@ def documented(model, dialect):
 
 def libpfm_names(sh, pmu):
     if not ctypes.util.find_library("pfm"):
-        pytest.skip("libpfm4 is not installed")
+        missing("libpfm4 is not installed")
     script = (ROOT / "tests/cli/libpfm_oracle.py").read_text()
     names = sh.run(sys.executable, "-c", script, pmu, env={"LIBPFM_FORCE_PMU": pmu}).stdout
     return json.loads(names) or pytest.skip(f"this libpfm4 has no {pmu}")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, kernel_setting, need, need_root
+from harness import ROOT, kernel_setting, missing, need, need_root
 
 PROGRAMS = ROOT / "tests/programs"
 HOT = PROGRAMS / "hot.c"
@@ -37,6 +37,7 @@ def named(symbols):
 @pytest.mark.parametrize("layout", ["-pie", "-no-pie", "-static"])
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
 def test_every_linker_and_layout(sh, linker, layout):
+    need(f"ld.{linker}")
     built = sh.run(need("gcc"), "-O1", "-fPIE", f"-fuse-ld={linker}", layout, "-o", "hot", HOT,
                    status=None)
     if built.returncode != 0 or sh.run("./hot", status=None).returncode != 0:
@@ -74,7 +75,7 @@ def test_libc_is_named_from_its_debug_file(sh):
     notes = sh.run(need("readelf"), "-n", libc[0]).stdout if libc else ""
     found = re.search(r"Build ID: (..)(\w+)", notes)
     if not found or not Path("/usr/lib/debug/.build-id", found[1], found[2] + ".debug").exists():
-        pytest.skip("libc's debug file is not installed")
+        missing("libc's debug file is not installed")
     record(sh, program, "libc")
     symbols = set(names(sh, "libc.so.6")[0])
     assert {"malloc", "_int_malloc"} <= symbols
@@ -139,7 +140,7 @@ def test_cxx_overloads_differ(sh):
 def test_rust(sh, flags):
     home = {"HOME": str(Path.home())}
     if sh.run(need("rustc"), "--version", env=home, status=None).returncode != 0:
-        pytest.skip("rustc has no toolchain")
+        missing("rustc has no toolchain")
     sh.run("rustc", "-O", *flags, "-o", "app", PROGRAMS / "generic.rs", env=home)
     record(sh, "./app")
     assert re.fullmatch(r"<?generic::Boxed<\w+>>?::run", names(sh, "app")[0][0])

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import shared
+from harness import need, shared
 from public import NAMES, expected_totals
 
 CLOCK = ["-e", "cpu-clock:u"]
@@ -116,9 +116,7 @@ def test_tracepoints(traced, recorder):
 
 @pytest.mark.parametrize("recorder", ["perf", "pmt"])
 def test_tracepoints_in_a_stream(traced, recorder, folder):
-    program = traced.programs / "pmt" if recorder == "pmt" else shutil.which("perf")
-    if not program:
-        pytest.skip("needs perf")
+    program = traced.programs / "pmt" if recorder == "pmt" else need("perf")
     traced.run("sh", "-c", '"$@" >stream', "sh", program, "record", "-e", READ, "-o", "-", *DD)
     with subprocess.Popen(["cat", folder / "stream"], stdout=subprocess.PIPE) as cat:
         assert traced.pmt("script", "-i", "-", stdin=cat.stdout).stdout.count("0x0000004d") == 25

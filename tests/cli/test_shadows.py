@@ -115,7 +115,7 @@ def test_ptrace_passes_on_signals_stops_and_the_status(sh):
     sh.pmt(*traced, "no-such-program", status=127)
 
 
-@pytest.mark.parametrize("argv", [["true"], ["--per-thread", "-p", os.getpid()],
+@pytest.mark.parametrize("argv", [["true"], ["--per-thread", "-p", 1],
                                   ["--per-thread", "--simulate", "true"]],
                          ids=["total", "attached", "simulated"])
 def test_ptrace_is_refused_where_it_does_nothing(sh, argv):

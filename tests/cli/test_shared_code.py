@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import need
+from harness import missing, need
 
 FOLDED = """\
 #define INLINE static inline __attribute__((always_inline))
@@ -109,7 +109,7 @@ def test_rustc_merges(sh):
     # rustup keeps its compilers in the real home folder.
     env = {"HOME": str(Path.home())}
     if sh.run(need("rustc"), "--version", env=env, status=None).returncode:
-        pytest.skip("rustc has no toolchain")
+        missing("rustc has no toolchain")
     sh.run("rustc", "-O", "--crate-type=rlib", "w.rs", env=env)
     sh.run("rustc", "-O", "--extern", "w=libw.rlib", "app.rs", env=env)
     record(sh)

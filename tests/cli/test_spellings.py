@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness import missing
 from pmu import CYCLES, RAW, Pmu
 
 
@@ -34,10 +35,10 @@ def test_a_wrong_prefixed_name(sh, event, message):
 
 def test_libpfm_takes_its_prefix_and_decodes(sh):
     if not ctypes.util.find_library("pfm"):
-        pytest.skip("libpfm4 is not installed")
+        missing("libpfm4 is not installed")
     env = dict(Pmu(sh).x86(model=94).env, LIBPFM_FORCE_PMU="skl")
     if "UOPS_ISSUED" not in sh.pmt("list", "libpfm", env=env, status=None).stdout:
-        pytest.skip("this libpfm4 has no skl")
+        missing("this libpfm4 has no skl")
     assert configs(sh, "skl::UOPS_ISSUED:ANY:c=1", env=env) == [0x100010e]
     assert "r10e (UOPS_ISSUED" in sh.pmt("stat", "-e", "r10e", "true", env=env).stderr
 
@@ -47,7 +48,7 @@ def test_libpfm_chooses_between_host_and_guests(sh, words, host, guest):
     pmu = Pmu(sh).x86(model=94)
     env = dict(pmu.env, LIBPFM_FORCE_PMU="skl")
     if "UOPS_ISSUED" not in sh.pmt("list", "libpfm", env=env, status=None).stdout:
-        pytest.skip("there is no libpfm4 with skl")
+        missing("there is no libpfm4 with skl")
     pmu.clear_log()
     sh.pmt("stat", "-e", f"UOPS_ISSUED:ANY{words}", "true", env=env)
     assert [(call.exclude_host, call.exclude_guest)

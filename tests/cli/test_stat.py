@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import json_lines, need
+from harness import json_lines, missing, need
 
 DEFAULT_EVENTS = ["task-clock", "context-switches", "cpu-migrations", "page-faults", "cycles",
                   "instructions", "cache-references", "cache-misses", "branches", "branch-misses"]
@@ -103,7 +103,7 @@ def test_a_decimal_comma_changes_nothing(sh):
     made = sh.run(need("localedef"), "-i", "de_DE", "-f", "ISO-8859-1", sh.folder / "de_DE",
                   status=None)
     if made.returncode:
-        pytest.skip("the locales package is not installed")
+        missing("the locales package is not installed")
     german = {"LOCPATH": str(sh.folder), "LC_ALL": "de_DE"}
     assert sh.run("locale", "decimal_point", env=german).stdout == ",\n"
     row, = csv_rows(sh.pmt("stat", "-x,", "-e", "task-clock", "true", env=german).stderr)

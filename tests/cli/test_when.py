@@ -87,10 +87,10 @@ def test_utilization_is_that_of_the_interval(sh):
         assert row["metric-value"] == pytest.approx(expected, rel=0.02, abs=0.002)
 
 
-def test_each_interval_is_scaled_by_its_own_times(sh):
+def test_each_interval_is_scaled_by_its_own_times(sh, sleeper):
     pmu = Pmu(sh).reads(reading(100, 1000, 1000), reading(200, 2000, 1250),
                         reading(200, 3000, 1250), reading(200, 3000, 1250), **CYCLES)
-    rows = stat(sh, "-I10", "--interval-count=4", "-p", os.getpid(), "-e", "cycles", env=pmu.env)
+    rows = stat(sh, "-I10", "--interval-count=4", "-p", sleeper.pid, "-e", "cycles", env=pmu.env)
     assert values(rows, "cycles") == ["100", "400", "<not counted>", "0"]
     assert rows[1]["pcnt-running"] == 25
 
