@@ -34,7 +34,7 @@ ALL_LDFLAGS = -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack $(SANITIZER_RU
 LDLIBS = -ldw -lelf -liberty -lcap -ldeflate -lzstd -llzma -lz -lm -ldl
 
 COMMAND_SOURCES = perf.c $(sort $(wildcard builtin-*.c))
-LIBRARY_SOURCES = $(sort $(wildcard util/*/*.c arch/*.c arch/*/*.c))
+LIBRARY_SOURCES = $(sort $(shell find util arch -name '*.c'))
 SOURCES = $(COMMAND_SOURCES) $(LIBRARY_SOURCES)
 MANUALS = $(patsubst Documentation/%.scd,$(BUILD)/man/%,$(wildcard Documentation/*.scd))
 
@@ -74,7 +74,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 	mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/util/export/html.o: $(wildcard util/export/*.html util/export/*.css util/export/*.js)
+$(BUILD)/util/cmd/export/html.o: $(wildcard $(addprefix util/cmd/export/*.,html css js))
 
 # Rewritten only when the compiler or its flags change, and then everything is built again.
 $(BUILD)/flags: export FLAGS = $(filter-out -Werror,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS))

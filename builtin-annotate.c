@@ -1,10 +1,10 @@
 /* pmt annotate: shows the hot source lines and instructions of a function. */
+#include "base/cli/command.h"
+#include "base/cli/output.h"
 #include "base/str.h"
-#include "cli/command.h"
-#include "cli/output.h"
-#include "command/recordings.h"
-#include "profile/choose.h"
-#include "view/annotate.h"
+#include "cmd/annotate/print.h"
+#include "cmd/common/recordings.h"
+#include "profile/select_event.h"
 
 /* Without a name, this keeps the listings to a number that someone would read. */
 #define DEFAULT_LIMIT_PERCENT 5.0

@@ -1,17 +1,17 @@
 /* pmt compare: runs commands in turn, and says how they differ. */
+#include "base/cli/command.h"
+#include "base/cli/output.h"
+#include "base/cli/progress.h"
 #include "base/file.h"
 #include "base/str.h"
-#include "cli/command.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "command/events.h"
-#include "command/offer.h"
-#include "command/simulate.h"
-#include "command/words.h"
-#include "count/repeat.h"
-#include "event/slots.h"
-#include "simulate/counting.h"
-#include "view/compare.h"
+#include "cmd/common/event_options.h"
+#include "cmd/compare/print.h"
+#include "cmd/compare/split_cmdline.h"
+#include "cmd/simulate/hint.h"
+#include "cmd/simulate/options.h"
+#include "cmd/stat/repeat.h"
+#include "cmd/stat/simulate.h"
+#include "pmu/event/slots.h"
 
 #define EXIT_UNDECIDED 3
 /* Without --max-runs, an undecided limit doubles the runs three times. */

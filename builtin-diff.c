@@ -1,8 +1,8 @@
 /* pmt diff: shows what changed between two recordings. */
+#include "base/cli/output.h"
 #include "base/str.h"
-#include "cli/output.h"
-#include "command/recordings.h"
-#include "view/diff.h"
+#include "cmd/common/recordings.h"
+#include "cmd/diff/print.h"
 
 struct diff_options {
 	struct recording_options recordings;

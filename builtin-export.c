@@ -1,11 +1,11 @@
 /* pmt export: writes a profile as a flame graph, or for another program. */
 #include <sys/stat.h>
 
+#include "base/cli/output.h"
 #include "base/str.h"
-#include "cli/output.h"
-#include "command/recordings.h"
-#include "export/export.h"
-#include "profile/choose.h"
+#include "cmd/common/recordings.h"
+#include "cmd/export/export.h"
+#include "profile/select_event.h"
 
 #define DEFAULT_OUTPUT "perf.html"
 

@@ -1,9 +1,9 @@
 /* pmt list: the events that have names, whether they open here, and what a spec means. */
-#include "cli/command.h"
-#include "cli/output.h"
-#include "command/offer.h"
-#include "view/explain.h"
-#include "view/list.h"
+#include "base/cli/command.h"
+#include "base/cli/output.h"
+#include "cmd/list/print.h"
+#include "cmd/list/print_explanation.h"
+#include "cmd/simulate/hint.h"
 
 struct list_options {
 	const char *model, *pmu, *topic;

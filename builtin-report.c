@@ -1,12 +1,12 @@
 /* pmt report: shows where the samples of a recording fell. */
-#include "cli/command.h"
-#include "cli/output.h"
-#include "command/recordings.h"
+#include "base/cli/command.h"
+#include "base/cli/output.h"
+#include "cmd/common/recordings.h"
+#include "cmd/report/input_spread.h"
+#include "cmd/report/print.h"
+#include "cmd/report/print_header.h"
+#include "cmd/report/tui/browser.h"
 #include "data/reader.h"
-#include "profile/range.h"
-#include "tui/browser.h"
-#include "view/header.h"
-#include "view/report.h"
 
 struct report_options {
 	struct recording_options recordings;

@@ -1,9 +1,9 @@
 /* pmt script: prints every sample of a recording. */
+#include "base/cli/command.h"
+#include "base/cli/output.h"
 #include "base/str.h"
-#include "cli/command.h"
-#include "cli/output.h"
-#include "command/recordings.h"
-#include "view/script.h"
+#include "cmd/common/recordings.h"
+#include "cmd/script/print.h"
 
 struct script_options {
 	struct recording_options recordings;

@@ -1,11 +1,11 @@
 /* pmt test: finds out whether the counters of this machine can be trusted. */
-#include "cli/command.h"
-#include "cli/output.h"
-#include "selftest/choice.h"
-#include "target/executable.h"
-#include "view/selftest.h"
-#include "view/stat.h"
-#include "view/survey.h"
+#include "base/cli/command.h"
+#include "base/cli/output.h"
+#include "cmd/stat/print.h"
+#include "cmd/test/event_select.h"
+#include "cmd/test/print.h"
+#include "cmd/test/print_summary.h"
+#include "pmu/target/executable.h"
 
 struct test_options {
 	struct strings lists;

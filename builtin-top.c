@@ -1,11 +1,11 @@
 /* pmt top: a live profile of a command, of running tasks, or of the whole system. */
-#include "cli/command.h"
-#include "cli/output.h"
-#include "command/events.h"
-#include "command/sampling.h"
-#include "command/target.h"
-#include "top/watch.h"
-#include "tui/browser.h"
+#include "base/cli/command.h"
+#include "base/cli/output.h"
+#include "cmd/common/event_options.h"
+#include "cmd/common/target_options.h"
+#include "cmd/record/options.h"
+#include "cmd/report/tui/browser.h"
+#include "cmd/top/display.h"
 
 #define SHORTEST_SECONDS 0.1
 #define LONGEST_SECONDS 3600

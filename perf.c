@@ -2,12 +2,12 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/cli/help.h"
+#include "base/cli/output.h"
+#include "base/sigbus.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "base/truncation.h"
-#include "cli/help.h"
-#include "cli/output.h"
-#include "complete/complete.h"
+#include "cmd/complete/complete.h"
 
 static const struct command help_command, version_command;
 

@@ -18,15 +18,15 @@ lint-layers:
 	.ci/check-layers
 
 lint-scripts:
-	shellcheck $(SCRIPTS) util/complete/pmt.bash
+	shellcheck $(SCRIPTS) util/cmd/complete/pmt.bash
 	flake8 --max-line-length 100 tests
 	mypy --strict --cache-dir $(BUILD)/mypy tests/bench
 
 # Only Debian's own build of Node.js looks for modules where Debian puts them.
 lint-page:
-	NODE_PATH=/usr/share/nodejs eslint --format unix util/export
+	NODE_PATH=/usr/share/nodejs eslint --format unix util/cmd/export
 	tsc --allowJs --checkJs --noEmit --strict --target es2021 --lib es2021,dom \
-		--typeRoots util/export util/export/*.js
+		--typeRoots util/cmd/export util/cmd/export/*.js
 
 lint-compiler:
 	for compiler in gcc clang; do \

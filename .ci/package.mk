@@ -17,9 +17,9 @@ RELEASE = pmt-$(VERSION)
 # Runs the shell function `each MODE SOURCE TARGET` on every file that is installed.
 define each_installed
 	each 755 $(BUILD)/pmt "$(DESTDIR)$(BINDIR)/pmt"; \
-	each 644 util/complete/pmt.bash "$(DESTDIR)$(BASHDIR)/pmt"; \
-	each 644 util/complete/pmt.zsh "$(DESTDIR)$(ZSHDIR)/_pmt"; \
-	each 644 util/complete/pmt.fish "$(DESTDIR)$(FISHDIR)/pmt.fish"; \
+	each 644 util/cmd/complete/pmt.bash "$(DESTDIR)$(BASHDIR)/pmt"; \
+	each 644 util/cmd/complete/pmt.zsh "$(DESTDIR)$(ZSHDIR)/_pmt"; \
+	each 644 util/cmd/complete/pmt.fish "$(DESTDIR)$(FISHDIR)/pmt.fish"; \
 	for page in $(notdir $(MANUALS)); do \
 		each 644 $(BUILD)/man/$$page "$(DESTDIR)$(MANDIR)/man$${page##*.}/$$page"; \
 	done; \

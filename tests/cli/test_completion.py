@@ -10,7 +10,7 @@ import pytest
 from harness import COMMANDS, ROOT, missing, need
 from screen import Screen
 
-SCRIPTS = ROOT / "util/complete"
+SCRIPTS = ROOT / "util/cmd/complete"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 

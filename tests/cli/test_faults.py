@@ -51,7 +51,7 @@ def run_once(shell, scenario, call, number):
         if shell.uid is not None:
             os.chown(work / name, shell.uid, shell.uid)
     with open(shell.folder / "stdout", "w") as stdout, open(shell.folder / "stderr", "w") as stderr:
-        status = shell.run(shell.workload("sabotage"), "../log", call, number,
+        status = shell.run(shell.workload("fault_inject"), "../log", call, number,
                            CAUSES.get(call, errno.EIO), shell.pmt_path, *scenario.argv, cwd=work,
                            stdout=stdout, stderr=stderr, status=None, timeout=120).returncode
     if status == 77:

@@ -6,10 +6,10 @@
  */
 #include <inttypes.h>
 
+#include "cmd/record/simulate.h"
+#include "cmd/simulate/dump.h"
+#include "cmd/simulate/merge_dumps.h"
 #include "inputs.h"
-#include "simulate/collation.h"
-#include "simulate/dump.h"
-#include "simulate/replay.h"
 
 #define COMMAND_PID 100
 #define MOST_FILES 64

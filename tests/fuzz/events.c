@@ -3,9 +3,9 @@
  * byte picks the machine, and the high half says whether the events are sampled or simulated.
  * libFuzzer: -runs=6000 -max_len=256
  */
-#include "event/explanation.h"
-#include "event/native_table.h"
+#include "cmd/list/explanation.h"
 #include "machines.h"
+#include "pmu/event/native_table.h"
 
 /* Explaining takes longer than parsing, and a list's later names are like its first. */
 #define MOST_EXPLAINED 3

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "machines.h"
-#include "metric/evaluate.h"
+#include "pmu/metric/evaluate.h"
 
 struct trial {
 	const struct event_list *events;

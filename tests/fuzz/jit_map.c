@@ -3,10 +3,10 @@
  * that holds it.
  * libFuzzer: -runs=50000 -max_len=1024
  */
-#include "symbol/jit_map.h"
+#include "code/runtime/jit_map.h"
 
+#include "code/runtime/jit_history.h"
 #include "inputs.h"
-#include "symbol/jit_history.h"
 
 static void check_lookup(struct jit_history *history, const struct jit_lines *lines,
 			 uint64_t address, uint64_t time_ns)

@@ -2,7 +2,7 @@
  * /proc/kallsyms, and after a form feed /proc/modules.
  * libFuzzer: -runs=30000 -max_len=1024
  */
-#include "symbol/kallsyms.h"
+#include "code/symbol/kallsyms.h"
 
 #include "inputs.h"
 

@@ -3,14 +3,14 @@
  * They become the sections of an image with one unit, which ends where .debug_line does.
  * libFuzzer: -runs=30000 -max_len=2048
  */
-#include "symbol/line_table.h"
+#include "code/symbol/line_table.h"
 
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "code/symbol/debug_sections.h"
+#include "code/symbol/dwarf_index.h"
 #include "inputs.h"
-#include "symbol/debug_sections.h"
-#include "symbol/dwarf_index.h"
 
 #define CODE_START 0x1000
 #define MOST_LOOKUPS 32

@@ -3,10 +3,10 @@
  *
  * libFuzzer: -runs=20000 -max_len=256
  */
-#include "symbol/machine_code.h"
+#include "code/symbol/machine_code.h"
 
+#include "code/symbol/cfi_infer.h"
 #include "inputs.h"
-#include "symbol/cfi_infer.h"
 
 #define STARTS 12
 

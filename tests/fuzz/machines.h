@@ -6,9 +6,9 @@
 
 #include <ftw.h>
 
-#include "event/event.h"
+#include "base/table/text.h"
 #include "inputs.h"
-#include "table/text.h"
+#include "pmu/event/event.h"
 
 #define DEVICES "bus/event_source/devices/"
 #define TRACEPOINTS "kernel/tracing/events/"

@@ -3,9 +3,9 @@
  *
  * libFuzzer: -runs=8000 -max_len=32768
  */
+#include "data/compress.h"
 #include "data/format.h"
-#include "data/zip.h"
-#include "tests/unit/invention.h"
+#include "tests/unit/random_recording.h"
 #include "views.h"
 
 #define SEED_COUNT 48

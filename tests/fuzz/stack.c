@@ -11,10 +11,10 @@
 #include <sanitizer/asan_interface.h>
 #include <sys/utsname.h>
 
-#include "base/map.h"
+#include "base/hashmap.h"
+#include "code/unwind/unwinder.h"
+#include "data/packer.h"
 #include "inputs.h"
-#include "stream/packer.h"
-#include "unwind/unwinder.h"
 
 #define STACK_START UINT64_C(0x7ff000000000)
 #define JIT_START UINT64_C(0x10000000)

@@ -5,8 +5,8 @@
  * libFuzzer: -runs=5000 -max_len=8192
  */
 #include "data/format.h"
-#include "data/preamble.h"
-#include "tests/unit/invention.h"
+#include "data/pmt_sections.h"
+#include "tests/unit/random_recording.h"
 #include "views.h"
 
 #define SCENE_COUNT 16

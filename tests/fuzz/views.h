@@ -5,12 +5,12 @@
 #include <sanitizer/lsan_interface.h>
 #include <signal.h>
 
+#include "cmd/export/export.h"
+#include "cmd/report/print.h"
+#include "cmd/report/print_header.h"
+#include "cmd/script/print.h"
 #include "data/reader.h"
-#include "export/export.h"
 #include "inputs.h"
-#include "view/header.h"
-#include "view/report.h"
-#include "view/script.h"
 
 /* Nothing lies under it, so that no path in an input names a file of this machine. */
 #define NO_BINARIES ((struct symbol_search){ .root = "/dev/null" })

@@ -5,7 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
-#include "base/map.h"
+#include "base/hashmap.h"
 #include "base/notes.h"
 #include "base/str.h"
 #include "base/suggest.h"

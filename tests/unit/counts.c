@@ -1,8 +1,8 @@
 /* Readings in, tallies and figures out. */
 #include <math.h>
 
-#include "count/caveats.h"
-#include "count/figure.h"
+#include "cmd/stat/derived.h"
+#include "cmd/stat/warnings.h"
 #include "unit.h"
 
 struct run {

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "data/attr.h"
-#include "data/destination.h"
+#include "data/output_file.h"
 #include "data/reader.h"
 #include "data/writer.h"
 #include "scratch.h"

@@ -1,9 +1,9 @@
-#include "event/decode.h"
+#include "pmu/event/decode.h"
 
 #include <inttypes.h>
 
-#include "event/event.h"
-#include "event/native_table.h"
+#include "pmu/event/event.h"
+#include "pmu/event/native_table.h"
 #include "unit.h"
 
 struct trial {

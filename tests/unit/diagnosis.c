@@ -1,4 +1,4 @@
-#include "target/diagnosis.h"
+#include "pmu/counter/open_error.h"
 
 #include "unit.h"
 

@@ -1,6 +1,6 @@
-#include "event/event.h"
+#include "pmu/event/event.h"
 
-#include "event/generic.h"
+#include "pmu/event/generic.h"
 #include "unit.h"
 
 static bool parse(struct event_list *list, const char *text, struct error *err)

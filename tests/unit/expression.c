@@ -1,8 +1,8 @@
 /* DWARF expressions in unwind rules, with the results that the DWARF 5 standard gives. */
 #include <dwarf.h>
 
+#include "code/unwind/frame.h"
 #include "unit.h"
-#include "unwind/frame.h"
 
 #define KNOWN_REGISTER 3
 #define STACK_ADDRESS 0x7000

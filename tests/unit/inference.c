@@ -2,9 +2,9 @@
  */
 #include <inttypes.h>
 
-#include "base/map.h"
-#include "symbol/cfi_infer.h"
-#include "symbol/eh_frame.h"
+#include "base/hashmap.h"
+#include "code/symbol/cfi_infer.h"
+#include "code/symbol/eh_frame.h"
 #include "unit.h"
 
 /* Every instruction is decoded, and one in so many is compared. */

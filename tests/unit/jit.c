@@ -1,7 +1,7 @@
-#include "symbol/jit.h"
+#include "code/runtime/jit.h"
 
+#include "code/runtime/jit_history.h"
 #include "data/jit_section.h"
-#include "symbol/jit_history.h"
 #include "unit.h"
 
 #define LINES 300

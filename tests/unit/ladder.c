@@ -1,4 +1,4 @@
-#include "target/ladder.h"
+#include "pmu/counter/open_fallback.h"
 
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "host/machine.h"
+#include "pmu/host/host.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
-#include "metric/evaluate.h"
+#include "pmu/metric/evaluate.h"
 #include "unit.h"
 
 static const struct metric tree[] = {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "base/cli/command.h"
 #include "base/str.h"
-#include "cli/command.h"
 
 struct shared_options {
 	uint32_t frequency;

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "sample/intake.h"
+#include "cmd/record/backpressure.h"
 #include "unit.h"
 
 #define MIB ((size_t)1024 * 1024)

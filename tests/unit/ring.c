@@ -1,5 +1,5 @@
 /* A ring is plain memory, so these tests play the kernel. */
-#include "target/ring.h"
+#include "pmu/counter/ring.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "data/reader.h"
-#include "invention.h"
+#include "random_recording.h"
 #include "scratch.h"
 
 #define ROUND_TRIP_SEEDS 200

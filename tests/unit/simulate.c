@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "simulate/collation.h"
-#include "simulate/dump.h"
-#include "simulate/valgrind.h"
+#include "cmd/simulate/dump.h"
+#include "cmd/simulate/merge_dumps.h"
+#include "cmd/simulate/valgrind.h"
 #include "unit.h"
 
 #define HEADING(command)                                                 \

@@ -1,10 +1,10 @@
 /* Lines and inlined frames at every byte of a program's code, against addr2line. */
-#include "symbol/source.h"
+#include "code/symbol/srcline.h"
 
-#include "base/program.h"
+#include "base/run_command.h"
 #include "base/str.h"
-#include "symbol/elf_file.h"
-#include "symbol/shared_code.h"
+#include "code/symbol/elf_file.h"
+#include "code/symbol/shared_code.h"
 #include "unit.h"
 
 #define CXX " -O2 \"$OLDPWD/tests/programs/sorting.cc\" "

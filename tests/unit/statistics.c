@@ -1,5 +1,5 @@
 /* Quantiles against published tables, and intervals against seeded simulations. */
-#include "count/statistics.h"
+#include "cmd/stat/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "stream/members.h"
-#include "stream/order.h"
-#include "stream/packer.h"
+#include "data/leader_sampling.h"
+#include "data/ordered_events.h"
+#include "data/packer.h"
 
 #define TIMED (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 

@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "symbol/build_id.h"
-#include "symbol/demangle.h"
-#include "symbol/elf_symbols.h"
-#include "symbol/kallsyms.h"
-#include "symbol/module.h"
+#include "code/symbol/build_id.h"
+#include "code/symbol/demangle.h"
+#include "code/symbol/dso.h"
+#include "code/symbol/elf_symbols.h"
+#include "code/symbol/kallsyms.h"
 #include "unit.h"
 
 #define SELF "/proc/self/exe"

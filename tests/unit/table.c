@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "table/csv.h"
-#include "table/function_name.h"
-#include "table/json.h"
+#include "base/table/csv.h"
+#include "base/table/function_name.h"
+#include "base/table/json.h"
 
 struct capture {
 	struct table table;

@@ -1,5 +1,5 @@
 /* The moments that a command line cannot reach: before the start, and inside the wait loop. */
-#include "target/target.h"
+#include "pmu/target/target.h"
 
 #include <fcntl.h>
 #include <signal.h>

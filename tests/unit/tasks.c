@@ -1,9 +1,9 @@
-#include "task/tasks.h"
+#include "code/task/tasks.h"
 
 #include <malloc.h>
 
 #include "base/clock.h"
-#include "task/address_space.h"
+#include "code/task/maps.h"
 #include "unit.h"
 
 #define USER PERF_RECORD_MISC_USER

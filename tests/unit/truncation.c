@@ -1,4 +1,4 @@
-#include "base/truncation.h"
+#include "base/sigbus.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>

@@ -1,8 +1,8 @@
 /* Made-up stacks. Code with rules is this program's own, so those tests need x86-64. */
 #include <link.h>
 
+#include "code/unwind/unwinder.h"
 #include "unit.h"
-#include "unwind/unwinder.h"
 
 #define JIT UINT64_C(0x10000000)
 #define OTHER_JIT UINT64_C(0x20000000)

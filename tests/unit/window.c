@@ -1,4 +1,4 @@
-#include "profile/window.h"
+#include "cmd/top/sliding_window.h"
 
 #include <malloc.h>
 

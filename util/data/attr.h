@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "stream/packer.h"
+#include "data/packer.h"
 
 /* Takes all of `bytes`. What a short attr lacks is zero, and the tail of a long one is ignored. */
 void attr_read(struct cursor bytes, struct perf_event_attr *attr);

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "data/format.h"
+#include "data/packer.h"
 #include "data/recording.h"
-#include "stream/packer.h"
 
 /* Whether perf or simpleperf has given the number a meaning, of use here or not. */
 bool feature_is_assigned(uint64_t number);

@@ -4,7 +4,7 @@
 
 #include "data/attr.h"
 #include "data/feature.h"
-#include "data/preamble.h"
+#include "data/pmt_sections.h"
 
 #define NAME_A_RECORDING "name a file that 'pmt record' or 'perf record' wrote"
 #define UNPACK_IT(program) "if it holds one, unpack it: " program " -dc FILE | pmt report -i -"

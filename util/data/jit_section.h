@@ -1,8 +1,8 @@
 /* The section of pmt's blocks that holds one process's dated lines of a JIT map. */
 #pragma once
 
+#include "data/packer.h"
 #include "data/recording.h"
-#include "stream/packer.h"
 
 void jit_section_write(const struct saved_jit *saved, struct packer p);
 /* Appends to the recording's list. Returns false if the section is malformed. */

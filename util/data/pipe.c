@@ -2,7 +2,7 @@
 
 #include "data/attr.h"
 #include "data/feature.h"
-#include "data/preamble.h"
+#include "data/pmt_sections.h"
 
 #define PIECE_SIZE ((size_t)60000)
 #define PIECE_MAGIC 0x504d5450u

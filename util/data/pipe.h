@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "data/compress.h"
 #include "data/header.h"
-#include "data/zip.h"
 
 /* What has arrived of pmt's blocks. It starts as { 0 }. */
 struct pipe_blocks {

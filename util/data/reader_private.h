@@ -1,13 +1,13 @@
 /* What reader.c shares with reader_notes.c. */
 #pragma once
 
+#include "data/decompress.h"
+#include "data/deferred_callchain.h"
 #include "data/header.h"
+#include "data/leader_sampling.h"
+#include "data/ordered_events.h"
 #include "data/pipe.h"
 #include "data/reader.h"
-#include "data/unzip.h"
-#include "stream/deferred.h"
-#include "stream/members.h"
-#include "stream/order.h"
 
 enum step {
 	STEP_ON,

@@ -6,10 +6,10 @@
 
 #include "arch/arch.h"
 #include "base/notes.h"
-#include "base/saved.h"
-#include "base/saved_jit.h"
-#include "host/machine.h"
-#include "stream/codec.h"
+#include "data/embedded.h"
+#include "data/embedded_jit.h"
+#include "data/evlist.h"
+#include "pmu/host/host.h"
 
 /* An entry of the build-id table. */
 struct recorded_binary {

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "host/tracefs.h"
-#include "stream/packer.h"
+#include "data/packer.h"
+#include "pmu/host/tracefs.h"
 
 #define ID_LABEL "\nID: "
 

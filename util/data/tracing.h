@@ -4,7 +4,7 @@
 #pragma once
 
 #include "data/recording.h"
-#include "host/machine.h"
+#include "pmu/host/host.h"
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 

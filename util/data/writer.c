@@ -5,10 +5,10 @@
 
 #include "base/file.h"
 #include "data/attr.h"
-#include "data/destination.h"
 #include "data/feature.h"
+#include "data/output_file.h"
 #include "data/pipe.h"
-#include "data/preamble.h"
+#include "data/pmt_sections.h"
 
 #define BUFFER_SIZE ((size_t)256 * 1024)
 

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/str.h"
-#include "event/event.h"
-#include "profile/callers.h"
-#include "profile/gaps.h"
-#include "profile/last_names.h"
-#include "task/chain.h"
+#include "code/task/callchain_cursor.h"
+#include "pmu/event/event.h"
+#include "profile/callchain.h"
+#include "profile/final_comms.h"
+#include "profile/lost.h"
 
 #define BATCH_SAMPLES 64
 #define RECENT_THREADS 256

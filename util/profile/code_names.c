@@ -1,7 +1,7 @@
 #include "profile/code_names.h"
 
+#include "code/symbol/shared_code.h"
 #include "profile/frames.h"
-#include "symbol/shared_code.h"
 
 void code_names_of_module(struct code_names *names, struct module *module, uint64_t file_offset)
 {

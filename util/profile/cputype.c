@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 #include "profile/calltree.h"
-#include "profile/choose.h"
+#include "profile/select_event.h"
 
 /* How the kernel names the PMUs of cores, for recordings that do not list them. */
 static const char *const core_pmu_prefixes[] = { "cpu_", "armv7_", "armv8_", "armv9_", "apple_" };

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "host/cpuset.h"
+#include "pmu/host/cpuset.h"
 #include "profile/name_list.h"
 #include "profile/profile.h"
 

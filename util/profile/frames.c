@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/str.h"
-#include "symbol/source.h"
+#include "code/symbol/srcline.h"
 
 /* More notes than this would bury the others. */
 #define MOST_SOURCE_NOTES 3

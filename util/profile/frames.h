@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/strbuf.h"
-#include "profile/names.h"
+#include "profile/symbolize.h"
 
 #define CUT_STACK_NAME "[cut stack]"
 #define UNKNOWN_NAME "[unknown]"

@@ -3,13 +3,13 @@
 #include <sys/stat.h>
 
 #include "base/str.h"
+#include "code/symbol/preload.h"
 #include "data/reader.h"
-#include "event/decode.h"
+#include "pmu/event/decode.h"
 #include "profile/builder.h"
 #include "profile/cputype.h"
 #include "profile/filter_names.h"
-#include "profile/span.h"
-#include "symbol/preload.h"
+#include "profile/sample_extent.h"
 
 #define RECORDS_PER_UPDATE 256
 

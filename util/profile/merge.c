@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/str.h"
-#include "profile/adder.h"
+#include "profile/accumulate.h"
 
 #define MOST_NOTES 12
 

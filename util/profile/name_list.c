@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 
 #include "base/str.h"
+#include "base/table/function_name.h"
 #include "profile/spelling.h"
-#include "table/function_name.h"
 
 #define SEPARATORS ",\n"
 #define SPACES " \t\r"

@@ -8,10 +8,10 @@
 
 #include <stdio.h>
 
-#include "base/map.h"
+#include "base/hashmap.h"
 #include "base/notes.h"
-#include "stream/codec.h"
-#include "task/tasks.h"
+#include "code/task/tasks.h"
+#include "data/evlist.h"
 
 #define NO_STACK UINT32_MAX
 

@@ -1,9 +1,9 @@
 #include "profile/spelling.h"
 
 #include "base/str.h"
+#include "base/table/text.h"
+#include "code/symbol/shared_code.h"
 #include "profile/frames.h"
-#include "symbol/shared_code.h"
-#include "table/text.h"
 
 static void add_valid_utf8(const char *name, struct strbuf *out)
 {

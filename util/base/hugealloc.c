@@ -1,0 +1,27 @@
+#include "base/hugealloc.h"
+
+#include <sys/mman.h>
+
+#include "base/memory.h"
+
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+
+void *large_alloc(size_t size)
+{
+	size_t rounded = (size + HUGE_PAGE_BYTES / 2) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+	void *memory;
+
+	if (!rounded)
+		return malloc(size);
+	if (posix_memalign(&memory, HUGE_PAGE_BYTES, MAX(size, rounded)) != 0)
+		return NULL;
+	madvise(memory, rounded, MADV_HUGEPAGE);
+	return memory;
+}
+
+void *xlarge_alloc(size_t size)
+{
+	void *memory = large_alloc(size);
+
+	return memory ? memory : xmalloc(size);
+}

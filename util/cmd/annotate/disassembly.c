@@ -1,0 +1,191 @@
+#include "cmd/annotate/disassembly.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/run_command.h"
+#include "base/str.h"
+#include "code/symbol/dso_private.h"
+
+static const char *const why_no_file[] = {
+	[MODULE_UNKNOWN] = "no mapping covers those addresses",
+	[MODULE_ANONYMOUS] = "it was made at run time, as by a JIT compiler, and is in no file",
+	[MODULE_VDSO] = "the vdso is made by the kernel, and is in no file",
+	[MODULE_KERNEL] = "the kernel patches its code as it runs, and that is not recorded",
+	[MODULE_KERNEL_MODULE] = "the kernel patches its code as it runs, and that is not recorded",
+};
+
+static bool explain_absent_file(const struct module *module, struct error *err)
+{
+	const struct note *problem = module_problem(module);
+	const struct note *failure = module_fetch_failure(module);
+	struct stat status;
+
+	if (failure) {
+		error_set(err, 0, "cannot fetch the recorded '%s': %s", module->path,
+			  failure->text);
+		return error_hint(err, "%s", failure->hint);
+	}
+	/* With saved names, the module has not looked for its file. */
+	if (problem && !module_saved(module)) {
+		error_set(err, 0, "%s", problem->text);
+		return problem->hint && error_hint(err, "%s", problem->hint);
+	}
+
+	OWNED_MEMORY char *path = xasprintf("%s%s", symbol_search_root(&module->set->search),
+					    module->path);
+
+	if (stat(path, &status) != 0 && errno != EACCES)
+		error_set(err, 0, "'%s' is gone", path);
+	else if (access(path, R_OK) != 0)
+		error_set(err, 0, "you may not read '%s'", path);
+	else
+		error_set(err, 0, "'%s' has changed since the recording", path);
+	return error_hint(err, "record again, or put the recorded build at that path");
+}
+
+static bool find_bias(const struct elf_file *file, uint64_t file_offset, uint64_t *bias)
+{
+	vector_for_each(const struct elf_segment, segment, &file->segments) {
+		if (file_offset - segment->file_offset < segment->size) {
+			*bias = segment->elf_vaddr - segment->file_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool run_objdump(const struct disassembler *disassembler, const char *path, uint64_t address,
+			uint64_t size, struct strbuf *output, struct error *err)
+{
+	const char *program = disassembler->program ? disassembler->program : "objdump";
+	OWNED_MEMORY char *start = xasprintf("--start-address=%#" PRIx64, address);
+	OWNED_MEMORY char *stop = xasprintf("--stop-address=%#" PRIx64, address + size);
+	/* A word that starts with - is an option to objdump, and one with @ a file of options. */
+	OWNED_MEMORY char *operand = xasprintf("%s%s", *path == '/' ? "" : "./", path);
+	const char *style_option = disassembler->style ? "-M" : NULL;
+	const char *argv[] = { program, "-d", "-z",    "-C",	     "--no-show-raw-insn",
+			       start,	stop, operand, style_option, disassembler->style,
+			       NULL };
+	SCOPED(program_result) result = { 0 };
+
+	if (!program_run(argv, &result, err)) {
+		if (err->cause == ENOENT)
+			error_set(err, 0, "'%s' is not installed", program);
+		return error_hint(err, "install binutils, or name a disassembler with --objdump");
+	}
+
+	const char *complaint = strbuf_text(&result.errors);
+
+	/* It only warns of a style that it does not know, and then uses another. */
+	if (result.status || strstr(complaint, "disassembler option")) {
+		if (*complaint)
+			error_set(err, 0, "%.*s", (int)strcspn(complaint, "\n"), complaint);
+		else
+			error_set(err, 0, "'%s' ended with status %d", program, result.status);
+		if (strstr(complaint, "architecture"))
+			error_hint(err, "name an objdump for the architecture that was recorded, "
+					"as in --objdump aarch64-linux-gnu-objdump");
+		return false;
+	}
+	*output = result.output;
+	result.output = (struct strbuf){ 0 };
+	return true;
+}
+
+/* Takes "  401126:\tpush   %rbp". */
+static bool parse_instruction(char *line, uint64_t *address, char **text)
+{
+	char *digits = line + strspn(line, " ");
+	size_t length = strspn(digits, "0123456789abcdef");
+
+	if (digits[length] != ':' || !parse_digits(digits, length, 16, address))
+		return false;
+	for (char *tab = digits; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	*text = str_trim(digits + length + 1);
+	return **text;
+}
+
+/*
+ * objdump labels an address by the nearest symbol, which in stripped code belongs to something
+ * else: "call 4e690 <free@plt+0x4b000>". A jump within the function needs no label at all.
+ */
+static const char *relabel(struct disassembly *disassembly, struct module *module,
+			   const struct symbol *symbol, char *text)
+{
+	char *label = strstr(text, " <"), *digits = label;
+	uint64_t address;
+
+	if (!label || !strstr(label, "+0x"))
+		return text;
+	while (digits > text && isxdigit((unsigned char)digits[-1]))
+		digits--;
+	if (!parse_digits(digits, (size_t)(label - digits), 16, &address))
+		return text;
+
+	uint64_t offset = address - disassembly->address_bias;
+	const struct symbol *target = module_find_symbol(module, offset);
+
+	if (target && target->file_offset == offset)
+		return arena_printf(&disassembly->arena, "%.*s <%s>", (int)(label - text), text,
+				    module_symbol_name(module, target));
+	if (target == symbol || strchr(label, '@') || str_after(label, " <."))
+		*label = '\0';
+	return text;
+}
+
+static void parse_listing(struct disassembly *disassembly, struct module *module,
+			  const struct symbol *symbol)
+{
+	uint64_t next = symbol->file_offset, address;
+	char *rest = disassembly->text.at, *line, *text;
+
+	while ((line = strsep(&rest, "\n"))) {
+		if (!parse_instruction(line, &address, &text))
+			continue;
+
+		uint64_t offset = address - disassembly->address_bias;
+
+		if (offset < next || offset - symbol->file_offset >= symbol->size)
+			continue;
+		vector_push(&disassembly->instructions,
+			    (struct instruction){ offset,
+						  relabel(disassembly, module, symbol, text) });
+		next = offset + 1;
+	}
+}
+
+bool module_disassemble(struct module *module, const struct symbol *symbol,
+			const struct disassembler *disassembler, struct disassembly *disassembly,
+			struct error *err)
+{
+	disassembly->file_time = module->set->recording_time;
+	if (module->kind != MODULE_FILE)
+		return error_set(err, 0, "%s", why_no_file[module->kind]);
+
+	OWNED(elf_file) *file = module_open_code(module);
+	struct stat status;
+
+	if (!file || !file->path)
+		return explain_absent_file(module, err);
+	if (!symbol || !find_bias(file, symbol->file_offset, &disassembly->address_bias))
+		return error_set(err, 0, "no symbol or unwind entry tells where its functions are");
+	disassembly->has_file = true;
+	disassembly->file_time = file->status.st_mtim;
+	if (!run_objdump(disassembler, file->path, symbol->file_offset + disassembly->address_bias,
+			 symbol->size, &disassembly->text, err))
+		return false;
+	if (stat(file->path, &status) != 0 || !elf_file_is_as(file, &status))
+		return error_set(err, 0, "'%s' changed while it was read", file->path);
+	parse_listing(disassembly, module, symbol);
+	return disassembly->instructions.len ||
+	       error_set(err, 0, "the disassembler found no code there in '%s'", file->path);
+}
+
+void disassembly_release(struct disassembly *disassembly)
+{
+	vector_release(&disassembly->instructions);
+	strbuf_release(&disassembly->text);
+	arena_release(&disassembly->arena);
+}

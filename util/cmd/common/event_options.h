@@ -1,0 +1,20 @@
+/*
+ * The options that choose events, for every command that measures. They borrow their text from
+ * argv.
+ */
+#pragma once
+
+#include "base/cli/option.h"
+#include "pmu/event/event.h"
+
+struct event_options {
+	struct strings lists;
+	struct marked_strings filters; /* each marked with how many lists came before it */
+	const char *model;
+};
+
+extern const struct option_spec event_option_specs[];
+
+/* Applies --model to the machine, then parses each -e, or else any `defaults`, into `events`. */
+bool event_options_resolve(const struct event_options *options, const char *defaults,
+			   struct machine *machine, struct event_list *events, struct error *err);

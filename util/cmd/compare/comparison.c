@@ -1,0 +1,285 @@
+#include "cmd/compare/comparison.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "cmd/stat/repeat.h"
+#include "pmu/target/signals.h"
+
+/* Between noting its size and its exec, the child faults in code, 64 KiB at a time. */
+#define INHERITED_MEMORY_SLACK_BYTES (512 * UINT64_C(1024))
+
+void comparison_add_command(struct comparison *comparison, const char *text, char *const *argv)
+{
+	size_t index = comparison->contenders.len;
+	const char *label = index < 26 ? arena_printf(&comparison->arena, "%c", 'A' + (int)index) :
+					 arena_printf(&comparison->arena, "%zu", index + 1);
+
+	vector_push(&comparison->contenders, (struct contender){ label, text, argv });
+}
+
+static void add_quantity(struct comparison *comparison, struct quantity quantity)
+{
+	quantity.measurements = arena_alloc(&comparison->arena, comparison->contenders.len *
+									sizeof(struct measurement));
+	vector_push(&comparison->quantities, quantity);
+}
+
+void comparison_add_usage(struct comparison *comparison)
+{
+	add_quantity(comparison,
+		     (struct quantity){ QUANTITY_WALL_TIME, "wall-time", "msec", 1.0 / NS_PER_MS });
+	add_quantity(comparison,
+		     (struct quantity){ QUANTITY_PEAK_MEMORY, "peak-memory", "KiB", 1.0 / 1024 });
+}
+
+void comparison_add_events(struct comparison *comparison, const struct event_list *events,
+			   size_t first)
+{
+	for (size_t i = first; i < events->names.len; i++) {
+		const struct event_name *name = &events->names.at[i];
+
+		add_quantity(comparison, (struct quantity){ QUANTITY_EVENT, name->text, name->unit,
+							    name->scale, i });
+	}
+}
+
+void comparison_release(struct comparison *comparison)
+{
+	vector_for_each(struct quantity, quantity, &comparison->quantities)
+		for (size_t i = 0; i < comparison->contenders.len; i++)
+			vector_release(&quantity->measurements[i].values);
+	vector_release(&comparison->quantities);
+	vector_release(&comparison->contenders);
+	notes_release(&comparison->notes);
+	arena_release(&comparison->arena);
+}
+
+static void keep_first(const char **kept, const char *text, struct arena *arena)
+{
+	if (!*kept)
+		*kept = arena_strdup(arena, text);
+}
+
+static double read_event(const struct counts *counts, size_t name, struct measurement *measurement,
+			 struct arena *arena)
+{
+	struct tally tally = counts_total_tally(counts, &counts->events->names.at[name]);
+
+	if (tally.status != READING_COUNTED) {
+		keep_first(&measurement->missing,
+			   tally.facts.reason ? tally.facts.reason : "it was not counted", arena);
+		return NAN;
+	}
+	measurement->is_partial |= counts->partial != NULL;
+	measurement->scaled |= tally.scaled;
+	measurement->user_only |= tally.facts.user_only;
+	keep_first(&measurement->source, tally.facts.source, arena);
+	keep_first(&measurement->covers, tally.facts.covers, arena);
+	return (double)tally.count;
+}
+
+static double read_quantity(const struct quantity *quantity, const struct counts *counts,
+			    struct measurement *measurement, struct arena *arena)
+{
+	const struct target_outcome *outcome = &counts->outcome;
+
+	if (quantity->kind == QUANTITY_EVENT)
+		return read_event(counts, quantity->event_name, measurement, arena);
+	if (quantity->kind == QUANTITY_WALL_TIME)
+		return (double)outcome->elapsed_ns;
+	measurement->is_upper_bound |= outcome->peak_memory_bytes <=
+				       outcome->inherited_memory_bytes +
+					       INHERITED_MEMORY_SLACK_BYTES;
+	return (double)outcome->peak_memory_bytes;
+}
+
+/* A limit that cannot be checked must never pass. */
+static bool check_limit(const struct quantity *quantity, const struct measurement *measurement,
+			const struct counts *counts, struct error *err)
+{
+	const char *partial = measurement->is_partial ? counts->partial : NULL;
+	const char *obstacle = measurement->missing ? measurement->missing : partial;
+
+	if (!quantity->has_limit || !obstacle)
+		return true;
+	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, obstacle);
+	return !counts->simulation && measurement->missing &&
+	       error_hint(err, "limit an event that can be counted here: see 'pmt test'");
+}
+
+/* A rise above an upper bound is real, but the lack of one shows nothing. */
+static bool check_bounded_limit(const struct comparison *comparison,
+				const struct quantity *quantity, struct error *err)
+{
+	if (!quantity->has_limit || !quantity->measurements[BASELINE].is_upper_bound ||
+	    comparison_verdict(comparison) == LIMIT_EXCEEDED)
+		return true;
+	error_set(err, 0, "cannot check the limit on '%s': command A is too small to measure it",
+		  quantity->name);
+	return error_hint(err, "limit page-faults instead");
+}
+
+static bool record_run(struct comparison *comparison, size_t contender, const struct counts *counts,
+		       struct error *err)
+{
+	keep_first(&comparison->simulation, counts->simulation, &comparison->arena);
+	notes_merge_run(&comparison->notes, &counts->notes);
+	vector_for_each(const struct quantity, quantity, &comparison->quantities) {
+		struct measurement *measurement = &quantity->measurements[contender];
+		double value = read_quantity(quantity, counts, measurement, &comparison->arena);
+
+		vector_push(&measurement->values, value);
+		if (!check_limit(quantity, measurement, counts, err))
+			return false;
+	}
+	return true;
+}
+
+static void conclude_quantity(struct comparison *comparison, const struct quantity *quantity)
+{
+	const struct measurement *baseline = &quantity->measurements[BASELINE];
+
+	for (size_t i = 0; i < comparison->contenders.len; i++) {
+		struct measurement *own = &quantity->measurements[i];
+
+		own->values.len = comparison->runs;
+		own->is_compared = false;
+		own->verdict = LIMIT_KEPT;
+		if (own->missing)
+			continue;
+		own->moments = (struct moments){ 0 };
+		vector_for_each(const double, value, &own->values)
+			moments_add(&own->moments, *value);
+		if (own->is_upper_bound)
+			notes_add(&comparison->notes,
+				  "%s marked 'at most' may be that of the copy of pmt that became "
+				  "the command: the kernel keeps the peak across exec",
+				  quantity->name);
+		own->is_compared = own != baseline && !baseline->missing &&
+				   !(own->is_upper_bound && baseline->is_upper_bound);
+		if (!own->is_compared)
+			continue;
+		own->change = change_between(&baseline->moments, &own->moments,
+					     comparison->confidence);
+		if (quantity->has_limit)
+			own->verdict = change_against_limit(&baseline->moments, &own->moments,
+							    quantity->limit_percent,
+							    comparison->confidence);
+	}
+}
+
+/* Judges the first `comparison->runs` runs of each command. */
+static void look(struct comparison *comparison)
+{
+	size_t tests = 0;
+
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		tests += quantity->has_limit ? comparison->contenders.len - 1 : 0;
+	comparison->confidence = look_confidence(comparison->first_runs, comparison->most_runs,
+						 MAX(tests, 1));
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		conclude_quantity(comparison, quantity);
+}
+
+static uint64_t planned_runs(const struct comparison *comparison)
+{
+	return ((uint64_t)comparison->warmups + comparison->runs) * comparison->contenders.len;
+}
+
+/* Once the planned runs are made. A limit that is exceeded settles the outcome. */
+static void plan_more_runs(struct comparison *comparison)
+{
+	look(comparison);
+	if (comparison_verdict(comparison) == LIMIT_UNDECIDED)
+		comparison->runs = next_look(comparison->runs, comparison->most_runs);
+}
+
+static bool conclude(struct comparison *comparison, uint64_t rounds, struct error *err)
+{
+	if (rounds < (uint64_t)comparison->warmups + 2)
+		return error_set(err, 0, "interrupted before each command had been measured twice");
+	if (comparison->stop_signal)
+		notes_add(&comparison->notes, "interrupted after %" PRIu64 " of %u runs of each",
+			  rounds - comparison->warmups, comparison->runs);
+	comparison->runs = (uint32_t)(rounds - comparison->warmups);
+	look(comparison);
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		if (!check_bounded_limit(comparison, quantity, err))
+			return false;
+	return true;
+}
+
+static bool refuse_run(const struct comparison *comparison, const struct contender *contender,
+		       uint64_t round, const struct target_outcome *outcome, struct error *err)
+{
+	bool is_warmup = round < comparison->warmups;
+	SCOPED(strbuf) failure = { 0 };
+
+	outcome_describe_failure(outcome, &failure);
+	return error_set(err, 0, "command %s %s in %s %" PRIu64 ": %s", contender->label,
+			 failure.at, is_warmup ? "warm-up run" : "run",
+			 1 + round - (is_warmup ? 0 : comparison->warmups), contender->text);
+}
+
+bool comparison_run(struct comparison *comparison, const struct run_request *request,
+		    struct machine *machine, struct comparison_observer observer, struct error *err)
+{
+	size_t count = comparison->contenders.len;
+	uint64_t done = 0;
+	SCOPED(signals) signals = { .fd = -1 };
+	SCOPED(run_result) run = { 0 };
+	struct run_request each = *request;
+
+	each.target.signals = &signals;
+	if (!signals_capture(&signals, err))
+		return false;
+	for (comparison->runs = comparison->first_runs; done < planned_runs(comparison); done++) {
+		/* Each round starts one command later, so none is always first, or always last. */
+		uint64_t round = done / count;
+		size_t index = (done + round) % count;
+		const struct contender *contender = &comparison->contenders.at[index];
+
+		observer.before_run(observer.context, done, planned_runs(comparison));
+		each.target.argv = contender->argv;
+
+		bool counted = run_count(&each, machine, &run, err);
+
+		comparison->stop_signal = run.stop_signal;
+		if (run.stop_signal)
+			break;
+		if (!counted)
+			return run.launch_status &&
+			       error_prefix(err, "command %s", contender->label);
+		if (run.counts.outcome.exit_status) {
+			refuse_run(comparison, contender, round, &run.counts.outcome, err);
+			return each.target.is_silenced &&
+			       error_hint(err, "--show-output lets you see what it prints");
+		}
+		if (round >= comparison->warmups &&
+		    !record_run(comparison, index, &run.counts, err))
+			return false;
+		if (done + 1 == planned_runs(comparison))
+			plan_more_runs(comparison);
+	}
+	error_clear(err);
+	return conclude(comparison, done / count, err);
+}
+
+bool quantity_is_measured(const struct comparison *comparison, const struct quantity *quantity)
+{
+	for (size_t i = 0; i < comparison->contenders.len; i++)
+		if (!quantity->measurements[i].missing)
+			return true;
+	return false;
+}
+
+enum limit_verdict comparison_verdict(const struct comparison *comparison)
+{
+	enum limit_verdict worst = LIMIT_KEPT;
+
+	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		for (size_t i = 0; i < comparison->contenders.len; i++)
+			worst = MAX(worst, quantity->measurements[i].verdict);
+	return worst;
+}

@@ -1,0 +1,85 @@
+/*
+ * Several commands, the quantities that their runs gave, and how each command differs from the
+ * first. A comparison starts as { 0 }, borrows its events and commands, and owns the rest. One
+ * thread.
+ */
+#pragma once
+
+#include "cmd/stat/run.h"
+#include "cmd/stat/statistics.h"
+
+#define BASELINE 0
+
+struct contender {
+	const char *label; /* "A", "B"... */
+	const char *text; /* as typed */
+	char *const *argv;
+};
+
+/* One quantity of one command. Values are raw: multiply by the quantity's scale. */
+struct measurement {
+	VECTOR(double) values; /* one for each run; NAN where it gave none */
+	const char *missing; /* why some run gave none, or NULL */
+	const char *source, *covers; /* as in struct count_facts */
+	bool scaled, user_only, is_partial;
+	bool is_upper_bound; /* the truth may be less */
+	/* Once concluded. */
+	struct moments moments;
+	bool is_compared; /* so `change` holds */
+	struct change change;
+	enum limit_verdict verdict; /* LIMIT_KEPT also if there is no limit to judge it by */
+};
+
+enum quantity_kind { QUANTITY_EVENT, QUANTITY_WALL_TIME, QUANTITY_PEAK_MEMORY };
+
+struct quantity {
+	enum quantity_kind kind;
+	const char *name;
+	const char *unit; /* or "" */
+	double scale;
+	size_t event_name; /* its index among the events' names */
+	bool has_limit;
+	double limit_percent;
+	struct measurement *measurements; /* one for each contender */
+};
+
+struct comparison {
+	VECTOR(struct contender) contenders;
+	VECTOR(struct quantity) quantities;
+	/* Of each command. There are `first_runs`, and up to `most_runs` to decide a limit. */
+	uint32_t warmups, first_runs, most_runs;
+	uint32_t runs; /* once concluded: as made */
+	double confidence; /* once concluded: of each interval, from 0 to 1 */
+	const char *simulation; /* as in struct counts */
+	int stop_signal; /* that cut it short, or 0 */
+	struct notes notes;
+	struct arena arena;
+};
+
+/* All commands come before the first quantity. */
+void comparison_add_command(struct comparison *comparison, const char *text, char *const *argv);
+/* Adds wall time and peak memory. */
+void comparison_add_usage(struct comparison *comparison);
+/* Adds the names of `events` from `first` on. */
+void comparison_add_events(struct comparison *comparison, const struct event_list *events,
+			   size_t first);
+void comparison_release(struct comparison *comparison);
+
+struct comparison_observer {
+	void (*before_run)(void *context, uint64_t done, uint64_t total);
+	void *context;
+};
+
+/*
+ * Makes `request` with each command in turn, round after round, and concludes. It fails if a run
+ * does, if a quantity with a limit cannot be measured, or if a signal leaves under two rounds.
+ * For the main thread.
+ */
+bool comparison_run(struct comparison *comparison, const struct run_request *request,
+		    struct machine *machine, struct comparison_observer observer,
+		    struct error *err);
+
+/* Whether any command has a value for it. */
+bool quantity_is_measured(const struct comparison *comparison, const struct quantity *quantity);
+/* The worst of any command against any limit. */
+enum limit_verdict comparison_verdict(const struct comparison *comparison);

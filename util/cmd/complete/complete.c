@@ -1,0 +1,122 @@
+/* Finds what the last word of a command line is: a command, an option, a value or an operand. */
+#include "cmd/complete/complete.h"
+
+#include "base/str.h"
+#include "cmd/complete/values.h"
+
+/* An option, and the value in its word or NULL. */
+struct typed_option {
+	const struct option_spec *spec;
+	const char *value;
+};
+
+/* Of several letters, only the last can have a value. */
+static struct typed_option read_option(const struct option_list *list, const char *word)
+{
+	if (word[1] == '-') {
+		const char *equals = strchr(word, '=');
+		OWNED_MEMORY char *name = xstrndup(word + 2, strcspn(word + 2, "="));
+		const struct option_spec *spec = option_list_find_long(list, name);
+
+		return (struct typed_option){ spec ? spec :
+						     option_list_find_abbreviated(list, name),
+					      equals ? equals + 1 : NULL };
+	}
+	for (const char *at = word + 1; *at; at++) {
+		const struct option_spec *spec = option_list_find_letter(list, *at);
+
+		if (spec && spec->argument)
+			return (struct typed_option){ spec, at[1] ? at + 1 : NULL };
+	}
+	return (struct typed_option){ 0 };
+}
+
+static void offer_name(struct completion *completion, const char *name, const char *help)
+{
+	OWNED_MEMORY char *word = name ? xasprintf("--%s", name) : NULL;
+
+	completion_offer(completion, word, help);
+}
+
+static void offer_options(struct completion *completion, const struct option_list *list)
+{
+	vector_for_each(const struct option_spec, spec, list) {
+		const char letter[] = { '-', spec->letter, '\0' };
+
+		/* These are for old scripts, and a long name says more than its letter. */
+		if (spec->type == OPTION_IGNORED && !completion->item[1])
+			continue;
+		if (spec->letter && (!spec->name || completion->item[1]))
+			completion_offer(completion, letter, spec->help);
+		offer_name(completion, spec->name, spec->help);
+		offer_name(completion, spec->alias, spec->help);
+	}
+	offer_name(completion, "help", "list the options");
+}
+
+static void offer_value(struct completion *completion, struct typed_option option)
+{
+	completion->item = option.value;
+	completion_offer_values(completion, option.spec->argument);
+	for (size_t i = 0; option.spec->choices && option.spec->choices[i]; i++)
+		completion_offer(completion, option.spec->choices[i], NULL);
+}
+
+/* Returns the word that starts a workload, or NULL once it has made its offers. */
+static char *const *complete_arguments(struct completion *completion, const struct command *command,
+				       char *const *words)
+{
+	SCOPED(option_list) list = { 0 };
+	bool options_ended = false;
+
+	option_list_add(&list, command->options, 0);
+	for (; *words; words++) {
+		if (options_ended || **words != '-') {
+			if (command->takes_workload)
+				return words;
+			if (!words[1])
+				completion_offer_values(completion, command->operand);
+			continue;
+		}
+
+		struct typed_option option = read_option(&list, *words);
+		const struct option_spec *spec = option.spec;
+
+		if (!words[1] && !option.value)
+			offer_options(completion, &list);
+		options_ended = str_equal(*words, "--");
+		if (!spec || !spec->argument)
+			continue;
+		if (!option.value && words[1] && option_takes_next(spec, words[1]))
+			option.value = *++words;
+		if (option.value && !words[1])
+			offer_value(completion, option);
+		else if (str_equal(spec->argument, "MODEL"))
+			completion->model = option.value;
+	}
+	return NULL;
+}
+
+void complete_write(const struct command *const *commands, char *const *words, FILE *file)
+{
+	SCOPED(completion) completion = { .commands = commands };
+	char *const *workload = NULL;
+	const char *last = "";
+
+	for (char *const *word = words; *word; word++)
+		last = *word;
+	completion.item = last;
+	if (!words[0] || !words[1]) {
+		completion_offer_values(&completion, "COMMAND");
+	} else {
+		for (; *commands; commands++)
+			if (str_equal((*commands)->name, words[0]))
+				workload = complete_arguments(&completion, *commands, words + 1);
+	}
+	if (workload)
+		fprintf(file, "command\t%td\n", workload - words);
+	else
+		fprintf(file, "%s\t%.*s\n%s",
+			completion.left_to_shell ? completion.left_to_shell : "words",
+			(int)(completion.item - last), last, strbuf_text(&completion.lines));
+}

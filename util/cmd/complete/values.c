@@ -1,0 +1,236 @@
+#include "cmd/complete/values.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "base/str.h"
+#include "base/table/text.h"
+#include "cmd/export/export.h"
+#include "cmd/report/print_graph.h"
+#include "cmd/script/fields.h"
+#include "pmu/event/catalog.h"
+#include "profile/sort.h"
+
+void completion_offer(struct completion *completion, const char *word, const char *description)
+{
+	size_t typed = strlen(completion->item), known = completion->offered.items.len;
+
+	if (!word ||
+	    (completion->ignores_case ? strncasecmp : strncmp)(word, completion->item, typed))
+		return;
+
+	/* "sched:" stands for all of its tracepoints until it has been typed. */
+	const char *colon = strchr(word + typed, ':');
+	OWNED_MEMORY char *shown = xstrndup(word,
+					    colon ? (size_t)(colon + 1 - word) : strlen(word));
+
+	if (intern_string(&completion->offered, shown) < known)
+		return;
+	text_escape(shown, &completion->lines);
+	strbuf_add_char(&completion->lines, '\t');
+	if (description && !colon)
+		text_escape(description, &completion->lines);
+	strbuf_add_char(&completion->lines, '\n');
+}
+
+void completion_release(struct completion *completion)
+{
+	interner_release(&completion->offered);
+	strbuf_release(&completion->lines);
+}
+
+static void offer_commands(struct completion *completion)
+{
+	for (const struct command *const *command = completion->commands; *command; command++)
+		completion_offer(completion, (*command)->name, (*command)->summary);
+}
+
+static void offer_models(struct completion *completion)
+{
+	for (const struct cpu_model *const *model = cpu_models; *model; model++)
+		completion_offer(completion, (*model)->name, (*model)->title);
+}
+
+static void offer_formats(struct completion *completion)
+{
+	for (const struct export_format *const *format = export_formats; *format; format++)
+		completion_offer(completion, (*format)->name, NULL);
+}
+
+static void offer_processes(struct completion *completion)
+{
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) names = { 0 };
+	SCOPED(strbuf) comm = { 0 };
+
+	dir_list("/proc", &arena, &names);
+	vector_for_each(const char *, name, &names) {
+		/* The kernel's threads have no program, and other users' processes hide theirs. */
+		if (isdigit((unsigned char)**name) &&
+		    access(arena_printf(&arena, "/proc/%s/exe", *name), F_OK) == 0 &&
+		    file_read_value(arena_printf(&arena, "/proc/%s/comm", *name), &comm))
+			completion_offer(completion, *name, comm.at);
+	}
+}
+
+/* The catalog borrows from the machine. */
+struct known_events {
+	struct machine *machine;
+	struct catalog catalog;
+};
+
+static void known_events_release(struct known_events *known)
+{
+	catalog_release(&known->catalog);
+	machine_free(known->machine);
+}
+
+/* A NULL `kind` finds every event, and no metric. What fails only leaves less to offer. */
+static void known_events_find(struct known_events *known, const char *model, const char *kind)
+{
+	OWNED_MEMORY char *pattern = kind ? xstrdup(kind) : NULL;
+	struct catalog_query query = { &pattern, kind != NULL };
+	SCOPED(notes) notes = { 0 };
+	struct error ignored = { 0 };
+
+	known->machine = machine_new_host();
+	if (!model || machine_set_model(known->machine, model, NULL, &ignored))
+		catalog_search(&known->catalog, &query, known->machine, &notes, &ignored);
+}
+
+static void offer_modifiers(struct completion *completion, const char *event)
+{
+	static const char *const usual[][2] = {
+		{ "u", "in user mode only" },
+		{ "k", "in the kernel only" },
+		{ "p", "with precise samples" },
+		{ "P", "with the most precise samples that open" },
+	};
+	const char *rest = event ? str_after(completion->item, event) : NULL;
+
+	for (size_t i = 0; rest && *rest == ':' && i < ARRAY_SIZE(usual); i++) {
+		OWNED_MEMORY char *word = xasprintf("%s:%s", event, usual[i][0]);
+
+		completion_offer(completion, word, usual[i][1]);
+	}
+}
+
+static void offer_events(struct completion *completion)
+{
+	SCOPED(known_events) known = { 0 };
+
+	known_events_find(&known, completion->model, NULL);
+	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries) {
+		completion_offer(completion, entry->name, entry->description);
+		completion_offer(completion, entry->alias, entry->description);
+		offer_modifiers(completion, entry->name);
+		offer_modifiers(completion, entry->alias);
+	}
+}
+
+static void offer_patterns(struct completion *completion)
+{
+	event_kinds_for_each(kind)
+		completion_offer(completion, kind->name, kind->title);
+	if (*completion->item)
+		offer_events(completion);
+}
+
+static void offer_metrics(struct completion *completion)
+{
+	SCOPED(known_events) known = { 0 };
+
+	known_events_find(&known, completion->model, "metric");
+	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries)
+		completion_offer(completion, entry->name, entry->description);
+}
+
+static void offer_pmus(struct completion *completion)
+{
+	SCOPED(known_events) known = { 0 };
+
+	known_events_find(&known, completion->model, NULL);
+	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries)
+		completion_offer(completion, entry->pmu, NULL);
+}
+
+static void offer_topics(struct completion *completion)
+{
+	SCOPED(known_events) known = { 0 };
+
+	known_events_find(&known, completion->model, NULL);
+	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries)
+		completion_offer(completion, entry->topic, NULL);
+}
+
+static void add_stack_methods(struct strings *names)
+{
+	vector_push(names, "fp");
+	vector_push(names, "dwarf");
+}
+
+static void add_syntaxes(struct strings *names)
+{
+	vector_push(names, "att");
+	vector_push(names, "intel");
+}
+
+static const struct value_kind {
+	const char *placeholder;
+	const char *separators; /* of a list, each of which starts a new item */
+	void (*offer)(struct completion *completion);
+	void (*add_names)(struct strings *names);
+	const char *left_to_shell;
+} value_kinds[] = {
+	{ "FILE", .left_to_shell = "files" },
+	{ "OLD", .left_to_shell = "files" },
+	{ "DIR", .left_to_shell = "folders" },
+	{ "PROGRAM", .left_to_shell = "programs" },
+	{ "COMMAND", .offer = offer_commands },
+	{ "EVENTS", ", {", offer_events },
+	{ "EVENT", .offer = offer_events },
+	{ "EVENT=PERCENT", .offer = offer_events },
+	{ "PATTERN", ",", offer_patterns },
+	{ "METRICS", ",", offer_metrics },
+	{ "MODEL", .offer = offer_models },
+	{ "PMU", .offer = offer_pmus },
+	{ "TOPIC", .offer = offer_topics },
+	{ "PIDS", ",", offer_processes },
+	{ "FORMAT", .offer = offer_formats },
+	{ "KEYS", ",+", .add_names = sort_key_add_names },
+	{ "FIELDS", ",+-:", .add_names = script_field_add_names },
+	{ "STYLE", ",", .add_names = graph_style_add_names },
+	{ "METHOD", .add_names = add_stack_methods },
+	{ "SYNTAX", .add_names = add_syntaxes },
+};
+
+static void offer_kind(struct completion *completion, const struct value_kind *kind)
+{
+	SCOPED(strings) names = { 0 };
+
+	if (kind->offer)
+		kind->offer(completion);
+	if (kind->add_names)
+		kind->add_names(&names);
+	vector_for_each(const char *, name, &names)
+		completion_offer(completion, *name, NULL);
+}
+
+void completion_offer_values(struct completion *completion, const char *placeholder)
+{
+	for (size_t i = 0; placeholder && i < ARRAY_SIZE(value_kinds); i++) {
+		const struct value_kind *kind = &value_kinds[i];
+
+		if (!str_equal(kind->placeholder, placeholder))
+			continue;
+		for (const char *at = completion->item; kind->separators && *at; at++)
+			if (strchr(kind->separators, *at))
+				completion->item = at + 1;
+		completion->left_to_shell = kind->left_to_shell;
+		offer_kind(completion, kind);
+		if (!completion->lines.len) {
+			completion->ignores_case = true;
+			offer_kind(completion, kind);
+		}
+	}
+}

@@ -1,0 +1,12 @@
+/*
+ * What a list of events would open: one block, or one object, per counter. It keeps nothing, and
+ * the caller checks the stream.
+ */
+#pragma once
+
+#include "base/table/text.h"
+#include "pmu/event/event.h"
+
+void explain_write_text(const struct event_list *list, struct machine *machine,
+			const struct text_output *out);
+void explain_write_json(const struct event_list *list, struct machine *machine, FILE *file);

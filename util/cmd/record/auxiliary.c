@@ -1,0 +1,186 @@
+#include "cmd/record/auxiliary.h"
+
+#include <sys/resource.h>
+
+#include "arch/registers.h"
+#include "cmd/record/rate.h"
+#include "pmu/host/privilege.h"
+
+/* For the output, and for the binaries that the samples fall in. */
+#define SPARE_DESCRIPTORS 64
+
+/* The kernel gives out the lowest free number. */
+static bool leaves_descriptors(const struct counter *counter)
+{
+	return (uint64_t)vector_last(&counter->descriptors)->fd + SPARE_DESCRIPTORS <
+	       limit_read(RLIMIT_NOFILE).soft;
+}
+
+static bool open_one(struct auxiliaries *all, const struct auxiliaries_request *request,
+		     struct auxiliary wanted, struct perf_event_attr attr)
+{
+	const struct event *event = request->sampled[wanted.event].event;
+	SCOPED(places) places = { 0 };
+
+	target_places(request->target, event->pmu, wanted.kind != AUXILIARY_ANCHOR, &places);
+	target_prepare_attr(request->target, &places, true, &attr);
+	attr.enable_on_exec &= auxiliary_runs_from_start(&wanted);
+	attr.inherit &= wanted.kind != AUXILIARY_ANCHOR;
+	attr.pinned = attr.exclusive = 0;
+	if (!counter_open(&wanted.counter, &(struct counter_request){ event, attr, &places },
+			  request->machine) ||
+	    !leaves_descriptors(&wanted.counter)) {
+		counter_release(&wanted.counter);
+		return false;
+	}
+	vector_push(all, wanted);
+	return true;
+}
+
+static void close_from(struct auxiliaries *all, size_t first)
+{
+	while (all->len > first)
+		counter_release(&all->at[--all->len].counter);
+}
+
+/*
+ * Two of the kernel's own events that fire at one spot share their sample's data, so only clocks
+ * and hardware can be doubled. A PMU has few counters, and fewer that are precise.
+ */
+static bool can_be_backed_up(const struct auxiliaries_request *request)
+{
+	size_t hardware_terms = 0;
+
+	for (size_t i = 0; i < request->sampled_count; i++) {
+		const struct counter *counter = &request->sampled[i];
+
+		if (event_is_clock(counter->event) || counter->attr.context_switch)
+			continue;
+		if (!event_is_hardware(counter->event) || counter->attr.precise_ip)
+			return false;
+		hardware_terms += !counter->event->continues_term;
+	}
+	return hardware_terms <= 1 && request->sampled->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+/* Of user mode it keeps the instruction pointer alone, so that a sample may take 56 bytes. */
+static struct perf_event_attr backup_attr(struct perf_event_attr attr)
+{
+	const struct register_map *registers = arch_registers(ARCH_HOST);
+
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = 0;
+	attr.sample_regs_user = UINT64_C(1) << registers->numbers[registers->pc].perf;
+	attr.exclude_callchain_user = 1;
+	if (attr.exclude_kernel) {
+		attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER);
+		attr.sample_regs_user = 0;
+	}
+	attr.wakeup_events = 0;
+	return attr;
+}
+
+/* The sampled events share their rings, so either all have a backup or none has. */
+static void open_backups(struct auxiliaries *all, const struct auxiliaries_request *request)
+{
+	size_t first = all->len;
+
+	for (uint32_t i = 0; i < request->sampled_count; i++) {
+		const struct perf_event_attr *attr = &request->sampled[i].attr;
+
+		if (!attr->context_switch &&
+		    !open_one(all, request, (struct auxiliary){ AUXILIARY_BACKUP, i },
+			      backup_attr(*attr))) {
+			close_from(all, first);
+			return;
+		}
+	}
+}
+
+static void open_fast_clock(struct auxiliaries *all, const struct auxiliaries_request *request,
+			    uint32_t event)
+{
+	struct perf_event_attr attr = request->sampled[event].attr;
+
+	attr.sample_freq *= FAST_CLOCK_FACTOR;
+	if (attr.freq && attr.sample_freq <= sample_rate_limit_hz())
+		open_one(all, request, (struct auxiliary){ AUXILIARY_FAST, event }, attr);
+}
+
+static struct perf_event_attr without_samples(struct perf_event_attr attr)
+{
+	attr.sample_type &= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			    PERF_SAMPLE_CPU;
+	attr.sample_period = attr.read_format = 0;
+	attr.sample_regs_user = attr.sample_stack_user = attr.wakeup_events = attr.freq = 0;
+	return attr;
+}
+
+/*
+ * The sampled event could write these counts itself, but a task writes to every CPU's ring from
+ * wherever it exits. That would corrupt a ring to which its own CPU is writing a sample.
+ *
+ * To switch between two tasks, the kernel may swap their events, and then swaps counts like this
+ * one back by their place in a list. The first task's list is in another order, hence the anchor.
+ */
+static void open_exit_count(struct auxiliaries *all, const struct auxiliaries_request *request,
+			    uint32_t event)
+{
+	struct perf_event_attr anchor = without_samples(request->sampled[event].attr);
+	struct perf_event_attr attr = anchor;
+	size_t first = all->len;
+
+	attr.inherit_stat = 1;
+	if (!open_one(all, request, (struct auxiliary){ AUXILIARY_ANCHOR, event }, anchor) ||
+	    !open_one(all, request, (struct auxiliary){ AUXILIARY_EXIT_COUNT, event }, attr))
+		close_from(all, first);
+}
+
+/* With an anchor, each switch between two threads would stop and start a clock's timer. */
+static void open_switches(struct auxiliaries *all, const struct auxiliaries_request *request,
+			  uint32_t event)
+{
+	struct perf_event_attr attr = without_samples(request->sampled[event].attr);
+
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.context_switch = 1;
+	if (!request->sampled[request->sampled_count - 1].attr.context_switch)
+		open_one(all, request, (struct auxiliary){ AUXILIARY_SWITCHES, event }, attr);
+}
+
+/* Another hardware event would take a counter, and a period of 1 leaves nothing unsampled. */
+static bool is_worth_counting_by_task(const struct counter *counter)
+{
+	return counter->attr.type == PERF_TYPE_SOFTWARE &&
+	       (counter->attr.freq || counter->attr.sample_period > 1);
+}
+
+void auxiliaries_open(struct auxiliaries *all, const struct auxiliaries_request *request)
+{
+	const struct counter *sampled = request->sampled;
+
+	if (can_be_backed_up(request))
+		open_backups(all, request);
+	if (!sampled->attr.inherit)
+		return;
+	for (uint32_t i = 0; i < request->sampled_count; i++) {
+		if (!event_is_clock(sampled[i].event))
+			continue;
+		if (request->has_default_rate && !sampled[i].event->attr.sample_period)
+			open_fast_clock(all, request, i);
+		open_switches(all, request, i);
+		return;
+	}
+	for (uint32_t i = 0; i < request->sampled_count; i++) {
+		if (is_worth_counting_by_task(&sampled[i])) {
+			open_exit_count(all, request, i);
+			return;
+		}
+	}
+}
+
+void auxiliaries_release(struct auxiliaries *all)
+{
+	close_from(all, 0);
+	vector_release(all);
+}

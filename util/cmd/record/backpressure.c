@@ -1,0 +1,136 @@
+#include "cmd/record/backpressure.h"
+
+#define WORD sizeof(uint64_t)
+/* A longer copy costs the writer a fresh page of the queue for each sample. */
+#define HURRIED_STACK_BYTES 512
+
+/* How much of a stack is kept while the queue is less than so many eighths full. */
+static const struct {
+	size_t eighths, stack_bytes;
+} pressures[] = { { 4, SIZE_MAX }, { 6, 4096 }, { 7, 512 } };
+
+void intake_init(struct intake *intake, struct queue *queue, const struct codec *codec,
+		 size_t limit_bytes)
+{
+	*intake = (struct intake){ queue, codec, limit_bytes,
+				   xcalloc(codec->events.len, sizeof(*intake->shed)) };
+}
+
+void intake_release(struct intake *intake)
+{
+	free(intake->shed);
+	strbuf_release(&intake->scratch);
+}
+
+static bool has_room_for_sample(const struct intake *intake, size_t *stack_bytes)
+{
+	size_t size = queue_size(intake->queue);
+
+	for (size_t i = 0; i < ARRAY_SIZE(pressures); i++) {
+		*stack_bytes = MIN(pressures[i].stack_bytes,
+				   intake->is_hurried ? HURRIED_STACK_BYTES : SIZE_MAX);
+		if (size < intake->limit_bytes / 8 * pressures[i].eighths)
+			return true;
+	}
+	return false;
+}
+
+static bool is_full(const struct intake *intake)
+{
+	return queue_size(intake->queue) >= intake->limit_bytes;
+}
+
+static uint8_t *add_whole(struct intake *intake, const void *bytes, uint32_t size, uint64_t time_ns)
+{
+	return memcpy(queue_extend(intake->queue, size, time_ns), bytes, size);
+}
+
+/* A stack is its size, that many bytes, and how many of them were filled. */
+static uint8_t *add_with_stack(struct intake *intake, const struct record *record,
+			       size_t most_bytes)
+{
+	struct cursor stack = record->sample.user_stack;
+	struct perf_event_header header = { record->type, record->misc };
+	uint64_t reserved, filled = MIN(stack.left, most_bytes), kept = roundup(filled, WORD);
+	size_t start = (size_t)(stack.at - record->bytes);
+
+	memcpy(&reserved, stack.at - WORD, WORD);
+	header.size = record->size - (reserved - kept);
+	if (filled < stack.left)
+		header.misc |= SAMPLE_WAS_TRIMMED;
+
+	uint8_t *copy = queue_extend(intake->queue, header.size, record->time_ns);
+
+	memcpy(copy, record->bytes, start + kept);
+	memcpy(copy + start + kept, stack.at + reserved, header.size - start - kept);
+	memcpy(copy, &header, sizeof(header));
+	memcpy(copy + start - WORD, &kept, WORD);
+	memcpy(copy + start + kept, &filled, WORD);
+	return copy;
+}
+
+static void shed_record(struct intake *intake, const struct record *record)
+{
+	struct shedding *shed = &intake->shed[record->event];
+
+	shed->latest_ns = MAX(shed->latest_ns, record->time_ns);
+	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
+		shed->unannounced += record->lost;
+	} else if (record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE &&
+		   record->type != PERF_RECORD_READ) {
+		shed->unannounced++;
+		shed->total++;
+	}
+}
+
+/* Returns the copy, or NULL if there was no room. */
+static uint8_t *add_record(struct intake *intake, const struct record *record)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	size_t stack_bytes = 0;
+
+	if (is_sample ? !has_room_for_sample(intake, &stack_bytes) : is_full(intake)) {
+		shed_record(intake, record);
+		return NULL;
+	}
+	if (is_sample && record->sample.user_stack.left)
+		return add_with_stack(intake, record, stack_bytes);
+	return add_whole(intake, record->bytes, record->size, record->time_ns);
+}
+
+void intake_add(struct intake *intake, const struct record *record)
+{
+	add_record(intake, record);
+}
+
+void intake_add_renamed(struct intake *intake, const struct record *sample)
+{
+	uint8_t *copy = add_record(intake, sample);
+
+	if (copy)
+		memcpy(copy + RECORD_HEADER_SIZE, intake->codec->events.at[sample->event].ids.at,
+		       WORD);
+}
+
+void intake_announce_losses(struct intake *intake, bool is_last)
+{
+	size_t stack_bytes;
+
+	if (!is_last && !has_room_for_sample(intake, &stack_bytes))
+		return;
+	for (uint32_t event = 0; event < intake->codec->events.len; event++) {
+		struct shedding *shed = &intake->shed[event];
+
+		if (!shed->unannounced)
+			continue;
+		strbuf_truncate(&intake->scratch, 0);
+		codec_encode(intake->codec,
+			     &(struct record){ .type = PERF_RECORD_LOST,
+					       .event = event,
+					       .time_ns = shed->latest_ns,
+					       .lost = shed->unannounced },
+			     &intake->scratch);
+		add_whole(intake, intake->scratch.at, intake->scratch.len, shed->latest_ns);
+		shed->unannounced = 0;
+	}
+}

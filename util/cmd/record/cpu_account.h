@@ -1,0 +1,33 @@
+/*
+ * The CPU time that a target has used since sampling began, by the scheduler's accounts. That of a
+ * child counts once it has been waited for. It borrows the target, and is for the main thread.
+ */
+#pragma once
+
+#include "pmu/host/process.h"
+#include "pmu/target/target.h"
+
+/* Of all CPUs. The time that the host of a virtual machine has stolen counts as busy. */
+struct machine_ticks {
+	uint64_t busy, stolen;
+};
+
+struct cpu_account {
+	struct target *target;
+	VECTOR(struct process_account) processes;
+	struct machine_ticks machine_at_start;
+	bool has_ended;
+};
+
+/* Call when sampling starts. */
+void cpu_account_init(struct cpu_account *account, struct target *target);
+void cpu_account_release(struct cpu_account *account);
+/* Call when sampling has stopped. */
+void cpu_account_end(struct cpu_account *account);
+/* All 0 for whole CPUs. */
+struct cpu_times cpu_account_read(struct cpu_account *account);
+/*
+ * Both modes together. The accounts lack the children that nobody waited for, and an attached
+ * process that has gone. Then it is `clock_ns`, a clock's count, less its share of the stolen time.
+ */
+uint64_t cpu_account_used_ns(struct cpu_account *account, uint64_t clock_ns);

@@ -1,0 +1,39 @@
+/*
+ * Gathers what a recording says of its code: the build-id table, and the names of what was sampled.
+ */
+#pragma once
+
+#include "code/symbol/preload.h"
+#include "code/task/callchain_cursor.h"
+#include "code/task/tasks.h"
+#include "data/recording.h"
+
+#define RECENT_ADDRESSES 4096
+
+/* Starts as { modules }, which it borrows. One thread. */
+struct binaries {
+	struct modules *modules;
+	struct map listed; /* ids of modules */
+	struct interner paths;
+	VECTOR(struct recorded_binary) by_path;
+
+	VECTOR(struct map) sampled; /* for each module, a set of offsets */
+	struct preloader *preloader; /* NULL before the first sample */
+	uint64_t flush_due_ns; /* by the times of the records */
+	struct chain chain;
+	/* Most addresses were seen a moment ago, and need not be located again. */
+	struct recent_address {
+		uint64_t ip;
+		uint32_t pid, generation;
+	} recent[RECENT_ADDRESSES];
+	uint32_t generation;
+};
+
+/* Call as soon as a mapping is known, while its process is likely to live: it opens the file. */
+void binaries_add(struct binaries *binaries, const struct record *record);
+/* Call for each record in its turn, with the tasks as they are then. */
+void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,
+		      const struct record *record);
+/* Reads the symbols of the modules that were sampled, and of no others. */
+void binaries_list(struct binaries *binaries, struct recording *recording);
+void binaries_release(struct binaries *binaries);

@@ -1,0 +1,101 @@
+#include "cmd/record/fake_maps.h"
+
+#include "base/str.h"
+#include "code/symbol/elf_file.h"
+
+#define ANONYMOUS_PATH "//anon"
+#define PAGE_BYTES UINT64_C(4096)
+/* Above all that valgrind maps. The low half of an address stays what objdump shows. */
+#define FIRST_BASE (UINT64_C(0x7000) << 32)
+#define BASE_STEP (UINT64_C(1) << 32)
+
+struct placed_object {
+	struct elf_file *file; /* NULL if it cannot be read */
+	struct file_identity identity;
+	uint64_t base;
+};
+
+static struct placed_object place_object(const char *path, uint32_t id)
+{
+	struct elf_file *file = *path ? elf_file_open(path) : NULL;
+	struct placed_object object = { file };
+
+	if (*path && !(file && elf_file_has_fixed_addresses(file)))
+		object.base = FIRST_BASE + id * BASE_STEP;
+	if (file && file->build_id.size)
+		object.identity.build_id = file->build_id;
+	else if (file)
+		object.identity = (struct file_identity){ .device = file->status.st_dev,
+							  .inode = file->status.st_ino };
+	return object;
+}
+
+void layout_init(struct layout *layout, const struct interner *objects)
+{
+	*layout = (struct layout){ objects };
+	for (uint32_t id = 0; id < objects->items.len; id++)
+		vector_push(&layout->placed, place_object(interner_get(objects, id), id));
+}
+
+static const struct elf_segment *find_segment(const struct elf_file *file, uint64_t elf_vaddr)
+{
+	vector_for_each(const struct elf_segment, segment, &file->segments) {
+		if (elf_vaddr - segment->elf_vaddr < segment->size)
+			return segment;
+	}
+	return NULL;
+}
+
+static struct mapping map_page(const char *path, uint64_t base, uint64_t address)
+{
+	uint64_t page = address & ~(PAGE_BYTES - 1);
+
+	return (struct mapping){ base + page, PAGE_BYTES, page, path, .executable = true };
+}
+
+uint64_t layout_place(const struct layout *layout, const struct simulated_site *site,
+		      struct mapping *mapping)
+{
+	const char *path = interner_get(layout->objects, site->object);
+	const struct placed_object *object = &layout->placed.at[site->object];
+	const struct elf_segment *segment = object->file ?
+						    find_segment(object->file, site->elf_vaddr) :
+						    NULL;
+
+	if (segment)
+		*mapping = (struct mapping){ object->base + segment->elf_vaddr,
+					     segment->size,
+					     segment->file_offset,
+					     path,
+					     object->identity,
+					     true };
+	else
+		*mapping = map_page(*path ? path : ANONYMOUS_PATH, object->base, site->elf_vaddr);
+	return object->base + site->elf_vaddr;
+}
+
+void layout_explain(const struct layout *layout, uint64_t started_ns, struct notes *notes)
+{
+	SCOPED(strbuf) list = { 0 };
+	SCOPED(strings) paths = { 0 };
+
+	for (uint32_t id = 0; id < layout->placed.len; id++) {
+		const struct elf_file *file = layout->placed.at[id].file;
+
+		if (file && elf_file_modified_ns(file) > started_ns)
+			vector_push(&paths, interner_get(layout->objects, id));
+	}
+	if (paths.len) {
+		note_join_names(&paths, &list);
+		notes_add(notes,
+			  "%s changed during the run: if an earlier build ran, its names are wrong",
+			  list.at);
+	}
+}
+
+void layout_release(struct layout *layout)
+{
+	vector_for_each(struct placed_object, object, &layout->placed)
+		elf_file_free(object->file);
+	vector_release(&layout->placed);
+}

@@ -1,0 +1,52 @@
+/*
+ * Runs a sampler's auxiliary events while the rings are read. It enables each when it is needed,
+ * decides which event's samples count at each time, and passes records on as the sampled events'.
+ * Among them are SWITCH and READ records: a task's count on one CPU at its exit and, with a tid of
+ * NO_ID, the count of all tasks so far. It borrows all that it is given, and is for the thread that
+ * reads the rings.
+ */
+#pragma once
+
+#include "cmd/record/backpressure.h"
+#include "cmd/record/backup.h"
+#include "cmd/record/sampler.h"
+
+struct governor {
+	const struct sampler *sampler;
+	struct intake *intake;
+	struct backup backup;
+	VECTOR(uint64_t) lost_before_backup; /* by each sampled event, once the backup is on */
+	struct record mended_loss; /* the latest of this pass; its type is 0 if there is none */
+	uint64_t switches, lost_switches;
+	uint64_t overflows, hurried_until_ns;
+	int64_t living_tasks, most_tasks;
+
+	const struct auxiliary *fast_clock; /* or NULL */
+	bool fast_clock_is_on, fast_clock_was_switched;
+	uint64_t fast_period_ns; /* the sum over its samples that were passed on */
+	uint64_t window_samples, window_exits, review_due_ns;
+	uint64_t exits, reviewed_exits, reviewed_count_ns;
+
+	VECTOR(uint64_t) counts; /* of each sampled event, read just before this pass; or empty */
+	uint64_t counted_exits, count_due_ns, newest_ns;
+
+	VECTOR(uint64_t) chain;
+	struct strbuf bytes;
+};
+
+void governor_init(struct governor *governor, const struct sampler *sampler, struct intake *intake);
+void governor_release(struct governor *governor);
+
+/* For each pass over the rings: the first call, one for each record, and the last. */
+void governor_begin_pass(struct governor *governor);
+void governor_add(struct governor *governor, const struct record *record);
+void governor_end_pass(struct governor *governor);
+
+/* Whether so many tasks may want a CPU that pmt's own threads get too little of one. */
+bool governor_is_crowded(const struct governor *governor);
+/*
+ * Once sampling has stopped: how many samples of the event are missing, given the kernel's and the
+ * intake's count for the event itself, and the sum of the LOST records that were passed on.
+ */
+uint64_t governor_count_lost(const struct governor *governor, uint32_t event, uint64_t own_lost,
+			     uint64_t announced);

@@ -1,0 +1,442 @@
+#include "cmd/record/open.h"
+
+#include <time.h>
+
+#include "pmu/counter/group.h"
+#include "pmu/host/perf_fd.h"
+#include "pmu/host/process.h"
+
+/* IDENTIFIER is what lets events with different layouts share a ring and a file. */
+#define SAMPLE_FIELDS                                                                   \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU)
+#define READ_FIELDS \
+	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST)
+
+#define HIGHEST_PRECISE_LEVEL 3
+
+/* What is needed only until every event is open. */
+struct opening {
+	struct sampler *sampler;
+	const struct sampler_request *request;
+	struct target *target;
+	struct machine *machine;
+	size_t counters_left; /* at most */
+	/* The hardware events that cpu-clock stands in for, and why. */
+	struct strbuf replaced_names, replaced_reason;
+	const char *last_replaced;
+	bool replaced_user, replaced_kernel; /* the levels that any of them covers */
+};
+
+static void opening_release(struct opening *opening)
+{
+	strbuf_release(&opening->replaced_names);
+	strbuf_release(&opening->replaced_reason);
+}
+
+static void choose_fields(struct perf_event_attr *attr)
+{
+	/* A clock that pmt can read: it dates the lines of JIT maps, and cuts off waits. */
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+	attr->sample_type |= SAMPLE_FIELDS;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	attr->read_format = READ_FIELDS;
+	attr->sample_id_all = 1;
+}
+
+/* Appends the events' counters, open or not, and returns the first. */
+static struct counter *add_counters(struct opening *opening, const struct event *events,
+				    struct perf_event_attr *attrs, size_t count)
+{
+	struct sampler *sampler = opening->sampler;
+
+	opening->counters_left -= count;
+	for (size_t i = 0; i < count; i++) {
+		choose_fields(&attrs[i]);
+		vector_push(&sampler->counters, (struct counter){ 0 });
+	}
+
+	struct counter *first = sampler->counters.at + sampler->counters.len - count;
+
+	groups_open(first,
+		    &(struct groups_request){ events, attrs, count, opening->counters_left,
+					      .per_cpu = true, opening->target, opening->machine },
+		    &sampler->caveats);
+	return first;
+}
+
+static struct counter *add_sampled(struct opening *opening, const struct event *events,
+				   size_t count)
+{
+	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
+	OWNED_MEMORY struct notes *notes = xcalloc(count, sizeof(*notes));
+
+	for (size_t i = 0; i < count; i++) {
+		attrs[i] = events[i].attr;
+		if (events[i].precise_max)
+			attrs[i].precise_ip = HIGHEST_PRECISE_LEVEL;
+		sample_rate_apply(opening->request->rate, &events[i], &attrs[i], &notes[i]);
+		stack_method_apply(opening->request->stacks, &attrs[i]);
+	}
+
+	struct counter *first = add_counters(opening, events, attrs, count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (first[i].state == COUNTER_OPEN)
+			notes_append(&opening->sampler->caveats, &notes[i]);
+		notes_release(&notes[i]);
+	}
+	return first;
+}
+
+/*
+ * Where a PMU lacks one event, the user had better pick another. Time is always a fair stand-in
+ * for cycles, though, unless they must be precise, and some virtual PMUs count but cannot sample.
+ */
+static bool can_be_replaced(const struct counter *counter, struct machine *machine)
+{
+	const struct event *event = counter->event;
+	bool is_like_time = event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
+			    (!event->attr.precise_ip || event->precise_max);
+
+	return counter->state == COUNTER_UNSUPPORTED && !counter->has_no_place &&
+	       event_is_hardware(event) && (is_like_time || !machine_has_core_pmu(machine));
+}
+
+static void remove_counter(struct sampler *sampler, struct counter *counter)
+{
+	counter_release(counter);
+	memmove(counter, counter + 1,
+		(size_t)(vector_last(&sampler->counters) - counter) * sizeof(*counter));
+	sampler->counters.len--;
+}
+
+/* An event is sampled on the kinds of core that have it, among those that are measured. */
+static void remove_missing_parts(struct sampler *sampler, bool strict)
+{
+	struct counter *counters = sampler->counters.at;
+	size_t count = sampler->counters.len, placed = 0;
+	SCOPED(ids) missing = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		placed += !counters[i].has_no_place;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct counter *counter = &counters[i];
+		bool is_part = counter->event->continues_term ||
+			       (i + 1 < count && counter[1].event->continues_term);
+
+		if (counter->state != COUNTER_UNSUPPORTED || !placed)
+			continue;
+		if (is_part && counter->has_no_place) {
+			vector_push(&missing, i);
+		} else if (!strict && counter->has_no_place) {
+			counters_explain(counter, 1, &sampler->caveats);
+			vector_push(&missing, i);
+		} else if (!strict && counter_has_open_sibling(counters, count, i)) {
+			counter_explain_missing_part(counter, &sampler->caveats);
+			vector_push(&missing, i);
+		}
+	}
+	while (missing.len)
+		remove_counter(sampler, &counters[missing.at[--missing.len]]);
+}
+
+static void replace_counter(struct opening *opening, struct counter *counter)
+{
+	/* The parts of a name share its text. */
+	if (counter->event->name != opening->last_replaced)
+		strbuf_add_item(&opening->replaced_names, ",", counter->event->name);
+	opening->last_replaced = counter->event->name;
+	if (!opening->replaced_reason.len)
+		strbuf_add_text(&opening->replaced_reason, counter->reason);
+	opening->replaced_user |= !counter->event->attr.exclude_user;
+	opening->replaced_kernel |= !counter->event->attr.exclude_kernel;
+	remove_counter(opening->sampler, counter);
+}
+
+/* The samples of several counters add up to nothing that a profile could call by one name. */
+static bool check_single_terms(const struct event_list *list, struct error *err)
+{
+	vector_for_each(const struct event_name, name, &list->names) {
+		for (size_t i = name->first + 1; i < name->first + name->count; i++) {
+			if (list->events.at[i].continues_term)
+				continue;
+			error_set(err, 0, "'%s' combines several counters, so it cannot be sampled",
+				  name->text);
+			return error_hint(err,
+					  "count it with 'pmt stat', or sample one of the events "
+					  "that 'pmt list --explain %s' shows",
+					  name->spec);
+		}
+	}
+	return true;
+}
+
+static bool open_requested(struct opening *opening, struct error *err)
+{
+	const struct event_list *list = opening->request->events;
+	struct sampler *sampler = opening->sampler;
+
+	if (!check_single_terms(list, err))
+		return false;
+	add_sampled(opening, list->events.at, list->events.len);
+	remove_missing_parts(sampler, opening->request->strict);
+	for (size_t next = 0; next < sampler->counters.len;) {
+		struct counter *counter = &sampler->counters.at[next];
+
+		if (counter->state == COUNTER_OPEN)
+			next++;
+		else if (!opening->request->strict && can_be_replaced(counter, opening->machine))
+			replace_counter(opening, counter);
+		else
+			return counter_error(counter, err);
+	}
+	return true;
+}
+
+/* Returns the one cpu-clock that stands in, which the user may have asked for as well. */
+static const struct counter *open_stand_in(struct opening *opening)
+{
+	struct sampler *sampler = opening->sampler;
+	bool user = opening->replaced_user, kernel = opening->replaced_kernel;
+	const char *name = !kernel ? "cpu-clock:u" : !user ? "cpu-clock:k" : "cpu-clock";
+
+	vector_for_each(const struct counter, counter, &sampler->counters) {
+		const struct event *event = counter->event;
+
+		if (event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) &&
+		    event->attr.exclude_user != user && event->attr.exclude_kernel != kernel)
+			return counter;
+	}
+	opening->counters_left++;
+	sampler->stand_in = event_software(name, PERF_COUNT_SW_CPU_CLOCK, user, kernel);
+	return add_sampled(opening, &sampler->stand_in, 1);
+}
+
+/* A switch happens in the kernel, so without that level there are its records but no samples. */
+static bool open_switches(struct opening *opening, struct error *err)
+{
+	struct sampler *sampler = opening->sampler;
+	bool hidden = sampler->counters.at[WALL_TIME_EVENT].attr.exclude_kernel;
+
+	sampler->switches = event_software("context-switches", PERF_COUNT_SW_CONTEXT_SWITCHES, true,
+					   !hidden);
+	sampler->switches.attr.sample_period = 1;
+	sampler->switches.attr.context_switch = 1;
+
+	const struct counter *counter = add_sampled(opening, &sampler->switches, 1);
+
+	if (counter->state != COUNTER_OPEN)
+		return counter_error(counter, err);
+	if (hidden)
+		note_hint(notes_add(&sampler->caveats,
+				    "off-CPU time is per thread, with no stacks: this user may not "
+				    "sample the kernel, where threads block"),
+			  "record as root, or after 'sudo sysctl kernel.perf_event_paranoid=1'");
+	if (target_is_system_wide(opening->target))
+		notes_add(&sampler->caveats,
+			  "a thread's off-CPU time counts only from when it first ran");
+	else if (!hidden && target_kind(opening->target) != TARGET_COMMAND)
+		notes_add(&sampler->caveats, "a wait that began before the recording has no stack");
+	return true;
+}
+
+/* Switches become samples of the clock, so to a reader their own event is a mere tracker. */
+static void describe_for_waits(const struct perf_event_attr *raw, struct perf_event_attr *finished,
+			       struct strbuf *name)
+{
+	if (raw->config == PERF_COUNT_SW_CONTEXT_SWITCHES) {
+		finished->config = PERF_COUNT_SW_DUMMY;
+	} else if (raw->config == PERF_COUNT_SW_CPU_CLOCK) {
+		strbuf_truncate(name, 0);
+		strbuf_add_text(name, WALL_TIME_NAME);
+	}
+}
+
+/* The sampled code may have been mapped on any CPU, and by any thread of its process. */
+static void find_wider_places(const struct opening *opening, struct places *places)
+{
+	const struct cpuset *online = machine_online_cpus(opening->machine);
+	SCOPED(ids) tids = { 0 };
+
+	if (target_is_system_wide(opening->target)) {
+		vector_push(&tids, NO_ID);
+	} else {
+		const struct target_threads *threads = target_threads(opening->target);
+
+		vector_for_each(const struct target_thread, thread, threads)
+			if (thread == threads->at || thread->pid != thread[-1].pid)
+				process_list_threads((uint32_t)thread->pid, &tids);
+	}
+	vector_for_each(const uint32_t, tid, &tids)
+		vector_for_each(const int, cpu, online)
+			vector_push(places, (struct place){ (pid_t)*tid, *cpu });
+}
+
+static bool open_wider_tracker(struct opening *opening, struct perf_event_attr attr)
+{
+	struct sampler *sampler = opening->sampler;
+	SCOPED(places) places = { 0 };
+	struct counter tracker;
+
+	find_wider_places(opening, &places);
+	if (!places.len)
+		return false;
+	choose_fields(&attr);
+	attr.disabled = 1;
+	attr.inherit = !places_are_system_wide(&places);
+	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &places },
+			 opening->machine)) {
+		vector_push(&sampler->counters, tracker);
+		return true;
+	}
+	notes_add(&sampler->caveats, "code that is loaded from other %s will be unnamed: %s",
+		  attr.inherit ? "threads" : "CPUs", tracker.reason);
+	counter_release(&tracker);
+	return false;
+}
+
+/* The tracker never samples. It reports tasks, and wakes the reader for each record. */
+static bool open_tracker(struct opening *opening, struct error *err)
+{
+	struct event *event = &opening->sampler->tracker;
+
+	*event = event_software("dummy:u", PERF_COUNT_SW_DUMMY, true, false);
+
+	struct perf_event_attr attr = event->attr;
+
+	attr.sample_period = 1;
+	attr.mmap = attr.mmap2 = attr.build_id = 1;
+	attr.comm = attr.comm_exec = attr.task = 1;
+	attr.watermark = 1;
+	attr.wakeup_watermark = 1;
+	if ((target_is_system_wide(opening->target) ||
+	     target_kind(opening->target) == TARGET_THREADS) &&
+	    open_wider_tracker(opening, attr))
+		return true;
+
+	const struct counter *counter = add_counters(opening, event, &attr, 1);
+
+	return counter->state == COUNTER_OPEN || counter_error(counter, err);
+}
+
+/* The parts of a hybrid CPU's event are separate profiles, so each needs a name of its own. */
+static void name_event(const struct event_list *list, const struct event *event,
+		       struct strbuf *text)
+{
+	vector_for_each(const struct event_name, name, &list->names) {
+		const struct event *first = &list->events.at[name->first];
+
+		if (name->count > 1 && event >= first && event < first + name->count &&
+		    event->pmu) {
+			strbuf_printf(text, "%s/%s/", event->pmu->name, event->name);
+			return;
+		}
+	}
+	strbuf_add_text(text, event->name);
+}
+
+static bool describe_counter(struct codec *codec, const struct counter *counter,
+			     const struct perf_event_attr *attr, const char *name,
+			     struct error *err)
+{
+	uint32_t event = codec_add_event(codec, attr, name);
+
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
+		uint64_t id;
+
+		if (!perf_fd_id(descriptor->fd, &id))
+			return error_set(err, errno, "cannot identify the event '%s'",
+					 counter->event->name);
+		codec_add_id(codec, event, id);
+	}
+	return true;
+}
+
+static bool describe_events(const struct opening *opening, struct codec *codec, struct error *err)
+{
+	struct codec *raw_codec = &opening->sampler->raw_codec;
+
+	vector_for_each(const struct counter, counter, &opening->sampler->counters) {
+		struct perf_event_attr finished = stacks_finished_attr(counter->attr);
+		SCOPED(strbuf) name = { 0 };
+
+		name_event(opening->request->events, counter->event, &name);
+		if (opening->sampler->off_cpu)
+			describe_for_waits(&counter->attr, &finished, &name);
+		if (!describe_counter(codec, counter, &finished, name.at, err))
+			return false;
+
+		const struct stream_event *event = vector_last(&codec->events);
+		uint32_t index = codec_add_event(raw_codec, &counter->attr, name.at);
+
+		vector_for_each(const uint64_t, id, &event->ids)
+			codec_add_id(raw_codec, index, *id);
+	}
+	vector_for_each(const struct auxiliary, auxiliary, &opening->sampler->auxiliaries) {
+		const struct counter *counter = &auxiliary->counter;
+
+		if (!describe_counter(raw_codec, counter, &counter->attr, NULL, err))
+			return false;
+	}
+	return true;
+}
+
+static void open_auxiliaries(const struct opening *opening)
+{
+	struct sampler *sampler = opening->sampler;
+	struct sample_rate rate = opening->request->rate;
+
+	auxiliaries_open(&sampler->auxiliaries,
+			 &(struct auxiliaries_request){ sampler->counters.at,
+							sampler_sampled_count(sampler),
+							!rate.frequency_hz && !rate.period,
+							opening->target, opening->machine });
+}
+
+static void describe_stand_in(const struct opening *opening, size_t index, struct codec *codec)
+{
+	struct stream_event *event = &codec->events.at[index];
+
+	event->requested = arena_strdup(&codec->arena, opening->replaced_names.at);
+	event->substitution_reason = arena_strdup(&codec->arena, opening->replaced_reason.at);
+
+	struct note *note = notes_add(&opening->sampler->advice, SUBSTITUTION_NOTE, event->name,
+				      event->requested, event->substitution_reason);
+
+	note_hint(note, "the profile shows where CPU time goes%s; --strict refuses instead",
+		  event->attr.sample_type & PERF_SAMPLE_PERIOD ?
+			  "" :
+			  ", and the period is in nanoseconds");
+}
+
+bool sampler_open_events(struct sampler *sampler, const struct sampler_request *request,
+			 struct machine *machine, struct codec *codec, struct error *err)
+{
+	SCOPED(opening) opening = { sampler, request, sampler->target, machine };
+	const struct counter *stand_in = NULL;
+
+	opening.counters_left = request->events->events.len + sampler->off_cpu + 1;
+	/* The stand-in is held by its address, so the counters must not move. */
+	vector_reserve(&sampler->counters, opening.counters_left);
+	if (!open_requested(&opening, err))
+		return false;
+	if (opening.replaced_names.len) {
+		stand_in = open_stand_in(&opening);
+		if (stand_in->state != COUNTER_OPEN)
+			return counter_error(stand_in, err);
+	}
+	counters_explain(sampler->counters.at, sampler->counters.len, &sampler->caveats);
+	if (sampler->off_cpu && !open_switches(&opening, err))
+		return false;
+	if (!open_tracker(&opening, err))
+		return false;
+	open_auxiliaries(&opening);
+	if (!describe_events(&opening, codec, err))
+		return false;
+	if (stand_in)
+		describe_stand_in(&opening, (size_t)(stand_in - sampler->counters.at), codec);
+	return true;
+}

@@ -1,0 +1,79 @@
+#include "cmd/record/options.h"
+
+#include "base/str.h"
+
+#define LARGEST_RING_BYTES (UINT64_C(1) << 30)
+
+#define FIELD(name) OPT_FIELD(struct sampling_options, name)
+
+const struct option_spec sampling_option_specs[] = {
+	{ 'F', "freq", "HZ", "take HZ samples a second, or 'max' (default: 4000)",
+	  FIELD(frequency) },
+	{ 'c', "count", "N", "take a sample every N events instead", FIELD(period), .min = 1,
+	  .max = INT64_MAX },
+	{ 'g', NULL, NULL, "record whole stacks, with or without frame pointers", FIELD(stacks) },
+	{ 0, "call-graph", "METHOD", "record stacks by fp, or by dwarf[,SIZE] as -g does",
+	  FIELD(call_graph) },
+	{ 'm', "mmap-pages", "SIZE", "size of each CPU's ring: pages, or such as 4M",
+	  FIELD(ring_size) },
+	{ 0, "strict", NULL, "fail instead of substituting cpu-clock", FIELD(strict) },
+	{ 0 },
+};
+
+static bool parse_rate(const struct sampling_options *options, struct sample_rate *rate,
+		       struct error *err)
+{
+	const char *text = options->frequency;
+
+	if (text && options->period)
+		return options_conflict("-F", "-c",
+					"-F takes samples at a steady rate, and -c every N events",
+					err);
+	if (options->period)
+		rate->period = options->period;
+	else if (!text)
+		return true;
+	else if (str_equal_nocase(text, "max"))
+		rate->frequency_hz = HIGHEST_FREQUENCY;
+	else if (!parse_count(text, &rate->frequency_hz) || !rate->frequency_hz) {
+		error_set(err, 0, "'%s' is not a frequency", text);
+		return error_hint(err, "-F takes samples a second, such as 997, 10k or max");
+	}
+	return true;
+}
+
+static bool parse_stacks(const struct sampling_options *options, struct sampler_request *request,
+			 struct error *err)
+{
+	if (!options->call_graph && !options->stacks && !request->off_cpu)
+		return true;
+	return stack_method_parse(options->call_graph ? options->call_graph : "dwarf",
+				  &request->stacks, err);
+}
+
+static bool parse_ring_size(const char *text, uint64_t *bytes, struct error *err)
+{
+	uint64_t unit = 1, count;
+
+	if (!text)
+		return true;
+	if (parse_u64(text, &count))
+		unit = page_bytes();
+	else if (!parse_size(text, &count))
+		count = 0;
+	if (!count || count > LARGEST_RING_BYTES / unit) {
+		error_set(err, 0, "'%s' is not a size for a ring", text);
+		return error_hint(err,
+				  "-m takes a number of pages, or a size such as 4M, up to 1G");
+	}
+	*bytes = count * unit;
+	return true;
+}
+
+bool sampling_options_resolve(const struct sampling_options *options,
+			      struct sampler_request *request, struct error *err)
+{
+	request->strict = options->strict;
+	return parse_rate(options, &request->rate, err) && parse_stacks(options, request, err) &&
+	       parse_ring_size(options->ring_size, &request->ring_bytes, err);
+}

@@ -1,0 +1,51 @@
+/*
+ * The rings of a set of counters, mapped within the locked-memory limit, as one source of records.
+ * Each CPU has one ring that its sampled events share, and one for task records (mappings, names,
+ * forks and exits), which a flood of samples then cannot push out. Auxiliary events add others.
+ *
+ * It borrows the counters' descriptors and the codec. One thread at a time.
+ */
+#pragma once
+
+#include "cmd/record/auxiliary.h"
+#include "data/evlist.h"
+
+struct rings;
+
+struct rings_request {
+	const struct counter *sampled;
+	size_t sampled_count;
+	const struct counter *tracker; /* writes the task records */
+	const struct auxiliaries *auxiliaries;
+	const struct codec *codec;
+	uint64_t sample_ring_bytes; /* rounded up to a power of two of pages; 0 for the default */
+};
+
+/* Context switches that may not be sampled have only small records, and rings of their own. */
+static inline bool has_switch_rings(const struct counter *counter)
+{
+	return counter->attr.context_switch && counter->attr.exclude_kernel;
+}
+
+/* Adds a note if the rings are not of the size that was asked for. */
+struct rings *rings_map(const struct rings_request *request, struct machine *machine,
+			struct notes *notes, struct error *err);
+void rings_free(struct rings *rings);
+DEFINE_OWNED(rings);
+
+uint64_t rings_sample_bytes(const struct rings *rings);
+/* Whether the locked-memory limit leaves no room for larger ones. */
+bool rings_are_at_limit(const struct rings *rings);
+/* Whether a sample ring has ever overflowed, or been found nearly full. */
+bool rings_were_full(const struct rings *rings);
+bool rings_were_half_full(const struct rings *rings);
+/* It grows whenever a sample ring is found without room. */
+uint64_t rings_count_overflows(const struct rings *rings);
+/* Whether they hold so little that a short delay of their reader loses samples. */
+bool rings_are_small(const struct rings *rings);
+/* Whether that CPU's sample ring had no room after the last record that was read from it. */
+bool rings_ended_full(const struct rings *rings, int cpu);
+/* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */
+struct source *rings_source(struct rings *rings);
+/* Until a task record comes, the kernel says that samples wait, or `other_fd` is readable. */
+bool rings_wait(struct rings *rings, int other_fd, int timeout_ms, struct error *err);

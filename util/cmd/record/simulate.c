@@ -1,0 +1,218 @@
+#include "cmd/record/simulate.h"
+
+#include <stdio.h>
+
+#include "base/str.h"
+#include "cmd/record/fake_maps.h"
+#include "pmu/host/process.h"
+
+struct replayed_event {
+	unsigned costs;
+	uint64_t total;
+};
+
+struct replay {
+	struct source source;
+	struct replay_request given;
+	const struct codec *codec;
+	VECTOR(struct replayed_event) events;
+	struct layout layout;
+	VECTOR(const struct simulated_task *) tasks; /* those that are kept */
+
+	size_t next_task, next_site;
+	const struct simulated_task *task;
+	struct record origin; /* the fields that the task's records share */
+	struct map mapped; /* the object at the start of each mapping since the last exec */
+	VECTOR(struct record) queue;
+	size_t next_queued;
+	char comm[COMM_SIZE];
+	struct strbuf bytes;
+};
+
+static void add_event(struct replay *replay, const struct event_name *name, struct codec *codec)
+{
+	const struct event *event = &replay->given.events->events.at[name->first];
+	const char *reason;
+	/* Without times, readers keep the order of the file. */
+	struct perf_event_attr attr = {
+		.type = event->attr.type,
+		.size = sizeof(attr),
+		.config = event->attr.config,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_PERIOD,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	uint32_t index = codec_add_event(codec, &attr, name->text);
+
+	codec_add_id(codec, index, index + 1);
+	codec->events.at[index].provenance = replay->given.simulation->partial_reason ?
+						     PROVENANCE_SIMULATED_PART :
+						     PROVENANCE_SIMULATED;
+	vector_push(&replay->events, (struct replayed_event){ simulated_costs_of(event, &reason) });
+}
+
+static void choose_tasks(struct replay *replay, struct notes *notes)
+{
+	const struct pattern *pattern = replay->given.pattern;
+	SCOPED(strings) others = { 0 };
+	SCOPED(strbuf) list = { 0 };
+
+	vector_for_each(const struct simulated_task, task, &replay->given.simulation->tasks) {
+		struct program program = simulated_task_program(task);
+
+		if (!pattern || pattern_matches(pattern, &program))
+			vector_push(&replay->tasks, task);
+		else
+			strings_add_once(&others, program.name);
+	}
+	if (!pattern)
+		return;
+	note_join_names(&others, &list);
+	if (replay->tasks.len || !others.len)
+		notes_add(notes, "only programs that match '%s' were recorded",
+			  pattern_text(pattern));
+	else
+		notes_add(notes, "no program matches '%s'; these ran: %s", pattern_text(pattern),
+			  strbuf_text(&list));
+}
+
+static struct record *enqueue(struct replay *replay, uint32_t type)
+{
+	vector_push(&replay->queue, replay->origin);
+	vector_last(&replay->queue)->type = type;
+	return vector_last(&replay->queue);
+}
+
+static bool share_program(const struct simulated_task *a, const struct simulated_task *b)
+{
+	return a->pid == b->pid && str_equal(a->program, b->program) &&
+	       str_equal(simulated_task_program(a).name, simulated_task_program(b).name);
+}
+
+static void enqueue_task(struct replay *replay, const struct simulated_task *task)
+{
+	uint32_t pid = task->pid;
+
+	snprintf(replay->comm, sizeof(replay->comm), "%s", simulated_task_program(task).name);
+	replay->origin = (struct record){
+		.misc = PERF_RECORD_MISC_USER, .pid = pid, .tid = pid, .cpu = NO_ID
+	};
+	if (!replay->task || !share_program(replay->task, task)) {
+		struct record *exec = enqueue(replay, PERF_RECORD_COMM);
+
+		exec->misc |= PERF_RECORD_MISC_COMM_EXEC;
+		exec->comm = replay->comm;
+		map_clear(&replay->mapped);
+	}
+	if (task->tid != pid) {
+		replay->origin.tid = task->tid;
+		enqueue(replay, PERF_RECORD_COMM)->comm = replay->comm;
+	}
+	replay->task = task;
+	replay->next_site = 0;
+}
+
+static void enqueue_site(struct replay *replay, const struct simulated_site *site)
+{
+	struct mapping mapping;
+	uint64_t ip = layout_place(&replay->layout, site, &mapping);
+
+	if (map_get(&replay->mapped, mapping.start) != site->object) {
+		map_put(&replay->mapped, mapping.start, site->object);
+		enqueue(replay, PERF_RECORD_MMAP2)->mapping = mapping;
+	}
+	vector_for_each(struct replayed_event, event, &replay->events) {
+		uint64_t count = costs_sum(&site->costs, event->costs);
+
+		if (!count)
+			continue;
+
+		struct record *record = enqueue(replay, PERF_RECORD_SAMPLE);
+
+		record->event = event - replay->events.at;
+		record->sample = (struct sample){ .ip = ip, .period = count };
+		event->total += count;
+	}
+}
+
+static enum source_result next_record(struct source *source, struct record *record,
+				      struct error *err)
+{
+	struct replay *replay = CONTAINER_OF(source, struct replay, source);
+
+	(void)err;
+	while (replay->next_queued == replay->queue.len) {
+		replay->next_queued = replay->queue.len = 0;
+		if (replay->task && replay->next_site < replay->task->sites.len)
+			enqueue_site(replay, &replay->task->sites.at[replay->next_site++]);
+		else if (replay->next_task < replay->tasks.len)
+			enqueue_task(replay, replay->tasks.at[replay->next_task++]);
+		else
+			return SOURCE_END;
+	}
+	*record = replay->queue.at[replay->next_queued++];
+	replay->bytes.len = 0;
+	codec_encode(replay->codec, record, &replay->bytes);
+	record->bytes = (const uint8_t *)replay->bytes.at;
+	record->size = replay->bytes.len;
+	return SOURCE_RECORD;
+}
+
+bool replay_check_events(const struct event_list *events, struct error *err)
+{
+	vector_for_each(const struct event_name, name, &events->names) {
+		const char *reason;
+
+		if (simulated_costs_of(&events->events.at[name->first], &reason))
+			continue;
+		error_set(err, 0, "%s %s", name->text, reason);
+		return error_hint(err, SIMULATED_EVENTS_HINT);
+	}
+	return true;
+}
+
+struct replay *replay_new(const struct replay_request *request, struct codec *codec,
+			  struct notes *notes)
+{
+	const struct simulation *simulation = request->simulation;
+	struct replay *replay = xcalloc(1, sizeof(*replay));
+
+	replay->source.next = next_record;
+	replay->given = *request;
+	replay->codec = codec;
+	layout_init(&replay->layout, &simulation->objects);
+	vector_for_each(const struct event_name, name, &request->events->names)
+		add_event(replay, name, codec);
+
+	notes_append(notes, &simulation->notes);
+	vector_for_each(const struct replayed_event, event, &replay->events)
+		simulated_costs_explain(event->costs, notes);
+	choose_tasks(replay, notes);
+	layout_explain(&replay->layout, request->started_ns, notes);
+	return replay;
+}
+
+void replay_free(struct replay *replay)
+{
+	if (!replay)
+		return;
+	vector_release(&replay->events);
+	layout_release(&replay->layout);
+	vector_release(&replay->tasks);
+	map_release(&replay->mapped);
+	vector_release(&replay->queue);
+	strbuf_release(&replay->bytes);
+	free(replay);
+}
+
+struct source *replay_source(struct replay *replay)
+{
+	return &replay->source;
+}
+
+uint64_t replay_total(const struct replay *replay, uint32_t event)
+{
+	return replay->events.at[event].total;
+}

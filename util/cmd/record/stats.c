@@ -1,0 +1,360 @@
+#include "cmd/record/stats.h"
+
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "cmd/record/hybrid.h"
+#include "pmu/host/sysctl.h"
+#include "pmu/target/executable.h"
+
+/* The times of several CPUs are not read at one instant, so they never add up exactly. */
+#define MULTIPLEXED_BELOW_PERCENT 95.0
+/* With fewer samples due than this, their absence may be chance. */
+#define CONCLUSIVE_SAMPLES 50
+#define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
+
+void tallies_init(struct tallies *tallies, const struct sampler *sampler)
+{
+	*tallies = (struct tallies){ 0 };
+	while (tallies->len < sampler->counters.len)
+		vector_push(tallies, (struct sample_tally){ 0 });
+}
+
+void tallies_release(struct tallies *tallies)
+{
+	vector_release(tallies);
+}
+
+void tallies_count(struct tallies *tallies, const struct record *record)
+{
+	struct sample_tally *tally = &tallies->at[record->event];
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		tally->samples++;
+	else if (record->type == PERF_RECORD_LOST)
+		tally->lost += record->lost;
+	else if (record->type == PERF_RECORD_LOST_SAMPLES)
+		tally->dropped += record->lost;
+	else if (record->type == PERF_RECORD_THROTTLE)
+		tally->throttles++;
+}
+
+void tally_settle(struct sample_tally *tally, const struct counter *counter)
+{
+	struct error failure;
+
+	/* The samples are good without it. */
+	if (!reading_take(counter, &tally->totals, &failure))
+		tally->totals_failure = failure.cause;
+	if (tally->totals_failure || !tally->totals.enabled_ns)
+		return;
+	/* A LOST record blames whichever event next writes to the ring; this is exact. */
+	if (counter->attr.read_format & PERF_FORMAT_LOST)
+		tally->lost = tally->totals.lost + tally->shed;
+}
+
+static const char *slower_rate(const struct counter *counter)
+{
+	return sample_rate_is_frequency(counter->event, &counter->attr) ? "a lower -F" :
+									  "a higher -c";
+}
+
+static uint64_t samples_taken(const struct sample_tally *tally)
+{
+	return tally->samples + tally->left_out;
+}
+
+static void hint_at_room(const struct counter *counter, const struct rings *rings,
+			 struct note *note)
+{
+	if (!rings_are_at_limit(rings))
+		note_hint(note, "record with larger rings, such as -m %" PRIu64 "M, or with %s",
+			  MAX(4 * rings_sample_bytes(rings) >> 20, 1), slower_rate(counter));
+	else
+		note_hint(note, "record with %s%s, or raise 'ulimit -l' for larger rings",
+			  slower_rate(counter),
+			  counter->attr.sample_stack_user ?
+				  " or a smaller --call-graph dwarf,SIZE" :
+				  "");
+}
+
+/* Up to Linux 7.2 only a full ring counts as a loss. Some kernels add the beats of a late timer. */
+static const char *kernel_loss_cause(const struct counter *counter, bool ring_was_full)
+{
+	if (ring_was_full)
+		return " to a full ring";
+	return event_is_clock(counter->event) ? " when the kernel's timer fell behind" :
+						" in the kernel, though no ring was full";
+}
+
+static void explain_losses(const struct sample_tally *tally, const struct counter *counter,
+			   const struct rings *rings, struct notes *notes)
+{
+	const char *name = counter->event->name;
+	double percent_each = 100.0 / (double)(samples_taken(tally) + tally->lost + tally->dropped);
+	uint64_t lost = tally->lost - tally->shed;
+
+	if (tally->shed)
+		note_hint(notes_add(notes,
+				    "lost %" PRIu64 " sample%s of %s (%.1f%%) that came faster "
+				    "than pmt could write them",
+				    tally->shed, plural(tally->shed), name,
+				    percent_each * (double)tally->shed),
+			  "record with %s, or to a faster disk", slower_rate(counter));
+	if (lost) {
+		bool full = rings_were_full(rings);
+		struct note *note = notes_add(notes, "lost %" PRIu64 " sample%s of %s (%.1f%%)%s",
+					      lost, plural(lost), name, percent_each * (double)lost,
+					      kernel_loss_cause(counter, full));
+
+		if (full)
+			hint_at_room(counter, rings, note);
+		else
+			note_hint(note, "record with %s", slower_rate(counter));
+	}
+	if (tally->dropped)
+		notes_add(notes, "the PMU lost %" PRIu64 " sample%s of %s (%.1f%%)", tally->dropped,
+			  plural(tally->dropped), name, percent_each * (double)tally->dropped);
+}
+
+/* Switches have no rate to lower, and those that are kept count as samples of the clock. */
+static void explain_lost_switches(const struct sample_tally *tally, struct notes *notes)
+{
+	if (tally->lost)
+		notes_add(notes,
+			  "lost %" PRIu64
+			  " record%s of context switches, so off-CPU time is too low",
+			  tally->lost, plural(tally->lost));
+}
+
+/* Whether the tasks spent next to no time on the event's kind of core. */
+static bool is_on_minor_kind(const struct reading *totals)
+{
+	return totals->enabled_ns < totals->elsewhere_ns / 100;
+}
+
+static void explain_multiplexing(const struct reading *totals, const struct event *event,
+				 struct notes *notes)
+{
+	if (totals->was_evicted)
+		note_hint(notes_add(notes,
+				    "%s is pinned and lost its counter, so its samples, and its "
+				    "group's, stop early",
+				    event->name),
+			  "leave out :D, so that it takes turns");
+	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns ||
+	    is_on_minor_kind(totals))
+		return;
+
+	double percent = 100.0 * (double)totals->running_ns / (double)totals->enabled_ns;
+
+	if (percent < MULTIPLEXED_BELOW_PERCENT)
+		notes_add(notes,
+			  "%s had a counter, and was sampled, for only %.0f%% of the time%s%s",
+			  event->name, percent, totals->elsewhere_ns ? " on " : "",
+			  totals->elsewhere_ns ? event->pmu->name : "");
+}
+
+static void explain_throttling(const struct sample_tally *tally, const struct counter *counter,
+			       struct notes *notes)
+{
+	const struct event *event = counter->event;
+
+	if (tally->throttles)
+		note_hint(notes_add(notes,
+				    "the kernel throttled %s %" PRIu64
+				    " time%s, so its busiest moments have too few samples",
+				    event->name, tally->throttles, plural(tally->throttles)),
+			  "record with %s, to stay under %s", slower_rate(counter),
+			  setting_name(SETTING_MAX_SAMPLE_RATE));
+}
+
+static double samples_due(const struct reading *totals, const struct perf_event_attr *attr)
+{
+	if (!attr->freq)
+		return (double)totals->value / (double)attr->sample_period;
+	if (!totals->value)
+		return 0;
+	return (double)totals->running_ns / NS_PER_SECOND * (double)attr->sample_freq;
+}
+
+/* The kernel cannot report an overflow that raised no interrupt, but the count betrays it. */
+static void explain_shortfall(const struct sample_tally *tally, const struct counter *counter,
+			      struct notes *notes)
+{
+	/* At a frequency, a rare event rightly gives fewer samples than were asked for. */
+	if (!event_is_hardware(counter->event) || counter->attr.freq || tally->throttles)
+		return;
+
+	double due = samples_due(&tally->totals, &counter->attr);
+
+	if (due >= CONCLUSIVE_SAMPLES && (double)samples_taken(tally) < due / 2)
+		note_hint(notes_add(notes,
+				    "%s gave only %" PRIu64 " of the %.0f samples that its count "
+				    "calls for, so the profile may be skewed",
+				    counter->event->name, samples_taken(tally), due),
+			  "tasks shorter than -c give none, and " TIMER_HINT);
+}
+
+/* A PMU that cannot sample may also miscount a sampled event, so its count proves nothing. */
+static void explain_silent_pmu(const struct reading *totals, const struct counter *counter,
+			       struct notes *notes)
+{
+	const char *name = counter->event->name;
+	double running_ms = (double)totals->running_ns / NS_PER_MS;
+	struct note *note;
+
+	if (samples_due(totals, &counter->attr) >= CONCLUSIVE_SAMPLES) {
+		note = notes_add(notes, "no samples of %s: the PMU delivered none in %.1f ms", name,
+				 running_ms);
+		note_hint(note, TIMER_HINT);
+		return;
+	}
+	note = notes_add(notes, "no samples of %s: the PMU counted %" PRIu64 " in %.1f ms", name,
+			 totals->value, running_ms);
+	note_hint(note, "%s'pmt test -e %s' shows whether it ticks here",
+		  totals->value ? "record more work, or sample more often; " : "", name);
+}
+
+static void explain_silence(const struct reading *totals, const struct counter *counter,
+			    struct notes *notes)
+{
+	const char *name = counter->event->name;
+	struct note *note;
+
+	if (!totals->running_ns && is_on_minor_kind(totals)) {
+		notes_add(notes, "no samples of %s: nothing ran on %s", name,
+			  counter->event->pmu->name);
+	} else if (totals->enabled_ns && !totals->running_ns) {
+		note = notes_add(notes, "no samples of %s: it never got a counter", name);
+		note_hint(note, "record fewer events at once");
+	} else if (event_is_clock(counter->event)) {
+		note = notes_add(notes, "no samples of %s: it saw only %.1f ms of CPU time", name,
+				 (double)totals->value / NS_PER_MS);
+		note_hint(note, "record more work, or use %s",
+			  sample_rate_is_frequency(counter->event, &counter->attr) ? "a higher -F" :
+										     "a lower -c");
+	} else if (event_is_hardware(counter->event)) {
+		explain_silent_pmu(totals, counter, notes);
+	} else if (!totals->value) {
+		notes_add(notes, "no samples of %s: it never occurred%s", name,
+			  counter->attr.exclude_kernel ? " in user mode" : "");
+	} else {
+		note = notes_add(notes, "no samples of %s: it occurred only %" PRIu64 " time%s",
+				 name, totals->value, plural(totals->value));
+		note_hint(note, "-c 1 samples every occurrence");
+	}
+}
+
+/* Whether an event lacks samples only because the work was done on another kind of core. */
+static bool was_sampled_elsewhere(const struct tallies *tallies, const struct sampler *sampler,
+				  const struct counter *counter, const struct reading *totals)
+{
+	bool is_brief = is_on_minor_kind(totals) ||
+			(totals->running_ns &&
+			 samples_due(totals, &counter->attr) < CONCLUSIVE_SAMPLES);
+
+	for (size_t i = 0; is_brief && i < sampler_sampled_count(sampler); i++) {
+		const struct event *event = counter->event, *other = sampler->counters.at[i].event;
+		const struct sample_tally *tally = &tallies->at[i];
+
+		if (!event->pmu || !other->pmu || other->pmu == event->pmu ||
+		    !event_is_hardware(event) || !event_is_hardware(other))
+			continue;
+		/* Of the parts of one name, that which ran longest speaks for all. */
+		if (other->name == event->name &&
+		    (tally->samples || tally->totals.running_ns > totals->running_ns))
+			return true;
+		if (tally->samples && is_on_minor_kind(totals) && strchr(event->name, '/'))
+			return true;
+	}
+	return false;
+}
+
+/* A LOST record is written only ahead of a later record, and at the end none may come. */
+static void explain_hidden_losses(const struct tallies *tallies, const struct sampler *sampler,
+				  struct notes *notes)
+{
+	vector_for_each(const struct sample_tally, tally, tallies)
+		if (tally->totals_failure)
+			notes_add(notes, "losses may go unreported: cannot read the totals: %s",
+				  strerror(tally->totals_failure));
+	if (rings_were_full(sampler->rings) &&
+	    !(sampler->counters.at[0].attr.read_format & PERF_FORMAT_LOST))
+		notes_add(notes, "a ring filled up, and a kernel before Linux 6.0 may not report "
+				 "every lost sample");
+}
+
+static void explain_coverage(const struct tallies *tallies, const struct target *target,
+			     struct notes *notes)
+{
+	const struct target_outcome *outcome = target_outcome(target);
+	uint64_t used_ns = outcome->user_ns + outcome->system_ns;
+	uint64_t seen_ns = vector_last(tallies)->totals.enabled_ns;
+
+	if (target_inherits(target) && events_were_surely_detached(seen_ns, used_ns) &&
+	    !executable_is_shielded(target_program(target)))
+		note_hint(notes_add(notes,
+				    "the samples cover only %.1f%% of the command's CPU time",
+				    100 * (double)seen_ns / (double)used_ns),
+			  "the kernel stops sampling a child that runs " SHIELDED_PROGRAM);
+}
+
+void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
+		     struct notes *notes)
+{
+	uint64_t lost_task_records = vector_last(tallies)->lost;
+
+	/* The sampler's caveats have said why there is nothing. */
+	if (!tallies->at[0].samples && executable_is_shielded(target_program(sampler->target)))
+		return;
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
+		const struct sample_tally *tally = &tallies->at[i];
+		const struct counter *counter = &sampler->counters.at[i];
+		struct reading totals = totals_on_own_cores(sampler, counter, tally->totals);
+
+		if (!tally->samples && !tally->lost && !tally->dropped && !totals.was_evicted &&
+		    was_sampled_elsewhere(tallies, sampler, counter, &totals))
+			continue;
+		if (counter->attr.context_switch)
+			explain_lost_switches(tally, notes);
+		else if (tally->lost || tally->dropped)
+			explain_losses(tally, counter, sampler->rings, notes);
+		else if (!tally->samples && tally->left_out)
+			notes_add(notes, "no samples of %s: none fell in a program that matches",
+				  counter->event->name);
+		else if (!tally->samples && !tally->totals.was_evicted && !tally->totals_failure)
+			explain_silence(&totals, counter, notes);
+		else
+			explain_shortfall(tally, counter, notes);
+		explain_throttling(tally, counter, notes);
+		explain_multiplexing(&totals, counter->event, notes);
+	}
+	explain_hidden_losses(tallies, sampler, notes);
+	explain_coverage(tallies, sampler->target, notes);
+	if (lost_task_records)
+		notes_add(notes,
+			  "lost %" PRIu64 " record%s of tasks and mappings, so names may be wrong",
+			  lost_task_records, plural(lost_task_records));
+}
+
+void tallies_explain_multiplexing(const struct tallies *tallies, const struct sampler *sampler,
+				  struct notes *notes)
+{
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
+		const struct counter *counter = &sampler->counters.at[i];
+		struct reading totals = totals_on_own_cores(sampler, counter,
+							    tallies->at[i].totals);
+
+		explain_multiplexing(&totals, counter->event, notes);
+	}
+	explain_hidden_losses(tallies, sampler, notes);
+	explain_coverage(tallies, sampler->target, notes);
+}
+
+void tallies_explain_throttling(const struct tallies *tallies, const struct sampler *sampler,
+				struct notes *notes)
+{
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
+		explain_throttling(&tallies->at[i], &sampler->counters.at[i], notes);
+}

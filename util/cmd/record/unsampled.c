@@ -1,0 +1,505 @@
+#include "cmd/record/unsampled.h"
+
+#include "cmd/record/cpu_account.h"
+
+#define UNKNOWN_COMM "[unknown]"
+/* A task leaves less than a period on each CPU, and a short one seldom runs on more than two. */
+#define PERIODS_PER_TASK 2
+/* Every run leaves a few periods, which are less than the noise in any of its rows. */
+#define FEW_PERIODS 10
+#define FEW_PERIODS_NOTABLE_PERCENT 3.0
+/* The scheduler looks at the mode once in each of its ticks, which may be 10 ms apart. */
+#define LEAST_ACCOUNTED_NS (40 * NS_PER_MS)
+
+struct task_sum {
+	uint32_t pid, tid;
+	bool has_exited;
+	/* Of the event that is counted by task. */
+	bool has_count;
+	uint64_t count, sampled;
+	/* If that is a clock. */
+	bool was_born; /* during the recording */
+	uint32_t cpu, moves;
+	uint64_t running_since_ns; /* or 0 */
+	uint64_t period; /* the event's latest, when the task last ran */
+};
+
+/* Whom a part belongs to. An id is NO_ID, and the name NULL, where its tasks differ in it. */
+struct owner {
+	const char *comm;
+	uint32_t pid, tid;
+	bool is_set, is_left_out;
+};
+
+/* What the ended tasks of one command have left unsampled. */
+struct claim {
+	struct owner owner;
+	/* Of those that told their count. The kernel may move a timer between two tasks. */
+	int64_t known;
+	uint64_t at_most; /* of the others */
+	/* More than the ends of periods explain: losses, a late timer, or stolen time. */
+	uint64_t excess;
+};
+
+struct event_sum {
+	uint64_t sampled, assigned; /* the parts of its count that have been given out as either */
+	uint64_t waited_ns;
+	bool has_exit_counts;
+	uint64_t period; /* of the event, or of its latest sample if that varies */
+	uint64_t latest_period; /* for a clock, that of its fast twin while that is on */
+	VECTOR(struct claim) claims;
+	struct map claim_by_comm;
+	struct owner uncounted; /* of all the tasks that told no count */
+};
+
+struct unsampled {
+	const struct sampler *sampler;
+	struct tasks *tasks;
+	const struct follower *follower;
+	struct cpu_account account;
+	VECTOR(struct event_sum) events;
+	uint32_t counted_event; /* or NO_ID */
+	VECTOR(struct task_sum) sums;
+	struct map sum_by_tid;
+	uint64_t latest_ns;
+	bool is_end;
+	VECTOR(struct record) ready;
+	size_t taken;
+	struct strbuf bytes;
+};
+
+static struct task_sum *find_sum(struct unsampled *unsampled, uint32_t pid, uint32_t tid)
+{
+	uint32_t index = map_intern(&unsampled->sum_by_tid, tid, unsampled->sums.len);
+
+	if (index == unsampled->sums.len)
+		vector_push(&unsampled->sums, (struct task_sum){ pid, tid });
+	return &unsampled->sums.at[index];
+}
+
+/* One that never gets a sample has spent time too. */
+static void add_attached_threads(struct unsampled *unsampled)
+{
+	const struct target_threads *threads = target_threads(unsampled->sampler->target);
+
+	vector_for_each(const struct target_thread, thread, threads)
+		find_sum(unsampled, (uint32_t)thread->pid, (uint32_t)thread->tid);
+}
+
+struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tasks,
+				const struct follower *follower)
+{
+	struct unsampled *unsampled = xcalloc(1, sizeof(*unsampled));
+
+	*unsampled = (struct unsampled){ sampler, tasks, follower, .counted_event = NO_ID };
+	cpu_account_init(&unsampled->account, sampler->target);
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
+		const struct counter *counter = &sampler->counters.at[i];
+		struct event_sum *event = vector_add(&unsampled->events);
+
+		if (event_is_clock(counter->event))
+			event->period = clock_period_ns(&counter->attr);
+		else if (!counter->attr.freq)
+			event->period = counter->attr.sample_period;
+		event->latest_period = event->period;
+	}
+	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
+		if (auxiliary_runs_from_start(auxiliary))
+			unsampled->counted_event = auxiliary->event;
+	if (sampler->off_cpu)
+		unsampled->counted_event = WALL_TIME_EVENT;
+	if (target_is_attached(sampler->target))
+		add_attached_threads(unsampled);
+	return unsampled;
+}
+
+void unsampled_free(struct unsampled *unsampled)
+{
+	if (!unsampled)
+		return;
+	vector_for_each(struct event_sum, event, &unsampled->events) {
+		vector_release(&event->claims);
+		map_release(&event->claim_by_comm);
+	}
+	vector_release(&unsampled->events);
+	cpu_account_release(&unsampled->account);
+	vector_release(&unsampled->sums);
+	map_release(&unsampled->sum_by_tid);
+	vector_release(&unsampled->ready);
+	strbuf_release(&unsampled->bytes);
+	free(unsampled);
+}
+
+static const struct counter *counter_of(const struct unsampled *unsampled,
+					const struct event_sum *event)
+{
+	return &unsampled->sampler->counters.at[event - unsampled->events.at];
+}
+
+/* A clock counts in both modes, whichever it samples. */
+static bool counts_other_mode(const struct counter *counter)
+{
+	return event_is_clock(counter->event) &&
+	       (counter->attr.exclude_kernel || counter->attr.exclude_user);
+}
+
+static bool is_followed(const struct unsampled *unsampled, uint32_t pid)
+{
+	return !unsampled->follower || follower_keeps(unsampled->follower, pid);
+}
+
+static void merge_owner(struct owner *all, struct owner one)
+{
+	if (!all->is_set) {
+		*all = one;
+		return;
+	}
+	all->comm = all->comm == one.comm ? one.comm : NULL;
+	all->pid = all->pid == one.pid ? one.pid : NO_ID;
+	all->tid = all->tid == one.tid ? one.tid : NO_ID;
+	all->is_left_out |= one.is_left_out;
+}
+
+/*
+ * The most that a task can have left of a clock, on one CPU. Where one mode is sampled, the timer's
+ * beats that gave no sample show how much of the task's time is in the other. The scheduler does
+ * not: it books a short process as user time unless one of its own ticks falls in it.
+ */
+static uint64_t most_left_ns(const struct counter *counter, const struct event_sum *event,
+			     const struct task_sum *task)
+{
+	if (!counts_other_mode(counter))
+		return event->period;
+
+	uint64_t beats = task->count / task->period;
+
+	return beats ? MIN(task->period, task->sampled / beats) : task->period;
+}
+
+static void add_claim(struct unsampled *unsampled, struct event_sum *event,
+		      const struct task_sum *task, struct owner owner)
+{
+	uint32_t index = map_intern(&event->claim_by_comm,
+				    (uintptr_t)owner.comm << 1 | owner.is_left_out,
+				    event->claims.len);
+	struct claim *claim = index < event->claims.len ? &event->claims.at[index] :
+							  vector_add(&event->claims);
+
+	merge_owner(&claim->owner, owner);
+	if (!task->has_count || event != &unsampled->events.at[unsampled->counted_event]) {
+		claim->at_most += event->period ? PERIODS_PER_TASK * event->period : UINT32_MAX;
+		merge_owner(&event->uncounted, owner);
+		return;
+	}
+
+	const struct counter *counter = counter_of(unsampled, event);
+	int64_t rest = (int64_t)(task->count - task->sampled), ends = rest;
+	size_t cpus = target_cpus(unsampled->sampler->target)->len;
+
+	if (event_is_clock(counter->event))
+		ends = MIN(rest, (int64_t)(MIN(task->moves + 1, cpus) *
+					   most_left_ns(counter, event, task)));
+	claim->known += ends;
+	claim->excess += (uint64_t)(rest - ends);
+}
+
+/* Turns the sums of the tasks that have exited, or at the end of all, into claims. */
+static void close_tasks(struct unsampled *unsampled)
+{
+	for (size_t i = unsampled->sums.len; i-- > 0;) {
+		struct task_sum *task = &unsampled->sums.at[i];
+
+		if (!task->has_exited && !unsampled->is_end)
+			continue;
+
+		struct owner owner = { tasks_thread(unsampled->tasks, task->pid, task->tid)->comm,
+				       task->pid, task->tid, true,
+				       !is_followed(unsampled, task->pid) };
+
+		vector_for_each(struct event_sum, event, &unsampled->events)
+			add_claim(unsampled, event, task, owner);
+		map_put(&unsampled->sum_by_tid, vector_last(&unsampled->sums)->tid, i);
+		map_remove(&unsampled->sum_by_tid, task->tid);
+		*task = unsampled->sums.at[--unsampled->sums.len];
+	}
+}
+
+/* A thread's record names the command. For several threads, one for a thread with no id does. */
+static void assign(struct unsampled *unsampled, struct event_sum *event, struct owner owner,
+		   uint64_t amount)
+{
+	struct record record = { .type = PERF_RECORD_COMM,
+				 .event = sampler_sampled_count(unsampled->sampler),
+				 .pid = owner.pid,
+				 .tid = owner.tid,
+				 .cpu = NO_ID,
+				 .time_ns = unsampled->latest_ns };
+
+	event->assigned += amount;
+	if (!amount || owner.is_left_out)
+		return;
+	if (!owner.comm && owner.pid != NO_ID)
+		owner.comm = tasks_thread(unsampled->tasks, owner.pid, owner.pid)->comm;
+	record.comm = owner.comm ? owner.comm : UNKNOWN_COMM;
+	if (owner.tid == NO_ID)
+		vector_push(&unsampled->ready, record);
+	record.type = PERF_RECORD_SAMPLE;
+	record.misc = PERF_RECORD_MISC_USER;
+	record.event = event - unsampled->events.at;
+	record.sample = (struct sample){ .ip = UNSAMPLED_IP, .period = amount };
+	vector_push(&unsampled->ready, record);
+}
+
+static uint64_t known_part(const struct claim *claim)
+{
+	return (uint64_t)MAX(claim->known, 0);
+}
+
+/* What one of claims that add up to `all` gets of `amount`. */
+static uint64_t part_of(uint64_t claim, uint64_t all, uint64_t amount)
+{
+	return amount >= all ? claim : (uint64_t)((double)claim / (double)all * (double)amount);
+}
+
+/*
+ * Known parts come first. Of what is left, a command surely has as much as the tasks of all the
+ * others cannot have left. No more can be said of the remainder than what its tasks have in common.
+ */
+static void share_out(struct unsampled *unsampled, struct event_sum *event, uint64_t amount,
+		      uint64_t known, uint64_t at_most)
+{
+	uint64_t unknown = amount - MIN(amount, known), unplaced = unknown;
+	struct owner common = { 0 };
+
+	vector_for_each(const struct claim, claim, &event->claims) {
+		uint64_t sure = unknown - MIN(unknown, at_most - claim->at_most);
+
+		assign(unsampled, event, claim->owner,
+		       part_of(known_part(claim), known, amount) + sure);
+		unplaced -= sure;
+		if (claim->at_most)
+			merge_owner(&common, claim->owner);
+	}
+	assign(unsampled, event, common, unplaced);
+}
+
+/* What no ended task can claim goes to those with an excess, and then to those with no count. */
+static void share_out_excess(struct unsampled *unsampled, struct event_sum *event, uint64_t amount)
+{
+	struct owner others = event->uncounted;
+	uint64_t excess = 0;
+
+	vector_for_each(const struct claim, claim, &event->claims)
+		excess += claim->excess;
+	vector_for_each(const struct claim, claim, &event->claims)
+		assign(unsampled, event, claim->owner, part_of(claim->excess, excess, amount));
+	if (!others.is_set)
+		others = (struct owner){ NULL, NO_ID, .is_left_out = unsampled->follower };
+	others.tid = NO_ID;
+	assign(unsampled, event, others, amount - MIN(amount, excess));
+}
+
+static bool is_notable(const struct event_sum *event, uint64_t more)
+{
+	uint64_t all = event->assigned + more, total = event->sampled + event->waited_ns + all;
+	double percent = all < FEW_PERIODS * event->period ? FEW_PERIODS_NOTABLE_PERCENT :
+							     UNSAMPLED_NOTABLE_PERCENT;
+
+	return (double)all * 100 >= (double)total * percent;
+}
+
+/* How much of `count` is neither sampled nor assigned. Fails while that cannot be told. */
+static bool find_open_amount(struct unsampled *unsampled, const struct event_sum *event,
+			     uint64_t count, uint64_t *amount)
+{
+	const struct counter *counter = counter_of(unsampled, event);
+
+	if (counts_other_mode(counter)) {
+		struct cpu_times times = cpu_account_read(&unsampled->account);
+		uint64_t both_ns = times.user_ns + times.system_ns;
+
+		/* The accounts lack a child until it has been waited for. */
+		if (both_ns < LEAST_ACCOUNTED_NS || (!unsampled->is_end && both_ns < count / 4 * 3))
+			return false;
+		count = (uint64_t)((double)count / (double)both_ns *
+				   (double)(counter->attr.exclude_user ? times.system_ns :
+									 times.user_ns));
+	}
+	*amount = count - MIN(count, event->sampled + event->assigned);
+	return !counter->attr.context_switch;
+}
+
+/*
+ * Assigns what is open of `count` to the claims, and more of it until that makes `most_missing`.
+ * While that would be too little to show, the claims wait.
+ */
+static void settle(struct unsampled *unsampled, struct event_sum *event, uint64_t count,
+		   uint64_t most_missing)
+{
+	uint64_t known = 0, at_most = 0, open = 0;
+	bool is_known = find_open_amount(unsampled, event, count, &open);
+	/* Where ended tasks tell their counts, the rest is that of the living, not of a stray one.
+	 */
+	bool only_known = event->has_exit_counts && !unsampled->is_end;
+
+	vector_for_each(const struct claim, claim, &event->claims) {
+		known += known_part(claim);
+		at_most += claim->at_most;
+	}
+
+	uint64_t claimed = MIN(open, known + (only_known ? 0 : at_most));
+	uint64_t excess = MIN(open - claimed, most_missing - MIN(most_missing, claimed));
+	bool is_due = is_known && is_notable(event, claimed + excess);
+
+	if (is_due) {
+		share_out(unsampled, event, claimed, known, at_most);
+		share_out_excess(unsampled, event, excess);
+	}
+	vector_for_each(struct claim, claim, &event->claims) {
+		if (is_due)
+			claim->known = 0;
+		if (is_due && !only_known)
+			claim->at_most = 0;
+		claim->owner.is_set = !is_due || claim->at_most || claim->excess;
+		/* Readers forget a thread some seconds after its exit. */
+		claim->owner.tid = NO_ID;
+	}
+}
+
+static void apply_sample(struct unsampled *unsampled, const struct record *record)
+{
+	struct event_sum *event = &unsampled->events.at[record->event];
+	const struct counter *counter = counter_of(unsampled, event);
+	uint64_t period = record->sample.period;
+
+	event->sampled += period;
+	event->latest_period = period;
+	if (counter->attr.freq && !event_is_clock(counter->event))
+		event->period = period;
+	if (!counter_is_system_wide(counter))
+		find_sum(unsampled, record->pid, record->tid)->sampled +=
+			record->event == unsampled->counted_event ? period : 0;
+}
+
+static void apply_read(struct unsampled *unsampled, const struct record *record)
+{
+	uint32_t index = map_get(&unsampled->sum_by_tid, record->tid);
+
+	if (record->tid == NO_ID) {
+		close_tasks(unsampled);
+		settle(unsampled, &unsampled->events.at[record->event], record->count, 0);
+	} else if (index != MAP_ABSENT) {
+		unsampled->sums.at[index].count += record->count;
+		unsampled->sums.at[index].has_count = true;
+		unsampled->events.at[record->event].has_exit_counts = true;
+	}
+}
+
+static void stop_running(struct task_sum *task, uint64_t time_ns)
+{
+	if (task->running_since_ns)
+		task->count += time_ns - task->running_since_ns;
+	task->running_since_ns = 0;
+}
+
+static void apply_switch(struct unsampled *unsampled, const struct record *record)
+{
+	uint32_t index = map_get(&unsampled->sum_by_tid, record->tid);
+	struct task_sum *task = index == MAP_ABSENT ? NULL : &unsampled->sums.at[index];
+
+	if (!task || !task->was_born || task->has_exited)
+		return;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		stop_running(task, record->time_ns);
+		return;
+	}
+	task->moves += task->count && task->cpu != record->cpu;
+	task->cpu = record->cpu;
+	task->running_since_ns = record->time_ns;
+	task->period = unsampled->events.at[unsampled->counted_event].latest_period;
+}
+
+static void apply_fork_or_exit(struct unsampled *unsampled, const struct record *record)
+{
+	/* Records may tell of tasks that are not sampled. */
+	if (!target_inherits(unsampled->sampler->target) &&
+	    map_get(&unsampled->sum_by_tid, record->tid) == MAP_ABSENT)
+		return;
+
+	struct task_sum *task = find_sum(unsampled, record->pid, record->tid);
+
+	task->has_exited = record->type == PERF_RECORD_EXIT;
+	task->was_born |= !task->has_exited;
+	task->has_count |= task->running_since_ns != 0;
+	stop_running(task, record->time_ns);
+}
+
+void unsampled_apply(struct unsampled *unsampled, const struct record *record)
+{
+	bool is_fork_or_exit = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+
+	unsampled->latest_ns = MAX(unsampled->latest_ns, record->time_ns);
+	if (record->type == PERF_RECORD_SAMPLE)
+		apply_sample(unsampled, record);
+	else if (record->type == PERF_RECORD_READ)
+		apply_read(unsampled, record);
+	else if (record->type == PERF_RECORD_SWITCH)
+		apply_switch(unsampled, record);
+	/* A CPU's timer runs on from one task to the next. Older tasks' records have no time. */
+	else if (is_fork_or_exit && record->time_ns &&
+		 !target_is_system_wide(unsampled->sampler->target))
+		apply_fork_or_exit(unsampled, record);
+}
+
+void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample)
+{
+	unsampled->events.at[sample->event].waited_ns += sample->sample.period;
+	unsampled->latest_ns = MAX(unsampled->latest_ns, sample->time_ns);
+}
+
+/*
+ * A clock also counts the time that a virtual machine's host takes away, and the scheduler does
+ * not. The time of one mode is a mere estimate, so there only known losses are made good.
+ */
+static uint64_t find_most_missing(struct unsampled *unsampled, const struct event_sum *event,
+				  const struct sample_tally *tally)
+{
+	const struct counter *counter = counter_of(unsampled, event);
+	uint64_t lost_ns = tally->lost * event->period;
+
+	if (!event_is_clock(counter->event))
+		return UINT64_MAX;
+	if (counts_other_mode(counter) || counter_is_system_wide(counter))
+		return lost_ns;
+
+	uint64_t used_ns = cpu_account_used_ns(&unsampled->account, tally->totals.value);
+
+	return MAX(lost_ns, used_ns - MIN(used_ns, event->sampled + event->assigned));
+}
+
+void unsampled_finish(struct unsampled *unsampled, const struct tallies *tallies)
+{
+	unsampled->is_end = true;
+	close_tasks(unsampled);
+	cpu_account_end(&unsampled->account);
+	vector_for_each(struct event_sum, event, &unsampled->events) {
+		const struct sample_tally *tally = &tallies->at[event - unsampled->events.at];
+
+		settle(unsampled, event, tally->totals.value,
+		       find_most_missing(unsampled, event, tally));
+	}
+}
+
+bool unsampled_take(struct unsampled *unsampled, struct record *record)
+{
+	if (unsampled->taken == unsampled->ready.len) {
+		unsampled->taken = unsampled->ready.len = 0;
+		return false;
+	}
+	*record = unsampled->ready.at[unsampled->taken++];
+	strbuf_truncate(&unsampled->bytes, 0);
+	codec_encode(unsampled->sampler->codec, record, &unsampled->bytes);
+	record->bytes = (const uint8_t *)unsampled->bytes.at;
+	record->size = unsampled->bytes.len;
+	return true;
+}

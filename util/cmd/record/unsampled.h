@@ -1,0 +1,28 @@
+/*
+ * Finds the part of each event's count that no sample covers, and whose it is. A task starts with
+ * a whole period to go on each CPU, so what it does after its last sample there is unsampled, and
+ * so is what lost samples stood for. It borrows all that it is given, and is for the main thread.
+ */
+#pragma once
+
+#include "cmd/record/follow_exec.h"
+#include "cmd/record/stats.h"
+
+struct unsampled;
+
+/* `follower` may be NULL. */
+struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tasks,
+				const struct follower *follower);
+void unsampled_free(struct unsampled *unsampled);
+
+/* Takes every record in time order, also those that are left out. See governor.h for READ. */
+void unsampled_apply(struct unsampled *unsampled, const struct record *record);
+/* Takes a sample of a wait, which only adds to the total that shares are of. */
+void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample);
+/* Call after the last record, with settled tallies. */
+void unsampled_finish(struct unsampled *unsampled, const struct tallies *tallies);
+/*
+ * After either, call until it is false. It gives samples at UNSAMPLED_IP, and the COMM records that
+ * name their commands. A record lasts until the next call.
+ */
+bool unsampled_take(struct unsampled *unsampled, struct record *record);

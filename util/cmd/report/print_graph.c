@@ -1,0 +1,260 @@
+/*
+ * A frame that is alone in following another goes straight under it, and has a number only if the
+ * number changes. So only a fork indents, and deep stacks stay narrow:
+ *
+ *	  40.00%  ├─ parse
+ *	          │  main
+ *	  20.00%  └─ lex
+ */
+#include "cmd/report/print_graph.h"
+
+#include "base/str.h"
+
+#define MARGIN 2
+#define PERCENT_WIDTH 7
+#define GUIDE_WIDTH 3
+#define NARROWEST_NAME 28
+/* Without a limit, the size of the output would follow the square of the depth. */
+#define MOST_GUIDES 40
+
+/* A branch that waits for its turn. */
+struct twig {
+	struct branch branch;
+	struct cost above;
+	size_t forks, depth; /* how many forks and how many frames lead to it */
+	bool at_fork, last;
+	size_t repeats; /* how often the same frame follows it, with no fork */
+};
+
+struct drawing {
+	const struct graph_style *style;
+	const struct graph_canvas *canvas;
+	struct graph graph;
+	size_t number_width, lines;
+	VECTOR(struct twig) waiting;
+	struct branches unfolded;
+	VECTOR(bool) more_to_come; /* for each fork on the way to the current twig */
+	VECTOR(const struct frame *) path;
+	struct strbuf line, raw, name;
+};
+
+static void drawing_release(struct drawing *drawing)
+{
+	graph_release(&drawing->graph);
+	vector_release(&drawing->waiting);
+	vector_release(&drawing->unfolded);
+	vector_release(&drawing->more_to_come);
+	vector_release(&drawing->path);
+	strbuf_release(&drawing->line);
+	strbuf_release(&drawing->raw);
+	strbuf_release(&drawing->name);
+}
+
+static double share(const struct drawing *drawing, struct cost cost, struct cost above)
+{
+	bool relative = drawing->style->shape == GRAPH_FRACTAL;
+
+	return percent_of(cost.period, relative ? above.period : drawing->canvas->event_period);
+}
+
+static bool is_shown(const struct drawing *drawing, struct cost cost, struct cost above)
+{
+	return !cost_is_zero(cost) &&
+	       share(drawing, cost, above) >= drawing->style->threshold_percent;
+}
+
+/* Leaves the number in `drawing->raw`. */
+static void format_number(struct drawing *drawing, struct cost cost, struct cost above)
+{
+	enum graph_value value = drawing->style->value;
+	struct cell cell = { CELL_INTEGER,
+			     .integer = value == VALUE_PERIOD ? cost.period : cost.samples };
+
+	strbuf_truncate(&drawing->raw, 0);
+	if (value == VALUE_PERCENT) {
+		cell = (struct cell){ CELL_REAL, .decimals = 2,
+				      .real = share(drawing, cost, above) };
+		cell_format_for_people(&cell, UNIT_PERCENT, &drawing->raw);
+	} else {
+		cell_format_for_people(&cell, UNIT_ID, &drawing->raw);
+	}
+}
+
+/* A cost of zero leaves the number's place blank. */
+static void start_line(struct drawing *drawing, struct cost cost, struct cost above)
+{
+	strbuf_truncate(&drawing->line, 0);
+	strbuf_truncate(&drawing->raw, 0);
+	if (!cost_is_zero(cost))
+		format_number(drawing, cost, above);
+	strbuf_printf(&drawing->line, "%*s  ", (int)(MARGIN + drawing->number_width),
+		      strbuf_text(&drawing->raw));
+}
+
+static void add_frame(struct drawing *drawing, const struct frame *frame, size_t repeats,
+		      size_t width)
+{
+	size_t taken = width ? text_width(drawing->line.at) : 0;
+	struct strbuf *rest = &drawing->raw;
+
+	strbuf_truncate(&drawing->name, 0);
+	strbuf_truncate(rest, 0);
+	text_escape(frame->function, &drawing->name);
+	if (frame->line && !frame->lacks_line && !str_equal(frame->line, frame->function)) {
+		strbuf_add_char(rest, ' ');
+		text_escape(frame->line, rest);
+	}
+	strbuf_add_text(rest, frame->inlined ? INLINED_MARK : "");
+	if (repeats)
+		strbuf_printf(rest, " (%zu deep)", repeats + 1);
+	if (width) {
+		size_t room = width - MIN(taken, width);
+
+		text_shorten(rest, room / 2, CUT_MIDDLE);
+		text_shorten(&drawing->name, room - MIN(text_width(rest->at), room), CUT_FUNCTION);
+	}
+	strbuf_add_text(&drawing->line, drawing->name.at);
+	strbuf_add_text(&drawing->line, rest->at);
+}
+
+static void end_line(struct drawing *drawing)
+{
+	table_add_line(drawing->canvas->table, STYLE_PLAIN, "%s", drawing->line.at);
+	drawing->lines++;
+}
+
+/* Where the forks would crowd out the name, the outer ones are replaced by their number. */
+static void add_guides(struct drawing *drawing, const struct twig *twig)
+{
+	size_t width = drawing->canvas->width, taken = drawing->line.len + NARROWEST_NAME;
+	size_t most = width ? MAX((width - MIN(taken, width)) / GUIDE_WIDTH, 3) : MOST_GUIDES;
+	size_t first = twig->forks > most ? twig->forks - most + 2 : 0;
+
+	if (first)
+		strbuf_printf(&drawing->line, "+%-*zu", 2 * GUIDE_WIDTH - 1, first);
+	for (size_t i = first; i < twig->forks; i++) {
+		bool more = drawing->more_to_come.at[i];
+
+		if (twig->at_fork && i + 1 == twig->forks)
+			strbuf_add_text(&drawing->line, more ? "├─ " : "└─ ");
+		else
+			strbuf_add_text(&drawing->line, more ? "│  " : "   ");
+	}
+}
+
+static void draw_twig(struct drawing *drawing, const struct twig *twig)
+{
+	struct cost cost = twig->branch.cost;
+	bool is_news = twig->at_fork || cost_compare(cost, twig->above) != 0;
+
+	if (twig->at_fork) {
+		drawing->more_to_come.len = twig->forks - 1;
+		vector_push(&drawing->more_to_come, !twig->last);
+	}
+	start_line(drawing, is_news ? cost : (struct cost){ 0 }, twig->above);
+	add_guides(drawing, twig);
+	add_frame(drawing, twig->branch.frame, twig->repeats, drawing->canvas->width);
+	end_line(drawing);
+}
+
+/* The stack that ends at the current twig. */
+static void draw_stack(struct drawing *drawing, struct cost cost)
+{
+	bool folded = drawing->style->shape == GRAPH_FOLDED;
+
+	start_line(drawing, cost, cost);
+	for (size_t i = 0; i < drawing->path.len; i++) {
+		if (i && folded) {
+			strbuf_add_char(&drawing->line, ';');
+		} else if (i) {
+			end_line(drawing);
+			start_line(drawing, (struct cost){ 0 }, cost);
+		}
+		add_frame(drawing, drawing->path.at[i], 0, folded ? 0 : drawing->canvas->width);
+	}
+	end_line(drawing);
+}
+
+/* Returns how many branches of `twig` are large enough, and queues those. */
+static size_t unfold(struct drawing *drawing, struct twig *twig, bool always_fork)
+{
+	struct branches *branches = &drawing->unfolded;
+	struct cost above = twig->branch.cost;
+	size_t shown = 0;
+
+	branches->len = 0;
+	graph_unfold(&drawing->graph, &twig->branch, branches);
+	while (shown < branches->len && is_shown(drawing, branches->at[shown].cost, above))
+		shown++;
+
+	bool fork = always_fork || shown > 1;
+	for (size_t i = shown; i--;)
+		vector_push(&drawing->waiting,
+			    (struct twig){ branches->at[i], above, twig->forks + fork,
+					   twig->depth + 1, fork, i + 1 == shown });
+	return shown;
+}
+
+/* Recursion, and a run of unnamed code, take one line. */
+static void unfold_past_repeats(struct drawing *drawing, struct twig *twig)
+{
+	struct cost cost = twig->branch.cost;
+
+	while (unfold(drawing, twig, false) == 1 &&
+	       vector_last(&drawing->waiting)->branch.frame == twig->branch.frame) {
+		twig->branch = drawing->waiting.at[--drawing->waiting.len].branch;
+		twig->branch.cost = cost;
+		twig->repeats++;
+	}
+}
+
+static bool is_tree(const struct graph_style *style)
+{
+	return style->shape == GRAPH_TREE || style->shape == GRAPH_FRACTAL;
+}
+
+/* A tree does not repeat the function that its row has just named. */
+static void start(struct drawing *drawing, const struct query *query)
+{
+	const struct query_request *request = &query->request;
+	struct twig trunk = { drawing->graph.trunk };
+	bool starts_at_row = request->totals == TOTALS_FIRST ||
+			     drawing->style->order == ORDER_CALLEE;
+
+	if (unfold(drawing, &trunk, true) == 1 && drawing->unfolded.len == 1 && starts_at_row &&
+	    is_tree(drawing->style) && sort_order_has(&request->order, SORT_SYMBOL) &&
+	    !request->graph_lines) {
+		trunk.branch = drawing->waiting.at[--drawing->waiting.len].branch;
+		unfold(drawing, &trunk, true);
+	}
+}
+
+void graph_draw(const struct query *query, const struct query_row *row,
+		const struct graph_style *style, const struct graph_canvas *canvas)
+{
+	struct cost cost = query->request.totals == TOTALS_FIRST ? row->total : row->self;
+	SCOPED(drawing) drawing = { style, canvas };
+
+	if (!is_shown(&drawing, cost, cost))
+		return;
+	format_number(&drawing, cost, cost);
+	drawing.number_width = MAX(drawing.raw.len, PERCENT_WIDTH);
+	graph_init(&drawing.graph, query, row, style->order);
+	start(&drawing, query);
+	while (drawing.waiting.len && (!style->most_lines || drawing.lines < style->most_lines)) {
+		struct twig twig = drawing.waiting.at[--drawing.waiting.len];
+
+		if (is_tree(style)) {
+			unfold_past_repeats(&drawing, &twig);
+			draw_twig(&drawing, &twig);
+			continue;
+		}
+		unfold(&drawing, &twig, false);
+		drawing.path.len = twig.depth - 1;
+		vector_push(&drawing.path, twig.branch.frame);
+		if (is_shown(&drawing, twig.branch.ending, cost))
+			draw_stack(&drawing, twig.branch.ending);
+	}
+	if (drawing.lines)
+		table_add_line(canvas->table, STYLE_PLAIN, "%s", "");
+}

@@ -1,0 +1,206 @@
+#include "cmd/report/tui/outline.h"
+
+#include <stdio.h>
+
+/* One key must not fill the list with a deep recursion. */
+#define LONGEST_RUN 32
+
+VECTOR_TYPE(entries, struct entry);
+
+static void drop_sprigs(struct outline *outline, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++) {
+		if (outline->entries.at[i].depth != LABEL_DEPTH)
+			continue;
+		graph_release(&outline->entries.at[i].sprig->graph);
+		free(outline->entries.at[i].sprig);
+	}
+}
+
+void outline_reset(struct outline *outline, const struct query *query, size_t event,
+		   double percent_limit)
+{
+	bool by_total = query->request.totals == TOTALS_FIRST;
+
+	outline_release(outline);
+	outline->query = query;
+	outline->rows = &query->events.at[event];
+	vector_for_each(const struct query_row, row, outline->rows) {
+		if (percent_of((by_total ? row->total : row->self).period,
+			       query->profile->events.at[event].period) < percent_limit)
+			break;
+		vector_push(&outline->entries, (struct entry){ row - outline->rows->at });
+	}
+	outline->row_count = outline->entries.len;
+}
+
+void outline_fold(struct outline *outline, size_t index)
+{
+	struct entry *entries = outline->entries.at;
+	size_t first = index + 1, end = first;
+
+	while (end < outline->entries.len && entries[end].depth > entries[index].depth)
+		end++;
+	drop_sprigs(outline, first, end);
+	memmove(entries + first, entries + end, (outline->entries.len - end) * sizeof(*entries));
+	outline->entries.len -= end - first;
+	entries[index].open = false;
+}
+
+/* Whether nothing grows from a branch. The strands that it takes to find out are given back. */
+static bool is_end(struct graph *graph, struct branch *branch)
+{
+	struct branches next = { 0 };
+	size_t strands = graph->strands.len;
+
+	graph_unfold(graph, branch, &next);
+	graph->strands.len = strands;
+
+	bool found_none = !next.len;
+
+	vector_release(&next);
+	return found_none;
+}
+
+/* Appends what grows from the last of `grown`. */
+static void grow(struct entries *grown)
+{
+	struct branches next = { 0 };
+
+	for (size_t run = 0; run < LONGEST_RUN && (!run || next.len == 1); run++) {
+		struct entry from = *vector_last(grown);
+
+		next.len = 0;
+		graph_unfold(&from.sprig->graph, &from.branch, &next);
+		vector_last(grown)->open = next.len > 0;
+		vector_last(grown)->is_end = !next.len;
+		vector_for_each(struct branch, branch, &next)
+			vector_push(grown,
+				    (struct entry){
+					    .row = from.row,
+					    .depth = from.depth + 1,
+					    .forks = from.forks +
+						     (next.len > 1 || from.depth == LABEL_DEPTH),
+					    .is_end = is_end(&from.sprig->graph, branch),
+					    .is_news = next.len > 1 ||
+						       cost_compare(branch->cost,
+								    from.branch.cost) != 0,
+					    .sprig = from.sprig,
+					    .branch = *branch });
+	}
+	vector_release(&next);
+}
+
+/* Puts `first` and what grows from it in place of `replaced` entries at `index`. */
+static void plant(struct outline *outline, size_t index, size_t replaced, struct entry first)
+{
+	struct entries grown = { 0 };
+
+	vector_push(&grown, first);
+	grow(&grown);
+	vector_reserve(&outline->entries, grown.len);
+
+	struct entry *place = outline->entries.at + index;
+
+	memmove(place + grown.len, place + replaced,
+		(outline->entries.len - index - replaced) * sizeof(*place));
+	memcpy(place, grown.at, grown.len * sizeof(*place));
+	outline->entries.len += grown.len - replaced;
+	vector_release(&grown);
+}
+
+/* The row has named its function, so the graph starts one step on. */
+static struct branch first_branch(struct graph *graph, const struct sort_order *order)
+{
+	struct branches next = { 0 };
+	struct branch branch = graph->trunk;
+
+	graph_unfold(graph, &branch, &next);
+	if (next.len == 1 && sort_order_has(order, SORT_SYMBOL))
+		branch = next.at[0];
+	vector_release(&next);
+	return branch;
+}
+
+void outline_relate(struct outline *outline, size_t index, enum relation relation)
+{
+	const struct query_request *request = &outline->query->request;
+	uint32_t row_index = outline->entries.at[index].row;
+	const struct query_row *row = &outline->rows->at[row_index];
+	struct sprig *sprig = xcalloc(1, sizeof(*sprig));
+
+	sprig->relation = relation;
+	sprig->of_total = (sort_order_details(&request->order) & DETAIL_CODE) &&
+			  (relation == RELATION_CALLEES || request->totals == TOTALS_FIRST ||
+			   cost_is_zero(row->self));
+	(sprig->of_total ? graph_init_total :
+			   graph_init)(&sprig->graph, outline->query, row,
+				       relation == RELATION_CALLEES ? ORDER_CALLER : ORDER_CALLEE);
+	outline_fold(outline, index);
+	outline->entries.at[index].open = true;
+	plant(outline, index + 1, 0,
+	      (struct entry){ row_index, LABEL_DEPTH, .sprig = sprig,
+			      .branch = first_branch(&sprig->graph, &request->order) });
+}
+
+void outline_unfold(struct outline *outline, size_t index)
+{
+	const struct query_request *request = &outline->query->request;
+	const struct entry *entry = &outline->entries.at[index];
+
+	if (entry->open)
+		return;
+	if (entry->depth)
+		plant(outline, index, 1, *entry);
+	else if (request->totals == TOTALS_FIRST ||
+		 cost_is_zero(outline->rows->at[entry->row].self) ||
+		 !(sort_order_details(&request->order) & DETAIL_CODE))
+		outline_relate(outline, index, RELATION_CALLEES);
+	else
+		outline_relate(outline, index, RELATION_CALLERS);
+}
+
+size_t outline_ancestor(const struct outline *outline, size_t index, uint32_t depth)
+{
+	while (outline->entries.at[index].depth && outline->entries.at[index].depth >= depth)
+		index--;
+	return index;
+}
+
+const struct frame *outline_frame(const struct outline *outline, size_t index)
+{
+	const struct query *query = outline->query;
+	const struct entry *entry = &outline->entries.at[index];
+
+	if (entry->depth > LABEL_DEPTH)
+		return entry->branch.frame;
+
+	uint32_t node = outline->rows->at[entry->row].first_node;
+
+	return &query->frames.all.at[query->tree.nodes.at[node].frame];
+}
+
+bool outline_matches(const struct outline *outline, size_t index, const char *text)
+{
+	const struct entry *entry = &outline->entries.at[index];
+
+	if (entry->depth)
+		return entry->depth > LABEL_DEPTH &&
+		       strcasestr(entry->branch.frame->function, text);
+	for (size_t i = 0; i < outline->query->request.order.len; i++) {
+		const struct key_value *value = &outline->rows->at[entry->row].values[i];
+		char number[sizeof("4294967295")] = "";
+
+		if (!value->text)
+			snprintf(number, sizeof(number), "%u", value->number);
+		if (strcasestr(value->text ? value->text : number, text))
+			return true;
+	}
+	return false;
+}
+
+void outline_release(struct outline *outline)
+{
+	drop_sprigs(outline, 0, outline->entries.len);
+	vector_release(&outline->entries);
+}

@@ -1,0 +1,62 @@
+#include "cmd/report/tui/zoom.h"
+
+#include "cmd/report/input_spread.h"
+
+static void narrow(struct profile *part, const struct profile *profile, const struct zoom *zoom)
+{
+	SCOPED(filter) filter = { 0 };
+
+	*part = *profile;
+	memset(&part->weights, 0, sizeof(part->weights));
+	part->notes = (struct notes){ 0 };
+	vector_for_each(const struct weight, weight, &profile->weights)
+		vector_push(&part->weights, *weight);
+	if (zoom->has_thread)
+		vector_push(&filter.tids, zoom->tid);
+	if (zoom->module)
+		name_list_add(&filter.dsos, zoom->module);
+	filter_apply(&filter, part);
+
+	/* The heading tells of the zoom. */
+	notes_release(&part->notes);
+	part->notes = (struct notes){ 0 };
+	notes_append(&part->notes, &profile->notes);
+}
+
+void zoomed_query_run(struct zoomed_query *zoomed, const struct profile *profile,
+		      const struct query_request *request, const struct zoom *zoom)
+{
+	struct query_request narrowed = *request;
+
+	zoomed_query_release(zoomed);
+	zoomed->filter = *request->filter;
+	if (zoom->module) {
+		name_list_add(&zoomed->module, zoom->module);
+		zoomed->filter.dsos = zoomed->module;
+	}
+	narrowed.filter = &zoomed->filter;
+	if (zoom->has_thread || zoom->module) {
+		narrow(&zoomed->part, profile, zoom);
+		profile = &zoomed->part;
+	}
+	query_run(&zoomed->query, profile, &narrowed);
+	/* The ranges are of whole inputs. */
+	if (profile != &zoomed->part)
+		query_find_ranges(&zoomed->query);
+}
+
+void zoomed_query_release(struct zoomed_query *zoomed)
+{
+	query_release(&zoomed->query);
+	vector_release(&zoomed->part.weights);
+	notes_release(&zoomed->part.notes);
+	name_list_release(&zoomed->module);
+	*zoomed = (struct zoomed_query){ 0 };
+}
+
+void zoom_release(struct zoom *zoom)
+{
+	free(zoom->comm);
+	free(zoom->module);
+	*zoom = (struct zoom){ 0 };
+}

@@ -1,0 +1,22 @@
+/*
+ * A filter for single samples, which keeps those that filter_apply() would. Set the first two
+ * members, which it borrows, and zero the rest. One thread.
+ */
+#pragma once
+
+#include "profile/callchain_reader.h"
+#include "profile/filter.h"
+
+struct sample_filter {
+	const struct filter *filter;
+	const struct chain_reader *chains;
+	VECTOR(struct map) matches; /* for each module, by offset: whether the filter names it */
+};
+
+bool sample_filter_admits_task(const struct sample_filter *samples, const struct thread *thread,
+			       const struct record *record);
+bool sample_filter_admits_code(struct sample_filter *samples, struct location place);
+/* Whether it admits the code of any frame. */
+bool sample_filter_admits_chain(struct sample_filter *samples, const struct thread *thread,
+				const struct chain *chain);
+void sample_filter_release(struct sample_filter *samples);

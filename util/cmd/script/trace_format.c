@@ -1,0 +1,270 @@
+#include "cmd/script/trace_format.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/dynload.h"
+#include "base/str.h"
+#include "base/table/text.h"
+#include "base/trap.h"
+#include "cmd/script/trace_check.h"
+#include "cmd/script/trace_syntax.h"
+#include "data/tracing.h"
+
+#define TRIAL_SECONDS 5
+#define PRINT_LABEL "\nprint fmt:"
+
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(tep_alloc) X(tep_find_event) X(tep_free) X(tep_parse_format) X(tep_print_event) \
+	X(tep_register_print_string) X(tep_set_file_bigendian) X(tep_set_function_resolver) \
+	X(tep_set_loglevel) X(tep_set_long_size) X(trace_seq_destroy) X(trace_seq_init) \
+	X(trace_seq_reset) X(trace_seq_terminate)
+/* clang-format on */
+
+struct trace_event {
+	bool tried;
+	struct tep_event *format; /* NULL if there is none that can be used */
+	bool by_name; /* the library would print every sample wrongly */
+	struct trace_conversions conversions;
+};
+
+struct trace_printer {
+	const struct recording *recording;
+	struct tasks *tasks;
+	struct modules *modules;
+	struct {
+		FUNCTIONS(LIBRARY_POINTER)
+	} call;
+	struct tep_handle *library;
+	VECTOR(struct trace_event) events;
+	struct strbuf tracing_data; /* a copy, since a stream may replace the recording's */
+	struct tracing tracing;
+	struct trace_seq text;
+	struct strbuf function, fields;
+	const struct record *record; /* the one being printed */
+};
+
+static char *name_function(void *context, unsigned long long *address, char **module_name)
+{
+	struct trace_printer *printer = context;
+	const struct record *record = printer->record;
+	struct location place = tasks_locate(printer->tasks,
+					     tasks_thread(printer->tasks, record->pid, record->tid),
+					     PERF_RECORD_MISC_KERNEL, *address);
+	struct module *module = modules_get(printer->modules, place.module);
+	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
+
+	if (!symbol && place.module) {
+		module = modules_intern_unsaved(printer->modules, module);
+		symbol = module_find_symbol(module, place.file_offset);
+	}
+	if (!symbol)
+		return NULL;
+	*address -= place.file_offset - symbol->file_offset;
+	*module_name = NULL;
+	printer->function.len = 0;
+	strbuf_add_text(&printer->function, module_symbol_name(module, symbol));
+	return printer->function.at;
+}
+
+static void learn_strings(struct trace_printer *printer, struct cursor lines)
+{
+	OWNED_MEMORY char *copy = lines.left ? xstrndup((const char *)lines.at, lines.left) : NULL;
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		unsigned long long address = strtoull(line, &line, 16);
+
+		/* The library looks behind the closing quote for a "\n", even in a short text. */
+		if (strncmp(line, " : \"", 4) == 0 && strlen(line + 4) > 2)
+			printer->call.tep_register_print_string(printer->library, line + 3,
+								address);
+	}
+}
+
+static void prepare_library(struct trace_printer *printer)
+{
+	const struct tracing *tracing = &printer->tracing;
+
+	printer->call.tep_set_function_resolver(printer->library, name_function, printer);
+	printer->call.tep_set_file_bigendian(printer->library, tracing->big_endian ?
+								       TEP_BIG_ENDIAN :
+								       TEP_LITTLE_ENDIAN);
+	printer->call.tep_set_long_size(printer->library, tracing->long_size);
+	learn_strings(printer, tracing->kernel_strings);
+}
+
+struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
+					struct modules *modules)
+{
+	struct trace_printer *printer = xcalloc(1, sizeof(*printer));
+
+	if (!library_load(TRACE_LIBRARY, FUNCTIONS(LIBRARY_NAME), &printer->call)) {
+		free(printer);
+		return NULL;
+	}
+	printer->recording = recording;
+	printer->tasks = tasks;
+	printer->modules = modules;
+	printer->call.tep_set_loglevel(TEP_LOG_NONE);
+	strbuf_add(&printer->tracing_data, recording->tracing_data.at, recording->tracing_data.len);
+	tracing_read(&printer->tracing, &printer->tracing_data);
+	printer->library = printer->call.tep_alloc();
+	if (printer->library)
+		prepare_library(printer);
+	printer->call.trace_seq_init(&printer->text);
+	trap_arm();
+	return printer;
+}
+
+void trace_printer_free(struct trace_printer *printer)
+{
+	if (!printer)
+		return;
+	trap_disarm();
+	printer->call.trace_seq_destroy(&printer->text);
+	printer->call.tep_free(printer->library);
+	vector_for_each(struct trace_event, event, &printer->events)
+		vector_release(&event->conversions);
+	vector_release(&printer->events);
+	tracing_release(&printer->tracing);
+	strbuf_release(&printer->tracing_data);
+	strbuf_release(&printer->fields);
+	strbuf_release(&printer->function);
+	free(printer);
+}
+
+static void print_by_format(void *context)
+{
+	struct trace_printer *printer = context;
+	const struct cursor *raw = &printer->record->sample.raw;
+	struct tep_record record = { .data = (void *)raw->at, .size = (int)raw->left };
+
+	printer->call.trace_seq_reset(&printer->text);
+	printer->call.tep_print_event(printer->library, &printer->text, &record, "%s",
+				      TEP_PRINT_INFO);
+	printer->call.trace_seq_terminate(&printer->text);
+}
+
+/* Fills `fields`. Returns false if the sample does not have that format. */
+static bool print_fields(struct trace_printer *printer, const struct trace_event *event)
+{
+	const struct cursor *raw = &printer->record->sample.raw;
+	bool big_endian = printer->tracing.big_endian;
+	struct trace_sample sample = {
+		event->format, cursor_over(raw->at, raw->left, big_endian != HOST_IS_BIG_ENDIAN),
+		printer->tracing.long_size, big_endian
+	};
+	struct cursor type = sample.raw;
+
+	strbuf_truncate(&printer->fields, 0);
+	/* The library chooses the format by the sample's first field. */
+	if (!trace_fields_fit(&sample) ||
+	    printer->call.tep_find_event(printer->library, cursor_u16(&type)) != event->format)
+		return false;
+	if (!event->by_name && trace_check_sample(&sample, &event->conversions) &&
+	    trap_call(print_by_format, printer) && printer->text.state == TRACE_SEQ__GOOD)
+		strbuf_add_text(&printer->fields, printer->text.buffer);
+	else
+		trace_fields_write(&sample, &printer->fields);
+	return true;
+}
+
+static struct tep_event *parse(struct trace_printer *printer, const char *system,
+			       const struct strbuf *text)
+{
+	struct tep_event *parsed = NULL;
+
+	printer->call.tep_parse_format(printer->library, &parsed, text->at, text->len, system);
+	return parsed;
+}
+
+/* The library looks there in the samples of every event, once any one format has said so. */
+static bool starts_with_type(const struct tep_event *format)
+{
+	const struct tep_format_field *first = format->format.common_fields;
+
+	return first && str_equal(first->name, "common_type") && !first->offset &&
+	       first->size == sizeof(uint16_t);
+}
+
+/* The library's parser trusts a format, and a damaged one can crash it. So a child goes first. */
+static bool can_parse(struct trace_printer *printer, const char *system, const struct strbuf *text)
+{
+	int status = 0;
+	pid_t child = fork();
+
+	if (child == 0) {
+		prctl(PR_SET_DUMPABLE, 0);
+		close(STDOUT_FILENO);
+		close(STDERR_FILENO);
+		alarm(TRIAL_SECONDS);
+
+		struct tep_event *parsed = parse(printer, system, text);
+
+		_exit(parsed && starts_with_type(parsed) ? EXIT_SUCCESS : EXIT_FAILURE);
+	}
+	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+		;
+	return status == 0;
+}
+
+/* If the way to print it cannot be parsed, the library gets only its fields. */
+static struct tep_event *adopt(struct trace_printer *printer, const struct trace_format *format)
+{
+	OWNED_MEMORY char *whole = xstrndup((const char *)format->text.at, format->text.left);
+	const char *label = strstr(whole, PRINT_LABEL);
+	SCOPED(strbuf) text = { 0 };
+
+	if (!label)
+		return NULL;
+
+	size_t fields_length = (size_t)(label - whole) + strlen(PRINT_LABEL);
+
+	strbuf_add(&text, whole, fields_length);
+	if (!trace_parenthesize(whole + fields_length, &text) ||
+	    !can_parse(printer, format->system, &text)) {
+		strbuf_truncate(&text, fields_length);
+		if (!can_parse(printer, format->system, &text))
+			return NULL;
+	}
+	return parse(printer, format->system, &text);
+}
+
+static void load_format(struct trace_printer *printer, struct trace_event *event, uint64_t id)
+{
+	event->tried = true;
+	event->format = printer->call.tep_find_event(printer->library, (int)id);
+	vector_for_each(const struct trace_format, format, &printer->tracing.formats) {
+		if (!event->format && format->id == id) {
+			event->format = adopt(printer, format);
+			break;
+		}
+	}
+	event->by_name = !event->format || !trace_check_format(event->format, &event->conversions);
+}
+
+bool trace_printer_add(struct trace_printer *printer, const struct record *record,
+		       struct strbuf *out)
+{
+	const struct stream_event *recorded = &printer->recording->codec.events.at[record->event];
+	struct strbuf *fields = &printer->fields;
+
+	if (!printer->library || !record->sample.raw.left)
+		return false;
+	while (printer->events.len <= record->event)
+		vector_push(&printer->events, (struct trace_event){ 0 });
+	printer->record = record;
+
+	struct trace_event *event = &printer->events.at[record->event];
+
+	if (!event->tried)
+		load_format(printer, event, recorded->attr.config);
+	if (!event->format || !print_fields(printer, event))
+		return false;
+	if (fields->len && fields->at[fields->len - 1] == '\n')
+		strbuf_truncate(fields, fields->len - 1);
+	text_escape(strbuf_text(fields), out);
+	return true;
+}

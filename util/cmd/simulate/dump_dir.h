@@ -1,0 +1,48 @@
+/*
+ * The private folder into which every valgrind of a run writes its dumps and its log. After an
+ * exec, a process begins its log and its numbering again, so both move aside when a dump is closed.
+ * It starts as { .lock_fd = -1, .watch_fd = -1 }, and releasing it removes the folder. For the main
+ * thread.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/hashmap.h"
+#include "base/strbuf.h"
+#include "pmu/target/survivors.h"
+
+struct spooled_process {
+	uint32_t pid;
+	/* How often it closed its unnumbered file: once per program, and for a last dump there. */
+	uint32_t closings;
+	struct strings dumps; /* paths, in the order of writing; the last may be unfinished */
+	const char *unnumbered; /* the path of that file */
+	struct strings logs; /* of its programs that have dumped, in order */
+	const char *log; /* of one that has not, if there is such a file */
+	bool outlived; /* for the caller: it was still running when the run ended */
+};
+
+struct spool {
+	char *folder; /* absolute */
+	int lock_fd; /* tells other runs that the folder is in use */
+	pid_t cleaner; /* if above 0, a child that removes the folder if pmt is killed */
+	int cleaner_fd; /* the pipe whose end tells it so */
+	int watch_fd; /* when it is readable, call spool_collect() */
+	VECTOR(struct spooled_process) processes; /* in the order of starting */
+	struct map by_pid;
+	struct survivors survivors; /* for the caller: the tasks of the processes that outlived */
+	size_t moved;
+	int open_files; /* roughly; a child holds its parent's log until it has one of its own */
+	bool fell_behind; /* so dumps were lost */
+	struct arena arena;
+};
+
+/* It also removes the folders of runs that were killed along with their cleaner. */
+bool spool_open(struct spool *spool, struct error *err);
+/* Appends the options that send valgrind's files here. The spool owns them. */
+void spool_add_options(struct spool *spool, struct strings *words);
+/* Takes note of what has been written since the last call. It never blocks. */
+void spool_collect(struct spool *spool);
+/* Whether the process has yet to end. */
+bool spooled_process_is_running(const struct spooled_process *process);
+void spool_release(struct spool *spool);

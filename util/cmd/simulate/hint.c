@@ -1,0 +1,86 @@
+#include "cmd/simulate/hint.h"
+
+#include "cmd/simulate/simulation.h"
+
+void offer_add_option(struct strbuf *options, const char *name, const char *value)
+{
+	strbuf_printf(options, " %s%s", name, value ? " " : "");
+	if (value)
+		strbuf_add_shell_word(options, value);
+}
+
+bool name_can_be_simulated(const struct event_list *events, const struct event_name *name)
+{
+	const char *reason;
+
+	for (size_t i = name->first; i < name->first + name->count; i++)
+		if (!simulated_costs_of(&events->events.at[i], &reason))
+			return false;
+	return true;
+}
+
+/* Where sysfs is not mounted, an empty list of PMUs proves nothing. */
+static bool is_due(const struct offer *offer, struct machine *machine)
+{
+	vector_for_each(const struct event, event, &offer->events->events)
+		if (event_is_hardware(event))
+			return !machine_has_core_pmu(machine) && machine_pmus(machine)->len;
+	return false;
+}
+
+static void write_hint(const struct offer *offer, struct strbuf *hint)
+{
+	SCOPED(strbuf) names = { 0 };
+	SCOPED(strbuf) operands = { 0 };
+
+	strbuf_printf(hint, "to simulate, about 25 to 100 times slower: pmt %s --simulate",
+		      offer->command);
+	for (size_t i = 0; i < offer->typed_names; i++)
+		if (name_can_be_simulated(offer->events, &offer->events->names.at[i]))
+			strbuf_add_item(&names, ",", offer->events->names.at[i].spec);
+	if (names.len)
+		offer_add_option(hint, "-e", names.at);
+	if (offer->operands)
+		strbuf_add_command(&operands, offer->operands);
+	strbuf_printf(hint, "%s -- %s", offer->options ? offer->options : "",
+		      operands.len ? operands.at : "COMMAND");
+}
+
+void offer_in_note(const struct offer *offer, struct machine *machine, struct notes *notes)
+{
+	SCOPED(strbuf) hint = { 0 };
+
+	if (!is_due(offer, machine))
+		return;
+	write_hint(offer, &hint);
+	note_hint(notes_add(notes, "valgrind can model instructions, branches and caches here"),
+		  "%s", hint.at);
+}
+
+void offer_in_error(const struct offer *offer, struct machine *machine, struct error *err)
+{
+	SCOPED(strbuf) hint = { 0 };
+
+	if (!is_due(offer, machine) || !strstr(err->message, "no PMU"))
+		return;
+	write_hint(offer, &hint);
+	error_hint(err, "%s", hint.at);
+}
+
+bool offer_for_undefined(const char *command, const struct event_options *options,
+			 char *const *operands, struct machine *machine, struct error *err)
+{
+	SCOPED(event_list) events = { .simulated = true };
+	SCOPED(strbuf) hint = { 0 };
+	struct error ignored = { 0 };
+
+	if (!event_options_resolve(options, NULL, machine, &events, &ignored))
+		return false;
+
+	struct offer offer = { command, &events, events.names.len, NULL, operands };
+
+	if (!is_due(&offer, machine))
+		return false;
+	write_hint(&offer, &hint);
+	return error_hint(err, "%s", hint.at);
+}

@@ -1,0 +1,24 @@
+/* Where hardware events are missing for lack of a PMU: the command that simulates them instead. */
+#pragma once
+
+#include "cmd/common/event_options.h"
+
+/* It borrows everything. */
+struct offer {
+	const char *command; /* such as "stat" */
+	const struct event_list *events; /* that were wanted */
+	size_t typed_names; /* so many of their names, from the first, were typed */
+	const char *options; /* that carry over, as offer_add_option() wrote them; or NULL */
+	char *const *operands; /* NULL if tasks or CPUs were measured, and not a command */
+};
+
+/* Appends an option for a shell, with its value unless that is NULL. */
+void offer_add_option(struct strbuf *options, const char *name, const char *value);
+/* Each does nothing if there is a PMU, if no event needs one, or if the error is another. */
+void offer_in_note(const struct offer *offer, struct machine *machine, struct notes *notes);
+void offer_in_error(const struct offer *offer, struct machine *machine, struct error *err);
+/* After -e has failed: a model has PAPI names that this CPU has not. Returns false. */
+bool offer_for_undefined(const char *command, const struct event_options *options,
+			 char *const *operands, struct machine *machine, struct error *err);
+/* Whether every event of the name can be simulated. */
+bool name_can_be_simulated(const struct event_list *events, const struct event_name *name);

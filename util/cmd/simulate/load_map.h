@@ -1,0 +1,27 @@
+/*
+ * Where valgrind loaded each object. callgrind knows an object only by its .text, and gives code in
+ * its PLT, .init and .fini as plain addresses; this puts them back. It starts as { 0 }. It owns the
+ * files that it opens. One thread.
+ */
+#pragma once
+
+#include "cmd/simulate/simulation.h"
+
+struct placement {
+	uint32_t command; /* whose process it was loaded into; a forked one inherits it */
+	uint32_t object;
+	uint64_t bias; /* the address less the elf_vaddr */
+};
+
+struct placements {
+	VECTOR(struct placement) loaded;
+	VECTOR(struct elf_file *) files; /* by object, opened on demand */
+};
+
+/* Takes the log of a valgrind that ran with -v -v. */
+void placements_add_log(struct placements *placements, uint32_t command, const char *log,
+			struct interner *objects);
+/* Gives an object to each site of the task that has none and lies in one. */
+void placements_apply(struct placements *placements, uint32_t command,
+		      const struct interner *objects, struct simulated_task *task);
+void placements_release(struct placements *placements);

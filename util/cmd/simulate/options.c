@@ -1,0 +1,21 @@
+#include "cmd/simulate/options.h"
+
+#define FIELD(name) OPT_FIELD(struct simulate_options, name)
+
+const struct option_spec simulate_option_specs[] = {
+	{ 0, "simulate", NULL, "use valgrind's cache and branch models, not the PMU",
+	  FIELD(simulate) },
+	{ 0, "simulate-cache", "CACHES", "simulate these caches, as in l1d=32K:8,ll=8M:16",
+	  FIELD(cache) },
+	{ 0 },
+};
+
+bool simulate_options_resolve(const struct simulate_options *options, struct machine *machine,
+			      struct geometry *geometry, struct error *err)
+{
+	if (options->cache)
+		return geometry_parse(geometry, options->cache, err) ||
+		       error_prefix(err, "--simulate-cache");
+	*geometry = geometry_of_machine(machine);
+	return true;
+}

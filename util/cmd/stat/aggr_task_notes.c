@@ -1,0 +1,125 @@
+/* Tells the user what a division by task leaves out. */
+#include "base/str.h"
+#include "cmd/stat/aggr_task_private.h"
+
+#define MOST_NAMES_LISTED 40
+
+static void offer_ptrace(const struct attribution *attribution, struct note *note)
+{
+	note_hint(note, "%s --ptrace for exact rows; sanitizers and debuggers fail under it",
+		  attribution->request->is_attached ? "launch the program under pmt with" : "add");
+}
+
+static void explain_shadows(const struct attribution *attribution)
+{
+	struct notes *notes = &attribution->counts->notes;
+	bool is_traced = attribution->request->is_traced;
+
+	if (attribution->has_contest && is_traced)
+		notes_add(notes,
+			  "the unattributed row has the kernel's work on each new task before "
+			  "its first instruction");
+	else if (attribution->has_contest)
+		offer_ptrace(
+			attribution,
+			notes_add(
+				notes,
+				"this kernel reports no counts of exiting tasks (Linux 5.13 to 6.18), so "
+				"without --ptrace a new task's row is partial: its first moments, and all of a "
+				"very short task, are unattributed"));
+	if (attribution->has_contest && attribution->request->lacked_descriptors)
+		note_hint(notes_add(notes, "too many tasks ran at once for each to have counters"),
+			  "count fewer events, or raise the hard 'ulimit -n'");
+	if (attribution->was_multiplexed)
+		note_hint(notes_add(notes,
+				    "%s, counts by task take two hardware counters for each event",
+				    is_traced ? "with --ptrace" : "on this kernel"),
+			  "count fewer events for exact counts");
+}
+
+void attribution_explain_contest(const struct attribution *attribution)
+{
+	const struct attribution_request *request = attribution->request;
+	struct notes *notes = &attribution->counts->notes;
+	bool is_unexplained = attribution->has_contest && !request->is_shadowed;
+	size_t alive = 0;
+
+	vector_for_each(const struct ledger_task, task, &attribution->ledger->tasks)
+		alive += !task->exit_ns && task->parent != NO_TASK;
+	if (request->is_shadowed)
+		explain_shadows(attribution);
+	if (request->lost_tasks || request->lost_counts)
+		note_hint(notes_add(notes,
+				    "tasks came and went faster than pmt could read of them, "
+				    "so some rows may be missing, misnamed or unattributed"),
+			  "count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
+	else if (is_unexplained && alive)
+		offer_ptrace(
+			attribution,
+			notes_add(
+				notes,
+				"%zu new task%s had not exited, and only an exit sets a task's count apart "
+				"from its ancestor's: the unattributed row has both",
+				alive, plural(alive)));
+	else if (is_unexplained)
+		notes_add(notes, "some tasks reported no count: their work is unattributed");
+	if (attribution->includes_strangers)
+		notes_add(notes,
+			  "the unattributed row, and so the total, includes processes that "
+			  "do not match '%s'",
+			  pattern_text(request->pattern));
+}
+
+static void list_programs(const struct ledger *ledger, struct strbuf *list)
+{
+	SCOPED(interner) seen = { 0 };
+
+	vector_for_each(const struct ledger_process, process, &ledger->processes) {
+		vector_for_each(const struct program, program, &process->programs) {
+			SCOPED(strbuf) text = { 0 };
+
+			program_describe(program, &text);
+			intern_string(&seen, text.at);
+		}
+	}
+	for (uint32_t i = 0; i < MIN(seen.items.len, MOST_NAMES_LISTED); i++)
+		strbuf_add_item(list, ", ", interner_get(&seen, i));
+	if (seen.items.len > MOST_NAMES_LISTED)
+		strbuf_printf(list, " and %zu more, which --per-process shows",
+			      seen.items.len - MOST_NAMES_LISTED);
+}
+
+void attribution_explain_no_match(const struct attribution *attribution)
+{
+	struct counts *counts = attribution->counts;
+	const char *reason = arena_printf(&counts->arena, "no program matches '%s'",
+					  pattern_text(attribution->request->pattern));
+	SCOPED(strbuf) list = { 0 };
+
+	list_programs(attribution->ledger, &list);
+	notes_add(&counts->notes, "%s; these ran: %s", reason, strbuf_text(&list));
+	for (size_t i = 0; i < counts->events->events.len; i++) {
+		if (reading_at(attribution, 0, i)->status != READING_COUNTED)
+			continue;
+		*reading_at(attribution, 0, i) = (struct reading){ .status = READING_NOT_COUNTED };
+		counts->facts[i].reason = reason;
+	}
+}
+
+void attribution_explain_cut_names(const struct attribution *attribution)
+{
+	const struct pattern *pattern = attribution->request->pattern;
+	bool seeks_script = attribution->row_end == 1, has_unread_script = false;
+
+	vector_for_each(const struct ledger_process, process, &attribution->ledger->processes) {
+		const struct program *program = vector_last(&process->programs);
+		bool has_row = is_followed(process, pattern);
+
+		if (program->name_is_cut && !has_row)
+			program_explain_cut_name(program, &attribution->counts->notes);
+		seeks_script |= has_row && program->script;
+		has_unread_script |= !has_row && program->script_is_unread;
+	}
+	if (seeks_script && has_unread_script)
+		notes_add(&attribution->counts->notes, UNREAD_SCRIPT_NOTE);
+}

@@ -1,0 +1,15 @@
+/* The options that divide system-wide counts by CPU. They own nothing. */
+#pragma once
+
+#include "base/cli/option.h"
+#include "cmd/stat/counts.h"
+
+struct cpu_options {
+	bool per_cpu, per_core, per_socket, per_node;
+};
+
+extern const struct option_spec cpu_option_specs[];
+
+/* Sets `division`, to SCOPE_TOTAL if no option was given. */
+bool cpu_options_resolve(const struct cpu_options *options, const struct target_request *target,
+			 enum scope_kind *division, struct error *err);

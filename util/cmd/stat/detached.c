@@ -1,0 +1,82 @@
+#include "cmd/stat/detached.h"
+
+#include "pmu/target/executable.h"
+
+const char never_enabled_reason[] = "the kernel never enabled the counter";
+
+static const char shielded_reason[] = "the kernel detaches counters from " SHIELDED_PROGRAM;
+
+static void withdraw_counts(struct counts *counts)
+{
+	for (size_t i = 0; i < counts->events->events.len; i++) {
+		struct reading *reading = &counts_total(counts)->readings[i];
+
+		if (!reading->enabled_ns || counts->facts[i].source)
+			continue;
+		*reading = (struct reading){ .status = READING_NOT_COUNTED };
+		counts->facts[i].reason = shielded_reason;
+	}
+}
+
+static uint64_t time_seen_ns(const struct counts *counts)
+{
+	uint64_t seen_ns = 0;
+
+	for (size_t i = 0; i < counts->events->events.len; i++)
+		seen_ns = MAX(seen_ns, counts_total(counts)->readings[i].enabled_ns);
+	return seen_ns;
+}
+
+void counts_check_detached(struct counts *counts, const char *program, pid_t pid)
+{
+	uint64_t used_ns = counts->outcome.user_ns + counts->outcome.system_ns;
+	struct timespec used;
+	clockid_t clock;
+
+	if (!executable_is_shielded(program))
+		return;
+	if (!counts->outcome.elapsed_ns && clock_getcpuclockid(pid, &clock) == 0 &&
+	    clock_gettime(clock, &used) == 0)
+		used_ns = timespec_ns(used);
+	if (events_were_detached(time_seen_ns(counts), used_ns))
+		withdraw_counts(counts);
+}
+
+void counts_check_coverage(struct counts *counts, const char *program)
+{
+	uint64_t used_ns = counts->outcome.user_ns + counts->outcome.system_ns;
+	uint64_t seen_ns = time_seen_ns(counts);
+
+	if (!events_were_detached(seen_ns, used_ns))
+		return;
+	if (executable_is_shielded(program))
+		withdraw_counts(counts);
+	else if (events_were_surely_detached(seen_ns, used_ns))
+		note_hint(notes_add(&counts->notes,
+				    "the counts cover only %.1f%% of the command's CPU time",
+				    100 * (double)seen_ns / (double)used_ns),
+			  "the kernel detaches counters from a child that runs " SHIELDED_PROGRAM);
+}
+
+static void settle_event(struct counts *counts, size_t index, const char *reason)
+{
+	counts->facts[index].reason = reason;
+	vector_for_each(struct scope, scope, &counts->scopes)
+		if (scope->readings[index].status != READING_UNSUPPORTED)
+			scope->readings[index] = (struct reading){ reason ? READING_NOT_COUNTED :
+									    READING_COUNTED };
+}
+
+void counts_settle_idle(struct counts *counts, const char *program)
+{
+	for (size_t i = 0; i < counts->events->events.len; i++) {
+		bool is_idle = counts->facts[i].reason == never_enabled_reason;
+		bool is_counted = counts_total(counts)->readings[i].status == READING_COUNTED;
+
+		if (!counts->outcome.elapsed_ns && (is_idle || is_counted))
+			settle_event(counts, i, "counting was never enabled");
+		else if (is_idle)
+			settle_event(counts, i,
+				     executable_is_shielded(program) ? shielded_reason : NULL);
+	}
+}

@@ -1,0 +1,10 @@
+/* What was counted between two readings of one meter. One thread. */
+#pragma once
+
+#include "cmd/stat/counts.h"
+
+/*
+ * Replaces `delta`. `before` is { 0 } for the first interval. The elapsed time of each is how long
+ * counting had been enabled by then. `delta` borrows text from `now`.
+ */
+void counts_subtract(struct counts *delta, const struct counts *now, const struct counts *before);

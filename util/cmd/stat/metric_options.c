@@ -1,0 +1,169 @@
+#include "cmd/stat/metric_options.h"
+
+#include "pmu/counter/counter_value.h"
+#include "pmu/counter/group_probe.h"
+#include "pmu/host/topology.h"
+
+#define FIELD(name) OPT_FIELD(struct metric_options, name)
+
+const struct option_spec metric_option_specs[] = {
+	{ 'd', "detailed", NULL, "add cache and TLB miss ratios; repeat it for more",
+	  FIELD(detail) },
+	{ 'M', "metrics", "METRICS", "derive these metrics, or NAME=FORMULA; see 'pmt list metric'",
+	  FIELD(lists) },
+	{ 0, "topdown", NULL, "show where the CPU's time goes, and the bottleneck",
+	  FIELD(topdown) },
+	{ 0, "td-level", "N", "the same, down to level N of the tree", FIELD(topdown_level),
+	  .min = 1 },
+	{ 0, "no-multiplex", NULL, "rerun the command until each event had a counter throughout",
+	  FIELD(no_multiplex) },
+	{ 0 },
+};
+
+const struct stat_events measured_stat_events = {
+	/* The two events of a ratio are a weak group, to count at the same times if they can. */
+	.plain = "task-clock,context-switches,cpu-migrations,page-faults,{cycles,instructions}:W,"
+		 "{cache-references,cache-misses}:W,{branches,branch-misses}:W",
+	/* The others would compete for counters with those of the metrics. */
+	.with_metrics = "task-clock",
+	.detailed = { "{L1-dcache-loads,L1-dcache-load-misses}:W,{LLC-loads,LLC-load-misses}:W,"
+		      "{dTLB-loads,dTLB-load-misses}:W",
+		      "{L1-icache-loads,L1-icache-load-misses}:W,{iTLB-loads,iTLB-load-misses}:W",
+		      "{L1-dcache-prefetches,L1-dcache-prefetch-misses}:W" },
+};
+
+const struct stat_events simulated_stat_events = {
+	.plain = "instructions,branches,branch-misses,cache-references,cache-misses",
+	.plain_detail = 1,
+	.detailed = { "L1-dcache-loads,L1-dcache-load-misses,L1-dcache-stores,"
+		      "L1-dcache-store-misses,L1-icache-loads,L1-icache-load-misses,"
+		      "LLC-loads,LLC-load-misses,LLC-stores,LLC-store-misses" },
+};
+
+static bool wants_metrics(const struct metric_options *options)
+{
+	return options->lists.len || metric_options_want_tree(options);
+}
+
+static void explain_stall_events(struct event_list *events, struct machine *machine)
+{
+	vector_for_each(const struct event, event, &events->events) {
+		if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND) &&
+		    !event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND))
+			continue;
+
+		const struct cpu_model *model = machine_model(machine);
+
+		if (model && model->lacks_stall_events)
+			note_hint(
+				notes_add(&events->notes,
+					  "stalled-cycles-frontend and stalled-cycles-backend are "
+					  "not meaningful on %s",
+					  model->title),
+				"'pmt stat --topdown' shows what the CPU waits for");
+	}
+}
+
+bool metric_options_resolve_events(const struct metric_options *options,
+				   const struct event_options *chosen,
+				   const struct stat_events *defaults, bool no_defaults,
+				   struct machine *machine, struct event_list *events,
+				   struct error *err)
+{
+	const char *list = wants_metrics(options) ? defaults->with_metrics : defaults->plain;
+	bool is_plain = !no_defaults && !chosen->lists.len && !wants_metrics(options);
+	size_t detail = (size_t)MAX(options->detail, is_plain ? defaults->plain_detail : 0);
+
+	if (!event_options_resolve(chosen, no_defaults ? NULL : list, machine, events, err))
+		return false;
+	for (size_t i = 0; i < MIN(detail, ARRAY_SIZE(defaults->detailed)); i++)
+		if (defaults->detailed[i] &&
+		    !event_list_parse(events, machine, defaults->detailed[i], err))
+			return false;
+	explain_stall_events(events, machine);
+	return true;
+}
+
+static bool has_whole_cores(const struct cpuset *cpus, struct machine *machine)
+{
+	VECTOR(struct cpu_place) left_out = { 0 };
+	bool is_whole = true;
+
+	vector_for_each(const int, cpu, machine_online_cpus(machine))
+		if (!cpuset_has(cpus, *cpu))
+			vector_push(&left_out, topology_place(machine, *cpu));
+	vector_for_each(const int, cpu, cpus) {
+		struct cpu_place place = topology_place(machine, *cpu);
+
+		vector_for_each(const struct cpu_place, other, &left_out)
+			is_whole &= memcmp(&place, other, sizeof(place)) != 0;
+	}
+	vector_release(&left_out);
+	return is_whole;
+}
+
+static bool is_core_wide(const struct target_request *target, enum scope_kind division,
+			 struct machine *machine)
+{
+	if (target->kind != TARGET_CPUS || division == SCOPE_CPU)
+		return false;
+	return !target->cpus.len || has_whole_cores(&target->cpus, machine);
+}
+
+static bool can_run(const struct event *events, size_t count, struct machine *machine)
+{
+	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
+	OWNED_MEMORY uint32_t *members = xcalloc(count, sizeof(*members));
+	struct groups_request request = { events, attrs, count, .machine = machine };
+
+	for (uint32_t i = 0; i < count; i++) {
+		attrs[i] = counting_attr(&events[i]);
+		members[i] = i;
+	}
+	return rehearsal_runs(rehearse(&request, (struct group_members){ members, count },
+				       pmu_is_tied_to_cpus(events->pmu) ? events->pmu : NULL));
+}
+
+static bool check_rerun(const struct run_request *run, struct error *err)
+{
+	if (!run->target.argv || !run->target.argv[0]) {
+		error_set(err, 0, "--no-multiplex needs a command to run again");
+		return error_hint(err,
+				  "add one that sets the length of each run, such as 'sleep 5'");
+	}
+	if (run->meter.task_division.kind != SCOPE_TOTAL) {
+		error_set(err, 0, "--no-multiplex cannot count by thread or process");
+		return error_hint(err, "each run has tasks of its own: count fewer events instead");
+	}
+	if (run->timing.interval_ns)
+		return options_conflict(
+			"-I", "--no-multiplex",
+			"-I follows one run through time, and --no-multiplex joins several", err);
+	return true;
+}
+
+bool metric_options_apply(const struct metric_options *options, const struct event_options *chosen,
+			  struct machine *machine, struct event_list *events,
+			  struct metric_plan *plan, struct run_request *run, struct error *err)
+{
+	run->in_passes = options->no_multiplex;
+	if (run->in_passes && !check_rerun(run, err))
+		return false;
+	if (!wants_metrics(options))
+		return true;
+
+	struct metric_request request = {
+		.lists = options->lists.at,
+		.list_count = options->lists.len,
+		.topdown_level = MAX(options->topdown_level, (uint32_t)options->topdown),
+		.can_run = run->producer.count ? NULL : can_run,
+		.system_wide = run->target.kind == TARGET_CPUS,
+		.cpus = run->target.cpus.len ? &run->target.cpus : NULL,
+		.core_wide = is_core_wide(&run->target, run->meter.cpu_division, machine),
+	};
+
+	/* With events of the user's own, the run is worth making even if no metric can be had. */
+	if (!chosen->lists.len && !options->detail)
+		run->meter.metrics = plan;
+	return metric_plan_build(plan, &request, machine, events, err);
+}

@@ -1,0 +1,381 @@
+#include "cmd/stat/metrics.h"
+
+#include <stdio.h>
+
+#include "base/str.h"
+#include "cmd/stat/hybrid.h"
+#include "pmu/metric/planner.h"
+
+/* A kind of core with less of the run than this percentage has a tree, but no bottleneck. */
+#define BOTTLENECK_SHARE_MIN 20
+/* Counters are started and read one after another, so their times differ a little. */
+#define ALL_OF_THE_TIME 0.99
+
+struct scope_source {
+	const struct counts *counts;
+	const struct scope *scope;
+	uint32_t kinds; /* of core, whose counts are read */
+	const struct event_name *on_kinds; /* one that is counted there, unless `kinds` are all */
+};
+
+/* The part of an event's time that was spent on the source's kinds of core. */
+static double part_on_kinds(const struct scope_source *source, const struct tally *whole)
+{
+	struct tally there = counts_tally_on(source->counts, source->scope, source->on_kinds,
+					     source->kinds);
+
+	if (there.enabled_ns >= whole->enabled_ns)
+		return 1;
+	return (double)there.enabled_ns / (double)whole->enabled_ns;
+}
+
+static struct metric_count read_scope(const void *context, size_t index)
+{
+	const struct scope_source *source = context;
+	const struct event_list *list = source->counts->events;
+	const struct event_name *name = &list->names.at[index];
+	struct tally tally = counts_tally_on(source->counts, source->scope, name, source->kinds);
+
+	if (tally.status != READING_COUNTED)
+		return (struct metric_count){ .missing = tally.facts.reason ? tally.facts.reason :
+									      "not counted" };
+
+	double count = tally.spread ? tally.spread->mean : (double)tally.count;
+
+	if (source->on_kinds && event_is_clock(&list->events.at[name->first]))
+		count *= part_on_kinds(source, &tally);
+	return (struct metric_count){ count, .scaled = tally.scaled,
+				      .user_only = tally.facts.user_only };
+}
+
+static uint32_t kinds_of(const struct counts *counts, const struct event_name *name)
+{
+	uint32_t kinds = 0;
+
+	name_events_for_each(i, name)
+		kinds |= counts->facts[i].kinds;
+	return kinds;
+}
+
+/* Whether `part` picks one PMU's event out of `whole`, as cpu_core/cycles/ does out of cycles. */
+static bool is_part_of(const struct event_list *list, const struct event_name *part,
+		       const struct event_name *whole)
+{
+	const struct perf_event_attr *attr = &list->events.at[part->first].attr;
+
+	name_events_for_each(i, whole)
+		if (part->count < whole->count && list->events.at[i].attr.type == attr->type &&
+		    list->events.at[i].attr.config == attr->config)
+			return true;
+	return false;
+}
+
+/* Whether the formula sets one kind of core against the others on purpose. */
+static bool compares_kinds(const struct counts *counts, const struct ids *inputs)
+{
+	const struct event_name *names = counts->events->names.at;
+
+	vector_for_each(const uint32_t, a, inputs) {
+		vector_for_each(const uint32_t, b, inputs) {
+			uint32_t ours = kinds_of(counts, &names[*a]);
+			uint32_t theirs = kinds_of(counts, &names[*b]);
+
+			if (is_part_of(counts->events, &names[*a], &names[*b]) ||
+			    (names[*a].count == 1 && names[*b].count == 1 && ours != theirs))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* A formula uses the kinds of core that have all its events. */
+static struct scope_source choose_kinds(const struct metric_plan *plan, size_t owner,
+					const struct counts *counts, const struct scope *scope)
+{
+	struct scope_source whole = { counts, scope, ALL_CORE_KINDS }, source = whole;
+	SCOPED(ids) inputs = { 0 };
+
+	vector_for_each(const struct metric_input, input, &plan->inputs) {
+		const struct event_name *name = &counts->events->names.at[input->name];
+
+		if (input->owner != owner || !kinds_of(counts, name))
+			continue;
+		vector_push(&inputs, input->name);
+		source.kinds &= kinds_of(counts, name);
+		name_events_for_each(i, name)
+			if (counts->facts[i].covers)
+				source.on_kinds = name;
+	}
+	return source.on_kinds && !compares_kinds(counts, &inputs) ? source : whole;
+}
+
+/* A clock can be cut to the time on some kinds of core. What other events counted there is unknown.
+ */
+static bool takes_other_cores(const struct metric_plan *plan, size_t owner,
+			      const struct scope_source *source)
+{
+	const struct counts *counts = source->counts;
+
+	if (!source->on_kinds)
+		return false;
+	vector_for_each(const struct metric_input, input, &plan->inputs) {
+		const struct event_name *name = &counts->events->names.at[input->name];
+
+		if (input->owner != owner || kinds_of(counts, name) ||
+		    event_is_clock(&counts->events->events.at[name->first]))
+			continue;
+
+		struct tally whole = counts_tally(counts, source->scope, name);
+
+		if (whole.count && part_on_kinds(source, &whole) < ALL_OF_THE_TIME)
+			return true;
+	}
+	return false;
+}
+
+/* A CPU's time passes while it is idle too, so there the cycles tell where the work was done. */
+static void find_share(struct metric_result *result, const struct metric_plan *plan,
+		       const struct scope_source *source, const struct tally *there)
+{
+	const struct counts *counts = source->counts;
+
+	if (plan->has_cycles) {
+		const struct event_name *name = &counts->events->names.at[plan->cycles];
+		int64_t all = counts_tally(counts, source->scope, name).count;
+		int64_t own = counts_tally_on(counts, source->scope, name, source->kinds).count;
+
+		result->share_of = all ? "cycles" : NULL;
+		result->share = all ? 100 * (double)own / (double)all : 0;
+	} else if (there->whole_ns) {
+		result->share_of = "time";
+		result->share = 100 * (double)there->enabled_ns / (double)there->whole_ns;
+	}
+}
+
+static struct metric_result compute_result(const struct metric_plan *plan, size_t index,
+					   const struct counts *counts, const struct scope *scope)
+{
+	const struct chosen_metric *chosen = &plan->chosen.at[index];
+	struct scope_source chosen_kinds = choose_kinds(plan, index, counts, scope);
+	struct metric_source source = { read_scope, &chosen_kinds,
+					(double)counts->outcome.elapsed_ns / NS_PER_SECOND };
+	struct metric_result result = { chosen, metric_evaluate(plan, chosen, &source) };
+	SCOPED(strbuf) cores = { 0 };
+
+	result.mixes_cores = takes_other_cores(plan, index, &chosen_kinds);
+	if (chosen->pmu)
+		strbuf_add_text(&cores, chosen->pmu);
+	else if (chosen_kinds.on_kinds)
+		core_kinds_describe(chosen_kinds.kinds, counts, &cores);
+	snprintf(result.cores, sizeof(result.cores), "%s", strbuf_text(&cores));
+	if (chosen->pmu && chosen_kinds.on_kinds) {
+		struct tally there = counts_tally(counts, scope, chosen_kinds.on_kinds);
+
+		result.is_idle = there.is_idle;
+		if (chosen->in_tree)
+			find_share(&result, plan, &chosen_kinds, &there);
+	}
+	return result;
+}
+
+/* The nodes of a tree are in several groups, whose times differ a little. */
+static void unify_shares(struct metric_results *results)
+{
+	vector_for_each(struct metric_result, result, results) {
+		if (result > results->at && metrics_share_tree(result[-1].chosen, result->chosen)) {
+			result->share = result[-1].share;
+			result->share_of = result[-1].share_of;
+		}
+	}
+}
+
+static int compare_results(const void *left, const void *right)
+{
+	const struct metric_result *a = left, *b = right;
+
+	return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->chosen, b->chosen);
+}
+
+static bool is_child(const struct chosen_metric *node, const struct chosen_metric *parent)
+{
+	return node->metric->parent && str_equal(node->metric->parent, parent->metric->name);
+}
+
+/* Without a threshold, any node competes that stands for lost time: one with code to find. */
+static bool is_suspect(const struct metric_result *result)
+{
+	const struct metric *metric = result->chosen->metric;
+
+	return metric->flag ? result->value.is_flagged : metric->record && result->value.value > 0;
+}
+
+/* The largest suspect under `parent`, or at the top. An unknown sibling could be larger still. */
+static struct metric_result *find_worst(struct metric_results *results,
+					const struct chosen_metric *tree,
+					const struct chosen_metric *parent)
+{
+	struct metric_result *worst = NULL;
+
+	vector_for_each(struct metric_result, result, results) {
+		const struct chosen_metric *node = result->chosen;
+
+		if (!metric_is_node(node) || !metrics_share_tree(node, tree) ||
+		    !(parent ? is_child(node, parent) : !node->metric->parent))
+			continue;
+		if (!result->value.is_available)
+			return NULL;
+		if (is_suspect(result) && (!worst || result->value.value > worst->value.value))
+			worst = result;
+	}
+	return worst;
+}
+
+bool metric_tree_is_minor(const struct metric_results *results, const struct metric_result *node)
+{
+	return node->share < MIN(results->at[0].share, BOTTLENECK_SHARE_MIN);
+}
+
+static void mark_bottlenecks(struct metric_results *results)
+{
+	const struct chosen_metric *tree = NULL;
+
+	vector_for_each(const struct metric_result, result, results) {
+		if (!result->chosen->in_tree || (tree && metrics_share_tree(tree, result->chosen)))
+			continue;
+		tree = result->chosen;
+		if (metric_tree_is_minor(results, result))
+			continue;
+		for (struct metric_result *worst = find_worst(results, tree, NULL); worst;
+		     worst = find_worst(results, tree, worst->chosen))
+			worst->is_bottleneck = true;
+	}
+}
+
+static void link_totals(struct metric_results *results)
+{
+	vector_for_each(const struct metric_result, total, results) {
+		if (!total->chosen->in_tree || metric_is_node(total->chosen) ||
+		    !total->value.is_available)
+			continue;
+		vector_for_each(struct metric_result, node, results)
+			if (node != total && metrics_share_tree(node->chosen, total->chosen))
+				node->total = total;
+	}
+}
+
+void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
+			    const struct counts *counts, const struct scope *scope)
+{
+	results->len = 0;
+	for (size_t i = 0; i < plan->chosen.len; i++)
+		vector_push(results, compute_result(plan, i, counts, scope));
+	unify_shares(results);
+	vector_sort(results, compare_results);
+	link_totals(results);
+	mark_bottlenecks(results);
+}
+
+void metric_results_release(struct metric_results *results)
+{
+	vector_release(results);
+}
+
+static void explain_missing(const struct metric_results *results, const char *reason,
+			    struct notes *notes)
+{
+	SCOPED(strings) missing = { 0 };
+	SCOPED(strbuf) names = { 0 };
+
+	vector_for_each(const struct metric_result, result, results)
+		if (!result->value.is_available && str_equal(result->value.reason, reason))
+			vector_push(&missing, result->chosen->metric->name);
+	note_join_names(&missing, &names);
+	notes_add(notes, "no value for %s: %s", strbuf_text(&names), reason);
+}
+
+static bool has_value_elsewhere(const struct metric_results *results,
+				const struct metric_result *idle)
+{
+	vector_for_each(const struct metric_result, result, results)
+		if (result->chosen->pmu && result->chosen->pmu != idle->chosen->pmu &&
+		    result->value.is_available)
+			return true;
+	return false;
+}
+
+void metrics_explain(const struct metric_plan *plan, const struct counts *counts,
+		     struct notes *notes)
+{
+	SCOPED(metric_results) results = { 0 };
+	SCOPED(strbuf) negative = { 0 };
+
+	notes_append(notes, &plan->notes);
+	metric_results_compute(&results, plan, counts, counts_total(counts));
+	vector_for_each(const struct metric_result, result, &results) {
+		/* Metrics with one reason give the same note, which is kept once. */
+		if (result->is_idle && has_value_elsewhere(&results, result))
+			continue;
+		if (result->value.is_available && result->mixes_cores)
+			notes_add(notes,
+				  "%s is approximate: its hardware events count on %s alone, and "
+				  "its other events on every core",
+				  result->chosen->metric->name, result->cores);
+		if (!result->value.is_available)
+			explain_missing(&results, result->value.reason, notes);
+		else if (result->value.is_negative)
+			strbuf_add_item(&negative, ", ", result->chosen->metric->name);
+	}
+	if (negative.len)
+		notes_add(notes, "%s came out below 0, so the counts behind it disagree",
+			  negative.at);
+}
+
+void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *out)
+{
+	if (chosen->pmu)
+		strbuf_printf(out, "%s/%s/", chosen->pmu, chosen->metric->record);
+	else
+		strbuf_add_text(out, chosen->metric->record);
+}
+
+struct counter_source {
+	const struct event_list *events;
+	const struct counter *counters;
+	const struct counter **refusal;
+};
+
+/* Any count will do, since only what a formula reads is of interest. */
+static struct metric_count read_counters(const void *context, size_t index)
+{
+	const struct counter_source *source = context;
+	const struct event_name *name = &source->events->names.at[index];
+
+	name_events_for_each(i, name)
+		if (source->counters[i].state == COUNTER_OPEN)
+			return (struct metric_count){ .count = 1 };
+	if (!*source->refusal)
+		*source->refusal = &source->counters[name->first];
+	return (struct metric_count){ .missing = source->counters[name->first].reason };
+}
+
+bool metrics_check_counters(const struct metric_plan *plan, const struct event_list *events,
+			    const struct counter *counters, struct error *err)
+{
+	const struct counter *refusal = NULL;
+	struct metric_source source = { read_counters,
+					&(struct counter_source){ events, counters, &refusal }, 1 };
+
+	/* Backwards, so that the error is about the first. */
+	for (size_t i = plan->chosen.len; i-- > 0;) {
+		refusal = NULL;
+		metric_evaluate(plan, &plan->chosen.at[i], &source);
+		if (!refusal)
+			return true;
+	}
+	if (!refusal)
+		return true;
+	counter_error(refusal, err);
+	return error_prefix(err, "cannot measure %s",
+			    plan->chosen.at[0].in_tree ? "TopDown" :
+							 plan->chosen.at[0].metric->name);
+}

@@ -1,0 +1,256 @@
+#include "cmd/stat/multipass.h"
+
+#include "base/str.h"
+#include "pmu/counter/group_probe.h"
+
+/* Each pass is a list of indexes into the names. */
+VECTOR_TYPE(passes, struct ids);
+
+static void passes_release(struct passes *passes)
+{
+	vector_for_each(struct ids, pass, passes)
+		vector_release(pass);
+	vector_release(passes);
+}
+
+struct pass_planner {
+	const struct event_list *events;
+	struct groups_request rehearsal;
+	struct passes *passes;
+};
+
+/* Events compete for counters if this is the same. */
+static const struct pmu *own_pmu(const struct event *event)
+{
+	return pmu_is_tied_to_cpus(event->pmu) ? event->pmu : NULL;
+}
+
+static bool fits_pmu(const struct pass_planner *planner, const struct ids *pass,
+		     const struct pmu *pmu)
+{
+	const struct event_list *list = planner->events;
+	SCOPED(ids) members = { 0 };
+
+	vector_for_each(const uint32_t, index, pass) {
+		const struct event_name *name = &list->names.at[*index];
+
+		name_events_for_each(i, name)
+			if (event_is_hardware(&list->events.at[i]) &&
+			    own_pmu(&list->events.at[i]) == pmu)
+				vector_push(&members, i);
+	}
+
+	struct rehearsal rehearsal = rehearse(&planner->rehearsal,
+					      (struct group_members){ members.at, members.len },
+					      pmu);
+
+	return !rehearsal.is_refused && !rehearsal.is_starved;
+}
+
+/* Adds the names from `begin` up to `end`, and returns whether they fit. */
+static bool extend_pass(const struct pass_planner *planner, struct ids *pass, size_t begin,
+			size_t end)
+{
+	const struct event_list *list = planner->events;
+	const struct event_name *last = &list->names.at[end - 1];
+	const struct event *tried = NULL;
+
+	for (size_t i = begin; i < end; i++)
+		vector_push(pass, i);
+	for (size_t i = list->names.at[begin].first; i < last->first + last->count; i++) {
+		const struct event *event = &list->events.at[i];
+
+		if (!event_is_hardware(event) || (tried && own_pmu(tried) == own_pmu(event)))
+			continue;
+		if (!fits_pmu(planner, pass, own_pmu(event)))
+			return false;
+		tried = event;
+	}
+	return true;
+}
+
+static void place_together(const struct pass_planner *planner, size_t begin, size_t end)
+{
+	vector_for_each(struct ids, pass, planner->passes) {
+		if (extend_pass(planner, pass, begin, end))
+			return;
+		pass->len -= end - begin;
+	}
+
+	struct ids *pass = vector_add(planner->passes);
+
+	for (size_t i = begin; i < end; i++)
+		vector_push(pass, i);
+}
+
+static void place_group(const struct pass_planner *planner, size_t begin, size_t end)
+{
+	const struct event_list *list = planner->events;
+	SCOPED(ids) alone = { 0 };
+
+	if (!list->events.at[list->names.at[begin].first].weak_group ||
+	    extend_pass(planner, &alone, begin, end))
+		place_together(planner, begin, end);
+	else
+		for (size_t i = begin; i < end; i++)
+			place_together(planner, i, i + 1);
+}
+
+static bool joins_earlier_group(const struct event_list *list, const struct event_name *name)
+{
+	name_events_for_each(i, name)
+		if (list->events.at[i].leader < name->first)
+			return true;
+	return false;
+}
+
+static void plan_passes(struct passes *passes, const struct event_list *list,
+			struct machine *machine)
+{
+	size_t count = list->events.len;
+	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
+	struct pass_planner planner = { list,
+					{ list->events.at, attrs, count, .machine = machine },
+					passes };
+
+	for (size_t i = 0; i < count; i++)
+		attrs[i] = counting_attr(&list->events.at[i]);
+	for (size_t begin = 0, end = 1; begin < list->names.len; begin = end++) {
+		while (end < list->names.len && joins_earlier_group(list, &list->names.at[end]))
+			end++;
+		place_group(&planner, begin, end);
+	}
+}
+
+/* Fills `part`, which borrows its strings, and `origins` with each event's index in `whole`. */
+static void select_events(const struct event_list *whole, const struct ids *pass,
+			  struct event_list *part, struct ids *origins)
+{
+	notes_append(&part->notes, &whole->notes);
+	vector_for_each(const uint32_t, index, pass) {
+		struct event_name name = whole->names.at[*index];
+
+		for (size_t i = name.first; i < name.first + name.count; i++) {
+			struct event event = whole->events.at[i];
+			size_t leader = 0;
+
+			vector_push(origins, i);
+			while (whole->events.at[origins->at[leader]].leader != event.leader)
+				leader++;
+			event.leader = leader;
+			vector_push(&part->events, event);
+		}
+		name.first = part->events.len - name.count;
+		vector_push(&part->names, name);
+	}
+}
+
+static void merge_counts(struct counts *whole, const struct counts *part, const struct ids *origins)
+{
+	for (size_t i = 0; i < origins->len; i++) {
+		struct count_facts *facts = &whole->facts[origins->at[i]];
+
+		*facts = part->facts[i];
+		facts->reason = arena_strdup(&whole->arena, facts->reason);
+		facts->covers = arena_strdup(&whole->arena, facts->covers);
+	}
+	vector_for_each(const struct scope, from, &part->scopes) {
+		struct scope *to = counts_total(whole), *end = to + whole->scopes.len;
+
+		while (from->label && to < end && !(to->label && str_equal(to->label, from->label)))
+			to++;
+		if (to == end)
+			to = counts_add_scope(whole, from->kind, from->label);
+		to->cpu_count = from->cpu_count;
+		for (size_t i = 0; i < origins->len; i++)
+			to->readings[origins->at[i]] = from->readings[i];
+	}
+	notes_append(&whole->notes, &part->notes);
+}
+
+static bool run_pass(struct run_request request, const struct ids *pass, struct machine *machine,
+		     struct run_result *result, struct error *err)
+{
+	SCOPED(event_list) events = { 0 };
+	SCOPED(ids) origins = { 0 };
+	SCOPED(run_result) part = { 0 };
+	struct target_outcome *outcome = &result->counts.outcome;
+
+	select_events(request.meter.events, pass, &events, &origins);
+	request.meter.events = &events;
+	request.meter.metrics = NULL;
+
+	bool ran = run_count(&request, machine, &part, err);
+
+	result->launch_status = part.launch_status;
+	result->stop_signal = part.stop_signal;
+	if (!ran)
+		return false;
+	merge_counts(&result->counts, &part.counts, &origins);
+	if (!result->counts.partial)
+		result->counts.partial = arena_strdup(&result->counts.arena, part.counts.partial);
+	if (!result->subject.len) {
+		strbuf_add_text(&result->subject, part.subject.at);
+		*outcome = part.counts.outcome;
+	}
+	outcome->exit_status = part.counts.outcome.exit_status;
+	outcome->signal = part.counts.outcome.signal;
+	return true;
+}
+
+/* Whatever would stop one run with all the events is found before the first of several. */
+static bool check_request(const struct run_request *request, struct machine *machine,
+			  struct error *err)
+{
+	OWNED(target) *target = target_new(&request->target, machine, err);
+	OWNED(meter) *meter = target ? meter_new(&request->meter, target, machine, err) : NULL;
+
+	return meter != NULL;
+}
+
+static void explain_passes(struct run_result *result, size_t done, size_t planned)
+{
+	struct counts *counts = &result->counts;
+
+	if (result->stop_signal)
+		notes_add(&counts->notes, "stopped in run %zu of %zu", done, planned);
+	else if (counts->outcome.exit_status)
+		notes_add(&counts->notes, "run %zu of %zu failed with status %d", done, planned,
+			  counts->outcome.exit_status);
+	if (done > 1)
+		notes_add(&counts->notes,
+			  "the events took %zu runs of the command, so figures that combine them "
+			  "assume that the runs were alike; the times are those of the first",
+			  done);
+}
+
+bool passes_count(const struct run_request *request, struct machine *machine,
+		  struct run_result *result, struct error *err)
+{
+	const struct event_list *events = request->meter.events;
+	struct run_request each = *request;
+	struct counts *counts = &result->counts;
+	SCOPED(passes) passes = { 0 };
+	size_t done = 0;
+
+	each.in_passes = false;
+	plan_passes(&passes, events, machine);
+	if (passes.len == 1) {
+		if (!run_count(&each, machine, result, err))
+			return false;
+		notes_add(&counts->notes,
+			  "the events fit the counters together, so no extra run was needed");
+		return true;
+	}
+	run_result_release(result);
+	if (!check_request(request, machine, err))
+		return false;
+	counts_init(counts, events);
+	for (size_t i = 0; i < events->events.len; i++)
+		counts->facts[i].reason = "an earlier run of the command failed or was stopped";
+	while (done < passes.len && !counts->outcome.exit_status && !result->stop_signal)
+		if (!run_pass(each, &passes.at[done++], machine, result, err))
+			return false;
+	explain_passes(result, done, passes.len);
+	return true;
+}

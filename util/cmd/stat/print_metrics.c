@@ -1,0 +1,366 @@
+/* Metrics for people: a TopDown tree with its bottleneck, a list, or a line for each scope. */
+#include "base/str.h"
+#include "cmd/stat/metrics.h"
+#include "cmd/stat/print_row.h"
+
+#define LEVEL_INDENT 2
+#define TREE_BAR_WIDTH 20
+
+static const char not_available[] = "<not available>";
+
+enum doubt {
+	DOUBT_SCALED = 1 << 0,
+	DOUBT_USER_ONLY = 1 << 1,
+	DOUBT_APPROXIMATE = 1 << 2,
+	DOUBT_NEGATIVE = 1 << 3,
+};
+
+static unsigned doubts_of(const struct metric_result *result)
+{
+	if (!result->value.is_available)
+		return 0;
+	return (result->value.scaled ? DOUBT_SCALED : 0) |
+	       (result->value.user_only ? DOUBT_USER_ONLY : 0) |
+	       (metric_is_approximate(result) ? DOUBT_APPROXIMATE : 0) |
+	       (result->value.is_negative ? DOUBT_NEGATIVE : 0);
+}
+
+/* Such as "(scaled, user only)", or NULL. */
+static const char *describe_doubts(unsigned doubts, struct arena *arena)
+{
+	static const char *const words[] = { "scaled", "user only", "approximate",
+					     "counts disagree" };
+	SCOPED(strbuf) text = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (doubts & 1U << i)
+			strbuf_add_item(&text, ", ", words[i]);
+	return text.len ? arena_printf(arena, "(%s)", text.at) : NULL;
+}
+
+static const char *title_of(const struct chosen_metric *chosen)
+{
+	return chosen->in_tree && chosen->metric->title ? chosen->metric->title :
+							  chosen->metric->name;
+}
+
+static bool is_percentage(const struct chosen_metric *chosen)
+{
+	return chosen->metric->unit && str_equal(chosen->metric->unit, "%");
+}
+
+static void add_value(struct table *table, const struct metric_result *result, const char *missing)
+{
+	double value = result->value.value;
+	struct cell *cell;
+
+	if (result->value.is_available) {
+		cell = table_add_real(table, value,
+				      metric_is_node(result->chosen) ?
+					      1 :
+					      stat_metric_decimals(value, 3));
+		cell->style = result->is_bottleneck ? STYLE_BAD : STYLE_BOLD;
+	} else {
+		cell = table_add_text(table, missing);
+		cell->style = STYLE_DIM;
+	}
+}
+
+/* One PMU's tree, among the results of a scope. */
+struct tree {
+	const struct metric_result *begin, *end;
+	const struct metric_result *total; /* what its shares divide up, or NULL */
+	const struct metric_result *bottleneck; /* the deepest, or NULL */
+	unsigned doubts;
+	bool is_complete; /* each node at the top has a value */
+};
+
+static struct tree find_tree(const struct metric_result *begin, const struct metric_result *limit)
+{
+	struct tree tree = { begin, begin, .is_complete = true };
+
+	for (; tree.end < limit && metrics_share_tree(tree.end->chosen, begin->chosen);
+	     tree.end++) {
+		const struct metric_result *result = tree.end;
+
+		if (!metric_is_node(result->chosen) && result->value.is_available)
+			tree.total = result;
+		if (result->is_bottleneck)
+			tree.bottleneck = result;
+		if (metric_is_node(result->chosen) && !result->chosen->metric->parent &&
+		    !result->value.is_available)
+			tree.is_complete = false;
+		tree.doubts |= doubts_of(result);
+	}
+	return tree;
+}
+
+/* Not its level, which says when it is first shown. */
+static unsigned depth_of(const struct tree *tree, const struct metric_result *node)
+{
+	const char *parent = node->chosen->metric->parent;
+	unsigned depth = 1;
+
+	while (parent && node > tree->begin) {
+		const struct metric *earlier = (--node)->chosen->metric;
+
+		if (str_equal(earlier->name, parent)) {
+			parent = earlier->parent;
+			depth++;
+		}
+	}
+	return depth;
+}
+
+static void add_node(struct table *table, const struct tree *tree, const struct metric_result *node)
+{
+	const struct metric_value *value = &node->value;
+	enum text_style style = node->is_bottleneck ? STYLE_BAD :
+				value->is_flagged   ? STYLE_WARNING :
+						      STYLE_PLAIN;
+	struct cell *title = table_add_text(table, title_of(node->chosen));
+	SCOPED(strbuf) bar = { 0 };
+
+	title->indent = (uint8_t)(1 + LEVEL_INDENT * depth_of(tree, node));
+	title->style = style;
+	add_value(table, node, not_available);
+	if (!value->is_available) {
+		table_end_row(table);
+		return;
+	}
+	if (node->total)
+		table_add_real(table, metric_part_of_total(node), 3);
+	else
+		table_add_empty(table);
+	format_bar(value->value, TREE_BAR_WIDTH, &bar);
+	table_add_text(table, bar.at)->style = style;
+	table_add_text(table, node == tree->bottleneck ? "<- bottleneck" :
+			      value->is_flagged	       ? "high" :
+							 NULL)
+		->style = style;
+}
+
+static void write_tree(const struct stat_view *view, const struct tree *tree, const char *place)
+{
+	static const struct column columns[] = {
+		{ .title = "", .cut = CUT_END },
+		{ .title = "", .unit = UNIT_PERCENT, .right = true },
+		{ .title = "", .optional = true }, /* its part of the total */
+		{ .title = "", .optional = true }, /* the bar */
+		{ .title = "", .optional = true }, /* the verdict */
+	};
+	const struct chosen_metric *first = tree->begin->chosen;
+	SCOPED(table) table = { 0 };
+	SCOPED(strbuf) heading = { 0 };
+	const char *doubts = describe_doubts(tree->doubts, &table.arena);
+
+	strbuf_printf(&heading, "TopDown of %s", place ? place : first->set->title);
+	if (first->pmu)
+		strbuf_printf(&heading, " on %s", first->pmu);
+	if (tree->begin->share_of)
+		strbuf_printf(&heading, ", %.1f%% of the %s", tree->begin->share,
+			      tree->begin->share_of);
+	if (tree->total)
+		strbuf_printf(&heading, ", as parts of %.3f %s", tree->total->value.value,
+			      title_of(tree->total->chosen));
+	if (doubts)
+		strbuf_printf(&heading, " %s", doubts);
+	table_add_columns(&table, columns, ARRAY_SIZE(columns));
+	table_add_line(&table, STYLE_BOLD, " %s:", heading.at);
+	for (const struct metric_result *node = tree->begin; node < tree->end; node++)
+		if (metric_is_node(node->chosen))
+			add_node(&table, tree, node);
+	table_write_text(&table, view->out);
+	fputc('\n', view->out->file);
+}
+
+static void add_record_command(struct strbuf *text, const struct chosen_metric *node,
+			       const struct stat_view *view)
+{
+	const struct target_request *target = view->target;
+	SCOPED(strbuf) event = { 0 };
+
+	metric_add_record_event(node, &event);
+	strbuf_add_text(text, "pmt record");
+	if (view->model) {
+		strbuf_add_text(text, " --model ");
+		strbuf_add_shell_word(text, view->model);
+	}
+	strbuf_add_text(text, " -e ");
+	strbuf_add_shell_word(text, event.at);
+	if (target->kind == TARGET_CPUS && !target->cpus.len)
+		strbuf_add_text(text, " -a");
+	for (size_t i = 0; i < target->cpus.len; i++)
+		strbuf_printf(text, "%s%d", i ? "," : " -C ", target->cpus.at[i]);
+	if (target->ids.len)
+		strbuf_add_text(text, target->kind == TARGET_THREADS ? " -t" : " -p");
+	for (size_t i = 0; i < target->ids.len; i++)
+		strbuf_printf(text, "%c%u", i ? ',' : ' ', target->ids.at[i]);
+	if (target->argv && target->argv[0]) {
+		SCOPED(strbuf) command = { 0 };
+
+		strbuf_add_command(&command, target->argv);
+		strbuf_printf(text, " -- %s", command.at);
+	}
+}
+
+/* A node that has nothing to say leaves that to its nearest ancestor that has. */
+static void write_advice(const struct stat_view *view, const struct tree *tree)
+{
+	const struct chosen_metric *explained = NULL, *located = NULL;
+	SCOPED(strbuf) text = { 0 };
+
+	for (const struct metric_result *node = tree->begin; node < tree->end; node++) {
+		if (node->is_bottleneck && node->chosen->metric->meaning)
+			explained = node->chosen;
+		if (node->is_bottleneck && node->chosen->metric->record)
+			located = node->chosen;
+	}
+	if (!tree->bottleneck && tree->is_complete)
+		text_printf(view->out, STYLE_PLAIN, " No class stands out as a bottleneck.\n");
+	if (explained)
+		text_write_wrapped(view->out, STYLE_BAD,
+				   " Bottleneck: ", explained->metric->meaning);
+	if (located) {
+		add_record_command(&text, located, view);
+		text_printf(view->out, STYLE_PLAIN, " To find the code: %s\n", text.at);
+	}
+	if (explained || located || (!tree->bottleneck && tree->is_complete))
+		fputc('\n', view->out->file);
+}
+
+static void write_list(const struct stat_view *view, const struct metric_result *begin,
+		       const struct metric_result *end, const char *place)
+{
+	static const struct column columns[] = {
+		{ .title = "", .right = true, .min_width = STAT_VALUE_WIDTH },
+		{ .title = "", .optional = true }, /* unit */
+		{ .title = "" }, /* name */
+		{ .title = "", .optional = true }, /* PMU */
+		{ .title = "", .optional = true }, /* doubts */
+	};
+	SCOPED(table) table = { 0 };
+
+	table_add_columns(&table, columns, ARRAY_SIZE(columns));
+	if (place)
+		table_add_line(&table, STYLE_BOLD, " %s", place);
+	for (const struct metric_result *result = begin; result < end; result++) {
+		add_value(&table, result, not_available);
+		table_add_text(&table,
+			       result->value.is_available ? result->chosen->metric->unit : NULL);
+		table_add_text(&table, result->chosen->metric->name);
+		table_add_text(&table, *result->cores ? result->cores : NULL);
+		table_add_text(&table, describe_doubts(doubts_of(result), &table.arena))->style =
+			STYLE_WARNING;
+	}
+	table_write_text(&table, view->out);
+	fputc('\n', view->out->file);
+}
+
+/* The interval and the scope, or NULL for the total of a whole run. */
+static const char *name_place(const struct counts *counts, const struct scope *scope,
+			      struct table *table)
+{
+	const char *name = scope->kind == SCOPE_TOTAL ? NULL : stat_scope_name(scope, table);
+
+	if (!counts->interval_end_ns)
+		return name;
+	return arena_printf(&table->arena, "%.3f s%s%s",
+			    (double)counts->interval_end_ns / NS_PER_SECOND, name ? ", " : "",
+			    name ? name : "");
+}
+
+static void write_block(const struct stat_view *view, const struct counts *counts,
+			const struct scope *scope)
+{
+	SCOPED(metric_results) results = { 0 };
+	SCOPED(table) scratch = { 0 };
+	const char *place = name_place(counts, scope, &scratch);
+
+	metric_results_compute(&results, view->metrics, counts, scope);
+
+	const struct metric_result *next = results.at, *end = results.at + results.len;
+
+	while (next < end && next->chosen->in_tree) {
+		struct tree tree = find_tree(next, end);
+		bool is_minor = metric_tree_is_minor(&results, next);
+
+		if (!is_minor || !next->is_idle)
+			write_tree(view, &tree, place);
+		if (!is_minor && !place)
+			write_advice(view, &tree);
+		next = tree.end;
+	}
+	if (next < end)
+		write_list(view, next, end, place);
+}
+
+static void add_grid_columns(struct table *table, const struct metric_results *results)
+{
+	table_add_columns(table, &(struct column){ .title = "" }, 1);
+	vector_for_each(const struct metric_result, result, results) {
+		const struct chosen_metric *chosen = result->chosen;
+		SCOPED(strbuf) title = { 0 };
+
+		text_escape(title_of(chosen), &title);
+		if (*result->cores)
+			strbuf_printf(&title, " (%s)", result->cores);
+
+		struct column column = { .title = arena_strdup(&table->arena, title.at),
+					 .unit = is_percentage(chosen) ? UNIT_PERCENT : UNIT_NONE,
+					 .right = true };
+
+		table_add_columns(table, &column, 1);
+	}
+	table_add_columns(table, &(struct column){ .title = "", .optional = true }, 1);
+}
+
+/* Doubts that the total has too are left to it, so that the lines stay short. */
+static void write_grid(const struct stat_view *view, const struct counts *counts, size_t scopes)
+{
+	SCOPED(metric_results) results = { 0 };
+	SCOPED(table) table = { 0 };
+	unsigned told = 0;
+
+	metric_results_compute(&results, view->metrics, counts, counts_total(counts));
+	vector_for_each(const struct metric_result, result, &results)
+		told |= counts->interval_end_ns ? 0 : doubts_of(result);
+	add_grid_columns(&table, &results);
+	for (size_t i = 1; i <= scopes; i++) {
+		const struct scope *scope = &counts->scopes.at[i % counts->scopes.len];
+		unsigned doubts = 0;
+
+		metric_results_compute(&results, view->metrics, counts, scope);
+		table_add_text(&table, name_place(counts, scope, &table))->indent = 1;
+		vector_for_each(const struct metric_result, result, &results) {
+			add_value(&table, result, "n/a");
+			doubts |= doubts_of(result);
+		}
+		table_add_text(&table, describe_doubts(doubts & ~told, &table.arena))->style =
+			STYLE_WARNING;
+	}
+	table_write_text(&table, view->out);
+	fputc('\n', view->out->file);
+}
+
+static bool fits_one_line(const struct metric_plan *plan)
+{
+	vector_for_each(const struct chosen_metric, chosen, &plan->chosen)
+		if (chosen->in_tree && (chosen->metric->parent || chosen->pmu))
+			return false;
+	return true;
+}
+
+void stat_write_metrics_text(const struct stat_view *view, const struct counts *counts)
+{
+	/* Those that are shown in brief, the total last. */
+	size_t scopes = counts->scopes.len - !counts->interval_end_ns;
+
+	if (scopes && !view->in_blocks && fits_one_line(view->metrics))
+		write_grid(view, counts, scopes);
+	else
+		for (size_t i = 1; i <= scopes; i++)
+			write_block(view, counts, &counts->scopes.at[i % counts->scopes.len]);
+	if (!counts->interval_end_ns)
+		write_block(view, counts, counts_total(counts));
+}

@@ -1,0 +1,54 @@
+/* What stat's formats share: which rows there are, and their numbers. For this folder only. */
+#pragma once
+
+#include "base/table/table.h"
+#include "cmd/stat/derived.h"
+#include "cmd/stat/print.h"
+
+#define RUN_TIME_COUNT 3
+#define STAT_INTERVAL_DECIMALS 9
+/* Holds "<not supported>", so that times and metrics line up under the counts. */
+#define STAT_VALUE_WIDTH 18
+
+struct stat_row {
+	struct tally tally;
+	struct figure figure;
+};
+
+struct run_time {
+	const char *metric, *label;
+	struct spread seconds;
+};
+
+/* Returns false for an event that has no place in the scope, as an uncore one on most CPUs. */
+bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct scope *scope,
+		   const struct event_name *name);
+/* Appends the count in its unit, or perf's word for a missing one. */
+struct cell *stat_add_value(struct table *table, const struct tally *tally, int decimals);
+/* A count that was scaled never claims to have run for 100.00% of the time. */
+double stat_running_percent(const struct tally *tally);
+/* The standard error of the mean over `runs`, in percent of the mean, which is perf's "+-". */
+double stat_error_percent(const struct spread *spread, uint32_t runs);
+/* Fills `times`, and returns how many of them describe what was measured. */
+size_t stat_run_times(const struct counts *counts, struct run_time *times);
+
+/* `digits` decimals, or more for a value so small that it needs them to show as many digits. */
+int stat_metric_decimals(double value, int digits);
+
+/* For people. The table's arena holds it. */
+const char *stat_scope_name(const struct scope *scope, struct table *table);
+/* The scopes that programs get, in order, and then NULL. */
+const struct scope *stat_shown_scope(const struct counts *counts, size_t index);
+
+/* Whether rows of this kind say how many CPUs they add up. */
+static inline bool stat_scope_groups_cpus(enum scope_kind kind)
+{
+	return scope_is_of_cpus(kind) && kind != SCOPE_CPU;
+}
+
+void stat_write_text(const struct stat_view *view, const struct counts *counts);
+void stat_write_csv(const struct stat_view *view, const struct counts *counts);
+void stat_write_json(const struct stat_view *view, const struct counts *counts);
+void stat_write_metrics_text(const struct stat_view *view, const struct counts *counts);
+void stat_write_metrics_csv(const struct stat_view *view, const struct counts *counts);
+void stat_write_metrics_json(const struct stat_view *view, const struct counts *counts);

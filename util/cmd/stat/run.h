@@ -1,0 +1,57 @@
+/*
+ * One run, from a request to its counts: the one way in which anything is counted. It may be
+ * called again and again, as nothing outlives it but the result. For the main thread.
+ */
+#pragma once
+
+#include "cmd/stat/counters.h"
+#include "pmu/target/control.h"
+
+/* When to count. All zeros mean the whole run, in one piece. */
+struct run_timing {
+	uint64_t delay_ns; /* before counting is enabled; NO_DEADLINE leaves that to `control` */
+	uint64_t timeout_ns; /* after the delay: the command gets SIGTERM, or else the run ends */
+	struct control *control; /* or NULL */
+	uint64_t interval_ns;
+	uint32_t interval_limit; /* counting stops after so many; a command runs on */
+	/* Gets each interval's deltas. The first has the notes that are known by then. */
+	bool (*show_interval)(void *context, struct counts *delta, struct error *err);
+	void *context;
+};
+
+struct run_request;
+struct run_result;
+
+/* A source of counts other than the kernel's counters. `count` works as run_count() does. */
+struct count_producer {
+	bool (*count)(const struct run_request *request, struct machine *machine,
+		      struct run_result *result, struct error *err);
+	const void *context;
+};
+
+struct run_request {
+	struct count_producer producer; /* all zeros for the kernel's counters */
+	struct target_request target; /* borrowed */
+	struct meter_request meter;
+	struct run_timing timing; /* borrowed */
+	bool in_passes; /* events do not take turns: the command is rerun, see passes.h */
+};
+
+/* It starts as { 0 }, and borrows the request's events. */
+struct run_result {
+	struct counts counts;
+	struct strbuf subject; /* what was measured, for a heading */
+	int stop_signal; /* with which pmt itself was asked to stop, or 0: a series ends here */
+	/* If the run failed: the status to exit with, or 0 if the failure is pmt's own. */
+	int launch_status;
+};
+
+/* Replaces `result`. A workload that fails is a result, with its status in `counts.outcome`. */
+bool run_count(const struct run_request *request, struct machine *machine,
+	       struct run_result *result, struct error *err);
+void run_result_release(struct run_result *result);
+
+static inline void run_timing_release(struct run_timing *timing)
+{
+	control_free(take(&timing->control));
+}

@@ -1,0 +1,145 @@
+#include "cmd/stat/warnings.h"
+
+#include "base/str.h"
+#include "pmu/host/sysctl.h"
+
+static void hint_fewer_events(struct note *note)
+{
+	note_hint(note,
+		  "count fewer hardware events at a time, as 'pmt stat --no-multiplex' does%s",
+		  watchdog_holds_counter() ? "; to free a counter, " WATCHDOG_REMEDY : "");
+}
+
+static void note_scaled(struct counts *counts)
+{
+	SCOPED(strings) scaled = { 0 };
+	SCOPED(strbuf) names = { 0 };
+
+	vector_for_each(const struct event_name, name, &counts->events->names)
+		if (counts_total_tally(counts, name).scaled)
+			strings_add_once(&scaled, name->text);
+	note_join_names(&scaled, &names);
+	if (names.len)
+		hint_fewer_events(notes_add(&counts->notes,
+					    "%s had a counter for only part of the run: the scaled "
+					    "counts, and figures derived from them, are estimates",
+					    names.at));
+}
+
+/* Of events that are each for one kind of core, some must miss a task that stays on one kind. */
+static bool is_missing(const struct counts *counts, const struct tally *tally)
+{
+	if (!tally->is_idle)
+		return tally->status != READING_COUNTED;
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally other = counts_total_tally(counts, name);
+
+		if (other.status != READING_COUNTED || !other.facts.kinds)
+			continue;
+		if (!(other.facts.kinds & tally->facts.kinds))
+			return false;
+		/* So must a leader that only one kind needs, as Intel's slots. */
+		name_events_for_each(i, name)
+			if (counts->events->events.at[i].leader == tally->name->first)
+				return false;
+	}
+	return true;
+}
+
+static void note_not_counted(struct counts *counts, const char *reason)
+{
+	SCOPED(strbuf) names = { 0 };
+	SCOPED(strings) listed = { 0 };
+	bool waited = false;
+
+	/* What was foreseen has been explained, with its remedy. */
+	vector_for_each(const struct note, note, &counts->notes)
+		if (strstr(note->text, reason))
+			return;
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_total_tally(counts, name);
+
+		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason) ||
+		    !is_missing(counts, &tally))
+			continue;
+		strings_add_once(&listed, name->text);
+		name_events_for_each(i, name) {
+			const struct reading *reading = &counts_total(counts)->readings[i];
+
+			waited |= reading->was_evicted ||
+				  (reading->enabled_ns && !reading->running_ns);
+		}
+	}
+	note_join_names(&listed, &names);
+
+	struct note *note = notes_add(&counts->notes, "no count of %s: %s", strbuf_text(&names),
+				      reason);
+
+	if (waited)
+		hint_fewer_events(note);
+}
+
+static bool is_one_hardware_term(const struct event_list *list, const struct event_name *name)
+{
+	name_events_for_each(i, name)
+		if (i > name->first && !list->events.at[i].continues_term)
+			return false;
+	return event_is_hardware(&list->events.at[name->first]);
+}
+
+/* A PMU accepts many codes that it does not implement, above all a virtual one. */
+static void note_silent(struct counts *counts)
+{
+	SCOPED(strbuf) names = { 0 };
+	SCOPED(strings) listed = { 0 };
+
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_total_tally(counts, name);
+
+		if (tally.status == READING_COUNTED && tally.count == 0 &&
+		    is_one_hardware_term(counts->events, name))
+			strings_add_once(&listed, name->text);
+	}
+	note_join_names(&listed, &names);
+	if (names.len)
+		note_hint(notes_add(&counts->notes,
+				    "%s stayed at 0, as does an event that the PMU accepts but "
+				    "does not implement",
+				    names.at),
+			  "'pmt test -e EVENT' shows whether an event ticks here");
+}
+
+void counts_add_caveats(struct counts *counts)
+{
+	int signal = counts->outcome.signal;
+
+	note_scaled(counts);
+	note_silent(counts);
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_total_tally(counts, name);
+
+		/* Names with one reason give the same note, which is kept once. */
+		if (tally.status == READING_NOT_COUNTED && is_missing(counts, &tally))
+			note_not_counted(counts, tally.facts.reason);
+		else if (tally.count < 0)
+			notes_add(
+				&counts->notes,
+				"%s is a difference of counts, and is too small to tell from their error",
+				name->text);
+	}
+	if (signal)
+		notes_add(&counts->notes, "the command was killed by signal %d (%s)", signal,
+			  strsignal(signal));
+}
+
+bool counts_check_complete(const struct counts *counts, struct error *err)
+{
+	vector_for_each(const struct event_name, name, &counts->events->names) {
+		struct tally tally = counts_total_tally(counts, name);
+
+		if (is_missing(counts, &tally))
+			return error_set(err, 0, "'%s' was not counted: %s", name->text,
+					 tally.facts.reason);
+	}
+	return !counts->partial || error_set(err, 0, "%s", counts->partial);
+}

@@ -1,0 +1,157 @@
+#include "cmd/test/host_check.h"
+
+#include <sys/mman.h>
+
+#include "base/str.h"
+#include "pmu/host/perf_fd.h"
+#include "pmu/host/sysctl.h"
+
+/* In cycles or nanoseconds: a millisecond or less, so patience lasts for dozens of periods. */
+#define SAMPLE_PERIOD 1000000
+/* Of CPU time: the time of day passes on a loaded machine without a cycle being spent. */
+#define PATIENCE_NS (60 * NS_PER_MS)
+#define SPINS_BETWEEN_LOOKS 100000
+
+static void add_remedy(struct survey *survey, const char *remedy)
+{
+	if (remedy && !strings_have(&survey->remedies, remedy))
+		vector_push(&survey->remedies, arena_strdup(&survey->arena, remedy));
+}
+
+/* No other record was asked for, so whatever moves the head starts with a sample. */
+static bool spin_until_sampled(const volatile struct perf_event_mmap_page *ring)
+{
+	uint64_t end_ns = clock_thread_ns() + PATIENCE_NS;
+
+	while (!ring->data_head && clock_thread_ns() < end_ns)
+		for (volatile unsigned i = 0; i < SPINS_BETWEEN_LOOKS; i++)
+			;
+	return ring->data_head;
+}
+
+static struct sampling_trial refused(struct survey *survey, const char *reason, const char *remedy)
+{
+	add_remedy(survey, remedy);
+	return (struct sampling_trial){ SAMPLING_REFUSED, arena_strdup(&survey->arena, reason) };
+}
+
+static struct sampling_trial await_sample(struct survey *survey, int fd)
+{
+	size_t ring_bytes = 2 * page_bytes();
+	void *ring = mmap(NULL, ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct sampling_trial trial = { SAMPLING_SILENT };
+
+	if (ring == MAP_FAILED && errno == EPERM)
+		return refused(survey, "no locked memory is left for its ring",
+			       "to sample, stop this user's other profilers, or raise 'ulimit -l'");
+	if (ring == MAP_FAILED)
+		return refused(survey, "its ring cannot be mapped", NULL);
+	if (!perf_fd_enable(fd))
+		trial = refused(survey, "it opens, but does not start", NULL);
+	else if (spin_until_sampled(ring))
+		trial.result = SAMPLING_WORKS;
+	perf_fd_disable(fd);
+	munmap(ring, ring_bytes);
+	return trial;
+}
+
+static struct sampling_trial sample_event(struct survey *survey, const struct event *event)
+{
+	struct place caller = { 0, -1 };
+	struct places places = { &caller, 1, 1 };
+	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
+	SCOPED(counter) counter = { 0 };
+
+	request.attr.disabled = 1;
+	request.attr.sample_period = SAMPLE_PERIOD;
+	request.attr.sample_type = PERF_SAMPLE_IP;
+	if (counter_open(&counter, &request, survey->machine))
+		return await_sample(survey, counter.descriptors.at[0].fd);
+	/* The other remedies are ways round, which the summary itself shows. */
+	bool is_curable = counter.state != COUNTER_UNSUPPORTED ||
+			  !machine_has_core_pmu(survey->machine);
+
+	return refused(survey, counter.reason, is_curable ? counter.remedy : NULL);
+}
+
+/* On a hybrid CPU the name is several events, and only that of the current core ticks. */
+static bool try_sampling(struct survey *survey, const char *name, struct sampling_trial *best,
+			 struct error *err)
+{
+	SCOPED(event_list) list = { 0 };
+
+	if (!event_list_parse(&list, survey->machine, name, err))
+		return false;
+	for (size_t i = 0; i < list.events.len && best->result != SAMPLING_WORKS; i++) {
+		struct sampling_trial trial = sample_event(survey, &list.events.at[i]);
+
+		if (trial.result >= best->result)
+			*best = trial;
+	}
+	return true;
+}
+
+static bool can_count(struct survey *survey, const struct event *event)
+{
+	SCOPED(counter) counter = { 0 };
+
+	if (counter_probe(&counter, event, survey->machine))
+		return true;
+	add_remedy(survey, counter.remedy);
+	return false;
+}
+
+static bool try_levels(struct survey *survey, struct error *err)
+{
+	SCOPED(event_list) list = { 0 };
+	SCOPED(obstacle) obstacle = { 0 };
+
+	if (!event_list_parse(&list, survey->machine, "page-faults:u,page-faults:k", err))
+		return false;
+	survey->counts_user = can_count(survey, &list.events.at[0]);
+	if (!survey->counts_user)
+		return true;
+	survey->counts_kernel = can_count(survey, &list.events.at[1]);
+	survey->counts_system = !diagnose_system_wide(&survey->permissions, &obstacle);
+	add_remedy(survey, obstacle.remedy);
+	return true;
+}
+
+static void check_watchdog(struct survey *survey)
+{
+	int64_t enabled = 0;
+
+	survey->has_watchdog_setting = setting_read(SETTING_NMI_WATCHDOG, &enabled);
+	survey->watchdog_is_on = enabled;
+	if (watchdog_holds_counter() && machine_has_core_pmu(survey->machine))
+		add_remedy(survey, "to free the watchdog's counter, " WATCHDOG_REMEDY);
+}
+
+bool survey_take(struct survey *survey, struct error *err)
+{
+	survey->machine = machine_new_host();
+	survey->permissions = permissions_read();
+	if (!try_levels(survey, err) || !try_sampling(survey, "cycles", &survey->cycles, err))
+		return false;
+	check_watchdog(survey);
+	if (!machine_has_core_pmu(survey->machine))
+		add_remedy(survey, "to simulate instructions, branches and caches, about 25 to 100 "
+				   "times slower: pmt stat --simulate -- COMMAND");
+	return survey->cycles.result == SAMPLING_WORKS ||
+	       try_sampling(survey, "cpu-clock", &survey->clock, err);
+}
+
+void survey_drop_repeated_hints(const struct survey *survey, struct notes *notes)
+{
+	vector_for_each(struct note, note, notes) {
+		if (note->hint && strings_have(&survey->remedies, note->hint))
+			free(take(&note->hint));
+	}
+}
+
+void survey_release(struct survey *survey)
+{
+	machine_free(take(&survey->machine));
+	vector_release(&survey->remedies);
+	arena_release(&survey->arena);
+}

@@ -1,0 +1,208 @@
+#include "cmd/test/print_summary.h"
+
+#include <inttypes.h>
+
+#include "base/str.h"
+
+#define LABEL_WIDTH 14
+#define PROSE_WIDTH 80
+
+static void describe_cpu(const struct survey *survey, struct strbuf *text)
+{
+	const char *name = machine_cpu(survey->machine)->name;
+
+	strbuf_printf(text, "%s, %zu online", *name ? name : "unnamed",
+		      machine_online_cpus(survey->machine)->len);
+}
+
+static void describe_hypervisor(const struct survey *survey, struct strbuf *text)
+{
+	const char *name = machine_hypervisor(survey->machine);
+
+	if (!name)
+		strbuf_add_text(text, "none found");
+	else
+		strbuf_add_text(text, str_equal(name, "unknown") ? "yes, unnamed" : name);
+}
+
+static void describe_pmu(const struct survey *survey, struct strbuf *text)
+{
+	vector_for_each(const struct pmu, pmu, machine_pmus(survey->machine))
+		if (pmu->is_core)
+			strbuf_add_item(text, ", ", pmu->name);
+	if (!text->len) {
+		strbuf_add_text(text, "none");
+		return;
+	}
+
+	const struct cpu_model *model = machine_model(survey->machine);
+
+	if (!model)
+		return;
+	strbuf_printf(text, "; %s has %u general", model->title, model->general_counters);
+	if (model->fixed_counters)
+		strbuf_printf(text, " and %u fixed", model->fixed_counters);
+	strbuf_add_text(text, " counters");
+}
+
+static void describe_watchdog(const struct survey *survey, struct strbuf *text)
+{
+	if (!survey->has_watchdog_setting)
+		strbuf_add_text(text, "none");
+	else
+		strbuf_add_text(text, survey->watchdog_is_on ? "on" : "off");
+}
+
+static void describe_paranoid(const struct survey *survey, struct strbuf *text)
+{
+	if (survey->permissions.paranoid == PARANOID_UNKNOWN)
+		strbuf_add_text(text, "unknown");
+	else
+		strbuf_printf(text, "%" PRId64, survey->permissions.paranoid);
+}
+
+static void describe_capabilities(const struct survey *survey, struct strbuf *text)
+{
+	const struct privileges *has = &survey->permissions.privileges;
+
+	if (has->perfmon)
+		strbuf_add_item(text, ", ", "CAP_PERFMON");
+	if (has->sys_admin)
+		strbuf_add_item(text, ", ", "CAP_SYS_ADMIN");
+	if (has->ipc_lock)
+		strbuf_add_item(text, ", ", "CAP_IPC_LOCK");
+	if (!text->len)
+		strbuf_add_text(text, has->in_user_namespace ? "none outside this user namespace" :
+							       "none");
+}
+
+static void describe_access(const struct survey *survey, struct strbuf *text)
+{
+	if (!survey->counts_user)
+		strbuf_add_text(text, "nothing");
+	else if (!survey->counts_kernel)
+		strbuf_add_text(text, "your own processes, in user mode only");
+	else if (!survey->counts_system)
+		strbuf_add_text(text, "your own processes, with the kernel's share");
+	else
+		strbuf_add_text(text, "the whole system, with the kernel");
+}
+
+static void add_sampling(const char *event, const struct sampling_trial *trial, struct strbuf *text)
+{
+	if (trial->result == SAMPLING_WORKS)
+		strbuf_printf(text, "works on %s", event);
+	else if (trial->result == SAMPLING_SILENT)
+		strbuf_printf(text, "not on %s: it opens, but gives no samples", event);
+	else
+		strbuf_printf(text, "not on %s: %s", event, trial->reason);
+}
+
+static void describe_sampling(const struct survey *survey, struct strbuf *text)
+{
+	const struct sampling_trial *cycles = &survey->cycles, *clock = &survey->clock;
+
+	if (cycles->result == SAMPLING_WORKS) {
+		add_sampling("cycles", cycles, text);
+	} else if (cycles->reason && clock->reason && str_equal(cycles->reason, clock->reason)) {
+		strbuf_printf(text, "does not work: %s", clock->reason);
+	} else if (clock->result == SAMPLING_WORKS && !machine_has_core_pmu(survey->machine)) {
+		strbuf_add_text(text, "works on cpu-clock only");
+	} else {
+		add_sampling("cpu-clock", clock, text);
+		strbuf_add_text(text, "; ");
+		add_sampling("cycles", cycles, text);
+	}
+}
+
+static const struct fact {
+	const char *label;
+	void (*describe)(const struct survey *survey, struct strbuf *text);
+} facts[] = {
+	{ "CPU", describe_cpu },
+	{ "Hypervisor", describe_hypervisor },
+	{ "PMU", describe_pmu },
+	{ "NMI watchdog", describe_watchdog },
+	{ "Paranoid", describe_paranoid },
+	{ "Capabilities", describe_capabilities },
+	{ "May measure", describe_access },
+	{ "Sampling", describe_sampling },
+};
+
+static void write_line(const char *label, enum text_style style, const char *text,
+		       const struct text_output *out)
+{
+	OWNED_MEMORY char *padded = xasprintf("%-*s", LABEL_WIDTH, label);
+
+	text_write_wrapped(out, style, padded, text);
+}
+
+/*
+ * Only a known answer earns trust; an event that merely ticks may count anything. A software event
+ * at 0 had no cause, as with migrations on one CPU, but a hardware one may not be wired at all.
+ */
+static enum text_style judge(const struct trust_tally *tally, bool is_hardware, struct strbuf *text)
+{
+	size_t silent = tally->opened - tally->ticking;
+	bool is_suspect = is_hardware && silent;
+
+	if (!tally->ticking && !tally->wrong) {
+		strbuf_printf(text, "%s: 0 of %zu tick", silent ? "unproven" : "unavailable",
+			      tally->tried);
+		return STYLE_WARNING;
+	}
+	if (tally->wrong)
+		strbuf_printf(text, "DO NOT TRUST: %zu of %zu known answer%s wrong", tally->wrong,
+			      tally->wrong + tally->right, plural(tally->wrong + tally->right));
+	else if (tally->right)
+		strbuf_printf(text, "%s: %zu known answer%s right",
+			      is_suspect ? "partly sound" : "sound", tally->right,
+			      plural(tally->right));
+	else
+		strbuf_add_text(text, "unproven: no known answer");
+	strbuf_printf(text, "; %zu of %zu tick", tally->ticking, tally->tried);
+	if (silent)
+		strbuf_printf(text, ", %zu at 0", silent);
+	if (tally->flat)
+		strbuf_printf(text, ", %zu flat", tally->flat);
+	if (tally->wrong)
+		return STYLE_BAD;
+	return tally->right && !is_suspect ? STYLE_GOOD : STYLE_WARNING;
+}
+
+static void write_judgement(const struct trust_tally *tally, bool is_hardware,
+			    const struct text_output *out)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	if (!tally->tried)
+		return;
+
+	enum text_style style = judge(tally, is_hardware, &text);
+
+	write_line(is_hardware ? "Hardware" : "Software", style, text.at, out);
+}
+
+void survey_write_text(const struct survey *survey, const struct trust *trust,
+		       const struct text_output *out)
+{
+	struct text_output prose = *out;
+
+	if (!prose.width)
+		prose.width = PROSE_WIDTH;
+	fputc('\n', out->file);
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
+		SCOPED(strbuf) text = { 0 };
+
+		facts[i].describe(survey, &text);
+		write_line(facts[i].label, STYLE_DIM, text.at, &prose);
+	}
+	if (trust) {
+		write_judgement(&trust->software, false, &prose);
+		write_judgement(&trust->hardware, true, &prose);
+	}
+	if (survey->remedies.len)
+		fputc('\n', out->file);
+	for (size_t i = 0; i < survey->remedies.len; i++)
+		text_write_hint(&prose, survey->remedies.at[i]);
+}

@@ -1,0 +1,96 @@
+/* Tells the user what the trials of a self-test leave unsaid. */
+#include "cmd/test/selftest_private.h"
+
+const char no_free_counter_reason[] = "it opens, but no hardware counter was free";
+const char never_ran_reason[] = "it opens, but had no counter, or nothing ran on its PMU's CPUs";
+
+/* The trials of one cause all give the same note, which is kept once. */
+static void explain_silence(struct selftest *selftest, const struct trial *trial)
+{
+	const struct trial *first = NULL;
+	size_t others = 0;
+
+	vector_for_each(const struct trial, other, &selftest->trials) {
+		if (other->reason == trial->reason && first)
+			others++;
+		else if (other->reason == trial->reason)
+			first = other;
+	}
+
+	OWNED_MEMORY char *rest = others ? xasprintf(" and %zu more", others) : xstrdup("");
+	struct note *note = notes_add(&selftest->notes, "%s%s: %s",
+				      (first ? first : trial)->name->text, rest, trial->reason);
+
+	if (trial->reason == no_free_counter_reason)
+		note_hint(note, "stop other profilers, and try again");
+}
+
+static bool was_opened(const struct trial *trial)
+{
+	return trial->status == TRIAL_INACTIVE || trial->reason == no_free_counter_reason ||
+	       trial->reason == never_ran_reason;
+}
+
+/* After an interruption, a name that was not tried has no row. */
+static void drop_untried(struct runner *runner)
+{
+	struct selftest *selftest = runner->selftest;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < selftest->trials.len; i++)
+		if (runner->plans[i].settled &&
+		    selftest->trials.at[i].reason != no_free_counter_reason)
+			selftest->trials.at[kept++] = selftest->trials.at[i];
+	if (kept < selftest->trials.len)
+		notes_add(&selftest->notes,
+			  "the command was interrupted, with %zu of the events "
+			  "still to try",
+			  selftest->trials.len - kept);
+	selftest->trials.len = kept;
+}
+
+static void explain_counters(struct runner *runner)
+{
+	size_t count = 0;
+	OWNED_MEMORY struct counter *tried = xcalloc(runner->events->events.len, sizeof(*tried));
+
+	for (size_t i = 0; i < runner->events->events.len; i++) {
+		if (!runner->counters[i].event)
+			continue;
+		tried[count] = runner->counters[i];
+		tried[count].fell_back_to_user &= !event_is_clock(tried[count].event);
+		count++;
+	}
+	counters_explain(tried, count, &runner->selftest->notes);
+}
+
+void runner_explain(struct runner *runner)
+{
+	struct selftest *selftest = runner->selftest;
+	struct notes *notes = &selftest->notes;
+	bool any_active = false;
+
+	if (runner->interrupted)
+		drop_untried(runner);
+	notes_append(notes, &runner->events->notes);
+	explain_counters(runner);
+	vector_for_each(const struct trial, trial, &selftest->trials) {
+		any_active |= trial->status == TRIAL_ACTIVE;
+		if (was_opened(trial))
+			explain_silence(selftest, trial);
+		if (trial->scaled)
+			notes_add(notes, "scaled counts are estimates: their events had a counter "
+					 "for only part of the workload");
+	}
+	if (runner->command_runs > 1)
+		notes_add(notes,
+			  "the command ran %zu times, once for each batch of events that "
+			  "fits the counters",
+			  runner->command_runs);
+	if (any_active && runner->request->system_wide && !runner->request->argv)
+		notes_add(notes, "system-wide counts include other programs' work, so none is held "
+				 "against a known answer");
+	if (runner->bench.caches.assumed && runner->bench.data.at)
+		notes_add(notes,
+			  "sysfs gives no cache sizes, so the workloads assume typical ones");
+}

@@ -1,0 +1,22 @@
+/*
+ * Keeps the end of what a command would have written to a terminal that is in other use. The
+ * command never waits for a reader. It starts as { 0 }. For the main thread.
+ */
+#pragma once
+
+#include "base/table/text.h"
+
+struct capture {
+	bool is_open;
+	int null_fd, store_fd;
+	int streams[3]; /* for the command; stderr is left alone unless it is a terminal */
+	uint64_t dropped_bytes;
+};
+
+bool capture_open(struct capture *capture, struct error *err);
+void capture_release(struct capture *capture);
+
+/* Frees all but the last megabyte. Call it often. */
+void capture_trim(struct capture *capture);
+/* Writes what was kept as the command wrote it, and then a note if that is not all. */
+void capture_replay(struct capture *capture, const struct text_output *out);

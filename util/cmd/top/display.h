@@ -1,0 +1,21 @@
+/* Shows a monitor's profile again and again, until it is time to stop. For the main thread. */
+#pragma once
+
+#include "cmd/report/print.h"
+#include "cmd/top/capture_output.h"
+#include "cmd/top/collector.h"
+
+/* All of it is borrowed. */
+struct watch {
+	struct monitor *monitor; /* of a target that has started */
+	struct capture *capture;
+	struct query_request query;
+	struct report_style style;
+	uint64_t delay_ns;
+	uint64_t refreshes; /* 0 for no limit */
+	bool on_screen; /* in the browser, and not as a table after another */
+	struct text_output out, notes_out;
+};
+
+/* When it is done, it ends a command that still runs, and leaves a last table printed. */
+bool watch_run(const struct watch *watch, struct error *err);

@@ -1,0 +1,320 @@
+/* From an address and a time to the name of code that was made at run time. */
+#include "base/str.h"
+#include "code/symbol/demangle.h"
+#include "code/symbol/dso_private.h"
+
+struct jit_process *jit_process_find(struct modules *modules, uint32_t pid, uint64_t started_ns)
+{
+	const uint64_t key[] = { pid, started_ns };
+	struct jit_set *set = &modules->jit;
+	uint32_t id = intern_bytes(&set->process_keys, key, sizeof(key));
+
+	if (id == set->processes.len) {
+		struct jit_process *process = arena_alloc(&modules->arena, sizeof(*process));
+
+		*process = (struct jit_process){ modules, id, pid, started_ns, .users = 1 };
+		vector_push(&set->processes, process);
+	}
+	return set->processes.at[id];
+}
+
+struct jit_process *jit_process_intern(struct modules *modules, uint32_t pid, uint64_t started_ns,
+				       struct jit_process *parent)
+{
+	struct jit_process *process = jit_process_find(modules, pid, started_ns);
+
+	if (!process->is_announced && parent && parent->users) {
+		process->parent = parent;
+		parent->users++;
+	}
+	process->is_announced = true;
+	return process;
+}
+
+uint64_t jit_process_started_ns(const struct jit_process *process)
+{
+	return process->started_ns;
+}
+
+static struct module *nth_module(struct jit_process *process, uint32_t n)
+{
+	struct modules *modules = process->modules;
+
+	while (process->module_ids.len <= n) {
+		struct file_identity key = {
+			.device = UINT64_MAX, .inode = map_key(process->id, process->module_ids.len)
+		};
+		struct module *module = modules_intern(modules, "//anon", &key, false);
+
+		module->identity = (struct file_identity){ 0 };
+		module->path = arena_printf(&modules->arena, "/tmp/perf-%u.map", process->pid);
+		module->name = arena_printf(&modules->arena, "[JIT] tid %u", process->pid);
+		module->jit.pid = process->pid;
+		module->jit.process = process;
+		vector_push(&process->module_ids, module->id);
+	}
+	return modules_get(modules, process->module_ids.at[n]);
+}
+
+uint32_t jit_process_module(struct jit_process *process)
+{
+	return nth_module(process, 0)->id;
+}
+
+uint32_t module_jit_pid(const struct module *module)
+{
+	return module->jit.pid;
+}
+
+/* The key starts with the name and its NUL, so the interned copy serves as the name. */
+static uint32_t intern_symbol(struct modules *modules, uint32_t pid, struct jit_symbol wanted)
+{
+	const uint64_t numbers[] = { pid, wanted.symbol.file_offset, wanted.symbol.size };
+	struct jit_set *set = &modules->jit;
+	SCOPED(strbuf) key = { 0 };
+
+	strbuf_add(&key, wanted.symbol.name, strlen(wanted.symbol.name) + 1);
+	strbuf_add(&key, numbers, sizeof(numbers));
+
+	uint32_t id = intern_bytes(&set->symbol_keys, key.at, key.len);
+
+	if (id == set->symbols.len) {
+		wanted.symbol.name = interner_get(&set->symbol_keys, id);
+		vector_push(&set->symbols, arena_copy(&modules->arena, &wanted, sizeof(wanted)));
+	}
+	return id;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	return strcmp(jit_candidate_line(*(const struct jit_candidate *)left)->name,
+		      jit_candidate_line(*(const struct jit_candidate *)right)->name);
+}
+
+/* The symbol for a match that has lines, such as "a or b". It also keeps those lines. */
+static uint32_t name_match(struct jit_process *process, struct jit_match *match)
+{
+	uint64_t start = 0, end = UINT64_MAX;
+	SCOPED(strbuf) name = { 0 };
+	SCOPED(arena) arena = { 0 };
+
+	qsort(match->at, match->len, sizeof(*match->at), compare_candidates);
+	for (size_t i = 0; i < match->len; i++) {
+		struct jit_line *line = jit_candidate_line(match->at[i]);
+		/* Other names are no linker's, so an @ in them starts no version. */
+		const char *readable = line->name[0] == '_' ? demangle(line->name, &arena) :
+							      line->name;
+
+		if (line->by_ns != JIT_UNDATED)
+			jit_process_keep(CONTAINER_OF(match->at[i].history, struct jit_process,
+						      dated),
+					 line);
+		strbuf_add_item(&name, " or ", i < JIT_MOST_NAMES ? readable : "others");
+		start = MAX(start, line->start);
+		end = MIN(end, line->start + line->size);
+	}
+	return intern_symbol(process->modules, process->pid,
+			     (struct jit_symbol){ { start, end - start, strbuf_text(&name) },
+						  match->len > 1 });
+}
+
+/* A child need not repeat what it inherited, which is its parent's code at the time of the fork. */
+static void match_dated(struct jit_process *process, uint64_t address, uint64_t time_ns,
+			struct jit_match *match)
+{
+	bool is_settled = jit_history_match(&process->dated, address, time_ns, match);
+	uint64_t until_ns = match->until_ns;
+
+	for (struct jit_process *child = process; !is_settled && child->parent;
+	     child = child->parent)
+		is_settled = child->parent->dated.lines.len &&
+			     jit_history_match(&child->parent->dated, address, child->started_ns,
+					       match);
+	match->until_ns = until_ns;
+}
+
+static void match_late(struct jit_process *process, uint64_t address, struct jit_match *match)
+{
+	for (; process && !match->len; process = process->parent)
+		jit_history_match_first(&process->dated, address, match);
+}
+
+/* Without dates, a line of any ancestor may be the right one. */
+static void match_undated(struct jit_process *process, uint64_t address, struct jit_match *match)
+{
+	for (; process; process = process->parent) {
+		jit_process_read_map(process);
+		jit_history_match(&process->undated, address, 0, match);
+		if (process->has_saved_names)
+			break;
+	}
+}
+
+static struct jit_address *find_address(struct jit_process *process, uint64_t address)
+{
+	uint32_t id = map_intern(&process->address_ids, address, process->addresses.len);
+
+	if (id == process->addresses.len) {
+		vector_push(&process->addresses, (struct jit_address){ address, UINT64_MAX });
+		vector_push(&process->located.ids, id);
+	}
+	return &process->addresses.at[id];
+}
+
+static uint32_t module_of_meaning(struct jit_process *process, struct jit_address *place,
+				  uint32_t symbol)
+{
+	const uint64_t key[] = { map_key(process->id, symbol), place->address };
+	struct jit_set *set = &process->modules->jit;
+	uint32_t id = intern_bytes(&set->meaning_keys, key, sizeof(key));
+
+	if (id == set->meaning_modules.len) {
+		struct module *module = nth_module(process, ++place->meanings);
+
+		map_put(&module->jit.symbol_ids, place->address, symbol);
+		vector_push(&set->meaning_modules, module->id);
+	}
+	return set->meaning_modules.at[id];
+}
+
+static void mark_unnamed(struct jit_process *process, struct jit_address *place, uint64_t time_ns)
+{
+	if (place->unnamed_ns != UINT64_MAX)
+		return;
+	place->unnamed_ns = MIN(time_ns, UINT64_MAX - 1);
+	vector_push(&process->unnamed.ids, place - process->addresses.at);
+	jit_process_mark_news(process);
+}
+
+uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint64_t time_ns)
+{
+	struct jit_address *place = find_address(process, address);
+	struct jit_match match = { .until_ns = UINT64_MAX };
+
+	process->latest_ns = MAX(process->latest_ns, time_ns);
+	if (time_ns >= place->from_ns && time_ns < place->until_ns &&
+	    place->line_count == process->dated.lines.len)
+		return place->module;
+	match_dated(process, address, time_ns, &match);
+	match_late(process, address, &match);
+	place->from_ns = time_ns;
+	place->until_ns = match.until_ns;
+	place->line_count = process->dated.lines.len;
+	place->module = match.len ? module_of_meaning(process, place, name_match(process, &match)) :
+				    jit_process_module(process);
+	if (!match.len)
+		mark_unnamed(process, place, time_ns);
+	return place->module;
+}
+
+/* For an address that had no name when it was located. Returns MAP_ABSENT if it still has none. */
+static uint32_t name_late(struct module *module, uint64_t address)
+{
+	struct jit_match match = { 0 };
+
+	match_late(module->jit.process, address, &match);
+	if (!match.len)
+		match_undated(module->jit.process, address, &match);
+	if (!match.len)
+		return MAP_ABSENT;
+
+	uint32_t symbol = name_match(module->jit.process, &match);
+
+	map_put(&module->jit.symbol_ids, address, symbol);
+	return symbol;
+}
+
+void jit_process_name_late(struct jit_process *process)
+{
+	vector_for_each(const uint32_t, id, &process->unnamed.ids)
+		name_late(nth_module(process, 0), process->addresses.at[*id].address);
+}
+
+void jit_process_pass_unnamed(struct jit_process *process)
+{
+	vector_for_each(const uint32_t, id, &process->unnamed.ids) {
+		uint64_t address = process->addresses.at[*id].address;
+
+		if (map_get(&nth_module(process, 0)->jit.symbol_ids, address) == MAP_ABSENT)
+			mark_unnamed(process->parent, find_address(process->parent, address),
+				     UINT64_MAX);
+	}
+}
+
+static void explain_miss(struct module *module)
+{
+	const struct jit_process *process = module->jit.process;
+
+	notes_release(&module->problems);
+	/* A child that has no map of its own runs what its parent's map describes. */
+	while (process->failure == ENOENT && process->parent)
+		process = process->parent;
+	notes_append(&module->problems, &process->problems);
+	if (!module->problems.len)
+		notes_add(&module->problems, "no line of '/tmp/perf-%u.map' covers it",
+			  process->pid);
+}
+
+const struct symbol *module_find_jit_symbol(struct module *module, uint64_t address)
+{
+	uint32_t id = map_get(&module->jit.symbol_ids, address);
+
+	if (id == MAP_ABSENT && module->jit.process)
+		id = name_late(module, address);
+	if (id != MAP_ABSENT)
+		return &module->set->jit.symbols.at[id]->symbol;
+	if (module->jit.process)
+		explain_miss(module);
+	module->missed = true;
+	return NULL;
+}
+
+bool jit_is_ambiguous(struct module *module, uint64_t address)
+{
+	const struct symbol *symbol = module_find_jit_symbol(module, address);
+
+	return symbol && CONTAINER_OF(symbol, const struct jit_symbol, symbol)->is_ambiguous;
+}
+
+void module_adopt_jit_symbol(struct module *module, uint64_t address, const struct symbol *symbol)
+{
+	map_put(&module->jit.symbol_ids, address,
+		intern_symbol(module->set, module->jit.pid,
+			      *CONTAINER_OF(symbol, const struct jit_symbol, symbol)));
+}
+
+void module_load_anonymous(struct module *module)
+{
+	notes_add(&module->problems, "the code in %s was made at run time", module->name);
+}
+
+void jit_process_release_lines(struct jit_process *process)
+{
+	jit_history_release(&process->dated);
+	jit_history_release(&process->undated);
+	arena_release(&process->names);
+	process->names = (struct arena){ 0 };
+}
+
+void jit_set_release(struct jit_set *set)
+{
+	vector_for_each(struct jit_process *, each, &set->processes) {
+		struct jit_process *process = *each;
+
+		jit_process_release_lines(process);
+		notes_release(&process->problems);
+		map_release(&process->address_ids);
+		vector_release(&process->addresses);
+		ids_release(&process->located.ids);
+		ids_release(&process->unnamed.ids);
+		ids_release(&process->module_ids);
+		vector_release(&process->saved);
+	}
+	interner_release(&set->process_keys);
+	interner_release(&set->symbol_keys);
+	interner_release(&set->meaning_keys);
+	vector_release(&set->processes);
+	vector_release(&set->symbols);
+	ids_release(&set->meaning_modules);
+	ids_release(&set->with_news);
+}

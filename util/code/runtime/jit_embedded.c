@@ -1,0 +1,209 @@
+/* Dated lines: how they come from a map that is followed, and travel in a recording. */
+#include "code/runtime/jit_map.h"
+#include "code/symbol/dso_private.h"
+
+void jit_process_mark_news(struct jit_process *process)
+{
+	if (!process->has_news && process->is_followed) {
+		process->has_news = true;
+		vector_push(&process->modules->jit.with_news, process->id);
+	}
+}
+
+void jit_process_keep(struct jit_process *process, struct jit_line *line)
+{
+	if (line->is_saved || !process->is_followed)
+		return;
+	line->is_saved = true;
+	vector_push(&process->saved, *line);
+	vector_last(&process->saved)->name = arena_strdup(&process->modules->arena, line->name);
+	jit_process_mark_news(process);
+}
+
+void jit_process_set_origin(struct jit_process *process, struct jit_origin origin)
+{
+	process->origin = origin;
+	process->has_origin = process->is_followed = true;
+}
+
+void jit_process_set_failure(struct jit_process *process, int cause)
+{
+	if (cause == process->failure)
+		return;
+	process->failure = cause;
+	notes_release(&process->problems);
+	if (cause)
+		jit_map_explain(process->pid, cause, &process->problems);
+}
+
+static int compare_addresses(const void *left, const void *right, void *context)
+{
+	const struct jit_address *all = context;
+
+	return COMPARE(all[*(const uint32_t *)left].address, all[*(const uint32_t *)right].address);
+}
+
+/* Whether the line holds an address of the list whose `unnamed_ns` is at most `time_ns`. */
+static bool holds_any(struct jit_process *process, struct jit_address_list *list,
+		      const struct jit_line *line, uint64_t time_ns)
+{
+	struct jit_address *all = process->addresses.at;
+	const struct ids *ids = &list->ids;
+	size_t low = 0, high = ids->len;
+
+	if (list->sorted_len != ids->len)
+		qsort_r(ids->at, ids->len, sizeof(*ids->at), compare_addresses, all);
+	list->sorted_len = ids->len;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (all[ids->at[middle]].address < line->start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < ids->len && all[ids->at[low]].address - line->start < line->size; low++) {
+		if (all[ids->at[low]].unnamed_ns <= time_ns)
+			return true;
+	}
+	return false;
+}
+
+bool jit_process_ran_before(struct jit_process *process, const struct jit_lines *lines,
+			    uint64_t time_ns)
+{
+	vector_for_each(const struct jit_line, line, lines) {
+		struct jit_match earlier = { 0 };
+
+		if (!holds_any(process, &process->unnamed, line, time_ns))
+			continue;
+		/* Samples that an earlier line has named since then say nothing of this one. */
+		jit_history_match_first(&process->dated, line->start, &earlier);
+		if (!earlier.len)
+			return true;
+	}
+	return false;
+}
+
+void jit_process_add_lines(struct jit_process *process, const struct jit_lines *lines)
+{
+	struct jit_line *last = &process->last_line;
+
+	vector_for_each(const struct jit_line, given, lines) {
+		struct jit_line line = *given;
+
+		line.name = arena_strdup(&process->names, line.name);
+		line.number = last->number + 1;
+		line.since_ns = MAX(line.since_ns, last->since_ns);
+		line.by_ns = MAX(line.by_ns, last->by_ns);
+		*last = line;
+		jit_history_add(&process->dated, line);
+		/* A reader may need it for samples that have already gone by. */
+		if (holds_any(process,
+			      line.since_ns <= process->latest_ns ? &process->located :
+								    &process->unnamed,
+			      &line, UINT64_MAX))
+			jit_process_keep(process, vector_last(&process->dated.lines));
+	}
+}
+
+void jit_process_end(struct jit_process *process)
+{
+	if (!process->is_followed || process->has_ended)
+		return;
+	process->has_ended = true;
+	for (; process && --process->users == 0; process = process->parent) {
+		jit_process_name_late(process);
+		if (process->parent)
+			jit_process_pass_unnamed(process);
+		jit_process_release_lines(process);
+	}
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+	return COMPARE(((const struct jit_line *)left)->number,
+		       ((const struct jit_line *)right)->number);
+}
+
+static void save_process(struct jit_process *process, size_t first_line, struct saved_jits *saved,
+			 struct arena *arena)
+{
+	struct saved_jit one = { process->pid, process->started_ns, ++process->revision,
+				 process->origin, .line_count = process->saved.len - first_line };
+
+	if (process->problems.len) {
+		one.problem = process->problems.at[0].text;
+		one.hint = process->problems.at[0].hint;
+	}
+	if (one.line_count) {
+		one.lines = arena_copy(arena, &process->saved.at[first_line],
+				       one.line_count * sizeof(*one.lines));
+		qsort(one.lines, one.line_count, sizeof(*one.lines), compare_numbers);
+	}
+	process->saved_len = process->saved.len;
+	vector_push(saved, one);
+}
+
+static void save_all(struct jit_set *set, struct saved_jits *saved, struct arena *arena)
+{
+	OWNED_MEMORY bool *is_needed = xcalloc(set->processes.len + 1, sizeof(*is_needed));
+
+	vector_for_each(struct jit_process *, each, &set->processes) {
+		if (!(*each)->addresses.len)
+			continue;
+		jit_process_name_late(*each);
+		for (struct jit_process *up = *each; up && !is_needed[up->id]; up = up->parent)
+			is_needed[up->id] = true;
+	}
+	vector_for_each(struct jit_process *, each, &set->processes) {
+		if (is_needed[(*each)->id] && (*each)->is_followed)
+			save_process(*each, 0, saved, arena);
+	}
+}
+
+void modules_save_jit(struct modules *modules, bool all, struct saved_jits *saved,
+		      struct arena *arena)
+{
+	struct jit_set *set = &modules->jit;
+
+	if (all)
+		save_all(set, saved, arena);
+	vector_for_each(const uint32_t, id, &set->with_news) {
+		struct jit_process *process = set->processes.at[*id];
+
+		if (!all)
+			save_process(process, process->saved_len, saved, arena);
+		process->has_news = false;
+	}
+	set->with_news.len = 0;
+}
+
+static void restore_process(struct modules *modules, const struct saved_jit *saved)
+{
+	struct jit_process *process = jit_process_find(modules, saved->pid, saved->started_ns);
+
+	/* A file's trailer is read first, and is newer than what lies among the records. */
+	if (saved->revision >= process->revision) {
+		process->revision = saved->revision;
+		process->has_origin = true;
+		process->origin = saved->origin;
+		notes_release(&process->problems);
+		if (saved->problem)
+			notes_add_copy(&process->problems, "",
+				       &(struct note){ (char *)saved->problem,
+						       (char *)saved->hint });
+	}
+	for (size_t i = 0; i < saved->line_count; i++) {
+		struct jit_line line = saved->lines[i];
+
+		line.name = arena_strdup(&process->names, line.name);
+		jit_history_add(&process->dated, line);
+	}
+}
+
+void modules_restore_jit(struct modules *modules, const struct saved_jits *saved)
+{
+	while (modules->jit.restored < saved->len)
+		restore_process(modules, &saved->at[modules->jit.restored++]);
+}

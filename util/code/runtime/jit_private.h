@@ -1,0 +1,83 @@
+/* What the files behind jit.h share. For this folder only. */
+#pragma once
+
+#include "code/runtime/jit.h"
+#include "code/runtime/jit_history.h"
+
+/* An address at which a sample or a caller fell. */
+struct jit_address {
+	uint64_t address;
+	uint64_t unnamed_ns; /* when it was first located in vain, or UINT64_MAX */
+	/* The last answer, which holds between these times for this many lines. */
+	uint64_t from_ns, until_ns;
+	uint32_t line_count, module;
+	uint32_t meanings; /* how many it has had */
+};
+
+/* Indexes of a process's addresses, put in order of address when a search needs that. */
+struct jit_address_list {
+	struct ids ids;
+	size_t sorted_len;
+};
+
+struct jit_process {
+	struct modules *modules;
+	uint32_t id, pid;
+	uint64_t started_ns;
+	struct jit_process *parent;
+	bool is_announced; /* by a record, so its parent is settled */
+	uint32_t users; /* itself until it ends, and its children until their lines go */
+
+	struct jit_history dated; /* as a recorder saw them being written */
+	struct jit_history undated; /* from a map that is read afterwards */
+	struct arena names;
+	struct jit_origin origin;
+	struct jit_line last_line; /* for its number and dates */
+	bool has_origin, is_followed, has_ended, has_read_map;
+	bool has_saved_names; /* those leave no doubt, and include what it inherited */
+	int failure;
+	struct notes problems; /* why its map was not read */
+
+	struct map address_ids;
+	VECTOR(struct jit_address) addresses;
+	struct jit_address_list located, unnamed;
+	uint64_t latest_ns; /* of any look-up */
+	struct ids module_ids; /* the Nth has the Nth meaning of each address */
+
+	struct jit_lines saved; /* the dated lines that look-ups have needed */
+	size_t saved_len; /* how many of them have been handed out */
+	uint32_t revision;
+	bool has_news;
+};
+
+struct jit_symbol {
+	struct symbol symbol;
+	bool is_ambiguous;
+};
+
+struct jit_set {
+	struct interner process_keys, symbol_keys;
+	VECTOR(struct jit_process *) processes;
+	VECTOR(struct jit_symbol *) symbols;
+	struct interner meaning_keys; /* of an address of a process, and a symbol */
+	struct ids meaning_modules;
+	struct ids with_news; /* processes that have something to save */
+	size_t restored;
+};
+
+struct jit_process *jit_process_find(struct modules *modules, uint32_t pid, uint64_t started_ns);
+/* Has modules_save_jit() include the process, or one of its dated lines. */
+void jit_process_mark_news(struct jit_process *process);
+void jit_process_keep(struct jit_process *process, struct jit_line *line);
+/* Looks again at the addresses that had no name, which keeps the lines that they need. */
+void jit_process_name_late(struct jit_process *process);
+/* Has its parent keep the lines that may still come for the addresses without a name. */
+void jit_process_pass_unnamed(struct jit_process *process);
+/* Fills `undated` and `problems`, once, unless the map is followed. */
+void jit_process_read_map(struct jit_process *process);
+void jit_process_release_lines(struct jit_process *process);
+void jit_set_release(struct jit_set *set);
+
+/* For a module with a `jit.pid`, in place of the functions of module.h. */
+const struct symbol *module_find_jit_symbol(struct module *module, uint64_t address);
+void module_adopt_jit_symbol(struct module *module, uint64_t address, const struct symbol *symbol);

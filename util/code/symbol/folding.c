@@ -1,0 +1,356 @@
+#include "code/symbol/folding.h"
+
+#include <ctype.h>
+#include <endian.h>
+
+#include "base/str.h"
+#include "code/symbol/demangle.h"
+#include "code/symbol/dso_private.h"
+#include "code/symbol/dwarf_index.h"
+#include "code/symbol/elf_symbols.h"
+
+/* Every unit that uses a template claims its code, and reading them all would take long. */
+#define MOST_UNITS_OF_WEAK_SYMBOL 16
+/* endbr64 and a jump of 32 bits. */
+#define LONGEST_JUMP 9
+
+/* The names at one address that differ only in their decoration: malloc and __libc_malloc. */
+struct candidate {
+	const char *name; /* the best */
+	unsigned local_count; /* of the local symbols with that name */
+	bool is_local, has_unversioned_name, has_strong_name, has_users_name;
+	bool is_function;
+};
+
+struct candidates {
+	VECTOR(struct candidate) all; /* the best first, by the id of the stem */
+	struct interner stems;
+	struct arena arena;
+};
+
+static void candidates_release(struct candidates *candidates)
+{
+	vector_release(&candidates->all);
+	interner_release(&candidates->stems);
+	arena_release(&candidates->arena);
+}
+
+static bool comment_has(const struct elf_file *file, const char *text)
+{
+	struct cursor comment = file ? elf_file_contents(file, ".comment") : (struct cursor){ 0 };
+
+	return comment.left && memmem(comment.at, comment.left, text, strlen(text));
+}
+
+static void identify_linker(struct folding *folding, const struct module *module)
+{
+	static const char *const folders[] = { "LLD ", "mold ", "Wild ", "rustc " };
+
+	folding->is_gold = elf_file_section(module->code, ".note.gnu.gold-version") != NULL;
+	folding->may_fold_globals = folding->is_gold;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		folding->may_fold_globals |= comment_has(module->code, folders[i]) ||
+					     comment_has(module->debug, folders[i]);
+	folding->knows_linker = true;
+}
+
+/* Without a version, a compiler's suffix such as .localalias, or the prefixes of glibc. */
+static const char *stem_of(const char *name, struct arena *arena)
+{
+	static const char *const prefixes[] = { "_", "GI_", "libc_" };
+
+	if (is_mangled(name)) {
+		const char *readable = demangle(name, arena), *clone = strstr(readable, " [clone ");
+
+		return clone ? arena_strndup(arena, readable, clone - readable) : readable;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		for (const char *rest; (rest = str_after(name, prefixes[i])); i = 0)
+			name = rest;
+	}
+	return arena_strndup(arena, name, strcspn(name, "@."));
+}
+
+/* Allocators define the global operators new and delete as aliases of their own functions. */
+static bool is_allocation_operator(const char *name)
+{
+	return str_after(name, "_Znw") || str_after(name, "_Zna") || str_after(name, "_Zdl") ||
+	       str_after(name, "_Zda");
+}
+
+static bool is_reserved(const char *name)
+{
+	return str_after(name, "__") || str_after(name, "_IO_") || is_allocation_operator(name);
+}
+
+static void add_candidate(struct candidates *candidates, const struct symbol_alias *alias)
+{
+	const char *name = alias->name;
+	uint32_t id = intern_string(&candidates->stems, stem_of(name, &candidates->arena));
+
+	if (id == candidates->all.len)
+		vector_push(&candidates->all,
+			    (struct candidate){ name, .is_local = alias->binding == SYMBOL_LOCAL });
+
+	struct candidate *candidate = &candidates->all.at[id];
+
+	candidate->local_count += alias->binding == SYMBOL_LOCAL &&
+				  str_equal(candidate->name, name);
+	candidate->has_unversioned_name |= !strchr(name, '@');
+	candidate->has_strong_name |= alias->binding != SYMBOL_WEAK && !strchr(name, '@');
+	candidate->has_users_name |= !is_reserved(name);
+	candidate->is_function |= is_mangled(name) && !is_reserved(name);
+}
+
+static uint32_t find_candidate(struct candidates *candidates, const char *name)
+{
+	const char *stem = stem_of(name, &candidates->arena);
+
+	return interner_find(&candidates->stems, stem, strlen(stem));
+}
+
+/* Returns whether a name that DWARF does not define is thereby shown to be an alias. */
+static bool judge_by_dwarf(struct folding *folding, struct module *module, uint64_t file_offset,
+			   struct candidates *candidates)
+{
+	uint64_t elf_vaddr;
+	struct dwarf_index *index = module_dwarf_at(module, file_offset, &elf_vaddr);
+	struct dwarf_functions defined = { 0 };
+
+	if (!index)
+		return false;
+	if (folding->may_fold_globals)
+		dwarf_index_scan_lines(index);
+
+	bool is_whole = dwarf_index_list_defined(index, elf_vaddr, &defined);
+
+	vector_for_each(const struct dwarf_function, function, &defined) {
+		if (function->linkage_name && is_mangled(function->linkage_name))
+			continue;
+
+		uint32_t id = function->linkage_name ?
+				      find_candidate(candidates, function->linkage_name) :
+				      MAP_ABSENT;
+
+		if (id == MAP_ABSENT && function->name)
+			id = find_candidate(candidates, function->name);
+		if (id != MAP_ABSENT && candidates->all.at[id].has_unversioned_name)
+			candidates->all.at[id].is_function = true;
+	}
+	vector_release(&defined);
+	if (!is_whole || !folding->may_fold_globals)
+		return is_whole;
+	/* A linker also folds the functions of files that were compiled without -g. */
+	if (!folding->source_count)
+		folding->source_count = elf_symbols_count_sources(module->code);
+	if (!folding->source_count && module->debug)
+		folding->source_count = elf_symbols_count_sources(module->debug);
+	return folding->source_count <= dwarf_index_unit_count(index);
+}
+
+/* As open64 is to open, and the resolver strlen_ifunc to strlen. */
+static bool is_variant(struct candidates *candidates, const char *name)
+{
+	static const char *const suffixes[] = { "64", "_ifunc" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		if (!str_ends_with(name, suffixes[i]))
+			continue;
+
+		OWNED_MEMORY char *plain = xstrndup(name, strlen(name) - strlen(suffixes[i]));
+
+		return find_candidate(candidates, plain) != MAP_ABSENT;
+	}
+	return false;
+}
+
+/* Weak, versioned and reserved names are how libraries spell an alias. */
+static void judge_by_names(const struct folding *folding, struct candidates *candidates)
+{
+	bool has_global = false;
+
+	vector_for_each(const struct candidate, candidate, &candidates->all)
+		has_global |= candidate->is_function && !candidate->is_local;
+	vector_for_each(struct candidate, candidate, &candidates->all) {
+		if (!candidate->has_strong_name || !candidate->has_users_name ||
+		    is_variant(candidates, candidate->name) ||
+		    (has_global && !candidate->is_local && !folding->may_fold_globals))
+			continue;
+		candidate->is_function = true;
+		has_global |= !candidate->is_local;
+	}
+}
+
+static void judge(struct folding *folding, struct module *module, uint64_t file_offset,
+		  struct candidates *candidates)
+{
+	bool is_settled = true;
+
+	vector_for_each(const struct candidate, candidate, &candidates->all)
+		is_settled &= candidate->is_function;
+	if (candidates->all.len == 1)
+		candidates->all.at->is_function = true;
+	else if (!is_settled && !judge_by_dwarf(folding, module, file_offset, candidates))
+		judge_by_names(folding, candidates);
+}
+
+static bool is_in_identifier(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+/* gcc gives a static function of C++ no linkage name, so only its bare name can be compared. */
+static bool is_part_of_a_stem(const struct candidates *candidates, const char *name)
+{
+	size_t length = strcspn(name, "<");
+
+	for (uint32_t id = 0; id < candidates->all.len; id++) {
+		const char *stem = interner_get(&candidates->stems, id);
+
+		for (const char *at = stem; is_mangled(candidates->all.at[id].name) && *at; at++) {
+			if (strncmp(at, name, length) == 0 && !is_in_identifier(at[length]) &&
+			    (at == stem || !is_in_identifier(at[-1])))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void add_dropped_symbols(struct module *module, uint64_t file_offset, bool is_weak,
+				struct candidates *candidates)
+{
+	uint64_t elf_vaddr;
+	struct dwarf_index *index = module_dwarf_at(module, file_offset, &elf_vaddr);
+	struct dwarf_functions owners = { 0 };
+
+	if (index)
+		dwarf_index_list_owners(index, elf_vaddr,
+					is_weak ? MOST_UNITS_OF_WEAK_SYMBOL : SIZE_MAX, &owners);
+	for (size_t i = 0; owners.len > 1 && i < owners.len; i++) {
+		const struct dwarf_function *owner = &owners.at[i];
+		const char *name = owner->linkage_name ? owner->linkage_name : owner->name;
+
+		if (!name || find_candidate(candidates, name) != MAP_ABSENT ||
+		    (!owner->linkage_name && is_part_of_a_stem(candidates, name)))
+			continue;
+		add_candidate(candidates, &(struct symbol_alias){ name, SYMBOL_LOCAL });
+		vector_last(&candidates->all)->is_function = true;
+	}
+	vector_release(&owners);
+}
+
+/* The file offset to which a function jumps, if that is all that it does; or else 0. */
+static uint64_t jump_target(struct cursor image, uint16_t machine, const struct symbol *symbol)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	const uint32_t bti_c = 0xd503245f;
+	uint64_t end = symbol->file_offset + symbol->size;
+
+	cursor_bytes(&image, symbol->file_offset);
+
+	struct cursor c = cursor_split(&image, symbol->size);
+
+	if (machine == EM_AARCH64 && (c.left == 4 || (c.left == 8 && cursor_u32(&c) == bti_c))) {
+		uint32_t word = cursor_u32(&c);
+
+		return word >> 26 == 5 ? end - 4 + (uint64_t)((int32_t)(word << 6) / 16) : 0;
+	}
+	if (machine != EM_X86_64)
+		return 0;
+	if (c.left > sizeof(endbr64) && memcmp(c.at, endbr64, sizeof(endbr64)) == 0)
+		cursor_bytes(&c, sizeof(endbr64));
+
+	uint8_t opcode = cursor_u8(&c);
+
+	if (opcode == 0xeb && c.left == 1)
+		return end + (uint64_t)(int8_t)cursor_u8(&c);
+	return opcode == 0xe9 && c.left == 4 ? end + (uint64_t)(int32_t)cursor_u32(&c) : 0;
+}
+
+static void list_jumps(struct folding *folding, const struct module *module)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(module->code->elf, &size);
+	struct cursor image = cursor_over(bytes, size, BYTE_ORDER != LITTLE_ENDIAN);
+	GElf_Ehdr header = { 0 };
+
+	gelf_getehdr(module->code->elf, &header);
+	for (uint32_t id = 0; id < module->symtab.entries.len; id++) {
+		const struct symbol *symbol = symtab_at(&module->symtab, id);
+		uint64_t target = symbol->size <= LONGEST_JUMP ?
+					  jump_target(image, header.e_machine, symbol) :
+					  0;
+
+		if (target)
+			spans_add(&folding->jumps, target, target + 1, id);
+	}
+	spans_finish(&folding->jumps);
+	folding->has_jumps = true;
+}
+
+/* Where a folded function needs an address of its own, gcc leaves a jump there. */
+static void add_jumps(struct folding *folding, struct module *module, uint64_t file_offset,
+		      struct candidates *candidates)
+{
+	SCOPED(ids) jumps = { 0 };
+
+	if (!folding->has_jumps)
+		list_jumps(folding, module);
+	spans_list(&folding->jumps, file_offset, &jumps);
+	vector_for_each(const uint32_t, id, &jumps) {
+		const struct symbol *jump = symtab_at(&module->symtab, *id);
+		uint64_t from, to;
+		struct dwarf_index *index = module_dwarf_at(module, jump->file_offset, &from);
+
+		if (!index || !module_dwarf_at(module, file_offset, &to) ||
+		    find_candidate(candidates, jump->name) != MAP_ABSENT ||
+		    !dwarf_index_is_left_by_folding(index, from, to))
+			continue;
+		add_candidate(candidates, &(struct symbol_alias){ jump->name, SYMBOL_LOCAL });
+		vector_last(&candidates->all)->is_function = true;
+	}
+}
+
+static void list_from_file(struct folding *folding, struct module *module, uint64_t file_offset,
+			   const struct symbol_aliases *aliases, struct strings *names)
+{
+	SCOPED(candidates) candidates = { 0 };
+
+	if (!folding->knows_linker)
+		identify_linker(folding, module);
+	vector_for_each(const struct symbol_alias, alias, aliases)
+		add_candidate(&candidates, alias);
+	judge(folding, module, file_offset, &candidates);
+	if (folding->is_gold)
+		add_dropped_symbols(module, file_offset, aliases->at->binding == SYMBOL_WEAK,
+				    &candidates);
+	add_jumps(folding, module, file_offset, &candidates);
+	vector_for_each(const struct candidate, candidate, &candidates.all) {
+		for (unsigned i = 0;
+		     candidate->is_function && i < candidate->local_count + !candidate->is_local;
+		     i++)
+			vector_push(names, candidate->name);
+	}
+}
+
+void folding_list(struct folding *folding, struct module *module, const struct symbol *symbol,
+		  struct strings *names)
+{
+	struct symbol_aliases aliases = { 0 };
+
+	symtab_list_aliases(&module->symtab, symbol, &aliases);
+	if (aliases.at->binding == SYMBOL_SETTLED) {
+		vector_for_each(const struct symbol_alias, alias, &aliases)
+			vector_push(names, alias->name);
+	} else if (module->code) {
+		list_from_file(folding, module, symbol->file_offset, &aliases, names);
+	}
+	if (names->len == 1)
+		names->len = 0;
+	vector_release(&aliases);
+}
+
+void folding_release(struct folding *folding)
+{
+	vector_release(&folding->jumps);
+}

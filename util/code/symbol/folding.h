@@ -1,0 +1,26 @@
+/*
+ * Tells functions that were folded into one from the aliases of one function. A symbol table lists
+ * both alike, so DWARF decides where it can, and the names do where it cannot. It starts as { 0 },
+ * serves one module, and is for one thread.
+ */
+#pragma once
+
+#include "code/symbol/dso.h"
+#include "code/symbol/intervals.h"
+
+struct folding {
+	bool knows_linker;
+	bool may_fold_globals; /* GNU ld folds nothing, and gcc leaves each global its address */
+	bool is_gold; /* which drops the symbol of a local function that it folds */
+	size_t source_count;
+	bool has_jumps;
+	struct spans jumps; /* from a target to the function that is only a jump to it */
+};
+
+/*
+ * Appends the linker's name of each function whose code is `symbol`, or nothing if there is only
+ * one. Static functions of different files may repeat a name.
+ */
+void folding_list(struct folding *folding, struct module *module, const struct symbol *symbol,
+		  struct strings *names);
+void folding_release(struct folding *folding);

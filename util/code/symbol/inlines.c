@@ -1,0 +1,151 @@
+#include "code/symbol/inlines.h"
+
+#include <dwarf.h>
+
+/* Far beyond what compilers write. It bounds the recursion on a damaged file. */
+#define MAX_NESTING 1024
+
+struct real_function {
+	Dwarf_Die die;
+	bool has_copies;
+	struct spans spans; /* of the copies in it */
+};
+
+void spans_add_die(struct spans *spans, Dwarf_Die *die, uint64_t code_start, size_t value)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (start >= code_start)
+			spans_add(spans, start, end, (uint32_t)value);
+	}
+}
+
+static bool is_block(int tag)
+{
+	return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+	       tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+/* A method can be defined in its class, and that in a function. */
+static bool may_hold_functions(Dwarf_Die *die, int tag)
+{
+	switch (tag) {
+	case DW_TAG_subprogram:
+		return !dwarf_hasattr(die, DW_AT_declaration);
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+		return true;
+	default:
+		return is_block(tag);
+	}
+}
+
+static void add_function(struct inlinings *inlinings, struct spans *spans, Dwarf_Die *die)
+{
+	size_t known = spans->len;
+
+	if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
+		spans_add_die(spans, die, inlinings->code_start, inlinings->functions.len);
+	if (spans->len > known)
+		vector_push(&inlinings->functions, (struct real_function){ *die });
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
+static void add_functions(struct inlinings *inlinings, Dwarf_Die *parent, bool inner,
+			  unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram && inner == (depth > 0))
+			add_function(inlinings,
+				     inner ? &inlinings->inner.spans : &inlinings->outer.spans,
+				     &die);
+		if (inner && may_hold_functions(&die, tag))
+			add_functions(inlinings, &die, inner, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static const struct spans *function_spans(struct inlinings *inlinings, bool inner)
+{
+	struct function_spans *functions = inner ? &inlinings->inner : &inlinings->outer;
+
+	if (!functions->are_listed) {
+		add_functions(inlinings, &inlinings->root, inner, 0);
+		spans_finish(&functions->spans);
+		functions->are_listed = true;
+	}
+	return &functions->spans;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
+static void add_copies(struct inlinings *inlinings, struct spans *spans, Dwarf_Die *parent,
+		       uint32_t caller, unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+		uint32_t scope = caller;
+
+		if (tag == DW_TAG_inlined_subroutine) {
+			scope = (uint32_t)inlinings->copies.len;
+			vector_push(&inlinings->copies, (struct inlined_copy){ die, caller });
+			spans_add_die(spans, &die, inlinings->code_start, scope);
+		}
+		if (is_block(tag))
+			add_copies(inlinings, spans, &die, scope, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+uint32_t inlinings_find(struct inlinings *inlinings, uint64_t elf_vaddr)
+{
+	/* Most of a C++ unit declares types, and gcc defines nearly every function outside them. */
+	uint32_t id = spans_find(function_spans(inlinings, false), elf_vaddr);
+
+	if (id == MAP_ABSENT)
+		id = spans_find(function_spans(inlinings, true), elf_vaddr);
+	if (id == MAP_ABSENT)
+		return MAP_ABSENT;
+
+	struct real_function *function = &inlinings->functions.at[id];
+
+	if (!function->has_copies) {
+		add_copies(inlinings, &function->spans, &function->die, MAP_ABSENT, 0);
+		spans_finish(&function->spans);
+		function->has_copies = true;
+	}
+	return spans_find(&function->spans, elf_vaddr);
+}
+
+void inlinings_list_functions(struct inlinings *inlinings, uint64_t elf_vaddr, struct dies *dies)
+{
+	SCOPED(ids) found = { 0 };
+
+	for (int inner = 0; inner <= 1; inner++) {
+		spans_list(function_spans(inlinings, inner), elf_vaddr, &found);
+		vector_for_each(const uint32_t, id, &found)
+			vector_push(dies, inlinings->functions.at[*id].die);
+	}
+}
+
+void inlinings_release(struct inlinings *inlinings)
+{
+	vector_for_each(struct real_function, function, &inlinings->functions)
+		vector_release(&function->spans);
+	vector_release(&inlinings->functions);
+	vector_release(&inlinings->copies);
+	vector_release(&inlinings->outer.spans);
+	vector_release(&inlinings->inner.spans);
+}

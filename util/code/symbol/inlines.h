@@ -1,0 +1,41 @@
+/*
+ * The inlined functions of one compilation unit. A function's are listed when an address first
+ * falls in it. Set `root` and `code_start`, and zero the rest. One thread.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "code/symbol/intervals.h"
+
+VECTOR_TYPE(dies, Dwarf_Die);
+
+/* One copy of an inlined function. */
+struct inlined_copy {
+	Dwarf_Die die;
+	uint32_t caller; /* MAP_ABSENT if that is a real function */
+	const char *function; /* for the user to fill */
+};
+
+struct inlinings {
+	Dwarf_Die root;
+	uint64_t code_start; /* ranges below it are of functions that the linker dropped */
+	VECTOR(struct inlined_copy) copies; /* each after its caller */
+
+	VECTOR(struct real_function) functions;
+	/* Apart, so that where folded functions share code, no look-up depends on an earlier one.
+	 */
+	struct function_spans {
+		bool are_listed;
+		struct spans spans;
+	} outer, inner;
+};
+
+/* The innermost of the copies at that address, or MAP_ABSENT. */
+uint32_t inlinings_find(struct inlinings *inlinings, uint64_t elf_vaddr);
+/* Appends the real functions whose code is at that address: more than one if they were folded. */
+void inlinings_list_functions(struct inlinings *inlinings, uint64_t elf_vaddr, struct dies *dies);
+void inlinings_release(struct inlinings *inlinings);
+
+/* Adds the ranges of `die` that start at `code_start` or later. */
+void spans_add_die(struct spans *spans, Dwarf_Die *die, uint64_t code_start, size_t value);

@@ -1,0 +1,77 @@
+#include "code/symbol/intervals.h"
+
+void spans_add(struct spans *spans, uint64_t start, uint64_t end, uint32_t value)
+{
+	if (start < end)
+		vector_push(spans, (struct span){ start, end, value, MAP_ABSENT });
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+void spans_finish(struct spans *spans)
+{
+	vector_sort(spans, compare_starts);
+	for (size_t i = 0; i < spans->len; i++) {
+		uint32_t earlier = i ? (uint32_t)i - 1 : MAP_ABSENT;
+
+		while (earlier != MAP_ABSENT && spans->at[earlier].end <= spans->at[i].start)
+			earlier = spans->at[earlier].earlier;
+		spans->at[i].earlier = earlier;
+	}
+}
+
+/* The last span that starts at or before `address`, or MAP_ABSENT. */
+static uint32_t last_before(const struct spans *spans, uint64_t address)
+{
+	size_t low = 0, high = spans->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (spans->at[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? (uint32_t)low - 1 : MAP_ABSENT;
+}
+
+uint32_t spans_find(const struct spans *spans, uint64_t address)
+{
+	uint32_t best = MAP_ABSENT;
+
+	for (uint32_t i = last_before(spans, address); i != MAP_ABSENT; i = spans->at[i].earlier) {
+		const struct span *span = &spans->at[i];
+
+		if (address < span->end && (best == MAP_ABSENT || span->value > best))
+			best = span->value;
+	}
+	return best;
+}
+
+static int compare_values(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+void spans_list(const struct spans *spans, uint64_t address, struct ids *values)
+{
+	size_t kept = 0;
+
+	values->len = 0;
+	for (uint32_t i = last_before(spans, address); i != MAP_ABSENT; i = spans->at[i].earlier) {
+		if (address < spans->at[i].end)
+			vector_push(values, spans->at[i].value);
+	}
+	vector_sort(values, compare_values);
+	vector_for_each(const uint32_t, value, values) {
+		if (!kept || values->at[kept - 1] != *value)
+			values->at[kept++] = *value;
+	}
+	values->len = kept;
+}

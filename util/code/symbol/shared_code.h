@@ -1,0 +1,31 @@
+/*
+ * Code that several functions share, because a linker or a compiler folded identical ones into
+ * one. A sample there belongs to any of them. The module owns all that is returned, and one thread
+ * at a time may use it.
+ */
+#pragma once
+
+#include "code/symbol/srcline.h"
+
+/* Ends the label of shared code. */
+#define SHARED_CODE_MARK " [shared code]"
+
+struct shared_code {
+	struct strings linker_names,
+		names; /* two or more, in the same order; `names` are readable */
+	const char *label; /* "a | b [shared code]" */
+	bool is_abridged; /* the label leaves some names out */
+};
+
+struct shared_codes;
+
+/* NULL if `symbol`, which is the module's, is one function under however many names. */
+const struct shared_code *module_shared_code(struct module *module, const struct symbol *symbol);
+/* Whether any label so far has left names out. */
+bool module_has_abridged_label(const struct module *module);
+/*
+ * The only frame of an address in shared code, whose inlined functions would be those of just one
+ * of its owners; or else NULL. It lasts until the module's next look-up. Needs the module's DWARF.
+ */
+const struct source_frame *module_find_shared_line(struct module *module, uint64_t file_offset);
+void shared_codes_free(struct shared_codes *codes);

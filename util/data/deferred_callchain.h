@@ -1,0 +1,31 @@
+/*
+ * Since Linux 6.19 a sample's call chain may end in a number, and the user part follow in a record
+ * of its own when the task leaves the kernel. This source holds such samples back, and gives them
+ * out with the whole chain. One thread.
+ */
+#pragma once
+
+#include "data/evlist.h"
+
+#define RECORD_CALLCHAIN_DEFERRED 22
+/* In a chain, ahead of that number. It stays in a sample whose user part never came. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+VECTOR_TYPE(held_samples, uint8_t); /* whole records, one after another */
+
+struct deferred {
+	struct source source;
+	struct source *input;
+	const struct codec *codec;
+	struct map by_tid;
+	VECTOR(struct held_samples) held;
+	struct held_samples ready;
+	size_t ready_offset, flushed;
+	bool has_ended;
+	uint64_t cookie; /* the number of `user_part` */
+	struct strbuf user_part, chain;
+};
+
+/* Borrows both. */
+void deferred_init(struct deferred *deferred, struct source *input, const struct codec *codec);
+void deferred_release(struct deferred *deferred);

@@ -1,0 +1,114 @@
+/*
+ * Between records and their bytes. The layout of a record depends on the attr of its event, so a
+ * codec holds the events of one stream. It starts as { 0 } and owns what is added to it.
+ * Once filled, any thread may use it.
+ */
+#pragma once
+
+#include "base/hashmap.h"
+#include "base/strbuf.h"
+#include "data/record.h"
+
+#define RECORD_HEADER_SIZE 8u
+
+/* Where a field is, in bytes: from the start of a sample, and from the end of other records. */
+struct field_place {
+	uint8_t in_sample, in_trailer; /* 0 if it is absent */
+};
+
+/* Where an event's samples come from. Recordings hold these: never renumber. */
+enum provenance {
+	PROVENANCE_SAMPLED,
+	PROVENANCE_SIMULATED, /* a sample is one instruction, and its period an exact count */
+	PROVENANCE_SIMULATED_PART, /* the same, but part of the run is missing */
+};
+
+struct stream_event {
+	struct perf_event_attr attr; /* fixed once the event is added */
+	const char *name; /* NULL if the stream does not say */
+	const char *requested; /* the event that this one stands in for, or NULL */
+	const char *substitution_reason;
+	enum provenance provenance;
+	VECTOR(uint64_t) ids;
+	struct field_place id_place, time_place;
+	uint8_t fixed_size; /* of a sample, from its header to its period */
+};
+
+struct codec {
+	VECTOR(struct stream_event) events;
+	struct map event_by_id;
+	bool swap; /* the bytes are in the other order than the host's */
+	bool time_place_varies;
+	uint8_t sample_time_offset; /* if every sample is sorted by a time there, else 0 */
+	struct arena arena;
+};
+
+static inline bool attr_has_stacks(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+/* Reads RECORD_HEADER_SIZE bytes. */
+static inline struct perf_event_header codec_header(const struct codec *codec, const uint8_t *bytes)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, bytes, sizeof(header));
+	if (codec->swap)
+		return (struct perf_event_header){ bswap_32(header.type), bswap_16(header.misc),
+						   bswap_16(header.size) };
+	return header;
+}
+
+/* What goes before the event's name where nothing else can tell of its provenance. */
+static inline const char *provenance_prefix(enum provenance provenance)
+{
+	if (provenance == PROVENANCE_SAMPLED)
+		return "";
+	return provenance == PROVENANCE_SIMULATED ? "simulated:" : "simulated-partial:";
+}
+
+/* What follows it in a heading. */
+static inline const char *provenance_suffix(enum provenance provenance)
+{
+	if (provenance == PROVENANCE_SAMPLED)
+		return "";
+	return provenance == PROVENANCE_SIMULATED ? " (simulated)" : " (simulated, partial)";
+}
+
+/* Returns the new event's index. */
+uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr, const char *name);
+void codec_add_id(struct codec *codec, uint32_t event, uint64_t id);
+void codec_release(struct codec *codec);
+
+/* As codec_sort_time_ns(), for any record. */
+uint64_t codec_find_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size);
+
+/*
+ * The time to sort a whole record by, found without decoding it. It is 0 throughout a stream
+ * that lacks sample_id_all, where only the order of the bytes relates samples to mappings.
+ */
+static inline uint64_t codec_sort_time_ns(const struct codec *codec, const uint8_t *bytes,
+					  uint32_t size)
+{
+	uint64_t time_ns;
+
+	if (!codec->sample_time_offset || codec->swap ||
+	    codec_header(codec, bytes).type != PERF_RECORD_SAMPLE ||
+	    codec->sample_time_offset + sizeof(time_ns) > size)
+		return codec_find_sort_time_ns(codec, bytes, size);
+	memcpy(&time_ns, bytes + codec->sample_time_offset, sizeof(time_ns));
+	return time_ns;
+}
+
+/*
+ * Decodes one whole record of the kernel's. A type with no member in `struct record` gets the
+ * common fields. Returns false if it is malformed, or is a sample of no known event.
+ */
+bool codec_decode(const struct codec *codec, const uint8_t *bytes, uint32_t size,
+		  struct record *record);
+/*
+ * Appends the bytes of a SAMPLE, MMAP, MMAP2, COMM, FORK, EXIT, READ, LOST or LOST_SAMPLES record,
+ * as the kernel would write it for the record's event.
+ */
+void codec_encode(const struct codec *codec, const struct record *record, struct strbuf *out);

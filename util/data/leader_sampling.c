@@ -1,0 +1,69 @@
+#include "data/leader_sampling.h"
+
+#include "data/sample_layout.h"
+
+bool members_begin(struct members *members, const struct codec *codec, const struct record *leader)
+{
+	uint64_t format = codec->events.at[leader->event].attr.read_format;
+
+	if (!(format & PERF_FORMAT_ID))
+		return false;
+	members->leader = *leader;
+	members->counters = leader->sample.counters;
+	if (format & PERF_FORMAT_GROUP)
+		cursor_bytes(&members->counters,
+			     words_size(format & (PERF_FORMAT_GROUP | READ_TIME_FIELDS)));
+	return true;
+}
+
+static uint64_t *last_value(struct members *members, uint64_t id, uint32_t tid)
+{
+	uint32_t counter = map_intern(&members->counter_by_id, id, members->counter_by_id.len);
+	uint32_t index = map_intern(&members->value_by_counter_and_thread, map_key(counter, tid),
+				    members->values.len);
+
+	if (index == members->values.len)
+		vector_push(&members->values, 0);
+	return &members->values.at[index];
+}
+
+bool members_next(struct members *members, const struct codec *codec, struct record *record)
+{
+	const struct perf_event_attr *attr = &codec->events.at[members->leader.event].attr;
+	struct cursor *c = &members->counters;
+
+	while (c->left) {
+		uint64_t value = cursor_u64(c);
+
+		if (!(attr->read_format & PERF_FORMAT_GROUP))
+			cursor_bytes(c, words_size(attr->read_format & READ_TIME_FIELDS));
+
+		uint64_t id = cursor_u64(c);
+		uint32_t event = map_get(&codec->event_by_id, id);
+
+		cursor_bytes(c, words_size(attr->read_format & PERF_FORMAT_LOST));
+		if (event == MAP_ABSENT)
+			continue;
+
+		/* Each thread counts an inherited event from zero, under its parent's id. */
+		uint64_t *last = last_value(members, id,
+					    attr->inherit ? members->leader.tid : NO_ID);
+		uint64_t growth = value >= *last ? value - *last : value;
+
+		*last = value;
+		if (!growth)
+			continue;
+		*record = members->leader;
+		record->event = event;
+		record->sample.period = growth;
+		return true;
+	}
+	return false;
+}
+
+void members_release(struct members *members)
+{
+	map_release(&members->counter_by_id);
+	map_release(&members->value_by_counter_and_thread);
+	vector_release(&members->values);
+}

@@ -1,0 +1,218 @@
+#include "data/ordered_events.h"
+
+/* Below malloc's threshold for mmap, so that blocks are reused, and above any record's size. */
+#define BLOCK_SIZE ((size_t)120 * 1024)
+#define PREFETCH_BYTES 1024
+
+struct order_block {
+	size_t users, len;
+	uint8_t bytes[BLOCK_SIZE];
+};
+
+static void block_drop(struct order *order, struct order_block *block)
+{
+	if (!block || --block->users)
+		return;
+	order->block_bytes -= sizeof(*block);
+	free(block);
+}
+
+static bool run_precedes(const struct sorted_run *a, const struct sorted_run *b)
+{
+	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->serial < b->serial;
+}
+
+static void close_growing_run(struct order *order)
+{
+	if (!order->growing.at)
+		return;
+
+	size_t hole = order->heap.len;
+
+	vector_add(&order->heap);
+	for (; hole && run_precedes(&order->growing, &order->heap.at[(hole - 1) / 2]);
+	     hole = (hole - 1) / 2)
+		order->heap.at[hole] = order->heap.at[(hole - 1) / 2];
+	order->heap.at[hole] = order->growing;
+	order->growing = (struct sorted_run){ 0 };
+	order->first_until_ns = 0;
+}
+
+/* Puts the run at `from`, with a new start, in the place of the first, and lets it sink. */
+static inline void sink_run(struct order *order, size_t from, const uint8_t *at, uint64_t time_ns)
+{
+	struct sorted_run *heap = order->heap.at;
+	struct sorted_run run = { at, heap[from].end, time_ns, heap[from].serial,
+				  heap[from].block };
+	size_t hole = 0;
+
+	for (size_t child; (child = 2 * hole + 1) < order->heap.len; hole = child) {
+		child += child + 1 < order->heap.len &&
+			 run_precedes(&heap[child + 1], &heap[child]);
+		if (!run_precedes(&heap[child], &run))
+			break;
+		heap[hole] = heap[child];
+	}
+	heap[hole] = run;
+	order->first_until_ns = order->heap.len > 1 ? heap[1].time_ns : UINT64_MAX;
+	if (order->heap.len > 2)
+		order->first_until_ns = MIN(order->first_until_ns, heap[2].time_ns);
+}
+
+static inline void add(struct order *order, const uint8_t *bytes, uint32_t size,
+		       struct order_block *block)
+{
+	uint64_t time_ns = codec_sort_time_ns(order->codec, bytes, size);
+	struct sorted_run *run = &order->growing;
+
+	if (bytes != run->end || block != run->block || time_ns < order->growing_until_ns) {
+		close_growing_run(order);
+		*run = (struct sorted_run){ bytes, bytes, time_ns, order->next_serial++, block };
+		if (block)
+			block->users++;
+	}
+	run->end += size;
+	order->growing_until_ns = time_ns;
+	order->newest_ns = MAX(order->newest_ns, time_ns);
+}
+
+void order_add_borrowed(struct order *order, const uint8_t *bytes, uint32_t size)
+{
+	add(order, bytes, size, NULL);
+}
+
+size_t order_add_following(struct order *order, size_t limit)
+{
+	const size_t time_offset = order->codec->sample_time_offset;
+	const size_t least_size = time_offset + sizeof(uint64_t);
+	const uint8_t *start = order->growing.end;
+	uint64_t until_ns = order->growing_until_ns, time_ns;
+	struct perf_event_header header;
+	size_t size = 0;
+
+	if (!time_offset || order->codec->swap)
+		return 0;
+	for (; limit - size >= least_size; size += header.size, until_ns = time_ns) {
+		/* Each record says where the next is, so the CPU cannot run ahead by itself. */
+		__builtin_prefetch(start + MIN(size + PREFETCH_BYTES, limit));
+		memcpy(&header, start + size, sizeof(header));
+		memcpy(&time_ns, start + size + time_offset, sizeof(time_ns));
+		if (header.type != PERF_RECORD_SAMPLE || header.size < least_size ||
+		    header.size > limit - size || time_ns < until_ns)
+			break;
+	}
+	order->growing.end += size;
+	order->growing_until_ns = until_ns;
+	order->newest_ns = MAX(order->newest_ns, until_ns);
+	return size;
+}
+
+void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size)
+{
+	struct order_block *block = order->filling;
+
+	if (!block || size > BLOCK_SIZE - block->len) {
+		block_drop(order, block);
+		block = order->filling = xmalloc(sizeof(*block));
+		block->users = 1;
+		block->len = 0;
+		order->block_bytes += sizeof(*block);
+	}
+	add(order, memcpy(block->bytes + block->len, bytes, size), size, block);
+	block->len += size;
+}
+
+void order_end_round(struct order *order)
+{
+	close_growing_run(order);
+	order->ready_until_ns = order->newest_before_round_ns;
+	order->newest_before_round_ns = order->newest_ns;
+}
+
+void order_finish(struct order *order)
+{
+	close_growing_run(order);
+	order->ready_until_ns = UINT64_MAX;
+	order->finished = true;
+}
+
+static uint32_t size_at(const struct order *order, const uint8_t *bytes)
+{
+	return codec_header(order->codec, bytes).size;
+}
+
+/* Steps over the oldest record, whose bytes stay valid until the next call. */
+static void advance(struct order *order, uint32_t size)
+{
+	struct sorted_run *heap = order->heap.at;
+	const uint8_t *next = heap->at + size;
+
+	if (next < heap->end) {
+		uint64_t time_ns = codec_sort_time_ns(order->codec, next, size_at(order, next));
+
+		if (time_ns < order->first_until_ns) {
+			heap->at = next;
+			heap->time_ns = time_ns;
+		} else {
+			sink_run(order, 0, next, time_ns);
+		}
+		return;
+	}
+
+	size_t last = --order->heap.len;
+
+	block_drop(order, order->lent);
+	order->lent = heap->block;
+	sink_run(order, last, heap[last].at, heap[last].time_ns);
+}
+
+static enum source_result order_next(struct source *source, struct record *record,
+				     struct error *err)
+{
+	struct order *order = CONTAINER_OF(source, struct order, source);
+
+	(void)err;
+	while (order->heap.len && order->heap.at[0].time_ns <= order->ready_until_ns) {
+		const uint8_t *bytes = order->heap.at[0].at;
+		uint32_t size = size_at(order, bytes);
+
+		/* A mapped file that is rewritten meanwhile may now say 0. */
+		advance(order, MAX(size, RECORD_HEADER_SIZE));
+		if (codec_decode(order->codec, bytes, size, record))
+			return SOURCE_RECORD;
+		order->malformed++;
+	}
+	return order->finished ? SOURCE_END : SOURCE_EMPTY;
+}
+
+uint64_t order_oldest_ns(const struct order *order)
+{
+	return MIN(order->heap.len ? order->heap.at[0].time_ns : UINT64_MAX,
+		   order->growing.at ? order->growing.time_ns : UINT64_MAX);
+}
+
+const uint8_t *order_lowest_borrowed(const struct order *order)
+{
+	const uint8_t *lowest = order->growing.block ? NULL : order->growing.at;
+
+	vector_for_each(const struct sorted_run, run, &order->heap) {
+		if (!run->block && (!lowest || run->at < lowest))
+			lowest = run->at;
+	}
+	return lowest;
+}
+
+void order_init(struct order *order, const struct codec *codec)
+{
+	*order = (struct order){ .source = { order_next }, .codec = codec };
+}
+
+void order_release(struct order *order)
+{
+	vector_for_each(struct sorted_run, run, &order->heap)
+		block_drop(order, run->block);
+	vector_release(&order->heap);
+	block_drop(order, order->growing.block);
+	block_drop(order, order->filling);
+	block_drop(order, order->lent);
+}

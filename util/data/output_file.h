@@ -1,0 +1,47 @@
+/*
+ * Where a recording goes. It starts as a private file with no name, so that what is at its path is
+ * never opened, and is not disturbed until there is something to replace it with. The workload or
+ * another recorder may then remove, rename or overwrite it, so it is looked for again at the end.
+ * It owns its descriptors and paths. One thread.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "base/safe_open.h"
+
+/* The start of a recording is also kept in memory, in case its file is truncated. */
+#define BACKUP_SIZE ((uint64_t)32 << 20)
+
+struct destination {
+	int fd;
+	struct output_place place; /* of a stream, only if that goes to a file */
+	bool is_device;
+	char *absolute_path; /* of the place, as it was at the start */
+	int name_fd; /* opened by name, so that /proc tells where a rename has taken the file */
+	int backup_fd; /* a memfd with the same writes; the recording up to some flush */
+	bool backup_is_partial;
+	bool was_overwritten; /* so `fd` is a new file, made from the backup */
+	bool lacks_end; /* and that backup was partial */
+	char *moved_path; /* where it is in the end, if that is not the place */
+	struct notes notes; /* what became of it, if anything did */
+};
+
+/* Call destination_release() even if this fails. */
+bool destination_open(struct destination *destination, const char *path, struct error *err);
+/* Takes `fd` over. */
+void destination_open_stream(struct destination *destination, int fd);
+/* Moves an earlier file that is not empty to PATH.old, and gives the new one its name. */
+bool destination_install(struct destination *destination, struct error *err);
+/* Call for each write to the file. */
+void destination_back_up(struct destination *destination, const void *bytes, size_t size,
+			 uint64_t offset);
+/*
+ * If someone else has truncated or written the file, which should have `size` bytes, leaves it to
+ * them and goes on in a new one. Returns false if records were lost.
+ */
+bool destination_repair(struct destination *destination, uint64_t size);
+/* Finds the file, or saves it under a free name if it has none. Fails unless it is there whole. */
+bool destination_settle(struct destination *destination, struct error *err);
+/* The same for the file that a stream was redirected to, if any. Call once `fd` is closed. */
+bool destination_settle_stream(struct destination *destination, struct error *err);
+void destination_release(struct destination *destination);

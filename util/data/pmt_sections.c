@@ -1,0 +1,318 @@
+#include "data/pmt_sections.h"
+
+#include "base/hashmap.h"
+#include "data/feature.h"
+#include "data/jit_section.h"
+
+/* The version changes only if an old reader would misread the block. To add, take a new tag. */
+#define PREAMBLE_VERSION 1u
+
+static const char magic[8] = "PMTSTART";
+
+enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE, TAG_NAMES, TAG_TRAILER_FOLLOWS, TAG_JIT };
+
+/* Empties `body` into a section. */
+static void write_section(struct packer p, enum tag tag, struct packer body)
+{
+	pack_u32(p, tag);
+	pack_u32(p, body.out->len);
+	pack_padded(p, body.out->at, body.out->len, roundup(body.out->len, sizeof(uint64_t)));
+	body.out->len = 0;
+}
+
+static void write_opening(struct packer p)
+{
+	strbuf_add(p.out, magic, sizeof(magic));
+	pack_u64(p, PREAMBLE_VERSION);
+}
+
+static void write_notes(struct packer p, const struct notes *notes, struct packer body)
+{
+	vector_for_each(const struct note, note, notes) {
+		string_write(body, note->text);
+		string_write(body, note->hint);
+		write_section(p, TAG_NOTE, body);
+	}
+}
+
+void preamble_write(const struct recording *recording, struct packer p)
+{
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer body = { &bytes, p.swap };
+
+	write_opening(p);
+	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+		pack_u32(body, event - recording->codec.events.at);
+		string_write(body, event->name);
+		string_write(body, event->requested);
+		string_write(body, event->substitution_reason);
+		pack_u32(body, event->provenance);
+		write_section(p, TAG_EVENT, body);
+	}
+	write_notes(p, &recording->notes, body);
+	for (unsigned number = FEATURE_TRACING_DATA; number <= FEATURE_HYBRID_TOPOLOGY; number++) {
+		if (number == FEATURE_BUILD_ID || number == FEATURE_EVENT_DESC)
+			continue;
+		pack_u32(body, number);
+		feature_write(recording, number, body);
+		if (bytes.len > sizeof(uint32_t))
+			write_section(p, TAG_FEATURE, body);
+		bytes.len = 0;
+	}
+	pack_u64(body, recording->started_ns);
+	write_section(p, TAG_TRAILER_FOLLOWS, body);
+	write_section(p, TAG_END, body);
+}
+
+/* Each text is written once, and then referred to by its number. */
+static void write_frames(const struct saved_module *saved, struct packer p)
+{
+	struct interner texts = { 0 };
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer frames = { &bytes, p.swap };
+	uint32_t text_count = 0;
+
+	for (size_t i = 0; i < saved->frame_count; i++) {
+		const struct saved_frame *frame = &saved->frames[i];
+		uint32_t function = intern_string(&texts, frame->function ? frame->function : "");
+		uint32_t path = intern_string(&texts, frame->path ? frame->path : "");
+
+		pack_u64(frames, frame->file_offset);
+		pack_u32(frames, function);
+		pack_u32(frames, path);
+		pack_u32(frames, frame->line);
+		text_count = MAX(text_count, MAX(function, path) + 1);
+	}
+	pack_u32(p, text_count);
+	for (uint32_t id = 0; id < text_count; id++)
+		string_write(p, interner_get(&texts, id));
+	pack_u32(p, saved->frame_count);
+	strbuf_add(p.out, bytes.at, bytes.len);
+	interner_release(&texts);
+}
+
+static void write_names(const struct saved_module *saved, struct packer p)
+{
+	const struct file_identity *identity = &saved->identity;
+
+	string_write(p, saved->path);
+	strbuf_add(p.out, identity->build_id.bytes, sizeof(identity->build_id.bytes));
+	pack_u32(p, identity->build_id.size);
+	pack_u64(p, identity->device);
+	pack_u64(p, identity->inode);
+	pack_u64(p, identity->modified_ns);
+	string_write(p, saved->problem);
+	string_write(p, saved->hint);
+	pack_u32(p, saved->symbol_count);
+	for (size_t i = 0; i < saved->symbol_count; i++) {
+		pack_u64(p, saved->symbols[i].file_offset);
+		pack_u64(p, saved->symbols[i].size);
+		string_write(p, saved->symbols[i].name);
+	}
+	if (saved->frame_count)
+		write_frames(saved, p);
+}
+
+static void write_jit(struct packer p, const struct saved_jits *jit, struct packer body)
+{
+	vector_for_each(const struct saved_jit, saved, jit) {
+		jit_section_write(saved, body);
+		write_section(p, TAG_JIT, body);
+	}
+}
+
+void interim_block_write(const struct saved_jits *jit, struct packer p)
+{
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer body = { &bytes, p.swap };
+
+	write_opening(p);
+	write_jit(p, jit, body);
+	write_section(p, TAG_END, body);
+}
+
+void trailer_write(const struct recording *recording, struct packer p)
+{
+	SCOPED(strbuf) bytes = { 0 };
+	struct packer body = { &bytes, p.swap };
+
+	write_opening(p);
+	write_notes(p, &recording->closing_notes, body);
+	vector_for_each(const struct saved_module, saved, &recording->saved) {
+		write_names(saved, body);
+		write_section(p, TAG_NAMES, body);
+	}
+	write_jit(p, &recording->jit, body);
+	write_section(p, TAG_END, body);
+}
+
+static bool read_event(struct codec *codec, struct cursor c)
+{
+	uint32_t index = cursor_u32(&c);
+
+	if (index >= codec->events.len)
+		return false;
+
+	struct stream_event *event = &codec->events.at[index];
+
+	event->name = string_read(&c, &codec->arena);
+	event->requested = string_read(&c, &codec->arena);
+	event->substitution_reason = string_read(&c, &codec->arena);
+
+	uint32_t provenance = c.left ? cursor_u32(&c) : PROVENANCE_SAMPLED;
+
+	if (provenance > PROVENANCE_SIMULATED_PART)
+		return false;
+	event->provenance = provenance;
+	return !c.failed;
+}
+
+static bool read_note(struct recording *recording, struct outline *outline, struct cursor c)
+{
+	const char *text = string_read(&c, &recording->arena);
+	const char *hint = string_read(&c, &recording->arena);
+
+	if (recording->notes.len >= MAX_RECORDED_NOTES)
+		outline->exceeded = LIMIT_NOTES;
+	if (!text || c.failed || outline->exceeded)
+		return false;
+
+	struct note *note = notes_add(&recording->notes, "%s", text);
+
+	if (hint)
+		note_hint(note, "%s", hint);
+	return true;
+}
+
+static bool read_symbols(struct saved_module *saved, struct cursor *c, struct arena *arena)
+{
+	const size_t smallest_bytes = 2 * sizeof(uint64_t) + sizeof(uint32_t);
+
+	saved->symbol_count = cursor_u32(c);
+	if (saved->symbol_count > c->left / smallest_bytes)
+		return false;
+	saved->symbols = arena_alloc(arena, saved->symbol_count * sizeof(*saved->symbols));
+	for (size_t i = 0; i < saved->symbol_count; i++) {
+		saved->symbols[i].file_offset = cursor_u64(c);
+		saved->symbols[i].size = cursor_u64(c);
+		saved->symbols[i].name = string_read(c, arena);
+	}
+	return !c->failed;
+}
+
+static bool read_frames(struct saved_module *saved, struct cursor c, struct arena *arena)
+{
+	const size_t frame_bytes = sizeof(uint64_t) + 3 * sizeof(uint32_t);
+	uint32_t text_count = cursor_u32(&c);
+
+	if (text_count > c.left / sizeof(uint32_t))
+		return false;
+
+	const char **texts = arena_alloc(arena, text_count * sizeof(*texts));
+
+	for (uint32_t id = 0; id < text_count; id++)
+		texts[id] = string_read(&c, arena);
+	saved->frame_count = cursor_u32(&c);
+	if (saved->frame_count > c.left / frame_bytes)
+		return false;
+	saved->frames = arena_alloc(arena, saved->frame_count * sizeof(*saved->frames));
+	for (size_t i = 0; i < saved->frame_count; i++) {
+		uint64_t file_offset = cursor_u64(&c);
+		uint32_t function = cursor_u32(&c);
+		uint32_t path = cursor_u32(&c);
+
+		if (function >= text_count || path >= text_count)
+			return false;
+		saved->frames[i] = (struct saved_frame){ file_offset, texts[function], texts[path],
+							 cursor_u32(&c) };
+	}
+	return !c.failed;
+}
+
+/* Each of an address's frames is repeated in every stack that passes through it. */
+static bool is_inlined_too_deeply(const struct saved_module *saved)
+{
+	for (size_t i = 1, first = 0; i < saved->frame_count; i++) {
+		if (saved->frames[i].file_offset != saved->frames[first].file_offset)
+			first = i;
+		if (i - first >= MAX_FRAMES_AT_OFFSET)
+			return true;
+	}
+	return false;
+}
+
+static bool read_names(struct recording *recording, struct outline *outline, struct cursor c)
+{
+	struct arena *arena = &recording->arena;
+	struct saved_module saved = { .path = string_read(&c, arena) };
+	struct build_id *id = &saved.identity.build_id;
+
+	cursor_copy(&c, id->bytes, sizeof(id->bytes));
+
+	uint32_t id_size = cursor_u32(&c);
+
+	id->size = id_size;
+	saved.identity.device = cursor_u64(&c);
+	saved.identity.inode = cursor_u64(&c);
+	saved.identity.modified_ns = cursor_u64(&c);
+	saved.problem = string_read(&c, arena);
+	saved.hint = string_read(&c, arena);
+	if (id_size > sizeof(id->bytes) || !read_symbols(&saved, &c, arena) ||
+	    (c.left && !read_frames(&saved, c, arena)))
+		return false;
+	if (is_inlined_too_deeply(&saved))
+		outline->exceeded = LIMIT_FRAMES;
+	else if (saved.path)
+		vector_push(&recording->saved, saved);
+	return true;
+}
+
+static bool read_section(struct recording *recording, struct outline *outline, uint32_t tag,
+			 struct cursor body)
+{
+	switch (tag) {
+	case TAG_EVENT:
+		return read_event(&recording->codec, body);
+	case TAG_NOTE:
+		return read_note(recording, outline, body);
+	case TAG_NAMES:
+		return read_names(recording, outline, body);
+	case TAG_JIT:
+		return jit_section_read(recording, body);
+	case TAG_TRAILER_FOLLOWS:
+		outline->awaits_trailer = true;
+		recording->started_ns = cursor_u64(&body);
+		return true;
+	case TAG_FEATURE: {
+		uint32_t number = cursor_u32(&body);
+
+		return feature_read(recording, number, body);
+	}
+	default:
+		return true;
+	}
+}
+
+enum block_result preamble_read(struct recording *recording, struct cursor bytes,
+				struct outline *outline)
+{
+	const uint8_t *found = cursor_bytes(&bytes, sizeof(magic));
+
+	if (!found || memcmp(found, magic, sizeof(magic)) != 0)
+		return BLOCK_ABSENT;
+	if (cursor_u64(&bytes) > PREAMBLE_VERSION) {
+		outline->has_newer_block = true;
+		return BLOCK_READ;
+	}
+	for (uint32_t tag; (tag = cursor_u32(&bytes)) != TAG_END;) {
+		uint64_t size = cursor_u32(&bytes);
+		struct cursor body = cursor_split(&bytes, size);
+
+		if (!body.failed && !read_section(recording, outline, tag, body)) {
+			outline->has_damaged_block = true;
+			return BLOCK_READ;
+		}
+		cursor_bytes(&bytes, roundup(size, sizeof(uint64_t)) - size);
+	}
+	return bytes.failed ? BLOCK_CUT : BLOCK_READ;
+}

@@ -1,0 +1,142 @@
+/*
+ * One decoded record, and the sources that records are pulled from: rings, files, the sorter.
+ * A record borrows its bytes and strings from its source, until the next is pulled. Its fields
+ * are in the host's byte order, whatever the order of the bytes.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "data/dso_id.h"
+
+/* The pid, tid or CPU of a record that has none, and the pid of the kernel's mappings. */
+#define NO_ID UINT32_MAX
+
+/*
+ * A call chain that does not reach the start of its thread ends in one of these. They lie in the
+ * page at 0, so other readers show one unknown frame. Recordings hold them: never renumber.
+ */
+enum stack_cut {
+	STACK_WHOLE = 0,
+	STACK_CUT_COPY = 0xc01, /* the copy of the stack ended */
+	STACK_CUT_TRIMMED, /* the recorder shortened the copy to keep up */
+	STACK_CUT_NO_RULE, /* some code has neither unwind rules nor a frame pointer */
+	STACK_CUT_DEPTH, /* it has more frames than a chain may */
+	STACK_CUT_PAGE, /* the copy ended early, at a page that was not in memory */
+	STACK_CUT_SWITCH, /* it goes on in another stack, where no frame pointer leads */
+	STACK_CUT_REGISTERS, /* the kernel gave no usable registers or callers for user mode */
+	STACK_GAP, /* not the end: callers are missing here, and those that follow are right */
+	STACK_CUT_END,
+};
+
+static inline enum stack_cut stack_cut_of(uint64_t ip)
+{
+	return ip >= STACK_CUT_COPY && ip < STACK_CUT_END ? (enum stack_cut)ip : STACK_WHOLE;
+}
+
+/* The event of record --off-cpu: a cpu-clock of this name, which also has samples of waits. */
+#define WALL_TIME_NAME "wall-time"
+
+/* The address, and so the innermost frame, of a sample of a wait. Never renumber. */
+enum wait_mark {
+	WAIT_BLOCKED = 0xd01,
+	WAIT_PREEMPTED, /* it could have run, but had no CPU */
+};
+
+/* NULL for any other address. */
+static inline const char *wait_mark_name(uint64_t ip)
+{
+	return ip == WAIT_BLOCKED ? "[off-cpu]" : ip == WAIT_PREEMPTED ? "[preempted]" : NULL;
+}
+
+/*
+ * The address of a sample that was never taken: its period is a part of the event's count that no
+ * real sample covers. It is stored as a READ record, which other readers pass over.
+ */
+#define UNSAMPLED_IP 0xe01
+#define UNSAMPLED_NAME "[unsampled]"
+/* A smaller share of an event is left out. */
+#define UNSAMPLED_NOTABLE_PERCENT 1.0
+
+/* Stands for an unmapped kernel address in a sample of user space only. No file holds it. */
+#define SKID_IP 0xe02
+#define SKID_NAME "[skid into kernel]"
+
+/* The name of an address that stands for something other than code, and otherwise NULL. */
+static inline const char *mark_name(uint64_t ip)
+{
+	if (ip == SKID_IP)
+		return SKID_NAME;
+	return ip == UNSAMPLED_IP ? UNSAMPLED_NAME : wait_mark_name(ip);
+}
+
+struct sample {
+	uint64_t ip;
+	uint64_t period; /* its weight, however the file expresses that */
+	uint64_t address;
+	struct cursor counters; /* PERF_SAMPLE_READ, laid out as attr.read_format says, or empty */
+	struct cursor callchain; /* u64 addresses, innermost first, among PERF_CONTEXT_* markers */
+	struct cursor raw;
+	struct cursor user_registers; /* a u64 for each bit of attr.sample_regs_user, or empty */
+	uint64_t user_registers_abi;
+	struct cursor user_stack; /* only the bytes that the kernel filled */
+};
+
+/* PERF_RECORD_MMAP and PERF_RECORD_MMAP2. */
+struct mapping {
+	uint64_t start, size, file_offset;
+	const char *path;
+	struct file_identity identity;
+	bool executable;
+};
+
+struct record {
+	uint32_t type; /* PERF_RECORD_* */
+	uint16_t misc;
+	uint32_t event; /* an index into the codec's events */
+	uint32_t pid, tid, cpu; /* whom it is about: the new task, for a fork */
+	uint64_t time_ns; /* 0 if it has none */
+	const uint8_t *bytes; /* the whole record, from its header on, perhaps unaligned */
+	uint32_t size;
+	union {
+		struct sample sample;
+		struct mapping mapping;
+		const char *comm; /* `misc` says whether an exec set it */
+		struct {
+			uint32_t pid, tid;
+		} parent; /* FORK and EXIT */
+		uint64_t lost; /* LOST and LOST_SAMPLES */
+		uint64_t count; /* READ, of an event that is not read as a group */
+	};
+};
+
+static inline bool record_is_unsampled(const struct record *record)
+{
+	return record->type == PERF_RECORD_SAMPLE && record->sample.ip == UNSAMPLED_IP;
+}
+
+enum source_result {
+	SOURCE_RECORD,
+	SOURCE_EMPTY, /* a live source has nothing more for now */
+	SOURCE_END,
+	SOURCE_FAILED,
+};
+
+/* A source embeds this, and is read by one thread. */
+struct source {
+	enum source_result (*next)(struct source *source, struct record *record, struct error *err);
+};
+
+static inline enum source_result source_next(struct source *source, struct record *record,
+					     struct error *err)
+{
+	return source->next(source, record, err);
+}
+
+/* PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_USER and so on. */
+static inline unsigned record_cpumode(const struct record *record)
+{
+	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}

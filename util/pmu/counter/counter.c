@@ -1,0 +1,220 @@
+#include "pmu/counter/counter.h"
+
+#include <sys/resource.h>
+
+#include "pmu/counter/open_fallback.h"
+#include "pmu/counter/open_probe.h"
+#include "pmu/event/slots.h"
+#include "pmu/host/perf_fd.h"
+
+void counter_close(struct counter *counter)
+{
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		close(descriptor->fd);
+	vector_release(&counter->descriptors);
+}
+
+/* Finds the leader's descriptor for `place`, at or after `*next`, or -1 if its task had exited. */
+static int next_leader_fd(const struct counter *leader, struct place place, size_t *next)
+{
+	if (*next == leader->descriptors.len)
+		return -1;
+
+	const struct descriptor *descriptor = &leader->descriptors.at[*next];
+
+	if (descriptor->place.tid != place.tid || descriptor->place.cpu != place.cpu)
+		return -1;
+	++*next;
+	return descriptor->fd;
+}
+
+/* Returns a descriptor, or -1 with errno. */
+static int open_place(const struct counter *counter, struct place place, int leader_fd,
+		      uint32_t *kernel_size)
+{
+	struct perf_event_attr attr = counter->attr;
+	int fd = perf_fd_open(&attr, place.tid, place.cpu, leader_fd);
+	int cause = errno;
+
+	if (fd < 0 && cause == EMFILE && limit_raise(RLIMIT_NOFILE))
+		return perf_fd_open(&attr, place.tid, place.cpu, leader_fd);
+	*kernel_size = attr.size;
+	errno = cause;
+	return fd;
+}
+
+/* Opens every place, but counts those of exited tasks as `skipped`. Returns 0 or an errno value. */
+static int open_places(struct counter *counter, const struct counter_request *request,
+		       uint32_t *kernel_size, size_t *skipped)
+{
+	const struct counter *leader = request->leader;
+	size_t next = 0;
+
+	*skipped = 0;
+	vector_for_each(const struct place, place, request->places) {
+		int leader_fd = leader ? next_leader_fd(leader, *place, &next) : -1;
+		bool is_gone = leader && leader_fd < 0;
+		int fd = is_gone ? -1 : open_place(counter, *place, leader_fd, kernel_size);
+
+		if (fd >= 0)
+			vector_push(&counter->descriptors, (struct descriptor){ fd, *place });
+		else if (is_gone || errno == ESRCH)
+			++*skipped;
+		else
+			return errno;
+	}
+	return 0;
+}
+
+bool counter_refuse(struct counter *counter, struct obstacle obstacle)
+{
+	counter_close(counter);
+	counter->fell_back_to_user = false;
+	counter->state = obstacle.state;
+	counter->reason = obstacle.reason;
+	counter->remedy = obstacle.remedy;
+	return false;
+}
+
+static bool apply_filter(struct counter *counter)
+{
+	const char *filter = counter->event->filter;
+
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		if (filter && !perf_fd_filter(descriptor->fd, filter))
+			return counter_refuse(counter, diagnose_filter(counter->event, errno));
+	return true;
+}
+
+bool counter_open(struct counter *counter, const struct counter_request *request,
+		  struct machine *machine)
+{
+	uint32_t kernel_size = 0;
+	size_t skipped;
+	int cause;
+
+	*counter = (struct counter){ .event = request->event, .attr = request->attr };
+	if (!counter->attr.size)
+		counter->attr.size = sizeof(counter->attr);
+	counter->has_no_place = !request->places->len;
+	if (counter->has_no_place)
+		return counter_refuse(counter,
+				      (struct obstacle){
+					      COUNTER_UNSUPPORTED,
+					      xstrdup("none of the measured CPUs has its PMU") });
+	/* Every place gets the same attr, so each step down starts again from the first. */
+	while ((cause = open_places(counter, request, &kernel_size, &skipped)) &&
+	       ladder_descend(counter, cause, kernel_size))
+		counter_close(counter);
+	if (skipped == request->places->len)
+		return counter_refuse(counter,
+				      (struct obstacle){ COUNTER_FAILED,
+							 xstrdup("the task has exited already") });
+	if (!cause)
+		return apply_filter(counter);
+
+	/* Shifted, so that the place that was refused comes after as many as are open. */
+	struct places left = { request->places->at + skipped, request->places->len - skipped };
+	struct counter_request refused = *request;
+
+	refused.places = &left;
+
+	struct refusal refusal = investigate(counter, &refused, cause, machine);
+
+	counter->opens_alone = refusal.opens_alone;
+	return counter_refuse(counter, diagnose_refusal(&refusal));
+}
+
+struct place counter_probe_place(const struct pmu *pmu)
+{
+	if (pmu_is_uncore(pmu))
+		return (struct place){ -1, pmu->cpus.at[0] };
+	return (struct place){ 0, -1 };
+}
+
+void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
+			struct machine *machine)
+{
+	struct counter_request leading = *request;
+
+	if (!event_needs_slots(request->event, machine))
+		return;
+	*event = event_slots_for(request->event);
+	leading.event = event;
+	leading.attr.config = event->attr.config;
+	counter_release(slots);
+	if (!counter_open(slots, &leading, machine))
+		return;
+	request->leader = slots;
+	request->attr.disabled = request->attr.enable_on_exec = 0;
+	request->attr.pinned = request->attr.exclusive = 0;
+}
+
+bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine)
+{
+	struct place place = counter_probe_place(event->pmu);
+	struct places places = { &place, 1, 1 };
+	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
+	SCOPED(counter) slots = { 0 };
+	struct event slots_event;
+
+	request.attr.disabled = 1;
+	counter_open_slots(&slots, &slots_event, &request, machine);
+	counter_open(counter, &request, machine);
+	counter_close(counter);
+	return counter->state == COUNTER_OPEN;
+}
+
+bool counter_resume(const struct counter *counter, struct error *err)
+{
+	if (!counter->attr.disabled)
+		return true;
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		if (!perf_fd_enable(descriptor->fd))
+			return error_set(err, errno, "cannot start '%s'", counter->event->name);
+	return true;
+}
+
+bool counter_start(const struct counter *counter, struct error *err)
+{
+	return counter->attr.enable_on_exec || counter_resume(counter, err);
+}
+
+void counter_stop(const struct counter *counter)
+{
+	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+		perf_fd_disable(descriptor->fd);
+}
+
+void counter_release(struct counter *counter)
+{
+	counter_close(counter);
+	free(take(&counter->reason));
+	free(take(&counter->remedy));
+}
+
+static bool follows_in_term(const struct counter *counter)
+{
+	return counter->event->continues_term && counter->event == counter[-1].event + 1;
+}
+
+bool counter_has_open_sibling(const struct counter *counters, size_t count, size_t index)
+{
+	size_t i = index;
+
+	while (i && follows_in_term(&counters[i]))
+		i--;
+	do {
+		if (i != index && counters[i].state == COUNTER_OPEN)
+			return true;
+	} while (++i < count && follows_in_term(&counters[i]));
+	return false;
+}
+
+bool counter_error(const struct counter *counter, struct error *err)
+{
+	error_set(err, 0, "cannot open '%s': %s", counter->event->name, counter->reason);
+	if (counter->remedy)
+		error_hint(err, "%s", counter->remedy);
+	return false;
+}

@@ -1,0 +1,85 @@
+/*
+ * An event opened on a set of places, through the one ladder of fallbacks: ask the kernel for
+ * what the user wanted, give up one thing at a time, and diagnose only the last refusal.
+ * A counter owns its descriptors and borrows its event. For the main thread.
+ */
+#pragma once
+
+#include "pmu/event/event.h"
+#include "pmu/target/target.h"
+
+enum counter_state {
+	COUNTER_OPEN,
+	COUNTER_UNSUPPORTED, /* this machine cannot count it */
+	COUNTER_DENIED, /* this user may not */
+	COUNTER_STARVED, /* it opens, but its group would never get its counters */
+	COUNTER_FAILED, /* something else is in the way, such as a limit: the command should stop */
+};
+
+struct descriptor {
+	int fd;
+	struct place place;
+};
+
+struct counter {
+	const struct event *event;
+	struct perf_event_attr attr; /* as the kernel accepted it */
+	enum counter_state state;
+	VECTOR(struct descriptor) descriptors; /* in the order of the places, less dead tasks' */
+	bool is_attached; /* to tasks that pmt did not start */
+	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
+	bool was_slowed; /* the kernel's limit fell below the frequency asked for */
+	bool dropped_lost_count; /* at some step, PERF_FORMAT_LOST was given up */
+	bool has_no_place; /* none of the measured CPUs has its PMU */
+	bool opens_alone; /* it was refused, but only because of its group */
+	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
+	char *reason; /* such as "this virtual machine exposes no PMU" */
+	char *remedy; /* or NULL */
+};
+
+struct counter_request {
+	const struct event *event;
+	struct perf_event_attr attr; /* the event's, plus how to count or sample */
+	const struct places *places;
+	const struct counter *leader; /* open on the same places, or NULL */
+	size_t counters_to_follow; /* only to say how many descriptors are needed */
+};
+
+/* Fills `counter` whatever happens, and returns whether it is open. */
+bool counter_open(struct counter *counter, const struct counter_request *request,
+		  struct machine *machine);
+/* The calling thread, or a CPU of a PMU outside the cores. `pmu` may be NULL. */
+struct place counter_probe_place(const struct pmu *pmu);
+/*
+ * For a request with no leader. If its event needs Intel's `slots`, opens that, with `event` as its
+ * storage, and makes the request one for a member.
+ */
+void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
+			struct machine *machine);
+/* Tries an event there, and closes it again. */
+bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine);
+/* Starts a group's leader, unless the workload's exec will. */
+bool counter_start(const struct counter *counter, struct error *err);
+void counter_stop(const struct counter *counter);
+/* Starts a group's leader, whatever started it before. */
+bool counter_resume(const struct counter *counter, struct error *err);
+/* Closes the descriptors. The state and the reason remain. */
+void counter_close(struct counter *counter);
+void counter_release(struct counter *counter);
+
+static inline bool counter_is_system_wide(const struct counter *counter)
+{
+	return counter->descriptors.len && counter->descriptors.at[0].place.tid == -1;
+}
+
+/* Whether another part of its term, on another kind of core, is open. All are in one array. */
+bool counter_has_open_sibling(const struct counter *counters, size_t count, size_t index);
+/* Notes that such a part was refused, unless its kind of core is not measured anyway. */
+void counter_explain_missing_part(const struct counter *counter, struct notes *notes);
+/* Turns a refusal into an error that names the event. Returns false. */
+bool counter_error(const struct counter *counter, struct error *err);
+/*
+ * Adds one note for each distinct obstacle or fallback, naming the events that it affects, and one
+ * for each event that only some kinds of core have.
+ */
+void counters_explain(const struct counter *counters, size_t count, struct notes *notes);

@@ -1,0 +1,120 @@
+/* One note for each obstacle or fallback that a set of counters met. */
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "pmu/counter/open_error.h"
+#include "pmu/host/sysctl.h"
+
+/* The two clocks go on counting in the kernel whatever is excluded; only their samples stop. */
+static bool misses_kernel(const struct counter *counter)
+{
+	return counter->fell_back_to_user &&
+	       (!event_is_clock(counter->event) || counter->attr.sample_period);
+}
+
+static bool share_a_note(const struct counter *a, const struct counter *b)
+{
+	if (a->reason && b->reason)
+		return str_equal(a->reason, b->reason);
+	return misses_kernel(a) && misses_kernel(b);
+}
+
+static void hint_once(const struct notes *notes, struct note *note, const char *remedy)
+{
+	vector_for_each(const struct note, other, notes)
+		if (other->hint && str_equal(other->hint, remedy))
+			return;
+	note_hint(note, "%s", remedy);
+}
+
+static void note_user_only(const char *events, const char *verb, struct notes *notes)
+{
+	struct permissions permissions = permissions_read();
+	SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
+	struct note *note = notes_add(notes, "%s %s measured in user mode only: %s", events, verb,
+				      obstacle.reason);
+
+	hint_once(notes, note, obstacle.remedy);
+}
+
+static void add_note(const struct counter *counter, const struct strings *names,
+		     struct notes *notes)
+{
+	static const char *const fates[] = {
+		[COUNTER_UNSUPPORTED] = "not supported",
+		[COUNTER_DENIED] = "not permitted",
+		[COUNTER_STARVED] = "not counted",
+		[COUNTER_FAILED] = "not measured",
+	};
+	const char *verb = names->len == 1 ? "is" : "are";
+	SCOPED(strbuf) events = { 0 };
+
+	note_join_names(names, &events);
+	if (counter->state == COUNTER_OPEN) {
+		note_user_only(events.at, verb, notes);
+		return;
+	}
+
+	struct note *note = notes_add(notes, "%s %s %s: %s", events.at, verb, fates[counter->state],
+				      counter->reason);
+
+	if (counter->remedy)
+		hint_once(notes, note, counter->remedy);
+}
+
+static void explain_sampling(const struct counter *counter, struct notes *notes)
+{
+	const struct event *event = counter->event;
+
+	if (counter->state != COUNTER_OPEN || !counter->attr.sample_period)
+		return;
+	if (counter->was_slowed)
+		notes_add(notes,
+			  "%s is sampled at only %" PRIu64 " Hz: the kernel has just lowered %s",
+			  event->name, (uint64_t)counter->attr.sample_freq,
+			  setting_name(SETTING_MAX_SAMPLE_RATE));
+	/* The kernel accepts any level for these, and ignores it. */
+	if (!event_is_hardware(event) && counter->attr.precise_ip)
+		notes_add(notes,
+			  "the precise level of %s has no effect: it is not a hardware event",
+			  event->name);
+	else if (event->precise_max && !counter->attr.precise_ip)
+		notes_add(notes,
+			  "%s opened at no precise level%s, so a sample may fall some instructions "
+			  "after its cause",
+			  event->name, counter->attr.exclude_kernel ? " in user mode" : "");
+}
+
+void counter_explain_missing_part(const struct counter *counter, struct notes *notes)
+{
+	if (!counter->has_no_place)
+		notes_add(notes, "%s leaves out the time on %s: %s", counter->event->name,
+			  counter->event->pmu->name, counter->reason);
+}
+
+void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
+{
+	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
+
+	/* The row of such an event has a value, so it must not be called unsupported. */
+	for (size_t i = 0; i < count; i++) {
+		explained[i] = counters[i].state == COUNTER_UNSUPPORTED &&
+			       counter_has_open_sibling(counters, count, i);
+		if (explained[i])
+			counter_explain_missing_part(&counters[i], notes);
+	}
+	for (size_t i = 0; i < count; i++) {
+		SCOPED(strings) names = { 0 };
+
+		explain_sampling(&counters[i], notes);
+		if (explained[i] || !(counters[i].reason || misses_kernel(&counters[i])))
+			continue;
+		for (size_t j = i; j < count; j++) {
+			if (explained[j] || !share_a_note(&counters[i], &counters[j]))
+				continue;
+			explained[j] = true;
+			strings_add_once(&names, counters[j].event->name);
+		}
+		add_note(&counters[i], &names, notes);
+	}
+}

@@ -1,0 +1,168 @@
+#include "pmu/counter/group.h"
+
+#include "pmu/counter/group_probe.h"
+#include "pmu/counter/open_error.h"
+#include "pmu/host/sysctl.h"
+
+/* Members must open where their leader does, so any PMU that is tied to CPUs decides for all. */
+static const struct pmu *deciding_pmu(const struct groups_request *request,
+				      struct group_members members)
+{
+	for (size_t i = 0; i < members.len; i++) {
+		const struct pmu *pmu = request->events[members.at[i]].pmu;
+
+		if (pmu_is_tied_to_cpus(pmu))
+			return pmu;
+	}
+	return NULL;
+}
+
+/* Returns false if a member would open, were it not for the group. */
+static bool open_on_places(struct counter *counters, const struct groups_request *request,
+			   struct group_members members, const struct places *places)
+{
+	const struct counter *leader = NULL;
+	bool fits = true;
+
+	for (size_t m = 0; m < members.len; m++) {
+		size_t i = members.at[m];
+		struct counter_request one = {
+			.event = &request->events[i],
+			.attr = request->attrs[i],
+			.places = places,
+			.leader = leader,
+			.counters_to_follow = request->counters_to_follow + request->count - i - 1,
+		};
+
+		one.attr.pinned &= !leader;
+		target_prepare_attr(request->target, places, !leader, &one.attr);
+		if (counter_open(&counters[i], &one, request->machine) && !leader)
+			leader = &counters[i];
+		counters[i].is_attached = target_is_attached(request->target) &&
+					  !places_are_system_wide(places);
+		fits &= !counters[i].opens_alone;
+	}
+	return fits;
+}
+
+/* As open_on_places(), with every thread covered once. Closing takes the inherited copies too. */
+static bool open_together(struct counter *counters, const struct groups_request *request,
+			  struct group_members members)
+{
+	SCOPED(places) places = { 0 };
+
+	for (;;) {
+		places.len = 0;
+		target_places(request->target, deciding_pmu(request, members), request->per_cpu,
+			      &places);
+
+		bool fits = open_on_places(counters, request, members, &places);
+
+		if (!target_outran_places(request->target, &places))
+			return fits;
+		for (size_t i = members.len; i-- > 0;)
+			counter_release(&counters[members.at[i]]);
+	}
+}
+
+/* Moves into `part` each of the `waiting` events that can run with those before it. */
+static void fill_part(const struct groups_request *request, struct ids *waiting, struct ids *part)
+{
+	size_t kept = 0;
+
+	vector_for_each(const uint32_t, member, waiting) {
+		vector_push(part, *member);
+
+		struct group_members tried = { part->at, part->len };
+		struct rehearsal rehearsal = rehearse(request, tried, deciding_pmu(request, tried));
+
+		if (part->len > 1 && !rehearsal_runs(rehearsal))
+			waiting->at[kept++] = part->at[--part->len];
+	}
+	waiting->len = kept;
+}
+
+static void describe_part(const struct groups_request *request, struct group_members part,
+			  struct strbuf *text)
+{
+	strbuf_add_item(text, ", ", "{");
+	for (size_t i = 0; i < part.len; i++)
+		strbuf_printf(text, "%s%s", i ? "," : "", request->events[part.at[i]].name);
+	strbuf_add_text(text, "}");
+}
+
+/* Where the rehearsal could not foresee a refusal, the events of a part open one by one. */
+static void open_part(struct counter *counters, const struct groups_request *request,
+		      struct group_members part, struct strbuf *text)
+{
+	if (open_together(counters, request, part)) {
+		describe_part(request, part, text);
+		return;
+	}
+	for (size_t i = 0; i < part.len; i++)
+		counter_release(&counters[part.at[i]]);
+	for (size_t i = 0; i < part.len; i++) {
+		open_together(counters, request, (struct group_members){ &part.at[i], 1 });
+		describe_part(request, (struct group_members){ &part.at[i], 1 }, text);
+	}
+}
+
+static void open_in_parts(struct counter *counters, const struct groups_request *request,
+			  struct ids *waiting, bool is_starved, struct notes *notes)
+{
+	SCOPED(strbuf) parts = { 0 };
+	bool has_watchdog = is_starved && watchdog_holds_counter();
+
+	while (waiting->len) {
+		SCOPED(ids) part = { 0 };
+
+		fill_part(request, waiting, &part);
+		open_part(counters, request, (struct group_members){ part.at, part.len }, &parts);
+	}
+
+	struct note *note =
+		notes_add(notes, "a group does not fit the %s, so these are measured apart: %s",
+			  has_watchdog ? "counters that the NMI watchdog leaves" : "counters",
+			  parts.at);
+
+	if (has_watchdog)
+		note_hint(note, "to free a counter, " WATCHDOG_REMEDY);
+}
+
+static void open_group(struct counter *counters, const struct groups_request *request,
+		       size_t leader, struct notes *notes)
+{
+	SCOPED(ids) members = { 0 };
+	bool weak = false;
+
+	for (size_t i = leader; i < request->count; i++) {
+		if (request->events[i].leader != leader)
+			continue;
+		vector_push(&members, i);
+		weak |= request->events[i].weak_group;
+	}
+
+	struct group_members all = { members.at, members.len };
+	bool opens = open_together(counters, request, all);
+	bool is_starved = rehearse(request, all, deciding_pmu(request, all)).is_starved;
+
+	if (weak && (!opens || is_starved)) {
+		vector_for_each(const uint32_t, member, &members)
+			counter_release(&counters[*member]);
+		open_in_parts(counters, request, &members, is_starved, notes);
+		return;
+	}
+	/* Left open, it would keep other events waiting each time its turn came. */
+	vector_for_each(const uint32_t, member, &members)
+		if (is_starved && counters[*member].state == COUNTER_OPEN)
+			counter_refuse(&counters[*member], diagnose_starvation());
+}
+
+void groups_open(struct counter *counters, const struct groups_request *request,
+		 struct notes *notes)
+{
+	for (size_t i = 0; i < request->count; i++)
+		if (request->events[i].leader == i)
+			open_group(counters, request, i, notes);
+	target_explain(request->target, notes);
+}

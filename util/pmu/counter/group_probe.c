@@ -1,0 +1,63 @@
+#include "pmu/counter/group_probe.h"
+
+#include "pmu/host/affinity.h"
+#include "pmu/host/perf_fd.h"
+
+/* The value, both times, the id and the losses. */
+#define LONGEST_READ_WORDS 5
+
+static size_t count_hardware(const struct groups_request *request, struct group_members members)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < members.len; i++)
+		count += event_is_hardware(&request->events[members.at[i]]);
+	return count;
+}
+
+/*
+ * A pinned group goes ahead of all that take turns, so it loses only to what would keep it out
+ * for ever. It is scheduled before the ioctl returns, and reads as empty if it lost.
+ */
+static bool is_starved(int pinned_fd, const struct pmu *pmu)
+{
+	uint64_t words[LONGEST_READ_WORDS];
+	SCOPED(affinity) affinity = { 0 };
+
+	/* On the wrong kind of core a group only waits. */
+	if (pmu && pmu->is_core)
+		affinity_move(&affinity, &pmu->cpus);
+	return perf_fd_enable(pinned_fd) && perf_fd_read(pinned_fd, words, ARRAY_SIZE(words)) == 0;
+}
+
+struct rehearsal rehearse(const struct groups_request *request, struct group_members members,
+			  const struct pmu *pmu)
+{
+	struct rehearsal rehearsal = { 0 };
+
+	if (count_hardware(request, members) < 2)
+		return rehearsal;
+
+	struct place place = counter_probe_place(pmu);
+	struct places places = { &place, 1, 1 };
+	OWNED_MEMORY struct counter *counters = xcalloc(members.len, sizeof(*counters));
+	const struct counter *leader = NULL;
+
+	for (size_t i = 0; i < members.len; i++) {
+		struct counter_request one = {
+			.event = &request->events[members.at[i]],
+			.attr = request->attrs[members.at[i]],
+			.places = &places,
+			.leader = leader,
+		};
+
+		one.attr.pinned = one.attr.disabled = !leader;
+		if (counter_open(&counters[i], &one, request->machine) && !leader)
+			leader = &counters[i];
+		rehearsal.is_refused |= counters[i].opens_alone;
+	}
+	rehearsal.is_starved = leader && is_starved(leader->descriptors.at[0].fd, pmu);
+	for (size_t i = members.len; i-- > 0;)
+		counter_release(&counters[i]);
+	return rehearsal;
+}

@@ -1,0 +1,65 @@
+/*
+ * Why the kernel refused. Facts are gathered only after a refusal, and the judgement is a pure
+ * function of them. No obstacle is blamed before it has been checked. An obstacle owns its texts.
+ * Any thread.
+ */
+#pragma once
+
+#include "pmu/counter/counter.h"
+#include "pmu/host/privilege.h"
+
+#define PARANOID_UNKNOWN INT64_MIN
+
+/* What decides whether this process may count. */
+struct permissions {
+	int64_t paranoid;
+	struct privileges privileges;
+};
+
+/* A fact is zero unless `cause` makes it matter. */
+struct refusal {
+	int cause; /* the errno of the last attempt */
+	struct perf_event_attr attr; /* of the last attempt */
+	bool is_hardware, is_system_wide;
+	bool cannot_exclude; /* its PMU turned down the modifiers that the user chose */
+	bool counts_both_threads; /* Intel's any-thread bit is set */
+	bool cpu_is_offline;
+	int cpu;
+	bool opens_imprecisely;
+	bool needs_all_levels; /* its PMU turned down the user-only fallback */
+	bool opens_alone; /* outside its group */
+	bool opens_for_counting;
+	bool needs_slots; /* it is one of Intel's topdown-* shares */
+	bool is_intercepted; /* the call never reaches the kernel's own code */
+	bool lacks_pmu;
+	const char *hypervisor; /* or NULL */
+	struct permissions permissions;
+	int64_t max_sample_rate;
+	uint64_t shortest_period; /* that opens, if the one asked for is too short */
+	uint64_t descriptor_limit, descriptors_needed;
+};
+
+struct obstacle {
+	enum counter_state state;
+	char *reason, *remedy; /* for free(); the remedy may be NULL */
+};
+
+struct permissions permissions_read(void);
+struct obstacle diagnose_refusal(const struct refusal *refusal);
+/* Why the kernel gave `cause` for the event's filter. */
+struct obstacle diagnose_filter(const struct event *event, int cause);
+/* Whether perf_event_paranoid keeps this process from measuring the whole system. */
+bool diagnose_system_wide(const struct permissions *permissions, struct obstacle *found);
+/* Why a group that opens never runs. */
+struct obstacle diagnose_starvation(void);
+/* Why counting is confined to user mode. */
+struct obstacle diagnose_user_only(const struct permissions *permissions);
+
+/* Closes the counter, which takes over the obstacle's texts. Returns false. */
+bool counter_refuse(struct counter *counter, struct obstacle obstacle);
+
+static inline void obstacle_release(struct obstacle *obstacle)
+{
+	free(take(&obstacle->reason));
+	free(take(&obstacle->remedy));
+}

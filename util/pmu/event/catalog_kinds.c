@@ -1,0 +1,258 @@
+/* Where the entries of each kind come from. */
+#include "base/str.h"
+#include "pmu/event/catalog.h"
+#include "pmu/event/decode.h"
+#include "pmu/event/generic.h"
+#include "pmu/event/libpfm.h"
+#include "pmu/event/native.h"
+#include "pmu/event/papi.h"
+#include "pmu/host/metric_sets.h"
+#include "pmu/host/tracefs.h"
+
+/* Returns the entry until another is added. */
+static struct catalog_entry *add(struct catalog *catalog, const char *name, const char *description)
+{
+	vector_push(&catalog->entries,
+		    (struct catalog_entry){ .name = name, .description = description });
+	return vector_last(&catalog->entries);
+}
+
+static void add_mask(struct catalog *catalog, struct catalog_entry event, const char *mask,
+		     const char *description, bool is_default)
+{
+	event.name = arena_printf(&catalog->arena, "%s:%s", event.name, mask);
+	event.mask = mask;
+	event.description = description;
+	event.is_default = is_default;
+	vector_push(&catalog->entries, event);
+}
+
+static const char *core_pmu_name(struct machine *machine)
+{
+	const struct pmu *pmu = machine_core_pmu(machine);
+
+	return pmu ? pmu->name : "cpu";
+}
+
+static void load_generic(struct catalog_load *load, uint32_t type)
+{
+	generic_events_for_each(event) {
+		if (event->type != type)
+			continue;
+
+		const char *meaning = generic_event_true_meaning(event, load->machine);
+		struct catalog_entry *entry = add(load->catalog, event->name,
+						  meaning ? meaning : event->description);
+
+		entry->alias = event->alias;
+		entry->topic = type == PERF_TYPE_HW_CACHE ? topic_name(TOPIC_CACHE) : NULL;
+		entry->has_code = true;
+		entry->type = type;
+		entry->config = event->config;
+	}
+}
+
+static void load_hardware(struct catalog_load *load)
+{
+	load_generic(load, PERF_TYPE_HARDWARE);
+}
+
+static void load_software(struct catalog_load *load)
+{
+	load_generic(load, PERF_TYPE_SOFTWARE);
+}
+
+static void load_cache(struct catalog_load *load)
+{
+	load_generic(load, PERF_TYPE_HW_CACHE);
+}
+
+static void load_aliases(struct catalog_load *load)
+{
+	vector_for_each(const struct pmu, pmu, machine_pmus(load->machine)) {
+		const struct pmu_aliases *aliases = pmu_aliases(pmu);
+
+		vector_for_each(const struct pmu_alias, alias, aliases) {
+			char *name = arena_printf(&load->catalog->arena, "%s/%s/", pmu->name,
+						  alias->name);
+			struct catalog_entry *entry = add(load->catalog, name, NULL);
+
+			entry->pmu = pmu->name;
+			entry->definition = alias->terms;
+			if (*alias->unit)
+				entry->description = arena_printf(&load->catalog->arena, "in %s",
+								  alias->unit);
+		}
+	}
+}
+
+static void load_native(struct catalog_load *load)
+{
+	const struct cpu_model *model = machine_model(load->machine);
+
+	for (const struct model_event *event = model ? model->events : NULL; event && event->name;
+	     event++) {
+		struct catalog_entry entry = { .name = event->name,
+					       .description = event->description,
+					       .pmu = core_pmu_name(load->machine),
+					       .topic = topic_name(event->topic) };
+
+		if (!cpu_model_has(model, event->variants))
+			continue;
+		vector_push(&load->catalog->entries, entry);
+		for (const struct model_mask *mask = event->masks; mask && mask->name; mask++)
+			if (cpu_model_has(model, mask->variants))
+				add_mask(load->catalog, entry, mask->name, mask->description,
+					 mask->flags & MASK_DEFAULT);
+	}
+}
+
+static bool encodes_as(const struct cpu_model *model, const char *spec,
+		       const struct model_name *name)
+{
+	struct native_encoding encoding;
+	struct error ignored;
+
+	return native_encode(model, spec, false, &encoding, &ignored) &&
+	       native_code_equal(encoding.code,
+				 (struct native_code){ name->config, name->config1 });
+}
+
+/* What to type, where a mask of 0 is OProfile's default. NULL if another dialect hides it. */
+static const char *spelling_of(const struct cpu_model *model, const struct model_name *name,
+			       struct arena *arena)
+{
+	if (encodes_as(model, name->name, name))
+		return name->name;
+
+	const char *with_mask = arena_printf(arena, "%s:0", name->name);
+
+	return encodes_as(model, with_mask, name) ? with_mask : NULL;
+}
+
+/* The event with the same encoding lends its topic, and its description if there is none. */
+static void add_names(struct catalog *catalog, struct machine *machine,
+		      const struct model_name *names)
+{
+	const struct cpu_model *model = machine_model(machine);
+
+	model_entries_for_each(model_name, name, model, names) {
+		const char *spelling = spelling_of(model, name, &catalog->arena);
+
+		if (!spelling)
+			continue;
+
+		struct catalog_entry *entry = add(catalog, spelling, name->description);
+		SCOPED(decoding) decoding = { 0 };
+
+		decoding_init(&decoding, model, name->config, name->config1);
+		entry->pmu = core_pmu_name(machine);
+		entry->topic = topic_name(decoding.event ? decoding.event->topic : TOPIC_OTHER);
+		if (!entry->description)
+			entry->description = arena_strdup(&catalog->arena, decoding.description);
+	}
+}
+
+static void load_vendor(struct catalog_load *load)
+{
+	if (machine_model(load->machine))
+		add_names(load->catalog, load->machine, machine_model(load->machine)->vendor_names);
+}
+
+static void load_oprofile(struct catalog_load *load)
+{
+	if (machine_model(load->machine))
+		add_names(load->catalog, load->machine,
+			  machine_model(load->machine)->oprofile_names);
+}
+
+static void load_libpfm(struct catalog_load *load)
+{
+	SCOPED(libpfm_entries) entries = { 0 };
+
+	if (!libpfm_list(load->machine, &entries, &load->err))
+		return;
+	vector_for_each(const struct libpfm_entry, from, &entries) {
+		struct catalog_entry event = { .name = from->event,
+					       .description = from->description,
+					       .pmu = core_pmu_name(load->machine) };
+
+		if (from->mask)
+			add_mask(load->catalog, event, from->mask, from->description,
+				 from->is_default);
+		else
+			vector_push(&load->catalog->entries, event);
+	}
+}
+
+static void load_papi(struct catalog_load *load)
+{
+	const struct cpu_model *model = machine_model(load->machine);
+
+	for (const struct papi_preset *preset = papi_presets; preset->name; preset++) {
+		const char *formula = papi_formula_on(model, preset);
+
+		if (!formula)
+			formula = preset->generic;
+		if (formula)
+			add(load->catalog, preset->name, preset->description)->definition = formula;
+	}
+}
+
+static void load_tracepoints(struct catalog_load *load)
+{
+	SCOPED(tracepoints) found = { 0 };
+
+	if (!tracepoints_find(&found, load->machine, "*", "*", &load->catalog->arena, &load->err))
+		return;
+	vector_for_each(const struct tracepoint, tracepoint, &found) {
+		char *name = arena_printf(&load->catalog->arena, "%s:%s", tracepoint->system,
+					  tracepoint->name);
+		struct catalog_entry *entry = add(load->catalog, name, NULL);
+
+		entry->topic = tracepoint->system;
+		entry->has_code = true;
+		entry->type = PERF_TYPE_TRACEPOINT;
+		entry->config = tracepoint->id;
+	}
+}
+
+static void load_metrics(struct catalog_load *load)
+{
+	SCOPED(applied_sets) sets = { 0 };
+
+	applied_sets_find(&sets, load->machine);
+	vector_for_each(const struct applied_set, applied, &sets) {
+		metric_set_for_each(metric, applied->set) {
+			if (!applied_sets_offer(&sets, applied, metric))
+				continue;
+
+			struct catalog_entry *entry = add(load->catalog, metric->name,
+							  metric->description);
+
+			entry->pmu = applied->pmu ? applied->pmu->name : NULL;
+			entry->topic = metric->level ? "topdown" : NULL;
+			entry->definition = metric->formula;
+			entry->metric = metric;
+			entry->metric_set = applied->set;
+		}
+	}
+}
+
+const struct event_kind event_kinds[] = {
+	{ "hardware", "hw", "Hardware events", load_hardware },
+	{ "software", "sw", "Software events", load_software },
+	{ "cache", "hwcache", "Cache events", load_cache },
+	{ "pmu", "sysfs", "PMU events", load_aliases },
+	{ "native", "pfmon", "Native events", load_native, .tried_once = true, .in_tables = true },
+	{ "vendor", "intel", "Other vendor names", load_vendor, .tried_once = true,
+	  .in_tables = true },
+	{ "libpfm", "pfm", "libpfm4 events", load_libpfm, .tried_once = true },
+	{ "papi", "preset", "PAPI presets", load_papi, .tried_once = true, .in_tables = true },
+	{ "oprofile", "operf", "Other OProfile names", load_oprofile, .tried_once = true,
+	  .folded = true, .in_tables = true },
+	{ "tracepoint", "tracepoints", "Tracepoints", load_tracepoints, .tried_once = true,
+	  .folded = true },
+	{ "metric", "metrics", "Metrics", load_metrics, .on_request = true },
+	{ 0 },
+};

@@ -1,0 +1,71 @@
+/*
+ * Events as asked for: immutable, with no descriptors and no counts. One name may resolve to
+ * several events, whose counts add up to the name's. The list owns every string and starts as { 0
+ * }; it borrows from the machine that it was resolved on. One thread.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/notes.h"
+#include "pmu/host/host.h"
+
+struct event {
+	const char *name; /* as typed, with its modifiers */
+	const struct pmu *pmu; /* NULL where attr.type alone picks the PMU */
+	/* What the name says: type, configs, modifiers, a period of its own. The rest is zero. */
+	struct perf_event_attr attr;
+	size_t leader; /* the index of its group's leader, which is its own outside a group */
+	int sign; /* 1, or -1 if it is subtracted in its name's sum */
+	const char *filter; /* a tracepoint's, or NULL */
+	bool levels_given; /* :u, :k or :h was typed, so no fallback may change the levels */
+	bool precise_max; /* :P, the highest precise_ip that opens */
+	bool weak_group; /* :W, its group may be broken up if it does not open */
+	bool node_wide; /* it counts the work of every core of the node */
+	/* On a hybrid CPU, it is one term with the event before it: their unscaled counts add. */
+	bool continues_term;
+};
+
+/* What the user asked for, and one row of results: events `first` to `first + count - 1`. */
+struct event_name {
+	const char *spec; /* as typed */
+	const char *text; /* the same, or from name=, or what a glob matched */
+	const char *meaning; /* the table's name for a raw code, what a misnomer counts, or NULL */
+	size_t first, count;
+	const char *unit; /* "msec", "Joules", or "" for a plain count */
+	double scale; /* from the raw count to `unit` */
+};
+
+/* Declares `index`, which visits those of the events of a name. */
+#define name_events_for_each(index, name) \
+	for (size_t index = (name)->first; index < (name)->first + (name)->count; index++)
+
+struct event_list {
+	VECTOR(struct event) events;
+	VECTOR(struct event_name) names;
+	struct notes notes; /* what resolving the names has to tell the user */
+	bool sampling; /* set it before parsing: OProfile's single number is then a period */
+	bool simulated; /* likewise: every PAPI name is then one event, whatever the CPU */
+	struct arena arena;
+};
+
+/* Appends a list as typed after -e. After a failure, the list is fit only for release. */
+bool event_list_parse(struct event_list *list, struct machine *machine, const char *text,
+		      struct error *err);
+/* For --filter: gives it to the tracepoints from event `first` on. Fails if there is none. */
+bool event_list_set_filter(struct event_list *list, size_t first, const char *filter,
+			   struct error *err);
+void event_list_release(struct event_list *list);
+
+/* One that pmt opens for its own ends, at these levels. It borrows the name. */
+struct event event_software(const char *name, uint64_t config, bool user, bool kernel);
+/* Whether it needs a PMU in the CPU, unlike a software event, a tracepoint or a breakpoint. */
+bool event_is_hardware(const struct event *event);
+/* Whether it is this generic event, as in event_is(event, PERF_TYPE_HARDWARE, ...CPU_CYCLES). */
+bool event_is(const struct event *event, uint32_t type, uint64_t config);
+/* Whether it is cpu-clock or task-clock, whose counts ignore :u and :k; their samples do not. */
+bool event_is_clock(const struct event *event);
+/* Whether it happens only in the kernel, so that a count in user mode is a false 0. */
+bool event_is_kernel_only(const struct event *event);
+/* Appends a name for an attr that came without one: "cycles:u", "r1a8", or its type and config. */
+void event_attr_name(const struct perf_event_attr *attr, struct strbuf *out);

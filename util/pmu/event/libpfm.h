@@ -1,0 +1,35 @@
+/*
+ * libpfm4's names for the core PMU of a CPU that has no built-in table. The library is loaded on
+ * first use, and stays. One thread.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "pmu/event/decode.h"
+#include "pmu/host/host.h"
+
+/* An event, or one of its unit masks. The strings are the library's, and stay valid. */
+struct libpfm_entry {
+	const char *pmu; /* libpfm4's name for it: "amd64_fam19h_zen3" */
+	const char *event;
+	const char *mask; /* NULL for the event itself, which comes before its masks */
+	const char *description;
+	bool is_default; /* of a mask */
+};
+
+VECTOR_TYPE(libpfm_entries, struct libpfm_entry);
+
+/*
+ * Appends every entry, or none if the machine has a built-in table or is not the host. Fails, with
+ * a hint, only if the library would be used and is missing.
+ */
+bool libpfm_list(struct machine *machine, struct libpfm_entries *entries, struct error *err);
+
+/* Adds the names of a code, if libpfm4 serves this machine and has any. */
+void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
+		   struct decoding *decoding);
+
+static inline void libpfm_entries_release(struct libpfm_entries *entries)
+{
+	vector_release(entries);
+}

@@ -1,0 +1,16 @@
+/* perf's modifier letters, as in cycles:upp. They start as { 0 }. It owns nothing. */
+#pragma once
+
+#include "pmu/event/event.h"
+#include "pmu/event/spec.h"
+
+struct modifiers {
+	bool user, kernel, hypervisor, guest, host;
+	bool precise_max, pinned, exclusive, weak_group, not_idle;
+	unsigned precise;
+};
+
+/* Reads a spec's and its group's, but no qualifier whose bit is set in `consumed`. */
+bool modifiers_parse(struct modifiers *modifiers, const struct event_spec *spec, uint64_t consumed,
+		     struct error *err);
+void modifiers_apply(const struct modifiers *modifiers, struct event *event);

@@ -1,0 +1,120 @@
+/* The names of the built-in tables, as a provider. */
+#include "base/str.h"
+#include "pmu/event/decode.h"
+#include "pmu/event/generic.h"
+#include "pmu/event/native.h"
+#include "pmu/event/provider.h"
+
+static void add_notes(const struct cpu_model *model, const struct event_spec *spec,
+		      const struct native_encoding *encoding, struct notes *notes)
+{
+	SCOPED(decoding) decoding = { 0 };
+
+	if (!encoding->has_numeric_mask && !encoding->has_oprofile_default)
+		return;
+	decoding_init(&decoding, model, encoding->code.config, encoding->code.config1);
+	if (decoding.undefined_mask)
+		notes_add(notes, "%s has unit mask bits 0x%02x, which %s does not define",
+			  spec->text, decoding.undefined_mask, model->title);
+	else if (encoding->has_oprofile_default && decoding.spec)
+		notes_add(notes, "%s has OProfile's default mask, and so is %s", spec->text,
+			  decoding.spec);
+}
+
+static enum lookup resolve_native(const struct event_spec *spec, struct machine *machine,
+				  struct resolution *resolution, struct error *err)
+{
+	const struct cpu_model *model = machine_model(machine);
+	struct native_encoding encoding;
+	SCOPED(strbuf) text = { 0 };
+
+	if (!model || !native_knows(model, spec->name.text))
+		return LOOKUP_UNKNOWN;
+	strbuf_add_text(&text, spec->name.text);
+	vector_for_each(const struct spec_word, word, &spec->qualifiers)
+		strbuf_add_item(&text, ":", word->text);
+	if (!native_encode(model, text.at, resolution->sampling, &encoding, err)) {
+		error_point_at(err, spec->list, spec->name.offset + encoding.fault_offset);
+		return LOOKUP_FAILED;
+	}
+	resolution_add(resolution, PERF_TYPE_RAW, encoding.code.config);
+	resolution->consumed = ~encoding.perf_modifiers;
+
+	struct event *event = vector_last(&resolution->events);
+
+	event->attr.config1 = encoding.code.config1;
+	event->attr.sample_period = encoding.period;
+	event->attr.exclude_user = encoding.exclude_user;
+	event->attr.exclude_kernel = encoding.exclude_kernel;
+	event->attr.exclude_hv = encoding.levels_given;
+	event->levels_given = encoding.levels_given;
+	event->node_wide = encoding.flags & ENTRY_NODE_WIDE;
+	add_notes(model, spec, &encoding, resolution->notes);
+	return LOOKUP_FOUND;
+}
+
+/*
+ * Generic names ignore case, and so would hide L1D and ITLB on Intel and CYCLES on POWER7. Those
+ * are the CPU's own when they are in capitals, or are followed by more than perf's modifiers.
+ */
+static bool looks_native(const struct event_spec *spec)
+{
+	vector_for_each(const struct spec_word, word, &spec->qualifiers) {
+		if (!spec_is_modifiers(word->text))
+			return true;
+	}
+	return !strpbrk(spec->name.text, "abcdefghijklmnopqrstuvwxyz");
+}
+
+static enum lookup resolve_hidden(const struct event_spec *spec, struct machine *machine,
+				  struct resolution *resolution, struct error *err)
+{
+	if (!looks_native(spec) || !generic_event_named(spec->name.text))
+		return LOOKUP_UNKNOWN;
+	if (machine_model(machine))
+		return resolve_native(spec, machine, resolution, err);
+	return libpfm_provider.resolve(spec, machine, resolution, err);
+}
+
+static void suggest_native(struct machine *machine, struct suggestions *suggestions)
+{
+	const struct cpu_model *model = machine_model(machine);
+	const char *typed = suggestions->typed;
+
+	if (!model)
+		return;
+
+	OWNED_MEMORY char *before_dot = xstrndup(typed, strcspn(typed, "."));
+
+	model_entries_for_each(model_name, entry, model, model->vendor_names)
+		suggestions_consider(suggestions, entry->name);
+	suggestions->typed = before_dot;
+	model_entries_for_each(model_event, event, model, model->events)
+		suggestions_consider(suggestions, event->name);
+	model_entries_for_each(model_name, entry, model, model->oprofile_names) {
+		if (!strchr(entry->name, '.') && !native_event_named(model, entry->name))
+			suggestions_consider(suggestions, entry->name);
+	}
+	suggestions->typed = typed;
+}
+
+static void name_other_cpus(const struct event_spec *spec, struct machine *machine,
+			    struct error *err)
+{
+	const struct cpu_model *first = NULL;
+	SCOPED(strbuf) titles = { 0 };
+
+	(void)machine;
+	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
+		if (native_knows(*model, spec->name.text)) {
+			strbuf_add_item(&titles, ", ", (*model)->title);
+			first = first ? first : *model;
+		}
+	}
+	if (first)
+		error_hint(err, "it is an event of another CPU: %s (--model %s)", titles.at,
+			   first->name);
+}
+
+const struct name_provider hidden_native_provider = { .resolve = resolve_hidden };
+const struct name_provider native_provider = { resolve_native, suggest_native, name_other_cpus };

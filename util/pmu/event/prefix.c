@@ -1,0 +1,48 @@
+/* PMU::EVENT, where PMU is libpfm4's name for one, as pfmon and PAPI print their events. */
+#include "arch/model.h"
+#include "base/str.h"
+#include "pmu/event/provider.h"
+
+static const struct cpu_model *model_of_prefix(const char *prefix)
+{
+	for (const struct cpu_model *const *model = cpu_models; *model; model++)
+		if (str_equal_nocase((*model)->libpfm_name, prefix))
+			return *model;
+	return NULL;
+}
+
+static bool refuse_in_table(const struct event_spec *spec, struct machine *machine,
+			    struct error *err)
+{
+	struct suggestions suggestions = { .typed = spec->name.text };
+
+	error_set(err, 0, "unknown event '%s'", spec->text);
+	providers_hint(spec, machine, &suggestions, err);
+	return error_hint(err, "'pmt list native' shows the events");
+}
+
+bool prefixed_resolve(const struct event_spec *spec, struct machine *machine,
+		      struct resolution *resolution, struct error *err)
+{
+	const struct cpu_model *named = model_of_prefix(spec->prefix.text);
+	const struct cpu_model *own = machine_model(machine);
+	bool in_table = named && own && named->events == own->events;
+	enum lookup lookup = LOOKUP_UNKNOWN;
+
+	if (in_table)
+		lookup = native_provider.resolve(spec, machine, resolution, err);
+	else if (str_equal_nocase(spec->prefix.text, "perf"))
+		lookup = generic_provider.resolve(spec, machine, resolution, err);
+	if (lookup == LOOKUP_UNKNOWN && !in_table)
+		lookup = libpfm_provider.resolve(spec, machine, resolution, err);
+	if (lookup != LOOKUP_UNKNOWN)
+		return lookup == LOOKUP_FOUND;
+	if (in_table)
+		return refuse_in_table(spec, machine, err);
+	error_set(err, 0, "unknown event '%s'", spec->text);
+	if (named)
+		return error_hint(err, "%s:: is another CPU: %s (--model %s)", spec->prefix.text,
+				  named->title, named->name);
+	libpfm_provider.explain_unknown(spec, machine, err);
+	return error_hint(err, "try it without '%s::', or see 'pmt list'", spec->prefix.text);
+}

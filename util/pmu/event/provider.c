@@ -1,0 +1,30 @@
+#include "pmu/event/provider.h"
+
+/* The first that knows a name decides what it means. */
+static const struct name_provider *const providers[] = {
+	&hidden_native_provider, &generic_provider,    &breakpoint_provider,
+	&alias_provider,	 &native_provider,     &papi_provider,
+	&raw_provider,		 &tracepoint_provider, &libpfm_provider,
+};
+
+enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,
+			      struct resolution *resolution, struct error *err)
+{
+	enum lookup lookup = LOOKUP_UNKNOWN;
+
+	for (size_t i = 0; i < ARRAY_SIZE(providers) && lookup == LOOKUP_UNKNOWN; i++)
+		lookup = providers[i]->resolve(spec, machine, resolution, err);
+	return lookup;
+}
+
+void providers_hint(const struct event_spec *spec, struct machine *machine,
+		    struct suggestions *suggestions, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
+		if (providers[i]->suggest)
+			providers[i]->suggest(machine, suggestions);
+	suggestions_hint(suggestions, "", err);
+	for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
+		if (providers[i]->explain_unknown)
+			providers[i]->explain_unknown(spec, machine, err);
+}

@@ -1,0 +1,81 @@
+/*
+ * A source of event names. They are asked in turn, and the modifiers are applied afterwards. One
+ * thread.
+ */
+#pragma once
+
+#include "base/suggest.h"
+#include "pmu/event/event.h"
+#include "pmu/event/spec.h"
+
+/* What a name means. Its strings are constant, or belong to the machine or to `arena`. */
+struct resolution {
+	/* Given to the provider. */
+	bool sampling, simulated;
+	struct notes *notes;
+	struct arena *arena;
+
+	/*
+	 * Each with its sign, type and configs, and perhaps its PMU, a period, or exclude bits with
+	 * `levels_given`. On a hybrid CPU, a generic one without a PMU is then put on each core
+	 * PMU.
+	 */
+	VECTOR(struct event) events;
+	const char *unit;
+	double scale;
+	const char *meaning; /* the table's name for a raw code */
+	bool name_per_event; /* a glob: each event is a row of its own, under its `name` */
+	uint64_t consumed; /* bit N: qualifier N was the provider's, and is no modifier */
+};
+
+enum lookup {
+	LOOKUP_FOUND,
+	LOOKUP_UNKNOWN, /* the next provider may know it */
+	LOOKUP_FAILED, /* it is this provider's name, but wrongly used: the error says how */
+};
+
+struct name_provider {
+	enum lookup (*resolve)(const struct event_spec *spec, struct machine *machine,
+			       struct resolution *resolution, struct error *err);
+	/* Offers every name that it knows. NULL if they cannot be listed. */
+	void (*suggest)(struct machine *machine, struct suggestions *suggestions);
+	/* Adds hints to the error for a name that no provider knows. May be NULL. */
+	void (*explain_unknown)(const struct event_spec *spec, struct machine *machine,
+				struct error *err);
+};
+
+extern const struct name_provider generic_provider, raw_provider;
+extern const struct name_provider alias_provider, breakpoint_provider, tracepoint_provider;
+extern const struct name_provider hidden_native_provider, native_provider, papi_provider;
+extern const struct name_provider libpfm_provider;
+
+/* Asks each provider in turn. */
+enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,
+			      struct resolution *resolution, struct error *err);
+/* Hints at the nearest names, theirs or those already offered, and at what else they know. */
+void providers_hint(const struct event_spec *spec, struct machine *machine,
+		    struct suggestions *suggestions, struct error *err);
+/* Resolves PMU/TERMS/ or EVENT/TERMS/. */
+bool slashes_resolve(const struct event_spec *spec, struct machine *machine,
+		     struct resolution *resolution, struct error *err);
+/* Resolves PMU::EVENT. */
+bool prefixed_resolve(const struct event_spec *spec, struct machine *machine,
+		      struct resolution *resolution, struct error *err);
+/* Sends a generic or raw event to one PMU. */
+void event_place_on(struct event *event, const struct pmu *pmu, struct machine *machine);
+
+static inline void resolution_add(struct resolution *resolution, uint32_t type, uint64_t config)
+{
+	vector_push(&resolution->events,
+		    (struct event){ .attr = { .type = type, .config = config }, .sign = 1 });
+}
+
+static inline void resolution_consume(struct resolution *resolution, size_t qualifier)
+{
+	resolution->consumed |= UINT64_C(1) << qualifier;
+}
+
+static inline void resolution_release(struct resolution *resolution)
+{
+	vector_release(&resolution->events);
+}

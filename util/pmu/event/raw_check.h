@@ -1,0 +1,11 @@
+/*
+ * Notices a raw code that is unlikely to be what was meant. The kernel would count it all the same.
+ * One thread.
+ */
+#pragma once
+
+#include "pmu/event/provider.h"
+
+/* Says what the code, just added to `resolution`, means. Adds a note if `typed` looks wrong. */
+void raw_code_review(struct machine *machine, const char *typed, uint64_t config,
+		     struct resolution *resolution);

@@ -1,0 +1,284 @@
+/* The PMUs of sysfs: their aliases as bare names, and PMU/TERMS/. */
+#include "base/str.h"
+#include "pmu/event/generic.h"
+#include "pmu/event/raw_check.h"
+#include "pmu/event/terms.h"
+
+static struct event *add_on(struct resolution *resolution, const struct pmu *pmu)
+{
+	resolution_add(resolution, pmu->type, 0);
+	vector_last(&resolution->events)->pmu = pmu;
+	return vector_last(&resolution->events);
+}
+
+static bool add_alias(struct resolution *resolution, const struct event_spec *spec,
+		      const struct pmu *pmu, const struct pmu_alias *alias, struct error *err)
+{
+	struct event *event = add_on(resolution, pmu);
+
+	/* Core PMUs may weigh one alias differently, and then no scale fits the sum. */
+	if (resolution->events.len > 1 && resolution->scale != alias->scale) {
+		error_set(err, 0, "'%s' has another scale on %s, so it has no sum", alias->name,
+			  pmu->name);
+		return error_hint(err, "name each PMU, as in %s/%s/", pmu->name, alias->name);
+	}
+	resolution->unit = alias->unit;
+	resolution->scale = alias->scale;
+	return terms_apply_alias(alias, spec, pmu, &event->attr, err);
+}
+
+/* Whether their counts may be added: the cores of a hybrid CPU, or numbered boxes of one kind. */
+static bool same_family(const struct pmu *a, const struct pmu *b)
+{
+	const char *number = strrchr(a->name, '_');
+	OWNED_MEMORY char *family = xstrndup(a->name, number ? (size_t)(number - a->name) : 0);
+
+	return (a->is_core && b->is_core) || (pmu_matches(a, family) && pmu_matches(b, family));
+}
+
+static bool add_aliases(struct resolution *resolution, const struct event_spec *spec,
+			const struct pmus *pmus, bool of_cores, struct error *err)
+{
+	const char *name = spec->name.text;
+
+	vector_for_each(const struct pmu, pmu, pmus) {
+		const struct pmu_alias *alias = pmu->is_core == of_cores ?
+							pmu_alias_named(pmu, name) :
+							NULL;
+		const struct pmu *first = resolution->events.len ? resolution->events.at->pmu :
+								   NULL;
+
+		if (!alias)
+			continue;
+		if (first && !same_family(first, pmu)) {
+			error_set(err, 0, "unrelated PMUs have an event '%s'", name);
+			return error_hint(err, "name one, as in %s/%s/ or %s/%s/", first->name,
+					  name, pmu->name, name);
+		}
+		if (!add_alias(resolution, spec, pmu, alias, err))
+			return false;
+	}
+	return true;
+}
+
+static enum lookup resolve_alias(const struct event_spec *spec, struct machine *machine,
+				 struct resolution *resolution, struct error *err)
+{
+	/* Masks and OProfile's fields are for the tables, and the rest for tracepoints. */
+	vector_for_each(const struct spec_word, word, &spec->qualifiers)
+		if (!spec_is_modifiers(word->text))
+			return LOOKUP_UNKNOWN;
+
+	const struct pmus *pmus = machine_pmus(machine);
+
+	if (!add_aliases(resolution, spec, pmus, true, err) ||
+	    (!resolution->events.len && !add_aliases(resolution, spec, pmus, false, err)))
+		return LOOKUP_FAILED;
+	return resolution->events.len ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
+}
+
+static void suggest_aliases_of(const struct pmu *pmu, struct suggestions *suggestions)
+{
+	const struct pmu_aliases *aliases = pmu_aliases(pmu);
+
+	vector_for_each(const struct pmu_alias, alias, aliases)
+		suggestions_consider(suggestions, alias->name);
+}
+
+static void suggest_aliases(struct machine *machine, struct suggestions *suggestions)
+{
+	const struct pmus *pmus = machine_pmus(machine);
+
+	vector_for_each(const struct pmu, pmu, pmus)
+		suggest_aliases_of(pmu, suggestions);
+}
+
+const struct name_provider alias_provider = { .resolve = resolve_alias,
+					      .suggest = suggest_aliases };
+
+/* The term that names an event, which is the first with no value that is not a setting. */
+static const struct spec_term *naming_term(const struct event_spec *spec, const struct pmu *pmu)
+{
+	vector_for_each(const struct spec_term, term, &spec->terms)
+		if (!term->value.text && !term_is_setting(term, pmu))
+			return term;
+	return NULL;
+}
+
+static struct event_spec spec_of_term(const struct event_spec *spec, const struct spec_term *term)
+{
+	return (struct event_spec){ .list = spec->list, .text = term->key.text, .name = term->key };
+}
+
+/* A generic name, a table's or a raw code, on one PMU. */
+static enum lookup add_named(struct resolution *resolution, const struct event_spec *named,
+			     const struct pmu *pmu, struct machine *machine, struct error *err)
+{
+	SCOPED(resolution) inner = { .sampling = resolution->sampling,
+				     .notes = resolution->notes,
+				     .arena = resolution->arena };
+	SCOPED(notes) about_the_core = { 0 };
+
+	if (!pmu->is_core)
+		inner.notes = &about_the_core;
+
+	enum lookup lookup = pmu->is_core ? providers_resolve(named, machine, &inner, err) :
+					    raw_provider.resolve(named, machine, &inner, err);
+
+	if (lookup != LOOKUP_FOUND)
+		return lookup;
+	vector_for_each(struct event, event, &inner.events) {
+		if (!event_is_hardware(event) || (event->pmu && event->pmu != pmu))
+			return LOOKUP_UNKNOWN;
+		event_place_on(event, pmu, machine);
+		vector_push(&resolution->events, *event);
+	}
+	if (pmu->is_core && !machine_is_hybrid(machine))
+		resolution->meaning = inner.meaning;
+	return LOOKUP_FOUND;
+}
+
+/* Whether the PMU's fields mean anything in the event's config. */
+static bool has_fields(const struct event *event, const struct pmu *pmu)
+{
+	return pmu && event->attr.type == pmu->type;
+}
+
+static bool apply_terms(const struct event_spec *spec, const struct spec_term *except,
+			const struct pmu *pmu, struct event *event, struct resolution *resolution,
+			struct error *err)
+{
+	const struct perf_event_attr before = event->attr;
+
+	vector_for_each(const struct spec_term, term, &spec->terms) {
+		if (term == except)
+			continue;
+		if (!has_fields(event, pmu) && !term_is_setting(term, NULL) &&
+		    term_is_setting(term, pmu)) {
+			error_set(err, 0, "a generic event has no field '%s'", term->key.text);
+			error_point_at(err, spec->list, term->key.offset);
+			return error_hint(err, "use the CPU's own name for it; see 'pmt list'");
+		}
+		if (!term_apply(term, spec, has_fields(event, pmu) ? pmu : NULL, &event->attr, err))
+			return false;
+	}
+	if (event->attr.config != before.config || event->attr.config1 != before.config1)
+		resolution->meaning = NULL;
+	return true;
+}
+
+static enum lookup add_on_pmu(struct resolution *resolution, const struct event_spec *spec,
+			      const struct pmu *pmu, struct machine *machine, struct error *err)
+{
+	const struct spec_term *term = naming_term(spec, pmu);
+	const struct pmu_alias *alias = term ? pmu_alias_named(pmu, term->key.text) : NULL;
+	size_t first = resolution->events.len;
+	enum lookup lookup = LOOKUP_FOUND;
+
+	if (alias) {
+		if (!add_alias(resolution, spec, pmu, alias, err))
+			return LOOKUP_FAILED;
+	} else if (term) {
+		struct event_spec named = spec_of_term(spec, term);
+
+		lookup = add_named(resolution, &named, pmu, machine, err);
+	} else {
+		add_on(resolution, pmu);
+	}
+	for (size_t i = first; i < resolution->events.len; i++)
+		if (!apply_terms(spec, term, pmu, &resolution->events.at[i], resolution, err))
+			return LOOKUP_FAILED;
+	/* Fields alone are a raw code in another spelling. */
+	if (!term && pmu->is_core && !machine_is_hybrid(machine) &&
+	    !resolution->events.at[first].attr.config1)
+		raw_code_review(machine, spec->text, resolution->events.at[first].attr.config,
+				resolution);
+	return lookup;
+}
+
+static bool refuse_name_on(const struct pmu *pmu, const struct event_spec *spec,
+			   struct machine *machine, struct error *err)
+{
+	struct event_spec named = spec_of_term(spec, naming_term(spec, pmu));
+	struct suggestions suggestions = { .typed = named.text };
+	const struct pmu_formats *formats = pmu_formats(pmu);
+
+	error_set(err, 0, "PMU '%s' has no event or term '%s'", spec->name.text, named.text);
+	error_point_at(err, spec->list, named.name.offset);
+	vector_for_each(const struct pmu_format, format, formats)
+		suggestions_consider(&suggestions, format->name);
+	if (pmu->is_core && !machine_is_hybrid(machine)) {
+		providers_hint(&named, machine, &suggestions, err);
+	} else {
+		suggest_aliases_of(pmu, &suggestions);
+		suggestions_hint(&suggestions, "", err);
+	}
+	return error_hint(err, "'pmt list %s' shows its events", pmu->name);
+}
+
+static bool refuse_pmu(const struct event_spec *spec, struct machine *machine, struct error *err)
+{
+	struct suggestions suggestions = { .typed = spec->name.text };
+	const struct pmus *pmus = machine_pmus(machine);
+	SCOPED(strbuf) names = { 0 };
+
+	error_set(err, 0, "unknown PMU or event '%s'", spec->name.text);
+	error_point_at(err, spec->list, spec->name.offset);
+	if (str_equal_nocase(spec->name.text, "cpu") && !machine_has_core_pmu(machine))
+		return error_hint(err, "this machine exposes no core PMU; --model supplies the "
+				       "fields and names of a known CPU");
+	vector_for_each(const struct pmu, pmu, pmus) {
+		suggestions_consider(&suggestions, pmu->name);
+		strbuf_add_item(&names, ", ", pmu->name);
+	}
+	providers_hint(spec, machine, &suggestions, err);
+	return names.len && error_hint(err, "the PMUs are %s", strbuf_text(&names));
+}
+
+static const struct pmu *pmu_of(const struct event *event, struct machine *machine)
+{
+	if (event->pmu || !event_is_hardware(event))
+		return event->pmu;
+
+	const struct pmus *pmus = machine_pmus(machine);
+
+	vector_for_each(const struct pmu, pmu, pmus)
+		if (pmu->type == PERF_TYPE_RAW)
+			return pmu;
+	return NULL;
+}
+
+/* EVENT/TERMS/, as in cycles/period=1000/. */
+static bool resolve_event_with_terms(const struct event_spec *spec, struct machine *machine,
+				     struct resolution *resolution, struct error *err)
+{
+	enum lookup lookup = providers_resolve(spec, machine, resolution, err);
+
+	if (lookup != LOOKUP_FOUND)
+		return lookup == LOOKUP_UNKNOWN && refuse_pmu(spec, machine, err);
+	vector_for_each(struct event, event, &resolution->events)
+		if (!apply_terms(spec, NULL, pmu_of(event, machine), event, resolution, err))
+			return false;
+	return true;
+}
+
+bool slashes_resolve(const struct event_spec *spec, struct machine *machine,
+		     struct resolution *resolution, struct error *err)
+{
+	if (generic_event_named(spec->name.text))
+		return resolve_event_with_terms(spec, machine, resolution, err);
+
+	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmu *matched = NULL;
+
+	vector_for_each(const struct pmu, pmu, pmus) {
+		if (!pmu_matches(pmu, spec->name.text))
+			continue;
+		matched = pmu;
+		if (add_on_pmu(resolution, spec, pmu, machine, err) == LOOKUP_FAILED)
+			return false;
+	}
+	if (!matched)
+		return resolve_event_with_terms(spec, machine, resolution, err);
+	return resolution->events.len || refuse_name_on(matched, spec, machine, err);
+}

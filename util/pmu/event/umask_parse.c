@@ -1,0 +1,275 @@
+#include "pmu/event/umask_parse.h"
+
+#include <inttypes.h>
+
+#include "base/str.h"
+#include "pmu/event/spec.h"
+
+#define DIGITS "0123456789"
+
+enum level { LEVEL_KERNEL, LEVEL_USER, LEVEL_COUNT };
+
+struct sorter {
+	struct native_words *words;
+	const struct cpu_model *model;
+	struct native_word_list fields; /* the masks and numbers that follow a colon */
+	size_t colons; /* so far */
+	bool wanted[LEVEL_COUNT], refused[LEVEL_COUNT];
+	struct error *err;
+};
+
+static void sorter_release(struct sorter *sorter)
+{
+	vector_release(&sorter->fields);
+}
+
+static struct error *fault(struct sorter *sorter, const struct native_word *word)
+{
+	sorter->words->fault_offset = word->offset;
+	return sorter->err;
+}
+
+static bool is_hexadecimal(const char *text)
+{
+	return strncasecmp(text, "0x", 2) == 0;
+}
+
+static bool is_number(const char *text)
+{
+	return is_hexadecimal(text) || (*text && !text[strspn(text, DIGITS)]);
+}
+
+/* pfmon and OProfile both read numbers as C does. */
+static bool read_number(struct sorter *sorter, struct native_word *word, const char *text)
+{
+	size_t prefix = is_hexadecimal(text) ? 2 : 0;
+	unsigned base = text[0] == '0' ? 8 : 10;
+
+	if (parse_digits(text + prefix, strlen(text + prefix), prefix ? 16 : base, &word->value))
+		return true;
+	error_set(fault(sorter, word), 0, "bad number in '%s'", word->text);
+	return error_hint(sorter->err, "write up to 64 bits as 16, 0x10 or 020");
+}
+
+static bool is_key(const char *word, const char *key)
+{
+	size_t length = strcspn(word, "=");
+
+	return length == strlen(key) && strncasecmp(word, key, length) == 0;
+}
+
+static bool is_level(const char *word)
+{
+	return is_key(word, "u") || is_key(word, "k");
+}
+
+static bool set_level(struct sorter *sorter, const struct native_word *word, enum level level)
+{
+	if (word->value > 1)
+		return error_set(fault(sorter, word), 0, "the field '%s' is 0 or 1, not %" PRIu64,
+				 level == LEVEL_USER ? "user" : "kernel", word->value);
+	/* OProfile's 1 is its default, and asks for nothing. */
+	if (!word->value)
+		sorter->refused[level] = true;
+	else if (is_level(word->text))
+		sorter->wanted[level] = true;
+	return true;
+}
+
+static const struct native_field *field_named(const struct cpu_model *model, const char *word)
+{
+	/* Without a value, the field 'any' would swallow Intel's INST_RETIRED.ANY. */
+	bool has_value = strchr(word, '=');
+
+	for (const struct native_field *field = native_fields; field->name; field++)
+		if ((is_key(word, field->modifier) || (has_value && is_key(word, field->name))) &&
+		    native_has_format(model, field->name))
+			return field;
+	return NULL;
+}
+
+static bool refuse_modifier(struct sorter *sorter, const struct native_word *word)
+{
+	SCOPED(strbuf) known = { 0 };
+
+	for (const struct native_field *field = native_fields; field->name; field++)
+		if (native_has_format(sorter->model, field->name))
+			strbuf_printf(&known, "%s%s, ", field->modifier,
+				      field->width > 1 ? "=N" : "");
+	error_set(fault(sorter, word), 0, "%s has no modifier '%s'", sorter->model->title,
+		  word->text);
+	return error_hint(sorter->err, "its modifiers are %su and k", strbuf_text(&known));
+}
+
+static bool sort_setting(struct sorter *sorter, struct native_word *word)
+{
+	const char *equals = strchr(word->text, '=');
+
+	word->value = 1;
+	if (equals && !read_number(sorter, word, equals + 1))
+		return false;
+	if (is_level(word->text))
+		return set_level(sorter, word, is_key(word->text, "u") ? LEVEL_USER : LEVEL_KERNEL);
+	if (!word->field)
+		return refuse_modifier(sorter, word);
+	if (!equals && word->field->width > 1)
+		return error_set(fault(sorter, word), 0,
+				 "the modifier '%s' needs a value, as in %s=4", word->text,
+				 word->text);
+	vector_push(&sorter->words->settings, *word);
+	return true;
+}
+
+static bool sort_word(struct sorter *sorter, struct native_word *word, bool after_dot)
+{
+	struct native_words *words = sorter->words;
+
+	if (!native_mask_named(sorter->model, words->event, word->text)) {
+		word->field = field_named(sorter->model, word->text);
+		if (word->field || strchr(word->text, '=') || is_level(word->text))
+			return sort_setting(sorter, word);
+		if (!after_dot && spec_is_modifiers(word->text)) {
+			words->perf_modifiers |= 1ULL << (sorter->colons - 1) % SPEC_MAX_QUALIFIERS;
+			return true;
+		}
+		if (is_number(word->text) && !read_number(sorter, word, word->text))
+			return false;
+	}
+
+	struct native_word_list *list = after_dot && !is_number(word->text) ? &words->masks :
+									      &sorter->fields;
+
+	vector_push(list, *word);
+	return true;
+}
+
+/* The field that is operf's count, or NULL. */
+static const struct native_word *find_period(const struct native_word_list *fields, bool sampling)
+{
+	const struct native_word *number = NULL;
+	size_t numbers = 0;
+
+	vector_for_each(const struct native_word, field, fields) {
+		if (is_number(field->text) && !numbers++)
+			number = field;
+	}
+	if (!number)
+		return NULL;
+
+	bool is_first = number == fields->at;
+
+	if (is_first && fields->len == 4 && numbers >= 3)
+		return number;
+	if (numbers > 1)
+		return sampling && is_first ? number : NULL;
+	/* Before a mask's name, a number too wide to be a mask can only be a count. */
+	if (is_first && fields->len > 1 && number->value > UINT8_MAX)
+		return number;
+	return sampling && !is_hexadecimal(number->text) ? number : NULL;
+}
+
+/* Without the count, operf's fields are ocount's: the mask, then kernel, then user. */
+static bool sort_fields(struct sorter *sorter, bool sampling)
+{
+	struct native_words *words = sorter->words;
+	const struct native_word *period = find_period(&sorter->fields, sampling);
+	bool has_mask = false;
+	enum level level = LEVEL_KERNEL;
+
+	if (period && (!period->value || period->value > INT64_MAX))
+		return error_set(fault(sorter, period), 0, "a period is from 1 to 2^63 - 1, not %s",
+				 period->text);
+	words->period = period ? period->value : 0;
+	vector_for_each(const struct native_word, field, &sorter->fields) {
+		if (field == period)
+			continue;
+		if (!is_number(field->text)) {
+			vector_push(&words->masks, *field);
+		} else if (!has_mask || (!words->number.text && is_hexadecimal(field->text))) {
+			words->number = *field;
+		} else if (level == LEVEL_COUNT || !set_level(sorter, field, level++)) {
+			if (!error_is_set(sorter->err))
+				error_set(fault(sorter, field), 0, "too many numbers in '%s'",
+					  words->spec);
+			return error_hint(sorter->err, "OProfile's form is NAME:%sMASK:KERNEL:USER",
+					  sampling ? "COUNT:" : "");
+		}
+		has_mask = true;
+	}
+
+	/* OProfile's 0 asks for the default mask. Alone, 0x0 is pfmon's mask with no bits. */
+	bool is_default = words->number.text && !words->number.value &&
+			  (sorter->fields.len > 1 || !is_hexadecimal(words->number.text));
+
+	if (is_default)
+		words->number.text = NULL;
+	words->is_oprofile = period || is_default || level != LEVEL_KERNEL;
+	return true;
+}
+
+static bool settle_levels(struct sorter *sorter)
+{
+	if (sorter->refused[LEVEL_KERNEL] && sorter->refused[LEVEL_USER]) {
+		error_set(sorter->err, 0, "'%s' would count nothing", sorter->words->spec);
+		return error_hint(sorter->err, "set kernel, user or both to 1");
+	}
+
+	bool user = sorter->wanted[LEVEL_USER] || sorter->refused[LEVEL_KERNEL];
+	bool kernel = sorter->wanted[LEVEL_KERNEL] || sorter->refused[LEVEL_USER];
+
+	sorter->words->levels_given = user || kernel;
+	sorter->words->exclude_user = kernel && !user;
+	sorter->words->exclude_kernel = user && !kernel;
+	return true;
+}
+
+bool native_words_sort(struct native_words *words, const struct cpu_model *model, bool sampling,
+		       struct error *err)
+{
+	SCOPED(sorter) sorter = { .words = words, .model = model, .err = err };
+	const char *at = words->spec + strcspn(words->spec, ".:");
+
+	error_clear(err);
+	while (*at) {
+		bool after_dot = *at++ == '.';
+		size_t length = strcspn(at, ".:");
+		struct native_word word = {
+			.text = arena_strndup(&words->arena, at, length),
+			.offset = (size_t)(at - words->spec),
+		};
+
+		sorter.colons += !after_dot;
+		if (!sort_word(&sorter, &word, after_dot))
+			return false;
+		at += length;
+	}
+	return sort_fields(&sorter, sampling) && settle_levels(&sorter);
+}
+
+/* On POWER, OProfile names an event once for each group of counters that holds it. */
+static void drop_group_suffix(char *name)
+{
+	char *suffix = strrchr(name, '_');
+
+	if (suffix && strncasecmp(suffix, "_GRP", 4) == 0 && suffix[4] &&
+	    !suffix[4 + strspn(suffix + 4, DIGITS)])
+		*suffix = '\0';
+}
+
+void native_words_init(struct native_words *words, const struct cpu_model *model, const char *spec)
+{
+	char *name = arena_strndup(&words->arena, spec, strcspn(spec, ".:"));
+
+	if (model->identity.arch == ARCH_POWERPC)
+		drop_group_suffix(name);
+	words->spec = spec;
+	words->name = name;
+	words->event = native_event_named(model, name);
+}
+
+void native_words_release(struct native_words *words)
+{
+	vector_release(&words->masks);
+	vector_release(&words->settings);
+	arena_release(&words->arena);
+}

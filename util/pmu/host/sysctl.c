@@ -1,0 +1,43 @@
+#include "pmu/host/sysctl.h"
+
+#include <stdio.h>
+
+#include "base/file.h"
+#include "pmu/host/cpuinfo.h"
+
+static const char *const names[] = {
+	[SETTING_PARANOID] = "kernel.perf_event_paranoid",
+	[SETTING_MAX_SAMPLE_RATE] = "kernel.perf_event_max_sample_rate",
+	[SETTING_MAX_STACK] = "kernel.perf_event_max_stack",
+	[SETTING_MLOCK_KB] = "kernel.perf_event_mlock_kb",
+	[SETTING_NMI_WATCHDOG] = "kernel.nmi_watchdog",
+};
+
+bool setting_read(enum setting setting, int64_t *value)
+{
+	char path[64];
+	int64_t number;
+
+	snprintf(path, sizeof(path), "/proc/sys/%s", names[setting]);
+	for (char *dot = path; (dot = strchr(dot, '.'));)
+		*dot = '/';
+	if (!file_read_number(path, &number))
+		return false;
+	*value = number;
+	return true;
+}
+
+const char *setting_name(enum setting setting)
+{
+	return names[setting];
+}
+
+/* POWER's runs on a timer. */
+bool watchdog_holds_counter(void)
+{
+	struct cpuinfo info;
+	int64_t is_on;
+
+	return setting_read(SETTING_NMI_WATCHDOG, &is_on) && is_on &&
+	       !(cpuinfo_read("/proc/cpuinfo", &info) && info.cpu.arch == ARCH_POWERPC);
+}

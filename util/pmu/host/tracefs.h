@@ -1,0 +1,25 @@
+/* The kernel's tracepoints, as tracefs lists them. One thread for each machine. */
+#pragma once
+
+#include "pmu/host/host.h"
+
+struct tracepoint {
+	const char *system, *name;
+	uint64_t id; /* for perf_event_attr.config */
+	const char *events_folder; /* which holds SYSTEM/NAME */
+};
+
+VECTOR_TYPE(tracepoints, struct tracepoint);
+
+/*
+ * Appends those that match both globs in any letter case, sorted, with their strings in `arena`.
+ * If tracefs is not mounted, root gets a mount of its own, which lasts as long as `machine`.
+ * Otherwise it fails, with a checked hint, as it does if tracefs is not readable.
+ */
+bool tracepoints_find(struct tracepoints *found, struct machine *machine, const char *system,
+		      const char *name, struct arena *arena, struct error *err);
+
+static inline void tracepoints_release(struct tracepoints *tracepoints)
+{
+	vector_release(tracepoints);
+}

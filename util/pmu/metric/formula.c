@@ -1,0 +1,380 @@
+#include "pmu/metric/formula.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "base/str.h"
+
+#define SPACES " \t\r\n"
+
+struct parser {
+	const char *text;
+	size_t offset;
+	unsigned nesting, parts;
+	struct machine *machine;
+	struct arena *arena;
+	struct error *err;
+};
+
+/* A token comes before those that it starts with. */
+static const struct infix {
+	const char *token;
+	unsigned binding;
+	enum formula_kind kind;
+} infixes[] = {
+	{ "or", 1, FORMULA_OR },       { "and", 2, FORMULA_AND },    { "<=", 3, FORMULA_AT_MOST },
+	{ ">=", 3, FORMULA_AT_LEAST }, { "==", 3, FORMULA_EQUAL },   { "!=", 3, FORMULA_UNEQUAL },
+	{ "<", 3, FORMULA_LESS },      { ">", 3, FORMULA_GREATER },  { "+", 4, FORMULA_ADD },
+	{ "-", 4, FORMULA_SUBTRACT },  { "*", 5, FORMULA_MULTIPLY }, { "/", 5, FORMULA_DIVIDE },
+};
+
+static const struct function {
+	const char *name;
+	enum formula_kind kind;
+	bool takes_name; /* rather than two formulas */
+} functions[] = {
+	{ "min", FORMULA_MIN },
+	{ "max", FORMULA_MAX },
+	{ "flagged", FORMULA_FLAGGED, .takes_name = true },
+	{ "permitted", FORMULA_PERMITTED, .takes_name = true },
+};
+
+static const struct formula *parse_choice(struct parser *parser);
+
+static bool is_word(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+/* What is left, from its next token on. */
+static const char *rest(struct parser *parser)
+{
+	parser->offset += strspn(parser->text + parser->offset, SPACES);
+	return parser->text + parser->offset;
+}
+
+static bool comes_next(struct parser *parser, const char *token)
+{
+	const char *after = str_after(rest(parser), token);
+
+	return after && !(is_word(*token) && is_word(*after));
+}
+
+static bool skip(struct parser *parser, const char *token)
+{
+	if (!comes_next(parser, token))
+		return false;
+	parser->offset += strlen(token);
+	return true;
+}
+
+static struct formula *refuse(struct parser *parser, const char *why)
+{
+	error_set(parser->err, 0, "bad formula: %s", why);
+	error_point_at(parser->err, parser->text, parser->offset);
+	if ((unsigned char)parser->text[parser->offset] >= 0x80)
+		error_hint(parser->err, "that character is not ASCII; type it again");
+	else
+		error_hint(parser->err, "write it as in 'ipc=instructions/cycles'");
+	return NULL;
+}
+
+static struct formula *add_part(struct parser *parser, struct formula part)
+{
+	if (++parser->parts > FORMULA_MAX_PARTS)
+		return refuse(parser, "it is too long");
+	return arena_copy(parser->arena, &part, sizeof(part));
+}
+
+static const struct formula *parse_number(struct parser *parser)
+{
+	const char *start = rest(parser);
+	char *end;
+	double number = strtod(start, &end);
+
+	if (end == start || is_word(*end) || *end == '.' || !isfinite(number))
+		return refuse(parser, "that is not a number");
+	parser->offset += (size_t)(end - start);
+	return add_part(parser, (struct formula){ FORMULA_NUMBER, .number = number });
+}
+
+/* perf's formulas write task\-clock, because there a bare '-' subtracts. */
+static bool is_escape(const char *text)
+{
+	return text[0] == '\\' && text[1] && strchr("-,=", text[1]);
+}
+
+/* Punctuation belongs to a name only between its words, and '=' only in a qualifier. */
+static size_t words_length(const char *text)
+{
+	bool in_qualifier = false;
+	size_t length = 0;
+
+	for (;; length++) {
+		char c = text[length];
+
+		if (is_word(c))
+			continue;
+		if (is_escape(text + length)) {
+			length++;
+			continue;
+		}
+		in_qualifier |= c == ':';
+		if (!c || !strchr(in_qualifier ? "-.:=" : "-.", c))
+			return length;
+		if (!is_word(text[length + 1]) && !(c == ':' && text[length + 1] == ':'))
+			return length;
+	}
+}
+
+/* Whether the slash after `length` bytes opens a list of terms, and is no division. */
+static bool opens_terms(struct parser *parser, const char *name, size_t length)
+{
+	if (name[length] != '/')
+		return false;
+
+	const char *term = name + length + 1, *after = term + words_length(term);
+
+	if (after == term)
+		return false;
+	if (after[0] == '=' && after[1] != '=')
+		return true;
+	if (!strchr(after, '/'))
+		return false;
+
+	OWNED_MEMORY char *word = xstrndup(name, length);
+	const struct pmus *pmus = machine_pmus(parser->machine);
+
+	vector_for_each(const struct pmu, pmu, pmus)
+		if (pmu_matches(pmu, word))
+			return true;
+	return str_equal(word, "cpu");
+}
+
+static struct formula *take_name(struct parser *parser, enum formula_kind kind, size_t length)
+{
+	struct formula part = { kind, .offset = parser->offset };
+	char *name = arena_strndup(parser->arena, parser->text + parser->offset, length);
+
+	part.name = name;
+	for (const char *from = name; *from; from++)
+		if (!is_escape(from))
+			*name++ = *from;
+	*name = '\0';
+	parser->offset += length;
+	return add_part(parser, part);
+}
+
+static struct formula *parse_quoted_name(struct parser *parser, enum formula_kind kind)
+{
+	const char *start = rest(parser), *end = strchr(start + 1, *start);
+
+	if (!end)
+		return refuse(parser, "this quote is not closed");
+	parser->offset++;
+
+	struct formula *part = take_name(parser, kind, (size_t)(end - start - 1));
+
+	parser->offset++;
+	return part;
+}
+
+static struct formula *parse_name(struct parser *parser, enum formula_kind kind)
+{
+	const char *start = rest(parser);
+	size_t length = words_length(start);
+
+	if (*start == '"' || *start == '\'')
+		return parse_quoted_name(parser, kind);
+	if (!is_word(*start) || comes_next(parser, "if") || comes_next(parser, "else") ||
+	    comes_next(parser, "and") || comes_next(parser, "or"))
+		return refuse(parser, "expected an event, a metric or a number");
+	if (opens_terms(parser, start, length)) {
+		const char *end = strchr(start + length + 1, '/');
+
+		if (!end) {
+			parser->offset += length;
+			return refuse(parser, "these terms have no closing '/'");
+		}
+		length = (size_t)(++end - start);
+		if (*end != '-')
+			length += words_length(end);
+	}
+	return take_name(parser, kind, length);
+}
+
+static const struct formula *parse_pair(struct parser *parser, enum formula_kind kind)
+{
+	const struct formula *left = parse_choice(parser);
+
+	if (!left)
+		return NULL;
+	if (!skip(parser, ","))
+		return refuse(parser, "expected a comma and a second value");
+
+	const struct formula *right = parse_choice(parser);
+
+	return right ? add_part(parser, (struct formula){ kind, { left, right } }) : NULL;
+}
+
+static const struct formula *close_parenthesis(struct parser *parser, const struct formula *inner)
+{
+	return !inner || skip(parser, ")") ? inner : refuse(parser, "expected ')'");
+}
+
+static const struct formula *parse_name_or_call(struct parser *parser)
+{
+	const struct formula *callee = parse_name(parser, FORMULA_NAME);
+
+	if (!callee || !skip(parser, "("))
+		return callee;
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+		const struct function *function = &functions[i];
+
+		if (!str_equal(function->name, callee->name))
+			continue;
+		if (function->takes_name)
+			return close_parenthesis(parser, parse_name(parser, function->kind));
+		return close_parenthesis(parser, parse_pair(parser, function->kind));
+	}
+	parser->offset = callee->offset;
+	return refuse(parser, "the functions are min, max, flagged and permitted");
+}
+
+static const struct formula *parse_unsigned(struct parser *parser)
+{
+	if (skip(parser, "("))
+		return close_parenthesis(parser, parse_choice(parser));
+	if (isdigit((unsigned char)*rest(parser)) || *rest(parser) == '.')
+		return parse_number(parser);
+	if (!skip(parser, "#"))
+		return parse_name_or_call(parser);
+
+	size_t length = 0;
+
+	while (is_word(parser->text[parser->offset + length]))
+		length++;
+	return take_name(parser, FORMULA_CONSTANT, length);
+}
+
+static const struct formula *parse_operand(struct parser *parser)
+{
+	static const struct formula zero = { FORMULA_NUMBER };
+	bool is_negated = false;
+
+	while (skip(parser, "-"))
+		is_negated = !is_negated;
+
+	const struct formula *operand = parse_unsigned(parser);
+
+	if (!operand || !is_negated)
+		return operand;
+	return add_part(parser, (struct formula){ FORMULA_SUBTRACT, { &zero, operand } });
+}
+
+static const struct infix *skip_infix(struct parser *parser, unsigned least_binding)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(infixes); i++)
+		if (infixes[i].binding >= least_binding && skip(parser, infixes[i].token))
+			return &infixes[i];
+	return NULL;
+}
+
+static const struct formula *parse_infixes(struct parser *parser, unsigned least_binding)
+{
+	const struct formula *left = parse_operand(parser);
+
+	for (const struct infix *infix; left && (infix = skip_infix(parser, least_binding));) {
+		const char *start = rest(parser);
+		struct formula part = { infix->kind,
+					{ left, parse_infixes(parser, infix->binding + 1) } };
+
+		if (!part.operands[1])
+			return NULL;
+		if (part.kind == FORMULA_DIVIDE)
+			part.name = str_trim(arena_strndup(parser->arena, start,
+							   (size_t)(rest(parser) - start)));
+		left = add_part(parser, part);
+	}
+	return left;
+}
+
+static const struct formula *parse_condition(struct parser *parser, const struct formula *then)
+{
+	struct formula part = { FORMULA_IF, { parse_infixes(parser, 0), then } };
+
+	if (!part.operands[0])
+		return NULL;
+	if (!skip(parser, "else"))
+		return refuse(parser, "expected 'else'");
+	part.operands[2] = parse_choice(parser);
+	return part.operands[2] ? add_part(parser, part) : NULL;
+}
+
+static const struct formula *parse_choice(struct parser *parser)
+{
+	if (parser->nesting++ > FORMULA_MAX_NESTING)
+		return refuse(parser, "it is nested too deeply");
+
+	const struct formula *formula = parse_infixes(parser, 0);
+
+	if (formula && skip(parser, "if"))
+		formula = parse_condition(parser, formula);
+	parser->nesting--;
+	return formula;
+}
+
+const struct formula *formula_parse(const char *text, size_t *offset, struct machine *machine,
+				    struct arena *arena, struct error *err)
+{
+	struct parser parser = { text, *offset, .machine = machine, .arena = arena, .err = err };
+	const struct formula *formula = parse_choice(&parser);
+
+	if (formula && *rest(&parser) == ')')
+		return refuse(&parser, "this ')' closes nothing");
+	if (formula && *rest(&parser) && *rest(&parser) != ',')
+		return refuse(&parser, "expected an operator");
+	*offset = parser.offset;
+	return formula;
+}
+
+double formula_apply(enum formula_kind kind, double left, double right)
+{
+	switch (kind) {
+	case FORMULA_OR:
+		return left != 0 || right != 0;
+	case FORMULA_AND:
+		return left != 0 && right != 0;
+	case FORMULA_LESS:
+		return left < right;
+	case FORMULA_AT_MOST:
+		return left <= right;
+	case FORMULA_GREATER:
+		return left > right;
+	case FORMULA_AT_LEAST:
+		return left >= right;
+	case FORMULA_EQUAL:
+		return left == right;
+	case FORMULA_UNEQUAL:
+		return left != right;
+	case FORMULA_ADD:
+		return left + right;
+	case FORMULA_SUBTRACT:
+		return left - right;
+	case FORMULA_MULTIPLY:
+		return left * right;
+	case FORMULA_DIVIDE:
+		return left / right;
+	case FORMULA_MIN:
+		return MIN(left, right);
+	case FORMULA_MAX:
+		return MAX(left, right);
+	default:
+		return NAN;
+	}
+}
+
+bool formula_is_decided(enum formula_kind kind, double left)
+{
+	return kind == (left != 0 ? FORMULA_OR : FORMULA_AND);
+}

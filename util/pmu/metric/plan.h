@@ -1,0 +1,50 @@
+/*
+ * The metrics that were asked for, with their formulas settled for this machine and their events in
+ * an event list. A plan starts as { 0 } and owns its strings; it borrows from the machine. One
+ * thread.
+ */
+#pragma once
+
+#include "arch/metric.h"
+#include "pmu/event/event.h"
+
+struct metric_request {
+	/* Each as typed after -M: names and 'name=FORMULA', between commas. */
+	const char *const *lists;
+	size_t list_count;
+	unsigned topdown_level; /* the tree down to this level; 0 for none */
+	bool core_wide; /* each result sums all the threads of its cores */
+	/* Whether these events of one PMU would run as a group. If NULL, the tables are trusted. */
+	bool (*can_run)(const struct event *events, size_t count, struct machine *machine);
+	bool system_wide;
+	const struct cpuset *cpus; /* those measured, or NULL for all */
+};
+
+struct chosen_metric {
+	const struct metric *metric;
+	const struct metric_set *set; /* NULL for the user's own */
+	const char *pmu; /* the kind of core that it is about on a hybrid CPU, else NULL */
+	bool in_tree; /* `topdown_level` chose it; its set's `total` is, too, at level 0 */
+	bool is_approximate; /* the plan's notes say why */
+	const struct formula *formula, *flag;
+};
+
+struct metric_plan {
+	/* Each PMU's tree, parents before their children; then the lists. */
+	VECTOR(struct chosen_metric) chosen;
+	/* The name that weighs the trees of a hybrid CPU, where times cannot. */
+	bool has_cycles;
+	size_t cycles;
+	struct notes notes;
+	VECTOR(struct metric_input) inputs;
+	struct arena arena;
+};
+
+/*
+ * Call it once, after the last -e. It appends to `events` what is not there yet, in weak groups.
+ * It fails on a bad formula, an unknown name, or a metric or tree that this CPU does not have.
+ * A level deeper than the tree gets a note.
+ */
+bool metric_plan_build(struct metric_plan *plan, const struct metric_request *request,
+		       struct machine *machine, struct event_list *events, struct error *err);
+void metric_plan_release(struct metric_plan *plan);

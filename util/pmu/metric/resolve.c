@@ -1,0 +1,400 @@
+/* From a formula's syntax to what is left of it on this machine: numbers, inputs and operators. */
+#include <math.h>
+
+#include "base/str.h"
+#include "pmu/host/perf_fd.h"
+#include "pmu/metric/planner.h"
+
+/* No event has more in its name, and each one costs a look-up. */
+#define MOST_HYPHENS_TRIED 8
+
+/* The metric being settled. */
+struct job {
+	struct planner *planner;
+	size_t owner;
+	bool is_flag;
+	unsigned parts;
+};
+
+/* Where a formula stands, which decides what its names mean. */
+struct context {
+	struct job *job;
+	struct applied_set from; /* without a set for the user's own */
+	size_t known; /* how many chosen metrics came before one of the user's */
+	const char *text;
+};
+
+static const struct formula *settle(const struct context *context, const struct formula *syntax);
+
+static const struct formula *keep(const struct context *context, struct formula part)
+{
+	return arena_copy(&context->job->planner->plan->arena, &part, sizeof(part));
+}
+
+static const struct formula *number(const struct context *context, double value)
+{
+	return keep(context, (struct formula){ FORMULA_NUMBER, .number = value });
+}
+
+static const struct formula *point_at(const struct context *context, const struct formula *syntax)
+{
+	error_point_at(context->job->planner->err, context->text, syntax->offset);
+	return NULL;
+}
+
+static bool admit_text(struct planner *planner, const char *text)
+{
+	planner->text_bytes += strlen(text);
+	return planner->text_bytes <= (size_t)PLAN_MAX_TEXT_KIB << 10 ||
+	       error_set(planner->err, 0,
+			 "the formulas are too long, once written out: the limit is %d KiB in all",
+			 PLAN_MAX_TEXT_KIB);
+}
+
+static const struct formula *settle_text(struct context context)
+{
+	struct planner *planner = context.job->planner;
+	size_t offset = 0;
+
+	if (!admit_text(planner, context.text))
+		return NULL;
+
+	const struct formula *syntax = formula_parse(context.text, &offset, planner->machine,
+						     &planner->plan->arena, planner->err);
+
+	return syntax ? settle(&context, syntax) : NULL;
+}
+
+static const struct formula *settle_in_set(const struct context *context, struct applied_set from,
+					   const char *text)
+{
+	return settle_text((struct context){ context->job, from, .text = text });
+}
+
+static const struct formula *settle_term(const struct context *context,
+					 const struct metric_term *term)
+{
+	struct metric_plan *plan = context->job->planner->plan;
+
+	if (term->caveat && !context->job->is_flag) {
+		struct note *note = notes_add(&plan->notes, "%s", term->caveat);
+
+		if (term->hint)
+			note_hint(note, "%s", term->hint);
+		plan->chosen.at[context->job->owner].is_approximate = true;
+	}
+	return settle_in_set(context, context->from, term->formula);
+}
+
+static bool is_same_input(const struct metric_input *a, const struct metric_input *b)
+{
+	return a->event == b->event && a->from.pmu == b->from.pmu && str_equal(a->text, b->text);
+}
+
+/* A flag adds no input: it takes its own metric's, or else another's. */
+static const struct formula *use_input(const struct context *context, struct metric_input wanted)
+{
+	struct metric_plan *plan = context->job->planner->plan;
+	struct formula part = { FORMULA_UNMEASURED, .name = wanted.text };
+
+	wanted.owner = context->job->owner;
+	for (size_t i = 0; i < plan->inputs.len; i++) {
+		const struct metric_input *input = &plan->inputs.at[i];
+
+		if (!is_same_input(input, &wanted))
+			continue;
+		if (input->owner == wanted.owner)
+			return keep(context, (struct formula){ FORMULA_INPUT, .input = i });
+		part = (struct formula){ FORMULA_INPUT, .input = i };
+	}
+	if (context->job->is_flag)
+		return keep(context, part);
+	vector_push(&plan->inputs, wanted);
+	return keep(context, (struct formula){ FORMULA_INPUT, .input = plan->inputs.len - 1 });
+}
+
+static bool is_counted_as(const struct event_list *events, const char *text)
+{
+	vector_for_each(const struct event_name, name, &events->names)
+		if (str_equal(name->text, text))
+			return true;
+	return false;
+}
+
+/* Adds to the error for a name that is not an event either. */
+static void hint_at_name(const struct context *context, const char *name)
+{
+	struct planner *planner = context->job->planner;
+	struct suggestions suggestions = { .typed = name };
+	const char *hyphen = name;
+
+	planner_suggest(planner, &suggestions);
+	if (suggestions.len && !strstr(planner->err->hints, "did you mean")) {
+		planner->err->hints[0] = '\0';
+		suggestions_hint(&suggestions, "", planner->err);
+	}
+	for (int i = 0; i < MOST_HYPHENS_TRIED && (hyphen = strchr(hyphen + 1, '-')); i++) {
+		OWNED_MEMORY char *left = xstrndup(name, (size_t)(hyphen - name));
+		SCOPED(event_list) list = { 0 };
+		struct error ignored;
+
+		if (event_list_parse(&list, planner->machine, left, &ignored)) {
+			planner->err->hints[0] = '\0';
+			error_hint(planner->err, "to subtract, leave spaces: %s - %s", left,
+				   hyphen + 1);
+			return;
+		}
+	}
+}
+
+static bool resolve_event(const struct context *context, const struct formula *syntax,
+			  struct event_list *list)
+{
+	struct planner *planner = context->job->planner;
+
+	if (event_list_parse(list, planner->machine, syntax->name, planner->err)) {
+		if (list->names.len == 1)
+			return true;
+		error_set(planner->err, 0, "'%s' is several events, and a formula needs one",
+			  syntax->name);
+	} else if (metric_is_known(syntax->name)) {
+		planner_refuse_name(planner, syntax->name);
+	} else if (*syntax->name) {
+		hint_at_name(context, syntax->name);
+	}
+	return point_at(context, syntax);
+}
+
+static const struct formula *settle_event(const struct context *context,
+					  const struct formula *syntax)
+{
+	SCOPED(event_list) list = { 0 };
+
+	if (!is_counted_as(context->job->planner->events, syntax->name) &&
+	    !resolve_event(context, syntax, &list))
+		return NULL;
+	return use_input(context, (struct metric_input){ .text = syntax->name });
+}
+
+static const struct formula *settle_name_in_set(const struct context *context,
+						const struct formula *syntax)
+{
+	const struct metric_set *set = context->from.set;
+	const struct metric_event *event = metric_set_event(set, syntax->name);
+
+	for (const struct metric_term *term = set->terms; term && term->name; term++)
+		if (str_equal(term->name, syntax->name))
+			return settle_term(context, term);
+	if (event)
+		return use_input(context, (struct metric_input){ .text = event->name,
+								 .event = event,
+								 .from = context->from });
+	metric_set_for_each(metric, set)
+		if (str_equal(metric->name, syntax->name))
+			return settle_in_set(context, context->from, metric->formula);
+	return settle_event(context, syntax);
+}
+
+static const struct formula *settle_users_name(const struct context *context,
+					       const struct formula *syntax)
+{
+	struct planner *planner = context->job->planner;
+	const struct applied_set *found = NULL;
+
+	for (size_t i = context->known; i-- > 0;) {
+		const struct chosen_metric *chosen = &planner->plan->chosen.at[i];
+
+		if (!chosen->set && str_equal(chosen->metric->name, syntax->name))
+			return settle_text((struct context){ context->job, .known = i,
+							     .text = chosen->metric->formula });
+	}
+	if (is_counted_as(planner->events, syntax->name))
+		return settle_event(context, syntax);
+	vector_for_each(const struct applied_set, applied, &planner->sets) {
+		const struct metric *metric = metric_set_find(applied->set, syntax->name);
+
+		if (!metric || !applied_sets_offer(&planner->sets, applied, metric))
+			continue;
+		if (found) {
+			error_set(planner->err, 0, "'%s' has a value for each kind of core",
+				  syntax->name);
+			error_hint(planner->err, "write the formula with one PMU's events");
+			return point_at(context, syntax);
+		}
+		found = applied;
+	}
+	if (!found)
+		return settle_event(context, syntax);
+	return settle_in_set(context, *found, metric_set_find(found->set, syntax->name)->formula);
+}
+
+static const struct formula *settle_slots(const struct context *context,
+					  const struct formula *syntax)
+{
+	const struct pmus *pmus = machine_pmus(context->job->planner->machine);
+
+	vector_for_each(const struct pmu, pmu, pmus) {
+		bool is_meant = context->from.pmu ? pmu == context->from.pmu : pmu->is_core;
+		uint64_t slots = is_meant ? pmu_capability(pmu, "slots") : 0;
+
+		if (slots)
+			return number(context, (double)slots);
+	}
+	error_set(context->job->planner->err, 0, "#slots is unknown: no PMU here has caps/slots");
+	return point_at(context, syntax);
+}
+
+static const struct formula *settle_constant(const struct context *context,
+					     const struct formula *syntax)
+{
+	struct planner *planner = context->job->planner;
+
+	if (str_equal_nocase(syntax->name, "smt_on"))
+		return number(context, machine_smt_is_on(planner->machine));
+	if (str_equal_nocase(syntax->name, "core_wide"))
+		return number(context, planner->request->core_wide);
+	if (str_equal_nocase(syntax->name, "cpus"))
+		return number(context, (double)machine_online_cpus(planner->machine)->len);
+	if (str_equal_nocase(syntax->name, "slots"))
+		return settle_slots(context, syntax);
+	if (str_equal_nocase(syntax->name, "elapsed"))
+		return keep(context, (struct formula){ FORMULA_ELAPSED });
+	error_set(planner->err, 0, "unknown constant '#%s'", syntax->name);
+	error_hint(planner->err, "there are #elapsed, #cpus, #smt_on, #core_wide and #slots");
+	return point_at(context, syntax);
+}
+
+/* Settings, capabilities and security modules all have a say, so only the kernel can tell. */
+static bool is_permitted(struct perf_event_attr attr, bool levels_given)
+{
+	attr.size = sizeof(attr);
+	attr.disabled = true;
+	if (!levels_given)
+		attr.exclude_kernel = attr.exclude_hv = true;
+
+	OWNED_FD int fd = perf_fd_open(&attr, 0, -1, -1);
+
+	return fd >= 0 || (errno != EACCES && errno != EPERM);
+}
+
+static const struct formula *settle_permitted(const struct context *context,
+					      const struct formula *syntax)
+{
+	const struct applied_set *from = &context->from;
+	const struct metric_event *own = from->pmu ? metric_set_event(from->set, syntax->name) :
+						     NULL;
+	SCOPED(event_list) list = { 0 };
+	bool permitted = true;
+
+	if (own ? !metric_event_append(&list, own, from->pmu, context->job->planner) :
+		  !resolve_event(context, syntax, &list))
+		return NULL;
+	vector_for_each(const struct event, event, &list.events)
+		permitted &= is_permitted(event->attr, event->levels_given);
+	return number(context, permitted);
+}
+
+static const struct formula *settle_if(const struct context *context, const struct formula *syntax)
+{
+	const struct formula *condition = settle(context, syntax->operands[0]);
+
+	if (!condition)
+		return NULL;
+	if (condition->kind == FORMULA_NUMBER)
+		return settle(context, syntax->operands[condition->number != 0 ? 1 : 2]);
+
+	const struct formula *then = settle(context, syntax->operands[1]);
+	const struct formula *otherwise = then ? settle(context, syntax->operands[2]) : NULL;
+
+	if (!otherwise)
+		return NULL;
+	return keep(context, (struct formula){ FORMULA_IF, { condition, then, otherwise } });
+}
+
+static const struct formula *settle_pair(const struct context *context,
+					 const struct formula *syntax)
+{
+	const struct formula *left = settle(context, syntax->operands[0]);
+
+	if (!left)
+		return NULL;
+	if (left->kind == FORMULA_NUMBER && formula_is_decided(syntax->kind, left->number))
+		return number(context, left->number != 0);
+
+	const struct formula *right = settle(context, syntax->operands[1]);
+
+	if (!right)
+		return NULL;
+	if (left->kind == FORMULA_NUMBER && right->kind == FORMULA_NUMBER) {
+		double value = formula_apply(syntax->kind, left->number, right->number);
+
+		/* Otherwise evaluation says what went wrong. */
+		if (isfinite(value))
+			return number(context, value);
+	}
+	return keep(context,
+		    (struct formula){ syntax->kind, { left, right }, .name = syntax->name });
+}
+
+static const struct formula *settle_flagged(const struct context *context,
+					    const struct formula *syntax)
+{
+	struct planner *planner = context->job->planner;
+
+	if (context->from.set)
+		return syntax;
+	vector_for_each(const struct applied_set, applied, &planner->sets)
+		if (metric_set_find(applied->set, syntax->name))
+			return syntax;
+	planner_refuse_name(planner, syntax->name);
+	return point_at(context, syntax);
+}
+
+static const struct formula *settle(const struct context *context, const struct formula *syntax)
+{
+	struct planner *planner = context->job->planner;
+
+	if (++context->job->parts > FORMULA_MAX_PARTS) {
+		error_set(planner->err, 0, "the formula of '%s' is too long, once written out",
+			  planner->plan->chosen.at[context->job->owner].metric->name);
+		return NULL;
+	}
+	switch (syntax->kind) {
+	case FORMULA_NUMBER:
+		return syntax;
+	case FORMULA_FLAGGED:
+		return settle_flagged(context, syntax);
+	case FORMULA_IF:
+		return settle_if(context, syntax);
+	case FORMULA_NAME:
+		return context->from.set ? settle_name_in_set(context, syntax) :
+					   settle_users_name(context, syntax);
+	case FORMULA_CONSTANT:
+		return settle_constant(context, syntax);
+	case FORMULA_PERMITTED:
+		return settle_permitted(context, syntax);
+	default:
+		return settle_pair(context, syntax);
+	}
+}
+
+const struct formula *planner_settle(struct planner *planner, size_t owner, const char *text,
+				     const struct formula *syntax)
+{
+	struct job job = { planner, owner };
+	struct context context = { &job, planner->origins.at[owner], owner, text };
+
+	if (!syntax)
+		return settle_text(context);
+	if (!admit_text(planner, planner->plan->chosen.at[owner].metric->formula))
+		return NULL;
+	return settle(&context, syntax);
+}
+
+const struct formula *planner_settle_flag(struct planner *planner, size_t owner)
+{
+	struct job job = { planner, owner, .is_flag = true };
+
+	return settle_text((struct context){ &job, planner->origins.at[owner], owner,
+					     planner->plan->chosen.at[owner].metric->flag });
+}

@@ -1,0 +1,110 @@
+/* Why a machine lacks a metric, and what it has instead. */
+#include "base/str.h"
+#include "pmu/metric/planner.h"
+
+#define SEE_LIST "'pmt list metric' shows what this CPU has"
+
+/* With no name, whether it has a tree. */
+static bool set_provides(const struct metric_set *set, const char *name)
+{
+	return name ? metric_set_find(set, name) != NULL : metric_set_depth(set) > 0;
+}
+
+bool metric_is_known(const char *name)
+{
+	for (const struct metric_set *const *set = metric_sets; *set; set++)
+		if (set_provides(*set, name))
+			return true;
+	return false;
+}
+
+static void hint_at_cpus(const char *name, struct error *err)
+{
+	SCOPED(strbuf) titles = { 0 };
+
+	for (const struct metric_set *const *set = metric_sets; *set; set++)
+		if (set_provides(*set, name) && !strstr(strbuf_text(&titles), (*set)->title))
+			strbuf_add_item(&titles, ", ", (*set)->title);
+	error_hint(err, "there are formulas for %s", strbuf_text(&titles));
+}
+
+/* A set for this very CPU that does not apply, because the kernel leaves something out. */
+static const char *find_missing_file(const struct planner *planner, const char *name)
+{
+	const struct pmus *pmus = machine_pmus(planner->machine);
+
+	for (const struct metric_set *const *set = metric_sets; *set; set++) {
+		if (!set_provides(*set, name) ||
+		    !metric_set_names_cpu(*set, machine_cpu(planner->machine)))
+			continue;
+		vector_for_each(const struct pmu, pmu, pmus) {
+			if (!pmu->is_core || ((*set)->pmu && !str_equal((*set)->pmu, pmu->name)))
+				continue;
+			for (const char *const *alias = (*set)->aliases; alias && *alias; alias++)
+				if (!pmu_alias_named(pmu, *alias))
+					return arena_printf(&planner->plan->arena, "events/%s",
+							    *alias);
+			if ((*set)->needs_slots && !pmu_capability(pmu, "slots"))
+				return "caps/slots";
+		}
+	}
+	return NULL;
+}
+
+static bool refuse_on_machine(const struct planner *planner, const char *what, const char *name)
+{
+	struct machine *machine = planner->machine;
+	const char *cpu = machine_cpu(machine)->name, *missing = find_missing_file(planner, name);
+	const char *kind = machine_hypervisor(machine) ? "virtual machine" : "machine";
+	struct error *err = planner->err;
+
+	if (!machine_has_core_pmu(machine)) {
+		error_set(err, 0, "cannot measure %s: this %s exposes no PMU", what, kind);
+		return error_hint(err, "'pmt record' finds where the time goes without one");
+	}
+	if (missing) {
+		error_set(err, 0, "cannot measure %s: the PMU of this %s has no %s", what, kind,
+			  missing);
+		return error_hint(err, SEE_LIST);
+	}
+	error_set(err, 0, "cannot measure %s: there is no formula for this CPU (%s)", what,
+		  *cpu ? cpu : "unknown");
+	hint_at_cpus(name, err);
+	return error_hint(err, SEE_LIST);
+}
+
+void planner_suggest(const struct planner *planner, struct suggestions *suggestions)
+{
+	vector_for_each(const struct chosen_metric, chosen, &planner->plan->chosen)
+		if (!chosen->set && chosen->formula)
+			suggestions_consider(suggestions, chosen->metric->name);
+	vector_for_each(const struct applied_set, applied, &planner->sets)
+		metric_set_for_each(metric, applied->set)
+			if (applied_sets_offer(&planner->sets, applied, metric))
+				suggestions_consider(suggestions, metric->name);
+}
+
+bool planner_refuse_name(struct planner *planner, const char *name)
+{
+	struct suggestions suggestions = { .typed = name };
+	SCOPED(event_list) list = { 0 };
+	struct error ignored;
+
+	if (metric_is_known(name))
+		return refuse_on_machine(planner, arena_printf(&planner->plan->arena, "'%s'", name),
+					 name);
+	error_set(planner->err, 0, "unknown metric '%s'", name);
+	if (event_list_parse(&list, planner->machine, name, &ignored))
+		return error_hint(planner->err,
+				  "it is an event: count it with -e, or name a formula, as in "
+				  "-M 'rate=%s/#elapsed'",
+				  name);
+	planner_suggest(planner, &suggestions);
+	suggestions_hint(&suggestions, "", planner->err);
+	return error_hint(planner->err, SEE_LIST "; -M 'name=FORMULA' defines one");
+}
+
+bool planner_refuse_tree(struct planner *planner)
+{
+	return refuse_on_machine(planner, "TopDown", NULL);
+}

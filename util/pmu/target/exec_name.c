@@ -1,0 +1,128 @@
+#include "pmu/target/exec_name.h"
+
+#include <limits.h>
+
+#include "base/file.h"
+#include "base/str.h"
+#include "pmu/host/process.h"
+
+/* The kernel puts a script after its interpreter, and after that one's option if it has any. */
+#define LAST_SCRIPT_ARGUMENT 2
+
+/* With the options after which the next operand is not a file. A name may end in a version. */
+static const struct interpreter {
+	const char *name, *inline_options;
+} interpreters[] = {
+	{ "sh", "cs" },	  { "bash", "cs" },   { "dash", "cs" }, { "ksh", "cs" },
+	{ "zsh", "cs" },  { "python", "cm" }, { "perl", "eE" }, { "ruby", "e" },
+	{ "node", "ep" }, { "php", "r" },     { "lua", "e" },
+};
+
+static const struct interpreter *find_interpreter(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(interpreters); i++) {
+		const char *version = str_after(name, interpreters[i].name);
+
+		if (version && !version[strspn(version, "0123456789.")])
+			return &interpreters[i];
+	}
+	return NULL;
+}
+
+static void find_script(struct program *program, const struct strbuf *words, struct arena *arena)
+{
+	const struct interpreter *interpreter = find_interpreter(program->name);
+
+	/* The arguments may be those of the next exec, or not yet in place. */
+	if (!interpreter || !words->len || !str_equal(str_basename(words->at), program->name))
+		return;
+	program->script_is_unread = false;
+	for (size_t at = strlen(words->at) + 1; at < words->len; at += strlen(words->at + at) + 1) {
+		const char *word = words->at + at;
+
+		if (word[0] != '-') {
+			program->script = arena_strdup(arena, str_basename(word));
+			return;
+		}
+		if (word[1] != '-' && (!word[1] || strpbrk(word, interpreter->inline_options)))
+			return;
+	}
+}
+
+struct program program_from_exec(const char *comm, struct arena *arena)
+{
+	return (struct program){ .name = arena_strdup(arena, comm),
+				 .name_is_cut = strlen(comm) == COMM_SIZE - 1,
+				 .script_is_unread = find_interpreter(comm) != NULL };
+}
+
+void program_complete_name(struct program *program, const char *path, struct arena *arena)
+{
+	if (!program->name_is_cut || !str_after(str_basename(path), program->name))
+		return;
+	program->name = arena_strdup(arena, str_basename(path));
+	program->name_is_cut = false;
+}
+
+void program_add_mapping(struct program *program, const char *path, struct arena *arena)
+{
+	static const char deleted[] = " (deleted)";
+
+	if (program->path || path[0] != '/' || path[1] == '/')
+		return;
+	program->path = arena_strndup(
+		arena, path, strlen(path) - (str_ends_with(path, deleted) ? strlen(deleted) : 0));
+	program_complete_name(program, program->path, arena);
+}
+
+void program_look_up_name(struct program *program, pid_t pid, struct arena *arena)
+{
+	if (!program->name_is_cut && !program->script_is_unread)
+		return;
+
+	OWNED_MEMORY char *path = xasprintf("/proc/%d/cmdline", pid);
+	SCOPED(strbuf) words = { 0 };
+
+	if (!file_read(path, &words))
+		return;
+	find_script(program, &words, arena);
+	for (size_t i = 0, at = 0; i <= LAST_SCRIPT_ARGUMENT && at < words.len; i++) {
+		program_complete_name(program, words.at + at, arena);
+		at += strlen(words.at + at) + 1;
+	}
+}
+
+struct program program_of_process(pid_t tid, const char *comm, struct arena *arena)
+{
+	OWNED_MEMORY char *link = xasprintf("/proc/%d/exe", tid);
+	char path[PATH_MAX] = "";
+	/* It may have renamed itself, so the comm counts only if the arguments bear it out. */
+	struct program program = { .name = arena_strdup(arena, comm), .name_is_cut = true };
+
+	program_look_up_name(&program, tid, arena);
+	if (readlink(link, path, sizeof(path) - 1) > 0)
+		program_add_mapping(&program, path, arena);
+	if (program.name_is_cut && program.path)
+		program.name = str_basename(program.path);
+	program.name_is_cut = false;
+	return program;
+}
+
+void program_describe(const struct program *program, struct strbuf *out)
+{
+	if (program->script)
+		strbuf_printf(out, "%s (%s)", program->script,
+			      program->path ? program->path : program->name);
+	else if (!program->path || str_equal(str_basename(program->path), program->name))
+		strbuf_add_text(out, program->path ? program->path : program->name);
+	else
+		strbuf_printf(out, "%s (%s)", program->name, program->path);
+}
+
+void program_explain_cut_name(const struct program *program, struct notes *notes)
+{
+	notes_add(notes,
+		  "'%s' ended before pmt could read the rest of its name, and this much does not "
+		  "match",
+		  program->name);
+}

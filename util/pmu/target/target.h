@@ -1,0 +1,172 @@
+/*
+ * What is measured, and for how long. A command is forked at once and held before its exec, so
+ * that counters can be opened on it; target_start() lets it go. If tasks or CPUs are measured, the
+ * command only sets the duration; without one, a signal ends the run, or the exit of every attached
+ * task. While a target exists, SIGINT, SIGQUIT, SIGTERM and SIGHUP reach the workload, never an
+ * attached task, and pmt lives on to print; SIGPIPE and SIGXFSZ become failed writes; and pmt may
+ * open as many descriptors as the hard limit allows. For the main thread, which creates the target
+ * before any other thread.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <sys/types.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/notes.h"
+#include "pmu/host/host.h"
+#include "pmu/target/ptrace.h"
+
+struct signals;
+struct target;
+
+enum target_kind {
+	TARGET_COMMAND, /* and all that it starts */
+	TARGET_PROCESSES, /* every thread of each, and all that they start from now on */
+	TARGET_THREADS, /* these alone */
+	TARGET_CPUS, /* whatever runs on them */
+};
+
+struct target_request {
+	char *const *argv; /* borrowed: the command to launch; only TARGET_COMMAND needs one */
+	enum target_kind kind;
+	struct ids ids; /* of the processes or threads */
+	struct cpuset cpus; /* empty for all that are online */
+	bool no_inherit; /* threads and children that start later are left out */
+	bool starts_paused; /* the command's exec enables nothing */
+	bool is_silenced; /* the command's three standard streams are /dev/null */
+	const int *streams; /* or else these three descriptors, unless it is NULL */
+	/* Borrowed, or NULL: captured for a whole series, so that none is lost between its runs. */
+	const struct signals *signals;
+};
+
+struct target_thread {
+	pid_t pid, tid;
+};
+
+VECTOR_TYPE(target_threads, struct target_thread);
+
+/* Where a counter opens. A `tid` of 0 is the caller, and -1 in either field means any. */
+struct place {
+	pid_t tid;
+	int cpu;
+};
+
+VECTOR_TYPE(places, struct place);
+
+struct target_outcome {
+	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
+	int signal; /* that killed it, or 0 */
+	uint64_t elapsed_ns;
+	bool lacks_usage; /* the workload is not what was measured, so the rest is 0 */
+	/* From wait4(): of the workload since its exec, and of the children that it waited for. */
+	uint64_t user_ns, system_ns;
+	uint64_t context_switches;
+	uint64_t peak_memory_bytes;
+	uint64_t inherited_memory_bytes; /* its size before the exec, which the peak includes */
+};
+
+enum target_wake { TARGET_ENDED, TARGET_READABLE, TARGET_DEADLINE, TARGET_FAILED };
+
+struct target *target_new(const struct target_request *request, struct machine *machine,
+			  struct error *err);
+/* Ends a workload that never started, and waits for one that did. */
+void target_free(struct target *target);
+DEFINE_OWNED(target);
+
+enum target_kind target_kind(const struct target *target);
+bool target_starts_paused(const struct target *target);
+/* Whether the tasks that a measured task starts are measured too. */
+bool target_inherits(const struct target *target);
+/* Appends a name for a heading, such as "process id '1200'". */
+void target_describe(const struct target *target, struct strbuf *out);
+/* The CPUs on which it is measured. */
+const struct cpuset *target_cpus(const struct target *target);
+/* Lists the attached threads afresh, by process. Borrowed until the next call on the target. */
+const struct target_threads *target_threads(struct target *target);
+/* The launched command's process, or 0. */
+pid_t target_pid(const struct target *target);
+/* The path that it executes, or NULL if there is no such command or it is not measured. */
+const char *target_program(const struct target *target);
+/*
+ * Appends the places where an event of `pmu`, which may be NULL, covers the target; those of one
+ * task are adjacent. A ring needs `per_cpu`. A PMU outside the cores can only watch the system.
+ */
+void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
+		   struct places *places);
+/*
+ * Call after opening a group on target_places(). A thread that started meanwhile may or may not
+ * have inherited it, so this returns true to have the group closed and opened again. If threads
+ * keep starting, it gives up.
+ */
+bool target_outran_places(struct target *target, const struct places *places);
+/* Adds a note if attaching may have missed threads. */
+void target_explain(const struct target *target, struct notes *notes);
+/* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `places`. */
+void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
+			 struct perf_event_attr *attr);
+/* Traces a held command. Each new task then waits until target_wait() has called the hook. */
+bool target_trace(struct target *target, struct error *err);
+void target_set_birth_hook(struct target *target, struct birth_hook hook);
+/* Before the start, lets target_explain_survivors() work. `event_fd` is for descendants_new(). */
+void target_track_descendants(struct target *target, int event_fd);
+/* Returns once the exec is done. After a failure, the outcome has the status to exit with. */
+bool target_start(struct target *target, struct error *err);
+/* The one wait loop: until the target ends, one of `fds` is ready, or clock_now_ns() is due. */
+enum target_wake target_wait(struct target *target, struct pollfd *fds, size_t fd_count,
+			     uint64_t deadline_ns, struct error *err);
+/* Sends the command SIGTERM, or ends the run if there is none. target_wait() sees the end. */
+void target_stop(struct target *target);
+const struct target_outcome *target_outcome(const struct target *target);
+/*
+ * Once it has ended: gives the tasks that the command has left a moment to exit, if they are busy.
+ * Returns true if there were some, and all have.
+ */
+bool target_await_survivors(struct target *target);
+/* Then adds a note and returns it, if some are still running. */
+const struct note *target_explain_survivors(const struct target *target, struct notes *notes);
+/* Once it has ended: the signal with which pmt itself was asked to stop, or 0. */
+int target_stop_signal(struct target *target);
+
+/* From /proc: begins to count the attached threads' context switches, and gives the count. */
+void target_mark_switches(struct target *target);
+bool target_count_switches(struct target *target, uint64_t *switches);
+
+/* What a shell gives for a command that `signal` has ended. */
+static inline int status_after_signal(int signal)
+{
+	return 128 + signal;
+}
+
+static inline bool target_is_attached(const struct target *target)
+{
+	return target_kind(target) == TARGET_PROCESSES || target_kind(target) == TARGET_THREADS;
+}
+
+static inline bool target_is_system_wide(const struct target *target)
+{
+	return target_kind(target) == TARGET_CPUS;
+}
+
+static inline void target_threads_release(struct target_threads *threads)
+{
+	vector_release(threads);
+}
+
+static inline bool places_are_system_wide(const struct places *places)
+{
+	return places->len && places->at[0].tid == -1;
+}
+
+static inline void target_request_release(struct target_request *request)
+{
+	vector_release(&request->ids);
+	cpuset_release(&request->cpus);
+}
+
+static inline void places_release(struct places *places)
+{
+	vector_release(places);
+}

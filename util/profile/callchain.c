@@ -1,0 +1,218 @@
+#include "profile/callchain.h"
+
+#include "profile/callchain_reader.h"
+
+#define RECENT_THREADS 64
+#define CUT_KINDS (STACK_CUT_END - STACK_CUT_COPY)
+#define NOTABLE_PERCENT 0.1
+
+struct known_frame {
+	struct chain_frame frame;
+	uint32_t stack;
+	bool is_generated; /* so its name may have changed since, without a record */
+};
+
+/* A thread's next stack mostly starts like its last one, and that part needs no look-up. */
+struct recent_stack {
+	uint32_t tid;
+	uint64_t generation;
+	enum stack_cut cut;
+	VECTOR(struct known_frame) frames; /* outermost first */
+};
+
+struct cut_periods {
+	uint64_t by_kind[CUT_KINDS];
+};
+
+struct callers {
+	struct interning *interning;
+	struct chain_reader chains;
+	struct chain chain;
+	uint64_t generation;
+	struct recent_stack recent[RECENT_THREADS];
+	VECTOR(struct cut_periods) cuts; /* for each event */
+};
+
+struct callers *callers_new(struct interning *interning, struct tasks *tasks,
+			    const struct recording *recording)
+{
+	struct callers *callers = xcalloc(1, sizeof(*callers));
+
+	callers->interning = interning;
+	callers->chains = (struct chain_reader){ recording, tasks, interning->profile->modules };
+	return callers;
+}
+
+void callers_free(struct callers *callers)
+{
+	if (!callers)
+		return;
+	chain_reader_release(&callers->chains);
+	chain_release(&callers->chain);
+	for (size_t i = 0; i < RECENT_THREADS; i++)
+		vector_release(&callers->recent[i].frames);
+	vector_release(&callers->cuts);
+	free(callers);
+}
+
+void callers_forget(struct callers *callers)
+{
+	callers->generation++;
+}
+
+static uint32_t intern_cut(struct callers *callers, enum stack_cut cut)
+{
+	if (!cut)
+		return NO_STACK;
+	return intern_stack(callers->interning, NO_STACK,
+			    intern_location(callers->interning, (struct location){ 0, cut }));
+}
+
+static struct location locate(struct callers *callers, const struct thread *thread,
+			      const struct chain_frame *frame)
+{
+	return tasks_locate(callers->chains.tasks, thread, frame->cpumode,
+			    frame->ip - frame->is_return);
+}
+
+/*
+ * Following a register that holds no frame pointer yields return addresses where there is no
+ * code. Nothing from the first of those on can be believed.
+ */
+static void drop_invented_frames(struct callers *callers, const struct thread *thread,
+				 size_t unknown)
+{
+	struct chain *chain = &callers->chain;
+
+	for (size_t i = 1; i < unknown; i++) {
+		const struct chain_frame *frame = &chain->frames.at[i];
+
+		if (frame->is_return && frame->cpumode == PERF_RECORD_MISC_USER &&
+		    !locate(callers, thread, frame).module) {
+			chain->frames.len = i;
+			chain->cut = STACK_CUT_NO_RULE;
+			return;
+		}
+	}
+}
+
+/* How many of the chain's outermost callers the thread's last stack has too. */
+static size_t count_known(const struct recent_stack *recent, const struct chain *chain)
+{
+	size_t known = 0, most = recent->cut == chain->cut ?
+					 MIN(recent->frames.len, chain->frames.len - 1) :
+					 0;
+
+	while (known < most && !recent->frames.at[known].is_generated &&
+	       memcmp(&recent->frames.at[known].frame, vector_last(&chain->frames) - known,
+		      sizeof(struct chain_frame)) == 0)
+		known++;
+	return known;
+}
+
+static void count_cut(struct callers *callers, const struct record *record, enum stack_cut cut)
+{
+	while (callers->cuts.len <= record->event)
+		vector_push(&callers->cuts, (struct cut_periods){ 0 });
+
+	uint64_t *period = &callers->cuts.at[record->event].by_kind[cut - STACK_CUT_COPY];
+
+	*period = add_saturating(*period, record->sample.period);
+}
+
+uint32_t callers_intern(struct callers *callers, const struct thread *thread,
+			const struct record *record)
+{
+	struct recent_stack *recent = &callers->recent[record->tid % RECENT_THREADS];
+	const struct chain *chain = &callers->chain;
+
+	if (recent->tid != record->tid || recent->generation != callers->generation)
+		recent->frames.len = 0;
+	chain_reader_read(&callers->chains, thread, record, &callers->chain);
+	drop_invented_frames(callers, thread, chain->frames.len - count_known(recent, chain));
+	if (chain->cut || chain->has_gap)
+		count_cut(callers, record, chain->cut ? chain->cut : STACK_GAP);
+
+	recent->frames.len = count_known(recent, chain);
+	recent->tid = record->tid;
+	recent->generation = callers->generation;
+	recent->cut = chain->cut;
+
+	uint32_t stack = recent->frames.len ? vector_last(&recent->frames)->stack :
+					      intern_cut(callers, chain->cut);
+
+	for (size_t i = chain->frames.len - recent->frames.len; --i > 0;) {
+		const struct chain_frame *frame = &chain->frames.at[i];
+		struct location place = locate(callers, thread, frame);
+
+		stack = intern_stack(callers->interning, stack,
+				     intern_location(callers->interning, place));
+		vector_push(&recent->frames,
+			    (struct known_frame){
+				    *frame, stack,
+				    module_jit_pid(
+					    modules_get(callers->chains.modules, place.module)) });
+	}
+	return stack;
+}
+
+static void note_cut(const struct profile_event *event, enum stack_cut cut, double percent,
+		     bool is_pmt, struct notes *notes)
+{
+	static const struct {
+		const char *cause, *remedy;
+	} texts[CUT_KINDS] = {
+		{ "the copy of the stack ended",
+		  "copy more of it: pmt record --call-graph dwarf,65528" },
+		{ "the recorder shortened its copies to keep up", "record with a lower -F" },
+		{ "some code had neither unwind rules nor a frame pointer", NULL },
+		{ "they are deeper than a call chain may be", NULL },
+		{ "a page of the stack was not in memory",
+		  "build with -fno-omit-frame-pointer, which leads past the copy" },
+		{ "they go on in another stack, where no frame pointer leads",
+		  "if Go calls C, that code (CGO_CFLAGS) and its libraries, libc too, "
+		  "need -fno-omit-frame-pointer" },
+		{ "the kernel gave no usable registers or callers for user mode", NULL },
+	};
+
+	if (cut == STACK_GAP) {
+		notes_add(notes,
+			  "%.1f%% of %s has stacks that lack callers in the middle, at [cut stack]",
+			  percent, event->name);
+		return;
+	}
+
+	const char *remedy = texts[cut - STACK_CUT_COPY].remedy;
+	struct note *note =
+		notes_add(notes,
+			  "%.1f%% of %s has stacks that are cut short, so outer callers "
+			  "miss that much: %s",
+			  percent, event->name, texts[cut - STACK_CUT_COPY].cause);
+
+	if (!is_pmt && cut == STACK_CUT_SWITCH)
+		remedy = "'pmt record -g' has the kernel follow frame pointers there";
+	else if (!remedy && !is_pmt && cut != STACK_CUT_REGISTERS)
+		remedy = "'pmt record -g' needs no frame pointers, and follows 4,000 frames";
+	else if (cut == STACK_CUT_NO_RULE)
+		remedy =
+			"have generated code and assembly keep frame pointers, and record with plain -g";
+	if (remedy)
+		note_hint(note, "%s", remedy);
+}
+
+void callers_explain(const struct callers *callers, struct profile *profile)
+{
+	bool is_pmt = recording_is_by_pmt(callers->chains.recording);
+
+	for (size_t i = 0; i < callers->cuts.len; i++) {
+		for (size_t kind = 0; kind < CUT_KINDS; kind++) {
+			const struct profile_event *event = &profile->events.at[i];
+			double percent = percent_of(callers->cuts.at[i].by_kind[kind],
+						    event->period);
+
+			if (percent >= NOTABLE_PERCENT)
+				note_cut(event, STACK_CUT_COPY + kind, percent, is_pmt,
+					 &profile->notes);
+		}
+	}
+}

@@ -1,0 +1,55 @@
+#include "profile/callchain_reader.h"
+
+#include "code/unwind/unwinder.h"
+
+static enum arch arch_of(const struct recording *recording)
+{
+	return recording->arch_name ? arch_from_name(recording->arch_name) : ARCH_UNKNOWN;
+}
+
+/* pmt's own chains have no such slot, and there a repeated address is recursion. */
+static bool is_foreign_power(const struct recording *recording)
+{
+	return !recording_is_by_pmt(recording) && arch_of(recording) == ARCH_POWERPC;
+}
+
+/* Whether the chain starts in user mode, and at another instruction than the one that was sampled.
+ */
+static bool is_of_later_instruction(const struct sample *sample)
+{
+	struct cursor chain = sample->callchain;
+
+	return cursor_u64(&chain) == PERF_CONTEXT_USER && cursor_u64(&chain) != sample->ip;
+}
+
+void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
+		       const struct record *record, struct chain *chain)
+{
+	const struct perf_event_attr *attr =
+		&chains->recording->codec.events.at[record->event].attr;
+	struct cursor addresses = record->sample.callchain;
+
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER ||
+	    (attr->precise_ip && is_of_later_instruction(&record->sample))) {
+		if (!chains->unwinder)
+			chains->unwinder = unwinder_new(chains->tasks, chains->modules,
+							arch_of(chains->recording));
+
+		struct call_chain unwound = unwinder_unwind(chains->unwinder, thread, attr,
+							    &record->sample, false);
+
+		addresses = cursor_over(unwound.ips, unwound.count * sizeof(*unwound.ips), false);
+	}
+	if (chains->arch_name != chains->recording->arch_name) {
+		chains->arch_name = chains->recording->arch_name;
+		chains->is_foreign_power = is_foreign_power(chains->recording);
+	}
+	chain->has_link_slot = chains->is_foreign_power &&
+			       !(attr->sample_type & PERF_SAMPLE_STACK_USER);
+	chain_read(chain, record, addresses, attr);
+}
+
+void chain_reader_release(struct chain_reader *chains)
+{
+	unwinder_free(chains->unwinder);
+}

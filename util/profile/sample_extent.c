@@ -1,0 +1,91 @@
+#include "profile/sample_extent.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+/* Only a damaged file has a higher number, and each new one costs time. */
+#define HIGHEST_CPU UINT16_MAX
+
+void sample_span_add(struct sample_span *span, const struct record *sample)
+{
+	span->first_ns = span->samples++ ? MIN(span->first_ns, sample->time_ns) : sample->time_ns;
+	span->last_ns = MAX(span->last_ns, sample->time_ns);
+	span->has_unsampled |= record_is_unsampled(sample);
+	if (sample->cpu <= HIGHEST_CPU && !cpuset_has(&span->cpus, (int)sample->cpu))
+		cpuset_add(&span->cpus, (int)sample->cpu);
+}
+
+static void add_seconds(struct strbuf *text, uint64_t time_us)
+{
+	const uint64_t us_per_second = NS_PER_SECOND / NS_PER_US;
+
+	strbuf_printf(text, "%" PRIu64 ".%06" PRIu64, time_us / us_per_second,
+		      time_us % us_per_second);
+}
+
+/* The range is rounded outwards, so that it holds every sample if it is typed in. */
+static void add_times(const struct sample_span *span, struct strbuf *text)
+{
+	if (!span->last_ns) {
+		strbuf_add_text(text, "they were recorded without times");
+		return;
+	}
+	strbuf_add_text(text, "they run from ");
+	add_seconds(text, span->first_ns / NS_PER_US);
+	strbuf_add_text(text, " to ");
+	add_seconds(text, (span->last_ns - 1) / NS_PER_US + 1);
+	strbuf_add_text(text, " s");
+}
+
+static void add_cpus(const struct sample_span *span, struct strbuf *text)
+{
+	if (!span->cpus.len) {
+		strbuf_add_text(text, "they were recorded without their CPU");
+		return;
+	}
+	strbuf_printf(text, "they are on CPU%s ", span->cpus.len > 1 ? "s" : "");
+	cpuset_format(&span->cpus, text);
+}
+
+void sample_span_explain(const struct sample_span *span, const struct filter *filter,
+			 struct notes *notes)
+{
+	bool by_time = filter->times.len, by_cpu = filter->cpus.len;
+	SCOPED(strbuf) text = { 0 };
+
+	if (by_time)
+		add_times(span, &text);
+	strbuf_add_text(&text, by_time && by_cpu ? ", and " : "");
+	if (by_cpu)
+		add_cpus(span, &text);
+
+	struct note *note = notes_add(notes, "the recording has no samples %s%s: %s",
+				      by_time ? "at those times" : "on those CPUs",
+				      by_time && by_cpu ? " and CPUs" : "", text.at);
+
+	if (by_time && span->last_ns)
+		note_hint(note,
+			  "--time takes seconds as 'pmt script' prints them, or a share of the "
+			  "recording such as 10%%-30%%");
+	else if (!by_time && !span->cpus.len)
+		note_hint(note, "record again with pmt record, or perf record --sample-cpu");
+}
+
+void sample_span_note_unsampled(const struct sample_span *span, const struct filter *filter,
+				struct notes *notes)
+{
+	if (!span->has_unsampled)
+		return;
+	if (filter->cpus.len)
+		notes_add(notes, "-C leaves out " UNSAMPLED_NAME ", whose CPUs are not known");
+	else
+		notes_add(
+			notes, UNSAMPLED_NAME
+			" counts at the time when it was found, which is at the end of its task or later");
+}
+
+void sample_span_release(struct sample_span *span)
+{
+	cpuset_release(&span->cpus);
+}

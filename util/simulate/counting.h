@@ -1,8 +1,0 @@
-/* Simulation as a producer of counts. For the main thread. */
-#pragma once
-
-#include "count/run.h"
-#include "simulate/simulation.h"
-
-/* It borrows the geometry, and counts the whole of a command. */
-struct count_producer simulated_counting(const struct geometry *geometry);

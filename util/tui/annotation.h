@@ -1,9 +1,0 @@
-/* The page of one annotated function. For the main thread. */
-#pragma once
-
-#include "profile/query.h"
-#include "tui/screen.h"
-
-/* Opens at the hottest instruction, and returns when the user leaves. */
-bool annotation_show(struct screen *screen, const struct query *query, size_t event,
-		     const struct frame *frame, struct error *err);
