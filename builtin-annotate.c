@@ -94,9 +94,9 @@ static bool choose_functions(const struct profile *profile, const struct choice 
 		found = collect(profile, event, choice->symbol, functions, &ignored);
 	if (!found) {
 		/* The function may be in a module whose names could not be read. */
-		SCOPED(names) names = { .profile = profile };
+		SCOPED(symbolizer) names = { .profile = profile };
 
-		names_note_unnamed(&names, notes);
+		symbolizer_add_notes(&names, notes);
 		if (choice->symbol && str_ends_with(choice->symbol, ".data"))
 			error_hint(err, "a recording is named with -i");
 		return false;
@@ -133,7 +133,7 @@ static bool annotate(const struct profile *profile, const struct annotate_option
 
 	/* The C library is in every stack, but whoever names it wants to see its code. */
 	if (!choice->symbol && !choice->filter->symbols.patterns.len)
-		hot_functions_prefer_modules(&functions, &choice->filter->dsos);
+		hot_functions_prefer_dsos(&functions, &choice->filter->dsos);
 
 	size_t hidden = hot_functions_limit(&functions, choice->limit_percent);
 

@@ -67,7 +67,7 @@ static const struct method simulating = {
 struct compare_plan {
 	struct event_list events;
 	size_t own_names; /* of events that were not added for a limit */
-	struct geometry geometry;
+	struct cache_config geometry;
 	struct run_request request;
 };
 
@@ -87,7 +87,7 @@ static bool add_commands(const struct compare_options *options, struct operands 
 	for (size_t i = 0; i < operands.len; i++) {
 		const char *text = operands.at[i];
 		char **argv = options->shell ? words_for_shell(text, &comparison->arena) :
-					       words_split(text, &comparison->arena, err);
+					       split_cmdline(text, &comparison->arena, err);
 
 		comparison_add_command(comparison, text, argv);
 		if (!argv)
@@ -114,13 +114,13 @@ static const char *parse_limit(const char *text, double *percent, struct arena *
 	return NULL;
 }
 
-static void set_limit(struct quantity *quantity, double percent)
+static void set_limit(struct compare_metric *quantity, double percent)
 {
 	quantity->has_limit = true;
 	quantity->limit_percent = percent;
 }
 
-static bool add_limit(const char *text, struct machine *machine, struct event_list *events,
+static bool add_limit(const char *text, struct host *host, struct event_list *events,
 		      struct comparison *comparison, struct error *err)
 {
 	double percent;
@@ -129,7 +129,7 @@ static bool add_limit(const char *text, struct machine *machine, struct event_li
 
 	if (!name)
 		return false;
-	vector_for_each(struct quantity, quantity, &comparison->quantities) {
+	vector_for_each(struct compare_metric, quantity, &comparison->quantities) {
 		if (str_equal(quantity->name, name)) {
 			set_limit(quantity, percent);
 			return true;
@@ -139,13 +139,13 @@ static bool add_limit(const char *text, struct machine *machine, struct event_li
 		error_set(err, 0, "%s cannot be simulated: it would be valgrind's", name);
 		return error_hint(err, "limit instructions instead, or leave out --simulate");
 	}
-	if (!event_list_parse(events, machine, name, err))
+	if (!event_list_parse(events, host, name, err))
 		return error_hint(err, "--fail-above also takes wall-time and peak-memory");
 
 	size_t typed_names = events->names.len;
 
 	/* A leader that is added comes first, and has no limit. */
-	event_list_lead_with_slots(events, first_name, machine);
+	event_list_lead_with_slots(events, first_name, host);
 	comparison_add_events(comparison, events, first_name + events->names.len - typed_names);
 	for (size_t i = first_quantity; i < comparison->quantities.len; i++)
 		set_limit(&comparison->quantities.at[i], percent);
@@ -179,8 +179,8 @@ static bool choose_runs(const struct compare_options *options, const struct meth
 }
 
 static bool make_plan(const struct compare_options *options, struct operands operands,
-		      struct machine *machine, struct compare_plan *plan,
-		      struct comparison *comparison, struct error *err)
+		      struct host *host, struct compare_plan *plan, struct comparison *comparison,
+		      struct error *err)
 {
 	const struct method *method = &measuring;
 	struct event_list *events = &plan->events;
@@ -190,9 +190,9 @@ static bool make_plan(const struct compare_options *options, struct operands ope
 					options->csv ? "--csv" : "--markdown", "choose one format",
 					err);
 	plan->request.target.is_silenced = !options->show_output;
-	plan->request.meter.events = events;
+	plan->request.stat_counters.events = events;
 	if (simulate_options_given(&options->simulate)) {
-		if (!simulate_options_resolve(&options->simulate, machine, &plan->geometry, err))
+		if (!simulate_options_resolve(&options->simulate, host, &plan->geometry, err))
 			return false;
 		events->simulated = true;
 		plan->request.producer = simulated_counting(&plan->geometry);
@@ -201,21 +201,22 @@ static bool make_plan(const struct compare_options *options, struct operands ope
 	if (!choose_runs(options, method, comparison, err) ||
 	    !add_commands(options, operands, comparison, err))
 		return false;
-	if (!event_options_resolve(&options->events, method->events, machine, events, err))
-		return offer_for_undefined("compare", &options->events, operands.at, machine, err);
+	if (!event_options_resolve(&options->events, method->events, host, events, err))
+		return simulate_hint_unknown_event("compare", &options->events, operands.at, host,
+						   err);
 	plan->own_names = events->names.len;
 	if (method->has_usage)
 		comparison_add_usage(comparison);
 	comparison_add_events(comparison, events, 0);
 	for (size_t i = 0; i < options->limits.len; i++)
-		if (!add_limit(options->limits.at[i], machine, events, comparison, err))
+		if (!add_limit(options->limits.at[i], host, events, comparison, err))
 			return false;
 	return true;
 }
 
 /* In a note, or in the error if the comparison has failed. */
 static void offer_simulation(const struct compare_options *options, struct operands operands,
-			     const struct compare_plan *plan, struct machine *machine,
+			     const struct compare_plan *plan, struct host *host,
 			     struct comparison *comparison, struct error *err)
 {
 	const struct event_list *events = &plan->events;
@@ -223,22 +224,24 @@ static void offer_simulation(const struct compare_options *options, struct opera
 
 	if (plan->request.producer.count)
 		return;
-	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
 		if (quantity->has_limit && quantity->kind == QUANTITY_EVENT &&
 		    name_can_be_simulated(events, &events->names.at[quantity->event_name]))
-			offer_add_option(&kept, "--fail-above",
-					 arena_printf(&comparison->arena, "%s=%g%%", quantity->name,
-						      quantity->limit_percent));
+			simulate_hint_add_option(&kept, "--fail-above",
+						 arena_printf(&comparison->arena, "%s=%g%%",
+							      quantity->name,
+							      quantity->limit_percent));
 	if (options->shell)
-		offer_add_option(&kept, "--shell", NULL);
+		simulate_hint_add_option(&kept, "--shell", NULL);
 
-	struct offer offer = { "compare", events, options->events.lists.len ? plan->own_names : 0,
-			       kept.at, operands.at };
+	struct simulate_hint offer = { "compare", events,
+				       options->events.lists.len ? plan->own_names : 0, kept.at,
+				       operands.at };
 
 	if (error_is_set(err))
-		offer_in_error(&offer, machine, err);
+		simulate_hint_error(&offer, host, err);
 	else
-		offer_in_note(&offer, machine, &comparison->notes);
+		simulate_hint_note(&offer, host, &comparison->notes);
 }
 
 static void show_progress(void *progress, uint64_t done, uint64_t total)
@@ -247,13 +250,13 @@ static void show_progress(void *progress, uint64_t done, uint64_t total)
 }
 
 static bool measure(const struct compare_options *options, const struct run_request *request,
-		    struct machine *machine, struct comparison *comparison, struct error *err)
+		    struct host *host, struct comparison *comparison, struct error *err)
 {
 	SCOPED(progress) progress = { 0 };
 
 	if (!options->show_output)
 		progress_init(&progress, "comparing", 0);
-	return comparison_run(comparison, request, machine,
+	return comparison_run(comparison, request, host,
 			      (struct comparison_observer){ show_progress, &progress }, err);
 }
 
@@ -297,18 +300,18 @@ static int run_compare(const void *parsed, struct operands operands, struct erro
 					[LIMIT_UNDECIDED] = EXIT_UNDECIDED,
 					[LIMIT_EXCEEDED] = EXIT_FAILURE };
 	const struct compare_options *options = parsed;
-	OWNED(machine) *machine = machine_new_host();
+	OWNED(host) *host = host_new();
 	SCOPED(compare_plan) plan = { 0 };
 	SCOPED(comparison) comparison = { 0 };
 	SCOPED(output) output = { 0 };
 
-	if (!make_plan(options, operands, machine, &plan, &comparison, err) ||
+	if (!make_plan(options, operands, host, &plan, &comparison, err) ||
 	    !output_open(&output, options->output, stdout, RESULT_REPLACE, err))
 		return EXIT_OWN_FAILURE;
 
-	bool measured = measure(options, &plan.request, machine, &comparison, err);
+	bool measured = measure(options, &plan.request, host, &comparison, err);
 
-	offer_simulation(options, operands, &plan, machine, &comparison, err);
+	offer_simulation(options, operands, &plan, host, &comparison, err);
 	if (measured && !print_results(options, &comparison, &output, err))
 		return EXIT_OWN_FAILURE;
 	if (comparison.stop_signal)

@@ -97,7 +97,7 @@ static bool load_base(struct side *base, const struct side *side, struct recordi
 	}
 	pairing_list_events(base->profile, &names);
 	error_set(err, 0, "--base: %s%s cannot be compared with its events: %s", event->name,
-		  provenance_suffix(event->provenance), names.at);
+		  origin_suffix(event->origin), names.at);
 	return error_hint(err, "record both in the same way, with the same -e");
 }
 

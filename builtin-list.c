@@ -37,39 +37,39 @@ static bool finish(struct output *output, const struct notes *notes, struct erro
 	return output_close(output, err);
 }
 
-static bool explain(const struct list_options *options, struct operands specs,
-		    struct machine *machine, struct error *err)
+static bool explain(const struct list_options *options, struct operands specs, struct host *host,
+		    struct error *err)
 {
 	SCOPED(event_list) events = { .sampling = options->sampling };
 	SCOPED(output) output = { .text = terminal_output(stdout) };
 
 	for (size_t i = 0; i < specs.len; i++)
-		if (!event_list_parse(&events, machine, specs.at[i], err))
+		if (!event_list_parse(&events, host, specs.at[i], err))
 			return false;
 	if (options->json) {
-		explain_write_json(&events, machine, stdout);
+		explain_write_json(&events, host, stdout);
 	} else {
 		output_open_paged(&output);
-		explain_write_text(&events, machine, &output.text);
+		explain_write_text(&events, host, &output.text);
 	}
 	return finish(&output, &events.notes, err);
 }
 
-static bool browse(const struct list_options *options, struct operands patterns,
-		   struct machine *machine, const struct notes *model_notes, struct error *err)
+static bool browse(const struct list_options *options, struct operands patterns, struct host *host,
+		   const struct notes *model_notes, struct error *err)
 {
 	struct catalog_query query = { patterns.at, patterns.len, options->pmu, options->topic };
 	SCOPED(listing) listing = { .folded = catalog_query_is_empty(&query) && !options->json };
 	SCOPED(output) output = { .text = terminal_output(stdout) };
 
 	notes_append(&listing.notes, model_notes);
-	if (!catalog_search(&listing.catalog, &query, machine, &listing.notes, err))
+	if (!catalog_search(&listing.catalog, &query, host, &listing.notes, err))
 		return false;
-	listing_probe(&listing, machine);
+	listing_probe(&listing, host);
 	vector_for_each(const struct event_list, probed, &listing.lists)
-		offer_in_note(&(struct offer){ "stat", probed }, machine, &listing.notes);
+		simulate_hint_note(&(struct simulate_hint){ "stat", probed }, host, &listing.notes);
 	if (options->json) {
-		list_write_json(&listing, machine, stdout);
+		list_write_json(&listing, host, stdout);
 	} else {
 		output_open_paged(&output);
 		list_write_text(&listing, &output.text);
@@ -94,15 +94,15 @@ static bool check_usage(const struct list_options *options, struct operands oper
 static int run_list(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct list_options *options = parsed;
-	OWNED(machine) *machine = machine_new_host();
+	OWNED(host) *host = host_new();
 	SCOPED(notes) notes = { 0 };
 
 	if (!check_usage(options, operands, err) ||
-	    (options->model && !machine_set_model(machine, options->model, &notes, err)))
+	    (options->model && !host_set_model(host, options->model, &notes, err)))
 		return EXIT_USAGE;
 	if (options->explain)
-		return explain(options, operands, machine, err) ? EXIT_SUCCESS : EXIT_FAILURE;
-	return browse(options, operands, machine, &notes, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+		return explain(options, operands, host, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return browse(options, operands, host, &notes, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command list_command = {

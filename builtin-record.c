@@ -24,7 +24,7 @@ struct record_options {
 	struct sampling_options sampling;
 	struct simulate_options simulation;
 	const char *output, *follow_exec;
-	uint32_t zip_level;
+	uint32_t compressor_level;
 	bool quiet, off_cpu;
 	int verbosity;
 };
@@ -35,7 +35,7 @@ struct record_job {
 	const struct sampler_request *request;
 	const struct pattern *pattern;
 	char *const *argv;
-	struct machine *machine;
+	struct host *host;
 	struct data_writer **stream; /* the writer of -o -, until a producer takes it; else NULL */
 	struct recording recording;
 };
@@ -53,8 +53,8 @@ static const struct option_spec record_option_specs[] = {
 	  FIELD(follow_exec) },
 	{ 'o', "output", "FILE", "write the recording to FILE, or stream it to '-'", FIELD(output),
 	  .preset = DEFAULT_RECORDING },
-	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N", FIELD(zip_level),
-	  .implied = "1", .max = HIGHEST_ZIP_LEVEL },
+	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N",
+	  FIELD(compressor_level), .implied = "1", .max = HIGHEST_ZIP_LEVEL },
 	{ 'q', "quiet", NULL, "print only errors, and a substitution for -e", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show how each event is sampled", FIELD(verbosity) },
 	{ 'f', "force", NULL, "ignored: an earlier recording becomes FILE.old", OPT_IGNORED },
@@ -80,7 +80,7 @@ static struct data_writer *open_writer(struct record_job *job, struct error *err
 						    data_writer_new(job->options->output, err);
 
 	if (writer)
-		data_writer_compress(writer, (int)job->options->zip_level);
+		data_writer_compress(writer, (int)job->options->compressor_level);
 	return writer;
 }
 
@@ -93,38 +93,39 @@ static void offer_simulation(const struct record_job *job, struct sampler *sampl
 	SCOPED(strbuf) kept = { 0 };
 
 	if (options->follow_exec)
-		offer_add_option(&kept, "--follow-exec", options->follow_exec);
+		simulate_hint_add_option(&kept, "--follow-exec", options->follow_exec);
 	if (!str_equal(options->output, DEFAULT_RECORDING))
-		offer_add_option(&kept, "-o", options->output);
+		simulate_hint_add_option(&kept, "-o", options->output);
 
-	struct offer offer = { "record", events, options->events.lists.len ? events->names.len : 0,
-			       kept.at, target_options_given(&options->target) ? NULL : job->argv };
+	struct simulate_hint offer = { "record", events,
+				       options->events.lists.len ? events->names.len : 0, kept.at,
+				       target_options_given(&options->target) ? NULL : job->argv };
 
 	if (sampler)
-		offer_in_note(&offer, job->machine, &sampler->advice);
+		simulate_hint_note(&offer, job->host, &sampler->advice);
 	else
-		offer_in_error(&offer, job->machine, err);
+		simulate_hint_error(&offer, job->host, err);
 }
 
 static int sample(struct record_job *job, struct error *err)
 {
 	const struct record_options *options = job->options;
 	struct recording *recording = &job->recording;
-	OWNED(target) *target = target_options_open(&options->target, job->argv, job->machine, err);
+	OWNED(target) *target = target_options_open(&options->target, job->argv, job->host, err);
 	OWNED(data_writer) *writer = target ? open_writer(job, err) : NULL;
 	if (!writer)
 		return EXIT_OWN_FAILURE;
 
-	OWNED(sampler) *sampler = sampler_open(job->request, target, job->machine,
-					       &recording->codec, err);
+	OWNED(sampler) *sampler = sampler_open(job->request, target, job->host, &recording->evlist,
+					       err);
 	offer_simulation(job, sampler, err);
 	if (!sampler) {
-		mishap_hint(machine_mishap(job->machine), err);
+		read_error_hint(host_read_error(job->host), err);
 		return EXIT_OWN_FAILURE;
 	}
 
-	recording_describe_tracepoints(recording, job->machine);
-	recording_describe_cputypes(recording, job->machine);
+	recording_describe_tracepoints(recording, job->host);
+	recording_describe_cputypes(recording, job->host);
 	if (!sampler_start(sampler, err))
 		return EXIT_OWN_FAILURE;
 
@@ -144,7 +145,7 @@ static int sample(struct record_job *job, struct error *err)
 		return EXIT_OWN_FAILURE;
 	terminal_write_notes(data_writer_notes(writer));
 	if (!options->quiet)
-		record_print_sampled(options->output, &run, recorder_live(recorder));
+		record_print_sampled(options->output, &run, recorder_pipeline(recorder));
 	return target_outcome(target)->exit_status;
 }
 
@@ -161,12 +162,12 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 
 	if (!job->options->quiet)
 		record_print_unused_options(&job->options->sampling);
-	if (!simulation_run(&simulation, request, job->machine, err))
+	if (!simulation_run(&simulation, request, job->host, err))
 		return simulation.launch_status ? simulation.launch_status : EXIT_OWN_FAILURE;
 
-	OWNED(replay) *replay = replay_new(&wanted, &recording->codec, &recording->notes);
+	OWNED(replay) *replay = replay_new(&wanted, &recording->evlist, &recording->notes);
 
-	if (!transcribe(replay_source(replay), recording, writer, err))
+	if (!write_source(replay_source(replay), recording, writer, err))
 		return EXIT_OWN_FAILURE;
 	terminal_write_notes(data_writer_notes(writer));
 	if (!job->options->quiet)
@@ -187,7 +188,7 @@ static int simulate(struct record_job *job, struct error *err)
 		return EXIT_OWN_FAILURE;
 	}
 	if (!replay_check_events(job->request->events, err) ||
-	    !simulate_options_resolve(&options->simulation, job->machine, &request.geometry, err) ||
+	    !simulate_options_resolve(&options->simulation, job->host, &request.geometry, err) ||
 	    !target_options_resolve(&options->target, job->argv, &target, err) ||
 	    !signals_capture(&signals, err))
 		return EXIT_OWN_FAILURE;
@@ -211,7 +212,7 @@ static int record(const struct producer *producer, struct record_job *job, struc
 	}
 
 	job->pattern = pattern;
-	recording_describe_host(&job->recording, machine_cpu(job->machine));
+	recording_describe_host(&job->recording, host_cpu(job->host));
 	describe_command_line(&job->recording);
 
 	int status = producer->run(job, err);
@@ -270,7 +271,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	if (str_equal(path, "-") && !open_stream(&stream, err))
 		return EXIT_OWN_FAILURE;
 
-	OWNED(machine) *machine = machine_new_host();
+	OWNED(host) *host = host_new();
 	bool simulated = simulate_options_given(&options->simulation);
 	const struct producer *producer = simulated ? &simulating : &sampling;
 	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
@@ -281,15 +282,15 @@ static int run_record(const void *parsed, struct operands operands, struct error
 		return EXIT_OWN_FAILURE;
 	if (!sampling_options_resolve(&options->sampling, &request, err))
 		return EXIT_OWN_FAILURE;
-	if (!event_options_resolve(&options->events, default_event, machine, &events, err)) {
-		offer_for_undefined("record", &options->events, operands.at, machine, err);
-		mishap_hint(machine_mishap(machine), err);
+	if (!event_options_resolve(&options->events, default_event, host, &events, err)) {
+		simulate_hint_unknown_event("record", &options->events, operands.at, host, err);
+		read_error_hint(host_read_error(host), err);
 		return EXIT_OWN_FAILURE;
 	}
 	if (!target_options_require(&options->target, operands.at, "record", err))
 		return EXIT_OWN_FAILURE;
 
-	struct record_job job = { options, &request, .argv = operands.at, .machine = machine,
+	struct record_job job = { options, &request, .argv = operands.at, .host = host,
 				  .stream = &stream };
 
 	return record(producer, &job, err);

@@ -50,7 +50,7 @@ static bool print_samples(struct load_request request, const struct script_style
 	if (!output_close(&output, err))
 		return false;
 
-	script_explain(script, profile);
+	script_add_notes(script, profile);
 	/* A reader that left early has stopped the loading, so the notes would be of a part. */
 	if (!failure)
 		terminal_write_notes(&profile->notes);

@@ -137,14 +137,14 @@ struct stat_plan {
 	struct event_list events;
 	struct metric_plan metrics;
 	struct run_request request;
-	struct geometry geometry;
+	struct cache_config geometry;
 	size_t own_names; /* of events that were not added for a metric */
 };
 
 static void stat_plan_release(struct stat_plan *plan)
 {
 	run_timing_release(&plan->request.timing);
-	task_division_release(&plan->request.meter.task_division);
+	task_aggr_release(&plan->request.stat_counters.task_aggr);
 	target_request_release(&plan->request.target);
 	metric_plan_release(&plan->metrics);
 	event_list_release(&plan->events);
@@ -184,8 +184,8 @@ static bool check_simulation(const struct stat_options *options, struct error *e
 	return true;
 }
 
-static bool make_plan(const struct stat_options *options, char *const *argv,
-		      struct machine *machine, struct stat_plan *plan, struct error *err)
+static bool make_plan(const struct stat_options *options, char *const *argv, struct host *host,
+		      struct stat_plan *plan, struct error *err)
 {
 	struct run_request *request = &plan->request;
 	struct target_request *target = &request->target;
@@ -193,32 +193,33 @@ static bool make_plan(const struct stat_options *options, char *const *argv,
 
 	if (simulate_options_given(&options->simulate)) {
 		if (!check_simulation(options, err) ||
-		    !simulate_options_resolve(&options->simulate, machine, &plan->geometry, err))
+		    !simulate_options_resolve(&options->simulate, host, &plan->geometry, err))
 			return false;
 		plan->events.simulated = true;
 		request->producer = simulated_counting(&plan->geometry);
 		defaults = &simulated_stat_events;
 	}
-	request->meter.events = &plan->events;
-	request->meter.strict = options->strict;
+	request->stat_counters.events = &plan->events;
+	request->stat_counters.strict = options->strict;
 	if (!metric_options_resolve_events(&options->metrics, &options->events, defaults,
-					   options->null, machine, &plan->events, err))
-		return offer_for_undefined("stat", &options->events, argv, machine, err);
+					   options->null, host, &plan->events, err))
+		return simulate_hint_unknown_event("stat", &options->events, argv, host, err);
 	if (!target_options_resolve(&options->target, argv, target, err) ||
-	    !task_options_resolve(&options->tasks, target, &request->meter.task_division, err) ||
+	    !task_options_resolve(&options->tasks, target, &request->stat_counters.task_aggr,
+				  err) ||
 	    !task_options_check(&options->tasks, target, options->runs, options->timing.interval_ms,
 				err) ||
 	    !timing_options_resolve(&options->timing, &request->timing, err) ||
-	    !cpu_options_resolve(&options->cpus, target, &request->meter.cpu_division, err))
+	    !cpu_options_resolve(&options->cpus, target, &request->stat_counters.cpu_aggr, err))
 		return false;
 	plan->own_names = plan->events.names.len;
-	return metric_options_apply(&options->metrics, &options->events, machine, &plan->events,
+	return metric_options_apply(&options->metrics, &options->events, host, &plan->events,
 				    &plan->metrics, request, err);
 }
 
 /* In a note, or in the error if the run has failed. */
 static void offer_simulation(const struct stat_options *options, const struct stat_plan *plan,
-			     struct machine *machine, struct notes *notes, struct error *err)
+			     struct host *host, struct notes *notes, struct error *err)
 {
 	const struct target_request *target = &plan->request.target;
 	SCOPED(strbuf) kept = { 0 };
@@ -229,26 +230,25 @@ static void offer_simulation(const struct stat_options *options, const struct st
 	for (size_t i = plan->own_names; i < plan->events.names.len; i++)
 		keeps_metrics &= name_can_be_simulated(&plan->events, &plan->events.names.at[i]);
 	for (size_t i = 0; keeps_metrics && i < options->metrics.lists.len; i++)
-		offer_add_option(&kept, "-M", options->metrics.lists.at[i]);
+		simulate_hint_add_option(&kept, "-M", options->metrics.lists.at[i]);
 	if (options->tasks.per_thread || options->tasks.per_process)
-		offer_add_option(&kept,
-				 options->tasks.per_thread ? "--per-thread" : "--per-process",
-				 NULL);
+		simulate_hint_add_option(
+			&kept, options->tasks.per_thread ? "--per-thread" : "--per-process", NULL);
 	if (options->tasks.follow_exec)
-		offer_add_option(&kept, "--follow-exec", options->tasks.follow_exec);
+		simulate_hint_add_option(&kept, "--follow-exec", options->tasks.follow_exec);
 
-	struct offer offer = { "stat", &plan->events,
-			       options->events.lists.len ? plan->own_names : 0, kept.at,
-			       target->kind == TARGET_COMMAND ? target->argv : NULL };
+	struct simulate_hint offer = { "stat", &plan->events,
+				       options->events.lists.len ? plan->own_names : 0, kept.at,
+				       target->kind == TARGET_COMMAND ? target->argv : NULL };
 
 	if (error_is_set(err))
-		offer_in_error(&offer, machine, err);
+		simulate_hint_error(&offer, host, err);
 	else
-		offer_in_note(&offer, machine, notes);
+		simulate_hint_note(&offer, host, notes);
 }
 
 static int count_command(const struct stat_options *options, char *const *argv,
-			 struct stat_view view, struct machine *machine, struct error *err)
+			 struct stat_view view, struct host *host, struct error *err)
 {
 	SCOPED(stat_plan) plan = { 0 };
 	OWNED_MEMORY char *path = options->output ? output_path_expand(options->output, err) : NULL;
@@ -258,7 +258,7 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	struct run_timing *timing = &plan.request.timing;
 	struct counts *counts = &result.counts;
 
-	if ((options->output && !path) || !make_plan(options, argv, machine, &plan, err) ||
+	if ((options->output && !path) || !make_plan(options, argv, host, &plan, err) ||
 	    !output_open(&output, path, stderr,
 			 (options->append ? RESULT_APPEND : RESULT_REPLACE) |
 				 (timing->interval_ns ? RESULT_LIVE : 0),
@@ -272,12 +272,12 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	view.model = options->events.model;
 	if (metric_options_want_tree(&options->metrics) && !options->verbosity)
 		view.hidden_names = plan.events.names.len - plan.own_names;
-	if (!run_repeatedly(&plan.request, options->runs, machine, &result, err)) {
-		offer_simulation(options, &plan, machine, NULL, err);
+	if (!run_repeatedly(&plan.request, options->runs, host, &result, err)) {
+		offer_simulation(options, &plan, host, NULL, err);
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 	}
-	metrics_explain(&plan.metrics, counts, &counts->notes);
-	offer_simulation(options, &plan, machine, &counts->notes, err);
+	metrics_add_notes(&plan.metrics, counts, &counts->notes);
+	offer_simulation(options, &plan, host, &counts->notes, err);
 	if (options->verbosity)
 		stat_describe_events(counts, &counts->notes);
 	view.subject = result.subject.at;
@@ -308,10 +308,10 @@ static int run_stat(const void *parsed, struct operands operands, struct error *
 	if (!check_usage(options, operands, err) || !choose_format(options, &view, err))
 		return EXIT_OWN_FAILURE;
 
-	OWNED(machine) *machine = machine_new_host();
-	int status = count_command(options, operands.at, view, machine, err);
+	OWNED(host) *host = host_new();
+	int status = count_command(options, operands.at, view, host, err);
 
-	mishap_hint(machine_mishap(machine), err);
+	read_error_hint(host_read_error(host), err);
 	return status;
 }
 

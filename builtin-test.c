@@ -26,16 +26,15 @@ static const struct option_spec test_option_specs[] = {
 	{ 0 },
 };
 
-static bool choose_events(const struct test_options *options, struct machine *machine,
-			  struct choice *choice, struct error *err)
+static bool choose_events(const struct test_options *options, struct host *host,
+			  struct event_selection *choice, struct error *err)
 {
-	if (options->model &&
-	    !machine_set_model(machine, options->model, &choice->events.notes, err))
+	if (options->model && !host_set_model(host, options->model, &choice->events.notes, err))
 		return false;
 	for (size_t i = 0; i < options->lists.len; i++)
-		if (!choice_add(choice, options->lists.at[i], machine, err))
+		if (!event_selection_add(choice, options->lists.at[i], host, err))
 			return false;
-	return options->lists.len || choice_add_classic(choice, machine, err);
+	return options->lists.len || event_selection_add_classic(choice, host, err);
 }
 
 static bool print_json(const struct selftest *selftest, const struct notes *notes,
@@ -52,19 +51,19 @@ static bool print_json(const struct selftest *selftest, const struct notes *note
 	return output_close(output, err);
 }
 
-static bool print_text(const struct selftest *selftest, const struct trust *trust, bool verbose,
-		       struct notes *notes, struct output *output, struct error *err)
+static bool print_text(const struct selftest *selftest, const struct test_summary *trust,
+		       bool verbose, struct notes *notes, struct output *output, struct error *err)
 {
-	SCOPED(survey) survey = { 0 };
+	SCOPED(host_check) survey = { 0 };
 
-	if (!survey_take(&survey, err))
+	if (!host_check_run(&survey, err))
 		return false;
 	selftest_write_text(selftest, verbose, &output->text);
 	if (!output_flush(output, err))
 		return false;
-	survey_drop_repeated_hints(&survey, notes);
+	host_check_drop_repeated_hints(&survey, notes);
 	terminal_write_notes(notes);
-	survey_write_text(&survey, trust, &output->text);
+	host_check_write_text(&survey, trust, &output->text);
 	return output_close(output, err);
 }
 
@@ -78,21 +77,21 @@ static int run_test(const void *parsed, struct operands operands, struct error *
 	const struct test_options *options = parsed;
 	char *const *argv = operands.len ? operands.at : NULL;
 	int failure = argv ? EXIT_OWN_FAILURE : EXIT_FAILURE;
-	OWNED(machine) *machine = machine_new_host();
-	SCOPED(choice) choice = { 0 };
+	OWNED(host) *host = host_new();
+	SCOPED(event_selection) choice = { 0 };
 	SCOPED(selftest) selftest = { 0 };
 	SCOPED(output) output = { 0 };
 	struct selftest_request request = { &choice.events, options->all_cpus, argv };
 	struct notes *notes = &choice.events.notes;
 
-	if (!choose_events(options, machine, &choice, err))
+	if (!choose_events(options, host, &choice, err))
 		return argv ? EXIT_OWN_FAILURE : EXIT_USAGE;
 	if (!output_open(&output, options->output, argv ? stderr : stdout, RESULT_REPLACE, err))
 		return failure;
-	if (!selftest_run(&selftest, &request, machine, err))
+	if (!selftest_run(&selftest, &request, host, err))
 		return could_not_start(selftest.exit_status) ? selftest.exit_status : failure;
 
-	struct trust trust = trust_of(&selftest, &choice.events);
+	struct test_summary trust = test_summary_of(&selftest, &choice.events);
 
 	notes_append(notes, &selftest.notes);
 	if (options->json ? !print_json(&selftest, notes, &output, err) :
@@ -101,8 +100,8 @@ static int run_test(const void *parsed, struct operands operands, struct error *
 		return failure;
 	if (argv)
 		return selftest.exit_status;
-	if (!trust_check(&trust, err) ||
-	    (options->lists.len && !choice_check_ticking(&choice, &selftest, err)))
+	if (!test_summary_check(&trust, err) ||
+	    (options->lists.len && !event_selection_check_ticking(&choice, &selftest, err)))
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }

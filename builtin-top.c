@@ -50,39 +50,39 @@ static bool to_ns(const char *option, double seconds, uint64_t *ns, struct error
 	return true;
 }
 
-static int show(const struct monitor_request *request, struct watch *watch, struct error *err)
+static int show(const struct collector_request *request, struct display *display, struct error *err)
 {
 	struct target *target = request->sampler->target;
-	OWNED(monitor) *monitor = monitor_new(request, err);
+	OWNED(collector) *collector = collector_new(request, err);
 
-	if (!monitor)
+	if (!collector)
 		return EXIT_OWN_FAILURE;
 	if (!target_start(target, err))
 		return target_outcome(target)->exit_status;
-	watch->monitor = monitor;
-	if (!watch_run(watch, err))
+	display->collector = collector;
+	if (!display_run(display, err))
 		return EXIT_OWN_FAILURE;
 	/* The signal with which pmt ends a command is no failure of the command. */
-	return monitor->was_stopped ? EXIT_SUCCESS : target_outcome(target)->exit_status;
+	return collector->was_stopped ? EXIT_SUCCESS : target_outcome(target)->exit_status;
 }
 
 static int sample(const struct top_options *options, const struct target_request *wanted,
-		  struct monitor_request request, struct watch *watch, struct error *err)
+		  struct collector_request request, struct display *display, struct error *err)
 {
-	OWNED(machine) *machine = machine_new_host();
+	OWNED(host) *host = host_new();
 	SCOPED(event_list) events = { .sampling = true };
 	SCOPED(recording) recording = { 0 };
 	struct sampler_request sampling = { .events = &events };
 
 	if (!sampling_options_resolve(&options->sampling, &sampling, err) ||
-	    !event_options_resolve(&options->events, "cycles", machine, &events, err))
+	    !event_options_resolve(&options->events, "cycles", host, &events, err))
 		return EXIT_OWN_FAILURE;
-	recording_describe_host(&recording, machine_cpu(machine));
-	recording_describe_cputypes(&recording, machine);
+	recording_describe_host(&recording, host_cpu(host));
+	recording_describe_cputypes(&recording, host);
 
-	OWNED(target) *target = target_new(wanted, machine, err);
+	OWNED(target) *target = target_new(wanted, host, err);
 	OWNED(sampler) *sampler =
-		target ? sampler_open(&sampling, target, machine, &recording.codec, err) : NULL;
+		target ? sampler_open(&sampling, target, host, &recording.evlist, err) : NULL;
 
 	if (!sampler && wanted->kind == TARGET_CPUS && !target_options_given(&options->target))
 		error_hint(err,
@@ -91,7 +91,7 @@ static int sample(const struct top_options *options, const struct target_request
 		return EXIT_OWN_FAILURE;
 	request.sampler = sampler;
 	request.recording = &recording;
-	return show(&request, watch, err);
+	return show(&request, display, err);
 }
 
 static int run_top(const void *parsed, struct operands operands, struct error *err)
@@ -100,9 +100,9 @@ static int run_top(const void *parsed, struct operands operands, struct error *e
 	SCOPED(target_request) wanted = { 0 };
 	SCOPED(capture) capture = { 0 };
 	SCOPED(filter) everything = { 0 };
-	struct monitor_request request = { 0 };
+	struct collector_request request = { 0 };
 	struct error no_screen;
-	struct watch watch = {
+	struct display display = {
 		.capture = &capture,
 		.query.filter = &everything,
 		.style = options->style,
@@ -112,18 +112,18 @@ static int run_top(const void *parsed, struct operands operands, struct error *e
 		.notes_out = terminal_output(stderr),
 	};
 
-	if (!to_ns("--delay", options->delay_seconds, &watch.delay_ns, err) ||
+	if (!to_ns("--delay", options->delay_seconds, &display.delay_ns, err) ||
 	    !to_ns("--window", options->window_seconds, &request.window_ns, err) ||
-	    !sort_order_parse(&watch.query.order, options->sort, err) ||
+	    !sort_order_parse(&display.query.order, options->sort, err) ||
 	    !target_options_resolve(&options->target, operands.at, &wanted, err) ||
-	    (watch.on_screen && operands.len && !capture_open(&capture, err)))
+	    (display.on_screen && operands.len && !capture_open(&capture, err)))
 		return EXIT_OWN_FAILURE;
 	if (!operands.len && !target_options_given(&options->target))
 		wanted.kind = TARGET_CPUS;
 	wanted.streams = capture.is_open ? capture.streams : NULL;
-	request.window_ns = MAX(request.window_ns, watch.delay_ns);
-	request.details = query_details(&watch.query) | (watch.on_screen ? BROWSER_DETAILS : 0);
-	return sample(options, &wanted, request, &watch, err);
+	request.window_ns = MAX(request.window_ns, display.delay_ns);
+	request.details = query_details(&display.query) | (display.on_screen ? BROWSER_DETAILS : 0);
+	return sample(options, &wanted, request, &display, err);
 }
 
 const struct command top_command = {

@@ -114,7 +114,7 @@ static int run_command(const struct command *command, char **words, struct error
 
 	/* Where the status would be a workload's, a recorder sees to this. */
 	if (!command->takes_workload)
-		truncation_make_fatal();
+		sigbus_make_fatal();
 	if (parsed == PARSE_OK)
 		status = command->run(options, operands, err);
 	else if (parsed == PARSE_HELP)

@@ -31,7 +31,7 @@ static void add_totals(struct strbuf *text)
 	strbuf_add_char(text, '\n');
 }
 
-static void add_file(struct spool *spool, struct ids *fds, char kind, struct strbuf *text)
+static void add_file(struct dump_dir *spool, struct ids *fds, char kind, struct strbuf *text)
 {
 	struct spooled_process *process = vector_last(&spool->processes);
 
@@ -50,7 +50,7 @@ static void add_file(struct spool *spool, struct ids *fds, char kind, struct str
 		vector_push(&process->dumps, path);
 }
 
-static void fill_spool(struct spool *spool, struct ids *fds, const char *at, const char *end)
+static void fill_spool(struct dump_dir *spool, struct ids *fds, const char *at, const char *end)
 {
 	for (const char *next; end - at > 2 && fds->len < MOST_FILES; at = next) {
 		SCOPED(strbuf) text = { 0 };
@@ -91,21 +91,21 @@ static uint64_t check_tasks(const struct simulation *simulation, bool with_sites
 
 static void check_replay(const struct simulation *simulation, uint64_t fetches)
 {
-	OWNED(machine) *machine = machine_new_at("/nonexistent", "/nonexistent");
+	OWNED(host) *host = host_new_at("/nonexistent", "/nonexistent");
 	SCOPED(event_list) events = { .simulated = true };
-	SCOPED(codec) codec = { 0 };
+	SCOPED(evlist) evlist = { 0 };
 	SCOPED(notes) notes = { 0 };
 	struct record record;
 	struct error err;
 
-	REQUIRE(event_list_parse(&events, machine, "instructions,cache-misses", &err));
+	REQUIRE(event_list_parse(&events, host, "instructions,cache-misses", &err));
 
-	OWNED(replay) *replay = replay_new(&(struct replay_request){ simulation, &events }, &codec,
+	OWNED(replay) *replay = replay_new(&(struct replay_request){ simulation, &events }, &evlist,
 					   &notes);
-	struct source *source = replay_source(replay);
+	struct record_source *source = replay_source(replay);
 
 	while (source->next(source, &record, &err) == SOURCE_RECORD)
-		REQUIRE(codec_header(&codec, record.bytes).size == record.size);
+		REQUIRE(evlist_header(&evlist, record.bytes).size == record.size);
 	REQUIRE(replay_total(replay, 0) == fetches);
 }
 
@@ -119,12 +119,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 					 .no_inherit = bytes[0] & 2 };
 	struct simulation_request request = { &target, .with_sites = bytes[0] & 1 };
 	SCOPED(simulation) simulation = { .pid = COMMAND_PID, .outcome.signal = bytes[0] >> 4 & 9 };
-	SCOPED(spool) spool = { .lock_fd = -1, .watch_fd = -1, .fell_behind = bytes[0] & 4 };
+	SCOPED(dump_dir) spool = { .lock_fd = -1, .watch_fd = -1, .fell_behind = bytes[0] & 4 };
 	SCOPED(ids) fds = { 0 };
 	struct error err = { 0 };
 
 	fill_spool(&spool, &fds, (const char *)bytes + 1, (const char *)bytes + size);
-	if (!simulation_collate(&simulation, &request, &spool, &err))
+	if (!simulation_merge_dumps(&simulation, &request, &spool, &err))
 		REQUIRE(error_is_set(&err));
 	else if (request.with_sites)
 		check_replay(&simulation, check_tasks(&simulation, true));

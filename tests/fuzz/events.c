@@ -10,12 +10,12 @@
 /* Explaining takes longer than parsing, and a list's later names are like its first. */
 #define MOST_EXPLAINED 3
 
-static void check_parses_to(struct machine *machine, const char *spec,
+static void check_parses_to(struct host *host, const char *spec,
 			    const struct perf_event_attr *wanted, uint64_t ignored_bits)
 {
 	SCOPED(event_list) list = { 0 };
 	struct error err;
-	bool parses = event_list_parse(&list, machine, spec, &err);
+	bool parses = event_list_parse(&list, host, spec, &err);
 	const struct perf_event_attr *attr = parses ? &list.events.at[0].attr : NULL;
 
 	if (attr && !((attr->config ^ wanted->config) & ~ignored_bits) &&
@@ -25,22 +25,22 @@ static void check_parses_to(struct machine *machine, const char *spec,
 	abort();
 }
 
-static void check_explanation(struct machine *machine, const struct event_name *name,
+static void check_explanation(struct host *host, const struct event_name *name,
 			      const struct event *event)
 {
 	SCOPED(explanation) explanation = { 0 };
 	const struct decoding *decoding = &explanation.decoding;
 	/* The kernel sets these, so a name leaves them out. */
-	uint64_t ignored = machine_cpu(machine)->arch == ARCH_X86_64 ? X86_CONTROL_BITS : 0;
+	uint64_t ignored = host_cpu(host)->arch == ARCH_X86_64 ? X86_CONTROL_BITS : 0;
 
-	explanation_init(&explanation, name, event, machine);
+	explanation_init(&explanation, name, event, host);
 	REQUIRE(*explanation.name);
 	if (explanation.perf_spec)
-		check_parses_to(machine, explanation.perf_spec, &event->attr, 0);
+		check_parses_to(host, explanation.perf_spec, &event->attr, 0);
 	if (decoding->spec)
-		check_parses_to(machine, decoding->spec, &event->attr, ignored);
+		check_parses_to(host, decoding->spec, &event->attr, ignored);
 	for (size_t i = 0; i < decoding->other_names.len; i++)
-		check_parses_to(machine, decoding->other_names.at[i], &event->attr, ignored);
+		check_parses_to(host, decoding->other_names.at[i], &event->attr, ignored);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -48,19 +48,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!size)
 		return 0;
 
-	struct machine *machine = machine_picked_by(bytes[0] & 0xf);
+	struct host *host = host_picked_by(bytes[0] & 0xf);
 	OWNED_MEMORY char *text = xstrndup((const char *)bytes + 1, size - 1);
 	SCOPED(event_list) list = { .sampling = bytes[0] & 0x10, .simulated = bytes[0] & 0x40 };
 	struct error err = { 0 };
 
-	if (!event_list_parse(&list, machine, text, &err)) {
+	if (!event_list_parse(&list, host, text, &err)) {
 		check_refusal(&err);
 		return 0;
 	}
 	REQUIRE(list.names.len);
 	check_event_list(&list);
 	for (size_t i = 0; i < MIN(list.names.len, MOST_EXPLAINED); i++)
-		check_explanation(machine, &list.names.at[i],
-				  &list.events.at[list.names.at[i].first]);
+		check_explanation(host, &list.names.at[i], &list.events.at[list.names.at[i].first]);
 	return 0;
 }

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!size)
 		return 0;
 
-	struct machine *machine = machine_picked_by(bytes[0] & 0xf);
+	struct host *host = host_picked_by(bytes[0] & 0xf);
 	const char *text = (const char *)bytes + 1;
 	OWNED_MEMORY char *list = xstrndup(text, size - 1);
 	size_t used = MIN(strlen(list) + 1, size - 1);
@@ -54,8 +54,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	SCOPED(metric_plan) plan = { 0 };
 	struct error err = { 0 };
 
-	if ((*event_text && !event_list_parse(&events, machine, event_text, &err)) ||
-	    !metric_plan_build(&plan, &request, machine, &events, &err)) {
+	if ((*event_text && !event_list_parse(&events, host, event_text, &err)) ||
+	    !metric_plan_build(&plan, &request, host, &events, &err)) {
 		check_refusal(&err);
 		return 0;
 	}

@@ -117,7 +117,7 @@ static void check_address(const struct line_table *table, struct dwarf_index *in
 	struct source_frames frames = dwarf_index_find(index, elf_vaddr, true);
 	bool is_held = false;
 
-	vector_for_each(const struct span, span, &table->spans)
+	vector_for_each(const struct interval, span, &table->spans)
 		is_held |= span->start <= elf_vaddr && elf_vaddr < span->end;
 	REQUIRE(is_held == (row != NULL));
 	REQUIRE(!row || (row->elf_vaddr <= elf_vaddr && elf_vaddr >= CODE_START));
@@ -133,7 +133,7 @@ static void check_table(const struct elf_file *file, Dwarf *dwarf)
 {
 	SCOPED(line_table) table = { 0 };
 	SCOPED(notes) problems = { 0 };
-	const struct supplement none = { 0 };
+	const struct dwz_file none = { 0 };
 	struct dwarf_index *index = dwarf_index_new(dwarf, &none, CODE_START, &problems);
 	Dwarf_Die unit;
 	Dwarf_CU *cu;

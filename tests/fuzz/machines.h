@@ -86,29 +86,29 @@ static inline void write_sysfs_file(const struct model_file *wanted)
 	REQUIRE(file && fprintf(file, "%s\n", wanted->text) > 0 && fclose(file) == 0);
 }
 
-static inline struct machine *machine_in_sysfs(const struct cpu_model *model)
+static inline struct host *host_in_sysfs(const struct cpu_model *model)
 {
 	OWNED_MEMORY char *cpuinfo = xasprintf("%s/cpuinfo", sysfs_folder);
-	struct machine *machine = machine_new_at(sysfs_folder, cpuinfo);
+	struct host *host = host_new_at(sysfs_folder, cpuinfo);
 	struct error err;
 
-	REQUIRE(!model || machine_set_model(machine, model->name, NULL, &err));
-	return machine;
+	REQUIRE(!model || host_set_model(host, model->name, NULL, &err));
+	return host;
 }
 
 /* The host, the hybrid, and then those of cpu_models. */
-static inline struct machine *machine_picked_by(uint8_t byte)
+static inline struct host *host_picked_by(uint8_t byte)
 {
-	static VECTOR(struct machine *) machines;
+	static VECTOR(struct host *) machines;
 
 	if (!machines.len) {
 		REQUIRE(mkdtemp(sysfs_folder) && atexit(remove_sysfs) == 0);
 		for (size_t i = 0; i < ARRAY_SIZE(sysfs_files); i++)
 			write_sysfs_file(&sysfs_files[i]);
-		vector_push(&machines, machine_new_host());
-		vector_push(&machines, machine_in_sysfs(NULL));
+		vector_push(&machines, host_new());
+		vector_push(&machines, host_in_sysfs(NULL));
 		for (const struct cpu_model *const *model = cpu_models; *model; model++)
-			vector_push(&machines, machine_in_sysfs(*model));
+			vector_push(&machines, host_in_sysfs(*model));
 	}
 	return machines.at[byte % machines.len];
 }

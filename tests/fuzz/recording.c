@@ -43,7 +43,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
 static void compress_stream(struct cursor in, struct strbuf *out)
 {
 	struct cursor header = cursor_split(&in, PIPE_HEADER_SIZE);
-	struct zip zip = { .level = 1 };
+	struct compressor zip = { .level = 1 };
 
 	strbuf_add(out, header.at, header.left);
 
@@ -52,9 +52,9 @@ static void compress_stream(struct cursor in, struct strbuf *out)
 	while (in.left) {
 		struct cursor block = cursor_split(&in, MIN(in.left, BLOCK_SIZE));
 
-		REQUIRE(zip_pack(&zip, (const char *)block.at, block.left, p));
+		REQUIRE(compressor_pack(&zip, (const char *)block.at, block.left, p));
 	}
-	zip_release(&zip);
+	compressor_release(&zip);
 }
 
 static bool is_stream(struct cursor c)

@@ -39,7 +39,7 @@ enum flags {
 enum word_kind { WORD_SMALL, WORD_STACK, WORD_CODE, WORD_JIT, WORD_MARKER, WORD_ANY, WORD_KINDS };
 
 struct scene {
-	struct modules *modules;
+	struct dsos *dsos;
 	struct tasks *tasks;
 	struct unwinder *unwinder;
 	const struct register_map *map;
@@ -66,9 +66,9 @@ static void add_mapping(struct scene *scene, struct mapping mapping)
 
 static void scene_init(struct scene *scene, enum arch arch)
 {
-	scene->modules = modules_new();
-	scene->tasks = tasks_new(scene->modules);
-	scene->unwinder = unwinder_new(scene->tasks, scene->modules, arch);
+	scene->dsos = dsos_new();
+	scene->tasks = tasks_new(scene->dsos);
+	scene->unwinder = unwinder_new(scene->tasks, scene->dsos, arch);
 	scene->map = arch_registers(arch);
 	add_mapping(scene, (struct mapping){ JIT_START, 1 << 16, 0, "[uprobes]" });
 }
@@ -77,7 +77,7 @@ static void scene_release(struct scene *scene)
 {
 	unwinder_free(scene->unwinder);
 	tasks_free(scene->tasks);
-	modules_free(scene->modules);
+	dsos_free(scene->dsos);
 	vector_release(&scene->code);
 }
 
@@ -204,10 +204,10 @@ static void unwind(struct scene *scene, uint8_t flags, struct cursor in, bool na
 	REQUIRE(registers && kernel_chain && stack && chain.count <= CALL_CHAIN_MAX);
 	REQUIRE(!chain.cut || chain.ips[chain.count - 1] == chain.cut);
 	for (size_t i = 0; named && i < chain.count; i++) {
-		struct location place = tasks_locate(scene->tasks, thread, PERF_RECORD_MISC_USER,
-						     chain.ips[i]);
-		const struct symbol *symbol = module_find_symbol(
-			modules_get(scene->modules, place.module), place.file_offset);
+		struct location place = thread_find_map(scene->tasks, thread, PERF_RECORD_MISC_USER,
+							chain.ips[i]);
+		const struct symbol *symbol = dso_find_symbol(dsos_get(scene->dsos, place.dso),
+							      place.file_offset);
 
 		REQUIRE(!symbol || place.file_offset - symbol->file_offset < symbol->size);
 	}

@@ -74,7 +74,7 @@ static void read_block_alone(const char *block, size_t size, bool swap)
 	SCOPED(recording) recording = { 0 };
 	struct outline outline = { 0 };
 
-	codec_add_event(&recording.codec, &(struct perf_event_attr){ 0 }, NULL);
+	evlist_add(&recording.evlist, &(struct perf_event_attr){ 0 }, NULL);
 	REQUIRE(preamble_read(&recording, cursor_over(copy, size, swap), &outline) != BLOCK_ABSENT);
 }
 

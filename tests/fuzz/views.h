@@ -37,13 +37,13 @@ static void prepare_views(void)
 }
 
 /* A mapped file hides from the sanitizer a read past a record. A copy does not. */
-static void decode_copy(const struct codec *codec, const struct record *record)
+static void decode_copy(const struct evlist *evlist, const struct record *record)
 {
 	size_t size = record->size - record->time_ns % record->size;
 	OWNED_MEMORY uint8_t *copy = memcpy(xmalloc(size), record->bytes, size);
 	struct record decoded;
 
-	codec_decode(codec, copy, size, &decoded);
+	evlist_parse_record(evlist, copy, size, &decoded);
 }
 
 static void view_header(const char *path, unsigned style, FILE *file)
@@ -58,8 +58,8 @@ static void view_header(const char *path, unsigned style, FILE *file)
 
 	const struct recording *recording = data_reader_recording(reader);
 
-	while (source_next(data_reader_source(reader), &record, &err) == SOURCE_RECORD)
-		decode_copy(&recording->codec, &record);
+	while (record_source_next(data_reader_source(reader), &record, &err) == SOURCE_RECORD)
+		decode_copy(&recording->evlist, &record);
 	if (style & 1)
 		header_write_json(recording, &recording->notes, file);
 	else
@@ -86,7 +86,7 @@ static void view_script(const char *path, unsigned style, FILE *file)
 
 	REQUIRE(!script_flush(script));
 	if (profile)
-		script_explain(script, profile);
+		script_add_notes(script, profile);
 }
 
 /* Unless it is filtered, each sample is in exactly one row. */

@@ -12,7 +12,7 @@
 
 TEST(map_agrees_with_an_array)
 {
-	SCOPED(map) map = { 0 };
+	SCOPED(hashmap) map = { 0 };
 	uint32_t model[500];
 	unsigned seed = 1;
 
@@ -20,15 +20,15 @@ TEST(map_agrees_with_an_array)
 	for (uint32_t step = 0; step < 100000; step++) {
 		size_t key = (size_t)rand_r(&seed) % ARRAY_SIZE(model);
 
-		assert_int_equal(map_get(&map, key << 40), model[key]);
-		model[key] = rand_r(&seed) % 3 ? step : MAP_ABSENT;
-		if (model[key] == MAP_ABSENT)
-			map_remove(&map, key << 40);
+		assert_int_equal(hashmap_get(&map, key << 40), model[key]);
+		model[key] = rand_r(&seed) % 3 ? step : HASHMAP_ABSENT;
+		if (model[key] == HASHMAP_ABSENT)
+			hashmap_remove(&map, key << 40);
 		else
-			map_put(&map, key << 40, step);
+			hashmap_put(&map, key << 40, step);
 	}
 	for (size_t key = 0; key < ARRAY_SIZE(model); key++)
-		map.len -= model[key] != MAP_ABSENT;
+		map.len -= model[key] != HASHMAP_ABSENT;
 	assert_int_equal(map.len, 0);
 }
 
@@ -44,7 +44,7 @@ TEST(interner_numbers_strings_in_order)
 			assert_string_equal(interner_get(&names, i), name);
 		}
 	}
-	assert_int_equal(interner_find(&names, "", 0), MAP_ABSENT);
+	assert_int_equal(interner_find(&names, "", 0), HASHMAP_ABSENT);
 }
 
 TEST(counts_parse_strictly)

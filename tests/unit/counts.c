@@ -16,17 +16,17 @@ static void run_release(struct run *run)
 	event_list_release(&run->events);
 }
 
-static struct reading whole(uint64_t value)
+static struct counter_value whole(uint64_t value)
 {
-	return (struct reading){ READING_COUNTED, value, 1000, 1000 };
+	return (struct counter_value){ COUNT_COUNTED, value, 1000, 1000 };
 }
 
-static void run_init(struct run *run, const char *list, const struct reading *readings)
+static void run_init(struct run *run, const char *list, const struct counter_value *readings)
 {
-	OWNED(machine) *machine = machine_new_at("/nonexistent", "/nonexistent");
+	OWNED(host) *host = host_new_at("/nonexistent", "/nonexistent");
 	struct error err = { 0 };
 
-	assert_true(event_list_parse(&run->events, machine, list, &err));
+	assert_true(event_list_parse(&run->events, host, list, &err));
 	counts_init(&run->counts, &run->events);
 	for (size_t i = 0; i < run->events.events.len; i++) {
 		counts_total(&run->counts)->readings[i] = readings[i];
@@ -34,21 +34,21 @@ static void run_init(struct run *run, const char *list, const struct reading *re
 	}
 }
 
-static struct tally tally_of(const struct run *run, size_t row)
+static struct stat_value tally_of(const struct run *run, size_t row)
 {
-	return counts_tally(&run->counts, counts_total(&run->counts), &run->events.names.at[row]);
+	return counts_value(&run->counts, counts_total(&run->counts), &run->events.names.at[row]);
 }
 
-static struct figure figure_of(const struct run *run, size_t row)
+static struct derived_metric figure_of(const struct run *run, size_t row)
 {
-	struct tally tally = tally_of(run, row);
+	struct stat_value tally = tally_of(run, row);
 
-	return figure_derive(&run->counts, counts_total(&run->counts), &tally);
+	return derived_metric_compute(&run->counts, counts_total(&run->counts), &tally);
 }
 
 static void assert_figure(const struct run *run, size_t row, double value, const char *unit)
 {
-	struct figure figure = figure_of(run, row);
+	struct derived_metric figure = figure_of(run, row);
 
 	assert_non_null(figure.unit);
 	assert_string_equal(figure.unit, unit);
@@ -70,10 +70,10 @@ TEST(estimates_round_and_do_not_overflow)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct reading reading = { READING_COUNTED, cases[i].value, cases[i].enabled_ns,
-					   cases[i].running_ns };
+		struct counter_value reading = { COUNT_COUNTED, cases[i].value, cases[i].enabled_ns,
+						 cases[i].running_ns };
 
-		assert_int_equal(reading_estimate(&reading), cases[i].estimate);
+		assert_int_equal(counter_value_scaled(&reading), cases[i].estimate);
 	}
 }
 
@@ -82,7 +82,7 @@ TEST(a_name_is_the_signed_sum_of_its_scaled_terms)
 	SCOPED(run) run = { 0 };
 
 	run_init(&run, "branches,branch-misses",
-		 (struct reading[]){ whole(1000), { READING_COUNTED, 100, 1000, 250 } });
+		 (struct counter_value[]){ whole(1000), { COUNT_COUNTED, 100, 1000, 250 } });
 	run.events.names.at[0].count = 2;
 	run.events.events.at[1].sign = -1;
 	assert_int_equal(tally_of(&run, 0).count, 600);
@@ -92,9 +92,9 @@ TEST(a_name_is_the_signed_sum_of_its_scaled_terms)
 	counts_total(&run.counts)->readings[0].value = 300;
 	assert_true(tally_of(&run, 0).count == -100);
 
-	counts_total(&run.counts)->readings[1].status = READING_DENIED;
+	counts_total(&run.counts)->readings[1].status = COUNT_DENIED;
 	run.counts.facts[1].reason = "why";
-	assert_int_equal(tally_of(&run, 0).status, READING_DENIED);
+	assert_int_equal(tally_of(&run, 0).status, COUNT_DENIED);
 	assert_string_equal(tally_of(&run, 0).facts.reason, "why");
 }
 
@@ -105,9 +105,9 @@ TEST(figures_follow_their_rules)
 	run_init(&run,
 		 "task-clock,cycles,instructions,branches,branch-misses,page-faults,"
 		 "L1-dcache-loads,L1-dcache-load-misses",
-		 (struct reading[]){ whole(2000000000), whole(6000000000), whole(9000000000),
-				     whole(8000000), whole(400000), whole(10), whole(4000),
-				     whole(1000) });
+		 (struct counter_value[]){ whole(2000000000), whole(6000000000), whole(9000000000),
+					   whole(8000000), whole(400000), whole(10), whole(4000),
+					   whole(1000) });
 	run.counts.outcome.elapsed_ns = NS_PER_SECOND;
 	assert_figure(&run, 0, 2, "CPUs utilized");
 	assert_figure(&run, 1, 3, "GHz");
@@ -123,7 +123,7 @@ TEST(a_ratio_needs_the_same_modifiers)
 	SCOPED(run) run = { 0 };
 
 	run_init(&run, "cycles:k,cycles:u,instructions:u,instructions",
-		 (struct reading[]){ whole(10), whole(100), whole(200), whole(300) });
+		 (struct counter_value[]){ whole(10), whole(100), whole(200), whole(300) });
 	assert_figure(&run, 2, 2, "insn per cycle");
 	assert_null(figure_of(&run, 3).unit);
 }
@@ -133,11 +133,11 @@ TEST(nothing_is_divided_by_zero_or_by_a_missing_count)
 	SCOPED(run) run = { 0 };
 
 	run_init(&run, "cycles,instructions,branches,branch-misses,task-clock",
-		 (struct reading[]){ whole(0),
-				     whole(5),
-				     { READING_NOT_COUNTED, 9, 1000, 0 },
-				     whole(5),
-				     whole(0) });
+		 (struct counter_value[]){ whole(0),
+					   whole(5),
+					   { COUNT_NOT_COUNTED, 9, 1000, 0 },
+					   whole(5),
+					   whole(0) });
 	for (size_t row = 0; row < run.events.names.len; row++)
 		assert_null(figure_of(&run, row).unit);
 }
@@ -145,10 +145,11 @@ TEST(nothing_is_divided_by_zero_or_by_a_missing_count)
 TEST(events_that_never_ran_share_a_note)
 {
 	SCOPED(run) run = { 0 };
-	struct reading never = { READING_NOT_COUNTED, 0, 1000, 0 };
+	struct counter_value never = { COUNT_NOT_COUNTED, 0, 1000, 0 };
 	struct error err = { 0 };
 
-	run_init(&run, "cycles,page-faults,branches", (struct reading[]){ never, whole(1), never });
+	run_init(&run, "cycles,page-faults,branches",
+		 (struct counter_value[]){ never, whole(1), never });
 	run.counts.facts[0].reason = run.counts.facts[2].reason = "busy";
 	counts_add_caveats(&run.counts);
 	assert_int_equal(run.counts.notes.len, 1);

@@ -18,9 +18,9 @@ static void describe(struct recording *recording)
 	struct perf_event_attr attr = { .sample_period = 10, .sample_id_all = 1, .precise_ip = 1 };
 
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME;
-	codec_add_event(&recording->codec, &attr, "cpu-clock");
-	codec_add_id(&recording->codec, 0, 42);
-	recording->codec.events.at[0].requested = "cycles";
+	evlist_add(&recording->evlist, &attr, "cpu-clock");
+	evlist_add_id(&recording->evlist, 0, 42);
+	recording->evlist.events.at[0].requested = "cycles";
 	recording->arch_name = "s390x";
 	vector_push(&recording->binaries, (struct recorded_binary){ "/bin/app", { "id", 2 } });
 	note_hint(notes_add(&recording->notes, "user only"), "be root");
@@ -29,15 +29,15 @@ static void describe(struct recording *recording)
 /* Returns false if a write failed. */
 static bool write_recording(const char *path, unsigned samples, bool swap, bool finish)
 {
-	SCOPED(recording) recording = { .codec.swap = swap };
+	SCOPED(recording) recording = { .evlist.swap = swap };
 	SCOPED(strbuf) bytes = { 0 };
 	OWNED(data_writer) *writer = data_writer_new(path, &err);
 
 	describe(&recording);
 	for (unsigned i = 0; i < samples; i++)
-		codec_encode(&recording.codec,
-			     &(struct record){ PERF_RECORD_SAMPLE, .time_ns = samples - i },
-			     &bytes);
+		evlist_encode_record(&recording.evlist,
+				     &(struct record){ PERF_RECORD_SAMPLE, .time_ns = samples - i },
+				     &bytes);
 	return writer && data_writer_begin(writer, &recording, &err) &&
 	       data_writer_add(writer, bytes.at, bytes.len, &err) &&
 	       (finish ? data_writer_finish(writer, &recording, &err) :
@@ -50,7 +50,7 @@ static unsigned count_samples(struct data_reader *reader)
 	unsigned count = 0;
 
 	assert_non_null(reader);
-	while (source_next(data_reader_source(reader), &record, &err) == SOURCE_RECORD)
+	while (record_source_next(data_reader_source(reader), &record, &err) == SOURCE_RECORD)
 		count += record.type == PERF_RECORD_SAMPLE;
 	return count;
 }
@@ -78,7 +78,7 @@ TEST(either_byte_order_reads_back_finished_or_not)
 
 		OWNED(data_reader) *reader = data_reader_open(PATH, &err);
 		const struct recording *recording = data_reader_recording(reader);
-		const struct stream_event *event = recording->codec.events.at;
+		const struct evsel *event = recording->evlist.events.at;
 
 		assert_string_equal(event->name, "cpu-clock");
 		assert_string_equal(event->requested, "cycles");
@@ -181,7 +181,8 @@ TEST(truncation_past_the_backup_fails_and_saves_the_start)
 
 	describe(&recording);
 	for (unsigned i = 0; i < 1000; i++)
-		codec_encode(&recording.codec, &(struct record){ PERF_RECORD_SAMPLE }, &bytes);
+		evlist_encode_record(&recording.evlist, &(struct record){ PERF_RECORD_SAMPLE },
+				     &bytes);
 	assert_true(data_writer_begin(writer, &recording, &err));
 	while (data_writer_size(writer) < BACKUP_SIZE * 9 / 8)
 		assert_true(data_writer_add(writer, bytes.at, bytes.len, &err));

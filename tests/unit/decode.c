@@ -7,7 +7,7 @@
 #include "unit.h"
 
 struct trial {
-	struct machine *machine;
+	struct host *host;
 	uint64_t seed;
 	size_t checked;
 };
@@ -23,7 +23,7 @@ static bool parse(struct trial *trial, const char *spec, struct native_code *cod
 	SCOPED(event_list) list = { 0 };
 	struct error err;
 
-	if (!event_list_parse(&list, trial->machine, spec, &err))
+	if (!event_list_parse(&list, trial->host, spec, &err))
 		return false;
 	assert_int_equal(list.events.len, 1);
 	assert_int_equal(list.events.at[0].attr.type, PERF_TYPE_RAW);
@@ -48,7 +48,7 @@ static bool round_trip(struct trial *trial, const char *spec)
 
 	if (!parse(trial, spec, &code))
 		return false;
-	decoding_init_on(&decoding, trial->machine, code.config, code.config1);
+	decoding_init_on(&decoding, trial->host, code.config, code.config1);
 	if (!decoding.spec)
 		fail_msg("%s does not decode", spec);
 	assert_int_equal(decoding.undefined_mask, 0);
@@ -80,7 +80,7 @@ static void try_random_spec(struct trial *trial, const struct model_event *event
 static void try_event(struct trial *trial, const struct model_event *event)
 {
 	assert_true(round_trip(trial, event->name) || event->masks);
-	model_entries_for_each(model_mask, mask, machine_model(trial->machine), event->masks) {
+	model_entries_for_each(model_mask, mask, host_model(trial->host), event->masks) {
 		OWNED_MEMORY char *spec = xasprintf("%s:%s", event->name, mask->name);
 
 		assert_true(round_trip(trial, spec));
@@ -92,11 +92,11 @@ static void try_event(struct trial *trial, const struct model_event *event)
 TEST(decoding_parses_back)
 {
 	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
-		OWNED(machine) *machine = machine_new_host();
-		struct trial trial = { .machine = machine, .seed = 2009 };
+		OWNED(host) *host = host_new();
+		struct trial trial = { .host = host, .seed = 2009 };
 		struct error err;
 
-		assert_true(machine_set_model(machine, (*model)->name, NULL, &err));
+		assert_true(host_set_model(host, (*model)->name, NULL, &err));
 		model_entries_for_each(model_event, event, *model, (*model)->events)
 			try_event(&trial, event);
 		model_entries_for_each(model_name, entry, *model, (*model)->vendor_names)

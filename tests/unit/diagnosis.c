@@ -6,7 +6,7 @@
 #define USER_ONLY .attr.exclude_kernel = 1
 
 static const struct {
-	struct refusal refusal;
+	struct open_failure refusal;
 	enum counter_state state;
 	const char *reason, *remedy;
 } cases[] = {
@@ -64,10 +64,10 @@ static const struct {
 	{ { EIO }, COUNTER_FAILED, "Input/output error" },
 };
 
-TEST(each_refusal_has_its_obstacle)
+TEST(each_refusal_has_its_open_error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		SCOPED(obstacle) found = diagnose_refusal(&cases[i].refusal);
+		SCOPED(open_error) found = diagnose_open_failure(&cases[i].refusal);
 		const char *remedy = found.remedy ? found.remedy : "";
 
 		if (found.state != cases[i].state || !strstr(found.reason, cases[i].reason) ||
@@ -88,10 +88,10 @@ TEST(long_lists_of_names_are_cut)
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		counters[i] = (struct counter){ &events[i], .state = COUNTER_DENIED,
 						.reason = reason };
-	counters_explain(counters, ARRAY_SIZE(counters), &notes);
+	counters_add_notes(counters, ARRAY_SIZE(counters), &notes);
 	assert_int_equal(notes.len, 1);
 	assert_string_equal(notes.at[0].text, "a, b, c, d, e and 2 more are not permitted: why");
 }
 
-RUN_TESTS(cmocka_unit_test(each_refusal_has_its_obstacle),
+RUN_TESTS(cmocka_unit_test(each_refusal_has_its_open_error),
 	  cmocka_unit_test(long_lists_of_names_are_cut))

@@ -5,9 +5,9 @@
 
 static bool parse(struct event_list *list, const char *text, struct error *err)
 {
-	OWNED(machine) *machine = machine_new_at("/nonexistent", "/nonexistent");
+	OWNED(host) *host = host_new_at("/nonexistent", "/nonexistent");
 
-	return event_list_parse(list, machine, text, err);
+	return event_list_parse(list, host, text, err);
 }
 
 static struct event parse_one(const char *text)

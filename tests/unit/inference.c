@@ -74,9 +74,9 @@ static void compare_library(const char *path, enum arch arch)
 		return;
 	}
 
-	OWNED(modules) *modules = modules_new();
-	struct module *module = modules_intern(modules, path, &(struct file_identity){ 0 }, false);
-	struct library library = { arch_registers(arch), cfi_new(module, arch_registers(arch)) };
+	OWNED(dsos) *dsos = dsos_new();
+	struct dso *dso = dsos_findnew(dsos, path, &(struct dso_id){ 0 }, false);
+	struct library library = { arch_registers(arch), cfi_new(dso, arch_registers(arch)) };
 	struct function_list functions = { 0 };
 
 	library.code.at = (uint8_t *)elf_rawfile(file->elf, &library.code.left);

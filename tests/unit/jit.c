@@ -79,13 +79,13 @@ TEST(a_history_agrees_with_a_plain_search)
 	}
 }
 
-static const char *name_at(struct modules *modules, struct jit_process *process, uint64_t address,
+static const char *name_at(struct dsos *dsos, struct jit_process *process, uint64_t address,
 			   uint64_t time_ns)
 {
-	struct module *module = modules_get(modules, jit_process_locate(process, address, time_ns));
-	const struct symbol *symbol = module_find_symbol(module, address);
+	struct dso *dso = dsos_get(dsos, jit_process_locate(process, address, time_ns));
+	const struct symbol *symbol = dso_find_symbol(dso, address);
 
-	return symbol ? module_symbol_name(module, symbol) : "";
+	return symbol ? dso_symbol_name(dso, symbol) : "";
 }
 
 TEST(lines_travel_in_a_section_of_either_byte_order)
@@ -97,48 +97,47 @@ TEST(lines_travel_in_a_section_of_either_byte_order)
 	for (int swap = 0; swap < 2; swap++) {
 		SCOPED(recording) recording = { 0 };
 		SCOPED(strbuf) bytes = { 0 };
-		OWNED(modules) *modules = modules_new();
+		OWNED(dsos) *dsos = dsos_new();
 
 		jit_section_write(&saved, (struct packer){ &bytes, swap });
 		for (size_t size = 0; size <= bytes.len; size++)
 			assert_int_equal(jit_section_read(&recording,
 							  cursor_over(bytes.at, size, swap)),
 					 size == bytes.len);
-		modules_restore_jit(modules, &recording.jit);
+		dsos_restore_jit(dsos, &recording.jit);
 
-		struct jit_process *parent = jit_process_intern(modules, PID, 5, NULL);
-		struct jit_process *child = jit_process_intern(modules, PID + 1, 15, parent);
+		struct jit_process *parent = jit_process_intern(dsos, PID, 5, NULL);
+		struct jit_process *child = jit_process_intern(dsos, PID + 1, 15, parent);
 
-		assert_string_equal(name_at(modules, parent, 0x108, 6), "a::b()");
-		assert_string_equal(name_at(modules, parent, 0x108, 19), "a::b()");
-		assert_string_equal(name_at(modules, parent, 0x108, 20), "a::b() or c");
-		assert_string_equal(name_at(modules, parent, 0x108, 30), "c");
-		assert_string_equal(name_at(modules, child, 0x108, 40), "a::b()");
-		assert_string_equal(name_at(modules, jit_process_intern(modules, PID, 50, NULL),
-					    0x108, 60),
-				    "");
+		assert_string_equal(name_at(dsos, parent, 0x108, 6), "a::b()");
+		assert_string_equal(name_at(dsos, parent, 0x108, 19), "a::b()");
+		assert_string_equal(name_at(dsos, parent, 0x108, 20), "a::b() or c");
+		assert_string_equal(name_at(dsos, parent, 0x108, 30), "c");
+		assert_string_equal(name_at(dsos, child, 0x108, 40), "a::b()");
+		assert_string_equal(
+			name_at(dsos, jit_process_intern(dsos, PID, 50, NULL), 0x108, 60), "");
 	}
 }
 
 TEST(names_that_were_saved_without_dates_stand)
 {
 	struct saved_symbol of_parent = { 0x100, 16, "old" }, of_child = { 0x100, 16, "own" };
-	struct saved_module both[] = {
+	struct saved_dso both[] = {
 		{ "/tmp/perf-5000001.map", .symbols = &of_parent, .symbol_count = 1 },
 		{ "/tmp/perf-5000002.map",
 		  { .inode = PID },
 		  .symbols = &of_child,
 		  .symbol_count = 1 },
 	};
-	OWNED(modules) *modules = modules_new();
+	OWNED(dsos) *dsos = dsos_new();
 
-	modules_restore(modules, &(struct saved_modules){ both, ARRAY_SIZE(both) });
+	dsos_restore(dsos, &(struct saved_dsos){ both, ARRAY_SIZE(both) });
 
-	struct jit_process *parent = jit_process_intern(modules, PID, 1, NULL);
-	struct jit_process *child = jit_process_intern(modules, PID + 1, 2, parent);
+	struct jit_process *parent = jit_process_intern(dsos, PID, 1, NULL);
+	struct jit_process *child = jit_process_intern(dsos, PID + 1, 2, parent);
 
-	assert_string_equal(name_at(modules, parent, 0x101, 3), "old");
-	assert_string_equal(name_at(modules, child, 0x101, 3), "own");
+	assert_string_equal(name_at(dsos, parent, 0x101, 3), "old");
+	assert_string_equal(name_at(dsos, child, 0x101, 3), "own");
 }
 
 RUN_TESTS(cmocka_unit_test(a_history_agrees_with_a_plain_search),

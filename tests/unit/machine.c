@@ -20,7 +20,7 @@
 
 struct tree {
 	char *root;
-	struct machine *machine;
+	struct host *host;
 };
 
 static void put(const struct tree *tree, const char *relative, const char *content)
@@ -48,7 +48,7 @@ static struct tree tree_with(const char *cpuinfo)
 	OWNED_MEMORY char *cpuinfo_path = xasprintf("%s/cpuinfo", tree.root);
 
 	put(&tree, "cpuinfo", cpuinfo);
-	tree.machine = machine_new_at(tree.root, cpuinfo_path);
+	tree.host = host_new_at(tree.root, cpuinfo_path);
 	return tree;
 }
 
@@ -63,7 +63,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 static void tree_release(struct tree *tree)
 {
 	nftw(tree->root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-	machine_free(tree->machine);
+	host_free(tree->host);
 	free(tree->root);
 }
 
@@ -114,7 +114,7 @@ TEST(every_architecture_is_identified)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		SCOPED(tree) tree = tree_with(cases[i].cpuinfo);
 
-		assert_memory_equal(machine_cpu(tree.machine), &cases[i].cpu, sizeof(cases[i].cpu));
+		assert_memory_equal(host_cpu(tree.host), &cases[i].cpu, sizeof(cases[i].cpu));
 	}
 	assert_int_equal(arch_from_name("ppc64le"), ARCH_POWERPC);
 	assert_int_equal(arch_from_name("riscv64"), ARCH_UNKNOWN);
@@ -141,7 +141,7 @@ TEST(hypervisors_are_named)
 
 		put(&tree, cases[i].file, cases[i].content);
 
-		const char *name = machine_hypervisor(tree.machine);
+		const char *name = host_hypervisor(tree.host);
 
 		assert_string_equal(name ? name : "none", cases[i].name);
 	}
@@ -158,25 +158,25 @@ TEST(pmus_and_cpus_come_from_sysfs)
 	put(&tree, PMUS "cpu_atom/cpus", "16-23\n");
 	put(&tree, PMUS "broken/type", "x\n");
 
-	const struct pmus *pmus = machine_pmus(tree.machine);
+	const struct pmus *pmus = host_pmus(tree.host);
 
-	assert_cpus(machine_online_cpus(tree.machine), "0-2,16-23");
+	assert_cpus(host_online_cpus(tree.host), "0-2,16-23");
 	assert_int_equal(pmus->len, 2);
 	assert_string_equal(pmus->at[0].name, "cpu_atom");
 	assert_int_equal(pmus->at[0].type, 10);
 	assert_cpus(&pmus->at[0].cpus, "16-23");
 	assert_cpus(&pmus->at[1].cpus, "0,6");
 	assert_true(pmus->at[0].is_core && !pmus->at[1].is_core);
-	assert_true(machine_has_core_pmu(tree.machine));
+	assert_true(host_has_core_pmu(tree.host));
 }
 
 TEST(a_machine_without_sysfs_still_has_cpus)
 {
-	OWNED(machine) *machine = machine_new_at("/nonexistent", "/nonexistent");
+	OWNED(host) *host = host_new_at("/nonexistent", "/nonexistent");
 
-	assert_true((long)machine_online_cpus(machine)->len >= sysconf(_SC_NPROCESSORS_ONLN));
-	assert_false(machine_has_core_pmu(machine));
-	assert_int_equal(machine_cpu(machine)->arch, ARCH_UNKNOWN);
+	assert_true((long)host_online_cpus(host)->len >= sysconf(_SC_NPROCESSORS_ONLN));
+	assert_false(host_has_core_pmu(host));
+	assert_int_equal(host_cpu(host)->arch, ARCH_UNKNOWN);
 }
 
 RUN_TESTS(cmocka_unit_test(cpu_lists_are_sorted_and_merged),

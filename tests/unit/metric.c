@@ -50,7 +50,7 @@ static const struct metric_set generic = {
 const struct metric_set *const metric_sets[] = { &toy, &other, &generic, NULL };
 
 struct bench {
-	struct machine *machine;
+	struct host *host;
 	struct event_list events;
 	struct metric_plan plan;
 	struct error err;
@@ -63,7 +63,7 @@ static void bench_release(struct bench *bench)
 	strbuf_release(&bench->layout);
 	metric_plan_release(&bench->plan);
 	event_list_release(&bench->events);
-	machine_free(bench->machine);
+	host_free(bench->host);
 }
 
 /* As in "{a,b} c". */
@@ -83,12 +83,12 @@ static void describe_layout(const struct event_list *list, struct strbuf *text)
 
 static struct bench plan(const char *events, const char *metrics)
 {
-	struct bench bench = { machine_new_at("/nonexistent", "/nonexistent") };
+	struct bench bench = { host_new_at("/nonexistent", "/nonexistent") };
 	struct metric_request request = { &metrics, 1 };
 
-	assert_true(machine_set_model(bench.machine, "haswell", NULL, &bench.err));
-	assert_true(!events || event_list_parse(&bench.events, bench.machine, events, &bench.err));
-	bench.built = metric_plan_build(&bench.plan, &request, bench.machine, &bench.events,
+	assert_true(host_set_model(bench.host, "haswell", NULL, &bench.err));
+	assert_true(!events || event_list_parse(&bench.events, bench.host, events, &bench.err));
+	bench.built = metric_plan_build(&bench.plan, &request, bench.host, &bench.events,
 					&bench.err);
 	describe_layout(&bench.events, &bench.layout);
 	return bench;

@@ -11,9 +11,9 @@
 #define NUMBERS 300000
 
 struct bench {
-	struct codec codec;
+	struct evlist evlist;
 	struct queue *queue;
-	struct intake intake;
+	struct backpressure backpressure;
 	uint8_t stack[STACK_BYTES];
 	uint64_t time_ns;
 	size_t whole, trimmed, names, lost; /* as read back */
@@ -27,18 +27,18 @@ static void bench_init(struct bench *bench)
 		.sample_id_all = 1,
 	};
 
-	codec_add_id(&bench->codec, codec_add_event(&bench->codec, &attr, "event"), 7);
+	evlist_add_id(&bench->evlist, evlist_add(&bench->evlist, &attr, "event"), 7);
 	bench->queue = queue_new();
-	intake_init(&bench->intake, bench->queue, &bench->codec, LIMIT_BYTES);
+	backpressure_init(&bench->backpressure, bench->queue, &bench->evlist, LIMIT_BYTES);
 	for (size_t i = 0; i < STACK_BYTES; i++)
 		bench->stack[i] = i % 251;
 }
 
 static void bench_release(struct bench *bench)
 {
-	intake_release(&bench->intake);
+	backpressure_release(&bench->backpressure);
 	queue_free(bench->queue);
-	codec_release(&bench->codec);
+	evlist_release(&bench->evlist);
 }
 
 /* A sample has room for the whole stack, of which the kernel filled `filled` bytes. */
@@ -47,11 +47,11 @@ static void offer(struct bench *bench, struct record record, uint64_t filled)
 	SCOPED(strbuf) bytes = { 0 };
 
 	record.time_ns = ++bench->time_ns;
-	codec_encode(&bench->codec, &record, &bytes);
+	evlist_encode_record(&bench->evlist, &record, &bytes);
 	if (record.type == PERF_RECORD_SAMPLE)
 		memcpy(bytes.at + bytes.len - 2 * sizeof(filled), &filled, sizeof(filled));
-	assert_true(codec_decode(&bench->codec, (uint8_t *)bytes.at, bytes.len, &record));
-	intake_add(&bench->intake, &record);
+	assert_true(evlist_parse_record(&bench->evlist, (uint8_t *)bytes.at, bytes.len, &record));
+	backpressure_add(&bench->backpressure, &record);
 }
 
 static void offer_sample(struct bench *bench, uint64_t filled)
@@ -90,13 +90,14 @@ static void read_back(struct bench *bench, size_t filled)
 	queue_publish(bench->queue);
 	for (const uint8_t *bytes; (bytes = queue_take(bench->queue, &size));) {
 		for (size_t at = 0; at < size; at += record.size) {
-			assert_true(codec_decode(&bench->codec, bytes + at,
-						 codec_header(&bench->codec, bytes + at).size,
-						 &record));
+			assert_true(
+				evlist_parse_record(&bench->evlist, bytes + at,
+						    evlist_header(&bench->evlist, bytes + at).size,
+						    &record));
 			check_record(bench, &record, filled);
 		}
 	}
-	queue_give_back(bench->queue, UINT64_MAX);
+	queue_consume(bench->queue, UINT64_MAX);
 }
 
 TEST(only_the_filled_part_of_a_stack_is_copied)
@@ -115,7 +116,7 @@ TEST(stacks_go_before_samples_and_samples_before_names)
 	size_t offered = 0;
 
 	bench_init(&bench);
-	for (; bench.intake.shed->total < 100; offered++)
+	for (; bench.backpressure.shed->total < 100; offered++)
 		offer_sample(&bench, STACK_BYTES);
 	for (int i = 0; i < 1000; i++)
 		offer(&bench, (struct record){ PERF_RECORD_COMM, .comm = "name" }, 0);
@@ -129,7 +130,7 @@ TEST(stacks_go_before_samples_and_samples_before_names)
 
 	size_t whole = bench.whole;
 
-	intake_announce_losses(&bench.intake, false);
+	backpressure_announce_losses(&bench.backpressure, false);
 	offer_sample(&bench, STACK_BYTES);
 	read_back(&bench, STACK_BYTES);
 	assert_int_equal(bench.lost, 100);
@@ -142,11 +143,11 @@ TEST(a_full_queue_still_accounts_for_every_record)
 	size_t offered = 0;
 
 	bench_init(&bench);
-	for (; bench.intake.shed->total < 10; offered++)
+	for (; bench.backpressure.shed->total < 10; offered++)
 		offer(&bench, (struct record){ PERF_RECORD_COMM, .comm = "name" }, 0);
 	offer(&bench, (struct record){ PERF_RECORD_LOST, .lost = 5 }, 0);
 	assert_int_equal(queue_size(bench.queue), LIMIT_BYTES);
-	intake_announce_losses(&bench.intake, true);
+	backpressure_announce_losses(&bench.backpressure, true);
 	read_back(&bench, 0);
 	assert_int_equal(bench.names, offered - 10);
 	assert_int_equal(bench.lost, 15);
@@ -163,13 +164,13 @@ TEST(records_last_until_their_time_has_passed)
 
 	size_t full = queue_size(queue);
 
-	queue_give_back(queue, UINT64_MAX);
+	queue_consume(queue, UINT64_MAX);
 	assert_int_equal(queue_size(queue), full);
 	while (queue_take(queue, &size))
 		continue;
-	queue_give_back(queue, 100);
+	queue_consume(queue, 100);
 	assert_int_equal(queue_size(queue), full);
-	queue_give_back(queue, 101);
+	queue_consume(queue, 101);
 	assert_in_range(queue_size(queue), 1, MIB);
 }
 
@@ -192,7 +193,7 @@ TEST(another_thread_reads_what_was_written)
 	pthread_t writer;
 
 	assert_int_equal(pthread_create(&writer, NULL, write_numbers, queue), 0);
-	for (uint64_t expected = 0; expected < NUMBERS; queue_give_back(queue, expected)) {
+	for (uint64_t expected = 0; expected < NUMBERS; queue_consume(queue, expected)) {
 		size_t size;
 		const uint8_t *bytes = queue_take(queue, &size);
 

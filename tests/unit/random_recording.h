@@ -31,12 +31,12 @@ struct invention {
 	VECTOR(struct invented_record) records; /* by time */
 };
 
-static const struct invented_module {
+static const struct invented_dso {
 	const char *path, *saved_path;
 	uint64_t start, first_offset;
 	uint16_t cpumode;
-	struct file_identity identity;
-} invented_modules[] = {
+	struct dso_id identity;
+} invented_dsos[] = {
 	{ "/bin/app", "/bin/app", 0x400000, 0, PERF_RECORD_MISC_USER, { { "0123456789", 10 } } },
 	{ "/lib/a.so", "/lib/a.so", 0x7f0000000000, 0, PERF_RECORD_MISC_USER, { .inode = 9 } },
 	{ "//anon", "/tmp/perf-5000001.map", 0x500000, 0x500000, PERF_RECORD_MISC_USER },
@@ -84,7 +84,7 @@ static inline void invent_events(struct invention *made)
 	static const uint32_t types[] = { PERF_TYPE_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_TYPE_RAW,
 					  PERF_TYPE_TRACEPOINT };
 	static const uint64_t configs[] = { 0, 0, 0x3c, INVENTED_TRACEPOINT };
-	struct codec *codec = &made->recording.codec;
+	struct evlist *evlist = &made->recording.evlist;
 
 	for (uint32_t i = 0, count = 1 + roll(made, 3); i < count; i++) {
 		uint32_t kind = roll(made, ARRAY_SIZE(names));
@@ -100,12 +100,12 @@ static inline void invent_events(struct invention *made)
 		attr.freq = roll(made, 2);
 		attr.precise_ip = roll(made, 4);
 		attr.sample_id_all = 1;
-		codec_add_event(codec, &attr, names[kind]);
+		evlist_add(evlist, &attr, names[kind]);
 		for (uint32_t cpu = 0; cpu < INVENTED_CPUS; cpu++)
-			codec_add_id(codec, i, 100 * (cpu + 1) + i);
-		codec->events.at[i].requested = invent_word_or_none(made);
-		codec->events.at[i].substitution_reason = invent_word_or_none(made);
-		codec->events.at[i].provenance = roll(made, 4) ? 0 : roll(made, 3);
+			evlist_add_id(evlist, i, 100 * (cpu + 1) + i);
+		evlist->events.at[i].requested = invent_word_or_none(made);
+		evlist->events.at[i].substitution_reason = invent_word_or_none(made);
+		evlist->events.at[i].origin = roll(made, 4) ? 0 : roll(made, 3);
 	}
 }
 
@@ -137,11 +137,11 @@ static inline void invent_tracing_data(struct strbuf *out)
 	pack_zeros(p, 8 + (-out->len & 7));
 }
 
-static inline void invent_names(struct invention *made, const struct invented_module *module)
+static inline void invent_names(struct invention *made, const struct invented_dso *dso)
 {
 	struct arena *arena = &made->recording.arena;
-	struct saved_module saved = { module->saved_path, module->identity };
-	uint64_t offset = module->first_offset;
+	struct saved_dso saved = { dso->saved_path, dso->identity };
+	uint64_t offset = dso->first_offset;
 
 	saved.identity.modified_ns = roll(made, 2);
 	saved.problem = invent_word_or_none(made);
@@ -149,7 +149,7 @@ static inline void invent_names(struct invention *made, const struct invented_mo
 	saved.symbol_count = roll(made, 4);
 	saved.symbols = arena_alloc(arena, saved.symbol_count * sizeof(*saved.symbols));
 	for (size_t i = 0; i < saved.symbol_count; i++) {
-		saved.symbols[i].file_offset = module->first_offset + 64 * roll(made, 4);
+		saved.symbols[i].file_offset = dso->first_offset + 64 * roll(made, 4);
 		saved.symbols[i].size = 64 << roll(made, 2);
 		saved.symbols[i].name = invent_word(made);
 	}
@@ -164,7 +164,7 @@ static inline void invent_names(struct invention *made, const struct invented_mo
 	vector_push(&made->recording.saved, saved);
 }
 
-static inline void invent_jit(struct invention *made, const struct invented_module *module)
+static inline void invent_jit(struct invention *made, const struct invented_dso *dso)
 {
 	struct saved_jit saved = { 5000001 + roll(made, 2), .revision = roll(made, 3) };
 
@@ -176,7 +176,7 @@ static inline void invent_jit(struct invention *made, const struct invented_modu
 	for (uint32_t i = 0; i < saved.line_count; i++) {
 		struct jit_line *line = &saved.lines[i];
 
-		*line = (struct jit_line){ module->start + 64 * roll(made, 4), .number = i + 1 };
+		*line = (struct jit_line){ dso->start + 64 * roll(made, 4), .number = i + 1 };
 		line->size = 64 << roll(made, 2);
 		line->name = invent_word(made);
 		line->since_ns = 4 * INVENTED_INTERVAL_NS * i;
@@ -203,7 +203,7 @@ static inline void invent_description(struct invention *made)
 	recording->cpus_available = 8 + roll(made, 8);
 	for (uint32_t left = roll(made, 4); left; left--)
 		vector_push(&recording->command_line, invent_word(made));
-	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+	vector_for_each(const struct evsel, event, &recording->evlist.events) {
 		if (event->attr.type == PERF_TYPE_TRACEPOINT && !recording->tracing_data.len)
 			invent_tracing_data(&recording->tracing_data);
 	}
@@ -211,24 +211,24 @@ static inline void invent_description(struct invention *made)
 		note_hint(notes_add(&recording->notes, "at the start"), "%s", invent_word(made));
 	if (roll(made, 2))
 		notes_add(&recording->closing_notes, "at the end");
-	for (size_t i = 0; i < ARRAY_SIZE(invented_modules); i++) {
-		const struct invented_module *module = &invented_modules[i];
-		bool in_kernel = module->cpumode == PERF_RECORD_MISC_KERNEL;
+	for (size_t i = 0; i < ARRAY_SIZE(invented_dsos); i++) {
+		const struct invented_dso *dso = &invented_dsos[i];
+		bool in_kernel = dso->cpumode == PERF_RECORD_MISC_KERNEL;
 
 		if (roll(made, 2))
 			vector_push(&recording->binaries,
 				    (struct recorded_binary){
-					    module->saved_path, { "0123456789", 10 }, in_kernel });
+					    dso->saved_path, { "0123456789", 10 }, in_kernel });
 		if (roll(made, 3))
-			invent_names(made, module);
-		while (strcmp(module->path, "//anon") == 0 && roll(made, 2))
-			invent_jit(made, module);
+			invent_names(made, dso);
+		while (strcmp(dso->path, "//anon") == 0 && roll(made, 2))
+			invent_jit(made, dso);
 	}
 }
 
-static inline uint64_t invent_address(struct invention *made, const struct invented_module *module)
+static inline uint64_t invent_address(struct invention *made, const struct invented_dso *dso)
 {
-	return module->start + 64 * roll(made, INVENTED_CODE_SIZE / 64);
+	return dso->start + 64 * roll(made, INVENTED_CODE_SIZE / 64);
 }
 
 static inline struct cursor keep_words(struct invention *made, const uint64_t *words, size_t count)
@@ -245,16 +245,16 @@ static inline void invent_sample(struct invention *made, struct record *record)
 		uint32_t place;
 		char text[4];
 	} raw = { INVENTED_TRACEPOINT, 3, 4 << 16 | 8, "abc" };
-	const struct invented_module *module = &ANY_OF(made, invented_modules);
-	const uint64_t sp = 0x7ffff000, app = invented_modules[0].start;
+	const struct invented_dso *dso = &ANY_OF(made, invented_dsos);
+	const uint64_t sp = 0x7ffff000, app = invented_dsos[0].start;
 	struct sample *sample = &record->sample;
 	uint64_t chain[8] = { PERF_CONTEXT_USER };
 
-	record->misc = module->cpumode;
-	sample->ip = roll(made, 16) ? invent_address(made, module) : WAIT_BLOCKED;
+	record->misc = dso->cpumode;
+	sample->ip = roll(made, 16) ? invent_address(made, dso) : WAIT_BLOCKED;
 	sample->period = roll(made, 1000);
 	for (size_t i = 1; i < ARRAY_SIZE(chain); i++)
-		chain[i] = roll(made, 16) ? invent_address(made, &invented_modules[i % 4]) + 1 :
+		chain[i] = roll(made, 16) ? invent_address(made, &invented_dsos[i % 4]) + 1 :
 					    STACK_CUT_COPY;
 	sample->callchain = keep_words(made, chain, roll(made, ARRAY_SIZE(chain)));
 	if (made->defers_chains)
@@ -270,12 +270,12 @@ static inline void invent_sample(struct invention *made, struct record *record)
 /* The codec writes no such record, so its fields are put into one that has none. */
 static inline void encode_user_stack(struct invention *made, struct record *record)
 {
-	const uint64_t words[] = { 1, 2, invented_modules[0].start + 1, invented_modules[1].start };
-	struct packer p = { &made->bytes, made->recording.codec.swap };
+	const uint64_t words[] = { 1, 2, invented_dsos[0].start + 1, invented_dsos[1].start };
+	struct packer p = { &made->bytes, made->recording.evlist.swap };
 	SCOPED(strbuf) bare = { 0 };
 
 	record->type = RECORD_CALLCHAIN_DEFERRED;
-	codec_encode(&made->recording.codec, record, &bare);
+	evlist_encode_record(&made->recording.evlist, record, &bare);
 	pack_u32(p, record->type);
 	pack_u16(p, PERF_RECORD_MISC_USER);
 	pack_u16(p, bare.len + sizeof(words));
@@ -292,24 +292,23 @@ static inline void invent_record(struct invention *made)
 					   PERF_RECORD_EXIT,	    PERF_RECORD_LOST,
 					   PERF_RECORD_LOST_SAMPLES };
 	size_t index = made->records.len, offset = made->bytes.len;
-	const struct invented_module *module =
-		&invented_modules[index % ARRAY_SIZE(invented_modules)];
-	struct record record = { PERF_RECORD_MMAP2, module->cpumode, .pid = 5000001 };
+	const struct invented_dso *dso = &invented_dsos[index % ARRAY_SIZE(invented_dsos)];
+	struct record record = { PERF_RECORD_MMAP2, dso->cpumode, .pid = 5000001 };
 
-	if (index >= ARRAY_SIZE(invented_modules)) {
+	if (index >= ARRAY_SIZE(invented_dsos)) {
 		record.type = roll(made, 3) ? PERF_RECORD_SAMPLE : ANY_OF(made, others);
 		record.pid += !roll(made, 4);
 	}
 	record.tid = record.pid + 10 * !roll(made, 4);
-	record.event = roll(made, made->recording.codec.events.len);
+	record.event = roll(made, made->recording.evlist.events.len);
 	record.cpu = roll(made, INVENTED_CPUS);
 	record.time_ns = (index + 1) * INVENTED_INTERVAL_NS;
 	if (record.type == PERF_RECORD_SAMPLE)
 		invent_sample(made, &record);
 	else if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
-		record.mapping = (struct mapping){ module->start,	 INVENTED_CODE_SIZE,
-						   module->first_offset, module->path,
-						   module->identity,	 true };
+		record.mapping = (struct mapping){ dso->start,	      INVENTED_CODE_SIZE,
+						   dso->first_offset, dso->path,
+						   dso->identity,     true };
 	else if (record.type == PERF_RECORD_COMM)
 		record.comm = invent_word(made);
 	else if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT)
@@ -319,7 +318,7 @@ static inline void invent_record(struct invention *made)
 	if (made->defers_chains && record.type == PERF_RECORD_SAMPLE && !roll(made, 3))
 		encode_user_stack(made, &record);
 	else
-		codec_encode(&made->recording.codec, &record, &made->bytes);
+		evlist_encode_record(&made->recording.evlist, &record, &made->bytes);
 	vector_push(&made->records,
 		    (struct invented_record){ offset, made->bytes.len - offset, record.type,
 					      record.event, record.cpu });
@@ -365,7 +364,7 @@ enum invented_form { FORM_SWAPPED = 1, FORM_STREAM = 2, FORM_COMPRESSED = 4, FOR
 static inline bool invent_file(struct invention *made, uint64_t seed, size_t record_count,
 			       unsigned form, const char *path, struct error *err)
 {
-	made->recording.codec.swap = form & FORM_SWAPPED;
+	made->recording.evlist.swap = form & FORM_SWAPPED;
 	invent(made, seed, record_count);
 	unlink(path);
 

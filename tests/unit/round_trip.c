@@ -21,9 +21,9 @@ static void add_bytes(struct strbuf *out, const void *bytes, size_t size)
 	strbuf_printf(out, " %zu:%llx\n", size, (unsigned long long)hash_bytes(bytes, size));
 }
 
-static void add_names(struct strbuf *out, const struct saved_module *saved)
+static void add_names(struct strbuf *out, const struct saved_dso *saved)
 {
-	const struct file_identity *identity = &saved->identity;
+	const struct dso_id *identity = &saved->identity;
 
 	strbuf_printf(out, "%s %s %s", saved->path, shown(saved->problem), shown(saved->hint));
 	add_bytes(out, identity->build_id.bytes, identity->build_id.size);
@@ -69,9 +69,9 @@ static char *describe(const struct recording *recording, unsigned form)
 	const struct cpu_identity *cpu = &recording->cpu;
 	struct strbuf out = { 0 };
 
-	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+	vector_for_each(const struct evsel, event, &recording->evlist.events) {
 		strbuf_printf(&out, "%s %s %s %d", shown(event->name), shown(event->requested),
-			      shown(event->substitution_reason), event->provenance);
+			      shown(event->substitution_reason), event->origin);
 		add_bytes(&out, &event->attr, sizeof(event->attr));
 		add_bytes(&out, event->ids.at, event->ids.len * sizeof(uint64_t));
 	}
@@ -89,7 +89,7 @@ static char *describe(const struct recording *recording, unsigned form)
 		strbuf_printf(&out, "%s %d", binary->path, binary->in_kernel);
 		add_bytes(&out, binary->build_id.bytes, binary->build_id.size);
 	}
-	vector_for_each(const struct saved_module, saved, &recording->saved)
+	vector_for_each(const struct saved_dso, saved, &recording->saved)
 		add_names(&out, saved);
 	vector_for_each(const struct saved_jit, saved, &recording->jit)
 		add_jit(&out, saved);
@@ -101,11 +101,12 @@ static char *describe(const struct recording *recording, unsigned form)
 /* Returns how many came. Each is one that was written, and later than the one before. */
 static size_t read_records(struct data_reader *reader, const struct invention *made)
 {
-	enum source_result result;
+	enum record_source_result result;
 	struct record record;
 	size_t count = 0, next = 0;
 
-	while ((result = source_next(data_reader_source(reader), &record, &err)) == SOURCE_RECORD) {
+	while ((result = record_source_next(data_reader_source(reader), &record, &err)) ==
+	       SOURCE_RECORD) {
 		size_t index = record.time_ns / INVENTED_INTERVAL_NS - 1;
 
 		assert_in_range(index, next, made->records.len - 1);

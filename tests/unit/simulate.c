@@ -129,8 +129,9 @@ static void assert_trouble(const char *text, off_t padding, const char *expected
 
 	assert_true(fd_write_all(fd, text, strlen(text)));
 	assert_int_equal(ftruncate(fd, (off_t)strlen(text) + padding), 0);
-	assert_true(simulation_collate(&simulation, &(struct simulation_request){ &target },
-				       &(struct spool){ .processes = { &process, 1 } }, &err));
+	assert_true(simulation_merge_dumps(&simulation, &(struct simulation_request){ &target },
+					   &(struct dump_dir){ .processes = { &process, 1 } },
+					   &err));
 	assert_non_null(strstr(simulation.partial_reason, expected));
 }
 
@@ -144,11 +145,11 @@ TEST(dumps_beyond_the_limits_make_the_result_partial)
 static void assert_geometry(const char *typed, const char *described)
 {
 	SCOPED(strbuf) text = { 0 };
-	struct geometry geometry;
+	struct cache_config geometry;
 	struct error err;
 
-	assert_true(geometry_parse(&geometry, typed, &err));
-	geometry_describe(&geometry, &text);
+	assert_true(cache_config_parse(&geometry, typed, &err));
+	cache_config_describe(&geometry, &text);
 	assert_string_equal(text.at, described);
 }
 
@@ -172,12 +173,12 @@ TEST(an_impossible_geometry_is_refused)
 		"ll=64:1",    "ll=4G",
 		"ll=1K:32",   "ll=1M:4294967304",
 	};
-	struct geometry geometry;
+	struct cache_config geometry;
 	struct error err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
-		assert_false(geometry_parse(&geometry, refused[i], &err));
-	assert_false(geometry_parse(&geometry, "ll=30M:12", &err));
+		assert_false(cache_config_parse(&geometry, refused[i], &err));
+	assert_false(cache_config_parse(&geometry, "ll=30M:12", &err));
 	assert_non_null(strstr(err.hints, "30M:15:64"));
 }
 
@@ -200,12 +201,12 @@ TEST(any_cache_becomes_one_that_callgrind_takes)
 
 static unsigned costs_of(const char *name)
 {
-	OWNED(machine) *machine = machine_new_host();
+	OWNED(host) *host = host_new();
 	SCOPED(event_list) list = { .simulated = true };
 	const char *reason = NULL;
 	struct error err;
 
-	assert_true(event_list_parse(&list, machine, name, &err));
+	assert_true(event_list_parse(&list, host, name, &err));
 
 	unsigned costs = simulated_costs_of(list.events.at, &reason);
 

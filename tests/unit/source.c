@@ -18,10 +18,10 @@ static char *shell(const char *folder, const char *script)
 {
 	OWNED_MEMORY char *text = xasprintf("export CCACHE_DISABLE=1; cd \"$0\" && %s", script);
 	const char *argv[] = { "sh", "-c", text, folder, NULL };
-	SCOPED(program_result) result = { 0 };
+	SCOPED(command_result) result = { 0 };
 	struct error err;
 
-	assert_true(program_run(argv, &result, &err));
+	assert_true(run_command(argv, &result, &err));
 	return result.status == 0 ? xstrdup(strbuf_text(&result.output)) : NULL;
 }
 
@@ -43,8 +43,8 @@ static void compare(const char *folder, size_t *wrong, size_t *inlined)
 {
 	OWNED_MEMORY char *path = xasprintf("%s/program", folder);
 	OWNED(elf_file) *file = elf_file_open(path);
-	OWNED(modules) *modules = modules_new();
-	struct module *module = modules_intern(modules, path, &(struct file_identity){ 0 }, false);
+	OWNED(dsos) *dsos = dsos_new();
+	struct dso *dso = dsos_findnew(dsos, path, &(struct dso_id){ 0 }, false);
 	GElf_Shdr text;
 
 	assert_non_null(gelf_getshdr(elf_file_section(file, ".text"), &text));
@@ -60,7 +60,7 @@ static void compare(const char *folder, size_t *wrong, size_t *inlined)
 	for (char *rest = expected; rest && *rest;) {
 		uint64_t address = strtoull(strsep(&rest, "\n"), NULL, 16);
 		struct source_frames frames =
-			module_find_source(module, address - text.sh_addr + text.sh_offset, true);
+			dso_find_source(dso, address - text.sh_addr + text.sh_offset, true);
 		bool same = true;
 
 		for (size_t i = 0; same && i < frames.len; i++)
@@ -70,19 +70,19 @@ static void compare(const char *folder, size_t *wrong, size_t *inlined)
 			same = false;
 
 		const struct symbol *symbol =
-			module_find_symbol(module, address - text.sh_addr + text.sh_offset);
+			dso_find_symbol(dso, address - text.sh_addr + text.sh_offset);
 
 		/*
 		 * Padding between functions belongs to no unit, yet addr2line may give it a line.
 		 * To shared code it gives the inlined functions of one owner.
 		 */
-		if (!same && symbol && !module_shared_code(module, symbol)) {
+		if (!same && symbol && !dso_shared_code(dso, symbol)) {
 			print_message("%#lx differs\n", (unsigned long)address);
 			++*wrong;
 		}
 		*inlined += frames.len > 1;
 	}
-	assert_null(module_source_problem(module));
+	assert_null(dso_source_problem(dso));
 }
 
 /* The script builds `program`, and the same code as `plain`, in a form that addr2line reads. */

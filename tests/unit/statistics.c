@@ -17,18 +17,18 @@ static void assert_near(double got, double wanted, double tolerance)
 		fail_msg("%.9g is not within %g of %.9g", got, tolerance, wanted);
 }
 
-static struct moments moments_of(const double *values, size_t count)
+static struct stats stats_of(const double *values, size_t count)
 {
-	struct moments moments = { 0 };
+	struct stats moments = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		moments_add(&moments, values[i]);
+		stats_add(&moments, values[i]);
 	return moments;
 }
 
-#define MOMENTS(...) moments_of((double[]){ __VA_ARGS__ }, ARRAY_SIZE(((double[]){ __VA_ARGS__ })))
+#define MOMENTS(...) stats_of((double[]){ __VA_ARGS__ }, ARRAY_SIZE(((double[]){ __VA_ARGS__ })))
 
-static bool exceeds(const struct moments *baseline, const struct moments *other, double percent)
+static bool exceeds(const struct stats *baseline, const struct stats *other, double percent)
 {
 	return change_against_limit(baseline, other, percent, 0.95) == LIMIT_EXCEEDED;
 }
@@ -47,17 +47,17 @@ TEST(quantiles_match_the_tables)
 
 TEST(large_counts_keep_their_small_spread)
 {
-	struct moments moments = MOMENTS(1e15 + 4, 1e15 + 7, 1e15 + 13, 1e15 + 16);
+	struct stats moments = MOMENTS(1e15 + 4, 1e15 + 7, 1e15 + 13, 1e15 + 16);
 
-	assert_near(moments_mean(&moments), 1e15 + 10, 0);
-	assert_near(moments_deviation(&moments), sqrt(30), 1e-12);
+	assert_near(stats_mean(&moments), 1e15 + 10, 0);
+	assert_near(stats_deviation(&moments), sqrt(30), 1e-12);
 }
 
 /* R's t.test(extra ~ group, data = sleep), on Student's data of 1908. */
 TEST(the_difference_is_welchs)
 {
-	struct moments a = MOMENTS(0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2);
-	struct moments b = MOMENTS(1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4);
+	struct stats a = MOMENTS(0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2);
+	struct stats b = MOMENTS(1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4);
 	struct change change = change_between(&a, &b, 0.95);
 
 	assert_near(change.difference.low, -0.2054832, 1e-6);
@@ -68,7 +68,7 @@ TEST(the_difference_is_welchs)
 
 TEST(exact_counts_and_zero_baselines)
 {
-	struct moments zero = MOMENTS(0, 0), base = MOMENTS(100, 100), more = MOMENTS(107, 107);
+	struct stats zero = MOMENTS(0, 0), base = MOMENTS(100, 100), more = MOMENTS(107, 107);
 	struct change change = change_between(&base, &more, 0.95);
 
 	assert_int_equal(change.direction, 1);
@@ -108,12 +108,12 @@ static struct rates simulate(const struct scenario *scenario, double shift)
 	double share = 100.0 / TRIALS;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
-		struct moments a = { 0 }, b = { 0 };
+		struct stats a = { 0 }, b = { 0 };
 
 		for (unsigned run = 0; run < scenario->runs; run++) {
-			moments_add(&a, 100 + scenario->deviations[0] * scenario->noise(seed));
-			moments_add(&b,
-				    100 + shift + scenario->deviations[1] * scenario->noise(seed));
+			stats_add(&a, 100 + scenario->deviations[0] * scenario->noise(seed));
+			stats_add(&b,
+				  100 + shift + scenario->deviations[1] * scenario->noise(seed));
 		}
 
 		struct change change = change_between(&a, &b, 0.95);
@@ -174,14 +174,14 @@ static struct gate_rates gate(double (*noise)(unsigned short *seed), double perc
 	struct gate_rates rates = { 0 };
 
 	for (int trial = 0; trial < GATE_TRIALS; trial++) {
-		struct moments a = { 0 }, b = { 0 };
+		struct stats a = { 0 }, b = { 0 };
 		enum limit_verdict verdict = LIMIT_UNDECIDED;
 
 		for (uint32_t runs = 10; verdict == LIMIT_UNDECIDED && a.count < most;
 		     runs = next_look(runs, most)) {
 			while (a.count < runs) {
-				moments_add(&a, 100 + 10 * noise(seed));
-				moments_add(&b, (100 + 10 * noise(seed)) * (1 + percent / 100));
+				stats_add(&a, 100 + 10 * noise(seed));
+				stats_add(&b, (100 + 10 * noise(seed)) * (1 + percent / 100));
 			}
 			verdict = change_against_limit(&a, &b, GATE_LIMIT, confidence);
 		}

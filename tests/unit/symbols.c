@@ -104,7 +104,7 @@ TEST(kallsyms_gives_the_kernel_and_its_modules)
 {
 	SCOPED(kallsyms) kallsyms = { 0 };
 	SCOPED(symtab) kernel = { 0 };
-	SCOPED(symtab) module = { 0 };
+	SCOPED(symtab) dso = { 0 };
 	const char *loaded = "snd_pcm 8192 0 - Live 0xffffffffc0009000\n"
 			     "snd 4096 1 snd_pcm, Live 0xffffffffc0001000 (O)\n";
 
@@ -118,15 +118,15 @@ TEST(kallsyms_gives_the_kernel_and_its_modules)
 					"ffffffffc0001040 t beep\t[snd]\n");
 	kallsyms_parse(&kallsyms);
 	kallsyms_add(&kallsyms, "", kallsyms_address(&kallsyms, "_text") - 0x5000, &kernel);
-	kallsyms_add(&kallsyms, "[snd]", kallsyms_module_base(loaded, "[snd]"), &module);
+	kallsyms_add(&kallsyms, "[snd]", kallsyms_module_base(loaded, "[snd]"), &dso);
 	symtab_finish(&kernel);
-	symtab_finish(&module);
+	symtab_finish(&dso);
 	assert_string_equal(name_at(&kernel, 0x5000), "startup");
 	assert_string_equal(name_at(&kernel, 0x51ff), "helper");
 	assert_string_equal(name_at(&kernel, 0x5200), "-");
 	assert_string_equal(name_at(&kernel, 0x5300), "-");
-	assert_string_equal(name_at(&module, 0x50), "beep");
-	assert_string_equal(name_at(&module, 0x2000), "-");
+	assert_string_equal(name_at(&dso, 0x50), "beep");
+	assert_string_equal(name_at(&dso, 0x2000), "-");
 	assert_int_equal(kallsyms_module_base(loaded, "[sn]"), 0);
 }
 
@@ -202,36 +202,35 @@ TEST(damaged_headers_are_survived)
 }
 
 /* `outcome` is "named", "unverified", or why this program's entry point has no name. */
-static void expect_outcome(const char *path, struct file_identity identity, time_t recorded_at,
+static void expect_outcome(const char *path, struct dso_id identity, time_t recorded_at,
 			   const char *outcome)
 {
-	OWNED(modules) *modules = modules_new();
+	OWNED(dsos) *dsos = dsos_new();
 	OWNED(elf_file) *self = elf_file_open(SELF);
-	struct module *module = modules_intern(modules, path, &identity, false);
+	struct dso *dso = dsos_findnew(dsos, path, &identity, false);
 	uint64_t entry_point;
 	GElf_Ehdr header;
 
 	assert_true(gelf_getehdr(self->elf, &header));
 	assert_true(elf_file_offset_of(self, header.e_entry, &entry_point));
-	modules_set_recording_time(modules, &(struct timespec){ recorded_at });
-	if (module_find_symbol(module, entry_point))
-		assert_string_equal(module_is_unverified(module) ? "unverified" : "named", outcome);
+	dsos_set_recording_time(dsos, &(struct timespec){ recorded_at });
+	if (dso_find_symbol(dso, entry_point))
+		assert_string_equal(dso_is_unverified(dso) ? "unverified" : "named", outcome);
 	else
-		assert_non_null(strstr(module_problem(module)->text, outcome));
+		assert_non_null(strstr(dso_problem(dso)->text, outcome));
 }
 
 TEST(only_the_recorded_file_gives_names)
 {
 	OWNED(elf_file) *self = elf_file_open(SELF);
-	struct file_identity by_inode = { .device = self->status.st_dev,
-					  .inode = self->status.st_ino };
-	struct file_identity other = by_inode;
+	struct dso_id by_inode = { .device = self->status.st_dev, .inode = self->status.st_ino };
+	struct dso_id other = by_inode;
 
 	expect_outcome(SELF, by_inode, 0, "named");
 	expect_outcome(SELF " (deleted)", by_inode, 0, "named");
 	expect_outcome(SELF, by_inode, 1, "changed");
-	expect_outcome(SELF, (struct file_identity){ 0 }, 0, "unverified");
-	expect_outcome(SELF, (struct file_identity){ 0 }, 1, "changed");
+	expect_outcome(SELF, (struct dso_id){ 0 }, 0, "unverified");
+	expect_outcome(SELF, (struct dso_id){ 0 }, 1, "changed");
 	expect_outcome("/no/such/file", by_inode, 0, "gone");
 	expect_outcome("/dev/null", by_inode, 0, "not an ELF");
 	expect_outcome("//anon", by_inode, 0, "run time");
@@ -245,7 +244,7 @@ TEST(only_the_recorded_file_gives_names)
 
 TEST(the_kernel_is_named_after_a_reboot_but_not_after_an_upgrade)
 {
-	struct file_identity identity = { build_id_read_notes("/sys/kernel/notes") };
+	struct dso_id identity = { build_id_read_notes("/sys/kernel/notes") };
 	SCOPED(kallsyms) kallsyms = { 0 };
 
 	file_read("/proc/kallsyms", &kallsyms.text);
@@ -259,17 +258,17 @@ TEST(the_kernel_is_named_after_a_reboot_but_not_after_an_upgrade)
 	if (!text || !schedule || !identity.build_id.size)
 		skip();
 
-	OWNED(modules) *modules = modules_new();
-	struct module *kernel = modules_intern(modules, KERNEL_PATH "_stext", &identity, true);
+	OWNED(dsos) *dsos = dsos_new();
+	struct dso *kernel = dsos_findnew(dsos, KERNEL_PATH "_stext", &identity, true);
 
-	module_set_reference_address(kernel, text + moved_by);
-	assert_string_equal(module_find_symbol(kernel, schedule + moved_by + 4)->name, "schedule");
+	dso_set_reference_address(kernel, text + moved_by);
+	assert_string_equal(dso_find_symbol(kernel, schedule + moved_by + 4)->name, "schedule");
 
 	identity.build_id.bytes[0] ^= 1;
-	kernel = modules_intern(modules, KERNEL_PATH "_stext", &identity, true);
-	module_set_reference_address(kernel, text);
-	assert_null(module_find_symbol(kernel, schedule));
-	assert_non_null(strstr(module_problem(kernel)->text, "another kernel"));
+	kernel = dsos_findnew(dsos, KERNEL_PATH "_stext", &identity, true);
+	dso_set_reference_address(kernel, text);
+	assert_null(dso_find_symbol(kernel, schedule));
+	assert_non_null(strstr(dso_problem(kernel)->text, "another kernel"));
 }
 
 RUN_TESTS(cmocka_unit_test(the_public_alias_wins),

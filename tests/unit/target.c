@@ -11,16 +11,16 @@
 static struct target *shell_target(char *argv[static 4], const char *script)
 {
 	static char shell[] = "sh", option[] = "-c";
-	static struct machine *machine;
+	static struct host *host;
 	struct error err;
 
-	if (!machine)
-		machine = machine_new_host();
+	if (!host)
+		host = host_new();
 	argv[0] = shell;
 	argv[1] = option;
 	argv[2] = (char *)script;
 	argv[3] = NULL;
-	return target_new(&(struct target_request){ .argv = argv }, machine, &err);
+	return target_new(&(struct target_request){ .argv = argv }, host, &err);
 }
 
 TEST(signal_before_the_start_cancels_it)

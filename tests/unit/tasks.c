@@ -10,21 +10,21 @@
 #define KERNEL PERF_RECORD_MISC_KERNEL
 
 struct world {
-	struct modules *modules;
+	struct dsos *dsos;
 	struct tasks *tasks;
 };
 
 static struct world world_start(void)
 {
-	struct modules *modules = modules_new();
+	struct dsos *dsos = dsos_new();
 
-	return (struct world){ modules, tasks_new(modules) };
+	return (struct world){ dsos, tasks_new(dsos) };
 }
 
 static void world_release(struct world *world)
 {
 	tasks_free(world->tasks);
-	modules_free(world->modules);
+	dsos_free(world->dsos);
 }
 
 static void map(struct world *world, uint16_t cpumode, uint32_t pid, const char *path,
@@ -79,12 +79,12 @@ static const char *comm_of(struct world *world, uint32_t pid, uint32_t tid)
 }
 
 static void expect_at(struct world *world, unsigned cpumode, uint32_t pid, uint64_t ip,
-		      const char *module, uint64_t file_offset)
+		      const char *dso, uint64_t file_offset)
 {
-	struct location location = tasks_locate(world->tasks, tasks_thread(world->tasks, pid, pid),
-						cpumode, ip);
+	struct location location =
+		thread_find_map(world->tasks, tasks_thread(world->tasks, pid, pid), cpumode, ip);
 
-	assert_string_equal(module_name(modules_get(world->modules, location.module)), module);
+	assert_string_equal(dso_name(dsos_get(world->dsos, location.dso)), dso);
 	assert_int_equal(location.file_offset, file_offset);
 }
 
@@ -99,38 +99,38 @@ static void compare_with_flat_array(uint32_t starts, uint32_t usual_size, uint32
 {
 	enum { SPACES = 4, BYTES = 4096 };
 	struct location flat[SPACES][BYTES] = { 0 };
-	struct address_space spaces[SPACES] = { 0 };
+	struct maps spaces[SPACES] = { 0 };
 	uint64_t seed = 1;
 
 	for (uint32_t step = 1; step < 20000; step++) {
 		uint32_t which = next_random(&seed, SPACES), other = next_random(&seed, SPACES);
-		struct region region = { next_random(&seed, starts),
-					 next_random(&seed, step % 499 ? usual_size : starts),
-					 next_random(&seed, 1000), step };
+		struct map map = { next_random(&seed, starts),
+				   next_random(&seed, step % 499 ? usual_size : starts),
+				   next_random(&seed, 1000), step };
 
 		if (step % release_period == 0) {
-			address_space_release(&spaces[which]);
+			maps_release(&spaces[which]);
 			memset(flat[which], 0, sizeof(flat[which]));
 		} else if (step % 7 == 0) {
-			address_space_copy(&spaces[which], &spaces[other]);
+			maps_copy(&spaces[which], &spaces[other]);
 			memmove(flat[which], flat[other], sizeof(flat[which]));
 		} else {
-			address_space_map(&spaces[which], region);
-			for (uint64_t i = 0; i < region.size; i++)
-				flat[which][region.start + i] =
-					(struct location){ step, region.file_offset + i };
+			maps_insert(&spaces[which], map);
+			for (uint64_t i = 0; i < map.size; i++)
+				flat[which][map.start + i] =
+					(struct location){ step, map.file_offset + i };
 		}
 		for (int probes = 0; probes < 16; probes++) {
 			uint32_t ip = next_random(&seed, starts + usual_size);
-			const struct region *found = address_space_find(&spaces[other], ip);
+			const struct map *found = maps_find(&spaces[other], ip);
 
-			assert_int_equal(found ? found->module : 0, flat[other][ip].module);
+			assert_int_equal(found ? found->dso : 0, flat[other][ip].dso);
 			assert_int_equal(found ? ip - found->start + found->file_offset : 0,
 					 flat[other][ip].file_offset);
 		}
 	}
 	for (size_t i = 0; i < SPACES; i++)
-		address_space_release(&spaces[i]);
+		maps_release(&spaces[i]);
 }
 
 TEST(address_spaces_agree_with_a_flat_array)
@@ -169,7 +169,7 @@ TEST(threads_share_mappings_but_not_names)
 	assert_string_equal(comm_of(&world, 10, 10), "main");
 	expect_at(&world, USER, 10, 0x1000, "app", 0);
 	assert_int_equal(
-		tasks_locate(world.tasks, tasks_thread(world.tasks, 10, 11), USER, 0x1000).module,
+		thread_find_map(world.tasks, tasks_thread(world.tasks, 10, 11), USER, 0x1000).dso,
 		1);
 }
 
@@ -214,9 +214,9 @@ TEST(modules_win_over_a_kernel_range_that_covers_them)
 	expect_at(&world, KERNEL, 1, 0x5010, "[snd_pcm]", 0x10);
 	expect_at(&world, USER, 1, 0x9000, "[unknown]", 0x9000);
 
-	modules_expect(world.modules, "/bin/vmlinux-tool", &(struct build_id){ { 2 }, 20 }, false);
+	dsos_add_build_id(world.dsos, "/bin/vmlinux-tool", &(struct build_id){ { 2 }, 20 }, false);
 	expect_at(&world, KERNEL, 1, 0x9000, "[kernel.kallsyms]", 0x9000);
-	modules_expect(world.modules, "/boot/vmlinux-6.6", &(struct build_id){ { 1 }, 20 }, true);
+	dsos_add_build_id(world.dsos, "/boot/vmlinux-6.6", &(struct build_id){ { 1 }, 20 }, true);
 	expect_at(&world, KERNEL, 1, 0x9000, "[kernel.vmlinux]", 0x9000);
 }
 
@@ -233,14 +233,14 @@ TEST(a_guest_is_not_its_host)
 	expect_at(&world, PERF_RECORD_MISC_GUEST_KERNEL, 1, 0x1000, GUEST_KERNEL_PATH, 0x1000);
 }
 
-TEST(the_vdso_of_a_32_bit_process_is_another_module)
+TEST(the_vdso_of_a_32_bit_process_is_another_dso)
 {
 	SCOPED(world) world = world_start();
 	struct build_id id;
 
 	map(&world, USER, 1, "[vdso]", 0xf7f00000, 0x2000, 0);
 	expect_at(&world, USER, 1, 0xf7f00010, "[vdso]", 0x10);
-	assert_false(module_build_id(modules_get(world.modules, 1), &id));
+	assert_false(dso_build_id(dsos_get(world.dsos, 1), &id));
 }
 
 TEST(an_exited_task_is_kept_while_it_is_sampled)
@@ -261,8 +261,8 @@ TEST(an_exited_task_is_kept_while_it_is_sampled)
 
 static bool has_code(struct world *world, uint32_t pid, uint32_t tid)
 {
-	return tasks_locate(world->tasks, tasks_thread(world->tasks, pid, tid), USER, 0x1010)
-		.module;
+	return thread_find_map(world->tasks, tasks_thread(world->tasks, pid, tid), USER, 0x1010)
+		.dso;
 }
 
 TEST(a_process_lives_while_any_thread_does)
@@ -333,4 +333,4 @@ RUN_TESTS(cmocka_unit_test(address_spaces_agree_with_a_flat_array),
 	  cmocka_unit_test(unannounced_threads_get_perfs_names),
 	  cmocka_unit_test(modules_win_over_a_kernel_range_that_covers_them),
 	  cmocka_unit_test(a_guest_is_not_its_host),
-	  cmocka_unit_test(the_vdso_of_a_32_bit_process_is_another_module))
+	  cmocka_unit_test(the_vdso_of_a_32_bit_process_is_another_dso))

@@ -31,8 +31,8 @@ TEST(threads_that_fault_together_end_with_one_message)
 
 	if (child == 0) {
 		dup2(errors, STDERR_FILENO);
-		truncation_make_fatal();
-		truncation_set_cleanup(clean_up_slowly);
+		sigbus_make_fatal();
+		sigbus_set_cleanup(clean_up_slowly);
 		parallel_for(READERS, read_byte,
 			     mmap(NULL, READERS, PROT_READ, MAP_PRIVATE, empty, 0));
 		_exit(0);

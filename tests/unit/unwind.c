@@ -20,7 +20,7 @@
 	scene_init(&name, arch)
 
 struct scene {
-	struct modules *modules;
+	struct dsos *dsos;
 	struct tasks *tasks;
 	struct unwinder *unwinder;
 	const struct register_map *map;
@@ -56,9 +56,9 @@ static int map_this_program(struct dl_phdr_info *info, size_t size, void *scene)
 
 static void scene_init(struct scene *scene, enum arch arch)
 {
-	scene->modules = modules_new();
-	scene->tasks = tasks_new(scene->modules);
-	scene->unwinder = unwinder_new(scene->tasks, scene->modules, arch);
+	scene->dsos = dsos_new();
+	scene->tasks = tasks_new(scene->dsos);
+	scene->unwinder = unwinder_new(scene->tasks, scene->dsos, arch);
 	scene->map = arch_registers(arch ? arch : ARCH_X86_64);
 	scene->mask = scene->map->sample_mask;
 	scene->abi = PERF_SAMPLE_REGS_ABI_64;
@@ -76,7 +76,7 @@ static void scene_release(struct scene *scene)
 {
 	unwinder_free(scene->unwinder);
 	tasks_free(scene->tasks);
-	modules_free(scene->modules);
+	dsos_free(scene->dsos);
 	free(scene->stack);
 }
 

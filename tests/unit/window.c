@@ -6,10 +6,10 @@
 #include "unit.h"
 
 #define SAMPLES_PER_SECOND 1000
-#define WINDOW_SECONDS 10
+#define SLIDING_WINDOW_SECONDS 10
 
 /* Every second has a thread of its own, and every sample an address. */
-static void add_second(struct window *window, uint32_t second)
+static void add_second(struct sliding_window *window, uint32_t second)
 {
 	struct record record = { .type = PERF_RECORD_SAMPLE,
 				 .misc = PERF_RECORD_MISC_USER,
@@ -20,11 +20,11 @@ static void add_second(struct window *window, uint32_t second)
 	for (uint64_t i = 0; i < SAMPLES_PER_SECOND; i++) {
 		record.sample.ip = (uint64_t)second * SAMPLES_PER_SECOND + i;
 		record.sample.period = 3;
-		window_add(window, &record);
+		sliding_window_add(window, &record);
 	}
 	record.type = PERF_RECORD_EXIT;
-	window_add(window, &record);
-	window_advance(window, record.time_ns);
+	sliding_window_add(window, &record);
+	sliding_window_advance(window, record.time_ns);
 }
 
 static size_t heap_bytes(void)
@@ -38,14 +38,15 @@ static size_t heap_bytes(void)
 
 TEST(size_follows_the_window_and_not_the_run)
 {
-	OWNED(modules) *modules = modules_new();
+	OWNED(dsos) *dsos = dsos_new();
 	SCOPED(recording) recording = { 0 };
 	size_t early_bytes = 0;
 
-	vector_push(&recording.codec.events, (struct stream_event){ .name = "ticks" });
+	vector_push(&recording.evlist.events, (struct evsel){ .name = "ticks" });
 
-	OWNED(window) *window = window_new(modules, &recording, DETAIL_THREAD | DETAIL_CODE,
-					   WINDOW_SECONDS * NS_PER_SECOND, 0);
+	OWNED(sliding_window) *window =
+		sliding_window_new(dsos, &recording, DETAIL_THREAD | DETAIL_CODE,
+				   SLIDING_WINDOW_SECONDS * NS_PER_SECOND, 0);
 
 	for (uint32_t second = 0; second < 1000; second++) {
 		add_second(window, second);
@@ -53,14 +54,14 @@ TEST(size_follows_the_window_and_not_the_run)
 			continue;
 
 		uint64_t span_ns;
-		const struct profile *sum = window_sum(window, (second + 1) * NS_PER_SECOND,
-						       &span_ns);
-		size_t samples = (size_t)WINDOW_SECONDS * SAMPLES_PER_SECOND;
+		const struct profile *sum = sliding_window_sum(window, (second + 1) * NS_PER_SECOND,
+							       &span_ns);
+		size_t samples = (size_t)SLIDING_WINDOW_SECONDS * SAMPLES_PER_SECOND;
 
-		assert_int_equal(span_ns, WINDOW_SECONDS * NS_PER_SECOND);
+		assert_int_equal(span_ns, SLIDING_WINDOW_SECONDS * NS_PER_SECOND);
 		assert_int_equal(sum->events.at[0].samples, samples);
 		assert_int_equal(sum->events.at[0].period, 3 * samples);
-		assert_int_equal(sum->contexts.len, WINDOW_SECONDS);
+		assert_int_equal(sum->contexts.len, SLIDING_WINDOW_SECONDS);
 		assert_int_equal(sum->locations.len, samples);
 		assert_int_equal(sum->stacks.len, samples);
 		assert_int_equal(sum->weights.len, samples);

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-bool library_load(const char *soname, const char *names, void *pointers)
+bool dynload(const char *soname, const char *names, void *pointers)
 {
 	void *library = dlopen(soname, RTLD_LAZY);
 	char *to = pointers;

@@ -4,7 +4,7 @@
  *
  *	#define FUNCTIONS(X) X(pfm_initialize) X(pfm_strerror)
  *	struct { FUNCTIONS(LIBRARY_POINTER) } pfm;
- *	library_load("libpfm.so.4", FUNCTIONS(LIBRARY_NAME), &pfm);
+ *	dynload("libpfm.so.4", FUNCTIONS(LIBRARY_NAME), &pfm);
  */
 #pragma once
 
@@ -15,4 +15,4 @@
 #define LIBRARY_NAME(function) #function "\0"
 
 /* Fills `pointers`, unless the library or a function is missing. It stays loaded. Any thread. */
-bool library_load(const char *soname, const char *names, void *pointers);
+bool dynload(const char *soname, const char *names, void *pointers);

@@ -118,7 +118,7 @@ bool file_read_number(const char *path, int64_t *number)
 	return true;
 }
 
-bool is_mishap(int cause)
+bool errno_is_transient(int cause)
 {
 	return cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == EIO;
 }

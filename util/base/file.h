@@ -24,7 +24,7 @@ bool file_read(const char *path, struct strbuf *content);
 bool file_read_value(const char *path, struct strbuf *value);
 bool file_read_number(const char *path, int64_t *number);
 /* Whether that errno says nothing of the file: it may well exist, and be readable another time. */
-bool is_mishap(int cause);
+bool errno_is_transient(int cause);
 /* Whether `path` could not be created because the folder that would hold it does not exist. */
 bool file_lacks_folder(const char *path);
 /* Appends the names in a folder, sorted, without "." and "..". */

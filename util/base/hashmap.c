@@ -16,39 +16,40 @@ uint64_t hash_bytes(const void *bytes, size_t size)
 	return hash_u64(hash ^ word);
 }
 
-static void map_grow(struct map *map)
+static void map_grow(struct hashmap *map)
 {
-	struct map old = *map;
+	struct hashmap old = *map;
 
 	map->cap = old.cap ? 2 * old.cap : 16;
-	map->slots = xlarge_alloc(map->cap * sizeof(*map->slots));
+	map->slots = xhuge_alloc(map->cap * sizeof(*map->slots));
 	memset(map->slots, 0xff, map->cap * sizeof(*map->slots));
 	for (size_t i = 0; i < old.cap; i++)
-		if (old.slots[i].value != MAP_ABSENT)
-			*map_slot(map, old.slots[i].key) = old.slots[i];
+		if (old.slots[i].value != HASHMAP_ABSENT)
+			*hashmap_slot(map, old.slots[i].key) = old.slots[i];
 	free(old.slots);
 }
 
-void map_put(struct map *map, uint64_t key, uint32_t value)
+void hashmap_put(struct hashmap *map, uint64_t key, uint32_t value)
 {
 	if (3 * map->len >= 2 * map->cap)
 		map_grow(map);
 
-	struct map_slot *slot = map_slot(map, key);
+	struct hashmap_slot *slot = hashmap_slot(map, key);
 
-	map->len += slot->value == MAP_ABSENT;
-	*slot = (struct map_slot){ key, value };
+	map->len += slot->value == HASHMAP_ABSENT;
+	*slot = (struct hashmap_slot){ key, value };
 }
 
-void map_remove(struct map *map, uint64_t key)
+void hashmap_remove(struct hashmap *map, uint64_t key)
 {
-	if (map_get(map, key) == MAP_ABSENT)
+	if (hashmap_get(map, key) == HASHMAP_ABSENT)
 		return;
 
-	size_t mask = map->cap - 1, hole = (size_t)(map_slot(map, key) - map->slots);
+	size_t mask = map->cap - 1, hole = (size_t)(hashmap_slot(map, key) - map->slots);
 
 	/* A look-up stops at a free slot, so pull back each later key that the hole would hide. */
-	for (size_t i = (hole + 1) & mask; map->slots[i].value != MAP_ABSENT; i = (i + 1) & mask) {
+	for (size_t i = (hole + 1) & mask; map->slots[i].value != HASHMAP_ABSENT;
+	     i = (i + 1) & mask) {
 		size_t from_home = (i - hash_u64(map->slots[i].key)) & mask;
 
 		if (from_home >= ((i - hole) & mask)) {
@@ -56,21 +57,21 @@ void map_remove(struct map *map, uint64_t key)
 			hole = i;
 		}
 	}
-	map->slots[hole].value = MAP_ABSENT;
+	map->slots[hole].value = HASHMAP_ABSENT;
 	map->len--;
 }
 
-void map_clear(struct map *map)
+void hashmap_clear(struct hashmap *map)
 {
 	if (map->len)
 		memset(map->slots, 0xff, map->cap * sizeof(*map->slots));
 	map->len = 0;
 }
 
-void map_release(struct map *map)
+void hashmap_release(struct hashmap *map)
 {
 	free(map->slots);
-	*map = (struct map){ 0 };
+	*map = (struct hashmap){ 0 };
 }
 
 /* Strings with the same hash take the keys that follow it. Leaves `key` at the match or the gap. */
@@ -78,9 +79,9 @@ static uint32_t interner_probe(const struct interner *interner, const void *byte
 			       uint64_t *key)
 {
 	for (*key = hash_bytes(bytes, size);; ++*key) {
-		uint32_t id = map_get(&interner->by_hash, *key);
+		uint32_t id = hashmap_get(&interner->by_hash, *key);
 
-		if (id == MAP_ABSENT)
+		if (id == HASHMAP_ABSENT)
 			return id;
 
 		const struct interned *item = &interner->items.at[id];
@@ -102,7 +103,7 @@ uint32_t intern_bytes(struct interner *interner, const void *bytes, size_t size)
 	uint64_t key;
 	uint32_t id = interner_probe(interner, bytes, size, &key);
 
-	if (id != MAP_ABSENT)
+	if (id != HASHMAP_ABSENT)
 		return id;
 
 	char *copy = arena_alloc(&interner->arena, size + 1);
@@ -111,7 +112,7 @@ uint32_t intern_bytes(struct interner *interner, const void *bytes, size_t size)
 		memcpy(copy, bytes, size);
 	id = (uint32_t)interner->items.len;
 	vector_push(&interner->items, (struct interned){ copy, size });
-	map_put(&interner->by_hash, key, id);
+	hashmap_put(&interner->by_hash, key, id);
 	return id;
 }
 
@@ -123,6 +124,6 @@ uint32_t intern_string(struct interner *interner, const char *text)
 void interner_release(struct interner *interner)
 {
 	vector_release(&interner->items);
-	map_release(&interner->by_hash);
+	hashmap_release(&interner->by_hash);
 	arena_release(&interner->arena);
 }

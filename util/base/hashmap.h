@@ -9,18 +9,18 @@
 
 #include "base/vector.h"
 
-#define MAP_ABSENT UINT32_MAX
+#define HASHMAP_ABSENT UINT32_MAX
 
-/* From any 64-bit key to a value other than MAP_ABSENT. */
-struct map {
-	struct map_slot {
+/* From any 64-bit key to a value other than HASHMAP_ABSENT. */
+struct hashmap {
+	struct hashmap_slot {
 		uint64_t key;
-		uint32_t value; /* MAP_ABSENT in a free slot */
+		uint32_t value; /* HASHMAP_ABSENT in a free slot */
 	} * slots;
 	size_t len, cap;
 };
 
-static inline uint64_t map_key(uint32_t high, uint32_t low)
+static inline uint64_t hashmap_key(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;
 }
@@ -34,36 +34,36 @@ static inline uint64_t hash_u64(uint64_t key)
 uint64_t hash_bytes(const void *bytes, size_t size);
 
 /* The slot that holds `key`, or the free one where it belongs. The map must have slots. */
-static inline struct map_slot *map_slot(const struct map *map, uint64_t key)
+static inline struct hashmap_slot *hashmap_slot(const struct hashmap *map, uint64_t key)
 {
 	size_t i = hash_u64(key) & (map->cap - 1);
 
-	while (map->slots[i].value != MAP_ABSENT && map->slots[i].key != key)
+	while (map->slots[i].value != HASHMAP_ABSENT && map->slots[i].key != key)
 		i = (i + 1) & (map->cap - 1);
 	return &map->slots[i];
 }
 
-static inline uint32_t map_get(const struct map *map, uint64_t key)
+static inline uint32_t hashmap_get(const struct hashmap *map, uint64_t key)
 {
-	return map->cap ? map_slot(map, key)->value : MAP_ABSENT;
+	return map->cap ? hashmap_slot(map, key)->value : HASHMAP_ABSENT;
 }
 
-void map_put(struct map *map, uint64_t key, uint32_t value);
+void hashmap_put(struct hashmap *map, uint64_t key, uint32_t value);
 
 /* Returns the value of `key`, which becomes `next` if the key is new. */
-static inline uint32_t map_intern(struct map *map, uint64_t key, uint32_t next)
+static inline uint32_t hashmap_intern(struct hashmap *map, uint64_t key, uint32_t next)
 {
-	uint32_t value = map_get(map, key);
+	uint32_t value = hashmap_get(map, key);
 
-	if (value != MAP_ABSENT)
+	if (value != HASHMAP_ABSENT)
 		return value;
-	map_put(map, key, next);
+	hashmap_put(map, key, next);
 	return next;
 }
 
-void map_remove(struct map *map, uint64_t key);
-void map_clear(struct map *map);
-void map_release(struct map *map);
+void hashmap_remove(struct hashmap *map, uint64_t key);
+void hashmap_clear(struct hashmap *map);
+void hashmap_release(struct hashmap *map);
 
 /* Numbers byte strings from 0 in order of first sight. Its copies end in NUL and never move. */
 struct interner {
@@ -71,13 +71,13 @@ struct interner {
 		const char *bytes;
 		size_t size;
 	}) items;
-	struct map by_hash;
+	struct hashmap by_hash;
 	struct arena arena;
 };
 
 uint32_t intern_bytes(struct interner *interner, const void *bytes, size_t size);
 uint32_t intern_string(struct interner *interner, const char *text);
-/* Returns MAP_ABSENT for bytes that were never interned. */
+/* Returns HASHMAP_ABSENT for bytes that were never interned. */
 uint32_t interner_find(const struct interner *interner, const void *bytes, size_t size);
 void interner_release(struct interner *interner);
 

@@ -6,7 +6,7 @@
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
-void *large_alloc(size_t size)
+void *huge_alloc(size_t size)
 {
 	size_t rounded = (size + HUGE_PAGE_BYTES / 2) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
 	void *memory;
@@ -19,9 +19,9 @@ void *large_alloc(size_t size)
 	return memory;
 }
 
-void *xlarge_alloc(size_t size)
+void *xhuge_alloc(size_t size)
 {
-	void *memory = large_alloc(size);
+	void *memory = huge_alloc(size);
 
 	return memory ? memory : xmalloc(size);
 }

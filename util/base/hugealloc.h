@@ -7,6 +7,6 @@
  * As malloc(), NULL included, for a block that will be filled at once. A large one asks for huge
  * pages: in a VM, faulting it in by small ones costs as much as filling it.
  */
-void *large_alloc(size_t size);
+void *huge_alloc(size_t size);
 /* The same, but running out of memory aborts. */
-void *xlarge_alloc(size_t size);
+void *xhuge_alloc(size_t size);

@@ -40,7 +40,7 @@ static bool read_back(int fd, struct strbuf *text)
 	return lseek(fd, 0, SEEK_SET) == 0 && fd_read_all(fd, text);
 }
 
-bool program_run(const char *const *argv, struct program_result *result, struct error *err)
+bool run_command(const char *const *argv, struct command_result *result, struct error *err)
 {
 	/* Unlike two pipes, files in memory never fill up while the other is being read. */
 	OWNED_FD int output_fd = memfd_create("stdout", MFD_CLOEXEC);
@@ -65,7 +65,7 @@ bool program_run(const char *const *argv, struct program_result *result, struct 
 	return true;
 }
 
-void program_result_release(struct program_result *result)
+void command_result_release(struct command_result *result)
 {
 	strbuf_release(&result->output);
 	strbuf_release(&result->errors);

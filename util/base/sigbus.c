@@ -73,22 +73,22 @@ static void handle(void (*handler)(int, siginfo_t *, void *))
 	pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
 }
 
-void truncation_make_fatal(void)
+void sigbus_make_fatal(void)
 {
 	handle(explain_and_exit);
 }
 
-void truncation_make_zeros(void)
+void sigbus_make_zeros(void)
 {
 	handle(fill_with_zeros);
 }
 
-void truncation_set_cleanup(void (*cleanup)(void))
+void sigbus_set_cleanup(void (*cleanup)(void))
 {
 	last_cleanup = cleanup;
 }
 
-bool truncation_was_met(void)
+bool sigbus_was_met(void)
 {
 	return was_met;
 }

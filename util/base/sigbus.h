@@ -7,10 +7,10 @@
 #include <stdbool.h>
 
 /* pmt says so, and exits with status 1. */
-void truncation_make_fatal(void);
+void sigbus_make_fatal(void);
 /* For a recorder, which has more to lose than names: the part that is gone reads as zeros. */
-void truncation_make_zeros(void);
+void sigbus_make_zeros(void);
 /* What to call in the signal handler before pmt ends, or NULL. */
-void truncation_set_cleanup(void (*cleanup)(void));
+void sigbus_set_cleanup(void (*cleanup)(void));
 /* Whether any such zeros have been read. */
-bool truncation_was_met(void);
+bool sigbus_was_met(void);

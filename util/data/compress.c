@@ -9,7 +9,7 @@
 #define READER_BUFFER_SIZE (128 * 1024)
 #define METHOD_ZSTD 1
 
-static bool pack_block(struct zip *zip, ZSTD_inBuffer in, struct packer p)
+static bool pack_block(struct compressor *zip, ZSTD_inBuffer in, struct packer p)
 {
 	char packed[UINT16_MAX - RECORD_HEADER_SIZE];
 	ZSTD_outBuffer out = { packed, sizeof(packed), 0 };
@@ -25,7 +25,7 @@ static bool pack_block(struct zip *zip, ZSTD_inBuffer in, struct packer p)
 	return true;
 }
 
-bool zip_pack(struct zip *zip, const char *records, size_t size, struct packer p)
+bool compressor_pack(struct compressor *zip, const char *records, size_t size, struct packer p)
 {
 	if (!zip->stream) {
 		zip->stream = ZSTD_createCStream();
@@ -39,7 +39,7 @@ bool zip_pack(struct zip *zip, const char *records, size_t size, struct packer p
 	return true;
 }
 
-void zip_describe(const struct zip *zip, struct packer p)
+void compressor_describe(const struct compressor *zip, struct packer p)
 {
 	pack_u32(p, 0);
 	pack_u32(p, METHOD_ZSTD);
@@ -48,7 +48,7 @@ void zip_describe(const struct zip *zip, struct packer p)
 	pack_u32(p, READER_BUFFER_SIZE);
 }
 
-void zip_release(struct zip *zip)
+void compressor_release(struct compressor *zip)
 {
 	ZSTD_freeCStream(zip->stream);
 }

@@ -9,14 +9,14 @@
 
 #define HIGHEST_ZIP_LEVEL 22
 
-struct zip {
+struct compressor {
 	int level; /* set it before the first use */
 	ZSTD_CStream *stream;
 	uint64_t plain_bytes, packed_bytes;
 };
 
 /* Appends records from which a reader gets all of `records` back. Fails only for want of memory. */
-bool zip_pack(struct zip *zip, const char *records, size_t size, struct packer p);
+bool compressor_pack(struct compressor *zip, const char *records, size_t size, struct packer p);
 /* The body of the COMPRESSED feature, without which perf cannot read those records. */
-void zip_describe(const struct zip *zip, struct packer p);
-void zip_release(struct zip *zip);
+void compressor_describe(const struct compressor *zip, struct packer p);
+void compressor_release(struct compressor *zip);

@@ -4,7 +4,7 @@
 
 #define STEP_SIZE ((size_t)128 * 1024)
 
-void unzip_feed(struct unzip *unzip, const uint8_t *block, size_t size)
+void decompressor_feed(struct decompressor *unzip, const uint8_t *block, size_t size)
 {
 	if (!unzip->stream)
 		unzip->stream = ZSTD_createDStream();
@@ -14,7 +14,7 @@ void unzip_feed(struct unzip *unzip, const uint8_t *block, size_t size)
 }
 
 /* In steps, so that memory does not depend on how far a block expands. */
-static void expand(struct unzip *unzip)
+static void expand(struct decompressor *unzip)
 {
 	struct strbuf *buffer = &unzip->buffer;
 
@@ -38,14 +38,14 @@ static void expand(struct unzip *unzip)
 	unzip->left = out.pos;
 }
 
-bool unzip_peek(struct unzip *unzip, size_t size)
+bool decompressor_peek(struct decompressor *unzip, size_t size)
 {
 	while (unzip->left < size && unzip->may_hold_more)
 		expand(unzip);
 	return unzip->left >= size;
 }
 
-void unzip_release(struct unzip *unzip)
+void decompressor_release(struct decompressor *unzip)
 {
 	ZSTD_freeDStream(unzip->stream);
 	strbuf_release(&unzip->buffer);

@@ -9,7 +9,7 @@
 
 #include "base/strbuf.h"
 
-struct unzip {
+struct decompressor {
 	const uint8_t *at; /* the bytes in reach, which move at the next peek */
 	size_t left;
 	bool failed;
@@ -23,12 +23,12 @@ struct unzip {
 };
 
 /* Borrows the next block, until a peek returns false. */
-void unzip_feed(struct unzip *unzip, const uint8_t *block, size_t size);
+void decompressor_feed(struct decompressor *unzip, const uint8_t *block, size_t size);
 /* Brings `size` bytes in reach. Returns false if that takes another block. */
-bool unzip_peek(struct unzip *unzip, size_t size);
-void unzip_release(struct unzip *unzip);
+bool decompressor_peek(struct decompressor *unzip, size_t size);
+void decompressor_release(struct decompressor *unzip);
 
-static inline void unzip_advance(struct unzip *unzip, size_t size)
+static inline void decompressor_advance(struct decompressor *unzip, size_t size)
 {
 	unzip->at += size;
 	unzip->left -= size;

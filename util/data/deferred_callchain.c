@@ -17,9 +17,9 @@ static inline bool is_deferred(const struct sample *sample, uint64_t *cookie)
 	return true;
 }
 
-static void hold(struct deferred *deferred, const struct record *sample)
+static void hold(struct deferred_callchains *deferred, const struct record *sample)
 {
-	uint32_t index = map_intern(&deferred->by_tid, sample->tid, deferred->held.len);
+	uint32_t index = hashmap_intern(&deferred->by_tid, sample->tid, deferred->held.len);
 
 	if (index == deferred->held.len)
 		vector_add(&deferred->held);
@@ -31,9 +31,9 @@ static void hold(struct deferred *deferred, const struct record *sample)
 	held->len += sample->size;
 }
 
-static void make_ready(struct deferred *deferred, uint32_t index)
+static void make_ready(struct deferred_callchains *deferred, uint32_t index)
 {
-	if (index == MAP_ABSENT)
+	if (index == HASHMAP_ABSENT)
 		return;
 	vector_release(&deferred->ready);
 	deferred->ready = deferred->held.at[index];
@@ -41,10 +41,10 @@ static void make_ready(struct deferred *deferred, uint32_t index)
 	deferred->held.at[index] = (struct held_samples){ 0 };
 }
 
-static void read_user_part(struct deferred *deferred, const struct record *record)
+static void read_user_part(struct deferred_callchains *deferred, const struct record *record)
 {
 	struct cursor c = cursor_over(record->bytes + RECORD_HEADER_SIZE,
-				      record->size - RECORD_HEADER_SIZE, deferred->codec->swap);
+				      record->size - RECORD_HEADER_SIZE, deferred->evlist->swap);
 	uint64_t marker = c.swap ? bswap_64(PERF_CONTEXT_USER) : PERF_CONTEXT_USER;
 	uint64_t cookie = cursor_u64(&c), count = cursor_u64(&c);
 	const uint8_t *ips = cursor_array(&c, count, WORD);
@@ -57,16 +57,16 @@ static void read_user_part(struct deferred *deferred, const struct record *recor
 	strbuf_add(&deferred->user_part, ips, count * WORD);
 }
 
-static bool take_ready(struct deferred *deferred, struct record *record)
+static bool take_ready(struct deferred_callchains *deferred, struct record *record)
 {
 	const uint8_t *bytes = deferred->ready.at + deferred->ready_offset;
-	uint32_t size = codec_header(deferred->codec, bytes).size;
+	uint32_t size = evlist_header(deferred->evlist, bytes).size;
 	struct cursor *chain = &record->sample.callchain;
 	uint64_t cookie;
 
 	deferred->ready_offset += MAX(size, RECORD_HEADER_SIZE);
 	if (deferred->ready_offset > deferred->ready.len ||
-	    !codec_decode(deferred->codec, bytes, size, record))
+	    !evlist_parse_record(deferred->evlist, bytes, size, record))
 		return false;
 	if (record->type == PERF_RECORD_SAMPLE && is_deferred(&record->sample, &cookie) &&
 	    cookie == deferred->cookie && deferred->user_part.len) {
@@ -79,7 +79,7 @@ static bool take_ready(struct deferred *deferred, struct record *record)
 }
 
 /* False if the record is kept back. */
-static inline bool pass_on(struct deferred *deferred, const struct record *record)
+static inline bool pass_on(struct deferred_callchains *deferred, const struct record *record)
 {
 	uint64_t cookie;
 
@@ -90,21 +90,23 @@ static inline bool pass_on(struct deferred *deferred, const struct record *recor
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
 		read_user_part(deferred, record);
 	if (record->type == RECORD_CALLCHAIN_DEFERRED || record->type == PERF_RECORD_EXIT)
-		make_ready(deferred, map_get(&deferred->by_tid, record->tid));
+		make_ready(deferred, hashmap_get(&deferred->by_tid, record->tid));
 	return true;
 }
 
-static enum source_result deferred_next(struct source *source, struct record *record,
-					struct error *err)
+static enum record_source_result deferred_next(struct record_source *source, struct record *record,
+					       struct error *err)
 {
-	struct deferred *deferred = CONTAINER_OF(source, struct deferred, source);
+	struct deferred_callchains *deferred = CONTAINER_OF(source, struct deferred_callchains,
+							    source);
 
 	for (;;) {
 		if (deferred->ready_offset < deferred->ready.len) {
 			if (take_ready(deferred, record))
 				return SOURCE_RECORD;
 		} else if (!deferred->has_ended) {
-			enum source_result result = source_next(deferred->input, record, err);
+			enum record_source_result result = record_source_next(deferred->input,
+									      record, err);
 
 			deferred->has_ended = result == SOURCE_END;
 			if (result == SOURCE_RECORD ? pass_on(deferred, record) :
@@ -118,18 +120,19 @@ static enum source_result deferred_next(struct source *source, struct record *re
 	}
 }
 
-void deferred_init(struct deferred *deferred, struct source *input, const struct codec *codec)
+void deferred_callchains_init(struct deferred_callchains *deferred, struct record_source *input,
+			      const struct evlist *evlist)
 {
-	*deferred = (struct deferred){ { deferred_next }, input, codec };
+	*deferred = (struct deferred_callchains){ { deferred_next }, input, evlist };
 }
 
-void deferred_release(struct deferred *deferred)
+void deferred_callchains_release(struct deferred_callchains *deferred)
 {
 	vector_for_each(struct held_samples, held, &deferred->held)
 		vector_release(held);
 	vector_release(&deferred->held);
 	vector_release(&deferred->ready);
-	map_release(&deferred->by_tid);
+	hashmap_release(&deferred->by_tid);
 	strbuf_release(&deferred->user_part);
 	strbuf_release(&deferred->chain);
 }

@@ -13,11 +13,11 @@
 
 VECTOR_TYPE(held_samples, uint8_t); /* whole records, one after another */
 
-struct deferred {
-	struct source source;
-	struct source *input;
-	const struct codec *codec;
-	struct map by_tid;
+struct deferred_callchains {
+	struct record_source source;
+	struct record_source *input;
+	const struct evlist *evlist;
+	struct hashmap by_tid;
 	VECTOR(struct held_samples) held;
 	struct held_samples ready;
 	size_t ready_offset, flushed;
@@ -27,5 +27,6 @@ struct deferred {
 };
 
 /* Borrows both. */
-void deferred_init(struct deferred *deferred, struct source *input, const struct codec *codec);
-void deferred_release(struct deferred *deferred);
+void deferred_callchains_init(struct deferred_callchains *deferred, struct record_source *input,
+			      const struct evlist *evlist);
+void deferred_callchains_release(struct deferred_callchains *deferred);

@@ -9,7 +9,7 @@ struct build_id {
 };
 
 /* The build id decides where there is one. A field that is unknown is zero. */
-struct file_identity {
+struct dso_id {
 	struct build_id build_id;
 	uint64_t device, inode;
 	uint64_t modified_ns;

@@ -19,9 +19,9 @@ struct saved_frame {
 	uint32_t line;
 };
 
-struct saved_module {
+struct saved_dso {
 	const char *path;
-	struct file_identity identity; /* as in its mappings, which lack the time */
+	struct dso_id identity; /* as in its mappings, which lack the time */
 	const char *problem, *hint; /* why some names are missing and what to do, or NULL */
 	struct saved_symbol *symbols;
 	size_t symbol_count;
@@ -29,4 +29,4 @@ struct saved_module {
 	size_t frame_count;
 };
 
-VECTOR_TYPE(saved_modules, struct saved_module);
+VECTOR_TYPE(saved_dsos, struct saved_dso);

@@ -7,7 +7,7 @@
 
 #define WORD sizeof(uint64_t)
 
-static uint64_t first_id(const struct stream_event *event)
+static uint64_t first_id(const struct evsel *event)
 {
 	return event->ids.len ? event->ids.at[0] : 0;
 }
@@ -32,7 +32,7 @@ static void encode_words(struct packer p, struct cursor words)
 }
 
 /* From the task to the CPU. A trailer is the same, with no address. */
-static void encode_origin(struct packer p, const struct stream_event *event, uint64_t type,
+static void encode_origin(struct packer p, const struct evsel *event, uint64_t type,
 			  const struct record *record)
 {
 	if (type & PERF_SAMPLE_TID)
@@ -78,8 +78,7 @@ static void encode_stack(struct packer p, struct cursor stack)
 }
 
 /* A field that `struct sample` does not hold is written as zero or empty. */
-static void encode_sample(struct packer p, const struct stream_event *event,
-			  const struct record *record)
+static void encode_sample(struct packer p, const struct evsel *event, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
 	uint64_t type = event->attr.sample_type;
@@ -112,7 +111,7 @@ static void encode_sample(struct packer p, const struct stream_event *event,
 					 PERF_SAMPLE_AUX)));
 }
 
-static void encode_identity(struct packer p, const struct file_identity *identity)
+static void encode_identity(struct packer p, const struct dso_id *identity)
 {
 	const struct build_id *id = &identity->build_id;
 
@@ -143,8 +142,7 @@ static void encode_mapping(struct packer p, const struct record *record)
 	encode_string(p, mapping->path);
 }
 
-static void encode_other(struct packer p, const struct stream_event *event,
-			 const struct record *record)
+static void encode_other(struct packer p, const struct evsel *event, const struct record *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
@@ -201,10 +199,11 @@ static uint16_t find_misc(const struct record *record)
 	return misc;
 }
 
-void codec_encode(const struct codec *codec, const struct record *record, struct strbuf *out)
+void evlist_encode_record(const struct evlist *evlist, const struct record *record,
+			  struct strbuf *out)
 {
-	const struct stream_event *event = &codec->events.at[record->event];
-	struct packer p = { out, codec->swap };
+	const struct evsel *event = &evlist->events.at[record->event];
+	struct packer p = { out, evlist->swap };
 	size_t start = out->len;
 	struct record stored;
 
@@ -223,7 +222,7 @@ void codec_encode(const struct codec *codec, const struct record *record, struct
 	else
 		encode_other(p, event, record);
 
-	uint16_t size = codec->swap ? bswap_16(out->len - start) : out->len - start;
+	uint16_t size = evlist->swap ? bswap_16(out->len - start) : out->len - start;
 
 	memcpy(out->at + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
 }

@@ -5,11 +5,11 @@
 #include "data/sample_layout.h"
 
 /* Field order is not bit order: each mask below holds the fields up to the one that is wanted. */
-static struct field_place find_place(const struct perf_event_attr *attr, uint64_t field,
-				     uint64_t before_in_sample, uint64_t after_in_trailer)
+static struct field_offset find_place(const struct perf_event_attr *attr, uint64_t field,
+				      uint64_t before_in_sample, uint64_t after_in_trailer)
 {
 	uint64_t type = attr->sample_type;
-	struct field_place place = { 0 };
+	struct field_offset place = { 0 };
 
 	if (type & field) {
 		place.in_sample = RECORD_HEADER_SIZE + words_size(type & before_in_sample);
@@ -19,7 +19,7 @@ static struct field_place find_place(const struct perf_event_attr *attr, uint64_
 	return place;
 }
 
-static struct field_place find_id(const struct perf_event_attr *attr)
+static struct field_offset find_id(const struct perf_event_attr *attr)
 {
 	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
 		return find_place(attr, PERF_SAMPLE_IDENTIFIER, 0, 0);
@@ -28,46 +28,46 @@ static struct field_place find_id(const struct perf_event_attr *attr)
 			  PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
 }
 
-static struct field_place find_time(const struct perf_event_attr *attr)
+static struct field_offset find_time(const struct perf_event_attr *attr)
 {
 	return find_place(attr, PERF_SAMPLE_TIME,
 			  PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
 			  TRAILER_FIELDS & ~(uint64_t)PERF_SAMPLE_TID);
 }
 
-uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr, const char *name)
+uint32_t evlist_add(struct evlist *evlist, const struct perf_event_attr *attr, const char *name)
 {
-	struct stream_event *event = vector_add(&codec->events);
-	const struct stream_event *first = codec->events.at;
+	struct evsel *event = vector_add(&evlist->events);
+	const struct evsel *first = evlist->events.at;
 
 	event->attr = *attr;
-	event->name = arena_strdup(&codec->arena, name);
+	event->name = arena_strdup(&evlist->arena, name);
 	event->id_place = find_id(attr);
 	event->time_place = find_time(attr);
 	event->fixed_size = RECORD_HEADER_SIZE + words_size(attr->sample_type & FIXED_FIELDS);
 	if (event->time_place.in_sample != first->time_place.in_sample ||
 	    event->time_place.in_trailer != first->time_place.in_trailer)
-		codec->time_place_varies = true;
-	codec->sample_time_offset = codec->time_place_varies || !first->time_place.in_trailer ?
-					    0 :
-					    first->time_place.in_sample;
-	return codec->events.len - 1;
+		evlist->time_place_varies = true;
+	evlist->sample_time_offset = evlist->time_place_varies || !first->time_place.in_trailer ?
+					     0 :
+					     first->time_place.in_sample;
+	return evlist->events.len - 1;
 }
 
-void codec_add_id(struct codec *codec, uint32_t event, uint64_t id)
+void evlist_add_id(struct evlist *evlist, uint32_t event, uint64_t id)
 {
-	vector_push(&codec->events.at[event].ids, id);
-	map_put(&codec->event_by_id, id, event);
+	vector_push(&evlist->events.at[event].ids, id);
+	hashmap_put(&evlist->event_by_id, id, event);
 }
 
-void codec_release(struct codec *codec)
+void evlist_release(struct evlist *evlist)
 {
-	vector_for_each(struct stream_event, event, &codec->events)
+	vector_for_each(struct evsel, event, &evlist->events)
 		vector_release(&event->ids);
-	vector_release(&codec->events);
-	map_release(&codec->event_by_id);
-	arena_release(&codec->arena);
-	*codec = (struct codec){ 0 };
+	vector_release(&evlist->events);
+	hashmap_release(&evlist->event_by_id);
+	arena_release(&evlist->arena);
+	*evlist = (struct evlist){ 0 };
 }
 
 /* A cursor without checks, for the fields of every sample, whose size is checked just once. */
@@ -95,35 +95,35 @@ static inline uint64_t next_u64(struct fields *f)
 }
 
 /* Gives 0 for a field that is absent, or that the record is too short to hold. */
-static inline uint64_t peek(const struct codec *codec, const uint8_t *bytes, uint32_t size,
-			    struct field_place place)
+static inline uint64_t peek(const struct evlist *evlist, const uint8_t *bytes, uint32_t size,
+			    struct field_offset place)
 {
-	bool is_sample = codec_header(codec, bytes).type == PERF_RECORD_SAMPLE;
+	bool is_sample = evlist_header(evlist, bytes).type == PERF_RECORD_SAMPLE;
 	uint64_t offset = is_sample ? place.in_sample : size - place.in_trailer;
 
 	if (offset < RECORD_HEADER_SIZE || offset + sizeof(uint64_t) > size)
 		return 0;
-	return next_u64(&(struct fields){ bytes + offset, codec->swap });
+	return next_u64(&(struct fields){ bytes + offset, evlist->swap });
 }
 
 /* Records that a recorder made up carry id 0, and are laid out as the first event's. */
-static uint32_t find_event(const struct codec *codec, const uint8_t *bytes, uint32_t size)
+static uint32_t find_event(const struct evlist *evlist, const uint8_t *bytes, uint32_t size)
 {
-	uint64_t id = peek(codec, bytes, size, codec->events.at[0].id_place);
-	uint32_t event = map_get(&codec->event_by_id, id);
+	uint64_t id = peek(evlist, bytes, size, evlist->events.at[0].id_place);
+	uint32_t event = hashmap_get(&evlist->event_by_id, id);
 
-	if (event != MAP_ABSENT)
+	if (event != HASHMAP_ABSENT)
 		return event;
-	return id && codec_header(codec, bytes).type == PERF_RECORD_SAMPLE ? MAP_ABSENT : 0;
+	return id && evlist_header(evlist, bytes).type == PERF_RECORD_SAMPLE ? HASHMAP_ABSENT : 0;
 }
 
-uint64_t codec_find_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size)
+uint64_t evlist_find_sort_time_ns(const struct evlist *evlist, const uint8_t *bytes, uint32_t size)
 {
-	uint32_t event = codec->time_place_varies ? find_event(codec, bytes, size) : 0;
+	uint32_t event = evlist->time_place_varies ? find_event(evlist, bytes, size) : 0;
 
-	if (event >= codec->events.len || !codec->events.at[event].time_place.in_trailer)
+	if (event >= evlist->events.len || !evlist->events.at[event].time_place.in_trailer)
 		return 0;
-	return peek(codec, bytes, size, codec->events.at[event].time_place);
+	return peek(evlist, bytes, size, evlist->events.at[event].time_place);
 }
 
 /* From the task to the CPU. A trailer is the same, with no address. */
@@ -235,11 +235,11 @@ static inline bool decode_lone_callchain(struct fields f, size_t size, struct sa
 	return count < size / sizeof(uint64_t);
 }
 
-static bool decode_sample(const struct codec *codec, struct record *record)
+static bool decode_sample(const struct evlist *evlist, struct record *record)
 {
-	const struct stream_event *event = &codec->events.at[record->event];
+	const struct evsel *event = &evlist->events.at[record->event];
 	const struct perf_event_attr *attr = &event->attr;
-	struct fields f = { record->bytes + RECORD_HEADER_SIZE, codec->swap };
+	struct fields f = { record->bytes + RECORD_HEADER_SIZE, evlist->swap };
 	struct sample *sample = &record->sample;
 	uint64_t type = attr->sample_type;
 
@@ -286,7 +286,7 @@ static void decode_task(struct cursor *c, struct record *record)
 	record->tid = cursor_u32(c);
 }
 
-static void decode_identity(struct cursor *c, uint16_t misc, struct file_identity *identity)
+static void decode_identity(struct cursor *c, uint16_t misc, struct dso_id *identity)
 {
 	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		struct build_id *id = &identity->build_id;
@@ -335,11 +335,11 @@ static void decode_fork_or_exit(struct cursor *c, struct record *record)
 		record->time_ns = time_ns;
 }
 
-static void decode_event_id(const struct codec *codec, struct cursor *c, struct record *record)
+static void decode_event_id(const struct evlist *evlist, struct cursor *c, struct record *record)
 {
-	uint32_t event = map_get(&codec->event_by_id, cursor_u64(c));
+	uint32_t event = hashmap_get(&evlist->event_by_id, cursor_u64(c));
 
-	if (event != MAP_ABSENT)
+	if (event != HASHMAP_ABSENT)
 		record->event = event;
 }
 
@@ -359,11 +359,12 @@ static void decode_read(struct cursor *c, const struct perf_event_attr *attr, st
 }
 
 /* Apart from the samples' path, which then needs fewer registers saved. */
-static __attribute__((noinline)) bool decode_other(const struct codec *codec, struct record *record)
+static __attribute__((noinline)) bool decode_other(const struct evlist *evlist,
+						   struct record *record)
 {
-	const struct perf_event_attr *attr = &codec->events.at[record->event].attr;
+	const struct perf_event_attr *attr = &evlist->events.at[record->event].attr;
 	struct cursor c = cursor_over(record->bytes + RECORD_HEADER_SIZE,
-				      record->size - RECORD_HEADER_SIZE, codec->swap);
+				      record->size - RECORD_HEADER_SIZE, evlist->swap);
 
 	if (attr->sample_id_all)
 		decode_trailer(&c, attr->sample_type, record);
@@ -381,7 +382,7 @@ static __attribute__((noinline)) bool decode_other(const struct codec *codec, st
 		decode_fork_or_exit(&c, record);
 		break;
 	case PERF_RECORD_LOST:
-		decode_event_id(codec, &c, record);
+		decode_event_id(evlist, &c, record);
 		record->lost = cursor_u64(&c);
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
@@ -390,7 +391,7 @@ static __attribute__((noinline)) bool decode_other(const struct codec *codec, st
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
 		record->time_ns = cursor_u64(&c);
-		decode_event_id(codec, &c, record);
+		decode_event_id(evlist, &c, record);
 		break;
 	case PERF_RECORD_READ:
 		decode_read(&c, attr, record);
@@ -401,13 +402,13 @@ static __attribute__((noinline)) bool decode_other(const struct codec *codec, st
 	return !c.failed;
 }
 
-bool codec_decode(const struct codec *codec, const uint8_t *bytes, uint32_t size,
-		  struct record *record)
+bool evlist_parse_record(const struct evlist *evlist, const uint8_t *bytes, uint32_t size,
+			 struct record *record)
 {
-	if (size < RECORD_HEADER_SIZE || !codec->events.len)
+	if (size < RECORD_HEADER_SIZE || !evlist->events.len)
 		return false;
 
-	struct perf_event_header header = codec_header(codec, bytes);
+	struct perf_event_header header = evlist_header(evlist, bytes);
 
 	record->type = header.type;
 	record->misc = header.misc;
@@ -415,8 +416,8 @@ bool codec_decode(const struct codec *codec, const uint8_t *bytes, uint32_t size
 	record->size = size;
 	record->pid = record->tid = record->cpu = NO_ID;
 	record->time_ns = 0;
-	record->event = codec->events.len == 1 ? 0 : find_event(codec, bytes, size);
+	record->event = evlist->events.len == 1 ? 0 : find_event(evlist, bytes, size);
 	if (header.type != PERF_RECORD_SAMPLE)
-		return decode_other(codec, record);
-	return record->event != MAP_ABSENT && decode_sample(codec, record);
+		return decode_other(evlist, record);
+	return record->event != HASHMAP_ABSENT && decode_sample(evlist, record);
 }

@@ -12,31 +12,31 @@
 #define RECORD_HEADER_SIZE 8u
 
 /* Where a field is, in bytes: from the start of a sample, and from the end of other records. */
-struct field_place {
+struct field_offset {
 	uint8_t in_sample, in_trailer; /* 0 if it is absent */
 };
 
 /* Where an event's samples come from. Recordings hold these: never renumber. */
-enum provenance {
-	PROVENANCE_SAMPLED,
-	PROVENANCE_SIMULATED, /* a sample is one instruction, and its period an exact count */
-	PROVENANCE_SIMULATED_PART, /* the same, but part of the run is missing */
+enum sample_origin {
+	ORIGIN_SAMPLED,
+	ORIGIN_SIMULATED, /* a sample is one instruction, and its period an exact count */
+	ORIGIN_SIMULATED_PART, /* the same, but part of the run is missing */
 };
 
-struct stream_event {
+struct evsel {
 	struct perf_event_attr attr; /* fixed once the event is added */
 	const char *name; /* NULL if the stream does not say */
 	const char *requested; /* the event that this one stands in for, or NULL */
 	const char *substitution_reason;
-	enum provenance provenance;
+	enum sample_origin origin;
 	VECTOR(uint64_t) ids;
-	struct field_place id_place, time_place;
+	struct field_offset id_place, time_place;
 	uint8_t fixed_size; /* of a sample, from its header to its period */
 };
 
-struct codec {
-	VECTOR(struct stream_event) events;
-	struct map event_by_id;
+struct evlist {
+	VECTOR(struct evsel) events;
+	struct hashmap event_by_id;
 	bool swap; /* the bytes are in the other order than the host's */
 	bool time_place_varies;
 	uint8_t sample_time_offset; /* if every sample is sorted by a time there, else 0 */
@@ -49,55 +49,56 @@ static inline bool attr_has_stacks(const struct perf_event_attr *attr)
 }
 
 /* Reads RECORD_HEADER_SIZE bytes. */
-static inline struct perf_event_header codec_header(const struct codec *codec, const uint8_t *bytes)
+static inline struct perf_event_header evlist_header(const struct evlist *evlist,
+						     const uint8_t *bytes)
 {
 	struct perf_event_header header;
 
 	memcpy(&header, bytes, sizeof(header));
-	if (codec->swap)
+	if (evlist->swap)
 		return (struct perf_event_header){ bswap_32(header.type), bswap_16(header.misc),
 						   bswap_16(header.size) };
 	return header;
 }
 
 /* What goes before the event's name where nothing else can tell of its provenance. */
-static inline const char *provenance_prefix(enum provenance provenance)
+static inline const char *origin_prefix(enum sample_origin origin)
 {
-	if (provenance == PROVENANCE_SAMPLED)
+	if (origin == ORIGIN_SAMPLED)
 		return "";
-	return provenance == PROVENANCE_SIMULATED ? "simulated:" : "simulated-partial:";
+	return origin == ORIGIN_SIMULATED ? "simulated:" : "simulated-partial:";
 }
 
 /* What follows it in a heading. */
-static inline const char *provenance_suffix(enum provenance provenance)
+static inline const char *origin_suffix(enum sample_origin origin)
 {
-	if (provenance == PROVENANCE_SAMPLED)
+	if (origin == ORIGIN_SAMPLED)
 		return "";
-	return provenance == PROVENANCE_SIMULATED ? " (simulated)" : " (simulated, partial)";
+	return origin == ORIGIN_SIMULATED ? " (simulated)" : " (simulated, partial)";
 }
 
 /* Returns the new event's index. */
-uint32_t codec_add_event(struct codec *codec, const struct perf_event_attr *attr, const char *name);
-void codec_add_id(struct codec *codec, uint32_t event, uint64_t id);
-void codec_release(struct codec *codec);
+uint32_t evlist_add(struct evlist *evlist, const struct perf_event_attr *attr, const char *name);
+void evlist_add_id(struct evlist *evlist, uint32_t event, uint64_t id);
+void evlist_release(struct evlist *evlist);
 
-/* As codec_sort_time_ns(), for any record. */
-uint64_t codec_find_sort_time_ns(const struct codec *codec, const uint8_t *bytes, uint32_t size);
+/* As evlist_sort_time_ns(), for any record. */
+uint64_t evlist_find_sort_time_ns(const struct evlist *evlist, const uint8_t *bytes, uint32_t size);
 
 /*
  * The time to sort a whole record by, found without decoding it. It is 0 throughout a stream
  * that lacks sample_id_all, where only the order of the bytes relates samples to mappings.
  */
-static inline uint64_t codec_sort_time_ns(const struct codec *codec, const uint8_t *bytes,
-					  uint32_t size)
+static inline uint64_t evlist_sort_time_ns(const struct evlist *evlist, const uint8_t *bytes,
+					   uint32_t size)
 {
 	uint64_t time_ns;
 
-	if (!codec->sample_time_offset || codec->swap ||
-	    codec_header(codec, bytes).type != PERF_RECORD_SAMPLE ||
-	    codec->sample_time_offset + sizeof(time_ns) > size)
-		return codec_find_sort_time_ns(codec, bytes, size);
-	memcpy(&time_ns, bytes + codec->sample_time_offset, sizeof(time_ns));
+	if (!evlist->sample_time_offset || evlist->swap ||
+	    evlist_header(evlist, bytes).type != PERF_RECORD_SAMPLE ||
+	    evlist->sample_time_offset + sizeof(time_ns) > size)
+		return evlist_find_sort_time_ns(evlist, bytes, size);
+	memcpy(&time_ns, bytes + evlist->sample_time_offset, sizeof(time_ns));
 	return time_ns;
 }
 
@@ -105,10 +106,11 @@ static inline uint64_t codec_sort_time_ns(const struct codec *codec, const uint8
  * Decodes one whole record of the kernel's. A type with no member in `struct record` gets the
  * common fields. Returns false if it is malformed, or is a sample of no known event.
  */
-bool codec_decode(const struct codec *codec, const uint8_t *bytes, uint32_t size,
-		  struct record *record);
+bool evlist_parse_record(const struct evlist *evlist, const uint8_t *bytes, uint32_t size,
+			 struct record *record);
 /*
  * Appends the bytes of a SAMPLE, MMAP, MMAP2, COMM, FORK, EXIT, READ, LOST or LOST_SAMPLES record,
  * as the kernel would write it for the record's event.
  */
-void codec_encode(const struct codec *codec, const struct record *record, struct strbuf *out);
+void evlist_encode_record(const struct evlist *evlist, const struct record *record,
+			  struct strbuf *out);

@@ -172,33 +172,33 @@ static void write_command_line(const struct recording *recording, struct packer 
 
 static void read_event_names(struct recording *recording, struct cursor *c)
 {
-	struct codec *codec = &recording->codec;
+	struct evlist *evlist = &recording->evlist;
 	uint32_t count = cursor_u32(c), attr_size = cursor_u32(c);
 
 	for (uint32_t i = 0; i < count && !c->failed; i++) {
 		cursor_bytes(c, attr_size);
 
 		uint64_t id_count = cursor_u32(c);
-		const char *name = string_read(c, &codec->arena);
+		const char *name = string_read(c, &evlist->arena);
 		struct cursor ids = cursor_split(c, id_count * sizeof(uint64_t));
-		uint32_t event = id_count ? map_get(&codec->event_by_id, cursor_u64(&ids)) : i;
+		uint32_t event = id_count ? hashmap_get(&evlist->event_by_id, cursor_u64(&ids)) : i;
 
-		if (event == MAP_ABSENT && count == codec->events.len)
+		if (event == HASHMAP_ABSENT && count == evlist->events.len)
 			event = i;
 		/* The preamble has named a simulated event already, without the prefix. */
-		if (name && !c->failed && event < codec->events.len &&
-		    codec->events.at[event].provenance == PROVENANCE_SAMPLED)
-			codec->events.at[event].name = name;
+		if (name && !c->failed && event < evlist->events.len &&
+		    evlist->events.at[event].origin == ORIGIN_SAMPLED)
+			evlist->events.at[event].name = name;
 	}
 }
 
 static void write_event_names(const struct recording *recording, struct packer p)
 {
-	pack_u32(p, recording->codec.events.len);
+	pack_u32(p, recording->evlist.events.len);
 	pack_u32(p, WRITTEN_ATTR_SIZE);
-	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+	vector_for_each(const struct evsel, event, &recording->evlist.events) {
 		/* Other readers know nothing of the preamble, so the name must tell them. */
-		OWNED_MEMORY char *name = xasprintf("%s%s", provenance_prefix(event->provenance),
+		OWNED_MEMORY char *name = xasprintf("%s%s", origin_prefix(event->origin),
 						    event->name ? event->name : "");
 
 		attr_write(p, &event->attr);

@@ -90,28 +90,28 @@ static void read_feature_bits(struct cursor c, uint64_t *features)
 		features[i] = features[i] << 32 | features[i] >> 32;
 }
 
-void header_add_event(struct codec *codec, struct outline *outline, struct cursor attr,
+void header_add_event(struct evlist *evlist, struct outline *outline, struct cursor attr,
 		      struct cursor ids)
 {
 	struct perf_event_attr decoded;
 
 	outline->id_count += ids.left / sizeof(uint64_t);
-	if (codec->events.len == MAX_RECORDED_EVENTS || outline->id_count > MAX_RECORDED_IDS) {
+	if (evlist->events.len == MAX_RECORDED_EVENTS || outline->id_count > MAX_RECORDED_IDS) {
 		outline->exceeded = outline->id_count > MAX_RECORDED_IDS ? LIMIT_IDS : LIMIT_EVENTS;
 		return;
 	}
 	attr_read(attr, &decoded);
 
-	uint32_t event = codec_add_event(codec, &decoded, NULL);
+	uint32_t event = evlist_add(evlist, &decoded, NULL);
 
 	while (ids.left >= sizeof(uint64_t))
-		codec_add_id(codec, event, cursor_u64(&ids));
+		evlist_add_id(evlist, event, cursor_u64(&ids));
 }
 
 static bool read_events(const struct input *input, const struct file_header *header,
-			struct codec *codec, struct outline *outline, struct error *err)
+			struct evlist *evlist, struct outline *outline, struct error *err)
 {
-	struct cursor file = cursor_over(input->map, input->map_size, codec->swap);
+	struct cursor file = cursor_over(input->map, input->map_size, evlist->swap);
 	struct cursor table = section_bytes(file, header->attrs);
 	uint64_t entry_size = header->attr_entry_size, room_for_ids = file.left;
 
@@ -129,7 +129,7 @@ static bool read_events(const struct input *input, const struct file_header *hea
 		if (ids.left > room_for_ids)
 			return refuse_damaged(input, "the ids of its events overlap", err);
 		room_for_ids -= ids.left;
-		header_add_event(codec, outline, attr, ids);
+		header_add_event(evlist, outline, attr, ids);
 	}
 	return true;
 }
@@ -190,7 +190,7 @@ static void read_trailer(struct cursor bytes, struct recording *recording, struc
 static bool read_file_header(struct input *input, struct recording *recording,
 			     struct outline *outline, struct error *err)
 {
-	struct cursor file = cursor_over(input->map, input->map_size, recording->codec.swap);
+	struct cursor file = cursor_over(input->map, input->map_size, recording->evlist.swap);
 	struct cursor c = file;
 	struct file_header header = { 0 };
 
@@ -205,7 +205,7 @@ static bool read_file_header(struct input *input, struct recording *recording,
 	if (header.data.offset < sizeof(header) || header.data.size > INT64_MAX)
 		return refuse_damaged(input, "its header puts the records in an impossible place",
 				      err);
-	if (!read_events(input, &header, &recording->codec, outline, err))
+	if (!read_events(input, &header, &recording->evlist, outline, err))
 		return false;
 
 	uint64_t attrs_end = header.attrs.offset + header.attrs.size;
@@ -235,7 +235,7 @@ bool header_read(struct input *input, struct recording *recording, struct outlin
 	struct cursor c = cursor_over(input->at, input->left, false);
 	uint64_t magic = cursor_u64(&c);
 
-	c.swap = recording->codec.swap = magic == bswap_64(FILE_MAGIC);
+	c.swap = recording->evlist.swap = magic == bswap_64(FILE_MAGIC);
 	if (magic != FILE_MAGIC && !c.swap)
 		return refuse_impostor(input, err);
 

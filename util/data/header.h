@@ -26,7 +26,7 @@ struct outline {
 bool header_read(struct input *input, struct recording *recording, struct outline *outline,
 		 struct error *err);
 /* Takes one event and its ids, from the table or from a pipe, unless they are past a limit. */
-void header_add_event(struct codec *codec, struct outline *outline, struct cursor attr,
+void header_add_event(struct evlist *evlist, struct outline *outline, struct cursor attr,
 		      struct cursor ids);
 /* Takes one feature section, from the table or from a pipe. */
 void header_add_feature(struct recording *recording, struct outline *outline, uint64_t number,

@@ -2,9 +2,10 @@
 
 #include "data/sample_layout.h"
 
-bool members_begin(struct members *members, const struct codec *codec, const struct record *leader)
+bool leader_samples_begin(struct leader_samples *members, const struct evlist *evlist,
+			  const struct record *leader)
 {
-	uint64_t format = codec->events.at[leader->event].attr.read_format;
+	uint64_t format = evlist->events.at[leader->event].attr.read_format;
 
 	if (!(format & PERF_FORMAT_ID))
 		return false;
@@ -16,20 +17,21 @@ bool members_begin(struct members *members, const struct codec *codec, const str
 	return true;
 }
 
-static uint64_t *last_value(struct members *members, uint64_t id, uint32_t tid)
+static uint64_t *last_value(struct leader_samples *members, uint64_t id, uint32_t tid)
 {
-	uint32_t counter = map_intern(&members->counter_by_id, id, members->counter_by_id.len);
-	uint32_t index = map_intern(&members->value_by_counter_and_thread, map_key(counter, tid),
-				    members->values.len);
+	uint32_t counter = hashmap_intern(&members->counter_by_id, id, members->counter_by_id.len);
+	uint32_t index = hashmap_intern(&members->value_by_counter_and_thread,
+					hashmap_key(counter, tid), members->values.len);
 
 	if (index == members->values.len)
 		vector_push(&members->values, 0);
 	return &members->values.at[index];
 }
 
-bool members_next(struct members *members, const struct codec *codec, struct record *record)
+bool leader_samples_next(struct leader_samples *members, const struct evlist *evlist,
+			 struct record *record)
 {
-	const struct perf_event_attr *attr = &codec->events.at[members->leader.event].attr;
+	const struct perf_event_attr *attr = &evlist->events.at[members->leader.event].attr;
 	struct cursor *c = &members->counters;
 
 	while (c->left) {
@@ -39,10 +41,10 @@ bool members_next(struct members *members, const struct codec *codec, struct rec
 			cursor_bytes(c, words_size(attr->read_format & READ_TIME_FIELDS));
 
 		uint64_t id = cursor_u64(c);
-		uint32_t event = map_get(&codec->event_by_id, id);
+		uint32_t event = hashmap_get(&evlist->event_by_id, id);
 
 		cursor_bytes(c, words_size(attr->read_format & PERF_FORMAT_LOST));
-		if (event == MAP_ABSENT)
+		if (event == HASHMAP_ABSENT)
 			continue;
 
 		/* Each thread counts an inherited event from zero, under its parent's id. */
@@ -61,9 +63,9 @@ bool members_next(struct members *members, const struct codec *codec, struct rec
 	return false;
 }
 
-void members_release(struct members *members)
+void leader_samples_release(struct leader_samples *members)
 {
-	map_release(&members->counter_by_id);
-	map_release(&members->value_by_counter_and_thread);
+	hashmap_release(&members->counter_by_id);
+	hashmap_release(&members->value_by_counter_and_thread);
 	vector_release(&members->values);
 }

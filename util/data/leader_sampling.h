@@ -6,18 +6,20 @@
 
 #include "data/evlist.h"
 
-struct members {
+struct leader_samples {
 	struct cursor counters; /* those of `leader` that have not been given out */
 	struct record leader;
-	struct map counter_by_id, value_by_counter_and_thread;
+	struct hashmap counter_by_id, value_by_counter_and_thread;
 	VECTOR(uint64_t) values;
 };
 
 /*
- * Borrows the bytes of a sample that has counters, until members_next() returns false. Returns
- * false if the counters have no ids, and the sample must therefore stand for itself.
+ * Borrows the bytes of a sample that has counters, until leader_samples_next() returns false.
+ * Returns false if the counters have no ids, and the sample must therefore stand for itself.
  */
-bool members_begin(struct members *members, const struct codec *codec, const struct record *leader);
+bool leader_samples_begin(struct leader_samples *members, const struct evlist *evlist,
+			  const struct record *leader);
 /* Gives the sample of the next counter that grew. */
-bool members_next(struct members *members, const struct codec *codec, struct record *record);
-void members_release(struct members *members);
+bool leader_samples_next(struct leader_samples *members, const struct evlist *evlist,
+			 struct record *record);
+void leader_samples_release(struct leader_samples *members);

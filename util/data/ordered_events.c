@@ -4,12 +4,12 @@
 #define BLOCK_SIZE ((size_t)120 * 1024)
 #define PREFETCH_BYTES 1024
 
-struct order_block {
+struct ordered_events_block {
 	size_t users, len;
 	uint8_t bytes[BLOCK_SIZE];
 };
 
-static void block_drop(struct order *order, struct order_block *block)
+static void block_drop(struct ordered_events *order, struct ordered_events_block *block)
 {
 	if (!block || --block->users)
 		return;
@@ -22,7 +22,7 @@ static bool run_precedes(const struct sorted_run *a, const struct sorted_run *b)
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->serial < b->serial;
 }
 
-static void close_growing_run(struct order *order)
+static void close_growing_run(struct ordered_events *order)
 {
 	if (!order->growing.at)
 		return;
@@ -39,7 +39,8 @@ static void close_growing_run(struct order *order)
 }
 
 /* Puts the run at `from`, with a new start, in the place of the first, and lets it sink. */
-static inline void sink_run(struct order *order, size_t from, const uint8_t *at, uint64_t time_ns)
+static inline void sink_run(struct ordered_events *order, size_t from, const uint8_t *at,
+			    uint64_t time_ns)
 {
 	struct sorted_run *heap = order->heap.at;
 	struct sorted_run run = { at, heap[from].end, time_ns, heap[from].serial,
@@ -59,10 +60,10 @@ static inline void sink_run(struct order *order, size_t from, const uint8_t *at,
 		order->first_until_ns = MIN(order->first_until_ns, heap[2].time_ns);
 }
 
-static inline void add(struct order *order, const uint8_t *bytes, uint32_t size,
-		       struct order_block *block)
+static inline void add(struct ordered_events *order, const uint8_t *bytes, uint32_t size,
+		       struct ordered_events_block *block)
 {
-	uint64_t time_ns = codec_sort_time_ns(order->codec, bytes, size);
+	uint64_t time_ns = evlist_sort_time_ns(order->evlist, bytes, size);
 	struct sorted_run *run = &order->growing;
 
 	if (bytes != run->end || block != run->block || time_ns < order->growing_until_ns) {
@@ -76,21 +77,21 @@ static inline void add(struct order *order, const uint8_t *bytes, uint32_t size,
 	order->newest_ns = MAX(order->newest_ns, time_ns);
 }
 
-void order_add_borrowed(struct order *order, const uint8_t *bytes, uint32_t size)
+void ordered_events_add_borrowed(struct ordered_events *order, const uint8_t *bytes, uint32_t size)
 {
 	add(order, bytes, size, NULL);
 }
 
-size_t order_add_following(struct order *order, size_t limit)
+size_t ordered_events_add_following(struct ordered_events *order, size_t limit)
 {
-	const size_t time_offset = order->codec->sample_time_offset;
+	const size_t time_offset = order->evlist->sample_time_offset;
 	const size_t least_size = time_offset + sizeof(uint64_t);
 	const uint8_t *start = order->growing.end;
 	uint64_t until_ns = order->growing_until_ns, time_ns;
 	struct perf_event_header header;
 	size_t size = 0;
 
-	if (!time_offset || order->codec->swap)
+	if (!time_offset || order->evlist->swap)
 		return 0;
 	for (; limit - size >= least_size; size += header.size, until_ns = time_ns) {
 		/* Each record says where the next is, so the CPU cannot run ahead by itself. */
@@ -107,9 +108,9 @@ size_t order_add_following(struct order *order, size_t limit)
 	return size;
 }
 
-void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size)
+void ordered_events_add_copy(struct ordered_events *order, const uint8_t *bytes, uint32_t size)
 {
-	struct order_block *block = order->filling;
+	struct ordered_events_block *block = order->filling;
 
 	if (!block || size > BLOCK_SIZE - block->len) {
 		block_drop(order, block);
@@ -122,33 +123,33 @@ void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size)
 	block->len += size;
 }
 
-void order_end_round(struct order *order)
+void ordered_events_end_round(struct ordered_events *order)
 {
 	close_growing_run(order);
 	order->ready_until_ns = order->newest_before_round_ns;
 	order->newest_before_round_ns = order->newest_ns;
 }
 
-void order_finish(struct order *order)
+void ordered_events_finish(struct ordered_events *order)
 {
 	close_growing_run(order);
 	order->ready_until_ns = UINT64_MAX;
 	order->finished = true;
 }
 
-static uint32_t size_at(const struct order *order, const uint8_t *bytes)
+static uint32_t size_at(const struct ordered_events *order, const uint8_t *bytes)
 {
-	return codec_header(order->codec, bytes).size;
+	return evlist_header(order->evlist, bytes).size;
 }
 
 /* Steps over the oldest record, whose bytes stay valid until the next call. */
-static void advance(struct order *order, uint32_t size)
+static void advance(struct ordered_events *order, uint32_t size)
 {
 	struct sorted_run *heap = order->heap.at;
 	const uint8_t *next = heap->at + size;
 
 	if (next < heap->end) {
-		uint64_t time_ns = codec_sort_time_ns(order->codec, next, size_at(order, next));
+		uint64_t time_ns = evlist_sort_time_ns(order->evlist, next, size_at(order, next));
 
 		if (time_ns < order->first_until_ns) {
 			heap->at = next;
@@ -166,10 +167,10 @@ static void advance(struct order *order, uint32_t size)
 	sink_run(order, last, heap[last].at, heap[last].time_ns);
 }
 
-static enum source_result order_next(struct source *source, struct record *record,
-				     struct error *err)
+static enum record_source_result ordered_events_next(struct record_source *source,
+						     struct record *record, struct error *err)
 {
-	struct order *order = CONTAINER_OF(source, struct order, source);
+	struct ordered_events *order = CONTAINER_OF(source, struct ordered_events, source);
 
 	(void)err;
 	while (order->heap.len && order->heap.at[0].time_ns <= order->ready_until_ns) {
@@ -178,20 +179,20 @@ static enum source_result order_next(struct source *source, struct record *recor
 
 		/* A mapped file that is rewritten meanwhile may now say 0. */
 		advance(order, MAX(size, RECORD_HEADER_SIZE));
-		if (codec_decode(order->codec, bytes, size, record))
+		if (evlist_parse_record(order->evlist, bytes, size, record))
 			return SOURCE_RECORD;
 		order->malformed++;
 	}
 	return order->finished ? SOURCE_END : SOURCE_EMPTY;
 }
 
-uint64_t order_oldest_ns(const struct order *order)
+uint64_t ordered_events_oldest_ns(const struct ordered_events *order)
 {
 	return MIN(order->heap.len ? order->heap.at[0].time_ns : UINT64_MAX,
 		   order->growing.at ? order->growing.time_ns : UINT64_MAX);
 }
 
-const uint8_t *order_lowest_borrowed(const struct order *order)
+const uint8_t *ordered_events_lowest_borrowed(const struct ordered_events *order)
 {
 	const uint8_t *lowest = order->growing.block ? NULL : order->growing.at;
 
@@ -202,12 +203,12 @@ const uint8_t *order_lowest_borrowed(const struct order *order)
 	return lowest;
 }
 
-void order_init(struct order *order, const struct codec *codec)
+void ordered_events_init(struct ordered_events *order, const struct evlist *evlist)
 {
-	*order = (struct order){ .source = { order_next }, .codec = codec };
+	*order = (struct ordered_events){ .source = { ordered_events_next }, .evlist = evlist };
 }
 
-void order_release(struct order *order)
+void ordered_events_release(struct ordered_events *order)
 {
 	vector_for_each(struct sorted_run, run, &order->heap)
 		block_drop(order, run->block);

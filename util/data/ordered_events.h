@@ -16,47 +16,47 @@ struct sorted_run {
 	const uint8_t *at, *end;
 	uint64_t time_ns; /* of the record at `at` */
 	uint64_t serial;
-	struct order_block *block; /* holds the bytes, or is NULL if they are borrowed */
+	struct ordered_events_block *block; /* holds the bytes, or is NULL if they are borrowed */
 };
 
-struct order {
-	struct source source;
+struct ordered_events {
+	struct record_source source;
 	uint64_t malformed; /* how many records were dropped because they do not decode */
 
-	const struct codec *codec;
+	const struct evlist *evlist;
 	VECTOR(struct sorted_run) heap;
 	uint64_t first_until_ns; /* before this time no other run overtakes the first */
 	struct sorted_run growing;
 	uint64_t growing_until_ns, next_serial;
 	uint64_t newest_ns, newest_before_round_ns, ready_until_ns;
-	struct order_block *filling, *lent;
+	struct ordered_events_block *filling, *lent;
 	size_t block_bytes;
 	bool finished;
 };
 
 /* Borrows the codec. */
-void order_init(struct order *order, const struct codec *codec);
-void order_release(struct order *order);
+void ordered_events_init(struct ordered_events *order, const struct evlist *evlist);
+void ordered_events_release(struct ordered_events *order);
 
 /* Each takes one whole record. Borrowed bytes must last until the record has been pulled. */
-void order_add_borrowed(struct order *order, const uint8_t *bytes, uint32_t size);
-void order_add_copy(struct order *order, const uint8_t *bytes, uint32_t size);
+void ordered_events_add_borrowed(struct ordered_events *order, const uint8_t *bytes, uint32_t size);
+void ordered_events_add_copy(struct ordered_events *order, const uint8_t *bytes, uint32_t size);
 /*
- * After order_add_borrowed(), a quicker way to add the samples that follow in memory and in time,
- * within `limit` bytes. Returns how many bytes they are.
+ * After ordered_events_add_borrowed(), a quicker way to add the samples that follow in memory and
+ * in time, within `limit` bytes. Returns how many bytes they are.
  */
-size_t order_add_following(struct order *order, size_t limit);
-void order_end_round(struct order *order);
+size_t ordered_events_add_following(struct ordered_events *order, size_t limit);
+void ordered_events_end_round(struct ordered_events *order);
 /* Lets everything out, and then SOURCE_END. */
-void order_finish(struct order *order);
+void ordered_events_finish(struct ordered_events *order);
 
 /* The memory that the records which are still held take. */
-static inline size_t order_held_bytes(const struct order *order)
+static inline size_t ordered_events_held_bytes(const struct ordered_events *order)
 {
 	return order->block_bytes + order->heap.len * sizeof(*order->heap.at);
 }
 
 /* The time of the oldest record that is still held, or UINT64_MAX. */
-uint64_t order_oldest_ns(const struct order *order);
+uint64_t ordered_events_oldest_ns(const struct ordered_events *order);
 /* The lowest address that is still borrowed, or NULL. */
-const uint8_t *order_lowest_borrowed(const struct order *order);
+const uint8_t *ordered_events_lowest_borrowed(const struct ordered_events *order);

@@ -33,7 +33,7 @@ static bool refuse_old(const char *path, int cause, struct error *err)
 	return error_hint(err, "move it away, or " CHOOSE_ANOTHER);
 }
 
-static bool open_device(struct destination *destination, const char *path, struct error *err)
+static bool open_device(struct output_file *destination, const char *path, struct error *err)
 {
 	destination->is_device = true;
 	destination->fd = output_place_open(&destination->place, O_WRONLY | O_NONBLOCK, 0, err);
@@ -43,7 +43,7 @@ static bool open_device(struct destination *destination, const char *path, struc
 }
 
 /* The errno that renaming onto or away from `name` would give, as far as can be told before. */
-static int rename_obstacle(int folder_fd, const char *name)
+static int rename_open_error(int folder_fd, const char *name)
 {
 	struct stat file, folder;
 	uid_t user = geteuid();
@@ -65,15 +65,15 @@ static char *make_absolute(const char *path)
 	return folder ? xasprintf("%s/%s", folder, path) : xstrdup(path);
 }
 
-static bool open_file(struct destination *destination, struct error *err)
+static bool open_file(struct output_file *destination, struct error *err)
 {
 	const struct output_place *place = &destination->place;
 	OWNED_MEMORY char *old = xasprintf("%s.old", place->name);
-	int cause = rename_obstacle(place->folder_fd, place->name);
+	int cause = rename_open_error(place->folder_fd, place->name);
 
 	if (cause)
 		return refuse(place->path, cause, err);
-	cause = place->status.st_size ? rename_obstacle(place->folder_fd, old) : 0;
+	cause = place->status.st_size ? rename_open_error(place->folder_fd, old) : 0;
 	if (cause)
 		return refuse_old(place->path, cause, err);
 	destination->fd = unnamed_file_open(place->folder_fd, 0600);
@@ -86,12 +86,12 @@ static bool open_file(struct destination *destination, struct error *err)
 	return true;
 }
 
-static void init(struct destination *destination, int fd)
+static void init(struct output_file *destination, int fd)
 {
-	*destination = (struct destination){ .fd = fd, .name_fd = -1, .backup_fd = -1 };
+	*destination = (struct output_file){ .fd = fd, .name_fd = -1, .backup_fd = -1 };
 }
 
-void destination_open_stream(struct destination *destination, int fd)
+void output_file_open_stream(struct output_file *destination, int fd)
 {
 	OWNED_MEMORY char *link = fd_path(fd);
 	struct output_place *place = &destination->place;
@@ -109,7 +109,7 @@ void destination_open_stream(struct destination *destination, int fd)
 		destination->absolute_path = xstrdup(place->path);
 }
 
-bool destination_open(struct destination *destination, const char *path, struct error *err)
+bool output_file_open(struct output_file *destination, const char *path, struct error *err)
 {
 	init(destination, -1);
 	if (!output_place_find(&destination->place, path, NAME_DESCRIPTOR_FILES, err))
@@ -139,12 +139,12 @@ static bool move(const struct output_place *place, const char *from, const char 
 	return renameat(place->folder_fd, from, place->folder_fd, to) == 0;
 }
 
-static bool is_file(const struct destination *destination)
+static bool is_file(const struct output_file *destination)
 {
 	return destination->absolute_path;
 }
 
-bool destination_install(struct destination *destination, struct error *err)
+bool output_file_install(struct output_file *destination, struct error *err)
 {
 	if (!is_file(destination))
 		return true;
@@ -178,7 +178,7 @@ bool destination_install(struct destination *destination, struct error *err)
 	return false;
 }
 
-void destination_back_up(struct destination *destination, const void *bytes, size_t size,
+void output_file_back_up(struct output_file *destination, const void *bytes, size_t size,
 			 uint64_t offset)
 {
 	destination->backup_is_partial =
@@ -188,7 +188,7 @@ void destination_back_up(struct destination *destination, const void *bytes, siz
 }
 
 /* When in doubt, it is. What another program has appended harms no record. */
-static bool is_intact(const struct destination *destination, uint64_t size)
+static bool is_intact(const struct output_file *destination, uint64_t size)
 {
 	char written[COMPARED_SIZE], found[COMPARED_SIZE];
 	const off_t offset = sizeof(struct file_header);
@@ -201,7 +201,7 @@ static bool is_intact(const struct destination *destination, uint64_t size)
 	       memcmp(written, found, COMPARED_SIZE) == 0;
 }
 
-bool destination_repair(struct destination *destination, uint64_t size)
+bool output_file_repair(struct output_file *destination, uint64_t size)
 {
 	if (!is_file(destination) || is_intact(destination, size))
 		return true;
@@ -218,7 +218,7 @@ bool destination_repair(struct destination *destination, uint64_t size)
 	return !destination->lacks_end;
 }
 
-static bool is_at(const struct destination *destination, const char *path)
+static bool is_at(const struct output_file *destination, const char *path)
 {
 	struct stat own, found;
 
@@ -227,7 +227,7 @@ static bool is_at(const struct destination *destination, const char *path)
 }
 
 /* Takes `path` over, and drops the current folder from its start. */
-static void set_moved_path(struct destination *destination, char *path)
+static void set_moved_path(struct output_file *destination, char *path)
 {
 	OWNED_MEMORY char *here = make_absolute("");
 	const char *rest = str_after(path, here);
@@ -236,7 +236,7 @@ static void set_moved_path(struct destination *destination, char *path)
 	free(path);
 }
 
-static bool follow_rename(struct destination *destination)
+static bool follow_rename(struct output_file *destination)
 {
 	OWNED_MEMORY char *link = fd_path(destination->name_fd);
 	OWNED_MEMORY char *path = realpath(link, NULL);
@@ -250,7 +250,7 @@ static bool follow_rename(struct destination *destination)
 }
 
 /* Takes `path` over. */
-static bool save_as(struct destination *destination, char *path, struct error *err)
+static bool save_as(struct output_file *destination, char *path, struct error *err)
 {
 	OWNED_MEMORY char *owned = path;
 	SCOPED(output_place) place = { 0 };
@@ -264,7 +264,7 @@ static bool save_as(struct destination *destination, char *path, struct error *e
 }
 
 /* As STEM.PID, or STEM.PID.2 and so on if that exists. Takes `stem` over. */
-static bool save_beside(struct destination *destination, char *stem, struct error *err)
+static bool save_beside(struct output_file *destination, char *stem, struct error *err)
 {
 	OWNED_MEMORY char *owned = stem;
 	bool saved = save_as(destination, xasprintf("%s.%d", owned, getpid()), err);
@@ -274,7 +274,7 @@ static bool save_beside(struct destination *destination, char *stem, struct erro
 	return saved;
 }
 
-static bool save_anywhere(struct destination *destination, struct error *err)
+static bool save_anywhere(struct output_file *destination, struct error *err)
 {
 	const char *path = destination->absolute_path, *name = destination->place.name;
 	struct error attempt;
@@ -290,7 +290,7 @@ static bool save_anywhere(struct destination *destination, struct error *err)
 	return error_hint(err, "record again, with -o in a folder that the command leaves alone");
 }
 
-static bool refuse_overwritten(const struct destination *destination, struct error *err)
+static bool refuse_overwritten(const struct output_file *destination, struct error *err)
 {
 	error_set(err, 0, "'%s' was overwritten while it was recorded, so samples are lost",
 		  destination->place.path);
@@ -299,7 +299,7 @@ static bool refuse_overwritten(const struct destination *destination, struct err
 	return error_hint(err, "record again, with -o in a folder that the command leaves alone");
 }
 
-bool destination_settle(struct destination *destination, struct error *err)
+bool output_file_settle(struct output_file *destination, struct error *err)
 {
 	const char *path = destination->place.path, *fate = "moved";
 	struct stat status;
@@ -334,15 +334,15 @@ bool destination_settle(struct destination *destination, struct error *err)
 	return true;
 }
 
-bool destination_settle_stream(struct destination *destination, struct error *err)
+bool output_file_settle_stream(struct output_file *destination, struct error *err)
 {
 	if (!is_file(destination))
 		return true;
 	destination->fd = fcntl(destination->name_fd, F_DUPFD_CLOEXEC, 0);
-	return destination->fd < 0 || destination_settle(destination, err);
+	return destination->fd < 0 || output_file_settle(destination, err);
 }
 
-void destination_release(struct destination *destination)
+void output_file_release(struct output_file *destination)
 {
 	fd_cleanup(&destination->fd);
 	fd_cleanup(&destination->name_fd);

@@ -12,7 +12,7 @@
 /* The start of a recording is also kept in memory, in case its file is truncated. */
 #define BACKUP_SIZE ((uint64_t)32 << 20)
 
-struct destination {
+struct output_file {
 	int fd;
 	struct output_place place; /* of a stream, only if that goes to a file */
 	bool is_device;
@@ -26,22 +26,22 @@ struct destination {
 	struct notes notes; /* what became of it, if anything did */
 };
 
-/* Call destination_release() even if this fails. */
-bool destination_open(struct destination *destination, const char *path, struct error *err);
+/* Call output_file_release() even if this fails. */
+bool output_file_open(struct output_file *destination, const char *path, struct error *err);
 /* Takes `fd` over. */
-void destination_open_stream(struct destination *destination, int fd);
+void output_file_open_stream(struct output_file *destination, int fd);
 /* Moves an earlier file that is not empty to PATH.old, and gives the new one its name. */
-bool destination_install(struct destination *destination, struct error *err);
+bool output_file_install(struct output_file *destination, struct error *err);
 /* Call for each write to the file. */
-void destination_back_up(struct destination *destination, const void *bytes, size_t size,
+void output_file_back_up(struct output_file *destination, const void *bytes, size_t size,
 			 uint64_t offset);
 /*
  * If someone else has truncated or written the file, which should have `size` bytes, leaves it to
  * them and goes on in a new one. Returns false if records were lost.
  */
-bool destination_repair(struct destination *destination, uint64_t size);
+bool output_file_repair(struct output_file *destination, uint64_t size);
 /* Finds the file, or saves it under a free name if it has none. Fails unless it is there whole. */
-bool destination_settle(struct destination *destination, struct error *err);
+bool output_file_settle(struct output_file *destination, struct error *err);
 /* The same for the file that a stream was redirected to, if any. Call once `fd` is closed. */
-bool destination_settle_stream(struct destination *destination, struct error *err);
-void destination_release(struct destination *destination);
+bool output_file_settle_stream(struct output_file *destination, struct error *err);
+void output_file_release(struct output_file *destination);

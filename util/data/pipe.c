@@ -68,22 +68,23 @@ void pipe_write_header(struct packer p)
 	pack_u64(p, PIPE_HEADER_SIZE);
 }
 
-void pipe_write_compression(const struct zip *zip, struct packer p)
+void pipe_write_compression(const struct compressor *zip, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
 	pack_u64(body, FEATURE_COMPRESSED);
-	zip_describe(zip, body);
+	compressor_describe(zip, body);
 	write_record(p, RECORD_FEATURE, &bytes);
 }
 
-bool pipe_write_opening(const struct recording *recording, const struct zip *zip, struct packer p)
+bool pipe_write_opening(const struct recording *recording, const struct compressor *zip,
+			struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+	vector_for_each(const struct evsel, event, &recording->evlist.events) {
 		attr_write(body, &event->attr);
 		for (size_t i = 0; i < event->ids.len; i++)
 			pack_u64(body, event->ids.at[i]);

@@ -41,12 +41,12 @@ void preamble_write(const struct recording *recording, struct packer p)
 	struct packer body = { &bytes, p.swap };
 
 	write_opening(p);
-	vector_for_each(const struct stream_event, event, &recording->codec.events) {
-		pack_u32(body, event - recording->codec.events.at);
+	vector_for_each(const struct evsel, event, &recording->evlist.events) {
+		pack_u32(body, event - recording->evlist.events.at);
 		string_write(body, event->name);
 		string_write(body, event->requested);
 		string_write(body, event->substitution_reason);
-		pack_u32(body, event->provenance);
+		pack_u32(body, event->origin);
 		write_section(p, TAG_EVENT, body);
 	}
 	write_notes(p, &recording->notes, body);
@@ -65,7 +65,7 @@ void preamble_write(const struct recording *recording, struct packer p)
 }
 
 /* Each text is written once, and then referred to by its number. */
-static void write_frames(const struct saved_module *saved, struct packer p)
+static void write_frames(const struct saved_dso *saved, struct packer p)
 {
 	struct interner texts = { 0 };
 	SCOPED(strbuf) bytes = { 0 };
@@ -91,9 +91,9 @@ static void write_frames(const struct saved_module *saved, struct packer p)
 	interner_release(&texts);
 }
 
-static void write_names(const struct saved_module *saved, struct packer p)
+static void write_names(const struct saved_dso *saved, struct packer p)
 {
-	const struct file_identity *identity = &saved->identity;
+	const struct dso_id *identity = &saved->identity;
 
 	string_write(p, saved->path);
 	strbuf_add(p.out, identity->build_id.bytes, sizeof(identity->build_id.bytes));
@@ -138,7 +138,7 @@ void trailer_write(const struct recording *recording, struct packer p)
 
 	write_opening(p);
 	write_notes(p, &recording->closing_notes, body);
-	vector_for_each(const struct saved_module, saved, &recording->saved) {
+	vector_for_each(const struct saved_dso, saved, &recording->saved) {
 		write_names(saved, body);
 		write_section(p, TAG_NAMES, body);
 	}
@@ -146,24 +146,24 @@ void trailer_write(const struct recording *recording, struct packer p)
 	write_section(p, TAG_END, body);
 }
 
-static bool read_event(struct codec *codec, struct cursor c)
+static bool read_event(struct evlist *evlist, struct cursor c)
 {
 	uint32_t index = cursor_u32(&c);
 
-	if (index >= codec->events.len)
+	if (index >= evlist->events.len)
 		return false;
 
-	struct stream_event *event = &codec->events.at[index];
+	struct evsel *event = &evlist->events.at[index];
 
-	event->name = string_read(&c, &codec->arena);
-	event->requested = string_read(&c, &codec->arena);
-	event->substitution_reason = string_read(&c, &codec->arena);
+	event->name = string_read(&c, &evlist->arena);
+	event->requested = string_read(&c, &evlist->arena);
+	event->substitution_reason = string_read(&c, &evlist->arena);
 
-	uint32_t provenance = c.left ? cursor_u32(&c) : PROVENANCE_SAMPLED;
+	uint32_t origin = c.left ? cursor_u32(&c) : ORIGIN_SAMPLED;
 
-	if (provenance > PROVENANCE_SIMULATED_PART)
+	if (origin > ORIGIN_SIMULATED_PART)
 		return false;
-	event->provenance = provenance;
+	event->origin = origin;
 	return !c.failed;
 }
 
@@ -184,7 +184,7 @@ static bool read_note(struct recording *recording, struct outline *outline, stru
 	return true;
 }
 
-static bool read_symbols(struct saved_module *saved, struct cursor *c, struct arena *arena)
+static bool read_symbols(struct saved_dso *saved, struct cursor *c, struct arena *arena)
 {
 	const size_t smallest_bytes = 2 * sizeof(uint64_t) + sizeof(uint32_t);
 
@@ -200,7 +200,7 @@ static bool read_symbols(struct saved_module *saved, struct cursor *c, struct ar
 	return !c->failed;
 }
 
-static bool read_frames(struct saved_module *saved, struct cursor c, struct arena *arena)
+static bool read_frames(struct saved_dso *saved, struct cursor c, struct arena *arena)
 {
 	const size_t frame_bytes = sizeof(uint64_t) + 3 * sizeof(uint32_t);
 	uint32_t text_count = cursor_u32(&c);
@@ -230,7 +230,7 @@ static bool read_frames(struct saved_module *saved, struct cursor c, struct aren
 }
 
 /* Each of an address's frames is repeated in every stack that passes through it. */
-static bool is_inlined_too_deeply(const struct saved_module *saved)
+static bool is_inlined_too_deeply(const struct saved_dso *saved)
 {
 	for (size_t i = 1, first = 0; i < saved->frame_count; i++) {
 		if (saved->frames[i].file_offset != saved->frames[first].file_offset)
@@ -244,7 +244,7 @@ static bool is_inlined_too_deeply(const struct saved_module *saved)
 static bool read_names(struct recording *recording, struct outline *outline, struct cursor c)
 {
 	struct arena *arena = &recording->arena;
-	struct saved_module saved = { .path = string_read(&c, arena) };
+	struct saved_dso saved = { .path = string_read(&c, arena) };
 	struct build_id *id = &saved.identity.build_id;
 
 	cursor_copy(&c, id->bytes, sizeof(id->bytes));
@@ -272,7 +272,7 @@ static bool read_section(struct recording *recording, struct outline *outline, u
 {
 	switch (tag) {
 	case TAG_EVENT:
-		return read_event(&recording->codec, body);
+		return read_event(&recording->evlist, body);
 	case TAG_NOTE:
 		return read_note(recording, outline, body);
 	case TAG_NAMES:

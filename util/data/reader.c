@@ -20,7 +20,7 @@ struct frame {
 static void evict(struct data_reader *reader)
 {
 	const struct input *input = &reader->input;
-	const uint8_t *pending = order_lowest_borrowed(&reader->order);
+	const uint8_t *pending = ordered_events_lowest_borrowed(&reader->order);
 
 	reader->bytes_since_eviction = 0;
 	if (!input->map)
@@ -47,7 +47,7 @@ static bool is_simpleperf_type(uint32_t type)
 
 static inline struct frame read_frame(const struct data_reader *reader, const uint8_t *bytes)
 {
-	struct perf_event_header header = codec_header(&reader->recording.codec, bytes);
+	struct perf_event_header header = evlist_header(&reader->recording.evlist, bytes);
 	uint32_t size_high = is_simpleperf_type(header.type) ? header.misc : 0;
 
 	return (struct frame){ header.type, size_high << 16 | header.size };
@@ -68,20 +68,20 @@ static bool add_event(struct data_reader *reader, struct cursor body)
 	struct cursor attr = cursor_split(&body, MAX(size, PERF_ATTR_SIZE_VER0));
 
 	if (!body.failed)
-		header_add_event(&reader->recording.codec, &reader->outline, attr, body);
+		header_add_event(&reader->recording.evlist, &reader->outline, attr, body);
 	return !body.failed;
 }
 
-static bool update_event(struct codec *codec, struct cursor body)
+static bool update_event(struct evlist *evlist, struct cursor body)
 {
 	uint64_t what = cursor_u64(&body);
-	uint32_t event = map_get(&codec->event_by_id, cursor_u64(&body));
+	uint32_t event = hashmap_get(&evlist->event_by_id, cursor_u64(&body));
 
-	if (what == EVENT_UPDATE_NAME && event != MAP_ABSENT) {
+	if (what == EVENT_UPDATE_NAME && event != HASHMAP_ABSENT) {
 		const char *name = cursor_string(&body);
 
 		if (*name)
-			codec->events.at[event].name = arena_strdup(&codec->arena, name);
+			evlist->events.at[event].name = arena_strdup(&evlist->arena, name);
 	}
 	return !body.failed;
 }
@@ -104,25 +104,26 @@ static bool add_feature(struct data_reader *reader, struct cursor body)
 static void name_events(struct data_reader *reader)
 {
 	struct strbuf *names = &reader->event_names;
-	const struct codec *codec = &reader->recording.codec;
+	const struct evlist *evlist = &reader->recording.evlist;
 
-	if (!names->len || !codec->events.len)
+	if (!names->len || !evlist->events.len)
 		return;
 	header_add_feature(&reader->recording, &reader->outline, FEATURE_EVENT_DESC,
-			   cursor_over(names->at, names->len, codec->swap));
+			   cursor_over(names->at, names->len, evlist->swap));
 	names->len = 0;
 }
 
 static struct cursor frame_body(const struct data_reader *reader, struct frame frame)
 {
 	return cursor_over(frame.bytes + RECORD_HEADER_SIZE, frame.size - RECORD_HEADER_SIZE,
-			   reader->recording.codec.swap);
+			   reader->recording.evlist.swap);
 }
 
 /* After a record, or what it said, was copied: a small input may decompress to any amount. */
 static inline enum step check_memory(struct data_reader *reader)
 {
-	if (order_held_bytes(&reader->order) + reader->description_bytes <= reader->most_held_bytes)
+	if (ordered_events_held_bytes(&reader->order) + reader->description_bytes <=
+	    reader->most_held_bytes)
 		return STEP_ON;
 	reader->outline.exceeded = LIMIT_MEMORY;
 	return STEP_REFUSED;
@@ -130,14 +131,14 @@ static inline enum step check_memory(struct data_reader *reader)
 
 static inline enum step take_copy(struct data_reader *reader, struct frame frame)
 {
-	order_add_copy(&reader->order, frame.bytes, frame.size);
+	ordered_events_add_copy(&reader->order, frame.bytes, frame.size);
 	return check_memory(reader);
 }
 
 /* A record that is not the kernel's, and that has no bytes outside itself. */
 static enum step take_description(struct data_reader *reader, struct frame frame)
 {
-	struct codec *codec = &reader->recording.codec;
+	struct evlist *evlist = &reader->recording.evlist;
 	struct cursor body = frame_body(reader, frame);
 	bool sound = true;
 
@@ -148,14 +149,14 @@ static enum step take_description(struct data_reader *reader, struct frame frame
 		sound = add_event(reader, body);
 		break;
 	case RECORD_EVENT_UPDATE:
-		sound = update_event(codec, body);
+		sound = update_event(evlist, body);
 		break;
 	case RECORD_FEATURE:
 		sound = add_feature(reader, body);
 		break;
 	case RECORD_BUILD_ID:
 		sound = feature_read(&reader->recording, FEATURE_BUILD_ID,
-				     cursor_over(frame.bytes, frame.size, codec->swap));
+				     cursor_over(frame.bytes, frame.size, evlist->swap));
 		break;
 	default:
 		if ((frame.type < RECORD_ATTR || frame.type > RECORD_PERF_LAST) &&
@@ -195,7 +196,7 @@ static enum step take_compressed(struct data_reader *reader, struct cursor block
 {
 	if (block.failed)
 		return STEP_DAMAGED;
-	unzip_feed(&reader->unzip, block.at, block.left);
+	decompressor_feed(&reader->unzip, block.at, block.left);
 	return STEP_ON;
 }
 
@@ -246,9 +247,10 @@ static inline enum step step_outer(struct data_reader *reader)
 		return take_outer(reader, frame);
 	if (!input->map)
 		return take_copy(reader, frame);
-	order_add_borrowed(&reader->order, frame.bytes, frame.size);
+	ordered_events_add_borrowed(&reader->order, frame.bytes, frame.size);
 
-	size_t more = order_add_following(&reader->order, MIN(input->left, EVICT_EVERY_BYTES));
+	size_t more = ordered_events_add_following(&reader->order,
+						   MIN(input->left, EVICT_EVERY_BYTES));
 
 	input_advance(input, more);
 	account(reader, more);
@@ -258,16 +260,16 @@ static inline enum step step_outer(struct data_reader *reader)
 /* Takes the next record out of the current compressed block, or else out of the input. */
 static inline enum step step(struct data_reader *reader)
 {
-	struct unzip *unzip = &reader->unzip;
+	struct decompressor *unzip = &reader->unzip;
 
-	if (unzip->stream && unzip_peek(unzip, RECORD_HEADER_SIZE)) {
+	if (unzip->stream && decompressor_peek(unzip, RECORD_HEADER_SIZE)) {
 		struct frame frame = read_frame(reader, unzip->at);
 
 		if (frame.size < RECORD_HEADER_SIZE || frame.size > UINT16_MAX)
 			return STEP_DAMAGED;
-		if (unzip_peek(unzip, frame.size)) {
+		if (decompressor_peek(unzip, frame.size)) {
 			frame.bytes = unzip->at;
-			unzip_advance(unzip, frame.size);
+			decompressor_advance(unzip, frame.size);
 			return is_kernel_type(frame.type) ? take_copy(reader, frame) :
 							    take_description(reader, frame);
 		}
@@ -289,9 +291,9 @@ static void read_round(struct data_reader *reader)
 	reader->last_step = last;
 	name_events(reader);
 	if (last == STEP_ROUND)
-		order_end_round(&reader->order);
+		ordered_events_end_round(&reader->order);
 	else if (last != STEP_REFUSED)
-		order_finish(&reader->order);
+		ordered_events_finish(&reader->order);
 }
 
 static bool is_within_limits(const struct data_reader *reader, struct error *err)
@@ -300,27 +302,28 @@ static bool is_within_limits(const struct data_reader *reader, struct error *err
 	       limit_refuse(reader->outline.exceeded, reader->input.name, err);
 }
 
-static enum source_result end(struct data_reader *reader, struct error *err)
+static enum record_source_result end(struct data_reader *reader, struct error *err)
 {
 	if (reader->input.failure) {
 		error_set(err, reader->input.failure, "cannot read %s", reader->input.name);
 		return SOURCE_FAILED;
 	}
 	if (!reader->ended)
-		data_reader_explain(reader);
+		data_reader_add_notes(reader);
 	reader->ended = true;
 	return SOURCE_END;
 }
 
-static enum source_result reader_next(struct source *source, struct record *record,
-				      struct error *err)
+static enum record_source_result reader_next(struct record_source *source, struct record *record,
+					     struct error *err)
 {
 	struct data_reader *reader = CONTAINER_OF(source, struct data_reader, source);
-	const struct codec *codec = &reader->recording.codec;
-	struct members *members = &reader->members;
+	const struct evlist *evlist = &reader->recording.evlist;
+	struct leader_samples *members = &reader->members;
 
-	while (!members->counters.left || !members_next(members, codec, record)) {
-		enum source_result result = source_next(&reader->order.source, record, err);
+	while (!members->counters.left || !leader_samples_next(members, evlist, record)) {
+		enum record_source_result result = record_source_next(&reader->order.source, record,
+								      err);
 
 		if (result == SOURCE_END)
 			return end(reader, err);
@@ -332,7 +335,7 @@ static enum source_result reader_next(struct source *source, struct record *reco
 		}
 		account(reader, record->size);
 		if (record->type != PERF_RECORD_SAMPLE || !record->sample.counters.left ||
-		    !members_begin(members, codec, record))
+		    !leader_samples_begin(members, evlist, record))
 			break;
 	}
 	return SOURCE_RECORD;
@@ -344,18 +347,18 @@ struct data_reader *data_reader_open(const char *path, struct error *err)
 
 	reader->source.next = reader_next;
 	reader->most_held_bytes = limit_memory_bytes();
-	order_init(&reader->order, &reader->recording.codec);
-	deferred_init(&reader->deferred, &reader->source, &reader->recording.codec);
+	ordered_events_init(&reader->order, &reader->recording.evlist);
+	deferred_callchains_init(&reader->deferred, &reader->source, &reader->recording.evlist);
 	if (!input_open(&reader->input, path, err) ||
 	    !header_read(&reader->input, &reader->recording, &reader->outline, err))
 		return NULL;
 	/* A pipe describes itself in its first records. */
-	while (!reader->recording.codec.events.len && !reader->order.finished &&
+	while (!reader->recording.evlist.events.len && !reader->order.finished &&
 	       !reader->outline.exceeded)
 		read_round(reader);
 	if (!is_within_limits(reader, err))
 		return NULL;
-	if (reader->order.finished && !reader->recording.codec.events.len) {
+	if (reader->order.finished && !reader->recording.evlist.events.len) {
 		error_set(err, reader->input.failure,
 			  "%s is truncated or damaged at offset %" PRIu64
 			  ", before its first event",
@@ -363,7 +366,7 @@ struct data_reader *data_reader_open(const char *path, struct error *err)
 		error_hint(err, "check what the recorder printed, and record again");
 		return NULL;
 	}
-	data_reader_explain_header(reader);
+	data_reader_add_header_notes(reader);
 	return take(&reader);
 }
 
@@ -373,10 +376,10 @@ void data_reader_free(struct data_reader *reader)
 		return;
 	strbuf_release(&reader->event_names);
 	strbuf_release(&reader->blocks.pieces);
-	members_release(&reader->members);
-	deferred_release(&reader->deferred);
-	order_release(&reader->order);
-	unzip_release(&reader->unzip);
+	leader_samples_release(&reader->members);
+	deferred_callchains_release(&reader->deferred);
+	ordered_events_release(&reader->order);
+	decompressor_release(&reader->unzip);
 	input_release(&reader->input);
 	notes_release(&reader->notes);
 	recording_release(&reader->recording);
@@ -388,12 +391,12 @@ const struct recording *data_reader_recording(const struct data_reader *reader)
 	return &reader->recording;
 }
 
-struct source *data_reader_source(struct data_reader *reader)
+struct record_source *data_reader_source(struct data_reader *reader)
 {
 	/* A pipe may yet describe more events. */
 	bool has_chains = data_reader_is_pipe(reader);
 
-	vector_for_each(const struct stream_event, event, &reader->recording.codec.events)
+	vector_for_each(const struct evsel, event, &reader->recording.evlist.events)
 		has_chains |= event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	return has_chains ? &reader->deferred.source : &reader->source;
 }

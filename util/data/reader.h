@@ -13,7 +13,7 @@ DEFINE_OWNED(data_reader);
 /* It has an event. A pipe may add to this, events included, for as long as records are pulled. */
 const struct recording *data_reader_recording(const struct data_reader *reader);
 /* The kernel's records in time order. Damage ends it early, with a note; a limit fails it. */
-struct source *data_reader_source(struct data_reader *reader);
+struct record_source *data_reader_source(struct data_reader *reader);
 /* Whether it is in the pipe form, wherever it is read from. */
 bool data_reader_is_pipe(const struct data_reader *reader);
 /* How many bytes into its input the reader has come. */

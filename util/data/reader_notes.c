@@ -97,7 +97,7 @@ static void note_skipped(struct data_reader *reader)
 
 static void note_unsupported(struct data_reader *reader)
 {
-	const struct codec *codec = &reader->recording.codec;
+	const struct evlist *evlist = &reader->recording.evlist;
 
 	if (reader->outline.holds_counts)
 		note_hint(notes_add(&reader->notes, "%s holds counts, not samples",
@@ -108,18 +108,18 @@ static void note_unsupported(struct data_reader *reader)
 				    "pmt does not read the files beside %s, which hold its samples",
 				    reader->input.name),
 			  "record without --threads");
-	if (codec->events.len > 1 && !codec->events.at[0].id_place.in_sample)
+	if (evlist->events.len > 1 && !evlist->events.at[0].id_place.in_sample)
 		notes_add(&reader->notes,
 			  "the samples name no event, so all count as the first one's");
 }
 
-void data_reader_explain_header(struct data_reader *reader)
+void data_reader_add_header_notes(struct data_reader *reader)
 {
 	note_blocks(reader);
 	note_truncation(reader);
 }
 
-void data_reader_explain(struct data_reader *reader)
+void data_reader_add_notes(struct data_reader *reader)
 {
 	note_blocks(reader);
 	note_ending(reader);

@@ -19,16 +19,16 @@ enum step {
 };
 
 struct data_reader {
-	struct source source;
+	struct record_source source;
 	struct recording recording;
 	struct notes notes;
 	struct outline outline;
 
 	struct input input;
-	struct unzip unzip;
-	struct order order;
-	struct deferred deferred; /* over `source` */
-	struct members members;
+	struct decompressor unzip;
+	struct ordered_events order;
+	struct deferred_callchains deferred; /* over `source` */
+	struct leader_samples members;
 	struct strbuf event_names; /* a pipe's EVENT_DESC, which may precede the events */
 	struct pipe_blocks blocks;
 	const uint8_t *evicted_until;
@@ -43,6 +43,6 @@ struct data_reader {
 };
 
 /* Adds to `notes` what the header of a file shows to be missing. */
-void data_reader_explain_header(struct data_reader *reader);
+void data_reader_add_header_notes(struct data_reader *reader);
 /* Once the last record is out: adds to `notes` what was missing or skipped. */
-void data_reader_explain(struct data_reader *reader);
+void data_reader_add_notes(struct data_reader *reader);

@@ -88,7 +88,7 @@ struct sample {
 struct mapping {
 	uint64_t start, size, file_offset;
 	const char *path;
-	struct file_identity identity;
+	struct dso_id identity;
 	bool executable;
 };
 
@@ -117,7 +117,7 @@ static inline bool record_is_unsampled(const struct record *record)
 	return record->type == PERF_RECORD_SAMPLE && record->sample.ip == UNSAMPLED_IP;
 }
 
-enum source_result {
+enum record_source_result {
 	SOURCE_RECORD,
 	SOURCE_EMPTY, /* a live source has nothing more for now */
 	SOURCE_END,
@@ -125,12 +125,13 @@ enum source_result {
 };
 
 /* A source embeds this, and is read by one thread. */
-struct source {
-	enum source_result (*next)(struct source *source, struct record *record, struct error *err);
+struct record_source {
+	enum record_source_result (*next)(struct record_source *source, struct record *record,
+					  struct error *err);
 };
 
-static inline enum source_result source_next(struct source *source, struct record *record,
-					     struct error *err)
+static inline enum record_source_result record_source_next(struct record_source *source,
+							   struct record *record, struct error *err)
 {
 	return source->next(source, record, err);
 }

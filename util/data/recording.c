@@ -25,12 +25,12 @@ void recording_describe_host(struct recording *recording, const struct cpu_ident
 	recording->cpus_available = MAX(available, 0);
 }
 
-void recording_describe_cputypes(struct recording *recording, struct machine *machine)
+void recording_describe_cputypes(struct recording *recording, struct host *host)
 {
-	if (!machine_is_hybrid(machine))
+	if (!host_is_hybrid(host))
 		return;
 
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 
 	vector_for_each(const struct pmu, pmu, pmus) {
 		if (!pmu->is_core || !pmu->cpus.len)
@@ -51,7 +51,7 @@ bool recording_is_by_pmt(const struct recording *recording)
 
 void recording_release(struct recording *recording)
 {
-	codec_release(&recording->codec);
+	evlist_release(&recording->evlist);
 	vector_for_each(struct recorded_cputype, cputype, &recording->cputypes)
 		cpuset_release(&cputype->cpus);
 	vector_release(&recording->cputypes);

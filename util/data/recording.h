@@ -25,7 +25,7 @@ struct recorded_cputype {
 };
 
 struct recording {
-	struct codec codec;
+	struct evlist evlist;
 	/* Each is NULL, empty or 0 if unknown. */
 	const char *hostname, *kernel_release, *arch_name, *cpu_description, *writer_version;
 	struct cpu_identity cpu; /* without its name */
@@ -34,7 +34,7 @@ struct recording {
 	VECTOR(struct recorded_cputype) cputypes;
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
-	struct saved_modules saved; /* the names of sampled code */
+	struct saved_dsos saved; /* the names of sampled code */
 	struct saved_jits jit; /* those of generated code; it grows as records are read */
 	struct strbuf tracing_data; /* for tracing_read(); it states its own byte order */
 	/* What the recorder knew when it started, which every view repeats. */
@@ -46,7 +46,7 @@ struct recording {
 
 /* Fills in what describes the machine that pmt runs on. */
 void recording_describe_host(struct recording *recording, const struct cpu_identity *cpu);
-void recording_describe_cputypes(struct recording *recording, struct machine *machine);
+void recording_describe_cputypes(struct recording *recording, struct host *host);
 /* By the version of its writer, which a file that is cut short may lack. */
 bool recording_is_by_pmt(const struct recording *recording);
 void recording_release(struct recording *recording);

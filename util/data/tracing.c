@@ -65,8 +65,8 @@ static const struct tracepoint *with_id(const struct tracepoints *list, uint64_t
 }
 
 /* An event's name mostly says where to look, which saves reading the id of every tracepoint. */
-static void find_tracepoint(struct tracepoints *used, const struct stream_event *event,
-			    struct machine *machine, struct arena *arena)
+static void find_tracepoint(struct tracepoints *used, const struct evsel *event, struct host *host,
+			    struct arena *arena)
 {
 	SCOPED(tracepoints) found = { 0 };
 	SCOPED(strings) words = { 0 };
@@ -75,9 +75,9 @@ static void find_tracepoint(struct tracepoints *used, const struct stream_event 
 
 	str_split(event->name ? event->name : "", ":/", arena, &words);
 	if (words.len >= 2)
-		tracepoints_find(&found, machine, words.at[0], words.at[1], arena, &ignored);
+		tracepoints_find(&found, host, words.at[0], words.at[1], arena, &ignored);
 	if (!with_id(&found, id))
-		tracepoints_find(&found, machine, "*", "*", arena, &ignored);
+		tracepoints_find(&found, host, "*", "*", arena, &ignored);
 
 	const struct tracepoint *tracepoint = with_id(&found, id);
 
@@ -133,14 +133,14 @@ static void pack_tracing(struct packer p, const struct tracepoints *used, struct
 	pack_u64(p, 0); /* the names of tasks */
 }
 
-void recording_describe_tracepoints(struct recording *recording, struct machine *machine)
+void recording_describe_tracepoints(struct recording *recording, struct host *host)
 {
 	SCOPED(tracepoints) used = { 0 };
 	SCOPED(arena) arena = { 0 };
 
-	vector_for_each(const struct stream_event, event, &recording->codec.events) {
+	vector_for_each(const struct evsel, event, &recording->evlist.events) {
 		if (event->attr.type == PERF_TYPE_TRACEPOINT && !with_id(&used, event->attr.config))
-			find_tracepoint(&used, event, machine, &arena);
+			find_tracepoint(&used, event, host, &arena);
 	}
 	if (used.len)
 		pack_tracing((struct packer){ &recording->tracing_data, false }, &used, &arena);

@@ -26,4 +26,4 @@ struct tracing {
 void tracing_read(struct tracing *tracing, const struct strbuf *bytes);
 void tracing_release(struct tracing *tracing);
 /* Fills `tracing_data` for the tracepoints among the recording's events, if there are any. */
-void recording_describe_tracepoints(struct recording *recording, struct machine *machine);
+void recording_describe_tracepoints(struct recording *recording, struct host *host);

@@ -13,10 +13,10 @@
 #define BUFFER_SIZE ((size_t)256 * 1024)
 
 struct data_writer {
-	struct destination destination;
+	struct output_file destination;
 	struct file_header header; /* as the file has it, but in the host's byte order */
 	bool swap, is_stream;
-	struct zip zip;
+	struct compressor zip;
 	struct strbuf unzipped; /* records that are yet to be compressed into the buffer */
 	struct strbuf buffer;
 	bool round_has_records;
@@ -52,7 +52,7 @@ static size_t write_at(struct data_writer *writer, const char *bytes, size_t siz
 			break;
 		}
 	}
-	destination_back_up(&writer->destination, bytes, done, offset);
+	output_file_back_up(&writer->destination, bytes, done, offset);
 	writer->file_size = MAX(writer->file_size, offset + done);
 	return done;
 }
@@ -124,8 +124,8 @@ static void drop_interim_features(struct data_writer *writer)
 /* Returns false if someone else has truncated the file, and records are lost. */
 static bool repair(struct data_writer *writer, struct error *err)
 {
-	return destination_repair(&writer->destination, writer->file_size) ||
-	       destination_settle(&writer->destination, err);
+	return output_file_repair(&writer->destination, writer->file_size) ||
+	       output_file_settle(&writer->destination, err);
 }
 
 struct data_writer *data_writer_new(const char *path, struct error *err)
@@ -133,7 +133,7 @@ struct data_writer *data_writer_new(const char *path, struct error *err)
 	OWNED(data_writer) *writer = xcalloc(1, sizeof(*writer));
 	struct rlimit limit;
 
-	if (!destination_open(&writer->destination, path, err))
+	if (!output_file_open(&writer->destination, path, err))
 		return NULL;
 	writer->size_limit = UINT64_MAX;
 	if (!writer->destination.is_device && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
@@ -148,7 +148,7 @@ struct data_writer *data_writer_new_stream(int fd)
 {
 	struct data_writer *writer = xcalloc(1, sizeof(*writer));
 
-	destination_open_stream(&writer->destination, fd);
+	output_file_open_stream(&writer->destination, fd);
 	writer->is_stream = true;
 	writer->size_limit = UINT64_MAX;
 	return writer;
@@ -178,26 +178,26 @@ void data_writer_free(struct data_writer *writer)
 {
 	if (!writer)
 		return;
-	destination_release(&writer->destination);
-	zip_release(&writer->zip);
+	output_file_release(&writer->destination);
+	compressor_release(&writer->zip);
 	strbuf_release(&writer->unzipped);
 	strbuf_release(&writer->buffer);
 	free(writer);
 }
 
 /* Appends the ids of all events and then their attrs, and returns where the attrs are. */
-static struct file_section pack_events(struct packer p, const struct codec *codec)
+static struct file_section pack_events(struct packer p, const struct evlist *evlist)
 {
 	uint64_t ids_offset = p.out->len;
 
-	vector_for_each(const struct stream_event, event, &codec->events) {
+	vector_for_each(const struct evsel, event, &evlist->events) {
 		for (size_t i = 0; i < event->ids.len; i++)
 			pack_u64(p, event->ids.at[i]);
 	}
 
 	uint64_t attrs_offset = p.out->len;
 
-	vector_for_each(const struct stream_event, event, &codec->events) {
+	vector_for_each(const struct evsel, event, &evlist->events) {
 		attr_write(p, &event->attr);
 		pack_u64(p, ids_offset);
 		pack_u64(p, event->ids.len * sizeof(uint64_t));
@@ -231,7 +231,7 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 		       struct error *err)
 {
 	SCOPED(strbuf) bytes = { 0 };
-	struct packer p = { &bytes, recording->codec.swap };
+	struct packer p = { &bytes, recording->evlist.swap };
 	struct file_header *header = &writer->header;
 
 	writer->swap = p.swap;
@@ -241,7 +241,7 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 	header->magic = FILE_MAGIC;
 	header->size = sizeof(*header);
 	header->attr_entry_size = WRITTEN_ATTR_SIZE + sizeof(struct file_section);
-	header->attrs = pack_events(p, &recording->codec);
+	header->attrs = pack_events(p, &recording->evlist);
 	preamble_write(recording, p);
 	writer->formats = find_formats(recording, &bytes);
 	writer->size = header->data.offset = bytes.len;
@@ -250,7 +250,7 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 		pipe_write_compression(&writer->zip, packer_for(writer, &writer->buffer));
 	write_at(writer, bytes.at, bytes.len, 0);
 	write_header(writer);
-	return data_writer_flush(writer, err) && destination_install(&writer->destination, err);
+	return data_writer_flush(writer, err) && output_file_install(&writer->destination, err);
 }
 
 /* How many of the first `size` bytes of the buffer are whole records. */
@@ -272,7 +272,8 @@ static void compress_waiting(struct data_writer *writer)
 	struct strbuf *waiting = &writer->unzipped;
 
 	if (waiting->len && !writer->failure &&
-	    !zip_pack(&writer->zip, waiting->at, waiting->len, packer_for(writer, &writer->buffer)))
+	    !compressor_pack(&writer->zip, waiting->at, waiting->len,
+			     packer_for(writer, &writer->buffer)))
 		writer->failure = ENOMEM;
 	waiting->len = 0;
 }
@@ -363,7 +364,7 @@ static void pack_features(struct data_writer *writer, const struct recording *re
 		size_t start = bodies.len;
 
 		if (number == FEATURE_COMPRESSED && writer->zip.level)
-			zip_describe(&writer->zip, packer_for(writer, &bodies));
+			compressor_describe(&writer->zip, packer_for(writer, &bodies));
 		feature_write(recording, number, packer_for(writer, &bodies));
 		if (bodies.len == start)
 			continue;
@@ -395,7 +396,7 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	if (writer->is_stream) {
 		pipe_write_closing(recording, packer_for(writer, &writer->buffer));
 		return data_writer_flush(writer, err) && close_destination(writer, err) &&
-		       destination_settle_stream(&writer->destination, err);
+		       output_file_settle_stream(&writer->destination, err);
 	}
 	/* A size of zero would tell every reader that the recorder was killed. */
 	if (!writer->header.data.size && !writer->buffer.len)
@@ -415,7 +416,7 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	writer->size += features.len;
 	write_header(writer);
 	return check(writer, err) && repair(writer, err) &&
-	       destination_settle(&writer->destination, err) && close_destination(writer, err);
+	       output_file_settle(&writer->destination, err) && close_destination(writer, err);
 }
 
 const char *data_writer_moved_path(const struct data_writer *writer)

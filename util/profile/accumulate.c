@@ -1,22 +1,23 @@
 #include "profile/accumulate.h"
 
 /* Contexts are compared as bytes, so equal texts need one address. */
-static const char *unique_text(struct adder *adder, const char *text)
+static const char *unique_text(struct accumulator *accumulator, const char *text)
 {
-	return text ? interner_get(&adder->texts, intern_string(&adder->texts, text)) : NULL;
+	return text ? interner_get(&accumulator->texts, intern_string(&accumulator->texts, text)) :
+		      NULL;
 }
 
-void adder_add_context(struct adder *adder, struct context context)
+void accumulator_add_key(struct accumulator *accumulator, struct sample_key context)
 {
-	struct profile *sum = adder->interning.profile;
+	struct profile *sum = accumulator->interning.profile;
 
 	struct task_names last = context.last;
 
 	context.last = (struct task_names){ 0 };
-	context.comm = unique_text(adder, context.comm);
-	context.cputype = unique_text(adder, context.cputype);
+	context.comm = unique_text(accumulator, context.comm);
+	context.cputype = unique_text(accumulator, context.cputype);
 
-	uint32_t id = intern_bytes(&adder->contexts, &context, sizeof(context));
+	uint32_t id = intern_bytes(&accumulator->contexts, &context, sizeof(context));
 
 	if (id == sum->contexts.len) {
 		context.comm = arena_strdup(&sum->arena, context.comm);
@@ -28,50 +29,51 @@ void adder_add_context(struct adder *adder, struct context context)
 			(struct task_names){ arena_strdup(&sum->arena, last.thread),
 					     arena_strdup(&sum->arena, last.process),
 					     last.seen_ns };
-	vector_push(&adder->context_ids, id);
+	vector_push(&accumulator->key_ids, id);
 }
 
-bool adder_add_location(struct adder *adder, struct location location)
+bool accumulator_add_location(struct accumulator *accumulator, struct location location)
 {
-	size_t known = adder->interning.profile->locations.len;
-	uint32_t id = intern_location(&adder->interning, location);
+	size_t known = accumulator->interning.profile->locations.len;
+	uint32_t id = intern_location(&accumulator->interning, location);
 
-	vector_push(&adder->location_ids, id);
+	vector_push(&accumulator->location_ids, id);
 	return id == known;
 }
 
-void adder_add_weights(struct adder *adder, const struct profile *one, struct weight *added)
+void accumulator_add_entries(struct accumulator *accumulator, const struct profile *one,
+			     struct hist_entry *added)
 {
-	struct interning *interning = &adder->interning;
-	struct ids *stacks = &adder->stack_ids;
+	struct interning *interning = &accumulator->interning;
+	struct ids *stacks = &accumulator->stack_ids;
 
 	vector_for_each(const struct stack, stack, &one->stacks) {
 		uint32_t parent = stack->parent < stacks->len ? stacks->at[stack->parent] :
 								NO_STACK;
 
 		vector_push(stacks, intern_stack(interning, parent,
-						 adder->location_ids.at[stack->location]));
+						 accumulator->location_ids.at[stack->location]));
 	}
-	vector_for_each(const struct weight, weight, &one->weights) {
-		uint32_t id = intern_weight(interning, adder->context_ids.at[weight->context],
-					    stacks->at[weight->stack]);
-		struct weight *sum = &interning->profile->weights.at[id];
+	vector_for_each(const struct hist_entry, weight, &one->weights) {
+		uint32_t id = intern_hist_entry(interning, accumulator->key_ids.at[weight->context],
+						stacks->at[weight->stack]);
+		struct hist_entry *sum = &interning->profile->weights.at[id];
 
 		sum->samples += weight->samples;
 		sum->period = add_saturating(sum->period, weight->period);
 		if (added)
-			*added++ = (struct weight){ sum->context, sum->stack, weight->samples,
-						    weight->period };
+			*added++ = (struct hist_entry){ sum->context, sum->stack, weight->samples,
+							weight->period };
 	}
-	adder->context_ids.len = adder->location_ids.len = stacks->len = 0;
+	accumulator->key_ids.len = accumulator->location_ids.len = stacks->len = 0;
 }
 
-void adder_release(struct adder *adder)
+void accumulator_release(struct accumulator *accumulator)
 {
-	interning_release(&adder->interning);
-	interner_release(&adder->contexts);
-	interner_release(&adder->texts);
-	ids_release(&adder->context_ids);
-	ids_release(&adder->location_ids);
-	ids_release(&adder->stack_ids);
+	interning_release(&accumulator->interning);
+	interner_release(&accumulator->contexts);
+	interner_release(&accumulator->texts);
+	ids_release(&accumulator->key_ids);
+	ids_release(&accumulator->location_ids);
+	ids_release(&accumulator->stack_ids);
 }

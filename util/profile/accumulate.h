@@ -6,20 +6,21 @@
 
 #include "profile/interning.h"
 
-struct adder {
+struct accumulator {
 	struct interning interning;
 	struct interner contexts, texts;
 	/* The sum's id for each context, location and stack of the profile at hand. */
-	struct ids context_ids, location_ids, stack_ids;
+	struct ids key_ids, location_ids, stack_ids;
 };
 
 /* Each takes the next of its kind, in the sum's terms: its event, or its module. */
-void adder_add_context(struct adder *adder, struct context context);
+void accumulator_add_key(struct accumulator *accumulator, struct sample_key context);
 /* Returns whether the location is new to the sum. */
-bool adder_add_location(struct adder *adder, struct location location);
+bool accumulator_add_location(struct accumulator *accumulator, struct location location);
 /*
  * Once those are in: adds the weights, and stores each in the sum's terms in `added`, if
  * not NULL.
  */
-void adder_add_weights(struct adder *adder, const struct profile *one, struct weight *added);
-void adder_release(struct adder *adder);
+void accumulator_add_entries(struct accumulator *accumulator, const struct profile *one,
+			     struct hist_entry *added);
+void accumulator_release(struct accumulator *accumulator);

@@ -14,7 +14,7 @@
 struct pending_sample {
 	struct location location;
 	uint64_t period;
-	uint32_t context, callers;
+	uint32_t context, callchains;
 	bool was_taken;
 };
 
@@ -27,15 +27,15 @@ struct recent_thread {
 
 struct profile_builder {
 	struct profile *profile;
-	const struct codec *codec;
+	const struct evlist *evlist;
 	unsigned details;
 	struct tasks *tasks;
-	struct gaps gaps;
-	struct last_names last_names;
+	struct lost_stats gaps;
+	struct final_comms final_comms;
 
 	struct interner contexts; /* by their bytes, with the tasks' pointer for a comm */
 	struct interning interning;
-	struct callers *callers; /* NULL unless stacks are kept */
+	struct callchains *callchains; /* NULL unless stacks are kept */
 
 	/* Few threads run at any one time, so most samples need neither look-up. */
 	struct recent_thread recent[RECENT_THREADS];
@@ -46,7 +46,7 @@ struct profile_builder {
 	size_t batch_len;
 };
 
-_Static_assert(sizeof(struct context) ==
+_Static_assert(sizeof(struct sample_key) ==
 		       4 * sizeof(uint32_t) + 3 * sizeof(char *) + sizeof(struct task_names),
 	       "contexts are compared as bytes, so they must have no padding");
 
@@ -58,11 +58,12 @@ static struct profile_builder *new_builder(struct profile *profile,
 
 	builder->profile = profile;
 	builder->interning.profile = profile;
-	builder->codec = &recording->codec;
+	builder->evlist = &recording->evlist;
 	builder->details = details & DETAIL_STACKS ? details | DETAIL_CODE : details;
 	builder->tasks = tasks;
 	if (details & DETAIL_STACKS)
-		builder->callers = callers_new(&builder->interning, builder->tasks, recording);
+		builder->callchains = callchains_new(&builder->interning, builder->tasks,
+						     recording);
 	builder->generation = 1;
 	return builder;
 }
@@ -70,7 +71,7 @@ static struct profile_builder *new_builder(struct profile *profile,
 struct profile_builder *profile_builder_new(struct profile *profile,
 					    const struct recording *recording, unsigned details)
 {
-	return new_builder(profile, recording, details, tasks_new(profile->modules));
+	return new_builder(profile, recording, details, tasks_new(profile->dsos));
 }
 
 struct profile_builder *profile_builder_continue(struct profile_builder *finished,
@@ -88,10 +89,10 @@ void profile_builder_free(struct profile_builder *builder)
 {
 	if (!builder)
 		return;
-	callers_free(builder->callers);
+	callchains_free(builder->callchains);
 	tasks_free(builder->tasks);
-	gaps_release(&builder->gaps);
-	last_names_release(&builder->last_names);
+	lost_stats_release(&builder->gaps);
+	final_comms_release(&builder->final_comms);
 	interner_release(&builder->contexts);
 	interning_release(&builder->interning);
 	ids_release(&builder->latest_weights);
@@ -100,15 +101,15 @@ void profile_builder_free(struct profile_builder *builder)
 
 static void add_new_events(struct profile_builder *builder)
 {
-	while (builder->profile->events.len < builder->codec->events.len)
+	while (builder->profile->events.len < builder->evlist->events.len)
 		vector_push(&builder->profile->events, (struct profile_event){ 0 });
 }
 
-static uint32_t intern_context(struct profile_builder *builder, const struct record *record,
-			       const struct thread *thread)
+static uint32_t intern_key(struct profile_builder *builder, const struct record *record,
+			   const struct thread *thread)
 {
 	struct profile *profile = builder->profile;
-	struct context context = {
+	struct sample_key context = {
 		.event = record->event,
 		.pid = builder->details & DETAIL_THREAD ? record->pid : NO_ID,
 		.tid = builder->details & DETAIL_THREAD ? record->tid : NO_ID,
@@ -138,41 +139,42 @@ static const struct recent_thread *find_thread(struct profile_builder *builder,
 	const struct thread *thread = tasks_thread(builder->tasks, record->pid, record->tid);
 
 	if (builder->details & DETAIL_THREAD)
-		last_names_see(&builder->last_names, builder->tasks, thread, record->time_ns);
+		final_comms_see(&builder->final_comms, builder->tasks, thread, record->time_ns);
 	*recent = (struct recent_thread){ record->pid,
 					  record->tid,
 					  cpu,
 					  record->event,
 					  builder->generation,
 					  thread,
-					  intern_context(builder, record, thread) };
+					  intern_key(builder, record, thread) };
 	return recent;
 }
 
 /* Where a look-up will start. gcc drops the calls to a function that does nothing but prefetch. */
-static const void *first_slot(const struct map *map, uint64_t key)
+static const void *first_slot(const struct hashmap *map, uint64_t key)
 {
 	return map->cap ? &map->slots[hash_u64(key) & (map->cap - 1)] : NULL;
 }
 
 /* Without callers there is one stack for each location, and so it has the same number. */
-static uint32_t find_stack(struct profile_builder *builder, uint32_t callers, uint32_t location)
+static uint32_t find_stack(struct profile_builder *builder, uint32_t callchains, uint32_t location)
 {
 	struct profile *profile = builder->profile;
 
-	if (builder->callers)
-		return intern_stack(&builder->interning, callers, location);
+	if (builder->callchains)
+		return intern_stack(&builder->interning, callchains, location);
 	if (location == profile->stacks.len)
 		vector_push(&profile->stacks, (struct stack){ NO_STACK, location });
 	return location;
 }
 
-static struct weight *find_weight(struct profile_builder *builder, uint32_t context, uint32_t stack)
+static struct hist_entry *find_entry(struct profile_builder *builder, uint32_t context,
+				     uint32_t stack)
 {
 	uint32_t *latest = &builder->latest_weights.at[stack];
 
-	if (*latest == MAP_ABSENT || builder->profile->weights.at[*latest].context != context)
-		*latest = intern_weight(&builder->interning, context, stack);
+	if (*latest == HASHMAP_ABSENT || builder->profile->weights.at[*latest].context != context)
+		*latest = intern_hist_entry(&builder->interning, context, stack);
 	return &builder->profile->weights.at[*latest];
 }
 
@@ -191,20 +193,20 @@ static void add_batch(struct profile_builder *builder)
 
 	for (size_t i = 0; i < count; i++) {
 		ids[i] = intern_location(interning, batch[i].location);
-		if (builder->callers)
-			__builtin_prefetch(
-				first_slot(&interning->stacks, map_key(batch[i].callers, ids[i])));
+		if (builder->callchains)
+			__builtin_prefetch(first_slot(&interning->stacks,
+						      hashmap_key(batch[i].callchains, ids[i])));
 	}
 	for (size_t i = 0; i < count; i++)
-		ids[i] = find_stack(builder, batch[i].callers, ids[i]);
+		ids[i] = find_stack(builder, batch[i].callchains, ids[i]);
 	while (latest_weights->len < profile->stacks.len)
-		vector_push(latest_weights, MAP_ABSENT);
+		vector_push(latest_weights, HASHMAP_ABSENT);
 	for (size_t i = 0; i < count; i++) {
-		if (latest_weights->at[ids[i]] != MAP_ABSENT)
+		if (latest_weights->at[ids[i]] != HASHMAP_ABSENT)
 			__builtin_prefetch(&profile->weights.at[latest_weights->at[ids[i]]]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct weight *weight = find_weight(builder, batch[i].context, ids[i]);
+		struct hist_entry *weight = find_entry(builder, batch[i].context, ids[i]);
 
 		weight->samples += batch[i].was_taken;
 		weight->period = add_saturating(weight->period, batch[i].period);
@@ -225,21 +227,21 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 	event->samples += sample->was_taken;
 	if (!sample->was_taken) {
 		sample->location.file_offset = UNSAMPLED_IP;
-		gaps_apply(&builder->gaps, record);
+		lost_stats_apply(&builder->gaps, record);
 	} else if (builder->details & DETAIL_CODE) {
-		struct location place = tasks_locate(builder->tasks, recent->thread,
-						     record_cpumode(record), record->sample.ip);
+		struct location place = thread_find_map(builder->tasks, recent->thread,
+							record_cpumode(record), record->sample.ip);
 
-		if (!place.module)
+		if (!place.dso)
 			place = location_or_skid(
 				place, record_cpumode(record),
-				builder->codec->events.at[record->event].attr.exclude_kernel);
+				builder->evlist->events.at[record->event].attr.exclude_kernel);
 		sample->location = place;
-		__builtin_prefetch(first_slot(
-			interning_locations(&builder->interning, place.module), place.file_offset));
+		__builtin_prefetch(first_slot(interning_locations(&builder->interning, place.dso),
+					      place.file_offset));
 	}
-	if (builder->callers)
-		sample->callers = callers_intern(builder->callers, recent->thread, record);
+	if (builder->callchains)
+		sample->callchains = callchains_intern(builder->callchains, recent->thread, record);
 	if (builder->batch_len == BATCH_SAMPLES)
 		add_batch(builder);
 }
@@ -256,10 +258,10 @@ void profile_builder_add(struct profile_builder *builder, const struct record *r
 		return;
 	}
 	builder->generation++;
-	last_names_apply(&builder->last_names, builder->tasks, record);
-	if (builder->callers)
-		callers_forget(builder->callers);
-	gaps_apply(&builder->gaps, record);
+	final_comms_apply(&builder->final_comms, builder->tasks, record);
+	if (builder->callchains)
+		callchains_forget(builder->callchains);
+	lost_stats_apply(&builder->gaps, record);
 }
 
 static bool is_software(const struct perf_event_attr *attr, uint64_t config)
@@ -274,7 +276,7 @@ static bool interrupts_late(const struct perf_event_attr *attr)
 	       attr->precise_ip < 2;
 }
 
-static void describe_event(struct profile *profile, const struct stream_event *recorded,
+static void describe_event(struct profile *profile, const struct evsel *recorded,
 			   struct profile_event *event)
 {
 	const struct perf_event_attr *attr = &recorded->attr;
@@ -286,14 +288,14 @@ static void describe_event(struct profile *profile, const struct stream_event *r
 		event_attr_name(attr, &name);
 	event->name = arena_strdup(&profile->arena, strbuf_text(&name));
 	event->requested = arena_strdup(&profile->arena, recorded->requested);
-	event->provenance = recorded->provenance;
+	event->origin = recorded->origin;
 	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
 			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 	event->counts_waits = event->counts_time && str_equal(event->name, WALL_TIME_NAME);
 	if (event->counts_waits)
 		event->tick_ns = attr->freq ? NS_PER_SECOND / MAX(attr->sample_freq, 1) :
 					      attr->sample_period;
-	event->may_skid = event->provenance == PROVENANCE_SAMPLED &&
+	event->may_skid = event->origin == ORIGIN_SAMPLED &&
 			  (event->counts_time || interrupts_late(attr));
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;
 	event->has_stacks = attr_has_stacks(attr);
@@ -311,9 +313,9 @@ void profile_builder_finish(struct profile_builder *builder)
 	add_batch(builder);
 	add_new_events(builder);
 	for (size_t i = 0; i < profile->events.len; i++)
-		describe_event(profile, &builder->codec->events.at[i], &profile->events.at[i]);
-	gaps_settle(&builder->gaps, builder->codec, profile);
-	last_names_settle(&builder->last_names, profile);
-	if (builder->callers)
-		callers_explain(builder->callers, profile);
+		describe_event(profile, &builder->evlist->events.at[i], &profile->events.at[i]);
+	lost_finish(&builder->gaps, builder->evlist, profile);
+	final_comms_finish(&builder->final_comms, profile);
+	if (builder->callchains)
+		callchains_add_notes(builder->callchains, profile);
 }

@@ -7,7 +7,7 @@
 #define NOTABLE_PERCENT 0.1
 
 struct known_frame {
-	struct chain_frame frame;
+	struct callchain_frame frame;
 	uint32_t stack;
 	bool is_generated; /* so its name may have changed since, without a record */
 };
@@ -24,71 +24,72 @@ struct cut_periods {
 	uint64_t by_kind[CUT_KINDS];
 };
 
-struct callers {
+struct callchains {
 	struct interning *interning;
-	struct chain_reader chains;
-	struct chain chain;
+	struct callchain_reader chains;
+	struct callchain_cursor chain;
 	uint64_t generation;
 	struct recent_stack recent[RECENT_THREADS];
 	VECTOR(struct cut_periods) cuts; /* for each event */
 };
 
-struct callers *callers_new(struct interning *interning, struct tasks *tasks,
-			    const struct recording *recording)
+struct callchains *callchains_new(struct interning *interning, struct tasks *tasks,
+				  const struct recording *recording)
 {
-	struct callers *callers = xcalloc(1, sizeof(*callers));
+	struct callchains *callchains = xcalloc(1, sizeof(*callchains));
 
-	callers->interning = interning;
-	callers->chains = (struct chain_reader){ recording, tasks, interning->profile->modules };
-	return callers;
+	callchains->interning = interning;
+	callchains->chains = (struct callchain_reader){ recording, tasks,
+							interning->profile->dsos };
+	return callchains;
 }
 
-void callers_free(struct callers *callers)
+void callchains_free(struct callchains *callchains)
 {
-	if (!callers)
+	if (!callchains)
 		return;
-	chain_reader_release(&callers->chains);
-	chain_release(&callers->chain);
+	callchain_reader_release(&callchains->chains);
+	callchain_cursor_release(&callchains->chain);
 	for (size_t i = 0; i < RECENT_THREADS; i++)
-		vector_release(&callers->recent[i].frames);
-	vector_release(&callers->cuts);
-	free(callers);
+		vector_release(&callchains->recent[i].frames);
+	vector_release(&callchains->cuts);
+	free(callchains);
 }
 
-void callers_forget(struct callers *callers)
+void callchains_forget(struct callchains *callchains)
 {
-	callers->generation++;
+	callchains->generation++;
 }
 
-static uint32_t intern_cut(struct callers *callers, enum stack_cut cut)
+static uint32_t intern_cut(struct callchains *callchains, enum stack_cut cut)
 {
 	if (!cut)
 		return NO_STACK;
-	return intern_stack(callers->interning, NO_STACK,
-			    intern_location(callers->interning, (struct location){ 0, cut }));
+	return intern_stack(callchains->interning, NO_STACK,
+			    intern_location(callchains->interning, (struct location){ 0, cut }));
 }
 
-static struct location locate(struct callers *callers, const struct thread *thread,
-			      const struct chain_frame *frame)
+static struct location locate(struct callchains *callchains, const struct thread *thread,
+			      const struct callchain_frame *frame)
 {
-	return tasks_locate(callers->chains.tasks, thread, frame->cpumode,
-			    frame->ip - frame->is_return);
+	return thread_find_map(callchains->chains.tasks, thread, frame->cpumode,
+			       frame->ip - frame->is_return);
 }
 
 /*
  * Following a register that holds no frame pointer yields return addresses where there is no
  * code. Nothing from the first of those on can be believed.
  */
-static void drop_invented_frames(struct callers *callers, const struct thread *thread,
+static void drop_invented_frames(struct callchains *callchains, const struct thread *thread,
 				 size_t unknown)
 {
-	struct chain *chain = &callers->chain;
+	struct callchain_cursor *chain = &callchains->chain;
 
 	for (size_t i = 1; i < unknown; i++) {
-		const struct chain_frame *frame = &chain->frames.at[i];
+		const struct callchain_frame *frame = &chain->frames.at[i];
 
 		if (frame->is_return && frame->cpumode == PERF_RECORD_MISC_USER &&
-		    !locate(callers, thread, frame).module) {
+		    !locate(callchains, thread, frame).dso) {
 			chain->frames.len = i;
 			chain->cut = STACK_CUT_NO_RULE;
 			return;
@@ -97,7 +98,7 @@ static void drop_invented_frames(struct callers *callers, const struct thread *t
 }
 
 /* How many of the chain's outermost callers the thread's last stack has too. */
-static size_t count_known(const struct recent_stack *recent, const struct chain *chain)
+static size_t count_known(const struct recent_stack *recent, const struct callchain_cursor *chain)
 {
 	size_t known = 0, most = recent->cut == chain->cut ?
 					 MIN(recent->frames.len, chain->frames.len - 1) :
@@ -105,53 +106,53 @@ static size_t count_known(const struct recent_stack *recent, const struct chain 
 
 	while (known < most && !recent->frames.at[known].is_generated &&
 	       memcmp(&recent->frames.at[known].frame, vector_last(&chain->frames) - known,
-		      sizeof(struct chain_frame)) == 0)
+		      sizeof(struct callchain_frame)) == 0)
 		known++;
 	return known;
 }
 
-static void count_cut(struct callers *callers, const struct record *record, enum stack_cut cut)
+static void count_cut(struct callchains *callchains, const struct record *record,
+		      enum stack_cut cut)
 {
-	while (callers->cuts.len <= record->event)
-		vector_push(&callers->cuts, (struct cut_periods){ 0 });
+	while (callchains->cuts.len <= record->event)
+		vector_push(&callchains->cuts, (struct cut_periods){ 0 });
 
-	uint64_t *period = &callers->cuts.at[record->event].by_kind[cut - STACK_CUT_COPY];
+	uint64_t *period = &callchains->cuts.at[record->event].by_kind[cut - STACK_CUT_COPY];
 
 	*period = add_saturating(*period, record->sample.period);
 }
 
-uint32_t callers_intern(struct callers *callers, const struct thread *thread,
-			const struct record *record)
+uint32_t callchains_intern(struct callchains *callchains, const struct thread *thread,
+			   const struct record *record)
 {
-	struct recent_stack *recent = &callers->recent[record->tid % RECENT_THREADS];
-	const struct chain *chain = &callers->chain;
+	struct recent_stack *recent = &callchains->recent[record->tid % RECENT_THREADS];
+	const struct callchain_cursor *chain = &callchains->chain;
 
-	if (recent->tid != record->tid || recent->generation != callers->generation)
+	if (recent->tid != record->tid || recent->generation != callchains->generation)
 		recent->frames.len = 0;
-	chain_reader_read(&callers->chains, thread, record, &callers->chain);
-	drop_invented_frames(callers, thread, chain->frames.len - count_known(recent, chain));
+	callchain_reader_read(&callchains->chains, thread, record, &callchains->chain);
+	drop_invented_frames(callchains, thread, chain->frames.len - count_known(recent, chain));
 	if (chain->cut || chain->has_gap)
-		count_cut(callers, record, chain->cut ? chain->cut : STACK_GAP);
+		count_cut(callchains, record, chain->cut ? chain->cut : STACK_GAP);
 
 	recent->frames.len = count_known(recent, chain);
 	recent->tid = record->tid;
-	recent->generation = callers->generation;
+	recent->generation = callchains->generation;
 	recent->cut = chain->cut;
 
 	uint32_t stack = recent->frames.len ? vector_last(&recent->frames)->stack :
-					      intern_cut(callers, chain->cut);
+					      intern_cut(callchains, chain->cut);
 
 	for (size_t i = chain->frames.len - recent->frames.len; --i > 0;) {
-		const struct chain_frame *frame = &chain->frames.at[i];
-		struct location place = locate(callers, thread, frame);
+		const struct callchain_frame *frame = &chain->frames.at[i];
+		struct location place = locate(callchains, thread, frame);
 
-		stack = intern_stack(callers->interning, stack,
-				     intern_location(callers->interning, place));
+		stack = intern_stack(callchains->interning, stack,
+				     intern_location(callchains->interning, place));
 		vector_push(&recent->frames,
 			    (struct known_frame){
 				    *frame, stack,
-				    module_jit_pid(
-					    modules_get(callers->chains.modules, place.module)) });
+				    dso_jit_pid(dsos_get(callchains->chains.dsos, place.dso)) });
 	}
 	return stack;
 }
@@ -200,14 +201,14 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		note_hint(note, "%s", remedy);
 }
 
-void callers_explain(const struct callers *callers, struct profile *profile)
+void callchains_add_notes(const struct callchains *callchains, struct profile *profile)
 {
-	bool is_pmt = recording_is_by_pmt(callers->chains.recording);
+	bool is_pmt = recording_is_by_pmt(callchains->chains.recording);
 
-	for (size_t i = 0; i < callers->cuts.len; i++) {
+	for (size_t i = 0; i < callchains->cuts.len; i++) {
 		for (size_t kind = 0; kind < CUT_KINDS; kind++) {
 			const struct profile_event *event = &profile->events.at[i];
-			double percent = percent_of(callers->cuts.at[i].by_kind[kind],
+			double percent = percent_of(callchains->cuts.at[i].by_kind[kind],
 						    event->period);
 
 			if (percent >= NOTABLE_PERCENT)

@@ -7,16 +7,16 @@
 #include "data/recording.h"
 #include "profile/interning.h"
 
-struct callers;
+struct callchains;
 
-struct callers *callers_new(struct interning *interning, struct tasks *tasks,
-			    const struct recording *recording);
-void callers_free(struct callers *callers);
+struct callchains *callchains_new(struct interning *interning, struct tasks *tasks,
+				  const struct recording *recording);
+void callchains_free(struct callchains *callchains);
 
 /* The stack of the sample's callers, without its own location, or NO_STACK. */
-uint32_t callers_intern(struct callers *callers, const struct thread *thread,
-			const struct record *record);
+uint32_t callchains_intern(struct callchains *callchains, const struct thread *thread,
+			   const struct record *record);
 /* Call for each record that may change what an address means. */
-void callers_forget(struct callers *callers);
+void callchains_forget(struct callchains *callchains);
 /* Notes the share of each event whose stacks are cut, with the cause and the remedy. */
-void callers_explain(const struct callers *callers, struct profile *profile);
+void callchains_add_notes(const struct callchains *callchains, struct profile *profile);

@@ -22,17 +22,17 @@ static bool is_of_later_instruction(const struct sample *sample)
 	return cursor_u64(&chain) == PERF_CONTEXT_USER && cursor_u64(&chain) != sample->ip;
 }
 
-void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
-		       const struct record *record, struct chain *chain)
+void callchain_reader_read(struct callchain_reader *chains, const struct thread *thread,
+			   const struct record *record, struct callchain_cursor *chain)
 {
 	const struct perf_event_attr *attr =
-		&chains->recording->codec.events.at[record->event].attr;
+		&chains->recording->evlist.events.at[record->event].attr;
 	struct cursor addresses = record->sample.callchain;
 
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER ||
 	    (attr->precise_ip && is_of_later_instruction(&record->sample))) {
 		if (!chains->unwinder)
-			chains->unwinder = unwinder_new(chains->tasks, chains->modules,
+			chains->unwinder = unwinder_new(chains->tasks, chains->dsos,
 							arch_of(chains->recording));
 
 		struct call_chain unwound = unwinder_unwind(chains->unwinder, thread, attr,
@@ -46,10 +46,10 @@ void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
 	}
 	chain->has_link_slot = chains->is_foreign_power &&
 			       !(attr->sample_type & PERF_SAMPLE_STACK_USER);
-	chain_read(chain, record, addresses, attr);
+	callchain_cursor_read(chain, record, addresses, attr);
 }
 
-void chain_reader_release(struct chain_reader *chains)
+void callchain_reader_release(struct callchain_reader *chains)
 {
 	unwinder_free(chains->unwinder);
 }

@@ -8,15 +8,15 @@
 #include "code/task/tasks.h"
 #include "data/recording.h"
 
-struct chain_reader {
+struct callchain_reader {
 	const struct recording *recording;
 	struct tasks *tasks;
-	struct modules *modules;
+	struct dsos *dsos;
 	struct unwinder *unwinder; /* made on first need */
 	const char *arch_name; /* what the next was derived from: a stream may name it late */
 	bool is_foreign_power;
 };
 
-void chain_reader_read(struct chain_reader *chains, const struct thread *thread,
-		       const struct record *record, struct chain *chain);
-void chain_reader_release(struct chain_reader *chains);
+void callchain_reader_read(struct callchain_reader *chains, const struct thread *thread,
+			   const struct record *record, struct callchain_cursor *chain);
+void callchain_reader_release(struct callchain_reader *chains);

@@ -25,10 +25,11 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame
 		if (tree->nodes.at[first].frame == frame)
 			return first;
 
-		uint32_t older = map_get(&tree->children, map_key(parent, frame));
-		if (older != MAP_ABSENT)
+		uint32_t older = hashmap_get(&tree->children, hashmap_key(parent, frame));
+		if (older != HASHMAP_ABSENT)
 			return older;
-		map_put(&tree->children, map_key(parent, tree->nodes.at[first].frame), first);
+		hashmap_put(&tree->children, hashmap_key(parent, tree->nodes.at[first].frame),
+			    first);
 	}
 
 	uint32_t child = add_node(tree, parent, frame, first);
@@ -58,7 +59,7 @@ static uint32_t place_stack(struct call_tree *tree, uint32_t root, uint32_t stac
 	return node;
 }
 
-void call_tree_add(struct call_tree *tree, uint32_t root, const struct weight *weight)
+void call_tree_add(struct call_tree *tree, uint32_t root, const struct hist_entry *weight)
 {
 	uint32_t node = place_stack(tree, root, weight->stack);
 
@@ -67,7 +68,7 @@ void call_tree_add(struct call_tree *tree, uint32_t root, const struct weight *w
 
 static void release_indexes(struct call_tree *tree)
 {
-	map_release(&tree->children);
+	hashmap_release(&tree->children);
 	vector_release(&tree->stacks);
 	ids_release(&tree->path);
 }

@@ -26,5 +26,5 @@ void json_event_marks(struct json *json, const struct profile_event *event)
 	json_string_if_set(json, "meaning", event->meaning);
 	json_string(json, "requested", event->requested);
 	json_flag(json, "simulated", profile_event_is_simulated(event));
-	json_flag_if_set(json, "partial", event->provenance == PROVENANCE_SIMULATED_PART);
+	json_flag_if_set(json, "partial", event->origin == ORIGIN_SIMULATED_PART);
 }

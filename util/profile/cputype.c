@@ -48,7 +48,7 @@ static struct pmu_event_name split_part(const struct recording *recording, size_
 					const char *name, struct arena *arena)
 {
 	struct pmu_event_name split = pmu_event_name_split(name, arena);
-	uint32_t type = extended_type(&recording->codec.events.at[event].attr);
+	uint32_t type = extended_type(&recording->evlist.events.at[event].attr);
 
 	if (split.pmu && (is_core_pmu(recording, split.pmu) || type))
 		return split;
@@ -59,7 +59,7 @@ static struct pmu_event_name split_part(const struct recording *recording, size_
 const char *recording_cputype(const struct recording *recording, uint32_t event, uint32_t cpu,
 			      struct arena *arena)
 {
-	const char *name = recording->codec.events.at[event].name;
+	const char *name = recording->evlist.events.at[event].name;
 
 	vector_for_each(const struct recorded_cputype, cputype, &recording->cputypes) {
 		if (cpuset_has(&cputype->cpus, (int)cpu))
@@ -81,7 +81,7 @@ void profile_set_cputypes(struct profile *profile, const struct recording *recor
 {
 	SCOPED(arena) scratch = { 0 };
 
-	vector_for_each(struct context, context, &profile->contexts)
+	vector_for_each(struct sample_key, context, &profile->contexts)
 		context->cputype = arena_strdup(&profile->arena,
 						recording_cputype(recording, context->event,
 								  context->cpu, &scratch));
@@ -154,13 +154,13 @@ void profile_join_parts(struct profile *profile, const struct recording *recordi
 		events[joined[i]].name = part->name.plain;
 		add_part(&events[joined[i]], &events[i]);
 	}
-	vector_for_each(struct context, context, &profile->contexts)
+	vector_for_each(struct sample_key, context, &profile->contexts)
 		context->event = joined[context->event];
 }
 
 bool profile_has_cputypes(const struct profile *profile)
 {
-	vector_for_each(const struct context, context, &profile->contexts) {
+	vector_for_each(const struct sample_key, context, &profile->contexts) {
 		if (context->cputype)
 			return true;
 	}
@@ -184,8 +184,8 @@ void profile_describe_cputypes(const struct profile *profile, size_t event, stru
 {
 	VECTOR(struct cputype_cost) sums = { 0 };
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
-		const struct context *context = &profile->contexts.at[weight->context];
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
+		const struct sample_key *context = &profile->contexts.at[weight->context];
 		size_t i = 0;
 
 		if (!context->cputype || context->event != event)

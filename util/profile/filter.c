@@ -81,7 +81,7 @@ bool filter_parse_times(struct filter *filter, const char *text, struct error *e
 	return true;
 }
 
-void filter_settle_times(struct filter *filter, uint64_t first_ns, uint64_t last_ns)
+void filter_resolve_percent(struct filter *filter, uint64_t first_ns, uint64_t last_ns)
 {
 	__uint128_t duration_ns = last_ns - first_ns;
 
@@ -109,7 +109,7 @@ void filter_release(struct filter *filter)
 	arena_release(&filter->arena);
 }
 
-bool filter_admits_record(const struct filter *filter, const struct record *record)
+bool filter_matches_record(const struct filter *filter, const struct record *record)
 {
 	if (filter->cpus.len && !cpuset_has(&filter->cpus, (int)record->cpu))
 		return false;
@@ -119,7 +119,7 @@ bool filter_admits_record(const struct filter *filter, const struct record *reco
 	return !filter->times.len;
 }
 
-static bool admits_any(const struct name_list *list, const struct strings *names)
+static bool matches_any(const struct name_list *list, const struct strings *names)
 {
 	for (size_t i = 0; i < names->len; i++)
 		if (name_list_matches(list, names->at[i]))
@@ -127,7 +127,7 @@ static bool admits_any(const struct name_list *list, const struct strings *names
 	return !list->patterns.len;
 }
 
-static bool admits_id(const struct ids *ids, uint32_t id)
+static bool matches_id(const struct ids *ids, uint32_t id)
 {
 	for (size_t i = 0; i < ids->len; i++)
 		if (ids->at[i] == id)
@@ -135,35 +135,34 @@ static bool admits_id(const struct ids *ids, uint32_t id)
 	return !ids->len;
 }
 
-static bool admits_cputype(const struct name_list *list, const char *cputype)
+static bool matches_cputype(const struct name_list *list, const char *cputype)
 {
 	SCOPED(strings) names = { 0 };
 
 	if (list->patterns.len)
 		cputype_add_names(cputype, &names);
-	return admits_any(list, &names);
+	return matches_any(list, &names);
 }
 
-bool filter_admits_context(const struct filter *filter, const struct context *context)
+bool filter_matches_key(const struct filter *filter, const struct sample_key *context)
 {
-	return admits_id(&filter->pids, context->pid) && admits_id(&filter->tids, context->tid) &&
-	       admits_cputype(&filter->cputypes, context->cputype) &&
+	return matches_id(&filter->pids, context->pid) && matches_id(&filter->tids, context->tid) &&
+	       matches_cputype(&filter->cputypes, context->cputype) &&
 	       (!filter->comms.patterns.len || name_list_matches(&filter->comms, context->comm));
 }
 
-size_t filter_match_code(const struct filter *filter, struct module *module, uint64_t file_offset)
+size_t filter_match_code(const struct filter *filter, struct dso *dso, uint64_t file_offset)
 {
 	SCOPED(code_names) names = { 0 };
 
 	if (filter->dsos.patterns.len)
-		code_names_of_module(&names, module, file_offset);
-	if (!admits_any(&filter->dsos, &names.all))
+		code_names_of_dso(&names, dso, file_offset);
+	if (!matches_any(&filter->dsos, &names.all))
 		return NO_MATCH;
 	if (!filter->symbols.patterns.len)
 		return 0;
-	for (size_t depth = 0; code_names_of_function(&names, module, file_offset, depth);
-	     depth++) {
-		if (admits_any(&filter->symbols, &names.all))
+	for (size_t depth = 0; code_names_of_function(&names, dso, file_offset, depth); depth++) {
+		if (matches_any(&filter->symbols, &names.all))
 			return depth;
 		if (filter->ignores_inlined)
 			break;
@@ -181,10 +180,10 @@ unsigned filter_details(const struct filter *filter)
 
 static void settle_totals(const struct filter *filter, struct profile *profile)
 {
-	OWNED_MEMORY struct weight *kept = xcalloc(profile->events.len, sizeof(*kept));
+	OWNED_MEMORY struct hist_entry *kept = xcalloc(profile->events.len, sizeof(*kept));
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
-		struct weight *sum = &kept[profile->contexts.at[weight->context].event];
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
+		struct hist_entry *sum = &kept[profile->contexts.at[weight->context].event];
 
 		sum->samples += weight->samples;
 		sum->period = add_saturating(sum->period, weight->period);
@@ -213,9 +212,8 @@ static bool *admit_stacks(const struct filter *filter, const struct profile *pro
 	for (size_t i = 0; i < profile->locations.len; i++) {
 		const struct location *place = &profile->locations.at[i];
 
-		locations[i] = filter_admits_code(filter,
-						  modules_get(profile->modules, place->module),
-						  place->file_offset);
+		locations[i] = filter_matches_code(filter, dsos_get(profile->dsos, place->dso),
+						   place->file_offset);
 	}
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		const struct stack *stack = &profile->stacks.at[i];
@@ -229,11 +227,11 @@ static bool *admit_stacks(const struct filter *filter, const struct profile *pro
 /* Some of what is unsampled is known only as a sum, and a part of it may be what was asked for. */
 static void note_unowned(const struct filter *filter, struct profile *profile)
 {
-	vector_for_each(const struct weight, weight, &profile->weights) {
-		const struct context *context = &profile->contexts.at[weight->context];
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
+		const struct sample_key *context = &profile->contexts.at[weight->context];
 		const char *unknown = NULL;
 
-		if (weight->samples || filter_admits_context(filter, context))
+		if (weight->samples || filter_matches_key(filter, context))
 			continue;
 		if (filter->tids.len && context->tid == NO_ID)
 			unknown = "thread";
@@ -258,9 +256,9 @@ void filter_apply(const struct filter *filter, struct profile *profile)
 	note_unowned(filter, profile);
 
 	OWNED_MEMORY bool *admitted = admit_stacks(filter, profile);
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		if (admitted[weight->stack] &&
-		    filter_admits_context(filter, &profile->contexts.at[weight->context]))
+		    filter_matches_key(filter, &profile->contexts.at[weight->context]))
 			profile->weights.at[kept++] = *weight;
 	}
 	profile->weights.len = kept;

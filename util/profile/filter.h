@@ -33,23 +33,23 @@ struct filter {
 /* Takes perf's forms: "START,END" in seconds, "10%-20%" and "10%/2", or several of one form. */
 bool filter_parse_times(struct filter *filter, const char *text, struct error *err);
 /* Turns percentages into times, given those of the first and the last sample. */
-void filter_settle_times(struct filter *filter, uint64_t first_ns, uint64_t last_ns);
+void filter_resolve_percent(struct filter *filter, uint64_t first_ns, uint64_t last_ns);
 void filter_release(struct filter *filter);
 
 /* By time and CPU. */
-bool filter_admits_record(const struct filter *filter, const struct record *record);
+bool filter_matches_record(const struct filter *filter, const struct record *record);
 /* By command, process, thread and kind of core. */
-bool filter_admits_context(const struct filter *filter, const struct context *context);
+bool filter_matches_key(const struct filter *filter, const struct sample_key *context);
 /*
  * By module and function. Returns the outermost frame there that matches: 0 for the function
  * that holds the code, 1 for one that is inlined into that, and so on. Or else NO_MATCH.
  */
-size_t filter_match_code(const struct filter *filter, struct module *module, uint64_t file_offset);
+size_t filter_match_code(const struct filter *filter, struct dso *dso, uint64_t file_offset);
 
-static inline bool filter_admits_code(const struct filter *filter, struct module *module,
-				      uint64_t file_offset)
+static inline bool filter_matches_code(const struct filter *filter, struct dso *dso,
+				       uint64_t file_offset)
 {
-	return filter_match_code(filter, module, file_offset) != NO_MATCH;
+	return filter_match_code(filter, dso, file_offset) != NO_MATCH;
 }
 
 static inline bool filter_names_code(const struct filter *filter)

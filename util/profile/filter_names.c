@@ -14,7 +14,7 @@ static void intern_all(struct interner *known, const struct strings *names)
 static void settle(struct name_list *list, const struct interner *known)
 {
 	for (uint32_t id = 0; id < known->items.len; id++)
-		name_list_settle(list, interner_get(known, id));
+		name_list_resolve(list, interner_get(known, id));
 }
 
 static bool matches_any(const struct name_list *list, const struct name_pattern *pattern,
@@ -59,7 +59,7 @@ static void check_comms(struct filter *filter, struct profile *profile)
 {
 	SCOPED(interner) known = { 0 };
 
-	vector_for_each(const struct context, context, &profile->contexts)
+	vector_for_each(const struct sample_key, context, &profile->contexts)
 		intern_string(&known, context->comm);
 	check(&filter->comms, "in a command", &known, &profile->notes);
 }
@@ -69,7 +69,7 @@ static void check_cputypes(struct filter *filter, struct profile *profile)
 	SCOPED(interner) known = { 0 };
 	SCOPED(strings) names = { 0 };
 
-	vector_for_each(const struct context, context, &profile->contexts)
+	vector_for_each(const struct sample_key, context, &profile->contexts)
 		cputype_add_names(context->cputype, &names);
 	intern_all(&known, &names);
 	if (profile_has_cputypes(profile))
@@ -78,14 +78,13 @@ static void check_cputypes(struct filter *filter, struct profile *profile)
 		notes_add(&profile->notes, NO_CPUTYPES);
 }
 
-static void check_modules(struct filter *filter, struct profile *profile)
+static void check_dsos(struct filter *filter, struct profile *profile)
 {
 	SCOPED(interner) known = { 0 };
 	SCOPED(code_names) names = { 0 };
 
 	vector_for_each(const struct location, place, &profile->locations) {
-		code_names_of_module(&names, modules_get(profile->modules, place->module),
-				     place->file_offset);
+		code_names_of_dso(&names, dsos_get(profile->dsos, place->dso), place->file_offset);
 		intern_all(&known, &names.all);
 	}
 	check(&filter->dsos, "in a module", &known, &profile->notes);
@@ -96,11 +95,11 @@ static void collect_functions(const struct profile *profile, bool inlined, struc
 	SCOPED(code_names) names = { 0 };
 
 	vector_for_each(const struct location, place, &profile->locations) {
-		struct module *module = modules_get(profile->modules, place->module);
+		struct dso *dso = dsos_get(profile->dsos, place->dso);
 		size_t depth = 0;
 
 		while ((inlined || !depth) &&
-		       code_names_of_function(&names, module, place->file_offset, depth++))
+		       code_names_of_function(&names, dso, place->file_offset, depth++))
 			intern_all(known, &names.all);
 	}
 }
@@ -127,14 +126,14 @@ static void check_functions(struct filter *filter, struct profile *profile)
 	}
 }
 
-void filter_settle_names(struct filter *filter, struct profile *profile)
+void filter_resolve_names(struct filter *filter, struct profile *profile)
 {
 	if (filter->comms.patterns.len)
 		check_comms(filter, profile);
 	if (filter->cputypes.patterns.len)
 		check_cputypes(filter, profile);
 	if (filter->dsos.patterns.len)
-		check_modules(filter, profile);
+		check_dsos(filter, profile);
 	if (filter->symbols.patterns.len)
 		check_functions(filter, profile);
 }

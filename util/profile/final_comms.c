@@ -1,23 +1,23 @@
 #include "profile/final_comms.h"
 
-static struct last_name *find(const struct last_names *names, uint32_t pid, uint32_t tid)
+static struct last_name *find(const struct final_comms *names, uint32_t pid, uint32_t tid)
 {
-	uint32_t id = map_get(&names->ids, map_key(pid, tid));
+	uint32_t id = hashmap_get(&names->ids, hashmap_key(pid, tid));
 
-	return id == MAP_ABSENT ? NULL : &names->all.at[id];
+	return id == HASHMAP_ABSENT ? NULL : &names->all.at[id];
 }
 
-static void put(struct last_names *names, uint32_t pid, uint32_t tid, struct last_name name)
+static void put(struct final_comms *names, uint32_t pid, uint32_t tid, struct last_name name)
 {
-	uint32_t id = map_intern(&names->ids, map_key(pid, tid), names->all.len);
+	uint32_t id = hashmap_intern(&names->ids, hashmap_key(pid, tid), names->all.len);
 
 	if (id == names->all.len)
 		vector_add(&names->all);
 	names->all.at[id] = name;
 }
 
-void last_names_see(struct last_names *names, const struct tasks *tasks,
-		    const struct thread *thread, uint64_t time_ns)
+void final_comms_see(struct final_comms *names, const struct tasks *tasks,
+		     const struct thread *thread, uint64_t time_ns)
 {
 	const char *process = tasks_process_comm(tasks, thread->pid);
 
@@ -26,7 +26,7 @@ void last_names_see(struct last_names *names, const struct tasks *tasks,
 		put(names, thread->pid, thread->pid, (struct last_name){ process, time_ns });
 }
 
-void last_names_apply(struct last_names *names, struct tasks *tasks, const struct record *record)
+void final_comms_apply(struct final_comms *names, struct tasks *tasks, const struct record *record)
 {
 	struct last_name *name = find(names, record->pid, record->tid);
 
@@ -39,9 +39,9 @@ void last_names_apply(struct last_names *names, struct tasks *tasks, const struc
 					    record->time_ns };
 }
 
-void last_names_settle(const struct last_names *names, struct profile *profile)
+void final_comms_finish(const struct final_comms *names, struct profile *profile)
 {
-	vector_for_each(struct context, context, &profile->contexts) {
+	vector_for_each(struct sample_key, context, &profile->contexts) {
 		const struct last_name *thread = find(names, context->pid, context->tid);
 		const struct last_name *process = find(names, context->pid, context->pid);
 
@@ -55,8 +55,8 @@ void last_names_settle(const struct last_names *names, struct profile *profile)
 	}
 }
 
-void last_names_release(struct last_names *names)
+void final_comms_release(struct final_comms *names)
 {
-	map_release(&names->ids);
+	hashmap_release(&names->ids);
 	vector_release(&names->all);
 }

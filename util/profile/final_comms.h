@@ -6,8 +6,8 @@
 
 #include "profile/profile.h"
 
-struct last_names {
-	struct map ids; /* by pid and tid */
+struct final_comms {
+	struct hashmap ids; /* by pid and tid */
 	VECTOR(struct last_name {
 		const char *comm;
 		uint64_t seen_ns;
@@ -16,10 +16,10 @@ struct last_names {
 };
 
 /* Call for a thread's first sample after any other record. */
-void last_names_see(struct last_names *names, const struct tasks *tasks,
-		    const struct thread *thread, uint64_t time_ns);
+void final_comms_see(struct final_comms *names, const struct tasks *tasks,
+		     const struct thread *thread, uint64_t time_ns);
 /* Call for each record that is no sample, after tasks_apply(). */
-void last_names_apply(struct last_names *names, struct tasks *tasks, const struct record *record);
+void final_comms_apply(struct final_comms *names, struct tasks *tasks, const struct record *record);
 /* Fills in `last` in the contexts that have a thread. */
-void last_names_settle(const struct last_names *names, struct profile *profile);
-void last_names_release(struct last_names *names);
+void final_comms_finish(const struct final_comms *names, struct profile *profile);
+void final_comms_release(struct final_comms *names);

@@ -10,12 +10,12 @@
 
 const char *location_mark(struct location place)
 {
-	if (place.module)
+	if (place.dso)
 		return NULL;
 	return stack_cut_of(place.file_offset) ? CUT_STACK_NAME : mark_name(place.file_offset);
 }
 
-const char *mark_module_name(const char *mark)
+const char *mark_dso_name(const char *mark)
 {
 	return str_equal(mark, SKID_NAME) ? UNKNOWN_NAME : mark;
 }
@@ -23,11 +23,11 @@ const char *mark_module_name(const char *mark)
 /* `text` must stay where it is, which saves hashing a name for each of its locations. */
 static const char *lasting_text(struct frames *frames, const char *text)
 {
-	uint32_t id = map_get(&frames->text_by_address, (uintptr_t)text);
+	uint32_t id = hashmap_get(&frames->text_by_address, (uintptr_t)text);
 
-	if (id == MAP_ABSENT) {
+	if (id == HASHMAP_ABSENT) {
 		id = intern_string(&frames->texts, text);
-		map_put(&frames->text_by_address, (uintptr_t)text, id);
+		hashmap_put(&frames->text_by_address, (uintptr_t)text, id);
 	}
 	return interner_get(&frames->texts, id);
 }
@@ -40,18 +40,18 @@ static const char *scratch_text(struct frames *frames)
 	return interner_get(&frames->texts, id);
 }
 
-static const char *unknown_in(struct frames *frames, const struct module *module)
+static const char *unknown_in(struct frames *frames, const struct dso *dso)
 {
-	if (module_kind(module) == MODULE_UNKNOWN)
+	if (dso_kind(dso) == DSO_UNKNOWN)
 		return lasting_text(frames, UNKNOWN_NAME);
-	strbuf_printf(&frames->scratch, UNKNOWN_IN_FORMAT, module_name(module));
+	strbuf_printf(&frames->scratch, UNKNOWN_IN_FORMAT, dso_name(dso));
 	return scratch_text(frames);
 }
 
 static uint32_t frame_id(struct frames *frames, struct frame frame)
 {
-	uintptr_t key[] = { (uintptr_t)frame.module, (uintptr_t)frame.function,
-			    (uintptr_t)frame.line, frame.inlined };
+	uintptr_t key[] = { (uintptr_t)frame.dso, (uintptr_t)frame.function, (uintptr_t)frame.line,
+			    frame.inlined };
 	uint32_t id = intern_bytes(&frames->keys, key, sizeof(key));
 
 	if (id == frames->all.len)
@@ -69,9 +69,9 @@ static struct frame_run single_run(struct frames *frames, struct frame frame)
 static struct frame_run name_mark(struct frames *frames, const char *mark)
 {
 	const char *name = lasting_text(frames, mark);
-	struct frame frame = { lasting_text(frames, mark_module_name(mark)), name,
+	struct frame frame = { lasting_text(frames, mark_dso_name(mark)), name,
 			       frames->details & FRAME_LINE ? name : NULL,
-			       modules_get(frames->names.profile->modules, 0) };
+			       dsos_get(frames->names.profile->dsos, 0) };
 
 	return single_run(frames, frame);
 }
@@ -115,29 +115,31 @@ static struct frame_run name_code(struct frames *frames, uint32_t location)
 {
 	const struct profile *profile = frames->names.profile;
 	const struct location *place = &profile->locations.at[location];
-	struct module *module = modules_get(profile->modules, place->module);
+	struct dso *dso = dsos_get(profile->dsos, place->dso);
 	unsigned details = frames->details;
-	const char *function = details & FRAME_FUNCTION ? names_function(&frames->names, location) :
-							  NULL;
+	const char *function = details & FRAME_FUNCTION ?
+				       symbolizer_function(&frames->names, location) :
+				       NULL;
 	struct source_frames sources = { 0 };
 
 	if (details & (FRAME_INLINED | FRAME_LINE))
-		sources = module_find_source(module, place->file_offset, details & FRAME_LINE);
+		sources = dso_find_source(dso, place->file_offset, details & FRAME_LINE);
 	/* With no line and nothing inlined, all of a function's locations look alike. */
 	if (!(details & FRAME_LINE) && sources.len <= 1) {
-		uint32_t twin = map_intern(&frames->location_by_function,
-					   (uintptr_t)function ^ hash_u64(place->module), location);
+		uint32_t twin = hashmap_intern(&frames->location_by_function,
+					       (uintptr_t)function ^ hash_u64(place->dso),
+					       location);
 
-		if (twin != location && profile->locations.at[twin].module == place->module)
+		if (twin != location && profile->locations.at[twin].dso == place->dso)
 			return frames->runs.at[twin];
 	}
 
-	struct frame frame = { lasting_text(frames, module_name(module)), .source = module };
+	struct frame frame = { lasting_text(frames, dso_name(dso)), .source = dso };
 
 	if (details & FRAME_FUNCTION) {
 		frame.lacks_function = !function;
 		frame.function = function ? lasting_text(frames, function) :
-					    unknown_in(frames, module);
+					    unknown_in(frames, dso);
 	}
 	if (details & FRAME_INLINED)
 		return inlined_run(frames, frame, sources);
@@ -166,7 +168,7 @@ static void note_missing_lines(struct frames *frames, struct notes *notes)
 	const struct profile *profile = frames->names.profile;
 	OWNED_MEMORY uint64_t *periods = xcalloc(profile->events.len, sizeof(*periods));
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		struct frame_run run = frames_at(frames, profile_leaf(profile, weight));
 		uint64_t *period = &periods[profile->contexts.at[weight->context].event];
 
@@ -184,12 +186,12 @@ static void note_missing_lines(struct frames *frames, struct notes *notes)
 	}
 }
 
-static void note_source_problems(const struct modules *modules, struct notes *notes)
+static void note_source_problems(const struct dsos *dsos, struct notes *notes)
 {
 	size_t count = 0;
 
-	for (uint32_t id = 0; id < modules_count(modules); id++) {
-		const struct note *problem = module_source_problem(modules_get(modules, id));
+	for (uint32_t id = 0; id < dsos_count(dsos); id++) {
+		const struct note *problem = dso_source_problem(dsos_get(dsos, id));
 
 		if (problem && count++ < MOST_SOURCE_NOTES)
 			notes_add_copy(notes, "", problem);
@@ -202,21 +204,21 @@ static void note_source_problems(const struct modules *modules, struct notes *no
 void frames_note_gaps(struct frames *frames, struct notes *notes)
 {
 	if (frames->details & FRAME_FUNCTION)
-		names_note_unnamed(&frames->names, notes);
+		symbolizer_add_notes(&frames->names, notes);
 	if (frames->details & FRAME_LINE)
 		note_missing_lines(frames, notes);
-	note_source_problems(frames->names.profile->modules, notes);
+	note_source_problems(frames->names.profile->dsos, notes);
 }
 
 void frames_release(struct frames *frames)
 {
-	names_release(&frames->names);
+	symbolizer_release(&frames->names);
 	vector_release(&frames->all);
 	vector_release(&frames->runs);
 	interner_release(&frames->texts);
 	interner_release(&frames->keys);
-	map_release(&frames->text_by_address);
-	map_release(&frames->location_by_function);
+	hashmap_release(&frames->text_by_address);
+	hashmap_release(&frames->location_by_function);
 	strbuf_release(&frames->scratch);
 	arena_release(&frames->arena);
 }

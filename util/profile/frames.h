@@ -16,7 +16,7 @@
 /* The name of a location that is a mark and not code, and otherwise NULL. */
 const char *location_mark(struct location place);
 /* The name of a mark's module, which is its own. But skid is real code, of an unknown module. */
-const char *mark_module_name(const char *mark);
+const char *mark_dso_name(const char *mark);
 
 /* What frames tell apart besides modules. Nothing is read for one that is left out. */
 enum frame_detail {
@@ -27,9 +27,9 @@ enum frame_detail {
 
 /* A function or line that is not known reads "[unknown in MODULE]". One not asked for is NULL. */
 struct frame {
-	const char *module, *function;
+	const char *dso, *function;
 	const char *line; /* "file.c:12"; in a caller, that of the call */
-	const struct module *source; /* the first module that it was seen in */
+	const struct dso *source; /* the first module that it was seen in */
 	bool inlined;
 	bool lacks_function, lacks_line;
 };
@@ -41,12 +41,12 @@ struct frame_run {
 };
 
 struct frames {
-	struct names names;
+	struct symbolizer names;
 	unsigned details;
 	VECTOR(struct frame) all; /* by id */
 	VECTOR(struct frame_run) runs; /* by location */
 	struct interner texts, keys;
-	struct map text_by_address, location_by_function;
+	struct hashmap text_by_address, location_by_function;
 	struct strbuf scratch;
 	struct arena arena;
 };

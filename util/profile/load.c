@@ -25,12 +25,12 @@ struct lookahead {
 	size_t handed;
 };
 
-static unsigned parts_to_preload(unsigned details, const struct codec *codec)
+static unsigned parts_to_preload(unsigned details, const struct evlist *evlist)
 {
 	unsigned parts = (details & DETAIL_SOON_FUNCTIONS ? PRELOAD_FUNCTIONS : 0) |
 			 (details & DETAIL_SOON_LINES ? PRELOAD_LINES : 0);
 
-	vector_for_each(const struct stream_event, event, &codec->events) {
+	vector_for_each(const struct evsel, event, &evlist->events) {
 		if (details & DETAIL_SOON_INLINED && attr_has_stacks(&event->attr))
 			parts |= PRELOAD_INLINED;
 	}
@@ -44,7 +44,7 @@ static void look_ahead(struct lookahead *ahead)
 	while (ahead->preloader && ahead->handed < profile->locations.len) {
 		struct location place = profile->locations.at[ahead->handed++];
 
-		preloader_add(ahead->preloader, modules_get(profile->modules, place.module),
+		preloader_add(ahead->preloader, dsos_get(profile->dsos, place.dso),
 			      place.file_offset);
 	}
 }
@@ -56,21 +56,22 @@ static void lookahead_release(struct lookahead *ahead)
 }
 
 static bool read_records(struct data_reader *reader, struct profile *profile,
-			 struct sample_span *span, struct profile_builder *builder,
+			 struct sample_extent *span, struct profile_builder *builder,
 			 const struct filter *filter, const struct load_request *request,
 			 struct error *err)
 {
-	const struct codec *codec = &data_reader_recording(reader)->codec;
-	struct source *source = data_reader_source(reader);
+	const struct evlist *evlist = &data_reader_recording(reader)->evlist;
+	struct record_source *source = data_reader_source(reader);
 	struct load_observer *observer = request->observer;
 	SCOPED(lookahead) ahead = { profile };
-	enum source_result result;
+	enum record_source_result result;
 	struct record record;
 
 	/* A filter may hide a whole module, and a pipe tells late which builds it is of. */
 	if (!filter_details(filter) && !data_reader_is_pipe(reader))
-		ahead.preloader = preloader_new(parts_to_preload(request->details, codec));
-	for (size_t i = 0; (result = source_next(source, &record, err)) == SOURCE_RECORD; i++) {
+		ahead.preloader = preloader_new(parts_to_preload(request->details, evlist));
+	for (size_t i = 0; (result = record_source_next(source, &record, err)) == SOURCE_RECORD;
+	     i++) {
 		if (i % RECORDS_PER_UPDATE == 0) {
 			look_ahead(&ahead);
 			if (request->progress)
@@ -78,11 +79,11 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 							  data_reader_offset(reader));
 		}
 		if (narrows(filter) && record.type == PERF_RECORD_SAMPLE) {
-			sample_span_add(span, &record);
-			if (!filter_admits_record(filter, &record))
+			sample_extent_add(span, &record);
+			if (!filter_matches_record(filter, &record))
 				continue;
 		}
-		modules_restore_jit(profile->modules, &data_reader_recording(reader)->jit);
+		dsos_restore_jit(profile->dsos, &data_reader_recording(reader)->jit);
 		profile_builder_add(builder, &record);
 		if (observer && !observer->see(observer, &record))
 			break;
@@ -103,8 +104,8 @@ static bool is_stream(const char *path)
 /* Turns the filter's percentages of time into times, by reading the file once more. */
 static bool filter_fit_to_file(struct filter *filter, const char *path, struct error *err)
 {
-	SCOPED(sample_span) span = { 0 };
-	enum source_result result;
+	SCOPED(sample_extent) span = { 0 };
+	enum record_source_result result;
 	struct record record;
 
 	if (!filter->in_percent)
@@ -117,32 +118,33 @@ static bool filter_fit_to_file(struct filter *filter, const char *path, struct e
 	OWNED(data_reader) *reader = data_reader_open(path, err);
 	if (!reader)
 		return false;
-	while ((result = source_next(data_reader_source(reader), &record, err)) == SOURCE_RECORD) {
+	while ((result = record_source_next(data_reader_source(reader), &record, err)) ==
+	       SOURCE_RECORD) {
 		if (record.type == PERF_RECORD_SAMPLE)
-			sample_span_add(&span, &record);
+			sample_extent_add(&span, &record);
 	}
-	filter_settle_times(filter, span.first_ns, span.last_ns);
+	filter_resolve_percent(filter, span.first_ns, span.last_ns);
 	return result != SOURCE_FAILED;
 }
 
 /* Unwinding needs this before the records, but a pipe lists its binaries among them. */
-static void identify_binaries(struct modules *modules, const struct recording *recording,
+static void identify_binaries(struct dsos *dsos, const struct recording *recording,
 			      const char *path)
 {
 	struct stat status;
 
 	vector_for_each(const struct recorded_binary, binary, &recording->binaries)
-		modules_expect(modules, binary->path, &binary->build_id, binary->in_kernel);
-	modules_restore(modules, &recording->saved);
-	modules_restore_jit(modules, &recording->jit);
+		dsos_add_build_id(dsos, binary->path, &binary->build_id, binary->in_kernel);
+	dsos_restore(dsos, &recording->saved);
+	dsos_restore_jit(dsos, &recording->jit);
 	if (recording_is_by_pmt(recording))
-		modules_expect_saved(modules);
+		dsos_expect_saved(dsos);
 	if (recording->kernel_release)
-		modules_set_kernel_release(modules, recording->kernel_release);
+		dsos_set_kernel_release(dsos, recording->kernel_release);
 	if ((str_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
 	    S_ISREG(status.st_mode)) {
-		modules_set_recording_time(modules, &status.st_mtim);
-		modules_set_start_time(modules, recording->started_ns);
+		dsos_set_recording_time(dsos, &status.st_mtim);
+		dsos_set_start_time(dsos, recording->started_ns);
 	}
 }
 
@@ -150,14 +152,14 @@ static void mark_input(struct profile *profile, const char *path)
 {
 	const char *copy = arena_strdup(&profile->arena, path);
 
-	vector_for_each(struct context, context, &profile->contexts)
+	vector_for_each(struct sample_key, context, &profile->contexts)
 		context->input = copy;
 }
 
 static void name_raw_events(struct profile *profile, const struct recording *recording)
 {
 	for (size_t i = 0; i < profile->events.len; i++) {
-		const struct perf_event_attr *attr = &recording->codec.events.at[i].attr;
+		const struct perf_event_attr *attr = &recording->evlist.events.at[i].attr;
 		struct profile_event *event = &profile->events.at[i];
 		SCOPED(decoding) decoding = { 0 };
 		uint64_t code;
@@ -186,14 +188,14 @@ static void note_if_user_only(struct profile *profile)
 }
 
 static void note_if_empty(struct profile *profile, const struct filter *filter,
-			  const struct sample_span *span)
+			  const struct sample_extent *span)
 {
 	vector_for_each(const struct profile_event, event, &profile->events) {
 		if (event->samples || event->period || (event->lost && !span->samples))
 			return;
 	}
 	if (span->samples) {
-		sample_span_explain(span, filter, &profile->notes);
+		sample_extent_add_notes(span, filter, &profile->notes);
 		return;
 	}
 	note_hint(
@@ -213,21 +215,21 @@ static struct profile *load(const struct load_request *request, struct error *er
 
 	const struct recording *recording = data_reader_recording(reader);
 	OWNED(profile) *profile = profile_new();
-	SCOPED(sample_span) span = { 0 };
+	SCOPED(sample_extent) span = { 0 };
 
-	modules_set_search(profile->modules, &request->search);
+	dsos_set_search(profile->dsos, &request->search);
 
 	OWNED(profile_builder) *builder =
 		profile_builder_new(profile, recording, request->details | filter_details(filter));
 
-	identify_binaries(profile->modules, recording, path);
+	identify_binaries(profile->dsos, recording, path);
 	if (request->observer) {
 		request->observer->recording = recording;
-		request->observer->modules = profile->modules;
+		request->observer->dsos = profile->dsos;
 	}
 	if (!read_records(reader, profile, &span, builder, filter, request, err))
 		return NULL;
-	identify_binaries(profile->modules, recording, path);
+	identify_binaries(profile->dsos, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
 	profile_builder_finish(builder);
 	name_raw_events(profile, recording);
@@ -243,8 +245,8 @@ static struct profile *load(const struct load_request *request, struct error *er
 		note_if_empty(profile, filter, &span);
 	else if (narrowed)
 		notes_add(&profile->notes, "a simulation has no times or CPUs to choose by");
-	sample_span_note_unsampled(&span, filter, &profile->notes);
-	filter_settle_names(filter, profile);
+	sample_extent_note_unsampled(&span, filter, &profile->notes);
+	filter_resolve_names(filter, profile);
 	if (!request->observer)
 		filter_apply(filter, profile);
 	return take(&profile);

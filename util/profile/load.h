@@ -9,7 +9,7 @@ struct load_observer {
 	bool (*see)(struct load_observer *observer, const struct record *record);
 	/* Set before the first record, and valid while records come. */
 	const struct recording *recording;
-	struct modules *modules;
+	struct dsos *dsos;
 };
 
 /* Hears now and then how far into its file a load has come. */

@@ -9,25 +9,25 @@
 /* A throttle ends at the next tick. A longer one means that the thread left the CPU. */
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 
-struct event_gaps {
+struct event_lost {
 	uint64_t lost_records, lost_samples; /* from LOST and from LOST_SAMPLES */
 	uint64_t throttles, throttled_ns;
 	uint64_t unsampled;
 };
 
-static struct event_gaps *gaps_of(struct gaps *gaps, uint32_t event)
+static struct event_lost *lost_of(struct lost_stats *gaps, uint32_t event)
 {
 	while (gaps->events.len <= event)
-		vector_push(&gaps->events, (struct event_gaps){ 0 });
+		vector_push(&gaps->events, (struct event_lost){ 0 });
 	return &gaps->events.at[event];
 }
 
-static void follow_throttle(struct gaps *gaps, const struct record *record)
+static void follow_throttle(struct lost_stats *gaps, const struct record *record)
 {
-	struct event_gaps *event = gaps_of(gaps, record->event);
+	struct event_lost *event = lost_of(gaps, record->event);
 	uint32_t place = record->cpu != NO_ID ? record->cpu : record->tid;
-	uint32_t counter = map_intern(&gaps->counters, map_key(record->event, place),
-				      gaps->throttled_at_ns.len);
+	uint32_t counter = hashmap_intern(&gaps->counters, hashmap_key(record->event, place),
+					  gaps->throttled_at_ns.len);
 
 	if (counter == gaps->throttled_at_ns.len)
 		vector_push(&gaps->throttled_at_ns, 0);
@@ -42,9 +42,9 @@ static void follow_throttle(struct gaps *gaps, const struct record *record)
 	}
 }
 
-void gaps_apply(struct gaps *gaps, const struct record *record)
+void lost_stats_apply(struct lost_stats *gaps, const struct record *record)
 {
-	struct event_gaps *event = gaps_of(gaps, record->event);
+	struct event_lost *event = lost_of(gaps, record->event);
 
 	if (record_is_unsampled(record))
 		event->unsampled = add_saturating(event->unsampled, record->sample.period);
@@ -61,16 +61,16 @@ void gaps_apply(struct gaps *gaps, const struct record *record)
  * better source, for LOST blames whichever event wrote to the ring next. The kernel writes
  * LOST_SAMPLES too, but only for precise events, whose hardware may drop samples of its own.
  */
-static bool has_closing_totals(struct gaps *gaps, const struct codec *codec)
+static bool has_closing_totals(struct lost_stats *gaps, const struct evlist *evlist)
 {
 	uint64_t announced = 0, closing = 0;
 
-	for (uint32_t i = 0; i < codec->events.len; i++) {
-		const struct perf_event_attr *attr = &codec->events.at[i].attr;
+	for (uint32_t i = 0; i < evlist->events.len; i++) {
+		const struct perf_event_attr *attr = &evlist->events.at[i].attr;
 
-		announced = add_saturating(announced, gaps_of(gaps, i)->lost_records);
+		announced = add_saturating(announced, lost_of(gaps, i)->lost_records);
 		if (!attr->precise_ip || attr->read_format & PERF_FORMAT_LOST)
-			closing = add_saturating(closing, gaps_of(gaps, i)->lost_samples);
+			closing = add_saturating(closing, lost_of(gaps, i)->lost_samples);
 	}
 	return closing >= announced;
 }
@@ -109,7 +109,7 @@ static uint64_t interval_ns(const struct profile_event *event, const struct perf
 }
 
 static void note_throttled(const struct profile_event *event, const struct perf_event_attr *attr,
-			   const struct event_gaps *gaps, struct notes *notes)
+			   const struct event_lost *gaps, struct notes *notes)
 {
 	SCOPED(strbuf) text = { 0 };
 	uint64_t interval = interval_ns(event, attr);
@@ -130,11 +130,11 @@ static void note_throttled(const struct profile_event *event, const struct perf_
 		  attr->freq ? "lower -F" : "higher -c");
 }
 
-static void drop_unsampled(struct profile *profile, uint32_t event, struct event_gaps *gaps)
+static void drop_unsampled(struct profile *profile, uint32_t event, struct event_lost *gaps)
 {
 	size_t kept = 0;
 
-	vector_for_each(const struct weight, weight, &profile->weights)
+	vector_for_each(const struct hist_entry, weight, &profile->weights)
 		if (weight->samples || profile->contexts.at[weight->context].event != event)
 			profile->weights.at[kept++] = *weight;
 	profile->weights.len = kept;
@@ -143,7 +143,7 @@ static void drop_unsampled(struct profile *profile, uint32_t event, struct event
 }
 
 /* About what the lost samples would have weighed. */
-static uint64_t lost_period(const struct profile_event *event, const struct event_gaps *gaps)
+static uint64_t lost_period(const struct profile_event *event, const struct event_lost *gaps)
 {
 	return (event->period - gaps->unsampled) / MAX(event->samples, 1) * event->lost;
 }
@@ -170,13 +170,13 @@ static void note_skid(struct profile *profile, uint32_t index)
 	const struct profile_event *event = &profile->events.at[index];
 	uint64_t period = 0;
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		struct location place = profile->locations.at[profile_leaf(profile, weight)];
-		enum module_kind kind = module_kind(modules_get(profile->modules, place.module));
+		enum dso_kind kind = dso_kind(dsos_get(profile->dsos, place.dso));
 
 		if (profile->contexts.at[weight->context].event == index &&
-		    (kind == MODULE_KERNEL || kind == MODULE_KERNEL_MODULE ||
-		     (!place.module && place.file_offset == SKID_IP)))
+		    (kind == DSO_KERNEL || kind == DSO_KMODULE ||
+		     (!place.dso && place.file_offset == SKID_IP)))
 			period = add_saturating(period, weight->period);
 	}
 	if (percent_of(period, event->period) >= NOTABLE_SKID_PERCENT)
@@ -186,13 +186,13 @@ static void note_skid(struct profile *profile, uint32_t index)
 			  percent_of(period, event->period), event->name);
 }
 
-void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *profile)
+void lost_finish(struct lost_stats *gaps, const struct evlist *evlist, struct profile *profile)
 {
-	bool repeated = has_closing_totals(gaps, codec);
+	bool repeated = has_closing_totals(gaps, evlist);
 
 	for (uint32_t i = 0; i < profile->events.len; i++) {
 		struct profile_event *event = &profile->events.at[i];
-		struct event_gaps *missing = gaps_of(gaps, i);
+		struct event_lost *missing = lost_of(gaps, i);
 
 		if (missing->unsampled &&
 		    percent_of(missing->unsampled, event->period) < UNSAMPLED_NOTABLE_PERCENT)
@@ -200,20 +200,20 @@ void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *p
 		event->lost = add_saturating(missing->lost_samples,
 					     repeated ? 0 : missing->lost_records);
 		if (event->lost)
-			note_lost(event, &codec->events.at[i].attr, missing->unsampled,
+			note_lost(event, &evlist->events.at[i].attr, missing->unsampled,
 				  &profile->notes);
 		if (missing->unsampled && missing->unsampled / 2 > lost_period(event, missing))
-			note_unsampled(event, &codec->events.at[i].attr, &profile->notes);
+			note_unsampled(event, &evlist->events.at[i].attr, &profile->notes);
 		if (missing->throttles && !event->tracking)
-			note_throttled(event, &codec->events.at[i].attr, missing, &profile->notes);
+			note_throttled(event, &evlist->events.at[i].attr, missing, &profile->notes);
 		if (event->user_only)
 			note_skid(profile, i);
 	}
 }
 
-void gaps_release(struct gaps *gaps)
+void lost_stats_release(struct lost_stats *gaps)
 {
 	vector_release(&gaps->events);
 	vector_release(&gaps->throttled_at_ns);
-	map_release(&gaps->counters);
+	hashmap_release(&gaps->counters);
 }

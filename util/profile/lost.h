@@ -4,15 +4,15 @@
 #include "data/evlist.h"
 #include "profile/profile.h"
 
-struct gaps {
-	VECTOR(struct event_gaps) events;
+struct lost_stats {
+	VECTOR(struct event_lost) events;
 	/* When each counter was throttled, or 0 while it runs. */
 	VECTOR(uint64_t) throttled_at_ns;
-	struct map counters;
+	struct hashmap counters;
 };
 
 /* Follows LOST, LOST_SAMPLES, THROTTLE and UNTHROTTLE, and ignores the rest. */
-void gaps_apply(struct gaps *gaps, const struct record *record);
+void lost_stats_apply(struct lost_stats *gaps, const struct record *record);
 /* Sets `lost` in the profile's events, which are the codec's, and adds the notes. */
-void gaps_settle(struct gaps *gaps, const struct codec *codec, struct profile *profile);
-void gaps_release(struct gaps *gaps);
+void lost_finish(struct lost_stats *gaps, const struct evlist *evlist, struct profile *profile);
+void lost_stats_release(struct lost_stats *gaps);

@@ -17,7 +17,7 @@ VECTOR_TYPE(origins, struct origin);
 struct merger {
 	struct profile *merged;
 	unsigned details;
-	struct adder adder;
+	struct accumulator accumulator;
 	struct notes notes;
 	struct origins note_origins, event_origins;
 	struct ids event_ids; /* in the merged profile, for each event of the input at hand */
@@ -25,7 +25,7 @@ struct merger {
 
 static void merger_release(struct merger *merger)
 {
-	adder_release(&merger->adder);
+	accumulator_release(&merger->accumulator);
 	notes_release(&merger->notes);
 	vector_release(&merger->note_origins);
 	vector_release(&merger->event_origins);
@@ -86,7 +86,7 @@ static void merge_events(struct merger *merger, const struct profile *one, uint3
 		sum->user_only &= event->user_only;
 		sum->has_stacks |= event->has_stacks;
 		sum->may_skid |= event->may_skid;
-		sum->provenance = MAX(sum->provenance, event->provenance);
+		sum->origin = MAX(sum->origin, event->origin);
 	}
 }
 
@@ -94,14 +94,14 @@ static void merge_contexts(struct merger *merger, const struct profile *one, uin
 {
 	struct profile *merged = merger->merged;
 
-	vector_for_each(const struct context, original, &one->contexts) {
-		struct context context = *original;
+	vector_for_each(const struct sample_key, original, &one->contexts) {
+		struct sample_key context = *original;
 
 		/* NOLINTNEXTLINE(*NullDereference): every context has an event */
 		context.event = merger->event_ids.at[context.event];
 		context.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path :
 								 NULL;
-		adder_add_context(&merger->adder, context);
+		accumulator_add_key(&merger->accumulator, context);
 	}
 }
 
@@ -109,21 +109,20 @@ static void merge_contexts(struct merger *merger, const struct profile *one, uin
 static void merge_locations(struct merger *merger, const struct profile *one, uint32_t input)
 {
 	struct profile *merged = merger->merged;
-	SCOPED(map) adopted = { 0 };
+	SCOPED(hashmap) adopted = { 0 };
 
 	vector_for_each(const struct location, location, &one->locations) {
-		struct module *own = modules_get(one->modules, location->module);
-		uint32_t module = map_get(&adopted, location->module);
+		struct dso *own = dsos_get(one->dsos, location->dso);
+		uint32_t dso = hashmap_get(&adopted, location->dso);
 
-		if (module == MAP_ABSENT) {
-			module = module_id(modules_adopt(merged->modules, own, input));
-			map_put(&adopted, location->module, module);
+		if (dso == HASHMAP_ABSENT) {
+			dso = dso_id(dsos_import(merged->dsos, own, input));
+			hashmap_put(&adopted, location->dso, dso);
 		}
-		if (adder_add_location(&merger->adder,
-				       (struct location){ module, location->file_offset }) &&
-		    module)
-			module_adopt_name(modules_get(merged->modules, module), own,
-					  location->file_offset);
+		if (accumulator_add_location(&merger->accumulator,
+					     (struct location){ dso, location->file_offset }) &&
+		    dso)
+			dso_import_name(dsos_get(merged->dsos, dso), own, location->file_offset);
 	}
 }
 
@@ -135,8 +134,9 @@ static void keep_weights(struct profile *merged, const struct profile *one, uint
 	if (!merged->parts)
 		return;
 	merged->inputs.at[input].offset = ftello(merged->parts);
-	merged->inputs.at[input].weight_count = count;
-	if (count && fwrite(one->weights.at, sizeof(struct weight), count, merged->parts) != count)
+	merged->inputs.at[input].entry_count = count;
+	if (count &&
+	    fwrite(one->weights.at, sizeof(struct hist_entry), count, merged->parts) != count)
 		fclose(take(&merged->parts));
 }
 
@@ -210,11 +210,12 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 		return profile_load(&each, err);
 
 	OWNED(profile) *merged = profile_new();
-	SCOPED(merger) merger = { merged, request->details, .adder.interning.profile = merged };
+	SCOPED(merger) merger = { merged, request->details,
+				  .accumulator.interning.profile = merged };
 
 	/* Only names are taken from each input. The rest is read once, for all of them. */
 	each.details &= ~(unsigned)(DETAIL_SOON_INLINED | DETAIL_SOON_LINES);
-	modules_set_search(merged->modules, &request->search);
+	dsos_set_search(merged->dsos, &request->search);
 	merged->parts = request->details & DETAIL_RANGE ? open_parts() : NULL;
 	for (uint32_t input = 0; input < paths->len; input++) {
 		each.path = paths->at[input];
@@ -228,7 +229,7 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 		merge_events(&merger, one, input);
 		merge_contexts(&merger, one, input);
 		merge_locations(&merger, one, input);
-		adder_add_weights(&merger.adder, one, one->weights.at);
+		accumulator_add_entries(&merger.accumulator, one, one->weights.at);
 		keep_weights(merged, one, input);
 		merge_notes(&merger, one, input);
 	}
@@ -243,9 +244,9 @@ bool profile_part(const struct profile *merged, uint32_t input, struct profile *
 	*part = *merged;
 	part->inputs.len = 0;
 	memset(&part->weights, 0, sizeof(part->weights));
-	vector_reserve(&part->weights, kept->weight_count);
-	part->weights.len = kept->weight_count;
+	vector_reserve(&part->weights, kept->entry_count);
+	part->weights.len = kept->entry_count;
 	return merged->parts && fseeko(merged->parts, kept->offset, SEEK_SET) == 0 &&
-	       fread(part->weights.at, sizeof(struct weight), kept->weight_count, merged->parts) ==
-		       kept->weight_count;
+	       fread(part->weights.at, sizeof(struct hist_entry), kept->entry_count,
+		     merged->parts) == kept->entry_count;
 }

@@ -172,7 +172,7 @@ static void settle_spelling(struct name_list *list, const char *name)
 	list->patterns.len = kept;
 }
 
-void name_list_settle(struct name_list *list, const char *name)
+void name_list_resolve(struct name_list *list, const char *name)
 {
 	SCOPED(strbuf) spelled = { 0 };
 

@@ -29,7 +29,7 @@ void name_list_add(struct name_list *list, const char *name);
 void name_list_release(struct name_list *list);
 
 /* Where the typed text spells out `name`, its commas and stars are from now on part of the name. */
-void name_list_settle(struct name_list *list, const char *name);
+void name_list_resolve(struct name_list *list, const char *name);
 /* Whether that could change what matches. */
 bool name_list_is_ambiguous(const struct name_list *list);
 

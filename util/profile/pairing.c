@@ -147,7 +147,7 @@ static void measure_samples(const struct profile *profile, size_t index, struct 
 	struct cost sampled = { 0 };
 	double longest = 0;
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		if (!weight->samples || profile->contexts.at[weight->context].event != index)
 			continue;
 		cost_add(&sampled, (struct cost){ weight->samples, weight->period });

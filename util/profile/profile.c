@@ -6,7 +6,7 @@ struct profile *profile_new(void)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
 
-	profile->modules = modules_new();
+	profile->dsos = dsos_new();
 	return profile;
 }
 
@@ -22,7 +22,7 @@ void profile_free(struct profile *profile)
 	vector_release(&profile->inputs);
 	if (profile->parts)
 		fclose(profile->parts);
-	modules_free(profile->modules);
+	dsos_free(profile->dsos);
 	notes_release(&profile->notes);
 	arena_release(&profile->arena);
 	free(profile);
@@ -30,7 +30,7 @@ void profile_free(struct profile *profile)
 
 bool profile_events_match(const struct profile_event *a, const struct profile_event *b)
 {
-	return str_equal(a->name, b->name) && !a->provenance == !b->provenance &&
+	return str_equal(a->name, b->name) && !a->origin == !b->origin &&
 	       a->tracking == b->tracking &&
 	       str_equal(a->meaning ? a->meaning : "", b->meaning ? b->meaning : "");
 }
@@ -42,5 +42,5 @@ void profile_event_label(const struct profile_event *event, struct strbuf *label
 		strbuf_printf(label, " (%s)", event->meaning);
 	if (event->requested)
 		strbuf_printf(label, " (in place of %s)", event->requested);
-	strbuf_add_text(label, provenance_suffix(event->provenance));
+	strbuf_add_text(label, origin_suffix(event->origin));
 }

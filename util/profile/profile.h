@@ -19,7 +19,7 @@ struct profile_event {
 	const char *name;
 	const char *meaning; /* the name of a raw code in its CPU's table, or NULL */
 	const char *requested; /* the event that this one stands in for, or NULL */
-	enum provenance provenance;
+	enum sample_origin origin;
 	bool counts_time; /* its periods are nanoseconds, and not occurrences */
 	bool counts_waits; /* that time is wall time, and not CPU time */
 	bool may_skid; /* a sample may be of an instruction after the one that caused it */
@@ -53,7 +53,7 @@ struct task_names {
 };
 
 /* Who was running. What was not recorded or not kept is NO_ID or NULL. */
-struct context {
+struct sample_key {
 	uint32_t event;
 	uint32_t pid, tid, cpu;
 	const char *comm, *input;
@@ -67,7 +67,7 @@ struct stack {
 	uint32_t location;
 };
 
-struct weight {
+struct hist_entry {
 	uint32_t context, stack;
 	uint64_t samples, period;
 };
@@ -76,7 +76,7 @@ struct weight {
 struct profile_input {
 	const char *path;
 	off_t offset;
-	size_t weight_count;
+	size_t entry_count;
 	struct input_event {
 		uint32_t event; /* of the merged profile */
 		uint64_t samples, period;
@@ -86,13 +86,13 @@ struct profile_input {
 
 struct profile {
 	VECTOR(struct profile_event) events;
-	VECTOR(struct context) contexts;
+	VECTOR(struct sample_key) contexts;
 	VECTOR(struct location) locations;
 	VECTOR(struct stack) stacks;
-	VECTOR(struct weight) weights;
+	VECTOR(struct hist_entry) weights;
 	VECTOR(struct profile_input) inputs; /* empty unless it was merged */
 	FILE *parts;
-	struct modules *modules;
+	struct dsos *dsos;
 	struct notes notes; /* every view repeats them */
 	struct arena arena;
 };
@@ -109,7 +109,7 @@ void profile_event_label(const struct profile_event *event, struct strbuf *label
 
 static inline bool profile_event_is_simulated(const struct profile_event *event)
 {
-	return event->provenance != PROVENANCE_SAMPLED;
+	return event->origin != ORIGIN_SAMPLED;
 }
 
 /* Whether a view should show the event. */
@@ -124,7 +124,7 @@ static inline bool profile_is_simulated(const struct profile *profile)
 }
 
 /* Where the samples of a weight were taken, as an index into the locations. */
-static inline uint32_t profile_leaf(const struct profile *profile, const struct weight *weight)
+static inline uint32_t profile_leaf(const struct profile *profile, const struct hist_entry *weight)
 {
 	return profile->stacks.at[weight->stack].location;
 }
@@ -134,7 +134,7 @@ static inline const char *profile_location_mark(const struct profile *profile, u
 {
 	const struct location *place = &profile->locations.at[location];
 
-	return place->module ? NULL : mark_name(place->file_offset);
+	return place->dso ? NULL : mark_name(place->file_offset);
 }
 
 static inline double percent_of(uint64_t part, uint64_t whole)

@@ -7,7 +7,7 @@
  * in the tree, and those of the code sort frames into classes. A row is a class within a group.
  */
 struct group {
-	const struct context *owner;
+	const struct sample_key *owner;
 	struct ids weights;
 };
 
@@ -25,7 +25,7 @@ struct grouping {
 	VECTOR(bool) admitted_frames;
 };
 
-static struct key_value context_value(enum sort_key key, const struct context *context)
+static struct key_value context_value(enum sort_key key, const struct sample_key *context)
 {
 	switch (key) {
 	case SORT_COMM:
@@ -50,22 +50,22 @@ static const char *code_value(const struct sort_order *order, enum sort_key key,
 			      const struct frame *frame)
 {
 	static const char unknown[] = UNKNOWN_NAME;
-	bool has_module = sort_order_has(order, SORT_DSO);
+	bool has_dso = sort_order_has(order, SORT_DSO);
 
 	switch (key) {
 	case SORT_DSO:
-		return frame->module;
+		return frame->dso;
 	case SORT_SYMBOL:
-		return frame->lacks_function && has_module ? unknown : frame->function;
+		return frame->lacks_function && has_dso ? unknown : frame->function;
 	case SORT_SRCLINE:
-		return frame->lacks_line && has_module ? unknown : frame->line;
+		return frame->lacks_line && has_dso ? unknown : frame->line;
 	default:
 		return NULL;
 	}
 }
 
 /* Merged recordings may know different last names. */
-static bool is_better_owner(const struct context *candidate, const struct context *owner)
+static bool is_better_owner(const struct sample_key *candidate, const struct sample_key *owner)
 {
 	return candidate->last.seen_ns >= owner->last.seen_ns;
 }
@@ -76,9 +76,9 @@ static void group_weights(struct grouping *grouping)
 	const struct sort_order *order = &grouping->query->request.order;
 	SCOPED(interner) texts = { 0 };
 	SCOPED(interner) keys = { 0 };
-	SCOPED(ids) group_of_context = { 0 };
+	SCOPED(ids) group_of_key = { 0 };
 
-	vector_for_each(const struct context, context, &profile->contexts) {
+	vector_for_each(const struct sample_key, context, &profile->contexts) {
 		uint32_t ids[SORT_KEY_COUNT + 1] = { [SORT_KEY_COUNT] = context->event };
 
 		for (size_t i = 0; i < order->len; i++) {
@@ -93,11 +93,11 @@ static void group_weights(struct grouping *grouping)
 		/* NOLINTNEXTLINE(*NullDereference): ids count up from 0 */
 		if (is_better_owner(context, grouping->groups.at[id].owner))
 			grouping->groups.at[id].owner = context;
-		vector_push(&group_of_context, id);
+		vector_push(&group_of_key, id);
 	}
 	for (uint32_t i = 0; i < profile->weights.len; i++) {
 		/* NOLINTNEXTLINE(*NullDereference): every weight has a context */
-		uint32_t id = group_of_context.at[profile->weights.at[i].context];
+		uint32_t id = group_of_key.at[profile->weights.at[i].context];
 
 		vector_push(&grouping->groups.at[id].weights, i);
 	}
@@ -141,15 +141,15 @@ static void admit_frames(struct grouping *grouping)
 {
 	const struct query *query = grouping->query;
 	const struct filter *filter = query->request.filter;
-	bool admits_all = !query_chooses_frames(query);
+	bool matches_all = !query_chooses_frames(query);
 
 	while (grouping->admitted_frames.len < query->frames.all.len)
-		vector_push(&grouping->admitted_frames, admits_all);
-	for (size_t i = 0; !admits_all && i < query->frames.runs.len; i++) {
+		vector_push(&grouping->admitted_frames, matches_all);
+	for (size_t i = 0; !matches_all && i < query->frames.runs.len; i++) {
 		struct frame_run run = query->frames.runs.at[i];
 		struct location place = query->profile->locations.at[i];
-		struct module *module = modules_get(query->profile->modules, place.module);
-		size_t depth = run.len ? filter_match_code(filter, module, place.file_offset) :
+		struct dso *dso = dsos_get(query->profile->dsos, place.dso);
+		size_t depth = run.len ? filter_match_code(filter, dso, place.file_offset) :
 					 NO_MATCH;
 
 		if (depth != NO_MATCH)
@@ -175,7 +175,7 @@ static void classify_frames(struct grouping *grouping)
 	}
 }
 
-static struct query_row new_row(const struct sort_order *order, const struct context *owner,
+static struct query_row new_row(const struct sort_order *order, const struct sample_key *owner,
 				const struct frame *frame)
 {
 	bool is_symbol = sort_order_has(order, SORT_SYMBOL);
@@ -195,7 +195,7 @@ static struct query_row new_row(const struct sort_order *order, const struct con
 static void add_rows(struct grouping *grouping, uint32_t root)
 {
 	struct query *query = grouping->query;
-	const struct context *owner = grouping->groups.at[root].owner;
+	const struct sample_key *owner = grouping->groups.at[root].owner;
 	struct query_rows *rows = &query->events.at[owner->event];
 
 	for (struct call_walk walk = { root, root }; call_tree_step(&query->tree, &walk);) {
@@ -307,7 +307,7 @@ static unsigned frame_details(const struct query *query)
 
 static void note_missing_cpus(struct query *query)
 {
-	vector_for_each(const struct weight, weight, &query->profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &query->profile->weights) {
 		if (query->profile->contexts.at[weight->context].cpu != NO_ID)
 			continue;
 		if (!weight->samples) {
@@ -331,7 +331,7 @@ static void note_hidden_callees(struct query *query)
 	const struct profile *profile = query->profile;
 	OWNED_MEMORY uint64_t *hidden = xcalloc(profile->events.len, sizeof(*hidden));
 
-	vector_for_each(const struct weight, weight, &profile->weights)
+	vector_for_each(const struct hist_entry, weight, &profile->weights)
 		hidden[profile->contexts.at[weight->context].event] += weight->period;
 	for (size_t i = 0; i < query->events.len; i++) {
 		vector_for_each(const struct query_row, row, &query->events.at[i])

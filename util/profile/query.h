@@ -54,7 +54,7 @@ struct query_row {
 	bool unnamed; /* its symbol stands for all the code of a module that has no name */
 	bool inlined; /* its symbol was only ever seen inlined */
 	/* Names a pid or tid: its latest context, of a main thread if there is one. */
-	const struct context *owner;
+	const struct sample_key *owner;
 	uint32_t first_node; /* of the query's tree; see struct row_link */
 };
 

@@ -7,7 +7,7 @@
 /* Only a damaged file has a higher number, and each new one costs time. */
 #define HIGHEST_CPU UINT16_MAX
 
-void sample_span_add(struct sample_span *span, const struct record *sample)
+void sample_extent_add(struct sample_extent *span, const struct record *sample)
 {
 	span->first_ns = span->samples++ ? MIN(span->first_ns, sample->time_ns) : sample->time_ns;
 	span->last_ns = MAX(span->last_ns, sample->time_ns);
@@ -25,7 +25,7 @@ static void add_seconds(struct strbuf *text, uint64_t time_us)
 }
 
 /* The range is rounded outwards, so that it holds every sample if it is typed in. */
-static void add_times(const struct sample_span *span, struct strbuf *text)
+static void add_times(const struct sample_extent *span, struct strbuf *text)
 {
 	if (!span->last_ns) {
 		strbuf_add_text(text, "they were recorded without times");
@@ -38,7 +38,7 @@ static void add_times(const struct sample_span *span, struct strbuf *text)
 	strbuf_add_text(text, " s");
 }
 
-static void add_cpus(const struct sample_span *span, struct strbuf *text)
+static void add_cpus(const struct sample_extent *span, struct strbuf *text)
 {
 	if (!span->cpus.len) {
 		strbuf_add_text(text, "they were recorded without their CPU");
@@ -48,8 +48,8 @@ static void add_cpus(const struct sample_span *span, struct strbuf *text)
 	cpuset_format(&span->cpus, text);
 }
 
-void sample_span_explain(const struct sample_span *span, const struct filter *filter,
-			 struct notes *notes)
+void sample_extent_add_notes(const struct sample_extent *span, const struct filter *filter,
+			     struct notes *notes)
 {
 	bool by_time = filter->times.len, by_cpu = filter->cpus.len;
 	SCOPED(strbuf) text = { 0 };
@@ -72,8 +72,8 @@ void sample_span_explain(const struct sample_span *span, const struct filter *fi
 		note_hint(note, "record again with pmt record, or perf record --sample-cpu");
 }
 
-void sample_span_note_unsampled(const struct sample_span *span, const struct filter *filter,
-				struct notes *notes)
+void sample_extent_note_unsampled(const struct sample_extent *span, const struct filter *filter,
+				  struct notes *notes)
 {
 	if (!span->has_unsampled)
 		return;
@@ -85,7 +85,7 @@ void sample_span_note_unsampled(const struct sample_span *span, const struct fil
 			" counts at the time when it was found, which is at the end of its task or later");
 }
 
-void sample_span_release(struct sample_span *span)
+void sample_extent_release(struct sample_extent *span)
 {
 	cpuset_release(&span->cpus);
 }

@@ -3,17 +3,17 @@
 
 #include "profile/filter.h"
 
-struct sample_span {
+struct sample_extent {
 	uint64_t samples, first_ns, last_ns;
 	struct cpuset cpus;
 	bool has_unsampled;
 };
 
-void sample_span_add(struct sample_span *span, const struct record *sample);
+void sample_extent_add(struct sample_extent *span, const struct record *sample);
 /* Notes where the samples are, for a filter whose times and CPUs have left none. */
-void sample_span_explain(const struct sample_span *span, const struct filter *filter,
-			 struct notes *notes);
+void sample_extent_add_notes(const struct sample_extent *span, const struct filter *filter,
+			     struct notes *notes);
 /* Notes what choosing times and CPUs does to the part that no sample covers. */
-void sample_span_note_unsampled(const struct sample_span *span, const struct filter *filter,
-				struct notes *notes);
-void sample_span_release(struct sample_span *span);
+void sample_extent_note_unsampled(const struct sample_extent *span, const struct filter *filter,
+				  struct notes *notes);
+void sample_extent_release(struct sample_extent *span);

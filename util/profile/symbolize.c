@@ -5,7 +5,7 @@
 #include "code/symbol/shared_code.h"
 
 /* More notes than this would bury the others. */
-#define MOST_MODULE_NOTES 3
+#define MOST_DSO_NOTES 3
 /* 'pmt annotate' lists any number of them. */
 #define MOST_SHARER_BYTES 8192
 
@@ -16,14 +16,14 @@ struct location_name {
 
 /* The share of one event that has no name in one module. */
 struct unnamed {
-	struct module *module;
+	struct dso *dso;
 	const struct profile_event *event;
 	double percent;
 };
 
 VECTOR_TYPE(unnamed_list, struct unnamed);
 
-const char *names_function(struct names *names, uint32_t location)
+const char *symbolizer_function(struct symbolizer *names, uint32_t location)
 {
 	while (names->locations.len <= location)
 		vector_push(&names->locations, (struct location_name){ 0 });
@@ -31,10 +31,10 @@ const char *names_function(struct names *names, uint32_t location)
 	struct location_name *name = &names->locations.at[location];
 	if (!name->looked_up) {
 		const struct location *place = &names->profile->locations.at[location];
-		struct module *module = modules_get(names->profile->modules, place->module);
-		const struct symbol *symbol = module_find_symbol(module, place->file_offset);
+		struct dso *dso = dsos_get(names->profile->dsos, place->dso);
+		const struct symbol *symbol = dso_find_symbol(dso, place->file_offset);
 
-		name->function = symbol ? module_symbol_name(module, symbol) :
+		name->function = symbol ? dso_symbol_name(dso, symbol) :
 					  profile_location_mark(names->profile, location);
 		name->looked_up = true;
 	}
@@ -42,25 +42,25 @@ const char *names_function(struct names *names, uint32_t location)
 }
 
 /* Fills `list` with one element for each pair of event and module that has unnamed samples. */
-static void sum_unnamed(struct names *names, struct unnamed_list *list)
+static void sum_unnamed(struct symbolizer *names, struct unnamed_list *list)
 {
 	const struct profile *profile = names->profile;
-	SCOPED(map) indexes = { 0 };
+	SCOPED(hashmap) indexes = { 0 };
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		uint32_t location = profile_leaf(profile, weight);
-		const char *function = names_function(names, location);
+		const char *function = symbolizer_function(names, location);
 
 		if ((function && !symbol_name_is_placeholder(function)) ||
 		    profile_location_mark(profile, location))
 			continue;
 
 		uint32_t event = profile->contexts.at[weight->context].event;
-		uint32_t module = profile->locations.at[location].module;
-		uint32_t index = map_intern(&indexes, map_key(event, module), list->len);
+		uint32_t dso = profile->locations.at[location].dso;
+		uint32_t index = hashmap_intern(&indexes, hashmap_key(event, dso), list->len);
 
 		if (index == list->len)
-			vector_push(list, (struct unnamed){ modules_get(profile->modules, module),
+			vector_push(list, (struct unnamed){ dsos_get(profile->dsos, dso),
 							    &profile->events.at[event] });
 		list->at[index].percent += percent_of(weight->period,
 						      profile->events.at[event].period);
@@ -75,20 +75,20 @@ static int compare_unnamed(const void *left, const void *right)
 		return COMPARE(b->percent, a->percent);
 	if (a->event != b->event)
 		return COMPARE(a->event, b->event);
-	return COMPARE(module_id(a->module), module_id(b->module));
+	return COMPARE(dso_id(a->dso), dso_id(b->dso));
 }
 
-static void note_module(const struct unnamed *unnamed, struct notes *notes)
+static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 {
-	const struct note *problem = module_problem(unnamed->module);
+	const struct note *problem = dso_problem(unnamed->dso);
 	SCOPED(strbuf) cause = { 0 };
 
 	if (problem)
 		strbuf_add_text(&cause, problem->text);
-	else if (module_kind(unnamed->module) == MODULE_UNKNOWN)
+	else if (dso_kind(unnamed->dso) == DSO_UNKNOWN)
 		strbuf_add_text(&cause, "the recording has no mapping for its addresses");
 	else
-		strbuf_printf(&cause, "no symbol of %s covers it", module_name(unnamed->module));
+		strbuf_printf(&cause, "no symbol of %s covers it", dso_name(unnamed->dso));
 
 	struct note *note = notes_add(notes, "%.1f%% of %s is unnamed because %s", unnamed->percent,
 				      unnamed->event->name, cause.at);
@@ -98,31 +98,31 @@ static void note_module(const struct unnamed *unnamed, struct notes *notes)
 
 /* Sums up the modules that have no note of their own. */
 static void note_rest(const struct profile_event *event, const struct unnamed_list *list,
-		      const struct map *noted, struct notes *notes)
+		      const struct hashmap *noted, struct notes *notes)
 {
-	size_t modules = 0;
+	size_t dsos = 0;
 	double percent = 0;
 
 	vector_for_each(const struct unnamed, unnamed, list) {
 		if (unnamed->event == event &&
-		    map_get(noted, module_id(unnamed->module)) == MAP_ABSENT) {
-			modules++;
+		    hashmap_get(noted, dso_id(unnamed->dso)) == HASHMAP_ABSENT) {
+			dsos++;
 			percent += unnamed->percent;
 		}
 	}
 	if (percent >= NOTABLE_PERCENT)
 		notes_add(notes, "%.1f%% of %s is unnamed in %zu %smodule%s", percent, event->name,
-			  modules, noted->len ? "other " : "", plural(modules));
+			  dsos, noted->len ? "other " : "", plural(dsos));
 }
 
-static void note_unverified(const struct modules *modules, struct notes *notes)
+static void note_unverified(const struct dsos *dsos, struct notes *notes)
 {
 	const char *first = NULL;
 	size_t count = 0;
 
-	for (uint32_t id = 0; id < modules_count(modules); id++) {
-		if (module_is_unverified(modules_get(modules, id)) && count++ == 0)
-			first = module_path(modules_get(modules, id));
+	for (uint32_t id = 0; id < dsos_count(dsos); id++) {
+		if (dso_is_unverified(dsos_get(dsos, id)) && count++ == 0)
+			first = dso_path(dsos_get(dsos, id));
 	}
 	if (count)
 		notes_add(notes,
@@ -131,18 +131,18 @@ static void note_unverified(const struct modules *modules, struct notes *notes)
 			  first, count > 1 ? " and other modules" : "");
 }
 
-static void note_remapped(const struct modules *modules, struct notes *notes)
+static void note_remapped(const struct dsos *dsos, struct notes *notes)
 {
-	for (uint32_t id = 0; id < modules_count(modules); id++) {
-		if (module_is_remapped(modules_get(modules, id)))
+	for (uint32_t id = 0; id < dsos_count(dsos); id++) {
+		if (dso_is_remapped(dsos_get(dsos, id)))
 			notes_add(notes,
 				  "names in '%s' are inferred: it replaced its code with anonymous "
 				  "memory, which is taken to be a copy",
-				  module_path(modules_get(modules, id)));
+				  dso_path(dsos_get(dsos, id)));
 	}
 }
 
-static void note_sharers(const struct shared_code *shared, const struct module *module,
+static void note_sharers(const struct shared_code *shared, const struct dso *dso,
 			 struct notes *notes)
 {
 	SCOPED(strbuf) list = { 0 };
@@ -153,44 +153,44 @@ static void note_sharers(const struct shared_code *shared, const struct module *
 
 	struct note *note = notes_add(notes,
 				      "%zu identical functions of %s were folded into one: %s%s",
-				      shared->names.len, module_name(module), list.at,
+				      shared->names.len, dso_name(dso), list.at,
 				      listed < shared->names.len ? " | ..." : "");
 
 	note_hint(note, "to tell them apart, link without --icf and compile with -fno-ipa-icf");
 }
 
 /* Completes the notable labels that leave names out. */
-static void note_shared_code(struct names *names, struct notes *notes)
+static void note_shared_code(struct symbolizer *names, struct notes *notes)
 {
 	const struct profile *profile = names->profile;
 	VECTOR(double) percents = { 0 };
-	SCOPED(map) indexes = { 0 };
+	SCOPED(hashmap) indexes = { 0 };
 	size_t noted = 0;
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		const struct location *place =
 			&profile->locations.at[profile_leaf(profile, weight)];
-		struct module *module = modules_get(profile->modules, place->module);
+		struct dso *dso = dsos_get(profile->dsos, place->dso);
 
-		if (!module_has_abridged_label(module))
+		if (!dso_has_abridged_label(dso))
 			continue;
 
 		const struct shared_code *shared =
-			module_shared_code(module, module_find_symbol(module, place->file_offset));
+			dso_shared_code(dso, dso_find_symbol(dso, place->file_offset));
 		uint32_t event = profile->contexts.at[weight->context].event;
 
 		if (!shared || !shared->is_abridged)
 			continue;
 
-		uint32_t index = map_intern(&indexes, (uintptr_t)shared, percents.len);
+		uint32_t index = hashmap_intern(&indexes, (uintptr_t)shared, percents.len);
 
 		if (index == percents.len)
 			vector_push(&percents, 0);
 		if (percents.at[index] >= NOTABLE_PERCENT)
 			continue;
 		percents.at[index] += percent_of(weight->period, profile->events.at[event].period);
-		if (percents.at[index] >= NOTABLE_PERCENT && noted++ < MOST_MODULE_NOTES)
-			note_sharers(shared, module, notes);
+		if (percents.at[index] >= NOTABLE_PERCENT && noted++ < MOST_DSO_NOTES)
+			note_sharers(shared, dso, notes);
 	}
 	vector_release(&percents);
 }
@@ -198,16 +198,16 @@ static void note_shared_code(struct names *names, struct notes *notes)
 static bool is_ambiguous(const struct profile *profile, uint32_t location)
 {
 	const struct location *place = &profile->locations.at[location];
-	struct module *module = modules_get(profile->modules, place->module);
+	struct dso *dso = dsos_get(profile->dsos, place->dso);
 
-	return module_jit_pid(module) && jit_is_ambiguous(module, place->file_offset);
+	return dso_jit_pid(dso) && jit_is_ambiguous(dso, place->file_offset);
 }
 
 static void note_ambiguous(const struct profile *profile, struct notes *notes)
 {
 	OWNED_MEMORY double *percents = xcalloc(profile->events.len + 1, sizeof(*percents));
 
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		uint32_t event = profile->contexts.at[weight->context].event;
 
 		if (is_ambiguous(profile, profile_leaf(profile, weight)))
@@ -224,30 +224,30 @@ static void note_ambiguous(const struct profile *profile, struct notes *notes)
 	}
 }
 
-void names_note_unnamed(struct names *names, struct notes *notes)
+void symbolizer_add_notes(struct symbolizer *names, struct notes *notes)
 {
 	struct unnamed_list list = { 0 };
-	SCOPED(map) noted = { 0 };
+	SCOPED(hashmap) noted = { 0 };
 
 	sum_unnamed(names, &list);
 	vector_sort(&list, compare_unnamed);
 	vector_for_each(const struct unnamed, unnamed, &list) {
-		if (unnamed->percent < NOTABLE_PERCENT || noted.len == MOST_MODULE_NOTES)
+		if (unnamed->percent < NOTABLE_PERCENT || noted.len == MOST_DSO_NOTES)
 			break;
-		if (map_get(&noted, module_id(unnamed->module)) == MAP_ABSENT)
-			note_module(unnamed, notes);
-		map_put(&noted, module_id(unnamed->module), 0);
+		if (hashmap_get(&noted, dso_id(unnamed->dso)) == HASHMAP_ABSENT)
+			note_dso(unnamed, notes);
+		hashmap_put(&noted, dso_id(unnamed->dso), 0);
 	}
 	vector_for_each(const struct profile_event, event, &names->profile->events)
 		note_rest(event, &list, &noted, notes);
 	note_shared_code(names, notes);
 	note_ambiguous(names->profile, notes);
-	note_unverified(names->profile->modules, notes);
-	note_remapped(names->profile->modules, notes);
+	note_unverified(names->profile->dsos, notes);
+	note_remapped(names->profile->dsos, notes);
 	vector_release(&list);
 }
 
-void names_release(struct names *names)
+void symbolizer_release(struct symbolizer *names)
 {
 	vector_release(&names->locations);
 }

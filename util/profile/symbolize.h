@@ -9,13 +9,13 @@
 /* Less than this is not worth a note. */
 #define NOTABLE_PERCENT 1.0
 
-struct names {
+struct symbolizer {
 	const struct profile *profile;
 	VECTOR(struct location_name) locations;
 };
 
 /* Returns NULL for code that has no name. */
-const char *names_function(struct names *names, uint32_t location);
+const char *symbolizer_function(struct symbolizer *names, uint32_t location);
 /* Says how much of each event has no name and why, where that matters, and which are in doubt. */
-void names_note_unnamed(struct names *names, struct notes *notes);
-void names_release(struct names *names);
+void symbolizer_add_notes(struct symbolizer *names, struct notes *notes);
+void symbolizer_release(struct symbolizer *names);

@@ -8,32 +8,31 @@
 #include "code/symbol/dso_private.h"
 
 static const char *const why_no_file[] = {
-	[MODULE_UNKNOWN] = "no mapping covers those addresses",
-	[MODULE_ANONYMOUS] = "it was made at run time, as by a JIT compiler, and is in no file",
-	[MODULE_VDSO] = "the vdso is made by the kernel, and is in no file",
-	[MODULE_KERNEL] = "the kernel patches its code as it runs, and that is not recorded",
-	[MODULE_KERNEL_MODULE] = "the kernel patches its code as it runs, and that is not recorded",
+	[DSO_UNKNOWN] = "no mapping covers those addresses",
+	[DSO_ANONYMOUS] = "it was made at run time, as by a JIT compiler, and is in no file",
+	[DSO_VDSO] = "the vdso is made by the kernel, and is in no file",
+	[DSO_KERNEL] = "the kernel patches its code as it runs, and that is not recorded",
+	[DSO_KMODULE] = "the kernel patches its code as it runs, and that is not recorded",
 };
 
-static bool explain_absent_file(const struct module *module, struct error *err)
+static bool explain_absent_file(const struct dso *dso, struct error *err)
 {
-	const struct note *problem = module_problem(module);
-	const struct note *failure = module_fetch_failure(module);
+	const struct note *problem = dso_problem(dso);
+	const struct note *failure = dso_fetch_failure(dso);
 	struct stat status;
 
 	if (failure) {
-		error_set(err, 0, "cannot fetch the recorded '%s': %s", module->path,
-			  failure->text);
+		error_set(err, 0, "cannot fetch the recorded '%s': %s", dso->path, failure->text);
 		return error_hint(err, "%s", failure->hint);
 	}
 	/* With saved names, the module has not looked for its file. */
-	if (problem && !module_saved(module)) {
+	if (problem && !dso_saved(dso)) {
 		error_set(err, 0, "%s", problem->text);
 		return problem->hint && error_hint(err, "%s", problem->hint);
 	}
 
-	OWNED_MEMORY char *path = xasprintf("%s%s", symbol_search_root(&module->set->search),
-					    module->path);
+	OWNED_MEMORY char *path = xasprintf("%s%s", symbol_search_root(&dso->set->search),
+					    dso->path);
 
 	if (stat(path, &status) != 0 && errno != EACCES)
 		error_set(err, 0, "'%s' is gone", path);
@@ -67,9 +66,9 @@ static bool run_objdump(const struct disassembler *disassembler, const char *pat
 	const char *argv[] = { program, "-d", "-z",    "-C",	     "--no-show-raw-insn",
 			       start,	stop, operand, style_option, disassembler->style,
 			       NULL };
-	SCOPED(program_result) result = { 0 };
+	SCOPED(command_result) result = { 0 };
 
-	if (!program_run(argv, &result, err)) {
+	if (!run_command(argv, &result, err)) {
 		if (err->cause == ENOENT)
 			error_set(err, 0, "'%s' is not installed", program);
 		return error_hint(err, "install binutils, or name a disassembler with --objdump");
@@ -111,7 +110,7 @@ static bool parse_instruction(char *line, uint64_t *address, char **text)
  * objdump labels an address by the nearest symbol, which in stripped code belongs to something
  * else: "call 4e690 <free@plt+0x4b000>". A jump within the function needs no label at all.
  */
-static const char *relabel(struct disassembly *disassembly, struct module *module,
+static const char *relabel(struct disassembly *disassembly, struct dso *dso,
 			   const struct symbol *symbol, char *text)
 {
 	char *label = strstr(text, " <"), *digits = label;
@@ -125,17 +124,17 @@ static const char *relabel(struct disassembly *disassembly, struct module *modul
 		return text;
 
 	uint64_t offset = address - disassembly->address_bias;
-	const struct symbol *target = module_find_symbol(module, offset);
+	const struct symbol *target = dso_find_symbol(dso, offset);
 
 	if (target && target->file_offset == offset)
 		return arena_printf(&disassembly->arena, "%.*s <%s>", (int)(label - text), text,
-				    module_symbol_name(module, target));
+				    dso_symbol_name(dso, target));
 	if (target == symbol || strchr(label, '@') || str_after(label, " <."))
 		*label = '\0';
 	return text;
 }
 
-static void parse_listing(struct disassembly *disassembly, struct module *module,
+static void parse_listing(struct disassembly *disassembly, struct dso *dso,
 			  const struct symbol *symbol)
 {
 	uint64_t next = symbol->file_offset, address;
@@ -151,24 +150,24 @@ static void parse_listing(struct disassembly *disassembly, struct module *module
 			continue;
 		vector_push(&disassembly->instructions,
 			    (struct instruction){ offset,
-						  relabel(disassembly, module, symbol, text) });
+						  relabel(disassembly, dso, symbol, text) });
 		next = offset + 1;
 	}
 }
 
-bool module_disassemble(struct module *module, const struct symbol *symbol,
-			const struct disassembler *disassembler, struct disassembly *disassembly,
-			struct error *err)
+bool dso_disassemble(struct dso *dso, const struct symbol *symbol,
+		     const struct disassembler *disassembler, struct disassembly *disassembly,
+		     struct error *err)
 {
-	disassembly->file_time = module->set->recording_time;
-	if (module->kind != MODULE_FILE)
-		return error_set(err, 0, "%s", why_no_file[module->kind]);
+	disassembly->file_time = dso->set->recording_time;
+	if (dso->kind != DSO_ELF)
+		return error_set(err, 0, "%s", why_no_file[dso->kind]);
 
-	OWNED(elf_file) *file = module_open_code(module);
+	OWNED(elf_file) *file = dso_open_code(dso);
 	struct stat status;
 
 	if (!file || !file->path)
-		return explain_absent_file(module, err);
+		return explain_absent_file(dso, err);
 	if (!symbol || !find_bias(file, symbol->file_offset, &disassembly->address_bias))
 		return error_set(err, 0, "no symbol or unwind entry tells where its functions are");
 	disassembly->has_file = true;
@@ -178,7 +177,7 @@ bool module_disassemble(struct module *module, const struct symbol *symbol,
 		return false;
 	if (stat(file->path, &status) != 0 || !elf_file_is_as(file, &status))
 		return error_set(err, 0, "'%s' changed while it was read", file->path);
-	parse_listing(disassembly, module, symbol);
+	parse_listing(disassembly, dso, symbol);
 	return disassembly->instructions.len ||
 	       error_set(err, 0, "the disassembler found no code there in '%s'", file->path);
 }

@@ -25,7 +25,7 @@ struct disassembly {
 };
 
 /* `symbol` is NULL for code that has no name, and then the error says why it has none. */
-bool module_disassemble(struct module *module, const struct symbol *symbol,
-			const struct disassembler *disassembler, struct disassembly *disassembly,
-			struct error *err);
+bool dso_disassemble(struct dso *dso, const struct symbol *symbol,
+		     const struct disassembler *disassembler, struct disassembly *disassembly,
+		     struct error *err);
 void disassembly_release(struct disassembly *disassembly);

@@ -26,40 +26,39 @@ static int by_heat(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-static const char *name_of(struct module *module, const struct symbol *symbol, struct arena *arena)
+static const char *name_of(struct dso *dso, const struct symbol *symbol, struct arena *arena)
 {
 	if (symbol)
-		return module_symbol_name(module, symbol);
-	if (module_kind(module) == MODULE_UNKNOWN)
+		return dso_symbol_name(dso, symbol);
+	if (dso_kind(dso) == DSO_UNKNOWN)
 		return UNKNOWN_NAME;
-	return arena_printf(arena, UNKNOWN_IN_FORMAT, module_name(module));
+	return arena_printf(arena, UNKNOWN_IN_FORMAT, dso_name(dso));
 }
 
 void hot_functions_collect(struct hot_functions *functions, const struct profile *profile,
-			   size_t event, const char *only_module)
+			   size_t event, const char *only_dso)
 {
-	SCOPED(map) ids = { 0 };
+	SCOPED(hashmap) ids = { 0 };
 
 	functions->event = &profile->events.at[event];
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		const struct location *place =
 			&profile->locations.at[profile_leaf(profile, weight)];
-		struct module *module = modules_get(profile->modules, place->module);
+		struct dso *dso = dsos_get(profile->dsos, place->dso);
 
 		if (profile->contexts.at[weight->context].event != event ||
 		    profile_location_mark(profile, profile_leaf(profile, weight)) ||
-		    (only_module && !str_equal(module_name(module), only_module)))
+		    (only_dso && !str_equal(dso_name(dso), only_dso)))
 			continue;
 
-		const struct symbol *symbol = module_find_symbol(module, place->file_offset);
-		uint32_t id = map_intern(&ids, symbol ? (uintptr_t)symbol : (uintptr_t)module,
-					 (uint32_t)functions->all.len);
+		const struct symbol *symbol = dso_find_symbol(dso, place->file_offset);
+		uint32_t id = hashmap_intern(&ids, symbol ? (uintptr_t)symbol : (uintptr_t)dso,
+					     (uint32_t)functions->all.len);
 
 		if (id == functions->all.len)
 			vector_push(&functions->all,
 				    (struct hot_function){
-					    module, symbol,
-					    name_of(module, symbol, &functions->arena) });
+					    dso, symbol, name_of(dso, symbol, &functions->arena) });
 
 		struct hot_function *function = &functions->all.at[id];
 		struct hot_spot spot = { place->file_offset, { weight->samples, weight->period } };
@@ -91,7 +90,7 @@ static bool is_part(const char *name, const char *typed)
 
 static bool has_name(struct hot_function *function, name_test *test, const char *typed)
 {
-	const struct shared_code *shared = module_shared_code(function->module, function->symbol);
+	const struct shared_code *shared = dso_shared_code(function->dso, function->symbol);
 
 	for (size_t i = 0; shared && i < shared->names.len; i++) {
 		if (test(shared->names.at[i], typed) ||
@@ -105,8 +104,8 @@ static bool has_name(struct hot_function *function, name_test *test, const char 
 static bool has_inlined(struct hot_function *function, name_test *test, const char *typed)
 {
 	vector_for_each(const struct hot_spot, spot, &function->spots) {
-		struct source_frames frames = module_find_source(function->module,
-								 spot->file_offset, false);
+		struct source_frames frames = dso_find_source(function->dso, spot->file_offset,
+							      false);
 
 		for (size_t i = 0; i < frames.len; i++) {
 			if (frames.at[i].function && test(frames.at[i].function, typed)) {
@@ -196,13 +195,13 @@ bool hot_functions_choose(struct hot_functions *functions, const char *name, str
 	       explain_no_match(functions, name, err);
 }
 
-void hot_functions_prefer_modules(struct hot_functions *functions, const struct name_list *modules)
+void hot_functions_prefer_dsos(struct hot_functions *functions, const struct name_list *dsos)
 {
 	size_t kept = 0;
 
 	vector_for_each(struct hot_function, function, &functions->all) {
-		if (name_list_matches(modules, module_name(function->module)) ||
-		    name_list_matches(modules, module_path(function->module)))
+		if (name_list_matches(dsos, dso_name(function->dso)) ||
+		    name_list_matches(dsos, dso_path(function->dso)))
 			move_forward(functions, function, kept++);
 	}
 	if (kept)

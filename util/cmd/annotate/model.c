@@ -60,16 +60,17 @@ static bool is_later(struct timespec a, struct timespec b)
 
 /* `ids` numbers the annotation's lines by file and line. */
 static uint32_t find_line(struct annotations *annotations, struct annotation *annotation,
-			  struct map *ids, uint64_t file_offset)
+			  struct hashmap *ids, uint64_t file_offset)
 {
 	struct source_frame frame =
-		module_find_source(annotation->function->module, file_offset, true).at[0];
+		dso_find_source(annotation->function->dso, file_offset, true).at[0];
 
 	if (!frame.path || !frame.line)
 		return NO_LINE;
 
 	uint32_t file = intern_string(&annotations->source_paths, frame.path);
-	uint32_t id = map_intern(ids, map_key(file, frame.line), (uint32_t)annotation->lines.len);
+	uint32_t id = hashmap_intern(ids, hashmap_key(file, frame.line),
+				     (uint32_t)annotation->lines.len);
 
 	if (file == annotations->sources.len)
 		read_source(vector_add(&annotations->sources), frame.path);
@@ -106,7 +107,7 @@ static void add_instructions(struct annotation *annotation)
 
 static void add_lines(struct annotations *annotations, struct annotation *annotation)
 {
-	SCOPED(map) ids = { 0 };
+	SCOPED(hashmap) ids = { 0 };
 
 	vector_for_each(struct annotated_instruction, each, &annotation->instructions) {
 		each->line = find_line(annotations, annotation, &ids, each->file_offset);
@@ -115,21 +116,21 @@ static void add_lines(struct annotations *annotations, struct annotation *annota
 	}
 }
 
-static void note_missing_lines(const struct module *module, struct notes *notes)
+static void note_missing_lines(const struct dso *dso, struct notes *notes)
 {
-	const struct note *problem = module_source_problem(module);
+	const struct note *problem = dso_source_problem(dso);
 
 	if (problem)
 		notes_add_copy(notes, "", problem);
 	else
-		note_hint(notes_add(notes, "code in %s has no source lines", module_name(module)),
+		note_hint(notes_add(notes, "code in %s has no source lines", dso_name(dso)),
 			  "compile with -g, or install the debug package of the code");
 }
 
 static void note_shared_code(const struct annotation *annotation, struct notes *notes)
 {
 	const struct hot_function *function = annotation->function;
-	const struct shared_code *shared = module_shared_code(function->module, function->symbol);
+	const struct shared_code *shared = dso_shared_code(function->dso, function->symbol);
 	SCOPED(strbuf) list = { 0 };
 
 	if (!shared)
@@ -148,16 +149,16 @@ static void annotate(struct annotations *annotations, const struct hot_function 
 	struct error err;
 
 	annotation->function = function;
-	if (!module_disassemble(function->module, function->symbol, disassembler,
-				&annotation->disassembly, &err)) {
-		error_prefix(&err, "no listing for %s", module_name(function->module));
+	if (!dso_disassemble(function->dso, function->symbol, disassembler,
+			     &annotation->disassembly, &err)) {
+		error_prefix(&err, "no listing for %s", dso_name(function->dso));
 		notes_add_error(notes, &err);
 	}
 	add_instructions(annotation);
 	add_lines(annotations, annotation);
 	note_shared_code(annotation, notes);
 	if (annotation->disassembly.has_file && !annotation->lines.len)
-		note_missing_lines(function->module, notes);
+		note_missing_lines(function->dso, notes);
 }
 
 static void note_sources(const struct annotations *annotations, struct notes *notes)

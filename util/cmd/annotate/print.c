@@ -233,7 +233,7 @@ static char *heading(const struct hot_function *function, const struct profile_e
 							     function->cost.samples;
 	SCOPED(strbuf) text = { 0 };
 
-	strbuf_printf(&text, "%s in %s", function->name, module_name(function->module));
+	strbuf_printf(&text, "%s in %s", function->name, dso_name(function->dso));
 	if (function->inlined)
 		strbuf_printf(&text, ", where %s is inlined", function->inlined);
 	strbuf_printf(&text, ": %.2f%% of ", profile_share(event, function->cost.period));
@@ -298,7 +298,7 @@ void annotate_write_text(const struct annotations *annotations, const struct ann
 	}
 }
 
-bool annotate_function(const struct profile *profile, size_t event, const char *module,
+bool annotate_function(const struct profile *profile, size_t event, const char *dso,
 		       const char *function, struct table *table, struct notes *notes,
 		       struct error *err)
 {
@@ -308,7 +308,7 @@ bool annotate_function(const struct profile *profile, size_t event, const char *
 
 	if (!check_is_code(function, err))
 		return false;
-	hot_functions_collect(&functions, profile, event, module);
+	hot_functions_collect(&functions, profile, event, dso);
 	if (!hot_functions_keep_named(&functions, function))
 		return error_set(err, 0, "'%s' has no samples of its own", function);
 	annotations_build(&annotations, &functions, &(struct disassembler){ 0 }, notes);
@@ -386,7 +386,7 @@ void annotate_write_json(const struct annotations *annotations, const struct not
 
 		json_begin_object(&json, NULL);
 		json_string(&json, "symbol", function->name);
-		json_string(&json, "dso", module_name(function->module));
+		json_string(&json, "dso", dso_name(function->dso));
 		json_string_if_set(&json, "inlined", function->inlined);
 		write_json_cost(&json, function->cost, event->period);
 		write_json_lines(&json, annotation);

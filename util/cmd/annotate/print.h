@@ -23,6 +23,6 @@ void annotate_write_json(const struct annotations *annotations, const struct not
  * a line of heading. Column 1 is an instruction's share, and is empty if it has none. The notes
  * are those of the listing alone. Fails if the function has no samples of its own.
  */
-bool annotate_function(const struct profile *profile, size_t event, const char *module,
+bool annotate_function(const struct profile *profile, size_t event, const char *dso,
 		       const char *function, struct table *table, struct notes *notes,
 		       struct error *err);

@@ -24,24 +24,24 @@ static bool apply_filters(const struct event_options *options, size_t mark,
 }
 
 bool event_options_resolve(const struct event_options *options, const char *defaults,
-			   struct machine *machine, struct event_list *events, struct error *err)
+			   struct host *host, struct event_list *events, struct error *err)
 {
-	if (options->model && !machine_set_model(machine, options->model, &events->notes, err))
+	if (options->model && !host_set_model(host, options->model, &events->notes, err))
 		return false;
 	if (options->filters.len && options->filters.at[0].mark == 0) {
 		error_set(err, 0, "--filter must follow the -e that it applies to");
 		return error_hint(err, "as in: -e syscalls:sys_enter_write --filter 'fd == 1'");
 	}
 	if (!options->lists.len)
-		return !defaults || event_list_parse(events, machine, defaults, err);
+		return !defaults || event_list_parse(events, host, defaults, err);
 	for (size_t i = 0; i < options->lists.len; i++) {
 		size_t first = events->events.len;
 
-		if (!event_list_parse(events, machine, options->lists.at[i], err) ||
+		if (!event_list_parse(events, host, options->lists.at[i], err) ||
 		    !apply_filters(options, i + 1, events, first, err))
 			return false;
 	}
 	if (!events->sampling && !events->simulated)
-		event_list_lead_with_slots(events, 0, machine);
+		event_list_lead_with_slots(events, 0, host);
 	return true;
 }

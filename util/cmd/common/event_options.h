@@ -17,4 +17,4 @@ extern const struct option_spec event_option_specs[];
 
 /* Applies --model to the machine, then parses each -e, or else any `defaults`, into `events`. */
 bool event_options_resolve(const struct event_options *options, const char *defaults,
-			   struct machine *machine, struct event_list *events, struct error *err);
+			   struct host *host, struct event_list *events, struct error *err);

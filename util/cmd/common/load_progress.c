@@ -8,7 +8,7 @@
 
 static void update(struct load_progress *hook, uint64_t offset)
 {
-	struct reading_line *reading = (struct reading_line *)hook;
+	struct load_progress_line *reading = (struct load_progress_line *)hook;
 
 	/* An offset that falls is in the next file. */
 	reading->done += offset - (offset >= reading->last_offset ? reading->last_offset : 0);
@@ -16,9 +16,9 @@ static void update(struct load_progress *hook, uint64_t offset)
 	progress_update(&reading->line, reading->done, reading->total);
 }
 
-void reading_line_init(struct reading_line *reading, const struct strings *paths)
+void load_progress_line_init(struct load_progress_line *reading, const struct strings *paths)
 {
-	*reading = (struct reading_line){ .hook = { update } };
+	*reading = (struct load_progress_line){ .hook = { update } };
 	progress_init(&reading->line, "reading", DELAY_NS);
 	for (size_t i = 0; i < paths->len && reading->line.out.width; i++) {
 		struct stat status;
@@ -28,7 +28,7 @@ void reading_line_init(struct reading_line *reading, const struct strings *paths
 	}
 }
 
-void reading_line_release(struct reading_line *reading)
+void load_progress_line_release(struct load_progress_line *reading)
 {
 	progress_release(&reading->line);
 }

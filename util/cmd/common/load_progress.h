@@ -4,7 +4,7 @@
 #include "base/cli/progress.h"
 #include "profile/load.h"
 
-struct reading_line {
+struct load_progress_line {
 	struct load_progress hook; /* for each load_request, in the order of the paths */
 	struct progress line;
 	uint64_t done, total; /* in bytes */
@@ -12,5 +12,5 @@ struct reading_line {
 };
 
 /* A stream has no size, and shows no progress. */
-void reading_line_init(struct reading_line *reading, const struct strings *paths);
-void reading_line_release(struct reading_line *reading);
+void load_progress_line_init(struct load_progress_line *reading, const struct strings *paths);
+void load_progress_line_release(struct load_progress_line *reading);

@@ -88,13 +88,13 @@ bool recordings_check_single(const struct recordings *recordings, const char *co
 
 struct profile *recordings_load(struct recordings *recordings, unsigned details, struct error *err)
 {
-	SCOPED(reading_line) reading = { 0 };
+	SCOPED(load_progress_line) reading = { 0 };
 	struct load_request request = { .details = details,
 					.filter = &recordings->filter,
 					.search = recordings->search,
 					.progress = &reading.hook,
 					.event = recordings->event };
 
-	reading_line_init(&reading, &recordings->paths);
+	load_progress_line_init(&reading, &recordings->paths);
 	return profile_load_merged(&request, &recordings->paths, err);
 }

@@ -26,13 +26,13 @@ static bool check_debuginfod(struct error *err)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	const char *argv[] = { DEBUGINFOD_CLIENT, "--version", NULL };
-	SCOPED(program_result) result = { 0 };
+	SCOPED(command_result) result = { 0 };
 
 	if (!servers || !*servers) {
 		error_set(err, 0, "--debuginfod needs a server, and DEBUGINFOD_URLS names none");
 		return error_hint(err, "set DEBUGINFOD_URLS to your distribution's server");
 	}
-	return program_run(argv, &result, err) ||
+	return run_command(argv, &result, err) ||
 	       error_hint(err, "install debuginfod (Debian, Ubuntu, Arch) or "
 			       "elfutils-debuginfod-client (Fedora)");
 }

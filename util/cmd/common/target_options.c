@@ -93,11 +93,11 @@ bool target_options_resolve(const struct target_options *options, char *const *a
 }
 
 struct target *target_options_open(const struct target_options *options, char *const *argv,
-				   struct machine *machine, struct error *err)
+				   struct host *host, struct error *err)
 {
 	SCOPED(target_request) request = { 0 };
 
 	if (!target_options_resolve(options, argv, &request, err))
 		return NULL;
-	return target_new(&request, machine, err);
+	return target_new(&request, host, err);
 }

@@ -25,4 +25,4 @@ bool target_options_resolve(const struct target_options *options, char *const *a
 			    struct target_request *request, struct error *err);
 /* Resolves them, and creates the target. */
 struct target *target_options_open(const struct target_options *options, char *const *argv,
-				   struct machine *machine, struct error *err);
+				   struct host *host, struct error *err);

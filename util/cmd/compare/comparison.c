@@ -15,10 +15,10 @@ void comparison_add_command(struct comparison *comparison, const char *text, cha
 	const char *label = index < 26 ? arena_printf(&comparison->arena, "%c", 'A' + (int)index) :
 					 arena_printf(&comparison->arena, "%zu", index + 1);
 
-	vector_push(&comparison->contenders, (struct contender){ label, text, argv });
+	vector_push(&comparison->contenders, (struct compared_command){ label, text, argv });
 }
 
-static void add_quantity(struct comparison *comparison, struct quantity quantity)
+static void add_quantity(struct comparison *comparison, struct compare_metric quantity)
 {
 	quantity.measurements = arena_alloc(&comparison->arena, comparison->contenders.len *
 									sizeof(struct measurement));
@@ -27,10 +27,10 @@ static void add_quantity(struct comparison *comparison, struct quantity quantity
 
 void comparison_add_usage(struct comparison *comparison)
 {
-	add_quantity(comparison,
-		     (struct quantity){ QUANTITY_WALL_TIME, "wall-time", "msec", 1.0 / NS_PER_MS });
-	add_quantity(comparison,
-		     (struct quantity){ QUANTITY_PEAK_MEMORY, "peak-memory", "KiB", 1.0 / 1024 });
+	add_quantity(comparison, (struct compare_metric){ QUANTITY_WALL_TIME, "wall-time", "msec",
+							  1.0 / NS_PER_MS });
+	add_quantity(comparison, (struct compare_metric){ QUANTITY_PEAK_MEMORY, "peak-memory",
+							  "KiB", 1.0 / 1024 });
 }
 
 void comparison_add_events(struct comparison *comparison, const struct event_list *events,
@@ -39,14 +39,14 @@ void comparison_add_events(struct comparison *comparison, const struct event_lis
 	for (size_t i = first; i < events->names.len; i++) {
 		const struct event_name *name = &events->names.at[i];
 
-		add_quantity(comparison, (struct quantity){ QUANTITY_EVENT, name->text, name->unit,
-							    name->scale, i });
+		add_quantity(comparison, (struct compare_metric){ QUANTITY_EVENT, name->text,
+								  name->unit, name->scale, i });
 	}
 }
 
 void comparison_release(struct comparison *comparison)
 {
-	vector_for_each(struct quantity, quantity, &comparison->quantities)
+	vector_for_each(struct compare_metric, quantity, &comparison->quantities)
 		for (size_t i = 0; i < comparison->contenders.len; i++)
 			vector_release(&quantity->measurements[i].values);
 	vector_release(&comparison->quantities);
@@ -64,9 +64,9 @@ static void keep_first(const char **kept, const char *text, struct arena *arena)
 static double read_event(const struct counts *counts, size_t name, struct measurement *measurement,
 			 struct arena *arena)
 {
-	struct tally tally = counts_total_tally(counts, &counts->events->names.at[name]);
+	struct stat_value tally = counts_total_value(counts, &counts->events->names.at[name]);
 
-	if (tally.status != READING_COUNTED) {
+	if (tally.status != COUNT_COUNTED) {
 		keep_first(&measurement->missing,
 			   tally.facts.reason ? tally.facts.reason : "it was not counted", arena);
 		return NAN;
@@ -79,7 +79,7 @@ static double read_event(const struct counts *counts, size_t name, struct measur
 	return (double)tally.count;
 }
 
-static double read_quantity(const struct quantity *quantity, const struct counts *counts,
+static double read_quantity(const struct compare_metric *quantity, const struct counts *counts,
 			    struct measurement *measurement, struct arena *arena)
 {
 	const struct target_outcome *outcome = &counts->outcome;
@@ -95,22 +95,23 @@ static double read_quantity(const struct quantity *quantity, const struct counts
 }
 
 /* A limit that cannot be checked must never pass. */
-static bool check_limit(const struct quantity *quantity, const struct measurement *measurement,
-			const struct counts *counts, struct error *err)
+static bool check_limit(const struct compare_metric *quantity,
+			const struct measurement *measurement, const struct counts *counts,
+			struct error *err)
 {
 	const char *partial = measurement->is_partial ? counts->partial : NULL;
-	const char *obstacle = measurement->missing ? measurement->missing : partial;
+	const char *open_error = measurement->missing ? measurement->missing : partial;
 
-	if (!quantity->has_limit || !obstacle)
+	if (!quantity->has_limit || !open_error)
 		return true;
-	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, obstacle);
+	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, open_error);
 	return !counts->simulation && measurement->missing &&
 	       error_hint(err, "limit an event that can be counted here: see 'pmt test'");
 }
 
 /* A rise above an upper bound is real, but the lack of one shows nothing. */
 static bool check_bounded_limit(const struct comparison *comparison,
-				const struct quantity *quantity, struct error *err)
+				const struct compare_metric *quantity, struct error *err)
 {
 	if (!quantity->has_limit || !quantity->measurements[BASELINE].is_upper_bound ||
 	    comparison_verdict(comparison) == LIMIT_EXCEEDED)
@@ -125,7 +126,7 @@ static bool record_run(struct comparison *comparison, size_t contender, const st
 {
 	keep_first(&comparison->simulation, counts->simulation, &comparison->arena);
 	notes_merge_run(&comparison->notes, &counts->notes);
-	vector_for_each(const struct quantity, quantity, &comparison->quantities) {
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
 		struct measurement *measurement = &quantity->measurements[contender];
 		double value = read_quantity(quantity, counts, measurement, &comparison->arena);
 
@@ -136,7 +137,7 @@ static bool record_run(struct comparison *comparison, size_t contender, const st
 	return true;
 }
 
-static void conclude_quantity(struct comparison *comparison, const struct quantity *quantity)
+static void conclude_quantity(struct comparison *comparison, const struct compare_metric *quantity)
 {
 	const struct measurement *baseline = &quantity->measurements[BASELINE];
 
@@ -148,9 +149,9 @@ static void conclude_quantity(struct comparison *comparison, const struct quanti
 		own->verdict = LIMIT_KEPT;
 		if (own->missing)
 			continue;
-		own->moments = (struct moments){ 0 };
+		own->moments = (struct stats){ 0 };
 		vector_for_each(const double, value, &own->values)
-			moments_add(&own->moments, *value);
+			stats_add(&own->moments, *value);
 		if (own->is_upper_bound)
 			notes_add(&comparison->notes,
 				  "%s marked 'at most' may be that of the copy of pmt that became "
@@ -174,11 +175,11 @@ static void look(struct comparison *comparison)
 {
 	size_t tests = 0;
 
-	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
 		tests += quantity->has_limit ? comparison->contenders.len - 1 : 0;
 	comparison->confidence = look_confidence(comparison->first_runs, comparison->most_runs,
 						 MAX(tests, 1));
-	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
 		conclude_quantity(comparison, quantity);
 }
 
@@ -204,14 +205,15 @@ static bool conclude(struct comparison *comparison, uint64_t rounds, struct erro
 			  rounds - comparison->warmups, comparison->runs);
 	comparison->runs = (uint32_t)(rounds - comparison->warmups);
 	look(comparison);
-	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
 		if (!check_bounded_limit(comparison, quantity, err))
 			return false;
 	return true;
 }
 
-static bool refuse_run(const struct comparison *comparison, const struct contender *contender,
-		       uint64_t round, const struct target_outcome *outcome, struct error *err)
+static bool refuse_run(const struct comparison *comparison,
+		       const struct compared_command *contender, uint64_t round,
+		       const struct target_outcome *outcome, struct error *err)
 {
 	bool is_warmup = round < comparison->warmups;
 	SCOPED(strbuf) failure = { 0 };
@@ -223,7 +225,7 @@ static bool refuse_run(const struct comparison *comparison, const struct contend
 }
 
 bool comparison_run(struct comparison *comparison, const struct run_request *request,
-		    struct machine *machine, struct comparison_observer observer, struct error *err)
+		    struct host *host, struct comparison_observer observer, struct error *err)
 {
 	size_t count = comparison->contenders.len;
 	uint64_t done = 0;
@@ -238,12 +240,12 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 		/* Each round starts one command later, so none is always first, or always last. */
 		uint64_t round = done / count;
 		size_t index = (done + round) % count;
-		const struct contender *contender = &comparison->contenders.at[index];
+		const struct compared_command *contender = &comparison->contenders.at[index];
 
 		observer.before_run(observer.context, done, planned_runs(comparison));
 		each.target.argv = contender->argv;
 
-		bool counted = run_count(&each, machine, &run, err);
+		bool counted = run_count(&each, host, &run, err);
 
 		comparison->stop_signal = run.stop_signal;
 		if (run.stop_signal)
@@ -266,7 +268,8 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 	return conclude(comparison, done / count, err);
 }
 
-bool quantity_is_measured(const struct comparison *comparison, const struct quantity *quantity)
+bool compare_metric_is_measured(const struct comparison *comparison,
+				const struct compare_metric *quantity)
 {
 	for (size_t i = 0; i < comparison->contenders.len; i++)
 		if (!quantity->measurements[i].missing)
@@ -278,7 +281,7 @@ enum limit_verdict comparison_verdict(const struct comparison *comparison)
 {
 	enum limit_verdict worst = LIMIT_KEPT;
 
-	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
 		for (size_t i = 0; i < comparison->contenders.len; i++)
 			worst = MAX(worst, quantity->measurements[i].verdict);
 	return worst;

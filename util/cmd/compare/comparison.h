@@ -10,7 +10,7 @@
 
 #define BASELINE 0
 
-struct contender {
+struct compared_command {
 	const char *label; /* "A", "B"... */
 	const char *text; /* as typed */
 	char *const *argv;
@@ -24,16 +24,16 @@ struct measurement {
 	bool scaled, user_only, is_partial;
 	bool is_upper_bound; /* the truth may be less */
 	/* Once concluded. */
-	struct moments moments;
+	struct stats moments;
 	bool is_compared; /* so `change` holds */
 	struct change change;
 	enum limit_verdict verdict; /* LIMIT_KEPT also if there is no limit to judge it by */
 };
 
-enum quantity_kind { QUANTITY_EVENT, QUANTITY_WALL_TIME, QUANTITY_PEAK_MEMORY };
+enum compare_metric_kind { QUANTITY_EVENT, QUANTITY_WALL_TIME, QUANTITY_PEAK_MEMORY };
 
-struct quantity {
-	enum quantity_kind kind;
+struct compare_metric {
+	enum compare_metric_kind kind;
 	const char *name;
 	const char *unit; /* or "" */
 	double scale;
@@ -44,8 +44,8 @@ struct quantity {
 };
 
 struct comparison {
-	VECTOR(struct contender) contenders;
-	VECTOR(struct quantity) quantities;
+	VECTOR(struct compared_command) contenders;
+	VECTOR(struct compare_metric) quantities;
 	/* Of each command. There are `first_runs`, and up to `most_runs` to decide a limit. */
 	uint32_t warmups, first_runs, most_runs;
 	uint32_t runs; /* once concluded: as made */
@@ -76,10 +76,10 @@ struct comparison_observer {
  * For the main thread.
  */
 bool comparison_run(struct comparison *comparison, const struct run_request *request,
-		    struct machine *machine, struct comparison_observer observer,
-		    struct error *err);
+		    struct host *host, struct comparison_observer observer, struct error *err);
 
 /* Whether any command has a value for it. */
-bool quantity_is_measured(const struct comparison *comparison, const struct quantity *quantity);
+bool compare_metric_is_measured(const struct comparison *comparison,
+				const struct compare_metric *quantity);
 /* The worst of any command against any limit. */
 enum limit_verdict comparison_verdict(const struct comparison *comparison);

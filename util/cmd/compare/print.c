@@ -24,7 +24,7 @@ static const struct column result_columns[] = {
 static void add_legend(struct table *table, const struct comparison *comparison)
 {
 	table_add_columns(table, legend_columns, ARRAY_SIZE(legend_columns));
-	vector_for_each(const struct contender, contender, &comparison->contenders) {
+	vector_for_each(const struct compared_command, contender, &comparison->contenders) {
 		table_add_text(table, contender->label)->style = STYLE_BOLD;
 		table_add_text(table, contender->text);
 	}
@@ -45,7 +45,7 @@ static void add_signed(struct strbuf *out, double value, const char *suffix)
 }
 
 /* In percent, or in the quantity's unit where the baseline is too near 0 for that. */
-static void format_change(const struct quantity *quantity, const struct change *change,
+static void format_change(const struct compare_metric *quantity, const struct change *change,
 			  struct strbuf *value, struct strbuf *interval)
 {
 	struct estimate estimate = change->has_percent ? change->percent : change->difference;
@@ -106,12 +106,13 @@ static void add_verdict(struct table *table, const struct measurement *measureme
 }
 
 /* The same for every command, and enough for the smallest mean to show three digits. */
-static int choose_decimals(const struct comparison *comparison, const struct quantity *quantity)
+static int choose_decimals(const struct comparison *comparison,
+			   const struct compare_metric *quantity)
 {
 	int decimals = 0;
 
 	for (size_t i = 0; i < comparison->contenders.len; i++) {
-		double mean = fabs(moments_mean(&quantity->measurements[i].moments)) *
+		double mean = fabs(stats_mean(&quantity->measurements[i].moments)) *
 			      quantity->scale;
 
 		if (mean > 0 && mean < 1000)
@@ -120,8 +121,8 @@ static int choose_decimals(const struct comparison *comparison, const struct qua
 	return quantity->scale == 1 ? MIN(decimals, 1) : decimals;
 }
 
-static void add_measurement(struct table *table, const struct quantity *quantity, size_t index,
-			    int decimals)
+static void add_measurement(struct table *table, const struct compare_metric *quantity,
+			    size_t index, int decimals)
 {
 	static const enum text_style styles[] = { STYLE_GOOD, STYLE_DIM, STYLE_BAD };
 	const struct measurement *own = &quantity->measurements[index];
@@ -134,8 +135,8 @@ static void add_measurement(struct table *table, const struct quantity *quantity
 		table_end_row(table);
 		return;
 	}
-	table_add_real(table, moments_mean(&own->moments) * quantity->scale, decimals);
-	table_add_real(table, moments_deviation(&own->moments) * quantity->scale, decimals);
+	table_add_real(table, stats_mean(&own->moments) * quantity->scale, decimals);
+	table_add_real(table, stats_deviation(&own->moments) * quantity->scale, decimals);
 	if (own->is_compared)
 		format_change(quantity, &own->change, &change, &interval);
 	table_add_text(table, change.at)->style = style;
@@ -146,8 +147,8 @@ static void add_measurement(struct table *table, const struct quantity *quantity
 static void add_results(struct table *table, const struct comparison *comparison)
 {
 	table_add_columns(table, result_columns, ARRAY_SIZE(result_columns));
-	vector_for_each(const struct quantity, quantity, &comparison->quantities) {
-		if (!quantity_is_measured(comparison, quantity))
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
+		if (!compare_metric_is_measured(comparison, quantity))
 			continue;
 
 		int decimals = choose_decimals(comparison, quantity);
@@ -176,7 +177,7 @@ static void summarise(const struct comparison *comparison, size_t index, struct 
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		SCOPED(strbuf) names = { 0 };
 
-		vector_for_each(const struct quantity, quantity, &comparison->quantities) {
+		vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
 			const struct measurement *own = &quantity->measurements[index];
 
 			if (own->is_compared && own->change.direction == groups[i].direction)
@@ -200,7 +201,7 @@ static void describe_runs(const struct comparison *comparison, struct strbuf *ou
 			      comparison->first_runs, comparison->most_runs);
 }
 
-static void advise(const struct comparison *comparison, const struct quantity *quantity,
+static void advise(const struct comparison *comparison, const struct compare_metric *quantity,
 		   struct note *line)
 {
 	if (comparison->stop_signal || comparison_verdict(comparison) != LIMIT_UNDECIDED)
@@ -215,7 +216,7 @@ static void advise(const struct comparison *comparison, const struct quantity *q
 static void list_limits(const struct comparison *comparison, enum limit_verdict verdict,
 			struct notes *lines)
 {
-	vector_for_each(const struct quantity, quantity, &comparison->quantities) {
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
 		for (size_t i = 0; i < comparison->contenders.len; i++) {
 			SCOPED(strbuf) change = { 0 };
 			SCOPED(strbuf) interval = { 0 };

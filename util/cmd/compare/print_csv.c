@@ -32,7 +32,7 @@ static void add_estimate(struct table *table, struct estimate estimate, double s
 }
 
 static void add_row(struct table *table, const struct comparison *comparison,
-		    const struct quantity *quantity, size_t index)
+		    const struct compare_metric *quantity, size_t index)
 {
 	static const char *const limits[] = { [LIMIT_KEPT] = "kept",
 					      [LIMIT_UNDECIDED] = "undecided",
@@ -48,8 +48,8 @@ static void add_row(struct table *table, const struct comparison *comparison,
 	table_add_text(table, quantity->name);
 	table_add_text(table, quantity->unit);
 	table_add_integer(table, comparison->runs);
-	table_add_real(table, moments_mean(&own->moments) * scale, DECIMALS);
-	table_add_real(table, moments_deviation(&own->moments) * scale, DECIMALS);
+	table_add_real(table, stats_mean(&own->moments) * scale, DECIMALS);
+	table_add_real(table, stats_deviation(&own->moments) * scale, DECIMALS);
 	table_add_text(table, own->is_compared ? compare_direction_name(&own->change) : NULL);
 	add_estimate(table, own->change.difference, own->is_compared ? scale : NAN);
 	add_estimate(table, own->change.percent, has_percent ? 1 : NAN);
@@ -69,7 +69,7 @@ void compare_write_csv(const struct comparison *comparison, FILE *file)
 		table_add_columns(&table, &(struct column){ keys[i] }, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		table_add_text(&table, keys[i]);
-	vector_for_each(const struct quantity, quantity, &comparison->quantities)
+	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
 		for (size_t i = 0; i < comparison->contenders.len; i++)
 			add_row(&table, comparison, quantity, i);
 	csv_write_rows(file, &table, ",");

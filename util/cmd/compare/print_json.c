@@ -11,7 +11,7 @@ static void write_estimate(struct json *json, const char *key, struct estimate e
 	json_end_object(json);
 }
 
-static void write_change(struct json *json, const struct quantity *quantity,
+static void write_change(struct json *json, const struct compare_metric *quantity,
 			 const struct measurement *measurement)
 {
 	const struct change *change = &measurement->change;
@@ -28,7 +28,7 @@ static void write_change(struct json *json, const struct quantity *quantity,
 }
 
 static void write_measurement(struct json *json, const struct comparison *comparison,
-			      const struct quantity *quantity,
+			      const struct compare_metric *quantity,
 			      const struct measurement *measurement)
 {
 	json_begin_object(json, NULL);
@@ -38,10 +38,9 @@ static void write_measurement(struct json *json, const struct comparison *compar
 	if (measurement->missing) {
 		json_string(json, "reason", measurement->missing);
 	} else {
-		json_exact_real(json, "mean",
-				moments_mean(&measurement->moments) * quantity->scale);
+		json_exact_real(json, "mean", stats_mean(&measurement->moments) * quantity->scale);
 		json_exact_real(json, "stddev",
-				moments_deviation(&measurement->moments) * quantity->scale);
+				stats_deviation(&measurement->moments) * quantity->scale);
 	}
 	if (measurement->is_compared)
 		write_change(json, quantity, measurement);
@@ -78,7 +77,7 @@ void compare_write_json(const struct comparison *comparison, FILE *file)
 		json_string(&json, "label", comparison->contenders.at[i].label);
 		json_string(&json, "command", comparison->contenders.at[i].text);
 		json_begin_array(&json, "results");
-		vector_for_each(const struct quantity, quantity, &comparison->quantities)
+		vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
 			write_measurement(&json, comparison, quantity, &quantity->measurements[i]);
 		json_end_array(&json);
 		json_end_object(&json);

@@ -111,7 +111,7 @@ static bool is_assignment(const char *word)
 	return at > word && *at == '=';
 }
 
-char **words_split(const char *text, struct arena *arena, struct error *err)
+char **split_cmdline(const char *text, struct arena *arena, struct error *err)
 {
 	struct splitter splitter = { text, text, err };
 	/* Each word but the last takes a character and a blank. */

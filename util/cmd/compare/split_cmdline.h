@@ -8,6 +8,6 @@
  * Returns at least one word and then NULL, all in `arena`. Quotes and backslashes work as in sh.
  * What only a shell could do, such as a pipe or a variable, is an error that suggests --shell.
  */
-char **words_split(const char *text, struct arena *arena, struct error *err);
+char **split_cmdline(const char *text, struct arena *arena, struct error *err);
 /* The words that make /bin/sh run `text`. */
 char **words_for_shell(const char *text, struct arena *arena);

@@ -31,14 +31,14 @@ static struct typed_option read_option(const struct option_list *list, const cha
 	return (struct typed_option){ 0 };
 }
 
-static void offer_name(struct completion *completion, const char *name, const char *help)
+static void complete_name(struct completion *completion, const char *name, const char *help)
 {
 	OWNED_MEMORY char *word = name ? xasprintf("--%s", name) : NULL;
 
-	completion_offer(completion, word, help);
+	completion_add(completion, word, help);
 }
 
-static void offer_options(struct completion *completion, const struct option_list *list)
+static void complete_options(struct completion *completion, const struct option_list *list)
 {
 	vector_for_each(const struct option_spec, spec, list) {
 		const char letter[] = { '-', spec->letter, '\0' };
@@ -47,19 +47,19 @@ static void offer_options(struct completion *completion, const struct option_lis
 		if (spec->type == OPTION_IGNORED && !completion->item[1])
 			continue;
 		if (spec->letter && (!spec->name || completion->item[1]))
-			completion_offer(completion, letter, spec->help);
-		offer_name(completion, spec->name, spec->help);
-		offer_name(completion, spec->alias, spec->help);
+			completion_add(completion, letter, spec->help);
+		complete_name(completion, spec->name, spec->help);
+		complete_name(completion, spec->alias, spec->help);
 	}
-	offer_name(completion, "help", "list the options");
+	complete_name(completion, "help", "list the options");
 }
 
-static void offer_value(struct completion *completion, struct typed_option option)
+static void complete_value(struct completion *completion, struct typed_option option)
 {
 	completion->item = option.value;
-	completion_offer_values(completion, option.spec->argument);
+	completion_add_values(completion, option.spec->argument);
 	for (size_t i = 0; option.spec->choices && option.spec->choices[i]; i++)
-		completion_offer(completion, option.spec->choices[i], NULL);
+		completion_add(completion, option.spec->choices[i], NULL);
 }
 
 /* Returns the word that starts a workload, or NULL once it has made its offers. */
@@ -75,7 +75,7 @@ static char *const *complete_arguments(struct completion *completion, const stru
 			if (command->takes_workload)
 				return words;
 			if (!words[1])
-				completion_offer_values(completion, command->operand);
+				completion_add_values(completion, command->operand);
 			continue;
 		}
 
@@ -83,14 +83,14 @@ static char *const *complete_arguments(struct completion *completion, const stru
 		const struct option_spec *spec = option.spec;
 
 		if (!words[1] && !option.value)
-			offer_options(completion, &list);
+			complete_options(completion, &list);
 		options_ended = str_equal(*words, "--");
 		if (!spec || !spec->argument)
 			continue;
 		if (!option.value && words[1] && option_takes_next(spec, words[1]))
 			option.value = *++words;
 		if (option.value && !words[1])
-			offer_value(completion, option);
+			complete_value(completion, option);
 		else if (str_equal(spec->argument, "MODEL"))
 			completion->model = option.value;
 	}
@@ -107,7 +107,7 @@ void complete_write(const struct command *const *commands, char *const *words, F
 		last = *word;
 	completion.item = last;
 	if (!words[0] || !words[1]) {
-		completion_offer_values(&completion, "COMMAND");
+		completion_add_values(&completion, "COMMAND");
 	} else {
 		for (; *commands; commands++)
 			if (str_equal((*commands)->name, words[0]))

@@ -11,7 +11,7 @@
 #include "pmu/event/catalog.h"
 #include "profile/sort.h"
 
-void completion_offer(struct completion *completion, const char *word, const char *description)
+void completion_add(struct completion *completion, const char *word, const char *description)
 {
 	size_t typed = strlen(completion->item), known = completion->offered.items.len;
 
@@ -39,25 +39,25 @@ void completion_release(struct completion *completion)
 	strbuf_release(&completion->lines);
 }
 
-static void offer_commands(struct completion *completion)
+static void complete_commands(struct completion *completion)
 {
 	for (const struct command *const *command = completion->commands; *command; command++)
-		completion_offer(completion, (*command)->name, (*command)->summary);
+		completion_add(completion, (*command)->name, (*command)->summary);
 }
 
-static void offer_models(struct completion *completion)
+static void complete_models(struct completion *completion)
 {
 	for (const struct cpu_model *const *model = cpu_models; *model; model++)
-		completion_offer(completion, (*model)->name, (*model)->title);
+		completion_add(completion, (*model)->name, (*model)->title);
 }
 
-static void offer_formats(struct completion *completion)
+static void complete_formats(struct completion *completion)
 {
 	for (const struct export_format *const *format = export_formats; *format; format++)
-		completion_offer(completion, (*format)->name, NULL);
+		completion_add(completion, (*format)->name, NULL);
 }
 
-static void offer_processes(struct completion *completion)
+static void complete_processes(struct completion *completion)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) names = { 0 };
@@ -69,20 +69,20 @@ static void offer_processes(struct completion *completion)
 		if (isdigit((unsigned char)**name) &&
 		    access(arena_printf(&arena, "/proc/%s/exe", *name), F_OK) == 0 &&
 		    file_read_value(arena_printf(&arena, "/proc/%s/comm", *name), &comm))
-			completion_offer(completion, *name, comm.at);
+			completion_add(completion, *name, comm.at);
 	}
 }
 
 /* The catalog borrows from the machine. */
 struct known_events {
-	struct machine *machine;
+	struct host *host;
 	struct catalog catalog;
 };
 
 static void known_events_release(struct known_events *known)
 {
 	catalog_release(&known->catalog);
-	machine_free(known->machine);
+	host_free(known->host);
 }
 
 /* A NULL `kind` finds every event, and no metric. What fails only leaves less to offer. */
@@ -93,12 +93,12 @@ static void known_events_find(struct known_events *known, const char *model, con
 	SCOPED(notes) notes = { 0 };
 	struct error ignored = { 0 };
 
-	known->machine = machine_new_host();
-	if (!model || machine_set_model(known->machine, model, NULL, &ignored))
-		catalog_search(&known->catalog, &query, known->machine, &notes, &ignored);
+	known->host = host_new();
+	if (!model || host_set_model(known->host, model, NULL, &ignored))
+		catalog_search(&known->catalog, &query, known->host, &notes, &ignored);
 }
 
-static void offer_modifiers(struct completion *completion, const char *event)
+static void complete_modifiers(struct completion *completion, const char *event)
 {
 	static const char *const usual[][2] = {
 		{ "u", "in user mode only" },
@@ -111,56 +111,56 @@ static void offer_modifiers(struct completion *completion, const char *event)
 	for (size_t i = 0; rest && *rest == ':' && i < ARRAY_SIZE(usual); i++) {
 		OWNED_MEMORY char *word = xasprintf("%s:%s", event, usual[i][0]);
 
-		completion_offer(completion, word, usual[i][1]);
+		completion_add(completion, word, usual[i][1]);
 	}
 }
 
-static void offer_events(struct completion *completion)
+static void complete_events(struct completion *completion)
 {
 	SCOPED(known_events) known = { 0 };
 
 	known_events_find(&known, completion->model, NULL);
 	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries) {
-		completion_offer(completion, entry->name, entry->description);
-		completion_offer(completion, entry->alias, entry->description);
-		offer_modifiers(completion, entry->name);
-		offer_modifiers(completion, entry->alias);
+		completion_add(completion, entry->name, entry->description);
+		completion_add(completion, entry->alias, entry->description);
+		complete_modifiers(completion, entry->name);
+		complete_modifiers(completion, entry->alias);
 	}
 }
 
-static void offer_patterns(struct completion *completion)
+static void complete_patterns(struct completion *completion)
 {
 	event_kinds_for_each(kind)
-		completion_offer(completion, kind->name, kind->title);
+		completion_add(completion, kind->name, kind->title);
 	if (*completion->item)
-		offer_events(completion);
+		complete_events(completion);
 }
 
-static void offer_metrics(struct completion *completion)
+static void complete_metrics(struct completion *completion)
 {
 	SCOPED(known_events) known = { 0 };
 
 	known_events_find(&known, completion->model, "metric");
 	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries)
-		completion_offer(completion, entry->name, entry->description);
+		completion_add(completion, entry->name, entry->description);
 }
 
-static void offer_pmus(struct completion *completion)
+static void complete_pmus(struct completion *completion)
 {
 	SCOPED(known_events) known = { 0 };
 
 	known_events_find(&known, completion->model, NULL);
 	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries)
-		completion_offer(completion, entry->pmu, NULL);
+		completion_add(completion, entry->pmu, NULL);
 }
 
-static void offer_topics(struct completion *completion)
+static void complete_topics(struct completion *completion)
 {
 	SCOPED(known_events) known = { 0 };
 
 	known_events_find(&known, completion->model, NULL);
 	vector_for_each(const struct catalog_entry, entry, &known.catalog.entries)
-		completion_offer(completion, entry->topic, NULL);
+		completion_add(completion, entry->topic, NULL);
 }
 
 static void add_stack_methods(struct strings *names)
@@ -186,17 +186,17 @@ static const struct value_kind {
 	{ "OLD", .left_to_shell = "files" },
 	{ "DIR", .left_to_shell = "folders" },
 	{ "PROGRAM", .left_to_shell = "programs" },
-	{ "COMMAND", .offer = offer_commands },
-	{ "EVENTS", ", {", offer_events },
-	{ "EVENT", .offer = offer_events },
-	{ "EVENT=PERCENT", .offer = offer_events },
-	{ "PATTERN", ",", offer_patterns },
-	{ "METRICS", ",", offer_metrics },
-	{ "MODEL", .offer = offer_models },
-	{ "PMU", .offer = offer_pmus },
-	{ "TOPIC", .offer = offer_topics },
-	{ "PIDS", ",", offer_processes },
-	{ "FORMAT", .offer = offer_formats },
+	{ "COMMAND", .offer = complete_commands },
+	{ "EVENTS", ", {", complete_events },
+	{ "EVENT", .offer = complete_events },
+	{ "EVENT=PERCENT", .offer = complete_events },
+	{ "PATTERN", ",", complete_patterns },
+	{ "METRICS", ",", complete_metrics },
+	{ "MODEL", .offer = complete_models },
+	{ "PMU", .offer = complete_pmus },
+	{ "TOPIC", .offer = complete_topics },
+	{ "PIDS", ",", complete_processes },
+	{ "FORMAT", .offer = complete_formats },
 	{ "KEYS", ",+", .add_names = sort_key_add_names },
 	{ "FIELDS", ",+-:", .add_names = script_field_add_names },
 	{ "STYLE", ",", .add_names = graph_style_add_names },
@@ -204,7 +204,7 @@ static const struct value_kind {
 	{ "SYNTAX", .add_names = add_syntaxes },
 };
 
-static void offer_kind(struct completion *completion, const struct value_kind *kind)
+static void complete_kind(struct completion *completion, const struct value_kind *kind)
 {
 	SCOPED(strings) names = { 0 };
 
@@ -213,10 +213,10 @@ static void offer_kind(struct completion *completion, const struct value_kind *k
 	if (kind->add_names)
 		kind->add_names(&names);
 	vector_for_each(const char *, name, &names)
-		completion_offer(completion, *name, NULL);
+		completion_add(completion, *name, NULL);
 }
 
-void completion_offer_values(struct completion *completion, const char *placeholder)
+void completion_add_values(struct completion *completion, const char *placeholder)
 {
 	for (size_t i = 0; placeholder && i < ARRAY_SIZE(value_kinds); i++) {
 		const struct value_kind *kind = &value_kinds[i];
@@ -227,10 +227,10 @@ void completion_offer_values(struct completion *completion, const char *placehol
 			if (strchr(kind->separators, *at))
 				completion->item = at + 1;
 		completion->left_to_shell = kind->left_to_shell;
-		offer_kind(completion, kind);
+		complete_kind(completion, kind);
 		if (!completion->lines.len) {
 			completion->ignores_case = true;
-			offer_kind(completion, kind);
+			complete_kind(completion, kind);
 		}
 	}
 }

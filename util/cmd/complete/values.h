@@ -16,7 +16,7 @@ struct completion {
 };
 
 /* Adds `word` if it continues the item, and only up to its next colon. */
-void completion_offer(struct completion *completion, const char *word, const char *description);
+void completion_add(struct completion *completion, const char *word, const char *description);
 /* In a list, this first narrows the item to its last member. */
-void completion_offer_values(struct completion *completion, const char *placeholder);
+void completion_add_values(struct completion *completion, const char *placeholder);
 void completion_release(struct completion *completion);

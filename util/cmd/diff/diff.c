@@ -60,8 +60,8 @@ static void add_side(struct diff *diff, struct diff_event *pair, struct interner
 		SCOPED(query) of_part = { 0 };
 
 		memset(&part.weights, 0, sizeof(part.weights));
-		vector_for_each(const struct weight, weight, &profile->weights) {
-			const struct context *context = &profile->contexts.at[weight->context];
+		vector_for_each(const struct hist_entry, weight, &profile->weights) {
+			const struct sample_key *context = &profile->contexts.at[weight->context];
 
 			if (context->input == input->path && context->event == event)
 				vector_push(&part.weights, *weight);
@@ -123,7 +123,7 @@ static void add_notes(struct diff *diff, const struct query *const *queries, siz
 		if (profile_event_is_shown(event) &&
 		    !pairing_find(queries[!side]->profile, own, event))
 			notes_add(&diff->notes, "%s%s is only in the %s recording", event->name,
-				  provenance_suffix(event->provenance), which);
+				  origin_suffix(event->origin), which);
 }
 
 bool diff_run(struct diff *diff, const struct query *old, const struct query *new,

@@ -35,23 +35,23 @@ const struct export_format *export_format_find(const char *name, const char *pat
 	return NULL;
 }
 
-struct placed_weight {
+struct placed_entry {
 	uint32_t root, index;
 };
 
 static int compare_placed(const void *left, const void *right)
 {
-	const struct placed_weight *a = left, *b = right;
+	const struct placed_entry *a = left, *b = right;
 
 	return a->root != b->root ? COMPARE(a->root, b->root) : COMPARE(a->index, b->index);
 }
 
-static void add_roots(struct export_tree *tree, struct ids *root_of_context)
+static void add_roots(struct export_tree *tree, struct ids *root_of_key)
 {
 	SCOPED(interner) comms = { 0 };
 	SCOPED(interner) keys = { 0 };
 
-	vector_for_each(const struct context, context, &tree->profile->contexts) {
+	vector_for_each(const struct sample_key, context, &tree->profile->contexts) {
 		const uintptr_t key[] = { context->event, context->pid, context->tid,
 					  intern_string(&comms, context->comm),
 					  (uintptr_t)context->input };
@@ -64,7 +64,7 @@ static void add_roots(struct export_tree *tree, struct ids *root_of_context)
 							  context->tid, context->comm,
 							  context->input });
 		}
-		vector_push(root_of_context, root);
+		vector_push(root_of_key, root);
 	}
 }
 
@@ -72,18 +72,17 @@ void export_tree_init(struct export_tree *tree, const struct profile *profile, s
 		      bool inlined)
 {
 	size_t count = profile->weights.len;
-	OWNED_MEMORY struct placed_weight *placed = xcalloc(count, sizeof(*placed));
-	SCOPED(ids) root_of_context = { 0 };
+	OWNED_MEMORY struct placed_entry *placed = xcalloc(count, sizeof(*placed));
+	SCOPED(ids) root_of_key = { 0 };
 
 	tree->profile = tree->frames.names.profile = profile;
 	tree->frames.details = FRAME_FUNCTION | (inlined ? FRAME_INLINED : 0);
 	tree->tree.frames = &tree->frames;
 	tree->event = event;
-	add_roots(tree, &root_of_context);
-	for (uint32_t i = 0; i < count && root_of_context.len; i++)
-		placed[i] = (struct placed_weight){
-			root_of_context.at[profile->weights.at[i].context], i
-		};
+	add_roots(tree, &root_of_key);
+	for (uint32_t i = 0; i < count && root_of_key.len; i++)
+		placed[i] = (struct placed_entry){ root_of_key.at[profile->weights.at[i].context],
+						   i };
 	if (tree->roots.len > 1)
 		qsort(placed, count, sizeof(*placed), compare_placed);
 	for (size_t i = 0; i < count; i++)
@@ -92,7 +91,7 @@ void export_tree_init(struct export_tree *tree, const struct profile *profile, s
 
 	notes_append(&tree->notes, &profile->notes);
 	if (!profile->events.at[event].has_stacks &&
-	    profile->events.at[event].provenance == PROVENANCE_SAMPLED)
+	    profile->events.at[event].origin == ORIGIN_SAMPLED)
 		note_hint(notes_add(&tree->notes,
 				    "the recording has no stacks, so there are no callers"),
 			  "record again with pmt record -g");

@@ -8,7 +8,7 @@
 /* Whose stacks lie under a root. `pid` and `tid` are NO_ID if threads were not told apart. */
 struct export_root {
 	uint32_t event, pid, tid;
-	const char *comm, *input; /* as in struct context */
+	const char *comm, *input; /* as in struct sample_key */
 };
 
 /* A profile's stacks by function. It starts as { 0 }, never moves, and borrows the profile. */

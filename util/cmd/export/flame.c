@@ -14,9 +14,9 @@ static enum flame_kind kind_of(const struct frame *frame)
 	if (frame->inlined)
 		return FLAME_INLINED;
 
-	enum module_kind kind = module_kind(frame->source);
+	enum dso_kind kind = dso_kind(frame->source);
 
-	if (kind == MODULE_KERNEL || kind == MODULE_KERNEL_MODULE)
+	if (kind == DSO_KERNEL || kind == DSO_KMODULE)
 		return FLAME_KERNEL;
 	/* Stripped code may still be told apart by function, as "[unknown MODULE+OFFSET]". */
 	return str_after(frame->function, "[unknown") ? FLAME_UNKNOWN : FLAME_USER;
@@ -25,7 +25,7 @@ static enum flame_kind kind_of(const struct frame *frame)
 static void add_frames(struct flame *flame, struct flame_side *side, struct interner *names)
 {
 	vector_for_each(const struct frame, frame, &side->tree->frames.all) {
-		struct flame_frame shown = { frame->function, frame->module, kind_of(frame) };
+		struct flame_frame shown = { frame->function, frame->dso, kind_of(frame) };
 		uint32_t id = (uint32_t)flame->frames.len;
 
 		if (flame->base.tree) {

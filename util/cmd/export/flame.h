@@ -19,7 +19,7 @@ enum flame_kind {
 };
 
 struct flame_frame {
-	const char *name, *module;
+	const char *name, *dso;
 	enum flame_kind kind;
 };
 

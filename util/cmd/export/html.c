@@ -205,7 +205,7 @@ static void write_data(const struct export *export, FILE *file)
 	vector_for_each(const struct flame_frame, frame, &flame.frames) {
 		json_begin_object(&json, NULL);
 		write_text(&json, "name", frame->name);
-		write_text(&json, "module", frame->module);
+		write_text(&json, "module", frame->dso);
 		json_string(&json, "kind", kind_keys[frame->kind]);
 		json_end_object(&json);
 	}

@@ -36,7 +36,7 @@ struct pprof {
 	z_stream zip;
 	struct strbuf out, message, part, text;
 	struct interner strings;
-	struct map mappings; /* by the address of a module's name */
+	struct hashmap mappings; /* by the address of a module's name */
 };
 
 static void pprof_release(struct pprof *pprof)
@@ -47,7 +47,7 @@ static void pprof_release(struct pprof *pprof)
 	strbuf_release(&pprof->part);
 	strbuf_release(&pprof->text);
 	interner_release(&pprof->strings);
-	map_release(&pprof->mappings);
+	hashmap_release(&pprof->mappings);
 }
 
 static void add_varint(struct strbuf *out, uint64_t number)
@@ -123,8 +123,7 @@ static void write_type(struct pprof *pprof, unsigned field, const char *name, co
 static void write_description(struct pprof *pprof, const struct export_tree *tree)
 {
 	const struct profile_event *event = &tree->profile->events.at[tree->event];
-	OWNED_MEMORY char *name = xasprintf("%s%s", provenance_prefix(event->provenance),
-					    event->name);
+	OWNED_MEMORY char *name = xasprintf("%s%s", origin_prefix(event->origin), event->name);
 	const char *unit = event->counts_time ? "nanoseconds" : "count";
 
 	string_id(pprof, "");
@@ -142,14 +141,14 @@ static void write_description(struct pprof *pprof, const struct export_tree *tre
 }
 
 /* Ids start at 1. A mapping that has its functions is not looked up again by the reader. */
-static uint32_t mapping_id(struct pprof *pprof, const char *module)
+static uint32_t mapping_id(struct pprof *pprof, const char *dso)
 {
 	uint32_t next = (uint32_t)pprof->mappings.len + 1;
-	uint32_t id = map_intern(&pprof->mappings, (uintptr_t)module, next);
+	uint32_t id = hashmap_intern(&pprof->mappings, (uintptr_t)dso, next);
 
 	if (id == next) {
 		add_number(&pprof->message, MAPPING_ID, id);
-		add_number(&pprof->message, MAPPING_FILE, string_id(pprof, module));
+		add_number(&pprof->message, MAPPING_FILE, string_id(pprof, dso));
 		add_number(&pprof->message, MAPPING_HAS_FUNCTIONS, true);
 		end_message(pprof, PROFILE_MAPPING);
 	}
@@ -166,8 +165,8 @@ static void write_program(struct pprof *pprof, const struct export_tree *tree)
 		if (roots[i].total.period > roots[busiest].total.period)
 			busiest = i;
 	for (size_t i = 0; i < tree->frames.all.len && !pprof->mappings.len; i++)
-		if (str_after(tree->frames.all.at[i].module, tree->roots.at[busiest].comm))
-			mapping_id(pprof, tree->frames.all.at[i].module);
+		if (str_after(tree->frames.all.at[i].dso, tree->roots.at[busiest].comm))
+			mapping_id(pprof, tree->frames.all.at[i].dso);
 }
 
 static void write_frames(struct pprof *pprof, const struct flame *flame)
@@ -176,7 +175,7 @@ static void write_frames(struct pprof *pprof, const struct flame *flame)
 
 	for (size_t i = 0; i < flame->frames.len; i++) {
 		const struct flame_frame *frame = &flame->frames.at[i];
-		uint32_t mapping = mapping_id(pprof, frame->module);
+		uint32_t mapping = mapping_id(pprof, frame->dso);
 
 		add_number(message, FUNCTION_ID, i + 1);
 		add_number(message, FUNCTION_NAME, string_id(pprof, frame->name));

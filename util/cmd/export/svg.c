@@ -285,8 +285,8 @@ static void write_box(const struct picture *picture, const struct box *box, size
 	fputs("<g><title>", file);
 	write_text(file, frame->name, SIZE_MAX);
 	putc('\n', file);
-	if (frame->module) {
-		write_text(file, frame->module, SIZE_MAX);
+	if (frame->dso) {
+		write_text(file, frame->dso, SIZE_MAX);
 		fputs(inlined ? ", inlined\n" : "\n", file);
 	}
 	fprintf(file, "%.2f%%, %s</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\"",

@@ -15,7 +15,7 @@ static const char *const fixed_type_names[] = {
 };
 
 /* A raw code goes to the PMU that has its type, or else to whichever is the CPU's. */
-static const struct pmu *pmu_of_code(const struct event *event, struct machine *machine)
+static const struct pmu *pmu_of_code(const struct event *event, struct host *host)
 {
 	const struct pmu *found = NULL;
 
@@ -23,7 +23,7 @@ static const struct pmu *pmu_of_code(const struct event *event, struct machine *
 		return NULL;
 	if (event->pmu)
 		return event->pmu;
-	vector_for_each(const struct pmu, pmu, machine_pmus(machine)) {
+	vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 		if (pmu->type == event->attr.type)
 			return pmu;
 		if (pmu->is_core && event->attr.type == PERF_TYPE_RAW)
@@ -58,29 +58,28 @@ static void add_generic_names(struct explanation *explanation)
 	}
 }
 
-static void add_decoded_names(struct explanation *explanation, struct machine *machine)
+static void add_decoded_names(struct explanation *explanation, struct host *host)
 {
 	const struct perf_event_attr *attr = &explanation->event->attr;
 	const struct pmu *pmu = explanation->pmu;
 	struct decoding *decoding = &explanation->decoding;
 
 	/* The second PMU of a hybrid CPU gives the same codes other meanings. */
-	if (attr->type != PERF_TYPE_RAW && (!pmu || !pmu->is_core || machine_is_hybrid(machine)))
+	if (attr->type != PERF_TYPE_RAW && (!pmu || !pmu->is_core || host_is_hybrid(host)))
 		return;
-	decoding_init_on(decoding, machine, attr->config, attr->config1);
+	decoding_init_on(decoding, host, attr->config, attr->config1);
 	add_name(explanation, decoding->spec);
 	for (size_t i = 0; i < decoding->other_names.len; i++)
 		add_name(explanation, decoding->other_names.at[i]);
 	explanation->description = decoding->description;
 }
 
-static bool encodes_as(const char *spec, const struct perf_event_attr *attr,
-		       struct machine *machine)
+static bool encodes_as(const char *spec, const struct perf_event_attr *attr, struct host *host)
 {
 	SCOPED(event_list) list = { 0 };
 	struct error ignored = { 0 };
 
-	if (!event_list_parse(&list, machine, spec, &ignored))
+	if (!event_list_parse(&list, host, spec, &ignored))
 		return false;
 
 	const struct perf_event_attr *parsed = &list.events.at[0].attr;
@@ -89,7 +88,7 @@ static bool encodes_as(const char *spec, const struct perf_event_attr *attr,
 	       parsed->config2 == attr->config2;
 }
 
-static void add_aliases(struct explanation *explanation, struct machine *machine)
+static void add_aliases(struct explanation *explanation, struct host *host)
 {
 	const struct pmu *pmu = explanation->pmu;
 
@@ -97,7 +96,7 @@ static void add_aliases(struct explanation *explanation, struct machine *machine
 		const char *spec = arena_printf(&explanation->arena, "%s/%s/", pmu->name,
 						alias->name);
 
-		if (encodes_as(spec, &explanation->event->attr, machine))
+		if (encodes_as(spec, &explanation->event->attr, host))
 			add_name(explanation, spec);
 	}
 }
@@ -168,14 +167,14 @@ static const char *spell_modifiers(const struct event *event, struct arena *aren
 	return arena_strdup(arena, strbuf_text(&letters));
 }
 
-static const char *spell_for_perf(struct explanation *explanation, struct machine *machine)
+static const char *spell_for_perf(struct explanation *explanation, struct host *host)
 {
 	const struct perf_event_attr *attr = &explanation->event->attr;
 	const char *modifiers = explanation->modifiers;
 	SCOPED(strbuf) spec = { 0 };
 
 	if (attr->type == PERF_TYPE_RAW && !attr->config1 && !attr->config2 &&
-	    !attr->sample_period && !machine_is_hybrid(machine))
+	    !attr->sample_period && !host_is_hybrid(host))
 		return arena_printf(&explanation->arena, "r%" PRIx64 "%s%s", (uint64_t)attr->config,
 				    *modifiers ? ":" : "", modifiers);
 	strbuf_printf(&spec, "%s/config=0x%" PRIx64, explanation->pmu_name, (uint64_t)attr->config);
@@ -190,9 +189,9 @@ static const char *spell_for_perf(struct explanation *explanation, struct machin
 }
 
 void explanation_init(struct explanation *explanation, const struct event_name *name,
-		      const struct event *event, struct machine *machine)
+		      const struct event *event, struct host *host)
 {
-	const struct pmu *pmu = pmu_of_code(event, machine);
+	const struct pmu *pmu = pmu_of_code(event, host);
 	uint32_t type = event->attr.type;
 
 	*explanation = (struct explanation){ .event = event, .pmu = pmu };
@@ -204,16 +203,16 @@ void explanation_init(struct explanation *explanation, const struct event_name *
 	if (!str_equal(name->text, name->spec))
 		add_name(explanation, name->text);
 	add_generic_names(explanation);
-	add_decoded_names(explanation, machine);
+	add_decoded_names(explanation, host);
 	if (pmu) {
-		add_aliases(explanation, machine);
+		add_aliases(explanation, host);
 		add_fields(explanation);
 	} else {
 		vector_for_each(const struct decoded_field, field, &explanation->decoding.fields)
 			vector_push(&explanation->fields, *field);
 	}
 	if (pmu || type == PERF_TYPE_RAW)
-		explanation->perf_spec = spell_for_perf(explanation, machine);
+		explanation->perf_spec = spell_for_perf(explanation, host);
 	if (!explanation->name)
 		explanation->name = name->text;
 }

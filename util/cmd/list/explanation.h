@@ -22,5 +22,5 @@ struct explanation {
 };
 
 void explanation_init(struct explanation *explanation, const struct event_name *name,
-		      const struct event *event, struct machine *machine);
+		      const struct event *event, struct host *host);
 void explanation_release(struct explanation *explanation);

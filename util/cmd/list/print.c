@@ -219,8 +219,7 @@ void list_write_text(const struct listing *listing, const struct text_output *ou
 }
 
 /* A sum has no single code, nor has an event that needs a unit mask. */
-static void write_code(struct json *json, const struct catalog_entry *entry,
-		       struct machine *machine)
+static void write_code(struct json *json, const struct catalog_entry *entry, struct host *host)
 {
 	SCOPED(event_list) list = { 0 };
 	struct error ignored = { 0 };
@@ -228,8 +227,7 @@ static void write_code(struct json *json, const struct catalog_entry *entry,
 	if (entry->has_code) {
 		json_integer(json, "type", entry->type);
 		json_hex(json, "config", entry->config);
-	} else if (event_list_parse(&list, machine, entry->name, &ignored) &&
-		   list.events.len == 1) {
+	} else if (event_list_parse(&list, host, entry->name, &ignored) && list.events.len == 1) {
 		const struct perf_event_attr *attr = &list.events.at[0].attr;
 
 		json_integer(json, "type", attr->type);
@@ -259,7 +257,7 @@ static void write_metric(struct json *json, const struct catalog_entry *entry)
 }
 
 static void write_object(struct json *json, const struct section *section, size_t i,
-			 struct machine *machine)
+			 struct host *host)
 {
 	const struct catalog_entry *entry = &section->entries[i];
 	const struct counter *probe = own_probe(section, i);
@@ -284,7 +282,7 @@ static void write_object(struct json *json, const struct section *section, size_
 		json_flag(json, "default", entry->is_default);
 	}
 	if (!entry->metric)
-		write_code(json, entry, machine);
+		write_code(json, entry, host);
 	json_flag(json, "available", status.available);
 	json_string(json, "status", status.key);
 	json_string_if_set(json, "only_on", entry->only_on);
@@ -293,7 +291,7 @@ static void write_object(struct json *json, const struct section *section, size_
 	json_end_object(json);
 }
 
-void list_write_json(const struct listing *listing, struct machine *machine, FILE *file)
+void list_write_json(const struct listing *listing, struct host *host, FILE *file)
 {
 	struct json json = { .file = file };
 
@@ -302,7 +300,7 @@ void list_write_json(const struct listing *listing, struct machine *machine, FIL
 		struct section section = section_at(listing, first);
 
 		for (size_t i = 0; i < section.count; i++)
-			write_object(&json, &section, i, machine);
+			write_object(&json, &section, i, host);
 		first += section.count;
 	}
 	json_end_array(&json);

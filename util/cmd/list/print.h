@@ -9,4 +9,4 @@
 /* One table per kind. An overview ends with the ways to name an event that no catalog holds. */
 void list_write_text(const struct listing *listing, const struct text_output *out);
 /* One array, with an object per event and per unit mask. */
-void list_write_json(const struct listing *listing, struct machine *machine, FILE *file);
+void list_write_json(const struct listing *listing, struct host *host, FILE *file);

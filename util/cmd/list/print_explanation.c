@@ -34,11 +34,11 @@ static void subject_release(struct subject *subject)
 }
 
 static struct subject subject_of(const struct event_list *list, const struct event_name *name,
-				 size_t index, struct machine *machine)
+				 size_t index, struct host *host)
 {
 	struct subject subject = { list, name, index };
 
-	explanation_init(&subject.explanation, name, &list->events.at[index], machine);
+	explanation_init(&subject.explanation, name, &list->events.at[index], host);
 	return subject;
 }
 
@@ -183,7 +183,7 @@ static void write_block(const struct subject *subject, const struct text_output 
 	write_row(&block, "for perf", explanation->perf_spec);
 }
 
-void explain_write_text(const struct event_list *list, struct machine *machine,
+void explain_write_text(const struct event_list *list, struct host *host,
 			const struct text_output *out)
 {
 	vector_for_each(const struct event_name, name, &list->names) {
@@ -191,7 +191,7 @@ void explain_write_text(const struct event_list *list, struct machine *machine,
 			text_printf(out, STYLE_PLAIN, "\n");
 		text_printf(out, STYLE_BOLD, "%s\n", name->spec);
 		for (size_t i = name->first; i < name->first + name->count; i++) {
-			SCOPED(subject) subject = subject_of(list, name, i, machine);
+			SCOPED(subject) subject = subject_of(list, name, i, host);
 
 			write_block(&subject, out);
 		}
@@ -272,14 +272,14 @@ static void write_object(struct json *json, const struct subject *subject)
 	json_end_object(json);
 }
 
-void explain_write_json(const struct event_list *list, struct machine *machine, FILE *file)
+void explain_write_json(const struct event_list *list, struct host *host, FILE *file)
 {
 	struct json json = { .file = file };
 
 	json_begin_array(&json, NULL);
 	vector_for_each(const struct event_name, name, &list->names) {
 		for (size_t i = name->first; i < name->first + name->count; i++) {
-			SCOPED(subject) subject = subject_of(list, name, i, machine);
+			SCOPED(subject) subject = subject_of(list, name, i, host);
 
 			write_object(&json, &subject);
 		}

@@ -7,6 +7,6 @@
 #include "base/table/text.h"
 #include "pmu/event/event.h"
 
-void explain_write_text(const struct event_list *list, struct machine *machine,
+void explain_write_text(const struct event_list *list, struct host *host,
 			const struct text_output *out);
-void explain_write_json(const struct event_list *list, struct machine *machine, FILE *file);
+void explain_write_json(const struct event_list *list, struct host *host, FILE *file);

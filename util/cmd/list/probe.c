@@ -4,18 +4,18 @@
 #include "pmu/counter/open_error.h"
 #include "pmu/metric/plan.h"
 
-static void probe_event(struct counter *probe, const struct event *event, struct machine *machine)
+static void probe_event(struct counter *probe, const struct event *event, struct host *host)
 {
-	counter_probe(probe, event, machine);
+	counter_probe(probe, event, host);
 	/* It opened, but could never count anything. */
 	if (probe->fell_back_to_user && event_is_kernel_only(event)) {
 		struct permissions permissions = permissions_read();
-		struct obstacle obstacle = diagnose_user_only(&permissions);
+		struct open_error open_error = diagnose_user_only(&permissions);
 
 		probe->fell_back_to_user = false;
-		probe->state = obstacle.state;
-		probe->reason = obstacle.reason;
-		probe->remedy = obstacle.remedy;
+		probe->state = open_error.state;
+		probe->reason = open_error.reason;
+		probe->remedy = open_error.remedy;
 	}
 	/* That advice is for other commands: this user has already taken it. */
 	if (probe->remedy && strstr(probe->remedy, "'pmt list'"))
@@ -24,17 +24,17 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 
 /* A name fares as the best of its parts on the kinds of core, and is limited to those that open. */
 static void probe_name(struct listing *listing, size_t entry, const struct event *events,
-		       size_t count, struct machine *machine)
+		       size_t count, struct host *host)
 {
 	struct counter *best = vector_add(&listing->probes);
 	SCOPED(strbuf) pmus = { 0 };
 	bool lacks_part = false;
 
-	map_put(&listing->probe_by_entry, entry, (uint32_t)listing->probes.len - 1);
+	hashmap_put(&listing->probe_by_entry, entry, (uint32_t)listing->probes.len - 1);
 	for (size_t i = 0; i < count && (!i || events[i].continues_term); i++) {
 		SCOPED(counter) part = { 0 };
 
-		probe_event(&part, &events[i], machine);
+		probe_event(&part, &events[i], host);
 		lacks_part |= part.state != COUNTER_OPEN;
 		if (part.state == COUNTER_OPEN && events[i].pmu)
 			strbuf_add_item(&pmus, "+", events[i].pmu->name);
@@ -50,7 +50,7 @@ static void probe_name(struct listing *listing, size_t entry, const struct event
 }
 
 /* A metric fares as the first of its events that does not open, or else as the last. */
-static void probe_metric(struct listing *listing, size_t entry, struct machine *machine)
+static void probe_metric(struct listing *listing, size_t entry, struct host *host)
 {
 	const struct catalog_entry *listed = &listing->catalog.entries.at[entry];
 	struct metric_request request = { .lists = &listed->name, .list_count = 1 };
@@ -59,7 +59,7 @@ static void probe_metric(struct listing *listing, size_t entry, struct machine *
 	size_t earlier_probes = listing->probes.len;
 	struct error ignored = { 0 };
 
-	if (!metric_plan_build(&plan, &request, machine, list, &ignored))
+	if (!metric_plan_build(&plan, &request, host, list, &ignored))
 		return;
 	vector_for_each(const struct event_name, name, &list->names) {
 		const struct event *event = &list->events.at[name->first];
@@ -69,28 +69,28 @@ static void probe_metric(struct listing *listing, size_t entry, struct machine *
 			continue;
 		if (listing->probes.len > earlier_probes)
 			counter_release(&listing->probes.at[--listing->probes.len]);
-		probe_name(listing, entry, event, name->count, machine);
+		probe_name(listing, entry, event, name->count, host);
 		if (vector_last(&listing->probes)->state != COUNTER_OPEN)
 			return;
 	}
 }
 
 /* Fails for a name that is not whole without a unit mask or a parameter. */
-static bool probe_entry(struct listing *listing, size_t entry, struct machine *machine)
+static bool probe_entry(struct listing *listing, size_t entry, struct host *host)
 {
 	struct event_list list = { 0 };
 	struct error ignored = { 0 };
 
-	if (!event_list_parse(&list, machine, listing->catalog.entries.at[entry].name, &ignored)) {
+	if (!event_list_parse(&list, host, listing->catalog.entries.at[entry].name, &ignored)) {
 		event_list_release(&list);
 		return false;
 	}
 	vector_push(&listing->lists, list);
-	probe_name(listing, entry, list.events.at, list.events.len, machine);
+	probe_name(listing, entry, list.events.at, list.events.len, host);
 	return true;
 }
 
-void listing_probe(struct listing *listing, struct machine *machine)
+void listing_probe(struct listing *listing, struct host *host)
 {
 	const struct event_kind *tried = NULL;
 
@@ -100,18 +100,18 @@ void listing_probe(struct listing *listing, struct machine *machine)
 		if ((kind->folded && listing->folded) || (kind->tried_once && kind == tried))
 			continue;
 		if (listing->catalog.entries.at[i].metric)
-			probe_metric(listing, i, machine);
-		else if (probe_entry(listing, i, machine))
+			probe_metric(listing, i, host);
+		else if (probe_entry(listing, i, host))
 			tried = kind;
 	}
-	counters_explain(listing->probes.at, listing->probes.len, &listing->notes);
+	counters_add_notes(listing->probes.at, listing->probes.len, &listing->notes);
 }
 
 const struct counter *listing_probe_of(const struct listing *listing, size_t entry)
 {
-	uint32_t probe = map_get(&listing->probe_by_entry, entry);
+	uint32_t probe = hashmap_get(&listing->probe_by_entry, entry);
 
-	return probe == MAP_ABSENT ? NULL : &listing->probes.at[probe];
+	return probe == HASHMAP_ABSENT ? NULL : &listing->probes.at[probe];
 }
 
 void listing_release(struct listing *listing)
@@ -122,7 +122,7 @@ void listing_release(struct listing *listing)
 		event_list_release(list);
 	vector_release(&listing->probes);
 	vector_release(&listing->lists);
-	map_release(&listing->probe_by_entry);
+	hashmap_release(&listing->probe_by_entry);
 	catalog_release(&listing->catalog);
 	notes_release(&listing->notes);
 }

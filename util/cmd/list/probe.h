@@ -12,11 +12,11 @@ struct listing {
 	/* The probes borrow their events from the lists. */
 	VECTOR(struct counter) probes;
 	VECTOR(struct event_list) lists;
-	struct map probe_by_entry;
+	struct hashmap probe_by_entry;
 };
 
 /* Opens each entry, or one for all of its kind, and adds a note for each obstacle. */
-void listing_probe(struct listing *listing, struct machine *machine);
+void listing_probe(struct listing *listing, struct host *host);
 /* What came of opening this very entry, or NULL if it was not tried. */
 const struct counter *listing_probe_of(const struct listing *listing, size_t entry);
 void listing_release(struct listing *listing);

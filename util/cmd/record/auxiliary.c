@@ -20,15 +20,16 @@ static bool open_one(struct auxiliaries *all, const struct auxiliaries_request *
 		     struct auxiliary wanted, struct perf_event_attr attr)
 {
 	const struct event *event = request->sampled[wanted.event].event;
-	SCOPED(places) places = { 0 };
+	SCOPED(open_targets) places = { 0 };
 
-	target_places(request->target, event->pmu, wanted.kind != AUXILIARY_ANCHOR, &places);
+	target_list_open_targets(request->target, event->pmu, wanted.kind != AUXILIARY_ANCHOR,
+				 &places);
 	target_prepare_attr(request->target, &places, true, &attr);
 	attr.enable_on_exec &= auxiliary_runs_from_start(&wanted);
 	attr.inherit &= wanted.kind != AUXILIARY_ANCHOR;
 	attr.pinned = attr.exclusive = 0;
 	if (!counter_open(&wanted.counter, &(struct counter_request){ event, attr, &places },
-			  request->machine) ||
+			  request->host) ||
 	    !leaves_descriptors(&wanted.counter)) {
 		counter_release(&wanted.counter);
 		return false;

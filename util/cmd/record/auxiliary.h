@@ -40,7 +40,7 @@ struct auxiliaries_request {
 	size_t sampled_count;
 	bool has_default_rate;
 	struct target *target;
-	struct machine *machine;
+	struct host *host;
 };
 
 void auxiliaries_open(struct auxiliaries *all, const struct auxiliaries_request *request);

@@ -9,44 +9,46 @@ static const struct {
 	size_t eighths, stack_bytes;
 } pressures[] = { { 4, SIZE_MAX }, { 6, 4096 }, { 7, 512 } };
 
-void intake_init(struct intake *intake, struct queue *queue, const struct codec *codec,
-		 size_t limit_bytes)
+void backpressure_init(struct backpressure *backpressure, struct queue *queue,
+		       const struct evlist *evlist, size_t limit_bytes)
 {
-	*intake = (struct intake){ queue, codec, limit_bytes,
-				   xcalloc(codec->events.len, sizeof(*intake->shed)) };
+	*backpressure = (struct backpressure){
+		queue, evlist, limit_bytes, xcalloc(evlist->events.len, sizeof(*backpressure->shed))
+	};
 }
 
-void intake_release(struct intake *intake)
+void backpressure_release(struct backpressure *backpressure)
 {
-	free(intake->shed);
-	strbuf_release(&intake->scratch);
+	free(backpressure->shed);
+	strbuf_release(&backpressure->scratch);
 }
 
-static bool has_room_for_sample(const struct intake *intake, size_t *stack_bytes)
+static bool has_room_for_sample(const struct backpressure *backpressure, size_t *stack_bytes)
 {
-	size_t size = queue_size(intake->queue);
+	size_t size = queue_size(backpressure->queue);
 
 	for (size_t i = 0; i < ARRAY_SIZE(pressures); i++) {
 		*stack_bytes = MIN(pressures[i].stack_bytes,
-				   intake->is_hurried ? HURRIED_STACK_BYTES : SIZE_MAX);
-		if (size < intake->limit_bytes / 8 * pressures[i].eighths)
+				   backpressure->is_hurried ? HURRIED_STACK_BYTES : SIZE_MAX);
+		if (size < backpressure->limit_bytes / 8 * pressures[i].eighths)
 			return true;
 	}
 	return false;
 }
 
-static bool is_full(const struct intake *intake)
+static bool is_full(const struct backpressure *backpressure)
 {
-	return queue_size(intake->queue) >= intake->limit_bytes;
+	return queue_size(backpressure->queue) >= backpressure->limit_bytes;
 }
 
-static uint8_t *add_whole(struct intake *intake, const void *bytes, uint32_t size, uint64_t time_ns)
+static uint8_t *add_whole(struct backpressure *backpressure, const void *bytes, uint32_t size,
+			  uint64_t time_ns)
 {
-	return memcpy(queue_extend(intake->queue, size, time_ns), bytes, size);
+	return memcpy(queue_extend(backpressure->queue, size, time_ns), bytes, size);
 }
 
 /* A stack is its size, that many bytes, and how many of them were filled. */
-static uint8_t *add_with_stack(struct intake *intake, const struct record *record,
+static uint8_t *add_with_stack(struct backpressure *backpressure, const struct record *record,
 			       size_t most_bytes)
 {
 	struct cursor stack = record->sample.user_stack;
@@ -59,7 +61,7 @@ static uint8_t *add_with_stack(struct intake *intake, const struct record *recor
 	if (filled < stack.left)
 		header.misc |= SAMPLE_WAS_TRIMMED;
 
-	uint8_t *copy = queue_extend(intake->queue, header.size, record->time_ns);
+	uint8_t *copy = queue_extend(backpressure->queue, header.size, record->time_ns);
 
 	memcpy(copy, record->bytes, start + kept);
 	memcpy(copy + start + kept, stack.at + reserved, header.size - start - kept);
@@ -69,9 +71,9 @@ static uint8_t *add_with_stack(struct intake *intake, const struct record *recor
 	return copy;
 }
 
-static void shed_record(struct intake *intake, const struct record *record)
+static void shed_record(struct backpressure *backpressure, const struct record *record)
 {
-	struct shedding *shed = &intake->shed[record->event];
+	struct drop_counts *shed = &backpressure->shed[record->event];
 
 	shed->latest_ns = MAX(shed->latest_ns, record->time_ns);
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
@@ -84,53 +86,54 @@ static void shed_record(struct intake *intake, const struct record *record)
 }
 
 /* Returns the copy, or NULL if there was no room. */
-static uint8_t *add_record(struct intake *intake, const struct record *record)
+static uint8_t *add_record(struct backpressure *backpressure, const struct record *record)
 {
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	size_t stack_bytes = 0;
 
-	if (is_sample ? !has_room_for_sample(intake, &stack_bytes) : is_full(intake)) {
-		shed_record(intake, record);
+	if (is_sample ? !has_room_for_sample(backpressure, &stack_bytes) : is_full(backpressure)) {
+		shed_record(backpressure, record);
 		return NULL;
 	}
 	if (is_sample && record->sample.user_stack.left)
-		return add_with_stack(intake, record, stack_bytes);
-	return add_whole(intake, record->bytes, record->size, record->time_ns);
+		return add_with_stack(backpressure, record, stack_bytes);
+	return add_whole(backpressure, record->bytes, record->size, record->time_ns);
 }
 
-void intake_add(struct intake *intake, const struct record *record)
+void backpressure_add(struct backpressure *backpressure, const struct record *record)
 {
-	add_record(intake, record);
+	add_record(backpressure, record);
 }
 
-void intake_add_renamed(struct intake *intake, const struct record *sample)
+void backpressure_add_renamed(struct backpressure *backpressure, const struct record *sample)
 {
-	uint8_t *copy = add_record(intake, sample);
+	uint8_t *copy = add_record(backpressure, sample);
 
 	if (copy)
-		memcpy(copy + RECORD_HEADER_SIZE, intake->codec->events.at[sample->event].ids.at,
-		       WORD);
+		memcpy(copy + RECORD_HEADER_SIZE,
+		       backpressure->evlist->events.at[sample->event].ids.at, WORD);
 }
 
-void intake_announce_losses(struct intake *intake, bool is_last)
+void backpressure_announce_losses(struct backpressure *backpressure, bool is_last)
 {
 	size_t stack_bytes;
 
-	if (!is_last && !has_room_for_sample(intake, &stack_bytes))
+	if (!is_last && !has_room_for_sample(backpressure, &stack_bytes))
 		return;
-	for (uint32_t event = 0; event < intake->codec->events.len; event++) {
-		struct shedding *shed = &intake->shed[event];
+	for (uint32_t event = 0; event < backpressure->evlist->events.len; event++) {
+		struct drop_counts *shed = &backpressure->shed[event];
 
 		if (!shed->unannounced)
 			continue;
-		strbuf_truncate(&intake->scratch, 0);
-		codec_encode(intake->codec,
-			     &(struct record){ .type = PERF_RECORD_LOST,
-					       .event = event,
-					       .time_ns = shed->latest_ns,
-					       .lost = shed->unannounced },
-			     &intake->scratch);
-		add_whole(intake, intake->scratch.at, intake->scratch.len, shed->latest_ns);
+		strbuf_truncate(&backpressure->scratch, 0);
+		evlist_encode_record(backpressure->evlist,
+				     &(struct record){ .type = PERF_RECORD_LOST,
+						       .event = event,
+						       .time_ns = shed->latest_ns,
+						       .lost = shed->unannounced },
+				     &backpressure->scratch);
+		add_whole(backpressure, backpressure->scratch.at, backpressure->scratch.len,
+			  shed->latest_ns);
 		shed->unannounced = 0;
 	}
 }

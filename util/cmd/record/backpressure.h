@@ -11,29 +11,29 @@
 /* In `misc` of a queued sample whose stack was trimmed. The kernel never sets it. */
 #define SAMPLE_WAS_TRIMMED PERF_RECORD_MISC_EXT_RESERVED
 
-struct shedding {
+struct drop_counts {
 	uint64_t total; /* of the event's records that found no room */
 	uint64_t unannounced; /* the losses, the kernel's too, that no LOST record tells of yet */
 	uint64_t latest_ns;
 };
 
-struct intake {
+struct backpressure {
 	struct queue *queue;
-	const struct codec *codec;
+	const struct evlist *evlist;
 	size_t limit_bytes;
-	struct shedding *shed; /* for each event */
+	struct drop_counts *shed; /* for each event */
 	struct strbuf scratch;
 	bool is_hurried; /* set it while the writer itself is short of time */
 };
 
 /* Borrows the queue and the codec. */
-void intake_init(struct intake *intake, struct queue *queue, const struct codec *codec,
-		 size_t limit_bytes);
-void intake_release(struct intake *intake);
+void backpressure_init(struct backpressure *backpressure, struct queue *queue,
+		       const struct evlist *evlist, size_t limit_bytes);
+void backpressure_release(struct backpressure *backpressure);
 
 /* Of a sample's stack it copies only what the kernel filled. */
-void intake_add(struct intake *intake, const struct record *record);
+void backpressure_add(struct backpressure *backpressure, const struct record *record);
 /* The same for a sample of another event of that layout, which gets the id of `sample->event`. */
-void intake_add_renamed(struct intake *intake, const struct record *sample);
+void backpressure_add_renamed(struct backpressure *backpressure, const struct record *sample);
 /* Adds LOST records for what was shed, if there is room again or this is the last chance. */
-void intake_announce_losses(struct intake *intake, bool is_last);
+void backpressure_announce_losses(struct backpressure *backpressure, bool is_last);

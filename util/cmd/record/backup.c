@@ -18,7 +18,7 @@ struct ring_gaps {
 
 static struct ring_gaps *find_ring(struct backup *backup, uint32_t cpu)
 {
-	uint32_t index = map_intern(&backup->ring_by_cpu, cpu, backup->rings.len);
+	uint32_t index = hashmap_intern(&backup->ring_by_cpu, cpu, backup->rings.len);
 
 	return index < backup->rings.len ? &backup->rings.at[index] : vector_add(&backup->rings);
 }
@@ -28,7 +28,7 @@ void backup_release(struct backup *backup)
 	vector_for_each(struct ring_gaps, ring, &backup->rings)
 		vector_release(&ring->gaps);
 	vector_release(&backup->rings);
-	map_release(&backup->ring_by_cpu);
+	hashmap_release(&backup->ring_by_cpu);
 }
 
 static bool has_open_gap(const struct ring_gaps *ring)

@@ -10,7 +10,7 @@
 struct backup {
 	bool is_on; /* set it when the backup events are enabled */
 	VECTOR(struct ring_gaps) rings;
-	struct map ring_by_cpu;
+	struct hashmap ring_by_cpu;
 };
 
 void backup_release(struct backup *backup);

@@ -32,7 +32,7 @@ enum cause {
 
 struct stacks {
 	struct stack_method method;
-	const struct codec *raw, *finished;
+	const struct evlist *raw, *finished;
 	struct tasks *tasks;
 	struct unwinder *unwinder; /* NULL for frame pointers */
 	unsigned kernel_depth; /* the most frames that the kernel follows */
@@ -74,7 +74,7 @@ bool stack_method_parse(const char *text, struct stack_method *method, struct er
 }
 
 /* POWER's ABI makes all code keep the back chain. */
-void stack_method_explain(struct stack_method method, struct notes *notes)
+void stack_method_add_notes(struct stack_method method, struct notes *notes)
 {
 	if (method.kind == STACKS_FRAME_POINTERS && ARCH_HOST != ARCH_POWERPC)
 		note_hint(notes_add(notes,
@@ -93,8 +93,8 @@ bool stack_method_fit(struct stack_method *method, uint64_t ring_bytes)
 	return true;
 }
 
-void stack_method_explain_fit(struct stack_method asked, struct stack_method fitted,
-			      uint64_t ring_bytes, bool is_at_limit, struct notes *notes)
+void stack_method_note_fit(struct stack_method asked, struct stack_method fitted,
+			   uint64_t ring_bytes, bool is_at_limit, struct notes *notes)
 {
 	SCOPED(strbuf) text = { 0 };
 	uint64_t needed_kib = roundup(asked.copy_bytes, 1024) / 1024 * FEWEST_COPIES_PER_RING;
@@ -121,7 +121,7 @@ void stack_method_apply(struct stack_method method, struct perf_event_attr *attr
 	if (method.kind == STACKS_NONE)
 		return;
 	/* Spelled out, so that a reader knows which chains have met the limit. */
-	setting_read(SETTING_MAX_STACK, &depth);
+	sysctl_read(SYSCTL_MAX_STACK, &depth);
 	attr->sample_max_stack = MIN(depth, CALL_CHAIN_MAX);
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (method.kind != STACKS_UNWOUND || !registers)
@@ -142,16 +142,15 @@ struct perf_event_attr stacks_finished_attr(struct perf_event_attr attr)
 	return attr;
 }
 
-struct stacks *stacks_new(struct stack_method method, const struct codec *raw,
-			  const struct codec *finished, struct tasks *tasks,
-			  struct modules *modules)
+struct stacks *stacks_new(struct stack_method method, const struct evlist *raw,
+			  const struct evlist *finished, struct tasks *tasks, struct dsos *dsos)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
 	*stacks = (struct stacks){ method, raw, finished, tasks,
 				   .kernel_depth = raw->events.at[0].attr.sample_max_stack };
 	if (raw->events.at[0].attr.sample_type & PERF_SAMPLE_STACK_USER) {
-		stacks->unwinder = unwinder_new(tasks, modules, ARCH_HOST);
+		stacks->unwinder = unwinder_new(tasks, dsos, ARCH_HOST);
 		unwinder_read_processes(stacks->unwinder);
 	}
 	return stacks;
@@ -202,7 +201,7 @@ static void replace_chain(struct stacks *stacks, struct record *record, struct c
 	record->sample.callchain = cursor_over(chain.ips, chain.count * WORD, false);
 	record->sample.user_registers = record->sample.user_stack = (struct cursor){ 0 };
 	strbuf_truncate(&stacks->bytes, 0);
-	codec_encode(stacks->finished, record, &stacks->bytes);
+	evlist_encode_record(stacks->finished, record, &stacks->bytes);
 	record->bytes = (const uint8_t *)stacks->bytes.at;
 	record->size = stacks->bytes.len;
 }
@@ -288,7 +287,7 @@ static void add_remedy(const struct stacks *stacks, enum cause cause, struct not
 			  "need -fno-omit-frame-pointer");
 	else if (cause == CAUSE_DEPTH && !stacks->unwinder)
 		note_hint(note, "%s is %u; plain -g follows %d frames",
-			  setting_name(SETTING_MAX_STACK), stacks->kernel_depth, CALL_CHAIN_MAX);
+			  sysctl_name(SYSCTL_MAX_STACK), stacks->kernel_depth, CALL_CHAIN_MAX);
 }
 
 static double percent_of(const struct stacks *stacks, uint64_t count)
@@ -311,7 +310,7 @@ static struct note *note_cut(const struct stacks *stacks, uint64_t count, enum c
 	return notes_add(notes, "%s", text.at);
 }
 
-void stacks_explain(const struct stacks *stacks, struct notes *notes)
+void stacks_add_notes(const struct stacks *stacks, struct notes *notes)
 {
 	enum cause commonest = CAUSE_COPY;
 	uint64_t rare = 0;

@@ -25,12 +25,12 @@ static void add_process(struct cpu_account *account, pid_t pid)
 }
 
 /* All 0 if it cannot be read. */
-static struct machine_ticks read_machine_ticks(void)
+static struct host_ticks read_host_ticks(void)
 {
 	SCOPED(strbuf) text = { 0 };
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) fields = { 0 };
-	struct machine_ticks sum = { 0 };
+	struct host_ticks sum = { 0 };
 	uint64_t ticks;
 
 	if (!file_read("/proc/stat", &text))
@@ -46,7 +46,7 @@ static struct machine_ticks read_machine_ticks(void)
 
 void cpu_account_init(struct cpu_account *account, struct target *target)
 {
-	*account = (struct cpu_account){ target, .machine_at_start = read_machine_ticks() };
+	*account = (struct cpu_account){ target, .host_at_start = read_host_ticks() };
 	if (target_kind(target) == TARGET_COMMAND) {
 		vector_push(&account->processes,
 			    (struct process_account){ (uint32_t)target_pid(target) });
@@ -91,7 +91,7 @@ struct cpu_times cpu_account_read(struct cpu_account *account)
 uint64_t cpu_account_used_ns(struct cpu_account *account, uint64_t clock_ns)
 {
 	struct cpu_times times = cpu_account_read(account);
-	struct machine_ticks now = read_machine_ticks(), start = account->machine_at_start;
+	struct host_ticks now = read_host_ticks(), start = account->host_at_start;
 	uint64_t used_ns = times.user_ns + times.system_ns;
 
 	if (now.busy > start.busy && now.stolen >= start.stolen)

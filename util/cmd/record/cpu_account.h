@@ -8,14 +8,14 @@
 #include "pmu/target/target.h"
 
 /* Of all CPUs. The time that the host of a virtual machine has stolen counts as busy. */
-struct machine_ticks {
+struct host_ticks {
 	uint64_t busy, stolen;
 };
 
 struct cpu_account {
 	struct target *target;
 	VECTOR(struct process_account) processes;
-	struct machine_ticks machine_at_start;
+	struct host_ticks host_at_start;
 	bool has_ended;
 };
 

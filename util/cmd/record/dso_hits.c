@@ -6,22 +6,22 @@
 /* What is read by then is saved, whatever becomes of the files. */
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
-void binaries_add(struct binaries *binaries, const struct record *record)
+void dso_hits_add(struct dso_hits *binaries, const struct record *record)
 {
 	const struct mapping *mapping = &record->mapping;
 	bool in_kernel = record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
-	struct module *module = modules_intern(binaries->modules, mapping->path, &mapping->identity,
-					       in_kernel);
+	struct dso *dso = dsos_findnew(binaries->dsos, mapping->path, &mapping->identity,
+				       in_kernel);
 
-	module_hold(module, record->pid, mapping->start, mapping->size);
-	if (map_get(&binaries->listed, module_id(module)) != MAP_ABSENT)
+	dso_pin(dso, record->pid, mapping->start, mapping->size);
+	if (hashmap_get(&binaries->listed, dso_id(dso)) != HASHMAP_ABSENT)
 		return;
-	map_put(&binaries->listed, module_id(module), 0);
+	hashmap_put(&binaries->listed, dso_id(dso), 0);
 
-	struct recorded_binary binary = { .path = module_path(module), .in_kernel = in_kernel };
+	struct recorded_binary binary = { .path = dso_path(dso), .in_kernel = in_kernel };
 	uint32_t index = intern_string(&binaries->paths, binary.path);
 
-	module_build_id(module, &binary.build_id);
+	dso_build_id(dso, &binary.build_id);
 	/* The table goes by path, so it cannot speak for one that held two programs. */
 	if (index >= binaries->by_path.len)
 		vector_push(&binaries->by_path, binary);
@@ -29,23 +29,23 @@ void binaries_add(struct binaries *binaries, const struct record *record)
 		binaries->by_path.at[index].build_id.size = 0;
 }
 
-static void add_location(struct binaries *binaries, struct location location)
+static void add_location(struct dso_hits *binaries, struct location location)
 {
-	while (binaries->sampled.len <= location.module)
-		vector_push(&binaries->sampled, (struct map){ 0 });
+	while (binaries->sampled.len <= location.dso)
+		vector_push(&binaries->sampled, (struct hashmap){ 0 });
 
-	struct map *offsets = &binaries->sampled.at[location.module];
+	struct hashmap *offsets = &binaries->sampled.at[location.dso];
 
-	if (!location.module || map_get(offsets, location.file_offset) != MAP_ABSENT)
+	if (!location.dso || hashmap_get(offsets, location.file_offset) != HASHMAP_ABSENT)
 		return;
-	map_put(offsets, location.file_offset, 0);
+	hashmap_put(offsets, location.file_offset, 0);
 	if (!binaries->preloader)
 		binaries->preloader = preloader_new(PRELOAD_SAVED);
-	preloader_add(binaries->preloader, modules_get(binaries->modules, location.module),
+	preloader_add(binaries->preloader, dsos_get(binaries->dsos, location.dso),
 		      location.file_offset);
 }
 
-void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,
+void dso_hits_observe(struct dso_hits *binaries, struct tasks *tasks, const struct evlist *evlist,
 		      const struct record *record)
 {
 	if (binaries->preloader &&
@@ -60,9 +60,9 @@ void binaries_observe(struct binaries *binaries, struct tasks *tasks, const stru
 
 	const struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
 
-	chain_read(&binaries->chain, record, record->sample.callchain,
-		   &codec->events.at[record->event].attr);
-	vector_for_each(const struct chain_frame, frame, &binaries->chain.frames) {
+	callchain_cursor_read(&binaries->chain, record, record->sample.callchain,
+			      &evlist->events.at[record->event].attr);
+	vector_for_each(const struct callchain_frame, frame, &binaries->chain.frames) {
 		struct recent_address address = { frame->ip - frame->is_return, record->pid,
 						  binaries->generation };
 		struct recent_address *recent =
@@ -71,10 +71,11 @@ void binaries_observe(struct binaries *binaries, struct tasks *tasks, const stru
 		if (memcmp(recent, &address, sizeof(address)) == 0)
 			continue;
 
-		struct location location = tasks_locate(tasks, thread, frame->cpumode, address.ip);
+		struct location location = thread_find_map(tasks, thread, frame->cpumode,
+							   address.ip);
 
 		/* Generated code changes without a record, and locating it keeps its name. */
-		if (module_jit_pid(modules_get(binaries->modules, location.module)))
+		if (dso_jit_pid(dsos_get(binaries->dsos, location.dso)))
 			continue;
 		*recent = address;
 		add_location(binaries, location);
@@ -83,25 +84,25 @@ void binaries_observe(struct binaries *binaries, struct tasks *tasks, const stru
 
 VECTOR_TYPE(offsets, uint64_t);
 
-static void list_offsets(const struct map *set, struct offsets *offsets)
+static void list_offsets(const struct hashmap *set, struct offsets *offsets)
 {
 	offsets->len = 0;
 	for (size_t i = 0; i < set->cap; i++) {
-		if (set->slots[i].value != MAP_ABSENT)
+		if (set->slots[i].value != HASHMAP_ABSENT)
 			vector_push(offsets, set->slots[i].key);
 	}
 }
 
-static uint64_t highest_kernel_address(const struct binaries *binaries, struct offsets *offsets)
+static uint64_t highest_kernel_address(const struct dso_hits *binaries, struct offsets *offsets)
 {
 	uint64_t highest = 0;
 
 	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
-		enum module_kind kind = module_kind(modules_get(binaries->modules, id));
+		enum dso_kind kind = dso_kind(dsos_get(binaries->dsos, id));
 
-		if (kind == MODULE_KERNEL_MODULE && binaries->sampled.at[id].len)
+		if (kind == DSO_KMODULE && binaries->sampled.at[id].len)
 			return UINT64_MAX;
-		if (kind != MODULE_KERNEL)
+		if (kind != DSO_KERNEL)
 			continue;
 		list_offsets(&binaries->sampled.at[id], offsets);
 		vector_for_each(const uint64_t, address, offsets)
@@ -111,24 +112,24 @@ static uint64_t highest_kernel_address(const struct binaries *binaries, struct o
 }
 
 /* It takes as long as a library's DWARF, which other CPUs are reading meanwhile. */
-static void read_kernel_names(const struct binaries *binaries, struct offsets *offsets)
+static void read_kernel_names(const struct dso_hits *binaries, struct offsets *offsets)
 {
 	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
-		struct module *module = modules_get(binaries->modules, id);
+		struct dso *dso = dsos_get(binaries->dsos, id);
 
-		if (module_kind(module) != MODULE_KERNEL)
+		if (dso_kind(dso) != DSO_KERNEL)
 			continue;
 		list_offsets(&binaries->sampled.at[id], offsets);
 		if (offsets->len)
-			module_find_symbol(module, offsets->at[0]);
+			dso_find_symbol(dso, offsets->at[0]);
 	}
 }
 
-static void save_names(struct binaries *binaries, struct recording *recording)
+static void save_names(struct dso_hits *binaries, struct recording *recording)
 {
 	struct offsets offsets = { 0 };
 
-	modules_limit_kallsyms(binaries->modules, highest_kernel_address(binaries, &offsets));
+	dsos_limit_kallsyms(binaries->dsos, highest_kernel_address(binaries, &offsets));
 	if (binaries->preloader)
 		preloader_flush(binaries->preloader);
 	read_kernel_names(binaries, &offsets);
@@ -137,16 +138,16 @@ static void save_names(struct binaries *binaries, struct recording *recording)
 		list_offsets(&binaries->sampled.at[id], &offsets);
 		if (offsets.len)
 			vector_push(&recording->saved,
-				    module_save(modules_get(binaries->modules, id), offsets.at,
-						offsets.len, &recording->arena));
+				    dso_save(dsos_get(binaries->dsos, id), offsets.at, offsets.len,
+					     &recording->arena));
 	}
 	vector_release(&offsets);
 }
 
-void binaries_list(struct binaries *binaries, struct recording *recording)
+void dso_hits_list(struct dso_hits *binaries, struct recording *recording)
 {
 	save_names(binaries, recording);
-	modules_save_jit(binaries->modules, true, &recording->jit, &recording->arena);
+	dsos_save_jit(binaries->dsos, true, &recording->jit, &recording->arena);
 	vector_for_each(const struct recorded_binary, binary, &binaries->by_path) {
 		if (!binary->build_id.size)
 			continue;
@@ -156,14 +157,14 @@ void binaries_list(struct binaries *binaries, struct recording *recording)
 	}
 }
 
-void binaries_release(struct binaries *binaries)
+void dso_hits_release(struct dso_hits *binaries)
 {
 	preloader_free(binaries->preloader);
-	vector_for_each(struct map, offsets, &binaries->sampled)
-		map_release(offsets);
+	vector_for_each(struct hashmap, offsets, &binaries->sampled)
+		hashmap_release(offsets);
 	vector_release(&binaries->sampled);
-	chain_release(&binaries->chain);
-	map_release(&binaries->listed);
+	callchain_cursor_release(&binaries->chain);
+	hashmap_release(&binaries->listed);
 	interner_release(&binaries->paths);
 	vector_release(&binaries->by_path);
 }

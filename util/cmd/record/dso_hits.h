@@ -11,16 +11,16 @@
 #define RECENT_ADDRESSES 4096
 
 /* Starts as { modules }, which it borrows. One thread. */
-struct binaries {
-	struct modules *modules;
-	struct map listed; /* ids of modules */
+struct dso_hits {
+	struct dsos *dsos;
+	struct hashmap listed; /* ids of modules */
 	struct interner paths;
 	VECTOR(struct recorded_binary) by_path;
 
-	VECTOR(struct map) sampled; /* for each module, a set of offsets */
+	VECTOR(struct hashmap) sampled; /* for each module, a set of offsets */
 	struct preloader *preloader; /* NULL before the first sample */
 	uint64_t flush_due_ns; /* by the times of the records */
-	struct chain chain;
+	struct callchain_cursor chain;
 	/* Most addresses were seen a moment ago, and need not be located again. */
 	struct recent_address {
 		uint64_t ip;
@@ -30,10 +30,10 @@ struct binaries {
 };
 
 /* Call as soon as a mapping is known, while its process is likely to live: it opens the file. */
-void binaries_add(struct binaries *binaries, const struct record *record);
+void dso_hits_add(struct dso_hits *binaries, const struct record *record);
 /* Call for each record in its turn, with the tasks as they are then. */
-void binaries_observe(struct binaries *binaries, struct tasks *tasks, const struct codec *codec,
+void dso_hits_observe(struct dso_hits *binaries, struct tasks *tasks, const struct evlist *evlist,
 		      const struct record *record);
 /* Reads the symbols of the modules that were sampled, and of no others. */
-void binaries_list(struct binaries *binaries, struct recording *recording);
-void binaries_release(struct binaries *binaries);
+void dso_hits_list(struct dso_hits *binaries, struct recording *recording);
+void dso_hits_release(struct dso_hits *binaries);

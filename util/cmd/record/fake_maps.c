@@ -11,7 +11,7 @@
 
 struct placed_object {
 	struct elf_file *file; /* NULL if it cannot be read */
-	struct file_identity identity;
+	struct dso_id identity;
 	uint64_t base;
 };
 
@@ -25,14 +25,14 @@ static struct placed_object place_object(const char *path, uint32_t id)
 	if (file && file->build_id.size)
 		object.identity.build_id = file->build_id;
 	else if (file)
-		object.identity = (struct file_identity){ .device = file->status.st_dev,
-							  .inode = file->status.st_ino };
+		object.identity = (struct dso_id){ .device = file->status.st_dev,
+						   .inode = file->status.st_ino };
 	return object;
 }
 
-void layout_init(struct layout *layout, const struct interner *objects)
+void fake_maps_init(struct fake_maps *layout, const struct interner *objects)
 {
-	*layout = (struct layout){ objects };
+	*layout = (struct fake_maps){ objects };
 	for (uint32_t id = 0; id < objects->items.len; id++)
 		vector_push(&layout->placed, place_object(interner_get(objects, id), id));
 }
@@ -53,8 +53,8 @@ static struct mapping map_page(const char *path, uint64_t base, uint64_t address
 	return (struct mapping){ base + page, PAGE_BYTES, page, path, .executable = true };
 }
 
-uint64_t layout_place(const struct layout *layout, const struct simulated_site *site,
-		      struct mapping *mapping)
+uint64_t fake_maps_place(const struct fake_maps *layout, const struct simulated_site *site,
+			 struct mapping *mapping)
 {
 	const char *path = interner_get(layout->objects, site->object);
 	const struct placed_object *object = &layout->placed.at[site->object];
@@ -74,7 +74,7 @@ uint64_t layout_place(const struct layout *layout, const struct simulated_site *
 	return object->base + site->elf_vaddr;
 }
 
-void layout_explain(const struct layout *layout, uint64_t started_ns, struct notes *notes)
+void fake_maps_add_notes(const struct fake_maps *layout, uint64_t started_ns, struct notes *notes)
 {
 	SCOPED(strbuf) list = { 0 };
 	SCOPED(strings) paths = { 0 };
@@ -93,7 +93,7 @@ void layout_explain(const struct layout *layout, uint64_t started_ns, struct not
 	}
 }
 
-void layout_release(struct layout *layout)
+void fake_maps_release(struct fake_maps *layout)
 {
 	vector_for_each(struct placed_object, object, &layout->placed)
 		elf_file_free(object->file);

@@ -7,16 +7,16 @@
 #include "cmd/simulate/simulation.h"
 #include "data/record.h"
 
-struct layout {
+struct fake_maps {
 	const struct interner *objects;
 	VECTOR(struct placed_object) placed; /* by id */
 };
 
 /* Borrows the paths. */
-void layout_init(struct layout *layout, const struct interner *objects);
+void fake_maps_init(struct fake_maps *layout, const struct interner *objects);
 /* Returns the site's address, and a mapping that holds it and borrows its path. */
-uint64_t layout_place(const struct layout *layout, const struct simulated_site *site,
-		      struct mapping *mapping);
+uint64_t fake_maps_place(const struct fake_maps *layout, const struct simulated_site *site,
+			 struct mapping *mapping);
 /* Notes the objects that were written after `started_ns`, on the real-time clock. */
-void layout_explain(const struct layout *layout, uint64_t started_ns, struct notes *notes);
-void layout_release(struct layout *layout);
+void fake_maps_add_notes(const struct fake_maps *layout, uint64_t started_ns, struct notes *notes);
+void fake_maps_release(struct fake_maps *layout);

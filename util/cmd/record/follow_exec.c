@@ -6,43 +6,43 @@
 #define MOST_PROGRAMS_LISTED 20
 
 struct known_program {
-	struct program program;
+	struct exec_name program;
 	bool matches;
 };
 
 /* Programs are interned, so that a build's thousands of compilers cost one match and no memory. */
-struct follower {
+struct follow_exec {
 	const struct pattern *pattern;
 	const struct target *target;
 	struct interner keys; /* a name, a path, a script and the flags, with NULs between */
 	VECTOR(struct known_program) programs; /* by key */
-	struct map program_by_pid;
-	struct map early_by_pid; /* as far as the previews tell */
+	struct hashmap program_by_pid;
+	struct hashmap early_by_pid; /* as far as the previews tell */
 	bool has_matched;
 };
 
-struct follower *follower_new(const struct pattern *pattern, const struct target *target)
+struct follow_exec *follow_exec_new(const struct pattern *pattern, const struct target *target)
 {
-	struct follower *follower = xcalloc(1, sizeof(*follower));
+	struct follow_exec *follow_exec = xcalloc(1, sizeof(*follow_exec));
 
-	follower->pattern = pattern;
-	follower->target = target;
-	return follower;
+	follow_exec->pattern = pattern;
+	follow_exec->target = target;
+	return follow_exec;
 }
 
-void follower_free(struct follower *follower)
+void follow_exec_free(struct follow_exec *follow_exec)
 {
-	if (!follower)
+	if (!follow_exec)
 		return;
-	interner_release(&follower->keys);
-	vector_release(&follower->programs);
-	map_release(&follower->program_by_pid);
-	map_release(&follower->early_by_pid);
-	free(follower);
+	interner_release(&follow_exec->keys);
+	vector_release(&follow_exec->programs);
+	hashmap_release(&follow_exec->program_by_pid);
+	hashmap_release(&follow_exec->early_by_pid);
+	free(follow_exec);
 }
 
 /* The known program's strings are parts of its key, so they outlive the caller's. */
-static uint32_t intern_program(struct follower *follower, struct program program)
+static uint32_t intern_program(struct follow_exec *follow_exec, struct exec_name program)
 {
 	SCOPED(strbuf) key = { 0 };
 
@@ -50,28 +50,28 @@ static uint32_t intern_program(struct follower *follower, struct program program
 		      program.path ? program.path : "", '\0', program.script ? program.script : "",
 		      '\0', program.name_is_cut, program.script_is_unread);
 
-	uint32_t index = intern_bytes(&follower->keys, key.at, key.len);
+	uint32_t index = intern_bytes(&follow_exec->keys, key.at, key.len);
 
-	if (index < follower->programs.len)
+	if (index < follow_exec->programs.len)
 		return index;
-	program.name = interner_get(&follower->keys, index);
+	program.name = interner_get(&follow_exec->keys, index);
 
 	const char *path = program.name + strlen(program.name) + 1;
 
 	program.path = program.path ? path : NULL;
 	program.script = program.script ? path + strlen(path) + 1 : NULL;
-	vector_push(&follower->programs,
+	vector_push(&follow_exec->programs,
 		    (struct known_program){ program,
-					    pattern_matches(follower->pattern, &program) });
+					    pattern_matches(follow_exec->pattern, &program) });
 	return index;
 }
 
-static const struct known_program *find(const struct follower *follower, const struct map *by_pid,
-					uint32_t pid)
+static const struct known_program *find(const struct follow_exec *follow_exec,
+					const struct hashmap *by_pid, uint32_t pid)
 {
-	uint32_t index = map_get(by_pid, pid);
+	uint32_t index = hashmap_get(by_pid, pid);
 
-	return index == MAP_ABSENT ? NULL : &follower->programs.at[index];
+	return index == HASHMAP_ABSENT ? NULL : &follow_exec->programs.at[index];
 }
 
 static bool is_exec(const struct record *record)
@@ -85,130 +85,132 @@ static bool is_user_mapping(const struct record *record)
 	       record_cpumode(record) == PERF_RECORD_MISC_USER;
 }
 
-static struct program program_started(const struct follower *follower, const struct record *exec,
-				      struct arena *arena)
+static struct exec_name program_started(const struct follow_exec *follow_exec,
+					const struct record *exec, struct arena *arena)
 {
-	struct program program = program_from_exec(exec->comm, arena);
-	const char *command = target_program(follower->target);
+	struct exec_name program = exec_name_from_exec(exec->comm, arena);
+	const char *command = target_program(follow_exec->target);
 
-	if (command && exec->pid == (uint32_t)target_pid(follower->target))
-		program_complete_name(&program, command, arena);
+	if (command && exec->pid == (uint32_t)target_pid(follow_exec->target))
+		exec_name_complete(&program, command, arena);
 	return program;
 }
 
 /* A script's arguments are in place only some time after the record of its exec. */
-void follower_preview(struct follower *follower, const struct record *record)
+void follow_exec_preview(struct follow_exec *follow_exec, const struct record *record)
 {
-	const struct known_program *early = find(follower, &follower->early_by_pid, record->pid);
+	const struct known_program *early = find(follow_exec, &follow_exec->early_by_pid,
+						 record->pid);
 	SCOPED(arena) arena = { 0 };
-	struct program program;
+	struct exec_name program;
 
 	if (is_exec(record))
-		program = program_started(follower, record, &arena);
+		program = program_started(follow_exec, record, &arena);
 	else if (is_user_mapping(record) && early &&
 		 (early->program.name_is_cut || early->program.script_is_unread))
 		program = early->program;
 	else
 		return;
-	program_look_up_name(&program, (pid_t)record->pid, &arena);
-	map_put(&follower->early_by_pid, record->pid, intern_program(follower, program));
+	exec_name_look_up(&program, (pid_t)record->pid, &arena);
+	hashmap_put(&follow_exec->early_by_pid, record->pid, intern_program(follow_exec, program));
 }
 
-static void run_program(struct follower *follower, uint32_t pid, struct program program,
+static void run_program(struct follow_exec *follow_exec, uint32_t pid, struct exec_name program,
 			struct arena *arena)
 {
-	const struct known_program *early = find(follower, &follower->early_by_pid, pid);
+	const struct known_program *early = find(follow_exec, &follow_exec->early_by_pid, pid);
 
 	if (early && !early->program.name_is_cut)
-		program_complete_name(&program, early->program.name, arena);
+		exec_name_complete(&program, early->program.name, arena);
 	if (early && program.script_is_unread && str_equal(early->program.name, program.name)) {
 		program.script = early->program.script;
 		program.script_is_unread = early->program.script_is_unread;
 	}
 
-	uint32_t index = intern_program(follower, program);
+	uint32_t index = intern_program(follow_exec, program);
 
-	map_put(&follower->program_by_pid, pid, index);
-	follower->has_matched |= follower->programs.at[index].matches;
+	hashmap_put(&follow_exec->program_by_pid, pid, index);
+	follow_exec->has_matched |= follow_exec->programs.at[index].matches;
 }
 
-static void apply_fork(struct follower *follower, const struct record *record)
+static void apply_fork(struct follow_exec *follow_exec, const struct record *record)
 {
-	uint32_t parent = map_get(&follower->program_by_pid, record->parent.pid);
+	uint32_t parent = hashmap_get(&follow_exec->program_by_pid, record->parent.pid);
 
-	if (parent == MAP_ABSENT)
-		map_remove(&follower->program_by_pid, record->pid);
+	if (parent == HASHMAP_ABSENT)
+		hashmap_remove(&follow_exec->program_by_pid, record->pid);
 	else
-		map_put(&follower->program_by_pid, record->pid, parent);
+		hashmap_put(&follow_exec->program_by_pid, record->pid, parent);
 }
 
-void follower_apply(struct follower *follower, const struct record *record)
+void follow_exec_apply(struct follow_exec *follow_exec, const struct record *record)
 {
-	const struct known_program *known = find(follower, &follower->program_by_pid, record->pid);
+	const struct known_program *known = find(follow_exec, &follow_exec->program_by_pid,
+						 record->pid);
 	bool was_running = !record->time_ns, is_leader = record->pid == record->tid;
 	SCOPED(arena) arena = { 0 };
 
 	if (was_running) {
 		if (record->type == PERF_RECORD_COMM && !known &&
-		    target_kind(follower->target) != TARGET_COMMAND)
-			run_program(follower, record->pid,
-				    program_of_process((pid_t)record->tid, record->comm, &arena),
+		    target_kind(follow_exec->target) != TARGET_COMMAND)
+			run_program(follow_exec, record->pid,
+				    exec_name_of_process((pid_t)record->tid, record->comm, &arena),
 				    &arena);
 	} else if (record->type == PERF_RECORD_FORK && is_leader) {
-		apply_fork(follower, record);
+		apply_fork(follow_exec, record);
 	} else if (is_exec(record)) {
-		run_program(follower, record->pid, program_started(follower, record, &arena),
+		run_program(follow_exec, record->pid, program_started(follow_exec, record, &arena),
 			    &arena);
 	} else if (is_user_mapping(record) && known && !known->program.path) {
-		struct program program = known->program;
+		struct exec_name program = known->program;
 
-		program_add_mapping(&program, record->mapping.path, &arena);
-		run_program(follower, record->pid, program, &arena);
+		exec_name_add_mapping(&program, record->mapping.path, &arena);
+		run_program(follow_exec, record->pid, program, &arena);
 	}
 }
 
-bool follower_keeps(const struct follower *follower, uint32_t pid)
+bool follow_exec_keeps(const struct follow_exec *follow_exec, uint32_t pid)
 {
-	const struct known_program *known = find(follower, &follower->program_by_pid, pid);
+	const struct known_program *known = find(follow_exec, &follow_exec->program_by_pid, pid);
 
 	return known && known->matches;
 }
 
-bool follower_has_matched(const struct follower *follower)
+bool follow_exec_has_matched(const struct follow_exec *follow_exec)
 {
-	return follower->has_matched;
+	return follow_exec->has_matched;
 }
 
 /* A program with no path is one in the middle of its exec, or a thread of the kernel's. */
-static void list_programs(const struct follower *follower, struct strbuf *list)
+static void list_programs(const struct follow_exec *follow_exec, struct strbuf *list)
 {
 	size_t count = 0;
 
-	vector_for_each(const struct known_program, known, &follower->programs) {
+	vector_for_each(const struct known_program, known, &follow_exec->programs) {
 		if (!known->program.path || count++ >= MOST_PROGRAMS_LISTED)
 			continue;
 		if (list->len)
 			strbuf_add_text(list, ", ");
-		program_describe(&known->program, list);
+		exec_name_describe(&known->program, list);
 	}
 	if (count > MOST_PROGRAMS_LISTED)
 		strbuf_printf(list, " and %zu more", count - MOST_PROGRAMS_LISTED);
 }
 
-void follower_explain(const struct follower *follower, struct notes *notes)
+void follow_exec_add_notes(const struct follow_exec *follow_exec, struct notes *notes)
 {
 	SCOPED(strbuf) list = { 0 };
 
-	if (!follower->has_matched) {
-		list_programs(follower, &list);
-		notes_add(notes, "no program matches '%s'%s%s", pattern_text(follower->pattern),
+	if (!follow_exec->has_matched) {
+		list_programs(follow_exec, &list);
+		notes_add(notes, "no program matches '%s'%s%s", pattern_text(follow_exec->pattern),
 			  list.len ? "; these ran: " : "", strbuf_text(&list));
 	}
-	vector_for_each(const struct known_program, known, &follower->programs) {
+	vector_for_each(const struct known_program, known, &follow_exec->programs) {
 		if (known->program.path && known->program.name_is_cut && !known->matches)
-			program_explain_cut_name(&known->program, notes);
+			exec_name_note_cut(&known->program, notes);
 		if (known->program.path && known->program.script_is_unread &&
-		    !follower->has_matched)
+		    !follow_exec->has_matched)
 			notes_add(notes, UNREAD_SCRIPT_NOTE);
 	}
 }

@@ -6,18 +6,18 @@
 #include "pmu/target/exec_pattern.h"
 #include "pmu/target/target.h"
 
-struct follower;
+struct follow_exec;
 
 /* Borrows both. */
-struct follower *follower_new(const struct pattern *pattern, const struct target *target);
-void follower_free(struct follower *follower);
-DEFINE_OWNED(follower);
+struct follow_exec *follow_exec_new(const struct pattern *pattern, const struct target *target);
+void follow_exec_free(struct follow_exec *follow_exec);
+DEFINE_OWNED(follow_exec);
 
 /* Takes each task record as soon as it is known, to read /proc while the process lives. */
-void follower_preview(struct follower *follower, const struct record *record);
+void follow_exec_preview(struct follow_exec *follow_exec, const struct record *record);
 /* Takes them again, in time order. */
-void follower_apply(struct follower *follower, const struct record *record);
-bool follower_keeps(const struct follower *follower, uint32_t pid);
-bool follower_has_matched(const struct follower *follower);
+void follow_exec_apply(struct follow_exec *follow_exec, const struct record *record);
+bool follow_exec_keeps(const struct follow_exec *follow_exec, uint32_t pid);
+bool follow_exec_has_matched(const struct follow_exec *follow_exec);
 /* Notes the programs that ran if none matched, and names that were not known in full. */
-void follower_explain(const struct follower *follower, struct notes *notes);
+void follow_exec_add_notes(const struct follow_exec *follow_exec, struct notes *notes);

@@ -31,15 +31,15 @@ bool governor_is_crowded(const struct governor *governor)
 }
 
 /* All 0 if it cannot be read, which leaves nothing unsampled or lost. */
-static struct reading read_counter(const struct counter *counter)
+static struct counter_value read_counter(const struct counter *counter)
 {
-	struct reading reading;
+	struct counter_value reading;
 	struct error ignored;
 
-	return reading_take(counter, &reading, &ignored) ? reading : (struct reading){ 0 };
+	return counter_read(counter, &reading, &ignored) ? reading : (struct counter_value){ 0 };
 }
 
-static struct reading read_event(const struct governor *governor, uint32_t event)
+static struct counter_value read_event(const struct governor *governor, uint32_t event)
 {
 	return read_counter(&governor->sampler->counters.at[event]);
 }
@@ -66,9 +66,10 @@ static void review_backups(struct governor *governor)
 		vector_push(&governor->lost_before_backup, read_event(governor, event).lost);
 }
 
-void governor_init(struct governor *governor, const struct sampler *sampler, struct intake *intake)
+void governor_init(struct governor *governor, const struct sampler *sampler,
+		   struct backpressure *backpressure)
 {
-	*governor = (struct governor){ sampler, intake };
+	*governor = (struct governor){ sampler, backpressure };
 	governor->most_tasks = CROWDED_TASKS_PER_CPU * (int64_t)parallel_width();
 	governor->living_tasks = target_is_attached(sampler->target) ?
 					 (int64_t)target_threads(sampler->target)->len :
@@ -101,10 +102,10 @@ void governor_begin_pass(struct governor *governor)
 static void add_encoded(struct governor *governor, struct record record)
 {
 	strbuf_truncate(&governor->bytes, 0);
-	codec_encode(&governor->sampler->raw_codec, &record, &governor->bytes);
+	evlist_encode_record(&governor->sampler->raw_evlist, &record, &governor->bytes);
 	record.bytes = (const uint8_t *)governor->bytes.at;
 	record.size = governor->bytes.len;
-	intake_add(governor->intake, &record);
+	backpressure_add(governor->backpressure, &record);
 }
 
 /* The kernel's frames, the place where user mode was, and the mark of a trimmed stack. */
@@ -160,7 +161,7 @@ static void review_hurry(struct governor *governor)
 	if (overflows != governor->overflows && governor->living_tasks > governor->most_tasks)
 		governor->hurried_until_ns = governor->newest_ns + HURRY_NS;
 	governor->overflows = overflows;
-	governor->intake->is_hurried = governor->newest_ns < governor->hurried_until_ns;
+	governor->backpressure->is_hurried = governor->newest_ns < governor->hurried_until_ns;
 }
 
 static void add_of_sample_ring(struct governor *governor, const struct record *record, bool is_fast)
@@ -175,9 +176,9 @@ static void add_of_sample_ring(struct governor *governor, const struct record *r
 	else if (is_sample && is_superseded(governor, record, is_fast))
 		return;
 	else if (!is_fast)
-		intake_add(governor->intake, record);
+		backpressure_add(governor->backpressure, record);
 	else if (is_sample)
-		intake_add_renamed(governor->intake, record);
+		backpressure_add_renamed(governor->backpressure, record);
 }
 
 static void add_of_tracker(struct governor *governor, const struct record *record)
@@ -187,7 +188,7 @@ static void add_of_tracker(struct governor *governor, const struct record *recor
 	governor->living_tasks += (record->type == PERF_RECORD_FORK) - is_exit;
 	governor->exits += is_exit;
 	governor->window_exits += is_exit;
-	intake_add(governor->intake, record);
+	backpressure_add(governor->backpressure, record);
 }
 
 /* They only tell whose the unsampled time is, which is not worth slowing a program down for. */
@@ -208,7 +209,7 @@ void governor_add(struct governor *governor, const struct record *record)
 		if (record->event == sampler_sampled_count(governor->sampler))
 			add_of_tracker(governor, record);
 		else if (has_switch_rings(&governor->sampler->counters.at[record->event]))
-			intake_add(governor->intake, record);
+			backpressure_add(governor->backpressure, record);
 		else
 			add_of_sample_ring(governor, record, false);
 		return;
@@ -277,11 +278,11 @@ static void announce_lost_switches(struct governor *governor)
 {
 	const struct counter *counter = &governor->sampler->counters.at[SWITCHES_EVENT];
 	struct record loss = governor->mended_loss;
-	struct reading reading;
+	struct counter_value reading;
 	struct error ignored;
 
 	if (counter->attr.read_format & PERF_FORMAT_LOST &&
-	    reading_take(counter, &reading, &ignored))
+	    counter_read(counter, &reading, &ignored))
 		loss.lost = reading.lost - governor->lost_switches;
 	governor->lost_switches += loss.lost;
 	loss.event = SWITCHES_EVENT;
@@ -327,7 +328,7 @@ uint64_t governor_count_lost(const struct governor *governor, uint32_t event, ui
 		if (auxiliary->kind == AUXILIARY_BACKUP && governor->backup.is_on)
 			return MAX(announced, governor->lost_before_backup.at[event] +
 						      read_counter(&auxiliary->counter).lost +
-						      governor->intake->shed[event].total);
+						      governor->backpressure->shed[event].total);
 		if (auxiliary->kind == AUXILIARY_FAST)
 			lost += read_counter(&auxiliary->counter).lost;
 	}

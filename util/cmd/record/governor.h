@@ -13,7 +13,7 @@
 
 struct governor {
 	const struct sampler *sampler;
-	struct intake *intake;
+	struct backpressure *backpressure;
 	struct backup backup;
 	VECTOR(uint64_t) lost_before_backup; /* by each sampled event, once the backup is on */
 	struct record mended_loss; /* the latest of this pass; its type is 0 if there is none */
@@ -34,7 +34,8 @@ struct governor {
 	struct strbuf bytes;
 };
 
-void governor_init(struct governor *governor, const struct sampler *sampler, struct intake *intake);
+void governor_init(struct governor *governor, const struct sampler *sampler,
+		   struct backpressure *backpressure);
 void governor_release(struct governor *governor);
 
 /* For each pass over the rings: the first call, one for each record, and the last. */

@@ -3,15 +3,15 @@
 /* The tracker may follow more threads than are sampled. */
 static bool is_sampled(const struct counter *counter, pid_t tid)
 {
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
 		if (descriptor->place.tid == tid)
 			return true;
 	return false;
 }
 
 /* The tracker needs no counter, so on each CPU it runs for the tasks' time on that CPU. */
-struct reading totals_on_own_cores(const struct sampler *sampler, const struct counter *counter,
-				   struct reading totals)
+struct counter_value totals_on_own_cores(const struct sampler *sampler,
+					 const struct counter *counter, struct counter_value totals)
 {
 	const struct counter *tracker = vector_last(&sampler->counters);
 	const struct pmu *pmu = counter->event->pmu;
@@ -19,13 +19,13 @@ struct reading totals_on_own_cores(const struct sampler *sampler, const struct c
 
 	if (!pmu_is_tied_to_cpus(pmu) || counter_is_system_wide(counter))
 		return totals;
-	vector_for_each(const struct descriptor, descriptor, &tracker->descriptors) {
-		struct reading reading;
+	vector_for_each(const struct counter_fd, descriptor, &tracker->descriptors) {
+		struct counter_value reading;
 		struct error ignored;
 
 		if (!is_sampled(counter, descriptor->place.tid))
 			continue;
-		if (!reading_take_one(tracker, descriptor, &reading, &ignored))
+		if (!counter_read_one(tracker, descriptor, &reading, &ignored))
 			return totals;
 		if (cpuset_has(&pmu->cpus, descriptor->place.cpu))
 			own_ns += reading.running_ns;

@@ -8,5 +8,6 @@
  * A task's event is enabled on every kind of core, and can run on one. Returns the counter's
  * `totals` with the time on the others moved from `enabled_ns` to `elsewhere_ns`.
  */
-struct reading totals_on_own_cores(const struct sampler *sampler, const struct counter *counter,
-				   struct reading totals);
+struct counter_value totals_on_own_cores(const struct sampler *sampler,
+					 const struct counter *counter,
+					 struct counter_value totals);

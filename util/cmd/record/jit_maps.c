@@ -48,7 +48,7 @@ struct jit_maps {
 	struct tasks *tasks;
 	struct jit_watch *watch;
 	int64_t clock_offset_ns;
-	struct map place_ids; /* by pid */
+	struct hashmap place_ids; /* by pid */
 	VECTOR(struct place) places;
 	VECTOR(struct followed_map) all; /* by the number that the watch gives */
 	struct ids with_pieces;
@@ -101,7 +101,7 @@ void jit_maps_free(struct jit_maps *maps)
 	}
 	vector_release(&maps->all);
 	vector_release(&maps->places);
-	map_release(&maps->place_ids);
+	hashmap_release(&maps->place_ids);
 	ids_release(&maps->with_pieces);
 	free(maps);
 }
@@ -158,9 +158,9 @@ static bool look_up(struct jit_maps *maps, uint32_t pid, struct place *place)
 
 static struct place *known_place(struct jit_maps *maps, uint32_t pid)
 {
-	uint32_t id = map_get(&maps->place_ids, pid);
+	uint32_t id = hashmap_get(&maps->place_ids, pid);
 
-	return id == MAP_ABSENT ? NULL : &maps->places.at[id];
+	return id == HASHMAP_ABSENT ? NULL : &maps->places.at[id];
 }
 
 /* A process that is already gone is taken to be like its parent, or else like pmt. */
@@ -193,7 +193,7 @@ static struct place *follow(struct jit_maps *maps, uint32_t pid, uint32_t parent
 	if (found.map == maps->all.len)
 		vector_push(&maps->all, (struct followed_map){ 0 });
 	if (!place) {
-		map_put(&maps->place_ids, pid, maps->places.len);
+		hashmap_put(&maps->place_ids, pid, maps->places.len);
 		place = vector_add(&maps->places);
 	}
 	*place = found;

@@ -50,7 +50,7 @@ struct wakeup {
 };
 
 struct jit_watch {
-	struct map listed_ids; /* by pid, for the maps that /tmp had at the start */
+	struct hashmap listed_ids; /* by pid, for the maps that /tmp had at the start */
 	VECTOR(struct progress) listed;
 	struct stat listed_folder;
 	uint64_t tick_ns; /* the time of a file may be early by this much */
@@ -62,8 +62,8 @@ struct jit_watch {
 	pthread_mutex_t lock; /* for the rest */
 	VECTOR(struct watched_folder) folders;
 	VECTOR(struct watched_map) maps;
-	struct map map_ids; /* by folder and pid */
-	struct map folder_by_watch, map_by_watch;
+	struct hashmap map_ids; /* by folder and pid */
+	struct hashmap folder_by_watch, map_by_watch;
 	struct jit_pieces pieces;
 };
 
@@ -107,7 +107,7 @@ static void list_maps(struct jit_watch *watch)
 
 		if (fd < 0)
 			continue;
-		map_put(&watch->listed_ids, pid, watch->listed.len);
+		hashmap_put(&watch->listed_ids, pid, watch->listed.len);
 		vector_push(&watch->listed, (struct progress){ status.st_ino, status.st_size,
 							       hash_tail(fd, status.st_size),
 							       timespec_ns(status.st_mtim) });
@@ -206,8 +206,8 @@ static int open_map(struct jit_watch *watch, uint32_t id, struct stat *status)
 
 	if (fd >= 0 && map->watched_inode != status->st_ino) {
 		map->watched_inode = status->st_ino;
-		map_put(&watch->map_by_watch,
-			inotify_add_watch(watch->inotify_fd, map->path, IN_MODIFY), id);
+		hashmap_put(&watch->map_by_watch,
+			    inotify_add_watch(watch->inotify_fd, map->path, IN_MODIFY), id);
 		fstat(fd, status);
 	}
 	return fd;
@@ -234,17 +234,17 @@ static void look(struct jit_watch *watch, uint32_t id, struct wakeup wakeup)
 
 static uint32_t map_of_event(struct jit_watch *watch, const struct inotify_event *event)
 {
-	uint32_t folder = map_get(&watch->folder_by_watch, event->wd), pid;
+	uint32_t folder = hashmap_get(&watch->folder_by_watch, event->wd), pid;
 
-	if (folder == MAP_ABSENT)
-		return map_get(&watch->map_by_watch, event->wd);
+	if (folder == HASHMAP_ABSENT)
+		return hashmap_get(&watch->map_by_watch, event->wd);
 	if (!event->len || !parse_map_name(event->name, &pid))
-		return MAP_ABSENT;
+		return HASHMAP_ABSENT;
 
-	uint32_t id = map_get(&watch->map_ids, map_key(folder, pid));
+	uint32_t id = hashmap_get(&watch->map_ids, hashmap_key(folder, pid));
 
 	/* A new file may have the number of the inode that it replaces. */
-	if (id != MAP_ABSENT)
+	if (id != HASHMAP_ABSENT)
 		watch->maps.at[id].watched_inode = 0;
 	return id;
 }
@@ -260,8 +260,8 @@ static void look_at_changed(struct jit_watch *watch, struct wakeup wakeup)
 		uint32_t id = map_of_event(watch, event);
 
 		/* Only the first event is the one that ended the wait. */
-		wakeup.is_exact &= at || id != MAP_ABSENT;
-		if (id != MAP_ABSENT && !watch->maps.at[id].has_event) {
+		wakeup.is_exact &= at || id != HASHMAP_ABSENT;
+		if (id != HASHMAP_ABSENT && !watch->maps.at[id].has_event) {
 			watch->maps.at[id].has_event = true;
 			vector_push(&changed, id);
 		}
@@ -362,8 +362,8 @@ uint32_t jit_watch_folder(struct jit_watch *watch, int fd)
 	if (!id)
 		start(watch);
 	vector_push(&watch->folders, (struct watched_folder){ fd, status.st_dev, status.st_ino });
-	map_put(&watch->folder_by_watch,
-		inotify_add_watch(watch->inotify_fd, path, IN_CREATE | IN_MOVED_TO), id);
+	hashmap_put(&watch->folder_by_watch,
+		    inotify_add_watch(watch->inotify_fd, path, IN_CREATE | IN_MOVED_TO), id);
 	pthread_mutex_unlock(&watch->lock);
 	return id;
 }
@@ -371,7 +371,7 @@ uint32_t jit_watch_folder(struct jit_watch *watch, int fd)
 static struct watched_map new_map(const struct jit_watch *watch,
 				  const struct watched_folder *folder, uint32_t pid)
 {
-	uint32_t listed = map_get(&watch->listed_ids, pid);
+	uint32_t listed = hashmap_get(&watch->listed_ids, pid);
 
 	if (folder->device != watch->listed_folder.st_dev ||
 	    folder->inode != watch->listed_folder.st_ino)
@@ -380,7 +380,7 @@ static struct watched_map new_map(const struct jit_watch *watch,
 
 	struct watched_map map = { xasprintf("/tmp/perf-%u.map", pid) };
 
-	if (listed != MAP_ABSENT)
+	if (listed != HASHMAP_ABSENT)
 		map.listed = watch->listed.at[listed];
 	return map;
 }
@@ -389,7 +389,7 @@ uint32_t jit_watch_add(struct jit_watch *watch, uint32_t folder, uint32_t pid, u
 {
 	pthread_mutex_lock(&watch->lock);
 
-	uint32_t id = map_intern(&watch->map_ids, map_key(folder, pid), watch->maps.len);
+	uint32_t id = hashmap_intern(&watch->map_ids, hashmap_key(folder, pid), watch->maps.len);
 
 	if (id == watch->maps.len)
 		vector_push(&watch->maps, new_map(watch, &watch->folders.at[folder], pid));
@@ -452,10 +452,10 @@ void jit_watch_free(struct jit_watch *watch)
 	vector_release(&watch->maps);
 	vector_release(&watch->pieces);
 	vector_release(&watch->listed);
-	map_release(&watch->listed_ids);
-	map_release(&watch->map_ids);
-	map_release(&watch->folder_by_watch);
-	map_release(&watch->map_by_watch);
+	hashmap_release(&watch->listed_ids);
+	hashmap_release(&watch->map_ids);
+	hashmap_release(&watch->folder_by_watch);
+	hashmap_release(&watch->map_by_watch);
 	pthread_mutex_destroy(&watch->lock);
 	free(watch);
 }

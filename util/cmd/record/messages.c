@@ -12,7 +12,7 @@ static size_t count_cpus(const struct counter *counter)
 {
 	SCOPED(cpuset) cpus = { 0 };
 
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
 		cpuset_add(&cpus, descriptor->place.cpu);
 	return cpus.len;
 }
@@ -51,7 +51,7 @@ static bool is_sure_to_fail(const struct target *target)
 	const char *program = target_program(target);
 
 	return target_kind(target) == TARGET_COMMAND &&
-	       (!program || (access(program, X_OK) != 0 && !is_mishap(errno)));
+	       (!program || (access(program, X_OK) != 0 && !errno_is_transient(errno)));
 }
 
 void record_print_opening(const struct sampler *sampler, bool verbose)
@@ -74,7 +74,7 @@ void record_print_substitution(const struct sampler *sampler)
 
 	if (is_sure_to_fail(sampler->target))
 		return;
-	vector_for_each(const struct stream_event, event, &sampler->codec->events)
+	vector_for_each(const struct evsel, event, &sampler->evlist->events)
 		if (event->requested)
 			notes_add(&notes, SUBSTITUTION_NOTE, event->name, event->requested,
 				  event->substitution_reason);
@@ -105,18 +105,18 @@ static void print_closing(const char *path, const struct data_writer *writer, co
 }
 
 void record_print_sampled(const char *path, const struct recorder_request *run,
-			  const struct live *live)
+			  const struct pipeline *pipeline)
 {
 	SCOPED(notes) notes = { 0 };
 	SCOPED(strbuf) contents = { 0 };
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < sampler_sampled_count(run->sampler); i++)
-		samples += live_tallies(live)->at[i].samples;
+		samples += pipeline_stats(pipeline)->at[i].samples;
 	strbuf_add_grouped(&contents, samples);
 	strbuf_printf(&contents, " sample%s", plural(samples));
-	live_explain(live, &notes);
-	target_explain_survivors(run->sampler->target, &notes);
+	pipeline_add_notes(pipeline, &notes);
+	target_note_survivors(run->sampler->target, &notes);
 	print_closing(path, run->writer, contents.at, !samples, &notes);
 }
 
@@ -143,21 +143,21 @@ void record_print_unused_options(const struct sampling_options *options)
 void record_print_simulated(const char *path, const struct recording *recording,
 			    const struct data_writer *writer, const struct replay *replay)
 {
-	const struct codec *codec = &recording->codec;
-	enum provenance provenance = codec->events.at[0].provenance;
+	const struct evlist *evlist = &recording->evlist;
+	enum sample_origin origin = evlist->events.at[0].origin;
 	SCOPED(strbuf) contents = { 0 };
 	bool is_empty = true;
 
-	for (uint32_t i = 0; i < codec->events.len; i++) {
+	for (uint32_t i = 0; i < evlist->events.len; i++) {
 		strbuf_add_item(&contents, ", ", "");
 		strbuf_add_grouped(&contents, replay_total(replay, i));
-		strbuf_printf(&contents, " %s", codec->events.at[i].name);
+		strbuf_printf(&contents, " %s", evlist->events.at[i].name);
 		is_empty &= !replay_total(replay, i);
 	}
-	if (is_empty && provenance == PROVENANCE_SIMULATED_PART) {
+	if (is_empty && origin == ORIGIN_SIMULATED_PART) {
 		strbuf_truncate(&contents, 0);
 		strbuf_add_text(&contents, "no counts");
 	}
-	strbuf_add_text(&contents, provenance_suffix(provenance));
+	strbuf_add_text(&contents, origin_suffix(origin));
 	print_closing(path, writer, contents.at, is_empty, &recording->notes);
 }

@@ -13,6 +13,6 @@ void record_print_substitution(const struct sampler *sampler);
 void record_print_unused_options(const struct sampling_options *options);
 /* What was written to `path`, its caveats, and the command that shows it. */
 void record_print_sampled(const char *path, const struct recorder_request *run,
-			  const struct live *live);
+			  const struct pipeline *pipeline);
 void record_print_simulated(const char *path, const struct recording *recording,
 			    const struct data_writer *writer, const struct replay *replay);

@@ -15,7 +15,7 @@ struct waiter {
 struct waits {
 	const struct sampler *sampler;
 	VECTOR(struct waiter) waiters;
-	struct map waiter_by_tid;
+	struct hashmap waiter_by_tid;
 	size_t next_unfinished;
 	uint64_t latest_ns;
 	/* A wait that began before this may have ended, and another begun, unseen. */
@@ -27,7 +27,7 @@ struct waits {
 
 static struct waiter *find_waiter(struct waits *waits, uint32_t pid, uint32_t tid)
 {
-	uint32_t index = map_intern(&waits->waiter_by_tid, tid, waits->waiters.len);
+	uint32_t index = hashmap_intern(&waits->waiter_by_tid, tid, waits->waiters.len);
 
 	if (index == waits->waiters.len)
 		vector_push(&waits->waiters, (struct waiter){ .tid = tid });
@@ -64,7 +64,7 @@ void waits_free(struct waits *waits)
 	vector_for_each(struct waiter, waiter, &waits->waiters)
 		vector_release(&waiter->callers);
 	vector_release(&waits->waiters);
-	map_release(&waits->waiter_by_tid);
+	hashmap_release(&waits->waiter_by_tid);
 	vector_release(&waits->chain);
 	strbuf_release(&waits->bytes);
 	free(waits);
@@ -107,7 +107,7 @@ static void make_sample(struct waits *waits, const struct waiter *waiter, uint64
 						     waits->chain.len * sizeof(uint64_t), false) },
 	};
 	strbuf_truncate(&waits->bytes, 0);
-	codec_encode(waits->sampler->codec, record, &waits->bytes);
+	evlist_encode_record(waits->sampler->evlist, record, &waits->bytes);
 	record->bytes = (const uint8_t *)waits->bytes.at;
 	record->size = waits->bytes.len;
 }
@@ -184,13 +184,13 @@ bool waits_apply(struct waits *waits, struct record *record)
 	return is_sample ? apply_sample(waiter, record) : apply_switch(waits, waiter, record);
 }
 
-bool waits_take_unfinished(struct waits *waits, const struct tallies *tallies,
+bool waits_take_unfinished(struct waits *waits, const struct evlist_stats *tallies,
 			   struct record *sample)
 {
 	uint64_t end_ns = MAX(waits->sampler->stopped_ns, waits->latest_ns), losses = 0;
 
 	/* Losses at the end of a run leave no record. */
-	vector_for_each(const struct sample_tally, tally, tallies)
+	vector_for_each(const struct event_stats, tally, tallies)
 		losses += may_lose_switches(waits, tally - tallies->at) ? tally->lost : 0;
 	if (losses > waits->announced_losses)
 		waits->last_loss_ns = end_ns;
@@ -200,7 +200,7 @@ bool waits_take_unfinished(struct waits *waits, const struct tallies *tallies,
 	return false;
 }
 
-void waits_explain(const struct waits *waits, struct notes *notes)
+void waits_add_notes(const struct waits *waits, struct notes *notes)
 {
 	if (waits->left_out)
 		note_hint(notes_add(notes,

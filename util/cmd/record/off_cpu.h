@@ -20,10 +20,10 @@ void waits_preview(struct waits *waits, const struct record *record);
  */
 bool waits_apply(struct waits *waits, struct record *record);
 /* Call after the last record, with settled tallies, until it is false: the waits still open. */
-bool waits_take_unfinished(struct waits *waits, const struct tallies *tallies,
+bool waits_take_unfinished(struct waits *waits, const struct evlist_stats *tallies,
 			   struct record *sample);
 /* Notes the waits that lost records made it leave out. */
-void waits_explain(const struct waits *waits, struct notes *notes);
+void waits_add_notes(const struct waits *waits, struct notes *notes);
 
 static inline bool record_is_switch(const struct record *record)
 {

@@ -20,7 +20,7 @@ struct opening {
 	struct sampler *sampler;
 	const struct sampler_request *request;
 	struct target *target;
-	struct machine *machine;
+	struct host *host;
 	size_t counters_left; /* at most */
 	/* The hardware events that cpu-clock stands in for, and why. */
 	struct strbuf replaced_names, replaced_reason;
@@ -62,7 +62,7 @@ static struct counter *add_counters(struct opening *opening, const struct event 
 
 	groups_open(first,
 		    &(struct groups_request){ events, attrs, count, opening->counters_left,
-					      .per_cpu = true, opening->target, opening->machine },
+					      .per_cpu = true, opening->target, opening->host },
 		    &sampler->caveats);
 	return first;
 }
@@ -95,14 +95,14 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
  * Where a PMU lacks one event, the user had better pick another. Time is always a fair stand-in
  * for cycles, though, unless they must be precise, and some virtual PMUs count but cannot sample.
  */
-static bool can_be_replaced(const struct counter *counter, struct machine *machine)
+static bool can_be_replaced(const struct counter *counter, struct host *host)
 {
 	const struct event *event = counter->event;
 	bool is_like_time = event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
 			    (!event->attr.precise_ip || event->precise_max);
 
 	return counter->state == COUNTER_UNSUPPORTED && !counter->has_no_place &&
-	       event_is_hardware(event) && (is_like_time || !machine_has_core_pmu(machine));
+	       event_is_hardware(event) && (is_like_time || !host_has_core_pmu(host));
 }
 
 static void remove_counter(struct sampler *sampler, struct counter *counter)
@@ -132,7 +132,7 @@ static void remove_missing_parts(struct sampler *sampler, bool strict)
 		if (is_part && counter->has_no_place) {
 			vector_push(&missing, i);
 		} else if (!strict && counter->has_no_place) {
-			counters_explain(counter, 1, &sampler->caveats);
+			counters_add_notes(counter, 1, &sampler->caveats);
 			vector_push(&missing, i);
 		} else if (!strict && counter_has_open_sibling(counters, count, i)) {
 			counter_explain_missing_part(counter, &sampler->caveats);
@@ -188,7 +188,7 @@ static bool open_requested(struct opening *opening, struct error *err)
 
 		if (counter->state == COUNTER_OPEN)
 			next++;
-		else if (!opening->request->strict && can_be_replaced(counter, opening->machine))
+		else if (!opening->request->strict && can_be_replaced(counter, opening->host))
 			replace_counter(opening, counter);
 		else
 			return counter_error(counter, err);
@@ -256,9 +256,9 @@ static void describe_for_waits(const struct perf_event_attr *raw, struct perf_ev
 }
 
 /* The sampled code may have been mapped on any CPU, and by any thread of its process. */
-static void find_wider_places(const struct opening *opening, struct places *places)
+static void find_wider_places(const struct opening *opening, struct open_targets *places)
 {
-	const struct cpuset *online = machine_online_cpus(opening->machine);
+	const struct cpuset *online = host_online_cpus(opening->host);
 	SCOPED(ids) tids = { 0 };
 
 	if (target_is_system_wide(opening->target)) {
@@ -272,13 +272,13 @@ static void find_wider_places(const struct opening *opening, struct places *plac
 	}
 	vector_for_each(const uint32_t, tid, &tids)
 		vector_for_each(const int, cpu, online)
-			vector_push(places, (struct place){ (pid_t)*tid, *cpu });
+			vector_push(places, (struct open_target){ (pid_t)*tid, *cpu });
 }
 
 static bool open_wider_tracker(struct opening *opening, struct perf_event_attr attr)
 {
 	struct sampler *sampler = opening->sampler;
-	SCOPED(places) places = { 0 };
+	SCOPED(open_targets) places = { 0 };
 	struct counter tracker;
 
 	find_wider_places(opening, &places);
@@ -286,9 +286,9 @@ static bool open_wider_tracker(struct opening *opening, struct perf_event_attr a
 		return false;
 	choose_fields(&attr);
 	attr.disabled = 1;
-	attr.inherit = !places_are_system_wide(&places);
+	attr.inherit = !open_targets_are_system_wide(&places);
 	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &places },
-			 opening->machine)) {
+			 opening->host)) {
 		vector_push(&sampler->counters, tracker);
 		return true;
 	}
@@ -338,26 +338,26 @@ static void name_event(const struct event_list *list, const struct event *event,
 	strbuf_add_text(text, event->name);
 }
 
-static bool describe_counter(struct codec *codec, const struct counter *counter,
+static bool describe_counter(struct evlist *evlist, const struct counter *counter,
 			     const struct perf_event_attr *attr, const char *name,
 			     struct error *err)
 {
-	uint32_t event = codec_add_event(codec, attr, name);
+	uint32_t event = evlist_add(evlist, attr, name);
 
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors) {
 		uint64_t id;
 
 		if (!perf_fd_id(descriptor->fd, &id))
 			return error_set(err, errno, "cannot identify the event '%s'",
 					 counter->event->name);
-		codec_add_id(codec, event, id);
+		evlist_add_id(evlist, event, id);
 	}
 	return true;
 }
 
-static bool describe_events(const struct opening *opening, struct codec *codec, struct error *err)
+static bool describe_events(const struct opening *opening, struct evlist *evlist, struct error *err)
 {
-	struct codec *raw_codec = &opening->sampler->raw_codec;
+	struct evlist *raw_evlist = &opening->sampler->raw_evlist;
 
 	vector_for_each(const struct counter, counter, &opening->sampler->counters) {
 		struct perf_event_attr finished = stacks_finished_attr(counter->attr);
@@ -366,19 +366,19 @@ static bool describe_events(const struct opening *opening, struct codec *codec, 
 		name_event(opening->request->events, counter->event, &name);
 		if (opening->sampler->off_cpu)
 			describe_for_waits(&counter->attr, &finished, &name);
-		if (!describe_counter(codec, counter, &finished, name.at, err))
+		if (!describe_counter(evlist, counter, &finished, name.at, err))
 			return false;
 
-		const struct stream_event *event = vector_last(&codec->events);
-		uint32_t index = codec_add_event(raw_codec, &counter->attr, name.at);
+		const struct evsel *event = vector_last(&evlist->events);
+		uint32_t index = evlist_add(raw_evlist, &counter->attr, name.at);
 
 		vector_for_each(const uint64_t, id, &event->ids)
-			codec_add_id(raw_codec, index, *id);
+			evlist_add_id(raw_evlist, index, *id);
 	}
 	vector_for_each(const struct auxiliary, auxiliary, &opening->sampler->auxiliaries) {
 		const struct counter *counter = &auxiliary->counter;
 
-		if (!describe_counter(raw_codec, counter, &counter->attr, NULL, err))
+		if (!describe_counter(raw_evlist, counter, &counter->attr, NULL, err))
 			return false;
 	}
 	return true;
@@ -393,15 +393,15 @@ static void open_auxiliaries(const struct opening *opening)
 			 &(struct auxiliaries_request){ sampler->counters.at,
 							sampler_sampled_count(sampler),
 							!rate.frequency_hz && !rate.period,
-							opening->target, opening->machine });
+							opening->target, opening->host });
 }
 
-static void describe_stand_in(const struct opening *opening, size_t index, struct codec *codec)
+static void describe_stand_in(const struct opening *opening, size_t index, struct evlist *evlist)
 {
-	struct stream_event *event = &codec->events.at[index];
+	struct evsel *event = &evlist->events.at[index];
 
-	event->requested = arena_strdup(&codec->arena, opening->replaced_names.at);
-	event->substitution_reason = arena_strdup(&codec->arena, opening->replaced_reason.at);
+	event->requested = arena_strdup(&evlist->arena, opening->replaced_names.at);
+	event->substitution_reason = arena_strdup(&evlist->arena, opening->replaced_reason.at);
 
 	struct note *note = notes_add(&opening->sampler->advice, SUBSTITUTION_NOTE, event->name,
 				      event->requested, event->substitution_reason);
@@ -413,9 +413,9 @@ static void describe_stand_in(const struct opening *opening, size_t index, struc
 }
 
 bool sampler_open_events(struct sampler *sampler, const struct sampler_request *request,
-			 struct machine *machine, struct codec *codec, struct error *err)
+			 struct host *host, struct evlist *evlist, struct error *err)
 {
-	SCOPED(opening) opening = { sampler, request, sampler->target, machine };
+	SCOPED(opening) opening = { sampler, request, sampler->target, host };
 	const struct counter *stand_in = NULL;
 
 	opening.counters_left = request->events->events.len + sampler->off_cpu + 1;
@@ -428,15 +428,15 @@ bool sampler_open_events(struct sampler *sampler, const struct sampler_request *
 		if (stand_in->state != COUNTER_OPEN)
 			return counter_error(stand_in, err);
 	}
-	counters_explain(sampler->counters.at, sampler->counters.len, &sampler->caveats);
+	counters_add_notes(sampler->counters.at, sampler->counters.len, &sampler->caveats);
 	if (sampler->off_cpu && !open_switches(&opening, err))
 		return false;
 	if (!open_tracker(&opening, err))
 		return false;
 	open_auxiliaries(&opening);
-	if (!describe_events(&opening, codec, err))
+	if (!describe_events(&opening, evlist, err))
 		return false;
 	if (stand_in)
-		describe_stand_in(&opening, (size_t)(stand_in - sampler->counters.at), codec);
+		describe_stand_in(&opening, (size_t)(stand_in - sampler->counters.at), evlist);
 	return true;
 }

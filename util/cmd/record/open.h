@@ -6,6 +6,6 @@
 
 #include "cmd/record/sampler.h"
 
-/* Fills the counters, the tracker last, and describes them in `codec` and in the raw codec. */
+/* Fills the counters, the tracker last, and describes them in `evlist` and in the raw codec. */
 bool sampler_open_events(struct sampler *sampler, const struct sampler_request *request,
-			 struct machine *machine, struct codec *codec, struct error *err);
+			 struct host *host, struct evlist *evlist, struct error *err);

@@ -22,163 +22,165 @@
 /* Less than one such part of a profile, taken by the fast clock, needs no note. */
 #define NOTABLE_FAST_PART 20
 
-struct live {
-	struct source source;
-	struct live_request given;
+struct pipeline {
+	struct record_source source;
+	struct pipeline_request given;
 	struct queue *queue;
-	struct intake intake;
+	struct backpressure backpressure;
 	struct governor governor;
-	struct drain *drain;
-	struct order order;
+	struct reader_thread *drain;
+	struct ordered_events order;
 	uint64_t round_ended_ns;
 	unsigned turn_left; /* 0 between turns */
 	bool is_behind, is_stopped, is_settled, is_finished;
 	struct tasks *tasks;
 	struct jit_maps *jit_maps;
-	struct follower *follower; /* or NULL */
+	struct follow_exec *follow_exec; /* or NULL */
 	struct stacks *stacks; /* or NULL */
 	struct waits *waits; /* or NULL */
 	struct unsampled *unsampled;
-	struct tallies tallies;
+	struct evlist_stats tallies;
 };
 
-static void preview(struct live *live, const uint8_t *bytes, uint32_t size)
+static void preview(struct pipeline *pipeline, const uint8_t *bytes, uint32_t size)
 {
 	struct record record;
 
-	if (!codec_decode(live->order.codec, bytes, size, &record))
+	if (!evlist_parse_record(pipeline->order.evlist, bytes, size, &record))
 		return;
-	jit_maps_preview(live->jit_maps, &record);
+	jit_maps_preview(pipeline->jit_maps, &record);
 	if ((record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2) &&
-	    live->given.preview_mapping)
-		live->given.preview_mapping(live->given.context, &record);
-	if (live->follower)
-		follower_preview(live->follower, &record);
-	if (live->waits)
-		waits_preview(live->waits, &record);
+	    pipeline->given.preview_mapping)
+		pipeline->given.preview_mapping(pipeline->given.context, &record);
+	if (pipeline->follow_exec)
+		follow_exec_preview(pipeline->follow_exec, &record);
+	if (pipeline->waits)
+		waits_preview(pipeline->waits, &record);
 }
 
-static void take_in(struct live *live, const uint8_t *bytes, size_t size)
+static void take_in(struct pipeline *pipeline, const uint8_t *bytes, size_t size)
 {
 	for (const uint8_t *end = bytes + size; bytes < end;) {
-		struct perf_event_header header = codec_header(live->order.codec, bytes);
+		struct perf_event_header header = evlist_header(pipeline->order.evlist, bytes);
 
 		if (header.type != PERF_RECORD_SAMPLE)
-			preview(live, bytes, header.size);
-		order_add_borrowed(&live->order, bytes, header.size);
+			preview(pipeline, bytes, header.size);
+		ordered_events_add_borrowed(&pipeline->order, bytes, header.size);
 		bytes += header.size;
 	}
 }
 
-static void begin_turn(struct live *live)
+static void begin_turn(struct pipeline *pipeline)
 {
-	uint64_t complete_ns = drain_complete_ns(live->drain);
+	uint64_t complete_ns = reader_thread_complete_ns(pipeline->drain);
 	size_t size;
 
-	queue_give_back(live->queue, order_oldest_ns(&live->order));
-	for (const uint8_t *bytes; (bytes = queue_take(live->queue, &size));)
-		take_in(live, bytes, size);
-	jit_maps_collect(live->jit_maps, live->is_stopped);
-	if (live->is_stopped) {
-		order_finish(&live->order);
-	} else if (complete_ns >= live->round_ended_ns + SHORTEST_ROUND_NS) {
-		order_end_round(&live->order);
-		live->round_ended_ns = clock_now_ns();
+	queue_consume(pipeline->queue, ordered_events_oldest_ns(&pipeline->order));
+	for (const uint8_t *bytes; (bytes = queue_take(pipeline->queue, &size));)
+		take_in(pipeline, bytes, size);
+	jit_maps_collect(pipeline->jit_maps, pipeline->is_stopped);
+	if (pipeline->is_stopped) {
+		ordered_events_finish(&pipeline->order);
+	} else if (complete_ns >= pipeline->round_ended_ns + SHORTEST_ROUND_NS) {
+		ordered_events_end_round(&pipeline->order);
+		pipeline->round_ended_ns = clock_now_ns();
 	}
-	live->turn_left = RECORDS_PER_TURN;
+	pipeline->turn_left = RECORDS_PER_TURN;
 }
 
-static bool is_followed(const struct live *live, const struct record *record)
+static bool is_followed(const struct pipeline *pipeline, const struct record *record)
 {
-	return !live->follower || follower_keeps(live->follower, record->pid);
+	return !pipeline->follow_exec || follow_exec_keeps(pipeline->follow_exec, record->pid);
 }
 
-static void count_record(struct live *live, const struct record *record)
+static void count_record(struct pipeline *pipeline, const struct record *record)
 {
-	tallies_count(&live->tallies, record);
-	if (live->waits && record->type == PERF_RECORD_SAMPLE && wait_mark_name(record->sample.ip))
-		unsampled_add_wait(live->unsampled, record);
+	evlist_stats_count(&pipeline->tallies, record);
+	if (pipeline->waits && record->type == PERF_RECORD_SAMPLE &&
+	    wait_mark_name(record->sample.ip))
+		unsampled_add_wait(pipeline->unsampled, record);
 }
 
 /* Returns false for a record that is left out. */
-static bool finish_record(struct live *live, struct record *record)
+static bool finish_record(struct pipeline *pipeline, struct record *record)
 {
-	tasks_apply(live->tasks, record);
-	jit_maps_apply(live->jit_maps, record);
-	unsampled_apply(live->unsampled, record);
-	if (record->type == PERF_RECORD_READ || (record_is_switch(record) && !live->waits))
+	tasks_apply(pipeline->tasks, record);
+	jit_maps_apply(pipeline->jit_maps, record);
+	unsampled_apply(pipeline->unsampled, record);
+	if (record->type == PERF_RECORD_READ || (record_is_switch(record) && !pipeline->waits))
 		return false;
 	if (record->type != PERF_RECORD_SAMPLE && !record_is_switch(record)) {
-		if (live->follower)
-			follower_apply(live->follower, record);
-	} else if (!is_followed(live, record)) {
-		live->tallies.at[record->event].left_out++;
+		if (pipeline->follow_exec)
+			follow_exec_apply(pipeline->follow_exec, record);
+	} else if (!is_followed(pipeline, record)) {
+		pipeline->tallies.at[record->event].left_out++;
 		return false;
-	} else if (live->stacks && record->type == PERF_RECORD_SAMPLE) {
-		stacks_finish(live->stacks, record);
+	} else if (pipeline->stacks && record->type == PERF_RECORD_SAMPLE) {
+		stacks_finish(pipeline->stacks, record);
 	}
-	if (live->waits && !waits_apply(live->waits, record)) {
-		live->tallies.at[record->event].left_out++;
+	if (pipeline->waits && !waits_apply(pipeline->waits, record)) {
+		pipeline->tallies.at[record->event].left_out++;
 		return false;
 	}
-	count_record(live, record);
+	count_record(pipeline, record);
 	return true;
 }
 
-static void settle(struct live *live)
+static void settle(struct pipeline *pipeline)
 {
-	for (uint32_t i = 0; i < live->tallies.len; i++) {
-		struct sample_tally *tally = &live->tallies.at[i];
+	for (uint32_t i = 0; i < pipeline->tallies.len; i++) {
+		struct event_stats *tally = &pipeline->tallies.at[i];
 		uint64_t announced = tally->lost;
 
-		tally->shed = live->intake.shed[i].total;
-		tally_settle(tally, &live->given.sampler->counters.at[i]);
-		tally->lost = governor_count_lost(&live->governor, i, tally->lost, announced);
+		tally->shed = pipeline->backpressure.shed[i].total;
+		event_stats_finish(tally, &pipeline->given.sampler->counters.at[i]);
+		tally->lost = governor_count_lost(&pipeline->governor, i, tally->lost, announced);
 	}
-	jit_maps_finish(live->jit_maps);
-	live->is_settled = true;
+	jit_maps_finish(pipeline->jit_maps);
+	pipeline->is_settled = true;
 }
 
-static enum source_result next_at_end(struct live *live, struct record *record)
+static enum record_source_result next_at_end(struct pipeline *pipeline, struct record *record)
 {
-	if (!live->is_settled)
-		settle(live);
-	while (live->waits && waits_take_unfinished(live->waits, &live->tallies, record)) {
-		if (is_followed(live, record)) {
-			count_record(live, record);
+	if (!pipeline->is_settled)
+		settle(pipeline);
+	while (pipeline->waits &&
+	       waits_take_unfinished(pipeline->waits, &pipeline->tallies, record)) {
+		if (is_followed(pipeline, record)) {
+			count_record(pipeline, record);
 			return SOURCE_RECORD;
 		}
 	}
-	if (!live->is_finished)
-		unsampled_finish(live->unsampled, &live->tallies);
-	live->is_finished = true;
-	return unsampled_take(live->unsampled, record) ? SOURCE_RECORD : SOURCE_END;
+	if (!pipeline->is_finished)
+		unsampled_finish(pipeline->unsampled, &pipeline->tallies);
+	pipeline->is_finished = true;
+	return unsampled_take(pipeline->unsampled, record) ? SOURCE_RECORD : SOURCE_END;
 }
 
-static enum source_result next_record(struct source *source, struct record *record,
-				      struct error *err)
+static enum record_source_result next_record(struct record_source *source, struct record *record,
+					     struct error *err)
 {
-	struct live *live = CONTAINER_OF(source, struct live, source);
-	enum source_result result = SOURCE_RECORD;
+	struct pipeline *pipeline = CONTAINER_OF(source, struct pipeline, source);
+	enum record_source_result result = SOURCE_RECORD;
 
-	if (live->is_settled)
-		return next_at_end(live, record);
-	if (!live->turn_left)
-		begin_turn(live);
-	while (result == SOURCE_RECORD && --live->turn_left) {
-		if (unsampled_take(live->unsampled, record))
+	if (pipeline->is_settled)
+		return next_at_end(pipeline, record);
+	if (!pipeline->turn_left)
+		begin_turn(pipeline);
+	while (result == SOURCE_RECORD && --pipeline->turn_left) {
+		if (unsampled_take(pipeline->unsampled, record))
 			return SOURCE_RECORD;
-		result = source_next(&live->order.source, record, err);
-		if (result == SOURCE_RECORD && finish_record(live, record))
+		result = record_source_next(&pipeline->order.source, record, err);
+		if (result == SOURCE_RECORD && finish_record(pipeline, record))
 			return SOURCE_RECORD;
 	}
-	live->turn_left = 0;
-	live->is_behind = result == SOURCE_RECORD;
-	if (!drain_check(live->drain, err))
+	pipeline->turn_left = 0;
+	pipeline->is_behind = result == SOURCE_RECORD;
+	if (!reader_thread_check(pipeline->drain, err))
 		return SOURCE_FAILED;
 	if (result == SOURCE_END)
-		return next_at_end(live, record);
-	return live->is_behind ? SOURCE_EMPTY : result;
+		return next_at_end(pipeline, record);
+	return pipeline->is_behind ? SOURCE_EMPTY : result;
 }
 
 static size_t queue_limit_bytes(const struct sampler *sampler)
@@ -188,123 +190,124 @@ static size_t queue_limit_bytes(const struct sampler *sampler)
 	return MIN(MAX(bytes, SMALLEST_QUEUE_BYTES), LARGEST_QUEUE_BYTES);
 }
 
-struct live *live_start(const struct live_request *request, struct error *err)
+struct pipeline *pipeline_start(const struct pipeline_request *request, struct error *err)
 {
-	OWNED(live) *live = xcalloc(1, sizeof(*live));
+	OWNED(pipeline) *pipeline = xcalloc(1, sizeof(*pipeline));
 	struct sampler *sampler = request->sampler;
 
-	truncation_make_zeros();
-	live->source.next = next_record;
-	live->given = *request;
-	live->queue = queue_new();
-	intake_init(&live->intake, live->queue, &sampler->raw_codec, queue_limit_bytes(sampler));
-	governor_init(&live->governor, sampler, &live->intake);
-	live->drain = drain_start(sampler->rings, &live->governor, err);
-	if (!live->drain)
+	sigbus_make_zeros();
+	pipeline->source.next = next_record;
+	pipeline->given = *request;
+	pipeline->queue = queue_new();
+	backpressure_init(&pipeline->backpressure, pipeline->queue, &sampler->raw_evlist,
+			  queue_limit_bytes(sampler));
+	governor_init(&pipeline->governor, sampler, &pipeline->backpressure);
+	pipeline->drain = reader_thread_start(sampler->rings, &pipeline->governor, err);
+	if (!pipeline->drain)
 		return NULL;
-	order_init(&live->order, &sampler->raw_codec);
-	tallies_init(&live->tallies, sampler);
-	live->tasks = tasks_new(request->modules);
-	live->jit_maps = jit_maps_new(live->tasks);
+	ordered_events_init(&pipeline->order, &sampler->raw_evlist);
+	evlist_stats_init(&pipeline->tallies, sampler);
+	pipeline->tasks = tasks_new(request->dsos);
+	pipeline->jit_maps = jit_maps_new(pipeline->tasks);
 	if (request->pattern)
-		live->follower = follower_new(request->pattern, sampler->target);
+		pipeline->follow_exec = follow_exec_new(request->pattern, sampler->target);
 	if (sampler->stacks.kind != STACKS_NONE)
-		live->stacks = stacks_new(sampler->stacks, &sampler->raw_codec, sampler->codec,
-					  live->tasks, request->modules);
+		pipeline->stacks = stacks_new(sampler->stacks, &sampler->raw_evlist,
+					      sampler->evlist, pipeline->tasks, request->dsos);
 	if (sampler->off_cpu)
-		live->waits = waits_new(sampler);
-	live->unsampled = unsampled_new(sampler, live->tasks, live->follower);
+		pipeline->waits = waits_new(sampler);
+	pipeline->unsampled = unsampled_new(sampler, pipeline->tasks, pipeline->follow_exec);
 	if (sampler->existing.len)
-		take_in(live, (const uint8_t *)sampler->existing.at, sampler->existing.len);
-	return take(&live);
+		take_in(pipeline, (const uint8_t *)sampler->existing.at, sampler->existing.len);
+	return take(&pipeline);
 }
 
-void live_free(struct live *live)
+void pipeline_free(struct pipeline *pipeline)
 {
-	if (!live)
+	if (!pipeline)
 		return;
-	drain_free(live->drain);
-	governor_release(&live->governor);
-	unsampled_free(live->unsampled);
-	waits_free(live->waits);
-	stacks_free(live->stacks);
-	follower_free(live->follower);
-	jit_maps_free(live->jit_maps);
-	tasks_free(live->tasks);
-	tallies_release(&live->tallies);
-	order_release(&live->order);
-	intake_release(&live->intake);
-	queue_free(live->queue);
-	free(live);
+	reader_thread_free(pipeline->drain);
+	governor_release(&pipeline->governor);
+	unsampled_free(pipeline->unsampled);
+	waits_free(pipeline->waits);
+	stacks_free(pipeline->stacks);
+	follow_exec_free(pipeline->follow_exec);
+	jit_maps_free(pipeline->jit_maps);
+	tasks_free(pipeline->tasks);
+	evlist_stats_release(&pipeline->tallies);
+	ordered_events_release(&pipeline->order);
+	backpressure_release(&pipeline->backpressure);
+	queue_free(pipeline->queue);
+	free(pipeline);
 }
 
-struct source *live_source(struct live *live)
+struct record_source *pipeline_source(struct pipeline *pipeline)
 {
-	return &live->source;
+	return &pipeline->source;
 }
 
-enum target_wake live_wait(struct live *live, uint64_t deadline_ns, struct error *err)
+enum target_wake pipeline_wait(struct pipeline *pipeline, uint64_t deadline_ns, struct error *err)
 {
-	struct pollfd woken = { drain_fd(live->drain), POLLIN, 0 };
-	enum target_wake wake = target_wait(live->given.sampler->target, &woken, 1,
-					    live->is_behind ? 0 : deadline_ns, err);
+	struct pollfd woken = { reader_thread_fd(pipeline->drain), POLLIN, 0 };
+	enum target_wake wake = target_wait(pipeline->given.sampler->target, &woken, 1,
+					    pipeline->is_behind ? 0 : deadline_ns, err);
 
 	if (woken.revents)
-		drain_acknowledge(live->drain);
-	return wake == TARGET_DEADLINE && live->is_behind ? TARGET_READABLE : wake;
+		reader_thread_acknowledge(pipeline->drain);
+	return wake == TARGET_DEADLINE && pipeline->is_behind ? TARGET_READABLE : wake;
 }
 
-void live_stop(struct live *live)
+void pipeline_stop(struct pipeline *pipeline)
 {
-	sampler_stop(live->given.sampler);
-	drain_stop(live->drain);
-	live->is_stopped = true;
+	sampler_stop(pipeline->given.sampler);
+	reader_thread_stop(pipeline->drain);
+	pipeline->is_stopped = true;
 }
 
-struct tasks *live_tasks(const struct live *live)
+struct tasks *pipeline_tasks(const struct pipeline *pipeline)
 {
-	return live->tasks;
+	return pipeline->tasks;
 }
 
-const struct tallies *live_tallies(const struct live *live)
+const struct evlist_stats *pipeline_stats(const struct pipeline *pipeline)
 {
-	return &live->tallies;
+	return &pipeline->tallies;
 }
 
 /* Every task of one kind is sampled at the same points of its life, and there are few of them. */
-static void explain_fast_clock(const struct live *live, struct notes *notes)
+static void explain_fast_clock(const struct pipeline *pipeline, struct notes *notes)
 {
-	const struct auxiliary *fast = live->governor.fast_clock;
-	uint64_t count_ns = fast ? live->tallies.at[fast->event].totals.value : 0;
+	const struct auxiliary *fast = pipeline->governor.fast_clock;
+	uint64_t count_ns = fast ? pipeline->tallies.at[fast->event].totals.value : 0;
 
-	if (count_ns && live->governor.fast_period_ns >= count_ns / NOTABLE_FAST_PART)
+	if (count_ns && pipeline->governor.fast_period_ns >= count_ns / NOTABLE_FAST_PART)
 		notes_add(notes,
 			  "short tasks were sampled every %" PRIu64 " us from their start, so a "
 			  "shorter step of theirs may be missed or overweighted",
 			  clock_period_ns(&fast->counter.attr) / NS_PER_US);
 }
 
-void live_explain_unrecorded(const struct live *live, struct notes *notes)
+void pipeline_note_unrecorded(const struct pipeline *pipeline, struct notes *notes)
 {
-	explain_fast_clock(live, notes);
-	if (live->waits)
-		waits_explain(live->waits, notes);
+	explain_fast_clock(pipeline, notes);
+	if (pipeline->waits)
+		waits_add_notes(pipeline->waits, notes);
 }
 
-void live_explain_so_far(const struct live *live, struct notes *notes)
+void pipeline_add_notes_so_far(const struct pipeline *pipeline, struct notes *notes)
 {
-	tallies_explain_throttling(&live->tallies, live->given.sampler, notes);
-	if (live->stacks)
-		stacks_explain(live->stacks, notes);
+	evlist_stats_note_throttling(&pipeline->tallies, pipeline->given.sampler, notes);
+	if (pipeline->stacks)
+		stacks_add_notes(pipeline->stacks, notes);
 }
 
-void live_explain(const struct live *live, struct notes *notes)
+void pipeline_add_notes(const struct pipeline *pipeline, struct notes *notes)
 {
-	if (live->follower)
-		follower_explain(live->follower, notes);
-	if (!live->follower || follower_has_matched(live->follower))
-		tallies_explain(&live->tallies, live->given.sampler, notes);
-	if (live->stacks)
-		stacks_explain(live->stacks, notes);
-	live_explain_unrecorded(live, notes);
+	if (pipeline->follow_exec)
+		follow_exec_add_notes(pipeline->follow_exec, notes);
+	if (!pipeline->follow_exec || follow_exec_has_matched(pipeline->follow_exec))
+		evlist_stats_add_notes(&pipeline->tallies, pipeline->given.sampler, notes);
+	if (pipeline->stacks)
+		stacks_add_notes(pipeline->stacks, notes);
+	pipeline_note_unrecorded(pipeline, notes);
 }

@@ -105,7 +105,7 @@ const uint8_t *queue_take(struct queue *queue, size_t *size)
 	}
 }
 
-void queue_give_back(struct queue *queue, uint64_t time_ns)
+void queue_consume(struct queue *queue, uint64_t time_ns)
 {
 	while (queue->oldest != queue->reading && queue->oldest->newest_ns < time_ns) {
 		struct block *block = queue->oldest, *top = queue->spare;

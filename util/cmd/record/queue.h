@@ -29,4 +29,4 @@ void queue_publish(struct queue *queue);
 /* The next stretch of published records, or NULL. It lasts until it is given back. */
 const uint8_t *queue_take(struct queue *queue, size_t *size);
 /* Gives back records that were taken and are older than `time_ns`. */
-void queue_give_back(struct queue *queue, uint64_t time_ns);
+void queue_consume(struct queue *queue, uint64_t time_ns);

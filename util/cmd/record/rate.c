@@ -16,14 +16,14 @@ uint64_t sample_rate_limit_hz(void)
 {
 	int64_t limit = USUAL_MAX_SAMPLE_RATE;
 
-	setting_read(SETTING_MAX_SAMPLE_RATE, &limit);
+	sysctl_read(SYSCTL_MAX_SAMPLE_RATE, &limit);
 	return (uint64_t)limit;
 }
 
 static uint64_t allowed_frequency(uint64_t asked_hz, bool is_clock, struct notes *notes)
 {
 	const uint64_t timer_hz = NS_PER_SECOND / SHORTEST_TIMER_NS;
-	const char *setting = setting_name(SETTING_MAX_SAMPLE_RATE);
+	const char *setting = sysctl_name(SYSCTL_MAX_SAMPLE_RATE);
 	uint64_t limit = sample_rate_limit_hz(), hz = is_clock ? MIN(limit, timer_hz) : limit;
 
 	if (asked_hz <= hz || asked_hz == HIGHEST_FREQUENCY)

@@ -12,7 +12,7 @@
 #define SLICE_NS (100 * NS_PER_US)
 #define HIGHEST_PRIORITY (-20)
 
-struct drain {
+struct reader_thread {
 	struct rings *rings;
 	struct governor *governor;
 	pid_t reader_tid;
@@ -48,7 +48,7 @@ void ask_for_prompt_wakeups(void)
  * Among hundreds of busy tasks, a fair share of a CPU is too little to unwind their stacks. pmt
  * takes no more time for being served first. Only a privileged user is granted this.
  */
-static void ask_for_priority(struct drain *drain)
+static void ask_for_priority(struct reader_thread *drain)
 {
 	if (drain->has_asked_for_priority || !governor_is_crowded(drain->governor))
 		return;
@@ -59,29 +59,29 @@ static void ask_for_priority(struct drain *drain)
 	setpriority(PRIO_PROCESS, (id_t)drain->reader_tid, HIGHEST_PRIORITY);
 }
 
-static bool copy_pass(struct drain *drain, bool is_last, bool *has_task_records)
+static bool copy_pass(struct reader_thread *drain, bool is_last, bool *has_task_records)
 {
-	struct source *source = rings_source(drain->rings);
+	struct record_source *source = rings_source(drain->rings);
 	uint64_t began_ns = clock_now_ns();
-	enum source_result result;
+	enum record_source_result result;
 	struct record record;
 
 	governor_begin_pass(drain->governor);
-	while ((result = source_next(source, &record, &drain->failure)) == SOURCE_RECORD) {
+	while ((result = record_source_next(source, &record, &drain->failure)) == SOURCE_RECORD) {
 		*has_task_records |= record.type != PERF_RECORD_SAMPLE;
 		governor_add(drain->governor, &record);
 	}
 	ask_for_priority(drain);
 	governor_end_pass(drain->governor);
-	intake_announce_losses(drain->governor->intake, is_last);
-	queue_publish(drain->governor->intake->queue);
+	backpressure_announce_losses(drain->governor->backpressure, is_last);
+	queue_publish(drain->governor->backpressure->queue);
 	drain->complete_ns = began_ns;
 	return result != SOURCE_FAILED;
 }
 
 static void *run(void *argument)
 {
-	struct drain *drain = argument;
+	struct reader_thread *drain = argument;
 	uint64_t wake_due_ns = 0;
 
 	ask_for_prompt_wakeups();
@@ -106,9 +106,10 @@ static int open_event_fd(int *fd)
 	return *fd < 0 ? errno : 0;
 }
 
-struct drain *drain_start(struct rings *rings, struct governor *governor, struct error *err)
+struct reader_thread *reader_thread_start(struct rings *rings, struct governor *governor,
+					  struct error *err)
 {
-	struct drain *drain = xcalloc(1, sizeof(*drain));
+	struct reader_thread *drain = xcalloc(1, sizeof(*drain));
 	int cause = open_event_fd(&drain->stop_fd);
 
 	drain->rings = rings;
@@ -122,12 +123,12 @@ struct drain *drain_start(struct rings *rings, struct governor *governor, struct
 	drain->is_running = !cause;
 	if (drain->is_running)
 		return drain;
-	drain_free(drain);
+	reader_thread_free(drain);
 	error_set(err, cause, "cannot start the thread that reads samples");
 	return NULL;
 }
 
-void drain_stop(struct drain *drain)
+void reader_thread_stop(struct reader_thread *drain)
 {
 	if (!drain->is_running)
 		return;
@@ -137,34 +138,34 @@ void drain_stop(struct drain *drain)
 	drain->is_running = false;
 }
 
-void drain_free(struct drain *drain)
+void reader_thread_free(struct reader_thread *drain)
 {
 	if (!drain)
 		return;
-	drain_stop(drain);
+	reader_thread_stop(drain);
 	fd_cleanup(&drain->stop_fd);
 	fd_cleanup(&drain->wake_fd);
 	free(drain);
 }
 
-int drain_fd(const struct drain *drain)
+int reader_thread_fd(const struct reader_thread *drain)
 {
 	return drain->wake_fd;
 }
 
-void drain_acknowledge(struct drain *drain)
+void reader_thread_acknowledge(struct reader_thread *drain)
 {
 	eventfd_t count;
 
 	eventfd_read(drain->wake_fd, &count);
 }
 
-uint64_t drain_complete_ns(const struct drain *drain)
+uint64_t reader_thread_complete_ns(const struct reader_thread *drain)
 {
 	return drain->complete_ns;
 }
 
-bool drain_check(const struct drain *drain, struct error *err)
+bool reader_thread_check(const struct reader_thread *drain, struct error *err)
 {
 	if (!drain->has_failed)
 		return true;

@@ -8,21 +8,22 @@
 #include "cmd/record/governor.h"
 #include "cmd/record/rings.h"
 
-struct drain;
+struct reader_thread;
 
-struct drain *drain_start(struct rings *rings, struct governor *governor, struct error *err);
+struct reader_thread *reader_thread_start(struct rings *rings, struct governor *governor,
+					  struct error *err);
 /* Returns after one last pass over the rings. */
-void drain_stop(struct drain *drain);
-void drain_free(struct drain *drain);
+void reader_thread_stop(struct reader_thread *drain);
+void reader_thread_free(struct reader_thread *drain);
 
 /* Becomes readable at once for a task record, and otherwise 10 to 100 times a second. */
-int drain_fd(const struct drain *drain);
+int reader_thread_fd(const struct reader_thread *drain);
 /* Makes it unreadable again. */
-void drain_acknowledge(struct drain *drain);
+void reader_thread_acknowledge(struct reader_thread *drain);
 /* All that the rings held at this reading of clock_now_ns() is published in the queue. */
-uint64_t drain_complete_ns(const struct drain *drain);
+uint64_t reader_thread_complete_ns(const struct reader_thread *drain);
 /* Fails if the thread has. */
-bool drain_check(const struct drain *drain, struct error *err);
+bool reader_thread_check(const struct reader_thread *drain, struct error *err);
 
 /* For a thread that mostly sleeps, and must run soon after it is woken. */
 void ask_for_prompt_wakeups(void);

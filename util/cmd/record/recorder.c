@@ -10,9 +10,9 @@
 
 struct recorder {
 	struct recorder_request given;
-	struct modules *modules;
-	struct binaries binaries;
-	struct live *live;
+	struct dsos *dsos;
+	struct dso_hits binaries;
+	struct pipeline *pipeline;
 	uint64_t latest_time_ns; /* of any record, on the kernel's clock for samples */
 	uint64_t round_due_ns, flush_due_ns;
 };
@@ -21,7 +21,7 @@ static void preview_mapping(void *context, const struct record *record)
 {
 	struct recorder *recorder = context;
 
-	binaries_add(&recorder->binaries, record);
+	dso_hits_add(&recorder->binaries, record);
 }
 
 struct recorder *recorder_new(const struct recorder_request *request, struct error *err)
@@ -29,31 +29,31 @@ struct recorder *recorder_new(const struct recorder_request *request, struct err
 	OWNED(recorder) *recorder = xcalloc(1, sizeof(*recorder));
 
 	recorder->given = *request;
-	recorder->modules = recorder->binaries.modules = modules_new();
-	modules_start_holding(recorder->modules);
-	modules_set_kernel_release(recorder->modules, request->recording->kernel_release);
-	recorder->live = live_start(&(struct live_request){ request->sampler, recorder->modules,
-							    request->pattern, preview_mapping,
-							    recorder },
-				    err);
+	recorder->dsos = recorder->binaries.dsos = dsos_new();
+	dsos_start_pinning(recorder->dsos);
+	dsos_set_kernel_release(recorder->dsos, request->recording->kernel_release);
+	recorder->pipeline = pipeline_start(
+		&(struct pipeline_request){ request->sampler, recorder->dsos, request->pattern,
+					    preview_mapping, recorder },
+		err);
 	target_track_descendants(request->sampler->target,
 				 vector_last(&request->sampler->counters)->descriptors.at[0].fd);
-	return recorder->live ? take(&recorder) : NULL;
+	return recorder->pipeline ? take(&recorder) : NULL;
 }
 
 void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	live_free(recorder->live);
-	binaries_release(&recorder->binaries);
-	modules_free(recorder->modules);
+	pipeline_free(recorder->pipeline);
+	dso_hits_release(&recorder->binaries);
+	dsos_free(recorder->dsos);
 	free(recorder);
 }
 
-const struct live *recorder_live(const struct recorder *recorder)
+const struct pipeline *recorder_pipeline(const struct recorder *recorder)
 {
-	return recorder->live;
+	return recorder->pipeline;
 }
 
 /* Lines go ahead of the samples that need them: a stream's reader cannot wait for the trailer. */
@@ -62,7 +62,7 @@ static bool write_jit_lines(struct recorder *recorder, struct error *err)
 	struct saved_jits news = { 0 };
 	SCOPED(arena) arena = { 0 };
 
-	modules_save_jit(recorder->modules, false, &news, &arena);
+	dsos_save_jit(recorder->dsos, false, &news, &arena);
 
 	bool written = !news.len || data_writer_add_jit(recorder->given.writer,
 							recorder->given.recording, &news, err);
@@ -74,8 +74,8 @@ static bool write_jit_lines(struct recorder *recorder, struct error *err)
 static bool write_record(struct recorder *recorder, const struct record *record, struct error *err)
 {
 	recorder->latest_time_ns = MAX(recorder->latest_time_ns, record->time_ns);
-	binaries_observe(&recorder->binaries, live_tasks(recorder->live),
-			 &recorder->given.recording->codec, record);
+	dso_hits_observe(&recorder->binaries, pipeline_tasks(recorder->pipeline),
+			 &recorder->given.recording->evlist, record);
 	return write_jit_lines(recorder, err) &&
 	       data_writer_add(recorder->given.writer, record->bytes, record->size, err);
 }
@@ -95,13 +95,13 @@ static bool write_what_is_due(struct recorder *recorder, struct error *err)
 	return data_writer_flush(recorder->given.writer, err);
 }
 
-static enum source_result write_what_is_ready(struct recorder *recorder, struct error *err)
+static enum record_source_result write_what_is_ready(struct recorder *recorder, struct error *err)
 {
-	struct source *source = live_source(recorder->live);
-	enum source_result result;
+	struct record_source *source = pipeline_source(recorder->pipeline);
+	enum record_source_result result;
 	struct record record;
 
-	while ((result = source_next(source, &record, err)) == SOURCE_RECORD)
+	while ((result = record_source_next(source, &record, err)) == SOURCE_RECORD)
 		if (!write_record(recorder, &record, err))
 			return SOURCE_FAILED;
 	return result != SOURCE_EMPTY || write_what_is_due(recorder, err) ? result : SOURCE_FAILED;
@@ -112,7 +112,8 @@ static bool follow_target(struct recorder *recorder, struct error *err)
 	recorder->round_due_ns = clock_now_ns() + ROUND_NS;
 	recorder->flush_due_ns = clock_now_ns() + FLUSH_INTERVAL_NS;
 	for (;;) {
-		enum target_wake wake = live_wait(recorder->live, recorder->flush_due_ns, err);
+		enum target_wake wake = pipeline_wait(recorder->pipeline, recorder->flush_due_ns,
+						      err);
 
 		if (wake == TARGET_ENDED || wake == TARGET_FAILED)
 			return wake == TARGET_ENDED;
@@ -123,7 +124,7 @@ static bool follow_target(struct recorder *recorder, struct error *err)
 
 static bool write_the_rest(struct recorder *recorder, struct error *err)
 {
-	enum source_result result;
+	enum record_source_result result;
 
 	while ((result = write_what_is_ready(recorder, err)) == SOURCE_EMPTY)
 		continue;
@@ -133,7 +134,7 @@ static bool write_the_rest(struct recorder *recorder, struct error *err)
 /* As in perf's files, each event's total comes last, and includes what LOST records have said. */
 static bool write_losses(struct recorder *recorder, struct error *err)
 {
-	const struct tallies *tallies = live_tallies(recorder->live);
+	const struct evlist_stats *tallies = pipeline_stats(recorder->pipeline);
 	SCOPED(strbuf) records = { 0 };
 
 	for (uint32_t event = 0; event < tallies->len; event++) {
@@ -145,7 +146,7 @@ static bool write_losses(struct recorder *recorder, struct error *err)
 		};
 
 		if (record.lost)
-			codec_encode(&recorder->given.recording->codec, &record, &records);
+			evlist_encode_record(&recorder->given.recording->evlist, &record, &records);
 	}
 	return !records.len ||
 	       data_writer_add(recorder->given.writer, records.at, records.len, err);
@@ -166,15 +167,15 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 
 	if (followed)
 		target_await_survivors(given->sampler->target);
-	live_stop(recorder->live);
+	pipeline_stop(recorder->pipeline);
 	if (!followed || !write_the_rest(recorder, err))
 		return false;
-	tallies_explain_multiplexing(live_tallies(recorder->live), given->sampler,
-				     &recording->closing_notes);
-	live_explain_unrecorded(recorder->live, &recording->closing_notes);
-	target_explain_survivors(given->sampler->target, &recording->closing_notes);
-	binaries_list(&recorder->binaries, recording);
-	if (truncation_was_met())
+	evlist_stats_note_multiplexing(pipeline_stats(recorder->pipeline), given->sampler,
+				       &recording->closing_notes);
+	pipeline_note_unrecorded(recorder->pipeline, &recording->closing_notes);
+	target_note_survivors(given->sampler->target, &recording->closing_notes);
+	dso_hits_list(&recorder->binaries, recording);
+	if (sigbus_was_met())
 		notes_add(&recording->closing_notes,
 			  "a binary was truncated while it was recorded, so some names may be "
 			  "missing and some stacks cut short");

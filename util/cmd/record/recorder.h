@@ -24,4 +24,4 @@ DEFINE_OWNED(recorder);
 /* After a failure sampling has stopped, the workload runs on, and what was flushed is readable. */
 bool recorder_run(struct recorder *recorder, struct error *err);
 /* For what became of the samples. */
-const struct live *recorder_live(const struct recorder *recorder);
+const struct pipeline *recorder_pipeline(const struct recorder *recorder);

@@ -29,8 +29,8 @@ static const struct ring_sizes stack_sizes = { 16 * MIB, MIB };
 VECTOR_TYPE(borrowed_counters, struct counter);
 
 struct rings {
-	struct source source;
-	const struct codec *codec;
+	struct record_source source;
+	const struct evlist *evlist;
 	const struct ring_sizes *sizes;
 	struct ring_set set;
 	uint64_t wanted_bytes[RING_KINDS];
@@ -38,7 +38,7 @@ struct rings {
 	bool in_pass, were_half_full, were_full, are_at_limit;
 	uint64_t overflows;
 	uint64_t sample_bytes; /* at most */
-	struct map events_ring_by_cpu;
+	struct hashmap events_ring_by_cpu;
 	size_t reading; /* the ring that the pass has reached */
 	struct ring_scratch scratch;
 };
@@ -56,11 +56,11 @@ static void hint_at_limits(const struct rings *rings, struct note *note)
 		all_kib += rings->set.count[kind] * kib;
 	}
 	/* The user's other processes may hold all that is allowed now. */
-	setting_read(SETTING_MLOCK_KB, &allowed_kib);
+	sysctl_read(SYSCTL_MLOCK_KB, &allowed_kib);
 	note_hint(note,
 		  "if samples are lost, run 'sudo sysctl %s=%" PRIu64
 		  "', or raise the hard limit of 'ulimit -l' to %" PRIu64,
-		  setting_name(SETTING_MLOCK_KB), (uint64_t)allowed_kib + each_cpu_kib, all_kib);
+		  sysctl_name(SYSCTL_MLOCK_KB), (uint64_t)allowed_kib + each_cpu_kib, all_kib);
 }
 
 static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64_t tried_bytes,
@@ -106,8 +106,8 @@ static void note_fill(struct rings *rings, struct cpu_ring *each, uint64_t freed
 	}
 }
 
-static enum source_result next_record(struct source *source, struct record *record,
-				      struct error *err)
+static enum record_source_result next_record(struct record_source *source, struct record *record,
+					     struct error *err)
 {
 	struct rings *rings = CONTAINER_OF(source, struct rings, source);
 
@@ -124,7 +124,8 @@ static enum source_result next_record(struct source *source, struct record *reco
 			note_fill(rings, each, freed);
 		if (result == RING_EMPTY)
 			continue;
-		if (result == RING_RECORD && codec_decode(rings->codec, bytes, size, record)) {
+		if (result == RING_RECORD &&
+		    evlist_parse_record(rings->evlist, bytes, size, record)) {
 			rings->were_full |= each->kind == RING_EVENTS &&
 					    record->type == PERF_RECORD_LOST;
 			return SOURCE_RECORD;
@@ -190,18 +191,18 @@ static void plan_rings(struct rings *rings, const struct rings_request *request)
 
 	for (uint32_t i = 0; i < set->all.len; i++)
 		if (set->all.at[i].kind == RING_EVENTS)
-			map_put(&rings->events_ring_by_cpu, (uint32_t)set->all.at[i].cpu, i);
+			hashmap_put(&rings->events_ring_by_cpu, (uint32_t)set->all.at[i].cpu, i);
 }
 
-struct rings *rings_map(const struct rings_request *request, struct machine *machine,
-			struct notes *notes, struct error *err)
+struct rings *rings_map(const struct rings_request *request, struct host *host, struct notes *notes,
+			struct error *err)
 {
 	OWNED(rings) *rings = xcalloc(1, sizeof(*rings));
 	uint64_t asked_bytes = request->sample_ring_bytes;
 	bool has_stacks = request->sampled->attr.sample_type & PERF_SAMPLE_STACK_USER;
 
 	rings->source.next = next_record;
-	rings->codec = request->codec;
+	rings->evlist = request->evlist;
 	rings->sizes = has_stacks ? &stack_sizes : &plain_sizes;
 	rings->sample_bytes = request->sampled->attr.sample_stack_user + LARGEST_REST_OF_SAMPLE;
 	plan_rings(rings, request);
@@ -210,7 +211,7 @@ struct rings *rings_map(const struct rings_request *request, struct machine *mac
 
 	rings->set.data_bytes[RING_EVENTS] = tried_bytes;
 	memcpy(rings->wanted_bytes, rings->set.data_bytes, sizeof(rings->wanted_bytes));
-	if (!ring_set_map(&rings->set, machine, err))
+	if (!ring_set_map(&rings->set, host, err))
 		return NULL;
 	vector_for_each(const struct cpu_ring, each, &rings->set.all)
 		vector_push(&rings->polled, (struct pollfd){ each->writers.at[0], POLLIN, 0 });
@@ -226,7 +227,7 @@ void rings_free(struct rings *rings)
 		return;
 	ring_set_release(&rings->set);
 	vector_release(&rings->polled);
-	map_release(&rings->events_ring_by_cpu);
+	hashmap_release(&rings->events_ring_by_cpu);
 	free(rings);
 }
 
@@ -262,13 +263,13 @@ bool rings_are_small(const struct rings *rings)
 
 bool rings_ended_full(const struct rings *rings, int cpu)
 {
-	uint32_t index = map_get(&rings->events_ring_by_cpu, (uint32_t)cpu);
-	const struct cpu_ring *each = index == MAP_ABSENT ? NULL : &rings->set.all.at[index];
+	uint32_t index = hashmap_get(&rings->events_ring_by_cpu, (uint32_t)cpu);
+	const struct cpu_ring *each = index == HASHMAP_ABSENT ? NULL : &rings->set.all.at[index];
 
 	return each && each->full_at && each->full_at == each->ring.tail;
 }
 
-struct source *rings_source(struct rings *rings)
+struct record_source *rings_source(struct rings *rings)
 {
 	return &rings->source;
 }

@@ -17,7 +17,7 @@ struct rings_request {
 	size_t sampled_count;
 	const struct counter *tracker; /* writes the task records */
 	const struct auxiliaries *auxiliaries;
-	const struct codec *codec;
+	const struct evlist *evlist;
 	uint64_t sample_ring_bytes; /* rounded up to a power of two of pages; 0 for the default */
 };
 
@@ -28,8 +28,8 @@ static inline bool has_switch_rings(const struct counter *counter)
 }
 
 /* Adds a note if the rings are not of the size that was asked for. */
-struct rings *rings_map(const struct rings_request *request, struct machine *machine,
-			struct notes *notes, struct error *err);
+struct rings *rings_map(const struct rings_request *request, struct host *host, struct notes *notes,
+			struct error *err);
 void rings_free(struct rings *rings);
 DEFINE_OWNED(rings);
 
@@ -46,6 +46,6 @@ bool rings_are_small(const struct rings *rings);
 /* Whether that CPU's sample ring had no room after the last record that was read from it. */
 bool rings_ended_full(const struct rings *rings, int cpu);
 /* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */
-struct source *rings_source(struct rings *rings);
+struct record_source *rings_source(struct rings *rings);
 /* Until a task record comes, the kernel says that samples wait, or `other_fd` is readable. */
 bool rings_wait(struct rings *rings, int other_fd, int timeout_ms, struct error *err);

@@ -5,28 +5,28 @@
 #include "cmd/record/synthesize.h"
 #include "pmu/target/executable.h"
 
-static void explain_shielded(const char *program, struct notes *notes)
+static void explain_privileged(const char *program, struct notes *notes)
 {
-	if (executable_is_shielded(program))
+	if (executable_is_privileged(program))
 		note_hint(notes_add(notes,
-				    "the kernel stops sampling at '%s': it is " SHIELDED_PROGRAM,
+				    "the kernel stops sampling at '%s': it is " PRIVILEGED_PROGRAM,
 				    program),
 			  "run pmt as the program's user and group, or record a plain copy of it");
 }
 
 static struct sampler *open_and_map(const struct sampler_request *request, struct target *target,
-				    struct machine *machine, struct codec *codec, struct error *err)
+				    struct host *host, struct evlist *evlist, struct error *err)
 {
 	OWNED(sampler) *sampler = xcalloc(1, sizeof(*sampler));
 
 	sampler->target = target;
-	sampler->codec = codec;
+	sampler->evlist = evlist;
 	sampler->stacks = request->stacks;
 	sampler->off_cpu = request->off_cpu;
 	notes_append(&sampler->caveats, &request->events->notes);
-	stack_method_explain(request->stacks, &sampler->caveats);
-	explain_shielded(target_program(target), &sampler->caveats);
-	if (!sampler_open_events(sampler, request, machine, codec, err))
+	stack_method_add_notes(request->stacks, &sampler->caveats);
+	explain_privileged(target_program(target), &sampler->caveats);
+	if (!sampler_open_events(sampler, request, host, evlist, err))
 		return NULL;
 
 	struct rings_request rings = {
@@ -34,36 +34,36 @@ static struct sampler *open_and_map(const struct sampler_request *request, struc
 		.sampled_count = sampler_sampled_count(sampler),
 		.tracker = vector_last(&sampler->counters),
 		.auxiliaries = &sampler->auxiliaries,
-		.codec = &sampler->raw_codec,
+		.evlist = &sampler->raw_evlist,
 		.sample_ring_bytes = request->ring_bytes,
 	};
 
-	sampler->rings = rings_map(&rings, machine, &sampler->advice, err);
+	sampler->rings = rings_map(&rings, host, &sampler->advice, err);
 	/* The least locked memory may still be enough for the sampled events alone. */
 	if (!sampler->rings && sampler->auxiliaries.len) {
 		error_clear(err);
 		auxiliaries_release(&sampler->auxiliaries);
-		sampler->rings = rings_map(&rings, machine, &sampler->advice, err);
+		sampler->rings = rings_map(&rings, host, &sampler->advice, err);
 	}
 	return sampler->rings ? take(&sampler) : NULL;
 }
 
 /* The size of the rings is known only once they are mapped, and that takes open events. */
 struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
-			     struct machine *machine, struct codec *codec, struct error *err)
+			     struct host *host, struct evlist *evlist, struct error *err)
 {
-	struct sampler *sampler = open_and_map(request, target, machine, codec, err);
+	struct sampler *sampler = open_and_map(request, target, host, evlist, err);
 	struct sampler_request fitted = *request;
 	uint64_t ring_bytes = sampler ? rings_sample_bytes(sampler->rings) : 0;
 
 	if (!sampler || !stack_method_fit(&fitted.stacks, ring_bytes))
 		return sampler;
 	sampler_free(sampler);
-	codec_release(codec);
-	sampler = open_and_map(&fitted, target, machine, codec, err);
+	evlist_release(evlist);
+	sampler = open_and_map(&fitted, target, host, evlist, err);
 	if (sampler)
-		stack_method_explain_fit(request->stacks, fitted.stacks, ring_bytes,
-					 rings_are_at_limit(sampler->rings), &sampler->caveats);
+		stack_method_note_fit(request->stacks, fitted.stacks, ring_bytes,
+				      rings_are_at_limit(sampler->rings), &sampler->caveats);
 	return sampler;
 }
 
@@ -79,7 +79,7 @@ void sampler_free(struct sampler *sampler)
 	notes_release(&sampler->caveats);
 	notes_release(&sampler->advice);
 	strbuf_release(&sampler->existing);
-	codec_release(&sampler->raw_codec);
+	evlist_release(&sampler->raw_evlist);
 	free(sampler);
 }
 
@@ -95,16 +95,16 @@ static bool covers_kernel(const struct sampler *sampler)
 static void describe_existing(struct sampler *sampler)
 {
 	struct target *target = sampler->target;
-	struct existing out = { sampler->codec, (uint32_t)sampler_sampled_count(sampler),
-				&sampler->existing };
+	struct synthesizer out = { sampler->evlist, (uint32_t)sampler_sampled_count(sampler),
+				   &sampler->existing };
 
 	if (covers_kernel(sampler))
-		existing_kernel(&out, &sampler->caveats);
+		synthesize_kernel(&out, &sampler->caveats);
 	if (target_kind(target) != TARGET_COMMAND)
-		existing_processes(&out, target, &sampler->caveats);
+		synthesize_processes(&out, target, &sampler->caveats);
 	else if (target_program(target))
-		existing_command(&out, (uint32_t)target_pid(target), target_program(target));
-	target_explain(target, &sampler->caveats);
+		synthesize_command(&out, (uint32_t)target_pid(target), target_program(target));
+	target_add_notes(target, &sampler->caveats);
 }
 
 /*

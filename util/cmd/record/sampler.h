@@ -37,13 +37,13 @@ struct sampler {
 	uint64_t started_ns, stopped_ns; /* on the clock of the records, with `off_cpu` */
 	struct target *target;
 	struct stack_method stacks;
-	struct codec raw_codec; /* of the rings */
-	const struct codec *codec; /* of the same events, once stacks have become call chains */
+	struct evlist raw_evlist; /* of the rings */
+	const struct evlist *evlist; /* of the same events, once stacks have become call chains */
 };
 
-/* Describes the open events in `codec`, which must be empty and outlive the sampler. */
+/* Describes the open events in `evlist`, which must be empty and outlive the sampler. */
 struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
-			     struct machine *machine, struct codec *codec, struct error *err);
+			     struct host *host, struct evlist *evlist, struct error *err);
 void sampler_free(struct sampler *sampler);
 DEFINE_OWNED(sampler);
 

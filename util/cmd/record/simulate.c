@@ -12,24 +12,24 @@ struct replayed_event {
 };
 
 struct replay {
-	struct source source;
+	struct record_source source;
 	struct replay_request given;
-	const struct codec *codec;
+	const struct evlist *evlist;
 	VECTOR(struct replayed_event) events;
-	struct layout layout;
+	struct fake_maps layout;
 	VECTOR(const struct simulated_task *) tasks; /* those that are kept */
 
 	size_t next_task, next_site;
 	const struct simulated_task *task;
 	struct record origin; /* the fields that the task's records share */
-	struct map mapped; /* the object at the start of each mapping since the last exec */
+	struct hashmap mapped; /* the object at the start of each mapping since the last exec */
 	VECTOR(struct record) queue;
 	size_t next_queued;
 	char comm[COMM_SIZE];
 	struct strbuf bytes;
 };
 
-static void add_event(struct replay *replay, const struct event_name *name, struct codec *codec)
+static void add_event(struct replay *replay, const struct event_name *name, struct evlist *evlist)
 {
 	const struct event *event = &replay->given.events->events.at[name->first];
 	const char *reason;
@@ -44,12 +44,12 @@ static void add_event(struct replay *replay, const struct event_name *name, stru
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 	};
-	uint32_t index = codec_add_event(codec, &attr, name->text);
+	uint32_t index = evlist_add(evlist, &attr, name->text);
 
-	codec_add_id(codec, index, index + 1);
-	codec->events.at[index].provenance = replay->given.simulation->partial_reason ?
-						     PROVENANCE_SIMULATED_PART :
-						     PROVENANCE_SIMULATED;
+	evlist_add_id(evlist, index, index + 1);
+	evlist->events.at[index].origin = replay->given.simulation->partial_reason ?
+						  ORIGIN_SIMULATED_PART :
+						  ORIGIN_SIMULATED;
 	vector_push(&replay->events, (struct replayed_event){ simulated_costs_of(event, &reason) });
 }
 
@@ -60,7 +60,7 @@ static void choose_tasks(struct replay *replay, struct notes *notes)
 	SCOPED(strbuf) list = { 0 };
 
 	vector_for_each(const struct simulated_task, task, &replay->given.simulation->tasks) {
-		struct program program = simulated_task_program(task);
+		struct exec_name program = simulated_task_program(task);
 
 		if (!pattern || pattern_matches(pattern, &program))
 			vector_push(&replay->tasks, task);
@@ -104,7 +104,7 @@ static void enqueue_task(struct replay *replay, const struct simulated_task *tas
 
 		exec->misc |= PERF_RECORD_MISC_COMM_EXEC;
 		exec->comm = replay->comm;
-		map_clear(&replay->mapped);
+		hashmap_clear(&replay->mapped);
 	}
 	if (task->tid != pid) {
 		replay->origin.tid = task->tid;
@@ -117,10 +117,10 @@ static void enqueue_task(struct replay *replay, const struct simulated_task *tas
 static void enqueue_site(struct replay *replay, const struct simulated_site *site)
 {
 	struct mapping mapping;
-	uint64_t ip = layout_place(&replay->layout, site, &mapping);
+	uint64_t ip = fake_maps_place(&replay->layout, site, &mapping);
 
-	if (map_get(&replay->mapped, mapping.start) != site->object) {
-		map_put(&replay->mapped, mapping.start, site->object);
+	if (hashmap_get(&replay->mapped, mapping.start) != site->object) {
+		hashmap_put(&replay->mapped, mapping.start, site->object);
 		enqueue(replay, PERF_RECORD_MMAP2)->mapping = mapping;
 	}
 	vector_for_each(struct replayed_event, event, &replay->events) {
@@ -137,8 +137,8 @@ static void enqueue_site(struct replay *replay, const struct simulated_site *sit
 	}
 }
 
-static enum source_result next_record(struct source *source, struct record *record,
-				      struct error *err)
+static enum record_source_result next_record(struct record_source *source, struct record *record,
+					     struct error *err)
 {
 	struct replay *replay = CONTAINER_OF(source, struct replay, source);
 
@@ -154,7 +154,7 @@ static enum source_result next_record(struct source *source, struct record *reco
 	}
 	*record = replay->queue.at[replay->next_queued++];
 	replay->bytes.len = 0;
-	codec_encode(replay->codec, record, &replay->bytes);
+	evlist_encode_record(replay->evlist, record, &replay->bytes);
 	record->bytes = (const uint8_t *)replay->bytes.at;
 	record->size = replay->bytes.len;
 	return SOURCE_RECORD;
@@ -173,7 +173,7 @@ bool replay_check_events(const struct event_list *events, struct error *err)
 	return true;
 }
 
-struct replay *replay_new(const struct replay_request *request, struct codec *codec,
+struct replay *replay_new(const struct replay_request *request, struct evlist *evlist,
 			  struct notes *notes)
 {
 	const struct simulation *simulation = request->simulation;
@@ -181,16 +181,16 @@ struct replay *replay_new(const struct replay_request *request, struct codec *co
 
 	replay->source.next = next_record;
 	replay->given = *request;
-	replay->codec = codec;
-	layout_init(&replay->layout, &simulation->objects);
+	replay->evlist = evlist;
+	fake_maps_init(&replay->layout, &simulation->objects);
 	vector_for_each(const struct event_name, name, &request->events->names)
-		add_event(replay, name, codec);
+		add_event(replay, name, evlist);
 
 	notes_append(notes, &simulation->notes);
 	vector_for_each(const struct replayed_event, event, &replay->events)
 		simulated_costs_explain(event->costs, notes);
 	choose_tasks(replay, notes);
-	layout_explain(&replay->layout, request->started_ns, notes);
+	fake_maps_add_notes(&replay->layout, request->started_ns, notes);
 	return replay;
 }
 
@@ -199,15 +199,15 @@ void replay_free(struct replay *replay)
 	if (!replay)
 		return;
 	vector_release(&replay->events);
-	layout_release(&replay->layout);
+	fake_maps_release(&replay->layout);
 	vector_release(&replay->tasks);
-	map_release(&replay->mapped);
+	hashmap_release(&replay->mapped);
 	vector_release(&replay->queue);
 	strbuf_release(&replay->bytes);
 	free(replay);
 }
 
-struct source *replay_source(struct replay *replay)
+struct record_source *replay_source(struct replay *replay)
 {
 	return &replay->source;
 }

@@ -20,12 +20,12 @@ struct replay_request {
 
 /* Fails if one of them cannot be simulated. */
 bool replay_check_events(const struct event_list *events, struct error *err);
-/* Adds an event to the empty `codec` for each name, and to `notes` what every view must say. */
-struct replay *replay_new(const struct replay_request *request, struct codec *codec,
+/* Adds an event to the empty `evlist` for each name, and to `notes` what every view must say. */
+struct replay *replay_new(const struct replay_request *request, struct evlist *evlist,
 			  struct notes *notes);
 void replay_free(struct replay *replay);
 DEFINE_OWNED(replay);
 
-struct source *replay_source(struct replay *replay);
+struct record_source *replay_source(struct replay *replay);
 /* After SOURCE_END: the sum of the event's periods. */
 uint64_t replay_total(const struct replay *replay, uint32_t event);

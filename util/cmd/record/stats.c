@@ -13,21 +13,21 @@
 #define CONCLUSIVE_SAMPLES 50
 #define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
 
-void tallies_init(struct tallies *tallies, const struct sampler *sampler)
+void evlist_stats_init(struct evlist_stats *tallies, const struct sampler *sampler)
 {
-	*tallies = (struct tallies){ 0 };
+	*tallies = (struct evlist_stats){ 0 };
 	while (tallies->len < sampler->counters.len)
-		vector_push(tallies, (struct sample_tally){ 0 });
+		vector_push(tallies, (struct event_stats){ 0 });
 }
 
-void tallies_release(struct tallies *tallies)
+void evlist_stats_release(struct evlist_stats *tallies)
 {
 	vector_release(tallies);
 }
 
-void tallies_count(struct tallies *tallies, const struct record *record)
+void evlist_stats_count(struct evlist_stats *tallies, const struct record *record)
 {
-	struct sample_tally *tally = &tallies->at[record->event];
+	struct event_stats *tally = &tallies->at[record->event];
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		tally->samples++;
@@ -39,12 +39,12 @@ void tallies_count(struct tallies *tallies, const struct record *record)
 		tally->throttles++;
 }
 
-void tally_settle(struct sample_tally *tally, const struct counter *counter)
+void event_stats_finish(struct event_stats *tally, const struct counter *counter)
 {
 	struct error failure;
 
 	/* The samples are good without it. */
-	if (!reading_take(counter, &tally->totals, &failure))
+	if (!counter_read(counter, &tally->totals, &failure))
 		tally->totals_failure = failure.cause;
 	if (tally->totals_failure || !tally->totals.enabled_ns)
 		return;
@@ -59,7 +59,7 @@ static const char *slower_rate(const struct counter *counter)
 									  "a higher -c";
 }
 
-static uint64_t samples_taken(const struct sample_tally *tally)
+static uint64_t samples_taken(const struct event_stats *tally)
 {
 	return tally->samples + tally->left_out;
 }
@@ -87,7 +87,7 @@ static const char *kernel_loss_cause(const struct counter *counter, bool ring_wa
 						" in the kernel, though no ring was full";
 }
 
-static void explain_losses(const struct sample_tally *tally, const struct counter *counter,
+static void explain_losses(const struct event_stats *tally, const struct counter *counter,
 			   const struct rings *rings, struct notes *notes)
 {
 	const char *name = counter->event->name;
@@ -118,7 +118,7 @@ static void explain_losses(const struct sample_tally *tally, const struct counte
 }
 
 /* Switches have no rate to lower, and those that are kept count as samples of the clock. */
-static void explain_lost_switches(const struct sample_tally *tally, struct notes *notes)
+static void explain_lost_switches(const struct event_stats *tally, struct notes *notes)
 {
 	if (tally->lost)
 		notes_add(notes,
@@ -128,12 +128,12 @@ static void explain_lost_switches(const struct sample_tally *tally, struct notes
 }
 
 /* Whether the tasks spent next to no time on the event's kind of core. */
-static bool is_on_minor_kind(const struct reading *totals)
+static bool is_on_minor_kind(const struct counter_value *totals)
 {
 	return totals->enabled_ns < totals->elsewhere_ns / 100;
 }
 
-static void explain_multiplexing(const struct reading *totals, const struct event *event,
+static void explain_multiplexing(const struct counter_value *totals, const struct event *event,
 				 struct notes *notes)
 {
 	if (totals->was_evicted)
@@ -155,7 +155,7 @@ static void explain_multiplexing(const struct reading *totals, const struct even
 			  totals->elsewhere_ns ? event->pmu->name : "");
 }
 
-static void explain_throttling(const struct sample_tally *tally, const struct counter *counter,
+static void explain_throttling(const struct event_stats *tally, const struct counter *counter,
 			       struct notes *notes)
 {
 	const struct event *event = counter->event;
@@ -166,10 +166,10 @@ static void explain_throttling(const struct sample_tally *tally, const struct co
 				    " time%s, so its busiest moments have too few samples",
 				    event->name, tally->throttles, plural(tally->throttles)),
 			  "record with %s, to stay under %s", slower_rate(counter),
-			  setting_name(SETTING_MAX_SAMPLE_RATE));
+			  sysctl_name(SYSCTL_MAX_SAMPLE_RATE));
 }
 
-static double samples_due(const struct reading *totals, const struct perf_event_attr *attr)
+static double samples_due(const struct counter_value *totals, const struct perf_event_attr *attr)
 {
 	if (!attr->freq)
 		return (double)totals->value / (double)attr->sample_period;
@@ -179,7 +179,7 @@ static double samples_due(const struct reading *totals, const struct perf_event_
 }
 
 /* The kernel cannot report an overflow that raised no interrupt, but the count betrays it. */
-static void explain_shortfall(const struct sample_tally *tally, const struct counter *counter,
+static void explain_shortfall(const struct event_stats *tally, const struct counter *counter,
 			      struct notes *notes)
 {
 	/* At a frequency, a rare event rightly gives fewer samples than were asked for. */
@@ -197,7 +197,7 @@ static void explain_shortfall(const struct sample_tally *tally, const struct cou
 }
 
 /* A PMU that cannot sample may also miscount a sampled event, so its count proves nothing. */
-static void explain_silent_pmu(const struct reading *totals, const struct counter *counter,
+static void explain_silent_pmu(const struct counter_value *totals, const struct counter *counter,
 			       struct notes *notes)
 {
 	const char *name = counter->event->name;
@@ -216,7 +216,7 @@ static void explain_silent_pmu(const struct reading *totals, const struct counte
 		  totals->value ? "record more work, or sample more often; " : "", name);
 }
 
-static void explain_silence(const struct reading *totals, const struct counter *counter,
+static void explain_silence(const struct counter_value *totals, const struct counter *counter,
 			    struct notes *notes)
 {
 	const char *name = counter->event->name;
@@ -247,8 +247,8 @@ static void explain_silence(const struct reading *totals, const struct counter *
 }
 
 /* Whether an event lacks samples only because the work was done on another kind of core. */
-static bool was_sampled_elsewhere(const struct tallies *tallies, const struct sampler *sampler,
-				  const struct counter *counter, const struct reading *totals)
+static bool was_sampled_elsewhere(const struct evlist_stats *tallies, const struct sampler *sampler,
+				  const struct counter *counter, const struct counter_value *totals)
 {
 	bool is_brief = is_on_minor_kind(totals) ||
 			(totals->running_ns &&
@@ -256,7 +256,7 @@ static bool was_sampled_elsewhere(const struct tallies *tallies, const struct sa
 
 	for (size_t i = 0; is_brief && i < sampler_sampled_count(sampler); i++) {
 		const struct event *event = counter->event, *other = sampler->counters.at[i].event;
-		const struct sample_tally *tally = &tallies->at[i];
+		const struct event_stats *tally = &tallies->at[i];
 
 		if (!event->pmu || !other->pmu || other->pmu == event->pmu ||
 		    !event_is_hardware(event) || !event_is_hardware(other))
@@ -272,10 +272,10 @@ static bool was_sampled_elsewhere(const struct tallies *tallies, const struct sa
 }
 
 /* A LOST record is written only ahead of a later record, and at the end none may come. */
-static void explain_hidden_losses(const struct tallies *tallies, const struct sampler *sampler,
+static void explain_hidden_losses(const struct evlist_stats *tallies, const struct sampler *sampler,
 				  struct notes *notes)
 {
-	vector_for_each(const struct sample_tally, tally, tallies)
+	vector_for_each(const struct event_stats, tally, tallies)
 		if (tally->totals_failure)
 			notes_add(notes, "losses may go unreported: cannot read the totals: %s",
 				  strerror(tally->totals_failure));
@@ -285,7 +285,7 @@ static void explain_hidden_losses(const struct tallies *tallies, const struct sa
 				 "every lost sample");
 }
 
-static void explain_coverage(const struct tallies *tallies, const struct target *target,
+static void explain_coverage(const struct evlist_stats *tallies, const struct target *target,
 			     struct notes *notes)
 {
 	const struct target_outcome *outcome = target_outcome(target);
@@ -293,25 +293,25 @@ static void explain_coverage(const struct tallies *tallies, const struct target 
 	uint64_t seen_ns = vector_last(tallies)->totals.enabled_ns;
 
 	if (target_inherits(target) && events_were_surely_detached(seen_ns, used_ns) &&
-	    !executable_is_shielded(target_program(target)))
+	    !executable_is_privileged(target_program(target)))
 		note_hint(notes_add(notes,
 				    "the samples cover only %.1f%% of the command's CPU time",
 				    100 * (double)seen_ns / (double)used_ns),
-			  "the kernel stops sampling a child that runs " SHIELDED_PROGRAM);
+			  "the kernel stops sampling a child that runs " PRIVILEGED_PROGRAM);
 }
 
-void tallies_explain(const struct tallies *tallies, const struct sampler *sampler,
-		     struct notes *notes)
+void evlist_stats_add_notes(const struct evlist_stats *tallies, const struct sampler *sampler,
+			    struct notes *notes)
 {
 	uint64_t lost_task_records = vector_last(tallies)->lost;
 
 	/* The sampler's caveats have said why there is nothing. */
-	if (!tallies->at[0].samples && executable_is_shielded(target_program(sampler->target)))
+	if (!tallies->at[0].samples && executable_is_privileged(target_program(sampler->target)))
 		return;
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
-		const struct sample_tally *tally = &tallies->at[i];
+		const struct event_stats *tally = &tallies->at[i];
 		const struct counter *counter = &sampler->counters.at[i];
-		struct reading totals = totals_on_own_cores(sampler, counter, tally->totals);
+		struct counter_value totals = totals_on_own_cores(sampler, counter, tally->totals);
 
 		if (!tally->samples && !tally->lost && !tally->dropped && !totals.was_evicted &&
 		    was_sampled_elsewhere(tallies, sampler, counter, &totals))
@@ -338,13 +338,13 @@ void tallies_explain(const struct tallies *tallies, const struct sampler *sample
 			  lost_task_records, plural(lost_task_records));
 }
 
-void tallies_explain_multiplexing(const struct tallies *tallies, const struct sampler *sampler,
-				  struct notes *notes)
+void evlist_stats_note_multiplexing(const struct evlist_stats *tallies,
+				    const struct sampler *sampler, struct notes *notes)
 {
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct counter *counter = &sampler->counters.at[i];
-		struct reading totals = totals_on_own_cores(sampler, counter,
-							    tallies->at[i].totals);
+		struct counter_value totals = totals_on_own_cores(sampler, counter,
+								  tallies->at[i].totals);
 
 		explain_multiplexing(&totals, counter->event, notes);
 	}
@@ -352,8 +352,8 @@ void tallies_explain_multiplexing(const struct tallies *tallies, const struct sa
 	explain_coverage(tallies, sampler->target, notes);
 }
 
-void tallies_explain_throttling(const struct tallies *tallies, const struct sampler *sampler,
-				struct notes *notes)
+void evlist_stats_note_throttling(const struct evlist_stats *tallies, const struct sampler *sampler,
+				  struct notes *notes)
 {
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		explain_throttling(&tallies->at[i], &sampler->counters.at[i], notes);

@@ -10,24 +10,25 @@
 #include "pmu/target/target.h"
 
 /* It borrows all three. */
-struct existing {
-	const struct codec *codec;
+struct synthesizer {
+	const struct evlist *evlist;
 	uint32_t event; /* the codec's event that carries task records */
 	struct strbuf *records;
 };
 
 /* The mappings of the running kernel and of its modules, with a note if they cannot be read. */
-void existing_kernel(const struct existing *out, struct notes *notes);
+void synthesize_kernel(const struct synthesizer *out, struct notes *notes);
 /* The name of a launched command, for the samples that fall early in its exec. */
-void existing_command(const struct existing *out, uint32_t pid, const char *program);
+void synthesize_command(const struct synthesizer *out, uint32_t pid, const char *program);
 /*
  * The threads and code of every running process that the target covers, with a note on those
  * that cannot be read. Call it once changes are being tracked, so that none is missed.
  */
-void existing_processes(const struct existing *out, struct target *target, struct notes *notes);
+void synthesize_processes(const struct synthesizer *out, struct target *target,
+			  struct notes *notes);
 
-static inline void existing_add(const struct existing *out, struct record record)
+static inline void synthesize_record(const struct synthesizer *out, struct record record)
 {
 	record.event = out->event;
-	codec_encode(out->codec, &record, out->records);
+	evlist_encode_record(out->evlist, &record, out->records);
 }

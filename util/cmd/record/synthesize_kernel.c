@@ -13,20 +13,20 @@ static void mappings_release(struct mappings *mappings)
 	vector_release(mappings);
 }
 
-static void add_mapping(const struct existing *out, struct mapping mapping)
+static void add_mapping(const struct synthesizer *out, struct mapping mapping)
 {
 	uint32_t type = mapping.identity.build_id.size ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP;
 
 	mapping.executable = true;
-	existing_add(out, (struct record){ .type = type,
-					   .misc = PERF_RECORD_MISC_KERNEL,
-					   .pid = NO_ID,
-					   .mapping = mapping });
+	synthesize_record(out, (struct record){ .type = type,
+						.misc = PERF_RECORD_MISC_KERNEL,
+						.pid = NO_ID,
+						.mapping = mapping });
 }
 
 static void explain_unread(const char *what, const char *path, struct notes *notes)
 {
-	if (is_mishap(errno))
+	if (errno_is_transient(errno))
 		notes_add(notes, "%s will be unnamed: cannot read %s: %s", what, path,
 			  strerror(errno));
 }
@@ -111,7 +111,7 @@ static struct mapping cut_at_next(struct mapping mapping, const struct mappings 
 	return mapping;
 }
 
-void existing_kernel(const struct existing *out, struct notes *notes)
+void synthesize_kernel(const struct synthesizer *out, struct notes *notes)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(mappings) modules = { 0 };

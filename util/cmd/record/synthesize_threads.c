@@ -4,10 +4,10 @@
 #include "code/symbol/elf_file.h"
 #include "pmu/host/process.h"
 
-struct inventory {
-	const struct existing *out;
+struct proc_scan {
+	const struct synthesizer *out;
 	struct ids pids; /* to describe; it grows as children are found */
-	struct map is_listed; /* by pid */
+	struct hashmap is_listed; /* by pid */
 	/* Children that started since then may have inherited the events. */
 	uint64_t recent_ticks;
 	struct interner files; /* by device and inode */
@@ -18,28 +18,29 @@ struct inventory {
 	int listing_failure; /* an errno value, or 0 */
 };
 
-static void inventory_release(struct inventory *inventory)
+static void proc_scan_release(struct proc_scan *scan)
 {
-	ids_release(&inventory->pids);
-	map_release(&inventory->is_listed);
-	interner_release(&inventory->files);
-	vector_release(&inventory->build_ids);
+	ids_release(&scan->pids);
+	hashmap_release(&scan->is_listed);
+	interner_release(&scan->files);
+	vector_release(&scan->build_ids);
 }
 
-static void add_comm(const struct existing *out, uint32_t pid, uint32_t tid, const char *comm)
+static void add_comm(const struct synthesizer *out, uint32_t pid, uint32_t tid, const char *comm)
 {
-	existing_add(out, (struct record){
+	synthesize_record(out,
+			  (struct record){
 				  .type = PERF_RECORD_COMM, .pid = pid, .tid = tid, .comm = comm });
 }
 
-void existing_command(const struct existing *out, uint32_t pid, const char *program)
+void synthesize_command(const struct synthesizer *out, uint32_t pid, const char *program)
 {
 	OWNED_MEMORY char *comm = xstrndup(str_basename(program), COMM_SIZE - 1);
 
 	add_comm(out, pid, pid, comm);
 }
 
-static bool add_thread(const struct existing *out, uint32_t pid, uint32_t tid)
+static bool add_thread(const struct synthesizer *out, uint32_t pid, uint32_t tid)
 {
 	struct task_facts facts;
 
@@ -49,11 +50,11 @@ static bool add_thread(const struct existing *out, uint32_t pid, uint32_t tid)
 	uint32_t parent = tid == pid ? facts.parent_pid : pid;
 
 	/* The flag tells a reader not to copy the parent's mappings. */
-	existing_add(out, (struct record){ .type = PERF_RECORD_FORK,
-					   .misc = PERF_RECORD_MISC_FORK_EXEC,
-					   .pid = pid,
-					   .tid = tid,
-					   .parent = { parent, parent } });
+	synthesize_record(out, (struct record){ .type = PERF_RECORD_FORK,
+						.misc = PERF_RECORD_MISC_FORK_EXEC,
+						.pid = pid,
+						.tid = tid,
+						.parent = { parent, parent } });
 	add_comm(out, pid, tid, facts.comm);
 	return true;
 }
@@ -75,25 +76,24 @@ static struct build_id read_build_id(const struct code_range *range, uint32_t ti
 	return (struct build_id){ 0 };
 }
 
-static struct file_identity identify(struct inventory *inventory, const struct code_range *range,
-				     uint32_t tid)
+static struct dso_id identify(struct proc_scan *scan, const struct code_range *range, uint32_t tid)
 {
-	struct file_identity identity = { .device = range->device, .inode = range->inode };
+	struct dso_id identity = { .device = range->device, .inode = range->inode };
 	const uint64_t key[] = { range->device, range->inode };
 
 	if (!range->inode)
 		return identity;
 
-	uint32_t file = intern_bytes(&inventory->files, key, sizeof(key));
+	uint32_t file = intern_bytes(&scan->files, key, sizeof(key));
 
-	if (file == inventory->build_ids.len)
-		vector_push(&inventory->build_ids, read_build_id(range, tid));
-	identity.build_id = inventory->build_ids.at[file];
+	if (file == scan->build_ids.len)
+		vector_push(&scan->build_ids, read_build_id(range, tid));
+	identity.build_id = scan->build_ids.at[file];
 	return identity;
 }
 
 /* Returns false if another thread may know more: one that has exited shows no mappings. */
-static bool add_code(struct inventory *inventory, uint32_t pid, uint32_t tid)
+static bool add_code(struct proc_scan *scan, uint32_t pid, uint32_t tid)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(code_ranges) ranges = { 0 };
@@ -101,9 +101,9 @@ static bool add_code(struct inventory *inventory, uint32_t pid, uint32_t tid)
 	if (!task_read_code(tid, &arena, &ranges)) {
 		if (errno == ENOENT || errno == ESRCH)
 			return false;
-		inventory->unreadable++;
-		inventory->unreadable_pid = pid;
-		inventory->unreadable_cause = errno;
+		scan->unreadable++;
+		scan->unreadable_pid = pid;
+		scan->unreadable_cause = errno;
 		return true;
 	}
 	vector_for_each(const struct code_range, range, &ranges) {
@@ -112,11 +112,11 @@ static bool add_code(struct inventory *inventory, uint32_t pid, uint32_t tid)
 			.size = range->end - range->start,
 			.file_offset = range->file_offset,
 			.path = range->path,
-			.identity = identify(inventory, range, tid),
+			.identity = identify(scan, range, tid),
 			.executable = true,
 		};
 
-		existing_add(inventory->out, (struct record){ .type = PERF_RECORD_MMAP2,
+		synthesize_record(scan->out, (struct record){ .type = PERF_RECORD_MMAP2,
 							      .misc = PERF_RECORD_MISC_USER,
 							      .pid = pid,
 							      .tid = pid,
@@ -125,68 +125,66 @@ static bool add_code(struct inventory *inventory, uint32_t pid, uint32_t tid)
 	return ranges.len > 0;
 }
 
-static void list_process(struct inventory *inventory, uint32_t pid)
+static void list_process(struct proc_scan *scan, uint32_t pid)
 {
-	if (map_intern(&inventory->is_listed, pid, inventory->pids.len) == inventory->pids.len)
-		vector_push(&inventory->pids, pid);
+	if (hashmap_intern(&scan->is_listed, pid, scan->pids.len) == scan->pids.len)
+		vector_push(&scan->pids, pid);
 }
 
-static void list_recent_children(struct inventory *inventory, uint32_t tid)
+static void list_recent_children(struct proc_scan *scan, uint32_t tid)
 {
 	SCOPED(ids) children = { 0 };
 	struct task_facts facts;
 
 	task_list_children(tid, &children);
 	vector_for_each(const uint32_t, child, &children)
-		if (task_read_facts(*child, &facts) &&
-		    facts.started_ticks >= inventory->recent_ticks)
-			list_process(inventory, *child);
+		if (task_read_facts(*child, &facts) && facts.started_ticks >= scan->recent_ticks)
+			list_process(scan, *child);
 }
 
 /* A task that has just exited is no loss. */
-static bool check(struct inventory *inventory, bool was_read)
+static bool check(struct proc_scan *scan, bool was_read)
 {
-	if (!was_read && is_mishap(errno))
-		inventory->listing_failure = errno;
+	if (!was_read && errno_is_transient(errno))
+		scan->listing_failure = errno;
 	return was_read;
 }
 
-static void add_process(struct inventory *inventory, uint32_t pid)
+static void add_process(struct proc_scan *scan, uint32_t pid)
 {
 	SCOPED(ids) tids = { 0 };
 
 	/* perf ties a thread to the mappings of the main one, which must therefore come first. */
-	if (!check(inventory,
-		   process_list_threads(pid, &tids) && add_thread(inventory->out, pid, pid)))
+	if (!check(scan, process_list_threads(pid, &tids) && add_thread(scan->out, pid, pid)))
 		return;
 	vector_for_each(const uint32_t, tid, &tids) {
 		if (*tid != pid)
-			check(inventory, add_thread(inventory->out, pid, *tid));
-		if (inventory->recent_ticks)
-			list_recent_children(inventory, *tid);
+			check(scan, add_thread(scan->out, pid, *tid));
+		if (scan->recent_ticks)
+			list_recent_children(scan, *tid);
 	}
 	vector_for_each(const uint32_t, tid, &tids)
-		if (add_code(inventory, pid, *tid))
+		if (add_code(scan, pid, *tid))
 			break;
 }
 
-static void list_attached(struct inventory *inventory, struct target *target)
+static void list_attached(struct proc_scan *scan, struct target *target)
 {
 	const struct target_threads *threads = target_threads(target);
 	struct task_facts own;
 
 	if (target_kind(target) == TARGET_PROCESSES && task_read_facts((uint32_t)getpid(), &own))
-		inventory->recent_ticks = own.started_ticks;
+		scan->recent_ticks = own.started_ticks;
 	vector_for_each(const struct target_thread, thread, threads)
-		list_process(inventory, (uint32_t)thread->pid);
+		list_process(scan, (uint32_t)thread->pid);
 }
 
-static void explain_unreadable(const struct inventory *inventory, struct notes *notes)
+static void explain_unreadable(const struct proc_scan *scan, struct notes *notes)
 {
-	int cause = inventory->unreadable_cause;
-	OWNED_MEMORY char *whose = inventory->unreadable == 1 ?
-					   xasprintf("process %u", inventory->unreadable_pid) :
-					   xasprintf("%zu processes", inventory->unreadable);
+	int cause = scan->unreadable_cause;
+	OWNED_MEMORY char *whose = scan->unreadable == 1 ?
+					   xasprintf("process %u", scan->unreadable_pid) :
+					   xasprintf("%zu processes", scan->unreadable);
 	struct note *note = notes_add(
 		notes, "the code already loaded in %s is unnamed: cannot read /proc/PID/maps: %s",
 		whose, strerror(cause));
@@ -196,25 +194,25 @@ static void explain_unreadable(const struct inventory *inventory, struct notes *
 					    "record with CAP_SYS_PTRACE, outside any container");
 }
 
-void existing_processes(const struct existing *out, struct target *target, struct notes *notes)
+void synthesize_processes(const struct synthesizer *out, struct target *target, struct notes *notes)
 {
-	SCOPED(inventory) inventory = { out };
+	SCOPED(proc_scan) scan = { out };
 
-	if (access("/proc/self/task", F_OK) != 0 && !is_mishap(errno)) {
+	if (access("/proc/self/task", F_OK) != 0 && !errno_is_transient(errno)) {
 		note_hint(notes_add(notes, "what was already running is unnamed: /proc is missing"),
 			  "mount it: mount -t proc proc /proc");
 		return;
 	}
 	if (target_is_system_wide(target))
-		check(&inventory, process_list_all(&inventory.pids));
+		check(&scan, process_list_all(&scan.pids));
 	else
-		list_attached(&inventory, target);
-	for (size_t i = 0; i < inventory.pids.len; i++)
-		add_process(&inventory, inventory.pids.at[i]);
-	if (inventory.listing_failure)
+		list_attached(&scan, target);
+	for (size_t i = 0; i < scan.pids.len; i++)
+		add_process(&scan, scan.pids.at[i]);
+	if (scan.listing_failure)
 		notes_add(notes,
 			  "some of what was already running is unnamed: cannot read /proc: %s",
-			  strerror(inventory.listing_failure));
-	if (inventory.unreadable)
-		explain_unreadable(&inventory, notes);
+			  strerror(scan.listing_failure));
+	if (scan.unreadable)
+		explain_unreadable(&scan, notes);
 }

@@ -48,19 +48,19 @@ struct event_sum {
 	uint64_t period; /* of the event, or of its latest sample if that varies */
 	uint64_t latest_period; /* for a clock, that of its fast twin while that is on */
 	VECTOR(struct claim) claims;
-	struct map claim_by_comm;
+	struct hashmap claim_by_comm;
 	struct owner uncounted; /* of all the tasks that told no count */
 };
 
 struct unsampled {
 	const struct sampler *sampler;
 	struct tasks *tasks;
-	const struct follower *follower;
+	const struct follow_exec *follow_exec;
 	struct cpu_account account;
 	VECTOR(struct event_sum) events;
 	uint32_t counted_event; /* or NO_ID */
 	VECTOR(struct task_sum) sums;
-	struct map sum_by_tid;
+	struct hashmap sum_by_tid;
 	uint64_t latest_ns;
 	bool is_end;
 	VECTOR(struct record) ready;
@@ -70,7 +70,7 @@ struct unsampled {
 
 static struct task_sum *find_sum(struct unsampled *unsampled, uint32_t pid, uint32_t tid)
 {
-	uint32_t index = map_intern(&unsampled->sum_by_tid, tid, unsampled->sums.len);
+	uint32_t index = hashmap_intern(&unsampled->sum_by_tid, tid, unsampled->sums.len);
 
 	if (index == unsampled->sums.len)
 		vector_push(&unsampled->sums, (struct task_sum){ pid, tid });
@@ -87,11 +87,11 @@ static void add_attached_threads(struct unsampled *unsampled)
 }
 
 struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tasks,
-				const struct follower *follower)
+				const struct follow_exec *follow_exec)
 {
 	struct unsampled *unsampled = xcalloc(1, sizeof(*unsampled));
 
-	*unsampled = (struct unsampled){ sampler, tasks, follower, .counted_event = NO_ID };
+	*unsampled = (struct unsampled){ sampler, tasks, follow_exec, .counted_event = NO_ID };
 	cpu_account_init(&unsampled->account, sampler->target);
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct counter *counter = &sampler->counters.at[i];
@@ -119,12 +119,12 @@ void unsampled_free(struct unsampled *unsampled)
 		return;
 	vector_for_each(struct event_sum, event, &unsampled->events) {
 		vector_release(&event->claims);
-		map_release(&event->claim_by_comm);
+		hashmap_release(&event->claim_by_comm);
 	}
 	vector_release(&unsampled->events);
 	cpu_account_release(&unsampled->account);
 	vector_release(&unsampled->sums);
-	map_release(&unsampled->sum_by_tid);
+	hashmap_release(&unsampled->sum_by_tid);
 	vector_release(&unsampled->ready);
 	strbuf_release(&unsampled->bytes);
 	free(unsampled);
@@ -145,7 +145,7 @@ static bool counts_other_mode(const struct counter *counter)
 
 static bool is_followed(const struct unsampled *unsampled, uint32_t pid)
 {
-	return !unsampled->follower || follower_keeps(unsampled->follower, pid);
+	return !unsampled->follow_exec || follow_exec_keeps(unsampled->follow_exec, pid);
 }
 
 static void merge_owner(struct owner *all, struct owner one)
@@ -179,9 +179,9 @@ static uint64_t most_left_ns(const struct counter *counter, const struct event_s
 static void add_claim(struct unsampled *unsampled, struct event_sum *event,
 		      const struct task_sum *task, struct owner owner)
 {
-	uint32_t index = map_intern(&event->claim_by_comm,
-				    (uintptr_t)owner.comm << 1 | owner.is_left_out,
-				    event->claims.len);
+	uint32_t index = hashmap_intern(&event->claim_by_comm,
+					(uintptr_t)owner.comm << 1 | owner.is_left_out,
+					event->claims.len);
 	struct claim *claim = index < event->claims.len ? &event->claims.at[index] :
 							  vector_add(&event->claims);
 
@@ -218,8 +218,8 @@ static void close_tasks(struct unsampled *unsampled)
 
 		vector_for_each(struct event_sum, event, &unsampled->events)
 			add_claim(unsampled, event, task, owner);
-		map_put(&unsampled->sum_by_tid, vector_last(&unsampled->sums)->tid, i);
-		map_remove(&unsampled->sum_by_tid, task->tid);
+		hashmap_put(&unsampled->sum_by_tid, vector_last(&unsampled->sums)->tid, i);
+		hashmap_remove(&unsampled->sum_by_tid, task->tid);
 		*task = unsampled->sums.at[--unsampled->sums.len];
 	}
 }
@@ -294,7 +294,7 @@ static void share_out_excess(struct unsampled *unsampled, struct event_sum *even
 	vector_for_each(const struct claim, claim, &event->claims)
 		assign(unsampled, event, claim->owner, part_of(claim->excess, excess, amount));
 	if (!others.is_set)
-		others = (struct owner){ NULL, NO_ID, .is_left_out = unsampled->follower };
+		others = (struct owner){ NULL, NO_ID, .is_left_out = unsampled->follow_exec };
 	others.tid = NO_ID;
 	assign(unsampled, event, others, amount - MIN(amount, excess));
 }
@@ -383,12 +383,12 @@ static void apply_sample(struct unsampled *unsampled, const struct record *recor
 
 static void apply_read(struct unsampled *unsampled, const struct record *record)
 {
-	uint32_t index = map_get(&unsampled->sum_by_tid, record->tid);
+	uint32_t index = hashmap_get(&unsampled->sum_by_tid, record->tid);
 
 	if (record->tid == NO_ID) {
 		close_tasks(unsampled);
 		settle(unsampled, &unsampled->events.at[record->event], record->count, 0);
-	} else if (index != MAP_ABSENT) {
+	} else if (index != HASHMAP_ABSENT) {
 		unsampled->sums.at[index].count += record->count;
 		unsampled->sums.at[index].has_count = true;
 		unsampled->events.at[record->event].has_exit_counts = true;
@@ -404,8 +404,8 @@ static void stop_running(struct task_sum *task, uint64_t time_ns)
 
 static void apply_switch(struct unsampled *unsampled, const struct record *record)
 {
-	uint32_t index = map_get(&unsampled->sum_by_tid, record->tid);
-	struct task_sum *task = index == MAP_ABSENT ? NULL : &unsampled->sums.at[index];
+	uint32_t index = hashmap_get(&unsampled->sum_by_tid, record->tid);
+	struct task_sum *task = index == HASHMAP_ABSENT ? NULL : &unsampled->sums.at[index];
 
 	if (!task || !task->was_born || task->has_exited)
 		return;
@@ -423,7 +423,7 @@ static void apply_fork_or_exit(struct unsampled *unsampled, const struct record 
 {
 	/* Records may tell of tasks that are not sampled. */
 	if (!target_inherits(unsampled->sampler->target) &&
-	    map_get(&unsampled->sum_by_tid, record->tid) == MAP_ABSENT)
+	    hashmap_get(&unsampled->sum_by_tid, record->tid) == HASHMAP_ABSENT)
 		return;
 
 	struct task_sum *task = find_sum(unsampled, record->pid, record->tid);
@@ -462,7 +462,7 @@ void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample
  * not. The time of one mode is a mere estimate, so there only known losses are made good.
  */
 static uint64_t find_most_missing(struct unsampled *unsampled, const struct event_sum *event,
-				  const struct sample_tally *tally)
+				  const struct event_stats *tally)
 {
 	const struct counter *counter = counter_of(unsampled, event);
 	uint64_t lost_ns = tally->lost * event->period;
@@ -477,13 +477,13 @@ static uint64_t find_most_missing(struct unsampled *unsampled, const struct even
 	return MAX(lost_ns, used_ns - MIN(used_ns, event->sampled + event->assigned));
 }
 
-void unsampled_finish(struct unsampled *unsampled, const struct tallies *tallies)
+void unsampled_finish(struct unsampled *unsampled, const struct evlist_stats *tallies)
 {
 	unsampled->is_end = true;
 	close_tasks(unsampled);
 	cpu_account_end(&unsampled->account);
 	vector_for_each(struct event_sum, event, &unsampled->events) {
-		const struct sample_tally *tally = &tallies->at[event - unsampled->events.at];
+		const struct event_stats *tally = &tallies->at[event - unsampled->events.at];
 
 		settle(unsampled, event, tally->totals.value,
 		       find_most_missing(unsampled, event, tally));
@@ -498,7 +498,7 @@ bool unsampled_take(struct unsampled *unsampled, struct record *record)
 	}
 	*record = unsampled->ready.at[unsampled->taken++];
 	strbuf_truncate(&unsampled->bytes, 0);
-	codec_encode(unsampled->sampler->codec, record, &unsampled->bytes);
+	evlist_encode_record(unsampled->sampler->evlist, record, &unsampled->bytes);
 	record->bytes = (const uint8_t *)unsampled->bytes.at;
 	record->size = unsampled->bytes.len;
 	return true;

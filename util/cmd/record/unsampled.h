@@ -10,9 +10,9 @@
 
 struct unsampled;
 
-/* `follower` may be NULL. */
+/* `follow_exec` may be NULL. */
 struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tasks,
-				const struct follower *follower);
+				const struct follow_exec *follow_exec);
 void unsampled_free(struct unsampled *unsampled);
 
 /* Takes every record in time order, also those that are left out. See governor.h for READ. */
@@ -20,7 +20,7 @@ void unsampled_apply(struct unsampled *unsampled, const struct record *record);
 /* Takes a sample of a wait, which only adds to the total that shares are of. */
 void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample);
 /* Call after the last record, with settled tallies. */
-void unsampled_finish(struct unsampled *unsampled, const struct tallies *tallies);
+void unsampled_finish(struct unsampled *unsampled, const struct evlist_stats *tallies);
 /*
  * After either, call until it is false. It gives samples at UNSAMPLED_IP, and the COMM records that
  * name their commands. A record lasts until the next call.

@@ -3,29 +3,29 @@
 #include "base/sigbus.h"
 #include "cmd/record/dso_hits.h"
 
-bool transcribe(struct source *source, struct recording *recording, struct data_writer *writer,
-		struct error *err)
+bool write_source(struct record_source *source, struct recording *recording,
+		  struct data_writer *writer, struct error *err)
 {
-	OWNED(modules) *modules = modules_new();
-	OWNED(tasks) *tasks = tasks_new(modules);
-	SCOPED(binaries) binaries = { modules };
-	enum source_result result;
+	OWNED(dsos) *dsos = dsos_new();
+	OWNED(tasks) *tasks = tasks_new(dsos);
+	SCOPED(dso_hits) binaries = { dsos };
+	enum record_source_result result;
 	struct record record;
 
 	if (!data_writer_begin(writer, recording, err))
 		return false;
-	truncation_make_zeros();
-	modules_start_holding(modules);
-	while ((result = source_next(source, &record, err)) == SOURCE_RECORD) {
+	sigbus_make_zeros();
+	dsos_start_pinning(dsos);
+	while ((result = record_source_next(source, &record, err)) == SOURCE_RECORD) {
 		if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
-			binaries_add(&binaries, &record);
+			dso_hits_add(&binaries, &record);
 		tasks_apply(tasks, &record);
-		binaries_observe(&binaries, tasks, &recording->codec, &record);
+		dso_hits_observe(&binaries, tasks, &recording->evlist, &record);
 		if (!data_writer_add(writer, record.bytes, record.size, err))
 			return false;
 	}
 	if (result == SOURCE_FAILED)
 		return false;
-	binaries_list(&binaries, recording);
+	dso_hits_list(&binaries, recording);
 	return data_writer_finish(writer, recording, err);
 }

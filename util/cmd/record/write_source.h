@@ -7,5 +7,5 @@
  * Begins and finishes `writer`. The records are in order, and the codec of `recording` describes
  * them; it gains the build ids and the names of their code.
  */
-bool transcribe(struct source *source, struct recording *recording, struct data_writer *writer,
-		struct error *err);
+bool write_source(struct record_source *source, struct recording *recording,
+		  struct data_writer *writer, struct error *err);

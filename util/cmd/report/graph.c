@@ -1,27 +1,27 @@
 #include "cmd/report/graph.h"
 
 /* Some of a branch's stacks, and the node that they have come to. */
-struct strand {
+struct graph_cursor {
 	uint32_t node;
 	uint32_t branch; /* while it is being sorted into one */
 	struct cost cost;
 };
 
 /* Copies the path to `node`, as far up as it is new. */
-static uint32_t copy_path(struct graph *graph, uint32_t node, struct map *copies)
+static uint32_t copy_path(struct graph *graph, uint32_t node, struct hashmap *copies)
 {
 	const struct call_node *nodes = graph->tree->nodes.at;
 	SCOPED(ids) path = { 0 };
 
-	for (; nodes[node].parent != NO_NODE && map_get(copies, node) == MAP_ABSENT;
+	for (; nodes[node].parent != NO_NODE && hashmap_get(copies, node) == HASHMAP_ABSENT;
 	     node = nodes[node].parent)
 		vector_push(&path, node);
 
-	uint32_t copy = nodes[node].parent == NO_NODE ? 0 : map_get(copies, node);
+	uint32_t copy = nodes[node].parent == NO_NODE ? 0 : hashmap_get(copies, node);
 	while (path.len) {
 		node = path.at[--path.len];
 		copy = call_tree_child(&graph->own_samples, copy, nodes[node].frame);
-		map_put(copies, node, copy);
+		hashmap_put(copies, node, copy);
 	}
 	return copy;
 }
@@ -31,7 +31,7 @@ static void add_children(struct graph *graph, uint32_t parent)
 	const struct call_node *nodes = graph->tree->nodes.at;
 
 	for (uint32_t id = nodes[parent].first_child; id != NO_NODE; id = nodes[id].next_sibling)
-		vector_push(&graph->next, (struct strand){ id, .cost = nodes[id].total });
+		vector_push(&graph->next, (struct graph_cursor){ id, .cost = nodes[id].total });
 }
 
 /* Going down to some of the samples needs a tree that has only those. */
@@ -39,9 +39,9 @@ static void start_from_top(struct graph *graph)
 {
 	struct call_tree *tree = &graph->own_samples;
 	uint32_t root = call_tree_add_root(tree);
-	SCOPED(map) copies = { 0 };
+	SCOPED(hashmap) copies = { 0 };
 
-	vector_for_each(const struct strand, strand, &graph->next) {
+	vector_for_each(const struct graph_cursor, strand, &graph->next) {
 		uint32_t copy = copy_path(graph, strand->node, &copies);
 
 		cost_add(&tree->nodes.at[copy].self, strand->cost);
@@ -63,15 +63,15 @@ static void start(struct graph *graph, const struct query *query, const struct q
 
 		if (of_total ? query->links[id].outermost : !cost_is_zero(node->self))
 			vector_push(&graph->next,
-				    (struct strand){ id,
-						     .cost = of_total ? node->total : node->self });
+				    (struct graph_cursor){ id, .cost = of_total ? node->total :
+										  node->self });
 	}
 	if (order == ORDER_CALLER && !of_total)
 		start_from_top(graph);
 
 	graph->trunk = (struct branch){ .cost = of_total ? row->total : row->self,
 					.strand_count = graph->next.len };
-	vector_for_each(const struct strand, strand, &graph->next)
+	vector_for_each(const struct graph_cursor, strand, &graph->next)
 		vector_push(&graph->strands, *strand);
 }
 
@@ -99,7 +99,7 @@ static void advance(struct graph *graph, struct branch *branch)
 	graph->next.len = 0;
 	branch->ending = (struct cost){ 0 };
 	for (size_t i = 0; i < branch->strand_count; i++) {
-		struct strand strand = graph->strands.at[branch->first_strand + i];
+		struct graph_cursor strand = graph->strands.at[branch->first_strand + i];
 		const struct call_node *node = &nodes[strand.node];
 
 		if (!branch->frame) {
@@ -132,10 +132,10 @@ void graph_unfold(struct graph *graph, struct branch *branch, struct branches *o
 	size_t first = out->len;
 
 	advance(graph, branch);
-	vector_for_each(struct strand, strand, &graph->next) {
+	vector_for_each(struct graph_cursor, strand, &graph->next) {
 		uint32_t frame = graph->tree->nodes.at[strand->node].frame;
 
-		strand->branch = map_intern(&graph->branch_by_frame, frame, out->len);
+		strand->branch = hashmap_intern(&graph->branch_by_frame, frame, out->len);
 		if (strand->branch == out->len)
 			vector_push(out, (struct branch){ &frames[frame] });
 		cost_add(&out->at[strand->branch].cost, strand->cost);
@@ -147,9 +147,9 @@ void graph_unfold(struct graph *graph, struct branch *branch, struct branches *o
 	for (size_t i = first; i < out->len; i++) {
 		graph->strands.len += out->at[i].strand_count;
 		out->at[i].first_strand = graph->strands.len;
-		map_remove(&graph->branch_by_frame, (uint64_t)(out->at[i].frame - frames));
+		hashmap_remove(&graph->branch_by_frame, (uint64_t)(out->at[i].frame - frames));
 	}
-	vector_for_each(const struct strand, strand, &graph->next)
+	vector_for_each(const struct graph_cursor, strand, &graph->next)
 		graph->strands.at[--out->at[strand->branch].first_strand] = *strand;
 	if (out->len - first > 1)
 		qsort(out->at + first, out->len - first, sizeof(*out->at), compare_branches);
@@ -160,5 +160,5 @@ void graph_release(struct graph *graph)
 	call_tree_release(&graph->own_samples);
 	vector_release(&graph->strands);
 	vector_release(&graph->next);
-	map_release(&graph->branch_by_frame);
+	hashmap_release(&graph->branch_by_frame);
 }

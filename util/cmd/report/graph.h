@@ -25,9 +25,9 @@ struct graph {
 	enum graph_order order;
 	const struct call_tree *tree;
 	struct call_tree own_samples;
-	VECTOR(struct strand) strands;
-	VECTOR(struct strand) next;
-	struct map branch_by_frame;
+	VECTOR(struct graph_cursor) strands;
+	VECTOR(struct graph_cursor) next;
+	struct hashmap branch_by_frame;
 };
 
 /*

@@ -2,28 +2,28 @@
 
 #include "profile/merge.h"
 
-struct ranging {
+struct spread_state {
 	struct query *query;
 	struct interner keys; /* of the query's rows, event after event */
 	VECTOR(uint64_t) periods; /* of each row in the input at hand */
 	struct strbuf key;
 };
 
-static void ranging_release(struct ranging *ranging)
+static void spread_state_release(struct spread_state *state)
 {
-	interner_release(&ranging->keys);
-	vector_release(&ranging->periods);
-	strbuf_release(&ranging->key);
+	interner_release(&state->keys);
+	vector_release(&state->periods);
+	strbuf_release(&state->key);
 }
 
-static const struct strbuf *key_of(struct ranging *ranging, size_t event,
+static const struct strbuf *key_of(struct spread_state *state, size_t event,
 				   const struct query_row *row)
 {
-	struct strbuf *key = &ranging->key;
+	struct strbuf *key = &state->key;
 
 	key->len = 0;
 	strbuf_add(key, &event, sizeof(event));
-	for (size_t i = 0; i < ranging->query->request.order.len; i++)
+	for (size_t i = 0; i < state->query->request.order.len; i++)
 		key_value_encode(&row->values[i], key);
 	return key;
 }
@@ -40,20 +40,20 @@ static void widen(struct row_range *range, uint64_t period, const char *input)
 	}
 }
 
-static void add_input(struct ranging *ranging, const struct query *part, const char *input)
+static void add_input(struct spread_state *state, const struct query *part, const char *input)
 {
-	struct query *query = ranging->query;
-	uint64_t *periods = ranging->periods.at;
+	struct query *query = state->query;
+	uint64_t *periods = state->periods.at;
 
-	memset(periods, 0, ranging->keys.items.len * sizeof(*periods));
+	memset(periods, 0, state->keys.items.len * sizeof(*periods));
 	for (size_t event = 0, first = 0; event < query->events.len; event++) {
 		struct query_rows *rows = &query->events.at[event];
 
 		vector_for_each(const struct query_row, row, &part->events.at[event]) {
-			const struct strbuf *key = key_of(ranging, event, row);
-			uint32_t id = interner_find(&ranging->keys, key->at, key->len);
+			const struct strbuf *key = key_of(state, event, row);
+			uint32_t id = interner_find(&state->keys, key->at, key->len);
 
-			if (id != MAP_ABSENT)
+			if (id != HASHMAP_ABSENT)
 				periods[id] = query->request.totals == TOTALS_FIRST ?
 						      row->total.period :
 						      row->self.period;
@@ -67,26 +67,26 @@ static void add_input(struct ranging *ranging, const struct query *part, const c
 void query_find_ranges(struct query *query)
 {
 	const struct profile *merged = query->profile;
-	SCOPED(ranging) ranging = { query };
+	SCOPED(spread_state) state = { query };
 
 	if (merged->inputs.len < 2 || sort_order_has(&query->request.order, SORT_INPUT))
 		return;
 	for (size_t event = 0; event < query->events.len; event++) {
 		vector_for_each(const struct query_row, row, &query->events.at[event]) {
-			const struct strbuf *key = key_of(&ranging, event, row);
+			const struct strbuf *key = key_of(&state, event, row);
 
-			intern_bytes(&ranging.keys, key->at, key->len);
-			vector_push(&ranging.periods, 0);
+			intern_bytes(&state.keys, key->at, key->len);
+			vector_push(&state.periods, 0);
 		}
 	}
-	for (uint32_t input = 0; input < merged->inputs.len && ranging.periods.len; input++) {
+	for (uint32_t input = 0; input < merged->inputs.len && state.periods.len; input++) {
 		SCOPED(query) of_part = { 0 };
 		struct profile part;
 		bool was_kept = profile_part(merged, input, &part);
 
 		if (was_kept) {
 			query_run(&of_part, &part, &query->request);
-			add_input(&ranging, &of_part, merged->inputs.at[input].path);
+			add_input(&state, &of_part, merged->inputs.at[input].path);
 		}
 		vector_release(&part.weights);
 		if (!was_kept) {

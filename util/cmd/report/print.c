@@ -60,7 +60,7 @@ static size_t key_before_owner(const struct sort_order *order)
 	return found;
 }
 
-const char *report_owner_name(const struct sort_order *order, const struct context *owner)
+const char *report_owner_name(const struct sort_order *order, const struct sample_key *owner)
 {
 	bool is_thread = sort_order_has(order, SORT_TID);
 	const char *name = is_thread ? owner->last.thread : owner->last.process;
@@ -257,7 +257,7 @@ static void add_total(struct strbuf *text, const struct profile_event *event)
 
 static void add_facts(struct strbuf *text, const struct profile_event *event)
 {
-	if (event->provenance == PROVENANCE_SIMULATED_PART && !event->samples) {
+	if (event->origin == ORIGIN_SIMULATED_PART && !event->samples) {
 		strbuf_add_text(text, "no counts");
 	} else if (profile_event_is_simulated(event)) {
 		add_total(text, event);

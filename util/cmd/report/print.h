@@ -22,4 +22,4 @@ void report_describe_event(const struct query *query, size_t index, struct strbu
 /* One document, with the notes as its warnings. */
 void report_write_json(const struct query *query, const struct report_style *style, FILE *file);
 /* The command that is shown beside a bare pid or tid. */
-const char *report_owner_name(const struct sort_order *order, const struct context *owner);
+const char *report_owner_name(const struct sort_order *order, const struct sample_key *owner);

@@ -18,7 +18,7 @@
 #define MOST_GUIDES 40
 
 /* A branch that waits for its turn. */
-struct twig {
+struct pending_branch {
 	struct branch branch;
 	struct cost above;
 	size_t forks, depth; /* how many forks and how many frames lead to it */
@@ -31,7 +31,7 @@ struct drawing {
 	const struct graph_canvas *canvas;
 	struct graph graph;
 	size_t number_width, lines;
-	VECTOR(struct twig) waiting;
+	VECTOR(struct pending_branch) waiting;
 	struct branches unfolded;
 	VECTOR(bool) more_to_come; /* for each fork on the way to the current twig */
 	VECTOR(const struct frame *) path;
@@ -124,7 +124,7 @@ static void end_line(struct drawing *drawing)
 }
 
 /* Where the forks would crowd out the name, the outer ones are replaced by their number. */
-static void add_guides(struct drawing *drawing, const struct twig *twig)
+static void add_guides(struct drawing *drawing, const struct pending_branch *twig)
 {
 	size_t width = drawing->canvas->width, taken = drawing->line.len + NARROWEST_NAME;
 	size_t most = width ? MAX((width - MIN(taken, width)) / GUIDE_WIDTH, 3) : MOST_GUIDES;
@@ -142,7 +142,7 @@ static void add_guides(struct drawing *drawing, const struct twig *twig)
 	}
 }
 
-static void draw_twig(struct drawing *drawing, const struct twig *twig)
+static void draw_twig(struct drawing *drawing, const struct pending_branch *twig)
 {
 	struct cost cost = twig->branch.cost;
 	bool is_news = twig->at_fork || cost_compare(cost, twig->above) != 0;
@@ -176,7 +176,7 @@ static void draw_stack(struct drawing *drawing, struct cost cost)
 }
 
 /* Returns how many branches of `twig` are large enough, and queues those. */
-static size_t unfold(struct drawing *drawing, struct twig *twig, bool always_fork)
+static size_t unfold(struct drawing *drawing, struct pending_branch *twig, bool always_fork)
 {
 	struct branches *branches = &drawing->unfolded;
 	struct cost above = twig->branch.cost;
@@ -190,13 +190,13 @@ static size_t unfold(struct drawing *drawing, struct twig *twig, bool always_for
 	bool fork = always_fork || shown > 1;
 	for (size_t i = shown; i--;)
 		vector_push(&drawing->waiting,
-			    (struct twig){ branches->at[i], above, twig->forks + fork,
-					   twig->depth + 1, fork, i + 1 == shown });
+			    (struct pending_branch){ branches->at[i], above, twig->forks + fork,
+						     twig->depth + 1, fork, i + 1 == shown });
 	return shown;
 }
 
 /* Recursion, and a run of unnamed code, take one line. */
-static void unfold_past_repeats(struct drawing *drawing, struct twig *twig)
+static void unfold_past_repeats(struct drawing *drawing, struct pending_branch *twig)
 {
 	struct cost cost = twig->branch.cost;
 
@@ -217,7 +217,7 @@ static bool is_tree(const struct graph_style *style)
 static void start(struct drawing *drawing, const struct query *query)
 {
 	const struct query_request *request = &query->request;
-	struct twig trunk = { drawing->graph.trunk };
+	struct pending_branch trunk = { drawing->graph.trunk };
 	bool starts_at_row = request->totals == TOTALS_FIRST ||
 			     drawing->style->order == ORDER_CALLEE;
 
@@ -242,7 +242,7 @@ void graph_draw(const struct query *query, const struct query_row *row,
 	graph_init(&drawing.graph, query, row, style->order);
 	start(&drawing, query);
 	while (drawing.waiting.len && (!style->most_lines || drawing.lines < style->most_lines)) {
-		struct twig twig = drawing.waiting.at[--drawing.waiting.len];
+		struct pending_branch twig = drawing.waiting.at[--drawing.waiting.len];
 
 		if (is_tree(style)) {
 			unfold_past_repeats(&drawing, &twig);

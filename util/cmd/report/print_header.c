@@ -23,7 +23,7 @@ static void add_count(struct table *table, const char *name, uint32_t count)
 	table_add_integer(table, count);
 }
 
-static void add_event(struct table *table, const struct stream_event *event)
+static void add_event(struct table *table, const struct evsel *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 	SCOPED(strbuf) text = { 0 };
@@ -35,8 +35,8 @@ static void add_event(struct table *table, const struct stream_event *event)
 	if (event->requested)
 		strbuf_printf(&text, " (in place of %s)", event->requested);
 	strbuf_printf(&text, "%s, type %" PRIu32 ", config 0x%" PRIx64,
-		      provenance_suffix(event->provenance), attr->type, (uint64_t)attr->config);
-	if (event->provenance == PROVENANCE_SAMPLED)
+		      origin_suffix(event->origin), attr->type, (uint64_t)attr->config);
+	if (event->origin == ORIGIN_SAMPLED)
 		strbuf_printf(&text, ", %s %" PRIu64, attr->freq ? "frequency" : "period",
 			      (uint64_t)attr->sample_period);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
@@ -65,7 +65,7 @@ static void tabulate(const struct recording *recording, struct table *table)
 	add_count(table, "nrcpus avail", recording->cpus_available);
 	add_text(table, "cpudesc", recording->cpu_description);
 	add_text(table, "cmdline", command.at);
-	vector_for_each(const struct stream_event, event, &recording->codec.events)
+	vector_for_each(const struct evsel, event, &recording->evlist.events)
 		add_event(table, event);
 }
 
@@ -94,7 +94,7 @@ void header_write_json(const struct recording *recording, const struct notes *no
 
 	tabulate(recording, &table);
 	json_begin_object(&json, NULL);
-	for (; row < table_row_count(&table) - recording->codec.events.len; row++) {
+	for (; row < table_row_count(&table) - recording->evlist.events.len; row++) {
 		const char *name = table_cell(&table, row, COLUMN_NAME)->text;
 		const struct cell *value = table_cell(&table, row, COLUMN_VALUE);
 

@@ -31,8 +31,8 @@ struct code_text {
 	uint32_t first_inlined, inlined_end; /* among the texts; 0 until they are looked for */
 };
 
-struct module_texts {
-	struct map by_offset[2]; /* the second is for return addresses */
+struct dso_texts {
+	struct hashmap by_offset[2]; /* the second is for return addresses */
 	bool lacks_names;
 };
 
@@ -40,13 +40,13 @@ struct script {
 	struct load_observer observer;
 	const struct script_style *style;
 	struct sample_filter filter;
-	struct chain_reader chains;
-	struct chain chain;
+	struct callchain_reader chains;
+	struct callchain_cursor chain;
 	struct trace_printer *traces; /* made on first need */
 
 	VECTOR(struct script_event) events;
 	size_t name_width;
-	VECTOR(struct module_texts) modules;
+	VECTOR(struct dso_texts) dsos;
 	VECTOR(struct code_text) texts;
 	const char *last_comm;
 	struct strbuf escaped_comm, scratch, out;
@@ -102,16 +102,16 @@ static void add_address(struct strbuf *out, char before, uint64_t address)
 static struct code_text describe_code(struct script *script, struct location place, bool is_return,
 				      const char *inlined)
 {
-	struct module *module = modules_get(script->chains.modules, place.module);
-	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
+	struct dso *dso = dsos_get(script->chains.dsos, place.dso);
+	const struct symbol *symbol = dso_find_symbol(dso, place.file_offset);
 	const char *wait = location_mark(place);
 	const char *unnamed = wait ? wait : "[unknown]";
-	const char *name = symbol ? module_symbol_name(module, symbol) : unnamed;
-	const char *path = place.module ? module_path(module) : mark_module_name(unnamed);
+	const char *name = symbol ? dso_symbol_name(dso, symbol) : unnamed;
+	const char *path = place.dso ? dso_path(dso) : mark_dso_name(unnamed);
 	struct strbuf *text = &script->scratch;
 	struct code_text code = { 0 };
 
-	script->modules.at[place.module].lacks_names |= !symbol && !wait;
+	script->dsos.at[place.dso].lacks_names |= !symbol && !wait;
 	text->len = 0;
 	strbuf_add_char(text, ' ');
 	text_escape(inlined ? inlined : name, text);
@@ -146,12 +146,12 @@ static void add_text_parts(struct strbuf *out, const struct code_text *code, uns
 /* With `is_return`, `place` is in the call, and the offset that is shown is one more. */
 static uint32_t find_text(struct script *script, struct location place, bool is_return)
 {
-	while (script->modules.len <= place.module)
-		vector_push(&script->modules, (struct module_texts){ 0 });
+	while (script->dsos.len <= place.dso)
+		vector_push(&script->dsos, (struct dso_texts){ 0 });
 
-	bool is_distinct = place.module || location_mark(place);
-	uint32_t id = map_intern(&script->modules.at[place.module].by_offset[is_return],
-				 is_distinct ? place.file_offset : 0, script->texts.len);
+	bool is_distinct = place.dso || location_mark(place);
+	uint32_t id = hashmap_intern(&script->dsos.at[place.dso].by_offset[is_return],
+				     is_distinct ? place.file_offset : 0, script->texts.len);
 
 	if (id == script->texts.len)
 		vector_push(&script->texts, describe_code(script, place, is_return, NULL));
@@ -174,8 +174,8 @@ static void add_inlined(struct script *script, struct location place, bool is_re
 	uint32_t id = find_text(script, place, is_return);
 
 	if (!script->texts.at[id].first_inlined) {
-		struct module *module = modules_get(script->chains.modules, place.module);
-		struct source_frames source = module_find_source(module, place.file_offset, false);
+		struct dso *dso = dsos_get(script->chains.dsos, place.dso);
+		struct source_frames source = dso_find_source(dso, place.file_offset, false);
 
 		script->texts.at[id].first_inlined = script->texts.len;
 		for (size_t i = 0; i + 1 < source.len; i++)
@@ -192,17 +192,17 @@ static void add_inlined(struct script *script, struct location place, bool is_re
 }
 
 /* As in perf, a frame in a file shows its offset there, which is the same in every process. */
-static void add_frame(struct script *script, const struct thread *thread, struct chain_frame frame,
-		      const struct script_event *event)
+static void add_frame(struct script *script, const struct thread *thread,
+		      struct callchain_frame frame, const struct script_event *event)
 {
-	struct location place = tasks_locate(script->chains.tasks, thread, frame.cpumode,
-					     frame.ip - frame.is_return);
+	struct location place = thread_find_map(script->chains.tasks, thread, frame.cpumode,
+						frame.ip - frame.is_return);
 
 	if (!frame.is_return)
 		place = location_or_skid(place, frame.cpumode, event->user_only);
 
-	enum module_kind kind = module_kind(modules_get(script->chains.modules, place.module));
-	bool in_file = kind == MODULE_FILE || kind == MODULE_VDSO;
+	enum dso_kind kind = dso_kind(dsos_get(script->chains.dsos, place.dso));
+	bool in_file = kind == DSO_ELF || kind == DSO_VDSO;
 
 	if (in_file && event->with_inlined)
 		add_inlined(script, place, frame.is_return, event->fields);
@@ -222,17 +222,17 @@ static void add_cut(struct script *script, enum stack_cut cut, unsigned fields)
 static void add_stack(struct script *script, const struct thread *thread,
 		      const struct script_event *event)
 {
-	const struct chain *chain = &script->chain;
+	const struct callchain_cursor *chain = &script->chain;
 	size_t most = script->style->max_stack ? script->style->max_stack : SIZE_MAX;
 
 	strbuf_add_char(&script->out, '\n');
 	for (size_t i = 0; i < MIN(chain->frames.len, most); i++) {
-		struct chain_frame frame = chain->frames.at[i];
+		struct callchain_frame frame = chain->frames.at[i];
 
 		/* perf shows the call for a frame that it unwinds, and else the return address. */
 		if (event->unwound && frame.cpumode == PERF_RECORD_MISC_USER)
-			frame = (struct chain_frame){ frame.ip - frame.is_return, frame.cpumode,
-						      false };
+			frame = (struct callchain_frame){ frame.ip - frame.is_return, frame.cpumode,
+							  false };
 		add_frame(script, thread, frame, event);
 	}
 	if (chain->cut && chain->frames.len < most)
@@ -296,11 +296,10 @@ static void add_moment(struct script *script, const struct record *record, unsig
 
 static void add_trace(struct script *script, const struct record *record)
 {
-	const struct chain_reader *chains = &script->chains;
+	const struct callchain_reader *chains = &script->chains;
 
 	if (!script->traces && !script->undecoded)
-		script->traces = trace_printer_new(chains->recording, chains->tasks,
-						   chains->modules);
+		script->traces = trace_printer_new(chains->recording, chains->tasks, chains->dsos);
 	script->undecoded += !script->traces ||
 			     !trace_printer_add(script->traces, record, &script->out);
 }
@@ -335,7 +334,7 @@ static void add_sample(struct script *script, const struct thread *thread, struc
 	script->unsampled += record_is_unsampled(record);
 }
 
-static const char *escaped_name(struct script *script, const struct stream_event *recorded)
+static const char *escaped_name(struct script *script, const struct evsel *recorded)
 {
 	SCOPED(strbuf) made_up = { 0 };
 	bool named = recorded->name && *recorded->name;
@@ -343,23 +342,23 @@ static const char *escaped_name(struct script *script, const struct stream_event
 	if (!named)
 		event_attr_name(&recorded->attr, &made_up);
 	script->scratch.len = 0;
-	strbuf_add_text(&script->scratch, provenance_prefix(recorded->provenance));
+	strbuf_add_text(&script->scratch, origin_prefix(recorded->origin));
 	text_escape(named ? recorded->name : strbuf_text(&made_up), &script->scratch);
 	return arena_strndup(&script->arena, strbuf_text(&script->scratch), script->scratch.len);
 }
 
 static const struct script_event *event_of(struct script *script, const struct record *record)
 {
-	const struct codec *codec = &script->chains.recording->codec;
+	const struct evlist *evlist = &script->chains.recording->evlist;
 
-	while (script->events.len < codec->events.len) {
-		const char *name = escaped_name(script, &codec->events.at[script->events.len]);
+	while (script->events.len < evlist->events.len) {
+		const char *name = escaped_name(script, &evlist->events.at[script->events.len]);
 
 		script->name_width = MAX(script->name_width, strlen(name));
 		vector_push(&script->events, (struct script_event){ 0 });
 	}
 
-	const struct stream_event *recorded = &codec->events.at[record->event];
+	const struct evsel *recorded = &evlist->events.at[record->event];
 	struct script_event *event = &script->events.at[record->event];
 
 	if (event->name)
@@ -379,23 +378,23 @@ static const struct script_event *event_of(struct script *script, const struct r
 /* Returns false if the filter hides it. */
 static bool see_sample(struct script *script, const struct record *record)
 {
-	struct chain_reader *chains = &script->chains;
+	struct callchain_reader *chains = &script->chains;
 	const struct thread *thread = tasks_thread(chains->tasks, record->pid, record->tid);
-	struct location place = tasks_locate(chains->tasks, thread, record_cpumode(record),
-					     record->sample.ip);
+	struct location place = thread_find_map(chains->tasks, thread, record_cpumode(record),
+						record->sample.ip);
 
-	if (!sample_filter_admits_task(&script->filter, thread, record))
+	if (!sample_filter_matches_task(&script->filter, thread, record))
 		return false;
 
 	const struct script_event *event = event_of(script, record);
 
 	place = location_or_skid(place, record_cpumode(record), event->user_only);
 
-	bool needs_match = !sample_filter_admits_code(&script->filter, place);
+	bool needs_match = !sample_filter_matches_code(&script->filter, place);
 
 	if (event->with_stacks || needs_match)
-		chain_reader_read(chains, thread, record, &script->chain);
-	if (needs_match && !sample_filter_admits_chain(&script->filter, thread, &script->chain))
+		callchain_reader_read(chains, thread, record, &script->chain);
+	if (needs_match && !sample_filter_matches_chain(&script->filter, thread, &script->chain))
 		return false;
 	if (event->fields)
 		add_sample(script, thread, place, record, event);
@@ -407,12 +406,12 @@ static bool see_record(struct load_observer *observer, const struct record *reco
 	struct script *script = CONTAINER_OF(observer, struct script, observer);
 
 	if (!script->chains.tasks)
-		script->chains = (struct chain_reader){ observer->recording,
-							tasks_new(observer->modules),
-							observer->modules, NULL };
+		script->chains = (struct callchain_reader){ observer->recording,
+							    tasks_new(observer->dsos),
+							    observer->dsos, NULL };
 	tasks_apply(script->chains.tasks, record);
 	if (record->type == PERF_RECORD_SAMPLE &&
-	    record->event < observer->recording->codec.events.len)
+	    record->event < observer->recording->evlist.events.len)
 		script->hidden += !see_sample(script, record);
 	return (script->out.len < BUFFER_SIZE && !script->eager) || !script_flush(script);
 }
@@ -436,15 +435,15 @@ void script_free(struct script *script)
 	if (!script)
 		return;
 	trace_printer_free(script->traces);
-	chain_reader_release(&script->chains);
+	callchain_reader_release(&script->chains);
 	tasks_free(script->chains.tasks);
-	chain_release(&script->chain);
+	callchain_cursor_release(&script->chain);
 	sample_filter_release(&script->filter);
-	vector_for_each(struct module_texts, module, &script->modules) {
-		for (size_t i = 0; i < ARRAY_SIZE(module->by_offset); i++)
-			map_release(&module->by_offset[i]);
+	vector_for_each(struct dso_texts, dso, &script->dsos) {
+		for (size_t i = 0; i < ARRAY_SIZE(dso->by_offset); i++)
+			hashmap_release(&dso->by_offset[i]);
 	}
-	vector_release(&script->modules);
+	vector_release(&script->dsos);
 	vector_release(&script->events);
 	vector_release(&script->texts);
 	strbuf_release(&script->escaped_comm);
@@ -473,28 +472,28 @@ static void explain_names(const struct script *script, struct profile *profile)
 	SCOPED(strings) unverified = { 0 };
 	SCOPED(strbuf) list = { 0 };
 
-	for (uint32_t id = 1; id < script->modules.len; id++) {
-		const struct map *maps = script->modules.at[id].by_offset;
-		const struct module *module = modules_get(profile->modules, id);
+	for (uint32_t id = 1; id < script->dsos.len; id++) {
+		const struct hashmap *maps = script->dsos.at[id].by_offset;
+		const struct dso *dso = dsos_get(profile->dsos, id);
 
 		if (!maps[0].len && !maps[1].len)
 			continue;
-		if (module_was_misnamed(module))
+		if (dso_symbols_are_stale(dso))
 			note_hint(
 				notes_add(&profile->notes,
 					  "names in '%s' may be wrong: it has changed since it ran",
-					  module_path(module)),
+					  dso_path(dso)),
 				"record to a file, or link it with -Wl,--build-id");
-		else if (module_is_unverified(module))
-			vector_push(&unverified, module_name(module));
+		else if (dso_is_unverified(dso))
+			vector_push(&unverified, dso_name(dso));
 
-		const struct note *problem = module_source_problem(module);
+		const struct note *problem = dso_source_problem(dso);
 
 		if (problem)
 			note_hint(notes_add(&profile->notes, "%s", problem->text), "%s",
 				  problem->hint);
-		problem = module_problem(module);
-		if (!problem || !script->modules.at[id].lacks_names)
+		problem = dso_problem(dso);
+		if (!problem || !script->dsos.at[id].lacks_names)
 			continue;
 
 		struct note *note = notes_add(&profile->notes, "some code is unnamed because %s",
@@ -510,7 +509,7 @@ static void explain_names(const struct script *script, struct profile *profile)
 		  list.at);
 }
 
-void script_explain(const struct script *script, struct profile *profile)
+void script_add_notes(const struct script *script, struct profile *profile)
 {
 	struct notes *notes = &profile->notes;
 

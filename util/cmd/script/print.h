@@ -25,4 +25,4 @@ struct load_observer *script_observer(struct script *script);
 /* Writes what is left. Returns the errno of a write that failed, or 0. */
 int script_flush(struct script *script);
 /* Adds to the notes of the loaded profile what limits the text. */
-void script_explain(const struct script *script, struct profile *profile);
+void script_add_notes(const struct script *script, struct profile *profile);

@@ -33,7 +33,7 @@ struct trace_event {
 struct trace_printer {
 	const struct recording *recording;
 	struct tasks *tasks;
-	struct modules *modules;
+	struct dsos *dsos;
 	struct {
 		FUNCTIONS(LIBRARY_POINTER)
 	} call;
@@ -46,26 +46,27 @@ struct trace_printer {
 	const struct record *record; /* the one being printed */
 };
 
-static char *name_function(void *context, unsigned long long *address, char **module_name)
+static char *name_function(void *context, unsigned long long *address, char **dso_name)
 {
 	struct trace_printer *printer = context;
 	const struct record *record = printer->record;
-	struct location place = tasks_locate(printer->tasks,
-					     tasks_thread(printer->tasks, record->pid, record->tid),
-					     PERF_RECORD_MISC_KERNEL, *address);
-	struct module *module = modules_get(printer->modules, place.module);
-	const struct symbol *symbol = module_find_symbol(module, place.file_offset);
+	struct location place =
+		thread_find_map(printer->tasks,
+				tasks_thread(printer->tasks, record->pid, record->tid),
+				PERF_RECORD_MISC_KERNEL, *address);
+	struct dso *dso = dsos_get(printer->dsos, place.dso);
+	const struct symbol *symbol = dso_find_symbol(dso, place.file_offset);
 
-	if (!symbol && place.module) {
-		module = modules_intern_unsaved(printer->modules, module);
-		symbol = module_find_symbol(module, place.file_offset);
+	if (!symbol && place.dso) {
+		dso = dsos_intern_unsaved(printer->dsos, dso);
+		symbol = dso_find_symbol(dso, place.file_offset);
 	}
 	if (!symbol)
 		return NULL;
 	*address -= place.file_offset - symbol->file_offset;
-	*module_name = NULL;
+	*dso_name = NULL;
 	printer->function.len = 0;
-	strbuf_add_text(&printer->function, module_symbol_name(module, symbol));
+	strbuf_add_text(&printer->function, dso_symbol_name(dso, symbol));
 	return printer->function.at;
 }
 
@@ -96,17 +97,17 @@ static void prepare_library(struct trace_printer *printer)
 }
 
 struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
-					struct modules *modules)
+					struct dsos *dsos)
 {
 	struct trace_printer *printer = xcalloc(1, sizeof(*printer));
 
-	if (!library_load(TRACE_LIBRARY, FUNCTIONS(LIBRARY_NAME), &printer->call)) {
+	if (!dynload(TRACE_LIBRARY, FUNCTIONS(LIBRARY_NAME), &printer->call)) {
 		free(printer);
 		return NULL;
 	}
 	printer->recording = recording;
 	printer->tasks = tasks;
-	printer->modules = modules;
+	printer->dsos = dsos;
 	printer->call.tep_set_loglevel(TEP_LOG_NONE);
 	strbuf_add(&printer->tracing_data, recording->tracing_data.at, recording->tracing_data.len);
 	tracing_read(&printer->tracing, &printer->tracing_data);
@@ -248,7 +249,7 @@ static void load_format(struct trace_printer *printer, struct trace_event *event
 bool trace_printer_add(struct trace_printer *printer, const struct record *record,
 		       struct strbuf *out)
 {
-	const struct stream_event *recorded = &printer->recording->codec.events.at[record->event];
+	const struct evsel *recorded = &printer->recording->evlist.events.at[record->event];
 	struct strbuf *fields = &printer->fields;
 
 	if (!printer->library || !record->sample.raw.left)

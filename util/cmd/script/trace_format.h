@@ -13,7 +13,7 @@ struct trace_printer;
 
 /* Borrows all three; the last two name the kernel's functions. NULL without the library. */
 struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
-					struct modules *modules);
+					struct dsos *dsos);
 void trace_printer_free(struct trace_printer *printer);
 
 /* Appends the sample's fields, escaped. Returns false if it has none that can be decoded. */

@@ -11,7 +11,7 @@
 
 #define SYNTAX_HINT "write CACHE=SIZE[:WAYS[:LINE]], as in l1i=32K:8,l1d=32K:8,ll=8M:16:64"
 
-static const struct geometry defaults = {
+static const struct cache_config defaults = {
 	.instructions = { 32 << 10, 8, 64 },
 	.data = { 32 << 10, 8, 64 },
 	.last_level = { 8 << 20, 16, 64 },
@@ -21,9 +21,9 @@ static const struct level {
 	const char *name, *valgrind_name;
 	size_t offset;
 } levels[] = {
-	{ "L1i", "I1", offsetof(struct geometry, instructions) },
-	{ "L1d", "D1", offsetof(struct geometry, data) },
-	{ "LL", "LL", offsetof(struct geometry, last_level) },
+	{ "L1i", "I1", offsetof(struct cache_config, instructions) },
+	{ "L1d", "D1", offsetof(struct cache_config, data) },
+	{ "LL", "LL", offsetof(struct cache_config, last_level) },
 };
 
 static uint32_t power_of_two_within(uint32_t number)
@@ -53,10 +53,10 @@ static struct simulated_cache adopt(const struct cache *cache, bool *is_adjusted
 	return near;
 }
 
-struct geometry geometry_of_machine(struct machine *machine)
+struct cache_config cache_config_of_host(struct host *host)
 {
-	struct caches caches = caches_read(machine);
-	struct geometry geometry = { .is_assumed = caches.assumed };
+	struct caches caches = caches_read(host);
+	struct cache_config geometry = { .is_assumed = caches.assumed };
 	bool *is_adjusted = &geometry.is_adjusted;
 
 	geometry.instructions = adopt(caches_first(&caches, CACHE_INSTRUCTION), is_adjusted);
@@ -110,7 +110,7 @@ static bool parse_shape(const char *text, struct simulated_cache *cache, struct 
 			  cache->ways, cache->line_bytes);
 }
 
-static bool parse_item(struct geometry *geometry, char *item, struct error *err)
+static bool parse_item(struct cache_config *geometry, char *item, struct error *err)
 {
 	char *shape = item;
 	const char *name = strsep(&shape, "=");
@@ -124,7 +124,7 @@ static bool parse_item(struct geometry *geometry, char *item, struct error *err)
 	return error_hint(err, SYNTAX_HINT);
 }
 
-bool geometry_parse(struct geometry *geometry, const char *text, struct error *err)
+bool cache_config_parse(struct cache_config *geometry, const char *text, struct error *err)
 {
 	OWNED_MEMORY char *copy = xstrdup(text);
 
@@ -135,7 +135,7 @@ bool geometry_parse(struct geometry *geometry, const char *text, struct error *e
 	return true;
 }
 
-void geometry_describe(const struct geometry *geometry, struct strbuf *out)
+void cache_config_describe(const struct cache_config *geometry, struct strbuf *out)
 {
 	uint32_t line_bytes = geometry->data.line_bytes;
 	bool lines_agree = geometry->instructions.line_bytes == line_bytes &&
@@ -155,7 +155,7 @@ void geometry_describe(const struct geometry *geometry, struct strbuf *out)
 		strbuf_printf(out, ", %u-byte lines", line_bytes);
 }
 
-void geometry_explain(const struct geometry *geometry, struct notes *notes)
+void cache_config_add_notes(const struct cache_config *geometry, struct notes *notes)
 {
 	if (geometry->is_assumed)
 		note_hint(notes_add(notes, "sysfs describes no caches, so the simulated ones are "

@@ -14,7 +14,8 @@ struct span {
 struct parser {
 	struct dump *dump;
 	struct interner *objects;
-	struct map object_of_number; /* callgrind spells a name once, and then gives its number */
+	struct hashmap
+		object_of_number; /* callgrind spells a name once, and then gives its number */
 	uint64_t executable_number;
 	uint32_t object;
 	uint64_t address;
@@ -24,7 +25,7 @@ struct parser {
 
 static void parser_release(struct parser *parser)
 {
-	map_release(&parser->object_of_number);
+	hashmap_release(&parser->object_of_number);
 }
 
 static bool skip(struct span *span, const char *prefix)
@@ -127,11 +128,11 @@ static bool read_object(struct parser *parser, struct span line, uint32_t *objec
 	if (!skip(&line, "(") || !read_number(cut(&line, ')'), &number) || line.len > PATH_MAX)
 		return false;
 	if (!skip(&line, " ")) {
-		*object = map_get(&parser->object_of_number, number);
-		return *object != MAP_ABSENT;
+		*object = hashmap_get(&parser->object_of_number, number);
+		return *object != HASHMAP_ABSENT;
 	}
 	*object = intern_bytes(parser->objects, line.at, equals(line, "???") ? 0 : line.len);
-	map_put(&parser->object_of_number, number, *object);
+	hashmap_put(&parser->object_of_number, number, *object);
 	if (number < parser->executable_number &&
 	    may_be_executable(interner_get(parser->objects, *object))) {
 		parser->executable_number = number;
@@ -225,7 +226,7 @@ bool dump_parse(struct dump *dump, const char *bytes, size_t size, struct intern
 				  .object = intern_string(objects, "") };
 
 	dump->thread = 1;
-	dump->executable = MAP_ABSENT;
+	dump->executable = HASHMAP_ABSENT;
 	if (!size || bytes[size - 1] != '\n' || !read_heading(dump, &text))
 		return error_set(err, 0, "it is cut short");
 	while (text.len) {

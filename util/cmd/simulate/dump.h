@@ -14,7 +14,7 @@ struct dump {
 	const char *command; /* the words, joined by spaces */
 	/* The function whose call caused it; "" if the program asked, NULL at the process's end. */
 	const char *trigger;
-	uint32_t executable; /* the first object to run that is no library, or MAP_ABSENT */
+	uint32_t executable; /* the first object to run that is no library, or HASHMAP_ABSENT */
 	struct costs costs;
 	VECTOR(struct simulated_site) sites; /* an instruction may come more than once */
 	struct arena arena;

@@ -96,59 +96,59 @@ static bool has_running_process(const char *folder)
  * valgrind needs files with names, so a child removes them if pmt is killed. It first lets the
  * workload end, since valgrind starts no program without a folder for its log.
  */
-static void start_cleaner(struct spool *spool)
+static void start_cleaner(struct dump_dir *dump_dir)
 {
 	int ends[2];
 	char nothing;
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return;
-	spool->cleaner = fork();
-	if (spool->cleaner == 0) {
+	dump_dir->cleaner = fork();
+	if (dump_dir->cleaner == 0) {
 		setsid();
 		dup2(ends[0], STDIN_FILENO);
 		closefrom(STDIN_FILENO + 1);
 		while (read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR)
 			continue;
-		while (has_running_process(spool->folder))
+		while (has_running_process(dump_dir->folder))
 			usleep(CLEANER_PAUSE_US);
-		remove_folder(spool->folder);
+		remove_folder(dump_dir->folder);
 		_exit(EXIT_SUCCESS);
 	}
 	close(ends[0]);
-	spool->cleaner_fd = ends[1];
-	if (spool->cleaner < 0)
-		fd_cleanup(&spool->cleaner_fd);
+	dump_dir->cleaner_fd = ends[1];
+	if (dump_dir->cleaner < 0)
+		fd_cleanup(&dump_dir->cleaner_fd);
 }
 
-static void stop_cleaner(struct spool *spool)
+static void stop_cleaner(struct dump_dir *dump_dir)
 {
-	if (spool->cleaner <= 0)
+	if (dump_dir->cleaner <= 0)
 		return;
-	kill(spool->cleaner, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(spool->cleaner, NULL, 0));
-	fd_cleanup(&spool->cleaner_fd);
-	spool->cleaner = 0;
+	kill(dump_dir->cleaner, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(dump_dir->cleaner, NULL, 0));
+	fd_cleanup(&dump_dir->cleaner_fd);
+	dump_dir->cleaner = 0;
 }
 
-bool spool_open(struct spool *spool, struct error *err)
+bool dump_dir_open(struct dump_dir *dump_dir, struct error *err)
 {
 	const char *wanted = temporary_folder();
 	/* The workload may change its directory. */
 	OWNED_MEMORY char *parent = realpath(wanted, NULL);
-	char *folder = parent ? make_folder(parent, &spool->arena) : NULL;
+	char *folder = parent ? make_folder(parent, &dump_dir->arena) : NULL;
 
 	if (!folder) {
 		error_set(err, errno, "cannot create a temporary folder in '%s'", wanted);
 		return error_hint(err, "set TMPDIR to a folder that you may write to");
 	}
-	spool->folder = folder;
-	start_cleaner(spool);
-	spool->lock_fd = lock_folder(folder, LOCK_EX);
-	spool->watch_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	dump_dir->folder = folder;
+	start_cleaner(dump_dir);
+	dump_dir->lock_fd = lock_folder(folder, LOCK_EX);
+	dump_dir->watch_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	/* IN_OPEN keeps two closings of a file from being merged into one event. */
-	if (spool->watch_fd >= 0 &&
-	    inotify_add_watch(spool->watch_fd, folder, IN_OPEN | IN_CLOSE_WRITE) >= 0)
+	if (dump_dir->watch_fd >= 0 &&
+	    inotify_add_watch(dump_dir->watch_fd, folder, IN_OPEN | IN_CLOSE_WRITE) >= 0)
 		return true;
 	error_set(err, errno, "cannot watch for valgrind's output");
 	if (err->cause == EMFILE || err->cause == ENOSPC)
@@ -157,61 +157,61 @@ bool spool_open(struct spool *spool, struct error *err)
 	return false;
 }
 
-void spool_add_options(struct spool *spool, struct strings *words)
+void dump_dir_add_options(struct dump_dir *dump_dir, struct strings *words)
 {
 	SCOPED(strbuf) folder = { 0 };
 
-	for (const char *at = spool->folder; *at; at++)
+	for (const char *at = dump_dir->folder; *at; at++)
 		strbuf_repeat(&folder, *at, *at == '%' ? 2 : 1);
 	vector_push(words,
-		    arena_printf(&spool->arena, "--log-file=%s/" LOG_PREFIX "%%p", folder.at));
-	vector_push(words, arena_printf(&spool->arena, "--callgrind-out-file=%s/" DUMP_PREFIX "%%p",
-					folder.at));
+		    arena_printf(&dump_dir->arena, "--log-file=%s/" LOG_PREFIX "%%p", folder.at));
+	vector_push(words, arena_printf(&dump_dir->arena,
+					"--callgrind-out-file=%s/" DUMP_PREFIX "%%p", folder.at));
 }
 
-static const char *path_of(struct spool *spool, const char *prefix, size_t number)
+static const char *path_of(struct dump_dir *dump_dir, const char *prefix, size_t number)
 {
-	return arena_printf(&spool->arena, "%s/%s%zu", spool->folder, prefix, number);
+	return arena_printf(&dump_dir->arena, "%s/%s%zu", dump_dir->folder, prefix, number);
 }
 
-static struct spooled_process *process_of(struct spool *spool, uint32_t pid)
+static struct spooled_process *process_of(struct dump_dir *dump_dir, uint32_t pid)
 {
-	uint32_t index = map_intern(&spool->by_pid, pid, (uint32_t)spool->processes.len);
+	uint32_t index = hashmap_intern(&dump_dir->by_pid, pid, (uint32_t)dump_dir->processes.len);
 
-	if (index == spool->processes.len)
-		vector_push(&spool->processes,
+	if (index == dump_dir->processes.len)
+		vector_push(&dump_dir->processes,
 			    (struct spooled_process){
 				    .pid = pid,
-				    .unnumbered = path_of(spool, DUMP_PREFIX, pid),
-				    .log = path_of(spool, LOG_PREFIX, pid) });
-	return &spool->processes.at[index];
+				    .unnumbered = path_of(dump_dir, DUMP_PREFIX, pid),
+				    .log = path_of(dump_dir, LOG_PREFIX, pid) });
+	return &dump_dir->processes.at[index];
 }
 
-static void move_aside(struct spool *spool, struct spooled_process *process, const char *name)
+static void move_aside(struct dump_dir *dump_dir, struct spooled_process *process, const char *name)
 {
-	OWNED_MEMORY char *from = xasprintf("%s/%s", spool->folder, name);
-	const char *to = path_of(spool, "kept.", spool->moved++);
+	OWNED_MEMORY char *from = xasprintf("%s/%s", dump_dir->folder, name);
+	const char *to = path_of(dump_dir, "kept.", dump_dir->moved++);
 
 	/* If a name was written twice before its first move, the second finds nothing. */
 	if (rename(from, to) == 0)
 		vector_push(&process->dumps, to);
 	else
-		spool->fell_behind = true;
+		dump_dir->fell_behind = true;
 
 	/* valgrind keeps its log open, and goes on writing to it. */
 	if (access(process->log, F_OK) != 0)
 		return;
-	to = path_of(spool, "kept.", spool->moved++);
+	to = path_of(dump_dir, "kept.", dump_dir->moved++);
 	if (rename(process->log, to) == 0)
 		vector_push(&process->logs, to);
 }
 
-static void handle_event(struct spool *spool, const struct inotify_event *event)
+static void handle_event(struct dump_dir *dump_dir, const struct inotify_event *event)
 {
-	spool->fell_behind |= (event->mask & IN_Q_OVERFLOW) != 0;
+	dump_dir->fell_behind |= (event->mask & IN_Q_OVERFLOW) != 0;
 	if (!event->len)
 		return;
-	spool->open_files += event->mask & IN_OPEN ? 1 : -1;
+	dump_dir->open_files += event->mask & IN_OPEN ? 1 : -1;
 
 	const char *dump = str_after(event->name, DUMP_PREFIX);
 	const char *digits = dump ? dump : str_after(event->name, LOG_PREFIX);
@@ -221,26 +221,26 @@ static void handle_event(struct spool *spool, const struct inotify_event *event)
 	if (!digits || !parse_digits(digits, length, 10, &pid) || pid > INT32_MAX)
 		return;
 
-	struct spooled_process *process = process_of(spool, (uint32_t)pid);
+	struct spooled_process *process = process_of(dump_dir, (uint32_t)pid);
 
 	if (!dump || !(event->mask & IN_CLOSE_WRITE))
 		return;
 	if (digits[length])
-		move_aside(spool, process, event->name);
+		move_aside(dump_dir, process, event->name);
 	else
 		process->closings++;
 }
 
-void spool_collect(struct spool *spool)
+void dump_dir_collect(struct dump_dir *dump_dir)
 {
 	_Alignas(struct inotify_event) char events[4096];
 	ssize_t size;
 
-	while ((size = read(spool->watch_fd, events, sizeof(events))) > 0) {
+	while ((size = read(dump_dir->watch_fd, events, sizeof(events))) > 0) {
 		for (const char *at = events; at < events + size;) {
 			const struct inotify_event *event = (const void *)at;
 
-			handle_event(spool, event);
+			handle_event(dump_dir, event);
 			at += sizeof(*event) + event->len;
 		}
 	}
@@ -260,21 +260,21 @@ bool spooled_process_is_running(const struct spooled_process *process)
 	return !name_end || !str_after(name_end, ") Z");
 }
 
-void spool_release(struct spool *spool)
+void dump_dir_release(struct dump_dir *dump_dir)
 {
-	fd_cleanup(&spool->watch_fd);
+	fd_cleanup(&dump_dir->watch_fd);
 	/* A process that outlives the command may still be adding files. */
-	for (int attempt = 0; spool->folder && attempt < REMOVAL_ATTEMPTS; attempt++)
-		if (remove_folder(spool->folder))
+	for (int attempt = 0; dump_dir->folder && attempt < REMOVAL_ATTEMPTS; attempt++)
+		if (remove_folder(dump_dir->folder))
 			break;
-	stop_cleaner(spool);
-	fd_cleanup(&spool->lock_fd);
-	vector_for_each(struct spooled_process, process, &spool->processes) {
+	stop_cleaner(dump_dir);
+	fd_cleanup(&dump_dir->lock_fd);
+	vector_for_each(struct spooled_process, process, &dump_dir->processes) {
 		strings_release(&process->dumps);
 		strings_release(&process->logs);
 	}
-	vector_release(&spool->processes);
-	map_release(&spool->by_pid);
-	survivors_release(&spool->survivors);
-	arena_release(&spool->arena);
+	vector_release(&dump_dir->processes);
+	hashmap_release(&dump_dir->by_pid);
+	survivors_release(&dump_dir->survivors);
+	arena_release(&dump_dir->arena);
 }

@@ -22,14 +22,14 @@ struct spooled_process {
 	bool outlived; /* for the caller: it was still running when the run ended */
 };
 
-struct spool {
+struct dump_dir {
 	char *folder; /* absolute */
 	int lock_fd; /* tells other runs that the folder is in use */
 	pid_t cleaner; /* if above 0, a child that removes the folder if pmt is killed */
 	int cleaner_fd; /* the pipe whose end tells it so */
-	int watch_fd; /* when it is readable, call spool_collect() */
+	int watch_fd; /* when it is readable, call dump_dir_collect() */
 	VECTOR(struct spooled_process) processes; /* in the order of starting */
-	struct map by_pid;
+	struct hashmap by_pid;
 	struct survivors survivors; /* for the caller: the tasks of the processes that outlived */
 	size_t moved;
 	int open_files; /* roughly; a child holds its parent's log until it has one of its own */
@@ -38,11 +38,11 @@ struct spool {
 };
 
 /* It also removes the folders of runs that were killed along with their cleaner. */
-bool spool_open(struct spool *spool, struct error *err);
+bool dump_dir_open(struct dump_dir *dump_dir, struct error *err);
 /* Appends the options that send valgrind's files here. The spool owns them. */
-void spool_add_options(struct spool *spool, struct strings *words);
+void dump_dir_add_options(struct dump_dir *dump_dir, struct strings *words);
 /* Takes note of what has been written since the last call. It never blocks. */
-void spool_collect(struct spool *spool);
+void dump_dir_collect(struct dump_dir *dump_dir);
 /* Whether the process has yet to end. */
 bool spooled_process_is_running(const struct spooled_process *process);
-void spool_release(struct spool *spool);
+void dump_dir_release(struct dump_dir *dump_dir);

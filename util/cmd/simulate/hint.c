@@ -2,7 +2,7 @@
 
 #include "cmd/simulate/simulation.h"
 
-void offer_add_option(struct strbuf *options, const char *name, const char *value)
+void simulate_hint_add_option(struct strbuf *options, const char *name, const char *value)
 {
 	strbuf_printf(options, " %s%s", name, value ? " " : "");
 	if (value)
@@ -20,15 +20,15 @@ bool name_can_be_simulated(const struct event_list *events, const struct event_n
 }
 
 /* Where sysfs is not mounted, an empty list of PMUs proves nothing. */
-static bool is_due(const struct offer *offer, struct machine *machine)
+static bool is_due(const struct simulate_hint *offer, struct host *host)
 {
 	vector_for_each(const struct event, event, &offer->events->events)
 		if (event_is_hardware(event))
-			return !machine_has_core_pmu(machine) && machine_pmus(machine)->len;
+			return !host_has_core_pmu(host) && host_pmus(host)->len;
 	return false;
 }
 
-static void write_hint(const struct offer *offer, struct strbuf *hint)
+static void write_hint(const struct simulate_hint *offer, struct strbuf *hint)
 {
 	SCOPED(strbuf) names = { 0 };
 	SCOPED(strbuf) operands = { 0 };
@@ -39,47 +39,47 @@ static void write_hint(const struct offer *offer, struct strbuf *hint)
 		if (name_can_be_simulated(offer->events, &offer->events->names.at[i]))
 			strbuf_add_item(&names, ",", offer->events->names.at[i].spec);
 	if (names.len)
-		offer_add_option(hint, "-e", names.at);
+		simulate_hint_add_option(hint, "-e", names.at);
 	if (offer->operands)
 		strbuf_add_command(&operands, offer->operands);
 	strbuf_printf(hint, "%s -- %s", offer->options ? offer->options : "",
 		      operands.len ? operands.at : "COMMAND");
 }
 
-void offer_in_note(const struct offer *offer, struct machine *machine, struct notes *notes)
+void simulate_hint_note(const struct simulate_hint *offer, struct host *host, struct notes *notes)
 {
 	SCOPED(strbuf) hint = { 0 };
 
-	if (!is_due(offer, machine))
+	if (!is_due(offer, host))
 		return;
 	write_hint(offer, &hint);
 	note_hint(notes_add(notes, "valgrind can model instructions, branches and caches here"),
 		  "%s", hint.at);
 }
 
-void offer_in_error(const struct offer *offer, struct machine *machine, struct error *err)
+void simulate_hint_error(const struct simulate_hint *offer, struct host *host, struct error *err)
 {
 	SCOPED(strbuf) hint = { 0 };
 
-	if (!is_due(offer, machine) || !strstr(err->message, "no PMU"))
+	if (!is_due(offer, host) || !strstr(err->message, "no PMU"))
 		return;
 	write_hint(offer, &hint);
 	error_hint(err, "%s", hint.at);
 }
 
-bool offer_for_undefined(const char *command, const struct event_options *options,
-			 char *const *operands, struct machine *machine, struct error *err)
+bool simulate_hint_unknown_event(const char *command, const struct event_options *options,
+				 char *const *operands, struct host *host, struct error *err)
 {
 	SCOPED(event_list) events = { .simulated = true };
 	SCOPED(strbuf) hint = { 0 };
 	struct error ignored = { 0 };
 
-	if (!event_options_resolve(options, NULL, machine, &events, &ignored))
+	if (!event_options_resolve(options, NULL, host, &events, &ignored))
 		return false;
 
-	struct offer offer = { command, &events, events.names.len, NULL, operands };
+	struct simulate_hint offer = { command, &events, events.names.len, NULL, operands };
 
-	if (!is_due(&offer, machine))
+	if (!is_due(&offer, host))
 		return false;
 	write_hint(&offer, &hint);
 	return error_hint(err, "%s", hint.at);

@@ -15,8 +15,8 @@ static bool read_address(const char *line, size_t length, const char *label, uin
 	return parse_digits(at, strspn(at, "0123456789abcdef"), 16, address);
 }
 
-void placements_add_log(struct placements *placements, uint32_t command, const char *log,
-			struct interner *objects)
+void load_map_add_log(struct load_map *placements, uint32_t command, const char *log,
+		      struct interner *objects)
 {
 	for (const char *path = log; (path = strstr(path, READING));) {
 		path += strlen(READING);
@@ -29,13 +29,13 @@ void placements_add_log(struct placements *placements, uint32_t command, const c
 		if (read_address(next, length, "svma 0x", &linked) &&
 		    read_address(next, length, "avma 0x", &loaded))
 			vector_push(&placements->loaded,
-				    (struct placement){ command,
-							intern_bytes(objects, path, path_length),
-							loaded - linked });
+				    (struct load_map_entry){
+					    command, intern_bytes(objects, path, path_length),
+					    loaded - linked });
 	}
 }
 
-static const struct elf_file *file_of(struct placements *placements, uint32_t object,
+static const struct elf_file *file_of(struct load_map *placements, uint32_t object,
 				      const struct interner *objects)
 {
 	while (placements->files.len <= object)
@@ -46,11 +46,11 @@ static const struct elf_file *file_of(struct placements *placements, uint32_t ob
 }
 
 /* The newest comes first, because an address is used again after dlclose(). */
-static void place(struct placements *placements, uint32_t command, const struct interner *objects,
+static void place(struct load_map *placements, uint32_t command, const struct interner *objects,
 		  struct simulated_site *site)
 {
 	for (size_t i = placements->loaded.len; i--;) {
-		const struct placement *placement = &placements->loaded.at[i];
+		const struct load_map_entry *placement = &placements->loaded.at[i];
 
 		if (placement->command != command || site->elf_vaddr < placement->bias)
 			continue;
@@ -66,15 +66,15 @@ static void place(struct placements *placements, uint32_t command, const struct 
 	}
 }
 
-void placements_apply(struct placements *placements, uint32_t command,
-		      const struct interner *objects, struct simulated_task *task)
+void load_map_apply(struct load_map *placements, uint32_t command, const struct interner *objects,
+		    struct simulated_task *task)
 {
 	vector_for_each(struct simulated_site, site, &task->sites)
 		if (!*interner_get(objects, site->object))
 			place(placements, command, objects, site);
 }
 
-void placements_release(struct placements *placements)
+void load_map_release(struct load_map *placements)
 {
 	for (size_t i = 0; i < placements->files.len; i++)
 		elf_file_free(placements->files.at[i]);

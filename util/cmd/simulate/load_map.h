@@ -7,21 +7,21 @@
 
 #include "cmd/simulate/simulation.h"
 
-struct placement {
+struct load_map_entry {
 	uint32_t command; /* whose process it was loaded into; a forked one inherits it */
 	uint32_t object;
 	uint64_t bias; /* the address less the elf_vaddr */
 };
 
-struct placements {
-	VECTOR(struct placement) loaded;
+struct load_map {
+	VECTOR(struct load_map_entry) loaded;
 	VECTOR(struct elf_file *) files; /* by object, opened on demand */
 };
 
 /* Takes the log of a valgrind that ran with -v -v. */
-void placements_add_log(struct placements *placements, uint32_t command, const char *log,
-			struct interner *objects);
+void load_map_add_log(struct load_map *placements, uint32_t command, const char *log,
+		      struct interner *objects);
 /* Gives an object to each site of the task that has none and lies in one. */
-void placements_apply(struct placements *placements, uint32_t command,
-		      const struct interner *objects, struct simulated_task *task);
-void placements_release(struct placements *placements);
+void load_map_apply(struct load_map *placements, uint32_t command, const struct interner *objects,
+		    struct simulated_task *task);
+void load_map_release(struct load_map *placements);

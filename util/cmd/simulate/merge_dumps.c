@@ -23,7 +23,7 @@ struct image {
 	bool is_forked; /* it began with a copy of its parent's costs that were not yet dumped */
 	size_t first_task;
 	uint32_t threads;
-	struct map task_of_thread; /* by valgrind's numbers, which it gives out again */
+	struct hashmap task_of_thread; /* by valgrind's numbers, which it gives out again */
 	uint32_t command, executable;
 	enum trigger first_trigger;
 	uint64_t first_block, last_block, instructions;
@@ -33,8 +33,8 @@ struct collation {
 	struct simulation *simulation;
 	const struct simulation_request *request;
 	struct interner commands;
-	struct map executable_of_command; /* for a child that runs only a library's code */
-	struct placements placements;
+	struct hashmap executable_of_command; /* for a child that runs only a library's code */
+	struct load_map placements;
 	bool marks_threads; /* valgrind found the function in which they start */
 	uint32_t made_up_tids;
 	uint64_t all_costs; /* of every kind and task, so that no later sum can wrap around */
@@ -50,9 +50,9 @@ struct collation {
 static void collation_release(struct collation *collation)
 {
 	interner_release(&collation->commands);
-	map_release(&collation->executable_of_command);
-	map_release(&collation->image.task_of_thread);
-	placements_release(&collation->placements);
+	hashmap_release(&collation->executable_of_command);
+	hashmap_release(&collation->image.task_of_thread);
+	load_map_release(&collation->placements);
 	strbuf_release(&collation->text);
 }
 
@@ -130,8 +130,8 @@ static void add_placements(struct collation *collation)
 					     strbuf_text(&program));
 
 		if (rest && (!*rest || *rest == ' '))
-			placements_add_log(&collation->placements, command, log,
-					   &collation->simulation->objects);
+			load_map_add_log(&collation->placements, command, log,
+					 &collation->simulation->objects);
 	}
 }
 
@@ -142,8 +142,8 @@ static void finish_sites(struct collation *collation)
 
 	add_placements(collation);
 	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
-		placements_apply(&collation->placements, image->command, &simulation->objects,
-				 &simulation->tasks.at[i]);
+		load_map_apply(&collation->placements, image->command, &simulation->objects,
+			       &simulation->tasks.at[i]);
 		merge_sites(&simulation->tasks.at[i]);
 	}
 }
@@ -153,12 +153,12 @@ static void finish_image(struct collation *collation)
 	struct simulation *simulation = collation->simulation;
 	struct image *image = &collation->image;
 
-	if (image->executable == MAP_ABSENT)
-		image->executable = map_get(&collation->executable_of_command, image->command);
+	if (image->executable == HASHMAP_ABSENT)
+		image->executable = hashmap_get(&collation->executable_of_command, image->command);
 	else
-		map_put(&collation->executable_of_command, image->command, image->executable);
+		hashmap_put(&collation->executable_of_command, image->command, image->executable);
 
-	const char *program = image->executable == MAP_ABSENT ?
+	const char *program = image->executable == HASHMAP_ABSENT ?
 				      NULL :
 				      interner_get(&simulation->objects, image->executable);
 	const char *named = first_word(interner_get(&collation->commands, image->command), program,
@@ -176,7 +176,7 @@ static void finish_image(struct collation *collation)
 				   !collation->request->target->no_inherit;
 	if (collation->request->with_sites)
 		finish_sites(collation);
-	map_release(&image->task_of_thread);
+	hashmap_release(&image->task_of_thread);
 }
 
 static void start_image(struct collation *collation, const struct dump *dump)
@@ -195,7 +195,7 @@ static void start_image(struct collation *collation, const struct dump *dump)
 		.is_forked = dump->first_block != 0,
 		.first_task = collation->simulation->tasks.len,
 		.command = intern_string(&collation->commands, dump->command),
-		.executable = MAP_ABSENT,
+		.executable = HASHMAP_ABSENT,
 		.first_trigger = valgrind_trigger(dump->trigger),
 		.first_block = dump->first_block,
 	};
@@ -210,7 +210,7 @@ static uint32_t start_thread(struct collation *collation, uint32_t valgrind_numb
 						    pid;
 
 	vector_push(&simulation->tasks, (struct simulated_task){ .pid = pid, .tid = tid });
-	map_put(&collation->image.task_of_thread, valgrind_number, task);
+	hashmap_put(&collation->image.task_of_thread, valgrind_number, task);
 	return task;
 }
 
@@ -232,11 +232,11 @@ static void add_to_thread(struct collation *collation, const struct dump *dump,
 			  enum trigger trigger)
 {
 	const struct image *image = &collation->image;
-	uint32_t task = map_get(&image->task_of_thread, dump->thread);
+	uint32_t task = hashmap_get(&image->task_of_thread, dump->thread);
 	bool starts = trigger == TRIGGER_THREAD;
 
 	collation->marks_threads |= starts;
-	if (task != MAP_ABSENT) {
+	if (task != HASHMAP_ABSENT) {
 		charge(collation, task, dump);
 		if (starts)
 			start_thread(collation, dump->thread);
@@ -287,7 +287,7 @@ static bool add_dump(struct collation *collation, const char *path, struct error
 	/* At the end, each thread has a dump of the same span. */
 	if (!collation->images || (!dump.first_block && !collation->has_ended))
 		start_image(collation, &dump);
-	if (image->executable == MAP_ABSENT)
+	if (image->executable == HASHMAP_ABSENT)
 		image->executable = dump.executable;
 	add_to_thread(collation, &dump, trigger);
 	image->last_block = dump.last_block;
@@ -441,22 +441,22 @@ static void explain_survivors(struct simulation *simulation, const struct surviv
 	mark_partial(simulation, text.at, NULL);
 }
 
-bool simulation_collate(struct simulation *simulation, const struct simulation_request *request,
-			const struct spool *spool, struct error *err)
+bool simulation_merge_dumps(struct simulation *simulation, const struct simulation_request *request,
+			    const struct dump_dir *dump_dir, struct error *err)
 {
 	SCOPED(collation) collation = { .simulation = simulation, .request = request };
 	bool no_inherit = request->target->no_inherit;
 	struct error trouble;
 
-	if (!spool->processes.len && !simulation->outcome.signal) {
+	if (!dump_dir->processes.len && !simulation->outcome.signal) {
 		error_set(err, 0, "valgrind could not start '%s'", request->target->argv[0]);
 		return error_hint(err, "its reason is above; it runs no setuid or setcap program");
 	}
-	if (!spool->processes.len)
+	if (!dump_dir->processes.len)
 		mark_partial(simulation, "valgrind was stopped before the command began", NULL);
-	if (spool->survivors.count && !no_inherit)
-		explain_survivors(simulation, &spool->survivors);
-	vector_for_each(const struct spooled_process, process, &spool->processes) {
+	if (dump_dir->survivors.count && !no_inherit)
+		explain_survivors(simulation, &dump_dir->survivors);
+	vector_for_each(const struct spooled_process, process, &dump_dir->processes) {
 		bool is_command = process->pid == simulation->pid;
 
 		if ((no_inherit && !is_command) || add_process(&collation, process, &trouble))
@@ -467,7 +467,7 @@ bool simulation_collate(struct simulation *simulation, const struct simulation_r
 		}
 		mark_partial(simulation, trouble.message, *trouble.hints ? trouble.hints : NULL);
 	}
-	if (spool->fell_behind)
+	if (dump_dir->fell_behind)
 		mark_partial(simulation, "valgrind overwrote output before pmt could take it",
 			     "run it again, and do not suspend pmt");
 	if (no_inherit)

@@ -10,5 +10,5 @@
 /* Marks the result partial if one of its objects can have told callgrind not to count. */
 void simulation_check_objects(struct simulation *simulation);
 /* Fails if valgrind gave up before any result. */
-bool simulation_collate(struct simulation *simulation, const struct simulation_request *request,
-			const struct spool *spool, struct error *err);
+bool simulation_merge_dumps(struct simulation *simulation, const struct simulation_request *request,
+			    const struct dump_dir *dump_dir, struct error *err);

@@ -10,12 +10,12 @@ const struct option_spec simulate_option_specs[] = {
 	{ 0 },
 };
 
-bool simulate_options_resolve(const struct simulate_options *options, struct machine *machine,
-			      struct geometry *geometry, struct error *err)
+bool simulate_options_resolve(const struct simulate_options *options, struct host *host,
+			      struct cache_config *geometry, struct error *err)
 {
 	if (options->cache)
-		return geometry_parse(geometry, options->cache, err) ||
+		return cache_config_parse(geometry, options->cache, err) ||
 		       error_prefix(err, "--simulate-cache");
-	*geometry = geometry_of_machine(machine);
+	*geometry = cache_config_of_host(host);
 	return true;
 }

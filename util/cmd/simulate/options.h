@@ -20,5 +20,5 @@ static inline bool simulate_options_given(const struct simulate_options *options
 }
 
 /* A failure is a usage error. */
-bool simulate_options_resolve(const struct simulate_options *options, struct machine *machine,
-			      struct geometry *geometry, struct error *err);
+bool simulate_options_resolve(const struct simulate_options *options, struct host *host,
+			      struct cache_config *geometry, struct error *err);

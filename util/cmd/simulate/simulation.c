@@ -32,50 +32,51 @@ static bool check_command(struct simulation *simulation, const char *name, struc
 	return !cause;
 }
 
-static bool mark_outliving(struct spool *spool)
+static bool mark_outliving(struct dump_dir *dump_dir)
 {
-	size_t known = spool->processes.len;
+	size_t known = dump_dir->processes.len;
 	bool any = false;
 
-	vector_for_each(struct spooled_process, process, &spool->processes) {
+	vector_for_each(struct spooled_process, process, &dump_dir->processes) {
 		process->outlived = spooled_process_is_running(process);
 		any |= process->outlived;
 	}
 	/* Only now, so that whatever has ended has been collected in full. */
-	spool_collect(spool);
-	for (size_t i = known; i < spool->processes.len; i++)
-		any = spool->processes.at[i].outlived = true;
-	return any || spool->open_files > 0;
+	dump_dir_collect(dump_dir);
+	for (size_t i = known; i < dump_dir->processes.len; i++)
+		any = dump_dir->processes.at[i].outlived = true;
+	return any || dump_dir->open_files > 0;
 }
 
-static void await_children(struct target *target, struct spool *spool)
+static void await_children(struct target *target, struct dump_dir *dump_dir)
 {
 	uint64_t deadline_ns = clock_now_ns() + GRACE_NS;
-	struct pollfd watch = { spool->watch_fd, POLLIN, 0 };
+	struct pollfd watch = { dump_dir->watch_fd, POLLIN, 0 };
 
-	while (mark_outliving(spool) && clock_now_ns() < deadline_ns && !target_stop_signal(target))
+	while (mark_outliving(dump_dir) && clock_now_ns() < deadline_ns &&
+	       !target_stop_signal(target))
 		poll(&watch, 1, GRACE_STEP_MS);
-	vector_for_each(const struct spooled_process, process, &spool->processes)
+	vector_for_each(const struct spooled_process, process, &dump_dir->processes)
 		if (process->outlived)
-			survivors_add_process(&spool->survivors, process->pid);
+			survivors_add_process(&dump_dir->survivors, process->pid);
 	/* /proc names them all after valgrind. */
-	spool->survivors.names.len = 0;
+	dump_dir->survivors.names.len = 0;
 }
 
 static bool run_valgrind(struct simulation *simulation, const struct target_request *request,
-			 struct spool *spool, struct machine *machine, struct error *err)
+			 struct dump_dir *dump_dir, struct host *host, struct error *err)
 {
-	OWNED(target) *target = target_new(request, machine, err);
-	struct pollfd watch = { spool->watch_fd, POLLIN, 0 };
+	OWNED(target) *target = target_new(request, host, err);
+	struct pollfd watch = { dump_dir->watch_fd, POLLIN, 0 };
 	enum target_wake wake = TARGET_FAILED;
 
 	if (!target)
 		return false;
 	if (target_start(target, err))
 		while ((wake = target_wait(target, &watch, 1, NO_DEADLINE, err)) == TARGET_READABLE)
-			spool_collect(spool);
+			dump_dir_collect(dump_dir);
 	if (wake == TARGET_ENDED)
-		await_children(target, spool);
+		await_children(target, dump_dir);
 	simulation->pid = (uint32_t)target_pid(target);
 	simulation->stop_signal = target_stop_signal(target);
 	simulation->outcome = (struct target_outcome){
@@ -86,22 +87,22 @@ static bool run_valgrind(struct simulation *simulation, const struct target_requ
 	return wake == TARGET_ENDED;
 }
 
-static void describe(const struct geometry *geometry, struct notes *notes)
+static void describe(const struct cache_config *geometry, struct notes *notes)
 {
 	SCOPED(strbuf) caches = { 0 };
 
-	geometry_describe(geometry, &caches);
+	cache_config_describe(geometry, &caches);
 	notes_add(notes, "simulated by valgrind, user space only: %s", caches.at);
-	geometry_explain(geometry, notes);
+	cache_config_add_notes(geometry, notes);
 }
 
 static bool run_in_spool(struct simulation *simulation, const struct simulation_request *request,
-			 const struct signals *signals, struct machine *machine, struct error *err)
+			 const struct signals *signals, struct host *host, struct error *err)
 {
-	SCOPED(spool) spool = { .lock_fd = -1, .watch_fd = -1 };
+	SCOPED(dump_dir) dump_dir = { .lock_fd = -1, .watch_fd = -1 };
 	SCOPED(strings) words = { 0 };
 
-	if (!spool_open(&spool, err) || !valgrind_command(request, &spool, &words, err))
+	if (!dump_dir_open(&dump_dir, err) || !valgrind_command(request, &dump_dir, &words, err))
 		return false;
 
 	struct target_request launch = {
@@ -112,15 +113,15 @@ static bool run_in_spool(struct simulation *simulation, const struct simulation_
 	};
 
 	describe(&request->geometry, &simulation->notes);
-	if (!run_valgrind(simulation, &launch, &spool, machine, err) ||
-	    !simulation_collate(simulation, request, &spool, err))
+	if (!run_valgrind(simulation, &launch, &dump_dir, host, err) ||
+	    !simulation_merge_dumps(simulation, request, &dump_dir, err))
 		return false;
 	simulation_check_objects(simulation);
 	return true;
 }
 
 bool simulation_run(struct simulation *simulation, const struct simulation_request *request,
-		    struct machine *machine, struct error *err)
+		    struct host *host, struct error *err)
 {
 	/* Held for as long as the spool exists, so that no signal leaves it behind. */
 	SCOPED(signals) own = { .fd = -1 };
@@ -128,13 +129,14 @@ bool simulation_run(struct simulation *simulation, const struct simulation_reque
 
 	return check_command(simulation, request->target->argv[0], err) &&
 	       (signals || signals_capture(&own, err)) &&
-	       run_in_spool(simulation, request, signals ? signals : &own, machine, err);
+	       run_in_spool(simulation, request, signals ? signals : &own, host, err);
 }
 
-struct program simulated_task_program(const struct simulated_task *task)
+struct exec_name simulated_task_program(const struct simulated_task *task)
 {
-	return (struct program){ .name = str_basename(task->script ? task->script : task->program),
-				 .path = task->program };
+	return (struct exec_name){ .name = str_basename(task->script ? task->script :
+								       task->program),
+				   .path = task->program };
 }
 
 void simulation_release(struct simulation *simulation)

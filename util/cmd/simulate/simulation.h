@@ -43,14 +43,14 @@ struct simulation {
 
 struct simulation_request {
 	const struct target_request *target; /* a command */
-	struct geometry geometry;
+	struct cache_config geometry;
 	bool with_sites;
 	bool with_threads; /* a task for each thread; without, one for all of a process's */
 };
 
 /* After a success there may be no task, as after a kill -9; `partial_reason` then says why. */
 bool simulation_run(struct simulation *simulation, const struct simulation_request *request,
-		    struct machine *machine, struct error *err);
+		    struct host *host, struct error *err);
 void simulation_release(struct simulation *simulation);
 /* It borrows from the simulation. */
-struct program simulated_task_program(const struct simulated_task *task);
+struct exec_name simulated_task_program(const struct simulated_task *task);

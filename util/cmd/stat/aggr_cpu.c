@@ -19,30 +19,30 @@ static int compare_groups(const void *left, const void *right)
 	return order;
 }
 
-static struct cpu_group group_of(enum scope_kind kind, int cpu, int node, struct machine *machine)
+static struct cpu_group group_of(enum aggr_mode kind, int cpu, int node, struct host *host)
 {
-	if (kind == SCOPE_CPU || kind == SCOPE_NODE)
-		return (struct cpu_group){ { kind == SCOPE_CPU ? cpu : node } };
+	if (kind == AGGR_CPU || kind == AGGR_NODE)
+		return (struct cpu_group){ { kind == AGGR_CPU ? cpu : node } };
 
-	struct cpu_place place = topology_place(machine, cpu);
+	struct cpu_place place = topology_place(host, cpu);
 
-	if (kind == SCOPE_SOCKET)
+	if (kind == AGGR_SOCKET)
 		return (struct cpu_group){ { place.socket } };
 	return (struct cpu_group){ { place.socket, place.die, place.core } };
 }
 
-void cpu_division_init(struct cpu_division *division, enum scope_kind kind,
-		       const struct cpuset *cpus, struct machine *machine)
+void cpu_aggr_init(struct cpu_aggr *division, enum aggr_mode kind, const struct cpuset *cpus,
+		   struct host *host)
 {
 	OWNED_MEMORY struct cpu_group *homes = xcalloc(cpus->len, sizeof(*homes));
 	OWNED_MEMORY int *nodes = xcalloc(cpus->len, sizeof(*nodes));
 	size_t kept = 0;
 
-	*division = (struct cpu_division){ .kind = kind };
-	if (kind == SCOPE_NODE)
-		topology_nodes(machine, cpus, nodes);
+	*division = (struct cpu_aggr){ .kind = kind };
+	if (kind == AGGR_NODE)
+		topology_nodes(host, cpus, nodes);
 	for (size_t i = 0; i < cpus->len; i++) {
-		homes[i] = group_of(kind, cpus->at[i], nodes[i], machine);
+		homes[i] = group_of(kind, cpus->at[i], nodes[i], host);
 		vector_push(&division->groups, homes[i]);
 	}
 	vector_sort(&division->groups, compare_groups);
@@ -59,81 +59,83 @@ void cpu_division_init(struct cpu_division *division, enum scope_kind kind,
 		const struct cpu_group *group = bsearch(&homes[i], groups, kept, sizeof(*groups),
 							compare_groups);
 
-		map_put(&division->group_by_cpu, (uint32_t)cpus->at[i], (uint32_t)(group - groups));
+		hashmap_put(&division->group_by_cpu, (uint32_t)cpus->at[i],
+			    (uint32_t)(group - groups));
 	}
 }
 
-void cpu_division_release(struct cpu_division *division)
+void cpu_aggr_release(struct cpu_aggr *division)
 {
 	vector_release(&division->groups);
-	map_release(&division->group_by_cpu);
+	hashmap_release(&division->group_by_cpu);
 }
 
-void cpu_division_add_scopes(const struct cpu_division *division, struct counts *counts)
+void cpu_aggr_add_scopes(const struct cpu_aggr *division, struct counts *counts)
 {
 	vector_for_each(const struct cpu_group, group, &division->groups) {
 		const int *ids = group->ids;
 		char label[48];
 
-		if (division->kind == SCOPE_CORE)
+		if (division->kind == AGGR_CORE)
 			snprintf(label, sizeof(label), "S%d-D%d-C%d", ids[0], ids[1], ids[2]);
-		else if (division->kind == SCOPE_CPU)
+		else if (division->kind == AGGR_CPU)
 			snprintf(label, sizeof(label), "%d", ids[0]);
 		else
 			snprintf(label, sizeof(label), "%c%d",
-				 division->kind == SCOPE_SOCKET ? 'S' : 'N', ids[0]);
+				 division->kind == AGGR_SOCKET ? 'S' : 'N', ids[0]);
 
-		struct scope *scope = counts_add_scope(counts, division->kind, label);
+		struct aggr_row *scope = counts_add_scope(counts, division->kind, label);
 
 		scope->cpu_count = group->cpu_count;
 		/* Until a descriptor shows otherwise: some PMUs are on a few CPUs only. */
 		for (size_t i = 0; i < counts->events->events.len; i++)
-			scope->readings[i].status = READING_UNSUPPORTED;
+			scope->readings[i].status = COUNT_UNSUPPORTED;
 	}
 }
 
 /* A pinned event that lost its counter on one CPU spoils every sum that it is part of. */
-static void add_part(struct reading *sum, const struct reading *part)
+static void add_part(struct counter_value *sum, const struct counter_value *part)
 {
 	if (part->was_evicted)
 		*sum = *part;
 	else if (!sum->was_evicted)
-		reading_add(sum, part);
+		counter_value_add(sum, part);
 }
 
-bool cpu_division_read(const struct cpu_division *division, const struct counter *counter,
-		       struct counts *counts, size_t index, struct error *err)
+bool cpu_aggr_read(const struct cpu_aggr *division, const struct counter *counter,
+		   struct counts *counts, size_t index, struct error *err)
 {
-	struct reading *total = &counts_total(counts)->readings[index];
+	struct counter_value *total = &counts_total(counts)->readings[index];
 
 	if (!counter_is_system_wide(counter))
-		return reading_take(counter, total, err);
-	vector_for_each(struct descriptor, descriptor, &counter->descriptors) {
-		uint32_t group = map_get(&division->group_by_cpu, (uint32_t)descriptor->place.cpu);
-		struct reading part;
+		return counter_read(counter, total, err);
+	vector_for_each(struct counter_fd, descriptor, &counter->descriptors) {
+		uint32_t group = hashmap_get(&division->group_by_cpu,
+					     (uint32_t)descriptor->place.cpu);
+		struct counter_value part;
 
-		if (!reading_take_one(counter, descriptor, &part, err))
+		if (!counter_read_one(counter, descriptor, &part, err))
 			return false;
 		vector_push(&counts->cpu_readings,
-			    (struct cpu_reading){ index, group == MAP_ABSENT ? 0 : 1 + group,
+			    (struct cpu_reading){ index, group == HASHMAP_ABSENT ? 0 : 1 + group,
 						  part });
 		add_part(total, &part);
-		if (group != MAP_ABSENT)
+		if (group != HASHMAP_ABSENT)
 			add_part(&counts->scopes.at[1 + group].readings[index], &part);
 	}
 	return true;
 }
 
-void cpu_division_settle(const struct cpu_division *division, struct counts *counts)
+void cpu_aggr_mark_missing(const struct cpu_aggr *division, struct counts *counts)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {
-		const struct reading *total = &counts_total(counts)->readings[i];
+		const struct counter_value *total = &counts_total(counts)->readings[i];
 
 		for (size_t group = 0; group < division->groups.len; group++) {
-			struct reading *reading = &counts->scopes.at[1 + group].readings[i];
+			struct counter_value *reading = &counts->scopes.at[1 + group].readings[i];
 
-			if (total->status != READING_COUNTED)
-				*reading = (struct reading){ .status = total->status };
+			if (total->status != COUNT_COUNTED)
+				*reading = (struct counter_value){ .status = total->status };
 		}
 	}
 }

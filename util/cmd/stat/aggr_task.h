@@ -10,19 +10,19 @@
 #include "cmd/stat/counts.h"
 #include "cmd/stat/task_table.h"
 
-struct root {
+struct opened_task {
 	uint32_t tid;
-	struct share share;
+	struct task_count share;
 };
 
 /* Of one event. There are none if it is not counted task by task. */
-VECTOR_TYPE(roots, struct root);
+VECTOR_TYPE(opened_tasks, struct opened_task);
 
 struct attribution_request {
-	enum scope_kind kind; /* SCOPE_THREAD or SCOPE_PROCESS */
+	enum aggr_mode kind; /* AGGR_THREAD or AGGR_PROCESS */
 	const struct pattern *pattern; /* the total shrinks to the processes that match; or NULL */
-	const struct ledger *ledger;
-	const struct roots *roots; /* one list for each event */
+	const struct task_table *task_table;
+	const struct opened_tasks *roots; /* one list for each event */
 	uint64_t start_ns; /* a task that had exited by then has no part */
 	bool lost_tasks, lost_counts; /* records of these never arrived */
 	bool is_shadowed; /* the tasks' shares are from a second set of counters: see shadows.h */
@@ -35,8 +35,8 @@ struct attribution_request {
 void counts_attribute(struct counts *counts, const struct attribution_request *request);
 /*
  * For a ledger in which every task's share is exact and whole: adds the shares of the processes
- * that are followed to the total, and gives them scopes unless the request's kind is SCOPE_TOTAL.
+ * that are followed to the total, and gives them scopes unless the request's kind is AGGR_GLOBAL.
  */
 void counts_add_up(struct counts *counts, const struct attribution_request *request);
 /* The reading of the tasks that a share is of. */
-struct reading share_reading(struct share share);
+struct counter_value share_reading(struct task_count share);

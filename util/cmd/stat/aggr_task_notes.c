@@ -10,7 +10,7 @@ static void offer_ptrace(const struct attribution *attribution, struct note *not
 		  attribution->request->is_attached ? "launch the program under pmt with" : "add");
 }
 
-static void explain_shadows(const struct attribution *attribution)
+static void explain_task_counters(const struct attribution *attribution)
 {
 	struct notes *notes = &attribution->counts->notes;
 	bool is_traced = attribution->request->is_traced;
@@ -44,10 +44,10 @@ void attribution_explain_contest(const struct attribution *attribution)
 	bool is_unexplained = attribution->has_contest && !request->is_shadowed;
 	size_t alive = 0;
 
-	vector_for_each(const struct ledger_task, task, &attribution->ledger->tasks)
+	vector_for_each(const struct task_entry, task, &attribution->task_table->tasks)
 		alive += !task->exit_ns && task->parent != NO_TASK;
 	if (request->is_shadowed)
-		explain_shadows(attribution);
+		explain_task_counters(attribution);
 	if (request->lost_tasks || request->lost_counts)
 		note_hint(notes_add(notes,
 				    "tasks came and went faster than pmt could read of them, "
@@ -70,15 +70,15 @@ void attribution_explain_contest(const struct attribution *attribution)
 			  pattern_text(request->pattern));
 }
 
-static void list_programs(const struct ledger *ledger, struct strbuf *list)
+static void list_programs(const struct task_table *task_table, struct strbuf *list)
 {
 	SCOPED(interner) seen = { 0 };
 
-	vector_for_each(const struct ledger_process, process, &ledger->processes) {
-		vector_for_each(const struct program, program, &process->programs) {
+	vector_for_each(const struct process_entry, process, &task_table->processes) {
+		vector_for_each(const struct exec_name, program, &process->programs) {
 			SCOPED(strbuf) text = { 0 };
 
-			program_describe(program, &text);
+			exec_name_describe(program, &text);
 			intern_string(&seen, text.at);
 		}
 	}
@@ -96,12 +96,13 @@ void attribution_explain_no_match(const struct attribution *attribution)
 					  pattern_text(attribution->request->pattern));
 	SCOPED(strbuf) list = { 0 };
 
-	list_programs(attribution->ledger, &list);
+	list_programs(attribution->task_table, &list);
 	notes_add(&counts->notes, "%s; these ran: %s", reason, strbuf_text(&list));
 	for (size_t i = 0; i < counts->events->events.len; i++) {
-		if (reading_at(attribution, 0, i)->status != READING_COUNTED)
+		if (reading_at(attribution, 0, i)->status != COUNT_COUNTED)
 			continue;
-		*reading_at(attribution, 0, i) = (struct reading){ .status = READING_NOT_COUNTED };
+		*reading_at(attribution, 0,
+			    i) = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 		counts->facts[i].reason = reason;
 	}
 }
@@ -111,12 +112,12 @@ void attribution_explain_cut_names(const struct attribution *attribution)
 	const struct pattern *pattern = attribution->request->pattern;
 	bool seeks_script = attribution->row_end == 1, has_unread_script = false;
 
-	vector_for_each(const struct ledger_process, process, &attribution->ledger->processes) {
-		const struct program *program = vector_last(&process->programs);
+	vector_for_each(const struct process_entry, process, &attribution->task_table->processes) {
+		const struct exec_name *program = vector_last(&process->programs);
 		bool has_row = is_followed(process, pattern);
 
 		if (program->name_is_cut && !has_row)
-			program_explain_cut_name(program, &attribution->counts->notes);
+			exec_name_note_cut(program, &attribution->counts->notes);
 		seeks_script |= has_row && program->script;
 		has_unread_script |= !has_row && program->script_is_unread;
 	}

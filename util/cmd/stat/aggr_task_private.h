@@ -5,7 +5,7 @@
 
 struct attribution {
 	const struct attribution_request *request;
-	const struct ledger *ledger;
+	const struct task_table *task_table;
 	struct counts *counts;
 	struct ids row_of_task;
 	size_t row_end; /* after the last task's scope, which is where the unattributed one is */
@@ -22,7 +22,7 @@ void attribution_explain_no_match(const struct attribution *attribution);
 void attribution_explain_cut_names(const struct attribution *attribution);
 
 /* Between its fork and its exec, a process is not yet a program of its own. */
-static inline bool is_followed(const struct ledger_process *process, const struct pattern *pattern)
+static inline bool is_followed(const struct process_entry *process, const struct pattern *pattern)
 {
 	size_t first = process->began_as_fork && process->programs.len > 1;
 
@@ -32,8 +32,8 @@ static inline bool is_followed(const struct ledger_process *process, const struc
 	return !pattern;
 }
 
-static inline struct reading *reading_at(const struct attribution *attribution, size_t row,
-					 size_t event)
+static inline struct counter_value *reading_at(const struct attribution *attribution, size_t row,
+					       size_t event)
 {
 	return &attribution->counts->scopes.at[row].readings[event];
 }

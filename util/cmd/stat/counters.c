@@ -16,15 +16,15 @@ enum origin {
 	FROM_NOWHERE, /* it happens only in the kernel, so its counter would give a false 0 */
 };
 
-struct meter {
+struct stat_counters {
 	const struct event_list *events;
 	struct target *target;
-	struct machine *machine;
+	struct host *host;
 	struct counter *counters; /* one for each event */
-	struct cpu_division cpus;
-	struct census *census; /* or NULL */
+	struct cpu_aggr cpus;
+	struct per_task *per_task; /* or NULL */
 	struct core_kinds *kinds; /* or NULL */
-	struct reach *reaches; /* one for each event */
+	struct pmu_scope *reaches; /* one for each event */
 	bool counts_parts, is_paused;
 	uint64_t switching_ns; /* spent in starting and stopping the counters one by one */
 	uint64_t earlier_switches; /* from /proc, up to the last pause */
@@ -70,53 +70,55 @@ static bool check_counter(const struct counter *counter, bool strict, struct err
 }
 
 /* Running the command for a table that permissions have left empty would only waste time. */
-static bool check_any_permitted(const struct meter *meter, struct error *err)
+static bool check_any_permitted(const struct stat_counters *stat_counters, struct error *err)
 {
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (meter->counters[i].state != COUNTER_DENIED)
+	for (size_t i = 0; i < stat_counters->events->events.len; i++)
+		if (stat_counters->counters[i].state != COUNTER_DENIED)
 			return true;
-	return !meter->events->events.len || counter_error(&meter->counters[0], err);
+	return !stat_counters->events->events.len ||
+	       counter_error(&stat_counters->counters[0], err);
 }
 
-static bool open_counters(struct meter *meter, bool strict, struct machine *machine,
+static bool open_counters(struct stat_counters *stat_counters, bool strict, struct host *host,
 			  struct error *err)
 {
-	const struct event_list *list = meter->events;
+	const struct event_list *list = stat_counters->events;
 	size_t count = list->events.len;
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 
 	for (size_t i = 0; i < count; i++) {
 		attrs[i] = counting_attr(&list->events.at[i]);
-		if (meter->census)
-			census_prepare_attr(&attrs[i]);
+		if (stat_counters->per_task)
+			per_task_prepare_attr(&attrs[i]);
 	}
 
 	struct groups_request request = { list->events.at,
 					  attrs,
 					  count,
-					  .per_cpu = meter->census != NULL,
-					  .target = meter->target,
-					  .machine = machine };
+					  .per_cpu = stat_counters->per_task != NULL,
+					  .target = stat_counters->target,
+					  .host = host };
 
-	groups_open(meter->counters, &request, &meter->notes);
+	groups_open(stat_counters->counters, &request, &stat_counters->notes);
 	for (size_t i = 0; i < count; i++) {
-		const struct counter *counter = &meter->counters[i];
+		const struct counter *counter = &stat_counters->counters[i];
 
 		if (!(counter->has_no_place &&
-		      counter_has_open_sibling(meter->counters, count, i)) &&
+		      counter_has_open_sibling(stat_counters->counters, count, i)) &&
 		    !check_counter(counter, strict, err))
 			return false;
 	}
-	meter->kinds = core_kinds_new(&request, meter->counters);
-	return check_any_permitted(meter, err);
+	stat_counters->kinds = core_kinds_new(&request, stat_counters->counters);
+	return check_any_permitted(stat_counters, err);
 }
 
-static void explain_origin(struct meter *meter, const struct counter *counter, bool with_remedy)
+static void explain_origin(struct stat_counters *stat_counters, const struct counter *counter,
+			   bool with_remedy)
 {
 	const char *name = counter->event->name;
-	struct notes *notes = &meter->notes;
+	struct notes *notes = &stat_counters->notes;
 
-	if (origin_of(counter) == FROM_RUSAGE && meter->counts_parts)
+	if (origin_of(counter) == FROM_RUSAGE && stat_counters->counts_parts)
 		notes_add(notes, "no count of %s: %s", name, whole_run_reason);
 	else if (origin_of(counter) == FROM_RUSAGE)
 		notes_add(notes,
@@ -132,83 +134,85 @@ static void explain_origin(struct meter *meter, const struct counter *counter, b
 		note_hint(note, "count it without a modifier");
 	} else if (with_remedy) {
 		struct permissions permissions = permissions_read();
-		SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
+		SCOPED(open_error) open_error = diagnose_user_only(&permissions);
 
-		if (obstacle.remedy)
-			note_hint(note, "%s", obstacle.remedy);
+		if (open_error.remedy)
+			note_hint(note, "%s", open_error.remedy);
 	}
 }
 
-static void explain(struct meter *meter)
+static void explain(struct stat_counters *stat_counters)
 {
-	size_t count = meter->events->events.len;
+	size_t count = stat_counters->events->events.len;
 	OWNED_MEMORY struct counter *shown = xcalloc(count, sizeof(*shown));
 	bool any_user_only = false;
 
 	/* An event that is not read from its counter must not be called user-only. */
 	for (size_t i = 0; i < count; i++) {
-		shown[i] = meter->counters[i];
-		shown[i].fell_back_to_user = is_user_only(&meter->counters[i]);
+		shown[i] = stat_counters->counters[i];
+		shown[i].fell_back_to_user = is_user_only(&stat_counters->counters[i]);
 		any_user_only |= shown[i].fell_back_to_user;
 	}
-	counters_explain(shown, count, &meter->notes);
+	counters_add_notes(shown, count, &stat_counters->notes);
 	for (size_t i = 0; i < count; i++)
-		explain_origin(meter, &meter->counters[i], !any_user_only);
+		explain_origin(stat_counters, &stat_counters->counters[i], !any_user_only);
 }
 
-struct meter *meter_new(const struct meter_request *request, struct target *target,
-			struct machine *machine, struct error *err)
+struct stat_counters *stat_counters_new(const struct stat_counters_request *request,
+					struct target *target, struct host *host, struct error *err)
 {
-	OWNED(meter) *meter = xcalloc(1, sizeof(*meter));
+	OWNED(stat_counters) *stat_counters = xcalloc(1, sizeof(*stat_counters));
 
-	meter->events = request->events;
-	meter->target = target;
-	meter->machine = machine;
-	meter->counts_parts = request->counts_parts;
-	meter->is_paused = target_starts_paused(target);
-	meter->counters = xcalloc(request->events->events.len, sizeof(*meter->counters));
-	notes_append(&meter->notes, &meter->events->notes);
-	if (request->task_division.kind != SCOPE_TOTAL) {
-		meter->census = census_new(&request->task_division, meter->events->events.len,
-					   target, machine, err);
-		if (!meter->census)
+	stat_counters->events = request->events;
+	stat_counters->target = target;
+	stat_counters->host = host;
+	stat_counters->counts_parts = request->counts_parts;
+	stat_counters->is_paused = target_starts_paused(target);
+	stat_counters->counters = xcalloc(request->events->events.len,
+					  sizeof(*stat_counters->counters));
+	notes_append(&stat_counters->notes, &stat_counters->events->notes);
+	if (request->task_aggr.kind != AGGR_GLOBAL) {
+		stat_counters->per_task = per_task_new(&request->task_aggr,
+						       stat_counters->events->events.len, target,
+						       host, err);
+		if (!stat_counters->per_task)
 			return NULL;
 	}
-	if (!open_counters(meter, request->strict, machine, err) ||
-	    (meter->census && !census_add_counters(meter->census, meter->counters, err)))
+	if (!open_counters(stat_counters, request->strict, host, err) ||
+	    (stat_counters->per_task &&
+	     !per_task_add_counters(stat_counters->per_task, stat_counters->counters, err)))
 		return NULL;
-	if (request->metrics &&
-	    !metrics_check_counters(request->metrics, meter->events, meter->counters, err))
+	if (request->metrics && !metrics_check_counters(request->metrics, stat_counters->events,
+							stat_counters->counters, err))
 		return NULL;
-	explain(meter);
-	if (request->cpu_division != SCOPE_TOTAL)
-		cpu_division_init(&meter->cpus, request->cpu_division, target_cpus(target),
-				  machine);
-	meter->reaches = reaches_find(meter->events, meter->counters, target_cpus(target),
-				      &meter->notes);
-	return take(&meter);
+	explain(stat_counters);
+	if (request->cpu_aggr != AGGR_GLOBAL)
+		cpu_aggr_init(&stat_counters->cpus, request->cpu_aggr, target_cpus(target), host);
+	stat_counters->reaches = pmu_scopes_find(stat_counters->events, stat_counters->counters,
+						 target_cpus(target), &stat_counters->notes);
+	return take(&stat_counters);
 }
 
-static bool needs_proc(const struct meter *meter)
+static bool needs_proc(const struct stat_counters *stat_counters)
 {
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (origin_of(&meter->counters[i]) == FROM_PROC)
+	for (size_t i = 0; i < stat_counters->events->events.len; i++)
+		if (origin_of(&stat_counters->counters[i]) == FROM_PROC)
 			return true;
 	return false;
 }
 
-static bool switch_counters(struct meter *meter,
+static bool switch_counters(struct stat_counters *stat_counters,
 			    bool (*change)(const struct counter *counter, struct error *err),
 			    struct error *err)
 {
 	uint64_t began_ns = clock_now_ns();
 
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (!change(&meter->counters[i], err))
+	for (size_t i = 0; i < stat_counters->events->events.len; i++)
+		if (!change(&stat_counters->counters[i], err))
 			return false;
-	if (meter->kinds && !change(core_kinds_clock(meter->kinds), err))
+	if (stat_counters->kinds && !change(core_kinds_clock(stat_counters->kinds), err))
 		return false;
-	meter->switching_ns += clock_now_ns() - began_ns;
+	stat_counters->switching_ns += clock_now_ns() - began_ns;
 	return true;
 }
 
@@ -220,78 +224,78 @@ static bool stop_leader(const struct counter *counter, struct error *err)
 	return true;
 }
 
-bool meter_start(struct meter *meter, struct error *err)
+bool stat_counters_start(struct stat_counters *stat_counters, struct error *err)
 {
-	if (meter->is_paused)
+	if (stat_counters->is_paused)
 		return true;
-	if (needs_proc(meter))
-		target_mark_switches(meter->target);
-	return switch_counters(meter, counter_start, err);
+	if (needs_proc(stat_counters))
+		target_mark_switches(stat_counters->target);
+	return switch_counters(stat_counters, counter_start, err);
 }
 
 /* Gives the switches of the parts that were counted, unless a thread has taken some along. */
-static bool count_switches(const struct meter *meter, uint64_t *switches)
+static bool count_switches(const struct stat_counters *stat_counters, uint64_t *switches)
 {
 	*switches = 0;
-	if (meter->lost_switches ||
-	    (!meter->is_paused && !target_count_switches(meter->target, switches)))
+	if (stat_counters->lost_switches ||
+	    (!stat_counters->is_paused && !target_count_switches(stat_counters->target, switches)))
 		return false;
-	*switches += meter->earlier_switches;
+	*switches += stat_counters->earlier_switches;
 	return true;
 }
 
-void meter_pause(struct meter *meter)
+void stat_counters_pause(struct stat_counters *stat_counters)
 {
 	uint64_t switches;
 
-	if (meter->census)
-		census_set_paused(meter->census, true);
-	switch_counters(meter, stop_leader, NULL);
-	if (needs_proc(meter)) {
-		meter->lost_switches = !count_switches(meter, &switches);
-		meter->earlier_switches = switches;
+	if (stat_counters->per_task)
+		per_task_set_paused(stat_counters->per_task, true);
+	switch_counters(stat_counters, stop_leader, NULL);
+	if (needs_proc(stat_counters)) {
+		stat_counters->lost_switches = !count_switches(stat_counters, &switches);
+		stat_counters->earlier_switches = switches;
 	}
-	meter->is_paused = true;
+	stat_counters->is_paused = true;
 }
 
-bool meter_resume(struct meter *meter, struct error *err)
+bool stat_counters_resume(struct stat_counters *stat_counters, struct error *err)
 {
-	meter->is_paused = false;
-	if (needs_proc(meter))
-		target_mark_switches(meter->target);
-	if (!switch_counters(meter, counter_resume, err))
+	stat_counters->is_paused = false;
+	if (needs_proc(stat_counters))
+		target_mark_switches(stat_counters->target);
+	if (!switch_counters(stat_counters, counter_resume, err))
 		return false;
-	if (meter->census)
-		census_set_paused(meter->census, false);
+	if (stat_counters->per_task)
+		per_task_set_paused(stat_counters->per_task, false);
 	return true;
 }
 
-int meter_fd(const struct meter *meter)
+int stat_counters_fd(const struct stat_counters *stat_counters)
 {
-	return meter->census ? census_fd(meter->census) : -1;
+	return stat_counters->per_task ? per_task_fd(stat_counters->per_task) : -1;
 }
 
-void meter_drain(struct meter *meter)
+void stat_counters_drain(struct stat_counters *stat_counters)
 {
-	census_drain(meter->census);
+	per_task_drain(stat_counters->per_task);
 }
 
-void meter_free(struct meter *meter)
+void stat_counters_free(struct stat_counters *stat_counters)
 {
-	if (!meter)
+	if (!stat_counters)
 		return;
-	census_free(meter->census);
-	core_kinds_free(meter->kinds);
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		counter_release(&meter->counters[i]);
-	free(meter->counters);
-	free(meter->reaches);
-	cpu_division_release(&meter->cpus);
-	notes_release(&meter->notes);
-	free(meter);
+	per_task_free(stat_counters->per_task);
+	core_kinds_free(stat_counters->kinds);
+	for (size_t i = 0; i < stat_counters->events->events.len; i++)
+		counter_release(&stat_counters->counters[i]);
+	free(stat_counters->counters);
+	free(stat_counters->reaches);
+	cpu_aggr_release(&stat_counters->cpus);
+	notes_release(&stat_counters->notes);
+	free(stat_counters);
 }
 
-static const char *idle_reason(const struct reading *reading)
+static const char *idle_reason(const struct counter_value *reading)
 {
 	if (reading->was_evicted)
 		return "it is pinned, and at some point no hardware counter was free";
@@ -300,12 +304,12 @@ static const char *idle_reason(const struct reading *reading)
 	return never_enabled_reason;
 }
 
-static void take_switches_from_proc(const struct meter *meter, const char *name,
-				    struct reading *reading, struct count_facts *facts,
+static void take_switches_from_proc(const struct stat_counters *stat_counters, const char *name,
+				    struct counter_value *reading, struct count_facts *facts,
 				    struct notes *notes)
 {
 	reading->running_ns = reading->enabled_ns;
-	if (count_switches(meter, &reading->value)) {
+	if (count_switches(stat_counters, &reading->value)) {
 		facts->source = "/proc";
 		notes_add(notes,
 			  "%s is taken from /proc, because the kernel is excluded; "
@@ -313,26 +317,27 @@ static void take_switches_from_proc(const struct meter *meter, const char *name,
 			  name);
 		return;
 	}
-	*reading = (struct reading){ .status = READING_NOT_COUNTED };
+	*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	facts->reason = "the kernel is excluded, and /proc keeps no count for a thread that exited";
 	note_hint(notes_add(notes, "no count of %s: %s", name, facts->reason),
 		  "launch the program under pmt, or end the count before a thread exits");
 }
 
 /* Replaces a value whose origin is not its counter, or says why there is none. */
-static void settle_value(const struct meter *meter, struct counts *counts, size_t index)
+static void settle_value(const struct stat_counters *stat_counters, struct counts *counts,
+			 size_t index)
 {
-	const struct counter *counter = &meter->counters[index];
-	struct reading *reading = &counts_total(counts)->readings[index];
+	const struct counter *counter = &stat_counters->counters[index];
+	struct counter_value *reading = &counts_total(counts)->readings[index];
 	struct count_facts *facts = &counts->facts[index];
 
-	if (origin_of(counter) == FROM_RUSAGE && meter->counts_parts) {
-		*reading = (struct reading){ .status = READING_NOT_COUNTED };
+	if (origin_of(counter) == FROM_RUSAGE && stat_counters->counts_parts) {
+		*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 		facts->reason = whole_run_reason;
-	} else if (reading->status != READING_COUNTED) {
+	} else if (reading->status != COUNT_COUNTED) {
 		facts->reason = idle_reason(reading);
 	} else if (origin_of(counter) == FROM_PROC) {
-		take_switches_from_proc(meter, counter->event->name, reading, facts,
+		take_switches_from_proc(stat_counters, counter->event->name, reading, facts,
 					&counts->notes);
 	} else if (origin_of(counter) == FROM_RUSAGE) {
 		reading->value = counts->outcome.context_switches;
@@ -341,28 +346,29 @@ static void settle_value(const struct meter *meter, struct counts *counts, size_
 	}
 }
 
-static bool read_event(const struct meter *meter, struct counts *counts, size_t index,
-		       struct error *err)
+static bool read_event(const struct stat_counters *stat_counters, struct counts *counts,
+		       size_t index, struct error *err)
 {
-	const struct counter *counter = &meter->counters[index];
-	const struct reach *reach = &meter->reaches[index];
-	struct reading *reading = &counts_total(counts)->readings[index];
+	const struct counter *counter = &stat_counters->counters[index];
+	const struct pmu_scope *reach = &stat_counters->reaches[index];
+	struct counter_value *reading = &counts_total(counts)->readings[index];
 	struct count_facts *facts = &counts->facts[index];
 
 	if (counter->state != COUNTER_OPEN) {
-		reading->status = counter->state == COUNTER_DENIED  ? READING_DENIED :
-				  counter->state == COUNTER_STARVED ? READING_NOT_COUNTED :
-								      READING_UNSUPPORTED;
+		reading->status = counter->state == COUNTER_DENIED  ? COUNT_DENIED :
+				  counter->state == COUNTER_STARVED ? COUNT_NOT_COUNTED :
+								      COUNT_UNSUPPORTED;
 		facts->reason = arena_strdup(&counts->arena, counter->reason);
 		return true;
 	}
 	if (origin_of(counter) == FROM_NOWHERE) {
-		reading->status = counter->fell_back_to_user ? READING_DENIED : READING_UNSUPPORTED;
+		reading->status = counter->fell_back_to_user ? COUNT_DENIED : COUNT_UNSUPPORTED;
 		facts->reason = KERNEL_ONLY_REASON;
 		return true;
 	}
-	if (meter->census ? !census_take(meter->census, index, reading, err) :
-			    !cpu_division_read(&meter->cpus, counter, counts, index, err))
+	if (stat_counters->per_task ?
+		    !per_task_read(stat_counters->per_task, index, reading, err) :
+		    !cpu_aggr_read(&stat_counters->cpus, counter, counts, index, err))
 		return false;
 	/* A member's times stop with its leader, so its count would pass for a whole one. */
 	if (counts_total(counts)->readings[counter->event->leader].was_evicted)
@@ -371,35 +377,37 @@ static bool read_event(const struct meter *meter, struct counts *counts, size_t 
 	facts->exclusions = attr_exclusions(&counter->attr);
 	facts->system_wide = counter_is_system_wide(counter);
 	facts->covers = reach->label[0] ? arena_strdup(&counts->arena, reach->label) : NULL;
-	facts->kinds = core_kind_of(counter->event->pmu, meter->machine);
-	settle_value(meter, counts, index);
+	facts->kinds = core_kind_of(counter->event->pmu, stat_counters->host);
+	settle_value(stat_counters, counts, index);
 	return true;
 }
 
-bool meter_read(struct meter *meter, struct counts *counts, struct error *err)
+bool stat_counters_read(struct stat_counters *stat_counters, struct counts *counts,
+			struct error *err)
 {
 	uint64_t began_ns = clock_now_ns();
 
 	counts_release(counts);
-	counts_init(counts, meter->events);
-	cpu_division_add_scopes(&meter->cpus, counts);
-	counts->outcome = *target_outcome(meter->target);
-	if (meter->census && !census_catch_up(meter->census, err))
+	counts_init(counts, stat_counters->events);
+	cpu_aggr_add_scopes(&stat_counters->cpus, counts);
+	counts->outcome = *target_outcome(stat_counters->target);
+	if (stat_counters->per_task && !per_task_flush(stat_counters->per_task, err))
 		return false;
-	for (size_t i = 0; i < meter->events->events.len; i++)
-		if (!read_event(meter, counts, i, err))
+	for (size_t i = 0; i < stat_counters->events->events.len; i++)
+		if (!read_event(stat_counters, counts, i, err))
 			return false;
-	if (meter->kinds)
-		core_kinds_measure(meter->kinds, counts, began_ns - meter->switching_ns);
-	cpu_division_settle(&meter->cpus, counts);
-	notes_append(&counts->notes, &meter->notes);
+	if (stat_counters->kinds)
+		core_kinds_measure(stat_counters->kinds, counts,
+				   began_ns - stat_counters->switching_ns);
+	cpu_aggr_mark_missing(&stat_counters->cpus, counts);
+	notes_append(&counts->notes, &stat_counters->notes);
 	return true;
 }
 
-void meter_divide(const struct meter *meter, struct counts *counts)
+void stat_counters_aggregate_tasks(const struct stat_counters *stat_counters, struct counts *counts)
 {
-	if (meter->census)
-		census_divide(meter->census, counts);
-	if (meter->kinds)
-		core_kinds_settle(meter->kinds, counts);
+	if (stat_counters->per_task)
+		per_task_aggregate(stat_counters->per_task, counts);
+	if (stat_counters->kinds)
+		core_kinds_settle(stat_counters->kinds, counts);
 }

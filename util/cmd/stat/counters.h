@@ -7,32 +7,35 @@
 #include "cmd/stat/per_task.h"
 #include "pmu/metric/plan.h"
 
-struct meter;
+struct stat_counters;
 
-struct meter_request {
+struct stat_counters_request {
 	const struct event_list *events;
-	enum scope_kind cpu_division; /* of a system-wide target, or SCOPE_TOTAL */
-	struct task_division task_division; /* of any other target; borrowed */
+	enum aggr_mode cpu_aggr; /* of a system-wide target, or AGGR_GLOBAL */
+	struct task_aggr task_aggr; /* of any other target; borrowed */
 	bool counts_parts; /* of the run or of its tasks, which rusage cannot tell apart */
 	const struct metric_plan *metrics; /* if set, it is an error that none can be measured */
 	bool strict; /* an event that cannot be counted is an error, not a row with a reason */
 };
 
 /* Call before target_start(). */
-struct meter *meter_new(const struct meter_request *request, struct target *target,
-			struct machine *machine, struct error *err);
-void meter_free(struct meter *meter);
-DEFINE_OWNED(meter);
+struct stat_counters *stat_counters_new(const struct stat_counters_request *request,
+					struct target *target, struct host *host,
+					struct error *err);
+void stat_counters_free(struct stat_counters *stat_counters);
+DEFINE_OWNED(stat_counters);
 
 /* Starts what the exec of a workload will not. Call just before target_start(). */
-bool meter_start(struct meter *meter, struct error *err);
+bool stat_counters_start(struct stat_counters *stat_counters, struct error *err);
 /* Call each in turn. If the target starts paused, so does the meter. */
-void meter_pause(struct meter *meter);
-bool meter_resume(struct meter *meter, struct error *err);
-/* Is readable when meter_drain() is due; or -1 if that never is. */
-int meter_fd(const struct meter *meter);
-void meter_drain(struct meter *meter);
+void stat_counters_pause(struct stat_counters *stat_counters);
+bool stat_counters_resume(struct stat_counters *stat_counters, struct error *err);
+/* Is readable when stat_counters_drain() is due; or -1 if that never is. */
+int stat_counters_fd(const struct stat_counters *stat_counters);
+void stat_counters_drain(struct stat_counters *stat_counters);
 /* Replaces `counts`, which starts as { 0 }, with all that has been counted since the start. */
-bool meter_read(struct meter *meter, struct counts *counts, struct error *err);
-/* Adds the scopes of a task division, if any, to what meter_read() has just given. */
-void meter_divide(const struct meter *meter, struct counts *counts);
+bool stat_counters_read(struct stat_counters *stat_counters, struct counts *counts,
+			struct error *err);
+/* Adds the scopes of a task division, if any, to what stat_counters_read() has just given. */
+void stat_counters_aggregate_tasks(const struct stat_counters *stat_counters,
+				   struct counts *counts);

@@ -1,6 +1,6 @@
 #include "cmd/stat/counts.h"
 
-static bool is_partial(const struct reading *reading)
+static bool is_partial(const struct counter_value *reading)
 {
 	return reading->running_ns < reading->enabled_ns;
 }
@@ -20,12 +20,12 @@ void counts_init(struct counts *counts, const struct event_list *events)
 {
 	*counts = (struct counts){ .events = events };
 	counts->facts = arena_alloc(&counts->arena, events->events.len * sizeof(*counts->facts));
-	counts_add_scope(counts, SCOPE_TOTAL, NULL);
+	counts_add_scope(counts, AGGR_GLOBAL, NULL);
 }
 
-struct scope *counts_add_scope(struct counts *counts, enum scope_kind kind, const char *label)
+struct aggr_row *counts_add_scope(struct counts *counts, enum aggr_mode kind, const char *label)
 {
-	struct scope *scope = vector_add(&counts->scopes);
+	struct aggr_row *scope = vector_add(&counts->scopes);
 
 	scope->kind = kind;
 	scope->label = arena_strdup(&counts->arena, label);
@@ -42,7 +42,7 @@ void counts_release(struct counts *counts)
 	arena_release(&counts->arena);
 }
 
-static double running_percent(const struct reading *reading)
+static double running_percent(const struct counter_value *reading)
 {
 	if (!is_partial(reading))
 		return 100;
@@ -51,30 +51,31 @@ static double running_percent(const struct reading *reading)
 
 /* One term of a name's sum: an event, or its parts on the PMUs of a hybrid CPU. */
 struct term {
-	struct reading reading;
+	struct counter_value reading;
 	struct count_facts facts;
 	uint64_t whole_ns;
 	size_t end; /* the index after its last event */
 };
 
-static void add_part(struct term *term, const struct reading *part, const struct count_facts *facts)
+static void add_part(struct term *term, const struct counter_value *part,
+		     const struct count_facts *facts)
 {
-	if (reading_is_refused(&term->reading)) {
+	if (counter_value_is_refused(&term->reading)) {
 		term->reading = *part;
 		term->facts = *facts;
-	} else if (!reading_is_refused(part)) {
-		reading_add(&term->reading, part);
+	} else if (!counter_value_is_refused(part)) {
+		counter_value_add(&term->reading, part);
 		term->facts.kinds |= facts->kinds;
 		term->facts.reason = term->facts.reason ? term->facts.reason : facts->reason;
 	}
 	term->whole_ns = MAX(term->whole_ns, part->enabled_ns + part->elsewhere_ns);
 }
 
-static struct term gather_term(const struct counts *counts, const struct scope *scope, size_t first,
-			       uint32_t kinds)
+static struct term gather_term(const struct counts *counts, const struct aggr_row *scope,
+			       size_t first, uint32_t kinds)
 {
 	const struct event_list *list = counts->events;
-	struct term term = { { READING_UNSUPPORTED },
+	struct term term = { { COUNT_UNSUPPORTED },
 			     { .reason = "no kind of core has all the events" },
 			     .end = first };
 
@@ -87,30 +88,31 @@ static struct term gather_term(const struct counts *counts, const struct scope *
 	return term;
 }
 
-static struct tally missing_tally(const struct event_name *name, const struct term *term)
+static struct stat_value missing_tally(const struct event_name *name, const struct term *term)
 {
-	struct tally tally = { name, term->reading.status,
-			       .facts = { term->facts.reason, .kinds = term->facts.kinds },
-			       .enabled_ns = term->reading.enabled_ns, .whole_ns = term->whole_ns };
+	struct stat_value tally = { name, term->reading.status,
+				    .facts = { term->facts.reason, .kinds = term->facts.kinds },
+				    .enabled_ns = term->reading.enabled_ns,
+				    .whole_ns = term->whole_ns };
 
-	if (tally.status == READING_COUNTED) {
-		tally.status = READING_NOT_COUNTED;
+	if (tally.status == COUNT_COUNTED) {
+		tally.status = COUNT_NOT_COUNTED;
 		tally.facts.reason = "nothing ran on the kind of core that counts it";
 		tally.is_idle = true;
 	}
 	return tally;
 }
 
-struct tally counts_tally(const struct counts *counts, const struct scope *scope,
-			  const struct event_name *name)
+struct stat_value counts_value(const struct counts *counts, const struct aggr_row *scope,
+			       const struct event_name *name)
 {
-	return counts_tally_on(counts, scope, name, ALL_CORE_KINDS);
+	return counts_value_on(counts, scope, name, ALL_CORE_KINDS);
 }
 
-struct tally counts_tally_on(const struct counts *counts, const struct scope *scope,
-			     const struct event_name *name, uint32_t kinds)
+struct stat_value counts_value_on(const struct counts *counts, const struct aggr_row *scope,
+				  const struct event_name *name, uint32_t kinds)
 {
-	struct tally tally = { .name = name, .status = READING_COUNTED };
+	struct stat_value tally = { .name = name, .status = COUNT_COUNTED };
 	bool is_whole = true;
 	__int128_t sum = 0;
 
@@ -118,9 +120,9 @@ struct tally counts_tally_on(const struct counts *counts, const struct scope *sc
 		is_whole &= !(counts->facts[i].kinds & ~kinds);
 	for (size_t i = name->first; i < name->first + name->count;) {
 		struct term term = gather_term(counts, scope, i, kinds);
-		const struct reading *reading = &term.reading;
+		const struct counter_value *reading = &term.reading;
 
-		if (reading->status != READING_COUNTED ||
+		if (reading->status != COUNT_COUNTED ||
 		    (term.whole_ns && !reading->enabled_ns && !reading->value))
 			return missing_tally(name, &term);
 		if (i == name->first) {
@@ -128,7 +130,8 @@ struct tally counts_tally_on(const struct counts *counts, const struct scope *sc
 			tally.enabled_ns = reading->enabled_ns;
 			tally.whole_ns = term.whole_ns;
 		}
-		sum += (__int128_t)reading_estimate(reading) * counts->events->events.at[i].sign;
+		sum += (__int128_t)counter_value_scaled(reading) *
+		       counts->events->events.at[i].sign;
 		tally.facts.user_only |= term.facts.user_only;
 		tally.facts.covers = tally.facts.covers ? tally.facts.covers : term.facts.covers;
 		tally.scaled |= is_partial(reading);

@@ -23,15 +23,15 @@ struct count_facts {
 	unsigned exclusions; /* attr_exclusions() of what was really counted */
 };
 
-enum scope_kind {
-	SCOPE_TOTAL,
-	SCOPE_THREAD,
-	SCOPE_PROCESS,
-	SCOPE_UNATTRIBUTED, /* what the rows of threads or processes leave of the total */
-	SCOPE_CPU,
-	SCOPE_CORE,
-	SCOPE_SOCKET,
-	SCOPE_NODE,
+enum aggr_mode {
+	AGGR_GLOBAL,
+	AGGR_THREAD,
+	AGGR_PROCESS,
+	AGGR_UNATTRIBUTED, /* what the rows of threads or processes leave of the total */
+	AGGR_CPU,
+	AGGR_CORE,
+	AGGR_SOCKET,
+	AGGR_NODE,
 };
 
 /* Of a number over several runs, in the number's own unit. */
@@ -40,25 +40,26 @@ struct spread {
 };
 
 /* The part of the target that some readings cover. Its memory is in the counts' arena. */
-struct scope {
-	enum scope_kind kind;
+struct aggr_row {
+	enum aggr_mode kind;
 	const char *label; /* "NAME-TID", "NAME-PID", or as perf names CPUs: "3", "S0-D0-C1" */
 	const char *remark; /* such as the programs that a process was before, or NULL */
 	uint32_t cpu_count;
-	struct reading *readings; /* one for each event */
+	struct counter_value *readings; /* one for each event */
 	struct spread *spreads; /* after several runs, one for each name; else NULL */
 };
 
 /* A system-wide event on one CPU. */
 struct cpu_reading {
 	size_t event, scope; /* the scope is 0 unless the counts are divided by CPUs */
-	struct reading reading;
+	struct counter_value reading;
 };
 
 struct counts {
 	const struct event_list *events;
 	struct count_facts *facts; /* one for each event */
-	VECTOR(struct scope) scopes; /* the total comes first; the rest are shown in their order */
+	/* The total comes first; the rest are shown in their order. */
+	VECTOR(struct aggr_row) scopes;
 	VECTOR(struct cpu_reading) cpu_readings; /* of one meter, in the same order at each read */
 	struct target_outcome outcome;
 	uint64_t interval_end_ns; /* since the start, if these are the deltas of one interval */
@@ -73,9 +74,9 @@ struct counts {
 };
 
 /* One row of results: the signed sum of a name's events in one scope. */
-struct tally {
+struct stat_value {
 	const struct event_name *name;
-	enum reading_status status; /* counted only if every term was */
+	enum count_status status; /* counted only if every term was */
 	struct count_facts facts;
 	int64_t count; /* each term scaled up to its time enabled */
 	/* Of the term that ran for the least part of its time. */
@@ -94,27 +95,27 @@ unsigned attr_exclusions(const struct perf_event_attr *attr);
 /* Starts with the total as the only scope, and nothing counted. */
 void counts_init(struct counts *counts, const struct event_list *events);
 /* Appends a scope with nothing counted, and returns it until the next is added. */
-struct scope *counts_add_scope(struct counts *counts, enum scope_kind kind, const char *label);
+struct aggr_row *counts_add_scope(struct counts *counts, enum aggr_mode kind, const char *label);
 void counts_release(struct counts *counts);
 /* The tally borrows from the counts. */
-struct tally counts_tally(const struct counts *counts, const struct scope *scope,
-			  const struct event_name *name);
+struct stat_value counts_value(const struct counts *counts, const struct aggr_row *scope,
+			       const struct event_name *name);
 /* The same from the parts on these kinds of core alone. Other events are left whole. */
-struct tally counts_tally_on(const struct counts *counts, const struct scope *scope,
-			     const struct event_name *name, uint32_t kinds);
+struct stat_value counts_value_on(const struct counts *counts, const struct aggr_row *scope,
+				  const struct event_name *name, uint32_t kinds);
 
-static inline bool scope_is_of_cpus(enum scope_kind kind)
+static inline bool scope_is_of_cpus(enum aggr_mode kind)
 {
-	return kind >= SCOPE_CPU;
+	return kind >= AGGR_CPU;
 }
 
-static inline struct scope *counts_total(const struct counts *counts)
+static inline struct aggr_row *counts_total(const struct counts *counts)
 {
 	return &counts->scopes.at[0];
 }
 
-static inline struct tally counts_total_tally(const struct counts *counts,
-					      const struct event_name *name)
+static inline struct stat_value counts_total_value(const struct counts *counts,
+						   const struct event_name *name)
 {
-	return counts_tally(counts, counts_total(counts), name);
+	return counts_value(counts, counts_total(counts), name);
 }

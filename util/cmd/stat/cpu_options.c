@@ -2,7 +2,7 @@
 
 #define FIELD(name) OPT_FIELD(struct cpu_options, name)
 
-/* In the order of enum scope_kind, from SCOPE_CPU on. */
+/* In the order of enum aggr_mode, from AGGR_CPU on. */
 const struct option_spec cpu_option_specs[] = {
 	{ 'A', "no-aggr", NULL, "with -a or -C: a row for each CPU", FIELD(per_cpu) },
 	{ 0, "per-core", NULL, "with -a or -C: a row for each core", FIELD(per_core) },
@@ -12,7 +12,7 @@ const struct option_spec cpu_option_specs[] = {
 };
 
 bool cpu_options_resolve(const struct cpu_options *options, const struct target_request *target,
-			 enum scope_kind *division, struct error *err)
+			 enum aggr_mode *division, struct error *err)
 {
 	const struct option_spec *chosen = NULL;
 
@@ -26,7 +26,7 @@ bool cpu_options_resolve(const struct cpu_options *options, const struct target_
 		}
 		chosen = spec;
 	}
-	*division = chosen ? SCOPE_CPU + (chosen - cpu_option_specs) : SCOPE_TOTAL;
+	*division = chosen ? AGGR_CPU + (chosen - cpu_option_specs) : AGGR_GLOBAL;
 	if (!chosen || target->kind == TARGET_CPUS)
 		return true;
 	error_set(err, 0, "--%s divides the counts of CPUs, not of tasks", chosen->name);

@@ -10,6 +10,6 @@ struct cpu_options {
 
 extern const struct option_spec cpu_option_specs[];
 
-/* Sets `division`, to SCOPE_TOTAL if no option was given. */
+/* Sets `division`, to AGGR_GLOBAL if no option was given. */
 bool cpu_options_resolve(const struct cpu_options *options, const struct target_request *target,
-			 enum scope_kind *division, struct error *err);
+			 enum aggr_mode *division, struct error *err);

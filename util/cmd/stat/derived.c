@@ -63,19 +63,19 @@ static bool cover_the_same(const struct count_facts *a, const struct count_facts
 }
 
 /* The count of `generic` at the same levels as `tally`, or 0 if there is none to divide by. */
-static double find_divisor(const struct counts *counts, const struct scope *scope,
-			   const struct tally *tally, struct event_code generic)
+static double find_divisor(const struct counts *counts, const struct aggr_row *scope,
+			   const struct stat_value *tally, struct event_code generic)
 {
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		/* A generic event has a meaning only where it is not what its name says. */
 		if (!name_is(counts, name, generic) || name->meaning)
 			continue;
 
-		struct tally other = counts_tally_on(counts, scope, name,
-						     tally->facts.kinds ? tally->facts.kinds :
-									  ALL_CORE_KINDS);
+		struct stat_value other = counts_value_on(counts, scope, name,
+							  tally->facts.kinds ? tally->facts.kinds :
+									       ALL_CORE_KINDS);
 
-		if (other.status == READING_COUNTED && other.count > 0 &&
+		if (other.status == COUNT_COUNTED && other.count > 0 &&
 		    other.facts.exclusions == tally->facts.exclusions &&
 		    cover_the_same(&other.facts, &tally->facts))
 			return (double)other.count;
@@ -83,14 +83,15 @@ static double find_divisor(const struct counts *counts, const struct scope *scop
 	return 0;
 }
 
-static struct figure utilization(const struct tally *clock, uint64_t elapsed_ns)
+static struct derived_metric utilization(const struct stat_value *clock, uint64_t elapsed_ns)
 {
 	if (!elapsed_ns)
-		return (struct figure){ 0 };
-	return (struct figure){ "CPUs utilized", (double)clock->count / (double)elapsed_ns, 3 };
+		return (struct derived_metric){ 0 };
+	return (struct derived_metric){ "CPUs utilized", (double)clock->count / (double)elapsed_ns,
+					3 };
 }
 
-static struct figure rate(const struct tally *tally, double cpu_time_ns)
+static struct derived_metric rate(const struct stat_value *tally, double cpu_time_ns)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
 	double value = (double)tally->count * (double)NS_PER_SECOND / cpu_time_ns;
@@ -98,14 +99,15 @@ static struct figure rate(const struct tally *tally, double cpu_time_ns)
 
 	for (; value >= 1000 && i + 1 < ARRAY_SIZE(units); i++)
 		value /= 1000;
-	return (struct figure){ units[i], value, 3 };
+	return (struct derived_metric){ units[i], value, 3 };
 }
 
-struct figure figure_derive(const struct counts *counts, const struct scope *scope,
-			    const struct tally *tally)
+struct derived_metric derived_metric_compute(const struct counts *counts,
+					     const struct aggr_row *scope,
+					     const struct stat_value *tally)
 {
-	if (tally->status != READING_COUNTED)
-		return (struct figure){ 0 };
+	if (tally->status != COUNT_COUNTED)
+		return (struct derived_metric){ 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
 		if (name_is(counts, tally->name, clocks[i]))
 			return utilization(tally, counts->outcome.elapsed_ns);
@@ -119,9 +121,10 @@ struct figure figure_derive(const struct counts *counts, const struct scope *sco
 		double divisor = find_divisor(counts, scope, tally, rule->divisor);
 
 		if (divisor > 0)
-			return (struct figure){ rule->unit,
-						rule->factor * (double)tally->count / divisor,
-						rule->decimals };
+			return (struct derived_metric){ rule->unit,
+							rule->factor * (double)tally->count /
+								divisor,
+							rule->decimals };
 	}
 
 	/* A rate is per second of CPU time, which suits only a plain count. */
@@ -131,5 +134,5 @@ struct figure figure_derive(const struct counts *counts, const struct scope *sco
 		if (cpu_time_ns > 0)
 			return rate(tally, cpu_time_ns);
 	}
-	return (struct figure){ 0 };
+	return (struct derived_metric){ 0 };
 }

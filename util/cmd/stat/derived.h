@@ -6,12 +6,13 @@
 
 #include "cmd/stat/counts.h"
 
-struct figure {
+struct derived_metric {
 	const char *unit; /* static; NULL if there is no figure */
 	double value;
 	int decimals;
 };
 
 /* There is none unless both counts exist, cover the same levels, and the divisor is above zero. */
-struct figure figure_derive(const struct counts *counts, const struct scope *scope,
-			    const struct tally *tally);
+struct derived_metric derived_metric_compute(const struct counts *counts,
+					     const struct aggr_row *scope,
+					     const struct stat_value *tally);

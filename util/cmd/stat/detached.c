@@ -4,16 +4,16 @@
 
 const char never_enabled_reason[] = "the kernel never enabled the counter";
 
-static const char shielded_reason[] = "the kernel detaches counters from " SHIELDED_PROGRAM;
+static const char shielded_reason[] = "the kernel detaches counters from " PRIVILEGED_PROGRAM;
 
 static void withdraw_counts(struct counts *counts)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {
-		struct reading *reading = &counts_total(counts)->readings[i];
+		struct counter_value *reading = &counts_total(counts)->readings[i];
 
 		if (!reading->enabled_ns || counts->facts[i].source)
 			continue;
-		*reading = (struct reading){ .status = READING_NOT_COUNTED };
+		*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 		counts->facts[i].reason = shielded_reason;
 	}
 }
@@ -33,7 +33,7 @@ void counts_check_detached(struct counts *counts, const char *program, pid_t pid
 	struct timespec used;
 	clockid_t clock;
 
-	if (!executable_is_shielded(program))
+	if (!executable_is_privileged(program))
 		return;
 	if (!counts->outcome.elapsed_ns && clock_getcpuclockid(pid, &clock) == 0 &&
 	    clock_gettime(clock, &used) == 0)
@@ -49,34 +49,36 @@ void counts_check_coverage(struct counts *counts, const char *program)
 
 	if (!events_were_detached(seen_ns, used_ns))
 		return;
-	if (executable_is_shielded(program))
+	if (executable_is_privileged(program))
 		withdraw_counts(counts);
 	else if (events_were_surely_detached(seen_ns, used_ns))
-		note_hint(notes_add(&counts->notes,
-				    "the counts cover only %.1f%% of the command's CPU time",
-				    100 * (double)seen_ns / (double)used_ns),
-			  "the kernel detaches counters from a child that runs " SHIELDED_PROGRAM);
+		note_hint(
+			notes_add(&counts->notes,
+				  "the counts cover only %.1f%% of the command's CPU time",
+				  100 * (double)seen_ns / (double)used_ns),
+			"the kernel detaches counters from a child that runs " PRIVILEGED_PROGRAM);
 }
 
 static void settle_event(struct counts *counts, size_t index, const char *reason)
 {
 	counts->facts[index].reason = reason;
-	vector_for_each(struct scope, scope, &counts->scopes)
-		if (scope->readings[index].status != READING_UNSUPPORTED)
-			scope->readings[index] = (struct reading){ reason ? READING_NOT_COUNTED :
-									    READING_COUNTED };
+	vector_for_each(struct aggr_row, scope, &counts->scopes)
+		if (scope->readings[index].status != COUNT_UNSUPPORTED)
+			scope->readings[index] = (struct counter_value){ reason ?
+										 COUNT_NOT_COUNTED :
+										 COUNT_COUNTED };
 }
 
-void counts_settle_idle(struct counts *counts, const char *program)
+void counts_mark_idle(struct counts *counts, const char *program)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {
 		bool is_idle = counts->facts[i].reason == never_enabled_reason;
-		bool is_counted = counts_total(counts)->readings[i].status == READING_COUNTED;
+		bool is_counted = counts_total(counts)->readings[i].status == COUNT_COUNTED;
 
 		if (!counts->outcome.elapsed_ns && (is_idle || is_counted))
 			settle_event(counts, i, "counting was never enabled");
 		else if (is_idle)
 			settle_event(counts, i,
-				     executable_is_shielded(program) ? shielded_reason : NULL);
+				     executable_is_privileged(program) ? shielded_reason : NULL);
 	}
 }

@@ -22,4 +22,4 @@ extern const char never_enabled_reason[];
  * For counts of the part of a run in which counting was enabled, whose length is their elapsed
  * time. If there was no such part, nothing was counted; if the tasks slept through it, 0 was.
  */
-void counts_settle_idle(struct counts *counts, const char *program);
+void counts_mark_idle(struct counts *counts, const char *program);

@@ -18,7 +18,7 @@ struct evidence {
 };
 
 struct core_kinds {
-	struct machine *machine;
+	struct host *host;
 	uint32_t counted; /* the kinds that have an open counter */
 	uint32_t crowded; /* those of them whose events take turns */
 	bool has_every_kind;
@@ -33,13 +33,13 @@ struct core_kinds {
 	bool is_timed;
 };
 
-uint32_t core_kind_of(const struct pmu *pmu, struct machine *machine)
+uint32_t core_kind_of(const struct pmu *pmu, struct host *host)
 {
 	uint32_t kind = 1;
 
-	if (!pmu || !pmu->is_core || !machine_is_hybrid(machine))
+	if (!pmu || !pmu->is_core || !host_is_hybrid(host))
 		return 0;
-	for (const struct pmu *earlier = machine_pmus(machine)->at; earlier < pmu; earlier++)
+	for (const struct pmu *earlier = host_pmus(host)->at; earlier < pmu; earlier++)
 		kind <<= earlier->is_core;
 	return kind;
 }
@@ -67,8 +67,8 @@ static bool has_room(const struct groups_request *request, const struct counter 
 	for (uint32_t i = 0; i < request->count; i++)
 		if (request->events[i].pmu == pmu && counters[i].state == COUNTER_OPEN)
 			vector_push(&members, i);
-	return rehearsal_runs(
-		rehearse(request, (struct group_members){ members.at, members.len }, pmu));
+	return group_probe_runs(
+		group_probe(request, (struct group_members){ members.at, members.len }, pmu));
 }
 
 /* The times can be estimated without it, so a refusal is no error. */
@@ -82,23 +82,22 @@ static void open_clock(struct core_kinds *kinds, const struct groups_request *re
 
 	groups_open(&kinds->clock,
 		    &(struct groups_request){ &kinds->clock_event, &attr, 1, .per_cpu = true,
-					      .target = request->target,
-					      .machine = request->machine },
+					      .target = request->target, .host = request->host },
 		    &ignored);
 }
 
 struct core_kinds *core_kinds_new(const struct groups_request *request,
 				  const struct counter *counters)
 {
-	struct core_kinds kinds = { request->machine, .has_every_kind = true };
+	struct core_kinds kinds = { request->host, .has_every_kind = true };
 
 	for (size_t i = 0; i < request->count; i++)
 		if (counters[i].state == COUNTER_OPEN && !counter_is_system_wide(&counters[i]))
-			kinds.counted |= core_kind_of(request->events[i].pmu, kinds.machine);
+			kinds.counted |= core_kind_of(request->events[i].pmu, kinds.host);
 	if (!kinds.counted)
 		return NULL;
-	vector_for_each(const struct pmu, pmu, machine_pmus(kinds.machine)) {
-		uint32_t kind = core_kind_of(pmu, kinds.machine);
+	vector_for_each(const struct pmu, pmu, host_pmus(kinds.host)) {
+		uint32_t kind = core_kind_of(pmu, kinds.host);
 
 		if (kind & ~kinds.counted)
 			kinds.has_every_kind = false;
@@ -128,13 +127,13 @@ const struct counter *core_kinds_clock(const struct core_kinds *kinds)
 }
 
 static struct evidence gather(const struct core_kinds *kinds, const struct counts *counts,
-			      const struct scope *scope)
+			      const struct aggr_row *scope)
 {
 	struct evidence evidence = { 0 };
 	uint64_t shortest_ns = UINT64_MAX;
 
 	for (size_t i = 0; i < counts->events->events.len; i++) {
-		const struct reading *reading = &scope->readings[i];
+		const struct counter_value *reading = &scope->readings[i];
 
 		if (!counts->facts[i].kinds || !reading->enabled_ns)
 			continue;
@@ -164,15 +163,15 @@ static uint64_t read_clock(struct core_kinds *kinds)
 	uint64_t sum_ns = 0;
 
 	memset(kinds->time_ns, 0, sizeof(kinds->time_ns));
-	vector_for_each(const struct descriptor, descriptor, &kinds->clock.descriptors) {
-		struct reading reading;
+	vector_for_each(const struct counter_fd, descriptor, &kinds->clock.descriptors) {
+		struct counter_value reading;
 		struct error ignored;
 
-		if (!reading_take_one(&kinds->clock, descriptor, &reading, &ignored))
+		if (!counter_read_one(&kinds->clock, descriptor, &reading, &ignored))
 			return 0;
 		sum_ns += reading.running_ns;
-		vector_for_each(const struct pmu, pmu, machine_pmus(kinds->machine)) {
-			uint32_t kind = core_kind_of(pmu, kinds->machine);
+		vector_for_each(const struct pmu, pmu, host_pmus(kinds->host)) {
+			uint32_t kind = core_kind_of(pmu, kinds->host);
 
 			if (kind && cpuset_has(&pmu->cpus, descriptor->place.cpu))
 				kinds->time_ns[index_of(kind)] += reading.running_ns;
@@ -186,8 +185,7 @@ void core_kinds_measure(struct core_kinds *kinds, const struct counts *counts, u
 	uint64_t clock_ns = read_clock(kinds);
 	struct evidence *total = &kinds->total;
 
-	kinds->skew_limit_ns = (clock_now_ns() - since_ns) *
-			       machine_online_cpus(kinds->machine)->len;
+	kinds->skew_limit_ns = (clock_now_ns() - since_ns) * host_online_cpus(kinds->host)->len;
 	*total = gather(kinds, counts, counts_total(counts));
 
 	uint64_t gap_ns = MAX(clock_ns, total->enabled_ns) - MIN(clock_ns, total->enabled_ns);
@@ -280,7 +278,7 @@ static void note_assumed_times(const struct core_kinds *kinds, struct counts *co
 					  "nothing ran on the kinds that have no event");
 }
 
-static void settle_reading(struct reading *reading, const struct evidence *evidence,
+static void settle_reading(struct counter_value *reading, const struct evidence *evidence,
 			   uint64_t time_ns)
 {
 	bool is_whole = fills(reading->running_ns, time_ns, evidence->skew_ns);
@@ -288,14 +286,14 @@ static void settle_reading(struct reading *reading, const struct evidence *evide
 	reading->enabled_ns = is_whole ? reading->running_ns : time_ns;
 	reading->elsewhere_ns = evidence->enabled_ns -
 				MIN(reading->enabled_ns, evidence->enabled_ns);
-	reading->parts = (struct reading_parts){ 0 };
-	reading->status = is_whole || reading->running_ns ? READING_COUNTED : READING_NOT_COUNTED;
+	reading->parts = (struct counter_value_parts){ 0 };
+	reading->status = is_whole || reading->running_ns ? COUNT_COUNTED : COUNT_NOT_COUNTED;
 }
 
 void core_kinds_settle(const struct core_kinds *kinds, struct counts *counts)
 {
 	note_assumed_times(kinds, counts);
-	vector_for_each(struct scope, scope, &counts->scopes) {
+	vector_for_each(struct aggr_row, scope, &counts->scopes) {
 		struct evidence evidence = gather(kinds, counts, scope);
 		uint64_t time_ns[KINDS_MAX], sum_ns = 0;
 
@@ -307,10 +305,10 @@ void core_kinds_settle(const struct core_kinds *kinds, struct counts *counts)
 		}
 		evidence.enabled_ns = MAX(evidence.enabled_ns, sum_ns);
 		for (size_t i = 0; i < counts->events->events.len; i++) {
-			struct reading *reading = &scope->readings[i];
+			struct counter_value *reading = &scope->readings[i];
 			uint32_t kind = counts->facts[i].kinds;
 
-			if (kind && !reading_is_refused(reading))
+			if (kind && !counter_value_is_refused(reading))
 				settle_reading(reading, &evidence, time_ns[index_of(kind)]);
 		}
 	}

@@ -11,7 +11,7 @@
 struct core_kinds;
 
 /* The kind's bit in `count_facts.kinds`. 0 unless `pmu` is one of several core PMUs. */
-uint32_t core_kind_of(const struct pmu *pmu, struct machine *machine);
+uint32_t core_kind_of(const struct pmu *pmu, struct host *host);
 /* Appends the names of the PMUs of these kinds, as in "cpu_core" or "cpu_atom+cpu_lowpower". */
 void core_kinds_describe(uint32_t kinds, const struct counts *counts, struct strbuf *out);
 

@@ -45,14 +45,14 @@ static bool wants_metrics(const struct metric_options *options)
 	return options->lists.len || metric_options_want_tree(options);
 }
 
-static void explain_stall_events(struct event_list *events, struct machine *machine)
+static void explain_stall_events(struct event_list *events, struct host *host)
 {
 	vector_for_each(const struct event, event, &events->events) {
 		if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND) &&
 		    !event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND))
 			continue;
 
-		const struct cpu_model *model = machine_model(machine);
+		const struct cpu_model *model = host_model(host);
 
 		if (model && model->lacks_stall_events)
 			note_hint(
@@ -67,33 +67,32 @@ static void explain_stall_events(struct event_list *events, struct machine *mach
 bool metric_options_resolve_events(const struct metric_options *options,
 				   const struct event_options *chosen,
 				   const struct stat_events *defaults, bool no_defaults,
-				   struct machine *machine, struct event_list *events,
-				   struct error *err)
+				   struct host *host, struct event_list *events, struct error *err)
 {
 	const char *list = wants_metrics(options) ? defaults->with_metrics : defaults->plain;
 	bool is_plain = !no_defaults && !chosen->lists.len && !wants_metrics(options);
 	size_t detail = (size_t)MAX(options->detail, is_plain ? defaults->plain_detail : 0);
 
-	if (!event_options_resolve(chosen, no_defaults ? NULL : list, machine, events, err))
+	if (!event_options_resolve(chosen, no_defaults ? NULL : list, host, events, err))
 		return false;
 	for (size_t i = 0; i < MIN(detail, ARRAY_SIZE(defaults->detailed)); i++)
 		if (defaults->detailed[i] &&
-		    !event_list_parse(events, machine, defaults->detailed[i], err))
+		    !event_list_parse(events, host, defaults->detailed[i], err))
 			return false;
-	explain_stall_events(events, machine);
+	explain_stall_events(events, host);
 	return true;
 }
 
-static bool has_whole_cores(const struct cpuset *cpus, struct machine *machine)
+static bool has_whole_cores(const struct cpuset *cpus, struct host *host)
 {
 	VECTOR(struct cpu_place) left_out = { 0 };
 	bool is_whole = true;
 
-	vector_for_each(const int, cpu, machine_online_cpus(machine))
+	vector_for_each(const int, cpu, host_online_cpus(host))
 		if (!cpuset_has(cpus, *cpu))
-			vector_push(&left_out, topology_place(machine, *cpu));
+			vector_push(&left_out, topology_place(host, *cpu));
 	vector_for_each(const int, cpu, cpus) {
-		struct cpu_place place = topology_place(machine, *cpu);
+		struct cpu_place place = topology_place(host, *cpu);
 
 		vector_for_each(const struct cpu_place, other, &left_out)
 			is_whole &= memcmp(&place, other, sizeof(place)) != 0;
@@ -102,26 +101,26 @@ static bool has_whole_cores(const struct cpuset *cpus, struct machine *machine)
 	return is_whole;
 }
 
-static bool is_core_wide(const struct target_request *target, enum scope_kind division,
-			 struct machine *machine)
+static bool is_core_wide(const struct target_request *target, enum aggr_mode division,
+			 struct host *host)
 {
-	if (target->kind != TARGET_CPUS || division == SCOPE_CPU)
+	if (target->kind != TARGET_CPUS || division == AGGR_CPU)
 		return false;
-	return !target->cpus.len || has_whole_cores(&target->cpus, machine);
+	return !target->cpus.len || has_whole_cores(&target->cpus, host);
 }
 
-static bool can_run(const struct event *events, size_t count, struct machine *machine)
+static bool can_run(const struct event *events, size_t count, struct host *host)
 {
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 	OWNED_MEMORY uint32_t *members = xcalloc(count, sizeof(*members));
-	struct groups_request request = { events, attrs, count, .machine = machine };
+	struct groups_request request = { events, attrs, count, .host = host };
 
 	for (uint32_t i = 0; i < count; i++) {
 		attrs[i] = counting_attr(&events[i]);
 		members[i] = i;
 	}
-	return rehearsal_runs(rehearse(&request, (struct group_members){ members, count },
-				       pmu_is_tied_to_cpus(events->pmu) ? events->pmu : NULL));
+	return group_probe_runs(group_probe(&request, (struct group_members){ members, count },
+					    pmu_is_tied_to_cpus(events->pmu) ? events->pmu : NULL));
 }
 
 static bool check_rerun(const struct run_request *run, struct error *err)
@@ -131,7 +130,7 @@ static bool check_rerun(const struct run_request *run, struct error *err)
 		return error_hint(err,
 				  "add one that sets the length of each run, such as 'sleep 5'");
 	}
-	if (run->meter.task_division.kind != SCOPE_TOTAL) {
+	if (run->stat_counters.task_aggr.kind != AGGR_GLOBAL) {
 		error_set(err, 0, "--no-multiplex cannot count by thread or process");
 		return error_hint(err, "each run has tasks of its own: count fewer events instead");
 	}
@@ -143,8 +142,8 @@ static bool check_rerun(const struct run_request *run, struct error *err)
 }
 
 bool metric_options_apply(const struct metric_options *options, const struct event_options *chosen,
-			  struct machine *machine, struct event_list *events,
-			  struct metric_plan *plan, struct run_request *run, struct error *err)
+			  struct host *host, struct event_list *events, struct metric_plan *plan,
+			  struct run_request *run, struct error *err)
 {
 	run->in_passes = options->no_multiplex;
 	if (run->in_passes && !check_rerun(run, err))
@@ -159,11 +158,11 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 		.can_run = run->producer.count ? NULL : can_run,
 		.system_wide = run->target.kind == TARGET_CPUS,
 		.cpus = run->target.cpus.len ? &run->target.cpus : NULL,
-		.core_wide = is_core_wide(&run->target, run->meter.cpu_division, machine),
+		.core_wide = is_core_wide(&run->target, run->stat_counters.cpu_aggr, host),
 	};
 
 	/* With events of the user's own, the run is worth making even if no metric can be had. */
 	if (!chosen->lists.len && !options->detail)
-		run->meter.metrics = plan;
-	return metric_plan_build(plan, &request, machine, events, err);
+		run->stat_counters.metrics = plan;
+	return metric_plan_build(plan, &request, host, events, err);
 }

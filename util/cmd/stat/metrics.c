@@ -13,16 +13,16 @@
 
 struct scope_source {
 	const struct counts *counts;
-	const struct scope *scope;
+	const struct aggr_row *scope;
 	uint32_t kinds; /* of core, whose counts are read */
 	const struct event_name *on_kinds; /* one that is counted there, unless `kinds` are all */
 };
 
 /* The part of an event's time that was spent on the source's kinds of core. */
-static double part_on_kinds(const struct scope_source *source, const struct tally *whole)
+static double part_on_kinds(const struct scope_source *source, const struct stat_value *whole)
 {
-	struct tally there = counts_tally_on(source->counts, source->scope, source->on_kinds,
-					     source->kinds);
+	struct stat_value there = counts_value_on(source->counts, source->scope, source->on_kinds,
+						  source->kinds);
 
 	if (there.enabled_ns >= whole->enabled_ns)
 		return 1;
@@ -34,9 +34,10 @@ static struct metric_count read_scope(const void *context, size_t index)
 	const struct scope_source *source = context;
 	const struct event_list *list = source->counts->events;
 	const struct event_name *name = &list->names.at[index];
-	struct tally tally = counts_tally_on(source->counts, source->scope, name, source->kinds);
+	struct stat_value tally = counts_value_on(source->counts, source->scope, name,
+						  source->kinds);
 
-	if (tally.status != READING_COUNTED)
+	if (tally.status != COUNT_COUNTED)
 		return (struct metric_count){ .missing = tally.facts.reason ? tally.facts.reason :
 									      "not counted" };
 
@@ -90,7 +91,7 @@ static bool compares_kinds(const struct counts *counts, const struct ids *inputs
 
 /* A formula uses the kinds of core that have all its events. */
 static struct scope_source choose_kinds(const struct metric_plan *plan, size_t owner,
-					const struct counts *counts, const struct scope *scope)
+					const struct counts *counts, const struct aggr_row *scope)
 {
 	struct scope_source whole = { counts, scope, ALL_CORE_KINDS }, source = whole;
 	SCOPED(ids) inputs = { 0 };
@@ -125,7 +126,7 @@ static bool takes_other_cores(const struct metric_plan *plan, size_t owner,
 		    event_is_clock(&counts->events->events.at[name->first]))
 			continue;
 
-		struct tally whole = counts_tally(counts, source->scope, name);
+		struct stat_value whole = counts_value(counts, source->scope, name);
 
 		if (whole.count && part_on_kinds(source, &whole) < ALL_OF_THE_TIME)
 			return true;
@@ -135,14 +136,14 @@ static bool takes_other_cores(const struct metric_plan *plan, size_t owner,
 
 /* A CPU's time passes while it is idle too, so there the cycles tell where the work was done. */
 static void find_share(struct metric_result *result, const struct metric_plan *plan,
-		       const struct scope_source *source, const struct tally *there)
+		       const struct scope_source *source, const struct stat_value *there)
 {
 	const struct counts *counts = source->counts;
 
 	if (plan->has_cycles) {
 		const struct event_name *name = &counts->events->names.at[plan->cycles];
-		int64_t all = counts_tally(counts, source->scope, name).count;
-		int64_t own = counts_tally_on(counts, source->scope, name, source->kinds).count;
+		int64_t all = counts_value(counts, source->scope, name).count;
+		int64_t own = counts_value_on(counts, source->scope, name, source->kinds).count;
 
 		result->share_of = all ? "cycles" : NULL;
 		result->share = all ? 100 * (double)own / (double)all : 0;
@@ -153,7 +154,8 @@ static void find_share(struct metric_result *result, const struct metric_plan *p
 }
 
 static struct metric_result compute_result(const struct metric_plan *plan, size_t index,
-					   const struct counts *counts, const struct scope *scope)
+					   const struct counts *counts,
+					   const struct aggr_row *scope)
 {
 	const struct chosen_metric *chosen = &plan->chosen.at[index];
 	struct scope_source chosen_kinds = choose_kinds(plan, index, counts, scope);
@@ -169,7 +171,7 @@ static struct metric_result compute_result(const struct metric_plan *plan, size_
 		core_kinds_describe(chosen_kinds.kinds, counts, &cores);
 	snprintf(result.cores, sizeof(result.cores), "%s", strbuf_text(&cores));
 	if (chosen->pmu && chosen_kinds.on_kinds) {
-		struct tally there = counts_tally(counts, scope, chosen_kinds.on_kinds);
+		struct stat_value there = counts_value(counts, scope, chosen_kinds.on_kinds);
 
 		result.is_idle = there.is_idle;
 		if (chosen->in_tree)
@@ -264,7 +266,7 @@ static void link_totals(struct metric_results *results)
 }
 
 void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
-			    const struct counts *counts, const struct scope *scope)
+			    const struct counts *counts, const struct aggr_row *scope)
 {
 	results->len = 0;
 	for (size_t i = 0; i < plan->chosen.len; i++)
@@ -303,8 +305,8 @@ static bool has_value_elsewhere(const struct metric_results *results,
 	return false;
 }
 
-void metrics_explain(const struct metric_plan *plan, const struct counts *counts,
-		     struct notes *notes)
+void metrics_add_notes(const struct metric_plan *plan, const struct counts *counts,
+		       struct notes *notes)
 {
 	SCOPED(metric_results) results = { 0 };
 	SCOPED(strbuf) negative = { 0 };

@@ -24,15 +24,15 @@ VECTOR_TYPE(metric_results, struct metric_result);
 
 /* Replaces `results` with one for each metric, in the plan's order but largest tree first. */
 void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
-			    const struct counts *counts, const struct scope *scope);
+			    const struct counts *counts, const struct aggr_row *scope);
 void metric_results_release(struct metric_results *results);
 
 /* Whether the node's kind of core did too little of the work to be searched for a bottleneck. */
 bool metric_tree_is_minor(const struct metric_results *results, const struct metric_result *node);
 
 /* Says which metrics of the total are not available or not plausible, and why. */
-void metrics_explain(const struct metric_plan *plan, const struct counts *counts,
-		     struct notes *notes);
+void metrics_add_notes(const struct metric_plan *plan, const struct counts *counts,
+		       struct notes *notes);
 /* Appends what follows 'pmt record -e' to find the code behind a metric that has `record`. */
 void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *out);
 /* Fails if each metric needs a counter that was refused. There is a counter for each event. */

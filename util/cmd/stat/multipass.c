@@ -40,9 +40,8 @@ static bool fits_pmu(const struct pass_planner *planner, const struct ids *pass,
 				vector_push(&members, i);
 	}
 
-	struct rehearsal rehearsal = rehearse(&planner->rehearsal,
-					      (struct group_members){ members.at, members.len },
-					      pmu);
+	struct group_probe rehearsal = group_probe(
+		&planner->rehearsal, (struct group_members){ members.at, members.len }, pmu);
 
 	return !rehearsal.is_refused && !rehearsal.is_starved;
 }
@@ -104,13 +103,12 @@ static bool joins_earlier_group(const struct event_list *list, const struct even
 	return false;
 }
 
-static void plan_passes(struct passes *passes, const struct event_list *list,
-			struct machine *machine)
+static void plan_passes(struct passes *passes, const struct event_list *list, struct host *host)
 {
 	size_t count = list->events.len;
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 	struct pass_planner planner = { list,
-					{ list->events.at, attrs, count, .machine = machine },
+					{ list->events.at, attrs, count, .host = host },
 					passes };
 
 	for (size_t i = 0; i < count; i++)
@@ -154,8 +152,8 @@ static void merge_counts(struct counts *whole, const struct counts *part, const 
 		facts->reason = arena_strdup(&whole->arena, facts->reason);
 		facts->covers = arena_strdup(&whole->arena, facts->covers);
 	}
-	vector_for_each(const struct scope, from, &part->scopes) {
-		struct scope *to = counts_total(whole), *end = to + whole->scopes.len;
+	vector_for_each(const struct aggr_row, from, &part->scopes) {
+		struct aggr_row *to = counts_total(whole), *end = to + whole->scopes.len;
 
 		while (from->label && to < end && !(to->label && str_equal(to->label, from->label)))
 			to++;
@@ -168,7 +166,7 @@ static void merge_counts(struct counts *whole, const struct counts *part, const 
 	notes_append(&whole->notes, &part->notes);
 }
 
-static bool run_pass(struct run_request request, const struct ids *pass, struct machine *machine,
+static bool run_pass(struct run_request request, const struct ids *pass, struct host *host,
 		     struct run_result *result, struct error *err)
 {
 	SCOPED(event_list) events = { 0 };
@@ -176,11 +174,11 @@ static bool run_pass(struct run_request request, const struct ids *pass, struct 
 	SCOPED(run_result) part = { 0 };
 	struct target_outcome *outcome = &result->counts.outcome;
 
-	select_events(request.meter.events, pass, &events, &origins);
-	request.meter.events = &events;
-	request.meter.metrics = NULL;
+	select_events(request.stat_counters.events, pass, &events, &origins);
+	request.stat_counters.events = &events;
+	request.stat_counters.metrics = NULL;
 
-	bool ran = run_count(&request, machine, &part, err);
+	bool ran = run_count(&request, host, &part, err);
 
 	result->launch_status = part.launch_status;
 	result->stop_signal = part.stop_signal;
@@ -199,13 +197,13 @@ static bool run_pass(struct run_request request, const struct ids *pass, struct 
 }
 
 /* Whatever would stop one run with all the events is found before the first of several. */
-static bool check_request(const struct run_request *request, struct machine *machine,
-			  struct error *err)
+static bool check_request(const struct run_request *request, struct host *host, struct error *err)
 {
-	OWNED(target) *target = target_new(&request->target, machine, err);
-	OWNED(meter) *meter = target ? meter_new(&request->meter, target, machine, err) : NULL;
+	OWNED(target) *target = target_new(&request->target, host, err);
+	OWNED(stat_counters) *stat_counters =
+		target ? stat_counters_new(&request->stat_counters, target, host, err) : NULL;
 
-	return meter != NULL;
+	return stat_counters != NULL;
 }
 
 static void explain_passes(struct run_result *result, size_t done, size_t planned)
@@ -224,32 +222,32 @@ static void explain_passes(struct run_result *result, size_t done, size_t planne
 			  done);
 }
 
-bool passes_count(const struct run_request *request, struct machine *machine,
-		  struct run_result *result, struct error *err)
+bool multipass_count(const struct run_request *request, struct host *host,
+		     struct run_result *result, struct error *err)
 {
-	const struct event_list *events = request->meter.events;
+	const struct event_list *events = request->stat_counters.events;
 	struct run_request each = *request;
 	struct counts *counts = &result->counts;
 	SCOPED(passes) passes = { 0 };
 	size_t done = 0;
 
 	each.in_passes = false;
-	plan_passes(&passes, events, machine);
+	plan_passes(&passes, events, host);
 	if (passes.len == 1) {
-		if (!run_count(&each, machine, result, err))
+		if (!run_count(&each, host, result, err))
 			return false;
 		notes_add(&counts->notes,
 			  "the events fit the counters together, so no extra run was needed");
 		return true;
 	}
 	run_result_release(result);
-	if (!check_request(request, machine, err))
+	if (!check_request(request, host, err))
 		return false;
 	counts_init(counts, events);
 	for (size_t i = 0; i < events->events.len; i++)
 		counts->facts[i].reason = "an earlier run of the command failed or was stopped";
 	while (done < passes.len && !counts->outcome.exit_status && !result->stop_signal)
-		if (!run_pass(each, &passes.at[done++], machine, result, err))
+		if (!run_pass(each, &passes.at[done++], host, result, err))
 			return false;
 	explain_passes(result, done, passes.len);
 	return true;

@@ -4,5 +4,5 @@
 #include "cmd/stat/run.h"
 
 /* As run_count(). The times are those of the first run. A run that fails is the last. */
-bool passes_count(const struct run_request *request, struct machine *machine,
-		  struct run_result *result, struct error *err);
+bool multipass_count(const struct run_request *request, struct host *host,
+		     struct run_result *result, struct error *err);

@@ -9,37 +9,39 @@
 #include "cmd/stat/counts.h"
 #include "pmu/target/exec_pattern.h"
 
-struct census;
+struct per_task;
 
-struct task_division {
-	enum scope_kind kind; /* SCOPE_THREAD or SCOPE_PROCESS, or SCOPE_TOTAL for no census */
+struct task_aggr {
+	enum aggr_mode kind; /* AGGR_THREAD or AGGR_PROCESS, or AGGR_GLOBAL for no census */
 	struct pattern *pattern; /* owned; or NULL for every process */
 	bool uses_ptrace; /* each new task of a command is held until it has shadows */
 };
 
-static inline void task_division_release(struct task_division *division)
+static inline void task_aggr_release(struct task_aggr *division)
 {
 	pattern_free(take(&division->pattern));
 }
 
 /* Call before the counters are opened, so that no task can inherit them unseen. */
-struct census *census_new(const struct task_division *division, size_t event_count,
-			  struct target *target, struct machine *machine, struct error *err);
-void census_free(struct census *census);
-DEFINE_OWNED(census);
+struct per_task *per_task_new(const struct task_aggr *division, size_t event_count,
+			      struct target *target, struct host *host, struct error *err);
+void per_task_free(struct per_task *per_task);
+DEFINE_OWNED(per_task);
 
 /* Adds what a counter needs, beside being opened for each CPU. */
-void census_prepare_attr(struct perf_event_attr *attr);
+void per_task_prepare_attr(struct perf_event_attr *attr);
 /* Takes one counter for each event, open or not, before any of them starts. */
-bool census_add_counters(struct census *census, const struct counter *counters, struct error *err);
-/* Is readable when census_drain() is due. */
-int census_fd(const struct census *census);
-void census_drain(struct census *census);
+bool per_task_add_counters(struct per_task *per_task, const struct counter *counters,
+			   struct error *err);
+/* Is readable when per_task_drain() is due. */
+int per_task_fd(const struct per_task *per_task);
+void per_task_drain(struct per_task *per_task);
 /* Call before the counters are stopped, and after they are started again. */
-void census_set_paused(struct census *census, bool is_paused);
+void per_task_set_paused(struct per_task *per_task, bool is_paused);
 /* Call before the counters are read. */
-bool census_catch_up(struct census *census, struct error *err);
-/* As reading_take(), and keeps the parts for census_divide(). */
-bool census_take(struct census *census, size_t event, struct reading *reading, struct error *err);
+bool per_task_flush(struct per_task *per_task, struct error *err);
+/* As counter_read(), and keeps the parts for per_task_aggregate(). */
+bool per_task_read(struct per_task *per_task, size_t event, struct counter_value *reading,
+		   struct error *err);
 /* Adds a scope for each task to counts whose total has been taken. */
-void census_divide(const struct census *census, struct counts *counts);
+void per_task_aggregate(const struct per_task *per_task, struct counts *counts);

@@ -14,24 +14,24 @@ struct shadow {
 	uint64_t opened_ns;
 };
 
-struct shadows {
-	struct ledger *ledger;
+struct task_counters {
+	struct task_table *task_table;
 	const struct counter *counters;
 	VECTOR(struct shadow) of_task;
 	uint64_t descriptor_limit;
 	bool is_paused, lacked_descriptors;
 };
 
-static struct shadow *shadow_of(struct shadows *shadows, uint32_t task)
+static struct shadow *shadow_of(struct task_counters *task_counters, uint32_t task)
 {
-	while (shadows->of_task.len <= task)
-		vector_push(&shadows->of_task, (struct shadow){ 0 });
-	return &shadows->of_task.at[task];
+	while (task_counters->of_task.len <= task)
+		vector_push(&task_counters->of_task, (struct shadow){ 0 });
+	return &task_counters->of_task.at[task];
 }
 
-static void close_shadow(const struct shadows *shadows, struct shadow *shadow)
+static void close_shadow(const struct task_counters *task_counters, struct shadow *shadow)
 {
-	for (size_t i = shadows->ledger->event_count; shadow->fds && i-- > 0;)
+	for (size_t i = task_counters->task_table->event_count; shadow->fds && i-- > 0;)
 		fd_cleanup(&shadow->fds[i]);
 	free(take(&shadow->fds));
 }
@@ -41,20 +41,20 @@ static bool is_leader(const struct counter *counter)
 	return counter->attr.disabled;
 }
 
-static void switch_shadow(const struct shadows *shadows, const struct shadow *shadow)
+static void switch_shadow(const struct task_counters *task_counters, const struct shadow *shadow)
 {
-	for (size_t i = 0; shadow->fds && i < shadows->ledger->event_count; i++) {
-		if (shadow->fds[i] < 0 || !is_leader(&shadows->counters[i]))
+	for (size_t i = 0; shadow->fds && i < task_counters->task_table->event_count; i++) {
+		if (shadow->fds[i] < 0 || !is_leader(&task_counters->counters[i]))
 			continue;
-		if (shadows->is_paused)
+		if (task_counters->is_paused)
 			perf_fd_disable(shadow->fds[i]);
 		else
 			perf_fd_enable(shadow->fds[i]);
 	}
 }
 
-static int open_copy(struct shadows *shadows, const struct counter *counter, uint32_t tid,
-		     bool is_held, int leader_fd)
+static int open_copy(struct task_counters *task_counters, const struct counter *counter,
+		     uint32_t tid, bool is_held, int leader_fd)
 {
 	struct perf_event_attr attr = counter->attr;
 	const char *filter = counter->event->filter;
@@ -65,127 +65,129 @@ static int open_copy(struct shadows *shadows, const struct counter *counter, uin
 
 	int fd = perf_fd_open(&attr, (pid_t)tid, -1, is_leader(counter) ? -1 : leader_fd);
 	bool is_scarce = fd < 0 ? errno == EMFILE :
-				  (uint64_t)fd + SPARE_DESCRIPTORS >= shadows->descriptor_limit;
+				  (uint64_t)fd + SPARE_DESCRIPTORS >=
+					  task_counters->descriptor_limit;
 
-	shadows->lacked_descriptors |= is_scarce;
+	task_counters->lacked_descriptors |= is_scarce;
 	if (is_scarce || (fd >= 0 && filter && !perf_fd_filter(fd, filter)))
 		fd_cleanup(&fd);
 	return fd;
 }
 
 /* What does not open, most often because the task has gone, is left unattributed. */
-static void open_shadow(struct shadows *shadows, uint32_t index, bool is_held)
+static void open_shadow(struct task_counters *task_counters, uint32_t index, bool is_held)
 {
-	struct ledger_task *task = &shadows->ledger->tasks.at[index];
-	struct shadow *shadow = shadow_of(shadows, index);
+	struct task_entry *task = &task_counters->task_table->tasks.at[index];
+	struct shadow *shadow = shadow_of(task_counters, index);
 	int leader_fd = -1;
 
 	if (shadow->opened_ns || task->exit_ns)
 		return;
 	shadow->opened_ns = clock_now_ns();
-	shadow->fds = xcalloc(shadows->ledger->event_count, sizeof(*shadow->fds));
+	shadow->fds = xcalloc(task_counters->task_table->event_count, sizeof(*shadow->fds));
 	task->was_reached_late = !is_held;
-	for (size_t i = 0; i < shadows->ledger->event_count; i++) {
-		const struct counter *counter = &shadows->counters[i];
+	for (size_t i = 0; i < task_counters->task_table->event_count; i++) {
+		const struct counter *counter = &task_counters->counters[i];
 
 		shadow->fds[i] = -1;
 		if (counter->state != COUNTER_OPEN || !counter->attr.inherit)
 			continue;
 		if (is_leader(counter) || leader_fd >= 0)
-			shadow->fds[i] = open_copy(shadows, counter, task->tid, is_held, leader_fd);
+			shadow->fds[i] = open_copy(task_counters, counter, task->tid, is_held,
+						   leader_fd);
 		if (is_leader(counter))
 			leader_fd = shadow->fds[i];
 	}
-	if (!is_held && !shadows->is_paused)
-		switch_shadow(shadows, shadow);
+	if (!is_held && !task_counters->is_paused)
+		switch_shadow(task_counters, shadow);
 }
 
-static void read_shadow(const struct shadows *shadows, uint32_t task)
+static void read_shadow(const struct task_counters *task_counters, uint32_t task)
 {
-	const int *fds = shadows->of_task.at[task].fds;
-	struct share *shares = shadows->ledger->tasks.at[task].shares;
-	struct reading reading;
+	const int *fds = task_counters->of_task.at[task].fds;
+	struct task_count *shares = task_counters->task_table->tasks.at[task].shares;
+	struct counter_value reading;
 	struct error unused;
 
-	for (size_t i = 0; fds && i < shadows->ledger->event_count; i++)
+	for (size_t i = 0; fds && i < task_counters->task_table->event_count; i++)
 		if (fds[i] >= 0 &&
-		    reading_take_one(&shadows->counters[i], &(struct descriptor){ fds[i] },
+		    counter_read_one(&task_counters->counters[i], &(struct counter_fd){ fds[i] },
 				     &reading, &unused) &&
 		    !reading.was_evicted)
-			shares[i] = (struct share){ reading.value, reading.running_ns,
-						    reading.enabled_ns, .cpu_count = 1 };
+			shares[i] = (struct task_count){ reading.value, reading.running_ns,
+							 reading.enabled_ns, .cpu_count = 1 };
 }
 
-struct shadows *shadows_new(struct ledger *ledger, const struct counter *counters,
-			    const struct target *target)
+struct task_counters *task_counters_new(struct task_table *task_table,
+					const struct counter *counters, const struct target *target)
 {
-	struct shadows *shadows = xcalloc(1, sizeof(*shadows));
+	struct task_counters *task_counters = xcalloc(1, sizeof(*task_counters));
 
-	*shadows = (struct shadows){ ledger, counters,
-				     .descriptor_limit = limit_read(RLIMIT_NOFILE).soft,
-				     .is_paused = target_starts_paused(target) };
+	*task_counters = (struct task_counters){ task_table, counters,
+						 .descriptor_limit = limit_read(RLIMIT_NOFILE).soft,
+						 .is_paused = target_starts_paused(target) };
 	/* An attached thread needs none until it starts another. */
 	if (!target_is_attached(target)) {
 		uint32_t pid = (uint32_t)target_pid(target);
 
-		open_shadow(shadows, ledger_find_task(ledger, pid, pid), true);
+		open_shadow(task_counters, task_table_find_task(task_table, pid, pid), true);
 	}
-	return shadows;
+	return task_counters;
 }
 
-void shadows_free(struct shadows *shadows)
+void task_counters_free(struct task_counters *task_counters)
 {
-	if (!shadows)
+	if (!task_counters)
 		return;
-	vector_for_each(struct shadow, shadow, &shadows->of_task)
-		close_shadow(shadows, shadow);
-	vector_release(&shadows->of_task);
-	free(shadows);
+	vector_for_each(struct shadow, shadow, &task_counters->of_task)
+		close_shadow(task_counters, shadow);
+	vector_release(&task_counters->of_task);
+	free(task_counters);
 }
 
-void shadows_follow(struct shadows *shadows, const struct record *record)
+void task_counters_follow(struct task_counters *task_counters, const struct record *record)
 {
 	if (record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT)
 		return;
 
-	uint32_t task = ledger_find_task(shadows->ledger, record->pid, record->tid);
+	uint32_t task = task_table_find_task(task_counters->task_table, record->pid, record->tid);
 
 	if (record->type == PERF_RECORD_FORK) {
-		open_shadow(shadows, task, false);
-		open_shadow(shadows, shadows->ledger->tasks.at[task].parent, false);
+		open_shadow(task_counters, task, false);
+		open_shadow(task_counters, task_counters->task_table->tasks.at[task].parent, false);
 		return;
 	}
 
-	struct shadow *shadow = shadow_of(shadows, task);
+	struct shadow *shadow = shadow_of(task_counters, task);
 
 	/* If the task had gone by then, its id was another's. */
 	if (shadow->opened_ns <= record->time_ns)
-		read_shadow(shadows, task);
-	close_shadow(shadows, shadow);
+		read_shadow(task_counters, task);
+	close_shadow(task_counters, shadow);
 }
 
-void shadows_mark_unstarted(struct shadows *shadows, uint32_t tid)
+void task_counters_mark_unstarted(struct task_counters *task_counters, uint32_t tid)
 {
-	uint32_t task = map_get(&shadows->ledger->task_by_tid, tid);
+	uint32_t task = hashmap_get(&task_counters->task_table->task_by_tid, tid);
 
-	if (task != NO_TASK && shadow_of(shadows, task)->fds)
-		shadows->ledger->tasks.at[task].was_reached_late = false;
+	if (task != NO_TASK && shadow_of(task_counters, task)->fds)
+		task_counters->task_table->tasks.at[task].was_reached_late = false;
 }
 
-void shadows_set_paused(struct shadows *shadows, bool is_paused)
+void task_counters_set_paused(struct task_counters *task_counters, bool is_paused)
 {
-	shadows->is_paused = is_paused;
-	vector_for_each(const struct shadow, shadow, &shadows->of_task)
-		switch_shadow(shadows, shadow);
+	task_counters->is_paused = is_paused;
+	vector_for_each(const struct shadow, shadow, &task_counters->of_task)
+		switch_shadow(task_counters, shadow);
 }
 
-void shadows_read(const struct shadows *shadows)
+void task_counters_read(const struct task_counters *task_counters)
 {
-	for (uint32_t task = 0; task < shadows->of_task.len; task++)
-		read_shadow(shadows, task);
+	for (uint32_t task = 0; task < task_counters->of_task.len; task++)
+		read_shadow(task_counters, task);
 }
 
-bool shadows_lacked_descriptors(const struct shadows *shadows)
+bool task_counters_lacked_descriptors(const struct task_counters *task_counters)
 {
-	return shadows->lacked_descriptors;
+	return task_counters->lacked_descriptors;
 }

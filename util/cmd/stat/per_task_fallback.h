@@ -8,19 +8,20 @@
 
 #include "cmd/stat/task_table.h"
 
-struct shadows;
+struct task_counters;
 
 /* Borrows the ledger, and a counter for each of its events. Adds a held command's task to it. */
-struct shadows *shadows_new(struct ledger *ledger, const struct counter *counters,
-			    const struct target *target);
-void shadows_free(struct shadows *shadows);
+struct task_counters *task_counters_new(struct task_table *task_table,
+					const struct counter *counters,
+					const struct target *target);
+void task_counters_free(struct task_counters *task_counters);
 
 /* Takes each record after the ledger has. */
-void shadows_follow(struct shadows *shadows, const struct record *record);
+void task_counters_follow(struct task_counters *task_counters, const struct record *record);
 /* Takes note that this task has yet to run, so that its shadow will miss nothing. */
-void shadows_mark_unstarted(struct shadows *shadows, uint32_t tid);
-void shadows_set_paused(struct shadows *shadows, bool is_paused);
+void task_counters_mark_unstarted(struct task_counters *task_counters, uint32_t tid);
+void task_counters_set_paused(struct task_counters *task_counters, bool is_paused);
 /* Enters what the tasks that still run have counted so far. */
-void shadows_read(const struct shadows *shadows);
+void task_counters_read(const struct task_counters *task_counters);
 /* Whether some task went without, because pmt had too many files open. */
-bool shadows_lacked_descriptors(const struct shadows *shadows);
+bool task_counters_lacked_descriptors(const struct task_counters *task_counters);

@@ -23,15 +23,15 @@ static bool misses_cpus(const struct event_list *list, const struct counter *cou
 	return covered < cpus->len;
 }
 
-struct reach *reaches_find(const struct event_list *list, const struct counter *counters,
-			   const struct cpuset *cpus, struct notes *notes)
+struct pmu_scope *pmu_scopes_find(const struct event_list *list, const struct counter *counters,
+				  const struct cpuset *cpus, struct notes *notes)
 {
-	struct reach *reaches = xcalloc(list->events.len, sizeof(*reaches));
+	struct pmu_scope *reaches = xcalloc(list->events.len, sizeof(*reaches));
 
 	for (size_t i = 0; i < list->events.len; i++) {
 		const struct event *event = &list->events.at[i];
 		const struct pmu *pmu = pmu_is_tied_to_cpus(event->pmu) ? event->pmu : NULL;
-		struct reach *reach = &reaches[i];
+		struct pmu_scope *reach = &reaches[i];
 		SCOPED(strbuf) pmus = { 0 };
 
 		if (counters[i].state != COUNTER_OPEN)

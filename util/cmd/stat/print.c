@@ -62,7 +62,7 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {
 		const struct event *event = &counts->events->events.at[i];
-		const struct reading *reading = &counts_total(counts)->readings[i];
+		const struct counter_value *reading = &counts_total(counts)->readings[i];
 		SCOPED(strbuf) line = { 0 };
 
 		strbuf_printf(&line, "%s%s%s: type %" PRIu32 ", config 0x%" PRIx64, event->name,

@@ -6,16 +6,17 @@
 /* The value, unit, event, time running and share running, which only a counter has. */
 #define COUNTER_FIELDS 5
 
-static void add_place(struct table *table, const struct counts *counts, const struct scope *scope)
+static void add_place(struct table *table, const struct counts *counts,
+		      const struct aggr_row *scope)
 {
 	if (counts->interval_end_ns)
 		table_add_real(table, (double)counts->interval_end_ns / NS_PER_SECOND,
 			       STAT_INTERVAL_DECIMALS);
 	else if (counts->is_summary)
 		table_add_text(table, "summary");
-	if (scope->kind == SCOPE_CPU)
+	if (scope->kind == AGGR_CPU)
 		table_add_text(table, arena_printf(&table->arena, "CPU%s", scope->label));
-	else if (scope->kind == SCOPE_UNATTRIBUTED)
+	else if (scope->kind == AGGR_UNATTRIBUTED)
 		table_add_text(table, "<unattributed>");
 	else if (counts->scopes.len > 1)
 		table_add_text(table, scope->label);
@@ -33,7 +34,7 @@ static void end_row(struct table *table)
 static void add_counter(struct table *table, const struct counts *counts,
 			const struct stat_row *row)
 {
-	const struct tally *tally = &row->tally;
+	const struct stat_value *tally = &row->tally;
 
 	stat_add_value(table, tally, 2);
 	table_add_text(table, tally->name->unit);
@@ -46,7 +47,7 @@ static void add_counter(struct table *table, const struct counts *counts,
 		table_add_empty(table);
 	table_add_integer(table, tally->running_ns);
 	table_add_real(table,
-		       tally->status == READING_UNSUPPORTED ? 100 : stat_running_percent(tally), 2);
+		       tally->status == COUNT_UNSUPPORTED ? 100 : stat_running_percent(tally), 2);
 	if (row->figure.unit)
 		table_add_real(table, row->figure.value, row->figure.decimals);
 	else
@@ -57,7 +58,7 @@ static void add_counter(struct table *table, const struct counts *counts,
 void stat_write_csv(const struct stat_view *view, const struct counts *counts)
 {
 	SCOPED(table) table = { 0 };
-	const struct scope *scope;
+	const struct aggr_row *scope;
 	struct stat_row row;
 
 	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
@@ -97,7 +98,7 @@ void stat_write_metrics_csv(const struct stat_view *view, const struct counts *c
 {
 	SCOPED(metric_results) results = { 0 };
 	SCOPED(table) table = { 0 };
-	const struct scope *scope;
+	const struct aggr_row *scope;
 
 	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
 		metric_results_compute(&results, view->metrics, counts, scope);

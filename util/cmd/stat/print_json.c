@@ -4,18 +4,19 @@
 #include "cmd/stat/print_row.h"
 
 static const char *const scope_keys[] = {
-	[SCOPE_THREAD] = "thread", [SCOPE_PROCESS] = "process", [SCOPE_CPU] = "cpu",
-	[SCOPE_CORE] = "core",	   [SCOPE_SOCKET] = "socket",	[SCOPE_NODE] = "node",
+	[AGGR_THREAD] = "thread", [AGGR_PROCESS] = "process", [AGGR_CPU] = "cpu",
+	[AGGR_CORE] = "core",	  [AGGR_SOCKET] = "socket",   [AGGR_NODE] = "node",
 };
 
-static void write_place(struct json *json, const struct counts *counts, const struct scope *scope)
+static void write_place(struct json *json, const struct counts *counts,
+			const struct aggr_row *scope)
 {
 	if (counts->interval_end_ns)
 		json_real(json, "interval", (double)counts->interval_end_ns / NS_PER_SECOND,
 			  STAT_INTERVAL_DECIMALS);
-	if (scope->kind == SCOPE_UNATTRIBUTED)
+	if (scope->kind == AGGR_UNATTRIBUTED)
 		json_flag(json, "unattributed", true);
-	else if (scope->kind != SCOPE_TOTAL)
+	else if (scope->kind != AGGR_GLOBAL)
 		json_string(json, scope_keys[scope->kind], scope->label);
 	if (stat_scope_groups_cpus(scope->kind))
 		json_integer(json, "aggregate-number", scope->cpu_count);
@@ -24,7 +25,7 @@ static void write_place(struct json *json, const struct counts *counts, const st
 }
 
 /* perf's "counter-value" is a string even when it holds a number. */
-static void write_value(struct json *json, const struct tally *tally)
+static void write_value(struct json *json, const struct stat_value *tally)
 {
 	SCOPED(table) scratch = { 0 };
 	SCOPED(strbuf) text = { 0 };
@@ -43,10 +44,10 @@ static void write_spread(struct json *json, const struct spread *spread, uint32_
 	json_integer(json, "runs", runs);
 }
 
-static void write_counter(struct json *json, const struct counts *counts, const struct scope *scope,
-			  const struct stat_row *row)
+static void write_counter(struct json *json, const struct counts *counts,
+			  const struct aggr_row *scope, const struct stat_row *row)
 {
-	const struct tally *tally = &row->tally;
+	const struct stat_value *tally = &row->tally;
 
 	json_begin_object(json, NULL);
 	write_place(json, counts, scope);
@@ -54,7 +55,7 @@ static void write_counter(struct json *json, const struct counts *counts, const 
 	json_string(json, "unit", tally->name->unit);
 	json_string(json, "event", tally->name->text);
 	write_spread(json, tally->spread, counts->runs, tally->name->scale);
-	if (tally->status == READING_COUNTED || tally->status == READING_NOT_COUNTED) {
+	if (tally->status == COUNT_COUNTED || tally->status == COUNT_NOT_COUNTED) {
 		json_integer(json, "event-runtime", tally->running_ns);
 		json_real(json, "pcnt-running", stat_running_percent(tally), 2);
 	}
@@ -77,7 +78,7 @@ void stat_write_json(const struct stat_view *view, const struct counts *counts)
 	struct json json = { .file = view->out->file };
 	struct run_time times[RUN_TIME_COUNT];
 	size_t time_count = stat_run_times(counts, times);
-	const struct scope *scope;
+	const struct aggr_row *scope;
 	struct stat_row row;
 
 	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++)
@@ -153,7 +154,7 @@ void stat_write_metrics_json(const struct stat_view *view, const struct counts *
 {
 	struct json json = { .file = view->out->file };
 	SCOPED(metric_results) results = { 0 };
-	const struct scope *scope;
+	const struct aggr_row *scope;
 
 	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
 		metric_results_compute(&results, view->metrics, counts, scope);

@@ -258,10 +258,10 @@ static void write_list(const struct stat_view *view, const struct metric_result 
 }
 
 /* The interval and the scope, or NULL for the total of a whole run. */
-static const char *name_place(const struct counts *counts, const struct scope *scope,
+static const char *name_place(const struct counts *counts, const struct aggr_row *scope,
 			      struct table *table)
 {
-	const char *name = scope->kind == SCOPE_TOTAL ? NULL : stat_scope_name(scope, table);
+	const char *name = scope->kind == AGGR_GLOBAL ? NULL : stat_scope_name(scope, table);
 
 	if (!counts->interval_end_ns)
 		return name;
@@ -271,7 +271,7 @@ static const char *name_place(const struct counts *counts, const struct scope *s
 }
 
 static void write_block(const struct stat_view *view, const struct counts *counts,
-			const struct scope *scope)
+			const struct aggr_row *scope)
 {
 	SCOPED(metric_results) results = { 0 };
 	SCOPED(table) scratch = { 0 };
@@ -327,7 +327,7 @@ static void write_grid(const struct stat_view *view, const struct counts *counts
 		told |= counts->interval_end_ns ? 0 : doubts_of(result);
 	add_grid_columns(&table, &results);
 	for (size_t i = 1; i <= scopes; i++) {
-		const struct scope *scope = &counts->scopes.at[i % counts->scopes.len];
+		const struct aggr_row *scope = &counts->scopes.at[i % counts->scopes.len];
 		unsigned doubts = 0;
 
 		metric_results_compute(&results, view->metrics, counts, scope);

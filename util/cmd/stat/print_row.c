@@ -2,22 +2,22 @@
 
 #include <math.h>
 
-bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct scope *scope,
+bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct aggr_row *scope,
 		   const struct event_name *name)
 {
-	row->tally = counts_tally(counts, scope, name);
-	row->figure = figure_derive(counts, scope, &row->tally);
-	return !scope_is_of_cpus(scope->kind) || row->tally.status != READING_UNSUPPORTED ||
-	       counts_tally(counts, counts_total(counts), name).status == READING_UNSUPPORTED;
+	row->tally = counts_value(counts, scope, name);
+	row->figure = derived_metric_compute(counts, scope, &row->tally);
+	return !scope_is_of_cpus(scope->kind) || row->tally.status != COUNT_UNSUPPORTED ||
+	       counts_value(counts, counts_total(counts), name).status == COUNT_UNSUPPORTED;
 }
 
-struct cell *stat_add_value(struct table *table, const struct tally *tally, int decimals)
+struct cell *stat_add_value(struct table *table, const struct stat_value *tally, int decimals)
 {
 	double scale = tally->name->scale;
 
-	if (tally->status == READING_UNSUPPORTED)
+	if (tally->status == COUNT_UNSUPPORTED)
 		return table_add_text(table, "<not supported>");
-	if (tally->status != READING_COUNTED)
+	if (tally->status != COUNT_COUNTED)
 		return table_add_text(table, "<not counted>");
 	if (tally->spread && (scale != 1 || tally->spread->mean != floor(tally->spread->mean)))
 		return table_add_real(table, tally->spread->mean * scale, decimals);
@@ -28,7 +28,7 @@ struct cell *stat_add_value(struct table *table, const struct tally *tally, int 
 	return table_add_real(table, (double)tally->count * scale, decimals);
 }
 
-double stat_running_percent(const struct tally *tally)
+double stat_running_percent(const struct stat_value *tally)
 {
 	return tally->scaled ? MIN(tally->running_percent, 99.99) : tally->running_percent;
 }
@@ -60,23 +60,23 @@ size_t stat_run_times(const struct counts *counts, struct run_time *times)
 	return outcome->lacks_usage ? 1 : RUN_TIME_COUNT;
 }
 
-const char *stat_scope_name(const struct scope *scope, struct table *table)
+const char *stat_scope_name(const struct aggr_row *scope, struct table *table)
 {
-	if (scope->kind == SCOPE_CPU)
+	if (scope->kind == AGGR_CPU)
 		return arena_printf(&table->arena, "CPU%s", scope->label);
-	if (scope->kind == SCOPE_UNATTRIBUTED)
+	if (scope->kind == AGGR_UNATTRIBUTED)
 		return "(unattributed)";
-	return scope->kind == SCOPE_TOTAL ? "total" : scope->label;
+	return scope->kind == AGGR_GLOBAL ? "total" : scope->label;
 }
 
-/* What the scopes beside the total are, or SCOPE_TOTAL if there are none. */
-static enum scope_kind division_of(const struct counts *counts)
+/* What the scopes beside the total are, or AGGR_GLOBAL if there are none. */
+static enum aggr_mode division_of(const struct counts *counts)
 {
 	return counts->scopes.at[counts->scopes.len > 1].kind;
 }
 
 /* Tasks are followed by their total. CPUs are not, because scripts for perf add them up. */
-const struct scope *stat_shown_scope(const struct counts *counts, size_t index)
+const struct aggr_row *stat_shown_scope(const struct counts *counts, size_t index)
 {
 	if (index + 1 < counts->scopes.len)
 		return &counts->scopes.at[index + 1];

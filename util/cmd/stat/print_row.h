@@ -11,8 +11,8 @@
 #define STAT_VALUE_WIDTH 18
 
 struct stat_row {
-	struct tally tally;
-	struct figure figure;
+	struct stat_value tally;
+	struct derived_metric figure;
 };
 
 struct run_time {
@@ -21,12 +21,12 @@ struct run_time {
 };
 
 /* Returns false for an event that has no place in the scope, as an uncore one on most CPUs. */
-bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct scope *scope,
+bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct aggr_row *scope,
 		   const struct event_name *name);
 /* Appends the count in its unit, or perf's word for a missing one. */
-struct cell *stat_add_value(struct table *table, const struct tally *tally, int decimals);
+struct cell *stat_add_value(struct table *table, const struct stat_value *tally, int decimals);
 /* A count that was scaled never claims to have run for 100.00% of the time. */
-double stat_running_percent(const struct tally *tally);
+double stat_running_percent(const struct stat_value *tally);
 /* The standard error of the mean over `runs`, in percent of the mean, which is perf's "+-". */
 double stat_error_percent(const struct spread *spread, uint32_t runs);
 /* Fills `times`, and returns how many of them describe what was measured. */
@@ -36,14 +36,14 @@ size_t stat_run_times(const struct counts *counts, struct run_time *times);
 int stat_metric_decimals(double value, int digits);
 
 /* For people. The table's arena holds it. */
-const char *stat_scope_name(const struct scope *scope, struct table *table);
+const char *stat_scope_name(const struct aggr_row *scope, struct table *table);
 /* The scopes that programs get, in order, and then NULL. */
-const struct scope *stat_shown_scope(const struct counts *counts, size_t index);
+const struct aggr_row *stat_shown_scope(const struct counts *counts, size_t index);
 
 /* Whether rows of this kind say how many CPUs they add up. */
-static inline bool stat_scope_groups_cpus(enum scope_kind kind)
+static inline bool stat_scope_groups_cpus(enum aggr_mode kind)
 {
-	return scope_is_of_cpus(kind) && kind != SCOPE_CPU;
+	return scope_is_of_cpus(kind) && kind != AGGR_CPU;
 }
 
 void stat_write_text(const struct stat_view *view, const struct counts *counts);

@@ -7,9 +7,9 @@
 #define GRID_VALUE_WIDTH 13
 
 static const char *const scope_titles[] = {
-	[SCOPE_THREAD] = "Thread", [SCOPE_PROCESS] = "Process", [SCOPE_UNATTRIBUTED] = "Task",
-	[SCOPE_CPU] = "CPU",	   [SCOPE_CORE] = "Core",	[SCOPE_SOCKET] = "Socket",
-	[SCOPE_NODE] = "Node",
+	[AGGR_THREAD] = "Thread", [AGGR_PROCESS] = "Process", [AGGR_UNATTRIBUTED] = "Task",
+	[AGGR_CPU] = "CPU",	  [AGGR_CORE] = "Core",	      [AGGR_SOCKET] = "Socket",
+	[AGGR_NODE] = "Node",
 };
 
 static const struct column columns[] = {
@@ -21,13 +21,13 @@ static const struct column columns[] = {
 	{ .title = "", .optional = true }, /* marks */
 };
 
-static void add_value(struct table *table, const struct tally *tally, enum text_style style)
+static void add_value(struct table *table, const struct stat_value *tally, enum text_style style)
 {
-	struct cell *cell = tally->status == READING_DENIED ?
+	struct cell *cell = tally->status == COUNT_DENIED ?
 				    table_add_text(table, "<not permitted>") :
 				    stat_add_value(table, tally, 2);
 
-	cell->style = tally->status == READING_COUNTED ? style : STYLE_DIM;
+	cell->style = tally->status == COUNT_COUNTED ? style : STYLE_DIM;
 }
 
 static void add_marks(struct table *table, const struct strbuf *marks)
@@ -45,9 +45,9 @@ static void mark_spread(struct strbuf *marks, const struct spread *spread, uint3
 
 static void add_row(struct table *table, const struct stat_row *row, uint32_t runs)
 {
-	const struct tally *tally = &row->tally;
+	const struct stat_value *tally = &row->tally;
 	const struct event_name *name = tally->name;
-	bool counted = tally->status == READING_COUNTED;
+	bool counted = tally->status == COUNT_COUNTED;
 	SCOPED(strbuf) label = { 0 };
 	SCOPED(strbuf) marks = { 0 };
 
@@ -78,18 +78,19 @@ static void add_row(struct table *table, const struct stat_row *row, uint32_t ru
 /* An event that cannot be counted at all is shown once, in the total. */
 static bool is_available(const struct counts *counts, const struct event_name *name)
 {
-	enum reading_status status = counts_tally(counts, counts_total(counts), name).status;
+	enum count_status status = counts_value(counts, counts_total(counts), name).status;
 
-	return status == READING_COUNTED || status == READING_NOT_COUNTED;
+	return status == COUNT_COUNTED || status == COUNT_NOT_COUNTED;
 }
 
-static void add_block(struct table *table, const struct counts *counts, const struct scope *scope)
+static void add_block(struct table *table, const struct counts *counts,
+		      const struct aggr_row *scope)
 {
 	struct stat_row row;
 
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		if (!stat_row_init(&row, counts, scope, name) ||
-		    (scope->kind != SCOPE_TOTAL && !is_available(counts, name)))
+		    (scope->kind != AGGR_GLOBAL && !is_available(counts, name)))
 			continue;
 		if (counts->interval_end_ns) {
 			table_add_real(table, (double)counts->interval_end_ns / NS_PER_SECOND, 3);
@@ -115,7 +116,7 @@ static void write_interval(const struct stat_view *view, const struct counts *co
 }
 
 static void add_grid_row(struct table *table, const struct counts *counts,
-			 const struct scope *scope)
+			 const struct aggr_row *scope)
 {
 	SCOPED(strbuf) marks = { 0 };
 	const char *covers = NULL;
@@ -183,7 +184,7 @@ static void write_scopes(const struct stat_view *view, const struct counts *coun
 
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 1; in_blocks && i < counts->scopes.len; i++) {
-		const struct scope *scope = &counts->scopes.at[i];
+		const struct aggr_row *scope = &counts->scopes.at[i];
 
 		table_add_line(&table, STYLE_BOLD, " %s%s%s", stat_scope_name(scope, &table),
 			       scope->remark ? ", " : "", scope->remark ? scope->remark : "");

@@ -8,8 +8,8 @@
 #define STATUS_OF_OWN_FAILURE 125
 
 struct scope_sums {
-	struct reading *readings; /* one for each event */
-	struct moments *names;
+	struct counter_value *readings; /* one for each event */
+	struct stats *names;
 };
 
 /* The first run's counts become the mean, so its arena holds the sums. */
@@ -17,7 +17,7 @@ struct series {
 	struct counts *mean;
 	uint32_t runs;
 	struct scope_sums *scopes;
-	struct moments elapsed_ns, user_ns, system_ns;
+	struct stats elapsed_ns, user_ns, system_ns;
 };
 
 static bool differ_only_in_percentage(const char *a, const char *b)
@@ -61,27 +61,27 @@ static void series_begin(struct series *series, struct counts *first)
 	series->scopes = arena_alloc(arena, first->scopes.len * sizeof(*series->scopes));
 	for (size_t i = 0; i < first->scopes.len; i++)
 		series->scopes[i] = (struct scope_sums){
-			arena_alloc(arena, list->events.len * sizeof(struct reading)),
-			arena_alloc(arena, list->names.len * sizeof(struct moments)),
+			arena_alloc(arena, list->events.len * sizeof(struct counter_value)),
+			arena_alloc(arena, list->names.len * sizeof(struct stats)),
 		};
 }
 
 static void add_scope(struct series *series, const struct counts *run, size_t index)
 {
 	const struct event_list *list = run->events;
-	const struct scope *scope = &run->scopes.at[index];
+	const struct aggr_row *scope = &run->scopes.at[index];
 	struct scope_sums *sums = &series->scopes[index];
 	struct counts *mean = series->mean;
 
 	for (size_t i = 0; i < list->names.len; i++)
-		moments_add(&sums->names[i],
-			    (double)counts_tally(run, scope, &list->names.at[i]).count);
+		stats_add(&sums->names[i],
+			  (double)counts_value(run, scope, &list->names.at[i]).count);
 	for (size_t i = 0; i < list->events.len; i++) {
-		struct reading *kept = &mean->scopes.at[index].readings[i];
+		struct counter_value *kept = &mean->scopes.at[index].readings[i];
 
-		reading_add(&sums->readings[i], &scope->readings[i]);
+		counter_value_add(&sums->readings[i], &scope->readings[i]);
 		/* A run without a count is not a run with a count of 0. */
-		if (kept->status == READING_COUNTED && scope->readings[i].status != kept->status) {
+		if (kept->status == COUNT_COUNTED && scope->readings[i].status != kept->status) {
 			kept->status = scope->readings[i].status;
 			if (!mean->facts[i].reason)
 				mean->facts[i].reason = arena_strdup(&mean->arena,
@@ -96,9 +96,9 @@ static bool series_add(struct series *series, const struct counts *run, struct e
 		return error_set(err, 0, "the set of online CPUs changed");
 	for (size_t i = 0; i < run->scopes.len; i++)
 		add_scope(series, run, i);
-	moments_add(&series->elapsed_ns, (double)run->outcome.elapsed_ns);
-	moments_add(&series->user_ns, (double)run->outcome.user_ns);
-	moments_add(&series->system_ns, (double)run->outcome.system_ns);
+	stats_add(&series->elapsed_ns, (double)run->outcome.elapsed_ns);
+	stats_add(&series->user_ns, (double)run->outcome.user_ns);
+	stats_add(&series->system_ns, (double)run->outcome.system_ns);
 	if (!series->mean->partial)
 		series->mean->partial = arena_strdup(&series->mean->arena, run->partial);
 	if (run != series->mean)
@@ -112,9 +112,10 @@ static uint64_t divide(uint64_t sum, uint32_t runs)
 	return sum / runs + (sum % runs > (runs - 1) / 2);
 }
 
-static struct reading mean_reading(struct reading sum, enum reading_status status, uint32_t runs)
+static struct counter_value mean_reading(struct counter_value sum, enum count_status status,
+					 uint32_t runs)
 {
-	struct reading mean = {
+	struct counter_value mean = {
 		.status = status,
 		.value = divide(sum.value, runs),
 		.enabled_ns = divide(sum.enabled_ns, runs),
@@ -129,9 +130,9 @@ static struct reading mean_reading(struct reading sum, enum reading_status statu
 	return mean;
 }
 
-static struct spread spread_of(const struct moments *moments)
+static struct spread spread_of(const struct stats *moments)
 {
-	return (struct spread){ moments_mean(moments), moments_deviation(moments) };
+	return (struct spread){ stats_mean(moments), stats_deviation(moments) };
 }
 
 static void series_finish(const struct series *series)
@@ -141,7 +142,7 @@ static void series_finish(const struct series *series)
 
 	mean->runs = series->runs;
 	for (size_t index = 0; index < mean->scopes.len; index++) {
-		struct scope *scope = &mean->scopes.at[index];
+		struct aggr_row *scope = &mean->scopes.at[index];
 		const struct scope_sums *sums = &series->scopes[index];
 
 		scope->spreads = arena_alloc(&mean->arena, list->names.len * sizeof(struct spread));
@@ -203,11 +204,11 @@ static bool check_repeatable(const struct run_request *request, struct error *er
 	return true;
 }
 
-bool run_repeatedly(const struct run_request *request, uint32_t times, struct machine *machine,
+bool run_repeatedly(const struct run_request *request, uint32_t times, struct host *host,
 		    struct run_result *result, struct error *err)
 {
 	if (times == 1)
-		return run_count(request, machine, result, err);
+		return run_count(request, host, result, err);
 
 	SCOPED(signals) signals = { .fd = -1 };
 	SCOPED(run_result) next = { 0 };
@@ -218,13 +219,13 @@ bool run_repeatedly(const struct run_request *request, uint32_t times, struct ma
 
 	each.target.signals = &signals;
 	if (!check_repeatable(request, err) || !signals_capture(&signals, err) ||
-	    !run_count(&each, machine, result, err))
+	    !run_count(&each, host, result, err))
 		return false;
 	series_begin(&series, &result->counts);
 	while (!ends_series(last) && series_add(&series, &last->counts, &failure) &&
 	       series.runs != times) {
 		last = &next;
-		if (!run_count(&each, machine, &next, &failure))
+		if (!run_count(&each, host, &next, &failure))
 			break;
 	}
 	if (series.runs > 1)

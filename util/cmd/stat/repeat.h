@@ -8,7 +8,7 @@
  * interrupted ends the series and gives its status; it is left out unless it is the only one.
  * The scopes must be the same in every run, which rules out threads, processes and intervals.
  */
-bool run_repeatedly(const struct run_request *request, uint32_t times, struct machine *machine,
+bool run_repeatedly(const struct run_request *request, uint32_t times, struct host *host,
 		    struct run_result *result, struct error *err);
 
 /* Adds the notes of one more run, but not those that only repeat a note with another percentage. */

@@ -11,7 +11,7 @@ struct run {
 	const struct run_request *request;
 	const struct run_timing *timing;
 	struct target *target;
-	struct meter *meter;
+	struct stat_counters *stat_counters;
 	uint64_t start_ns;
 	/* When each is due, or NO_DEADLINE. */
 	uint64_t enable_ns, interval_end_ns, timeout_ns;
@@ -27,7 +27,7 @@ static void run_release(struct run *run)
 {
 	counts_release(&run->last);
 	notes_release(&run->notes);
-	meter_free(run->meter);
+	stat_counters_free(run->stat_counters);
 	target_free(run->target);
 }
 
@@ -50,9 +50,9 @@ static bool set_enabled(struct run *run, bool enabled, struct error *err)
 		return true;
 	if (enabled) {
 		run->enabled_since_ns = clock_now_ns();
-		return meter_resume(run->meter, err);
+		return stat_counters_resume(run->stat_counters, err);
 	}
-	meter_pause(run->meter);
+	stat_counters_pause(run->stat_counters);
 	run->enabled_before_ns = time_enabled_ns(run, clock_now_ns());
 	run->enabled_since_ns = 0;
 	run->was_disabled = true;
@@ -65,14 +65,14 @@ static bool read_enabled_part(struct run *run, uint64_t now_ns, struct counts *c
 {
 	const char *program = target_program(run->target);
 
-	if (!meter_read(run->meter, counts, err))
+	if (!stat_counters_read(run->stat_counters, counts, err))
 		return false;
 	if (!run->was_disabled && !run->request->target.no_inherit)
 		counts_check_detached(counts, program, target_pid(run->target));
 	counts->outcome.elapsed_ns = time_enabled_ns(run, now_ns);
 	counts->outcome.lacks_usage = true;
 	if (run->was_disabled)
-		counts_settle_idle(counts, program);
+		counts_mark_idle(counts, program);
 	return true;
 }
 
@@ -86,7 +86,7 @@ static bool show_interval(struct run *run, struct error *err)
 	run->last = (struct counts){ 0 };
 	if (!read_enabled_part(run, now_ns, &run->last, err))
 		return false;
-	meter_divide(run->meter, &run->last);
+	stat_counters_aggregate_tasks(run->stat_counters, &run->last);
 	counts_subtract(&delta, &run->last, &before);
 	delta.interval_end_ns = now_ns - run->start_ns;
 	if (!run->intervals_shown++)
@@ -152,7 +152,7 @@ static bool wait_for_end(struct run *run, struct error *err)
 	for (;;) {
 		uint64_t due_ns = MIN(run->enable_ns, run->timeout_ns);
 		struct pollfd fds[] = { { control ? control_fd(control) : -1, POLLIN, 0 },
-					{ meter_fd(run->meter), POLLIN, 0 } };
+					{ stat_counters_fd(run->stat_counters), POLLIN, 0 } };
 		enum target_wake wake = target_wait(run->target, fds, ARRAY_SIZE(fds),
 						    MIN(due_ns, run->interval_end_ns), err);
 
@@ -161,7 +161,7 @@ static bool wait_for_end(struct run *run, struct error *err)
 		if (fds[0].revents && !obey_control(run, err))
 			return false;
 		if (fds[1].revents)
-			meter_drain(run->meter);
+			stat_counters_drain(run->stat_counters);
 		if (!do_what_is_due(run, err))
 			return false;
 	}
@@ -181,20 +181,22 @@ static void schedule(struct run *run)
 	run->timeout_ns = timing->timeout_ns ? origin_ns + timing->timeout_ns : NO_DEADLINE;
 }
 
-static bool open_run(struct run *run, struct machine *machine, struct error *err)
+static bool open_run(struct run *run, struct host *host, struct error *err)
 {
 	const struct run_timing *timing = run->timing;
 	struct target_request target = run->request->target;
-	struct meter_request meter = run->request->meter;
+	struct stat_counters_request stat_counters = run->request->stat_counters;
 
 	target.starts_paused = timing->delay_ns;
-	meter.counts_parts = timing->delay_ns || timing->interval_ns || timing->control ||
-			     target.no_inherit;
-	run->target = target_new(&target, machine, err);
-	run->meter = run->target ? meter_new(&meter, run->target, machine, err) : NULL;
-	if (run->meter)
+	stat_counters.counts_parts = timing->delay_ns || timing->interval_ns || timing->control ||
+				     target.no_inherit;
+	run->target = target_new(&target, host, err);
+	run->stat_counters = run->target ?
+				     stat_counters_new(&stat_counters, run->target, host, err) :
+				     NULL;
+	if (run->stat_counters)
 		target_track_descendants(run->target, -1);
-	return run->meter;
+	return run->stat_counters;
 }
 
 static void explain_timeout(const struct run *run, struct counts *counts)
@@ -215,7 +217,7 @@ static bool read_total(struct run *run, struct counts *counts, struct error *err
 				    !timing->control;
 
 	if (run->was_disabled ? !read_enabled_part(run, clock_now_ns(), counts, err) :
-				!meter_read(run->meter, counts, err))
+				!stat_counters_read(run->stat_counters, counts, err))
 		return false;
 	if (run->was_disabled && counts->outcome.elapsed_ns && !ended_with_intervals)
 		notes_add(&counts->notes, "counting was enabled for only part of the run: the "
@@ -226,10 +228,10 @@ static bool read_total(struct run *run, struct counts *counts, struct error *err
 	}
 	if (!counts->outcome.lacks_usage)
 		counts_check_coverage(counts, program);
-	meter_divide(run->meter, counts);
+	stat_counters_aggregate_tasks(run->stat_counters, counts);
 	counts->is_summary = run->intervals_shown;
 	notes_append(&counts->notes, &run->notes);
-	target_explain(run->target, &counts->notes);
+	target_add_notes(run->target, &counts->notes);
 	explain_timeout(run, counts);
 	counts_add_caveats(counts);
 	return true;
@@ -241,7 +243,7 @@ static bool show_last_interval(struct run *run, struct error *err)
 	if (!run->timing->interval_ns || is_past_last_interval(run))
 		return true;
 	if (run->enabled_since_ns)
-		meter_pause(run->meter);
+		stat_counters_pause(run->stat_counters);
 	return show_interval(run, err);
 }
 
@@ -262,28 +264,28 @@ static bool read_results(struct run *run, struct counts *counts, struct error *e
 	if (is_counting && !has_intervals && target_await_survivors(run->target))
 		return read_total(run, counts, err);
 
-	const struct note *note = target_explain_survivors(run->target, &counts->notes);
+	const struct note *note = target_note_survivors(run->target, &counts->notes);
 
 	if (note)
 		counts->partial = arena_strdup(&counts->arena, note->text);
 	return true;
 }
 
-bool run_count(const struct run_request *request, struct machine *machine,
-	       struct run_result *result, struct error *err)
+bool run_count(const struct run_request *request, struct host *host, struct run_result *result,
+	       struct error *err)
 {
 	SCOPED(run) run = { .request = request, .timing = &request->timing };
 
 	if (request->producer.count)
-		return request->producer.count(request, machine, result, err);
+		return request->producer.count(request, host, result, err);
 	if (request->in_passes)
-		return passes_count(request, machine, result, err);
+		return multipass_count(request, host, result, err);
 	run_result_release(result);
-	if (!open_run(&run, machine, err))
+	if (!open_run(&run, host, err))
 		return false;
 	target_describe(run.target, &result->subject);
 	schedule(&run);
-	if (!meter_start(run.meter, err))
+	if (!stat_counters_start(run.stat_counters, err))
 		return false;
 	if (!target_start(run.target, err)) {
 		result->launch_status = target_outcome(run.target)->exit_status;

@@ -24,7 +24,7 @@ struct run_result;
 
 /* A source of counts other than the kernel's counters. `count` works as run_count() does. */
 struct count_producer {
-	bool (*count)(const struct run_request *request, struct machine *machine,
+	bool (*count)(const struct run_request *request, struct host *host,
 		      struct run_result *result, struct error *err);
 	const void *context;
 };
@@ -32,7 +32,7 @@ struct count_producer {
 struct run_request {
 	struct count_producer producer; /* all zeros for the kernel's counters */
 	struct target_request target; /* borrowed */
-	struct meter_request meter;
+	struct stat_counters_request stat_counters;
 	struct run_timing timing; /* borrowed */
 	bool in_passes; /* events do not take turns: the command is rerun, see passes.h */
 };
@@ -47,8 +47,8 @@ struct run_result {
 };
 
 /* Replaces `result`. A workload that fails is a result, with its status in `counts.outcome`. */
-bool run_count(const struct run_request *request, struct machine *machine,
-	       struct run_result *result, struct error *err);
+bool run_count(const struct run_request *request, struct host *host, struct run_result *result,
+	       struct error *err);
 void run_result_release(struct run_result *result);
 
 static inline void run_timing_release(struct run_timing *timing)

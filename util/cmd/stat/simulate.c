@@ -17,8 +17,8 @@ static unsigned *choose_costs(struct counts *counts)
 		struct count_facts *facts = &counts->facts[i];
 
 		sets[i] = simulated_costs_of(event, &facts->reason);
-		counts_total(counts)->readings[i].status = sets[i] ? READING_COUNTED :
-								     READING_UNSUPPORTED;
+		counts_total(counts)->readings[i].status = sets[i] ? COUNT_COUNTED :
+								     COUNT_UNSUPPORTED;
 		facts->user_only = !event->attr.exclude_kernel;
 		/* One model stands for every kind of core of a hybrid CPU. */
 		if (event->continues_term)
@@ -36,7 +36,7 @@ static void explain_unsupported(struct counts *counts)
 		SCOPED(strings) names = { 0 };
 		SCOPED(strbuf) text = { 0 };
 
-		if (!reason || counts_total(counts)->readings[i].status == READING_COUNTED)
+		if (!reason || counts_total(counts)->readings[i].status == COUNT_COUNTED)
 			continue;
 		for (size_t j = 0; j < list->events.len; j++)
 			if (counts->facts[j].reason && str_equal(counts->facts[j].reason, reason))
@@ -46,45 +46,47 @@ static void explain_unsupported(struct counts *counts)
 	}
 }
 
-static void add_program(struct ledger_process *process, struct program program)
+static void add_program(struct process_entry *process, struct exec_name program)
 {
-	const struct program *last = process->programs.len ? vector_last(&process->programs) : NULL;
+	const struct exec_name *last = process->programs.len ? vector_last(&process->programs) :
+							       NULL;
 
 	if (!last || !str_equal(last->path, program.path) || !str_equal(last->name, program.name))
 		vector_push(&process->programs, program);
 }
 
-static void fill_ledger(struct ledger *ledger, const struct simulation *simulation,
-			const unsigned *sets)
+static void fill_task_table(struct task_table *task_table, const struct simulation *simulation,
+			    const unsigned *sets)
 {
-	SCOPED(map) processes = { 0 };
-	SCOPED(map) threads = { 0 };
+	SCOPED(hashmap) processes = { 0 };
+	SCOPED(hashmap) threads = { 0 };
 
 	vector_for_each(const struct simulated_task, part, &simulation->tasks) {
-		struct program program = simulated_task_program(part);
+		struct exec_name program = simulated_task_program(part);
 
-		if (map_get(&processes, part->pid) == MAP_ABSENT) {
-			map_put(&processes, part->pid, ledger->processes.len);
-			vector_push(&ledger->processes,
-				    (struct ledger_process){ .pid = part->pid,
-							     .began_as_fork = part->pid !=
-									      simulation->pid });
+		if (hashmap_get(&processes, part->pid) == HASHMAP_ABSENT) {
+			hashmap_put(&processes, part->pid, task_table->processes.len);
+			vector_push(&task_table->processes,
+				    (struct process_entry){ .pid = part->pid,
+							    .began_as_fork = part->pid !=
+									     simulation->pid });
 		}
-		if (map_get(&threads, part->tid) == MAP_ABSENT) {
-			map_put(&threads, part->tid, ledger->tasks.len);
-			*vector_add(&ledger->tasks) = (struct ledger_task){
+		if (hashmap_get(&threads, part->tid) == HASHMAP_ABSENT) {
+			hashmap_put(&threads, part->tid, task_table->tasks.len);
+			*vector_add(&task_table->tasks) = (struct task_entry){
 				.tid = part->tid,
-				.process = map_get(&processes, part->pid),
-				.shares = arena_alloc(&ledger->arena,
-						      ledger->event_count * sizeof(struct share)),
+				.process = hashmap_get(&processes, part->pid),
+				.shares = arena_alloc(&task_table->arena,
+						      task_table->event_count *
+							      sizeof(struct task_count)),
 			};
 		}
 
-		struct ledger_task *task = &ledger->tasks.at[map_get(&threads, part->tid)];
+		struct task_entry *task = &task_table->tasks.at[hashmap_get(&threads, part->tid)];
 
-		add_program(&ledger->processes.at[task->process], program);
+		add_program(&task_table->processes.at[task->process], program);
 		snprintf(task->comm, sizeof(task->comm), "%s", program.name);
-		for (size_t i = 0; i < ledger->event_count; i++)
+		for (size_t i = 0; i < task_table->event_count; i++)
 			task->shares[i].value += costs_sum(&part->costs, sets[i]);
 	}
 }
@@ -95,7 +97,7 @@ static bool check_worth_running(const struct counts *counts, bool strict, struct
 	bool counts_any = false;
 
 	vector_for_each(const struct event_name, name, &counts->events->names)
-		counts_any |= counts_total_tally(counts, name).status == READING_COUNTED;
+		counts_any |= counts_total_value(counts, name).status == COUNT_COUNTED;
 	if (!counts->events->names.len)
 		error_set(err, 0, "there is no event to simulate, and a simulation tells no time");
 	else if ((counts_any && !strict) || counts_check_complete(counts, err))
@@ -104,9 +106,9 @@ static bool check_worth_running(const struct counts *counts, bool strict, struct
 }
 
 static void take_counts(struct counts *counts, const struct simulation *simulation,
-			const struct task_division *division, const unsigned *sets)
+			const struct task_aggr *division, const unsigned *sets)
 {
-	SCOPED(ledger) ledger = { .event_count = counts->events->events.len };
+	SCOPED(task_table) task_table = { .event_count = counts->events->events.len };
 
 	counts->outcome = simulation->outcome;
 	counts->simulation = arena_strdup(&counts->arena, simulation->notes.at[0].text);
@@ -118,39 +120,39 @@ static void take_counts(struct counts *counts, const struct simulation *simulati
 	}
 	notes_append(&counts->notes, &counts->events->notes);
 	explain_unsupported(counts);
-	for (size_t i = 0; i < ledger.event_count; i++) {
+	for (size_t i = 0; i < task_table.event_count; i++) {
 		simulated_costs_explain(sets[i], &counts->notes);
 		if (sets[i] && !simulation->tasks.len) {
-			counts_total(counts)->readings[i].status = READING_NOT_COUNTED;
+			counts_total(counts)->readings[i].status = COUNT_NOT_COUNTED;
 			counts->facts[i].reason = counts->partial;
 		}
 	}
-	fill_ledger(&ledger, simulation, sets);
+	fill_task_table(&task_table, simulation, sets);
 	counts_add_up(counts, &(struct attribution_request){ .kind = division->kind,
 							     .pattern = division->pattern,
-							     .ledger = &ledger });
+							     .task_table = &task_table });
 }
 
-static bool count(const struct run_request *request, struct machine *machine,
-		  struct run_result *result, struct error *err)
+static bool count(const struct run_request *request, struct host *host, struct run_result *result,
+		  struct error *err)
 {
-	const struct geometry *geometry = request->producer.context;
+	const struct cache_config *geometry = request->producer.context;
 	struct simulation_request wanted = {
 		.target = &request->target,
 		.geometry = *geometry,
-		.with_threads = request->meter.task_division.kind == SCOPE_THREAD,
+		.with_threads = request->stat_counters.task_aggr.kind == AGGR_THREAD,
 	};
 	SCOPED(simulation) simulation = { 0 };
 
 	run_result_release(result);
-	counts_init(&result->counts, request->meter.events);
+	counts_init(&result->counts, request->stat_counters.events);
 
 	const unsigned *sets = choose_costs(&result->counts);
 
-	if (!check_worth_running(&result->counts, request->meter.strict, err))
+	if (!check_worth_running(&result->counts, request->stat_counters.strict, err))
 		return false;
 
-	bool has_run = simulation_run(&simulation, &wanted, machine, err);
+	bool has_run = simulation_run(&simulation, &wanted, host, err);
 
 	result->stop_signal = simulation.stop_signal;
 	result->launch_status = simulation.launch_status;
@@ -159,11 +161,11 @@ static bool count(const struct run_request *request, struct machine *machine,
 	strbuf_add_char(&result->subject, '\'');
 	strbuf_add_command(&result->subject, request->target.argv);
 	strbuf_add_char(&result->subject, '\'');
-	take_counts(&result->counts, &simulation, &request->meter.task_division, sets);
+	take_counts(&result->counts, &simulation, &request->stat_counters.task_aggr, sets);
 	return true;
 }
 
-struct count_producer simulated_counting(const struct geometry *geometry)
+struct count_producer simulated_counting(const struct cache_config *geometry)
 {
 	return (struct count_producer){ count, geometry };
 }

@@ -5,4 +5,4 @@
 #include "cmd/stat/run.h"
 
 /* It borrows the geometry, and counts the whole of a command. */
-struct count_producer simulated_counting(const struct geometry *geometry);
+struct count_producer simulated_counting(const struct cache_config *geometry);

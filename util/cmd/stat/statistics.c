@@ -4,7 +4,7 @@
 
 #include "base/student.h"
 
-void moments_add(struct moments *moments, double value)
+void stats_add(struct stats *moments, double value)
 {
 	if (!moments->count++)
 		moments->origin = value;
@@ -13,12 +13,12 @@ void moments_add(struct moments *moments, double value)
 	moments->sum_of_squares += value * value;
 }
 
-double moments_mean(const struct moments *moments)
+double stats_mean(const struct stats *moments)
 {
 	return moments->count ? moments->origin + moments->sum / moments->count : 0;
 }
 
-static double variance(const struct moments *moments)
+static double variance(const struct stats *moments)
 {
 	double count = moments->count;
 
@@ -27,7 +27,7 @@ static double variance(const struct moments *moments)
 	return fmax(moments->sum_of_squares - moments->sum * moments->sum / count, 0) / (count - 1);
 }
 
-double moments_deviation(const struct moments *moments)
+double stats_deviation(const struct stats *moments)
 {
 	return sqrt(variance(moments));
 }
@@ -38,7 +38,7 @@ struct contrast {
 	double base_noise, other_noise;
 };
 
-static struct contrast contrast(const struct moments *baseline, const struct moments *other,
+static struct contrast contrast(const struct stats *baseline, const struct stats *other,
 				double confidence)
 {
 	double a = variance(baseline) / baseline->count, b = variance(other) / other->count;
@@ -51,8 +51,7 @@ static struct contrast contrast(const struct moments *baseline, const struct mom
 
 		t = student_quantile(confidence, freedom);
 	}
-	return (struct contrast){ moments_mean(baseline), moments_mean(other), t * t * a,
-				  t * t * b };
+	return (struct contrast){ stats_mean(baseline), stats_mean(other), t * t * a, t * t * b };
 }
 
 /* The ratios r for which `other - r * base` is within its margin of 0: a quadratic's roots. */
@@ -72,7 +71,7 @@ static struct estimate fieller_percent(struct contrast c)
 				  100 * (centre + margin) };
 }
 
-struct change change_between(const struct moments *baseline, const struct moments *other,
+struct change change_between(const struct stats *baseline, const struct stats *other,
 			     double confidence)
 {
 	struct contrast c = contrast(baseline, other, confidence);
@@ -88,7 +87,7 @@ struct change change_between(const struct moments *baseline, const struct moment
 	return change;
 }
 
-enum limit_verdict change_against_limit(const struct moments *baseline, const struct moments *other,
+enum limit_verdict change_against_limit(const struct stats *baseline, const struct stats *other,
 					double percent, double confidence)
 {
 	struct contrast c = contrast(baseline, other, confidence);

@@ -8,16 +8,16 @@
 #define CONFIDENCE_PERCENT 95
 
 /* Of the values so far. It starts as { 0 }. */
-struct moments {
+struct stats {
 	uint32_t count;
 	double origin; /* the first value: the sums are of distances from it, which keeps digits */
 	double sum, sum_of_squares;
 };
 
-void moments_add(struct moments *moments, double value);
-double moments_mean(const struct moments *moments);
+void stats_add(struct stats *moments, double value);
+double stats_mean(const struct stats *moments);
 /* The sample standard deviation, or 0 for fewer than two values. */
-double moments_deviation(const struct moments *moments);
+double stats_deviation(const struct stats *moments);
 
 /* An estimate, and its interval. */
 struct estimate {
@@ -33,13 +33,13 @@ struct change {
 };
 
 /* `confidence` is that of the intervals, from 0 to 1. */
-struct change change_between(const struct moments *baseline, const struct moments *other,
+struct change change_between(const struct stats *baseline, const struct stats *other,
 			     double confidence);
 
 enum limit_verdict { LIMIT_KEPT, LIMIT_UNDECIDED, LIMIT_EXCEEDED };
 
 /* Where the interval lies against a rise of `percent`. From 0, any clear rise exceeds it. */
-enum limit_verdict change_against_limit(const struct moments *baseline, const struct moments *other,
+enum limit_verdict change_against_limit(const struct stats *baseline, const struct stats *other,
 					double percent, double confidence);
 
 /*

@@ -43,7 +43,7 @@ bool task_options_check(const struct task_options *options, const struct target_
 }
 
 bool task_options_resolve(const struct task_options *options, const struct target_request *target,
-			  struct task_division *division, struct error *err)
+			  struct task_aggr *division, struct error *err)
 {
 	const char *given = task_options_given(options);
 
@@ -67,7 +67,7 @@ bool task_options_resolve(const struct task_options *options, const struct targe
 		return error_hint(err, "leave out -a and -C to count a command, or attach with -p");
 	}
 	division->uses_ptrace = options->ptrace;
-	division->kind = options->per_thread ? SCOPE_THREAD : SCOPE_PROCESS;
+	division->kind = options->per_thread ? AGGR_THREAD : AGGR_PROCESS;
 	if (!options->follow_exec)
 		return true;
 	division->pattern = pattern_compile(options->follow_exec, err);

@@ -16,4 +16,4 @@ bool task_options_check(const struct task_options *options, const struct target_
 			uint32_t runs, bool has_intervals, struct error *err);
 /* Fills `division`, which starts as { 0 }. Always release it. */
 bool task_options_resolve(const struct task_options *options, const struct target_request *target,
-			  struct task_division *division, struct error *err);
+			  struct task_aggr *division, struct error *err);

@@ -10,48 +10,50 @@
 #include "pmu/host/process.h"
 #include "pmu/target/exec_pattern.h"
 
-#define NO_TASK MAP_ABSENT
+#define NO_TASK HASHMAP_ABSENT
 
 /* What one event has counted for some tasks, put together from its counters on each CPU. */
-struct share {
+struct task_count {
 	uint64_t value, running_ns, enabled_ns;
 	uint32_t cpu_count;
 };
 
-struct ledger_task {
+struct task_entry {
 	uint32_t tid; /* that it was born with */
 	uint32_t process; /* an index */
 	uint32_t parent; /* the index of the task that started it, or NO_TASK */
 	char comm[COMM_SIZE];
 	uint64_t exit_ns; /* 0 while it lives */
 	bool was_reached_late; /* its shares lack what it did before pmt had counters on it */
-	struct share *shares; /* one for each event */
+	struct task_count *shares; /* one for each event */
 };
 
-struct ledger_process {
+struct process_entry {
 	uint32_t pid;
 	uint32_t first_task; /* an index */
-	VECTOR(struct program) programs; /* in the order in which it ran them; never empty */
+	VECTOR(struct exec_name) programs; /* in the order in which it ran them; never empty */
 	bool began_as_fork; /* so the first program is its parent's */
 };
 
 /* It starts as { 0 }, but for the first two fields. */
-struct ledger {
+struct task_table {
 	size_t event_count;
 	const char *command_path; /* borrowed, or NULL: what the first exec runs */
-	VECTOR(struct ledger_task) tasks; /* in the order of their birth */
-	VECTOR(struct ledger_process) processes;
-	struct map task_by_tid, first_task_by_tid; /* ids are used again */
+	VECTOR(struct task_entry) tasks; /* in the order of their birth */
+	VECTOR(struct process_entry) processes;
+	struct hashmap task_by_tid, first_task_by_tid; /* ids are used again */
 	struct arena arena;
 };
 
 /* Adds a task that is there before any record, with the names that /proc gives it. */
-void ledger_add_existing(struct ledger *ledger, struct target_thread thread);
+void task_table_add_existing(struct task_table *task_table, struct target_thread thread);
 /* Returns an index. A task whose birth was not seen is added at first sight. */
-uint32_t ledger_find_task(struct ledger *ledger, uint32_t pid, uint32_t tid);
+uint32_t task_table_find_task(struct task_table *task_table, uint32_t pid, uint32_t tid);
 /* Takes a FORK, COMM, MMAP or EXIT record, or a READ record of the event with this index. */
-void ledger_add_record(struct ledger *ledger, const struct record *record, size_t event);
-void ledger_release(struct ledger *ledger);
+void task_table_add_record(struct task_table *task_table, const struct record *record,
+			   size_t event);
+void task_table_release(struct task_table *task_table);
 
 /* Adds what one more CPU has seen of the same tasks. */
-void share_add_cpu(struct share *share, uint64_t value, uint64_t enabled_ns, uint64_t running_ns);
+void share_add_cpu(struct task_count *share, uint64_t value, uint64_t enabled_ns,
+		   uint64_t running_ns);

@@ -16,7 +16,7 @@ static void note_scaled(struct counts *counts)
 	SCOPED(strbuf) names = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names)
-		if (counts_total_tally(counts, name).scaled)
+		if (counts_total_value(counts, name).scaled)
 			strings_add_once(&scaled, name->text);
 	note_join_names(&scaled, &names);
 	if (names.len)
@@ -27,14 +27,14 @@ static void note_scaled(struct counts *counts)
 }
 
 /* Of events that are each for one kind of core, some must miss a task that stays on one kind. */
-static bool is_missing(const struct counts *counts, const struct tally *tally)
+static bool is_missing(const struct counts *counts, const struct stat_value *tally)
 {
 	if (!tally->is_idle)
-		return tally->status != READING_COUNTED;
+		return tally->status != COUNT_COUNTED;
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally other = counts_total_tally(counts, name);
+		struct stat_value other = counts_total_value(counts, name);
 
-		if (other.status != READING_COUNTED || !other.facts.kinds)
+		if (other.status != COUNT_COUNTED || !other.facts.kinds)
 			continue;
 		if (!(other.facts.kinds & tally->facts.kinds))
 			return false;
@@ -57,14 +57,14 @@ static void note_not_counted(struct counts *counts, const char *reason)
 		if (strstr(note->text, reason))
 			return;
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_total_tally(counts, name);
+		struct stat_value tally = counts_total_value(counts, name);
 
-		if (tally.status != READING_NOT_COUNTED || !str_equal(tally.facts.reason, reason) ||
+		if (tally.status != COUNT_NOT_COUNTED || !str_equal(tally.facts.reason, reason) ||
 		    !is_missing(counts, &tally))
 			continue;
 		strings_add_once(&listed, name->text);
 		name_events_for_each(i, name) {
-			const struct reading *reading = &counts_total(counts)->readings[i];
+			const struct counter_value *reading = &counts_total(counts)->readings[i];
 
 			waited |= reading->was_evicted ||
 				  (reading->enabled_ns && !reading->running_ns);
@@ -94,9 +94,9 @@ static void note_silent(struct counts *counts)
 	SCOPED(strings) listed = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_total_tally(counts, name);
+		struct stat_value tally = counts_total_value(counts, name);
 
-		if (tally.status == READING_COUNTED && tally.count == 0 &&
+		if (tally.status == COUNT_COUNTED && tally.count == 0 &&
 		    is_one_hardware_term(counts->events, name))
 			strings_add_once(&listed, name->text);
 	}
@@ -116,10 +116,10 @@ void counts_add_caveats(struct counts *counts)
 	note_scaled(counts);
 	note_silent(counts);
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_total_tally(counts, name);
+		struct stat_value tally = counts_total_value(counts, name);
 
 		/* Names with one reason give the same note, which is kept once. */
-		if (tally.status == READING_NOT_COUNTED && is_missing(counts, &tally))
+		if (tally.status == COUNT_NOT_COUNTED && is_missing(counts, &tally))
 			note_not_counted(counts, tally.facts.reason);
 		else if (tally.count < 0)
 			notes_add(
@@ -135,7 +135,7 @@ void counts_add_caveats(struct counts *counts)
 bool counts_check_complete(const struct counts *counts, struct error *err)
 {
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct tally tally = counts_total_tally(counts, name);
+		struct stat_value tally = counts_total_value(counts, name);
 
 		if (is_missing(counts, &tally))
 			return error_set(err, 0, "'%s' was not counted: %s", name->text,

@@ -4,17 +4,18 @@
 	vector_for_each(const uint32_t, member, &(batch)->names) \
 		name_events_for_each(index, &(batch)->events->names.at[*member])
 
-static void find_places(const struct batch *batch, const struct event *event, struct places *places)
+static void find_places(const struct batch *batch, const struct event *event,
+			struct open_targets *places)
 {
 	bool tied = pmu_is_tied_to_cpus(event->pmu);
 
 	if (batch->tid != -1 && !pmu_is_uncore(event->pmu)) {
-		vector_push(places, (struct place){ batch->tid, -1 });
+		vector_push(places, (struct open_target){ batch->tid, -1 });
 		return;
 	}
-	vector_for_each(const int, cpu, machine_online_cpus(batch->machine))
+	vector_for_each(const int, cpu, host_online_cpus(batch->host))
 		if (!tied || cpuset_has(&event->pmu->cpus, *cpu))
-			vector_push(places, (struct place){ -1, *cpu });
+			vector_push(places, (struct open_target){ -1, *cpu });
 }
 
 static void open_event(struct batch *batch, size_t index)
@@ -22,7 +23,7 @@ static void open_event(struct batch *batch, size_t index)
 	const struct event *event = &batch->events->events.at[index];
 	struct counter *counter = &batch->counters[index];
 	struct event exact = *event;
-	SCOPED(places) places = { 0 };
+	SCOPED(open_targets) places = { 0 };
 	struct counter_request request = { .event = &exact,
 					   .attr = counting_attr(event),
 					   .places = &places };
@@ -31,12 +32,12 @@ static void open_event(struct batch *batch, size_t index)
 	/* A fallback to user mode would make an event of the kernel look inactive. */
 	exact.levels_given |= event_is_kernel_only(event);
 	request.attr.disabled = 1;
-	request.attr.inherit = batch->tid > 0 && !places_are_system_wide(&places);
+	request.attr.inherit = batch->tid > 0 && !open_targets_are_system_wide(&places);
 	request.attr.enable_on_exec = request.attr.inherit;
 	request.attr.pinned = event_is_hardware(event);
 	counter_release(counter);
-	counter_open_slots(&batch->slots, &batch->slots_event, &request, batch->machine);
-	counter_open(counter, &request, batch->machine);
+	counter_open_slots(&batch->slots, &batch->slots_event, &request, batch->host);
+	counter_open(counter, &request, batch->host);
 	counter->event = event;
 }
 
@@ -95,30 +96,30 @@ bool batch_start(const struct batch *batch, struct error *err)
 static bool read_name(const struct batch *batch, const struct event_name *name,
 		      struct counts *counts, struct error *err)
 {
-	struct reading *readings = counts_total(counts)->readings;
+	struct counter_value *readings = counts_total(counts)->readings;
 	bool lost_counter = false;
 
 	name_events_for_each(i, name) {
 		const struct counter *counter = &batch->counters[i];
 
 		if (counter->state != COUNTER_OPEN) {
-			readings[i].status = READING_UNSUPPORTED;
+			readings[i].status = COUNT_UNSUPPORTED;
 			continue;
 		}
-		if (!reading_take(counter, &readings[i], err))
+		if (!counter_read(counter, &readings[i], err))
 			return false;
 		counts->facts[i].system_wide = counter_is_system_wide(counter);
 		counts->facts[i].user_only = counter->fell_back_to_user &&
 					     !event_is_clock(counter->event);
 		lost_counter |= !readings[i].enabled_ns;
 		/* Time on another kind of CPU looks like waiting for a counter. */
-		if (pmu_is_tied_to_cpus(counter->event->pmu) && machine_is_hybrid(batch->machine) &&
+		if (pmu_is_tied_to_cpus(counter->event->pmu) && host_is_hybrid(batch->host) &&
 		    !counts->facts[i].system_wide)
 			readings[i].enabled_ns = readings[i].running_ns;
 	}
 	if (lost_counter)
 		name_events_for_each(i, name)
-			readings[i] = (struct reading){ .status = READING_NOT_COUNTED };
+			readings[i] = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	return true;
 }
 

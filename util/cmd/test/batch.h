@@ -10,7 +10,7 @@
 struct batch {
 	const struct event_list *events;
 	struct counter *counters; /* one for each event of the list; they keep why they failed */
-	struct machine *machine;
+	struct host *host;
 	pid_t tid; /* 0 for the caller, -1 for the whole system, or a held command's */
 	struct ids names; /* indexes into the list's */
 	size_t hardware_count; /* of the events that are open */

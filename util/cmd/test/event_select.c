@@ -11,7 +11,7 @@
 
 struct expansion {
 	struct event_list *events;
-	struct machine *machine;
+	struct host *host;
 	const char *glob, *modifiers;
 	size_t matches, incomplete;
 	struct error first_failure;
@@ -44,8 +44,8 @@ static bool add_match(struct expansion *expansion, const char *name, struct erro
 	struct error failure = { 0 };
 
 	expansion->matches++;
-	if (event_list_parse(&spare, expansion->machine, spec, &failure))
-		return event_list_parse(expansion->events, expansion->machine, spec, err);
+	if (event_list_parse(&spare, expansion->host, spec, &failure))
+		return event_list_parse(expansion->events, expansion->host, spec, err);
 	if (!expansion->incomplete++)
 		expansion->first_failure = failure;
 	return true;
@@ -59,7 +59,7 @@ static bool add_kind(struct expansion *expansion, const char *kind, struct error
 	SCOPED(notes) unlisted = { 0 };
 	struct error absent = { 0 };
 
-	if (!catalog_search(&catalog, &query, expansion->machine, &unlisted, &absent))
+	if (!catalog_search(&catalog, &query, expansion->host, &unlisted, &absent))
 		return true;
 	vector_for_each(const struct catalog_entry, entry, &catalog.entries) {
 		/* Its masks stand for an event that has some. */
@@ -75,7 +75,7 @@ static bool add_kind(struct expansion *expansion, const char *kind, struct error
 /* The other dialects mostly rename the CPU's table, so they serve only if nothing else matches. */
 static bool expand(struct expansion *expansion, struct error *err)
 {
-	const char *table = machine_model(expansion->machine) ? "native" : "libpfm";
+	const char *table = host_model(expansion->host) ? "native" : "libpfm";
 	const char *const kinds[] = { "hardware", "software", "hwcache", "pmu", table };
 	static const char *const dialects[] = { "vendor", "papi", "oprofile", "libpfm" };
 
@@ -88,18 +88,18 @@ static bool expand(struct expansion *expansion, struct error *err)
 	return true;
 }
 
-static bool add_glob(struct event_list *events, const char *text, struct machine *machine,
+static bool add_glob(struct event_list *events, const char *text, struct host *host,
 		     struct error *err)
 {
 	const char *colon = strrchr(text, ':');
 	const char *modifiers = colon && spec_is_modifiers(colon + 1) ? colon : strchr(text, '\0');
 	OWNED_MEMORY char *glob = xstrndup(text, (size_t)(modifiers - text));
-	struct expansion expansion = { events, machine, glob, modifiers };
+	struct expansion expansion = { events, host, glob, modifiers };
 
 	if (!expand(&expansion, err))
 		return false;
 	if (!expansion.matches && strchr(glob, ':'))
-		return event_list_parse(events, machine, text, err);
+		return event_list_parse(events, host, text, err);
 	if (!expansion.matches) {
 		error_set(err, 0, "no event matches '%s'", glob);
 		return error_hint(err, "'pmt list' shows the events; --model takes another CPU's");
@@ -127,7 +127,7 @@ static size_t item_length(const char *list)
 	return length;
 }
 
-static bool add_item(struct choice *choice, const char *item, struct machine *machine,
+static bool add_item(struct event_selection *choice, const char *item, struct host *host,
 		     struct error *err)
 {
 	struct event_list *events = &choice->events;
@@ -135,23 +135,24 @@ static bool add_item(struct choice *choice, const char *item, struct machine *ma
 
 	/* What follows a quote is a label. */
 	if (*item == '{' || strcspn(item, GLOB_CHARACTERS) >= strcspn(item, "'"))
-		return event_list_parse(events, machine, item, err);
-	if (!add_glob(events, item, machine, err))
+		return event_list_parse(events, host, item, err);
+	if (!add_glob(events, item, host, err))
 		return false;
 	span.end = events->names.len;
 	vector_push(&choice->globs, span);
 	return true;
 }
 
-bool choice_add(struct choice *choice, const char *list, struct machine *machine, struct error *err)
+bool event_selection_add(struct event_selection *choice, const char *list, struct host *host,
+			 struct error *err)
 {
 	if (!strpbrk(list, GLOB_CHARACTERS))
-		return event_list_parse(&choice->events, machine, list, err);
+		return event_list_parse(&choice->events, host, list, err);
 	while (*list) {
 		size_t length = item_length(list);
 		char *item = str_trim(arena_strndup(&choice->events.arena, list, length));
 
-		if (!add_item(choice, item, machine, err))
+		if (!add_item(choice, item, host, err))
 			return false;
 		list += length + (list[length] == ',');
 	}
@@ -167,11 +168,11 @@ static bool is_classic(const struct generic_event *event)
 	return event->config <= PERF_COUNT_HW_BUS_CYCLES;
 }
 
-bool choice_add_classic(struct choice *choice, struct machine *machine, struct error *err)
+bool event_selection_add_classic(struct event_selection *choice, struct host *host,
+				 struct error *err)
 {
 	generic_events_for_each(event)
-		if (is_classic(event) &&
-		    !event_list_parse(&choice->events, machine, event->name, err))
+		if (is_classic(event) && !event_list_parse(&choice->events, host, event->name, err))
 			return false;
 	return true;
 }
@@ -183,8 +184,8 @@ static bool any_ticks(const struct selftest *selftest, size_t first, size_t end)
 	return first < end;
 }
 
-bool choice_check_ticking(const struct choice *choice, const struct selftest *selftest,
-			  struct error *err)
+bool event_selection_check_ticking(const struct event_selection *choice,
+				   const struct selftest *selftest, struct error *err)
 {
 	const char *first_silent = NULL;
 	size_t silent = 0, next_glob = 0;
@@ -203,7 +204,7 @@ bool choice_check_ticking(const struct choice *choice, const struct selftest *se
 	return !silent || error_set(err, 0, "'%s' does not tick", first_silent);
 }
 
-void choice_release(struct choice *choice)
+void event_selection_release(struct event_selection *choice)
 {
 	event_list_release(&choice->events);
 	vector_release(&choice->globs);

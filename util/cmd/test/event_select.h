@@ -13,16 +13,17 @@ struct glob_span {
 	size_t first, end;
 };
 
-struct choice {
+struct event_selection {
 	struct event_list events;
 	VECTOR(struct glob_span) globs;
 };
 
-bool choice_add(struct choice *choice, const char *list, struct machine *machine,
-		struct error *err);
+bool event_selection_add(struct event_selection *choice, const char *list, struct host *host,
+			 struct error *err);
 /* Adds the 50 generic events that the kernel has had since 2.6.31. */
-bool choice_add_classic(struct choice *choice, struct machine *machine, struct error *err);
+bool event_selection_add_classic(struct event_selection *choice, struct host *host,
+				 struct error *err);
 /* Fails if an event that was named did not tick, or none of those that a glob matched. */
-bool choice_check_ticking(const struct choice *choice, const struct selftest *selftest,
-			  struct error *err);
-void choice_release(struct choice *choice);
+bool event_selection_check_ticking(const struct event_selection *choice,
+				   const struct selftest *selftest, struct error *err);
+void event_selection_release(struct event_selection *choice);

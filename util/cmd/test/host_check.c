@@ -12,7 +12,7 @@
 #define PATIENCE_NS (60 * NS_PER_MS)
 #define SPINS_BETWEEN_LOOKS 100000
 
-static void add_remedy(struct survey *survey, const char *remedy)
+static void add_remedy(struct host_check *survey, const char *remedy)
 {
 	if (remedy && !strings_have(&survey->remedies, remedy))
 		vector_push(&survey->remedies, arena_strdup(&survey->arena, remedy));
@@ -29,13 +29,14 @@ static bool spin_until_sampled(const volatile struct perf_event_mmap_page *ring)
 	return ring->data_head;
 }
 
-static struct sampling_trial refused(struct survey *survey, const char *reason, const char *remedy)
+static struct sampling_trial refused(struct host_check *survey, const char *reason,
+				     const char *remedy)
 {
 	add_remedy(survey, remedy);
 	return (struct sampling_trial){ SAMPLING_REFUSED, arena_strdup(&survey->arena, reason) };
 }
 
-static struct sampling_trial await_sample(struct survey *survey, int fd)
+static struct sampling_trial await_sample(struct host_check *survey, int fd)
 {
 	size_t ring_bytes = 2 * page_bytes();
 	void *ring = mmap(NULL, ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -55,32 +56,31 @@ static struct sampling_trial await_sample(struct survey *survey, int fd)
 	return trial;
 }
 
-static struct sampling_trial sample_event(struct survey *survey, const struct event *event)
+static struct sampling_trial sample_event(struct host_check *survey, const struct event *event)
 {
-	struct place caller = { 0, -1 };
-	struct places places = { &caller, 1, 1 };
+	struct open_target caller = { 0, -1 };
+	struct open_targets places = { &caller, 1, 1 };
 	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
 	SCOPED(counter) counter = { 0 };
 
 	request.attr.disabled = 1;
 	request.attr.sample_period = SAMPLE_PERIOD;
 	request.attr.sample_type = PERF_SAMPLE_IP;
-	if (counter_open(&counter, &request, survey->machine))
+	if (counter_open(&counter, &request, survey->host))
 		return await_sample(survey, counter.descriptors.at[0].fd);
 	/* The other remedies are ways round, which the summary itself shows. */
-	bool is_curable = counter.state != COUNTER_UNSUPPORTED ||
-			  !machine_has_core_pmu(survey->machine);
+	bool is_curable = counter.state != COUNTER_UNSUPPORTED || !host_has_core_pmu(survey->host);
 
 	return refused(survey, counter.reason, is_curable ? counter.remedy : NULL);
 }
 
 /* On a hybrid CPU the name is several events, and only that of the current core ticks. */
-static bool try_sampling(struct survey *survey, const char *name, struct sampling_trial *best,
+static bool try_sampling(struct host_check *survey, const char *name, struct sampling_trial *best,
 			 struct error *err)
 {
 	SCOPED(event_list) list = { 0 };
 
-	if (!event_list_parse(&list, survey->machine, name, err))
+	if (!event_list_parse(&list, survey->host, name, err))
 		return false;
 	for (size_t i = 0; i < list.events.len && best->result != SAMPLING_WORKS; i++) {
 		struct sampling_trial trial = sample_event(survey, &list.events.at[i]);
@@ -91,57 +91,57 @@ static bool try_sampling(struct survey *survey, const char *name, struct samplin
 	return true;
 }
 
-static bool can_count(struct survey *survey, const struct event *event)
+static bool can_count(struct host_check *survey, const struct event *event)
 {
 	SCOPED(counter) counter = { 0 };
 
-	if (counter_probe(&counter, event, survey->machine))
+	if (counter_probe(&counter, event, survey->host))
 		return true;
 	add_remedy(survey, counter.remedy);
 	return false;
 }
 
-static bool try_levels(struct survey *survey, struct error *err)
+static bool try_levels(struct host_check *survey, struct error *err)
 {
 	SCOPED(event_list) list = { 0 };
-	SCOPED(obstacle) obstacle = { 0 };
+	SCOPED(open_error) open_error = { 0 };
 
-	if (!event_list_parse(&list, survey->machine, "page-faults:u,page-faults:k", err))
+	if (!event_list_parse(&list, survey->host, "page-faults:u,page-faults:k", err))
 		return false;
 	survey->counts_user = can_count(survey, &list.events.at[0]);
 	if (!survey->counts_user)
 		return true;
 	survey->counts_kernel = can_count(survey, &list.events.at[1]);
-	survey->counts_system = !diagnose_system_wide(&survey->permissions, &obstacle);
-	add_remedy(survey, obstacle.remedy);
+	survey->counts_system = !diagnose_system_wide(&survey->permissions, &open_error);
+	add_remedy(survey, open_error.remedy);
 	return true;
 }
 
-static void check_watchdog(struct survey *survey)
+static void check_watchdog(struct host_check *survey)
 {
 	int64_t enabled = 0;
 
-	survey->has_watchdog_setting = setting_read(SETTING_NMI_WATCHDOG, &enabled);
+	survey->has_watchdog_setting = sysctl_read(SYSCTL_NMI_WATCHDOG, &enabled);
 	survey->watchdog_is_on = enabled;
-	if (watchdog_holds_counter() && machine_has_core_pmu(survey->machine))
+	if (watchdog_holds_counter() && host_has_core_pmu(survey->host))
 		add_remedy(survey, "to free the watchdog's counter, " WATCHDOG_REMEDY);
 }
 
-bool survey_take(struct survey *survey, struct error *err)
+bool host_check_run(struct host_check *survey, struct error *err)
 {
-	survey->machine = machine_new_host();
+	survey->host = host_new();
 	survey->permissions = permissions_read();
 	if (!try_levels(survey, err) || !try_sampling(survey, "cycles", &survey->cycles, err))
 		return false;
 	check_watchdog(survey);
-	if (!machine_has_core_pmu(survey->machine))
+	if (!host_has_core_pmu(survey->host))
 		add_remedy(survey, "to simulate instructions, branches and caches, about 25 to 100 "
 				   "times slower: pmt stat --simulate -- COMMAND");
 	return survey->cycles.result == SAMPLING_WORKS ||
 	       try_sampling(survey, "cpu-clock", &survey->clock, err);
 }
 
-void survey_drop_repeated_hints(const struct survey *survey, struct notes *notes)
+void host_check_drop_repeated_hints(const struct host_check *survey, struct notes *notes)
 {
 	vector_for_each(struct note, note, notes) {
 		if (note->hint && strings_have(&survey->remedies, note->hint))
@@ -149,9 +149,9 @@ void survey_drop_repeated_hints(const struct survey *survey, struct notes *notes
 	}
 }
 
-void survey_release(struct survey *survey)
+void host_check_release(struct host_check *survey)
 {
-	machine_free(take(&survey->machine));
+	host_free(take(&survey->host));
 	vector_release(&survey->remedies);
 	arena_release(&survey->arena);
 }

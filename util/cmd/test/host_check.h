@@ -18,8 +18,8 @@ struct sampling_trial {
 	const char *reason; /* why it was refused */
 };
 
-struct survey {
-	struct machine *machine; /* the real one, whatever model was chosen */
+struct host_check {
+	struct host *host; /* the real one, whatever model was chosen */
 	struct permissions permissions;
 	bool counts_user, counts_kernel, counts_system;
 	bool has_watchdog_setting, watchdog_is_on;
@@ -29,7 +29,7 @@ struct survey {
 	struct arena arena;
 };
 
-bool survey_take(struct survey *survey, struct error *err);
+bool host_check_run(struct host_check *survey, struct error *err);
 /* Takes from `notes` the hints that are among the remedies. */
-void survey_drop_repeated_hints(const struct survey *survey, struct notes *notes);
-void survey_release(struct survey *survey);
+void host_check_drop_repeated_hints(const struct host_check *survey, struct notes *notes);
+void host_check_release(struct host_check *survey);

@@ -34,12 +34,12 @@ static const struct column columns[] = {
 	{ .title = "Verdict", .optional = true },
 };
 
-static bool has_expected(const struct trial *trial)
+static bool has_expected(const struct test_result *trial)
 {
 	return trial->verdict == VERDICT_RIGHT || trial->verdict == VERDICT_WRONG;
 }
 
-static bool has_quiet(const struct trial *trial)
+static bool has_quiet(const struct test_result *trial)
 {
 	return trial->verdict == VERDICT_RESPONDS || trial->verdict == VERDICT_FLAT;
 }
@@ -52,7 +52,7 @@ static void add_count_if(struct table *table, bool present, int64_t count)
 		table_add_empty(table);
 }
 
-static void add_row(struct table *table, const struct trial *trial)
+static void add_row(struct table *table, const struct test_result *trial)
 {
 	const struct status_look *look = &looks[trial->status];
 	SCOPED(strbuf) remarks = { 0 };
@@ -75,7 +75,7 @@ static void add_row(struct table *table, const struct trial *trial)
 	table_add_text(table, verdicts[trial->verdict].key)->style = verdicts[trial->verdict].style;
 }
 
-static void explain(const struct trial *trial, struct strbuf *text)
+static void explain(const struct test_result *trial, struct strbuf *text)
 {
 	strbuf_truncate(text, 0);
 	if (trial->explanation)
@@ -119,7 +119,7 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 	size_t totals[TRIAL_STATUS_COUNT] = { 0 };
 
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
-	vector_for_each(const struct trial, trial, &selftest->trials) {
+	vector_for_each(const struct test_result, trial, &selftest->trials) {
 		add_row(&table, trial);
 		totals[trial->status]++;
 	}
@@ -136,7 +136,7 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 		    plural(selftest->trials.len), strbuf_text(&summary));
 }
 
-static void write_object(struct json *json, const struct trial *trial)
+static void write_object(struct json *json, const struct test_result *trial)
 {
 	json_begin_object(json, NULL);
 	json_string(json, "event", trial->name->text);
@@ -164,7 +164,7 @@ void selftest_write_json(const struct selftest *selftest, FILE *file)
 	struct json json = { .file = file };
 
 	json_begin_array(&json, NULL);
-	vector_for_each(const struct trial, trial, &selftest->trials)
+	vector_for_each(const struct test_result, trial, &selftest->trials)
 		write_object(&json, trial);
 	json_end_array(&json);
 }

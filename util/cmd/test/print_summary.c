@@ -7,17 +7,17 @@
 #define LABEL_WIDTH 14
 #define PROSE_WIDTH 80
 
-static void describe_cpu(const struct survey *survey, struct strbuf *text)
+static void describe_cpu(const struct host_check *survey, struct strbuf *text)
 {
-	const char *name = machine_cpu(survey->machine)->name;
+	const char *name = host_cpu(survey->host)->name;
 
 	strbuf_printf(text, "%s, %zu online", *name ? name : "unnamed",
-		      machine_online_cpus(survey->machine)->len);
+		      host_online_cpus(survey->host)->len);
 }
 
-static void describe_hypervisor(const struct survey *survey, struct strbuf *text)
+static void describe_hypervisor(const struct host_check *survey, struct strbuf *text)
 {
-	const char *name = machine_hypervisor(survey->machine);
+	const char *name = host_hypervisor(survey->host);
 
 	if (!name)
 		strbuf_add_text(text, "none found");
@@ -25,9 +25,9 @@ static void describe_hypervisor(const struct survey *survey, struct strbuf *text
 		strbuf_add_text(text, str_equal(name, "unknown") ? "yes, unnamed" : name);
 }
 
-static void describe_pmu(const struct survey *survey, struct strbuf *text)
+static void describe_pmu(const struct host_check *survey, struct strbuf *text)
 {
-	vector_for_each(const struct pmu, pmu, machine_pmus(survey->machine))
+	vector_for_each(const struct pmu, pmu, host_pmus(survey->host))
 		if (pmu->is_core)
 			strbuf_add_item(text, ", ", pmu->name);
 	if (!text->len) {
@@ -35,7 +35,7 @@ static void describe_pmu(const struct survey *survey, struct strbuf *text)
 		return;
 	}
 
-	const struct cpu_model *model = machine_model(survey->machine);
+	const struct cpu_model *model = host_model(survey->host);
 
 	if (!model)
 		return;
@@ -45,7 +45,7 @@ static void describe_pmu(const struct survey *survey, struct strbuf *text)
 	strbuf_add_text(text, " counters");
 }
 
-static void describe_watchdog(const struct survey *survey, struct strbuf *text)
+static void describe_watchdog(const struct host_check *survey, struct strbuf *text)
 {
 	if (!survey->has_watchdog_setting)
 		strbuf_add_text(text, "none");
@@ -53,7 +53,7 @@ static void describe_watchdog(const struct survey *survey, struct strbuf *text)
 		strbuf_add_text(text, survey->watchdog_is_on ? "on" : "off");
 }
 
-static void describe_paranoid(const struct survey *survey, struct strbuf *text)
+static void describe_paranoid(const struct host_check *survey, struct strbuf *text)
 {
 	if (survey->permissions.paranoid == PARANOID_UNKNOWN)
 		strbuf_add_text(text, "unknown");
@@ -61,7 +61,7 @@ static void describe_paranoid(const struct survey *survey, struct strbuf *text)
 		strbuf_printf(text, "%" PRId64, survey->permissions.paranoid);
 }
 
-static void describe_capabilities(const struct survey *survey, struct strbuf *text)
+static void describe_capabilities(const struct host_check *survey, struct strbuf *text)
 {
 	const struct privileges *has = &survey->permissions.privileges;
 
@@ -76,7 +76,7 @@ static void describe_capabilities(const struct survey *survey, struct strbuf *te
 							       "none");
 }
 
-static void describe_access(const struct survey *survey, struct strbuf *text)
+static void describe_access(const struct host_check *survey, struct strbuf *text)
 {
 	if (!survey->counts_user)
 		strbuf_add_text(text, "nothing");
@@ -98,7 +98,7 @@ static void add_sampling(const char *event, const struct sampling_trial *trial, 
 		strbuf_printf(text, "not on %s: %s", event, trial->reason);
 }
 
-static void describe_sampling(const struct survey *survey, struct strbuf *text)
+static void describe_sampling(const struct host_check *survey, struct strbuf *text)
 {
 	const struct sampling_trial *cycles = &survey->cycles, *clock = &survey->clock;
 
@@ -106,7 +106,7 @@ static void describe_sampling(const struct survey *survey, struct strbuf *text)
 		add_sampling("cycles", cycles, text);
 	} else if (cycles->reason && clock->reason && str_equal(cycles->reason, clock->reason)) {
 		strbuf_printf(text, "does not work: %s", clock->reason);
-	} else if (clock->result == SAMPLING_WORKS && !machine_has_core_pmu(survey->machine)) {
+	} else if (clock->result == SAMPLING_WORKS && !host_has_core_pmu(survey->host)) {
 		strbuf_add_text(text, "works on cpu-clock only");
 	} else {
 		add_sampling("cpu-clock", clock, text);
@@ -117,7 +117,7 @@ static void describe_sampling(const struct survey *survey, struct strbuf *text)
 
 static const struct fact {
 	const char *label;
-	void (*describe)(const struct survey *survey, struct strbuf *text);
+	void (*describe)(const struct host_check *survey, struct strbuf *text);
 } facts[] = {
 	{ "CPU", describe_cpu },
 	{ "Hypervisor", describe_hypervisor },
@@ -183,8 +183,8 @@ static void write_judgement(const struct trust_tally *tally, bool is_hardware,
 	write_line(is_hardware ? "Hardware" : "Software", style, text.at, out);
 }
 
-void survey_write_text(const struct survey *survey, const struct trust *trust,
-		       const struct text_output *out)
+void host_check_write_text(const struct host_check *survey, const struct test_summary *trust,
+			   const struct text_output *out)
 {
 	struct text_output prose = *out;
 

@@ -6,5 +6,5 @@
 #include "cmd/test/summary.h"
 
 /* `trust` is NULL if the events had no workload of their own. The caller checks the stream. */
-void survey_write_text(const struct survey *survey, const struct trust *trust,
-		       const struct text_output *out);
+void host_check_write_text(const struct host_check *survey, const struct test_summary *trust,
+			   const struct text_output *out);

@@ -29,9 +29,9 @@ static const struct pmu *find_home(const struct runner *runner, size_t index)
 	const struct pmu *home = NULL;
 	bool is_everywhere = true;
 
-	if (!event_is_hardware(first_event(runner, index)) || !machine_is_hybrid(runner->machine))
+	if (!event_is_hardware(first_event(runner, index)) || !host_is_hybrid(runner->host))
 		return NULL;
-	vector_for_each(const struct pmu, pmu, machine_pmus(runner->machine)) {
+	vector_for_each(const struct pmu, pmu, host_pmus(runner->host)) {
 		bool is_named = false, opens = true;
 
 		name_events_for_each(i, name) {
@@ -41,7 +41,7 @@ static const struct pmu *find_home(const struct runner *runner, size_t index)
 			if (event->pmu != pmu)
 				continue;
 			is_named = true;
-			opens &= counter_probe(&probe, event, runner->machine);
+			opens &= counter_probe(&probe, event, runner->host);
 		}
 		if (is_named && opens)
 			home = pmu;
@@ -57,17 +57,17 @@ static struct plan make_plan(const struct runner *runner, size_t name)
 	struct plan plan = { 0 };
 
 	if (!runner->request->argv)
-		plan.provocation = provocation_for(event, runner->machine);
+		plan.provocation = test_workload_for(event, runner->host);
 	plan.home = find_home(runner, name);
 	if (event->attr.type == PERF_TYPE_RAW) {
 		SCOPED(decoding) decoding = { 0 };
 
-		decoding_init(&decoding, machine_model(runner->machine), event->attr.config,
+		decoding_init(&decoding, host_model(runner->host), event->attr.config,
 			      event->attr.config1);
 		plan.alone = decoding.flags & ENTRY_TAKEN_ALONE;
 	}
 	name_events_for_each(i, &runner->events->names.at[name])
-		plan.alone |= event_needs_slots(&runner->events->events.at[i], runner->machine);
+		plan.alone |= event_needs_slots(&runner->events->events.at[i], runner->host);
 	return plan;
 }
 
@@ -75,7 +75,7 @@ static struct batch new_batch(const struct runner *runner, pid_t tid)
 {
 	return (struct batch){ .events = runner->events,
 			       .counters = runner->counters,
-			       .machine = runner->machine,
+			       .host = runner->host,
 			       .tid = runner->request->system_wide ? -1 : tid };
 }
 
@@ -104,11 +104,11 @@ static bool fill_batch(struct runner *runner, struct batch *batch, struct error 
 			continue;
 
 		const struct counter *refusal = batch_refusal(batch, name);
-		struct trial *trial = &runner->selftest->trials.at[name];
+		struct test_result *trial = &runner->selftest->trials.at[name];
 
 		if (refusal->state == COUNTER_FAILED)
 			return counter_error(refusal, err);
-		*trial = (struct trial){
+		*trial = (struct test_result){
 			.name = trial->name,
 			.status = refusal->state == COUNTER_DENIED ? TRIAL_DENIED :
 								     TRIAL_UNSUPPORTED,
@@ -121,7 +121,7 @@ static bool fill_batch(struct runner *runner, struct batch *batch, struct error 
 
 /* An event of one kind of core ticks only there. If the move fails, it shows as never run. */
 static bool count_provocation(struct runner *runner, const struct batch *batch,
-			      const struct provocation *provocation, struct counts *counts,
+			      const struct test_workload *provocation, struct counts *counts,
 			      struct error *err)
 {
 	const struct pmu *home = runner->plans[batch->names.at[0]].home;
@@ -130,21 +130,21 @@ static bool count_provocation(struct runner *runner, const struct batch *batch,
 	if (home)
 		affinity_move(&affinity, &home->cpus);
 	counts_init(counts, runner->events);
-	provocation_prepare(provocation, &runner->bench);
+	test_workload_prepare(provocation, &runner->bench);
 	if (!batch_start(batch, err))
 		return false;
-	provocation_run(provocation, &runner->bench);
+	test_workload_run(provocation, &runner->bench);
 	return batch_finish(batch, counts, err);
 }
 
-static struct tally tally_of(const struct counts *counts, size_t name)
+static struct stat_value tally_of(const struct counts *counts, size_t name)
 {
-	return counts_total_tally(counts, &counts->events->names.at[name]);
+	return counts_total_value(counts, &counts->events->names.at[name]);
 }
 
-static bool is_whole(const struct tally *tally)
+static bool is_whole(const struct stat_value *tally)
 {
-	return tally->status == READING_COUNTED && !tally->scaled;
+	return tally->status == COUNT_COUNTED && !tally->scaled;
 }
 
 static bool misses_kernel(const struct event *event)
@@ -158,7 +158,7 @@ static const char *zero_reason(const struct runner *runner, size_t name)
 		return KERNEL_ONLY_REASON;
 	if (runner->request->argv)
 		return command_at_zero;
-	return runner->bench.obstacle ? runner->bench.obstacle : stayed_at_zero;
+	return runner->bench.open_error ? runner->bench.open_error : stayed_at_zero;
 }
 
 /* A difference can be 0 while both of its terms count. */
@@ -170,16 +170,19 @@ static bool any_term_ticks(const struct counts *counts, const struct event_name 
 	return false;
 }
 
-static void record_tally(struct runner *runner, size_t name, const struct tally *tally, bool ticks)
+static void record_tally(struct runner *runner, size_t name, const struct stat_value *tally,
+			 bool ticks)
 {
 	const struct plan *plan = &runner->plans[name];
-	struct trial *trial = &runner->selftest->trials.at[name];
+	struct test_result *trial = &runner->selftest->trials.at[name];
 
-	*trial = (struct trial){ .name = trial->name,
-				 .unit = event_is_clock(first_event(runner, name)) ? "ns" : NULL,
-				 .workload = plan->provocation ? plan->provocation->summary : NULL,
-				 .user_only = tally->facts.user_only };
-	if (tally->status == READING_COUNTED && ticks) {
+	*trial = (struct test_result){
+		.name = trial->name,
+		.unit = event_is_clock(first_event(runner, name)) ? "ns" : NULL,
+		.workload = plan->provocation ? plan->provocation->summary : NULL,
+		.user_only = tally->facts.user_only
+	};
+	if (tally->status == COUNT_COUNTED && ticks) {
 		trial->status = TRIAL_ACTIVE;
 		trial->count = tally->count;
 		trial->scaled = tally->scaled;
@@ -206,7 +209,7 @@ static void record_batch(struct runner *runner, const struct batch *batch,
 
 	vector_for_each(const uint32_t, name, &batch->names) {
 		struct plan *plan = &runner->plans[*name];
-		struct tally tally = tally_of(counts, *name);
+		struct stat_value tally = tally_of(counts, *name);
 		bool is_hardware = event_is_hardware(first_event(runner, *name));
 
 		record_tally(runner, *name, &tally,
@@ -242,11 +245,11 @@ static bool answer_applies(const struct runner *runner, size_t name)
 
 static void explain_trial(struct runner *runner, size_t name)
 {
-	struct trial *trial = &runner->selftest->trials.at[name];
-	const struct answer *answer = &runner->bench.answer;
+	struct test_result *trial = &runner->selftest->trials.at[name];
+	const struct expected_range *answer = &runner->bench.answer;
 	SCOPED(strbuf) text = { 0 };
 
-	provocation_describe(runner->plans[name].provocation, &runner->bench, &text);
+	test_workload_describe(runner->plans[name].provocation, &runner->bench, &text);
 	if (trial->verdict == VERDICT_RIGHT || trial->verdict == VERDICT_WRONG)
 		strbuf_printf(&text, "; %" PRId64 " to %" PRId64 " is right", answer->least,
 			      answer->most);
@@ -259,8 +262,8 @@ static void explain_trial(struct runner *runner, size_t name)
 /* A disturbance can spoil one run, so a count that is wrong or far off is taken again. */
 static void check_answer(struct runner *runner, size_t name)
 {
-	struct trial *trial = &runner->selftest->trials.at[name];
-	const struct answer *answer = &runner->bench.answer;
+	struct test_result *trial = &runner->selftest->trials.at[name];
+	const struct expected_range *answer = &runner->bench.answer;
 	bool right = trial->count >= answer->least && trial->count <= answer->most;
 	bool near = right && trial->count <= answer->expected + answer->expected / 10;
 
@@ -281,8 +284,8 @@ static bool compare_with_quiet(struct runner *runner, const struct ids *names, s
 	if (!count_provocation(runner, &batch, &quiet_provocation, &counts, err))
 		return false;
 	vector_for_each(const uint32_t, name, &batch.names) {
-		struct trial *trial = &runner->selftest->trials.at[*name];
-		struct tally tally = tally_of(&counts, *name);
+		struct test_result *trial = &runner->selftest->trials.at[*name];
+		struct stat_value tally = tally_of(&counts, *name);
 
 		if (!is_whole(&tally))
 			continue;
@@ -310,11 +313,11 @@ static bool try_on_provocation(struct runner *runner, struct error *err)
 		return false;
 	record_batch(runner, &batch, &counts);
 	vector_for_each(const uint32_t, name, &batch.names) {
-		struct tally tally = tally_of(&counts, *name);
+		struct stat_value tally = tally_of(&counts, *name);
 
 		if (is_whole(&tally) && answer_applies(runner, *name))
 			check_answer(runner, *name);
-		else if (is_whole(&tally) && tally.count && !runner->bench.obstacle)
+		else if (is_whole(&tally) && tally.count && !runner->bench.open_error)
 			vector_push(&unjudged, *name);
 		explain_trial(runner, *name);
 	}
@@ -340,7 +343,7 @@ static bool try_on_command(struct runner *runner, size_t name, struct error *err
 	if (home)
 		affinity_move(&affinity, &home->cpus);
 
-	OWNED(target) *target = target_new(&launch, runner->machine, err);
+	OWNED(target) *target = target_new(&launch, runner->host, err);
 
 	if (!target)
 		return false;
@@ -375,26 +378,27 @@ static void runner_release(struct runner *runner)
 		counter_release(&runner->counters[i]);
 	free(runner->counters);
 	free(runner->plans);
-	bench_release(&runner->bench);
+	workload_buffers_release(&runner->bench);
 }
 
 bool selftest_run(struct selftest *selftest, const struct selftest_request *request,
-		  struct machine *machine, struct error *err)
+		  struct host *host, struct error *err)
 {
 	const struct event_list *events = request->events;
 	SCOPED(runner) runner = {
 		.selftest = selftest,
 		.request = request,
 		.events = events,
-		.machine = machine,
+		.host = host,
 		.plans = xcalloc(events->names.len, sizeof(struct plan)),
 		.counters = xcalloc(events->events.len, sizeof(struct counter)),
-		.bench.caches = caches_read(machine),
+		.bench.caches = caches_read(host),
 		.width = BATCH_HARDWARE_MAX,
 	};
 
 	for (size_t i = 0; i < events->names.len; i++) {
-		vector_push(&selftest->trials, (struct trial){ .name = &events->names.at[i] });
+		vector_push(&selftest->trials,
+			    (struct test_result){ .name = &events->names.at[i] });
 		runner.plans[i] = make_plan(&runner, i);
 	}
 	for (size_t i = 0; i < events->names.len; i++)
@@ -402,7 +406,7 @@ bool selftest_run(struct selftest *selftest, const struct selftest_request *requ
 			if (request->argv ? !try_on_command(&runner, i, err) :
 					    !try_on_provocation(&runner, err))
 				return false;
-	runner_explain(&runner);
+	runner_add_notes(&runner);
 	return true;
 }
 

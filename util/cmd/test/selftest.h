@@ -13,7 +13,7 @@ struct selftest_request {
 	char *const *argv; /* a command to run, once for each batch, in place of pmt's workloads */
 };
 
-enum trial_status {
+enum test_status {
 	TRIAL_ACTIVE,
 	TRIAL_INACTIVE, /* it had a counter throughout, and stayed at 0 */
 	TRIAL_UNSUPPORTED,
@@ -32,9 +32,9 @@ enum verdict {
 	VERDICT_COUNT,
 };
 
-struct trial {
+struct test_result {
 	const struct event_name *name;
-	enum trial_status status;
+	enum test_status status;
 	enum verdict verdict;
 	int64_t count; /* if it is active or inactive */
 	int64_t expected; /* if the verdict is right or wrong */
@@ -47,7 +47,7 @@ struct trial {
 };
 
 struct selftest {
-	VECTOR(struct trial) trials; /* one for each name */
+	VECTOR(struct test_result) trials; /* one for each name */
 	int exit_status; /* of the command's last run, as in struct target_outcome */
 	struct notes notes;
 	struct arena arena;
@@ -55,5 +55,5 @@ struct selftest {
 
 /* If the command could not start, it fails with 126 or 127 in `exit_status`. */
 bool selftest_run(struct selftest *selftest, const struct selftest_request *request,
-		  struct machine *machine, struct error *err);
+		  struct host *host, struct error *err);
 void selftest_release(struct selftest *selftest);

@@ -5,12 +5,12 @@ const char no_free_counter_reason[] = "it opens, but no hardware counter was fre
 const char never_ran_reason[] = "it opens, but had no counter, or nothing ran on its PMU's CPUs";
 
 /* The trials of one cause all give the same note, which is kept once. */
-static void explain_silence(struct selftest *selftest, const struct trial *trial)
+static void explain_silence(struct selftest *selftest, const struct test_result *trial)
 {
-	const struct trial *first = NULL;
+	const struct test_result *first = NULL;
 	size_t others = 0;
 
-	vector_for_each(const struct trial, other, &selftest->trials) {
+	vector_for_each(const struct test_result, other, &selftest->trials) {
 		if (other->reason == trial->reason && first)
 			others++;
 		else if (other->reason == trial->reason)
@@ -25,7 +25,7 @@ static void explain_silence(struct selftest *selftest, const struct trial *trial
 		note_hint(note, "stop other profilers, and try again");
 }
 
-static bool was_opened(const struct trial *trial)
+static bool was_opened(const struct test_result *trial)
 {
 	return trial->status == TRIAL_INACTIVE || trial->reason == no_free_counter_reason ||
 	       trial->reason == never_ran_reason;
@@ -61,10 +61,10 @@ static void explain_counters(struct runner *runner)
 		tried[count].fell_back_to_user &= !event_is_clock(tried[count].event);
 		count++;
 	}
-	counters_explain(tried, count, &runner->selftest->notes);
+	counters_add_notes(tried, count, &runner->selftest->notes);
 }
 
-void runner_explain(struct runner *runner)
+void runner_add_notes(struct runner *runner)
 {
 	struct selftest *selftest = runner->selftest;
 	struct notes *notes = &selftest->notes;
@@ -74,7 +74,7 @@ void runner_explain(struct runner *runner)
 		drop_untried(runner);
 	notes_append(notes, &runner->events->notes);
 	explain_counters(runner);
-	vector_for_each(const struct trial, trial, &selftest->trials) {
+	vector_for_each(const struct test_result, trial, &selftest->trials) {
 		any_active |= trial->status == TRIAL_ACTIVE;
 		if (was_opened(trial))
 			explain_silence(selftest, trial);

@@ -1,10 +1,11 @@
 #include "cmd/test/summary.h"
 
-struct trust trust_of(const struct selftest *selftest, const struct event_list *events)
+struct test_summary test_summary_of(const struct selftest *selftest,
+				    const struct event_list *events)
 {
-	struct trust trust = { 0 };
+	struct test_summary trust = { 0 };
 
-	vector_for_each(const struct trial, trial, &selftest->trials) {
+	vector_for_each(const struct test_result, trial, &selftest->trials) {
 		bool is_hardware = event_is_hardware(&events->events.at[trial->name->first]);
 		struct trust_tally *tally = is_hardware ? &trust.hardware : &trust.software;
 
@@ -19,7 +20,7 @@ struct trust trust_of(const struct selftest *selftest, const struct event_list *
 	return trust;
 }
 
-bool trust_check(const struct trust *trust, struct error *err)
+bool test_summary_check(const struct test_summary *trust, struct error *err)
 {
 	size_t wrong = trust->hardware.wrong + trust->software.wrong;
 	const char *name = (trust->hardware.wrong ? trust->hardware : trust->software).first_wrong;

@@ -10,10 +10,11 @@ struct trust_tally {
 	const char *first_wrong; /* its name */
 };
 
-struct trust {
+struct test_summary {
 	struct trust_tally hardware, software;
 };
 
-struct trust trust_of(const struct selftest *selftest, const struct event_list *events);
+struct test_summary test_summary_of(const struct selftest *selftest,
+				    const struct event_list *events);
 /* Fails if a known answer is wrong. */
-bool trust_check(const struct trust *trust, struct error *err);
+bool test_summary_check(const struct test_summary *trust, struct error *err);

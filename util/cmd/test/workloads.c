@@ -3,10 +3,10 @@
 #include "pmu/event/decode.h"
 
 /* clang-format off */
-const struct provocation quiet_provocation = {
+const struct test_workload quiet_provocation = {
 	"stay quiet", "a short loop that touches no memory", 0, { step_stay_quiet } };
 
-static const struct provocation
+static const struct test_workload
 instructions = { "run a known loop", "a loop in assembly, of four instructions a round",
 	0, { step_count_instructions } },
 branches = { "run a known loop", "a loop in assembly, of one branch a round",
@@ -55,7 +55,7 @@ mix = { "run a mix", "branches, arithmetic, loads, stores, calls, page faults an
 	  step_call_pages, step_touch_fresh_pages, step_sleep } };
 /* clang-format on */
 
-static const struct provocation *const by_hardware[] = {
+static const struct test_workload *const by_hardware[] = {
 	[PERF_COUNT_HW_CPU_CYCLES] = &guesses,
 	[PERF_COUNT_HW_INSTRUCTIONS] = &instructions,
 	[PERF_COUNT_HW_CACHE_REFERENCES] = &far_loads,
@@ -68,7 +68,7 @@ static const struct provocation *const by_hardware[] = {
 	[PERF_COUNT_HW_REF_CPU_CYCLES] = &guesses,
 };
 
-static const struct provocation *const by_software[] = {
+static const struct test_workload *const by_software[] = {
 	[PERF_COUNT_SW_CPU_CLOCK] = &cpu_time,
 	[PERF_COUNT_SW_TASK_CLOCK] = &cpu_time,
 	[PERF_COUNT_SW_PAGE_FAULTS] = &fresh_pages,
@@ -79,7 +79,7 @@ static const struct provocation *const by_software[] = {
 };
 
 /* For loads, stores and prefetches. */
-static const struct provocation *const by_cache[][PERF_COUNT_HW_CACHE_OP_MAX] = {
+static const struct test_workload *const by_cache[][PERF_COUNT_HW_CACHE_OP_MAX] = {
 	[PERF_COUNT_HW_CACHE_L1D] = { &near_loads, &near_stores, &stream },
 	[PERF_COUNT_HW_CACHE_L1I] = { &code_lines, &code_lines, &code_lines },
 	[PERF_COUNT_HW_CACHE_LL] = { &far_loads, &far_stores, &stream },
@@ -89,7 +89,7 @@ static const struct provocation *const by_cache[][PERF_COUNT_HW_CACHE_OP_MAX] = 
 	[PERF_COUNT_HW_CACHE_NODE] = { &far_loads, &far_stores, &stream },
 };
 
-static const struct provocation *const by_topic[] = {
+static const struct test_workload *const by_topic[] = {
 	[TOPIC_FRONTEND] = &control,	[TOPIC_BRANCH] = &control,
 	[TOPIC_CACHE] = &memory,	[TOPIC_TLB] = &all_pages,
 	[TOPIC_MEMORY] = &memory,	[TOPIC_FLOATING_POINT] = &arithmetic,
@@ -99,7 +99,7 @@ static const struct provocation *const by_topic[] = {
 /* The kernel's names in sysfs for a core PMU's codes, which give a raw code its meaning. */
 static const struct {
 	const char *alias;
-	const struct provocation *provocation;
+	const struct test_workload *provocation;
 } by_alias[] = {
 	{ "instructions", &instructions },    { "inst_retired", &instructions },
 	{ "branch-instructions", &branches }, { "br_retired", &branches },
@@ -109,15 +109,15 @@ static const struct {
 
 #define ROW(table, index) ((index) < ARRAY_SIZE(table) ? (table)[index] : NULL)
 
-static const struct pmu *core_pmu_of(const struct event *event, struct machine *machine)
+static const struct pmu *core_pmu_of(const struct event *event, struct host *host)
 {
 	if (event->pmu)
 		return event->pmu->is_core ? event->pmu : NULL;
-	return event->attr.type == PERF_TYPE_RAW ? machine_core_pmu(machine) : NULL;
+	return event->attr.type == PERF_TYPE_RAW ? host_core_pmu(host) : NULL;
 }
 
 static bool has_code_of(const struct event *event, const struct pmu *pmu, const char *alias,
-			struct machine *machine)
+			struct host *host)
 {
 	if (!pmu_alias_named(pmu, alias))
 		return false;
@@ -126,31 +126,31 @@ static bool has_code_of(const struct event *event, const struct pmu *pmu, const 
 	SCOPED(event_list) list = { 0 };
 	struct error ignored;
 
-	return event_list_parse(&list, machine, spec, &ignored) &&
+	return event_list_parse(&list, host, spec, &ignored) &&
 	       list.events.at[0].attr.config == event->attr.config &&
 	       list.events.at[0].attr.config1 == event->attr.config1;
 }
 
-static const struct provocation *for_code(const struct event *event, struct machine *machine)
+static const struct test_workload *for_code(const struct event *event, struct host *host)
 {
-	const struct pmu *pmu = core_pmu_of(event, machine);
+	const struct pmu *pmu = core_pmu_of(event, host);
 	SCOPED(decoding) decoding = { 0 };
 
 	if (!pmu)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(by_alias); i++)
-		if (has_code_of(event, pmu, by_alias[i].alias, machine))
+		if (has_code_of(event, pmu, by_alias[i].alias, host))
 			return by_alias[i].provocation;
-	decoding_init(&decoding, machine_model(machine), event->attr.config, event->attr.config1);
+	decoding_init(&decoding, host_model(host), event->attr.config, event->attr.config1);
 	return decoding.event ? ROW(by_topic, decoding.event->topic) : NULL;
 }
 
-const struct provocation *provocation_for(const struct event *event, struct machine *machine)
+const struct test_workload *test_workload_for(const struct event *event, struct host *host)
 {
 	/* The upper half of a generic config picks a PMU. */
 	uint32_t config = (uint32_t)event->attr.config;
 	uint8_t cache = (uint8_t)config, operation = (uint8_t)(config >> 8);
-	const struct provocation *found;
+	const struct test_workload *found;
 
 	if (event->attr.type == PERF_TYPE_HARDWARE)
 		found = ROW(by_hardware, config);
@@ -159,31 +159,32 @@ const struct provocation *provocation_for(const struct event *event, struct mach
 	else if (event->attr.type == PERF_TYPE_HW_CACHE)
 		found = cache < ARRAY_SIZE(by_cache) ? ROW(by_cache[cache], operation) : NULL;
 	else
-		found = for_code(event, machine);
+		found = for_code(event, host);
 	return found ? found : &mix;
 }
 
-void provocation_prepare(const struct provocation *provocation, struct bench *bench)
+void test_workload_prepare(const struct test_workload *provocation, struct workload_buffers *bench)
 {
-	bench->obstacle = NULL;
+	bench->open_error = NULL;
 	if (provocation->spans & (SPAN_NEAR_DATA | SPAN_DATA))
-		bench_prepare_data(bench);
+		workload_prepare_data(bench);
 	if (provocation->spans & (SPAN_NEAR_CODE | SPAN_CODE))
-		bench_prepare_code(bench);
+		workload_prepare_code(bench);
 }
 
-void provocation_run(const struct provocation *provocation, struct bench *bench)
+void test_workload_run(const struct test_workload *provocation, struct workload_buffers *bench)
 {
-	bench->answer = (struct answer){ 0 };
-	for (size_t i = 0; i < PROVOCATION_STEPS && provocation->steps[i] && !bench->obstacle; i++)
+	bench->answer = (struct expected_range){ 0 };
+	for (size_t i = 0; i < TEST_WORKLOAD_STEPS && provocation->steps[i] && !bench->open_error;
+	     i++)
 		provocation->steps[i](bench);
 	/* One step's answer says nothing about several. */
 	if (provocation->steps[1])
-		bench->answer = (struct answer){ 0 };
+		bench->answer = (struct expected_range){ 0 };
 }
 
 static void describe_span(size_t size, const char *what, const struct cache *cache,
-			  const struct bench *bench, struct strbuf *out)
+			  const struct workload_buffers *bench, struct strbuf *out)
 {
 	bool large = size >= 1 << 20;
 
@@ -193,18 +194,18 @@ static void describe_span(size_t size, const char *what, const struct cache *cac
 		      (unsigned long long)cache->size_bytes >> 10);
 }
 
-void provocation_describe(const struct provocation *provocation, const struct bench *bench,
-			  struct strbuf *out)
+void test_workload_describe(const struct test_workload *provocation,
+			    const struct workload_buffers *bench, struct strbuf *out)
 {
 	const struct caches *caches = &bench->caches;
 
 	strbuf_printf(out, "%s", provocation->method);
 	if (provocation->spans & SPAN_NEAR_DATA)
-		describe_span(bench_near_bytes(bench, CACHE_DATA), "data",
+		describe_span(workload_near_bytes(bench, CACHE_DATA), "data",
 			      caches_first(caches, CACHE_DATA), bench, out);
 	if (provocation->spans & SPAN_DATA)
-		describe_span(bench_data_bytes(bench), "data", caches_last(caches), bench, out);
+		describe_span(workload_data_bytes(bench), "data", caches_last(caches), bench, out);
 	if (provocation->spans & SPAN_NEAR_CODE)
-		describe_span(bench_near_bytes(bench, CACHE_INSTRUCTION), "code",
+		describe_span(workload_near_bytes(bench, CACHE_INSTRUCTION), "code",
 			      caches_first(caches, CACHE_INSTRUCTION), bench, out);
 }

@@ -7,32 +7,32 @@
 #include "cmd/test/workload_steps.h"
 #include "pmu/event/event.h"
 
-#define PROVOCATION_STEPS 10
+#define TEST_WORKLOAD_STEPS 10
 
 /* What a workload ranges over, and so what must be prepared. */
-enum provocation_span {
+enum test_workload_span {
 	SPAN_NEAR_DATA = 1 << 0,
 	SPAN_DATA = 1 << 1,
 	SPAN_NEAR_CODE = 1 << 2,
 	SPAN_CODE = 1 << 3,
 };
 
-struct provocation {
+struct test_workload {
 	const char *summary;
 	const char *method;
 	unsigned spans;
-	bench_step *steps[PROVOCATION_STEPS];
+	workload_step *steps[TEST_WORKLOAD_STEPS];
 };
 
 /* What the others are compared with. */
-extern const struct provocation quiet_provocation;
+extern const struct test_workload quiet_provocation;
 
 /* By the event's generic meaning, or else by its topic, or else a mix. */
-const struct provocation *provocation_for(const struct event *event, struct machine *machine);
+const struct test_workload *test_workload_for(const struct event *event, struct host *host);
 /* Call it before the counters start, and before each run. */
-void provocation_prepare(const struct provocation *provocation, struct bench *bench);
+void test_workload_prepare(const struct test_workload *provocation, struct workload_buffers *bench);
 /* Leaves its answer or its obstacle, if it has one, in the bench. */
-void provocation_run(const struct provocation *provocation, struct bench *bench);
+void test_workload_run(const struct test_workload *provocation, struct workload_buffers *bench);
 /* Appends what it does, with its sizes on this machine. */
-void provocation_describe(const struct provocation *provocation, const struct bench *bench,
-			  struct strbuf *out);
+void test_workload_describe(const struct test_workload *provocation,
+			    const struct workload_buffers *bench, struct strbuf *out);

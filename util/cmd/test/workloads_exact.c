@@ -19,34 +19,34 @@
 #define STRAYS 5
 #define STRAY_NS (500 * NS_PER_US)
 
-static struct answer give_or_take_strays(int64_t expected)
+static struct expected_range give_or_take_strays(int64_t expected)
 {
-	return (struct answer){ expected, expected, expected + expected / 50 + STRAYS };
+	return (struct expected_range){ expected, expected, expected + expected / 50 + STRAYS };
 }
 
 /* Interrupts add a little: 0.4% on an emulated POWER8, even to a count of user mode. */
-static void run_loop(struct bench *bench, int64_t per_round)
+static void run_loop(struct workload_buffers *bench, int64_t per_round)
 {
 	int64_t expected = LOOP_ROUNDS * per_round;
 
 	asm_loop(LOOP_ROUNDS);
 	if (HAS_ASM)
-		bench->answer = (struct answer){ expected, expected - expected / 200,
-						 expected + expected / 50 };
+		bench->answer = (struct expected_range){ expected, expected - expected / 200,
+							 expected + expected / 50 };
 }
 
-void step_count_instructions(struct bench *bench)
+void step_count_instructions(struct workload_buffers *bench)
 {
 	run_loop(bench, ASM_LOOP_INSTRUCTIONS);
 }
 
-void step_count_branches(struct bench *bench)
+void step_count_branches(struct workload_buffers *bench)
 {
 	run_loop(bench, 1);
 }
 
 /* The perf clocks include what interrupts and a hypervisor take, and the thread's may not. */
-void step_spend_time(struct bench *bench)
+void step_spend_time(struct workload_buffers *bench)
 {
 	uint64_t start_ns = clock_now_ns();
 	uint64_t before_ns = clock_thread_ns();
@@ -56,8 +56,8 @@ void step_spend_time(struct bench *bench)
 	int64_t spent_ns = (int64_t)(clock_thread_ns() - before_ns);
 	int64_t most_ns = (int64_t)(clock_now_ns() - start_ns + STRAY_NS);
 
-	bench->answer = (struct answer){ spent_ns, spent_ns - spent_ns / 20,
-					 most_ns + most_ns / 20 };
+	bench->answer = (struct expected_range){ spent_ns, spent_ns - spent_ns / 20,
+						 most_ns + most_ns / 20 };
 }
 
 static struct rusage usage_so_far(void)
@@ -69,7 +69,7 @@ static struct rusage usage_so_far(void)
 }
 
 /* A sleep may end before it switches, and other tasks add switches, so rusage has the answer. */
-void step_sleep(struct bench *bench)
+void step_sleep(struct workload_buffers *bench)
 {
 	struct rusage before = usage_so_far();
 
@@ -102,12 +102,12 @@ __attribute__((no_sanitize("address"))) static bool touch_pages(int fd, size_t c
 	return true;
 }
 
-void step_touch_fresh_pages(struct bench *bench)
+void step_touch_fresh_pages(struct workload_buffers *bench)
 {
 	if (touch_pages(-1, FRESH_PAGES))
 		bench->answer = give_or_take_strays(FRESH_PAGES);
 	else
-		bench->obstacle = "there is no memory for the workload";
+		bench->open_error = "there is no memory for the workload";
 }
 
 /* A new sparse file has no page in the cache, and takes no room on the disk. */
@@ -121,13 +121,13 @@ static bool faults_in_folder(const char *folder)
 }
 
 /* Some file systems read several pages for one fault, so rusage has the answer. */
-void step_touch_uncached_file(struct bench *bench)
+void step_touch_uncached_file(struct workload_buffers *bench)
 {
 	const char *const folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
 	long before = usage_so_far().ru_majflt;
 
 	if (limit_read(RLIMIT_FSIZE).soft < FILE_PAGES * page_bytes()) {
-		bench->obstacle =
+		bench->open_error =
 			"the file size limit (ulimit -f) leaves no room for a file to fault in";
 		return;
 	}
@@ -137,7 +137,7 @@ void step_touch_uncached_file(struct bench *bench)
 			return;
 		}
 	}
-	bench->obstacle =
+	bench->open_error =
 		"none of $TMPDIR, /var/tmp, /tmp and the current folder is writable and on a disk";
 }
 
@@ -154,14 +154,14 @@ static bool move_on(const cpu_set_t *allowed, size_t size)
 	return sched_setaffinity(0, size, only) == 0;
 }
 
-void step_change_cpu(struct bench *bench)
+void step_change_cpu(struct workload_buffers *bench)
 {
 	cpu_set_t allowed[AFFINITY_CPUS_MAX / CPU_SETSIZE];
 	int moves = 0;
 
 	if (sched_getaffinity(0, sizeof(allowed), allowed) == 0) {
 		if (CPU_COUNT_S(sizeof(allowed), allowed) < 2) {
-			bench->obstacle = "this process may run on only one CPU";
+			bench->open_error = "this process may run on only one CPU";
 			return;
 		}
 		while (moves < MOVES && move_on(allowed, sizeof(allowed)))
@@ -171,5 +171,5 @@ void step_change_cpu(struct bench *bench)
 	if (moves)
 		bench->answer = give_or_take_strays(moves);
 	else
-		bench->obstacle = "this process may not choose its CPU";
+		bench->open_error = "this process may not choose its CPU";
 }

@@ -23,7 +23,7 @@ static size_t power_of_two_from(uint64_t least, size_t most)
 	return size;
 }
 
-size_t bench_data_bytes(const struct bench *bench)
+size_t workload_data_bytes(const struct workload_buffers *bench)
 {
 	uint64_t beyond_caches = 2 * caches_last(&bench->caches)->size_bytes;
 
@@ -31,13 +31,13 @@ size_t bench_data_bytes(const struct bench *bench)
 				 DATA_BYTES_MAX);
 }
 
-size_t bench_near_bytes(const struct bench *bench, enum cache_type type)
+size_t workload_near_bytes(const struct workload_buffers *bench, enum cache_type type)
 {
 	return power_of_two_from(NEAR_FACTOR * caches_first(&bench->caches, type)->size_bytes,
 				 CODE_BYTES);
 }
 
-static size_t line_bytes(const struct bench *bench)
+static size_t line_bytes(const struct workload_buffers *bench)
 {
 	return caches_first(&bench->caches, CACHE_DATA)->line_bytes;
 }
@@ -48,12 +48,13 @@ static uint64_t next_index(uint64_t index)
 	return index * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
 }
 
-static char *element(const struct bench_region *region, size_t size, size_t stride, uint64_t index)
+static char *element(const struct workload_region *region, size_t size, size_t stride,
+		     uint64_t index)
 {
 	return region->at + (index * stride & (size - 1));
 }
 
-static bool region_map(struct bench_region *region, size_t size)
+static bool region_map(struct workload_region *region, size_t size)
 {
 	char *at = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -64,24 +65,24 @@ static bool region_map(struct bench_region *region, size_t size)
 	/* Until it is written, each page is the kernel's one page of zeros. */
 	for (size_t offset = 0, step = page_bytes(); offset < size; offset += step)
 		((volatile char *)at)[offset] = 0;
-	*region = (struct bench_region){ at, size };
+	*region = (struct workload_region){ at, size };
 	return true;
 }
 
-static void region_release(struct bench_region *region)
+static void region_release(struct workload_region *region)
 {
 	if (region->at)
 		munmap(take(&region->at), region->size);
 }
 
-void bench_prepare_data(struct bench *bench)
+void workload_prepare_data(struct workload_buffers *bench)
 {
-	struct bench_region *data = &bench->data;
+	struct workload_region *data = &bench->data;
 	uint64_t line = bench->far_line;
 	size_t stride = line_bytes(bench);
 
-	if (!data->at && !region_map(data, bench_data_bytes(bench))) {
-		bench->obstacle = "there is no memory for the workload";
+	if (!data->at && !region_map(data, workload_data_bytes(bench))) {
+		bench->open_error = "there is no memory for the workload";
 		return;
 	}
 	/* Outgrowing a huge cache would take seconds, so the next lines are thrown out of it. */
@@ -90,9 +91,9 @@ void bench_prepare_data(struct bench *bench)
 			asm_evict(element(data, data->size, stride, line));
 }
 
-void bench_prepare_code(struct bench *bench)
+void workload_prepare_code(struct workload_buffers *bench)
 {
-	struct bench_region *code = &bench->code;
+	struct workload_region *code = &bench->code;
 
 	if (code->at)
 		return;
@@ -102,17 +103,17 @@ void bench_prepare_code(struct bench *bench)
 			return;
 	}
 	region_release(code);
-	bench->obstacle = "pmt cannot generate the workload's code here";
+	bench->open_error = "pmt cannot generate the workload's code here";
 }
 
-void bench_release(struct bench *bench)
+void workload_buffers_release(struct workload_buffers *bench)
 {
 	region_release(&bench->data);
 	region_release(&bench->code);
 }
 
 /* The data is all zeros, but the CPU must wait for each load to learn the next address. */
-static uint64_t chase(const struct bench *bench, size_t size, uint64_t line, int rounds)
+static uint64_t chase(const struct workload_buffers *bench, size_t size, uint64_t line, int rounds)
 {
 	size_t stride = line_bytes(bench);
 
@@ -122,7 +123,8 @@ static uint64_t chase(const struct bench *bench, size_t size, uint64_t line, int
 	return line;
 }
 
-static uint64_t scatter(const struct bench *bench, size_t size, uint64_t line, int rounds)
+static uint64_t scatter(const struct workload_buffers *bench, size_t size, uint64_t line,
+			int rounds)
 {
 	size_t stride = line_bytes(bench);
 
@@ -131,30 +133,30 @@ static uint64_t scatter(const struct bench *bench, size_t size, uint64_t line, i
 	return line;
 }
 
-void step_chase_near(struct bench *bench)
+void step_chase_near(struct workload_buffers *bench)
 {
-	chase(bench, bench_near_bytes(bench, CACHE_DATA), 0, ROUNDS);
+	chase(bench, workload_near_bytes(bench, CACHE_DATA), 0, ROUNDS);
 }
 
-void step_chase_far(struct bench *bench)
+void step_chase_far(struct workload_buffers *bench)
 {
 	bench->far_line = chase(bench, bench->data.size, bench->far_line, FAR_ROUNDS);
 }
 
-void step_store_near(struct bench *bench)
+void step_store_near(struct workload_buffers *bench)
 {
-	scatter(bench, bench_near_bytes(bench, CACHE_DATA), 0, ROUNDS);
+	scatter(bench, workload_near_bytes(bench, CACHE_DATA), 0, ROUNDS);
 }
 
-void step_store_far(struct bench *bench)
+void step_store_far(struct workload_buffers *bench)
 {
 	bench->far_line = scatter(bench, bench->data.size, bench->far_line, FAR_ROUNDS);
 }
 
 /* Some CPUs count the hardware's prefetches, which a sweep wakes, and some the program's. */
-void step_stream(struct bench *bench)
+void step_stream(struct workload_buffers *bench)
 {
-	const struct bench_region *data = &bench->data;
+	const struct workload_region *data = &bench->data;
 	size_t stride = line_bytes(bench);
 	uint64_t first = bench->far_line;
 
@@ -165,9 +167,9 @@ void step_stream(struct bench *bench)
 }
 
 /* The extra line in the stride spreads the accesses over the sets of the caches. */
-void step_visit_pages(struct bench *bench)
+void step_visit_pages(struct workload_buffers *bench)
 {
-	const struct bench_region *data = &bench->data;
+	const struct workload_region *data = &bench->data;
 	size_t stride = page_bytes() + line_bytes(bench), pages = data->size / page_bytes();
 	uint64_t page = 0;
 
@@ -181,7 +183,8 @@ void step_visit_pages(struct bench *bench)
 	}
 }
 
-static void call_around(const struct bench *bench, size_t size, size_t stride, size_t targets)
+static void call_around(const struct workload_buffers *bench, size_t size, size_t stride,
+			size_t targets)
 {
 	uint64_t target = 0;
 
@@ -189,25 +192,25 @@ static void call_around(const struct bench *bench, size_t size, size_t stride, s
 		asm_call(element(&bench->code, size, stride, target & (targets - 1)));
 }
 
-void step_call_lines(struct bench *bench)
+void step_call_lines(struct workload_buffers *bench)
 {
-	size_t size = bench_near_bytes(bench, CACHE_INSTRUCTION);
+	size_t size = workload_near_bytes(bench, CACHE_INSTRUCTION);
 
 	call_around(bench, size, line_bytes(bench), size / line_bytes(bench));
 }
 
-void step_call_pages(struct bench *bench)
+void step_call_pages(struct workload_buffers *bench)
 {
 	call_around(bench, CODE_BYTES, page_bytes() + line_bytes(bench), CODE_BYTES / page_bytes());
 }
 
-void step_stay_quiet(struct bench *bench)
+void step_stay_quiet(struct workload_buffers *bench)
 {
 	(void)bench;
 	asm_loop(QUIET_ROUNDS);
 }
 
-void step_branch_at_random(struct bench *bench)
+void step_branch_at_random(struct workload_buffers *bench)
 {
 	volatile uint64_t taken = 0; /* so that the branch cannot become a conditional move */
 	uint64_t random = 1;
@@ -218,7 +221,7 @@ void step_branch_at_random(struct bench *bench)
 			taken++;
 }
 
-void step_calculate(struct bench *bench)
+void step_calculate(struct workload_buffers *bench)
 {
 	typedef float four_floats __attribute__((vector_size(16)));
 	volatile four_floats packed = { 1, 2, 3, 4 };

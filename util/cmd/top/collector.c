@@ -11,92 +11,93 @@ static void hold_mapping(void *context, const struct record *record)
 	const struct mapping *mapping = &record->mapping;
 	bool in_kernel = record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
 
-	module_hold(modules_intern(context, mapping->path, &mapping->identity, in_kernel),
-		    record->pid, mapping->start, mapping->size);
+	dso_pin(dsos_findnew(context, mapping->path, &mapping->identity, in_kernel), record->pid,
+		mapping->start, mapping->size);
 }
 
-struct monitor *monitor_new(const struct monitor_request *request, struct error *err)
+struct collector *collector_new(const struct collector_request *request, struct error *err)
 {
-	OWNED(monitor) *monitor = xcalloc(1, sizeof(*monitor));
-	struct modules *modules = monitor->modules = modules_new();
+	OWNED(collector) *collector = xcalloc(1, sizeof(*collector));
+	struct dsos *dsos = collector->dsos = dsos_new();
 
-	monitor->sampler = request->sampler;
-	modules_start_holding(modules);
-	modules_set_kernel_release(modules, request->recording->kernel_release);
-	monitor->live = live_start(&(struct live_request){ request->sampler, modules, NULL,
-							   hold_mapping, modules },
-				   err);
-	monitor->window = window_new(modules, request->recording, request->details,
-				     request->window_ns, clock_now_ns());
-	return monitor->live ? take(&monitor) : NULL;
+	collector->sampler = request->sampler;
+	dsos_start_pinning(dsos);
+	dsos_set_kernel_release(dsos, request->recording->kernel_release);
+	collector->pipeline = pipeline_start(&(struct pipeline_request){ request->sampler, dsos,
+									 NULL, hold_mapping, dsos },
+					     err);
+	collector->window = sliding_window_new(dsos, request->recording, request->details,
+					       request->window_ns, clock_now_ns());
+	return collector->pipeline ? take(&collector) : NULL;
 }
 
-void monitor_free(struct monitor *monitor)
+void collector_free(struct collector *collector)
 {
-	if (!monitor)
+	if (!collector)
 		return;
-	window_free(monitor->window);
-	live_free(monitor->live);
-	modules_free(monitor->modules);
-	strbuf_release(&monitor->heading);
-	free(monitor);
+	sliding_window_free(collector->window);
+	pipeline_free(collector->pipeline);
+	dsos_free(collector->dsos);
+	strbuf_release(&collector->heading);
+	free(collector);
 }
 
-static enum source_result take_in(struct monitor *monitor, struct error *err)
+static enum record_source_result take_in(struct collector *collector, struct error *err)
 {
-	struct source *source = live_source(monitor->live);
-	enum source_result result;
+	struct record_source *source = pipeline_source(collector->pipeline);
+	enum record_source_result result;
 	struct record record;
 
-	while ((result = source_next(source, &record, err)) == SOURCE_RECORD)
-		window_add(monitor->window, &record);
+	while ((result = record_source_next(source, &record, err)) == SOURCE_RECORD)
+		sliding_window_add(collector->window, &record);
 	return result;
 }
 
-static bool finish(struct monitor *monitor, struct error *err)
+static bool finish(struct collector *collector, struct error *err)
 {
-	enum source_result result;
+	enum record_source_result result;
 
-	monitor->has_ended = true;
-	live_stop(monitor->live);
-	while ((result = take_in(monitor, err)) == SOURCE_EMPTY)
+	collector->has_ended = true;
+	pipeline_stop(collector->pipeline);
+	while ((result = take_in(collector, err)) == SOURCE_EMPTY)
 		continue;
 	return result == SOURCE_END;
 }
 
-bool monitor_stop(struct monitor *monitor, struct error *err)
+bool collector_stop(struct collector *collector, struct error *err)
 {
-	if (monitor->has_ended)
+	if (collector->has_ended)
 		return true;
-	monitor->was_stopped = true;
-	return finish(monitor, err);
+	collector->was_stopped = true;
+	return finish(collector, err);
 }
 
-bool monitor_follow(struct monitor *monitor, uint64_t deadline_ns, struct error *err)
+bool collector_follow(struct collector *collector, uint64_t deadline_ns, struct error *err)
 {
 	uint64_t now_ns = clock_now_ns();
 	uint64_t latest_ns = MAX(deadline_ns, now_ns + LONGEST_CATCH_UP_NS);
 	enum target_wake wake;
 
 	do {
-		wake = live_wait(monitor->live, MIN(deadline_ns, now_ns + LONGEST_WAIT_NS), err);
+		wake = pipeline_wait(collector->pipeline,
+				     MIN(deadline_ns, now_ns + LONGEST_WAIT_NS), err);
 		if (wake == TARGET_ENDED)
-			return finish(monitor, err);
-		if (wake == TARGET_FAILED || take_in(monitor, err) == SOURCE_FAILED)
+			return finish(collector, err);
+		if (wake == TARGET_FAILED || take_in(collector, err) == SOURCE_FAILED)
 			return false;
 		now_ns = clock_now_ns();
-		window_advance(monitor->window, now_ns);
+		sliding_window_advance(collector->window, now_ns);
 	} while (now_ns < (wake == TARGET_READABLE ? latest_ns : deadline_ns));
 	return true;
 }
 
-static void write_heading(struct monitor *monitor, uint64_t span_ns)
+static void write_heading(struct collector *collector, uint64_t span_ns)
 {
-	struct strbuf *heading = &monitor->heading;
+	struct strbuf *heading = &collector->heading;
 	double seconds = (double)MAX(span_ns, 1) / NS_PER_SECOND;
 	uint64_t samples = 0, lost = 0;
 
-	vector_for_each(const struct profile_event, event, &monitor->profile->events) {
+	vector_for_each(const struct profile_event, event, &collector->profile->events) {
 		samples += event->samples;
 		lost += event->lost;
 	}
@@ -106,12 +107,12 @@ static void write_heading(struct monitor *monitor, uint64_t span_ns)
 	strbuf_add_text(heading, " samples/s, ");
 	strbuf_add_grouped(heading, lost);
 	strbuf_add_text(heading, " lost, ");
-	target_describe(monitor->sampler->target, heading);
+	target_describe(collector->sampler->target, heading);
 }
 
 static bool has_unsampled(const struct profile *profile, size_t event)
 {
-	vector_for_each(const struct weight, weight, &profile->weights) {
+	vector_for_each(const struct hist_entry, weight, &profile->weights) {
 		if (!weight->samples && profile->contexts.at[weight->context].event == event)
 			return true;
 	}
@@ -134,27 +135,27 @@ static void note_losses(struct profile *profile)
 	}
 }
 
-static void note_whole_run(const struct monitor *monitor)
+static void note_whole_run(const struct collector *collector)
 {
 	SCOPED(notes) notes = { 0 };
 
-	if (monitor->has_ended)
-		live_explain(monitor->live, &notes);
+	if (collector->has_ended)
+		pipeline_add_notes(collector->pipeline, &notes);
 	else
-		live_explain_so_far(monitor->live, &notes);
+		pipeline_add_notes_so_far(collector->pipeline, &notes);
 	vector_for_each(const struct note, note, &notes)
-		notes_add_copy(&monitor->profile->notes, "since the start, ", note);
+		notes_add_copy(&collector->profile->notes, "since the start, ", note);
 }
 
-void monitor_refresh(struct monitor *monitor)
+void collector_refresh(struct collector *collector)
 {
 	uint64_t span_ns;
 
-	modules_check_files(monitor->modules);
-	monitor->profile = window_sum(monitor->window, clock_now_ns(), &span_ns);
-	notes_append(&monitor->profile->notes, &monitor->sampler->advice);
-	notes_append(&monitor->profile->notes, &monitor->sampler->caveats);
-	note_losses(monitor->profile);
-	note_whole_run(monitor);
-	write_heading(monitor, span_ns);
+	dsos_check_files(collector->dsos);
+	collector->profile = sliding_window_sum(collector->window, clock_now_ns(), &span_ns);
+	notes_append(&collector->profile->notes, &collector->sampler->advice);
+	notes_append(&collector->profile->notes, &collector->sampler->caveats);
+	note_losses(collector->profile);
+	note_whole_run(collector);
+	write_heading(collector, span_ns);
 }

@@ -6,8 +6,8 @@
 #include "cmd/top/collector.h"
 
 /* All of it is borrowed. */
-struct watch {
-	struct monitor *monitor; /* of a target that has started */
+struct display {
+	struct collector *collector; /* of a target that has started */
 	struct capture *capture;
 	struct query_request query;
 	struct report_style style;
@@ -18,4 +18,4 @@ struct watch {
 };
 
 /* When it is done, it ends a command that still runs, and leaves a last table printed. */
-bool watch_run(const struct watch *watch, struct error *err);
+bool display_run(const struct display *display, struct error *err);

@@ -11,8 +11,8 @@ struct slice {
 	uint64_t start_ns, end_ns;
 };
 
-struct window {
-	struct modules *modules;
+struct sliding_window {
+	struct dsos *dsos;
 	const struct recording *recording;
 	struct profile_builder *builder;
 	uint64_t length_ns;
@@ -21,77 +21,77 @@ struct window {
 	struct profile *sum;
 };
 
-static struct profile *new_sharing_modules(const struct window *window)
+static struct profile *new_sharing_dsos(const struct sliding_window *window)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
 
-	profile->modules = window->modules;
+	profile->dsos = window->dsos;
 	return profile;
 }
 
-static void free_but_modules(struct profile *profile)
+static void free_but_dsos(struct profile *profile)
 {
 	if (profile)
-		profile->modules = NULL;
+		profile->dsos = NULL;
 	profile_free(profile);
 }
 
-struct window *window_new(struct modules *modules, const struct recording *recording,
-			  unsigned details, uint64_t length_ns, uint64_t now_ns)
+struct sliding_window *sliding_window_new(struct dsos *dsos, const struct recording *recording,
+					  unsigned details, uint64_t length_ns, uint64_t now_ns)
 {
-	struct window *window = xcalloc(1, sizeof(*window));
+	struct sliding_window *window = xcalloc(1, sizeof(*window));
 
-	window->modules = modules;
+	window->dsos = dsos;
 	window->recording = recording;
 	window->length_ns = length_ns;
-	window->open = (struct slice){ new_sharing_modules(window), now_ns };
+	window->open = (struct slice){ new_sharing_dsos(window), now_ns };
 	window->builder = profile_builder_new(window->open.profile, recording, details);
 	return window;
 }
 
-void window_free(struct window *window)
+void sliding_window_free(struct sliding_window *window)
 {
 	if (!window)
 		return;
 	profile_builder_free(window->builder);
 	vector_for_each(struct slice, slice, &window->closed)
-		free_but_modules(slice->profile);
+		free_but_dsos(slice->profile);
 	vector_release(&window->closed);
-	free_but_modules(window->open.profile);
-	free_but_modules(window->sum);
+	free_but_dsos(window->open.profile);
+	free_but_dsos(window->sum);
 	free(window);
 }
 
-void window_add(struct window *window, const struct record *record)
+void sliding_window_add(struct sliding_window *window, const struct record *record)
 {
 	profile_builder_add(window->builder, record);
 }
 
 /* A slice goes once most of it is outside. The newest always stays. */
-static void drop_old_slices(struct window *window, uint64_t now_ns)
+static void drop_old_slices(struct sliding_window *window, uint64_t now_ns)
 {
 	struct slice *slices = window->closed.at;
 	size_t old = 0;
 
 	while (old + 1 < window->closed.len &&
 	       now_ns - (slices[old].start_ns + slices[old].end_ns) / 2 > window->length_ns)
-		free_but_modules(slices[old++].profile);
+		free_but_dsos(slices[old++].profile);
 	window->closed.len -= old;
 	memmove(slices, slices + old, window->closed.len * sizeof(*slices));
 }
 
-static void close_slice(struct window *window, uint64_t now_ns)
+static void close_slice(struct sliding_window *window, uint64_t now_ns)
 {
 	profile_builder_finish(window->builder);
 	window->open.end_ns = now_ns;
 	vector_push(&window->closed, window->open);
-	window->open = (struct slice){ new_sharing_modules(window), now_ns };
+	window->open = (struct slice){ new_sharing_dsos(window), now_ns };
 	window->builder = profile_builder_continue(window->builder, window->open.profile,
 						   window->recording);
 	drop_old_slices(window, now_ns);
 }
 
-void window_advance(struct window *window, uint64_t now_ns)
+void sliding_window_advance(struct sliding_window *window, uint64_t now_ns)
 {
 	if (now_ns - window->open.start_ns >= window->length_ns / SLICES_PER_WINDOW)
 		close_slice(window, now_ns);
@@ -114,25 +114,26 @@ static void add_events(struct profile *sum, const struct profile *slice)
 	}
 }
 
-static void add_slice(struct adder *adder, const struct profile *slice)
+static void add_slice(struct accumulator *accumulator, const struct profile *slice)
 {
-	add_events(adder->interning.profile, slice);
-	vector_for_each(const struct context, context, &slice->contexts)
-		adder_add_context(adder, *context);
+	add_events(accumulator->interning.profile, slice);
+	vector_for_each(const struct sample_key, context, &slice->contexts)
+		accumulator_add_key(accumulator, *context);
 	vector_for_each(const struct location, location, &slice->locations)
-		adder_add_location(adder, *location);
-	adder_add_weights(adder, slice, NULL);
+		accumulator_add_location(accumulator, *location);
+	accumulator_add_entries(accumulator, slice, NULL);
 }
 
-struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *span_ns)
+struct profile *sliding_window_sum(struct sliding_window *window, uint64_t now_ns,
+				   uint64_t *span_ns)
 {
-	SCOPED(adder) adder = { .interning.profile = new_sharing_modules(window) };
+	SCOPED(accumulator) accumulator = { .interning.profile = new_sharing_dsos(window) };
 
 	close_slice(window, now_ns);
-	free_but_modules(window->sum);
-	window->sum = adder.interning.profile;
+	free_but_dsos(window->sum);
+	window->sum = accumulator.interning.profile;
 	vector_for_each(const struct slice, slice, &window->closed)
-		add_slice(&adder, slice->profile);
+		add_slice(&accumulator, slice->profile);
 	profile_set_cputypes(window->sum, window->recording);
 	profile_join_parts(window->sum, window->recording, NULL);
 	*span_ns = now_ns - window->closed.at[0].start_ns;

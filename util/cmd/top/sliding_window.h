@@ -7,20 +7,21 @@
 
 #include "profile/builder.h"
 
-struct window;
+struct sliding_window;
 
 /* `details` is a set of enum profile_detail. */
-struct window *window_new(struct modules *modules, const struct recording *recording,
-			  unsigned details, uint64_t length_ns, uint64_t now_ns);
-void window_free(struct window *window);
-DEFINE_OWNED(window);
+struct sliding_window *sliding_window_new(struct dsos *dsos, const struct recording *recording,
+					  unsigned details, uint64_t length_ns, uint64_t now_ns);
+void sliding_window_free(struct sliding_window *window);
+DEFINE_OWNED(sliding_window);
 
 /* Takes records in time order. */
-void window_add(struct window *window, const struct record *record);
+void sliding_window_add(struct sliding_window *window, const struct record *record);
 /* Call several times a second. It leaves the last sum as it is. */
-void window_advance(struct window *window, uint64_t now_ns);
+void sliding_window_advance(struct sliding_window *window, uint64_t now_ns);
 /*
  * All that is in the window, with no notes, and the time that it covers. It lasts until the next
  * call, and so do the names of code that was made at run time.
  */
-struct profile *window_sum(struct window *window, uint64_t now_ns, uint64_t *span_ns);
+struct profile *sliding_window_sum(struct sliding_window *window, uint64_t now_ns,
+				   uint64_t *span_ns);

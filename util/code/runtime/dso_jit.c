@@ -3,25 +3,25 @@
 #include "code/symbol/demangle.h"
 #include "code/symbol/dso_private.h"
 
-struct jit_process *jit_process_find(struct modules *modules, uint32_t pid, uint64_t started_ns)
+struct jit_process *jit_process_find(struct dsos *dsos, uint32_t pid, uint64_t started_ns)
 {
 	const uint64_t key[] = { pid, started_ns };
-	struct jit_set *set = &modules->jit;
+	struct jit_set *set = &dsos->jit;
 	uint32_t id = intern_bytes(&set->process_keys, key, sizeof(key));
 
 	if (id == set->processes.len) {
-		struct jit_process *process = arena_alloc(&modules->arena, sizeof(*process));
+		struct jit_process *process = arena_alloc(&dsos->arena, sizeof(*process));
 
-		*process = (struct jit_process){ modules, id, pid, started_ns, .users = 1 };
+		*process = (struct jit_process){ dsos, id, pid, started_ns, .users = 1 };
 		vector_push(&set->processes, process);
 	}
 	return set->processes.at[id];
 }
 
-struct jit_process *jit_process_intern(struct modules *modules, uint32_t pid, uint64_t started_ns,
+struct jit_process *jit_process_intern(struct dsos *dsos, uint32_t pid, uint64_t started_ns,
 				       struct jit_process *parent)
 {
-	struct jit_process *process = jit_process_find(modules, pid, started_ns);
+	struct jit_process *process = jit_process_find(dsos, pid, started_ns);
 
 	if (!process->is_announced && parent && parent->users) {
 		process->parent = parent;
@@ -36,41 +36,40 @@ uint64_t jit_process_started_ns(const struct jit_process *process)
 	return process->started_ns;
 }
 
-static struct module *nth_module(struct jit_process *process, uint32_t n)
+static struct dso *nth_dso(struct jit_process *process, uint32_t n)
 {
-	struct modules *modules = process->modules;
+	struct dsos *dsos = process->dsos;
 
-	while (process->module_ids.len <= n) {
-		struct file_identity key = {
-			.device = UINT64_MAX, .inode = map_key(process->id, process->module_ids.len)
-		};
-		struct module *module = modules_intern(modules, "//anon", &key, false);
+	while (process->dso_ids.len <= n) {
+		struct dso_id key = { .device = UINT64_MAX,
+				      .inode = hashmap_key(process->id, process->dso_ids.len) };
+		struct dso *dso = dsos_findnew(dsos, "//anon", &key, false);
 
-		module->identity = (struct file_identity){ 0 };
-		module->path = arena_printf(&modules->arena, "/tmp/perf-%u.map", process->pid);
-		module->name = arena_printf(&modules->arena, "[JIT] tid %u", process->pid);
-		module->jit.pid = process->pid;
-		module->jit.process = process;
-		vector_push(&process->module_ids, module->id);
+		dso->identity = (struct dso_id){ 0 };
+		dso->path = arena_printf(&dsos->arena, "/tmp/perf-%u.map", process->pid);
+		dso->name = arena_printf(&dsos->arena, "[JIT] tid %u", process->pid);
+		dso->jit.pid = process->pid;
+		dso->jit.process = process;
+		vector_push(&process->dso_ids, dso->id);
 	}
-	return modules_get(modules, process->module_ids.at[n]);
+	return dsos_get(dsos, process->dso_ids.at[n]);
 }
 
-uint32_t jit_process_module(struct jit_process *process)
+uint32_t jit_process_dso(struct jit_process *process)
 {
-	return nth_module(process, 0)->id;
+	return nth_dso(process, 0)->id;
 }
 
-uint32_t module_jit_pid(const struct module *module)
+uint32_t dso_jit_pid(const struct dso *dso)
 {
-	return module->jit.pid;
+	return dso->jit.pid;
 }
 
 /* The key starts with the name and its NUL, so the interned copy serves as the name. */
-static uint32_t intern_symbol(struct modules *modules, uint32_t pid, struct jit_symbol wanted)
+static uint32_t intern_symbol(struct dsos *dsos, uint32_t pid, struct jit_symbol wanted)
 {
 	const uint64_t numbers[] = { pid, wanted.symbol.file_offset, wanted.symbol.size };
-	struct jit_set *set = &modules->jit;
+	struct jit_set *set = &dsos->jit;
 	SCOPED(strbuf) key = { 0 };
 
 	strbuf_add(&key, wanted.symbol.name, strlen(wanted.symbol.name) + 1);
@@ -80,7 +79,7 @@ static uint32_t intern_symbol(struct modules *modules, uint32_t pid, struct jit_
 
 	if (id == set->symbols.len) {
 		wanted.symbol.name = interner_get(&set->symbol_keys, id);
-		vector_push(&set->symbols, arena_copy(&modules->arena, &wanted, sizeof(wanted)));
+		vector_push(&set->symbols, arena_copy(&dsos->arena, &wanted, sizeof(wanted)));
 	}
 	return id;
 }
@@ -113,7 +112,7 @@ static uint32_t name_match(struct jit_process *process, struct jit_match *match)
 		start = MAX(start, line->start);
 		end = MIN(end, line->start + line->size);
 	}
-	return intern_symbol(process->modules, process->pid,
+	return intern_symbol(process->dsos, process->pid,
 			     (struct jit_symbol){ { start, end - start, strbuf_text(&name) },
 						  match->len > 1 });
 }
@@ -152,7 +151,7 @@ static void match_undated(struct jit_process *process, uint64_t address, struct 
 
 static struct jit_address *find_address(struct jit_process *process, uint64_t address)
 {
-	uint32_t id = map_intern(&process->address_ids, address, process->addresses.len);
+	uint32_t id = hashmap_intern(&process->address_ids, address, process->addresses.len);
 
 	if (id == process->addresses.len) {
 		vector_push(&process->addresses, (struct jit_address){ address, UINT64_MAX });
@@ -161,20 +160,20 @@ static struct jit_address *find_address(struct jit_process *process, uint64_t ad
 	return &process->addresses.at[id];
 }
 
-static uint32_t module_of_meaning(struct jit_process *process, struct jit_address *place,
-				  uint32_t symbol)
+static uint32_t dso_of_meaning(struct jit_process *process, struct jit_address *place,
+			       uint32_t symbol)
 {
-	const uint64_t key[] = { map_key(process->id, symbol), place->address };
-	struct jit_set *set = &process->modules->jit;
+	const uint64_t key[] = { hashmap_key(process->id, symbol), place->address };
+	struct jit_set *set = &process->dsos->jit;
 	uint32_t id = intern_bytes(&set->meaning_keys, key, sizeof(key));
 
-	if (id == set->meaning_modules.len) {
-		struct module *module = nth_module(process, ++place->meanings);
+	if (id == set->meaning_dsos.len) {
+		struct dso *dso = nth_dso(process, ++place->meanings);
 
-		map_put(&module->jit.symbol_ids, place->address, symbol);
-		vector_push(&set->meaning_modules, module->id);
+		hashmap_put(&dso->jit.symbol_ids, place->address, symbol);
+		vector_push(&set->meaning_dsos, dso->id);
 	}
-	return set->meaning_modules.at[id];
+	return set->meaning_dsos.at[id];
 }
 
 static void mark_unnamed(struct jit_process *process, struct jit_address *place, uint64_t time_ns)
@@ -194,40 +193,41 @@ uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint6
 	process->latest_ns = MAX(process->latest_ns, time_ns);
 	if (time_ns >= place->from_ns && time_ns < place->until_ns &&
 	    place->line_count == process->dated.lines.len)
-		return place->module;
+		return place->dso;
 	match_dated(process, address, time_ns, &match);
 	match_late(process, address, &match);
 	place->from_ns = time_ns;
 	place->until_ns = match.until_ns;
 	place->line_count = process->dated.lines.len;
-	place->module = match.len ? module_of_meaning(process, place, name_match(process, &match)) :
-				    jit_process_module(process);
+	place->dso = match.len ? dso_of_meaning(process, place, name_match(process, &match)) :
+				 jit_process_dso(process);
 	if (!match.len)
 		mark_unnamed(process, place, time_ns);
-	return place->module;
+	return place->dso;
 }
 
-/* For an address that had no name when it was located. Returns MAP_ABSENT if it still has none. */
-static uint32_t name_late(struct module *module, uint64_t address)
+/* For an address that had no name when it was located. Returns HASHMAP_ABSENT if it still has none.
+ */
+static uint32_t name_late(struct dso *dso, uint64_t address)
 {
 	struct jit_match match = { 0 };
 
-	match_late(module->jit.process, address, &match);
+	match_late(dso->jit.process, address, &match);
 	if (!match.len)
-		match_undated(module->jit.process, address, &match);
+		match_undated(dso->jit.process, address, &match);
 	if (!match.len)
-		return MAP_ABSENT;
+		return HASHMAP_ABSENT;
 
-	uint32_t symbol = name_match(module->jit.process, &match);
+	uint32_t symbol = name_match(dso->jit.process, &match);
 
-	map_put(&module->jit.symbol_ids, address, symbol);
+	hashmap_put(&dso->jit.symbol_ids, address, symbol);
 	return symbol;
 }
 
 void jit_process_name_late(struct jit_process *process)
 {
 	vector_for_each(const uint32_t, id, &process->unnamed.ids)
-		name_late(nth_module(process, 0), process->addresses.at[*id].address);
+		name_late(nth_dso(process, 0), process->addresses.at[*id].address);
 }
 
 void jit_process_pass_unnamed(struct jit_process *process)
@@ -235,57 +235,56 @@ void jit_process_pass_unnamed(struct jit_process *process)
 	vector_for_each(const uint32_t, id, &process->unnamed.ids) {
 		uint64_t address = process->addresses.at[*id].address;
 
-		if (map_get(&nth_module(process, 0)->jit.symbol_ids, address) == MAP_ABSENT)
+		if (hashmap_get(&nth_dso(process, 0)->jit.symbol_ids, address) == HASHMAP_ABSENT)
 			mark_unnamed(process->parent, find_address(process->parent, address),
 				     UINT64_MAX);
 	}
 }
 
-static void explain_miss(struct module *module)
+static void explain_miss(struct dso *dso)
 {
-	const struct jit_process *process = module->jit.process;
+	const struct jit_process *process = dso->jit.process;
 
-	notes_release(&module->problems);
+	notes_release(&dso->problems);
 	/* A child that has no map of its own runs what its parent's map describes. */
 	while (process->failure == ENOENT && process->parent)
 		process = process->parent;
-	notes_append(&module->problems, &process->problems);
-	if (!module->problems.len)
-		notes_add(&module->problems, "no line of '/tmp/perf-%u.map' covers it",
-			  process->pid);
+	notes_append(&dso->problems, &process->problems);
+	if (!dso->problems.len)
+		notes_add(&dso->problems, "no line of '/tmp/perf-%u.map' covers it", process->pid);
 }
 
-const struct symbol *module_find_jit_symbol(struct module *module, uint64_t address)
+const struct symbol *dso_find_jit_symbol(struct dso *dso, uint64_t address)
 {
-	uint32_t id = map_get(&module->jit.symbol_ids, address);
+	uint32_t id = hashmap_get(&dso->jit.symbol_ids, address);
 
-	if (id == MAP_ABSENT && module->jit.process)
-		id = name_late(module, address);
-	if (id != MAP_ABSENT)
-		return &module->set->jit.symbols.at[id]->symbol;
-	if (module->jit.process)
-		explain_miss(module);
-	module->missed = true;
+	if (id == HASHMAP_ABSENT && dso->jit.process)
+		id = name_late(dso, address);
+	if (id != HASHMAP_ABSENT)
+		return &dso->set->jit.symbols.at[id]->symbol;
+	if (dso->jit.process)
+		explain_miss(dso);
+	dso->missed = true;
 	return NULL;
 }
 
-bool jit_is_ambiguous(struct module *module, uint64_t address)
+bool jit_is_ambiguous(struct dso *dso, uint64_t address)
 {
-	const struct symbol *symbol = module_find_jit_symbol(module, address);
+	const struct symbol *symbol = dso_find_jit_symbol(dso, address);
 
 	return symbol && CONTAINER_OF(symbol, const struct jit_symbol, symbol)->is_ambiguous;
 }
 
-void module_adopt_jit_symbol(struct module *module, uint64_t address, const struct symbol *symbol)
+void dso_import_jit_symbol(struct dso *dso, uint64_t address, const struct symbol *symbol)
 {
-	map_put(&module->jit.symbol_ids, address,
-		intern_symbol(module->set, module->jit.pid,
-			      *CONTAINER_OF(symbol, const struct jit_symbol, symbol)));
+	hashmap_put(&dso->jit.symbol_ids, address,
+		    intern_symbol(dso->set, dso->jit.pid,
+				  *CONTAINER_OF(symbol, const struct jit_symbol, symbol)));
 }
 
-void module_load_anonymous(struct module *module)
+void dso_load_anonymous(struct dso *dso)
 {
-	notes_add(&module->problems, "the code in %s was made at run time", module->name);
+	notes_add(&dso->problems, "the code in %s was made at run time", dso->name);
 }
 
 void jit_process_release_lines(struct jit_process *process)
@@ -303,11 +302,11 @@ void jit_set_release(struct jit_set *set)
 
 		jit_process_release_lines(process);
 		notes_release(&process->problems);
-		map_release(&process->address_ids);
+		hashmap_release(&process->address_ids);
 		vector_release(&process->addresses);
 		ids_release(&process->located.ids);
 		ids_release(&process->unnamed.ids);
-		ids_release(&process->module_ids);
+		ids_release(&process->dso_ids);
 		vector_release(&process->saved);
 	}
 	interner_release(&set->process_keys);
@@ -315,6 +314,6 @@ void jit_set_release(struct jit_set *set)
 	interner_release(&set->meaning_keys);
 	vector_release(&set->processes);
 	vector_release(&set->symbols);
-	ids_release(&set->meaning_modules);
+	ids_release(&set->meaning_dsos);
 	ids_release(&set->with_news);
 }

@@ -15,15 +15,15 @@ struct jit_process;
  * The one whose FORK or exec was at `started_ns`; added on first sight. `parent` is NULL, or the
  * one whose code it inherited then.
  */
-struct jit_process *jit_process_intern(struct modules *modules, uint32_t pid, uint64_t started_ns,
+struct jit_process *jit_process_intern(struct dsos *dsos, uint32_t pid, uint64_t started_ns,
 				       struct jit_process *parent);
 uint64_t jit_process_started_ns(const struct jit_process *process);
 /* The module of its addresses that had no name yet when they were located. */
-uint32_t jit_process_module(struct jit_process *process);
+uint32_t jit_process_dso(struct jit_process *process);
 /* The module that names `address` as it was at `time_ns`. */
 uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint64_t time_ns);
 /* Whether the name of an address in a JIT module lists several functions, as in "a or b". */
-bool jit_is_ambiguous(struct module *module, uint64_t address);
+bool jit_is_ambiguous(struct dso *dso, uint64_t address);
 
 /* For whoever follows its map. From the first call on, the map is not read in any other way. */
 void jit_process_set_origin(struct jit_process *process, struct jit_origin origin);
@@ -41,7 +41,6 @@ void jit_process_end(struct jit_process *process);
  * Appends the lines that look-ups have needed since the last call, or with `all` since the start.
  * What it appends borrows from the modules and from `arena`.
  */
-void modules_save_jit(struct modules *modules, bool all, struct saved_jits *saved,
-		      struct arena *arena);
+void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *saved, struct arena *arena);
 /* Copies those of a recording. Call it again whenever the list has grown. */
-void modules_restore_jit(struct modules *modules, const struct saved_jits *saved);
+void dsos_restore_jit(struct dsos *dsos, const struct saved_jits *saved);

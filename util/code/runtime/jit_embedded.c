@@ -6,7 +6,7 @@ void jit_process_mark_news(struct jit_process *process)
 {
 	if (!process->has_news && process->is_followed) {
 		process->has_news = true;
-		vector_push(&process->modules->jit.with_news, process->id);
+		vector_push(&process->dsos->jit.with_news, process->id);
 	}
 }
 
@@ -16,7 +16,7 @@ void jit_process_keep(struct jit_process *process, struct jit_line *line)
 		return;
 	line->is_saved = true;
 	vector_push(&process->saved, *line);
-	vector_last(&process->saved)->name = arena_strdup(&process->modules->arena, line->name);
+	vector_last(&process->saved)->name = arena_strdup(&process->dsos->arena, line->name);
 	jit_process_mark_news(process);
 }
 
@@ -162,10 +162,9 @@ static void save_all(struct jit_set *set, struct saved_jits *saved, struct arena
 	}
 }
 
-void modules_save_jit(struct modules *modules, bool all, struct saved_jits *saved,
-		      struct arena *arena)
+void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *saved, struct arena *arena)
 {
-	struct jit_set *set = &modules->jit;
+	struct jit_set *set = &dsos->jit;
 
 	if (all)
 		save_all(set, saved, arena);
@@ -179,9 +178,9 @@ void modules_save_jit(struct modules *modules, bool all, struct saved_jits *save
 	set->with_news.len = 0;
 }
 
-static void restore_process(struct modules *modules, const struct saved_jit *saved)
+static void restore_process(struct dsos *dsos, const struct saved_jit *saved)
 {
-	struct jit_process *process = jit_process_find(modules, saved->pid, saved->started_ns);
+	struct jit_process *process = jit_process_find(dsos, saved->pid, saved->started_ns);
 
 	/* A file's trailer is read first, and is newer than what lies among the records. */
 	if (saved->revision >= process->revision) {
@@ -202,8 +201,8 @@ static void restore_process(struct modules *modules, const struct saved_jit *sav
 	}
 }
 
-void modules_restore_jit(struct modules *modules, const struct saved_jits *saved)
+void dsos_restore_jit(struct dsos *dsos, const struct saved_jits *saved)
 {
-	while (modules->jit.restored < saved->len)
-		restore_process(modules, &saved->at[modules->jit.restored++]);
+	while (dsos->jit.restored < saved->len)
+		restore_process(dsos, &saved->at[dsos->jit.restored++]);
 }

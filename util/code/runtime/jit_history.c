@@ -23,7 +23,7 @@ static uint64_t bucket_key(unsigned size_class, uint64_t bucket)
 /* Returns false if it is already there. */
 static bool add_to_bucket(struct jit_history *history, uint64_t key, uint32_t number)
 {
-	uint32_t id = map_intern(&history->bucket_ids, key, history->buckets.len);
+	uint32_t id = hashmap_intern(&history->bucket_ids, key, history->buckets.len);
 
 	if (id == history->buckets.len)
 		vector_push(&history->buckets, (struct ids){ 0 });
@@ -85,10 +85,11 @@ static void begin_search(struct search *search, struct jit_history *history, uin
 	search->len = 0;
 	for (uint32_t classes = history->size_classes; classes; classes &= classes - 1) {
 		unsigned size_class = __builtin_ctz(classes);
-		uint32_t id = map_get(&history->bucket_ids,
-				      bucket_key(size_class, address >> bucket_bits(size_class)));
+		uint32_t id =
+			hashmap_get(&history->bucket_ids,
+				    bucket_key(size_class, address >> bucket_bits(size_class)));
 
-		if (id != MAP_ABSENT)
+		if (id != HASHMAP_ABSENT)
 			search->at[search->len++] =
 				(struct search_bucket){ &history->buckets.at[id] };
 	}
@@ -213,7 +214,7 @@ void jit_history_release(struct jit_history *history)
 	vector_for_each(struct ids, bucket, &history->buckets)
 		ids_release(bucket);
 	vector_release(&history->buckets);
-	map_release(&history->bucket_ids);
+	hashmap_release(&history->bucket_ids);
 	vector_release(&history->lines);
 	history->size_classes = 0;
 }

@@ -11,7 +11,7 @@
 
 struct jit_history {
 	struct jit_lines lines;
-	struct map bucket_ids;
+	struct hashmap bucket_ids;
 	VECTOR(struct ids) buckets; /* indexes of lines, by ascending number */
 	uint32_t size_classes; /* a bit for each that some line has */
 };

@@ -4,7 +4,7 @@
 #include "base/str.h"
 
 /* Anyone may write to /tmp, so only the owner and root are believed. */
-static bool is_believed(const struct stat *status, uid_t owner)
+static bool owner_is_trusted(const struct stat *status, uid_t owner)
 {
 	return status->st_uid == owner || status->st_uid == 0;
 }
@@ -16,7 +16,7 @@ int jit_map_open(const char *path, uid_t owner, struct stat *status)
 
 	if (fd < 0 || lstat(path, &link) != 0)
 		return -1;
-	if (!is_believed(status, owner) || !is_believed(&link, owner))
+	if (!owner_is_trusted(status, owner) || !owner_is_trusted(&link, owner))
 		errno = EPERM;
 	else if ((uint64_t)status->st_size > JIT_MAP_MAX_BYTES)
 		errno = EFBIG;

@@ -10,7 +10,7 @@ struct jit_address {
 	uint64_t unnamed_ns; /* when it was first located in vain, or UINT64_MAX */
 	/* The last answer, which holds between these times for this many lines. */
 	uint64_t from_ns, until_ns;
-	uint32_t line_count, module;
+	uint32_t line_count, dso;
 	uint32_t meanings; /* how many it has had */
 };
 
@@ -21,7 +21,7 @@ struct jit_address_list {
 };
 
 struct jit_process {
-	struct modules *modules;
+	struct dsos *dsos;
 	uint32_t id, pid;
 	uint64_t started_ns;
 	struct jit_process *parent;
@@ -38,11 +38,11 @@ struct jit_process {
 	int failure;
 	struct notes problems; /* why its map was not read */
 
-	struct map address_ids;
+	struct hashmap address_ids;
 	VECTOR(struct jit_address) addresses;
 	struct jit_address_list located, unnamed;
 	uint64_t latest_ns; /* of any look-up */
-	struct ids module_ids; /* the Nth has the Nth meaning of each address */
+	struct ids dso_ids; /* the Nth has the Nth meaning of each address */
 
 	struct jit_lines saved; /* the dated lines that look-ups have needed */
 	size_t saved_len; /* how many of them have been handed out */
@@ -60,13 +60,13 @@ struct jit_set {
 	VECTOR(struct jit_process *) processes;
 	VECTOR(struct jit_symbol *) symbols;
 	struct interner meaning_keys; /* of an address of a process, and a symbol */
-	struct ids meaning_modules;
+	struct ids meaning_dsos;
 	struct ids with_news; /* processes that have something to save */
 	size_t restored;
 };
 
-struct jit_process *jit_process_find(struct modules *modules, uint32_t pid, uint64_t started_ns);
-/* Has modules_save_jit() include the process, or one of its dated lines. */
+struct jit_process *jit_process_find(struct dsos *dsos, uint32_t pid, uint64_t started_ns);
+/* Has dsos_save_jit() include the process, or one of its dated lines. */
 void jit_process_mark_news(struct jit_process *process);
 void jit_process_keep(struct jit_process *process, struct jit_line *line);
 /* Looks again at the addresses that had no name, which keeps the lines that they need. */
@@ -79,5 +79,5 @@ void jit_process_release_lines(struct jit_process *process);
 void jit_set_release(struct jit_set *set);
 
 /* For a module with a `jit.pid`, in place of the functions of module.h. */
-const struct symbol *module_find_jit_symbol(struct module *module, uint64_t address);
-void module_adopt_jit_symbol(struct module *module, uint64_t address, const struct symbol *symbol);
+const struct symbol *dso_find_jit_symbol(struct dso *dso, uint64_t address);
+void dso_import_jit_symbol(struct dso *dso, uint64_t address, const struct symbol *symbol);

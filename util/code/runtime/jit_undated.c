@@ -19,7 +19,7 @@ static bool add_saved_names(struct jit_process *process, const char *path)
 {
 	bool is_saved = false;
 
-	vector_for_each(const struct saved_module, saved, &process->modules->saved) {
+	vector_for_each(const struct saved_dso, saved, &process->dsos->saved) {
 		if (!str_equal(saved->path, path))
 			continue;
 		is_saved = true;
@@ -69,7 +69,7 @@ static bool predates(const struct jit_process *process, uint64_t modified_ns, ui
 
 static bool is_of_another_process(const struct jit_process *process, const struct stat *status)
 {
-	uint64_t recorded_ns = timespec_ns(process->modules->recording_time);
+	uint64_t recorded_ns = timespec_ns(process->dsos->recording_time);
 	uint64_t modified_ns = timespec_ns(status->st_mtim);
 	uint64_t successor_ns = recorded_ns ? living_since_ns(process->pid) : 0;
 

@@ -16,7 +16,7 @@
 
 struct cfi {
 	const struct register_map *registers;
-	struct module *module;
+	struct dso *dso;
 	struct elf_file *code, *debug;
 	struct cursor image; /* all of `code` */
 	uint64_t entry_point;
@@ -28,7 +28,7 @@ struct cfi {
 	bool has_functions;
 	struct function_list functions; /* those of .eh_frame, by offset */
 
-	struct map by_offset;
+	struct hashmap by_offset;
 	VECTOR(const struct cfi_row *) rows;
 	struct arena arena;
 };
@@ -56,16 +56,16 @@ static bool is_for(const struct elf_file *file, const struct register_map *regis
 	       header.e_machine == registers->elf_machine;
 }
 
-struct cfi *cfi_new(struct module *module, const struct register_map *registers)
+struct cfi *cfi_new(struct dso *dso, const struct register_map *registers)
 {
 	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
-	OWNED(elf_file) *code = module_open_code(module);
+	OWNED(elf_file) *code = dso_open_code(dso);
 
 	cfi->registers = registers;
-	cfi->module = module;
+	cfi->dso = dso;
 	if (code && is_for(code, registers)) {
 		cfi->eh_frame = dwarf_getcfi_elf(code->elf);
-		cfi->entry_point = landmark_entry_point(code);
+		cfi->entry_point = special_frame_entry_point(code);
 		cfi->image.at = (uint8_t *)elf_rawfile(code->elf, &cfi->image.left);
 		cfi->is_go = go_is_in(code);
 		cfi->go = go_table_open(code);
@@ -82,7 +82,7 @@ void cfi_free(struct cfi *cfi)
 	dwarf_end(cfi->dwarf);
 	elf_file_free(cfi->debug);
 	elf_file_free(cfi->code);
-	map_release(&cfi->by_offset);
+	hashmap_release(&cfi->by_offset);
 	vector_release(&cfi->functions);
 	vector_release(&cfi->rows);
 	arena_release(&cfi->arena);
@@ -112,7 +112,7 @@ static Dwarf_Frame *find_frame(struct cfi *cfi, uint64_t elf_vaddr)
 		cfi->sought_debug_frame = true;
 		cfi->dwarf = open_debug_frame(cfi->code);
 		if (!cfi->dwarf) {
-			cfi->debug = debug_file_find(&cfi->module->set->search, cfi->code);
+			cfi->debug = debug_file_find(&cfi->dso->set->search, cfi->code);
 			cfi->dwarf = open_debug_frame(cfi->debug);
 		}
 	}
@@ -338,7 +338,7 @@ static __attribute__((noinline)) const struct cfi_row *read_row(struct cfi *cfi,
 	/* Some C libraries say so only from the second instruction on. */
 	if (elf_vaddr && elf_vaddr == cfi->entry_point)
 		return bare_row(CFI_OUTERMOST);
-	if (landmark_is_sigreturn(cfi->code, arch, next_offset))
+	if (special_frame_is_sigreturn(cfi->code, arch, next_offset))
 		return bare_row(CFI_SIGRETURN);
 	if (go_table_find(&cfi->go, file_offset, &function))
 		return go_row(cfi, &function, file_offset);
@@ -350,7 +350,7 @@ static __attribute__((noinline)) const struct cfi_row *read_row(struct cfi *cfi,
 	if (is_in_entry_point(cfi, file_offset, elf_vaddr))
 		return bare_row(CFI_OUTERMOST);
 
-	enum cfi_kind kind = landmark_find(cfi->code, arch, file_offset, elf_vaddr);
+	enum cfi_kind kind = special_frame_find(cfi->code, arch, file_offset, elf_vaddr);
 
 	return kind == CFI_ABSENT ? infer_row(cfi, next_offset, is_return) : bare_row(kind);
 }
@@ -359,12 +359,12 @@ const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset, bool is_re
 {
 	/* Compilers at run time keep frame pointers, and so does the kernel in its vdso. */
 	if (!cfi->code)
-		return bare_row(cfi->module->kind == MODULE_ANONYMOUS ||
-						cfi->module->kind == MODULE_VDSO ?
+		return bare_row(cfi->dso->kind == DSO_ANONYMOUS || cfi->dso->kind == DSO_VDSO ?
 					CFI_ABSENT :
 					CFI_UNREADABLE);
 
-	uint32_t index = map_intern(&cfi->by_offset, file_offset * 2 + is_return, cfi->rows.len);
+	uint32_t index = hashmap_intern(&cfi->by_offset, file_offset * 2 + is_return,
+					cfi->rows.len);
 
 	if (index == cfi->rows.len)
 		vector_push(&cfi->rows, read_row(cfi, file_offset, is_return));
@@ -386,7 +386,7 @@ bool cfi_callee_has_rules(struct cfi *cfi, uint64_t file_offset)
 	struct decoded call = cfi_call_before(cfi, file_offset);
 
 	return call.flow == FLOW_CALL && cfi->registers->arch == ARCH_X86_64 &&
-	       landmark_x86_pushes_rbp(cfi->code, call.target) &&
+	       special_frame_x86_pushes_rbp(cfi->code, call.target) &&
 	       cfi_find(cfi, call.target, false)->kind == CFI_RULES;
 }
 

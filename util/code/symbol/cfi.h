@@ -71,7 +71,7 @@ struct cfi_row {
 	const struct cfi_rule *saved; /* the other registers keep their values */
 };
 
-struct cfi *cfi_new(struct module *module, const struct register_map *registers);
+struct cfi *cfi_new(struct dso *dso, const struct register_map *registers);
 void cfi_free(struct cfi *cfi);
 
 /* Never NULL. With `is_return`, the row is for the call that returns to `file_offset`. */

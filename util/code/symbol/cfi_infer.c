@@ -38,7 +38,7 @@ struct search {
 	unsigned *instructions_left; /* shared with the searches in callees */
 
 	VECTOR(struct path) waiting;
-	struct map seen; /* the stack pointer, by the offset of each instruction so far */
+	struct hashmap seen; /* the stack pointer, by the offset of each instruction so far */
 	bool sp_varies; /* as in a loop that pushes */
 	struct value cfa, return_address;
 	struct path found;
@@ -178,13 +178,13 @@ static bool visit(struct search *search, const struct path *path)
 	struct value sp = path->registers[search->map->sp];
 	bool is_relative = is_plain(sp) && sp.base == search->map->sp;
 	uint32_t height = is_relative ? (uint32_t)sp.offset * 2 : 1;
-	uint32_t before = map_get(&search->seen, path->offset);
+	uint32_t before = hashmap_get(&search->seen, path->offset);
 
-	if (before == MAP_ABSENT)
-		map_put(&search->seen, path->offset, height);
+	if (before == HASHMAP_ABSENT)
+		hashmap_put(&search->seen, path->offset, height);
 	else if (before != height && !path->calls)
 		search->sp_varies = true;
-	return before == MAP_ABSENT;
+	return before == HASHMAP_ABSENT;
 }
 
 static void postpone(struct search *search, const struct path *path, uint64_t offset)
@@ -293,7 +293,7 @@ static bool run_search(struct search *search, uint64_t offset, bool is_return)
 		found = follow(search, &path);
 	}
 	vector_release(&search->waiting);
-	map_release(&search->seen);
+	hashmap_release(&search->seen);
 	return found;
 }
 /* NOLINTEND(misc-no-recursion) */

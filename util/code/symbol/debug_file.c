@@ -67,7 +67,7 @@ static struct elf_file *open_by_id(const struct symbol_search *search, const str
 }
 
 /* The client's last line has the cause, as in "Server query failed: Connection refused". */
-static const char *client_failure(struct program_result *result)
+static const char *client_failure(struct command_result *result)
 {
 	const char *text = result->errors.len ? str_trim(result->errors.at) : "";
 	const char *newline = strrchr(text, '\n');
@@ -91,12 +91,12 @@ struct elf_file *debug_file_fetch(const struct symbol_search *search, const char
 
 	OWNED_MEMORY char *hex = id_text(id);
 	const char *argv[] = { DEBUGINFOD_CLIENT, kind, hex, NULL };
-	SCOPED(program_result) result = { 0 };
+	SCOPED(command_result) result = { 0 };
 	const char *cause = "the server sent another file";
 	struct elf_file *file = NULL;
 	struct error err;
 
-	if (!program_run(argv, &result, &err))
+	if (!run_command(argv, &result, &err))
 		cause = strerror(err.cause);
 	else if (result.status != 0 || !result.output.len)
 		cause = client_failure(&result);

@@ -73,7 +73,7 @@ static void unpack(void *sections, size_t index)
 {
 	struct packed_section *packed = (struct packed_section *)sections + index;
 	size_t size = packed->header.ch_size;
-	OWNED_MEMORY void *bytes = large_alloc(size);
+	OWNED_MEMORY void *bytes = huge_alloc(size);
 
 	if (bytes && decode(packed, bytes, size))
 		packed->unpacked = take(&bytes);

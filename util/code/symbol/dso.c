@@ -4,15 +4,15 @@
 #include "code/symbol/shared_code.h"
 
 static const struct loader {
-	void (*load)(struct module *module);
-	struct build_id (*local_id)(struct module *module);
+	void (*load)(struct dso *dso);
+	struct build_id (*local_id)(struct dso *dso);
 } loaders[] = {
-	[MODULE_UNKNOWN] = { NULL, NULL },
-	[MODULE_FILE] = { module_load_file, module_local_file_id },
-	[MODULE_ANONYMOUS] = { module_load_anonymous, NULL },
-	[MODULE_VDSO] = { module_load_vdso, module_local_vdso_id },
-	[MODULE_KERNEL] = { module_load_kernel, module_local_kernel_id },
-	[MODULE_KERNEL_MODULE] = { module_load_kernel_module, module_local_kernel_module_id },
+	[DSO_UNKNOWN] = { NULL, NULL },
+	[DSO_ELF] = { dso_load_elf, dso_local_file_id },
+	[DSO_ANONYMOUS] = { dso_load_anonymous, NULL },
+	[DSO_VDSO] = { dso_load_vdso, dso_local_vdso_id },
+	[DSO_KERNEL] = { dso_load_kernel, dso_local_kernel_id },
+	[DSO_KMODULE] = { dso_load_kmodule, dso_local_kmodule_id },
 };
 
 /* Paths that the kernel makes up for memory with no file behind it. */
@@ -29,7 +29,7 @@ static bool is_anonymous(const char *path)
 }
 
 /* From /lib/modules/6.1/snd-pcm.ko.xz to [snd_pcm]. */
-static const char *kernel_module_name(const char *path, struct arena *arena)
+static const char *kmodule_name(const char *path, struct arena *arena)
 {
 	const char *base = str_basename(path), *suffix = strstr(base, ".ko");
 
@@ -43,94 +43,93 @@ static const char *kernel_module_name(const char *path, struct arena *arena)
 	return name;
 }
 
-static void classify(struct module *module, const char *path, bool in_kernel)
+static void classify(struct dso *dso, const char *path, bool in_kernel)
 {
 	const char *reference = str_after(path, KERNEL_PATH);
 
-	module->path = module->name = path;
+	dso->path = dso->name = path;
 	if (in_kernel && reference) {
-		module->kind = MODULE_KERNEL;
-		module->path = module->name = KERNEL_PATH;
-		module->reference_symbol = reference;
-		module->set->kernel = module;
+		dso->kind = DSO_KERNEL;
+		dso->path = dso->name = KERNEL_PATH;
+		dso->reference_symbol = reference;
+		dso->set->kernel = dso;
 	} else if (in_kernel && str_equal(path, GUEST_KERNEL_PATH)) {
-		module->kind = MODULE_KERNEL;
+		dso->kind = DSO_KERNEL;
 	} else if (in_kernel) {
-		module->kind = MODULE_KERNEL_MODULE;
-		module->name = kernel_module_name(path, &module->set->arena);
+		dso->kind = DSO_KMODULE;
+		dso->name = kmodule_name(path, &dso->set->arena);
 	} else if (str_equal(path, VDSO_PATH) || str_equal(path, VDSO32_PATH)) {
-		module->kind = MODULE_VDSO;
-		module->name = VDSO_PATH;
+		dso->kind = DSO_VDSO;
+		dso->name = VDSO_PATH;
 	} else {
-		module->kind = is_anonymous(path) ? MODULE_ANONYMOUS : MODULE_FILE;
-		module->name = str_equal(path, "//anon") || !path[0] ? "[anon]" :
-								       str_basename(path);
+		dso->kind = is_anonymous(path) ? DSO_ANONYMOUS : DSO_ELF;
+		dso->name = str_equal(path, "//anon") || !path[0] ? "[anon]" : str_basename(path);
 	}
 }
 
-static struct module *add_module(struct modules *modules)
+static struct dso *add_dso(struct dsos *dsos)
 {
-	struct module *module = arena_alloc(&modules->arena, sizeof(*module));
+	struct dso *dso = arena_alloc(&dsos->arena, sizeof(*dso));
 
-	module->set = modules;
-	module->id = modules->all.len;
-	vector_push(&modules->all, module);
-	return module;
+	dso->set = dsos;
+	dso->id = dsos->all.len;
+	vector_push(&dsos->all, dso);
+	return dso;
 }
 
-struct modules *modules_new(void)
+struct dsos *dsos_new(void)
 {
-	struct modules *modules = xcalloc(1, sizeof(*modules));
-	struct module *unknown = add_module(modules);
+	struct dsos *dsos = xcalloc(1, sizeof(*dsos));
+	struct dso *unknown = add_dso(dsos);
 
 	unknown->path = unknown->name = "[unknown]";
-	intern_string(&modules->keys, "");
-	pthread_mutex_init(&modules->kallsyms_lock, NULL);
-	return modules;
+	intern_string(&dsos->keys, "");
+	pthread_mutex_init(&dsos->kallsyms_lock, NULL);
+	return dsos;
 }
 
-static void module_release(struct module *module)
+static void dso_release(struct dso *dso)
 {
-	symtab_release(&module->symtab);
-	symtab_release(&module->stubs);
-	symtab_release(&module->bounds);
-	arena_release(&module->made_names);
-	map_release(&module->adopted_names);
-	map_release(&module->jit.symbol_ids);
-	elf_file_free(module->code);
-	module_source_free(module->source);
-	elf_file_free(module->debug);
-	elf_file_free(module->hold.mapped);
-	elf_file_free(module->hold.copy);
-	elf_file_free(module->hold.supplement);
-	saving_free(module->saving);
-	elf_file_free(module->embedded);
-	notes_release(&module->problems);
-	shared_codes_free(module->shared);
+	symtab_release(&dso->symtab);
+	symtab_release(&dso->stubs);
+	symtab_release(&dso->bounds);
+	arena_release(&dso->made_names);
+	hashmap_release(&dso->adopted_names);
+	hashmap_release(&dso->jit.symbol_ids);
+	elf_file_free(dso->code);
+	dso_source_free(dso->source);
+	elf_file_free(dso->debug);
+	elf_file_free(dso->hold.mapped);
+	elf_file_free(dso->hold.copy);
+	elf_file_free(dso->hold.supplement);
+	saving_free(dso->saving);
+	elf_file_free(dso->embedded);
+	notes_release(&dso->problems);
+	shared_codes_free(dso->shared);
 }
 
-void modules_free(struct modules *modules)
+void dsos_free(struct dsos *dsos)
 {
-	if (!modules)
+	if (!dsos)
 		return;
-	vector_for_each(struct module *, module, &modules->all)
-		module_release(*module);
-	vector_release(&modules->all);
-	interner_release(&modules->keys);
-	jit_set_release(&modules->jit);
-	interner_release(&modules->expected_paths);
-	vector_release(&modules->expected_ids);
-	interner_release(&modules->saved_keys);
-	vector_release(&modules->saved);
-	pthread_mutex_destroy(&modules->kallsyms_lock);
-	kallsyms_release(&modules->kallsyms);
-	arena_release(&modules->arena);
-	free(modules);
+	vector_for_each(struct dso *, dso, &dsos->all)
+		dso_release(*dso);
+	vector_release(&dsos->all);
+	interner_release(&dsos->keys);
+	jit_set_release(&dsos->jit);
+	interner_release(&dsos->expected_paths);
+	vector_release(&dsos->expected_ids);
+	interner_release(&dsos->saved_keys);
+	vector_release(&dsos->saved);
+	pthread_mutex_destroy(&dsos->kallsyms_lock);
+	kallsyms_release(&dsos->kallsyms);
+	arena_release(&dsos->arena);
+	free(dsos);
 }
 
 /* The key starts with the path and its NUL, so the interned copy serves as the module's path. */
-static uint32_t intern_key(struct modules *modules, const char *path,
-			   const struct file_identity *identity, bool in_kernel)
+static uint32_t intern_key(struct dsos *dsos, const char *path, const struct dso_id *identity,
+			   bool in_kernel)
 {
 	const uint64_t numbers[] = { identity->device, identity->inode, identity->modified_ns };
 	const struct build_id *id = &identity->build_id;
@@ -142,197 +141,196 @@ static uint32_t intern_key(struct modules *modules, const char *path,
 		strbuf_add(&key, id->bytes, MIN(id->size, sizeof(id->bytes)));
 	else
 		strbuf_add(&key, numbers, sizeof(numbers));
-	return intern_bytes(&modules->keys, key.at, key.len);
+	return intern_bytes(&dsos->keys, key.at, key.len);
 }
 
-struct module *modules_intern(struct modules *modules, const char *path,
-			      const struct file_identity *identity, bool in_kernel)
+struct dso *dsos_findnew(struct dsos *dsos, const char *path, const struct dso_id *identity,
+			 bool in_kernel)
 {
-	uint32_t id = intern_key(modules, path, identity, in_kernel);
+	uint32_t id = intern_key(dsos, path, identity, in_kernel);
 
-	if (id == modules->all.len) {
-		struct module *module = add_module(modules);
+	if (id == dsos->all.len) {
+		struct dso *dso = add_dso(dsos);
 
-		module->identity = *identity;
-		classify(module, interner_get(&modules->keys, id), in_kernel);
+		dso->identity = *identity;
+		classify(dso, interner_get(&dsos->keys, id), in_kernel);
 	}
-	return modules->all.at[id];
+	return dsos->all.at[id];
 }
 
-struct module *modules_intern_unsaved(struct modules *modules, struct module *other)
+struct dso *dsos_intern_unsaved(struct dsos *dsos, struct dso *other)
 {
 	const uint32_t key[] = { 0, other->id };
-	uint32_t id = intern_bytes(&modules->keys, key, sizeof(key));
+	uint32_t id = intern_bytes(&dsos->keys, key, sizeof(key));
 
-	if (id == modules->all.len) {
-		struct module *module = add_module(modules);
+	if (id == dsos->all.len) {
+		struct dso *dso = add_dso(dsos);
 
-		module->ignores_saved = true;
-		module->kind = other->kind;
-		module->path = other->path;
-		module->name = other->name;
-		module->identity = other->identity;
-		module->reference_symbol = other->reference_symbol;
-		module->reference_address = other->reference_address;
+		dso->ignores_saved = true;
+		dso->kind = other->kind;
+		dso->path = other->path;
+		dso->name = other->name;
+		dso->identity = other->identity;
+		dso->reference_symbol = other->reference_symbol;
+		dso->reference_address = other->reference_address;
 	}
-	return modules->all.at[id];
+	return dsos->all.at[id];
 }
 
-struct module *modules_get(const struct modules *modules, uint32_t id)
+struct dso *dsos_get(const struct dsos *dsos, uint32_t id)
 {
-	return modules->all.at[id];
+	return dsos->all.at[id];
 }
 
-uint32_t modules_count(const struct modules *modules)
+uint32_t dsos_count(const struct dsos *dsos)
 {
-	return modules->all.len;
+	return dsos->all.len;
 }
 
-void modules_expect(struct modules *modules, const char *path, const struct build_id *build_id,
-		    bool in_kernel)
+void dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id *build_id,
+		       bool in_kernel)
 {
 	/* perf lists the kernel under the path of its image, where it found one. */
 	if (in_kernel && str_after(str_basename(path), "vmlinux")) {
-		modules->kernel_is_vmlinux = true;
+		dsos->kernel_is_vmlinux = true;
 		path = KERNEL_PATH;
 	}
 
-	uint32_t index = intern_string(&modules->expected_paths, path);
+	uint32_t index = intern_string(&dsos->expected_paths, path);
 
 	/* If two builds ran under one path, the table cannot say which a mapping was. */
-	if (index == modules->expected_ids.len)
-		vector_push(&modules->expected_ids, *build_id);
-	else if (!build_id_equal(&modules->expected_ids.at[index], build_id))
-		modules->expected_ids.at[index].size = 0;
+	if (index == dsos->expected_ids.len)
+		vector_push(&dsos->expected_ids, *build_id);
+	else if (!build_id_equal(&dsos->expected_ids.at[index], build_id))
+		dsos->expected_ids.at[index].size = 0;
 }
 
-void modules_set_search(struct modules *modules, const struct symbol_search *search)
+void dsos_set_search(struct dsos *dsos, const struct symbol_search *search)
 {
-	modules->search = *search;
+	dsos->search = *search;
 }
 
-void modules_set_recording_time(struct modules *modules, const struct timespec *time)
+void dsos_set_recording_time(struct dsos *dsos, const struct timespec *time)
 {
-	modules->recording_time = *time;
+	dsos->recording_time = *time;
 }
 
-void modules_expect_saved(struct modules *modules)
+void dsos_expect_saved(struct dsos *dsos)
 {
-	modules->expects_saved = true;
+	dsos->expects_saved = true;
 }
 
-void modules_set_start_time(struct modules *modules, uint64_t started_ns)
+void dsos_set_start_time(struct dsos *dsos, uint64_t started_ns)
 {
-	modules->started_ns = started_ns;
+	dsos->started_ns = started_ns;
 }
 
-void module_set_reference_address(struct module *module, uint64_t address)
+void dso_set_reference_address(struct dso *dso, uint64_t address)
 {
-	module->reference_address = address;
+	dso->reference_address = address;
 }
 
-void module_set_remapped(struct module *module)
+void dso_set_remapped(struct dso *dso)
 {
-	module->remapped = true;
+	dso->remapped = true;
 }
 
-bool module_is_remapped(const struct module *module)
+bool dso_is_remapped(const struct dso *dso)
 {
-	return module->remapped;
+	return dso->remapped;
 }
 
-uint32_t module_id(const struct module *module)
+uint32_t dso_id(const struct dso *dso)
 {
-	return module->id;
+	return dso->id;
 }
 
-enum module_kind module_kind(const struct module *module)
+enum dso_kind dso_kind(const struct dso *dso)
 {
-	return module->kind;
+	return dso->kind;
 }
 
-const char *module_path(const struct module *module)
+const char *dso_path(const struct dso *dso)
 {
-	return module->path;
+	return dso->path;
 }
 
-const char *module_name(const struct module *module)
+const char *dso_name(const struct dso *dso)
 {
-	if (module == module->set->kernel && module->set->kernel_is_vmlinux)
+	if (dso == dso->set->kernel && dso->set->kernel_is_vmlinux)
 		return "[kernel.vmlinux]";
-	return module->name;
+	return dso->name;
 }
 
-struct build_id module_recorded_build_id(const struct module *module)
+struct build_id dso_recorded_build_id(const struct dso *dso)
 {
-	const struct modules *set = module->set;
-	uint32_t index = interner_find(&set->expected_paths, module->path, strlen(module->path));
+	const struct dsos *set = dso->set;
+	uint32_t index = interner_find(&set->expected_paths, dso->path, strlen(dso->path));
 
-	if (module->identity.build_id.size || index == MAP_ABSENT)
-		return module->identity.build_id;
+	if (dso->identity.build_id.size || index == HASHMAP_ABSENT)
+		return dso->identity.build_id;
 	return set->expected_ids.at[index];
 }
 
-bool module_build_id(struct module *module, struct build_id *build_id)
+bool dso_build_id(struct dso *dso, struct build_id *build_id)
 {
-	*build_id = module_recorded_build_id(module);
-	if (!build_id->size && loaders[module->kind].local_id)
-		*build_id = loaders[module->kind].local_id(module);
+	*build_id = dso_recorded_build_id(dso);
+	if (!build_id->size && loaders[dso->kind].local_id)
+		*build_id = loaders[dso->kind].local_id(dso);
 	return build_id->size != 0;
 }
 
-const struct symbol *module_find_symbol(struct module *module, uint64_t file_offset)
+const struct symbol *dso_find_symbol(struct dso *dso, uint64_t file_offset)
 {
-	if (module->jit.pid)
-		return module_find_jit_symbol(module, file_offset);
-	if (!module->loaded && loaders[module->kind].load) {
-		if (!module->is_adopted && !module_load_saved(module))
-			loaders[module->kind].load(module);
-		symtab_finish(&module->symtab);
-		module->loaded = true;
+	if (dso->jit.pid)
+		return dso_find_jit_symbol(dso, file_offset);
+	if (!dso->loaded && loaders[dso->kind].load) {
+		if (!dso->is_adopted && !dso_load_saved(dso))
+			loaders[dso->kind].load(dso);
+		symtab_finish(&dso->symtab);
+		dso->loaded = true;
 	}
 
-	const struct symbol *symbol = symtab_find(&module->symtab, file_offset);
+	const struct symbol *symbol = symtab_find(&dso->symtab, file_offset);
 
-	if (!module->is_overwritten)
-		symbol = module_infer_symbol(module, file_offset, symbol);
+	if (!dso->is_overwritten)
+		symbol = dso_infer_symbol(dso, file_offset, symbol);
 	else if (symbol && !symtab_has_readable_name(symbol))
 		symbol = NULL;
-	module->missed = module->missed || !symbol || symbol_name_is_placeholder(symbol->name);
+	dso->missed = dso->missed || !symbol || symbol_name_is_placeholder(symbol->name);
 	return symbol;
 }
 
-const char *module_symbol_name(struct module *module, const struct symbol *symbol)
+const char *dso_symbol_name(struct dso *dso, const struct symbol *symbol)
 {
 	const char *name = symbol->name;
 
 	/* These are no linker's names, so an @ in them starts no version. */
-	if (module->jit.pid || str_ends_with(name, "@plt") || symbol_name_is_placeholder(name))
+	if (dso->jit.pid || str_ends_with(name, "@plt") || symbol_name_is_placeholder(name))
 		return name;
 
-	const struct shared_code *shared = module_shared_code(module, symbol);
+	const struct shared_code *shared = dso_shared_code(dso, symbol);
 
-	return shared ? shared->label : symtab_readable_name(&module->symtab, symbol);
+	return shared ? shared->label : symtab_readable_name(&dso->symtab, symbol);
 }
 
-bool module_is_unverified(const struct module *module)
+bool dso_is_unverified(const struct dso *dso)
 {
-	if (module->is_adopted)
-		return module->adopted_unverified;
-	if (module->jit.pid || !module->symtab.entries.len || module_recorded_build_id(module).size)
+	if (dso->is_adopted)
+		return dso->adopted_unverified;
+	if (dso->jit.pid || !dso->symtab.entries.len || dso_recorded_build_id(dso).size)
 		return false;
-	if (module->kind == MODULE_FILE && module->set->search.root)
-		return !module_saved(module) && !module->identity.modified_ns;
+	if (dso->kind == DSO_ELF && dso->set->search.root)
+		return !dso_saved(dso) && !dso->identity.modified_ns;
 	/* An inode keeps its number when it is overwritten, which only the recorder would know. */
-	if (module->kind == MODULE_FILE)
-		return !module->identity.inode ||
-		       (module->set->expects_saved && !module->set->started_ns &&
-			!module_saved(module));
-	return !modules_recorded_kernel_id(module->set).size;
+	if (dso->kind == DSO_ELF)
+		return !dso->identity.inode ||
+		       (dso->set->expects_saved && !dso->set->started_ns && !dso_saved(dso));
+	return !dsos_recorded_kernel_id(dso->set).size;
 }
 
 /* A stripped library whose exports hold every sample has nothing to explain. */
-const struct note *module_problem(const struct module *module)
+const struct note *dso_problem(const struct dso *dso)
 {
-	return module->missed && module->problems.len ? &module->problems.at[0] : NULL;
+	return dso->missed && dso->problems.len ? &dso->problems.at[0] : NULL;
 }

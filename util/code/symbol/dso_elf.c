@@ -9,9 +9,9 @@
 #define DELETED_SUFFIX " (deleted)"
 
 /* A file that was deleted while it ran may have been put back, which its identity will show. */
-static struct elf_file *open_at_path(const struct module *module)
+static struct elf_file *open_at_path(const struct dso *dso)
 {
-	const char *path = module->path, *root = symbol_search_root(&module->set->search);
+	const char *path = dso->path, *root = symbol_search_root(&dso->set->search);
 	size_t length = strlen(path);
 
 	if (str_ends_with(path, DELETED_SUFFIX))
@@ -23,48 +23,47 @@ static struct elf_file *open_at_path(const struct module *module)
 }
 
 /* Sets errno, to ESTALE if a recorder found a file but could not hold the one that ran. */
-static struct elf_file *open_held(const struct module *module)
+static struct elf_file *open_held(const struct dso *dso)
 {
-	struct elf_file *held = module_open_held(module);
+	struct elf_file *held = dso_open_pinned(dso);
 
 	if (held)
 		return held;
 
-	OWNED(elf_file) *other = open_at_path(module);
+	OWNED(elf_file) *other = open_at_path(dso);
 
-	if (other && build_id_equal(&module->identity.build_id, &other->build_id))
+	if (other && build_id_equal(&dso->identity.build_id, &other->build_id))
 		return take(&other);
-	if (other || module->hold.mapped)
+	if (other || dso->hold.mapped)
 		errno = ESTALE;
 	return NULL;
 }
 
-bool module_is_recorded_file(const struct module *module, const struct elf_file *file)
+bool dso_is_recorded_file(const struct dso *dso, const struct elf_file *file)
 {
-	const struct file_identity *identity = &module->identity;
-	struct build_id recorded = module_recorded_build_id(module);
+	const struct dso_id *identity = &dso->identity;
+	struct build_id recorded = dso_recorded_build_id(dso);
 
 	if (recorded.size)
 		return build_id_equal(&recorded, &file->build_id);
 
-	if (file == module->hold.mapped || file == module->hold.copy)
+	if (file == dso->hold.mapped || file == dso->hold.copy)
 		return true;
 
-	const struct saved_module *saved = module_saved(module);
+	const struct saved_dso *saved = dso_saved(dso);
 
 	if (saved)
 		identity = &saved->identity;
 
 	uint64_t modified_ns = elf_file_modified_ns(file);
-	uint64_t recording_time_ns = timespec_ns(module->set->recording_time);
+	uint64_t recording_time_ns = timespec_ns(dso->set->recording_time);
 
 	/* A copy has an inode of its own. With no time to go by either, it is "unverified". */
-	if (module->set->search.root &&
-	    !elf_file_has_inode(file, identity->device, identity->inode))
+	if (dso->set->search.root && !elf_file_has_inode(file, identity->device, identity->inode))
 		return !identity->modified_ns || modified_ns == identity->modified_ns;
 	/* Unlike the modification time, that of the last change cannot be set back, as by cp -p. */
-	if (!saved && module->set->started_ns &&
-	    timespec_ns(file->status.st_ctim) > module->set->started_ns)
+	if (!saved && dso->set->started_ns &&
+	    timespec_ns(file->status.st_ctim) > dso->set->started_ns)
 		return false;
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :
 				    recording_time_ns && modified_ns > recording_time_ns)
@@ -73,39 +72,39 @@ bool module_is_recorded_file(const struct module *module, const struct elf_file 
 }
 
 /* What is at the path, unless debuginfod has the recorded build and the path does not. */
-static struct elf_file *open_file(struct module *module)
+static struct elf_file *open_file(struct dso *dso)
 {
-	if (module->hold.was_tried)
-		return open_held(module);
+	if (dso->hold.was_tried)
+		return open_held(dso);
 
-	OWNED(elf_file) *file = open_at_path(module);
+	OWNED(elf_file) *file = open_at_path(dso);
 	int cause = errno;
 
-	if (file && module_is_recorded_file(module, file))
+	if (file && dso_is_recorded_file(dso, file))
 		return take(&file);
 
-	struct build_id id = module_recorded_build_id(module);
-	struct symbol_search search = module_search(module);
+	struct build_id id = dso_recorded_build_id(dso);
+	struct symbol_search search = dso_search(dso);
 	struct elf_file *fetched = debug_file_fetch(&search, "executable", &id);
 
 	errno = cause;
 	return fetched ? fetched : take(&file);
 }
 
-struct elf_file *module_debug_file(struct module *module, const struct elf_file *code)
+struct elf_file *dso_debug_file(struct dso *dso, const struct elf_file *code)
 {
-	struct symbol_search search = module_search(module);
+	struct symbol_search search = dso_search(dso);
 
-	if (!module->debug_sought)
-		module->debug = debug_file_find(&search, code);
-	module->debug_sought = true;
-	return elf_file_has_changed(module->debug) ? NULL : module->debug;
+	if (!dso->debug_sought)
+		dso->debug = debug_file_find(&search, code);
+	dso->debug_sought = true;
+	return elf_file_has_changed(dso->debug) ? NULL : dso->debug;
 }
 
-static void explain_unopened(struct module *module, int cause)
+static void explain_unopened(struct dso *dso, int cause)
 {
-	struct notes *problems = &module->problems;
-	const char *path = module->path;
+	struct notes *problems = &dso->problems;
+	const char *path = dso->path;
 
 	if (cause == ENOENT || cause == ENOTDIR)
 		note_hint(notes_add(problems, "'%s' is gone", path),
@@ -115,8 +114,7 @@ static void explain_unopened(struct module *module, int cause)
 	else if (cause == ESTALE)
 		note_hint(notes_add(problems, "'%s' has changed while it was recorded", path),
 			  "%sleave it in place while it runs",
-			  module->identity.build_id.size ? "" :
-							   "link it with -Wl,--build-id, and ");
+			  dso->identity.build_id.size ? "" : "link it with -Wl,--build-id, and ");
 	else if (cause == EACCES)
 		note_hint(notes_add(problems, "you may not read '%s'", path),
 			  "report as a user who may");
@@ -125,114 +123,112 @@ static void explain_unopened(struct module *module, int cause)
 }
 
 /* Returns false if only the exported functions are known. */
-static bool add_symbols(struct module *module)
+static bool add_symbols(struct dso *dso)
 {
-	const struct elf_file *code = module->code;
+	const struct elf_file *code = dso->code;
 
-	module->names_file = code;
-	if (elf_symbols_add(&module->symtab, code, SHT_SYMTAB, code))
+	dso->names_file = code;
+	if (elf_symbols_add(&dso->symtab, code, SHT_SYMTAB, code))
 		return true;
-	if (module_debug_file(module, code) &&
-	    elf_symbols_add(&module->symtab, module->debug, SHT_SYMTAB, code)) {
-		module->names_file = module->debug;
+	if (dso_debug_file(dso, code) &&
+	    elf_symbols_add(&dso->symtab, dso->debug, SHT_SYMTAB, code)) {
+		dso->names_file = dso->debug;
 		return true;
 	}
-	elf_symbols_add(&module->symtab, code, SHT_DYNSYM, code);
-	module->embedded = debug_file_open_embedded(code, &module->problems);
-	return module->embedded &&
-	       elf_symbols_add(&module->symtab, module->embedded, SHT_SYMTAB, code);
+	elf_symbols_add(&dso->symtab, code, SHT_DYNSYM, code);
+	dso->embedded = debug_file_open_embedded(code, &dso->problems);
+	return dso->embedded && elf_symbols_add(&dso->symtab, dso->embedded, SHT_SYMTAB, code);
 }
 
-void module_load_file(struct module *module)
+void dso_load_elf(struct dso *dso)
 {
-	OWNED(elf_file) *file = open_file(module);
+	OWNED(elf_file) *file = open_file(dso);
 
 	if (!file) {
-		explain_unopened(module, errno);
+		explain_unopened(dso, errno);
 		return;
 	}
-	if (!module_is_recorded_file(module, file)) {
-		note_hint(notes_add(&module->problems, "'%s' has changed since the recording",
-				    module->path),
+	if (!dso_is_recorded_file(dso, file)) {
+		note_hint(notes_add(&dso->problems, "'%s' has changed since the recording",
+				    dso->path),
 			  "record again, or put the recorded build back at that path");
 		return;
 	}
-	module->code = take(&file);
-	if (!add_symbols(module))
-		note_hint(notes_add(&module->problems, "'%s' is stripped", module->path),
+	dso->code = take(&file);
+	if (!add_symbols(dso))
+		note_hint(notes_add(&dso->problems, "'%s' is stripped", dso->path),
 			  "install its debug symbols (a -dbgsym, -dbg or -debuginfo package), "
 			  "or build it without stripping");
 }
 
-bool module_check_files(struct module *module)
+bool dso_check_files(struct dso *dso)
 {
-	if (!module->is_overwritten &&
-	    (elf_file_has_changed(module->code) || elf_file_has_changed(module->names_file))) {
-		module->is_overwritten = module->missed = true;
-		notes_release(&module->problems);
-		explain_unopened(module, ESTALE);
+	if (!dso->is_overwritten &&
+	    (elf_file_has_changed(dso->code) || elf_file_has_changed(dso->names_file))) {
+		dso->is_overwritten = dso->missed = true;
+		notes_release(&dso->problems);
+		explain_unopened(dso, ESTALE);
 	}
-	return module_check_source(module) && !module->is_overwritten;
+	return dso_check_source(dso) && !dso->is_overwritten;
 }
 
-void modules_check_files(struct modules *modules)
+void dsos_check_files(struct dsos *dsos)
 {
-	vector_for_each(struct module *, module, &modules->all)
-		module_check_files(*module);
+	vector_for_each(struct dso *, dso, &dsos->all)
+		dso_check_files(*dso);
 }
 
-struct build_id module_local_file_id(struct module *module)
+struct build_id dso_local_file_id(struct dso *dso)
 {
-	OWNED(elf_file) *file = open_file(module);
+	OWNED(elf_file) *file = open_file(dso);
 
-	return file && module_is_recorded_file(module, file) ? file->build_id :
-							       (struct build_id){ 0 };
+	return file && dso_is_recorded_file(dso, file) ? file->build_id : (struct build_id){ 0 };
 }
 
-static struct elf_file *open_vdso(const struct module *module)
+static struct elf_file *open_vdso(const struct dso *dso)
 {
-	return str_equal(module->path, VDSO_PATH) ? elf_file_open_vdso() : NULL;
+	return str_equal(dso->path, VDSO_PATH) ? elf_file_open_vdso() : NULL;
 }
 
 /* The vdso is part of the kernel, whose build id may stand in for its own. */
-static bool is_recorded_vdso(const struct module *module, const struct elf_file *file)
+static bool is_recorded_vdso(const struct dso *dso, const struct elf_file *file)
 {
-	struct build_id recorded = module_recorded_build_id(module);
+	struct build_id recorded = dso_recorded_build_id(dso);
 
 	return recorded.size ? build_id_equal(&recorded, &file->build_id) :
-			       modules_recorded_on_this_kernel(module->set);
+			       dsos_recorded_on_this_kernel(dso->set);
 }
 
-struct elf_file *module_open_code(struct module *module)
+struct elf_file *dso_open_code(struct dso *dso)
 {
 	OWNED(elf_file) *file = NULL;
 
-	if (module->kind == MODULE_VDSO) {
-		file = open_vdso(module);
-		return file && is_recorded_vdso(module, file) ? take(&file) : NULL;
+	if (dso->kind == DSO_VDSO) {
+		file = open_vdso(dso);
+		return file && is_recorded_vdso(dso, file) ? take(&file) : NULL;
 	}
-	if (module->kind == MODULE_FILE)
-		file = open_file(module);
-	return file && module_is_recorded_file(module, file) ? take(&file) : NULL;
+	if (dso->kind == DSO_ELF)
+		file = open_file(dso);
+	return file && dso_is_recorded_file(dso, file) ? take(&file) : NULL;
 }
 
-void module_load_vdso(struct module *module)
+void dso_load_vdso(struct dso *dso)
 {
-	OWNED(elf_file) *file = module_open_code(module);
+	OWNED(elf_file) *file = dso_open_code(dso);
 
 	if (!file) {
-		notes_add(&module->problems,
+		notes_add(&dso->problems,
 			  "the recorded vdso is not known to be this kernel's 64-bit one");
 		return;
 	}
-	module->code = take(&file);
-	if (!add_symbols(module))
-		notes_add(&module->problems, "the vdso is stripped of all but its entry points");
+	dso->code = take(&file);
+	if (!add_symbols(dso))
+		notes_add(&dso->problems, "the vdso is stripped of all but its entry points");
 }
 
-struct build_id module_local_vdso_id(struct module *module)
+struct build_id dso_local_vdso_id(struct dso *dso)
 {
-	OWNED(elf_file) *file = open_vdso(module);
+	OWNED(elf_file) *file = open_vdso(dso);
 
 	return file ? file->build_id : (struct build_id){ 0 };
 }

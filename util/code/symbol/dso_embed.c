@@ -15,13 +15,13 @@ struct frame_range {
 VECTOR_TYPE(saved_symbols, struct saved_symbol);
 
 struct saving {
-	struct modules *twin_set;
-	struct module *twin; /* or NULL */
+	struct dsos *twin_set;
+	struct dso *twin; /* or NULL */
 	bool needs_debug_file; /* the module holds one, which the twin may not find */
 
-	struct map done; /* a set of offsets */
+	struct hashmap done; /* a set of offsets */
 	struct saved_symbols symbols;
-	struct map listed; /* the offsets of `symbols` */
+	struct hashmap listed; /* the offsets of `symbols` */
 	VECTOR(struct saved_frame) frames;
 	VECTOR(struct frame_range) ranges;
 	bool lacks_frames;
@@ -29,27 +29,27 @@ struct saving {
 	struct interner texts; /* copies, because a mapped file may change */
 };
 
-void module_begin_saving(struct module *module)
+void dso_begin_saving(struct dso *dso)
 {
-	struct saving *saving = module->saving = xcalloc(1, sizeof(*saving));
-	OWNED(elf_file) *file = module->hold.mapped ? elf_file_open(module->path) : NULL;
+	struct saving *saving = dso->saving = xcalloc(1, sizeof(*saving));
+	OWNED(elf_file) *file = dso->hold.mapped ? elf_file_open(dso->path) : NULL;
 
-	if (!file || !elf_file_is_as(module->hold.mapped, &file->status))
+	if (!file || !elf_file_is_as(dso->hold.mapped, &file->status))
 		return;
-	saving->needs_debug_file = module->debug != NULL;
-	saving->twin_set = modules_new();
-	saving->twin = modules_intern(saving->twin_set, module->path, &module->identity, false);
-	saving->twin->hold = (struct hold){ .mapped = take(&file), .was_tried = true };
+	saving->needs_debug_file = dso->debug != NULL;
+	saving->twin_set = dsos_new();
+	saving->twin = dsos_findnew(saving->twin_set, dso->path, &dso->identity, false);
+	saving->twin->hold = (struct pinned_file){ .mapped = take(&file), .was_tried = true };
 }
 
 void saving_free(struct saving *saving)
 {
 	if (!saving)
 		return;
-	modules_free(saving->twin_set);
-	map_release(&saving->done);
+	dsos_free(saving->twin_set);
+	hashmap_release(&saving->done);
 	vector_release(&saving->symbols);
-	map_release(&saving->listed);
+	hashmap_release(&saving->listed);
 	vector_release(&saving->frames);
 	vector_release(&saving->ranges);
 	notes_release(&saving->problems);
@@ -62,16 +62,16 @@ static const char *copy_text(struct saving *saving, const char *text)
 	return text ? interner_get(&saving->texts, intern_string(&saving->texts, text)) : NULL;
 }
 
-static void add_symbol(struct saving *saving, struct module *module, uint64_t file_offset)
+static void add_symbol(struct saving *saving, struct dso *dso, uint64_t file_offset)
 {
-	const struct symbol *found = module_find_symbol(module, file_offset);
+	const struct symbol *found = dso_find_symbol(dso, file_offset);
 
-	if (!found || map_get(&saving->listed, found->file_offset) != MAP_ABSENT)
+	if (!found || hashmap_get(&saving->listed, found->file_offset) != HASHMAP_ABSENT)
 		return;
 
-	const struct shared_code *shared = module_shared_code(module, found);
+	const struct shared_code *shared = dso_shared_code(dso, found);
 
-	map_put(&saving->listed, found->file_offset, 0);
+	hashmap_put(&saving->listed, found->file_offset, 0);
 	for (size_t i = 0; i < (shared ? shared->linker_names.len : 1); i++) {
 		const char *name = shared ? shared->linker_names.at[i] : found->name;
 
@@ -82,12 +82,12 @@ static void add_symbol(struct saving *saving, struct module *module, uint64_t fi
 }
 
 /* Fails if debug information is there and could not be read: a part would pass for the whole. */
-static bool add_frames(struct saving *saving, struct module *module, uint64_t file_offset)
+static bool add_frames(struct saving *saving, struct dso *dso, uint64_t file_offset)
 {
 	struct source_frames found;
 
-	if (!module_find_whole_source(module, file_offset, &found))
-		return !module_source_problem(module);
+	if (!dso_find_whole_source(dso, file_offset, &found))
+		return !dso_source_problem(dso);
 	vector_push(&saving->ranges,
 		    (struct frame_range){ file_offset, saving->frames.len, found.len });
 	for (const struct source_frame *at = found.at; at < found.at + found.len; at++) {
@@ -101,29 +101,29 @@ static bool add_frames(struct saving *saving, struct module *module, uint64_t fi
 }
 
 /* Keeps nothing from a file that was overwritten meanwhile. Returns whether all are now done. */
-static bool add_offsets(struct saving *saving, struct module *module, const uint64_t *file_offsets,
+static bool add_offsets(struct saving *saving, struct dso *dso, const uint64_t *file_offsets,
 			size_t count)
 {
 	size_t symbol_count = saving->symbols.len, range_count = saving->ranges.len, wanted = 0;
 	VECTOR(uint64_t) added = { 0 };
 
-	module_check_files(module);
+	dso_check_files(dso);
 	for (size_t i = 0; i < count; i++) {
-		if (map_get(&saving->done, file_offsets[i]) != MAP_ABSENT)
+		if (hashmap_get(&saving->done, file_offsets[i]) != HASHMAP_ABSENT)
 			continue;
 		wanted++;
-		add_symbol(saving, module, file_offsets[i]);
-		if (!module->code || add_frames(saving, module, file_offsets[i]))
+		add_symbol(saving, dso, file_offsets[i]);
+		if (!dso->code || add_frames(saving, dso, file_offsets[i]))
 			vector_push(&added, file_offsets[i]);
 	}
-	if (!module_check_files(module) || !module->code) {
+	if (!dso_check_files(dso) || !dso->code) {
 		saving->ranges.len = range_count;
 		added.len = 0;
 	}
-	for (; module->is_overwritten && saving->symbols.len > symbol_count; saving->symbols.len--)
-		map_remove(&saving->listed, vector_last(&saving->symbols)->file_offset);
+	for (; dso->is_overwritten && saving->symbols.len > symbol_count; saving->symbols.len--)
+		hashmap_remove(&saving->listed, vector_last(&saving->symbols)->file_offset);
 	vector_for_each(const uint64_t, offset, &added)
-		map_put(&saving->done, *offset, 0);
+		hashmap_put(&saving->done, *offset, 0);
 
 	bool is_all = added.len == wanted;
 
@@ -131,16 +131,16 @@ static bool add_offsets(struct saving *saving, struct module *module, const uint
 	return is_all;
 }
 
-void module_save_ahead(struct module *module, const uint64_t *file_offsets, size_t count)
+void dso_save_ahead(struct dso *dso, const uint64_t *file_offsets, size_t count)
 {
-	struct saving *saving = module->saving;
-	struct module *twin = saving->twin;
+	struct saving *saving = dso->saving;
+	struct dso *twin = saving->twin;
 
-	if (!twin || (saving->needs_debug_file && !module_debug_file(twin, twin->hold.mapped)))
+	if (!twin || (saving->needs_debug_file && !dso_debug_file(twin, twin->hold.mapped)))
 		return;
 	add_offsets(saving, twin, file_offsets, count);
-	if (!twin->is_overwritten && twin->code && module_problem(twin))
-		notes_add_copy(&saving->problems, "", module_problem(twin));
+	if (!twin->is_overwritten && twin->code && dso_problem(twin))
+		notes_add_copy(&saving->problems, "", dso_problem(twin));
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -150,7 +150,7 @@ static int compare_ranges(const void *left, const void *right)
 	return COMPARE(a->file_offset, b->file_offset);
 }
 
-static void list_frames(struct saving *saving, struct saved_module *saved, struct arena *arena)
+static void list_frames(struct saving *saving, struct saved_dso *saved, struct arena *arena)
 {
 	saved->frames = arena_alloc(arena, (saving->frames.len + 1) * sizeof(*saved->frames));
 	vector_sort(&saving->ranges, compare_ranges);
@@ -162,23 +162,23 @@ static void list_frames(struct saving *saving, struct saved_module *saved, struc
 		saved->frames[saved->frame_count++] = (struct saved_frame){ SOURCE_LEFT_OUT };
 }
 
-struct saved_module module_save_file(struct module *module, const uint64_t *file_offsets,
-				     size_t count, struct arena *scratch)
+struct saved_dso dso_save_file(struct dso *dso, const uint64_t *file_offsets, size_t count,
+			       struct arena *scratch)
 {
-	struct saved_module saved = { module->path, module->identity };
+	struct saved_dso saved = { dso->path, dso->identity };
 
 	/* The twin does not know that other contents ran under the same identity. */
-	if (module->hold.is_ambiguous)
-		saving_free(take(&module->saving));
-	if (!module->saving)
-		module->saving = xcalloc(1, sizeof(*module->saving));
+	if (dso->hold.is_ambiguous)
+		saving_free(take(&dso->saving));
+	if (!dso->saving)
+		dso->saving = xcalloc(1, sizeof(*dso->saving));
 
-	struct saving *saving = module->saving;
+	struct saving *saving = dso->saving;
 
-	if (!add_offsets(saving, module, file_offsets, count))
-		saving->lacks_frames = saving->ranges.len || module_source_problem(module);
+	if (!add_offsets(saving, dso, file_offsets, count))
+		saving->lacks_frames = saving->ranges.len || dso_source_problem(dso);
 
-	const struct note *problem = module_problem(module);
+	const struct note *problem = dso_problem(dso);
 
 	if (!problem && saving->problems.len)
 		problem = saving->problems.at;
@@ -186,7 +186,7 @@ struct saved_module module_save_file(struct module *module, const uint64_t *file
 		saved.problem = problem->text;
 		saved.hint = problem->hint;
 	}
-	saved.identity.modified_ns = module_held_time_ns(module);
+	saved.identity.modified_ns = dso_pinned_time_ns(dso);
 	saved.symbols = saving->symbols.at;
 	saved.symbol_count = saving->symbols.len;
 	list_frames(saving, &saved, scratch);

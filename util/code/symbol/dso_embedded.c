@@ -1,7 +1,7 @@
 /* Names that travel in a recording: taken from the modules at its end, and given back to them. */
 #include "code/symbol/dso_private.h"
 
-static void describe(const char *path, const struct file_identity *identity, struct strbuf *key)
+static void describe(const char *path, const struct dso_id *identity, struct strbuf *key)
 {
 	const struct build_id *id = &identity->build_id;
 	const uint64_t numbers[] = { identity->device, identity->inode };
@@ -13,7 +13,7 @@ static void describe(const char *path, const struct file_identity *identity, str
 		strbuf_add(key, numbers, sizeof(numbers));
 }
 
-static struct saved_module copy_saved(struct saved_module saved, struct arena *arena)
+static struct saved_dso copy_saved(struct saved_dso saved, struct arena *arena)
 {
 	struct saved_symbol *symbols = arena_alloc(arena, saved.symbol_count * sizeof(*symbols));
 
@@ -37,36 +37,36 @@ static struct saved_module copy_saved(struct saved_module saved, struct arena *a
 	return saved;
 }
 
-bool module_source_was_left_out(const struct module *module)
+bool dso_source_was_left_out(const struct dso *dso)
 {
-	const struct saved_module *saved = module_saved(module);
+	const struct saved_dso *saved = dso_saved(dso);
 
 	return saved && saved->frame_count &&
 	       saved->frames[saved->frame_count - 1].file_offset == SOURCE_LEFT_OUT;
 }
 
-struct saved_module module_save(struct module *module, const uint64_t *file_offsets, size_t count,
-				struct arena *arena)
+struct saved_dso dso_save(struct dso *dso, const uint64_t *file_offsets, size_t count,
+			  struct arena *arena)
 {
-	if (module->kind == MODULE_FILE) {
+	if (dso->kind == DSO_ELF) {
 		SCOPED(arena) scratch = { 0 };
 
-		return copy_saved(module_save_file(module, file_offsets, count, &scratch), arena);
+		return copy_saved(dso_save_file(dso, file_offsets, count, &scratch), arena);
 	}
 
-	struct saved_module saved = { module->path, module->identity };
+	struct saved_dso saved = { dso->path, dso->identity };
 	VECTOR(struct saved_symbol) symbols = { 0 };
-	SCOPED(map) seen = { 0 };
+	SCOPED(hashmap) seen = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		const struct symbol *found = module_find_symbol(module, file_offsets[i]);
+		const struct symbol *found = dso_find_symbol(dso, file_offsets[i]);
 
-		if (found && map_intern(&seen, (uintptr_t)found, symbols.len) == symbols.len)
+		if (found && hashmap_intern(&seen, (uintptr_t)found, symbols.len) == symbols.len)
 			vector_push(&symbols, (struct saved_symbol){ found->file_offset,
 								     found->size, found->name });
 	}
 
-	const struct note *problem = module_problem(module);
+	const struct note *problem = dso_problem(dso);
 
 	if (problem) {
 		saved.problem = problem->text;
@@ -79,66 +79,66 @@ struct saved_module module_save(struct module *module, const uint64_t *file_offs
 	return saved;
 }
 
-void modules_restore(struct modules *modules, const struct saved_modules *all)
+void dsos_restore(struct dsos *dsos, const struct saved_dsos *all)
 {
-	vector_for_each(const struct saved_module, saved, all) {
+	vector_for_each(const struct saved_dso, saved, all) {
 		SCOPED(strbuf) key = { 0 };
 
 		describe(saved->path, &saved->identity, &key);
-		if (intern_bytes(&modules->saved_keys, key.at, key.len) == modules->saved.len)
-			vector_push(&modules->saved, copy_saved(*saved, &modules->arena));
+		if (intern_bytes(&dsos->saved_keys, key.at, key.len) == dsos->saved.len)
+			vector_push(&dsos->saved, copy_saved(*saved, &dsos->arena));
 	}
 }
 
-const struct saved_module *module_saved(const struct module *module)
+const struct saved_dso *dso_saved(const struct dso *dso)
 {
 	SCOPED(strbuf) key = { 0 };
 
-	describe(module->path, &module->identity, &key);
+	describe(dso->path, &dso->identity, &key);
 
-	uint32_t index = interner_find(&module->set->saved_keys, key.at, key.len);
+	uint32_t index = interner_find(&dso->set->saved_keys, key.at, key.len);
 
-	return index == MAP_ABSENT ? NULL : &module->set->saved.at[index];
+	return index == HASHMAP_ABSENT ? NULL : &dso->set->saved.at[index];
 }
 
-bool module_was_misnamed(const struct module *module)
+bool dso_symbols_are_stale(const struct dso *dso)
 {
-	return module->kind == MODULE_FILE && module->code && module_saved(module) &&
-	       !module_is_recorded_file(module, module->code);
+	return dso->kind == DSO_ELF && dso->code && dso_saved(dso) &&
+	       !dso_is_recorded_file(dso, dso->code);
 }
 
 /* The file may be readable now, or its debug symbols installed. */
-static bool load_better_names(struct module *module, const struct saved_module *saved)
+static bool load_better_names(struct dso *dso, const struct saved_dso *saved)
 {
-	module_load_file(module);
-	if (module->code && (!module->problems.len || !saved->symbol_count))
+	dso_load_elf(dso);
+	if (dso->code && (!dso->problems.len || !saved->symbol_count))
 		return true;
-	symtab_release(&module->symtab);
-	notes_release(&module->problems);
+	symtab_release(&dso->symtab);
+	notes_release(&dso->problems);
 	return false;
 }
 
-bool module_load_saved(struct module *module)
+bool dso_load_saved(struct dso *dso)
 {
-	const struct saved_module *saved = module_saved(module);
+	const struct saved_dso *saved = dso_saved(dso);
 
-	if (!saved || module->ignores_saved)
+	if (!saved || dso->ignores_saved)
 		return false;
-	if (saved->problem && module->kind == MODULE_FILE && load_better_names(module, saved))
+	if (saved->problem && dso->kind == DSO_ELF && load_better_names(dso, saved))
 		return true;
 	for (size_t i = 0; i < saved->symbol_count; i++) {
 		const struct saved_symbol *symbol = &saved->symbols[i];
 
-		symtab_add(&module->symtab,
+		symtab_add(&dso->symtab,
 			   (struct symbol){ symbol->file_offset, symbol->size, symbol->name },
 			   SYMBOL_SETTLED);
 	}
 	if (saved->problem) {
-		struct note *note = notes_add(&module->problems, "%s", saved->problem);
+		struct note *note = notes_add(&dso->problems, "%s", saved->problem);
 
 		if (saved->hint)
 			note_hint(note, "%s", saved->hint);
-		module->missed = true;
+		dso->missed = true;
 	}
 	return true;
 }

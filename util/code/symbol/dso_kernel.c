@@ -14,101 +14,100 @@ static struct build_id running_kernel_id(void)
 	return build_id_read_notes("/sys/kernel/notes");
 }
 
-struct build_id module_local_kernel_id(struct module *module)
+struct build_id dso_local_kernel_id(struct dso *dso)
 {
-	return module->reference_symbol ? running_kernel_id() : (struct build_id){ 0 };
+	return dso->reference_symbol ? running_kernel_id() : (struct build_id){ 0 };
 }
 
 /* The module's name is in brackets. */
-static char *sysfs_path(const struct module *module, const char *file)
+static char *sysfs_path(const struct dso *dso, const char *file)
 {
-	const char *name = module->name + 1;
+	const char *name = dso->name + 1;
 
 	return xasprintf("/sys/module/%.*s/%s", (int)strcspn(name, "]"), name, file);
 }
 
-struct build_id module_local_kernel_module_id(struct module *module)
+struct build_id dso_local_kmodule_id(struct dso *dso)
 {
 	OWNED_MEMORY char *path = NULL;
 
-	if (module->name[0] != '[')
+	if (dso->name[0] != '[')
 		return (struct build_id){ 0 };
-	path = sysfs_path(module, "notes/.note.gnu.build-id");
+	path = sysfs_path(dso, "notes/.note.gnu.build-id");
 	return build_id_read_notes(path);
 }
 
-void modules_set_kernel_release(struct modules *modules, const char *release)
+void dsos_set_kernel_release(struct dsos *dsos, const char *release)
 {
 	struct utsname running;
 
-	modules->same_kernel_release = uname(&running) == 0 && str_equal(running.release, release);
+	dsos->same_kernel_release = uname(&running) == 0 && str_equal(running.release, release);
 }
 
-struct build_id modules_recorded_kernel_id(const struct modules *modules)
+struct build_id dsos_recorded_kernel_id(const struct dsos *dsos)
 {
-	return modules->kernel ? module_recorded_build_id(modules->kernel) : (struct build_id){ 0 };
+	return dsos->kernel ? dso_recorded_build_id(dsos->kernel) : (struct build_id){ 0 };
 }
 
-bool modules_recorded_on_this_kernel(const struct modules *modules)
+bool dsos_recorded_on_this_kernel(const struct dsos *dsos)
 {
-	struct build_id recorded = modules_recorded_kernel_id(modules);
+	struct build_id recorded = dsos_recorded_kernel_id(dsos);
 	struct build_id running = running_kernel_id();
 
-	return recorded.size ? build_id_equal(&recorded, &running) : modules->same_kernel_release;
+	return recorded.size ? build_id_equal(&recorded, &running) : dsos->same_kernel_release;
 }
 
-void modules_limit_kallsyms(struct modules *modules, uint64_t highest_address)
+void dsos_limit_kallsyms(struct dsos *dsos, uint64_t highest_address)
 {
-	modules->kallsyms_limit = highest_address;
+	dsos->kallsyms_limit = highest_address;
 }
 
-const struct kallsyms *modules_read_kallsyms(struct modules *modules)
+const struct kallsyms *dsos_read_kallsyms(struct dsos *dsos)
 {
-	pthread_mutex_lock(&modules->kallsyms_lock);
-	if (!modules->kallsyms_read &&
-	    kallsyms_read(&modules->kallsyms, "/proc/kallsyms", modules->kallsyms_limit))
-		kallsyms_parse(&modules->kallsyms);
-	else if (!modules->kallsyms_read)
-		modules->kallsyms_failure = errno;
-	modules->kallsyms_read = true;
-	pthread_mutex_unlock(&modules->kallsyms_lock);
-	errno = modules->kallsyms_failure;
-	return modules->kallsyms_failure ? NULL : &modules->kallsyms;
+	pthread_mutex_lock(&dsos->kallsyms_lock);
+	if (!dsos->kallsyms_read &&
+	    kallsyms_read(&dsos->kallsyms, "/proc/kallsyms", dsos->kallsyms_limit))
+		kallsyms_parse(&dsos->kallsyms);
+	else if (!dsos->kallsyms_read)
+		dsos->kallsyms_failure = errno;
+	dsos->kallsyms_read = true;
+	pthread_mutex_unlock(&dsos->kallsyms_lock);
+	errno = dsos->kallsyms_failure;
+	return dsos->kallsyms_failure ? NULL : &dsos->kallsyms;
 }
 
-bool module_needs_kallsyms(const struct module *kernel)
+bool dso_needs_kallsyms(const struct dso *kernel)
 {
-	return kernel->reference_address && !module_saved(kernel) &&
-	       modules_recorded_on_this_kernel(kernel->set);
+	return kernel->reference_address && !dso_saved(kernel) &&
+	       dsos_recorded_on_this_kernel(kernel->set);
 }
 
-static void explain_other_kernel(struct module *module)
+static void explain_other_kernel(struct dso *dso)
 {
-	if (modules_recorded_kernel_id(module->set).size)
-		note_hint(notes_add(&module->problems, "the recording is of another kernel"),
+	if (dsos_recorded_kernel_id(dso->set).size)
+		note_hint(notes_add(&dso->problems, "the recording is of another kernel"),
 			  "report on the kernel that was recorded");
 	else
-		note_hint(notes_add(&module->problems,
-				    "the recording does not say which kernel ran"),
+		note_hint(notes_add(&dso->problems, "the recording does not say which kernel ran"),
 			  "with perf, record with --buildid-mmap");
 }
 
 /* A build id that is not there to compare proves nothing. */
-static void explain_mismatch(struct module *module)
+static void explain_mismatch(struct dso *dso)
 {
-	struct build_id recorded = modules_recorded_kernel_id(module->set);
+	struct build_id recorded = dsos_recorded_kernel_id(dso->set);
 	struct build_id running = running_kernel_id();
 
 	if (recorded.size && (!running.size || build_id_equal(&recorded, &running)))
-		notes_add(&module->problems,
+		notes_add(&dso->problems,
 			  "/sys/kernel/notes, which identifies the running kernel, cannot be read");
 	else
-		explain_other_kernel(module);
+		explain_other_kernel(dso);
 }
 
-static void explain_hidden(struct module *module)
+static void explain_hidden(struct dso *dso)
 {
-	struct note *note = notes_add(&module->problems,
+	struct note *note = notes_add(&dso->problems,
 				      "/proc/kallsyms hides its addresses from you");
 	int64_t restriction = 0;
 
@@ -122,110 +121,107 @@ static void explain_hidden(struct module *module)
 }
 
 /* A kernel is placed at random when it boots. */
-static bool is_same_boot(const struct module *kernel, const struct kallsyms *kallsyms)
+static bool is_same_boot(const struct dso *kernel, const struct kallsyms *kallsyms)
 {
 	return kernel &&
 	       kernel->reference_address == kallsyms_address(kallsyms, kernel->reference_symbol);
 }
 
 /* Returns NULL, and says why, unless the running kernel can name the recorded one's code. */
-static const struct kallsyms *usable_kallsyms(struct module *module)
+static const struct kallsyms *usable_kallsyms(struct dso *dso)
 {
-	if (!modules_recorded_on_this_kernel(module->set)) {
-		explain_mismatch(module);
+	if (!dsos_recorded_on_this_kernel(dso->set)) {
+		explain_mismatch(dso);
 		return NULL;
 	}
 
-	const struct kallsyms *kallsyms = modules_read_kallsyms(module->set);
+	const struct kallsyms *kallsyms = dsos_read_kallsyms(dso->set);
 
 	if (!kallsyms) {
-		notes_add(&module->problems, "/proc/kallsyms cannot be read: %s", strerror(errno));
+		notes_add(&dso->problems, "/proc/kallsyms cannot be read: %s", strerror(errno));
 		return NULL;
 	}
 	if (!kallsyms->lines.len) {
-		explain_hidden(module);
+		explain_hidden(dso);
 		return NULL;
 	}
 	/* Two builds can share a release, so that alone is not enough. */
-	if (!modules_recorded_kernel_id(module->set).size &&
-	    !is_same_boot(module->set->kernel, kallsyms)) {
-		explain_other_kernel(module);
+	if (!dsos_recorded_kernel_id(dso->set).size && !is_same_boot(dso->set->kernel, kallsyms)) {
+		explain_other_kernel(dso);
 		return NULL;
 	}
 	return kallsyms;
 }
 
-void module_load_kernel(struct module *module)
+void dso_load_kernel(struct dso *dso)
 {
-	if (!module->reference_symbol) {
-		notes_add(&module->problems, "a guest's symbols are not known to its host");
+	if (!dso->reference_symbol) {
+		notes_add(&dso->problems, "a guest's symbols are not known to its host");
 		return;
 	}
 	/* This comes first, because no privilege of the reader's makes up for it. */
-	if (!module->reference_address) {
+	if (!dso->reference_address) {
 		note_hint(
-			notes_add(&module->problems,
+			notes_add(&dso->problems,
 				  "the recorder got no addresses from /proc/kallsyms"),
 			"record as root, or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
 		return;
 	}
 
-	const struct kallsyms *kallsyms = usable_kallsyms(module);
+	const struct kallsyms *kallsyms = usable_kallsyms(dso);
 
 	if (!kallsyms)
 		return;
 
-	uint64_t reference_now = kallsyms_address(kallsyms, module->reference_symbol);
+	uint64_t reference_now = kallsyms_address(kallsyms, dso->reference_symbol);
 
 	if (reference_now)
-		kallsyms_add(kallsyms, "", reference_now - module->reference_address,
-			     &module->symtab);
+		kallsyms_add(kallsyms, "", reference_now - dso->reference_address, &dso->symtab);
 	else
-		notes_add(&module->problems, "/proc/kallsyms lacks the recording's symbol '%s'",
-			  module->reference_symbol);
+		notes_add(&dso->problems, "/proc/kallsyms lacks the recording's symbol '%s'",
+			  dso->reference_symbol);
 }
 
 /*
  * On arm64 a module calls the kernel through stubs. They have no symbols, and their samples would
  * go to the function before them.
  */
-static void add_functions_and_stubs(struct module *module, const struct kallsyms *kallsyms,
-				    uint64_t base)
+static void add_functions_and_stubs(struct dso *dso, const struct kallsyms *kallsyms, uint64_t base)
 {
-	OWNED_MEMORY char *path = sysfs_path(module, "sections/.plt");
+	OWNED_MEMORY char *path = sysfs_path(dso, "sections/.plt");
 	SCOPED(strbuf) text = { 0 };
 	uint64_t address = file_read(path, &text) ? strtoull(strbuf_text(&text), NULL, 16) : 0;
 
-	kallsyms_add(kallsyms, module->name, base, &module->symtab);
+	kallsyms_add(kallsyms, dso->name, base, &dso->symtab);
 	if (address > base)
-		symtab_add_label(&module->symtab,
+		symtab_add_label(&dso->symtab,
 				 (struct symbol){ address - base, STUBS_BYTES, "[plt]" },
 				 SYMBOL_LOCAL);
 }
 
-void module_load_kernel_module(struct module *module)
+void dso_load_kmodule(struct dso *dso)
 {
-	const struct kallsyms *kallsyms = usable_kallsyms(module);
+	const struct kallsyms *kallsyms = usable_kallsyms(dso);
 	SCOPED(strbuf) loaded = { 0 };
 
 	if (!kallsyms)
 		return;
 	if (!file_read("/proc/modules", &loaded) && errno != ENOENT) {
-		notes_add(&module->problems, "/proc/modules cannot be read: %s", strerror(errno));
+		notes_add(&dso->problems, "/proc/modules cannot be read: %s", strerror(errno));
 		return;
 	}
 
-	uint64_t base = kallsyms_module_base(strbuf_text(&loaded), module->name);
-	struct build_id recorded = module_recorded_build_id(module);
-	struct build_id running = module_local_kernel_module_id(module);
+	uint64_t base = kallsyms_module_base(strbuf_text(&loaded), dso->name);
+	struct build_id recorded = dso_recorded_build_id(dso);
+	struct build_id running = dso_local_kmodule_id(dso);
 
 	if (!base)
-		note_hint(notes_add(&module->problems, "the module %s is not loaded", module->name),
+		note_hint(notes_add(&dso->problems, "the module %s is not loaded", dso->name),
 			  "load it, and report again");
 	else if (recorded.size && !build_id_equal(&recorded, &running))
-		note_hint(notes_add(&module->problems,
-				    "the module %s has changed since the recording", module->name),
+		note_hint(notes_add(&dso->problems, "the module %s has changed since the recording",
+				    dso->name),
 			  "record again, or load the recorded build");
 	else
-		add_functions_and_stubs(module, kallsyms, base);
+		add_functions_and_stubs(dso, kallsyms, base);
 }

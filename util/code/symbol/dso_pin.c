@@ -22,26 +22,25 @@ static bool is_packaged(const char *path)
 }
 
 /* NULL if `file`, which is at `path`, is not worth it or has changed. */
-static struct elf_file *copy_file(struct module *module, const struct elf_file *file,
-				  const char *path)
+static struct elf_file *copy_file(struct dso *dso, const struct elf_file *file, const char *path)
 {
-	if (is_packaged(module->path) || file->status.st_size > LARGEST_COPY_BYTES ||
-	    module->set->copied_bytes >= ALL_COPIES_BYTES)
+	if (is_packaged(dso->path) || file->status.st_size > LARGEST_COPY_BYTES ||
+	    dso->set->copied_bytes >= ALL_COPIES_BYTES)
 		return NULL;
 
 	struct elf_file *copy = elf_file_copy(file, path);
 
 	if (copy) {
-		module->set->copied_bytes += file->status.st_size;
+		dso->set->copied_bytes += file->status.st_size;
 		copy->path = xstrdup(file->path);
 	}
 	return copy;
 }
 
 /* Takes `file` over, and gives it back or a copy of it. */
-static struct elf_file *copy_or_keep(struct module *module, struct elf_file *file)
+static struct elf_file *copy_or_keep(struct dso *dso, struct elf_file *file)
 {
-	struct elf_file *copy = file ? copy_file(module, file, file->path) : NULL;
+	struct elf_file *copy = file ? copy_file(dso, file, file->path) : NULL;
 
 	if (copy)
 		elf_file_free(file);
@@ -52,27 +51,27 @@ static struct elf_file *copy_or_keep(struct module *module, struct elf_file *fil
  * A build replaces or removes these along with the binary. Those of a container, which has `root`,
  * can be reached only while its process lives.
  */
-static void hold_debug_files(struct module *module, const char *root)
+static void hold_debug_files(struct dso *dso, const char *root)
 {
-	const struct elf_file *file = module->hold.copy ? module->hold.copy : module->hold.mapped;
-	struct symbol_search search = module->set->search;
+	const struct elf_file *file = dso->hold.copy ? dso->hold.copy : dso->hold.mapped;
+	struct symbol_search search = dso->set->search;
 	struct stat status;
-	bool is_outside = stat(module->path, &status) == 0 && elf_file_is_as(file, &status);
+	bool is_outside = stat(dso->path, &status) == 0 && elf_file_is_as(file, &status);
 	struct alternate_link link;
 
-	if (is_outside && is_packaged(module->path))
+	if (is_outside && is_packaged(dso->path))
 		return;
 	if (!is_outside && access(root, F_OK) == 0)
 		search.root = root;
-	if (!elf_file_has_dwarf(file) && !module->debug) {
-		module->debug = copy_or_keep(module, debug_file_find(&search, file));
-		module->debug_sought = module->debug != NULL;
+	if (!elf_file_has_dwarf(file) && !dso->debug) {
+		dso->debug = copy_or_keep(dso, debug_file_find(&search, file));
+		dso->debug_sought = dso->debug != NULL;
 	}
-	if (module->debug)
-		file = module->debug;
+	if (dso->debug)
+		file = dso->debug;
 	if (debug_file_alternate_link(file, &link))
-		module->hold.supplement =
-			copy_or_keep(module, debug_file_open_alternate(&search, file, &link));
+		dso->hold.supplement =
+			copy_or_keep(dso, debug_file_open_alternate(&search, file, &link));
 }
 
 static bool is_overwritten(const struct elf_file *file, const char *path)
@@ -87,38 +86,38 @@ static bool is_overwritten(const struct elf_file *file, const char *path)
  * An inode says nothing of its contents. `is_running` vouches for them; otherwise they must be
  * older than the recording.
  */
-static bool try_to_hold(struct module *module, const char *path, bool is_running)
+static bool try_to_hold(struct dso *dso, const char *path, bool is_running)
 {
 	OWNED(elf_file) *file = elf_file_open(path);
 
-	if (!file || !module_is_recorded_file(module, file))
+	if (!file || !dso_is_recorded_file(dso, file))
 		return false;
-	if (!module->identity.build_id.size && !is_running &&
-	    elf_file_modified_ns(file) > module->set->holding_since_ns)
+	if (!dso->identity.build_id.size && !is_running &&
+	    elf_file_modified_ns(file) > dso->set->holding_since_ns)
 		return false;
 	/* Its debug file is sought beside this, when the process may be gone. */
 	free(file->path);
-	file->path = xstrdup(module->path);
-	module->hold.copy = copy_file(module, file, path);
-	module->hold.mapped = take(&file);
+	file->path = xstrdup(dso->path);
+	dso->hold.copy = copy_file(dso, file, path);
+	dso->hold.mapped = take(&file);
 	return true;
 }
 
-void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t size)
+void dso_pin(struct dso *dso, uint32_t pid, uint64_t start, uint64_t size)
 {
-	struct hold *hold = &module->hold;
-	bool has_build_id = module->identity.build_id.size;
+	struct pinned_file *hold = &dso->hold;
+	bool has_build_id = dso->identity.build_id.size;
 
-	if (module->kind != MODULE_FILE || (has_build_id && hold->mapped))
+	if (dso->kind != DSO_ELF || (has_build_id && hold->mapped))
 		return;
 
 	OWNED_MEMORY char *root = xasprintf("/proc/%u/root", pid);
-	OWNED_MEMORY char *inside = xasprintf("%s%s", root, module->path);
+	OWNED_MEMORY char *inside = xasprintf("%s%s", root, dso->path);
 
 	/* Without a build id, the mappings of the old and the new contents look the same. */
 	if (hold->was_tried && !has_build_id) {
 		hold->is_ambiguous |= hold->mapped && (is_overwritten(hold->mapped, inside) ||
-						       is_overwritten(hold->mapped, module->path));
+						       is_overwritten(hold->mapped, dso->path));
 		return;
 	}
 	hold->was_tried = true;
@@ -128,25 +127,25 @@ void module_hold(struct module *module, uint32_t pid, uint64_t start, uint64_t s
 	OWNED_MEMORY char *range = xasprintf("/proc/%u/map_files/%llx-%llx", pid,
 					     (unsigned long long)start,
 					     (unsigned long long)start + size);
-	const char *const paths[] = { inside, program, range, module->path };
+	const char *const paths[] = { inside, program, range, dso->path };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		if (try_to_hold(module, paths[i], paths[i] != module->path)) {
-			hold_debug_files(module, root);
+		if (try_to_hold(dso, paths[i], paths[i] != dso->path)) {
+			hold_debug_files(dso, root);
 			return;
 		}
 	}
 }
 
-void modules_start_holding(struct modules *modules)
+void dsos_start_pinning(struct dsos *dsos)
 {
 	/* Files are stamped by the coarse clock. */
-	modules->holding_since_ns = clock_read_ns(CLOCK_REALTIME_COARSE);
+	dsos->holding_since_ns = clock_read_ns(CLOCK_REALTIME_COARSE);
 }
 
-struct elf_file *module_open_held(const struct module *module)
+struct elf_file *dso_open_pinned(const struct dso *dso)
 {
-	const struct hold *hold = &module->hold;
+	const struct pinned_file *hold = &dso->hold;
 
 	if (!hold->mapped || hold->is_ambiguous)
 		return NULL;
@@ -155,9 +154,9 @@ struct elf_file *module_open_held(const struct module *module)
 	return elf_file_has_changed(hold->mapped) ? NULL : elf_file_share(hold->mapped);
 }
 
-uint64_t module_held_time_ns(const struct module *module)
+uint64_t dso_pinned_time_ns(const struct dso *dso)
 {
-	const struct hold *hold = &module->hold;
+	const struct pinned_file *hold = &dso->hold;
 
 	return hold->mapped && !hold->is_ambiguous ? elf_file_modified_ns(hold->mapped) :
 						     MODIFIED_UNKNOWABLE;

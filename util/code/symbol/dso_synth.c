@@ -40,60 +40,60 @@ static uint64_t wrapped_body(const struct elf_file *file, const struct function_
 }
 
 /* The name of the only entry point that jumps to `body`, or NULL. */
-static const char *entry_point_name(const struct module *module,
-				    const struct function_list *functions, uint64_t body)
+static const char *entry_point_name(const struct dso *dso, const struct function_list *functions,
+				    uint64_t body)
 {
 	const struct symbol *only = NULL;
 
 	vector_for_each(const struct function_bounds, function, functions) {
-		if (wrapped_body(module->code, function) != body)
+		if (wrapped_body(dso->code, function) != body)
 			continue;
 		if (only)
 			return NULL;
-		only = symtab_find(&module->symtab, function->file_offset);
+		only = symtab_find(&dso->symtab, function->file_offset);
 	}
 	return only ? only->name : NULL;
 }
 
-static void add_bounds(struct module *module)
+static void add_bounds(struct dso *dso)
 {
 	struct function_list functions = { 0 };
 
-	eh_frame_list_functions(module->code, &functions);
+	eh_frame_list_functions(dso->code, &functions);
 	vector_for_each(const struct function_bounds, function, &functions) {
 		struct symbol symbol = { function->file_offset, function->size };
 
-		if (module->kind == MODULE_VDSO)
-			symbol.name = entry_point_name(module, &functions, function->file_offset);
+		if (dso->kind == DSO_VDSO)
+			symbol.name = entry_point_name(dso, &functions, function->file_offset);
 		if (!symbol.name)
-			symbol.name = arena_printf(&module->made_names,
+			symbol.name = arena_printf(&dso->made_names,
 						   PLACEHOLDER_PREFIX "%s+0x%" PRIx64 "]",
-						   module->name, function->elf_vaddr);
-		symtab_add(&module->bounds, symbol, SYMBOL_LOCAL);
+						   dso->name, function->elf_vaddr);
+		symtab_add(&dso->bounds, symbol, SYMBOL_LOCAL);
 	}
 	vector_release(&functions);
 }
 
-const struct symbol *module_infer_symbol(struct module *module, uint64_t file_offset,
-					 const struct symbol *listed)
+const struct symbol *dso_infer_symbol(struct dso *dso, uint64_t file_offset,
+				      const struct symbol *listed)
 {
 	/* mold lists its stubs, as callee$plt. */
-	if (!module->code || (listed && !strstr(listed->name, "$plt")))
+	if (!dso->code || (listed && !strstr(listed->name, "$plt")))
 		return listed;
-	if (!module->has_stubs) {
-		plt_add_stubs(&module->stubs, module->code, &module->symtab, &module->made_names);
-		symtab_finish(&module->stubs);
-		module->has_stubs = true;
+	if (!dso->has_stubs) {
+		plt_add_stubs(&dso->stubs, dso->code, &dso->symtab, &dso->made_names);
+		symtab_finish(&dso->stubs);
+		dso->has_stubs = true;
 	}
 
-	const struct symbol *stub = symtab_find(&module->stubs, file_offset);
+	const struct symbol *stub = symtab_find(&dso->stubs, file_offset);
 
 	if (stub || listed)
 		return stub ? stub : listed;
-	if (!module->has_bounds) {
-		add_bounds(module);
-		symtab_finish(&module->bounds);
-		module->has_bounds = true;
+	if (!dso->has_bounds) {
+		add_bounds(dso);
+		symtab_finish(&dso->bounds);
+		dso->has_bounds = true;
 	}
-	return symtab_find(&module->bounds, file_offset);
+	return symtab_find(&dso->bounds, file_offset);
 }

@@ -13,22 +13,22 @@ struct unit {
 	Dwarf_Die die; /* with split DWARF the skeleton, which has the line table */
 	bool is_listed; /* in .debug_aranges */
 	bool is_skeleton, is_open, has_read_lines;
-	struct inlinings inlinings; /* without a root if its .dwo file is missing */
+	struct inlines inlinings; /* without a root if its .dwo file is missing */
 	struct line_table lines;
 	struct elf_file *split_files[2]; /* in the two places where libdw looks; each may be NULL */
 };
 
 struct dwarf_index {
-	const struct supplement *supplement;
+	const struct dwz_file *supplement;
 	const char *path; /* or NULL */
 	uint64_t code_start;
 	struct notes *problems;
 	VECTOR(struct unit) units; /* last first */
-	struct spans spans; /* of units */
-	struct spans sequences; /* of units too, by their line tables */
+	struct intervals spans; /* of units */
+	struct intervals sequences; /* of units too, by their line tables */
 	bool has_sequences;
 	size_t partial_count;
-	struct map name_by_address; /* from a mangled name in libdw's memory to `names` */
+	struct hashmap name_by_address; /* from a mangled name in libdw's memory to `names` */
 	struct strings names;
 	struct arena arena;
 	VECTOR(struct source_frame) frames;
@@ -92,7 +92,7 @@ static bool open_unit(struct dwarf_index *index, struct unit *unit)
 	Dwarf_Die root = unit->die;
 
 	if (!unit->is_open && (!unit->is_skeleton || open_split_unit(index, unit, &root)))
-		unit->inlinings = (struct inlinings){ root, index->code_start };
+		unit->inlinings = (struct inlines){ root, index->code_start };
 	unit->is_open = true;
 	index->partial_count += !unit->inlinings.root.addr;
 	return unit->inlinings.root.addr != NULL;
@@ -100,12 +100,12 @@ static bool open_unit(struct dwarf_index *index, struct unit *unit)
 
 static uint32_t innermost_copy(struct dwarf_index *index, struct unit *unit, uint64_t elf_vaddr)
 {
-	return open_unit(index, unit) ? inlinings_find(&unit->inlinings, elf_vaddr) : MAP_ABSENT;
+	return open_unit(index, unit) ? inlines_find(&unit->inlinings, elf_vaddr) : HASHMAP_ABSENT;
 }
 
 static const char *demangled(struct dwarf_index *index, const char *name)
 {
-	uint32_t id = map_intern(&index->name_by_address, (uintptr_t)name, index->names.len);
+	uint32_t id = hashmap_intern(&index->name_by_address, (uintptr_t)name, index->names.len);
 
 	if (id == index->names.len)
 		vector_push(&index->names, demangle(name, &index->arena));
@@ -196,7 +196,7 @@ static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t el
 {
 	if (with_lines)
 		*vector_last(&index->frames) = instruction_place(index, unit, elf_vaddr);
-	for (uint32_t id = innermost_copy(index, unit, elf_vaddr); id != MAP_ABSENT;) {
+	for (uint32_t id = innermost_copy(index, unit, elf_vaddr); id != HASHMAP_ABSENT;) {
 		struct inlined_copy *copy = &unit->inlinings.copies.at[id];
 		struct source_frame caller = { 0 };
 
@@ -212,9 +212,9 @@ static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t el
 
 void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool with_lines)
 {
-	uint32_t id = spans_find(&index->spans, elf_vaddr);
+	uint32_t id = intervals_find(&index->spans, elf_vaddr);
 
-	if (id == MAP_ABSENT)
+	if (id == HASHMAP_ABSENT)
 		return;
 	innermost_copy(index, &index->units.at[id], elf_vaddr);
 	if (with_lines)
@@ -224,11 +224,11 @@ void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool wit
 struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_vaddr,
 				      bool with_lines)
 {
-	uint32_t unit = spans_find(&index->spans, elf_vaddr);
+	uint32_t unit = intervals_find(&index->spans, elf_vaddr);
 
 	index->frames.len = 0;
 	vector_push(&index->frames, (struct source_frame){ 0 });
-	if (unit != MAP_ABSENT)
+	if (unit != HASHMAP_ABSENT)
 		add_frames(index, &index->units.at[unit], elf_vaddr, with_lines);
 	return (struct source_frames){ index->frames.at, index->frames.len };
 }
@@ -261,17 +261,17 @@ void dwarf_index_scan_lines(struct dwarf_index *index)
 		struct line_table table = { 0 };
 
 		line_table_read(&table, &index->units.at[id].die, index->code_start);
-		vector_for_each(const struct span, span, &table.spans)
-			spans_add(&index->sequences, span->start, span->end, id);
+		vector_for_each(const struct interval, span, &table.spans)
+			intervals_add(&index->sequences, span->start, span->end, id);
 		line_table_release(&table);
 	}
-	spans_finish(&index->sequences);
+	intervals_finish(&index->sequences);
 	index->has_sequences = true;
 }
 
 static void list_units_at(const struct dwarf_index *index, uint64_t elf_vaddr, struct ids *units)
 {
-	spans_list(index->has_sequences ? &index->sequences : &index->spans, elf_vaddr, units);
+	intervals_list(index->has_sequences ? &index->sequences : &index->spans, elf_vaddr, units);
 }
 
 void dwarf_index_list_lines(struct dwarf_index *index, uint64_t elf_vaddr,
@@ -284,7 +284,7 @@ void dwarf_index_list_lines(struct dwarf_index *index, uint64_t elf_vaddr,
 		struct unit *unit = &index->units.at[*vector_last(&units)];
 		const struct line_table *table = lines_of(index, unit);
 
-		spans_list(&table->spans, elf_vaddr, &sequences);
+		intervals_list(&table->spans, elf_vaddr, &sequences);
 		vector_for_each(const uint32_t, sequence, &sequences) {
 			const struct line_row *row = line_table_find_in(table, *sequence,
 									elf_vaddr);
@@ -300,12 +300,12 @@ void dwarf_index_list_owners(struct dwarf_index *index, uint64_t elf_vaddr, size
 	SCOPED(ids) units = { 0 };
 	struct dies dies = { 0 };
 
-	spans_list(&index->spans, elf_vaddr, &units);
+	intervals_list(&index->spans, elf_vaddr, &units);
 	for (; units.len && most_units; units.len--, most_units--) {
 		struct unit *unit = &index->units.at[*vector_last(&units)];
 
 		if (open_unit(index, unit))
-			inlinings_list_functions(&unit->inlinings, elf_vaddr, &dies);
+			inlines_list_functions(&unit->inlinings, elf_vaddr, &dies);
 	}
 	vector_for_each(Dwarf_Die, die, &dies)
 		vector_push(functions, names_of(index, die));
@@ -318,7 +318,8 @@ static bool has_other_code(const struct dwarf_index *index, Dwarf_Die *die, uint
 	Dwarf_Addr base, start, end;
 
 	return dwarf_ranges(die, 0, &base, &start, &end) > 0 &&
-	       spans_find(&index->spans, start) != MAP_ABSENT && dwarf_haspc(die, elf_vaddr) != 1;
+	       intervals_find(&index->spans, start) != HASHMAP_ABSENT &&
+	       dwarf_haspc(die, elf_vaddr) != 1;
 }
 
 /*
@@ -368,9 +369,9 @@ bool dwarf_index_list_defined(struct dwarf_index *index, uint64_t elf_vaddr,
 /* A function that was written as a call of the other has an entry with its address. */
 bool dwarf_index_is_left_by_folding(struct dwarf_index *index, uint64_t from, uint64_t to)
 {
-	uint32_t id = spans_find(&index->spans, to);
+	uint32_t id = intervals_find(&index->spans, to);
 
-	if (id == MAP_ABSENT || !open_unit(index, &index->units.at[id]))
+	if (id == HASHMAP_ABSENT || !open_unit(index, &index->units.at[id]))
 		return false;
 
 	struct unit *unit = &index->units.at[id];
@@ -380,7 +381,7 @@ bool dwarf_index_is_left_by_folding(struct dwarf_index *index, uint64_t from, ui
 	if (!producer || !str_after(producer, "GNU ") || str_after(producer, "GNU AS") ||
 	    !line_table_find(lines_of(index, unit), from))
 		return false;
-	inlinings_list_functions(&unit->inlinings, from, &owners);
+	inlines_list_functions(&unit->inlinings, from, &owners);
 
 	bool has_owner = owners.len;
 
@@ -410,14 +411,14 @@ static void list_units(struct dwarf_index *index, Dwarf *dwarf)
 
 static void add_listed_ranges(struct dwarf_index *index, Dwarf *dwarf)
 {
-	SCOPED(map) by_offset = { 0 };
+	SCOPED(hashmap) by_offset = { 0 };
 	Dwarf_Aranges *ranges;
 	size_t count;
 
 	if (dwarf_getaranges(dwarf, &ranges, &count) != 0)
 		return;
 	for (uint32_t id = 0; id < index->units.len; id++)
-		map_put(&by_offset, dwarf_dieoffset(&index->units.at[id].die), id);
+		hashmap_put(&by_offset, dwarf_dieoffset(&index->units.at[id].die), id);
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Addr start;
 		Dwarf_Word size;
@@ -427,17 +428,17 @@ static void add_listed_ranges(struct dwarf_index *index, Dwarf *dwarf)
 		    start < index->code_start)
 			continue;
 
-		uint32_t id = map_get(&by_offset, offset);
+		uint32_t id = hashmap_get(&by_offset, offset);
 
-		if (id == MAP_ABSENT)
+		if (id == HASHMAP_ABSENT)
 			continue;
-		spans_add(&index->spans, start, start + size, id);
+		intervals_add(&index->spans, start, start + size, id);
 		index->units.at[id].is_listed = true;
 	}
 }
 
 /* Asking a unit is slow, but clang writes no .debug_aranges, and a mixed build only a part. */
-struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct supplement *supplement,
+struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct dwz_file *supplement,
 				    uint64_t code_start, struct notes *problems)
 {
 	struct dwarf_index *index = xcalloc(1, sizeof(*index));
@@ -449,9 +450,9 @@ struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct supplement *suppl
 	add_listed_ranges(index, dwarf);
 	for (uint32_t id = 0; id < index->units.len; id++) {
 		if (!index->units.at[id].is_listed)
-			spans_add_die(&index->spans, &index->units.at[id].die, code_start, id);
+			intervals_add_die(&index->spans, &index->units.at[id].die, code_start, id);
 	}
-	spans_finish(&index->spans);
+	intervals_finish(&index->spans);
 	return index;
 }
 
@@ -465,7 +466,7 @@ void dwarf_index_free(struct dwarf_index *index)
 	if (!index)
 		return;
 	vector_for_each(struct unit, unit, &index->units) {
-		inlinings_release(&unit->inlinings);
+		inlines_release(&unit->inlinings);
 		line_table_release(&unit->lines);
 		elf_file_free(unit->split_files[0]);
 		elf_file_free(unit->split_files[1]);
@@ -475,7 +476,7 @@ void dwarf_index_free(struct dwarf_index *index)
 	vector_release(&index->sequences);
 	vector_release(&index->names);
 	vector_release(&index->frames);
-	map_release(&index->name_by_address);
+	hashmap_release(&index->name_by_address);
 	arena_release(&index->arena);
 	free(index);
 }

@@ -20,12 +20,12 @@ VECTOR_TYPE(dwarf_functions, struct dwarf_function);
 VECTOR_TYPE(source_lines, struct source_frame);
 
 /* Ranges that start below `code_start` are of functions that the linker dropped. */
-struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct supplement *supplement,
+struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct dwz_file *supplement,
 				    uint64_t code_start, struct notes *problems);
 /* The real path of the file, if libdw knows it; then .dwo files are sought beside that too. */
 void dwarf_index_set_path(struct dwarf_index *index, const char *path);
 void dwarf_index_free(struct dwarf_index *index);
-/* As module_prepare_source() and module_find_source(). */
+/* As dso_prepare_source() and dso_find_source(). */
 void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool with_lines);
 struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_vaddr,
 				      bool with_lines);

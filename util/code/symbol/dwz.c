@@ -8,8 +8,8 @@
 /* Compilers chain two or three. It ends a cycle in a damaged file. */
 #define MAX_REFERENCES 16
 
-bool supplement_open(struct supplement *supplement, const struct symbol_search *search,
-		     const struct elf_file *debug, const char **name)
+bool dwz_file_open(struct dwz_file *supplement, const struct symbol_search *search,
+		   const struct elf_file *debug, const char **name)
 {
 	struct alternate_link link;
 
@@ -31,7 +31,7 @@ bool supplement_open(struct supplement *supplement, const struct symbol_search *
 	       !elf_file_section(supplement->file, ".debug_info");
 }
 
-void supplement_release(struct supplement *supplement)
+void dwz_file_release(struct dwz_file *supplement)
 {
 	dwarf_end(supplement->dwarf);
 	elf_file_free(supplement->file);
@@ -51,7 +51,7 @@ static uint64_t offset_in(Dwarf_Attribute attribute)
 	return dwarf_formudata(&attribute, &offset) == 0 ? offset : UINT64_MAX;
 }
 
-static const char *text_of(Dwarf_Attribute *attribute, const struct supplement *supplement)
+static const char *text_of(Dwarf_Attribute *attribute, const struct dwz_file *supplement)
 {
 	if (attribute->form != DW_FORM_strp_sup && attribute->form != DW_FORM_GNU_strp_alt)
 		return dwarf_formstring(attribute);
@@ -65,7 +65,7 @@ static const char *text_of(Dwarf_Attribute *attribute, const struct supplement *
 	return strings.failed ? NULL : text;
 }
 
-static bool follow(Dwarf_Attribute *attribute, const struct supplement *supplement, Dwarf_Die *die)
+static bool follow(Dwarf_Attribute *attribute, const struct dwz_file *supplement, Dwarf_Die *die)
 {
 	if (attribute->form == DW_FORM_ref_sup4 || attribute->form == DW_FORM_ref_sup8 ||
 	    attribute->form == DW_FORM_GNU_ref_alt)
@@ -73,7 +73,7 @@ static bool follow(Dwarf_Attribute *attribute, const struct supplement *suppleme
 	return dwarf_formref_die(attribute, die) != NULL;
 }
 
-const char *die_text(Dwarf_Die *die, unsigned name, const struct supplement *supplement)
+const char *die_text(Dwarf_Die *die, unsigned name, const struct dwz_file *supplement)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die at = *die;

@@ -11,15 +11,15 @@
 #include "code/symbol/elf_file.h"
 #include "code/symbol/search.h"
 
-struct supplement {
+struct dwz_file {
 	struct elf_file *file;
 	Dwarf *dwarf; /* NULL if it has only strings */
 	struct cursor strings;
 };
 
 /* Opens what `debug` needs, if anything. On failure, `name` is that of the missing file. */
-bool supplement_open(struct supplement *supplement, const struct symbol_search *search,
-		     const struct elf_file *debug, const char **name);
-void supplement_release(struct supplement *supplement);
+bool dwz_file_open(struct dwz_file *supplement, const struct symbol_search *search,
+		   const struct elf_file *debug, const char **name);
+void dwz_file_release(struct dwz_file *supplement);
 /* A text attribute of `die`, or of the entries that it is an instance or the definition of. */
-const char *die_text(Dwarf_Die *die, unsigned name, const struct supplement *supplement);
+const char *die_text(Dwarf_Die *die, unsigned name, const struct dwz_file *supplement);

@@ -14,7 +14,7 @@ struct frame_table {
 	const unsigned char *ident;
 	Elf_Data *data;
 	uint64_t elf_vaddr;
-	struct map encodings; /* by the offset of the CIE */
+	struct hashmap encodings; /* by the offset of the CIE */
 };
 
 static struct cursor table_cursor(const struct frame_table *table, const uint8_t *at, size_t size)
@@ -62,7 +62,7 @@ static uint8_t address_encoding(const struct frame_table *table, const Dwarf_CIE
 static bool read_bounds(const struct frame_table *table, const Dwarf_FDE *fde,
 			struct function_bounds *bounds)
 {
-	uint32_t encoding = map_get(&table->encodings, fde->CIE_pointer);
+	uint32_t encoding = hashmap_get(&table->encodings, fde->CIE_pointer);
 	uint32_t base = encoding & ~FORMAT_MASK;
 	struct cursor fields = table_cursor(table, fde->start, (size_t)(fde->end - fde->start));
 
@@ -105,10 +105,10 @@ void eh_frame_list_functions(const struct elf_file *file, struct function_list *
 		struct function_bounds bounds;
 
 		if (dwarf_cfi_cie_p(&entry))
-			map_put(&table.encodings, at, address_encoding(&table, &entry.cie));
+			hashmap_put(&table.encodings, at, address_encoding(&table, &entry.cie));
 		else if (read_bounds(&table, &entry.fde, &bounds) &&
 			 elf_file_offset_of(file, bounds.elf_vaddr, &bounds.file_offset))
 			vector_push(functions, bounds);
 	}
-	map_release(&table.encodings);
+	hashmap_release(&table.encodings);
 }

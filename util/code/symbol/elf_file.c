@@ -97,7 +97,7 @@ static struct elf_file *open_descriptor(int fd, const struct stat *status, const
 		return file;
 	}
 
-	int cause = is_mishap(errno) ? errno : ENOEXEC;
+	int cause = errno_is_transient(errno) ? errno : ENOEXEC;
 
 	elf_file_free(file);
 	errno = cause;

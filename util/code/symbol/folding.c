@@ -42,15 +42,15 @@ static bool comment_has(const struct elf_file *file, const char *text)
 	return comment.left && memmem(comment.at, comment.left, text, strlen(text));
 }
 
-static void identify_linker(struct folding *folding, const struct module *module)
+static void identify_linker(struct folding *folding, const struct dso *dso)
 {
 	static const char *const folders[] = { "LLD ", "mold ", "Wild ", "rustc " };
 
-	folding->is_gold = elf_file_section(module->code, ".note.gnu.gold-version") != NULL;
+	folding->is_gold = elf_file_section(dso->code, ".note.gnu.gold-version") != NULL;
 	folding->may_fold_globals = folding->is_gold;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		folding->may_fold_globals |= comment_has(module->code, folders[i]) ||
-					     comment_has(module->debug, folders[i]);
+		folding->may_fold_globals |= comment_has(dso->code, folders[i]) ||
+					     comment_has(dso->debug, folders[i]);
 	folding->knows_linker = true;
 }
 
@@ -110,11 +110,11 @@ static uint32_t find_candidate(struct candidates *candidates, const char *name)
 }
 
 /* Returns whether a name that DWARF does not define is thereby shown to be an alias. */
-static bool judge_by_dwarf(struct folding *folding, struct module *module, uint64_t file_offset,
+static bool judge_by_dwarf(struct folding *folding, struct dso *dso, uint64_t file_offset,
 			   struct candidates *candidates)
 {
 	uint64_t elf_vaddr;
-	struct dwarf_index *index = module_dwarf_at(module, file_offset, &elf_vaddr);
+	struct dwarf_index *index = dso_dwarf_at(dso, file_offset, &elf_vaddr);
 	struct dwarf_functions defined = { 0 };
 
 	if (!index)
@@ -130,11 +130,11 @@ static bool judge_by_dwarf(struct folding *folding, struct module *module, uint6
 
 		uint32_t id = function->linkage_name ?
 				      find_candidate(candidates, function->linkage_name) :
-				      MAP_ABSENT;
+				      HASHMAP_ABSENT;
 
-		if (id == MAP_ABSENT && function->name)
+		if (id == HASHMAP_ABSENT && function->name)
 			id = find_candidate(candidates, function->name);
-		if (id != MAP_ABSENT && candidates->all.at[id].has_unversioned_name)
+		if (id != HASHMAP_ABSENT && candidates->all.at[id].has_unversioned_name)
 			candidates->all.at[id].is_function = true;
 	}
 	vector_release(&defined);
@@ -142,9 +142,9 @@ static bool judge_by_dwarf(struct folding *folding, struct module *module, uint6
 		return is_whole;
 	/* A linker also folds the functions of files that were compiled without -g. */
 	if (!folding->source_count)
-		folding->source_count = elf_symbols_count_sources(module->code);
-	if (!folding->source_count && module->debug)
-		folding->source_count = elf_symbols_count_sources(module->debug);
+		folding->source_count = elf_symbols_count_sources(dso->code);
+	if (!folding->source_count && dso->debug)
+		folding->source_count = elf_symbols_count_sources(dso->debug);
 	return folding->source_count <= dwarf_index_unit_count(index);
 }
 
@@ -159,7 +159,7 @@ static bool is_variant(struct candidates *candidates, const char *name)
 
 		OWNED_MEMORY char *plain = xstrndup(name, strlen(name) - strlen(suffixes[i]));
 
-		return find_candidate(candidates, plain) != MAP_ABSENT;
+		return find_candidate(candidates, plain) != HASHMAP_ABSENT;
 	}
 	return false;
 }
@@ -181,7 +181,7 @@ static void judge_by_names(const struct folding *folding, struct candidates *can
 	}
 }
 
-static void judge(struct folding *folding, struct module *module, uint64_t file_offset,
+static void judge(struct folding *folding, struct dso *dso, uint64_t file_offset,
 		  struct candidates *candidates)
 {
 	bool is_settled = true;
@@ -190,7 +190,7 @@ static void judge(struct folding *folding, struct module *module, uint64_t file_
 		is_settled &= candidate->is_function;
 	if (candidates->all.len == 1)
 		candidates->all.at->is_function = true;
-	else if (!is_settled && !judge_by_dwarf(folding, module, file_offset, candidates))
+	else if (!is_settled && !judge_by_dwarf(folding, dso, file_offset, candidates))
 		judge_by_names(folding, candidates);
 }
 
@@ -216,11 +216,11 @@ static bool is_part_of_a_stem(const struct candidates *candidates, const char *n
 	return false;
 }
 
-static void add_dropped_symbols(struct module *module, uint64_t file_offset, bool is_weak,
+static void add_dropped_symbols(struct dso *dso, uint64_t file_offset, bool is_weak,
 				struct candidates *candidates)
 {
 	uint64_t elf_vaddr;
-	struct dwarf_index *index = module_dwarf_at(module, file_offset, &elf_vaddr);
+	struct dwarf_index *index = dso_dwarf_at(dso, file_offset, &elf_vaddr);
 	struct dwarf_functions owners = { 0 };
 
 	if (index)
@@ -230,7 +230,7 @@ static void add_dropped_symbols(struct module *module, uint64_t file_offset, boo
 		const struct dwarf_function *owner = &owners.at[i];
 		const char *name = owner->linkage_name ? owner->linkage_name : owner->name;
 
-		if (!name || find_candidate(candidates, name) != MAP_ABSENT ||
+		if (!name || find_candidate(candidates, name) != HASHMAP_ABSENT ||
 		    (!owner->linkage_name && is_part_of_a_stem(candidates, name)))
 			continue;
 		add_candidate(candidates, &(struct symbol_alias){ name, SYMBOL_LOCAL });
@@ -267,43 +267,43 @@ static uint64_t jump_target(struct cursor image, uint16_t machine, const struct 
 	return opcode == 0xe9 && c.left == 4 ? end + (uint64_t)(int32_t)cursor_u32(&c) : 0;
 }
 
-static void list_jumps(struct folding *folding, const struct module *module)
+static void list_jumps(struct folding *folding, const struct dso *dso)
 {
 	size_t size = 0;
-	const char *bytes = elf_rawfile(module->code->elf, &size);
+	const char *bytes = elf_rawfile(dso->code->elf, &size);
 	struct cursor image = cursor_over(bytes, size, BYTE_ORDER != LITTLE_ENDIAN);
 	GElf_Ehdr header = { 0 };
 
-	gelf_getehdr(module->code->elf, &header);
-	for (uint32_t id = 0; id < module->symtab.entries.len; id++) {
-		const struct symbol *symbol = symtab_at(&module->symtab, id);
+	gelf_getehdr(dso->code->elf, &header);
+	for (uint32_t id = 0; id < dso->symtab.entries.len; id++) {
+		const struct symbol *symbol = symtab_at(&dso->symtab, id);
 		uint64_t target = symbol->size <= LONGEST_JUMP ?
 					  jump_target(image, header.e_machine, symbol) :
 					  0;
 
 		if (target)
-			spans_add(&folding->jumps, target, target + 1, id);
+			intervals_add(&folding->jumps, target, target + 1, id);
 	}
-	spans_finish(&folding->jumps);
+	intervals_finish(&folding->jumps);
 	folding->has_jumps = true;
 }
 
 /* Where a folded function needs an address of its own, gcc leaves a jump there. */
-static void add_jumps(struct folding *folding, struct module *module, uint64_t file_offset,
+static void add_jumps(struct folding *folding, struct dso *dso, uint64_t file_offset,
 		      struct candidates *candidates)
 {
 	SCOPED(ids) jumps = { 0 };
 
 	if (!folding->has_jumps)
-		list_jumps(folding, module);
-	spans_list(&folding->jumps, file_offset, &jumps);
+		list_jumps(folding, dso);
+	intervals_list(&folding->jumps, file_offset, &jumps);
 	vector_for_each(const uint32_t, id, &jumps) {
-		const struct symbol *jump = symtab_at(&module->symtab, *id);
+		const struct symbol *jump = symtab_at(&dso->symtab, *id);
 		uint64_t from, to;
-		struct dwarf_index *index = module_dwarf_at(module, jump->file_offset, &from);
+		struct dwarf_index *index = dso_dwarf_at(dso, jump->file_offset, &from);
 
-		if (!index || !module_dwarf_at(module, file_offset, &to) ||
-		    find_candidate(candidates, jump->name) != MAP_ABSENT ||
+		if (!index || !dso_dwarf_at(dso, file_offset, &to) ||
+		    find_candidate(candidates, jump->name) != HASHMAP_ABSENT ||
 		    !dwarf_index_is_left_by_folding(index, from, to))
 			continue;
 		add_candidate(candidates, &(struct symbol_alias){ jump->name, SYMBOL_LOCAL });
@@ -311,20 +311,20 @@ static void add_jumps(struct folding *folding, struct module *module, uint64_t f
 	}
 }
 
-static void list_from_file(struct folding *folding, struct module *module, uint64_t file_offset,
+static void list_from_file(struct folding *folding, struct dso *dso, uint64_t file_offset,
 			   const struct symbol_aliases *aliases, struct strings *names)
 {
 	SCOPED(candidates) candidates = { 0 };
 
 	if (!folding->knows_linker)
-		identify_linker(folding, module);
+		identify_linker(folding, dso);
 	vector_for_each(const struct symbol_alias, alias, aliases)
 		add_candidate(&candidates, alias);
-	judge(folding, module, file_offset, &candidates);
+	judge(folding, dso, file_offset, &candidates);
 	if (folding->is_gold)
-		add_dropped_symbols(module, file_offset, aliases->at->binding == SYMBOL_WEAK,
+		add_dropped_symbols(dso, file_offset, aliases->at->binding == SYMBOL_WEAK,
 				    &candidates);
-	add_jumps(folding, module, file_offset, &candidates);
+	add_jumps(folding, dso, file_offset, &candidates);
 	vector_for_each(const struct candidate, candidate, &candidates.all) {
 		for (unsigned i = 0;
 		     candidate->is_function && i < candidate->local_count + !candidate->is_local;
@@ -333,17 +333,17 @@ static void list_from_file(struct folding *folding, struct module *module, uint6
 	}
 }
 
-void folding_list(struct folding *folding, struct module *module, const struct symbol *symbol,
+void folding_list(struct folding *folding, struct dso *dso, const struct symbol *symbol,
 		  struct strings *names)
 {
 	struct symbol_aliases aliases = { 0 };
 
-	symtab_list_aliases(&module->symtab, symbol, &aliases);
+	symtab_list_aliases(&dso->symtab, symbol, &aliases);
 	if (aliases.at->binding == SYMBOL_SETTLED) {
 		vector_for_each(const struct symbol_alias, alias, &aliases)
 			vector_push(names, alias->name);
-	} else if (module->code) {
-		list_from_file(folding, module, symbol->file_offset, &aliases, names);
+	} else if (dso->code) {
+		list_from_file(folding, dso, symbol->file_offset, &aliases, names);
 	}
 	if (names->len == 1)
 		names->len = 0;

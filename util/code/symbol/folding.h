@@ -14,13 +14,13 @@ struct folding {
 	bool is_gold; /* which drops the symbol of a local function that it folds */
 	size_t source_count;
 	bool has_jumps;
-	struct spans jumps; /* from a target to the function that is only a jump to it */
+	struct intervals jumps; /* from a target to the function that is only a jump to it */
 };
 
 /*
  * Appends the linker's name of each function whose code is `symbol`, or nothing if there is only
  * one. Static functions of different files may repeat a name.
  */
-void folding_list(struct folding *folding, struct module *module, const struct symbol *symbol,
+void folding_list(struct folding *folding, struct dso *dso, const struct symbol *symbol,
 		  struct strings *names);
 void folding_release(struct folding *folding);

@@ -8,16 +8,16 @@
 struct real_function {
 	Dwarf_Die die;
 	bool has_copies;
-	struct spans spans; /* of the copies in it */
+	struct intervals spans; /* of the copies in it */
 };
 
-void spans_add_die(struct spans *spans, Dwarf_Die *die, uint64_t code_start, size_t value)
+void intervals_add_die(struct intervals *spans, Dwarf_Die *die, uint64_t code_start, size_t value)
 {
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		if (start >= code_start)
-			spans_add(spans, start, end, (uint32_t)value);
+			intervals_add(spans, start, end, (uint32_t)value);
 	}
 }
 
@@ -45,19 +45,18 @@ static bool may_hold_functions(Dwarf_Die *die, int tag)
 	}
 }
 
-static void add_function(struct inlinings *inlinings, struct spans *spans, Dwarf_Die *die)
+static void add_function(struct inlines *inlinings, struct intervals *spans, Dwarf_Die *die)
 {
 	size_t known = spans->len;
 
 	if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
-		spans_add_die(spans, die, inlinings->code_start, inlinings->functions.len);
+		intervals_add_die(spans, die, inlinings->code_start, inlinings->functions.len);
 	if (spans->len > known)
 		vector_push(&inlinings->functions, (struct real_function){ *die });
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
-static void add_functions(struct inlinings *inlinings, Dwarf_Die *parent, bool inner,
-			  unsigned depth)
+static void add_functions(struct inlines *inlinings, Dwarf_Die *parent, bool inner, unsigned depth)
 {
 	Dwarf_Die die;
 
@@ -75,20 +74,20 @@ static void add_functions(struct inlinings *inlinings, Dwarf_Die *parent, bool i
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static const struct spans *function_spans(struct inlinings *inlinings, bool inner)
+static const struct intervals *function_spans(struct inlines *inlinings, bool inner)
 {
 	struct function_spans *functions = inner ? &inlinings->inner : &inlinings->outer;
 
 	if (!functions->are_listed) {
 		add_functions(inlinings, &inlinings->root, inner, 0);
-		spans_finish(&functions->spans);
+		intervals_finish(&functions->spans);
 		functions->are_listed = true;
 	}
 	return &functions->spans;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
-static void add_copies(struct inlinings *inlinings, struct spans *spans, Dwarf_Die *parent,
+static void add_copies(struct inlines *inlinings, struct intervals *spans, Dwarf_Die *parent,
 		       uint32_t caller, unsigned depth)
 {
 	Dwarf_Die die;
@@ -102,45 +101,45 @@ static void add_copies(struct inlinings *inlinings, struct spans *spans, Dwarf_D
 		if (tag == DW_TAG_inlined_subroutine) {
 			scope = (uint32_t)inlinings->copies.len;
 			vector_push(&inlinings->copies, (struct inlined_copy){ die, caller });
-			spans_add_die(spans, &die, inlinings->code_start, scope);
+			intervals_add_die(spans, &die, inlinings->code_start, scope);
 		}
 		if (is_block(tag))
 			add_copies(inlinings, spans, &die, scope, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-uint32_t inlinings_find(struct inlinings *inlinings, uint64_t elf_vaddr)
+uint32_t inlines_find(struct inlines *inlinings, uint64_t elf_vaddr)
 {
 	/* Most of a C++ unit declares types, and gcc defines nearly every function outside them. */
-	uint32_t id = spans_find(function_spans(inlinings, false), elf_vaddr);
+	uint32_t id = intervals_find(function_spans(inlinings, false), elf_vaddr);
 
-	if (id == MAP_ABSENT)
-		id = spans_find(function_spans(inlinings, true), elf_vaddr);
-	if (id == MAP_ABSENT)
-		return MAP_ABSENT;
+	if (id == HASHMAP_ABSENT)
+		id = intervals_find(function_spans(inlinings, true), elf_vaddr);
+	if (id == HASHMAP_ABSENT)
+		return HASHMAP_ABSENT;
 
 	struct real_function *function = &inlinings->functions.at[id];
 
 	if (!function->has_copies) {
-		add_copies(inlinings, &function->spans, &function->die, MAP_ABSENT, 0);
-		spans_finish(&function->spans);
+		add_copies(inlinings, &function->spans, &function->die, HASHMAP_ABSENT, 0);
+		intervals_finish(&function->spans);
 		function->has_copies = true;
 	}
-	return spans_find(&function->spans, elf_vaddr);
+	return intervals_find(&function->spans, elf_vaddr);
 }
 
-void inlinings_list_functions(struct inlinings *inlinings, uint64_t elf_vaddr, struct dies *dies)
+void inlines_list_functions(struct inlines *inlinings, uint64_t elf_vaddr, struct dies *dies)
 {
 	SCOPED(ids) found = { 0 };
 
 	for (int inner = 0; inner <= 1; inner++) {
-		spans_list(function_spans(inlinings, inner), elf_vaddr, &found);
+		intervals_list(function_spans(inlinings, inner), elf_vaddr, &found);
 		vector_for_each(const uint32_t, id, &found)
 			vector_push(dies, inlinings->functions.at[*id].die);
 	}
 }
 
-void inlinings_release(struct inlinings *inlinings)
+void inlines_release(struct inlines *inlinings)
 {
 	vector_for_each(struct real_function, function, &inlinings->functions)
 		vector_release(&function->spans);

@@ -13,11 +13,11 @@ VECTOR_TYPE(dies, Dwarf_Die);
 /* One copy of an inlined function. */
 struct inlined_copy {
 	Dwarf_Die die;
-	uint32_t caller; /* MAP_ABSENT if that is a real function */
+	uint32_t caller; /* HASHMAP_ABSENT if that is a real function */
 	const char *function; /* for the user to fill */
 };
 
-struct inlinings {
+struct inlines {
 	Dwarf_Die root;
 	uint64_t code_start; /* ranges below it are of functions that the linker dropped */
 	VECTOR(struct inlined_copy) copies; /* each after its caller */
@@ -27,15 +27,15 @@ struct inlinings {
 	 */
 	struct function_spans {
 		bool are_listed;
-		struct spans spans;
+		struct intervals spans;
 	} outer, inner;
 };
 
-/* The innermost of the copies at that address, or MAP_ABSENT. */
-uint32_t inlinings_find(struct inlinings *inlinings, uint64_t elf_vaddr);
+/* The innermost of the copies at that address, or HASHMAP_ABSENT. */
+uint32_t inlines_find(struct inlines *inlinings, uint64_t elf_vaddr);
 /* Appends the real functions whose code is at that address: more than one if they were folded. */
-void inlinings_list_functions(struct inlinings *inlinings, uint64_t elf_vaddr, struct dies *dies);
-void inlinings_release(struct inlinings *inlinings);
+void inlines_list_functions(struct inlines *inlinings, uint64_t elf_vaddr, struct dies *dies);
+void inlines_release(struct inlines *inlinings);
 
 /* Adds the ranges of `die` that start at `code_start` or later. */
-void spans_add_die(struct spans *spans, Dwarf_Die *die, uint64_t code_start, size_t value);
+void intervals_add_die(struct intervals *spans, Dwarf_Die *die, uint64_t code_start, size_t value);

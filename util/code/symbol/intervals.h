@@ -6,17 +6,17 @@
 
 #include "base/hashmap.h"
 
-struct span {
+struct interval {
 	uint64_t start, end;
 	uint32_t value;
 	uint32_t earlier; /* the nearest span before this one that reaches its start */
 };
 
-VECTOR_TYPE(spans, struct span);
+VECTOR_TYPE(intervals, struct interval);
 
-void spans_add(struct spans *spans, uint64_t start, uint64_t end, uint32_t value);
-void spans_finish(struct spans *spans);
-/* The highest value among the spans that hold `address`, or MAP_ABSENT. */
-uint32_t spans_find(const struct spans *spans, uint64_t address);
+void intervals_add(struct intervals *spans, uint64_t start, uint64_t end, uint32_t value);
+void intervals_finish(struct intervals *spans);
+/* The highest value among the spans that hold `address`, or HASHMAP_ABSENT. */
+uint32_t intervals_find(const struct intervals *spans, uint64_t address);
 /* Replaces `values` with those of all the spans that hold `address`: ascending, each once. */
-void spans_list(const struct spans *spans, uint64_t address, struct ids *values);
+void intervals_list(const struct intervals *spans, uint64_t address, struct ids *values);

@@ -241,7 +241,7 @@ static void end_sequence(struct line_table *table, uint64_t end, uint64_t code_s
 		table->rows.len = first;
 		return;
 	}
-	spans_add(&table->spans, table->rows.at[first].elf_vaddr, end, (uint32_t)sequence);
+	intervals_add(&table->spans, table->rows.at[first].elf_vaddr, end, (uint32_t)sequence);
 	vector_push(&table->sequence_ends, table->rows.len);
 }
 
@@ -263,14 +263,14 @@ void line_table_read(struct line_table *table, Dwarf_Die *unit, uint64_t code_st
 			program.row = initial;
 		}
 	}
-	spans_finish(&table->spans);
+	intervals_finish(&table->spans);
 }
 
 const struct line_row *line_table_find(const struct line_table *table, uint64_t elf_vaddr)
 {
-	uint32_t sequence = spans_find(&table->spans, elf_vaddr);
+	uint32_t sequence = intervals_find(&table->spans, elf_vaddr);
 
-	return sequence == MAP_ABSENT ? NULL : line_table_find_in(table, sequence, elf_vaddr);
+	return sequence == HASHMAP_ABSENT ? NULL : line_table_find_in(table, sequence, elf_vaddr);
 }
 
 const struct line_row *line_table_find_in(const struct line_table *table, uint32_t sequence,

@@ -20,7 +20,7 @@ struct stubs {
 	const struct symtab *functions;
 	struct arena *arena;
 	VECTOR(struct symbol) found;
-	struct map by_slot;
+	struct hashmap by_slot;
 };
 
 static bool skip(struct cursor *code, const char *bytes)
@@ -84,7 +84,7 @@ static void find_stubs(struct stubs *stubs, const struct stub_format *format, El
 
 		if (!slot)
 			continue;
-		map_put(&stubs->by_slot, slot, stubs->found.len);
+		hashmap_put(&stubs->by_slot, slot, stubs->found.len);
 		vector_push(&stubs->found, (struct symbol){ header->sh_offset + at, size });
 	}
 }
@@ -123,8 +123,8 @@ static void name_stubs(struct stubs *stubs, Elf_Scn *section, const GElf_Shdr *h
 	GElf_Rela relocation;
 
 	for (int i = 0; i < INT_MAX && gelf_getrela(data, i, &relocation); i++) {
-		uint32_t index = map_get(&stubs->by_slot, relocation.r_offset);
-		const char *name = index == MAP_ABSENT ?
+		uint32_t index = hashmap_get(&stubs->by_slot, relocation.r_offset);
+		const char *name = index == HASHMAP_ABSENT ?
 					   NULL :
 					   callee_name(stubs, header->sh_link, &relocation);
 
@@ -160,5 +160,5 @@ void plt_add_stubs(struct symtab *symtab, const struct elf_file *file,
 	vector_for_each(const struct symbol, stub, &stubs.found)
 		symtab_add_label(symtab, *stub, SYMBOL_GLOBAL);
 	vector_release(&stubs.found);
-	map_release(&stubs.by_slot);
+	hashmap_release(&stubs.by_slot);
 }

@@ -10,7 +10,7 @@
 VECTOR_TYPE(offsets, uint64_t);
 
 struct job {
-	struct module *module;
+	struct dso *dso;
 	struct offsets waiting;
 	bool queued; /* or being worked on */
 };
@@ -41,22 +41,22 @@ struct preloader *preloader_new(unsigned parts)
 	return preloader;
 }
 
-static void prepare(struct module *module, const struct offsets *offsets, unsigned parts)
+static void prepare(struct dso *dso, const struct offsets *offsets, unsigned parts)
 {
 	/* Later records may move the kernel, but not change the running one's list. */
-	if (module->kind != MODULE_FILE) {
-		modules_read_kallsyms(module->set);
+	if (dso->kind != DSO_ELF) {
+		dsos_read_kallsyms(dso->set);
 		return;
 	}
 	if (parts & PRELOAD_SAVED) {
-		module_save_ahead(module, offsets->at, offsets->len);
+		dso_save_ahead(dso, offsets->at, offsets->len);
 		return;
 	}
 	vector_for_each(const uint64_t, offset, offsets) {
 		if (parts & PRELOAD_FUNCTIONS)
-			module_find_symbol(module, *offset);
+			dso_find_symbol(dso, *offset);
 		if (parts & (PRELOAD_INLINED | PRELOAD_LINES))
-			module_prepare_source(module, *offset, parts & PRELOAD_LINES);
+			dso_prepare_source(dso, *offset, parts & PRELOAD_LINES);
 	}
 }
 
@@ -68,7 +68,7 @@ static void do_job(struct preloader *preloader, uint32_t id)
 
 		preloader->jobs.at[id].waiting = (struct offsets){ 0 };
 		pthread_mutex_unlock(&preloader->lock);
-		prepare(job.module, &job.waiting, preloader->parts);
+		prepare(job.dso, &job.waiting, preloader->parts);
 		vector_release(&job.waiting);
 		pthread_mutex_lock(&preloader->lock);
 	}
@@ -106,25 +106,25 @@ static void enqueue(struct preloader *preloader, uint32_t id)
 		vector_push(&preloader->threads, thread);
 }
 
-void preloader_add(struct preloader *preloader, struct module *module, uint64_t file_offset)
+void preloader_add(struct preloader *preloader, struct dso *dso, uint64_t file_offset)
 {
-	if (module->kind != MODULE_FILE && module != module->set->kernel)
+	if (dso->kind != DSO_ELF && dso != dso->set->kernel)
 		return;
 	pthread_mutex_lock(&preloader->lock);
-	while (preloader->jobs.len <= module->id)
+	while (preloader->jobs.len <= dso->id)
 		vector_push(&preloader->jobs, (struct job){ 0 });
 
-	struct job *job = &preloader->jobs.at[module->id];
-	bool is_new = !job->module;
+	struct job *job = &preloader->jobs.at[dso->id];
+	bool is_new = !job->dso;
 
-	job->module = module;
-	if (is_new && module->kind == MODULE_FILE && preloader->parts & PRELOAD_SAVED)
-		module_begin_saving(module);
-	if (module->kind == MODULE_FILE ||
-	    (is_new && preloader->parts & PRELOAD_FUNCTIONS && module_needs_kallsyms(module)))
+	job->dso = dso;
+	if (is_new && dso->kind == DSO_ELF && preloader->parts & PRELOAD_SAVED)
+		dso_begin_saving(dso);
+	if (dso->kind == DSO_ELF ||
+	    (is_new && preloader->parts & PRELOAD_FUNCTIONS && dso_needs_kallsyms(dso)))
 		vector_push(&job->waiting, file_offset);
 	if (!job->queued && job->waiting.len >= (is_new ? 1 : OFFSETS_PER_WAKEUP))
-		enqueue(preloader, module->id);
+		enqueue(preloader, dso->id);
 	pthread_mutex_unlock(&preloader->lock);
 }
 

@@ -14,7 +14,7 @@ enum preload_part {
 	PRELOAD_FUNCTIONS = 1 << 0,
 	PRELOAD_INLINED = 1 << 1,
 	PRELOAD_LINES = 1 << 2,
-	/* Alone, for a recorder: what module_save() will need. The caller may use the modules. */
+	/* Alone, for a recorder: what dso_save() will need. The caller may use the modules. */
 	PRELOAD_SAVED = 1 << 3,
 };
 
@@ -27,6 +27,6 @@ void preloader_free(struct preloader *preloader);
 DEFINE_OWNED(preloader);
 
 /* Promises that the offset will be looked up. */
-void preloader_add(struct preloader *preloader, struct module *module, uint64_t file_offset);
+void preloader_add(struct preloader *preloader, struct dso *dso, uint64_t file_offset);
 /* Starts on all that was added, however little. */
 void preloader_flush(struct preloader *preloader);

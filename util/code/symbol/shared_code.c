@@ -19,7 +19,7 @@ struct sharing {
 
 struct shared_codes {
 	struct folding folding;
-	struct map by_offset;
+	struct hashmap by_offset;
 	VECTOR(struct sharing *) all; /* NULL for code that is not shared */
 	bool has_abridged_label;
 	struct source_frame found;
@@ -67,22 +67,22 @@ static struct sharing *describe(struct strings *functions, struct arena *arena)
 	return sharing;
 }
 
-static const struct sharing *find_sharing(struct module *module, const struct symbol *symbol)
+static const struct sharing *find_sharing(struct dso *dso, const struct symbol *symbol)
 {
 	/* Stubs and placeholders are in tables of their own. */
-	if (module->kind != MODULE_FILE || !symbol ||
-	    symtab_find(&module->symtab, symbol->file_offset) != symbol)
+	if (dso->kind != DSO_ELF || !symbol ||
+	    symtab_find(&dso->symtab, symbol->file_offset) != symbol)
 		return NULL;
-	if (!module->shared)
-		module->shared = xcalloc(1, sizeof(*module->shared));
+	if (!dso->shared)
+		dso->shared = xcalloc(1, sizeof(*dso->shared));
 
-	struct shared_codes *codes = module->shared;
-	uint32_t id = map_intern(&codes->by_offset, symbol->file_offset, codes->all.len);
+	struct shared_codes *codes = dso->shared;
+	uint32_t id = hashmap_intern(&codes->by_offset, symbol->file_offset, codes->all.len);
 
 	if (id == codes->all.len) {
 		SCOPED(strings) functions = { 0 };
 
-		folding_list(&codes->folding, module, symbol, &functions);
+		folding_list(&codes->folding, dso, symbol, &functions);
 		vector_push(&codes->all,
 			    functions.len ? describe(&functions, &codes->arena) : NULL);
 		codes->has_abridged_label |= functions.len > MOST_LISTED;
@@ -90,16 +90,16 @@ static const struct sharing *find_sharing(struct module *module, const struct sy
 	return codes->all.at[id];
 }
 
-const struct shared_code *module_shared_code(struct module *module, const struct symbol *symbol)
+const struct shared_code *dso_shared_code(struct dso *dso, const struct symbol *symbol)
 {
-	const struct sharing *sharing = find_sharing(module, symbol);
+	const struct sharing *sharing = find_sharing(dso, symbol);
 
 	return sharing && sharing->code.names.len > 1 ? &sharing->code : NULL;
 }
 
-bool module_has_abridged_label(const struct module *module)
+bool dso_has_abridged_label(const struct dso *dso)
 {
-	return module->shared && module->shared->has_abridged_label;
+	return dso->shared && dso->shared->has_abridged_label;
 }
 
 /* The lines that differ from the first, or NULL. A compiler that folds keeps those of only one. */
@@ -126,24 +126,23 @@ static const char *join_other_lines(struct shared_codes *codes, const struct sou
 	return text.len ? interner_get(&codes->texts, intern_string(&codes->texts, text.at)) : NULL;
 }
 
-const struct source_frame *module_find_shared_line(struct module *module, uint64_t file_offset)
+const struct source_frame *dso_find_shared_line(struct dso *dso, uint64_t file_offset)
 {
-	const struct sharing *sharing = find_sharing(module,
-						     module_find_symbol(module, file_offset));
+	const struct sharing *sharing = find_sharing(dso, dso_find_symbol(dso, file_offset));
 	uint64_t elf_vaddr;
-	struct dwarf_index *index = module_dwarf_at(module, file_offset, &elf_vaddr);
+	struct dwarf_index *index = dso_dwarf_at(dso, file_offset, &elf_vaddr);
 	struct source_lines lines = { 0 };
 
 	if (!sharing || !index)
 		return NULL;
 
-	struct source_frame *found = &module->shared->found;
+	struct source_frame *found = &dso->shared->found;
 
 	dwarf_index_scan_lines(index);
 	dwarf_index_list_lines(index, elf_vaddr, &lines);
 	*found = lines.len ? lines.at[0] : (struct source_frame){ 0 };
 	if (found->path && found->line)
-		found->other_lines = join_other_lines(module->shared, &lines,
+		found->other_lines = join_other_lines(dso->shared, &lines,
 						      lines.len < sharing->function_count);
 	vector_release(&lines);
 	/* Copies of one static function, from a header, are that function. */
@@ -162,7 +161,7 @@ void shared_codes_free(struct shared_codes *codes)
 	}
 	vector_release(&codes->all);
 	folding_release(&codes->folding);
-	map_release(&codes->by_offset);
+	hashmap_release(&codes->by_offset);
 	interner_release(&codes->texts);
 	arena_release(&codes->arena);
 	free(codes);

@@ -20,12 +20,12 @@ struct shared_code {
 struct shared_codes;
 
 /* NULL if `symbol`, which is the module's, is one function under however many names. */
-const struct shared_code *module_shared_code(struct module *module, const struct symbol *symbol);
+const struct shared_code *dso_shared_code(struct dso *dso, const struct symbol *symbol);
 /* Whether any label so far has left names out. */
-bool module_has_abridged_label(const struct module *module);
+bool dso_has_abridged_label(const struct dso *dso);
 /*
  * The only frame of an address in shared code, whose inlined functions would be those of just one
  * of its owners; or else NULL. It lasts until the module's next look-up. Needs the module's DWARF.
  */
-const struct source_frame *module_find_shared_line(struct module *module, uint64_t file_offset);
+const struct source_frame *dso_find_shared_line(struct dso *dso, uint64_t file_offset);
 void shared_codes_free(struct shared_codes *codes);

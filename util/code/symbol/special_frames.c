@@ -33,7 +33,7 @@ static bool needs_libraries(Elf *elf)
 }
 
 /* Older linkers give a library the start of its code as an entry point. */
-uint64_t landmark_entry_point(const struct elf_file *file)
+uint64_t special_frame_entry_point(const struct elf_file *file)
 {
 	bool is_vdso = !file->status.st_size;
 	GElf_Ehdr header;
@@ -55,7 +55,7 @@ static bool has_code(const struct elf_file *file, uint64_t file_offset, const vo
 	       memcmp(image + file_offset, code, size) == 0;
 }
 
-bool landmark_is_sigreturn(const struct elf_file *file, enum arch arch, uint64_t file_offset)
+bool special_frame_is_sigreturn(const struct elf_file *file, enum arch arch, uint64_t file_offset)
 {
 	/* Each loads the number of rt_sigreturn, and then makes the system call. */
 	static const struct {
@@ -96,7 +96,7 @@ static bool is_x86_clone(const struct elf_file *file, uint64_t file_offset)
 	return false;
 }
 
-bool landmark_x86_pushes_rbp(const struct elf_file *file, uint64_t file_offset)
+bool special_frame_x86_pushes_rbp(const struct elf_file *file, uint64_t file_offset)
 {
 	return has_code(file, file_offset, "\x55", 1) ||
 	       has_code(file, file_offset, ENDBR64 "\x55", strlen(ENDBR64) + 1);
@@ -122,8 +122,8 @@ static bool is_in_stub_section(const struct elf_file *file, uint64_t elf_vaddr)
 	return false;
 }
 
-enum cfi_kind landmark_find(const struct elf_file *file, enum arch arch, uint64_t file_offset,
-			    uint64_t elf_vaddr)
+enum cfi_kind special_frame_find(const struct elf_file *file, enum arch arch, uint64_t file_offset,
+				 uint64_t elf_vaddr)
 {
 	if (arch == ARCH_X86_64 && is_x86_clone(file, file_offset))
 		return CFI_CLONE;

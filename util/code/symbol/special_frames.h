@@ -8,10 +8,10 @@
 Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_Shdr *header);
 
 /* Where the kernel enters a program or the dynamic loader. 0 for a library. */
-uint64_t landmark_entry_point(const struct elf_file *file);
-bool landmark_is_sigreturn(const struct elf_file *file, enum arch arch, uint64_t file_offset);
+uint64_t special_frame_entry_point(const struct elf_file *file);
+bool special_frame_is_sigreturn(const struct elf_file *file, enum arch arch, uint64_t file_offset);
 /* Whether the x86-64 function at `file_offset` starts with `push %rbp`. */
-bool landmark_x86_pushes_rbp(const struct elf_file *file, uint64_t file_offset);
+bool special_frame_x86_pushes_rbp(const struct elf_file *file, uint64_t file_offset);
 /* CFI_STUB, CFI_CLONE, or else CFI_ABSENT. */
-enum cfi_kind landmark_find(const struct elf_file *file, enum arch arch, uint64_t file_offset,
-			    uint64_t elf_vaddr);
+enum cfi_kind special_frame_find(const struct elf_file *file, enum arch arch, uint64_t file_offset,
+				 uint64_t elf_vaddr);

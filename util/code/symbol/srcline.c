@@ -8,51 +8,51 @@
 #include "code/symbol/dwarf_index.h"
 #include "code/symbol/shared_code.h"
 
-struct module_source {
+struct dso_source {
 	bool file_sought, saved_sought;
 	bool is_overwritten; /* one of its files is, so `index` is not used */
 	struct elf_file *code;
 	struct elf_file *skeleton_file; /* or NULL; with split DWARF, the file behind `dwarf` */
 	char *skeleton_path;
 	Dwarf *dwarf;
-	struct supplement supplement;
+	struct dwz_file supplement;
 	struct dwarf_index *index; /* NULL without usable DWARF */
-	const struct saved_module *saved; /* or NULL; its frames spare reading the file */
+	const struct saved_dso *saved; /* or NULL; its frames spare reading the file */
 	VECTOR(struct source_frame) recalled;
 	struct notes problems;
 	struct notes fetch_failures; /* the causes that debuginfod gave */
 	struct notes with_fetch_failure; /* the first of each of those, in one note */
 };
 
-static struct module_source *source_of(struct module *module)
+static struct dso_source *source_of(struct dso *dso)
 {
-	if (!module->source)
-		module->source = xcalloc(1, sizeof(*module->source));
-	return module->source;
+	if (!dso->source)
+		dso->source = xcalloc(1, sizeof(*dso->source));
+	return dso->source;
 }
 
-struct symbol_search module_search(struct module *module)
+struct symbol_search dso_search(struct dso *dso)
 {
-	struct symbol_search search = module->set->search;
+	struct symbol_search search = dso->set->search;
 
-	search.failures = &source_of(module)->fetch_failures;
+	search.failures = &source_of(dso)->fetch_failures;
 	return search;
 }
 
-static bool open_supplement(struct module *module, const struct elf_file *file)
+static bool open_supplement(struct dso *dso, const struct elf_file *file)
 {
-	struct module_source *source = module->source;
-	struct symbol_search search = module_search(module);
+	struct dso_source *source = dso->source;
+	struct symbol_search search = dso_search(dso);
 	const char *name;
 
-	if (module->hold.supplement && !elf_file_has_changed(module->hold.supplement))
-		source->supplement.file = elf_file_share(module->hold.supplement);
-	if (supplement_open(&source->supplement, &search, file, &name))
+	if (dso->hold.supplement && !elf_file_has_changed(dso->hold.supplement))
+		source->supplement.file = elf_file_share(dso->hold.supplement);
+	if (dwz_file_open(&source->supplement, &search, file, &name))
 		return true;
 	note_hint(
 		notes_add(&source->problems,
 			  "the debug information of '%s' needs '%s', which is gone or has changed",
-			  module->path, name),
+			  dso->path, name),
 		"install the debug package that holds it");
 	return false;
 }
@@ -70,14 +70,14 @@ static uint64_t code_start(const struct elf_file *code)
 }
 
 /* With saved names, nothing else would say that the file is missed. */
-static void explain_absent_file(struct module *module, const char *missing)
+static void explain_absent_file(struct dso *dso, const char *missing)
 {
-	if (module->kind == MODULE_FILE && module_saved(module))
-		note_hint(notes_add(&module->source->problems,
+	if (dso->kind == DSO_ELF && dso_saved(dso))
+		note_hint(notes_add(&dso->source->problems,
 				    "%s need '%s', which is gone or has changed", missing,
-				    module->path),
+				    dso->path),
 			  "put the recorded build back at that path, or %s --symfs",
-			  module_recorded_build_id(module).size ? "under" : "'cp -p' it under");
+			  dso_recorded_build_id(dso).size ? "under" : "'cp -p' it under");
 }
 
 static bool has_split_units(Dwarf *dwarf)
@@ -92,7 +92,7 @@ static bool has_split_units(Dwarf *dwarf)
 }
 
 /* libdw looks for .dwo files beside the binary only if it has a descriptor of that. */
-static void reopen_for_split_units(struct module_source *source, const struct elf_file *file)
+static void reopen_for_split_units(struct dso_source *source, const struct elf_file *file)
 {
 	OWNED_FD int fd = -1;
 	OWNED(elf_file) *again = file->path ? elf_file_open_with_descriptor(file->path, &fd) : NULL;
@@ -108,28 +108,28 @@ static void reopen_for_split_units(struct module_source *source, const struct el
 	source->skeleton_file = take(&again);
 }
 
-static void load_dwarf(struct module *module)
+static void load_dwarf(struct dso *dso)
 {
-	struct module_source *source = module->source;
-	struct elf_file *file = source->code = module_open_code(module);
+	struct dso_source *source = dso->source;
+	struct elf_file *file = source->code = dso_open_code(dso);
 
 	source->file_sought = true;
-	if (!file && module_source_was_left_out(module))
-		explain_absent_file(module, "inlined functions and source lines");
+	if (!file && dso_source_was_left_out(dso))
+		explain_absent_file(dso, "inlined functions and source lines");
 	if (file && !elf_file_has_dwarf(file))
-		file = module_debug_file(module, file);
+		file = dso_debug_file(dso, file);
 	if (!file || !elf_file_has_dwarf(file)) {
-		if (source->code && module_source_was_left_out(module))
+		if (source->code && dso_source_was_left_out(dso))
 			note_hint(notes_add(&source->problems,
 					    "the debug file of '%s' is gone or has changed",
-					    module->path),
+					    dso->path),
 				  "put the debug file of the recorded build back");
 		return;
 	}
 	source->dwarf = debug_sections_open(file);
 	if (source->dwarf && has_split_units(source->dwarf))
 		reopen_for_split_units(source, file);
-	if (source->dwarf && !open_supplement(module, file))
+	if (source->dwarf && !open_supplement(dso, file))
 		return;
 
 	Dwarf_CU *first;
@@ -142,18 +142,18 @@ static void load_dwarf(struct module *module)
 		note_hint(
 			notes_add(&source->problems,
 				  "the debug information of '%s' is damaged, or too new for libdw",
-				  module->path),
+				  dso->path),
 			"build it or install it again, or add -gdwarf-4");
 	if (source->index)
 		dwarf_index_set_path(source->index, source->skeleton_path);
 }
 
-static bool recall_frames(struct module *module, uint64_t file_offset)
+static bool recall_frames(struct dso *dso, uint64_t file_offset)
 {
-	struct module_source *source = source_of(module);
+	struct dso_source *source = source_of(dso);
 
 	if (!source->saved_sought)
-		source->saved = module_saved(module);
+		source->saved = dso_saved(dso);
 	source->saved_sought = true;
 	if (!source->saved || !source->saved->frame_count)
 		return false;
@@ -182,94 +182,90 @@ static bool recall_frames(struct module *module, uint64_t file_offset)
 	return true;
 }
 
-struct dwarf_index *module_dwarf_at(struct module *module, uint64_t file_offset,
-				    uint64_t *elf_vaddr)
+struct dwarf_index *dso_dwarf_at(struct dso *dso, uint64_t file_offset, uint64_t *elf_vaddr)
 {
-	struct module_source *source = source_of(module);
+	struct dso_source *source = source_of(dso);
 
 	if (!source->file_sought)
-		load_dwarf(module);
+		load_dwarf(dso);
 	return source->index && !source->is_overwritten &&
 			       elf_file_vaddr_of(source->code, file_offset, elf_vaddr) ?
 		       source->index :
 		       NULL;
 }
 
-void module_prepare_source(struct module *module, uint64_t file_offset, bool with_lines)
+void dso_prepare_source(struct dso *dso, uint64_t file_offset, bool with_lines)
 {
 	uint64_t elf_vaddr;
 
-	if (!recall_frames(module, file_offset) && module_dwarf_at(module, file_offset, &elf_vaddr))
-		dwarf_index_prepare(module->source->index, elf_vaddr, with_lines);
+	if (!recall_frames(dso, file_offset) && dso_dwarf_at(dso, file_offset, &elf_vaddr))
+		dwarf_index_prepare(dso->source->index, elf_vaddr, with_lines);
 }
 
-struct source_frames module_find_source(struct module *module, uint64_t file_offset,
-					bool with_lines)
+struct source_frames dso_find_source(struct dso *dso, uint64_t file_offset, bool with_lines)
 {
 	static const struct source_frame unknown;
-	struct module_source *source = source_of(module);
+	struct dso_source *source = source_of(dso);
 	uint64_t elf_vaddr;
 
-	if (recall_frames(module, file_offset))
+	if (recall_frames(dso, file_offset))
 		return (struct source_frames){ source->recalled.at, source->recalled.len };
-	if (module_dwarf_at(module, file_offset, &elf_vaddr)) {
-		const struct source_frame *shared = module_find_shared_line(module, file_offset);
+	if (dso_dwarf_at(dso, file_offset, &elf_vaddr)) {
+		const struct source_frame *shared = dso_find_shared_line(dso, file_offset);
 
 		return shared ? (struct source_frames){ shared, 1 } :
 				dwarf_index_find(source->index, elf_vaddr, with_lines);
 	}
 	if (with_lines && !source->code && !source->problems.len)
-		explain_absent_file(module, "source lines");
+		explain_absent_file(dso, "source lines");
 	return (struct source_frames){ &unknown, 1 };
 }
 
-bool module_find_whole_source(struct module *module, uint64_t file_offset,
-			      struct source_frames *frames)
+bool dso_find_whole_source(struct dso *dso, uint64_t file_offset, struct source_frames *frames)
 {
 	uint64_t elf_vaddr;
-	struct dwarf_index *index = module_dwarf_at(module, file_offset, &elf_vaddr);
+	struct dwarf_index *index = dso_dwarf_at(dso, file_offset, &elf_vaddr);
 
 	if (!index)
 		return false;
 
 	size_t partial_count = dwarf_index_partial_count(index);
 
-	*frames = module_find_source(module, file_offset, true);
+	*frames = dso_find_source(dso, file_offset, true);
 	return dwarf_index_partial_count(index) == partial_count;
 }
 
-bool module_check_source(struct module *module)
+bool dso_check_source(struct dso *dso)
 {
-	struct module_source *source = module->source;
+	struct dso_source *source = dso->source;
 
 	if (source && source->is_overwritten)
 		return false;
-	if (!elf_file_has_changed(module->debug) &&
+	if (!elf_file_has_changed(dso->debug) &&
 	    (!source || !source->dwarf ||
 	     (!elf_file_has_changed(source->code) && !elf_file_has_changed(source->skeleton_file) &&
 	      !elf_file_has_changed(source->supplement.file) &&
 	      !(source->index && dwarf_index_has_changed(source->index)))))
 		return true;
-	source = source_of(module);
+	source = source_of(dso);
 	source->file_sought = source->is_overwritten = true;
 	notes_release(&source->problems);
 	notes_add(&source->problems, "the debug information of '%s' was overwritten while it ran",
-		  module->path);
+		  dso->path);
 	return false;
 }
 
-const struct note *module_fetch_failure(const struct module *module)
+const struct note *dso_fetch_failure(const struct dso *dso)
 {
-	return module->source && module->source->fetch_failures.len ?
-		       module->source->fetch_failures.at :
-		       NULL;
+	return dso->source && dso->source->fetch_failures.len ? dso->source->fetch_failures.at :
+								NULL;
 }
 
-const struct note *module_source_problem(const struct module *module)
+const struct note *dso_source_problem(const struct dso *dso)
 {
-	struct module_source *source = module->source;
+	struct dso_source *source = dso->source;
 	const struct note *problem = source && source->problems.len ? source->problems.at : NULL;
-	const struct note *failure = module_fetch_failure(module);
+	const struct note *failure = dso_fetch_failure(dso);
 
 	if (!source || !failure)
 		return problem;
@@ -278,19 +274,19 @@ const struct note *module_source_problem(const struct module *module)
 	struct note *note =
 		problem ? notes_add(notes, "%s; debuginfod: %s", problem->text, failure->text) :
 			  notes_add(notes, "cannot fetch the debug information of '%s': %s",
-				    module->path, failure->text);
+				    dso->path, failure->text);
 
 	note_hint(note, "%s", failure->hint);
 	return note;
 }
 
-void module_source_free(struct module_source *source)
+void dso_source_free(struct dso_source *source)
 {
 	if (!source)
 		return;
 	dwarf_index_free(source->index);
 	dwarf_end(source->dwarf);
-	supplement_release(&source->supplement);
+	dwz_file_release(&source->supplement);
 	elf_file_free(source->code);
 	elf_file_free(source->skeleton_file);
 	free(source->skeleton_path);

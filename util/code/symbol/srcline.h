@@ -24,9 +24,8 @@ struct source_frames {
  * Gives at least one frame. The array lasts until the module's next look-up, and its text as long
  * as the module. Without `with_lines` no line table is read, and there are only functions.
  */
-struct source_frames module_find_source(struct module *module, uint64_t file_offset,
-					bool with_lines);
+struct source_frames dso_find_source(struct dso *dso, uint64_t file_offset, bool with_lines);
 /* Does the reading that such a look-up needs, and no more. */
-void module_prepare_source(struct module *module, uint64_t file_offset, bool with_lines);
+void dso_prepare_source(struct dso *dso, uint64_t file_offset, bool with_lines);
 /* After a look-up: why debug information that should be there could not be used, or NULL. */
-const struct note *module_source_problem(const struct module *module);
+const struct note *dso_source_problem(const struct dso *dso);

@@ -20,16 +20,17 @@ static uint32_t cpumode_of(uint64_t marker)
 }
 
 /* Once a function has saved its link register, the next entry is the same return address. */
-static bool repeats_link(const struct chain *chain, size_t index, uint64_t ip, struct cursor rest)
+static bool repeats_link(const struct callchain_cursor *chain, size_t index, uint64_t ip,
+			 struct cursor rest)
 {
 	return chain->has_link_slot && index == 1 && rest.left >= sizeof(ip) &&
 	       cursor_u64(&rest) == ip;
 }
 
-void chain_read(struct chain *chain, const struct record *record, struct cursor addresses,
-		const struct perf_event_attr *attr)
+void callchain_cursor_read(struct callchain_cursor *chain, const struct record *record,
+			   struct cursor addresses, const struct perf_event_attr *attr)
 {
-	struct chain_frame frame = { record->sample.ip, record_cpumode(record), false };
+	struct callchain_frame frame = { record->sample.ip, record_cpumode(record), false };
 	size_t count = 0, len = 0, first_of_mode = 0;
 
 	chain->frames.len = 0;
@@ -45,12 +46,13 @@ void chain_read(struct chain *chain, const struct record *record, struct cursor 
 			break;
 		}
 		if (frame.ip >= PERF_CONTEXT_MAX) {
-			frame = (struct chain_frame){ .cpumode = cpumode_of(frame.ip) };
+			frame = (struct callchain_frame){ .cpumode = cpumode_of(frame.ip) };
 			first_of_mode = count;
 			continue;
 		}
 		if (frame.ip == STACK_GAP) {
-			chain->frames.at[len++] = (struct chain_frame){ STACK_GAP, frame.cpumode };
+			chain->frames.at[len++] = (struct callchain_frame){ STACK_GAP,
+									    frame.cpumode };
 			chain->has_gap = true;
 			continue;
 		}

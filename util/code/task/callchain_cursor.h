@@ -4,14 +4,15 @@
 #include "base/vector.h"
 #include "code/task/tasks.h"
 
-struct chain_frame {
+struct callchain_frame {
 	uint64_t ip;
 	uint32_t cpumode;
 	uint32_t is_return; /* the call is the instruction before `ip` */
 };
 
-struct chain {
-	VECTOR(struct chain_frame) frames; /* never empty: the first is the sample's own address */
+struct callchain_cursor {
+	/* Never empty: the first is the sample's own address. */
+	VECTOR(struct callchain_frame) frames;
 	enum stack_cut cut;
 	bool has_gap; /* the address of some frame is STACK_GAP */
 	bool has_link_slot; /* set this if the second entry of each mode is POWER's link register */
@@ -19,20 +20,20 @@ struct chain {
 };
 
 /* `addresses` is the sample's call chain, or the one that was unwound from it. */
-void chain_read(struct chain *chain, const struct record *record, struct cursor addresses,
-		const struct perf_event_attr *attr);
+void callchain_cursor_read(struct callchain_cursor *chain, const struct record *record,
+			   struct cursor addresses, const struct perf_event_attr *attr);
 
 /* SKID_IP in the place of an unmapped kernel address, if only user mode was sampled. */
 static inline struct location location_or_skid(struct location place, unsigned cpumode,
 					       bool is_user_only)
 {
-	if (!place.module && is_user_only && !mark_name(place.file_offset) &&
+	if (!place.dso && is_user_only && !mark_name(place.file_offset) &&
 	    (cpumode == PERF_RECORD_MISC_KERNEL || place.file_offset >> 63))
 		place.file_offset = SKID_IP;
 	return place;
 }
 
-static inline void chain_release(struct chain *chain)
+static inline void callchain_cursor_release(struct callchain_cursor *chain)
 {
 	vector_release(&chain->frames);
 }

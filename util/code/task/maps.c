@@ -8,23 +8,23 @@
 /* Never empty, and never changed: the lists of a parent and its children share it. */
 struct chunk {
 	uint32_t users, len;
-	struct region at[];
+	struct map at[];
 };
 
 /* The regions are sorted, and without overlaps. */
-struct region_list {
+struct map_list {
 	struct chunk **at;
 	size_t len, cap;
 	size_t users;
 };
 
-static uint64_t region_end(const struct region *region)
+static uint64_t map_end(const struct map *map)
 {
-	return region->start + region->size;
+	return map->start + map->size;
 }
 
 /* The first with a region that ends after `address`, or else the last. There must be one. */
-static size_t find_chunk(const struct region_list *list, uint64_t address)
+static size_t find_chunk(const struct map_list *list, uint64_t address)
 {
 	size_t low = 0, high = list->len - 1;
 
@@ -32,7 +32,7 @@ static size_t find_chunk(const struct region_list *list, uint64_t address)
 		size_t middle = low + (high - low) / 2;
 		const struct chunk *chunk = list->at[middle];
 
-		if (region_end(&chunk->at[chunk->len - 1]) > address)
+		if (map_end(&chunk->at[chunk->len - 1]) > address)
 			high = middle;
 		else
 			low = middle + 1;
@@ -47,7 +47,7 @@ static size_t first_ending_after(const struct chunk *chunk, uint64_t address)
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (region_end(&chunk->at[middle]) > address)
+		if (map_end(&chunk->at[middle]) > address)
 			high = middle;
 		else
 			low = middle + 1;
@@ -55,7 +55,7 @@ static size_t first_ending_after(const struct chunk *chunk, uint64_t address)
 	return low;
 }
 
-static void drop_chunks(struct region_list *list, size_t from, size_t to)
+static void drop_chunks(struct map_list *list, size_t from, size_t to)
 {
 	for (size_t i = from; i < to; i++) {
 		if (--list->at[i]->users == 0)
@@ -64,8 +64,8 @@ static void drop_chunks(struct region_list *list, size_t from, size_t to)
 }
 
 /* Spreads the regions evenly over as few chunks as hold them. */
-static void replace_chunks(struct region_list *list, size_t from, size_t to,
-			   const struct region *regions, size_t count)
+static void replace_chunks(struct map_list *list, size_t from, size_t to, const struct map *regions,
+			   size_t count)
 {
 	size_t pieces = (count + CHUNK_REGIONS - 1) / CHUNK_REGIONS;
 
@@ -85,9 +85,9 @@ static void replace_chunks(struct region_list *list, size_t from, size_t to,
 	}
 }
 
-static struct region_list *unshare_regions(struct address_space *space)
+static struct map_list *unshare_regions(struct maps *space)
 {
-	struct region_list *shared = space->regions;
+	struct map_list *shared = space->regions;
 
 	if (shared && shared->users == 1)
 		return shared;
@@ -104,7 +104,7 @@ static struct region_list *unshare_regions(struct address_space *space)
 }
 
 /* Each copies what the chunk has on one side of `address`, and returns how many regions. */
-static size_t copy_below(const struct chunk *chunk, uint64_t address, struct region *to)
+static size_t copy_below(const struct chunk *chunk, uint64_t address, struct map *to)
 {
 	size_t count = 0;
 
@@ -115,7 +115,7 @@ static size_t copy_below(const struct chunk *chunk, uint64_t address, struct reg
 	return count;
 }
 
-static size_t copy_above(const struct chunk *chunk, uint64_t address, struct region *to)
+static size_t copy_above(const struct chunk *chunk, uint64_t address, struct map *to)
 {
 	size_t first = first_ending_after(chunk, address), count = chunk->len - first;
 
@@ -128,50 +128,50 @@ static size_t copy_above(const struct chunk *chunk, uint64_t address, struct reg
 	return count;
 }
 
-void address_space_map(struct address_space *space, struct region region)
+void maps_insert(struct maps *space, struct map map)
 {
-	region.size = MIN(region.size, UINT64_MAX - region.start);
-	if (!region.size)
+	map.size = MIN(map.size, UINT64_MAX - map.start);
+	if (!map.size)
 		return;
 
-	struct region_list *list = unshare_regions(space);
+	struct map_list *list = unshare_regions(space);
 
 	space->last_found.size = 0;
 	if (!list->len) {
-		replace_chunks(list, 0, 0, &region, 1);
+		replace_chunks(list, 0, 0, &map, 1);
 		return;
 	}
 
-	size_t first = find_chunk(list, region.start), last = find_chunk(list, region_end(&region));
-	struct region kept[2 * CHUNK_REGIONS + 1];
-	size_t count = copy_below(list->at[first], region.start, kept);
+	size_t first = find_chunk(list, map.start), last = find_chunk(list, map_end(&map));
+	struct map kept[2 * CHUNK_REGIONS + 1];
+	size_t count = copy_below(list->at[first], map.start, kept);
 
-	kept[count++] = region;
-	count += copy_above(list->at[last], region_end(&region), &kept[count]);
+	kept[count++] = map;
+	count += copy_above(list->at[last], map_end(&map), &kept[count]);
 	replace_chunks(list, first, last + 1, kept, count);
 }
 
-void address_space_copy(struct address_space *space, const struct address_space *original)
+void maps_copy(struct maps *space, const struct maps *original)
 {
-	struct address_space copy = *original;
+	struct maps copy = *original;
 
 	if (copy.regions)
 		copy.regions->users++;
-	address_space_release(space);
+	maps_release(space);
 	*space = copy;
 }
 
-void address_space_release(struct address_space *space)
+void maps_release(struct maps *space)
 {
 	if (space->regions && --space->regions->users == 0) {
 		drop_chunks(space->regions, 0, space->regions->len);
 		vector_release(space->regions);
 		free(space->regions);
 	}
-	*space = (struct address_space){ 0 };
+	*space = (struct maps){ 0 };
 }
 
-const struct region *address_space_search(struct address_space *space, uint64_t ip)
+const struct map *maps_search(struct maps *space, uint64_t ip)
 {
 	if (!space->regions)
 		return NULL;
@@ -179,7 +179,7 @@ const struct region *address_space_search(struct address_space *space, uint64_t 
 	const struct chunk *chunk = space->regions->at[find_chunk(space->regions, ip)];
 	size_t i = first_ending_after(chunk, ip);
 
-	if (i == chunk->len || !region_holds(&chunk->at[i], ip))
+	if (i == chunk->len || !map_contains(&chunk->at[i], ip))
 		return NULL;
 	space->last_found = chunk->at[i];
 	return &space->last_found;

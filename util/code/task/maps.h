@@ -7,38 +7,38 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct region {
+struct map {
 	uint64_t start, size;
 	uint64_t file_offset; /* of `start` */
-	uint32_t module;
+	uint32_t dso;
 	bool is_data; /* perf records such mappings too, when it copies stacks */
 	bool is_jit;
 };
 
-struct address_space {
-	struct region_list *regions;
-	struct region last_found;
-	struct region program; /* the first code that was mapped from a file */
+struct maps {
+	struct map_list *regions;
+	struct map last_found;
+	struct map program; /* the first code that was mapped from a file */
 };
 
 /* Replaces whatever the region overlaps, and keeps the parts on either side. */
-void address_space_map(struct address_space *space, struct region region);
+void maps_insert(struct maps *space, struct map map);
 /* Replaces all of `space`. */
-void address_space_copy(struct address_space *space, const struct address_space *original);
+void maps_copy(struct maps *space, const struct maps *original);
 /* Leaves it empty, and usable. */
-void address_space_release(struct address_space *space);
-/* As address_space_find(), without trying the last result first. */
-const struct region *address_space_search(struct address_space *space, uint64_t ip);
+void maps_release(struct maps *space);
+/* As maps_find(), without trying the last result first. */
+const struct map *maps_search(struct maps *space, uint64_t ip);
 
-static inline bool region_holds(const struct region *region, uint64_t ip)
+static inline bool map_contains(const struct map *map, uint64_t ip)
 {
-	return ip - region->start < region->size;
+	return ip - map->start < map->size;
 }
 
 /* The region that holds `ip`, valid until the next call, or NULL. */
-static inline const struct region *address_space_find(struct address_space *space, uint64_t ip)
+static inline const struct map *maps_find(struct maps *space, uint64_t ip)
 {
-	if (region_holds(&space->last_found, ip))
+	if (map_contains(&space->last_found, ip))
 		return &space->last_found;
-	return address_space_search(space, ip);
+	return maps_search(space, ip);
 }

@@ -18,7 +18,7 @@ struct task {
 };
 
 struct process {
-	struct address_space space;
+	struct maps space;
 	uint64_t started_ns; /* of its FORK or last exec, if a record told of that */
 	struct jit_process *jit; /* NULL until it has memory for generated code */
 	uint32_t task_count;
@@ -31,29 +31,29 @@ struct expiry {
 
 /* Objects of one size by key. They never move, and a removed one's memory serves the next. */
 struct pool {
-	struct map by_key;
+	struct hashmap by_key;
 	VECTOR(void *) objects;
 	VECTOR(uint32_t) unused;
 	struct arena arena;
 };
 
 struct tasks {
-	struct modules *modules;
+	struct dsos *dsos;
 	struct pool tasks, processes;
 	VECTOR(struct expiry) expiries; /* oldest first */
 	size_t expiries_done;
 	/* Apart, because the kernel's own range often covers its modules. */
-	struct address_space kernel, kernel_modules;
-	struct address_space guest_kernel;
+	struct maps kernel, kmodules;
+	struct maps guest_kernel;
 	struct interner comms;
 	uint64_t now_ns;
 };
 
 static void *pool_get(const struct pool *pool, uint64_t key)
 {
-	uint32_t index = map_get(&pool->by_key, key);
+	uint32_t index = hashmap_get(&pool->by_key, key);
 
-	return index == MAP_ABSENT ? NULL : pool->objects.at[index];
+	return index == HASHMAP_ABSENT ? NULL : pool->objects.at[index];
 }
 
 static void *pool_add(struct pool *pool, uint64_t key, size_t size)
@@ -64,29 +64,29 @@ static void *pool_add(struct pool *pool, uint64_t key, size_t size)
 		index = pool->unused.at[--pool->unused.len];
 	else
 		vector_push(&pool->objects, arena_alloc(&pool->arena, size));
-	map_put(&pool->by_key, key, index);
+	hashmap_put(&pool->by_key, key, index);
 	return memset(pool->objects.at[index], 0, size);
 }
 
 static void pool_remove(struct pool *pool, uint64_t key)
 {
-	vector_push(&pool->unused, map_get(&pool->by_key, key));
-	map_remove(&pool->by_key, key);
+	vector_push(&pool->unused, hashmap_get(&pool->by_key, key));
+	hashmap_remove(&pool->by_key, key);
 }
 
 static void pool_release(struct pool *pool)
 {
-	map_release(&pool->by_key);
+	hashmap_release(&pool->by_key);
 	vector_release(&pool->objects);
 	vector_release(&pool->unused);
 	arena_release(&pool->arena);
 }
 
-struct tasks *tasks_new(struct modules *modules)
+struct tasks *tasks_new(struct dsos *dsos)
 {
 	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
 
-	tasks->modules = modules;
+	tasks->dsos = dsos;
 	return tasks;
 }
 
@@ -95,10 +95,10 @@ void tasks_free(struct tasks *tasks)
 	if (!tasks)
 		return;
 	vector_for_each(void *, process, &tasks->processes.objects)
-		address_space_release(&((struct process *)*process)->space);
-	address_space_release(&tasks->kernel);
-	address_space_release(&tasks->kernel_modules);
-	address_space_release(&tasks->guest_kernel);
+		maps_release(&((struct process *)*process)->space);
+	maps_release(&tasks->kernel);
+	maps_release(&tasks->kmodules);
+	maps_release(&tasks->guest_kernel);
 	pool_release(&tasks->tasks);
 	pool_release(&tasks->processes);
 	vector_release(&tasks->expiries);
@@ -138,13 +138,13 @@ static void forget_comm(struct tasks *tasks, struct task *task)
 
 static struct task *find_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
-	struct task *task = pool_get(&tasks->tasks, map_key(pid, tid));
+	struct task *task = pool_get(&tasks->tasks, hashmap_key(pid, tid));
 
 	if (!task) {
 		struct process *process = find_process(tasks, pid);
 
 		process->task_count++;
-		task = pool_add(&tasks->tasks, map_key(pid, tid), sizeof(*task));
+		task = pool_add(&tasks->tasks, hashmap_key(pid, tid), sizeof(*task));
 		task->thread = (struct thread){ pid, tid, .space = &process->space };
 		forget_comm(tasks, task);
 	}
@@ -163,7 +163,7 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 
 const char *tasks_process_comm(const struct tasks *tasks, uint32_t pid)
 {
-	const struct task *leader = pool_get(&tasks->tasks, map_key(pid, pid));
+	const struct task *leader = pool_get(&tasks->tasks, hashmap_key(pid, pid));
 
 	return leader && leader->named ? leader->thread.comm : NULL;
 }
@@ -183,13 +183,14 @@ static void linger(struct tasks *tasks, struct task *task, uint64_t now_ns)
 {
 	task->was_asked_for = false;
 	task->expires_ns = now_ns + MIN(LINGER_NS, UINT64_MAX - now_ns);
-	vector_push(&tasks->expiries, (struct expiry){ map_key(task->thread.pid, task->thread.tid),
-						       task->expires_ns });
+	vector_push(&tasks->expiries,
+		    (struct expiry){ hashmap_key(task->thread.pid, task->thread.tid),
+				     task->expires_ns });
 }
 
 static void end_program(struct process *process)
 {
-	address_space_release(&process->space);
+	maps_release(&process->space);
 	if (process->jit)
 		jit_process_end(take(&process->jit));
 }
@@ -198,7 +199,7 @@ static void forget_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	struct process *process = find_process(tasks, pid);
 
-	pool_remove(&tasks->tasks, map_key(pid, tid));
+	pool_remove(&tasks->tasks, hashmap_key(pid, tid));
 	process->leader_has_expired |= pid == tid;
 	if (--process->task_count == 0 && process->leader_has_expired) {
 		end_program(process);
@@ -249,10 +250,10 @@ static void inherit(struct tasks *tasks, const struct record *record, struct pro
 	if (child == parent)
 		return;
 	end_program(child);
-	address_space_copy(&child->space, &parent->space);
+	maps_copy(&child->space, &parent->space);
 	child->started_ns = record->time_ns;
 	if (parent->jit)
-		child->jit = jit_process_intern(tasks->modules, record->pid, record->time_ns,
+		child->jit = jit_process_intern(tasks->dsos, record->pid, record->time_ns,
 						parent->jit);
 }
 
@@ -285,45 +286,43 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 }
 
 /* Code that has no file is known by its address. */
-static struct region region_by_address(const struct mapping *mapping, const struct module *module)
+static struct map region_by_address(const struct mapping *mapping, const struct dso *dso)
 {
-	return (struct region){ mapping->start, mapping->size, mapping->start, module_id(module),
-				!mapping->executable };
+	return (struct map){ mapping->start, mapping->size, mapping->start, dso_id(dso),
+			     !mapping->executable };
 }
 
 static void map_kernel(struct tasks *tasks, const struct mapping *mapping)
 {
-	struct module *module = modules_intern(tasks->modules, mapping->path, &mapping->identity,
-					       true);
-	struct region region = region_by_address(mapping, module);
+	struct dso *dso = dsos_findnew(tasks->dsos, mapping->path, &mapping->identity, true);
+	struct map map = region_by_address(mapping, dso);
 
-	if (module_kind(module) == MODULE_KERNEL_MODULE) {
-		region.file_offset = 0;
-		address_space_map(&tasks->kernel_modules, region);
+	if (dso_kind(dso) == DSO_KMODULE) {
+		map.file_offset = 0;
+		maps_insert(&tasks->kmodules, map);
 		return;
 	}
 	/* A recorder that was not shown the kernel's addresses writes an empty range. */
-	if (!region.size)
-		region.size = UINT64_MAX;
-	module_set_reference_address(module, mapping->file_offset);
-	address_space_map(&tasks->kernel, region);
+	if (!map.size)
+		map.size = UINT64_MAX;
+	dso_set_reference_address(dso, mapping->file_offset);
+	maps_insert(&tasks->kernel, map);
 }
 
 /* A guest's modules count as its kernel, so that none is taken for the host's of that name. */
 static void map_guest_kernel(struct tasks *tasks, const struct mapping *mapping)
 {
-	struct module *module = modules_intern(tasks->modules, GUEST_KERNEL_PATH,
-					       &(struct file_identity){ 0 }, true);
+	struct dso *dso = dsos_findnew(tasks->dsos, GUEST_KERNEL_PATH, &(struct dso_id){ 0 }, true);
 
-	address_space_map(&tasks->guest_kernel, region_by_address(mapping, module));
+	maps_insert(&tasks->guest_kernel, region_by_address(mapping, dso));
 }
 
 /* The kernel's own pages, such as [vsyscall] and [uprobes], have no file either. */
-static bool may_hold_jit_code(const struct module *module)
+static bool may_hold_jit_code(const struct dso *dso)
 {
-	const char *path = module_path(module);
+	const char *path = dso_path(dso);
 
-	return module_kind(module) == MODULE_ANONYMOUS &&
+	return dso_kind(dso) == DSO_ANONYMOUS &&
 	       (path[0] != '[' || str_after(path, "[anon") || str_after(path, "[heap") ||
 		str_after(path, "[stack"));
 }
@@ -332,10 +331,9 @@ static bool may_hold_jit_code(const struct module *module)
  * Programs copy their text onto huge pages, in place. A library gets no such trust: no record tells
  * of dlclose(), after which anything may be put at its address.
  */
-static void restore_program(struct tasks *tasks, struct address_space *space,
-			    const struct region *anonymous)
+static void restore_program(struct tasks *tasks, struct maps *space, const struct map *anonymous)
 {
-	struct region text = space->program;
+	struct map text = space->program;
 	uint64_t start = MAX(text.start, anonymous->start);
 	uint64_t end = MIN(text.start + text.size, anonymous->start + anonymous->size);
 
@@ -344,16 +342,16 @@ static void restore_program(struct tasks *tasks, struct address_space *space,
 	text.file_offset += start - text.start;
 	text.start = start;
 	text.size = end - start;
-	address_space_map(space, text);
-	module_set_remapped(modules_get(tasks->modules, text.module));
+	maps_insert(space, text);
+	dso_set_remapped(dsos_get(tasks->dsos, text.dso));
 }
 
 /* The program is mapped first, and may have several segments of code. */
-static void extend_program(struct region *program, const struct region *code)
+static void extend_program(struct map *program, const struct map *code)
 {
 	if (!program->size)
 		*program = *code;
-	else if (code->module == program->module && code->start > program->start &&
+	else if (code->dso == program->dso && code->start > program->start &&
 		 code->start - code->file_offset == program->start - program->file_offset)
 		program->size = MAX(program->size, code->start + code->size - program->start);
 }
@@ -361,17 +359,17 @@ static void extend_program(struct region *program, const struct region *code)
 static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
 {
 	struct process *process = find_process(tasks, pid);
-	struct address_space *space = &process->space;
+	struct maps *space = &process->space;
 
 	if (!process->jit)
-		process->jit = jit_process_intern(tasks->modules, pid, process->started_ns, NULL);
+		process->jit = jit_process_intern(tasks->dsos, pid, process->started_ns, NULL);
 
-	struct region region = region_by_address(
-		mapping, modules_get(tasks->modules, jit_process_module(process->jit)));
+	struct map map = region_by_address(mapping,
+					   dsos_get(tasks->dsos, jit_process_dso(process->jit)));
 
-	region.is_jit = true;
-	address_space_map(space, region);
-	restore_program(tasks, space, &region);
+	map.is_jit = true;
+	maps_insert(space, map);
+	restore_program(tasks, space, &map);
 }
 
 static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
@@ -382,21 +380,21 @@ static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *ma
 	if (mapping->start <= UINT32_MAX && strcmp(path, VDSO_PATH) == 0)
 		path = VDSO32_PATH;
 
-	struct module *module = modules_intern(tasks->modules, path, &mapping->identity, false);
-	struct address_space *space = &find_process(tasks, pid)->space;
-	struct region region = region_by_address(mapping, module);
+	struct dso *dso = dsos_findnew(tasks->dsos, path, &mapping->identity, false);
+	struct maps *space = &find_process(tasks, pid)->space;
+	struct map map = region_by_address(mapping, dso);
 
-	if (mapping->executable && may_hold_jit_code(module)) {
+	if (mapping->executable && may_hold_jit_code(dso)) {
 		map_jit(tasks, pid, mapping);
 		return;
 	}
-	if (module_kind(module) == MODULE_FILE)
-		region.file_offset = mapping->file_offset;
-	else if (module_kind(module) == MODULE_VDSO)
-		region.file_offset = 0; /* old kernels put an address in the offset */
-	if (module_kind(module) == MODULE_FILE && mapping->executable)
-		extend_program(&space->program, &region);
-	address_space_map(space, region);
+	if (dso_kind(dso) == DSO_ELF)
+		map.file_offset = mapping->file_offset;
+	else if (dso_kind(dso) == DSO_VDSO)
+		map.file_offset = 0; /* old kernels put an address in the offset */
+	if (dso_kind(dso) == DSO_ELF && mapping->executable)
+		extend_program(&space->program, &map);
+	maps_insert(space, map);
 }
 
 static void apply_mapping(struct tasks *tasks, const struct record *record)
@@ -444,7 +442,7 @@ bool tasks_maps_jit_code(struct tasks *tasks, const struct record *record)
 	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
 	       record_cpumode(record) == PERF_RECORD_MISC_USER && mapping->executable &&
 	       may_hold_jit_code(
-		       modules_intern(tasks->modules, mapping->path, &mapping->identity, false));
+		       dsos_findnew(tasks->dsos, mapping->path, &mapping->identity, false));
 }
 
 struct jit_process *tasks_jit_process(const struct tasks *tasks, uint32_t pid)
@@ -454,25 +452,25 @@ struct jit_process *tasks_jit_process(const struct tasks *tasks, uint32_t pid)
 	return process ? process->jit : NULL;
 }
 
-struct location tasks_locate(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
-			     uint64_t ip)
+struct location thread_find_map(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
+				uint64_t ip)
 {
-	const struct region *region = NULL;
+	const struct map *map = NULL;
 
 	if (cpumode == PERF_RECORD_MISC_USER) {
-		region = address_space_find(thread->space, ip);
+		map = maps_find(thread->space, ip);
 	} else if (cpumode == PERF_RECORD_MISC_KERNEL) {
-		region = address_space_find(&tasks->kernel_modules, ip);
-		if (!region)
-			region = address_space_find(&tasks->kernel, ip);
+		map = maps_find(&tasks->kmodules, ip);
+		if (!map)
+			map = maps_find(&tasks->kernel, ip);
 	} else if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
-		region = address_space_find(&tasks->guest_kernel, ip);
+		map = maps_find(&tasks->guest_kernel, ip);
 	}
-	if (!region)
+	if (!map)
 		return (struct location){ 0, ip };
-	if (region->is_jit)
+	if (map->is_jit)
 		return (struct location){
 			jit_process_locate(process_of(thread)->jit, ip, tasks->now_ns), ip
 		};
-	return (struct location){ region->module, ip - region->start + region->file_offset };
+	return (struct location){ map->dso, ip - map->start + map->file_offset };
 }

@@ -12,16 +12,16 @@ struct tasks;
 struct thread {
 	uint32_t pid, tid;
 	const char *comm; /* lives as long as the tasks, and equal names share one pointer */
-	struct address_space *space;
+	struct maps *space;
 };
 
 /* A place in code that is the same in every process, wherever it was loaded. */
 struct location {
-	uint32_t module;
+	uint32_t dso;
 	uint64_t file_offset;
 };
 
-struct tasks *tasks_new(struct modules *modules);
+struct tasks *tasks_new(struct dsos *dsos);
 void tasks_free(struct tasks *tasks);
 DEFINE_OWNED(tasks);
 
@@ -36,8 +36,8 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
 /* The name of its main thread, or NULL if that is not known. */
 const char *tasks_process_comm(const struct tasks *tasks, uint32_t pid);
 /* `cpumode` picks the kernel's mappings or the thread's. An unmapped `ip` is in module 0. */
-struct location tasks_locate(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
-			     uint64_t ip);
+struct location thread_find_map(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
+				uint64_t ip);
 /* Whether the record is of memory that may hold generated code. It changes no task. */
 bool tasks_maps_jit_code(struct tasks *tasks, const struct record *record);
 /* NULL if the process has no such memory. */

@@ -24,7 +24,7 @@ struct entry {
 struct generated {
 	const struct register_map *map;
 	uint64_t samples;
-	struct map by_address;
+	struct hashmap by_address;
 	VECTOR(struct entry *) entries;
 	struct arena arena;
 	uint8_t window[WINDOW_BLOCKS * BLOCK_BYTES];
@@ -40,7 +40,7 @@ struct generated *generated_new(const struct register_map *map)
 
 static void forget_entries(struct generated *generated)
 {
-	map_release(&generated->by_address);
+	hashmap_release(&generated->by_address);
 	vector_release(&generated->entries);
 	arena_release(&generated->arena);
 }
@@ -94,8 +94,9 @@ static void read_entry(struct generated *generated, uint32_t pid, uint64_t ip, b
 struct generated_code generated_find(struct generated *generated, uint32_t pid, uint64_t ip,
 				     bool is_return)
 {
-	uint32_t index = map_intern(&generated->by_address, hash_u64(pid) ^ (ip * 2 + is_return),
-				    generated->entries.len);
+	uint32_t index = hashmap_intern(&generated->by_address,
+					hash_u64(pid) ^ (ip * 2 + is_return),
+					generated->entries.len);
 	uint8_t bytes[COMPARED_BYTES];
 
 	if (index == generated->entries.len) {

@@ -38,9 +38,9 @@ static enum step step_by_inferred_rules(struct walk *walk, const struct cfi_row 
 }
 
 /* 0 if nothing is mapped at `ip`. */
-static uint32_t module_at(const struct walk *walk, uint64_t ip)
+static uint32_t dso_at(const struct walk *walk, uint64_t ip)
 {
-	return tasks_locate(walk->unwinder->tasks, walk->thread, PERF_RECORD_MISC_USER, ip).module;
+	return thread_find_map(walk->unwinder->tasks, walk->thread, PERF_RECORD_MISC_USER, ip).dso;
 }
 
 /*
@@ -64,7 +64,7 @@ static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
 	uint64_t lr = frame->values[map->lr] & map->code_mask;
 	const struct cfi_row *caller = walk_find_row(walk, lr, true);
 
-	return (module_at(walk, lr) != module_at(walk, frame->values[map->pc]) ||
+	return (dso_at(walk, lr) != dso_at(walk, frame->values[map->pc]) ||
 		(map->arch == ARCH_ARM64 && caller && caller->kind == CFI_RULES)) &&
 	       (frame_step_by_pointer(&linked) != STEP_DONE || linked.values[map->pc] != lr);
 }

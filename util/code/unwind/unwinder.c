@@ -6,12 +6,12 @@
 /* The most kernel frames that a sample in the entry of a system call has. */
 #define MOST_ENTRY_FRAMES 2
 
-struct unwinder *unwinder_new(struct tasks *tasks, struct modules *modules, enum arch arch)
+struct unwinder *unwinder_new(struct tasks *tasks, struct dsos *dsos, enum arch arch)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
 
 	unwinder->tasks = tasks;
-	unwinder->modules = modules;
+	unwinder->dsos = dsos;
 	unwinder->map = arch_registers(arch);
 	return unwinder;
 }
@@ -48,7 +48,7 @@ static void load_registers(struct frame_state *frame, uint64_t mask, struct curs
 
 static bool is_mapped(const struct walk *walk, uint64_t ip)
 {
-	return address_space_find(walk->thread->space, ip);
+	return maps_find(walk->thread->space, ip);
 }
 
 static bool is_x86(const struct unwinder *unwinder)

@@ -26,7 +26,7 @@ struct call_chain {
 };
 
 /* With ARCH_UNKNOWN, every user stack is cut. */
-struct unwinder *unwinder_new(struct tasks *tasks, struct modules *modules, enum arch arch);
+struct unwinder *unwinder_new(struct tasks *tasks, struct dsos *dsos, enum arch arch);
 void unwinder_free(struct unwinder *unwinder);
 DEFINE_OWNED(unwinder);
 /* For samples of processes that run now: lets it read generated code from their memory. */

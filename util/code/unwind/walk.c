@@ -6,19 +6,19 @@ static inline __attribute__((always_inline)) struct code_place find_code(const s
 									 uint64_t ip)
 {
 	struct unwinder *unwinder = walk->unwinder;
-	const struct region *region = address_space_find(walk->thread->space, ip);
+	const struct map *map = maps_find(walk->thread->space, ip);
 
 	/* A chain would take the lowest and the highest addresses for markers. */
-	if (!region || region->is_data || ip < STACK_CUT_END || ip >= PERF_CONTEXT_MAX - 2)
+	if (!map || map->is_data || ip < STACK_CUT_END || ip >= PERF_CONTEXT_MAX - 2)
 		return (struct code_place){ NULL };
-	while (unwinder->cfi.len <= region->module)
+	while (unwinder->cfi.len <= map->dso)
 		vector_push(&unwinder->cfi, NULL);
 
-	struct cfi **cfi = &unwinder->cfi.at[region->module];
-	uint64_t bias = region->start - region->file_offset;
+	struct cfi **cfi = &unwinder->cfi.at[map->dso];
+	uint64_t bias = map->start - map->file_offset;
 
 	if (!*cfi)
-		*cfi = cfi_new(modules_get(unwinder->modules, region->module), unwinder->map);
+		*cfi = cfi_new(dsos_get(unwinder->dsos, map->dso), unwinder->map);
 	return (struct code_place){ *cfi, ip - bias, bias };
 }
 

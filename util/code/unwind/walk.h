@@ -8,7 +8,7 @@
 
 struct unwinder {
 	struct tasks *tasks;
-	struct modules *modules;
+	struct dsos *dsos;
 	const struct register_map *map;
 	VECTOR(struct cfi *) cfi; /* by module id, or NULL until needed */
 	struct generated *generated; /* NULL unless the processes run now */

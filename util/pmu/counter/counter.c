@@ -9,18 +9,18 @@
 
 void counter_close(struct counter *counter)
 {
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
 		close(descriptor->fd);
 	vector_release(&counter->descriptors);
 }
 
 /* Finds the leader's descriptor for `place`, at or after `*next`, or -1 if its task had exited. */
-static int next_leader_fd(const struct counter *leader, struct place place, size_t *next)
+static int next_leader_fd(const struct counter *leader, struct open_target place, size_t *next)
 {
 	if (*next == leader->descriptors.len)
 		return -1;
 
-	const struct descriptor *descriptor = &leader->descriptors.at[*next];
+	const struct counter_fd *descriptor = &leader->descriptors.at[*next];
 
 	if (descriptor->place.tid != place.tid || descriptor->place.cpu != place.cpu)
 		return -1;
@@ -29,7 +29,7 @@ static int next_leader_fd(const struct counter *leader, struct place place, size
 }
 
 /* Returns a descriptor, or -1 with errno. */
-static int open_place(const struct counter *counter, struct place place, int leader_fd,
+static int open_place(const struct counter *counter, struct open_target place, int leader_fd,
 		      uint32_t *kernel_size)
 {
 	struct perf_event_attr attr = counter->attr;
@@ -51,13 +51,13 @@ static int open_places(struct counter *counter, const struct counter_request *re
 	size_t next = 0;
 
 	*skipped = 0;
-	vector_for_each(const struct place, place, request->places) {
+	vector_for_each(const struct open_target, place, request->places) {
 		int leader_fd = leader ? next_leader_fd(leader, *place, &next) : -1;
 		bool is_gone = leader && leader_fd < 0;
 		int fd = is_gone ? -1 : open_place(counter, *place, leader_fd, kernel_size);
 
 		if (fd >= 0)
-			vector_push(&counter->descriptors, (struct descriptor){ fd, *place });
+			vector_push(&counter->descriptors, (struct counter_fd){ fd, *place });
 		else if (is_gone || errno == ESRCH)
 			++*skipped;
 		else
@@ -66,13 +66,13 @@ static int open_places(struct counter *counter, const struct counter_request *re
 	return 0;
 }
 
-bool counter_refuse(struct counter *counter, struct obstacle obstacle)
+bool counter_set_error(struct counter *counter, struct open_error open_error)
 {
 	counter_close(counter);
 	counter->fell_back_to_user = false;
-	counter->state = obstacle.state;
-	counter->reason = obstacle.reason;
-	counter->remedy = obstacle.remedy;
+	counter->state = open_error.state;
+	counter->reason = open_error.reason;
+	counter->remedy = open_error.remedy;
 	return false;
 }
 
@@ -80,14 +80,13 @@ static bool apply_filter(struct counter *counter)
 {
 	const char *filter = counter->event->filter;
 
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
 		if (filter && !perf_fd_filter(descriptor->fd, filter))
-			return counter_refuse(counter, diagnose_filter(counter->event, errno));
+			return counter_set_error(counter, diagnose_filter(counter->event, errno));
 	return true;
 }
 
-bool counter_open(struct counter *counter, const struct counter_request *request,
-		  struct machine *machine)
+bool counter_open(struct counter *counter, const struct counter_request *request, struct host *host)
 {
 	uint32_t kernel_size = 0;
 	size_t skipped;
@@ -98,69 +97,70 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 		counter->attr.size = sizeof(counter->attr);
 	counter->has_no_place = !request->places->len;
 	if (counter->has_no_place)
-		return counter_refuse(counter,
-				      (struct obstacle){
-					      COUNTER_UNSUPPORTED,
-					      xstrdup("none of the measured CPUs has its PMU") });
+		return counter_set_error(
+			counter,
+			(struct open_error){ COUNTER_UNSUPPORTED,
+					     xstrdup("none of the measured CPUs has its PMU") });
 	/* Every place gets the same attr, so each step down starts again from the first. */
 	while ((cause = open_places(counter, request, &kernel_size, &skipped)) &&
-	       ladder_descend(counter, cause, kernel_size))
+	       counter_fallback(counter, cause, kernel_size))
 		counter_close(counter);
 	if (skipped == request->places->len)
-		return counter_refuse(counter,
-				      (struct obstacle){ COUNTER_FAILED,
-							 xstrdup("the task has exited already") });
+		return counter_set_error(counter, (struct open_error){
+							  COUNTER_FAILED,
+							  xstrdup("the task has exited already") });
 	if (!cause)
 		return apply_filter(counter);
 
 	/* Shifted, so that the place that was refused comes after as many as are open. */
-	struct places left = { request->places->at + skipped, request->places->len - skipped };
+	struct open_targets left = { request->places->at + skipped,
+				     request->places->len - skipped };
 	struct counter_request refused = *request;
 
 	refused.places = &left;
 
-	struct refusal refusal = investigate(counter, &refused, cause, machine);
+	struct open_failure refusal = open_failure_probe(counter, &refused, cause, host);
 
 	counter->opens_alone = refusal.opens_alone;
-	return counter_refuse(counter, diagnose_refusal(&refusal));
+	return counter_set_error(counter, diagnose_open_failure(&refusal));
 }
 
-struct place counter_probe_place(const struct pmu *pmu)
+struct open_target counter_probe_target(const struct pmu *pmu)
 {
 	if (pmu_is_uncore(pmu))
-		return (struct place){ -1, pmu->cpus.at[0] };
-	return (struct place){ 0, -1 };
+		return (struct open_target){ -1, pmu->cpus.at[0] };
+	return (struct open_target){ 0, -1 };
 }
 
 void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
-			struct machine *machine)
+			struct host *host)
 {
 	struct counter_request leading = *request;
 
-	if (!event_needs_slots(request->event, machine))
+	if (!event_needs_slots(request->event, host))
 		return;
 	*event = event_slots_for(request->event);
 	leading.event = event;
 	leading.attr.config = event->attr.config;
 	counter_release(slots);
-	if (!counter_open(slots, &leading, machine))
+	if (!counter_open(slots, &leading, host))
 		return;
 	request->leader = slots;
 	request->attr.disabled = request->attr.enable_on_exec = 0;
 	request->attr.pinned = request->attr.exclusive = 0;
 }
 
-bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine)
+bool counter_probe(struct counter *counter, const struct event *event, struct host *host)
 {
-	struct place place = counter_probe_place(event->pmu);
-	struct places places = { &place, 1, 1 };
+	struct open_target place = counter_probe_target(event->pmu);
+	struct open_targets places = { &place, 1, 1 };
 	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
 	SCOPED(counter) slots = { 0 };
 	struct event slots_event;
 
 	request.attr.disabled = 1;
-	counter_open_slots(&slots, &slots_event, &request, machine);
-	counter_open(counter, &request, machine);
+	counter_open_slots(&slots, &slots_event, &request, host);
+	counter_open(counter, &request, host);
 	counter_close(counter);
 	return counter->state == COUNTER_OPEN;
 }
@@ -169,7 +169,7 @@ bool counter_resume(const struct counter *counter, struct error *err)
 {
 	if (!counter->attr.disabled)
 		return true;
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
 		if (!perf_fd_enable(descriptor->fd))
 			return error_set(err, errno, "cannot start '%s'", counter->event->name);
 	return true;
@@ -182,7 +182,7 @@ bool counter_start(const struct counter *counter, struct error *err)
 
 void counter_stop(const struct counter *counter)
 {
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors)
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
 		perf_fd_disable(descriptor->fd);
 }
 

@@ -16,16 +16,16 @@ enum counter_state {
 	COUNTER_FAILED, /* something else is in the way, such as a limit: the command should stop */
 };
 
-struct descriptor {
+struct counter_fd {
 	int fd;
-	struct place place;
+	struct open_target place;
 };
 
 struct counter {
 	const struct event *event;
 	struct perf_event_attr attr; /* as the kernel accepted it */
 	enum counter_state state;
-	VECTOR(struct descriptor) descriptors; /* in the order of the places, less dead tasks' */
+	VECTOR(struct counter_fd) descriptors; /* in the order of the places, less dead tasks' */
 	bool is_attached; /* to tasks that pmt did not start */
 	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
 	bool was_slowed; /* the kernel's limit fell below the frequency asked for */
@@ -40,24 +40,24 @@ struct counter {
 struct counter_request {
 	const struct event *event;
 	struct perf_event_attr attr; /* the event's, plus how to count or sample */
-	const struct places *places;
+	const struct open_targets *places;
 	const struct counter *leader; /* open on the same places, or NULL */
 	size_t counters_to_follow; /* only to say how many descriptors are needed */
 };
 
 /* Fills `counter` whatever happens, and returns whether it is open. */
 bool counter_open(struct counter *counter, const struct counter_request *request,
-		  struct machine *machine);
+		  struct host *host);
 /* The calling thread, or a CPU of a PMU outside the cores. `pmu` may be NULL. */
-struct place counter_probe_place(const struct pmu *pmu);
+struct open_target counter_probe_target(const struct pmu *pmu);
 /*
  * For a request with no leader. If its event needs Intel's `slots`, opens that, with `event` as its
  * storage, and makes the request one for a member.
  */
 void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
-			struct machine *machine);
+			struct host *host);
 /* Tries an event there, and closes it again. */
-bool counter_probe(struct counter *counter, const struct event *event, struct machine *machine);
+bool counter_probe(struct counter *counter, const struct event *event, struct host *host);
 /* Starts a group's leader, unless the workload's exec will. */
 bool counter_start(const struct counter *counter, struct error *err);
 void counter_stop(const struct counter *counter);
@@ -82,4 +82,4 @@ bool counter_error(const struct counter *counter, struct error *err);
  * Adds one note for each distinct obstacle or fallback, naming the events that it affects, and one
  * for each event that only some kinds of core have.
  */
-void counters_explain(const struct counter *counters, size_t count, struct notes *notes);
+void counters_add_notes(const struct counter *counters, size_t count, struct notes *notes);

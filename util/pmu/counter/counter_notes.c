@@ -30,11 +30,11 @@ static void hint_once(const struct notes *notes, struct note *note, const char *
 static void note_user_only(const char *events, const char *verb, struct notes *notes)
 {
 	struct permissions permissions = permissions_read();
-	SCOPED(obstacle) obstacle = diagnose_user_only(&permissions);
+	SCOPED(open_error) open_error = diagnose_user_only(&permissions);
 	struct note *note = notes_add(notes, "%s %s measured in user mode only: %s", events, verb,
-				      obstacle.reason);
+				      open_error.reason);
 
-	hint_once(notes, note, obstacle.remedy);
+	hint_once(notes, note, open_error.remedy);
 }
 
 static void add_note(const struct counter *counter, const struct strings *names,
@@ -72,7 +72,7 @@ static void explain_sampling(const struct counter *counter, struct notes *notes)
 		notes_add(notes,
 			  "%s is sampled at only %" PRIu64 " Hz: the kernel has just lowered %s",
 			  event->name, (uint64_t)counter->attr.sample_freq,
-			  setting_name(SETTING_MAX_SAMPLE_RATE));
+			  sysctl_name(SYSCTL_MAX_SAMPLE_RATE));
 	/* The kernel accepts any level for these, and ignores it. */
 	if (!event_is_hardware(event) && counter->attr.precise_ip)
 		notes_add(notes,
@@ -92,7 +92,7 @@ void counter_explain_missing_part(const struct counter *counter, struct notes *n
 			  counter->event->pmu->name, counter->reason);
 }
 
-void counters_explain(const struct counter *counters, size_t count, struct notes *notes)
+void counters_add_notes(const struct counter *counters, size_t count, struct notes *notes)
 {
 	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
 

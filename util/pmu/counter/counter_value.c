@@ -16,11 +16,11 @@ struct perf_event_attr counting_attr(const struct event *event)
 }
 
 /* Tasks that slept throughout were never enabled, and their 0 is a count like any other. */
-static void settle(struct reading *sum, const struct reading *part)
+static void settle(struct counter_value *sum, const struct counter_value *part)
 {
-	bool slept = !sum->enabled_ns && part->status == READING_COUNTED;
+	bool slept = !sum->enabled_ns && part->status == COUNT_COUNTED;
 
-	sum->status = sum->running_ns || slept ? READING_COUNTED : READING_NOT_COUNTED;
+	sum->status = sum->running_ns || slept ? COUNT_COUNTED : COUNT_NOT_COUNTED;
 }
 
 static uint64_t scale(uint64_t value, uint64_t from_ns, uint64_t to_ns)
@@ -31,7 +31,7 @@ static uint64_t scale(uint64_t value, uint64_t from_ns, uint64_t to_ns)
 	return (uint64_t)MIN(scaled, UINT64_MAX);
 }
 
-uint64_t reading_estimate(const struct reading *reading)
+uint64_t counter_value_scaled(const struct counter_value *reading)
 {
 	if (!reading->running_ns || reading->running_ns >= reading->enabled_ns)
 		return reading->value;
@@ -41,16 +41,16 @@ uint64_t reading_estimate(const struct reading *reading)
 	return scale(reading->value, reading->running_ns, reading->enabled_ns);
 }
 
-static struct reading_parts parts_of(const struct reading *reading)
+static struct counter_value_parts parts_of(const struct counter_value *reading)
 {
 	if (reading->parts.enabled_ns || !reading->running_ns)
 		return reading->parts;
-	return (struct reading_parts){ reading_estimate(reading), reading->enabled_ns };
+	return (struct counter_value_parts){ counter_value_scaled(reading), reading->enabled_ns };
 }
 
-void reading_add(struct reading *sum, const struct reading *more)
+void counter_value_add(struct counter_value *sum, const struct counter_value *more)
 {
-	struct reading_parts ours = parts_of(sum), theirs = parts_of(more);
+	struct counter_value_parts ours = parts_of(sum), theirs = parts_of(more);
 
 	if (__builtin_add_overflow(ours.estimate, theirs.estimate, &sum->parts.estimate))
 		sum->parts.estimate = UINT64_MAX;
@@ -64,9 +64,9 @@ void reading_add(struct reading *sum, const struct reading *more)
 }
 
 /* Adds the same tasks on another CPU. Each is enabled while they run anywhere: that counts once. */
-static void reading_join(struct reading *sum, const struct reading *view)
+static void reading_join(struct counter_value *sum, const struct counter_value *view)
 {
-	sum->parts = (struct reading_parts){ 0 };
+	sum->parts = (struct counter_value_parts){ 0 };
 	sum->value += view->value;
 	sum->lost += view->lost;
 	sum->enabled_ns = MAX(sum->enabled_ns, view->enabled_ns);
@@ -74,15 +74,15 @@ static void reading_join(struct reading *sum, const struct reading *view)
 	settle(sum, view);
 }
 
-bool reading_take_one(const struct counter *counter, const struct descriptor *descriptor,
-		      struct reading *reading, struct error *err)
+bool counter_read_one(const struct counter *counter, const struct counter_fd *descriptor,
+		      struct counter_value *reading, struct error *err)
 {
 	ssize_t expected = counter->attr.read_format & PERF_FORMAT_LOST ? WORD_COUNT : WORD_LOST;
 	uint64_t words[WORD_COUNT] = { 0 };
 	ssize_t count = perf_fd_read(descriptor->fd, words, (size_t)expected);
 
 	/* A pinned event that lost its counter reads as empty. */
-	*reading = (struct reading){ READING_NOT_COUNTED, .was_evicted = count == 0 };
+	*reading = (struct counter_value){ COUNT_NOT_COUNTED, .was_evicted = count == 0 };
 	if (reading->was_evicted)
 		return true;
 	if (count != expected)
@@ -93,17 +93,17 @@ bool reading_take_one(const struct counter *counter, const struct descriptor *de
 	reading->running_ns = words[WORD_RUNNING];
 	reading->lost = words[WORD_LOST];
 	if (reading->running_ns)
-		reading->status = READING_COUNTED;
+		reading->status = COUNT_COUNTED;
 	return true;
 }
 
-bool reading_take(const struct counter *counter, struct reading *reading, struct error *err)
+bool counter_read(const struct counter *counter, struct counter_value *reading, struct error *err)
 {
-	struct reading task = { 0 }, view;
+	struct counter_value task = { 0 }, view;
 
 	*reading = task;
-	vector_for_each(const struct descriptor, descriptor, &counter->descriptors) {
-		if (!reading_take_one(counter, descriptor, &view, err))
+	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors) {
+		if (!counter_read_one(counter, descriptor, &view, err))
 			return false;
 		if (view.was_evicted) {
 			*reading = view;
@@ -113,12 +113,12 @@ bool reading_take(const struct counter *counter, struct reading *reading, struct
 		if (descriptor == vector_last(&counter->descriptors) ||
 		    descriptor->place.tid == -1 ||
 		    descriptor->place.tid != descriptor[1].place.tid) {
-			reading_add(reading, &task);
-			task = (struct reading){ 0 };
+			counter_value_add(reading, &task);
+			task = (struct counter_value){ 0 };
 		}
 	}
 	/* A command's exec runs it, and a CPU's time always passes, but attached tasks sleep. */
 	if (!reading->enabled_ns && counter->is_attached)
-		reading->status = READING_COUNTED;
+		reading->status = COUNT_COUNTED;
 	return true;
 }

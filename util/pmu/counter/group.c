@@ -19,7 +19,7 @@ static const struct pmu *deciding_pmu(const struct groups_request *request,
 
 /* Returns false if a member would open, were it not for the group. */
 static bool open_on_places(struct counter *counters, const struct groups_request *request,
-			   struct group_members members, const struct places *places)
+			   struct group_members members, const struct open_targets *places)
 {
 	const struct counter *leader = NULL;
 	bool fits = true;
@@ -36,10 +36,10 @@ static bool open_on_places(struct counter *counters, const struct groups_request
 
 		one.attr.pinned &= !leader;
 		target_prepare_attr(request->target, places, !leader, &one.attr);
-		if (counter_open(&counters[i], &one, request->machine) && !leader)
+		if (counter_open(&counters[i], &one, request->host) && !leader)
 			leader = &counters[i];
 		counters[i].is_attached = target_is_attached(request->target) &&
-					  !places_are_system_wide(places);
+					  !open_targets_are_system_wide(places);
 		fits &= !counters[i].opens_alone;
 	}
 	return fits;
@@ -49,16 +49,16 @@ static bool open_on_places(struct counter *counters, const struct groups_request
 static bool open_together(struct counter *counters, const struct groups_request *request,
 			  struct group_members members)
 {
-	SCOPED(places) places = { 0 };
+	SCOPED(open_targets) places = { 0 };
 
 	for (;;) {
 		places.len = 0;
-		target_places(request->target, deciding_pmu(request, members), request->per_cpu,
-			      &places);
+		target_list_open_targets(request->target, deciding_pmu(request, members),
+					 request->per_cpu, &places);
 
 		bool fits = open_on_places(counters, request, members, &places);
 
-		if (!target_outran_places(request->target, &places))
+		if (!target_threads_changed(request->target, &places))
 			return fits;
 		for (size_t i = members.len; i-- > 0;)
 			counter_release(&counters[members.at[i]]);
@@ -74,9 +74,10 @@ static void fill_part(const struct groups_request *request, struct ids *waiting,
 		vector_push(part, *member);
 
 		struct group_members tried = { part->at, part->len };
-		struct rehearsal rehearsal = rehearse(request, tried, deciding_pmu(request, tried));
+		struct group_probe rehearsal = group_probe(request, tried,
+							   deciding_pmu(request, tried));
 
-		if (part->len > 1 && !rehearsal_runs(rehearsal))
+		if (part->len > 1 && !group_probe_runs(rehearsal))
 			waiting->at[kept++] = part->at[--part->len];
 	}
 	waiting->len = kept;
@@ -144,7 +145,7 @@ static void open_group(struct counter *counters, const struct groups_request *re
 
 	struct group_members all = { members.at, members.len };
 	bool opens = open_together(counters, request, all);
-	bool is_starved = rehearse(request, all, deciding_pmu(request, all)).is_starved;
+	bool is_starved = group_probe(request, all, deciding_pmu(request, all)).is_starved;
 
 	if (weak && (!opens || is_starved)) {
 		vector_for_each(const uint32_t, member, &members)
@@ -155,7 +156,7 @@ static void open_group(struct counter *counters, const struct groups_request *re
 	/* Left open, it would keep other events waiting each time its turn came. */
 	vector_for_each(const uint32_t, member, &members)
 		if (is_starved && counters[*member].state == COUNTER_OPEN)
-			counter_refuse(&counters[*member], diagnose_starvation());
+			counter_set_error(&counters[*member], diagnose_starvation());
 }
 
 void groups_open(struct counter *counters, const struct groups_request *request,
@@ -164,5 +165,5 @@ void groups_open(struct counter *counters, const struct groups_request *request,
 	for (size_t i = 0; i < request->count; i++)
 		if (request->events[i].leader == i)
 			open_group(counters, request, i, notes);
-	target_explain(request->target, notes);
+	target_add_notes(request->target, notes);
 }

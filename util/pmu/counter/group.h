@@ -13,7 +13,7 @@ struct groups_request {
 	size_t counters_to_follow; /* only to say how many descriptors are needed */
 	bool per_cpu; /* as a ring needs */
 	struct target *target;
-	struct machine *machine;
+	struct host *host;
 };
 
 /*

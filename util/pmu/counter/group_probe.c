@@ -30,16 +30,16 @@ static bool is_starved(int pinned_fd, const struct pmu *pmu)
 	return perf_fd_enable(pinned_fd) && perf_fd_read(pinned_fd, words, ARRAY_SIZE(words)) == 0;
 }
 
-struct rehearsal rehearse(const struct groups_request *request, struct group_members members,
-			  const struct pmu *pmu)
+struct group_probe group_probe(const struct groups_request *request, struct group_members members,
+			       const struct pmu *pmu)
 {
-	struct rehearsal rehearsal = { 0 };
+	struct group_probe rehearsal = { 0 };
 
 	if (count_hardware(request, members) < 2)
 		return rehearsal;
 
-	struct place place = counter_probe_place(pmu);
-	struct places places = { &place, 1, 1 };
+	struct open_target place = counter_probe_target(pmu);
+	struct open_targets places = { &place, 1, 1 };
 	OWNED_MEMORY struct counter *counters = xcalloc(members.len, sizeof(*counters));
 	const struct counter *leader = NULL;
 
@@ -52,7 +52,7 @@ struct rehearsal rehearse(const struct groups_request *request, struct group_mem
 		};
 
 		one.attr.pinned = one.attr.disabled = !leader;
-		if (counter_open(&counters[i], &one, request->machine) && !leader)
+		if (counter_open(&counters[i], &one, request->host) && !leader)
 			leader = &counters[i];
 		rehearsal.is_refused |= counters[i].opens_alone;
 	}

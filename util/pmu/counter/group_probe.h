@@ -14,16 +14,16 @@ struct group_members {
 };
 
 /* Neither is set where the rehearsal cannot tell. */
-struct rehearsal {
+struct group_probe {
 	bool is_refused; /* a member would open, were it not for the group */
 	bool is_starved; /* the members that open never get their counters */
 };
 
 /* `pmu` is the one that ties the group to CPUs, or NULL. Tries only several hardware events. */
-struct rehearsal rehearse(const struct groups_request *request, struct group_members members,
-			  const struct pmu *pmu);
+struct group_probe group_probe(const struct groups_request *request, struct group_members members,
+			       const struct pmu *pmu);
 
-static inline bool rehearsal_runs(struct rehearsal rehearsal)
+static inline bool group_probe_runs(struct group_probe rehearsal)
 {
 	return !rehearsal.is_refused && !rehearsal.is_starved;
 }

@@ -19,22 +19,22 @@ struct permissions permissions_read(void)
 {
 	struct permissions permissions = { PARANOID_UNKNOWN, privileges_read() };
 
-	setting_read(SETTING_PARANOID, &permissions.paranoid);
+	sysctl_read(SYSCTL_PARANOID, &permissions.paranoid);
 	return permissions;
 }
 
-static PRINTF_LIKE(3, 4) bool blame(struct obstacle *found, enum counter_state state,
+static PRINTF_LIKE(3, 4) bool blame(struct open_error *found, enum counter_state state,
 				    const char *format, ...)
 {
 	va_list values;
 
 	va_start(values, format);
-	*found = (struct obstacle){ state, xvasprintf(format, values), NULL };
+	*found = (struct open_error){ state, xvasprintf(format, values), NULL };
 	va_end(values);
 	return true;
 }
 
-static PRINTF_LIKE(2, 3) bool advise(struct obstacle *found, const char *format, ...)
+static PRINTF_LIKE(2, 3) bool advise(struct open_error *found, const char *format, ...)
 {
 	va_list values;
 
@@ -66,10 +66,10 @@ static bool paranoid_forbids(const struct permissions *permissions, int level)
 }
 
 static bool blame_paranoid(const struct permissions *permissions, int level, const char *purpose,
-			   struct obstacle *found)
+			   struct open_error *found)
 {
 	const struct privileges *has = &permissions->privileges;
-	const char *setting = setting_name(SETTING_PARANOID);
+	const char *setting = sysctl_name(SYSCTL_PARANOID);
 	bool perfmon_is_enough = has->kernel_has_perfmon &&
 				 permissions->paranoid <= PARANOID_FOR_USER;
 	const char *capability = perfmon_is_enough ? "PERFMON" : "SYS_ADMIN";
@@ -92,18 +92,18 @@ static bool blame_paranoid(const struct permissions *permissions, int level, con
 		      level);
 }
 
-static bool blame_policy(const struct permissions *permissions, struct obstacle *found)
+static bool blame_policy(const struct permissions *permissions, struct open_error *found)
 {
 	if (permissions->paranoid == PARANOID_UNKNOWN)
 		blame(found, COUNTER_DENIED,
 		      "a security policy forbids it, or else %s, which cannot be read",
-		      setting_name(SETTING_PARANOID));
+		      sysctl_name(SYSCTL_PARANOID));
 	else
 		blame(found, COUNTER_DENIED, "a security policy forbids it");
 	return advise(found, "look for SELinux, AppArmor or lockdown denials in 'sudo dmesg'");
 }
 
-static bool check_seccomp(const struct refusal *refusal, struct obstacle *found)
+static bool check_seccomp(const struct open_failure *refusal, struct open_error *found)
 {
 	const struct privileges *has = &refusal->permissions.privileges;
 
@@ -118,7 +118,7 @@ static bool check_seccomp(const struct refusal *refusal, struct obstacle *found)
 			     "SystemCallFilter=perf_event_open)");
 }
 
-static bool check_system_call(const struct refusal *refusal, struct obstacle *found)
+static bool check_system_call(const struct open_failure *refusal, struct open_error *found)
 {
 	if (refusal->cause != ENOSYS)
 		return false;
@@ -128,7 +128,7 @@ static bool check_system_call(const struct refusal *refusal, struct obstacle *fo
 }
 
 /* Debian's level comes before the PMU, because nothing else would work either. */
-static bool check_lockout(const struct refusal *refusal, struct obstacle *found)
+static bool check_lockout(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!is_denial(refusal->cause) || !refusal->attr.exclude_kernel ||
 	    !paranoid_forbids(&refusal->permissions, PARANOID_FOR_USER))
@@ -156,7 +156,7 @@ static const char *how_to_get_a_pmu(const char *hypervisor)
 }
 
 /* The kernel checks permission first, but no privilege would bring a PMU. */
-static bool check_pmu(const struct refusal *refusal, struct obstacle *found)
+static bool check_pmu(const struct open_failure *refusal, struct open_error *found)
 {
 	static const char instead[] = "software events such as cpu-clock and page-faults work here";
 
@@ -172,7 +172,7 @@ static bool check_pmu(const struct refusal *refusal, struct obstacle *found)
 		      how_to_get_a_pmu(refusal->hypervisor));
 }
 
-bool diagnose_system_wide(const struct permissions *permissions, struct obstacle *found)
+bool diagnose_system_wide(const struct permissions *permissions, struct open_error *found)
 {
 	return paranoid_forbids(permissions, PARANOID_FOR_SYSTEM) &&
 	       blame_paranoid(permissions, PARANOID_FOR_SYSTEM, "to measure the whole system, ",
@@ -180,7 +180,7 @@ bool diagnose_system_wide(const struct permissions *permissions, struct obstacle
 }
 
 /* Only the tracepoints of a task's own system calls and uprobes show their fields to anyone. */
-static bool check_fields(const struct refusal *refusal, struct obstacle *found)
+static bool check_fields(const struct open_failure *refusal, struct open_error *found)
 {
 	bool is_denied = refusal->cause == EPERM ||
 			 (refusal->cause == EACCES && refusal->is_system_wide);
@@ -192,7 +192,7 @@ static bool check_fields(const struct refusal *refusal, struct obstacle *found)
 			      "to record a tracepoint, ", found);
 }
 
-static bool check_permission(const struct refusal *refusal, struct obstacle *found)
+static bool check_permission(const struct open_failure *refusal, struct open_error *found)
 {
 	bool needs_kernel = !refusal->attr.exclude_kernel || refusal->needs_all_levels;
 
@@ -213,7 +213,7 @@ static bool check_permission(const struct refusal *refusal, struct obstacle *fou
 	return blame_policy(&refusal->permissions, found);
 }
 
-static bool check_cpu(const struct refusal *refusal, struct obstacle *found)
+static bool check_cpu(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->cpu_is_offline)
 		return false;
@@ -221,7 +221,7 @@ static bool check_cpu(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "try again, or choose among the CPUs that are online with -C");
 }
 
-static bool check_descriptors(const struct refusal *refusal, struct obstacle *found)
+static bool check_descriptors(const struct open_failure *refusal, struct open_error *found)
 {
 	if (refusal->cause != EMFILE)
 		return false;
@@ -234,7 +234,7 @@ static bool check_descriptors(const struct refusal *refusal, struct obstacle *fo
 		      refusal->descriptors_needed);
 }
 
-static bool check_busy(const struct refusal *refusal, struct obstacle *found)
+static bool check_busy(const struct open_failure *refusal, struct open_error *found)
 {
 	if (refusal->cause != EBUSY)
 		return false;
@@ -243,18 +243,18 @@ static bool check_busy(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "stop the other profiler or tracer, and try again");
 }
 
-static bool check_frequency(const struct refusal *refusal, struct obstacle *found)
+static bool check_frequency(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->attr.freq || refusal->max_sample_rate <= 0 ||
 	    refusal->attr.sample_freq <= (uint64_t)refusal->max_sample_rate)
 		return false;
 	blame(found, COUNTER_FAILED, "%" PRIu64 " Hz is above %s, which is %" PRId64,
-	      (uint64_t)refusal->attr.sample_freq, setting_name(SETTING_MAX_SAMPLE_RATE),
+	      (uint64_t)refusal->attr.sample_freq, sysctl_name(SYSCTL_MAX_SAMPLE_RATE),
 	      refusal->max_sample_rate);
 	return advise(found, "use -F %" PRId64 " or less", refusal->max_sample_rate);
 }
 
-static bool check_group(const struct refusal *refusal, struct obstacle *found)
+static bool check_group(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->opens_alone)
 		return false;
@@ -262,7 +262,7 @@ static bool check_group(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "split the group");
 }
 
-static bool check_slots(const struct refusal *refusal, struct obstacle *found)
+static bool check_slots(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->needs_slots)
 		return false;
@@ -272,7 +272,7 @@ static bool check_slots(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "'pmt stat --topdown' counts it, and names an event to sample");
 }
 
-static bool check_levels(const struct refusal *refusal, struct obstacle *found)
+static bool check_levels(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->cannot_exclude)
 		return false;
@@ -291,7 +291,7 @@ static bool check_levels(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "leave out :u, :k and :h");
 }
 
-static bool check_precision(const struct refusal *refusal, struct obstacle *found)
+static bool check_precision(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->opens_imprecisely)
 		return false;
@@ -305,7 +305,7 @@ static bool check_precision(const struct refusal *refusal, struct obstacle *foun
 	return advise(found, ":P takes the highest level that there is");
 }
 
-static bool check_breakpoint(const struct refusal *refusal, struct obstacle *found)
+static bool check_breakpoint(const struct open_failure *refusal, struct open_error *found)
 {
 	if (refusal->attr.type != PERF_TYPE_BREAKPOINT)
 		return false;
@@ -319,7 +319,7 @@ static bool check_breakpoint(const struct refusal *refusal, struct obstacle *fou
 	return advise(found, "align the address to its length; on x86, watch reads with :rw");
 }
 
-static bool check_period(const struct refusal *refusal, struct obstacle *found)
+static bool check_period(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->shortest_period)
 		return false;
@@ -328,7 +328,7 @@ static bool check_period(const struct refusal *refusal, struct obstacle *found)
 	return advise(found, "use -c %" PRIu64 " or more", refusal->shortest_period);
 }
 
-static bool check_sampling(const struct refusal *refusal, struct obstacle *found)
+static bool check_sampling(const struct open_failure *refusal, struct open_error *found)
 {
 	if (!refusal->opens_for_counting)
 		return false;
@@ -341,7 +341,7 @@ static bool check_sampling(const struct refusal *refusal, struct obstacle *found
 	return advise(found, "count with 'pmt stat', or sample cpu-clock");
 }
 
-static bool check_event(const struct refusal *refusal, struct obstacle *found)
+static bool check_event(const struct open_failure *refusal, struct open_error *found)
 {
 	if (refusal->cause == E2BIG) {
 		blame(found, COUNTER_UNSUPPORTED,
@@ -356,16 +356,16 @@ static bool check_event(const struct refusal *refusal, struct obstacle *found)
 }
 
 /* The obstacle that would remain if the later ones were removed comes first. */
-static bool (*const checks[])(const struct refusal *, struct obstacle *) = {
+static bool (*const checks[])(const struct open_failure *, struct open_error *) = {
 	check_seccomp,	  check_system_call, check_fields,	check_lockout, check_frequency,
 	check_pmu,	  check_permission,  check_descriptors, check_cpu,     check_busy,
 	check_slots,	  check_group,	     check_levels,	check_period,  check_precision,
 	check_breakpoint, check_sampling,    check_event,
 };
 
-struct obstacle diagnose_refusal(const struct refusal *refusal)
+struct open_error diagnose_open_failure(const struct open_failure *refusal)
 {
-	struct obstacle found;
+	struct open_error found;
 
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
 		if (checks[i](refusal, &found))
@@ -374,9 +374,9 @@ struct obstacle diagnose_refusal(const struct refusal *refusal)
 	return found;
 }
 
-struct obstacle diagnose_filter(const struct event *event, int cause)
+struct open_error diagnose_filter(const struct event *event, int cause)
 {
-	struct obstacle found;
+	struct open_error found;
 
 	blame(&found, COUNTER_FAILED, "the kernel refuses the filter '%s'%s%s", event->filter,
 	      cause == EINVAL ? "" : ": ", cause == EINVAL ? "" : strerror(cause));
@@ -385,10 +385,10 @@ struct obstacle diagnose_filter(const struct event *event, int cause)
 	return found;
 }
 
-struct obstacle diagnose_starvation(void)
+struct open_error diagnose_starvation(void)
 {
 	bool has_watchdog = watchdog_holds_counter();
-	struct obstacle found;
+	struct open_error found;
 
 	blame(&found, COUNTER_STARVED, "the group needs more counters than are free%s",
 	      has_watchdog ? ", and the NMI watchdog holds one" : "");
@@ -397,9 +397,9 @@ struct obstacle diagnose_starvation(void)
 	return found;
 }
 
-struct obstacle diagnose_user_only(const struct permissions *permissions)
+struct open_error diagnose_user_only(const struct permissions *permissions)
 {
-	struct obstacle found;
+	struct open_error found;
 
 	if (paranoid_forbids(permissions, PARANOID_FOR_KERNEL))
 		blame_paranoid(permissions, PARANOID_FOR_KERNEL, FOR_KERNEL, &found);

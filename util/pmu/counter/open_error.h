@@ -17,7 +17,7 @@ struct permissions {
 };
 
 /* A fact is zero unless `cause` makes it matter. */
-struct refusal {
+struct open_failure {
 	int cause; /* the errno of the last attempt */
 	struct perf_event_attr attr; /* of the last attempt */
 	bool is_hardware, is_system_wide;
@@ -39,27 +39,27 @@ struct refusal {
 	uint64_t descriptor_limit, descriptors_needed;
 };
 
-struct obstacle {
+struct open_error {
 	enum counter_state state;
 	char *reason, *remedy; /* for free(); the remedy may be NULL */
 };
 
 struct permissions permissions_read(void);
-struct obstacle diagnose_refusal(const struct refusal *refusal);
+struct open_error diagnose_open_failure(const struct open_failure *refusal);
 /* Why the kernel gave `cause` for the event's filter. */
-struct obstacle diagnose_filter(const struct event *event, int cause);
+struct open_error diagnose_filter(const struct event *event, int cause);
 /* Whether perf_event_paranoid keeps this process from measuring the whole system. */
-bool diagnose_system_wide(const struct permissions *permissions, struct obstacle *found);
+bool diagnose_system_wide(const struct permissions *permissions, struct open_error *found);
 /* Why a group that opens never runs. */
-struct obstacle diagnose_starvation(void);
+struct open_error diagnose_starvation(void);
 /* Why counting is confined to user mode. */
-struct obstacle diagnose_user_only(const struct permissions *permissions);
+struct open_error diagnose_user_only(const struct permissions *permissions);
 
 /* Closes the counter, which takes over the obstacle's texts. Returns false. */
-bool counter_refuse(struct counter *counter, struct obstacle obstacle);
+bool counter_set_error(struct counter *counter, struct open_error open_error);
 
-static inline void obstacle_release(struct obstacle *obstacle)
+static inline void open_error_release(struct open_error *open_error)
 {
-	free(take(&obstacle->reason));
-	free(take(&obstacle->remedy));
+	free(take(&open_error->reason));
+	free(take(&open_error->remedy));
 }

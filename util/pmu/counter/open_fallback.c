@@ -8,7 +8,7 @@ static void lower_frequency(struct counter *counter)
 {
 	int64_t limit_hz;
 
-	if (!counter->attr.freq || !setting_read(SETTING_MAX_SAMPLE_RATE, &limit_hz) ||
+	if (!counter->attr.freq || !sysctl_read(SYSCTL_MAX_SAMPLE_RATE, &limit_hz) ||
 	    limit_hz <= 0 || counter->attr.sample_freq <= (uint64_t)limit_hz)
 		return;
 	counter->attr.sample_freq = (uint64_t)limit_hz;
@@ -101,7 +101,7 @@ static void use_arm_code(struct counter *counter)
 }
 
 /* An old kernel does not say which bit it does not know, so the newest goes first. */
-static const struct rung {
+static const struct fallback {
 	int causes[2];
 	void (*relax)(struct counter *counter);
 } rungs[] = {
@@ -126,13 +126,13 @@ static bool shrink_attr(struct perf_event_attr *attr, uint32_t kernel_size)
 	return true;
 }
 
-bool ladder_descend(struct counter *counter, int cause, uint32_t kernel_size)
+bool counter_fallback(struct counter *counter, int cause, uint32_t kernel_size)
 {
 	const struct perf_event_attr refused = counter->attr;
 
 	if (cause == E2BIG)
 		return shrink_attr(&counter->attr, kernel_size);
-	for (const struct rung *rung = rungs; rung < rungs + ARRAY_SIZE(rungs); rung++) {
+	for (const struct fallback *rung = rungs; rung < rungs + ARRAY_SIZE(rungs); rung++) {
 		if (cause != rung->causes[0] && cause != rung->causes[1])
 			continue;
 		rung->relax(counter);

@@ -13,7 +13,7 @@
 #define HIGHEST_MINIMUM_PERIOD 128
 #define INTEL_ANY_THREAD (UINT64_C(1) << 21)
 
-static bool opens_alone(struct perf_event_attr attr, struct place place)
+static bool opens_alone(struct perf_event_attr attr, struct open_target place)
 {
 	attr.disabled = 1;
 	OWNED_FD int fd = perf_fd_open(&attr, place.tid, place.cpu, -1);
@@ -21,24 +21,24 @@ static bool opens_alone(struct perf_event_attr attr, struct place place)
 	return fd >= 0;
 }
 
-static const struct pmu *find_pmu(struct machine *machine, const char *name)
+static const struct pmu *find_pmu(struct host *host, const char *name)
 {
-	vector_for_each(const struct pmu, pmu, machine_pmus(machine))
+	vector_for_each(const struct pmu, pmu, host_pmus(host))
 		if (str_equal(pmu->name, name))
 			return pmu;
 	return NULL;
 }
 
-static bool counts_both_threads(const struct perf_event_attr *attr, struct machine *machine)
+static bool counts_both_threads(const struct perf_event_attr *attr, struct host *host)
 {
-	const struct pmu *core = find_pmu(machine, "cpu");
+	const struct pmu *core = find_pmu(host, "cpu");
 
 	return attr->type == PERF_TYPE_RAW && attr->config & INTEL_ANY_THREAD && core &&
 	       pmu_format_named(core, "any");
 }
 
 /* ENODEV also stands for a feature that the CPU lacks, but no CPU lacks the dummy event. */
-static bool is_offline(struct place place)
+static bool is_offline(struct open_target place)
 {
 	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
 					 .size = PERF_ATTR_SIZE_VER0,
@@ -48,7 +48,7 @@ static bool is_offline(struct place place)
 	return place.cpu >= 0 && !opens_alone(dummy, place) && errno == ENODEV;
 }
 
-static uint64_t find_shortest_period(struct perf_event_attr attr, struct place place)
+static uint64_t find_shortest_period(struct perf_event_attr attr, struct open_target place)
 {
 	for (uint64_t period = 2; !attr.freq && period <= HIGHEST_MINIMUM_PERIOD; period *= 2) {
 		if (period <= attr.sample_period)
@@ -61,7 +61,7 @@ static uint64_t find_shortest_period(struct perf_event_attr attr, struct place p
 }
 
 /* Every core PMU has cycles, so if it refuses those in the same way, the event is not at fault. */
-static bool refuses_user_cycles(const struct refusal *refusal, struct place place)
+static bool refuses_user_cycles(const struct open_failure *refusal, struct open_target place)
 {
 	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
 					  .size = PERF_ATTR_SIZE_VER0,
@@ -72,11 +72,11 @@ static bool refuses_user_cycles(const struct refusal *refusal, struct place plac
 	return !opens_alone(cycles, place) && errno == refusal->cause;
 }
 
-static bool are_exclusions_suspect(const struct pmu *pmu, struct place place,
-				   struct machine *machine, const struct refusal *refusal)
+static bool are_exclusions_suspect(const struct pmu *pmu, struct open_target place,
+				   struct host *host, const struct open_failure *refusal)
 {
 	if (refusal->cause == EINVAL && refusal->opens_imprecisely && refusal->attr.sample_period &&
-	    find_pmu(machine, "ibs_op"))
+	    find_pmu(host, "ibs_op"))
 		return true;
 	if (refusal->opens_for_counting || refusal->opens_imprecisely)
 		return false;
@@ -91,8 +91,8 @@ static bool are_exclusions_suspect(const struct pmu *pmu, struct place place,
  * The exclusions are then blamed only where the PMU is of a kind known to refuse them: one
  * outside the cores, AMD's IBS, which takes the precise samples, or one that refuses even cycles.
  */
-static void try_without_exclusions(const struct counter *counter, struct place place,
-				   struct machine *machine, struct refusal *refusal)
+static void try_without_exclusions(const struct counter *counter, struct open_target place,
+				   struct host *host, struct open_failure *refusal)
 {
 	struct perf_event_attr attr = refusal->attr;
 
@@ -104,16 +104,16 @@ static void try_without_exclusions(const struct counter *counter, struct place p
 	const struct pmu *pmu = counter->event->pmu;
 
 	if (counter->fell_back_to_user)
-		refusal->needs_all_levels = are_exclusions_suspect(pmu, place, machine, refusal);
+		refusal->needs_all_levels = are_exclusions_suspect(pmu, place, host, refusal);
 	else
 		refusal->cannot_exclude = opens_alone(attr, place) ||
 					  (errno == EACCES &&
-					   are_exclusions_suspect(pmu, place, machine, refusal));
+					   are_exclusions_suspect(pmu, place, host, refusal));
 }
 
 /* Tells a bad event from a bad group or a bad way to sample, by trying it without each. */
-static void try_variants(const struct counter_request *request, struct place place,
-			 struct refusal *refusal)
+static void try_variants(const struct counter_request *request, struct open_target place,
+			 struct open_failure *refusal)
 {
 	struct perf_event_attr counting = request->event->attr, imprecise = refusal->attr;
 
@@ -132,23 +132,23 @@ static void try_variants(const struct counter_request *request, struct place pla
 }
 
 /* Where sysfs is not mounted, or could not be read, a list without one proves nothing. */
-static bool surely_lacks_pmu(struct machine *machine)
+static bool surely_lacks_pmu(struct host *host)
 {
-	return !machine_has_core_pmu(machine) && machine_pmus(machine)->len &&
-	       !machine_mishap(machine)->cause;
+	return !host_has_core_pmu(host) && host_pmus(host)->len && !host_read_error(host)->cause;
 }
 
-struct refusal investigate(const struct counter *counter, const struct counter_request *request,
-			   int cause, struct machine *machine)
+struct open_failure open_failure_probe(const struct counter *counter,
+				       const struct counter_request *request, int cause,
+				       struct host *host)
 {
 	size_t opened = counter->descriptors.len;
-	struct place place = request->places->at[opened];
-	struct refusal refusal = {
+	struct open_target place = request->places->at[opened];
+	struct open_failure refusal = {
 		.cause = cause,
 		.attr = counter->attr,
 		.is_hardware = event_is_hardware(counter->event),
 		.cpu = place.cpu,
-		.is_system_wide = places_are_system_wide(request->places),
+		.is_system_wide = open_targets_are_system_wide(request->places),
 	};
 
 	if (cause == EMFILE) {
@@ -158,24 +158,24 @@ struct refusal investigate(const struct counter *counter, const struct counter_r
 			(1 + request->counters_to_follow) * request->places->len - opened;
 		return refusal;
 	}
-	if (refusal.is_hardware && surely_lacks_pmu(machine)) {
+	if (refusal.is_hardware && surely_lacks_pmu(host)) {
 		refusal.lacks_pmu = true;
-		refusal.hypervisor = machine_hypervisor(machine);
-	} else if (cause == EINVAL && event_needs_slots(counter->event, machine) &&
+		refusal.hypervisor = host_hypervisor(host);
+	} else if (cause == EINVAL && event_needs_slots(counter->event, host) &&
 		   (counter->attr.sample_period || !request->leader ||
-		    !event_is_slots(request->leader->event, machine))) {
+		    !event_is_slots(request->leader->event, host))) {
 		refusal.needs_slots = true;
 	} else if (cause == EINVAL || cause == EOPNOTSUPP || cause == E2BIG) {
 		try_variants(request, place, &refusal);
-		try_without_exclusions(counter, place, machine, &refusal);
+		try_without_exclusions(counter, place, host, &refusal);
 	} else if (cause == ENODEV) {
 		refusal.cpu_is_offline = is_offline(place);
 	}
 	if (cause == EINVAL && counter->attr.freq)
-		setting_read(SETTING_MAX_SAMPLE_RATE, &refusal.max_sample_rate);
+		sysctl_read(SYSCTL_MAX_SAMPLE_RATE, &refusal.max_sample_rate);
 	if (cause == EACCES || cause == EPERM || cause == ENOSYS || refusal.needs_all_levels) {
 		refusal.permissions = permissions_read();
-		refusal.counts_both_threads = counts_both_threads(&counter->attr, machine);
+		refusal.counts_both_threads = counts_both_threads(&counter->attr, host);
 		refusal.is_intercepted = refusal.permissions.privileges.has_seccomp_filter &&
 					 perf_fd_open_is_intercepted();
 	}

@@ -4,5 +4,6 @@
 #include "pmu/counter/open_error.h"
 
 /* `counter` is as the last attempt left it: open on the places before the one that refused. */
-struct refusal investigate(const struct counter *counter, const struct counter_request *request,
-			   int cause, struct machine *machine);
+struct open_failure open_failure_probe(const struct counter *counter,
+				       const struct counter_request *request, int cause,
+				       struct host *host);

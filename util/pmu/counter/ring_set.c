@@ -23,12 +23,12 @@ uint64_t ring_size_round_up(uint64_t bytes)
 void ring_set_add(struct ring_set *set, enum ring_kind kind, const struct counter *counters,
 		  size_t count)
 {
-	SCOPED(map) ring_by_cpu = { 0 };
+	SCOPED(hashmap) ring_by_cpu = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		vector_for_each(const struct descriptor, descriptor, &counters[i].descriptors) {
+		vector_for_each(const struct counter_fd, descriptor, &counters[i].descriptors) {
 			int cpu = descriptor->place.cpu;
-			uint32_t index = map_intern(&ring_by_cpu, (uint32_t)cpu, set->all.len);
+			uint32_t index = hashmap_intern(&ring_by_cpu, (uint32_t)cpu, set->all.len);
 
 			if (index == set->all.len) {
 				vector_push(&set->all, (struct cpu_ring){ kind, cpu });
@@ -92,7 +92,7 @@ static bool redirect(const struct cpu_ring *each, struct error *err)
 }
 
 /* `ring_bytes` includes the header page. */
-static bool refuse_rings(int cause, size_t ring_count, uint64_t ring_bytes, struct machine *machine,
+static bool refuse_rings(int cause, size_t ring_count, uint64_t ring_bytes, struct host *host,
 			 struct error *err)
 {
 	uint64_t needed_kb = ring_count * ring_bytes / 1024;
@@ -108,27 +108,27 @@ static bool refuse_rings(int cause, size_t ring_count, uint64_t ring_bytes, stru
 	    limit_bytes == UINT64_MAX)
 		return false;
 
-	setting_read(SETTING_MLOCK_KB, &allowance_kb);
-	uint64_t cpus = MAX(machine_online_cpus(machine)->len, 1);
+	sysctl_read(SYSCTL_MLOCK_KB, &allowance_kb);
+	uint64_t cpus = MAX(host_online_cpus(host)->len, 1);
 	uint64_t shared_kb = (uint64_t)allowance_kb * cpus;
 	uint64_t limit_kb = limit_bytes / 1024;
 
 	error_set(err, 0,
 		  "the rings need %" PRIu64 " KiB of locked memory; 'ulimit -l' allows %" PRIu64
 		  " KiB, and %s %" PRIu64 " KiB more%s",
-		  needed_kb, limit_kb, setting_name(SETTING_MLOCK_KB), shared_kb,
+		  needed_kb, limit_kb, sysctl_name(SYSCTL_MLOCK_KB), shared_kb,
 		  needed_kb <= limit_kb + shared_kb ? ", which this user's other profilers hold" :
 						      "");
 	/* The rings are as small as can be, and the soft limit is at the hard one already. */
 	return error_hint(err,
 			  "run 'sudo sysctl %s=%" PRIu64
 			  "', or raise the hard limit of 'ulimit -l' to %" PRIu64,
-			  setting_name(SETTING_MLOCK_KB),
+			  sysctl_name(SYSCTL_MLOCK_KB),
 			  (uint64_t)allowance_kb + (needed_kb + cpus - 1) / cpus,
 			  limit_kb + needed_kb);
 }
 
-bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *err)
+bool ring_set_map(struct ring_set *set, struct host *host, struct error *err)
 {
 	int cause;
 
@@ -137,7 +137,7 @@ bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *e
 		if (cause == EPERM && (limit_raise(RLIMIT_MEMLOCK) || halve_largest_rings(set)))
 			continue;
 		return refuse_rings(cause, set->all.len,
-				    page_bytes() + set->data_bytes[RING_EVENTS], machine, err);
+				    page_bytes() + set->data_bytes[RING_EVENTS], host, err);
 	}
 	while (set->mapped < set->all.len)
 		if (!redirect(&set->all.at[set->mapped++], err))

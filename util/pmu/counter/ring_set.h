@@ -37,5 +37,5 @@ uint64_t ring_size_round_up(uint64_t bytes);
 void ring_set_add(struct ring_set *set, enum ring_kind kind, const struct counter *counters,
 		  size_t count);
 /* Maps what has been planned since the last call, halving the largest kind until it all fits. */
-bool ring_set_map(struct ring_set *set, struct machine *machine, struct error *err);
+bool ring_set_map(struct ring_set *set, struct host *host, struct error *err);
 void ring_set_release(struct ring_set *set);

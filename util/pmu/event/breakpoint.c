@@ -20,7 +20,7 @@ static uint32_t access_of(const char *letters)
 	       (strchr(letters, 'x') ? HW_BREAKPOINT_X : 0);
 }
 
-static enum lookup resolve_breakpoint(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_breakpoint(const struct event_spec *spec, struct host *host,
 				      struct resolution *resolution, struct error *err)
 {
 	if (!str_equal_nocase(spec->name.text, "mem"))
@@ -47,7 +47,7 @@ static enum lookup resolve_breakpoint(const struct event_spec *spec, struct mach
 			return refuse(spec, access->offset, "x does not combine with r or w", err);
 		resolution_consume(resolution, 1);
 	}
-	if (type == HW_BREAKPOINT_X && machine_cpu(machine)->arch != ARCH_ARM64)
+	if (type == HW_BREAKPOINT_X && host_cpu(host)->arch != ARCH_ARM64)
 		length = sizeof(long);
 	if (place->text[digits] && (!parse_u64(place->text + digits + 1, &length) || !length))
 		return refuse(spec, place->offset + digits + 1,

@@ -111,13 +111,13 @@ static void add_pattern(struct search *search, const char *text)
 	vector_push(&search->patterns, pattern);
 }
 
-static void load_kind(struct search *search, const struct event_kind *kind, struct machine *machine,
+static void load_kind(struct search *search, const struct event_kind *kind, struct host *host,
 		      struct notes *notes)
 {
 	bool named = catalog_query_is_empty(search->query) && !kind->on_request,
 	     needed = !search->patterns.len;
 	size_t first = search->loaded.entries.len;
-	struct catalog_load load = { &search->loaded, machine };
+	struct catalog_load load = { &search->loaded, host };
 
 	vector_for_each(const struct pattern, pattern, &search->patterns) {
 		named |= pattern->kind == kind;
@@ -189,10 +189,10 @@ static bool model_has_match(const struct cpu_model *model, const char *pattern)
 	return false;
 }
 
-static bool hint_other_model(const char *pattern, struct machine *machine, struct error *err)
+static bool hint_other_model(const char *pattern, struct host *host, struct error *err)
 {
 	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
-		if (*model != machine_model(machine) && model_has_match(*model, pattern)) {
+		if (*model != host_model(host) && model_has_match(*model, pattern)) {
 			error_hint(err, "the table of the %s has it: add --model %s",
 				   (*model)->title, (*model)->name);
 			return true;
@@ -201,7 +201,7 @@ static bool hint_other_model(const char *pattern, struct machine *machine, struc
 	return false;
 }
 
-static void hint_for_word(const struct search *search, const char *word, struct machine *machine,
+static void hint_for_word(const struct search *search, const char *word, struct host *host,
 			  struct error *err)
 {
 	struct suggestions suggestions = { .typed = word };
@@ -209,12 +209,12 @@ static void hint_for_word(const struct search *search, const char *word, struct 
 	SCOPED(strbuf) text = { 0 };
 	struct error ignored = { 0 };
 
-	if (event_list_parse(&events, machine, word, &ignored)) {
+	if (event_list_parse(&events, host, word, &ignored)) {
 		strbuf_add_shell_word(&text, word);
 		error_hint(err, "'pmt list --explain %s' shows what it opens", text.at);
 		return;
 	}
-	if (hint_other_model(word, machine, err))
+	if (hint_other_model(word, host, err))
 		return;
 	event_kinds_for_each(kind) {
 		suggestions_consider(&suggestions, kind->name);
@@ -229,7 +229,7 @@ static void hint_for_word(const struct search *search, const char *word, struct 
 		error_hint(err, "give a word, a glob, or a kind: %s", text.at);
 }
 
-static bool refuse(const struct search *search, struct machine *machine, struct error *err)
+static bool refuse(const struct search *search, struct host *host, struct error *err)
 {
 	const struct catalog_query *query = search->query;
 	const struct pattern *pattern = search->patterns.at;
@@ -248,7 +248,7 @@ static bool refuse(const struct search *search, struct machine *machine, struct 
 			error_hint(err, "try 'pmt list libpfm', or --model for another CPU");
 	} else {
 		error_set(err, 0, "no event matches '%s'", pattern->text);
-		hint_for_word(search, pattern->text, machine, err);
+		hint_for_word(search, pattern->text, host, err);
 	}
 	vector_for_each(const struct note, note, &search->unlisted) {
 		bool asked_for = pattern && pattern->kind;
@@ -260,25 +260,25 @@ static bool refuse(const struct search *search, struct machine *machine, struct 
 	return false;
 }
 
-bool catalog_search(struct catalog *catalog, const struct catalog_query *query,
-		    struct machine *machine, struct notes *notes, struct error *err)
+bool catalog_search(struct catalog *catalog, const struct catalog_query *query, struct host *host,
+		    struct notes *notes, struct error *err)
 {
 	SCOPED(search) search = { .query = query };
 
 	for (size_t i = 0; i < query->pattern_count; i++)
 		add_pattern(&search, query->patterns[i]);
 	event_kinds_for_each(kind)
-		load_kind(&search, kind, machine, notes);
+		load_kind(&search, kind, host, notes);
 	select_entries(&search, catalog);
 	if (!catalog->entries.len) {
 		search.is_last_resort = true;
 		event_kinds_for_each(kind)
 			if (kind->on_request)
-				load_kind(&search, kind, machine, notes);
+				load_kind(&search, kind, host, notes);
 		select_entries(&search, catalog);
 	}
 	if (!catalog->entries.len)
-		return refuse(&search, machine, err);
+		return refuse(&search, host, err);
 	vector_for_each(const struct pattern, pattern, &search.patterns)
 		if (!pattern->matched)
 			notes_add(notes, "no event matches '%s'", pattern->text);

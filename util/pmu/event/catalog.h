@@ -10,7 +10,7 @@
 
 struct catalog_load {
 	struct catalog *catalog;
-	struct machine *machine;
+	struct host *host;
 	struct error err; /* set if the entries cannot be listed */
 };
 
@@ -63,8 +63,8 @@ struct catalog_query {
  * An event that matches brings all its unit masks, and a mask brings its event. A pattern that
  * matches nothing gets a note, or the error if no other matches either.
  */
-bool catalog_search(struct catalog *catalog, const struct catalog_query *query,
-		    struct machine *machine, struct notes *notes, struct error *err);
+bool catalog_search(struct catalog *catalog, const struct catalog_query *query, struct host *host,
+		    struct notes *notes, struct error *err);
 void catalog_release(struct catalog *catalog);
 
 static inline bool catalog_query_is_empty(const struct catalog_query *query)

@@ -27,9 +27,9 @@ static void add_mask(struct catalog *catalog, struct catalog_entry event, const 
 	vector_push(&catalog->entries, event);
 }
 
-static const char *core_pmu_name(struct machine *machine)
+static const char *core_pmu_name(struct host *host)
 {
-	const struct pmu *pmu = machine_core_pmu(machine);
+	const struct pmu *pmu = host_core_pmu(host);
 
 	return pmu ? pmu->name : "cpu";
 }
@@ -40,7 +40,7 @@ static void load_generic(struct catalog_load *load, uint32_t type)
 		if (event->type != type)
 			continue;
 
-		const char *meaning = generic_event_true_meaning(event, load->machine);
+		const char *meaning = generic_event_true_meaning(event, load->host);
 		struct catalog_entry *entry = add(load->catalog, event->name,
 						  meaning ? meaning : event->description);
 
@@ -69,7 +69,7 @@ static void load_cache(struct catalog_load *load)
 
 static void load_aliases(struct catalog_load *load)
 {
-	vector_for_each(const struct pmu, pmu, machine_pmus(load->machine)) {
+	vector_for_each(const struct pmu, pmu, host_pmus(load->host)) {
 		const struct pmu_aliases *aliases = pmu_aliases(pmu);
 
 		vector_for_each(const struct pmu_alias, alias, aliases) {
@@ -88,13 +88,13 @@ static void load_aliases(struct catalog_load *load)
 
 static void load_native(struct catalog_load *load)
 {
-	const struct cpu_model *model = machine_model(load->machine);
+	const struct cpu_model *model = host_model(load->host);
 
 	for (const struct model_event *event = model ? model->events : NULL; event && event->name;
 	     event++) {
 		struct catalog_entry entry = { .name = event->name,
 					       .description = event->description,
-					       .pmu = core_pmu_name(load->machine),
+					       .pmu = core_pmu_name(load->host),
 					       .topic = topic_name(event->topic) };
 
 		if (!cpu_model_has(model, event->variants))
@@ -131,10 +131,9 @@ static const char *spelling_of(const struct cpu_model *model, const struct model
 }
 
 /* The event with the same encoding lends its topic, and its description if there is none. */
-static void add_names(struct catalog *catalog, struct machine *machine,
-		      const struct model_name *names)
+static void add_names(struct catalog *catalog, struct host *host, const struct model_name *names)
 {
-	const struct cpu_model *model = machine_model(machine);
+	const struct cpu_model *model = host_model(host);
 
 	model_entries_for_each(model_name, name, model, names) {
 		const char *spelling = spelling_of(model, name, &catalog->arena);
@@ -146,7 +145,7 @@ static void add_names(struct catalog *catalog, struct machine *machine,
 		SCOPED(decoding) decoding = { 0 };
 
 		decoding_init(&decoding, model, name->config, name->config1);
-		entry->pmu = core_pmu_name(machine);
+		entry->pmu = core_pmu_name(host);
 		entry->topic = topic_name(decoding.event ? decoding.event->topic : TOPIC_OTHER);
 		if (!entry->description)
 			entry->description = arena_strdup(&catalog->arena, decoding.description);
@@ -155,27 +154,26 @@ static void add_names(struct catalog *catalog, struct machine *machine,
 
 static void load_vendor(struct catalog_load *load)
 {
-	if (machine_model(load->machine))
-		add_names(load->catalog, load->machine, machine_model(load->machine)->vendor_names);
+	if (host_model(load->host))
+		add_names(load->catalog, load->host, host_model(load->host)->vendor_names);
 }
 
 static void load_oprofile(struct catalog_load *load)
 {
-	if (machine_model(load->machine))
-		add_names(load->catalog, load->machine,
-			  machine_model(load->machine)->oprofile_names);
+	if (host_model(load->host))
+		add_names(load->catalog, load->host, host_model(load->host)->oprofile_names);
 }
 
 static void load_libpfm(struct catalog_load *load)
 {
 	SCOPED(libpfm_entries) entries = { 0 };
 
-	if (!libpfm_list(load->machine, &entries, &load->err))
+	if (!libpfm_list(load->host, &entries, &load->err))
 		return;
 	vector_for_each(const struct libpfm_entry, from, &entries) {
 		struct catalog_entry event = { .name = from->event,
 					       .description = from->description,
-					       .pmu = core_pmu_name(load->machine) };
+					       .pmu = core_pmu_name(load->host) };
 
 		if (from->mask)
 			add_mask(load->catalog, event, from->mask, from->description,
@@ -187,7 +185,7 @@ static void load_libpfm(struct catalog_load *load)
 
 static void load_papi(struct catalog_load *load)
 {
-	const struct cpu_model *model = machine_model(load->machine);
+	const struct cpu_model *model = host_model(load->host);
 
 	for (const struct papi_preset *preset = papi_presets; preset->name; preset++) {
 		const char *formula = papi_formula_on(model, preset);
@@ -203,7 +201,7 @@ static void load_tracepoints(struct catalog_load *load)
 {
 	SCOPED(tracepoints) found = { 0 };
 
-	if (!tracepoints_find(&found, load->machine, "*", "*", &load->catalog->arena, &load->err))
+	if (!tracepoints_find(&found, load->host, "*", "*", &load->catalog->arena, &load->err))
 		return;
 	vector_for_each(const struct tracepoint, tracepoint, &found) {
 		char *name = arena_printf(&load->catalog->arena, "%s:%s", tracepoint->system,
@@ -219,12 +217,12 @@ static void load_tracepoints(struct catalog_load *load)
 
 static void load_metrics(struct catalog_load *load)
 {
-	SCOPED(applied_sets) sets = { 0 };
+	SCOPED(pmu_metric_sets) sets = { 0 };
 
-	applied_sets_find(&sets, load->machine);
-	vector_for_each(const struct applied_set, applied, &sets) {
+	pmu_metric_sets_find(&sets, load->host);
+	vector_for_each(const struct pmu_metric_set, applied, &sets) {
 		metric_set_for_each(metric, applied->set) {
-			if (!applied_sets_offer(&sets, applied, metric))
+			if (!pmu_metric_sets_is_visible(&sets, applied, metric))
 				continue;
 
 			struct catalog_entry *entry = add(load->catalog, metric->name,

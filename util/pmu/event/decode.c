@@ -260,11 +260,11 @@ void decoding_init(struct decoding *decoding, const struct cpu_model *model, uin
 			(uint8_t)((config & ~decoder.defined_bits & UMASK_BITS) >> UMASK_SHIFT);
 }
 
-void decoding_init_on(struct decoding *decoding, struct machine *machine, uint64_t config,
+void decoding_init_on(struct decoding *decoding, struct host *host, uint64_t config,
 		      uint64_t config1)
 {
-	decoding_init(decoding, machine_model(machine), config, config1);
-	libpfm_decode(machine, config, config1, decoding);
+	decoding_init(decoding, host_model(host), config, config1);
+	libpfm_decode(host, config, config1, decoding);
 }
 
 void decoding_release(struct decoding *decoding)

@@ -27,6 +27,6 @@ struct decoding {
 void decoding_init(struct decoding *decoding, const struct cpu_model *model, uint64_t config,
 		   uint64_t config1);
 /* As above with the machine's table, or else with libpfm4's, which takes milliseconds to load. */
-void decoding_init_on(struct decoding *decoding, struct machine *machine, uint64_t config,
+void decoding_init_on(struct decoding *decoding, struct host *host, uint64_t config,
 		      uint64_t config1);
 void decoding_release(struct decoding *decoding);

@@ -9,21 +9,21 @@
 /* Several times all the tracepoints of a kernel. */
 #define MAX_EVENTS 16384
 
-static bool resolve(const struct event_spec *spec, struct machine *machine,
-		    struct resolution *resolution, struct error *err)
+static bool resolve(const struct event_spec *spec, struct host *host, struct resolution *resolution,
+		    struct error *err)
 {
 	if (spec->prefix.text)
-		return prefixed_resolve(spec, machine, resolution, err);
+		return prefixed_resolve(spec, host, resolution, err);
 	if (spec->has_slashes)
-		return slashes_resolve(spec, machine, resolution, err);
+		return slashes_resolve(spec, host, resolution, err);
 
-	enum lookup lookup = providers_resolve(spec, machine, resolution, err);
+	enum lookup lookup = providers_resolve(spec, host, resolution, err);
 	struct suggestions suggestions = { .typed = spec->name.text };
 
 	if (lookup != LOOKUP_UNKNOWN)
 		return lookup == LOOKUP_FOUND;
 	error_set(err, 0, "unknown event '%s'", spec->text);
-	providers_hint(spec, machine, &suggestions, err);
+	providers_hint(spec, host, &suggestions, err);
 	return error_hint(err, "'pmt list' shows the events");
 }
 
@@ -32,33 +32,33 @@ static bool is_generic_hardware(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
-void event_place_on(struct event *event, const struct pmu *pmu, struct machine *machine)
+void event_place_on(struct event *event, const struct pmu *pmu, struct host *host)
 {
 	event->pmu = pmu;
 	if (!is_generic_hardware(&event->attr))
 		event->attr.type = pmu->type;
-	else if (machine_is_hybrid(machine))
+	else if (host_is_hybrid(host))
 		event->attr.config |= (uint64_t)pmu->type << 32;
 }
 
 /* Left alone, the kernel would count on one kind of core and miss the time spent on the others. */
-static void spread_over_cores(struct resolution *resolution, struct machine *machine)
+static void spread_over_cores(struct resolution *resolution, struct host *host)
 {
 	struct resolution spread = { 0 };
 
 	vector_for_each(const struct event, event, &resolution->events) {
-		if (event->pmu || !event_is_hardware(event) || !machine_is_hybrid(machine)) {
+		if (event->pmu || !event_is_hardware(event) || !host_is_hybrid(host)) {
 			vector_push(&spread.events, *event);
 			continue;
 		}
 
-		const struct pmus *pmus = machine_pmus(machine);
+		const struct pmus *pmus = host_pmus(host);
 
 		vector_for_each(const struct pmu, pmu, pmus) {
 			if (!pmu->is_core)
 				continue;
 			vector_push(&spread.events, *event);
-			event_place_on(vector_last(&spread.events), pmu, machine);
+			event_place_on(vector_last(&spread.events), pmu, host);
 		}
 		if (event->attr.type == PERF_TYPE_RAW)
 			note_hint(notes_add(resolution->notes,
@@ -104,8 +104,8 @@ static void add_name(struct event_list *list, const struct event_spec *spec, con
 	}
 }
 
-static bool add_spec(struct event_list *list, const struct event_spec *spec,
-		     struct machine *machine, struct error *err)
+static bool add_spec(struct event_list *list, const struct event_spec *spec, struct host *host,
+		     struct error *err)
 {
 	SCOPED(resolution) resolution = {
 		.sampling = list->sampling,
@@ -118,10 +118,10 @@ static bool add_spec(struct event_list *list, const struct event_spec *spec,
 	const struct spec_term *label = terms_find(spec, "name");
 	struct modifiers modifiers = { 0 };
 
-	if (!resolve(spec, machine, &resolution, err) ||
+	if (!resolve(spec, host, &resolution, err) ||
 	    !modifiers_parse(&modifiers, spec, resolution.consumed, err))
 		return false;
-	spread_over_cores(&resolution, machine);
+	spread_over_cores(&resolution, host);
 	vector_for_each(struct event, event, &resolution.events) {
 		modifiers_apply(&modifiers, event);
 		if (resolution.name_per_event)
@@ -134,22 +134,22 @@ static bool add_spec(struct event_list *list, const struct event_spec *spec,
 }
 
 /* The kernel refuses a group that spans PMUs with CPUs of their own: kinds of core, or boxes. */
-static const struct pmu *group_domain(const struct event *event, struct machine *machine)
+static const struct pmu *group_domain(const struct event *event, struct host *host)
 {
 	const struct pmu *pmu = event->pmu;
 
 	if (!pmu)
 		return NULL;
-	return (pmu->is_core ? machine_is_hybrid(machine) : pmu->cpus.len > 0) ? pmu : NULL;
+	return (pmu->is_core ? host_is_hybrid(host) : pmu->cpus.len > 0) ? pmu : NULL;
 }
 
 /* Puts the events from `first` on into the group that starts at event `group`. */
-static void join_group(struct event_list *list, size_t group, size_t first, struct machine *machine)
+static void join_group(struct event_list *list, size_t group, size_t first, struct host *host)
 {
 	for (size_t i = first; i < list->events.len; i++) {
 		struct event *event = &list->events.at[i], *leader = &list->events.at[group];
 
-		while (group_domain(leader, machine) != group_domain(event, machine))
+		while (group_domain(leader, host) != group_domain(event, host))
 			leader++;
 		if (leader == event)
 			continue;
@@ -170,7 +170,7 @@ static bool check_count(size_t count, struct error *err)
 	return error_hint(err, "name fewer, or use narrower patterns");
 }
 
-bool event_list_parse(struct event_list *list, struct machine *machine, const char *text,
+bool event_list_parse(struct event_list *list, struct host *host, const char *text,
 		      struct error *err)
 {
 	SCOPED(event_specs) specs = { 0 };
@@ -182,12 +182,12 @@ bool event_list_parse(struct event_list *list, struct machine *machine, const ch
 	vector_for_each(const struct event_spec, spec, &specs) {
 		size_t first = list->events.len;
 
-		if (!add_spec(list, spec, machine, err) || !check_count(list->events.len, err))
+		if (!add_spec(list, spec, host, err) || !check_count(list->events.len, err))
 			return false;
 		if (!spec->joins_group)
 			group = first;
 		if (spec->in_group)
-			join_group(list, group, first, machine);
+			join_group(list, group, first, host);
 	}
 	return true;
 }

@@ -174,19 +174,19 @@ static const struct misnomer {
 	{ CACHE_EVENT(ITLB, READ, ACCESS), "hits in the second-level TLB" },
 };
 
-const char *generic_event_true_meaning(const struct generic_event *event, struct machine *machine)
+const char *generic_event_true_meaning(const struct generic_event *event, struct host *host)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(zen_misnomers); i++)
 		if (event->type == zen_misnomers[i].type &&
-		    event->config == zen_misnomers[i].config && machine_has_core_pmu(machine) &&
-		    metric_set_names_cpu(&zen_set, machine_cpu(machine)))
+		    event->config == zen_misnomers[i].config && host_has_core_pmu(host) &&
+		    metric_set_names_cpu(&zen_set, host_cpu(host)))
 			return zen_misnomers[i].meaning;
 	return NULL;
 }
 
-static void suggest_generic(struct machine *machine, struct suggestions *suggestions)
+static void suggest_generic(struct host *host, struct suggestions *suggestions)
 {
-	(void)machine;
+	(void)host;
 	generic_events_for_each(event) {
 		suggestions_consider(suggestions, event->name);
 		if (event->alias)
@@ -194,7 +194,7 @@ static void suggest_generic(struct machine *machine, struct suggestions *suggest
 	}
 }
 
-static enum lookup resolve_generic(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_generic(const struct event_spec *spec, struct host *host,
 				   struct resolution *resolution, struct error *err)
 {
 	const struct generic_event *event = generic_event_named(spec->name.text);
@@ -203,7 +203,7 @@ static enum lookup resolve_generic(const struct event_spec *spec, struct machine
 	if (!event)
 		return LOOKUP_UNKNOWN;
 	resolution_add(resolution, event->type, event->config);
-	resolution->meaning = generic_event_true_meaning(event, machine);
+	resolution->meaning = generic_event_true_meaning(event, host);
 	if (strncasecmp(spec->name.text, "L2", 2) == 0)
 		notes_add(resolution->notes, "%s is %s: as in perf, L2 means the last-level cache",
 			  spec->name.text, event->name);

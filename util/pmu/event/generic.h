@@ -35,4 +35,4 @@ const struct generic_event *generic_event_named(const char *name);
 /* NULL if the type and config are not those of a generic event. */
 const struct generic_event *generic_event_of(uint32_t type, uint64_t config);
 /* What it counts on this CPU, if that is not what its name says; else NULL. */
-const char *generic_event_true_meaning(const struct generic_event *event, struct machine *machine);
+const char *generic_event_true_meaning(const struct generic_event *event, struct host *host);

@@ -31,19 +31,19 @@ struct encode_request {
 /* Loading and initialising again cost nothing, so no state is kept here. */
 static bool load(struct library *pfm)
 {
-	return library_load(LIBRARY, FUNCTIONS(LIBRARY_NAME), pfm) &&
+	return dynload(LIBRARY, FUNCTIONS(LIBRARY_NAME), pfm) &&
 	       pfm->pfm_initialize() == PFM_SUCCESS;
 }
 
-static bool serves(struct machine *machine)
+static bool serves(struct host *host)
 {
-	return machine_is_host(machine) && !machine_model(machine);
+	return host_is_local(host) && !host_model(host);
 }
 
 /* A prefix may name a PMU that no built-in table covers, such as an uncore box. */
-static bool serves_spec(struct machine *machine, const struct event_spec *spec)
+static bool serves_spec(struct host *host, const struct event_spec *spec)
 {
-	return spec->prefix.text ? machine_is_host(machine) : serves(machine);
+	return spec->prefix.text ? host_is_local(host) : serves(host);
 }
 
 static bool get_core_pmu(const struct library *pfm, pfm_pmu_t id, pfm_pmu_info_t *pmu)
@@ -85,11 +85,11 @@ static void list_all(const struct library *pfm, struct libpfm_entries *entries)
 	}
 }
 
-bool libpfm_list(struct machine *machine, struct libpfm_entries *entries, struct error *err)
+bool libpfm_list(struct host *host, struct libpfm_entries *entries, struct error *err)
 {
 	struct library pfm;
 
-	if (!serves(machine))
+	if (!serves(host))
 		return true;
 	if (!load(&pfm)) {
 		error_set(err, 0, "cannot load " LIBRARY);
@@ -108,13 +108,12 @@ static int encode(const struct library *pfm, const char *spec, struct perf_event
 					      &request);
 }
 
-void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
-		   struct decoding *decoding)
+void libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct decoding *decoding)
 {
 	SCOPED(libpfm_entries) entries = { 0 };
 	struct library pfm;
 
-	if (!serves(machine) || !load(&pfm))
+	if (!serves(host) || !load(&pfm))
 		return;
 	list_all(&pfm, &entries);
 	vector_for_each(const struct libpfm_entry, entry, &entries) {
@@ -215,7 +214,7 @@ static void adopt_settings(struct event *event, const struct perf_event_attr *at
 	event->attr.exclude_guest = attr->exclude_guest && strcasestr(text, ":mh");
 }
 
-static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_libpfm(const struct event_spec *spec, struct host *host,
 				  struct resolution *resolution, struct error *err)
 {
 	SCOPED(libpfm_entries) entries = { 0 };
@@ -226,7 +225,7 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine 
 	if (spec->prefix.text)
 		strbuf_printf(&text, "%s::", spec->prefix.text);
 	strbuf_add_text(&text, spec->name.text);
-	if (!serves_spec(machine, spec) || !load(&pfm) ||
+	if (!serves_spec(host, spec) || !load(&pfm) ||
 	    !find_event(&pfm, text.at, spec->prefix.text, &entries))
 		return LOOKUP_UNKNOWN;
 
@@ -242,9 +241,9 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine 
 
 	struct event *event = vector_last(&resolution->events);
 
-	vector_for_each(const struct pmu, pmu, machine_pmus(machine)) {
+	vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 		if (pmu->type == attr.type &&
-		    (pmu->is_core ? machine_is_hybrid(machine) : attr.type >= PERF_TYPE_MAX))
+		    (pmu->is_core ? host_is_hybrid(host) : attr.type >= PERF_TYPE_MAX))
 			event->pmu = pmu;
 	}
 	event->attr.sample_period = period;
@@ -252,14 +251,14 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct machine 
 	return LOOKUP_FOUND;
 }
 
-static void suggest_libpfm(struct machine *machine, struct suggestions *suggestions)
+static void suggest_libpfm(struct host *host, struct suggestions *suggestions)
 {
 	SCOPED(libpfm_entries) entries = { 0 };
 	const char *typed = suggestions->typed;
 	OWNED_MEMORY char *before_dot = xstrndup(typed, strcspn(typed, "."));
 	struct error err;
 
-	libpfm_list(machine, &entries, &err);
+	libpfm_list(host, &entries, &err);
 	suggestions->typed = before_dot;
 	vector_for_each(const struct libpfm_entry, entry, &entries) {
 		if (!entry->mask)
@@ -268,12 +267,12 @@ static void suggest_libpfm(struct machine *machine, struct suggestions *suggesti
 	suggestions->typed = typed;
 }
 
-static void hint_missing_library(const struct event_spec *spec, struct machine *machine,
+static void hint_missing_library(const struct event_spec *spec, struct host *host,
 				 struct error *err)
 {
 	struct library pfm;
 
-	if (serves_spec(machine, spec) && !load(&pfm))
+	if (serves_spec(host, spec) && !load(&pfm))
 		error_hint(err, INSTALL_HINT);
 }
 

@@ -23,11 +23,10 @@ VECTOR_TYPE(libpfm_entries, struct libpfm_entry);
  * Appends every entry, or none if the machine has a built-in table or is not the host. Fails, with
  * a hint, only if the library would be used and is missing.
  */
-bool libpfm_list(struct machine *machine, struct libpfm_entries *entries, struct error *err);
+bool libpfm_list(struct host *host, struct libpfm_entries *entries, struct error *err);
 
 /* Adds the names of a code, if libpfm4 serves this machine and has any. */
-void libpfm_decode(struct machine *machine, uint64_t config, uint64_t config1,
-		   struct decoding *decoding);
+void libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct decoding *decoding);
 
 static inline void libpfm_entries_release(struct libpfm_entries *entries)
 {

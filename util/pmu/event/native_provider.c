@@ -21,10 +21,10 @@ static void add_notes(const struct cpu_model *model, const struct event_spec *sp
 			  decoding.spec);
 }
 
-static enum lookup resolve_native(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_native(const struct event_spec *spec, struct host *host,
 				  struct resolution *resolution, struct error *err)
 {
-	const struct cpu_model *model = machine_model(machine);
+	const struct cpu_model *model = host_model(host);
 	struct native_encoding encoding;
 	SCOPED(strbuf) text = { 0 };
 
@@ -66,19 +66,19 @@ static bool looks_native(const struct event_spec *spec)
 	return !strpbrk(spec->name.text, "abcdefghijklmnopqrstuvwxyz");
 }
 
-static enum lookup resolve_hidden(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_hidden(const struct event_spec *spec, struct host *host,
 				  struct resolution *resolution, struct error *err)
 {
 	if (!looks_native(spec) || !generic_event_named(spec->name.text))
 		return LOOKUP_UNKNOWN;
-	if (machine_model(machine))
-		return resolve_native(spec, machine, resolution, err);
-	return libpfm_provider.resolve(spec, machine, resolution, err);
+	if (host_model(host))
+		return resolve_native(spec, host, resolution, err);
+	return libpfm_provider.resolve(spec, host, resolution, err);
 }
 
-static void suggest_native(struct machine *machine, struct suggestions *suggestions)
+static void suggest_native(struct host *host, struct suggestions *suggestions)
 {
-	const struct cpu_model *model = machine_model(machine);
+	const struct cpu_model *model = host_model(host);
 	const char *typed = suggestions->typed;
 
 	if (!model)
@@ -98,13 +98,12 @@ static void suggest_native(struct machine *machine, struct suggestions *suggesti
 	suggestions->typed = typed;
 }
 
-static void name_other_cpus(const struct event_spec *spec, struct machine *machine,
-			    struct error *err)
+static void name_other_cpus(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	const struct cpu_model *first = NULL;
 	SCOPED(strbuf) titles = { 0 };
 
-	(void)machine;
+	(void)host;
 	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
 		if (native_knows(*model, spec->name.text)) {
 			strbuf_add_item(&titles, ", ", (*model)->title);

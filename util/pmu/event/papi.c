@@ -145,7 +145,7 @@ static void refuse_preset(const struct papi_preset *preset, struct error *err)
 	error_hint(err, "'pmt list' shows this CPU's events");
 }
 
-static enum lookup resolve_papi(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_papi(const struct event_spec *spec, struct host *host,
 				struct resolution *resolution, struct error *err)
 {
 	const struct papi_preset *preset = papi_preset_named(spec->name.text);
@@ -153,7 +153,7 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct machine *m
 	if (!preset)
 		return LOOKUP_UNKNOWN;
 
-	const struct cpu_model *model = machine_model(machine);
+	const struct cpu_model *model = host_model(host);
 	const char *formula = papi_formula_on(model, preset);
 
 	/* A simulation goes by the name, so the encoding only holds its place. */
@@ -175,10 +175,10 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct machine *m
 	return LOOKUP_FOUND;
 }
 
-static void suggest_papi(struct machine *machine, struct suggestions *suggestions)
+static void suggest_papi(struct host *host, struct suggestions *suggestions)
 {
 	for (const struct papi_preset *preset = papi_presets; preset->name; preset++)
-		if (preset->generic || papi_formula_on(machine_model(machine), preset))
+		if (preset->generic || papi_formula_on(host_model(host), preset))
 			suggestions_consider(suggestions, preset->name);
 }
 

@@ -11,38 +11,37 @@ static const struct cpu_model *model_of_prefix(const char *prefix)
 	return NULL;
 }
 
-static bool refuse_in_table(const struct event_spec *spec, struct machine *machine,
-			    struct error *err)
+static bool refuse_in_table(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	struct suggestions suggestions = { .typed = spec->name.text };
 
 	error_set(err, 0, "unknown event '%s'", spec->text);
-	providers_hint(spec, machine, &suggestions, err);
+	providers_hint(spec, host, &suggestions, err);
 	return error_hint(err, "'pmt list native' shows the events");
 }
 
-bool prefixed_resolve(const struct event_spec *spec, struct machine *machine,
+bool prefixed_resolve(const struct event_spec *spec, struct host *host,
 		      struct resolution *resolution, struct error *err)
 {
 	const struct cpu_model *named = model_of_prefix(spec->prefix.text);
-	const struct cpu_model *own = machine_model(machine);
+	const struct cpu_model *own = host_model(host);
 	bool in_table = named && own && named->events == own->events;
 	enum lookup lookup = LOOKUP_UNKNOWN;
 
 	if (in_table)
-		lookup = native_provider.resolve(spec, machine, resolution, err);
+		lookup = native_provider.resolve(spec, host, resolution, err);
 	else if (str_equal_nocase(spec->prefix.text, "perf"))
-		lookup = generic_provider.resolve(spec, machine, resolution, err);
+		lookup = generic_provider.resolve(spec, host, resolution, err);
 	if (lookup == LOOKUP_UNKNOWN && !in_table)
-		lookup = libpfm_provider.resolve(spec, machine, resolution, err);
+		lookup = libpfm_provider.resolve(spec, host, resolution, err);
 	if (lookup != LOOKUP_UNKNOWN)
 		return lookup == LOOKUP_FOUND;
 	if (in_table)
-		return refuse_in_table(spec, machine, err);
+		return refuse_in_table(spec, host, err);
 	error_set(err, 0, "unknown event '%s'", spec->text);
 	if (named)
 		return error_hint(err, "%s:: is another CPU: %s (--model %s)", spec->prefix.text,
 				  named->title, named->name);
-	libpfm_provider.explain_unknown(spec, machine, err);
+	libpfm_provider.explain_unknown(spec, host, err);
 	return error_hint(err, "try it without '%s::', or see 'pmt list'", spec->prefix.text);
 }

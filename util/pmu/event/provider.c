@@ -7,24 +7,24 @@ static const struct name_provider *const providers[] = {
 	&raw_provider,		 &tracepoint_provider, &libpfm_provider,
 };
 
-enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,
+enum lookup providers_resolve(const struct event_spec *spec, struct host *host,
 			      struct resolution *resolution, struct error *err)
 {
 	enum lookup lookup = LOOKUP_UNKNOWN;
 
 	for (size_t i = 0; i < ARRAY_SIZE(providers) && lookup == LOOKUP_UNKNOWN; i++)
-		lookup = providers[i]->resolve(spec, machine, resolution, err);
+		lookup = providers[i]->resolve(spec, host, resolution, err);
 	return lookup;
 }
 
-void providers_hint(const struct event_spec *spec, struct machine *machine,
+void providers_hint(const struct event_spec *spec, struct host *host,
 		    struct suggestions *suggestions, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
 		if (providers[i]->suggest)
-			providers[i]->suggest(machine, suggestions);
+			providers[i]->suggest(host, suggestions);
 	suggestions_hint(suggestions, "", err);
 	for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
 		if (providers[i]->explain_unknown)
-			providers[i]->explain_unknown(spec, machine, err);
+			providers[i]->explain_unknown(spec, host, err);
 }

@@ -35,12 +35,12 @@ enum lookup {
 };
 
 struct name_provider {
-	enum lookup (*resolve)(const struct event_spec *spec, struct machine *machine,
+	enum lookup (*resolve)(const struct event_spec *spec, struct host *host,
 			       struct resolution *resolution, struct error *err);
 	/* Offers every name that it knows. NULL if they cannot be listed. */
-	void (*suggest)(struct machine *machine, struct suggestions *suggestions);
+	void (*suggest)(struct host *host, struct suggestions *suggestions);
 	/* Adds hints to the error for a name that no provider knows. May be NULL. */
-	void (*explain_unknown)(const struct event_spec *spec, struct machine *machine,
+	void (*explain_unknown)(const struct event_spec *spec, struct host *host,
 				struct error *err);
 };
 
@@ -50,19 +50,19 @@ extern const struct name_provider hidden_native_provider, native_provider, papi_
 extern const struct name_provider libpfm_provider;
 
 /* Asks each provider in turn. */
-enum lookup providers_resolve(const struct event_spec *spec, struct machine *machine,
+enum lookup providers_resolve(const struct event_spec *spec, struct host *host,
 			      struct resolution *resolution, struct error *err);
 /* Hints at the nearest names, theirs or those already offered, and at what else they know. */
-void providers_hint(const struct event_spec *spec, struct machine *machine,
+void providers_hint(const struct event_spec *spec, struct host *host,
 		    struct suggestions *suggestions, struct error *err);
 /* Resolves PMU/TERMS/ or EVENT/TERMS/. */
-bool slashes_resolve(const struct event_spec *spec, struct machine *machine,
+bool slashes_resolve(const struct event_spec *spec, struct host *host,
 		     struct resolution *resolution, struct error *err);
 /* Resolves PMU::EVENT. */
-bool prefixed_resolve(const struct event_spec *spec, struct machine *machine,
+bool prefixed_resolve(const struct event_spec *spec, struct host *host,
 		      struct resolution *resolution, struct error *err);
 /* Sends a generic or raw event to one PMU. */
-void event_place_on(struct event *event, const struct pmu *pmu, struct machine *machine);
+void event_place_on(struct event *event, const struct pmu *pmu, struct host *host);
 
 static inline void resolution_add(struct resolution *resolution, uint32_t type, uint64_t config)
 {

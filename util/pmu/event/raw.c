@@ -3,7 +3,7 @@
 #include "pmu/event/provider.h"
 #include "pmu/event/raw_check.h"
 
-static enum lookup resolve_raw(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_raw(const struct event_spec *spec, struct host *host,
 			       struct resolution *resolution, struct error *err)
 {
 	const char *name = spec->name.text;
@@ -17,7 +17,7 @@ static enum lookup resolve_raw(const struct event_spec *spec, struct machine *ma
 		return LOOKUP_UNKNOWN;
 	if (is_hexadecimal && parse_digits(digits, length, 16, &config)) {
 		resolution_add(resolution, PERF_TYPE_RAW, config);
-		raw_code_review(machine, name, config, resolution);
+		raw_code_check(host, name, config, resolution);
 		return LOOKUP_FOUND;
 	}
 	error_set(err, 0, "raw event '%s' is %s", name,

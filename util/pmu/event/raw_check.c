@@ -187,18 +187,18 @@ static void review(const struct cpu_model *model, const char *typed, uint64_t co
 }
 
 /* With no table, the PMU's format is all that a code can be held against. */
-static void review_by_format(struct machine *machine, const char *typed, uint64_t config,
+static void review_by_format(struct host *host, const char *typed, uint64_t config,
 			     struct notes *notes)
 {
 	uint64_t known = 0;
 
-	vector_for_each(const struct pmu, pmu, machine_pmus(machine)) {
+	vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 		if (!pmu->is_core)
 			continue;
 		vector_for_each(const struct pmu_format, format, pmu_formats(pmu))
 			known |= format->word ? 0 : format->bits;
 	}
-	if (known && machine_cpu(machine)->arch == ARCH_X86_64)
+	if (known && host_cpu(host)->arch == ARCH_X86_64)
 		known |= X86_CONTROL_BITS;
 	if (known && (config & ~known))
 		note_hint(notes_add(notes,
@@ -207,19 +207,19 @@ static void review_by_format(struct machine *machine, const char *typed, uint64_
 			  "it may be another CPU's code; 'pmt list' shows this one's events");
 }
 
-void raw_code_review(struct machine *machine, const char *typed, uint64_t config,
-		     struct resolution *resolution)
+void raw_code_check(struct host *host, const char *typed, uint64_t config,
+		    struct resolution *resolution)
 {
 	SCOPED(decoding) decoding = { 0 };
 
 	/* Starting libpfm4 takes milliseconds: too long to name an event that cannot be counted. */
-	if (!machine_model(machine) && !machine_has_core_pmu(machine))
+	if (!host_model(host) && !host_has_core_pmu(host))
 		return;
-	decoding_init_on(&decoding, machine, config, 0);
-	if (machine_model(machine))
-		review(machine_model(machine), typed, config, &decoding, resolution->notes);
+	decoding_init_on(&decoding, host, config, 0);
+	if (host_model(host))
+		review(host_model(host), typed, config, &decoding, resolution->notes);
 	else
-		review_by_format(machine, typed, config, resolution->notes);
+		review_by_format(host, typed, config, resolution->notes);
 	resolution->meaning = arena_strdup(resolution->arena, decoding.spec);
 	vector_last(&resolution->events)->node_wide = decoding.flags & ENTRY_NODE_WIDE;
 }

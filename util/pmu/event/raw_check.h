@@ -7,5 +7,5 @@
 #include "pmu/event/provider.h"
 
 /* Says what the code, just added to `resolution`, means. Adds a note if `typed` looks wrong. */
-void raw_code_review(struct machine *machine, const char *typed, uint64_t config,
-		     struct resolution *resolution);
+void raw_code_check(struct host *host, const char *typed, uint64_t config,
+		    struct resolution *resolution);

@@ -5,23 +5,23 @@
 #define TOPDOWN_CONFIG 0x8000
 #define TOPDOWN_CLASS_BITS 0x700
 
-static bool is_on_pmu_with_slots(const struct event *event, struct machine *machine)
+static bool is_on_pmu_with_slots(const struct event *event, struct host *host)
 {
-	vector_for_each(const struct pmu, pmu, machine_pmus(machine))
+	vector_for_each(const struct pmu, pmu, host_pmus(host))
 		if (pmu->is_core && pmu->type == event->attr.type)
 			return pmu_alias_named(pmu, "slots") != NULL;
 	return false;
 }
 
-bool event_is_slots(const struct event *event, struct machine *machine)
+bool event_is_slots(const struct event *event, struct host *host)
 {
-	return event->attr.config == SLOTS_CONFIG && is_on_pmu_with_slots(event, machine);
+	return event->attr.config == SLOTS_CONFIG && is_on_pmu_with_slots(event, host);
 }
 
-bool event_needs_slots(const struct event *event, struct machine *machine)
+bool event_needs_slots(const struct event *event, struct host *host)
 {
 	return (event->attr.config & ~(uint64_t)TOPDOWN_CLASS_BITS) == TOPDOWN_CONFIG &&
-	       is_on_pmu_with_slots(event, machine);
+	       is_on_pmu_with_slots(event, host);
 }
 
 struct event event_slots_for(const struct event *member)
@@ -98,8 +98,7 @@ static void join(struct event_list *list, size_t index, size_t leader)
 }
 
 /* The `slots` in the event's group, or else one that is alone, or else a new one at the end. */
-static size_t find_slots(struct event_list *list, size_t start, size_t index,
-			 struct machine *machine)
+static size_t find_slots(struct event_list *list, size_t start, size_t index, struct host *host)
 {
 	struct event member = list->events.at[index];
 	size_t end = list->events.len, spare = end;
@@ -107,7 +106,7 @@ static size_t find_slots(struct event_list *list, size_t start, size_t index,
 	for (size_t i = end; i-- > start;) {
 		const struct event *event = &list->events.at[i];
 
-		if (!event_is_slots(event, machine) || list->names.at[name_of(list, i)].count > 1)
+		if (!event_is_slots(event, host) || list->names.at[name_of(list, i)].count > 1)
 			continue;
 		if (event->leader == member.leader)
 			return i;
@@ -127,10 +126,9 @@ static size_t find_slots(struct event_list *list, size_t start, size_t index,
 }
 
 /* Puts a `slots` at the head of the event's group, and returns its name. */
-static size_t lead_group(struct event_list *list, size_t start, size_t index,
-			 struct machine *machine)
+static size_t lead_group(struct event_list *list, size_t start, size_t index, struct host *host)
 {
-	size_t slots = find_slots(list, start, index, machine);
+	size_t slots = find_slots(list, start, index, host);
 	size_t old = list->events.at[index].leader;
 	size_t from = name_of(list, slots), to = name_of(list, old);
 
@@ -165,12 +163,12 @@ static bool can_join(const struct event_list *list, size_t index, size_t leader)
 }
 
 /* There is one `slots` counter, so separate groups would take turns. */
-static void gather_loners(struct event_list *list, size_t slots_name, struct machine *machine)
+static void gather_loners(struct event_list *list, size_t slots_name, struct host *host)
 {
 	size_t leader = list->names.at[slots_name].first, next = slots_name + 2;
 
 	for (size_t i = list->names.at[next - 1].first; i < list->events.len; i++) {
-		if (!event_needs_slots(&list->events.at[i], machine) || !can_join(list, i, leader))
+		if (!event_needs_slots(&list->events.at[i], host) || !can_join(list, i, leader))
 			continue;
 		join(list, i, leader);
 		if (name_of(list, i) >= next)
@@ -178,21 +176,21 @@ static void gather_loners(struct event_list *list, size_t slots_name, struct mac
 	}
 }
 
-void event_list_lead_with_slots(struct event_list *list, size_t first, struct machine *machine)
+void event_list_lead_with_slots(struct event_list *list, size_t first, struct host *host)
 {
 	size_t start = first < list->names.len ? list->names.at[first].first : list->events.len;
 
 	for (size_t i = start; i < list->events.len; i++) {
 		const struct event *event = &list->events.at[i];
 
-		if (!event_needs_slots(event, machine) ||
-		    event_is_slots(&list->events.at[event->leader], machine))
+		if (!event_needs_slots(event, host) ||
+		    event_is_slots(&list->events.at[event->leader], host))
 			continue;
 
 		bool was_alone = is_alone(list, i);
-		size_t slots_name = lead_group(list, start, i, machine);
+		size_t slots_name = lead_group(list, start, i, host);
 
 		if (was_alone)
-			gather_loners(list, slots_name, machine);
+			gather_loners(list, slots_name, host);
 	}
 }

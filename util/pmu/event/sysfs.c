@@ -61,7 +61,7 @@ static bool add_aliases(struct resolution *resolution, const struct event_spec *
 	return true;
 }
 
-static enum lookup resolve_alias(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_alias(const struct event_spec *spec, struct host *host,
 				 struct resolution *resolution, struct error *err)
 {
 	/* Masks and OProfile's fields are for the tables, and the rest for tracepoints. */
@@ -69,7 +69,7 @@ static enum lookup resolve_alias(const struct event_spec *spec, struct machine *
 		if (!spec_is_modifiers(word->text))
 			return LOOKUP_UNKNOWN;
 
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 
 	if (!add_aliases(resolution, spec, pmus, true, err) ||
 	    (!resolution->events.len && !add_aliases(resolution, spec, pmus, false, err)))
@@ -85,9 +85,9 @@ static void suggest_aliases_of(const struct pmu *pmu, struct suggestions *sugges
 		suggestions_consider(suggestions, alias->name);
 }
 
-static void suggest_aliases(struct machine *machine, struct suggestions *suggestions)
+static void suggest_aliases(struct host *host, struct suggestions *suggestions)
 {
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 
 	vector_for_each(const struct pmu, pmu, pmus)
 		suggest_aliases_of(pmu, suggestions);
@@ -112,7 +112,7 @@ static struct event_spec spec_of_term(const struct event_spec *spec, const struc
 
 /* A generic name, a table's or a raw code, on one PMU. */
 static enum lookup add_named(struct resolution *resolution, const struct event_spec *named,
-			     const struct pmu *pmu, struct machine *machine, struct error *err)
+			     const struct pmu *pmu, struct host *host, struct error *err)
 {
 	SCOPED(resolution) inner = { .sampling = resolution->sampling,
 				     .notes = resolution->notes,
@@ -122,18 +122,18 @@ static enum lookup add_named(struct resolution *resolution, const struct event_s
 	if (!pmu->is_core)
 		inner.notes = &about_the_core;
 
-	enum lookup lookup = pmu->is_core ? providers_resolve(named, machine, &inner, err) :
-					    raw_provider.resolve(named, machine, &inner, err);
+	enum lookup lookup = pmu->is_core ? providers_resolve(named, host, &inner, err) :
+					    raw_provider.resolve(named, host, &inner, err);
 
 	if (lookup != LOOKUP_FOUND)
 		return lookup;
 	vector_for_each(struct event, event, &inner.events) {
 		if (!event_is_hardware(event) || (event->pmu && event->pmu != pmu))
 			return LOOKUP_UNKNOWN;
-		event_place_on(event, pmu, machine);
+		event_place_on(event, pmu, host);
 		vector_push(&resolution->events, *event);
 	}
-	if (pmu->is_core && !machine_is_hybrid(machine))
+	if (pmu->is_core && !host_is_hybrid(host))
 		resolution->meaning = inner.meaning;
 	return LOOKUP_FOUND;
 }
@@ -168,7 +168,7 @@ static bool apply_terms(const struct event_spec *spec, const struct spec_term *e
 }
 
 static enum lookup add_on_pmu(struct resolution *resolution, const struct event_spec *spec,
-			      const struct pmu *pmu, struct machine *machine, struct error *err)
+			      const struct pmu *pmu, struct host *host, struct error *err)
 {
 	const struct spec_term *term = naming_term(spec, pmu);
 	const struct pmu_alias *alias = term ? pmu_alias_named(pmu, term->key.text) : NULL;
@@ -181,7 +181,7 @@ static enum lookup add_on_pmu(struct resolution *resolution, const struct event_
 	} else if (term) {
 		struct event_spec named = spec_of_term(spec, term);
 
-		lookup = add_named(resolution, &named, pmu, machine, err);
+		lookup = add_named(resolution, &named, pmu, host, err);
 	} else {
 		add_on(resolution, pmu);
 	}
@@ -189,15 +189,15 @@ static enum lookup add_on_pmu(struct resolution *resolution, const struct event_
 		if (!apply_terms(spec, term, pmu, &resolution->events.at[i], resolution, err))
 			return LOOKUP_FAILED;
 	/* Fields alone are a raw code in another spelling. */
-	if (!term && pmu->is_core && !machine_is_hybrid(machine) &&
+	if (!term && pmu->is_core && !host_is_hybrid(host) &&
 	    !resolution->events.at[first].attr.config1)
-		raw_code_review(machine, spec->text, resolution->events.at[first].attr.config,
-				resolution);
+		raw_code_check(host, spec->text, resolution->events.at[first].attr.config,
+			       resolution);
 	return lookup;
 }
 
-static bool refuse_name_on(const struct pmu *pmu, const struct event_spec *spec,
-			   struct machine *machine, struct error *err)
+static bool refuse_name_on(const struct pmu *pmu, const struct event_spec *spec, struct host *host,
+			   struct error *err)
 {
 	struct event_spec named = spec_of_term(spec, naming_term(spec, pmu));
 	struct suggestions suggestions = { .typed = named.text };
@@ -207,8 +207,8 @@ static bool refuse_name_on(const struct pmu *pmu, const struct event_spec *spec,
 	error_point_at(err, spec->list, named.name.offset);
 	vector_for_each(const struct pmu_format, format, formats)
 		suggestions_consider(&suggestions, format->name);
-	if (pmu->is_core && !machine_is_hybrid(machine)) {
-		providers_hint(&named, machine, &suggestions, err);
+	if (pmu->is_core && !host_is_hybrid(host)) {
+		providers_hint(&named, host, &suggestions, err);
 	} else {
 		suggest_aliases_of(pmu, &suggestions);
 		suggestions_hint(&suggestions, "", err);
@@ -216,31 +216,31 @@ static bool refuse_name_on(const struct pmu *pmu, const struct event_spec *spec,
 	return error_hint(err, "'pmt list %s' shows its events", pmu->name);
 }
 
-static bool refuse_pmu(const struct event_spec *spec, struct machine *machine, struct error *err)
+static bool refuse_pmu(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	struct suggestions suggestions = { .typed = spec->name.text };
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 	SCOPED(strbuf) names = { 0 };
 
 	error_set(err, 0, "unknown PMU or event '%s'", spec->name.text);
 	error_point_at(err, spec->list, spec->name.offset);
-	if (str_equal_nocase(spec->name.text, "cpu") && !machine_has_core_pmu(machine))
+	if (str_equal_nocase(spec->name.text, "cpu") && !host_has_core_pmu(host))
 		return error_hint(err, "this machine exposes no core PMU; --model supplies the "
 				       "fields and names of a known CPU");
 	vector_for_each(const struct pmu, pmu, pmus) {
 		suggestions_consider(&suggestions, pmu->name);
 		strbuf_add_item(&names, ", ", pmu->name);
 	}
-	providers_hint(spec, machine, &suggestions, err);
+	providers_hint(spec, host, &suggestions, err);
 	return names.len && error_hint(err, "the PMUs are %s", strbuf_text(&names));
 }
 
-static const struct pmu *pmu_of(const struct event *event, struct machine *machine)
+static const struct pmu *pmu_of(const struct event *event, struct host *host)
 {
 	if (event->pmu || !event_is_hardware(event))
 		return event->pmu;
 
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 
 	vector_for_each(const struct pmu, pmu, pmus)
 		if (pmu->type == PERF_TYPE_RAW)
@@ -249,36 +249,36 @@ static const struct pmu *pmu_of(const struct event *event, struct machine *machi
 }
 
 /* EVENT/TERMS/, as in cycles/period=1000/. */
-static bool resolve_event_with_terms(const struct event_spec *spec, struct machine *machine,
+static bool resolve_event_with_terms(const struct event_spec *spec, struct host *host,
 				     struct resolution *resolution, struct error *err)
 {
-	enum lookup lookup = providers_resolve(spec, machine, resolution, err);
+	enum lookup lookup = providers_resolve(spec, host, resolution, err);
 
 	if (lookup != LOOKUP_FOUND)
-		return lookup == LOOKUP_UNKNOWN && refuse_pmu(spec, machine, err);
+		return lookup == LOOKUP_UNKNOWN && refuse_pmu(spec, host, err);
 	vector_for_each(struct event, event, &resolution->events)
-		if (!apply_terms(spec, NULL, pmu_of(event, machine), event, resolution, err))
+		if (!apply_terms(spec, NULL, pmu_of(event, host), event, resolution, err))
 			return false;
 	return true;
 }
 
-bool slashes_resolve(const struct event_spec *spec, struct machine *machine,
+bool slashes_resolve(const struct event_spec *spec, struct host *host,
 		     struct resolution *resolution, struct error *err)
 {
 	if (generic_event_named(spec->name.text))
-		return resolve_event_with_terms(spec, machine, resolution, err);
+		return resolve_event_with_terms(spec, host, resolution, err);
 
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 	const struct pmu *matched = NULL;
 
 	vector_for_each(const struct pmu, pmu, pmus) {
 		if (!pmu_matches(pmu, spec->name.text))
 			continue;
 		matched = pmu;
-		if (add_on_pmu(resolution, spec, pmu, machine, err) == LOOKUP_FAILED)
+		if (add_on_pmu(resolution, spec, pmu, host, err) == LOOKUP_FAILED)
 			return false;
 	}
 	if (!matched)
-		return resolve_event_with_terms(spec, machine, resolution, err);
-	return resolution->events.len || refuse_name_on(matched, spec, machine, err);
+		return resolve_event_with_terms(spec, host, resolution, err);
+	return resolution->events.len || refuse_name_on(matched, spec, host, err);
 }

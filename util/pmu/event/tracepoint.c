@@ -11,7 +11,7 @@ static bool may_be_tracepoint(const struct event_spec *spec)
 	return !spec_is_modifiers(name) && !strchr(name, '=');
 }
 
-static enum lookup resolve_tracepoint(const struct event_spec *spec, struct machine *machine,
+static enum lookup resolve_tracepoint(const struct event_spec *spec, struct host *host,
 				      struct resolution *resolution, struct error *err)
 {
 	SCOPED(tracepoints) found = { 0 };
@@ -19,7 +19,7 @@ static enum lookup resolve_tracepoint(const struct event_spec *spec, struct mach
 
 	(void)err;
 	if (!may_be_tracepoint(spec) ||
-	    !tracepoints_find(&found, machine, spec->name.text, spec->qualifiers.at[0].text,
+	    !tracepoints_find(&found, host, spec->name.text, spec->qualifiers.at[0].text,
 			      resolution->arena, &explained_later) ||
 	    !found.len)
 		return LOOKUP_UNKNOWN;
@@ -56,8 +56,7 @@ static void explain_no_tracefs(const struct event_spec *spec, const struct error
 	error_prefix(err, "cannot look up '%s'", spec->text);
 }
 
-static void explain_tracepoint(const struct event_spec *spec, struct machine *machine,
-			       struct error *err)
+static void explain_tracepoint(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	SCOPED(tracepoints) found = { 0 };
 	SCOPED(arena) arena = { 0 };
@@ -69,8 +68,8 @@ static void explain_tracepoint(const struct event_spec *spec, struct machine *ma
 	const char *system = spec->name.text, *name = spec->qualifiers.at[0].text;
 	struct suggestions suggestions = { .typed = arena_printf(&arena, "%s:%s", system, name) };
 
-	if (!tracepoints_find(&found, machine, system, "*", &arena, &cause) ||
-	    (!found.len && !tracepoints_find(&found, machine, "*", name, &arena, &cause))) {
+	if (!tracepoints_find(&found, host, system, "*", &arena, &cause) ||
+	    (!found.len && !tracepoints_find(&found, host, "*", name, &arena, &cause))) {
 		explain_no_tracefs(spec, &cause, err);
 		return;
 	}

@@ -64,14 +64,14 @@ static bool cache_read(struct cache *cache, const char *folder)
 	return cache->level && cache->size_bytes;
 }
 
-struct caches caches_read(struct machine *machine)
+struct caches caches_read(struct host *host)
 {
 	struct caches caches = { 0 };
-	int cpu = machine_online_cpus(machine)->at[0];
+	int cpu = host_online_cpus(host)->at[0];
 
 	for (int index = 0; index < CACHES_MAX; index++) {
 		OWNED_MEMORY char *folder = xasprintf("%s/devices/system/cpu/cpu%d/cache/index%d",
-						      machine_sysfs_path(machine), cpu, index);
+						      host_sysfs_path(host), cpu, index);
 
 		caches.len += cache_read(&caches.at[caches.len], folder);
 	}

@@ -23,7 +23,7 @@ struct caches {
 };
 
 /* Those of the first online CPU. There is always one for data and one for instructions. */
-struct caches caches_read(struct machine *machine);
+struct caches caches_read(struct host *host);
 /* The innermost that holds `type`, CACHE_DATA or CACHE_INSTRUCTION. */
 const struct cache *caches_first(const struct caches *caches, enum cache_type type);
 /* The outermost that holds data. */

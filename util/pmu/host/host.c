@@ -7,7 +7,7 @@
 #include "base/suggest.h"
 #include "pmu/host/cpuinfo.h"
 
-struct machine {
+struct host {
 	const char *sysfs_path, *cpuinfo_path;
 	struct cpuinfo cpuinfo;
 	struct cpuset online_cpus;
@@ -17,7 +17,7 @@ struct machine {
 	bool is_host, has_core_pmu;
 	bool cpuinfo_known, pmus_known, hypervisor_known;
 	int tracefs_fd;
-	struct mishap mishap;
+	struct read_error read_error;
 	struct arena arena;
 };
 
@@ -45,72 +45,72 @@ static const struct hypervisor_sign {
 	{ "firmware/devicetree/base/model", "IBM,", "PowerVM", .also_on_metal = true },
 };
 
-struct machine *machine_new_host(void)
+struct host *host_new(void)
 {
-	struct machine *machine = machine_new_at("/sys", "/proc/cpuinfo");
+	struct host *host = host_new_at("/sys", "/proc/cpuinfo");
 
-	machine->is_host = true;
-	return machine;
+	host->is_host = true;
+	return host;
 }
 
-struct machine *machine_new_at(const char *sysfs_path, const char *cpuinfo_path)
+struct host *host_new_at(const char *sysfs_path, const char *cpuinfo_path)
 {
-	struct machine *machine = xcalloc(1, sizeof(*machine));
+	struct host *host = xcalloc(1, sizeof(*host));
 
-	machine->tracefs_fd = -1;
-	machine->sysfs_path = arena_strdup(&machine->arena, sysfs_path);
-	machine->cpuinfo_path = arena_strdup(&machine->arena, cpuinfo_path);
-	return machine;
+	host->tracefs_fd = -1;
+	host->sysfs_path = arena_strdup(&host->arena, sysfs_path);
+	host->cpuinfo_path = arena_strdup(&host->arena, cpuinfo_path);
+	return host;
 }
 
-void machine_free(struct machine *machine)
+void host_free(struct host *host)
 {
-	if (!machine)
+	if (!host)
 		return;
-	vector_for_each(struct pmu, pmu, &machine->pmus)
+	vector_for_each(struct pmu, pmu, &host->pmus)
 		pmu_release(pmu);
-	vector_release(&machine->pmus);
-	cpuset_release(&machine->online_cpus);
-	fd_cleanup(&machine->tracefs_fd);
-	arena_release(&machine->arena);
-	free(machine);
+	vector_release(&host->pmus);
+	cpuset_release(&host->online_cpus);
+	fd_cleanup(&host->tracefs_fd);
+	arena_release(&host->arena);
+	free(host);
 }
 
-static bool read_value(struct machine *machine, const char *file, struct strbuf *value)
+static bool read_value(struct host *host, const char *file, struct strbuf *value)
 {
-	OWNED_MEMORY char *path = xasprintf("%s/%s", machine->sysfs_path, file);
+	OWNED_MEMORY char *path = xasprintf("%s/%s", host->sysfs_path, file);
 
-	return mishap_check(&machine->mishap, file_read_value(path, value), path);
+	return read_error_check(&host->read_error, file_read_value(path, value), path);
 }
 
 /* Returns whether the file exists. One that holds no list leaves the set empty. */
-static bool read_cpus(struct machine *machine, const char *file, struct cpuset *cpus)
+static bool read_cpus(struct host *host, const char *file, struct cpuset *cpus)
 {
 	SCOPED(strbuf) list = { 0 };
 	struct error ignored;
 
-	if (!read_value(machine, file, &list))
+	if (!read_value(host, file, &list))
 		return false;
 	if (!cpuset_parse(cpus, strbuf_text(&list), &ignored))
 		cpuset_release(cpus);
 	return true;
 }
 
-static const struct cpuinfo *machine_cpuinfo(struct machine *machine)
+static const struct cpuinfo *host_cpuinfo(struct host *host)
 {
-	if (!machine->cpuinfo_known)
-		mishap_check(&machine->mishap,
-			     cpuinfo_read(machine->cpuinfo_path, &machine->cpuinfo),
-			     machine->cpuinfo_path);
-	machine->cpuinfo_known = true;
-	return &machine->cpuinfo;
+	if (!host->cpuinfo_known)
+		read_error_check(&host->read_error,
+				 cpuinfo_read(host->cpuinfo_path, &host->cpuinfo),
+				 host->cpuinfo_path);
+	host->cpuinfo_known = true;
+	return &host->cpuinfo;
 }
 
-const struct cpu_identity *machine_cpu(struct machine *machine)
+const struct cpu_identity *host_cpu(struct host *host)
 {
-	if (machine->chosen_model)
-		return &machine->chosen_model->identity;
-	return &machine_cpuinfo(machine)->cpu;
+	if (host->chosen_model)
+		return &host->chosen_model->identity;
+	return &host_cpuinfo(host)->cpu;
 }
 
 static bool refuse_model(const char *name, struct error *err)
@@ -127,49 +127,48 @@ static bool refuse_model(const char *name, struct error *err)
 	return error_hint(err, "the models are %s", strbuf_text(&names));
 }
 
-bool machine_set_model(struct machine *machine, const char *name, struct notes *notes,
-		       struct error *err)
+bool host_set_model(struct host *host, const char *name, struct notes *notes, struct error *err)
 {
 	const struct cpu_model *model = cpu_model_find(name);
 
 	if (!model)
 		return refuse_model(name, err);
 
-	const struct cpu_identity *real = &machine_cpuinfo(machine)->cpu;
+	const struct cpu_identity *real = &host_cpuinfo(host)->cpu;
 
 	if (notes && cpu_model_detect(real) != model)
 		notes_add(notes,
 			  "--model %s is not this CPU (%s): its codes may count other events here",
 			  model->name, *real->name ? real->name : "unknown");
-	machine->chosen_model = model;
+	host->chosen_model = model;
 	return true;
 }
 
-const struct cpu_model *machine_model(struct machine *machine)
+const struct cpu_model *host_model(struct host *host)
 {
-	if (machine->chosen_model)
-		return machine->chosen_model;
-	return cpu_model_detect(machine_cpu(machine));
+	if (host->chosen_model)
+		return host->chosen_model;
+	return cpu_model_detect(host_cpu(host));
 }
 
-bool machine_is_host(const struct machine *machine)
+bool host_is_local(const struct host *host)
 {
-	return machine->is_host && !machine->chosen_model;
+	return host->is_host && !host->chosen_model;
 }
 
-const char *machine_sysfs_path(const struct machine *machine)
+const char *host_sysfs_path(const struct host *host)
 {
-	return machine->sysfs_path;
+	return host->sysfs_path;
 }
 
-int *machine_tracefs_fd(struct machine *machine)
+int *host_tracefs_fd(struct host *host)
 {
-	return machine->is_host ? &machine->tracefs_fd : NULL;
+	return host->is_host ? &host->tracefs_fd : NULL;
 }
 
-struct mishap *machine_mishap(struct machine *machine)
+struct read_error *host_read_error(struct host *host)
 {
-	return &machine->mishap;
+	return &host->read_error;
 }
 
 /* For a container without /sys. The count alone would miss CPUs that follow an offline one. */
@@ -186,28 +185,28 @@ static void guess_online_cpus(struct cpuset *cpus)
 		cpuset_add(cpus, cpu);
 }
 
-const struct cpuset *machine_online_cpus(struct machine *machine)
+const struct cpuset *host_online_cpus(struct host *host)
 {
-	struct cpuset *cpus = &machine->online_cpus;
+	struct cpuset *cpus = &host->online_cpus;
 
 	if (!cpus->len)
-		read_cpus(machine, "devices/system/cpu/online", cpus);
+		read_cpus(host, "devices/system/cpu/online", cpus);
 	if (!cpus->len)
 		guess_online_cpus(cpus);
 	return cpus;
 }
 
-static void add_pmu(struct machine *machine, const char *devices_path, const char *name)
+static void add_pmu(struct host *host, const char *devices_path, const char *name)
 {
 	struct pmu pmu;
 
-	if (!pmu_init(&pmu, devices_path, name, &machine->mishap))
+	if (!pmu_init(&pmu, devices_path, name, &host->read_error))
 		return;
-	machine->has_core_pmu |= pmu.is_core;
-	if (pmu.is_core && machine->chosen_model)
+	host->has_core_pmu |= pmu.is_core;
+	if (pmu.is_core && host->chosen_model)
 		pmu_release(&pmu);
 	else
-		vector_push(&machine->pmus, pmu);
+		vector_push(&host->pmus, pmu);
 }
 
 static int compare_pmus(const void *a, const void *b)
@@ -215,41 +214,40 @@ static int compare_pmus(const void *a, const void *b)
 	return strcmp(((const struct pmu *)a)->name, ((const struct pmu *)b)->name);
 }
 
-const struct pmus *machine_pmus(struct machine *machine)
+const struct pmus *host_pmus(struct host *host)
 {
-	if (machine->pmus_known)
-		return &machine->pmus;
-	machine->pmus_known = true;
+	if (host->pmus_known)
+		return &host->pmus;
+	host->pmus_known = true;
 
-	const char *path = arena_printf(&machine->arena, "%s/bus/event_source/devices",
-					machine->sysfs_path);
+	const char *path = arena_printf(&host->arena, "%s/bus/event_source/devices",
+					host->sysfs_path);
 	SCOPED(strings) names = { 0 };
 
-	if (mishap_check(&machine->mishap, dir_list(path, &machine->arena, &names), path))
+	if (read_error_check(&host->read_error, dir_list(path, &host->arena, &names), path))
 		for (size_t i = 0; i < names.len; i++)
-			add_pmu(machine, path, names.at[i]);
-	if (machine->chosen_model) {
-		pmu_init_model(vector_add(&machine->pmus), machine->chosen_model);
-		vector_sort(&machine->pmus, compare_pmus);
+			add_pmu(host, path, names.at[i]);
+	if (host->chosen_model) {
+		pmu_init_model(vector_add(&host->pmus), host->chosen_model);
+		vector_sort(&host->pmus, compare_pmus);
 	}
-	return &machine->pmus;
+	return &host->pmus;
 }
 
-bool machine_smt_is_on(struct machine *machine)
+bool host_smt_is_on(struct host *host)
 {
 	SCOPED(strbuf) value = { 0 };
 
-	if (read_value(machine, "devices/system/cpu/smt/active", &value))
+	if (read_value(host, "devices/system/cpu/smt/active", &value))
 		return str_equal(strbuf_text(&value), "1");
 	/* That file came with Linux 4.19. */
-	return read_value(machine, "devices/system/cpu/cpu0/topology/thread_siblings_list",
-			  &value) &&
+	return read_value(host, "devices/system/cpu/cpu0/topology/thread_siblings_list", &value) &&
 	       strpbrk(strbuf_text(&value), ",-");
 }
 
-const struct pmu *machine_core_pmu(struct machine *machine)
+const struct pmu *host_core_pmu(struct host *host)
 {
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 
 	vector_for_each(const struct pmu, pmu, pmus)
 		if (pmu->is_core)
@@ -257,31 +255,31 @@ const struct pmu *machine_core_pmu(struct machine *machine)
 	return NULL;
 }
 
-bool machine_has_core_pmu(struct machine *machine)
+bool host_has_core_pmu(struct host *host)
 {
-	machine_pmus(machine);
-	return machine->has_core_pmu;
+	host_pmus(host);
+	return host->has_core_pmu;
 }
 
-bool machine_is_hybrid(struct machine *machine)
+bool host_is_hybrid(struct host *host)
 {
 	SCOPED(strbuf) type = { 0 };
 	size_t cores = 0;
 
 	/* Most machines answer with one file. */
-	if (!machine->pmus_known && read_value(machine, "bus/event_source/devices/cpu/type", &type))
+	if (!host->pmus_known && read_value(host, "bus/event_source/devices/cpu/type", &type))
 		return false;
 
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 
 	vector_for_each(const struct pmu, pmu, pmus)
 		cores += pmu->is_core;
 	return cores > 1;
 }
 
-static const char *find_hypervisor(struct machine *machine)
+static const char *find_hypervisor(struct host *host)
 {
-	enum platform platform = machine_cpuinfo(machine)->platform;
+	enum platform platform = host_cpuinfo(host)->platform;
 	SCOPED(strbuf) value = { 0 };
 
 	if (platform == PLATFORM_BARE_METAL)
@@ -291,17 +289,16 @@ static const char *find_hypervisor(struct machine *machine)
 
 		if (sign->also_on_metal && platform != PLATFORM_VIRTUAL)
 			continue;
-		if (read_value(machine, sign->file, &value) &&
-		    strstr(strbuf_text(&value), sign->text))
+		if (read_value(host, sign->file, &value) && strstr(strbuf_text(&value), sign->text))
 			return sign->name;
 	}
 	return platform == PLATFORM_VIRTUAL ? "unknown" : NULL;
 }
 
-const char *machine_hypervisor(struct machine *machine)
+const char *host_hypervisor(struct host *host)
 {
-	if (!machine->hypervisor_known)
-		machine->hypervisor = find_hypervisor(machine);
-	machine->hypervisor_known = true;
-	return machine->hypervisor;
+	if (!host->hypervisor_known)
+		host->hypervisor = find_hypervisor(host);
+	host->hypervisor_known = true;
+	return host->hypervisor;
 }

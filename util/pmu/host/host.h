@@ -10,43 +10,42 @@
 #include "pmu/host/pmu.h"
 #include "pmu/host/read_error.h"
 
-struct machine;
+struct host;
 
 /* The machine that pmt runs on. */
-struct machine *machine_new_host(void);
+struct host *host_new(void);
 /* The machine that a copy of /sys and of /proc/cpuinfo describes. */
-struct machine *machine_new_at(const char *sysfs_path, const char *cpuinfo_path);
-void machine_free(struct machine *machine);
-DEFINE_OWNED(machine);
+struct host *host_new_at(const char *sysfs_path, const char *cpuinfo_path);
+void host_free(struct host *host);
+DEFINE_OWNED(host);
 
 /*
  * For --model: replaces the CPU's identity and its core PMU. Call it before any PMU is asked for.
  * It adds a note, unless `notes` is NULL, if that is not the real CPU.
  */
-bool machine_set_model(struct machine *machine, const char *name, struct notes *notes,
-		       struct error *err);
+bool host_set_model(struct host *host, const char *name, struct notes *notes, struct error *err);
 /* The chosen or detected table of events, or NULL. */
-const struct cpu_model *machine_model(struct machine *machine);
+const struct cpu_model *host_model(struct host *host);
 /* Whether its CPU is the one that pmt runs on: not a copy's, and not a chosen model. */
-bool machine_is_host(const struct machine *machine);
-const char *machine_sysfs_path(const struct machine *machine);
+bool host_is_local(const struct host *host);
+const char *host_sysfs_path(const struct host *host);
 /* Where it keeps a tracefs that pmt has mounted for itself, or -1. NULL unless it is the host. */
-int *machine_tracefs_fd(struct machine *machine);
+int *host_tracefs_fd(struct host *host);
 /* Whether all that it was asked so far could be read. Other readers of sysfs add to this. */
-struct mishap *machine_mishap(struct machine *machine);
+struct read_error *host_read_error(struct host *host);
 
-const struct cpu_identity *machine_cpu(struct machine *machine);
+const struct cpu_identity *host_cpu(struct host *host);
 /* Never empty. */
-const struct cpuset *machine_online_cpus(struct machine *machine);
+const struct cpuset *host_online_cpus(struct host *host);
 /* Whether its cores run several threads now. */
-bool machine_smt_is_on(struct machine *machine);
+bool host_smt_is_on(struct host *host);
 /* Sorted by name. */
-const struct pmus *machine_pmus(struct machine *machine);
+const struct pmus *host_pmus(struct host *host);
 /* The first that counts a CPU's own events, or NULL. */
-const struct pmu *machine_core_pmu(struct machine *machine);
+const struct pmu *host_core_pmu(struct host *host);
 /* Whether the kernel has one, whatever model was chosen. */
-bool machine_has_core_pmu(struct machine *machine);
+bool host_has_core_pmu(struct host *host);
 /* Whether it has several core PMUs. */
-bool machine_is_hybrid(struct machine *machine);
+bool host_is_hybrid(struct host *host);
 /* Such as "KVM", or "unknown" for an unnamed one; NULL on bare metal. */
-const char *machine_hypervisor(struct machine *machine);
+const char *host_hypervisor(struct host *host);

@@ -51,15 +51,15 @@ unsigned metric_set_depth(const struct metric_set *set)
 	return depth;
 }
 
-static bool is_for_any_machine(const struct metric_set *set)
+static bool is_for_any_host(const struct metric_set *set)
 {
 	return !set->cpus && !set->pmu && !set->aliases && !set->needs_slots;
 }
 
-static bool applies_to(const struct metric_set *set, const struct pmu *pmu, struct machine *machine)
+static bool applies_to(const struct metric_set *set, const struct pmu *pmu, struct host *host)
 {
-	if (is_for_any_machine(set) || (set->pmu && !str_equal(set->pmu, pmu->name)) ||
-	    (set->cpus && !metric_set_names_cpu(set, machine_cpu(machine))))
+	if (is_for_any_host(set) || (set->pmu && !str_equal(set->pmu, pmu->name)) ||
+	    (set->cpus && !metric_set_names_cpu(set, host_cpu(host))))
 		return false;
 	for (const char *const *alias = set->aliases; alias && *alias; alias++)
 		if (!pmu_alias_named(pmu, *alias))
@@ -67,43 +67,43 @@ static bool applies_to(const struct metric_set *set, const struct pmu *pmu, stru
 	return !set->needs_slots || pmu_capability(pmu, "slots");
 }
 
-static void find_for_pmu(struct applied_sets *sets, const struct pmu *pmu, struct machine *machine)
+static void find_for_pmu(struct pmu_metric_sets *sets, const struct pmu *pmu, struct host *host)
 {
 	bool has_tree = false;
 
 	for (const struct metric_set *const *set = metric_sets; *set; set++) {
 		bool is_tree = metric_set_depth(*set);
 
-		if ((has_tree && is_tree) || !applies_to(*set, pmu, machine))
+		if ((has_tree && is_tree) || !applies_to(*set, pmu, host))
 			continue;
-		vector_push(sets, (struct applied_set){ *set, pmu });
+		vector_push(sets, (struct pmu_metric_set){ *set, pmu });
 		has_tree |= is_tree;
 	}
 }
 
-void applied_sets_find(struct applied_sets *sets, struct machine *machine)
+void pmu_metric_sets_find(struct pmu_metric_sets *sets, struct host *host)
 {
-	const struct pmus *pmus = machine_pmus(machine);
+	const struct pmus *pmus = host_pmus(host);
 
 	vector_for_each(const struct pmu, pmu, pmus)
 		if (pmu->is_core)
-			find_for_pmu(sets, pmu, machine);
+			find_for_pmu(sets, pmu, host);
 	for (const struct metric_set *const *set = metric_sets; *set; set++)
-		if (is_for_any_machine(*set))
-			vector_push(sets, (struct applied_set){ *set });
+		if (is_for_any_host(*set))
+			vector_push(sets, (struct pmu_metric_set){ *set });
 }
 
-bool applied_sets_offer(const struct applied_sets *sets, const struct applied_set *applied,
-			const struct metric *metric)
+bool pmu_metric_sets_is_visible(const struct pmu_metric_sets *sets,
+				const struct pmu_metric_set *applied, const struct metric *metric)
 {
-	for (const struct applied_set *earlier = sets->at; earlier < applied; earlier++)
+	for (const struct pmu_metric_set *earlier = sets->at; earlier < applied; earlier++)
 		if ((!applied->pmu || earlier->pmu == applied->pmu) &&
 		    metric_set_find(earlier->set, metric->name))
 			return false;
 	return metric_set_has(applied->set, metric);
 }
 
-void applied_sets_release(struct applied_sets *sets)
+void pmu_metric_sets_release(struct pmu_metric_sets *sets)
 {
 	vector_release(sets);
 }

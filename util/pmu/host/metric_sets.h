@@ -4,19 +4,19 @@
 #include "arch/metric.h"
 #include "pmu/host/host.h"
 
-struct applied_set {
+struct pmu_metric_set {
 	const struct metric_set *set;
 	const struct pmu *pmu; /* NULL if it applies to the machine as a whole */
 };
 
-VECTOR_TYPE(applied_sets, struct applied_set);
+VECTOR_TYPE(pmu_metric_sets, struct pmu_metric_set);
 
 /* In the order of the PMUs, then of metric_sets[]; those for the whole machine come last. */
-void applied_sets_find(struct applied_sets *sets, struct machine *machine);
-void applied_sets_release(struct applied_sets *sets);
+void pmu_metric_sets_find(struct pmu_metric_sets *sets, struct host *host);
+void pmu_metric_sets_release(struct pmu_metric_sets *sets);
 /* Whether `metric`, of `applied`, is the one that its name means on that PMU. */
-bool applied_sets_offer(const struct applied_sets *sets, const struct applied_set *applied,
-			const struct metric *metric);
+bool pmu_metric_sets_is_visible(const struct pmu_metric_sets *sets,
+				const struct pmu_metric_set *applied, const struct metric *metric);
 
 /* NULL if the set has none of that name. A metric's ignores case. */
 const struct metric *metric_set_find(const struct metric_set *set, const char *name);

@@ -8,7 +8,7 @@
 
 struct pmu_files {
 	const char *folder; /* NULL if a model stands in */
-	struct mishap *mishap;
+	struct read_error *read_error;
 	struct pmu_formats formats;
 	struct pmu_aliases aliases; /* one has NULL terms until it is read */
 	bool formats_known, aliases_listed;
@@ -22,7 +22,7 @@ static const char *read_text(struct pmu_files *files, const char *prefix, const 
 	OWNED_MEMORY char *path = xasprintf("%s/%s%s%s", files->folder, prefix, name, suffix);
 	SCOPED(strbuf) text = { 0 };
 
-	if (!mishap_check(files->mishap, file_read_value(path, &text), path))
+	if (!read_error_check(files->read_error, file_read_value(path, &text), path))
 		return NULL;
 	return str_trim(arena_strdup(&files->arena, strbuf_text(&text)));
 }
@@ -34,17 +34,18 @@ static void list_folder(struct pmu_files *files, const char *name, struct string
 
 	const char *path = arena_printf(&files->arena, "%s/%s", files->folder, name);
 
-	mishap_check(files->mishap, dir_list(path, &files->arena, names), path);
+	read_error_check(files->read_error, dir_list(path, &files->arena, names), path);
 }
 
-bool pmu_init(struct pmu *pmu, const char *devices_path, const char *name, struct mishap *mishap)
+bool pmu_init(struct pmu *pmu, const char *devices_path, const char *name,
+	      struct read_error *read_error)
 {
 	struct pmu_files *files = xcalloc(1, sizeof(*files));
 	struct error ignored;
 	uint64_t type;
 
 	*pmu = (struct pmu){ .name = name, .files = files };
-	files->mishap = mishap;
+	files->read_error = read_error;
 	files->folder = arena_printf(&files->arena, "%s/%s", devices_path, name);
 
 	const char *text = read_text(files, "", "type", "");

@@ -39,7 +39,8 @@ struct pmu {
 VECTOR_TYPE(pmus, struct pmu);
 
 /* Both borrow their arguments. pmu_init() fails if the folder is not a PMU's. */
-bool pmu_init(struct pmu *pmu, const char *devices_path, const char *name, struct mishap *mishap);
+bool pmu_init(struct pmu *pmu, const char *devices_path, const char *name,
+	      struct read_error *read_error);
 void pmu_init_model(struct pmu *pmu, const struct cpu_model *model);
 void pmu_release(struct pmu *pmu);
 

@@ -6,23 +6,23 @@
 
 #define DOUBT "what pmt says of this machine may be wrong: cannot read '%s': %s"
 
-bool mishap_check(struct mishap *mishap, bool was_read, const char *path)
+bool read_error_check(struct read_error *read_error, bool was_read, const char *path)
 {
-	if (!was_read && !mishap->cause && is_mishap(errno)) {
-		mishap->cause = errno;
-		snprintf(mishap->path, sizeof(mishap->path), "%s", path);
+	if (!was_read && !read_error->cause && errno_is_transient(errno)) {
+		read_error->cause = errno;
+		snprintf(read_error->path, sizeof(read_error->path), "%s", path);
 	}
 	return was_read;
 }
 
-void mishap_explain(const struct mishap *mishap, struct notes *notes)
+void read_error_add_notes(const struct read_error *read_error, struct notes *notes)
 {
-	if (mishap->cause)
-		notes_add(notes, DOUBT, mishap->path, strerror(mishap->cause));
+	if (read_error->cause)
+		notes_add(notes, DOUBT, read_error->path, strerror(read_error->cause));
 }
 
-void mishap_hint(const struct mishap *mishap, struct error *err)
+void read_error_hint(const struct read_error *read_error, struct error *err)
 {
-	if (mishap->cause && error_is_set(err) && !err->cause)
-		error_hint(err, DOUBT, mishap->path, strerror(mishap->cause));
+	if (read_error->cause && error_is_set(err) && !err->cause)
+		error_hint(err, DOUBT, read_error->path, strerror(read_error->cause));
 }

@@ -7,14 +7,14 @@
 
 #include "base/notes.h"
 
-struct mishap {
+struct read_error {
 	int cause; /* an errno value, or 0 if there has been none */
 	char path[256];
 };
 
 /* Returns `was_read`. If that is false, errno must say why, and is left alone. */
-bool mishap_check(struct mishap *mishap, bool was_read, const char *path);
+bool read_error_check(struct read_error *read_error, bool was_read, const char *path);
 /* These do nothing if there has been none. */
-void mishap_explain(const struct mishap *mishap, struct notes *notes);
+void read_error_add_notes(const struct read_error *read_error, struct notes *notes);
 /* Casts doubt on an error that blames no system call, such as "unknown event". */
-void mishap_hint(const struct mishap *mishap, struct error *err);
+void read_error_hint(const struct read_error *read_error, struct error *err);

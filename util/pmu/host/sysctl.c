@@ -6,14 +6,14 @@
 #include "pmu/host/cpuinfo.h"
 
 static const char *const names[] = {
-	[SETTING_PARANOID] = "kernel.perf_event_paranoid",
-	[SETTING_MAX_SAMPLE_RATE] = "kernel.perf_event_max_sample_rate",
-	[SETTING_MAX_STACK] = "kernel.perf_event_max_stack",
-	[SETTING_MLOCK_KB] = "kernel.perf_event_mlock_kb",
-	[SETTING_NMI_WATCHDOG] = "kernel.nmi_watchdog",
+	[SYSCTL_PARANOID] = "kernel.perf_event_paranoid",
+	[SYSCTL_MAX_SAMPLE_RATE] = "kernel.perf_event_max_sample_rate",
+	[SYSCTL_MAX_STACK] = "kernel.perf_event_max_stack",
+	[SYSCTL_MLOCK_KB] = "kernel.perf_event_mlock_kb",
+	[SYSCTL_NMI_WATCHDOG] = "kernel.nmi_watchdog",
 };
 
-bool setting_read(enum setting setting, int64_t *value)
+bool sysctl_read(enum sysctl_id setting, int64_t *value)
 {
 	char path[64];
 	int64_t number;
@@ -27,7 +27,7 @@ bool setting_read(enum setting setting, int64_t *value)
 	return true;
 }
 
-const char *setting_name(enum setting setting)
+const char *sysctl_name(enum sysctl_id setting)
 {
 	return names[setting];
 }
@@ -38,6 +38,6 @@ bool watchdog_holds_counter(void)
 	struct cpuinfo info;
 	int64_t is_on;
 
-	return setting_read(SETTING_NMI_WATCHDOG, &is_on) && is_on &&
+	return sysctl_read(SYSCTL_NMI_WATCHDOG, &is_on) && is_on &&
 	       !(cpuinfo_read("/proc/cpuinfo", &info) && info.cpu.arch == ARCH_POWERPC);
 }

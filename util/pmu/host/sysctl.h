@@ -7,18 +7,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum setting {
-	SETTING_PARANOID,
-	SETTING_MAX_SAMPLE_RATE,
-	SETTING_MAX_STACK,
-	SETTING_MLOCK_KB, /* of rings that a user may lock for each CPU, before RLIMIT_MEMLOCK */
-	SETTING_NMI_WATCHDOG,
+enum sysctl_id {
+	SYSCTL_PARANOID,
+	SYSCTL_MAX_SAMPLE_RATE,
+	SYSCTL_MAX_STACK,
+	SYSCTL_MLOCK_KB, /* of rings that a user may lock for each CPU, before RLIMIT_MEMLOCK */
+	SYSCTL_NMI_WATCHDOG,
 };
 
 /* Fails with errno, and leaves `value` alone, if the kernel has no such setting or hides it. */
-bool setting_read(enum setting setting, int64_t *value);
+bool sysctl_read(enum sysctl_id setting, int64_t *value);
 /* As sysctl(8) spells it, such as "kernel.perf_event_paranoid". */
-const char *setting_name(enum setting setting);
+const char *sysctl_name(enum sysctl_id setting);
 
 #define WATCHDOG_REMEDY "run 'sudo sysctl kernel.nmi_watchdog=0'"
 

@@ -3,20 +3,20 @@
 #include "base/file.h"
 #include "base/str.h"
 
-static int read_id(struct machine *machine, int cpu, const char *name, int fallback)
+static int read_id(struct host *host, int cpu, const char *name, int fallback)
 {
 	OWNED_MEMORY char *path = xasprintf("%s/devices/system/cpu/cpu%d/topology/%s",
-					    machine_sysfs_path(machine), cpu, name);
+					    host_sysfs_path(host), cpu, name);
 	int64_t id = -1;
-	bool was_read = mishap_check(machine_mishap(machine), file_read_number(path, &id), path);
+	bool was_read = read_error_check(host_read_error(host), file_read_number(path, &id), path);
 
 	return was_read && id >= 0 && id <= INT_MAX ? (int)id : fallback;
 }
 
 /* Where a device tree gives the topology, as on big.LITTLE, each cluster counts cores from 0. */
-static int read_core(struct machine *machine, int cpu)
+static int read_core(struct host *host, int cpu)
 {
-	const char *sysfs = machine_sysfs_path(machine);
+	const char *sysfs = host_sysfs_path(host);
 	OWNED_MEMORY char *tree = xasprintf("%s/firmware/devicetree/base/cpus/cpu-map", sysfs);
 	OWNED_MEMORY char *path =
 		xasprintf("%s/devices/system/cpu/cpu%d/topology/thread_siblings_list", sysfs, cpu);
@@ -27,28 +27,27 @@ static int read_core(struct machine *machine, int cpu)
 	if (access(tree, F_OK) == 0 && file_read_value(path, &list) &&
 	    cpuset_parse(&siblings, list.at, &ignored))
 		return siblings.at[0];
-	return read_id(machine, cpu, "core_id", cpu);
+	return read_id(host, cpu, "core_id", cpu);
 }
 
-struct cpu_place topology_place(struct machine *machine, int cpu)
+struct cpu_place topology_place(struct host *host, int cpu)
 {
 	return (struct cpu_place){
-		.socket = read_id(machine, cpu, "physical_package_id", 0),
-		.die = read_id(machine, cpu, "die_id", 0),
-		.core = read_core(machine, cpu),
+		.socket = read_id(host, cpu, "physical_package_id", 0),
+		.die = read_id(host, cpu, "die_id", 0),
+		.core = read_core(host, cpu),
 	};
 }
 
-void topology_nodes(struct machine *machine, const struct cpuset *cpus, int *nodes)
+void topology_nodes(struct host *host, const struct cpuset *cpus, int *nodes)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) names = { 0 };
 	SCOPED(strbuf) list = { 0 };
-	const char *folder = arena_printf(&arena, "%s/devices/system/node",
-					  machine_sysfs_path(machine));
+	const char *folder = arena_printf(&arena, "%s/devices/system/node", host_sysfs_path(host));
 
 	memset(nodes, 0, cpus->len * sizeof(*nodes));
-	mishap_check(machine_mishap(machine), dir_list(folder, &arena, &names), folder);
+	read_error_check(host_read_error(host), dir_list(folder, &arena, &names), folder);
 	for (size_t n = 0; n < names.len; n++) {
 		const char *digits = str_after(names.at[n], "node");
 		const char *path = arena_printf(&arena, "%s/%s/cpulist", folder, names.at[n]);
@@ -57,7 +56,7 @@ void topology_nodes(struct machine *machine, const struct cpuset *cpus, int *nod
 		uint64_t node;
 
 		if (!digits || !parse_u64(digits, &node) ||
-		    !mishap_check(machine_mishap(machine), file_read_value(path, &list), path) ||
+		    !read_error_check(host_read_error(host), file_read_value(path, &list), path) ||
 		    !cpuset_parse(&members, list.at, &ignored))
 			continue;
 		for (size_t i = 0; i < cpus->len; i++)

@@ -8,6 +8,6 @@ struct cpu_place {
 	int socket, die, core;
 };
 
-struct cpu_place topology_place(struct machine *machine, int cpu);
+struct cpu_place topology_place(struct host *host, int cpu);
 /* Sets `nodes[i]` to the NUMA node of CPU `cpus->at[i]`, which is 0 in a kernel without NUMA. */
-void topology_nodes(struct machine *machine, const struct cpuset *cpus, int *nodes);
+void topology_nodes(struct host *host, const struct cpuset *cpus, int *nodes);

@@ -35,10 +35,10 @@ static int mount_detached(void)
 }
 
 /* For a kernel that has tracefs, and a mount point at `usual` with nothing on it. */
-static const char *list_unmounted(struct machine *machine, const char *usual, struct arena *arena,
+static const char *list_unmounted(struct host *host, const char *usual, struct arena *arena,
 				  struct strings *systems, struct error *err)
 {
-	int *fd = geteuid() == 0 ? machine_tracefs_fd(machine) : NULL;
+	int *fd = geteuid() == 0 ? host_tracefs_fd(host) : NULL;
 
 	if (fd && *fd < 0)
 		*fd = mount_detached();
@@ -64,16 +64,17 @@ static const char *list_unmounted(struct machine *machine, const char *usual, st
 }
 
 /* Lists the systems, and returns the folder that holds them. */
-static const char *list_systems(struct machine *machine, struct arena *arena,
-				struct strings *systems, struct error *err)
+static const char *list_systems(struct host *host, struct arena *arena, struct strings *systems,
+				struct error *err)
 {
-	const char *sysfs = machine_sysfs_path(machine);
+	const char *sysfs = host_sysfs_path(host);
 	const char *usual = arena_printf(arena, "%s/%s", sysfs, mount_points[0]);
 
 	for (size_t i = 0; i < ARRAY_SIZE(mount_points); i++) {
 		const char *events = arena_printf(arena, "%s/%s/events", sysfs, mount_points[i]);
 
-		if (mishap_check(machine_mishap(machine), dir_list(events, arena, systems), events))
+		if (read_error_check(host_read_error(host), dir_list(events, arena, systems),
+				     events))
 			return events;
 		/* A closed debugfs says nothing about whether tracefs is within. */
 		if (i == 0 && (errno == EACCES || errno == EPERM)) {
@@ -82,7 +83,7 @@ static const char *list_systems(struct machine *machine, struct arena *arena,
 		}
 	}
 	if (access(usual, F_OK) == 0)
-		return list_unmounted(machine, usual, arena, systems, err);
+		return list_unmounted(host, usual, arena, systems, err);
 	error_set(err, 0, NOT_MOUNTED);
 	error_hint(err, "%s is absent: the kernel lacks tracing, or a container hides it", usual);
 	return NULL;
@@ -113,11 +114,11 @@ static bool add_system(struct tracepoints *found, const char *events, const char
 	return true;
 }
 
-bool tracepoints_find(struct tracepoints *found, struct machine *machine, const char *system,
+bool tracepoints_find(struct tracepoints *found, struct host *host, const char *system,
 		      const char *name, struct arena *arena, struct error *err)
 {
 	SCOPED(strings) systems = { 0 };
-	const char *events = list_systems(machine, arena, &systems, err);
+	const char *events = list_systems(host, arena, &systems, err);
 
 	for (size_t i = 0; i < systems.len; i++)
 		if (fnmatch(system, systems.at[i], FNM_CASEFOLD) == 0 &&

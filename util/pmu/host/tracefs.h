@@ -13,10 +13,10 @@ VECTOR_TYPE(tracepoints, struct tracepoint);
 
 /*
  * Appends those that match both globs in any letter case, sorted, with their strings in `arena`.
- * If tracefs is not mounted, root gets a mount of its own, which lasts as long as `machine`.
+ * If tracefs is not mounted, root gets a mount of its own, which lasts as long as `host`.
  * Otherwise it fails, with a checked hint, as it does if tracefs is not readable.
  */
-bool tracepoints_find(struct tracepoints *found, struct machine *machine, const char *system,
+bool tracepoints_find(struct tracepoints *found, struct host *host, const char *system,
 		      const char *name, struct arena *arena, struct error *err);
 
 static inline void tracepoints_release(struct tracepoints *tracepoints)

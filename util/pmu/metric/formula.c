@@ -11,7 +11,7 @@ struct parser {
 	const char *text;
 	size_t offset;
 	unsigned nesting, parts;
-	struct machine *machine;
+	struct host *host;
 	struct arena *arena;
 	struct error *err;
 };
@@ -143,7 +143,7 @@ static bool opens_terms(struct parser *parser, const char *name, size_t length)
 		return false;
 
 	OWNED_MEMORY char *word = xstrndup(name, length);
-	const struct pmus *pmus = machine_pmus(parser->machine);
+	const struct pmus *pmus = host_pmus(parser->host);
 
 	vector_for_each(const struct pmu, pmu, pmus)
 		if (pmu_matches(pmu, word))
@@ -324,10 +324,10 @@ static const struct formula *parse_choice(struct parser *parser)
 	return formula;
 }
 
-const struct formula *formula_parse(const char *text, size_t *offset, struct machine *machine,
+const struct formula *formula_parse(const char *text, size_t *offset, struct host *host,
 				    struct arena *arena, struct error *err)
 {
-	struct parser parser = { text, *offset, .machine = machine, .arena = arena, .err = err };
+	struct parser parser = { text, *offset, .host = host, .arena = arena, .err = err };
 	const struct formula *formula = parse_choice(&parser);
 
 	if (formula && *rest(&parser) == ')')

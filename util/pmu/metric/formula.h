@@ -57,7 +57,7 @@ struct formula {
  * Parses from `*offset` to the end of `text` or to a comma, and leaves `*offset` there. The
  * machine's PMUs tell msr/tsc/ from a division.
  */
-const struct formula *formula_parse(const char *text, size_t *offset, struct machine *machine,
+const struct formula *formula_parse(const char *text, size_t *offset, struct host *host,
 				    struct arena *arena, struct error *err);
 /* For a kind with two operands. The result may be infinite or NaN. */
 double formula_apply(enum formula_kind kind, double left, double right);

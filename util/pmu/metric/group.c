@@ -65,7 +65,7 @@ static void find_names(const struct planner *planner, const char *text, struct i
 	const struct event_list *list = planner->events;
 	SCOPED(event_list) wanted = { 0 };
 	struct error ignored;
-	bool resolves = event_list_parse(&wanted, planner->machine, text, &ignored);
+	bool resolves = event_list_parse(&wanted, planner->host, text, &ignored);
 
 	for (size_t i = 0; i < list->names.len; i++)
 		if (str_equal(list->names.at[i].text, text) ||
@@ -80,7 +80,7 @@ static bool add_name(struct grouping *grouping, struct metric_input *input, cons
 
 	input->name = list->names.len;
 	vector_push(&grouping->groups, ALONE);
-	return event_list_parse(list, planner->machine, arena_strdup(&list->arena, spec),
+	return event_list_parse(list, planner->host, arena_strdup(&list->arena, spec),
 				planner->err);
 }
 
@@ -128,18 +128,18 @@ static bool use_users_group(const struct grouping *grouping, const struct needs 
 
 bool planner_can_run(const struct planner *planner, const struct event *events, size_t count)
 {
-	struct machine *machine = planner->machine;
+	struct host *host = planner->host;
 	OWNED_MEMORY struct event *part = xcalloc(count, sizeof(*part));
 
 	if (!planner->request->can_run)
 		return true;
-	vector_for_each(const struct pmu, pmu, machine_pmus(machine)) {
+	vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 		size_t size = 0;
 
 		for (size_t i = 0; pmu->is_core && i < count; i++)
 			if (events[i].pmu == pmu || !events[i].pmu)
 				part[size++] = events[i];
-		if (size > 1 && !planner->request->can_run(part, size, machine))
+		if (size > 1 && !planner->request->can_run(part, size, host))
 			return false;
 	}
 	return true;
@@ -201,11 +201,11 @@ static bool place_together(struct grouping *grouping, const struct needs *needs)
 	return true;
 }
 
-static bool is_in_slots_group(const struct event_list *list, size_t name, struct machine *machine)
+static bool is_in_slots_group(const struct event_list *list, size_t name, struct host *host)
 {
 	name_events_for_each(i, &list->names.at[name])
-		if (event_needs_slots(&list->events.at[i], machine) ||
-		    event_is_slots(&list->events.at[i], machine))
+		if (event_needs_slots(&list->events.at[i], host) ||
+		    event_is_slots(&list->events.at[i], host))
 			return true;
 	return false;
 }
@@ -219,17 +219,17 @@ static bool add_slots_group(struct planner *planner)
 		struct error ignored;
 
 		if (input->event ||
-		    !event_list_parse(&wanted, planner->machine, input->text, &ignored) ||
-		    !is_in_slots_group(&wanted, 0, planner->machine))
+		    !event_list_parse(&wanted, planner->host, input->text, &ignored) ||
+		    !is_in_slots_group(&wanted, 0, planner->host))
 			continue;
 		find_names(planner, input->text, &names);
 		if (!names.len &&
-		    !event_list_parse(planner->events, planner->machine,
+		    !event_list_parse(planner->events, planner->host,
 				      arena_strdup(&planner->events->arena, input->text),
 				      planner->err))
 			return false;
 	}
-	event_list_lead_with_slots(planner->events, 0, planner->machine);
+	event_list_lead_with_slots(planner->events, 0, planner->host);
 	return true;
 }
 
@@ -254,7 +254,7 @@ static bool place_named(struct grouping *grouping, size_t owner)
 		}
 		input->name = need->names.at[0];
 		if (!event_is_hardware(first_event(planner->events, input->name)) ||
-		    is_in_slots_group(planner->events, input->name, planner->machine))
+		    is_in_slots_group(planner->events, input->name, planner->host))
 			ids_release(&needs.at[--needs.len].names);
 	}
 	return needs.len < 2 || use_users_group(grouping, &needs) ||
@@ -265,7 +265,7 @@ static bool place_named(struct grouping *grouping, size_t owner)
 static void form_group(const struct grouping *grouping, uint32_t group)
 {
 	struct event_list *list = grouping->planner->events;
-	bool is_hybrid = machine_is_hybrid(grouping->planner->machine);
+	bool is_hybrid = host_is_hybrid(grouping->planner->host);
 	SCOPED(ids) members = { 0 };
 
 	for (size_t name = 0; name < grouping->groups.len; name++)
@@ -285,7 +285,7 @@ static void form_group(const struct grouping *grouping, uint32_t group)
 
 bool planner_place(struct planner *planner)
 {
-	const struct cpu_model *model = machine_model(planner->machine);
+	const struct cpu_model *model = host_model(planner->host);
 	SCOPED(grouping) grouping = { planner, model ? model->general_counters : USUAL_COUNTERS,
 				      .last_group = USERS };
 	struct event_list *list = planner->events;
@@ -299,7 +299,7 @@ bool planner_place(struct planner *planner)
 			return false;
 	for (uint32_t group = USERS + 1; group <= grouping.last_group; group++)
 		form_group(&grouping, group);
-	vector_for_each(const struct applied_set, applied, &planner->sets)
+	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
 		if (!planner_place_set(planner, *applied))
 			return false;
 	vector_for_each(struct metric_input, input, &planner->plan->inputs)

@@ -8,12 +8,12 @@
 
 static void planner_release(struct planner *planner)
 {
-	applied_sets_release(&planner->sets);
+	pmu_metric_sets_release(&planner->sets);
 	vector_release(&planner->origins);
 }
 
 static bool add_chosen(struct planner *planner, struct chosen_metric chosen,
-		       struct applied_set from, const char *text, const struct formula *syntax)
+		       struct pmu_metric_set from, const char *text, const struct formula *syntax)
 {
 	struct metric_plan *plan = planner->plan;
 	size_t owner = plan->chosen.len;
@@ -23,16 +23,16 @@ static bool add_chosen(struct planner *planner, struct chosen_metric chosen,
 				 PLAN_MAX_METRICS);
 	vector_push(&plan->chosen, chosen);
 	vector_push(&planner->origins, from);
-	plan->chosen.at[owner].formula = planner_settle(planner, owner, text, syntax);
+	plan->chosen.at[owner].formula = metric_resolve(planner, owner, text, syntax);
 	return plan->chosen.at[owner].formula != NULL;
 }
 
-static bool choose(struct planner *planner, const struct applied_set *from,
+static bool choose(struct planner *planner, const struct pmu_metric_set *from,
 		   const struct metric *metric, bool in_tree)
 {
 	struct chosen_metric chosen = { metric, from->set, .in_tree = in_tree };
 
-	if (from->pmu && machine_is_hybrid(planner->machine))
+	if (from->pmu && host_is_hybrid(planner->host))
 		chosen.pmu = from->pmu->name;
 	vector_for_each(struct chosen_metric, other, &planner->plan->chosen) {
 		if (other->metric == metric && other->pmu == chosen.pmu) {
@@ -44,7 +44,8 @@ static bool choose(struct planner *planner, const struct applied_set *from,
 	       error_prefix(planner->err, "cannot measure '%s'", metric->name);
 }
 
-static bool choose_tree_of(struct planner *planner, const struct applied_set *from, unsigned level)
+static bool choose_tree_of(struct planner *planner, const struct pmu_metric_set *from,
+			   unsigned level)
 {
 	const struct metric_set *set = from->set;
 	unsigned depth = metric_set_depth(set);
@@ -61,9 +62,9 @@ static bool choose_tree_of(struct planner *planner, const struct applied_set *fr
 	return true;
 }
 
-static bool has_tree(const struct applied_sets *sets, const struct pmu *pmu)
+static bool has_tree(const struct pmu_metric_sets *sets, const struct pmu *pmu)
 {
-	vector_for_each(const struct applied_set, applied, sets)
+	vector_for_each(const struct pmu_metric_set, applied, sets)
 		if ((!pmu || applied->pmu == pmu) && metric_set_depth(applied->set))
 			return true;
 	return false;
@@ -83,10 +84,10 @@ static bool is_measured(const struct planner *planner, const struct pmu *pmu)
 
 static void find_sets(struct planner *planner)
 {
-	struct applied_sets *sets = &planner->sets;
+	struct pmu_metric_sets *sets = &planner->sets;
 	size_t kept = 0;
 
-	applied_sets_find(sets, planner->machine);
+	pmu_metric_sets_find(sets, planner->host);
 	for (size_t i = 0; i < sets->len; i++)
 		if (is_measured(planner, sets->at[i].pmu))
 			sets->at[kept++] = sets->at[i];
@@ -101,16 +102,16 @@ static bool add_cycles(struct planner *planner)
 		plan->has_cycles |= planner->request->system_wide && chosen->in_tree && chosen->pmu;
 	plan->cycles = planner->events->names.len;
 	return !plan->has_cycles ||
-	       event_list_parse(planner->events, planner->machine, "cycles", planner->err);
+	       event_list_parse(planner->events, planner->host, "cycles", planner->err);
 }
 
 static bool choose_trees(struct planner *planner, unsigned level)
 {
-	const struct pmus *pmus = machine_pmus(planner->machine);
+	const struct pmus *pmus = host_pmus(planner->host);
 
 	if (!has_tree(&planner->sets, NULL))
 		return planner_refuse_tree(planner);
-	vector_for_each(const struct applied_set, applied, &planner->sets)
+	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
 		if (metric_set_depth(applied->set) && !choose_tree_of(planner, applied, level))
 			return false;
 	vector_for_each(const struct pmu, pmu, pmus)
@@ -132,10 +133,10 @@ static bool choose_name(struct planner *planner, const char *typed)
 	if (!strncasecmp(name, "TopdownL", group_length) &&
 	    parse_u64(name + group_length, &level) && level && level <= UINT8_MAX)
 		return choose_trees(planner, (unsigned)level);
-	vector_for_each(const struct applied_set, applied, &planner->sets) {
+	vector_for_each(const struct pmu_metric_set, applied, &planner->sets) {
 		const struct metric *metric = metric_set_find(applied->set, name);
 
-		if (!metric || !applied_sets_offer(&planner->sets, applied, metric))
+		if (!metric || !pmu_metric_sets_is_visible(&planner->sets, applied, metric))
 			continue;
 		if (!choose(planner, applied, metric, false))
 			return false;
@@ -157,7 +158,7 @@ static bool define(struct planner *planner, const char *name, const char *list, 
 {
 	struct arena *arena = &planner->plan->arena;
 	size_t start = *offset;
-	const struct formula *syntax = formula_parse(list, offset, planner->machine, arena,
+	const struct formula *syntax = formula_parse(list, offset, planner->host, arena,
 						     planner->err);
 
 	if (!syntax)
@@ -168,7 +169,7 @@ static bool define(struct planner *planner, const char *name, const char *list, 
 	metric->name = name;
 	metric->formula = str_trim(arena_strndup(arena, list + start, *offset - start));
 	metric->is_signed = true;
-	return add_chosen(planner, (struct chosen_metric){ metric }, (struct applied_set){ 0 },
+	return add_chosen(planner, (struct chosen_metric){ metric }, (struct pmu_metric_set){ 0 },
 			  list, syntax);
 }
 
@@ -212,9 +213,9 @@ static bool choose_list(struct planner *planner, const char *list)
 }
 
 bool metric_plan_build(struct metric_plan *plan, const struct metric_request *request,
-		       struct machine *machine, struct event_list *events, struct error *err)
+		       struct host *host, struct event_list *events, struct error *err)
 {
-	SCOPED(planner) planner = { plan, request, machine, events, .err = err };
+	SCOPED(planner) planner = { plan, request, host, events, .err = err };
 
 	if (!request->topdown_level && !request->list_count)
 		return true;
@@ -229,7 +230,7 @@ bool metric_plan_build(struct metric_plan *plan, const struct metric_request *re
 
 		if (!chosen->metric->flag)
 			continue;
-		chosen->flag = planner_settle_flag(&planner, i);
+		chosen->flag = metric_resolve_flag(&planner, i);
 		if (!chosen->flag)
 			return false;
 	}

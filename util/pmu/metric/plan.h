@@ -15,7 +15,7 @@ struct metric_request {
 	unsigned topdown_level; /* the tree down to this level; 0 for none */
 	bool core_wide; /* each result sums all the threads of its cores */
 	/* Whether these events of one PMU would run as a group. If NULL, the tables are trusted. */
-	bool (*can_run)(const struct event *events, size_t count, struct machine *machine);
+	bool (*can_run)(const struct event *events, size_t count, struct host *host);
 	bool system_wide;
 	const struct cpuset *cpus; /* those measured, or NULL for all */
 };
@@ -46,5 +46,5 @@ struct metric_plan {
  * A level deeper than the tree gets a note.
  */
 bool metric_plan_build(struct metric_plan *plan, const struct metric_request *request,
-		       struct machine *machine, struct event_list *events, struct error *err);
+		       struct host *host, struct event_list *events, struct error *err);
 void metric_plan_release(struct metric_plan *plan);

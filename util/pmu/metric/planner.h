@@ -18,7 +18,7 @@ struct metric_input {
 	size_t owner; /* an index into the plan's `chosen` */
 	const char *text; /* as in the formula */
 	const struct metric_event *event; /* of `from`; NULL if `text` is as after -e */
-	struct applied_set from;
+	struct pmu_metric_set from;
 
 	/* Set by placing. The indexes are into the names of the event list. */
 	size_t name;
@@ -30,10 +30,10 @@ struct metric_input {
 struct planner {
 	struct metric_plan *plan;
 	const struct metric_request *request;
-	struct machine *machine;
+	struct host *host;
 	struct event_list *events;
-	struct applied_sets sets;
-	VECTOR(struct applied_set) origins; /* one for each chosen metric */
+	struct pmu_metric_sets sets;
+	VECTOR(struct pmu_metric_set) origins; /* one for each chosen metric */
 	size_t text_bytes; /* of the formulas that have been settled */
 	struct error *err;
 };
@@ -42,14 +42,14 @@ struct planner {
  * Each gives the formula of chosen metric `owner` with no names left. The first adds the inputs.
  * `text` holds `syntax`, which may be NULL for it to be parsed.
  */
-const struct formula *planner_settle(struct planner *planner, size_t owner, const char *text,
+const struct formula *metric_resolve(struct planner *planner, size_t owner, const char *text,
 				     const struct formula *syntax);
-const struct formula *planner_settle_flag(struct planner *planner, size_t owner);
+const struct formula *metric_resolve_flag(struct planner *planner, size_t owner);
 
 /* Finds or adds a name in the event list for every input. */
 bool planner_place(struct planner *planner);
 /* The part of that for the inputs that are events of one set. */
-bool planner_place_set(struct planner *planner, struct applied_set from);
+bool planner_place_set(struct planner *planner, struct pmu_metric_set from);
 /* Whether the kernel would run the events of each PMU among these as one group. */
 bool planner_can_run(const struct planner *planner, const struct event *events, size_t count);
 /* Appends one name with one event. */

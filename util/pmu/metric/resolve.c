@@ -19,12 +19,12 @@ struct job {
 /* Where a formula stands, which decides what its names mean. */
 struct context {
 	struct job *job;
-	struct applied_set from; /* without a set for the user's own */
+	struct pmu_metric_set from; /* without a set for the user's own */
 	size_t known; /* how many chosen metrics came before one of the user's */
 	const char *text;
 };
 
-static const struct formula *settle(const struct context *context, const struct formula *syntax);
+static const struct formula *resolve(const struct context *context, const struct formula *syntax);
 
 static const struct formula *keep(const struct context *context, struct formula part)
 {
@@ -51,7 +51,7 @@ static bool admit_text(struct planner *planner, const char *text)
 			 PLAN_MAX_TEXT_KIB);
 }
 
-static const struct formula *settle_text(struct context context)
+static const struct formula *resolve_text(struct context context)
 {
 	struct planner *planner = context.job->planner;
 	size_t offset = 0;
@@ -59,20 +59,20 @@ static const struct formula *settle_text(struct context context)
 	if (!admit_text(planner, context.text))
 		return NULL;
 
-	const struct formula *syntax = formula_parse(context.text, &offset, planner->machine,
+	const struct formula *syntax = formula_parse(context.text, &offset, planner->host,
 						     &planner->plan->arena, planner->err);
 
-	return syntax ? settle(&context, syntax) : NULL;
+	return syntax ? resolve(&context, syntax) : NULL;
 }
 
-static const struct formula *settle_in_set(const struct context *context, struct applied_set from,
-					   const char *text)
+static const struct formula *resolve_in_set(const struct context *context,
+					    struct pmu_metric_set from, const char *text)
 {
-	return settle_text((struct context){ context->job, from, .text = text });
+	return resolve_text((struct context){ context->job, from, .text = text });
 }
 
-static const struct formula *settle_term(const struct context *context,
-					 const struct metric_term *term)
+static const struct formula *resolve_term(const struct context *context,
+					  const struct metric_term *term)
 {
 	struct metric_plan *plan = context->job->planner->plan;
 
@@ -83,7 +83,7 @@ static const struct formula *settle_term(const struct context *context,
 			note_hint(note, "%s", term->hint);
 		plan->chosen.at[context->job->owner].is_approximate = true;
 	}
-	return settle_in_set(context, context->from, term->formula);
+	return resolve_in_set(context, context->from, term->formula);
 }
 
 static bool is_same_input(const struct metric_input *a, const struct metric_input *b)
@@ -138,7 +138,7 @@ static void hint_at_name(const struct context *context, const char *name)
 		SCOPED(event_list) list = { 0 };
 		struct error ignored;
 
-		if (event_list_parse(&list, planner->machine, left, &ignored)) {
+		if (event_list_parse(&list, planner->host, left, &ignored)) {
 			planner->err->hints[0] = '\0';
 			error_hint(planner->err, "to subtract, leave spaces: %s - %s", left,
 				   hyphen + 1);
@@ -147,12 +147,12 @@ static void hint_at_name(const struct context *context, const char *name)
 	}
 }
 
-static bool resolve_event(const struct context *context, const struct formula *syntax,
-			  struct event_list *list)
+static bool parse_event(const struct context *context, const struct formula *syntax,
+			struct event_list *list)
 {
 	struct planner *planner = context->job->planner;
 
-	if (event_list_parse(list, planner->machine, syntax->name, planner->err)) {
+	if (event_list_parse(list, planner->host, syntax->name, planner->err)) {
 		if (list->names.len == 1)
 			return true;
 		error_set(planner->err, 0, "'%s' is several events, and a formula needs one",
@@ -165,55 +165,55 @@ static bool resolve_event(const struct context *context, const struct formula *s
 	return point_at(context, syntax);
 }
 
-static const struct formula *settle_event(const struct context *context,
-					  const struct formula *syntax)
+static const struct formula *resolve_event(const struct context *context,
+					   const struct formula *syntax)
 {
 	SCOPED(event_list) list = { 0 };
 
 	if (!is_counted_as(context->job->planner->events, syntax->name) &&
-	    !resolve_event(context, syntax, &list))
+	    !parse_event(context, syntax, &list))
 		return NULL;
 	return use_input(context, (struct metric_input){ .text = syntax->name });
 }
 
-static const struct formula *settle_name_in_set(const struct context *context,
-						const struct formula *syntax)
+static const struct formula *resolve_name_in_set(const struct context *context,
+						 const struct formula *syntax)
 {
 	const struct metric_set *set = context->from.set;
 	const struct metric_event *event = metric_set_event(set, syntax->name);
 
 	for (const struct metric_term *term = set->terms; term && term->name; term++)
 		if (str_equal(term->name, syntax->name))
-			return settle_term(context, term);
+			return resolve_term(context, term);
 	if (event)
 		return use_input(context, (struct metric_input){ .text = event->name,
 								 .event = event,
 								 .from = context->from });
 	metric_set_for_each(metric, set)
 		if (str_equal(metric->name, syntax->name))
-			return settle_in_set(context, context->from, metric->formula);
-	return settle_event(context, syntax);
+			return resolve_in_set(context, context->from, metric->formula);
+	return resolve_event(context, syntax);
 }
 
-static const struct formula *settle_users_name(const struct context *context,
-					       const struct formula *syntax)
+static const struct formula *resolve_users_name(const struct context *context,
+						const struct formula *syntax)
 {
 	struct planner *planner = context->job->planner;
-	const struct applied_set *found = NULL;
+	const struct pmu_metric_set *found = NULL;
 
 	for (size_t i = context->known; i-- > 0;) {
 		const struct chosen_metric *chosen = &planner->plan->chosen.at[i];
 
 		if (!chosen->set && str_equal(chosen->metric->name, syntax->name))
-			return settle_text((struct context){ context->job, .known = i,
-							     .text = chosen->metric->formula });
+			return resolve_text((struct context){ context->job, .known = i,
+							      .text = chosen->metric->formula });
 	}
 	if (is_counted_as(planner->events, syntax->name))
-		return settle_event(context, syntax);
-	vector_for_each(const struct applied_set, applied, &planner->sets) {
+		return resolve_event(context, syntax);
+	vector_for_each(const struct pmu_metric_set, applied, &planner->sets) {
 		const struct metric *metric = metric_set_find(applied->set, syntax->name);
 
-		if (!metric || !applied_sets_offer(&planner->sets, applied, metric))
+		if (!metric || !pmu_metric_sets_is_visible(&planner->sets, applied, metric))
 			continue;
 		if (found) {
 			error_set(planner->err, 0, "'%s' has a value for each kind of core",
@@ -224,14 +224,14 @@ static const struct formula *settle_users_name(const struct context *context,
 		found = applied;
 	}
 	if (!found)
-		return settle_event(context, syntax);
-	return settle_in_set(context, *found, metric_set_find(found->set, syntax->name)->formula);
+		return resolve_event(context, syntax);
+	return resolve_in_set(context, *found, metric_set_find(found->set, syntax->name)->formula);
 }
 
-static const struct formula *settle_slots(const struct context *context,
-					  const struct formula *syntax)
+static const struct formula *resolve_slots(const struct context *context,
+					   const struct formula *syntax)
 {
-	const struct pmus *pmus = machine_pmus(context->job->planner->machine);
+	const struct pmus *pmus = host_pmus(context->job->planner->host);
 
 	vector_for_each(const struct pmu, pmu, pmus) {
 		bool is_meant = context->from.pmu ? pmu == context->from.pmu : pmu->is_core;
@@ -244,19 +244,19 @@ static const struct formula *settle_slots(const struct context *context,
 	return point_at(context, syntax);
 }
 
-static const struct formula *settle_constant(const struct context *context,
-					     const struct formula *syntax)
+static const struct formula *resolve_constant(const struct context *context,
+					      const struct formula *syntax)
 {
 	struct planner *planner = context->job->planner;
 
 	if (str_equal_nocase(syntax->name, "smt_on"))
-		return number(context, machine_smt_is_on(planner->machine));
+		return number(context, host_smt_is_on(planner->host));
 	if (str_equal_nocase(syntax->name, "core_wide"))
 		return number(context, planner->request->core_wide);
 	if (str_equal_nocase(syntax->name, "cpus"))
-		return number(context, (double)machine_online_cpus(planner->machine)->len);
+		return number(context, (double)host_online_cpus(planner->host)->len);
 	if (str_equal_nocase(syntax->name, "slots"))
-		return settle_slots(context, syntax);
+		return resolve_slots(context, syntax);
 	if (str_equal_nocase(syntax->name, "elapsed"))
 		return keep(context, (struct formula){ FORMULA_ELAPSED });
 	error_set(planner->err, 0, "unknown constant '#%s'", syntax->name);
@@ -277,51 +277,51 @@ static bool is_permitted(struct perf_event_attr attr, bool levels_given)
 	return fd >= 0 || (errno != EACCES && errno != EPERM);
 }
 
-static const struct formula *settle_permitted(const struct context *context,
-					      const struct formula *syntax)
+static const struct formula *resolve_permitted(const struct context *context,
+					       const struct formula *syntax)
 {
-	const struct applied_set *from = &context->from;
+	const struct pmu_metric_set *from = &context->from;
 	const struct metric_event *own = from->pmu ? metric_set_event(from->set, syntax->name) :
 						     NULL;
 	SCOPED(event_list) list = { 0 };
 	bool permitted = true;
 
 	if (own ? !metric_event_append(&list, own, from->pmu, context->job->planner) :
-		  !resolve_event(context, syntax, &list))
+		  !parse_event(context, syntax, &list))
 		return NULL;
 	vector_for_each(const struct event, event, &list.events)
 		permitted &= is_permitted(event->attr, event->levels_given);
 	return number(context, permitted);
 }
 
-static const struct formula *settle_if(const struct context *context, const struct formula *syntax)
+static const struct formula *resolve_if(const struct context *context, const struct formula *syntax)
 {
-	const struct formula *condition = settle(context, syntax->operands[0]);
+	const struct formula *condition = resolve(context, syntax->operands[0]);
 
 	if (!condition)
 		return NULL;
 	if (condition->kind == FORMULA_NUMBER)
-		return settle(context, syntax->operands[condition->number != 0 ? 1 : 2]);
+		return resolve(context, syntax->operands[condition->number != 0 ? 1 : 2]);
 
-	const struct formula *then = settle(context, syntax->operands[1]);
-	const struct formula *otherwise = then ? settle(context, syntax->operands[2]) : NULL;
+	const struct formula *then = resolve(context, syntax->operands[1]);
+	const struct formula *otherwise = then ? resolve(context, syntax->operands[2]) : NULL;
 
 	if (!otherwise)
 		return NULL;
 	return keep(context, (struct formula){ FORMULA_IF, { condition, then, otherwise } });
 }
 
-static const struct formula *settle_pair(const struct context *context,
-					 const struct formula *syntax)
+static const struct formula *resolve_pair(const struct context *context,
+					  const struct formula *syntax)
 {
-	const struct formula *left = settle(context, syntax->operands[0]);
+	const struct formula *left = resolve(context, syntax->operands[0]);
 
 	if (!left)
 		return NULL;
 	if (left->kind == FORMULA_NUMBER && formula_is_decided(syntax->kind, left->number))
 		return number(context, left->number != 0);
 
-	const struct formula *right = settle(context, syntax->operands[1]);
+	const struct formula *right = resolve(context, syntax->operands[1]);
 
 	if (!right)
 		return NULL;
@@ -336,21 +336,21 @@ static const struct formula *settle_pair(const struct context *context,
 		    (struct formula){ syntax->kind, { left, right }, .name = syntax->name });
 }
 
-static const struct formula *settle_flagged(const struct context *context,
-					    const struct formula *syntax)
+static const struct formula *resolve_flagged(const struct context *context,
+					     const struct formula *syntax)
 {
 	struct planner *planner = context->job->planner;
 
 	if (context->from.set)
 		return syntax;
-	vector_for_each(const struct applied_set, applied, &planner->sets)
+	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
 		if (metric_set_find(applied->set, syntax->name))
 			return syntax;
 	planner_refuse_name(planner, syntax->name);
 	return point_at(context, syntax);
 }
 
-static const struct formula *settle(const struct context *context, const struct formula *syntax)
+static const struct formula *resolve(const struct context *context, const struct formula *syntax)
 {
 	struct planner *planner = context->job->planner;
 
@@ -363,38 +363,38 @@ static const struct formula *settle(const struct context *context, const struct 
 	case FORMULA_NUMBER:
 		return syntax;
 	case FORMULA_FLAGGED:
-		return settle_flagged(context, syntax);
+		return resolve_flagged(context, syntax);
 	case FORMULA_IF:
-		return settle_if(context, syntax);
+		return resolve_if(context, syntax);
 	case FORMULA_NAME:
-		return context->from.set ? settle_name_in_set(context, syntax) :
-					   settle_users_name(context, syntax);
+		return context->from.set ? resolve_name_in_set(context, syntax) :
+					   resolve_users_name(context, syntax);
 	case FORMULA_CONSTANT:
-		return settle_constant(context, syntax);
+		return resolve_constant(context, syntax);
 	case FORMULA_PERMITTED:
-		return settle_permitted(context, syntax);
+		return resolve_permitted(context, syntax);
 	default:
-		return settle_pair(context, syntax);
+		return resolve_pair(context, syntax);
 	}
 }
 
-const struct formula *planner_settle(struct planner *planner, size_t owner, const char *text,
+const struct formula *metric_resolve(struct planner *planner, size_t owner, const char *text,
 				     const struct formula *syntax)
 {
 	struct job job = { planner, owner };
 	struct context context = { &job, planner->origins.at[owner], owner, text };
 
 	if (!syntax)
-		return settle_text(context);
+		return resolve_text(context);
 	if (!admit_text(planner, planner->plan->chosen.at[owner].metric->formula))
 		return NULL;
-	return settle(&context, syntax);
+	return resolve(&context, syntax);
 }
 
-const struct formula *planner_settle_flag(struct planner *planner, size_t owner)
+const struct formula *metric_resolve_flag(struct planner *planner, size_t owner)
 {
 	struct job job = { planner, owner, .is_flag = true };
 
-	return settle_text((struct context){ &job, planner->origins.at[owner], owner,
-					     planner->plan->chosen.at[owner].metric->flag });
+	return resolve_text((struct context){ &job, planner->origins.at[owner], owner,
+					      planner->plan->chosen.at[owner].metric->flag });
 }

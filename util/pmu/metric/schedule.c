@@ -10,7 +10,7 @@ VECTOR_TYPE(set_events, const struct metric_event *);
 /* The groups of one set on one PMU. */
 struct packing {
 	struct planner *planner;
-	struct applied_set from;
+	struct pmu_metric_set from;
 	bool asks_kernel; /* fewer counters are free than the set has */
 	struct set_events common; /* in every group */
 	VECTOR(struct set_events) groups; /* each starts with the common ones */
@@ -43,14 +43,14 @@ static void set_events_append(struct set_events *members, const struct set_event
 		vector_push(members, more->at[i]);
 }
 
-struct seating {
+struct counter_assignment {
 	uint32_t general;
 	uint32_t tried;
 	const struct metric_event *holders[COUNTER_BITS];
 };
 
 /* Finds the event a counter, moving those that can use another. */
-static bool seat(struct seating *seating, const struct metric_event *event)
+static bool seat(struct counter_assignment *seating, const struct metric_event *event)
 {
 	uint32_t usable = event->counters ? event->counters : seating->general;
 
@@ -80,7 +80,7 @@ static bool kernel_runs(const struct packing *packing, const struct set_events *
 static bool fits(const struct packing *packing, const struct set_events *group)
 {
 	const struct metric_set *set = packing->from.set;
-	struct seating seating = { .general = GENERAL(set->general_counters) - 1 };
+	struct counter_assignment seating = { .general = GENERAL(set->general_counters) - 1 };
 
 	for (size_t i = 0; set->general_counters && i < group->len; i++) {
 		seating.tried = 0;
@@ -224,12 +224,12 @@ bool metric_event_append(struct event_list *list, const struct metric_event *eve
 {
 	const char *text = event->name;
 
-	if (machine_is_hybrid(planner->machine))
+	if (host_is_hybrid(planner->host))
 		text = arena_printf(&list->arena, "%s/%s/", pmu->name, event->name);
 	if (event->alias) {
 		const char *spec = arena_printf(&list->arena, "%s/%s/", pmu->name, event->alias);
 
-		if (!event_list_parse(list, planner->machine, spec, planner->err))
+		if (!event_list_parse(list, planner->host, spec, planner->err))
 			return false;
 		vector_last(&list->names)->text = vector_last(&list->events)->name = text;
 		return true;
@@ -265,7 +265,7 @@ static void link_inputs(const struct packing *packing, const struct set_events *
 	}
 }
 
-bool planner_place_set(struct planner *planner, struct applied_set from)
+bool planner_place_set(struct planner *planner, struct pmu_metric_set from)
 {
 	SCOPED(packing) packing = { planner, from };
 	struct event_list *list = planner->events;

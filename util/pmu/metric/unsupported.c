@@ -31,11 +31,11 @@ static void hint_at_cpus(const char *name, struct error *err)
 /* A set for this very CPU that does not apply, because the kernel leaves something out. */
 static const char *find_missing_file(const struct planner *planner, const char *name)
 {
-	const struct pmus *pmus = machine_pmus(planner->machine);
+	const struct pmus *pmus = host_pmus(planner->host);
 
 	for (const struct metric_set *const *set = metric_sets; *set; set++) {
 		if (!set_provides(*set, name) ||
-		    !metric_set_names_cpu(*set, machine_cpu(planner->machine)))
+		    !metric_set_names_cpu(*set, host_cpu(planner->host)))
 			continue;
 		vector_for_each(const struct pmu, pmu, pmus) {
 			if (!pmu->is_core || ((*set)->pmu && !str_equal((*set)->pmu, pmu->name)))
@@ -51,14 +51,14 @@ static const char *find_missing_file(const struct planner *planner, const char *
 	return NULL;
 }
 
-static bool refuse_on_machine(const struct planner *planner, const char *what, const char *name)
+static bool refuse_on_host(const struct planner *planner, const char *what, const char *name)
 {
-	struct machine *machine = planner->machine;
-	const char *cpu = machine_cpu(machine)->name, *missing = find_missing_file(planner, name);
-	const char *kind = machine_hypervisor(machine) ? "virtual machine" : "machine";
+	struct host *host = planner->host;
+	const char *cpu = host_cpu(host)->name, *missing = find_missing_file(planner, name);
+	const char *kind = host_hypervisor(host) ? "virtual machine" : "machine";
 	struct error *err = planner->err;
 
-	if (!machine_has_core_pmu(machine)) {
+	if (!host_has_core_pmu(host)) {
 		error_set(err, 0, "cannot measure %s: this %s exposes no PMU", what, kind);
 		return error_hint(err, "'pmt record' finds where the time goes without one");
 	}
@@ -78,9 +78,9 @@ void planner_suggest(const struct planner *planner, struct suggestions *suggesti
 	vector_for_each(const struct chosen_metric, chosen, &planner->plan->chosen)
 		if (!chosen->set && chosen->formula)
 			suggestions_consider(suggestions, chosen->metric->name);
-	vector_for_each(const struct applied_set, applied, &planner->sets)
+	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
 		metric_set_for_each(metric, applied->set)
-			if (applied_sets_offer(&planner->sets, applied, metric))
+			if (pmu_metric_sets_is_visible(&planner->sets, applied, metric))
 				suggestions_consider(suggestions, metric->name);
 }
 
@@ -91,10 +91,10 @@ bool planner_refuse_name(struct planner *planner, const char *name)
 	struct error ignored;
 
 	if (metric_is_known(name))
-		return refuse_on_machine(planner, arena_printf(&planner->plan->arena, "'%s'", name),
-					 name);
+		return refuse_on_host(planner, arena_printf(&planner->plan->arena, "'%s'", name),
+				      name);
 	error_set(planner->err, 0, "unknown metric '%s'", name);
-	if (event_list_parse(&list, planner->machine, name, &ignored))
+	if (event_list_parse(&list, planner->host, name, &ignored))
 		return error_hint(planner->err,
 				  "it is an event: count it with -e, or name a formula, as in "
 				  "-M 'rate=%s/#elapsed'",
@@ -106,5 +106,5 @@ bool planner_refuse_name(struct planner *planner, const char *name)
 
 bool planner_refuse_tree(struct planner *planner)
 {
-	return refuse_on_machine(planner, "TopDown", NULL);
+	return refuse_on_host(planner, "TopDown", NULL);
 }

@@ -60,7 +60,7 @@ static bool list_threads(const struct attached *named, struct target_threads *th
 
 		snprintf(name, sizeof(name), "%d", named->tid);
 		if (faccessat(dirfd(named->folder), name, F_OK, 0) != 0)
-			return !is_mishap(errno);
+			return !errno_is_transient(errno);
 		vector_push(threads, (struct target_thread){ named->pid, named->tid });
 		return true;
 	}
@@ -71,7 +71,7 @@ static bool list_threads(const struct attached *named, struct target_threads *th
 		if (parse_u64(entry->d_name, &tid))
 			vector_push(threads, (struct target_thread){ named->pid, (pid_t)tid });
 	}
-	return !is_mishap(errno);
+	return !errno_is_transient(errno);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -84,7 +84,7 @@ static int compare_threads(const void *left, const void *right)
 size_t attachment_scan(struct attachment *attachment)
 {
 	SCOPED(target_threads) found = { 0 };
-	SCOPED(map) before = attachment->known;
+	SCOPED(hashmap) before = attachment->known;
 	size_t added = 0;
 
 	vector_for_each(const struct attached, named, &attachment->named) {
@@ -96,16 +96,16 @@ size_t attachment_scan(struct attachment *attachment)
 				vector_push(&found, *thread);
 	}
 	vector_sort(&found, compare_threads);
-	attachment->known = (struct map){ 0 };
+	attachment->known = (struct hashmap){ 0 };
 	attachment->threads.len = 0;
 	vector_for_each(const struct target_thread, thread, &found) {
 		uint32_t tid = (uint32_t)thread->tid;
 
-		if (map_get(&attachment->known, tid) != MAP_ABSENT)
+		if (hashmap_get(&attachment->known, tid) != HASHMAP_ABSENT)
 			continue;
-		map_put(&attachment->known, tid, 0);
+		hashmap_put(&attachment->known, tid, 0);
 		vector_push(&attachment->threads, *thread);
-		added += map_get(&before, tid) == MAP_ABSENT;
+		added += hashmap_get(&before, tid) == HASHMAP_ABSENT;
 	}
 	return added;
 }
@@ -218,7 +218,7 @@ void attachment_mark_switches(struct attachment *attachment)
 
 		if (read_switches(*thread, &mark.switches))
 			vector_push(&attachment->marks, mark);
-		else if (is_mishap(errno))
+		else if (errno_is_transient(errno))
 			is_whole = false;
 	}
 	/* A thread without a mark would pass for a new one, and bring all its past along. */
@@ -228,7 +228,7 @@ void attachment_mark_switches(struct attachment *attachment)
 
 bool attachment_count_switches(struct attachment *attachment, uint64_t *switches)
 {
-	SCOPED(map) counted = { 0 };
+	SCOPED(hashmap) counted = { 0 };
 	uint64_t now;
 
 	*switches = 0;
@@ -237,14 +237,14 @@ bool attachment_count_switches(struct attachment *attachment, uint64_t *switches
 		if (!read_switches(mark->thread, &now) || now < mark->switches)
 			return false;
 		*switches += now - mark->switches;
-		map_put(&counted, (uint32_t)mark->thread.tid, 0);
+		hashmap_put(&counted, (uint32_t)mark->thread.tid, 0);
 	}
 	vector_for_each(const struct target_thread, thread, &attachment->threads) {
-		if (map_get(&counted, (uint32_t)thread->tid) != MAP_ABSENT)
+		if (hashmap_get(&counted, (uint32_t)thread->tid) != HASHMAP_ABSENT)
 			continue;
 		if (read_switches(*thread, &now))
 			*switches += now;
-		else if (is_mishap(errno))
+		else if (errno_is_transient(errno))
 			return false;
 	}
 	return attachment->marks.len;
@@ -257,5 +257,5 @@ void attachment_release(struct attachment *attachment)
 	vector_release(&attachment->named);
 	vector_release(&attachment->threads);
 	vector_release(&attachment->marks);
-	map_release(&attachment->known);
+	hashmap_release(&attachment->known);
 }

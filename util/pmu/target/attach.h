@@ -24,7 +24,7 @@ static inline pid_t attached_id(const struct attached *named)
 struct attachment {
 	VECTOR(struct attached) named;
 	struct target_threads threads; /* as of the last scan; those of one process are adjacent */
-	struct map known; /* the ids of `threads` */
+	struct hashmap known; /* the ids of `threads` */
 	int scan_failure; /* the errno of the last scan that could not list them all, or 0 */
 	VECTOR(struct switch_mark {
 		struct target_thread thread;

@@ -122,13 +122,13 @@ static uint32_t find_reaper(void)
 struct search {
 	uint32_t reaper;
 	struct ids pids;
-	struct map parents;
+	struct hashmap parents;
 };
 
 static void search_release(struct search *search)
 {
 	vector_release(&search->pids);
-	map_release(&search->parents);
+	hashmap_release(&search->parents);
 }
 
 static void list_younger(const struct descendants *descendants, struct search *search)
@@ -143,7 +143,7 @@ static void list_younger(const struct descendants *descendants, struct search *s
 			    descendants->started_ticks + (*pid < descendants->command))
 			continue;
 		vector_push(&search->pids, *pid);
-		map_put(&search->parents, *pid, facts.parent_pid);
+		hashmap_put(&search->parents, *pid, facts.parent_pid);
 	}
 }
 
@@ -151,7 +151,7 @@ static void list_younger(const struct descendants *descendants, struct search *s
 static uint32_t find_orphan(const struct search *search, uint32_t pid)
 {
 	for (size_t depth = 0; depth < search->pids.len; depth++) {
-		uint32_t parent = map_get(&search->parents, pid);
+		uint32_t parent = hashmap_get(&search->parents, pid);
 
 		if (parent == search->reaper)
 			return pid;

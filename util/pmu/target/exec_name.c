@@ -29,7 +29,7 @@ static const struct interpreter *find_interpreter(const char *name)
 	return NULL;
 }
 
-static void find_script(struct program *program, const struct strbuf *words, struct arena *arena)
+static void find_script(struct exec_name *program, const struct strbuf *words, struct arena *arena)
 {
 	const struct interpreter *interpreter = find_interpreter(program->name);
 
@@ -49,14 +49,14 @@ static void find_script(struct program *program, const struct strbuf *words, str
 	}
 }
 
-struct program program_from_exec(const char *comm, struct arena *arena)
+struct exec_name exec_name_from_exec(const char *comm, struct arena *arena)
 {
-	return (struct program){ .name = arena_strdup(arena, comm),
-				 .name_is_cut = strlen(comm) == COMM_SIZE - 1,
-				 .script_is_unread = find_interpreter(comm) != NULL };
+	return (struct exec_name){ .name = arena_strdup(arena, comm),
+				   .name_is_cut = strlen(comm) == COMM_SIZE - 1,
+				   .script_is_unread = find_interpreter(comm) != NULL };
 }
 
-void program_complete_name(struct program *program, const char *path, struct arena *arena)
+void exec_name_complete(struct exec_name *program, const char *path, struct arena *arena)
 {
 	if (!program->name_is_cut || !str_after(str_basename(path), program->name))
 		return;
@@ -64,7 +64,7 @@ void program_complete_name(struct program *program, const char *path, struct are
 	program->name_is_cut = false;
 }
 
-void program_add_mapping(struct program *program, const char *path, struct arena *arena)
+void exec_name_add_mapping(struct exec_name *program, const char *path, struct arena *arena)
 {
 	static const char deleted[] = " (deleted)";
 
@@ -72,10 +72,10 @@ void program_add_mapping(struct program *program, const char *path, struct arena
 		return;
 	program->path = arena_strndup(
 		arena, path, strlen(path) - (str_ends_with(path, deleted) ? strlen(deleted) : 0));
-	program_complete_name(program, program->path, arena);
+	exec_name_complete(program, program->path, arena);
 }
 
-void program_look_up_name(struct program *program, pid_t pid, struct arena *arena)
+void exec_name_look_up(struct exec_name *program, pid_t pid, struct arena *arena)
 {
 	if (!program->name_is_cut && !program->script_is_unread)
 		return;
@@ -87,28 +87,28 @@ void program_look_up_name(struct program *program, pid_t pid, struct arena *aren
 		return;
 	find_script(program, &words, arena);
 	for (size_t i = 0, at = 0; i <= LAST_SCRIPT_ARGUMENT && at < words.len; i++) {
-		program_complete_name(program, words.at + at, arena);
+		exec_name_complete(program, words.at + at, arena);
 		at += strlen(words.at + at) + 1;
 	}
 }
 
-struct program program_of_process(pid_t tid, const char *comm, struct arena *arena)
+struct exec_name exec_name_of_process(pid_t tid, const char *comm, struct arena *arena)
 {
 	OWNED_MEMORY char *link = xasprintf("/proc/%d/exe", tid);
 	char path[PATH_MAX] = "";
 	/* It may have renamed itself, so the comm counts only if the arguments bear it out. */
-	struct program program = { .name = arena_strdup(arena, comm), .name_is_cut = true };
+	struct exec_name program = { .name = arena_strdup(arena, comm), .name_is_cut = true };
 
-	program_look_up_name(&program, tid, arena);
+	exec_name_look_up(&program, tid, arena);
 	if (readlink(link, path, sizeof(path) - 1) > 0)
-		program_add_mapping(&program, path, arena);
+		exec_name_add_mapping(&program, path, arena);
 	if (program.name_is_cut && program.path)
 		program.name = str_basename(program.path);
 	program.name_is_cut = false;
 	return program;
 }
 
-void program_describe(const struct program *program, struct strbuf *out)
+void exec_name_describe(const struct exec_name *program, struct strbuf *out)
 {
 	if (program->script)
 		strbuf_printf(out, "%s (%s)", program->script,
@@ -119,7 +119,7 @@ void program_describe(const struct program *program, struct strbuf *out)
 		strbuf_printf(out, "%s (%s)", program->name, program->path);
 }
 
-void program_explain_cut_name(const struct program *program, struct notes *notes)
+void exec_name_note_cut(const struct exec_name *program, struct notes *notes)
 {
 	notes_add(notes,
 		  "'%s' ended before pmt could read the rest of its name, and this much does not "

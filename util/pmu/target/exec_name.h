@@ -13,7 +13,7 @@
 #define UNREAD_SCRIPT_NOTE "an interpreter ended before pmt could read which script it ran"
 
 /* What an exec started. It borrows its strings. */
-struct program {
+struct exec_name {
 	const char *name; /* of the file that was executed, which may be a script or a link */
 	const char *path; /* of the executable, or of a script's interpreter; NULL if unknown */
 	const char *script; /* the name of the file that an interpreter was given, or NULL */
@@ -22,16 +22,16 @@ struct program {
 };
 
 /* From the comm that an exec set. */
-struct program program_from_exec(const char *comm, struct arena *arena);
+struct exec_name exec_name_from_exec(const char *comm, struct arena *arena);
 /* Takes each executable mapping that follows the exec: the first file is the executable. */
-void program_add_mapping(struct program *program, const char *path, struct arena *arena);
+void exec_name_add_mapping(struct exec_name *program, const char *path, struct arena *arena);
 /* Completes a name that is cut, if it is the start of the last part of `path`. */
-void program_complete_name(struct program *program, const char *path, struct arena *arena);
+void exec_name_complete(struct exec_name *program, const char *path, struct arena *arena);
 /* The same, and finds its script, from the arguments of process `pid`, if that still runs. */
-void program_look_up_name(struct program *program, pid_t pid, struct arena *arena);
+void exec_name_look_up(struct exec_name *program, pid_t pid, struct arena *arena);
 /* Of a process that was running already, from what /proc says of any of its live threads. */
-struct program program_of_process(pid_t tid, const char *comm, struct arena *arena);
+struct exec_name exec_name_of_process(pid_t tid, const char *comm, struct arena *arena);
 /* Appends its path, after its name if that differs. */
-void program_describe(const struct program *program, struct strbuf *out);
+void exec_name_describe(const struct exec_name *program, struct strbuf *out);
 /* For one that did not match, but might have under its whole name. */
-void program_explain_cut_name(const struct program *program, struct notes *notes);
+void exec_name_note_cut(const struct exec_name *program, struct notes *notes);

@@ -65,7 +65,7 @@ const char *pattern_text(const struct pattern *pattern)
 	return pattern->text;
 }
 
-bool pattern_matches(const struct pattern *pattern, const struct program *program)
+bool pattern_matches(const struct pattern *pattern, const struct exec_name *program)
 {
 	return (program->path && regexec(&pattern->regex, program->path, 0, NULL, 0) == 0) ||
 	       (program->script && regexec(&pattern->regex, program->script, 0, NULL, 0) == 0) ||

@@ -48,7 +48,7 @@ static bool is_file(const char *path)
 
 	if (stat(path, &status) == 0)
 		return S_ISREG(status.st_mode);
-	return is_mishap(errno) && (access(path, F_OK) == 0 || is_mishap(errno));
+	return errno_is_transient(errno) && (access(path, F_OK) == 0 || errno_is_transient(errno));
 }
 
 /* An empty entry means the current folder. */
@@ -147,7 +147,7 @@ int executable_check(const char *path)
 	return !*interpreter || access(interpreter, X_OK) == 0 ? 0 : errno;
 }
 
-bool executable_is_shielded(const char *path)
+bool executable_is_privileged(const char *path)
 {
 	struct statvfs mount;
 	struct stat status;

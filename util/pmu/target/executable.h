@@ -10,7 +10,7 @@
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127
-#define SHIELDED_PROGRAM "a set-uid, set-gid, capability-raising or unreadable program"
+#define PRIVILEGED_PROGRAM "a set-uid, set-gid, capability-raising or unreadable program"
 
 /*
  * Returns the path to execute, for free(), or NULL if `name` is in no folder of `search_path`
@@ -22,7 +22,7 @@ int executable_run(const char *path, char *const *argv);
 /* For a program that another will load: the errno that executable_run() would likely give, or 0. */
 int executable_check(const char *path);
 /* Whether the kernel would detach all events from a child of pmt that runs it. NULL is not. */
-bool executable_is_shielded(const char *path);
+bool executable_is_privileged(const char *path);
 /* Whether events that saw `seen_ns` of a command's CPU time have missed most of it. */
 bool events_were_detached(uint64_t seen_ns, uint64_t used_ns);
 /* The same, and by more than an exec and an exit take outside their view when all is well. */

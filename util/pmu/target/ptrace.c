@@ -15,7 +15,7 @@ bool tracer_seize(struct tracer *tracer, pid_t command, struct error *err)
 				       "kernel.yama.ptrace_scope can forbid it");
 	}
 	tracer->command = command;
-	map_put(&tracer->started, (uint32_t)command, true);
+	hashmap_put(&tracer->started, (uint32_t)command, true);
 	return true;
 }
 
@@ -24,8 +24,8 @@ static void resume(struct tracer *tracer, pid_t tid, int status)
 	int event = status >> 8;
 	long signal = status & 0xff;
 
-	if (map_get(&tracer->started, (uint32_t)tid) == MAP_ABSENT) {
-		map_put(&tracer->started, (uint32_t)tid, true);
+	if (hashmap_get(&tracer->started, (uint32_t)tid) == HASHMAP_ABSENT) {
+		hashmap_put(&tracer->started, (uint32_t)tid, true);
 		if (tracer->hook.call)
 			tracer->hook.call(tracer->hook.context, (uint32_t)tid);
 	}
@@ -59,11 +59,11 @@ bool tracer_serve(struct tracer *tracer, int options)
 		if (next.si_code == CLD_TRAPPED)
 			resume(tracer, next.si_pid, next.si_status);
 		else
-			map_remove(&tracer->started, (uint32_t)next.si_pid);
+			hashmap_remove(&tracer->started, (uint32_t)next.si_pid);
 	}
 }
 
 void tracer_release(struct tracer *tracer)
 {
-	map_release(&tracer->started);
+	hashmap_release(&tracer->started);
 }

@@ -19,7 +19,7 @@ struct birth_hook {
 struct tracer {
 	pid_t command; /* 0 unless it is traced */
 	struct birth_hook hook;
-	struct map started; /* the live tasks that have been let go */
+	struct hashmap started; /* the live tasks that have been let go */
 };
 
 /* `command` is a child that has yet to start any task. */

@@ -25,7 +25,7 @@
 enum { WATCHED_SIGNALS, WATCHED_FORWARDER, WATCHED_EXITS, WATCHED_CALLER };
 
 struct target {
-	struct machine *machine;
+	struct host *host;
 	enum target_kind kind;
 	bool no_inherit, starts_paused;
 	struct cpuset cpus; /* empty for all */
@@ -67,7 +67,7 @@ static bool refuse_cpu(int cpu, const struct cpuset *online, struct error *err)
 
 static bool choose_cpus(struct target *target, const struct cpuset *cpus, struct error *err)
 {
-	const struct cpuset *online = machine_online_cpus(target->machine);
+	const struct cpuset *online = host_online_cpus(target->host);
 
 	vector_for_each(const int, cpu, cpus) {
 		if (!cpuset_has(online, *cpu))
@@ -97,12 +97,12 @@ static bool capture_signals(struct target *target, const struct target_request *
 	return true;
 }
 
-struct target *target_new(const struct target_request *request, struct machine *machine,
+struct target *target_new(const struct target_request *request, struct host *host,
 			  struct error *err)
 {
 	OWNED(target) *target = xcalloc(1, sizeof(*target));
 
-	target->machine = machine;
+	target->host = host;
 	target->kind = request->kind;
 	target->no_inherit = request->no_inherit;
 	target->starts_paused = request->starts_paused;
@@ -175,7 +175,7 @@ void target_describe(const struct target *target, struct strbuf *out)
 
 const struct cpuset *target_cpus(const struct target *target)
 {
-	return target->cpus.len ? &target->cpus : machine_online_cpus(target->machine);
+	return target->cpus.len ? &target->cpus : host_online_cpus(target->host);
 }
 
 const struct target_threads *target_threads(struct target *target)
@@ -195,11 +195,11 @@ const char *target_program(const struct target *target)
 }
 
 static void add_places(const struct target *target, pid_t tid, const struct pmu *pmu, bool per_cpu,
-		       struct places *places)
+		       struct open_targets *places)
 {
 	/* The kernel schedules a task's event only on those CPUs that have its PMU. */
 	if (!per_cpu && tid != -1) {
-		vector_push(places, (struct place){ tid, -1 });
+		vector_push(places, (struct open_target){ tid, -1 });
 		return;
 	}
 
@@ -207,11 +207,11 @@ static void add_places(const struct target *target, pid_t tid, const struct pmu 
 
 	vector_for_each(const int, cpu, cpus)
 		if (!pmu_is_tied_to_cpus(pmu) || cpuset_has(&pmu->cpus, *cpu))
-			vector_push(places, (struct place){ tid, *cpu });
+			vector_push(places, (struct open_target){ tid, *cpu });
 }
 
-void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
-		   struct places *places)
+void target_list_open_targets(struct target *target, const struct pmu *pmu, bool per_cpu,
+			      struct open_targets *places)
 {
 	if (target->kind == TARGET_CPUS || pmu_is_uncore(pmu)) {
 		add_places(target, -1, pmu, per_cpu, places);
@@ -229,9 +229,9 @@ void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
 	}
 }
 
-bool target_outran_places(struct target *target, const struct places *places)
+bool target_threads_changed(struct target *target, const struct open_targets *places)
 {
-	if (target->kind != TARGET_PROCESSES || places_are_system_wide(places) ||
+	if (target->kind != TARGET_PROCESSES || open_targets_are_system_wide(places) ||
 	    !attachment_scan(&target->attachment))
 		return false;
 	if (!target->patience_ends_ns)
@@ -240,9 +240,9 @@ bool target_outran_places(struct target *target, const struct places *places)
 	return !target->may_lack_threads;
 }
 
-void target_explain(const struct target *target, struct notes *notes)
+void target_add_notes(const struct target *target, struct notes *notes)
 {
-	mishap_explain(machine_mishap(target->machine), notes);
+	read_error_add_notes(host_read_error(target->host), notes);
 	if (target->attachment.scan_failure)
 		notes_add(notes, "some threads may be missing: cannot list them: %s",
 			  strerror(target->attachment.scan_failure));
@@ -257,10 +257,10 @@ bool target_inherits(const struct target *target)
 	return target->kind != TARGET_THREADS && !target->no_inherit;
 }
 
-void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
-			 struct perf_event_attr *attr)
+void target_prepare_attr(const struct target *target, const struct open_targets *places,
+			 bool is_leader, struct perf_event_attr *attr)
 {
-	bool on_tasks = !places_are_system_wide(places);
+	bool on_tasks = !open_targets_are_system_wide(places);
 
 	attr->disabled = is_leader;
 	attr->enable_on_exec = is_leader && on_tasks && target->kind == TARGET_COMMAND &&
@@ -284,7 +284,7 @@ void target_track_descendants(struct target *target, int event_fd)
 		return;
 	target->descendants = descendants_new(target_pid(target), event_fd);
 	/* Where the kernel allows no event at all, there is no count to be cut off. */
-	if (!target->descendants && is_mishap(errno))
+	if (!target->descendants && errno_is_transient(errno))
 		target->tracking_failure = errno;
 }
 
@@ -487,7 +487,7 @@ bool target_await_survivors(struct target *target)
 	return !survivors->count;
 }
 
-const struct note *target_explain_survivors(const struct target *target, struct notes *notes)
+const struct note *target_note_survivors(const struct target *target, struct notes *notes)
 {
 	int failure = target->descendants ? descendants_failure(target->descendants) :
 					    target->tracking_failure;

@@ -49,12 +49,12 @@ struct target_thread {
 VECTOR_TYPE(target_threads, struct target_thread);
 
 /* Where a counter opens. A `tid` of 0 is the caller, and -1 in either field means any. */
-struct place {
+struct open_target {
 	pid_t tid;
 	int cpu;
 };
 
-VECTOR_TYPE(places, struct place);
+VECTOR_TYPE(open_targets, struct open_target);
 
 struct target_outcome {
 	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
@@ -70,7 +70,7 @@ struct target_outcome {
 
 enum target_wake { TARGET_ENDED, TARGET_READABLE, TARGET_DEADLINE, TARGET_FAILED };
 
-struct target *target_new(const struct target_request *request, struct machine *machine,
+struct target *target_new(const struct target_request *request, struct host *host,
 			  struct error *err);
 /* Ends a workload that never started, and waits for one that did. */
 void target_free(struct target *target);
@@ -94,23 +94,23 @@ const char *target_program(const struct target *target);
  * Appends the places where an event of `pmu`, which may be NULL, covers the target; those of one
  * task are adjacent. A ring needs `per_cpu`. A PMU outside the cores can only watch the system.
  */
-void target_places(struct target *target, const struct pmu *pmu, bool per_cpu,
-		   struct places *places);
+void target_list_open_targets(struct target *target, const struct pmu *pmu, bool per_cpu,
+			      struct open_targets *places);
 /*
- * Call after opening a group on target_places(). A thread that started meanwhile may or may not
- * have inherited it, so this returns true to have the group closed and opened again. If threads
- * keep starting, it gives up.
+ * Call after opening a group on target_list_open_targets(). A thread that started meanwhile may or
+ * may not have inherited it, so this returns true to have the group closed and opened again. If
+ * threads keep starting, it gives up.
  */
-bool target_outran_places(struct target *target, const struct places *places);
+bool target_threads_changed(struct target *target, const struct open_targets *places);
 /* Adds a note if attaching may have missed threads. */
-void target_explain(const struct target *target, struct notes *notes);
+void target_add_notes(const struct target *target, struct notes *notes);
 /* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `places`. */
-void target_prepare_attr(const struct target *target, const struct places *places, bool is_leader,
-			 struct perf_event_attr *attr);
+void target_prepare_attr(const struct target *target, const struct open_targets *places,
+			 bool is_leader, struct perf_event_attr *attr);
 /* Traces a held command. Each new task then waits until target_wait() has called the hook. */
 bool target_trace(struct target *target, struct error *err);
 void target_set_birth_hook(struct target *target, struct birth_hook hook);
-/* Before the start, lets target_explain_survivors() work. `event_fd` is for descendants_new(). */
+/* Before the start, lets target_note_survivors() work. `event_fd` is for descendants_new(). */
 void target_track_descendants(struct target *target, int event_fd);
 /* Returns once the exec is done. After a failure, the outcome has the status to exit with. */
 bool target_start(struct target *target, struct error *err);
@@ -126,7 +126,7 @@ const struct target_outcome *target_outcome(const struct target *target);
  */
 bool target_await_survivors(struct target *target);
 /* Then adds a note and returns it, if some are still running. */
-const struct note *target_explain_survivors(const struct target *target, struct notes *notes);
+const struct note *target_note_survivors(const struct target *target, struct notes *notes);
 /* Once it has ended: the signal with which pmt itself was asked to stop, or 0. */
 int target_stop_signal(struct target *target);
 
@@ -155,7 +155,7 @@ static inline void target_threads_release(struct target_threads *threads)
 	vector_release(threads);
 }
 
-static inline bool places_are_system_wide(const struct places *places)
+static inline bool open_targets_are_system_wide(const struct open_targets *places)
 {
 	return places->len && places->at[0].tid == -1;
 }
@@ -166,7 +166,7 @@ static inline void target_request_release(struct target_request *request)
 	cpuset_release(&request->cpus);
 }
 
-static inline void places_release(struct places *places)
+static inline void open_targets_release(struct open_targets *places)
 {
 	vector_release(places);
 }

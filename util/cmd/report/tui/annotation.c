@@ -49,8 +49,8 @@ bool annotation_show(struct screen *screen, const struct query *query, size_t ev
 	SCOPED(notes) notes = { 0 };
 	SCOPED(ids) stops = { 0 };
 
-	if (!annotate_function(query->profile, event, frame->module, frame->function, &table,
-			       &notes, err))
+	if (!annotate_function(query->profile, event, frame->dso, frame->function, &table, &notes,
+			       err))
 		return false;
 	notes_append(&notes, &query->profile->notes);
 	find_stops(&table, &stops);

@@ -141,7 +141,7 @@ static bool is_loaded(const struct browser *browser, const struct sort_order *or
 	/* A hardware event tells the kind of core without the CPU. */
 	if (missing != DETAIL_CPU || sort_order_has(order, SORT_CPU))
 		return !missing;
-	vector_for_each(const struct context, context, &browser->request.profile->contexts) {
+	vector_for_each(const struct sample_key, context, &browser->request.profile->contexts) {
 		if (context->event == browser->event && !context->cputype)
 			return false;
 	}
@@ -209,7 +209,8 @@ static void write_threads(const void *subject, const struct text_output *out)
 /* A row may stand for many threads, so the user chooses among them all. */
 static void zoom_to_thread(struct browser *browser, int press)
 {
-	const struct context *owner = browser->outline.rows->at[chosen_entry(browser)->row].owner;
+	const struct sample_key *owner =
+		browser->outline.rows->at[chosen_entry(browser)->row].owner;
 	const struct filter *filter = browser->request.query.filter;
 	struct query_request request = { .order = { { SORT_TID }, 1 }, .filter = filter };
 	SCOPED(thread_menu) menu = { browser };
@@ -230,11 +231,11 @@ static void zoom_to_thread(struct browser *browser, int press)
 	free(browser->zoom.comm);
 	browser->zoom = (struct zoom){ true, owner->tid,
 				       xstrdup(report_owner_name(&request.order, owner)),
-				       browser->zoom.module };
+				       browser->zoom.dso };
 	start_over(browser);
 }
 
-static void zoom_to_module(struct browser *browser, int press)
+static void zoom_to_dso(struct browser *browser, int press)
 {
 	const struct sort_order *order = &browser->request.query.order;
 
@@ -247,18 +248,18 @@ static void zoom_to_module(struct browser *browser, int press)
 
 	const struct frame *frame = outline_frame(&browser->outline, browser->list.cursor);
 
-	if (browser->zoom.module)
-		free(take(&browser->zoom.module));
+	if (browser->zoom.dso)
+		free(take(&browser->zoom.dso));
 	else
-		browser->zoom.module = xstrdup(frame->module);
+		browser->zoom.dso = xstrdup(frame->dso);
 	start_over(browser);
 }
 
 static void zoom_out(struct browser *browser, int press)
 {
 	(void)press;
-	if (browser->zoom.module)
-		free(take(&browser->zoom.module));
+	if (browser->zoom.dso)
+		free(take(&browser->zoom.dso));
 	else if (browser->zoom.has_thread)
 		zoom_release(&browser->zoom);
 	else
@@ -334,7 +335,7 @@ static const struct binding {
 	{ { 's' }, swap_order },
 	{ { 'S' }, regroup },
 	{ { 't' }, zoom_to_thread, true },
-	{ { 'd' }, zoom_to_module, true },
+	{ { 'd' }, zoom_to_dso, true },
 	{ { PRESS_ESCAPE, PRESS_BACKSPACE }, zoom_out },
 	{ { PRESS_TAB, PRESS_BACK_TAB }, switch_event },
 	{ { 'a' }, annotate, true },

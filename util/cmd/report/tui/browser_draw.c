@@ -62,15 +62,15 @@ static size_t draw_zoom(const struct browser *browser, size_t row)
 	SCOPED(strbuf) text = { 0 };
 	struct cost kept = { 0 };
 
-	if (!zoom->has_thread && !zoom->module)
+	if (!zoom->has_thread && !zoom->dso)
 		return row;
 	vector_for_each(const struct query_row, each, browser->outline.rows)
 		cost_add(&kept, each->self);
 	strbuf_add_text(&text, "zoom:");
 	if (zoom->has_thread)
 		strbuf_printf(&text, " thread %d (%s),", (int)zoom->tid, zoom->comm);
-	if (zoom->module)
-		strbuf_printf(&text, " module %s,", zoom->module);
+	if (zoom->dso)
+		strbuf_printf(&text, " module %s,", zoom->dso);
 	strbuf_printf(&text, " %.2f%% of the whole (Esc leaves)",
 		      profile_share(shown_event(browser), kept.period));
 	screen_put_text(browser->screen, row, STYLE_GOOD, text.at);
@@ -92,11 +92,11 @@ static const char *mark(const struct browser *browser, const struct entry *entry
 
 static const char *label(const struct entry *entry)
 {
-	if (entry->sprig->relation == RELATION_CALLEES)
+	if (entry->row_graph->relation == RELATION_CALLEES)
 		return entry->is_end ? "no callees" : "callees";
 	if (entry->is_end)
 		return "no callers";
-	return entry->sprig->of_total ? "callers, of its total" : "callers, of its own samples";
+	return entry->row_graph->of_total ? "callers, of its total" : "callers, of its own samples";
 }
 
 static void format_branch(const struct browser *browser, const struct entry *entry,
@@ -135,7 +135,7 @@ static void format_branch(const struct browser *browser, const struct entry *ent
 }
 
 /* Leaves the titles on the sheet's first row, and the visible rows after them. */
-static void lay_out_rows(const struct browser *browser, size_t end, struct sheet *sheet)
+static void lay_out_rows(const struct browser *browser, size_t end, struct text_buffer *sheet)
 {
 	const struct outline *outline = &browser->outline;
 	size_t width = screen_width(browser->screen);
@@ -148,15 +148,15 @@ static void lay_out_rows(const struct browser *browser, size_t end, struct sheet
 	for (uint32_t i = 0; i < MIN(outline->row_count, MEASURED_ROWS); i++)
 		vector_push(&rows, i);
 	report_write_rows(outline->query, &browser->request.style, browser->event, &rows,
-			  sheet_begin(sheet, MAX(width, MARK_WIDTH + 1) - MARK_WIDTH));
-	sheet_end(sheet);
+			  text_buffer_begin(sheet, MAX(width, MARK_WIDTH + 1) - MARK_WIDTH));
+	text_buffer_end(sheet);
 }
 
 static void draw_entries(const struct browser *browser, size_t row, bool titled)
 {
 	const struct list *list = &browser->list;
 	size_t end = MIN(list->top + list->height, list->count), next = 1;
-	SCOPED(sheet) sheet = { 0 };
+	SCOPED(text_buffer) sheet = { 0 };
 
 	lay_out_rows(browser, end, &sheet);
 	if (titled) {

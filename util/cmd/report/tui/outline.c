@@ -12,8 +12,8 @@ static void drop_sprigs(struct outline *outline, size_t first, size_t end)
 	for (size_t i = first; i < end; i++) {
 		if (outline->entries.at[i].depth != LABEL_DEPTH)
 			continue;
-		graph_release(&outline->entries.at[i].sprig->graph);
-		free(outline->entries.at[i].sprig);
+		graph_release(&outline->entries.at[i].row_graph->graph);
+		free(outline->entries.at[i].row_graph);
 	}
 }
 
@@ -71,7 +71,7 @@ static void grow(struct entries *grown)
 		struct entry from = *vector_last(grown);
 
 		next.len = 0;
-		graph_unfold(&from.sprig->graph, &from.branch, &next);
+		graph_unfold(&from.row_graph->graph, &from.branch, &next);
 		vector_last(grown)->open = next.len > 0;
 		vector_last(grown)->is_end = !next.len;
 		vector_for_each(struct branch, branch, &next)
@@ -81,11 +81,11 @@ static void grow(struct entries *grown)
 					    .depth = from.depth + 1,
 					    .forks = from.forks +
 						     (next.len > 1 || from.depth == LABEL_DEPTH),
-					    .is_end = is_end(&from.sprig->graph, branch),
+					    .is_end = is_end(&from.row_graph->graph, branch),
 					    .is_news = next.len > 1 ||
 						       cost_compare(branch->cost,
 								    from.branch.cost) != 0,
-					    .sprig = from.sprig,
+					    .row_graph = from.row_graph,
 					    .branch = *branch });
 	}
 	vector_release(&next);
@@ -127,20 +127,21 @@ void outline_relate(struct outline *outline, size_t index, enum relation relatio
 	const struct query_request *request = &outline->query->request;
 	uint32_t row_index = outline->entries.at[index].row;
 	const struct query_row *row = &outline->rows->at[row_index];
-	struct sprig *sprig = xcalloc(1, sizeof(*sprig));
+	struct row_graph *row_graph = xcalloc(1, sizeof(*row_graph));
 
-	sprig->relation = relation;
-	sprig->of_total = (sort_order_details(&request->order) & DETAIL_CODE) &&
-			  (relation == RELATION_CALLEES || request->totals == TOTALS_FIRST ||
-			   cost_is_zero(row->self));
-	(sprig->of_total ? graph_init_total :
-			   graph_init)(&sprig->graph, outline->query, row,
-				       relation == RELATION_CALLEES ? ORDER_CALLER : ORDER_CALLEE);
+	row_graph->relation = relation;
+	row_graph->of_total = (sort_order_details(&request->order) & DETAIL_CODE) &&
+			      (relation == RELATION_CALLEES || request->totals == TOTALS_FIRST ||
+			       cost_is_zero(row->self));
+	(row_graph->of_total ?
+		 graph_init_total :
+		 graph_init)(&row_graph->graph, outline->query, row,
+			     relation == RELATION_CALLEES ? ORDER_CALLER : ORDER_CALLEE);
 	outline_fold(outline, index);
 	outline->entries.at[index].open = true;
 	plant(outline, index + 1, 0,
-	      (struct entry){ row_index, LABEL_DEPTH, .sprig = sprig,
-			      .branch = first_branch(&sprig->graph, &request->order) });
+	      (struct entry){ row_index, LABEL_DEPTH, .row_graph = row_graph,
+			      .branch = first_branch(&row_graph->graph, &request->order) });
 }
 
 void outline_unfold(struct outline *outline, size_t index)

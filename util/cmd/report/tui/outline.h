@@ -11,7 +11,7 @@
 enum relation { RELATION_CALLERS, RELATION_CALLEES };
 
 /* What hangs under a row. */
-struct sprig {
+struct row_graph {
 	struct graph graph;
 	enum relation relation;
 	bool of_total; /* or else of the row's own samples */
@@ -23,7 +23,7 @@ struct entry {
 	uint32_t forks; /* how many lead to it: a frame that is alone goes straight down */
 	bool open, is_end;
 	bool is_news; /* its cost is not that of the entry that it grows from */
-	struct sprig *sprig; /* NULL in a row; its label owns it */
+	struct row_graph *row_graph; /* NULL in a row; its label owns it */
 	struct branch branch;
 };
 

@@ -53,7 +53,7 @@ static const struct {
 struct screen {
 	SCREEN *terminal;
 	WINDOW *window; /* all of it */
-	struct screen_chore *chore;
+	struct idle_callback *chore;
 	bool colour, closed;
 	sigset_t caught;
 };
@@ -108,7 +108,7 @@ static void catch_fatal_signals(struct screen *screen)
 
 	rescue.length = 0;
 	tcgetattr(STDOUT_FILENO, &rescue.modes);
-	truncation_set_cleanup(restore_terminal);
+	sigbus_set_cleanup(restore_terminal);
 	sigemptyset(&screen->caught);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
 		if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
@@ -125,7 +125,7 @@ bool screen_is_available(struct error *err)
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return error_set(err, 0, "standard %s is not a terminal",
 				 isatty(STDOUT_FILENO) ? "input" : "output");
-	if (!library_load(LIBRARY, FUNCTIONS(LIBRARY_NAME), &curses))
+	if (!dynload(LIBRARY, FUNCTIONS(LIBRARY_NAME), &curses))
 		return error_set(err, 0, LIBRARY " is not installed");
 	if (curses.setupterm(NULL, STDOUT_FILENO, &status) != OK)
 		return error_set(err, 0, "the terminal is of an unknown kind (TERM=%s)",
@@ -149,7 +149,7 @@ static bool start_colours(void)
 	return true;
 }
 
-struct screen *screen_open(struct screen_chore *chore, struct error *err)
+struct screen *screen_open(struct idle_callback *chore, struct error *err)
 {
 	if (!screen_is_available(err))
 		return NULL;
@@ -190,7 +190,7 @@ void screen_free(struct screen *screen)
 		curses.endwin();
 		curses.delscreen(screen->terminal);
 	}
-	truncation_set_cleanup(NULL);
+	sigbus_set_cleanup(NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
 		if (sigismember(&screen->caught, fatal_signals[i]))
 			signal(fatal_signals[i], SIG_DFL);

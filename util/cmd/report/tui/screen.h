@@ -26,8 +26,8 @@ enum press {
 };
 
 /* Work that goes on while any view waits for a key. It returns false to close them all. */
-struct screen_chore {
-	bool (*run)(struct screen_chore *chore);
+struct idle_callback {
+	bool (*run)(struct idle_callback *chore);
 };
 
 /* Escaped text with its styles, and the columns that it takes. It starts as { 0 }. */
@@ -41,7 +41,7 @@ struct screen;
 /* Whether stdin and stdout are a terminal that can move its cursor. `err` says why not. */
 bool screen_is_available(struct error *err);
 /* `chore` is borrowed, and may be NULL. */
-struct screen *screen_open(struct screen_chore *chore, struct error *err);
+struct screen *screen_open(struct idle_callback *chore, struct error *err);
 void screen_free(struct screen *screen);
 DEFINE_OWNED(screen);
 

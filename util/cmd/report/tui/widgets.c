@@ -52,9 +52,9 @@ bool list_move(struct list *list, int press)
 	return true;
 }
 
-const struct text_output *sheet_begin(struct sheet *sheet, size_t width)
+const struct text_output *text_buffer_begin(struct text_buffer *sheet, size_t width)
 {
-	sheet_release(sheet);
+	text_buffer_release(sheet);
 	sheet->out = (struct text_output){ open_memstream(&sheet->text, &sheet->size), width,
 					   true };
 	if (!sheet->out.file)
@@ -62,7 +62,7 @@ const struct text_output *sheet_begin(struct sheet *sheet, size_t width)
 	return &sheet->out;
 }
 
-void sheet_end(struct sheet *sheet)
+void text_buffer_end(struct text_buffer *sheet)
 {
 	if (fclose(take(&sheet->out.file)) != 0)
 		abort();
@@ -70,7 +70,7 @@ void sheet_end(struct sheet *sheet)
 		vector_push(&sheet->rows, strsep(&rest, "\n"));
 }
 
-void sheet_release(struct sheet *sheet)
+void text_buffer_release(struct text_buffer *sheet)
 {
 	free(take(&sheet->text));
 	strings_release(&sheet->rows);
@@ -127,8 +127,8 @@ static void draw_page_bar(struct screen *screen, const struct page *page, const 
 }
 
 /* Without a cursor to show, the list is one of the places that the page can start at. */
-static void draw_page(struct screen *screen, const struct page *page, const struct sheet *sheet,
-		      struct list *list)
+static void draw_page(struct screen *screen, const struct page *page,
+		      const struct text_buffer *sheet, struct list *list)
 {
 	size_t height = screen_height(screen), heading = MIN(page->heading_rows, sheet->rows.len);
 	size_t count = sheet->rows.len - heading;
@@ -164,15 +164,15 @@ static void centre_on(const struct screen *screen, struct list *list, size_t ind
 
 bool page_show(struct screen *screen, struct page *page)
 {
-	SCOPED(sheet) sheet = { 0 };
+	SCOPED(text_buffer) sheet = { 0 };
 	struct list list = { 0 };
 	size_t stop = 0;
 
 	centre_on(screen, &list, page->stops.len ? page->stops.at[0] : page->choice);
 	for (;;) {
 		if (sheet.out.width != screen_width(screen)) {
-			page->write(page->subject, sheet_begin(&sheet, screen_width(screen)));
-			sheet_end(&sheet);
+			page->write(page->subject, text_buffer_begin(&sheet, screen_width(screen)));
+			text_buffer_end(&sheet);
 		}
 		draw_page(screen, page, &sheet, &list);
 

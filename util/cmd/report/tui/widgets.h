@@ -15,17 +15,17 @@ void list_fit(struct list *list, size_t count, size_t height);
 bool list_move(struct list *list, int press);
 
 /* What a view writes for a terminal, kept as lines for screen_put(). It starts as { 0 }. */
-struct sheet {
+struct text_buffer {
 	struct text_output out;
 	char *text;
 	size_t size;
 	struct strings rows;
 };
 
-/* Empties the sheet, and returns where to write until sheet_end(). */
-const struct text_output *sheet_begin(struct sheet *sheet, size_t width);
-void sheet_end(struct sheet *sheet);
-void sheet_release(struct sheet *sheet);
+/* Empties the sheet, and returns where to write until text_buffer_end(). */
+const struct text_output *text_buffer_begin(struct text_buffer *sheet, size_t width);
+void text_buffer_end(struct text_buffer *sheet);
+void text_buffer_release(struct text_buffer *sheet);
 
 /* Edits `text` on the last row. Returns false if the user gives up. */
 bool prompt_ask(struct screen *screen, const char *label, struct strbuf *text);

@@ -9,12 +9,12 @@ static void narrow(struct profile *part, const struct profile *profile, const st
 	*part = *profile;
 	memset(&part->weights, 0, sizeof(part->weights));
 	part->notes = (struct notes){ 0 };
-	vector_for_each(const struct weight, weight, &profile->weights)
+	vector_for_each(const struct hist_entry, weight, &profile->weights)
 		vector_push(&part->weights, *weight);
 	if (zoom->has_thread)
 		vector_push(&filter.tids, zoom->tid);
-	if (zoom->module)
-		name_list_add(&filter.dsos, zoom->module);
+	if (zoom->dso)
+		name_list_add(&filter.dsos, zoom->dso);
 	filter_apply(&filter, part);
 
 	/* The heading tells of the zoom. */
@@ -30,12 +30,12 @@ void zoomed_query_run(struct zoomed_query *zoomed, const struct profile *profile
 
 	zoomed_query_release(zoomed);
 	zoomed->filter = *request->filter;
-	if (zoom->module) {
-		name_list_add(&zoomed->module, zoom->module);
-		zoomed->filter.dsos = zoomed->module;
+	if (zoom->dso) {
+		name_list_add(&zoomed->dso, zoom->dso);
+		zoomed->filter.dsos = zoomed->dso;
 	}
 	narrowed.filter = &zoomed->filter;
-	if (zoom->has_thread || zoom->module) {
+	if (zoom->has_thread || zoom->dso) {
 		narrow(&zoomed->part, profile, zoom);
 		profile = &zoomed->part;
 	}
@@ -50,13 +50,13 @@ void zoomed_query_release(struct zoomed_query *zoomed)
 	query_release(&zoomed->query);
 	vector_release(&zoomed->part.weights);
 	notes_release(&zoomed->part.notes);
-	name_list_release(&zoomed->module);
+	name_list_release(&zoomed->dso);
 	*zoomed = (struct zoomed_query){ 0 };
 }
 
 void zoom_release(struct zoom *zoom)
 {
 	free(zoom->comm);
-	free(zoom->module);
+	free(zoom->dso);
 	*zoom = (struct zoom){ 0 };
 }

@@ -10,14 +10,14 @@ struct zoom {
 	bool has_thread;
 	uint32_t tid;
 	char *comm; /* of the thread */
-	char *module; /* or NULL */
+	char *dso; /* or NULL */
 };
 
 struct zoomed_query {
 	struct query query;
 	struct profile part; /* it owns only its weights and notes */
 	struct filter filter; /* borrows all its lists */
-	struct name_list module;
+	struct name_list dso;
 };
 
 /* Replaces the query. `zoom` is borrowed until the next call. */
