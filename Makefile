@@ -6,11 +6,13 @@
 
 VERSION = 0.1.0
 
-CFLAGS ?= -O2 -g
-
-# SANITIZE=address,undefined builds and tests in a folder of its own.
+# SANITIZE=address,undefined builds and tests in a folder of its own. -O2 doubles that build's time.
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+
+# Objects are compiled through ccache if it is installed. CCACHE= turns that off.
+CCACHE := $(shell command -v ccache)
 
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	   -Wundef -Wwrite-strings -Wno-missing-field-initializers -Wno-format-zero-length \
@@ -72,7 +74,7 @@ $(BUILD)/libpmt.a: $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 $(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 	$(call say,CC)
 	mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(CCACHE) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/util/cmd/export/html.o: $(wildcard $(addprefix util/cmd/export/*.,html css js))
 

@@ -1,4 +1,5 @@
-# Each C file is checked again only when it, a header or the settings have changed.
+# make lint runs the linters, the quickest first. A C file is checked again only when it, a header
+# that it includes or the settings have changed.
 
 C_FILES = $(shell find *.c util arch tests Documentation -name '*.[ch]' | sort)
 SCRIPTS = $(shell grep -rlE '^\#! */(usr/)?bin/(env )?(ba)?sh' .ci tests util Documentation | sort)
@@ -6,7 +7,7 @@ TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint-format lint-tidy lint-scripts lint-compiler lint-cppcheck lint-layers lint-page
 
-lint: lint-format lint-layers lint-scripts lint-page lint-compiler lint-tidy lint-cppcheck
+lint: lint-format lint-layers lint-scripts lint-page lint-cppcheck lint-compiler lint-tidy
 
 format:
 	clang-format -i $(C_FILES)
@@ -28,18 +29,23 @@ lint-page:
 	tsc --allowJs --checkJs --noEmit --strict --target es2021 --lib es2021,dom \
 		--typeRoots util/cmd/export util/cmd/export/*.js
 
+lint-cppcheck:
+	mkdir -p $(BUILD)/cppcheck
+	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 \
+		-j $$(nproc) --cppcheck-build-dir=$(BUILD)/cppcheck --inline-suppr \
+		-I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"0"' $(SOURCES)
+
+# In a folder of its own, because objects that were built with warnings count as up to date.
 lint-compiler:
-	for compiler in gcc clang; do \
-		$(MAKE) --no-print-directory CC=$$compiler WERROR=1 BUILD=$(BUILD)/$$compiler \
-			$(BUILD)/$$compiler/pmt || exit; \
-	done
+	$(MAKE) --no-print-directory CC=gcc WERROR=1 BUILD=$(BUILD)/gcc $(BUILD)/gcc/pmt
 
 lint-tidy: $(TIDY_STAMPS)
 
-$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+# clang-tidy also gives clang's own warnings, so there is no build with clang.
+$(BUILD)/tidy/%.ok: %.c .clang-tidy .ci/lint.mk Makefile
 	mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -std=c17 >$@ 2>&1 || { cat $@; exit 1; }
+	$(CC) $(ALL_CPPFLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -std=c17 $(if $(filter $<,$(SOURCES)),$(WARNINGS)) \
+		>$@ 2>&1 || { cat $@; exit 1; }
 
-lint-cppcheck:
-	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 \
-		--inline-suppr -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"0"' $(SOURCES)
+-include $(wildcard $(TIDY_STAMPS:.ok=.d))
