@@ -5,17 +5,19 @@ FUZZERS ?= $(patsubst tests/fuzz/%.c,%,$(sort $(wildcard tests/fuzz/*.c)))
 FUZZ_CC ?= clang
 FUZZ_CFLAGS = -O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=fuzzer-no-link
 FUZZ_PROGRAMS = $(FUZZERS:%=$(BUILD)/tests/fuzz/%)
-HAS_LIBFUZZER = $(shell echo | $(FUZZ_CC) -fsanitize=fuzzer,address -x c -o /dev/null - \
-		  -Wl,--unresolved-symbols=ignore-all 2>/dev/null && echo yes)
+FUZZ_RUNS = $(FUZZERS:%=fuzz-run-%)
 
-.PHONY: fuzz fuzzers fuzz-programs
+.PHONY: fuzz fuzzers fuzz-programs $(FUZZ_RUNS)
 
-fuzz: test-programs
-	$(if $(HAS_LIBFUZZER),$(MAKE) --no-print-directory fuzzers && \
-		tests/fuzz/run $(abspath $(BUILD)) $(or $(FUZZ_SECONDS),0) $(FUZZERS), \
-		echo "Fuzzing is skipped: $(FUZZ_CC) cannot link libFuzzer (Debian: libclang-rt-dev).")
+fuzz: $(FUZZ_RUNS)
+
+$(FUZZ_RUNS): fuzz-run-%: fuzzers test-programs
+	tests/fuzz/run $(abspath $(BUILD)) $(or $(FUZZ_SECONDS),0) $*
 
 fuzzers:
+	echo | $(FUZZ_CC) -fsanitize=fuzzer,address -x c -o /dev/null - \
+		-Wl,--unresolved-symbols=ignore-all || \
+		{ echo "Fuzzing needs clang and libFuzzer (Debian: libclang-rt-dev)." >&2; exit 1; }
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
 		SANITIZE=address,undefined WERROR= FUZZERS='$(FUZZERS)' fuzz-programs
 
