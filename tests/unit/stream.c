@@ -33,7 +33,7 @@ TEST(samples_survive_any_choice_of_fields)
 	struct record in = { PERF_RECORD_SAMPLE, .pid = 1, .tid = 2, .cpu = 3, .time_ns = 4 };
 	SCOPED(strbuf) bytes = { 0 };
 
-	in.sample = (struct sample){ .ip = 5, .period = 6, .address = 7, .user_registers_abi = 2 };
+	in.sample = (struct sample){ .ip = 5, .period = 6, .addr = 7, .user_registers_abi = 2 };
 	in.sample.callchain = in.sample.user_registers = cursor_over(words, sizeof(words), false);
 	in.sample.raw = in.sample.user_stack = cursor_over("twelve bytes", 12, false);
 	for (uint64_t i = 0; i < 2000; i++) {

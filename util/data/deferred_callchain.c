@@ -2,8 +2,6 @@
 
 #include "data/sample_layout.h"
 
-#define WORD sizeof(uint64_t)
-
 static inline bool is_deferred(const struct sample *sample, uint64_t *cookie)
 {
 	struct cursor chain = sample->callchain;

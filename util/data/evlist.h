@@ -1,7 +1,7 @@
 /*
- * Between records and their bytes. The layout of a record depends on the attr of its event, so a
- * codec holds the events of one stream. It starts as { 0 } and owns what is added to it.
- * Once filled, any thread may use it.
+ * The events of one recording or live stream, each an evsel with its attr and ids. The layout of a
+ * record depends on the attr of its event, so records are parsed and encoded through the evlist.
+ * It starts as { 0 } and owns what is added to it. Once filled, any thread may use it.
  */
 #pragma once
 
@@ -30,7 +30,7 @@ struct evsel {
 	const char *substitution_reason;
 	enum sample_origin origin;
 	VECTOR(uint64_t) ids;
-	struct field_offset id_place, time_place;
+	struct field_offset id_offset, time_offset;
 	uint8_t fixed_size; /* of a sample, from its header to its period */
 };
 
@@ -38,7 +38,7 @@ struct evlist {
 	VECTOR(struct evsel) events;
 	struct hashmap event_by_id;
 	bool swap; /* the bytes are in the other order than the host's */
-	bool time_place_varies;
+	bool time_offset_varies;
 	uint8_t sample_time_offset; /* if every sample is sorted by a time there, else 0 */
 	struct arena arena;
 };
@@ -61,7 +61,7 @@ static inline struct perf_event_header evlist_header(const struct evlist *evlist
 	return header;
 }
 
-/* What goes before the event's name where nothing else can tell of its provenance. */
+/* A prefix for an event's name, in formats that have no other way to say "simulated". */
 static inline const char *origin_prefix(enum sample_origin origin)
 {
 	if (origin == ORIGIN_SAMPLED)
@@ -69,7 +69,7 @@ static inline const char *origin_prefix(enum sample_origin origin)
 	return origin == ORIGIN_SIMULATED ? "simulated:" : "simulated-partial:";
 }
 
-/* What follows it in a heading. */
+/* The same, as a suffix for a heading. */
 static inline const char *origin_suffix(enum sample_origin origin)
 {
 	if (origin == ORIGIN_SAMPLED)
@@ -82,11 +82,14 @@ uint32_t evlist_add(struct evlist *evlist, const struct perf_event_attr *attr, c
 void evlist_add_id(struct evlist *evlist, uint32_t event, uint64_t id);
 void evlist_release(struct evlist *evlist);
 
-/* As evlist_sort_time_ns(), for any record. */
+/* The index of a record's event, or HASHMAP_ABSENT for a sample with an unknown id. */
+uint32_t evlist_find_event(const struct evlist *evlist, const uint8_t *bytes, uint32_t size);
+
+/* The slow path of evlist_sort_time_ns(). */
 uint64_t evlist_find_sort_time_ns(const struct evlist *evlist, const uint8_t *bytes, uint32_t size);
 
 /*
- * The time to sort a whole record by, found without decoding it. It is 0 throughout a stream
+ * The time to sort a whole record by, found without parsing it. It is 0 throughout a stream
  * that lacks sample_id_all, where only the order of the bytes relates samples to mappings.
  */
 static inline uint64_t evlist_sort_time_ns(const struct evlist *evlist, const uint8_t *bytes,
@@ -103,7 +106,7 @@ static inline uint64_t evlist_sort_time_ns(const struct evlist *evlist, const ui
 }
 
 /*
- * Decodes one whole record of the kernel's. A type with no member in `struct record` gets the
+ * Parses one whole record of the kernel's. A type with no member in `struct record` gets the
  * common fields. Returns false if it is malformed, or is a sample of no known event.
  */
 bool evlist_parse_record(const struct evlist *evlist, const uint8_t *bytes, uint32_t size,
@@ -114,3 +117,9 @@ bool evlist_parse_record(const struct evlist *evlist, const uint8_t *bytes, uint
  */
 void evlist_encode_record(const struct evlist *evlist, const struct record *record,
 			  struct strbuf *out);
+/*
+ * Appends the bytes of a parsed sample, with `callchain` in place of its own and without the user
+ * registers and stack that it was unwound from. All other bytes stay. Host byte order only.
+ */
+void sample_splice_callchain(const struct record *record, struct cursor callchain,
+			     struct strbuf *out);

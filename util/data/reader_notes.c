@@ -108,7 +108,7 @@ static void note_unsupported(struct data_reader *reader)
 				    "pmt does not read the files beside %s, which hold its samples",
 				    reader->input.name),
 			  "record without --threads");
-	if (evlist->events.len > 1 && !evlist->events.at[0].id_place.in_sample)
+	if (evlist->events.len > 1 && !evlist->events.at[0].id_offset.in_sample)
 		notes_add(&reader->notes,
 			  "the samples name no event, so all count as the first one's");
 }

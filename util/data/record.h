@@ -72,16 +72,31 @@ static inline const char *mark_name(uint64_t ip)
 	return ip == UNSAMPLED_IP ? UNSAMPLED_NAME : wait_mark_name(ip);
 }
 
+/* PERF_SAMPLE_BRANCH_STACK. */
+struct branch_stack {
+	struct cursor entries; /* struct perf_branch_entry, newest first */
+	struct cursor counters; /* with PERF_SAMPLE_BRANCH_COUNTERS, a u64 for each entry */
+	uint64_t hw_index;
+};
+
+/* Every field of PERF_RECORD_SAMPLE. One that attr.sample_type leaves out is 0 or empty. */
 struct sample {
 	uint64_t ip;
-	uint64_t period; /* its weight, however the file expresses that */
-	uint64_t address;
-	struct cursor counters; /* PERF_SAMPLE_READ, laid out as attr.read_format says, or empty */
+	uint64_t period; /* never absent: it is the attr's if the sample has none */
+	uint64_t addr; /* of the data */
+	uint64_t id, stream_id;
+	struct cursor counters; /* PERF_SAMPLE_READ, laid out as attr.read_format says */
 	struct cursor callchain; /* u64 addresses, innermost first, among PERF_CONTEXT_* markers */
 	struct cursor raw;
-	struct cursor user_registers; /* a u64 for each bit of attr.sample_regs_user, or empty */
-	uint64_t user_registers_abi;
+	struct branch_stack branch_stack;
+	struct cursor user_registers; /* a u64 for each bit of attr.sample_regs_user */
+	struct cursor intr_registers; /* the same, for attr.sample_regs_intr */
+	uint64_t user_registers_abi, intr_registers_abi;
 	struct cursor user_stack; /* only the bytes that the kernel filled */
+	uint64_t weight; /* with PERF_SAMPLE_WEIGHT_STRUCT, all of union perf_sample_weight */
+	uint64_t data_src; /* union perf_mem_data_src */
+	uint64_t transaction, phys_addr, cgroup, data_page_size, code_page_size;
+	struct cursor aux;
 };
 
 /* PERF_RECORD_MMAP and PERF_RECORD_MMAP2. */
@@ -95,7 +110,7 @@ struct mapping {
 struct record {
 	uint32_t type; /* PERF_RECORD_* */
 	uint16_t misc;
-	uint32_t event; /* an index into the codec's events */
+	uint32_t event; /* an index into the evlist's events */
 	uint32_t pid, tid, cpu; /* whom it is about: the new task, for a fork */
 	uint64_t time_ns; /* 0 if it has none */
 	const uint8_t *bytes; /* the whole record, from its header on, perhaps unaligned */

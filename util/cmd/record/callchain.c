@@ -198,12 +198,11 @@ static struct call_chain copy_backup_chain(struct stacks *stacks, struct cursor 
 static void replace_chain(struct stacks *stacks, struct record *record, struct call_chain chain)
 {
 	record->misc &= ~SAMPLE_WAS_TRIMMED;
-	record->sample.callchain = cursor_over(chain.ips, chain.count * WORD, false);
-	record->sample.user_registers = record->sample.user_stack = (struct cursor){ 0 };
 	strbuf_truncate(&stacks->bytes, 0);
-	evlist_encode_record(stacks->finished, record, &stacks->bytes);
-	record->bytes = (const uint8_t *)stacks->bytes.at;
-	record->size = stacks->bytes.len;
+	sample_splice_callchain(record, cursor_over(chain.ips, chain.count * WORD, false),
+				&stacks->bytes);
+	evlist_parse_record(stacks->finished, (uint8_t *)stacks->bytes.at, stacks->bytes.len,
+			    record);
 }
 
 static enum cause find_cause(enum stack_cut cut)

@@ -322,7 +322,7 @@ static void add_sample(struct script *script, const struct thread *thread, struc
 	if (event->fields & SHOW_TRACE && !record_is_unsampled(record))
 		add_trace(script, record);
 	if (event->fields & SHOW_ADDR)
-		strbuf_printf(out, "%*" PRIx64, ADDRESS_WIDTH, record->sample.address);
+		strbuf_printf(out, "%*" PRIx64, ADDRESS_WIDTH, record->sample.addr);
 	if (event->with_stacks) {
 		add_stack(script, thread, event);
 	} else if (event->fields & SHOW_IP) {
