@@ -38,6 +38,7 @@ static void write_option(const struct option_spec *spec, const struct text_outpu
 {
 	SCOPED(strbuf) label = { 0 };
 	SCOPED(strbuf) text = { 0 };
+	SCOPED(strings) values = { 0 };
 
 	format_names(spec, &label);
 	if (label.len + 2 > HELP_COLUMN) {
@@ -47,7 +48,11 @@ static void write_option(const struct option_spec *spec, const struct text_outpu
 	strbuf_repeat(&label, ' ', HELP_COLUMN - label.len);
 	strbuf_add_text(&text, spec->help);
 	for (size_t i = 0; spec->choices && spec->choices[i]; i++)
-		strbuf_printf(&text, "%s%s", i ? ", " : ": ", spec->choices[i]);
+		vector_push(&values, spec->choices[i]);
+	if (spec->add_names)
+		spec->add_names(&values);
+	for (size_t i = 0; i < values.len; i++)
+		strbuf_printf(&text, "%s%s", i ? ", " : ": ", values.at[i]);
 	if (spec->preset)
 		strbuf_printf(&text, " (default: %s)", spec->preset);
 	text_write_wrapped(out, STYLE_BOLD, label.at, text.at);

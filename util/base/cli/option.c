@@ -146,6 +146,9 @@ bool option_set(const struct option_spec *spec, void *options, const char *typed
 		return set_integer(spec, field, typed, value, err);
 	case OPTION_REAL:
 		return set_real(spec, field, typed, value, err);
+	case OPTION_OPTIONAL_REAL:
+		((struct optional_real *)field)->is_set = true;
+		return set_real(spec, &((struct optional_real *)field)->value, typed, value, err);
 	case OPTION_TEXT:
 		*(const char **)field = value;
 		return true;

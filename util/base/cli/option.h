@@ -10,6 +10,7 @@
  *	int			with .choices, the index of one; else how often it was given
  *	uint32_t, uint64_t	a number, which takes k, M and G
  *	double			a number
+ *	struct optional_real	a number, and whether it was given
  *	const char *		the last value given, borrowed from argv
  *	struct strings		every value given
  *	struct marked_strings	the same, each with the length of the list at offset .after by then
@@ -30,6 +31,11 @@ struct marked_string {
 
 VECTOR_TYPE(marked_strings, struct marked_string);
 
+struct optional_real {
+	double value;
+	bool is_set;
+};
+
 enum option_type {
 	OPTION_END,
 	OPTION_FLAG,
@@ -37,6 +43,7 @@ enum option_type {
 	OPTION_U32,
 	OPTION_U64,
 	OPTION_REAL,
+	OPTION_OPTIONAL_REAL,
 	OPTION_TEXT,
 	OPTION_LIST,
 	OPTION_MARKED_LIST,
@@ -59,6 +66,8 @@ struct option_spec {
 	const char *alias; /* a second long name */
 	uint64_t min, max; /* of a number; a `max` of 0 leaves the type's own limit */
 	const char *const *choices; /* ends in NULL */
+	/* Lists the values for the help, if they are rows of a table that the command looks up. */
+	void (*add_names)(struct strings *names);
 	const struct option_spec *group;
 };
 
@@ -70,6 +79,7 @@ struct option_spec {
 			 uint32_t: OPTION_U32,				\
 			 uint64_t: OPTION_U64,				\
 			 double: OPTION_REAL,				\
+			 struct optional_real: OPTION_OPTIONAL_REAL,	\
 			 const char *: OPTION_TEXT,			\
 			 struct strings: OPTION_LIST,			\
 			 struct marked_strings: OPTION_MARKED_LIST),	\
