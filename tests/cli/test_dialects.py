@@ -40,7 +40,7 @@ def differences(sh, model, expected, *options):
 
 def documented(model, dialect):
     """The rows of the manual's list of names that the order decides."""
-    page = (ROOT / "Documentation/event-names.md").read_text()
+    page = (ROOT / "Documentation/migrating.md").read_text()
     rows = re.findall(r"^\| (\w+) \| `(\S+)` \| (0x\S+) \| (0x\S+) \| (\w+) \|$", page, re.M)
     family = model.removesuffix("-ep")
 

@@ -79,7 +79,8 @@ def test_bad_input_prints_only_an_error(sh, words, status):
 
 def test_the_migration_page_works(sh):
     checked = 0
-    for section in PAGE.read_text().split("\n## ")[1:]:
+    for section in re.findall(r"^## (?:pfmon|PAPI|OProfile)$.*?(?=^## )", PAGE.read_text(),
+                              re.M | re.S):
         model = re.search(r"`--model (\w+)`", section)[1]
         for command in re.findall(r"\| `pmt (.*)` \|$", section, re.M):
             name, *words = shlex.split(command)

@@ -19,9 +19,15 @@ def each(paths):
     return pytest.mark.parametrize("page", paths, ids=lambda page: page.name)
 
 
-def section(command, title):
-    page = (FOLDER / f"pmt-{command}.1.scd").read_text()
-    return re.search(rf"^# {title}$(.*?)(?=^# |\Z)", page, re.M | re.S)[1]
+def section(name, title):
+    [page] = FOLDER.glob(f"pmt-{name}.?.scd")
+    return re.search(rf"^# {title}$(.*?)(?=^# |\Z)", page.read_text(), re.M | re.S)[1]
+
+
+def shared_groups(command):
+    """The sections of pmt-options(7) that a command's page refers to for its options."""
+    reference = re.search(r"See \*pmt-options\*\(7\) for ([^.]*)", section(command, "OPTIONS"))
+    return re.findall(r"[A-Z]+", reference[1]) if reference else []
 
 
 def plain(markup):
@@ -29,7 +35,8 @@ def plain(markup):
 
 
 def test_each_command_has_a_page():
-    assert {page.name for page in PAGES} == {"pmt.1.scd", *(f"pmt-{c}.1.scd" for c in COMMANDS)}
+    assert {page.name for page in PAGES} == \
+        {"pmt.1.scd", "pmt-options.7.scd", *(f"pmt-{c}.1.scd" for c in COMMANDS)}
     listed = re.findall(r"^\*pmt-(\w+)\*\(1\)$", (FOLDER / "pmt.1.scd").read_text(), re.M)
     assert sorted(listed) == COMMANDS
 
@@ -47,12 +54,20 @@ def test_the_name_and_the_synopsis_are_those_of_the_help(sh, command):
 def test_the_options_are_those_of_the_help(sh, command):
     """Each with its letter, its long names and its argument. An entry may have several."""
     labels = re.findall(r"^ {2,6}(-.*?)(?:  |$)", sh.pmt("help", command).stdout, re.M)
-    entries = re.findall(r"^\*-.*", section(command, "OPTIONS"), re.M)
+    texts = [section(command, "OPTIONS"), *(section("options", g) for g in shared_groups(command))]
+    entries = re.findall(r"^\*-.*(?=\n\t)", "".join(texts), re.M)
     left = f", {plain(', '.join(entries))}, "
     for label in sorted(labels, key=len, reverse=True):
         assert f", {label}, " in left, "the page lacks it"
         left = left.replace(f", {label}, ", ", ", 1)
     assert left == ", ", "the command lacks it"
+
+
+def test_each_group_of_shared_options_has_several_commands():
+    titles = re.findall(r"^# (.*)", (FOLDER / "pmt-options.7.scd").read_text(), re.M)
+    used = [group for command in COMMANDS for group in shared_groups(command)]
+    assert [title for title in titles if used.count(title) < 2] == \
+        ["NAME", "DESCRIPTION", "SEE ALSO"]
 
 
 @each(PAGES)
@@ -71,8 +86,8 @@ def test_man_shows_the_page_cleanly(page):
 @each(PAGES)
 def test_the_references_of_a_man_page_resolve(page):
     text = page.read_text()
-    for name in re.findall(r"\*(pmt[\w-]*)\*\(1\)", text):
-        assert (FOLDER / f"{name}.1.scd").exists(), name
+    for name, number in re.findall(r"\*(pmt[\w-]*)\*\((\d)\)", text):
+        assert (FOLDER / f"{name}.{number}.scd").exists(), name
     for path in re.findall(r"Documentation/[\w-]+\.md", text):
         assert (ROOT / path).exists(), path
     for title in re.findall(r"[Ss]ee\s+\*?([A-Z]{3,}(?: [A-Z]+)*)\*?[.,)]", text):
@@ -136,7 +151,8 @@ def test_the_examples_run(sh, desk, command):
     in_help = sh.pmt("help", command).stdout.split("\nexamples:\n")[1]
     in_page = "".join(re.findall(r"^```\n(.*?)^```", section(command, "EXAMPLES"), re.M | re.S))
     assert in_help and in_page
-    for line in dict.fromkeys(map(str.strip, (in_help + in_page).splitlines())):
+    # In a page, a line that starts with a tab continues the command above it.
+    for line in dict.fromkeys(map(str.strip, re.split(r"\n(?!\t)", (in_help + in_page).strip()))):
         desk(line)
 
 

@@ -1,5 +1,5 @@
 /*
- * From a name in a built-in table to its code. Documentation/event-names.md gives the dialects and
+ * From a name in a built-in table to its code. Documentation/migrating.md gives the dialects and
  * their order. An encoding borrows from the table. Any thread.
  */
 #pragma once
