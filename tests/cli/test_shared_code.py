@@ -159,6 +159,7 @@ ALIASES = {
     "weak": 'long other_one(long) __attribute__((weak, alias("work")));',
     "reserved": 'long __libc_work(long) __attribute__((alias("work")));'
                 'long __internal(long) __attribute__((alias("work")));',
+    "hidden": 'long other(long) __attribute__((visibility("hidden"), alias("work")));',
     "local": '__asm__(".set work.localalias, work");',
 }
 
@@ -172,10 +173,20 @@ def test_aliases_keep_one_name(sh, kind, linker, debug):
         sh, f"long work{SUM}{ALIASES[kind]}\n"
         "int main(int c, char **v) { return work(c * 50000000L) == 1; }"))
     record(sh)
-    if (kind, linker, debug) == ("strong", "lld", "-g0"):
+    if kind in ("strong", "hidden") and (linker, debug) == ("lld", "-g0"):
         assert hottest(sh) == "other | work [shared code]", "folding would look the same"
     else:
         assert hottest(sh) == "work"
+
+
+def test_an_alias_is_not_taken_for_an_inlined_function(sh):
+    """As glibc has sigpause, an alias, beside the inlined __sigpause."""
+    sh.compile("app", "-O1", "-g", "-fuse-ld=bfd", write(
+        sh, f"static inline __attribute__((always_inline)) long __other{SUM}"
+        "__attribute__((noinline)) long work(long n) { return __other(n); }\n"
+        f"{ALIASES['strong']} int main(int c, char **v) {{ return work(c * 50000000L) == 1; }}"))
+    record(sh)
+    assert "shared code" not in sh.pmt("report", "--no-inline").stdout
 
 
 def test_constructors_keep_one_name(sh):

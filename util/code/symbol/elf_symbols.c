@@ -129,6 +129,42 @@ bool elf_symbols_add(struct symtab *symtab, const struct elf_file *source, uint3
 	return symtab->entries.len > before;
 }
 
+/*
+ * GNU ld lists the local symbols of each object after its name, and then, after a file without a
+ * name, those that it made itself or made local. It also leaves the objects of -flto without a
+ * name; their hidden functions may have been static in the source.
+ */
+bool elf_symbols_list_static(const struct elf_file *source, const struct elf_file *code,
+			     struct hashmap *file_offsets)
+{
+	bool is_linkers_part = false, has_linkers_symbol = false;
+	struct symbol_table table;
+	uint64_t file_offset;
+	GElf_Sym entry;
+
+	if (!open_table(&table, source->elf, SHT_SYMTAB) || table.machine == EM_ARM)
+		return false;
+	for (int i = 0; i < INT_MAX && gelf_getsym(table.symbols, i, &entry) &&
+			binding_of(&entry) == SYMBOL_LOCAL;
+	     i++) {
+		const char *name = entry.st_name < table.names_size ? table.names + entry.st_name :
+								      "";
+
+		if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
+			if (is_linkers_part || str_equal(name, "<artificial>"))
+				return false;
+			is_linkers_part = !*name;
+		} else if (is_linkers_part) {
+			has_linkers_symbol |= str_equal(name, "_DYNAMIC") ||
+					      str_equal(name, "_GLOBAL_OFFSET_TABLE_");
+		} else if (names_code(&table, &entry) &&
+			   elf_file_offset_of(code, entry.st_value, &file_offset)) {
+			hashmap_put(file_offsets, file_offset, 0);
+		}
+	}
+	return has_linkers_symbol;
+}
+
 size_t elf_symbols_count_sources(const struct elf_file *source)
 {
 	struct symbol_table table;

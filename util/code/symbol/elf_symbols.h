@@ -1,6 +1,7 @@
 /* Reads the functions of an ELF symbol table. The names stay in the file's mapping. */
 #pragma once
 
+#include "base/hashmap.h"
 #include "code/symbol/elf_file.h"
 #include "code/symbol/symtab.h"
 
@@ -12,3 +13,9 @@ bool elf_symbols_add(struct symtab *symtab, const struct elf_file *source, uint3
 		     const struct elf_file *code);
 /* How many source files the symbol table names, those of the C library's start-up code aside. */
 size_t elf_symbols_count_sources(const struct elf_file *source);
+/*
+ * Adds the offset of each function that is `static` in its source, as opposed to hidden. Returns
+ * false unless GNU ld wrote the table, and in a way that tells the two apart.
+ */
+bool elf_symbols_list_static(const struct elf_file *source, const struct elf_file *code,
+			     struct hashmap *file_offsets);

@@ -285,19 +285,13 @@ static void list_jumps(struct folding *folding, const struct dso *dso)
 			intervals_add(&folding->jumps, target, target + 1, id);
 	}
 	intervals_finish(&folding->jumps);
-	folding->has_jumps = true;
 }
 
 /* Where a folded function needs an address of its own, gcc leaves a jump there. */
-static void add_jumps(struct folding *folding, struct dso *dso, uint64_t file_offset,
+static void add_jumps(struct dso *dso, uint64_t file_offset, const struct ids *jumps,
 		      struct candidates *candidates)
 {
-	SCOPED(ids) jumps = { 0 };
-
-	if (!folding->has_jumps)
-		list_jumps(folding, dso);
-	intervals_list(&folding->jumps, file_offset, &jumps);
-	vector_for_each(const uint32_t, id, &jumps) {
+	vector_for_each(const uint32_t, id, jumps) {
 		const struct symbol *jump = symtab_at(&dso->symtab, *id);
 		uint64_t from, to;
 		struct dwarf_index *index = dso_dwarf_at(dso, jump->file_offset, &from);
@@ -311,20 +305,48 @@ static void add_jumps(struct folding *folding, struct dso *dso, uint64_t file_of
 	}
 }
 
+/*
+ * GNU ld folds nothing. gcc gives two functions one address only if no program could compare their
+ * addresses: one of them is static, or is a member of a C++ class. So most of a C library's names,
+ * such as free and cfree, are known to be aliases without unpacking its DWARF.
+ */
+static bool are_surely_aliases(struct folding *folding, const struct dso *dso, uint64_t file_offset,
+			       const struct candidates *candidates)
+{
+	if (folding->may_fold_globals || candidates->all.len == 1)
+		return false;
+	vector_for_each(const struct candidate, candidate, &candidates->all) {
+		if (candidate->is_function)
+			return false;
+	}
+	if (!folding->sought_statics)
+		folding->knows_statics = elf_symbols_list_static(dso->names_file, dso->code,
+								 &folding->statics);
+	folding->sought_statics = true;
+	return folding->knows_statics &&
+	       hashmap_get(&folding->statics, file_offset) == HASHMAP_ABSENT;
+}
+
 static void list_from_file(struct folding *folding, struct dso *dso, uint64_t file_offset,
 			   const struct symbol_aliases *aliases, struct strings *names)
 {
 	SCOPED(candidates) candidates = { 0 };
+	SCOPED(ids) jumps = { 0 };
 
-	if (!folding->knows_linker)
+	if (!folding->knows_linker) {
 		identify_linker(folding, dso);
+		list_jumps(folding, dso);
+	}
+	intervals_list(&folding->jumps, file_offset, &jumps);
 	vector_for_each(const struct symbol_alias, alias, aliases)
 		add_candidate(&candidates, alias);
+	if (!jumps.len && are_surely_aliases(folding, dso, file_offset, &candidates))
+		return;
 	judge(folding, dso, file_offset, &candidates);
 	if (folding->is_gold)
 		add_dropped_symbols(dso, file_offset, aliases->at->binding == SYMBOL_WEAK,
 				    &candidates);
-	add_jumps(folding, dso, file_offset, &candidates);
+	add_jumps(dso, file_offset, &jumps, &candidates);
 	vector_for_each(const struct candidate, candidate, &candidates.all) {
 		for (unsigned i = 0;
 		     candidate->is_function && i < candidate->local_count + !candidate->is_local;
@@ -352,5 +374,6 @@ void folding_list(struct folding *folding, struct dso *dso, const struct symbol 
 
 void folding_release(struct folding *folding)
 {
+	hashmap_release(&folding->statics);
 	vector_release(&folding->jumps);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/hashmap.h"
 #include "code/symbol/dso.h"
 #include "code/symbol/intervals.h"
 
@@ -13,7 +14,8 @@ struct folding {
 	bool may_fold_globals; /* GNU ld folds nothing, and gcc leaves each global its address */
 	bool is_gold; /* which drops the symbol of a local function that it folds */
 	size_t source_count;
-	bool has_jumps;
+	bool sought_statics, knows_statics;
+	struct hashmap statics; /* the set of offsets that have a static function */
 	struct intervals jumps; /* from a target to the function that is only a jump to it */
 };
 
