@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/unnamed_file.h"
+#include "pmu/host/process.h"
 
 /* Followed by the pid; a dump's then by ".PART" unless it is the last, and by "-THREAD". */
 #define DUMP_PREFIX "dump."
@@ -248,16 +249,13 @@ void dump_dir_collect(struct dump_dir *dump_dir)
 
 bool spooled_process_is_running(const struct spooled_process *process)
 {
-	OWNED_MEMORY char *path = xasprintf("/proc/%u/stat", process->pid);
-	SCOPED(strbuf) status = { 0 };
+	struct task_facts facts;
 
 	if (kill((pid_t)process->pid, 0) != 0 && errno == ESRCH)
 		return false;
 
 	/* An orphan stays a zombie in a container whose first process reaps none. */
-	const char *name_end = file_read(path, &status) ? strrchr(strbuf_text(&status), ')') : NULL;
-
-	return !name_end || !str_after(name_end, ") Z");
+	return !task_read_facts(process->pid, &facts) || !facts.is_zombie;
 }
 
 void dump_dir_release(struct dump_dir *dump_dir)

@@ -76,6 +76,22 @@ bool task_list_children(uint32_t tid, struct ids *pids)
 	return true;
 }
 
+/* Splits the text of a stat file into the name and the fields after it. */
+static bool split_stat(const char *text, char comm[static COMM_SIZE], struct arena *arena,
+		       struct strings *fields)
+{
+	/* The name is not escaped, and may hold brackets itself. */
+	const char *open = strchr(text, '(');
+	const char *close = open ? strrchr(open, ')') : NULL;
+
+	if (!close)
+		return false;
+	memset(comm, 0, COMM_SIZE);
+	memcpy(comm, open + 1, (size_t)MIN(close - open - 1, COMM_SIZE - 1));
+	str_split(close + 1, " ", arena, fields);
+	return true;
+}
+
 bool task_read_facts(uint32_t tid, struct task_facts *facts)
 {
 	SCOPED(strbuf) text = { 0 };
@@ -85,23 +101,15 @@ bool task_read_facts(uint32_t tid, struct task_facts *facts)
 
 	if (!read_task_file(tid, "stat", &text))
 		return false;
-
-	/* The name is not escaped, and may hold brackets itself. */
-	const char *open = strchr(strbuf_text(&text), '(');
-	const char *close = open ? strrchr(open, ')') : NULL;
-
-	if (!close)
-		return malformed();
-	*facts = (struct task_facts){ 0 };
-	memcpy(facts->comm, open + 1, (size_t)MIN(close - open - 1, COMM_SIZE - 1));
-	str_split(close + 1, " ", &arena, &fields);
-	if (fields.len <= STAT_PENDING || !parse_u64(fields.at[STAT_PARENT], &parent) ||
+	if (!split_stat(strbuf_text(&text), facts->comm, &arena, &fields) ||
+	    fields.len <= STAT_PENDING || !parse_u64(fields.at[STAT_PARENT], &parent) ||
 	    !parse_u64(fields.at[STAT_FLAGS], &flags) ||
 	    !parse_u64(fields.at[STAT_PENDING], &pending) ||
 	    !parse_u64(fields.at[STAT_STARTED], &facts->started_ticks))
 		return malformed();
 	facts->parent_pid = (uint32_t)parent;
 	facts->is_runnable = strpbrk(fields.at[STAT_STATE], "RD");
+	facts->is_zombie = str_equal(fields.at[STAT_STATE], "Z");
 	/* Any fatal signal shows as a pending SIGKILL. */
 	facts->is_exiting = flags & (PF_EXITING | PF_SIGNALED) || pending >> (SIGKILL - 1) & 1;
 	return true;
@@ -114,13 +122,12 @@ bool process_read_times(uint32_t pid, struct cpu_times *times)
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) fields = { 0 };
 	uint64_t ticks[STAT_TIMES_END], tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+	char comm[COMM_SIZE];
 
 	if (!file_read(path, &text))
 		return false;
-
-	const char *close = strrchr(strbuf_text(&text), ')');
-
-	str_split(close ? close + 1 : "", " ", &arena, &fields);
+	if (!split_stat(strbuf_text(&text), comm, &arena, &fields))
+		return malformed();
 	for (size_t i = STAT_USER; i < STAT_TIMES_END; i++)
 		if (i >= fields.len || !parse_u64(fields.at[i], &ticks[i]))
 			return malformed();

@@ -16,6 +16,7 @@ struct task_facts {
 	uint32_t parent_pid;
 	uint64_t started_ticks; /* since boot */
 	bool is_runnable; /* or waits for a disk */
+	bool is_zombie;
 	bool is_exiting; /* it has been killed, is in exit(), or is a zombie */
 };
 
