@@ -8,6 +8,7 @@
 #include "code/symbol/debug_file.h"
 #include "code/symbol/debug_sections.h"
 #include "code/symbol/dso_private.h"
+#include "code/symbol/eh_frame.h"
 #include "code/symbol/go_table.h"
 #include "code/symbol/special_frames.h"
 

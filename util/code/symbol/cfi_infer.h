@@ -4,8 +4,9 @@
  */
 #pragma once
 
+#include "arch/registers.h"
 #include "base/cursor.h"
-#include "code/symbol/cfi.h"
+#include "code/symbol/cfi_row.h"
 
 /*
  * Fills `row` for the instruction at `offset`, which with `is_return` follows the call that is in

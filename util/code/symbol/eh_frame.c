@@ -6,7 +6,6 @@
 
 #include "base/cursor.h"
 #include "base/hashmap.h"
-#include "code/symbol/special_frames.h"
 
 #define FORMAT_MASK 0x0f
 

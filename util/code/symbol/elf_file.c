@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hashmap.h"
+#include "base/str.h"
 #include "code/symbol/build_id.h"
 
 /* Linkers write a handful, and every symbol is looked up among them. */
@@ -203,6 +204,21 @@ void elf_file_free(struct elf_file *file)
 	free(file->image);
 	free(file->path);
 	free(file);
+}
+
+Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header)) {
+		const char *name = elf_strptr(elf, names, header->sh_name);
+
+		if (name && str_after(name, prefix))
+			return section;
+	}
+	return NULL;
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)

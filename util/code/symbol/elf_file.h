@@ -45,6 +45,8 @@ struct elf_file *elf_file_share(struct elf_file *file);
 void elf_file_free(struct elf_file *file);
 DEFINE_OWNED(elf_file);
 
+/* Steps to the next section whose name starts with `prefix`. NULL comes first and last. */
+Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_Shdr *header);
 /* The section of that name, if it has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 /* Its bytes, in the file's byte order. The cursor has failed if there is no such section. */

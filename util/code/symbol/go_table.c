@@ -2,8 +2,6 @@
 
 #include <endian.h>
 
-#include "code/symbol/special_frames.h"
-
 #define WORD 8
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1

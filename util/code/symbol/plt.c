@@ -11,7 +11,6 @@
 #include "base/hashmap.h"
 #include "base/str.h"
 #include "code/symbol/demangle.h"
-#include "code/symbol/special_frames.h"
 
 #define CODE_IS_SWAPPED (BYTE_ORDER != LITTLE_ENDIAN)
 

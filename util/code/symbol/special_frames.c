@@ -1,23 +1,6 @@
 #include "code/symbol/special_frames.h"
 
-#include "base/str.h"
-
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
-
-Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header)) {
-		const char *name = elf_strptr(elf, names, header->sh_name);
-
-		if (name && str_after(name, prefix))
-			return section;
-	}
-	return NULL;
-}
 
 static bool needs_libraries(Elf *elf)
 {

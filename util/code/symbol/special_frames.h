@@ -1,11 +1,9 @@
-/* Code that has no unwind rules, but is known by its place or its bytes. For this folder. */
+/* Code that has no unwind rules, but is known by its place or its bytes. */
 #pragma once
 
-#include "code/symbol/cfi.h"
+#include "arch/registers.h"
+#include "code/symbol/cfi_row.h"
 #include "code/symbol/elf_file.h"
-
-/* Steps to the next section whose name starts with `prefix`. NULL comes first and last. */
-Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_Shdr *header);
 
 /* Where the kernel enters a program or the dynamic loader. 0 for a library. */
 uint64_t special_frame_entry_point(const struct elf_file *file);

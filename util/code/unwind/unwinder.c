@@ -1,3 +1,5 @@
+#include "code/unwind/unwinder.h"
+
 #include "code/task/maps.h"
 #include "code/unwind/walk.h"
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/vector.h"
+#include "code/task/tasks.h"
+#include "code/unwind/call_chain.h"
 #include "code/unwind/frame.h"
 #include "code/unwind/generated.h"
-#include "code/unwind/unwinder.h"
 
+/* What lasts from one walk to the next: the rules read so far, and the buffer of the chain. */
 struct unwinder {
 	struct tasks *tasks;
 	struct dsos *dsos;
