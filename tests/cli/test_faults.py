@@ -11,6 +11,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from harness import kernel_setting, need_root
+from recorded import announced
+
 PAGES = 300
 CAUSES = {"open": errno.ENFILE, "pipe": errno.ENFILE, "eventfd": errno.ENFILE,
           "signalfd": errno.ENFILE, "mmap": errno.ENOMEM, "poll": errno.ENOMEM,
@@ -97,7 +100,8 @@ class Record:
         if run.status == 0:
             document = json.loads(report.stdout)
             run.said += "".join(f"warning: {text}\n" for text in document["warnings"])
-            run.is_right = self.is_right(document["events"][0]["rows"], path)
+            event, = document["events"]
+            run.is_right = event["samples"] == announced(run.said) and self.is_right(event, path)
 
 
 def judge(run, clean, cause):
@@ -195,27 +199,47 @@ def test_stat_attached(sh, sleeper, record_property):
     fail_each_call(sh, scenario, record_property)
 
 
-def samples_pages(rows, path):
-    return PAGES <= sum(row["samples"] for row in rows if row["symbol"] == "touch") < PAGES + 5
+def samples_pages(event, path):
+    touches = sum(row["samples"] for row in event["rows"] if row["symbol"] == "touch")
+    return PAGES <= touches < PAGES + 5
 
 
 @pytest.mark.parametrize("options", ["--call-graph dwarf,4K -m 2M", "-z", "-o -"])
-def test_record(sh, static, options, record_property):
-    """Reading the C library's debug file is most of a run, so only the first case does that."""
+def test_record(sh, static, bare_libc, options, record_property):
+    """The first case has libraries, and reads the debug file of the loader."""
     pages = sh.workload("pages") if "dwarf" in options else static("pages")
     scenario = Record("-e", "page-faults:u", "-c", "1", *options.split(), pages, PAGES,
                       is_right=samples_pages)
     fail_each_call(sh, scenario, record_property)
 
 
-def test_record_with_defaults(sh, record_property):
-    """This is the one with a stand-in for cycles, and with the kernel's names."""
-    scenario = Record(sh.workload("pages"), PAGES, is_right=lambda rows, path: True)
+def test_record_with_defaults(user, static, record_property):
+    """Without a PMU, a clock stands in for cycles. The spin takes 2.4 ms or more: 9 samples."""
+    def has_the_spin(event, path):
+        return (event.get("requested", event["name"]).startswith("cycles")
+                and any(row["symbol"] == "bottom" for row in event["rows"]))
+
+    scenario = Record(static("burrow"), 16, 1, 4, is_right=has_the_spin)
+    fail_each_call(user, scenario, record_property)
+
+
+def test_record_with_kernel_names(sh, static, monkeypatch, record_property):
+    """An exec takes faults in the kernel. Its symbols are slow to read, so only its files fail."""
+    def names_the_kernel(event, path):
+        return event["rows"] and all(row["dso"] == "[kernel.kallsyms]" and
+                                     re.fullmatch(r"[a-z_][\w.]*", row["symbol"])
+                                     for row in event["rows"])
+
+    need_root()
+    if kernel_setting("kptr_restrict") > 1:
+        pytest.skip("kernel addresses are hidden")
+    monkeypatch.setenv("FAULT_SUBJECTS", "@(/proc/kallsyms|/proc/modules|*/kernel/*|/sys/module/*)")
+    scenario = Record("-e", "page-faults:k", "-c", "1", static("pages"), is_right=names_the_kernel)
     fail_each_call(sh, scenario, record_property)
 
 
 def test_record_attached(sh, sleeper, record_property):
-    def knows_the_process(rows, path):
+    def knows_the_process(event, path):
         return all(text in path.read_bytes() for text in (b"workloads/resident", b"second"))
 
     scenario = Record("-e", "page-faults:u", "-p", sleeper, "true", is_right=knows_the_process)

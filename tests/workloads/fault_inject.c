@@ -2,12 +2,14 @@
  * fault_inject LOG CALL NUMBER[+] ERRNO PMT...: runs pmt, and fails its NUMBERth system call of
  * that name, and with + all later ones too. Calls from within libraries count, and those of other
  * processes do not. LOG gets "CALL SUBJECT" for each call that was failed, or for every call if
- * NUMBER is 0, and "orphan" if a process outlives pmt.
+ * NUMBER is 0, and "orphan" if a process outlives pmt. If the environment has FAULT_SUBJECTS, only
+ * calls whose subject matches that extended glob count.
  *
  * It uses seccomp's notifications rather than ptrace, so that LeakSanitizer still works.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -88,7 +90,7 @@ static const struct call {
 #define CALL_COUNT (sizeof(calls) / sizeof(calls[0]))
 
 struct plan {
-	const char *name;
+	const char *name, *subjects;
 	long number;
 	bool persists;
 	int cause, log_fd, listener_fd;
@@ -191,6 +193,8 @@ static bool must_fail(struct plan *plan, const struct seccomp_notif *request)
 	if (!is_own_call(plan, request) || !is_wanted(plan, call) || !can_fail(request))
 		return false;
 	find_subject(request, call, subject);
+	if (plan->subjects && fnmatch(plan->subjects, subject, FNM_EXTMATCH) != 0)
+		return false;
 	if (plan->number && !is_due(plan, subject))
 		return false;
 	dprintf(plan->log_fd, "%s %s\n", call->name, subject);
@@ -255,6 +259,7 @@ int main(int argc, char **argv)
 		return 2;
 	plan.log_fd = open(argv[1], O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
 	plan.name = argv[2];
+	plan.subjects = getenv("FAULT_SUBJECTS");
 	plan.number = strtol(argv[3], NULL, 10);
 	plan.persists = strchr(argv[3], '+');
 	plan.cause = (int)strtol(argv[4], NULL, 10);
