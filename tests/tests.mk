@@ -7,7 +7,7 @@ TEST_PMU_SOURCES = $(wildcard tests/pmu/*.c)
 TEST_PMU = $(if $(TEST_PMU_SOURCES),$(BUILD)/tests/test-pmu.so)
 # More workers than CPUs, since many tests wait. Tests that are named by file run in one process.
 TEST_JOBS ?= $(shell n=$$(nproc); echo $$((n < 4 ? 2 * n : 8)))
-CLI_TESTS = $(if $(filter tests/%,$(TESTS)),,-n $(TEST_JOBS) tests/cli) $(TESTS)
+CLI_TESTS = $(if $(filter tests/%,$(TESTS)),,-n $(TEST_JOBS) --dist loadfile tests/cli) $(TESTS)
 PYTEST ?= $(firstword $(shell command -v pytest-3 pytest) pytest)
 
 .PHONY: test test-unit test-cli test-guests test-programs
@@ -18,8 +18,11 @@ test:
 
 test-programs: $(BUILD)/pmt $(WORKLOADS) $(TEST_PMU)
 
-test-unit: $(UNIT_PROGRAMS)
-	failed=0; for program in $^; do $$program || failed=1; done; exit $$failed
+test-unit: $(UNIT_PROGRAMS:%=%.run)
+
+# The programs run side by side, so each prints its output in one piece.
+%.run: %
+	$< >$<.log 2>&1; status=$$?; cat $<.log; exit $$status
 
 test-cli: test-programs
 	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(CLI_TESTS)

@@ -102,10 +102,8 @@ static void check(const char *script)
 	if (built)
 		compare(folder, &wrong, &inlined);
 	free(shell(folder, "rm -r \"$0\""));
-	if (!built) {
-		print_message("a tool is missing for: %s\n", script);
-		skip();
-	}
+	if (!built)
+		missing(script);
 	assert_int_equal(wrong, 0);
 	assert_true(inlined > 200);
 }

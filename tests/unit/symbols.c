@@ -159,7 +159,7 @@ TEST(functions_are_where_objdump_finds_them)
 	assert_true(listing && fd_read_all(fileno(listing), &text));
 	if (pclose(listing) != 0) {
 		strbuf_release(&text);
-		skip();
+		missing("objdump");
 	}
 
 	OWNED(elf_file) *self = elf_file_open(SELF);
