@@ -1,7 +1,10 @@
 """`sh` runs commands as the current user, and `user` as one without privileges."""
+import gc
 import os
+import re
 import shutil
 import signal
+import struct
 import tempfile
 from pathlib import Path
 
@@ -13,6 +16,11 @@ from harness import BUILD, NOBODY, ROOT, Shell, TracedShell, kernel_setting, nee
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for number in signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP:
     signal.signal(number, signal.SIG_DFL)
+
+
+def pytest_collection_finish():
+    """The collected tests live to the end, so the garbage collector need not visit them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +44,22 @@ def static(programs):
                                               ROOT / f"tests/workloads/{name}.c")
         return str(programs / name)
     return build
+
+
+@pytest.fixture
+def bare_libc(programs, monkeypatch):
+    """Commands load a copy of the C library that has another build id, and so no debug file.
+
+    Reading that file is half of a short run of valgrind, and most of one of `record -g`.
+    """
+    libc = Path(re.search(r"/.*/libc[.-].*", Path("/proc/self/maps").read_text())[0])
+    copy = programs / "bare" / libc.name
+    if not copy.exists():
+        copy.parent.mkdir()
+        note = struct.pack("3I4s", 4, 20, 3, b"GNU")
+        before, found, after = libc.read_bytes().partition(note)
+        copy.write_bytes(before + found + after[:20][::-1] + after[20:])
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(copy.parent))
 
 
 @pytest.fixture

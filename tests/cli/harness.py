@@ -1,4 +1,6 @@
 """Runs pmt, its oracles and its workloads in a scratch folder, as this user or an ordinary one."""
+import functools
+import hashlib
 import json
 import os
 import pty
@@ -35,6 +37,11 @@ def missing(reason):
 def need(program):
     """The path of a program that the test cannot do without."""
     return shutil.which(program) or missing(f"{program} is not installed")
+
+
+@functools.cache
+def perf_version():
+    return subprocess.run([need("perf"), "--version"], capture_output=True, text=True).stdout
 
 
 def need_root():
@@ -123,10 +130,15 @@ class Shell:
             pytest.skip("the scratch folder is mounted nosuid")
         return copy
 
-    def perf(self, *argv, status=0, **options):
-        if self.run(need("perf"), "--version", status=None).returncode != 0:
+    def perf(self, *argv, status=0, kernel_names=False, **options):
+        """Reading /proc/kallsyms is most of a run of perf, so by default it lacks the right to."""
+        if not perf_version():
             missing("perf does not run on this kernel")
-        result = self.run("perf", *argv, status=None, **options)
+        is_root = self.uid is None and os.geteuid() == 0
+        wrapper = [need("setpriv"), "--bounding-set=-syslog"] * (is_root and not kernel_names)
+        if argv[0] == "record" and not kernel_names:
+            argv = "record", "--no-bpf-event", *argv[1:]  # or perf waits for a second at its end
+        result = self.run(*wrapper, "perf", *argv, status=None, **options)
         if os.geteuid() != 0 and "operations is limited" in (result.stderr or ""):
             pytest.skip("perf needs privileges for this")
         assert status in (None, result.returncode), f"{argv}: {result.returncode}\n{result.stderr}"
@@ -145,6 +157,14 @@ class Shell:
         """Builds a program into the folder."""
         self.run(need(compiler), "-o", output, *argv)
         return str(self.folder / output)
+
+    def compile_once(self, output, *argv):
+        """As compile(), for sources in the repository. Later tests get a copy of the result."""
+        kept = self.programs / hashlib.sha256(repr(argv).encode()).hexdigest()
+        if not kept.exists():
+            Shell(self.programs, self.programs).compile(kept, *argv)
+        (self.folder / output).unlink(missing_ok=True)
+        return str(shutil.copy(kept, self.folder / output))
 
 
 class TracedShell(Shell):

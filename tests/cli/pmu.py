@@ -107,6 +107,8 @@ class Pmu:
         self.level, self.has_pmu = None, True
         self.clear_log()
         self._reset_pmus().add_pmu("cpu", RAW, formats=X86_FORMAT)
+        if shell.uid is None:
+            self._link_kallsyms()
 
     @property
     def env(self):
@@ -116,7 +118,8 @@ class Pmu:
             lines.append(_rule("fail", [errno.ENOENT, 0], dict(hardware=1)))
         (self.folder / "script").write_text("".join(line + "\n" for line in lines))
         for path in [self.folder, *self.folder.rglob("*")]:
-            path.chmod(0o777)
+            if not path.is_symlink():
+                path.chmod(0o777)
         return dict(LD_PRELOAD=str(self.shell.programs / "test-pmu.so"), TEST_PMU=str(self.folder),
                     TEST_PMU_PROGRAMS=f":{':'.join(self.programs)}:")
 
@@ -134,8 +137,10 @@ class Pmu:
     def write(self, path, text):
         """Replaces the file at an absolute path. Its neighbours stay real."""
         self.faked.add(path)
-        self._fake(path).parent.mkdir(parents=True, exist_ok=True)
-        self._fake(path).write_text(f"{text}\n")
+        fake = self._fake(path)
+        fake.parent.mkdir(parents=True, exist_ok=True)
+        fake.unlink(missing_ok=True)
+        fake.write_text(f"{text}\n")
         return self
 
     def setting(self, name, value):
@@ -292,6 +297,14 @@ class Pmu:
 
     def _fake(self, path):
         return self.folder / "root" / path.lstrip("/")
+
+    def _link_kallsyms(self):
+        """The kernel is slow to print its symbols, so the tests share one copy of them."""
+        path, copy = "/proc/kallsyms", self.shell.programs / "kallsyms"
+        if not copy.exists():
+            copy.touch(0o600)
+            copy.write_bytes(Path(path).read_bytes())
+        self.write(path, "").hide(path)._fake(path).symlink_to(copy)
 
     def _reset_pmus(self):
         for name in "cpu", "cpu_core", "cpu_atom":

@@ -17,9 +17,9 @@ def announced(stderr):
     return int(re.search(r"pmt record: ([\d,]+) sample", stderr)[1].replace(",", ""))
 
 
-def script(sh, fields, *options):
+def script(sh, fields, *options, **settings):
     """A line for each sample, from perf, which exits 0 after some failures."""
-    result = sh.perf("script", "-F", fields, *options)
+    result = sh.perf("script", "-F", fields, *options, **settings)
     assert not re.search("failed|out of order", result.stderr), result.stderr
     return [line.strip() for line in result.stdout.splitlines()]
 

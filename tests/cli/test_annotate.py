@@ -28,7 +28,7 @@ extern "C" __attribute__((noinline)) void wider(long n) {
     for (volatile long i = 0; i < n; i = i + 2) {}
 }
 int main(int argc, char **) {
-    long n = argc > 1 ? 100000 : 30000000;
+    long n = argc > 1 ? 100000 : 6000000;
     wide(n);
     wider(n);
     return app::crunch(n) == 1;
@@ -114,7 +114,7 @@ def test_stripped(sh):
     assert symbols(sh, function["symbol"]) == [function["symbol"]]
 
 
-def test_simulated_counts_are_exact(sh):
+def test_simulated_counts_are_exact(sh, bare_libc):
     need("valgrind")
     sh.pmt("record", "--simulate", "-e", "instructions", build(sh), "short")
     document = annotate(sh, "crunch")

@@ -44,7 +44,7 @@ def units(sh, known={}):
     return lambda count: count / (known["unit"] - known["none"])
 
 
-def test_the_count_repeats_and_is_callgrinds_own(sh):
+def test_the_count_repeats_and_is_callgrinds_own(sh, bare_libc):
     command = [sh.workload("family"), "unit"]
     valgrind = need("valgrind")
     valgrind += ".bin" if os.path.exists(valgrind + ".bin") else ""
@@ -69,7 +69,7 @@ def test_600_threads(sh, static):
     assert instructions(sh, static("crowd"), "threads", 600)[0] > 600 * 100
 
 
-def test_the_users_valgrind_settings_and_a_change_of_folder_do_no_harm(sh):
+def test_the_users_valgrind_settings_and_a_change_of_folder_do_no_harm(sh, bare_libc):
     (sh.folder / ".valgrindrc").write_text("--no-such-option\n")
     script = sh.folder / "-a b"
     script.write_text("#!/bin/sh\ncd /\n/bin/echo out\necho err >&2\nexit 3\n")
@@ -82,8 +82,8 @@ def test_the_users_valgrind_settings_and_a_change_of_folder_do_no_harm(sh):
 
 
 def test_a_missing_valgrind_names_the_package(sh):
-    result = sh.pmt(*STAT, "/bin/true", env={"PATH": str(sh.folder)}, status=None)
-    assert result.returncode != 0 and "apt install valgrind" in result.stderr
+    result = sh.pmt(*STAT, "/bin/true", env={"PATH": str(sh.folder)}, status=125)
+    assert "apt install valgrind" in result.stderr
 
 
 @pytest.mark.parametrize("content, mode, status", [
@@ -103,26 +103,25 @@ def test_a_missing_loader_is_explained(sh):
 
 
 def test_an_impossible_cache_gets_the_nearest(sh):
-    result = sh.pmt("stat", "--simulate-cache", "ll=30M:12", "true", status=None)
-    assert result.returncode != 0 and "30M:15:64" in result.stderr
+    result = sh.pmt("stat", "--simulate-cache", "ll=30M:12", "true", status=125)
+    assert "30M:15:64" in result.stderr
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
-def test_avx_512_is_explained(sh):
+def test_avx_512_is_explained(sh, bare_libc):
     (sh.folder / "z.c").write_text('int main(void) { __asm__("vpxord %zmm0, %zmm0, %zmm0"); }')
     errors = sh.pmt(*STAT, sh.compile("z", "z.c"), status=128 + signal.SIGILL).stderr
     assert "partial" in errors and "AVX-512" in errors
 
 
-def test_unreadable_dwarf_is_explained(sh):
+def test_unreadable_dwarf_is_explained(sh, bare_libc):
     (sh.folder / "a.c").write_text("int main(void) { return 0; }")
     (sh.folder / "b.c").write_text("int twice(int x) { return 2 * x; }")
     program = "./a"
     sh.run(need("clang"), "-o", program, "-gdwarf-5", "-O1", "a.c", "b.c", env={"TMPDIR": "."})
     if sh.run("valgrind", "--tool=none", program, status=None).returncode == 0:
         pytest.skip("this valgrind reads clang's DWARF 5")
-    result = sh.pmt(*STAT, program, status=None)
-    assert result.returncode != 0 and "-gdwarf-4" in result.stderr
+    assert "-gdwarf-4" in sh.pmt(*STAT, program, status=125).stderr
 
 
 def test_a_fork_that_valgrind_cannot_see_is_not_called_complete(sh):
@@ -152,15 +151,15 @@ def signal_when_ready(sh, script, number, victim=None):
 
 @pytest.mark.parametrize("script, expected", [
     ("echo $$; read x", 137), ("sh -c 'echo $$; read x'; exit 0", 0)])
-def test_a_killed_process_is_explained(sh, script, expected):
+def test_a_killed_process_is_explained(sh, bare_libc, script, expected):
     status, errors = signal_when_ready(sh, script, signal.SIGKILL)
     assert status == expected and "was killed before valgrind" in errors
     assert not re.search(r"^ *0 +instructions", errors, re.M)
 
 
-def test_stopping_pmt_keeps_the_counts(sh):
+def test_stopping_pmt_keeps_the_counts(sh, bare_libc):
     status, errors = signal_when_ready(sh, "echo $$; read x", signal.SIGTERM, victim="pmt")
-    assert status in (128 + signal.SIGTERM, -signal.SIGTERM)
+    assert status == 128 + signal.SIGTERM
     assert re.search(r"[1-9][\d,]+ +instructions", errors)
 
 
@@ -183,7 +182,7 @@ def test_the_next_run_removes_the_folder_of_a_killed_pmt_and_no_other(sh, spool,
     (spool / "pmt-mine").rmdir()
 
 
-def test_a_child_that_outlives_the_command_is_not_called_complete(sh):
+def test_a_child_that_outlives_the_command_is_not_called_complete(sh, bare_libc):
     os.mkfifo(sh.folder / "up")
     read_end, write_end = os.pipe()
     script = "exec 9<&0 >/dev/null 2>&1; (echo >up; read x <&9) & read x <up"

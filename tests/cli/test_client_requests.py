@@ -6,6 +6,8 @@ import pytest
 
 from harness import json_lines, need
 
+pytestmark = pytest.mark.usefixtures("bare_libc")
+
 SOURCE = r"""
 #include <pthread.h>
 #include <signal.h>

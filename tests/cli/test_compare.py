@@ -138,9 +138,14 @@ def test_a_regression_outweighs_what_is_undecided_and_ends_the_rounds(sh):
 
 def test_simulated_work_that_varies_gets_more_rounds(sh):
     need("valgrind")
-    document, *_ = compare(sh, "--simulate", "--shell", "--max-runs=4", "-e", "instructions",
-                           "--fail-above=instructions=0.1", in_turn(sh, "a", 0, 600),
-                           in_turn(sh, "b", 0, 600), status=3)
+    (sh.folder / "turns.c").write_text("""#include <unistd.h>
+        int main(int argc, char **argv) {
+            if (symlink("odd", argv[1]) != 0)
+                for (volatile int i = unlink(argv[1]); i < 1000; i++);
+        }""")
+    sh.compile("turns", "-static", "turns.c")
+    document, *_ = compare(sh, "--simulate", "--max-runs=4", "-e", "instructions",
+                           "--fail-above=instructions=0.1", "./turns a", "./turns b", status=3)
     assert (document["runs"], document["simulated"]) == (4, True)
 
 

@@ -15,11 +15,11 @@ LEAF = ("inlined_leaf", "inlined.c:5")
 
 
 def build(sh, *flags, name="app"):
-    sh.compile(name, "-O1", "-g", *flags, INLINED)
+    sh.compile_once(name, "-O1", "-g", *flags, INLINED)
 
 
 def record(sh):
-    sh.pmt("record", "-e", "cpu-clock", "./app")
+    sh.pmt("record", "-e", "cpu-clock:u", "./app")
 
 
 def record_aside(sh):
@@ -125,7 +125,7 @@ def build_large(sh):
 
 
 def build_split(sh):
-    build(sh, "-gsplit-dwarf")
+    sh.compile("app", "-O1", "-g", "-gsplit-dwarf", INLINED)
     return next(sh.folder.glob("*.dwo"))
 
 
@@ -133,7 +133,7 @@ def build_split(sh):
                                      build_with_shared_strings, build_split])
 def test_dwarf_in_a_second_file(sh, builder):
     second = builder(sh)
-    sh.pmt("record", "-o", "saved.data", "-e", "cpu-clock", "./app")
+    sh.pmt("record", "-o", "saved.data", "-e", "cpu-clock:u", "./app")
     sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
     assert top(sh)[0] == LEAF
 
@@ -147,7 +147,7 @@ def test_dwarf_in_a_second_file(sh, builder):
 def two_inlined(sh, *flags):
     (sh.folder / "app.c").write_text("".join(
         f"static inline __attribute__((always_inline)) void {name}(void)\n"
-        "{ for (volatile int i = 0; i < 30000000; i++); }\n" for name in ("first", "second")) +
+        "{ for (volatile int i = 0; i < 10000000; i++); }\n" for name in ("first", "second")) +
         "int main(void) { first(); second(); }")
     sh.compile("app", "-O1", "-g", *flags, "app.c")
 
@@ -187,7 +187,7 @@ def test_nameless_inlined_functions_stay_apart(sh):
 @pytest.mark.parametrize("builder, second", [(build_detached, "app.debug"),
                                              (build_with_dwz, "common")])
 @pytest.mark.parametrize("change", ["rm {}", ": >{}", "cp other {}", "mv other {}"])
-def test_a_debug_file_changes_during_the_recording(sh, builder, second, change):
+def test_a_debug_file_changes_during_the_recording(sh, bare_libc, builder, second, change):
     build(sh, "-Dinlined_leaf=other", name="other")
     builder(sh)
     sh.pmt("record", "-g", "-e", "cpu-clock:u", "sh", "-c",
@@ -204,7 +204,7 @@ def test_a_debug_file_in_a_container(sh, program, debug):
         pytest.skip("needs user namespaces")
     (sh.folder / "lingers.c").write_text(
         "#include <unistd.h>\n__attribute__((destructor)) void linger(void) { usleep(500000); }")
-    build(sh, "-static", "-Wl,--build-id=0x12345678", "lingers.c")
+    sh.compile("app", "-O1", "-g", "-static", "-Wl,--build-id=0x12345678", INLINED, "lingers.c")
     detach(sh)
     move(sh, "app", f"root/{program}")
     move(sh, "app.debug", f"root/{debug}")
@@ -225,7 +225,8 @@ def test_the_lines_of_the_c_library_are_saved(sh):
 
 def test_one_missing_split_file_costs_only_its_own_functions(sh):
     (sh.folder / "first.c").write_text(
-        "__attribute__((constructor)) void f(void) { for (volatile int i = 0; i < 9e6; i++); }")
+        f'#include "{ROOT}/tests/workloads/spin.h"\n'
+        "__attribute__((constructor)) void f(void) { SPIN(4000000); }")
     sh.compile("app", "-O1", "-g", "-gsplit-dwarf", INLINED, "first.c")
     next(sh.folder.glob("*first.dwo")).unlink()
     record(sh)
@@ -237,7 +238,8 @@ def test_one_missing_split_file_costs_only_its_own_functions(sh):
 @pytest.mark.parametrize("change", ["", "mkdir bin; mv app *.dwo bin; ln -s bin/app"])
 @pytest.mark.parametrize("relative", [False, True])
 def test_a_split_file_is_found_from_the_binary(sh, relative, change):
-    build(sh, "-gsplit-dwarf", *[f"-fdebug-prefix-map={sh.folder}=."] * relative)
+    sh.compile("app", "-O1", "-g", "-gsplit-dwarf", INLINED,
+               *[f"-fdebug-prefix-map={sh.folder}=."] * relative)
     sh.run("sh", "-c", change)
     record(sh)
     (sh.folder / "app").resolve().unlink()
@@ -249,8 +251,8 @@ def test_a_split_file_is_found_from_the_binary(sh, relative, change):
 def test_a_dropped_function_lends_no_lines(sh, flags):
     """The linker leaves its lines at address 0, from where they reach over the real code."""
     (sh.folder / "app.c").write_text(
-        "volatile int v;\nint main(void) { while (v < 50000000) { v += 3; v -= 2; } }\n"
-        "void dropped(void) {\n" + "v++;\n" * 2000 + "}\n")
+        "volatile int v;\nint main(void) { while (v < 10000000) { v += 3; v -= 2; } }\n"
+        "void dropped(void) {\n" + '__asm__(".skip 64");\n' * 400 + "}\n")
     if sh.run(need("gcc"), "-o", "app", "-O1", "-g", *flags.split(), "-fPIE", "-pie",
               "-ffunction-sections", "-Wl,--gc-sections", "app.c", status=None).returncode:
         pytest.skip(f"gcc lacks {flags}")
@@ -287,9 +289,9 @@ def test_symfs_knows_a_copy_without_a_build_id_by_its_time(sh):
 
 @pytest.mark.parametrize("builder", [build, build_with_dwz, build_with_debug_sup, build_split,
                                      build_detached, build_detached_with_dwz, build_large])
-def test_lines_and_inlined_functions_outlive_the_build(sh, builder):
+def test_lines_and_inlined_functions_outlive_the_build(sh, bare_libc, builder):
     builder(sh)
-    sh.pmt("record", "-g", "-e", "cpu-clock", "./app")
+    sh.pmt("record", "-g", "-e", "cpu-clock:u", "./app")
     views = [[], ["-g", "srcline"], ["--sort", "sym,srcline"]]
     before = [sh.report(*view) for view in views]
     for path in sh.folder.iterdir():
@@ -301,7 +303,7 @@ def test_lines_and_inlined_functions_outlive_the_build(sh, builder):
 
 def test_no_number_in_the_saved_lines_is_trusted(sh):
     build(sh)
-    sh.pmt("record", "-e", "cpu-clock:u", "-F", "200", "./app")
+    sh.pmt("record", "-e", "cpu-clock:u", "-F", "1000", "./app")
     (sh.folder / "app").unlink()
     good = (sh.folder / "perf.data").read_bytes()
     start = good.rindex(b"inlined_leaf") - 4
@@ -342,7 +344,7 @@ def debuginfod_server(answer):
         server.server_bind()
         if answer:
             server.server_activate()
-            Thread(target=server.serve_forever, daemon=True).start()
+            Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:

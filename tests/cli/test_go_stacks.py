@@ -8,8 +8,9 @@ import pytest
 from chains import CUT, folded, share
 from harness import ROOT, need
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64",
-                                reason="elsewhere Go keeps no frame pointer across its switches")
+pytestmark = [pytest.mark.skipif(platform.machine() != "x86_64",
+                                 reason="elsewhere Go keeps no frame pointer across its switches"),
+              pytest.mark.usefixtures("bare_libc")]
 
 MAIN = "goexit;main;main.main;"
 CALLED_BACK = r"calledBack;crosscall2;cgocallback;(cgocallbackg1?;)+\w+;"
@@ -39,7 +40,8 @@ def build(tmp_path_factory):
 
 
 def profile(sh, program, mode, *options, arguments=()):
-    sh.pmt("record", "-e", "cpu-clock", "-F", "2000", *(options or ["-g"]), program, mode, "250",
+    clock = "cpu-clock" if mode in ("signal", "mcall") else "cpu-clock:u"
+    sh.pmt("record", "-e", clock, "-F", "2000", *(options or ["-g"]), program, mode, "250",
            *arguments)
     return {re.sub(r"\.abi0|(?<![^;])runtime\.", "", stack): period
             for stack, period in folded(sh, "--no-inline").items()}
@@ -67,6 +69,9 @@ def test_callers_are_true(sh, build, kind, mode, inner, callers):
     stacks = profile(sh, build(kind), mode)
     inside = {stack: period for stack, period in stacks.items() if re.search(f";{inner};", stack)}
     assert share(inside, f"^{callers}{inner};") > 80, stacks
+    if mode == "clobber":  # until its first instructions have run, the frame pointer is intact
+        inside.pop(f"{MAIN}main.callsClobberingC;main._Cfunc_c_clobbers;cgocall;asmcgocall;"
+                   "c_clobbers;", None)
     assert [stack for stack in inside if not re.match(f"{callers}{inner};", stack)
             and "[cut stack]" not in stack and "sigtramp" not in stack] == []
 

@@ -194,7 +194,7 @@ def test_totals_agree_with_perf(sh):
         void wide(void) { leaf(); deep(3); for (int i = 0; i < 300000; i++) sum++; }
         int main(void) { for (int i = 0; i < 30; i++) wide(), deep(20); }""")
     program = sh.compile("tree", "-O0", "-fno-omit-frame-pointer", "tree.c")
-    if sh.perf("record", "--no-bpf-event", "-N", "-g", "-e", "cpu-clock:u", "-o", "perf.data",
+    if sh.perf("record", "-N", "-g", "-e", "cpu-clock:u", "-o", "perf.data",
                program, status=None).returncode:
         pytest.skip("perf cannot record here")
     output = sh.perf("report", "--stdio", "--children", "-g", "none", "-s", "sym").stdout
@@ -207,7 +207,7 @@ def test_totals_agree_with_perf(sh):
 
 def test_inlined_functions_and_lines(sh):
     (sh.folder / "inl.c").write_text("""volatile long sum;
-        #define SPIN for (int i = 0; i < 30000000; i++) sum++;
+        #define SPIN for (int i = 0; i < 10000000; i++) sum++;
         static inline __attribute__((always_inline)) void inlined_leaf(void) { SPIN }
         __attribute__((noinline)) void outer(void) { inlined_leaf(); __asm__ volatile("nop"); }
         int main(void) { outer(); return 0; }""")
@@ -223,7 +223,8 @@ def test_inlined_functions_and_lines(sh):
     assert hottest("-s", "sym,srcline") == ("inlined_leaf", "inl.c:3", True)
     assert hottest("-s", "sym,srcline", "--no-inline") == ("outer", "inl.c:3", None)
 
-    sh.pmt("record", "-g", "-e", "cpu-clock:u", program)
+    # With small copies the whole run fits in the ring, so a stalled recorder cuts no stack.
+    sh.pmt("record", "--call-graph", "dwarf,1024", "-e", "cpu-clock:u", program)
     assert hottest() == hottest("--symbols", "outer") == ("inlined_leaf", None, True)
     assert hottest("--symbols", "inlined_leaf") == ("inlined_leaf", None, True)
     assert hottest("--no-inline") == ("outer", None, None)

@@ -20,7 +20,7 @@ DWARF_SAMPLE_TYPE, REGISTERS, IP_REGISTER = 0xb12f, 20, 8
 
 def build(sh):
     """The program, and an address in the body of each function."""
-    program = sh.compile("calls", "-O1", "-no-pie", ROOT / "tests/programs/brief.c")
+    program = sh.compile_once("calls", "-O1", "-no-pie", ROOT / "tests/programs/brief.c")
     symbols = re.findall(r"^(\w+) (\w+) [tT] (\w+)$", sh.run("nm", "-S", program).stdout, re.M)
     return program, {name: int(start, 16) for start, _, name in symbols}
 

@@ -14,7 +14,11 @@ HOT = PROGRAMS / "hot.c"
 
 
 def record(sh, *argv):
-    sh.pmt("record", "-e", "cpu-clock", *argv)
+    sh.pmt("record", "-e", "cpu-clock:u", *argv)
+
+
+def calls(sh):
+    return sh.compile_once("calls", "-O1", PROGRAMS / "calls.c")
 
 
 def drop_saved_names(sh):
@@ -70,7 +74,7 @@ def test_stripped_code_is_not_given_to_an_export(sh):
 
 
 def test_libc_is_named_from_its_debug_file(sh):
-    program = sh.compile("calls", "-O1", PROGRAMS / "calls.c")
+    program = calls(sh)
     libc = re.search(r"/\S+/libc\.so\.6", sh.run(need("ldd"), program).stdout)
     notes = sh.run(need("readelf"), "-n", libc[0]).stdout if libc else ""
     found = re.search(r"Build ID: (..)(\w+)", notes)
@@ -83,7 +87,7 @@ def test_libc_is_named_from_its_debug_file(sh):
 
 
 def test_vdso(sh):
-    record(sh, sh.compile("calls", "-O1", PROGRAMS / "calls.c"), "vdso")
+    record(sh, calls(sh), "vdso")
     assert any(re.match("__(vdso|kernel)_", symbol) for symbol in names(sh, "[vdso]")[0])
 
 
@@ -96,7 +100,7 @@ def need_kernel_addresses():
 
 def record_kernel(sh):
     need_kernel_addresses()
-    record(sh, sh.compile("calls", "-O1", PROGRAMS / "calls.c"), "kernel")
+    sh.pmt("record", "-e", "cpu-clock", calls(sh), "kernel")
 
 
 def test_kernel(sh):
@@ -108,8 +112,8 @@ def test_kernel(sh):
 
 def test_kernel_without_a_build_id_is_known_by_its_release(sh):
     need_kernel_addresses()
-    program = sh.compile("calls", "-O1", PROGRAMS / "calls.c")
-    sh.perf("record", "--no-buildid", "-N", "-e", "cpu-clock", "-o", "perf.data", program, "kernel")
+    sh.perf("record", "--no-buildid", "-N", "-e", "cpu-clock", "-o", "perf.data", calls(sh),
+            "kernel", kernel_names=True)
     symbols, warnings = names(sh, "[kernel.kallsyms]")
     assert named(symbols[:1])
 
@@ -150,11 +154,11 @@ def test_rust(sh, flags):
 @pytest.mark.parametrize("build_id", ["sha1", "md5", "none"])
 def test_another_build_gives_no_names(sh, build_id, replace):
     flags = ["-O1", f"-Wl,--build-id={build_id}", HOT]
-    program = sh.compile("hot", "-DHOT=recorded", *flags)
+    program = sh.compile_once("hot", "-DHOT=recorded", *flags)
     record(sh, program)
     drop_saved_names(sh)
     assert names(sh, "hot")[0][0] == "recorded"
-    replace(sh.compile("next", "-DHOT=never_ran", *flags), program)
+    replace(sh.compile_once("next", "-DHOT=never_ran", *flags), program)
     symbols, warnings = names(sh, "hot")
     assert not named(symbols)
     assert "changed" in warnings

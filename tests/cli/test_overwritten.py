@@ -6,9 +6,11 @@ import pytest
 
 from harness import need
 
+pytestmark = pytest.mark.usefixtures("bare_libc")
+
 LIBRARY = """
 static inline __attribute__((always_inline)) void INNER(void)
-{ for (volatile int i = 0; i < 40000000; i++); }
+{ for (volatile int i = 0; i < 15000000; i++); }
 void OUTER(void) { INNER(); }
 void entry(void) { OUTER(); __asm__ volatile(""); }
 """

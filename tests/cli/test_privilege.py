@@ -60,7 +60,7 @@ def test_recordings_are_private_whatever_the_umask(sh):
     assert mode(sh.folder / "perf.data.old") == 0o600
 
 
-def test_temporaries_of_a_simulation_are_private(sh):
+def test_temporaries_of_a_simulation_are_private(sh, bare_libc):
     need("valgrind")
     shown = sh.pmt("record", "--simulate", "sh", "-c", "stat -c %a pmt-valgrind-*", umask=0,
                    env={"TMPDIR": str(sh.folder)}).stdout

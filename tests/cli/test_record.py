@@ -22,7 +22,7 @@ DUMMY = 9
 
 
 def test_perf_sees_sixty_thirty_ten(sh):
-    result = sh.pmt("record", "-F", "10k", sh.workload("split"), 100)
+    result = sh.pmt("record", "-F", "10k", sh.workload("split"), 60)
     found = shares(sh, "sym")
     for name, share in dict(sixty=60, thirty=30, ten=10).items():
         assert found[name] == pytest.approx(share, abs=3)
@@ -136,7 +136,7 @@ def test_kernel_samples_get_names(sh):
     if kernel_setting("kptr_restrict") > 1:
         pytest.skip("kernel addresses are hidden")
     sh.pmt("record", *CLOCK, "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=50")
-    samples = [line.split() for line in script(sh, "ip,sym,dso")]
+    samples = [line.split() for line in script(sh, "ip,sym,dso", kernel_names=True)]
     named = [s for s in samples if s[2].startswith("([kernel.") and s[1] != "[unknown]"]
     assert len(named) > 0.8 * len(samples)
     assert sh.perf("buildid-list", "-k").stdout.strip() in sh.perf("buildid-list").stdout

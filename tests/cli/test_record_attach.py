@@ -16,7 +16,7 @@ from recorded import CLOCK, FAULTS, announced, data_size, script, shares
 from screen import Screen
 
 LIBRARY = """
-static __attribute__((noinline)) void NAME(void) { for (volatile int i = 0; i < 3e7; i++); }
+static __attribute__((noinline)) void NAME(void) { for (volatile int i = 0; i < 1e7; i++); }
 void burn(void) { NAME(); }
 """
 

@@ -10,6 +10,8 @@ import pytest
 
 from harness import ROOT, need
 
+pytestmark = pytest.mark.usefixtures("bare_libc")
+
 SMALL = ("--simulate-cache", "l1i=32K:8:64,l1d=32K:8:64,ll=256K:8:64")
 MATRIX = ROOT / "tests/workloads/matrix.c"
 

@@ -14,7 +14,7 @@ from recorded import CLOCK, announced, data_size, not_power, script
 CALLCHAIN, REGS_USER, STACK_USER = 1 << 5, 1 << 12, 1 << 13
 CUT_COPY, CUT_DEPTH = "c01", "c04"
 MARK = b"\x5a" * 16
-TURNS = 60
+TURNS = 30
 
 
 def stacks(sh, *options):

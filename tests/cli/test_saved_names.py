@@ -17,11 +17,11 @@ EXPECTED = {"sixty": 17, "thirty": 10, "ten": 2}
 
 
 @pytest.fixture(params=["sha1", "none"])
-def builds(request, sh):
+def builds(request, sh, bare_libc):
     """Two builds, `app` and `other`, whose hot functions are `first` and `second`."""
     for output, name in ("app", "first"), ("other", "second"):
-        sh.compile(output, "-O1", "-g", f"-DHOT={name}", f"-Wl,--build-id={request.param}",
-                   TESTS / "workloads" / "renamed.c")
+        sh.compile_once(output, "-O1", "-g", f"-DHOT={name}", f"-Wl,--build-id={request.param}",
+                        TESTS / "workloads" / "renamed.c")
     return request.param
 
 
@@ -41,7 +41,7 @@ def assert_first_ran(sh, *options):
 
 @pytest.mark.parametrize("change", ["cp other app", "mv other app", "rm app"])
 def test_a_change_after_the_recording(sh, builds, change):
-    record(sh, "./app", "-g")
+    record(sh, "./app 15", "-g")
     before = sh.pmt("report").stdout
     sh.run("sh", "-c", change)
     assert sh.pmt("report", env={"HOME": "/absent"}).stdout == before
@@ -99,7 +99,7 @@ def test_kernel_names_are_saved(sh):
 
 def test_a_stream_carries_names(sh, builds):
     with open(sh.folder / "stream", "wb") as stream:
-        sh.pmt("record", "-e", "cpu-clock:u", "-o", "-", "./app", stdout=stream)
+        sh.pmt("record", "-e", "cpu-clock:u", "-o", "-", "./app", 15, stdout=stream)
     os.unlink(sh.folder / "app")
     assert_first_ran(sh, "-i", "stream")
 
@@ -110,7 +110,7 @@ def test_script_names_a_piped_stream_from_the_files_that_ran(sh, builds):
             return sh.pmt("script", "-i", "-", "-F", "ip,sym", stdin=cat.stdout)
 
     with open(sh.folder / "stream", "wb") as stream:
-        sh.pmt("record", "-g", "-e", "cpu-clock:u", "-o", "-", "./app", stdout=stream)
+        sh.pmt("record", "-g", "-e", "cpu-clock:u", "-o", "-", "./app", 15, stdout=stream)
     intact = script()
     assert {"first", "main"} <= set(intact.stdout.split()) and "changed" not in intact.stderr
     shutil.copy(sh.folder / "other", sh.folder / "app")
@@ -125,14 +125,14 @@ def test_debug_symbols_that_come_later_are_used(sh, builds):
     sh.run(need("objcopy"), "--only-keep-debug", "app", "app.debug")
     sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", "app")
     os.rename(sh.folder / "app.debug", sh.folder / "aside")
-    record(sh, "./app")
+    record(sh, "./app 15")
     assert not names(sh)["first"]
     os.rename(sh.folder / "aside", sh.folder / "app.debug")
     assert_first_ran(sh)
 
 
 def test_without_the_trailer_the_files_are_verified(sh, builds):
-    record(sh, "./app")
+    record(sh, "./app 15")
     data = sh.folder / "perf.data"
     data.write_bytes(data.read_bytes().rpartition(b"PMTSTART")[0])
     assert_first_ran(sh)
@@ -153,10 +153,10 @@ def test_without_the_trailer_an_inode_vouches_for_nothing(sh, builds, copy):
 
 
 @pytest.mark.parametrize("debug_info", ["saved", "none", "large", "separate"])
-def test_inlined_functions_do_not_vanish_unnoted(sh, debug_info):
+def test_inlined_functions_do_not_vanish_unnoted(sh, bare_libc, debug_info):
     (sh.folder / "app.c").write_text("""
         static inline __attribute__((always_inline)) void folded(void)
-        { for (volatile int i = 0; i < 50000000; i++); }
+        { for (volatile int i = 0; i < 15000000; i++); }
         int main(void) { folded(); }""")
     (sh.folder / "pad.s").write_text('.section .debug_info,""\n.zero 33 << 20\n')
     sh.compile("app", "-O1", "-g0" if debug_info == "none" else "-g", "app.c",
@@ -174,7 +174,7 @@ def test_inlined_functions_do_not_vanish_unnoted(sh, debug_info):
 
 def test_a_library_at_the_address_of_a_closed_one(sh, builds):
     (sh.folder / "plugin.c").write_text(
-        "void HOT(void) { for (volatile int i = 0; i < 50000000; i++); }")
+        "void HOT(void) { for (volatile int i = 0; i < 15000000; i++); }")
     (sh.folder / "host.c").write_text("""
         #include <dlfcn.h>
         #include <stdio.h>
@@ -202,7 +202,7 @@ def test_a_library_at_the_address_of_a_closed_one(sh, builds):
 
 
 def test_other_tools_read_past_the_names(sh, builds):
-    record(sh, "./app")
+    record(sh, "./app 15")
     sh.perf("inject", "-i", "perf.data", "-o", "injected.data")
     assert "first" in sh.perf("report", "--stdio", "-i", "injected.data").stdout
     if shutil.which("samply"):

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import need, shared
+from harness import need, perf_version, shared
 from public import NAMES, expected_totals
 
 CLOCK = ["-e", "cpu-clock:u"]
@@ -17,7 +17,7 @@ READ = "syscalls:sys_enter_read"
 DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=77", "count=25", "status=none"]
 SPIN = """
 volatile long sink;
-__attribute__((noinline)) void inner(void) { for (long i = 0; i < 40000000; i++) sink += i; }
+__attribute__((noinline)) void inner(void) { for (long i = 0; i < 8000000; i++) sink += i; }
 __attribute__((noinline)) void outer(void) { inner(); sink++; }
 int main(void) { outer(); return 0; }
 """
@@ -42,9 +42,10 @@ def lines(result):
 
 def assert_as_perf(sh, *options):
     ours = lines(sh.pmt("script", *options))
-    theirs = lines(sh.perf("script", "-i", "perf.data", "--no-inline", *options))
+    theirs = lines(sh.perf("script", "-i", "perf.data", "--no-inline", *options,
+                           kernel_names=True))
     assert ours
-    if "version 6.1." in sh.perf("--version").stdout:
+    if "version 6.1." in perf_version():
         assert ours == theirs
     else:
         assert len(ours) == len(theirs)
@@ -72,7 +73,7 @@ def test_fields_and_filters(sh, spin):
 
 
 def test_stack_bytes_are_unwound(sh, spin):
-    sh.perf("record", *OUTPUT, *CLOCK, "-F", 500, "--call-graph", "dwarf", spin)
+    sh.perf("record", *OUTPUT, *CLOCK, "-F", 2000, "--call-graph", "dwarf", spin)
     ours, theirs = (set(re.findall(r".* inner\+.*\n.* outer\+.*\n.* main\+.*", result.stdout))
                     for result in (sh.pmt("script"), sh.perf("script", "-i", "perf.data")))
     assert ours and ours == theirs
@@ -104,7 +105,7 @@ def test_failed_writes(sh, spin):
     with sh.start(sh.programs / "pmt", "script", stdout=writer, stderr=subprocess.PIPE) as child:
         os.close(writer)
         assert not child.stderr.read()
-        assert child.wait() in (0, -signal.SIGPIPE)
+        assert child.wait() == -signal.SIGPIPE
 
 
 @pytest.mark.parametrize("recorder", ["perf", "pmt"])

@@ -14,7 +14,7 @@ __attribute__((noinline)) LINKAGE void idle(long n) { in_idle(n); }
 __attribute__((noinline)) LINKAGE void really_hot(long n) { in_hot(n); }
 int main(int argc, char **argv)
 {
-    if (argc > 5) idle(argc); else really_hot(argc * 30000000L);
+    if (argc > 5) idle(argc); else really_hot(argc * 10000000L);
     return 0;
 }
 """
@@ -72,7 +72,7 @@ def test_functions_of_two_files(sh, linker, debug):
                write(sh, "long really_hot" + SUM, "hot.c"), compiler="clang")
     link(sh, linker, "-g", plain, write(
         sh, f"long idle{SUM}long really_hot(long);\n"
-        "int main(void) { return really_hot(50000000) == 1; }"), "hot.o")
+        "int main(void) { return really_hot(15000000) == 1; }"), "hot.o")
     record(sh)
     assert hottest(sh) == BOTH
     assert hottest(sh, "srcline") == "app.c:1 | " + ("hot.c:1" if debug == "-g" else "other lines")
@@ -87,7 +87,7 @@ def test_gcc_folds(sh, flags, linkage):
     """A static function becomes an alias, and a global one a jump."""
     sh.compile("app", *flags.split(), write(
         sh, f"{linkage} long idle{SUM}{linkage} long really_hot{SUM}"
-        "int main(int c, char **v) { return (c > 5 ? idle(c) : really_hot(c * 50000000L)) == 1; }"))
+        "int main(int c, char **v) { return (c > 5 ? idle(c) : really_hot(c * 15000000L)) == 1; }"))
     record(sh)
     assert hottest(sh) == BOTH
     if "-g" in flags:
@@ -97,7 +97,7 @@ def test_gcc_folds(sh, flags, linkage):
 def test_a_written_tail_call_is_no_folding(sh):
     sh.compile("app", "-O2", "-g", "-fno-inline", write(
         sh, f"long body{SUM}long wrapper(long n) {{ return body(n); }}\n"
-        "int main(int c, char **v) { return wrapper(c * 50000000L) == 1; }"))
+        "int main(int c, char **v) { return wrapper(c * 15000000L) == 1; }"))
     record(sh)
     assert hottest(sh) == "body"
 
@@ -105,7 +105,7 @@ def test_a_written_tail_call_is_no_folding(sh):
 def test_rustc_merges(sh):
     body = "(n: u64) -> u64 { (0..n).fold(0, |s, i| s ^ (s >> 3).wrapping_add(i)) }\n"
     write(sh, "".join(f"#[inline(never)] pub fn {name}{body}" for name in ("idle", "hot")), "w.rs")
-    write(sh, "fn main() { println!(\"{}\", w::hot(50_000_000)); }", "app.rs")
+    write(sh, "fn main() { println!(\"{}\", w::hot(15_000_000)); }", "app.rs")
     # rustup keeps its compilers in the real home folder.
     env = {"HOME": str(Path.home())}
     if sh.run(need("rustc"), "--version", env=env, status=None).returncode:
@@ -119,7 +119,7 @@ def test_rustc_merges(sh):
 def test_hundreds_of_functions(sh):
     link(sh, "lld", "-g", write(
         sh, "".join(f"__attribute__((noinline)) long f{i}{SUM}" for i in range(300)) +
-        "int main(int c, char **v) { return f217(c * 50000000L) == 1; }"))
+        "int main(int c, char **v) { return f217(c * 15000000L) == 1; }"))
     record(sh)
     listing = sh.pmt("annotate", "--stdio", "f217")
     assert len(set(re.findall(r"\bf\d+\b", listing.stdout + listing.stderr))) == 300
@@ -148,7 +148,7 @@ def test_every_view_and_filter(sh):
 def test_a_compilers_suffix_hides_no_name(sh):
     link(sh, "lld", write(sh, "".join(
         f'long {name}(long) __asm__("{name}.isra.0");\n__attribute__((noinline)) long {name}{SUM}'
-        for name in ("idle", "hot")) + "int main(int c, char **v) { return hot(c * 5e7) == 1; }"))
+        for name in ("idle", "hot")) + "int main(int c, char **v) { return hot(c * 15e6) == 1; }"))
     record(sh)
     for view in ["diff", "perf.data", "perf.data"], ["annotate", "hot"], ["report", "-S", "hot"]:
         assert "hot.isra.0 | idle.isra.0 [shared code]" in sh.pmt(*view).stdout
@@ -171,7 +171,7 @@ def test_aliases_keep_one_name(sh, kind, linker, debug):
     need(f"ld.{linker}")
     sh.compile("app", "-O1", debug, "-fno-inline", f"-fuse-ld={linker}", write(
         sh, f"long work{SUM}{ALIASES[kind]}\n"
-        "int main(int c, char **v) { return work(c * 50000000L) == 1; }"))
+        "int main(int c, char **v) { return work(c * 15000000L) == 1; }"))
     record(sh)
     if kind in ("strong", "hidden") and (linker, debug) == ("lld", "-g0"):
         assert hottest(sh) == "other | work [shared code]", "folding would look the same"
@@ -184,7 +184,7 @@ def test_an_alias_is_not_taken_for_an_inlined_function(sh):
     sh.compile("app", "-O1", "-g", "-fuse-ld=bfd", write(
         sh, f"static inline __attribute__((always_inline)) long __other{SUM}"
         "__attribute__((noinline)) long work(long n) { return __other(n); }\n"
-        f"{ALIASES['strong']} int main(int c, char **v) {{ return work(c * 50000000L) == 1; }}"))
+        f"{ALIASES['strong']} int main(int c, char **v) {{ return work(c * 15000000L) == 1; }}"))
     record(sh)
     assert "shared code" not in sh.pmt("report", "--no-inline").stdout
 
@@ -193,7 +193,7 @@ def test_constructors_keep_one_name(sh):
     link(sh, "lld", write(sh, """
         struct S { S(long n); };
         __attribute__((noipa)) S::S(long n) { for (volatile long i = 0; i < n; i = i + 1); }
-        int main(int c, char **) { S s(c * 30000000L); }""", "app.cc"), compiler="g++")
+        int main(int c, char **) { S s(c * 10000000L); }""", "app.cc"), compiler="g++")
     record(sh)
     assert hottest(sh) == "S::S(long)"
 

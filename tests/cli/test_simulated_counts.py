@@ -8,6 +8,8 @@ import pytest
 
 from harness import has_pmu, json_lines, need
 
+pytestmark = pytest.mark.usefixtures("bare_libc")
+
 MILLION = 1_000_000
 LOOP = 2 * MILLION
 START_UP = 100_000

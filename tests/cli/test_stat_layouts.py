@@ -32,10 +32,10 @@ def test_csv_of_repeated_runs_has_perfs_column_for_the_spread(sh):
 
 
 def test_each_interval_has_its_metrics(sh):
-    text = sh.pmt("stat", "-I", "20", "--interval-count", "2", "-e", "cs",
-                  "-M", "n=0 * cs + #cpus", "sleep", "60", status=None,
-                  env=Pmu(sh).cpus(cores=3).env).stderr
-    assert re.findall(r"^ [\d.]+ s +(\S+)$", text, re.M)[:2] == ["3.000", "3.000"]
+    with sh.running("sleep", "300") as process:
+        text = sh.pmt("stat", "-I", "20", "--interval-count", "2", "-e", "cs", "-p", process.pid,
+                      "-M", "n=0 * cs + #cpus", env=Pmu(sh).cpus(cores=3).env).stderr
+    assert re.findall(r"^ [\d.]+ s +(\S+)$", text, re.M) == ["3.000", "3.000"]
 
 
 def test_the_advice_keeps_the_target(sh):

@@ -68,11 +68,11 @@ def test_compare_says_so(sh):
 @pytest.mark.parametrize("limit, status", [("wall-time", 0), ("page-faults", 125)])
 def test_limit_on_a_count_that_is_cut_off_cannot_pass(sh, limit, status):
     command = "sh -c 'sleep 2 &'"
-    sh.pmt("compare", "-r3", "-e", "page-faults", f"--fail-above={limit}=100000%", command,
+    sh.pmt("compare", "-r3", "-e", "page-faults", f"--fail-above={limit}=1e9%", command,
            command, status=status)
 
 
-def test_simulation_says_how_many(run):
+def test_simulation_says_how_many(run, bare_libc):
     need("valgrind")
     script = "(echo >up$$; read x <&9) & " + AWAIT
     assert NOTE.search(run("stat", "--simulate", 2 * script).stderr)[1] == "2"

@@ -8,11 +8,12 @@ import pytest
 from chains import CUT, folded, share
 from harness import ROOT, need
 
-pytestmark = pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"),
-                                reason="bare.S is for x86-64 and arm64")
+pytestmark = [pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"),
+                                 reason="bare.S is for x86-64 and arm64"),
+              pytest.mark.usefixtures("bare_libc")]
 
 CALLER, BARE = ROOT / "tests/programs/tableless.c", ROOT / "tests/programs/bare.S"
-SAMPLING = ["-e", "cpu-clock", "-F", "2000"]
+SAMPLING = ["-e", "cpu-clock:u", "-F", "2000"]
 LINKED = "-O1 -fno-omit-frame-pointer"
 READABLE = ["frameless", "pushes", "clobbers", "stale", "stale_frameless", "realigns", "edges",
             "tail_calls", "tail_called", "calls_on;leaf"]
@@ -44,7 +45,7 @@ def check(stacks, found):
     LINKED, "-O2", f"{LINKED} -fno-asynchronous-unwind-tables",
     "-O0 -fno-asynchronous-unwind-tables", "-O2 -fno-asynchronous-unwind-tables"])
 def test_callers_are_found(sh, mode, flags):
-    program = sh.compile("tableless", *flags.split(), CALLER, BARE)
+    program = sh.compile_once("tableless", *flags.split(), CALLER, BARE)
     check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, mode, "250")), READABLE)
 
 
@@ -76,7 +77,7 @@ def test_calls_through_the_plt(sh):
 
 @pytest.mark.parametrize("size", [8, 64])
 def test_short_copies_are_right_or_marked(sh, size):
-    program = sh.compile("tableless", *LINKED.split(), CALLER, BARE)
+    program = sh.compile_once("tableless", *LINKED.split(), CALLER, BARE)
     recorder = sh.pmt("record", "--call-graph", f"dwarf,{size}", *SAMPLING, program, "direct",
                       "250")
     check(stacks_after(sh, recorder), ["frameless", "stale"])
@@ -87,6 +88,6 @@ def test_perfs_copies(sh, mode, found):
     """By then generated code is gone, so only the words on the stack are left to go by."""
     if mode == "copy" and platform.machine() != "x86_64":
         pytest.skip("without the code, a stale link register looks like a caller")
-    program = sh.compile("tableless", *LINKED.split(), CALLER, BARE)
+    program = sh.compile_once("tableless", *LINKED.split(), CALLER, BARE)
     check(stacks_after(sh, sh.perf("record", "-N", "-o", "perf.data", "--call-graph", "dwarf",
                                    *SAMPLING, program, mode, "250")), found)

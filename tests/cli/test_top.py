@@ -30,7 +30,7 @@ def check_split(rows):
 @pytest.mark.parametrize("who", ["sh", "user"])
 def test_a_command_is_shown_at_each_refresh_and_at_its_end(who, request):
     shell = request.getfixturevalue(who)
-    result = shell.pmt("top", "-d", "0.1", shell.workload("split"), "100",
+    result = shell.pmt("top", "-d", "0.1", shell.workload("split"), "40",
                        env=Pmu(shell).no_pmu().env)
     assert len(re.findall(HEADING, result.stdout, re.M)) == len(tables(result.stdout)) > 1
     check_split(tables(result.stdout)[-1])
@@ -50,7 +50,8 @@ def test_an_attached_process_is_shown_and_runs_on(who, request):
 
 
 def test_entries_sort_and_stacks(sh):
-    text = sh.pmt("top", "-d", "600", "-g", "-E", "2", "-s", "sym", sh.workload("split")).stdout
+    text = sh.pmt("top", "-d", "600", "-g", "-E", "2", "-s", "sym", sh.workload("split"),
+                  10).stdout
     assert [name for name, _ in tables(text)[0]] == ["sixty", "thirty"]
     assert re.search(r"Self +Total +Symbol\n", text) and "more rows)" in text
 
@@ -133,7 +134,7 @@ def test_the_browser_refreshes_resizes_and_ends_the_command(sh):
 
 
 def test_the_last_table_stays_when_the_command_ends(sh):
-    script = f"yes | head -c 3000000; echo 'last' 'words' >&2; {sh.workload('split')}; exit 3"
+    script = f"yes | head -c 3000000; echo 'last' 'words' >&2; {sh.workload('split')} 9; exit 3"
     with Screen(sh.folder, 100, 50) as screen:
         screen.start(sh.pmt_path, "top", "-E", "5", "sh", "-c", script)
         text = screen.wait_for(HEADING + r"[\s\S]*ready>")

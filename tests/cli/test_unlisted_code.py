@@ -12,7 +12,7 @@ PROGRAMS = ROOT / "tests/programs"
 
 def profile(sh, *argv):
     """The rows, hottest first, and the warnings. Removes a JIT map that the program names."""
-    printed = sh.pmt("record", "-e", "cpu-clock", *argv).stdout
+    printed = sh.pmt("record", "-e", "cpu-clock:u", *argv).stdout
     try:
         report = sh.report("--sort", "dso,sym")
     finally:
@@ -22,7 +22,7 @@ def profile(sh, *argv):
 
 
 def generated(sh):
-    return sh.compile("generated", "-O1", PROGRAMS / "generated.c")
+    return sh.compile_once("generated", "-O1", PROGRAMS / "generated.c")
 
 
 @pytest.mark.parametrize("mode, lines, name", [
@@ -62,7 +62,7 @@ def stubs_only(*machines):
 def test_plt_stub(sh, flags):
     stubs_only("x86_64", "aarch64")
     source = PROGRAMS / "stubs.c"
-    sh.compile("libstubs.so", "-O1", "-shared", "-fPIC", "-DLIBRARY", source)
+    sh.compile_once("libstubs.so", "-O1", "-shared", "-fPIC", "-DLIBRARY", source)
     if sh.run(need("gcc"), "-O1", flags, "-o", "app", source, "-L.", "-lstubs",
               "-Wl,-rpath,$ORIGIN", status=None).returncode != 0:
         pytest.skip(f"gcc cannot link with {flags}")

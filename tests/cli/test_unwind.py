@@ -6,6 +6,8 @@ import pytest
 from chains import MODES, arguments, check, check_report, user_stacks
 from harness import ROOT
 
+pytestmark = pytest.mark.usefixtures("bare_libc")
+
 SOURCE = ROOT / "tests/workloads/frames.c"
 SAMPLING = ["-e", "cpu-clock", "-F", "2000"]
 

@@ -36,7 +36,7 @@ CODE = f"""
 #include <sys/prctl.h>
 static inline __attribute__((always_inline)) void {PLACEHOLDER["inlined"]}(void)
 {{
-    for (volatile long i = 0; i < 40000000; i++) {{}} /* {COMMENT} */
+    for (volatile long i = 0; i < 10000000; i++) {{}} /* {COMMENT} */
 }}
 __attribute__((noinline)) void {PLACEHOLDER["func"]}(void)
 {{
@@ -323,7 +323,7 @@ def test_objdump_takes_no_name_for_an_option(sh, root):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
 def test_source_lines_are_numbered_as_the_compiler_does(sh, end):
     need("objdump")
-    lines = ["int main(void) { volatile long i = 0;", "while (i < 30000000) i++;", "return 0; }"]
+    lines = ["int main(void) { volatile long i = 0;", "while (i < 10000000) i++;", "return 0; }"]
     (sh.folder / "a.c").write_bytes(("\ufeff" + end.join(lines)).encode())
     sh.pmt("record", "-e", "cpu-clock:u", sh.compile("a", "-g", "a.c"))
     assert set(re.findall(r"a\.c:\d+  (.*)", run(sh, "annotate", "--full", "main")[0])) == {*lines}

@@ -4,9 +4,9 @@
 #define INLINE static inline __attribute__((always_inline))
 
 /* clang-format off */
-INLINE void outer_leaf() { SPIN(50000000); }
-INLINE void inner_leaf() { SPIN(50000000); }
-INLINE void other_leaf() { SPIN(20000000); }
+INLINE void outer_leaf() { SPIN(15000000); }
+INLINE void inner_leaf() { SPIN(15000000); }
+INLINE void other_leaf() { SPIN(6000000); }
 
 NOINLINE void outer() { outer_leaf(); }
 

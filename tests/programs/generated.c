@@ -53,6 +53,6 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "fork") && fork())
 		return wait(NULL) < 0;
-	((void (*)(long))code)(300000000);
+	((void (*)(long))code)(60000000);
 	return 0;
 }

@@ -7,7 +7,7 @@
 
 static NOINLINE void HOT(void)
 {
-	SPIN(50000000);
+	SPIN(15000000);
 }
 
 int main(void)

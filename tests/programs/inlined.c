@@ -2,7 +2,7 @@
 #include "../workloads/spin.h"
 
 /* clang-format off */
-static inline __attribute__((always_inline)) void inlined_leaf(void) { SPIN(50000000); }
+static inline __attribute__((always_inline)) void inlined_leaf(void) { SPIN(15000000); }
 /* clang-format on */
 
 static NOINLINE void outer(void)

@@ -4,11 +4,11 @@
 namespace ns {
 
 template <class T> struct Box {
-	NOINLINE void run(T) { SPIN(30000000); }
+	NOINLINE void run(T) { SPIN(15000000); }
 };
 
-NOINLINE void over(int) { SPIN(30000001); }
-NOINLINE void over(double) { SPIN(30000002); }
+NOINLINE void over(int) { SPIN(15000001); }
+NOINLINE void over(double) { SPIN(15000002); }
 
 }
 

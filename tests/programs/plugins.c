@@ -8,7 +8,7 @@
 #ifdef PLUGIN
 void PLUGIN(void)
 {
-	for (volatile long turns = 30000000; turns; turns--)
+	for (volatile long turns = 10000000; turns; turns--)
 		;
 }
 #else
