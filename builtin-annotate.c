@@ -138,8 +138,9 @@ static bool annotate(const struct profile *profile, const struct annotate_option
 	size_t hidden = hot_functions_limit(&functions, choice->limit_percent);
 
 	if (hidden)
-		notes_add(&notes, "--percent-limit %g leaves out %zu function%s",
-			  choice->limit_percent, hidden, plural(hidden));
+		notes_add(&notes, NOTE_INFO, "percent limit",
+			  "--percent-limit %g leaves out %zu function%s", choice->limit_percent,
+			  hidden, plural(hidden));
 	annotations_build(&annotations, &functions, &options->disassembler, &notes);
 	if (options->json)
 		annotate_write_json(&annotations, &notes, stdout);

@@ -116,9 +116,9 @@ static void add_base_notes(const struct export *export, const struct export_form
 			pairing_describe(&pairing, &runs);
 	}
 	if (!format->has_heading)
-		notes_add(notes, "%s", runs.at);
+		notes_add(notes, NOTE_INFO, "inputs", "%s", runs.at);
 	vector_for_each(const struct note, note, &export->base->notes)
-		if (!notes_have(notes, note->text))
+		if (!notes_have(notes, note))
 			notes_add_copy(notes, "in the base: ", note);
 }
 

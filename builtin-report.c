@@ -110,7 +110,8 @@ static bool wants_browser(const struct report_options *options)
 	if (options->tui) {
 		SCOPED(notes) notes = { 0 };
 
-		notes_add(&notes, "printing text, because %s", why.message);
+		notes_add(&notes, NOTE_INFO, "no browser", "printing text, because %s",
+			  why.message);
 		terminal_write_notes(&notes);
 	}
 	return false;
@@ -124,9 +125,9 @@ static bool browse(struct profile *profile, const struct strings *paths,
 
 	if (style->graph.shape != GRAPH_NONE && style->graph.is_tailored)
 		note_hint(
-			notes_add(
-				&profile->notes,
-				"the browser unfolds whole trees, without -g's shape, order or limits"),
+			notes_add(&profile->notes, NOTE_INFO, "graph options",
+				  "the browser unfolds whole trees, without -g's{ shape, order or} "
+				  "limits"),
 			"add --stdio to print the graph as it was asked for");
 
 	strbuf_printf(&title, "pmt report: %s", paths->at[0]);

@@ -148,8 +148,8 @@ TEST(errors_keep_what_fits)
 	error_set(&err, ENOENT, "inner");
 	error_prefix(&err, "outer");
 	error_hint(&err, "try this");
-	notes_add_error(&notes, &err);
-	notes_add_error(&notes, &err);
+	notes_add_error(&notes, "failure", &err);
+	notes_add_error(&notes, "failure", &err);
 	assert_int_equal(notes.len, 1);
 	assert_string_equal(notes.at[0].text, "outer: inner: No such file or directory");
 	assert_string_equal(notes.at[0].hint, "try this");

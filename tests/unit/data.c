@@ -23,7 +23,7 @@ static void describe(struct recording *recording)
 	recording->evlist.events.at[0].requested = "cycles";
 	recording->arch_name = "s390x";
 	vector_push(&recording->binaries, (struct recorded_binary){ "/bin/app", { "id", 2 } });
-	note_hint(notes_add(&recording->notes, "user only"), "be root");
+	note_hint(notes_add(&recording->notes, NOTE_INFO, "test", "user only"), "be root");
 }
 
 /* Returns false if a write failed. */

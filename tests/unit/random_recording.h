@@ -208,9 +208,10 @@ static inline void invent_description(struct invention *made)
 			invent_tracing_data(&recording->tracing_data);
 	}
 	if (roll(made, 2))
-		note_hint(notes_add(&recording->notes, "at the start"), "%s", invent_word(made));
+		note_hint(notes_add(&recording->notes, NOTE_INFO, "test", "at the start"), "%s",
+			  invent_word(made));
 	if (roll(made, 2))
-		notes_add(&recording->closing_notes, "at the end");
+		notes_add(&recording->closing_notes, NOTE_INFO, "test", "at the end");
 	for (size_t i = 0; i < ARRAY_SIZE(invented_dsos); i++) {
 		const struct invented_dso *dso = &invented_dsos[i];
 		bool in_kernel = dso->cpumode == PERF_RECORD_MISC_KERNEL;

@@ -123,7 +123,7 @@ TEST(a_hint_is_said_once_and_wraps_around_its_command)
 
 	capture_init(&capture, "");
 	for (int i = 0; i < 2; i++)
-		note_hint(notes_add(&notes, "%d", i),
+		note_hint(notes_add(&notes, NOTE_INFO, "test", "%d", i),
 			  "for perf's, run 'echo one, two: three four five six'; or else, wait");
 	text_write_notes(&(struct text_output){ capture.file, .width = 36 }, &notes);
 	assert_string_equal(captured(&capture), "note: 0\nnote: 1\n"

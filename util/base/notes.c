@@ -1,53 +1,106 @@
+/* Lists of notes, and the long and short form of a message. */
 #include "base/notes.h"
 
 #include "base/str.h"
 
 #define NAMES_IN_A_NOTE 6
 
-static struct note *find(const struct notes *notes, const char *text)
+/* The callers' formats are checked, and a format that is cut at a brace is still one. */
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+
+/*
+ * Replaces both forms. The format is printed up to each brace or bar in turn, so that the same
+ * characters in the values, as in a C++ name, stay text.
+ */
+static void set_forms(char **text, char **brief, const char *format, va_list values)
+{
+	struct strbuf long_form = { 0 }, short_form = { 0 };
+	size_t end = 0, done = 0;
+	char mark = '}';
+
+	while (mark) {
+		va_list copy;
+
+		end += strcspn(format + end, "{|}");
+		va_copy(copy, values);
+		OWNED_MEMORY char *head = xstrndup(format, end);
+		OWNED_MEMORY char *printed = xvasprintf(head, copy);
+		va_end(copy);
+
+		strbuf_add_text(&long_form, mark == '|' ? "" : printed + done);
+		strbuf_add_text(&short_form, mark == '{' ? "" : printed + done);
+		done = strlen(printed) + 1;
+		mark = format[end++];
+	}
+	free(*text);
+	free(*brief);
+	*text = long_form.at;
+	*brief = short_form.at;
+}
+
+static struct note *find_same(const struct notes *notes, const struct note *wanted)
 {
 	vector_for_each(struct note, note, notes)
-		if (str_equal(note->text, text))
+		if (str_equal(note->text, wanted->text))
 			return note;
 	return NULL;
 }
 
-bool notes_have(const struct notes *notes, const char *text)
+bool notes_have(const struct notes *notes, const struct note *note)
 {
-	return find(notes, text);
+	return find_same(notes, note);
 }
 
-struct note *notes_add(struct notes *notes, const char *format, ...)
+struct note *notes_find(const struct notes *notes, const char *id)
 {
+	vector_for_each(struct note, note, notes)
+		if (note->id && str_equal(note->id, id))
+			return note;
+	return NULL;
+}
+
+static void note_release(struct note *note)
+{
+	free(note->id);
+	free(note->text);
+	free(note->brief);
+	free(note->hint);
+	free(note->brief_hint);
+}
+
+struct note *notes_add(struct notes *notes, enum note_rank rank, const char *id, const char *format,
+		       ...)
+{
+	struct note note = { .rank = rank, .id = id ? xstrdup(id) : NULL };
 	va_list values;
 
 	va_start(values, format);
-	OWNED_MEMORY char *text = xvasprintf(format, values);
+	set_forms(&note.text, &note.brief, format, values);
 	va_end(values);
 
-	struct note *note = find(notes, text);
+	struct note *same = find_same(notes, &note);
 
-	if (!note) {
-		note = vector_add(notes);
-		note->text = take(&text);
+	if (same) {
+		note_release(&note);
+		return same;
 	}
-	return note;
+	vector_push(notes, note);
+	return &notes->at[notes->len - 1];
 }
 
 void note_hint(struct note *note, const char *format, ...)
 {
-	char *earlier = note->hint; /* which may be among the values */
 	va_list values;
 
 	va_start(values, format);
-	note->hint = xvasprintf(format, values);
+	set_forms(&note->hint, &note->brief_hint, format, values);
 	va_end(values);
-	free(earlier);
 }
 
-void notes_add_error(struct notes *notes, const struct error *err)
+void notes_add_error(struct notes *notes, const char *id, const struct error *err)
 {
-	struct note *note = notes_add(notes, "%s%s%s", err->message, err->cause ? ": " : "",
+	struct note *note = notes_add(notes, NOTE_WRONG, id, "%s%s%s", err->message,
+				      err->cause ? ": " : "",
 				      err->cause ? strerror(err->cause) : "");
 	const char *end = strchr(err->hints, ERROR_HINT_END);
 
@@ -57,10 +110,12 @@ void notes_add_error(struct notes *notes, const struct error *err)
 
 struct note *notes_add_copy(struct notes *notes, const char *prefix, const struct note *note)
 {
-	struct note *copy = notes_add(notes, "%s%s", prefix, note->text);
+	struct note *copy = notes_add(notes, note->rank, note->id, "%s{%s|%s}", prefix, note->text,
+				      note->brief ? note->brief : note->text);
 
 	if (note->hint)
-		note_hint(copy, "%s", note->hint);
+		note_hint(copy, "{%s|%s}", note->hint,
+			  note->brief_hint ? note->brief_hint : note->hint);
 	return copy;
 }
 
@@ -72,10 +127,8 @@ void notes_append(struct notes *notes, const struct notes *more)
 
 void notes_release(struct notes *notes)
 {
-	vector_for_each(struct note, note, notes) {
-		free(note->text);
-		free(note->hint);
-	}
+	vector_for_each(struct note, note, notes)
+		note_release(note);
 	vector_release(notes);
 }
 

@@ -322,14 +322,14 @@ bool output_file_settle(struct output_file *destination, struct error *err)
 			return false;
 	}
 	if (!is_at(destination, path)) {
-		notes_add(&destination->notes,
-			  "'%s' was %s while it was recorded, so the recording is in '%s'", path,
+		notes_add(&destination->notes, NOTE_WRONG, "moved file",
+			  "{'%s' was %s while it was recorded, so }the recording is in '%s'", path,
 			  fate, destination->moved_path);
 		return true;
 	}
 	free(take(&destination->moved_path));
 	if (!has_name)
-		notes_add(&destination->notes,
+		notes_add(&destination->notes, NOTE_INFO, "moved file",
 			  "'%s' was removed while it was recorded, and has been saved again", path);
 	return true;
 }

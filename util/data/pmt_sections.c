@@ -31,6 +31,10 @@ static void write_notes(struct packer p, const struct notes *notes, struct packe
 	vector_for_each(const struct note, note, notes) {
 		string_write(body, note->text);
 		string_write(body, note->hint);
+		pack_u32(body, note->rank);
+		string_write(body, note->id);
+		string_write(body, note->brief);
+		string_write(body, note->brief_hint);
 		write_section(p, TAG_NOTE, body);
 	}
 }
@@ -169,18 +173,23 @@ static bool read_event(struct evlist *evlist, struct cursor c)
 
 static bool read_note(struct recording *recording, struct outline *outline, struct cursor c)
 {
-	const char *text = string_read(&c, &recording->arena);
-	const char *hint = string_read(&c, &recording->arena);
+	struct note note = { .rank = NOTE_PARTIAL };
 
+	note.text = (char *)string_read(&c, &recording->arena);
+	note.hint = (char *)string_read(&c, &recording->arena);
+	if (c.left) {
+		uint32_t rank = cursor_u32(&c);
+
+		note.rank = MIN(rank, NOTE_WRONG);
+		note.id = (char *)string_read(&c, &recording->arena);
+		note.brief = (char *)string_read(&c, &recording->arena);
+		note.brief_hint = (char *)string_read(&c, &recording->arena);
+	}
 	if (recording->notes.len >= MAX_RECORDED_NOTES)
 		outline->exceeded = LIMIT_NOTES;
-	if (!text || c.failed || outline->exceeded)
+	if (!note.text || c.failed || outline->exceeded)
 		return false;
-
-	struct note *note = notes_add(&recording->notes, "%s", text);
-
-	if (hint)
-		note_hint(note, "%s", hint);
+	notes_add_copy(&recording->notes, "", &note);
 	return true;
 }
 

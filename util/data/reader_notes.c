@@ -23,11 +23,13 @@ static bool note_truncation(struct data_reader *reader)
 	bool in_records = lacks_records(reader);
 
 	if (in_records || reader->outline.truncated)
-		notes_add(&reader->notes, "%s is truncated at offset %" PRIu64 ": %s",
-			  reader->input.name, input_size(&reader->input),
-			  in_records ? "later samples are missing" :
-				       "every sample is there, but names, build ids and "
-				       "the recorder's last notes may be missing");
+		notes_add(&reader->notes, NOTE_WRONG, "truncated file",
+			  "%s is truncated{ at offset %" PRIu64 "}: %s", reader->input.name,
+			  input_size(&reader->input),
+			  in_records ?
+				  "later samples are missing" :
+				  "every sample is there, but names, build ids and the recorder's "
+				  "last notes may be missing");
 	return in_records || reader->outline.truncated;
 }
 
@@ -46,16 +48,16 @@ static void note_ending(struct data_reader *reader)
 	const struct input *input = &reader->input;
 
 	if (!note_truncation(reader) && is_unfinished(reader))
-		notes_add(&reader->notes,
-			  "%s is unfinished: its recorder was killed, failed or is still running, "
-			  "and its records end at offset %" PRIu64,
+		notes_add(&reader->notes, NOTE_WRONG, "unfinished file",
+			  "%s is unfinished: its recorder was killed, failed or {is still "
+			  "running|still runs}{, and its records end at offset %" PRIu64 "}",
 			  input->name, reader->record_offset);
 
 	bool cut_explained = lacks_records(reader) || !reader->outline.records_end;
 
 	if (reader->last_step == STEP_DAMAGED || (reader->last_step == STEP_CUT && !cut_explained))
-		notes_add(&reader->notes,
-			  "%s is damaged at offset %" PRIu64 ": any later samples are missing",
+		notes_add(&reader->notes, NOTE_WRONG, "damaged file",
+			  "%s is damaged{ at offset %" PRIu64 "}: any later samples are missing",
 			  input->name, reader->record_offset);
 }
 
@@ -64,9 +66,9 @@ static void note_blocks(struct data_reader *reader)
 	const struct outline *outline = &reader->outline;
 
 	if (outline->has_damaged_block || outline->has_newer_block)
-		notes_add(&reader->notes,
-			  "the recorder's notes are %s, so a substituted event may be unmarked "
-			  "and saved names missing",
+		notes_add(&reader->notes, NOTE_WRONG, "unread notes",
+			  "the recorder's notes are %s{, so a substituted event may be unmarked "
+			  "and saved names missing|: caveats may be missing}",
 			  outline->has_newer_block ? "from a newer pmt" : "damaged");
 }
 
@@ -77,20 +79,23 @@ static void note_skipped(struct data_reader *reader)
 	struct notes *notes = &reader->notes;
 
 	if (damaged)
-		notes_add(notes, "skipped %" PRIu64 " damaged record%s", damaged, plural(damaged));
+		notes_add(notes, NOTE_WRONG, "damaged records",
+			  "skipped %" PRIu64 " damaged record%s", damaged, plural(damaged));
 	if (reader->unknown_records)
-		notes_add(notes,
+		notes_add(notes, NOTE_PARTIAL, "unknown records",
 			  "skipped %" PRIu64 " record%s of an unknown type, such as %" PRIu32,
 			  reader->unknown_records, plural(reader->unknown_records),
 			  reader->first_unknown_type);
 	if (outline->damaged_features)
-		notes_add(notes, "skipped %" PRIu64 " damaged feature section%s",
+		notes_add(notes, NOTE_PARTIAL, "damaged features",
+			  "skipped %" PRIu64 " damaged feature section%s",
 			  outline->damaged_features, plural(outline->damaged_features));
 	if (outline->unknown_features)
-		notes_add(notes, "skipped %" PRIu64 " unknown feature section%s",
+		notes_add(notes, NOTE_DETAIL, "unknown features",
+			  "skipped %" PRIu64 " unknown feature section%s",
 			  outline->unknown_features, plural(outline->unknown_features));
 	if (reader->trace_bytes)
-		notes_add(notes,
+		notes_add(notes, NOTE_PARTIAL, "hardware trace",
 			  "skipped %" PRIu64 " bytes of hardware trace, which pmt does not decode",
 			  reader->trace_bytes);
 }
@@ -100,16 +105,16 @@ static void note_unsupported(struct data_reader *reader)
 	const struct evlist *evlist = &reader->recording.evlist;
 
 	if (reader->outline.holds_counts)
-		note_hint(notes_add(&reader->notes, "%s holds counts, not samples",
-				    reader->input.name),
+		note_hint(notes_add(&reader->notes, NOTE_WRONG, "no samples",
+				    "%s holds counts, not samples", reader->input.name),
 			  "read it with 'perf stat report'");
 	if (reader->outline.is_part_of_folder)
-		note_hint(notes_add(&reader->notes,
+		note_hint(notes_add(&reader->notes, NOTE_WRONG, "no samples",
 				    "pmt does not read the files beside %s, which hold its samples",
 				    reader->input.name),
 			  "record without --threads");
 	if (evlist->events.len > 1 && !evlist->events.at[0].id_offset.in_sample)
-		notes_add(&reader->notes,
+		notes_add(&reader->notes, NOTE_WRONG, "unknown events",
 			  "the samples name no event, so all count as the first one's");
 }
 

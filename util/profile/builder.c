@@ -301,8 +301,9 @@ static void describe_event(struct profile *profile, const struct evsel *recorded
 	event->has_stacks = attr_has_stacks(attr);
 	event->tracking = is_software(attr, PERF_COUNT_SW_DUMMY);
 	if (event->requested)
-		notes_add(&profile->notes, "%s was sampled in place of %s%s%s", event->name,
-			  event->requested, recorded->substitution_reason ? ": " : "",
+		notes_add(&profile->notes, NOTE_DETAIL, "substituted event",
+			  "%s was sampled in place of %s%s%s", event->name, event->requested,
+			  recorded->substitution_reason ? ": " : "",
 			  recorded->substitution_reason ? recorded->substitution_reason : "");
 }
 

@@ -177,17 +177,18 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 	};
 
 	if (cut == STACK_GAP) {
-		notes_add(notes,
-			  "%.1f%% of %s has stacks that lack callers in the middle, at [cut stack]",
+		notes_add(notes, NOTE_PARTIAL, "cut stacks",
+			  "%.1f%% of %s has stacks that lack callers in the middle{, at [cut "
+			  "stack]}",
 			  percent, event->name);
 		return;
 	}
 
 	const char *remedy = texts[cut - STACK_CUT_COPY].remedy;
 	struct note *note =
-		notes_add(notes,
-			  "%.1f%% of %s has stacks that are cut short, so outer callers "
-			  "miss that much: %s",
+		notes_add(notes, NOTE_PARTIAL, "cut stacks",
+			  "%.1f%% of %s has stacks that are cut short{, so outer callers miss "
+			  "that much: %s}",
 			  percent, event->name, texts[cut - STACK_CUT_COPY].cause);
 
 	if (!is_pmt && cut == STACK_CUT_SWITCH)
@@ -195,8 +196,8 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 	else if (!remedy && !is_pmt && cut != STACK_CUT_REGISTERS)
 		remedy = "'pmt record -g' needs no frame pointers, and follows 4,000 frames";
 	else if (cut == STACK_CUT_NO_RULE)
-		remedy =
-			"have generated code and assembly keep frame pointers, and record with plain -g";
+		remedy = "have generated code and assembly keep frame pointers, and record with "
+			 "plain -g";
 	if (remedy)
 		note_hint(note, "%s", remedy);
 }

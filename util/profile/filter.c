@@ -193,7 +193,8 @@ static void settle_totals(const struct filter *filter, struct profile *profile)
 
 		if (kept[i].samples == event->samples && kept[i].period == event->period)
 			continue;
-		notes_add(&profile->notes, "the filters keep %.1f%% of %s, and shares are of %s",
+		notes_add(&profile->notes, NOTE_INFO, "filters",
+			  "the filters keep %.1f%% of %s, and shares are of %s",
 			  profile_share(event, kept[i].period), event->name,
 			  filter->relative ? "that part" : "the whole");
 		if (filter->relative) {
@@ -240,7 +241,7 @@ static void note_unowned(const struct filter *filter, struct profile *profile)
 		else if (filter->cputypes.patterns.len && !context->cputype)
 			unknown = "kind of core";
 		if (unknown)
-			notes_add(&profile->notes,
+			notes_add(&profile->notes, NOTE_PARTIAL, "filters",
 				  "the filters leave out " UNSAMPLED_NAME " whose %s is not known",
 				  unknown);
 	}

@@ -42,7 +42,7 @@ static void note_unmatched(const char *typed, const char *place, const struct in
 	error_set(&err, 0, "no sample is %s called '%s'", place, typed);
 	if (!suggestions_hint(&near, "", &err))
 		error_hint(&err, "a report without the filter shows the names");
-	notes_add_error(notes, &err);
+	notes_add_error(notes, "no match", &err);
 }
 
 static void check(struct name_list *list, const char *place, const struct interner *known,
@@ -75,7 +75,7 @@ static void check_cputypes(struct filter *filter, struct profile *profile)
 	if (profile_has_cputypes(profile))
 		check(&filter->cputypes, "on a kind of core", &known, &profile->notes);
 	else
-		notes_add(&profile->notes, NO_CPUTYPES);
+		notes_add(&profile->notes, NOTE_PARTIAL, "no core kinds", NO_CPUTYPES);
 }
 
 static void check_dsos(struct filter *filter, struct profile *profile)
@@ -118,8 +118,8 @@ static void check_functions(struct filter *filter, struct profile *profile)
 		if (filter->ignores_inlined && !with_inlined.items.len)
 			collect_functions(profile, true, &with_inlined);
 		if (matches_any(list, pattern, &with_inlined))
-			note_hint(notes_add(&profile->notes, "'%s' was only seen inlined",
-					    pattern->text),
+			note_hint(notes_add(&profile->notes, NOTE_PARTIAL, "no match",
+					    "'%s' was only seen inlined", pattern->text),
 				  "leave out --no-inline, or name the function that holds it");
 		else
 			note_unmatched(pattern->text, "in a function", &known, &profile->notes);

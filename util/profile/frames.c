@@ -180,7 +180,8 @@ static void note_missing_lines(struct frames *frames, struct notes *notes)
 		double percent = percent_of(periods[i], event->period);
 
 		if (percent >= NOTABLE_PERCENT)
-			note_hint(notes_add(notes, "%.1f%% of %s has no source line", percent,
+			note_hint(notes_add(notes, NOTE_PARTIAL, "no source lines",
+					    "%.1f%% of %s has no source line", percent,
 					    event->name),
 				  "compile with -g, or install the debug package of the code");
 	}
@@ -197,7 +198,8 @@ static void note_source_problems(const struct dsos *dsos, struct notes *notes)
 			notes_add_copy(notes, "", problem);
 	}
 	if (count > MOST_SOURCE_NOTES)
-		notes_add(notes, "debug information is also unusable in %zu more module%s",
+		notes_add(notes, NOTE_PARTIAL, "debug information",
+			  "debug information is also unusable in %zu more module%s",
 			  count - MOST_SOURCE_NOTES, plural(count - MOST_SOURCE_NOTES));
 }
 

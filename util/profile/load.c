@@ -183,8 +183,8 @@ static void note_if_user_only(struct profile *profile)
 			strbuf_add_item(&names, ", ", event->name);
 	}
 	if (names.len)
-		notes_add(&profile->notes, "the kernel is left out: %s sampled user space only",
-			  names.at);
+		notes_add(&profile->notes, NOTE_DETAIL, "user space only",
+			  "the kernel is left out: %s sampled user space only", names.at);
 }
 
 static void note_if_empty(struct profile *profile, const struct filter *filter,
@@ -198,9 +198,10 @@ static void note_if_empty(struct profile *profile, const struct filter *filter,
 		sample_extent_add_notes(span, filter, &profile->notes);
 		return;
 	}
-	note_hint(
-		notes_add(&profile->notes, "the recording has no samples"),
-		"record for longer or with a higher -F; if the PMU cannot sample, use -e cpu-clock");
+	note_hint(notes_add(&profile->notes, NOTE_WRONG, "no samples",
+			    "the recording has no samples"),
+		  "record for longer or with a higher -F; if the PMU cannot sample, use -e "
+		  "cpu-clock");
 }
 
 static struct profile *load(const struct load_request *request, struct error *err)
@@ -244,7 +245,8 @@ static struct profile *load(const struct load_request *request, struct error *er
 	if (!profile_is_simulated(profile))
 		note_if_empty(profile, filter, &span);
 	else if (narrowed)
-		notes_add(&profile->notes, "a simulation has no times or CPUs to choose by");
+		notes_add(&profile->notes, NOTE_PARTIAL, "no times or CPUs",
+			  "a simulation has no times or CPUs to choose by");
 	sample_extent_note_unsampled(&span, filter, &profile->notes);
 	filter_resolve_names(filter, profile);
 	if (!request->observer)

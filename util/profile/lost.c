@@ -84,16 +84,18 @@ static void note_lost(const struct profile_event *event, const struct perf_event
 
 	strbuf_add_grouped(&count, event->lost);
 	if (event->tracking && attr->context_switch && !attr->mmap)
-		note = notes_add(notes,
+		note = notes_add(notes, NOTE_WRONG, "lost waits",
 				 "lost %s record%s of context switches, so off-CPU time is too low",
 				 count.at, plural(event->lost));
 	else if (event->tracking)
-		note = notes_add(notes,
-				 "lost %s record%s of processes and mappings, so some "
-				 "samples may have no name or a wrong one",
-				 count.at, plural(event->lost));
+		note = notes_add(
+			notes, NOTE_WRONG, "lost mappings",
+			"lost %s record%s of processes and mappings, so {some samples may have "
+			"no name or a wrong one|names may be wrong}",
+			count.at, plural(event->lost));
 	else
-		note = notes_add(notes, "lost %s sample%s of %s (%.*f%%), which %s", count.at,
+		note = notes_add(notes, NOTE_WRONG, "lost samples",
+				 "lost %s sample%s of %s (%.*f%%){, which %s}", count.at,
 				 plural(event->lost), event->name, share < 1 ? 2 : 1, share,
 				 has_unsampled ? UNSAMPLED_NAME " stands for" :
 						 "the totals leave out");
@@ -125,7 +127,7 @@ static void note_throttled(const struct profile_event *event, const struct perf_
 			      percent_of(missed, event->samples + missed));
 	else
 		strbuf_add_text(&text, ", so its busiest moments are undercounted");
-	note_hint(notes_add(notes, "%s", text.at),
+	note_hint(notes_add(notes, NOTE_WRONG, "throttling", "%s", text.at),
 		  "record again with a %s, or raise kernel.perf_event_max_sample_rate",
 		  attr->freq ? "lower -F" : "higher -c");
 }
@@ -152,7 +154,8 @@ static void note_unsampled(const struct profile_event *event, const struct perf_
 			   struct notes *notes)
 {
 	bool is_estimated = event->counts_time && (attr->exclude_kernel || attr->exclude_user);
-	struct note *note = notes_add(notes, "%s is %sthe part of %s that no sample covers: %s",
+	struct note *note = notes_add(notes, NOTE_INFO, "unsampled time",
+				      "%s is %sthe part of %s that no sample covers{: %s}",
 				      UNSAMPLED_NAME, is_estimated ? "an estimate of " : "",
 				      event->name, "mainly what each task did after its last one");
 
@@ -180,9 +183,10 @@ static void note_skid(struct profile *profile, uint32_t index)
 			period = add_saturating(period, weight->period);
 	}
 	if (percent_of(period, event->period) >= NOTABLE_SKID_PERCENT)
-		notes_add(&profile->notes,
-			  "%.1f%% of %s is skid into the kernel: the event occurred in user mode, "
-			  "just before a system call or a fault, and its interrupt came after",
+		notes_add(&profile->notes, NOTE_INFO, "skid",
+			  "%.1f%% of %s is skid into the kernel{: the event occurred in user "
+			  "mode, just before a system call or a fault, and its interrupt came "
+			  "after}",
 			  percent_of(period, event->period), event->name);
 }
 

@@ -168,9 +168,10 @@ static void explain(const struct merger *merger)
 		name_inputs(merged, merger->event_origins.at[i], &inputs);
 		if (merger->event_origins.at[i].inputs < merged->inputs.len &&
 		    profile_event_is_shown(&merged->events.at[i]))
-			notes_add(&merged->notes,
-				  "%s is only in %s, and is not added to the other inputs' events",
-				  merged->events.at[i].name, inputs.at);
+			notes_add(
+				&merged->notes, NOTE_PARTIAL, "unpaired event",
+				"%s is only in %s{, and is not added to the other inputs' events}",
+				merged->events.at[i].name, inputs.at);
 	}
 	for (size_t i = 0; i < merger->notes.len; i++) {
 		const struct note *note = &merger->notes.at[i];
@@ -185,7 +186,8 @@ static void explain(const struct merger *merger)
 		notes_add_copy(&merged->notes, strbuf_text(&inputs), note);
 	}
 	if (shown > MOST_NOTES)
-		note_hint(notes_add(&merged->notes, "the inputs have %zu more note%s of their own",
+		note_hint(notes_add(&merged->notes, NOTE_PARTIAL, "inputs' notes",
+				    "the inputs have %zu more note%s of their own",
 				    shown - MOST_NOTES, plural(shown - MOST_NOTES)),
 			  "report an input alone to see its notes");
 }

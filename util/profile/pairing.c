@@ -210,9 +210,9 @@ void pairing_add_notes(const struct pairing *pairing, struct notes *notes)
 
 	if (old->user_only == new->user_only)
 		return;
-	note_hint(notes_add(notes,
-			    "only the %s recording of %s includes the kernel, and the %s one is "
-			    "user space only: the kernel's cost reads as %s, also in totals",
+	note_hint(notes_add(notes, NOTE_WRONG, "kernel on one side",
+			    "only the %s recording of %s includes the kernel{, and the %s one is "
+			    "user space only: the kernel's cost reads as %s, also in totals}",
 			    old->user_only ? "new" : "old", (old->user_only ? new : old)->name,
 			    old->user_only ? "old" : "new", old->user_only ? "new" : "gone"),
 		  "record both with the same privileges, or both with :u after the event");

@@ -311,11 +311,12 @@ static void note_missing_cpus(struct query *query)
 		if (query->profile->contexts.at[weight->context].cpu != NO_ID)
 			continue;
 		if (!weight->samples) {
-			notes_add(&query->notes, UNSAMPLED_NAME " has no CPU, and is shown on -1");
+			notes_add(&query->notes, NOTE_INFO, "unknown CPU",
+				  UNSAMPLED_NAME " has no CPU, and is shown on -1");
 			continue;
 		}
 
-		struct note *note = notes_add(&query->notes,
+		struct note *note = notes_add(&query->notes, NOTE_INFO, "unknown CPU",
 					      "samples without a CPU are shown on -1");
 
 		if (!profile_is_simulated(query->profile))
@@ -340,9 +341,9 @@ static void note_hidden_callees(struct query *query)
 		double percent = profile_share(&profile->events.at[i], hidden[i]);
 
 		if (percent >= NOTABLE_PERCENT)
-			note_hint(notes_add(&query->notes,
-					    "%.1f%% of %s is in code that the chosen code calls, "
-					    "and has no row",
+			note_hint(notes_add(&query->notes, NOTE_INFO, "hidden callees",
+					    "%.1f%% of %s is in {code that the chosen code "
+					    "calls|callees}, and has no row",
 					    percent, profile->events.at[i].name),
 				  "use --children to see totals");
 	}
@@ -354,7 +355,7 @@ static void add_notes(struct query *query)
 
 	notes_append(&query->notes, &query->profile->notes);
 	if ((request->graphs || request->totals == TOTALS_FIRST) && !has_stacks(query->profile))
-		note_hint(notes_add(&query->notes,
+		note_hint(notes_add(&query->notes, NOTE_PARTIAL, "no stacks",
 				    "the recording has no stacks, so there are no %s",
 				    request->graphs ? "call graphs" : "totals"),
 			  "record again with pmt record -g%s",
@@ -365,7 +366,7 @@ static void add_notes(struct query *query)
 	if (sort_order_has(&request->order, SORT_CPU))
 		note_missing_cpus(query);
 	if (sort_order_has(&request->order, SORT_CPUTYPE) && !profile_has_cputypes(query->profile))
-		notes_add(&query->notes, NO_CPUTYPES);
+		notes_add(&query->notes, NOTE_PARTIAL, "no core kinds", NO_CPUTYPES);
 }
 
 unsigned query_details(const struct query_request *request)

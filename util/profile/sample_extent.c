@@ -60,7 +60,8 @@ void sample_extent_add_notes(const struct sample_extent *span, const struct filt
 	if (by_cpu)
 		add_cpus(span, &text);
 
-	struct note *note = notes_add(notes, "the recording has no samples %s%s: %s",
+	struct note *note = notes_add(notes, NOTE_WRONG, "no samples",
+				      "the recording has no samples %s%s: %s",
 				      by_time ? "at those times" : "on those CPUs",
 				      by_time && by_cpu ? " and CPUs" : "", text.at);
 
@@ -78,11 +79,14 @@ void sample_extent_note_unsampled(const struct sample_extent *span, const struct
 	if (!span->has_unsampled)
 		return;
 	if (filter->cpus.len)
-		notes_add(notes, "-C leaves out " UNSAMPLED_NAME ", whose CPUs are not known");
+		notes_add(notes, NOTE_PARTIAL, "filters",
+			  "-C leaves out " UNSAMPLED_NAME ", whose CPUs are not known");
 	else
 		notes_add(
-			notes, UNSAMPLED_NAME
-			" counts at the time when it was found, which is at the end of its task or later");
+			notes, NOTE_DETAIL, "unsampled time",
+			UNSAMPLED_NAME
+			" counts at the time when it was found, which is at the end of its task or "
+			"later");
 }
 
 void sample_extent_release(struct sample_extent *span)

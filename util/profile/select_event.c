@@ -66,7 +66,8 @@ void profile_note_other_events(const struct profile *profile, size_t event, stru
 
 	list_events(profile, event, &names);
 	if (names.len)
-		note_hint(notes_add(notes, "this is %s alone; the recording also has %s",
+		note_hint(notes_add(notes, NOTE_INFO, "other events",
+				    "this is %s alone; the recording also has %s",
 				    profile->events.at[event].name, names.at),
 			  "choose another with -e");
 }

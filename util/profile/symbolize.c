@@ -90,7 +90,8 @@ static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 	else
 		strbuf_printf(&cause, "no symbol of %s covers it", dso_name(unnamed->dso));
 
-	struct note *note = notes_add(notes, "%.1f%% of %s is unnamed because %s", unnamed->percent,
+	struct note *note = notes_add(notes, NOTE_PARTIAL, "unnamed code",
+				      "%.1f%% of %s is unnamed{ because|:} %s", unnamed->percent,
 				      unnamed->event->name, cause.at);
 	if (problem && problem->hint)
 		note_hint(note, "%s", problem->hint);
@@ -111,8 +112,9 @@ static void note_rest(const struct profile_event *event, const struct unnamed_li
 		}
 	}
 	if (percent >= NOTABLE_PERCENT)
-		notes_add(notes, "%.1f%% of %s is unnamed in %zu %smodule%s", percent, event->name,
-			  dsos, noted->len ? "other " : "", plural(dsos));
+		notes_add(notes, NOTE_PARTIAL, "unnamed code",
+			  "%.1f%% of %s is unnamed in %zu %smodule%s", percent, event->name, dsos,
+			  noted->len ? "other " : "", plural(dsos));
 }
 
 static void note_unverified(const struct dsos *dsos, struct notes *notes)
@@ -125,9 +127,9 @@ static void note_unverified(const struct dsos *dsos, struct notes *notes)
 			first = dso_path(dsos_get(dsos, id));
 	}
 	if (count)
-		notes_add(notes,
-			  "names in '%s'%s could not be verified: the recording does not say "
-			  "which build ran",
+		notes_add(notes, NOTE_INFO, "unverified names",
+			  "names in '%s'%s could not be verified{: the recording does not say "
+			  "which build ran}",
 			  first, count > 1 ? " and other modules" : "");
 }
 
@@ -135,10 +137,11 @@ static void note_remapped(const struct dsos *dsos, struct notes *notes)
 {
 	for (uint32_t id = 0; id < dsos_count(dsos); id++) {
 		if (dso_is_remapped(dsos_get(dsos, id)))
-			notes_add(notes,
-				  "names in '%s' are inferred: it replaced its code with anonymous "
-				  "memory, which is taken to be a copy",
-				  dso_path(dsos_get(dsos, id)));
+			notes_add(
+				notes, NOTE_INFO, "inferred names",
+				"names in '%s' are inferred{: it replaced its code with anonymous "
+				"memory, which is taken to be a copy}",
+				dso_path(dsos_get(dsos, id)));
 	}
 }
 
@@ -151,8 +154,8 @@ static void note_sharers(const struct shared_code *shared, const struct dso *dso
 	for (; listed < shared->names.len && list.len < MOST_SHARER_BYTES; listed++)
 		strbuf_add_item(&list, " | ", shared->names.at[listed]);
 
-	struct note *note = notes_add(notes,
-				      "%zu identical functions of %s were folded into one: %s%s",
+	struct note *note = notes_add(notes, NOTE_PARTIAL, "folded functions",
+				      "%zu identical functions of %s were folded into one{: %s%s}",
 				      shared->names.len, dso_name(dso), list.at,
 				      listed < shared->names.len ? " | ..." : "");
 
@@ -216,11 +219,11 @@ static void note_ambiguous(const struct profile *profile, struct notes *notes)
 	}
 	for (size_t i = 0; i < profile->events.len; i++) {
 		if (percents[i] >= NOTABLE_PERCENT)
-			notes_add(
-				notes,
-				"%.1f%% of %s is named 'A or B': a JIT map gives its address to "
-				"several functions, and it is not known which was there at the time",
-				percents[i], profile->events.at[i].name);
+			notes_add(notes, NOTE_PARTIAL, "ambiguous names",
+				  "%.1f%% of %s is named 'A or B': a JIT map gives {its address to "
+				  "several functions, and it is not known which was there at the "
+				  "time|both one address}",
+				  percents[i], profile->events.at[i].name);
 	}
 }
 

@@ -123,7 +123,8 @@ static void note_missing_lines(const struct dso *dso, struct notes *notes)
 	if (problem)
 		notes_add_copy(notes, "", problem);
 	else
-		note_hint(notes_add(notes, "code in %s has no source lines", dso_name(dso)),
+		note_hint(notes_add(notes, NOTE_PARTIAL, "no source lines",
+				    "code in %s has no source lines", dso_name(dso)),
 			  "compile with -g, or install the debug package of the code");
 }
 
@@ -137,8 +138,8 @@ static void note_shared_code(const struct annotation *annotation, struct notes *
 		return;
 	vector_for_each(const char *, name, &shared->names)
 		strbuf_add_item(&list, " | ", *name);
-	notes_add(notes, "%zu identical functions were folded into this code%s: %s",
-		  shared->names.len,
+	notes_add(notes, NOTE_WRONG, "folded functions",
+		  "%zu identical functions were folded into this code{%s: %s}", shared->names.len,
 		  annotation->lines.len ? ", and the source is that of one of them" : "", list.at);
 }
 
@@ -152,7 +153,7 @@ static void annotate(struct annotations *annotations, const struct hot_function 
 	if (!dso_disassemble(function->dso, function->symbol, disassembler,
 			     &annotation->disassembly, &err)) {
 		error_prefix(&err, "no listing for %s", dso_name(function->dso));
-		notes_add_error(notes, &err);
+		notes_add_error(notes, "no disassembly", &err);
 	}
 	add_instructions(annotation);
 	add_lines(annotations, annotation);
@@ -173,28 +174,31 @@ static void note_sources(const struct annotations *annotations, struct notes *no
 		if (source->cause == ENOENT)
 			vector_push(&missing, path);
 		else if (source->cause)
-			notes_add(notes, "the source '%s' cannot be read: %s", path,
+			notes_add(notes, NOTE_PARTIAL, "no source",
+				  "the source '%s' cannot be read: %s", path,
 				  source->cause == EINVAL ? "it is not a regular file" :
 							    strerror(source->cause));
 		else if (source->is_newer)
-			note_hint(notes_add(notes,
-					    "the source '%s' is newer than the binary, so its "
-					    "lines may not be those that ran",
-					    path),
-				  "rebuild, and record again");
+			note_hint(
+				notes_add(notes, NOTE_WRONG, "stale source",
+					  "the source '%s' is newer than the binary{, so its lines "
+					  "may not be those that ran}",
+					  path),
+				"rebuild, and record again");
 	}
 	note_join_names(&missing, &names);
 	if (missing.len)
-		notes_add(notes, "the source is missing, so only line numbers are shown: %s",
-			  names.at);
+		notes_add(notes, NOTE_PARTIAL, "no source",
+			  "the source is missing{, so only line numbers are shown}: %s", names.at);
 }
 
 static void note_skid(const struct profile_event *event, struct notes *notes)
 {
-	struct note *note = notes_add(notes,
-				      "%s is not precise: a sample may skid past the instruction "
-				      "that caused it, so look just before a hot one too",
-				      event->name);
+	struct note *note =
+		notes_add(notes, NOTE_INFO, "skid",
+			  "%s is not precise: a sample may skid past {the instruction that "
+			  "caused it, so look just before a hot one too|its cause}",
+			  event->name);
 
 	if (!event->counts_time)
 		note_hint(note, "if the CPU can sample it precisely, record with the modifier :pp");

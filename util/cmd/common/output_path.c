@@ -58,8 +58,8 @@ static void announce_suffix(const char *pattern)
 {
 	SCOPED(notes) notes = { 0 };
 
-	note_hint(notes_add(&notes,
-			    "each rank adds its number to '%s', so that none overwrites another",
+	note_hint(notes_add(&notes, NOTE_INFO, "rank in file name",
+			    "each rank adds its number to '%s'{, so that none overwrites another}",
 			    pattern),
 		  "place it yourself with %%r, as in -o 'run.%%r.data'");
 	terminal_write_notes(&notes);

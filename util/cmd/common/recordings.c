@@ -38,8 +38,8 @@ const char *recordings_default_path(void)
 	if (!causes[content])
 		return DEFAULT_RECORDING;
 
-	struct note *note = notes_add(&notes, "reading " DEFAULT_RECORDING ", because %s",
-				      causes[content]);
+	struct note *note = notes_add(&notes, NOTE_INFO, "default input",
+				      "reading " DEFAULT_RECORDING ", because %s", causes[content]);
 
 	if (content == STDIN_SILENT)
 		note_hint(note,

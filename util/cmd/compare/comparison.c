@@ -153,9 +153,10 @@ static void conclude_quantity(struct comparison *comparison, const struct compar
 		vector_for_each(const double, value, &own->values)
 			stats_add(&own->moments, *value);
 		if (own->is_upper_bound)
-			notes_add(&comparison->notes,
-				  "%s marked 'at most' may be that of the copy of pmt that became "
-				  "the command: the kernel keeps the peak across exec",
+			notes_add(&comparison->notes, NOTE_INFO, "peak memory",
+				  "%s marked 'at most' may be {that of the copy of pmt that became "
+				  "the command: the kernel keeps the peak across exec|pmt's own, "
+				  "from before exec}",
 				  quantity->name);
 		own->is_compared = own != baseline && !baseline->missing &&
 				   !(own->is_upper_bound && baseline->is_upper_bound);
@@ -201,7 +202,8 @@ static bool conclude(struct comparison *comparison, uint64_t rounds, struct erro
 	if (rounds < (uint64_t)comparison->warmups + 2)
 		return error_set(err, 0, "interrupted before each command had been measured twice");
 	if (comparison->stop_signal)
-		notes_add(&comparison->notes, "interrupted after %" PRIu64 " of %u runs of each",
+		notes_add(&comparison->notes, NOTE_PARTIAL, "interrupted",
+			  "interrupted after %" PRIu64 " of %u runs of each",
 			  rounds - comparison->warmups, comparison->runs);
 	comparison->runs = (uint32_t)(rounds - comparison->warmups);
 	look(comparison);

@@ -231,14 +231,15 @@ static void list_limits(const struct comparison *comparison, enum limit_verdict 
 			strbuf_printf(&line, "%s of %s is %s (%s)", quantity->name,
 				      comparison->contenders.at[i].label, change.at, interval.at);
 			if (verdict == LIMIT_EXCEEDED)
-				notes_add(lines, "%s, above the limit of %g%%", line.at,
-					  quantity->limit_percent);
+				notes_add(lines, NOTE_WRONG, "limit", "%s, above the limit of %g%%",
+					  line.at, quantity->limit_percent);
 			else
 				advise(comparison, quantity,
-				       notes_add(
-					       lines,
-					       "%s after %u runs, and may be above the limit of %g%%",
-					       line.at, comparison->runs, quantity->limit_percent));
+				       notes_add(lines, NOTE_WRONG, "limit",
+						 "%s after %u runs, and may be above the limit of "
+						 "%g%%",
+						 line.at, comparison->runs,
+						 quantity->limit_percent));
 		}
 	}
 }

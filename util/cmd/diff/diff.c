@@ -117,12 +117,13 @@ static void add_notes(struct diff *diff, const struct query *const *queries, siz
 	const struct profile *own = queries[side]->profile;
 
 	vector_for_each(const struct note, note, &queries[side]->notes)
-		notes_add_copy(&diff->notes,
-			       notes_have(&queries[!side]->notes, note->text) ? "" : prefix, note);
+		notes_add_copy(&diff->notes, notes_have(&queries[!side]->notes, note) ? "" : prefix,
+			       note);
 	vector_for_each(const struct profile_event, event, &own->events)
 		if (profile_event_is_shown(event) &&
 		    !pairing_find(queries[!side]->profile, own, event))
-			notes_add(&diff->notes, "%s%s is only in the %s recording", event->name,
+			notes_add(&diff->notes, NOTE_PARTIAL, "unpaired event",
+				  "%s%s is only in the %s recording", event->name,
 				  origin_suffix(event->origin), which);
 }
 

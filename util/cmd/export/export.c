@@ -92,7 +92,7 @@ void export_tree_init(struct export_tree *tree, const struct profile *profile, s
 	notes_append(&tree->notes, &profile->notes);
 	if (!profile->events.at[event].has_stacks &&
 	    profile->events.at[event].origin == ORIGIN_SAMPLED)
-		note_hint(notes_add(&tree->notes,
+		note_hint(notes_add(&tree->notes, NOTE_PARTIAL, "no stacks",
 				    "the recording has no stacks, so there are no callers"),
 			  "record again with pmt record -g");
 	frames_note_gaps(&tree->frames, &tree->notes);

@@ -77,10 +77,11 @@ bool stack_method_parse(const char *text, struct stack_method *method, struct er
 void stack_method_add_notes(struct stack_method method, struct notes *notes)
 {
 	if (method.kind == STACKS_FRAME_POINTERS && ARCH_HOST != ARCH_POWERPC)
-		note_hint(notes_add(notes,
-				    "stacks follow frame pointers, so callers are missing or "
-				    "wrong wherever code was built without them"),
-			  "record with plain -g, which needs none");
+		note_hint(
+			notes_add(notes, NOTE_PARTIAL, "frame pointers",
+				  "stacks follow frame pointers, so callers {are missing or wrong "
+				  "wherever code was built without them|may be missing or wrong}"),
+			"record with plain -g, which needs none");
 }
 
 bool stack_method_fit(struct stack_method *method, uint64_t ring_bytes)
@@ -106,9 +107,10 @@ void stack_method_note_fit(struct stack_method asked, struct stack_method fitted
 	strbuf_add_text(&text, ", to fit a ring of ");
 	strbuf_add_size(&text, ring_bytes);
 	if (is_at_limit)
-		note_hint(notes_add(notes, "%s", text.at), "raise 'ulimit -l' for larger rings");
+		note_hint(notes_add(notes, NOTE_INFO, "short stack copies", "%s", text.at),
+			  "raise 'ulimit -l' for larger rings");
 	else
-		note_hint(notes_add(notes, "%s", text.at),
+		note_hint(notes_add(notes, NOTE_INFO, "short stack copies", "%s", text.at),
 			  "for deeper stacks, leave out -m, or give at least -m %" PRIu64 "K",
 			  needed_kib);
 }
@@ -306,7 +308,7 @@ static struct note *note_cut(const struct stacks *stacks, uint64_t count, enum c
 		      percent < 0.1 ? "<" : "", MAX(percent, 0.1),
 		      stacks->cut[cause] < count ? ", mainly" : "");
 	describe_cause(stacks, cause, &text);
-	return notes_add(notes, "%s", text.at);
+	return notes_add(notes, NOTE_PARTIAL, "cut stacks", "%s", text.at);
 }
 
 void stacks_add_notes(const struct stacks *stacks, struct notes *notes)

@@ -87,8 +87,9 @@ void fake_maps_add_notes(const struct fake_maps *layout, uint64_t started_ns, st
 	}
 	if (paths.len) {
 		note_join_names(&paths, &list);
-		notes_add(notes,
-			  "%s changed during the run: if an earlier build ran, its names are wrong",
+		notes_add(notes, NOTE_WRONG, "stale symbols",
+			  "%s changed during the run: {if an earlier build ran, its names "
+			  "are|its names may be} wrong",
 			  list.at);
 	}
 }

@@ -203,14 +203,15 @@ void follow_exec_add_notes(const struct follow_exec *follow_exec, struct notes *
 
 	if (!follow_exec->has_matched) {
 		list_programs(follow_exec, &list);
-		notes_add(notes, "no program matches '%s'%s%s", pattern_text(follow_exec->pattern),
-			  list.len ? "; these ran: " : "", strbuf_text(&list));
+		notes_add(notes, NOTE_WRONG, "no match", "no program matches '%s'%s%s",
+			  pattern_text(follow_exec->pattern), list.len ? "; these ran: " : "",
+			  strbuf_text(&list));
 	}
 	vector_for_each(const struct known_program, known, &follow_exec->programs) {
 		if (known->program.path && known->program.name_is_cut && !known->matches)
 			exec_name_note_cut(&known->program, notes);
 		if (known->program.path && known->program.script_is_unread &&
 		    !follow_exec->has_matched)
-			notes_add(notes, UNREAD_SCRIPT_NOTE);
+			notes_add(notes, NOTE_PARTIAL, "unread name", UNREAD_SCRIPT_NOTE);
 	}
 }

@@ -76,8 +76,8 @@ void record_print_substitution(const struct sampler *sampler)
 		return;
 	vector_for_each(const struct evsel, event, &sampler->evlist->events)
 		if (event->requested)
-			notes_add(&notes, SUBSTITUTION_NOTE, event->name, event->requested,
-				  event->substitution_reason);
+			notes_add(&notes, NOTE_PARTIAL, "substituted event", SUBSTITUTION_NOTE,
+				  event->name, event->requested, event->substitution_reason);
 	terminal_write_notes(&notes);
 }
 
@@ -127,7 +127,8 @@ void record_print_unused_options(const struct sampling_options *options)
 	SCOPED(strbuf) list = { 0 };
 
 	if (options->stacks || options->call_graph)
-		notes_add(&notes, "a simulation has no call stacks, so %s has no effect",
+		notes_add(&notes, NOTE_INFO, "unused option",
+			  "a simulation has no call stacks, so %s has no effect",
 			  options->call_graph ? "--call-graph" : "-g");
 	if (options->frequency || options->period)
 		vector_push(&unused, options->frequency ? "-F" : "-c");
@@ -135,7 +136,8 @@ void record_print_unused_options(const struct sampling_options *options)
 		vector_push(&unused, "-m");
 	note_join_names(&unused, &list);
 	if (unused.len)
-		notes_add(&notes, "a simulation counts every event, so %s %s no effect", list.at,
+		notes_add(&notes, NOTE_INFO, "unused option",
+			  "a simulation counts every event, so %s %s no effect", list.at,
 			  unused.len > 1 ? "have" : "has");
 	terminal_write_notes(&notes);
 }

@@ -203,9 +203,9 @@ bool waits_take_unfinished(struct waits *waits, const struct evlist_stats *talli
 void waits_add_notes(const struct waits *waits, struct notes *notes)
 {
 	if (waits->left_out)
-		note_hint(notes_add(notes,
+		note_hint(notes_add(notes, NOTE_WRONG, "lost waits",
 				    "left out %" PRIu64
-				    " wait%s whose length is in doubt, because records were lost",
+				    " wait%s{ whose length is in doubt}, because records were lost",
 				    waits->left_out, plural(waits->left_out)),
 			  "record with larger rings (-m), or a smaller --call-graph dwarf,SIZE");
 }

@@ -231,15 +231,17 @@ static bool open_switches(struct opening *opening, struct error *err)
 	if (counter->state != COUNTER_OPEN)
 		return counter_error(counter, err);
 	if (hidden)
-		note_hint(notes_add(&sampler->caveats,
-				    "off-CPU time is per thread, with no stacks: this user may not "
-				    "sample the kernel, where threads block"),
-			  "record as root, or after 'sudo sysctl kernel.perf_event_paranoid=1'");
+		note_hint(
+			notes_add(&sampler->caveats, NOTE_PARTIAL, "no off-CPU stacks",
+				  "off-CPU time is per thread, with no stacks{: this user may not "
+				  "sample the kernel, where threads block}"),
+			"record as root, or after 'sudo sysctl kernel.perf_event_paranoid=1'");
 	if (target_is_system_wide(opening->target))
-		notes_add(&sampler->caveats,
+		notes_add(&sampler->caveats, NOTE_DETAIL, "earlier waits",
 			  "a thread's off-CPU time counts only from when it first ran");
 	else if (!hidden && target_kind(opening->target) != TARGET_COMMAND)
-		notes_add(&sampler->caveats, "a wait that began before the recording has no stack");
+		notes_add(&sampler->caveats, NOTE_DETAIL, "earlier waits",
+			  "a wait that began before the recording has no stack");
 	return true;
 }
 
@@ -292,7 +294,8 @@ static bool open_wider_tracker(struct opening *opening, struct perf_event_attr a
 		vector_push(&sampler->counters, tracker);
 		return true;
 	}
-	notes_add(&sampler->caveats, "code that is loaded from other %s will be unnamed: %s",
+	notes_add(&sampler->caveats, NOTE_PARTIAL, "unnamed code",
+		  "code that is loaded from other %s will be unnamed{: %s}",
 		  attr.inherit ? "threads" : "CPUs", tracker.reason);
 	counter_release(&tracker);
 	return false;
@@ -403,8 +406,9 @@ static void describe_stand_in(const struct opening *opening, size_t index, struc
 	event->requested = arena_strdup(&evlist->arena, opening->replaced_names.at);
 	event->substitution_reason = arena_strdup(&evlist->arena, opening->replaced_reason.at);
 
-	struct note *note = notes_add(&opening->sampler->advice, SUBSTITUTION_NOTE, event->name,
-				      event->requested, event->substitution_reason);
+	struct note *note = notes_add(&opening->sampler->advice, NOTE_PARTIAL, "substituted event",
+				      SUBSTITUTION_NOTE, event->name, event->requested,
+				      event->substitution_reason);
 
 	note_hint(note, "the profile shows where CPU time goes%s; --strict refuses instead",
 		  event->attr.sample_type & PERF_SAMPLE_PERIOD ?

@@ -281,7 +281,7 @@ static void explain_fast_clock(const struct pipeline *pipeline, struct notes *no
 	uint64_t count_ns = fast ? pipeline->tallies.at[fast->event].totals.value : 0;
 
 	if (count_ns && pipeline->governor.fast_period_ns >= count_ns / NOTABLE_FAST_PART)
-		notes_add(notes,
+		notes_add(notes, NOTE_DETAIL, "short tasks",
 			  "short tasks were sampled every %" PRIu64 " us from their start, so a "
 			  "shorter step of theirs may be missed or overweighted",
 			  clock_period_ns(&fast->counter.attr) / NS_PER_US);

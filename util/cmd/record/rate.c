@@ -29,9 +29,9 @@ static uint64_t allowed_frequency(uint64_t asked_hz, bool is_clock, struct notes
 	if (asked_hz <= hz || asked_hz == HIGHEST_FREQUENCY)
 		return MIN(asked_hz, hz);
 
-	struct note *note = notes_add(notes,
+	struct note *note = notes_add(notes, NOTE_INFO, "lowered rate",
 				      "the frequency was lowered from %" PRIu64 " to %" PRIu64
-				      " Hz, the limit of %s",
+				      " Hz{, the limit of %s}",
 				      asked_hz, hz, hz == limit ? setting : "the kernel's timer");
 
 	if (!is_clock || asked_hz <= timer_hz)
@@ -101,9 +101,9 @@ void sample_rate_apply(struct sample_rate rate, const struct event *event,
 		/* One hit may count many, as of nanoseconds. Each would get a sample of its own. */
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	} else if (event_is_clock(event) && attr->sample_period < SHORTEST_TIMER_NS) {
-		notes_add(notes,
+		notes_add(notes, NOTE_INFO, "lowered rate",
 			  "the period of %s was raised from %" PRIu64 " to %" PRIu64
-			  " ns, the kernel's shortest timer",
+			  " ns{, the kernel's shortest timer}",
 			  event->name, (uint64_t)attr->sample_period, SHORTEST_TIMER_NS);
 		attr->sample_period = SHORTEST_TIMER_NS;
 	}

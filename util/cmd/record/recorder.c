@@ -159,7 +159,8 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 
 	notes_append(&recording->notes, &given->sampler->caveats);
 	if (given->pattern)
-		notes_add(&recording->notes, "only programs that match '%s' were recorded",
+		notes_add(&recording->notes, NOTE_INFO, "chosen programs",
+			  "only programs that match '%s' were recorded",
 			  pattern_text(given->pattern));
 
 	bool followed = data_writer_begin(given->writer, recording, err) &&
@@ -176,8 +177,9 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 	target_note_survivors(given->sampler->target, &recording->closing_notes);
 	dso_hits_list(&recorder->binaries, recording);
 	if (sigbus_was_met())
-		notes_add(&recording->closing_notes,
-			  "a binary was truncated while it was recorded, so some names may be "
-			  "missing and some stacks cut short");
+		notes_add(&recording->closing_notes, NOTE_WRONG, "truncated binary",
+			  "a binary was truncated {while it was recorded|as it ran}{, so some "
+			  "names may be missing and some stacks cut short|: names and stacks may "
+			  "suffer}");
 	return write_losses(recorder, err) && data_writer_finish(given->writer, recording, err);
 }

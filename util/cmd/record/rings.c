@@ -75,12 +75,12 @@ static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64
 	if (bytes < (asked_bytes ? tried_bytes : rings->sizes->ample_bytes))
 		hint_at_limits(
 			rings,
-			notes_add(notes,
+			notes_add(notes, NOTE_DETAIL, "ring size",
 				  "the locked-memory limit shrank each CPU's ring from %s to %s",
 				  tried.at, size.at));
 	else if (asked_bytes && bytes != asked_bytes)
-		notes_add(notes, "each CPU's ring was rounded up to %s, a power of two of pages",
-			  size.at);
+		notes_add(notes, NOTE_DETAIL, "ring size",
+			  "each CPU's ring was rounded up to %s, a power of two of pages", size.at);
 }
 
 static void begin_pass(struct rings *rings)

@@ -8,8 +8,9 @@
 static void explain_privileged(const char *program, struct notes *notes)
 {
 	if (executable_is_privileged(program))
-		note_hint(notes_add(notes,
-				    "the kernel stops sampling at '%s': it is " PRIVILEGED_PROGRAM,
+		note_hint(notes_add(notes, NOTE_WRONG, "privileged program",
+				    "the kernel stops sampling at '%s'{: it is " PRIVILEGED_PROGRAM
+				    "}",
 				    program),
 			  "run pmt as the program's user and group, or record a plain copy of it");
 }

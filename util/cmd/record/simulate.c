@@ -71,11 +71,11 @@ static void choose_tasks(struct replay *replay, struct notes *notes)
 		return;
 	note_join_names(&others, &list);
 	if (replay->tasks.len || !others.len)
-		notes_add(notes, "only programs that match '%s' were recorded",
-			  pattern_text(pattern));
+		notes_add(notes, NOTE_INFO, "chosen programs",
+			  "only programs that match '%s' were recorded", pattern_text(pattern));
 	else
-		notes_add(notes, "no program matches '%s'; these ran: %s", pattern_text(pattern),
-			  strbuf_text(&list));
+		notes_add(notes, NOTE_WRONG, "no match", "no program matches '%s'; these ran: %s",
+			  pattern_text(pattern), strbuf_text(&list));
 }
 
 static struct record *enqueue(struct replay *replay, uint32_t type)

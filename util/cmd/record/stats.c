@@ -95,16 +95,19 @@ static void explain_losses(const struct event_stats *tally, const struct counter
 	uint64_t lost = tally->lost - tally->shed;
 
 	if (tally->shed)
-		note_hint(notes_add(notes,
-				    "lost %" PRIu64 " sample%s of %s (%.1f%%) that came faster "
-				    "than pmt could write them",
-				    tally->shed, plural(tally->shed), name,
-				    percent_each * (double)tally->shed),
-			  "record with %s, or to a faster disk", slower_rate(counter));
+		note_hint(
+			notes_add(notes, NOTE_WRONG, "lost samples",
+				  "lost %" PRIu64
+				  " sample%s of %s (%.1f%%){ that came faster than pmt could write "
+				  "them}",
+				  tally->shed, plural(tally->shed), name,
+				  percent_each * (double)tally->shed),
+			"record with %s, or to a faster disk", slower_rate(counter));
 	if (lost) {
 		bool full = rings_were_full(rings);
-		struct note *note = notes_add(notes, "lost %" PRIu64 " sample%s of %s (%.1f%%)%s",
-					      lost, plural(lost), name, percent_each * (double)lost,
+		struct note *note = notes_add(notes, NOTE_WRONG, "lost samples",
+					      "lost %" PRIu64 " sample%s of %s (%.1f%%){%s}", lost,
+					      plural(lost), name, percent_each * (double)lost,
 					      kernel_loss_cause(counter, full));
 
 		if (full)
@@ -113,7 +116,8 @@ static void explain_losses(const struct event_stats *tally, const struct counter
 			note_hint(note, "record with %s", slower_rate(counter));
 	}
 	if (tally->dropped)
-		notes_add(notes, "the PMU lost %" PRIu64 " sample%s of %s (%.1f%%)", tally->dropped,
+		notes_add(notes, NOTE_WRONG, "lost samples",
+			  "the PMU lost %" PRIu64 " sample%s of %s (%.1f%%)", tally->dropped,
 			  plural(tally->dropped), name, percent_each * (double)tally->dropped);
 }
 
@@ -121,7 +125,7 @@ static void explain_losses(const struct event_stats *tally, const struct counter
 static void explain_lost_switches(const struct event_stats *tally, struct notes *notes)
 {
 	if (tally->lost)
-		notes_add(notes,
+		notes_add(notes, NOTE_WRONG, "lost waits",
 			  "lost %" PRIu64
 			  " record%s of context switches, so off-CPU time is too low",
 			  tally->lost, plural(tally->lost));
@@ -137,9 +141,9 @@ static void explain_multiplexing(const struct counter_value *totals, const struc
 				 struct notes *notes)
 {
 	if (totals->was_evicted)
-		note_hint(notes_add(notes,
-				    "%s is pinned and lost its counter, so its samples, and its "
-				    "group's, stop early",
+		note_hint(notes_add(notes, NOTE_WRONG, "lost counter",
+				    "%s is pinned and lost its counter, so its samples{, and its "
+				    "group's,} stop early",
 				    event->name),
 			  "leave out :D, so that it takes turns");
 	if (!event_is_hardware(event) || !totals->running_ns || !totals->enabled_ns ||
@@ -149,8 +153,9 @@ static void explain_multiplexing(const struct counter_value *totals, const struc
 	double percent = 100.0 * (double)totals->running_ns / (double)totals->enabled_ns;
 
 	if (percent < MULTIPLEXED_BELOW_PERCENT)
-		notes_add(notes,
-			  "%s had a counter, and was sampled, for only %.0f%% of the time%s%s",
+		notes_add(notes, NOTE_PARTIAL, "multiplexing",
+			  "%s {had a counter, and was sampled,|was sampled} for only %.0f%% of "
+			  "the time%s%s",
 			  event->name, percent, totals->elsewhere_ns ? " on " : "",
 			  totals->elsewhere_ns ? event->pmu->name : "");
 }
@@ -161,9 +166,9 @@ static void explain_throttling(const struct event_stats *tally, const struct cou
 	const struct event *event = counter->event;
 
 	if (tally->throttles)
-		note_hint(notes_add(notes,
+		note_hint(notes_add(notes, NOTE_WRONG, "throttling",
 				    "the kernel throttled %s %" PRIu64
-				    " time%s, so its busiest moments have too few samples",
+				    " time%s{, so its busiest moments have too few samples}",
 				    event->name, tally->throttles, plural(tally->throttles)),
 			  "record with %s, to stay under %s", slower_rate(counter),
 			  sysctl_name(SYSCTL_MAX_SAMPLE_RATE));
@@ -189,11 +194,13 @@ static void explain_shortfall(const struct event_stats *tally, const struct coun
 	double due = samples_due(&tally->totals, &counter->attr);
 
 	if (due >= CONCLUSIVE_SAMPLES && (double)samples_taken(tally) < due / 2)
-		note_hint(notes_add(notes,
-				    "%s gave only %" PRIu64 " of the %.0f samples that its count "
-				    "calls for, so the profile may be skewed",
-				    counter->event->name, samples_taken(tally), due),
-			  "tasks shorter than -c give none, and " TIMER_HINT);
+		note_hint(
+			notes_add(notes, NOTE_WRONG, "too few samples",
+				  "%s gave only %" PRIu64
+				  " of the %.0f samples that its count calls for{, so the profile "
+				  "may be skewed}",
+				  counter->event->name, samples_taken(tally), due),
+			"tasks shorter than -c give none, and " TIMER_HINT);
 }
 
 /* A PMU that cannot sample may also miscount a sampled event, so its count proves nothing. */
@@ -205,12 +212,14 @@ static void explain_silent_pmu(const struct counter_value *totals, const struct 
 	struct note *note;
 
 	if (samples_due(totals, &counter->attr) >= CONCLUSIVE_SAMPLES) {
-		note = notes_add(notes, "no samples of %s: the PMU delivered none in %.1f ms", name,
+		note = notes_add(notes, NOTE_WRONG, "no samples",
+				 "no samples of %s: the PMU delivered none in %.1f ms", name,
 				 running_ms);
 		note_hint(note, TIMER_HINT);
 		return;
 	}
-	note = notes_add(notes, "no samples of %s: the PMU counted %" PRIu64 " in %.1f ms", name,
+	note = notes_add(notes, NOTE_WRONG, "no samples",
+			 "no samples of %s: the PMU counted %" PRIu64 " in %.1f ms", name,
 			 totals->value, running_ms);
 	note_hint(note, "%s'pmt test -e %s' shows whether it ticks here",
 		  totals->value ? "record more work, or sample more often; " : "", name);
@@ -223,13 +232,15 @@ static void explain_silence(const struct counter_value *totals, const struct cou
 	struct note *note;
 
 	if (!totals->running_ns && is_on_minor_kind(totals)) {
-		notes_add(notes, "no samples of %s: nothing ran on %s", name,
-			  counter->event->pmu->name);
+		notes_add(notes, NOTE_WRONG, "no samples", "no samples of %s: nothing ran on %s",
+			  name, counter->event->pmu->name);
 	} else if (totals->enabled_ns && !totals->running_ns) {
-		note = notes_add(notes, "no samples of %s: it never got a counter", name);
+		note = notes_add(notes, NOTE_WRONG, "no samples",
+				 "no samples of %s: it never got a counter", name);
 		note_hint(note, "record fewer events at once");
 	} else if (event_is_clock(counter->event)) {
-		note = notes_add(notes, "no samples of %s: it saw only %.1f ms of CPU time", name,
+		note = notes_add(notes, NOTE_WRONG, "no samples",
+				 "no samples of %s: it saw only %.1f ms of CPU time", name,
 				 (double)totals->value / NS_PER_MS);
 		note_hint(note, "record more work, or use %s",
 			  sample_rate_is_frequency(counter->event, &counter->attr) ? "a higher -F" :
@@ -237,11 +248,12 @@ static void explain_silence(const struct counter_value *totals, const struct cou
 	} else if (event_is_hardware(counter->event)) {
 		explain_silent_pmu(totals, counter, notes);
 	} else if (!totals->value) {
-		notes_add(notes, "no samples of %s: it never occurred%s", name,
-			  counter->attr.exclude_kernel ? " in user mode" : "");
+		notes_add(notes, NOTE_WRONG, "no samples", "no samples of %s: it never occurred%s",
+			  name, counter->attr.exclude_kernel ? " in user mode" : "");
 	} else {
-		note = notes_add(notes, "no samples of %s: it occurred only %" PRIu64 " time%s",
-				 name, totals->value, plural(totals->value));
+		note = notes_add(notes, NOTE_WRONG, "no samples",
+				 "no samples of %s: it occurred only %" PRIu64 " time%s", name,
+				 totals->value, plural(totals->value));
 		note_hint(note, "-c 1 samples every occurrence");
 	}
 }
@@ -277,12 +289,14 @@ static void explain_hidden_losses(const struct evlist_stats *tallies, const stru
 {
 	vector_for_each(const struct event_stats, tally, tallies)
 		if (tally->totals_failure)
-			notes_add(notes, "losses may go unreported: cannot read the totals: %s",
+			notes_add(notes, NOTE_PARTIAL, "unreported losses",
+				  "losses may go unreported{: cannot read the totals: %s}",
 				  strerror(tally->totals_failure));
 	if (rings_were_full(sampler->rings) &&
 	    !(sampler->counters.at[0].attr.read_format & PERF_FORMAT_LOST))
-		notes_add(notes, "a ring filled up, and a kernel before Linux 6.0 may not report "
-				 "every lost sample");
+		notes_add(notes, NOTE_PARTIAL, "unreported losses",
+			  "a ring filled up, and {a kernel before Linux 6.0|this kernel} may not "
+			  "report every lost sample");
 }
 
 static void explain_coverage(const struct evlist_stats *tallies, const struct target *target,
@@ -294,7 +308,7 @@ static void explain_coverage(const struct evlist_stats *tallies, const struct ta
 
 	if (target_inherits(target) && events_were_surely_detached(seen_ns, used_ns) &&
 	    !executable_is_privileged(target_program(target)))
-		note_hint(notes_add(notes,
+		note_hint(notes_add(notes, NOTE_WRONG, "missing CPU time",
 				    "the samples cover only %.1f%% of the command's CPU time",
 				    100 * (double)seen_ns / (double)used_ns),
 			  "the kernel stops sampling a child that runs " PRIVILEGED_PROGRAM);
@@ -321,7 +335,8 @@ void evlist_stats_add_notes(const struct evlist_stats *tallies, const struct sam
 		else if (tally->lost || tally->dropped)
 			explain_losses(tally, counter, sampler->rings, notes);
 		else if (!tally->samples && tally->left_out)
-			notes_add(notes, "no samples of %s: none fell in a program that matches",
+			notes_add(notes, NOTE_WRONG, "no samples",
+				  "no samples of %s: none fell in a program that matches",
 				  counter->event->name);
 		else if (!tally->samples && !tally->totals.was_evicted && !tally->totals_failure)
 			explain_silence(&totals, counter, notes);
@@ -333,7 +348,7 @@ void evlist_stats_add_notes(const struct evlist_stats *tallies, const struct sam
 	explain_hidden_losses(tallies, sampler, notes);
 	explain_coverage(tallies, sampler->target, notes);
 	if (lost_task_records)
-		notes_add(notes,
+		notes_add(notes, NOTE_WRONG, "lost mappings",
 			  "lost %" PRIu64 " record%s of tasks and mappings, so names may be wrong",
 			  lost_task_records, plural(lost_task_records));
 }

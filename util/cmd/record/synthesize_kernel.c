@@ -27,8 +27,8 @@ static void add_mapping(const struct synthesizer *out, struct mapping mapping)
 static void explain_unread(const char *what, const char *path, struct notes *notes)
 {
 	if (errno_is_transient(errno))
-		notes_add(notes, "%s will be unnamed: cannot read %s: %s", what, path,
-			  strerror(errno));
+		notes_add(notes, NOTE_PARTIAL, "unnamed code",
+			  "%s will be unnamed: cannot read %s: %s", what, path, strerror(errno));
 }
 
 /*

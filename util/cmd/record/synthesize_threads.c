@@ -185,9 +185,10 @@ static void explain_unreadable(const struct proc_scan *scan, struct notes *notes
 	OWNED_MEMORY char *whose = scan->unreadable == 1 ?
 					   xasprintf("process %u", scan->unreadable_pid) :
 					   xasprintf("%zu processes", scan->unreadable);
-	struct note *note = notes_add(
-		notes, "the code already loaded in %s is unnamed: cannot read /proc/PID/maps: %s",
-		whose, strerror(cause));
+	struct note *note = notes_add(notes, NOTE_PARTIAL, "unnamed code",
+				      "the code already loaded in %s is unnamed{: cannot read "
+				      "/proc/PID/maps: %s}",
+				      whose, strerror(cause));
 
 	if (cause == EACCES || cause == EPERM)
 		note_hint(note, geteuid() ? "record as root, or with CAP_SYS_PTRACE" :
@@ -199,7 +200,8 @@ void synthesize_processes(const struct synthesizer *out, struct target *target, 
 	SCOPED(proc_scan) scan = { out };
 
 	if (access("/proc/self/task", F_OK) != 0 && !errno_is_transient(errno)) {
-		note_hint(notes_add(notes, "what was already running is unnamed: /proc is missing"),
+		note_hint(notes_add(notes, NOTE_PARTIAL, "unnamed code",
+				    "what was already running is unnamed: /proc is missing"),
 			  "mount it: mount -t proc proc /proc");
 		return;
 	}
@@ -210,8 +212,8 @@ void synthesize_processes(const struct synthesizer *out, struct target *target, 
 	for (size_t i = 0; i < scan.pids.len; i++)
 		add_process(&scan, scan.pids.at[i]);
 	if (scan.listing_failure)
-		notes_add(notes,
-			  "some of what was already running is unnamed: cannot read /proc: %s",
+		notes_add(notes, NOTE_PARTIAL, "unnamed code",
+			  "some of what was already running is unnamed: cannot read /proc{: %s}",
 			  strerror(scan.listing_failure));
 	if (scan.unreadable)
 		explain_unreadable(&scan, notes);

@@ -90,9 +90,9 @@ void query_find_ranges(struct query *query)
 		}
 		vector_release(&part.weights);
 		if (!was_kept) {
-			note_hint(notes_add(&query->notes,
-					    "the minimum and maximum over the inputs "
-					    "are missing: they take a temporary file"),
+			note_hint(notes_add(&query->notes, NOTE_PARTIAL, "no spread",
+					    "the minimum and maximum over the inputs are missing{: "
+					    "they take a temporary file}"),
 				  "make room in /tmp");
 			return;
 		}

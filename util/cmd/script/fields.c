@@ -118,7 +118,8 @@ unsigned script_fields_for(const struct script_fields *fields, const struct perf
 		if (!(names[i].needs & ~attr->sample_type))
 			continue;
 		if (choice->added & names[i].field)
-			notes_add(notes, "'%s' is left out of the samples that did not record it",
+			notes_add(notes, NOTE_INFO, "missing field",
+				  "'%s' is left out of the samples that did not record it",
 				  names[i].name);
 		shown &= ~names[i].field;
 	}

@@ -480,7 +480,7 @@ static void explain_names(const struct script *script, struct profile *profile)
 			continue;
 		if (dso_symbols_are_stale(dso))
 			note_hint(
-				notes_add(&profile->notes,
+				notes_add(&profile->notes, NOTE_WRONG, "stale symbols",
 					  "names in '%s' may be wrong: it has changed since it ran",
 					  dso_path(dso)),
 				"record to a file, or link it with -Wl,--build-id");
@@ -490,14 +490,15 @@ static void explain_names(const struct script *script, struct profile *profile)
 		const struct note *problem = dso_source_problem(dso);
 
 		if (problem)
-			note_hint(notes_add(&profile->notes, "%s", problem->text), "%s",
-				  problem->hint);
+			note_hint(notes_add(&profile->notes, NOTE_PARTIAL, "debug information",
+					    "%s", problem->text),
+				  "%s", problem->hint);
 		problem = dso_problem(dso);
 		if (!problem || !script->dsos.at[id].lacks_names)
 			continue;
 
-		struct note *note = notes_add(&profile->notes, "some code is unnamed because %s",
-					      problem->text);
+		struct note *note = notes_add(&profile->notes, NOTE_PARTIAL, "unnamed code",
+					      "some code is unnamed because %s", problem->text);
 
 		if (problem->hint)
 			note_hint(note, "%s", problem->hint);
@@ -505,8 +506,8 @@ static void explain_names(const struct script *script, struct profile *profile)
 	if (!unverified.len)
 		return;
 	note_join_names(&unverified, &list);
-	notes_add(&profile->notes, "names in %s are unverified: the recording has no build id",
-		  list.at);
+	notes_add(&profile->notes, NOTE_INFO, "unverified names",
+		  "names in %s are unverified{: the recording has no build id}", list.at);
 }
 
 void script_add_notes(const struct script *script, struct profile *profile)
@@ -516,15 +517,18 @@ void script_add_notes(const struct script *script, struct profile *profile)
 	notes_append(notes, &script->notes);
 	explain_names(script, profile);
 	if (script->cut)
-		note_hint(notes_add(notes, "%" PRIu64 " of %" PRIu64 " stacks end in [cut stack]",
+		note_hint(notes_add(notes, NOTE_PARTIAL, "cut stacks",
+				    "%" PRIu64 " of %" PRIu64 " stacks end in [cut stack]",
 				    script->cut, script->printed - script->unsampled),
 			  "'pmt report' says why, and how to record more of them");
 	if (script->undecoded)
-		notes_add(notes, "fields are left out of %" PRIu64 " tracepoint sample%s: %s",
+		notes_add(notes, NOTE_PARTIAL, "tracepoint fields",
+			  "fields are left out of %" PRIu64 " tracepoint sample%s{: %s}",
 			  script->undecoded, plural(script->undecoded),
 			  script->traces ? "the data or its format is missing or damaged" :
 					   TRACE_LIBRARY " is not installed");
 	if (script->hidden && !script->printed)
-		note_hint(notes_add(notes, "no sample passes the filters"),
+		note_hint(notes_add(notes, NOTE_WRONG, "no samples",
+				    "no sample passes the filters"),
 			  "'pmt report' shows the names that the recording has");
 }

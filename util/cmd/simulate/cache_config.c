@@ -158,10 +158,13 @@ void cache_config_describe(const struct cache_config *geometry, struct strbuf *o
 void cache_config_add_notes(const struct cache_config *geometry, struct notes *notes)
 {
 	if (geometry->is_assumed)
-		note_hint(notes_add(notes, "sysfs describes no caches, so the simulated ones are "
-					   "typical, not this machine's"),
-			  "--simulate-cache sets them");
+		note_hint(
+			notes_add(notes, NOTE_INFO, "simulated caches",
+				  "{sysfs describes no caches, so }the simulated ones are typical, "
+				  "not this machine's"),
+			"--simulate-cache sets them");
 	else if (geometry->is_adjusted)
-		notes_add(notes, "the simulated caches are adjusted from this machine's, because "
-				 "valgrind needs a number of sets that is a power of two");
+		notes_add(notes, NOTE_INFO, "simulated caches",
+			  "the simulated caches are adjusted from this machine's{, because "
+			  "valgrind needs a number of sets that is a power of two}");
 }

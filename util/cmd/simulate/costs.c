@@ -114,6 +114,7 @@ unsigned simulated_costs_of(const struct event *event, const char **reason)
 void simulated_costs_explain(unsigned set, struct notes *notes)
 {
 	if (set & INDIRECT)
-		notes_add(notes, "simulated branches are the conditional and indirect ones; a PMU "
-				 "also counts direct jumps, calls and returns");
+		notes_add(notes, NOTE_DETAIL, "simulated branches",
+			  "simulated branches are the conditional and indirect ones; a PMU "
+			  "also counts direct jumps, calls and returns");
 }

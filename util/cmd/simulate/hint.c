@@ -53,8 +53,10 @@ void simulate_hint_note(const struct simulate_hint *offer, struct host *host, st
 	if (!is_due(offer, host))
 		return;
 	write_hint(offer, &hint);
-	note_hint(notes_add(notes, "valgrind can model instructions, branches and caches here"),
-		  "%s", hint.at);
+	note_hint(
+		notes_add(notes, NOTE_INFO, "simulation",
+			  "{valgrind|--simulate} can model instructions, branches and caches here"),
+		"%s", hint.at);
 }
 
 void simulate_hint_error(const struct simulate_hint *offer, struct host *host, struct error *err)

@@ -58,7 +58,8 @@ static void collation_release(struct collation *collation)
 
 static void mark_partial(struct simulation *simulation, const char *reason, const char *hint)
 {
-	struct note *note = notes_add(&simulation->notes, "the result is partial: %s", reason);
+	struct note *note = notes_add(&simulation->notes, NOTE_WRONG, "partial result",
+				      "the result is partial: %s", reason);
 
 	if (hint)
 		note_hint(note, "%.*s", (int)strcspn(hint, (char[]){ ERROR_HINT_END, 0 }), hint);
@@ -244,7 +245,8 @@ static void add_to_thread(struct collation *collation, const struct dump *dump,
 		start_thread(collation, dump->thread);
 	} else if (!image->is_forked || !image->threads || !collation->marks_threads) {
 		if (image->threads && !collation->marks_threads)
-			notes_add(&collation->simulation->notes, UNSEEN_THREADS);
+			notes_add(&collation->simulation->notes, NOTE_WRONG, "merged threads",
+				  UNSEEN_THREADS);
 		charge(collation, start_thread(collation, dump->thread), dump);
 	} else if (image->first_trigger == TRIGGER_END) {
 		mark_partial(collation->simulation,
@@ -473,7 +475,7 @@ bool simulation_merge_dumps(struct simulation *simulation, const struct simulati
 	if (no_inherit)
 		keep_first_threads(simulation);
 	else if (collation.made_up_tids)
-		notes_add(&simulation->notes,
+		notes_add(&simulation->notes, NOTE_DETAIL, "thread ids",
 			  "valgrind tells no thread ids, so those from %u up are made up",
 			  FIRST_MADE_UP_TID);
 	return true;

@@ -330,8 +330,9 @@ static void leave_undivided(struct attribution *attribution, size_t event)
 	if (attribution->request->pattern && facts->source)
 		*total = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	else
-		notes_add(&counts->notes, "%s is all unattributed: %s",
-			  counts->events->events.at[event].name, facts->reason);
+		notes_add(&counts->notes, NOTE_PARTIAL, "unattributed counts",
+			  "%s is all unattributed{: %s}", counts->events->events.at[event].name,
+			  facts->reason);
 	*reading_at(attribution, attribution->row_end, event) = *total;
 }
 

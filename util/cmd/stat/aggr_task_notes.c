@@ -16,22 +16,23 @@ static void explain_task_counters(const struct attribution *attribution)
 	bool is_traced = attribution->request->is_traced;
 
 	if (attribution->has_contest && is_traced)
-		notes_add(notes,
+		notes_add(notes, NOTE_DETAIL, "unattributed row",
 			  "the unattributed row has the kernel's work on each new task before "
 			  "its first instruction");
 	else if (attribution->has_contest)
 		offer_ptrace(
 			attribution,
-			notes_add(
-				notes,
-				"this kernel reports no counts of exiting tasks (Linux 5.13 to 6.18), so "
-				"without --ptrace a new task's row is partial: its first moments, and all of a "
-				"very short task, are unattributed"));
+			notes_add(notes, NOTE_PARTIAL, "partial rows",
+				  "{this kernel reports no counts of exiting tasks (Linux 5.13 to "
+				  "6.18), so|on this kernel,} without --ptrace a new task's row is "
+				  "partial{: its first moments, and all of a very short task, are "
+				  "unattributed}"));
 	if (attribution->has_contest && attribution->request->lacked_descriptors)
-		note_hint(notes_add(notes, "too many tasks ran at once for each to have counters"),
+		note_hint(notes_add(notes, NOTE_PARTIAL, "too many tasks",
+				    "too many tasks ran at once for each to have counters"),
 			  "count fewer events, or raise the hard 'ulimit -n'");
 	if (attribution->was_multiplexed)
-		note_hint(notes_add(notes,
+		note_hint(notes_add(notes, NOTE_INFO, "doubled counters",
 				    "%s, counts by task take two hardware counters for each event",
 				    is_traced ? "with --ptrace" : "on this kernel"),
 			  "count fewer events for exact counts");
@@ -49,24 +50,28 @@ void attribution_explain_contest(const struct attribution *attribution)
 	if (request->is_shadowed)
 		explain_task_counters(attribution);
 	if (request->lost_tasks || request->lost_counts)
-		note_hint(notes_add(notes,
-				    "tasks came and went faster than pmt could read of them, "
-				    "so some rows may be missing, misnamed or unattributed"),
-			  "count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
+		note_hint(
+			notes_add(notes, NOTE_WRONG, "lost tasks",
+				  "tasks came and went {faster than pmt could read of them, so "
+				  "some|too fast:} rows may be missing{, misnamed or unattributed| "
+				  "or misnamed}"),
+			"count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
 	else if (is_unexplained && alive)
 		offer_ptrace(
 			attribution,
 			notes_add(
-				notes,
-				"%zu new task%s had not exited, and only an exit sets a task's count apart "
-				"from its ancestor's: the unattributed row has both",
+				notes, NOTE_PARTIAL, "live tasks",
+				"%zu new task%s had not exited{, and only an exit sets a task's "
+				"count apart from its ancestor's: the unattributed row has both|, "
+				"so some counts are unattributed}",
 				alive, plural(alive)));
 	else if (is_unexplained)
-		notes_add(notes, "some tasks reported no count: their work is unattributed");
+		notes_add(notes, NOTE_PARTIAL, "unattributed counts",
+			  "some tasks reported no count: their work is unattributed");
 	if (attribution->includes_strangers)
-		notes_add(notes,
-			  "the unattributed row, and so the total, includes processes that "
-			  "do not match '%s'",
+		notes_add(notes, NOTE_PARTIAL, "other processes",
+			  "the {unattributed row, and so the total,|total} includes processes "
+			  "that do not match '%s'",
 			  pattern_text(request->pattern));
 }
 
@@ -97,7 +102,8 @@ void attribution_explain_no_match(const struct attribution *attribution)
 	SCOPED(strbuf) list = { 0 };
 
 	list_programs(attribution->task_table, &list);
-	notes_add(&counts->notes, "%s; these ran: %s", reason, strbuf_text(&list));
+	notes_add(&counts->notes, NOTE_WRONG, "no match", "%s; these ran: %s", reason,
+		  strbuf_text(&list));
 	for (size_t i = 0; i < counts->events->events.len; i++) {
 		if (reading_at(attribution, 0, i)->status != COUNT_COUNTED)
 			continue;
@@ -122,5 +128,6 @@ void attribution_explain_cut_names(const struct attribution *attribution)
 		has_unread_script |= !has_row && program->script_is_unread;
 	}
 	if (seeks_script && has_unread_script)
-		notes_add(&attribution->counts->notes, UNREAD_SCRIPT_NOTE);
+		notes_add(&attribution->counts->notes, NOTE_PARTIAL, "unread name",
+			  UNREAD_SCRIPT_NOTE);
 }

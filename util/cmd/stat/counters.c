@@ -119,16 +119,18 @@ static void explain_origin(struct stat_counters *stat_counters, const struct cou
 	struct notes *notes = &stat_counters->notes;
 
 	if (origin_of(counter) == FROM_RUSAGE && stat_counters->counts_parts)
-		notes_add(notes, "no count of %s: %s", name, whole_run_reason);
+		notes_add(notes, NOTE_PARTIAL, "no count", "no count of %s: %s", name,
+			  whole_run_reason);
 	else if (origin_of(counter) == FROM_RUSAGE)
-		notes_add(notes,
+		notes_add(notes, NOTE_DETAIL, "counts from rusage",
 			  "%s is taken from rusage, because the kernel is excluded; "
 			  "it lacks children that were not waited for",
 			  name);
 	if (origin_of(counter) != FROM_NOWHERE)
 		return;
 
-	struct note *note = notes_add(notes, "%s is not available: %s", name, KERNEL_ONLY_REASON);
+	struct note *note = notes_add(notes, NOTE_DETAIL, "kernel-only events",
+				      "%s is not available: %s", name, KERNEL_ONLY_REASON);
 
 	if (!counter->fell_back_to_user) {
 		note_hint(note, "count it without a modifier");
@@ -311,15 +313,16 @@ static void take_switches_from_proc(const struct stat_counters *stat_counters, c
 	reading->running_ns = reading->enabled_ns;
 	if (count_switches(stat_counters, &reading->value)) {
 		facts->source = "/proc";
-		notes_add(notes,
-			  "%s is taken from /proc, because the kernel is excluded; "
-			  "it lacks child processes, and threads that came and went",
+		notes_add(notes, NOTE_INFO, "counts from /proc",
+			  "%s is taken from /proc{, because the kernel is excluded; it|, and} "
+			  "lacks child processes{, and threads that came and went}",
 			  name);
 		return;
 	}
 	*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	facts->reason = "the kernel is excluded, and /proc keeps no count for a thread that exited";
-	note_hint(notes_add(notes, "no count of %s: %s", name, facts->reason),
+	note_hint(notes_add(notes, NOTE_PARTIAL, "no count", "no count of %s: %s", name,
+			    facts->reason),
 		  "launch the program under pmt, or end the count before a thread exits");
 }
 

@@ -271,9 +271,9 @@ static void note_assumed_times(const struct core_kinds *kinds, struct counts *co
 
 	if (!waiting || (kinds->has_every_kind && __builtin_popcount(waiting) == 1))
 		return;
-	notes_add(&counts->notes,
-		  "the time on each kind of core could not be measured, so counts are "
-		  "scaled as if %s",
+	notes_add(&counts->notes, NOTE_WRONG, "hybrid scaling",
+		  "the time on each kind of core {could not be measured, so counts are "
+		  "scaled as if %s|is unknown, so scaling may be wrong}",
 		  kinds->has_every_kind ? "events waited alike on every kind" :
 					  "nothing ran on the kinds that have no event");
 }

@@ -55,12 +55,12 @@ static void explain_stall_events(struct event_list *events, struct host *host)
 		const struct cpu_model *model = host_model(host);
 
 		if (model && model->lacks_stall_events)
-			note_hint(
-				notes_add(&events->notes,
-					  "stalled-cycles-frontend and stalled-cycles-backend are "
-					  "not meaningful on %s",
-					  model->title),
-				"'pmt stat --topdown' shows what the CPU waits for");
+			note_hint(notes_add(&events->notes, NOTE_INFO, "stalled cycles",
+					    "{stalled-cycles-frontend and "
+					    "stalled-cycles-backend|stalled-cycles-*} are not "
+					    "meaningful on %s",
+					    model->title),
+				  "'pmt stat --topdown' shows what the CPU waits for");
 	}
 }
 

@@ -292,7 +292,8 @@ static void explain_missing(const struct metric_results *results, const char *re
 		if (!result->value.is_available && str_equal(result->value.reason, reason))
 			vector_push(&missing, result->chosen->metric->name);
 	note_join_names(&missing, &names);
-	notes_add(notes, "no value for %s: %s", strbuf_text(&names), reason);
+	notes_add(notes, NOTE_PARTIAL, "no value", "no value for %s: %s", strbuf_text(&names),
+		  reason);
 }
 
 static bool has_value_elsewhere(const struct metric_results *results,
@@ -318,9 +319,9 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 		if (result->is_idle && has_value_elsewhere(&results, result))
 			continue;
 		if (result->value.is_available && result->mixes_cores)
-			notes_add(notes,
-				  "%s is approximate: its hardware events count on %s alone, and "
-				  "its other events on every core",
+			notes_add(notes, NOTE_PARTIAL, "approximate metric",
+				  "%s is approximate{: its hardware events count on %s alone, and "
+				  "its other events on every core}",
 				  result->chosen->metric->name, result->cores);
 		if (!result->value.is_available)
 			explain_missing(&results, result->value.reason, notes);
@@ -328,8 +329,8 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 			strbuf_add_item(&negative, ", ", result->chosen->metric->name);
 	}
 	if (negative.len)
-		notes_add(notes, "%s came out below 0, so the counts behind it disagree",
-			  negative.at);
+		notes_add(notes, NOTE_WRONG, "negative metric",
+			  "%s came out below 0, so the counts behind it disagree", negative.at);
 }
 
 void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *out)

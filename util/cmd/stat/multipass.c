@@ -211,14 +211,17 @@ static void explain_passes(struct run_result *result, size_t done, size_t planne
 	struct counts *counts = &result->counts;
 
 	if (result->stop_signal)
-		notes_add(&counts->notes, "stopped in run %zu of %zu", done, planned);
+		notes_add(&counts->notes, NOTE_WRONG, "interrupted", "stopped in run %zu of %zu",
+			  done, planned);
 	else if (counts->outcome.exit_status)
-		notes_add(&counts->notes, "run %zu of %zu failed with status %d", done, planned,
+		notes_add(&counts->notes, NOTE_WRONG, "failed run",
+			  "run %zu of %zu failed with status %d", done, planned,
 			  counts->outcome.exit_status);
 	if (done > 1)
-		notes_add(&counts->notes,
-			  "the events took %zu runs of the command, so figures that combine them "
-			  "assume that the runs were alike; the times are those of the first",
+		notes_add(&counts->notes, NOTE_INFO, "several runs",
+			  "the events took %zu runs of the command{, so figures that combine "
+			  "them assume that the runs were alike; the times are those of the "
+			  "first|, which are taken to be alike}",
 			  done);
 }
 
@@ -236,7 +239,7 @@ bool multipass_count(const struct run_request *request, struct host *host,
 	if (passes.len == 1) {
 		if (!run_count(&each, host, result, err))
 			return false;
-		notes_add(&counts->notes,
+		notes_add(&counts->notes, NOTE_DETAIL, "several runs",
 			  "the events fit the counters together, so no extra run was needed");
 		return true;
 	}

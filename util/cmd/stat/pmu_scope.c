@@ -38,19 +38,22 @@ struct pmu_scope *pmu_scopes_find(const struct event_list *list, const struct co
 			continue;
 		if (event->node_wide) {
 			snprintf(reach->label, sizeof(reach->label), "whole node");
-			notes_add(notes, "rows marked 'whole node' include other cores' work: the "
-					 "cores of a node share those counters");
+			notes_add(
+				notes, NOTE_INFO, "shared counters",
+				"rows marked 'whole node' include other cores' work{: the cores of "
+				"a node share those counters}");
 		} else if (pmu_is_uncore(pmu)) {
 			snprintf(reach->label, sizeof(reach->label), "whole system");
-			notes_add(notes, "rows marked 'whole system' include other programs' work: "
-					 "their PMU cannot tell tasks apart");
+			notes_add(notes, NOTE_INFO, "shared counters",
+				  "rows marked 'whole system' include other programs' work{: their "
+				  "PMU cannot tell tasks apart}");
 		} else if (pmu && misses_cpus(list, counters, i, cpus, &pmus)) {
 			snprintf(reach->label, sizeof(reach->label), "%s only", pmus.at);
 			/* A name such as cpu_core/cycles/ says so itself, and so does a refusal. */
 			if (!strstr(event->name, pmu->name) && !event->continues_term &&
 			    (i + 1 == list->events.len || !event[1].continues_term))
-				notes_add(notes, "%s is counted on %s only", event->name,
-					  pmu->name);
+				notes_add(notes, NOTE_PARTIAL, "one kind of core",
+					  "%s is counted on %s only", event->name, pmu->name);
 		}
 	}
 	return reaches;

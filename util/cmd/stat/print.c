@@ -52,9 +52,9 @@ void stat_write_essential_notes(const struct stat_view *view, const struct count
 	SCOPED(notes) notes = { 0 };
 
 	if (counts->simulation)
-		notes_add(&notes, "%s", counts->simulation);
+		notes_add(&notes, NOTE_INFO, "simulation", "%s", counts->simulation);
 	if (counts->partial)
-		notes_add(&notes, "%s", counts->partial);
+		notes_add(&notes, NOTE_WRONG, "partial result", "%s", counts->partial);
 	stat_write_notes(view, &notes);
 }
 
@@ -79,6 +79,6 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 		if (reading->elsewhere_ns)
 			strbuf_printf(&line, ", %" PRIu64 " ns on other cores",
 				      reading->elsewhere_ns);
-		notes_add(notes, "%s", line.at);
+		notes_add(notes, NOTE_WRONG, "metric warning", "%s", line.at);
 	}
 }

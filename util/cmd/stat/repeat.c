@@ -186,12 +186,13 @@ static void note_early_end(const struct series *series, uint32_t times,
 		outcome_describe_failure(&last->counts.outcome, &text);
 	}
 	if (series->runs)
-		notes_add(&mean->notes, "%s: the counts are of the %u before it", text.at,
-			  series->runs);
+		notes_add(&mean->notes, NOTE_WRONG, "stopped early",
+			  "%s: the counts are of the %u before it", text.at, series->runs);
 	else
-		notes_add(&mean->notes, "%s: the counts are of that run alone", text.at);
+		notes_add(&mean->notes, NOTE_WRONG, "stopped early",
+			  "%s: the counts are of that run alone", text.at);
 	if (error_is_set(failure) && !last->stop_signal)
-		notes_add_error(&mean->notes, failure);
+		notes_add_error(&mean->notes, "failed run", failure);
 	mean->outcome.exit_status = status;
 }
 

@@ -203,7 +203,8 @@ static void explain_timeout(const struct run *run, struct counts *counts)
 {
 	if (!run->timed_out || !target_pid(run->target))
 		return;
-	notes_add(&counts->notes, "the command ran into the timeout, and was sent SIGTERM");
+	notes_add(&counts->notes, NOTE_WRONG, "timeout",
+		  "the command ran into the timeout, and was sent SIGTERM");
 	/* That needs no second note, though the exit status tells of it. */
 	if (counts->outcome.signal == SIGTERM)
 		counts->outcome.signal = 0;
@@ -220,11 +221,13 @@ static bool read_total(struct run *run, struct counts *counts, struct error *err
 				!stat_counters_read(run->stat_counters, counts, err))
 		return false;
 	if (run->was_disabled && counts->outcome.elapsed_ns && !ended_with_intervals)
-		notes_add(&counts->notes, "counting was enabled for only part of the run: the "
-					  "counts and the elapsed time are those of that part");
+		notes_add(&counts->notes, NOTE_INFO, "partly enabled",
+			  "counting was enabled for only part of the run{: the counts and the "
+			  "elapsed time are those of that part}");
 	if (run->request->target.no_inherit && program) {
 		counts->outcome.lacks_usage = true;
-		notes_add(&counts->notes, "only the command's first thread was counted");
+		notes_add(&counts->notes, NOTE_PARTIAL, "first thread only",
+			  "only the command's first thread was counted");
 	}
 	if (!counts->outcome.lacks_usage)
 		counts_check_coverage(counts, program);

@@ -42,7 +42,7 @@ static void explain_unsupported(struct counts *counts)
 			if (counts->facts[j].reason && str_equal(counts->facts[j].reason, reason))
 				strings_add_once(&names, list->events.at[j].name);
 		note_join_names(&names, &text);
-		notes_add(&counts->notes, "%s %s", text.at, reason);
+		notes_add(&counts->notes, NOTE_PARTIAL, "not simulated", "%s %s", text.at, reason);
 	}
 }
 
@@ -116,7 +116,7 @@ static void take_counts(struct counts *counts, const struct simulation *simulati
 	if (simulation->partial_reason) {
 		counts->partial = arena_printf(&counts->arena, "the result is partial: %s",
 					       simulation->partial_reason);
-		notes_add(&counts->notes, "%s", counts->partial);
+		notes_add(&counts->notes, NOTE_WRONG, "partial result", "%s", counts->partial);
 	}
 	notes_append(&counts->notes, &counts->events->notes);
 	explain_unsupported(counts);

@@ -20,10 +20,11 @@ static void note_scaled(struct counts *counts)
 			strings_add_once(&scaled, name->text);
 	note_join_names(&scaled, &names);
 	if (names.len)
-		hint_fewer_events(notes_add(&counts->notes,
-					    "%s had a counter for only part of the run: the scaled "
-					    "counts, and figures derived from them, are estimates",
-					    names.at));
+		hint_fewer_events(notes_add(
+			&counts->notes, NOTE_PARTIAL, "multiplexing",
+			"{%s had a counter for only part of the run: the |}scaled counts, and "
+			"figures derived from them, are estimates",
+			names.at));
 }
 
 /* Of events that are each for one kind of core, some must miss a task that stays on one kind. */
@@ -72,8 +73,8 @@ static void note_not_counted(struct counts *counts, const char *reason)
 	}
 	note_join_names(&listed, &names);
 
-	struct note *note = notes_add(&counts->notes, "no count of %s: %s", strbuf_text(&names),
-				      reason);
+	struct note *note = notes_add(&counts->notes, NOTE_PARTIAL, "no count",
+				      "no count of %s: %s", strbuf_text(&names), reason);
 
 	if (waited)
 		hint_fewer_events(note);
@@ -102,11 +103,12 @@ static void note_silent(struct counts *counts)
 	}
 	note_join_names(&listed, &names);
 	if (names.len)
-		note_hint(notes_add(&counts->notes,
-				    "%s stayed at 0, as does an event that the PMU accepts but "
-				    "does not implement",
-				    names.at),
-			  "'pmt test -e EVENT' shows whether an event ticks here");
+		note_hint(
+			notes_add(&counts->notes, NOTE_WRONG, "stuck at 0",
+				  "%s stayed at 0{, as does an event that the PMU accepts but does "
+				  "not implement|, and may not be implemented}",
+				  names.at),
+			"'pmt test -e EVENT' shows whether an event ticks here");
 }
 
 void counts_add_caveats(struct counts *counts)
@@ -122,14 +124,14 @@ void counts_add_caveats(struct counts *counts)
 		if (tally.status == COUNT_NOT_COUNTED && is_missing(counts, &tally))
 			note_not_counted(counts, tally.facts.reason);
 		else if (tally.count < 0)
-			notes_add(
-				&counts->notes,
-				"%s is a difference of counts, and is too small to tell from their error",
-				name->text);
+			notes_add(&counts->notes, NOTE_PARTIAL, "imprecise difference",
+				  "%s is {a difference of counts, and is too small to tell from "
+				  "their error|too small to tell from its error}",
+				  name->text);
 	}
 	if (signal)
-		notes_add(&counts->notes, "the command was killed by signal %d (%s)", signal,
-			  strsignal(signal));
+		notes_add(&counts->notes, NOTE_WRONG, "killed command",
+			  "the command was killed by signal %d (%s)", signal, strsignal(signal));
 }
 
 bool counts_check_complete(const struct counts *counts, struct error *err)

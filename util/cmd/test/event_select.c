@@ -109,8 +109,9 @@ static bool add_glob(struct event_list *events, const char *text, struct host *h
 		return false;
 	}
 	if (expansion.incomplete)
-		notes_add(&events->notes, "'%s' leaves out %zu name%s that cannot be used alone",
-			  glob, expansion.incomplete, plural(expansion.incomplete));
+		notes_add(&events->notes, NOTE_INFO, "skipped names",
+			  "'%s' leaves out %zu name%s that cannot be used alone", glob,
+			  expansion.incomplete, plural(expansion.incomplete));
 	return true;
 }
 

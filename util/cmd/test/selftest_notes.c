@@ -18,7 +18,7 @@ static void explain_silence(struct selftest *selftest, const struct test_result 
 	}
 
 	OWNED_MEMORY char *rest = others ? xasprintf(" and %zu more", others) : xstrdup("");
-	struct note *note = notes_add(&selftest->notes, "%s%s: %s",
+	struct note *note = notes_add(&selftest->notes, NOTE_PARTIAL, "untested events", "%s%s: %s",
 				      (first ? first : trial)->name->text, rest, trial->reason);
 
 	if (trial->reason == no_free_counter_reason)
@@ -42,7 +42,7 @@ static void drop_untried(struct runner *runner)
 		    selftest->trials.at[i].reason != no_free_counter_reason)
 			selftest->trials.at[kept++] = selftest->trials.at[i];
 	if (kept < selftest->trials.len)
-		notes_add(&selftest->notes,
+		notes_add(&selftest->notes, NOTE_WRONG, "interrupted",
 			  "the command was interrupted, with %zu of the events "
 			  "still to try",
 			  selftest->trials.len - kept);
@@ -79,18 +79,21 @@ void runner_add_notes(struct runner *runner)
 		if (was_opened(trial))
 			explain_silence(selftest, trial);
 		if (trial->scaled)
-			notes_add(notes, "scaled counts are estimates: their events had a counter "
-					 "for only part of the workload");
+			notes_add(
+				notes, NOTE_PARTIAL, "multiplexing",
+				"scaled counts are estimates{: their events had a counter for only "
+				"part of the workload}");
 	}
 	if (runner->command_runs > 1)
-		notes_add(notes,
-			  "the command ran %zu times, once for each batch of events that "
-			  "fits the counters",
+		notes_add(notes, NOTE_INFO, "several runs",
+			  "the command ran %zu times{, once for each batch of events that fits "
+			  "the counters}",
 			  runner->command_runs);
 	if (any_active && runner->request->system_wide && !runner->request->argv)
-		notes_add(notes, "system-wide counts include other programs' work, so none is held "
-				 "against a known answer");
+		notes_add(notes, NOTE_INFO, "system-wide counts",
+			  "system-wide counts include other programs' work{, so none is held "
+			  "against a known answer}");
 	if (runner->bench.caches.assumed && runner->bench.data.at)
-		notes_add(notes,
+		notes_add(notes, NOTE_INFO, "typical caches",
 			  "sysfs gives no cache sizes, so the workloads assume typical ones");
 }

@@ -52,7 +52,8 @@ static void note_dropped(const struct capture *capture, const struct text_output
 	SCOPED(strbuf) size = { 0 };
 
 	strbuf_add_size(&size, capture->dropped_bytes);
-	note_hint(notes_add(&notes, "the first %s of the command's output was not kept", size.at),
+	note_hint(notes_add(&notes, NOTE_PARTIAL, "dropped output",
+			    "the first %s of the command's output was not kept", size.at),
 		  "redirect it, as in pmt top sh -c 'exec ./app >log', or use --stdio");
 	text_write_notes(out, &notes);
 }

@@ -130,7 +130,7 @@ static void note_losses(struct profile *profile)
 			text = "records of tasks and mappings were lost, so names may be wrong";
 		else if (has_unsampled(profile, i))
 			text = "samples were lost, which " UNSAMPLED_NAME " stands for";
-		note_hint(notes_add(&profile->notes, "%s", text),
+		note_hint(notes_add(&profile->notes, NOTE_WRONG, "lost samples", "%s", text),
 			  "use larger rings (-m) or fewer samples (-F or -c)");
 	}
 }

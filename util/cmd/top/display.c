@@ -24,7 +24,7 @@ static void print_news(const struct display *display, const struct notes *notes,
 	SCOPED(notes) news = { 0 };
 
 	vector_for_each(const struct note, note, notes)
-		if (!notes_have(said, note->text))
+		if (!notes_have(said, note))
 			notes_add_copy(&news, "", note);
 	text_write_notes(&display->notes_out, &news);
 	notes_release(said);
@@ -59,7 +59,8 @@ static void end_target(const struct display *display)
 		return;
 	kill(target_pid(target), SIGKILL);
 	target_wait(target, NULL, 0, NO_DEADLINE, &ignored);
-	notes_add(&notes, "the command was killed, as it outlived SIGTERM by %d s", GRACE_SECONDS);
+	notes_add(&notes, NOTE_INFO, "killed command",
+		  "the command was killed, as it outlived SIGTERM by %d s", GRACE_SECONDS);
 	text_write_notes(&display->notes_out, &notes);
 }
 

@@ -251,7 +251,8 @@ static void explain_miss(struct dso *dso)
 		process = process->parent;
 	notes_append(&dso->problems, &process->problems);
 	if (!dso->problems.len)
-		notes_add(&dso->problems, "no line of '/tmp/perf-%u.map' covers it", process->pid);
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+			  "no line of '/tmp/perf-%u.map' covers it", process->pid);
 }
 
 const struct symbol *dso_find_jit_symbol(struct dso *dso, uint64_t address)
@@ -284,7 +285,8 @@ void dso_import_jit_symbol(struct dso *dso, uint64_t address, const struct symbo
 
 void dso_load_anonymous(struct dso *dso)
 {
-	notes_add(&dso->problems, "the code in %s was made at run time", dso->name);
+	notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+		  "the code in %s was made at run time", dso->name);
 }
 
 void jit_process_release_lines(struct jit_process *process)

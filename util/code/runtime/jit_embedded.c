@@ -190,8 +190,8 @@ static void restore_process(struct dsos *dsos, const struct saved_jit *saved)
 		notes_release(&process->problems);
 		if (saved->problem)
 			notes_add_copy(&process->problems, "",
-				       &(struct note){ (char *)saved->problem,
-						       (char *)saved->hint });
+				       &(struct note){ .text = (char *)saved->problem,
+						       .hint = (char *)saved->hint });
 	}
 	for (size_t i = 0; i < saved->line_count; i++) {
 		struct jit_line line = saved->lines[i];

@@ -33,26 +33,30 @@ void jit_map_explain(uint32_t pid, int cause, struct notes *problems)
 	OWNED_MEMORY char *path = xasprintf("/tmp/perf-%u.map", pid);
 
 	if (cause == ENOENT)
-		note_hint(notes_add(problems, "it was made at run time, and there is no '%s'",
-				    path),
+		note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code",
+				    "it was made at run time, and there is no '%s'", path),
 			  "%s", have_it_written);
 	else if (cause == ESTALE)
-		note_hint(notes_add(problems,
+		note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code",
 				    "it was made at run time, and '%s' is of another process "
 				    "or program with that pid",
 				    path),
 			  "%s", have_it_written);
 	else if (cause == EPERM)
-		notes_add(problems, "'%s' belongs to another user", path);
+		notes_add(problems, NOTE_PARTIAL, "unnamed code", "'%s' belongs to another user",
+			  path);
 	else if (cause == EFBIG)
-		note_hint(notes_add(problems, "'%s' is larger than the limit of %d GiB", path,
+		note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code",
+				    "'%s' is larger than the limit of %d GiB", path,
 				    (int)(JIT_MAP_MAX_BYTES >> 30)),
 			  "keep its last lines, or have the runtime list less, as with "
 			  "'node --perf-basic-prof-only-functions'");
 	else if (cause == EINVAL || cause == EISDIR)
-		notes_add(problems, "'%s' is not a regular file", path);
+		notes_add(problems, NOTE_PARTIAL, "unnamed code", "'%s' is not a regular file",
+			  path);
 	else
-		notes_add(problems, "'%s' cannot be read: %s", path, strerror(cause));
+		notes_add(problems, NOTE_PARTIAL, "unnamed code", "'%s' cannot be read: %s", path,
+			  strerror(cause));
 }
 
 static bool is_blank(char c)

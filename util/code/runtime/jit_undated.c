@@ -32,8 +32,8 @@ static bool add_saved_names(struct jit_process *process, const char *path)
 		}
 		if (saved->problem)
 			notes_add_copy(&process->problems, "",
-				       &(struct note){ (char *)saved->problem,
-						       (char *)saved->hint });
+				       &(struct note){ .text = (char *)saved->problem,
+						       .hint = (char *)saved->hint });
 	}
 	return is_saved;
 }

@@ -103,7 +103,7 @@ struct elf_file *debug_file_fetch(const struct symbol_search *search, const char
 	else
 		file = open_with_id(str_trim(result.output.at), id);
 	if (!file && search->failures)
-		note_hint(notes_add(search->failures, "%s", cause),
+		note_hint(notes_add(search->failures, NOTE_PARTIAL, "unnamed code", "%s", cause),
 			  "for details, run: " DEBUGINFOD_CLIENT " -v %s %s", kind, hex);
 	return file;
 }
@@ -244,7 +244,7 @@ struct elf_file *debug_file_open_embedded(const struct elf_file *code, struct no
 		return NULL;
 	if (!unpack_xz(packed, &image)) {
 		if (image.len >= MAX_EMBEDDED_BYTES)
-			note_hint(notes_add(problems,
+			note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code",
 					    "the symbols in '%s' unpack to more than %u MiB, "
 					    "which is pmt's limit",
 					    code->path ? code->path : "[vdso]",

@@ -107,19 +107,22 @@ static void explain_unopened(struct dso *dso, int cause)
 	const char *path = dso->path;
 
 	if (cause == ENOENT || cause == ENOTDIR)
-		note_hint(notes_add(problems, "'%s' is gone", path),
+		note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code", "'%s' is gone", path),
 			  "put the same build back at that path, or report where it was recorded");
 	else if (cause == ENOEXEC || cause == EINVAL || cause == EISDIR)
-		notes_add(problems, "'%s' is not an ELF file", path);
+		notes_add(problems, NOTE_PARTIAL, "unnamed code", "'%s' is not an ELF file", path);
 	else if (cause == ESTALE)
-		note_hint(notes_add(problems, "'%s' has changed while it was recorded", path),
+		note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code",
+				    "'%s' has changed while it was recorded", path),
 			  "%sleave it in place while it runs",
 			  dso->identity.build_id.size ? "" : "link it with -Wl,--build-id, and ");
 	else if (cause == EACCES)
-		note_hint(notes_add(problems, "you may not read '%s'", path),
+		note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code", "you may not read '%s'",
+				    path),
 			  "report as a user who may");
 	else
-		notes_add(problems, "'%s' cannot be read: %s", path, strerror(cause));
+		notes_add(problems, NOTE_PARTIAL, "unnamed code", "'%s' cannot be read: %s", path,
+			  strerror(cause));
 }
 
 /* Returns false if only the exported functions are known. */
@@ -149,14 +152,15 @@ void dso_load_elf(struct dso *dso)
 		return;
 	}
 	if (!dso_is_recorded_file(dso, file)) {
-		note_hint(notes_add(&dso->problems, "'%s' has changed since the recording",
-				    dso->path),
+		note_hint(notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+				    "'%s' has changed since the recording", dso->path),
 			  "record again, or put the recorded build back at that path");
 		return;
 	}
 	dso->code = take(&file);
 	if (!add_symbols(dso))
-		note_hint(notes_add(&dso->problems, "'%s' is stripped", dso->path),
+		note_hint(notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+				    "'%s' is stripped", dso->path),
 			  "install its debug symbols (a -dbgsym, -dbg or -debuginfo package), "
 			  "or build it without stripping");
 }
@@ -217,13 +221,14 @@ void dso_load_vdso(struct dso *dso)
 	OWNED(elf_file) *file = dso_open_code(dso);
 
 	if (!file) {
-		notes_add(&dso->problems,
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
 			  "the recorded vdso is not known to be this kernel's 64-bit one");
 		return;
 	}
 	dso->code = take(&file);
 	if (!add_symbols(dso))
-		notes_add(&dso->problems, "the vdso is stripped of all but its entry points");
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+			  "the vdso is stripped of all but its entry points");
 }
 
 struct build_id dso_local_vdso_id(struct dso *dso)

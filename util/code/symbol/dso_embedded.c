@@ -134,7 +134,8 @@ bool dso_load_saved(struct dso *dso)
 			   SYMBOL_SETTLED);
 	}
 	if (saved->problem) {
-		struct note *note = notes_add(&dso->problems, "%s", saved->problem);
+		struct note *note = notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code", "%s",
+					      saved->problem);
 
 		if (saved->hint)
 			note_hint(note, "%s", saved->hint);

@@ -85,10 +85,12 @@ bool dso_needs_kallsyms(const struct dso *kernel)
 static void explain_other_kernel(struct dso *dso)
 {
 	if (dsos_recorded_kernel_id(dso->set).size)
-		note_hint(notes_add(&dso->problems, "the recording is of another kernel"),
+		note_hint(notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+				    "the recording is of another kernel"),
 			  "report on the kernel that was recorded");
 	else
-		note_hint(notes_add(&dso->problems, "the recording does not say which kernel ran"),
+		note_hint(notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+				    "the recording does not say which kernel ran"),
 			  "with perf, record with --buildid-mmap");
 }
 
@@ -99,7 +101,7 @@ static void explain_mismatch(struct dso *dso)
 	struct build_id running = running_kernel_id();
 
 	if (recorded.size && (!running.size || build_id_equal(&recorded, &running)))
-		notes_add(&dso->problems,
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
 			  "/sys/kernel/notes, which identifies the running kernel, cannot be read");
 	else
 		explain_other_kernel(dso);
@@ -107,7 +109,7 @@ static void explain_mismatch(struct dso *dso)
 
 static void explain_hidden(struct dso *dso)
 {
-	struct note *note = notes_add(&dso->problems,
+	struct note *note = notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
 				      "/proc/kallsyms hides its addresses from you");
 	int64_t restriction = 0;
 
@@ -138,7 +140,8 @@ static const struct kallsyms *usable_kallsyms(struct dso *dso)
 	const struct kallsyms *kallsyms = dsos_read_kallsyms(dso->set);
 
 	if (!kallsyms) {
-		notes_add(&dso->problems, "/proc/kallsyms cannot be read: %s", strerror(errno));
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+			  "/proc/kallsyms cannot be read: %s", strerror(errno));
 		return NULL;
 	}
 	if (!kallsyms->lines.len) {
@@ -156,15 +159,16 @@ static const struct kallsyms *usable_kallsyms(struct dso *dso)
 void dso_load_kernel(struct dso *dso)
 {
 	if (!dso->reference_symbol) {
-		notes_add(&dso->problems, "a guest's symbols are not known to its host");
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+			  "a guest's symbols are not known to its host");
 		return;
 	}
 	/* This comes first, because no privilege of the reader's makes up for it. */
 	if (!dso->reference_address) {
-		note_hint(
-			notes_add(&dso->problems,
-				  "the recorder got no addresses from /proc/kallsyms"),
-			"record as root, or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
+		note_hint(notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+				    "the recorder got no addresses from /proc/kallsyms"),
+			  "record as root, or with CAP_SYSLOG, and with kernel.kptr_restrict below "
+			  "2");
 		return;
 	}
 
@@ -178,7 +182,8 @@ void dso_load_kernel(struct dso *dso)
 	if (reference_now)
 		kallsyms_add(kallsyms, "", reference_now - dso->reference_address, &dso->symtab);
 	else
-		notes_add(&dso->problems, "/proc/kallsyms lacks the recording's symbol '%s'",
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+			  "/proc/kallsyms lacks the recording's symbol '%s'",
 			  dso->reference_symbol);
 }
 
@@ -207,7 +212,8 @@ void dso_load_kmodule(struct dso *dso)
 	if (!kallsyms)
 		return;
 	if (!file_read("/proc/modules", &loaded) && errno != ENOENT) {
-		notes_add(&dso->problems, "/proc/modules cannot be read: %s", strerror(errno));
+		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+			  "/proc/modules cannot be read: %s", strerror(errno));
 		return;
 	}
 
@@ -216,11 +222,12 @@ void dso_load_kmodule(struct dso *dso)
 	struct build_id running = dso_local_kmodule_id(dso);
 
 	if (!base)
-		note_hint(notes_add(&dso->problems, "the module %s is not loaded", dso->name),
+		note_hint(notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+				    "the module %s is not loaded", dso->name),
 			  "load it, and report again");
 	else if (recorded.size && !build_id_equal(&recorded, &running))
-		note_hint(notes_add(&dso->problems, "the module %s has changed since the recording",
-				    dso->name),
+		note_hint(notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
+				    "the module %s has changed since the recording", dso->name),
 			  "record again, or load the recorded build");
 	else
 		add_functions_and_stubs(dso, kallsyms, base);

@@ -79,7 +79,7 @@ static bool open_split_unit(struct dwarf_index *index, struct unit *unit, Dwarf_
 	    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, split, NULL, NULL, NULL) == 0 &&
 	    split->addr)
 		return true;
-	note_hint(notes_add(index->problems,
+	note_hint(notes_add(index->problems, NOTE_PARTIAL, "debug information",
 			    "inlined functions are missing: '%s' is gone or has changed",
 			    path ? path : name),
 		  "put the .dwo files of that build back");

@@ -50,7 +50,7 @@ static bool open_supplement(struct dso *dso, const struct elf_file *file)
 	if (dwz_file_open(&source->supplement, &search, file, &name))
 		return true;
 	note_hint(
-		notes_add(&source->problems,
+		notes_add(&source->problems, NOTE_PARTIAL, "debug information",
 			  "the debug information of '%s' needs '%s', which is gone or has changed",
 			  dso->path, name),
 		"install the debug package that holds it");
@@ -73,7 +73,7 @@ static uint64_t code_start(const struct elf_file *code)
 static void explain_absent_file(struct dso *dso, const char *missing)
 {
 	if (dso->kind == DSO_ELF && dso_saved(dso))
-		note_hint(notes_add(&dso->source->problems,
+		note_hint(notes_add(&dso->source->problems, NOTE_PARTIAL, "debug information",
 				    "%s need '%s', which is gone or has changed", missing,
 				    dso->path),
 			  "put the recorded build back at that path, or %s --symfs",
@@ -120,7 +120,7 @@ static void load_dwarf(struct dso *dso)
 		file = dso_debug_file(dso, file);
 	if (!file || !elf_file_has_dwarf(file)) {
 		if (source->code && dso_source_was_left_out(dso))
-			note_hint(notes_add(&source->problems,
+			note_hint(notes_add(&source->problems, NOTE_PARTIAL, "debug information",
 					    "the debug file of '%s' is gone or has changed",
 					    dso->path),
 				  "put the debug file of the recorded build back");
@@ -140,7 +140,7 @@ static void load_dwarf(struct dso *dso)
 						code_start(source->code), &source->problems);
 	else
 		note_hint(
-			notes_add(&source->problems,
+			notes_add(&source->problems, NOTE_PARTIAL, "debug information",
 				  "the debug information of '%s' is damaged, or too new for libdw",
 				  dso->path),
 			"build it or install it again, or add -gdwarf-4");
@@ -250,8 +250,8 @@ bool dso_check_source(struct dso *dso)
 	source = source_of(dso);
 	source->file_sought = source->is_overwritten = true;
 	notes_release(&source->problems);
-	notes_add(&source->problems, "the debug information of '%s' was overwritten while it ran",
-		  dso->path);
+	notes_add(&source->problems, NOTE_PARTIAL, "debug information",
+		  "the debug information of '%s' was overwritten while it ran", dso->path);
 	return false;
 }
 
@@ -271,10 +271,12 @@ const struct note *dso_source_problem(const struct dso *dso)
 		return problem;
 
 	struct notes *notes = &source->with_fetch_failure;
-	struct note *note =
-		problem ? notes_add(notes, "%s; debuginfod: %s", problem->text, failure->text) :
-			  notes_add(notes, "cannot fetch the debug information of '%s': %s",
-				    dso->path, failure->text);
+	struct note *note = problem ?
+				    notes_add(notes, NOTE_PARTIAL, "debug information",
+					      "%s; debuginfod: %s", problem->text, failure->text) :
+				    notes_add(notes, NOTE_PARTIAL, "debug information",
+					      "cannot fetch the debug information of '%s': %s",
+					      dso->path, failure->text);
 
 	note_hint(note, "%s", failure->hint);
 	return note;

@@ -31,7 +31,8 @@ static void note_user_only(const char *events, const char *verb, struct notes *n
 {
 	struct permissions permissions = permissions_read();
 	SCOPED(open_error) open_error = diagnose_user_only(&permissions);
-	struct note *note = notes_add(notes, "%s %s measured in user mode only: %s", events, verb,
+	struct note *note = notes_add(notes, NOTE_DETAIL, "user space only",
+				      "%s %s measured in user mode only: %s", events, verb,
 				      open_error.reason);
 
 	hint_once(notes, note, open_error.remedy);
@@ -55,8 +56,8 @@ static void add_note(const struct counter *counter, const struct strings *names,
 		return;
 	}
 
-	struct note *note = notes_add(notes, "%s %s %s: %s", events.at, verb, fates[counter->state],
-				      counter->reason);
+	struct note *note = notes_add(notes, NOTE_PARTIAL, "unavailable events", "%s %s %s: %s",
+				      events.at, verb, fates[counter->state], counter->reason);
 
 	if (counter->remedy)
 		hint_once(notes, note, counter->remedy);
@@ -69,26 +70,27 @@ static void explain_sampling(const struct counter *counter, struct notes *notes)
 	if (counter->state != COUNTER_OPEN || !counter->attr.sample_period)
 		return;
 	if (counter->was_slowed)
-		notes_add(notes,
-			  "%s is sampled at only %" PRIu64 " Hz: the kernel has just lowered %s",
+		notes_add(notes, NOTE_INFO, "lowered rate",
+			  "%s is sampled at only %" PRIu64 " Hz{: the kernel has just lowered %s}",
 			  event->name, (uint64_t)counter->attr.sample_freq,
 			  sysctl_name(SYSCTL_MAX_SAMPLE_RATE));
 	/* The kernel accepts any level for these, and ignores it. */
 	if (!event_is_hardware(event) && counter->attr.precise_ip)
-		notes_add(notes,
-			  "the precise level of %s has no effect: it is not a hardware event",
+		notes_add(notes, NOTE_INFO, "precise level",
+			  "the precise level of %s has no effect{: it is not a hardware event}",
 			  event->name);
 	else if (event->precise_max && !counter->attr.precise_ip)
-		notes_add(notes,
-			  "%s opened at no precise level%s, so a sample may fall some instructions "
-			  "after its cause",
+		notes_add(notes, NOTE_INFO, "precise level",
+			  "%s opened at no precise level%s, so a sample may {fall some "
+			  "instructions after its cause|skid}",
 			  event->name, counter->attr.exclude_kernel ? " in user mode" : "");
 }
 
 void counter_explain_missing_part(const struct counter *counter, struct notes *notes)
 {
 	if (!counter->has_no_place)
-		notes_add(notes, "%s leaves out the time on %s: %s", counter->event->name,
+		notes_add(notes, NOTE_PARTIAL, "one kind of core",
+			  "%s leaves out the time on %s{: %s}", counter->event->name,
 			  counter->event->pmu->name, counter->reason);
 }
 

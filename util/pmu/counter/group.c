@@ -121,10 +121,12 @@ static void open_in_parts(struct counter *counters, const struct groups_request 
 		open_part(counters, request, (struct group_members){ part.at, part.len }, &parts);
 	}
 
-	struct note *note =
-		notes_add(notes, "a group does not fit the %s, so these are measured apart: %s",
-			  has_watchdog ? "counters that the NMI watchdog leaves" : "counters",
-			  parts.at);
+	struct note *note = notes_add(notes, NOTE_PARTIAL, "split group",
+				      "a group does not fit the {%s, so these are measured apart: "
+				      "%s|counters, so its events are measured apart}",
+				      has_watchdog ? "counters that the NMI watchdog leaves" :
+						     "counters",
+				      parts.at);
 
 	if (has_watchdog)
 		note_hint(note, "to free a counter, " WATCHDOG_REMEDY);

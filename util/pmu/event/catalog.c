@@ -127,9 +127,9 @@ static void load_kind(struct search *search, const struct event_kind *kind, stru
 		return;
 	kind->load(&load);
 	if (error_is_set(&load.err)) {
-		notes_add_error(&search->unlisted, &load.err);
+		notes_add_error(&search->unlisted, "unlisted events", &load.err);
 		if (named)
-			notes_add_error(notes, &load.err);
+			notes_add_error(notes, "unlisted events", &load.err);
 	}
 	for (size_t i = first; i < search->loaded.entries.len; i++)
 		search->loaded.entries.at[i].kind = kind;
@@ -281,7 +281,8 @@ bool catalog_search(struct catalog *catalog, const struct catalog_query *query, 
 		return refuse(&search, host, err);
 	vector_for_each(const struct pattern, pattern, &search.patterns)
 		if (!pattern->matched)
-			notes_add(notes, "no event matches '%s'", pattern->text);
+			notes_add(notes, NOTE_PARTIAL, "no match", "no event matches '%s'",
+				  pattern->text);
 	catalog->arena = search.loaded.arena;
 	search.loaded.arena = (struct arena){ 0 };
 	return true;

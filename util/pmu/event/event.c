@@ -61,10 +61,10 @@ static void spread_over_cores(struct resolution *resolution, struct host *host)
 			event_place_on(vector_last(&spread.events), pmu, host);
 		}
 		if (event->attr.type == PERF_TYPE_RAW)
-			note_hint(notes_add(resolution->notes,
+			note_hint(notes_add(resolution->notes, NOTE_WRONG, "raw code",
 					    "raw code 0x%" PRIx64
-					    " opens on every kind of core, and "
-					    "may mean another event on each",
+					    " {opens on every kind of core, and }may mean another "
+					    "event on each{| kind of core}",
 					    (uint64_t)event->attr.config),
 				  "name one PMU, as in PMU/r%" PRIx64 "/",
 				  (uint64_t)event->attr.config);

@@ -205,8 +205,9 @@ static enum lookup resolve_generic(const struct event_spec *spec, struct host *h
 	resolution_add(resolution, event->type, event->config);
 	resolution->meaning = generic_event_true_meaning(event, host);
 	if (strncasecmp(spec->name.text, "L2", 2) == 0)
-		notes_add(resolution->notes, "%s is %s: as in perf, L2 means the last-level cache",
-			  spec->name.text, event->name);
+		notes_add(resolution->notes, NOTE_INFO, "event name",
+			  "%s is %s{: as in perf, L2 means the last-level cache}", spec->name.text,
+			  event->name);
 	if (event_is_clock(vector_last(&resolution->events))) {
 		resolution->unit = "msec";
 		resolution->scale = 1e-6;

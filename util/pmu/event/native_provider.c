@@ -14,10 +14,12 @@ static void add_notes(const struct cpu_model *model, const struct event_spec *sp
 		return;
 	decoding_init(&decoding, model, encoding->code.config, encoding->code.config1);
 	if (decoding.undefined_mask)
-		notes_add(notes, "%s has unit mask bits 0x%02x, which %s does not define",
-			  spec->text, decoding.undefined_mask, model->title);
+		notes_add(notes, NOTE_WRONG, "undefined bits",
+			  "%s has unit mask bits 0x%02x, which %s does not define", spec->text,
+			  decoding.undefined_mask, model->title);
 	else if (encoding->has_oprofile_default && decoding.spec)
-		notes_add(notes, "%s has OProfile's default mask, and so is %s", spec->text,
+		notes_add(notes, NOTE_INFO, "event name",
+			  "%s has OProfile's default mask, and so is %s", spec->text,
 			  decoding.spec);
 }
 

@@ -173,16 +173,20 @@ static void review(const struct cpu_model *model, const char *typed, uint64_t co
 	if (is_defined && !has_slid(&near))
 		return;
 	if (is_defined)
-		note = notes_add(notes, "%s is %s on %s", typed, decoding->spec, model->title);
+		note = notes_add(notes, NOTE_INFO, "event name", "%s is %s on %s", typed,
+				 decoding->spec, model->title);
 	else if (decoding->undefined_mask)
-		note = notes_add(notes, "%s is %s on %s, with undefined unit mask bits 0x%02x",
-				 typed, decoding->spec ? decoding->spec : decoding->event->name,
+		note = notes_add(notes, NOTE_WRONG, "undefined bits",
+				 "%s is %s on %s, with undefined unit mask bits 0x%02x", typed,
+				 decoding->spec ? decoding->spec : decoding->event->name,
 				 model->title, decoding->undefined_mask);
 	else if (decoding->event)
-		note = notes_add(notes, "%s is %s on %s, with bits that no name for it sets", typed,
+		note = notes_add(notes, NOTE_WRONG, "undefined bits",
+				 "%s is %s on %s, with bits that no name for it sets", typed,
 				 decoding->event->name, model->title);
 	else
-		note = notes_add(notes, "%s is no event in the table for %s", typed, model->title);
+		note = notes_add(notes, NOTE_WRONG, "raw code",
+				 "%s is no event in the table for %s", typed, model->title);
 	hint_near_codes(&near, note);
 }
 
@@ -201,7 +205,7 @@ static void review_by_format(struct host *host, const char *typed, uint64_t conf
 	if (known && host_cpu(host)->arch == ARCH_X86_64)
 		known |= X86_CONTROL_BITS;
 	if (known && (config & ~known))
-		note_hint(notes_add(notes,
+		note_hint(notes_add(notes, NOTE_WRONG, "undefined bits",
 				    "%s has bits 0x%" PRIx64 " in no field of this CPU's PMU",
 				    typed, config & ~known),
 			  "it may be another CPU's code; 'pmt list' shows this one's events");

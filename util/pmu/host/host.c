@@ -137,8 +137,9 @@ bool host_set_model(struct host *host, const char *name, struct notes *notes, st
 	const struct cpu_identity *real = &host_cpuinfo(host)->cpu;
 
 	if (notes && cpu_model_detect(real) != model)
-		notes_add(notes,
-			  "--model %s is not this CPU (%s): its codes may count other events here",
+		notes_add(notes, NOTE_WRONG, "another CPU",
+			  "--model %s is not this CPU{ (%s)}: its codes may count other events{ "
+			  "here}",
 			  model->name, *real->name ? real->name : "unknown");
 	host->chosen_model = model;
 	return true;

@@ -18,7 +18,8 @@ bool read_error_check(struct read_error *read_error, bool was_read, const char *
 void read_error_add_notes(const struct read_error *read_error, struct notes *notes)
 {
 	if (read_error->cause)
-		notes_add(notes, DOUBT, read_error->path, strerror(read_error->cause));
+		notes_add(notes, NOTE_WRONG, "unread machine", DOUBT, read_error->path,
+			  strerror(read_error->cause));
 }
 
 void read_error_hint(const struct read_error *read_error, struct error *err)

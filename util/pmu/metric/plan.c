@@ -51,8 +51,8 @@ static bool choose_tree_of(struct planner *planner, const struct pmu_metric_set 
 	unsigned depth = metric_set_depth(set);
 
 	if (level > depth)
-		notes_add(&planner->plan->notes, "the formulas for %s end at level %u", set->title,
-			  depth);
+		notes_add(&planner->plan->notes, NOTE_INFO, "TopDown levels",
+			  "the formulas for %s end at level %u", set->title, depth);
 	if (set->total && !choose(planner, from, metric_set_find(set, set->total), true))
 		return false;
 	metric_set_for_each(metric, set)
@@ -116,7 +116,7 @@ static bool choose_trees(struct planner *planner, unsigned level)
 			return false;
 	vector_for_each(const struct pmu, pmu, pmus)
 		if (pmu->is_core && is_measured(planner, pmu) && !has_tree(&planner->sets, pmu))
-			notes_add(&planner->plan->notes,
+			notes_add(&planner->plan->notes, NOTE_PARTIAL, "one kind of core",
 				  "there is no TopDown for %s, so time on those cores is left out",
 				  pmu->name);
 	return true;

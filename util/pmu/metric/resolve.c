@@ -77,7 +77,8 @@ static const struct formula *resolve_term(const struct context *context,
 	struct metric_plan *plan = context->job->planner->plan;
 
 	if (term->caveat && !context->job->is_flag) {
-		struct note *note = notes_add(&plan->notes, "%s", term->caveat);
+		struct note *note = notes_add(&plan->notes, NOTE_PARTIAL, "metric caveat", "%s",
+					      term->caveat);
 
 		if (term->hint)
 			note_hint(note, "%s", term->hint);

@@ -189,7 +189,8 @@ bool control_next(struct control *control, enum control_command *command, struct
 		if (!name[0])
 			continue;
 		if (!find_command(name, command)) {
-			note_hint(notes_add(notes, "the control command '%s' was ignored", name),
+			note_hint(notes_add(notes, NOTE_PARTIAL, "control commands",
+					    "the control command '%s' was ignored", name),
 				  "the commands are enable, disable and ping");
 			*command = CONTROL_PING;
 		}
@@ -205,6 +206,7 @@ void control_acknowledge(const struct control *control, struct notes *notes)
 	if (control->ack_fd >= 0 &&
 	    (poll(&room, 1, 0) != 1 ||
 	     write(control->ack_fd, acknowledgement, sizeof(acknowledgement)) < 0))
-		notes_add(notes, "some control commands were not acknowledged, because nothing "
-				 "reads the acknowledgements");
+		notes_add(notes, NOTE_INFO, "control commands",
+			  "some control commands were not acknowledged{, because nothing reads "
+			  "the acknowledgements}");
 }

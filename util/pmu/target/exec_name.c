@@ -121,8 +121,8 @@ void exec_name_describe(const struct exec_name *program, struct strbuf *out)
 
 void exec_name_note_cut(const struct exec_name *program, struct notes *notes)
 {
-	notes_add(notes,
-		  "'%s' ended before pmt could read the rest of its name, and this much does not "
-		  "match",
+	notes_add(notes, NOTE_PARTIAL, "unread name",
+		  "'%s' ended before pmt could read the rest of its name{, and this much "
+		  "does not match}",
 		  program->name);
 }

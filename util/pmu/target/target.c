@@ -244,12 +244,16 @@ void target_add_notes(const struct target *target, struct notes *notes)
 {
 	read_error_add_notes(host_read_error(target->host), notes);
 	if (target->attachment.scan_failure)
-		notes_add(notes, "some threads may be missing: cannot list them: %s",
+		notes_add(notes, NOTE_PARTIAL, "missing threads",
+			  "some threads may be missing: cannot list them: %s",
 			  strerror(target->attachment.scan_failure));
 	if (target->may_lack_threads)
-		note_hint(notes_add(notes, "threads kept starting while pmt attached, and some of "
-					   "those may be missing"),
-			  "to be sure of every thread, launch the program under pmt");
+		note_hint(
+			notes_add(
+				notes, NOTE_PARTIAL, "missing threads",
+				"threads kept starting while pmt attached, and some{ of those} may "
+				"be missing"),
+			"to be sure of every thread, launch the program under pmt");
 }
 
 bool target_inherits(const struct target *target)
@@ -494,13 +498,15 @@ const struct note *target_note_survivors(const struct target *target, struct not
 	SCOPED(strbuf) text = { 0 };
 
 	if (failure)
-		notes_add(notes, "cannot tell whether any task outlived the command: %s",
+		notes_add(notes, NOTE_PARTIAL, "surviving tasks",
+			  "cannot tell whether any task outlived the command{: %s}",
 			  strerror(failure));
 	if (!target->survivors.count)
 		return NULL;
 	survivors_describe(&target->survivors, &text);
 
-	struct note *note = notes_add(notes, "the result is partial: %s", text.at);
+	struct note *note = notes_add(notes, NOTE_WRONG, "surviving tasks",
+				      "the result is partial: %s", text.at);
 
 	note_hint(note, SURVIVORS_HINT);
 	return note;

@@ -10,7 +10,7 @@ static void tell_error(struct browser *browser, const struct error *err)
 {
 	SCOPED(notes) notes = { 0 };
 
-	notes_add_error(&notes, err);
+	notes_add_error(&notes, "error", err);
 	tell(browser, notes.at->text);
 	if (notes.at->hint)
 		strbuf_printf(&browser->message, "; %s", notes.at->hint);
