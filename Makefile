@@ -30,10 +30,17 @@ FORTIFY = $(if $(filter __OPTIMIZE__,$(PREDEFINED)),$(if $(filter _FORTIFY_SOURC
 HARDENING := -fPIE -fstack-protector-strong $(call supported,-fstack-clash-protection) \
 	     $(or $(call supported,-fcf-protection),$(call supported,-mbranch-protection=standard))
 
-ALL_CPPFLAGS = -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"$(VERSION)"' $(FORTIFY) $(CPPFLAGS)
+# The rule for libraries-found reports what is missing.
+PKG_CONFIG ?= pkg-config
+PACKAGES = ncursesw libtraceevent
+PACKAGE_CPPFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
+
+ALL_CPPFLAGS = -I. -Iutil -D_GNU_SOURCE -DPMT_VERSION='"$(VERSION)"' $(PACKAGE_CPPFLAGS) $(FORTIFY) \
+	       $(CPPFLAGS)
 ALL_CFLAGS = -std=c17 -pthread $(WARNINGS) $(HARDENING) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack $(SANITIZER_RUNTIME) $(LDFLAGS)
-LDLIBS = -ldw -lelf -liberty -lcap -ldeflate -lzstd -llzma -lz -lm -ldl
+LDLIBS = -ldw -lelf -liberty -lcap -ldeflate -lzstd -llzma -lz $(PACKAGE_LIBS) -lm -ldl
 
 COMMAND_SOURCES = perf.c $(sort $(wildcard builtin-*.c))
 LIBRARY_SOURCES = $(sort $(shell find util arch -name '*.c'))
@@ -86,6 +93,8 @@ $(BUILD)/flags: FORCE
 
 $(BUILD)/libraries-found: .ci/deps
 	.ci/deps check $(CC) $(CPPFLAGS) $(CFLAGS)
+	$(PKG_CONFIG) --print-errors --exists $(PACKAGES) || \
+		{ echo "'make deps' installs pkg-config and the libraries." >&2; exit 1; }
 	mkdir -p $(@D) && touch $@
 
 deps:

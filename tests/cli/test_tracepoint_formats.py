@@ -67,6 +67,19 @@ def test_text_stays_text_after_other_bytes(sh):
                      "comm=last"]
 
 
+@pytest.mark.parametrize("arguments", ['"%s", __print_symbolic(REC->a, { 1 / 0, "x" })',
+                                       '"%s", __print_flags(REC->a, "|", { 1 % 0, "x" })',
+                                       '"%d", REC->a % REC->c', '"%d", REC->a / (u8)REC->b'])
+def test_a_division_by_zero_gives_the_fields_by_name(sh, arguments):
+    assert printed(sh, [(describe(INTS, arguments), [three(1, 256, 0)])]) == ["a=1 b=256 c=0"]
+
+
+def test_a_damaged_field_is_reported(sh):
+    form = describe(INTS, '"%d", REC->a').replace("s32 b;", "s32 ;")
+    assert printed(sh, [(form, [three(1, 2, 3)])]) == [""]
+    assert "fields are left out of 1 tracepoint sample" in sh.pmt("script").stderr
+
+
 def expression(random, depth):
     if not depth:
         return random.choice([*(f"REC->{name}" for name in "abcdefg"), "1", "3", "7U", "0x10", "2L",

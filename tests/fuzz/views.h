@@ -2,7 +2,7 @@
 #pragma once
 
 #include <pthread.h>
-#include <sanitizer/lsan_interface.h>
+#include <sanitizer/common_interface_defs.h>
 #include <signal.h>
 
 #include "cmd/export/export.h"
@@ -14,12 +14,6 @@
 
 /* Nothing lies under it, so that no path in an input names a file of this machine. */
 #define NO_BINARIES ((struct symbol_search){ .root = "/dev/null" })
-
-/* libtraceevent leaks what it has parsed of a damaged format. */
-const char *__lsan_default_suppressions(void) /* NOLINT(*reserved-identifier,cert-dcl*) */
-{
-	return "leak:libtraceevent";
-}
 
 /* pmt tries each tracepoint format in a child, whose death is no finding. */
 static void let_child_die(void)

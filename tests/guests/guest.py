@@ -55,6 +55,8 @@ def _cross_build(kind, sysroot):
     includes = f"-isystem {sysroot}/usr/include -isystem {sysroot}/usr/include/{kind.triplet}"
     linking = " ".join(f"-L{folder} -Wl,-rpath-link,{folder}" for folder in folders)
     environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
+    environment.update(PKG_CONFIG_SYSROOT_DIR=str(sysroot),
+                       PKG_CONFIG_LIBDIR=f"{sysroot}/usr/lib/{kind.triplet}/pkgconfig")
     _output("make", "-C", ROOT, "test-programs", f"BUILD={os.path.relpath(build, ROOT)}",
             "WERROR=1", "SANITIZE=",
             f"CC={kind.triplet}-gcc", f"AR={kind.triplet}-ar", "CFLAGS=-O2 -g",
@@ -87,7 +89,6 @@ def image(kind, folder):
     programs = {"usr/bin/pmt": build / "pmt", "usr/bin/perf": sysroot / "usr/bin/perf",
                 "bin/busybox": next(sysroot.glob("**/bin/busybox")),
                 "lib/libpfm.so.4": next(sysroot.glob("usr/lib/*/libpfm.so.4"), None),
-                "lib/libtraceevent.so.1": next(sysroot.glob("usr/lib/*/libtraceevent.so.1")),
                 "lib/libgcc_s.so.1": next(sysroot.glob("**/lib/*/libgcc_s.so.1")),
                 **{f"workloads/{path.name}": path for path in build.glob("tests/workloads/*")}}
     for target, program in programs.items():

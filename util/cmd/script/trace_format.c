@@ -1,27 +1,18 @@
+/* Parses the formats of tracepoints with libtraceevent, and prints samples by them. */
 #include "cmd/script/trace_format.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "base/dynload.h"
 #include "base/str.h"
 #include "base/table/text.h"
-#include "base/trap.h"
 #include "cmd/script/trace_check.h"
 #include "cmd/script/trace_syntax.h"
 #include "data/tracing.h"
 
 #define TRIAL_SECONDS 5
 #define PRINT_LABEL "\nprint fmt:"
-
-/* clang-format off */
-#define FUNCTIONS(X) \
-	X(tep_alloc) X(tep_find_event) X(tep_free) X(tep_parse_format) X(tep_print_event) \
-	X(tep_register_print_string) X(tep_set_file_bigendian) X(tep_set_function_resolver) \
-	X(tep_set_loglevel) X(tep_set_long_size) X(trace_seq_destroy) X(trace_seq_init) \
-	X(trace_seq_reset) X(trace_seq_terminate)
-/* clang-format on */
 
 struct trace_event {
 	bool tried;
@@ -34,10 +25,7 @@ struct trace_printer {
 	const struct recording *recording;
 	struct tasks *tasks;
 	struct dsos *dsos;
-	struct {
-		FUNCTIONS(LIBRARY_POINTER)
-	} call;
-	struct tep_handle *library;
+	struct tep_handle *tep;
 	VECTOR(struct trace_event) events;
 	struct strbuf tracing_data; /* a copy, since a stream may replace the recording's */
 	struct tracing tracing;
@@ -46,7 +34,7 @@ struct trace_printer {
 	const struct record *record; /* the one being printed */
 };
 
-static char *name_function(void *context, unsigned long long *address, char **dso_name)
+static char *resolve_function(void *context, unsigned long long *address, char **dso_name)
 {
 	struct trace_printer *printer = context;
 	const struct record *record = printer->record;
@@ -70,7 +58,7 @@ static char *name_function(void *context, unsigned long long *address, char **ds
 	return printer->function.at;
 }
 
-static void learn_strings(struct trace_printer *printer, struct cursor lines)
+static void register_strings(struct trace_printer *printer, struct cursor lines)
 {
 	OWNED_MEMORY char *copy = lines.left ? xstrndup((const char *)lines.at, lines.left) : NULL;
 
@@ -79,21 +67,19 @@ static void learn_strings(struct trace_printer *printer, struct cursor lines)
 
 		/* The library looks behind the closing quote for a "\n", even in a short text. */
 		if (strncmp(line, " : \"", 4) == 0 && strlen(line + 4) > 2)
-			printer->call.tep_register_print_string(printer->library, line + 3,
-								address);
+			tep_register_print_string(printer->tep, line + 3, address);
 	}
 }
 
-static void prepare_library(struct trace_printer *printer)
+static void configure_tep(struct trace_printer *printer)
 {
 	const struct tracing *tracing = &printer->tracing;
 
-	printer->call.tep_set_function_resolver(printer->library, name_function, printer);
-	printer->call.tep_set_file_bigendian(printer->library, tracing->big_endian ?
-								       TEP_BIG_ENDIAN :
-								       TEP_LITTLE_ENDIAN);
-	printer->call.tep_set_long_size(printer->library, tracing->long_size);
-	learn_strings(printer, tracing->kernel_strings);
+	tep_set_function_resolver(printer->tep, resolve_function, printer);
+	tep_set_file_bigendian(printer->tep,
+			       tracing->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(printer->tep, tracing->long_size);
+	register_strings(printer, tracing->kernel_strings);
 }
 
 struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
@@ -101,21 +87,16 @@ struct trace_printer *trace_printer_new(const struct recording *recording, struc
 {
 	struct trace_printer *printer = xcalloc(1, sizeof(*printer));
 
-	if (!dynload(TRACE_LIBRARY, FUNCTIONS(LIBRARY_NAME), &printer->call)) {
-		free(printer);
-		return NULL;
-	}
 	printer->recording = recording;
 	printer->tasks = tasks;
 	printer->dsos = dsos;
-	printer->call.tep_set_loglevel(TEP_LOG_NONE);
+	tep_set_loglevel(TEP_LOG_NONE);
 	strbuf_add(&printer->tracing_data, recording->tracing_data.at, recording->tracing_data.len);
 	tracing_read(&printer->tracing, &printer->tracing_data);
-	printer->library = printer->call.tep_alloc();
-	if (printer->library)
-		prepare_library(printer);
-	printer->call.trace_seq_init(&printer->text);
-	trap_arm();
+	printer->tep = tep_alloc();
+	if (printer->tep)
+		configure_tep(printer);
+	trace_seq_init(&printer->text);
 	return printer;
 }
 
@@ -123,9 +104,8 @@ void trace_printer_free(struct trace_printer *printer)
 {
 	if (!printer)
 		return;
-	trap_disarm();
-	printer->call.trace_seq_destroy(&printer->text);
-	printer->call.tep_free(printer->library);
+	trace_seq_destroy(&printer->text);
+	tep_free(printer->tep);
 	vector_for_each(struct trace_event, event, &printer->events)
 		vector_release(&event->conversions);
 	vector_release(&printer->events);
@@ -136,16 +116,15 @@ void trace_printer_free(struct trace_printer *printer)
 	free(printer);
 }
 
-static void print_by_format(void *context)
+static bool print_by_format(struct trace_printer *printer)
 {
-	struct trace_printer *printer = context;
 	const struct cursor *raw = &printer->record->sample.raw;
 	struct tep_record record = { .data = (void *)raw->at, .size = (int)raw->left };
 
-	printer->call.trace_seq_reset(&printer->text);
-	printer->call.tep_print_event(printer->library, &printer->text, &record, "%s",
-				      TEP_PRINT_INFO);
-	printer->call.trace_seq_terminate(&printer->text);
+	trace_seq_reset(&printer->text);
+	tep_print_event(printer->tep, &printer->text, &record, "%s", TEP_PRINT_INFO);
+	trace_seq_terminate(&printer->text);
+	return printer->text.state == TRACE_SEQ__GOOD;
 }
 
 /* Fills `fields`. Returns false if the sample does not have that format. */
@@ -162,26 +141,27 @@ static bool print_fields(struct trace_printer *printer, const struct trace_event
 	strbuf_truncate(&printer->fields, 0);
 	/* The library chooses the format by the sample's first field. */
 	if (!trace_fields_fit(&sample) ||
-	    printer->call.tep_find_event(printer->library, cursor_u16(&type)) != event->format)
+	    tep_find_event(printer->tep, cursor_u16(&type)) != event->format)
 		return false;
 	if (!event->by_name && trace_check_sample(&sample, &event->conversions) &&
-	    trap_call(print_by_format, printer) && printer->text.state == TRACE_SEQ__GOOD)
+	    print_by_format(printer))
 		strbuf_add_text(&printer->fields, printer->text.buffer);
 	else
 		trace_fields_write(&sample, &printer->fields);
 	return true;
 }
 
+/* Returns NULL if the text is damaged. */
 static struct tep_event *parse(struct trace_printer *printer, const char *system,
 			       const struct strbuf *text)
 {
 	struct tep_event *parsed = NULL;
 
-	printer->call.tep_parse_format(printer->library, &parsed, text->at, text->len, system);
-	return parsed;
+	tep_parse_format(printer->tep, &parsed, text->at, text->len, system);
+	return parsed && !(parsed->flags & TEP_EVENT_FL_FAILED) ? parsed : NULL;
 }
 
-/* The library looks there in the samples of every event, once any one format has said so. */
+/* libtraceevent reads every sample's type at the offset that the first parsed format gives. */
 static bool starts_with_type(const struct tep_event *format)
 {
 	const struct tep_format_field *first = format->format.common_fields;
@@ -190,8 +170,9 @@ static bool starts_with_type(const struct tep_event *format)
 	       first->size == sizeof(uint16_t);
 }
 
-/* The library's parser trusts a format, and a damaged one can crash it. So a child goes first. */
-static bool can_parse(struct trace_printer *printer, const char *system, const struct strbuf *text)
+/* libtraceevent's parser can crash, hang or leak on a damaged format, so a child tries it first. */
+static struct tep_event *parse_if_safe(struct trace_printer *printer, const char *system,
+				       const struct strbuf *text)
 {
 	int status = 0;
 	pid_t child = fork();
@@ -208,42 +189,51 @@ static bool can_parse(struct trace_printer *printer, const char *system, const s
 	}
 	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
 		;
-	return status == 0;
+	return status == 0 ? parse(printer, system, text) : NULL;
 }
 
-/* If the way to print it cannot be parsed, the library gets only its fields. */
-static struct tep_event *adopt(struct trace_printer *printer, const struct trace_format *format)
+/* If the "print fmt" part cannot be parsed, the fields alone are, to be printed by name. */
+static void parse_format(struct trace_printer *printer, const struct trace_format *format,
+			 struct trace_event *event)
 {
 	OWNED_MEMORY char *whole = xstrndup((const char *)format->text.at, format->text.left);
 	const char *label = strstr(whole, PRINT_LABEL);
 	SCOPED(strbuf) text = { 0 };
 
 	if (!label)
-		return NULL;
+		return;
 
 	size_t fields_length = (size_t)(label - whole) + strlen(PRINT_LABEL);
 
 	strbuf_add(&text, whole, fields_length);
-	if (!trace_parenthesize(whole + fields_length, &text) ||
-	    !can_parse(printer, format->system, &text)) {
-		strbuf_truncate(&text, fields_length);
-		if (!can_parse(printer, format->system, &text))
-			return NULL;
-	}
-	return parse(printer, format->system, &text);
+	if (trace_parenthesize(whole + fields_length, &text))
+		event->format = parse_if_safe(printer, format->system, &text);
+	if (event->format)
+		return;
+	strbuf_truncate(&text, fields_length);
+	strbuf_add_text(&text, "\"\"");
+	event->format = parse_if_safe(printer, format->system, &text);
+	event->by_name = true;
 }
 
 static void load_format(struct trace_printer *printer, struct trace_event *event, uint64_t id)
 {
-	event->tried = true;
-	event->format = printer->call.tep_find_event(printer->library, (int)id);
+	/* An event with the same id has the format already. */
+	vector_for_each(const struct trace_event, other, &printer->events) {
+		if (other->format && (uint64_t)other->format->id == id) {
+			event->format = other->format;
+			event->by_name = other->by_name;
+		}
+	}
 	vector_for_each(const struct trace_format, format, &printer->tracing.formats) {
 		if (!event->format && format->id == id) {
-			event->format = adopt(printer, format);
+			parse_format(printer, format, event);
 			break;
 		}
 	}
-	event->by_name = !event->format || !trace_check_format(event->format, &event->conversions);
+	event->tried = true;
+	if (event->format && !trace_check_format(event->format, &event->conversions))
+		event->by_name = true;
 }
 
 bool trace_printer_add(struct trace_printer *printer, const struct record *record,
@@ -252,7 +242,7 @@ bool trace_printer_add(struct trace_printer *printer, const struct record *recor
 	const struct evsel *recorded = &printer->recording->evlist.events.at[record->event];
 	struct strbuf *fields = &printer->fields;
 
-	if (!printer->library || !record->sample.raw.left)
+	if (!printer->tep || !record->sample.raw.left)
 		return false;
 	while (printer->events.len <= record->event)
 		vector_push(&printer->events, (struct trace_event){ 0 });

@@ -11,7 +11,7 @@
 
 struct trace_printer;
 
-/* Borrows all three; the last two name the kernel's functions. NULL without the library. */
+/* Borrows all three; the last two name the kernel's functions. */
 struct trace_printer *trace_printer_new(const struct recording *recording, struct tasks *tasks,
 					struct dsos *dsos);
 void trace_printer_free(struct trace_printer *printer);

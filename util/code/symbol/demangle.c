@@ -3,6 +3,7 @@
 /* Keeps out libiberty.h, which declares an xmalloc() of its own. */
 #define LIBIBERTY_H
 #include <libiberty/demangle.h>
+#include <libiberty/safe-ctype.h>
 #include <setjmp.h>
 
 #include "base/str.h"
@@ -15,6 +16,19 @@
 #define MAX_MANGLED_BYTES 8192
 /* Back references let a short name stand for one of exponential length. */
 #define MAX_DEMANGLED_BYTES 65536
+
+/*
+ * The Rust demangler classifies digits and letters through this table. Defining it here keeps out
+ * libiberty's safe-ctype.o, which is under the LGPL and lacks the demanglers' linking exception.
+ */
+/* NOLINTNEXTLINE(*reserved-identifier,cert-dcl*) */
+const unsigned short _sch_istable[256] = {
+	['0' ... '9'] = _sch_isdigit | _sch_isxdigit,
+	['A' ... 'F'] = _sch_isupper | _sch_isxdigit,
+	['G' ... 'Z'] = _sch_isupper,
+	['a' ... 'f'] = _sch_islower | _sch_isxdigit,
+	['g' ... 'z'] = _sch_islower,
+};
 
 /* Rust comes first, because its legacy names are also valid C++. */
 static const struct language {

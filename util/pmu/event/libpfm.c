@@ -1,8 +1,12 @@
+/*
+ * Event names from libpfm4. The library is loaded on first use: relocating its tables takes
+ * milliseconds, which would be added to the start of every command.
+ */
 #include "pmu/event/libpfm.h"
 
+#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 
-#include "base/dynload.h"
 #include "base/str.h"
 #include "pmu/event/provider.h"
 
@@ -16,8 +20,13 @@
 	X(pfm_get_os_event_encoding)
 /* clang-format on */
 
-struct library {
-	FUNCTIONS(LIBRARY_POINTER)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member */
+#define DECLARE(function) __typeof__(function) *function;
+#define LOOK_UP(function) &&(pfm->function = dlsym(handle, #function))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+struct libpfm {
+	FUNCTIONS(DECLARE)
 };
 
 /* pfm_perf_encode_arg_t, whose header has its own, clashing copy of the kernel's. */
@@ -29,10 +38,11 @@ struct encode_request {
 };
 
 /* Loading and initialising again cost nothing, so no state is kept here. */
-static bool load(struct library *pfm)
+static bool load(struct libpfm *pfm)
 {
-	return dynload(LIBRARY, FUNCTIONS(LIBRARY_NAME), pfm) &&
-	       pfm->pfm_initialize() == PFM_SUCCESS;
+	void *handle = dlopen(LIBRARY, RTLD_LAZY);
+
+	return handle FUNCTIONS(LOOK_UP) && pfm->pfm_initialize() == PFM_SUCCESS;
 }
 
 static bool serves(struct host *host)
@@ -46,14 +56,14 @@ static bool serves_spec(struct host *host, const struct event_spec *spec)
 	return spec->prefix.text ? host_is_local(host) : serves(host);
 }
 
-static bool get_core_pmu(const struct library *pfm, pfm_pmu_t id, pfm_pmu_info_t *pmu)
+static bool get_core_pmu(const struct libpfm *pfm, pfm_pmu_t id, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
 	return pfm->pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present &&
 	       pmu->type == PFM_PMU_TYPE_CORE;
 }
 
-static void list_event(const struct library *pfm, const char *pmu, int index,
+static void list_event(const struct libpfm *pfm, const char *pmu, int index,
 		       struct libpfm_entries *entries)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
@@ -71,7 +81,7 @@ static void list_event(const struct library *pfm, const char *pmu, int index,
 	}
 }
 
-static void list_all(const struct library *pfm, struct libpfm_entries *entries)
+static void list_all(const struct libpfm *pfm, struct libpfm_entries *entries)
 {
 	/* The installed library may know more PMUs than the header did. */
 	for (int id = 0; id < 4 * PFM_PMU_MAX; id++) {
@@ -87,7 +97,7 @@ static void list_all(const struct library *pfm, struct libpfm_entries *entries)
 
 bool libpfm_list(struct host *host, struct libpfm_entries *entries, struct error *err)
 {
-	struct library pfm;
+	struct libpfm pfm;
 
 	if (!serves(host))
 		return true;
@@ -99,7 +109,7 @@ bool libpfm_list(struct host *host, struct libpfm_entries *entries, struct error
 	return true;
 }
 
-static int encode(const struct library *pfm, const char *spec, struct perf_event_attr *attr)
+static int encode(const struct libpfm *pfm, const char *spec, struct perf_event_attr *attr)
 {
 	struct encode_request request = { .attr = attr, .size = sizeof(request) };
 
@@ -111,7 +121,7 @@ static int encode(const struct library *pfm, const char *spec, struct perf_event
 void libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct decoding *decoding)
 {
 	SCOPED(libpfm_entries) entries = { 0 };
-	struct library pfm;
+	struct libpfm pfm;
 
 	if (!serves(host) || !load(&pfm))
 		return;
@@ -134,7 +144,7 @@ void libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct 
 }
 
 /* Lists the event that `name` starts with and its masks. Only a prefix reaches beyond the core. */
-static bool find_event(const struct library *pfm, const char *name, bool has_prefix,
+static bool find_event(const struct libpfm *pfm, const char *name, bool has_prefix,
 		       struct libpfm_entries *entries)
 {
 	OWNED_MEMORY char *before_dot = xstrndup(name, strcspn(name, "."));
@@ -220,7 +230,7 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct host *ho
 	SCOPED(libpfm_entries) entries = { 0 };
 	SCOPED(strbuf) text = { 0 };
 	struct perf_event_attr attr;
-	struct library pfm;
+	struct libpfm pfm;
 
 	if (spec->prefix.text)
 		strbuf_printf(&text, "%s::", spec->prefix.text);
@@ -270,7 +280,7 @@ static void suggest_libpfm(struct host *host, struct suggestions *suggestions)
 static void hint_missing_library(const struct event_spec *spec, struct host *host,
 				 struct error *err)
 {
-	struct library pfm;
+	struct libpfm pfm;
 
 	if (serves_spec(host, spec) && !load(&pfm))
 		error_hint(err, INSTALL_HINT);

@@ -1,13 +1,11 @@
 #include "cmd/report/tui/screen.h"
 
-#define NCURSES_NOMACROS
 #include <curses.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <termios.h>
 
-#include "base/dynload.h"
 #include "base/sigbus.h"
 #include "base/str.h"
 
@@ -18,21 +16,6 @@
 #define ESCAPE_DELAY_MS 50
 #define SGR_FIRST_COLOUR 30
 #define CONTROL(letter) ((letter)&0x1f)
-
-#define LIBRARY "libncursesw.so.6"
-/* clang-format off */
-#define FUNCTIONS(X) \
-	X(COLOR_PAIR) X(cbreak) X(clearok) X(curs_set) X(del_curterm) X(delscreen) X(endwin) \
-	X(getmaxx) X(getmaxy) X(has_colors) X(init_pair) X(keypad) X(mvwhline) X(newterm) \
-	X(newwin) X(noecho) X(set_curterm) X(set_escdelay) X(setupterm) X(start_color) \
-	X(tigetstr) X(tputs) X(use_default_colors) X(waddstr) X(wattrset) X(werase) X(wgetch) \
-	X(wrefresh) X(wtimeout)
-/* clang-format on */
-
-/* Filled by screen_is_available(). Like the library itself, it serves the whole process. */
-static struct {
-	FUNCTIONS(LIBRARY_POINTER)
-} curses;
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGSEGV, SIGBUS,
 				     SIGFPE, SIGILL, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
@@ -94,10 +77,10 @@ static void prepare_rescue(void)
 	static const char *const steps[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		const char *sequence = curses.tigetstr(steps[i]);
+		const char *sequence = tigetstr(steps[i]);
 
 		if (sequence)
-			curses.tputs(sequence, 1, add_to_rescue);
+			tputs(sequence, 1, add_to_rescue);
 	}
 }
 
@@ -125,15 +108,13 @@ bool screen_is_available(struct error *err)
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return error_set(err, 0, "standard %s is not a terminal",
 				 isatty(STDOUT_FILENO) ? "input" : "output");
-	if (!dynload(LIBRARY, FUNCTIONS(LIBRARY_NAME), &curses))
-		return error_set(err, 0, LIBRARY " is not installed");
-	if (curses.setupterm(NULL, STDOUT_FILENO, &status) != OK)
+	if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
 		return error_set(err, 0, "the terminal is of an unknown kind (TERM=%s)",
 				 name ? name : "");
 
-	bool capable = curses.tigetstr("cup") != NULL;
+	bool capable = tigetstr("cup") != NULL;
 
-	curses.del_curterm(curses.set_curterm(NULL));
+	del_curterm(set_curterm(NULL));
 	return capable || error_set(err, 0, "the terminal cannot move its cursor (TERM=%s)", name);
 }
 
@@ -141,11 +122,11 @@ static bool start_colours(void)
 {
 	const char *refusal = getenv("NO_COLOR");
 
-	if ((refusal && *refusal) || !curses.has_colors() || curses.start_color() != OK ||
-	    curses.use_default_colors() != OK)
+	if ((refusal && *refusal) || !has_colors() || start_color() != OK ||
+	    use_default_colors() != OK)
 		return false;
 	for (short colour = COLOR_RED; colour <= COLOR_WHITE; colour++)
-		curses.init_pair(colour, colour, -1);
+		init_pair(colour, colour, -1);
 	return true;
 }
 
@@ -164,8 +145,8 @@ struct screen *screen_open(struct idle_callback *chore, struct error *err)
 	unsetenv("LINES");
 	catch_fatal_signals(screen);
 	screen->chore = chore;
-	screen->terminal = curses.newterm(NULL, stdout, stdin);
-	screen->window = screen->terminal ? curses.newwin(0, 0, 0, 0) : NULL;
+	screen->terminal = newterm(NULL, stdout, stdin);
+	screen->window = screen->terminal ? newwin(0, 0, 0, 0) : NULL;
 	if (!screen->window) {
 		error_set(err, 0, "cannot take over the terminal");
 		error_hint(err, "use --stdio");
@@ -173,12 +154,12 @@ struct screen *screen_open(struct idle_callback *chore, struct error *err)
 	}
 	prepare_rescue();
 	screen->colour = start_colours();
-	curses.cbreak();
-	curses.noecho();
-	curses.curs_set(0);
-	curses.keypad(screen->window, true);
-	curses.set_escdelay(ESCAPE_DELAY_MS);
-	curses.wtimeout(screen->window, chore ? CHORE_INTERVAL_MS : -1);
+	cbreak();
+	noecho();
+	curs_set(0);
+	keypad(screen->window, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+	wtimeout(screen->window, chore ? CHORE_INTERVAL_MS : -1);
 	return take(&screen);
 }
 
@@ -187,8 +168,8 @@ void screen_free(struct screen *screen)
 	if (!screen)
 		return;
 	if (screen->terminal) {
-		curses.endwin();
-		curses.delscreen(screen->terminal);
+		endwin();
+		delscreen(screen->terminal);
 	}
 	sigbus_set_cleanup(NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
@@ -201,17 +182,17 @@ void screen_free(struct screen *screen)
 
 size_t screen_width(const struct screen *screen)
 {
-	return (size_t)MAX(curses.getmaxx(screen->window), 1);
+	return (size_t)MAX(getmaxx(screen->window), 1);
 }
 
 size_t screen_height(const struct screen *screen)
 {
-	return (size_t)MAX(curses.getmaxy(screen->window), 1);
+	return (size_t)MAX(getmaxy(screen->window), 1);
 }
 
 void screen_erase(struct screen *screen)
 {
-	curses.werase(screen->window);
+	werase(screen->window);
 }
 
 /* Reads one of the sequences that text_add_styled() writes. */
@@ -227,7 +208,7 @@ static attr_t read_style(const struct screen *screen, const char **styled)
 			style |= code == 1 ? A_BOLD : A_DIM;
 		else if (screen->colour && code > SGR_FIRST_COLOUR &&
 			 code <= SGR_FIRST_COLOUR + COLOR_WHITE)
-			style |= (attr_t)curses.COLOR_PAIR((int)code - SGR_FIRST_COLOUR);
+			style |= (attr_t)COLOR_PAIR((int)code - SGR_FIRST_COLOUR);
 		*styled = end + (*end && *end != 'm');
 	}
 	*styled += **styled == 'm';
@@ -241,14 +222,14 @@ void screen_put(struct screen *screen, size_t row, const char *styled, bool high
 
 	if (row >= screen_height(screen))
 		return;
-	curses.mvwhline(screen->window, (int)row, 0, ' ' | base, (int)room);
-	curses.wattrset(screen->window, (int)base);
+	mvwhline(screen->window, (int)row, 0, ' ' | base, (int)room);
+	wattrset(screen->window, (int)base);
 	while (*styled) {
 		if (*styled == '\x1b') {
 			attr_t style = read_style(screen, &styled);
 
-			curses.wattrset(screen->window,
-					(int)(highlighted ? base | (style & A_BOLD) : style));
+			wattrset(screen->window,
+				 (int)(highlighted ? base | (style & A_BOLD) : style));
 			continue;
 		}
 
@@ -260,10 +241,10 @@ void screen_put(struct screen *screen, size_t row, const char *styled, bool high
 		if (!length || text_width(character) > room)
 			break;
 		room -= text_width(character);
-		curses.waddstr(screen->window, character);
+		waddstr(screen->window, character);
 		styled += length;
 	}
-	curses.wattrset(screen->window, A_NORMAL);
+	wattrset(screen->window, A_NORMAL);
 }
 
 void screen_put_bar(struct screen *screen, size_t row, const char *left, const char *right)
@@ -289,7 +270,7 @@ void screen_put_text(struct screen *screen, size_t row, enum text_style style, c
 
 void screen_flush(struct screen *screen)
 {
-	curses.wrefresh(screen->window);
+	wrefresh(screen->window);
 }
 
 static bool has_hung_up(void)
@@ -304,14 +285,14 @@ int screen_key(struct screen *screen)
 	if (screen->closed)
 		return PRESS_CLOSED;
 
-	int code = curses.wgetch(screen->window);
+	int code = wgetch(screen->window);
 
 	screen->closed = (code == ERR && has_hung_up()) ||
 			 (screen->chore && !screen->chore->run(screen->chore));
 	if (screen->closed)
 		return PRESS_CLOSED;
 	if (code == CONTROL('l'))
-		curses.clearok(screen->window, true);
+		clearok(screen->window, true);
 	for (size_t i = 0; i < ARRAY_SIZE(presses); i++) {
 		if (presses[i].code == code)
 			return presses[i].press;
