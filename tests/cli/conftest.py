@@ -84,6 +84,12 @@ def user(programs, folder):
 
 
 @pytest.fixture
+def lone_user(user):
+    """As `user`, but tests that run meanwhile take none of this user's locked memory."""
+    return Shell(user.programs, user.folder, user.uid and 60000 + os.getpid() % 5000)
+
+
+@pytest.fixture
 def traced(programs, folder):
     """As `sh`, but each command sees tracefs, mounted in a namespace of its own."""
     need_root()

@@ -215,7 +215,7 @@ def test_cpus_of_one_kind(sh, cpu):
 def test_a_trial_moves_to_the_core_that_has_the_event(sh, cpu, start, command):
     events = f"L1-dcache-load-misses,L1-icache-loads,{cpu.small_name}/cycles/"
     result = sh.run(*on_cpu(start), sh.pmt_path, "test", "--json", "-e", events, *command,
-                    env=cpu.pmu.env, status=None)
+                    env=cpu.pmu.env)
     text = result.stdout + result.stderr
     assert re.findall(r'"status": ?"(\w+)"', text) == ["active"] * 3
     assert not re.search("profilers|not supported", text)

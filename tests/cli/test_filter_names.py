@@ -158,7 +158,7 @@ def test_a_caller_selects_in_every_command(sh):
         assert kept(sh, "-S", "parse", *options) == 4000000
     for options in ["-G"], ["--max-stack", "1"]:
         assert sh.pmt("script", "-S", "main", *options).stdout.count("cpu-clock") == 6
-    document = json.loads(sh.pmt("annotate", "--json", "-S", "emit", status=None).stdout)
+    document = json.loads(sh.pmt("annotate", "--json", "-S", "emit").stdout)
     assert [(each["symbol"], each["percent"]) for each in document["functions"]] == [("lex", 20)]
     assert "30.0% of cpu-clock is in code that the chosen code calls" in \
         sh.pmt("report", "--no-children", "-S", "parse").stderr
@@ -174,7 +174,7 @@ def test_every_view_has_one_base(sh, options, share):
     assert re.search(rf" {share}.00%  parse;lex\n", graph)
     assert ["lex", "app", f"{share}.00%, 3.00 ms, 3 samples"] in \
         [lines for lines, _ in svg_boxes(sh, *options)[1]]
-    annotated = json.loads(sh.pmt("annotate", "--json", *options, "lex", status=None).stdout)
+    annotated = json.loads(sh.pmt("annotate", "--json", *options, "lex").stdout)
     lex, = annotated["functions"]
     assert lex["percent"] == pytest.approx(share * lex["samples"] / 3)
 

@@ -71,7 +71,7 @@ def test_an_empty_list_does_not_choose_everything(recorded, option, empty):
     (["-C", "7"], "they are on CPUs 0-2"),
     (["-C", "1", "--time", "1.002,1.003"], "to 1.009000 s, and they are on CPUs 0-2")])
 def test_times_and_cpus_without_samples_say_which_there_are(recorded, command, options, said):
-    assert said in recorded.pmt(*command, *options, status=None).stderr
+    assert said in recorded.pmt(*command, *options, status=int(command == ["annotate"])).stderr
 
 
 @pytest.mark.parametrize("name, start", [("X.HTML", b"<!DOCTYPE"), ("x.Svg", b"<?xml"),

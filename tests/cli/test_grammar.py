@@ -68,8 +68,8 @@ def test_rows(sh, pmu, events, names):
     ("page\u2013faults", "not ASCII"), ("\u201ccs\u201d", "not ASCII"), ("hsw::", "event's name"),
     ("nosuch::cycles", "without 'nosuch::'")])
 def test_bad_input(sh, pmu, events, message):
-    result = sh.pmt("stat", "-e", events, "true", env=pmu.env, status=None)
-    assert result.returncode and message in result.stderr
+    result = sh.pmt("stat", "-e", events, "true", env=pmu.env, status=125)
+    assert message in result.stderr
 
 
 @pytest.mark.parametrize("tree", ["alderlake", "barcelona", "haswell", "haswell-nosmt", "neoverse",
@@ -99,14 +99,14 @@ def test_a_glob_gives_a_row_for_each_tracepoint(traced):
 
 
 def test_a_mistyped_tracepoint_gets_the_nearest(traced):
-    result = traced.pmt("stat", "-e", "sched:sched_swich", "true", status=None)
-    assert result.returncode and "'sched:sched_switch'" in result.stderr
+    result = traced.pmt("stat", "-e", "sched:sched_swich", "true", status=125)
+    assert "'sched:sched_switch'" in result.stderr
 
 
 def test_unmounted_tracefs_is_named(user):
     pmu = Pmu(user).hide("/sys/kernel/tracing/events").hide("/sys/kernel/debug")
-    result = user.pmt("stat", "-e", "sched:sched_switch", "true", env=pmu.env, status=None)
-    assert result.returncode and "not mounted" in result.stderr
+    result = user.pmt("stat", "-e", "sched:sched_switch", "true", env=pmu.env, status=125)
+    assert "not mounted" in result.stderr
 
 
 def test_unreadable_tracefs_is_named(user):
@@ -114,7 +114,7 @@ def test_unreadable_tracefs_is_named(user):
     env = pmu.write("/sys/kernel/tracing/events/sched/sched_switch/id", 1).env
     tracing = pmu.folder / "root/sys/kernel/tracing"
     tracing.chmod(0)
-    result = user.pmt("stat", "-e", "sched:sched_switch", "true", env=env, status=None)
+    result = user.pmt("stat", "-e", "sched:sched_switch", "true", env=env, status=125)
     tracing.chmod(0o777)
-    assert result.returncode == 125 and "not mounted" not in result.stderr
+    assert "not mounted" not in result.stderr
     assert "/sys/kernel/tracing" in result.stderr and "remount,gid=" in result.stderr

@@ -108,7 +108,7 @@ def test_annotate_diff_merge_and_flame_graphs(sh):
     save(sh, INTEL)
     save(sh, INTEL, "new.data", scale=2)
     (sh.folder / "perf.data").touch()  # the library was built again
-    document = json.loads(sh.pmt("annotate", "--json", status=None).stdout)
+    document = json.loads(sh.pmt("annotate", "--json").stdout)
     assert [(each["symbol"], each["percent"]) for each in document["functions"]] == \
         [("big", 90), ("small", 10)]
     event, = json.loads(sh.pmt("diff", "--json", "perf.data", "new.data").stdout)["events"]

@@ -244,8 +244,8 @@ def test_power7_takes_ten_groups_with_one_event_on_each_counter(sh):
     lambda sh: arm(sh, 0xd40, 0), lambda sh: power(sh, 0x4d),
 ], ids="milan vermeer cezanne zen6 skylake icelake-without-slots v1-without-slots power8".split())
 def test_a_neighbour_does_not_borrow_a_tree(sh, machine):
-    result = sh.pmt("stat", "--topdown", "true", env=machine(sh).env, status=None)
-    assert result.returncode != 0 and "TopDown" in result.stderr
+    result = sh.pmt("stat", "--topdown", "true", env=machine(sh).env, status=125)
+    assert "TopDown" in result.stderr
 
 
 MACHINES = dict(

@@ -40,8 +40,8 @@ def test_a_failed_write_changes_nothing(sh, writer, earlier):
         (sh.folder / "out").write_text(earlier)
     before = files(sh)
     for limit in 0, 20:
-        result = write(sh, writer, limit, status=None)
-        assert result.returncode and "File too large" in result.stderr
+        result = write(sh, writer, limit, status=1 if writer == "export" else 125)
+        assert "File too large" in result.stderr
         assert files(sh) == before
         assert "<svg" not in result.stderr if writer == "export" else "page-faults" in result.stderr
 

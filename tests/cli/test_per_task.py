@@ -120,9 +120,10 @@ def test_lost_records_are_unattributed(sh):
     assert "faster than pmt could read" in division.notes
 
 
-def test_little_locked_memory_is_enough(user):
-    result = user.run(need("prlimit"), "--memlock=65536", user.pmt_path, "stat", "-j",
-                      "--per-thread", user.workload("crowd"), "named", "a", "b", status=None)
+def test_little_locked_memory_is_enough(lone_user):
+    result = lone_user.run(need("prlimit"), "--memlock=65536", lone_user.pmt_path, "stat", "-j",
+                           "-e", "page-faults,task-clock,cs", "--per-thread",
+                           lone_user.workload("crowd"), "named", "a", "b", status=None)
     if "this user's other profilers hold" in result.stderr:
         pytest.skip("other profilers hold this user's locked memory")
     assert result.returncode == 0, result.stderr

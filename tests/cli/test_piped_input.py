@@ -95,7 +95,7 @@ def pipeline(sh, recorder, reader, **options):
 
 @pytest.mark.parametrize("reader", ["script", "annotate --json", "diff perf.data", "diff"])
 def test_record_into_a_reader(sh, fresh, reader):
-    result = pipeline(sh, f"-e cpu-clock {sh.workload('split')} 3", reader, status=None)
+    result = pipeline(sh, f"-e cpu-clock {sh.workload('split')} 3", reader)
     assert "sixty" in result.stdout and SAID not in result.stderr
 
 
@@ -107,5 +107,5 @@ def test_a_workload_that_starts_slowly(sh, fresh):
                                       "-o - -p 999999999", "--bad -o - true", "-o - -b true",
                                       "-c many -o- true", "-o - -F"])
 def test_a_recorder_that_fails_does_not_bring_up_an_old_recording(sh, fresh, recorder):
-    result = sh.run("sh", "-c", f'"$0" record {recorder} | "$0" script', sh.pmt_path, status=None)
+    result = sh.run("sh", "-c", f'"$0" record {recorder} | "$0" script', sh.pmt_path, status=1)
     assert result.stdout == "" and "standard input is" in result.stderr

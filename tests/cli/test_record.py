@@ -165,9 +165,9 @@ def test_an_ordinary_user_is_told_of_user_only(user):
     assert max(shares(user, "sym").items(), key=lambda row: row[1])[0] == "sixty"
 
 
-def test_rings_shrink_under_the_locked_memory_limit(user):
-    result = user.run(need("prlimit"), "--memlock=65536:65536", user.pmt_path, "record", *CLOCK,
-                      "-m", "64M", user.workload("split"), 5)
+def test_rings_shrink_under_the_locked_memory_limit(lone_user):
+    result = lone_user.run(need("prlimit"), "--memlock=65536:65536", lone_user.pmt_path, "record",
+                           *CLOCK, "-m", "64M", lone_user.workload("split"), 5)
     assert "shrank each CPU's ring from 64" in result.stderr and "ulimit -l" in result.stderr
     assert announced(result.stderr) > 0
 

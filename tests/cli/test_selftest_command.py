@@ -130,7 +130,7 @@ def test_notes_beside_json_are_json(sh):
 def test_all_cpus(sh, command):
     pmu = Pmu(sh).cpus(cores=2)
     sh.pmt("test", "-j", "-a", "-e", "cycles", *command, env=pmu.env, status=None)
-    assert {entry.cpu for entry in pmu.log(pid=-1, type=HARDWARE)} >= {0}
+    assert {entry.cpu for entry in pmu.log(pid=-1, type=HARDWARE)} == {0, 1}
 
 
 @pytest.mark.parametrize("words, message", [

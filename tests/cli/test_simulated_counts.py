@@ -196,7 +196,7 @@ def test_a_limit_on_what_is_not_modelled_is_refused(sh, name):
     ("stat echo 'a b'", 0, "stat --simulate -- echo 'a b'"),
     ("stat --strict -e cycles,branches:u --per-thread true", 125,
      "stat --simulate -e branches:u --per-thread -- true"),
-    ("stat -e PAPI_L1_TCA true", None, "stat --simulate -e PAPI_L1_TCA -- true"),
+    ("stat -e PAPI_L1_TCA true", 125, "stat --simulate -e PAPI_L1_TCA -- true"),
     ("record -e cache-misses true", 0, "record --simulate -e cache-misses -- true"),
     ("record --strict -e cache-misses true", 125, "record --simulate -e cache-misses -- true"),
     ("compare --fail-above instructions=1 'true a' 'true b'", 125,

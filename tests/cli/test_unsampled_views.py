@@ -71,7 +71,7 @@ def test_it_has_no_cpu_and_no_code(recorded):
     notes = recorded.pmt("report", "--sort", "cpu").stderr
     assert "[unsampled] has no CPU" in notes and "--sample-cpu" not in notes
     assert "has no code" in recorded.pmt("annotate", "[unsampled]", status=1).stderr
-    work, = json.loads(recorded.pmt("annotate", "--json", status=None).stdout)["functions"]
+    work, = json.loads(recorded.pmt("annotate", "--json").stdout)["functions"]
     assert (work["symbol"], work["percent"]) == ("work", 40)
 
 
