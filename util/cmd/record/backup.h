@@ -1,5 +1,5 @@
 /*
- * Fills the gaps that a full ring leaves, with samples of the backup events: see auxiliary.h.
+ * Fills the gaps that a full ring leaves, with samples of the backup events: see helper_events.h.
  * It starts as { 0 }, and is for the thread that reads the rings.
  */
 #pragma once

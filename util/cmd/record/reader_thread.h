@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "cmd/record/governor.h"
+#include "cmd/record/dispatch.h"
 #include "cmd/record/rings.h"
 
 struct reader_thread;

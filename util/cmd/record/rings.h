@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "cmd/record/auxiliary.h"
+#include "cmd/record/helper_events.h"
 #include "data/evlist.h"
 
 struct rings;

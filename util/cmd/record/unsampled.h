@@ -15,7 +15,7 @@ struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tas
 				const struct follow_exec *follow_exec);
 void unsampled_free(struct unsampled *unsampled);
 
-/* Takes every record in time order, also those that are left out. See governor.h for READ. */
+/* Takes every record in time order, also those that are left out. See dispatch.h for READ. */
 void unsampled_apply(struct unsampled *unsampled, const struct record *record);
 /* Takes a sample of a wait, which only adds to the total that shares are of. */
 void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample);

@@ -1,4 +1,4 @@
-#include "cmd/record/auxiliary.h"
+#include "cmd/record/helper_events.h"
 
 #include <sys/resource.h>
 

@@ -1,4 +1,4 @@
-#include "cmd/record/governor.h"
+#include "cmd/record/dispatch.h"
 
 #include "base/parallel.h"
 #include "pmu/counter/counter_value.h"
