@@ -116,7 +116,7 @@ TEST(stacks_go_before_samples_and_samples_before_names)
 	size_t offered = 0;
 
 	bench_init(&bench);
-	for (; bench.backpressure.shed->total < 100; offered++)
+	for (; bench.backpressure.drops->total < 100; offered++)
 		offer_sample(&bench, STACK_BYTES);
 	for (int i = 0; i < 1000; i++)
 		offer(&bench, (struct record){ PERF_RECORD_COMM, .comm = "name" }, 0);
@@ -143,7 +143,7 @@ TEST(a_full_queue_still_accounts_for_every_record)
 	size_t offered = 0;
 
 	bench_init(&bench);
-	for (; bench.backpressure.shed->total < 10; offered++)
+	for (; bench.backpressure.drops->total < 10; offered++)
 		offer(&bench, (struct record){ PERF_RECORD_COMM, .comm = "name" }, 0);
 	offer(&bench, (struct record){ PERF_RECORD_LOST, .lost = 5 }, 0);
 	assert_int_equal(queue_size(bench.queue), LIMIT_BYTES);

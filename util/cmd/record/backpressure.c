@@ -2,7 +2,7 @@
 
 #define WORD sizeof(uint64_t)
 /* A longer copy costs the writer a fresh page of the queue for each sample. */
-#define HURRIED_STACK_BYTES 512
+#define STARVED_STACK_BYTES 512
 
 /* How much of a stack is kept while the queue is less than so many eighths full. */
 static const struct {
@@ -12,14 +12,14 @@ static const struct {
 void backpressure_init(struct backpressure *backpressure, struct queue *queue,
 		       const struct evlist *evlist, size_t limit_bytes)
 {
-	*backpressure = (struct backpressure){
-		queue, evlist, limit_bytes, xcalloc(evlist->events.len, sizeof(*backpressure->shed))
-	};
+	*backpressure =
+		(struct backpressure){ queue, evlist, limit_bytes,
+				       xcalloc(evlist->events.len, sizeof(*backpressure->drops)) };
 }
 
 void backpressure_release(struct backpressure *backpressure)
 {
-	free(backpressure->shed);
+	free(backpressure->drops);
 	strbuf_release(&backpressure->scratch);
 }
 
@@ -29,7 +29,7 @@ static bool has_room_for_sample(const struct backpressure *backpressure, size_t 
 
 	for (size_t i = 0; i < ARRAY_SIZE(pressures); i++) {
 		*stack_bytes = MIN(pressures[i].stack_bytes,
-				   backpressure->is_hurried ? HURRIED_STACK_BYTES : SIZE_MAX);
+				   backpressure->is_starved ? STARVED_STACK_BYTES : SIZE_MAX);
 		if (size < backpressure->limit_bytes / 8 * pressures[i].eighths)
 			return true;
 	}
@@ -71,17 +71,17 @@ static uint8_t *add_with_stack(struct backpressure *backpressure, const struct r
 	return copy;
 }
 
-static void shed_record(struct backpressure *backpressure, const struct record *record)
+static void drop_record(struct backpressure *backpressure, const struct record *record)
 {
-	struct drop_counts *shed = &backpressure->shed[record->event];
+	struct drop_counts *drops = &backpressure->drops[record->event];
 
-	shed->latest_ns = MAX(shed->latest_ns, record->time_ns);
+	drops->latest_ns = MAX(drops->latest_ns, record->time_ns);
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
-		shed->unannounced += record->lost;
+		drops->unannounced += record->lost;
 	} else if (record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE &&
 		   record->type != PERF_RECORD_READ) {
-		shed->unannounced++;
-		shed->total++;
+		drops->unannounced++;
+		drops->total++;
 	}
 }
 
@@ -92,7 +92,7 @@ static uint8_t *add_record(struct backpressure *backpressure, const struct recor
 	size_t stack_bytes = 0;
 
 	if (is_sample ? !has_room_for_sample(backpressure, &stack_bytes) : is_full(backpressure)) {
-		shed_record(backpressure, record);
+		drop_record(backpressure, record);
 		return NULL;
 	}
 	if (is_sample && record->sample.user_stack.left)
@@ -121,19 +121,19 @@ void backpressure_announce_losses(struct backpressure *backpressure, bool is_las
 	if (!is_last && !has_room_for_sample(backpressure, &stack_bytes))
 		return;
 	for (uint32_t event = 0; event < backpressure->evlist->events.len; event++) {
-		struct drop_counts *shed = &backpressure->shed[event];
+		struct drop_counts *drops = &backpressure->drops[event];
 
-		if (!shed->unannounced)
+		if (!drops->unannounced)
 			continue;
 		strbuf_truncate(&backpressure->scratch, 0);
 		evlist_encode_record(backpressure->evlist,
 				     &(struct record){ .type = PERF_RECORD_LOST,
 						       .event = event,
-						       .time_ns = shed->latest_ns,
-						       .lost = shed->unannounced },
+						       .time_ns = drops->latest_ns,
+						       .lost = drops->unannounced },
 				     &backpressure->scratch);
 		add_whole(backpressure, backpressure->scratch.at, backpressure->scratch.len,
-			  shed->latest_ns);
-		shed->unannounced = 0;
+			  drops->latest_ns);
+		drops->unannounced = 0;
 	}
 }

@@ -21,9 +21,9 @@ struct backpressure {
 	struct queue *queue;
 	const struct evlist *evlist;
 	size_t limit_bytes;
-	struct drop_counts *shed; /* for each event */
+	struct drop_counts *drops; /* for each event */
 	struct strbuf scratch;
-	bool is_hurried; /* set it while the writer itself is short of time */
+	bool is_starved; /* set it while the writer itself is short of time */
 };
 
 /* Borrows the queue and the codec. */

@@ -6,7 +6,7 @@
 struct gap {
 	uint64_t after_ns, until_ns;
 	/* The backup's first sample in it is the twin of the last one that fitted. */
-	bool begins_with_twin;
+	bool begins_with_duplicate;
 };
 
 struct ring_gaps {
@@ -46,17 +46,17 @@ static void open_gap(struct ring_gaps *ring)
 bool backup_observe(struct backup *backup, const struct record *record)
 {
 	struct ring_gaps *ring = find_ring(backup, record->cpu);
-	bool is_made_good = record->type == PERF_RECORD_LOST && backup->is_on &&
-			    !ring->next_loss_is_real;
+	bool is_covered = record->type == PERF_RECORD_LOST && backup->is_on &&
+			  !ring->next_loss_is_real;
 
-	if (is_made_good)
+	if (is_covered)
 		open_gap(ring);
 	if (has_open_gap(ring))
 		vector_last(&ring->gaps)->until_ns = record->time_ns;
 	ring->last_record_ns = record->time_ns;
 	ring->last_was_sample = record->type == PERF_RECORD_SAMPLE;
 	ring->next_loss_is_real = false;
-	return is_made_good;
+	return is_covered;
 }
 
 void backup_came_late(struct backup *backup, uint32_t cpu)
@@ -79,10 +79,10 @@ bool backup_is_needed(struct backup *backup, const struct record *sample, bool r
 	}
 
 	struct gap *gap = &ring->gaps.at[ring->passed];
-	bool is_twin = gap->begins_with_twin;
+	bool is_duplicate = gap->begins_with_duplicate;
 
 	if (sample->time_ns <= gap->after_ns)
 		return false;
-	gap->begins_with_twin = false;
-	return !is_twin;
+	gap->begins_with_duplicate = false;
+	return !is_duplicate;
 }

@@ -31,7 +31,7 @@ enum cause {
 };
 
 struct stacks {
-	struct stack_method method;
+	struct callchain_param param;
 	const struct evlist *raw, *finished;
 	struct tasks *tasks;
 	struct unwinder *unwinder; /* NULL for frame pointers */
@@ -53,16 +53,16 @@ static bool parse_copy_size(const char *text, uint32_t *copy_bytes, struct error
 	return true;
 }
 
-bool stack_method_parse(const char *text, struct stack_method *method, struct error *err)
+bool callchain_param_parse(const char *text, struct callchain_param *param, struct error *err)
 {
 	const char *size = str_after(text, "dwarf,");
 
 	if (size || str_equal(text, "dwarf")) {
-		*method = (struct stack_method){ STACKS_UNWOUND, DEFAULT_STACK_COPY_BYTES };
-		return !size || parse_copy_size(size, &method->copy_bytes, err);
+		*param = (struct callchain_param){ CALLCHAIN_DWARF, DEFAULT_STACK_COPY_BYTES };
+		return !size || parse_copy_size(size, &param->copy_bytes, err);
 	}
 	if (str_equal(text, "fp")) {
-		*method = (struct stack_method){ STACKS_FRAME_POINTERS };
+		*param = (struct callchain_param){ CALLCHAIN_FP };
 		return true;
 	}
 	if (str_equal(text, "lbr")) {
@@ -74,9 +74,9 @@ bool stack_method_parse(const char *text, struct stack_method *method, struct er
 }
 
 /* POWER's ABI makes all code keep the back chain. */
-void stack_method_add_notes(struct stack_method method, struct notes *notes)
+void callchain_param_add_notes(struct callchain_param param, struct notes *notes)
 {
-	if (method.kind == STACKS_FRAME_POINTERS && ARCH_HOST != ARCH_POWERPC)
+	if (param.mode == CALLCHAIN_FP && ARCH_HOST != ARCH_POWERPC)
 		note_hint(
 			notes_add(notes, NOTE_PARTIAL, "frame pointers",
 				  "stacks follow frame pointers, so callers {are missing or wrong "
@@ -84,18 +84,18 @@ void stack_method_add_notes(struct stack_method method, struct notes *notes)
 			"record with plain -g, which needs none");
 }
 
-bool stack_method_fit(struct stack_method *method, uint64_t ring_bytes)
+bool callchain_param_fit(struct callchain_param *param, uint64_t ring_bytes)
 {
 	uint64_t most_bytes = ring_bytes / FEWEST_COPIES_PER_RING;
 
-	if (method->kind != STACKS_UNWOUND || method->copy_bytes <= most_bytes)
+	if (param->mode != CALLCHAIN_DWARF || param->copy_bytes <= most_bytes)
 		return false;
-	method->copy_bytes = most_bytes;
+	param->copy_bytes = most_bytes;
 	return true;
 }
 
-void stack_method_note_fit(struct stack_method asked, struct stack_method fitted,
-			   uint64_t ring_bytes, bool is_at_limit, struct notes *notes)
+void callchain_param_note_fit(struct callchain_param asked, struct callchain_param fitted,
+			      uint64_t ring_bytes, bool is_at_limit, struct notes *notes)
 {
 	SCOPED(strbuf) text = { 0 };
 	uint64_t needed_kib = roundup(asked.copy_bytes, 1024) / 1024 * FEWEST_COPIES_PER_RING;
@@ -115,23 +115,23 @@ void stack_method_note_fit(struct stack_method asked, struct stack_method fitted
 			  needed_kib);
 }
 
-void stack_method_apply(struct stack_method method, struct perf_event_attr *attr)
+void callchain_param_apply(struct callchain_param param, struct perf_event_attr *attr)
 {
 	const struct register_map *registers = arch_registers(ARCH_HOST);
 	int64_t depth = PERF_MAX_STACK_DEPTH;
 
-	if (method.kind == STACKS_NONE)
+	if (param.mode == CALLCHAIN_NONE)
 		return;
 	/* Spelled out, so that a reader knows which chains have met the limit. */
 	sysctl_read(SYSCTL_MAX_STACK, &depth);
 	attr->sample_max_stack = MIN(depth, CALL_CHAIN_MAX);
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (method.kind != STACKS_UNWOUND || !registers)
+	if (param.mode != CALLCHAIN_DWARF || !registers)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = registers->sample_mask;
-	attr->sample_stack_user = method.copy_bytes;
-	attr->wakeup_events = BYTES_PER_WAKEUP / method.copy_bytes;
+	attr->sample_stack_user = param.copy_bytes;
+	attr->wakeup_events = BYTES_PER_WAKEUP / param.copy_bytes;
 }
 
 struct perf_event_attr stacks_finished_attr(struct perf_event_attr attr)
@@ -144,12 +144,12 @@ struct perf_event_attr stacks_finished_attr(struct perf_event_attr attr)
 	return attr;
 }
 
-struct stacks *stacks_new(struct stack_method method, const struct evlist *raw,
+struct stacks *stacks_new(struct callchain_param param, const struct evlist *raw,
 			  const struct evlist *finished, struct tasks *tasks, struct dsos *dsos)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
-	*stacks = (struct stacks){ method, raw, finished, tasks,
+	*stacks = (struct stacks){ param, raw, finished, tasks,
 				   .kernel_depth = raw->events.at[0].attr.sample_max_stack };
 	if (raw->events.at[0].attr.sample_type & PERF_SAMPLE_STACK_USER) {
 		stacks->unwinder = unwinder_new(tasks, dsos, ARCH_HOST);
@@ -264,14 +264,14 @@ static void describe_cause(const struct stacks *stacks, enum cause cause, struct
 
 	strbuf_add_text(text, words[cause]);
 	if (cause == CAUSE_COPY)
-		strbuf_add_size(text, stacks->method.copy_bytes);
+		strbuf_add_size(text, stacks->param.copy_bytes);
 	else if (cause == CAUSE_TRIMMED)
 		strbuf_add_grouped(text, stacks->trimmed);
 }
 
 static void add_remedy(const struct stacks *stacks, enum cause cause, struct note *note)
 {
-	if (cause == CAUSE_COPY && stacks->method.copy_bytes < LARGEST_STACK_COPY_BYTES)
+	if (cause == CAUSE_COPY && stacks->param.copy_bytes < LARGEST_STACK_COPY_BYTES)
 		note_hint(note, "record with --call-graph dwarf,64K, or build with "
 				"-fno-omit-frame-pointer");
 	else if (cause == CAUSE_COPY || cause == CAUSE_PAGE)

@@ -7,29 +7,29 @@
 #include "code/unwind/unwinder.h"
 #include "data/evlist.h"
 
-struct stack_method {
-	enum { STACKS_NONE, STACKS_FRAME_POINTERS, STACKS_UNWOUND } kind;
-	uint32_t copy_bytes; /* of STACKS_UNWOUND */
+struct callchain_param {
+	enum { CALLCHAIN_NONE, CALLCHAIN_FP, CALLCHAIN_DWARF } mode;
+	uint32_t copy_bytes; /* of CALLCHAIN_DWARF */
 };
 
 /* Takes perf's spellings: fp, dwarf or dwarf,SIZE. */
-bool stack_method_parse(const char *text, struct stack_method *method, struct error *err);
+bool callchain_param_parse(const char *text, struct callchain_param *param, struct error *err);
 /* Notes how far its stacks can be trusted. */
-void stack_method_add_notes(struct stack_method method, struct notes *notes);
+void callchain_param_add_notes(struct callchain_param param, struct notes *notes);
 /* Shortens the copy until a few samples fit into a ring. Returns whether it had to. */
-bool stack_method_fit(struct stack_method *method, uint64_t ring_bytes);
+bool callchain_param_fit(struct callchain_param *param, uint64_t ring_bytes);
 /* `is_at_limit` says that the locked-memory limit, and not -m, set the size of the ring. */
-void stack_method_note_fit(struct stack_method asked, struct stack_method fitted,
-			   uint64_t ring_bytes, bool is_at_limit, struct notes *notes);
+void callchain_param_note_fit(struct callchain_param asked, struct callchain_param fitted,
+			      uint64_t ring_bytes, bool is_at_limit, struct notes *notes);
 /* Asks the kernel for what the method needs. */
-void stack_method_apply(struct stack_method method, struct perf_event_attr *attr);
+void callchain_param_apply(struct callchain_param param, struct perf_event_attr *attr);
 /* What `attr` would be if the kernel itself wrote the finished samples. */
 struct perf_event_attr stacks_finished_attr(struct perf_event_attr attr);
 
 struct stacks;
 
 /* `raw` describes samples as the kernel gives them, and `finished` as they leave. All borrowed. */
-struct stacks *stacks_new(struct stack_method method, const struct evlist *raw,
+struct stacks *stacks_new(struct callchain_param param, const struct evlist *raw,
 			  const struct evlist *finished, struct tasks *tasks, struct dsos *dsos);
 void stacks_free(struct stacks *stacks);
 DEFINE_OWNED(stacks);

@@ -11,7 +11,7 @@
 #include "cmd/record/backup.h"
 #include "cmd/record/sampler.h"
 
-struct governor {
+struct dispatcher {
 	const struct sampler *sampler;
 	struct backpressure *backpressure;
 	struct backup backup;
@@ -21,7 +21,7 @@ struct governor {
 	uint64_t overflows, hurried_until_ns;
 	int64_t living_tasks, most_tasks;
 
-	const struct auxiliary *fast_clock; /* or NULL */
+	const struct helper_event *fast_clock; /* or NULL */
 	bool fast_clock_is_on, fast_clock_was_switched;
 	uint64_t fast_period_ns; /* the sum over its samples that were passed on */
 	uint64_t window_samples, window_exits, review_due_ns;
@@ -34,20 +34,20 @@ struct governor {
 	struct strbuf bytes;
 };
 
-void governor_init(struct governor *governor, const struct sampler *sampler,
-		   struct backpressure *backpressure);
-void governor_release(struct governor *governor);
+void dispatcher_init(struct dispatcher *dispatcher, const struct sampler *sampler,
+		     struct backpressure *backpressure);
+void dispatcher_release(struct dispatcher *dispatcher);
 
 /* For each pass over the rings: the first call, one for each record, and the last. */
-void governor_begin_pass(struct governor *governor);
-void governor_add(struct governor *governor, const struct record *record);
-void governor_end_pass(struct governor *governor);
+void dispatcher_begin_pass(struct dispatcher *dispatcher);
+void dispatcher_add(struct dispatcher *dispatcher, const struct record *record);
+void dispatcher_end_pass(struct dispatcher *dispatcher);
 
 /* Whether so many tasks may want a CPU that pmt's own threads get too little of one. */
-bool governor_is_crowded(const struct governor *governor);
+bool dispatcher_is_overloaded(const struct dispatcher *dispatcher);
 /*
  * Once sampling has stopped: how many samples of the event are missing, given the kernel's and the
  * intake's count for the event itself, and the sum of the LOST records that were passed on.
  */
-uint64_t governor_count_lost(const struct governor *governor, uint32_t event, uint64_t own_lost,
-			     uint64_t announced);
+uint64_t dispatcher_count_lost(const struct dispatcher *dispatcher, uint32_t event,
+			       uint64_t own_lost, uint64_t announced);

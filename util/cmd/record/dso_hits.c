@@ -6,67 +6,65 @@
 /* What is read by then is saved, whatever becomes of the files. */
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
-void dso_hits_add(struct dso_hits *binaries, const struct record *record)
+void dso_hits_add(struct dso_hits *hits, const struct record *record)
 {
 	const struct mapping *mapping = &record->mapping;
 	bool in_kernel = record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
-	struct dso *dso = dsos_findnew(binaries->dsos, mapping->path, &mapping->identity,
-				       in_kernel);
+	struct dso *dso = dsos_findnew(hits->dsos, mapping->path, &mapping->identity, in_kernel);
 
 	dso_pin(dso, record->pid, mapping->start, mapping->size);
-	if (hashmap_get(&binaries->listed, dso_id(dso)) != HASHMAP_ABSENT)
+	if (hashmap_get(&hits->listed, dso_id(dso)) != HASHMAP_ABSENT)
 		return;
-	hashmap_put(&binaries->listed, dso_id(dso), 0);
+	hashmap_put(&hits->listed, dso_id(dso), 0);
 
 	struct recorded_binary binary = { .path = dso_path(dso), .in_kernel = in_kernel };
-	uint32_t index = intern_string(&binaries->paths, binary.path);
+	uint32_t index = intern_string(&hits->paths, binary.path);
 
 	dso_build_id(dso, &binary.build_id);
 	/* The table goes by path, so it cannot speak for one that held two programs. */
-	if (index >= binaries->by_path.len)
-		vector_push(&binaries->by_path, binary);
-	else if (!build_id_equal(&binaries->by_path.at[index].build_id, &binary.build_id))
-		binaries->by_path.at[index].build_id.size = 0;
+	if (index >= hits->by_path.len)
+		vector_push(&hits->by_path, binary);
+	else if (!build_id_equal(&hits->by_path.at[index].build_id, &binary.build_id))
+		hits->by_path.at[index].build_id.size = 0;
 }
 
-static void add_location(struct dso_hits *binaries, struct location location)
+static void add_location(struct dso_hits *hits, struct location location)
 {
-	while (binaries->sampled.len <= location.dso)
-		vector_push(&binaries->sampled, (struct hashmap){ 0 });
+	while (hits->sampled.len <= location.dso)
+		vector_push(&hits->sampled, (struct hashmap){ 0 });
 
-	struct hashmap *offsets = &binaries->sampled.at[location.dso];
+	struct hashmap *offsets = &hits->sampled.at[location.dso];
 
 	if (!location.dso || hashmap_get(offsets, location.file_offset) != HASHMAP_ABSENT)
 		return;
 	hashmap_put(offsets, location.file_offset, 0);
-	if (!binaries->preloader)
-		binaries->preloader = preloader_new(PRELOAD_SAVED);
-	preloader_add(binaries->preloader, dsos_get(binaries->dsos, location.dso),
-		      location.file_offset);
+	if (!hits->preloader)
+		hits->preloader = preloader_new(PRELOAD_SAVED);
+	preloader_add(hits->preloader, dsos_get(hits->dsos, location.dso), location.file_offset);
 }
 
-void dso_hits_observe(struct dso_hits *binaries, struct tasks *tasks, const struct evlist *evlist,
+void dso_hits_observe(struct dso_hits *hits, struct tasks *tasks, const struct evlist *evlist,
 		      const struct record *record)
 {
-	if (binaries->preloader &&
-	    (record->type == PERF_RECORD_EXIT || record->time_ns >= binaries->flush_due_ns)) {
-		preloader_flush(binaries->preloader);
-		binaries->flush_due_ns = record->time_ns + FLUSH_INTERVAL_NS;
+	if (hits->preloader &&
+	    (record->type == PERF_RECORD_EXIT || record->time_ns >= hits->flush_due_ns)) {
+		preloader_flush(hits->preloader);
+		hits->flush_due_ns = record->time_ns + FLUSH_INTERVAL_NS;
 	}
 	if (record->type != PERF_RECORD_SAMPLE) {
-		binaries->generation++;
+		hits->generation++;
 		return;
 	}
 
 	const struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
 
-	callchain_cursor_read(&binaries->chain, record, record->sample.callchain,
+	callchain_cursor_read(&hits->chain, record, record->sample.callchain,
 			      &evlist->events.at[record->event].attr);
-	vector_for_each(const struct callchain_frame, frame, &binaries->chain.frames) {
+	vector_for_each(const struct callchain_frame, frame, &hits->chain.frames) {
 		struct recent_address address = { frame->ip - frame->is_return, record->pid,
-						  binaries->generation };
+						  hits->generation };
 		struct recent_address *recent =
-			&binaries->recent[hash_u64(address.ip + address.pid) % RECENT_ADDRESSES];
+			&hits->recent[hash_u64(address.ip + address.pid) % RECENT_ADDRESSES];
 
 		if (memcmp(recent, &address, sizeof(address)) == 0)
 			continue;
@@ -75,10 +73,10 @@ void dso_hits_observe(struct dso_hits *binaries, struct tasks *tasks, const stru
 							   address.ip);
 
 		/* Generated code changes without a record, and locating it keeps its name. */
-		if (dso_jit_pid(dsos_get(binaries->dsos, location.dso)))
+		if (dso_jit_pid(dsos_get(hits->dsos, location.dso)))
 			continue;
 		*recent = address;
-		add_location(binaries, location);
+		add_location(hits, location);
 	}
 }
 
@@ -93,18 +91,18 @@ static void list_offsets(const struct hashmap *set, struct offsets *offsets)
 	}
 }
 
-static uint64_t highest_kernel_address(const struct dso_hits *binaries, struct offsets *offsets)
+static uint64_t highest_kernel_address(const struct dso_hits *hits, struct offsets *offsets)
 {
 	uint64_t highest = 0;
 
-	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
-		enum dso_kind kind = dso_kind(dsos_get(binaries->dsos, id));
+	for (uint32_t id = 0; id < hits->sampled.len; id++) {
+		enum dso_kind kind = dso_kind(dsos_get(hits->dsos, id));
 
-		if (kind == DSO_KMODULE && binaries->sampled.at[id].len)
+		if (kind == DSO_KMODULE && hits->sampled.at[id].len)
 			return UINT64_MAX;
 		if (kind != DSO_KERNEL)
 			continue;
-		list_offsets(&binaries->sampled.at[id], offsets);
+		list_offsets(&hits->sampled.at[id], offsets);
 		vector_for_each(const uint64_t, address, offsets)
 			highest = MAX(highest, *address);
 	}
@@ -112,43 +110,43 @@ static uint64_t highest_kernel_address(const struct dso_hits *binaries, struct o
 }
 
 /* It takes as long as a library's DWARF, which other CPUs are reading meanwhile. */
-static void read_kernel_names(const struct dso_hits *binaries, struct offsets *offsets)
+static void read_kernel_names(const struct dso_hits *hits, struct offsets *offsets)
 {
-	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
-		struct dso *dso = dsos_get(binaries->dsos, id);
+	for (uint32_t id = 0; id < hits->sampled.len; id++) {
+		struct dso *dso = dsos_get(hits->dsos, id);
 
 		if (dso_kind(dso) != DSO_KERNEL)
 			continue;
-		list_offsets(&binaries->sampled.at[id], offsets);
+		list_offsets(&hits->sampled.at[id], offsets);
 		if (offsets->len)
 			dso_find_symbol(dso, offsets->at[0]);
 	}
 }
 
-static void save_names(struct dso_hits *binaries, struct recording *recording)
+static void save_names(struct dso_hits *hits, struct recording *recording)
 {
 	struct offsets offsets = { 0 };
 
-	dsos_limit_kallsyms(binaries->dsos, highest_kernel_address(binaries, &offsets));
-	if (binaries->preloader)
-		preloader_flush(binaries->preloader);
-	read_kernel_names(binaries, &offsets);
-	preloader_free(take(&binaries->preloader));
-	for (uint32_t id = 0; id < binaries->sampled.len; id++) {
-		list_offsets(&binaries->sampled.at[id], &offsets);
+	dsos_limit_kallsyms(hits->dsos, highest_kernel_address(hits, &offsets));
+	if (hits->preloader)
+		preloader_flush(hits->preloader);
+	read_kernel_names(hits, &offsets);
+	preloader_free(take(&hits->preloader));
+	for (uint32_t id = 0; id < hits->sampled.len; id++) {
+		list_offsets(&hits->sampled.at[id], &offsets);
 		if (offsets.len)
 			vector_push(&recording->saved,
-				    dso_save(dsos_get(binaries->dsos, id), offsets.at, offsets.len,
+				    dso_save(dsos_get(hits->dsos, id), offsets.at, offsets.len,
 					     &recording->arena));
 	}
 	vector_release(&offsets);
 }
 
-void dso_hits_list(struct dso_hits *binaries, struct recording *recording)
+void dso_hits_list(struct dso_hits *hits, struct recording *recording)
 {
-	save_names(binaries, recording);
-	dsos_save_jit(binaries->dsos, true, &recording->jit, &recording->arena);
-	vector_for_each(const struct recorded_binary, binary, &binaries->by_path) {
+	save_names(hits, recording);
+	dsos_save_jit(hits->dsos, true, &recording->jit, &recording->arena);
+	vector_for_each(const struct recorded_binary, binary, &hits->by_path) {
 		if (!binary->build_id.size)
 			continue;
 		vector_push(&recording->binaries, *binary);
@@ -157,14 +155,14 @@ void dso_hits_list(struct dso_hits *binaries, struct recording *recording)
 	}
 }
 
-void dso_hits_release(struct dso_hits *binaries)
+void dso_hits_release(struct dso_hits *hits)
 {
-	preloader_free(binaries->preloader);
-	vector_for_each(struct hashmap, offsets, &binaries->sampled)
+	preloader_free(hits->preloader);
+	vector_for_each(struct hashmap, offsets, &hits->sampled)
 		hashmap_release(offsets);
-	vector_release(&binaries->sampled);
-	callchain_cursor_release(&binaries->chain);
-	hashmap_release(&binaries->listed);
-	interner_release(&binaries->paths);
-	vector_release(&binaries->by_path);
+	vector_release(&hits->sampled);
+	callchain_cursor_release(&hits->chain);
+	hashmap_release(&hits->listed);
+	interner_release(&hits->paths);
+	vector_release(&hits->by_path);
 }

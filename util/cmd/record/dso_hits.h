@@ -30,10 +30,10 @@ struct dso_hits {
 };
 
 /* Call as soon as a mapping is known, while its process is likely to live: it opens the file. */
-void dso_hits_add(struct dso_hits *binaries, const struct record *record);
+void dso_hits_add(struct dso_hits *hits, const struct record *record);
 /* Call for each record in its turn, with the tasks as they are then. */
-void dso_hits_observe(struct dso_hits *binaries, struct tasks *tasks, const struct evlist *evlist,
+void dso_hits_observe(struct dso_hits *hits, struct tasks *tasks, const struct evlist *evlist,
 		      const struct record *record);
 /* Reads the symbols of the modules that were sampled, and of no others. */
-void dso_hits_list(struct dso_hits *binaries, struct recording *recording);
-void dso_hits_release(struct dso_hits *binaries);
+void dso_hits_list(struct dso_hits *hits, struct recording *recording);
+void dso_hits_release(struct dso_hits *hits);

@@ -30,11 +30,11 @@ static struct placed_object place_object(const char *path, uint32_t id)
 	return object;
 }
 
-void fake_maps_init(struct fake_maps *layout, const struct interner *objects)
+void fake_maps_init(struct fake_maps *maps, const struct interner *objects)
 {
-	*layout = (struct fake_maps){ objects };
+	*maps = (struct fake_maps){ objects };
 	for (uint32_t id = 0; id < objects->items.len; id++)
-		vector_push(&layout->placed, place_object(interner_get(objects, id), id));
+		vector_push(&maps->placed, place_object(interner_get(objects, id), id));
 }
 
 static const struct elf_segment *find_segment(const struct elf_file *file, uint64_t elf_vaddr)
@@ -53,11 +53,11 @@ static struct mapping map_page(const char *path, uint64_t base, uint64_t address
 	return (struct mapping){ base + page, PAGE_BYTES, page, path, .executable = true };
 }
 
-uint64_t fake_maps_place(const struct fake_maps *layout, const struct simulated_site *site,
+uint64_t fake_maps_place(const struct fake_maps *maps, const struct simulated_site *site,
 			 struct mapping *mapping)
 {
-	const char *path = interner_get(layout->objects, site->object);
-	const struct placed_object *object = &layout->placed.at[site->object];
+	const char *path = interner_get(maps->objects, site->object);
+	const struct placed_object *object = &maps->placed.at[site->object];
 	const struct elf_segment *segment = object->file ?
 						    find_segment(object->file, site->elf_vaddr) :
 						    NULL;
@@ -74,16 +74,16 @@ uint64_t fake_maps_place(const struct fake_maps *layout, const struct simulated_
 	return object->base + site->elf_vaddr;
 }
 
-void fake_maps_add_notes(const struct fake_maps *layout, uint64_t started_ns, struct notes *notes)
+void fake_maps_add_notes(const struct fake_maps *maps, uint64_t started_ns, struct notes *notes)
 {
 	SCOPED(strbuf) list = { 0 };
 	SCOPED(strings) paths = { 0 };
 
-	for (uint32_t id = 0; id < layout->placed.len; id++) {
-		const struct elf_file *file = layout->placed.at[id].file;
+	for (uint32_t id = 0; id < maps->placed.len; id++) {
+		const struct elf_file *file = maps->placed.at[id].file;
 
 		if (file && elf_file_modified_ns(file) > started_ns)
-			vector_push(&paths, interner_get(layout->objects, id));
+			vector_push(&paths, interner_get(maps->objects, id));
 	}
 	if (paths.len) {
 		note_join_names(&paths, &list);
@@ -94,9 +94,9 @@ void fake_maps_add_notes(const struct fake_maps *layout, uint64_t started_ns, st
 	}
 }
 
-void fake_maps_release(struct fake_maps *layout)
+void fake_maps_release(struct fake_maps *maps)
 {
-	vector_for_each(struct placed_object, object, &layout->placed)
+	vector_for_each(struct placed_object, object, &maps->placed)
 		elf_file_free(object->file);
-	vector_release(&layout->placed);
+	vector_release(&maps->placed);
 }

@@ -13,10 +13,10 @@ struct fake_maps {
 };
 
 /* Borrows the paths. */
-void fake_maps_init(struct fake_maps *layout, const struct interner *objects);
+void fake_maps_init(struct fake_maps *maps, const struct interner *objects);
 /* Returns the site's address, and a mapping that holds it and borrows its path. */
-uint64_t fake_maps_place(const struct fake_maps *layout, const struct simulated_site *site,
+uint64_t fake_maps_place(const struct fake_maps *maps, const struct simulated_site *site,
 			 struct mapping *mapping);
 /* Notes the objects that were written after `started_ns`, on the real-time clock. */
-void fake_maps_add_notes(const struct fake_maps *layout, uint64_t started_ns, struct notes *notes);
-void fake_maps_release(struct fake_maps *layout);
+void fake_maps_add_notes(const struct fake_maps *maps, uint64_t started_ns, struct notes *notes);
+void fake_maps_release(struct fake_maps *maps);

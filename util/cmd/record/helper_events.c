@@ -16,19 +16,19 @@ static bool leaves_descriptors(const struct counter *counter)
 	       limit_read(RLIMIT_NOFILE).soft;
 }
 
-static bool open_one(struct auxiliaries *all, const struct auxiliaries_request *request,
-		     struct auxiliary wanted, struct perf_event_attr attr)
+static bool open_one(struct helper_events *all, const struct helper_events_request *request,
+		     struct helper_event wanted, struct perf_event_attr attr)
 {
 	const struct event *event = request->sampled[wanted.event].event;
-	SCOPED(open_targets) places = { 0 };
+	SCOPED(open_targets) targets = { 0 };
 
-	target_list_open_targets(request->target, event->pmu, wanted.kind != AUXILIARY_ANCHOR,
-				 &places);
-	target_prepare_attr(request->target, &places, true, &attr);
-	attr.enable_on_exec &= auxiliary_runs_from_start(&wanted);
-	attr.inherit &= wanted.kind != AUXILIARY_ANCHOR;
+	target_list_open_targets(request->target, event->pmu, wanted.kind != HELPER_ANCHOR,
+				 &targets);
+	target_prepare_attr(request->target, &targets, true, &attr);
+	attr.enable_on_exec &= helper_runs_from_start(&wanted);
+	attr.inherit &= wanted.kind != HELPER_ANCHOR;
 	attr.pinned = attr.exclusive = 0;
-	if (!counter_open(&wanted.counter, &(struct counter_request){ event, attr, &places },
+	if (!counter_open(&wanted.counter, &(struct counter_request){ event, attr, &targets },
 			  request->host) ||
 	    !leaves_descriptors(&wanted.counter)) {
 		counter_release(&wanted.counter);
@@ -38,7 +38,7 @@ static bool open_one(struct auxiliaries *all, const struct auxiliaries_request *
 	return true;
 }
 
-static void close_from(struct auxiliaries *all, size_t first)
+static void close_from(struct helper_events *all, size_t first)
 {
 	while (all->len > first)
 		counter_release(&all->at[--all->len].counter);
@@ -48,7 +48,7 @@ static void close_from(struct auxiliaries *all, size_t first)
  * Two of the kernel's own events that fire at one spot share their sample's data, so only clocks
  * and hardware can be doubled. A PMU has few counters, and fewer that are precise.
  */
-static bool can_be_backed_up(const struct auxiliaries_request *request)
+static bool can_be_backed_up(const struct helper_events_request *request)
 {
 	size_t hardware_terms = 0;
 
@@ -82,7 +82,7 @@ static struct perf_event_attr backup_attr(struct perf_event_attr attr)
 }
 
 /* The sampled events share their rings, so either all have a backup or none has. */
-static void open_backups(struct auxiliaries *all, const struct auxiliaries_request *request)
+static void open_backups(struct helper_events *all, const struct helper_events_request *request)
 {
 	size_t first = all->len;
 
@@ -90,7 +90,7 @@ static void open_backups(struct auxiliaries *all, const struct auxiliaries_reque
 		const struct perf_event_attr *attr = &request->sampled[i].attr;
 
 		if (!attr->context_switch &&
-		    !open_one(all, request, (struct auxiliary){ AUXILIARY_BACKUP, i },
+		    !open_one(all, request, (struct helper_event){ HELPER_BACKUP, i },
 			      backup_attr(*attr))) {
 			close_from(all, first);
 			return;
@@ -98,14 +98,14 @@ static void open_backups(struct auxiliaries *all, const struct auxiliaries_reque
 	}
 }
 
-static void open_fast_clock(struct auxiliaries *all, const struct auxiliaries_request *request,
+static void open_fast_clock(struct helper_events *all, const struct helper_events_request *request,
 			    uint32_t event)
 {
 	struct perf_event_attr attr = request->sampled[event].attr;
 
 	attr.sample_freq *= FAST_CLOCK_FACTOR;
 	if (attr.freq && attr.sample_freq <= sample_rate_limit_hz())
-		open_one(all, request, (struct auxiliary){ AUXILIARY_FAST, event }, attr);
+		open_one(all, request, (struct helper_event){ HELPER_FAST_CLOCK, event }, attr);
 }
 
 static struct perf_event_attr without_samples(struct perf_event_attr attr)
@@ -124,7 +124,7 @@ static struct perf_event_attr without_samples(struct perf_event_attr attr)
  * To switch between two tasks, the kernel may swap their events, and then swaps counts like this
  * one back by their place in a list. The first task's list is in another order, hence the anchor.
  */
-static void open_exit_count(struct auxiliaries *all, const struct auxiliaries_request *request,
+static void open_exit_count(struct helper_events *all, const struct helper_events_request *request,
 			    uint32_t event)
 {
 	struct perf_event_attr anchor = without_samples(request->sampled[event].attr);
@@ -132,13 +132,13 @@ static void open_exit_count(struct auxiliaries *all, const struct auxiliaries_re
 	size_t first = all->len;
 
 	attr.inherit_stat = 1;
-	if (!open_one(all, request, (struct auxiliary){ AUXILIARY_ANCHOR, event }, anchor) ||
-	    !open_one(all, request, (struct auxiliary){ AUXILIARY_EXIT_COUNT, event }, attr))
+	if (!open_one(all, request, (struct helper_event){ HELPER_ANCHOR, event }, anchor) ||
+	    !open_one(all, request, (struct helper_event){ HELPER_EXIT_COUNT, event }, attr))
 		close_from(all, first);
 }
 
 /* With an anchor, each switch between two threads would stop and start a clock's timer. */
-static void open_switches(struct auxiliaries *all, const struct auxiliaries_request *request,
+static void open_switches(struct helper_events *all, const struct helper_events_request *request,
 			  uint32_t event)
 {
 	struct perf_event_attr attr = without_samples(request->sampled[event].attr);
@@ -146,7 +146,7 @@ static void open_switches(struct auxiliaries *all, const struct auxiliaries_requ
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.context_switch = 1;
 	if (!request->sampled[request->sampled_count - 1].attr.context_switch)
-		open_one(all, request, (struct auxiliary){ AUXILIARY_SWITCHES, event }, attr);
+		open_one(all, request, (struct helper_event){ HELPER_SWITCHES, event }, attr);
 }
 
 /* Another hardware event would take a counter, and a period of 1 leaves nothing unsampled. */
@@ -156,7 +156,7 @@ static bool is_worth_counting_by_task(const struct counter *counter)
 	       (counter->attr.freq || counter->attr.sample_period > 1);
 }
 
-void auxiliaries_open(struct auxiliaries *all, const struct auxiliaries_request *request)
+void helper_events_open(struct helper_events *all, const struct helper_events_request *request)
 {
 	const struct counter *sampled = request->sampled;
 
@@ -180,7 +180,7 @@ void auxiliaries_open(struct auxiliaries *all, const struct auxiliaries_request 
 	}
 }
 
-void auxiliaries_release(struct auxiliaries *all)
+void helper_events_release(struct helper_events *all)
 {
 	close_from(all, 0);
 	vector_release(all);

@@ -6,36 +6,36 @@
 
 #include "pmu/counter/counter.h"
 
-/* How many times as fast as its clock an AUXILIARY_FAST event samples. */
+/* How many times as fast as its clock an HELPER_FAST_CLOCK event samples. */
 #define FAST_CLOCK_FACTOR 4
 
-enum auxiliary_kind {
+enum helper_kind {
 	/* Samples without stacks, in rings of their own, for the times when a ring is full. */
-	AUXILIARY_BACKUP,
+	HELPER_BACKUP,
 	/* A faster clock, for the times when most tasks end within a period or two. */
-	AUXILIARY_FAST,
+	HELPER_FAST_CLOCK,
 	/* Writes a task's count on each CPU, as READ records, when the task exits. */
-	AUXILIARY_EXIT_COUNT,
+	HELPER_EXIT_COUNT,
 	/* Goes with that. It never runs, and keeps the first task's events from being swapped. */
-	AUXILIARY_ANCHOR,
+	HELPER_ANCHOR,
 	/* For a clock instead: context switches, from which each task's CPU time follows. */
-	AUXILIARY_SWITCHES,
+	HELPER_SWITCHES,
 };
 
-struct auxiliary {
-	enum auxiliary_kind kind;
+struct helper_event {
+	enum helper_kind kind;
 	uint32_t event; /* the index of the sampled event that it serves */
 	struct counter counter; /* disabled at first */
 };
 
-static inline bool auxiliary_runs_from_start(const struct auxiliary *auxiliary)
+static inline bool helper_runs_from_start(const struct helper_event *helper)
 {
-	return auxiliary->kind == AUXILIARY_EXIT_COUNT || auxiliary->kind == AUXILIARY_SWITCHES;
+	return helper->kind == HELPER_EXIT_COUNT || helper->kind == HELPER_SWITCHES;
 }
 
-VECTOR_TYPE(auxiliaries, struct auxiliary);
+VECTOR_TYPE(helper_events, struct helper_event);
 
-struct auxiliaries_request {
+struct helper_events_request {
 	const struct counter *sampled;
 	size_t sampled_count;
 	bool has_default_rate;
@@ -43,5 +43,5 @@ struct auxiliaries_request {
 	struct host *host;
 };
 
-void auxiliaries_open(struct auxiliaries *all, const struct auxiliaries_request *request);
-void auxiliaries_release(struct auxiliaries *all);
+void helper_events_open(struct helper_events *all, const struct helper_events_request *request);
+void helper_events_release(struct helper_events *all);

@@ -20,7 +20,7 @@
 #define SUCCESSOR_NS NS_PER_SECOND
 
 /* Where the process with some pid writes its map. */
-struct place {
+struct map_location {
 	uint32_t map, folder;
 	struct jit_origin origin;
 	uint64_t born_ns; /* as /proc has it, or 0 */
@@ -36,7 +36,7 @@ struct followed_map {
 	struct jit_process *writer; /* or NULL */
 	struct jit_origin origin;
 	uint64_t started_ns, ended_ns; /* the second is UINT64_MAX while it runs */
-	size_t handed; /* how many waiting pieces it has, which may be the next writer's too */
+	size_t delivered; /* how many waiting pieces it has, which may be the next writer's too */
 	bool has_execed;
 	bool has_lines, writes_late;
 	uint64_t written_ns; /* by when it wrote its last piece */
@@ -48,8 +48,8 @@ struct jit_maps {
 	struct tasks *tasks;
 	struct jit_watch *watch;
 	int64_t clock_offset_ns;
-	struct hashmap place_ids; /* by pid */
-	VECTOR(struct place) places;
+	struct hashmap location_ids; /* by pid */
+	VECTOR(struct map_location) locations;
 	VECTOR(struct followed_map) all; /* by the number that the watch gives */
 	struct ids with_pieces;
 	uint64_t due_ns; /* when one of those has something to hand out */
@@ -100,8 +100,8 @@ void jit_maps_free(struct jit_maps *maps)
 		strbuf_release(&map->unfinished);
 	}
 	vector_release(&maps->all);
-	vector_release(&maps->places);
-	hashmap_release(&maps->place_ids);
+	vector_release(&maps->locations);
+	hashmap_release(&maps->location_ids);
 	ids_release(&maps->with_pieces);
 	free(maps);
 }
@@ -137,7 +137,7 @@ static uint64_t birth_ns(uint32_t pid)
 }
 
 /* The descriptor of its /tmp outlives its namespace. Returns false if the process is gone. */
-static bool look_up(struct jit_maps *maps, uint32_t pid, struct place *place)
+static bool look_up(struct jit_maps *maps, uint32_t pid, struct map_location *location)
 {
 	OWNED_MEMORY char *status_path = xasprintf("/proc/%u/status", pid);
 	OWNED_MEMORY char *folder_path = xasprintf("/proc/%u/root/tmp", pid);
@@ -149,55 +149,56 @@ static bool look_up(struct jit_maps *maps, uint32_t pid, struct place *place)
 
 	uint32_t inner_pid = last_number(strbuf_text(&status), "\nNSpid:", pid);
 
-	place->origin.inner_pid = inner_pid == pid && is_own_tmp(fd) ? 0 : inner_pid;
-	place->origin.owner = last_number(strbuf_text(&status), "\nUid:", geteuid());
-	place->born_ns = sample_time_ns(maps, birth_ns(pid));
-	place->folder = jit_watch_folder(maps->watch, take_fd(&fd));
+	location->origin.inner_pid = inner_pid == pid && is_own_tmp(fd) ? 0 : inner_pid;
+	location->origin.owner = last_number(strbuf_text(&status), "\nUid:", geteuid());
+	location->born_ns = sample_time_ns(maps, birth_ns(pid));
+	location->folder = jit_watch_folder(maps->watch, take_fd(&fd));
 	return true;
 }
 
-static struct place *known_place(struct jit_maps *maps, uint32_t pid)
+static struct map_location *known_location(struct jit_maps *maps, uint32_t pid)
 {
-	uint32_t id = hashmap_get(&maps->place_ids, pid);
+	uint32_t id = hashmap_get(&maps->location_ids, pid);
 
-	return id == HASHMAP_ABSENT ? NULL : &maps->places.at[id];
+	return id == HASHMAP_ABSENT ? NULL : &maps->locations.at[id];
 }
 
 /* A process that is already gone is taken to be like its parent, or else like pmt. */
-static struct place guess_place(struct jit_maps *maps, uint32_t parent_pid)
+static struct map_location guess_location(struct jit_maps *maps, uint32_t parent_pid)
 {
-	const struct place *parent = known_place(maps, parent_pid);
-	struct place place = { .origin.owner = parent ? parent->origin.owner : geteuid() };
+	const struct map_location *parent = known_location(maps, parent_pid);
+	struct map_location location = { .origin.owner = parent ? parent->origin.owner :
+								  geteuid() };
 
-	place.folder = parent ? parent->folder :
-				jit_watch_folder(maps->watch, open("/tmp", O_PATH | O_CLOEXEC));
-	return place;
+	location.folder = parent ? parent->folder :
+				   jit_watch_folder(maps->watch, open("/tmp", O_PATH | O_CLOEXEC));
+	return location;
 }
 
 /* Valid until the next call. */
-static struct place *follow(struct jit_maps *maps, uint32_t pid, uint32_t parent_pid)
+static struct map_location *follow(struct jit_maps *maps, uint32_t pid, uint32_t parent_pid)
 {
-	struct place *place = known_place(maps, pid);
+	struct map_location *location = known_location(maps, pid);
 
-	if (place && place->is_current)
-		return place;
+	if (location && location->is_current)
+		return location;
 
-	struct place found = place ? *place : (struct place){ 0 };
+	struct map_location found = location ? *location : (struct map_location){ 0 };
 
-	if (!look_up(maps, pid, &found) && !place)
-		found = guess_place(maps, parent_pid);
+	if (!look_up(maps, pid, &found) && !location)
+		found = guess_location(maps, parent_pid);
 	found.is_current = true;
 	found.map = jit_watch_add(maps->watch, found.folder,
 				  found.origin.inner_pid ? found.origin.inner_pid : pid,
 				  found.origin.owner);
 	if (found.map == maps->all.len)
 		vector_push(&maps->all, (struct followed_map){ 0 });
-	if (!place) {
-		hashmap_put(&maps->place_ids, pid, maps->places.len);
-		place = vector_add(&maps->places);
+	if (!location) {
+		hashmap_put(&maps->location_ids, pid, maps->locations.len);
+		location = vector_add(&maps->locations);
 	}
-	*place = found;
-	return place;
+	*location = found;
+	return location;
 }
 
 static bool starts_program(const struct record *record)
@@ -215,12 +216,13 @@ void jit_maps_preview(struct jit_maps *maps, const struct record *record)
 	if (!starts_program(record))
 		return;
 
-	struct place *place = known_place(maps, record->pid);
+	struct map_location *location = known_location(maps, record->pid);
 
-	if (place)
-		place->is_current = false;
-	place = record->type == PERF_RECORD_FORK ? known_place(maps, record->parent.pid) : NULL;
-	if (place && place->is_current)
+	if (location)
+		location->is_current = false;
+	location = record->type == PERF_RECORD_FORK ? known_location(maps, record->parent.pid) :
+						      NULL;
+	if (location && location->is_current)
 		follow(maps, record->pid, record->parent.pid);
 }
 
@@ -241,7 +243,7 @@ static void add_waiting(struct jit_maps *maps, struct jit_piece *piece)
 {
 	struct followed_map *map = &maps->all.at[piece->map];
 	struct jit_pieces *waiting = &map->waiting;
-	struct jit_piece *last = waiting->len > map->handed ? vector_last(waiting) : NULL;
+	struct jit_piece *last = waiting->len > map->delivered ? vector_last(waiting) : NULL;
 
 	list_map(maps, piece->map);
 	if (!last || !last->text.len || !ends_full_buffer(piece->offset) ||
@@ -292,7 +294,7 @@ static void add_unfinished(struct followed_map *map)
  * Most runtimes write a line just before its code runs. One that holds its lines back, in a buffer
  * or until it is asked for them, may have put the code in place at any time since its last write.
  */
-static bool is_held_back(struct followed_map *map, const struct jit_piece *piece,
+static bool was_buffered(struct followed_map *map, const struct jit_piece *piece,
 			 const struct jit_lines *lines)
 {
 	bool is_late = piece->first_ns > LATE_NS &&
@@ -334,7 +336,7 @@ static void add_text(struct followed_map *map, const struct jit_piece *piece)
 	jit_map_parse(text, (size_t)(rest - text), &arena, &lines);
 	strbuf_add(&map->unfinished, rest, (size_t)(end - rest));
 
-	bool is_late = is_held_back(map, piece, &lines);
+	bool is_late = was_buffered(map, piece, &lines);
 
 	for (size_t i = 0; i <= lines.len; i++) {
 		struct jit_line dates = dates_of(piece, i == 0, i + (rest == end) >= lines.len);
@@ -348,7 +350,7 @@ static void add_text(struct followed_map *map, const struct jit_piece *piece)
 	vector_release(&lines);
 }
 
-static void hand_out(struct followed_map *map, const struct jit_piece *piece)
+static void deliver(struct followed_map *map, const struct jit_piece *piece)
 {
 	bool is_stale = piece->last_by_ns < map->started_ns;
 	int failure = piece->failure ? piece->failure : is_stale ? ESTALE : 0;
@@ -375,31 +377,31 @@ static uint64_t due_ns(const struct followed_map *map, const struct jit_piece *p
 }
 
 /* Returns when there is more to do. */
-static uint64_t hand_out_due(struct followed_map *map, uint64_t now_ns)
+static uint64_t deliver_due(struct followed_map *map, uint64_t now_ns)
 {
 	struct jit_pieces *waiting = &map->waiting;
 	size_t done = 0;
 
-	while (map->handed < waiting->len && due_ns(map, &waiting->at[map->handed]) <= now_ns)
-		hand_out(map, &waiting->at[map->handed++]);
-	while (done < map->handed && waiting->at[done].last_by_ns < MIN(now_ns, map->ended_ns))
+	while (map->delivered < waiting->len && due_ns(map, &waiting->at[map->delivered]) <= now_ns)
+		deliver(map, &waiting->at[map->delivered++]);
+	while (done < map->delivered && waiting->at[done].last_by_ns < MIN(now_ns, map->ended_ns))
 		strbuf_release(&waiting->at[done++].text);
 	waiting->len -= done;
-	map->handed -= done;
+	map->delivered -= done;
 	if (done)
 		memmove(waiting->at, waiting->at + done, waiting->len * sizeof(*waiting->at));
-	if (map->handed < waiting->len)
-		return due_ns(map, &waiting->at[map->handed]);
+	if (map->delivered < waiting->len)
+		return due_ns(map, &waiting->at[map->delivered]);
 	return waiting->len && map->ended_ns == UINT64_MAX ? waiting->at->last_by_ns : UINT64_MAX;
 }
 
-static void hand_out_all_due(struct jit_maps *maps, uint64_t now_ns)
+static void deliver_all_due(struct jit_maps *maps, uint64_t now_ns)
 {
 	size_t kept = 0;
 
 	maps->due_ns = UINT64_MAX;
 	vector_for_each(const uint32_t, id, &maps->with_pieces) {
-		uint64_t next_ns = hand_out_due(&maps->all.at[*id], now_ns);
+		uint64_t next_ns = deliver_due(&maps->all.at[*id], now_ns);
 
 		maps->due_ns = MIN(maps->due_ns, next_ns);
 		maps->all.at[*id].is_listed = next_ns != UINT64_MAX;
@@ -410,47 +412,48 @@ static void hand_out_all_due(struct jit_maps *maps, uint64_t now_ns)
 }
 
 /* Whatever is written to the map after `next_ns` is another program's. */
-static void dismiss_writer(struct followed_map *map, uint64_t next_ns)
+static void detach_writer(struct followed_map *map, uint64_t next_ns)
 {
-	while (map->handed < map->waiting.len &&
-	       map->waiting.at[map->handed].first_ns < MIN(map->ended_ns, next_ns))
-		hand_out(map, &map->waiting.at[map->handed++]);
+	while (map->delivered < map->waiting.len &&
+	       map->waiting.at[map->delivered].first_ns < MIN(map->ended_ns, next_ns))
+		deliver(map, &map->waiting.at[map->delivered++]);
 	add_unfinished(map);
 	map->origin.read_until_ns = UINT64_MAX;
 	jit_process_set_origin(map->writer, map->origin);
 }
 
-static void begin_writer(struct jit_maps *maps, struct place *place, struct jit_process *writer)
+static void begin_writer(struct jit_maps *maps, struct map_location *location,
+			 struct jit_process *writer)
 {
-	struct followed_map *map = &maps->all.at[place->map];
+	struct followed_map *map = &maps->all.at[location->map];
 	uint64_t started_ns = jit_process_started_ns(writer);
 
 	if (map->writer)
-		dismiss_writer(map, started_ns);
-	*map = (struct followed_map){ map->waiting,   map->failure,
-				      map->is_listed, writer,
-				      place->origin,  started_ns ? started_ns : place->born_ns,
+		detach_writer(map, started_ns);
+	*map = (struct followed_map){ map->waiting,	map->failure,
+				      map->is_listed,	writer,
+				      location->origin, started_ns ? started_ns : location->born_ns,
 				      UINT64_MAX };
 	map->origin.read_until_ns = clock_read_ns(CLOCK_REALTIME) -
 				    sample_time_ns(maps, clock_now_ns()) + map->started_ns;
-	place->writer = writer;
+	location->writer = writer;
 	jit_process_set_origin(writer, map->origin);
 	jit_process_set_failure(writer, map->failure ? map->failure : ESTALE);
-	jit_watch_set_idle(maps->watch, place->map, false);
+	jit_watch_set_idle(maps->watch, location->map, false);
 	jit_maps_collect(maps, false);
-	list_map(maps, place->map);
+	list_map(maps, location->map);
 }
 
 static void end_writer(struct jit_maps *maps, const struct record *record)
 {
-	const struct place *place = known_place(maps, record->pid);
-	struct followed_map *map = place ? &maps->all.at[place->map] : NULL;
+	const struct map_location *location = known_location(maps, record->pid);
+	struct followed_map *map = location ? &maps->all.at[location->map] : NULL;
 
-	if (!map || map->writer != place->writer || map->ended_ns != UINT64_MAX)
+	if (!map || map->writer != location->writer || map->ended_ns != UINT64_MAX)
 		return;
 	map->ended_ns = record->time_ns;
 	map->has_execed = record->type == PERF_RECORD_COMM;
-	jit_watch_set_idle(maps->watch, place->map, true);
+	jit_watch_set_idle(maps->watch, location->map, true);
 }
 
 void jit_maps_apply(struct jit_maps *maps, const struct record *record)
@@ -462,27 +465,27 @@ void jit_maps_apply(struct jit_maps *maps, const struct record *record)
 		end_writer(maps, record);
 	if (is_fork || record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
 		struct jit_process *writer = tasks_jit_process(maps->tasks, record->pid);
-		const struct place *place = known_place(maps, record->pid);
+		const struct map_location *location = known_location(maps, record->pid);
 
-		if (writer && (!place || place->writer != writer))
+		if (writer && (!location || location->writer != writer))
 			begin_writer(maps,
 				     follow(maps, record->pid,
 					    is_fork ? record->parent.pid : NO_ID),
 				     writer);
 	}
 	if (record->time_ns >= maps->due_ns)
-		hand_out_all_due(maps, record->time_ns);
+		deliver_all_due(maps, record->time_ns);
 }
 
 void jit_maps_finish(struct jit_maps *maps)
 {
 	jit_maps_collect(maps, false);
-	hand_out_all_due(maps, UINT64_MAX - 1);
+	deliver_all_due(maps, UINT64_MAX - 1);
 	vector_for_each(struct followed_map, map, &maps->all) {
 		if (!map->writer)
 			continue;
 		add_unfinished(map);
 		if (map->has_execed || (map->ended_ns != UINT64_MAX && map->has_lines))
-			dismiss_writer(map, map->ended_ns);
+			detach_writer(map, map->ended_ns);
 	}
 }

@@ -34,7 +34,7 @@ struct watched_map {
 	uint64_t watched_inode;
 	struct progress read;
 	struct progress listed; /* as it was when the watch began, until the first look */
-	uint64_t looked_ns; /* 0 before the first look */
+	uint64_t checked_ns; /* 0 before the first look */
 	uint64_t total_bytes;
 };
 
@@ -157,10 +157,10 @@ static void read_piece(struct jit_watch *watch, uint32_t id, int fd, uint64_t si
 	map->read.size += piece.text.len;
 	map->read.tail_hash = hash_tail(fd, map->read.size);
 	map->total_bytes += piece.text.len;
-	piece.last_by_ns = MAX(MIN(stamp_ns + watch->tick_ns, now_ns), map->looked_ns);
-	if (wakeup.first_ns > piece.last_by_ns || !map->looked_ns)
+	piece.last_by_ns = MAX(MIN(stamp_ns + watch->tick_ns, now_ns), map->checked_ns);
+	if (wakeup.first_ns > piece.last_by_ns || !map->checked_ns)
 		wakeup = (struct wakeup){ 0 };
-	piece.first_ns = MAX(wakeup.first_ns, map->looked_ns);
+	piece.first_ns = MAX(wakeup.first_ns, map->checked_ns);
 	piece.first_is_exact = wakeup.is_exact;
 	piece.last_since_ns = MAX(stamp_ns, piece.first_ns);
 	vector_push(&watch->pieces, piece);
@@ -177,8 +177,8 @@ static bool is_rewritten_alike(const struct jit_watch *watch, const struct watch
 	       (!watch->is_running || modified_ns + watch->tick_ns < clock_read_ns(CLOCK_REALTIME));
 }
 
-static void read_news(struct jit_watch *watch, uint32_t id, int fd, const struct stat *status,
-		      struct wakeup wakeup)
+static void read_changes(struct jit_watch *watch, uint32_t id, int fd, const struct stat *status,
+			 struct wakeup wakeup)
 {
 	struct watched_map *map = &watch->maps.at[id];
 	uint64_t size = status->st_size;
@@ -191,12 +191,12 @@ static void read_news(struct jit_watch *watch, uint32_t id, int fd, const struct
 	map->listed.size = 0;
 	if (!continues(&map->read, fd, status) || is_rewritten_alike(watch, map, status))
 		map->read = (struct progress){ status->st_ino };
-	if (size == map->read.size && !map->failure && map->looked_ns)
+	if (size == map->read.size && !map->failure && map->checked_ns)
 		return;
 	map->read.modified_ns = timespec_ns(status->st_mtim);
 	/* A map that is renamed into place counts from then. */
 	read_piece(watch, id, fd, size,
-		   timespec_ns(map->looked_ns ? status->st_ctim : status->st_mtim), wakeup);
+		   timespec_ns(map->checked_ns ? status->st_ctim : status->st_mtim), wakeup);
 }
 
 static int open_map(struct jit_watch *watch, uint32_t id, struct stat *status)
@@ -213,7 +213,7 @@ static int open_map(struct jit_watch *watch, uint32_t id, struct stat *status)
 	return fd;
 }
 
-static void look(struct jit_watch *watch, uint32_t id, struct wakeup wakeup)
+static void check_map(struct jit_watch *watch, uint32_t id, struct wakeup wakeup)
 {
 	struct watched_map *map = &watch->maps.at[id];
 	uint64_t began_ns = clock_now_ns();
@@ -222,14 +222,14 @@ static void look(struct jit_watch *watch, uint32_t id, struct wakeup wakeup)
 	int failure = fd < 0 ? errno : map->total_bytes > JIT_MAP_MAX_BYTES ? EFBIG : 0;
 
 	if (!failure)
-		read_news(watch, id, fd, &status, wakeup);
+		read_changes(watch, id, fd, &status, wakeup);
 	else if (failure != map->failure)
 		vector_push(&watch->pieces, (struct jit_piece){ id, failure, .first_ns = began_ns,
 								.last_by_ns = began_ns });
 	if (failure == ENOENT)
 		map->watched_inode = map->read.size = 0;
 	map->failure = failure;
-	map->looked_ns = began_ns;
+	map->checked_ns = began_ns;
 }
 
 static uint32_t map_of_event(struct jit_watch *watch, const struct inotify_event *event)
@@ -249,7 +249,7 @@ static uint32_t map_of_event(struct jit_watch *watch, const struct inotify_event
 	return id;
 }
 
-static void look_at_changed(struct jit_watch *watch, struct wakeup wakeup)
+static void check_changed(struct jit_watch *watch, struct wakeup wakeup)
 {
 	_Alignas(struct inotify_event) char events[16384];
 	ssize_t size = read(watch->inotify_fd, events, sizeof(events));
@@ -269,7 +269,7 @@ static void look_at_changed(struct jit_watch *watch, struct wakeup wakeup)
 	}
 	vector_for_each(const uint32_t, id, &changed) {
 		watch->maps.at[*id].has_event = false;
-		look(watch, *id, wakeup);
+		check_map(watch, *id, wakeup);
 		wakeup.is_exact = false;
 	}
 }
@@ -321,11 +321,11 @@ static void *run(void *argument)
 
 		pthread_mutex_lock(&watch->lock);
 		if (fds[1].revents)
-			look_at_changed(watch, wakeup);
+			check_changed(watch, wakeup);
 		if (clock_now_ns() >= sweep_due_ns) {
 			for (uint32_t id = 0; id < watch->maps.len; id++) {
 				if (!watch->maps.at[id].is_idle)
-					look(watch, id, (struct wakeup){ 0 });
+					check_map(watch, id, (struct wakeup){ 0 });
 			}
 			sweep_due_ns = clock_now_ns() + SWEEP_MS * NS_PER_MS;
 		}
@@ -394,8 +394,8 @@ uint32_t jit_watch_add(struct jit_watch *watch, uint32_t folder, uint32_t pid, u
 	if (id == watch->maps.len)
 		vector_push(&watch->maps, new_map(watch, &watch->folders.at[folder], pid));
 	watch->maps.at[id].owner = owner;
-	if (!watch->maps.at[id].looked_ns || watch->maps.at[id].failure)
-		look(watch, id, (struct wakeup){ 0 });
+	if (!watch->maps.at[id].checked_ns || watch->maps.at[id].failure)
+		check_map(watch, id, (struct wakeup){ 0 });
 	pthread_mutex_unlock(&watch->lock);
 	return id;
 }
@@ -423,7 +423,7 @@ void jit_watch_stop(struct jit_watch *watch)
 	watch->has_stopped = true;
 	end_thread(watch);
 	for (uint32_t id = 0; id < watch->maps.len; id++)
-		look(watch, id, (struct wakeup){ 0 });
+		check_map(watch, id, (struct wakeup){ 0 });
 }
 
 void jit_watch_take(struct jit_watch *watch, struct jit_pieces *pieces)

@@ -184,14 +184,14 @@ bool waits_apply(struct waits *waits, struct record *record)
 	return is_sample ? apply_sample(waiter, record) : apply_switch(waits, waiter, record);
 }
 
-bool waits_take_unfinished(struct waits *waits, const struct evlist_stats *tallies,
+bool waits_take_unfinished(struct waits *waits, const struct evlist_stats *all_stats,
 			   struct record *sample)
 {
 	uint64_t end_ns = MAX(waits->sampler->stopped_ns, waits->latest_ns), losses = 0;
 
 	/* Losses at the end of a run leave no record. */
-	vector_for_each(const struct event_stats, tally, tallies)
-		losses += may_lose_switches(waits, tally - tallies->at) ? tally->lost : 0;
+	vector_for_each(const struct event_stats, stats, all_stats)
+		losses += may_lose_switches(waits, stats - all_stats->at) ? stats->lost : 0;
 	if (losses > waits->announced_losses)
 		waits->last_loss_ns = end_ns;
 	while (waits->next_unfinished < waits->waiters.len)

@@ -20,7 +20,7 @@ void waits_preview(struct waits *waits, const struct record *record);
  */
 bool waits_apply(struct waits *waits, struct record *record);
 /* Call after the last record, with settled tallies, until it is false: the waits still open. */
-bool waits_take_unfinished(struct waits *waits, const struct evlist_stats *tallies,
+bool waits_take_unfinished(struct waits *waits, const struct evlist_stats *all_stats,
 			   struct record *sample);
 /* Notes the waits that lost records made it leave out. */
 void waits_add_notes(const struct waits *waits, struct notes *notes);

@@ -78,7 +78,7 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
 		if (events[i].precise_max)
 			attrs[i].precise_ip = HIGHEST_PRECISE_LEVEL;
 		sample_rate_apply(opening->request->rate, &events[i], &attrs[i], &notes[i]);
-		stack_method_apply(opening->request->stacks, &attrs[i]);
+		callchain_param_apply(opening->request->stacks, &attrs[i]);
 	}
 
 	struct counter *first = add_counters(opening, events, attrs, count);
@@ -197,7 +197,7 @@ static bool open_requested(struct opening *opening, struct error *err)
 }
 
 /* Returns the one cpu-clock that stands in, which the user may have asked for as well. */
-static const struct counter *open_stand_in(struct opening *opening)
+static const struct counter *open_fallback(struct opening *opening)
 {
 	struct sampler *sampler = opening->sampler;
 	bool user = opening->replaced_user, kernel = opening->replaced_kernel;
@@ -211,8 +211,8 @@ static const struct counter *open_stand_in(struct opening *opening)
 			return counter;
 	}
 	opening->counters_left++;
-	sampler->stand_in = event_software(name, PERF_COUNT_SW_CPU_CLOCK, user, kernel);
-	return add_sampled(opening, &sampler->stand_in, 1);
+	sampler->fallback = event_software(name, PERF_COUNT_SW_CPU_CLOCK, user, kernel);
+	return add_sampled(opening, &sampler->fallback, 1);
 }
 
 /* A switch happens in the kernel, so without that level there are its records but no samples. */
@@ -258,7 +258,7 @@ static void describe_for_waits(const struct perf_event_attr *raw, struct perf_ev
 }
 
 /* The sampled code may have been mapped on any CPU, and by any thread of its process. */
-static void find_wider_places(const struct opening *opening, struct open_targets *places)
+static void list_wider_targets(const struct opening *opening, struct open_targets *targets)
 {
 	const struct cpuset *online = host_online_cpus(opening->host);
 	SCOPED(ids) tids = { 0 };
@@ -274,22 +274,22 @@ static void find_wider_places(const struct opening *opening, struct open_targets
 	}
 	vector_for_each(const uint32_t, tid, &tids)
 		vector_for_each(const int, cpu, online)
-			vector_push(places, (struct open_target){ (pid_t)*tid, *cpu });
+			vector_push(targets, (struct open_target){ (pid_t)*tid, *cpu });
 }
 
 static bool open_wider_tracker(struct opening *opening, struct perf_event_attr attr)
 {
 	struct sampler *sampler = opening->sampler;
-	SCOPED(open_targets) places = { 0 };
+	SCOPED(open_targets) targets = { 0 };
 	struct counter tracker;
 
-	find_wider_places(opening, &places);
-	if (!places.len)
+	list_wider_targets(opening, &targets);
+	if (!targets.len)
 		return false;
 	choose_fields(&attr);
 	attr.disabled = 1;
-	attr.inherit = !open_targets_are_system_wide(&places);
-	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &places },
+	attr.inherit = !open_targets_are_system_wide(&targets);
+	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &targets },
 			 opening->host)) {
 		vector_push(&sampler->counters, tracker);
 		return true;
@@ -378,8 +378,8 @@ static bool describe_events(const struct opening *opening, struct evlist *evlist
 		vector_for_each(const uint64_t, id, &event->ids)
 			evlist_add_id(raw_evlist, index, *id);
 	}
-	vector_for_each(const struct auxiliary, auxiliary, &opening->sampler->auxiliaries) {
-		const struct counter *counter = &auxiliary->counter;
+	vector_for_each(const struct helper_event, helper, &opening->sampler->helpers) {
+		const struct counter *counter = &helper->counter;
 
 		if (!describe_counter(raw_evlist, counter, &counter->attr, NULL, err))
 			return false;
@@ -387,19 +387,19 @@ static bool describe_events(const struct opening *opening, struct evlist *evlist
 	return true;
 }
 
-static void open_auxiliaries(const struct opening *opening)
+static void open_helpers(const struct opening *opening)
 {
 	struct sampler *sampler = opening->sampler;
 	struct sample_rate rate = opening->request->rate;
 
-	auxiliaries_open(&sampler->auxiliaries,
-			 &(struct auxiliaries_request){ sampler->counters.at,
-							sampler_sampled_count(sampler),
-							!rate.frequency_hz && !rate.period,
-							opening->target, opening->host });
+	helper_events_open(&sampler->helpers,
+			   &(struct helper_events_request){ sampler->counters.at,
+							    sampler_sampled_count(sampler),
+							    !rate.frequency_hz && !rate.period,
+							    opening->target, opening->host });
 }
 
-static void describe_stand_in(const struct opening *opening, size_t index, struct evlist *evlist)
+static void describe_fallback(const struct opening *opening, size_t index, struct evlist *evlist)
 {
 	struct evsel *event = &evlist->events.at[index];
 
@@ -420,7 +420,7 @@ bool sampler_open_events(struct sampler *sampler, const struct sampler_request *
 			 struct host *host, struct evlist *evlist, struct error *err)
 {
 	SCOPED(opening) opening = { sampler, request, sampler->target, host };
-	const struct counter *stand_in = NULL;
+	const struct counter *fallback = NULL;
 
 	opening.counters_left = request->events->events.len + sampler->off_cpu + 1;
 	/* The stand-in is held by its address, so the counters must not move. */
@@ -428,19 +428,19 @@ bool sampler_open_events(struct sampler *sampler, const struct sampler_request *
 	if (!open_requested(&opening, err))
 		return false;
 	if (opening.replaced_names.len) {
-		stand_in = open_stand_in(&opening);
-		if (stand_in->state != COUNTER_OPEN)
-			return counter_error(stand_in, err);
+		fallback = open_fallback(&opening);
+		if (fallback->state != COUNTER_OPEN)
+			return counter_error(fallback, err);
 	}
 	counters_add_notes(sampler->counters.at, sampler->counters.len, &sampler->caveats);
 	if (sampler->off_cpu && !open_switches(&opening, err))
 		return false;
 	if (!open_tracker(&opening, err))
 		return false;
-	open_auxiliaries(&opening);
+	open_helpers(&opening);
 	if (!describe_events(&opening, evlist, err))
 		return false;
-	if (stand_in)
-		describe_stand_in(&opening, (size_t)(stand_in - sampler->counters.at), evlist);
+	if (fallback)
+		describe_fallback(&opening, (size_t)(fallback - sampler->counters.at), evlist);
 	return true;
 }

@@ -47,8 +47,8 @@ static bool parse_stacks(const struct sampling_options *options, struct sampler_
 {
 	if (!options->call_graph && !options->stacks && !request->off_cpu)
 		return true;
-	return stack_method_parse(options->call_graph ? options->call_graph : "dwarf",
-				  &request->stacks, err);
+	return callchain_param_parse(options->call_graph ? options->call_graph : "dwarf",
+				     &request->stacks, err);
 }
 
 static bool parse_ring_size(const char *text, uint64_t *bytes, struct error *err)

@@ -27,8 +27,8 @@ struct pipeline {
 	struct pipeline_request given;
 	struct queue *queue;
 	struct backpressure backpressure;
-	struct governor governor;
-	struct reader_thread *drain;
+	struct dispatcher dispatcher;
+	struct reader_thread *reader;
 	struct ordered_events order;
 	uint64_t round_ended_ns;
 	unsigned turn_left; /* 0 between turns */
@@ -39,7 +39,7 @@ struct pipeline {
 	struct stacks *stacks; /* or NULL */
 	struct waits *waits; /* or NULL */
 	struct unsampled *unsampled;
-	struct evlist_stats tallies;
+	struct evlist_stats all_stats;
 };
 
 static void preview(struct pipeline *pipeline, const uint8_t *bytes, uint32_t size)
@@ -72,7 +72,7 @@ static void take_in(struct pipeline *pipeline, const uint8_t *bytes, size_t size
 
 static void begin_turn(struct pipeline *pipeline)
 {
-	uint64_t complete_ns = reader_thread_complete_ns(pipeline->drain);
+	uint64_t complete_ns = reader_thread_complete_ns(pipeline->reader);
 	size_t size;
 
 	queue_consume(pipeline->queue, ordered_events_oldest_ns(&pipeline->order));
@@ -95,7 +95,7 @@ static bool is_followed(const struct pipeline *pipeline, const struct record *re
 
 static void count_record(struct pipeline *pipeline, const struct record *record)
 {
-	evlist_stats_count(&pipeline->tallies, record);
+	evlist_stats_count(&pipeline->all_stats, record);
 	if (pipeline->waits && record->type == PERF_RECORD_SAMPLE &&
 	    wait_mark_name(record->sample.ip))
 		unsampled_add_wait(pipeline->unsampled, record);
@@ -113,13 +113,13 @@ static bool finish_record(struct pipeline *pipeline, struct record *record)
 		if (pipeline->follow_exec)
 			follow_exec_apply(pipeline->follow_exec, record);
 	} else if (!is_followed(pipeline, record)) {
-		pipeline->tallies.at[record->event].left_out++;
+		pipeline->all_stats.at[record->event].left_out++;
 		return false;
 	} else if (pipeline->stacks && record->type == PERF_RECORD_SAMPLE) {
 		stacks_finish(pipeline->stacks, record);
 	}
 	if (pipeline->waits && !waits_apply(pipeline->waits, record)) {
-		pipeline->tallies.at[record->event].left_out++;
+		pipeline->all_stats.at[record->event].left_out++;
 		return false;
 	}
 	count_record(pipeline, record);
@@ -128,13 +128,14 @@ static bool finish_record(struct pipeline *pipeline, struct record *record)
 
 static void settle(struct pipeline *pipeline)
 {
-	for (uint32_t i = 0; i < pipeline->tallies.len; i++) {
-		struct event_stats *tally = &pipeline->tallies.at[i];
-		uint64_t announced = tally->lost;
+	for (uint32_t i = 0; i < pipeline->all_stats.len; i++) {
+		struct event_stats *stats = &pipeline->all_stats.at[i];
+		uint64_t announced = stats->lost;
 
-		tally->shed = pipeline->backpressure.shed[i].total;
-		event_stats_finish(tally, &pipeline->given.sampler->counters.at[i]);
-		tally->lost = governor_count_lost(&pipeline->governor, i, tally->lost, announced);
+		stats->lost_in_queue = pipeline->backpressure.drops[i].total;
+		event_stats_finish(stats, &pipeline->given.sampler->counters.at[i]);
+		stats->lost = dispatcher_count_lost(&pipeline->dispatcher, i, stats->lost,
+						    announced);
 	}
 	jit_maps_finish(pipeline->jit_maps);
 	pipeline->is_settled = true;
@@ -145,14 +146,14 @@ static enum record_source_result next_at_end(struct pipeline *pipeline, struct r
 	if (!pipeline->is_settled)
 		settle(pipeline);
 	while (pipeline->waits &&
-	       waits_take_unfinished(pipeline->waits, &pipeline->tallies, record)) {
+	       waits_take_unfinished(pipeline->waits, &pipeline->all_stats, record)) {
 		if (is_followed(pipeline, record)) {
 			count_record(pipeline, record);
 			return SOURCE_RECORD;
 		}
 	}
 	if (!pipeline->is_finished)
-		unsampled_finish(pipeline->unsampled, &pipeline->tallies);
+		unsampled_finish(pipeline->unsampled, &pipeline->all_stats);
 	pipeline->is_finished = true;
 	return unsampled_take(pipeline->unsampled, record) ? SOURCE_RECORD : SOURCE_END;
 }
@@ -176,7 +177,7 @@ static enum record_source_result next_record(struct record_source *source, struc
 	}
 	pipeline->turn_left = 0;
 	pipeline->is_behind = result == SOURCE_RECORD;
-	if (!reader_thread_check(pipeline->drain, err))
+	if (!reader_thread_check(pipeline->reader, err))
 		return SOURCE_FAILED;
 	if (result == SOURCE_END)
 		return next_at_end(pipeline, record);
@@ -201,24 +202,25 @@ struct pipeline *pipeline_start(const struct pipeline_request *request, struct e
 	pipeline->queue = queue_new();
 	backpressure_init(&pipeline->backpressure, pipeline->queue, &sampler->raw_evlist,
 			  queue_limit_bytes(sampler));
-	governor_init(&pipeline->governor, sampler, &pipeline->backpressure);
-	pipeline->drain = reader_thread_start(sampler->rings, &pipeline->governor, err);
-	if (!pipeline->drain)
+	dispatcher_init(&pipeline->dispatcher, sampler, &pipeline->backpressure);
+	pipeline->reader = reader_thread_start(sampler->rings, &pipeline->dispatcher, err);
+	if (!pipeline->reader)
 		return NULL;
 	ordered_events_init(&pipeline->order, &sampler->raw_evlist);
-	evlist_stats_init(&pipeline->tallies, sampler);
+	evlist_stats_init(&pipeline->all_stats, sampler);
 	pipeline->tasks = tasks_new(request->dsos);
 	pipeline->jit_maps = jit_maps_new(pipeline->tasks);
 	if (request->pattern)
 		pipeline->follow_exec = follow_exec_new(request->pattern, sampler->target);
-	if (sampler->stacks.kind != STACKS_NONE)
+	if (sampler->stacks.mode != CALLCHAIN_NONE)
 		pipeline->stacks = stacks_new(sampler->stacks, &sampler->raw_evlist,
 					      sampler->evlist, pipeline->tasks, request->dsos);
 	if (sampler->off_cpu)
 		pipeline->waits = waits_new(sampler);
 	pipeline->unsampled = unsampled_new(sampler, pipeline->tasks, pipeline->follow_exec);
-	if (sampler->existing.len)
-		take_in(pipeline, (const uint8_t *)sampler->existing.at, sampler->existing.len);
+	if (sampler->synthesized.len)
+		take_in(pipeline, (const uint8_t *)sampler->synthesized.at,
+			sampler->synthesized.len);
 	return take(&pipeline);
 }
 
@@ -226,15 +228,15 @@ void pipeline_free(struct pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
-	reader_thread_free(pipeline->drain);
-	governor_release(&pipeline->governor);
+	reader_thread_free(pipeline->reader);
+	dispatcher_release(&pipeline->dispatcher);
 	unsampled_free(pipeline->unsampled);
 	waits_free(pipeline->waits);
 	stacks_free(pipeline->stacks);
 	follow_exec_free(pipeline->follow_exec);
 	jit_maps_free(pipeline->jit_maps);
 	tasks_free(pipeline->tasks);
-	evlist_stats_release(&pipeline->tallies);
+	evlist_stats_release(&pipeline->all_stats);
 	ordered_events_release(&pipeline->order);
 	backpressure_release(&pipeline->backpressure);
 	queue_free(pipeline->queue);
@@ -248,19 +250,19 @@ struct record_source *pipeline_source(struct pipeline *pipeline)
 
 enum target_wake pipeline_wait(struct pipeline *pipeline, uint64_t deadline_ns, struct error *err)
 {
-	struct pollfd woken = { reader_thread_fd(pipeline->drain), POLLIN, 0 };
+	struct pollfd woken = { reader_thread_fd(pipeline->reader), POLLIN, 0 };
 	enum target_wake wake = target_wait(pipeline->given.sampler->target, &woken, 1,
 					    pipeline->is_behind ? 0 : deadline_ns, err);
 
 	if (woken.revents)
-		reader_thread_acknowledge(pipeline->drain);
+		reader_thread_acknowledge(pipeline->reader);
 	return wake == TARGET_DEADLINE && pipeline->is_behind ? TARGET_READABLE : wake;
 }
 
 void pipeline_stop(struct pipeline *pipeline)
 {
 	sampler_stop(pipeline->given.sampler);
-	reader_thread_stop(pipeline->drain);
+	reader_thread_stop(pipeline->reader);
 	pipeline->is_stopped = true;
 }
 
@@ -271,16 +273,16 @@ struct tasks *pipeline_tasks(const struct pipeline *pipeline)
 
 const struct evlist_stats *pipeline_stats(const struct pipeline *pipeline)
 {
-	return &pipeline->tallies;
+	return &pipeline->all_stats;
 }
 
 /* Every task of one kind is sampled at the same points of its life, and there are few of them. */
 static void explain_fast_clock(const struct pipeline *pipeline, struct notes *notes)
 {
-	const struct auxiliary *fast = pipeline->governor.fast_clock;
-	uint64_t count_ns = fast ? pipeline->tallies.at[fast->event].totals.value : 0;
+	const struct helper_event *fast = pipeline->dispatcher.fast_clock;
+	uint64_t count_ns = fast ? pipeline->all_stats.at[fast->event].totals.value : 0;
 
-	if (count_ns && pipeline->governor.fast_period_ns >= count_ns / NOTABLE_FAST_PART)
+	if (count_ns && pipeline->dispatcher.fast_period_ns >= count_ns / NOTABLE_FAST_PART)
 		notes_add(notes, NOTE_DETAIL, "short tasks",
 			  "short tasks were sampled every %" PRIu64 " us from their start, so a "
 			  "shorter step of theirs may be missed or overweighted",
@@ -296,7 +298,7 @@ void pipeline_note_unrecorded(const struct pipeline *pipeline, struct notes *not
 
 void pipeline_add_notes_so_far(const struct pipeline *pipeline, struct notes *notes)
 {
-	evlist_stats_note_throttling(&pipeline->tallies, pipeline->given.sampler, notes);
+	evlist_stats_note_throttling(&pipeline->all_stats, pipeline->given.sampler, notes);
 	if (pipeline->stacks)
 		stacks_add_notes(pipeline->stacks, notes);
 }
@@ -306,7 +308,7 @@ void pipeline_add_notes(const struct pipeline *pipeline, struct notes *notes)
 	if (pipeline->follow_exec)
 		follow_exec_add_notes(pipeline->follow_exec, notes);
 	if (!pipeline->follow_exec || follow_exec_has_matched(pipeline->follow_exec))
-		evlist_stats_add_notes(&pipeline->tallies, pipeline->given.sampler, notes);
+		evlist_stats_add_notes(&pipeline->all_stats, pipeline->given.sampler, notes);
 	if (pipeline->stacks)
 		stacks_add_notes(pipeline->stacks, notes);
 	pipeline_note_unrecorded(pipeline, notes);

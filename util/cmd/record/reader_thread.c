@@ -14,7 +14,7 @@
 
 struct reader_thread {
 	struct rings *rings;
-	struct governor *governor;
+	struct dispatcher *dispatcher;
 	pid_t reader_tid;
 	bool has_asked_for_priority;
 	pthread_t thread;
@@ -48,53 +48,53 @@ void ask_for_prompt_wakeups(void)
  * Among hundreds of busy tasks, a fair share of a CPU is too little to unwind their stacks. pmt
  * takes no more time for being served first. Only a privileged user is granted this.
  */
-static void ask_for_priority(struct reader_thread *drain)
+static void ask_for_priority(struct reader_thread *reader)
 {
-	if (drain->has_asked_for_priority || !governor_is_crowded(drain->governor))
+	if (reader->has_asked_for_priority || !dispatcher_is_overloaded(reader->dispatcher))
 		return;
-	drain->has_asked_for_priority = true;
+	reader->has_asked_for_priority = true;
 	if (getpriority(PRIO_PROCESS, 0) > 0)
 		return;
 	setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);
-	setpriority(PRIO_PROCESS, (id_t)drain->reader_tid, HIGHEST_PRIORITY);
+	setpriority(PRIO_PROCESS, (id_t)reader->reader_tid, HIGHEST_PRIORITY);
 }
 
-static bool copy_pass(struct reader_thread *drain, bool is_last, bool *has_task_records)
+static bool copy_pass(struct reader_thread *reader, bool is_last, bool *has_task_records)
 {
-	struct record_source *source = rings_source(drain->rings);
+	struct record_source *source = rings_source(reader->rings);
 	uint64_t began_ns = clock_now_ns();
 	enum record_source_result result;
 	struct record record;
 
-	governor_begin_pass(drain->governor);
-	while ((result = record_source_next(source, &record, &drain->failure)) == SOURCE_RECORD) {
+	dispatcher_begin_pass(reader->dispatcher);
+	while ((result = record_source_next(source, &record, &reader->failure)) == SOURCE_RECORD) {
 		*has_task_records |= record.type != PERF_RECORD_SAMPLE;
-		governor_add(drain->governor, &record);
+		dispatcher_add(reader->dispatcher, &record);
 	}
-	ask_for_priority(drain);
-	governor_end_pass(drain->governor);
-	backpressure_announce_losses(drain->governor->backpressure, is_last);
-	queue_publish(drain->governor->backpressure->queue);
-	drain->complete_ns = began_ns;
+	ask_for_priority(reader);
+	dispatcher_end_pass(reader->dispatcher);
+	backpressure_announce_losses(reader->dispatcher->backpressure, is_last);
+	queue_publish(reader->dispatcher->backpressure->queue);
+	reader->complete_ns = began_ns;
 	return result != SOURCE_FAILED;
 }
 
 static void *run(void *argument)
 {
-	struct reader_thread *drain = argument;
+	struct reader_thread *reader = argument;
 	uint64_t wake_due_ns = 0;
 
 	ask_for_prompt_wakeups();
-	for (bool is_last = false; !is_last && !drain->has_failed;) {
+	for (bool is_last = false; !is_last && !reader->has_failed;) {
 		bool has_task_records = false;
-		bool waited = rings_wait(drain->rings, drain->stop_fd, LONGEST_SLEEP_MS,
-					 &drain->failure);
+		bool waited = rings_wait(reader->rings, reader->stop_fd, LONGEST_SLEEP_MS,
+					 &reader->failure);
 
-		is_last = drain->must_stop;
-		drain->has_failed = !waited || !copy_pass(drain, is_last, &has_task_records);
-		if (has_task_records || drain->has_failed || drain->complete_ns >= wake_due_ns) {
-			wake_due_ns = drain->complete_ns + WAKE_INTERVAL_NS;
-			eventfd_write(drain->wake_fd, 1);
+		is_last = reader->must_stop;
+		reader->has_failed = !waited || !copy_pass(reader, is_last, &has_task_records);
+		if (has_task_records || reader->has_failed || reader->complete_ns >= wake_due_ns) {
+			wake_due_ns = reader->complete_ns + WAKE_INTERVAL_NS;
+			eventfd_write(reader->wake_fd, 1);
 		}
 	}
 	return NULL;
@@ -106,69 +106,69 @@ static int open_event_fd(int *fd)
 	return *fd < 0 ? errno : 0;
 }
 
-struct reader_thread *reader_thread_start(struct rings *rings, struct governor *governor,
+struct reader_thread *reader_thread_start(struct rings *rings, struct dispatcher *dispatcher,
 					  struct error *err)
 {
-	struct reader_thread *drain = xcalloc(1, sizeof(*drain));
-	int cause = open_event_fd(&drain->stop_fd);
+	struct reader_thread *reader = xcalloc(1, sizeof(*reader));
+	int cause = open_event_fd(&reader->stop_fd);
 
-	drain->rings = rings;
-	drain->governor = governor;
-	drain->reader_tid = gettid();
-	drain->wake_fd = -1;
+	reader->rings = rings;
+	reader->dispatcher = dispatcher;
+	reader->reader_tid = gettid();
+	reader->wake_fd = -1;
 	if (!cause)
-		cause = open_event_fd(&drain->wake_fd);
+		cause = open_event_fd(&reader->wake_fd);
 	if (!cause)
-		cause = pthread_create(&drain->thread, NULL, run, drain);
-	drain->is_running = !cause;
-	if (drain->is_running)
-		return drain;
-	reader_thread_free(drain);
+		cause = pthread_create(&reader->thread, NULL, run, reader);
+	reader->is_running = !cause;
+	if (reader->is_running)
+		return reader;
+	reader_thread_free(reader);
 	error_set(err, cause, "cannot start the thread that reads samples");
 	return NULL;
 }
 
-void reader_thread_stop(struct reader_thread *drain)
+void reader_thread_stop(struct reader_thread *reader)
 {
-	if (!drain->is_running)
+	if (!reader->is_running)
 		return;
-	drain->must_stop = true;
-	eventfd_write(drain->stop_fd, 1);
-	pthread_join(drain->thread, NULL);
-	drain->is_running = false;
+	reader->must_stop = true;
+	eventfd_write(reader->stop_fd, 1);
+	pthread_join(reader->thread, NULL);
+	reader->is_running = false;
 }
 
-void reader_thread_free(struct reader_thread *drain)
+void reader_thread_free(struct reader_thread *reader)
 {
-	if (!drain)
+	if (!reader)
 		return;
-	reader_thread_stop(drain);
-	fd_cleanup(&drain->stop_fd);
-	fd_cleanup(&drain->wake_fd);
-	free(drain);
+	reader_thread_stop(reader);
+	fd_cleanup(&reader->stop_fd);
+	fd_cleanup(&reader->wake_fd);
+	free(reader);
 }
 
-int reader_thread_fd(const struct reader_thread *drain)
+int reader_thread_fd(const struct reader_thread *reader)
 {
-	return drain->wake_fd;
+	return reader->wake_fd;
 }
 
-void reader_thread_acknowledge(struct reader_thread *drain)
+void reader_thread_acknowledge(struct reader_thread *reader)
 {
 	eventfd_t count;
 
-	eventfd_read(drain->wake_fd, &count);
+	eventfd_read(reader->wake_fd, &count);
 }
 
-uint64_t reader_thread_complete_ns(const struct reader_thread *drain)
+uint64_t reader_thread_complete_ns(const struct reader_thread *reader)
 {
-	return drain->complete_ns;
+	return reader->complete_ns;
 }
 
-bool reader_thread_check(const struct reader_thread *drain, struct error *err)
+bool reader_thread_check(const struct reader_thread *reader, struct error *err)
 {
-	if (!drain->has_failed)
+	if (!reader->has_failed)
 		return true;
-	*err = drain->failure;
+	*err = reader->failure;
 	return false;
 }

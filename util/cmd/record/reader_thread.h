@@ -10,20 +10,20 @@
 
 struct reader_thread;
 
-struct reader_thread *reader_thread_start(struct rings *rings, struct governor *governor,
+struct reader_thread *reader_thread_start(struct rings *rings, struct dispatcher *dispatcher,
 					  struct error *err);
 /* Returns after one last pass over the rings. */
-void reader_thread_stop(struct reader_thread *drain);
-void reader_thread_free(struct reader_thread *drain);
+void reader_thread_stop(struct reader_thread *reader);
+void reader_thread_free(struct reader_thread *reader);
 
 /* Becomes readable at once for a task record, and otherwise 10 to 100 times a second. */
-int reader_thread_fd(const struct reader_thread *drain);
+int reader_thread_fd(const struct reader_thread *reader);
 /* Makes it unreadable again. */
-void reader_thread_acknowledge(struct reader_thread *drain);
+void reader_thread_acknowledge(struct reader_thread *reader);
 /* All that the rings held at this reading of clock_now_ns() is published in the queue. */
-uint64_t reader_thread_complete_ns(const struct reader_thread *drain);
+uint64_t reader_thread_complete_ns(const struct reader_thread *reader);
 /* Fails if the thread has. */
-bool reader_thread_check(const struct reader_thread *drain, struct error *err);
+bool reader_thread_check(const struct reader_thread *reader, struct error *err);
 
 /* For a thread that mostly sleeps, and must run soon after it is woken. */
 void ask_for_prompt_wakeups(void);

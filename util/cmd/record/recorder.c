@@ -11,7 +11,7 @@
 struct recorder {
 	struct recorder_request given;
 	struct dsos *dsos;
-	struct dso_hits binaries;
+	struct dso_hits hits;
 	struct pipeline *pipeline;
 	uint64_t latest_time_ns; /* of any record, on the kernel's clock for samples */
 	uint64_t round_due_ns, flush_due_ns;
@@ -21,7 +21,7 @@ static void preview_mapping(void *context, const struct record *record)
 {
 	struct recorder *recorder = context;
 
-	dso_hits_add(&recorder->binaries, record);
+	dso_hits_add(&recorder->hits, record);
 }
 
 struct recorder *recorder_new(const struct recorder_request *request, struct error *err)
@@ -29,7 +29,7 @@ struct recorder *recorder_new(const struct recorder_request *request, struct err
 	OWNED(recorder) *recorder = xcalloc(1, sizeof(*recorder));
 
 	recorder->given = *request;
-	recorder->dsos = recorder->binaries.dsos = dsos_new();
+	recorder->dsos = recorder->hits.dsos = dsos_new();
 	dsos_start_pinning(recorder->dsos);
 	dsos_set_kernel_release(recorder->dsos, request->recording->kernel_release);
 	recorder->pipeline = pipeline_start(
@@ -46,7 +46,7 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	pipeline_free(recorder->pipeline);
-	dso_hits_release(&recorder->binaries);
+	dso_hits_release(&recorder->hits);
 	dsos_free(recorder->dsos);
 	free(recorder);
 }
@@ -74,7 +74,7 @@ static bool write_jit_lines(struct recorder *recorder, struct error *err)
 static bool write_record(struct recorder *recorder, const struct record *record, struct error *err)
 {
 	recorder->latest_time_ns = MAX(recorder->latest_time_ns, record->time_ns);
-	dso_hits_observe(&recorder->binaries, pipeline_tasks(recorder->pipeline),
+	dso_hits_observe(&recorder->hits, pipeline_tasks(recorder->pipeline),
 			 &recorder->given.recording->evlist, record);
 	return write_jit_lines(recorder, err) &&
 	       data_writer_add(recorder->given.writer, record->bytes, record->size, err);
@@ -134,15 +134,15 @@ static bool write_the_rest(struct recorder *recorder, struct error *err)
 /* As in perf's files, each event's total comes last, and includes what LOST records have said. */
 static bool write_losses(struct recorder *recorder, struct error *err)
 {
-	const struct evlist_stats *tallies = pipeline_stats(recorder->pipeline);
+	const struct evlist_stats *all_stats = pipeline_stats(recorder->pipeline);
 	SCOPED(strbuf) records = { 0 };
 
-	for (uint32_t event = 0; event < tallies->len; event++) {
+	for (uint32_t event = 0; event < all_stats->len; event++) {
 		struct record record = {
 			.type = PERF_RECORD_LOST_SAMPLES,
 			.event = event,
 			.time_ns = recorder->latest_time_ns,
-			.lost = tallies->at[event].lost,
+			.lost = all_stats->at[event].lost,
 		};
 
 		if (record.lost)
@@ -175,7 +175,7 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 				       &recording->closing_notes);
 	pipeline_note_unrecorded(recorder->pipeline, &recording->closing_notes);
 	target_note_survivors(given->sampler->target, &recording->closing_notes);
-	dso_hits_list(&recorder->binaries, recording);
+	dso_hits_list(&recorder->hits, recording);
 	if (sigbus_was_met())
 		notes_add(&recording->closing_notes, NOTE_WRONG, "truncated binary",
 			  "a binary was truncated {while it was recorded|as it ran}{, so some "

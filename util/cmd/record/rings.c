@@ -63,8 +63,8 @@ static void hint_at_limits(const struct rings *rings, struct note *note)
 		  sysctl_name(SYSCTL_MLOCK_KB), (uint64_t)allowed_kib + each_cpu_kib, all_kib);
 }
 
-static void explain_size(const struct rings *rings, uint64_t asked_bytes, uint64_t tried_bytes,
-			 struct notes *notes)
+static void note_size(const struct rings *rings, uint64_t asked_bytes, uint64_t tried_bytes,
+		      struct notes *notes)
 {
 	uint64_t bytes = rings->set.data_bytes[RING_EVENTS];
 	SCOPED(strbuf) size = { 0 };
@@ -149,12 +149,12 @@ static uint64_t default_bytes(const struct rings *rings)
 }
 
 /* Appends copies of the counters of the auxiliary events of one kind. */
-static void add_auxiliaries(const struct rings_request *request, enum auxiliary_kind kind,
-			    struct borrowed_counters *counters)
+static void add_helpers(const struct rings_request *request, enum helper_kind kind,
+			struct borrowed_counters *counters)
 {
-	vector_for_each(const struct auxiliary, auxiliary, request->auxiliaries)
-		if (auxiliary->kind == kind)
-			vector_push(counters, auxiliary->counter);
+	vector_for_each(const struct helper_event, helper, request->helpers)
+		if (helper->kind == kind)
+			vector_push(counters, helper->counter);
 }
 
 /* A pass reads the kinds in this order. */
@@ -166,8 +166,8 @@ static void plan_rings(struct rings *rings, const struct rings_request *request)
 	ring_set_add(set, RING_TASKS, request->tracker, 1);
 	set->data_bytes[RING_TASKS] = ring_size_round_up(TASK_RING_BYTES);
 
-	add_auxiliaries(request, AUXILIARY_EXIT_COUNT, &counters);
-	add_auxiliaries(request, AUXILIARY_SWITCHES, &counters);
+	add_helpers(request, HELPER_EXIT_COUNT, &counters);
+	add_helpers(request, HELPER_SWITCHES, &counters);
 	ring_set_add(set, RING_TIMES, counters.at, counters.len);
 	set->data_bytes[RING_TIMES] = ring_size_round_up(TIMES_RING_BYTES);
 
@@ -180,11 +180,11 @@ static void plan_rings(struct rings *rings, const struct rings_request *request)
 		ring_set_add(set, RING_TIMES, &request->sampled[i], 1);
 		set->data_bytes[RING_TIMES] = ring_size_round_up(SWITCH_RING_BYTES);
 	}
-	add_auxiliaries(request, AUXILIARY_FAST, &counters);
+	add_helpers(request, HELPER_FAST_CLOCK, &counters);
 	ring_set_add(set, RING_EVENTS, counters.at, counters.len);
 
 	counters.len = 0;
-	add_auxiliaries(request, AUXILIARY_BACKUP, &counters);
+	add_helpers(request, HELPER_BACKUP, &counters);
 	ring_set_add(set, RING_BACKUP, counters.at, counters.len);
 	set->data_bytes[RING_BACKUP] = ring_size_round_up(BACKUP_RING_BYTES);
 	vector_release(&counters);
@@ -217,7 +217,7 @@ struct rings *rings_map(const struct rings_request *request, struct host *host, 
 		vector_push(&rings->polled, (struct pollfd){ each->writers.at[0], POLLIN, 0 });
 	vector_push(&rings->polled, (struct pollfd){ -1, POLLIN, 0 });
 	rings->are_at_limit = rings_sample_bytes(rings) < tried_bytes;
-	explain_size(rings, asked_bytes, tried_bytes, notes);
+	note_size(rings, asked_bytes, tried_bytes, notes);
 	return take(&rings);
 }
 

@@ -16,7 +16,7 @@ struct rings_request {
 	const struct counter *sampled;
 	size_t sampled_count;
 	const struct counter *tracker; /* writes the task records */
-	const struct auxiliaries *auxiliaries;
+	const struct helper_events *helpers;
 	const struct evlist *evlist;
 	uint64_t sample_ring_bytes; /* rounded up to a power of two of pages; 0 for the default */
 };

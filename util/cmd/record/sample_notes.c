@@ -13,44 +13,44 @@
 #define CONCLUSIVE_SAMPLES 50
 #define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
 
-void evlist_stats_init(struct evlist_stats *tallies, const struct sampler *sampler)
+void evlist_stats_init(struct evlist_stats *all_stats, const struct sampler *sampler)
 {
-	*tallies = (struct evlist_stats){ 0 };
-	while (tallies->len < sampler->counters.len)
-		vector_push(tallies, (struct event_stats){ 0 });
+	*all_stats = (struct evlist_stats){ 0 };
+	while (all_stats->len < sampler->counters.len)
+		vector_push(all_stats, (struct event_stats){ 0 });
 }
 
-void evlist_stats_release(struct evlist_stats *tallies)
+void evlist_stats_release(struct evlist_stats *all_stats)
 {
-	vector_release(tallies);
+	vector_release(all_stats);
 }
 
-void evlist_stats_count(struct evlist_stats *tallies, const struct record *record)
+void evlist_stats_count(struct evlist_stats *all_stats, const struct record *record)
 {
-	struct event_stats *tally = &tallies->at[record->event];
+	struct event_stats *stats = &all_stats->at[record->event];
 
 	if (record->type == PERF_RECORD_SAMPLE)
-		tally->samples++;
+		stats->samples++;
 	else if (record->type == PERF_RECORD_LOST)
-		tally->lost += record->lost;
+		stats->lost += record->lost;
 	else if (record->type == PERF_RECORD_LOST_SAMPLES)
-		tally->dropped += record->lost;
+		stats->dropped += record->lost;
 	else if (record->type == PERF_RECORD_THROTTLE)
-		tally->throttles++;
+		stats->throttles++;
 }
 
-void event_stats_finish(struct event_stats *tally, const struct counter *counter)
+void event_stats_finish(struct event_stats *stats, const struct counter *counter)
 {
 	struct error failure;
 
 	/* The samples are good without it. */
-	if (!counter_read(counter, &tally->totals, &failure))
-		tally->totals_failure = failure.cause;
-	if (tally->totals_failure || !tally->totals.enabled_ns)
+	if (!counter_read(counter, &stats->totals, &failure))
+		stats->totals_failure = failure.cause;
+	if (stats->totals_failure || !stats->totals.enabled_ns)
 		return;
 	/* A LOST record blames whichever event next writes to the ring; this is exact. */
 	if (counter->attr.read_format & PERF_FORMAT_LOST)
-		tally->lost = tally->totals.lost + tally->shed;
+		stats->lost = stats->totals.lost + stats->lost_in_queue;
 }
 
 static const char *slower_rate(const struct counter *counter)
@@ -59,9 +59,9 @@ static const char *slower_rate(const struct counter *counter)
 									  "a higher -c";
 }
 
-static uint64_t samples_taken(const struct event_stats *tally)
+static uint64_t samples_taken(const struct event_stats *stats)
 {
-	return tally->samples + tally->left_out;
+	return stats->samples + stats->left_out;
 }
 
 static void hint_at_room(const struct counter *counter, const struct rings *rings,
@@ -87,21 +87,21 @@ static const char *kernel_loss_cause(const struct counter *counter, bool ring_wa
 						" in the kernel, though no ring was full";
 }
 
-static void explain_losses(const struct event_stats *tally, const struct counter *counter,
-			   const struct rings *rings, struct notes *notes)
+static void note_losses(const struct event_stats *stats, const struct counter *counter,
+			const struct rings *rings, struct notes *notes)
 {
 	const char *name = counter->event->name;
-	double percent_each = 100.0 / (double)(samples_taken(tally) + tally->lost + tally->dropped);
-	uint64_t lost = tally->lost - tally->shed;
+	double percent_each = 100.0 / (double)(samples_taken(stats) + stats->lost + stats->dropped);
+	uint64_t lost = stats->lost - stats->lost_in_queue;
 
-	if (tally->shed)
+	if (stats->lost_in_queue)
 		note_hint(
 			notes_add(notes, NOTE_WRONG, "lost samples",
 				  "lost %" PRIu64
 				  " sample%s of %s (%.1f%%){ that came faster than pmt could write "
 				  "them}",
-				  tally->shed, plural(tally->shed), name,
-				  percent_each * (double)tally->shed),
+				  stats->lost_in_queue, plural(stats->lost_in_queue), name,
+				  percent_each * (double)stats->lost_in_queue),
 			"record with %s, or to a faster disk", slower_rate(counter));
 	if (lost) {
 		bool full = rings_were_full(rings);
@@ -115,20 +115,20 @@ static void explain_losses(const struct event_stats *tally, const struct counter
 		else
 			note_hint(note, "record with %s", slower_rate(counter));
 	}
-	if (tally->dropped)
+	if (stats->dropped)
 		notes_add(notes, NOTE_WRONG, "lost samples",
-			  "the PMU lost %" PRIu64 " sample%s of %s (%.1f%%)", tally->dropped,
-			  plural(tally->dropped), name, percent_each * (double)tally->dropped);
+			  "the PMU lost %" PRIu64 " sample%s of %s (%.1f%%)", stats->dropped,
+			  plural(stats->dropped), name, percent_each * (double)stats->dropped);
 }
 
 /* Switches have no rate to lower, and those that are kept count as samples of the clock. */
-static void explain_lost_switches(const struct event_stats *tally, struct notes *notes)
+static void note_lost_switches(const struct event_stats *stats, struct notes *notes)
 {
-	if (tally->lost)
+	if (stats->lost)
 		notes_add(notes, NOTE_WRONG, "lost waits",
 			  "lost %" PRIu64
 			  " record%s of context switches, so off-CPU time is too low",
-			  tally->lost, plural(tally->lost));
+			  stats->lost, plural(stats->lost));
 }
 
 /* Whether the tasks spent next to no time on the event's kind of core. */
@@ -137,8 +137,8 @@ static bool is_on_minor_kind(const struct counter_value *totals)
 	return totals->enabled_ns < totals->elsewhere_ns / 100;
 }
 
-static void explain_multiplexing(const struct counter_value *totals, const struct event *event,
-				 struct notes *notes)
+static void note_multiplexing(const struct counter_value *totals, const struct event *event,
+			      struct notes *notes)
 {
 	if (totals->was_evicted)
 		note_hint(notes_add(notes, NOTE_WRONG, "lost counter",
@@ -160,16 +160,16 @@ static void explain_multiplexing(const struct counter_value *totals, const struc
 			  totals->elsewhere_ns ? event->pmu->name : "");
 }
 
-static void explain_throttling(const struct event_stats *tally, const struct counter *counter,
-			       struct notes *notes)
+static void note_throttling(const struct event_stats *stats, const struct counter *counter,
+			    struct notes *notes)
 {
 	const struct event *event = counter->event;
 
-	if (tally->throttles)
+	if (stats->throttles)
 		note_hint(notes_add(notes, NOTE_WRONG, "throttling",
 				    "the kernel throttled %s %" PRIu64
 				    " time%s{, so its busiest moments have too few samples}",
-				    event->name, tally->throttles, plural(tally->throttles)),
+				    event->name, stats->throttles, plural(stats->throttles)),
 			  "record with %s, to stay under %s", slower_rate(counter),
 			  sysctl_name(SYSCTL_MAX_SAMPLE_RATE));
 }
@@ -184,28 +184,28 @@ static double samples_due(const struct counter_value *totals, const struct perf_
 }
 
 /* The kernel cannot report an overflow that raised no interrupt, but the count betrays it. */
-static void explain_shortfall(const struct event_stats *tally, const struct counter *counter,
-			      struct notes *notes)
+static void note_shortfall(const struct event_stats *stats, const struct counter *counter,
+			   struct notes *notes)
 {
 	/* At a frequency, a rare event rightly gives fewer samples than were asked for. */
-	if (!event_is_hardware(counter->event) || counter->attr.freq || tally->throttles)
+	if (!event_is_hardware(counter->event) || counter->attr.freq || stats->throttles)
 		return;
 
-	double due = samples_due(&tally->totals, &counter->attr);
+	double due = samples_due(&stats->totals, &counter->attr);
 
-	if (due >= CONCLUSIVE_SAMPLES && (double)samples_taken(tally) < due / 2)
+	if (due >= CONCLUSIVE_SAMPLES && (double)samples_taken(stats) < due / 2)
 		note_hint(
 			notes_add(notes, NOTE_WRONG, "too few samples",
 				  "%s gave only %" PRIu64
 				  " of the %.0f samples that its count calls for{, so the profile "
 				  "may be skewed}",
-				  counter->event->name, samples_taken(tally), due),
+				  counter->event->name, samples_taken(stats), due),
 			"tasks shorter than -c give none, and " TIMER_HINT);
 }
 
 /* A PMU that cannot sample may also miscount a sampled event, so its count proves nothing. */
-static void explain_silent_pmu(const struct counter_value *totals, const struct counter *counter,
-			       struct notes *notes)
+static void note_silent_pmu(const struct counter_value *totals, const struct counter *counter,
+			    struct notes *notes)
 {
 	const char *name = counter->event->name;
 	double running_ms = (double)totals->running_ns / NS_PER_MS;
@@ -225,8 +225,8 @@ static void explain_silent_pmu(const struct counter_value *totals, const struct 
 		  totals->value ? "record more work, or sample more often; " : "", name);
 }
 
-static void explain_silence(const struct counter_value *totals, const struct counter *counter,
-			    struct notes *notes)
+static void note_silence(const struct counter_value *totals, const struct counter *counter,
+			 struct notes *notes)
 {
 	const char *name = counter->event->name;
 	struct note *note;
@@ -246,7 +246,7 @@ static void explain_silence(const struct counter_value *totals, const struct cou
 			  sample_rate_is_frequency(counter->event, &counter->attr) ? "a higher -F" :
 										     "a lower -c");
 	} else if (event_is_hardware(counter->event)) {
-		explain_silent_pmu(totals, counter, notes);
+		note_silent_pmu(totals, counter, notes);
 	} else if (!totals->value) {
 		notes_add(notes, NOTE_WRONG, "no samples", "no samples of %s: it never occurred%s",
 			  name, counter->attr.exclude_kernel ? " in user mode" : "");
@@ -259,8 +259,9 @@ static void explain_silence(const struct counter_value *totals, const struct cou
 }
 
 /* Whether an event lacks samples only because the work was done on another kind of core. */
-static bool was_sampled_elsewhere(const struct evlist_stats *tallies, const struct sampler *sampler,
-				  const struct counter *counter, const struct counter_value *totals)
+static bool was_sampled_elsewhere(const struct evlist_stats *all_stats,
+				  const struct sampler *sampler, const struct counter *counter,
+				  const struct counter_value *totals)
 {
 	bool is_brief = is_on_minor_kind(totals) ||
 			(totals->running_ns &&
@@ -268,30 +269,30 @@ static bool was_sampled_elsewhere(const struct evlist_stats *tallies, const stru
 
 	for (size_t i = 0; is_brief && i < sampler_sampled_count(sampler); i++) {
 		const struct event *event = counter->event, *other = sampler->counters.at[i].event;
-		const struct event_stats *tally = &tallies->at[i];
+		const struct event_stats *stats = &all_stats->at[i];
 
 		if (!event->pmu || !other->pmu || other->pmu == event->pmu ||
 		    !event_is_hardware(event) || !event_is_hardware(other))
 			continue;
 		/* Of the parts of one name, that which ran longest speaks for all. */
 		if (other->name == event->name &&
-		    (tally->samples || tally->totals.running_ns > totals->running_ns))
+		    (stats->samples || stats->totals.running_ns > totals->running_ns))
 			return true;
-		if (tally->samples && is_on_minor_kind(totals) && strchr(event->name, '/'))
+		if (stats->samples && is_on_minor_kind(totals) && strchr(event->name, '/'))
 			return true;
 	}
 	return false;
 }
 
 /* A LOST record is written only ahead of a later record, and at the end none may come. */
-static void explain_hidden_losses(const struct evlist_stats *tallies, const struct sampler *sampler,
-				  struct notes *notes)
+static void note_hidden_losses(const struct evlist_stats *all_stats, const struct sampler *sampler,
+			       struct notes *notes)
 {
-	vector_for_each(const struct event_stats, tally, tallies)
-		if (tally->totals_failure)
+	vector_for_each(const struct event_stats, stats, all_stats)
+		if (stats->totals_failure)
 			notes_add(notes, NOTE_PARTIAL, "unreported losses",
 				  "losses may go unreported{: cannot read the totals: %s}",
-				  strerror(tally->totals_failure));
+				  strerror(stats->totals_failure));
 	if (rings_were_full(sampler->rings) &&
 	    !(sampler->counters.at[0].attr.read_format & PERF_FORMAT_LOST))
 		notes_add(notes, NOTE_PARTIAL, "unreported losses",
@@ -299,12 +300,12 @@ static void explain_hidden_losses(const struct evlist_stats *tallies, const stru
 			  "report every lost sample");
 }
 
-static void explain_coverage(const struct evlist_stats *tallies, const struct target *target,
-			     struct notes *notes)
+static void note_coverage(const struct evlist_stats *all_stats, const struct target *target,
+			  struct notes *notes)
 {
 	const struct target_outcome *outcome = target_outcome(target);
 	uint64_t used_ns = outcome->user_ns + outcome->system_ns;
-	uint64_t seen_ns = vector_last(tallies)->totals.enabled_ns;
+	uint64_t seen_ns = vector_last(all_stats)->totals.enabled_ns;
 
 	if (target_inherits(target) && events_were_surely_detached(seen_ns, used_ns) &&
 	    !executable_is_privileged(target_program(target)))
@@ -314,62 +315,62 @@ static void explain_coverage(const struct evlist_stats *tallies, const struct ta
 			  "the kernel stops sampling a child that runs " PRIVILEGED_PROGRAM);
 }
 
-void evlist_stats_add_notes(const struct evlist_stats *tallies, const struct sampler *sampler,
+void evlist_stats_add_notes(const struct evlist_stats *all_stats, const struct sampler *sampler,
 			    struct notes *notes)
 {
-	uint64_t lost_task_records = vector_last(tallies)->lost;
+	uint64_t lost_task_records = vector_last(all_stats)->lost;
 
 	/* The sampler's caveats have said why there is nothing. */
-	if (!tallies->at[0].samples && executable_is_privileged(target_program(sampler->target)))
+	if (!all_stats->at[0].samples && executable_is_privileged(target_program(sampler->target)))
 		return;
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
-		const struct event_stats *tally = &tallies->at[i];
+		const struct event_stats *stats = &all_stats->at[i];
 		const struct counter *counter = &sampler->counters.at[i];
-		struct counter_value totals = totals_on_own_cores(sampler, counter, tally->totals);
+		struct counter_value totals = totals_on_own_cores(sampler, counter, stats->totals);
 
-		if (!tally->samples && !tally->lost && !tally->dropped && !totals.was_evicted &&
-		    was_sampled_elsewhere(tallies, sampler, counter, &totals))
+		if (!stats->samples && !stats->lost && !stats->dropped && !totals.was_evicted &&
+		    was_sampled_elsewhere(all_stats, sampler, counter, &totals))
 			continue;
 		if (counter->attr.context_switch)
-			explain_lost_switches(tally, notes);
-		else if (tally->lost || tally->dropped)
-			explain_losses(tally, counter, sampler->rings, notes);
-		else if (!tally->samples && tally->left_out)
+			note_lost_switches(stats, notes);
+		else if (stats->lost || stats->dropped)
+			note_losses(stats, counter, sampler->rings, notes);
+		else if (!stats->samples && stats->left_out)
 			notes_add(notes, NOTE_WRONG, "no samples",
 				  "no samples of %s: none fell in a program that matches",
 				  counter->event->name);
-		else if (!tally->samples && !tally->totals.was_evicted && !tally->totals_failure)
-			explain_silence(&totals, counter, notes);
+		else if (!stats->samples && !stats->totals.was_evicted && !stats->totals_failure)
+			note_silence(&totals, counter, notes);
 		else
-			explain_shortfall(tally, counter, notes);
-		explain_throttling(tally, counter, notes);
-		explain_multiplexing(&totals, counter->event, notes);
+			note_shortfall(stats, counter, notes);
+		note_throttling(stats, counter, notes);
+		note_multiplexing(&totals, counter->event, notes);
 	}
-	explain_hidden_losses(tallies, sampler, notes);
-	explain_coverage(tallies, sampler->target, notes);
+	note_hidden_losses(all_stats, sampler, notes);
+	note_coverage(all_stats, sampler->target, notes);
 	if (lost_task_records)
 		notes_add(notes, NOTE_WRONG, "lost mappings",
 			  "lost %" PRIu64 " record%s of tasks and mappings, so names may be wrong",
 			  lost_task_records, plural(lost_task_records));
 }
 
-void evlist_stats_note_multiplexing(const struct evlist_stats *tallies,
+void evlist_stats_note_multiplexing(const struct evlist_stats *all_stats,
 				    const struct sampler *sampler, struct notes *notes)
 {
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct counter *counter = &sampler->counters.at[i];
 		struct counter_value totals = totals_on_own_cores(sampler, counter,
-								  tallies->at[i].totals);
+								  all_stats->at[i].totals);
 
-		explain_multiplexing(&totals, counter->event, notes);
+		note_multiplexing(&totals, counter->event, notes);
 	}
-	explain_hidden_losses(tallies, sampler, notes);
-	explain_coverage(tallies, sampler->target, notes);
+	note_hidden_losses(all_stats, sampler, notes);
+	note_coverage(all_stats, sampler->target, notes);
 }
 
-void evlist_stats_note_throttling(const struct evlist_stats *tallies, const struct sampler *sampler,
-				  struct notes *notes)
+void evlist_stats_note_throttling(const struct evlist_stats *all_stats,
+				  const struct sampler *sampler, struct notes *notes)
 {
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
-		explain_throttling(&tallies->at[i], &sampler->counters.at[i], notes);
+		note_throttling(&all_stats->at[i], &sampler->counters.at[i], notes);
 }

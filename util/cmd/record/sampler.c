@@ -5,7 +5,7 @@
 #include "cmd/record/synthesize.h"
 #include "pmu/target/executable.h"
 
-static void explain_privileged(const char *program, struct notes *notes)
+static void note_privileged(const char *program, struct notes *notes)
 {
 	if (executable_is_privileged(program))
 		note_hint(notes_add(notes, NOTE_WRONG, "privileged program",
@@ -25,8 +25,8 @@ static struct sampler *open_and_map(const struct sampler_request *request, struc
 	sampler->stacks = request->stacks;
 	sampler->off_cpu = request->off_cpu;
 	notes_append(&sampler->caveats, &request->events->notes);
-	stack_method_add_notes(request->stacks, &sampler->caveats);
-	explain_privileged(target_program(target), &sampler->caveats);
+	callchain_param_add_notes(request->stacks, &sampler->caveats);
+	note_privileged(target_program(target), &sampler->caveats);
 	if (!sampler_open_events(sampler, request, host, evlist, err))
 		return NULL;
 
@@ -34,16 +34,16 @@ static struct sampler *open_and_map(const struct sampler_request *request, struc
 		.sampled = sampler->counters.at,
 		.sampled_count = sampler_sampled_count(sampler),
 		.tracker = vector_last(&sampler->counters),
-		.auxiliaries = &sampler->auxiliaries,
+		.helpers = &sampler->helpers,
 		.evlist = &sampler->raw_evlist,
 		.sample_ring_bytes = request->ring_bytes,
 	};
 
 	sampler->rings = rings_map(&rings, host, &sampler->advice, err);
 	/* The least locked memory may still be enough for the sampled events alone. */
-	if (!sampler->rings && sampler->auxiliaries.len) {
+	if (!sampler->rings && sampler->helpers.len) {
 		error_clear(err);
-		auxiliaries_release(&sampler->auxiliaries);
+		helper_events_release(&sampler->helpers);
 		sampler->rings = rings_map(&rings, host, &sampler->advice, err);
 	}
 	return sampler->rings ? take(&sampler) : NULL;
@@ -57,14 +57,14 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 	struct sampler_request fitted = *request;
 	uint64_t ring_bytes = sampler ? rings_sample_bytes(sampler->rings) : 0;
 
-	if (!sampler || !stack_method_fit(&fitted.stacks, ring_bytes))
+	if (!sampler || !callchain_param_fit(&fitted.stacks, ring_bytes))
 		return sampler;
 	sampler_free(sampler);
 	evlist_release(evlist);
 	sampler = open_and_map(&fitted, target, host, evlist, err);
 	if (sampler)
-		stack_method_note_fit(request->stacks, fitted.stacks, ring_bytes,
-				      rings_are_at_limit(sampler->rings), &sampler->caveats);
+		callchain_param_note_fit(request->stacks, fitted.stacks, ring_bytes,
+					 rings_are_at_limit(sampler->rings), &sampler->caveats);
 	return sampler;
 }
 
@@ -73,13 +73,13 @@ void sampler_free(struct sampler *sampler)
 	if (!sampler)
 		return;
 	rings_free(sampler->rings);
-	auxiliaries_release(&sampler->auxiliaries);
+	helper_events_release(&sampler->helpers);
 	vector_for_each(struct counter, counter, &sampler->counters)
 		counter_release(counter);
 	vector_release(&sampler->counters);
 	notes_release(&sampler->caveats);
 	notes_release(&sampler->advice);
-	strbuf_release(&sampler->existing);
+	strbuf_release(&sampler->synthesized);
 	evlist_release(&sampler->raw_evlist);
 	free(sampler);
 }
@@ -93,11 +93,11 @@ static bool covers_kernel(const struct sampler *sampler)
 	return false;
 }
 
-static void describe_existing(struct sampler *sampler)
+static void synthesize(struct sampler *sampler)
 {
 	struct target *target = sampler->target;
 	struct synthesizer out = { sampler->evlist, (uint32_t)sampler_sampled_count(sampler),
-				   &sampler->existing };
+				   &sampler->synthesized };
 
 	if (covers_kernel(sampler))
 		synthesize_kernel(&out, &sampler->caveats);
@@ -116,13 +116,12 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 {
 	if (!counter_start(vector_last(&sampler->counters), err))
 		return false;
-	describe_existing(sampler);
+	synthesize(sampler);
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
 		if (!counter_start(&sampler->counters.at[i], err))
 			return false;
-	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
-		if (auxiliary_runs_from_start(auxiliary) &&
-		    !counter_start(&auxiliary->counter, err))
+	vector_for_each(const struct helper_event, helper, &sampler->helpers)
+		if (helper_runs_from_start(helper) && !counter_start(&helper->counter, err))
 			return false;
 	sampler->started_ns = clock_now_ns();
 	return true;
@@ -133,6 +132,6 @@ void sampler_stop(struct sampler *sampler)
 	sampler->stopped_ns = clock_now_ns();
 	vector_for_each(const struct counter, counter, &sampler->counters)
 		counter_stop(counter);
-	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
-		counter_stop(&auxiliary->counter);
+	vector_for_each(const struct helper_event, helper, &sampler->helpers)
+		counter_stop(&helper->counter);
 }

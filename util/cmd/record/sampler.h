@@ -17,7 +17,7 @@ enum { WALL_TIME_EVENT, SWITCHES_EVENT };
 struct sampler_request {
 	const struct event_list *events;
 	struct sample_rate rate;
-	struct stack_method stacks;
+	struct callchain_param stacks;
 	uint64_t ring_bytes; /* for each CPU; 0 for the default */
 	bool strict; /* refuse, instead of sampling cpu-clock where there is no PMU */
 	bool off_cpu; /* sample waits too; takes stacks, and cpu-clock alone at a frequency */
@@ -27,16 +27,16 @@ struct sampler_request {
 struct sampler {
 	/* In the order of the codec's events: those that are sampled, and last the tracker. */
 	VECTOR(struct counter) counters;
-	struct auxiliaries auxiliaries; /* in the raw codec, they follow the tracker */
+	struct helper_events helpers; /* in the raw codec, they follow the tracker */
 	struct rings *rings;
 	struct notes caveats; /* what a reader of the samples must know, substitution aside */
 	struct notes advice; /* what concerns only whoever runs the sampler */
-	struct strbuf existing; /* once started: records of what was there before the rings' */
-	struct event stand_in, switches, tracker;
+	struct strbuf synthesized; /* once started: records of what was there before the rings' */
+	struct event fallback, switches, tracker;
 	bool off_cpu;
 	uint64_t started_ns, stopped_ns; /* on the clock of the records, with `off_cpu` */
 	struct target *target;
-	struct stack_method stacks;
+	struct callchain_param stacks;
 	struct evlist raw_evlist; /* of the rings */
 	const struct evlist *evlist; /* of the same events, once stacks have become call chains */
 };

@@ -16,7 +16,7 @@ struct replay {
 	struct replay_request given;
 	const struct evlist *evlist;
 	VECTOR(struct replayed_event) events;
-	struct fake_maps layout;
+	struct fake_maps maps;
 	VECTOR(const struct simulated_task *) tasks; /* those that are kept */
 
 	size_t next_task, next_site;
@@ -117,7 +117,7 @@ static void enqueue_task(struct replay *replay, const struct simulated_task *tas
 static void enqueue_site(struct replay *replay, const struct simulated_site *site)
 {
 	struct mapping mapping;
-	uint64_t ip = fake_maps_place(&replay->layout, site, &mapping);
+	uint64_t ip = fake_maps_place(&replay->maps, site, &mapping);
 
 	if (hashmap_get(&replay->mapped, mapping.start) != site->object) {
 		hashmap_put(&replay->mapped, mapping.start, site->object);
@@ -182,7 +182,7 @@ struct replay *replay_new(const struct replay_request *request, struct evlist *e
 	replay->source.next = next_record;
 	replay->given = *request;
 	replay->evlist = evlist;
-	fake_maps_init(&replay->layout, &simulation->objects);
+	fake_maps_init(&replay->maps, &simulation->objects);
 	vector_for_each(const struct event_name, name, &request->events->names)
 		add_event(replay, name, evlist);
 
@@ -190,7 +190,7 @@ struct replay *replay_new(const struct replay_request *request, struct evlist *e
 	vector_for_each(const struct replayed_event, event, &replay->events)
 		simulated_costs_explain(event->costs, notes);
 	choose_tasks(replay, notes);
-	fake_maps_add_notes(&replay->layout, request->started_ns, notes);
+	fake_maps_add_notes(&replay->maps, request->started_ns, notes);
 	return replay;
 }
 
@@ -199,7 +199,7 @@ void replay_free(struct replay *replay)
 	if (!replay)
 		return;
 	vector_release(&replay->events);
-	fake_maps_release(&replay->layout);
+	fake_maps_release(&replay->maps);
 	vector_release(&replay->tasks);
 	hashmap_release(&replay->mapped);
 	vector_release(&replay->queue);

@@ -24,7 +24,7 @@ static void add_mapping(const struct synthesizer *out, struct mapping mapping)
 						.mapping = mapping });
 }
 
-static void explain_unread(const char *what, const char *path, struct notes *notes)
+static void note_unread(const char *what, const char *path, struct notes *notes)
 {
 	if (errno_is_transient(errno))
 		notes_add(notes, NOTE_PARTIAL, "unnamed code",
@@ -53,7 +53,7 @@ static struct mapping find_kernel_text(struct notes *notes)
 		break;
 	}
 	if (!symbols || ferror(symbols))
-		explain_unread("the kernel's code", "/proc/kallsyms", notes);
+		note_unread("the kernel's code", "/proc/kallsyms", notes);
 	if (symbols)
 		fclose(symbols);
 	/* The build-id table comes last, so a killed recording has only this. */
@@ -70,7 +70,7 @@ static void find_modules(struct arena *arena, struct mappings *mappings, struct 
 	SCOPED(strings) lines = { 0 };
 
 	if (!file_read("/proc/modules", &list)) {
-		explain_unread("the kernel's modules", "/proc/modules", notes);
+		note_unread("the kernel's modules", "/proc/modules", notes);
 		return;
 	}
 	str_split(strbuf_text(&list), "\n", arena, &lines);

@@ -179,7 +179,7 @@ static void list_attached(struct proc_scan *scan, struct target *target)
 		list_process(scan, (uint32_t)thread->pid);
 }
 
-static void explain_unreadable(const struct proc_scan *scan, struct notes *notes)
+static void note_unreadable(const struct proc_scan *scan, struct notes *notes)
 {
 	int cause = scan->unreadable_cause;
 	OWNED_MEMORY char *whose = scan->unreadable == 1 ?
@@ -216,5 +216,5 @@ void synthesize_processes(const struct synthesizer *out, struct target *target, 
 			  "some of what was already running is unnamed: cannot read /proc{: %s}",
 			  strerror(scan.listing_failure));
 	if (scan.unreadable)
-		explain_unreadable(&scan, notes);
+		note_unreadable(&scan, notes);
 }

@@ -103,9 +103,9 @@ struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tas
 			event->period = counter->attr.sample_period;
 		event->latest_period = event->period;
 	}
-	vector_for_each(const struct auxiliary, auxiliary, &sampler->auxiliaries)
-		if (auxiliary_runs_from_start(auxiliary))
-			unsampled->counted_event = auxiliary->event;
+	vector_for_each(const struct helper_event, helper, &sampler->helpers)
+		if (helper_runs_from_start(helper))
+			unsampled->counted_event = helper->event;
 	if (sampler->off_cpu)
 		unsampled->counted_event = WALL_TIME_EVENT;
 	if (target_is_attached(sampler->target))
@@ -265,8 +265,8 @@ static uint64_t part_of(uint64_t claim, uint64_t all, uint64_t amount)
  * Known parts come first. Of what is left, a command surely has as much as the tasks of all the
  * others cannot have left. No more can be said of the remainder than what its tasks have in common.
  */
-static void share_out(struct unsampled *unsampled, struct event_sum *event, uint64_t amount,
-		      uint64_t known, uint64_t at_most)
+static void divide(struct unsampled *unsampled, struct event_sum *event, uint64_t amount,
+		   uint64_t known, uint64_t at_most)
 {
 	uint64_t unknown = amount - MIN(amount, known), unplaced = unknown;
 	struct owner common = { 0 };
@@ -284,7 +284,7 @@ static void share_out(struct unsampled *unsampled, struct event_sum *event, uint
 }
 
 /* What no ended task can claim goes to those with an excess, and then to those with no count. */
-static void share_out_excess(struct unsampled *unsampled, struct event_sum *event, uint64_t amount)
+static void divide_excess(struct unsampled *unsampled, struct event_sum *event, uint64_t amount)
 {
 	struct owner others = event->uncounted;
 	uint64_t excess = 0;
@@ -333,8 +333,8 @@ static bool find_open_amount(struct unsampled *unsampled, const struct event_sum
  * Assigns what is open of `count` to the claims, and more of it until that makes `most_missing`.
  * While that would be too little to show, the claims wait.
  */
-static void settle(struct unsampled *unsampled, struct event_sum *event, uint64_t count,
-		   uint64_t most_missing)
+static void assign_uncovered(struct unsampled *unsampled, struct event_sum *event, uint64_t count,
+			     uint64_t most_missing)
 {
 	uint64_t known = 0, at_most = 0, open = 0;
 	bool is_known = find_open_amount(unsampled, event, count, &open);
@@ -352,8 +352,8 @@ static void settle(struct unsampled *unsampled, struct event_sum *event, uint64_
 	bool is_due = is_known && is_notable(event, claimed + excess);
 
 	if (is_due) {
-		share_out(unsampled, event, claimed, known, at_most);
-		share_out_excess(unsampled, event, excess);
+		divide(unsampled, event, claimed, known, at_most);
+		divide_excess(unsampled, event, excess);
 	}
 	vector_for_each(struct claim, claim, &event->claims) {
 		if (is_due)
@@ -387,7 +387,7 @@ static void apply_read(struct unsampled *unsampled, const struct record *record)
 
 	if (record->tid == NO_ID) {
 		close_tasks(unsampled);
-		settle(unsampled, &unsampled->events.at[record->event], record->count, 0);
+		assign_uncovered(unsampled, &unsampled->events.at[record->event], record->count, 0);
 	} else if (index != HASHMAP_ABSENT) {
 		unsampled->sums.at[index].count += record->count;
 		unsampled->sums.at[index].has_count = true;
@@ -462,31 +462,31 @@ void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample
  * not. The time of one mode is a mere estimate, so there only known losses are made good.
  */
 static uint64_t find_most_missing(struct unsampled *unsampled, const struct event_sum *event,
-				  const struct event_stats *tally)
+				  const struct event_stats *stats)
 {
 	const struct counter *counter = counter_of(unsampled, event);
-	uint64_t lost_ns = tally->lost * event->period;
+	uint64_t lost_ns = stats->lost * event->period;
 
 	if (!event_is_clock(counter->event))
 		return UINT64_MAX;
 	if (counts_other_mode(counter) || counter_is_system_wide(counter))
 		return lost_ns;
 
-	uint64_t used_ns = cpu_account_used_ns(&unsampled->account, tally->totals.value);
+	uint64_t used_ns = cpu_account_used_ns(&unsampled->account, stats->totals.value);
 
 	return MAX(lost_ns, used_ns - MIN(used_ns, event->sampled + event->assigned));
 }
 
-void unsampled_finish(struct unsampled *unsampled, const struct evlist_stats *tallies)
+void unsampled_finish(struct unsampled *unsampled, const struct evlist_stats *all_stats)
 {
 	unsampled->is_end = true;
 	close_tasks(unsampled);
 	cpu_account_end(&unsampled->account);
 	vector_for_each(struct event_sum, event, &unsampled->events) {
-		const struct event_stats *tally = &tallies->at[event - unsampled->events.at];
+		const struct event_stats *stats = &all_stats->at[event - unsampled->events.at];
 
-		settle(unsampled, event, tally->totals.value,
-		       find_most_missing(unsampled, event, tally));
+		assign_uncovered(unsampled, event, stats->totals.value,
+				 find_most_missing(unsampled, event, stats));
 	}
 }
 

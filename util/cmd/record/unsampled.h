@@ -20,7 +20,7 @@ void unsampled_apply(struct unsampled *unsampled, const struct record *record);
 /* Takes a sample of a wait, which only adds to the total that shares are of. */
 void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample);
 /* Call after the last record, with settled tallies. */
-void unsampled_finish(struct unsampled *unsampled, const struct evlist_stats *tallies);
+void unsampled_finish(struct unsampled *unsampled, const struct evlist_stats *all_stats);
 /*
  * After either, call until it is false. It gives samples at UNSAMPLED_IP, and the COMM records that
  * name their commands. A record lasts until the next call.

@@ -8,7 +8,7 @@ bool write_source(struct record_source *source, struct recording *recording,
 {
 	OWNED(dsos) *dsos = dsos_new();
 	OWNED(tasks) *tasks = tasks_new(dsos);
-	SCOPED(dso_hits) binaries = { dsos };
+	SCOPED(dso_hits) hits = { dsos };
 	enum record_source_result result;
 	struct record record;
 
@@ -18,14 +18,14 @@ bool write_source(struct record_source *source, struct recording *recording,
 	dsos_start_pinning(dsos);
 	while ((result = record_source_next(source, &record, err)) == SOURCE_RECORD) {
 		if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
-			dso_hits_add(&binaries, &record);
+			dso_hits_add(&hits, &record);
 		tasks_apply(tasks, &record);
-		dso_hits_observe(&binaries, tasks, &recording->evlist, &record);
+		dso_hits_observe(&hits, tasks, &recording->evlist, &record);
 		if (!data_writer_add(writer, record.bytes, record.size, err))
 			return false;
 	}
 	if (result == SOURCE_FAILED)
 		return false;
-	dso_hits_list(&binaries, recording);
+	dso_hits_list(&hits, recording);
 	return data_writer_finish(writer, recording, err);
 }

@@ -6,7 +6,7 @@
 /* A reader that is behind gives way after this long, so that keys are still answered. */
 #define LONGEST_CATCH_UP_NS (200 * NS_PER_MS)
 
-static void hold_mapping(void *context, const struct record *record)
+static void pin_mapping(void *context, const struct record *record)
 {
 	const struct mapping *mapping = &record->mapping;
 	bool in_kernel = record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
@@ -23,9 +23,8 @@ struct collector *collector_new(const struct collector_request *request, struct 
 	collector->sampler = request->sampler;
 	dsos_start_pinning(dsos);
 	dsos_set_kernel_release(dsos, request->recording->kernel_release);
-	collector->pipeline = pipeline_start(&(struct pipeline_request){ request->sampler, dsos,
-									 NULL, hold_mapping, dsos },
-					     err);
+	collector->pipeline = pipeline_start(
+		&(struct pipeline_request){ request->sampler, dsos, NULL, pin_mapping, dsos }, err);
 	collector->window = sliding_window_new(dsos, request->recording, request->details,
 					       request->window_ns, clock_now_ns());
 	return collector->pipeline ? take(&collector) : NULL;

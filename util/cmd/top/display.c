@@ -19,7 +19,8 @@ struct feed {
 };
 
 /* `said` holds the notes of the table before, which are not repeated. */
-static void print_news(const struct display *display, const struct notes *notes, struct notes *said)
+static void print_new_notes(const struct display *display, const struct notes *notes,
+			    struct notes *said)
 {
 	SCOPED(notes) news = { 0 };
 
@@ -39,7 +40,7 @@ static bool print_table(const struct display *display, struct notes *said, struc
 
 	collector_refresh(collector);
 	query_run(&query, collector->profile, &display->query);
-	print_news(display, &query.notes, said);
+	print_new_notes(display, &query.notes, said);
 	text_printf(&display->out, STYLE_BOLD, "pmt top, %s\n", collector->heading.at);
 	report_write_text(&query, &display->style, &display->out);
 	if (!collector->has_ended)
