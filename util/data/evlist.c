@@ -36,13 +36,20 @@ static struct field_offset find_time(const struct perf_event_attr *attr)
 			   TRAILER_FIELDS & ~(uint64_t)PERF_SAMPLE_TID);
 }
 
+/* Only its name tells a recording's wall time from CPU time, so that other readers see a clock. */
+void evsel_set_name(struct evsel *event, const char *name)
+{
+	event->name = name;
+	event->is_wall_time = attr_is_clock(&event->attr) && name && !strcmp(name, WALL_TIME_NAME);
+}
+
 uint32_t evlist_add(struct evlist *evlist, const struct perf_event_attr *attr, const char *name)
 {
 	struct evsel *event = vector_add(&evlist->events);
 	const struct evsel *first = evlist->events.at;
 
 	event->attr = *attr;
-	event->name = arena_strdup(&evlist->arena, name);
+	evsel_set_name(event, arena_strdup(&evlist->arena, name));
 	event->id_offset = find_id(attr);
 	event->time_offset = find_time(attr);
 	event->fixed_size = RECORD_HEADER_SIZE + words_size(attr->sample_type & FIXED_FIELDS);

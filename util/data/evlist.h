@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "base/hashmap.h"
 #include "base/strbuf.h"
 #include "data/record.h"
@@ -25,10 +26,11 @@ enum sample_origin {
 
 struct evsel {
 	struct perf_event_attr attr; /* fixed once the event is added */
-	const char *name; /* NULL if the stream does not say */
+	const char *name; /* NULL if the stream does not say; see evsel_set_name() */
 	const char *requested; /* the event that this one stands in for, or NULL */
 	const char *substitution_reason;
 	enum sample_origin origin;
+	bool is_wall_time; /* a clock of record --off-cpu, which also has samples of waits */
 	VECTOR(uint64_t) ids;
 	struct field_offset id_offset, time_offset;
 	uint8_t fixed_size; /* of a sample, from its header to its period */
@@ -42,6 +44,20 @@ struct evlist {
 	uint8_t sample_time_offset; /* if every sample is sorted by a time there, else 0 */
 	struct arena arena;
 };
+
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* The time between two samples, or 0 if it depends on the workload. */
+static inline uint64_t attr_sample_interval_ns(const struct perf_event_attr *attr)
+{
+	if (attr->freq)
+		return attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 0;
+	return attr_is_clock(attr) ? attr->sample_period : 0;
+}
 
 static inline bool attr_has_stacks(const struct perf_event_attr *attr)
 {
@@ -81,6 +97,8 @@ static inline const char *origin_suffix(enum sample_origin origin)
 uint32_t evlist_add(struct evlist *evlist, const struct perf_event_attr *attr, const char *name);
 void evlist_add_id(struct evlist *evlist, uint32_t event, uint64_t id);
 void evlist_release(struct evlist *evlist);
+/* Sets the name, which must be in the evlist's arena, and `is_wall_time`. */
+void evsel_set_name(struct evsel *event, const char *name);
 
 /* The index of a record's event, or HASHMAP_ABSENT for a sample with an unknown id. */
 uint32_t evlist_find_event(const struct evlist *evlist, const uint8_t *bytes, uint32_t size);

@@ -188,7 +188,7 @@ static void read_event_names(struct recording *recording, struct cursor *c)
 		/* The preamble has named a simulated event already, without the prefix. */
 		if (name && !c->failed && event < evlist->events.len &&
 		    evlist->events.at[event].origin == ORIGIN_SAMPLED)
-			evlist->events.at[event].name = name;
+			evsel_set_name(&evlist->events.at[event], name);
 	}
 }
 

@@ -159,7 +159,7 @@ static bool read_event(struct evlist *evlist, struct cursor c)
 
 	struct evsel *event = &evlist->events.at[index];
 
-	event->name = string_read(&c, &evlist->arena);
+	evsel_set_name(event, string_read(&c, &evlist->arena));
 	event->requested = string_read(&c, &evlist->arena);
 	event->substitution_reason = string_read(&c, &evlist->arena);
 

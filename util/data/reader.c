@@ -81,7 +81,8 @@ static bool update_event(struct evlist *evlist, struct cursor body)
 		const char *name = cursor_string(&body);
 
 		if (*name)
-			evlist->events.at[event].name = arena_strdup(&evlist->arena, name);
+			evsel_set_name(&evlist->events.at[event],
+				       arena_strdup(&evlist->arena, name));
 	}
 	return !body.failed;
 }

@@ -264,11 +264,6 @@ void profile_builder_add(struct profile_builder *builder, const struct record *r
 	lost_stats_apply(&builder->gaps, record);
 }
 
-static bool is_software(const struct perf_event_attr *attr, uint64_t config)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
-}
-
 /* The kernel samples its own events where they happen. A precise_ip of 1 still allows skid. */
 static bool interrupts_late(const struct perf_event_attr *attr)
 {
@@ -289,17 +284,14 @@ static void describe_event(struct profile *profile, const struct evsel *recorded
 	event->name = arena_strdup(&profile->arena, strbuf_text(&name));
 	event->requested = arena_strdup(&profile->arena, recorded->requested);
 	event->origin = recorded->origin;
-	event->counts_time = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
-			     is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
-	event->counts_waits = event->counts_time && str_equal(event->name, WALL_TIME_NAME);
-	if (event->counts_waits)
-		event->tick_ns = attr->freq ? NS_PER_SECOND / MAX(attr->sample_freq, 1) :
-					      attr->sample_period;
+	event->counts_time = attr_is_clock(attr);
+	event->counts_waits = recorded->is_wall_time;
+	event->tick_ns = event->counts_waits ? attr_sample_interval_ns(attr) : 0;
 	event->may_skid = event->origin == ORIGIN_SAMPLED &&
 			  (event->counts_time || interrupts_late(attr));
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;
 	event->has_stacks = attr_has_stacks(attr);
-	event->tracking = is_software(attr, PERF_COUNT_SW_DUMMY);
+	event->tracking = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 	if (event->requested)
 		notes_add(&profile->notes, NOTE_DETAIL, "substituted event",
 			  "%s was sampled in place of %s%s%s", event->name, event->requested,

@@ -102,19 +102,11 @@ static void note_lost(const struct profile_event *event, const struct perf_event
 	note_hint(note, "record again with larger buffers (-m) or fewer samples (-F or -c)");
 }
 
-/* The time between two samples, or 0 if it depends on the workload. */
-static uint64_t interval_ns(const struct profile_event *event, const struct perf_event_attr *attr)
-{
-	if (attr->freq)
-		return attr->sample_freq ? NS_PER_SECOND / attr->sample_freq : 0;
-	return event->counts_time ? attr->sample_period : 0;
-}
-
 static void note_throttled(const struct profile_event *event, const struct perf_event_attr *attr,
 			   const struct event_lost *gaps, struct notes *notes)
 {
 	SCOPED(strbuf) text = { 0 };
-	uint64_t interval = interval_ns(event, attr);
+	uint64_t interval = attr_sample_interval_ns(attr);
 	uint64_t missed = interval ? gaps->throttled_ns / interval : 0;
 
 	strbuf_printf(&text, "the kernel throttled %s ", event->name);
@@ -162,7 +154,7 @@ static void note_unsampled(const struct profile_event *event, const struct perf_
 	const char *faster = attr->sample_type & PERF_SAMPLE_PERIOD ? "a higher -F" : "a lower -c";
 
 	/* At the default rate, the recorder already samples short tasks at up to 16 kHz. */
-	if (event->counts_time && interval_ns(event, attr) > 100 * NS_PER_US && attr->freq)
+	if (event->counts_time && attr_sample_interval_ns(attr) > 100 * NS_PER_US && attr->freq)
 		faster = "-F 30k";
 	note_hint(note, "to see more of short tasks, record with %s", faster);
 }
