@@ -6,16 +6,6 @@
 #include "cmd/record/backpressure.h"
 #include "pmu/host/sysctl.h"
 
-#define DEFAULT_STACK_COPY_BYTES 32768
-#define LARGEST_STACK_COPY_BYTES 65528 /* a record's size has 16 bits */
-#define FEWEST_COPIES_PER_RING 4
-#define WORD sizeof(uint64_t)
-/*
- * By itself the kernel wakes the reader only when half the ring is gone. Each wakeup costs the
- * workload an interrupt or two.
- */
-#define BYTES_PER_WAKEUP (256 * 1024)
-
 /* Fewer cut stacks than this are counted, but are not worth a change of method. */
 #define NOTABLE_PERCENT 1.0
 
@@ -40,109 +30,6 @@ struct stacks {
 	struct strbuf bytes;
 	uint64_t total, trimmed, cut[CAUSES];
 };
-
-static bool parse_copy_size(const char *text, uint32_t *copy_bytes, struct error *err)
-{
-	uint64_t size;
-
-	if (!parse_size(text, &size) || !size || size > LARGEST_STACK_COPY_BYTES + WORD) {
-		error_set(err, 0, "'%s' is not a size for the copy of a stack", text);
-		return error_hint(err, "the most is 64K, as in --call-graph dwarf,64K");
-	}
-	*copy_bytes = MIN(roundup(size, WORD), LARGEST_STACK_COPY_BYTES);
-	return true;
-}
-
-bool callchain_param_parse(const char *text, struct callchain_param *param, struct error *err)
-{
-	const char *size = str_after(text, "dwarf,");
-
-	if (size || str_equal(text, "dwarf")) {
-		*param = (struct callchain_param){ CALLCHAIN_DWARF, DEFAULT_STACK_COPY_BYTES };
-		return !size || parse_copy_size(size, &param->copy_bytes, err);
-	}
-	if (str_equal(text, "fp")) {
-		*param = (struct callchain_param){ CALLCHAIN_FP };
-		return true;
-	}
-	if (str_equal(text, "lbr")) {
-		error_set(err, 0, "--call-graph lbr is not supported");
-		return error_hint(err, "-g gives whole stacks on any CPU, without frame pointers");
-	}
-	error_set(err, 0, "'%s' is not a way to take stacks", text);
-	return error_hint(err, "--call-graph takes fp, dwarf or dwarf,SIZE");
-}
-
-/* POWER's ABI makes all code keep the back chain. */
-void callchain_param_add_notes(struct callchain_param param, struct notes *notes)
-{
-	if (param.mode == CALLCHAIN_FP && ARCH_HOST != ARCH_POWERPC)
-		note_hint(
-			notes_add(notes, NOTE_PARTIAL, "frame pointers",
-				  "stacks follow frame pointers, so callers {are missing or wrong "
-				  "wherever code was built without them|may be missing or wrong}"),
-			"record with plain -g, which needs none");
-}
-
-bool callchain_param_fit(struct callchain_param *param, uint64_t ring_bytes)
-{
-	uint64_t most_bytes = ring_bytes / FEWEST_COPIES_PER_RING;
-
-	if (param->mode != CALLCHAIN_DWARF || param->copy_bytes <= most_bytes)
-		return false;
-	param->copy_bytes = most_bytes;
-	return true;
-}
-
-void callchain_param_note_fit(struct callchain_param asked, struct callchain_param fitted,
-			      uint64_t ring_bytes, bool is_at_limit, struct notes *notes)
-{
-	SCOPED(strbuf) text = { 0 };
-	uint64_t needed_kib = roundup(asked.copy_bytes, 1024) / 1024 * FEWEST_COPIES_PER_RING;
-
-	strbuf_add_text(&text, "the copy of each stack was shortened from ");
-	strbuf_add_size(&text, asked.copy_bytes);
-	strbuf_add_text(&text, " to ");
-	strbuf_add_size(&text, fitted.copy_bytes);
-	strbuf_add_text(&text, ", to fit a ring of ");
-	strbuf_add_size(&text, ring_bytes);
-	if (is_at_limit)
-		note_hint(notes_add(notes, NOTE_INFO, "short stack copies", "%s", text.at),
-			  "raise 'ulimit -l' for larger rings");
-	else
-		note_hint(notes_add(notes, NOTE_INFO, "short stack copies", "%s", text.at),
-			  "for deeper stacks, leave out -m, or give at least -m %" PRIu64 "K",
-			  needed_kib);
-}
-
-void callchain_param_apply(struct callchain_param param, struct perf_event_attr *attr)
-{
-	const struct register_map *registers = arch_registers(ARCH_HOST);
-	int64_t depth = PERF_MAX_STACK_DEPTH;
-
-	if (param.mode == CALLCHAIN_NONE)
-		return;
-	/* Spelled out, so that a reader knows which chains have met the limit. */
-	sysctl_read(SYSCTL_MAX_STACK, &depth);
-	attr->sample_max_stack = MIN(depth, CALL_CHAIN_MAX);
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (param.mode != CALLCHAIN_DWARF || !registers)
-		return;
-	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = registers->sample_mask;
-	attr->sample_stack_user = param.copy_bytes;
-	attr->wakeup_events = BYTES_PER_WAKEUP / param.copy_bytes;
-}
-
-struct perf_event_attr stacks_finished_attr(struct perf_event_attr attr)
-{
-	if (attr.sample_type & PERF_SAMPLE_STACK_USER)
-		attr.sample_max_stack = CALL_CHAIN_MAX;
-	attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-	attr.sample_regs_user = 0;
-	attr.sample_stack_user = 0;
-	return attr;
-}
 
 struct stacks *stacks_new(struct callchain_param param, const struct evlist *raw,
 			  const struct evlist *finished, struct tasks *tasks, struct dsos *dsos)
@@ -201,7 +88,8 @@ static void replace_chain(struct stacks *stacks, struct record *record, struct c
 {
 	record->misc &= ~SAMPLE_WAS_TRIMMED;
 	strbuf_truncate(&stacks->bytes, 0);
-	sample_splice_callchain(record, cursor_over(chain.ips, chain.count * WORD, false),
+	sample_splice_callchain(record,
+				cursor_over(chain.ips, chain.count * sizeof(*chain.ips), false),
 				&stacks->bytes);
 	evlist_parse_record(stacks->finished, (uint8_t *)stacks->bytes.at, stacks->bytes.len,
 			    record);

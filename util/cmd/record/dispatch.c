@@ -246,7 +246,8 @@ static bool needs_fast_clock(struct dispatcher *dispatcher)
 	dispatcher->reviewed_count_ns = count_ns;
 	dispatcher->reviewed_exits = dispatcher->exits;
 	return spent_ns <
-	       exits * periods * clock_period_ns(&dispatcher->sampler->counters.at[event].attr);
+	       exits * periods *
+		       attr_sample_interval_ns(&dispatcher->sampler->counters.at[event].attr);
 }
 
 static void review_fast_clock(struct dispatcher *dispatcher)

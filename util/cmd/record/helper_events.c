@@ -2,8 +2,7 @@
 
 #include <sys/resource.h>
 
-#include "arch/registers.h"
-#include "cmd/record/rate.h"
+#include "cmd/record/attr.h"
 #include "pmu/host/privilege.h"
 
 /* For the output, and for the binaries that the samples fall in. */
@@ -64,23 +63,6 @@ static bool can_be_backed_up(const struct helper_events_request *request)
 	return hardware_terms <= 1 && request->sampled->attr.sample_type & PERF_SAMPLE_STACK_USER;
 }
 
-/* Of user mode it keeps the instruction pointer alone, so that a sample may take 56 bytes. */
-static struct perf_event_attr backup_attr(struct perf_event_attr attr)
-{
-	const struct register_map *registers = arch_registers(ARCH_HOST);
-
-	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
-	attr.sample_stack_user = 0;
-	attr.sample_regs_user = UINT64_C(1) << registers->numbers[registers->pc].perf;
-	attr.exclude_callchain_user = 1;
-	if (attr.exclude_kernel) {
-		attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER);
-		attr.sample_regs_user = 0;
-	}
-	attr.wakeup_events = 0;
-	return attr;
-}
-
 /* The sampled events share their rings, so either all have a backup or none has. */
 static void open_backups(struct helper_events *all, const struct helper_events_request *request)
 {
@@ -91,7 +73,7 @@ static void open_backups(struct helper_events *all, const struct helper_events_r
 
 		if (!attr->context_switch &&
 		    !open_one(all, request, (struct helper_event){ HELPER_BACKUP, i },
-			      backup_attr(*attr))) {
+			      attr_for_backup(*attr))) {
 			close_from(all, first);
 			return;
 		}
@@ -108,15 +90,6 @@ static void open_fast_clock(struct helper_events *all, const struct helper_event
 		open_one(all, request, (struct helper_event){ HELPER_FAST_CLOCK, event }, attr);
 }
 
-static struct perf_event_attr without_samples(struct perf_event_attr attr)
-{
-	attr.sample_type &= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			    PERF_SAMPLE_CPU;
-	attr.sample_period = attr.read_format = 0;
-	attr.sample_regs_user = attr.sample_stack_user = attr.wakeup_events = attr.freq = 0;
-	return attr;
-}
-
 /*
  * The sampled event could write these counts itself, but a task writes to every CPU's ring from
  * wherever it exits. That would corrupt a ring to which its own CPU is writing a sample.
@@ -127,7 +100,7 @@ static struct perf_event_attr without_samples(struct perf_event_attr attr)
 static void open_exit_count(struct helper_events *all, const struct helper_events_request *request,
 			    uint32_t event)
 {
-	struct perf_event_attr anchor = without_samples(request->sampled[event].attr);
+	struct perf_event_attr anchor = attr_without_samples(request->sampled[event].attr);
 	struct perf_event_attr attr = anchor;
 	size_t first = all->len;
 
@@ -141,7 +114,7 @@ static void open_exit_count(struct helper_events *all, const struct helper_event
 static void open_switches(struct helper_events *all, const struct helper_events_request *request,
 			  uint32_t event)
 {
-	struct perf_event_attr attr = without_samples(request->sampled[event].attr);
+	struct perf_event_attr attr = attr_without_samples(request->sampled[event].attr);
 
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.context_switch = 1;

@@ -1,19 +1,9 @@
 #include "cmd/record/open.h"
 
-#include <time.h>
-
 #include "pmu/counter/group.h"
 #include "pmu/host/perf_fd.h"
 #include "pmu/host/process.h"
-
-/* IDENTIFIER is what lets events with different layouts share a ring and a file. */
-#define SAMPLE_FIELDS                                                                   \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_CPU)
-#define READ_FIELDS \
-	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST)
-
-#define HIGHEST_PRECISE_LEVEL 3
+#include "pmu/target/executable.h"
 
 /* What is needed only until every event is open. */
 struct opening {
@@ -34,18 +24,6 @@ static void opening_release(struct opening *opening)
 	strbuf_release(&opening->replaced_reason);
 }
 
-static void choose_fields(struct perf_event_attr *attr)
-{
-	/* A clock that pmt can read: it dates the lines of JIT maps, and cuts off waits. */
-	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
-	attr->sample_type |= SAMPLE_FIELDS;
-	if (attr->type == PERF_TYPE_TRACEPOINT)
-		attr->sample_type |= PERF_SAMPLE_RAW;
-	attr->read_format = READ_FIELDS;
-	attr->sample_id_all = 1;
-}
-
 /* Appends the events' counters, open or not, and returns the first. */
 static struct counter *add_counters(struct opening *opening, const struct event *events,
 				    struct perf_event_attr *attrs, size_t count)
@@ -53,10 +31,8 @@ static struct counter *add_counters(struct opening *opening, const struct event 
 	struct sampler *sampler = opening->sampler;
 
 	opening->counters_left -= count;
-	for (size_t i = 0; i < count; i++) {
-		choose_fields(&attrs[i]);
+	for (size_t i = 0; i < count; i++)
 		vector_push(&sampler->counters, (struct counter){ 0 });
-	}
 
 	struct counter *first = sampler->counters.at + sampler->counters.len - count;
 
@@ -73,13 +49,8 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 	OWNED_MEMORY struct notes *notes = xcalloc(count, sizeof(*notes));
 
-	for (size_t i = 0; i < count; i++) {
-		attrs[i] = events[i].attr;
-		if (events[i].precise_max)
-			attrs[i].precise_ip = HIGHEST_PRECISE_LEVEL;
-		sample_rate_apply(opening->request->rate, &events[i], &attrs[i], &notes[i]);
-		callchain_param_apply(opening->request->stacks, &attrs[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		attrs[i] = attr_for_sampling(&opening->request->attr, &events[i], &notes[i]);
 
 	struct counter *first = add_counters(opening, events, attrs, count);
 
@@ -286,7 +257,6 @@ static bool open_wider_tracker(struct opening *opening, struct perf_event_attr a
 	list_wider_targets(opening, &targets);
 	if (!targets.len)
 		return false;
-	choose_fields(&attr);
 	attr.disabled = 1;
 	attr.inherit = !open_targets_are_system_wide(&targets);
 	if (counter_open(&tracker, &(struct counter_request){ &sampler->tracker, attr, &targets },
@@ -301,20 +271,14 @@ static bool open_wider_tracker(struct opening *opening, struct perf_event_attr a
 	return false;
 }
 
-/* The tracker never samples. It reports tasks, and wakes the reader for each record. */
 static bool open_tracker(struct opening *opening, struct error *err)
 {
 	struct event *event = &opening->sampler->tracker;
 
 	*event = event_software("dummy:u", PERF_COUNT_SW_DUMMY, true, false);
 
-	struct perf_event_attr attr = event->attr;
+	struct perf_event_attr attr = attr_for_tracker(event);
 
-	attr.sample_period = 1;
-	attr.mmap = attr.mmap2 = attr.build_id = 1;
-	attr.comm = attr.comm_exec = attr.task = 1;
-	attr.watermark = 1;
-	attr.wakeup_watermark = 1;
 	if ((target_is_system_wide(opening->target) ||
 	     target_kind(opening->target) == TARGET_THREADS) &&
 	    open_wider_tracker(opening, attr))
@@ -363,7 +327,7 @@ static bool describe_events(const struct opening *opening, struct evlist *evlist
 	struct evlist *raw_evlist = &opening->sampler->raw_evlist;
 
 	vector_for_each(const struct counter, counter, &opening->sampler->counters) {
-		struct perf_event_attr finished = stacks_finished_attr(counter->attr);
+		struct perf_event_attr finished = attr_as_recorded(counter->attr);
 		SCOPED(strbuf) name = { 0 };
 
 		name_event(opening->request->events, counter->event, &name);
@@ -390,7 +354,7 @@ static bool describe_events(const struct opening *opening, struct evlist *evlist
 static void open_helpers(const struct opening *opening)
 {
 	struct sampler *sampler = opening->sampler;
-	struct sample_rate rate = opening->request->rate;
+	struct sample_rate rate = opening->request->attr.rate;
 
 	helper_events_open(&sampler->helpers,
 			   &(struct helper_events_request){ sampler->counters.at,
@@ -416,8 +380,9 @@ static void describe_fallback(const struct opening *opening, size_t index, struc
 			  ", and the period is in nanoseconds");
 }
 
-bool sampler_open_events(struct sampler *sampler, const struct sampler_request *request,
-			 struct host *host, struct evlist *evlist, struct error *err)
+/* Fills the counters, the tracker last, and describes them in `evlist` and in the raw evlist. */
+static bool open_events(struct sampler *sampler, const struct sampler_request *request,
+			struct host *host, struct evlist *evlist, struct error *err)
 {
 	SCOPED(opening) opening = { sampler, request, sampler->target, host };
 	const struct counter *fallback = NULL;
@@ -443,4 +408,67 @@ bool sampler_open_events(struct sampler *sampler, const struct sampler_request *
 	if (fallback)
 		describe_fallback(&opening, (size_t)(fallback - sampler->counters.at), evlist);
 	return true;
+}
+
+static void note_privileged(const char *program, struct notes *notes)
+{
+	if (executable_is_privileged(program))
+		note_hint(notes_add(notes, NOTE_WRONG, "privileged program",
+				    "the kernel stops sampling at '%s'{: it is " PRIVILEGED_PROGRAM
+				    "}",
+				    program),
+			  "run pmt as the program's user and group, or record a plain copy of it");
+}
+
+static struct sampler *open_and_map(const struct sampler_request *request, struct target *target,
+				    struct host *host, struct evlist *evlist, struct error *err)
+{
+	OWNED(sampler) *sampler = xcalloc(1, sizeof(*sampler));
+
+	sampler->target = target;
+	sampler->evlist = evlist;
+	sampler->callchain = request->attr.callchain;
+	sampler->off_cpu = request->off_cpu;
+	notes_append(&sampler->caveats, &request->events->notes);
+	callchain_param_add_notes(request->attr.callchain, &sampler->caveats);
+	note_privileged(target_program(target), &sampler->caveats);
+	if (!open_events(sampler, request, host, evlist, err))
+		return NULL;
+
+	struct rings_request rings = {
+		.sampled = sampler->counters.at,
+		.sampled_count = sampler_sampled_count(sampler),
+		.tracker = vector_last(&sampler->counters),
+		.helpers = &sampler->helpers,
+		.evlist = &sampler->raw_evlist,
+		.sample_ring_bytes = request->ring_bytes,
+	};
+
+	sampler->rings = rings_map(&rings, host, &sampler->advice, err);
+	/* The least locked memory may still be enough for the sampled events alone. */
+	if (!sampler->rings && sampler->helpers.len) {
+		error_clear(err);
+		helper_events_release(&sampler->helpers);
+		sampler->rings = rings_map(&rings, host, &sampler->advice, err);
+	}
+	return sampler->rings ? take(&sampler) : NULL;
+}
+
+/* The size of the rings is known only once they are mapped, and that takes open events. */
+struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
+			     struct host *host, struct evlist *evlist, struct error *err)
+{
+	struct sampler *sampler = open_and_map(request, target, host, evlist, err);
+	struct sampler_request fitted = *request;
+	uint64_t ring_bytes = sampler ? rings_sample_bytes(sampler->rings) : 0;
+
+	if (!sampler || !callchain_param_fit(&fitted.attr.callchain, ring_bytes))
+		return sampler;
+	sampler_free(sampler);
+	evlist_release(evlist);
+	sampler = open_and_map(&fitted, target, host, evlist, err);
+	if (sampler)
+		callchain_param_note_fit(request->attr.callchain, fitted.attr.callchain, ring_bytes,
+					 rings_are_at_limit(sampler->rings), &sampler->caveats);
+	return sampler;
 }

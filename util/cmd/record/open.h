@@ -1,11 +1,23 @@
 /*
- * The first step of sampler_open(): which events a sampler opens. Beside those that were asked for,
- * there may be a cpu-clock that stands in for some, and context switches. For the main thread.
+ * Makes a sampler: opens its events and maps its rings. Beside the events that were asked for, it
+ * may open a cpu-clock as a fallback for some, and context switches. For the main thread.
  */
 #pragma once
 
+#include "cmd/record/attr.h"
 #include "cmd/record/sampler.h"
 
-/* Fills the counters, the tracker last, and describes them in `evlist` and in the raw codec. */
-bool sampler_open_events(struct sampler *sampler, const struct sampler_request *request,
-			 struct host *host, struct evlist *evlist, struct error *err);
+/* Takes the fallback's name, the events that it replaces, and the reason. */
+#define SUBSTITUTION_NOTE "sampling %s instead of %s: %s"
+
+struct sampler_request {
+	const struct event_list *events;
+	struct attr_options attr;
+	uint64_t ring_bytes; /* for each CPU; 0 for the default */
+	bool strict; /* refuse, instead of sampling cpu-clock where there is no PMU */
+	bool off_cpu; /* sample waits too; takes stacks, and cpu-clock alone at a frequency */
+};
+
+/* Describes the open events in `evlist`, which must be empty and outlive the sampler. */
+struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
+			     struct host *host, struct evlist *evlist, struct error *err);

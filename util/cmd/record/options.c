@@ -48,7 +48,7 @@ static bool parse_stacks(const struct sampling_options *options, struct sampler_
 	if (!options->call_graph && !options->stacks && !request->off_cpu)
 		return true;
 	return callchain_param_parse(options->call_graph ? options->call_graph : "dwarf",
-				     &request->stacks, err);
+				     &request->attr.callchain, err);
 }
 
 static bool parse_ring_size(const char *text, uint64_t *bytes, struct error *err)
@@ -74,6 +74,7 @@ bool sampling_options_resolve(const struct sampling_options *options,
 			      struct sampler_request *request, struct error *err)
 {
 	request->strict = options->strict;
-	return parse_rate(options, &request->rate, err) && parse_stacks(options, request, err) &&
+	return parse_rate(options, &request->attr.rate, err) &&
+	       parse_stacks(options, request, err) &&
 	       parse_ring_size(options->ring_size, &request->ring_bytes, err);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/cli/option.h"
-#include "cmd/record/sampler.h"
+#include "cmd/record/open.h"
 
 struct sampling_options {
 	const char *frequency, *ring_size, *call_graph;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/sigbus.h"
+#include "cmd/record/callchain.h"
 #include "cmd/record/follow_exec.h"
 #include "cmd/record/jit_maps.h"
 #include "cmd/record/off_cpu.h"
@@ -212,8 +213,8 @@ struct pipeline *pipeline_start(const struct pipeline_request *request, struct e
 	pipeline->jit_maps = jit_maps_new(pipeline->tasks);
 	if (request->pattern)
 		pipeline->follow_exec = follow_exec_new(request->pattern, sampler->target);
-	if (sampler->stacks.mode != CALLCHAIN_NONE)
-		pipeline->stacks = stacks_new(sampler->stacks, &sampler->raw_evlist,
+	if (sampler->callchain.mode != CALLCHAIN_NONE)
+		pipeline->stacks = stacks_new(sampler->callchain, &sampler->raw_evlist,
 					      sampler->evlist, pipeline->tasks, request->dsos);
 	if (sampler->off_cpu)
 		pipeline->waits = waits_new(sampler);
@@ -286,7 +287,7 @@ static void explain_fast_clock(const struct pipeline *pipeline, struct notes *no
 		notes_add(notes, NOTE_DETAIL, "short tasks",
 			  "short tasks were sampled every %" PRIu64 " us from their start, so a "
 			  "shorter step of theirs may be missed or overweighted",
-			  clock_period_ns(&fast->counter.attr) / NS_PER_US);
+			  attr_sample_interval_ns(&fast->counter.attr) / NS_PER_US);
 }
 
 void pipeline_note_unrecorded(const struct pipeline *pipeline, struct notes *notes)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cmd/record/stats.h"
+#include "code/task/tasks.h"
 #include "pmu/target/exec_pattern.h"
 
 struct pipeline;

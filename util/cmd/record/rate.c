@@ -71,12 +71,7 @@ bool sample_rate_is_frequency(const struct event *event, const struct perf_event
 	return attr->freq || (event_is_clock(event) && attr->sample_type & PERF_SAMPLE_PERIOD);
 }
 
-uint64_t clock_period_ns(const struct perf_event_attr *attr)
-{
-	return attr->freq ? NS_PER_SECOND / attr->sample_freq : attr->sample_period;
-}
-
-void sample_rate_apply(struct sample_rate rate, const struct event *event,
+bool sample_rate_apply(struct sample_rate rate, const struct event *event,
 		       struct perf_event_attr *attr, struct notes *notes)
 {
 	/* Each hit of a tracepoint or a breakpoint is of interest. */
@@ -93,18 +88,16 @@ void sample_rate_apply(struct sample_rate rate, const struct event *event,
 	if (attr->freq) {
 		attr->sample_freq = allowed_frequency(attr->sample_freq, event_is_clock(event),
 						      notes);
-		/* With a fixed period, this bit would make a software event sample every time. */
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
 		if (event_is_clock(event) && attr->sample_freq)
 			detune_clock(attr);
-	} else if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1) {
-		/* One hit may count many, as of nanoseconds. Each would get a sample of its own. */
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	} else if (event_is_clock(event) && attr->sample_period < SHORTEST_TIMER_NS) {
+		return true;
+	}
+	if (event_is_clock(event) && attr->sample_period < SHORTEST_TIMER_NS) {
 		notes_add(notes, NOTE_INFO, "lowered rate",
 			  "the period of %s was raised from %" PRIu64 " to %" PRIu64
 			  " ns{, the kernel's shortest timer}",
 			  event->name, (uint64_t)attr->sample_period, SHORTEST_TIMER_NS);
 		attr->sample_period = SHORTEST_TIMER_NS;
 	}
+	return false;
 }

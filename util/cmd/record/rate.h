@@ -13,13 +13,12 @@ struct sample_rate {
 
 /*
  * Sets the rate in `attr`, unless the event has its own, and notes where it had to be lowered. A
- * clock's round frequency becomes one that is less than 1% below it.
+ * clock's round frequency becomes one that is less than 1% below it. Returns whether the rate was
+ * asked for as a frequency.
  */
-void sample_rate_apply(struct sample_rate rate, const struct event *event,
+bool sample_rate_apply(struct sample_rate rate, const struct event *event,
 		       struct perf_event_attr *attr, struct notes *notes);
 /* Whether the rate in `attr` was asked for as a frequency. A slow clock gets a period for it. */
 bool sample_rate_is_frequency(const struct event *event, const struct perf_event_attr *attr);
-/* The time between two samples of cpu-clock or task-clock. */
-uint64_t clock_period_ns(const struct perf_event_attr *attr);
 /* The highest frequency that the kernel allows now. */
 uint64_t sample_rate_limit_hz(void);

@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "cmd/record/hybrid.h"
+#include "cmd/record/rate.h"
 #include "pmu/host/sysctl.h"
 #include "pmu/target/executable.h"
 

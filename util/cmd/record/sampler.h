@@ -4,24 +4,11 @@
  */
 #pragma once
 
-#include "cmd/record/callchain.h"
-#include "cmd/record/rate.h"
+#include "cmd/record/callchain_param.h"
 #include "cmd/record/rings.h"
 
 /* With `off_cpu`, the indexes of the clock and of the context switches. */
 enum { WALL_TIME_EVENT, SWITCHES_EVENT };
-
-/* Takes the stand-in's name, the events that it stands in for, and the reason. */
-#define SUBSTITUTION_NOTE "sampling %s instead of %s: %s"
-
-struct sampler_request {
-	const struct event_list *events;
-	struct sample_rate rate;
-	struct callchain_param stacks;
-	uint64_t ring_bytes; /* for each CPU; 0 for the default */
-	bool strict; /* refuse, instead of sampling cpu-clock where there is no PMU */
-	bool off_cpu; /* sample waits too; takes stacks, and cpu-clock alone at a frequency */
-};
 
 /* Every field is for reading only. */
 struct sampler {
@@ -36,14 +23,11 @@ struct sampler {
 	bool off_cpu;
 	uint64_t started_ns, stopped_ns; /* on the clock of the records, with `off_cpu` */
 	struct target *target;
-	struct callchain_param stacks;
+	struct callchain_param callchain;
 	struct evlist raw_evlist; /* of the rings */
 	const struct evlist *evlist; /* of the same events, once stacks have become call chains */
 };
 
-/* Describes the open events in `evlist`, which must be empty and outlive the sampler. */
-struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
-			     struct host *host, struct evlist *evlist, struct error *err);
 void sampler_free(struct sampler *sampler);
 DEFINE_OWNED(sampler);
 

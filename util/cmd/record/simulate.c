@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
+#include "cmd/record/attr.h"
 #include "cmd/record/fake_maps.h"
 #include "pmu/host/process.h"
 
@@ -33,17 +34,7 @@ static void add_event(struct replay *replay, const struct event_name *name, stru
 {
 	const struct event *event = &replay->given.events->events.at[name->first];
 	const char *reason;
-	/* Without times, readers keep the order of the file. */
-	struct perf_event_attr attr = {
-		.type = event->attr.type,
-		.size = sizeof(attr),
-		.config = event->attr.config,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			       PERF_SAMPLE_PERIOD,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
+	struct perf_event_attr attr = attr_for_simulation(event);
 	uint32_t index = evlist_add(evlist, &attr, name->text);
 
 	evlist_add_id(evlist, index, index + 1);

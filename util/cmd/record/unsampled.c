@@ -98,7 +98,7 @@ struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tas
 		struct event_sum *event = vector_add(&unsampled->events);
 
 		if (event_is_clock(counter->event))
-			event->period = clock_period_ns(&counter->attr);
+			event->period = attr_sample_interval_ns(&counter->attr);
 		else if (!counter->attr.freq)
 			event->period = counter->attr.sample_period;
 		event->latest_period = event->period;

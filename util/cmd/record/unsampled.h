@@ -7,6 +7,7 @@
 
 #include "cmd/record/follow_exec.h"
 #include "cmd/record/stats.h"
+#include "code/task/tasks.h"
 
 struct unsampled;
 

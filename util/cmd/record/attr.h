@@ -1,0 +1,29 @@
+/*
+ * Builds the attr of every event that the recorder opens or writes. No other file of the recorder
+ * decides which fields a sample has. It owns nothing.
+ */
+#pragma once
+
+#include "cmd/record/callchain_param.h"
+#include "cmd/record/rate.h"
+
+/* The recorder's options that bear on the attr of a sampled event. */
+struct attr_options {
+	struct sample_rate rate;
+	struct callchain_param callchain;
+};
+
+/* The attr with which to sample `event`. Notes a rate that had to be lowered. */
+struct perf_event_attr attr_for_sampling(const struct attr_options *options,
+					 const struct event *event, struct notes *notes);
+/* The attr of the tracker, a dummy event that reports mappings, names, forks and exits. */
+struct perf_event_attr attr_for_tracker(const struct event *dummy);
+
+/* The attrs of helper events (helper_events.h), from that of the sampled event they serve. */
+struct perf_event_attr attr_for_backup(struct perf_event_attr sampled);
+struct perf_event_attr attr_without_samples(struct perf_event_attr sampled);
+
+/* The attr that a recording holds for an open event: stack copies have become call chains. */
+struct perf_event_attr attr_as_recorded(struct perf_event_attr opened);
+/* The attr that a recording holds for a simulated event. */
+struct perf_event_attr attr_for_simulation(const struct event *event);
