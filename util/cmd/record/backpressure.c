@@ -105,6 +105,15 @@ void backpressure_add(struct backpressure *backpressure, const struct record *re
 	add_record(backpressure, record);
 }
 
+void backpressure_add_encoded(struct backpressure *backpressure, struct record record)
+{
+	strbuf_truncate(&backpressure->scratch, 0);
+	evlist_encode_record(backpressure->evlist, &record, &backpressure->scratch);
+	record.bytes = (const uint8_t *)backpressure->scratch.at;
+	record.size = backpressure->scratch.len;
+	add_record(backpressure, &record);
+}
+
 void backpressure_add_renamed(struct backpressure *backpressure, const struct record *sample)
 {
 	uint8_t *copy = add_record(backpressure, sample);

@@ -33,7 +33,9 @@ void backpressure_release(struct backpressure *backpressure);
 
 /* Of a sample's stack it copies only what the kernel filled. */
 void backpressure_add(struct backpressure *backpressure, const struct record *record);
-/* The same for a sample of another event of that layout, which gets the id of `sample->event`. */
+/* Adds a record that pmt has made or changed, and whose bytes must be encoded first. */
+void backpressure_add_encoded(struct backpressure *backpressure, struct record record);
+/* Adds a sample of another event with the same layout, and gives it the id of `sample->event`. */
 void backpressure_add_renamed(struct backpressure *backpressure, const struct record *sample);
 /* Adds LOST records for what was shed, if there is room again or this is the last chance. */
 void backpressure_announce_losses(struct backpressure *backpressure, bool is_last);

@@ -29,6 +29,8 @@ void backup_release(struct backup *backup)
 		vector_release(&ring->gaps);
 	vector_release(&backup->rings);
 	hashmap_release(&backup->ring_by_cpu);
+	vector_release(&backup->lost_before);
+	vector_release(&backup->chain);
 }
 
 static bool has_open_gap(const struct ring_gaps *ring)
@@ -59,16 +61,29 @@ bool backup_observe(struct backup *backup, const struct record *record)
 	return is_covered;
 }
 
-void backup_came_late(struct backup *backup, uint32_t cpu)
+void backup_enable(struct backup *backup)
 {
-	find_ring(backup, cpu)->next_loss_is_real = true;
+	const struct sampler *sampler = backup->sampler;
+	struct error ignored;
+
+	vector_for_each(const struct helper_event, helper, &sampler->helpers)
+		if (helper->kind == HELPER_BACKUP)
+			backup->is_on |= counter_resume(&helper->counter, &ignored);
+	if (!backup->is_on)
+		return;
+	vector_for_each(const int, cpu, target_cpus(sampler->target))
+		if (rings_ended_full(sampler->rings, *cpu))
+			find_ring(backup, (uint32_t)*cpu)->next_loss_is_real = true;
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
+		vector_push(&backup->lost_before,
+			    counter_read_or_zero(&sampler->counters.at[i]).lost);
 }
 
-bool backup_is_needed(struct backup *backup, const struct record *sample, bool ring_was_full)
+static bool falls_in_gap(struct backup *backup, const struct record *sample)
 {
 	struct ring_gaps *ring = find_ring(backup, sample->cpu);
 
-	if (ring_was_full && !ring->next_loss_is_real)
+	if (rings_ended_full(backup->sampler->rings, (int)sample->cpu) && !ring->next_loss_is_real)
 		open_gap(ring);
 	while (ring->passed < ring->gaps.len &&
 	       ring->gaps.at[ring->passed].until_ns <= sample->time_ns)
@@ -85,4 +100,50 @@ bool backup_is_needed(struct backup *backup, const struct record *sample, bool r
 		return false;
 	gap->begins_with_duplicate = false;
 	return !is_duplicate;
+}
+
+/* Its call chain is the kernel's frames, the address in user mode, and STACK_CUT_TRIMMED. */
+static void queue_sample(struct backup *backup, struct record record)
+{
+	struct sample *sample = &record.sample;
+
+	backup->chain.len = 0;
+	while (sample->callchain.left)
+		vector_push(&backup->chain, cursor_u64(&sample->callchain));
+	/* A kernel thread has kernel frames, and no user mode. */
+	if (sample->user_registers.left || !backup->chain.len) {
+		uint64_t ip = sample->user_registers.left ? cursor_u64(&sample->user_registers) :
+							    sample->ip;
+
+		vector_push(&backup->chain, PERF_CONTEXT_USER);
+		vector_push(&backup->chain, ip);
+		vector_push(&backup->chain, STACK_CUT_TRIMMED);
+	}
+	sample->callchain = cursor_over(backup->chain.at, backup->chain.len * sizeof(uint64_t),
+					false);
+	record.misc |= SAMPLE_WAS_TRIMMED;
+	backpressure_add_encoded(backup->backpressure, record);
+}
+
+void backup_add(struct backup *backup, const struct record *record)
+{
+	/* A backup ring may overflow before a large ring of stacks does, and then nothing is lost.
+	 */
+	if (record->type == PERF_RECORD_LOST && rings_were_full(backup->sampler->rings))
+		backpressure_add_encoded(backup->backpressure, *record);
+	else if (record->type == PERF_RECORD_SAMPLE && falls_in_gap(backup, record))
+		queue_sample(backup, *record);
+}
+
+/*
+ * A full ring of stacks loses nothing while its backup has room. What it lost before it had one may
+ * be in no LOST record, since the kernel writes that only ahead of the ring's next record.
+ */
+uint64_t backup_count_lost(const struct backup *backup, uint32_t event)
+{
+	const struct helper_event *helper = helper_events_find(&backup->sampler->helpers,
+							       HELPER_BACKUP, event);
+
+	return backup->lost_before.at[event] + counter_read_or_zero(&helper->counter).lost +
+	       backup->backpressure->drops[event].total;
 }

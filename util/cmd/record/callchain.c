@@ -1,9 +1,13 @@
-#include "cmd/record/callchain.h"
-
+/*
+ * The stage that turns each sample's registers and copy of the stack into a plain call chain. It
+ * marks the chains that were cut short, and notes why they were.
+ */
 #include <inttypes.h>
 
 #include "base/str.h"
 #include "cmd/record/backpressure.h"
+#include "cmd/record/stage.h"
+#include "code/unwind/unwinder.h"
 #include "pmu/host/sysctl.h"
 
 /* Fewer cut stacks than this are counted, but are not worth a change of method. */
@@ -20,9 +24,9 @@ enum cause {
 	CAUSES
 };
 
-struct stacks {
+struct callchain_state {
 	struct callchain_param param;
-	const struct evlist *raw, *finished;
+	const struct evlist *raw, *recorded;
 	struct tasks *tasks;
 	struct unwinder *unwinder; /* NULL for frame pointers */
 	unsigned kernel_depth; /* the most frames that the kernel follows */
@@ -31,67 +35,74 @@ struct stacks {
 	uint64_t total, trimmed, cut[CAUSES];
 };
 
-struct stacks *stacks_new(struct callchain_param param, const struct evlist *raw,
-			  const struct evlist *finished, struct tasks *tasks, struct dsos *dsos)
+static void *callchain_create(struct stage_context *context)
 {
-	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
+	const struct sampler *sampler = context->sampler;
+	const struct perf_event_attr *attr = &sampler->raw_evlist.events.at[0].attr;
 
-	*stacks = (struct stacks){ param, raw, finished, tasks,
-				   .kernel_depth = raw->events.at[0].attr.sample_max_stack };
-	if (raw->events.at[0].attr.sample_type & PERF_SAMPLE_STACK_USER) {
-		stacks->unwinder = unwinder_new(tasks, dsos, ARCH_HOST);
-		unwinder_read_processes(stacks->unwinder);
+	if (sampler->callchain.mode == CALLCHAIN_NONE)
+		return NULL;
+
+	struct callchain_state *chains = xcalloc(1, sizeof(*chains));
+
+	*chains = (struct callchain_state){ sampler->callchain, &sampler->raw_evlist,
+					    sampler->evlist, context->tasks,
+					    .kernel_depth = attr->sample_max_stack };
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
+		chains->unwinder = unwinder_new(context->tasks, context->dsos, ARCH_HOST);
+		unwinder_read_processes(chains->unwinder);
 	}
-	return stacks;
+	return chains;
 }
 
-void stacks_free(struct stacks *stacks)
+static void callchain_destroy(void *state)
 {
-	if (!stacks)
-		return;
-	unwinder_free(stacks->unwinder);
-	vector_release(&stacks->ips);
-	strbuf_release(&stacks->bytes);
-	free(stacks);
+	struct callchain_state *chains = state;
+
+	unwinder_free(chains->unwinder);
+	vector_release(&chains->ips);
+	strbuf_release(&chains->bytes);
+	free(chains);
 }
 
 /* The kernel stops at its limit without a word, so a chain of that length is taken as cut. */
-static struct call_chain mark_kernel_limit(struct stacks *stacks, struct cursor chain)
+static struct call_chain mark_kernel_limit(struct callchain_state *chains, struct cursor chain)
 {
 	unsigned frames = 0;
 
-	stacks->ips.len = 0;
+	chains->ips.len = 0;
 	while (chain.left) {
-		vector_push(&stacks->ips, cursor_u64(&chain));
-		frames += *vector_last(&stacks->ips) < (uint64_t)PERF_CONTEXT_MAX;
+		vector_push(&chains->ips, cursor_u64(&chain));
+		frames += *vector_last(&chains->ips) < (uint64_t)PERF_CONTEXT_MAX;
 	}
 
-	enum stack_cut cut = frames >= stacks->kernel_depth ? STACK_CUT_DEPTH : STACK_WHOLE;
+	enum stack_cut cut = frames >= chains->kernel_depth ? STACK_CUT_DEPTH : STACK_WHOLE;
 
 	if (cut)
-		vector_push(&stacks->ips, cut);
-	return (struct call_chain){ stacks->ips.at, stacks->ips.len, cut };
+		vector_push(&chains->ips, cut);
+	return (struct call_chain){ chains->ips.at, chains->ips.len, cut };
 }
 
 /* A backup event's sample comes with its chain finished. */
-static struct call_chain copy_backup_chain(struct stacks *stacks, struct cursor chain)
+static struct call_chain copy_backup_chain(struct callchain_state *chains, struct cursor chain)
 {
-	stacks->ips.len = 0;
+	chains->ips.len = 0;
 	while (chain.left)
-		vector_push(&stacks->ips, cursor_u64(&chain));
-	return (struct call_chain){ stacks->ips.at, stacks->ips.len,
-				    stacks->ips.len ? stack_cut_of(*vector_last(&stacks->ips)) :
+		vector_push(&chains->ips, cursor_u64(&chain));
+	return (struct call_chain){ chains->ips.at, chains->ips.len,
+				    chains->ips.len ? stack_cut_of(*vector_last(&chains->ips)) :
 						      0 };
 }
 
-static void replace_chain(struct stacks *stacks, struct record *record, struct call_chain chain)
+static void replace_chain(struct callchain_state *chains, struct record *record,
+			  struct call_chain chain)
 {
 	record->misc &= ~SAMPLE_WAS_TRIMMED;
-	strbuf_truncate(&stacks->bytes, 0);
+	strbuf_truncate(&chains->bytes, 0);
 	sample_splice_callchain(record,
 				cursor_over(chain.ips, chain.count * sizeof(*chain.ips), false),
-				&stacks->bytes);
-	evlist_parse_record(stacks->finished, (uint8_t *)stacks->bytes.at, stacks->bytes.len,
+				&chains->bytes);
+	evlist_parse_record(chains->recorded, (uint8_t *)chains->bytes.at, chains->bytes.len,
 			    record);
 }
 
@@ -115,29 +126,34 @@ static enum cause find_cause(enum stack_cut cut)
 	}
 }
 
-void stacks_finish(struct stacks *stacks, struct record *sample)
+static bool callchain_process(void *state, struct record *sample)
 {
+	struct callchain_state *chains = state;
 	bool trimmed = sample->misc & SAMPLE_WAS_TRIMMED;
 	struct call_chain chain;
 
+	if (sample->type != PERF_RECORD_SAMPLE)
+		return true;
 	if (trimmed && !sample->sample.user_registers.left)
-		chain = copy_backup_chain(stacks, sample->sample.callchain);
-	else if (stacks->unwinder)
-		chain = unwinder_unwind(stacks->unwinder,
-					tasks_thread(stacks->tasks, sample->pid, sample->tid),
-					&stacks->raw->events.at[sample->event].attr,
+		chain = copy_backup_chain(chains, sample->sample.callchain);
+	else if (chains->unwinder)
+		chain = unwinder_unwind(chains->unwinder,
+					tasks_thread(chains->tasks, sample->pid, sample->tid),
+					&chains->raw->events.at[sample->event].attr,
 					&sample->sample, trimmed);
 	else
-		chain = mark_kernel_limit(stacks, sample->sample.callchain);
-	stacks->total++;
-	stacks->trimmed += trimmed;
+		chain = mark_kernel_limit(chains, sample->sample.callchain);
+	chains->total++;
+	chains->trimmed += trimmed;
 	if (chain.cut)
-		stacks->cut[find_cause(chain.cut)]++;
-	if (stacks->unwinder || chain.cut)
-		replace_chain(stacks, sample, chain);
+		chains->cut[find_cause(chain.cut)]++;
+	if (chains->unwinder || chain.cut)
+		replace_chain(chains, sample, chain);
+	return true;
 }
 
-static void describe_cause(const struct stacks *stacks, enum cause cause, struct strbuf *text)
+static void describe_cause(const struct callchain_state *chains, enum cause cause,
+			   struct strbuf *text)
 {
 	static const char *const words[CAUSES] = {
 		[CAUSE_COPY] = "deeper than the copy of ",
@@ -152,21 +168,21 @@ static void describe_cause(const struct stacks *stacks, enum cause cause, struct
 
 	strbuf_add_text(text, words[cause]);
 	if (cause == CAUSE_COPY)
-		strbuf_add_size(text, stacks->param.copy_bytes);
+		strbuf_add_size(text, chains->param.copy_bytes);
 	else if (cause == CAUSE_TRIMMED)
-		strbuf_add_grouped(text, stacks->trimmed);
+		strbuf_add_grouped(text, chains->trimmed);
 }
 
-static void add_remedy(const struct stacks *stacks, enum cause cause, struct note *note)
+static void add_remedy(const struct callchain_state *chains, enum cause cause, struct note *note)
 {
-	if (cause == CAUSE_COPY && stacks->param.copy_bytes < LARGEST_STACK_COPY_BYTES)
+	if (cause == CAUSE_COPY && chains->param.copy_bytes < LARGEST_STACK_COPY_BYTES)
 		note_hint(note, "record with --call-graph dwarf,64K, or build with "
 				"-fno-omit-frame-pointer");
 	else if (cause == CAUSE_COPY || cause == CAUSE_PAGE)
 		note_hint(note, "build with -fno-omit-frame-pointer, which leads past the copy");
 	else if (cause == CAUSE_TRIMMED)
 		note_hint(note, "record with %s",
-			  stacks->raw->events.at[0].attr.freq ? "a lower -F" : "a higher -c");
+			  chains->raw->events.at[0].attr.freq ? "a lower -F" : "a higher -c");
 	else if (cause == CAUSE_NO_RULE)
 		note_hint(note, "build it with -fasynchronous-unwind-tables or "
 				"-fno-omit-frame-pointer");
@@ -174,49 +190,60 @@ static void add_remedy(const struct stacks *stacks, enum cause cause, struct not
 		note_hint(note,
 			  "if Go calls C, that code (CGO_CFLAGS) and its libraries, libc too, "
 			  "need -fno-omit-frame-pointer");
-	else if (cause == CAUSE_DEPTH && !stacks->unwinder)
+	else if (cause == CAUSE_DEPTH && !chains->unwinder)
 		note_hint(note, "%s is %u; plain -g follows %d frames",
-			  sysctl_name(SYSCTL_MAX_STACK), stacks->kernel_depth, CALL_CHAIN_MAX);
+			  sysctl_name(SYSCTL_MAX_STACK), chains->kernel_depth, CALL_CHAIN_MAX);
 }
 
-static double percent_of(const struct stacks *stacks, uint64_t count)
+static double percent_of(const struct callchain_state *chains, uint64_t count)
 {
-	return 100.0 * (double)count / (double)stacks->total;
+	return 100.0 * (double)count / (double)chains->total;
 }
 
 /* `count` were cut, and `cause` is the commonest reason, or the only one. */
-static struct note *note_cut(const struct stacks *stacks, uint64_t count, enum cause cause,
+static struct note *note_cut(const struct callchain_state *chains, uint64_t count, enum cause cause,
 			     struct notes *notes)
 {
-	double percent = percent_of(stacks, count);
+	double percent = percent_of(chains, count);
 	SCOPED(strbuf) text = { 0 };
 
 	strbuf_add_grouped(&text, count);
 	strbuf_printf(&text, " stack%s (%s%.1f%%) cut short%s: ", plural(count),
 		      percent < 0.1 ? "<" : "", MAX(percent, 0.1),
-		      stacks->cut[cause] < count ? ", mainly" : "");
-	describe_cause(stacks, cause, &text);
+		      chains->cut[cause] < count ? ", mainly" : "");
+	describe_cause(chains, cause, &text);
 	return notes_add(notes, NOTE_PARTIAL, "cut stacks", "%s", text.at);
 }
 
-void stacks_add_notes(const struct stacks *stacks, struct notes *notes)
+/* A reader of the file counts the cut stacks itself. */
+static void callchain_add_notes(const void *state, enum note_scope scope, struct notes *notes)
 {
+	const struct callchain_state *chains = state;
 	enum cause commonest = CAUSE_COPY;
 	uint64_t rare = 0;
 
+	if (scope == NOTES_FOR_FILE)
+		return;
 	for (enum cause cause = 0; cause < CAUSES; cause++) {
-		uint64_t count = stacks->cut[cause];
+		uint64_t count = chains->cut[cause];
 
 		if (!count)
 			continue;
-		if (cause == CAUSE_TRIMMED || percent_of(stacks, count) >= NOTABLE_PERCENT) {
-			add_remedy(stacks, cause, note_cut(stacks, count, cause, notes));
+		if (cause == CAUSE_TRIMMED || percent_of(chains, count) >= NOTABLE_PERCENT) {
+			add_remedy(chains, cause, note_cut(chains, count, cause, notes));
 			continue;
 		}
-		if (!rare || count > stacks->cut[commonest])
+		if (!rare || count > chains->cut[commonest])
 			commonest = cause;
 		rare += count;
 	}
 	if (rare)
-		note_cut(stacks, rare, commonest, notes);
+		note_cut(chains, rare, commonest, notes);
 }
+
+const struct stage_ops callchain_stage = {
+	.create = callchain_create,
+	.destroy = callchain_destroy,
+	.process = callchain_process,
+	.add_notes = callchain_add_notes,
+};

@@ -1,44 +1,33 @@
 /*
- * Runs a sampler's auxiliary events while the rings are read. It enables each when it is needed,
- * decides which event's samples count at each time, and passes records on as the sampled events'.
- * Among them are SWITCH and READ records: a task's count on one CPU at its exit and, with a tid of
- * NO_ID, the count of all tasks so far. It borrows all that it is given, and is for the thread that
- * reads the rings.
+ * Passes the records of the rings on to the queue. Those of a helper event are dropped, or become
+ * records of the sampled event that it serves, so that the queue's reader sees no helper event.
+ * It borrows all that it is given, and is for the reader thread.
  */
 #pragma once
 
-#include "cmd/record/backpressure.h"
 #include "cmd/record/backup.h"
-#include "cmd/record/sampler.h"
+#include "cmd/record/fast_clock.h"
+#include "cmd/record/running_counts.h"
 
 struct dispatcher {
 	const struct sampler *sampler;
 	struct backpressure *backpressure;
 	struct backup backup;
-	VECTOR(uint64_t) lost_before_backup; /* by each sampled event, once the backup is on */
-	struct record mended_loss; /* the latest of this pass; its type is 0 if there is none */
+	struct fast_clock fast_clock;
+	struct running_counts counts;
+	/* The last LOST record of this pass that the backup made up for. Its type is 0 if none. */
+	struct record covered_loss;
 	uint64_t switches, lost_switches;
-	uint64_t overflows, hurried_until_ns;
+	uint64_t overflows, starved_until_ns, newest_ns;
+	uint64_t exits;
 	int64_t living_tasks, most_tasks;
-
-	const struct helper_event *fast_clock; /* or NULL */
-	bool fast_clock_is_on, fast_clock_was_switched;
-	uint64_t fast_period_ns; /* the sum over its samples that were passed on */
-	uint64_t window_samples, window_exits, review_due_ns;
-	uint64_t exits, reviewed_exits, reviewed_count_ns;
-
-	VECTOR(uint64_t) counts; /* of each sampled event, read just before this pass; or empty */
-	uint64_t counted_exits, count_due_ns, newest_ns;
-
-	VECTOR(uint64_t) chain;
-	struct strbuf bytes;
 };
 
 void dispatcher_init(struct dispatcher *dispatcher, const struct sampler *sampler,
 		     struct backpressure *backpressure);
 void dispatcher_release(struct dispatcher *dispatcher);
 
-/* For each pass over the rings: the first call, one for each record, and the last. */
+/* A pass reads every ring once. Call these before it, for each of its records, and after it. */
 void dispatcher_begin_pass(struct dispatcher *dispatcher);
 void dispatcher_add(struct dispatcher *dispatcher, const struct record *record);
 void dispatcher_end_pass(struct dispatcher *dispatcher);
@@ -46,8 +35,8 @@ void dispatcher_end_pass(struct dispatcher *dispatcher);
 /* Whether so many tasks may want a CPU that pmt's own threads get too little of one. */
 bool dispatcher_is_overloaded(const struct dispatcher *dispatcher);
 /*
- * Once sampling has stopped: how many samples of the event are missing, given the kernel's and the
- * intake's count for the event itself, and the sum of the LOST records that were passed on.
+ * Once sampling has stopped: how many samples of `event` are missing. `own_lost` is what the
+ * kernel and the queue dropped of the event itself, and `announced` the sum of its LOST records.
  */
 uint64_t dispatcher_count_lost(const struct dispatcher *dispatcher, uint32_t event,
 			       uint64_t own_lost, uint64_t announced);

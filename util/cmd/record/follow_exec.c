@@ -1,7 +1,9 @@
+/* The stage of --follow-exec: drops the samples of processes whose program does not match. */
 #include "cmd/record/follow_exec.h"
 
 #include "base/hashmap.h"
 #include "base/str.h"
+#include "cmd/record/stage.h"
 
 #define MOST_PROGRAMS_LISTED 20
 
@@ -21,19 +23,22 @@ struct follow_exec {
 	bool has_matched;
 };
 
-struct follow_exec *follow_exec_new(const struct pattern *pattern, const struct target *target)
+static void *follow_exec_create(struct stage_context *context)
 {
+	if (!context->pattern)
+		return NULL;
+
 	struct follow_exec *follow_exec = xcalloc(1, sizeof(*follow_exec));
 
-	follow_exec->pattern = pattern;
-	follow_exec->target = target;
+	*follow_exec = (struct follow_exec){ context->pattern, context->sampler->target };
+	context->follow_exec = follow_exec;
 	return follow_exec;
 }
 
-void follow_exec_free(struct follow_exec *follow_exec)
+static void follow_exec_destroy(void *state)
 {
-	if (!follow_exec)
-		return;
+	struct follow_exec *follow_exec = state;
+
 	interner_release(&follow_exec->keys);
 	vector_release(&follow_exec->programs);
 	hashmap_release(&follow_exec->program_by_pid);
@@ -96,9 +101,10 @@ static struct exec_name program_started(const struct follow_exec *follow_exec,
 	return program;
 }
 
-/* A script's arguments are in place only some time after the record of its exec. */
-void follow_exec_preview(struct follow_exec *follow_exec, const struct record *record)
+/* Reads /proc while the process lives. A script's arguments appear only after its exec record. */
+static void follow_exec_preview(void *state, const struct record *record)
 {
+	struct follow_exec *follow_exec = state;
 	const struct known_program *early = find(follow_exec, &follow_exec->early_by_pid,
 						 record->pid);
 	SCOPED(arena) arena = { 0 };
@@ -143,7 +149,7 @@ static void apply_fork(struct follow_exec *follow_exec, const struct record *rec
 		hashmap_put(&follow_exec->program_by_pid, record->pid, parent);
 }
 
-void follow_exec_apply(struct follow_exec *follow_exec, const struct record *record)
+static void track_programs(struct follow_exec *follow_exec, const struct record *record)
 {
 	const struct known_program *known = find(follow_exec, &follow_exec->program_by_pid,
 						 record->pid);
@@ -171,14 +177,25 @@ void follow_exec_apply(struct follow_exec *follow_exec, const struct record *rec
 
 bool follow_exec_keeps(const struct follow_exec *follow_exec, uint32_t pid)
 {
+	if (!follow_exec)
+		return true;
+
 	const struct known_program *known = find(follow_exec, &follow_exec->program_by_pid, pid);
 
 	return known && known->matches;
 }
 
+static bool follow_exec_process(void *state, struct record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE || record_is_switch(record))
+		return follow_exec_keeps(state, record->pid);
+	track_programs(state, record);
+	return true;
+}
+
 bool follow_exec_has_matched(const struct follow_exec *follow_exec)
 {
-	return follow_exec->has_matched;
+	return !follow_exec || follow_exec->has_matched;
 }
 
 /* A program with no path is one in the middle of its exec, or a thread of the kernel's. */
@@ -197,10 +214,14 @@ static void list_programs(const struct follow_exec *follow_exec, struct strbuf *
 		strbuf_printf(list, " and %zu more", count - MOST_PROGRAMS_LISTED);
 }
 
-void follow_exec_add_notes(const struct follow_exec *follow_exec, struct notes *notes)
+/* Notes the programs that ran if none matched, and names that were not known in full. */
+static void follow_exec_add_notes(const void *state, enum note_scope scope, struct notes *notes)
 {
+	const struct follow_exec *follow_exec = state;
 	SCOPED(strbuf) list = { 0 };
 
+	if (scope != NOTES_ALL)
+		return;
 	if (!follow_exec->has_matched) {
 		list_programs(follow_exec, &list);
 		notes_add(notes, NOTE_WRONG, "no match", "no program matches '%s'%s%s",
@@ -215,3 +236,11 @@ void follow_exec_add_notes(const struct follow_exec *follow_exec, struct notes *
 			notes_add(notes, NOTE_PARTIAL, "unread name", UNREAD_SCRIPT_NOTE);
 	}
 }
+
+const struct stage_ops follow_exec_stage = {
+	.create = follow_exec_create,
+	.destroy = follow_exec_destroy,
+	.preview = follow_exec_preview,
+	.process = follow_exec_process,
+	.add_notes = follow_exec_add_notes,
+};

@@ -1,23 +1,12 @@
-/* Which processes are running a program that matches a pattern, as time goes on. One thread. */
+/* What the other stages may ask of the stage of --follow-exec. For the main thread. */
 #pragma once
 
-#include "base/notes.h"
-#include "data/record.h"
-#include "pmu/target/exec_pattern.h"
-#include "pmu/target/target.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 struct follow_exec;
 
-/* Borrows both. */
-struct follow_exec *follow_exec_new(const struct pattern *pattern, const struct target *target);
-void follow_exec_free(struct follow_exec *follow_exec);
-DEFINE_OWNED(follow_exec);
-
-/* Takes each task record as soon as it is known, to read /proc while the process lives. */
-void follow_exec_preview(struct follow_exec *follow_exec, const struct record *record);
-/* Takes them again, in time order. */
-void follow_exec_apply(struct follow_exec *follow_exec, const struct record *record);
+/* Whether the process now runs a program that matches. True if `follow_exec` is NULL. */
 bool follow_exec_keeps(const struct follow_exec *follow_exec, uint32_t pid);
+/* Whether any program has matched so far. True if `follow_exec` is NULL. */
 bool follow_exec_has_matched(const struct follow_exec *follow_exec);
-/* Notes the programs that ran if none matched, and names that were not known in full. */
-void follow_exec_add_notes(const struct follow_exec *follow_exec, struct notes *notes);

@@ -158,3 +158,12 @@ void helper_events_release(struct helper_events *all)
 	close_from(all, 0);
 	vector_release(all);
 }
+
+const struct helper_event *helper_events_find(const struct helper_events *all,
+					      enum helper_kind kind, uint32_t event)
+{
+	vector_for_each(const struct helper_event, helper, all)
+		if (helper->kind == kind && helper->event == event)
+			return helper;
+	return NULL;
+}

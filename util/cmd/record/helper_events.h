@@ -45,3 +45,7 @@ struct helper_events_request {
 
 void helper_events_open(struct helper_events *all, const struct helper_events_request *request);
 void helper_events_release(struct helper_events *all);
+
+/* The helper of that kind which serves the sampled `event`, or NULL. */
+const struct helper_event *helper_events_find(const struct helper_events *all,
+					      enum helper_kind kind, uint32_t event);

@@ -1,5 +1,7 @@
-#include "cmd/record/jit_maps.h"
-
+/*
+ * The stage that follows the JIT maps (/tmp/perf-PID.map) of sampled processes. As the records go
+ * by, it gives each process the lines that it has written, with the times at which it wrote them.
+ */
 #include <fcntl.h>
 
 #include "base/clock.h"
@@ -7,6 +9,7 @@
 #include "base/hashmap.h"
 #include "base/str.h"
 #include "cmd/record/jit_watch.h"
+#include "cmd/record/stage.h"
 #include "code/runtime/jit_map.h"
 #include "pmu/host/process.h"
 
@@ -78,20 +81,20 @@ static uint64_t sample_time_ns(const struct jit_maps *maps, uint64_t own_ns)
 	return own_ns ? (uint64_t)MAX((int64_t)own_ns - maps->clock_offset_ns, 0) : 0;
 }
 
-struct jit_maps *jit_maps_new(struct tasks *tasks)
+static void *jit_maps_create(struct stage_context *context)
 {
 	struct jit_maps *maps = xcalloc(1, sizeof(*maps));
 
-	maps->tasks = tasks;
+	maps->tasks = context->tasks;
 	maps->watch = jit_watch_new();
 	maps->clock_offset_ns = read_clock_offset_ns();
 	return maps;
 }
 
-void jit_maps_free(struct jit_maps *maps)
+static void jit_maps_destroy(void *state)
 {
-	if (!maps)
-		return;
+	struct jit_maps *maps = state;
+
 	jit_watch_free(maps->watch);
 	vector_for_each(struct followed_map, map, &maps->all) {
 		vector_for_each(struct jit_piece, piece, &map->waiting)
@@ -209,8 +212,10 @@ static bool starts_program(const struct record *record)
 			       record->misc & PERF_RECORD_MISC_COMM_EXEC;
 }
 
-void jit_maps_preview(struct jit_maps *maps, const struct record *record)
+static void jit_maps_preview(void *state, const struct record *record)
 {
+	struct jit_maps *maps = state;
+
 	if (tasks_maps_jit_code(maps->tasks, record))
 		follow(maps, record->pid, NO_ID);
 	if (!starts_program(record))
@@ -258,11 +263,13 @@ static void add_waiting(struct jit_maps *maps, struct jit_piece *piece)
 	last->modified_ns = piece->modified_ns;
 }
 
-void jit_maps_collect(struct jit_maps *maps, bool is_last)
+/* Takes what has been written to the maps since the last call. */
+static void jit_maps_poll(void *state, bool has_stopped)
 {
+	struct jit_maps *maps = state;
 	struct jit_pieces pieces = { 0 };
 
-	if (is_last)
+	if (has_stopped)
 		jit_watch_stop(maps->watch);
 	jit_watch_take(maps->watch, &pieces);
 	vector_for_each(struct jit_piece, piece, &pieces) {
@@ -440,7 +447,7 @@ static void begin_writer(struct jit_maps *maps, struct map_location *location,
 	jit_process_set_origin(writer, map->origin);
 	jit_process_set_failure(writer, map->failure ? map->failure : ESTALE);
 	jit_watch_set_idle(maps->watch, location->map, false);
-	jit_maps_collect(maps, false);
+	jit_maps_poll(maps, false);
 	list_map(maps, location->map);
 }
 
@@ -456,8 +463,9 @@ static void end_writer(struct jit_maps *maps, const struct record *record)
 	jit_watch_set_idle(maps->watch, location->map, true);
 }
 
-void jit_maps_apply(struct jit_maps *maps, const struct record *record)
+static bool jit_maps_process(void *state, struct record *record)
 {
+	struct jit_maps *maps = state;
 	bool is_fork = record->type == PERF_RECORD_FORK;
 
 	if (starts_program(record) ||
@@ -475,11 +483,15 @@ void jit_maps_apply(struct jit_maps *maps, const struct record *record)
 	}
 	if (record->time_ns >= maps->due_ns)
 		deliver_all_due(maps, record->time_ns);
+	return true;
 }
 
-void jit_maps_finish(struct jit_maps *maps)
+/* Delivers the lines that were written after the last record. */
+static void jit_maps_finish(void *state)
 {
-	jit_maps_collect(maps, false);
+	struct jit_maps *maps = state;
+
+	jit_maps_poll(maps, false);
 	deliver_all_due(maps, UINT64_MAX - 1);
 	vector_for_each(struct followed_map, map, &maps->all) {
 		if (!map->writer)
@@ -489,3 +501,12 @@ void jit_maps_finish(struct jit_maps *maps)
 			detach_writer(map, map->ended_ns);
 	}
 }
+
+const struct stage_ops jit_maps_stage = {
+	.create = jit_maps_create,
+	.destroy = jit_maps_destroy,
+	.preview = jit_maps_preview,
+	.poll = jit_maps_poll,
+	.process = jit_maps_process,
+	.finish = jit_maps_finish,
+};

@@ -115,7 +115,7 @@ void record_print_sampled(const char *path, const struct recorder_request *run,
 		samples += pipeline_stats(pipeline)->at[i].samples;
 	strbuf_add_grouped(&contents, samples);
 	strbuf_printf(&contents, " sample%s", plural(samples));
-	pipeline_add_notes(pipeline, &notes);
+	pipeline_add_notes(pipeline, NOTES_ALL, &notes);
 	target_note_survivors(run->sampler->target, &notes);
 	print_closing(path, run->writer, contents.at, !samples, &notes);
 }

@@ -217,11 +217,11 @@ static bool open_switches(struct opening *opening, struct error *err)
 }
 
 /* Switches become samples of the clock, so to a reader their own event is a mere tracker. */
-static void describe_for_waits(const struct perf_event_attr *raw, struct perf_event_attr *finished,
+static void describe_for_waits(const struct perf_event_attr *raw, struct perf_event_attr *recorded,
 			       struct strbuf *name)
 {
 	if (raw->config == PERF_COUNT_SW_CONTEXT_SWITCHES) {
-		finished->config = PERF_COUNT_SW_DUMMY;
+		recorded->config = PERF_COUNT_SW_DUMMY;
 	} else if (raw->config == PERF_COUNT_SW_CPU_CLOCK) {
 		strbuf_truncate(name, 0);
 		strbuf_add_text(name, WALL_TIME_NAME);
@@ -327,13 +327,13 @@ static bool describe_events(const struct opening *opening, struct evlist *evlist
 	struct evlist *raw_evlist = &opening->sampler->raw_evlist;
 
 	vector_for_each(const struct counter, counter, &opening->sampler->counters) {
-		struct perf_event_attr finished = attr_as_recorded(counter->attr);
+		struct perf_event_attr recorded = attr_as_recorded(counter->attr);
 		SCOPED(strbuf) name = { 0 };
 
 		name_event(opening->request->events, counter->event, &name);
 		if (opening->sampler->off_cpu)
-			describe_for_waits(&counter->attr, &finished, &name);
-		if (!describe_counter(evlist, counter, &finished, name.at, err))
+			describe_for_waits(&counter->attr, &recorded, &name);
+		if (!describe_counter(evlist, counter, &recorded, name.at, err))
 			return false;
 
 		const struct evsel *event = vector_last(&evlist->events);

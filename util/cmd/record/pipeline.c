@@ -1,27 +1,27 @@
+/* Takes records from the queue, sorts them by time, and runs them through the stages. */
 #include "cmd/record/pipeline.h"
 
-#include <inttypes.h>
-
 #include "base/sigbus.h"
-#include "cmd/record/callchain.h"
-#include "cmd/record/follow_exec.h"
-#include "cmd/record/jit_maps.h"
-#include "cmd/record/off_cpu.h"
 #include "cmd/record/reader_thread.h"
-#include "cmd/record/unsampled.h"
 #include "data/ordered_events.h"
 
 #define MIB ((size_t)1024 * 1024)
-/* Memory is touched only when the reader is that far behind. */
+/* The queue's memory is touched only when the main thread is that far behind. */
 #define QUEUE_BYTES_PER_CPU (32 * MIB)
 #define SMALLEST_QUEUE_BYTES (128 * MIB)
 #define LARGEST_QUEUE_BYTES (1024 * MIB)
-/* More than a sample takes from its timestamp to its ring. */
+/* Longer than a sample takes from its timestamp to its ring. */
 #define SHORTEST_ROUND_NS (5 * NS_PER_MS)
-/* How often a reader that is behind still looks for new mappings, and says SOURCE_EMPTY. */
-#define RECORDS_PER_TURN 256
-/* Less than one such part of a profile, taken by the fast clock, needs no note. */
-#define NOTABLE_FAST_PART 20
+/* After this many records the source says SOURCE_EMPTY, and looks at the queue for new mappings. */
+#define RECORDS_PER_BATCH 256
+
+#define LIST_STAGE(name) &name##_stage,
+static const struct stage_ops *const all_stages[] = { FOR_EACH_STAGE(LIST_STAGE) };
+
+struct stage {
+	const struct stage_ops *ops;
+	void *state;
+};
 
 struct pipeline {
 	struct record_source source;
@@ -30,107 +30,101 @@ struct pipeline {
 	struct backpressure backpressure;
 	struct dispatcher dispatcher;
 	struct reader_thread *reader;
-	struct ordered_events order;
+	struct ordered_events ordered;
 	uint64_t round_ended_ns;
-	unsigned turn_left; /* 0 between turns */
-	bool is_behind, is_stopped, is_settled, is_finished;
-	struct tasks *tasks;
-	struct jit_maps *jit_maps;
-	struct follow_exec *follow_exec; /* or NULL */
-	struct stacks *stacks; /* or NULL */
-	struct waits *waits; /* or NULL */
-	struct unsampled *unsampled;
-	struct evlist_stats all_stats;
+	unsigned batch_left; /* 0 between batches */
+	bool is_behind, is_stopped, is_finished;
+	struct stage_context context;
+	size_t emitted_offset; /* of the next record to take from context.emitted */
+	VECTOR(struct stage) stages; /* those that this run needs */
 };
 
 static void preview(struct pipeline *pipeline, const uint8_t *bytes, uint32_t size)
 {
 	struct record record;
 
-	if (!evlist_parse_record(pipeline->order.evlist, bytes, size, &record))
+	if (!evlist_parse_record(pipeline->ordered.evlist, bytes, size, &record))
 		return;
-	jit_maps_preview(pipeline->jit_maps, &record);
-	if ((record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2) &&
-	    pipeline->given.preview_mapping)
+	if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
 		pipeline->given.preview_mapping(pipeline->given.context, &record);
-	if (pipeline->follow_exec)
-		follow_exec_preview(pipeline->follow_exec, &record);
-	if (pipeline->waits)
-		waits_preview(pipeline->waits, &record);
+	vector_for_each(const struct stage, stage, &pipeline->stages)
+		if (stage->ops->preview)
+			stage->ops->preview(stage->state, &record);
 }
 
-static void take_in(struct pipeline *pipeline, const uint8_t *bytes, size_t size)
+static void add_records(struct pipeline *pipeline, const uint8_t *bytes, size_t size)
 {
 	for (const uint8_t *end = bytes + size; bytes < end;) {
-		struct perf_event_header header = evlist_header(pipeline->order.evlist, bytes);
+		struct perf_event_header header = evlist_header(pipeline->ordered.evlist, bytes);
 
 		if (header.type != PERF_RECORD_SAMPLE)
 			preview(pipeline, bytes, header.size);
-		ordered_events_add_borrowed(&pipeline->order, bytes, header.size);
+		ordered_events_add_borrowed(&pipeline->ordered, bytes, header.size);
 		bytes += header.size;
 	}
 }
 
-static void begin_turn(struct pipeline *pipeline)
+static void begin_batch(struct pipeline *pipeline)
 {
 	uint64_t complete_ns = reader_thread_complete_ns(pipeline->reader);
 	size_t size;
 
-	queue_consume(pipeline->queue, ordered_events_oldest_ns(&pipeline->order));
+	queue_consume(pipeline->queue, ordered_events_oldest_ns(&pipeline->ordered));
 	for (const uint8_t *bytes; (bytes = queue_take(pipeline->queue, &size));)
-		take_in(pipeline, bytes, size);
-	jit_maps_collect(pipeline->jit_maps, pipeline->is_stopped);
+		add_records(pipeline, bytes, size);
+	vector_for_each(const struct stage, stage, &pipeline->stages)
+		if (stage->ops->poll)
+			stage->ops->poll(stage->state, pipeline->is_stopped);
 	if (pipeline->is_stopped) {
-		ordered_events_finish(&pipeline->order);
+		ordered_events_finish(&pipeline->ordered);
 	} else if (complete_ns >= pipeline->round_ended_ns + SHORTEST_ROUND_NS) {
-		ordered_events_end_round(&pipeline->order);
+		ordered_events_end_round(&pipeline->ordered);
 		pipeline->round_ended_ns = clock_now_ns();
 	}
-	pipeline->turn_left = RECORDS_PER_TURN;
+	pipeline->batch_left = RECORDS_PER_BATCH;
 }
 
-static bool is_followed(const struct pipeline *pipeline, const struct record *record)
+/* Returns false if the record is dropped. */
+static bool run_stages(struct pipeline *pipeline, struct record *record)
 {
-	return !pipeline->follow_exec || follow_exec_keeps(pipeline->follow_exec, record->pid);
-}
+	struct stage_context *context = &pipeline->context;
+	struct event_stats *stats = &context->stats.at[record->event];
 
-static void count_record(struct pipeline *pipeline, const struct record *record)
-{
-	evlist_stats_count(&pipeline->all_stats, record);
-	if (pipeline->waits && record->type == PERF_RECORD_SAMPLE &&
-	    wait_mark_name(record->sample.ip))
-		unsampled_add_wait(pipeline->unsampled, record);
-}
-
-/* Returns false for a record that is left out. */
-static bool finish_record(struct pipeline *pipeline, struct record *record)
-{
-	tasks_apply(pipeline->tasks, record);
-	jit_maps_apply(pipeline->jit_maps, record);
-	unsampled_apply(pipeline->unsampled, record);
-	if (record->type == PERF_RECORD_READ || (record_is_switch(record) && !pipeline->waits))
-		return false;
-	if (record->type != PERF_RECORD_SAMPLE && !record_is_switch(record)) {
-		if (pipeline->follow_exec)
-			follow_exec_apply(pipeline->follow_exec, record);
-	} else if (!is_followed(pipeline, record)) {
-		pipeline->all_stats.at[record->event].left_out++;
-		return false;
-	} else if (pipeline->stacks && record->type == PERF_RECORD_SAMPLE) {
-		stacks_finish(pipeline->stacks, record);
+	context->latest_ns = MAX(context->latest_ns, record->time_ns);
+	tasks_apply(context->tasks, record);
+	vector_for_each(const struct stage, stage, &pipeline->stages) {
+		if (stage->ops->process && !stage->ops->process(stage->state, record)) {
+			stats->left_out += record->type == PERF_RECORD_SAMPLE;
+			return false;
+		}
 	}
-	if (pipeline->waits && !waits_apply(pipeline->waits, record)) {
-		pipeline->all_stats.at[record->event].left_out++;
+	event_stats_count(stats, record);
+	/* Counts and context switches are only for the stages. */
+	return record->type != PERF_RECORD_READ && !record_is_switch(record);
+}
+
+static bool take_emitted(struct pipeline *pipeline, struct record *record)
+{
+	struct stage_context *context = &pipeline->context;
+	const struct evlist *evlist = context->sampler->evlist;
+
+	if (pipeline->emitted_offset == context->emitted.len) {
+		pipeline->emitted_offset = context->emitted.len = 0;
 		return false;
 	}
-	count_record(pipeline, record);
+
+	const uint8_t *bytes = (const uint8_t *)context->emitted.at + pipeline->emitted_offset;
+
+	evlist_parse_record(evlist, bytes, evlist_header(evlist, bytes).size, record);
+	pipeline->emitted_offset += record->size;
+	event_stats_count(&context->stats.at[record->event], record);
 	return true;
 }
 
-static void settle(struct pipeline *pipeline)
+static void finish(struct pipeline *pipeline)
 {
-	for (uint32_t i = 0; i < pipeline->all_stats.len; i++) {
-		struct event_stats *stats = &pipeline->all_stats.at[i];
+	for (uint32_t i = 0; i < pipeline->context.stats.len; i++) {
+		struct event_stats *stats = &pipeline->context.stats.at[i];
 		uint64_t announced = stats->lost;
 
 		stats->lost_in_queue = pipeline->backpressure.drops[i].total;
@@ -138,25 +132,10 @@ static void settle(struct pipeline *pipeline)
 		stats->lost = dispatcher_count_lost(&pipeline->dispatcher, i, stats->lost,
 						    announced);
 	}
-	jit_maps_finish(pipeline->jit_maps);
-	pipeline->is_settled = true;
-}
-
-static enum record_source_result next_at_end(struct pipeline *pipeline, struct record *record)
-{
-	if (!pipeline->is_settled)
-		settle(pipeline);
-	while (pipeline->waits &&
-	       waits_take_unfinished(pipeline->waits, &pipeline->all_stats, record)) {
-		if (is_followed(pipeline, record)) {
-			count_record(pipeline, record);
-			return SOURCE_RECORD;
-		}
-	}
-	if (!pipeline->is_finished)
-		unsampled_finish(pipeline->unsampled, &pipeline->all_stats);
+	for (size_t i = pipeline->stages.len; i-- > 0;)
+		if (pipeline->stages.at[i].ops->finish)
+			pipeline->stages.at[i].ops->finish(pipeline->stages.at[i].state);
 	pipeline->is_finished = true;
-	return unsampled_take(pipeline->unsampled, record) ? SOURCE_RECORD : SOURCE_END;
 }
 
 static enum record_source_result next_record(struct record_source *source, struct record *record,
@@ -165,24 +144,25 @@ static enum record_source_result next_record(struct record_source *source, struc
 	struct pipeline *pipeline = CONTAINER_OF(source, struct pipeline, source);
 	enum record_source_result result = SOURCE_RECORD;
 
-	if (pipeline->is_settled)
-		return next_at_end(pipeline, record);
-	if (!pipeline->turn_left)
-		begin_turn(pipeline);
-	while (result == SOURCE_RECORD && --pipeline->turn_left) {
-		if (unsampled_take(pipeline->unsampled, record))
+	if (pipeline->is_finished)
+		return take_emitted(pipeline, record) ? SOURCE_RECORD : SOURCE_END;
+	if (!pipeline->batch_left)
+		begin_batch(pipeline);
+	while (result == SOURCE_RECORD && --pipeline->batch_left) {
+		if (take_emitted(pipeline, record))
 			return SOURCE_RECORD;
-		result = record_source_next(&pipeline->order.source, record, err);
-		if (result == SOURCE_RECORD && finish_record(pipeline, record))
+		result = record_source_next(&pipeline->ordered.source, record, err);
+		if (result == SOURCE_RECORD && run_stages(pipeline, record))
 			return SOURCE_RECORD;
 	}
-	pipeline->turn_left = 0;
+	pipeline->batch_left = 0;
 	pipeline->is_behind = result == SOURCE_RECORD;
 	if (!reader_thread_check(pipeline->reader, err))
 		return SOURCE_FAILED;
-	if (result == SOURCE_END)
-		return next_at_end(pipeline, record);
-	return pipeline->is_behind ? SOURCE_EMPTY : result;
+	if (result != SOURCE_END)
+		return pipeline->is_behind ? SOURCE_EMPTY : result;
+	finish(pipeline);
+	return next_record(source, record, err);
 }
 
 static size_t queue_limit_bytes(const struct sampler *sampler)
@@ -190,6 +170,24 @@ static size_t queue_limit_bytes(const struct sampler *sampler)
 	size_t bytes = target_cpus(sampler->target)->len * QUEUE_BYTES_PER_CPU;
 
 	return MIN(MAX(bytes, SMALLEST_QUEUE_BYTES), LARGEST_QUEUE_BYTES);
+}
+
+static void start_stages(struct pipeline *pipeline)
+{
+	const struct pipeline_request *given = &pipeline->given;
+	struct stage_context *context = &pipeline->context;
+
+	*context = (struct stage_context){ given->sampler, given->pattern, given->dsos,
+					   tasks_new(given->dsos),
+					   .fast_clock = &pipeline->dispatcher.fast_clock };
+	while (context->stats.len < given->sampler->counters.len)
+		vector_push(&context->stats, (struct event_stats){ 0 });
+	for (size_t i = 0; i < ARRAY_SIZE(all_stages); i++) {
+		void *state = all_stages[i]->create ? all_stages[i]->create(context) : context;
+
+		if (state)
+			vector_push(&pipeline->stages, (struct stage){ all_stages[i], state });
+	}
 }
 
 struct pipeline *pipeline_start(const struct pipeline_request *request, struct error *err)
@@ -207,21 +205,11 @@ struct pipeline *pipeline_start(const struct pipeline_request *request, struct e
 	pipeline->reader = reader_thread_start(sampler->rings, &pipeline->dispatcher, err);
 	if (!pipeline->reader)
 		return NULL;
-	ordered_events_init(&pipeline->order, &sampler->raw_evlist);
-	evlist_stats_init(&pipeline->all_stats, sampler);
-	pipeline->tasks = tasks_new(request->dsos);
-	pipeline->jit_maps = jit_maps_new(pipeline->tasks);
-	if (request->pattern)
-		pipeline->follow_exec = follow_exec_new(request->pattern, sampler->target);
-	if (sampler->callchain.mode != CALLCHAIN_NONE)
-		pipeline->stacks = stacks_new(sampler->callchain, &sampler->raw_evlist,
-					      sampler->evlist, pipeline->tasks, request->dsos);
-	if (sampler->off_cpu)
-		pipeline->waits = waits_new(sampler);
-	pipeline->unsampled = unsampled_new(sampler, pipeline->tasks, pipeline->follow_exec);
+	ordered_events_init(&pipeline->ordered, &sampler->raw_evlist);
+	start_stages(pipeline);
 	if (sampler->synthesized.len)
-		take_in(pipeline, (const uint8_t *)sampler->synthesized.at,
-			sampler->synthesized.len);
+		add_records(pipeline, (const uint8_t *)sampler->synthesized.at,
+			    sampler->synthesized.len);
 	return take(&pipeline);
 }
 
@@ -231,14 +219,14 @@ void pipeline_free(struct pipeline *pipeline)
 		return;
 	reader_thread_free(pipeline->reader);
 	dispatcher_release(&pipeline->dispatcher);
-	unsampled_free(pipeline->unsampled);
-	waits_free(pipeline->waits);
-	stacks_free(pipeline->stacks);
-	follow_exec_free(pipeline->follow_exec);
-	jit_maps_free(pipeline->jit_maps);
-	tasks_free(pipeline->tasks);
-	evlist_stats_release(&pipeline->all_stats);
-	ordered_events_release(&pipeline->order);
+	vector_for_each(const struct stage, stage, &pipeline->stages)
+		if (stage->ops->destroy)
+			stage->ops->destroy(stage->state);
+	vector_release(&pipeline->stages);
+	tasks_free(pipeline->context.tasks);
+	vector_release(&pipeline->context.stats);
+	strbuf_release(&pipeline->context.emitted);
+	ordered_events_release(&pipeline->ordered);
 	backpressure_release(&pipeline->backpressure);
 	queue_free(pipeline->queue);
 	free(pipeline);
@@ -269,48 +257,17 @@ void pipeline_stop(struct pipeline *pipeline)
 
 struct tasks *pipeline_tasks(const struct pipeline *pipeline)
 {
-	return pipeline->tasks;
+	return pipeline->context.tasks;
 }
 
 const struct evlist_stats *pipeline_stats(const struct pipeline *pipeline)
 {
-	return &pipeline->all_stats;
+	return &pipeline->context.stats;
 }
 
-/* Every task of one kind is sampled at the same points of its life, and there are few of them. */
-static void explain_fast_clock(const struct pipeline *pipeline, struct notes *notes)
+void pipeline_add_notes(const struct pipeline *pipeline, enum note_scope scope, struct notes *notes)
 {
-	const struct helper_event *fast = pipeline->dispatcher.fast_clock;
-	uint64_t count_ns = fast ? pipeline->all_stats.at[fast->event].totals.value : 0;
-
-	if (count_ns && pipeline->dispatcher.fast_period_ns >= count_ns / NOTABLE_FAST_PART)
-		notes_add(notes, NOTE_DETAIL, "short tasks",
-			  "short tasks were sampled every %" PRIu64 " us from their start, so a "
-			  "shorter step of theirs may be missed or overweighted",
-			  attr_sample_interval_ns(&fast->counter.attr) / NS_PER_US);
-}
-
-void pipeline_note_unrecorded(const struct pipeline *pipeline, struct notes *notes)
-{
-	explain_fast_clock(pipeline, notes);
-	if (pipeline->waits)
-		waits_add_notes(pipeline->waits, notes);
-}
-
-void pipeline_add_notes_so_far(const struct pipeline *pipeline, struct notes *notes)
-{
-	evlist_stats_note_throttling(&pipeline->all_stats, pipeline->given.sampler, notes);
-	if (pipeline->stacks)
-		stacks_add_notes(pipeline->stacks, notes);
-}
-
-void pipeline_add_notes(const struct pipeline *pipeline, struct notes *notes)
-{
-	if (pipeline->follow_exec)
-		follow_exec_add_notes(pipeline->follow_exec, notes);
-	if (!pipeline->follow_exec || follow_exec_has_matched(pipeline->follow_exec))
-		evlist_stats_add_notes(&pipeline->all_stats, pipeline->given.sampler, notes);
-	if (pipeline->stacks)
-		stacks_add_notes(pipeline->stacks, notes);
-	pipeline_note_unrecorded(pipeline, notes);
+	vector_for_each(const struct stage, stage, &pipeline->stages)
+		if (stage->ops->add_notes)
+			stage->ops->add_notes(stage->state, scope, notes);
 }

@@ -171,9 +171,7 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 	pipeline_stop(recorder->pipeline);
 	if (!followed || !write_the_rest(recorder, err))
 		return false;
-	evlist_stats_note_multiplexing(pipeline_stats(recorder->pipeline), given->sampler,
-				       &recording->closing_notes);
-	pipeline_note_unrecorded(recorder->pipeline, &recording->closing_notes);
+	pipeline_add_notes(recorder->pipeline, NOTES_FOR_FILE, &recording->closing_notes);
 	target_note_survivors(given->sampler->target, &recording->closing_notes);
 	dso_hits_list(&recorder->hits, recording);
 	if (sigbus_was_met())

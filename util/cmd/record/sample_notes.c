@@ -1,10 +1,14 @@
-#include "cmd/record/stats.h"
-
+/*
+ * A stage that only adds notes: what was lost, throttled or multiplexed, and why an event has no
+ * samples.
+ */
 #include <inttypes.h>
 
 #include "base/str.h"
+#include "cmd/record/follow_exec.h"
 #include "cmd/record/hybrid.h"
 #include "cmd/record/rate.h"
+#include "cmd/record/stage.h"
 #include "pmu/host/sysctl.h"
 #include "pmu/target/executable.h"
 
@@ -13,46 +17,6 @@
 /* With fewer samples due than this, their absence may be chance. */
 #define CONCLUSIVE_SAMPLES 50
 #define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
-
-void evlist_stats_init(struct evlist_stats *all_stats, const struct sampler *sampler)
-{
-	*all_stats = (struct evlist_stats){ 0 };
-	while (all_stats->len < sampler->counters.len)
-		vector_push(all_stats, (struct event_stats){ 0 });
-}
-
-void evlist_stats_release(struct evlist_stats *all_stats)
-{
-	vector_release(all_stats);
-}
-
-void evlist_stats_count(struct evlist_stats *all_stats, const struct record *record)
-{
-	struct event_stats *stats = &all_stats->at[record->event];
-
-	if (record->type == PERF_RECORD_SAMPLE)
-		stats->samples++;
-	else if (record->type == PERF_RECORD_LOST)
-		stats->lost += record->lost;
-	else if (record->type == PERF_RECORD_LOST_SAMPLES)
-		stats->dropped += record->lost;
-	else if (record->type == PERF_RECORD_THROTTLE)
-		stats->throttles++;
-}
-
-void event_stats_finish(struct event_stats *stats, const struct counter *counter)
-{
-	struct error failure;
-
-	/* The samples are good without it. */
-	if (!counter_read(counter, &stats->totals, &failure))
-		stats->totals_failure = failure.cause;
-	if (stats->totals_failure || !stats->totals.enabled_ns)
-		return;
-	/* A LOST record blames whichever event next writes to the ring; this is exact. */
-	if (counter->attr.read_format & PERF_FORMAT_LOST)
-		stats->lost = stats->totals.lost + stats->lost_in_queue;
-}
 
 static const char *slower_rate(const struct counter *counter)
 {
@@ -316,7 +280,7 @@ static void note_coverage(const struct evlist_stats *all_stats, const struct tar
 			  "the kernel stops sampling a child that runs " PRIVILEGED_PROGRAM);
 }
 
-void evlist_stats_add_notes(const struct evlist_stats *all_stats, const struct sampler *sampler,
+static void note_everything(const struct evlist_stats *all_stats, const struct sampler *sampler,
 			    struct notes *notes)
 {
 	uint64_t lost_task_records = vector_last(all_stats)->lost;
@@ -355,8 +319,8 @@ void evlist_stats_add_notes(const struct evlist_stats *all_stats, const struct s
 			  lost_task_records, plural(lost_task_records));
 }
 
-void evlist_stats_note_multiplexing(const struct evlist_stats *all_stats,
-				    const struct sampler *sampler, struct notes *notes)
+static void note_for_file(const struct evlist_stats *all_stats, const struct sampler *sampler,
+			  struct notes *notes)
 {
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct counter *counter = &sampler->counters.at[i];
@@ -369,9 +333,19 @@ void evlist_stats_note_multiplexing(const struct evlist_stats *all_stats,
 	note_coverage(all_stats, sampler->target, notes);
 }
 
-void evlist_stats_note_throttling(const struct evlist_stats *all_stats,
-				  const struct sampler *sampler, struct notes *notes)
+static void add_notes(const void *state, enum note_scope scope, struct notes *notes)
 {
-	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
-		note_throttling(&all_stats->at[i], &sampler->counters.at[i], notes);
+	const struct stage_context *context = state;
+	const struct sampler *sampler = context->sampler;
+
+	if (scope == NOTES_SO_FAR) {
+		for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
+			note_throttling(&context->stats.at[i], &sampler->counters.at[i], notes);
+	} else if (scope == NOTES_FOR_FILE) {
+		note_for_file(&context->stats, sampler, notes);
+	} else if (follow_exec_has_matched(context->follow_exec)) {
+		note_everything(&context->stats, sampler, notes);
+	}
 }
+
+const struct stage_ops sample_notes_stage = { .add_notes = add_notes };

@@ -6,6 +6,7 @@
 
 #include "cmd/record/callchain_param.h"
 #include "cmd/record/rings.h"
+#include "pmu/counter/counter_value.h"
 
 /* With `off_cpu`, the indexes of the clock and of the context switches. */
 enum { WALL_TIME_EVENT, SWITCHES_EVENT };
@@ -40,3 +41,12 @@ static inline size_t sampler_sampled_count(const struct sampler *sampler)
 bool sampler_start(struct sampler *sampler, struct error *err);
 /* Stops every event, in tasks that outlive the workload too. The rings keep what they hold. */
 void sampler_stop(struct sampler *sampler);
+
+/* A counter that cannot be read gives 0 throughout, and so nothing unsampled or lost. */
+static inline struct counter_value counter_read_or_zero(const struct counter *counter)
+{
+	struct counter_value value;
+	struct error ignored;
+
+	return counter_read(counter, &value, &ignored) ? value : (struct counter_value){ 0 };
+}

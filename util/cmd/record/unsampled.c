@@ -1,6 +1,13 @@
-#include "cmd/record/unsampled.h"
-
+/*
+ * The stage that finds the part of each event's count that no sample covers, and whose it is. A
+ * task starts with a whole period to go on each CPU, so what it does after its last sample there is
+ * unsampled, and so is what lost samples stood for. The stage emits that as samples at
+ * UNSAMPLED_IP, with the COMM records that name their commands. It must see the samples of all
+ * programs, so it comes before the stages that drop some.
+ */
 #include "cmd/record/cpu_account.h"
+#include "cmd/record/follow_exec.h"
+#include "cmd/record/stage.h"
 
 #define UNKNOWN_COMM "[unknown]"
 /* A task leaves less than a period on each CPU, and a short one seldom runs on more than two. */
@@ -43,7 +50,6 @@ struct claim {
 
 struct event_sum {
 	uint64_t sampled, assigned; /* the parts of its count that have been given out as either */
-	uint64_t waited_ns;
 	bool has_exit_counts;
 	uint64_t period; /* of the event, or of its latest sample if that varies */
 	uint64_t latest_period; /* for a clock, that of its fast twin while that is on */
@@ -53,19 +59,14 @@ struct event_sum {
 };
 
 struct unsampled {
+	struct stage_context *context;
 	const struct sampler *sampler;
-	struct tasks *tasks;
-	const struct follow_exec *follow_exec;
 	struct cpu_account account;
 	VECTOR(struct event_sum) events;
 	uint32_t counted_event; /* or NO_ID */
 	VECTOR(struct task_sum) sums;
 	struct hashmap sum_by_tid;
-	uint64_t latest_ns;
 	bool is_end;
-	VECTOR(struct record) ready;
-	size_t taken;
-	struct strbuf bytes;
 };
 
 static struct task_sum *find_sum(struct unsampled *unsampled, uint32_t pid, uint32_t tid)
@@ -86,12 +87,12 @@ static void add_attached_threads(struct unsampled *unsampled)
 		find_sum(unsampled, (uint32_t)thread->pid, (uint32_t)thread->tid);
 }
 
-struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tasks,
-				const struct follow_exec *follow_exec)
+static void *unsampled_create(struct stage_context *context)
 {
+	const struct sampler *sampler = context->sampler;
 	struct unsampled *unsampled = xcalloc(1, sizeof(*unsampled));
 
-	*unsampled = (struct unsampled){ sampler, tasks, follow_exec, .counted_event = NO_ID };
+	*unsampled = (struct unsampled){ context, sampler, .counted_event = NO_ID };
 	cpu_account_init(&unsampled->account, sampler->target);
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {
 		const struct counter *counter = &sampler->counters.at[i];
@@ -113,10 +114,10 @@ struct unsampled *unsampled_new(const struct sampler *sampler, struct tasks *tas
 	return unsampled;
 }
 
-void unsampled_free(struct unsampled *unsampled)
+static void unsampled_destroy(void *state)
 {
-	if (!unsampled)
-		return;
+	struct unsampled *unsampled = state;
+
 	vector_for_each(struct event_sum, event, &unsampled->events) {
 		vector_release(&event->claims);
 		hashmap_release(&event->claim_by_comm);
@@ -125,8 +126,6 @@ void unsampled_free(struct unsampled *unsampled)
 	cpu_account_release(&unsampled->account);
 	vector_release(&unsampled->sums);
 	hashmap_release(&unsampled->sum_by_tid);
-	vector_release(&unsampled->ready);
-	strbuf_release(&unsampled->bytes);
 	free(unsampled);
 }
 
@@ -141,11 +140,6 @@ static bool counts_other_mode(const struct counter *counter)
 {
 	return event_is_clock(counter->event) &&
 	       (counter->attr.exclude_kernel || counter->attr.exclude_user);
-}
-
-static bool is_followed(const struct unsampled *unsampled, uint32_t pid)
-{
-	return !unsampled->follow_exec || follow_exec_keeps(unsampled->follow_exec, pid);
 }
 
 static void merge_owner(struct owner *all, struct owner one)
@@ -212,9 +206,11 @@ static void close_tasks(struct unsampled *unsampled)
 		if (!task->has_exited && !unsampled->is_end)
 			continue;
 
-		struct owner owner = { tasks_thread(unsampled->tasks, task->pid, task->tid)->comm,
-				       task->pid, task->tid, true,
-				       !is_followed(unsampled, task->pid) };
+		struct owner owner = {
+			tasks_thread(unsampled->context->tasks, task->pid, task->tid)->comm,
+			task->pid, task->tid, true,
+			!follow_exec_keeps(unsampled->context->follow_exec, task->pid)
+		};
 
 		vector_for_each(struct event_sum, event, &unsampled->events)
 			add_claim(unsampled, event, task, owner);
@@ -233,21 +229,21 @@ static void assign(struct unsampled *unsampled, struct event_sum *event, struct 
 				 .pid = owner.pid,
 				 .tid = owner.tid,
 				 .cpu = NO_ID,
-				 .time_ns = unsampled->latest_ns };
+				 .time_ns = unsampled->context->latest_ns };
 
 	event->assigned += amount;
 	if (!amount || owner.is_left_out)
 		return;
 	if (!owner.comm && owner.pid != NO_ID)
-		owner.comm = tasks_thread(unsampled->tasks, owner.pid, owner.pid)->comm;
+		owner.comm = tasks_thread(unsampled->context->tasks, owner.pid, owner.pid)->comm;
 	record.comm = owner.comm ? owner.comm : UNKNOWN_COMM;
 	if (owner.tid == NO_ID)
-		vector_push(&unsampled->ready, record);
+		stage_emit(unsampled->context, &record);
 	record.type = PERF_RECORD_SAMPLE;
 	record.misc = PERF_RECORD_MISC_USER;
 	record.event = event - unsampled->events.at;
 	record.sample = (struct sample){ .ip = UNSAMPLED_IP, .period = amount };
-	vector_push(&unsampled->ready, record);
+	stage_emit(unsampled->context, &record);
 }
 
 static uint64_t known_part(const struct claim *claim)
@@ -294,14 +290,23 @@ static void divide_excess(struct unsampled *unsampled, struct event_sum *event, 
 	vector_for_each(const struct claim, claim, &event->claims)
 		assign(unsampled, event, claim->owner, part_of(claim->excess, excess, amount));
 	if (!others.is_set)
-		others = (struct owner){ NULL, NO_ID, .is_left_out = unsampled->follow_exec };
+		others = (struct owner){ NULL, NO_ID,
+					 .is_left_out = unsampled->context->follow_exec };
 	others.tid = NO_ID;
 	assign(unsampled, event, others, amount - MIN(amount, excess));
 }
 
-static bool is_notable(const struct event_sum *event, uint64_t more)
+static const struct event_stats *stats_of(const struct unsampled *unsampled,
+					  const struct event_sum *event)
 {
-	uint64_t all = event->assigned + more, total = event->sampled + event->waited_ns + all;
+	return &unsampled->context->stats.at[event - unsampled->events.at];
+}
+
+static bool is_notable(const struct unsampled *unsampled, const struct event_sum *event,
+		       uint64_t more)
+{
+	uint64_t all = event->assigned + more;
+	uint64_t total = event->sampled + stats_of(unsampled, event)->off_cpu_ns + all;
 	double percent = all < FEW_PERIODS * event->period ? FEW_PERIODS_NOTABLE_PERCENT :
 							     UNSAMPLED_NOTABLE_PERCENT;
 
@@ -349,7 +354,7 @@ static void assign_uncovered(struct unsampled *unsampled, struct event_sum *even
 
 	uint64_t claimed = MIN(open, known + (only_known ? 0 : at_most));
 	uint64_t excess = MIN(open - claimed, most_missing - MIN(most_missing, claimed));
-	bool is_due = is_known && is_notable(event, claimed + excess);
+	bool is_due = is_known && is_notable(unsampled, event, claimed + excess);
 
 	if (is_due) {
 		divide(unsampled, event, claimed, known, at_most);
@@ -434,11 +439,11 @@ static void apply_fork_or_exit(struct unsampled *unsampled, const struct record 
 	stop_running(task, record->time_ns);
 }
 
-void unsampled_apply(struct unsampled *unsampled, const struct record *record)
+static bool unsampled_process(void *state, struct record *record)
 {
+	struct unsampled *unsampled = state;
 	bool is_fork_or_exit = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
 
-	unsampled->latest_ns = MAX(unsampled->latest_ns, record->time_ns);
 	if (record->type == PERF_RECORD_SAMPLE)
 		apply_sample(unsampled, record);
 	else if (record->type == PERF_RECORD_READ)
@@ -449,21 +454,16 @@ void unsampled_apply(struct unsampled *unsampled, const struct record *record)
 	else if (is_fork_or_exit && record->time_ns &&
 		 !target_is_system_wide(unsampled->sampler->target))
 		apply_fork_or_exit(unsampled, record);
-}
-
-void unsampled_add_wait(struct unsampled *unsampled, const struct record *sample)
-{
-	unsampled->events.at[sample->event].waited_ns += sample->sample.period;
-	unsampled->latest_ns = MAX(unsampled->latest_ns, sample->time_ns);
+	return true;
 }
 
 /*
  * A clock also counts the time that a virtual machine's host takes away, and the scheduler does
  * not. The time of one mode is a mere estimate, so there only known losses are made good.
  */
-static uint64_t find_most_missing(struct unsampled *unsampled, const struct event_sum *event,
-				  const struct event_stats *stats)
+static uint64_t find_most_missing(struct unsampled *unsampled, const struct event_sum *event)
 {
+	const struct event_stats *stats = stats_of(unsampled, event);
 	const struct counter *counter = counter_of(unsampled, event);
 	uint64_t lost_ns = stats->lost * event->period;
 
@@ -477,29 +477,21 @@ static uint64_t find_most_missing(struct unsampled *unsampled, const struct even
 	return MAX(lost_ns, used_ns - MIN(used_ns, event->sampled + event->assigned));
 }
 
-void unsampled_finish(struct unsampled *unsampled, const struct evlist_stats *all_stats)
+static void unsampled_finish(void *state)
 {
+	struct unsampled *unsampled = state;
+
 	unsampled->is_end = true;
 	close_tasks(unsampled);
 	cpu_account_end(&unsampled->account);
-	vector_for_each(struct event_sum, event, &unsampled->events) {
-		const struct event_stats *stats = &all_stats->at[event - unsampled->events.at];
-
-		assign_uncovered(unsampled, event, stats->totals.value,
-				 find_most_missing(unsampled, event, stats));
-	}
+	vector_for_each(struct event_sum, event, &unsampled->events)
+		assign_uncovered(unsampled, event, stats_of(unsampled, event)->totals.value,
+				 find_most_missing(unsampled, event));
 }
 
-bool unsampled_take(struct unsampled *unsampled, struct record *record)
-{
-	if (unsampled->taken == unsampled->ready.len) {
-		unsampled->taken = unsampled->ready.len = 0;
-		return false;
-	}
-	*record = unsampled->ready.at[unsampled->taken++];
-	strbuf_truncate(&unsampled->bytes, 0);
-	evlist_encode_record(unsampled->sampler->evlist, record, &unsampled->bytes);
-	record->bytes = (const uint8_t *)unsampled->bytes.at;
-	record->size = unsampled->bytes.len;
-	return true;
-}
+const struct stage_ops unsampled_stage = {
+	.create = unsampled_create,
+	.destroy = unsampled_destroy,
+	.process = unsampled_process,
+	.finish = unsampled_finish,
+};

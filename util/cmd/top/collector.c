@@ -138,10 +138,8 @@ static void note_whole_run(const struct collector *collector)
 {
 	SCOPED(notes) notes = { 0 };
 
-	if (collector->has_ended)
-		pipeline_add_notes(collector->pipeline, &notes);
-	else
-		pipeline_add_notes_so_far(collector->pipeline, &notes);
+	pipeline_add_notes(collector->pipeline, collector->has_ended ? NOTES_ALL : NOTES_SO_FAR,
+			   &notes);
 	vector_for_each(const struct note, note, &notes)
 		notes_add_copy(&collector->profile->notes, "since the start, ", note);
 }

@@ -1,0 +1,75 @@
+/*
+ * A stage of the recorder's pipeline. Every record passes through the stages in time order, and
+ * each may change it, drop it, or emit new ones. To add a stage, define
+ * `const struct stage_ops NAME_stage` in a new file, and add a line to FOR_EACH_STAGE.
+ * Stages run on the main thread.
+ */
+#pragma once
+
+#include "cmd/record/event_stats.h"
+#include "cmd/record/sampler.h"
+#include "code/task/tasks.h"
+#include "pmu/target/exec_pattern.h"
+
+/* In the order in which they see records and add notes. */
+/* clang-format off */
+#define FOR_EACH_STAGE(STAGE) \
+	STAGE(jit_maps)       \
+	STAGE(unsampled)      \
+	STAGE(follow_exec)    \
+	STAGE(sample_notes)   \
+	STAGE(callchain)      \
+	STAGE(fast_clock)     \
+	STAGE(off_cpu)
+/* clang-format on */
+
+/* What the stages share. It outlives them. */
+struct stage_context {
+	const struct sampler *sampler;
+	const struct pattern *pattern; /* of --follow-exec, or NULL */
+	struct dsos *dsos;
+	struct tasks *tasks; /* up to and including the current record */
+	uint64_t latest_ns; /* the time of the latest record, emitted ones included */
+	struct evlist_stats stats; /* of the records that have left the pipeline */
+	const struct follow_exec *follow_exec; /* set by its stage; NULL without a pattern */
+	const struct fast_clock *fast_clock;
+	struct strbuf emitted; /* encoded records that wait to leave */
+};
+
+enum note_scope {
+	NOTES_SO_FAR, /* while sampling goes on */
+	NOTES_FOR_FILE, /* at the end: what a reader could not work out from the records */
+	NOTES_ALL, /* at the end: all, for whoever ran the recorder */
+};
+
+/* Any operation may be NULL. Without `create`, the stage always runs and its state is the context.
+ */
+struct stage_ops {
+	/* Returns the stage's state, or NULL if this run does not need the stage. */
+	void *(*create)(struct stage_context *context);
+	void (*destroy)(void *state);
+	/* Sees each record other than a sample before it is sorted, while its process may live. */
+	void (*preview)(void *state, const struct record *record);
+	/* Runs between batches of records, to read what does not come through the rings. */
+	void (*poll)(void *state, bool has_stopped);
+	/* Returns false to drop the record. What it puts in its place must last until the next. */
+	bool (*process)(void *state, struct record *record);
+	/* Runs after the last record, when the losses are known. The last stage finishes first. */
+	void (*finish)(void *state);
+	void (*add_notes)(const void *state, enum note_scope scope, struct notes *notes);
+};
+
+#define DECLARE_STAGE(name) extern const struct stage_ops name##_stage;
+FOR_EACH_STAGE(DECLARE_STAGE)
+
+static inline bool record_is_switch(const struct record *record)
+{
+	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+/* Copies a new record, which leaves the pipeline after the current one. No stage sees it. */
+static inline void stage_emit(struct stage_context *context, const struct record *record)
+{
+	context->latest_ns = MAX(context->latest_ns, record->time_ns);
+	evlist_encode_record(context->sampler->evlist, record, &context->emitted);
+}
