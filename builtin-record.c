@@ -84,7 +84,7 @@ static struct data_writer *open_writer(struct record_job *job, struct error *err
 	return writer;
 }
 
-/* Among the sampler's advice, or in the error if there is no sampler. */
+/* Suggests --simulate in the sampler's advice, or in the error if there is no sampler. */
 static void offer_simulation(const struct record_job *job, struct sampler *sampler,
 			     struct error *err)
 {
@@ -97,14 +97,14 @@ static void offer_simulation(const struct record_job *job, struct sampler *sampl
 	if (!str_equal(options->output, DEFAULT_RECORDING))
 		simulate_hint_add_option(&kept, "-o", options->output);
 
-	struct simulate_hint offer = { "record", events,
-				       options->events.lists.len ? events->names.len : 0, kept.at,
-				       target_options_given(&options->target) ? NULL : job->argv };
+	struct simulate_hint hint = { "record", events,
+				      options->events.lists.len ? events->names.len : 0, kept.at,
+				      target_options_given(&options->target) ? NULL : job->argv };
 
 	if (sampler)
-		simulate_hint_note(&offer, job->host, &sampler->advice);
+		simulate_hint_note(&hint, job->host, &sampler->advice);
 	else
-		simulate_hint_error(&offer, job->host, err);
+		simulate_hint_error(&hint, job->host, err);
 }
 
 static int sample(struct record_job *job, struct error *err)
@@ -246,7 +246,7 @@ static bool check_off_cpu(const struct record_options *options, struct error *er
 	return true;
 }
 
-/* This comes first: a reader that gets nothing soon, or at all, goes on to an earlier perf.data. */
+/* Call this first: a reader of the pipe that gets nothing soon opens an old perf.data instead. */
 static bool open_stream(struct data_writer **stream, struct error *err)
 {
 	int fd = output_take_stdout(err);
@@ -296,7 +296,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	return record(producer, &job, err);
 }
 
-/* A reader would take an empty pipe for none, and read an old perf.data. */
+/* After a usage error, -o - still writes a header, or its reader would open an old perf.data. */
 static void refuse_record(const void *parsed)
 {
 	const struct record_options *options = parsed;

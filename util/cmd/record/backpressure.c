@@ -1,7 +1,8 @@
+/* Copies records into the queue, and trims or drops them as it fills. */
 #include "cmd/record/backpressure.h"
 
 #define WORD sizeof(uint64_t)
-/* A longer copy costs the writer a fresh page of the queue for each sample. */
+/* A longer copy costs the reader thread a fresh page of the queue for each sample. */
 #define STARVED_STACK_BYTES 512
 
 /* How much of a stack is kept while the queue is less than so many eighths full. */
@@ -47,7 +48,7 @@ static uint8_t *add_whole(struct backpressure *backpressure, const void *bytes, 
 	return memcpy(queue_extend(backpressure->queue, size, time_ns), bytes, size);
 }
 
-/* A stack is its size, that many bytes, and how many of them were filled. */
+/* In a sample, a stack is its size, that many bytes, and how many of them were filled. */
 static uint8_t *add_with_stack(struct backpressure *backpressure, const struct record *record,
 			       size_t most_bytes)
 {

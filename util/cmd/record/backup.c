@@ -1,3 +1,4 @@
+/* Finds the gaps that a full ring of stacks leaves, and fills them with backup samples. */
 #include "cmd/record/backup.h"
 
 #define STILL_OPEN UINT64_MAX
@@ -5,7 +6,7 @@
 /* The time between the last record that fitted into a ring and the next one. */
 struct gap {
 	uint64_t after_ns, until_ns;
-	/* The backup's first sample in it is the twin of the last one that fitted. */
+	/* The backup's first sample in it was taken together with the last one that fitted. */
 	bool begins_with_duplicate;
 };
 

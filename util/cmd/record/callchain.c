@@ -65,7 +65,8 @@ static void callchain_destroy(void *state)
 	free(chains);
 }
 
-/* The kernel stops at its limit without a word, so a chain of that length is taken as cut. */
+/* The kernel does not mark a chain that met its limit, so a chain of that length is taken as cut.
+ */
 static struct call_chain mark_kernel_limit(struct callchain_state *chains, struct cursor chain)
 {
 	unsigned frames = 0;
@@ -83,7 +84,7 @@ static struct call_chain mark_kernel_limit(struct callchain_state *chains, struc
 	return (struct call_chain){ chains->ips.at, chains->ips.len, cut };
 }
 
-/* A backup event's sample comes with its chain finished. */
+/* backup.c has already made the chain of a backup event's sample. */
 static struct call_chain copy_backup_chain(struct callchain_state *chains, struct cursor chain)
 {
 	chains->ips.len = 0;

@@ -1,12 +1,13 @@
+/* Reads a target's CPU time from /proc, or from its rusage once it has ended. */
 #include "cmd/record/cpu_account.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/str.h"
 
-/* Among the words of the first line of /proc/stat. */
+/* Columns of the first line of /proc/stat. */
 enum { IDLE = 4, IOWAIT = 5, STEAL = 8 };
-/* An account with less of the clock's time lacks some tasks. */
+/* CPU times that add up to less of the clock's count than this lack some tasks. */
 #define LEAST_WHOLE_PERCENT 90
 
 struct process_account {

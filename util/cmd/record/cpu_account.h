@@ -1,5 +1,5 @@
 /*
- * The CPU time that a target has used since sampling began, by the scheduler's accounts. That of a
+ * The CPU time that a target has used since sampling began, as the scheduler counts it. That of a
  * child counts once it has been waited for. It borrows the target, and is for the main thread.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include "pmu/host/process.h"
 #include "pmu/target/target.h"
 
-/* Of all CPUs. The time that the host of a virtual machine has stolen counts as busy. */
+/* Summed over all CPUs. The time that the host of a virtual machine has stolen counts as busy. */
 struct host_ticks {
 	uint64_t busy, stolen;
 };
@@ -27,7 +27,8 @@ void cpu_account_end(struct cpu_account *account);
 /* All 0 for whole CPUs. */
 struct cpu_times cpu_account_read(struct cpu_account *account);
 /*
- * Both modes together. The accounts lack the children that nobody waited for, and an attached
- * process that has gone. Then it is `clock_ns`, a clock's count, less its share of the stolen time.
+ * User and system time together. The scheduler's times lack children that nobody waited for, and
+ * an attached process that has gone. Then this returns `clock_ns`, the count of a clock event, less
+ * its share of the stolen time.
  */
 uint64_t cpu_account_used_ns(struct cpu_account *account, uint64_t clock_ns);

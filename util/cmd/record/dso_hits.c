@@ -1,9 +1,10 @@
+/* Collects the sampled addresses of each DSO, and saves their names and build ids. */
 #include "cmd/record/dso_hits.h"
 
 #include "base/clock.h"
 #include "code/symbol/build_id.h"
 
-/* What is read by then is saved, whatever becomes of the files. */
+/* Names are read this often during the run, in case their files are then removed or rebuilt. */
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 
 void dso_hits_add(struct dso_hits *hits, const struct record *record)
@@ -21,7 +22,7 @@ void dso_hits_add(struct dso_hits *hits, const struct record *record)
 	uint32_t index = intern_string(&hits->paths, binary.path);
 
 	dso_build_id(dso, &binary.build_id);
-	/* The table goes by path, so it cannot speak for one that held two programs. */
+	/* The table goes by path, so a path that held two programs gets no build id. */
 	if (index >= hits->by_path.len)
 		vector_push(&hits->by_path, binary);
 	else if (!build_id_equal(&hits->by_path.at[index].build_id, &binary.build_id))
@@ -109,7 +110,7 @@ static uint64_t highest_kernel_address(const struct dso_hits *hits, struct offse
 	return highest;
 }
 
-/* It takes as long as a library's DWARF, which other CPUs are reading meanwhile. */
+/* Reading kallsyms takes as long as a library's DWARF, which other CPUs are reading meanwhile. */
 static void read_kernel_names(const struct dso_hits *hits, struct offsets *offsets)
 {
 	for (uint32_t id = 0; id < hits->sampled.len; id++) {

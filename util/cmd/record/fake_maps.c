@@ -1,3 +1,4 @@
+/* Gives each object of a simulation an address range, and makes its mappings. */
 #include "cmd/record/fake_maps.h"
 
 #include "base/str.h"

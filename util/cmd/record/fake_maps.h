@@ -1,6 +1,6 @@
 /*
  * Made-up addresses for the code of a simulation, which knows only where each instruction was
- * linked. An object has the same place in every process. One thread.
+ * linked. An object has the same address in every process. One thread.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* Decides which helper events a sampler needs, and opens them. */
 #include "cmd/record/helper_events.h"
 
 #include <sys/resource.h>
@@ -5,10 +6,10 @@
 #include "cmd/record/attr.h"
 #include "pmu/host/privilege.h"
 
-/* For the output, and for the binaries that the samples fall in. */
+/* Descriptors that helpers leave free, for the output and the sampled binaries. */
 #define SPARE_DESCRIPTORS 64
 
-/* The kernel gives out the lowest free number. */
+/* The kernel gives out the lowest free descriptor, so the last one tells how many are in use. */
 static bool leaves_descriptors(const struct counter *counter)
 {
 	return (uint64_t)vector_last(&counter->descriptors)->fd + SPARE_DESCRIPTORS <

@@ -6,7 +6,7 @@
 
 #include "pmu/counter/counter.h"
 
-/* How many times as fast as its clock an HELPER_FAST_CLOCK event samples. */
+/* How many times as fast as the sampled clock a HELPER_FAST_CLOCK event samples. */
 #define FAST_CLOCK_FACTOR 4
 
 enum helper_kind {
@@ -16,9 +16,9 @@ enum helper_kind {
 	HELPER_FAST_CLOCK,
 	/* Writes a task's count on each CPU, as READ records, when the task exits. */
 	HELPER_EXIT_COUNT,
-	/* Goes with that. It never runs, and keeps the first task's events from being swapped. */
+	/* Never runs. It keeps the kernel from swapping the first task's HELPER_EXIT_COUNT. */
 	HELPER_ANCHOR,
-	/* For a clock instead: context switches, from which each task's CPU time follows. */
+	/* For a clock, in place of those two: context switches, which give each task's CPU time. */
 	HELPER_SWITCHES,
 };
 

@@ -1,3 +1,4 @@
+/* Tells, from the tracker's times on each CPU, how long tasks ran on each kind of core. */
 #include "cmd/record/hybrid.h"
 
 /* The tracker may follow more threads than are sampled. */
@@ -20,17 +21,17 @@ struct counter_value totals_on_own_cores(const struct sampler *sampler,
 	if (!pmu_is_tied_to_cpus(pmu) || counter_is_system_wide(counter))
 		return totals;
 	vector_for_each(const struct counter_fd, descriptor, &tracker->descriptors) {
-		struct counter_value reading;
+		struct counter_value value;
 		struct error ignored;
 
 		if (!is_sampled(counter, descriptor->place.tid))
 			continue;
-		if (!counter_read_one(tracker, descriptor, &reading, &ignored))
+		if (!counter_read_one(tracker, descriptor, &value, &ignored))
 			return totals;
 		if (cpuset_has(&pmu->cpus, descriptor->place.cpu))
-			own_ns += reading.running_ns;
+			own_ns += value.running_ns;
 		else
-			elsewhere_ns += reading.running_ns;
+			elsewhere_ns += value.running_ns;
 	}
 	if (elsewhere_ns)
 		totals.enabled_ns = MAX(MIN(own_ns, totals.enabled_ns), totals.running_ns);

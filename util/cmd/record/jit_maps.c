@@ -55,7 +55,7 @@ struct jit_maps {
 	VECTOR(struct map_location) locations;
 	VECTOR(struct followed_map) all; /* by the number that the watch gives */
 	struct ids with_pieces;
-	uint64_t due_ns; /* when one of those has something to hand out */
+	uint64_t due_ns; /* when one of those has a piece to deliver */
 };
 
 /* In a time namespace, pmt's monotonic clock is this far ahead of the one that dates samples. */
@@ -178,7 +178,7 @@ static struct map_location guess_location(struct jit_maps *maps, uint32_t parent
 	return location;
 }
 
-/* Valid until the next call. */
+/* Starts to follow the process's map. The result is valid until the next call. */
 static struct map_location *follow(struct jit_maps *maps, uint32_t pid, uint32_t parent_pid)
 {
 	struct map_location *location = known_location(maps, pid);

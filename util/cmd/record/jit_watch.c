@@ -1,3 +1,4 @@
+/* Watches JIT map files with inotify, reads what is appended, and dates each write. */
 #include "cmd/record/jit_watch.h"
 
 #include <fcntl.h>
@@ -33,8 +34,8 @@ struct watched_map {
 	int failure;
 	uint64_t watched_inode;
 	struct progress read;
-	struct progress listed; /* as it was when the watch began, until the first look */
-	uint64_t checked_ns; /* 0 before the first look */
+	struct progress listed; /* as it was when the watch began, until the first check */
+	uint64_t checked_ns; /* 0 before the first check */
 	uint64_t total_bytes;
 };
 
@@ -43,7 +44,7 @@ struct watched_folder {
 	uint64_t device, inode;
 };
 
-/* When the writes that a look finds may have begun. */
+/* When the writes that a check finds may have begun. */
 struct wakeup {
 	uint64_t first_ns;
 	bool is_exact;

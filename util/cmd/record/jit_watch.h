@@ -1,7 +1,7 @@
 /*
  * Reads JIT maps as they grow, and notes when each piece was written. A thread of its own, started
- * for the first map, waits for the writes, so that a busy reader delays no date. Times are on
- * CLOCK_MONOTONIC. It is for one other thread.
+ * for the first map, waits for the writes, so that a busy main thread delays no date. Times are
+ * on CLOCK_MONOTONIC. These calls are for the main thread.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 
 struct jit_watch;
 
-/* What was added to a map between two looks at it, in one write or in several. */
+/* What was added to a map between two checks of it, in one write or in several. */
 struct jit_piece {
 	uint32_t map;
 	int failure; /* an errno value if the map could not be read, and then there is no text */
@@ -37,7 +37,7 @@ uint32_t jit_watch_folder(struct jit_watch *watch, int fd);
 uint32_t jit_watch_add(struct jit_watch *watch, uint32_t folder, uint32_t pid, uid_t owner);
 /* A map whose process is gone is read only when the kernel says that it has changed. */
 void jit_watch_set_idle(struct jit_watch *watch, uint32_t map, bool is_idle);
-/* Ends the thread, and takes a last look at every map. */
+/* Ends the thread, and checks every map once more. */
 void jit_watch_stop(struct jit_watch *watch);
 /* Moves the pieces that have been read, oldest first, to the end of `pieces`. */
 void jit_watch_take(struct jit_watch *watch, struct jit_pieces *pieces);

@@ -1,3 +1,4 @@
+/* Prints what pmt record says before and after a run. */
 #include "cmd/record/messages.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Opens a sampler's events, with fallbacks, describes them in an evlist, and maps the rings. */
 #include "cmd/record/open.h"
 
 #include "pmu/counter/group.h"
@@ -5,7 +6,7 @@
 #include "pmu/host/process.h"
 #include "pmu/target/executable.h"
 
-/* What is needed only until every event is open. */
+/* State that is needed only until every event is open. */
 struct opening {
 	struct sampler *sampler;
 	const struct sampler_request *request;
@@ -63,8 +64,8 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
 }
 
 /*
- * Where a PMU lacks one event, the user had better pick another. Time is always a fair stand-in
- * for cycles, though, unless they must be precise, and some virtual PMUs count but cannot sample.
+ * Where a PMU lacks one event, the user had better pick another. But cycles that need not be
+ * precise always fall back to cpu-clock, because some virtual PMUs count and cannot sample.
  */
 static bool can_be_replaced(const struct counter *counter, struct host *host)
 {
@@ -116,7 +117,7 @@ static void remove_missing_parts(struct sampler *sampler, bool strict)
 
 static void replace_counter(struct opening *opening, struct counter *counter)
 {
-	/* The parts of a name share its text. */
+	/* On a hybrid CPU, the events of one name share its string. */
 	if (counter->event->name != opening->last_replaced)
 		strbuf_add_item(&opening->replaced_names, ",", counter->event->name);
 	opening->last_replaced = counter->event->name;
@@ -127,7 +128,7 @@ static void replace_counter(struct opening *opening, struct counter *counter)
 	remove_counter(opening->sampler, counter);
 }
 
-/* The samples of several counters add up to nothing that a profile could call by one name. */
+/* A name for a sum or difference of counters can be counted, but not sampled. */
 static bool check_single_terms(const struct event_list *list, struct error *err)
 {
 	vector_for_each(const struct event_name, name, &list->names) {
@@ -167,7 +168,8 @@ static bool open_requested(struct opening *opening, struct error *err)
 	return true;
 }
 
-/* Returns the one cpu-clock that stands in, which the user may have asked for as well. */
+/* Returns the one cpu-clock that replaces hardware events, which the user may have asked for as
+ * well. */
 static const struct counter *open_fallback(struct opening *opening)
 {
 	struct sampler *sampler = opening->sampler;
@@ -186,7 +188,7 @@ static const struct counter *open_fallback(struct opening *opening)
 	return add_sampled(opening, &sampler->fallback, 1);
 }
 
-/* A switch happens in the kernel, so without that level there are its records but no samples. */
+/* A switch happens in the kernel, so with exclude_kernel there are SWITCH records, no samples. */
 static bool open_switches(struct opening *opening, struct error *err)
 {
 	struct sampler *sampler = opening->sampler;
@@ -216,7 +218,7 @@ static bool open_switches(struct opening *opening, struct error *err)
 	return true;
 }
 
-/* Switches become samples of the clock, so to a reader their own event is a mere tracker. */
+/* Switches become samples of the clock, so the file lists their own event as a dummy. */
 static void describe_for_waits(const struct perf_event_attr *raw, struct perf_event_attr *recorded,
 			       struct strbuf *name)
 {
@@ -388,7 +390,7 @@ static bool open_events(struct sampler *sampler, const struct sampler_request *r
 	const struct counter *fallback = NULL;
 
 	opening.counters_left = request->events->events.len + sampler->off_cpu + 1;
-	/* The stand-in is held by its address, so the counters must not move. */
+	/* The fallback is held by its address, so the counters must not move. */
 	vector_reserve(&sampler->counters, opening.counters_left);
 	if (!open_requested(&opening, err))
 		return false;

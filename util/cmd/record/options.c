@@ -1,3 +1,4 @@
+/* Parses -F, -c, -g, --call-graph and -m, for record and top. */
 #include "cmd/record/options.h"
 
 #include "base/str.h"

@@ -1,6 +1,6 @@
 /*
- * The options that choose how samples are taken, for every command that takes some. They borrow
- * their text from argv.
+ * The options that choose how samples are taken, for record and top. They borrow their text
+ * from argv.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* A lock-free queue of records, from the reader thread to the main thread. */
 #include "cmd/record/queue.h"
 
 #include <stdatomic.h>

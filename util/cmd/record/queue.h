@@ -17,7 +17,7 @@ DEFINE_OWNED(queue);
 
 /* For the writer. */
 
-/* Of the blocks in use. */
+/* The bytes of the blocks in use. */
 size_t queue_size(const struct queue *queue);
 /* Room for a record, to be filled before the next call. */
 uint8_t *queue_extend(struct queue *queue, uint32_t size, uint64_t time_ns);
@@ -26,7 +26,7 @@ void queue_publish(struct queue *queue);
 
 /* For the reader. */
 
-/* The next stretch of published records, or NULL. It lasts until it is given back. */
+/* The next run of published records, or NULL. It lasts until queue_consume() frees it. */
 const uint8_t *queue_take(struct queue *queue, size_t *size);
-/* Gives back records that were taken and are older than `time_ns`. */
+/* Frees the records that were taken and are older than `time_ns`. */
 void queue_consume(struct queue *queue, uint64_t time_ns);

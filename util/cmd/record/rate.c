@@ -1,3 +1,4 @@
+/* Sets an event's sampling frequency or period, within the kernel's limits. */
 #include "cmd/record/rate.h"
 
 #include <inttypes.h>
@@ -8,7 +9,7 @@
 #define DEFAULT_FREQUENCY_HZ 4000
 /* The kernel silently lengthens a shorter timer, and samples would then weigh too little. */
 #define SHORTEST_TIMER_NS (10 * NS_PER_US)
-/* Any whole frequency is in step with a second, which a lower one samples at too few points. */
+/* A whole frequency repeats each second. Below this, it samples too few points of a second. */
 #define LOWEST_UNROUND_HZ 49
 #define USUAL_MAX_SAMPLE_RATE 100000
 
@@ -61,7 +62,7 @@ static void detune_clock(struct perf_event_attr *attr)
 		attr->sample_freq = hz;
 		return;
 	}
-	/* No whole frequency is near enough. The digits of the golden section fit no round step. */
+	/* No whole frequency is near enough. This period is a multiple of no round interval. */
 	attr->freq = 0;
 	attr->sample_period = UINT64_C(1003819661) / asked_hz;
 }

@@ -1,3 +1,4 @@
+/* The thread that empties the rings into the queue. */
 #include "cmd/record/reader_thread.h"
 
 #include <pthread.h>
@@ -27,7 +28,8 @@ struct reader_thread {
 
 /*
  * A ring of stacks fills in milliseconds. Since Linux 6.12, anyone may ask for short time slices,
- * and then takes a busy CPU on waking, with no larger share of it. Older kernels ignore the wish.
+ * and then takes a busy CPU on waking, with no larger share of it. Older kernels ignore the
+ * request.
  */
 void ask_for_prompt_wakeups(void)
 {

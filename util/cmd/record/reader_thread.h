@@ -1,7 +1,7 @@
 /*
  * A thread that does nothing but empty the rings into a queue, so that neither a slow disk nor a
- * large library's unwind tables let them overflow. It has the rings and the governor to itself
- * until it is stopped. These calls are for the queue's reader.
+ * large library's unwind tables let them overflow. It has the rings and the dispatcher to itself
+ * until it is stopped. These calls are for the main thread.
  */
 #pragma once
 
@@ -16,13 +16,13 @@ struct reader_thread *reader_thread_start(struct rings *rings, struct dispatcher
 void reader_thread_stop(struct reader_thread *reader);
 void reader_thread_free(struct reader_thread *reader);
 
-/* Becomes readable at once for a task record, and otherwise 10 to 100 times a second. */
+/* A descriptor that is readable at once after a task record, and else 10 to 100 times a second. */
 int reader_thread_fd(const struct reader_thread *reader);
-/* Makes it unreadable again. */
+/* Makes that descriptor unreadable again. */
 void reader_thread_acknowledge(struct reader_thread *reader);
 /* All that the rings held at this reading of clock_now_ns() is published in the queue. */
 uint64_t reader_thread_complete_ns(const struct reader_thread *reader);
-/* Fails if the thread has. */
+/* Fails, with the thread's error, if the thread has failed. */
 bool reader_thread_check(const struct reader_thread *reader, struct error *err);
 
 /* For a thread that mostly sleeps, and must run soon after it is woken. */

@@ -1,9 +1,10 @@
+/* The main loop of pmt record: writes the pipeline's records to the file. */
 #include "cmd/record/recorder.h"
 
 #include "base/sigbus.h"
 #include "cmd/record/dso_hits.h"
 
-/* With the time that a record spends on its way here, this stays under half a second. */
+/* With its time in the pipeline, a record then reaches the file within half a second. */
 #define FLUSH_INTERVAL_NS (200 * NS_PER_MS)
 /* The records are in order, but readers hold them until the next round has ended. */
 #define ROUND_NS (50 * NS_PER_MS)

@@ -12,7 +12,7 @@ struct recorder;
 struct recorder_request {
 	struct sampler *sampler; /* started */
 	const struct pattern *pattern; /* of the programs whose samples are kept, or NULL */
-	struct recording *recording; /* its codec is the sampler's; gains notes and build ids */
+	struct recording *recording; /* its evlist is the sampler's; gains notes and build ids */
 	struct data_writer *writer; /* not yet begun */
 };
 
@@ -23,5 +23,5 @@ DEFINE_OWNED(recorder);
 
 /* After a failure sampling has stopped, the workload runs on, and what was flushed is readable. */
 bool recorder_run(struct recorder *recorder, struct error *err);
-/* For what became of the samples. */
+/* The pipeline has the counts of samples and losses, and their notes. */
 const struct pipeline *recorder_pipeline(const struct recorder *recorder);

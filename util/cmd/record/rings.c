@@ -1,3 +1,4 @@
+/* Sizes and maps a sampler's ring buffers, and reads their records. */
 #include "cmd/record/rings.h"
 
 #include <inttypes.h>
@@ -19,7 +20,7 @@
 
 struct ring_sizes {
 	uint64_t default_bytes;
-	uint64_t ample_bytes; /* a default that shrinks to this is no news */
+	uint64_t ample_bytes; /* a default that shrinks to this needs no note */
 };
 
 /* At the default rate, an ample ring holds a second of plain samples, or 8 ms of stacks. */
@@ -148,7 +149,7 @@ static uint64_t default_bytes(const struct rings *rings)
 	return bytes;
 }
 
-/* Appends copies of the counters of the auxiliary events of one kind. */
+/* Appends copies of the counters of the helper events of one kind. */
 static void add_helpers(const struct rings_request *request, enum helper_kind kind,
 			struct borrowed_counters *counters)
 {

@@ -1,9 +1,9 @@
 /*
  * The rings of a set of counters, mapped within the locked-memory limit, as one source of records.
  * Each CPU has one ring that its sampled events share, and one for task records (mappings, names,
- * forks and exits), which a flood of samples then cannot push out. Auxiliary events add others.
+ * forks and exits), which a flood of samples then cannot push out. Helper events add others.
  *
- * It borrows the counters' descriptors and the codec. One thread at a time.
+ * It borrows the counters' descriptors and the evlist. One thread at a time.
  */
 #pragma once
 
@@ -34,14 +34,14 @@ void rings_free(struct rings *rings);
 DEFINE_OWNED(rings);
 
 uint64_t rings_sample_bytes(const struct rings *rings);
-/* Whether the locked-memory limit leaves no room for larger ones. */
+/* Whether the locked-memory limit leaves no room for larger sample rings. */
 bool rings_are_at_limit(const struct rings *rings);
 /* Whether a sample ring has ever overflowed, or been found nearly full. */
 bool rings_were_full(const struct rings *rings);
 bool rings_were_half_full(const struct rings *rings);
-/* It grows whenever a sample ring is found without room. */
+/* How many times a sample ring was found without room. */
 uint64_t rings_count_overflows(const struct rings *rings);
-/* Whether they hold so little that a short delay of their reader loses samples. */
+/* Whether the sample rings are so small that a short delay in reading them loses samples. */
 bool rings_are_small(const struct rings *rings);
 /* Whether that CPU's sample ring had no room after the last record that was read from it. */
 bool rings_ended_full(const struct rings *rings, int cpu);

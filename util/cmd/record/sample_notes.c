@@ -43,7 +43,7 @@ static void hint_at_room(const struct counter *counter, const struct rings *ring
 				  "");
 }
 
-/* Up to Linux 7.2 only a full ring counts as a loss. Some kernels add the beats of a late timer. */
+/* Up to Linux 7.2 only a full ring counts as a loss. Some kernels add a late timer's ticks. */
 static const char *kernel_loss_cause(const struct counter *counter, bool ring_was_full)
 {
 	if (ring_was_full)
@@ -148,7 +148,7 @@ static double samples_due(const struct counter_value *totals, const struct perf_
 	return (double)totals->running_ns / NS_PER_SECOND * (double)attr->sample_freq;
 }
 
-/* The kernel cannot report an overflow that raised no interrupt, but the count betrays it. */
+/* The kernel cannot report an overflow that raised no interrupt, but the count shows it. */
 static void note_shortfall(const struct event_stats *stats, const struct counter *counter,
 			   struct notes *notes)
 {
@@ -239,7 +239,7 @@ static bool was_sampled_elsewhere(const struct evlist_stats *all_stats,
 		if (!event->pmu || !other->pmu || other->pmu == event->pmu ||
 		    !event_is_hardware(event) || !event_is_hardware(other))
 			continue;
-		/* Of the parts of one name, that which ran longest speaks for all. */
+		/* Of the events of one name, only the one that ran longest gets a note. */
 		if (other->name == event->name &&
 		    (stats->samples || stats->totals.running_ns > totals->running_ns))
 			return true;

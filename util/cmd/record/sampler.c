@@ -1,3 +1,4 @@
+/* Starts, stops and frees the events that open.c has opened. */
 #include "cmd/record/sampler.h"
 
 #include "base/clock.h"

@@ -1,6 +1,6 @@
 /*
  * Events opened for sampling on a target, and the rings that they fill. It knows nothing of files.
- * It borrows the events, the target and the machine, and is for the main thread.
+ * It borrows the events, the target and the host, and is for the main thread.
  */
 #pragma once
 
@@ -13,19 +13,19 @@ enum { WALL_TIME_EVENT, SWITCHES_EVENT };
 
 /* Every field is for reading only. */
 struct sampler {
-	/* In the order of the codec's events: those that are sampled, and last the tracker. */
+	/* In the order of the evlist: the sampled events, and last the tracker (see attr.h). */
 	VECTOR(struct counter) counters;
-	struct helper_events helpers; /* in the raw codec, they follow the tracker */
+	struct helper_events helpers; /* in `raw_evlist`, they follow the tracker */
 	struct rings *rings;
 	struct notes caveats; /* what a reader of the samples must know, substitution aside */
 	struct notes advice; /* what concerns only whoever runs the sampler */
-	struct strbuf synthesized; /* once started: records of what was there before the rings' */
+	struct strbuf synthesized; /* once started: records of what was already running */
 	struct event fallback, switches, tracker;
 	bool off_cpu;
 	uint64_t started_ns, stopped_ns; /* on the clock of the records, with `off_cpu` */
 	struct target *target;
 	struct callchain_param callchain;
-	struct evlist raw_evlist; /* of the rings */
+	struct evlist raw_evlist; /* describes the records in the rings */
 	const struct evlist *evlist; /* of the same events, once stacks have become call chains */
 };
 
@@ -37,7 +37,8 @@ static inline size_t sampler_sampled_count(const struct sampler *sampler)
 	return sampler->counters.len - 1;
 }
 
-/* Describes what exists, and starts what no exec will. Call just before target_start(). */
+/* Synthesizes records, and enables the events that no exec will. Call just before target_start().
+ */
 bool sampler_start(struct sampler *sampler, struct error *err);
 /* Stops every event, in tasks that outlive the workload too. The rings keep what they hold. */
 void sampler_stop(struct sampler *sampler);

@@ -1,3 +1,4 @@
+/* Turns the counts of a finished simulation into records, for record --simulate. */
 #include "cmd/record/simulate.h"
 
 #include <stdio.h>

@@ -12,7 +12,7 @@
 /* It borrows all three. */
 struct synthesizer {
 	const struct evlist *evlist;
-	uint32_t event; /* the codec's event that carries task records */
+	uint32_t event; /* the event that carries task records */
 	struct strbuf *records;
 };
 

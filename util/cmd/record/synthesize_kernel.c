@@ -1,3 +1,4 @@
+/* Synthesizes MMAP records for the running kernel and its modules. */
 #include <stdio.h>
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Synthesizes FORK, COMM and MMAP2 records for running processes, from /proc. */
 #include "base/file.h"
 #include "base/str.h"
 #include "cmd/record/synthesize.h"
@@ -142,8 +143,8 @@ static void list_recent_children(struct proc_scan *scan, uint32_t tid)
 			list_process(scan, *child);
 }
 
-/* A task that has just exited is no loss. */
-static bool check(struct proc_scan *scan, bool was_read)
+/* Remembers a failure to read /proc, unless the task has merely exited. */
+static bool check_read(struct proc_scan *scan, bool was_read)
 {
 	if (!was_read && errno_is_transient(errno))
 		scan->listing_failure = errno;
@@ -155,11 +156,11 @@ static void add_process(struct proc_scan *scan, uint32_t pid)
 	SCOPED(ids) tids = { 0 };
 
 	/* perf ties a thread to the mappings of the main one, which must therefore come first. */
-	if (!check(scan, process_list_threads(pid, &tids) && add_thread(scan->out, pid, pid)))
+	if (!check_read(scan, process_list_threads(pid, &tids) && add_thread(scan->out, pid, pid)))
 		return;
 	vector_for_each(const uint32_t, tid, &tids) {
 		if (*tid != pid)
-			check(scan, add_thread(scan->out, pid, *tid));
+			check_read(scan, add_thread(scan->out, pid, *tid));
 		if (scan->recent_ticks)
 			list_recent_children(scan, *tid);
 	}
@@ -206,7 +207,7 @@ void synthesize_processes(const struct synthesizer *out, struct target *target, 
 		return;
 	}
 	if (target_is_system_wide(target))
-		check(&scan, process_list_all(&scan.pids));
+		check_read(&scan, process_list_all(&scan.pids));
 	else
 		list_attached(&scan, target);
 	for (size_t i = 0; i < scan.pids.len; i++)

@@ -21,17 +21,18 @@
 struct task_sum {
 	uint32_t pid, tid;
 	bool has_exited;
-	/* Of the event that is counted by task. */
+	/* These three are of `counted_event`, the one event whose count is known by task. */
 	bool has_count;
 	uint64_t count, sampled;
-	/* If that is a clock. */
+	/* The rest is used if that event is a clock, and comes from context switches. */
 	bool was_born; /* during the recording */
 	uint32_t cpu, moves;
 	uint64_t running_since_ns; /* or 0 */
 	uint64_t period; /* the event's latest, when the task last ran */
 };
 
-/* Whom a part belongs to. An id is NO_ID, and the name NULL, where its tasks differ in it. */
+/* The tasks that an unsampled amount belongs to. An id is NO_ID, and the name NULL, where its tasks
+ * differ in it. */
 struct owner {
 	const char *comm;
 	uint32_t pid, tid;
@@ -41,9 +42,9 @@ struct owner {
 /* What the ended tasks of one command have left unsampled. */
 struct claim {
 	struct owner owner;
-	/* Of those that told their count. The kernel may move a timer between two tasks. */
+	/* Of the tasks with a known count. The kernel may move a timer between two tasks. */
 	int64_t known;
-	uint64_t at_most; /* of the others */
+	uint64_t at_most; /* of the other tasks */
 	/* More than the ends of periods explain: losses, a late timer, or stolen time. */
 	uint64_t excess;
 };
@@ -52,10 +53,10 @@ struct event_sum {
 	uint64_t sampled, assigned; /* the parts of its count that have been given out as either */
 	bool has_exit_counts;
 	uint64_t period; /* of the event, or of its latest sample if that varies */
-	uint64_t latest_period; /* for a clock, that of its fast twin while that is on */
+	uint64_t latest_period; /* for a clock, that of the fast clock while that is on */
 	VECTOR(struct claim) claims;
 	struct hashmap claim_by_comm;
-	struct owner uncounted; /* of all the tasks that told no count */
+	struct owner uncounted; /* of all the tasks without a known count */
 };
 
 struct unsampled {
@@ -78,7 +79,7 @@ static struct task_sum *find_sum(struct unsampled *unsampled, uint32_t pid, uint
 	return &unsampled->sums.at[index];
 }
 
-/* One that never gets a sample has spent time too. */
+/* An attached thread that never gets a sample may have spent time too. */
 static void add_attached_threads(struct unsampled *unsampled)
 {
 	const struct target_threads *threads = target_threads(unsampled->sampler->target);
@@ -156,7 +157,7 @@ static void merge_owner(struct owner *all, struct owner one)
 
 /*
  * The most that a task can have left of a clock, on one CPU. Where one mode is sampled, the timer's
- * beats that gave no sample show how much of the task's time is in the other. The scheduler does
+ * ticks that gave no sample show how much of the task's time is in the other. The scheduler does
  * not: it books a short process as user time unless one of its own ticks falls in it.
  */
 static uint64_t most_left_ns(const struct counter *counter, const struct event_sum *event,
@@ -165,9 +166,9 @@ static uint64_t most_left_ns(const struct counter *counter, const struct event_s
 	if (!counts_other_mode(counter))
 		return event->period;
 
-	uint64_t beats = task->count / task->period;
+	uint64_t ticks = task->count / task->period;
 
-	return beats ? MIN(task->period, task->sampled / beats) : task->period;
+	return ticks ? MIN(task->period, task->sampled / ticks) : task->period;
 }
 
 static void add_claim(struct unsampled *unsampled, struct event_sum *event,
@@ -343,8 +344,7 @@ static void assign_uncovered(struct unsampled *unsampled, struct event_sum *even
 {
 	uint64_t known = 0, at_most = 0, open = 0;
 	bool is_known = find_open_amount(unsampled, event, count, &open);
-	/* Where ended tasks tell their counts, the rest is that of the living, not of a stray one.
-	 */
+	/* Where ended tasks report their counts, the rest belongs to tasks that still run. */
 	bool only_known = event->has_exit_counts && !unsampled->is_end;
 
 	vector_for_each(const struct claim, claim, &event->claims) {

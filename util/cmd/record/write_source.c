@@ -1,3 +1,4 @@
+/* Writes a finished source of records, such as a simulation, as a recording. */
 #include "cmd/record/write_source.h"
 
 #include "base/sigbus.h"

@@ -4,7 +4,7 @@
 #include "data/writer.h"
 
 /*
- * Begins and finishes `writer`. The records are in order, and the codec of `recording` describes
+ * Begins and finishes `writer`. The records are in order, and the evlist of `recording` describes
  * them; it gains the build ids and the names of their code.
  */
 bool write_source(struct record_source *source, struct recording *recording,

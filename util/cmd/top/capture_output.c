@@ -1,3 +1,4 @@
+/* Holds a command's output in a memfd while the browser has the terminal. */
 #include "cmd/top/capture_output.h"
 
 #include <errno.h>

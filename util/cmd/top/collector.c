@@ -1,9 +1,10 @@
+/* Adds the pipeline's records to a sliding window, and makes top's profile from it. */
 #include "cmd/top/collector.h"
 
 #include "base/str.h"
 
 #define LONGEST_WAIT_NS (100 * NS_PER_MS)
-/* A reader that is behind gives way after this long, so that keys are still answered. */
+/* Catching up with the queue pauses after this long, so that keys are still answered. */
 #define LONGEST_CATCH_UP_NS (200 * NS_PER_MS)
 
 static void pin_mapping(void *context, const struct record *record)
@@ -41,7 +42,7 @@ void collector_free(struct collector *collector)
 	free(collector);
 }
 
-static enum record_source_result take_in(struct collector *collector, struct error *err)
+static enum record_source_result add_ready_records(struct collector *collector, struct error *err)
 {
 	struct record_source *source = pipeline_source(collector->pipeline);
 	enum record_source_result result;
@@ -58,7 +59,7 @@ static bool finish(struct collector *collector, struct error *err)
 
 	collector->has_ended = true;
 	pipeline_stop(collector->pipeline);
-	while ((result = take_in(collector, err)) == SOURCE_EMPTY)
+	while ((result = add_ready_records(collector, err)) == SOURCE_EMPTY)
 		continue;
 	return result == SOURCE_END;
 }
@@ -82,7 +83,7 @@ bool collector_follow(struct collector *collector, uint64_t deadline_ns, struct 
 				     MIN(deadline_ns, now_ns + LONGEST_WAIT_NS), err);
 		if (wake == TARGET_ENDED)
 			return finish(collector, err);
-		if (wake == TARGET_FAILED || take_in(collector, err) == SOURCE_FAILED)
+		if (wake == TARGET_FAILED || add_ready_records(collector, err) == SOURCE_FAILED)
 			return false;
 		now_ns = clock_now_ns();
 		sliding_window_advance(collector->window, now_ns);

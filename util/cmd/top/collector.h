@@ -9,7 +9,7 @@
 
 struct collector_request {
 	struct sampler *sampler; /* started */
-	const struct recording *recording; /* its codec is the sampler's */
+	const struct recording *recording; /* its evlist is the sampler's */
 	unsigned details; /* a set of enum profile_detail */
 	uint64_t window_ns;
 };
@@ -18,7 +18,7 @@ struct collector_request {
 struct collector {
 	struct profile *profile; /* with its notes, as of the last refresh */
 	struct strbuf heading; /* the target, the window, the rate and the losses */
-	bool has_ended; /* the target has, or sampling was stopped */
+	bool has_ended; /* the target has ended, or sampling was stopped */
 	bool was_stopped; /* before the target had ended */
 	struct sampler *sampler;
 	struct dsos *dsos;

@@ -1,3 +1,4 @@
+/* The refresh loop of pmt top, in the browser or as printed tables. */
 #include "cmd/top/display.h"
 
 #include <errno.h>
@@ -18,21 +19,21 @@ struct feed {
 	bool has_failed;
 };
 
-/* `said` holds the notes of the table before, which are not repeated. */
+/* `printed` holds the notes of the table before, which are not repeated. */
 static void print_new_notes(const struct display *display, const struct notes *notes,
-			    struct notes *said)
+			    struct notes *printed)
 {
 	SCOPED(notes) news = { 0 };
 
 	vector_for_each(const struct note, note, notes)
-		if (!notes_have(said, note))
+		if (!notes_have(printed, note))
 			notes_add_copy(&news, "", note);
 	text_write_notes(&display->notes_out, &news);
-	notes_release(said);
-	notes_append(said, notes);
+	notes_release(printed);
+	notes_append(printed, notes);
 }
 
-static bool print_table(const struct display *display, struct notes *said, struct error *err)
+static bool print_table(const struct display *display, struct notes *printed, struct error *err)
 {
 	struct collector *collector = display->collector;
 	FILE *file = display->out.file;
@@ -40,7 +41,7 @@ static bool print_table(const struct display *display, struct notes *said, struc
 
 	collector_refresh(collector);
 	query_run(&query, collector->profile, &display->query);
-	print_new_notes(display, &query.notes, said);
+	print_new_notes(display, &query.notes, printed);
 	text_printf(&display->out, STYLE_BOLD, "pmt top, %s\n", collector->heading.at);
 	report_write_text(&query, &display->style, &display->out);
 	if (!collector->has_ended)
@@ -68,12 +69,12 @@ static void end_target(const struct display *display)
 static bool print_all_tables(const struct display *display, struct error *err)
 {
 	struct collector *collector = display->collector;
-	SCOPED(notes) said = { 0 };
+	SCOPED(notes) printed = { 0 };
 
 	for (uint64_t count = 1; !collector->has_ended; count++) {
 		if (!collector_follow(collector, clock_now_ns() + display->delay_ns, err) ||
 		    (count == display->refreshes && !collector_stop(collector, err)) ||
-		    !print_table(display, &said, err))
+		    !print_table(display, &printed, err))
 			return false;
 	}
 	return true;
@@ -137,11 +138,11 @@ static bool browse(const struct display *display, struct error *err)
 static bool display_on_screen(const struct display *display, struct error *err)
 {
 	bool browsed = browse(display, err);
-	SCOPED(notes) said = { 0 };
+	SCOPED(notes) printed = { 0 };
 
 	end_target(display);
 	capture_replay(display->capture, &display->out);
-	return browsed && print_table(display, &said, err);
+	return browsed && print_table(display, &printed, err);
 }
 
 bool display_run(const struct display *display, struct error *err)

@@ -1,4 +1,4 @@
-/* Shows a monitor's profile again and again, until it is time to stop. For the main thread. */
+/* Shows a collector's profile again and again, until it is time to stop. For the main thread. */
 #pragma once
 
 #include "cmd/report/print.h"
@@ -13,7 +13,7 @@ struct display {
 	struct report_style style;
 	uint64_t delay_ns;
 	uint64_t refreshes; /* 0 for no limit */
-	bool on_screen; /* in the browser, and not as a table after another */
+	bool on_screen; /* in the browser, and not as printed tables */
 	struct text_output out, notes_out;
 };
 

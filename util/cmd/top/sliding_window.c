@@ -1,3 +1,4 @@
+/* Keeps a profile of the last few seconds, as a list of slices of time. */
 #include "cmd/top/sliding_window.h"
 
 #include "base/clock.h"
@@ -67,7 +68,7 @@ void sliding_window_add(struct sliding_window *window, const struct record *reco
 	profile_builder_add(window->builder, record);
 }
 
-/* A slice goes once most of it is outside. The newest always stays. */
+/* A slice is freed once most of it is outside the window. The newest always stays. */
 static void drop_old_slices(struct sliding_window *window, uint64_t now_ns)
 {
 	struct slice *slices = window->closed.at;

@@ -1,7 +1,7 @@
 /*
- * The latest stretch of a stream that need never end. Records go into slices, each a small profile
+ * A profile of the last few seconds of a live stream. Records go into slices, each a small profile
  * of its own, and a slice that has left the window is freed with its stacks, contexts and
- * locations. It borrows the modules and the recording. Times are the caller's. One thread.
+ * locations. It borrows the DSOs and the recording. Times are the caller's. One thread.
  */
 #pragma once
 
