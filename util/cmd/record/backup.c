@@ -130,7 +130,7 @@ void backup_add(struct backup *backup, const struct record *record)
 {
 	/* A backup ring may overflow before a large ring of stacks does, and then nothing is lost.
 	 */
-	if (record->type == PERF_RECORD_LOST && rings_were_full(backup->sampler->rings))
+	if (record->type == PERF_RECORD_LOST && rings_status(backup->sampler->rings)->were_full)
 		backpressure_add_encoded(backup->backpressure, *record);
 	else if (record->type == PERF_RECORD_SAMPLE && falls_in_gap(backup, record))
 		queue_sample(backup, *record);

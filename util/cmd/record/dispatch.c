@@ -13,7 +13,7 @@ bool dispatcher_is_overloaded(const struct dispatcher *dispatcher)
 {
 	return dispatcher->living_tasks > dispatcher->most_tasks ||
 	       target_is_system_wide(dispatcher->sampler->target) ||
-	       rings_were_half_full(dispatcher->sampler->rings);
+	       rings_status(dispatcher->sampler->rings)->were_half_full;
 }
 
 /* Backup events slow each sample and each context switch, so they wait until a ring may fill. */
@@ -21,7 +21,7 @@ static void enable_backup_if_needed(struct dispatcher *dispatcher)
 {
 	if (!dispatcher->backup.is_on &&
 	    (dispatcher_is_overloaded(dispatcher) || dispatcher->fast_clock.is_on ||
-	     rings_are_small(dispatcher->sampler->rings)))
+	     rings_status(dispatcher->sampler->rings)->are_small))
 		backup_enable(&dispatcher->backup);
 }
 
@@ -54,7 +54,7 @@ void dispatcher_begin_pass(struct dispatcher *dispatcher)
  */
 static void check_starvation(struct dispatcher *dispatcher)
 {
-	uint64_t overflows = rings_count_overflows(dispatcher->sampler->rings);
+	uint64_t overflows = rings_status(dispatcher->sampler->rings)->overflows;
 
 	if (overflows != dispatcher->overflows && dispatcher->living_tasks > dispatcher->most_tasks)
 		dispatcher->starved_until_ns = dispatcher->newest_ns + STARVED_NS;
@@ -163,7 +163,7 @@ uint64_t dispatcher_count_lost(const struct dispatcher *dispatcher, uint32_t eve
 
 	/* Some kernels count the ticks that a late timer skips as lost; a fast one is often late.
 	 */
-	if (!rings_were_full(dispatcher->sampler->rings))
+	if (!rings_status(dispatcher->sampler->rings)->were_full)
 		return own_lost;
 	if (dispatcher->backup.is_on && helper_events_find(helpers, HELPER_BACKUP, event))
 		return MAX(announced, backup_count_lost(&dispatcher->backup, event));

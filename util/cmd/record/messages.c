@@ -34,7 +34,7 @@ static void print_events(const struct text_output *out, const struct sampler *sa
 			    attr->exclude_user ? "" : ", user",
 			    attr->exclude_kernel ? "" : ", kernel", cpus, plural(cpus));
 	}
-	strbuf_add_size(&size, rings_sample_bytes(sampler->rings));
+	strbuf_add_size(&size, rings_status(sampler->rings)->bytes);
 	text_printf(out, STYLE_DIM, "each CPU's ring holds %s\n", size.at);
 }
 

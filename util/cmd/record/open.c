@@ -462,7 +462,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 {
 	struct sampler *sampler = open_and_map(request, target, host, evlist, err);
 	struct sampler_request fitted = *request;
-	uint64_t ring_bytes = sampler ? rings_sample_bytes(sampler->rings) : 0;
+	uint64_t ring_bytes = sampler ? rings_status(sampler->rings)->bytes : 0;
 
 	if (!sampler || !callchain_param_fit(&fitted.attr.callchain, ring_bytes))
 		return sampler;
@@ -471,6 +471,7 @@ struct sampler *sampler_open(const struct sampler_request *request, struct targe
 	sampler = open_and_map(&fitted, target, host, evlist, err);
 	if (sampler)
 		callchain_param_note_fit(request->attr.callchain, fitted.attr.callchain, ring_bytes,
-					 rings_are_at_limit(sampler->rings), &sampler->caveats);
+					 rings_status(sampler->rings)->are_at_limit,
+					 &sampler->caveats);
 	return sampler;
 }

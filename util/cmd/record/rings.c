@@ -36,8 +36,8 @@ struct rings {
 	struct ring_set set;
 	uint64_t wanted_bytes[RING_KINDS];
 	VECTOR(struct pollfd) polled; /* one for each ring, and one for the caller */
-	bool in_pass, were_half_full, were_full, are_at_limit;
-	uint64_t overflows;
+	bool in_pass;
+	struct rings_status status;
 	uint64_t sample_bytes; /* at most */
 	struct hashmap events_ring_by_cpu;
 	size_t reading; /* the ring that the pass has reached */
@@ -94,16 +94,16 @@ static void begin_pass(struct rings *rings)
 }
 
 /* Call once more space has been freed: until then, the kernel could write only up to `freed`. */
-static void note_fill(struct rings *rings, struct cpu_ring *each, uint64_t freed)
+static void update_fill(struct rings *rings, struct cpu_ring *each, uint64_t freed)
 {
 	uint64_t head = ring_latest_head(&each->ring), used = head - freed;
 	uint64_t size = each->ring.data_size;
 
-	rings->were_half_full |= used > size / 2;
-	rings->were_full |= used > size / 8 * 7;
+	rings->status.were_half_full |= used > size / 2;
+	rings->status.were_full |= used > size / 8 * 7;
 	if (used + rings->sample_bytes > size) {
 		each->full_at = head;
-		rings->overflows++;
+		rings->status.overflows++;
 	}
 }
 
@@ -122,13 +122,13 @@ static enum record_source_result next_record(struct record_source *source, struc
 		enum ring_result result = ring_next(&each->ring, &rings->scratch, &bytes, &size);
 
 		if (each->kind == RING_EVENTS)
-			note_fill(rings, each, freed);
+			update_fill(rings, each, freed);
 		if (result == RING_EMPTY)
 			continue;
 		if (result == RING_RECORD &&
 		    evlist_parse_record(rings->evlist, bytes, size, record)) {
-			rings->were_full |= each->kind == RING_EVENTS &&
-					    record->type == PERF_RECORD_LOST;
+			rings->status.were_full |= each->kind == RING_EVENTS &&
+						   record->type == PERF_RECORD_LOST;
 			return SOURCE_RECORD;
 		}
 		error_set(err, 0, "the kernel's ring for CPU %d holds a malformed record",
@@ -217,7 +217,9 @@ struct rings *rings_map(const struct rings_request *request, struct host *host, 
 	vector_for_each(const struct cpu_ring, each, &rings->set.all)
 		vector_push(&rings->polled, (struct pollfd){ each->writers.at[0], POLLIN, 0 });
 	vector_push(&rings->polled, (struct pollfd){ -1, POLLIN, 0 });
-	rings->are_at_limit = rings_sample_bytes(rings) < tried_bytes;
+	rings->status.bytes = rings->set.data_bytes[RING_EVENTS];
+	rings->status.are_at_limit = rings->status.bytes < tried_bytes;
+	rings->status.are_small = rings->status.bytes < rings->sizes->ample_bytes;
 	note_size(rings, asked_bytes, tried_bytes, notes);
 	return take(&rings);
 }
@@ -232,34 +234,9 @@ void rings_free(struct rings *rings)
 	free(rings);
 }
 
-uint64_t rings_sample_bytes(const struct rings *rings)
+const struct rings_status *rings_status(const struct rings *rings)
 {
-	return rings->set.data_bytes[RING_EVENTS];
-}
-
-bool rings_are_at_limit(const struct rings *rings)
-{
-	return rings->are_at_limit;
-}
-
-bool rings_were_full(const struct rings *rings)
-{
-	return rings->were_full;
-}
-
-bool rings_were_half_full(const struct rings *rings)
-{
-	return rings->were_half_full;
-}
-
-uint64_t rings_count_overflows(const struct rings *rings)
-{
-	return rings->overflows;
-}
-
-bool rings_are_small(const struct rings *rings)
-{
-	return rings_sample_bytes(rings) < rings->sizes->ample_bytes;
+	return &rings->status;
 }
 
 bool rings_ended_full(const struct rings *rings, int cpu)

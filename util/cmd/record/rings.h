@@ -21,6 +21,15 @@ struct rings_request {
 	uint64_t sample_ring_bytes; /* rounded up to a power of two of pages; 0 for the default */
 };
 
+/* The size of the rings for samples, and how full they have been. */
+struct rings_status {
+	uint64_t bytes; /* of each */
+	bool are_at_limit; /* the locked-memory limit leaves no room for larger ones */
+	bool are_small; /* a short delay in reading them loses samples */
+	bool were_half_full, were_full; /* ever; nearly full counts as full */
+	uint64_t overflows; /* how many times one was found without room for a sample */
+};
+
 /* Context switches that may not be sampled have only small records, and rings of their own. */
 static inline bool has_switch_rings(const struct counter *counter)
 {
@@ -33,16 +42,8 @@ struct rings *rings_map(const struct rings_request *request, struct host *host, 
 void rings_free(struct rings *rings);
 DEFINE_OWNED(rings);
 
-uint64_t rings_sample_bytes(const struct rings *rings);
-/* Whether the locked-memory limit leaves no room for larger sample rings. */
-bool rings_are_at_limit(const struct rings *rings);
-/* Whether a sample ring has ever overflowed, or been found nearly full. */
-bool rings_were_full(const struct rings *rings);
-bool rings_were_half_full(const struct rings *rings);
-/* How many times a sample ring was found without room. */
-uint64_t rings_count_overflows(const struct rings *rings);
-/* Whether the sample rings are so small that a short delay in reading them loses samples. */
-bool rings_are_small(const struct rings *rings);
+/* It changes as the rings are read. */
+const struct rings_status *rings_status(const struct rings *rings);
 /* Whether that CPU's sample ring had no room after the last record that was read from it. */
 bool rings_ended_full(const struct rings *rings, int cpu);
 /* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */

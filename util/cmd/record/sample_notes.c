@@ -32,9 +32,9 @@ static uint64_t samples_taken(const struct event_stats *stats)
 static void hint_at_room(const struct counter *counter, const struct rings *rings,
 			 struct note *note)
 {
-	if (!rings_are_at_limit(rings))
+	if (!rings_status(rings)->are_at_limit)
 		note_hint(note, "record with larger rings, such as -m %" PRIu64 "M, or with %s",
-			  MAX(4 * rings_sample_bytes(rings) >> 20, 1), slower_rate(counter));
+			  MAX(4 * rings_status(rings)->bytes >> 20, 1), slower_rate(counter));
 	else
 		note_hint(note, "record with %s%s, or raise 'ulimit -l' for larger rings",
 			  slower_rate(counter),
@@ -69,7 +69,7 @@ static void note_losses(const struct event_stats *stats, const struct counter *c
 				  percent_each * (double)stats->lost_in_queue),
 			"record with %s, or to a faster disk", slower_rate(counter));
 	if (lost) {
-		bool full = rings_were_full(rings);
+		bool full = rings_status(rings)->were_full;
 		struct note *note = notes_add(notes, NOTE_WRONG, "lost samples",
 					      "lost %" PRIu64 " sample%s of %s (%.1f%%){%s}", lost,
 					      plural(lost), name, percent_each * (double)lost,
@@ -258,7 +258,7 @@ static void note_hidden_losses(const struct evlist_stats *all_stats, const struc
 			notes_add(notes, NOTE_PARTIAL, "unreported losses",
 				  "losses may go unreported{: cannot read the totals: %s}",
 				  strerror(stats->totals_failure));
-	if (rings_were_full(sampler->rings) &&
+	if (rings_status(sampler->rings)->were_full &&
 	    !(sampler->counters.at[0].attr.read_format & PERF_FORMAT_LOST))
 		notes_add(notes, NOTE_PARTIAL, "unreported losses",
 			  "a ring filled up, and {a kernel before Linux 6.0|this kernel} may not "
