@@ -35,8 +35,19 @@ static const struct option_spec annotate_option_specs[] = {
 	{ 'M', "disassembler-style", "SYNTAX", "objdump's syntax, such as intel",
 	  FIELD(disassembler.style) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
-	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED, .alias = "stdio2" },
-	{ 'l', "print-line", NULL, "ignored: the hottest lines are always shown", OPT_IGNORED },
+	{ 0, "stdio", OPT_IGNORED },
+	{ 0, "stdio2", OPT_ALIAS },
+	{ 'l', "print-line", OPT_IGNORED },
+	/* clang-format off */
+	OPT_REFUSED(0, "tui", .instead = "the browser of 'pmt report' annotates a function"),
+	OPT_REFUSED('D', "dump-raw-trace"), OPT_REFUSED('k', "vmlinux"),
+	OPT_REFUSED('m', "modules"), OPT_REFUSED('q', "quiet"), OPT_REFUSED('v', "verbose"),
+	OPT_REFUSED(0, "asm-raw"), OPT_REFUSED(0, "demangle"), OPT_REFUSED(0, "demangle-kernel"),
+	OPT_REFUSED(0, "group"), OPT_REFUSED(0, "gtk"), OPT_REFUSED(0, "ignore-vmlinux"),
+	OPT_REFUSED(0, "itrace"), OPT_REFUSED(0, "percent-type"), OPT_REFUSED(0, "prefix"),
+	OPT_REFUSED(0, "prefix-strip"), OPT_REFUSED(0, "skip-missing"),
+	OPT_REFUSED(0, "stdio-color"),
+	/* clang-format on */
 	{ 0 },
 };
 
@@ -175,10 +186,6 @@ const struct command annotate_command = {
 		    "pmt annotate -i old.data -e cache-misses -M intel --full crunch",
 	.options = annotate_option_specs,
 	.options_size = sizeof(struct annotate_options),
-	.perf_only = "-D --dump-raw-trace -k --vmlinux -m --modules -q --quiet -v --verbose "
-		     "--asm-raw --demangle --demangle-kernel --group --gtk --ignore-vmlinux "
-		     "--itrace --percent-type --prefix --prefix-strip --skip-missing "
-		     "--stdio-color --tui",
 	.usage_status = EXIT_USAGE,
 	.run = run_annotate,
 };

@@ -32,7 +32,8 @@ struct compare_options {
 static const struct option_spec compare_option_specs[] = {
 	{ OPT_GROUP(struct compare_options, events, event_option_specs) },
 	{ 'r', "repeat", "N", "measure each command N times (10; if simulated, 3)", FIELD(runs),
-	  .min = 2, .alias = "runs" },
+	  .min = 2 },
+	{ 0, "runs", OPT_ALIAS },
 	{ 0, "max-runs", "N", "while a limit is undecided, add runs up to N (8 times -r)",
 	  FIELD(most_runs), .min = 2 },
 	{ 'w', "warmup", "N", "first run each N times unmeasured (1; if simulated, 0)",

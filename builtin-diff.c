@@ -25,7 +25,15 @@ static const struct option_spec diff_option_specs[] = {
 	  FIELD(percent_limit), .max = 100 },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ OPT_GROUP(struct diff_options, recordings, recording_option_specs) },
-	{ 0, "stdio", NULL, "print text, as by default", OPT_IGNORED },
+	{ 0, "stdio", OPT_IGNORED },
+	/* clang-format off */
+	OPT_REFUSED('t', "field-separator", .instead = "--json prints for programs"),
+	OPT_REFUSED('b', "baseline-only"), OPT_REFUSED('D', "dump-raw-trace"),
+	OPT_REFUSED('F', "formula"), OPT_REFUSED('m', "modules"), OPT_REFUSED('o', "order"),
+	OPT_REFUSED('p', "period"), OPT_REFUSED('q', "quiet"), OPT_REFUSED('v', "verbose"),
+	OPT_REFUSED(0, "compute"), OPT_REFUSED(0, "cycles-hist"), OPT_REFUSED(0, "kallsyms"),
+	OPT_REFUSED(0, "stream"),
+	/* clang-format on */
 	{ 0 },
 };
 
@@ -118,9 +126,6 @@ const struct command diff_command = {
 		    "pmt diff --base old1.data --base old2.data new1.data new2.data",
 	.options = diff_option_specs,
 	.options_size = sizeof(struct diff_options),
-	.perf_only = "-b --baseline-only -D --dump-raw-trace -F --formula -m --modules "
-		     "-o --order -p --period -q --quiet -t --field-separator -v --verbose "
-		     "--compute --cycles-hist --kallsyms --stream",
 	.usage_status = EXIT_USAGE,
 	.run = run_diff,
 };

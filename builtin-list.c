@@ -19,8 +19,16 @@ static const struct option_spec list_option_specs[] = {
 	{ 0, "record", NULL, "with --explain, read each SPEC as 'pmt record' does",
 	  FIELD(sampling) },
 	{ 0, "model", "MODEL", "use the event names of this CPU, such as haswell", FIELD(model) },
-	{ 0, "pmu", "PMU", "list only the events of this PMU", FIELD(pmu), .alias = "unit" },
+	{ 0, "pmu", "PMU", "list only the events of this PMU", FIELD(pmu) },
+	{ 0, "unit", OPT_ALIAS },
 	{ 0, "topic", "TOPIC", "list only this topic, or subsystem of tracepoints", FIELD(topic) },
+	/* clang-format off */
+	OPT_REFUSED(0, "details", .instead = "--explain shows the encoding"),
+	OPT_REFUSED(0, "raw-dump", .instead = "--json prints for programs"),
+	OPT_REFUSED(0, "cputype", .instead = "--pmu chooses a PMU, such as cpu_atom"),
+	OPT_REFUSED('d', "desc"), OPT_REFUSED(0, "no-desc"), OPT_REFUSED('v', "long-desc"),
+	OPT_REFUSED(0, "deprecated"), OPT_REFUSED(0, "debug"), OPT_REFUSED('o', "output"),
+	/* clang-format on */
 	{ 0 },
 };
 
@@ -115,8 +123,6 @@ const struct command list_command = {
 		    "pmt list --model barcelona --explain r10000ffe0",
 	.options = list_option_specs,
 	.options_size = sizeof(struct list_options),
-	.perf_only = "-d --desc --no-desc -v --long-desc --details --deprecated --raw-dump "
-		     "--cputype --debug -o --output",
 	.usage_status = EXIT_USAGE,
 	.run = run_list,
 };

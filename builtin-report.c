@@ -32,8 +32,9 @@ static const struct option_spec report_option_specs[] = {
 	{ 0, "children", NULL, "order rows by their total, with all that they call",
 	  FIELD(children) },
 	{ 0, "no-children", NULL, "show only each row's own cost", FIELD(no_children) },
-	{ 'g', "call-graph", "STYLE", "draw call graphs, as in graph,0.5,caller", FIELD(call_graph),
-	  .implied = DEFAULT_GRAPH, .recognises = graph_style_recognises },
+	{ 'g', "call-graph", "STYLE", "draw call graphs, as in graph,0.5,caller; the words are",
+	  FIELD(call_graph), .implied = DEFAULT_GRAPH, .recognises = graph_style_recognises,
+	  .add_names = graph_style_add_names },
 	{ 'G', "inverted", NULL, "draw call graphs with the caller first", FIELD(inverted) },
 	{ 0, "inline", NULL, "show inlined functions, even without stacks", FIELD(inlined) },
 	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
@@ -42,6 +43,35 @@ static const struct option_spec report_option_specs[] = {
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, even on a terminal", FIELD(stdio) },
 	{ 0, "tui", NULL, "open the browser, as by default on a terminal", FIELD(tui) },
+	/* clang-format off */
+	OPT_REFUSED('D', "dump-raw-trace", .instead = "'pmt script' prints every sample"),
+	OPT_REFUSED('I', "show-info", .instead = "use --header-only"),
+	OPT_REFUSED('M', "disassembler-style", .instead = "'pmt annotate' has it"),
+	OPT_REFUSED('t', "field-separator", .instead = "--json prints for programs"),
+	OPT_REFUSED(0, "header", .instead = "use --header-only"),
+	OPT_REFUSED(0, "objdump", .instead = "'pmt annotate' has it"),
+	OPT_REFUSED(0, "stdio-color", .instead = "NO_COLOR=1 turns colour off"),
+	OPT_REFUSED(0, "symbol-filter", .instead = "--symbols chooses functions"),
+	OPT_REFUSED('b', "branch-stack"), OPT_REFUSED('F', "fields"), OPT_REFUSED('k', "vmlinux"),
+	OPT_REFUSED('m', "modules"), OPT_REFUSED('p', "parent"), OPT_REFUSED('q', "quiet"),
+	OPT_REFUSED('T', "threads"), OPT_REFUSED('U', "hide-unresolved"),
+	OPT_REFUSED('v', "verbose"), OPT_REFUSED('w', "column-widths"),
+	OPT_REFUSED('x', "exclude-other"), OPT_REFUSED(0, "asm-raw"),
+	OPT_REFUSED(0, "branch-history"), OPT_REFUSED(0, "demangle"),
+	OPT_REFUSED(0, "demangle-kernel"), OPT_REFUSED(0, "disable-order"),
+	OPT_REFUSED(0, "full-source-path"), OPT_REFUSED(0, "group"),
+	OPT_REFUSED(0, "group-sort-idx"), OPT_REFUSED(0, "gtk"), OPT_REFUSED(0, "hierarchy"),
+	OPT_REFUSED(0, "ignore-callees"), OPT_REFUSED(0, "ignore-vmlinux"),
+	OPT_REFUSED(0, "itrace"), OPT_REFUSED(0, "kallsyms"), OPT_REFUSED(0, "max-stack"),
+	OPT_REFUSED(0, "mem-mode"), OPT_REFUSED(0, "mmaps"), OPT_REFUSED(0, "ns"),
+	OPT_REFUSED(0, "percent-type"), OPT_REFUSED(0, "prefix"), OPT_REFUSED(0, "prefix-strip"),
+	OPT_REFUSED(0, "pretty"), OPT_REFUSED(0, "raw-trace"), OPT_REFUSED(0, "samples"),
+	OPT_REFUSED(0, "show-cpu-utilization"), OPT_REFUSED(0, "show-on-off-events"),
+	OPT_REFUSED(0, "show-ref-call-graph"), OPT_REFUSED(0, "skip-empty"),
+	OPT_REFUSED(0, "socket-filter"), OPT_REFUSED(0, "source"), OPT_REFUSED(0, "stats"),
+	OPT_REFUSED(0, "stitch-lbr"), OPT_REFUSED(0, "switch-off"), OPT_REFUSED(0, "switch-on"),
+	OPT_REFUSED(0, "tasks"), OPT_REFUSED(0, "time-quantum"), OPT_REFUSED(0, "total-cycles"),
+	/* clang-format on */
 	{ 0 },
 };
 
@@ -184,20 +214,6 @@ const struct command report_command = {
 		    "pmt report --sort tid,sym --json",
 	.options = report_option_specs,
 	.options_size = sizeof(struct report_options),
-	.perf_only =
-		"-b --branch-stack -D --dump-raw-trace -F --fields "
-		"-I --show-info -k --vmlinux -M --disassembler-style "
-		"-m --modules -p --parent -q --quiet -t --field-separator "
-		"-T --threads -U --hide-unresolved -v --verbose -w --column-widths "
-		"-x --exclude-other --asm-raw --branch-history --demangle "
-		"--demangle-kernel --disable-order --full-source-path --group --group-sort-idx "
-		"--gtk --header --hierarchy --ignore-callees --ignore-vmlinux "
-		"--itrace --kallsyms --max-stack --mem-mode --mmaps --ns --objdump "
-		"--percent-type --prefix --prefix-strip "
-		"--pretty --raw-trace --samples --show-cpu-utilization --show-on-off-events "
-		"--show-ref-call-graph --skip-empty --socket-filter --source --stats "
-		"--stdio-color --stitch-lbr --switch-off --switch-on --symbol-filter "
-		"--tasks --time-quantum --total-cycles",
 	.usage_status = EXIT_USAGE,
 	.run = run_report,
 };

@@ -32,6 +32,18 @@ struct stat_options {
 	int verbosity;
 };
 
+static bool parse_separator(void *parsed, const char *text, struct error *err)
+{
+	struct stat_options *options = parsed;
+
+	if (!text[0] || strpbrk(text, "\"\r\n")) {
+		error_set(err, 0, "the separator cannot be empty, or hold a quote or a line break");
+		return error_hint(err, "try -x, or -x '\\t'");
+	}
+	options->separator = str_equal(text, "\\t") ? "\t" : text;
+	return true;
+}
+
 #define FIELD(name) OPT_FIELD(struct stat_options, name)
 
 static const struct option_spec stat_option_specs[] = {
@@ -45,35 +57,36 @@ static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, timing, timing_option_specs) },
 	{ OPT_GROUP(struct stat_options, simulate, simulate_option_specs) },
 	{ 'n', "null", NULL, "leave out the default events, and only time the run", FIELD(null) },
-	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields", FIELD(separator) },
-	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json),
-	  .alias = "json" },
+	{ 'x', "field-separator", "SEP", "print CSV, with SEP between fields",
+	  OPT_CALLBACK(parse_separator) },
+	{ 'j', "json-output", NULL, "print one JSON object per line", FIELD(json) },
+	{ 0, "json", OPT_ALIAS },
 	{ 'o', "output", "FILE", "write the counts to FILE, not to stderr", FIELD(output) },
 	{ 0, "append", NULL, "add to the end of the file of -o", FIELD(append) },
 	{ 'v', "verbose", NULL, "show each event's encoding and raw reading", FIELD(verbosity) },
 	{ 0, "strict", NULL, "fail if an event cannot be counted", FIELD(strict) },
-	{ 'B', "big-num", NULL, "ignored: digits are always grouped in text", OPT_IGNORED },
+	{ 'B', "big-num", OPT_IGNORED },
+	/* clang-format off */
+	OPT_REFUSED('g', "group", .instead = "write a group as -e '{cycles,instructions}'"),
+	OPT_REFUSED(0, "all-kernel", .instead = "add :k to each event, as in -e cycles:k"),
+	OPT_REFUSED(0, "all-user", .instead = "add :u to each event, as in -e cycles:u"),
+	OPT_REFUSED(0, "log-fd", .instead = "use -o /dev/fd/N"),
+	OPT_REFUSED(0, "no-big-num", .instead = "-x and -j print plain numbers"),
+	OPT_REFUSED(0, "pfm-events", .instead = "-e takes libpfm4's names"),
+	OPT_REFUSED(0, "table", .instead = "'pmt compare --json' gives every run's values"),
+	OPT_REFUSED('b', "bpf-prog"), OPT_REFUSED('G', "cgroup"), OPT_REFUSED('S', "sync"),
+	OPT_REFUSED('T', "transaction"), OPT_REFUSED(0, "bpf-counters"), OPT_REFUSED(0, "cputype"),
+	OPT_REFUSED(0, "for-each-cgroup"), OPT_REFUSED(0, "hybrid-merge"),
+	OPT_REFUSED(0, "interval-clear"), OPT_REFUSED(0, "iostat"),
+	OPT_REFUSED(0, "metric-no-group"), OPT_REFUSED(0, "metric-no-merge"),
+	OPT_REFUSED(0, "metric-only"), OPT_REFUSED(0, "no-csv-summary"), OPT_REFUSED(0, "no-merge"),
+	OPT_REFUSED(0, "no-scale"), OPT_REFUSED(0, "per-cache"), OPT_REFUSED(0, "per-cluster"),
+	OPT_REFUSED(0, "per-die"), OPT_REFUSED(0, "percore-show-thread"), OPT_REFUSED(0, "post"),
+	OPT_REFUSED(0, "pre"), OPT_REFUSED(0, "quiet"), OPT_REFUSED(0, "scale"),
+	OPT_REFUSED(0, "smi-cost"),
+	/* clang-format on */
 	{ 0 },
 };
-
-static bool choose_format(const struct stat_options *options, struct stat_view *view,
-			  struct error *err)
-{
-	const char *separator = options->separator;
-
-	view->format = options->json ? STAT_JSON : STAT_TEXT;
-	if (!separator)
-		return true;
-	if (options->json)
-		return options_conflict("-x", "-j", "choose -x SEP for CSV, or -j for JSON", err);
-	if (!separator[0] || strpbrk(separator, "\"\r\n")) {
-		error_set(err, 0, "the separator cannot be empty, or hold a quote or a line break");
-		return error_hint(err, "try -x, or -x '\\t'");
-	}
-	view->format = STAT_CSV;
-	view->separator = str_equal(separator, "\\t") ? "\t" : separator;
-	return true;
-}
 
 struct printer {
 	const struct stat_view *view;
@@ -165,7 +178,7 @@ static bool check_simulation(const struct stat_options *options, struct error *e
 		{ target->pids.len, "-p", only_commands },
 		{ target->tids.len, "-t", only_commands },
 		{ timing->interval_ms, "-I", "has no clock" },
-		{ timing->delay, "-D", "has no clock" },
+		{ timing->delay_ns, "-D", "has no clock" },
 		{ timing->timeout_ms, "--timeout", "has no clock" },
 		{ timing->control, "--control", "counts the whole run" },
 		{ options->tasks.ptrace, "--ptrace", "has exact rows already" },
@@ -297,15 +310,23 @@ static bool check_usage(const struct stat_options *options, struct operands oper
 		return options_conflict(
 			"-I", "-r", "-I follows one run through time, and -r averages whole runs",
 			err);
+	if (options->separator && options->json)
+		return options_conflict("-x", "-j", "choose -x SEP for CSV, or -j for JSON", err);
 	return true;
 }
 
 static int run_stat(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct stat_options *options = parsed;
-	struct stat_view view = { .in_blocks = options->tasks.follow_exec != NULL };
+	struct stat_view view = {
+		.format = options->separator ? STAT_CSV :
+			  options->json	     ? STAT_JSON :
+					       STAT_TEXT,
+		.separator = options->separator,
+		.in_blocks = options->tasks.follow_exec != NULL,
+	};
 
-	if (!check_usage(options, operands, err) || !choose_format(options, &view, err))
+	if (!check_usage(options, operands, err))
 		return EXIT_OWN_FAILURE;
 
 	OWNED(host) *host = host_new();
@@ -328,15 +349,6 @@ const struct command stat_command = {
 		    "pmt stat -j -o counts.json make",
 	.options = stat_option_specs,
 	.options_size = sizeof(struct stat_options),
-	.perf_only = "-b --bpf-prog "
-		     "-G --cgroup -g --group "
-		     "-S --sync -T --transaction "
-		     "--all-kernel --all-user --bpf-counters --cputype "
-		     "--for-each-cgroup --hybrid-merge --interval-clear --iostat "
-		     "--log-fd --metric-no-group --metric-no-merge --metric-only --no-big-num "
-		     "--no-csv-summary --no-merge --no-scale --per-cache --per-cluster "
-		     "--per-die --percore-show-thread "
-		     "--pfm-events --post --pre --quiet --scale --smi-cost --table",
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,
 	.run = run_stat,

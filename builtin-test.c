@@ -23,6 +23,10 @@ static const struct option_spec test_option_specs[] = {
 	{ 'v', "verbose", NULL, "explain each workload and verdict", FIELD(verbose) },
 	{ 'j', "json", NULL, "print a JSON array, with one object per event", FIELD(json) },
 	{ 'o', "output", "FILE", "write the results to FILE", FIELD(output) },
+	/* clang-format off */
+	OPT_REFUSED('s', "skip", .instead = "-e chooses the events"),
+	OPT_REFUSED('F', "dont-fork"), OPT_REFUSED('w', "workload"), OPT_REFUSED(0, "dso"),
+	/* clang-format on */
 	{ 0 },
 };
 
@@ -116,7 +120,6 @@ const struct command test_command = {
 		    "pmt test -a -- ls -lR > /dev/null",
 	.options = test_option_specs,
 	.options_size = sizeof(struct test_options),
-	.perf_only = "-s --skip -F --dont-fork -w --workload --dso",
 	.takes_workload = true,
 	.usage_status = EXIT_USAGE,
 	.run = run_test,

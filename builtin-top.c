@@ -37,6 +37,22 @@ static const struct option_spec top_option_specs[] = {
 	{ 'E', "entries", "N", "rows in a printed table", FIELD(style.row_limit), .preset = "15",
 	  .min = 1 },
 	{ 0, "stdio", NULL, "print a table at each refresh, even on a terminal", FIELD(stdio) },
+	/* clang-format off */
+	OPT_REFUSED('K', "hide_kernel_symbols",
+		    .instead = "add :u to each event, as in -e cycles:u"),
+	OPT_REFUSED('U', "hide_user_symbols", .instead = "add :k to each event, as in -e cycles:k"),
+	OPT_REFUSED('z', "zero", .instead = "--window sets how long a sample stays in view"),
+	OPT_REFUSED(0, "group", .instead = "write a group as -e '{cycles,instructions}'"),
+	OPT_REFUSED('b', "branch-any"), OPT_REFUSED('D', "dump-symtab"),
+	OPT_REFUSED('f', "count-filter"), OPT_REFUSED('G', "cgroup"),
+	OPT_REFUSED('j', "branch-filter"), OPT_REFUSED('k', "vmlinux"),
+	OPT_REFUSED('r', "realtime"), OPT_REFUSED('u', "uid"), OPT_REFUSED('v', "verbose"),
+	OPT_REFUSED('w', "column-widths"), OPT_REFUSED(0, "children"), OPT_REFUSED(0, "comms"),
+	OPT_REFUSED(0, "dsos"), OPT_REFUSED(0, "fields"), OPT_REFUSED(0, "hierarchy"),
+	OPT_REFUSED(0, "max-stack"), OPT_REFUSED(0, "overwrite"), OPT_REFUSED(0, "percent-limit"),
+	OPT_REFUSED(0, "show-nr-samples"), OPT_REFUSED(0, "show-total-period"),
+	OPT_REFUSED(0, "sym-annotate"), OPT_REFUSED(0, "symbols"), OPT_REFUSED(0, "tui"),
+	/* clang-format on */
 	{ 0 },
 };
 
@@ -135,12 +151,6 @@ const struct command top_command = {
 		    "pmt top --stdio -d 5 -n 1 --sort comm",
 	.options = top_option_specs,
 	.options_size = sizeof(struct top_options),
-	.perf_only = "-b --branch-any -D --dump-symtab -f --count-filter -G --cgroup "
-		     "-j --branch-filter -K --hide_kernel_symbols -k --vmlinux -r --realtime "
-		     "-U --hide_user_symbols -u --uid -v --verbose -w --column-widths -z --zero "
-		     "--children --comms --dsos --fields --group --hierarchy --max-stack "
-		     "--overwrite --percent-limit --show-nr-samples --show-total-period "
-		     "--sym-annotate --symbols --tui",
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,
 	.run = run_top,

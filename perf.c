@@ -6,64 +6,54 @@
 #include "base/cli/output.h"
 #include "base/sigbus.h"
 #include "base/str.h"
-#include "base/suggest.h"
 #include "cmd/complete/complete.h"
+
+/* One of perf's commands that pmt lacks, so that its user is not told of a typing mistake. */
+/* clang-format off */
+#define REFUSED(...) &(const struct command){ __VA_ARGS__ }
 
 static const struct command help_command, version_command;
 
 static const struct command *const commands[] = {
-	&stat_command,	   &compare_command,
-	&record_command,   &report_command,
-	&diff_command,	   &export_command,
-	&annotate_command, &top_command,
-	&script_command,   &list_command,
-	&test_command,	   &help_command,
-	&version_command,  NULL,
+	&stat_command,
+	&compare_command,
+	&record_command,
+	&report_command,
+	&diff_command,
+	&export_command,
+	&annotate_command,
+	&top_command,
+	&script_command,
+	&list_command,
+	&test_command,
+	&help_command,
+	&version_command,
+	REFUSED("archive", .instead = "a recording by pmt holds its symbols: copy the file alone"),
+	REFUSED("evlist", .instead = "'pmt report --header-only' lists a recording's events"),
+	REFUSED("lock", .instead = "'pmt record --off-cpu' shows where threads wait"),
+	REFUSED("sched", .instead = "'pmt record --off-cpu' shows where threads wait"),
+	REFUSED("bench"), REFUSED("buildid-cache"), REFUSED("buildid-list"), REFUSED("c2c"),
+	REFUSED("config"), REFUSED("daemon"), REFUSED("data"), REFUSED("ftrace"), REFUSED("inject"),
+	REFUSED("iostat"), REFUSED("kallsyms"), REFUSED("kmem"), REFUSED("kvm"), REFUSED("kwork"),
+	REFUSED("mem"), REFUSED("probe"), REFUSED("timechart"), REFUSED("trace"),
+	NULL,
 };
+/* clang-format on */
 
-/* So that a perf user learns that the command is missing, rather than mistyped. */
-static const char *const perf_commands[] = {
-	"archive",  "bench",	 "buildid-cache", "buildid-list", "c2c",    "config",
-	"daemon",   "data",	 "evlist",	  "ftrace",	  "inject", "iostat",
-	"kallsyms", "kmem",	 "kvm",		  "kwork",	  "lock",   "mem",
-	"probe",    "timechart", "sched",	  "trace",
+static const struct command pmt_command = {
+	.name = "",
+	.summary = "counts and samples performance events.",
+	.usage = "COMMAND [OPTION...] [ARGUMENT...]",
+	.subcommands = commands,
+	.usage_status = EXIT_USAGE,
 };
-
-static const struct command *find_command(const char *name, struct error *err)
-{
-	struct suggestions near = { .typed = name + strspn(name, "-") };
-
-	for (const struct command *const *command = commands; *command; command++) {
-		if (str_equal((*command)->name, name))
-			return *command;
-		suggestions_consider(&near, (*command)->name);
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(perf_commands); i++) {
-		if (str_equal(perf_commands[i], name)) {
-			error_set(err, 0, "pmt does not have perf's command '%s'", name);
-			error_hint(err,
-				   "'pmt help' lists the commands; perf reads pmt's recordings");
-			return NULL;
-		}
-	}
-	error_set(err, 0, "unknown command '%s'", name);
-	if (!suggestions_hint(&near, "", err))
-		error_hint(err, "'pmt help' lists the commands");
-	return NULL;
-}
 
 static int run_help(const void *options, struct operands operands, struct error *err)
 {
 	struct text_output out = terminal_output(stdout);
+	const struct command *command = command_descend(&pmt_command, &operands.at, err);
 
 	(void)options;
-	if (operands.len == 0) {
-		help_write_overview(commands, &out);
-		return EXIT_SUCCESS;
-	}
-
-	const struct command *command = find_command(operands.at[0], err);
-
 	if (!command)
 		return EXIT_USAGE;
 	help_write_command(command, &out);
@@ -98,13 +88,13 @@ static const struct command version_command = {
 	.run = run_version,
 };
 
-static int run_command(const struct command *command, char **words, struct error *err)
+static int dispatch(const struct command *command, char **words, struct error *err)
 {
 	OWNED_MEMORY void *options = xcalloc(1, command->options_size);
 	SCOPED(option_list) list = { 0 };
 	struct output standard = { .text = terminal_output(stdout) };
 	struct operands operands;
-	int status = EXIT_SUCCESS;
+	int status;
 
 	option_list_add(&list, command->options, 0);
 
@@ -112,17 +102,19 @@ static int run_command(const struct command *command, char **words, struct error
 	bool has_workload = command->takes_workload && operands.len;
 	int usage_status = has_workload ? EXIT_OWN_FAILURE : command->usage_status;
 
-	/* Where the status would be a workload's, a recorder sees to this. */
+	/* A command with a workload must outlive a truncated file, and sets up SIGBUS itself. */
 	if (!command->takes_workload)
 		sigbus_make_fatal();
-	if (parsed == PARSE_OK)
-		status = command->run(options, operands, err);
-	else if (parsed == PARSE_HELP)
-		help_write_command(command, &standard.text);
-	else
+	if (parsed == PARSE_FAILED) {
 		status = usage_status;
-	if (parsed == PARSE_FAILED && command->refuse)
-		command->refuse(options);
+		if (command->refuse)
+			command->refuse(options);
+	} else if (parsed == PARSE_HELP || !command->run) {
+		help_write_command(command, &standard.text);
+		status = parsed == PARSE_HELP ? EXIT_SUCCESS : EXIT_USAGE;
+	} else {
+		status = command->run(options, operands, err);
+	}
 	options_release(&list, options);
 
 	if (!error_is_set(err) && !output_close(&standard, err))
@@ -150,29 +142,45 @@ static void survive_file_size_limit(void)
 		signal(SIGXFSZ, SIG_IGN);
 }
 
-static const char *command_name(const char *word)
+/* As in git and perf, these options of pmt itself stand for commands. */
+static const struct command *find_command(char ***words, struct error *err)
 {
-	if (!word || str_equal(word, "-h") || str_equal(word, "--help"))
-		return "help";
-	return str_equal(word, "-v") || str_equal(word, "--version") ? "version" : word;
+	static const struct {
+		const char *option;
+		const struct command *command;
+	} options[] = {
+		{ "-h", &help_command },
+		{ "--help", &help_command },
+		{ "-v", &version_command },
+		{ "--version", &version_command },
+	};
+
+	for (size_t i = 0; **words && i < ARRAY_SIZE(options); i++) {
+		if (str_equal(**words, options[i].option)) {
+			++*words;
+			return options[i].command;
+		}
+	}
+	return command_descend(&pmt_command, words, err);
 }
 
 int main(int argc, char **argv)
 {
 	if (argc > 1 && str_equal(argv[1], "--complete")) {
-		complete_write(commands, argv + 2, stdout);
+		complete_write(&pmt_command, argv + 2, stdout);
 		return fflush(stdout) || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 	}
 
 	struct error err = { 0 };
-	const struct command *command = find_command(command_name(argc > 1 ? argv[1] : NULL), &err);
+	char **words = argv + MIN(argc, 1);
+	const struct command *command = find_command(&words, &err);
 
 	reserve_standard_streams();
 	survive_file_size_limit();
 	/* Whole lines, so that they do not interleave with a workload's. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 
-	int status = command ? run_command(command, argv + MIN(argc, 2), &err) : EXIT_USAGE;
+	int status = command ? dispatch(command, words, &err) : EXIT_USAGE;
 
 	if (error_is_set(&err)) {
 		struct text_output out = terminal_output(stderr);
@@ -180,5 +188,5 @@ int main(int argc, char **argv)
 		fflush(stdout);
 		text_write_error(&out, &err);
 	}
-	return argc > 1 ? status : EXIT_USAGE;
+	return status;
 }

@@ -1,7 +1,8 @@
 #include "unit.h"
 
-#include "base/cli/command.h"
+#include "base/cli/help.h"
 #include "base/str.h"
+#include "cmd/complete/complete.h"
 
 struct shared_options {
 	uint32_t frequency;
@@ -18,7 +19,14 @@ struct demo_options {
 
 static const char *const formats[] = { "text", "html", NULL };
 
+static bool parse_max(void *options, const char *value, struct error *err)
+{
+	((struct shared_options *)options)->frequency = UINT32_MAX;
+	return str_equal(value, "yes") || error_set(err, 0, "'%s' is not yes", value);
+}
+
 static const struct option_spec shared_specs[] = {
+	{ 0, "max-rate", "WORD", OPT_CALLBACK(parse_max) },
 	{ 'F', "freq", "HZ", "", OPT_FIELD(struct shared_options, frequency), .min = 1 },
 	{ 0 },
 };
@@ -29,12 +37,15 @@ static const struct option_spec specs[] = {
 	{ 'q', "quiet", NULL, "", FIELD(quiet) },
 	{ 'i', "no-inherit", NULL, "", FIELD(no_inherit) },
 	{ 'v', "verbose", NULL, "", FIELD(verbose) },
+	{ 'l', "loud", OPT_ALIAS },
 	{ 0, "format", "NAME", "", FIELD(format), .choices = formats },
 	{ 0, "limit", "N", "", FIELD(limit), .max = 100 },
 	{ 'o', "output", "FILE", "", FIELD(output), .preset = "perf.data" },
 	{ 'z', "level", "N", "", FIELD(level), .implied = "1" },
 	{ 'e', "event", "LIST", "", FIELD(events) },
 	{ OPT_GROUP(struct demo_options, shared, shared_specs) },
+	OPT_REFUSED('b', "quietly"),
+	OPT_REFUSED(0, "out", .instead = "use -o"),
 	{ 0 },
 };
 
@@ -49,8 +60,7 @@ struct parsed {
 
 static enum parse_result parse(struct parsed *parsed, const char *line, bool takes_workload)
 {
-	const struct command command = { "demo", .perf_only = "-b --out",
-					 .takes_workload = takes_workload };
+	const struct command command = { "demo", .takes_workload = takes_workload };
 
 	str_split(line, " ", &parsed->arena, &parsed->words);
 	vector_push(&parsed->words, NULL);
@@ -101,7 +111,10 @@ TEST(mistakes_are_named)
 	static const char *const cases[][3] = {
 		{ "--qiuet", "unknown option '--qiuet'", "'--quiet'" },
 		{ "-qb", "does not have perf's option -b", "-h" },
-		{ "--out x", "does not have perf's option --out", "-h" },
+		{ "--out x", "does not have perf's option --out", "use -o" },
+		{ "--quietly=1", "does not have perf's option --quietly", "-h" },
+		{ "--max-rate no", "'no' is not yes", "" },
+		{ "--max-rtae", "unknown option", "-h" },
 		{ "-output x", "one dash", "'--output'" },
 		{ "--f 1", "unknown option", "" },
 		{ "-F", "-F needs a value", "HZ" },
@@ -122,5 +135,53 @@ TEST(mistakes_are_named)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(every_form_parses), cmocka_unit_test(a_workload_keeps_its_options),
+TEST(hidden_rows_parse)
+{
+	SCOPED(parsed) parsed = { 0 };
+
+	assert_int_equal(parse(&parsed, "--loud -lv --max-rate=yes --qui", false), PARSE_OK);
+	assert_true(parsed.options.verbose == 3 && parsed.options.quiet);
+	assert_int_equal(parsed.options.shared.frequency, UINT32_MAX);
+}
+
+static const struct command leaf = { "mem record", "sample loads", .usage = "", .options = specs };
+static const struct command *const leaves[] = { &leaf, NULL };
+static const struct command branch = { "mem", "memory", .usage = "COMMAND", .subcommands = leaves };
+static const struct command *const branches[] = { &branch, NULL };
+static const struct command root = { "", .subcommands = branches };
+
+TEST(subcommands_nest)
+{
+	char mem[] = "mem", record[] = "record", typo[] = "recrod", flag[] = "-q";
+	char *right[] = { mem, record, flag, NULL }, *wrong[] = { mem, typo, NULL };
+	char **words = right;
+	struct error err = { 0 };
+
+	assert_ptr_equal(command_descend(&root, &words, &err), &leaf);
+	assert_ptr_equal(words, right + 2);
+	words = wrong;
+	assert_null(command_descend(&root, &words, &err));
+	assert_string_equal(err.message, "unknown command 'mem recrod'");
+	assert_non_null(strstr(err.hints, "'record'"));
+}
+
+TEST(help_and_completion_follow_subcommands)
+{
+	char mem[] = "mem", record[] = "record", start[] = "re", option[] = "--ve";
+	OWNED_MEMORY char *text = NULL;
+	size_t size;
+	FILE *file = open_memstream(&text, &size);
+
+	complete_write(&root, (char *[]){ mem, start, NULL }, file);
+	complete_write(&root, (char *[]){ mem, record, option, NULL }, file);
+	help_write_command(&branch, &(struct text_output){ file });
+	fclose(file);
+	assert_non_null(str_after(
+		text, "words\t\nrecord\tsample loads\nwords\t\n--verbose\t\n"
+		      "pmt mem: memory\n\nusage: pmt mem COMMAND\n\n  record    sample loads\n"));
+}
+
+RUN_TESTS(cmocka_unit_test(hidden_rows_parse), cmocka_unit_test(subcommands_nest),
+	  cmocka_unit_test(help_and_completion_follow_subcommands),
+	  cmocka_unit_test(every_form_parses), cmocka_unit_test(a_workload_keeps_its_options),
 	  cmocka_unit_test(mistakes_are_named))

@@ -1,3 +1,4 @@
+/* Prints a command's usage, subcommands, options and examples. */
 #include "base/cli/help.h"
 
 #include "base/str.h"
@@ -5,17 +6,18 @@
 #define HELP_COLUMN 28
 #define USUAL_WIDTH 100
 
-void help_write_overview(const struct command *const *commands, const struct text_output *out)
+static void write_subcommands(const struct command *parent, const struct text_output *out)
 {
-	fputs("pmt counts and samples performance events.\n\n"
-	      "usage: pmt COMMAND [OPTION...] [ARGUMENT...]\n\n",
-	      out->file);
-	for (; *commands; commands++) {
-		text_printf(out, STYLE_BOLD, "  %-10s", (*commands)->name);
-		text_printf(out, STYLE_PLAIN, "%s\n", (*commands)->summary);
+	putc('\n', out->file);
+	for (const struct command *const *command = parent->subcommands; *command; command++) {
+		if (!(*command)->summary)
+			continue;
+		text_printf(out, STYLE_BOLD, "  %-10s", command_word(*command));
+		text_printf(out, STYLE_PLAIN, "%s\n", (*command)->summary);
 	}
-	fputs("\n'pmt help COMMAND' lists a command's options, and 'man pmt' is the manual.\n",
-	      out->file);
+	fprintf(out->file,
+		"\n'pmt help %s%sCOMMAND' lists a command's options, and 'man pmt' is the manual.\n",
+		parent->name, *parent->name ? " " : "");
 }
 
 static void format_names(const struct option_spec *spec, struct strbuf *label)
@@ -26,8 +28,6 @@ static void format_names(const struct option_spec *spec, struct strbuf *label)
 		strbuf_repeat(label, ' ', 6);
 	if (spec->name)
 		strbuf_printf(label, "--%s", spec->name);
-	if (spec->alias)
-		strbuf_printf(label, ", --%s", spec->alias);
 	if (spec->argument && !spec->implied)
 		strbuf_printf(label, " %s", spec->argument);
 	else if (spec->argument)
@@ -47,10 +47,7 @@ static void write_option(const struct option_spec *spec, const struct text_outpu
 	}
 	strbuf_repeat(&label, ' ', HELP_COLUMN - label.len);
 	strbuf_add_text(&text, spec->help);
-	for (size_t i = 0; spec->choices && spec->choices[i]; i++)
-		vector_push(&values, spec->choices[i]);
-	if (spec->add_names)
-		spec->add_names(&values);
+	option_add_values(spec, &values);
 	for (size_t i = 0; i < values.len; i++)
 		strbuf_printf(&text, "%s%s", i ? ", " : ": ", values.at[i]);
 	if (spec->preset)
@@ -74,19 +71,23 @@ static void write_lines(const char *lines, const char *first, const char *later,
 
 void help_write_command(const struct command *command, const struct text_output *out)
 {
-	OWNED_MEMORY char *first = xasprintf("usage: pmt %s", command->name);
-	OWNED_MEMORY char *later = xasprintf("   or: pmt %s", command->name);
+	const char *space = *command->name ? " " : "";
+	OWNED_MEMORY char *first = xasprintf("usage: pmt%s%s", space, command->name);
+	OWNED_MEMORY char *later = xasprintf("   or: pmt%s%s", space, command->name);
 	SCOPED(option_list) list = { 0 };
 	struct text_output wrapped = *out;
 
 	wrapped.width = out->width ? MIN(out->width, USUAL_WIDTH) : USUAL_WIDTH;
-	fprintf(out->file, "pmt %s: %s\n\n", command->name, command->summary);
+	fprintf(out->file, "pmt %s%s%s\n\n", command->name, *space ? ": " : "", command->summary);
 	write_lines(command->usage, first, later, out->file);
+	if (command->subcommands)
+		write_subcommands(command, out);
 	option_list_add(&list, command->options, 0);
 	if (list.len)
 		putc('\n', out->file);
 	vector_for_each(const struct option_spec, spec, &list)
-		write_option(spec, &wrapped);
+		if (spec->help)
+			write_option(spec, &wrapped);
 	if (command->examples) {
 		fputs("\nexamples:\n", out->file);
 		write_lines(command->examples, " ", " ", out->file);

@@ -1,3 +1,4 @@
+/* Finds an option in its table, and stores its value. */
 #include "base/cli/option.h"
 
 #include <inttypes.h>
@@ -15,7 +16,6 @@ void option_list_add(struct option_list *list, const struct option_spec *specs, 
 		}
 		vector_push(list, *specs);
 		vector_last(list)->offset += offset;
-		vector_last(list)->after += offset;
 	}
 }
 
@@ -24,12 +24,18 @@ void option_list_release(struct option_list *list)
 	vector_release(list);
 }
 
+static const struct option_spec *resolve_alias(const struct option_spec *spec)
+{
+	while (spec->type == OPTION_ALIAS)
+		spec--;
+	return spec;
+}
+
 const struct option_spec *option_list_find_long(const struct option_list *list, const char *name)
 {
 	vector_for_each(const struct option_spec, spec, list)
-		if ((spec->name && str_equal(spec->name, name)) ||
-		    (spec->alias && str_equal(spec->alias, name)))
-			return spec;
+		if (spec->name && str_equal(spec->name, name))
+			return resolve_alias(spec);
 	return NULL;
 }
 
@@ -39,7 +45,8 @@ const struct option_spec *option_list_find_abbreviated(const struct option_list 
 	const struct option_spec *found = NULL;
 
 	vector_for_each(const struct option_spec, spec, list) {
-		if (!*start || !spec->name || !str_after(spec->name, start))
+		if (!*start || !spec->name || !str_after(spec->name, start) ||
+		    spec->type == OPTION_ALIAS || spec->type == OPTION_REFUSED)
 			continue;
 		if (found)
 			return NULL;
@@ -52,8 +59,16 @@ const struct option_spec *option_list_find_letter(const struct option_list *list
 {
 	vector_for_each(const struct option_spec, spec, list)
 		if (spec->letter == letter)
-			return spec;
+			return resolve_alias(spec);
 	return NULL;
+}
+
+void option_add_values(const struct option_spec *spec, struct strings *values)
+{
+	for (size_t i = 0; spec->choices && spec->choices[i]; i++)
+		vector_push(values, spec->choices[i]);
+	if (spec->add_names)
+		spec->add_names(values);
 }
 
 bool option_takes_next(const struct option_spec *spec, const char *word)
@@ -122,11 +137,6 @@ static bool set_real(const struct option_spec *spec, double *field, const char *
 	return true;
 }
 
-static struct strings *list_at(void *options, size_t offset)
-{
-	return (void *)((char *)options + offset);
-}
-
 bool option_set(const struct option_spec *spec, void *options, const char *typed, const char *value,
 		struct error *err)
 {
@@ -155,10 +165,8 @@ bool option_set(const struct option_spec *spec, void *options, const char *typed
 	case OPTION_LIST:
 		vector_push((struct strings *)field, value);
 		return true;
-	case OPTION_MARKED_LIST:
-		vector_push((struct marked_strings *)field,
-			    (struct marked_string){ value, list_at(options, spec->after)->len });
-		return true;
+	case OPTION_CALLBACK:
+		return spec->callback(field, value, err);
 	default:
 		return true;
 	}
@@ -177,7 +185,7 @@ void options_release(const struct option_list *list, void *options)
 
 		if (spec->type == OPTION_LIST)
 			strings_release(field);
-		else if (spec->type == OPTION_MARKED_LIST)
-			vector_release((struct marked_strings *)field);
+		else if (spec->release)
+			spec->release(field);
 	}
 }

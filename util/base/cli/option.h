@@ -13,7 +13,9 @@
  *	struct optional_real	a number, and whether it was given
  *	const char *		the last value given, borrowed from argv
  *	struct strings		every value given
- *	struct marked_strings	the same, each with the length of the list at offset .after by then
+ *
+ * In place of a field, a row may have OPT_CALLBACK, OPT_GROUP, OPT_ALIAS or OPT_IGNORED, or be an
+ * OPT_REFUSED. A row with no help is hidden: the help, completion and suggestions leave it out.
  */
 #pragma once
 
@@ -22,14 +24,6 @@
 
 #include "base/error.h"
 #include "base/vector.h"
-
-/* A value that applies to what came before it, as --filter does to -e. */
-struct marked_string {
-	const char *text;
-	size_t mark;
-};
-
-VECTOR_TYPE(marked_strings, struct marked_string);
 
 struct optional_real {
 	double value;
@@ -46,9 +40,11 @@ enum option_type {
 	OPTION_OPTIONAL_REAL,
 	OPTION_TEXT,
 	OPTION_LIST,
-	OPTION_MARKED_LIST,
-	OPTION_IGNORED,
+	OPTION_CALLBACK,
 	OPTION_GROUP,
+	OPTION_ALIAS,
+	OPTION_IGNORED,
+	OPTION_REFUSED,
 };
 
 struct option_spec {
@@ -58,17 +54,20 @@ struct option_spec {
 	const char *argument;
 	const char *help;
 	enum option_type type;
-	size_t offset, after;
+	size_t offset;
 	const char *preset; /* parsed before the command line */
 	const char *implied; /* the value if none is attached, which makes the argument optional */
 	/* With .implied: whether the next word is the value. */
 	bool (*recognises)(const char *word);
-	const char *alias; /* a second long name */
 	uint64_t min, max; /* of a number; a `max` of 0 leaves the type's own limit */
 	const char *const *choices; /* ends in NULL */
-	/* Lists the values for the help, if they are rows of a table that the command looks up. */
+	/* Lists the values for the help and completion, if they are the rows of another table. */
 	void (*add_names)(struct strings *names);
+	/* Both get the struct that this row's table fills. `release` may be NULL. */
+	bool (*callback)(void *options, const char *value, struct error *err);
+	void (*release)(void *options);
 	const struct option_spec *group;
+	const char *instead; /* of a refused option: what pmt has for the job, or NULL */
 };
 
 /* clang-format off */
@@ -81,27 +80,36 @@ struct option_spec {
 			 double: OPTION_REAL,				\
 			 struct optional_real: OPTION_OPTIONAL_REAL,	\
 			 const char *: OPTION_TEXT,			\
-			 struct strings: OPTION_LIST,			\
-			 struct marked_strings: OPTION_MARKED_LIST),	\
+			 struct strings: OPTION_LIST),			\
 	.offset = offsetof(options, field)
 /* clang-format on */
-/* Accepted for the sake of existing scripts. */
-#define OPT_IGNORED .type = OPTION_IGNORED
+#define OPT_CALLBACK(function) .type = OPTION_CALLBACK, .callback = (function)
 /* A row that stands for the table of a struct that several commands share. */
 #define OPT_GROUP(options, field, specs) \
 	.type = OPTION_GROUP, .offset = offsetof(options, field), .group = (specs)
+
+/* Another name for the row above. */
+#define OPT_ALIAS .type = OPTION_ALIAS
+/* One of perf's options that asks for what pmt does anyway. */
+#define OPT_IGNORED .type = OPTION_IGNORED
+/* A whole row for one of perf's options that pmt lacks: its letter, its name, perhaps .instead. */
+/* clang-format off */
+#define OPT_REFUSED(...) { __VA_ARGS__, .type = OPTION_REFUSED }
+/* clang-format on */
 
 /* A table with its groups spelled out, and every offset counted from the outermost struct. */
 VECTOR_TYPE(option_list, struct option_spec);
 
 void option_list_add(struct option_list *list, const struct option_spec *specs, size_t offset);
 void option_list_release(struct option_list *list);
-/* Each returns NULL if there is no such option, or for an abbreviation of several. */
+/* Each returns NULL if there is no such option, or if `start` abbreviates several. */
 const struct option_spec *option_list_find_letter(const struct option_list *list, char letter);
 const struct option_spec *option_list_find_long(const struct option_list *list, const char *name);
 const struct option_spec *option_list_find_abbreviated(const struct option_list *list,
 						       const char *start);
 
+/* Appends the values that `.choices` and `.add_names` list. */
+void option_add_values(const struct option_spec *spec, struct strings *values);
 /* Whether `word`, after an option whose value was not attached, is that value. */
 bool option_takes_next(const struct option_spec *spec, const char *word);
 /* Stores `value`, which is NULL for an option without one. `typed` names the option in errors. */
@@ -109,5 +117,5 @@ bool option_set(const struct option_spec *spec, void *options, const char *typed
 		struct error *err);
 /* Sets the error for two options that exclude each other. Returns false. */
 bool options_conflict(const char *one, const char *other, const char *hint, struct error *err);
-/* Frees the lists among `options`. */
+/* Frees what parsing has allocated in `options`. */
 void options_release(const struct option_list *list, void *options);

@@ -7,9 +7,14 @@
 #include "base/cli/option.h"
 #include "pmu/event/event.h"
 
+struct event_filter {
+	const char *text;
+	size_t list; /* the index of the -e that it follows */
+};
+
 struct event_options {
 	struct strings lists;
-	struct marked_strings filters; /* each marked with how many lists came before it */
+	VECTOR(struct event_filter) filters;
 	const char *model;
 };
 

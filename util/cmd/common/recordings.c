@@ -11,7 +11,7 @@ const struct option_spec recording_option_specs[] = {
 	  OPT_FIELD(struct recording_options, inputs) },
 	{ OPT_GROUP(struct recording_options, filter, filter_option_specs) },
 	{ OPT_GROUP(struct recording_options, search, symbol_option_specs) },
-	{ 'f', "force", NULL, "ignored: a recording is read whoever owns it", OPT_IGNORED },
+	{ 'f', "force", OPT_IGNORED },
 	{ 0 },
 };
 

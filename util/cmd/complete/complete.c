@@ -43,13 +43,12 @@ static void complete_options(struct completion *completion, const struct option_
 	vector_for_each(const struct option_spec, spec, list) {
 		const char letter[] = { '-', spec->letter, '\0' };
 
-		/* These are for old scripts, and a long name says more than its letter. */
-		if (spec->type == OPTION_IGNORED && !completion->item[1])
+		if (!spec->help)
 			continue;
+		/* After a lone dash, the long name says more than its letter. */
 		if (spec->letter && (!spec->name || completion->item[1]))
 			completion_add(completion, letter, spec->help);
 		complete_name(completion, spec->name, spec->help);
-		complete_name(completion, spec->alias, spec->help);
 	}
 	complete_name(completion, "help", "list the options");
 }
@@ -57,9 +56,7 @@ static void complete_options(struct completion *completion, const struct option_
 static void complete_value(struct completion *completion, struct typed_option option)
 {
 	completion->item = option.value;
-	completion_add_values(completion, option.spec->argument);
-	for (size_t i = 0; option.spec->choices && option.spec->choices[i]; i++)
-		completion_add(completion, option.spec->choices[i], NULL);
+	completion_add_values(completion, option.spec->argument, option.spec);
 }
 
 /* Returns the word that starts a workload, or NULL once it has made its offers. */
@@ -68,6 +65,7 @@ static char *const *complete_arguments(struct completion *completion, const stru
 {
 	SCOPED(option_list) list = { 0 };
 	bool options_ended = false;
+	struct error ignored = { 0 };
 
 	option_list_add(&list, command->options, 0);
 	for (; *words; words++) {
@@ -75,7 +73,10 @@ static char *const *complete_arguments(struct completion *completion, const stru
 			if (command->takes_workload)
 				return words;
 			if (!words[1])
-				completion_add_values(completion, command->operand);
+				completion_add_values(completion, command->operand, NULL);
+			else if (completion->parent)
+				completion->parent = command_find(completion->parent, *words,
+								  &ignored);
 			continue;
 		}
 
@@ -97,21 +98,24 @@ static char *const *complete_arguments(struct completion *completion, const stru
 	return NULL;
 }
 
-void complete_write(const struct command *const *commands, char *const *words, FILE *file)
+void complete_write(const struct command *root, char *const *words, FILE *file)
 {
-	SCOPED(completion) completion = { .commands = commands };
-	char *const *workload = NULL;
+	SCOPED(completion) completion = { .parent = root };
+	const struct command *command = root;
+	char *const *rest = words, *const *workload = NULL;
 	const char *last = "";
+	struct error ignored = { 0 };
 
 	for (char *const *word = words; *word; word++)
 		last = *word;
 	completion.item = last;
-	if (!words[0] || !words[1]) {
-		completion_add_values(&completion, "COMMAND");
-	} else {
-		for (; *commands; commands++)
-			if (str_equal((*commands)->name, words[0]))
-				workload = complete_arguments(&completion, *commands, words + 1);
+	while (command && command->subcommands && rest[0] && rest[1] && rest[0][0] != '-')
+		command = command_find(command, *rest++, &ignored);
+	if (command && command->subcommands && (!rest[0] || rest[0][0] != '-')) {
+		completion.parent = command;
+		completion_add_values(&completion, "COMMAND", NULL);
+	} else if (command) {
+		workload = complete_arguments(&completion, command, rest);
 	}
 	if (workload)
 		fprintf(file, "command\t%td\n", workload - words);

@@ -14,5 +14,5 @@
 
 #include "base/cli/command.h"
 
-/* Both lists end in NULL. */
-void complete_write(const struct command *const *commands, char *const *words, FILE *file);
+/* `root` is pmt itself. `words` ends in NULL. */
+void complete_write(const struct command *root, char *const *words, FILE *file);

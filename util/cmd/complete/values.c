@@ -1,3 +1,4 @@
+/* Offers the values of an option or an operand: events, processes, commands and so on. */
 #include "cmd/complete/values.h"
 
 #include <ctype.h>
@@ -6,8 +7,6 @@
 #include "base/str.h"
 #include "base/table/text.h"
 #include "cmd/export/export.h"
-#include "cmd/report/print_graph.h"
-#include "cmd/script/fields.h"
 #include "pmu/event/catalog.h"
 #include "profile/sort.h"
 
@@ -41,8 +40,11 @@ void completion_release(struct completion *completion)
 
 static void complete_commands(struct completion *completion)
 {
-	for (const struct command *const *command = completion->commands; *command; command++)
-		completion_add(completion, (*command)->name, (*command)->summary);
+	const struct command *parent = completion->parent;
+
+	for (const struct command *const *at = parent ? parent->subcommands : NULL; at && *at; at++)
+		if ((*at)->summary)
+			completion_add(completion, command_word(*at), (*at)->summary);
 }
 
 static void complete_models(struct completion *completion)
@@ -198,13 +200,14 @@ static const struct value_kind {
 	{ "PIDS", ",", complete_processes },
 	{ "FORMAT", .offer = complete_formats },
 	{ "KEYS", ",+", .add_names = sort_key_add_names },
-	{ "FIELDS", ",+-:", .add_names = script_field_add_names },
-	{ "STYLE", ",", .add_names = graph_style_add_names },
+	{ "FIELDS", ",+-:" },
+	{ "STYLE", "," },
 	{ "METHOD", .add_names = add_stack_methods },
 	{ "SYNTAX", .add_names = add_syntaxes },
 };
 
-static void complete_kind(struct completion *completion, const struct value_kind *kind)
+static void complete_kind(struct completion *completion, const struct value_kind *kind,
+			  const struct option_spec *spec)
 {
 	SCOPED(strings) names = { 0 };
 
@@ -212,25 +215,27 @@ static void complete_kind(struct completion *completion, const struct value_kind
 		kind->offer(completion);
 	if (kind->add_names)
 		kind->add_names(&names);
+	if (spec)
+		option_add_values(spec, &names);
 	vector_for_each(const char *, name, &names)
 		completion_add(completion, *name, NULL);
 }
 
-void completion_add_values(struct completion *completion, const char *placeholder)
+void completion_add_values(struct completion *completion, const char *placeholder,
+			   const struct option_spec *spec)
 {
-	for (size_t i = 0; placeholder && i < ARRAY_SIZE(value_kinds); i++) {
-		const struct value_kind *kind = &value_kinds[i];
+	struct value_kind kind = { 0 };
 
-		if (!str_equal(kind->placeholder, placeholder))
-			continue;
-		for (const char *at = completion->item; kind->separators && *at; at++)
-			if (strchr(kind->separators, *at))
-				completion->item = at + 1;
-		completion->left_to_shell = kind->left_to_shell;
-		complete_kind(completion, kind);
-		if (!completion->lines.len) {
-			completion->ignores_case = true;
-			complete_kind(completion, kind);
-		}
+	for (size_t i = 0; placeholder && i < ARRAY_SIZE(value_kinds); i++)
+		if (str_equal(value_kinds[i].placeholder, placeholder))
+			kind = value_kinds[i];
+	for (const char *at = completion->item; kind.separators && *at; at++)
+		if (strchr(kind.separators, *at))
+			completion->item = at + 1;
+	completion->left_to_shell = kind.left_to_shell;
+	complete_kind(completion, &kind, spec);
+	if (!completion->lines.len) {
+		completion->ignores_case = true;
+		complete_kind(completion, &kind, spec);
 	}
 }

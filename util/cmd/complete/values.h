@@ -6,7 +6,7 @@
 #include "base/strbuf.h"
 
 struct completion {
-	const struct command *const *commands;
+	const struct command *parent; /* whose subcommands a COMMAND is one of, or NULL */
 	const char *model; /* of an earlier --model, or NULL */
 	const char *item; /* the end of the last word, which a candidate replaces */
 	const char *left_to_shell; /* "files", "folders" or "programs"; or NULL */
@@ -17,6 +17,10 @@ struct completion {
 
 /* Adds `word` if it continues the item, and only up to its next colon. */
 void completion_add(struct completion *completion, const char *word, const char *description);
-/* In a list, this first narrows the item to its last member. */
-void completion_add_values(struct completion *completion, const char *placeholder);
+/*
+ * Adds the values that `placeholder` stands for, and those that `spec` lists; either may be NULL.
+ * In a list, this first narrows the item to its last member.
+ */
+void completion_add_values(struct completion *completion, const char *placeholder,
+			   const struct option_spec *spec);
 void completion_release(struct completion *completion);

@@ -3,8 +3,8 @@
 #define FIELD(name) OPT_FIELD(struct task_options, name)
 
 const struct option_spec task_option_specs[] = {
-	{ 0, "per-thread", NULL, "a row for each thread", FIELD(per_thread),
-	  .alias = "follow-pthreads" },
+	{ 0, "per-thread", NULL, "a row for each thread", FIELD(per_thread) },
+	{ 0, "follow-pthreads", OPT_ALIAS },
 	{ 0, "per-process", NULL, "a row for each process", FIELD(per_process) },
 	{ 0, "follow-exec", "REGEX", "count only processes whose program matches",
 	  FIELD(follow_exec) },

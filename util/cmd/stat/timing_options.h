@@ -6,7 +6,8 @@
 
 struct timing_options {
 	uint32_t interval_ms, interval_count, timeout_ms;
-	const char *delay, *control;
+	uint64_t delay_ns;
+	const char *control;
 	bool summary;
 };
 
