@@ -11,8 +11,9 @@ pmt-annotate - show the hot source lines and instructions of a function
 # DESCRIPTION
 
 Shows a function's hottest source lines and instructions, then its listing. Percentages are of the
-function's own cost. _SYMBOL_ is a name, a part of one or a glob, and defaults to the hottest
-functions. The name of an inlined function finds the functions that hold it.
+function's own cost: *Share* for an instruction, and *Line* for a source line. _SYMBOL_ is a name, a
+part of one or a glob, and defaults to the hottest functions. The name of an inlined function finds
+the functions that hold it.
 
 Instructions come from *objdump*(1), and source lines need debug information. Kernel, vdso and JIT
 code show only their hottest offsets. The exit status is 1 if nothing matches, or if there are

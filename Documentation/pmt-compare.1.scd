@@ -66,15 +66,17 @@ Each row calls equal commands different up to one time in 20, so choose the row 
 you look. The intervals are Fieller's for a ratio of means, with Welch's degrees of freedom, and
 assume independent runs. If the first mean cannot be told from 0, the change is in the row's unit.
 
-*peak-memory* is the largest resident set of the command or of a child that it waited for. The
-kernel carries pmt's own peak of about 2 MiB across exec, so a smaller command is marked *at most*.
-Against such a baseline, a limit can be exceeded but never shown to be kept.
+An event that lacks a count in any run is not compared. *peak-memory* is the largest resident set of
+the command or of a child that it waited for. The kernel carries pmt's own peak of about 2 MiB
+across exec, so a smaller command is marked *at most*. Against such a baseline, a limit can be
+exceeded but never shown to be kept.
 
 # LIMITS
 
 A limit is *kept* if the whole interval lies at or below it, *exceeded* if the whole interval lies
 above it, and otherwise *undecided*. While a limit is undecided and none is exceeded, pmt doubles
-the runs and looks again. A limit of 0 suits only counts that repeat exactly.
+the runs and looks again. A limit of 0 suits only counts that repeat exactly. From a baseline of 0,
+any clear rise exceeds the limit.
 
 Each look could raise a false alarm, so the 5% risk is divided among the looks, limits and compared
 commands (Bonferroni's correction). By default each interval is then one of 98.75%. In 2,000

@@ -67,7 +67,8 @@ vary.
 A change is marked *~* unless it passes two tests. The first takes the row's number of samples as
 Poisson; exact counts have no such noise. The second, if a side has several runs, is Student's
 t-test against their spread. The rows divide a risk of 5% by their shares of the cost, with at most
-1% each, so a small row needs stronger evidence.
+1% each, so a small row needs stronger evidence. With *--children*, the 5% holds for each level of
+callers.
 
 In simulations of 100 rows and 4,000 samples, each row varying by 20% between runs, equal programs
 showed a false change in 99% of tables with one run a side. That fell to 18% with one and two runs,

@@ -68,7 +68,8 @@ See *pmt-options*(7) for INPUT and FILTERS.
 
 Callers are above their callees. Width is cost, and the horizontal order is not time. Kernel code is
 green, blocked time blue, a cut stack violet, *[unsampled]* mauve and unnamed code grey. Inlined
-functions are pale.
+functions are pale. The graph fills its width with what the filters keep, but gives shares as the
+report does.
 
 With *--base*, widths are the new recording's. Red means more cost, blue less, and grey a change
 within noise. A function that has gone appears only in the page's table.

@@ -65,8 +65,9 @@ pointers, or POWER's back chain.
 
 In assembly and generated code on x86-64 and arm64, pmt follows the instructions to where they
 return, so a JVM on x86-64 needs no *-XX:+PreserveFramePointer*. Go is unwound by its runtime's own
-table, stripped or not, from the system stack, C and signal handlers to the goroutine. The stack of
-a precise event (*:pp*) is corrected for the calls and returns since the sampled instruction.
+table, stripped or not, from the system stack, C and signal handlers to the goroutine. The
+scheduler's stacks start at *runtime.mcall*. The stack of a precise event (*:pp*) is corrected for
+the calls and returns since the sampled instruction.
 
 A stack that does not reach the start of its thread ends in *[cut stack]*. In the middle of a stack,
 that mark stands for unknown callers between known ones. The notes count cut stacks by cause:
@@ -78,8 +79,9 @@ A page was not in memory
 	The kernel's copy stops at a stack page that is untouched or swapped out.
 
 Trimmed
-	When pmt falls behind, it gives up stacks before it gives up samples. Use a lower rate. Without
-	the right to raise its priority, pmt keeps up with some 200 busy threads per CPU.
+	pmt fell behind. Samples wait in a queue of 32 MiB per CPU (128 MiB to 1 GiB in all), and as
+	that fills pmt gives up stacks before it gives up samples. Use a lower rate. Without the right
+	to raise its priority, pmt keeps up with some 200 busy threads per CPU.
 
 No unwind tables
 	The code has no tables or frame pointer, and its instructions do not show where it returns.
@@ -91,7 +93,8 @@ Too many frames
 Another stack
 	Only frame pointers lead from the copied stack to another, as from C to Go. Add
 	*-fno-omit-frame-pointer* to *CGO_CFLAGS*; the C libraries need it too. Recent Go clears frame
-	pointers while it grows a stack, and on arm64 when it calls C.
+	pointers while it grows a stack, and on arm64 when it calls C. The arm64 kernel does not follow
+	them to a lower address.
 
 No usable registers
 	A hardware event interrupted a system call before the kernel had saved the registers.
@@ -120,8 +123,8 @@ often. In a VM, that slows such tasks by about a fifth.
 The part of the event's count that no sample covers becomes *[unsampled]*, a row with a period and
 no samples, which perf does not show. It stands under the command that spent it, or under
 *[unknown]*, and its thread is -1 if unknown. It is left out below 1% of the total, or below 3% if
-it is under ten periods. For a clock that samples only user or kernel mode it is an estimate. Time
-stolen by a VM's host is not in it.
+it is under ten periods. For a clock that samples only user or kernel mode it is an estimate, and
+the scheduler books most very short processes as user time. Time stolen by a VM's host is not in it.
 
 *record* notes each of these gaps, and *report* repeats the note:
 
@@ -137,7 +140,8 @@ Missing interrupts
 	under *-c* with less than half. Use *-e cpu-clock*.
 
 Multiplexing
-	With more events than counters, each is sampled for only part of the time.
+	With more events than counters, each is sampled for only part of the time. A killed recording
+	lacks this note.
 
 Privileged programs
 	The kernel stops sampling a program that is set-uid, set-gid, unreadable or gains capabilities.

@@ -71,8 +71,8 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS and SIMULATION.
 	Leave out the default events, and only time the run.
 
 *--strict*
-	Fail if an event is not supported, not permitted or not counted, or if the result is partial.
-	Scaled and user-only counts are accepted.
+	Do not start if an event is not supported or not permitted, and fail afterwards if one was not
+	counted or the result is partial. Scaled and user-only counts are accepted.
 
 ## Rows
 
@@ -170,7 +170,8 @@ A missing count is never shown as 0.
 
 (cpu_core only)
 	Only this kind of core of a hybrid CPU counts the event. Other events are the sum over all
-	kinds, each scaled to the time on its own cores.
+	kinds, each scaled to the time on its own cores. Measuring that time may take a descriptor per
+	CPU; with too few, pmt estimates it and says so.
 
 partial
 	Tasks outlived the command by over 100 ms. pmt leaves them running, and a note says how many.
