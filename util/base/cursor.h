@@ -1,6 +1,6 @@
 /*
- * Foreign bytes pass through a cursor, which borrows them and assumes no alignment. Failure
- * sticks and later reads give zero, so a decoder reads like the format and checks once.
+ * A bounds-checked reader of untrusted bytes, which it borrows and which need no alignment. After a
+ * read past the end, `failed` stays set and later reads give zero, so a decoder checks only once.
  */
 #pragma once
 

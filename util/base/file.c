@@ -1,3 +1,4 @@
+/* Reads, writes and copies whole files, and lists directories. */
 #include "base/file.h"
 
 #include <ctype.h>

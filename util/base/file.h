@@ -14,7 +14,7 @@ bool fd_read_all(int fd, struct strbuf *content);
 bool fd_write_all(int fd, const void *bytes, size_t size);
 /* Writes all of the file `from_fd`, from its start. */
 bool fd_copy(int from_fd, int to_fd);
-/* A network file system reports a failed write only when a descriptor is closed. This asks it. */
+/* Closes a duplicate of `fd`, since NFS reports a failed write only on close(). */
 bool fd_check_writes(int fd);
 /* The path in /proc that leads to the open file, for free(). */
 char *fd_path(int fd);
@@ -23,7 +23,7 @@ bool file_read(const char *path, struct strbuf *content);
 /* As file_read(), less trailing white space and NULs: for the values in /sys and /proc. */
 bool file_read_value(const char *path, struct strbuf *value);
 bool file_read_number(const char *path, int64_t *number);
-/* Whether that errno says nothing of the file: it may well exist, and be readable another time. */
+/* True for a lack of descriptors or memory, or an I/O error: the file may be readable later. */
 bool errno_is_transient(int cause);
 /* Whether `path` could not be created because the folder that would hold it does not exist. */
 bool file_lacks_folder(const char *path);

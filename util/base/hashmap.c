@@ -1,3 +1,4 @@
+/* Hash tables with open addressing and linear probing, and interned strings. */
 #include "base/hashmap.h"
 
 #include "base/hugealloc.h"
@@ -74,7 +75,7 @@ void hashmap_release(struct hashmap *map)
 	*map = (struct hashmap){ 0 };
 }
 
-/* Strings with the same hash take the keys that follow it. Leaves `key` at the match or the gap. */
+/* Colliding strings use hash + 1, hash + 2... Leaves `key` at the match or the first free key. */
 static uint32_t interner_probe(const struct interner *interner, const void *bytes, size_t size,
 			       uint64_t *key)
 {

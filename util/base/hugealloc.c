@@ -1,3 +1,4 @@
+/* Allocates large blocks on transparent huge pages. */
 #include "base/hugealloc.h"
 
 #include <sys/mman.h>

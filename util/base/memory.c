@@ -1,10 +1,9 @@
+/* Allocators that abort when memory runs out, and arenas. */
 #include "base/memory.h"
 
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
-
-#include "base/vector.h"
 
 #define FIRST_BLOCK_SIZE 1024
 #define LARGEST_BLOCK_SIZE (256 * 1024)
@@ -64,12 +63,6 @@ char *xasprintf(const char *format, ...)
 	char *text = xvasprintf(format, values);
 	va_end(values);
 	return text;
-}
-
-void *vector_grow(void *elements, size_t *cap, size_t wanted, size_t element_size)
-{
-	*cap = MAX(wanted, *cap ? 2 * *cap : 4);
-	return xreallocarray(elements, *cap, element_size);
 }
 
 /* Blocks double, so that a small arena stays small and a large one rarely calls malloc. */

@@ -16,7 +16,7 @@ char *xstrndup(const char *text, size_t length);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvasprintf(const char *format, va_list values) PRINTF_LIKE(1, 0);
 
-/* Small things that die together. Starts as { 0 }; what it hands out never moves. One thread. */
+/* Blocks that are freed together. Starts as { 0 }; what it hands out never moves. One thread. */
 struct arena {
 	struct arena_block *blocks;
 	char *free;

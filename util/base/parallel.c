@@ -1,3 +1,4 @@
+/* Runs the iterations of a loop on a few threads. */
 #include "base/parallel.h"
 
 #include <pthread.h>
@@ -5,8 +6,8 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-/* The largest binary of a profile takes most of the time, so more would only wait for it. */
-#define MOST_THREADS 8
+/* Loading a profile's largest binary takes most of the time, so more threads would sit idle. */
+#define MAX_THREADS 8
 
 struct batch {
 	void (*job)(void *context, size_t index);
@@ -21,8 +22,8 @@ unsigned parallel_width(void)
 
 	/* It fails only where there are more CPUs than the set holds. */
 	if (sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
-		return MOST_THREADS;
-	return MIN(CPU_COUNT(&cpus), MOST_THREADS);
+		return MAX_THREADS;
+	return MIN(CPU_COUNT(&cpus), MAX_THREADS);
 }
 
 static void *work(void *argument)
@@ -38,7 +39,7 @@ void parallel_for(size_t count, void (*job)(void *context, size_t index), void *
 {
 	struct batch batch = { job, context, count };
 	size_t wanted = count > 1 ? MIN(count, parallel_width()) - 1 : 0, started = 0;
-	pthread_t threads[MOST_THREADS];
+	pthread_t threads[MAX_THREADS];
 
 	while (started < wanted && pthread_create(&threads[started], NULL, work, &batch) == 0)
 		started++;

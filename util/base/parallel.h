@@ -1,4 +1,4 @@
-/* Work on several CPUs. What cannot get a thread of its own runs on the caller's. */
+/* A parallel loop. The calling thread takes part, and does it all if no thread can be created. */
 #pragma once
 
 #include <stddef.h>

@@ -1,3 +1,4 @@
+/* Spawns a program and captures its stdout and stderr. */
 #include "base/run_command.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Resolves an output path one component at a time, checking who owns each symbolic link. */
 #include "base/safe_open.h"
 
 #include <fcntl.h>
@@ -23,7 +24,7 @@ struct walk {
 	struct stat status;
 	unsigned links;
 	bool is_descriptor;
-	char *foreign_link; /* one to a folder, which is fine if it leads to its owner's */
+	char *foreign_link; /* another user's link; allowed if it leads to that user's directory */
 	uid_t foreign_user;
 };
 
@@ -77,15 +78,14 @@ static bool enter(struct walk *walk, int fd, struct error *err)
 	return true;
 }
 
-/* Puts `target` before the steps that are left. */
-static bool redirect(struct walk *walk, const char *target, struct error *err)
+/* Puts `dest` before the steps that are left. */
+static bool walk_prepend(struct walk *walk, const char *dest, struct error *err)
 {
 	char *before = walk->text;
 
-	walk->rest = walk->text = walk->rest ? xasprintf("%s/%s", target, walk->rest) :
-					       xstrdup(target);
+	walk->rest = walk->text = walk->rest ? xasprintf("%s/%s", dest, walk->rest) : xstrdup(dest);
 	free(before);
-	if (*target != '/')
+	if (*dest != '/')
 		return true;
 	strbuf_truncate(&walk->path, 0);
 	return enter(walk, open("/", FOLDER_FLAGS), err);
@@ -104,7 +104,7 @@ static bool follow_in_proc(struct walk *walk, struct error *err)
 static bool follow(struct walk *walk, int link_fd, struct error *err)
 {
 	uid_t owner = walk->status.st_uid;
-	char target[PATH_MAX] = "";
+	char dest[PATH_MAX] = "";
 	struct statfs system;
 
 	if (++walk->links > MAX_LINKS)
@@ -124,12 +124,12 @@ static bool follow(struct walk *walk, int link_fd, struct error *err)
 			return true;
 		walk->is_descriptor = false;
 	}
-	if (readlinkat(link_fd, "", target, sizeof(target) - 1) < 0)
+	if (readlinkat(link_fd, "", dest, sizeof(dest) - 1) < 0)
 		return fail(walk->given, errno, err);
-	return redirect(walk, target, err);
+	return walk_prepend(walk, dest, err);
 }
 
-static bool take_step(struct walk *walk, struct error *err)
+static bool walk_component(struct walk *walk, struct error *err)
 {
 	const char *name = walk->rest + strspn(walk->rest, "/");
 	size_t length = strcspn(name, "/");
@@ -153,81 +153,80 @@ static bool take_step(struct walk *walk, struct error *err)
 	return !walk->rest || enter(walk, take_fd(&fd), err);
 }
 
-bool output_place_find(struct output_place *place, const char *path, enum descriptor_links links,
+bool safe_path_resolve(struct safe_path *dest, const char *path, enum descriptor_links links,
 		       struct error *err)
 {
 	SCOPED(walk) walk = { path, links, .folder_fd = -1 };
 	struct stat folder;
 
-	*place = (struct output_place){ .folder_fd = -1 };
+	*dest = (struct safe_path){ .folder_fd = -1 };
 	if (!*path)
 		return fail(path, ENOENT, err);
 	if (*path != '/' && (walk.folder_fd = open(".", FOLDER_FLAGS)) < 0)
 		return fail(path, errno, err);
-	if (!redirect(&walk, path, err))
+	if (!walk_prepend(&walk, path, err))
 		return false;
 	while (walk.rest)
-		if (!take_step(&walk, err))
+		if (!walk_component(&walk, err))
 			return false;
 	if (walk.foreign_link && fstat(walk.folder_fd, &folder) != 0)
 		return fail(path, errno, err);
 	if (walk.foreign_link && folder.st_uid != walk.foreign_user)
 		return refuse_link(walk.foreign_link, err);
-	*place = (struct output_place){ take_fd(&walk.folder_fd), strbuf_take(&walk.path),
-					.status = walk.status,
-					.is_descriptor = walk.is_descriptor };
-	place->name = place->path + walk.folder_length;
+	*dest = (struct safe_path){ take_fd(&walk.folder_fd), strbuf_take(&walk.path),
+				    .status = walk.status, .is_descriptor = walk.is_descriptor };
+	dest->name = dest->path + walk.folder_length;
 	return true;
 }
 
-/* What another user may have left in root's way, or NULL. */
-static const char *find_trap(const struct output_place *place)
+/* Describes the file if root must not write to it because another user may have put it there. */
+static const char *untrusted_kind(const struct safe_path *dest)
 {
-	const struct stat *file = &place->status;
+	const struct stat *file = &dest->status;
 	struct stat folder;
 
-	if (geteuid() != 0 || place->is_descriptor)
+	if (geteuid() != 0 || dest->is_descriptor)
 		return NULL;
 	if (S_ISFIFO(file->st_mode) && !is_trusted(file->st_uid))
 		return "another user's FIFO";
 	if (!S_ISREG(file->st_mode) || file->st_nlink < 2)
 		return NULL;
-	if (fstat(place->folder_fd, &folder) == 0 && is_trusted(folder.st_uid) &&
+	if (fstat(dest->folder_fd, &folder) == 0 && is_trusted(folder.st_uid) &&
 	    !(folder.st_mode & (S_IWGRP | S_IWOTH)))
 		return NULL;
 	return "a hard link in a folder that other users may write";
 }
 
-int output_place_open(const struct output_place *place, int flags, mode_t mode, struct error *err)
+int safe_path_open(const struct safe_path *dest, int flags, mode_t mode, struct error *err)
 {
-	const struct stat *found = &place->status;
-	const char *trap = find_trap(place);
+	const struct stat *found = &dest->status;
+	const char *untrusted = untrusted_kind(dest);
 	struct stat opened;
 
-	if (trap) {
-		refuse(place->path, trap, err);
+	if (untrusted) {
+		refuse(dest->path, untrusted, err);
 		return -1;
 	}
-	flags |= O_NOCTTY | O_CLOEXEC | (place->is_descriptor ? 0 : O_NOFOLLOW);
+	flags |= O_NOCTTY | O_CLOEXEC | (dest->is_descriptor ? 0 : O_NOFOLLOW);
 	/* A FIFO may take the file's place at any moment. */
 	if (S_ISREG(found->st_mode))
 		flags |= O_NONBLOCK;
 
-	OWNED_FD int fd = openat(place->folder_fd, place->name,
+	OWNED_FD int fd = openat(dest->folder_fd, dest->name,
 				 flags | (found->st_mode ? 0 : O_CREAT | O_EXCL), mode);
 
 	if (fd < 0 || (found->st_mode && fstat(fd, &opened) != 0))
-		fail(place->path, errno, err);
+		fail(dest->path, errno, err);
 	else if (found->st_mode && !file_is_same(&opened, found))
-		fail(place->path, EEXIST, err);
+		fail(dest->path, EEXIST, err);
 	else
 		return take_fd(&fd);
 	return -1;
 }
 
-void output_place_release(struct output_place *place)
+void safe_path_release(struct safe_path *dest)
 {
-	if (place->path)
-		fd_cleanup(&place->folder_fd);
-	free(take(&place->path));
+	if (dest->path)
+		fd_cleanup(&dest->folder_fd);
+	free(take(&dest->path));
 }

@@ -1,3 +1,4 @@
+/* Handles the SIGBUS that comes from reading a mapped file that was truncated. */
 #include "base/sigbus.h"
 
 #include <signal.h>
@@ -7,12 +8,12 @@
 
 #include "base/file.h"
 
-/* A signal handler has nowhere else to leave word. */
-static atomic_bool was_met, is_ending;
+/* Global, because a signal handler takes no context. */
+static atomic_bool has_read_zeros, is_ending;
 static void (*_Atomic last_cleanup)(void);
 
 /* Threads that read one file fault together. All but the first wait for it to end the process. */
-static void begin_to_end(void)
+static void run_cleanup_once(void)
 {
 	void (*cleanup)(void) = last_cleanup;
 
@@ -23,9 +24,9 @@ static void begin_to_end(void)
 		cleanup();
 }
 
-static void die_of(int number)
+static void reraise(int number)
 {
-	begin_to_end();
+	run_cleanup_once();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -38,10 +39,10 @@ static void explain_and_exit(int number, siginfo_t *info, void *context)
 
 	(void)context;
 	if (info->si_code != BUS_ADRERR) {
-		die_of(number);
+		reraise(number);
 		return;
 	}
-	begin_to_end();
+	run_cleanup_once();
 	fd_write_all(STDERR_FILENO, message, sizeof(message) - 1);
 	_exit(EXIT_FAILURE);
 }
@@ -55,9 +56,9 @@ static void fill_with_zeros(int number, siginfo_t *info, void *context)
 	if (info->si_code == BUS_ADRERR &&
 	    mmap(page, page_bytes(), PROT_READ | PROT_WRITE,
 		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
-		was_met = true;
+		has_read_zeros = true;
 	else
-		die_of(number);
+		reraise(number);
 	errno = cause;
 }
 
@@ -88,7 +89,7 @@ void sigbus_set_cleanup(void (*cleanup)(void))
 	last_cleanup = cleanup;
 }
 
-bool sigbus_was_met(void)
+bool sigbus_has_read_zeros(void)
 {
-	return was_met;
+	return has_read_zeros;
 }

@@ -1,3 +1,4 @@
+/* Splits and trims strings, and parses numbers and sizes. */
 #include "base/str.h"
 
 #include <ctype.h>

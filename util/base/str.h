@@ -1,4 +1,4 @@
-/* Strict parsing of numbers, and small questions about strings. Nothing here reads the locale. */
+/* Strict parsing of numbers, and helpers for strings. Nothing here reads the locale. */
 #pragma once
 
 #include <stdbool.h>

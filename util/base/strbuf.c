@@ -1,3 +1,4 @@
+/* Appends formatted numbers, sizes and shell-quoted words to a string buffer. */
 #include "base/strbuf.h"
 
 #include <inttypes.h>

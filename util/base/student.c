@@ -1,3 +1,4 @@
+/* Tail probabilities and quantiles of Student's t distribution. */
 #include "base/student.h"
 
 #include <math.h>

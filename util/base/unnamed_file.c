@@ -1,3 +1,4 @@
+/* Creates temporary files with O_TMPFILE, and links them into a directory. */
 #include "base/unnamed_file.h"
 
 #include <fcntl.h>

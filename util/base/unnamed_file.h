@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Creates one for reading and writing, on the folder's file system. Returns -1 on failure. */
+/* Creates the file for reading and writing, on the folder's file system. Returns -1 on failure. */
 int unnamed_file_open(int folder_fd, mode_t mode);
 /*
  * Gives the file a name, which must be free. One that cannot be linked there, because it once had a

@@ -1,3 +1,4 @@
+/* Decodes UTF-8, and finds the characters that are unsafe to print. */
 #include "base/utf8.h"
 
 size_t utf8_decode(const char *text, uint32_t *code_point)

@@ -1,4 +1,4 @@
-/* The characters of text that nobody has checked. Any thread. */
+/* Decoding of UTF-8 that may be invalid. Any thread. */
 #pragma once
 
 #include <stdbool.h>

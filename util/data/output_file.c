@@ -36,7 +36,7 @@ static bool refuse_old(const char *path, int cause, struct error *err)
 static bool open_device(struct output_file *destination, const char *path, struct error *err)
 {
 	destination->is_device = true;
-	destination->fd = output_place_open(&destination->place, O_WRONLY | O_NONBLOCK, 0, err);
+	destination->fd = safe_path_open(&destination->place, O_WRONLY | O_NONBLOCK, 0, err);
 	if (destination->fd < 0)
 		return refuse(path, err->cause, err);
 	return lseek(destination->fd, 0, SEEK_SET) == 0 || refuse_stream(path, err);
@@ -67,7 +67,7 @@ static char *make_absolute(const char *path)
 
 static bool open_file(struct output_file *destination, struct error *err)
 {
-	const struct output_place *place = &destination->place;
+	const struct safe_path *place = &destination->place;
 	OWNED_MEMORY char *old = xasprintf("%s.old", place->name);
 	int cause = rename_open_error(place->folder_fd, place->name);
 
@@ -94,13 +94,13 @@ static void init(struct output_file *destination, int fd)
 void output_file_open_stream(struct output_file *destination, int fd)
 {
 	OWNED_MEMORY char *link = fd_path(fd);
-	struct output_place *place = &destination->place;
+	struct safe_path *place = &destination->place;
 	struct error ignored;
 	struct stat status;
 
 	init(destination, fd);
 	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
-	    !output_place_find(place, link, NAME_DESCRIPTOR_FILES, &ignored) ||
+	    !safe_path_resolve(place, link, NAME_DESCRIPTOR_FILES, &ignored) ||
 	    !file_is_same(&place->status, &status))
 		return;
 	/* The shell opens a file only for writing, and saving it again means reading it. */
@@ -112,7 +112,7 @@ void output_file_open_stream(struct output_file *destination, int fd)
 bool output_file_open(struct output_file *destination, const char *path, struct error *err)
 {
 	init(destination, -1);
-	if (!output_place_find(&destination->place, path, NAME_DESCRIPTOR_FILES, err))
+	if (!safe_path_resolve(&destination->place, path, NAME_DESCRIPTOR_FILES, err))
 		return err->cause && refuse(path, err->cause, err);
 
 	mode_t kind = destination->place.status.st_mode;
@@ -125,7 +125,7 @@ bool output_file_open(struct output_file *destination, const char *path, struct 
 }
 
 /* When in doubt, it does. */
-static bool holds_something(const struct output_place *place)
+static bool holds_something(const struct safe_path *place)
 {
 	struct stat status;
 
@@ -134,7 +134,7 @@ static bool holds_something(const struct output_place *place)
 	return status.st_size > 0;
 }
 
-static bool move(const struct output_place *place, const char *from, const char *to)
+static bool move(const struct safe_path *place, const char *from, const char *to)
 {
 	return renameat(place->folder_fd, from, place->folder_fd, to) == 0;
 }
@@ -149,7 +149,7 @@ bool output_file_install(struct output_file *destination, struct error *err)
 	if (!is_file(destination))
 		return true;
 
-	const struct output_place *place = &destination->place;
+	const struct safe_path *place = &destination->place;
 	OWNED_MEMORY char *old = xasprintf("%s.old", place->name);
 	bool moved_earlier = false;
 
@@ -253,9 +253,9 @@ static bool follow_rename(struct output_file *destination)
 static bool save_as(struct output_file *destination, char *path, struct error *err)
 {
 	OWNED_MEMORY char *owned = path;
-	SCOPED(output_place) place = { 0 };
+	SCOPED(safe_path) place = { 0 };
 
-	if (!output_place_find(&place, path, NAME_DESCRIPTOR_FILES, err))
+	if (!safe_path_resolve(&place, path, NAME_DESCRIPTOR_FILES, err))
 		return false;
 	if (!unnamed_file_link(&destination->fd, place.folder_fd, place.name))
 		return error_set(err, errno, "cannot write '%s'", path);
@@ -350,5 +350,5 @@ void output_file_release(struct output_file *destination)
 	free(take(&destination->absolute_path));
 	free(take(&destination->moved_path));
 	notes_release(&destination->notes);
-	output_place_release(&destination->place);
+	safe_path_release(&destination->place);
 }

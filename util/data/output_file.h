@@ -14,7 +14,7 @@
 
 struct output_file {
 	int fd;
-	struct output_place place; /* of a stream, only if that goes to a file */
+	struct safe_path place; /* of a stream, only if that goes to a file */
 	bool is_device;
 	char *absolute_path; /* of the place, as it was at the start */
 	int name_fd; /* opened by name, so that /proc tells where a rename has taken the file */

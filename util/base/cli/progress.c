@@ -1,3 +1,4 @@
+/* Draws and erases the progress line. */
 #include "base/cli/progress.h"
 
 #include <math.h>

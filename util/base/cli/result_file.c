@@ -1,3 +1,4 @@
+/* Replaces, overwrites or appends to the file of -o, and keeps its content on failure. */
 #include "base/cli/result_file.h"
 
 #include <fcntl.h>
@@ -19,31 +20,31 @@ static bool fail(const struct result_file *file, struct error *err)
 }
 
 /* The descriptor that /dev/stdout or /dev/fd/N stands for, if pmt may write to it, or -1. */
-static int own_descriptor(const struct output_place *place)
+static int own_descriptor(const struct safe_path *dest)
 {
 	struct stat status;
 	uint64_t fd;
 
-	if (!place->is_descriptor || !parse_u64(place->name, &fd) || fd > INT_MAX ||
-	    fstat((int)fd, &status) != 0 || !file_is_same(&status, &place->status))
+	if (!dest->is_descriptor || !parse_u64(dest->name, &fd) || fd > INT_MAX ||
+	    fstat((int)fd, &status) != 0 || !file_is_same(&status, &dest->status))
 		return -1;
 	return (fcntl((int)fd, F_GETFL) & O_ACCMODE) == O_RDONLY ? -1 : (int)fd;
 }
 
 /* Creates the file if there is none. */
-static int open_place(const struct result_file *file, struct output_place *place, int flags,
-		      struct error *err)
+static int open_dest(const struct result_file *file, struct safe_path *dest, int flags,
+		     struct error *err)
 {
-	int fd = output_place_open(place, flags, 0666, err);
+	int fd = safe_path_open(dest, flags, 0666, err);
 
 	/* Another pmt may have been creating it too. */
 	if (fd >= 0 || err->cause != EEXIST)
 		return fd;
 	error_clear(err);
-	output_place_release(place);
-	if (!output_place_find(place, file->path, KEEP_DESCRIPTOR_LINKS, err))
+	safe_path_release(dest);
+	if (!safe_path_resolve(dest, file->path, KEEP_DESCRIPTOR_LINKS, err))
 		return -1;
-	return output_place_open(place, flags, 0666, err);
+	return safe_path_open(dest, flags, 0666, err);
 }
 
 static int write_flags(const struct result_file *file)
@@ -54,38 +55,38 @@ static int write_flags(const struct result_file *file)
 bool result_file_open(struct result_file *file, const char *path, enum result_mode mode,
 		      int *stream_fd, struct error *err)
 {
-	SCOPED(output_place) place = { 0 };
+	SCOPED(safe_path) dest = { 0 };
 
 	*file = (struct result_file){ path, mode, .fd = -1 };
 	*stream_fd = -1;
-	if (!output_place_find(&place, path, KEEP_DESCRIPTOR_LINKS, err))
+	if (!safe_path_resolve(&dest, path, KEEP_DESCRIPTOR_LINKS, err))
 		return false;
 
 	/* Opening it again would write over what the shell and the workload have put there. */
-	int own_fd = S_ISREG(place.status.st_mode) ? own_descriptor(&place) : -1;
+	int own_fd = S_ISREG(dest.status.st_mode) ? own_descriptor(&dest) : -1;
 
 	if (own_fd >= 0)
 		return (*stream_fd = fcntl(own_fd, F_DUPFD_CLOEXEC, 0)) >= 0 || fail(file, err);
-	if (!place.status.st_mode && !(mode & RESULT_LIVE)) {
-		OWNED_FD int trial_fd = unnamed_file_open(place.folder_fd, 0600);
+	if (!dest.status.st_mode && !(mode & RESULT_LIVE)) {
+		OWNED_FD int trial_fd = unnamed_file_open(dest.folder_fd, 0600);
 
 		return trial_fd >= 0 || fail(file, err);
 	}
 
-	OWNED_FD int fd = open_place(file, &place, write_flags(file), err);
+	OWNED_FD int fd = open_dest(file, &dest, write_flags(file), err);
 
 	if (fd < 0)
 		return false;
-	file->is_placeholder = !place.status.st_mode;
+	file->is_placeholder = !dest.status.st_mode;
 	if (file->is_placeholder)
 		file->fd = take_fd(&fd);
-	else if (!S_ISREG(place.status.st_mode))
+	else if (!S_ISREG(dest.status.st_mode))
 		*stream_fd = take_fd(&fd);
 	return true;
 }
 
-/* Keeps errno. */
-static void cut_back(int fd, off_t size)
+/* Truncates the file, and keeps errno. */
+static void truncate_quietly(int fd, off_t size)
 {
 	int cause = errno;
 
@@ -104,9 +105,9 @@ static bool append(int fd, const char *text, size_t size)
 	int cause = errno;
 	off_t end = lseek(fd, 0, SEEK_CUR);
 
-	/* Unless another pmt has appended since. */
+	/* Remove the partial write, unless another pmt has appended since. */
 	if (start >= 0 && end > start && end == lseek(fd, 0, SEEK_END))
-		cut_back(fd, start);
+		truncate_quietly(fd, start);
 	errno = cause;
 	return false;
 }
@@ -146,13 +147,13 @@ static bool overwrite(int fd, const struct strbuf *text)
 
 	int cause = errno;
 
-	cut_back(fd, status.st_size);
+	truncate_quietly(fd, status.st_size);
 	write_from_start(fd, earlier.at, (size_t)MAX(kept, 0));
 	errno = cause;
 	return false;
 }
 
-/* Such as an access list. SELinux's label is left out, since every new file gets one. */
+/* Whether the file has extended attributes. SELinux's label, which every file gets, is ignored. */
 static bool has_attributes(int fd)
 {
 	char names[sizeof(SELINUX_LABEL)] = "";
@@ -169,17 +170,16 @@ static bool copy_permissions(int fd, const struct stat *earlier)
 
 enum replacement { REPLACED, WRITE_FAILED, CANNOT_REPLACE };
 
-/* Puts a new file in the place, if only the content would differ. `*fd` is the earlier, or -1. */
-static enum replacement replace(const struct output_place *place, int *fd,
-				const struct strbuf *text)
+/* Renames a new file over `*fd` (-1 if none), unless that would lose links or attributes. */
+static enum replacement replace(const struct safe_path *dest, int *fd, const struct strbuf *text)
 {
 	bool has_earlier = *fd >= 0;
 
 	if (has_earlier &&
-	    (place->is_descriptor || place->status.st_nlink > 1 || has_attributes(*fd)))
+	    (dest->is_descriptor || dest->status.st_nlink > 1 || has_attributes(*fd)))
 		return CANNOT_REPLACE;
 
-	OWNED_FD int new_fd = unnamed_file_open(place->folder_fd, has_earlier ? 0600 : 0666);
+	OWNED_FD int new_fd = unnamed_file_open(dest->folder_fd, has_earlier ? 0600 : 0666);
 
 	if (new_fd < 0)
 		return CANNOT_REPLACE;
@@ -187,13 +187,13 @@ static enum replacement replace(const struct output_place *place, int *fd,
 		return WRITE_FAILED;
 
 	/* A link cannot take a name that is in use, so this one has another until the rename. */
-	OWNED_MEMORY char *name = has_earlier ? temporary_name() : xstrdup(place->name);
+	OWNED_MEMORY char *name = has_earlier ? temporary_name() : xstrdup(dest->name);
 
-	if (!unnamed_file_link(&new_fd, place->folder_fd, name))
+	if (!unnamed_file_link(&new_fd, dest->folder_fd, name))
 		return CANNOT_REPLACE;
-	if (has_earlier && (!copy_permissions(new_fd, &place->status) ||
-			    renameat(place->folder_fd, name, place->folder_fd, place->name) != 0)) {
-		unlinkat(place->folder_fd, name, 0);
+	if (has_earlier && (!copy_permissions(new_fd, &dest->status) ||
+			    renameat(dest->folder_fd, name, dest->folder_fd, dest->name) != 0)) {
+		unlinkat(dest->folder_fd, name, 0);
 		return CANNOT_REPLACE;
 	}
 	fd_cleanup(fd);
@@ -203,24 +203,24 @@ static enum replacement replace(const struct output_place *place, int *fd,
 
 static bool write_first(struct result_file *file, const struct strbuf *text, struct error *err)
 {
-	SCOPED(output_place) place = { 0 };
+	SCOPED(safe_path) dest = { 0 };
 	OWNED_FD int fd = -1;
 
-	if (!output_place_find(&place, file->path, KEEP_DESCRIPTOR_LINKS, err))
+	if (!safe_path_resolve(&dest, file->path, KEEP_DESCRIPTOR_LINKS, err))
 		return false;
-	if ((place.status.st_mode || file->mode != RESULT_REPLACE) &&
-	    (fd = open_place(file, &place, write_flags(file) | O_NONBLOCK, err)) < 0)
+	if ((dest.status.st_mode || file->mode != RESULT_REPLACE) &&
+	    (fd = open_dest(file, &dest, write_flags(file) | O_NONBLOCK, err)) < 0)
 		return false;
 
-	enum replacement result = file->mode == RESULT_REPLACE ? replace(&place, &fd, text) :
+	enum replacement result = file->mode == RESULT_REPLACE ? replace(&dest, &fd, text) :
 								 CANNOT_REPLACE;
 
 	if (result == WRITE_FAILED)
 		return fail(file, err);
-	if (fd < 0 && (fd = open_place(file, &place, write_flags(file), err)) < 0)
+	if (fd < 0 && (fd = open_dest(file, &dest, write_flags(file), err)) < 0)
 		return false;
 	file->fd = take_fd(&fd);
-	file->is_placeholder = result != REPLACED && !place.status.st_mode;
+	file->is_placeholder = result != REPLACED && !dest.status.st_mode;
 	return result == REPLACED ||
 	       (file->mode & RESULT_APPEND ? append(file->fd, text->at, text->len) :
 					     overwrite(file->fd, text)) ||
@@ -263,16 +263,16 @@ bool result_file_write(struct result_file *file, const struct strbuf *text, stru
 
 void result_file_release(struct result_file *file)
 {
-	SCOPED(output_place) place = { 0 };
+	SCOPED(safe_path) dest = { 0 };
 	struct error ignored;
 	struct stat status;
 
 	if (!file->path)
 		return;
 	if (file->is_placeholder && fstat(file->fd, &status) == 0 && !status.st_size &&
-	    output_place_find(&place, file->path, KEEP_DESCRIPTOR_LINKS, &ignored) &&
-	    file_is_same(&place.status, &status))
-		unlinkat(place.folder_fd, place.name, 0);
+	    safe_path_resolve(&dest, file->path, KEEP_DESCRIPTOR_LINKS, &ignored) &&
+	    file_is_same(&dest.status, &status))
+		unlinkat(dest.folder_fd, dest.name, 0);
 	fd_cleanup(&file->fd);
 	file->path = NULL;
 }

@@ -1,3 +1,4 @@
+/* Writes tables and notes as CSV. */
 #include "base/table/csv.h"
 
 #include "base/str.h"

@@ -1,3 +1,4 @@
+/* Folds the template arguments and parameters in C++ and Rust names. */
 #include "base/table/function_name.h"
 
 #include "base/str.h"
@@ -67,7 +68,7 @@ static void fold_parameters(struct strbuf *name)
 	strbuf_printf(name, FOLDED "%s", rest);
 }
 
-/* The name of shared code is a list of functions. */
+/* Code that the linker shares among functions is named by a list of them. */
 static void fold_all_parameters(struct strbuf *name)
 {
 	OWNED_MEMORY char *list = xstrdup(name->at);

@@ -1,3 +1,4 @@
+/* Writes values, tables and notes as JSON. */
 #include "base/table/json.h"
 
 #include <inttypes.h>

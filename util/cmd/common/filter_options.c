@@ -1,3 +1,4 @@
+/* Turns --comms, --dsos, --pid, --time and the like into a filter. */
 #include "cmd/common/filter_options.h"
 
 #include "base/str.h"
@@ -51,7 +52,7 @@ static bool parse_ids(const struct strings *lists, const char *option, struct ar
 	return true;
 }
 
-/* As from --pid "$(pgrep app)" when none ran. All samples would pass for the chosen ones. */
+/* An empty list, as from --pid "$(pgrep app)" with no match, would let every sample through. */
 static bool check_not_empty(const struct filter_options *options, const struct filter *filter,
 			    struct error *err)
 {

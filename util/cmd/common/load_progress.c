@@ -1,3 +1,4 @@
+/* Shows how much of the recordings has been read. */
 #include "cmd/common/load_progress.h"
 
 #include <sys/stat.h>
@@ -10,7 +11,7 @@ static void update(struct load_progress *hook, uint64_t offset)
 {
 	struct load_progress_line *reading = (struct load_progress_line *)hook;
 
-	/* An offset that falls is in the next file. */
+	/* A smaller offset than the last means that the next file has begun. */
 	reading->done += offset - (offset >= reading->last_offset ? reading->last_offset : 0);
 	reading->last_offset = offset;
 	progress_update(&reading->line, reading->done, reading->total);

@@ -1,3 +1,4 @@
+/* Expands %h, %p and %r in the name of an output file. */
 #include "cmd/common/output_path.h"
 
 #include <inttypes.h>

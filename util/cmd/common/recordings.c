@@ -1,3 +1,4 @@
+/* Chooses the recordings that a command reads, and loads them. */
 #include "cmd/common/recordings.h"
 
 #include "base/cli/output.h"

@@ -20,7 +20,7 @@ struct recordings {
 	struct strings paths; /* from -i and then the operands; never empty */
 	struct filter filter;
 	struct symbol_search search;
-	const char *event; /* that will be chosen, or NULL; the caller sets it */
+	const char *event; /* the name given to -e, or NULL; the caller sets it */
 };
 
 /*
@@ -28,7 +28,7 @@ struct recordings {
  * else perf.data. It prints a note if standard input might have been meant.
  */
 const char *recordings_default_path(void);
-/* A failure is one of usage. */
+/* A failure is a usage error. */
 bool recording_options_resolve(const struct recording_options *options, struct operands operands,
 			       struct recordings *recordings, struct error *err);
 void recordings_release(struct recordings *recordings);

@@ -1,3 +1,4 @@
+/* Peeks at the first bytes of standard input for perf.data's magic. */
 #include "cmd/common/stdin_peek.h"
 
 #include <byteswap.h>

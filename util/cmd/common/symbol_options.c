@@ -1,3 +1,4 @@
+/* The options --symfs and --debuginfod. */
 #include "cmd/common/symbol_options.h"
 
 #include <fcntl.h>

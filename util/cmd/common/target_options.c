@@ -1,3 +1,4 @@
+/* Turns -a, -C, -p, -t and -i into a target. */
 #include "cmd/common/target_options.h"
 
 #include "base/str.h"

@@ -175,7 +175,7 @@ bool recorder_run(struct recorder *recorder, struct error *err)
 	pipeline_add_notes(recorder->pipeline, NOTES_FOR_FILE, &recording->closing_notes);
 	target_note_survivors(given->sampler->target, &recording->closing_notes);
 	dso_hits_list(&recorder->hits, recording);
-	if (sigbus_was_met())
+	if (sigbus_has_read_zeros())
 		notes_add(&recording->closing_notes, NOTE_WRONG, "truncated binary",
 			  "a binary was truncated {while it was recorded|as it ran}{, so some "
 			  "names may be missing and some stacks cut short|: names and stacks may "

@@ -35,10 +35,10 @@ static bool refuse_fifo(const char *path, int cause, struct error *err)
 /* The FIFO itself may be another user's, such as that of the program that is measured. */
 static bool open_fifo(const char *path, int *fd, struct error *err)
 {
-	SCOPED(output_place) place = { 0 };
+	SCOPED(safe_path) place = { 0 };
 	struct stat status;
 
-	if (!output_place_find(&place, path, KEEP_DESCRIPTOR_LINKS, err)) {
+	if (!safe_path_resolve(&place, path, KEEP_DESCRIPTOR_LINKS, err)) {
 		if (err->cause)
 			return refuse_fifo(path, err->cause, err);
 		error_set(err, 0, "will not open '%s' through another user's symbolic link", path);
