@@ -55,7 +55,7 @@ static struct profile *load(struct recordings *recordings, const struct export_o
 			       err);
 }
 
-static void grow_tree(struct side *side, size_t event, const struct export_options *options)
+static void build_tree(struct side *side, size_t event, const struct export_options *options)
 {
 	/* As in report, so that their totals agree. */
 	export_tree_init(&side->tree, side->profile, event,
@@ -71,7 +71,7 @@ static bool load_new(struct side *side, struct recordings *recordings,
 	side->profile = load(recordings, options, format, err);
 	if (!side->profile || !profile_choose_event(side->profile, options->event, &event, err))
 		return false;
-	grow_tree(side, event, options);
+	build_tree(side, event, options);
 	if (!format->has_all_events && !options->event)
 		profile_note_other_events(side->profile, event, &side->tree.notes);
 	return true;
@@ -89,13 +89,13 @@ static bool load_base(struct side *base, const struct side *side, struct recordi
 	if (!base->profile)
 		return error_prefix(err, "--base");
 
-	const struct profile_event *partner = pairing_find(base->profile, side->profile, event);
+	const struct profile_event *partner = event_pair_find(base->profile, side->profile, event);
 
 	if (partner) {
-		grow_tree(base, (size_t)(partner - base->profile->events.at), options);
+		build_tree(base, (size_t)(partner - base->profile->events.at), options);
 		return true;
 	}
-	pairing_list_events(base->profile, &names);
+	event_pair_list_events(base->profile, &names);
 	error_set(err, 0, "--base: %s%s cannot be compared with its events: %s", event->name,
 		  origin_suffix(event->origin), names.at);
 	return error_hint(err, "record both in the same way, with the same -e");
@@ -104,16 +104,16 @@ static bool load_base(struct side *base, const struct side *side, struct recordi
 static void add_base_notes(const struct export *export, const struct export_format *format,
 			   struct notes *notes)
 {
-	struct pairing pairing;
+	struct event_pair pair;
 	SCOPED(strbuf) runs = { 0 };
 
 	for (size_t event = 0; event < export->tree->profile->events.len; event++) {
 		if ((event != export->tree->event && !format->has_all_events) ||
-		    !export_pair(export, event, &pairing))
+		    !export_pair(export, event, &pair))
 			continue;
-		pairing_add_notes(&pairing, notes);
+		event_pair_add_notes(&pair, notes);
 		if (event == export->tree->event)
-			pairing_describe(&pairing, &runs);
+			event_pair_describe(&pair, &runs);
 	}
 	if (!format->has_heading)
 		notes_add(notes, NOTE_INFO, "inputs", "%s", runs.at);

@@ -89,7 +89,7 @@ static bool choose_view(const struct report_options *options, struct query_reque
 		.order = options->inverted || request->totals == TOTALS_FIRST ? ORDER_CALLER :
 										ORDER_CALLEE,
 		.threshold_percent = MAX(style->percent_limit, DEFAULT_THRESHOLD_PERCENT),
-		.is_tailored = options->inverted,
+		.is_custom = options->inverted,
 	};
 	if (options->call_graph && !graph_style_parse(&style->graph, options->call_graph, err))
 		return false;
@@ -153,7 +153,7 @@ static bool browse(struct profile *profile, const struct strings *paths,
 {
 	SCOPED(strbuf) title = { 0 };
 
-	if (style->graph.shape != GRAPH_NONE && style->graph.is_tailored)
+	if (style->graph.shape != GRAPH_NONE && style->graph.is_custom)
 		note_hint(
 			notes_add(&profile->notes, NOTE_INFO, "graph options",
 				  "the browser unfolds whole trees, without -g's{ shape, order or} "
@@ -189,7 +189,7 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (!profile)
 		return EXIT_FAILURE;
 	/* With nothing to browse, the notes are the answer. */
-	if (browsing && profile->weights.len)
+	if (browsing && profile->entries.len)
 		return browse(profile, &recordings.paths, &request, &style, err) ? EXIT_SUCCESS :
 										   EXIT_FAILURE;
 

@@ -61,10 +61,10 @@ TEST(size_follows_the_window_and_not_the_run)
 		assert_int_equal(span_ns, SLIDING_WINDOW_SECONDS * NS_PER_SECOND);
 		assert_int_equal(sum->events.at[0].samples, samples);
 		assert_int_equal(sum->events.at[0].period, 3 * samples);
-		assert_int_equal(sum->contexts.len, SLIDING_WINDOW_SECONDS);
+		assert_int_equal(sum->keys.len, SLIDING_WINDOW_SECONDS);
 		assert_int_equal(sum->locations.len, samples);
 		assert_int_equal(sum->stacks.len, samples);
-		assert_int_equal(sum->weights.len, samples);
+		assert_int_equal(sum->entries.len, samples);
 		early_bytes = early_bytes ? early_bytes : heap_bytes();
 		assert_true(heap_bytes() <= early_bytes + early_bytes / 4);
 	}

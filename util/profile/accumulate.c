@@ -7,26 +7,26 @@ static const char *unique_text(struct accumulator *accumulator, const char *text
 		      NULL;
 }
 
-void accumulator_add_key(struct accumulator *accumulator, struct sample_key context)
+void accumulator_add_key(struct accumulator *accumulator, struct sample_key key)
 {
-	struct profile *sum = accumulator->interning.profile;
+	struct profile *sum = accumulator->index.profile;
 
-	struct task_names last = context.last;
+	struct task_comms last = key.last;
 
-	context.last = (struct task_names){ 0 };
-	context.comm = unique_text(accumulator, context.comm);
-	context.cputype = unique_text(accumulator, context.cputype);
+	key.last = (struct task_comms){ 0 };
+	key.comm = unique_text(accumulator, key.comm);
+	key.cputype = unique_text(accumulator, key.cputype);
 
-	uint32_t id = intern_bytes(&accumulator->contexts, &context, sizeof(context));
+	uint32_t id = intern_bytes(&accumulator->keys, &key, sizeof(key));
 
-	if (id == sum->contexts.len) {
-		context.comm = arena_strdup(&sum->arena, context.comm);
-		context.cputype = arena_strdup(&sum->arena, context.cputype);
-		vector_push(&sum->contexts, context);
+	if (id == sum->keys.len) {
+		key.comm = arena_strdup(&sum->arena, key.comm);
+		key.cputype = arena_strdup(&sum->arena, key.cputype);
+		vector_push(&sum->keys, key);
 	}
-	if (last.thread && last.seen_ns >= sum->contexts.at[id].last.seen_ns)
-		sum->contexts.at[id].last =
-			(struct task_names){ arena_strdup(&sum->arena, last.thread),
+	if (last.thread && last.seen_ns >= sum->keys.at[id].last.seen_ns)
+		sum->keys.at[id].last =
+			(struct task_comms){ arena_strdup(&sum->arena, last.thread),
 					     arena_strdup(&sum->arena, last.process),
 					     last.seen_ns };
 	vector_push(&accumulator->key_ids, id);
@@ -34,8 +34,8 @@ void accumulator_add_key(struct accumulator *accumulator, struct sample_key cont
 
 bool accumulator_add_location(struct accumulator *accumulator, struct location location)
 {
-	size_t known = accumulator->interning.profile->locations.len;
-	uint32_t id = intern_location(&accumulator->interning, location);
+	size_t known = accumulator->index.profile->locations.len;
+	uint32_t id = intern_location(&accumulator->index, location);
 
 	vector_push(&accumulator->location_ids, id);
 	return id == known;
@@ -44,34 +44,34 @@ bool accumulator_add_location(struct accumulator *accumulator, struct location l
 void accumulator_add_entries(struct accumulator *accumulator, const struct profile *one,
 			     struct hist_entry *added)
 {
-	struct interning *interning = &accumulator->interning;
+	struct profile_index *index = &accumulator->index;
 	struct ids *stacks = &accumulator->stack_ids;
 
 	vector_for_each(const struct stack, stack, &one->stacks) {
 		uint32_t parent = stack->parent < stacks->len ? stacks->at[stack->parent] :
 								NO_STACK;
 
-		vector_push(stacks, intern_stack(interning, parent,
+		vector_push(stacks, intern_stack(index, parent,
 						 accumulator->location_ids.at[stack->location]));
 	}
-	vector_for_each(const struct hist_entry, weight, &one->weights) {
-		uint32_t id = intern_hist_entry(interning, accumulator->key_ids.at[weight->context],
-						stacks->at[weight->stack]);
-		struct hist_entry *sum = &interning->profile->weights.at[id];
+	vector_for_each(const struct hist_entry, entry, &one->entries) {
+		uint32_t id = intern_hist_entry(index, accumulator->key_ids.at[entry->key],
+						stacks->at[entry->stack]);
+		struct hist_entry *sum = &index->profile->entries.at[id];
 
-		sum->samples += weight->samples;
-		sum->period = add_saturating(sum->period, weight->period);
+		sum->samples += entry->samples;
+		sum->period = add_saturating(sum->period, entry->period);
 		if (added)
-			*added++ = (struct hist_entry){ sum->context, sum->stack, weight->samples,
-							weight->period };
+			*added++ = (struct hist_entry){ sum->key, sum->stack, entry->samples,
+							entry->period };
 	}
 	accumulator->key_ids.len = accumulator->location_ids.len = stacks->len = 0;
 }
 
 void accumulator_release(struct accumulator *accumulator)
 {
-	interning_release(&accumulator->interning);
-	interner_release(&accumulator->contexts);
+	profile_index_release(&accumulator->index);
+	interner_release(&accumulator->keys);
 	interner_release(&accumulator->texts);
 	ids_release(&accumulator->key_ids);
 	ids_release(&accumulator->location_ids);

@@ -14,7 +14,7 @@
 struct pending_sample {
 	struct location location;
 	uint64_t period;
-	uint32_t context, callchains;
+	uint32_t key, callchains;
 	bool was_taken;
 };
 
@@ -22,7 +22,7 @@ struct recent_thread {
 	uint32_t pid, tid, cpu, event;
 	uint64_t generation;
 	const struct thread *thread;
-	uint32_t context;
+	uint32_t key;
 };
 
 struct profile_builder {
@@ -30,24 +30,24 @@ struct profile_builder {
 	const struct evlist *evlist;
 	unsigned details;
 	struct tasks *tasks;
-	struct lost_stats gaps;
+	struct lost_stats lost;
 	struct final_comms final_comms;
 
-	struct interner contexts; /* by their bytes, with the tasks' pointer for a comm */
-	struct interning interning;
+	struct interner keys; /* by their bytes, with the tasks' pointer for a comm */
+	struct profile_index index;
 	struct callchains *callchains; /* NULL unless stacks are kept */
 
 	/* Few threads run at any one time, so most samples need neither look-up. */
 	struct recent_thread recent[RECENT_THREADS];
 	uint64_t generation; /* changes with each record that may change a thread */
-	struct ids latest_weights; /* by stack: the one that its last sample went to */
+	struct ids latest_entries; /* by stack: the one that its last sample went to */
 
 	struct pending_sample batch[BATCH_SAMPLES];
 	size_t batch_len;
 };
 
 _Static_assert(sizeof(struct sample_key) ==
-		       4 * sizeof(uint32_t) + 3 * sizeof(char *) + sizeof(struct task_names),
+		       4 * sizeof(uint32_t) + 3 * sizeof(char *) + sizeof(struct task_comms),
 	       "contexts are compared as bytes, so they must have no padding");
 
 static struct profile_builder *new_builder(struct profile *profile,
@@ -57,13 +57,12 @@ static struct profile_builder *new_builder(struct profile *profile,
 	struct profile_builder *builder = xcalloc(1, sizeof(*builder));
 
 	builder->profile = profile;
-	builder->interning.profile = profile;
+	builder->index.profile = profile;
 	builder->evlist = &recording->evlist;
 	builder->details = details & DETAIL_STACKS ? details | DETAIL_CODE : details;
 	builder->tasks = tasks;
 	if (details & DETAIL_STACKS)
-		builder->callchains = callchains_new(&builder->interning, builder->tasks,
-						     recording);
+		builder->callchains = callchains_new(&builder->index, builder->tasks, recording);
 	builder->generation = 1;
 	return builder;
 }
@@ -91,11 +90,11 @@ void profile_builder_free(struct profile_builder *builder)
 		return;
 	callchains_free(builder->callchains);
 	tasks_free(builder->tasks);
-	lost_stats_release(&builder->gaps);
+	lost_stats_release(&builder->lost);
 	final_comms_release(&builder->final_comms);
-	interner_release(&builder->contexts);
-	interning_release(&builder->interning);
-	ids_release(&builder->latest_weights);
+	interner_release(&builder->keys);
+	profile_index_release(&builder->index);
+	ids_release(&builder->latest_entries);
 	free(builder);
 }
 
@@ -109,18 +108,18 @@ static uint32_t intern_key(struct profile_builder *builder, const struct record 
 			   const struct thread *thread)
 {
 	struct profile *profile = builder->profile;
-	struct sample_key context = {
+	struct sample_key key = {
 		.event = record->event,
 		.pid = builder->details & DETAIL_THREAD ? record->pid : NO_ID,
 		.tid = builder->details & DETAIL_THREAD ? record->tid : NO_ID,
 		.cpu = builder->details & DETAIL_CPU ? record->cpu : NO_ID,
 		.comm = builder->details & DETAIL_COMM ? thread->comm : NULL,
 	};
-	uint32_t id = intern_bytes(&builder->contexts, &context, sizeof(context));
+	uint32_t id = intern_bytes(&builder->keys, &key, sizeof(key));
 
-	if (id == profile->contexts.len) {
-		context.comm = arena_strdup(&profile->arena, context.comm);
-		vector_push(&profile->contexts, context);
+	if (id == profile->keys.len) {
+		key.comm = arena_strdup(&profile->arena, key.comm);
+		vector_push(&profile->keys, key);
 	}
 	return id;
 }
@@ -162,20 +161,19 @@ static uint32_t find_stack(struct profile_builder *builder, uint32_t callchains,
 	struct profile *profile = builder->profile;
 
 	if (builder->callchains)
-		return intern_stack(&builder->interning, callchains, location);
+		return intern_stack(&builder->index, callchains, location);
 	if (location == profile->stacks.len)
 		vector_push(&profile->stacks, (struct stack){ NO_STACK, location });
 	return location;
 }
 
-static struct hist_entry *find_entry(struct profile_builder *builder, uint32_t context,
-				     uint32_t stack)
+static struct hist_entry *find_entry(struct profile_builder *builder, uint32_t key, uint32_t stack)
 {
-	uint32_t *latest = &builder->latest_weights.at[stack];
+	uint32_t *latest = &builder->latest_entries.at[stack];
 
-	if (*latest == HASHMAP_ABSENT || builder->profile->weights.at[*latest].context != context)
-		*latest = intern_hist_entry(&builder->interning, context, stack);
-	return &builder->profile->weights.at[*latest];
+	if (*latest == HASHMAP_ABSENT || builder->profile->entries.at[*latest].key != key)
+		*latest = intern_hist_entry(&builder->index, key, stack);
+	return &builder->profile->entries.at[*latest];
 }
 
 /*
@@ -185,31 +183,31 @@ static struct hist_entry *find_entry(struct profile_builder *builder, uint32_t c
 static void add_batch(struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
-	struct interning *interning = &builder->interning;
-	struct ids *latest_weights = &builder->latest_weights;
+	struct profile_index *index = &builder->index;
+	struct ids *latest_entries = &builder->latest_entries;
 	const struct pending_sample *batch = builder->batch;
 	size_t count = builder->batch_len;
 	uint32_t ids[BATCH_SAMPLES];
 
 	for (size_t i = 0; i < count; i++) {
-		ids[i] = intern_location(interning, batch[i].location);
+		ids[i] = intern_location(index, batch[i].location);
 		if (builder->callchains)
-			__builtin_prefetch(first_slot(&interning->stacks,
+			__builtin_prefetch(first_slot(&index->stacks,
 						      hashmap_key(batch[i].callchains, ids[i])));
 	}
 	for (size_t i = 0; i < count; i++)
 		ids[i] = find_stack(builder, batch[i].callchains, ids[i]);
-	while (latest_weights->len < profile->stacks.len)
-		vector_push(latest_weights, HASHMAP_ABSENT);
+	while (latest_entries->len < profile->stacks.len)
+		vector_push(latest_entries, HASHMAP_ABSENT);
 	for (size_t i = 0; i < count; i++) {
-		if (latest_weights->at[ids[i]] != HASHMAP_ABSENT)
-			__builtin_prefetch(&profile->weights.at[latest_weights->at[ids[i]]]);
+		if (latest_entries->at[ids[i]] != HASHMAP_ABSENT)
+			__builtin_prefetch(&profile->entries.at[latest_entries->at[ids[i]]]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct hist_entry *weight = find_entry(builder, batch[i].context, ids[i]);
+		struct hist_entry *entry = find_entry(builder, batch[i].key, ids[i]);
 
-		weight->samples += batch[i].was_taken;
-		weight->period = add_saturating(weight->period, batch[i].period);
+		entry->samples += batch[i].was_taken;
+		entry->period = add_saturating(entry->period, batch[i].period);
 	}
 	builder->batch_len = 0;
 }
@@ -222,12 +220,12 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 
 	event->period = add_saturating(event->period, record->sample.period);
 	*sample = (struct pending_sample){ .period = record->sample.period,
-					   .context = recent->context,
+					   .key = recent->key,
 					   .was_taken = !record_is_unsampled(record) };
 	event->samples += sample->was_taken;
 	if (!sample->was_taken) {
 		sample->location.file_offset = UNSAMPLED_IP;
-		lost_stats_apply(&builder->gaps, record);
+		lost_stats_apply(&builder->lost, record);
 	} else if (builder->details & DETAIL_CODE) {
 		struct location place = thread_find_map(builder->tasks, recent->thread,
 							record_cpumode(record), record->sample.ip);
@@ -237,7 +235,7 @@ static void add_sample(struct profile_builder *builder, const struct record *rec
 				place, record_cpumode(record),
 				builder->evlist->events.at[record->event].attr.exclude_kernel);
 		sample->location = place;
-		__builtin_prefetch(first_slot(interning_locations(&builder->interning, place.dso),
+		__builtin_prefetch(first_slot(profile_index_locations(&builder->index, place.dso),
 					      place.file_offset));
 	}
 	if (builder->callchains)
@@ -261,7 +259,7 @@ void profile_builder_add(struct profile_builder *builder, const struct record *r
 	final_comms_apply(&builder->final_comms, builder->tasks, record);
 	if (builder->callchains)
 		callchains_forget(builder->callchains);
-	lost_stats_apply(&builder->gaps, record);
+	lost_stats_apply(&builder->lost, record);
 }
 
 /* The kernel samples its own events where they happen. A precise_ip of 1 still allows skid. */
@@ -307,7 +305,7 @@ void profile_builder_finish(struct profile_builder *builder)
 	add_new_events(builder);
 	for (size_t i = 0; i < profile->events.len; i++)
 		describe_event(profile, &builder->evlist->events.at[i], &profile->events.at[i]);
-	lost_finish(&builder->gaps, builder->evlist, profile);
+	lost_finish(&builder->lost, builder->evlist, profile);
 	final_comms_finish(&builder->final_comms, profile);
 	if (builder->callchains)
 		callchains_add_notes(builder->callchains, profile);

@@ -25,7 +25,7 @@ struct cut_periods {
 };
 
 struct callchains {
-	struct interning *interning;
+	struct profile_index *index;
 	struct callchain_reader chains;
 	struct callchain_cursor chain;
 	uint64_t generation;
@@ -33,14 +33,13 @@ struct callchains {
 	VECTOR(struct cut_periods) cuts; /* for each event */
 };
 
-struct callchains *callchains_new(struct interning *interning, struct tasks *tasks,
+struct callchains *callchains_new(struct profile_index *index, struct tasks *tasks,
 				  const struct recording *recording)
 {
 	struct callchains *callchains = xcalloc(1, sizeof(*callchains));
 
-	callchains->interning = interning;
-	callchains->chains = (struct callchain_reader){ recording, tasks,
-							interning->profile->dsos };
+	callchains->index = index;
+	callchains->chains = (struct callchain_reader){ recording, tasks, index->profile->dsos };
 	return callchains;
 }
 
@@ -65,8 +64,8 @@ static uint32_t intern_cut(struct callchains *callchains, enum stack_cut cut)
 {
 	if (!cut)
 		return NO_STACK;
-	return intern_stack(callchains->interning, NO_STACK,
-			    intern_location(callchains->interning, (struct location){ 0, cut }));
+	return intern_stack(callchains->index, NO_STACK,
+			    intern_location(callchains->index, (struct location){ 0, cut }));
 }
 
 static struct location locate(struct callchains *callchains, const struct thread *thread,
@@ -80,8 +79,8 @@ static struct location locate(struct callchains *callchains, const struct thread
  * Following a register that holds no frame pointer yields return addresses where there is no
  * code. Nothing from the first of those on can be believed.
  */
-static void drop_invented_frames(struct callchains *callchains, const struct thread *thread,
-				 size_t unknown)
+static void drop_bogus_frames(struct callchains *callchains, const struct thread *thread,
+			      size_t unknown)
 {
 	struct callchain_cursor *chain = &callchains->chain;
 
@@ -131,7 +130,7 @@ uint32_t callchains_intern(struct callchains *callchains, const struct thread *t
 	if (recent->tid != record->tid || recent->generation != callchains->generation)
 		recent->frames.len = 0;
 	callchain_reader_read(&callchains->chains, thread, record, &callchains->chain);
-	drop_invented_frames(callchains, thread, chain->frames.len - count_known(recent, chain));
+	drop_bogus_frames(callchains, thread, chain->frames.len - count_known(recent, chain));
 	if (chain->cut || chain->has_gap)
 		count_cut(callchains, record, chain->cut ? chain->cut : STACK_GAP);
 
@@ -147,8 +146,8 @@ uint32_t callchains_intern(struct callchains *callchains, const struct thread *t
 		const struct callchain_frame *frame = &chain->frames.at[i];
 		struct location place = locate(callchains, thread, frame);
 
-		stack = intern_stack(callchains->interning, stack,
-				     intern_location(callchains->interning, place));
+		stack = intern_stack(callchains->index, stack,
+				     intern_location(callchains->index, place));
 		vector_push(&recent->frames,
 			    (struct known_frame){
 				    *frame, stack,

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "data/recording.h"
-#include "profile/interning.h"
+#include "profile/index.h"
 
 struct callchains;
 
-struct callchains *callchains_new(struct interning *interning, struct tasks *tasks,
+struct callchains *callchains_new(struct profile_index *index, struct tasks *tasks,
 				  const struct recording *recording);
 void callchains_free(struct callchains *callchains);
 

@@ -39,7 +39,7 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame
 
 static uint32_t place_stack(struct call_tree *tree, uint32_t root, uint32_t stack)
 {
-	const struct profile *profile = tree->frames->names.profile;
+	const struct profile *profile = tree->frames->symbolizer.profile;
 
 	while (tree->stacks.len <= stack)
 		vector_push(&tree->stacks, (struct placed_stack){ NO_NODE, NO_NODE });
@@ -51,19 +51,20 @@ static uint32_t place_stack(struct call_tree *tree, uint32_t root, uint32_t stac
 	while (tree->path.len) {
 		stack = tree->path.at[--tree->path.len];
 
-		struct frame_run run = frames_at(tree->frames, profile->stacks.at[stack].location);
-		for (size_t i = 0; i < run.len; i++)
-			node = call_tree_child(tree, node, run.at[i]);
+		struct frame_list list = frames_at(tree->frames,
+						   profile->stacks.at[stack].location);
+		for (size_t i = 0; i < list.len; i++)
+			node = call_tree_child(tree, node, list.at[i]);
 		tree->stacks.at[stack] = (struct placed_stack){ root, node };
 	}
 	return node;
 }
 
-void call_tree_add(struct call_tree *tree, uint32_t root, const struct hist_entry *weight)
+void call_tree_add(struct call_tree *tree, uint32_t root, const struct hist_entry *entry)
 {
-	uint32_t node = place_stack(tree, root, weight->stack);
+	uint32_t node = place_stack(tree, root, entry->stack);
 
-	cost_add(&tree->nodes.at[node].self, (struct cost){ weight->samples, weight->period });
+	cost_add(&tree->nodes.at[node].self, (struct cost){ entry->samples, entry->period });
 }
 
 static void release_indexes(struct call_tree *tree)

@@ -33,7 +33,7 @@ uint32_t call_tree_add_root(struct call_tree *tree);
 /* The node of `frame` under `parent`, added on first sight. */
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame);
 /* It is quickest to add all the weights of one root before those of the next. */
-void call_tree_add(struct call_tree *tree, uint32_t root, const struct hist_entry *weight);
+void call_tree_add(struct call_tree *tree, uint32_t root, const struct hist_entry *entry);
 /* Works out the totals. Nothing may be added afterwards. */
 void call_tree_finish(struct call_tree *tree);
 void call_tree_release(struct call_tree *tree);

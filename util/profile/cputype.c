@@ -81,10 +81,10 @@ void profile_set_cputypes(struct profile *profile, const struct recording *recor
 {
 	SCOPED(arena) scratch = { 0 };
 
-	vector_for_each(struct sample_key, context, &profile->contexts)
-		context->cputype = arena_strdup(&profile->arena,
-						recording_cputype(recording, context->event,
-								  context->cpu, &scratch));
+	vector_for_each(struct sample_key, key, &profile->keys)
+		key->cputype =
+			arena_strdup(&profile->arena,
+				     recording_cputype(recording, key->event, key->cpu, &scratch));
 }
 
 struct part {
@@ -154,14 +154,14 @@ void profile_join_parts(struct profile *profile, const struct recording *recordi
 		events[joined[i]].name = part->name.plain;
 		add_part(&events[joined[i]], &events[i]);
 	}
-	vector_for_each(struct sample_key, context, &profile->contexts)
-		context->event = joined[context->event];
+	vector_for_each(struct sample_key, key, &profile->keys)
+		key->event = joined[key->event];
 }
 
 bool profile_has_cputypes(const struct profile *profile)
 {
-	vector_for_each(const struct sample_key, context, &profile->contexts) {
-		if (context->cputype)
+	vector_for_each(const struct sample_key, key, &profile->keys) {
+		if (key->cputype)
 			return true;
 	}
 	return false;
@@ -184,17 +184,17 @@ void profile_describe_cputypes(const struct profile *profile, size_t event, stru
 {
 	VECTOR(struct cputype_cost) sums = { 0 };
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		const struct sample_key *context = &profile->contexts.at[weight->context];
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		const struct sample_key *key = &profile->keys.at[entry->key];
 		size_t i = 0;
 
-		if (!context->cputype || context->event != event)
+		if (!key->cputype || key->event != event)
 			continue;
-		while (i < sums.len && !str_equal(sums.at[i].name, context->cputype))
+		while (i < sums.len && !str_equal(sums.at[i].name, key->cputype))
 			i++;
 		if (i == sums.len)
-			vector_push(&sums, (struct cputype_cost){ context->cputype });
-		cost_add(&sums.at[i].cost, (struct cost){ weight->samples, weight->period });
+			vector_push(&sums, (struct cputype_cost){ key->cputype });
+		cost_add(&sums.at[i].cost, (struct cost){ entry->samples, entry->period });
 	}
 	vector_sort(&sums, compare_cputypes);
 	vector_for_each(const struct cputype_cost, sum, &sums)

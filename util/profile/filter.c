@@ -144,11 +144,11 @@ static bool matches_cputype(const struct name_list *list, const char *cputype)
 	return matches_any(list, &names);
 }
 
-bool filter_matches_key(const struct filter *filter, const struct sample_key *context)
+bool filter_matches_key(const struct filter *filter, const struct sample_key *key)
 {
-	return matches_id(&filter->pids, context->pid) && matches_id(&filter->tids, context->tid) &&
-	       matches_cputype(&filter->cputypes, context->cputype) &&
-	       (!filter->comms.patterns.len || name_list_matches(&filter->comms, context->comm));
+	return matches_id(&filter->pids, key->pid) && matches_id(&filter->tids, key->tid) &&
+	       matches_cputype(&filter->cputypes, key->cputype) &&
+	       (!filter->comms.patterns.len || name_list_matches(&filter->comms, key->comm));
 }
 
 size_t filter_match_code(const struct filter *filter, struct dso *dso, uint64_t file_offset)
@@ -178,15 +178,15 @@ unsigned filter_details(const struct filter *filter)
 	       (filter_names_code(filter) ? DETAIL_CODE | DETAIL_STACKS : 0);
 }
 
-static void settle_totals(const struct filter *filter, struct profile *profile)
+static void update_totals(const struct filter *filter, struct profile *profile)
 {
 	OWNED_MEMORY struct hist_entry *kept = xcalloc(profile->events.len, sizeof(*kept));
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		struct hist_entry *sum = &kept[profile->contexts.at[weight->context].event];
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		struct hist_entry *sum = &kept[profile->keys.at[entry->key].event];
 
-		sum->samples += weight->samples;
-		sum->period = add_saturating(sum->period, weight->period);
+		sum->samples += entry->samples;
+		sum->period = add_saturating(sum->period, entry->period);
 	}
 	for (size_t i = 0; i < profile->events.len; i++) {
 		struct profile_event *event = &profile->events.at[i];
@@ -205,7 +205,7 @@ static void settle_totals(const struct filter *filter, struct profile *profile)
 }
 
 /* Returns a flag for each stack, for free(). */
-static bool *admit_stacks(const struct filter *filter, const struct profile *profile)
+static bool *match_stacks(const struct filter *filter, const struct profile *profile)
 {
 	OWNED_MEMORY bool *locations = xcalloc(profile->locations.len, sizeof(*locations));
 	bool *stacks = xcalloc(profile->stacks.len, sizeof(*stacks));
@@ -228,17 +228,17 @@ static bool *admit_stacks(const struct filter *filter, const struct profile *pro
 /* Some of what is unsampled is known only as a sum, and a part of it may be what was asked for. */
 static void note_unowned(const struct filter *filter, struct profile *profile)
 {
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		const struct sample_key *context = &profile->contexts.at[weight->context];
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		const struct sample_key *key = &profile->keys.at[entry->key];
 		const char *unknown = NULL;
 
-		if (weight->samples || filter_matches_key(filter, context))
+		if (entry->samples || filter_matches_key(filter, key))
 			continue;
-		if (filter->tids.len && context->tid == NO_ID)
+		if (filter->tids.len && key->tid == NO_ID)
 			unknown = "thread";
-		else if (filter->pids.len && context->pid == NO_ID)
+		else if (filter->pids.len && key->pid == NO_ID)
 			unknown = "process";
-		else if (filter->cputypes.patterns.len && !context->cputype)
+		else if (filter->cputypes.patterns.len && !key->cputype)
 			unknown = "kind of core";
 		if (unknown)
 			notes_add(&profile->notes, NOTE_PARTIAL, "filters",
@@ -256,12 +256,12 @@ void filter_apply(const struct filter *filter, struct profile *profile)
 
 	note_unowned(filter, profile);
 
-	OWNED_MEMORY bool *admitted = admit_stacks(filter, profile);
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		if (admitted[weight->stack] &&
-		    filter_matches_key(filter, &profile->contexts.at[weight->context]))
-			profile->weights.at[kept++] = *weight;
+	OWNED_MEMORY bool *matching = match_stacks(filter, profile);
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		if (matching[entry->stack] &&
+		    filter_matches_key(filter, &profile->keys.at[entry->key]))
+			profile->entries.at[kept++] = *entry;
 	}
-	profile->weights.len = kept;
-	settle_totals(filter, profile);
+	profile->entries.len = kept;
+	update_totals(filter, profile);
 }

@@ -39,7 +39,7 @@ void filter_release(struct filter *filter);
 /* By time and CPU. */
 bool filter_matches_record(const struct filter *filter, const struct record *record);
 /* By command, process, thread and kind of core. */
-bool filter_matches_key(const struct filter *filter, const struct sample_key *context);
+bool filter_matches_key(const struct filter *filter, const struct sample_key *key);
 /*
  * By module and function. Returns the outermost frame there that matches: 0 for the function
  * that holds the code, 1 for one that is inlined into that, and so on. Or else NO_MATCH.

@@ -11,7 +11,7 @@ static void intern_all(struct interner *known, const struct strings *names)
 		intern_string(known, names->at[i]);
 }
 
-static void settle(struct name_list *list, const struct interner *known)
+static void resolve(struct name_list *list, const struct interner *known)
 {
 	for (uint32_t id = 0; id < known->items.len; id++)
 		name_list_resolve(list, interner_get(known, id));
@@ -48,7 +48,7 @@ static void note_unmatched(const char *typed, const char *place, const struct in
 static void check(struct name_list *list, const char *place, const struct interner *known,
 		  struct notes *notes)
 {
-	settle(list, known);
+	resolve(list, known);
 	vector_for_each(const struct name_pattern, pattern, &list->patterns) {
 		if (!matches_any(list, pattern, known))
 			note_unmatched(pattern->text, place, known, notes);
@@ -59,8 +59,8 @@ static void check_comms(struct filter *filter, struct profile *profile)
 {
 	SCOPED(interner) known = { 0 };
 
-	vector_for_each(const struct sample_key, context, &profile->contexts)
-		intern_string(&known, context->comm);
+	vector_for_each(const struct sample_key, key, &profile->keys)
+		intern_string(&known, key->comm);
 	check(&filter->comms, "in a command", &known, &profile->notes);
 }
 
@@ -69,8 +69,8 @@ static void check_cputypes(struct filter *filter, struct profile *profile)
 	SCOPED(interner) known = { 0 };
 	SCOPED(strings) names = { 0 };
 
-	vector_for_each(const struct sample_key, context, &profile->contexts)
-		cputype_add_names(context->cputype, &names);
+	vector_for_each(const struct sample_key, key, &profile->keys)
+		cputype_add_names(key->cputype, &names);
 	intern_all(&known, &names);
 	if (profile_has_cputypes(profile))
 		check(&filter->cputypes, "on a kind of core", &known, &profile->notes);
@@ -111,7 +111,7 @@ static void check_functions(struct filter *filter, struct profile *profile)
 	SCOPED(interner) with_inlined = { 0 };
 
 	collect_functions(profile, !filter->ignores_inlined, &known);
-	settle(list, &known);
+	resolve(list, &known);
 	vector_for_each(const struct name_pattern, pattern, &list->patterns) {
 		if (matches_any(list, pattern, &known))
 			continue;

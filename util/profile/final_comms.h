@@ -8,7 +8,7 @@
 
 struct final_comms {
 	struct hashmap ids; /* by pid and tid */
-	VECTOR(struct last_name {
+	VECTOR(struct final_comm {
 		const char *comm;
 		uint64_t seen_ns;
 		bool is_replaced; /* by a task with the same number, which has no samples yet */
@@ -16,10 +16,10 @@ struct final_comms {
 };
 
 /* Call for a thread's first sample after any other record. */
-void final_comms_see(struct final_comms *names, const struct tasks *tasks,
+void final_comms_see(struct final_comms *comms, const struct tasks *tasks,
 		     const struct thread *thread, uint64_t time_ns);
 /* Call for each record that is no sample, after tasks_apply(). */
-void final_comms_apply(struct final_comms *names, struct tasks *tasks, const struct record *record);
+void final_comms_apply(struct final_comms *comms, struct tasks *tasks, const struct record *record);
 /* Fills in `last` in the contexts that have a thread. */
-void final_comms_finish(const struct final_comms *names, struct profile *profile);
-void final_comms_release(struct final_comms *names);
+void final_comms_finish(const struct final_comms *comms, struct profile *profile);
+void final_comms_release(struct final_comms *comms);

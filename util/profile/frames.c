@@ -59,21 +59,21 @@ static uint32_t frame_id(struct frames *frames, struct frame frame)
 	return id;
 }
 
-static struct frame_run single_run(struct frames *frames, struct frame frame)
+static struct frame_list single_list(struct frames *frames, struct frame frame)
 {
 	uint32_t id = frame_id(frames, frame);
 
-	return (struct frame_run){ arena_copy(&frames->arena, &id, sizeof(id)), 1 };
+	return (struct frame_list){ arena_copy(&frames->arena, &id, sizeof(id)), 1 };
 }
 
-static struct frame_run name_mark(struct frames *frames, const char *mark)
+static struct frame_list name_mark(struct frames *frames, const char *mark)
 {
 	const char *name = lasting_text(frames, mark);
 	struct frame frame = { lasting_text(frames, mark_dso_name(mark)), name,
 			       frames->details & FRAME_LINE ? name : NULL,
-			       dsos_get(frames->names.profile->dsos, 0) };
+			       dsos_get(frames->symbolizer.profile->dsos, 0) };
 
-	return single_run(frames, frame);
+	return single_list(frames, frame);
 }
 
 static void set_line(struct frames *frames, struct frame *frame, const struct source_frame *source)
@@ -91,8 +91,8 @@ static void set_line(struct frames *frames, struct frame *frame, const struct so
 	frame->line = scratch_text(frames);
 }
 
-static struct frame_run inlined_run(struct frames *frames, struct frame frame,
-				    struct source_frames sources)
+static struct frame_list inlined_list(struct frames *frames, struct frame frame,
+				      struct source_frames sources)
 {
 	uint32_t *ids = arena_alloc(&frames->arena, sources.len * sizeof(*ids));
 
@@ -108,17 +108,17 @@ static struct frame_run inlined_run(struct frames *frames, struct frame frame,
 		set_line(frames, &frame, source);
 		ids[i] = frame_id(frames, frame);
 	}
-	return (struct frame_run){ ids, sources.len };
+	return (struct frame_list){ ids, sources.len };
 }
 
-static struct frame_run name_code(struct frames *frames, uint32_t location)
+static struct frame_list name_code(struct frames *frames, uint32_t location)
 {
-	const struct profile *profile = frames->names.profile;
+	const struct profile *profile = frames->symbolizer.profile;
 	const struct location *place = &profile->locations.at[location];
 	struct dso *dso = dsos_get(profile->dsos, place->dso);
 	unsigned details = frames->details;
 	const char *function = details & FRAME_FUNCTION ?
-				       symbolizer_function(&frames->names, location) :
+				       symbolizer_function(&frames->symbolizer, location) :
 				       NULL;
 	struct source_frames sources = { 0 };
 
@@ -131,7 +131,7 @@ static struct frame_run name_code(struct frames *frames, uint32_t location)
 					       location);
 
 		if (twin != location && profile->locations.at[twin].dso == place->dso)
-			return frames->runs.at[twin];
+			return frames->lists.at[twin];
 	}
 
 	struct frame frame = { lasting_text(frames, dso_name(dso)), .source = dso };
@@ -142,38 +142,38 @@ static struct frame_run name_code(struct frames *frames, uint32_t location)
 					    unknown_in(frames, dso);
 	}
 	if (details & FRAME_INLINED)
-		return inlined_run(frames, frame, sources);
+		return inlined_list(frames, frame, sources);
 	if (sources.len)
 		set_line(frames, &frame, &sources.at[0]);
-	return single_run(frames, frame);
+	return single_list(frames, frame);
 }
 
-struct frame_run frames_at(struct frames *frames, uint32_t location)
+struct frame_list frames_at(struct frames *frames, uint32_t location)
 {
-	while (frames->runs.len <= location)
-		vector_push(&frames->runs, (struct frame_run){ 0 });
+	while (frames->lists.len <= location)
+		vector_push(&frames->lists, (struct frame_list){ 0 });
 
-	struct frame_run *run = &frames->runs.at[location];
-	if (run->len)
-		return *run;
+	struct frame_list *list = &frames->lists.at[location];
+	if (list->len)
+		return *list;
 
-	const char *mark = location_mark(frames->names.profile->locations.at[location]);
+	const char *mark = location_mark(frames->symbolizer.profile->locations.at[location]);
 
-	*run = mark ? name_mark(frames, mark) : name_code(frames, location);
-	return *run;
+	*list = mark ? name_mark(frames, mark) : name_code(frames, location);
+	return *list;
 }
 
 static void note_missing_lines(struct frames *frames, struct notes *notes)
 {
-	const struct profile *profile = frames->names.profile;
+	const struct profile *profile = frames->symbolizer.profile;
 	OWNED_MEMORY uint64_t *periods = xcalloc(profile->events.len, sizeof(*periods));
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		struct frame_run run = frames_at(frames, profile_leaf(profile, weight));
-		uint64_t *period = &periods[profile->contexts.at[weight->context].event];
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		struct frame_list list = frames_at(frames, profile_leaf(profile, entry));
+		uint64_t *period = &periods[profile->keys.at[entry->key].event];
 
-		if (frames->all.at[run.at[run.len - 1]].lacks_line)
-			*period = add_saturating(*period, weight->period);
+		if (frames->all.at[list.at[list.len - 1]].lacks_line)
+			*period = add_saturating(*period, entry->period);
 	}
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const struct profile_event *event = &profile->events.at[i];
@@ -203,20 +203,20 @@ static void note_source_problems(const struct dsos *dsos, struct notes *notes)
 			  count - MOST_SOURCE_NOTES, plural(count - MOST_SOURCE_NOTES));
 }
 
-void frames_note_gaps(struct frames *frames, struct notes *notes)
+void frames_add_notes(struct frames *frames, struct notes *notes)
 {
 	if (frames->details & FRAME_FUNCTION)
-		symbolizer_add_notes(&frames->names, notes);
+		symbolizer_add_notes(&frames->symbolizer, notes);
 	if (frames->details & FRAME_LINE)
 		note_missing_lines(frames, notes);
-	note_source_problems(frames->names.profile->dsos, notes);
+	note_source_problems(frames->symbolizer.profile->dsos, notes);
 }
 
 void frames_release(struct frames *frames)
 {
-	symbolizer_release(&frames->names);
+	symbolizer_release(&frames->symbolizer);
 	vector_release(&frames->all);
-	vector_release(&frames->runs);
+	vector_release(&frames->lists);
 	interner_release(&frames->texts);
 	interner_release(&frames->keys);
 	hashmap_release(&frames->text_by_address);

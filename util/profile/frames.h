@@ -1,8 +1,8 @@
 /*
  * What people see of a location: one frame for its function, and one more for each function that
  * was inlined there. Each location is named once, when it is first asked for, and equal frames
- * share an id. Set `names.profile` and `details`, and zero the rest. It owns its text, and equal
- * texts have one address. One thread.
+ * share an id. Set `symbolizer.profile` and `details`, and zero the rest. It owns its text, and
+ * equal texts have one address. One thread.
  */
 #pragma once
 
@@ -35,23 +35,23 @@ struct frame {
 };
 
 /* Frame ids, outermost first. There is at least one. */
-struct frame_run {
+struct frame_list {
 	const uint32_t *at;
 	size_t len;
 };
 
 struct frames {
-	struct symbolizer names;
+	struct symbolizer symbolizer;
 	unsigned details;
 	VECTOR(struct frame) all; /* by id */
-	VECTOR(struct frame_run) runs; /* by location */
+	VECTOR(struct frame_list) lists; /* by location */
 	struct interner texts, keys;
 	struct hashmap text_by_address, location_by_function;
 	struct strbuf scratch;
 	struct arena arena;
 };
 
-struct frame_run frames_at(struct frames *frames, uint32_t location);
+struct frame_list frames_at(struct frames *frames, uint32_t location);
 /* Says how much of each event lacks the details asked for, and why, where that matters. */
-void frames_note_gaps(struct frames *frames, struct notes *notes);
+void frames_add_notes(struct frames *frames, struct notes *notes);
 void frames_release(struct frames *frames);

@@ -56,7 +56,7 @@ static void lookahead_release(struct lookahead *ahead)
 }
 
 static bool read_records(struct data_reader *reader, struct profile *profile,
-			 struct sample_extent *span, struct profile_builder *builder,
+			 struct sample_extent *extent, struct profile_builder *builder,
 			 const struct filter *filter, const struct load_request *request,
 			 struct error *err)
 {
@@ -79,7 +79,7 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 							  data_reader_offset(reader));
 		}
 		if (narrows(filter) && record.type == PERF_RECORD_SAMPLE) {
-			sample_extent_add(span, &record);
+			sample_extent_add(extent, &record);
 			if (!filter_matches_record(filter, &record))
 				continue;
 		}
@@ -104,7 +104,7 @@ static bool is_stream(const char *path)
 /* Turns the filter's percentages of time into times, by reading the file once more. */
 static bool filter_fit_to_file(struct filter *filter, const char *path, struct error *err)
 {
-	SCOPED(sample_extent) span = { 0 };
+	SCOPED(sample_extent) extent = { 0 };
 	enum record_source_result result;
 	struct record record;
 
@@ -121,9 +121,9 @@ static bool filter_fit_to_file(struct filter *filter, const char *path, struct e
 	while ((result = record_source_next(data_reader_source(reader), &record, err)) ==
 	       SOURCE_RECORD) {
 		if (record.type == PERF_RECORD_SAMPLE)
-			sample_extent_add(&span, &record);
+			sample_extent_add(&extent, &record);
 	}
-	filter_resolve_percent(filter, span.first_ns, span.last_ns);
+	filter_resolve_percent(filter, extent.first_ns, extent.last_ns);
 	return result != SOURCE_FAILED;
 }
 
@@ -152,8 +152,8 @@ static void mark_input(struct profile *profile, const char *path)
 {
 	const char *copy = arena_strdup(&profile->arena, path);
 
-	vector_for_each(struct sample_key, context, &profile->contexts)
-		context->input = copy;
+	vector_for_each(struct sample_key, key, &profile->keys)
+		key->input = copy;
 }
 
 static void name_raw_events(struct profile *profile, const struct recording *recording)
@@ -188,14 +188,14 @@ static void note_if_user_only(struct profile *profile)
 }
 
 static void note_if_empty(struct profile *profile, const struct filter *filter,
-			  const struct sample_extent *span)
+			  const struct sample_extent *extent)
 {
 	vector_for_each(const struct profile_event, event, &profile->events) {
-		if (event->samples || event->period || (event->lost && !span->samples))
+		if (event->samples || event->period || (event->lost && !extent->samples))
 			return;
 	}
-	if (span->samples) {
-		sample_extent_add_notes(span, filter, &profile->notes);
+	if (extent->samples) {
+		sample_extent_add_notes(extent, filter, &profile->notes);
 		return;
 	}
 	note_hint(notes_add(&profile->notes, NOTE_WRONG, "no samples",
@@ -216,7 +216,7 @@ static struct profile *load(const struct load_request *request, struct error *er
 
 	const struct recording *recording = data_reader_recording(reader);
 	OWNED(profile) *profile = profile_new();
-	SCOPED(sample_extent) span = { 0 };
+	SCOPED(sample_extent) extent = { 0 };
 
 	dsos_set_search(profile->dsos, &request->search);
 
@@ -228,7 +228,7 @@ static struct profile *load(const struct load_request *request, struct error *er
 		request->observer->recording = recording;
 		request->observer->dsos = profile->dsos;
 	}
-	if (!read_records(reader, profile, &span, builder, filter, request, err))
+	if (!read_records(reader, profile, &extent, builder, filter, request, err))
 		return NULL;
 	identify_binaries(profile->dsos, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
@@ -243,11 +243,11 @@ static struct profile *load(const struct load_request *request, struct error *er
 	if (!recording->notes.len)
 		note_if_user_only(profile);
 	if (!profile_is_simulated(profile))
-		note_if_empty(profile, filter, &span);
+		note_if_empty(profile, filter, &extent);
 	else if (narrowed)
 		notes_add(&profile->notes, NOTE_PARTIAL, "no times or CPUs",
 			  "a simulation has no times or CPUs to choose by");
-	sample_extent_note_unsampled(&span, filter, &profile->notes);
+	sample_extent_note_unsampled(&extent, filter, &profile->notes);
 	filter_resolve_names(filter, profile);
 	if (!request->observer)
 		filter_apply(filter, profile);

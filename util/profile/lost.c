@@ -15,24 +15,24 @@ struct event_lost {
 	uint64_t unsampled;
 };
 
-static struct event_lost *lost_of(struct lost_stats *gaps, uint32_t event)
+static struct event_lost *lost_of(struct lost_stats *stats, uint32_t event)
 {
-	while (gaps->events.len <= event)
-		vector_push(&gaps->events, (struct event_lost){ 0 });
-	return &gaps->events.at[event];
+	while (stats->events.len <= event)
+		vector_push(&stats->events, (struct event_lost){ 0 });
+	return &stats->events.at[event];
 }
 
-static void follow_throttle(struct lost_stats *gaps, const struct record *record)
+static void follow_throttle(struct lost_stats *stats, const struct record *record)
 {
-	struct event_lost *event = lost_of(gaps, record->event);
+	struct event_lost *event = lost_of(stats, record->event);
 	uint32_t place = record->cpu != NO_ID ? record->cpu : record->tid;
-	uint32_t counter = hashmap_intern(&gaps->counters, hashmap_key(record->event, place),
-					  gaps->throttled_at_ns.len);
+	uint32_t counter = hashmap_intern(&stats->counters, hashmap_key(record->event, place),
+					  stats->throttled_at_ns.len);
 
-	if (counter == gaps->throttled_at_ns.len)
-		vector_push(&gaps->throttled_at_ns, 0);
+	if (counter == stats->throttled_at_ns.len)
+		vector_push(&stats->throttled_at_ns, 0);
 
-	uint64_t *since_ns = &gaps->throttled_at_ns.at[counter];
+	uint64_t *since_ns = &stats->throttled_at_ns.at[counter];
 	if (record->type == PERF_RECORD_THROTTLE) {
 		event->throttles++;
 		*since_ns = record->time_ns;
@@ -42,9 +42,9 @@ static void follow_throttle(struct lost_stats *gaps, const struct record *record
 	}
 }
 
-void lost_stats_apply(struct lost_stats *gaps, const struct record *record)
+void lost_stats_apply(struct lost_stats *stats, const struct record *record)
 {
-	struct event_lost *event = lost_of(gaps, record->event);
+	struct event_lost *event = lost_of(stats, record->event);
 
 	if (record_is_unsampled(record))
 		event->unsampled = add_saturating(event->unsampled, record->sample.period);
@@ -53,7 +53,7 @@ void lost_stats_apply(struct lost_stats *gaps, const struct record *record)
 	else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & MISC_FILTERED))
 		event->lost_samples = add_saturating(event->lost_samples, record->lost);
 	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
-		follow_throttle(gaps, record);
+		follow_throttle(stats, record);
 }
 
 /*
@@ -61,16 +61,16 @@ void lost_stats_apply(struct lost_stats *gaps, const struct record *record)
  * better source, for LOST blames whichever event wrote to the ring next. The kernel writes
  * LOST_SAMPLES too, but only for precise events, whose hardware may drop samples of its own.
  */
-static bool has_closing_totals(struct lost_stats *gaps, const struct evlist *evlist)
+static bool has_closing_totals(struct lost_stats *stats, const struct evlist *evlist)
 {
 	uint64_t announced = 0, closing = 0;
 
 	for (uint32_t i = 0; i < evlist->events.len; i++) {
 		const struct perf_event_attr *attr = &evlist->events.at[i].attr;
 
-		announced = add_saturating(announced, lost_of(gaps, i)->lost_records);
+		announced = add_saturating(announced, lost_of(stats, i)->lost_records);
 		if (!attr->precise_ip || attr->read_format & PERF_FORMAT_LOST)
-			closing = add_saturating(closing, lost_of(gaps, i)->lost_samples);
+			closing = add_saturating(closing, lost_of(stats, i)->lost_samples);
 	}
 	return closing >= announced;
 }
@@ -103,17 +103,18 @@ static void note_lost(const struct profile_event *event, const struct perf_event
 }
 
 static void note_throttled(const struct profile_event *event, const struct perf_event_attr *attr,
-			   const struct event_lost *gaps, struct notes *notes)
+			   const struct event_lost *stats, struct notes *notes)
 {
 	SCOPED(strbuf) text = { 0 };
 	uint64_t interval = attr_sample_interval_ns(attr);
-	uint64_t missed = interval ? gaps->throttled_ns / interval : 0;
+	uint64_t missed = interval ? stats->throttled_ns / interval : 0;
 
 	strbuf_printf(&text, "the kernel throttled %s ", event->name);
-	strbuf_add_grouped(&text, gaps->throttles);
-	strbuf_printf(&text, " time%s", plural(gaps->throttles));
-	if (gaps->throttled_ns)
-		strbuf_printf(&text, ", for about %.1f ms", (double)gaps->throttled_ns / NS_PER_MS);
+	strbuf_add_grouped(&text, stats->throttles);
+	strbuf_printf(&text, " time%s", plural(stats->throttles));
+	if (stats->throttled_ns)
+		strbuf_printf(&text, ", for about %.1f ms",
+			      (double)stats->throttled_ns / NS_PER_MS);
 	if (missed)
 		strbuf_printf(&text, ", so about %.1f%% of its samples were never taken",
 			      percent_of(missed, event->samples + missed));
@@ -124,22 +125,22 @@ static void note_throttled(const struct profile_event *event, const struct perf_
 		  attr->freq ? "lower -F" : "higher -c");
 }
 
-static void drop_unsampled(struct profile *profile, uint32_t event, struct event_lost *gaps)
+static void drop_unsampled(struct profile *profile, uint32_t event, struct event_lost *stats)
 {
 	size_t kept = 0;
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights)
-		if (weight->samples || profile->contexts.at[weight->context].event != event)
-			profile->weights.at[kept++] = *weight;
-	profile->weights.len = kept;
-	profile->events.at[event].period -= gaps->unsampled;
-	gaps->unsampled = 0;
+	vector_for_each(const struct hist_entry, entry, &profile->entries)
+		if (entry->samples || profile->keys.at[entry->key].event != event)
+			profile->entries.at[kept++] = *entry;
+	profile->entries.len = kept;
+	profile->events.at[event].period -= stats->unsampled;
+	stats->unsampled = 0;
 }
 
 /* About what the lost samples would have weighed. */
-static uint64_t lost_period(const struct profile_event *event, const struct event_lost *gaps)
+static uint64_t lost_period(const struct profile_event *event, const struct event_lost *stats)
 {
-	return (event->period - gaps->unsampled) / MAX(event->samples, 1) * event->lost;
+	return (event->period - stats->unsampled) / MAX(event->samples, 1) * event->lost;
 }
 
 static void note_unsampled(const struct profile_event *event, const struct perf_event_attr *attr,
@@ -165,14 +166,14 @@ static void note_skid(struct profile *profile, uint32_t index)
 	const struct profile_event *event = &profile->events.at[index];
 	uint64_t period = 0;
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		struct location place = profile->locations.at[profile_leaf(profile, weight)];
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		struct location place = profile->locations.at[profile_leaf(profile, entry)];
 		enum dso_kind kind = dso_kind(dsos_get(profile->dsos, place.dso));
 
-		if (profile->contexts.at[weight->context].event == index &&
+		if (profile->keys.at[entry->key].event == index &&
 		    (kind == DSO_KERNEL || kind == DSO_KMODULE ||
 		     (!place.dso && place.file_offset == SKID_IP)))
-			period = add_saturating(period, weight->period);
+			period = add_saturating(period, entry->period);
 	}
 	if (percent_of(period, event->period) >= NOTABLE_SKID_PERCENT)
 		notes_add(&profile->notes, NOTE_INFO, "skid",
@@ -182,13 +183,13 @@ static void note_skid(struct profile *profile, uint32_t index)
 			  percent_of(period, event->period), event->name);
 }
 
-void lost_finish(struct lost_stats *gaps, const struct evlist *evlist, struct profile *profile)
+void lost_finish(struct lost_stats *stats, const struct evlist *evlist, struct profile *profile)
 {
-	bool repeated = has_closing_totals(gaps, evlist);
+	bool repeated = has_closing_totals(stats, evlist);
 
 	for (uint32_t i = 0; i < profile->events.len; i++) {
 		struct profile_event *event = &profile->events.at[i];
-		struct event_lost *missing = lost_of(gaps, i);
+		struct event_lost *missing = lost_of(stats, i);
 
 		if (missing->unsampled &&
 		    percent_of(missing->unsampled, event->period) < UNSAMPLED_NOTABLE_PERCENT)
@@ -207,9 +208,9 @@ void lost_finish(struct lost_stats *gaps, const struct evlist *evlist, struct pr
 	}
 }
 
-void lost_stats_release(struct lost_stats *gaps)
+void lost_stats_release(struct lost_stats *stats)
 {
-	vector_release(&gaps->events);
-	vector_release(&gaps->throttled_at_ns);
-	hashmap_release(&gaps->counters);
+	vector_release(&stats->events);
+	vector_release(&stats->throttled_at_ns);
+	hashmap_release(&stats->counters);
 }

@@ -90,18 +90,17 @@ static void merge_events(struct merger *merger, const struct profile *one, uint3
 	}
 }
 
-static void merge_contexts(struct merger *merger, const struct profile *one, uint32_t input)
+static void merge_keys(struct merger *merger, const struct profile *one, uint32_t input)
 {
 	struct profile *merged = merger->merged;
 
-	vector_for_each(const struct sample_key, original, &one->contexts) {
-		struct sample_key context = *original;
+	vector_for_each(const struct sample_key, original, &one->keys) {
+		struct sample_key key = *original;
 
 		/* NOLINTNEXTLINE(*NullDereference): every context has an event */
-		context.event = merger->event_ids.at[context.event];
-		context.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path :
-								 NULL;
-		accumulator_add_key(&merger->accumulator, context);
+		key.event = merger->event_ids.at[key.event];
+		key.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path : NULL;
+		accumulator_add_key(&merger->accumulator, key);
 	}
 }
 
@@ -127,16 +126,16 @@ static void merge_locations(struct merger *merger, const struct profile *one, ui
 }
 
 /* Each input's weights wait in a nameless file: in memory they would grow with the inputs. */
-static void keep_weights(struct profile *merged, const struct profile *one, uint32_t input)
+static void keep_entries(struct profile *merged, const struct profile *one, uint32_t input)
 {
-	size_t count = one->weights.len;
+	size_t count = one->entries.len;
 
 	if (!merged->parts)
 		return;
 	merged->inputs.at[input].offset = ftello(merged->parts);
 	merged->inputs.at[input].entry_count = count;
 	if (count &&
-	    fwrite(one->weights.at, sizeof(struct hist_entry), count, merged->parts) != count)
+	    fwrite(one->entries.at, sizeof(struct hist_entry), count, merged->parts) != count)
 		fclose(take(&merged->parts));
 }
 
@@ -156,7 +155,7 @@ static void name_inputs(const struct profile *merged, struct origin origin, stru
 		strbuf_printf(text, " and %u more", origin.inputs - 1);
 }
 
-static void explain(const struct merger *merger)
+static void add_notes(const struct merger *merger)
 {
 	struct profile *merged = merger->merged;
 	size_t shown = 0;
@@ -212,8 +211,7 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 		return profile_load(&each, err);
 
 	OWNED(profile) *merged = profile_new();
-	SCOPED(merger) merger = { merged, request->details,
-				  .accumulator.interning.profile = merged };
+	SCOPED(merger) merger = { merged, request->details, .accumulator.index.profile = merged };
 
 	/* Only names are taken from each input. The rest is read once, for all of them. */
 	each.details &= ~(unsigned)(DETAIL_SOON_INLINED | DETAIL_SOON_LINES);
@@ -229,13 +227,13 @@ struct profile *profile_load_merged(const struct load_request *request, const st
 		vector_push(&merged->inputs,
 			    (struct profile_input){ arena_strdup(&merged->arena, each.path) });
 		merge_events(&merger, one, input);
-		merge_contexts(&merger, one, input);
+		merge_keys(&merger, one, input);
 		merge_locations(&merger, one, input);
-		accumulator_add_entries(&merger.accumulator, one, one->weights.at);
-		keep_weights(merged, one, input);
+		accumulator_add_entries(&merger.accumulator, one, one->entries.at);
+		keep_entries(merged, one, input);
 		merge_notes(&merger, one, input);
 	}
-	explain(&merger);
+	add_notes(&merger);
 	return take(&merged);
 }
 
@@ -245,10 +243,10 @@ bool profile_part(const struct profile *merged, uint32_t input, struct profile *
 
 	*part = *merged;
 	part->inputs.len = 0;
-	memset(&part->weights, 0, sizeof(part->weights));
-	vector_reserve(&part->weights, kept->entry_count);
-	part->weights.len = kept->entry_count;
+	memset(&part->entries, 0, sizeof(part->entries));
+	vector_reserve(&part->entries, kept->entry_count);
+	part->entries.len = kept->entry_count;
 	return merged->parts && fseeko(merged->parts, kept->offset, SEEK_SET) == 0 &&
-	       fread(part->weights.at, sizeof(struct hist_entry), kept->entry_count,
+	       fread(part->entries.at, sizeof(struct hist_entry), kept->entry_count,
 		     merged->parts) == kept->entry_count;
 }

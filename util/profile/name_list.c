@@ -150,7 +150,7 @@ static const char *spelled_end(const struct name_pattern *pattern, const char *n
 	return rest >= pattern->end && strchr(SEPARATORS, *rest) ? rest : NULL;
 }
 
-static void settle_spelling(struct name_list *list, const char *name)
+static void resolve_spelling(struct name_list *list, const char *name)
 {
 	size_t kept = 0;
 
@@ -176,10 +176,10 @@ void name_list_resolve(struct name_list *list, const char *name)
 {
 	SCOPED(strbuf) spelled = { 0 };
 
-	settle_spelling(list, name);
+	resolve_spelling(list, name);
 	for (enum spelling i = 0; i < SPELLING_COUNT && !name_is_plain(name); i++) {
 		name_spell(name, i, &spelled);
-		settle_spelling(list, strbuf_text(&spelled));
+		resolve_spelling(list, strbuf_text(&spelled));
 	}
 }
 

@@ -53,17 +53,17 @@ static double variance_per_period(const struct noise_side *side, struct mean_cos
  */
 static double sampling_variance(const struct noise *noise, const struct mean_cost *means)
 {
-	double weights[SIDES], own = 0;
+	double entries[SIDES], own = 0;
 
 	for (size_t i = 0; i < SIDES; i++) {
 		const struct noise_side *side = &noise->sides[i];
 		double each = variance_per_period(side, means[i]);
 
-		weights[i] = each / side->runs;
+		entries[i] = each / side->runs;
 		/* A cost with no sample could as well have had one. */
-		own += weights[i] * fmax(means[i].period, weights[i]);
+		own += entries[i] * fmax(means[i].period, entries[i]);
 	}
-	return fmax(own, weights[OLD] * means[NEW].period + weights[NEW] * means[OLD].period);
+	return fmax(own, entries[OLD] * means[NEW].period + entries[NEW] * means[OLD].period);
 }
 
 /* Student's test. Equal programs vary alike, so a side with one run takes the other's spread. */

@@ -15,10 +15,10 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	vector_release(&profile->events);
-	vector_release(&profile->contexts);
+	vector_release(&profile->keys);
 	vector_release(&profile->locations);
 	vector_release(&profile->stacks);
-	vector_release(&profile->weights);
+	vector_release(&profile->entries);
 	vector_release(&profile->inputs);
 	if (profile->parts)
 		fclose(profile->parts);

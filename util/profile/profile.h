@@ -47,7 +47,7 @@ enum profile_detail {
 };
 
 /* What a thread and its process were called in the end, as of `seen_ns`. */
-struct task_names {
+struct task_comms {
 	const char *thread, *process;
 	uint64_t seen_ns;
 };
@@ -58,7 +58,7 @@ struct sample_key {
 	uint32_t pid, tid, cpu;
 	const char *comm, *input;
 	const char *cputype; /* the PMU of its kind of core, on a hybrid CPU */
-	struct task_names last; /* it tells no contexts apart */
+	struct task_comms last; /* it tells no contexts apart */
 };
 
 /* A caller's location is that of its call: the return address, less one. */
@@ -68,7 +68,7 @@ struct stack {
 };
 
 struct hist_entry {
-	uint32_t context, stack;
+	uint32_t key, stack;
 	uint64_t samples, period;
 };
 
@@ -86,10 +86,10 @@ struct profile_input {
 
 struct profile {
 	VECTOR(struct profile_event) events;
-	VECTOR(struct sample_key) contexts;
+	VECTOR(struct sample_key) keys;
 	VECTOR(struct location) locations;
 	VECTOR(struct stack) stacks;
-	VECTOR(struct hist_entry) weights;
+	VECTOR(struct hist_entry) entries;
 	VECTOR(struct profile_input) inputs; /* empty unless it was merged */
 	FILE *parts;
 	struct dsos *dsos;
@@ -124,9 +124,9 @@ static inline bool profile_is_simulated(const struct profile *profile)
 }
 
 /* Where the samples of a weight were taken, as an index into the locations. */
-static inline uint32_t profile_leaf(const struct profile *profile, const struct hist_entry *weight)
+static inline uint32_t profile_leaf(const struct profile *profile, const struct hist_entry *entry)
 {
-	return profile->stacks.at[weight->stack].location;
+	return profile->stacks.at[entry->stack].location;
 }
 
 /* The name of a location that stands for a wait or for what is unsampled, and otherwise NULL. */

@@ -8,7 +8,7 @@
  */
 struct group {
 	const struct sample_key *owner;
-	struct ids weights;
+	struct ids entries;
 };
 
 struct class
@@ -22,37 +22,37 @@ struct grouping {
 	VECTOR(struct group) groups;
 	VECTOR(struct class) classes;
 	struct ids class_of_frame;
-	VECTOR(bool) admitted_frames;
+	VECTOR(bool) matching_frames;
 };
 
-static struct key_value context_value(enum sort_key key, const struct sample_key *context)
+static struct key_value context_value(enum sort_key which, const struct sample_key *key)
 {
-	switch (key) {
+	switch (which) {
 	case SORT_COMM:
-		return (struct key_value){ context->comm };
+		return (struct key_value){ key->comm };
 	case SORT_INPUT:
-		return (struct key_value){ context->input };
+		return (struct key_value){ key->input };
 	case SORT_CPUTYPE:
-		return (struct key_value){ context->cputype ? context->cputype : UNKNOWN_NAME };
+		return (struct key_value){ key->cputype ? key->cputype : UNKNOWN_NAME };
 	case SORT_PID:
-		return (struct key_value){ .number = context->pid };
+		return (struct key_value){ .number = key->pid };
 	case SORT_TID:
-		return (struct key_value){ .number = context->tid };
+		return (struct key_value){ .number = key->tid };
 	case SORT_CPU:
-		return (struct key_value){ .number = context->cpu };
+		return (struct key_value){ .number = key->cpu };
 	default:
 		return (struct key_value){ 0 };
 	}
 }
 
 /* What is unknown gets one row for each module, which says which unless another key does. */
-static const char *code_value(const struct sort_order *order, enum sort_key key,
+static const char *code_value(const struct sort_order *order, enum sort_key which,
 			      const struct frame *frame)
 {
 	static const char unknown[] = UNKNOWN_NAME;
 	bool has_dso = sort_order_has(order, SORT_DSO);
 
-	switch (key) {
+	switch (which) {
 	case SORT_DSO:
 		return frame->dso;
 	case SORT_SYMBOL:
@@ -70,52 +70,52 @@ static bool is_better_owner(const struct sample_key *candidate, const struct sam
 	return candidate->last.seen_ns >= owner->last.seen_ns;
 }
 
-static void group_weights(struct grouping *grouping)
+static void group_entries(struct grouping *grouping)
 {
 	const struct profile *profile = grouping->query->profile;
 	const struct sort_order *order = &grouping->query->request.order;
 	SCOPED(interner) texts = { 0 };
-	SCOPED(interner) keys = { 0 };
+	SCOPED(interner) seen = { 0 };
 	SCOPED(ids) group_of_key = { 0 };
 
-	vector_for_each(const struct sample_key, context, &profile->contexts) {
-		uint32_t ids[SORT_KEY_COUNT + 1] = { [SORT_KEY_COUNT] = context->event };
+	vector_for_each(const struct sample_key, key, &profile->keys) {
+		uint32_t ids[SORT_KEY_COUNT + 1] = { [SORT_KEY_COUNT] = key->event };
 
 		for (size_t i = 0; i < order->len; i++) {
-			struct key_value value = context_value(order->keys[i], context);
+			struct key_value value = context_value(order->keys[i], key);
 
 			ids[i] = value.text ? intern_string(&texts, value.text) : value.number;
 		}
 
-		uint32_t id = intern_bytes(&keys, ids, sizeof(ids));
+		uint32_t id = intern_bytes(&seen, ids, sizeof(ids));
 		if (id == grouping->groups.len)
-			vector_push(&grouping->groups, (struct group){ context });
+			vector_push(&grouping->groups, (struct group){ key });
 		/* NOLINTNEXTLINE(*NullDereference): ids count up from 0 */
-		if (is_better_owner(context, grouping->groups.at[id].owner))
-			grouping->groups.at[id].owner = context;
+		if (is_better_owner(key, grouping->groups.at[id].owner))
+			grouping->groups.at[id].owner = key;
 		vector_push(&group_of_key, id);
 	}
-	for (uint32_t i = 0; i < profile->weights.len; i++) {
+	for (uint32_t i = 0; i < profile->entries.len; i++) {
 		/* NOLINTNEXTLINE(*NullDereference): every weight has a context */
-		uint32_t id = group_of_key.at[profile->weights.at[i].context];
+		uint32_t id = group_of_key.at[profile->entries.at[i].key];
 
-		vector_push(&grouping->groups.at[id].weights, i);
+		vector_push(&grouping->groups.at[id].entries, i);
 	}
 }
 
 /* The root of each group is the node with the group's index. */
-static void grow_tree(struct grouping *grouping)
+static void build_tree(struct grouping *grouping)
 {
 	struct query *query = grouping->query;
 
 	for (size_t i = 0; i < grouping->groups.len; i++)
 		call_tree_add_root(&query->tree);
 	for (uint32_t root = 0; root < grouping->groups.len; root++) {
-		struct ids *weights = &grouping->groups.at[root].weights;
+		struct ids *entries = &grouping->groups.at[root].entries;
 
-		vector_for_each(const uint32_t, index, weights)
-			call_tree_add(&query->tree, root, &query->profile->weights.at[*index]);
-		ids_release(weights);
+		vector_for_each(const uint32_t, index, entries)
+			call_tree_add(&query->tree, root, &query->profile->entries.at[*index]);
+		ids_release(entries);
 	}
 	call_tree_finish(&query->tree);
 }
@@ -137,30 +137,30 @@ bool query_chooses_frames(const struct query *query)
 	       (request->graphs || sort_order_details(&request->order) & DETAIL_CODE);
 }
 
-static void admit_frames(struct grouping *grouping)
+static void match_frames(struct grouping *grouping)
 {
 	const struct query *query = grouping->query;
 	const struct filter *filter = query->request.filter;
 	bool matches_all = !query_chooses_frames(query);
 
-	while (grouping->admitted_frames.len < query->frames.all.len)
-		vector_push(&grouping->admitted_frames, matches_all);
-	for (size_t i = 0; !matches_all && i < query->frames.runs.len; i++) {
-		struct frame_run run = query->frames.runs.at[i];
+	while (grouping->matching_frames.len < query->frames.all.len)
+		vector_push(&grouping->matching_frames, matches_all);
+	for (size_t i = 0; !matches_all && i < query->frames.lists.len; i++) {
+		struct frame_list list = query->frames.lists.at[i];
 		struct location place = query->profile->locations.at[i];
 		struct dso *dso = dsos_get(query->profile->dsos, place.dso);
-		size_t depth = run.len ? filter_match_code(filter, dso, place.file_offset) :
-					 NO_MATCH;
+		size_t depth = list.len ? filter_match_code(filter, dso, place.file_offset) :
+					  NO_MATCH;
 
 		if (depth != NO_MATCH)
-			grouping->admitted_frames.at[run.at[MIN(depth, run.len - 1)]] = true;
+			grouping->matching_frames.at[list.at[MIN(depth, list.len - 1)]] = true;
 	}
 }
 
 static void classify_frames(struct grouping *grouping)
 {
 	const struct sort_order *order = &grouping->query->request.order;
-	SCOPED(interner) keys = { 0 };
+	SCOPED(interner) seen = { 0 };
 
 	vector_for_each(const struct frame, frame, &grouping->query->frames.all) {
 		const char *texts[SORT_KEY_COUNT] = { 0 };
@@ -168,7 +168,7 @@ static void classify_frames(struct grouping *grouping)
 		for (size_t i = 0; i < order->len; i++)
 			texts[i] = code_value(order, order->keys[i], frame);
 
-		uint32_t id = intern_bytes(&keys, texts, sizeof(texts));
+		uint32_t id = intern_bytes(&seen, texts, sizeof(texts));
 		if (id == grouping->classes.len)
 			vector_push(&grouping->classes, (struct class){ NO_NODE });
 		vector_push(&grouping->class_of_frame, id);
@@ -205,8 +205,8 @@ static void add_rows(struct grouping *grouping, uint32_t root)
 			&grouping->classes.at[grouping->class_of_frame.at[node->frame]];
 
 		/* Asking for a function also asks for what was inlined into it. */
-		if (!grouping->admitted_frames.at[node->frame] &&
-		    !(frame->inlined && query->links[node->parent].admitted))
+		if (!grouping->matching_frames.at[node->frame] &&
+		    !(frame->inlined && query->links[node->parent].matches))
 			continue;
 		if (walk.leaving) {
 			class->open--;
@@ -307,10 +307,10 @@ static unsigned frame_details(const struct query *query)
 
 static void note_missing_cpus(struct query *query)
 {
-	vector_for_each(const struct hist_entry, weight, &query->profile->weights) {
-		if (query->profile->contexts.at[weight->context].cpu != NO_ID)
+	vector_for_each(const struct hist_entry, entry, &query->profile->entries) {
+		if (query->profile->keys.at[entry->key].cpu != NO_ID)
 			continue;
-		if (!weight->samples) {
+		if (!entry->samples) {
 			notes_add(&query->notes, NOTE_INFO, "unknown CPU",
 				  UNSAMPLED_NAME " has no CPU, and is shown on -1");
 			continue;
@@ -332,8 +332,8 @@ static void note_hidden_callees(struct query *query)
 	const struct profile *profile = query->profile;
 	OWNED_MEMORY uint64_t *hidden = xcalloc(profile->events.len, sizeof(*hidden));
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights)
-		hidden[profile->contexts.at[weight->context].event] += weight->period;
+	vector_for_each(const struct hist_entry, entry, &profile->entries)
+		hidden[profile->keys.at[entry->key].event] += entry->period;
 	for (size_t i = 0; i < query->events.len; i++) {
 		vector_for_each(const struct query_row, row, &query->events.at[i])
 			hidden[i] -= row->self.period;
@@ -360,7 +360,7 @@ static void add_notes(struct query *query)
 				    request->graphs ? "call graphs" : "totals"),
 			  "record again with pmt record -g%s",
 			  profile_is_simulated(query->profile) ? ", and without --simulate" : "");
-	frames_note_gaps(&query->frames, &query->notes);
+	frames_add_notes(&query->frames, &query->notes);
 	if (request->totals == TOTALS_NONE && query_chooses_frames(query))
 		note_hidden_callees(query);
 	if (sort_order_has(&request->order, SORT_CPU))
@@ -390,16 +390,16 @@ void query_run(struct query *query, const struct profile *profile,
 
 	query->profile = profile;
 	query->request = *request;
-	query->frames.names.profile = profile;
+	query->frames.symbolizer.profile = profile;
 	query->frames.details = frame_details(query);
 	query->tree.frames = &query->frames;
 	while (query->events.len < profile->events.len)
 		vector_push(&query->events, (struct query_rows){ 0 });
 
-	group_weights(&grouping);
-	grow_tree(&grouping);
+	group_entries(&grouping);
+	build_tree(&grouping);
 	classify_frames(&grouping);
-	admit_frames(&grouping);
+	match_frames(&grouping);
 	query->links = xcalloc(query->tree.nodes.len, sizeof(*query->links));
 	for (uint32_t root = 0; root < grouping.groups.len; root++)
 		add_rows(&grouping, root);
@@ -410,7 +410,7 @@ void query_run(struct query *query, const struct profile *profile,
 	vector_release(&grouping.groups);
 	vector_release(&grouping.classes);
 	ids_release(&grouping.class_of_frame);
-	vector_release(&grouping.admitted_frames);
+	vector_release(&grouping.matching_frames);
 }
 
 void query_release(struct query *query)

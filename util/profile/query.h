@@ -61,7 +61,7 @@ struct query_row {
 /* Chains the nodes that belong to one row. */
 struct row_link {
 	uint32_t next; /* or NO_NODE */
-	bool admitted; /* by the filter; if not, the node is in no row */
+	bool matches; /* by the filter; if not, the node is in no row */
 	bool outermost; /* none of the node's callers is in the row */
 };
 

@@ -9,11 +9,11 @@ struct sample_extent {
 	bool has_unsampled;
 };
 
-void sample_extent_add(struct sample_extent *span, const struct record *sample);
+void sample_extent_add(struct sample_extent *extent, const struct record *sample);
 /* Notes where the samples are, for a filter whose times and CPUs have left none. */
-void sample_extent_add_notes(const struct sample_extent *span, const struct filter *filter,
+void sample_extent_add_notes(const struct sample_extent *extent, const struct filter *filter,
 			     struct notes *notes);
 /* Notes what choosing times and CPUs does to the part that no sample covers. */
-void sample_extent_note_unsampled(const struct sample_extent *span, const struct filter *filter,
+void sample_extent_note_unsampled(const struct sample_extent *extent, const struct filter *filter,
 				  struct notes *notes);
-void sample_extent_release(struct sample_extent *span);
+void sample_extent_release(struct sample_extent *extent);

@@ -23,46 +23,46 @@ struct unnamed {
 
 VECTOR_TYPE(unnamed_list, struct unnamed);
 
-const char *symbolizer_function(struct symbolizer *names, uint32_t location)
+const char *symbolizer_function(struct symbolizer *symbolizer, uint32_t location)
 {
-	while (names->locations.len <= location)
-		vector_push(&names->locations, (struct location_name){ 0 });
+	while (symbolizer->locations.len <= location)
+		vector_push(&symbolizer->locations, (struct location_name){ 0 });
 
-	struct location_name *name = &names->locations.at[location];
+	struct location_name *name = &symbolizer->locations.at[location];
 	if (!name->looked_up) {
-		const struct location *place = &names->profile->locations.at[location];
-		struct dso *dso = dsos_get(names->profile->dsos, place->dso);
+		const struct location *place = &symbolizer->profile->locations.at[location];
+		struct dso *dso = dsos_get(symbolizer->profile->dsos, place->dso);
 		const struct symbol *symbol = dso_find_symbol(dso, place->file_offset);
 
 		name->function = symbol ? dso_symbol_name(dso, symbol) :
-					  profile_location_mark(names->profile, location);
+					  profile_location_mark(symbolizer->profile, location);
 		name->looked_up = true;
 	}
 	return name->function;
 }
 
 /* Fills `list` with one element for each pair of event and module that has unnamed samples. */
-static void sum_unnamed(struct symbolizer *names, struct unnamed_list *list)
+static void sum_unnamed(struct symbolizer *symbolizer, struct unnamed_list *list)
 {
-	const struct profile *profile = names->profile;
+	const struct profile *profile = symbolizer->profile;
 	SCOPED(hashmap) indexes = { 0 };
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		uint32_t location = profile_leaf(profile, weight);
-		const char *function = symbolizer_function(names, location);
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		uint32_t location = profile_leaf(profile, entry);
+		const char *function = symbolizer_function(symbolizer, location);
 
 		if ((function && !symbol_name_is_placeholder(function)) ||
 		    profile_location_mark(profile, location))
 			continue;
 
-		uint32_t event = profile->contexts.at[weight->context].event;
+		uint32_t event = profile->keys.at[entry->key].event;
 		uint32_t dso = profile->locations.at[location].dso;
 		uint32_t index = hashmap_intern(&indexes, hashmap_key(event, dso), list->len);
 
 		if (index == list->len)
 			vector_push(list, (struct unnamed){ dsos_get(profile->dsos, dso),
 							    &profile->events.at[event] });
-		list->at[index].percent += percent_of(weight->period,
+		list->at[index].percent += percent_of(entry->period,
 						      profile->events.at[event].period);
 	}
 }
@@ -163,16 +163,15 @@ static void note_sharers(const struct shared_code *shared, const struct dso *dso
 }
 
 /* Completes the notable labels that leave names out. */
-static void note_shared_code(struct symbolizer *names, struct notes *notes)
+static void note_shared_code(struct symbolizer *symbolizer, struct notes *notes)
 {
-	const struct profile *profile = names->profile;
+	const struct profile *profile = symbolizer->profile;
 	VECTOR(double) percents = { 0 };
 	SCOPED(hashmap) indexes = { 0 };
 	size_t noted = 0;
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		const struct location *place =
-			&profile->locations.at[profile_leaf(profile, weight)];
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		const struct location *place = &profile->locations.at[profile_leaf(profile, entry)];
 		struct dso *dso = dsos_get(profile->dsos, place->dso);
 
 		if (!dso_has_abridged_label(dso))
@@ -180,7 +179,7 @@ static void note_shared_code(struct symbolizer *names, struct notes *notes)
 
 		const struct shared_code *shared =
 			dso_shared_code(dso, dso_find_symbol(dso, place->file_offset));
-		uint32_t event = profile->contexts.at[weight->context].event;
+		uint32_t event = profile->keys.at[entry->key].event;
 
 		if (!shared || !shared->is_abridged)
 			continue;
@@ -191,7 +190,7 @@ static void note_shared_code(struct symbolizer *names, struct notes *notes)
 			vector_push(&percents, 0);
 		if (percents.at[index] >= NOTABLE_PERCENT)
 			continue;
-		percents.at[index] += percent_of(weight->period, profile->events.at[event].period);
+		percents.at[index] += percent_of(entry->period, profile->events.at[event].period);
 		if (percents.at[index] >= NOTABLE_PERCENT && noted++ < MOST_DSO_NOTES)
 			note_sharers(shared, dso, notes);
 	}
@@ -210,11 +209,11 @@ static void note_ambiguous(const struct profile *profile, struct notes *notes)
 {
 	OWNED_MEMORY double *percents = xcalloc(profile->events.len + 1, sizeof(*percents));
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		uint32_t event = profile->contexts.at[weight->context].event;
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		uint32_t event = profile->keys.at[entry->key].event;
 
-		if (is_ambiguous(profile, profile_leaf(profile, weight)))
-			percents[event] += percent_of(weight->period,
+		if (is_ambiguous(profile, profile_leaf(profile, entry)))
+			percents[event] += percent_of(entry->period,
 						      profile->events.at[event].period);
 	}
 	for (size_t i = 0; i < profile->events.len; i++) {
@@ -227,12 +226,12 @@ static void note_ambiguous(const struct profile *profile, struct notes *notes)
 	}
 }
 
-void symbolizer_add_notes(struct symbolizer *names, struct notes *notes)
+void symbolizer_add_notes(struct symbolizer *symbolizer, struct notes *notes)
 {
 	struct unnamed_list list = { 0 };
 	SCOPED(hashmap) noted = { 0 };
 
-	sum_unnamed(names, &list);
+	sum_unnamed(symbolizer, &list);
 	vector_sort(&list, compare_unnamed);
 	vector_for_each(const struct unnamed, unnamed, &list) {
 		if (unnamed->percent < NOTABLE_PERCENT || noted.len == MOST_DSO_NOTES)
@@ -241,16 +240,16 @@ void symbolizer_add_notes(struct symbolizer *names, struct notes *notes)
 			note_dso(unnamed, notes);
 		hashmap_put(&noted, dso_id(unnamed->dso), 0);
 	}
-	vector_for_each(const struct profile_event, event, &names->profile->events)
+	vector_for_each(const struct profile_event, event, &symbolizer->profile->events)
 		note_rest(event, &list, &noted, notes);
-	note_shared_code(names, notes);
-	note_ambiguous(names->profile, notes);
-	note_unverified(names->profile->dsos, notes);
-	note_remapped(names->profile->dsos, notes);
+	note_shared_code(symbolizer, notes);
+	note_ambiguous(symbolizer->profile, notes);
+	note_unverified(symbolizer->profile->dsos, notes);
+	note_remapped(symbolizer->profile->dsos, notes);
 	vector_release(&list);
 }
 
-void symbolizer_release(struct symbolizer *names)
+void symbolizer_release(struct symbolizer *symbolizer)
 {
-	vector_release(&names->locations);
+	vector_release(&symbolizer->locations);
 }

@@ -15,7 +15,7 @@ struct symbolizer {
 };
 
 /* Returns NULL for code that has no name. */
-const char *symbolizer_function(struct symbolizer *names, uint32_t location);
+const char *symbolizer_function(struct symbolizer *symbolizer, uint32_t location);
 /* Says how much of each event has no name and why, where that matters, and which are in doubt. */
-void symbolizer_add_notes(struct symbolizer *names, struct notes *notes);
-void symbolizer_release(struct symbolizer *names);
+void symbolizer_add_notes(struct symbolizer *symbolizer, struct notes *notes);
+void symbolizer_release(struct symbolizer *symbolizer);

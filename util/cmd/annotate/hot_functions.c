@@ -41,13 +41,12 @@ void hot_functions_collect(struct hot_functions *functions, const struct profile
 	SCOPED(hashmap) ids = { 0 };
 
 	functions->event = &profile->events.at[event];
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		const struct location *place =
-			&profile->locations.at[profile_leaf(profile, weight)];
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		const struct location *place = &profile->locations.at[profile_leaf(profile, entry)];
 		struct dso *dso = dsos_get(profile->dsos, place->dso);
 
-		if (profile->contexts.at[weight->context].event != event ||
-		    profile_location_mark(profile, profile_leaf(profile, weight)) ||
+		if (profile->keys.at[entry->key].event != event ||
+		    profile_location_mark(profile, profile_leaf(profile, entry)) ||
 		    (only_dso && !str_equal(dso_name(dso), only_dso)))
 			continue;
 
@@ -61,7 +60,7 @@ void hot_functions_collect(struct hot_functions *functions, const struct profile
 					    dso, symbol, name_of(dso, symbol, &functions->arena) });
 
 		struct hot_function *function = &functions->all.at[id];
-		struct hot_spot spot = { place->file_offset, { weight->samples, weight->period } };
+		struct hot_spot spot = { place->file_offset, { entry->samples, entry->period } };
 
 		cost_add(&function->cost, spot.cost);
 		vector_push(&function->spots, spot);

@@ -6,11 +6,11 @@
 
 static struct cost *new_costs(struct diff *diff, const struct diff_event *pair)
 {
-	return arena_alloc(&diff->arena, noise_runs(&pair->pairing.noise) * sizeof(struct cost));
+	return arena_alloc(&diff->arena, noise_runs(&pair->events.noise) * sizeof(struct cost));
 }
 
-/* Adds the row on first sight. `keys` numbers the pair's rows. */
-static struct diff_row *find_row(struct diff *diff, struct diff_event *pair, struct interner *keys,
+/* Adds the row on first sight. `seen` numbers the pair's rows. */
+static struct diff_row *find_row(struct diff *diff, struct diff_event *pair, struct interner *seen,
 				 const struct query_row *row)
 {
 	struct diff_row fresh = { 0 };
@@ -21,11 +21,11 @@ static struct diff_row *find_row(struct diff *diff, struct diff_event *pair, str
 
 		*value = row->values[i];
 		if (diff->order.keys[i] == SORT_SYMBOL)
-			value->text = pairing_function_name(value->text, &diff->arena);
+			value->text = event_pair_function_name(value->text, &diff->arena);
 		key_value_encode(value, &key);
 	}
 
-	uint32_t id = intern_bytes(keys, key.at, key.len);
+	uint32_t id = intern_bytes(seen, key.at, key.len);
 
 	if (id == pair->rows.len) {
 		for (size_t i = 0; i < diff->order.len; i++)
@@ -36,22 +36,22 @@ static struct diff_row *find_row(struct diff *diff, struct diff_event *pair, str
 	return &pair->rows.at[id];
 }
 
-static void add_run(struct diff *diff, struct diff_event *pair, struct interner *keys,
+static void add_run(struct diff *diff, struct diff_event *pair, struct interner *seen,
 		    const struct query *query, size_t event, uint32_t run)
 {
 	vector_for_each(const struct query_row, row, &query->events.at[event])
-		cost_add(&find_row(diff, pair, keys, row)->by_run[run],
+		cost_add(&find_row(diff, pair, seen, row)->by_run[run],
 			 query->request.totals == TOTALS_FIRST ? row->total : row->self);
 }
 
-static void add_side(struct diff *diff, struct diff_event *pair, struct interner *keys,
+static void add_side(struct diff *diff, struct diff_event *pair, struct interner *seen,
 		     const struct query *query, size_t side)
 {
 	const struct profile *profile = query->profile;
-	size_t event = pairing_event(&pair->pairing, side);
+	size_t event = event_pair_event(&pair->events, side);
 
 	if (diff->is_sum || !profile->inputs.len) {
-		add_run(diff, pair, keys, query, event, pairing_run(&pair->pairing, side, NULL));
+		add_run(diff, pair, seen, query, event, event_pair_run(&pair->events, side, NULL));
 		return;
 	}
 	vector_for_each(const struct profile_input, input, &profile->inputs) {
@@ -59,21 +59,21 @@ static void add_side(struct diff *diff, struct diff_event *pair, struct interner
 		struct profile part = *profile;
 		SCOPED(query) of_part = { 0 };
 
-		memset(&part.weights, 0, sizeof(part.weights));
-		vector_for_each(const struct hist_entry, weight, &profile->weights) {
-			const struct sample_key *context = &profile->contexts.at[weight->context];
+		memset(&part.entries, 0, sizeof(part.entries));
+		vector_for_each(const struct hist_entry, entry, &profile->entries) {
+			const struct sample_key *key = &profile->keys.at[entry->key];
 
-			if (context->input == input->path && context->event == event)
-				vector_push(&part.weights, *weight);
+			if (key->input == input->path && key->event == event)
+				vector_push(&part.entries, *entry);
 		}
 		query_run(&of_part, &part, &query->request);
-		add_run(diff, pair, keys, &of_part, event,
-			pairing_run(&pair->pairing, side, input->path));
-		vector_release(&part.weights);
+		add_run(diff, pair, seen, &of_part, event,
+			event_pair_run(&pair->events, side, input->path));
+		vector_release(&part.entries);
 	}
 }
 
-static void judge(struct diff_row *row, const struct noise *noise)
+static void compare_sides(struct diff_row *row, const struct noise *noise)
 {
 	for (size_t side = 0; side < SIDES; side++)
 		row->cost[side] = noise_mean(noise, row->by_run, side);
@@ -94,20 +94,20 @@ static void add_pair(struct diff *diff, const struct query *const *queries,
 		     const struct profile_event *old, const struct profile_event *new)
 {
 	struct diff_event *pair = vector_add(&diff->events);
-	SCOPED(interner) keys = { 0 };
+	SCOPED(interner) seen = { 0 };
 
-	pair->pairing = (struct pairing){ { queries[OLD]->profile, queries[NEW]->profile },
-					  { old, new },
-					  diff->is_sum };
-	pairing_measure(&pair->pairing);
-	pairing_add_notes(&pair->pairing, &diff->notes);
+	pair->events = (struct event_pair){ { queries[OLD]->profile, queries[NEW]->profile },
+					    { old, new },
+					    diff->is_sum };
+	event_pair_measure(&pair->events);
+	event_pair_add_notes(&pair->events, &diff->notes);
 	for (size_t side = 0; side < SIDES; side++)
-		add_side(diff, pair, &keys, queries[side], side);
+		add_side(diff, pair, &seen, queries[side], side);
 	pair->total.by_run = new_costs(diff, pair);
-	pairing_totals(&pair->pairing, pair->total.by_run);
-	judge(&pair->total, &pair->pairing.noise);
+	event_pair_totals(&pair->events, pair->total.by_run);
+	compare_sides(&pair->total, &pair->events.noise);
 	vector_for_each(struct diff_row, row, &pair->rows)
-		judge(row, &pair->pairing.noise);
+		compare_sides(row, &pair->events.noise);
 	vector_sort(&pair->rows, compare_rows);
 }
 
@@ -121,7 +121,7 @@ static void add_notes(struct diff *diff, const struct query *const *queries, siz
 			       note);
 	vector_for_each(const struct profile_event, event, &own->events)
 		if (profile_event_is_shown(event) &&
-		    !pairing_find(queries[!side]->profile, own, event))
+		    !event_pair_find(queries[!side]->profile, own, event))
 			notes_add(&diff->notes, NOTE_PARTIAL, "unpaired event",
 				  "%s%s is only in the %s recording", event->name,
 				  origin_suffix(event->origin), which);
@@ -136,8 +136,8 @@ bool diff_run(struct diff *diff, const struct query *old, const struct query *ne
 
 	diff->order = new->request.order;
 	vector_for_each(const struct profile_event, event, &new->profile->events) {
-		const struct profile_event *partner = pairing_find(old->profile, new->profile,
-								   event);
+		const struct profile_event *partner = event_pair_find(old->profile, new->profile,
+								      event);
 
 		if (partner && profile_event_is_shown(event))
 			add_pair(diff, queries, partner, event);
@@ -146,8 +146,8 @@ bool diff_run(struct diff *diff, const struct query *old, const struct query *ne
 	add_notes(diff, queries, NEW);
 	if (diff->events.len)
 		return true;
-	pairing_list_events(old->profile, &old_names);
-	pairing_list_events(new->profile, &new_names);
+	event_pair_list_events(old->profile, &old_names);
+	event_pair_list_events(new->profile, &new_names);
 	error_set(err, 0, "the recordings have no event in common: the old has %s, and the new %s",
 		  old_names.at, new_names.at);
 	return error_hint(err, "record both in the same way, with the same -e");

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/pairing.h"
+#include "profile/event_pair.h"
 #include "profile/query.h"
 
 struct diff_row {
@@ -15,14 +15,14 @@ struct diff_row {
 };
 
 struct diff_event {
-	struct pairing pairing;
+	struct event_pair events;
 	struct diff_row total;
 	VECTOR(struct diff_row) rows; /* the largest change first */
 };
 
 struct diff {
 	struct sort_order order;
-	bool is_sum; /* set it first; as in struct pairing */
+	bool is_sum; /* set it first; as in struct event_pair */
 	VECTOR(struct diff_event) events; /* those that both profiles have */
 	struct notes notes;
 	struct arena arena;

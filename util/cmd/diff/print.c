@@ -44,8 +44,8 @@ static void describe_change(const struct diff_row *row, struct strbuf *text)
 static void add_costs(struct table *table, const struct diff_event *pair,
 		      const struct diff_row *row)
 {
-	bool in_ms = pair->pairing.events[NEW]->counts_time;
-	int decimals = in_ms || noise_has_spread(&pair->pairing.noise);
+	bool in_ms = pair->events.events[NEW]->counts_time;
+	int decimals = in_ms || noise_has_spread(&pair->events.noise);
 	double unit = in_ms ? NS_PER_MS : 1;
 	enum text_style style = diff_change(row) > 0 ? STYLE_BAD : STYLE_GOOD;
 	SCOPED(strbuf) change = { 0 };
@@ -62,16 +62,16 @@ static void add_costs(struct table *table, const struct diff_event *pair,
 		table_add_real(table, share(pair, row, side), 1);
 }
 
-static void write_heading(const struct pairing *pairing, bool has_noise,
+static void write_heading(const struct event_pair *events, bool has_noise,
 			  const struct text_output *out)
 {
-	const char *noise = noise_name(&pairing->noise);
+	const char *noise = noise_name(&events->noise);
 	SCOPED(strbuf) label = { 0 };
 	SCOPED(strbuf) runs = { 0 };
 
-	profile_event_label(pairing->events[NEW], &label);
+	profile_event_label(events->events[NEW], &label);
 	text_printf(out, STYLE_BOLD, "%s\n", label.at);
-	pairing_describe(pairing, &runs);
+	event_pair_describe(events, &runs);
 	text_printf(out, STYLE_DIM, "%s\n", runs.at);
 	if (has_noise && noise)
 		text_printf(out, STYLE_DIM, NOISE_MARK " marks a change within %s\n", noise);
@@ -81,7 +81,7 @@ static void write_heading(const struct pairing *pairing, bool has_noise,
 static void write_event(const struct diff *diff, const struct diff_event *pair, double limit,
 			const struct text_output *out)
 {
-	const struct profile_event *event = pair->pairing.events[NEW];
+	const struct profile_event *event = pair->events.events[NEW];
 	const struct column columns[] = {
 		{ .title = event->counts_time ? "Old ms" : "Old" },
 		{ .title = event->counts_time ? "New ms" : "New" },
@@ -112,7 +112,7 @@ static void write_event(const struct diff *diff, const struct diff_event *pair, 
 	if (hidden)
 		table_add_line(&table, STYLE_DIM, "(%zu row%s under %g%%)", hidden, plural(hidden),
 			       limit);
-	write_heading(&pair->pairing, has_noise, out);
+	write_heading(&pair->events, has_noise, out);
 	table_write_text(&table, out);
 }
 
@@ -167,12 +167,12 @@ void diff_write_json(const struct diff *diff, double percent_limit, FILE *file)
 	json_note_strings(&json, "warnings", &diff->notes);
 	json_begin_array(&json, "events");
 	vector_for_each(const struct diff_event, pair, &diff->events) {
-		const struct noise *noise = &pair->pairing.noise;
+		const struct noise *noise = &pair->events.noise;
 		double old = pair->total.cost[OLD].period, new = pair->total.cost[NEW].period;
 
 		json_begin_object(&json, NULL);
-		json_string(&json, "name", pair->pairing.events[NEW]->name);
-		json_event_marks(&json, pair->pairing.events[NEW]);
+		json_string(&json, "name", pair->events.events[NEW]->name);
+		json_event_marks(&json, pair->events.events[NEW]);
 		json_integer(&json, "old_runs", noise->sides[OLD].runs);
 		json_integer(&json, "new_runs", noise->sides[NEW].runs);
 		json_real(&json, "old_period", old, mean_decimals(old));

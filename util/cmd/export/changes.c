@@ -12,7 +12,7 @@ static void add_root(struct changes *changes, const struct flame_side *from, siz
 	const struct export_root *owner = &from->tree->roots.at[root];
 	const struct call_tree *tree = &from->tree->tree;
 	struct run_stack stack = { .comm = intern_string(&changes->comms, owner->comm),
-				   .run = pairing_run(&changes->pairing, side, owner->input) };
+				   .run = event_pair_run(&changes->pair, side, owner->input) };
 	SCOPED(ids) path = { 0 };
 
 	for (struct call_walk walk = { root, root }; call_tree_step(tree, &walk);) {
@@ -57,14 +57,14 @@ bool changes_init(struct changes *changes, const struct flame *flame, size_t eve
 	const struct flame_side *const sides[SIDES] = { &flame->base, &flame->now };
 	size_t start = 0;
 
-	if (!export_pair(flame->export, event, &changes->pairing))
+	if (!export_pair(flame->export, event, &changes->pair))
 		return false;
 	changes->frame_count = flame->frames.len;
 	for (size_t side = 0; side < SIDES; side++) {
 		const struct export_tree *tree = sides[side]->tree;
 
 		for (uint32_t root = 0; root < tree->roots.len; root++)
-			if (tree->roots.at[root].event == pairing_event(&changes->pairing, side))
+			if (tree->roots.at[root].event == event_pair_event(&changes->pair, side))
 				add_root(changes, sides[side], side, root);
 	}
 	vector_for_each(struct run_stack, stack, &changes->stacks) {
@@ -126,7 +126,7 @@ static void close_boxes(struct sweep *sweep, size_t kept_depth)
 void changes_visit_boxes(const struct changes *changes, uint32_t comm, change_visitor *visit,
 			 void *context)
 {
-	size_t runs = noise_runs(&changes->pairing.noise);
+	size_t runs = noise_runs(&changes->pair.noise);
 	OWNED_MEMORY struct cost *total = xcalloc(changes->most_depth + 1, runs * sizeof(*total));
 	OWNED_MEMORY struct cost *self = xcalloc(changes->most_depth + 1, runs * sizeof(*self));
 	struct sweep sweep = { { 0 }, total, self, runs, visit, context };
@@ -146,7 +146,7 @@ void changes_visit_boxes(const struct changes *changes, uint32_t comm, change_vi
 void changes_visit_functions(const struct changes *changes, uint32_t comm, change_visitor *visit,
 			     void *context)
 {
-	size_t runs = noise_runs(&changes->pairing.noise), count = changes->frame_count;
+	size_t runs = noise_runs(&changes->pair.noise), count = changes->frame_count;
 	OWNED_MEMORY struct cost *total = xcalloc(count, runs * sizeof(*total));
 	OWNED_MEMORY struct cost *self = xcalloc(count, runs * sizeof(*self));
 	OWNED_MEMORY size_t *last_stack = xcalloc(count, sizeof(*last_stack)); /* from 1 */

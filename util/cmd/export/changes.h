@@ -5,12 +5,12 @@
 #pragma once
 
 #include "cmd/export/flame.h"
-#include "profile/pairing.h"
+#include "profile/event_pair.h"
 
 #define EVERY_COMM UINT32_MAX
 
 struct changes {
-	struct pairing pairing;
+	struct event_pair pair;
 	struct interner comms; /* of both sides; threads pair by name alone */
 	VECTOR(struct run_stack) stacks;
 	struct ids pool; /* of the stacks' frames */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profile/pairing.h"
+#include "profile/event_pair.h"
 
 /* Whose stacks lie under a root. `pid` and `tid` are NO_ID if threads were not told apart. */
 struct export_root {
@@ -26,7 +26,7 @@ struct export
 	const struct export_tree *tree;
 	const struct export_tree *base; /* the older profile to compare with, or NULL */
 	const char *title;
-	bool is_sum; /* as in struct pairing */
+	bool is_sum; /* as in struct event_pair */
 };
 
 struct export_format {
@@ -52,4 +52,4 @@ void export_tree_init(struct export_tree *tree, const struct profile *profile, s
 		      bool inlined);
 void export_tree_release(struct export_tree *tree);
 /* Pairs an event of the tree with one of the base. Returns false if there is none. */
-bool export_pair(const struct export *export, size_t event, struct pairing *pairing);
+bool export_pair(const struct export *export, size_t event, struct event_pair *pair);

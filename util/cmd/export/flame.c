@@ -29,7 +29,7 @@ static void add_frames(struct flame *flame, struct flame_side *side, struct inte
 		uint32_t id = (uint32_t)flame->frames.len;
 
 		if (flame->base.tree) {
-			shown.name = pairing_function_name(shown.name, &flame->arena);
+			shown.name = event_pair_function_name(shown.name, &flame->arena);
 			id = intern_string(names, shown.name);
 		}
 		if (id == flame->frames.len)

@@ -65,7 +65,7 @@ static void write_folded(const struct export *export, FILE *file)
 	flame_init(&flame, export);
 
 	const char **fields = arena_alloc(&arena, flame.frames.len * sizeof(*fields));
-	struct difference difference = { file, &changes.pairing.noise, .fields = fields };
+	struct difference difference = { file, &changes.pair.noise, .fields = fields };
 
 	for (size_t i = 0; i < flame.frames.len; i++)
 		fields[i] = field(flame.frames.at[i].name, SPELLING_FOLDED_FRAME, &arena);

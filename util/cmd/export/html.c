@@ -92,7 +92,7 @@ struct change_writer {
 
 static bool has_changed(const struct change_writer *writer, const struct change_box *box)
 {
-	return !noise_explains(&writer->changes->pairing.noise,
+	return !noise_explains(&writer->changes->pair.noise,
 			       writer->of_self ? box->self : box->total);
 }
 
@@ -144,11 +144,11 @@ static void write_change_lists(struct change_writer writer, const char *key, boo
 
 static void write_comparison(struct json *json, struct changes *changes)
 {
-	const struct noise *noise = &changes->pairing.noise;
+	const struct noise *noise = &changes->pair.noise;
 	struct change_writer writer = { json, changes };
 	SCOPED(strbuf) heading = { 0 };
 
-	pairing_describe(&changes->pairing, &heading);
+	event_pair_describe(&changes->pair, &heading);
 	json_begin_object(json, "compared");
 	json_string(json, "heading", heading.at);
 	json_string(json, "noise", noise_name(noise));
@@ -184,7 +184,7 @@ static void write_event(struct json *json, const struct flame *flame, size_t ind
 	json_begin_array(json, "threads");
 	write_threads(json, &flame->now, index, false);
 	if (is_compared)
-		write_threads(json, &flame->base, pairing_event(&changes.pairing, OLD), true);
+		write_threads(json, &flame->base, event_pair_event(&changes.pair, OLD), true);
 	json_end_array(json);
 	json_end_object(json);
 }

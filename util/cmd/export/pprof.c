@@ -254,7 +254,7 @@ static void write_samples(struct pprof *pprof, const struct flame *flame)
 {
 	const struct export_tree *tree = flame->now.tree;
 	SCOPED(changes) changes = { 0 };
-	struct difference difference = { pprof, &changes.pairing.noise };
+	struct difference difference = { pprof, &changes.pair.noise };
 
 	if (changes_init(&changes, flame, tree->event)) {
 		for (uint32_t comm = 0; comm < changes.comms.items.len; comm++) {

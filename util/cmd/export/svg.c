@@ -82,7 +82,7 @@ static void mark_change(void *context, const struct change_box *box)
 	struct picture *picture = context;
 	uint32_t node = 0;
 
-	if (noise_explains(&picture->changes.pairing.noise, box->total))
+	if (noise_explains(&picture->changes.pair.noise, box->total))
 		return;
 	for (size_t i = 0; i < box->depth; i++)
 		node = call_tree_child(&picture->tree, node, box->frames[i]);
@@ -210,7 +210,7 @@ static struct colour change_colour(double change)
 
 static uint32_t runs_of(const struct picture *picture, size_t side)
 {
-	return picture->base ? picture->changes.pairing.noise.sides[side].runs : 1;
+	return picture->base ? picture->changes.pair.noise.sides[side].runs : 1;
 }
 
 /* From -1 (gone) to 1 (new), and 0 within noise. */
@@ -263,7 +263,7 @@ static void describe(const struct picture *picture, const struct box *box, struc
 	if (!picture->base)
 		return;
 
-	const char *noise = noise_name(&picture->changes.pairing.noise);
+	const char *noise = noise_name(&picture->changes.pair.noise);
 
 	strbuf_add_text(text, "; was ");
 	add_amount(picture, OLD, picture->base[box->node].period, text);
@@ -318,7 +318,7 @@ static void write_legend(const struct picture *picture, size_t y)
 	unsigned seen = 0;
 
 	if (picture->base) {
-		const char *noise = noise_name(&picture->changes.pairing.noise);
+		const char *noise = noise_name(&picture->changes.pair.noise);
 		OWNED_MEMORY char *same = noise ? xasprintf("within %s", noise) :
 						  xstrdup("the same");
 
@@ -358,7 +358,7 @@ static size_t wrap_notes(const struct picture *picture, struct strbuf *lines)
 	size_t count = 0;
 
 	if (picture->base) {
-		pairing_describe(&picture->changes.pairing, &runs);
+		event_pair_describe(&picture->changes.pair, &runs);
 		add_wrapped(lines, "", runs.at);
 	}
 	vector_for_each(const struct note, note, &picture->flame.now.tree->notes) {

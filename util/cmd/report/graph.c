@@ -41,10 +41,10 @@ static void start_from_top(struct graph *graph)
 	uint32_t root = call_tree_add_root(tree);
 	SCOPED(hashmap) copies = { 0 };
 
-	vector_for_each(const struct graph_cursor, strand, &graph->next) {
-		uint32_t copy = copy_path(graph, strand->node, &copies);
+	vector_for_each(const struct graph_cursor, cursor, &graph->next) {
+		uint32_t copy = copy_path(graph, cursor->node, &copies);
 
-		cost_add(&tree->nodes.at[copy].self, strand->cost);
+		cost_add(&tree->nodes.at[copy].self, cursor->cost);
 	}
 	call_tree_finish(tree);
 	tree->frames = graph->tree->frames;
@@ -69,10 +69,10 @@ static void start(struct graph *graph, const struct query *query, const struct q
 	if (order == ORDER_CALLER && !of_total)
 		start_from_top(graph);
 
-	graph->trunk = (struct branch){ .cost = of_total ? row->total : row->self,
-					.strand_count = graph->next.len };
-	vector_for_each(const struct graph_cursor, strand, &graph->next)
-		vector_push(&graph->strands, *strand);
+	graph->root = (struct branch){ .cost = of_total ? row->total : row->self,
+				       .cursor_count = graph->next.len };
+	vector_for_each(const struct graph_cursor, cursor, &graph->next)
+		vector_push(&graph->cursors, *cursor);
 }
 
 void graph_init(struct graph *graph, const struct query *query, const struct query_row *row,
@@ -98,20 +98,20 @@ static void advance(struct graph *graph, struct branch *branch)
 
 	graph->next.len = 0;
 	branch->ending = (struct cost){ 0 };
-	for (size_t i = 0; i < branch->strand_count; i++) {
-		struct graph_cursor strand = graph->strands.at[branch->first_strand + i];
-		const struct call_node *node = &nodes[strand.node];
+	for (size_t i = 0; i < branch->cursor_count; i++) {
+		struct graph_cursor cursor = graph->cursors.at[branch->first_cursor + i];
+		const struct call_node *node = &nodes[cursor.node];
 
 		if (!branch->frame) {
-			vector_push(&graph->next, strand);
+			vector_push(&graph->next, cursor);
 		} else if (graph->order == ORDER_CALLER) {
 			cost_add(&branch->ending, node->self);
-			add_children(graph, strand.node);
+			add_children(graph, cursor.node);
 		} else if (nodes[node->parent].parent == NO_NODE) {
-			cost_add(&branch->ending, strand.cost);
+			cost_add(&branch->ending, cursor.cost);
 		} else {
-			strand.node = node->parent;
-			vector_push(&graph->next, strand);
+			cursor.node = node->parent;
+			vector_push(&graph->next, cursor);
 		}
 	}
 }
@@ -132,25 +132,25 @@ void graph_unfold(struct graph *graph, struct branch *branch, struct branches *o
 	size_t first = out->len;
 
 	advance(graph, branch);
-	vector_for_each(struct graph_cursor, strand, &graph->next) {
-		uint32_t frame = graph->tree->nodes.at[strand->node].frame;
+	vector_for_each(struct graph_cursor, cursor, &graph->next) {
+		uint32_t frame = graph->tree->nodes.at[cursor->node].frame;
 
-		strand->branch = hashmap_intern(&graph->branch_by_frame, frame, out->len);
-		if (strand->branch == out->len)
+		cursor->branch = hashmap_intern(&graph->branch_by_frame, frame, out->len);
+		if (cursor->branch == out->len)
 			vector_push(out, (struct branch){ &frames[frame] });
-		cost_add(&out->at[strand->branch].cost, strand->cost);
-		out->at[strand->branch].strand_count++;
+		cost_add(&out->at[cursor->branch].cost, cursor->cost);
+		out->at[cursor->branch].cursor_count++;
 	}
 
 	/* A counting sort, which fills each branch's range from its end. */
-	vector_reserve(&graph->strands, graph->next.len);
+	vector_reserve(&graph->cursors, graph->next.len);
 	for (size_t i = first; i < out->len; i++) {
-		graph->strands.len += out->at[i].strand_count;
-		out->at[i].first_strand = graph->strands.len;
+		graph->cursors.len += out->at[i].cursor_count;
+		out->at[i].first_cursor = graph->cursors.len;
 		hashmap_remove(&graph->branch_by_frame, (uint64_t)(out->at[i].frame - frames));
 	}
-	vector_for_each(const struct graph_cursor, strand, &graph->next)
-		graph->strands.at[--out->at[strand->branch].first_strand] = *strand;
+	vector_for_each(const struct graph_cursor, cursor, &graph->next)
+		graph->cursors.at[--out->at[cursor->branch].first_cursor] = *cursor;
 	if (out->len - first > 1)
 		qsort(out->at + first, out->len - first, sizeof(*out->at), compare_branches);
 }
@@ -158,7 +158,7 @@ void graph_unfold(struct graph *graph, struct branch *branch, struct branches *o
 void graph_release(struct graph *graph)
 {
 	call_tree_release(&graph->own_samples);
-	vector_release(&graph->strands);
+	vector_release(&graph->cursors);
 	vector_release(&graph->next);
 	hashmap_release(&graph->branch_by_frame);
 }

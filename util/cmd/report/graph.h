@@ -15,17 +15,17 @@ struct branch {
 	const struct frame *frame; /* NULL in the trunk */
 	struct cost cost;
 	struct cost ending; /* of the stacks that go no further; known once it is unfolded */
-	size_t first_strand, strand_count;
+	size_t first_cursor, cursor_count;
 };
 
 VECTOR_TYPE(branches, struct branch);
 
 struct graph {
-	struct branch trunk;
+	struct branch root;
 	enum graph_order order;
 	const struct call_tree *tree;
 	struct call_tree own_samples;
-	VECTOR(struct graph_cursor) strands;
+	VECTOR(struct graph_cursor) cursors;
 	VECTOR(struct graph_cursor) next;
 	struct hashmap branch_by_frame;
 };

@@ -54,8 +54,8 @@ static bool set_word(struct graph_style *style, const char *typed, struct error 
 
 	if (!word)
 		return refuse_word(typed, err);
-	style->is_tailored |= word->aspect != ASPECT_SOURCE_LINES &&
-			      !str_equal(word->name, DEFAULT_GRAPH);
+	style->is_custom |= word->aspect != ASPECT_SOURCE_LINES &&
+			    !str_equal(word->name, DEFAULT_GRAPH);
 	if (word->aspect == ASPECT_SHAPE)
 		style->shape = (enum graph_shape)word->choice;
 	else if (word->aspect == ASPECT_ORDER)
@@ -88,7 +88,7 @@ bool graph_style_parse(struct graph_style *style, const char *text, struct error
 				return error_hint(err, "it is a percentage, from 0 to 100");
 			}
 			style->threshold_percent = number;
-			style->is_tailored = true;
+			style->is_custom = true;
 		} else if (numbers > 2 || !parse_u64(word, &style->most_lines)) {
 			return refuse_word(word, err);
 		}

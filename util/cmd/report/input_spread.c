@@ -88,7 +88,7 @@ void query_find_ranges(struct query *query)
 			query_run(&of_part, &part, &query->request);
 			add_input(&state, &of_part, merged->inputs.at[input].path);
 		}
-		vector_release(&part.weights);
+		vector_release(&part.entries);
 		if (!was_kept) {
 			note_hint(notes_add(&query->notes, NOTE_PARTIAL, "no spread",
 					    "the minimum and maximum over the inputs are missing{: "

@@ -327,7 +327,7 @@ void report_write_text(const struct query *query, const struct report_style *sty
 
 static void write_json_rows(struct json *json, const struct section *section)
 {
-	static const struct column weights[] = {
+	static const struct column entries[] = {
 		{ "samples" },		{ "period" },	 { "percent" },
 		{ "children_percent" }, { "inlined" },	 { "min_period" },
 		{ "max_period" },	{ "min_input" }, { "max_input" },
@@ -337,7 +337,7 @@ static void write_json_rows(struct json *json, const struct section *section)
 
 	for (size_t i = 0; i < order->len; i++)
 		add_column(&table, key_columns[order->keys[i]]);
-	table_add_columns(&table, weights, ARRAY_SIZE(weights));
+	table_add_columns(&table, entries, ARRAY_SIZE(entries));
 
 	vector_for_each(const struct query_row, row, section->rows) {
 		if (rank(section, row) < section->style->percent_limit)

@@ -124,36 +124,36 @@ static void end_line(struct drawing *drawing)
 }
 
 /* Where the forks would crowd out the name, the outer ones are replaced by their number. */
-static void add_guides(struct drawing *drawing, const struct pending_branch *twig)
+static void add_guides(struct drawing *drawing, const struct pending_branch *pending)
 {
 	size_t width = drawing->canvas->width, taken = drawing->line.len + NARROWEST_NAME;
 	size_t most = width ? MAX((width - MIN(taken, width)) / GUIDE_WIDTH, 3) : MOST_GUIDES;
-	size_t first = twig->forks > most ? twig->forks - most + 2 : 0;
+	size_t first = pending->forks > most ? pending->forks - most + 2 : 0;
 
 	if (first)
 		strbuf_printf(&drawing->line, "+%-*zu", 2 * GUIDE_WIDTH - 1, first);
-	for (size_t i = first; i < twig->forks; i++) {
+	for (size_t i = first; i < pending->forks; i++) {
 		bool more = drawing->more_to_come.at[i];
 
-		if (twig->at_fork && i + 1 == twig->forks)
+		if (pending->at_fork && i + 1 == pending->forks)
 			strbuf_add_text(&drawing->line, more ? "├─ " : "└─ ");
 		else
 			strbuf_add_text(&drawing->line, more ? "│  " : "   ");
 	}
 }
 
-static void draw_twig(struct drawing *drawing, const struct pending_branch *twig)
+static void draw_branch(struct drawing *drawing, const struct pending_branch *pending)
 {
-	struct cost cost = twig->branch.cost;
-	bool is_news = twig->at_fork || cost_compare(cost, twig->above) != 0;
+	struct cost cost = pending->branch.cost;
+	bool shows_cost = pending->at_fork || cost_compare(cost, pending->above) != 0;
 
-	if (twig->at_fork) {
-		drawing->more_to_come.len = twig->forks - 1;
-		vector_push(&drawing->more_to_come, !twig->last);
+	if (pending->at_fork) {
+		drawing->more_to_come.len = pending->forks - 1;
+		vector_push(&drawing->more_to_come, !pending->last);
 	}
-	start_line(drawing, is_news ? cost : (struct cost){ 0 }, twig->above);
-	add_guides(drawing, twig);
-	add_frame(drawing, twig->branch.frame, twig->repeats, drawing->canvas->width);
+	start_line(drawing, shows_cost ? cost : (struct cost){ 0 }, pending->above);
+	add_guides(drawing, pending);
+	add_frame(drawing, pending->branch.frame, pending->repeats, drawing->canvas->width);
 	end_line(drawing);
 }
 
@@ -175,36 +175,36 @@ static void draw_stack(struct drawing *drawing, struct cost cost)
 	end_line(drawing);
 }
 
-/* Returns how many branches of `twig` are large enough, and queues those. */
-static size_t unfold(struct drawing *drawing, struct pending_branch *twig, bool always_fork)
+/* Returns how many branches of `pending` are large enough, and queues those. */
+static size_t unfold(struct drawing *drawing, struct pending_branch *pending, bool always_fork)
 {
 	struct branches *branches = &drawing->unfolded;
-	struct cost above = twig->branch.cost;
+	struct cost above = pending->branch.cost;
 	size_t shown = 0;
 
 	branches->len = 0;
-	graph_unfold(&drawing->graph, &twig->branch, branches);
+	graph_unfold(&drawing->graph, &pending->branch, branches);
 	while (shown < branches->len && is_shown(drawing, branches->at[shown].cost, above))
 		shown++;
 
 	bool fork = always_fork || shown > 1;
 	for (size_t i = shown; i--;)
 		vector_push(&drawing->waiting,
-			    (struct pending_branch){ branches->at[i], above, twig->forks + fork,
-						     twig->depth + 1, fork, i + 1 == shown });
+			    (struct pending_branch){ branches->at[i], above, pending->forks + fork,
+						     pending->depth + 1, fork, i + 1 == shown });
 	return shown;
 }
 
 /* Recursion, and a run of unnamed code, take one line. */
-static void unfold_past_repeats(struct drawing *drawing, struct pending_branch *twig)
+static void unfold_past_repeats(struct drawing *drawing, struct pending_branch *pending)
 {
-	struct cost cost = twig->branch.cost;
+	struct cost cost = pending->branch.cost;
 
-	while (unfold(drawing, twig, false) == 1 &&
-	       vector_last(&drawing->waiting)->branch.frame == twig->branch.frame) {
-		twig->branch = drawing->waiting.at[--drawing->waiting.len].branch;
-		twig->branch.cost = cost;
-		twig->repeats++;
+	while (unfold(drawing, pending, false) == 1 &&
+	       vector_last(&drawing->waiting)->branch.frame == pending->branch.frame) {
+		pending->branch = drawing->waiting.at[--drawing->waiting.len].branch;
+		pending->branch.cost = cost;
+		pending->repeats++;
 	}
 }
 
@@ -217,15 +217,15 @@ static bool is_tree(const struct graph_style *style)
 static void start(struct drawing *drawing, const struct query *query)
 {
 	const struct query_request *request = &query->request;
-	struct pending_branch trunk = { drawing->graph.trunk };
+	struct pending_branch root = { drawing->graph.root };
 	bool starts_at_row = request->totals == TOTALS_FIRST ||
 			     drawing->style->order == ORDER_CALLEE;
 
-	if (unfold(drawing, &trunk, true) == 1 && drawing->unfolded.len == 1 && starts_at_row &&
+	if (unfold(drawing, &root, true) == 1 && drawing->unfolded.len == 1 && starts_at_row &&
 	    is_tree(drawing->style) && sort_order_has(&request->order, SORT_SYMBOL) &&
 	    !request->graph_lines) {
-		trunk.branch = drawing->waiting.at[--drawing->waiting.len].branch;
-		unfold(drawing, &trunk, true);
+		root.branch = drawing->waiting.at[--drawing->waiting.len].branch;
+		unfold(drawing, &root, true);
 	}
 }
 
@@ -242,18 +242,18 @@ void graph_draw(const struct query *query, const struct query_row *row,
 	graph_init(&drawing.graph, query, row, style->order);
 	start(&drawing, query);
 	while (drawing.waiting.len && (!style->most_lines || drawing.lines < style->most_lines)) {
-		struct pending_branch twig = drawing.waiting.at[--drawing.waiting.len];
+		struct pending_branch pending = drawing.waiting.at[--drawing.waiting.len];
 
 		if (is_tree(style)) {
-			unfold_past_repeats(&drawing, &twig);
-			draw_twig(&drawing, &twig);
+			unfold_past_repeats(&drawing, &pending);
+			draw_branch(&drawing, &pending);
 			continue;
 		}
-		unfold(&drawing, &twig, false);
-		drawing.path.len = twig.depth - 1;
-		vector_push(&drawing.path, twig.branch.frame);
-		if (is_shown(&drawing, twig.branch.ending, cost))
-			draw_stack(&drawing, twig.branch.ending);
+		unfold(&drawing, &pending, false);
+		drawing.path.len = pending.depth - 1;
+		vector_push(&drawing.path, pending.branch.frame);
+		if (is_shown(&drawing, pending.branch.ending, cost))
+			draw_stack(&drawing, pending.branch.ending);
 	}
 	if (drawing.lines)
 		table_add_line(canvas->table, STYLE_PLAIN, "%s", "");

@@ -25,7 +25,7 @@ struct graph_style {
 	double threshold_percent; /* smaller branches are left out */
 	uint64_t most_lines; /* under one row; 0 for no limit */
 	bool source_lines;
-	bool is_tailored; /* more was asked for than a tree, with or without source lines */
+	bool is_custom; /* more was asked for than a tree, with or without source lines */
 };
 
 /* Changes `style` by perf's words for -g, in any order, such as "graph,0.5,caller". */

@@ -5,14 +5,14 @@
 bool sample_filter_matches_task(const struct sample_filter *samples, const struct thread *thread,
 				const struct record *record)
 {
-	struct sample_key context = { record->event, record->pid, record->tid, record->cpu,
-				      thread->comm };
+	struct sample_key key = { record->event, record->pid, record->tid, record->cpu,
+				  thread->comm };
 	SCOPED(arena) arena = { 0 };
 
 	if (samples->filter->cputypes.patterns.len)
-		context.cputype = recording_cputype(samples->chains->recording, record->event,
-						    record->cpu, &arena);
-	return filter_matches_key(samples->filter, &context);
+		key.cputype = recording_cputype(samples->chains->recording, record->event,
+						record->cpu, &arena);
+	return filter_matches_key(samples->filter, &key);
 }
 
 bool sample_filter_matches_code(struct sample_filter *samples, struct location place)

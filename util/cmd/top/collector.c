@@ -112,8 +112,8 @@ static void write_heading(struct collector *collector, uint64_t span_ns)
 
 static bool has_unsampled(const struct profile *profile, size_t event)
 {
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		if (!weight->samples && profile->contexts.at[weight->context].event == event)
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		if (!entry->samples && profile->keys.at[entry->key].event == event)
 			return true;
 	}
 	return false;

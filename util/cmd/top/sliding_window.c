@@ -117,9 +117,9 @@ static void add_events(struct profile *sum, const struct profile *slice)
 
 static void add_slice(struct accumulator *accumulator, const struct profile *slice)
 {
-	add_events(accumulator->interning.profile, slice);
-	vector_for_each(const struct sample_key, context, &slice->contexts)
-		accumulator_add_key(accumulator, *context);
+	add_events(accumulator->index.profile, slice);
+	vector_for_each(const struct sample_key, key, &slice->keys)
+		accumulator_add_key(accumulator, *key);
 	vector_for_each(const struct location, location, &slice->locations)
 		accumulator_add_location(accumulator, *location);
 	accumulator_add_entries(accumulator, slice, NULL);
@@ -128,11 +128,11 @@ static void add_slice(struct accumulator *accumulator, const struct profile *sli
 struct profile *sliding_window_sum(struct sliding_window *window, uint64_t now_ns,
 				   uint64_t *span_ns)
 {
-	SCOPED(accumulator) accumulator = { .interning.profile = new_sharing_dsos(window) };
+	SCOPED(accumulator) accumulator = { .index.profile = new_sharing_dsos(window) };
 
 	close_slice(window, now_ns);
 	free_but_dsos(window->sum);
-	window->sum = accumulator.interning.profile;
+	window->sum = accumulator.index.profile;
 	vector_for_each(const struct slice, slice, &window->closed)
 		add_slice(&accumulator, slice->profile);
 	profile_set_cputypes(window->sum, window->recording);

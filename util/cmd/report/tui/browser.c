@@ -141,8 +141,8 @@ static bool is_loaded(const struct browser *browser, const struct sort_order *or
 	/* A hardware event tells the kind of core without the CPU. */
 	if (missing != DETAIL_CPU || sort_order_has(order, SORT_CPU))
 		return !missing;
-	vector_for_each(const struct sample_key, context, &browser->request.profile->contexts) {
-		if (context->event == browser->event && !context->cputype)
+	vector_for_each(const struct sample_key, key, &browser->request.profile->keys) {
+		if (key->event == browser->event && !key->cputype)
 			return false;
 	}
 	return true;
@@ -344,7 +344,7 @@ static const struct binding {
 	{ { '?' }, show_keys },
 };
 
-static void obey(struct browser *browser, int press)
+static void handle_key(struct browser *browser, int press)
 {
 	strbuf_truncate(&browser->message, 0);
 	if (list_move(&browser->list, press))
@@ -419,7 +419,7 @@ bool browser_run(const struct browser_request *request, struct error *err)
 		if (press == 'q' || press == PRESS_CLOSED)
 			return true;
 		if (press != PRESS_NONE)
-			obey(&browser, press);
+			handle_key(&browser, press);
 		refresh(&browser);
 	}
 }

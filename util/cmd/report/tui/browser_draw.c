@@ -80,7 +80,7 @@ static size_t draw_zoom(const struct browser *browser, size_t row)
 /* One that only continues the frame above it has no number, and no mark once it is open. */
 static bool continues(const struct entry *entry)
 {
-	return entry->depth > LABEL_DEPTH + 1 && !entry->is_news;
+	return entry->depth > LABEL_DEPTH + 1 && !entry->shows_cost;
 }
 
 static const char *mark(const struct browser *browser, const struct entry *entry)
@@ -135,7 +135,7 @@ static void format_branch(const struct browser *browser, const struct entry *ent
 }
 
 /* Leaves the titles on the sheet's first row, and the visible rows after them. */
-static void lay_out_rows(const struct browser *browser, size_t end, struct text_buffer *sheet)
+static void lay_out_rows(const struct browser *browser, size_t end, struct text_buffer *buffer)
 {
 	const struct outline *outline = &browser->outline;
 	size_t width = screen_width(browser->screen);
@@ -148,19 +148,19 @@ static void lay_out_rows(const struct browser *browser, size_t end, struct text_
 	for (uint32_t i = 0; i < MIN(outline->row_count, MEASURED_ROWS); i++)
 		vector_push(&rows, i);
 	report_write_rows(outline->query, &browser->request.style, browser->event, &rows,
-			  text_buffer_begin(sheet, MAX(width, MARK_WIDTH + 1) - MARK_WIDTH));
-	text_buffer_end(sheet);
+			  text_buffer_begin(buffer, MAX(width, MARK_WIDTH + 1) - MARK_WIDTH));
+	text_buffer_end(buffer);
 }
 
 static void draw_entries(const struct browser *browser, size_t row, bool titled)
 {
 	const struct list *list = &browser->list;
 	size_t end = MIN(list->top + list->height, list->count), next = 1;
-	SCOPED(text_buffer) sheet = { 0 };
+	SCOPED(text_buffer) buffer = { 0 };
 
-	lay_out_rows(browser, end, &sheet);
+	lay_out_rows(browser, end, &buffer);
 	if (titled) {
-		OWNED_MEMORY char *titles = xasprintf("%*s%s", MARK_WIDTH, "", sheet.rows.at[0]);
+		OWNED_MEMORY char *titles = xasprintf("%*s%s", MARK_WIDTH, "", buffer.rows.at[0]);
 
 		screen_put(browser->screen, row++, titles, false);
 	}
@@ -172,7 +172,7 @@ static void draw_entries(const struct browser *browser, size_t row, bool titled)
 			format_branch(browser, entry, &line);
 		else
 			strbuf_printf(&line.styled, "%s%s", mark(browser, entry),
-				      sheet.rows.at[next++]);
+				      buffer.rows.at[next++]);
 		screen_put(browser->screen, row++, line.styled.at, i == list->cursor);
 	}
 }

@@ -7,7 +7,7 @@
 
 VECTOR_TYPE(entries, struct entry);
 
-static void drop_sprigs(struct outline *outline, size_t first, size_t end)
+static void free_row_graphs(struct outline *outline, size_t first, size_t end)
 {
 	for (size_t i = first; i < end; i++) {
 		if (outline->entries.at[i].depth != LABEL_DEPTH)
@@ -41,7 +41,7 @@ void outline_fold(struct outline *outline, size_t index)
 
 	while (end < outline->entries.len && entries[end].depth > entries[index].depth)
 		end++;
-	drop_sprigs(outline, first, end);
+	free_row_graphs(outline, first, end);
 	memmove(entries + first, entries + end, (outline->entries.len - end) * sizeof(*entries));
 	outline->entries.len -= end - first;
 	entries[index].open = false;
@@ -51,10 +51,10 @@ void outline_fold(struct outline *outline, size_t index)
 static bool is_end(struct graph *graph, struct branch *branch)
 {
 	struct branches next = { 0 };
-	size_t strands = graph->strands.len;
+	size_t cursors = graph->cursors.len;
 
 	graph_unfold(graph, branch, &next);
-	graph->strands.len = strands;
+	graph->cursors.len = cursors;
 
 	bool found_none = !next.len;
 
@@ -62,29 +62,29 @@ static bool is_end(struct graph *graph, struct branch *branch)
 	return found_none;
 }
 
-/* Appends what grows from the last of `grown`. */
-static void grow(struct entries *grown)
+/* Appends what grows from the last of `added`. */
+static void add_children(struct entries *added)
 {
 	struct branches next = { 0 };
 
 	for (size_t run = 0; run < LONGEST_RUN && (!run || next.len == 1); run++) {
-		struct entry from = *vector_last(grown);
+		struct entry from = *vector_last(added);
 
 		next.len = 0;
 		graph_unfold(&from.row_graph->graph, &from.branch, &next);
-		vector_last(grown)->open = next.len > 0;
-		vector_last(grown)->is_end = !next.len;
+		vector_last(added)->open = next.len > 0;
+		vector_last(added)->is_end = !next.len;
 		vector_for_each(struct branch, branch, &next)
-			vector_push(grown,
+			vector_push(added,
 				    (struct entry){
 					    .row = from.row,
 					    .depth = from.depth + 1,
 					    .forks = from.forks +
 						     (next.len > 1 || from.depth == LABEL_DEPTH),
 					    .is_end = is_end(&from.row_graph->graph, branch),
-					    .is_news = next.len > 1 ||
-						       cost_compare(branch->cost,
-								    from.branch.cost) != 0,
+					    .shows_cost = next.len > 1 ||
+							  cost_compare(branch->cost,
+								       from.branch.cost) != 0,
 					    .row_graph = from.row_graph,
 					    .branch = *branch });
 	}
@@ -92,28 +92,29 @@ static void grow(struct entries *grown)
 }
 
 /* Puts `first` and what grows from it in place of `replaced` entries at `index`. */
-static void plant(struct outline *outline, size_t index, size_t replaced, struct entry first)
+static void insert_entries(struct outline *outline, size_t index, size_t replaced,
+			   struct entry first)
 {
-	struct entries grown = { 0 };
+	struct entries added = { 0 };
 
-	vector_push(&grown, first);
-	grow(&grown);
-	vector_reserve(&outline->entries, grown.len);
+	vector_push(&added, first);
+	add_children(&added);
+	vector_reserve(&outline->entries, added.len);
 
 	struct entry *place = outline->entries.at + index;
 
-	memmove(place + grown.len, place + replaced,
+	memmove(place + added.len, place + replaced,
 		(outline->entries.len - index - replaced) * sizeof(*place));
-	memcpy(place, grown.at, grown.len * sizeof(*place));
-	outline->entries.len += grown.len - replaced;
-	vector_release(&grown);
+	memcpy(place, added.at, added.len * sizeof(*place));
+	outline->entries.len += added.len - replaced;
+	vector_release(&added);
 }
 
 /* The row has named its function, so the graph starts one step on. */
 static struct branch first_branch(struct graph *graph, const struct sort_order *order)
 {
 	struct branches next = { 0 };
-	struct branch branch = graph->trunk;
+	struct branch branch = graph->root;
 
 	graph_unfold(graph, &branch, &next);
 	if (next.len == 1 && sort_order_has(order, SORT_SYMBOL))
@@ -139,9 +140,10 @@ void outline_relate(struct outline *outline, size_t index, enum relation relatio
 			     relation == RELATION_CALLEES ? ORDER_CALLER : ORDER_CALLEE);
 	outline_fold(outline, index);
 	outline->entries.at[index].open = true;
-	plant(outline, index + 1, 0,
-	      (struct entry){ row_index, LABEL_DEPTH, .row_graph = row_graph,
-			      .branch = first_branch(&row_graph->graph, &request->order) });
+	insert_entries(outline, index + 1, 0,
+		       (struct entry){
+			       row_index, LABEL_DEPTH, .row_graph = row_graph,
+			       .branch = first_branch(&row_graph->graph, &request->order) });
 }
 
 void outline_unfold(struct outline *outline, size_t index)
@@ -152,7 +154,7 @@ void outline_unfold(struct outline *outline, size_t index)
 	if (entry->open)
 		return;
 	if (entry->depth)
-		plant(outline, index, 1, *entry);
+		insert_entries(outline, index, 1, *entry);
 	else if (request->totals == TOTALS_FIRST ||
 		 cost_is_zero(outline->rows->at[entry->row].self) ||
 		 !(sort_order_details(&request->order) & DETAIL_CODE))
@@ -202,6 +204,6 @@ bool outline_matches(const struct outline *outline, size_t index, const char *te
 
 void outline_release(struct outline *outline)
 {
-	drop_sprigs(outline, 0, outline->entries.len);
+	free_row_graphs(outline, 0, outline->entries.len);
 	vector_release(&outline->entries);
 }

@@ -22,7 +22,7 @@ struct entry {
 	uint32_t depth; /* 0 in a row, then comes its label, and then a step for each frame */
 	uint32_t forks; /* how many lead to it: a frame that is alone goes straight down */
 	bool open, is_end;
-	bool is_news; /* its cost is not that of the entry that it grows from */
+	bool shows_cost; /* its cost is not that of the entry that it grows from */
 	struct row_graph *row_graph; /* NULL in a row; its label owns it */
 	struct branch branch;
 };

@@ -7,10 +7,10 @@ static void narrow(struct profile *part, const struct profile *profile, const st
 	SCOPED(filter) filter = { 0 };
 
 	*part = *profile;
-	memset(&part->weights, 0, sizeof(part->weights));
+	memset(&part->entries, 0, sizeof(part->entries));
 	part->notes = (struct notes){ 0 };
-	vector_for_each(const struct hist_entry, weight, &profile->weights)
-		vector_push(&part->weights, *weight);
+	vector_for_each(const struct hist_entry, entry, &profile->entries)
+		vector_push(&part->entries, *entry);
 	if (zoom->has_thread)
 		vector_push(&filter.tids, zoom->tid);
 	if (zoom->dso)
@@ -48,7 +48,7 @@ void zoomed_query_run(struct zoomed_query *zoomed, const struct profile *profile
 void zoomed_query_release(struct zoomed_query *zoomed)
 {
 	query_release(&zoomed->query);
-	vector_release(&zoomed->part.weights);
+	vector_release(&zoomed->part.entries);
 	notes_release(&zoomed->part.notes);
 	name_list_release(&zoomed->dso);
 	*zoomed = (struct zoomed_query){ 0 };

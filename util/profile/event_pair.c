@@ -1,4 +1,4 @@
-#include "profile/pairing.h"
+#include "profile/event_pair.h"
 
 #include <math.h>
 
@@ -57,8 +57,9 @@ static const struct profile_event *find_equal(const struct profile *profile,
 	return NULL;
 }
 
-const struct profile_event *pairing_find(const struct profile *profile, const struct profile *own,
-					 const struct profile_event *event)
+const struct profile_event *event_pair_find(const struct profile *profile,
+					    const struct profile *own,
+					    const struct profile_event *event)
 {
 	const struct profile_event *equal = find_equal(profile, event), *nearest = NULL;
 
@@ -74,7 +75,7 @@ const struct profile_event *pairing_find(const struct profile *profile, const st
 	return nearest;
 }
 
-void pairing_list_events(const struct profile *profile, struct strbuf *names)
+void event_pair_list_events(const struct profile *profile, struct strbuf *names)
 {
 	vector_for_each(const struct profile_event, event, &profile->events) {
 		if (!profile_event_is_shown(event))
@@ -87,33 +88,33 @@ void pairing_list_events(const struct profile *profile, struct strbuf *names)
 }
 
 /* NULL if the input did not record the event. */
-static const struct input_event *find_in_input(const struct pairing *pairing, size_t side,
+static const struct input_event *find_in_input(const struct event_pair *pair, size_t side,
 					       const struct profile_input *input)
 {
 	for (size_t i = 0; i < input->event_count; i++)
-		if (input->events[i].event == pairing_event(pairing, side))
+		if (input->events[i].event == event_pair_event(pair, side))
 			return &input->events[i];
 	return NULL;
 }
 
-static uint32_t count_recordings(const struct pairing *pairing, size_t side)
+static uint32_t count_recordings(const struct event_pair *pair, size_t side)
 {
 	uint32_t count = 0;
 
-	vector_for_each(const struct profile_input, input, &pairing->profiles[side]->inputs)
-		count += find_in_input(pairing, side, input) != NULL;
+	vector_for_each(const struct profile_input, input, &pair->profiles[side]->inputs)
+		count += find_in_input(pair, side, input) != NULL;
 	return MAX(count, 1);
 }
 
-uint32_t pairing_run(const struct pairing *pairing, size_t side, const char *input)
+uint32_t event_pair_run(const struct event_pair *pair, size_t side, const char *input)
 {
-	uint32_t run = side == OLD ? 0 : pairing->noise.sides[OLD].runs;
+	uint32_t run = side == OLD ? 0 : pair->noise.sides[OLD].runs;
 
-	if (pairing->is_sum || !pairing->profiles[side]->inputs.len)
+	if (pair->is_sum || !pair->profiles[side]->inputs.len)
 		return run;
 	/* By address, since one file may be given twice. */
-	vector_for_each(const struct profile_input, each, &pairing->profiles[side]->inputs)
-		if (find_in_input(pairing, side, each)) {
+	vector_for_each(const struct profile_input, each, &pair->profiles[side]->inputs)
+		if (find_in_input(pair, side, each)) {
 			if (each->path == input)
 				return run;
 			run++;
@@ -121,18 +122,17 @@ uint32_t pairing_run(const struct pairing *pairing, size_t side, const char *inp
 	return UINT32_MAX;
 }
 
-void pairing_totals(const struct pairing *pairing, struct cost *by_run)
+void event_pair_totals(const struct event_pair *pair, struct cost *by_run)
 {
 	for (size_t side = 0; side < SIDES; side++) {
-		const struct profile_event *event = pairing->events[side];
+		const struct profile_event *event = pair->events[side];
 
-		if (pairing->noise.sides[side].runs == 1) {
+		if (pair->noise.sides[side].runs == 1) {
 			*by_run++ = (struct cost){ event->samples, event->period };
 			continue;
 		}
-		vector_for_each(const struct profile_input, input,
-				&pairing->profiles[side]->inputs) {
-			const struct input_event *own = find_in_input(pairing, side, input);
+		vector_for_each(const struct profile_input, input, &pair->profiles[side]->inputs) {
+			const struct input_event *own = find_in_input(pair, side, input);
 
 			if (own)
 				*by_run++ = (struct cost){ own->samples, own->period };
@@ -147,11 +147,11 @@ static void measure_samples(const struct profile *profile, size_t index, struct 
 	struct cost sampled = { 0 };
 	double longest = 0;
 
-	vector_for_each(const struct hist_entry, weight, &profile->weights) {
-		if (!weight->samples || profile->contexts.at[weight->context].event != index)
+	vector_for_each(const struct hist_entry, entry, &profile->entries) {
+		if (!entry->samples || profile->keys.at[entry->key].event != index)
 			continue;
-		cost_add(&sampled, (struct cost){ weight->samples, weight->period });
-		longest = fmax(longest, (double)weight->period / (double)weight->samples);
+		cost_add(&sampled, (struct cost){ entry->samples, entry->period });
+		longest = fmax(longest, (double)entry->period / (double)entry->samples);
 	}
 	if (!sampled.samples)
 		sampled = (struct cost){ event->samples, event->period };
@@ -163,30 +163,30 @@ static void measure_samples(const struct profile *profile, size_t index, struct 
 	side->longest_period = longest;
 }
 
-void pairing_measure(struct pairing *pairing)
+void event_pair_measure(struct event_pair *pair)
 {
-	struct noise *noise = &pairing->noise;
+	struct noise *noise = &pair->noise;
 
 	for (size_t i = 0; i < SIDES; i++) {
 		struct noise_side *side = &noise->sides[i];
 
-		side->runs = pairing->is_sum ? 1 : count_recordings(pairing, i);
-		side->total = (double)pairing->events[i]->period / side->runs;
-		measure_samples(pairing->profiles[i], pairing_event(pairing, i), side);
+		side->runs = pair->is_sum ? 1 : count_recordings(pair, i);
+		side->total = (double)pair->events[i]->period / side->runs;
+		measure_samples(pair->profiles[i], event_pair_event(pair, i), side);
 	}
 
 	OWNED_MEMORY struct cost *totals = xcalloc(noise_runs(noise), sizeof(*totals));
 
-	pairing_totals(pairing, totals);
+	event_pair_totals(pair, totals);
 	for (uint32_t run = 1; run < noise_runs(noise); run++)
 		noise->totals_vary |= run != noise->sides[OLD].runs &&
 				      totals[run].period != totals[run - 1].period;
 }
 
-void pairing_describe(const struct pairing *pairing, struct strbuf *out)
+void event_pair_describe(const struct event_pair *pair, struct strbuf *out)
 {
-	const struct noise *noise = &pairing->noise;
-	uint32_t old = count_recordings(pairing, OLD), new = count_recordings(pairing, NEW);
+	const struct noise *noise = &pair->noise;
+	uint32_t old = count_recordings(pair, OLD), new = count_recordings(pair, NEW);
 
 	if (noise_has_spread(noise)) {
 		strbuf_printf(out, "means of %u old and %u new runs", old, new);
@@ -204,9 +204,9 @@ void pairing_describe(const struct pairing *pairing, struct strbuf *out)
 				     "there is no sampling noise, but how runs vary is not known");
 }
 
-void pairing_add_notes(const struct pairing *pairing, struct notes *notes)
+void event_pair_add_notes(const struct event_pair *pair, struct notes *notes)
 {
-	const struct profile_event *old = pairing->events[OLD], *new = pairing->events[NEW];
+	const struct profile_event *old = pair->events[OLD], *new = pair->events[NEW];
 
 	if (old->user_only == new->user_only)
 		return;
@@ -219,7 +219,7 @@ void pairing_add_notes(const struct pairing *pairing, struct notes *notes)
 }
 
 /* A compiler numbers its specialised copies of a function afresh in each build. */
-const char *pairing_function_name(const char *name, struct arena *arena)
+const char *event_pair_function_name(const char *name, struct arena *arena)
 {
 	size_t length = function_stem_length(name);
 

@@ -7,7 +7,7 @@
 
 #include "profile/noise.h"
 
-struct pairing {
+struct event_pair {
 	const struct profile *profiles[SIDES];
 	const struct profile_event *events[SIDES];
 	bool is_sum; /* the inputs of a side are parts of one run */
@@ -19,28 +19,29 @@ struct pairing {
  * one, it is one that differs only in precision, in the choice of clock, or in leaving out the
  * kernel.
  */
-const struct profile_event *pairing_find(const struct profile *profile, const struct profile *own,
-					 const struct profile_event *event);
+const struct profile_event *event_pair_find(const struct profile *profile,
+					    const struct profile *own,
+					    const struct profile_event *event);
 /* Fills an empty `names`, for a message that says that none was found. */
-void pairing_list_events(const struct profile *profile, struct strbuf *names);
+void event_pair_list_events(const struct profile *profile, struct strbuf *names);
 /* Works out `noise`, once the other fields are set. */
-void pairing_measure(struct pairing *pairing);
+void event_pair_measure(struct event_pair *pair);
 
 /* The index of a side's event in its profile. */
-static inline size_t pairing_event(const struct pairing *pairing, size_t side)
+static inline size_t event_pair_event(const struct event_pair *pair, size_t side)
 {
-	return (size_t)(pairing->events[side] - pairing->profiles[side]->events.at);
+	return (size_t)(pair->events[side] - pair->profiles[side]->events.at);
 }
 
 /* Where a context with this `input` counts in an array by run, or UINT32_MAX. */
-uint32_t pairing_run(const struct pairing *pairing, size_t side, const char *input);
+uint32_t event_pair_run(const struct event_pair *pair, size_t side, const char *input);
 /* Fills an array by run with the event's totals. */
-void pairing_totals(const struct pairing *pairing, struct cost *by_run);
+void event_pair_totals(const struct event_pair *pair, struct cost *by_run);
 
 /* Appends a phrase that says what each side's numbers are, and what is known of their noise. */
-void pairing_describe(const struct pairing *pairing, struct strbuf *out);
+void event_pair_describe(const struct event_pair *pair, struct strbuf *out);
 /* Notes it if only one side includes the kernel. */
-void pairing_add_notes(const struct pairing *pairing, struct notes *notes);
+void event_pair_add_notes(const struct event_pair *pair, struct notes *notes);
 
 /* The name that a function is paired by. It is `name`, or lies in `arena`. */
-const char *pairing_function_name(const char *name, struct arena *arena);
+const char *event_pair_function_name(const char *name, struct arena *arena);
