@@ -8,7 +8,7 @@ struct diff_options {
 	struct recording_options recordings;
 	struct strings bases;
 	const char *sort;
-	double percent_limit;
+	struct optional_real percent_limit;
 	bool children, sum, json;
 };
 
@@ -17,12 +17,13 @@ struct diff_options {
 static const struct option_spec diff_option_specs[] = {
 	{ 0, "base", "OLD", "an old run; every other file is then a new one", FIELD(bases) },
 	{ 0, "sum", NULL, "add up each side's files, as for the ranks of one job", FIELD(sum) },
-	{ 's', "sort", "KEYS", "pair rows by these keys, as in report", FIELD(sort),
+	{ 's', "sort", "KEYS", "pair rows by", FIELD(sort), .add_names = sort_key_add_names,
 	  .preset = "sym" },
 	{ 0, "children", NULL, "compare totals, with all that each function calls",
 	  FIELD(children) },
-	{ 0, "percent-limit", "PERCENT", "leave out rows that are smaller on both sides",
-	  FIELD(percent_limit), .max = 100 },
+	{ 0, "percent-limit", "PERCENT",
+	  "leave out rows that are smaller on both sides; 0 shows every row", FIELD(percent_limit),
+	  .max = 100 },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ OPT_GROUP(struct diff_options, recordings, recording_option_specs) },
 	{ 0, "stdio", OPT_IGNORED },
@@ -65,7 +66,7 @@ static bool print_diff(const struct diff *diff, const struct diff_options *optio
 	SCOPED(output) output = { 0 };
 
 	if (options->json) {
-		diff_write_json(diff, options->percent_limit, stdout);
+		diff_write_json(diff, options->percent_limit.value, stdout);
 		return true;
 	}
 	output_open_paged(&output);

@@ -20,8 +20,8 @@ struct export_options {
 
 static const struct option_spec export_option_specs[] = {
 	{ 'o', "output", "FILE", "write to FILE, or to stdout if it is '-'", FIELD(output) },
-	{ 0, "format", "FORMAT", "html, svg, folded or pprof; by default as FILE ends",
-	  FIELD(format) },
+	{ 0, "format", "FORMAT", "the format, by default as FILE ends", FIELD(format),
+	  .add_names = export_format_add_names },
 	{ 'e', "event", "EVENT", "export this event, not the first", FIELD(event) },
 	{ 0, "base", "OLD", "show the change since OLD, as diff does", FIELD(bases) },
 	{ 0, "sum", NULL, "with --base, add up each side's files, as for ranks", FIELD(sum) },

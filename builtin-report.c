@@ -22,12 +22,12 @@ struct report_options {
 
 static const struct option_spec report_option_specs[] = {
 	{ OPT_GROUP(struct report_options, recordings, recording_option_specs) },
-	{ 's', "sort", "KEYS", "group by comm, pid, tid, cpu, cputype, dso, sym, srcline...",
-	  FIELD(sort), .preset = DEFAULT_SORT },
+	{ 's', "sort", "KEYS", "group by", FIELD(sort), .add_names = sort_key_add_names,
+	  .preset = DEFAULT_SORT },
 	{ 'n', "show-nr-samples", NULL, "show each row's samples", FIELD(style.samples) },
 	{ 0, "show-total-period", NULL, "show each row's events, or nanoseconds",
 	  FIELD(style.period) },
-	{ 0, "percent-limit", "PERCENT", "leave out smaller rows and branches",
+	{ 0, "percent-limit", "PERCENT", "leave out smaller rows and branches; 0 shows every row",
 	  FIELD(style.percent_limit), .max = 100 },
 	{ 0, "children", NULL, "order rows by their total, with all that they call",
 	  FIELD(children) },
@@ -88,7 +88,7 @@ static bool choose_view(const struct report_options *options, struct query_reque
 		.shape = options->inverted ? GRAPH_TREE : GRAPH_NONE,
 		.order = options->inverted || request->totals == TOTALS_FIRST ? ORDER_CALLER :
 										ORDER_CALLEE,
-		.threshold_percent = MAX(style->percent_limit, DEFAULT_THRESHOLD_PERCENT),
+		.threshold_percent = MAX(style->percent_limit.value, DEFAULT_THRESHOLD_PERCENT),
 		.is_custom = options->inverted,
 	};
 	if (options->call_graph && !graph_style_parse(&style->graph, options->call_graph, err))

@@ -132,9 +132,7 @@ static void view_report(const char *path, unsigned style, FILE *file)
 
 static void view_export(const char *path, unsigned style, FILE *file)
 {
-	static const struct export_format *const formats[] = { &html_format, &svg_format,
-							       &folded_format, &pprof_format };
-	const struct export_format *format = formats[style & 3];
+	const struct export_format *format = export_formats[style & 3];
 	unsigned details = DETAIL_COMM | DETAIL_STACKS | format->details;
 	struct error err;
 	OWNED(profile) *profile =

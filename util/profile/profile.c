@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/str.h"
+#include "base/table/json.h"
 
 struct profile *profile_new(void)
 {
@@ -43,4 +44,12 @@ void profile_event_label(const struct profile_event *event, struct strbuf *label
 	if (event->requested)
 		strbuf_printf(label, " (in place of %s)", event->requested);
 	strbuf_add_text(label, origin_suffix(event->origin));
+}
+
+void profile_event_write_json(const struct profile_event *event, struct json *json)
+{
+	json_string_if_set(json, "meaning", event->meaning);
+	json_string(json, "requested", event->requested);
+	json_flag(json, "simulated", profile_event_is_simulated(event));
+	json_flag_if_set(json, "partial", event->origin == ORIGIN_SIMULATED_PART);
 }

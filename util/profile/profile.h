@@ -14,6 +14,11 @@
 #include "data/evlist.h"
 
 #define NO_STACK UINT32_MAX
+/* Views print shares with this many decimals, and highlight rows from this share on. */
+#define PERCENT_DECIMALS 2
+#define HOT_PERCENT 5.0
+
+struct json;
 
 struct profile_event {
 	const char *name;
@@ -106,6 +111,8 @@ bool profile_events_match(const struct profile_event *a, const struct profile_ev
 
 /* Appends its name and meaning, what it stands in for, and whether it is simulated. */
 void profile_event_label(const struct profile_event *event, struct strbuf *label);
+/* Writes the same facts as JSON fields, but for the name. */
+void profile_event_write_json(const struct profile_event *event, struct json *json);
 
 static inline bool profile_event_is_simulated(const struct profile_event *event)
 {

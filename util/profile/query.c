@@ -1,18 +1,16 @@
+/*
+ * Groups a profile's entries into rows. Sort keys that read the sample key split the entries into
+ * groups, each with a root in the call tree. Those that read a frame split the frames into classes.
+ * A row is one class within one group.
+ */
 #include "profile/query.h"
 
-#include "profile/cputype.h"
-
-/*
- * The keys are of two kinds. Those of the context split the samples into groups, each with a root
- * in the tree, and those of the code sort frames into classes. A row is a class within a group.
- */
 struct group {
-	const struct sample_key *owner;
+	const struct sample_key *sample; /* the one that has the latest comms */
 	struct ids entries;
 };
 
-struct class
-{
+struct frame_class {
 	uint32_t root, row; /* its row under the last root that had one */
 	uint32_t open; /* how many of its nodes the walk is inside */
 };
@@ -20,55 +18,10 @@ struct class
 struct grouping {
 	struct query *query;
 	VECTOR(struct group) groups;
-	VECTOR(struct class) classes;
+	VECTOR(struct frame_class) classes;
 	struct ids class_of_frame;
 	VECTOR(bool) matching_frames;
 };
-
-static struct key_value context_value(enum sort_key which, const struct sample_key *key)
-{
-	switch (which) {
-	case SORT_COMM:
-		return (struct key_value){ key->comm };
-	case SORT_INPUT:
-		return (struct key_value){ key->input };
-	case SORT_CPUTYPE:
-		return (struct key_value){ key->cputype ? key->cputype : UNKNOWN_NAME };
-	case SORT_PID:
-		return (struct key_value){ .number = key->pid };
-	case SORT_TID:
-		return (struct key_value){ .number = key->tid };
-	case SORT_CPU:
-		return (struct key_value){ .number = key->cpu };
-	default:
-		return (struct key_value){ 0 };
-	}
-}
-
-/* What is unknown gets one row for each module, which says which unless another key does. */
-static const char *code_value(const struct sort_order *order, enum sort_key which,
-			      const struct frame *frame)
-{
-	static const char unknown[] = UNKNOWN_NAME;
-	bool has_dso = sort_order_has(order, SORT_DSO);
-
-	switch (which) {
-	case SORT_DSO:
-		return frame->dso;
-	case SORT_SYMBOL:
-		return frame->lacks_function && has_dso ? unknown : frame->function;
-	case SORT_SRCLINE:
-		return frame->lacks_line && has_dso ? unknown : frame->line;
-	default:
-		return NULL;
-	}
-}
-
-/* Merged recordings may know different last names. */
-static bool is_better_owner(const struct sample_key *candidate, const struct sample_key *owner)
-{
-	return candidate->last.seen_ns >= owner->last.seen_ns;
-}
 
 static void group_entries(struct grouping *grouping)
 {
@@ -77,26 +30,32 @@ static void group_entries(struct grouping *grouping)
 	SCOPED(interner) texts = { 0 };
 	SCOPED(interner) seen = { 0 };
 	SCOPED(ids) group_of_key = { 0 };
+	uint64_t values[MAX_SORT_KEYS + 1];
 
-	vector_for_each(const struct sample_key, key, &profile->keys) {
-		uint32_t ids[SORT_KEY_COUNT + 1] = { [SORT_KEY_COUNT] = key->event };
+	vector_for_each(const struct sample_key, sample, &profile->keys) {
+		size_t count = 0;
 
+		values[count++] = sample->event;
 		for (size_t i = 0; i < order->len; i++) {
-			struct key_value value = context_value(order->keys[i], key);
+			if (!order->keys[i]->get_sample)
+				continue;
 
-			ids[i] = value.text ? intern_string(&texts, value.text) : value.number;
+			struct sort_value value = order->keys[i]->get_sample(sample);
+
+			values[count++] = value.text ? intern_string(&texts, value.text) :
+						       value.number;
 		}
 
-		uint32_t id = intern_bytes(&seen, ids, sizeof(ids));
+		uint32_t id = intern_bytes(&seen, values, count * sizeof(*values));
 		if (id == grouping->groups.len)
-			vector_push(&grouping->groups, (struct group){ key });
+			vector_push(&grouping->groups, (struct group){ sample });
 		/* NOLINTNEXTLINE(*NullDereference): ids count up from 0 */
-		if (is_better_owner(key, grouping->groups.at[id].owner))
-			grouping->groups.at[id].owner = key;
+		if (sample->last.seen_ns >= grouping->groups.at[id].sample->last.seen_ns)
+			grouping->groups.at[id].sample = sample;
 		vector_push(&group_of_key, id);
 	}
 	for (uint32_t i = 0; i < profile->entries.len; i++) {
-		/* NOLINTNEXTLINE(*NullDereference): every weight has a context */
+		/* NOLINTNEXTLINE(*NullDereference): every entry has a key */
 		uint32_t id = group_of_key.at[profile->entries.at[i].key];
 
 		vector_push(&grouping->groups.at[id].entries, i);
@@ -134,7 +93,7 @@ bool query_chooses_frames(const struct query *query)
 	const struct query_request *request = &query->request;
 
 	return filter_names_code(request->filter) && has_stacks(query->profile) &&
-	       (request->graphs || sort_order_details(&request->order) & DETAIL_CODE);
+	       (request->graphs || request->order.details & DETAIL_CODE);
 }
 
 static void match_frames(struct grouping *grouping)
@@ -161,47 +120,56 @@ static void classify_frames(struct grouping *grouping)
 {
 	const struct sort_order *order = &grouping->query->request.order;
 	SCOPED(interner) seen = { 0 };
+	uint64_t values[MAX_SORT_KEYS];
 
 	vector_for_each(const struct frame, frame, &grouping->query->frames.all) {
-		const char *texts[SORT_KEY_COUNT] = { 0 };
+		size_t count = 0;
 
-		for (size_t i = 0; i < order->len; i++)
-			texts[i] = code_value(order, order->keys[i], frame);
+		for (size_t i = 0; i < order->len; i++) {
+			if (!order->keys[i]->get_frame)
+				continue;
 
-		uint32_t id = intern_bytes(&seen, texts, sizeof(texts));
+			struct sort_value value = order->keys[i]->get_frame(frame, order);
+
+			values[count++] = value.text ? (uintptr_t)value.text : value.number;
+		}
+
+		uint32_t id = intern_bytes(&seen, values, count * sizeof(*values));
 		if (id == grouping->classes.len)
-			vector_push(&grouping->classes, (struct class){ NO_NODE });
+			vector_push(&grouping->classes, (struct frame_class){ NO_NODE });
 		vector_push(&grouping->class_of_frame, id);
 	}
 }
 
-static struct query_row new_row(const struct sort_order *order, const struct sample_key *owner,
+static struct query_row new_row(struct query *query, const struct sample_key *sample,
 				const struct frame *frame)
 {
-	bool is_symbol = sort_order_has(order, SORT_SYMBOL);
-	struct query_row row = { .unnamed = is_symbol && frame->lacks_function,
-				 .inlined = is_symbol,
-				 .owner = owner,
-				 .first_node = NO_NODE };
+	const struct sort_order *order = &query->request.order;
+	struct sort_value *values = arena_alloc(&query->arena, order->len * sizeof(*values));
 
 	for (size_t i = 0; i < order->len; i++) {
-		row.values[i] = context_value(order->keys[i], owner);
-		if (!row.values[i].text)
-			row.values[i].text = code_value(order, order->keys[i], frame);
+		const struct sort_key *key = order->keys[i];
+
+		values[i] = key->get_sample ? key->get_sample(sample) :
+					      key->get_frame(frame, order);
 	}
-	return row;
+	return (struct query_row){ .values = { values, order->len },
+				   .unnamed = order->has_function && frame->lacks_function,
+				   .inlined = order->has_function,
+				   .sample = sample,
+				   .first_node = NO_NODE };
 }
 
 static void add_rows(struct grouping *grouping, uint32_t root)
 {
 	struct query *query = grouping->query;
-	const struct sample_key *owner = grouping->groups.at[root].owner;
-	struct query_rows *rows = &query->events.at[owner->event];
+	const struct sample_key *sample = grouping->groups.at[root].sample;
+	struct query_rows *rows = &query->events.at[sample->event];
 
 	for (struct call_walk walk = { root, root }; call_tree_step(&query->tree, &walk);) {
 		const struct call_node *node = &query->tree.nodes.at[walk.node];
 		const struct frame *frame = &query->frames.all.at[node->frame];
-		struct class *class =
+		struct frame_class *class =
 			&grouping->classes.at[grouping->class_of_frame.at[node->frame]];
 
 		/* Asking for a function also asks for what was inlined into it. */
@@ -213,8 +181,8 @@ static void add_rows(struct grouping *grouping, uint32_t root)
 			continue;
 		}
 		if (class->root != root) {
-			*class = (struct class){ root, rows->len };
-			vector_push(rows, new_row(&query->request.order, owner, frame));
+			*class = (struct frame_class){ root, rows->len };
+			vector_push(rows, new_row(query, sample, frame));
 		}
 
 		struct query_row *row = &rows->at[class->row];
@@ -229,24 +197,6 @@ static void add_rows(struct grouping *grouping, uint32_t root)
 	}
 }
 
-void key_value_encode(const struct key_value *value, struct strbuf *out)
-{
-	if (value->text)
-		strbuf_add(out, value->text, strlen(value->text) + 1);
-	else
-		strbuf_add(out, &value->number, sizeof(value->number));
-}
-
-int key_values_compare(const struct key_value *a, const struct key_value *b)
-{
-	int order = 0;
-
-	for (size_t i = 0; !order && i < SORT_KEY_COUNT; i++)
-		order = a[i].text ? strcmp(a[i].text, b[i].text) :
-				    COMPARE(a[i].number, b[i].number);
-	return order;
-}
-
 static int compare_by_self(const void *left, const void *right)
 {
 	const struct query_row *a = left, *b = right;
@@ -254,7 +204,7 @@ static int compare_by_self(const void *left, const void *right)
 
 	if (!order)
 		order = cost_compare(a->total, b->total);
-	return order ? order : key_values_compare(a->values, b->values);
+	return order ? order : sort_values_compare(a->values, b->values);
 }
 
 /* Of two rows with one total, the one that spends less itself is the caller, and comes first. */
@@ -289,13 +239,12 @@ static void order_rows(struct query *query, size_t event)
 static unsigned frame_details(const struct query *query)
 {
 	const struct query_request *request = &query->request;
-	unsigned details = 0;
+	unsigned details = request->order.frame_details;
 
 	if (request->graphs ||
-	    (request->filter->symbols.patterns.len && has_stacks(query->profile)) ||
-	    sort_order_has(&request->order, SORT_SYMBOL))
+	    (request->filter->symbols.patterns.len && has_stacks(query->profile)))
 		details |= FRAME_FUNCTION;
-	if (request->graph_lines || sort_order_has(&request->order, SORT_SRCLINE))
+	if (request->graph_lines)
 		details |= FRAME_LINE;
 	if (!details || request->inlining == INLINE_NEVER)
 		return details;
@@ -303,27 +252,6 @@ static unsigned frame_details(const struct query *query)
 	    has_stacks(query->profile))
 		details |= FRAME_INLINED;
 	return details;
-}
-
-static void note_missing_cpus(struct query *query)
-{
-	vector_for_each(const struct hist_entry, entry, &query->profile->entries) {
-		if (query->profile->keys.at[entry->key].cpu != NO_ID)
-			continue;
-		if (!entry->samples) {
-			notes_add(&query->notes, NOTE_INFO, "unknown CPU",
-				  UNSAMPLED_NAME " has no CPU, and is shown on -1");
-			continue;
-		}
-
-		struct note *note = notes_add(&query->notes, NOTE_INFO, "unknown CPU",
-					      "samples without a CPU are shown on -1");
-
-		if (!profile_is_simulated(query->profile))
-			note_hint(note,
-				  "record again with pmt record, or perf record --sample-cpu");
-		return;
-	}
 }
 
 /* With totals, a row shows what its function calls. Without them, that would pass unseen. */
@@ -363,22 +291,22 @@ static void add_notes(struct query *query)
 	frames_add_notes(&query->frames, &query->notes);
 	if (request->totals == TOTALS_NONE && query_chooses_frames(query))
 		note_hidden_callees(query);
-	if (sort_order_has(&request->order, SORT_CPU))
-		note_missing_cpus(query);
-	if (sort_order_has(&request->order, SORT_CPUTYPE) && !profile_has_cputypes(query->profile))
-		notes_add(&query->notes, NOTE_PARTIAL, "no core kinds", NO_CPUTYPES);
+	for (size_t i = 0; i < request->order.len; i++) {
+		if (request->order.keys[i]->add_notes)
+			request->order.keys[i]->add_notes(query->profile, &query->notes);
+	}
 }
 
 unsigned query_details(const struct query_request *request)
 {
-	unsigned details = sort_order_details(&request->order);
+	unsigned details = request->order.details;
 
 	if (request->graphs || ((details & DETAIL_CODE) && request->totals != TOTALS_NONE))
 		details |= DETAIL_CODE | DETAIL_STACKS;
-	if (request->graphs || sort_order_has(&request->order, SORT_SYMBOL))
+	if (request->graphs || request->order.frame_details & FRAME_FUNCTION)
 		details |= DETAIL_SOON_FUNCTIONS |
 			   (request->inlining == INLINE_NEVER ? 0 : DETAIL_SOON_INLINED);
-	if (request->graph_lines || sort_order_has(&request->order, SORT_SRCLINE))
+	if (request->graph_lines || request->order.frame_details & FRAME_LINE)
 		details |= DETAIL_SOON_LINES;
 	return details;
 }
@@ -422,4 +350,5 @@ void query_release(struct query *query)
 	frames_release(&query->frames);
 	call_tree_release(&query->tree);
 	free(query->links);
+	arena_release(&query->arena);
 }

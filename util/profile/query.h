@@ -29,17 +29,6 @@ struct query_request {
 	bool graph_lines; /* and their frames are source lines */
 };
 
-/* Text, or else a number, which is NO_ID if it was not recorded. */
-struct key_value {
-	const char *text;
-	uint32_t number;
-};
-
-/* Appends bytes that are equal for equal values, of any query. */
-void key_value_encode(const struct key_value *value, struct strbuf *out);
-/* Orders two rows' values. */
-int key_values_compare(const struct key_value *a, const struct key_value *b);
-
 /* The least and the most that one input has of the cost that rows are ordered by. */
 struct row_range {
 	uint64_t min_period, max_period;
@@ -47,14 +36,13 @@ struct row_range {
 };
 
 struct query_row {
-	struct key_value values[SORT_KEY_COUNT]; /* in the order of the keys; the rest are zero */
+	struct sort_values values;
 	struct cost self;
 	struct cost total; /* of the samples that have it in their stack, once or many times */
-	struct row_range range; /* see range.h */
+	struct row_range range; /* see input_spread.h */
 	bool unnamed; /* its symbol stands for all the code of a module that has no name */
 	bool inlined; /* its symbol was only ever seen inlined */
-	/* Names a pid or tid: its latest context, of a main thread if there is one. */
-	const struct sample_key *owner;
+	const struct sample_key *sample; /* of its sample keys, the one with the latest comms */
 	uint32_t first_node; /* of the query's tree; see struct row_link */
 };
 
@@ -75,9 +63,10 @@ struct query {
 	struct notes notes; /* the profile's, and then what this query could not tell */
 	bool has_ranges;
 	struct frames frames;
-	/* Has a root for each event, and each comm, pid, tid or cpu asked for. */
+	/* Has a root for each event and each combination of the keys that are not of code. */
 	struct call_tree tree;
 	struct row_link *links; /* by node */
+	struct arena arena; /* holds the rows' values */
 };
 
 /* The set of enum profile_detail that a profile needs to answer `request`. */

@@ -11,46 +11,47 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 		vector_push(&table->columns, columns[i]);
 }
 
-static struct cell *table_add(struct table *table, struct cell cell)
+struct cell *table_add_cell(struct table *table, struct cell cell)
 {
+	if (cell.type == CELL_TEXT)
+		cell.text = arena_strdup(&table->arena, cell.text);
 	vector_push(&table->cells, cell);
 	return vector_last(&table->cells);
 }
 
 struct cell *table_add_empty(struct table *table)
 {
-	return table_add(table, (struct cell){ CELL_EMPTY });
+	return table_add_cell(table, (struct cell){ CELL_EMPTY });
 }
 
 struct cell *table_add_text(struct table *table, const char *text)
 {
 	if (!text)
 		return table_add_empty(table);
-	return table_add(table,
-			 (struct cell){ CELL_TEXT, .text = arena_strdup(&table->arena, text) });
+	return table_add_cell(table, (struct cell){ CELL_TEXT, .text = text });
 }
 
 struct cell *table_add_integer(struct table *table, uint64_t integer)
 {
-	return table_add(table, (struct cell){ CELL_INTEGER, .integer = integer });
+	return table_add_cell(table, (struct cell){ CELL_INTEGER, .integer = integer });
 }
 
 struct cell *table_add_signed(struct table *table, int64_t integer)
 {
-	return table_add(table, (struct cell){ CELL_SIGNED, .signed_integer = integer });
+	return table_add_cell(table, (struct cell){ CELL_SIGNED, .signed_integer = integer });
 }
 
 struct cell *table_add_real(struct table *table, double real, int decimals)
 {
 	if (!isfinite(real))
 		return table_add_empty(table);
-	return table_add(table,
-			 (struct cell){ CELL_REAL, .decimals = (uint8_t)decimals, .real = real });
+	return table_add_cell(table, (struct cell){ CELL_REAL, .decimals = (uint8_t)decimals,
+						    .real = real });
 }
 
 struct cell *table_add_flag(struct table *table, bool flag)
 {
-	return table_add(table, (struct cell){ CELL_FLAG, .flag = flag });
+	return table_add_cell(table, (struct cell){ CELL_FLAG, .flag = flag });
 }
 
 void table_end_row(struct table *table)

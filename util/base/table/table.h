@@ -61,6 +61,7 @@ struct table {
 /* All columns come before the first cell. */
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
 /* Each appends the next cell, and returns it until another is added. */
+struct cell *table_add_cell(struct table *table, struct cell cell);
 struct cell *table_add_empty(struct table *table);
 /* NULL gives an empty cell. */
 struct cell *table_add_text(struct table *table, const char *text);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/str.h"
+#include "base/table/json.h"
 #include "data/record.h"
-#include "profile/columns.h"
 
 #define SUMMARY_ROWS 5
 /* A longer listing keeps only the instructions around warm ones. */
@@ -379,7 +379,7 @@ void annotate_write_json(const struct annotations *annotations, const struct not
 	json_begin_object(&json, NULL);
 	json_note_strings(&json, "warnings", notes);
 	json_string(&json, "event", event->name);
-	json_event_marks(&json, event);
+	profile_event_write_json(event, &json);
 	json_begin_array(&json, "functions");
 	vector_for_each(const struct annotation, annotation, &annotations->all) {
 		const struct hot_function *function = annotation->function;

@@ -13,25 +13,24 @@ static struct cost *new_costs(struct diff *diff, const struct diff_event *pair)
 static struct diff_row *find_row(struct diff *diff, struct diff_event *pair, struct interner *seen,
 				 const struct query_row *row)
 {
-	struct diff_row fresh = { 0 };
+	struct sort_value paired[MAX_SORT_KEYS];
+	struct sort_values values = { paired, row->values.len };
 	SCOPED(strbuf) key = { 0 };
 
-	for (size_t i = 0; i < diff->order.len; i++) {
-		struct key_value *value = &fresh.values[i];
-
-		*value = row->values[i];
-		if (diff->order.keys[i] == SORT_SYMBOL)
-			value->text = event_pair_function_name(value->text, &diff->arena);
-		key_value_encode(value, &key);
+	for (size_t i = 0; i < values.len; i++) {
+		paired[i] = row->values.at[i];
+		if (diff->order.keys[i]->is_function)
+			paired[i].text = event_pair_function_name(paired[i].text, &diff->arena);
 	}
+	sort_values_encode(values, &key);
 
 	uint32_t id = intern_bytes(seen, key.at, key.len);
 
 	if (id == pair->rows.len) {
-		for (size_t i = 0; i < diff->order.len; i++)
-			fresh.values[i].text = arena_strdup(&diff->arena, fresh.values[i].text);
-		fresh.by_run = new_costs(diff, pair);
-		vector_push(&pair->rows, fresh);
+		for (size_t i = 0; i < values.len; i++)
+			paired[i].text = arena_strdup(&diff->arena, paired[i].text);
+		values.at = arena_copy(&diff->arena, paired, values.len * sizeof(*paired));
+		vector_push(&pair->rows, (struct diff_row){ values, new_costs(diff, pair) });
 	}
 	return &pair->rows.at[id];
 }
@@ -87,7 +86,7 @@ static int compare_rows(const void *left, const void *right)
 
 	if (!order)
 		order = COMPARE(b->cost[NEW].period, a->cost[NEW].period);
-	return order ? order : key_values_compare(a->values, b->values);
+	return order ? order : sort_values_compare(a->values, b->values);
 }
 
 static void add_pair(struct diff *diff, const struct query *const *queries,
@@ -135,6 +134,7 @@ bool diff_run(struct diff *diff, const struct query *old, const struct query *ne
 	SCOPED(strbuf) new_names = { 0 };
 
 	diff->order = new->request.order;
+	diff->of_totals = new->request.totals == TOTALS_FIRST;
 	vector_for_each(const struct profile_event, event, &new->profile->events) {
 		const struct profile_event *partner = event_pair_find(old->profile, new->profile,
 								      event);

@@ -8,7 +8,7 @@
 #include "profile/query.h"
 
 struct diff_row {
-	struct key_value values[SORT_KEY_COUNT];
+	struct sort_values values;
 	struct cost *by_run; /* see noise.h */
 	struct mean_cost cost[SIDES];
 	bool is_noise; /* chance explains the change */
@@ -22,6 +22,7 @@ struct diff_event {
 
 struct diff {
 	struct sort_order order;
+	bool of_totals; /* a row's cost includes what it calls */
 	bool is_sum; /* set it first; as in struct event_pair */
 	VECTOR(struct diff_event) events; /* those that both profiles have */
 	struct notes notes;

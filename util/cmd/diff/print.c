@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/str.h"
 #include "base/table/json.h"
-#include "profile/columns.h"
 
 #define NOISE_MARK "~"
+#define MIN_ROWS 10
 
 static double share(const struct diff_event *pair, const struct diff_row *row, size_t side)
 {
@@ -19,16 +19,45 @@ static bool is_shown(const struct diff_event *pair, const struct diff_row *row, 
 	return MAX(share(pair, row, OLD), share(pair, row, NEW)) >= limit;
 }
 
-static void add_keys(struct table *table, const struct diff *diff, const struct diff_row *row)
+/*
+ * A terminal gets the first rows, every row that changed by more than noise, and the hot rows,
+ * whose absence would raise a question. With totals, too many rows are hot for that.
+ */
+static bool is_foldable(const struct diff *diff, const struct diff_event *pair,
+			const struct diff_row *row)
 {
-	for (size_t i = 0; i < diff->order.len; i++)
-		table_add_key(table, &row->values[i]);
+	return row - pair->rows.at >= MIN_ROWS && row->is_noise &&
+	       (diff->of_totals || !is_shown(pair, row, HOT_PERCENT));
 }
 
-static void add_key_columns(struct table *table, const struct diff *diff)
+/* Sums the foldable rows into `sum`, and returns their number. */
+static size_t sum_foldable(const struct diff *diff, const struct diff_event *pair,
+			   struct diff_row *sum)
 {
-	for (size_t i = 0; i < diff->order.len; i++)
-		table_add_columns(table, &key_columns[diff->order.keys[i]], 1);
+	size_t count = 0;
+
+	vector_for_each(const struct diff_row, row, &pair->rows) {
+		if (!is_foldable(diff, pair, row))
+			continue;
+		count++;
+		for (size_t side = 0; side < SIDES; side++)
+			sum->cost[side].period += row->cost[side].period;
+	}
+	return count;
+}
+
+static void add_fold_line(struct table *table, const struct diff *diff,
+			  const struct diff_event *pair, const struct diff_row *sum, size_t count)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	strbuf_printf(&text, "%zu more rows %s", count,
+		      noise_name(&pair->events.noise) ? "within noise" : "unchanged");
+	/* Totals overlap, so their sum would mean nothing. */
+	if (!diff->of_totals)
+		strbuf_printf(&text, ", were %.1f%%, now %.1f%%", share(pair, sum, OLD),
+			      share(pair, sum, NEW));
+	table_add_line(table, STYLE_DIM, "(%s: see --percent-limit 0)", text.at);
 }
 
 static void describe_change(const struct diff_row *row, struct strbuf *text)
@@ -78,8 +107,8 @@ static void write_heading(const struct event_pair *events, bool has_noise,
 	fputc('\n', out->file);
 }
 
-static void write_event(const struct diff *diff, const struct diff_event *pair, double limit,
-			const struct text_output *out)
+static void write_event(const struct diff *diff, const struct diff_event *pair,
+			struct optional_real limit, const struct text_output *out)
 {
 	const struct profile_event *event = pair->events.events[NEW];
 	const struct column columns[] = {
@@ -93,30 +122,35 @@ static void write_event(const struct diff *diff, const struct diff_event *pair, 
 	};
 	SCOPED(table) table = { 0 };
 	bool has_noise = pair->total.is_noise && diff_change(&pair->total);
+	struct diff_row folded = { 0 };
+	bool is_folded = out->width && !limit.is_set && sum_foldable(diff, pair, &folded) > 1;
 
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
-	add_key_columns(&table, diff);
+	sort_order_add_columns(&diff->order, &table);
 	add_costs(&table, pair, &pair->total);
 	table_add_text(&table, "(total)")->style = STYLE_BOLD;
 	table_end_row(&table);
 	vector_for_each(const struct diff_row, row, &pair->rows) {
-		if (!is_shown(pair, row, limit))
+		if (is_folded ? is_foldable(diff, pair, row) : !is_shown(pair, row, limit.value))
 			continue;
 		add_costs(&table, pair, row);
-		add_keys(&table, diff, row);
+		sort_order_add_cells(&diff->order, row->values, &table);
 		has_noise |= row->is_noise && diff_change(row);
 	}
 
 	size_t hidden = pair->rows.len + 1 - table_row_count(&table);
 
-	if (hidden)
+	if (is_folded)
+		add_fold_line(&table, diff, pair, &folded, hidden);
+	else if (hidden)
 		table_add_line(&table, STYLE_DIM, "(%zu row%s under %g%%)", hidden, plural(hidden),
-			       limit);
+			       limit.value);
 	write_heading(&pair->events, has_noise, out);
 	table_write_text(&table, out);
 }
 
-void diff_write_text(const struct diff *diff, double percent_limit, const struct text_output *out)
+void diff_write_text(const struct diff *diff, struct optional_real percent_limit,
+		     const struct text_output *out)
 {
 	for (size_t i = 0; i < diff->events.len; i++) {
 		if (i)
@@ -140,12 +174,12 @@ static void write_json_rows(struct json *json, const struct diff *diff,
 	};
 	SCOPED(table) table = { 0 };
 
-	add_key_columns(&table, diff);
+	sort_order_add_columns(&diff->order, &table);
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
 	vector_for_each(const struct diff_row, row, &pair->rows) {
 		if (!is_shown(pair, row, limit))
 			continue;
-		add_keys(&table, diff, row);
+		sort_order_add_cells(&diff->order, row->values, &table);
 		for (size_t side = 0; side < SIDES; side++) {
 			add_mean(&table, row->cost[side].samples);
 			add_mean(&table, row->cost[side].period);
@@ -172,7 +206,7 @@ void diff_write_json(const struct diff *diff, double percent_limit, FILE *file)
 
 		json_begin_object(&json, NULL);
 		json_string(&json, "name", pair->events.events[NEW]->name);
-		json_event_marks(&json, pair->events.events[NEW]);
+		profile_event_write_json(pair->events.events[NEW], &json);
 		json_integer(&json, "old_runs", noise->sides[OLD].runs);
 		json_integer(&json, "new_runs", noise->sides[NEW].runs);
 		json_real(&json, "old_period", old, mean_decimals(old));

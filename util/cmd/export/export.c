@@ -2,8 +2,20 @@
 
 #include "base/str.h"
 
-const struct export_format *const export_formats[] = { &html_format, &svg_format, &folded_format,
-						       &pprof_format, NULL };
+/* The formats. NAME.c defines NAME_format. */
+#define FOR_EACH_FORMAT(X) X(html) X(svg) X(folded) X(pprof)
+
+#define DECLARE(name) extern const struct export_format name##_format;
+#define ADDRESS(name) &name##_format,
+
+FOR_EACH_FORMAT(DECLARE)
+const struct export_format *const export_formats[] = { FOR_EACH_FORMAT(ADDRESS) NULL };
+
+void export_format_add_names(struct strings *names)
+{
+	for (const struct export_format *const *format = export_formats; *format; format++)
+		vector_push(names, (*format)->name);
+}
 
 static bool has_extension(const struct export_format *format, const char *path)
 {

@@ -42,8 +42,8 @@ struct export_format {
 
 /* Ends in NULL. */
 extern const struct export_format *const export_formats[];
-extern const struct export_format html_format, svg_format, folded_format, pprof_format;
 
+void export_format_add_names(struct strings *names);
 /* By `name`, or by the extension of `path` if that is NULL. */
 const struct export_format *export_format_find(const char *name, const char *path,
 					       struct error *err);

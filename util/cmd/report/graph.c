@@ -80,7 +80,7 @@ void graph_init(struct graph *graph, const struct query *query, const struct que
 {
 	/* A row that is not code has no callers and calls nothing, but it has stacks. */
 	bool of_total = query->request.totals == TOTALS_FIRST &&
-			(sort_order_details(&query->request.order) & DETAIL_CODE);
+			(query->request.order.details & DETAIL_CODE);
 
 	start(graph, query, row, order, of_total);
 }

@@ -23,8 +23,7 @@ static const struct strbuf *key_of(struct spread_state *state, size_t event,
 
 	key->len = 0;
 	strbuf_add(key, &event, sizeof(event));
-	for (size_t i = 0; i < state->query->request.order.len; i++)
-		key_value_encode(&row->values[i], key);
+	sort_values_encode(row->values, key);
 	return key;
 }
 
@@ -69,7 +68,7 @@ void query_find_ranges(struct query *query)
 	const struct profile *merged = query->profile;
 	SCOPED(spread_state) state = { query };
 
-	if (merged->inputs.len < 2 || sort_order_has(&query->request.order, SORT_INPUT))
+	if (merged->inputs.len < 2 || query->request.order.details & DETAIL_INPUT)
 		return;
 	for (size_t event = 0; event < query->events.len; event++) {
 		vector_for_each(const struct query_row, row, &query->events.at[event]) {

@@ -1,14 +1,7 @@
 /* A query's rows, event by event. It keeps nothing, and the caller checks the stream. */
 #pragma once
 
-#include "cmd/report/print_graph.h"
-
-struct report_style {
-	bool samples, period; /* the optional columns of the text; JSON always has them */
-	double percent_limit; /* rows below it are left out */
-	uint32_t row_limit; /* of each table of the text; 0 for none */
-	struct graph_style graph; /* for text */
-};
+#include "cmd/report/columns.h"
 
 /* A heading and a table for each event. The caller shows the query's notes. */
 void report_write_text(const struct query *query, const struct report_style *style,
@@ -21,5 +14,3 @@ void report_describe_event(const struct query *query, size_t index, struct strbu
 			   struct strbuf *facts);
 /* One document, with the notes as its warnings. */
 void report_write_json(const struct query *query, const struct report_style *style, FILE *file);
-/* The command that is shown beside a bare pid or tid. */
-const char *report_owner_name(const struct sort_order *order, const struct sample_key *owner);

@@ -222,8 +222,7 @@ static void start(struct drawing *drawing, const struct query *query)
 			     drawing->style->order == ORDER_CALLEE;
 
 	if (unfold(drawing, &root, true) == 1 && drawing->unfolded.len == 1 && starts_at_row &&
-	    is_tree(drawing->style) && sort_order_has(&request->order, SORT_SYMBOL) &&
-	    !request->graph_lines) {
+	    is_tree(drawing->style) && request->order.has_function && !request->graph_lines) {
 		root.branch = drawing->waiting.at[--drawing->waiting.len].branch;
 		unfold(drawing, &root, true);
 	}

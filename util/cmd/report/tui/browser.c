@@ -29,7 +29,7 @@ static const struct entry *chosen_entry(const struct browser *browser)
 static void show_event(struct browser *browser)
 {
 	outline_reset(&browser->outline, &browser->zoomed.query, browser->event,
-		      browser->request.style.percent_limit);
+		      browser->request.style.percent_limit.value);
 }
 
 static void run_query(struct browser *browser)
@@ -136,16 +136,33 @@ static void swap_order(struct browser *browser, int press)
 
 static bool is_loaded(const struct browser *browser, const struct sort_order *order)
 {
-	unsigned missing = sort_order_details(order) & ~browser->details;
+	unsigned missing = order->details & ~browser->details;
 
 	/* A hardware event tells the kind of core without the CPU. */
-	if (missing != DETAIL_CPU || sort_order_has(order, SORT_CPU))
+	if (missing != DETAIL_CPU || sort_order_has(order, "cpu"))
 		return !missing;
 	vector_for_each(const struct sample_key, key, &browser->request.profile->keys) {
 		if (key->event == browser->event && !key->cputype)
 			return false;
 	}
 	return true;
+}
+
+/* Offers the keys that every profile in the browser has the details for. */
+static bool ask_for_keys(struct browser *browser, struct strbuf *typed)
+{
+	SCOPED(strings) names = { 0 };
+	SCOPED(strbuf) list = { 0 };
+
+	sort_key_add_names(&names);
+	vector_for_each(const char *, name, &names) {
+		if (!(sort_key_find(*name)->details & ~BROWSER_DETAILS))
+			strbuf_add_item(&list, ",", *name);
+	}
+
+	OWNED_MEMORY char *question = xasprintf("group by (%s): ", list.at);
+
+	return prompt_ask(browser->screen, question, typed);
 }
 
 static void regroup(struct browser *browser, int press)
@@ -155,7 +172,7 @@ static void regroup(struct browser *browser, int press)
 	struct error err;
 
 	(void)press;
-	if (!prompt_ask(browser->screen, "group by (comm,pid,tid,dso,sym,srcline): ", &typed))
+	if (!ask_for_keys(browser, &typed))
 		return;
 	if (!sort_order_parse(&order, typed.len ? typed.at : DEFAULT_SORT, &err)) {
 		tell_error(browser, &err);
@@ -209,28 +226,30 @@ static void write_threads(const void *subject, const struct text_output *out)
 /* A row may stand for many threads, so the user chooses among them all. */
 static void zoom_to_thread(struct browser *browser, int press)
 {
-	const struct sample_key *owner =
-		browser->outline.rows->at[chosen_entry(browser)->row].owner;
+	const struct sample_key *sample =
+		browser->outline.rows->at[chosen_entry(browser)->row].sample;
 	const struct filter *filter = browser->request.query.filter;
-	struct query_request request = { .order = { { SORT_TID }, 1 }, .filter = filter };
+	struct query_request request = { .filter = filter };
+	struct error unused;
 	SCOPED(thread_menu) menu = { browser };
 	struct page page = { "Zoom to a thread", write_threads, &menu, 1, .is_menu = true };
 
 	(void)press;
+	sort_order_parse(&request.order, "tid", &unused);
 	query_run(&menu.query, browser->request.profile, &request);
 
 	const struct query_rows *threads = &menu.query.events.at[browser->event];
 
 	for (size_t i = 0; i < threads->len; i++) {
-		if (threads->at[i].owner->tid == owner->tid)
+		if (threads->at[i].sample->tid == sample->tid)
 			page.choice = i;
 	}
 	if (!page_show(browser->screen, &page))
 		return;
-	owner = threads->at[page.choice].owner;
+	sample = threads->at[page.choice].sample;
 	free(browser->zoom.comm);
-	browser->zoom = (struct zoom){ true, owner->tid,
-				       xstrdup(report_owner_name(&request.order, owner)),
+	browser->zoom = (struct zoom){ true, sample->tid,
+				       xstrdup(report_task_comm(&request.order, sample)),
 				       browser->zoom.dso };
 	start_over(browser);
 }
@@ -240,8 +259,7 @@ static void zoom_to_dso(struct browser *browser, int press)
 	const struct sort_order *order = &browser->request.query.order;
 
 	(void)press;
-	if (chosen_entry(browser)->depth <= LABEL_DEPTH &&
-	    !(sort_order_details(order) & DETAIL_CODE)) {
+	if (chosen_entry(browser)->depth <= LABEL_DEPTH && !(order->details & DETAIL_CODE)) {
 		tell(browser, "this row is of no one module: press S, and group by dso");
 		return;
 	}
@@ -273,7 +291,7 @@ static void annotate(struct browser *browser, int press)
 
 	(void)press;
 	if (chosen_entry(browser)->depth <= LABEL_DEPTH &&
-	    !sort_order_has(&browser->request.query.order, SORT_SYMBOL)) {
+	    !browser->request.query.order.has_function) {
 		tell(browser, "this row is of no one function: press S, and group by sym");
 		return;
 	}

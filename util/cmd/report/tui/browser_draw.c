@@ -197,7 +197,7 @@ static void draw_bottom_bar(const struct browser *browser, size_t row)
 			      outline->row_count);
 	if (hidden)
 		strbuf_printf(&place, " (%zu under %g%%)", hidden,
-			      browser->request.style.percent_limit);
+			      browser->request.style.percent_limit.value);
 	screen_put_bar(browser->screen, row, keys.at, strbuf_text(&place));
 }
 

@@ -1,7 +1,5 @@
 #include "cmd/report/tui/outline.h"
 
-#include <stdio.h>
-
 /* One key must not fill the list with a deep recursion. */
 #define LONGEST_RUN 32
 
@@ -117,7 +115,7 @@ static struct branch first_branch(struct graph *graph, const struct sort_order *
 	struct branch branch = graph->root;
 
 	graph_unfold(graph, &branch, &next);
-	if (next.len == 1 && sort_order_has(order, SORT_SYMBOL))
+	if (next.len == 1 && order->has_function)
 		branch = next.at[0];
 	vector_release(&next);
 	return branch;
@@ -131,7 +129,7 @@ void outline_relate(struct outline *outline, size_t index, enum relation relatio
 	struct row_graph *row_graph = xcalloc(1, sizeof(*row_graph));
 
 	row_graph->relation = relation;
-	row_graph->of_total = (sort_order_details(&request->order) & DETAIL_CODE) &&
+	row_graph->of_total = (request->order.details & DETAIL_CODE) &&
 			      (relation == RELATION_CALLEES || request->totals == TOTALS_FIRST ||
 			       cost_is_zero(row->self));
 	(row_graph->of_total ?
@@ -157,7 +155,7 @@ void outline_unfold(struct outline *outline, size_t index)
 		insert_entries(outline, index, 1, *entry);
 	else if (request->totals == TOTALS_FIRST ||
 		 cost_is_zero(outline->rows->at[entry->row].self) ||
-		 !(sort_order_details(&request->order) & DETAIL_CODE))
+		 !(request->order.details & DETAIL_CODE))
 		outline_relate(outline, index, RELATION_CALLEES);
 	else
 		outline_relate(outline, index, RELATION_CALLERS);
@@ -190,13 +188,17 @@ bool outline_matches(const struct outline *outline, size_t index, const char *te
 	if (entry->depth)
 		return entry->depth > LABEL_DEPTH &&
 		       strcasestr(entry->branch.frame->function, text);
-	for (size_t i = 0; i < outline->query->request.order.len; i++) {
-		const struct key_value *value = &outline->rows->at[entry->row].values[i];
-		char number[sizeof("4294967295")] = "";
 
-		if (!value->text)
-			snprintf(number, sizeof(number), "%u", value->number);
-		if (strcasestr(value->text ? value->text : number, text))
+	const struct sort_order *order = &outline->query->request.order;
+	struct sort_values values = outline->rows->at[entry->row].values;
+	SCOPED(strbuf) shown = { 0 };
+
+	for (size_t i = 0; i < order->len; i++) {
+		struct cell cell = sort_value_cell(order->keys[i], values.at[i]);
+
+		strbuf_truncate(&shown, 0);
+		cell_format_for_people(&cell, order->keys[i]->column.unit, &shown);
+		if (strcasestr(strbuf_text(&shown), text))
 			return true;
 	}
 	return false;
