@@ -9,19 +9,6 @@
 /* How the kernel names the PMUs of cores, for recordings that do not list them. */
 static const char *const core_pmu_prefixes[] = { "cpu_", "armv7_", "armv8_", "armv9_", "apple_" };
 
-struct pmu_event_name pmu_event_name_split(const char *name, struct arena *arena)
-{
-	const char *first = strchr(name, '/'), *last = strrchr(name, '/');
-
-	if (first == last)
-		return (struct pmu_event_name){ NULL, name };
-	return (struct pmu_event_name){
-		arena_strndup(arena, name, (size_t)(first - name)),
-		arena_printf(arena, "%.*s%s%s", (int)(last - first - 1), first + 1,
-			     last[1] && last[1] != ':' ? ":" : "", last + 1),
-	};
-}
-
 /* On a hybrid CPU, the upper half of a generic event's config is the type of its PMU. */
 static uint32_t extended_type(const struct perf_event_attr *attr)
 {

@@ -10,14 +10,6 @@
 
 #define NO_CPUTYPES "the recording is not of a hybrid CPU, or does not say which kind of core ran"
 
-/* "cpu_core/cycles/u" is the PMU "cpu_core" and the plain name "cycles:u". */
-struct pmu_event_name {
-	const char *pmu; /* NULL if the name has another form */
-	const char *plain;
-};
-
-struct pmu_event_name pmu_event_name_split(const char *name, struct arena *arena);
-
 /* The kind of core that a sample of `event` on `cpu` was taken on, or NULL if that is unknown. */
 const char *recording_cputype(const struct recording *recording, uint32_t event, uint32_t cpu,
 			      struct arena *arena);

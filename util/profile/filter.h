@@ -61,3 +61,8 @@ static inline bool filter_names_code(const struct filter *filter)
 unsigned filter_details(const struct filter *filter);
 /* Drops the weights that are not admitted, and notes how much is left. */
 void filter_apply(const struct filter *filter, struct profile *profile);
+
+/* Resolves each list against the profile's names (see name_list.h), and notes what matches none. */
+void filter_resolve_names(struct filter *filter, struct profile *profile);
+/* Whether filter_resolve_names() could change which samples match. */
+bool filter_is_ambiguous(const struct filter *filter);

@@ -2,7 +2,19 @@
 
 #include "base/str.h"
 #include "base/strbuf.h"
-#include "profile/cputype.h"
+
+struct pmu_event_name pmu_event_name_split(const char *name, struct arena *arena)
+{
+	const char *first = strchr(name, '/'), *last = strrchr(name, '/');
+
+	if (first == last)
+		return (struct pmu_event_name){ NULL, name };
+	return (struct pmu_event_name){
+		arena_strndup(arena, name, (size_t)(first - name)),
+		arena_printf(arena, "%.*s%s%s", (int)(last - first - 1), first + 1,
+			     last[1] && last[1] != ':' ? ":" : "", last + 1),
+	};
+}
 
 /* What may be left out is modifiers and terms, as in cycles:u and page-faults/period=1/. */
 static bool is_called(const char *own, const char *name, bool exactly)

@@ -3,6 +3,14 @@
 
 #include "profile/profile.h"
 
+/* "cpu_core/cycles/u" is the PMU "cpu_core" and the plain name "cycles:u". */
+struct pmu_event_name {
+	const char *pmu; /* NULL if the name has another form */
+	const char *plain;
+};
+
+struct pmu_event_name pmu_event_name_split(const char *name, struct arena *arena);
+
 /* Unless `exactly`, `typed` may leave out the PMU, the terms and the modifiers. `own` may be NULL.
  */
 bool event_name_matches(const char *own, const char *typed, bool exactly);
