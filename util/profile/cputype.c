@@ -104,17 +104,6 @@ static bool is_chosen(const char *name, const char *chosen)
 	       event_name_matches(name, chosen, false);
 }
 
-static void add_part(struct profile_event *sum, const struct profile_event *part)
-{
-	sum->samples += part->samples;
-	sum->period = add_saturating(sum->period, part->period);
-	sum->lost = add_saturating(sum->lost, part->lost);
-	sum->user_only &= part->user_only;
-	sum->has_stacks |= part->has_stacks;
-	sum->may_skid |= part->may_skid;
-	sum->meaning = NULL; /* a raw code means something else on each kind of core */
-}
-
 void profile_join_parts(struct profile *profile, const struct recording *recording,
 			const char *chosen)
 {
@@ -139,7 +128,9 @@ void profile_join_parts(struct profile *profile, const struct recording *recordi
 		}
 		joined[i] = joined[part->first];
 		events[joined[i]].name = part->name.plain;
-		add_part(&events[joined[i]], &events[i]);
+		profile_event_add(&events[joined[i]], &events[i]);
+		/* A raw code means something else on each kind of core. */
+		events[joined[i]].meaning = NULL;
 	}
 	vector_for_each(struct sample_key, key, &profile->keys)
 		key->event = joined[key->event];

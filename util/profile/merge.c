@@ -76,17 +76,7 @@ static void merge_events(struct merger *merger, const struct profile *one, uint3
 			copy->requested = arena_strdup(&merged->arena, event->requested);
 			continue;
 		}
-
-		struct profile_event *sum = &merged->events.at[index];
-
-		sum->samples += event->samples;
-		sum->period = add_saturating(sum->period, event->period);
-		sum->lost = add_saturating(sum->lost, event->lost);
-		sum->tick_ns = MAX(sum->tick_ns, event->tick_ns);
-		sum->user_only &= event->user_only;
-		sum->has_stacks |= event->has_stacks;
-		sum->may_skid |= event->may_skid;
-		sum->origin = MAX(sum->origin, event->origin);
+		profile_event_add(&merged->events.at[index], event);
 	}
 }
 

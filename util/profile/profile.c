@@ -29,11 +29,32 @@ void profile_free(struct profile *profile)
 	free(profile);
 }
 
+bool profile_has_stacks(const struct profile *profile)
+{
+	vector_for_each(const struct profile_event, event, &profile->events) {
+		if (event->has_stacks && profile_event_is_shown(event))
+			return true;
+	}
+	return false;
+}
+
 bool profile_events_match(const struct profile_event *a, const struct profile_event *b)
 {
 	return str_equal(a->name, b->name) && !a->origin == !b->origin &&
 	       a->tracking == b->tracking &&
 	       str_equal(a->meaning ? a->meaning : "", b->meaning ? b->meaning : "");
+}
+
+void profile_event_add(struct profile_event *sum, const struct profile_event *event)
+{
+	sum->samples += event->samples;
+	sum->period = add_saturating(sum->period, event->period);
+	sum->lost = add_saturating(sum->lost, event->lost);
+	sum->tick_ns = MAX(sum->tick_ns, event->tick_ns);
+	sum->user_only &= event->user_only;
+	sum->has_stacks |= event->has_stacks;
+	sum->may_skid |= event->may_skid;
+	sum->origin = MAX(sum->origin, event->origin);
 }
 
 void profile_event_label(const struct profile_event *event, struct strbuf *label)

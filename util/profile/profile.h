@@ -106,8 +106,12 @@ struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 DEFINE_OWNED(profile);
 
+/* Whether any event that views show has call chains. */
+bool profile_has_stacks(const struct profile *profile);
+
 /* Whether two profiles' events count the same thing, and so may be added or compared. */
 bool profile_events_match(const struct profile_event *a, const struct profile_event *b);
+void profile_event_add(struct profile_event *sum, const struct profile_event *event);
 
 /* Appends its name and meaning, what it stands in for, and whether it is simulated. */
 void profile_event_label(const struct profile_event *event, struct strbuf *label);

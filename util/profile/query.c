@@ -79,20 +79,11 @@ static void build_tree(struct grouping *grouping)
 	call_tree_finish(&query->tree);
 }
 
-static bool has_stacks(const struct profile *profile)
-{
-	vector_for_each(const struct profile_event, event, &profile->events) {
-		if (event->has_stacks && profile_event_is_shown(event))
-			return true;
-	}
-	return false;
-}
-
 bool query_chooses_frames(const struct query *query)
 {
 	const struct query_request *request = &query->request;
 
-	return filter_names_code(request->filter) && has_stacks(query->profile) &&
+	return filter_names_code(request->filter) && profile_has_stacks(query->profile) &&
 	       (request->graphs || request->order.details & DETAIL_CODE);
 }
 
@@ -242,14 +233,14 @@ static unsigned frame_details(const struct query *query)
 	unsigned details = request->order.frame_details;
 
 	if (request->graphs ||
-	    (request->filter->symbols.patterns.len && has_stacks(query->profile)))
+	    (request->filter->symbols.patterns.len && profile_has_stacks(query->profile)))
 		details |= FRAME_FUNCTION;
 	if (request->graph_lines)
 		details |= FRAME_LINE;
 	if (!details || request->inlining == INLINE_NEVER)
 		return details;
 	if (request->inlining == INLINE_ALWAYS || (details & FRAME_LINE) ||
-	    has_stacks(query->profile))
+	    profile_has_stacks(query->profile))
 		details |= FRAME_INLINED;
 	return details;
 }
@@ -282,7 +273,8 @@ static void add_notes(struct query *query)
 	const struct query_request *request = &query->request;
 
 	notes_append(&query->notes, &query->profile->notes);
-	if ((request->graphs || request->totals == TOTALS_FIRST) && !has_stacks(query->profile))
+	if ((request->graphs || request->totals == TOTALS_FIRST) &&
+	    !profile_has_stacks(query->profile))
 		note_hint(notes_add(&query->notes, NOTE_PARTIAL, "no stacks",
 				    "the recording has no stacks, so there are no %s",
 				    request->graphs ? "call graphs" : "totals"),

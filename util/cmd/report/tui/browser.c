@@ -36,9 +36,7 @@ static void run_query(struct browser *browser)
 {
 	const struct profile *profile = browser->request.profile;
 
-	browser->request.query.graphs = false;
-	vector_for_each(const struct profile_event, event, &profile->events)
-		browser->request.query.graphs |= event->has_stacks && profile_event_is_shown(event);
+	browser->request.query.graphs = profile_has_stacks(profile);
 	zoomed_query_run(&browser->zoomed, profile, &browser->request.query, &browser->zoom);
 	show_event(browser);
 }
