@@ -1,6 +1,7 @@
+/* Adds one profile's keys, locations, stacks and entries to a sum of profiles. */
 #include "profile/accumulate.h"
 
-/* Contexts are compared as bytes, so equal texts need one address. */
+/* Keys are compared as bytes, so equal texts need one address. */
 static const char *unique_text(struct accumulator *accumulator, const char *text)
 {
 	return text ? interner_get(&accumulator->texts, intern_string(&accumulator->texts, text)) :

@@ -1,6 +1,6 @@
 /*
- * Adds profiles to a sum, one after another. Set `index.profile` to the sum, and zero
- * the rest. One thread.
+ * Adds profiles to a sum, one after another. Set `index.profile` to the sum, and zero the rest. One
+ * thread.
  */
 #pragma once
 
@@ -9,18 +9,15 @@
 struct accumulator {
 	struct profile_index index;
 	struct interner keys, texts;
-	/* The sum's id for each context, location and stack of the profile at hand. */
+	/* The sum's id for each key, location and stack of the profile at hand. */
 	struct ids key_ids, location_ids, stack_ids;
 };
 
-/* Each takes the next of its kind, in the sum's terms: its event, or its module. */
+/* Call these for each key and location of a profile, in order, with the sum's event or dso id. */
 void accumulator_add_key(struct accumulator *accumulator, struct sample_key key);
 /* Returns whether the location is new to the sum. */
 bool accumulator_add_location(struct accumulator *accumulator, struct location location);
-/*
- * Once those are in: adds the weights, and stores each in the sum's terms in `added`, if
- * not NULL.
- */
+/* Then call this. If `added` is not NULL, it receives the profile's entries with the sum's ids. */
 void accumulator_add_entries(struct accumulator *accumulator, const struct profile *one,
 			     struct hist_entry *added);
 void accumulator_release(struct accumulator *accumulator);

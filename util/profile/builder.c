@@ -1,3 +1,4 @@
+/* Adds each sample of a stream to a profile, and describes the profile's events. */
 #include "profile/builder.h"
 
 #include "base/clock.h"
@@ -33,14 +34,14 @@ struct profile_builder {
 	struct lost_stats lost;
 	struct final_comms final_comms;
 
-	struct interner keys; /* by their bytes, with the tasks' pointer for a comm */
+	struct interner keys; /* by their bytes; `comm` points into the tasks */
 	struct profile_index index;
 	struct callchains *callchains; /* NULL unless stacks are kept */
 
 	/* Few threads run at any one time, so most samples need neither look-up. */
 	struct recent_thread recent[RECENT_THREADS];
 	uint64_t generation; /* changes with each record that may change a thread */
-	struct ids latest_entries; /* by stack: the one that its last sample went to */
+	struct ids latest_entries; /* by stack: the entry of its last sample */
 
 	struct pending_sample batch[BATCH_SAMPLES];
 	size_t batch_len;
@@ -48,7 +49,7 @@ struct profile_builder {
 
 _Static_assert(sizeof(struct sample_key) ==
 		       4 * sizeof(uint32_t) + 3 * sizeof(char *) + sizeof(struct task_comms),
-	       "contexts are compared as bytes, so they must have no padding");
+	       "sample keys are compared as bytes, so they must have no padding");
 
 static struct profile_builder *new_builder(struct profile *profile,
 					   const struct recording *recording, unsigned details,
@@ -149,7 +150,7 @@ static const struct recent_thread *find_thread(struct profile_builder *builder,
 	return recent;
 }
 
-/* Where a look-up will start. gcc drops the calls to a function that does nothing but prefetch. */
+/* The slot to prefetch. The caller prefetches it, as gcc drops a call that does nothing else. */
 static const void *first_slot(const struct hashmap *map, uint64_t key)
 {
 	return map->cap ? &map->slots[hash_u64(key) & (map->cap - 1)] : NULL;

@@ -19,7 +19,10 @@ DEFINE_OWNED(profile_builder);
 void profile_builder_add(struct profile_builder *builder, const struct record *record);
 /* Completes the profile, and notes what was substituted, lost and throttled. Call it once. */
 void profile_builder_finish(struct profile_builder *builder);
-/* Then frees it, for one that goes on with the stream in an empty profile of the same modules. */
+/*
+ * Frees a finished builder, and returns one that adds the rest of the stream to `profile`, which
+ * must be empty and share the dsos.
+ */
 struct profile_builder *profile_builder_continue(struct profile_builder *finished,
 						 struct profile *profile,
 						 const struct recording *recording);

@@ -1,3 +1,4 @@
+/* Turns samples' call chains into a profile's stacks, and notes those that are cut. */
 #include "profile/callchain.h"
 
 #include "profile/callchain_reader.h"
@@ -9,7 +10,7 @@
 struct known_frame {
 	struct callchain_frame frame;
 	uint32_t stack;
-	bool is_generated; /* so its name may have changed since, without a record */
+	bool is_generated; /* JIT code, whose name may change without a record */
 };
 
 /* A thread's next stack mostly starts like its last one, and that part needs no look-up. */
@@ -76,8 +77,8 @@ static struct location locate(struct callchains *callchains, const struct thread
 }
 
 /*
- * Following a register that holds no frame pointer yields return addresses where there is no
- * code. Nothing from the first of those on can be believed.
+ * Following a register that holds no frame pointer yields return addresses where there is no code.
+ * The chain is cut at the first of those.
  */
 static void drop_bogus_frames(struct callchains *callchains, const struct thread *thread,
 			      size_t unknown)

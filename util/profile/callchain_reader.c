@@ -1,3 +1,4 @@
+/* Reads a sample's call chain, and unwinds it if it comes as stack bytes. */
 #include "profile/callchain_reader.h"
 
 #include "code/unwind/unwinder.h"
@@ -7,14 +8,13 @@ static enum arch arch_of(const struct recording *recording)
 	return recording->arch_name ? arch_from_name(recording->arch_name) : ARCH_UNKNOWN;
 }
 
-/* pmt's own chains have no such slot, and there a repeated address is recursion. */
+/* On POWER, the kernel's chains have a slot for the link register. pmt's own do not. */
 static bool is_foreign_power(const struct recording *recording)
 {
 	return !recording_is_by_pmt(recording) && arch_of(recording) == ARCH_POWERPC;
 }
 
-/* Whether the chain starts in user mode, and at another instruction than the one that was sampled.
- */
+/* Whether the chain starts in user mode at another instruction than the sampled one. */
 static bool is_of_later_instruction(const struct sample *sample)
 {
 	struct cursor chain = sample->callchain;

@@ -13,7 +13,7 @@ struct callchain_reader {
 	struct tasks *tasks;
 	struct dsos *dsos;
 	struct unwinder *unwinder; /* made on first need */
-	const char *arch_name; /* what the next was derived from: a stream may name it late */
+	const char *arch_name; /* `is_foreign_power` is for this; a stream may name it late */
 	bool is_foreign_power;
 };
 

@@ -1,3 +1,4 @@
+/* Builds and walks the call tree of a profile's stacks. */
 #include "profile/calltree.h"
 
 /* Where a stack of the profile ends, under the last root that it was added to. */

@@ -32,7 +32,7 @@ struct call_tree {
 uint32_t call_tree_add_root(struct call_tree *tree);
 /* The node of `frame` under `parent`, added on first sight. */
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame);
-/* It is quickest to add all the weights of one root before those of the next. */
+/* It is quickest to add all the entries of one root before those of the next. */
 void call_tree_add(struct call_tree *tree, uint32_t root, const struct hist_entry *entry);
 /* Works out the totals. Nothing may be added afterwards. */
 void call_tree_finish(struct call_tree *tree);

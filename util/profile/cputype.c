@@ -1,3 +1,4 @@
+/* Finds each sample's kind of core on a hybrid CPU, and joins the events of the kinds. */
 #include "profile/cputype.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static bool is_core_pmu(const struct recording *recording, const char *pmu)
 	return false;
 }
 
-/* Its `pmu` is NULL unless the event counts on one kind of core. */
+/* The result's `pmu` is NULL unless the event counts on one kind of core. */
 static struct pmu_event_name split_part(const struct recording *recording, size_t event,
 					const char *name, struct arena *arena)
 {
@@ -94,7 +95,7 @@ static bool belongs_with(const struct part *parts, size_t first, size_t index)
 	return true;
 }
 
-/* A name without a PMU asks for the whole. */
+/* Whether `chosen` names this PMU's part. A name without a PMU means the sum of the parts. */
 static bool is_chosen(const char *name, const char *chosen)
 {
 	SCOPED(arena) arena = { 0 };

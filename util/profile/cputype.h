@@ -14,7 +14,7 @@
 const char *recording_cputype(const struct recording *recording, uint32_t event, uint32_t cpu,
 			      struct arena *arena);
 
-/* Appends the names that it answers to, such as cpu_atom and atom. It may be NULL. */
+/* Appends the names that select a cputype, such as cpu_atom and atom. `cputype` may be NULL. */
 void cputype_add_names(const char *cputype, struct strings *names);
 
 /* Each takes a profile whose events are still those of the recording. */

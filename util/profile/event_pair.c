@@ -1,3 +1,4 @@
+/* Finds the events of two profiles that can be compared, and measures their runs. */
 #include "profile/event_pair.h"
 
 #include <math.h>
@@ -140,7 +141,7 @@ void event_pair_totals(const struct event_pair *pair, struct cost *by_run)
 	}
 }
 
-/* From the weights, because the event's own period includes what no sample covers. */
+/* Sums the entries, because the event's own period includes what no sample covers. */
 static void measure_samples(const struct profile *profile, size_t index, struct noise_side *side)
 {
 	const struct profile_event *event = &profile->events.at[index];

@@ -1,7 +1,7 @@
 /*
  * One event in an old and a new profile, and the runs that measured it: what diff and export --base
  * compare. A profile that was merged with DETAIL_INPUT has a run for each input that recorded the
- * event. A pairing borrows both profiles. One thread.
+ * event. It borrows both profiles. One thread.
  */
 #pragma once
 
@@ -15,14 +15,13 @@ struct event_pair {
 };
 
 /*
- * The event of `profile` that `event`, of `own`, can be compared with, or NULL. Failing an equal
- * one, it is one that differs only in precision, in the choice of clock, or in leaving out the
- * kernel.
+ * The event of `profile` that can be compared with `event` of `own`, or NULL. If there is no equal
+ * one, it may differ in precision, in the choice of clock, or in leaving out the kernel.
  */
 const struct profile_event *event_pair_find(const struct profile *profile,
 					    const struct profile *own,
 					    const struct profile_event *event);
-/* Fills an empty `names`, for a message that says that none was found. */
+/* Lists the profile's events in an empty `names`, for an error message. */
 void event_pair_list_events(const struct profile *profile, struct strbuf *names);
 /* Works out `noise`, once the other fields are set. */
 void event_pair_measure(struct event_pair *pair);
@@ -33,7 +32,7 @@ static inline size_t event_pair_event(const struct event_pair *pair, size_t side
 	return (size_t)(pair->events[side] - pair->profiles[side]->events.at);
 }
 
-/* Where a context with this `input` counts in an array by run, or UINT32_MAX. */
+/* Where a sample key with this `input` counts in an array by run, or UINT32_MAX. */
 uint32_t event_pair_run(const struct event_pair *pair, size_t side, const char *input);
 /* Fills an array by run with the event's totals. */
 void event_pair_totals(const struct event_pair *pair, struct cost *by_run);

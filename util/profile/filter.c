@@ -1,3 +1,4 @@
+/* Filters samples by time, CPU, task and code, and notes names that match nothing. */
 #include "profile/filter.h"
 
 #include "base/clock.h"

@@ -1,9 +1,8 @@
 /*
- * Which samples to look at. An empty list admits everything, and modules and functions match
- * any frame of a stack. A filter starts as { 0 } and owns its lists.
- *
- * As in perf, times and CPUs choose the samples that the totals are of. The rest only hide
- * samples, so shares stay those of the whole unless `relative` is set.
+ * Which samples to look at. An empty list matches everything, and dsos and functions match any
+ * frame of a stack. A filter starts as { 0 } and owns its lists. As in perf, times and CPUs choose
+ * the samples that the totals are of. The rest only hide samples, so shares stay those of the whole
+ * unless `relative` is set.
  */
 #pragma once
 
@@ -36,12 +35,12 @@ bool filter_parse_times(struct filter *filter, const char *text, struct error *e
 void filter_resolve_percent(struct filter *filter, uint64_t first_ns, uint64_t last_ns);
 void filter_release(struct filter *filter);
 
-/* By time and CPU. */
+/* Tests the time and the CPU. */
 bool filter_matches_record(const struct filter *filter, const struct record *record);
-/* By command, process, thread and kind of core. */
+/* Tests the command, process, thread and kind of core. */
 bool filter_matches_key(const struct filter *filter, const struct sample_key *key);
 /*
- * By module and function. Returns the outermost frame there that matches: 0 for the function
+ * Tests the dso and function. Returns the outermost frame there that matches: 0 for the function
  * that holds the code, 1 for one that is inlined into that, and so on. Or else NO_MATCH.
  */
 size_t filter_match_code(const struct filter *filter, struct dso *dso, uint64_t file_offset);
@@ -59,7 +58,7 @@ static inline bool filter_names_code(const struct filter *filter)
 
 /* The set of enum profile_detail that filter_apply() needs. */
 unsigned filter_details(const struct filter *filter);
-/* Drops the weights that are not admitted, and notes how much is left. */
+/* Drops the entries that do not match, and notes how much is left. */
 void filter_apply(const struct filter *filter, struct profile *profile);
 
 /* Resolves each list against the profile's names (see name_list.h), and notes what matches none. */

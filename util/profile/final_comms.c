@@ -1,3 +1,4 @@
+/* Tracks the last comm of each sampled thread and process. */
 #include "profile/final_comms.h"
 
 static struct final_comm *find(const struct final_comms *comms, uint32_t pid, uint32_t tid)

@@ -1,3 +1,4 @@
+/* Turns locations into frames: dso, function, source line and inlined functions. */
 #include "profile/frames.h"
 
 #include <inttypes.h>
@@ -20,7 +21,7 @@ const char *mark_dso_name(const char *mark)
 	return str_equal(mark, SKID_NAME) ? UNKNOWN_NAME : mark;
 }
 
-/* `text` must stay where it is, which saves hashing a name for each of its locations. */
+/* Interns a text whose address never changes, so that it is hashed only once. */
 static const char *lasting_text(struct frames *frames, const char *text)
 {
 	uint32_t id = hashmap_get(&frames->text_by_address, (uintptr_t)text);

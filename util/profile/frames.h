@@ -1,8 +1,8 @@
 /*
- * What people see of a location: one frame for its function, and one more for each function that
- * was inlined there. Each location is named once, when it is first asked for, and equal frames
- * share an id. Set `symbolizer.profile` and `details`, and zero the rest. It owns its text, and
- * equal texts have one address. One thread.
+ * A location as views show it: one frame for its function, and one more for each function that was
+ * inlined there. Each location is looked up once, on first use, and equal frames share an id. Set
+ * `symbolizer.profile` and `details`, and zero the rest. It owns its text, and equal texts have one
+ * address. One thread.
  */
 #pragma once
 
@@ -13,12 +13,12 @@
 #define UNKNOWN_NAME "[unknown]"
 #define UNKNOWN_IN_FORMAT "[unknown in %s]"
 
-/* The name of a location that is a mark and not code, and otherwise NULL. */
+/* A mark is a location that is not code, such as [off-cpu]. Returns its name, or else NULL. */
 const char *location_mark(struct location place);
-/* The name of a mark's module, which is its own. But skid is real code, of an unknown module. */
+/* A mark is shown as its own dso, except skid, which is code in an unknown dso. */
 const char *mark_dso_name(const char *mark);
 
-/* What frames tell apart besides modules. Nothing is read for one that is left out. */
+/* What frames tell apart besides dsos. Nothing is read for one that is left out. */
 enum frame_detail {
 	FRAME_FUNCTION = 1 << 0,
 	FRAME_INLINED = 1 << 1,
@@ -29,7 +29,7 @@ enum frame_detail {
 struct frame {
 	const char *dso, *function;
 	const char *line; /* "file.c:12"; in a caller, that of the call */
-	const struct dso *source; /* the first module that it was seen in */
+	const struct dso *source; /* the first dso that it was seen in */
 	bool inlined;
 	bool lacks_function, lacks_line;
 };
@@ -52,6 +52,6 @@ struct frames {
 };
 
 struct frame_list frames_at(struct frames *frames, uint32_t location);
-/* Says how much of each event lacks the details asked for, and why, where that matters. */
+/* Notes how much of each event lacks the details that were asked for, and why. */
 void frames_add_notes(struct frames *frames, struct notes *notes);
 void frames_release(struct frames *frames);

@@ -1,4 +1,4 @@
-/* The indexes that keep a profile's locations, stacks and weights distinct. One thread. */
+/* Hash tables that find a profile's locations, stacks and entries, or add them. One thread. */
 #pragma once
 
 #include "profile/profile.h"
@@ -6,7 +6,7 @@
 /* Set `profile`, which must be empty, and zero the rest. */
 struct profile_index {
 	struct profile *profile;
-	VECTOR(struct hashmap) locations; /* for each module, by file offset */
+	VECTOR(struct hashmap) locations; /* for each dso, by file offset */
 	struct hashmap stacks, entries;
 };
 

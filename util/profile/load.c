@@ -1,3 +1,4 @@
+/* Reads one recording into a profile, and applies the filter. */
 #include "profile/load.h"
 
 #include <inttypes.h>
@@ -117,7 +118,7 @@ static bool narrows(const struct filter *filter)
 	return filter->times.len || filter->cpus.len;
 }
 
-/* Hands the profile's locations to other CPUs as they turn up. */
+/* Passes each new location to the threads that preload symbols. */
 struct lookahead {
 	const struct profile *profile;
 	struct preloader *preloader; /* or NULL */
@@ -166,7 +167,7 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 	enum record_source_result result;
 	struct record record;
 
-	/* A filter may hide a whole module, and a pipe tells late which builds it is of. */
+	/* A filter may hide a whole dso, and a pipe tells late which builds it is of. */
 	if (!filter_details(filter) && !data_reader_is_pipe(reader))
 		ahead.preloader = preloader_new(parts_to_preload(request->details, evlist));
 	for (size_t i = 0; (result = record_source_next(source, &record, err)) == SOURCE_RECORD;
@@ -226,7 +227,7 @@ static bool filter_fit_to_file(struct filter *filter, const char *path, struct e
 	return result != SOURCE_FAILED;
 }
 
-/* Unwinding needs this before the records, but a pipe lists its binaries among them. */
+/* Called before the records, for unwinding, and after them, as a pipe lists its binaries late. */
 static void identify_binaries(struct dsos *dsos, const struct recording *recording,
 			      const char *path)
 {
@@ -359,7 +360,7 @@ struct profile *profile_load(const struct load_request *request, struct error *e
 
 	if (filter && !filter_fit_to_file(filter, request->path, err))
 		return NULL;
-	/* An observer filters as it goes, so a first reading must settle what the names mean. */
+	/* An observer filters as it goes, so a first pass must resolve the filter's names. */
 	if (filter && request->observer && filter_is_ambiguous(filter) &&
 	    !is_stream(request->path)) {
 		struct load_request first = { request->path, 0, filter, request->search };

@@ -12,7 +12,7 @@ struct load_observer {
 	struct dsos *dsos;
 };
 
-/* Hears now and then how far into its file a load has come. */
+/* Is told now and then how much of the file has been read. */
 struct load_progress {
 	void (*update)(struct load_progress *progress, uint64_t offset);
 };
@@ -22,11 +22,11 @@ struct load_request {
 	unsigned details; /* a set of enum profile_detail */
 	struct filter *filter; /* or NULL; percentages of time in it become times */
 	struct symbol_search search;
-	/* Or NULL. With one, the filter's names and ids are left to it. */
+	/* Or NULL. An observer must apply the filter's names and ids itself. */
 	struct load_observer *observer;
 	struct load_progress *progress; /* or NULL */
 	const char *event; /* or NULL; if it names one part of a hybrid event, that is kept apart */
 };
 
-/* Damage gives notes, not an error. */
+/* A damaged file gives a profile with notes, and not an error. */
 struct profile *profile_load(const struct load_request *request, struct error *err);

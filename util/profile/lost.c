@@ -1,3 +1,4 @@
+/* Counts lost, throttled and unsampled periods, and adds the notes about them. */
 #include "profile/lost.h"
 
 #include "base/clock.h"

@@ -13,6 +13,6 @@ struct lost_stats {
 
 /* Follows LOST, LOST_SAMPLES, THROTTLE and UNTHROTTLE, and ignores the rest. */
 void lost_stats_apply(struct lost_stats *stats, const struct record *record);
-/* Sets `lost` in the profile's events, which are the codec's, and adds the notes. */
+/* Sets `lost` in the profile's events, which are the evlist's, and adds the notes. */
 void lost_finish(struct lost_stats *stats, const struct evlist *evlist, struct profile *profile);
 void lost_stats_release(struct lost_stats *stats);

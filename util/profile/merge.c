@@ -1,3 +1,4 @@
+/* Merges several recordings into one profile. */
 #include "profile/merge.h"
 
 #include <fcntl.h>
@@ -115,7 +116,7 @@ static void merge_locations(struct merger *merger, const struct profile *one, ui
 	}
 }
 
-/* Each input's weights wait in a nameless file: in memory they would grow with the inputs. */
+/* Saves an input's entries in a temporary file, so that memory does not grow with the inputs. */
 static void keep_entries(struct profile *merged, const struct profile *one, uint32_t input)
 {
 	size_t count = one->entries.len;

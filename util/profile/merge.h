@@ -7,11 +7,14 @@
 
 #include "profile/load.h"
 
-/* Reads each of `paths` as `request` says, whose own path is ignored. One is simply loaded. */
+/*
+ * Reads each of `paths` as `request` says, whose own path is ignored. A single path is simply
+ * loaded.
+ */
 struct profile *profile_load_merged(const struct load_request *request, const struct strings *paths,
 				    struct error *err);
 /*
- * Makes `part` a view of what one input added to a merged profile. It borrows all but its
- * weights, which the caller releases. Returns false if those were not kept.
+ * Makes `part` a view of what one input added to a merged profile. It borrows all but its entries,
+ * which the caller releases. Returns false if those were not kept.
  */
 bool profile_part(const struct profile *merged, uint32_t input, struct profile *part);

@@ -1,3 +1,4 @@
+/* Parses and matches the lists of names that filters such as -S take. */
 #include "profile/name_list.h"
 
 #include <ctype.h>

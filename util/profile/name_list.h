@@ -1,7 +1,8 @@
 /*
  * Names as typed after an option such as -S: between commas, and each a glob or a name as any view
- * prints it. Names may themselves hold commas and stars, so the text is ambiguous until the names
- * of a recording have settled it. A list starts as { 0 }, and borrows the typed text. One thread.
+ * prints it. Names may themselves hold commas and stars, so the text is ambiguous until
+ * name_list_resolve() has seen a recording's names. A list starts as { 0 }, and borrows the typed
+ * text. One thread.
  */
 #pragma once
 
@@ -18,8 +19,7 @@ struct name_pattern {
 
 struct name_list {
 	VECTOR(struct name_pattern) patterns;
-	bool of_functions; /* they also answer without parameters, and without a mark like .isra.0
-			    */
+	bool of_functions; /* a name also matches without parameters, or a suffix like .isra.0 */
 	struct arena arena;
 };
 
@@ -30,7 +30,7 @@ void name_list_release(struct name_list *list);
 
 /* Where the typed text spells out `name`, its commas and stars are from now on part of the name. */
 void name_list_resolve(struct name_list *list, const char *name);
-/* Whether that could change what matches. */
+/* Whether name_list_resolve() could change what matches. */
 bool name_list_is_ambiguous(const struct name_list *list);
 
 bool name_pattern_matches(const struct name_list *list, const struct name_pattern *pattern,

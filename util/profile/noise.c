@@ -1,3 +1,4 @@
+/* The statistical test that tells a change in cost from noise. */
 #include "profile/noise.h"
 
 #include "base/student.h"
@@ -11,7 +12,7 @@
 #define MOST_ROW_RISK 0.01
 /* With the one degree of freedom of three runs, t is 64, and a tripled cost would be noise. */
 #define LEAST_FREEDOM 2
-/* That of a count which is one of two neighbouring numbers, and may well repeat by chance. */
+/* The variance of a count that is one of two neighbouring numbers, and may repeat by chance. */
 #define LEAST_RUN_VARIANCE 0.25
 
 static const struct cost *runs_of(const struct noise *noise, const struct cost *by_run, size_t side)
@@ -48,8 +49,8 @@ static double variance_per_period(const struct noise_side *side, struct mean_cos
 }
 
 /*
- * Of the difference between the means. With few samples, an estimate from each side's own cost
- * and one from their common cost can each be too low, so this is the larger.
+ * The variance of the difference between the means. With few samples, an estimate from each side's
+ * own cost and one from their common cost can each be too low, so this is the larger.
  */
 static double sampling_variance(const struct noise *noise, const struct mean_cost *means)
 {

@@ -1,3 +1,4 @@
+/* Creates and frees a profile, and compares, adds and labels its events. */
 #include "profile/profile.h"
 
 #include "base/str.h"

@@ -1,8 +1,9 @@
 /*
- * Samples, added up. A location is (module, file offset), a stack is (parent, location), and a
- * weight is what one context spent in one stack, so memory follows the distinct stacks and not
- * the samples. Names come later, once for each location that a query needs. Every view reads
- * this type. It owns all that it points to. One thread, since naming changes its modules.
+ * Samples, added up. A location is (dso, file offset), a stack is (parent, location), and a
+ * hist_entry is the cost of one sample key in one stack, so memory grows with the distinct stacks
+ * and not with the samples. Symbols are looked up later, once for each location that a query needs.
+ * Every view reads this type. It owns all that it points to. One thread, since a look-up changes
+ * its dsos.
  */
 #pragma once
 
@@ -30,7 +31,7 @@ struct profile_event {
 	bool may_skid; /* a sample may be of an instruction after the one that caused it */
 	bool user_only; /* the kernel was not sampled */
 	bool tracking; /* a dummy, opened only to learn of processes and mappings */
-	bool has_stacks; /* it was recorded with call chains */
+	bool has_stacks; /* recorded with call chains */
 	uint64_t tick_ns; /* with `counts_waits`, the period of the samples that are not waits */
 	uint64_t samples, period, lost;
 };
@@ -40,30 +41,33 @@ enum profile_detail {
 	DETAIL_COMM = 1 << 0,
 	DETAIL_THREAD = 1 << 1,
 	DETAIL_CPU = 1 << 2,
-	DETAIL_CODE = 1 << 3, /* without it, every sample is at offset 0 of the unknown module */
+	DETAIL_CODE = 1 << 3, /* without it, every sample is at offset 0 of the unknown dso */
 	DETAIL_STACKS = 1 << 4, /* without it, a stack is its innermost location alone */
 	DETAIL_INPUT = 1 << 5,
 	DETAIL_RANGE = 1 << 6, /* what each of several inputs added, for query_find_ranges() */
-	/* Promises of what will be asked about every location, so that reading may start early. */
+	/* What will be looked up for every location, so that other threads can preload it. */
 	DETAIL_SOON_FUNCTIONS = 1 << 7,
 	DETAIL_SOON_INLINED = 1 << 8, /* if the recording has stacks */
 	DETAIL_SOON_LINES = 1 << 9,
 	DETAIL_PARTS = 1 << 10, /* on a hybrid CPU, an event for each PMU and not their sum */
 };
 
-/* What a thread and its process were called in the end, as of `seen_ns`. */
+/* The last comms of a thread and of its process, as of `seen_ns`. */
 struct task_comms {
 	const char *thread, *process;
 	uint64_t seen_ns;
 };
 
-/* Who was running. What was not recorded or not kept is NO_ID or NULL. */
+/*
+ * All that tells samples apart, except their stacks. What was not recorded, or is not among the
+ * profile's details, is NO_ID or NULL.
+ */
 struct sample_key {
 	uint32_t event;
 	uint32_t pid, tid, cpu;
 	const char *comm, *input;
 	const char *cputype; /* the PMU of its kind of core, on a hybrid CPU */
-	struct task_comms last; /* it tells no contexts apart */
+	struct task_comms last; /* not compared */
 };
 
 /* A caller's location is that of its call: the return address, less one. */
@@ -77,7 +81,7 @@ struct hist_entry {
 	uint64_t samples, period;
 };
 
-/* One of the recordings of a merged profile, and where its own weights are in `parts`. */
+/* One of the recordings of a merged profile, and where its own entries are in `parts`. */
 struct profile_input {
 	const char *path;
 	off_t offset;
@@ -113,7 +117,7 @@ bool profile_has_stacks(const struct profile *profile);
 bool profile_events_match(const struct profile_event *a, const struct profile_event *b);
 void profile_event_add(struct profile_event *sum, const struct profile_event *event);
 
-/* Appends its name and meaning, what it stands in for, and whether it is simulated. */
+/* Appends the event's name and meaning, what it replaces, and whether it is simulated. */
 void profile_event_label(const struct profile_event *event, struct strbuf *label);
 /* Writes the same facts as JSON fields, but for the name. */
 void profile_event_write_json(const struct profile_event *event, struct json *json);
@@ -134,7 +138,7 @@ static inline bool profile_is_simulated(const struct profile *profile)
 	return profile->events.len && profile_event_is_simulated(profile->events.at);
 }
 
-/* Where the samples of a weight were taken, as an index into the locations. */
+/* Where the samples of an entry were taken, as an index into the locations. */
 static inline uint32_t profile_leaf(const struct profile *profile, const struct hist_entry *entry)
 {
 	return profile->stacks.at[entry->stack].location;

@@ -245,7 +245,7 @@ static unsigned frame_details(const struct query *query)
 	return details;
 }
 
-/* With totals, a row shows what its function calls. Without them, that would pass unseen. */
+/* Without totals, what the filter's functions call is in no row, so this notes its share. */
 static void note_hidden_callees(struct query *query)
 {
 	const struct profile *profile = query->profile;

@@ -22,7 +22,7 @@ enum totals {
 
 struct query_request {
 	struct sort_order order;
-	const struct filter *filter; /* required; code that it does not admit has no row */
+	const struct filter *filter; /* required; code that does not match has no row */
 	enum totals totals;
 	enum inlining inlining;
 	bool graphs; /* the rows' call graphs will be asked for */
@@ -40,7 +40,7 @@ struct query_row {
 	struct cost self;
 	struct cost total; /* of the samples that have it in their stack, once or many times */
 	struct row_range range; /* see input_spread.h */
-	bool unnamed; /* its symbol stands for all the code of a module that has no name */
+	bool unnamed; /* its symbol stands for all the code of a dso that has no name */
 	bool inlined; /* its symbol was only ever seen inlined */
 	const struct sample_key *sample; /* of its sample keys, the one with the latest comms */
 	uint32_t first_node; /* of the query's tree; see struct row_link */
@@ -49,7 +49,7 @@ struct query_row {
 /* Chains the nodes that belong to one row. */
 struct row_link {
 	uint32_t next; /* or NO_NODE */
-	bool matches; /* by the filter; if not, the node is in no row */
+	bool matches; /* the filter; if not, the node is in no row */
 	bool outermost; /* none of the node's callers is in the row */
 };
 

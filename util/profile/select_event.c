@@ -1,3 +1,4 @@
+/* Matches the event names that users type against those of a profile. */
 #include "profile/select_event.h"
 
 #include "base/str.h"

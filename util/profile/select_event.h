@@ -1,4 +1,4 @@
-/* Picks one of a profile's events, for a view that shows only one. Any thread. */
+/* Event names as users type them, and the choice of one of a profile's events. Any thread. */
 #pragma once
 
 #include "profile/profile.h"
@@ -11,12 +11,11 @@ struct pmu_event_name {
 
 struct pmu_event_name pmu_event_name_split(const char *name, struct arena *arena);
 
-/* Unless `exactly`, `typed` may leave out the PMU, the terms and the modifiers. `own` may be NULL.
- */
+/* Unless `exactly`, `typed` may omit the PMU, terms and modifiers. `own` may be NULL. */
 bool event_name_matches(const char *own, const char *typed, bool exactly);
 /*
- * By its name or that of the event it stands in for, with or without modifiers. With a NULL `name`
- * it is the first that has samples.
+ * Finds an event by its name or that of the event it replaces, with or without modifiers. With a
+ * NULL `name` it is the first that has samples.
  */
 bool profile_choose_event(const struct profile *profile, const char *name, size_t *event,
 			  struct error *err);

@@ -1,3 +1,4 @@
+/* Escapes a name as each kind of output does, and finds a compiler's clone suffix. */
 #include "profile/spelling.h"
 
 #include "base/str.h"
@@ -60,7 +61,7 @@ size_t function_stem_length(const char *name)
 					     ".part.",	  ".lto_priv.",	 ".llvm." };
 	size_t length = strlen(name);
 
-	/* A cut would leave only the first of its functions. */
+	/* This name lists several functions, and cutting it would leave only the first. */
 	if (str_ends_with(name, SHARED_CODE_MARK))
 		return length;
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {

@@ -1,3 +1,4 @@
+/* Looks up the function at a location, and notes why samples have no name. */
 #include "profile/symbolize.h"
 
 #include "base/str.h"
@@ -6,7 +7,7 @@
 
 /* More notes than this would bury the others. */
 #define MOST_DSO_NOTES 3
-/* 'pmt annotate' lists any number of them. */
+/* Limits a note's list of folded functions. 'pmt annotate' lists them all. */
 #define MOST_SHARER_BYTES 8192
 
 struct location_name {
@@ -162,7 +163,7 @@ static void note_sharers(const struct shared_code *shared, const struct dso *dso
 	note_hint(note, "to tell them apart, link without --icf and compile with -fno-ipa-icf");
 }
 
-/* Completes the notable labels that leave names out. */
+/* Lists the folded functions of each hot symbol whose label leaves some out. */
 static void note_shared_code(struct symbolizer *symbolizer, struct notes *notes)
 {
 	const struct profile *profile = symbolizer->profile;

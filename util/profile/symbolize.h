@@ -1,6 +1,6 @@
 /*
  * The function at each location of a profile, looked up once, when it is first asked for. Set
- * `profile` and zero the rest. The names belong to the profile's modules. One thread.
+ * `profile` and zero the rest. The names belong to the profile's dsos. One thread.
  */
 #pragma once
 
@@ -16,6 +16,6 @@ struct symbolizer {
 
 /* Returns NULL for code that has no name. */
 const char *symbolizer_function(struct symbolizer *symbolizer, uint32_t location);
-/* Says how much of each event has no name and why, where that matters, and which are in doubt. */
+/* Notes how much of each event has no name and why, and which names are in doubt. */
 void symbolizer_add_notes(struct symbolizer *symbolizer, struct notes *notes);
 void symbolizer_release(struct symbolizer *symbolizer);

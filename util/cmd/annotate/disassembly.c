@@ -1,3 +1,4 @@
+/* Runs objdump on one function, and parses its output. */
 #include "cmd/annotate/disassembly.h"
 
 #include <ctype.h>
@@ -76,7 +77,7 @@ static bool run_objdump(const struct disassembler *disassembler, const char *pat
 
 	const char *complaint = strbuf_text(&result.errors);
 
-	/* It only warns of a style that it does not know, and then uses another. */
+	/* objdump only warns of a style that it does not know, and then uses another. */
 	if (result.status || strstr(complaint, "disassembler option")) {
 		if (*complaint)
 			error_set(err, 0, "%.*s", (int)strcspn(complaint, "\n"), complaint);

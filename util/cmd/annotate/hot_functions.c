@@ -1,3 +1,4 @@
+/* Sums samples by function, and finds the functions that the user named. */
 #include "cmd/annotate/hot_functions.h"
 
 #include <fnmatch.h>
@@ -122,7 +123,7 @@ static void keep_first(struct hot_functions *functions, size_t count)
 		vector_release(&vector_last(&functions->all)->spots);
 }
 
-/* app::crunch(int) is also near to what crunch is near to. */
+/* Suggests app::crunch(int) also for a misspelling of crunch. */
 static void consider(struct suggestions *near, const char *name, struct arena *arena)
 {
 	const char *bare = arena_strndup(arena, name, strcspn(name, "(<"));

@@ -1,3 +1,4 @@
+/* Assigns a function's samples to its instructions and source lines. */
 #include "cmd/annotate/model.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Writes annotated functions as text or JSON. */
 #include "cmd/annotate/print.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@
 #define SHORTEST_FOLD 4
 
 /* One function's rows in a table. */
-struct sheet {
+struct listing {
 	struct table *table;
 	const struct annotation *annotation;
 	const struct profile_event *event;
@@ -72,140 +73,140 @@ static double share(const struct annotation *annotation, struct cost cost)
 	return percent_of(cost.period, annotation->function->cost.period);
 }
 
-/* A simulation has a sample for each address, so their number says nothing and its counts all. */
-static bool shows_samples(const struct sheet *sheet)
+/* A simulation has one sample for each address, so it shows its counts and not its samples. */
+static bool shows_samples(const struct listing *listing)
 {
-	return sheet->style->samples && !profile_event_is_simulated(sheet->event);
+	return listing->style->samples && !profile_event_is_simulated(listing->event);
 }
 
-static bool shows_period(const struct sheet *sheet)
+static bool shows_period(const struct listing *listing)
 {
-	return sheet->style->period || profile_event_is_simulated(sheet->event);
+	return listing->style->period || profile_event_is_simulated(listing->event);
 }
 
-static void add_columns(const struct sheet *sheet, const char *code_title)
+static void add_columns(const struct listing *listing, const char *code_title)
 {
-	const char *place = sheet->annotation->disassembly.has_file ? "Address" : "Offset";
+	const char *place = listing->annotation->disassembly.has_file ? "Address" : "Offset";
 	const struct column columns[] = {
 		{ .title = "Line", .unit = UNIT_PERCENT, .optional = true },
 		{ .title = "Share", .unit = UNIT_PERCENT, .optional = true },
 		{ .title = "Samples", .optional = true },
-		{ .title = profile_event_is_simulated(sheet->event) ? "Count" : "Period",
+		{ .title = profile_event_is_simulated(listing->event) ? "Count" : "Period",
 		  .optional = true },
 		{ .title = place, .right = true, .optional = true },
 		{ .title = code_title, .cut = CUT_END, .optional = true },
 	};
 
-	table_add_columns(sheet->table, columns, ARRAY_SIZE(columns));
+	table_add_columns(listing->table, columns, ARRAY_SIZE(columns));
 }
 
-static enum text_style heat_style(const struct sheet *sheet, struct cost cost)
+static enum text_style heat_style(const struct listing *listing, struct cost cost)
 {
-	double percent = share(sheet->annotation, cost);
+	double percent = share(listing->annotation, cost);
 
 	if (percent >= HOT_PERCENT)
 		return STYLE_BAD;
 	return percent >= WARM_PERCENT ? STYLE_GOOD : STYLE_PLAIN;
 }
 
-static void add_share(const struct sheet *sheet, struct cost cost)
+static void add_share(const struct listing *listing, struct cost cost)
 {
 	if (cost.period)
-		table_add_real(sheet->table, share(sheet->annotation, cost), PERCENT_DECIMALS)
-			->style = heat_style(sheet, cost);
+		table_add_real(listing->table, share(listing->annotation, cost), PERCENT_DECIMALS)
+			->style = heat_style(listing, cost);
 	else
-		table_add_empty(sheet->table);
+		table_add_empty(listing->table);
 }
 
-static void add_counts(const struct sheet *sheet, struct cost cost)
+static void add_counts(const struct listing *listing, struct cost cost)
 {
-	if (cost.samples && shows_samples(sheet))
-		table_add_integer(sheet->table, cost.samples);
+	if (cost.samples && shows_samples(listing))
+		table_add_integer(listing->table, cost.samples);
 	else
-		table_add_empty(sheet->table);
-	if (cost.period && shows_period(sheet))
-		table_add_integer(sheet->table, cost.period);
+		table_add_empty(listing->table);
+	if (cost.period && shows_period(listing))
+		table_add_integer(listing->table, cost.period);
 	else
-		table_add_empty(sheet->table);
+		table_add_empty(listing->table);
 }
 
-static void add_line_row(const struct sheet *sheet, const struct annotated_line *line,
+static void add_line_row(const struct listing *listing, const struct annotated_line *line,
 			 struct cost cost)
 {
 	OWNED_MEMORY char *text = xasprintf("%s:%" PRIu32 "  %s",
-					    sheet->style->full_paths ? line->path :
-								       str_basename(line->path),
+					    listing->style->full_paths ? line->path :
+									 str_basename(line->path),
 					    line->number, line->text ? line->text : "");
 
-	add_share(sheet, cost);
-	table_add_empty(sheet->table);
-	add_counts(sheet, (struct cost){ 0 });
-	table_add_empty(sheet->table);
-	table_add_text(sheet->table, text)->style = STYLE_BOLD;
+	add_share(listing, cost);
+	table_add_empty(listing->table);
+	add_counts(listing, (struct cost){ 0 });
+	table_add_empty(listing->table);
+	table_add_text(listing->table, text)->style = STYLE_BOLD;
 }
 
-static void add_instruction_row(const struct sheet *sheet,
+static void add_instruction_row(const struct listing *listing,
 				const struct annotated_instruction *instruction, uint8_t indent)
 {
 	char address[sizeof(uint64_t) * 2 + 1];
 
 	snprintf(address, sizeof(address), "%" PRIx64,
-		 instruction->file_offset + sheet->annotation->disassembly.address_bias);
-	table_add_empty(sheet->table);
-	add_share(sheet, instruction->cost);
-	add_counts(sheet, instruction->cost);
-	table_add_text(sheet->table, address)->style = STYLE_DIM;
+		 instruction->file_offset + listing->annotation->disassembly.address_bias);
+	table_add_empty(listing->table);
+	add_share(listing, instruction->cost);
+	add_counts(listing, instruction->cost);
+	table_add_text(listing->table, address)->style = STYLE_DIM;
 
-	struct cell *cell = table_add_text(sheet->table, instruction->text);
+	struct cell *cell = table_add_text(listing->table, instruction->text);
 
-	cell->style = heat_style(sheet, instruction->cost);
+	cell->style = heat_style(listing, instruction->cost);
 	cell->indent = instruction->text ? indent : 0;
 }
 
 /* Each run of instructions from one source line follows that line, which has their sum. */
-static void add_stretch(const struct sheet *sheet, size_t start, size_t end)
+static void add_stretch(const struct listing *listing, size_t start, size_t end)
 {
-	const struct annotation *annotation = sheet->annotation;
+	const struct annotation *annotation = listing->annotation;
 	const struct annotated_instruction *all = annotation->instructions.at;
 
 	while (start < end) {
 		uint32_t line = all[start].line;
-		bool has_source = line != NO_LINE && !sheet->style->no_source;
+		bool has_source = line != NO_LINE && !listing->style->no_source;
 		struct cost sum = { 0 };
 		size_t stop = start;
 
 		while (stop < end && all[stop].line == line)
 			cost_add(&sum, all[stop++].cost);
 		if (has_source)
-			add_line_row(sheet, &annotation->lines.at[line], sum);
+			add_line_row(listing, &annotation->lines.at[line], sum);
 		while (start < stop)
-			add_instruction_row(sheet, &all[start++], has_source ? 2 : 0);
+			add_instruction_row(listing, &all[start++], has_source ? 2 : 0);
 	}
 }
 
-static void add_fold(const struct sheet *sheet, size_t start, size_t end)
+static void add_fold(const struct listing *listing, size_t start, size_t end)
 {
 	struct cost sum = { 0 };
 
 	for (size_t i = start; i < end; i++)
-		cost_add(&sum, sheet->annotation->instructions.at[i].cost);
+		cost_add(&sum, listing->annotation->instructions.at[i].cost);
 
 	OWNED_MEMORY char *text = xasprintf("... %zu cold instructions", end - start);
 
-	table_add_empty(sheet->table);
-	add_share(sheet, sum);
-	add_counts(sheet, sum);
-	table_add_empty(sheet->table);
-	table_add_text(sheet->table, text)->style = STYLE_DIM;
+	table_add_empty(listing->table);
+	add_share(listing, sum);
+	add_counts(listing, sum);
+	table_add_empty(listing->table);
+	table_add_text(listing->table, text)->style = STYLE_DIM;
 }
 
 /* Returns whether anything was folded. */
-static bool add_listing(const struct sheet *sheet)
+static bool add_listing(const struct listing *listing)
 {
-	const struct annotation *annotation = sheet->annotation;
+	const struct annotation *annotation = listing->annotation;
 	const struct annotated_instruction *all = annotation->instructions.at;
 	size_t count = annotation->instructions.len, written = 0, cold_start = 0;
-	bool folds = !sheet->style->full && count > LONGEST_UNFOLDED;
+	bool folds = !listing->style->full && count > LONGEST_UNFOLDED;
 	double warm = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -217,13 +218,13 @@ static bool add_listing(const struct sheet *sheet)
 		size_t cold_end = i < count ? i - MIN(i, CONTEXT_INSTRUCTIONS) : count;
 
 		if (cold_end >= cold_start + SHORTEST_FOLD) {
-			add_stretch(sheet, written, cold_start);
-			add_fold(sheet, cold_start, cold_end);
+			add_stretch(listing, written, cold_start);
+			add_fold(listing, cold_start, cold_end);
 			written = cold_end;
 		}
 		cold_start = i + 1 + CONTEXT_INSTRUCTIONS;
 	}
-	add_stretch(sheet, written, count);
+	add_stretch(listing, written, count);
 	return written;
 }
 
@@ -255,34 +256,34 @@ static void write_table(struct table *table, const struct text_output *out)
 	*table = (struct table){ 0 };
 }
 
-static void write_function(const struct sheet *sheet, const struct text_output *out)
+static void write_function(const struct listing *listing, const struct text_output *out)
 {
-	const struct annotation *annotation = sheet->annotation;
-	OWNED_MEMORY char *title = heading(annotation->function, sheet->event);
+	const struct annotation *annotation = listing->annotation;
+	OWNED_MEMORY char *title = heading(annotation->function, listing->event);
 	SCOPED(ranking) lines = rank_lines(annotation);
 	SCOPED(ranking) instructions = rank_instructions(annotation);
 
 	text_printf(out, STYLE_BOLD, "%s\n", title);
-	add_columns(sheet, "Hottest source lines");
+	add_columns(listing, "Hottest source lines");
 	for (size_t i = 0; i < MIN(lines.len, SUMMARY_ROWS); i++) {
 		const struct annotated_line *line = &annotation->lines.at[lines.at[i].index];
 
-		add_line_row(sheet, line, line->cost);
+		add_line_row(listing, line, line->cost);
 	}
-	write_table(sheet->table, out);
+	write_table(listing->table, out);
 
-	add_columns(sheet, "Hottest instructions");
+	add_columns(listing, "Hottest instructions");
 	for (size_t i = 0; i < MIN(instructions.len, SUMMARY_ROWS); i++)
-		add_instruction_row(sheet, &annotation->instructions.at[instructions.at[i].index],
+		add_instruction_row(listing, &annotation->instructions.at[instructions.at[i].index],
 				    0);
-	write_table(sheet->table, out);
+	write_table(listing->table, out);
 
-	if (!annotation->disassembly.instructions.len && !lines.len && !sheet->style->full)
+	if (!annotation->disassembly.instructions.len && !lines.len && !listing->style->full)
 		return;
-	add_columns(sheet, "Listing");
-	if (add_listing(sheet))
-		table_add_line(sheet->table, STYLE_DIM, "(--full shows the cold instructions)");
-	write_table(sheet->table, out);
+	add_columns(listing, "Listing");
+	if (add_listing(listing))
+		table_add_line(listing->table, STYLE_DIM, "(--full shows the cold instructions)");
+	write_table(listing->table, out);
 }
 
 void annotate_write_text(const struct annotations *annotations, const struct annotate_style *style,
@@ -293,7 +294,7 @@ void annotate_write_text(const struct annotations *annotations, const struct ann
 	vector_for_each(const struct annotation, annotation, &annotations->all) {
 		if (annotation != annotations->all.at)
 			fputc('\n', out->file);
-		write_function(&(struct sheet){ &table, annotation, annotations->event, style },
+		write_function(&(struct listing){ &table, annotation, annotations->event, style },
 			       out);
 	}
 }
@@ -313,13 +314,13 @@ bool annotate_function(const struct profile *profile, size_t event, const char *
 		return error_set(err, 0, "'%s' has no samples of its own", function);
 	annotations_build(&annotations, &functions, &(struct disassembler){ 0 }, notes);
 	vector_for_each(const struct annotation, annotation, &annotations.all) {
-		struct sheet sheet = { table, annotation, annotations.event, &style };
+		struct listing listing = { table, annotation, annotations.event, &style };
 		OWNED_MEMORY char *title = heading(annotation->function, annotations.event);
 
 		if (!table->columns.len)
-			add_columns(&sheet, "Listing");
+			add_columns(&listing, "Listing");
 		table_add_line(table, STYLE_BOLD, "%s", title);
-		add_listing(&sheet);
+		add_listing(&listing);
 	}
 	return true;
 }

@@ -1,3 +1,4 @@
+/* Pairs the rows of two queries, and tests each change against noise. */
 #include "cmd/diff/diff.h"
 
 #include <math.h>
@@ -54,7 +55,7 @@ static void add_side(struct diff *diff, struct diff_event *pair, struct interner
 		return;
 	}
 	vector_for_each(const struct profile_input, input, &profile->inputs) {
-		/* It borrows all but its weights. */
+		/* It borrows all but its entries. */
 		struct profile part = *profile;
 		SCOPED(query) of_part = { 0 };
 

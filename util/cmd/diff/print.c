@@ -1,3 +1,4 @@
+/* Writes a diff as text or JSON. */
 #include "cmd/diff/print.h"
 
 #include "base/clock.h"

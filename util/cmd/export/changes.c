@@ -1,3 +1,4 @@
+/* Sums old and new stacks by flame graph box, for export --base. */
 #include "cmd/export/changes.h"
 
 struct run_stack {

@@ -1,3 +1,4 @@
+/* The list of export formats, and the call tree that they all write. */
 #include "cmd/export/export.h"
 
 #include "base/str.h"

@@ -5,7 +5,7 @@
 
 #include "profile/event_pair.h"
 
-/* Whose stacks lie under a root. `pid` and `tid` are NO_ID if threads were not told apart. */
+/* The task whose stacks are under a root. `pid` and `tid` are NO_ID without DETAIL_THREAD. */
 struct export_root {
 	uint32_t event, pid, tid;
 	const char *comm, *input; /* as in struct sample_key */

@@ -1,3 +1,4 @@
+/* Gives the frames of a profile and its base common ids, and a kind for their colour. */
 #include "cmd/export/flame.h"
 
 #include "base/str.h"

@@ -17,7 +17,7 @@ struct colour {
 	double hue, saturation, lightness;
 };
 
-/* canvas.js has the same. */
+/* canvas.js has the same colours. */
 static const struct {
 	const char *label;
 	struct colour colour;

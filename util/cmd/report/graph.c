@@ -1,3 +1,4 @@
+/* Computes the callers or callees of a row, one level at a time. */
 #include "cmd/report/graph.h"
 
 /* Some of a branch's stacks, and the node that they have come to. */
@@ -34,7 +35,7 @@ static void add_children(struct graph *graph, uint32_t parent)
 		vector_push(&graph->next, (struct graph_cursor){ id, .cost = nodes[id].total });
 }
 
-/* Going down to some of the samples needs a tree that has only those. */
+/* A top-down graph of a row's own samples needs a tree that has only those. */
 static void start_from_top(struct graph *graph)
 {
 	struct call_tree *tree = &graph->own_samples;
@@ -91,7 +92,7 @@ void graph_init_total(struct graph *graph, const struct query *query, const stru
 	start(graph, query, row, order, true);
 }
 
-/* Moves each strand of `branch` on by one frame, into `graph->next`. */
+/* Moves each cursor of `branch` on by one frame, into `graph->next`. */
 static void advance(struct graph *graph, struct branch *branch)
 {
 	const struct call_node *nodes = graph->tree->nodes.at;

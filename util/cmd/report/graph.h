@@ -10,9 +10,9 @@
 /* As in perf, the name says who comes first. */
 enum graph_order { ORDER_CALLER, ORDER_CALLEE };
 
-/* The stacks that go the same way so far. */
+/* The stacks that have the same frames up to this one. */
 struct branch {
-	const struct frame *frame; /* NULL in the trunk */
+	const struct frame *frame; /* NULL in the root */
 	struct cost cost;
 	struct cost ending; /* of the stacks that go no further; known once it is unfolded */
 	size_t first_cursor, cursor_count;
@@ -39,6 +39,6 @@ void graph_init(struct graph *graph, const struct query *query, const struct que
 /* The graph of the row's total, however rows are ordered. The row must be of code. */
 void graph_init_total(struct graph *graph, const struct query *query, const struct query_row *row,
 		      enum graph_order order);
-/* Appends the branches that grow from `branch`, costliest first. It must not lie in `out`. */
+/* Appends the branches that follow `branch`, costliest first. `branch` must not lie in `out`. */
 void graph_unfold(struct graph *graph, struct branch *branch, struct branches *out);
 void graph_release(struct graph *graph);

@@ -1,3 +1,4 @@
+/* Finds each row's minimum and maximum over the inputs of a merged profile. */
 #include "cmd/report/input_spread.h"
 
 #include "profile/merge.h"

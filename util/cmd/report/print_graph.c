@@ -1,4 +1,6 @@
 /*
+ * Draws the call graph under a row, and parses the style that -g gives it.
+ *
  * A frame that is alone in following another goes straight under it, and has a number only if the
  * number changes. So only a fork indents, and deep stacks stay narrow:
  *
@@ -20,7 +22,7 @@
 /* Without a limit, the size of the output would follow the square of the depth. */
 #define MOST_GUIDES 40
 
-/* A branch that waits for its turn. */
+/* A branch that is still to be drawn. */
 struct pending_branch {
 	struct branch branch;
 	struct cost above;
@@ -36,7 +38,7 @@ struct drawing {
 	size_t number_width, lines;
 	VECTOR(struct pending_branch) waiting;
 	struct branches unfolded;
-	VECTOR(bool) more_to_come; /* for each fork on the way to the current twig */
+	VECTOR(bool) more_to_come; /* for each fork on the way to the current branch */
 	VECTOR(const struct frame *) path;
 	struct strbuf line, raw, name;
 };
@@ -160,7 +162,7 @@ static void draw_branch(struct drawing *drawing, const struct pending_branch *pe
 	end_line(drawing);
 }
 
-/* The stack that ends at the current twig. */
+/* The stack that ends at the current branch. */
 static void draw_stack(struct drawing *drawing, struct cost cost)
 {
 	bool folded = drawing->style->shape == GRAPH_FOLDED;
@@ -283,7 +285,7 @@ void graph_style_add_names(struct strings *names)
 		vector_push(names, graph_words[i].name);
 }
 
-/* Like perf, it takes the start of a word, as in "-g g,0.5". */
+/* As in perf, the start of a word is enough: "-g g,0.5". */
 static const struct graph_word *find_word(const char *typed)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(graph_words); i++) {

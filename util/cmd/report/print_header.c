@@ -1,3 +1,4 @@
+/* Prints a recording's header for report --header-only. */
 #include "cmd/report/print_header.h"
 
 #include <inttypes.h>

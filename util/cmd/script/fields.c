@@ -1,3 +1,4 @@
+/* Parses script's -F, and chooses the fields of each event. */
 #include "cmd/script/fields.h"
 
 #include "base/str.h"

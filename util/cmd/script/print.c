@@ -1,3 +1,4 @@
+/* Prints each sample and its call chain as perf script does. */
 #include "cmd/script/print.h"
 
 #include <inttypes.h>

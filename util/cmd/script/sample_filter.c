@@ -1,3 +1,4 @@
+/* Applies the filters to one sample at a time, for script. */
 #include "cmd/script/sample_filter.h"
 
 #include "profile/cputype.h"

@@ -10,14 +10,14 @@
 struct sample_filter {
 	const struct filter *filter;
 	const struct callchain_reader *chains;
-	/* For each module, by offset: whether the filter names it. */
+	/* For each dso, by offset: whether the filter names it. */
 	VECTOR(struct hashmap) matches;
 };
 
 bool sample_filter_matches_task(const struct sample_filter *samples, const struct thread *thread,
 				const struct record *record);
 bool sample_filter_matches_code(struct sample_filter *samples, struct location place);
-/* Whether it admits the code of any frame. */
+/* Whether the code of any frame matches. */
 bool sample_filter_matches_chain(struct sample_filter *samples, const struct thread *thread,
 				 const struct callchain_cursor *chain);
 void sample_filter_release(struct sample_filter *samples);

@@ -1,3 +1,4 @@
+/* Shows an annotated function in the browser. */
 #include "cmd/report/tui/annotation.h"
 
 #include "cmd/annotate/print.h"

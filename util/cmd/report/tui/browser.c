@@ -1,3 +1,4 @@
+/* The browser's main loop, and what each key does. */
 #include "cmd/report/tui/annotation.h"
 #include "cmd/report/tui/browser_private.h"
 

@@ -1,3 +1,4 @@
+/* Draws the browser's screen: title, heading, notes, rows and bottom bar. */
 #include "base/str.h"
 #include "cmd/report/tui/browser_private.h"
 
@@ -6,7 +7,7 @@
 #define MARK_WIDTH 2
 #define FORK_WIDTH 2
 #define NARROWEST_NAME 28
-/* Under these heights, the rows have a better use for the room. */
+/* Below these screen heights, the notes and then the titles make room for rows. */
 #define LOWEST_WITH_SPACE 12
 #define LOWEST_WITH_TITLES 6
 
@@ -77,7 +78,7 @@ static size_t draw_zoom(const struct browser *browser, size_t row)
 	return row + 1;
 }
 
-/* One that only continues the frame above it has no number, and no mark once it is open. */
+/* A branch that only continues the one above has no number, and no mark once it is open. */
 static bool continues(const struct entry *entry)
 {
 	return entry->depth > LABEL_DEPTH + 1 && !entry->shows_cost;
@@ -134,7 +135,7 @@ static void format_branch(const struct browser *browser, const struct entry *ent
 	}
 }
 
-/* Leaves the titles on the sheet's first row, and the visible rows after them. */
+/* Leaves the titles on the buffer's first row, and the visible rows after them. */
 static void lay_out_rows(const struct browser *browser, size_t end, struct text_buffer *buffer)
 {
 	const struct outline *outline = &browser->outline;

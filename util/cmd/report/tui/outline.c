@@ -1,3 +1,4 @@
+/* Folds and unfolds the call graphs under the browser's rows. */
 #include "cmd/report/tui/outline.h"
 
 /* One key must not fill the list with a deep recursion. */
@@ -45,7 +46,7 @@ void outline_fold(struct outline *outline, size_t index)
 	entries[index].open = false;
 }
 
-/* Whether nothing grows from a branch. The strands that it takes to find out are given back. */
+/* Whether a branch has no children. The cursors that the test adds are removed again. */
 static bool is_end(struct graph *graph, struct branch *branch)
 {
 	struct branches next = { 0 };
@@ -60,7 +61,7 @@ static bool is_end(struct graph *graph, struct branch *branch)
 	return found_none;
 }
 
-/* Appends what grows from the last of `added`. */
+/* Appends the children of the last entry of `added`, as far as the next fork. */
 static void add_children(struct entries *added)
 {
 	struct branches next = { 0 };
@@ -89,7 +90,7 @@ static void add_children(struct entries *added)
 	vector_release(&next);
 }
 
-/* Puts `first` and what grows from it in place of `replaced` entries at `index`. */
+/* Puts `first` and its children in place of `replaced` entries at `index`. */
 static void insert_entries(struct outline *outline, size_t index, size_t replaced,
 			   struct entry first)
 {

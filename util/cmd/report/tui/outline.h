@@ -10,7 +10,7 @@
 
 enum relation { RELATION_CALLERS, RELATION_CALLEES };
 
-/* What hangs under a row. */
+/* The call graph that is unfolded under a row. */
 struct row_graph {
 	struct graph graph;
 	enum relation relation;
@@ -22,7 +22,7 @@ struct entry {
 	uint32_t depth; /* 0 in a row, then comes its label, and then a step for each frame */
 	uint32_t forks; /* how many lead to it: a frame that is alone goes straight down */
 	bool open, is_end;
-	bool shows_cost; /* its cost is not that of the entry that it grows from */
+	bool shows_cost; /* its cost differs from that of its parent */
 	struct row_graph *row_graph; /* NULL in a row; its label owns it */
 	struct branch branch;
 };
@@ -30,7 +30,7 @@ struct entry {
 struct outline {
 	const struct query *query;
 	const struct query_rows *rows;
-	size_t row_count; /* of those that are large enough */
+	size_t row_count; /* of the rows above the percent limit */
 	VECTOR(struct entry) entries;
 };
 

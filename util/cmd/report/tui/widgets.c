@@ -1,3 +1,4 @@
+/* The browser's scrolling list, prompt and pages of text. */
 #include "cmd/report/tui/widgets.h"
 
 #include "base/str.h"

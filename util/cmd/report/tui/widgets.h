@@ -22,7 +22,7 @@ struct text_buffer {
 	struct strings rows;
 };
 
-/* Empties the sheet, and returns where to write until text_buffer_end(). */
+/* Empties the buffer, and returns where to write until text_buffer_end(). */
 const struct text_output *text_buffer_begin(struct text_buffer *sheet, size_t width);
 void text_buffer_end(struct text_buffer *sheet);
 void text_buffer_release(struct text_buffer *sheet);
@@ -51,7 +51,7 @@ struct key_help {
 };
 
 void help_show(struct screen *screen, const struct key_help *keys);
-/* Puts the start of the first few from `row` on, if there is room. Returns the next free row. */
+/* Puts the first few notes from `row` on, if there is room. Returns the next free row. */
 size_t notes_put(struct screen *screen, size_t row, const struct notes *notes);
-/* Each of them whole, with its hint. */
+/* Shows a page with every note in full, and its hint. */
 void notes_show(struct screen *screen, const struct notes *notes);

@@ -1,3 +1,4 @@
+/* Runs the browser's query on one thread or one dso. */
 #include "cmd/report/tui/zoom.h"
 
 #include "cmd/report/input_spread.h"
@@ -17,7 +18,7 @@ static void narrow(struct profile *part, const struct profile *profile, const st
 		name_list_add(&filter.dsos, zoom->dso);
 	filter_apply(&filter, part);
 
-	/* The heading tells of the zoom. */
+	/* Drops the filter's notes, as the heading shows the zoom. */
 	notes_release(&part->notes);
 	part->notes = (struct notes){ 0 };
 	notes_append(&part->notes, &profile->notes);

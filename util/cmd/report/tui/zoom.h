@@ -15,7 +15,7 @@ struct zoom {
 
 struct zoomed_query {
 	struct query query;
-	struct profile part; /* it owns only its weights and notes */
+	struct profile part; /* it owns only its entries and notes */
 	struct filter filter; /* borrows all its lists */
 	struct name_list dso;
 };
