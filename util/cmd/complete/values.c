@@ -6,9 +6,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "base/table/text.h"
-#include "cmd/export/export.h"
 #include "pmu/event/catalog.h"
-#include "profile/sort.h"
 
 void completion_add(struct completion *completion, const char *word, const char *description)
 {
@@ -51,12 +49,6 @@ static void complete_models(struct completion *completion)
 {
 	for (const struct cpu_model *const *model = cpu_models; *model; model++)
 		completion_add(completion, (*model)->name, (*model)->title);
-}
-
-static void complete_formats(struct completion *completion)
-{
-	for (const struct export_format *const *format = export_formats; *format; format++)
-		completion_add(completion, (*format)->name, NULL);
 }
 
 static void complete_processes(struct completion *completion)
@@ -198,8 +190,7 @@ static const struct value_kind {
 	{ "PMU", .offer = complete_pmus },
 	{ "TOPIC", .offer = complete_topics },
 	{ "PIDS", ",", complete_processes },
-	{ "FORMAT", .offer = complete_formats },
-	{ "KEYS", ",+", .add_names = sort_key_add_names },
+	{ "KEYS", ",+" },
 	{ "FIELDS", ",+-:" },
 	{ "STYLE", "," },
 	{ "METHOD", .add_names = add_stack_methods },
