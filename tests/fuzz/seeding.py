@@ -27,4 +27,4 @@ def listed(machine, *words):
     """The entries of `pmt list` for a model or the host."""
     model = ["--model", MODELS[machine]] if machine in MODELS else []
     return json.loads(subprocess.run([os.environ["PMT"], "list", "--json", *model, *words],
-                                     capture_output=True).stdout or "[]")
+                                     capture_output=True, check=True).stdout)
