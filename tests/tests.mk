@@ -29,7 +29,8 @@ test-cli: test-programs
 
 # Cross-builds pmt and boots it under QEMU. Downloads are kept in ~/.cache/pmt-guests.
 test-guests: $(BUILD)/pmt
-	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini $(or $(TESTS),tests/guests)
+	PMT_BUILD=$(abspath $(BUILD)) $(PYTEST) -c tests/pytest.ini \
+		$(or $(TESTS),-n $$(nproc) --maxprocesses 4 --dist loadfile tests/guests)
 
 $(UNIT_PROGRAMS): %: %.o $(BUILD)/libpmt.a
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
