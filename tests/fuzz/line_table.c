@@ -3,13 +3,13 @@
  * They become the sections of an image with one unit, which ends where .debug_line does.
  * libFuzzer: -runs=30000 -max_len=2048
  */
-#include "code/symbol/line_table.h"
+#include "code/dwarf/line_table.h"
 
 #include <dwarf.h>
 
 #include "base/cursor.h"
-#include "code/symbol/debug_sections.h"
-#include "code/symbol/dwarf_index.h"
+#include "code/dwarf/debug_sections.h"
+#include "code/dwarf/dwarf_index.h"
 #include "inputs.h"
 
 #define CODE_START 0x1000

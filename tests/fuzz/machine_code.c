@@ -3,9 +3,9 @@
  *
  * libFuzzer: -runs=20000 -max_len=256
  */
-#include "code/symbol/machine_code.h"
+#include "code/unwind/machine_code.h"
 
-#include "code/symbol/cfi_infer.h"
+#include "code/unwind/cfi_infer.h"
 #include "inputs.h"
 
 #define STARTS 12

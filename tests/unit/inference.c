@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/hashmap.h"
-#include "code/symbol/cfi_infer.h"
-#include "code/symbol/eh_frame.h"
+#include "code/elf/eh_frame.h"
+#include "code/unwind/cfi_infer.h"
 #include "unit.h"
 
 /* Every instruction is decoded, and one in so many is compared. */

@@ -3,7 +3,7 @@
 
 #include "base/run_command.h"
 #include "base/str.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "code/symbol/shared_code.h"
 #include "unit.h"
 

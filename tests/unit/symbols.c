@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "code/symbol/build_id.h"
-#include "code/symbol/demangle.h"
+#include "code/elf/build_id.h"
+#include "code/elf/demangle.h"
 #include "code/symbol/dso.h"
 #include "code/symbol/elf_symbols.h"
 #include "code/symbol/kallsyms.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/cli/option.h"
-#include "code/symbol/search.h"
+#include "code/elf/search.h"
 
 /* They fill a struct symbol_search. */
 extern const struct option_spec symbol_option_specs[];

@@ -2,7 +2,7 @@
 #include "cmd/record/dso_hits.h"
 
 #include "base/clock.h"
-#include "code/symbol/build_id.h"
+#include "code/elf/build_id.h"
 
 /* Names are read this often during the run, in case their files are then removed or rebuilt. */
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)

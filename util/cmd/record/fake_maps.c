@@ -2,7 +2,7 @@
 #include "cmd/record/fake_maps.h"
 
 #include "base/str.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 #define ANONYMOUS_PATH "//anon"
 #define PAGE_BYTES UINT64_C(4096)

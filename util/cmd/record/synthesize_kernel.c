@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "cmd/record/synthesize.h"
-#include "code/symbol/build_id.h"
+#include "code/elf/build_id.h"
 #include "code/symbol/dso.h"
 
 VECTOR_TYPE(mappings, struct mapping);

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "cmd/record/synthesize.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "pmu/host/process.h"
 
 struct proc_scan {

@@ -1,7 +1,7 @@
 #include "cmd/simulate/load_map.h"
 
 #include "base/str.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 #define READING "-- Reading syms from "
 

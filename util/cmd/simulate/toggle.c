@@ -1,6 +1,6 @@
 #include "cmd/simulate/toggle.h"
 
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 /* The request's number. All of callgrind's have the same upper half, "CT". */
 #define TOGGLE_REQUEST 0x43540002u

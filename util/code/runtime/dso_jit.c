@@ -1,6 +1,6 @@
 /* From an address and a time to the name of code that was made at run time. */
 #include "base/str.h"
-#include "code/symbol/demangle.h"
+#include "code/elf/demangle.h"
 #include "code/symbol/dso_private.h"
 
 struct jit_process *jit_process_find(struct dsos *dsos, uint32_t pid, uint64_t started_ns)

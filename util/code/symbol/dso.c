@@ -1,5 +1,5 @@
 #include "base/str.h"
-#include "code/symbol/build_id.h"
+#include "code/elf/build_id.h"
 #include "code/symbol/dso_private.h"
 #include "code/symbol/shared_code.h"
 

@@ -14,7 +14,7 @@
 
 #include "base/cleanup.h"
 #include "base/notes.h"
-#include "code/symbol/search.h"
+#include "code/elf/search.h"
 #include "code/symbol/symtab.h"
 #include "data/dso_id.h"
 #include "data/embedded.h"

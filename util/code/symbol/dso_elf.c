@@ -1,8 +1,8 @@
 /* Names for code that is an ELF image: binaries, libraries and the vdso. */
 #include "base/clock.h"
 #include "base/str.h"
-#include "code/symbol/build_id.h"
-#include "code/symbol/debug_file.h"
+#include "code/elf/build_id.h"
+#include "code/elf/debug_file.h"
 #include "code/symbol/dso_private.h"
 #include "code/symbol/elf_symbols.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "code/symbol/build_id.h"
+#include "code/elf/build_id.h"
 #include "code/symbol/dso_private.h"
 
 /* sysfs gives no size for a section. */

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/str.h"
-#include "code/symbol/debug_file.h"
+#include "code/elf/debug_file.h"
 #include "code/symbol/dso_private.h"
 
 /*

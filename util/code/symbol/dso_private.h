@@ -4,8 +4,8 @@
 #include <pthread.h>
 
 #include "base/hashmap.h"
+#include "code/elf/elf_file.h"
 #include "code/runtime/jit_private.h"
-#include "code/symbol/elf_file.h"
 #include "code/symbol/kallsyms.h"
 #include "code/symbol/srcline.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/cursor.h"
 #include "base/str.h"
+#include "code/elf/eh_frame.h"
 #include "code/symbol/dso_private.h"
-#include "code/symbol/eh_frame.h"
 #include "code/symbol/plt.h"
 
 #define PLACEHOLDER_PREFIX "[unknown "

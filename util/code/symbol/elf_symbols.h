@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/hashmap.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "code/symbol/symtab.h"
 
 /*

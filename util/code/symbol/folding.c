@@ -4,9 +4,9 @@
 #include <endian.h>
 
 #include "base/str.h"
-#include "code/symbol/demangle.h"
+#include "code/dwarf/dwarf_index.h"
+#include "code/elf/demangle.h"
 #include "code/symbol/dso_private.h"
-#include "code/symbol/dwarf_index.h"
 #include "code/symbol/elf_symbols.h"
 
 /* Every unit that uses a template claims its code, and reading them all would take long. */

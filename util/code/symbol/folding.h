@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/hashmap.h"
+#include "base/intervals.h"
 #include "code/symbol/dso.h"
-#include "code/symbol/intervals.h"
 
 struct folding {
 	bool knows_linker;

@@ -10,7 +10,7 @@
 #include "base/cursor.h"
 #include "base/hashmap.h"
 #include "base/str.h"
-#include "code/symbol/demangle.h"
+#include "code/elf/demangle.h"
 
 #define CODE_IS_SWAPPED (BYTE_ORDER != LITTLE_ENDIAN)
 

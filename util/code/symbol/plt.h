@@ -1,7 +1,7 @@
 /* The stubs through which x86-64 and arm64 code calls other modules. For the file's thread. */
 #pragma once
 
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "code/symbol/symtab.h"
 
 /* Adds each as "callee@plt", with names in `arena`. `functions` names the file's own ifuncs. */

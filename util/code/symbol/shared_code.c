@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/str.h"
-#include "code/symbol/demangle.h"
+#include "code/dwarf/dwarf_index.h"
+#include "code/elf/demangle.h"
 #include "code/symbol/dso_private.h"
-#include "code/symbol/dwarf_index.h"
 #include "code/symbol/folding.h"
 
 /* A label is repeated in every stack that passes through it. */

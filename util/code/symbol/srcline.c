@@ -3,9 +3,9 @@
 #include <dwarf.h>
 
 #include "base/str.h"
-#include "code/symbol/debug_sections.h"
+#include "code/dwarf/debug_sections.h"
+#include "code/dwarf/dwarf_index.h"
 #include "code/symbol/dso_private.h"
-#include "code/symbol/dwarf_index.h"
 #include "code/symbol/shared_code.h"
 
 struct dso_source {

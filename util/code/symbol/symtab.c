@@ -1,7 +1,7 @@
 #include "code/symbol/symtab.h"
 
 #include "base/str.h"
-#include "code/symbol/demangle.h"
+#include "code/elf/demangle.h"
 
 #define NO_ENTRY UINT32_MAX
 

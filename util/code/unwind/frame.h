@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "code/symbol/cfi.h"
+#include "code/unwind/cfi.h"
 #include "data/record.h"
 
 #define WORD UINT64_C(8)

@@ -3,7 +3,7 @@
 #include <sys/uio.h>
 
 #include "base/hashmap.h"
-#include "code/symbol/cfi_infer.h"
+#include "code/unwind/cfi_infer.h"
 
 /* No page is smaller, so each block can be read whole or not at all. */
 #define BLOCK_BYTES 4096

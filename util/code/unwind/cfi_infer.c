@@ -1,7 +1,7 @@
-#include "code/symbol/cfi_infer.h"
+#include "code/unwind/cfi_infer.h"
 
 #include "base/hashmap.h"
-#include "code/symbol/machine_code.h"
+#include "code/unwind/machine_code.h"
 
 #define WORD 8
 #define MOST_INSTRUCTIONS 20000

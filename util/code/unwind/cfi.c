@@ -1,16 +1,16 @@
-#include "code/symbol/cfi.h"
+#include "code/unwind/cfi.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include "base/str.h"
-#include "code/symbol/cfi_infer.h"
-#include "code/symbol/debug_file.h"
-#include "code/symbol/debug_sections.h"
+#include "code/dwarf/debug_sections.h"
+#include "code/elf/debug_file.h"
+#include "code/elf/eh_frame.h"
+#include "code/elf/go_table.h"
 #include "code/symbol/dso_private.h"
-#include "code/symbol/eh_frame.h"
-#include "code/symbol/go_table.h"
-#include "code/symbol/special_frames.h"
+#include "code/unwind/cfi_infer.h"
+#include "code/unwind/special_frames.h"
 
 /* The longest entry point that has no rules is the dynamic loader's, with _dl_start_user. */
 #define ENTRY_POINT_SIZE 128

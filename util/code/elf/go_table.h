@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 struct go_table {
 	uint64_t function_count; /* 0 if the file has no table that can be read */

@@ -1,4 +1,4 @@
-#include "code/symbol/special_frames.h"
+#include "code/unwind/special_frames.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 

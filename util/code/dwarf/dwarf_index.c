@@ -1,13 +1,13 @@
-#include "code/symbol/dwarf_index.h"
+#include "code/dwarf/dwarf_index.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
 
 #include "base/str.h"
-#include "code/symbol/debug_file.h"
-#include "code/symbol/demangle.h"
-#include "code/symbol/inlines.h"
-#include "code/symbol/line_table.h"
+#include "code/dwarf/inlines.h"
+#include "code/dwarf/line_table.h"
+#include "code/elf/debug_file.h"
+#include "code/elf/demangle.h"
 
 struct unit {
 	Dwarf_Die die; /* with split DWARF the skeleton, which has the line table */

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/notes.h"
-#include "code/symbol/elf_file.h"
-#include "code/symbol/search.h"
+#include "code/elf/elf_file.h"
+#include "code/elf/search.h"
 
 /* How a file names the one that dwz shares among several. */
 struct alternate_link {

@@ -1,4 +1,4 @@
-#include "code/symbol/intervals.h"
+#include "base/intervals.h"
 
 void intervals_add(struct intervals *spans, uint64_t start, uint64_t end, uint32_t value)
 {

@@ -1,9 +1,9 @@
-#include "code/symbol/dwz.h"
+#include "code/dwarf/dwz.h"
 
 #include <dwarf.h>
 
-#include "code/symbol/debug_file.h"
-#include "code/symbol/debug_sections.h"
+#include "code/dwarf/debug_sections.h"
+#include "code/elf/debug_file.h"
 
 /* Compilers chain two or three. It ends a cycle in a damaged file. */
 #define MAX_REFERENCES 16

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 struct function_bounds {
 	uint64_t elf_vaddr, file_offset, size;

@@ -1,6 +1,6 @@
 #include <endian.h>
 
-#include "code/symbol/machine_code.h"
+#include "code/unwind/machine_code.h"
 
 #define LONGEST_INSTRUCTION 15
 #define RBP 6

@@ -6,7 +6,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "code/symbol/intervals.h"
+#include "base/intervals.h"
 
 VECTOR_TYPE(dies, Dwarf_Die);
 

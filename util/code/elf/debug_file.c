@@ -1,4 +1,4 @@
-#include "code/symbol/debug_file.h"
+#include "code/elf/debug_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
@@ -6,7 +6,7 @@
 
 #include "base/run_command.h"
 #include "base/str.h"
-#include "code/symbol/build_id.h"
+#include "code/elf/build_id.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 /* For the unpacked symbols, and for the decoder. A browser's take a fifth of it. */

@@ -1,4 +1,4 @@
-#include "code/symbol/build_id.h"
+#include "code/elf/build_id.h"
 
 #include <elf.h>
 

@@ -1,4 +1,4 @@
-#include "code/symbol/eh_frame.h"
+#include "code/elf/eh_frame.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "code/symbol/cfi_row.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
+#include "code/unwind/cfi_row.h"
 
 /* Where the kernel enters a program or the dynamic loader. 0 for a library. */
 uint64_t special_frame_entry_point(const struct elf_file *file);

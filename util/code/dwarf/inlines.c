@@ -1,4 +1,4 @@
-#include "code/symbol/inlines.h"
+#include "code/dwarf/inlines.h"
 
 #include <dwarf.h>
 

@@ -8,8 +8,8 @@
 #include <elfutils/libdw.h>
 
 #include "base/cursor.h"
-#include "code/symbol/elf_file.h"
-#include "code/symbol/search.h"
+#include "code/elf/elf_file.h"
+#include "code/elf/search.h"
 
 struct dwz_file {
 	struct elf_file *file;

@@ -1,4 +1,4 @@
-#include "code/symbol/demangle.h"
+#include "code/elf/demangle.h"
 
 /* Keeps out libiberty.h, which declares an xmalloc() of its own. */
 #define LIBIBERTY_H

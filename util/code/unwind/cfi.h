@@ -7,9 +7,9 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "code/symbol/cfi_row.h"
 #include "code/symbol/dso.h"
-#include "code/symbol/machine_code.h"
+#include "code/unwind/cfi_row.h"
+#include "code/unwind/machine_code.h"
 
 struct cfi;
 

@@ -6,7 +6,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "code/symbol/dwz.h"
+#include "code/dwarf/dwz.h"
 #include "code/symbol/srcline.h"
 
 struct dwarf_index;

@@ -1,9 +1,9 @@
-#include "code/symbol/line_table.h"
+#include "code/dwarf/line_table.h"
 
 #include <dwarf.h>
 
 #include "base/cursor.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 #define LAST_OPCODE 255
 

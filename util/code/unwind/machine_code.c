@@ -1,4 +1,4 @@
-#include "code/symbol/machine_code.h"
+#include "code/unwind/machine_code.h"
 
 struct decoded machine_code_decode(enum arch arch, struct cursor code, uint64_t offset)
 {

@@ -1,4 +1,4 @@
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <endian.h>
@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/hashmap.h"
 #include "base/str.h"
-#include "code/symbol/build_id.h"
+#include "code/elf/build_id.h"
 
 /* Linkers write a handful, and every symbol is looked up among them. */
 #define MAX_SEGMENTS 256

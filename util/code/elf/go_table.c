@@ -1,4 +1,4 @@
-#include "code/symbol/go_table.h"
+#include "code/elf/go_table.h"
 
 #include <endian.h>
 

@@ -1,6 +1,6 @@
 #include <endian.h>
 
-#include "code/symbol/machine_code.h"
+#include "code/unwind/machine_code.h"
 
 #define INSTRUCTION_SIZE 4
 #define LR 30

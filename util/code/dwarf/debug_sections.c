@@ -3,7 +3,7 @@
  * libdw would unpack every section that it knows, in turn and with zlib. Here only those in use
  * are, side by side and with a decoder three times as fast, and libdw finds them plain.
  */
-#include "code/symbol/debug_sections.h"
+#include "code/dwarf/debug_sections.h"
 
 #include <libdeflate.h>
 #include <zstd.h>

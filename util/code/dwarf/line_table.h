@@ -8,7 +8,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "code/symbol/intervals.h"
+#include "base/intervals.h"
 
 struct line_row {
 	uint64_t elf_vaddr;

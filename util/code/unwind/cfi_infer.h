@@ -6,7 +6,7 @@
 
 #include "arch/registers.h"
 #include "base/cursor.h"
-#include "code/symbol/cfi_row.h"
+#include "code/unwind/cfi_row.h"
 
 /*
  * Fills `row` for the instruction at `offset`, which with `is_return` follows the call that is in

@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 
 /*
  * Gives lines, units and call frames, but no locations or macros; or NULL. The file owns what was
