@@ -261,12 +261,12 @@ TEST(the_kernel_is_named_after_a_reboot_but_not_after_an_upgrade)
 	OWNED(dsos) *dsos = dsos_new();
 	struct dso *kernel = dsos_findnew(dsos, KERNEL_PATH "_stext", &identity, true);
 
-	dso_set_reference_address(kernel, text + moved_by);
+	dso_map(kernel, 0, text + moved_by);
 	assert_string_equal(dso_find_symbol(kernel, schedule + moved_by + 4)->name, "schedule");
 
 	identity.build_id.bytes[0] ^= 1;
 	kernel = dsos_findnew(dsos, KERNEL_PATH "_stext", &identity, true);
-	dso_set_reference_address(kernel, text);
+	dso_map(kernel, 0, text);
 	assert_null(dso_find_symbol(kernel, schedule));
 	assert_non_null(strstr(dso_problem(kernel)->text, "another kernel"));
 }

@@ -150,9 +150,9 @@ uint32_t callchains_intern(struct callchains *callchains, const struct thread *t
 		stack = intern_stack(callchains->index, stack,
 				     intern_location(callchains->index, place));
 		vector_push(&recent->frames,
-			    (struct known_frame){
-				    *frame, stack,
-				    dso_jit_pid(dsos_get(callchains->chains.dsos, place.dso)) });
+			    (struct known_frame){ *frame, stack,
+						  dso_is_generated(dsos_get(callchains->chains.dsos,
+									    place.dso)) });
 	}
 	return stack;
 }

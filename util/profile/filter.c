@@ -173,7 +173,7 @@ static void code_names_of_dso(struct code_names *names, struct dso *dso, uint64_
 static void add_function(struct code_names *names, const struct dso *dso, const char *name)
 {
 	vector_push(&names->all, name ? name : UNKNOWN_NAME);
-	if (name || dso_kind(dso) == DSO_UNKNOWN)
+	if (name || dso_is_unknown(dso))
 		return;
 	strbuf_truncate(&names->unknown, 0);
 	strbuf_printf(&names->unknown, UNKNOWN_IN_FORMAT, dso_name(dso));

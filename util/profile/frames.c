@@ -43,7 +43,7 @@ static const char *scratch_text(struct frames *frames)
 
 static const char *unknown_in(struct frames *frames, const struct dso *dso)
 {
-	if (dso_kind(dso) == DSO_UNKNOWN)
+	if (dso_is_unknown(dso))
 		return lasting_text(frames, UNKNOWN_NAME);
 	strbuf_printf(&frames->scratch, UNKNOWN_IN_FORMAT, dso_name(dso));
 	return scratch_text(frames);

@@ -169,11 +169,10 @@ static void note_skid(struct profile *profile, uint32_t index)
 
 	vector_for_each(const struct hist_entry, entry, &profile->entries) {
 		struct location place = profile->locations.at[profile_leaf(profile, entry)];
-		enum dso_kind kind = dso_kind(dsos_get(profile->dsos, place.dso));
+		bool in_kernel = dso_in_kernel(dsos_get(profile->dsos, place.dso));
 
 		if (profile->keys.at[entry->key].event == index &&
-		    (kind == DSO_KERNEL || kind == DSO_KMODULE ||
-		     (!place.dso && place.file_offset == SKID_IP)))
+		    (in_kernel || (!place.dso && place.file_offset == SKID_IP)))
 			period = add_saturating(period, entry->period);
 	}
 	if (percent_of(period, event->period) >= NOTABLE_SKID_PERCENT)

@@ -86,7 +86,7 @@ static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 
 	if (problem)
 		strbuf_add_text(&cause, problem->text);
-	else if (dso_kind(unnamed->dso) == DSO_UNKNOWN)
+	else if (dso_is_unknown(unnamed->dso))
 		strbuf_add_text(&cause, "the recording has no mapping for its addresses");
 	else
 		strbuf_printf(&cause, "no symbol of %s covers it", dso_name(unnamed->dso));
@@ -203,7 +203,7 @@ static bool is_ambiguous(const struct profile *profile, uint32_t location)
 	const struct location *place = &profile->locations.at[location];
 	struct dso *dso = dsos_get(profile->dsos, place->dso);
 
-	return dso_jit_pid(dso) && jit_is_ambiguous(dso, place->file_offset);
+	return jit_is_ambiguous(dso, place->file_offset);
 }
 
 static void note_ambiguous(const struct profile *profile, struct notes *notes)

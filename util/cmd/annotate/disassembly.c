@@ -6,43 +6,7 @@
 
 #include "base/run_command.h"
 #include "base/str.h"
-#include "code/symbol/dso_private.h"
-
-static const char *const why_no_file[] = {
-	[DSO_UNKNOWN] = "no mapping covers those addresses",
-	[DSO_ANONYMOUS] = "it was made at run time, as by a JIT compiler, and is in no file",
-	[DSO_VDSO] = "the vdso is made by the kernel, and is in no file",
-	[DSO_KERNEL] = "the kernel patches its code as it runs, and that is not recorded",
-	[DSO_KMODULE] = "the kernel patches its code as it runs, and that is not recorded",
-};
-
-static bool explain_absent_file(const struct dso *dso, struct error *err)
-{
-	const struct note *problem = dso_problem(dso);
-	const struct note *failure = dso_fetch_failure(dso);
-	struct stat status;
-
-	if (failure) {
-		error_set(err, 0, "cannot fetch the recorded '%s': %s", dso->path, failure->text);
-		return error_hint(err, "%s", failure->hint);
-	}
-	/* With saved names, the module has not looked for its file. */
-	if (problem && !dso_saved(dso)) {
-		error_set(err, 0, "%s", problem->text);
-		return problem->hint && error_hint(err, "%s", problem->hint);
-	}
-
-	OWNED_MEMORY char *path = xasprintf("%s%s", symbol_search_root(&dso->set->search),
-					    dso->path);
-
-	if (stat(path, &status) != 0 && errno != EACCES)
-		error_set(err, 0, "'%s' is gone", path);
-	else if (access(path, R_OK) != 0)
-		error_set(err, 0, "you may not read '%s'", path);
-	else
-		error_set(err, 0, "'%s' has changed since the recording", path);
-	return error_hint(err, "record again, or put the recorded build at that path");
-}
+#include "code/elf/elf_file.h"
 
 static bool find_bias(const struct elf_file *file, uint64_t file_offset, uint64_t *bias)
 {
@@ -160,15 +124,13 @@ bool dso_disassemble(struct dso *dso, const struct symbol *symbol,
 		     const struct disassembler *disassembler, struct disassembly *disassembly,
 		     struct error *err)
 {
-	disassembly->file_time = dso->set->recording_time;
-	if (dso->kind != DSO_ELF)
-		return error_set(err, 0, "%s", why_no_file[dso->kind]);
+	disassembly->file_time = dso_recording_time(dso);
 
-	OWNED(elf_file) *file = dso_open_code(dso);
+	OWNED(elf_file) *file = dso_open_file(dso, err);
 	struct stat status;
 
-	if (!file || !file->path)
-		return explain_absent_file(dso, err);
+	if (!file)
+		return false;
 	if (!symbol || !find_bias(file, symbol->file_offset, &disassembly->address_bias))
 		return error_set(err, 0, "no symbol or unwind entry tells where its functions are");
 	disassembly->has_file = true;

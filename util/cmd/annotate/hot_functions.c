@@ -31,7 +31,7 @@ static const char *name_of(struct dso *dso, const struct symbol *symbol, struct 
 {
 	if (symbol)
 		return dso_symbol_name(dso, symbol);
-	if (dso_kind(dso) == DSO_UNKNOWN)
+	if (dso_is_unknown(dso))
 		return UNKNOWN_NAME;
 	return arena_printf(arena, UNKNOWN_IN_FORMAT, dso_name(dso));
 }

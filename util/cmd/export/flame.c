@@ -14,10 +14,7 @@ static enum flame_kind kind_of(const struct frame *frame)
 		return FLAME_OFF_CPU;
 	if (frame->inlined)
 		return FLAME_INLINED;
-
-	enum dso_kind kind = dso_kind(frame->source);
-
-	if (kind == DSO_KERNEL || kind == DSO_KMODULE)
+	if (dso_in_kernel(frame->source))
 		return FLAME_KERNEL;
 	/* Stripped code may still be told apart by function, as "[unknown MODULE+OFFSET]". */
 	return str_after(frame->function, "[unknown") ? FLAME_UNKNOWN : FLAME_USER;

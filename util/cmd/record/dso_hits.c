@@ -74,7 +74,7 @@ void dso_hits_observe(struct dso_hits *hits, struct tasks *tasks, const struct e
 							   address.ip);
 
 		/* Generated code changes without a record, and locating it keeps its name. */
-		if (dso_jit_pid(dsos_get(hits->dsos, location.dso)))
+		if (dso_is_generated(dsos_get(hits->dsos, location.dso)))
 			continue;
 		*recent = address;
 		add_location(hits, location);
@@ -92,31 +92,13 @@ static void list_offsets(const struct hashmap *set, struct offsets *offsets)
 	}
 }
 
-static uint64_t highest_kernel_address(const struct dso_hits *hits, struct offsets *offsets)
-{
-	uint64_t highest = 0;
-
-	for (uint32_t id = 0; id < hits->sampled.len; id++) {
-		enum dso_kind kind = dso_kind(dsos_get(hits->dsos, id));
-
-		if (kind == DSO_KMODULE && hits->sampled.at[id].len)
-			return UINT64_MAX;
-		if (kind != DSO_KERNEL)
-			continue;
-		list_offsets(&hits->sampled.at[id], offsets);
-		vector_for_each(const uint64_t, address, offsets)
-			highest = MAX(highest, *address);
-	}
-	return highest;
-}
-
 /* Reading kallsyms takes as long as a library's DWARF, which other CPUs are reading meanwhile. */
 static void read_kernel_names(const struct dso_hits *hits, struct offsets *offsets)
 {
 	for (uint32_t id = 0; id < hits->sampled.len; id++) {
 		struct dso *dso = dsos_get(hits->dsos, id);
 
-		if (dso_kind(dso) != DSO_KERNEL)
+		if (!dso_in_kernel(dso))
 			continue;
 		list_offsets(&hits->sampled.at[id], offsets);
 		if (offsets->len)
@@ -128,7 +110,10 @@ static void save_names(struct dso_hits *hits, struct recording *recording)
 {
 	struct offsets offsets = { 0 };
 
-	dsos_limit_kallsyms(hits->dsos, highest_kernel_address(hits, &offsets));
+	for (uint32_t id = 0; id < hits->sampled.len; id++) {
+		list_offsets(&hits->sampled.at[id], &offsets);
+		dso_limit_lookups(dsos_get(hits->dsos, id), offsets.at, offsets.len);
+	}
 	if (hits->preloader)
 		preloader_flush(hits->preloader);
 	read_kernel_names(hits, &offsets);

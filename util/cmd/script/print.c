@@ -202,8 +202,7 @@ static void add_frame(struct script *script, const struct thread *thread,
 	if (!frame.is_return)
 		place = location_or_skid(place, frame.cpumode, event->user_only);
 
-	enum dso_kind kind = dso_kind(dsos_get(script->chains.dsos, place.dso));
-	bool in_file = kind == DSO_ELF || kind == DSO_VDSO;
+	bool in_file = dso_is_elf(dsos_get(script->chains.dsos, place.dso));
 
 	if (in_file && event->with_inlined)
 		add_inlined(script, place, frame.is_return, event->fields);

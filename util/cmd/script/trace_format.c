@@ -9,6 +9,7 @@
 #include "base/table/text.h"
 #include "cmd/script/trace_check.h"
 #include "cmd/script/trace_syntax.h"
+#include "code/symbol/dso_kernel.h"
 #include "data/tracing.h"
 
 #define TRIAL_SECONDS 5
@@ -46,7 +47,7 @@ static char *resolve_function(void *context, unsigned long long *address, char *
 	const struct symbol *symbol = dso_find_symbol(dso, place.file_offset);
 
 	if (!symbol && place.dso) {
-		dso = dsos_intern_unsaved(printer->dsos, dso);
+		dso = dso_from_running_kernel(dso);
 		symbol = dso_find_symbol(dso, place.file_offset);
 	}
 	if (!symbol)

@@ -6,8 +6,9 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/notes.h"
 #include "code/dwarf/dwz.h"
-#include "code/symbol/srcline.h"
+#include "code/dwarf/source_frame.h"
 
 struct dwarf_index;
 
@@ -25,8 +26,9 @@ struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct dwz_file *supplem
 /* The real path of the file, if libdw knows it; then .dwo files are sought beside that too. */
 void dwarf_index_set_path(struct dwarf_index *index, const char *path);
 void dwarf_index_free(struct dwarf_index *index);
-/* As dso_prepare_source() and dso_find_source(). */
+/* Does the reading that dwarf_index_find() needs for that address. */
 void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool with_lines);
+/* At least one frame, until the next look-up. Without `with_lines` no line table is read. */
 struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_vaddr,
 				      bool with_lines);
 /* Counts the look-ups that lacked their inlined functions, for want of a .dwo file. */

@@ -1,18 +1,78 @@
-/* From an address and a time to the name of code that was made at run time. */
+/*
+ * The kind of DSO for code that a JIT map describes. A process has several such DSOs: the Nth holds
+ * the Nth function that each address has had, and the first those that had no name when they ran.
+ */
 #include "base/str.h"
 #include "code/elf/demangle.h"
+#include "code/runtime/jit_private.h"
 #include "code/symbol/dso_private.h"
+
+struct jit_dso {
+	struct dso dso;
+	struct jit_set *set;
+	uint32_t pid;
+	struct jit_process *process; /* NULL in a merged set */
+	struct hashmap symbol_ids; /* by address */
+};
+
+static const struct dso_ops jit_dso_ops;
+
+static struct jit_dso *jit_of(const struct dso *dso)
+{
+	return (struct jit_dso *)dso;
+}
+
+void jit_process_release_lines(struct jit_process *process)
+{
+	jit_history_release(&process->dated);
+	jit_history_release(&process->undated);
+	arena_release(&process->names);
+	process->names = (struct arena){ 0 };
+}
+
+static void release_set(void *state)
+{
+	struct jit_set *set = state;
+
+	vector_for_each(struct jit_process *, each, &set->processes) {
+		struct jit_process *process = *each;
+
+		jit_process_release_lines(process);
+		notes_release(&process->problems);
+		hashmap_release(&process->address_ids);
+		vector_release(&process->addresses);
+		ids_release(&process->located.ids);
+		ids_release(&process->unnamed.ids);
+		ids_release(&process->dso_ids);
+		vector_release(&process->embedded);
+	}
+	interner_release(&set->process_keys);
+	interner_release(&set->symbol_keys);
+	interner_release(&set->meaning_keys);
+	vector_release(&set->processes);
+	vector_release(&set->symbols);
+	ids_release(&set->meaning_dsos);
+	ids_release(&set->with_news);
+}
+
+struct jit_set *jit_set_of(struct dsos *dsos)
+{
+	static const struct dsos_state_type type = { sizeof(struct jit_set),
+						     .release = release_set };
+
+	return dsos_state(dsos, &type);
+}
 
 struct jit_process *jit_process_find(struct dsos *dsos, uint32_t pid, uint64_t started_ns)
 {
 	const uint64_t key[] = { pid, started_ns };
-	struct jit_set *set = &dsos->jit;
+	struct jit_set *set = jit_set_of(dsos);
 	uint32_t id = intern_bytes(&set->process_keys, key, sizeof(key));
 
 	if (id == set->processes.len) {
 		struct jit_process *process = arena_alloc(&dsos->arena, sizeof(*process));
 
-		*process = (struct jit_process){ dsos, id, pid, started_ns, .users = 1 };
+		*process = (struct jit_process){ dsos, set, id, pid, started_ns, .users = 1 };
 		vector_push(&set->processes, process);
 	}
 	return set->processes.at[id];
@@ -36,40 +96,33 @@ uint64_t jit_process_started_ns(const struct jit_process *process)
 	return process->started_ns;
 }
 
-static struct dso *nth_dso(struct jit_process *process, uint32_t n)
+static struct jit_dso *nth_dso(struct jit_process *process, uint32_t n)
 {
 	struct dsos *dsos = process->dsos;
 
 	while (process->dso_ids.len <= n) {
-		struct dso_id key = { .device = UINT64_MAX,
-				      .inode = hashmap_key(process->id, process->dso_ids.len) };
-		struct dso *dso = dsos_findnew(dsos, "//anon", &key, false);
+		const char *path = arena_printf(&dsos->arena, "/tmp/perf-%u.map", process->pid);
+		struct jit_dso *jit = jit_of(dsos_add(dsos, &jit_dso_ops, path));
 
-		dso->identity = (struct dso_id){ 0 };
-		dso->path = arena_printf(&dsos->arena, "/tmp/perf-%u.map", process->pid);
-		dso->name = arena_printf(&dsos->arena, "[JIT] tid %u", process->pid);
-		dso->jit.pid = process->pid;
-		dso->jit.process = process;
-		vector_push(&process->dso_ids, dso->id);
+		jit->dso.name = arena_printf(&dsos->arena, "[JIT] tid %u", process->pid);
+		jit->set = process->set;
+		jit->pid = process->pid;
+		jit->process = process;
+		vector_push(&process->dso_ids, jit->dso.id);
 	}
-	return dsos_get(dsos, process->dso_ids.at[n]);
+	return jit_of(dsos_get(dsos, process->dso_ids.at[n]));
 }
 
 uint32_t jit_process_dso(struct jit_process *process)
 {
-	return nth_dso(process, 0)->id;
-}
-
-uint32_t dso_jit_pid(const struct dso *dso)
-{
-	return dso->jit.pid;
+	return nth_dso(process, 0)->dso.id;
 }
 
 /* The key starts with the name and its NUL, so the interned copy serves as the name. */
 static uint32_t intern_symbol(struct dsos *dsos, uint32_t pid, struct jit_symbol wanted)
 {
 	const uint64_t numbers[] = { pid, wanted.symbol.file_offset, wanted.symbol.size };
-	struct jit_set *set = &dsos->jit;
+	struct jit_set *set = jit_set_of(dsos);
 	SCOPED(strbuf) key = { 0 };
 
 	strbuf_add(&key, wanted.symbol.name, strlen(wanted.symbol.name) + 1);
@@ -164,14 +217,14 @@ static uint32_t dso_of_meaning(struct jit_process *process, struct jit_address *
 			       uint32_t symbol)
 {
 	const uint64_t key[] = { hashmap_key(process->id, symbol), place->address };
-	struct jit_set *set = &process->dsos->jit;
+	struct jit_set *set = process->set;
 	uint32_t id = intern_bytes(&set->meaning_keys, key, sizeof(key));
 
 	if (id == set->meaning_dsos.len) {
-		struct dso *dso = nth_dso(process, ++place->meanings);
+		struct jit_dso *jit = nth_dso(process, ++place->meanings);
 
-		hashmap_put(&dso->jit.symbol_ids, place->address, symbol);
-		vector_push(&set->meaning_dsos, dso->id);
+		hashmap_put(&jit->symbol_ids, place->address, symbol);
+		vector_push(&set->meaning_dsos, jit->dso.id);
 	}
 	return set->meaning_dsos.at[id];
 }
@@ -208,19 +261,19 @@ uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint6
 
 /* For an address that had no name when it was located. Returns HASHMAP_ABSENT if it still has none.
  */
-static uint32_t name_late(struct dso *dso, uint64_t address)
+static uint32_t name_late(struct jit_dso *jit, uint64_t address)
 {
 	struct jit_match match = { 0 };
 
-	match_late(dso->jit.process, address, &match);
+	match_late(jit->process, address, &match);
 	if (!match.len)
-		match_undated(dso->jit.process, address, &match);
+		match_undated(jit->process, address, &match);
 	if (!match.len)
 		return HASHMAP_ABSENT;
 
-	uint32_t symbol = name_match(dso->jit.process, &match);
+	uint32_t symbol = name_match(jit->process, &match);
 
-	hashmap_put(&dso->jit.symbol_ids, address, symbol);
+	hashmap_put(&jit->symbol_ids, address, symbol);
 	return symbol;
 }
 
@@ -235,7 +288,7 @@ void jit_process_pass_unnamed(struct jit_process *process)
 	vector_for_each(const uint32_t, id, &process->unnamed.ids) {
 		uint64_t address = process->addresses.at[*id].address;
 
-		if (hashmap_get(&nth_dso(process, 0)->jit.symbol_ids, address) == HASHMAP_ABSENT)
+		if (hashmap_get(&nth_dso(process, 0)->symbol_ids, address) == HASHMAP_ABSENT)
 			mark_unnamed(process->parent, find_address(process->parent, address),
 				     UINT64_MAX);
 	}
@@ -243,7 +296,7 @@ void jit_process_pass_unnamed(struct jit_process *process)
 
 static void explain_miss(struct dso *dso)
 {
-	const struct jit_process *process = dso->jit.process;
+	const struct jit_process *process = jit_of(dso)->process;
 
 	notes_release(&dso->problems);
 	/* A child that has no map of its own runs what its parent's map describes. */
@@ -251,71 +304,69 @@ static void explain_miss(struct dso *dso)
 		process = process->parent;
 	notes_append(&dso->problems, &process->problems);
 	if (!dso->problems.len)
-		notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
-			  "no line of '/tmp/perf-%u.map' covers it", process->pid);
+		dso_add_problem(dso, "no line of '/tmp/perf-%u.map' covers it", process->pid);
 }
 
-const struct symbol *dso_find_jit_symbol(struct dso *dso, uint64_t address)
+static const struct symbol *find_symbol(struct dso *dso, uint64_t address)
 {
-	uint32_t id = hashmap_get(&dso->jit.symbol_ids, address);
+	struct jit_dso *jit = jit_of(dso);
+	uint32_t id = hashmap_get(&jit->symbol_ids, address);
 
-	if (id == HASHMAP_ABSENT && dso->jit.process)
-		id = name_late(dso, address);
+	if (id == HASHMAP_ABSENT && jit->process)
+		id = name_late(jit, address);
 	if (id != HASHMAP_ABSENT)
-		return &dso->set->jit.symbols.at[id]->symbol;
-	if (dso->jit.process)
+		return &jit->set->symbols.at[id]->symbol;
+	if (jit->process)
 		explain_miss(dso);
-	dso->missed = true;
 	return NULL;
 }
 
-bool jit_is_ambiguous(struct dso *dso, uint64_t address)
+/* The name is demangled already. */
+static const char *symbol_name(struct dso *dso, const struct symbol *symbol)
 {
-	const struct symbol *symbol = dso_find_jit_symbol(dso, address);
-
-	return symbol && CONTAINER_OF(symbol, const struct jit_symbol, symbol)->is_ambiguous;
+	(void)dso;
+	return symbol->name;
 }
 
-void dso_import_jit_symbol(struct dso *dso, uint64_t address, const struct symbol *symbol)
+/* The addresses of generated code hold for one process. */
+static struct dso_id merge_key(const struct dso *dso, uint32_t set_number)
 {
-	hashmap_put(&dso->jit.symbol_ids, address,
-		    intern_symbol(dso->set, dso->jit.pid,
+	return (struct dso_id){ .device = set_number, .inode = dso->id };
+}
+
+static void import_symbol(struct dso *dso, const struct dso *other, uint64_t address,
+			  const struct symbol *symbol)
+{
+	struct jit_dso *jit = jit_of(dso);
+
+	jit->set = jit_set_of(dso->set);
+	jit->pid = jit_of(other)->pid;
+	hashmap_put(&jit->symbol_ids, address,
+		    intern_symbol(dso->set, jit->pid,
 				  *CONTAINER_OF(symbol, const struct jit_symbol, symbol)));
 }
 
-void dso_load_anonymous(struct dso *dso)
+static void release(struct dso *dso)
 {
-	notes_add(&dso->problems, NOTE_PARTIAL, "unnamed code",
-		  "the code in %s was made at run time", dso->name);
+	hashmap_release(&jit_of(dso)->symbol_ids);
 }
 
-void jit_process_release_lines(struct jit_process *process)
-{
-	jit_history_release(&process->dated);
-	jit_history_release(&process->undated);
-	arena_release(&process->names);
-	process->names = (struct arena){ 0 };
-}
+static const struct dso_ops jit_dso_ops = {
+	.size = sizeof(struct jit_dso),
+	.is_generated = true,
+	.keeps_frame_pointer = true,
+	.no_file = "it was made at run time, as by a JIT compiler, and is in no file",
+	.release = release,
+	.find_symbol = find_symbol,
+	.symbol_name = symbol_name,
+	.merge_key = merge_key,
+	.import_symbol = import_symbol,
+};
 
-void jit_set_release(struct jit_set *set)
+bool jit_is_ambiguous(struct dso *dso, uint64_t address)
 {
-	vector_for_each(struct jit_process *, each, &set->processes) {
-		struct jit_process *process = *each;
+	const struct symbol *symbol = dso->ops == &jit_dso_ops ? dso_find_symbol(dso, address) :
+								 NULL;
 
-		jit_process_release_lines(process);
-		notes_release(&process->problems);
-		hashmap_release(&process->address_ids);
-		vector_release(&process->addresses);
-		ids_release(&process->located.ids);
-		ids_release(&process->unnamed.ids);
-		ids_release(&process->dso_ids);
-		vector_release(&process->saved);
-	}
-	interner_release(&set->process_keys);
-	interner_release(&set->symbol_keys);
-	interner_release(&set->meaning_keys);
-	vector_release(&set->processes);
-	vector_release(&set->symbols);
-	ids_release(&set->meaning_dsos);
-	ids_release(&set->with_news);
+	return symbol && CONTAINER_OF(symbol, const struct jit_symbol, symbol)->is_ambiguous;
 }

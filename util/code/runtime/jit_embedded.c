@@ -1,12 +1,13 @@
 /* Dated lines: how they come from a map that is followed, and travel in a recording. */
 #include "code/runtime/jit_map.h"
+#include "code/runtime/jit_private.h"
 #include "code/symbol/dso_private.h"
 
 void jit_process_mark_news(struct jit_process *process)
 {
 	if (!process->has_news && process->is_followed) {
 		process->has_news = true;
-		vector_push(&process->dsos->jit.with_news, process->id);
+		vector_push(&process->set->with_news, process->id);
 	}
 }
 
@@ -15,8 +16,8 @@ void jit_process_keep(struct jit_process *process, struct jit_line *line)
 	if (line->is_saved || !process->is_followed)
 		return;
 	line->is_saved = true;
-	vector_push(&process->saved, *line);
-	vector_last(&process->saved)->name = arena_strdup(&process->dsos->arena, line->name);
+	vector_push(&process->embedded, *line);
+	vector_last(&process->embedded)->name = arena_strdup(&process->dsos->arena, line->name);
 	jit_process_mark_news(process);
 }
 
@@ -130,18 +131,19 @@ static void save_process(struct jit_process *process, size_t first_line, struct 
 			 struct arena *arena)
 {
 	struct saved_jit one = { process->pid, process->started_ns, ++process->revision,
-				 process->origin, .line_count = process->saved.len - first_line };
+				 process->origin,
+				 .line_count = process->embedded.len - first_line };
 
 	if (process->problems.len) {
 		one.problem = process->problems.at[0].text;
 		one.hint = process->problems.at[0].hint;
 	}
 	if (one.line_count) {
-		one.lines = arena_copy(arena, &process->saved.at[first_line],
+		one.lines = arena_copy(arena, &process->embedded.at[first_line],
 				       one.line_count * sizeof(*one.lines));
 		qsort(one.lines, one.line_count, sizeof(*one.lines), compare_numbers);
 	}
-	process->saved_len = process->saved.len;
+	process->saved_len = process->embedded.len;
 	vector_push(saved, one);
 }
 
@@ -164,7 +166,7 @@ static void save_all(struct jit_set *set, struct saved_jits *saved, struct arena
 
 void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *saved, struct arena *arena)
 {
-	struct jit_set *set = &dsos->jit;
+	struct jit_set *set = jit_set_of(dsos);
 
 	if (all)
 		save_all(set, saved, arena);
@@ -203,6 +205,8 @@ static void restore_process(struct dsos *dsos, const struct saved_jit *saved)
 
 void dsos_restore_jit(struct dsos *dsos, const struct saved_jits *saved)
 {
-	while (dsos->jit.restored < saved->len)
-		restore_process(dsos, &saved->at[dsos->jit.restored++]);
+	struct jit_set *set = jit_set_of(dsos);
+
+	while (set->restored < saved->len)
+		restore_process(dsos, &saved->at[set->restored++]);
 }

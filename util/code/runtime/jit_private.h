@@ -22,6 +22,7 @@ struct jit_address_list {
 
 struct jit_process {
 	struct dsos *dsos;
+	struct jit_set *set;
 	uint32_t id, pid;
 	uint64_t started_ns;
 	struct jit_process *parent;
@@ -44,7 +45,7 @@ struct jit_process {
 	uint64_t latest_ns; /* of any look-up */
 	struct ids dso_ids; /* the Nth has the Nth meaning of each address */
 
-	struct jit_lines saved; /* the dated lines that look-ups have needed */
+	struct jit_lines embedded; /* the dated lines that look-ups have needed */
 	size_t saved_len; /* how many of them have been handed out */
 	uint32_t revision;
 	bool has_news;
@@ -65,6 +66,7 @@ struct jit_set {
 	size_t restored;
 };
 
+struct jit_set *jit_set_of(struct dsos *dsos);
 struct jit_process *jit_process_find(struct dsos *dsos, uint32_t pid, uint64_t started_ns);
 /* Has dsos_save_jit() include the process, or one of its dated lines. */
 void jit_process_mark_news(struct jit_process *process);
@@ -76,8 +78,3 @@ void jit_process_pass_unnamed(struct jit_process *process);
 /* Fills `undated` and `problems`, once, unless the map is followed. */
 void jit_process_read_map(struct jit_process *process);
 void jit_process_release_lines(struct jit_process *process);
-void jit_set_release(struct jit_set *set);
-
-/* For a module with a `jit.pid`, in place of the functions of module.h. */
-const struct symbol *dso_find_jit_symbol(struct dso *dso, uint64_t address);
-void dso_import_jit_symbol(struct dso *dso, uint64_t address, const struct symbol *symbol);

@@ -6,7 +6,9 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "code/runtime/jit_map.h"
+#include "code/runtime/jit_private.h"
 #include "code/symbol/dso_private.h"
+#include "pmu/host/process.h"
 
 static void add_line(struct jit_process *process, struct jit_line line)
 {
@@ -19,7 +21,7 @@ static bool add_saved_names(struct jit_process *process, const char *path)
 {
 	bool is_saved = false;
 
-	vector_for_each(const struct saved_dso, saved, &process->dsos->saved) {
+	vector_for_each(const struct saved_dso, saved, &process->dsos->embedded) {
 		if (!str_equal(saved->path, path))
 			continue;
 		is_saved = true;
@@ -41,17 +43,12 @@ static bool add_saved_names(struct jit_process *process, const char *path)
 /* When the process that now has this pid started, on the wall clock, or 0 if there is none. */
 static uint64_t living_since_ns(uint32_t pid)
 {
-	const int start_field = 22, comm_field = 2;
-	OWNED_MEMORY char *path = xasprintf("/proc/%u/stat", pid);
-	SCOPED(strbuf) text = { 0 };
-	const char *at = file_read(path, &text) ? strrchr(strbuf_text(&text), ')') : NULL;
+	struct task_facts facts;
 
-	for (int field = comm_field; at && field < start_field; field++)
-		at = strchr(at + 1, ' ');
-	if (!at)
+	if (!task_read_facts(pid, &facts))
 		return 0;
 	return clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME) +
-	       strtoull(at, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	       facts.started_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 /*

@@ -1,150 +1,141 @@
-/* What the set of modules shares with the loaders for each kind. For this folder only. */
+/*
+ * What a kind of DSO implements, and what it may use. A kind is a table of operations in a file of
+ * its own. If a mapping's path says which DSOs are of that kind, it is listed in dsos.c; otherwise
+ * its owner creates them with dsos_add().
+ */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/hashmap.h"
-#include "code/elf/elf_file.h"
-#include "code/runtime/jit_private.h"
-#include "code/symbol/kallsyms.h"
-#include "code/symbol/srcline.h"
+#include "code/dwarf/source_frame.h"
+#include "code/symbol/dso.h"
 
-/* The offset of a last saved frame that stands for debug information that could not be saved. */
-#define SOURCE_LEFT_OUT UINT64_MAX
+/*
+ * Only one of `no_file` and `open_file` is required. An operation without a comment implements the
+ * function dso_NAME().
+ */
+struct dso_ops {
+	size_t size; /* of the kind's own struct, which starts with a struct dso; or 0 */
+	bool in_kernel, is_generated, keeps_frame_pointer;
+	const char *no_file; /* why dso_open_file() fails */
 
-struct dsos {
-	VECTOR(struct dso *) all; /* by id */
-	struct interner keys; /* a module's id is that of its key */
-	struct interner expected_paths;
-	VECTOR(struct build_id) expected_ids; /* by the id of the path */
-	struct timespec recording_time; /* zero if unknown */
-	struct symbol_search search;
-	struct jit_set jit;
-	struct dso *kernel;
-	bool kernel_is_vmlinux, same_kernel_release;
-	bool expects_saved;
-	uint64_t started_ns; /* 0 if unknown */
-	struct interner saved_keys;
-	struct saved_dsos saved; /* by the id of the key */
-	uint64_t holding_since_ns, copied_bytes;
-	uint64_t kallsyms_limit; /* 0 for none */
-	struct arena arena;
+	/* Whether the DSO of a mapping with that path is of this kind. */
+	bool (*matches)(const char *path);
+	/* May replace the path, and the name, which starts as the base name of the path. */
+	void (*init)(struct dso *dso);
+	void (*release)(struct dso *dso);
+	/* By default, a file offset is an address. */
+	uint64_t (*map)(struct dso *dso, uint64_t start, uint64_t page_offset);
+	bool (*may_hold_jit_code)(const struct dso *dso);
 
-	/* The kernel and its modules share one reading, made by whichever comes first. */
-	pthread_mutex_t kallsyms_lock;
-	bool kallsyms_read;
-	int kallsyms_failure; /* an errno value, or 0 */
-	struct kallsyms kallsyms;
-};
+	/* Adds to `symtab` or `problems` at the first look-up, unless symbols are embedded. */
+	void (*load)(struct dso *dso);
+	/* Embedded symbols are incomplete: loads better ones and returns true, or adds nothing. */
+	bool (*load_better)(struct dso *dso, const struct saved_dso *embedded);
+	/* By default, these two use `symtab`. */
+	const struct symbol *(*find_symbol)(struct dso *dso, uint64_t file_offset);
+	const char *(*symbol_name)(struct dso *dso, const struct symbol *symbol);
+	/* Called where no frames are embedded. It may give none. */
+	struct source_frames (*find_source)(struct dso *dso, uint64_t file_offset, bool with_lines);
+	const struct note *(*source_problem)(const struct dso *dso);
+	struct elf_file *(*open_elf)(struct dso *dso);
+	struct elf_file *(*open_file)(struct dso *dso, struct error *err);
 
-/* A recorder's grip on a file. The mapping also keeps the inode from being reused. */
-struct pinned_file {
-	struct elf_file *mapped, *copy; /* each may be NULL */
-	struct elf_file *supplement; /* the shared file of dwz, or NULL */
-	bool was_tried;
-	bool is_ambiguous; /* two contents ran under one identity */
-};
+	/* These two are called only if the recording has no build id for the DSO. */
+	struct build_id (*build_id)(struct dso *dso);
+	bool (*is_unverified)(const struct dso *dso);
+	bool (*symbols_are_stale)(const struct dso *dso);
 
-struct jit_source {
-	uint32_t pid;
-	struct jit_process *process; /* NULL in a module that is adopted */
-	struct hashmap symbol_ids; /* by address */
+	/* Whether to pass an offset on to preload(). `parts` is a set of enum preload_part. */
+	bool (*wants_preload)(struct dso *dso, unsigned parts, bool is_first_offset);
+	/* Prepares for the look-ups of those offsets, on another thread. */
+	void (*preload)(struct dso *dso, unsigned parts, const uint64_t *file_offsets,
+			size_t count);
+
+	void (*pin)(struct dso *dso, uint32_t pid, uint64_t start, uint64_t size);
+	/* Stops using the files that were overwritten. Returns false if any was. */
+	bool (*check_files)(struct dso *dso);
+	void (*limit_lookups)(struct dso *dso, const uint64_t *file_offsets, size_t count);
+	/* By default, only symbols are embedded. The result may point into the DSO. */
+	struct saved_dso (*embed)(struct dso *dso, const uint64_t *file_offsets, size_t count,
+				  struct arena *scratch);
+
+	/* Merged recordings share the DSOs whose paths and keys agree. By default, the identity. */
+	struct dso_id (*merge_key)(const struct dso *dso, uint32_t set_number);
+	/* Copies `symbol`, which `other` gave for `file_offset`. By default, into `symtab`. */
+	void (*import_symbol)(struct dso *dso, const struct dso *other, uint64_t file_offset,
+			      const struct symbol *symbol);
 };
 
 struct dso {
+	const struct dso_ops *ops;
 	struct dsos *set;
 	uint32_t id;
-	enum dso_kind kind;
 	const char *path, *name;
 	struct dso_id identity;
-	const char *reference_symbol;
-	uint64_t reference_address;
-	struct jit_source jit;
-	bool remapped;
-	bool is_adopted; /* its symbols are copies from other sets */
-	struct hashmap adopted_names; /* by offset */
-	bool adopted_unverified;
-	bool ignores_saved;
+	bool is_remapped;
+	bool ignores_embedded;
 
-	struct pinned_file hold;
-	struct saving *saving; /* or NULL */
-
-	bool loaded;
-	struct elf_file *code, *debug, *embedded;
-	bool debug_sought;
-	const struct elf_file *names_file; /* which of those the names point into, or NULL */
-	bool is_overwritten; /* that file is, so no more names can be read */
-	struct dso_source *source;
+	bool is_loaded;
 	struct symtab symtab;
-	struct symtab stubs, bounds; /* for what `symtab` leaves out */
-	bool has_stubs, has_bounds;
-	struct arena made_names;
-	bool missed; /* a look-up found no symbol */
-	struct notes problems;
-	struct shared_codes *shared; /* or NULL */
+	bool has_missed; /* a look-up found no symbol */
+	struct notes problems; /* why; the first is shown */
+
+	struct {
+		bool is_sought;
+		const struct saved_dso *all; /* or NULL */
+		VECTOR(struct source_frame) found;
+	} embedded_source;
+
+	/* In a merged set, symbols are copied from the DSOs of other sets. */
+	struct {
+		bool is_imported, is_unverified;
+		struct hashmap offsets; /* of the symbols copied so far */
+	} import;
 };
 
+/* What the DSOs of one kind share within a set. It starts zeroed; either function may be NULL. */
+struct dsos_state_type {
+	size_t size;
+	void (*init)(void *state);
+	void (*release)(void *state);
+};
+
+struct dsos {
+	VECTOR(struct dso *) all; /* by id */
+	struct interner keys;
+	struct ids ids; /* by the id of the key */
+	VECTOR(struct dsos_state) states;
+	struct arena arena;
+
+	/* What is known of the recording. A time is zero if it is unknown. */
+	struct symbol_search search;
+	struct interner build_id_paths;
+	VECTOR(struct build_id) build_ids; /* by the id of the path */
+	struct interner embedded_keys;
+	struct saved_dsos embedded; /* by the id of the key */
+	struct timespec recording_time;
+	uint64_t started_ns, pinning_since_ns;
+	struct dso *kernel; /* or NULL */
+	bool kernel_is_vmlinux, same_kernel_release, expects_embedded;
+};
+
+/* A new DSO, which no mapping's path leads to. `path` must last as long as the set. */
+struct dso *dsos_add(struct dsos *dsos, const struct dso_ops *ops, const char *path);
+/* As dsos_findnew(), for a kind that is known. */
+struct dso *dsos_findnew_as(struct dsos *dsos, const struct dso_ops *ops, const char *path,
+			    const struct dso_id *identity);
+/* Added on first use, which counts as a change of the set. It never moves. */
+void *dsos_state(struct dsos *dsos, const struct dsos_state_type *type);
+
+/* A map() for a kind whose file offsets count from the start of its mapping. */
+uint64_t dso_map_from_start(struct dso *dso, uint64_t start, uint64_t page_offset);
 /* From the mapping, or else from the recording's table. It may be unknown. */
 struct build_id dso_recorded_build_id(const struct dso *dso);
-
-/* The first cause that debuginfod gave, or NULL. */
-const struct note *dso_fetch_failure(const struct dso *dso);
-/* The set's search, which reports to this module. */
-struct symbol_search dso_search(struct dso *dso);
-/* The file or vdso that was recorded, opened anew for the caller, or NULL. */
-struct elf_file *dso_open_code(struct dso *dso);
-/* The debug file of `code`, or NULL. It is looked for once, and the module owns it. */
-struct elf_file *dso_debug_file(struct dso *dso, const struct elf_file *code);
-void dso_source_free(struct dso_source *source);
-/* As dso_find_source() with lines, but fails without DWARF, or without a part of it. */
-bool dso_find_whole_source(struct dso *dso, uint64_t file_offset, struct source_frames *frames);
-/* Gives up the module's DWARF if one of its files was overwritten. Returns false if it has. */
-bool dso_check_source(struct dso *dso);
-/* The module's DWARF and the address in it of `file_offset`, or NULL. */
-struct dwarf_index *dso_dwarf_at(struct dso *dso, uint64_t file_offset, uint64_t *elf_vaddr);
-
-/* Each loader adds to the module's symbols, or to its problems. */
-void dso_load_elf(struct dso *dso);
-void dso_load_anonymous(struct dso *dso);
-void dso_load_vdso(struct dso *dso);
-void dso_load_kernel(struct dso *dso);
-void dso_load_kmodule(struct dso *dso);
-
-/* Improves on `listed`, which is what the symbols say of `file_offset`, and may be NULL. */
-const struct symbol *dso_infer_symbol(struct dso *dso, uint64_t file_offset,
-				      const struct symbol *listed);
-
-/* Each gives the build id of what this machine has in the module's place, or an unknown one. */
-struct build_id dso_local_file_id(struct dso *dso);
-struct build_id dso_local_vdso_id(struct dso *dso);
-struct build_id dso_local_kernel_id(struct dso *dso);
-struct build_id dso_local_kmodule_id(struct dso *dso);
-
-/* Reads the running kernel's list, once; NULL, with errno, if it cannot. Any thread may. */
-const struct kallsyms *dsos_read_kallsyms(struct dsos *dsos);
-bool dso_needs_kallsyms(const struct dso *kernel);
-struct build_id dsos_recorded_kernel_id(const struct dsos *dsos);
-/* By the build id, or else by the release. */
-bool dsos_recorded_on_this_kernel(const struct dsos *dsos);
-
-bool dso_is_recorded_file(const struct dso *dso, const struct elf_file *file);
-/* The held file for the caller to free, or NULL if there is none that can be believed. */
-struct elf_file *dso_open_pinned(const struct dso *dso);
-uint64_t dso_pinned_time_ns(const struct dso *dso);
-/* Gives up what comes from a held file that was overwritten. Returns false if any was. */
-bool dso_check_files(struct dso *dso);
-
-/* Prepares for dso_save_ahead(), on the thread that uses the module. */
-void dso_begin_saving(struct dso *dso);
-/* Does that part of the work of dso_save(). One other thread may, while the module is in use. */
-void dso_save_ahead(struct dso *dso, const uint64_t *file_offsets, size_t count);
-/* dso_save() for a binary. The result points into the module and into `scratch`. */
-struct saved_dso dso_save_file(struct dso *dso, const uint64_t *file_offsets, size_t count,
-			       struct arena *scratch);
-void saving_free(struct saving *saving);
-/* What the recording saved of it, or NULL. */
+/* What the recording embeds for it, or NULL. */
 const struct saved_dso *dso_saved(const struct dso *dso);
-/* Whether it had debug information when it was recorded, and some frames were not saved. */
-bool dso_source_was_left_out(const struct dso *dso);
-/* Takes the place of its loader, unless nothing was saved. */
-bool dso_load_saved(struct dso *dso);
+/* A deep copy. */
+struct saved_dso saved_dso_copy(struct saved_dso embedded, struct arena *arena);
+
+/* Says why names are missing. It takes a format, and returns the note for note_hint(). */
+#define dso_add_problem(dso, ...) \
+	notes_add(&(dso)->problems, NOTE_PARTIAL, "unnamed code", __VA_ARGS__)

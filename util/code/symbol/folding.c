@@ -1,12 +1,12 @@
+/* Decides which of the names at one address of a binary are functions of their own. */
 #include "code/symbol/folding.h"
 
 #include <ctype.h>
 #include <endian.h>
 
 #include "base/str.h"
-#include "code/dwarf/dwarf_index.h"
 #include "code/elf/demangle.h"
-#include "code/symbol/dso_private.h"
+#include "code/symbol/binary_dwarf.h"
 #include "code/symbol/elf_symbols.h"
 
 /* Every unit that uses a template claims its code, and reading them all would take long. */
@@ -42,15 +42,15 @@ static bool comment_has(const struct elf_file *file, const char *text)
 	return comment.left && memmem(comment.at, comment.left, text, strlen(text));
 }
 
-static void identify_linker(struct folding *folding, const struct dso *dso)
+static void identify_linker(struct folding *folding, const struct binary *binary)
 {
 	static const char *const folders[] = { "LLD ", "mold ", "Wild ", "rustc " };
 
-	folding->is_gold = elf_file_section(dso->code, ".note.gnu.gold-version") != NULL;
+	folding->is_gold = elf_file_section(binary->code, ".note.gnu.gold-version") != NULL;
 	folding->may_fold_globals = folding->is_gold;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		folding->may_fold_globals |= comment_has(dso->code, folders[i]) ||
-					     comment_has(dso->debug, folders[i]);
+		folding->may_fold_globals |= comment_has(binary->code, folders[i]) ||
+					     comment_has(binary->debug, folders[i]);
 	folding->knows_linker = true;
 }
 
@@ -110,11 +110,11 @@ static uint32_t find_candidate(struct candidates *candidates, const char *name)
 }
 
 /* Returns whether a name that DWARF does not define is thereby shown to be an alias. */
-static bool judge_by_dwarf(struct folding *folding, struct dso *dso, uint64_t file_offset,
+static bool judge_by_dwarf(struct folding *folding, struct binary *binary, uint64_t file_offset,
 			   struct candidates *candidates)
 {
 	uint64_t elf_vaddr;
-	struct dwarf_index *index = dso_dwarf_at(dso, file_offset, &elf_vaddr);
+	struct dwarf_index *index = binary_dwarf_at(binary, file_offset, &elf_vaddr);
 	struct dwarf_functions defined = { 0 };
 
 	if (!index)
@@ -142,9 +142,9 @@ static bool judge_by_dwarf(struct folding *folding, struct dso *dso, uint64_t fi
 		return is_whole;
 	/* A linker also folds the functions of files that were compiled without -g. */
 	if (!folding->source_count)
-		folding->source_count = elf_symbols_count_sources(dso->code);
-	if (!folding->source_count && dso->debug)
-		folding->source_count = elf_symbols_count_sources(dso->debug);
+		folding->source_count = elf_symbols_count_sources(binary->code);
+	if (!folding->source_count && binary->debug)
+		folding->source_count = elf_symbols_count_sources(binary->debug);
 	return folding->source_count <= dwarf_index_unit_count(index);
 }
 
@@ -181,7 +181,7 @@ static void judge_by_names(const struct folding *folding, struct candidates *can
 	}
 }
 
-static void judge(struct folding *folding, struct dso *dso, uint64_t file_offset,
+static void judge(struct folding *folding, struct binary *binary, uint64_t file_offset,
 		  struct candidates *candidates)
 {
 	bool is_settled = true;
@@ -190,7 +190,7 @@ static void judge(struct folding *folding, struct dso *dso, uint64_t file_offset
 		is_settled &= candidate->is_function;
 	if (candidates->all.len == 1)
 		candidates->all.at->is_function = true;
-	else if (!is_settled && !judge_by_dwarf(folding, dso, file_offset, candidates))
+	else if (!is_settled && !judge_by_dwarf(folding, binary, file_offset, candidates))
 		judge_by_names(folding, candidates);
 }
 
@@ -216,11 +216,11 @@ static bool is_part_of_a_stem(const struct candidates *candidates, const char *n
 	return false;
 }
 
-static void add_dropped_symbols(struct dso *dso, uint64_t file_offset, bool is_weak,
+static void add_dropped_symbols(struct binary *binary, uint64_t file_offset, bool is_weak,
 				struct candidates *candidates)
 {
 	uint64_t elf_vaddr;
-	struct dwarf_index *index = dso_dwarf_at(dso, file_offset, &elf_vaddr);
+	struct dwarf_index *index = binary_dwarf_at(binary, file_offset, &elf_vaddr);
 	struct dwarf_functions owners = { 0 };
 
 	if (index)
@@ -267,16 +267,16 @@ static uint64_t jump_target(struct cursor image, uint16_t machine, const struct 
 	return opcode == 0xe9 && c.left == 4 ? end + (uint64_t)(int32_t)cursor_u32(&c) : 0;
 }
 
-static void list_jumps(struct folding *folding, const struct dso *dso)
+static void list_jumps(struct folding *folding, const struct binary *binary)
 {
 	size_t size = 0;
-	const char *bytes = elf_rawfile(dso->code->elf, &size);
+	const char *bytes = elf_rawfile(binary->code->elf, &size);
 	struct cursor image = cursor_over(bytes, size, BYTE_ORDER != LITTLE_ENDIAN);
 	GElf_Ehdr header = { 0 };
 
-	gelf_getehdr(dso->code->elf, &header);
-	for (uint32_t id = 0; id < dso->symtab.entries.len; id++) {
-		const struct symbol *symbol = symtab_at(&dso->symtab, id);
+	gelf_getehdr(binary->code->elf, &header);
+	for (uint32_t id = 0; id < binary->dso.symtab.entries.len; id++) {
+		const struct symbol *symbol = symtab_at(&binary->dso.symtab, id);
 		uint64_t target = symbol->size <= LONGEST_JUMP ?
 					  jump_target(image, header.e_machine, symbol) :
 					  0;
@@ -288,15 +288,15 @@ static void list_jumps(struct folding *folding, const struct dso *dso)
 }
 
 /* Where a folded function needs an address of its own, gcc leaves a jump there. */
-static void add_jumps(struct dso *dso, uint64_t file_offset, const struct ids *jumps,
+static void add_jumps(struct binary *binary, uint64_t file_offset, const struct ids *jumps,
 		      struct candidates *candidates)
 {
 	vector_for_each(const uint32_t, id, jumps) {
-		const struct symbol *jump = symtab_at(&dso->symtab, *id);
+		const struct symbol *jump = symtab_at(&binary->dso.symtab, *id);
 		uint64_t from, to;
-		struct dwarf_index *index = dso_dwarf_at(dso, jump->file_offset, &from);
+		struct dwarf_index *index = binary_dwarf_at(binary, jump->file_offset, &from);
 
-		if (!index || !dso_dwarf_at(dso, file_offset, &to) ||
+		if (!index || !binary_dwarf_at(binary, file_offset, &to) ||
 		    find_candidate(candidates, jump->name) != HASHMAP_ABSENT ||
 		    !dwarf_index_is_left_by_folding(index, from, to))
 			continue;
@@ -310,8 +310,8 @@ static void add_jumps(struct dso *dso, uint64_t file_offset, const struct ids *j
  * addresses: one of them is static, or is a member of a C++ class. So most of a C library's names,
  * such as free and cfree, are known to be aliases without unpacking its DWARF.
  */
-static bool are_surely_aliases(struct folding *folding, const struct dso *dso, uint64_t file_offset,
-			       const struct candidates *candidates)
+static bool are_surely_aliases(struct folding *folding, const struct binary *binary,
+			       uint64_t file_offset, const struct candidates *candidates)
 {
 	if (folding->may_fold_globals || candidates->all.len == 1)
 		return false;
@@ -320,33 +320,33 @@ static bool are_surely_aliases(struct folding *folding, const struct dso *dso, u
 			return false;
 	}
 	if (!folding->sought_statics)
-		folding->knows_statics = elf_symbols_list_static(dso->names_file, dso->code,
+		folding->knows_statics = elf_symbols_list_static(binary->names_file, binary->code,
 								 &folding->statics);
 	folding->sought_statics = true;
 	return folding->knows_statics &&
 	       hashmap_get(&folding->statics, file_offset) == HASHMAP_ABSENT;
 }
 
-static void list_from_file(struct folding *folding, struct dso *dso, uint64_t file_offset,
+static void list_from_file(struct folding *folding, struct binary *binary, uint64_t file_offset,
 			   const struct symbol_aliases *aliases, struct strings *names)
 {
 	SCOPED(candidates) candidates = { 0 };
 	SCOPED(ids) jumps = { 0 };
 
 	if (!folding->knows_linker) {
-		identify_linker(folding, dso);
-		list_jumps(folding, dso);
+		identify_linker(folding, binary);
+		list_jumps(folding, binary);
 	}
 	intervals_list(&folding->jumps, file_offset, &jumps);
 	vector_for_each(const struct symbol_alias, alias, aliases)
 		add_candidate(&candidates, alias);
-	if (!jumps.len && are_surely_aliases(folding, dso, file_offset, &candidates))
+	if (!jumps.len && are_surely_aliases(folding, binary, file_offset, &candidates))
 		return;
-	judge(folding, dso, file_offset, &candidates);
+	judge(folding, binary, file_offset, &candidates);
 	if (folding->is_gold)
-		add_dropped_symbols(dso, file_offset, aliases->at->binding == SYMBOL_WEAK,
+		add_dropped_symbols(binary, file_offset, aliases->at->binding == SYMBOL_WEAK,
 				    &candidates);
-	add_jumps(dso, file_offset, &jumps, &candidates);
+	add_jumps(binary, file_offset, &jumps, &candidates);
 	vector_for_each(const struct candidate, candidate, &candidates.all) {
 		for (unsigned i = 0;
 		     candidate->is_function && i < candidate->local_count + !candidate->is_local;
@@ -355,17 +355,17 @@ static void list_from_file(struct folding *folding, struct dso *dso, uint64_t fi
 	}
 }
 
-void folding_list(struct folding *folding, struct dso *dso, const struct symbol *symbol,
+void folding_list(struct folding *folding, struct binary *binary, const struct symbol *symbol,
 		  struct strings *names)
 {
 	struct symbol_aliases aliases = { 0 };
 
-	symtab_list_aliases(&dso->symtab, symbol, &aliases);
+	symtab_list_aliases(&binary->dso.symtab, symbol, &aliases);
 	if (aliases.at->binding == SYMBOL_SETTLED) {
 		vector_for_each(const struct symbol_alias, alias, &aliases)
 			vector_push(names, alias->name);
-	} else if (dso->code) {
-		list_from_file(folding, dso, symbol->file_offset, &aliases, names);
+	} else if (binary->code) {
+		list_from_file(folding, binary, symbol->file_offset, &aliases, names);
 	}
 	if (names->len == 1)
 		names->len = 0;

@@ -1,13 +1,13 @@
 /*
  * Tells functions that were folded into one from the aliases of one function. A symbol table lists
  * both alike, so DWARF decides where it can, and the names do where it cannot. It starts as { 0 },
- * serves one module, and is for one thread.
+ * serves one binary, and is for one thread.
  */
 #pragma once
 
 #include "base/hashmap.h"
 #include "base/intervals.h"
-#include "code/symbol/dso.h"
+#include "code/symbol/binary.h"
 
 struct folding {
 	bool knows_linker;
@@ -23,6 +23,6 @@ struct folding {
  * Appends the linker's name of each function whose code is `symbol`, or nothing if there is only
  * one. Static functions of different files may repeat a name.
  */
-void folding_list(struct folding *folding, struct dso *dso, const struct symbol *symbol,
+void folding_list(struct folding *folding, struct binary *binary, const struct symbol *symbol,
 		  struct strings *names);
 void folding_release(struct folding *folding);

@@ -1,8 +1,9 @@
 #include "code/symbol/preload.h"
 
+#include <pthread.h>
+
 #include "base/parallel.h"
 #include "code/symbol/dso_private.h"
-#include "code/symbol/srcline.h"
 
 /* Waking a thread costs as much as preparing dozens of offsets. */
 #define OFFSETS_PER_WAKEUP 512
@@ -41,25 +42,6 @@ struct preloader *preloader_new(unsigned parts)
 	return preloader;
 }
 
-static void prepare(struct dso *dso, const struct offsets *offsets, unsigned parts)
-{
-	/* Later records may move the kernel, but not change the running one's list. */
-	if (dso->kind != DSO_ELF) {
-		dsos_read_kallsyms(dso->set);
-		return;
-	}
-	if (parts & PRELOAD_SAVED) {
-		dso_save_ahead(dso, offsets->at, offsets->len);
-		return;
-	}
-	vector_for_each(const uint64_t, offset, offsets) {
-		if (parts & PRELOAD_FUNCTIONS)
-			dso_find_symbol(dso, *offset);
-		if (parts & (PRELOAD_INLINED | PRELOAD_LINES))
-			dso_prepare_source(dso, *offset, parts & PRELOAD_LINES);
-	}
-}
-
 /* Called with the lock held. The jobs may move while it is not. */
 static void do_job(struct preloader *preloader, uint32_t id)
 {
@@ -68,7 +50,7 @@ static void do_job(struct preloader *preloader, uint32_t id)
 
 		preloader->jobs.at[id].waiting = (struct offsets){ 0 };
 		pthread_mutex_unlock(&preloader->lock);
-		prepare(job.dso, &job.waiting, preloader->parts);
+		job.dso->ops->preload(job.dso, preloader->parts, job.waiting.at, job.waiting.len);
 		vector_release(&job.waiting);
 		pthread_mutex_lock(&preloader->lock);
 	}
@@ -108,7 +90,7 @@ static void enqueue(struct preloader *preloader, uint32_t id)
 
 void preloader_add(struct preloader *preloader, struct dso *dso, uint64_t file_offset)
 {
-	if (dso->kind != DSO_ELF && dso != dso->set->kernel)
+	if (!dso->ops->preload)
 		return;
 	pthread_mutex_lock(&preloader->lock);
 	while (preloader->jobs.len <= dso->id)
@@ -118,10 +100,7 @@ void preloader_add(struct preloader *preloader, struct dso *dso, uint64_t file_o
 	bool is_new = !job->dso;
 
 	job->dso = dso;
-	if (is_new && dso->kind == DSO_ELF && preloader->parts & PRELOAD_SAVED)
-		dso_begin_saving(dso);
-	if (dso->kind == DSO_ELF ||
-	    (is_new && preloader->parts & PRELOAD_FUNCTIONS && dso_needs_kallsyms(dso)))
+	if (dso->ops->wants_preload(dso, preloader->parts, is_new))
 		vector_push(&job->waiting, file_offset);
 	if (!job->queued && job->waiting.len >= (is_new ? 1 : OFFSETS_PER_WAKEUP))
 		enqueue(preloader, dso->id);

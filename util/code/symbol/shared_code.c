@@ -1,11 +1,11 @@
+/* Labels the code that folded functions share, and lists its source lines. */
 #include "code/symbol/shared_code.h"
 
 #include <inttypes.h>
 
 #include "base/str.h"
-#include "code/dwarf/dwarf_index.h"
 #include "code/elf/demangle.h"
-#include "code/symbol/dso_private.h"
+#include "code/symbol/binary_dwarf.h"
 #include "code/symbol/folding.h"
 
 /* A label is repeated in every stack that passes through it. */
@@ -48,7 +48,7 @@ static int compare_names(const void *left, const void *right)
 	return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* Sorted, so that the label is the same from a file and from saved names. */
+/* Sorted, so that the label is the same from a file and from embedded symbols. */
 static struct sharing *describe(struct strings *functions, struct arena *arena)
 {
 	struct sharing *sharing = arena_alloc(arena, sizeof(*sharing));
@@ -70,19 +70,22 @@ static struct sharing *describe(struct strings *functions, struct arena *arena)
 static const struct sharing *find_sharing(struct dso *dso, const struct symbol *symbol)
 {
 	/* Stubs and placeholders are in tables of their own. */
-	if (dso->kind != DSO_ELF || !symbol ||
+	if (!dso_is_file(dso) || !symbol ||
 	    symtab_find(&dso->symtab, symbol->file_offset) != symbol)
 		return NULL;
-	if (!dso->shared)
-		dso->shared = xcalloc(1, sizeof(*dso->shared));
 
-	struct shared_codes *codes = dso->shared;
+	struct binary *binary = binary_of(dso);
+
+	if (!binary->shared)
+		binary->shared = xcalloc(1, sizeof(*binary->shared));
+
+	struct shared_codes *codes = binary->shared;
 	uint32_t id = hashmap_intern(&codes->by_offset, symbol->file_offset, codes->all.len);
 
 	if (id == codes->all.len) {
 		SCOPED(strings) functions = { 0 };
 
-		folding_list(&codes->folding, dso, symbol, &functions);
+		folding_list(&codes->folding, binary, symbol, &functions);
 		vector_push(&codes->all,
 			    functions.len ? describe(&functions, &codes->arena) : NULL);
 		codes->has_abridged_label |= functions.len > MOST_LISTED;
@@ -99,7 +102,9 @@ const struct shared_code *dso_shared_code(struct dso *dso, const struct symbol *
 
 bool dso_has_abridged_label(const struct dso *dso)
 {
-	return dso->shared && dso->shared->has_abridged_label;
+	const struct shared_codes *codes = dso_is_file(dso) ? binary_of(dso)->shared : NULL;
+
+	return codes && codes->has_abridged_label;
 }
 
 /* The lines that differ from the first, or NULL. A compiler that folds keeps those of only one. */
@@ -113,11 +118,11 @@ static const char *join_other_lines(struct shared_codes *codes, const struct sou
 		if (!line->path || !line->line)
 			continue;
 
-		OWNED_MEMORY char *place = xasprintf("%s:%" PRIu32, line->path, line->line);
+		OWNED_MEMORY char *srcline = xasprintf("%s:%" PRIu32, line->path, line->line);
 		size_t known = seen.items.len;
 
-		if (intern_string(&seen, place) == known && known && known < MOST_LISTED)
-			strbuf_add_item(&text, SEPARATOR, str_basename(place));
+		if (intern_string(&seen, srcline) == known && known && known < MOST_LISTED)
+			strbuf_add_item(&text, SEPARATOR, str_basename(srcline));
 	}
 	add_rest(&text, seen.items.len);
 	if (lacks_some)
@@ -128,21 +133,23 @@ static const char *join_other_lines(struct shared_codes *codes, const struct sou
 
 const struct source_frame *dso_find_shared_line(struct dso *dso, uint64_t file_offset)
 {
-	const struct sharing *sharing = find_sharing(dso, dso_find_symbol(dso, file_offset));
+	struct binary *binary = binary_of(dso);
 	uint64_t elf_vaddr;
-	struct dwarf_index *index = dso_dwarf_at(dso, file_offset, &elf_vaddr);
+	struct dwarf_index *index = binary_dwarf_at(binary, file_offset, &elf_vaddr);
+	const struct sharing *sharing =
+		index ? find_sharing(dso, dso_find_symbol(dso, file_offset)) : NULL;
 	struct source_lines lines = { 0 };
 
-	if (!sharing || !index)
+	if (!sharing)
 		return NULL;
 
-	struct source_frame *found = &dso->shared->found;
+	struct source_frame *found = &binary->shared->found;
 
 	dwarf_index_scan_lines(index);
 	dwarf_index_list_lines(index, elf_vaddr, &lines);
 	*found = lines.len ? lines.at[0] : (struct source_frame){ 0 };
 	if (found->path && found->line)
-		found->other_lines = join_other_lines(dso->shared, &lines,
+		found->other_lines = join_other_lines(binary->shared, &lines,
 						      lines.len < sharing->function_count);
 	vector_release(&lines);
 	/* Copies of one static function, from a header, are that function. */

@@ -25,7 +25,7 @@ const struct shared_code *dso_shared_code(struct dso *dso, const struct symbol *
 bool dso_has_abridged_label(const struct dso *dso);
 /*
  * The only frame of an address in shared code, whose inlined functions would be those of just one
- * of its owners; or else NULL. It lasts until the module's next look-up. Needs the module's DWARF.
+ * of its owners; or else NULL. It lasts until the module's next look-up. `dso` must be a file.
  */
 const struct source_frame *dso_find_shared_line(struct dso *dso, uint64_t file_offset);
 void shared_codes_free(struct shared_codes *codes);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/hashmap.h"
 #include "base/str.h"
+#include "code/symbol/dso_kernel.h"
 #include "code/task/maps.h"
 
 /* The kernel samples a task past its EXIT, so it is kept until it has been quiet for this long. */
@@ -285,27 +286,25 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 	}
 }
 
-/* Code that has no file is known by its address. */
-static struct map region_by_address(const struct mapping *mapping, const struct dso *dso)
+static struct map map_of(const struct mapping *mapping, struct dso *dso)
 {
-	return (struct map){ mapping->start, mapping->size, mapping->start, dso_id(dso),
+	return (struct map){ mapping->start, mapping->size,
+			     dso_map(dso, mapping->start, mapping->file_offset), dso_id(dso),
 			     !mapping->executable };
 }
 
 static void map_kernel(struct tasks *tasks, const struct mapping *mapping)
 {
 	struct dso *dso = dsos_findnew(tasks->dsos, mapping->path, &mapping->identity, true);
-	struct map map = region_by_address(mapping, dso);
+	struct map map = map_of(mapping, dso);
 
-	if (dso_kind(dso) == DSO_KMODULE) {
-		map.file_offset = 0;
+	if (dso_is_kmodule(dso)) {
 		maps_insert(&tasks->kmodules, map);
 		return;
 	}
 	/* A recorder that was not shown the kernel's addresses writes an empty range. */
 	if (!map.size)
 		map.size = UINT64_MAX;
-	dso_set_reference_address(dso, mapping->file_offset);
 	maps_insert(&tasks->kernel, map);
 }
 
@@ -314,17 +313,7 @@ static void map_guest_kernel(struct tasks *tasks, const struct mapping *mapping)
 {
 	struct dso *dso = dsos_findnew(tasks->dsos, GUEST_KERNEL_PATH, &(struct dso_id){ 0 }, true);
 
-	maps_insert(&tasks->guest_kernel, region_by_address(mapping, dso));
-}
-
-/* The kernel's own pages, such as [vsyscall] and [uprobes], have no file either. */
-static bool may_hold_jit_code(const struct dso *dso)
-{
-	const char *path = dso_path(dso);
-
-	return dso_kind(dso) == DSO_ANONYMOUS &&
-	       (path[0] != '[' || str_after(path, "[anon") || str_after(path, "[heap") ||
-		str_after(path, "[stack"));
+	maps_insert(&tasks->guest_kernel, map_of(mapping, dso));
 }
 
 /*
@@ -364,8 +353,7 @@ static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *map
 	if (!process->jit)
 		process->jit = jit_process_intern(tasks->dsos, pid, process->started_ns, NULL);
 
-	struct map map = region_by_address(mapping,
-					   dsos_get(tasks->dsos, jit_process_dso(process->jit)));
+	struct map map = map_of(mapping, dsos_get(tasks->dsos, jit_process_dso(process->jit)));
 
 	map.is_jit = true;
 	maps_insert(space, map);
@@ -382,17 +370,13 @@ static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *ma
 
 	struct dso *dso = dsos_findnew(tasks->dsos, path, &mapping->identity, false);
 	struct maps *space = &find_process(tasks, pid)->space;
-	struct map map = region_by_address(mapping, dso);
+	struct map map = map_of(mapping, dso);
 
-	if (mapping->executable && may_hold_jit_code(dso)) {
+	if (mapping->executable && dso_may_hold_jit_code(dso)) {
 		map_jit(tasks, pid, mapping);
 		return;
 	}
-	if (dso_kind(dso) == DSO_ELF)
-		map.file_offset = mapping->file_offset;
-	else if (dso_kind(dso) == DSO_VDSO)
-		map.file_offset = 0; /* old kernels put an address in the offset */
-	if (dso_kind(dso) == DSO_ELF && mapping->executable)
+	if (dso_is_file(dso) && mapping->executable)
 		extend_program(&space->program, &map);
 	maps_insert(space, map);
 }
@@ -441,7 +425,7 @@ bool tasks_maps_jit_code(struct tasks *tasks, const struct record *record)
 
 	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
 	       record_cpumode(record) == PERF_RECORD_MISC_USER && mapping->executable &&
-	       may_hold_jit_code(
+	       dso_may_hold_jit_code(
 		       dsos_findnew(tasks->dsos, mapping->path, &mapping->identity, false));
 }
 

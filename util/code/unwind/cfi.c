@@ -3,12 +3,12 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "base/hashmap.h"
 #include "base/str.h"
 #include "code/dwarf/debug_sections.h"
 #include "code/elf/debug_file.h"
 #include "code/elf/eh_frame.h"
 #include "code/elf/go_table.h"
-#include "code/symbol/dso_private.h"
 #include "code/unwind/cfi_infer.h"
 #include "code/unwind/special_frames.h"
 
@@ -60,7 +60,7 @@ static bool is_for(const struct elf_file *file, const struct register_map *regis
 struct cfi *cfi_new(struct dso *dso, const struct register_map *registers)
 {
 	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
-	OWNED(elf_file) *code = dso_open_code(dso);
+	OWNED(elf_file) *code = dso_open_elf(dso);
 
 	cfi->registers = registers;
 	cfi->dso = dso;
@@ -113,7 +113,7 @@ static Dwarf_Frame *find_frame(struct cfi *cfi, uint64_t elf_vaddr)
 		cfi->sought_debug_frame = true;
 		cfi->dwarf = open_debug_frame(cfi->code);
 		if (!cfi->dwarf) {
-			cfi->debug = debug_file_find(&cfi->dso->set->search, cfi->code);
+			cfi->debug = debug_file_find(dso_symbol_search(cfi->dso), cfi->code);
 			cfi->dwarf = open_debug_frame(cfi->debug);
 		}
 	}
@@ -358,11 +358,8 @@ static __attribute__((noinline)) const struct cfi_row *read_row(struct cfi *cfi,
 
 const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset, bool is_return)
 {
-	/* Compilers at run time keep frame pointers, and so does the kernel in its vdso. */
 	if (!cfi->code)
-		return bare_row(cfi->dso->kind == DSO_ANONYMOUS || cfi->dso->kind == DSO_VDSO ?
-					CFI_ABSENT :
-					CFI_UNREADABLE);
+		return bare_row(dso_keeps_frame_pointer(cfi->dso) ? CFI_ABSENT : CFI_UNREADABLE);
 
 	uint32_t index = hashmap_intern(&cfi->by_offset, file_offset * 2 + is_return,
 					cfi->rows.len);
