@@ -1,3 +1,4 @@
+/* Finds the compilation unit of an address, and its lines and functions there. */
 #include "code/dwarf/dwarf_index.h"
 
 #include <dwarf.h>
@@ -13,7 +14,7 @@ struct unit {
 	Dwarf_Die die; /* with split DWARF the skeleton, which has the line table */
 	bool is_listed; /* in .debug_aranges */
 	bool is_skeleton, is_open, has_read_lines;
-	struct inlines inlinings; /* without a root if its .dwo file is missing */
+	struct inlines inlines; /* without a root if its .dwo file is missing */
 	struct line_table lines;
 	struct elf_file *split_files[2]; /* in the two places where libdw looks; each may be NULL */
 };
@@ -24,7 +25,7 @@ struct dwarf_index {
 	uint64_t code_start;
 	struct notes *problems;
 	VECTOR(struct unit) units; /* last first */
-	struct intervals spans; /* of units */
+	struct intervals ranges; /* of units */
 	struct intervals sequences; /* of units too, by their line tables */
 	bool has_sequences;
 	size_t partial_count;
@@ -92,15 +93,15 @@ static bool open_unit(struct dwarf_index *index, struct unit *unit)
 	Dwarf_Die root = unit->die;
 
 	if (!unit->is_open && (!unit->is_skeleton || open_split_unit(index, unit, &root)))
-		unit->inlinings = (struct inlines){ root, index->code_start };
+		unit->inlines = (struct inlines){ root, index->code_start };
 	unit->is_open = true;
-	index->partial_count += !unit->inlinings.root.addr;
-	return unit->inlinings.root.addr != NULL;
+	index->partial_count += !unit->inlines.root.addr;
+	return unit->inlines.root.addr != NULL;
 }
 
 static uint32_t innermost_copy(struct dwarf_index *index, struct unit *unit, uint64_t elf_vaddr)
 {
-	return open_unit(index, unit) ? inlines_find(&unit->inlinings, elf_vaddr) : HASHMAP_ABSENT;
+	return open_unit(index, unit) ? inlines_find(&unit->inlines, elf_vaddr) : HASHMAP_ABSENT;
 }
 
 static const char *demangled(struct dwarf_index *index, const char *name)
@@ -135,7 +136,7 @@ static const char *inlined_name(struct dwarf_index *index, struct unit *unit, Dw
 	if (function.name && *function.name)
 		return function.name;
 
-	const char *file = die_text(&unit->inlinings.root, DW_AT_name, index->supplement);
+	const char *file = die_text(&unit->inlines.root, DW_AT_name, index->supplement);
 
 	return arena_printf(&index->arena, "[inlined in %s at 0x%" PRIx64 "/0x%" PRIx64 "]",
 			    file ? str_basename(file) : "a unit", dwarf_dieoffset(&unit->die),
@@ -156,7 +157,7 @@ static const char *full_path(struct dwarf_index *index, struct unit *unit,
 	return arena_printf(&index->arena, "%s/%s/%s", base, folder, file->name);
 }
 
-static struct source_frame place_in_file(struct dwarf_index *index, struct unit *unit,
+static struct source_frame frame_in_file(struct dwarf_index *index, struct unit *unit,
 					 Dwarf_Word number, Dwarf_Word line)
 {
 	if (number >= unit->lines.files.len || !unit->lines.files.at[number].name)
@@ -177,17 +178,17 @@ static const struct line_table *lines_of(struct dwarf_index *index, struct unit 
 	return &unit->lines;
 }
 
-static struct source_frame instruction_place(struct dwarf_index *index, struct unit *unit,
+static struct source_frame instruction_frame(struct dwarf_index *index, struct unit *unit,
 					     uint64_t elf_vaddr)
 {
 	const struct line_row *row = line_table_find(lines_of(index, unit), elf_vaddr);
 
-	return row ? place_in_file(index, unit, row->file, row->line) : (struct source_frame){ 0 };
+	return row ? frame_in_file(index, unit, row->file, row->line) : (struct source_frame){ 0 };
 }
 
-static struct source_frame call_place(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die)
+static struct source_frame call_frame(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die)
 {
-	return place_in_file(index, unit, number_attribute(die, DW_AT_call_file, UINT64_MAX),
+	return frame_in_file(index, unit, number_attribute(die, DW_AT_call_file, UINT64_MAX),
 			     number_attribute(die, DW_AT_call_line, 0));
 }
 
@@ -195,16 +196,16 @@ static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t el
 		       bool with_lines)
 {
 	if (with_lines)
-		*vector_last(&index->frames) = instruction_place(index, unit, elf_vaddr);
+		*vector_last(&index->frames) = instruction_frame(index, unit, elf_vaddr);
 	for (uint32_t id = innermost_copy(index, unit, elf_vaddr); id != HASHMAP_ABSENT;) {
-		struct inlined_copy *copy = &unit->inlinings.copies.at[id];
+		struct inlined_copy *copy = &unit->inlines.copies.at[id];
 		struct source_frame caller = { 0 };
 
 		if (!copy->function)
 			copy->function = inlined_name(index, unit, &copy->die);
 		vector_last(&index->frames)->function = copy->function;
 		if (with_lines)
-			caller = call_place(index, unit, &copy->die);
+			caller = call_frame(index, unit, &copy->die);
 		vector_push(&index->frames, caller);
 		id = copy->caller;
 	}
@@ -212,19 +213,19 @@ static void add_frames(struct dwarf_index *index, struct unit *unit, uint64_t el
 
 void dwarf_index_prepare(struct dwarf_index *index, uint64_t elf_vaddr, bool with_lines)
 {
-	uint32_t id = intervals_find(&index->spans, elf_vaddr);
+	uint32_t id = intervals_find(&index->ranges, elf_vaddr);
 
 	if (id == HASHMAP_ABSENT)
 		return;
 	innermost_copy(index, &index->units.at[id], elf_vaddr);
 	if (with_lines)
-		instruction_place(index, &index->units.at[id], elf_vaddr);
+		instruction_frame(index, &index->units.at[id], elf_vaddr);
 }
 
 struct source_frames dwarf_index_find(struct dwarf_index *index, uint64_t elf_vaddr,
 				      bool with_lines)
 {
-	uint32_t unit = intervals_find(&index->spans, elf_vaddr);
+	uint32_t unit = intervals_find(&index->ranges, elf_vaddr);
 
 	index->frames.len = 0;
 	vector_push(&index->frames, (struct source_frame){ 0 });
@@ -261,8 +262,8 @@ void dwarf_index_scan_lines(struct dwarf_index *index)
 		struct line_table table = { 0 };
 
 		line_table_read(&table, &index->units.at[id].die, index->code_start);
-		vector_for_each(const struct interval, span, &table.spans)
-			intervals_add(&index->sequences, span->start, span->end, id);
+		vector_for_each(const struct interval, range, &table.ranges)
+			intervals_add(&index->sequences, range->start, range->end, id);
 		line_table_release(&table);
 	}
 	intervals_finish(&index->sequences);
@@ -271,7 +272,7 @@ void dwarf_index_scan_lines(struct dwarf_index *index)
 
 static void list_units_at(const struct dwarf_index *index, uint64_t elf_vaddr, struct ids *units)
 {
-	intervals_list(index->has_sequences ? &index->sequences : &index->spans, elf_vaddr, units);
+	intervals_list(index->has_sequences ? &index->sequences : &index->ranges, elf_vaddr, units);
 }
 
 void dwarf_index_list_lines(struct dwarf_index *index, uint64_t elf_vaddr,
@@ -284,12 +285,12 @@ void dwarf_index_list_lines(struct dwarf_index *index, uint64_t elf_vaddr,
 		struct unit *unit = &index->units.at[*vector_last(&units)];
 		const struct line_table *table = lines_of(index, unit);
 
-		intervals_list(&table->spans, elf_vaddr, &sequences);
+		intervals_list(&table->ranges, elf_vaddr, &sequences);
 		vector_for_each(const uint32_t, sequence, &sequences) {
 			const struct line_row *row = line_table_find_in(table, *sequence,
 									elf_vaddr);
 
-			vector_push(lines, place_in_file(index, unit, row->file, row->line));
+			vector_push(lines, frame_in_file(index, unit, row->file, row->line));
 		}
 	}
 }
@@ -300,12 +301,12 @@ void dwarf_index_list_owners(struct dwarf_index *index, uint64_t elf_vaddr, size
 	SCOPED(ids) units = { 0 };
 	struct dies dies = { 0 };
 
-	intervals_list(&index->spans, elf_vaddr, &units);
+	intervals_list(&index->ranges, elf_vaddr, &units);
 	for (; units.len && most_units; units.len--, most_units--) {
 		struct unit *unit = &index->units.at[*vector_last(&units)];
 
 		if (open_unit(index, unit))
-			inlines_list_functions(&unit->inlinings, elf_vaddr, &dies);
+			inlines_list_functions(&unit->inlines, elf_vaddr, &dies);
 	}
 	vector_for_each(Dwarf_Die, die, &dies)
 		vector_push(functions, names_of(index, die));
@@ -318,7 +319,7 @@ static bool has_other_code(const struct dwarf_index *index, Dwarf_Die *die, uint
 	Dwarf_Addr base, start, end;
 
 	return dwarf_ranges(die, 0, &base, &start, &end) > 0 &&
-	       intervals_find(&index->spans, start) != HASHMAP_ABSENT &&
+	       intervals_find(&index->ranges, start) != HASHMAP_ABSENT &&
 	       dwarf_haspc(die, elf_vaddr) != 1;
 }
 
@@ -361,7 +362,7 @@ bool dwarf_index_list_defined(struct dwarf_index *index, uint64_t elf_vaddr,
 		struct unit *unit = &index->units.at[*id];
 
 		is_whole &= open_unit(index, unit) &&
-			    list_defined_in(index, &unit->inlinings.root, elf_vaddr, functions);
+			    list_defined_in(index, &unit->inlines.root, elf_vaddr, functions);
 	}
 	return is_whole && units.len;
 }
@@ -369,19 +370,19 @@ bool dwarf_index_list_defined(struct dwarf_index *index, uint64_t elf_vaddr,
 /* A function that was written as a call of the other has an entry with its address. */
 bool dwarf_index_is_left_by_folding(struct dwarf_index *index, uint64_t from, uint64_t to)
 {
-	uint32_t id = intervals_find(&index->spans, to);
+	uint32_t id = intervals_find(&index->ranges, to);
 
 	if (id == HASHMAP_ABSENT || !open_unit(index, &index->units.at[id]))
 		return false;
 
 	struct unit *unit = &index->units.at[id];
-	const char *producer = die_text(&unit->inlinings.root, DW_AT_producer, index->supplement);
+	const char *producer = die_text(&unit->inlines.root, DW_AT_producer, index->supplement);
 	struct dies owners = { 0 };
 
 	if (!producer || !str_after(producer, "GNU ") || str_after(producer, "GNU AS") ||
 	    !line_table_find(lines_of(index, unit), from))
 		return false;
-	inlines_list_functions(&unit->inlinings, from, &owners);
+	inlines_list_functions(&unit->inlines, from, &owners);
 
 	bool has_owner = owners.len;
 
@@ -432,7 +433,7 @@ static void add_listed_ranges(struct dwarf_index *index, Dwarf *dwarf)
 
 		if (id == HASHMAP_ABSENT)
 			continue;
-		intervals_add(&index->spans, start, start + size, id);
+		intervals_add(&index->ranges, start, start + size, id);
 		index->units.at[id].is_listed = true;
 	}
 }
@@ -450,9 +451,9 @@ struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const struct dwz_file *supplem
 	add_listed_ranges(index, dwarf);
 	for (uint32_t id = 0; id < index->units.len; id++) {
 		if (!index->units.at[id].is_listed)
-			intervals_add_die(&index->spans, &index->units.at[id].die, code_start, id);
+			intervals_add_die(&index->ranges, &index->units.at[id].die, code_start, id);
 	}
-	intervals_finish(&index->spans);
+	intervals_finish(&index->ranges);
 	return index;
 }
 
@@ -466,13 +467,13 @@ void dwarf_index_free(struct dwarf_index *index)
 	if (!index)
 		return;
 	vector_for_each(struct unit, unit, &index->units) {
-		inlines_release(&unit->inlinings);
+		inlines_release(&unit->inlines);
 		line_table_release(&unit->lines);
 		elf_file_free(unit->split_files[0]);
 		elf_file_free(unit->split_files[1]);
 	}
 	vector_release(&index->units);
-	vector_release(&index->spans);
+	vector_release(&index->ranges);
 	vector_release(&index->sequences);
 	vector_release(&index->names);
 	vector_release(&index->frames);

@@ -1,3 +1,4 @@
+/* Opens the file of DWARF that dwz shares, and follows attributes into it. */
 #include "code/dwarf/dwz.h"
 
 #include <dwarf.h>

@@ -1,3 +1,4 @@
+/* Lists the functions of a compilation unit, and the copies inlined in each. */
 #include "code/dwarf/inlines.h"
 
 #include <dwarf.h>
@@ -8,16 +9,16 @@
 struct real_function {
 	Dwarf_Die die;
 	bool has_copies;
-	struct intervals spans; /* of the copies in it */
+	struct intervals ranges; /* of the copies in it */
 };
 
-void intervals_add_die(struct intervals *spans, Dwarf_Die *die, uint64_t code_start, size_t value)
+void intervals_add_die(struct intervals *ranges, Dwarf_Die *die, uint64_t code_start, size_t value)
 {
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		if (start >= code_start)
-			intervals_add(spans, start, end, (uint32_t)value);
+			intervals_add(ranges, start, end, (uint32_t)value);
 	}
 }
 
@@ -45,18 +46,18 @@ static bool may_hold_functions(Dwarf_Die *die, int tag)
 	}
 }
 
-static void add_function(struct inlines *inlinings, struct intervals *spans, Dwarf_Die *die)
+static void add_function(struct inlines *inlines, struct intervals *ranges, Dwarf_Die *die)
 {
-	size_t known = spans->len;
+	size_t known = ranges->len;
 
 	if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
-		intervals_add_die(spans, die, inlinings->code_start, inlinings->functions.len);
-	if (spans->len > known)
-		vector_push(&inlinings->functions, (struct real_function){ *die });
+		intervals_add_die(ranges, die, inlines->code_start, inlines->functions.len);
+	if (ranges->len > known)
+		vector_push(&inlines->functions, (struct real_function){ *die });
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
-static void add_functions(struct inlines *inlinings, Dwarf_Die *parent, bool inner, unsigned depth)
+static void add_functions(struct inlines *inlines, Dwarf_Die *parent, bool inner, unsigned depth)
 {
 	Dwarf_Die die;
 
@@ -66,28 +67,27 @@ static void add_functions(struct inlines *inlinings, Dwarf_Die *parent, bool inn
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram && inner == (depth > 0))
-			add_function(inlinings,
-				     inner ? &inlinings->inner.spans : &inlinings->outer.spans,
-				     &die);
+			add_function(inlines,
+				     inner ? &inlines->inner.ranges : &inlines->outer.ranges, &die);
 		if (inner && may_hold_functions(&die, tag))
-			add_functions(inlinings, &die, inner, depth + 1);
+			add_functions(inlines, &die, inner, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static const struct intervals *function_spans(struct inlines *inlinings, bool inner)
+static const struct intervals *function_ranges(struct inlines *inlines, bool inner)
 {
-	struct function_spans *functions = inner ? &inlinings->inner : &inlinings->outer;
+	struct function_ranges *functions = inner ? &inlines->inner : &inlines->outer;
 
 	if (!functions->are_listed) {
-		add_functions(inlinings, &inlinings->root, inner, 0);
-		intervals_finish(&functions->spans);
+		add_functions(inlines, &inlines->root, inner, 0);
+		intervals_finish(&functions->ranges);
 		functions->are_listed = true;
 	}
-	return &functions->spans;
+	return &functions->ranges;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it */
-static void add_copies(struct inlines *inlinings, struct intervals *spans, Dwarf_Die *parent,
+static void add_copies(struct inlines *inlines, struct intervals *ranges, Dwarf_Die *parent,
 		       uint32_t caller, unsigned depth)
 {
 	Dwarf_Die die;
@@ -99,52 +99,52 @@ static void add_copies(struct inlines *inlinings, struct intervals *spans, Dwarf
 		uint32_t scope = caller;
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			scope = (uint32_t)inlinings->copies.len;
-			vector_push(&inlinings->copies, (struct inlined_copy){ die, caller });
-			intervals_add_die(spans, &die, inlinings->code_start, scope);
+			scope = (uint32_t)inlines->copies.len;
+			vector_push(&inlines->copies, (struct inlined_copy){ die, caller });
+			intervals_add_die(ranges, &die, inlines->code_start, scope);
 		}
 		if (is_block(tag))
-			add_copies(inlinings, spans, &die, scope, depth + 1);
+			add_copies(inlines, ranges, &die, scope, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-uint32_t inlines_find(struct inlines *inlinings, uint64_t elf_vaddr)
+uint32_t inlines_find(struct inlines *inlines, uint64_t elf_vaddr)
 {
 	/* Most of a C++ unit declares types, and gcc defines nearly every function outside them. */
-	uint32_t id = intervals_find(function_spans(inlinings, false), elf_vaddr);
+	uint32_t id = intervals_find(function_ranges(inlines, false), elf_vaddr);
 
 	if (id == HASHMAP_ABSENT)
-		id = intervals_find(function_spans(inlinings, true), elf_vaddr);
+		id = intervals_find(function_ranges(inlines, true), elf_vaddr);
 	if (id == HASHMAP_ABSENT)
 		return HASHMAP_ABSENT;
 
-	struct real_function *function = &inlinings->functions.at[id];
+	struct real_function *function = &inlines->functions.at[id];
 
 	if (!function->has_copies) {
-		add_copies(inlinings, &function->spans, &function->die, HASHMAP_ABSENT, 0);
-		intervals_finish(&function->spans);
+		add_copies(inlines, &function->ranges, &function->die, HASHMAP_ABSENT, 0);
+		intervals_finish(&function->ranges);
 		function->has_copies = true;
 	}
-	return intervals_find(&function->spans, elf_vaddr);
+	return intervals_find(&function->ranges, elf_vaddr);
 }
 
-void inlines_list_functions(struct inlines *inlinings, uint64_t elf_vaddr, struct dies *dies)
+void inlines_list_functions(struct inlines *inlines, uint64_t elf_vaddr, struct dies *dies)
 {
 	SCOPED(ids) found = { 0 };
 
 	for (int inner = 0; inner <= 1; inner++) {
-		intervals_list(function_spans(inlinings, inner), elf_vaddr, &found);
+		intervals_list(function_ranges(inlines, inner), elf_vaddr, &found);
 		vector_for_each(const uint32_t, id, &found)
-			vector_push(dies, inlinings->functions.at[*id].die);
+			vector_push(dies, inlines->functions.at[*id].die);
 	}
 }
 
-void inlines_release(struct inlines *inlinings)
+void inlines_release(struct inlines *inlines)
 {
-	vector_for_each(struct real_function, function, &inlinings->functions)
-		vector_release(&function->spans);
-	vector_release(&inlinings->functions);
-	vector_release(&inlinings->copies);
-	vector_release(&inlinings->outer.spans);
-	vector_release(&inlinings->inner.spans);
+	vector_for_each(struct real_function, function, &inlines->functions)
+		vector_release(&function->ranges);
+	vector_release(&inlines->functions);
+	vector_release(&inlines->copies);
+	vector_release(&inlines->outer.ranges);
+	vector_release(&inlines->inner.ranges);
 }

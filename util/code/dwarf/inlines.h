@@ -25,17 +25,17 @@ struct inlines {
 	VECTOR(struct real_function) functions;
 	/* Apart, so that where folded functions share code, no look-up depends on an earlier one.
 	 */
-	struct function_spans {
+	struct function_ranges {
 		bool are_listed;
-		struct intervals spans;
+		struct intervals ranges;
 	} outer, inner;
 };
 
 /* The innermost of the copies at that address, or HASHMAP_ABSENT. */
-uint32_t inlines_find(struct inlines *inlinings, uint64_t elf_vaddr);
+uint32_t inlines_find(struct inlines *inlines, uint64_t elf_vaddr);
 /* Appends the real functions whose code is at that address: more than one if they were folded. */
-void inlines_list_functions(struct inlines *inlinings, uint64_t elf_vaddr, struct dies *dies);
-void inlines_release(struct inlines *inlinings);
+void inlines_list_functions(struct inlines *inlines, uint64_t elf_vaddr, struct dies *dies);
+void inlines_release(struct inlines *inlines);
 
 /* Adds the ranges of `die` that start at `code_start` or later. */
-void intervals_add_die(struct intervals *spans, Dwarf_Die *die, uint64_t code_start, size_t value);
+void intervals_add_die(struct intervals *ranges, Dwarf_Die *die, uint64_t code_start, size_t value);

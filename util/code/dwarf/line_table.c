@@ -1,3 +1,4 @@
+/* Reads a unit's line table, of DWARF versions 2 to 5. */
 #include "code/dwarf/line_table.h"
 
 #include <dwarf.h>
@@ -241,7 +242,7 @@ static void end_sequence(struct line_table *table, uint64_t end, uint64_t code_s
 		table->rows.len = first;
 		return;
 	}
-	intervals_add(&table->spans, table->rows.at[first].elf_vaddr, end, (uint32_t)sequence);
+	intervals_add(&table->ranges, table->rows.at[first].elf_vaddr, end, (uint32_t)sequence);
 	vector_push(&table->sequence_ends, table->rows.len);
 }
 
@@ -263,12 +264,12 @@ void line_table_read(struct line_table *table, Dwarf_Die *unit, uint64_t code_st
 			program.row = initial;
 		}
 	}
-	intervals_finish(&table->spans);
+	intervals_finish(&table->ranges);
 }
 
 const struct line_row *line_table_find(const struct line_table *table, uint64_t elf_vaddr)
 {
-	uint32_t sequence = intervals_find(&table->spans, elf_vaddr);
+	uint32_t sequence = intervals_find(&table->ranges, elf_vaddr);
 
 	return sequence == HASHMAP_ABSENT ? NULL : line_table_find_in(table, sequence, elf_vaddr);
 }
@@ -294,5 +295,5 @@ void line_table_release(struct line_table *table)
 	vector_release(&table->files);
 	vector_release(&table->rows);
 	vector_release(&table->sequence_ends);
-	vector_release(&table->spans);
+	vector_release(&table->ranges);
 }

@@ -27,7 +27,7 @@ struct line_table {
 	struct line_files files;
 	VECTOR(struct line_row) rows;
 	VECTOR(size_t) sequence_ends; /* each is one past a row */
-	struct intervals spans; /* of sequences */
+	struct intervals ranges; /* of sequences */
 };
 
 /* Keeps the sequences of `unit` that start at `code_start` or later, as far as they are sound. */

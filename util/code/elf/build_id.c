@@ -1,3 +1,4 @@
+/* Reads build ids from ELF notes, and compares them. */
 #include "code/elf/build_id.h"
 
 #include <elf.h>

@@ -1,3 +1,4 @@
+/* Looks for debug files: by build id, by .gnu_debuglink, inside the binary, and by debuginfod. */
 #include "code/elf/debug_file.h"
 
 #include <elfutils/libdwelf.h>
@@ -10,7 +11,7 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 /* For the unpacked symbols, and for the decoder. A browser's take a fifth of it. */
-#define MAX_EMBEDDED_BYTES (128u << 20)
+#define MAX_MINIDEBUG_BYTES (128u << 20)
 #define UNPACK_STEP_BYTES (64u << 10)
 
 static char *id_text(const struct build_id *id)
@@ -134,7 +135,7 @@ static struct elf_file *open_by_link(const struct symbol_search *search,
 {
 	static const struct {
 		const char *before, *after; /* the folder of the binary */
-	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_FOLDER, "" } };
+	} folders[] = { { "", "" }, { "", ".debug/" }, { DEBUG_FOLDER, "" } };
 	GElf_Word crc;
 	const char *name = code->path ? dwelf_elf_gnu_debuglink(code->elf, &crc) : NULL;
 
@@ -144,9 +145,9 @@ static struct elf_file *open_by_link(const struct symbol_search *search,
 	const char *root = symbol_search_root(search);
 	const char *rest = str_after(code->path, root), *inside = rest ? rest : code->path;
 
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		OWNED_MEMORY char *path = xasprintf("%s%s%.*s%s%s", root, places[i].before,
-						    folder_length(inside), inside, places[i].after,
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		OWNED_MEMORY char *path = xasprintf("%s%s%.*s%s%s", root, folders[i].before,
+						    folder_length(inside), inside, folders[i].after,
 						    name);
 		OWNED(elf_file) *debug = elf_file_open(path);
 
@@ -222,9 +223,9 @@ bool debug_file_has_alternate(const struct elf_file *file)
 static bool unpack_xz(const Elf_Data *packed, struct strbuf *image)
 {
 	lzma_stream stream = { .next_in = packed->d_buf, .avail_in = packed->d_size };
-	lzma_ret result = lzma_stream_decoder(&stream, MAX_EMBEDDED_BYTES, 0);
+	lzma_ret result = lzma_stream_decoder(&stream, MAX_MINIDEBUG_BYTES, 0);
 
-	while (result == LZMA_OK && image->len < MAX_EMBEDDED_BYTES) {
+	while (result == LZMA_OK && image->len < MAX_MINIDEBUG_BYTES) {
 		stream.next_out = (uint8_t *)strbuf_extend(image, UNPACK_STEP_BYTES);
 		stream.avail_out = UNPACK_STEP_BYTES;
 		result = lzma_code(&stream, LZMA_FINISH);
@@ -234,7 +235,7 @@ static bool unpack_xz(const Elf_Data *packed, struct strbuf *image)
 	return result == LZMA_STREAM_END;
 }
 
-struct elf_file *debug_file_open_embedded(const struct elf_file *code, struct notes *problems)
+struct elf_file *debug_file_open_minidebug(const struct elf_file *code, struct notes *problems)
 {
 	Elf_Scn *section = elf_file_section(code, ".gnu_debugdata");
 	const Elf_Data *packed = section ? elf_rawdata(section, NULL) : NULL;
@@ -243,12 +244,12 @@ struct elf_file *debug_file_open_embedded(const struct elf_file *code, struct no
 	if (!packed || !packed->d_buf)
 		return NULL;
 	if (!unpack_xz(packed, &image)) {
-		if (image.len >= MAX_EMBEDDED_BYTES)
+		if (image.len >= MAX_MINIDEBUG_BYTES)
 			note_hint(notes_add(problems, NOTE_PARTIAL, "unnamed code",
 					    "the symbols in '%s' unpack to more than %u MiB, "
 					    "which is pmt's limit",
 					    code->path ? code->path : "[vdso]",
-					    MAX_EMBEDDED_BYTES >> 20),
+					    MAX_MINIDEBUG_BYTES >> 20),
 				  "install its debug symbols");
 		return NULL;
 	}

@@ -24,7 +24,7 @@ struct elf_file *debug_file_open_alternate(const struct symbol_search *search,
 /* Whether libdw might open another file for it, unasked. */
 bool debug_file_has_alternate(const struct elf_file *file);
 /* MiniDebugInfo: the symbols that .dynsym lacks, compressed inside `code`. */
-struct elf_file *debug_file_open_embedded(const struct elf_file *code, struct notes *problems);
+struct elf_file *debug_file_open_minidebug(const struct elf_file *code, struct notes *problems);
 /* From debuginfod, if the search allows it. `kind` is "debuginfo" or "executable". */
 struct elf_file *debug_file_fetch(const struct symbol_search *search, const char *kind,
 				  const struct build_id *id);

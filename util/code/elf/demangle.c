@@ -1,3 +1,4 @@
+/* Turns a linker's name into the one that the source uses. */
 #include "code/elf/demangle.h"
 
 /* Keeps out libiberty.h, which declares an xmalloc() of its own. */

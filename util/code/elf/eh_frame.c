@@ -1,3 +1,4 @@
+/* Lists the bounds of functions from the entries of .eh_frame. */
 #include "code/elf/eh_frame.h"
 
 #include <dwarf.h>

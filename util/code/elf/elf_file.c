@@ -1,3 +1,4 @@
+/* Opens ELF files and images, and notices when a mapped file is overwritten. */
 #include "code/elf/elf_file.h"
 
 #include <elfutils/libdwelf.h>

@@ -1,3 +1,4 @@
+/* Reads Go's table of functions, .gopclntab. */
 #include "code/elf/go_table.h"
 
 #include <endian.h>

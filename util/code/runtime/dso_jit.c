@@ -48,11 +48,11 @@ static void release_set(void *state)
 	}
 	interner_release(&set->process_keys);
 	interner_release(&set->symbol_keys);
-	interner_release(&set->meaning_keys);
+	interner_release(&set->version_keys);
 	vector_release(&set->processes);
 	vector_release(&set->symbols);
-	ids_release(&set->meaning_dsos);
-	ids_release(&set->with_news);
+	ids_release(&set->version_dsos);
+	ids_release(&set->dirty);
 }
 
 struct jit_set *jit_set_of(struct dsos *dsos)
@@ -174,12 +174,12 @@ static uint32_t name_match(struct jit_process *process, struct jit_match *match)
 static void match_dated(struct jit_process *process, uint64_t address, uint64_t time_ns,
 			struct jit_match *match)
 {
-	bool is_settled = jit_history_match(&process->dated, address, time_ns, match);
+	bool is_decided = jit_history_match(&process->dated, address, time_ns, match);
 	uint64_t until_ns = match->until_ns;
 
-	for (struct jit_process *child = process; !is_settled && child->parent;
+	for (struct jit_process *child = process; !is_decided && child->parent;
 	     child = child->parent)
-		is_settled = child->parent->dated.lines.len &&
+		is_decided = child->parent->dated.lines.len &&
 			     jit_history_match(&child->parent->dated, address, child->started_ns,
 					       match);
 	match->until_ns = until_ns;
@@ -197,7 +197,7 @@ static void match_undated(struct jit_process *process, uint64_t address, struct 
 	for (; process; process = process->parent) {
 		jit_process_read_map(process);
 		jit_history_match(&process->undated, address, 0, match);
-		if (process->has_saved_names)
+		if (process->has_embedded_symbols)
 			break;
 	}
 }
@@ -213,50 +213,50 @@ static struct jit_address *find_address(struct jit_process *process, uint64_t ad
 	return &process->addresses.at[id];
 }
 
-static uint32_t dso_of_meaning(struct jit_process *process, struct jit_address *place,
+static uint32_t dso_of_version(struct jit_process *process, struct jit_address *entry,
 			       uint32_t symbol)
 {
-	const uint64_t key[] = { hashmap_key(process->id, symbol), place->address };
+	const uint64_t key[] = { hashmap_key(process->id, symbol), entry->address };
 	struct jit_set *set = process->set;
-	uint32_t id = intern_bytes(&set->meaning_keys, key, sizeof(key));
+	uint32_t id = intern_bytes(&set->version_keys, key, sizeof(key));
 
-	if (id == set->meaning_dsos.len) {
-		struct jit_dso *jit = nth_dso(process, ++place->meanings);
+	if (id == set->version_dsos.len) {
+		struct jit_dso *jit = nth_dso(process, ++entry->versions);
 
-		hashmap_put(&jit->symbol_ids, place->address, symbol);
-		vector_push(&set->meaning_dsos, jit->dso.id);
+		hashmap_put(&jit->symbol_ids, entry->address, symbol);
+		vector_push(&set->version_dsos, jit->dso.id);
 	}
-	return set->meaning_dsos.at[id];
+	return set->version_dsos.at[id];
 }
 
-static void mark_unnamed(struct jit_process *process, struct jit_address *place, uint64_t time_ns)
+static void mark_unnamed(struct jit_process *process, struct jit_address *entry, uint64_t time_ns)
 {
-	if (place->unnamed_ns != UINT64_MAX)
+	if (entry->unnamed_ns != UINT64_MAX)
 		return;
-	place->unnamed_ns = MIN(time_ns, UINT64_MAX - 1);
-	vector_push(&process->unnamed.ids, place - process->addresses.at);
-	jit_process_mark_news(process);
+	entry->unnamed_ns = MIN(time_ns, UINT64_MAX - 1);
+	vector_push(&process->unnamed.ids, entry - process->addresses.at);
+	jit_process_mark_dirty(process);
 }
 
 uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint64_t time_ns)
 {
-	struct jit_address *place = find_address(process, address);
+	struct jit_address *entry = find_address(process, address);
 	struct jit_match match = { .until_ns = UINT64_MAX };
 
 	process->latest_ns = MAX(process->latest_ns, time_ns);
-	if (time_ns >= place->from_ns && time_ns < place->until_ns &&
-	    place->line_count == process->dated.lines.len)
-		return place->dso;
+	if (time_ns >= entry->from_ns && time_ns < entry->until_ns &&
+	    entry->line_count == process->dated.lines.len)
+		return entry->dso;
 	match_dated(process, address, time_ns, &match);
 	match_late(process, address, &match);
-	place->from_ns = time_ns;
-	place->until_ns = match.until_ns;
-	place->line_count = process->dated.lines.len;
-	place->dso = match.len ? dso_of_meaning(process, place, name_match(process, &match)) :
+	entry->from_ns = time_ns;
+	entry->until_ns = match.until_ns;
+	entry->line_count = process->dated.lines.len;
+	entry->dso = match.len ? dso_of_version(process, entry, name_match(process, &match)) :
 				 jit_process_dso(process);
 	if (!match.len)
-		mark_unnamed(process, place, time_ns);
-	return place->dso;
+		mark_unnamed(process, entry, time_ns);
+	return entry->dso;
 }
 
 /* For an address that had no name when it was located. Returns HASHMAP_ABSENT if it still has none.

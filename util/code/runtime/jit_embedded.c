@@ -1,13 +1,13 @@
-/* Dated lines: how they come from a map that is followed, and travel in a recording. */
+/* Takes dated lines from a JIT map that a recorder follows, and embeds them in a recording. */
 #include "code/runtime/jit_map.h"
 #include "code/runtime/jit_private.h"
 #include "code/symbol/dso_private.h"
 
-void jit_process_mark_news(struct jit_process *process)
+void jit_process_mark_dirty(struct jit_process *process)
 {
-	if (!process->has_news && process->is_followed) {
-		process->has_news = true;
-		vector_push(&process->set->with_news, process->id);
+	if (!process->is_dirty && process->is_followed) {
+		process->is_dirty = true;
+		vector_push(&process->set->dirty, process->id);
 	}
 }
 
@@ -18,7 +18,7 @@ void jit_process_keep(struct jit_process *process, struct jit_line *line)
 	line->is_saved = true;
 	vector_push(&process->embedded, *line);
 	vector_last(&process->embedded)->name = arena_strdup(&process->dsos->arena, line->name);
-	jit_process_mark_news(process);
+	jit_process_mark_dirty(process);
 }
 
 void jit_process_set_origin(struct jit_process *process, struct jit_origin origin)
@@ -127,8 +127,8 @@ static int compare_numbers(const void *left, const void *right)
 		       ((const struct jit_line *)right)->number);
 }
 
-static void save_process(struct jit_process *process, size_t first_line, struct saved_jits *saved,
-			 struct arena *arena)
+static void embed_process(struct jit_process *process, size_t first_line,
+			  struct saved_jits *embedded, struct arena *arena)
 {
 	struct saved_jit one = { process->pid, process->started_ns, ++process->revision,
 				 process->origin,
@@ -143,11 +143,11 @@ static void save_process(struct jit_process *process, size_t first_line, struct 
 				       one.line_count * sizeof(*one.lines));
 		qsort(one.lines, one.line_count, sizeof(*one.lines), compare_numbers);
 	}
-	process->saved_len = process->embedded.len;
-	vector_push(saved, one);
+	process->embedded_len = process->embedded.len;
+	vector_push(embedded, one);
 }
 
-static void save_all(struct jit_set *set, struct saved_jits *saved, struct arena *arena)
+static void embed_all(struct jit_set *set, struct saved_jits *embedded, struct arena *arena)
 {
 	OWNED_MEMORY bool *is_needed = xcalloc(set->processes.len + 1, sizeof(*is_needed));
 
@@ -160,53 +160,53 @@ static void save_all(struct jit_set *set, struct saved_jits *saved, struct arena
 	}
 	vector_for_each(struct jit_process *, each, &set->processes) {
 		if (is_needed[(*each)->id] && (*each)->is_followed)
-			save_process(*each, 0, saved, arena);
+			embed_process(*each, 0, embedded, arena);
 	}
 }
 
-void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *saved, struct arena *arena)
+void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *embedded, struct arena *arena)
 {
 	struct jit_set *set = jit_set_of(dsos);
 
 	if (all)
-		save_all(set, saved, arena);
-	vector_for_each(const uint32_t, id, &set->with_news) {
+		embed_all(set, embedded, arena);
+	vector_for_each(const uint32_t, id, &set->dirty) {
 		struct jit_process *process = set->processes.at[*id];
 
 		if (!all)
-			save_process(process, process->saved_len, saved, arena);
-		process->has_news = false;
+			embed_process(process, process->embedded_len, embedded, arena);
+		process->is_dirty = false;
 	}
-	set->with_news.len = 0;
+	set->dirty.len = 0;
 }
 
-static void restore_process(struct dsos *dsos, const struct saved_jit *saved)
+static void add_embedded_process(struct dsos *dsos, const struct saved_jit *embedded)
 {
-	struct jit_process *process = jit_process_find(dsos, saved->pid, saved->started_ns);
+	struct jit_process *process = jit_process_find(dsos, embedded->pid, embedded->started_ns);
 
 	/* A file's trailer is read first, and is newer than what lies among the records. */
-	if (saved->revision >= process->revision) {
-		process->revision = saved->revision;
+	if (embedded->revision >= process->revision) {
+		process->revision = embedded->revision;
 		process->has_origin = true;
-		process->origin = saved->origin;
+		process->origin = embedded->origin;
 		notes_release(&process->problems);
-		if (saved->problem)
+		if (embedded->problem)
 			notes_add_copy(&process->problems, "",
-				       &(struct note){ .text = (char *)saved->problem,
-						       .hint = (char *)saved->hint });
+				       &(struct note){ .text = (char *)embedded->problem,
+						       .hint = (char *)embedded->hint });
 	}
-	for (size_t i = 0; i < saved->line_count; i++) {
-		struct jit_line line = saved->lines[i];
+	for (size_t i = 0; i < embedded->line_count; i++) {
+		struct jit_line line = embedded->lines[i];
 
 		line.name = arena_strdup(&process->names, line.name);
 		jit_history_add(&process->dated, line);
 	}
 }
 
-void dsos_restore_jit(struct dsos *dsos, const struct saved_jits *saved)
+void dsos_restore_jit(struct dsos *dsos, const struct saved_jits *embedded)
 {
 	struct jit_set *set = jit_set_of(dsos);
 
-	while (set->restored < saved->len)
-		restore_process(dsos, &saved->at[set->restored++]);
+	while (set->embedded_count < embedded->len)
+		add_embedded_process(dsos, &embedded->at[set->embedded_count++]);
 }

@@ -1,3 +1,4 @@
+/* Opens and parses /tmp/perf-PID.map, and says why one cannot be used. */
 #include "code/runtime/jit_map.h"
 
 #include "base/file.h"

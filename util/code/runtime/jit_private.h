@@ -1,4 +1,4 @@
-/* What the files behind jit.h share. For this folder only. */
+/* The state of the processes that have JIT maps, for the files that implement jit.h. */
 #pragma once
 
 #include "code/runtime/jit.h"
@@ -11,7 +11,7 @@ struct jit_address {
 	/* The last answer, which holds between these times for this many lines. */
 	uint64_t from_ns, until_ns;
 	uint32_t line_count, dso;
-	uint32_t meanings; /* how many it has had */
+	uint32_t versions; /* how many different functions it has held */
 };
 
 /* Indexes of a process's addresses, put in order of address when a search needs that. */
@@ -26,7 +26,7 @@ struct jit_process {
 	uint32_t id, pid;
 	uint64_t started_ns;
 	struct jit_process *parent;
-	bool is_announced; /* by a record, so its parent is settled */
+	bool is_announced; /* by a record, so its parent is final */
 	uint32_t users; /* itself until it ends, and its children until their lines go */
 
 	struct jit_history dated; /* as a recorder saw them being written */
@@ -35,7 +35,7 @@ struct jit_process {
 	struct jit_origin origin;
 	struct jit_line last_line; /* for its number and dates */
 	bool has_origin, is_followed, has_ended, has_read_map;
-	bool has_saved_names; /* those leave no doubt, and include what it inherited */
+	bool has_embedded_symbols; /* one for each address, inherited code included */
 	int failure;
 	struct notes problems; /* why its map was not read */
 
@@ -43,12 +43,12 @@ struct jit_process {
 	VECTOR(struct jit_address) addresses;
 	struct jit_address_list located, unnamed;
 	uint64_t latest_ns; /* of any look-up */
-	struct ids dso_ids; /* the Nth has the Nth meaning of each address */
+	struct ids dso_ids; /* the Nth has the Nth version of each address */
 
 	struct jit_lines embedded; /* the dated lines that look-ups have needed */
-	size_t saved_len; /* how many of them have been handed out */
+	size_t embedded_len; /* how many of them have been handed out */
 	uint32_t revision;
-	bool has_news;
+	bool is_dirty;
 };
 
 struct jit_symbol {
@@ -60,16 +60,16 @@ struct jit_set {
 	struct interner process_keys, symbol_keys;
 	VECTOR(struct jit_process *) processes;
 	VECTOR(struct jit_symbol *) symbols;
-	struct interner meaning_keys; /* of an address of a process, and a symbol */
-	struct ids meaning_dsos;
-	struct ids with_news; /* processes that have something to save */
-	size_t restored;
+	struct interner version_keys; /* of an address of a process, and a symbol */
+	struct ids version_dsos;
+	struct ids dirty; /* processes that have something new to embed */
+	size_t embedded_count;
 };
 
 struct jit_set *jit_set_of(struct dsos *dsos);
 struct jit_process *jit_process_find(struct dsos *dsos, uint32_t pid, uint64_t started_ns);
 /* Has dsos_save_jit() include the process, or one of its dated lines. */
-void jit_process_mark_news(struct jit_process *process);
+void jit_process_mark_dirty(struct jit_process *process);
 void jit_process_keep(struct jit_process *process, struct jit_line *line);
 /* Looks again at the addresses that had no name, which keeps the lines that they need. */
 void jit_process_name_late(struct jit_process *process);

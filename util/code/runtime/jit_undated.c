@@ -16,32 +16,32 @@ static void add_line(struct jit_process *process, struct jit_line line)
 	jit_history_add(&process->undated, line);
 }
 
-/* A recording without dated lines may have one name for each address, saved like a binary's. */
-static bool add_saved_names(struct jit_process *process, const char *path)
+/* A recording without dated lines may embed one name for each address, as for a binary. */
+static bool add_embedded_symbols(struct jit_process *process, const char *path)
 {
-	bool is_saved = false;
+	bool is_embedded = false;
 
-	vector_for_each(const struct saved_dso, saved, &process->dsos->embedded) {
-		if (!str_equal(saved->path, path))
+	vector_for_each(const struct saved_dso, embedded, &process->dsos->embedded) {
+		if (!str_equal(embedded->path, path))
 			continue;
-		is_saved = true;
-		for (const struct saved_symbol *symbol = saved->symbols;
-		     symbol < saved->symbols + saved->symbol_count; symbol++) {
+		is_embedded = true;
+		for (const struct saved_symbol *symbol = embedded->symbols;
+		     symbol < embedded->symbols + embedded->symbol_count; symbol++) {
 			if (symbol->name)
 				add_line(process,
 					 (struct jit_line){ symbol->file_offset, symbol->size,
 							    symbol->name, 0, JIT_UNDATED });
 		}
-		if (saved->problem)
+		if (embedded->problem)
 			notes_add_copy(&process->problems, "",
-				       &(struct note){ .text = (char *)saved->problem,
-						       .hint = (char *)saved->hint });
+				       &(struct note){ .text = (char *)embedded->problem,
+						       .hint = (char *)embedded->hint });
 	}
-	return is_saved;
+	return is_embedded;
 }
 
 /* When the process that now has this pid started, on the wall clock, or 0 if there is none. */
-static uint64_t living_since_ns(uint32_t pid)
+static uint64_t running_since_ns(uint32_t pid)
 {
 	struct task_facts facts;
 
@@ -68,7 +68,7 @@ static bool is_of_another_process(const struct jit_process *process, const struc
 {
 	uint64_t recorded_ns = timespec_ns(process->dsos->recording_time);
 	uint64_t modified_ns = timespec_ns(status->st_mtim);
-	uint64_t successor_ns = recorded_ns ? living_since_ns(process->pid) : 0;
+	uint64_t successor_ns = recorded_ns ? running_since_ns(process->pid) : 0;
 
 	if (successor_ns > recorded_ns + NS_PER_SECOND &&
 	    modified_ns + NS_PER_SECOND > successor_ns)
@@ -113,8 +113,8 @@ void jit_process_read_map(struct jit_process *process)
 							inner_pid) :
 					      xasprintf("/tmp/perf-%u.map", pid);
 
-	process->has_saved_names = !process->has_origin && add_saved_names(process, path);
-	if (process->has_saved_names)
+	process->has_embedded_symbols = !process->has_origin && add_embedded_symbols(process, path);
+	if (process->has_embedded_symbols)
 		return;
 
 	int cause = read_map(process, path);

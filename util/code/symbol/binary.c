@@ -35,7 +35,7 @@ bool binary_add_symbols(struct binary *binary)
 		return true;
 	}
 	elf_symbols_add(&binary->dso.symtab, code, SHT_DYNSYM, code);
-	binary->minidebug = debug_file_open_embedded(code, &binary->dso.problems);
+	binary->minidebug = debug_file_open_minidebug(code, &binary->dso.problems);
 	return binary->minidebug &&
 	       elf_symbols_add(&binary->dso.symtab, binary->minidebug, SHT_SYMTAB, code);
 }

@@ -29,10 +29,10 @@ static struct binary_dwarf *dwarf_of(struct binary *binary)
 /* Whether it had debug information when it was recorded, and some frames were not embedded. */
 static bool frames_were_left_out(const struct binary *binary)
 {
-	const struct saved_dso *saved = dso_saved(&binary->dso);
+	const struct saved_dso *embedded = dso_saved(&binary->dso);
 
-	return saved && saved->frame_count &&
-	       saved->frames[saved->frame_count - 1].file_offset == SOURCE_LEFT_OUT;
+	return embedded && embedded->frame_count &&
+	       embedded->frames[embedded->frame_count - 1].file_offset == SOURCE_LEFT_OUT;
 }
 
 static bool open_supplement(struct binary *binary, const struct elf_file *file)

@@ -174,24 +174,26 @@ static int compare_ranges(const void *left, const void *right)
 	return COMPARE(a->file_offset, b->file_offset);
 }
 
-static void list_frames(struct embedding *embedding, struct saved_dso *saved, struct arena *arena)
+static void list_frames(struct embedding *embedding, struct saved_dso *embedded,
+			struct arena *arena)
 {
-	saved->frames = arena_alloc(arena, (embedding->frames.len + 1) * sizeof(*saved->frames));
+	embedded->frames = arena_alloc(arena,
+				       (embedding->frames.len + 1) * sizeof(*embedded->frames));
 	vector_sort(&embedding->ranges, compare_ranges);
 	vector_for_each(const struct frame_range, range, &embedding->ranges) {
 		for (size_t i = 0; i < range->count; i++)
-			saved->frames[saved->frame_count++] =
+			embedded->frames[embedded->frame_count++] =
 				embedding->frames.at[range->first + i];
 	}
 	if (embedding->lacks_frames)
-		saved->frames[saved->frame_count++] = (struct saved_frame){ SOURCE_LEFT_OUT };
+		embedded->frames[embedded->frame_count++] = (struct saved_frame){ SOURCE_LEFT_OUT };
 }
 
 struct saved_dso binary_embed(struct dso *dso, const uint64_t *file_offsets, size_t count,
 			      struct arena *scratch)
 {
 	struct binary *binary = binary_of(dso);
-	struct saved_dso saved = { dso->path, dso->identity };
+	struct saved_dso embedded = { dso->path, dso->identity };
 
 	/* The twin does not know that other contents ran under the same identity. */
 	if (binary->pinned.is_ambiguous)
@@ -209,12 +211,12 @@ struct saved_dso binary_embed(struct dso *dso, const uint64_t *file_offsets, siz
 	if (!problem && embedding->problems.len)
 		problem = embedding->problems.at;
 	if (problem) {
-		saved.problem = problem->text;
-		saved.hint = problem->hint;
+		embedded.problem = problem->text;
+		embedded.hint = problem->hint;
 	}
-	saved.identity.modified_ns = binary_pinned_time_ns(binary);
-	saved.symbols = embedding->symbols.at;
-	saved.symbol_count = embedding->symbols.len;
-	list_frames(embedding, &saved, scratch);
-	return saved;
+	embedded.identity.modified_ns = binary_pinned_time_ns(binary);
+	embedded.symbols = embedding->symbols.at;
+	embedded.symbol_count = embedding->symbols.len;
+	list_frames(embedding, &embedded, scratch);
+	return embedded;
 }

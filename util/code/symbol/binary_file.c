@@ -62,10 +62,10 @@ bool binary_is_recorded_file(const struct binary *binary, const struct elf_file 
 	if (file == binary->pinned.mapped || file == binary->pinned.copy)
 		return true;
 
-	const struct saved_dso *saved = dso_saved(&binary->dso);
+	const struct saved_dso *embedded = dso_saved(&binary->dso);
 
-	if (saved)
-		identity = &saved->identity;
+	if (embedded)
+		identity = &embedded->identity;
 
 	uint64_t modified_ns = elf_file_modified_ns(file);
 	uint64_t recording_time_ns = timespec_ns(binary->dso.set->recording_time);
@@ -75,7 +75,7 @@ bool binary_is_recorded_file(const struct binary *binary, const struct elf_file 
 	    !elf_file_has_inode(file, identity->device, identity->inode))
 		return !identity->modified_ns || modified_ns == identity->modified_ns;
 	/* Unlike the modification time, that of the last change cannot be set back, as by cp -p. */
-	if (!saved && binary->dso.set->started_ns &&
+	if (!embedded && binary->dso.set->started_ns &&
 	    timespec_ns(file->status.st_ctim) > binary->dso.set->started_ns)
 		return false;
 	if (identity->modified_ns ? modified_ns != identity->modified_ns :

@@ -86,8 +86,8 @@ static bool is_overwritten(const struct elf_file *file, const char *path)
 }
 
 /*
- * An inode says nothing of its contents. `is_running` vouches for them; otherwise they must be
- * older than the recording.
+ * Without a build id, the file must be older than the recording, unless `path` leads to the very
+ * file that the process has mapped (`is_running`).
  */
 static bool try_to_pin(struct binary *binary, const char *path, bool is_running)
 {

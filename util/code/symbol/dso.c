@@ -93,32 +93,33 @@ bool dso_keeps_frame_pointer(const struct dso *dso)
 	return dso->ops->keeps_frame_pointer;
 }
 
-static void add_embedded_symbols(struct dso *dso, const struct saved_dso *saved)
+static void add_embedded_symbols(struct dso *dso, const struct saved_dso *embedded)
 {
-	for (size_t i = 0; i < saved->symbol_count; i++) {
-		const struct saved_symbol *symbol = &saved->symbols[i];
+	for (size_t i = 0; i < embedded->symbol_count; i++) {
+		const struct saved_symbol *symbol = &embedded->symbols[i];
 
 		symtab_add(&dso->symtab,
 			   (struct symbol){ symbol->file_offset, symbol->size, symbol->name },
-			   SYMBOL_SETTLED);
+			   SYMBOL_EMBEDDED);
 	}
-	if (saved->problem) {
-		struct note *note = dso_add_problem(dso, "%s", saved->problem);
+	if (embedded->problem) {
+		struct note *note = dso_add_problem(dso, "%s", embedded->problem);
 
-		if (saved->hint)
-			note_hint(note, "%s", saved->hint);
+		if (embedded->hint)
+			note_hint(note, "%s", embedded->hint);
 		dso->has_missed = true;
 	}
 }
 
 static void load(struct dso *dso)
 {
-	const struct saved_dso *saved = dso->ignores_embedded ? NULL : dso_saved(dso);
+	const struct saved_dso *embedded = dso->ignores_embedded ? NULL : dso_saved(dso);
 
-	if (!saved)
+	if (!embedded)
 		dso->ops->load(dso);
-	else if (!saved->problem || !dso->ops->load_better || !dso->ops->load_better(dso, saved))
-		add_embedded_symbols(dso, saved);
+	else if (!embedded->problem || !dso->ops->load_better ||
+		 !dso->ops->load_better(dso, embedded))
+		add_embedded_symbols(dso, embedded);
 }
 
 const struct symbol *dso_find_symbol(struct dso *dso, uint64_t file_offset)
@@ -200,16 +201,16 @@ void dso_limit_lookups(struct dso *dso, const uint64_t *file_offsets, size_t cou
 static struct saved_dso embed_symbols(struct dso *dso, const uint64_t *file_offsets, size_t count,
 				      struct arena *scratch)
 {
-	struct saved_dso saved = { dso->path, dso->identity };
+	struct saved_dso embedded = { dso->path, dso->identity };
 	SCOPED(hashmap) seen = { 0 };
 
-	saved.symbols = arena_alloc(scratch, count * sizeof(*saved.symbols));
+	embedded.symbols = arena_alloc(scratch, count * sizeof(*embedded.symbols));
 	for (size_t i = 0; i < count; i++) {
 		const struct symbol *found = dso_find_symbol(dso, file_offsets[i]);
 
-		if (found && hashmap_intern(&seen, (uintptr_t)found, saved.symbol_count) ==
-				     saved.symbol_count)
-			saved.symbols[saved.symbol_count++] = (struct saved_symbol){
+		if (found && hashmap_intern(&seen, (uintptr_t)found, embedded.symbol_count) ==
+				     embedded.symbol_count)
+			embedded.symbols[embedded.symbol_count++] = (struct saved_symbol){
 				found->file_offset, found->size, found->name
 			};
 	}
@@ -217,19 +218,19 @@ static struct saved_dso embed_symbols(struct dso *dso, const uint64_t *file_offs
 	const struct note *problem = dso_problem(dso);
 
 	if (problem) {
-		saved.problem = problem->text;
-		saved.hint = problem->hint;
+		embedded.problem = problem->text;
+		embedded.hint = problem->hint;
 	}
-	return saved;
+	return embedded;
 }
 
 struct saved_dso dso_save(struct dso *dso, const uint64_t *file_offsets, size_t count,
 			  struct arena *arena)
 {
 	SCOPED(arena) scratch = { 0 };
-	struct saved_dso saved = dso->ops->embed ?
-					 dso->ops->embed(dso, file_offsets, count, &scratch) :
-					 embed_symbols(dso, file_offsets, count, &scratch);
+	struct saved_dso embedded = dso->ops->embed ?
+					    dso->ops->embed(dso, file_offsets, count, &scratch) :
+					    embed_symbols(dso, file_offsets, count, &scratch);
 
-	return saved_dso_copy(saved, arena);
+	return saved_dso_copy(embedded, arena);
 }

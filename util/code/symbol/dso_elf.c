@@ -46,10 +46,10 @@ static void load(struct dso *dso)
 }
 
 /* The file may be readable now, or its debug symbols installed. */
-static bool load_better(struct dso *dso, const struct saved_dso *saved)
+static bool load_better(struct dso *dso, const struct saved_dso *embedded)
 {
 	load(dso);
-	if (binary_of(dso)->code && (!dso->problems.len || !saved->symbol_count))
+	if (binary_of(dso)->code && (!dso->problems.len || !embedded->symbol_count))
 		return true;
 	symtab_release(&dso->symtab);
 	notes_release(&dso->problems);

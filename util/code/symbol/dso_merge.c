@@ -45,6 +45,6 @@ void dso_import_name(struct dso *dso, struct dso *other, uint64_t file_offset)
 	for (size_t i = 0; i < (shared ? shared->linker_names.len : 1); i++) {
 		symbol.name = arena_strdup(&dso->set->arena,
 					   shared ? shared->linker_names.at[i] : found->name);
-		symtab_add(&dso->symtab, symbol, SYMBOL_SETTLED);
+		symtab_add(&dso->symtab, symbol, SYMBOL_EMBEDDED);
 	}
 }

@@ -176,38 +176,38 @@ struct build_id dso_recorded_build_id(const struct dso *dso)
 	return set->build_ids.at[index];
 }
 
-struct saved_dso saved_dso_copy(struct saved_dso saved, struct arena *arena)
+struct saved_dso saved_dso_copy(struct saved_dso embedded, struct arena *arena)
 {
-	struct saved_symbol *symbols = arena_alloc(arena, saved.symbol_count * sizeof(*symbols));
+	struct saved_symbol *symbols = arena_alloc(arena, embedded.symbol_count * sizeof(*symbols));
 
-	for (size_t i = 0; i < saved.symbol_count; i++) {
-		symbols[i] = saved.symbols[i];
+	for (size_t i = 0; i < embedded.symbol_count; i++) {
+		symbols[i] = embedded.symbols[i];
 		symbols[i].name = arena_strdup(arena, symbols[i].name);
 	}
-	saved.symbols = symbols;
+	embedded.symbols = symbols;
 
-	struct saved_frame *frames = arena_alloc(arena, saved.frame_count * sizeof(*frames));
+	struct saved_frame *frames = arena_alloc(arena, embedded.frame_count * sizeof(*frames));
 
-	for (size_t i = 0; i < saved.frame_count; i++) {
-		frames[i] = saved.frames[i];
+	for (size_t i = 0; i < embedded.frame_count; i++) {
+		frames[i] = embedded.frames[i];
 		frames[i].function = arena_strdup(arena, frames[i].function);
 		frames[i].path = arena_strdup(arena, frames[i].path);
 	}
-	saved.frames = frames;
-	saved.path = arena_strdup(arena, saved.path);
-	saved.problem = arena_strdup(arena, saved.problem);
-	saved.hint = arena_strdup(arena, saved.hint);
-	return saved;
+	embedded.frames = frames;
+	embedded.path = arena_strdup(arena, embedded.path);
+	embedded.problem = arena_strdup(arena, embedded.problem);
+	embedded.hint = arena_strdup(arena, embedded.hint);
+	return embedded;
 }
 
 void dsos_restore(struct dsos *dsos, const struct saved_dsos *all)
 {
-	vector_for_each(const struct saved_dso, saved, all) {
+	vector_for_each(const struct saved_dso, embedded, all) {
 		SCOPED(strbuf) key = { 0 };
 
-		make_key(saved->path, &saved->identity, &key);
+		make_key(embedded->path, &embedded->identity, &key);
 		if (intern_bytes(&dsos->embedded_keys, key.at, key.len) == dsos->embedded.len)
-			vector_push(&dsos->embedded, saved_dso_copy(*saved, &dsos->arena));
+			vector_push(&dsos->embedded, saved_dso_copy(*embedded, &dsos->arena));
 	}
 }
 

@@ -1,3 +1,4 @@
+/* Reads the functions of an ELF symbol table. */
 #include "code/symbol/elf_symbols.h"
 
 #include "base/str.h"

@@ -184,13 +184,13 @@ static void judge_by_names(const struct folding *folding, struct candidates *can
 static void judge(struct folding *folding, struct binary *binary, uint64_t file_offset,
 		  struct candidates *candidates)
 {
-	bool is_settled = true;
+	bool is_decided = true;
 
 	vector_for_each(const struct candidate, candidate, &candidates->all)
-		is_settled &= candidate->is_function;
+		is_decided &= candidate->is_function;
 	if (candidates->all.len == 1)
 		candidates->all.at->is_function = true;
-	else if (!is_settled && !judge_by_dwarf(folding, binary, file_offset, candidates))
+	else if (!is_decided && !judge_by_dwarf(folding, binary, file_offset, candidates))
 		judge_by_names(folding, candidates);
 }
 
@@ -361,7 +361,7 @@ void folding_list(struct folding *folding, struct binary *binary, const struct s
 	struct symbol_aliases aliases = { 0 };
 
 	symtab_list_aliases(&binary->dso.symtab, symbol, &aliases);
-	if (aliases.at->binding == SYMBOL_SETTLED) {
+	if (aliases.at->binding == SYMBOL_EMBEDDED) {
 		vector_for_each(const struct symbol_alias, alias, &aliases)
 			vector_push(names, alias->name);
 	} else if (binary->code) {

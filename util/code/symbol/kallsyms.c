@@ -1,3 +1,4 @@
+/* Parses /proc/kallsyms and /proc/modules. */
 #include "code/symbol/kallsyms.h"
 
 #include "base/file.h"

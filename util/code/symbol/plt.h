@@ -1,4 +1,4 @@
-/* The stubs through which x86-64 and arm64 code calls other modules. For the file's thread. */
+/* The stubs through which x86-64 and arm64 code calls other DSOs. For the file's thread. */
 #pragma once
 
 #include "code/elf/elf_file.h"

@@ -1,3 +1,4 @@
+/* A pool of threads that prepare DSOs for look-ups, one job for each DSO. */
 #include "code/symbol/preload.h"
 
 #include <pthread.h>
@@ -22,7 +23,7 @@ struct preloader {
 
 	pthread_mutex_t lock; /* of all that follows */
 	pthread_cond_t changed;
-	VECTOR(struct job) jobs; /* by module id */
+	VECTOR(struct job) jobs; /* by DSO id */
 	struct ids queue;
 	size_t queue_done, idle;
 	bool ending;

@@ -1,9 +1,9 @@
 /*
  * Reads symbols and debug information on other CPUs, while the caller is still finding out which
- * code was sampled. Each module is prepared by one thread at a time, in the order of its offsets,
+ * code was sampled. Each DSO is prepared by one thread at a time, in the order of its offsets,
  * so the result is the same for any number of threads.
  *
- * It borrows the modules. Until it is freed, its one caller may add modules to their set, but may
+ * It borrows the DSOs. Until it is freed, its one caller may add DSOs to their set, but may
  * look nothing up in them and must leave their identities alone.
  */
 #pragma once
@@ -14,7 +14,7 @@ enum preload_part {
 	PRELOAD_FUNCTIONS = 1 << 0,
 	PRELOAD_INLINED = 1 << 1,
 	PRELOAD_LINES = 1 << 2,
-	/* Alone, for a recorder: what dso_save() will need. The caller may use the modules. */
+	/* Alone, for a recorder: what dso_save() will need. The caller may use the DSOs. */
 	PRELOAD_SAVED = 1 << 3,
 };
 

@@ -1,6 +1,6 @@
 /*
  * Code that several functions share, because a linker or a compiler folded identical ones into
- * one. A sample there belongs to any of them. The module owns all that is returned, and one thread
+ * one. A sample there belongs to any of them. The DSO owns all that is returned, and one thread
  * at a time may use it.
  */
 #pragma once
@@ -19,13 +19,13 @@ struct shared_code {
 
 struct shared_codes;
 
-/* NULL if `symbol`, which is the module's, is one function under however many names. */
+/* NULL if `symbol`, which is the DSO's, is one function under however many names. */
 const struct shared_code *dso_shared_code(struct dso *dso, const struct symbol *symbol);
 /* Whether any label so far has left names out. */
 bool dso_has_abridged_label(const struct dso *dso);
 /*
  * The only frame of an address in shared code, whose inlined functions would be those of just one
- * of its owners; or else NULL. It lasts until the module's next look-up. `dso` must be a file.
+ * of its owners; or else NULL. It lasts until the DSO's next look-up. `dso` must be a file.
  */
 const struct source_frame *dso_find_shared_line(struct dso *dso, uint64_t file_offset);
 void shared_codes_free(struct shared_codes *codes);

@@ -11,12 +11,12 @@ struct source_frames dso_find_embedded_source(struct dso *dso, uint64_t file_off
 		dso->embedded_source.all = dso_saved(dso);
 	dso->embedded_source.is_sought = true;
 
-	const struct saved_dso *saved = dso->embedded_source.all;
+	const struct saved_dso *embedded = dso->embedded_source.all;
 
-	if (!saved || !saved->frame_count)
+	if (!embedded || !embedded->frame_count)
 		return none;
 
-	const struct saved_frame *at = saved->frames, *end = at + saved->frame_count;
+	const struct saved_frame *at = embedded->frames, *end = at + embedded->frame_count;
 
 	for (const struct saved_frame *high = end; at < high;) {
 		const struct saved_frame *middle = at + (high - at) / 2;

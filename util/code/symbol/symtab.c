@@ -1,3 +1,4 @@
+/* Sorts symbols, picks the best name of each function, and finds one by offset. */
 #include "code/symbol/symtab.h"
 
 #include "base/str.h"
@@ -142,7 +143,7 @@ static uint32_t find_enclosing(const struct symtab *symtab, uint32_t index, uint
 	return index;
 }
 
-static void settle_extents(struct symtab *symtab)
+static void resolve_extents(struct symtab *symtab)
 {
 	struct symtab_entry *entries = symtab->entries.at;
 	uint32_t kept = 0;
@@ -167,7 +168,7 @@ void symtab_finish(struct symtab *symtab)
 {
 	sort_by_offset(symtab);
 	merge_aliases(symtab);
-	settle_extents(symtab);
+	resolve_extents(symtab);
 }
 
 /* How many of those entries start at or before `file_offset`. */

@@ -1,5 +1,5 @@
 /*
- * The functions of one module, by offset. It starts as { 0 }: add symbols in any order, finish
+ * The functions of one DSO, by offset. It starts as { 0 }: add symbols in any order, finish
  * it, then look up. It borrows the names, and is for one thread at a time.
  */
 #pragma once
@@ -17,7 +17,7 @@ enum symbol_binding {
 	SYMBOL_LOCAL,
 	SYMBOL_WEAK,
 	SYMBOL_GLOBAL,
-	SYMBOL_SETTLED, /* a saved name: each at one address is a function of its own */
+	SYMBOL_EMBEDDED, /* from a recording: each name at an address is a function of its own */
 };
 
 struct symbol_alias {

@@ -1,3 +1,4 @@
+/* Steps through a sample's call chain, past its context markers. */
 #include "code/task/callchain_cursor.h"
 
 #include "data/deferred_callchain.h"

@@ -24,13 +24,13 @@ void callchain_cursor_read(struct callchain_cursor *chain, const struct record *
 			   struct cursor addresses, const struct perf_event_attr *attr);
 
 /* SKID_IP in the place of an unmapped kernel address, if only user mode was sampled. */
-static inline struct location location_or_skid(struct location place, unsigned cpumode,
+static inline struct location location_or_skid(struct location location, unsigned cpumode,
 					       bool is_user_only)
 {
-	if (!place.dso && is_user_only && !mark_name(place.file_offset) &&
-	    (cpumode == PERF_RECORD_MISC_KERNEL || place.file_offset >> 63))
-		place.file_offset = SKID_IP;
-	return place;
+	if (!location.dso && is_user_only && !mark_name(location.file_offset) &&
+	    (cpumode == PERF_RECORD_MISC_KERNEL || location.file_offset >> 63))
+		location.file_offset = SKID_IP;
+	return location;
 }
 
 static inline void callchain_cursor_release(struct callchain_cursor *chain)

@@ -1,3 +1,4 @@
+/* The maps of an address space, in sorted chunks that forked processes share. */
 #include "code/task/maps.h"
 
 #include "base/vector.h"
@@ -11,7 +12,7 @@ struct chunk {
 	struct map at[];
 };
 
-/* The regions are sorted, and without overlaps. */
+/* The maps are sorted, and without overlaps. */
 struct map_list {
 	struct chunk **at;
 	size_t len, cap;
@@ -23,7 +24,7 @@ static uint64_t map_end(const struct map *map)
 	return map->start + map->size;
 }
 
-/* The first with a region that ends after `address`, or else the last. There must be one. */
+/* The first with a map that ends after `address`, or else the last. There must be one. */
 static size_t find_chunk(const struct map_list *list, uint64_t address)
 {
 	size_t low = 0, high = list->len - 1;
@@ -63,8 +64,8 @@ static void drop_chunks(struct map_list *list, size_t from, size_t to)
 	}
 }
 
-/* Spreads the regions evenly over as few chunks as hold them. */
-static void replace_chunks(struct map_list *list, size_t from, size_t to, const struct map *regions,
+/* Spreads the maps evenly over as few chunks as hold them. */
+static void replace_chunks(struct map_list *list, size_t from, size_t to, const struct map *maps,
 			   size_t count)
 {
 	size_t pieces = (count + CHUNK_REGIONS - 1) / CHUNK_REGIONS;
@@ -77,33 +78,33 @@ static void replace_chunks(struct map_list *list, size_t from, size_t to, const 
 	list->len = list->len - (to - from) + pieces;
 	for (size_t i = 0; i < pieces; i++) {
 		size_t first = count * i / pieces, len = count * (i + 1) / pieces - first;
-		struct chunk *chunk = xmalloc(sizeof(*chunk) + len * sizeof(*regions));
+		struct chunk *chunk = xmalloc(sizeof(*chunk) + len * sizeof(*maps));
 
 		*chunk = (struct chunk){ 1, len };
-		memcpy(chunk->at, &regions[first], len * sizeof(*regions));
+		memcpy(chunk->at, &maps[first], len * sizeof(*maps));
 		list->at[from + i] = chunk;
 	}
 }
 
-static struct map_list *unshare_regions(struct maps *space)
+static struct map_list *unshare_list(struct maps *maps)
 {
-	struct map_list *shared = space->regions;
+	struct map_list *shared = maps->list;
 
 	if (shared && shared->users == 1)
 		return shared;
-	space->regions = xcalloc(1, sizeof(*space->regions));
-	space->regions->users = 1;
+	maps->list = xcalloc(1, sizeof(*maps->list));
+	maps->list->users = 1;
 	if (!shared)
-		return space->regions;
+		return maps->list;
 	vector_for_each(struct chunk *, chunk, shared) {
 		(*chunk)->users++;
-		vector_push(space->regions, *chunk);
+		vector_push(maps->list, *chunk);
 	}
 	shared->users--;
-	return space->regions;
+	return maps->list;
 }
 
-/* Each copies what the chunk has on one side of `address`, and returns how many regions. */
+/* Each copies what the chunk has on one side of `address`, and returns how many maps. */
 static size_t copy_below(const struct chunk *chunk, uint64_t address, struct map *to)
 {
 	size_t count = 0;
@@ -128,15 +129,15 @@ static size_t copy_above(const struct chunk *chunk, uint64_t address, struct map
 	return count;
 }
 
-void maps_insert(struct maps *space, struct map map)
+void maps_insert(struct maps *maps, struct map map)
 {
 	map.size = MIN(map.size, UINT64_MAX - map.start);
 	if (!map.size)
 		return;
 
-	struct map_list *list = unshare_regions(space);
+	struct map_list *list = unshare_list(maps);
 
-	space->last_found.size = 0;
+	maps->last_found.size = 0;
 	if (!list->len) {
 		replace_chunks(list, 0, 0, &map, 1);
 		return;
@@ -151,36 +152,36 @@ void maps_insert(struct maps *space, struct map map)
 	replace_chunks(list, first, last + 1, kept, count);
 }
 
-void maps_copy(struct maps *space, const struct maps *original)
+void maps_copy(struct maps *maps, const struct maps *original)
 {
 	struct maps copy = *original;
 
-	if (copy.regions)
-		copy.regions->users++;
-	maps_release(space);
-	*space = copy;
+	if (copy.list)
+		copy.list->users++;
+	maps_release(maps);
+	*maps = copy;
 }
 
-void maps_release(struct maps *space)
+void maps_release(struct maps *maps)
 {
-	if (space->regions && --space->regions->users == 0) {
-		drop_chunks(space->regions, 0, space->regions->len);
-		vector_release(space->regions);
-		free(space->regions);
+	if (maps->list && --maps->list->users == 0) {
+		drop_chunks(maps->list, 0, maps->list->len);
+		vector_release(maps->list);
+		free(maps->list);
 	}
-	*space = (struct maps){ 0 };
+	*maps = (struct maps){ 0 };
 }
 
-const struct map *maps_search(struct maps *space, uint64_t ip)
+const struct map *maps_search(struct maps *maps, uint64_t ip)
 {
-	if (!space->regions)
+	if (!maps->list)
 		return NULL;
 
-	const struct chunk *chunk = space->regions->at[find_chunk(space->regions, ip)];
+	const struct chunk *chunk = maps->list->at[find_chunk(maps->list, ip)];
 	size_t i = first_ending_after(chunk, ip);
 
 	if (i == chunk->len || !map_contains(&chunk->at[i], ip))
 		return NULL;
-	space->last_found = chunk->at[i];
-	return &space->last_found;
+	maps->last_found = chunk->at[i];
+	return &maps->last_found;
 }

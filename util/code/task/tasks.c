@@ -1,3 +1,4 @@
+/* Applies FORK, EXIT, COMM and MMAP records to the table of threads and their maps. */
 #include "code/task/tasks.h"
 
 #include <stdio.h>
@@ -9,17 +10,17 @@
 #include "code/task/maps.h"
 
 /* The kernel samples a task past its EXIT, so it is kept until it has been quiet for this long. */
-#define LINGER_NS (5 * NS_PER_SECOND)
+#define KEPT_AFTER_EXIT_NS (5 * NS_PER_SECOND)
 
 struct task {
 	struct thread thread; /* an unnamed one has no comm until it is asked for */
 	bool named; /* its comm is not a stand-in */
-	bool was_asked_for; /* since it began to linger */
+	bool was_asked_for; /* since `expires_ns` was set */
 	uint64_t expires_ns; /* 0 while it lives */
 };
 
 struct process {
-	struct maps space;
+	struct maps maps;
 	uint64_t started_ns; /* of its FORK or last exec, if a record told of that */
 	struct jit_process *jit; /* NULL until it has memory for generated code */
 	uint32_t task_count;
@@ -96,7 +97,7 @@ void tasks_free(struct tasks *tasks)
 	if (!tasks)
 		return;
 	vector_for_each(void *, process, &tasks->processes.objects)
-		maps_release(&((struct process *)*process)->space);
+		maps_release(&((struct process *)*process)->maps);
 	maps_release(&tasks->kernel);
 	maps_release(&tasks->kmodules);
 	maps_release(&tasks->guest_kernel);
@@ -146,7 +147,7 @@ static struct task *find_task(struct tasks *tasks, uint32_t pid, uint32_t tid)
 
 		process->task_count++;
 		task = pool_add(&tasks->tasks, hashmap_key(pid, tid), sizeof(*task));
-		task->thread = (struct thread){ pid, tid, .space = &process->space };
+		task->thread = (struct thread){ pid, tid, .space = &process->maps };
 		forget_comm(tasks, task);
 	}
 	return task;
@@ -180,10 +181,10 @@ static struct task *find_living_task(struct tasks *tasks, const struct record *r
 	return task;
 }
 
-static void linger(struct tasks *tasks, struct task *task, uint64_t now_ns)
+static void keep_after_exit(struct tasks *tasks, struct task *task, uint64_t now_ns)
 {
 	task->was_asked_for = false;
-	task->expires_ns = now_ns + MIN(LINGER_NS, UINT64_MAX - now_ns);
+	task->expires_ns = now_ns + MIN(KEPT_AFTER_EXIT_NS, UINT64_MAX - now_ns);
 	vector_push(&tasks->expiries,
 		    (struct expiry){ hashmap_key(task->thread.pid, task->thread.tid),
 				     task->expires_ns });
@@ -191,7 +192,7 @@ static void linger(struct tasks *tasks, struct task *task, uint64_t now_ns)
 
 static void end_program(struct process *process)
 {
-	maps_release(&process->space);
+	maps_release(&process->maps);
 	if (process->jit)
 		jit_process_end(take(&process->jit));
 }
@@ -219,7 +220,7 @@ static void forget_expired_tasks(struct tasks *tasks, uint64_t now_ns)
 		if (!task || task->expires_ns != expiry.time_ns)
 			continue;
 		if (task->was_asked_for)
-			linger(tasks, task, now_ns);
+			keep_after_exit(tasks, task, now_ns);
 		else
 			forget_task(tasks, task->thread.pid, task->thread.tid);
 	}
@@ -237,12 +238,12 @@ static void apply_exit(struct tasks *tasks, const struct record *record)
 	if (!record->time_ns)
 		return;
 	forget_expired_tasks(tasks, record->time_ns);
-	linger(tasks, find_task(tasks, record->pid, record->tid), record->time_ns);
+	keep_after_exit(tasks, find_task(tasks, record->pid, record->tid), record->time_ns);
 }
 
 static struct process *process_of(const struct thread *thread)
 {
-	return CONTAINER_OF(thread->space, struct process, space);
+	return CONTAINER_OF(thread->space, struct process, maps);
 }
 
 static void inherit(struct tasks *tasks, const struct record *record, struct process *child,
@@ -251,7 +252,7 @@ static void inherit(struct tasks *tasks, const struct record *record, struct pro
 	if (child == parent)
 		return;
 	end_program(child);
-	maps_copy(&child->space, &parent->space);
+	maps_copy(&child->maps, &parent->maps);
 	child->started_ns = record->time_ns;
 	if (parent->jit)
 		child->jit = jit_process_intern(tasks->dsos, record->pid, record->time_ns,
@@ -320,9 +321,9 @@ static void map_guest_kernel(struct tasks *tasks, const struct mapping *mapping)
  * Programs copy their text onto huge pages, in place. A library gets no such trust: no record tells
  * of dlclose(), after which anything may be put at its address.
  */
-static void restore_program(struct tasks *tasks, struct maps *space, const struct map *anonymous)
+static void restore_program(struct tasks *tasks, struct maps *maps, const struct map *anonymous)
 {
-	struct map text = space->program;
+	struct map text = maps->program;
 	uint64_t start = MAX(text.start, anonymous->start);
 	uint64_t end = MIN(text.start + text.size, anonymous->start + anonymous->size);
 
@@ -331,7 +332,7 @@ static void restore_program(struct tasks *tasks, struct maps *space, const struc
 	text.file_offset += start - text.start;
 	text.start = start;
 	text.size = end - start;
-	maps_insert(space, text);
+	maps_insert(maps, text);
 	dso_set_remapped(dsos_get(tasks->dsos, text.dso));
 }
 
@@ -348,7 +349,7 @@ static void extend_program(struct map *program, const struct map *code)
 static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
 {
 	struct process *process = find_process(tasks, pid);
-	struct maps *space = &process->space;
+	struct maps *maps = &process->maps;
 
 	if (!process->jit)
 		process->jit = jit_process_intern(tasks->dsos, pid, process->started_ns, NULL);
@@ -356,8 +357,8 @@ static void map_jit(struct tasks *tasks, uint32_t pid, const struct mapping *map
 	struct map map = map_of(mapping, dsos_get(tasks->dsos, jit_process_dso(process->jit)));
 
 	map.is_jit = true;
-	maps_insert(space, map);
-	restore_program(tasks, space, &map);
+	maps_insert(maps, map);
+	restore_program(tasks, maps, &map);
 }
 
 static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *mapping)
@@ -369,7 +370,7 @@ static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *ma
 		path = VDSO32_PATH;
 
 	struct dso *dso = dsos_findnew(tasks->dsos, path, &mapping->identity, false);
-	struct maps *space = &find_process(tasks, pid)->space;
+	struct maps *maps = &find_process(tasks, pid)->maps;
 	struct map map = map_of(mapping, dso);
 
 	if (mapping->executable && dso_may_hold_jit_code(dso)) {
@@ -377,8 +378,8 @@ static void map_user(struct tasks *tasks, uint32_t pid, const struct mapping *ma
 		return;
 	}
 	if (dso_is_file(dso) && mapping->executable)
-		extend_program(&space->program, &map);
-	maps_insert(space, map);
+		extend_program(&maps->program, &map);
+	maps_insert(maps, map);
 }
 
 static void apply_mapping(struct tasks *tasks, const struct record *record)

@@ -1,6 +1,6 @@
 /*
  * Threads and address spaces as they change over time. Apply records in time order, and ask
- * about a sample when its turn comes. It borrows the modules, and is for one thread.
+ * about a sample when its turn comes. It borrows the DSOs, and is for one thread.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct thread {
 	struct maps *space;
 };
 
-/* A place in code that is the same in every process, wherever it was loaded. */
+/* An instruction as a DSO and an offset, which are the same wherever the DSO was loaded. */
 struct location {
 	uint32_t dso;
 	uint64_t file_offset;
@@ -35,7 +35,7 @@ void tasks_apply(struct tasks *tasks, const struct record *record);
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
 /* The name of its main thread, or NULL if that is not known. */
 const char *tasks_process_comm(const struct tasks *tasks, uint32_t pid);
-/* `cpumode` picks the kernel's mappings or the thread's. An unmapped `ip` is in module 0. */
+/* `cpumode` picks the kernel's mappings or the thread's. An unmapped `ip` is in the unknown DSO. */
 struct location thread_find_map(struct tasks *tasks, const struct thread *thread, unsigned cpumode,
 				uint64_t ip);
 /* Whether the record is of memory that may hold generated code. It changes no task. */

@@ -1,3 +1,4 @@
+/* Turns a DSO's unwind tables into rows, and caches them by offset. */
 #include "code/unwind/cfi.h"
 
 #include <dwarf.h>

@@ -1,7 +1,7 @@
 /*
- * A module's call frame information: for each instruction, how to recover the caller's registers.
+ * A DSO's call frame information: for each instruction, how to recover the caller's registers.
  * Rows come from .eh_frame, .debug_frame or Go's table, or else from the instructions themselves.
- * They are read on first use and kept ready to run. No symbols are read. It borrows the module,
+ * They are read on first use and kept ready to run. No symbols are read. It borrows the DSO,
  * owns its rows, and is for one thread.
  */
 #pragma once
@@ -19,7 +19,7 @@ void cfi_free(struct cfi *cfi);
 /* Never NULL. With `is_return`, the row is for the call that returns to `file_offset`. */
 const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t file_offset, bool is_return);
 
-/* Whether the module's instructions can be read. The rest finds nothing if they cannot. */
+/* Whether the DSO's instructions can be read. The rest finds nothing if they cannot. */
 bool cfi_has_code(const struct cfi *cfi);
 /* The call that returns to `file_offset`, or else FLOW_STOP. */
 struct decoded cfi_call_before(const struct cfi *cfi, uint64_t file_offset);

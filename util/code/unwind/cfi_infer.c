@@ -1,3 +1,4 @@
+/* Infers an unwind row by following the instructions to a return. */
 #include "code/unwind/cfi_infer.h"
 
 #include "base/hashmap.h"

@@ -1,3 +1,4 @@
+/* Applies an unwind row to a frame's registers, which gives those of its caller. */
 #include "code/unwind/frame.h"
 
 /* A frame pointer further than this above the stack pointer is some other value. */

@@ -1,3 +1,4 @@
+/* Reads generated code from a running process, and infers unwind rows for it. */
 #include "code/unwind/generated.h"
 
 #include <sys/uio.h>

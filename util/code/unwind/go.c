@@ -27,26 +27,26 @@ bool go_is_unlinked(const struct frame_state *frame, const struct cfi_row *row)
 /* The function that the call before `ip` enters, as an offset in `cfi`, or else 0. */
 static uint64_t direct_callee(const struct walk *walk, const struct cfi *cfi, uint64_t ip)
 {
-	struct code_place place = walk_find_code(walk, ip);
-	struct decoded call = cfi_call_before(cfi, place.file_offset);
+	struct code_location location = walk_find_code(walk, ip);
+	struct decoded call = cfi_call_before(cfi, location.file_offset);
 
-	return place.cfi == cfi && call.flow == FLOW_CALL ? call.target : 0;
+	return location.cfi == cfi && call.flow == FLOW_CALL ? call.target : 0;
 }
 
 /* Whether the x86 function was just called, or has not yet left the stack that it was called on. */
 static bool has_caller_on_top(const struct walk *walk, const struct cfi_row *row)
 {
 	const struct frame_state *frame = &walk->frame;
-	struct code_place place = walk_find_code(walk, frame->values[frame->map->pc]);
+	struct code_location location = walk_find_code(walk, frame->values[frame->map->pc]);
 	uint64_t word, callee;
 
 	if (!frame->interrupted || row->go_frame_size || frame->map->lr != NO_REGISTER ||
 	    frame_read(frame, frame->values[frame->map->sp], &word) != STEP_DONE)
 		return false;
-	callee = direct_callee(walk, place.cfi, word);
+	callee = direct_callee(walk, location.cfi, word);
 	/* Most functions reach morestack through another, which jumps to it. */
 	return callee && (row->go_role == GO_MORESTACK ||
-			  callee == cfi_function_start(place.cfi, place.file_offset));
+			  callee == cfi_function_start(location.cfi, location.file_offset));
 }
 
 bool go_is_outermost(struct walk *walk, const struct cfi_row *row)
@@ -61,9 +61,9 @@ bool go_is_outermost(struct walk *walk, const struct cfi_row *row)
 static uint64_t parent_of_closure(const struct walk *walk, const struct cfi *cfi)
 {
 	const struct unwinder *unwinder = walk->unwinder;
-	struct code_place place = walk_find_code(walk, unwinder->ips[unwinder->count - 2]);
+	struct code_location location = walk_find_code(walk, unwinder->ips[unwinder->count - 2]);
 
-	return place.cfi == cfi ? cfi_closure_parent(cfi, place.file_offset) : 0;
+	return location.cfi == cfi ? cfi_closure_parent(cfi, location.file_offset) : 0;
 }
 
 /*
@@ -81,18 +81,18 @@ bool go_add_skipped(struct walk *walk, const struct outer_frame *frame, uint64_t
 	if (is_linked && !switches && !frame->interrupted)
 		return true;
 
-	struct code_place place = walk_find_code(walk, frame->pc - !frame->interrupted);
-	uint64_t function = cfi_function_start(place.cfi, place.file_offset);
-	uint64_t entered = direct_callee(walk, place.cfi, ip), call;
+	struct code_location location = walk_find_code(walk, frame->pc - !frame->interrupted);
+	uint64_t function = cfi_function_start(location.cfi, location.file_offset);
+	uint64_t entered = direct_callee(walk, location.cfi, ip), call;
 
 	if (is_linked && (!entered || entered == function))
 		return true;
-	call = cfi_find_call(place.cfi, entered, function);
+	call = cfi_find_call(location.cfi, entered, function);
 	if (!call && !is_linked && switches)
-		call = cfi_find_call(place.cfi, parent_of_closure(walk, place.cfi), function);
+		call = cfi_find_call(location.cfi, parent_of_closure(walk, location.cfi), function);
 	if (!call && is_linked)
 		return !switches;
-	return walk_add(walk, call ? call + place.bias : STACK_GAP);
+	return walk_add(walk, call ? call + location.bias : STACK_GAP);
 }
 
 /*
@@ -209,7 +209,7 @@ static enum step step_out_of_morestack(struct walk *walk)
 {
 	struct frame_state *frame = &walk->frame;
 	const struct register_map *map = frame->map;
-	struct code_place place = walk_find_code(walk, frame->values[map->pc] - 1);
+	struct code_location location = walk_find_code(walk, frame->values[map->pc] - 1);
 	uint64_t sp = 0, pc = 0, other_sp, other_pc;
 
 	for (uint64_t at = walk->go_callee_sp; at && at < frame->values[map->sp]; at += WORD) {
@@ -223,9 +223,9 @@ static enum step step_out_of_morestack(struct walk *walk)
 	if (!pc || frame->interrupted)
 		return STEP_FAILED;
 
-	uint64_t function = direct_callee(walk, place.cfi, pc);
+	uint64_t function = direct_callee(walk, location.cfi, pc);
 
-	walk_add(walk, function ? function + place.bias + 1 : STACK_GAP);
+	walk_add(walk, function ? function + location.bias + 1 : STACK_GAP);
 	walk->has_left_stack = true;
 	frame_set(frame, map->sp, sp);
 	frame_enter_caller(frame, pc, false);

@@ -1,3 +1,4 @@
+/* Decodes instructions by architecture, and finds the calls among them. */
 #include "code/unwind/machine_code.h"
 
 struct decoded machine_code_decode(enum arch arch, struct cursor code, uint64_t offset)

@@ -1,3 +1,4 @@
+/* Decodes what an arm64 instruction does to control flow and to the stack. */
 #include <endian.h>
 
 #include "code/unwind/machine_code.h"

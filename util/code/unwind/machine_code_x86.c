@@ -1,3 +1,4 @@
+/* Decodes what an x86-64 instruction does to control flow and to the stack. */
 #include <endian.h>
 
 #include "code/unwind/machine_code.h"

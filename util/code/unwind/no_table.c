@@ -16,11 +16,12 @@
  */
 static bool may_be_return_address(const struct walk *walk, uint64_t ip)
 {
-	struct code_place place = walk_find_code(walk, ip - 1);
+	struct code_location location = walk_find_code(walk, ip - 1);
 
-	return place.cfi && (!cfi_has_code(place.cfi) ||
-			     cfi_call_before(place.cfi, place.file_offset + 1).flow != FLOW_STOP ||
-			     walk_find_row(walk, ip, true)->is_signal_frame);
+	return location.cfi &&
+	       (!cfi_has_code(location.cfi) ||
+		cfi_call_before(location.cfi, location.file_offset + 1).flow != FLOW_STOP ||
+		walk_find_row(walk, ip, true)->is_signal_frame);
 }
 
 static enum step step_by_inferred_rules(struct walk *walk, const struct cfi_row *row)
@@ -45,7 +46,7 @@ static uint32_t dso_at(const struct walk *walk, uint64_t ip)
 
 /*
  * Code without rules may not have linked a frame, and then its caller is only in lr. After a call
- * of its own lr points back into it, so an lr in another module, or in code with a table, is that
+ * of its own lr points back into it, so an lr in another DSO, or in code with a table, is that
  * of its caller.
  */
 static bool is_unlinked_leaf(const struct walk *walk, const struct cfi_row *row)
@@ -74,29 +75,29 @@ bool no_table_skips_caller(const struct walk *walk, const struct cfi_row *row, u
 	if (row->kind != CFI_ABSENT && row->kind != CFI_INFERRED)
 		return false;
 
-	struct code_place place = walk_find_code(walk, ip);
+	struct code_location location = walk_find_code(walk, ip);
 
-	return place.cfi && cfi_callee_has_rules(place.cfi, place.file_offset);
+	return location.cfi && cfi_callee_has_rules(location.cfi, location.file_offset);
 }
 
 /* Whether `word` may be the return address of a call of the frame's code. */
 static bool may_be_caller(const struct walk *walk, uint64_t word, bool is_on_top)
 {
-	struct code_place place = walk_find_code(walk, word);
+	struct code_location location = walk_find_code(walk, word);
 	struct generated *generated = walk->unwinder->generated;
 
 	/* Further up, the frames of generated code are full of addresses of earlier calls. */
-	if (!place.cfi || !cfi_has_code(place.cfi))
-		return place.cfi && is_on_top &&
+	if (!location.cfi || !cfi_has_code(location.cfi))
+		return location.cfi && is_on_top &&
 		       (!generated ||
 			generated_find(generated, walk->thread->pid, word, true).may_follow_call);
 
-	struct decoded call = cfi_call_before(place.cfi, place.file_offset);
+	struct decoded call = cfi_call_before(location.cfi, location.file_offset);
 
 	if (call.flow == FLOW_STOP ||
-	    (call.flow == FLOW_CALL && cfi_is_described(place.cfi, call.target)))
+	    (call.flow == FLOW_CALL && cfi_is_described(location.cfi, call.target)))
 		return false;
-	return is_on_top || cfi_find(place.cfi, place.file_offset, true)->kind == CFI_RULES;
+	return is_on_top || cfi_find(location.cfi, location.file_offset, true)->kind == CFI_RULES;
 }
 
 /*
@@ -119,7 +120,8 @@ static uint64_t find_possible_caller(const struct walk *walk, uint64_t *word)
 /* Whether `ip` is in the function that the call before `outer_ip` entered. */
 static bool is_in_callee(const struct walk *walk, uint64_t ip, uint64_t outer_ip)
 {
-	struct code_place inner = walk_find_code(walk, ip), outer = walk_find_code(walk, outer_ip);
+	struct code_location inner = walk_find_code(walk, ip),
+			     outer = walk_find_code(walk, outer_ip);
 
 	return inner.cfi == outer.cfi && cfi_callee_has_rules(outer.cfi, outer.file_offset) &&
 	       cfi_call_before(outer.cfi, outer.file_offset).target ==

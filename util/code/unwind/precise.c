@@ -11,7 +11,7 @@
 /* False if the frame's return address shows that its registers do not belong together. */
 static bool has_plausible_caller(const struct walk *walk, uint64_t pc)
 {
-	struct code_place place = walk_find_code(walk, pc), caller;
+	struct code_location location = walk_find_code(walk, pc), caller;
 	const struct cfi_row *row = walk_find_row(walk, pc, false);
 	struct frame_state frame = walk->frame;
 
@@ -34,7 +34,7 @@ static bool has_plausible_caller(const struct walk *walk, uint64_t pc)
 	if (call.flow != FLOW_CALL || !cfi_is_described(caller.cfi, call.target))
 		return true;
 	return cfi_may_jump_to(caller.cfi, call.target,
-			       caller.cfi == place.cfi ? place.file_offset : 0);
+			       caller.cfi == location.cfi ? location.file_offset : 0);
 }
 
 /*
@@ -65,7 +65,7 @@ static void replace_start(struct unwinder *unwinder, size_t end, const uint64_t 
 void precise_fit_chain(struct walk *walk, uint64_t ip, size_t first)
 {
 	struct unwinder *unwinder = walk->unwinder;
-	struct code_place sampled = walk_find_code(walk, ip);
+	struct code_location sampled = walk_find_code(walk, ip);
 	size_t end = MIN(unwinder->count, first + MOST_CALLS + 1);
 
 	if (!sampled.cfi)
@@ -79,23 +79,26 @@ void precise_fit_chain(struct walk *walk, uint64_t ip, size_t first)
 	}
 	/* The function may still be on the stack. */
 	for (size_t i = first; i < end; i++) {
-		struct code_place place = walk_find_code(walk, unwinder->ips[i] - (i > first));
+		struct code_location location = walk_find_code(walk,
+							       unwinder->ips[i] - (i > first));
 
-		if (place.cfi == sampled.cfi &&
-		    cfi_function_start(place.cfi, place.file_offset) == function) {
+		if (location.cfi == sampled.cfi &&
+		    cfi_function_start(location.cfi, location.file_offset) == function) {
 			replace_start(unwinder, i + 1, &ip, 1);
 			return;
 		}
 	}
 	/* Or it has returned, and its caller may be. */
 	for (size_t i = first; i < end; i++) {
-		struct code_place place = walk_find_code(walk, unwinder->ips[i] - (i > first));
-		uint64_t call = place.cfi == sampled.cfi ?
-					cfi_find_call(place.cfi, place.file_offset, function) :
+		struct code_location location = walk_find_code(walk,
+							       unwinder->ips[i] - (i > first));
+		uint64_t call = location.cfi == sampled.cfi ?
+					cfi_find_call(location.cfi, location.file_offset,
+						      function) :
 					0;
 
 		if (call) {
-			replace_start(unwinder, i + 1, (uint64_t[]){ ip, call + place.bias }, 2);
+			replace_start(unwinder, i + 1, (uint64_t[]){ ip, call + location.bias }, 2);
 			return;
 		}
 	}

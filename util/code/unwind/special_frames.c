@@ -1,3 +1,4 @@
+/* Recognises entry points, signal trampolines, clone and stubs, which have no unwind rules. */
 #include "code/unwind/special_frames.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"

@@ -1,4 +1,4 @@
-/* Code that has no unwind rules, but is known by its place or its bytes. */
+/* Code that has no unwind rules, but is known by its section or its bytes. */
 #pragma once
 
 #include "arch/registers.h"

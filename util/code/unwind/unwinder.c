@@ -1,3 +1,4 @@
+/* Joins a sample's kernel frames and its unwound user frames into one call chain. */
 #include "code/unwind/unwinder.h"
 
 #include "code/task/maps.h"

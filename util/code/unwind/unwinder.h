@@ -1,6 +1,6 @@
 /*
  * From a sample's user registers and its copy of the stack to a call chain. It borrows the tasks
- * and the modules, reads the modules' files when a stack first passes through them, and is for
+ * and the DSOs, reads the DSOs' files when a stack first passes through them, and is for
  * the thread that uses those.
  */
 #pragma once

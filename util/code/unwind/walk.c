@@ -1,16 +1,17 @@
+/* Steps from frame to frame by unwind rows, and then by the kernel's frame-pointer chain. */
 #include "code/unwind/walk.h"
 
 #include "code/task/maps.h"
 
-static inline __attribute__((always_inline)) struct code_place find_code(const struct walk *walk,
-									 uint64_t ip)
+static inline __attribute__((always_inline)) struct code_location find_code(const struct walk *walk,
+									    uint64_t ip)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	const struct map *map = maps_find(walk->thread->space, ip);
 
 	/* A chain would take the lowest and the highest addresses for markers. */
 	if (!map || map->is_data || ip < STACK_CUT_END || ip >= PERF_CONTEXT_MAX - 2)
-		return (struct code_place){ NULL };
+		return (struct code_location){ NULL };
 	while (unwinder->cfi.len <= map->dso)
 		vector_push(&unwinder->cfi, NULL);
 
@@ -19,23 +20,23 @@ static inline __attribute__((always_inline)) struct code_place find_code(const s
 
 	if (!*cfi)
 		*cfi = cfi_new(dsos_get(unwinder->dsos, map->dso), unwinder->map);
-	return (struct code_place){ *cfi, ip - bias, bias };
+	return (struct code_location){ *cfi, ip - bias, bias };
 }
 
-struct code_place walk_find_code(const struct walk *walk, uint64_t ip)
+struct code_location walk_find_code(const struct walk *walk, uint64_t ip)
 {
 	return find_code(walk, ip);
 }
 
 static inline const struct cfi_row *find_row(const struct walk *walk, uint64_t ip, bool is_return)
 {
-	struct code_place place = find_code(walk, ip - is_return);
+	struct code_location location = find_code(walk, ip - is_return);
 	const struct cfi_row *row, *inferred;
 
-	if (!place.cfi)
+	if (!location.cfi)
 		return NULL;
-	row = cfi_find(place.cfi, place.file_offset + is_return, is_return);
-	if (row->kind != CFI_ABSENT || !walk->unwinder->generated || cfi_has_code(place.cfi))
+	row = cfi_find(location.cfi, location.file_offset + is_return, is_return);
+	if (row->kind != CFI_ABSENT || !walk->unwinder->generated || cfi_has_code(location.cfi))
 		return row;
 	inferred = generated_find(walk->unwinder->generated, walk->thread->pid, ip, is_return).row;
 	return inferred ? inferred : row;

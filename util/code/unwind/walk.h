@@ -1,4 +1,4 @@
-/* One sample's way from its innermost frame outward. For this folder only. */
+/* The state of unwinding one sample, from its innermost frame outward, and the steps for that. */
 #pragma once
 
 #include "base/vector.h"
@@ -12,7 +12,7 @@ struct unwinder {
 	struct tasks *tasks;
 	struct dsos *dsos;
 	const struct register_map *map;
-	VECTOR(struct cfi *) cfi; /* by module id, or NULL until needed */
+	VECTOR(struct cfi *) cfi; /* by DSO id, or NULL until needed */
 	struct generated *generated; /* NULL unless the processes run now */
 	size_t count;
 	uint64_t ips[CALL_CHAIN_MAX];
@@ -32,8 +32,8 @@ struct walk {
 	bool go_awaits_link; /* `first_fp` is that of the next frame that has one */
 };
 
-/* An address of the process, in its module. */
-struct code_place {
+/* An address of the process, in its DSO. */
+struct code_location {
 	struct cfi *cfi; /* NULL if no code is mapped there */
 	uint64_t file_offset;
 	uint64_t bias; /* the address, less the offset */
@@ -59,7 +59,7 @@ static inline bool walk_add(struct walk *walk, uint64_t ip)
 }
 
 /* walk.c */
-struct code_place walk_find_code(const struct walk *walk, uint64_t ip);
+struct code_location walk_find_code(const struct walk *walk, uint64_t ip);
 /* NULL if no code is mapped at `ip`. */
 const struct cfi_row *walk_find_row(const struct walk *walk, uint64_t ip, bool is_return);
 /* Adds the frame and all its callers. */

@@ -1,0 +1,2 @@
+/* Moved. */
+#include "code/elf/elf_file.h"
