@@ -117,7 +117,7 @@ static void check_address(const struct line_table *table, struct dwarf_index *in
 	struct source_frames frames = dwarf_index_find(index, elf_vaddr, true);
 	bool is_held = false;
 
-	vector_for_each(const struct interval, span, &table->spans)
+	vector_for_each(const struct interval, span, &table->ranges)
 		is_held |= span->start <= elf_vaddr && elf_vaddr < span->end;
 	REQUIRE(is_held == (row != NULL));
 	REQUIRE(!row || (row->elf_vaddr <= elf_vaddr && elf_vaddr >= CODE_START));

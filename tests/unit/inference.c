@@ -4,6 +4,7 @@
 
 #include "base/hashmap.h"
 #include "code/elf/eh_frame.h"
+#include "code/unwind/cfi.h"
 #include "code/unwind/cfi_infer.h"
 #include "unit.h"
 
