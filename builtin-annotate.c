@@ -38,10 +38,11 @@ static const struct option_spec annotate_option_specs[] = {
 	{ 0, "stdio", OPT_IGNORED },
 	{ 0, "stdio2", OPT_ALIAS },
 	{ 'l', "print-line", OPT_IGNORED },
+	OPT_VERBOSE,
 	/* clang-format off */
 	OPT_REFUSED(0, "tui", .instead = "the browser of 'pmt report' annotates a function"),
 	OPT_REFUSED('D', "dump-raw-trace"), OPT_REFUSED('k', "vmlinux"),
-	OPT_REFUSED('m', "modules"), OPT_REFUSED('q', "quiet"), OPT_REFUSED('v', "verbose"),
+	OPT_REFUSED('m', "modules"), OPT_REFUSED('q', "quiet"),
 	OPT_REFUSED(0, "asm-raw"), OPT_REFUSED(0, "demangle"), OPT_REFUSED(0, "demangle-kernel"),
 	OPT_REFUSED(0, "group"), OPT_REFUSED(0, "gtk"), OPT_REFUSED(0, "ignore-vmlinux"),
 	OPT_REFUSED(0, "itrace"), OPT_REFUSED(0, "percent-type"), OPT_REFUSED(0, "prefix"),

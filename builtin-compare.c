@@ -47,6 +47,7 @@ static const struct option_spec compare_option_specs[] = {
 	{ 0, "markdown", NULL, "print Markdown", FIELD(markdown) },
 	{ 0, "csv", NULL, "print CSV", FIELD(csv) },
 	{ 'o', "output", "FILE", "write the results to FILE, not to stdout", FIELD(output) },
+	OPT_VERBOSE,
 	{ 0 },
 };
 

@@ -27,11 +27,12 @@ static const struct option_spec diff_option_specs[] = {
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ OPT_GROUP(struct diff_options, recordings, recording_option_specs) },
 	{ 0, "stdio", OPT_IGNORED },
+	OPT_VERBOSE,
 	/* clang-format off */
 	OPT_REFUSED('t', "field-separator", .instead = "--json prints for programs"),
 	OPT_REFUSED('b', "baseline-only"), OPT_REFUSED('D', "dump-raw-trace"),
 	OPT_REFUSED('F', "formula"), OPT_REFUSED('m', "modules"), OPT_REFUSED('o', "order"),
-	OPT_REFUSED('p', "period"), OPT_REFUSED('q', "quiet"), OPT_REFUSED('v', "verbose"),
+	OPT_REFUSED('p', "period"), OPT_REFUSED('q', "quiet"),
 	OPT_REFUSED(0, "compute"), OPT_REFUSED(0, "cycles-hist"), OPT_REFUSED(0, "kallsyms"),
 	OPT_REFUSED(0, "stream"),
 	/* clang-format on */

@@ -29,6 +29,7 @@ static const struct option_spec export_option_specs[] = {
 	{ 0, "no-inline", NULL, "count inlined code as the function that holds it",
 	  FIELD(no_inline) },
 	{ OPT_GROUP(struct export_options, recordings, recording_option_specs) },
+	OPT_VERBOSE,
 	{ 0 },
 };
 
@@ -144,7 +145,7 @@ static bool write_export(const struct export *export, const struct export_format
 
 	if (format->is_binary && output->text.width)
 		return terminal_refuse_binary(err);
-	text_write_notes(&terminal, &export->tree->notes);
+	terminal_write_notes(&export->tree->notes);
 	output->can_be_remade = true;
 	format->write(export, output->text.file);
 	if (!output_close(output, err))

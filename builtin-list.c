@@ -22,11 +22,12 @@ static const struct option_spec list_option_specs[] = {
 	{ 0, "pmu", "PMU", "list only the events of this PMU", FIELD(pmu) },
 	{ 0, "unit", OPT_ALIAS },
 	{ 0, "topic", "TOPIC", "list only this topic, or subsystem of tracepoints", FIELD(topic) },
+	OPT_VERBOSE,
 	/* clang-format off */
 	OPT_REFUSED(0, "details", .instead = "--explain shows the encoding"),
 	OPT_REFUSED(0, "raw-dump", .instead = "--json prints for programs"),
 	OPT_REFUSED(0, "cputype", .instead = "--pmu chooses a PMU, such as cpu_atom"),
-	OPT_REFUSED('d', "desc"), OPT_REFUSED(0, "no-desc"), OPT_REFUSED('v', "long-desc"),
+	OPT_REFUSED('d', "desc"), OPT_REFUSED(0, "no-desc"), OPT_REFUSED(0, "long-desc"),
 	OPT_REFUSED(0, "deprecated"), OPT_REFUSED(0, "debug"), OPT_REFUSED('o', "output"),
 	/* clang-format on */
 	{ 0 },

@@ -56,7 +56,8 @@ static const struct option_spec record_option_specs[] = {
 	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N",
 	  FIELD(compressor_level), .implied = "1", .max = HIGHEST_ZIP_LEVEL },
 	{ 'q', "quiet", NULL, "print only errors, and a substitution for -e", FIELD(quiet) },
-	{ 'v', "verbose", NULL, "show how each event is sampled", FIELD(verbosity) },
+	{ 'v', "verbose", NULL, "show every note, and how each event is sampled",
+	  FIELD(verbosity) },
 	{ 'f', "force", NULL, "ignored: an earlier recording becomes FILE.old", OPT_IGNORED },
 	{ 0 },
 };
@@ -143,7 +144,7 @@ static int sample(struct record_job *job, struct error *err)
 		return target_outcome(target)->exit_status;
 	if (!recorder_run(recorder, err))
 		return EXIT_OWN_FAILURE;
-	terminal_write_notes(data_writer_notes(writer));
+	terminal_write_early_notes(data_writer_notes(writer));
 	if (!options->quiet)
 		record_print_sampled(options->output, &run, recorder_pipeline(recorder));
 	return target_outcome(target)->exit_status;
@@ -169,7 +170,7 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 
 	if (!write_source(replay_source(replay), recording, writer, err))
 		return EXIT_OWN_FAILURE;
-	terminal_write_notes(data_writer_notes(writer));
+	terminal_write_early_notes(data_writer_notes(writer));
 	if (!job->options->quiet)
 		record_print_simulated(job->options->output, recording, writer, replay);
 	return simulation.outcome.exit_status;
@@ -267,6 +268,8 @@ static int run_record(const void *parsed, struct operands operands, struct error
 		return EXIT_OWN_FAILURE;
 	expanded.output = path;
 
+	if (options->verbosity)
+		terminal_show_all_notes();
 	OWNED(data_writer) *stream = NULL;
 	if (str_equal(path, "-") && !open_stream(&stream, err))
 		return EXIT_OWN_FAILURE;

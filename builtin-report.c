@@ -43,6 +43,7 @@ static const struct option_spec report_option_specs[] = {
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
 	{ 0, "stdio", NULL, "print text, even on a terminal", FIELD(stdio) },
 	{ 0, "tui", NULL, "open the browser, as by default on a terminal", FIELD(tui) },
+	OPT_VERBOSE,
 	/* clang-format off */
 	OPT_REFUSED('D', "dump-raw-trace", .instead = "'pmt script' prints every sample"),
 	OPT_REFUSED('I', "show-info", .instead = "use --header-only"),
@@ -55,7 +56,7 @@ static const struct option_spec report_option_specs[] = {
 	OPT_REFUSED('b', "branch-stack"), OPT_REFUSED('F', "fields"), OPT_REFUSED('k', "vmlinux"),
 	OPT_REFUSED('m', "modules"), OPT_REFUSED('p', "parent"), OPT_REFUSED('q', "quiet"),
 	OPT_REFUSED('T', "threads"), OPT_REFUSED('U', "hide-unresolved"),
-	OPT_REFUSED('v', "verbose"), OPT_REFUSED('w', "column-widths"),
+	OPT_REFUSED('w', "column-widths"),
 	OPT_REFUSED('x', "exclude-other"), OPT_REFUSED(0, "asm-raw"),
 	OPT_REFUSED(0, "branch-history"), OPT_REFUSED(0, "demangle"),
 	OPT_REFUSED(0, "demangle-kernel"), OPT_REFUSED(0, "disable-order"),
@@ -142,7 +143,7 @@ static bool wants_browser(const struct report_options *options)
 
 		notes_add(&notes, NOTE_INFO, "no browser", "printing text, because %s",
 			  why.message);
-		terminal_write_notes(&notes);
+		terminal_write_early_notes(&notes);
 	}
 	return false;
 }

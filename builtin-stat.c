@@ -63,7 +63,8 @@ static const struct option_spec stat_option_specs[] = {
 	{ 0, "json", OPT_ALIAS },
 	{ 'o', "output", "FILE", "write the counts to FILE, not to stderr", FIELD(output) },
 	{ 0, "append", NULL, "add to the end of the file of -o", FIELD(append) },
-	{ 'v', "verbose", NULL, "show each event's encoding and raw reading", FIELD(verbosity) },
+	{ 'v', "verbose", NULL, "show every note, and each event's encoding and reading",
+	  FIELD(verbosity) },
 	{ 0, "strict", NULL, "fail if an event cannot be counted", FIELD(strict) },
 	{ 'B', "big-num", OPT_IGNORED },
 	/* clang-format off */
@@ -326,6 +327,8 @@ static int run_stat(const void *parsed, struct operands operands, struct error *
 		.in_blocks = options->tasks.follow_exec != NULL,
 	};
 
+	if (options->verbosity)
+		terminal_show_all_notes();
 	if (!check_usage(options, operands, err))
 		return EXIT_OWN_FAILURE;
 

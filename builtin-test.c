@@ -20,7 +20,8 @@ static const struct option_spec test_option_specs[] = {
 	{ 'e', "event", "EVENTS", "test these events or globs, not the classic 50", FIELD(lists) },
 	{ 0, "model", "MODEL", "use the event names of this CPU, such as haswell", FIELD(model) },
 	{ 'a', "all-cpus", NULL, "count on every CPU, not only in the workload", FIELD(all_cpus) },
-	{ 'v', "verbose", NULL, "explain each workload and verdict", FIELD(verbose) },
+	{ 'v', "verbose", NULL, "show every row and note, and explain each verdict",
+	  FIELD(verbose) },
 	{ 'j', "json", NULL, "print a JSON array, with one object per event", FIELD(json) },
 	{ 'o', "output", "FILE", "write the results to FILE", FIELD(output) },
 	/* clang-format off */
@@ -88,6 +89,8 @@ static int run_test(const void *parsed, struct operands operands, struct error *
 	struct selftest_request request = { &choice.events, options->all_cpus, argv };
 	struct notes *notes = &choice.events.notes;
 
+	if (options->verbose)
+		terminal_show_all_notes();
 	if (!choose_events(options, host, &choice, err))
 		return argv ? EXIT_OWN_FAILURE : EXIT_USAGE;
 	if (!output_open(&output, options->output, argv ? stderr : stdout, RESULT_REPLACE, err))

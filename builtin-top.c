@@ -37,6 +37,7 @@ static const struct option_spec top_option_specs[] = {
 	{ 'E', "entries", "N", "rows in a printed table", FIELD(style.row_limit), .preset = "15",
 	  .min = 1 },
 	{ 0, "stdio", NULL, "print a table at each refresh, even on a terminal", FIELD(stdio) },
+	OPT_VERBOSE,
 	/* clang-format off */
 	OPT_REFUSED('K', "hide_kernel_symbols",
 		    .instead = "add :u to each event, as in -e cycles:u"),
@@ -46,7 +47,7 @@ static const struct option_spec top_option_specs[] = {
 	OPT_REFUSED('b', "branch-any"), OPT_REFUSED('D', "dump-symtab"),
 	OPT_REFUSED('f', "count-filter"), OPT_REFUSED('G', "cgroup"),
 	OPT_REFUSED('j', "branch-filter"), OPT_REFUSED('k', "vmlinux"),
-	OPT_REFUSED('r', "realtime"), OPT_REFUSED('u', "uid"), OPT_REFUSED('v', "verbose"),
+	OPT_REFUSED('r', "realtime"), OPT_REFUSED('u', "uid"),
 	OPT_REFUSED('w', "column-widths"), OPT_REFUSED(0, "children"), OPT_REFUSED(0, "comms"),
 	OPT_REFUSED(0, "dsos"), OPT_REFUSED(0, "fields"), OPT_REFUSED(0, "hierarchy"),
 	OPT_REFUSED(0, "max-stack"), OPT_REFUSED(0, "overwrite"), OPT_REFUSED(0, "percent-limit"),

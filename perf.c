@@ -182,10 +182,12 @@ int main(int argc, char **argv)
 
 	int status = command ? dispatch(command, words, &err) : EXIT_USAGE;
 
+	fflush(stdout);
+	/* Early notes may still be held, if no result came after them. */
+	terminal_write_notes(&(struct notes){ 0 });
 	if (error_is_set(&err)) {
 		struct text_output out = terminal_output(stderr);
 
-		fflush(stdout);
 		text_write_error(&out, &err);
 	}
 	return status;

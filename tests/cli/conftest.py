@@ -16,6 +16,8 @@ from harness import BUILD, NOBODY, ROOT, Shell, TracedShell, kernel_setting, nee
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for number in signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP:
     signal.signal(number, signal.SIG_DFL)
+# Tests read the long form of every note, unless they set this to "". See test_notes.py.
+os.environ["PMT_NOTES"] = "all"
 
 
 def pytest_collection_finish():

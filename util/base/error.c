@@ -1,3 +1,4 @@
+/* Fills in errors: the message, its hints, and the input at fault. */
 #include "base/error.h"
 
 #include <stdarg.h>
@@ -89,6 +90,7 @@ bool error_point_at(struct error *err, const char *text, size_t offset)
 void error_clear(struct error *err)
 {
 	err->cause = 0;
+	err->id = NULL;
 	err->message[0] = err->excerpt[0] = err->hints[0] = '\0';
 	err->excerpt_offset = 0;
 }

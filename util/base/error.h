@@ -7,11 +7,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "base/macros.h"
 
 struct error {
 	int cause; /* an errno value, or 0 if the message says it all */
+	const char
+		*id; /* a constant that names the kind of error, if a caller must tell; or NULL */
 	char message[1024];
 	char excerpt[160]; /* the input around a syntax error, or empty */
 	size_t excerpt_offset; /* the byte of `excerpt` at fault */
@@ -29,6 +32,12 @@ bool error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Shows the line of `text` that holds byte `offset`, with a caret under it. Returns false. */
 bool error_point_at(struct error *err, const char *text, size_t offset);
 void error_clear(struct error *err);
+
+/* Code tests ids, of errors and of notes, and never the text. `id` may be NULL. */
+static inline bool id_is(const char *id, const char *wanted)
+{
+	return id && strcmp(id, wanted) == 0;
+}
 
 static inline bool error_is_set(const struct error *err)
 {

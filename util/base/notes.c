@@ -54,7 +54,7 @@ bool notes_have(const struct notes *notes, const struct note *note)
 struct note *notes_find(const struct notes *notes, const char *id)
 {
 	vector_for_each(struct note, note, notes)
-		if (note->id && str_equal(note->id, id))
+		if (id_is(note->id, id))
 			return note;
 	return NULL;
 }

@@ -90,7 +90,9 @@ bool suggestions_hint(const struct suggestions *suggestions, const char *prefix,
 			strbuf_add_text(&names, i + 1 < count ? ", " : " or ");
 		strbuf_printf(&names, "'%s%s'", prefix, suggestions->names[i]);
 	}
-	if (count)
-		error_hint(err, "did you mean %s?", names.at);
-	return count > 0;
+	if (!count)
+		return false;
+	err->id = ID_MISSPELLED;
+	error_hint(err, "did you mean %s?", names.at);
+	return true;
 }

@@ -11,5 +11,7 @@ struct suggestions {
 };
 
 void suggestions_consider(struct suggestions *suggestions, const char *name);
+#define ID_MISSPELLED "misspelled name" /* of an error that has such a hint */
+
 /* Hints "did you mean 'PREFIXname'?" and returns true, unless no name was near. */
 bool suggestions_hint(const struct suggestions *suggestions, const char *prefix, struct error *err);

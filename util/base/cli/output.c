@@ -9,6 +9,24 @@
 #include "base/file.h"
 #include "base/str.h"
 
+#define NOTE_LINES 3
+
+/* A command has one stderr, so all its notes share the lines there. */
+static bool shows_all_notes, wrote_early_note;
+static struct notes held_notes;
+
+void terminal_show_all_notes(void)
+{
+	shows_all_notes = true;
+}
+
+bool terminal_parse_verbose(void *options, const char *value, struct error *err)
+{
+	(void)options, (void)value, (void)err;
+	terminal_show_all_notes();
+	return true;
+}
+
 static bool is_set(const char *variable)
 {
 	const char *value = getenv(variable);
@@ -26,10 +44,12 @@ bool terminal_is_capable(void)
 struct text_output terminal_output(FILE *file)
 {
 	struct text_output out = { .file = file };
-	const char *columns = getenv("COLUMNS");
+	const char *columns = getenv("COLUMNS"), *notes = getenv("PMT_NOTES");
 	struct winsize size;
 	uint64_t width;
 
+	if (!shows_all_notes && !(notes && str_equal(notes, "all")))
+		out.note_lines = NOTE_LINES;
 	if (!isatty(fileno(file)))
 		return out;
 	out.colour = !is_set("NO_COLOR") && terminal_is_capable();
@@ -42,11 +62,43 @@ struct text_output terminal_output(FILE *file)
 	return out;
 }
 
-void terminal_write_notes(const struct notes *notes)
+void terminal_write_early_notes(const struct notes *notes)
 {
 	struct text_output out = terminal_output(stderr);
+	const struct note *worst = NULL;
 
-	text_write_notes(&out, notes);
+	if (!out.note_lines) {
+		text_write_notes(&out, notes);
+		return;
+	}
+	vector_for_each(const struct note, note, notes)
+		if (!wrote_early_note && note->rank > (worst ? worst->rank : NOTE_INFO))
+			worst = note;
+	vector_for_each(const struct note, note, notes) {
+		if (note != worst)
+			notes_add_copy(&held_notes, "", note);
+		else if (!text_write_brief_note(&out, note))
+			notes_add_copy(&held_notes, "", note)->rank = NOTE_DETAIL;
+	}
+	wrote_early_note |= worst != NULL;
+}
+
+/* Returns whether there were any. */
+static bool write_with_held_notes(struct text_output out, const struct notes *notes)
+{
+	SCOPED(notes) all = held_notes;
+
+	notes_append(&all, notes);
+	out.note_lines -= wrote_early_note;
+	held_notes = (struct notes){ 0 };
+	wrote_early_note = false;
+	text_write_notes(&out, &all);
+	return all.len;
+}
+
+void terminal_write_notes(const struct notes *notes)
+{
+	write_with_held_notes(terminal_output(stderr), notes);
 }
 
 bool terminal_refuse_binary(struct error *err)
@@ -191,8 +243,7 @@ void output_write_notes(const struct output *output, const struct notes *notes)
 	struct text_output out = output->pager && isatty(STDERR_FILENO) ? output->text :
 									  terminal_output(stderr);
 
-	text_write_notes(&out, notes);
-	if (notes->len && out.width && output->text.width)
+	if (write_with_held_notes(out, notes) && out.width && output->text.width)
 		fputc('\n', out.file);
 }
 

@@ -6,12 +6,26 @@
 #include "base/cli/result_file.h"
 #include "base/table/text.h"
 
-/* Colour and a width, if `file` is a terminal. Honours NO_COLOR and COLUMNS. */
+/* Colour and a width, if `file` is a terminal. Honours NO_COLOR, COLUMNS and PMT_NOTES. */
 struct text_output terminal_output(FILE *file);
+/* For -v: from now on, terminal_output() sets no limit on notes. */
+void terminal_show_all_notes(void);
+bool terminal_parse_verbose(void *options, const char *value, struct error *err);
+/* The row of a command whose -v does nothing else. */
+#define OPT_VERBOSE                                                       \
+	{                                                                 \
+		'v', "verbose", NULL, "show every note and hint in full", \
+			OPT_CALLBACK(terminal_parse_verbose)              \
+	}
 
 /* Whether $TERM names a terminal that can do more than print lines. */
 bool terminal_is_capable(void);
-/* Writes them to stderr. */
+/*
+ * For notes that come before the result, and share its limit of lines. Writes the worst one to
+ * stderr if it is serious, and holds the rest until the result's notes are written.
+ */
+void terminal_write_early_notes(const struct notes *notes);
+/* Writes a result's notes to stderr. */
 void terminal_write_notes(const struct notes *notes);
 /* The error for binary data that would go to a terminal. Returns false. */
 bool terminal_refuse_binary(struct error *err);

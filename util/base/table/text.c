@@ -219,17 +219,6 @@ void text_write_hint(const struct text_output *out, const char *hint)
 	write_lines(out, STYLE_DIM, "hint: ", hint, break_at_clause);
 }
 
-void text_write_notes(const struct text_output *out, const struct notes *notes)
-{
-	vector_for_each(const struct note, note, notes) {
-		const char *next_hint = note + 1 < notes->at + notes->len ? note[1].hint : NULL;
-
-		text_write_wrapped(out, STYLE_WARNING, "note: ", note->text);
-		if (note->hint && !(next_hint && str_equal(next_hint, note->hint)))
-			text_write_hint(out, note->hint);
-	}
-}
-
 void text_write_error(const struct text_output *out, const struct error *err)
 {
 	text_printf(out, STYLE_BAD, "pmt: ");

@@ -20,6 +20,8 @@ struct text_output {
 	FILE *file;
 	size_t width; /* in columns; 0 for no limit */
 	bool colour;
+	size_t note_lines; /* the most lines that notes may take; 0 to write them all in full */
+	const char *notes_key; /* what shows them all, if that is not -v */
 };
 
 void text_escape(const char *text, struct strbuf *out);
@@ -38,6 +40,11 @@ void text_printf(const struct text_output *out, enum text_style style, const cha
 	PRINTF_LIKE(3, 4);
 /* "hint: REMEDY", wrapped so that a quoted command stays whole. */
 void text_write_hint(const struct text_output *out, const char *hint);
-/* "note: TEXT" and "hint: REMEDY", wrapped to the width. Neighbours share an equal hint. */
+/*
+ * Writes "note: TEXT" and "hint: REMEDY". Within `out->note_lines`, notes come before hints and
+ * the worst come first, and a last line names the notes that only -v shows.
+ */
 void text_write_notes(const struct text_output *out, const struct notes *notes);
+/* Writes the short form of one note, on one line. Returns whether that says it all. */
+bool text_write_brief_note(const struct text_output *out, const struct note *note);
 void text_write_error(const struct text_output *out, const struct error *err);

@@ -63,7 +63,7 @@ static void announce_suffix(const char *pattern)
 			    "each rank adds its number to '%s'{, so that none overwrites another}",
 			    pattern),
 		  "place it yourself with %%r, as in -o 'run.%%r.data'");
-	terminal_write_notes(&notes);
+	terminal_write_early_notes(&notes);
 }
 
 char *output_path_expand(const char *pattern, struct error *err)

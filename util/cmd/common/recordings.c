@@ -39,13 +39,13 @@ const char *recordings_default_path(void)
 	if (!causes[content])
 		return DEFAULT_RECORDING;
 
-	struct note *note = notes_add(&notes, NOTE_INFO, "default input",
+	struct note *note = notes_add(&notes, NOTE_PARTIAL, "default input",
 				      "reading " DEFAULT_RECORDING ", because %s", causes[content]);
 
 	if (content == STDIN_SILENT)
 		note_hint(note,
 			  "-i " DEFAULT_RECORDING " does not wait, and -i - waits for the pipe");
-	terminal_write_notes(&notes);
+	terminal_write_early_notes(&notes);
 	return DEFAULT_RECORDING;
 }
 

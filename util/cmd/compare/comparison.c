@@ -105,6 +105,10 @@ static bool check_limit(const struct compare_metric *quantity,
 	if (!quantity->has_limit || !open_error)
 		return true;
 	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, open_error);
+	if (quantity->kind == QUANTITY_EVENT)
+		err->id = counts_total_value(counts,
+					     &counts->events->names.at[quantity->event_name])
+				  .facts.reason_id;
 	return !counts->simulation && measurement->missing &&
 	       error_hint(err, "limit an event that can be counted here: see 'pmt test'");
 }

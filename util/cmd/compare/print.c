@@ -5,6 +5,7 @@
 
 #include "base/str.h"
 #include "cmd/compare/markdown.h"
+#include "cmd/simulate/simulation.h"
 
 static const struct column legend_columns[] = {
 	{ .title = "" },
@@ -289,7 +290,7 @@ void compare_write_notes(const struct comparison *comparison, const struct text_
 	SCOPED(notes) rest = { 0 };
 
 	vector_for_each(const struct note, note, &comparison->notes)
-		if (!comparison->simulation || !str_equal(note->text, comparison->simulation))
+		if (!id_is(note->id, ID_CACHE_MODEL))
 			notes_add_copy(&rest, "", note);
 	text_write_notes(out, &rest);
 }

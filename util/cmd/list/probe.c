@@ -16,9 +16,10 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 		probe->state = open_error.state;
 		probe->reason = open_error.reason;
 		probe->remedy = open_error.remedy;
+		probe->reason_id = open_error.id;
 	}
 	/* That advice is for other commands: this user has already taken it. */
-	if (probe->remedy && strstr(probe->remedy, "'pmt list'"))
+	if (id_is(probe->reason_id, ID_NO_SUCH_EVENT))
 		free(take(&probe->remedy));
 }
 

@@ -63,8 +63,8 @@ void record_print_opening(const struct sampler *sampler, bool verbose)
 		return;
 	if (verbose)
 		print_events(&out, sampler);
-	text_write_notes(&out, &sampler->advice);
-	text_write_notes(&out, &sampler->caveats);
+	terminal_write_early_notes(&sampler->advice);
+	terminal_write_early_notes(&sampler->caveats);
 	if (!target_pid(sampler->target) && isatty(STDERR_FILENO))
 		print_how_to_stop(&out, sampler->target);
 }
@@ -94,7 +94,7 @@ static void print_closing(const char *path, const struct data_writer *writer, co
 	strbuf_add_size(&text, data_writer_size(writer));
 	text_printf(&out, STYLE_BOLD, "pmt record: %s in %s (%s)\n", contents,
 		    str_equal(path, "-") ? "the stream" : path, text.at);
-	text_write_notes(&out, notes);
+	terminal_write_notes(notes);
 	if (is_empty || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return;
 	strbuf_truncate(&text, 0);
@@ -140,7 +140,7 @@ void record_print_unused_options(const struct sampling_options *options)
 		notes_add(&notes, NOTE_INFO, "unused option",
 			  "a simulation counts every event, so %s %s no effect", list.at,
 			  unused.len > 1 ? "have" : "has");
-	terminal_write_notes(&notes);
+	terminal_write_early_notes(&notes);
 }
 
 void record_print_simulated(const char *path, const struct recording *recording,

@@ -1,3 +1,4 @@
+/* Offers --simulate where a command needs hardware events and there is no PMU. */
 #include "cmd/simulate/hint.h"
 
 #include "cmd/simulate/simulation.h"
@@ -19,9 +20,12 @@ bool name_can_be_simulated(const struct event_list *events, const struct event_n
 	return true;
 }
 
-/* Where sysfs is not mounted, an empty list of PMUs proves nothing. */
+/* Only a command can be simulated. Where sysfs is not mounted, an empty list of PMUs proves
+ * nothing. */
 static bool is_due(const struct simulate_hint *offer, struct host *host)
 {
+	if (!offer->operands)
+		return false;
 	vector_for_each(const struct event, event, &offer->events->events)
 		if (event_is_hardware(event))
 			return !host_has_core_pmu(host) && host_pmus(host)->len;
@@ -40,30 +44,33 @@ static void write_hint(const struct simulate_hint *offer, struct strbuf *hint)
 			strbuf_add_item(&names, ",", offer->events->names.at[i].spec);
 	if (names.len)
 		simulate_hint_add_option(hint, "-e", names.at);
-	if (offer->operands)
-		strbuf_add_command(&operands, offer->operands);
-	strbuf_printf(hint, "%s -- %s", offer->options ? offer->options : "",
-		      operands.len ? operands.at : "COMMAND");
+	strbuf_add_command(&operands, offer->operands);
+	strbuf_printf(hint, "%s -- %s", offer->options ? offer->options : "", operands.at);
 }
 
 void simulate_hint_note(const struct simulate_hint *offer, struct host *host, struct notes *notes)
 {
 	SCOPED(strbuf) hint = { 0 };
+	enum note_rank rank = NOTE_DETAIL; /* unless it would count an event that was wanted */
 
 	if (!is_due(offer, host))
 		return;
 	write_hint(offer, &hint);
-	note_hint(
-		notes_add(notes, NOTE_INFO, "simulation",
-			  "{valgrind|--simulate} can model instructions, branches and caches here"),
-		"%s", hint.at);
+	vector_for_each(const struct event_name, name, &offer->events->names)
+		if (name_can_be_simulated(offer->events, name))
+			rank = NOTE_INFO;
+	note_hint(notes_add(notes, rank, "simulation",
+			    "{valgrind|'pmt %s --simulate'} can model instructions, branches and "
+			    "caches{ here}",
+			    offer->command),
+		  "%s", hint.at);
 }
 
 void simulate_hint_error(const struct simulate_hint *offer, struct host *host, struct error *err)
 {
 	SCOPED(strbuf) hint = { 0 };
 
-	if (!is_due(offer, host) || !strstr(err->message, "no PMU"))
+	if (!is_due(offer, host) || !id_is(err->id, ID_NO_PMU))
 		return;
 	write_hint(offer, &hint);
 	error_hint(err, "%s", hint.at);

@@ -15,7 +15,8 @@ struct simulate_hint {
 
 /* Appends an option for a shell, with its value unless that is NULL. */
 void simulate_hint_add_option(struct strbuf *options, const char *name, const char *value);
-/* Each does nothing if there is a PMU, if no event needs one, or if the error is another. */
+/* Each does nothing if there is a PMU or no command, if no event needs a PMU, or for another error.
+ */
 void simulate_hint_note(const struct simulate_hint *offer, struct host *host, struct notes *notes);
 void simulate_hint_error(const struct simulate_hint *offer, struct host *host, struct error *err);
 /* After -e has failed: a model has PAPI names that this CPU has not. Returns false. */

@@ -92,7 +92,7 @@ static void describe(const struct cache_config *geometry, struct notes *notes)
 	SCOPED(strbuf) caches = { 0 };
 
 	cache_config_describe(geometry, &caches);
-	notes_add(notes, NOTE_DETAIL, "cache model", "simulated by valgrind, user space only: %s",
+	notes_add(notes, NOTE_DETAIL, ID_CACHE_MODEL, "simulated by valgrind, user space only: %s",
 		  caches.at);
 	cache_config_add_notes(geometry, notes);
 }

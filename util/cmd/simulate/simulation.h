@@ -12,6 +12,8 @@
 #include "pmu/target/target.h"
 
 /* One instruction. `elf_vaddr` is a plain address where there is no object, as in JIT code. */
+#define ID_CACHE_MODEL "cache model" /* of the note that says what was simulated */
+
 struct simulated_site {
 	uint32_t object; /* an id in `objects`; that of "" for none */
 	uint64_t elf_vaddr;

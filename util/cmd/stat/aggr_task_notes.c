@@ -110,6 +110,7 @@ void attribution_explain_no_match(const struct attribution *attribution)
 		*reading_at(attribution, 0,
 			    i) = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 		counts->facts[i].reason = reason;
+		counts->facts[i].reason_id = "no match";
 	}
 }
 

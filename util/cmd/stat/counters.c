@@ -321,7 +321,8 @@ static void take_switches_from_proc(const struct stat_counters *stat_counters, c
 	}
 	*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	facts->reason = "the kernel is excluded, and /proc keeps no count for a thread that exited";
-	note_hint(notes_add(notes, NOTE_PARTIAL, "no count", "no count of %s: %s", name,
+	facts->reason_id = "no count";
+	note_hint(notes_add(notes, NOTE_PARTIAL, facts->reason_id, "no count of %s: %s", name,
 			    facts->reason),
 		  "launch the program under pmt, or end the count before a thread exits");
 }
@@ -337,6 +338,7 @@ static void settle_value(const struct stat_counters *stat_counters, struct count
 	if (origin_of(counter) == FROM_RUSAGE && stat_counters->counts_parts) {
 		*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 		facts->reason = whole_run_reason;
+		facts->reason_id = "no count";
 	} else if (reading->status != COUNT_COUNTED) {
 		facts->reason = idle_reason(reading);
 	} else if (origin_of(counter) == FROM_PROC) {
@@ -362,6 +364,7 @@ static bool read_event(const struct stat_counters *stat_counters, struct counts 
 				  counter->state == COUNTER_STARVED ? COUNT_NOT_COUNTED :
 								      COUNT_UNSUPPORTED;
 		facts->reason = arena_strdup(&counts->arena, counter->reason);
+		facts->reason_id = counter->reason_id;
 		return true;
 	}
 	if (origin_of(counter) == FROM_NOWHERE) {

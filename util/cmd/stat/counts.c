@@ -90,14 +90,16 @@ static struct term gather_term(const struct counts *counts, const struct aggr_ro
 
 static struct stat_value missing_tally(const struct event_name *name, const struct term *term)
 {
-	struct stat_value tally = { name, term->reading.status,
-				    .facts = { term->facts.reason, .kinds = term->facts.kinds },
-				    .enabled_ns = term->reading.enabled_ns,
-				    .whole_ns = term->whole_ns };
+	struct stat_value tally = {
+		name, term->reading.status,
+		.facts = { term->facts.reason, term->facts.reason_id, .kinds = term->facts.kinds },
+		.enabled_ns = term->reading.enabled_ns, .whole_ns = term->whole_ns
+	};
 
 	if (tally.status == COUNT_COUNTED) {
 		tally.status = COUNT_NOT_COUNTED;
 		tally.facts.reason = "nothing ran on the kind of core that counts it";
+		tally.facts.reason_id = NULL;
 		tally.is_idle = true;
 	}
 	return tally;

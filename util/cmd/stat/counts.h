@@ -9,11 +9,13 @@
 #include "pmu/event/event.h"
 
 #define ALL_CORE_KINDS UINT32_MAX
+#define ID_MISSING_CPU_TIME "missing CPU time"
 #define KERNEL_ONLY_REASON "it happens only in the kernel, which is excluded"
 
 /* What holds for an event in every scope. */
 struct count_facts {
 	const char *reason; /* why it has no value, or NULL */
+	const char *reason_id; /* of the note that gives the reason, if there is one yet */
 	const char *source; /* what stood in for the counter, such as "rusage", or NULL */
 	const char *covers; /* such as "whole node", if that is not the target; else NULL */
 	/* On a hybrid CPU, a bit for its kind of core, unless it did not open there; else 0. */

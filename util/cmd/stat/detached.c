@@ -53,7 +53,7 @@ void counts_check_coverage(struct counts *counts, const char *program)
 		withdraw_counts(counts);
 	else if (events_were_surely_detached(seen_ns, used_ns))
 		note_hint(
-			notes_add(&counts->notes, NOTE_WRONG, "missing CPU time",
+			notes_add(&counts->notes, NOTE_WRONG, ID_MISSING_CPU_TIME,
 				  "the counts cover only %.1f%% of the command's CPU time",
 				  100 * (double)seen_ns / (double)used_ns),
 			"the kernel detaches counters from a child that runs " PRIVILEGED_PROGRAM);

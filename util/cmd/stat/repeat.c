@@ -20,27 +20,12 @@ struct series {
 	struct stats elapsed_ns, user_ns, system_ns;
 };
 
-static bool differ_only_in_percentage(const char *a, const char *b)
-{
-	static const char number[] = "0123456789.";
-
-	while (*a && *a == *b && !strchr(number, *a))
-		a++, b++;
-	a += strspn(a, number);
-	b += strspn(b, number);
-	return *a == '%' && strcmp(a, b) == 0;
-}
-
 void notes_merge_run(struct notes *notes, const struct notes *run)
 {
-	vector_for_each(struct note, note, run) {
-		bool is_known = false;
-
-		vector_for_each(const struct note, known, notes)
-			is_known |= differ_only_in_percentage(known->text, note->text);
-		if (!is_known)
-			notes_append(notes, &(struct notes){ note, 1, 1 });
-	}
+	/* That note gives a percentage, which differs a little in every run. */
+	vector_for_each(const struct note, note, run)
+		if (!id_is(note->id, ID_MISSING_CPU_TIME) || !notes_find(notes, note->id))
+			notes_add_copy(notes, "", note);
 }
 
 void outcome_describe_failure(const struct target_outcome *outcome, struct strbuf *out)

@@ -111,7 +111,8 @@ static void take_counts(struct counts *counts, const struct simulation *simulati
 	SCOPED(task_table) task_table = { .event_count = counts->events->events.len };
 
 	counts->outcome = simulation->outcome;
-	counts->simulation = arena_strdup(&counts->arena, simulation->notes.at[0].text);
+	counts->simulation = arena_strdup(&counts->arena,
+					  notes_find(&simulation->notes, ID_CACHE_MODEL)->text);
 	notes_append(&counts->notes, &simulation->notes);
 	if (simulation->partial_reason) {
 		counts->partial = arena_printf(&counts->arena, "the result is partial: %s",
@@ -125,6 +126,7 @@ static void take_counts(struct counts *counts, const struct simulation *simulati
 		if (sets[i] && !simulation->tasks.len) {
 			counts_total(counts)->readings[i].status = COUNT_NOT_COUNTED;
 			counts->facts[i].reason = counts->partial;
+			counts->facts[i].reason_id = "partial result";
 		}
 	}
 	fill_task_table(&task_table, simulation, sets);

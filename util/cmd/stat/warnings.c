@@ -6,7 +6,7 @@
 static void hint_fewer_events(struct note *note)
 {
 	note_hint(note,
-		  "count fewer hardware events at a time, as 'pmt stat --no-multiplex' does%s",
+		  "count fewer{ hardware} events at a time, as 'pmt stat --no-multiplex' does{%s}",
 		  watchdog_holds_counter() ? "; to free a counter, " WATCHDOG_REMEDY : "");
 }
 
@@ -53,10 +53,6 @@ static void note_not_counted(struct counts *counts, const char *reason)
 	SCOPED(strings) listed = { 0 };
 	bool waited = false;
 
-	/* What was foreseen has been explained, with its remedy. */
-	vector_for_each(const struct note, note, &counts->notes)
-		if (strstr(note->text, reason))
-			return;
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct stat_value tally = counts_total_value(counts, name);
 
@@ -121,7 +117,8 @@ void counts_add_caveats(struct counts *counts)
 		struct stat_value tally = counts_total_value(counts, name);
 
 		/* Names with one reason give the same note, which is kept once. */
-		if (tally.status == COUNT_NOT_COUNTED && is_missing(counts, &tally))
+		if (tally.status == COUNT_NOT_COUNTED && !tally.facts.reason_id &&
+		    is_missing(counts, &tally))
 			note_not_counted(counts, tally.facts.reason);
 		else if (tally.count < 0)
 			notes_add(&counts->notes, NOTE_PARTIAL, "imprecise difference",
@@ -139,9 +136,11 @@ bool counts_check_complete(const struct counts *counts, struct error *err)
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct stat_value tally = counts_total_value(counts, name);
 
-		if (is_missing(counts, &tally))
-			return error_set(err, 0, "'%s' was not counted: %s", name->text,
-					 tally.facts.reason);
+		if (!is_missing(counts, &tally))
+			continue;
+		error_set(err, 0, "'%s' was not counted: %s", name->text, tally.facts.reason);
+		err->id = tally.facts.reason_id;
+		return false;
 	}
 	return !counts->partial || error_set(err, 0, "%s", counts->partial);
 }

@@ -117,13 +117,19 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 	SCOPED(table) table = { 0 };
 	SCOPED(strbuf) summary = { 0 };
 	size_t totals[TRIAL_STATUS_COUNT] = { 0 };
+	bool has_rows = false;
 
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
 	vector_for_each(const struct test_result, trial, &selftest->trials) {
-		add_row(&table, trial);
+		/* A note says once that there is no PMU. */
+		if (verbose || !trial->lacks_pmu) {
+			add_row(&table, trial);
+			has_rows = true;
+		}
 		totals[trial->status]++;
 	}
-	table_write_text(&table, out);
+	if (has_rows)
+		table_write_text(&table, out);
 
 	for (size_t i = 0; i < TRIAL_STATUS_COUNT; i++)
 		if (totals[i])

@@ -113,6 +113,7 @@ static bool fill_batch(struct runner *runner, struct batch *batch, struct error 
 			.status = refusal->state == COUNTER_DENIED ? TRIAL_DENIED :
 								     TRIAL_UNSUPPORTED,
 			.reason = arena_strdup(&runner->selftest->arena, refusal->reason),
+			.lacks_pmu = id_is(refusal->reason_id, ID_NO_PMU),
 		};
 		runner->plans[name].settled = true;
 	}

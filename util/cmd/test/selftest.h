@@ -43,7 +43,7 @@ struct test_result {
 	const char *workload; /* which of pmt's ran, or NULL */
 	const char *reason; /* why it is not active */
 	const char *explanation; /* what the workload does and how it was judged, or NULL */
-	bool scaled, user_only;
+	bool scaled, user_only, lacks_pmu;
 };
 
 struct selftest {

@@ -73,6 +73,7 @@ bool counter_set_error(struct counter *counter, struct open_error open_error)
 	counter->state = open_error.state;
 	counter->reason = open_error.reason;
 	counter->remedy = open_error.remedy;
+	counter->reason_id = open_error.id;
 	return false;
 }
 
@@ -214,6 +215,7 @@ bool counter_has_open_sibling(const struct counter *counters, size_t count, size
 bool counter_error(const struct counter *counter, struct error *err)
 {
 	error_set(err, 0, "cannot open '%s': %s", counter->event->name, counter->reason);
+	err->id = counter->reason_id;
 	if (counter->remedy)
 		error_hint(err, "%s", counter->remedy);
 	return false;

@@ -16,6 +16,10 @@ enum counter_state {
 	COUNTER_FAILED, /* something else is in the way, such as a limit: the command should stop */
 };
 
+/* Ids of the notes and errors about a counter that does not open, besides ID_NO_PMU. */
+#define ID_NO_SUCH_EVENT "unsupported events"
+#define ID_UNAVAILABLE "unavailable events"
+
 struct counter_fd {
 	int fd;
 	struct open_target place;
@@ -35,6 +39,7 @@ struct counter {
 	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
 	char *reason; /* such as "this virtual machine exposes no PMU" */
 	char *remedy; /* or NULL */
+	const char *reason_id; /* one of the ids above */
 };
 
 struct counter_request {

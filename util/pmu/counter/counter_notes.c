@@ -32,7 +32,7 @@ static void note_user_only(const char *events, const char *verb, struct notes *n
 	struct permissions permissions = permissions_read();
 	SCOPED(open_error) open_error = diagnose_user_only(&permissions);
 	struct note *note = notes_add(notes, NOTE_DETAIL, "user space only",
-				      "%s %s measured in user mode only: %s", events, verb,
+				      "%s %s measured in user mode only{: %s}", events, verb,
 				      open_error.reason);
 
 	hint_once(notes, note, open_error.remedy);
@@ -56,8 +56,10 @@ static void add_note(const struct counter *counter, const struct strings *names,
 		return;
 	}
 
-	struct note *note = notes_add(notes, NOTE_PARTIAL, "unavailable events", "%s %s %s: %s",
-				      events.at, verb, fates[counter->state], counter->reason);
+	OWNED_MEMORY char *few = names->len > 1 ? xasprintf("%zu events", names->len) :
+						  xstrdup(events.at);
+	struct note *note = notes_add(notes, NOTE_PARTIAL, counter->reason_id, "{%s|%s} %s %s: %s",
+				      events.at, few, verb, fates[counter->state], counter->reason);
 
 	if (counter->remedy)
 		hint_once(notes, note, counter->remedy);

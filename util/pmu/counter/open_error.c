@@ -29,7 +29,7 @@ static PRINTF_LIKE(3, 4) bool blame(struct open_error *found, enum counter_state
 	va_list values;
 
 	va_start(values, format);
-	*found = (struct open_error){ state, xvasprintf(format, values), NULL };
+	*found = (struct open_error){ state, xvasprintf(format, values), NULL, ID_UNAVAILABLE };
 	va_end(values);
 	return true;
 }
@@ -162,12 +162,13 @@ static bool check_pmu(const struct open_failure *refusal, struct open_error *fou
 
 	if (!refusal->lacks_pmu || !(is_absence(refusal->cause) || is_denial(refusal->cause)))
 		return false;
-	if (!refusal->hypervisor) {
-		blame(found, COUNTER_UNSUPPORTED, "the kernel found no PMU on this machine");
+	blame(found, COUNTER_UNSUPPORTED, "%s",
+	      refusal->hypervisor ? "this virtual machine exposes no PMU" :
+				    "the kernel found no PMU on this machine");
+	found->id = ID_NO_PMU;
+	if (!refusal->hypervisor)
 		return advise(found, "%s; 'sudo dmesg | grep -i -e pmu -e perf' may say why",
 			      instead);
-	}
-	blame(found, COUNTER_UNSUPPORTED, "this virtual machine exposes no PMU");
 	return advise(found, "%s; hardware events need %s", instead,
 		      how_to_get_a_pmu(refusal->hypervisor));
 }
@@ -352,6 +353,7 @@ static bool check_event(const struct open_failure *refusal, struct open_error *f
 		return false;
 	blame(found, COUNTER_UNSUPPORTED, "this %s has no such event",
 	      refusal->is_hardware ? "CPU" : "kernel");
+	found->id = ID_NO_SUCH_EVENT;
 	return advise(found, "'pmt list' shows the events that work here");
 }
 

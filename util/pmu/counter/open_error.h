@@ -42,6 +42,7 @@ struct open_failure {
 struct open_error {
 	enum counter_state state;
 	char *reason, *remedy; /* for free(); the remedy may be NULL */
+	const char *id; /* such as ID_NO_PMU */
 };
 
 struct permissions permissions_read(void);

@@ -45,6 +45,7 @@ const struct pmus *host_pmus(struct host *host);
 const struct pmu *host_core_pmu(struct host *host);
 /* Whether the kernel has one, whatever model was chosen. */
 bool host_has_core_pmu(struct host *host);
+#define ID_NO_PMU "no PMU" /* of a note or an error whose cause is that there is none */
 /* Whether it has several core PMUs. */
 bool host_is_hybrid(struct host *host);
 /* Such as "KVM", or "unknown" for an unnamed one; NULL on bare metal. */

@@ -130,7 +130,7 @@ static void hint_at_name(const struct context *context, const char *name)
 	const char *hyphen = name;
 
 	planner_suggest(planner, &suggestions);
-	if (suggestions.len && !strstr(planner->err->hints, "did you mean")) {
+	if (suggestions.len && !id_is(planner->err->id, ID_MISSPELLED)) {
 		planner->err->hints[0] = '\0';
 		suggestions_hint(&suggestions, "", planner->err);
 	}

@@ -60,6 +60,7 @@ static bool refuse_on_host(const struct planner *planner, const char *what, cons
 
 	if (!host_has_core_pmu(host)) {
 		error_set(err, 0, "cannot measure %s: this %s exposes no PMU", what, kind);
+		err->id = ID_NO_PMU;
 		return error_hint(err, "'pmt record' finds where the time goes without one");
 	}
 	if (missing) {
