@@ -252,6 +252,7 @@ def test_a_recorder_that_is_stopped_does_not_guess(sh):
         until_waiting(process)
         with attached(sh, process) as recorder:
             recorder.send_signal(signal.SIGSTOP)
+            os.waitpid(recorder.pid, os.WUNTRACED)  # until every thread has stopped
             printed = go_on(process)
             recorder.send_signal(signal.SIGCONT)
             printed += go_on(process)
