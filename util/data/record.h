@@ -132,6 +132,16 @@ static inline bool record_is_unsampled(const struct record *record)
 	return record->type == PERF_RECORD_SAMPLE && record->sample.ip == UNSAMPLED_IP;
 }
 
+static inline bool record_is_switch(const struct record *record)
+{
+	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+static inline bool record_is_exec(const struct record *record)
+{
+	return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
+
 enum record_source_result {
 	SOURCE_RECORD,
 	SOURCE_EMPTY, /* a live source has nothing more for now */

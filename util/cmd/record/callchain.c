@@ -13,15 +13,18 @@
 /* Fewer cut stacks than this are counted, but are not worth a change of method. */
 #define NOTABLE_PERCENT 1.0
 
-enum cause {
-	CAUSE_COPY,
-	CAUSE_PAGE,
-	CAUSE_TRIMMED,
-	CAUSE_NO_RULE,
-	CAUSE_DEPTH,
-	CAUSE_SWITCH,
-	CAUSE_REGISTERS,
-	CAUSES
+/* Why a chain may be cut, in the order of the notes. */
+static const struct cause {
+	enum stack_cut cut;
+	const char *words;
+} causes[] = {
+	{ STACK_CUT_COPY, "deeper than the copy of " },
+	{ STACK_CUT_PAGE, "a page of the stack was not in memory" },
+	{ STACK_CUT_TRIMMED, "to keep up, pmt trimmed " },
+	{ STACK_CUT_NO_RULE, "some code has neither readable unwind tables nor a frame pointer" },
+	{ STACK_CUT_DEPTH, "too many frames" },
+	{ STACK_CUT_SWITCH, "they go on in another stack, where no frame pointer leads" },
+	{ STACK_CUT_REGISTERS, "the kernel gave no usable registers for user mode" },
 };
 
 struct callchain_state {
@@ -32,7 +35,7 @@ struct callchain_state {
 	unsigned kernel_depth; /* the most frames that the kernel follows */
 	VECTOR(uint64_t) ips;
 	struct strbuf bytes;
-	uint64_t total, trimmed, cut[CAUSES];
+	uint64_t total, trimmed, cut[ARRAY_SIZE(causes)];
 };
 
 static void *callchain_create(struct stage_context *context)
@@ -65,8 +68,7 @@ static void callchain_destroy(void *state)
 	free(chains);
 }
 
-/* The kernel does not mark a chain that met its limit, so a chain of that length is taken as cut.
- */
+/* The kernel does not mark a chain that met its limit, so any of that length counts as cut. */
 static struct call_chain mark_kernel_limit(struct callchain_state *chains, struct cursor chain)
 {
 	unsigned frames = 0;
@@ -107,24 +109,10 @@ static void replace_chain(struct callchain_state *chains, struct record *record,
 			    record);
 }
 
-static enum cause find_cause(enum stack_cut cut)
+static void count_cut(struct callchain_state *chains, enum stack_cut cut)
 {
-	switch (cut) {
-	case STACK_CUT_COPY:
-		return CAUSE_COPY;
-	case STACK_CUT_PAGE:
-		return CAUSE_PAGE;
-	case STACK_CUT_TRIMMED:
-		return CAUSE_TRIMMED;
-	case STACK_CUT_DEPTH:
-		return CAUSE_DEPTH;
-	case STACK_CUT_SWITCH:
-		return CAUSE_SWITCH;
-	case STACK_CUT_REGISTERS:
-		return CAUSE_REGISTERS;
-	default:
-		return CAUSE_NO_RULE;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		chains->cut[i] += causes[i].cut == (cut == STACK_GAP ? STACK_CUT_NO_RULE : cut);
 }
 
 static bool callchain_process(void *state, struct record *sample)
@@ -147,51 +135,30 @@ static bool callchain_process(void *state, struct record *sample)
 	chains->total++;
 	chains->trimmed += trimmed;
 	if (chain.cut)
-		chains->cut[find_cause(chain.cut)]++;
+		count_cut(chains, chain.cut);
 	if (chains->unwinder || chain.cut)
 		replace_chain(chains, sample, chain);
 	return true;
 }
 
-static void describe_cause(const struct callchain_state *chains, enum cause cause,
-			   struct strbuf *text)
+static void add_remedy(const struct callchain_state *chains, enum stack_cut cut, struct note *note)
 {
-	static const char *const words[CAUSES] = {
-		[CAUSE_COPY] = "deeper than the copy of ",
-		[CAUSE_PAGE] = "a page of the stack was not in memory",
-		[CAUSE_TRIMMED] = "to keep up, pmt trimmed ",
-		[CAUSE_NO_RULE] =
-			"some code has neither readable unwind tables nor a frame pointer",
-		[CAUSE_DEPTH] = "too many frames",
-		[CAUSE_SWITCH] = "they go on in another stack, where no frame pointer leads",
-		[CAUSE_REGISTERS] = "the kernel gave no usable registers for user mode",
-	};
-
-	strbuf_add_text(text, words[cause]);
-	if (cause == CAUSE_COPY)
-		strbuf_add_size(text, chains->param.copy_bytes);
-	else if (cause == CAUSE_TRIMMED)
-		strbuf_add_grouped(text, chains->trimmed);
-}
-
-static void add_remedy(const struct callchain_state *chains, enum cause cause, struct note *note)
-{
-	if (cause == CAUSE_COPY && chains->param.copy_bytes < LARGEST_STACK_COPY_BYTES)
+	if (cut == STACK_CUT_COPY && chains->param.copy_bytes < LARGEST_STACK_COPY_BYTES)
 		note_hint(note, "record with --call-graph dwarf,64K, or build with "
 				"-fno-omit-frame-pointer");
-	else if (cause == CAUSE_COPY || cause == CAUSE_PAGE)
+	else if (cut == STACK_CUT_COPY || cut == STACK_CUT_PAGE)
 		note_hint(note, "build with -fno-omit-frame-pointer, which leads past the copy");
-	else if (cause == CAUSE_TRIMMED)
+	else if (cut == STACK_CUT_TRIMMED)
 		note_hint(note, "record with %s",
 			  chains->raw->events.at[0].attr.freq ? "a lower -F" : "a higher -c");
-	else if (cause == CAUSE_NO_RULE)
+	else if (cut == STACK_CUT_NO_RULE)
 		note_hint(note, "build it with -fasynchronous-unwind-tables or "
 				"-fno-omit-frame-pointer");
-	else if (cause == CAUSE_SWITCH)
+	else if (cut == STACK_CUT_SWITCH)
 		note_hint(note,
 			  "if Go calls C, that code (CGO_CFLAGS) and its libraries, libc too, "
 			  "need -fno-omit-frame-pointer");
-	else if (cause == CAUSE_DEPTH && !chains->unwinder)
+	else if (cut == STACK_CUT_DEPTH && !chains->unwinder)
 		note_hint(note, "%s is %u; plain -g follows %d frames",
 			  sysctl_name(SYSCTL_MAX_STACK), chains->kernel_depth, CALL_CHAIN_MAX);
 }
@@ -201,8 +168,8 @@ static double percent_of(const struct callchain_state *chains, uint64_t count)
 	return 100.0 * (double)count / (double)chains->total;
 }
 
-/* `count` were cut, and `cause` is the commonest reason, or the only one. */
-static struct note *note_cut(const struct callchain_state *chains, uint64_t count, enum cause cause,
+/* `count` were cut, and `causes[cause]` is the commonest reason, or the only one. */
+static struct note *note_cut(const struct callchain_state *chains, uint64_t count, size_t cause,
 			     struct notes *notes)
 {
 	double percent = percent_of(chains, count);
@@ -212,7 +179,11 @@ static struct note *note_cut(const struct callchain_state *chains, uint64_t coun
 	strbuf_printf(&text, " stack%s (%s%.1f%%) cut short%s: ", plural(count),
 		      percent < 0.1 ? "<" : "", MAX(percent, 0.1),
 		      chains->cut[cause] < count ? ", mainly" : "");
-	describe_cause(chains, cause, &text);
+	strbuf_add_text(&text, causes[cause].words);
+	if (causes[cause].cut == STACK_CUT_COPY)
+		strbuf_add_size(&text, chains->param.copy_bytes);
+	else if (causes[cause].cut == STACK_CUT_TRIMMED)
+		strbuf_add_grouped(&text, chains->trimmed);
 	return notes_add(notes, NOTE_PARTIAL, "cut stacks", "%s", text.at);
 }
 
@@ -220,18 +191,20 @@ static struct note *note_cut(const struct callchain_state *chains, uint64_t coun
 static void callchain_add_notes(const void *state, enum note_scope scope, struct notes *notes)
 {
 	const struct callchain_state *chains = state;
-	enum cause commonest = CAUSE_COPY;
+	size_t commonest = 0;
 	uint64_t rare = 0;
 
 	if (scope == NOTES_FOR_FILE)
 		return;
-	for (enum cause cause = 0; cause < CAUSES; cause++) {
+	for (size_t cause = 0; cause < ARRAY_SIZE(causes); cause++) {
 		uint64_t count = chains->cut[cause];
 
 		if (!count)
 			continue;
-		if (cause == CAUSE_TRIMMED || percent_of(chains, count) >= NOTABLE_PERCENT) {
-			add_remedy(chains, cause, note_cut(chains, count, cause, notes));
+		if (causes[cause].cut == STACK_CUT_TRIMMED ||
+		    percent_of(chains, count) >= NOTABLE_PERCENT) {
+			add_remedy(chains, causes[cause].cut,
+				   note_cut(chains, count, cause, notes));
 			continue;
 		}
 		if (!rare || count > chains->cut[commonest])

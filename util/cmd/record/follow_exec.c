@@ -79,11 +79,6 @@ static const struct known_program *find(const struct follow_exec *follow_exec,
 	return index == HASHMAP_ABSENT ? NULL : &follow_exec->programs.at[index];
 }
 
-static bool is_exec(const struct record *record)
-{
-	return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
-}
-
 static bool is_user_mapping(const struct record *record)
 {
 	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
@@ -110,7 +105,7 @@ static void follow_exec_preview(void *state, const struct record *record)
 	SCOPED(arena) arena = { 0 };
 	struct exec_name program;
 
-	if (is_exec(record))
+	if (record_is_exec(record))
 		program = program_started(follow_exec, record, &arena);
 	else if (is_user_mapping(record) && early &&
 		 (early->program.name_is_cut || early->program.script_is_unread))
@@ -164,7 +159,7 @@ static void track_programs(struct follow_exec *follow_exec, const struct record 
 				    &arena);
 	} else if (record->type == PERF_RECORD_FORK && is_leader) {
 		apply_fork(follow_exec, record);
-	} else if (is_exec(record)) {
+	} else if (record_is_exec(record)) {
 		run_program(follow_exec, record->pid, program_started(follow_exec, record, &arena),
 			    &arena);
 	} else if (is_user_mapping(record) && known && !known->program.path) {

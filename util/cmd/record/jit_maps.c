@@ -208,8 +208,7 @@ static bool starts_program(const struct record *record)
 {
 	return record->type == PERF_RECORD_FORK ?
 		       record->pid == record->tid && !(record->misc & PERF_RECORD_MISC_FORK_EXEC) :
-		       record->type == PERF_RECORD_COMM &&
-			       record->misc & PERF_RECORD_MISC_COMM_EXEC;
+		       record_is_exec(record);
 }
 
 static void jit_maps_preview(void *state, const struct record *record)

@@ -168,8 +168,7 @@ static bool open_requested(struct opening *opening, struct error *err)
 	return true;
 }
 
-/* Returns the one cpu-clock that replaces hardware events, which the user may have asked for as
- * well. */
+/* Returns the one cpu-clock that replaces hardware events. The user may have asked for it too. */
 static const struct counter *open_fallback(struct opening *opening)
 {
 	struct sampler *sampler = opening->sampler;

@@ -37,8 +37,7 @@ static inline size_t sampler_sampled_count(const struct sampler *sampler)
 	return sampler->counters.len - 1;
 }
 
-/* Synthesizes records, and enables the events that no exec will. Call just before target_start().
- */
+/* Synthesizes records, and enables the events that no exec will. Call before target_start(). */
 bool sampler_start(struct sampler *sampler, struct error *err);
 /* Stops every event, in tasks that outlive the workload too. The rings keep what they hold. */
 void sampler_stop(struct sampler *sampler);

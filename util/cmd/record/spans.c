@@ -42,9 +42,7 @@ static void reset(struct thread_span *thread)
 /* An exec gives its thread the id of the leader. Synthesized records have no time. */
 static bool starts_thread(const struct record *record)
 {
-	return record->time_ns &&
-	       (record->type == PERF_RECORD_FORK ||
-		(record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC));
+	return record->time_ns && (record->type == PERF_RECORD_FORK || record_is_exec(record));
 }
 
 void spans_track_threads(struct spans *spans, const struct record *record)

@@ -42,8 +42,7 @@ enum note_scope {
 	NOTES_ALL, /* at the end: all, for whoever ran the recorder */
 };
 
-/* Any operation may be NULL. Without `create`, the stage always runs and its state is the context.
- */
+/* Any operation may be NULL. Without `create`, the stage always runs, with the context as state. */
 struct stage_ops {
 	/* Returns the stage's state, or NULL if this run does not need the stage. */
 	void *(*create)(struct stage_context *context);
@@ -52,7 +51,7 @@ struct stage_ops {
 	void (*preview)(void *state, const struct record *record);
 	/* Runs between batches of records, to read what does not come through the rings. */
 	void (*poll)(void *state, bool has_stopped);
-	/* Returns false to drop the record. What it puts in its place must last until the next. */
+	/* Returns false to drop the record. New bytes for it must last until the next call. */
 	bool (*process)(void *state, struct record *record);
 	/* Runs after the last record, when the losses are known. The last stage finishes first. */
 	void (*finish)(void *state);
@@ -61,11 +60,6 @@ struct stage_ops {
 
 #define DECLARE_STAGE(name) extern const struct stage_ops name##_stage;
 FOR_EACH_STAGE(DECLARE_STAGE)
-
-static inline bool record_is_switch(const struct record *record)
-{
-	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-}
 
 /* Copies a new record, which leaves the pipeline after the current one. No stage sees it. */
 static inline void stage_emit(struct stage_context *context, const struct record *record)

@@ -31,8 +31,7 @@ struct task_sum {
 	uint64_t period; /* the event's latest, when the task last ran */
 };
 
-/* The tasks that an unsampled amount belongs to. An id is NO_ID, and the name NULL, where its tasks
- * differ in it. */
+/* The tasks that an amount belongs to. Where they differ, an id is NO_ID and the name NULL. */
 struct owner {
 	const char *comm;
 	uint32_t pid, tid;
