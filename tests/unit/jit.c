@@ -92,19 +92,20 @@ TEST(lines_travel_in_a_section_of_either_byte_order)
 {
 	struct jit_line lines[] = { { 0x100, 16, "_ZN1a1bEv", 10, 10, 1 },
 				    { 0x108, 16, "c", 20, 30, 2 } };
-	const struct saved_jit saved = { PID, 5, .lines = lines, .line_count = ARRAY_SIZE(lines) };
+	const struct embedded_jit embedded = { PID, 5, .lines = lines,
+					       .line_count = ARRAY_SIZE(lines) };
 
 	for (int swap = 0; swap < 2; swap++) {
 		SCOPED(recording) recording = { 0 };
 		SCOPED(strbuf) bytes = { 0 };
 		OWNED(dsos) *dsos = dsos_new();
 
-		jit_section_write(&saved, (struct packer){ &bytes, swap });
+		jit_section_write(&embedded, (struct packer){ &bytes, swap });
 		for (size_t size = 0; size <= bytes.len; size++)
 			assert_int_equal(jit_section_read(&recording,
 							  cursor_over(bytes.at, size, swap)),
 					 size == bytes.len);
-		dsos_restore_jit(dsos, &recording.jit);
+		dsos_add_embedded_jit(dsos, &recording.jit);
 
 		struct jit_process *parent = jit_process_intern(dsos, PID, 5, NULL);
 		struct jit_process *child = jit_process_intern(dsos, PID + 1, 15, parent);
@@ -121,8 +122,8 @@ TEST(lines_travel_in_a_section_of_either_byte_order)
 
 TEST(names_that_were_saved_without_dates_stand)
 {
-	struct saved_symbol of_parent = { 0x100, 16, "old" }, of_child = { 0x100, 16, "own" };
-	struct saved_dso both[] = {
+	struct embedded_symbol of_parent = { 0x100, 16, "old" }, of_child = { 0x100, 16, "own" };
+	struct embedded_dso both[] = {
 		{ "/tmp/perf-5000001.map", .symbols = &of_parent, .symbol_count = 1 },
 		{ "/tmp/perf-5000002.map",
 		  { .inode = PID },
@@ -131,7 +132,7 @@ TEST(names_that_were_saved_without_dates_stand)
 	};
 	OWNED(dsos) *dsos = dsos_new();
 
-	dsos_restore(dsos, &(struct saved_dsos){ both, ARRAY_SIZE(both) });
+	dsos_add_embedded(dsos, &(struct embedded_dsos){ both, ARRAY_SIZE(both) });
 
 	struct jit_process *parent = jit_process_intern(dsos, PID, 1, NULL);
 	struct jit_process *child = jit_process_intern(dsos, PID + 1, 2, parent);

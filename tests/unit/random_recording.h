@@ -140,41 +140,42 @@ static inline void invent_tracing_data(struct strbuf *out)
 static inline void invent_names(struct invention *made, const struct invented_dso *dso)
 {
 	struct arena *arena = &made->recording.arena;
-	struct saved_dso saved = { dso->saved_path, dso->identity };
+	struct embedded_dso embedded = { dso->saved_path, dso->identity };
 	uint64_t offset = dso->first_offset;
 
-	saved.identity.modified_ns = roll(made, 2);
-	saved.problem = invent_word_or_none(made);
-	saved.hint = invent_word_or_none(made);
-	saved.symbol_count = roll(made, 4);
-	saved.symbols = arena_alloc(arena, saved.symbol_count * sizeof(*saved.symbols));
-	for (size_t i = 0; i < saved.symbol_count; i++) {
-		saved.symbols[i].file_offset = dso->first_offset + 64 * roll(made, 4);
-		saved.symbols[i].size = 64 << roll(made, 2);
-		saved.symbols[i].name = invent_word(made);
+	embedded.identity.modified_ns = roll(made, 2);
+	embedded.problem = invent_word_or_none(made);
+	embedded.hint = invent_word_or_none(made);
+	embedded.symbol_count = roll(made, 4);
+	embedded.symbols = arena_alloc(arena, embedded.symbol_count * sizeof(*embedded.symbols));
+	for (size_t i = 0; i < embedded.symbol_count; i++) {
+		embedded.symbols[i].file_offset = dso->first_offset + 64 * roll(made, 4);
+		embedded.symbols[i].size = 64 << roll(made, 2);
+		embedded.symbols[i].name = invent_word(made);
 	}
-	saved.frame_count = 3 * roll(made, 3);
-	saved.frames = arena_alloc(arena, saved.frame_count * sizeof(*saved.frames));
-	for (size_t i = 0; i < saved.frame_count; i++) {
-		saved.frames[i] = (struct saved_frame){ offset, .line = roll(made, 100) };
-		saved.frames[i].function = invent_word_or_none(made);
-		saved.frames[i].path = invent_word_or_none(made);
+	embedded.frame_count = 3 * roll(made, 3);
+	embedded.frames = arena_alloc(arena, embedded.frame_count * sizeof(*embedded.frames));
+	for (size_t i = 0; i < embedded.frame_count; i++) {
+		embedded.frames[i] = (struct embedded_frame){ offset, .line = roll(made, 100) };
+		embedded.frames[i].function = invent_word_or_none(made);
+		embedded.frames[i].path = invent_word_or_none(made);
 		offset += 64 * roll(made, 2);
 	}
-	vector_push(&made->recording.saved, saved);
+	vector_push(&made->recording.embedded, embedded);
 }
 
 static inline void invent_jit(struct invention *made, const struct invented_dso *dso)
 {
-	struct saved_jit saved = { 5000001 + roll(made, 2), .revision = roll(made, 3) };
+	struct embedded_jit embedded = { 5000001 + roll(made, 2), .revision = roll(made, 3) };
 
-	saved.origin = (struct jit_origin){ roll(made, 2), roll(made, 2), roll(made, 2) };
-	saved.problem = invent_word_or_none(made);
-	saved.hint = invent_word_or_none(made);
-	saved.line_count = roll(made, 6);
-	saved.lines = arena_alloc(&made->recording.arena, saved.line_count * sizeof(*saved.lines));
-	for (uint32_t i = 0; i < saved.line_count; i++) {
-		struct jit_line *line = &saved.lines[i];
+	embedded.origin = (struct jit_origin){ roll(made, 2), roll(made, 2), roll(made, 2) };
+	embedded.problem = invent_word_or_none(made);
+	embedded.hint = invent_word_or_none(made);
+	embedded.line_count = roll(made, 6);
+	embedded.lines = arena_alloc(&made->recording.arena,
+				     embedded.line_count * sizeof(*embedded.lines));
+	for (uint32_t i = 0; i < embedded.line_count; i++) {
+		struct jit_line *line = &embedded.lines[i];
 
 		*line = (struct jit_line){ dso->start + 64 * roll(made, 4), .number = i + 1 };
 		line->size = 64 << roll(made, 2);
@@ -182,7 +183,7 @@ static inline void invent_jit(struct invention *made, const struct invented_dso 
 		line->since_ns = 4 * INVENTED_INTERVAL_NS * i;
 		line->by_ns = line->since_ns + INVENTED_INTERVAL_NS * roll(made, 4);
 	}
-	vector_push(&made->recording.jit, saved);
+	vector_push(&made->recording.jit, embedded);
 }
 
 static inline void invent_description(struct invention *made)

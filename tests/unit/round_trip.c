@@ -21,35 +21,36 @@ static void add_bytes(struct strbuf *out, const void *bytes, size_t size)
 	strbuf_printf(out, " %zu:%llx\n", size, (unsigned long long)hash_bytes(bytes, size));
 }
 
-static void add_names(struct strbuf *out, const struct saved_dso *saved)
+static void add_names(struct strbuf *out, const struct embedded_dso *embedded)
 {
-	const struct dso_id *identity = &saved->identity;
+	const struct dso_id *identity = &embedded->identity;
 
-	strbuf_printf(out, "%s %s %s", saved->path, shown(saved->problem), shown(saved->hint));
+	strbuf_printf(out, "%s %s %s", embedded->path, shown(embedded->problem),
+		      shown(embedded->hint));
 	add_bytes(out, identity->build_id.bytes, identity->build_id.size);
 	add_bytes(out, (uint64_t[]){ identity->device, identity->inode, identity->modified_ns },
 		  3 * sizeof(uint64_t));
-	for (size_t i = 0; i < saved->symbol_count; i++) {
-		const struct saved_symbol *symbol = &saved->symbols[i];
+	for (size_t i = 0; i < embedded->symbol_count; i++) {
+		const struct embedded_symbol *symbol = &embedded->symbols[i];
 
 		strbuf_printf(out, "%" PRIx64 " %" PRIx64 " %s\n", symbol->file_offset,
 			      symbol->size, symbol->name);
 	}
-	for (size_t i = 0; i < saved->frame_count; i++) {
-		const struct saved_frame *frame = &saved->frames[i];
+	for (size_t i = 0; i < embedded->frame_count; i++) {
+		const struct embedded_frame *frame = &embedded->frames[i];
 
 		strbuf_printf(out, "%" PRIx64 " %s %s:%u\n", frame->file_offset,
 			      shown(frame->function), shown(frame->path), frame->line);
 	}
 }
 
-static void add_jit(struct strbuf *out, const struct saved_jit *saved)
+static void add_jit(struct strbuf *out, const struct embedded_jit *embedded)
 {
-	strbuf_printf(out, "%u %" PRIu64 " %u %s %s", saved->pid, saved->started_ns,
-		      saved->revision, shown(saved->problem), shown(saved->hint));
-	add_bytes(out, &saved->origin, sizeof(saved->origin));
-	for (size_t i = 0; i < saved->line_count; i++) {
-		const struct jit_line *line = &saved->lines[i];
+	strbuf_printf(out, "%u %" PRIu64 " %u %s %s", embedded->pid, embedded->started_ns,
+		      embedded->revision, shown(embedded->problem), shown(embedded->hint));
+	add_bytes(out, &embedded->origin, sizeof(embedded->origin));
+	for (size_t i = 0; i < embedded->line_count; i++) {
+		const struct jit_line *line = &embedded->lines[i];
 
 		strbuf_printf(out, "%u %s", line->number, line->name);
 		add_bytes(out, (uint64_t[]){ line->start, line->size, line->since_ns, line->by_ns },
@@ -89,10 +90,10 @@ static char *describe(const struct recording *recording, unsigned form)
 		strbuf_printf(&out, "%s %d", binary->path, binary->in_kernel);
 		add_bytes(&out, binary->build_id.bytes, binary->build_id.size);
 	}
-	vector_for_each(const struct saved_dso, saved, &recording->saved)
-		add_names(&out, saved);
-	vector_for_each(const struct saved_jit, saved, &recording->jit)
-		add_jit(&out, saved);
+	vector_for_each(const struct embedded_dso, embedded, &recording->embedded)
+		add_names(&out, embedded);
+	vector_for_each(const struct embedded_jit, embedded, &recording->jit)
+		add_jit(&out, embedded);
 	add_notes(&out, &recording->notes);
 	add_notes(&out, &recording->closing_notes);
 	return strbuf_take(&out);

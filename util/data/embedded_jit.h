@@ -16,7 +16,7 @@ struct jit_line {
 	const char *name;
 	uint64_t since_ns, by_ns; /* its code was put in place between these two times */
 	uint32_t number; /* it replaces the lines of its process that have lower ones */
-	bool is_saved;
+	bool is_embedded;
 };
 
 VECTOR_TYPE(jit_lines, struct jit_line);
@@ -29,7 +29,7 @@ struct jit_origin {
 };
 
 /* One program in one process: an exec starts another. */
-struct saved_jit {
+struct embedded_jit {
 	uint32_t pid;
 	uint64_t started_ns; /* the time of its FORK or exec, or 0 if it was already running */
 	uint32_t revision; /* of several for one process, the highest has the origin and problem */
@@ -39,4 +39,4 @@ struct saved_jit {
 	size_t line_count;
 };
 
-VECTOR_TYPE(saved_jits, struct saved_jit);
+VECTOR_TYPE(embedded_jits, struct embedded_jit);

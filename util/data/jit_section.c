@@ -2,19 +2,19 @@
 
 #include "data/feature.h"
 
-void jit_section_write(const struct saved_jit *saved, struct packer p)
+void jit_section_write(const struct embedded_jit *embedded, struct packer p)
 {
-	pack_u32(p, saved->pid);
-	pack_u64(p, saved->started_ns);
-	pack_u32(p, saved->revision);
-	pack_u32(p, saved->origin.inner_pid);
-	pack_u32(p, saved->origin.owner);
-	pack_u64(p, saved->origin.read_until_ns);
-	string_write(p, saved->problem);
-	string_write(p, saved->hint);
-	pack_u32(p, saved->line_count);
-	for (size_t i = 0; i < saved->line_count; i++) {
-		const struct jit_line *line = &saved->lines[i];
+	pack_u32(p, embedded->pid);
+	pack_u64(p, embedded->started_ns);
+	pack_u32(p, embedded->revision);
+	pack_u32(p, embedded->origin.inner_pid);
+	pack_u32(p, embedded->origin.owner);
+	pack_u64(p, embedded->origin.read_until_ns);
+	string_write(p, embedded->problem);
+	string_write(p, embedded->hint);
+	pack_u32(p, embedded->line_count);
+	for (size_t i = 0; i < embedded->line_count; i++) {
+		const struct jit_line *line = &embedded->lines[i];
 
 		pack_u32(p, line->number);
 		pack_u64(p, line->since_ns);
@@ -29,21 +29,21 @@ bool jit_section_read(struct recording *recording, struct cursor c)
 {
 	const size_t smallest_line_bytes = 2 * sizeof(uint32_t) + 4 * sizeof(uint64_t);
 	struct arena *arena = &recording->arena;
-	struct saved_jit saved = { cursor_u32(&c) };
+	struct embedded_jit embedded = { cursor_u32(&c) };
 
-	saved.started_ns = cursor_u64(&c);
-	saved.revision = cursor_u32(&c);
-	saved.origin.inner_pid = cursor_u32(&c);
-	saved.origin.owner = cursor_u32(&c);
-	saved.origin.read_until_ns = cursor_u64(&c);
-	saved.problem = string_read(&c, arena);
-	saved.hint = string_read(&c, arena);
-	saved.line_count = cursor_u32(&c);
-	if (c.failed || saved.line_count > c.left / smallest_line_bytes)
+	embedded.started_ns = cursor_u64(&c);
+	embedded.revision = cursor_u32(&c);
+	embedded.origin.inner_pid = cursor_u32(&c);
+	embedded.origin.owner = cursor_u32(&c);
+	embedded.origin.read_until_ns = cursor_u64(&c);
+	embedded.problem = string_read(&c, arena);
+	embedded.hint = string_read(&c, arena);
+	embedded.line_count = cursor_u32(&c);
+	if (c.failed || embedded.line_count > c.left / smallest_line_bytes)
 		return false;
-	saved.lines = arena_alloc(arena, saved.line_count * sizeof(*saved.lines));
-	for (size_t i = 0; i < saved.line_count; i++) {
-		struct jit_line *line = &saved.lines[i];
+	embedded.lines = arena_alloc(arena, embedded.line_count * sizeof(*embedded.lines));
+	for (size_t i = 0; i < embedded.line_count; i++) {
+		struct jit_line *line = &embedded.lines[i];
 
 		line->number = cursor_u32(&c);
 		line->since_ns = cursor_u64(&c);
@@ -54,6 +54,6 @@ bool jit_section_read(struct recording *recording, struct cursor c)
 		if (!line->name)
 			return false;
 	}
-	vector_push(&recording->jit, saved);
+	vector_push(&recording->jit, embedded);
 	return true;
 }

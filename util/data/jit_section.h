@@ -4,6 +4,6 @@
 #include "data/packer.h"
 #include "data/recording.h"
 
-void jit_section_write(const struct saved_jit *saved, struct packer p);
+void jit_section_write(const struct embedded_jit *embedded, struct packer p);
 /* Appends to the recording's list. Returns false if the section is malformed. */
 bool jit_section_read(struct recording *recording, struct cursor c);

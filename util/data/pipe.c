@@ -115,7 +115,7 @@ void pipe_write_closing(const struct recording *recording, struct packer p)
 	write_block(recording, &block, PIECE_ENDS_BLOCK, p);
 }
 
-void pipe_write_jit(const struct recording *recording, const struct saved_jits *jit,
+void pipe_write_jit(const struct recording *recording, const struct embedded_jits *jit,
 		    struct packer p)
 {
 	SCOPED(strbuf) block = { 0 };

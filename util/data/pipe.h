@@ -25,5 +25,5 @@ void pipe_read_piece(struct pipe_blocks *blocks, struct cursor version, struct r
 /* The record that says how later ones are compressed. perf heeds it in a file too. */
 void pipe_write_compression(const struct compressor *zip, struct packer p);
 /* A block that may stand anywhere among the records, also in a file. */
-void pipe_write_jit(const struct recording *recording, const struct saved_jits *jit,
+void pipe_write_jit(const struct recording *recording, const struct embedded_jits *jit,
 		    struct packer p);

@@ -69,15 +69,15 @@ void preamble_write(const struct recording *recording, struct packer p)
 }
 
 /* Each text is written once, and then referred to by its number. */
-static void write_frames(const struct saved_dso *saved, struct packer p)
+static void write_frames(const struct embedded_dso *embedded, struct packer p)
 {
 	struct interner texts = { 0 };
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer frames = { &bytes, p.swap };
 	uint32_t text_count = 0;
 
-	for (size_t i = 0; i < saved->frame_count; i++) {
-		const struct saved_frame *frame = &saved->frames[i];
+	for (size_t i = 0; i < embedded->frame_count; i++) {
+		const struct embedded_frame *frame = &embedded->frames[i];
 		uint32_t function = intern_string(&texts, frame->function ? frame->function : "");
 		uint32_t path = intern_string(&texts, frame->path ? frame->path : "");
 
@@ -90,42 +90,42 @@ static void write_frames(const struct saved_dso *saved, struct packer p)
 	pack_u32(p, text_count);
 	for (uint32_t id = 0; id < text_count; id++)
 		string_write(p, interner_get(&texts, id));
-	pack_u32(p, saved->frame_count);
+	pack_u32(p, embedded->frame_count);
 	strbuf_add(p.out, bytes.at, bytes.len);
 	interner_release(&texts);
 }
 
-static void write_names(const struct saved_dso *saved, struct packer p)
+static void write_names(const struct embedded_dso *embedded, struct packer p)
 {
-	const struct dso_id *identity = &saved->identity;
+	const struct dso_id *identity = &embedded->identity;
 
-	string_write(p, saved->path);
+	string_write(p, embedded->path);
 	strbuf_add(p.out, identity->build_id.bytes, sizeof(identity->build_id.bytes));
 	pack_u32(p, identity->build_id.size);
 	pack_u64(p, identity->device);
 	pack_u64(p, identity->inode);
 	pack_u64(p, identity->modified_ns);
-	string_write(p, saved->problem);
-	string_write(p, saved->hint);
-	pack_u32(p, saved->symbol_count);
-	for (size_t i = 0; i < saved->symbol_count; i++) {
-		pack_u64(p, saved->symbols[i].file_offset);
-		pack_u64(p, saved->symbols[i].size);
-		string_write(p, saved->symbols[i].name);
+	string_write(p, embedded->problem);
+	string_write(p, embedded->hint);
+	pack_u32(p, embedded->symbol_count);
+	for (size_t i = 0; i < embedded->symbol_count; i++) {
+		pack_u64(p, embedded->symbols[i].file_offset);
+		pack_u64(p, embedded->symbols[i].size);
+		string_write(p, embedded->symbols[i].name);
 	}
-	if (saved->frame_count)
-		write_frames(saved, p);
+	if (embedded->frame_count)
+		write_frames(embedded, p);
 }
 
-static void write_jit(struct packer p, const struct saved_jits *jit, struct packer body)
+static void write_jit(struct packer p, const struct embedded_jits *jit, struct packer body)
 {
-	vector_for_each(const struct saved_jit, saved, jit) {
-		jit_section_write(saved, body);
+	vector_for_each(const struct embedded_jit, embedded, jit) {
+		jit_section_write(embedded, body);
 		write_section(p, TAG_JIT, body);
 	}
 }
 
-void interim_block_write(const struct saved_jits *jit, struct packer p)
+void interim_block_write(const struct embedded_jits *jit, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
@@ -142,8 +142,8 @@ void trailer_write(const struct recording *recording, struct packer p)
 
 	write_opening(p);
 	write_notes(p, &recording->closing_notes, body);
-	vector_for_each(const struct saved_dso, saved, &recording->saved) {
-		write_names(saved, body);
+	vector_for_each(const struct embedded_dso, embedded, &recording->embedded) {
+		write_names(embedded, body);
 		write_section(p, TAG_NAMES, body);
 	}
 	write_jit(p, &recording->jit, body);
@@ -193,23 +193,23 @@ static bool read_note(struct recording *recording, struct outline *outline, stru
 	return true;
 }
 
-static bool read_symbols(struct saved_dso *saved, struct cursor *c, struct arena *arena)
+static bool read_symbols(struct embedded_dso *embedded, struct cursor *c, struct arena *arena)
 {
 	const size_t smallest_bytes = 2 * sizeof(uint64_t) + sizeof(uint32_t);
 
-	saved->symbol_count = cursor_u32(c);
-	if (saved->symbol_count > c->left / smallest_bytes)
+	embedded->symbol_count = cursor_u32(c);
+	if (embedded->symbol_count > c->left / smallest_bytes)
 		return false;
-	saved->symbols = arena_alloc(arena, saved->symbol_count * sizeof(*saved->symbols));
-	for (size_t i = 0; i < saved->symbol_count; i++) {
-		saved->symbols[i].file_offset = cursor_u64(c);
-		saved->symbols[i].size = cursor_u64(c);
-		saved->symbols[i].name = string_read(c, arena);
+	embedded->symbols = arena_alloc(arena, embedded->symbol_count * sizeof(*embedded->symbols));
+	for (size_t i = 0; i < embedded->symbol_count; i++) {
+		embedded->symbols[i].file_offset = cursor_u64(c);
+		embedded->symbols[i].size = cursor_u64(c);
+		embedded->symbols[i].name = string_read(c, arena);
 	}
 	return !c->failed;
 }
 
-static bool read_frames(struct saved_dso *saved, struct cursor c, struct arena *arena)
+static bool read_frames(struct embedded_dso *embedded, struct cursor c, struct arena *arena)
 {
 	const size_t frame_bytes = sizeof(uint64_t) + 3 * sizeof(uint32_t);
 	uint32_t text_count = cursor_u32(&c);
@@ -221,28 +221,28 @@ static bool read_frames(struct saved_dso *saved, struct cursor c, struct arena *
 
 	for (uint32_t id = 0; id < text_count; id++)
 		texts[id] = string_read(&c, arena);
-	saved->frame_count = cursor_u32(&c);
-	if (saved->frame_count > c.left / frame_bytes)
+	embedded->frame_count = cursor_u32(&c);
+	if (embedded->frame_count > c.left / frame_bytes)
 		return false;
-	saved->frames = arena_alloc(arena, saved->frame_count * sizeof(*saved->frames));
-	for (size_t i = 0; i < saved->frame_count; i++) {
+	embedded->frames = arena_alloc(arena, embedded->frame_count * sizeof(*embedded->frames));
+	for (size_t i = 0; i < embedded->frame_count; i++) {
 		uint64_t file_offset = cursor_u64(&c);
 		uint32_t function = cursor_u32(&c);
 		uint32_t path = cursor_u32(&c);
 
 		if (function >= text_count || path >= text_count)
 			return false;
-		saved->frames[i] = (struct saved_frame){ file_offset, texts[function], texts[path],
-							 cursor_u32(&c) };
+		embedded->frames[i] = (struct embedded_frame){ file_offset, texts[function],
+							       texts[path], cursor_u32(&c) };
 	}
 	return !c.failed;
 }
 
 /* Each of an address's frames is repeated in every stack that passes through it. */
-static bool is_inlined_too_deeply(const struct saved_dso *saved)
+static bool is_inlined_too_deeply(const struct embedded_dso *embedded)
 {
-	for (size_t i = 1, first = 0; i < saved->frame_count; i++) {
-		if (saved->frames[i].file_offset != saved->frames[first].file_offset)
+	for (size_t i = 1, first = 0; i < embedded->frame_count; i++) {
+		if (embedded->frames[i].file_offset != embedded->frames[first].file_offset)
 			first = i;
 		if (i - first >= MAX_FRAMES_AT_OFFSET)
 			return true;
@@ -253,26 +253,26 @@ static bool is_inlined_too_deeply(const struct saved_dso *saved)
 static bool read_names(struct recording *recording, struct outline *outline, struct cursor c)
 {
 	struct arena *arena = &recording->arena;
-	struct saved_dso saved = { .path = string_read(&c, arena) };
-	struct build_id *id = &saved.identity.build_id;
+	struct embedded_dso embedded = { .path = string_read(&c, arena) };
+	struct build_id *id = &embedded.identity.build_id;
 
 	cursor_copy(&c, id->bytes, sizeof(id->bytes));
 
 	uint32_t id_size = cursor_u32(&c);
 
 	id->size = id_size;
-	saved.identity.device = cursor_u64(&c);
-	saved.identity.inode = cursor_u64(&c);
-	saved.identity.modified_ns = cursor_u64(&c);
-	saved.problem = string_read(&c, arena);
-	saved.hint = string_read(&c, arena);
-	if (id_size > sizeof(id->bytes) || !read_symbols(&saved, &c, arena) ||
-	    (c.left && !read_frames(&saved, c, arena)))
+	embedded.identity.device = cursor_u64(&c);
+	embedded.identity.inode = cursor_u64(&c);
+	embedded.identity.modified_ns = cursor_u64(&c);
+	embedded.problem = string_read(&c, arena);
+	embedded.hint = string_read(&c, arena);
+	if (id_size > sizeof(id->bytes) || !read_symbols(&embedded, &c, arena) ||
+	    (c.left && !read_frames(&embedded, c, arena)))
 		return false;
-	if (is_inlined_too_deeply(&saved))
+	if (is_inlined_too_deeply(&embedded))
 		outline->exceeded = LIMIT_FRAMES;
-	else if (saved.path)
-		vector_push(&recording->saved, saved);
+	else if (embedded.path)
+		vector_push(&recording->embedded, embedded);
 	return true;
 }
 

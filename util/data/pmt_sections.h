@@ -17,4 +17,4 @@ enum block_result preamble_read(struct recording *recording, struct cursor bytes
 				struct outline *outline);
 void trailer_write(const struct recording *recording, struct packer p);
 /* A third kind of block, for what must not wait for the end. */
-void interim_block_write(const struct saved_jits *jit, struct packer p);
+void interim_block_write(const struct embedded_jits *jit, struct packer p);

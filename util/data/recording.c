@@ -57,7 +57,7 @@ void recording_release(struct recording *recording)
 	vector_release(&recording->cputypes);
 	strings_release(&recording->command_line);
 	vector_release(&recording->binaries);
-	vector_release(&recording->saved);
+	vector_release(&recording->embedded);
 	vector_release(&recording->jit);
 	strbuf_release(&recording->tracing_data);
 	notes_release(&recording->notes);

@@ -34,8 +34,8 @@ struct recording {
 	VECTOR(struct recorded_cputype) cputypes;
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
-	struct saved_dsos saved; /* the names of sampled code */
-	struct saved_jits jit; /* those of generated code; it grows as records are read */
+	struct embedded_dsos embedded; /* the names of sampled code */
+	struct embedded_jits jit; /* those of generated code; it grows as records are read */
 	struct strbuf tracing_data; /* for tracing_read(); it states its own byte order */
 	/* What the recorder knew when it started, which every view repeats. */
 	struct notes notes;

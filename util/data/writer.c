@@ -326,7 +326,7 @@ bool data_writer_add(struct data_writer *writer, const void *records, size_t siz
 }
 
 bool data_writer_add_jit(struct data_writer *writer, const struct recording *recording,
-			 const struct saved_jits *jit, struct error *err)
+			 const struct embedded_jits *jit, struct error *err)
 {
 	SCOPED(strbuf) records = { 0 };
 

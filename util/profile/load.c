@@ -183,7 +183,7 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 			if (!filter_matches_record(filter, &record))
 				continue;
 		}
-		dsos_restore_jit(profile->dsos, &data_reader_recording(reader)->jit);
+		dsos_add_embedded_jit(profile->dsos, &data_reader_recording(reader)->jit);
 		profile_builder_add(builder, &record);
 		if (observer && !observer->see(observer, &record))
 			break;
@@ -235,10 +235,10 @@ static void identify_binaries(struct dsos *dsos, const struct recording *recordi
 
 	vector_for_each(const struct recorded_binary, binary, &recording->binaries)
 		dsos_add_build_id(dsos, binary->path, &binary->build_id, binary->in_kernel);
-	dsos_restore(dsos, &recording->saved);
-	dsos_restore_jit(dsos, &recording->jit);
+	dsos_add_embedded(dsos, &recording->embedded);
+	dsos_add_embedded_jit(dsos, &recording->jit);
 	if (recording_is_by_pmt(recording))
-		dsos_expect_saved(dsos);
+		dsos_expect_embedded(dsos);
 	if (recording->kernel_release)
 		dsos_set_kernel_release(dsos, recording->kernel_release);
 	if ((str_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&

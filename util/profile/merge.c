@@ -112,7 +112,7 @@ static void merge_locations(struct merger *merger, const struct profile *one, ui
 		if (accumulator_add_location(&merger->accumulator,
 					     (struct location){ dso, location->file_offset }) &&
 		    dso)
-			dso_import_name(dsos_get(merged->dsos, dso), own, location->file_offset);
+			dso_import_symbol(dsos_get(merged->dsos, dso), own, location->file_offset);
 	}
 }
 

@@ -40,7 +40,7 @@ static void add_location(struct dso_hits *hits, struct location location)
 		return;
 	hashmap_put(offsets, location.file_offset, 0);
 	if (!hits->preloader)
-		hits->preloader = preloader_new(PRELOAD_SAVED);
+		hits->preloader = preloader_new(PRELOAD_EMBED);
 	preloader_add(hits->preloader, dsos_get(hits->dsos, location.dso), location.file_offset);
 }
 
@@ -106,7 +106,7 @@ static void read_kernel_names(const struct dso_hits *hits, struct offsets *offse
 	}
 }
 
-static void save_names(struct dso_hits *hits, struct recording *recording)
+static void embed_symbols(struct dso_hits *hits, struct recording *recording)
 {
 	struct offsets offsets = { 0 };
 
@@ -121,17 +121,17 @@ static void save_names(struct dso_hits *hits, struct recording *recording)
 	for (uint32_t id = 0; id < hits->sampled.len; id++) {
 		list_offsets(&hits->sampled.at[id], &offsets);
 		if (offsets.len)
-			vector_push(&recording->saved,
-				    dso_save(dsos_get(hits->dsos, id), offsets.at, offsets.len,
-					     &recording->arena));
+			vector_push(&recording->embedded,
+				    dso_embed(dsos_get(hits->dsos, id), offsets.at, offsets.len,
+					      &recording->arena));
 	}
 	vector_release(&offsets);
 }
 
 void dso_hits_list(struct dso_hits *hits, struct recording *recording)
 {
-	save_names(hits, recording);
-	dsos_save_jit(hits->dsos, true, &recording->jit, &recording->arena);
+	embed_symbols(hits, recording);
+	dsos_embed_jit(hits->dsos, true, &recording->jit, &recording->arena);
 	vector_for_each(const struct recorded_binary, binary, &hits->by_path) {
 		if (!binary->build_id.size)
 			continue;

@@ -60,10 +60,10 @@ const struct pipeline *recorder_pipeline(const struct recorder *recorder)
 /* Lines go ahead of the samples that need them: a stream's reader cannot wait for the trailer. */
 static bool write_jit_lines(struct recorder *recorder, struct error *err)
 {
-	struct saved_jits news = { 0 };
+	struct embedded_jits news = { 0 };
 	SCOPED(arena) arena = { 0 };
 
-	dsos_save_jit(recorder->dsos, false, &news, &arena);
+	dsos_embed_jit(recorder->dsos, false, &news, &arena);
 
 	bool written = !news.len || data_writer_add_jit(recorder->given.writer,
 							recorder->given.recording, &news, err);

@@ -42,6 +42,7 @@ void jit_process_end(struct jit_process *process);
  * Appends the lines that look-ups have needed since the last call, or with `all` since the start.
  * What it appends borrows from the DSOs and from `arena`.
  */
-void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *embedded, struct arena *arena);
+void dsos_embed_jit(struct dsos *dsos, bool all, struct embedded_jits *embedded,
+		    struct arena *arena);
 /* Copies the lines that a recording embeds. Call it again whenever the list has grown. */
-void dsos_restore_jit(struct dsos *dsos, const struct saved_jits *embedded);
+void dsos_add_embedded_jit(struct dsos *dsos, const struct embedded_jits *embedded);

@@ -13,9 +13,9 @@ void jit_process_mark_dirty(struct jit_process *process)
 
 void jit_process_keep(struct jit_process *process, struct jit_line *line)
 {
-	if (line->is_saved || !process->is_followed)
+	if (line->is_embedded || !process->is_followed)
 		return;
-	line->is_saved = true;
+	line->is_embedded = true;
 	vector_push(&process->embedded, *line);
 	vector_last(&process->embedded)->name = arena_strdup(&process->dsos->arena, line->name);
 	jit_process_mark_dirty(process);
@@ -128,11 +128,11 @@ static int compare_numbers(const void *left, const void *right)
 }
 
 static void embed_process(struct jit_process *process, size_t first_line,
-			  struct saved_jits *embedded, struct arena *arena)
+			  struct embedded_jits *embedded, struct arena *arena)
 {
-	struct saved_jit one = { process->pid, process->started_ns, ++process->revision,
-				 process->origin,
-				 .line_count = process->embedded.len - first_line };
+	struct embedded_jit one = { process->pid, process->started_ns, ++process->revision,
+				    process->origin,
+				    .line_count = process->embedded.len - first_line };
 
 	if (process->problems.len) {
 		one.problem = process->problems.at[0].text;
@@ -147,7 +147,7 @@ static void embed_process(struct jit_process *process, size_t first_line,
 	vector_push(embedded, one);
 }
 
-static void embed_all(struct jit_set *set, struct saved_jits *embedded, struct arena *arena)
+static void embed_all(struct jit_set *set, struct embedded_jits *embedded, struct arena *arena)
 {
 	OWNED_MEMORY bool *is_needed = xcalloc(set->processes.len + 1, sizeof(*is_needed));
 
@@ -164,7 +164,8 @@ static void embed_all(struct jit_set *set, struct saved_jits *embedded, struct a
 	}
 }
 
-void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *embedded, struct arena *arena)
+void dsos_embed_jit(struct dsos *dsos, bool all, struct embedded_jits *embedded,
+		    struct arena *arena)
 {
 	struct jit_set *set = jit_set_of(dsos);
 
@@ -180,7 +181,7 @@ void dsos_save_jit(struct dsos *dsos, bool all, struct saved_jits *embedded, str
 	set->dirty.len = 0;
 }
 
-static void add_embedded_process(struct dsos *dsos, const struct saved_jit *embedded)
+static void add_embedded_process(struct dsos *dsos, const struct embedded_jit *embedded)
 {
 	struct jit_process *process = jit_process_find(dsos, embedded->pid, embedded->started_ns);
 
@@ -203,7 +204,7 @@ static void add_embedded_process(struct dsos *dsos, const struct saved_jit *embe
 	}
 }
 
-void dsos_restore_jit(struct dsos *dsos, const struct saved_jits *embedded)
+void dsos_add_embedded_jit(struct dsos *dsos, const struct embedded_jits *embedded)
 {
 	struct jit_set *set = jit_set_of(dsos);
 

@@ -68,7 +68,7 @@ struct jit_set {
 
 struct jit_set *jit_set_of(struct dsos *dsos);
 struct jit_process *jit_process_find(struct dsos *dsos, uint32_t pid, uint64_t started_ns);
-/* Has dsos_save_jit() include the process, or one of its dated lines. */
+/* Has dsos_embed_jit() include the process, or one of its dated lines. */
 void jit_process_mark_dirty(struct jit_process *process);
 void jit_process_keep(struct jit_process *process, struct jit_line *line);
 /* Looks again at the addresses that had no name, which keeps the lines that they need. */

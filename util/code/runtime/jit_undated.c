@@ -21,11 +21,11 @@ static bool add_embedded_symbols(struct jit_process *process, const char *path)
 {
 	bool is_embedded = false;
 
-	vector_for_each(const struct saved_dso, embedded, &process->dsos->embedded) {
+	vector_for_each(const struct embedded_dso, embedded, &process->dsos->embedded) {
 		if (!str_equal(embedded->path, path))
 			continue;
 		is_embedded = true;
-		for (const struct saved_symbol *symbol = embedded->symbols;
+		for (const struct embedded_symbol *symbol = embedded->symbols;
 		     symbol < embedded->symbols + embedded->symbol_count; symbol++) {
 			if (symbol->name)
 				add_line(process,

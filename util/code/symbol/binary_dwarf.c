@@ -29,7 +29,7 @@ static struct binary_dwarf *dwarf_of(struct binary *binary)
 /* Whether it had debug information when it was recorded, and some frames were not embedded. */
 static bool frames_were_left_out(const struct binary *binary)
 {
-	const struct saved_dso *embedded = dso_saved(&binary->dso);
+	const struct embedded_dso *embedded = dso_embedded(&binary->dso);
 
 	return embedded && embedded->frame_count &&
 	       embedded->frames[embedded->frame_count - 1].file_offset == SOURCE_LEFT_OUT;
@@ -68,7 +68,7 @@ static uint64_t code_start(const struct elf_file *code)
 /* If symbols are embedded, no other note says that the file is missing. */
 static void explain_absent_file(struct binary *binary, const char *missing)
 {
-	if (dso_is_file(&binary->dso) && dso_saved(&binary->dso))
+	if (dso_is_file(&binary->dso) && dso_embedded(&binary->dso))
 		note_hint(notes_add(&binary->dwarf->problems, NOTE_PARTIAL, "debug information",
 				    "%s need '%s', which is gone or has changed", missing,
 				    binary->dso.path),

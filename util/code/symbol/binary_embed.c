@@ -16,7 +16,7 @@ struct frame_range {
 	size_t first, count;
 };
 
-VECTOR_TYPE(saved_symbols, struct saved_symbol);
+VECTOR_TYPE(embedded_symbols, struct embedded_symbol);
 
 struct embedding {
 	struct dsos *twin_set;
@@ -24,9 +24,9 @@ struct embedding {
 	bool needs_debug_file; /* the binary has pinned one, which the twin may not find */
 
 	struct hashmap done; /* a set of offsets */
-	struct saved_symbols symbols;
+	struct embedded_symbols symbols;
 	struct hashmap listed; /* the offsets of `symbols` */
-	VECTOR(struct saved_frame) frames;
+	VECTOR(struct embedded_frame) frames;
 	VECTOR(struct frame_range) ranges;
 	bool lacks_frames;
 	struct notes problems;
@@ -82,8 +82,8 @@ static void add_symbol(struct embedding *embedding, struct binary *binary, uint6
 		const char *name = shared ? shared->linker_names.at[i] : found->name;
 
 		vector_push(&embedding->symbols,
-			    (struct saved_symbol){ found->file_offset, found->size,
-						   copy_text(embedding, name) });
+			    (struct embedded_symbol){ found->file_offset, found->size,
+						      copy_text(embedding, name) });
 	}
 }
 
@@ -116,8 +116,8 @@ static bool add_frames(struct embedding *embedding, struct binary *binary, uint6
 		const char *text = at->function ? at->function : at->other_lines;
 
 		vector_push(&embedding->frames,
-			    (struct saved_frame){ file_offset, copy_text(embedding, text),
-						  copy_text(embedding, at->path), at->line });
+			    (struct embedded_frame){ file_offset, copy_text(embedding, text),
+						     copy_text(embedding, at->path), at->line });
 	}
 	return true;
 }
@@ -174,7 +174,7 @@ static int compare_ranges(const void *left, const void *right)
 	return COMPARE(a->file_offset, b->file_offset);
 }
 
-static void list_frames(struct embedding *embedding, struct saved_dso *embedded,
+static void list_frames(struct embedding *embedding, struct embedded_dso *embedded,
 			struct arena *arena)
 {
 	embedded->frames = arena_alloc(arena,
@@ -186,14 +186,15 @@ static void list_frames(struct embedding *embedding, struct saved_dso *embedded,
 				embedding->frames.at[range->first + i];
 	}
 	if (embedding->lacks_frames)
-		embedded->frames[embedded->frame_count++] = (struct saved_frame){ SOURCE_LEFT_OUT };
+		embedded->frames[embedded->frame_count++] =
+			(struct embedded_frame){ SOURCE_LEFT_OUT };
 }
 
-struct saved_dso binary_embed(struct dso *dso, const uint64_t *file_offsets, size_t count,
-			      struct arena *scratch)
+struct embedded_dso binary_embed(struct dso *dso, const uint64_t *file_offsets, size_t count,
+				 struct arena *scratch)
 {
 	struct binary *binary = binary_of(dso);
-	struct saved_dso embedded = { dso->path, dso->identity };
+	struct embedded_dso embedded = { dso->path, dso->identity };
 
 	/* The twin does not know that other contents ran under the same identity. */
 	if (binary->pinned.is_ambiguous)

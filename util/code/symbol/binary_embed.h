@@ -8,6 +8,6 @@ void binary_begin_embedding(struct binary *binary);
 /* Does the work of binary_embed() for some offsets. One other thread may, while it is in use. */
 void binary_embed_ahead(struct binary *binary, const uint64_t *file_offsets, size_t count);
 /* The operation `embed` of struct dso_ops. */
-struct saved_dso binary_embed(struct dso *dso, const uint64_t *file_offsets, size_t count,
-			      struct arena *scratch);
+struct embedded_dso binary_embed(struct dso *dso, const uint64_t *file_offsets, size_t count,
+				 struct arena *scratch);
 void embedding_free(struct embedding *embedding);

@@ -62,7 +62,7 @@ bool binary_is_recorded_file(const struct binary *binary, const struct elf_file 
 	if (file == binary->pinned.mapped || file == binary->pinned.copy)
 		return true;
 
-	const struct saved_dso *embedded = dso_saved(&binary->dso);
+	const struct embedded_dso *embedded = dso_embedded(&binary->dso);
 
 	if (embedded)
 		identity = &embedded->identity;

@@ -93,10 +93,10 @@ bool dso_keeps_frame_pointer(const struct dso *dso)
 	return dso->ops->keeps_frame_pointer;
 }
 
-static void add_embedded_symbols(struct dso *dso, const struct saved_dso *embedded)
+static void add_embedded_symbols(struct dso *dso, const struct embedded_dso *embedded)
 {
 	for (size_t i = 0; i < embedded->symbol_count; i++) {
-		const struct saved_symbol *symbol = &embedded->symbols[i];
+		const struct embedded_symbol *symbol = &embedded->symbols[i];
 
 		symtab_add(&dso->symtab,
 			   (struct symbol){ symbol->file_offset, symbol->size, symbol->name },
@@ -113,7 +113,7 @@ static void add_embedded_symbols(struct dso *dso, const struct saved_dso *embedd
 
 static void load(struct dso *dso)
 {
-	const struct saved_dso *embedded = dso->ignores_embedded ? NULL : dso_saved(dso);
+	const struct embedded_dso *embedded = dso->ignores_embedded ? NULL : dso_embedded(dso);
 
 	if (!embedded)
 		dso->ops->load(dso);
@@ -198,10 +198,10 @@ void dso_limit_lookups(struct dso *dso, const uint64_t *file_offsets, size_t cou
 		dso->ops->limit_lookups(dso, file_offsets, count);
 }
 
-static struct saved_dso embed_symbols(struct dso *dso, const uint64_t *file_offsets, size_t count,
-				      struct arena *scratch)
+static struct embedded_dso embed_symbols(struct dso *dso, const uint64_t *file_offsets,
+					 size_t count, struct arena *scratch)
 {
-	struct saved_dso embedded = { dso->path, dso->identity };
+	struct embedded_dso embedded = { dso->path, dso->identity };
 	SCOPED(hashmap) seen = { 0 };
 
 	embedded.symbols = arena_alloc(scratch, count * sizeof(*embedded.symbols));
@@ -210,7 +210,7 @@ static struct saved_dso embed_symbols(struct dso *dso, const uint64_t *file_offs
 
 		if (found && hashmap_intern(&seen, (uintptr_t)found, embedded.symbol_count) ==
 				     embedded.symbol_count)
-			embedded.symbols[embedded.symbol_count++] = (struct saved_symbol){
+			embedded.symbols[embedded.symbol_count++] = (struct embedded_symbol){
 				found->file_offset, found->size, found->name
 			};
 	}
@@ -224,13 +224,13 @@ static struct saved_dso embed_symbols(struct dso *dso, const uint64_t *file_offs
 	return embedded;
 }
 
-struct saved_dso dso_save(struct dso *dso, const uint64_t *file_offsets, size_t count,
-			  struct arena *arena)
+struct embedded_dso dso_embed(struct dso *dso, const uint64_t *file_offsets, size_t count,
+			      struct arena *arena)
 {
 	SCOPED(arena) scratch = { 0 };
-	struct saved_dso embedded = dso->ops->embed ?
-					    dso->ops->embed(dso, file_offsets, count, &scratch) :
-					    embed_symbols(dso, file_offsets, count, &scratch);
+	struct embedded_dso embedded = dso->ops->embed ?
+					       dso->ops->embed(dso, file_offsets, count, &scratch) :
+					       embed_symbols(dso, file_offsets, count, &scratch);
 
-	return saved_dso_copy(embedded, arena);
+	return embedded_dso_copy(embedded, arena);
 }

@@ -61,9 +61,9 @@ void dsos_set_start_time(struct dsos *dsos, uint64_t started_ns);
 /* The recorded `uname -r`, which identifies a kernel that has no build id. */
 void dsos_set_kernel_release(struct dsos *dsos, const char *release);
 /* Copies embedded symbols. DSOs that are not yet looked up use them in place of their files. */
-void dsos_restore(struct dsos *dsos, const struct saved_dsos *all);
+void dsos_add_embedded(struct dsos *dsos, const struct embedded_dsos *all);
 /* The recorder meant to embed symbols, so a file that has none is not verified by its inode. */
-void dsos_expect_saved(struct dsos *dsos);
+void dsos_expect_embedded(struct dsos *dsos);
 
 /* Call for each mapping, with its fields as recorded. Returns the file offset of `start`. */
 uint64_t dso_map(struct dso *dso, uint64_t start, uint64_t page_offset);
@@ -125,12 +125,12 @@ void dsos_check_files(struct dsos *dsos);
 /* Promises that no other offsets will be looked up. Call it for all sampled DSOs or for none. */
 void dso_limit_lookups(struct dso *dso, const uint64_t *file_offsets, size_t count);
 /* The symbols and frames of those offsets, and why any are missing, copied into `arena`. */
-struct saved_dso dso_save(struct dso *dso, const uint64_t *file_offsets, size_t count,
-			  struct arena *arena);
+struct embedded_dso dso_embed(struct dso *dso, const uint64_t *file_offsets, size_t count,
+			      struct arena *arena);
 
 /* For merging recordings. */
 
 /* The DSO that stands for `other`, which is of the set with that number; added on first sight. */
 struct dso *dsos_import(struct dsos *dsos, const struct dso *other, uint32_t set_number);
 /* Before the first look-up in `dso`: copies the symbol at `file_offset` from one it stands for. */
-void dso_import_name(struct dso *dso, struct dso *other, uint64_t file_offset);
+void dso_import_symbol(struct dso *dso, struct dso *other, uint64_t file_offset);

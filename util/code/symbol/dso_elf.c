@@ -46,7 +46,7 @@ static void load(struct dso *dso)
 }
 
 /* The file may be readable now, or its debug symbols installed. */
-static bool load_better(struct dso *dso, const struct saved_dso *embedded)
+static bool load_better(struct dso *dso, const struct embedded_dso *embedded)
 {
 	load(dso);
 	if (binary_of(dso)->code && (!dso->problems.len || !embedded->symbol_count))
@@ -95,7 +95,7 @@ static bool explain_absent_file(const struct dso *dso, struct error *err)
 		return error_hint(err, "%s", failure->hint);
 	}
 	/* With embedded symbols, the DSO has not looked for its file. */
-	if (problem && !dso_saved(dso)) {
+	if (problem && !dso_embedded(dso)) {
 		error_set(err, 0, "%s", problem->text);
 		return problem->hint && error_hint(err, "%s", problem->hint);
 	}
@@ -132,22 +132,22 @@ static struct build_id build_id(struct dso *dso)
 static bool is_unverified(const struct dso *dso)
 {
 	if (dso->set->search.root)
-		return !dso_saved(dso) && !dso->identity.modified_ns;
+		return !dso_embedded(dso) && !dso->identity.modified_ns;
 	/* An inode keeps its number when it is overwritten, which only the recorder would know. */
 	return !dso->identity.inode ||
-	       (dso->set->expects_embedded && !dso->set->started_ns && !dso_saved(dso));
+	       (dso->set->expects_embedded && !dso->set->started_ns && !dso_embedded(dso));
 }
 
 static bool symbols_are_stale(const struct dso *dso)
 {
 	const struct binary *binary = binary_of(dso);
 
-	return binary->code && dso_saved(dso) && !binary_is_recorded_file(binary, binary->code);
+	return binary->code && dso_embedded(dso) && !binary_is_recorded_file(binary, binary->code);
 }
 
 static bool wants_preload(struct dso *dso, unsigned parts, bool is_first_offset)
 {
-	if (is_first_offset && parts & PRELOAD_SAVED)
+	if (is_first_offset && parts & PRELOAD_EMBED)
 		binary_begin_embedding(binary_of(dso));
 	return true;
 }
@@ -166,7 +166,7 @@ static void preload_source(struct dso *dso, uint64_t file_offset, bool with_line
 
 static void preload(struct dso *dso, unsigned parts, const uint64_t *file_offsets, size_t count)
 {
-	if (parts & PRELOAD_SAVED) {
+	if (parts & PRELOAD_EMBED) {
 		binary_embed_ahead(binary_of(dso), file_offsets, count);
 		return;
 	}

@@ -220,7 +220,7 @@ static struct build_id kernel_build_id(struct dso *dso)
 static bool wants_preload(struct dso *dso, unsigned parts, bool is_first_offset)
 {
 	return is_first_offset && parts & PRELOAD_FUNCTIONS && kernel_of(dso)->reference_address &&
-	       !dso_saved(dso) && dsos_recorded_on_this_kernel(dso->set);
+	       !dso_embedded(dso) && dsos_recorded_on_this_kernel(dso->set);
 }
 
 /* Later records may move the recorded kernel, so only the running one's list is read ahead. */

@@ -24,7 +24,7 @@ struct dso *dsos_import(struct dsos *dsos, const struct dso *other, uint32_t set
 	return dso;
 }
 
-void dso_import_name(struct dso *dso, struct dso *other, uint64_t file_offset)
+void dso_import_symbol(struct dso *dso, struct dso *other, uint64_t file_offset)
 {
 	const struct symbol *found = dso_find_symbol(other, file_offset);
 

@@ -30,7 +30,7 @@ struct dso_ops {
 	/* Adds to `symtab` or `problems` at the first look-up, unless symbols are embedded. */
 	void (*load)(struct dso *dso);
 	/* Embedded symbols are incomplete: loads better ones and returns true, or adds nothing. */
-	bool (*load_better)(struct dso *dso, const struct saved_dso *embedded);
+	bool (*load_better)(struct dso *dso, const struct embedded_dso *embedded);
 	/* By default, these two use `symtab`. */
 	const struct symbol *(*find_symbol)(struct dso *dso, uint64_t file_offset);
 	const char *(*symbol_name)(struct dso *dso, const struct symbol *symbol);
@@ -56,8 +56,8 @@ struct dso_ops {
 	bool (*check_files)(struct dso *dso);
 	void (*limit_lookups)(struct dso *dso, const uint64_t *file_offsets, size_t count);
 	/* By default, only symbols are embedded. The result may point into the DSO. */
-	struct saved_dso (*embed)(struct dso *dso, const uint64_t *file_offsets, size_t count,
-				  struct arena *scratch);
+	struct embedded_dso (*embed)(struct dso *dso, const uint64_t *file_offsets, size_t count,
+				     struct arena *scratch);
 
 	/* Merged recordings share the DSOs whose paths and keys agree. By default, the identity. */
 	struct dso_id (*merge_key)(const struct dso *dso, uint32_t set_number);
@@ -82,7 +82,7 @@ struct dso {
 
 	struct {
 		bool is_sought;
-		const struct saved_dso *all; /* or NULL */
+		const struct embedded_dso *all; /* or NULL */
 		VECTOR(struct source_frame) found;
 	} embedded_source;
 
@@ -112,7 +112,7 @@ struct dsos {
 	struct interner build_id_paths;
 	VECTOR(struct build_id) build_ids; /* by the id of the path */
 	struct interner embedded_keys;
-	struct saved_dsos embedded; /* by the id of the key */
+	struct embedded_dsos embedded; /* by the id of the key */
 	struct timespec recording_time;
 	uint64_t started_ns, pinning_since_ns;
 	struct dso *kernel; /* or NULL */
@@ -132,9 +132,9 @@ uint64_t dso_map_from_start(struct dso *dso, uint64_t start, uint64_t page_offse
 /* From the mapping, or else from the recording's table. It may be unknown. */
 struct build_id dso_recorded_build_id(const struct dso *dso);
 /* What the recording embeds for it, or NULL. */
-const struct saved_dso *dso_saved(const struct dso *dso);
+const struct embedded_dso *dso_embedded(const struct dso *dso);
 /* A deep copy. */
-struct saved_dso saved_dso_copy(struct saved_dso embedded, struct arena *arena);
+struct embedded_dso embedded_dso_copy(struct embedded_dso embedded, struct arena *arena);
 
 /* Says why names are missing. It takes a format, and returns the note for note_hint(). */
 #define dso_add_problem(dso, ...) \

@@ -176,9 +176,10 @@ struct build_id dso_recorded_build_id(const struct dso *dso)
 	return set->build_ids.at[index];
 }
 
-struct saved_dso saved_dso_copy(struct saved_dso embedded, struct arena *arena)
+struct embedded_dso embedded_dso_copy(struct embedded_dso embedded, struct arena *arena)
 {
-	struct saved_symbol *symbols = arena_alloc(arena, embedded.symbol_count * sizeof(*symbols));
+	struct embedded_symbol *symbols = arena_alloc(arena,
+						      embedded.symbol_count * sizeof(*symbols));
 
 	for (size_t i = 0; i < embedded.symbol_count; i++) {
 		symbols[i] = embedded.symbols[i];
@@ -186,7 +187,7 @@ struct saved_dso saved_dso_copy(struct saved_dso embedded, struct arena *arena)
 	}
 	embedded.symbols = symbols;
 
-	struct saved_frame *frames = arena_alloc(arena, embedded.frame_count * sizeof(*frames));
+	struct embedded_frame *frames = arena_alloc(arena, embedded.frame_count * sizeof(*frames));
 
 	for (size_t i = 0; i < embedded.frame_count; i++) {
 		frames[i] = embedded.frames[i];
@@ -200,18 +201,18 @@ struct saved_dso saved_dso_copy(struct saved_dso embedded, struct arena *arena)
 	return embedded;
 }
 
-void dsos_restore(struct dsos *dsos, const struct saved_dsos *all)
+void dsos_add_embedded(struct dsos *dsos, const struct embedded_dsos *all)
 {
-	vector_for_each(const struct saved_dso, embedded, all) {
+	vector_for_each(const struct embedded_dso, embedded, all) {
 		SCOPED(strbuf) key = { 0 };
 
 		make_key(embedded->path, &embedded->identity, &key);
 		if (intern_bytes(&dsos->embedded_keys, key.at, key.len) == dsos->embedded.len)
-			vector_push(&dsos->embedded, saved_dso_copy(*embedded, &dsos->arena));
+			vector_push(&dsos->embedded, embedded_dso_copy(*embedded, &dsos->arena));
 	}
 }
 
-const struct saved_dso *dso_saved(const struct dso *dso)
+const struct embedded_dso *dso_embedded(const struct dso *dso)
 {
 	SCOPED(strbuf) key = { 0 };
 
@@ -232,7 +233,7 @@ void dsos_set_recording_time(struct dsos *dsos, const struct timespec *time)
 	dsos->recording_time = *time;
 }
 
-void dsos_expect_saved(struct dsos *dsos)
+void dsos_expect_embedded(struct dsos *dsos)
 {
 	dsos->expects_embedded = true;
 }

@@ -14,8 +14,8 @@ enum preload_part {
 	PRELOAD_FUNCTIONS = 1 << 0,
 	PRELOAD_INLINED = 1 << 1,
 	PRELOAD_LINES = 1 << 2,
-	/* Alone, for a recorder: what dso_save() will need. The caller may use the DSOs. */
-	PRELOAD_SAVED = 1 << 3,
+	/* Alone, for a recorder: what dso_embed() will need. The caller may use the DSOs. */
+	PRELOAD_EMBED = 1 << 3,
 };
 
 struct preloader;

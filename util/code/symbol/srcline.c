@@ -8,18 +8,18 @@ struct source_frames dso_find_embedded_source(struct dso *dso, uint64_t file_off
 	const struct source_frames none = { 0 };
 
 	if (!dso->embedded_source.is_sought)
-		dso->embedded_source.all = dso_saved(dso);
+		dso->embedded_source.all = dso_embedded(dso);
 	dso->embedded_source.is_sought = true;
 
-	const struct saved_dso *embedded = dso->embedded_source.all;
+	const struct embedded_dso *embedded = dso->embedded_source.all;
 
 	if (!embedded || !embedded->frame_count)
 		return none;
 
-	const struct saved_frame *at = embedded->frames, *end = at + embedded->frame_count;
+	const struct embedded_frame *at = embedded->frames, *end = at + embedded->frame_count;
 
-	for (const struct saved_frame *high = end; at < high;) {
-		const struct saved_frame *middle = at + (high - at) / 2;
+	for (const struct embedded_frame *high = end; at < high;) {
+		const struct embedded_frame *middle = at + (high - at) / 2;
 
 		if (middle->file_offset < file_offset)
 			at = middle + 1;
