@@ -58,7 +58,39 @@ static const struct option_spec record_option_specs[] = {
 	{ 'q', "quiet", NULL, "print only errors, and a substitution for -e", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show every note, and how each event is sampled",
 	  FIELD(verbosity) },
-	{ 'f', "force", NULL, "ignored: an earlier recording becomes FILE.old", OPT_IGNORED },
+	{ 'f', "force", OPT_IGNORED },
+	/* clang-format off */
+	OPT_REFUSED(0, "all-kernel", .instead = "add :k to each event, as in -e cycles:k"),
+	OPT_REFUSED(0, "all-user", .instead = "add :u to each event, as in -e cycles:u"),
+	OPT_REFUSED(0, "dry-run",
+		    .instead = "'pmt list --explain --record' shows what would be opened"),
+	OPT_REFUSED(0, "group", .instead = "write a group as -e '{cycles,instructions}'"),
+	OPT_REFUSED(0, "switch-events", .instead = "--off-cpu shows where threads wait"),
+	OPT_REFUSED('b', "branch-any"), OPT_REFUSED('B', "no-buildid"), OPT_REFUSED('d', "data"),
+	OPT_REFUSED('D', "delay"), OPT_REFUSED('G', "cgroup"), OPT_REFUSED('I', "intr-regs"),
+	OPT_REFUSED('j', "branch-filter"), OPT_REFUSED('k', "clockid"),
+	OPT_REFUSED('N', "no-buildid-cache"), OPT_REFUSED('n', "no-samples"),
+	OPT_REFUSED('P', "period"), OPT_REFUSED('R', "raw-samples"), OPT_REFUSED('r', "realtime"),
+	OPT_REFUSED('S', "snapshot"), OPT_REFUSED('s', "stat"), OPT_REFUSED('T', "timestamp"),
+	OPT_REFUSED('u', "uid"), OPT_REFUSED('W', "weight"), OPT_REFUSED(0, "affinity"),
+	OPT_REFUSED(0, "aio"), OPT_REFUSED(0, "all-cgroups"), OPT_REFUSED(0, "aux-sample"),
+	OPT_REFUSED(0, "buildid-all"), OPT_REFUSED(0, "buildid-mmap"),
+	OPT_REFUSED(0, "code-page-size"), OPT_REFUSED(0, "control"),
+	OPT_REFUSED(0, "data-page-size"), OPT_REFUSED(0, "debuginfod"),
+	OPT_REFUSED(0, "exclude-perf"), OPT_REFUSED(0, "kcore"),
+	OPT_REFUSED(0, "kernel-callchains"), OPT_REFUSED(0, "max-size"),
+	OPT_REFUSED(0, "mmap-flush"), OPT_REFUSED(0, "namespaces"), OPT_REFUSED(0, "no-bpf-event"),
+	OPT_REFUSED(0, "no-buffering"), OPT_REFUSED(0, "num-thread-synthesize"),
+	OPT_REFUSED(0, "overwrite"), OPT_REFUSED(0, "per-thread"), OPT_REFUSED(0, "phys-data"),
+	OPT_REFUSED(0, "proc-map-timeout"), OPT_REFUSED(0, "running-time"),
+	OPT_REFUSED(0, "sample-cpu"), OPT_REFUSED(0, "sample-identifier"),
+	OPT_REFUSED(0, "strict-freq"), OPT_REFUSED(0, "switch-max-files"),
+	OPT_REFUSED(0, "switch-output"), OPT_REFUSED(0, "switch-output-event"),
+	OPT_REFUSED(0, "synth"), OPT_REFUSED(0, "tail-synthesize"), OPT_REFUSED(0, "threads"),
+	OPT_REFUSED(0, "timestamp-boundary"), OPT_REFUSED(0, "timestamp-filename"),
+	OPT_REFUSED(0, "transaction"), OPT_REFUSED(0, "user-callchains"),
+	OPT_REFUSED(0, "user-regs"), OPT_REFUSED(0, "vmlinux"),
+	/* clang-format on */
 	{ 0 },
 };
 
@@ -300,7 +332,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 }
 
 /* After a usage error, -o - still writes a header, or its reader would open an old perf.data. */
-static void refuse_record(const void *parsed)
+static void start_stream_anyway(const void *parsed)
 {
 	const struct record_options *options = parsed;
 	OWNED(data_writer) *stream = NULL;
@@ -322,23 +354,8 @@ const struct command record_command = {
 		    "pmt record -e page-faults -c 1 -o faults.data ./app",
 	.options = record_option_specs,
 	.options_size = sizeof(struct record_options),
-	.perf_only =
-		"-b --branch-any -B --no-buildid -d --data -D --delay "
-		"-G --cgroup -I --intr-regs -j --branch-filter -k "
-		"--clockid -N --no-buildid-cache -n --no-samples -P --period -R "
-		"--raw-samples -r --realtime -S --snapshot -s --stat -T --timestamp -u "
-		"--uid -W --weight --affinity --aio --all-cgroups "
-		"--all-kernel --all-user --aux-sample --buildid-all --buildid-mmap "
-		"--code-page-size --control --data-page-size --debuginfod --dry-run "
-		"--exclude-perf --group --kcore --kernel-callchains --max-size "
-		"--mmap-flush --namespaces --no-bpf-event --no-buffering --num-thread-synthesize "
-		"--overwrite --per-thread --phys-data --proc-map-timeout "
-		"--running-time --sample-cpu --sample-identifier --strict-freq --switch-events "
-		"--switch-max-files --switch-output --switch-output-event --synth "
-		"--tail-synthesize --threads --timestamp-boundary --timestamp-filename "
-		"--transaction --user-callchains --user-regs --vmlinux",
 	.takes_workload = true,
 	.usage_status = EXIT_OWN_FAILURE,
 	.run = run_record,
-	.refuse = refuse_record,
+	.on_usage_error = start_stream_anyway,
 };

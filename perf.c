@@ -107,8 +107,8 @@ static int dispatch(const struct command *command, char **words, struct error *e
 		sigbus_make_fatal();
 	if (parsed == PARSE_FAILED) {
 		status = usage_status;
-		if (command->refuse)
-			command->refuse(options);
+		if (command->on_usage_error)
+			command->on_usage_error(options);
 	} else if (parsed == PARSE_HELP || !command->run) {
 		help_write_command(command, &standard.text);
 		status = parsed == PARSE_HELP ? EXIT_SUCCESS : EXIT_USAGE;

@@ -29,6 +29,9 @@ def test_help_everywhere(sh, command):
     (["STAT"], 2, "did you mean 'stat'?"),
     (["help", "lsit"], 2, "did you mean 'list'?"),
     (["c2c"], 2, "does not have perf's command 'c2c'"),
+    (["evlist"], 2, "'pmt report --header-only'"),
+    (["record", "-b", "true"], 125, "pmt record does not have perf's option -b"),
+    (["stat", "--all-user", "true"], 125, "add :u to each event"),
     (["stat", "--evnet", "cycles", "true"], 125, "did you mean '--event'?"),
     (["report", "--srot", "sym"], 2, "did you mean '--sort'?"),
     (["\x1b[2J"], 2, "'\\x1b[2J'"),
@@ -37,6 +40,14 @@ def test_mistakes_get_two_lines(sh, argv, status, expected):
     result = sh.pmt(*argv, status=status)
     assert expected in result.stderr
     assert len(result.stderr.splitlines()) == 2 and not result.stdout
+
+
+@pytest.mark.parametrize("command, option", [
+    ("stat", "--big-num"), ("stat", "--follow-pthreads"), ("record", "--force"),
+    ("report", "--force"), ("annotate", "--stdio2"), ("compare", "--runs=2"), ("list", "--unit=x"),
+])
+def test_a_hidden_option_parses_and_is_not_in_the_help(sh, command, option):
+    assert option.split("=")[0] not in sh.pmt(command, option, "-h").stdout
 
 
 def test_a_failed_write_is_a_failure(sh):

@@ -32,14 +32,13 @@ struct command {
 	bool takes_workload;
 	/* EXIT_USAGE, or EXIT_OWN_FAILURE if its status is a workload's even when none is named. */
 	int usage_status;
-	const char *perf_only;
 	/*
 	 * Returns the exit status. The dispatcher prints `err` if it is set, and checks stdout.
 	 * NULL if the command only groups its subcommands.
 	 */
 	int (*run)(const void *options, struct operands operands, struct error *err);
 	/* If not NULL, is called after a usage error, with the options that did parse. */
-	void (*refuse)(const void *options);
+	void (*on_usage_error)(const void *options);
 };
 
 /* The last word of the command's name. */

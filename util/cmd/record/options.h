@@ -8,8 +8,8 @@
 #include "cmd/record/open.h"
 
 struct sampling_options {
-	const char *frequency, *ring_size, *call_graph;
-	uint64_t period;
+	uint64_t frequency, period, ring_size; /* in Hz, events and bytes; 0 if not given */
+	const char *call_graph;
 	bool stacks, strict;
 };
 
