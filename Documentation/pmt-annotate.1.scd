@@ -32,7 +32,7 @@ pmt annotate -M intel --full crunch
 
 # OPTIONS
 
-See *pmt-options*(7) for INPUT and FILTERS.
+See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 
 *-s*, *--symbol* _SYMBOL_
 	The same as a bare _SYMBOL_.
@@ -66,9 +66,6 @@ See *pmt-options*(7) for INPUT and FILTERS.
 	*dso*, its sampled *lines* (*file*, *line*, *text*) and all its *instructions* (*address*,
 	*offset*, *text*, *file*, *line*). Functions, lines and instructions have *samples*, *period*
 	and *percent*.
-
-*--stdio*, *--stdio2*, *-l*, *--print-line*
-	Ignored.
 
 # SEE ALSO
 

@@ -29,10 +29,10 @@ pmt compare --fail-above instructions=2 ./old ./new
 
 # OPTIONS
 
-See *pmt-options*(7) for EVENTS and SIMULATION. A simulation defaults to instructions,
+See *pmt-options*(7) for EVENTS, SIMULATION and NOTES. A simulation defaults to instructions,
 L1-dcache-load-misses, cache-misses and branch-misses.
 
-*-r*, *--repeat*, *--runs* _N_
+*-r*, *--repeat* _N_
 	Measure each command _N_ times: 10 by default, 3 if simulated, and at least 2.
 
 *-w*, *--warmup* _N_

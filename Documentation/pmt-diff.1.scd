@@ -15,8 +15,8 @@ _NEW_, and _OLD_ then defaults to _perf.data_. Each file is one run, and each si
 its runs.
 
 Rows are ordered by their change in absolute cost, because shares mislead: when one function gets
-faster, every other share grows. *~* marks a change that may be chance. On a terminal, such
-unchanged rows are folded into one line.
+faster, every other share grows. *~* marks a change that may be chance. On a terminal, the minor
+rows with that mark are folded into one line; *--percent-limit 0* shows them.
 
 Functions are paired by name, so the program may be rebuilt. _f.constprop.0_ counts as _f_, and
 inlined code as the function that holds it. Stripped code pairs only within one build. Events that
@@ -33,7 +33,7 @@ pmt record ./old && pmt record ./new && pmt diff
 
 # OPTIONS
 
-See *pmt-options*(7) for INPUT and FILTERS.
+See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 
 *--base* _OLD_
 	An old run. May be repeated. Every other file is then a new run.
@@ -55,9 +55,6 @@ See *pmt-options*(7) for INPUT and FILTERS.
 	"sampling"), *old_period*, *new_period* and *noise*. A row has its keys, *old_samples*,
 	*old_period*, *old_percent*, the same for *new*, *period_change*, *percent_change* in points,
 	and *noise*. A mean may have a fraction.
-
-*--stdio*
-	Ignored.
 
 # NOISE
 

@@ -24,7 +24,7 @@ pmt export --base old.data -o change.svg new.data
 
 # OPTIONS
 
-See *pmt-options*(7) for INPUT and FILTERS.
+See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 
 *-o*, *--output* _FILE_
 	Write to _FILE_; *-* is stdout.

@@ -43,7 +43,9 @@ pmt list --model barcelona --explain r10000ffe0
 
 # OPTIONS
 
-*--pmu*, *--unit* _PMU_
+See *pmt-options*(7) for NOTES.
+
+*--pmu* _PMU_
 	List only this PMU, which may be a glob.
 
 *--topic* _TOPIC_

@@ -109,9 +109,6 @@ attempt is missed without a note; launching the program under pmt avoids that.
 	Fetch missing binaries and debug files with *debuginfod-find*(1), which sends their build ids to
 	*DEBUGINFOD_URLS*. Without this option pmt never uses the network.
 
-*-f*, *--force*
-	Ignored: pmt does not check who owns a recording.
-
 # FILTERS
 
 *-c*, *--comms* _LIST_, *--pid* _LIST_, *--tid* _LIST_, *-C*, *--cpu* _LIST_
@@ -138,6 +135,11 @@ Commas or newlines separate the names in a _LIST_, unless the whole text is a na
 A name is a glob, or anything that pmt prints: a mark such as *[off-cpu]*, an inlined function, or
 an escaped or shortened name. *[unknown]* matches all unnamed code. A C++ function needs no
 parameters, and _hash_ also matches the compiler's copies, such as _hash.isra.0_.
+
+# NOTES
+
+*-v*, *--verbose*
+	Print every note in full, with its remedy.
 
 # SEE ALSO
 

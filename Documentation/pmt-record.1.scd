@@ -53,9 +53,6 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS, SAMPLING and SIMULATION.
 *-v*, *--verbose*
 	Print every note, how each event was opened, and the size of the rings.
 
-*-f*, *--force*
-	Ignored.
-
 # STACKS
 
 With *-g*, the kernel copies the registers and the top of the stack, and pmt unwinds them at once by

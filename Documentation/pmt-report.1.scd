@@ -15,8 +15,9 @@ row's share is the sum of its samples' periods over the event's total. With stac
 row's own cost, and *Total* is the share of the samples that have the row anywhere in their stack.
 Recursion counts once.
 
-On a terminal, the default text table folds its minor rows into one line. Piped output and JSON keep
-every row.
+As text on a terminal, a table of over 30 rows folds its minor rows into one line. The first 10
+rows, and any with 1% of their own, always show. *--percent-limit 0*, a pipe and JSON keep every
+row.
 
 A hybrid CPU records an event on each kind of core, as *cpu_core/cycles/* and *cpu_atom/cycles/*.
 Every view but JSON adds these up to *cycles*.
@@ -50,7 +51,7 @@ pmt report --json --sort sym | jq -r '.events[0].rows[0].symbol'
 
 # OPTIONS
 
-See *pmt-options*(7) for INPUT and FILTERS.
+See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 
 *-s*, *--sort* _KEYS_
 	Make a row for each combination of these keys. The default is *comm,dso,sym*, and a leading *+*

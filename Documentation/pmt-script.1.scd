@@ -37,7 +37,7 @@ A stream's saved names come last, so *script* names its code from the binaries o
 
 # OPTIONS
 
-See *pmt-options*(7) for INPUT and FILTERS.
+See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 
 *-F*, *--fields* _FIELDS_
 	Print only these fields, or change the default as in *+pid,-period*. A prefix *hw:*, *sw:*,

@@ -76,7 +76,7 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS and SIMULATION.
 
 ## Rows
 
-*--per-thread*, *--follow-pthreads*
+*--per-thread*
 	Give each thread a row.
 
 *--per-process*
@@ -123,7 +123,7 @@ they appear only if the whole of a command was measured.
 
 ## Output
 
-*-x*, *--field-separator* _SEP_, *-j*, *--json-output*, *--json*
+*-x*, *--field-separator* _SEP_, *-j*, *--json-output*
 	Print CSV with _SEP_ between fields (*\\t* is a tab), or one JSON object per line. See FORMATS.
 
 *-o*, *--output* _FILE_, *--append*
@@ -131,9 +131,6 @@ they appear only if the whole of a command was measured.
 
 *-v*, *--verbose*
 	Print every note, and each event's encoding, raw count and times.
-
-*-B*, *--big-num*
-	Ignored: text always groups digits.
 
 # READING THE COUNTS
 

@@ -15,7 +15,7 @@ pmt-test - find out which events really count on this machine
 An event that opens may never count, or count wrongly, above all in a virtual machine. *pmt test*
 runs each event around a small workload that provokes it, and judges the count. Events run in
 batches that fit the counters. By default it tests the kernel's 50 classic hardware, software and
-cache events.
+cache events. With no PMU, one line stands for the hardware events.
 
 A _COMMAND_ replaces the workloads, and *runs once for each batch*. The results then go to stderr,
 and have no verdicts.
@@ -36,7 +36,7 @@ pmt test -e '*' --json > events.json
 	As in *pmt-options*(7).
 
 *-v*, *--verbose*
-	Explain each workload and verdict.
+	Print every note and row, and explain each workload and verdict.
 
 *-j*, *--json*
 	Print an array. Each object has *event*, *status* and *count* (or null), and where they apply

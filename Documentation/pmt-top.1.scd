@@ -29,7 +29,7 @@ pmt top --stdio -d 5 -n 1 --sort tid -p 1200
 
 # OPTIONS
 
-See *pmt-options*(7) for EVENTS, TARGETS and SAMPLING.
+See *pmt-options*(7) for EVENTS, TARGETS, SAMPLING and NOTES.
 
 *-d*, *--delay* _SECONDS_
 	The time between refreshes, from 0.1. The default is 1.

@@ -62,8 +62,8 @@ values.
 # NOTES
 
 A result that is scaled, simulated, substituted, partial or stale says so in its heading or beside
-the number. At most three lines of notes follow on stderr, the worst first. *-v* prints every cause
-and remedy, and JSON always holds every note.
+the number. At most three lines of notes follow on stderr, the worst first. The last line names what
+did not fit, and *-v* prints every cause and remedy. JSON, CSV and exports always hold every note.
 
 # OUTPUT
 
@@ -111,6 +111,9 @@ usage. *pmt-compare*(1) and *pmt-test*(1) have statuses of their own.
 
 *PMT_PAGER*, *PAGER*
 	The pager, by default *less*. An empty value turns paging off.
+
+*PMT_NOTES*
+	*all* prints every note in full, as *-v* does.
 
 *COLUMNS*
 	The width of tables on a terminal.
