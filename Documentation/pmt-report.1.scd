@@ -106,7 +106,8 @@ See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 	The base name of the executable or library.
 
 *sym*, *symbol*
-	The demangled function. A module's unnamed code shares the row *[unknown]*.
+	The demangled function. A stripped function is named by its address, and a module's other
+	unnamed code shares the row *[unknown]*.
 
 *srcline*
 	The source line, as in _parse.c:120_. A caller's line is that of its call.

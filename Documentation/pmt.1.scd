@@ -62,7 +62,7 @@ values.
 # NOTES
 
 A result that is scaled, simulated, substituted, partial or stale says so in its heading or beside
-the number. At most three lines of notes follow on stderr, the worst first. The last line names what
+the number. At most three lines of notes go to stderr, the worst first. The last line names what
 did not fit, and *-v* prints every cause and remedy. JSON, CSV and exports always hold every note.
 
 # OUTPUT

@@ -8,10 +8,10 @@
 
 #include "base/error.h"
 
-#define MAX_RECORDED_EVENTS 16384
-#define MAX_RECORDED_IDS (1 << 21)
+#define MAX_RECORDED_EVENTS 16384 /* a kernel has a few thousand tracepoints */
+#define MAX_RECORDED_IDS (1 << 21) /* each took a descriptor in the recorder */
 #define MAX_RECORDED_NOTES 1024
-#define MAX_FRAMES_AT_OFFSET 2048
+#define MAX_FRAMES_AT_OFFSET 2048 /* pmt writes at most 1,025 */
 /* Copies of an unchanging stack compress by up to 3,000, and one repeated record by 11,000. */
 #define MAX_EXPANSION 8192
 #define UNCHECKED_EXPANSION_BYTES ((uint64_t)128 << 20)
