@@ -11,7 +11,8 @@
 
 struct annotate_options {
 	struct recording_options recordings;
-	const char *symbol, *event, *percent_limit;
+	const char *symbol, *event;
+	struct optional_real percent_limit;
 	struct disassembler disassembler;
 	struct annotate_style style;
 	bool json;
@@ -24,7 +25,7 @@ static const struct option_spec annotate_option_specs[] = {
 	{ 's', "symbol", "SYMBOL", "the function, or a part of its name", FIELD(symbol) },
 	{ 'e', "event", "EVENT", "show this event, not the first", FIELD(event) },
 	{ 0, "percent-limit", "PERCENT", "leave out smaller functions; 5 without a SYMBOL",
-	  FIELD(percent_limit) },
+	  FIELD(percent_limit), .max = 100 },
 	{ 0, "full", NULL, "show the cold stretches of long functions too", FIELD(style.full) },
 	{ 'n', "show-nr-samples", NULL, "show each instruction's samples", FIELD(style.samples) },
 	{ 0, "show-total-period", NULL, "show each instruction's events, or nanoseconds",
@@ -61,8 +62,6 @@ struct choice {
 static bool parse_choice(const struct annotate_options *options, struct operands operands,
 			 struct choice *choice, struct error *err)
 {
-	static const struct option_spec percent = { .type = OPTION_REAL, .max = 100 };
-
 	if (operands.len + (options->symbol != NULL) > 1) {
 		error_set(err, 0, "annotate takes one symbol");
 		return error_hint(err,
@@ -73,9 +72,9 @@ static bool parse_choice(const struct annotate_options *options, struct operands
 	choice->limit_percent = choice->symbol ? 0 : DEFAULT_LIMIT_PERCENT;
 	if (choice->symbol && !*choice->symbol)
 		return error_set(err, 0, "the symbol is empty");
-	return !options->percent_limit ||
-	       option_set(&percent, &choice->limit_percent, "--percent-limit",
-			  options->percent_limit, err);
+	if (options->percent_limit.is_set)
+		choice->limit_percent = options->percent_limit.value;
+	return true;
 }
 
 static bool collect(const struct profile *profile, size_t event, const char *symbol,

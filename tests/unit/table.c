@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/table/csv.h"
-#include "base/table/function_name.h"
+#include "base/table/distinct_names.h"
 #include "base/table/json.h"
 
 struct capture {

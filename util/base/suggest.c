@@ -1,3 +1,4 @@
+/* Ranks names by their edit distance from a mistyped one. */
 #include "base/suggest.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 /* A table as aligned columns that fit the terminal. */
-#include "base/table/function_name.h"
+#include "base/table/distinct_names.h"
 #include "base/table/table.h"
 
 #define GAP 2

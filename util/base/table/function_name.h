@@ -1,22 +1,15 @@
 /* Long names of functions, shortened to fit a column. All text is already escaped. */
 #pragma once
 
-#include "base/hashmap.h"
+#include <stdbool.h>
+
 #include "base/strbuf.h"
 
-/* May follow a name, and outlasts it when both do not fit. */
+/* The suffix of an inlined function. Shortening cuts the name and keeps the suffix. */
 #define INLINED_MARK " (inlined)"
 
-/* Folds template arguments from the inside out, and then parameters, until it fits if it can. */
-void function_name_fold(struct strbuf *name, size_t width);
-
-/* The names of one column. It starts as { 0 }. */
-struct distinct_names {
-	struct interner full, shown;
-	struct ids shown_ids; /* by the id of the full name */
-	struct ids uses; /* by the id of the shown one */
-};
-
-/* Shortens `name`. If a different name has had that result, this one ends in "#2", "#3"... */
-void distinct_names_shorten(struct distinct_names *names, struct strbuf *name, size_t width);
-void distinct_names_release(struct distinct_names *names);
+/*
+ * Replaces a part of `name` with "...". Each `step`, counted from 0, takes more: template arguments
+ * from the inside out, and at last the parameters. Returns false if there is no such step.
+ */
+bool function_name_fold(struct strbuf *name, size_t step);

@@ -1,3 +1,4 @@
+/* Builds a table, and formats its cells. */
 #include "base/table/table.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Escapes, measures, shortens, wraps and colours text for a terminal. */
 #include "base/table/text.h"
 
 #include <locale.h>
@@ -94,8 +95,10 @@ static size_t length_within(const char *text, size_t width)
 
 static void shorten(struct strbuf *escaped, size_t width, enum text_cut cut)
 {
-	if (cut == CUT_FUNCTION)
-		function_name_fold(escaped, width);
+	for (size_t step = 0; cut == CUT_FUNCTION && text_width(strbuf_text(escaped)) > width;
+	     step++)
+		if (!function_name_fold(escaped, step))
+			break;
 
 	size_t left = cut == CUT_NEVER ? 0 : text_width(strbuf_text(escaped));
 

@@ -157,23 +157,11 @@ static void complete_topics(struct completion *completion)
 		completion_add(completion, entry->topic, NULL);
 }
 
-static void add_stack_methods(struct strings *names)
-{
-	vector_push(names, "fp");
-	vector_push(names, "dwarf");
-}
-
-static void add_syntaxes(struct strings *names)
-{
-	vector_push(names, "att");
-	vector_push(names, "intel");
-}
-
 static const struct value_kind {
 	const char *placeholder;
 	const char *separators; /* of a list, each of which starts a new item */
 	void (*offer)(struct completion *completion);
-	void (*add_names)(struct strings *names);
+	const char *words[2];
 	const char *left_to_shell;
 } value_kinds[] = {
 	{ "FILE", .left_to_shell = "files" },
@@ -193,8 +181,8 @@ static const struct value_kind {
 	{ "KEYS", ",+" },
 	{ "FIELDS", ",+-:" },
 	{ "STYLE", "," },
-	{ "METHOD", .add_names = add_stack_methods },
-	{ "SYNTAX", .add_names = add_syntaxes },
+	{ "METHOD", .words = { "fp", "dwarf" } },
+	{ "SYNTAX", .words = { "att", "intel" } },
 };
 
 static void complete_kind(struct completion *completion, const struct value_kind *kind,
@@ -204,8 +192,8 @@ static void complete_kind(struct completion *completion, const struct value_kind
 
 	if (kind->offer)
 		kind->offer(completion);
-	if (kind->add_names)
-		kind->add_names(&names);
+	for (size_t i = 0; i < ARRAY_SIZE(kind->words); i++)
+		completion_add(completion, kind->words[i], NULL);
 	if (spec)
 		option_add_values(spec, &names);
 	vector_for_each(const char *, name, &names)

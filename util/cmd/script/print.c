@@ -298,10 +298,9 @@ static void add_trace(struct script *script, const struct record *record)
 {
 	const struct callchain_reader *chains = &script->chains;
 
-	if (!script->traces && !script->undecoded)
+	if (!script->traces)
 		script->traces = trace_printer_new(chains->recording, chains->tasks, chains->dsos);
-	script->undecoded += !script->traces ||
-			     !trace_printer_add(script->traces, record, &script->out);
+	script->undecoded += !trace_printer_add(script->traces, record, &script->out);
 }
 
 static void add_sample(struct script *script, const struct thread *thread, struct location place,
@@ -523,10 +522,9 @@ void script_add_notes(const struct script *script, struct profile *profile)
 			  "'pmt report' says why, and how to record more of them");
 	if (script->undecoded)
 		notes_add(notes, NOTE_PARTIAL, "tracepoint fields",
-			  "fields are left out of %" PRIu64 " tracepoint sample%s{: %s}",
-			  script->undecoded, plural(script->undecoded),
-			  script->traces ? "the data or its format is missing or damaged" :
-					   TRACE_LIBRARY " is not installed");
+			  "fields are left out of %" PRIu64 " tracepoint sample%s"
+			  "{: the data or its format is missing or damaged}",
+			  script->undecoded, plural(script->undecoded));
 	if (script->hidden && !script->printed)
 		note_hint(notes_add(notes, NOTE_WRONG, "no samples",
 				    "no sample passes the filters"),

@@ -7,8 +7,6 @@
 #include "code/task/tasks.h"
 #include "data/recording.h"
 
-#define TRACE_LIBRARY "libtraceevent.so.1"
-
 struct trace_printer;
 
 /* Borrows all three; the last two name the kernel's functions. */
