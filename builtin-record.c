@@ -54,7 +54,7 @@ static const struct option_spec record_option_specs[] = {
 	{ 'o', "output", "FILE", "write the recording to FILE, or stream it to '-'", FIELD(output),
 	  .preset = DEFAULT_RECORDING },
 	{ 'z', "compression-level", "N", "compress with zstd, at level 1 or N",
-	  FIELD(compressor_level), .implied = "1", .max = HIGHEST_ZIP_LEVEL },
+	  FIELD(compressor_level), .implied = "1", .max = MAX_COMPRESSION_LEVEL },
 	{ 'q', "quiet", NULL, "print only errors, and a substitution for -e", FIELD(quiet) },
 	{ 'v', "verbose", NULL, "show every note, and how each event is sampled",
 	  FIELD(verbosity) },

@@ -31,12 +31,12 @@ static void write_seed_for(unsigned scene, const struct invention *made, uint8_t
 	strbuf_add_char(&seed, (char)scene);
 	strbuf_add_char(&seed, (char)view);
 	if (scene % 4 < 2) {
-		preamble_write(&made->recording, (struct packer){ &block, is_swapped(scene) });
+		pmt_preamble_write(&made->recording, (struct packer){ &block, is_swapped(scene) });
 		strbuf_add(&seed, block.at + BLOCK_OPENING_SIZE,
 			   block.len - BLOCK_OPENING_SIZE - end_section_size);
 		block.len = 0;
 	}
-	trailer_write(&made->recording, (struct packer){ &block, is_swapped(scene) });
+	pmt_trailer_write(&made->recording, (struct packer){ &block, is_swapped(scene) });
 	strbuf_add(&seed, block.at + BLOCK_OPENING_SIZE, block.len - BLOCK_OPENING_SIZE);
 	write_seed(scene, &seed);
 }
@@ -50,7 +50,7 @@ static void make_scene(unsigned scene, bool with_seed)
 
 	REQUIRE(invent_file(&made, scene, RECORD_COUNT, scene & FORM_SWAPPED, path, &err));
 	REQUIRE(file_read(path, &scenes[scene]) && unlink(path) == 0);
-	trailer_write(&made.recording, (struct packer){ &trailer, is_swapped(scene) });
+	pmt_trailer_write(&made.recording, (struct packer){ &trailer, is_swapped(scene) });
 	REQUIRE(trailer.len >= BLOCK_OPENING_SIZE);
 	scenes[scene].len -= trailer.len - BLOCK_OPENING_SIZE;
 	if (with_seed)
@@ -72,10 +72,10 @@ static void read_block_alone(const char *block, size_t size, bool swap)
 {
 	OWNED_MEMORY char *copy = memcpy(xmalloc(size), block, size);
 	SCOPED(recording) recording = { 0 };
-	struct outline outline = { 0 };
+	struct read_status status = { 0 };
 
 	evlist_add(&recording.evlist, &(struct perf_event_attr){ 0 }, NULL);
-	REQUIRE(preamble_read(&recording, cursor_over(copy, size, swap), &outline) != BLOCK_ABSENT);
+	REQUIRE(pmt_block_read(&recording, cursor_over(copy, size, swap), &status) != BLOCK_ABSENT);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

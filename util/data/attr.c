@@ -1,3 +1,4 @@
+/* Converts perf_event_attr between files and the host, in either byte order. */
 #include "data/attr.h"
 
 #include "data/format.h"
@@ -44,7 +45,7 @@ static void swap_attr(struct perf_event_attr *attr)
 	}
 }
 
-/* The one field of two bits, whose order reverse_bits() should have kept. */
+/* precise_ip is the only field of two bits, and reverse_bits() has swapped them. */
 static void reverse_precision(struct perf_event_attr *attr)
 {
 	attr->precise_ip = (attr->precise_ip & 1) << 1 | attr->precise_ip >> 1;

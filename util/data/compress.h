@@ -1,5 +1,6 @@
 /*
- * Packs records into COMPRESSED ones, which form one zstd stream. It starts as { 0 }. One thread.
+ * Compresses records into PERF_RECORD_COMPRESSED ones, for record -z. Together they form one zstd
+ * stream. It starts as { 0 }. One thread.
  */
 #pragma once
 
@@ -7,7 +8,7 @@
 
 #include "data/packer.h"
 
-#define HIGHEST_ZIP_LEVEL 22
+#define MAX_COMPRESSION_LEVEL 22
 
 struct compressor {
 	int level; /* set it before the first use */
@@ -16,7 +17,8 @@ struct compressor {
 };
 
 /* Appends records from which a reader gets all of `records` back. Fails only for want of memory. */
-bool compressor_pack(struct compressor *zip, const char *records, size_t size, struct packer p);
+bool compressor_pack(struct compressor *compressor, const char *records, size_t size,
+		     struct packer p);
 /* The body of the COMPRESSED feature, without which perf cannot read those records. */
-void compressor_describe(const struct compressor *zip, struct packer p);
-void compressor_release(struct compressor *zip);
+void compressor_describe(const struct compressor *compressor, struct packer p);
+void compressor_release(struct compressor *compressor);

@@ -1,6 +1,7 @@
 /*
- * The records within COMPRESSED records. All the blocks of a file are one zstd stream, and a
- * record may begin in one block and end in the next. It starts as { 0 }. One thread.
+ * Decompresses the records inside PERF_RECORD_COMPRESSED ones. All the blocks of a file are one
+ * zstd stream, and a record may begin in one block and end in the next. It starts as { 0 }. One
+ * thread.
  */
 #pragma once
 
@@ -10,10 +11,10 @@
 #include "base/strbuf.h"
 
 struct decompressor {
-	const uint8_t *at; /* the bytes in reach, which move at the next peek */
+	const uint8_t *at; /* the decompressed bytes, which move at the next peek */
 	size_t left;
 	bool failed;
-	bool expands_too_far; /* that is why it failed */
+	bool expands_too_far; /* it failed by exceeding MAX_EXPANSION */
 
 	ZSTD_DStream *stream;
 	ZSTD_inBuffer block;
@@ -23,13 +24,13 @@ struct decompressor {
 };
 
 /* Borrows the next block, until a peek returns false. */
-void decompressor_feed(struct decompressor *unzip, const uint8_t *block, size_t size);
-/* Brings `size` bytes in reach. Returns false if that takes another block. */
-bool decompressor_peek(struct decompressor *unzip, size_t size);
-void decompressor_release(struct decompressor *unzip);
+void decompressor_feed(struct decompressor *decompressor, const uint8_t *block, size_t size);
+/* Makes `size` bytes available at `at`. Returns false if that takes another block. */
+bool decompressor_peek(struct decompressor *decompressor, size_t size);
+void decompressor_release(struct decompressor *decompressor);
 
-static inline void decompressor_advance(struct decompressor *unzip, size_t size)
+static inline void decompressor_advance(struct decompressor *decompressor, size_t size)
 {
-	unzip->at += size;
-	unzip->left -= size;
+	decompressor->at += size;
+	decompressor->left -= size;
 }

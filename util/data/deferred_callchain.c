@@ -1,3 +1,4 @@
+/* Joins the kernel's deferred user call chains to their samples. */
 #include "data/deferred_callchain.h"
 
 #include "data/sample_layout.h"

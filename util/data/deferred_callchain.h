@@ -1,14 +1,14 @@
 /*
- * Since Linux 6.19 a sample's call chain may end in a number, and the user part follow in a record
- * of its own when the task leaves the kernel. This source holds such samples back, and gives them
- * out with the whole chain. One thread.
+ * Joins deferred call chains. Since Linux 6.19 a sample's chain may end in a cookie, and its user
+ * part follow in a record of its own when the task leaves the kernel. This source holds such
+ * samples back, and gives them out with the whole chain. One thread.
  */
 #pragma once
 
 #include "data/evlist.h"
 
 #define RECORD_CALLCHAIN_DEFERRED 22
-/* In a chain, ahead of that number. It stays in a sample whose user part never came. */
+/* Precedes the cookie in a chain. It stays in a sample whose user part never came. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 VECTOR_TYPE(held_samples, uint8_t); /* whole records, one after another */
@@ -22,7 +22,7 @@ struct deferred_callchains {
 	struct held_samples ready;
 	size_t ready_offset, flushed;
 	bool has_ended;
-	uint64_t cookie; /* the number of `user_part` */
+	uint64_t cookie; /* of `user_part` */
 	struct strbuf user_part, chain;
 };
 

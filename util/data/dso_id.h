@@ -1,4 +1,4 @@
-/* What tells one binary from another that has the same path. */
+/* The identity of a binary, which tells it from another at the same path: build id, or inode. */
 #pragma once
 
 #include <stdint.h>

@@ -1,10 +1,13 @@
-/* The names of sampled code, as a recording carries them. Whoever fills one owns its memory. */
+/*
+ * The symbols and source lines that a recording embeds for its sampled addresses, so that it can be
+ * read without the binaries. Whoever fills one owns its memory.
+ */
 #pragma once
 
 #include "base/vector.h"
 #include "data/dso_id.h"
 
-/* In place of a modification time: no file can be shown to be the one that ran. */
+/* A modification time that means: no file can be shown to be the one that ran. */
 #define MODIFIED_UNKNOWABLE UINT64_MAX
 
 struct embedded_symbol {
@@ -12,7 +15,7 @@ struct embedded_symbol {
 	const char *name; /* as the linker knows it */
 };
 
-/* As a source frame. Those of one offset are neighbours, innermost first, and offsets ascend. */
+/* One source frame. They are sorted by offset, and those of one offset innermost first. */
 struct embedded_frame {
 	uint64_t file_offset;
 	const char *function, *path;

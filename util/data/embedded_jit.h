@@ -1,6 +1,6 @@
 /*
- * The dated lines of JIT maps, as a recording carries them. Times are on the clock of the samples.
- * Whoever fills one owns its memory.
+ * The lines of JIT maps (/tmp/perf-PID.map) that a recording embeds, each with the time when it was
+ * written, on the clock of the samples. Whoever fills one owns its memory.
  */
 #pragma once
 

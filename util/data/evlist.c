@@ -1,3 +1,4 @@
+/* Keeps a recording's events, and finds a record's event and time without parsing it. */
 #include "data/evlist.h"
 
 #include "data/sample_layout.h"

@@ -1,3 +1,4 @@
+/* A reader and a writer for each of perf.data's feature sections that pmt uses. */
 #include "data/feature.h"
 
 #include <limits.h>
@@ -14,7 +15,7 @@
 struct feature {
 	void (*read)(struct recording *recording, struct cursor *c);
 	void (*write)(const struct recording *recording, struct packer p);
-	size_t string_offset; /* instead, for a section that is one string of the recording */
+	size_t string_offset; /* in place of both, for a section that is one string */
 };
 
 const char *string_read(struct cursor *c, struct arena *arena)
@@ -255,18 +256,18 @@ static void write_cputypes(const struct recording *recording, struct packer p)
 }
 
 static const struct feature features[] = {
-	[FEATURE_TRACING_DATA] = { read_tracing_data, write_tracing_data },
-	[FEATURE_BUILD_ID] = { read_build_ids, write_build_ids },
-	[FEATURE_HOSTNAME] = { .string_offset = offsetof(struct recording, hostname) },
-	[FEATURE_OSRELEASE] = { .string_offset = offsetof(struct recording, kernel_release) },
-	[FEATURE_VERSION] = { .string_offset = offsetof(struct recording, writer_version) },
-	[FEATURE_ARCH] = { .string_offset = offsetof(struct recording, arch_name) },
-	[FEATURE_NRCPUS] = { read_cpus, write_cpus },
-	[FEATURE_CPUDESC] = { .string_offset = offsetof(struct recording, cpu_description) },
-	[FEATURE_CPUID] = { read_cpu_identity, write_cpu_identity },
-	[FEATURE_CMDLINE] = { read_command_line, write_command_line },
-	[FEATURE_EVENT_DESC] = { read_event_names, write_event_names },
-	[FEATURE_HYBRID_TOPOLOGY] = { read_cputypes, write_cputypes },
+	[HEADER_TRACING_DATA] = { read_tracing_data, write_tracing_data },
+	[HEADER_BUILD_ID] = { read_build_ids, write_build_ids },
+	[HEADER_HOSTNAME] = { .string_offset = offsetof(struct recording, hostname) },
+	[HEADER_OSRELEASE] = { .string_offset = offsetof(struct recording, kernel_release) },
+	[HEADER_VERSION] = { .string_offset = offsetof(struct recording, writer_version) },
+	[HEADER_ARCH] = { .string_offset = offsetof(struct recording, arch_name) },
+	[HEADER_NRCPUS] = { read_cpus, write_cpus },
+	[HEADER_CPUDESC] = { .string_offset = offsetof(struct recording, cpu_description) },
+	[HEADER_CPUID] = { read_cpu_identity, write_cpu_identity },
+	[HEADER_CMDLINE] = { read_command_line, write_command_line },
+	[HEADER_EVENT_DESC] = { read_event_names, write_event_names },
+	[HEADER_HYBRID_TOPOLOGY] = { read_cputypes, write_cputypes },
 };
 
 bool feature_is_assigned(uint64_t number)

@@ -1,3 +1,4 @@
+/* Opens a recording for reading, by mmap() or else by read(). */
 #include "data/input.h"
 
 #include <fcntl.h>
@@ -113,7 +114,7 @@ bool input_skip(struct input *input, uint64_t size)
 	return !size;
 }
 
-bool input_spool(struct input *input, struct error *err)
+bool input_copy_to_file(struct input *input, struct error *err)
 {
 	OWNED_FD int fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	bool copied = true;

@@ -1,3 +1,4 @@
+/* The layout of a JIT map's lines in a recording. */
 #include "data/jit_section.h"
 
 #include "data/feature.h"

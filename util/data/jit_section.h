@@ -1,4 +1,4 @@
-/* The section of pmt's blocks that holds one process's dated lines of a JIT map. */
+/* Reads and writes TAG_JIT, the section of pmt's blocks that holds one process's JIT map. */
 #pragma once
 
 #include "data/packer.h"

@@ -1,38 +1,39 @@
+/* Expands a sample with PERF_SAMPLE_READ into one sample for each counter of its group. */
 #include "data/leader_sampling.h"
 
 #include "data/sample_layout.h"
 
-bool leader_samples_begin(struct leader_samples *members, const struct evlist *evlist,
+bool leader_samples_begin(struct leader_samples *samples, const struct evlist *evlist,
 			  const struct record *leader)
 {
 	uint64_t format = evlist->events.at[leader->event].attr.read_format;
 
 	if (!(format & PERF_FORMAT_ID))
 		return false;
-	members->leader = *leader;
-	members->counters = leader->sample.counters;
+	samples->leader = *leader;
+	samples->counters = leader->sample.counters;
 	if (format & PERF_FORMAT_GROUP)
-		cursor_bytes(&members->counters,
+		cursor_bytes(&samples->counters,
 			     words_size(format & (PERF_FORMAT_GROUP | READ_TIME_FIELDS)));
 	return true;
 }
 
-static uint64_t *last_value(struct leader_samples *members, uint64_t id, uint32_t tid)
+static uint64_t *last_value(struct leader_samples *samples, uint64_t id, uint32_t tid)
 {
-	uint32_t counter = hashmap_intern(&members->counter_by_id, id, members->counter_by_id.len);
-	uint32_t index = hashmap_intern(&members->value_by_counter_and_thread,
-					hashmap_key(counter, tid), members->values.len);
+	uint32_t counter = hashmap_intern(&samples->counter_by_id, id, samples->counter_by_id.len);
+	uint32_t index = hashmap_intern(&samples->value_by_counter_and_thread,
+					hashmap_key(counter, tid), samples->values.len);
 
-	if (index == members->values.len)
-		vector_push(&members->values, 0);
-	return &members->values.at[index];
+	if (index == samples->values.len)
+		vector_push(&samples->values, 0);
+	return &samples->values.at[index];
 }
 
-bool leader_samples_next(struct leader_samples *members, const struct evlist *evlist,
+bool leader_samples_next(struct leader_samples *samples, const struct evlist *evlist,
 			 struct record *record)
 {
-	const struct perf_event_attr *attr = &evlist->events.at[members->leader.event].attr;
-	struct cursor *c = &members->counters;
+	const struct perf_event_attr *attr = &evlist->events.at[samples->leader.event].attr;
+	struct cursor *c = &samples->counters;
 
 	while (c->left) {
 		uint64_t value = cursor_u64(c);
@@ -48,14 +49,14 @@ bool leader_samples_next(struct leader_samples *members, const struct evlist *ev
 			continue;
 
 		/* Each thread counts an inherited event from zero, under its parent's id. */
-		uint64_t *last = last_value(members, id,
-					    attr->inherit ? members->leader.tid : NO_ID);
+		uint64_t *last = last_value(samples, id,
+					    attr->inherit ? samples->leader.tid : NO_ID);
 		uint64_t growth = value >= *last ? value - *last : value;
 
 		*last = value;
 		if (!growth)
 			continue;
-		*record = members->leader;
+		*record = samples->leader;
 		record->event = event;
 		record->sample.period = growth;
 		return true;
@@ -63,9 +64,9 @@ bool leader_samples_next(struct leader_samples *members, const struct evlist *ev
 	return false;
 }
 
-void leader_samples_release(struct leader_samples *members)
+void leader_samples_release(struct leader_samples *samples)
 {
-	hashmap_release(&members->counter_by_id);
-	hashmap_release(&members->value_by_counter_and_thread);
-	vector_release(&members->values);
+	hashmap_release(&samples->counter_by_id);
+	hashmap_release(&samples->value_by_counter_and_thread);
+	vector_release(&samples->values);
 }

@@ -17,9 +17,9 @@ struct leader_samples {
  * Borrows the bytes of a sample that has counters, until leader_samples_next() returns false.
  * Returns false if the counters have no ids, and the sample must therefore stand for itself.
  */
-bool leader_samples_begin(struct leader_samples *members, const struct evlist *evlist,
+bool leader_samples_begin(struct leader_samples *samples, const struct evlist *evlist,
 			  const struct record *leader);
 /* Gives the sample of the next counter that grew. */
-bool leader_samples_next(struct leader_samples *members, const struct evlist *evlist,
+bool leader_samples_next(struct leader_samples *samples, const struct evlist *evlist,
 			 struct record *record);
-void leader_samples_release(struct leader_samples *members);
+void leader_samples_release(struct leader_samples *samples);

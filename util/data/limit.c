@@ -1,3 +1,4 @@
+/* The errors for a recording that exceeds a limit. */
 #include "data/limit.h"
 
 #include <sys/resource.h>
@@ -22,7 +23,7 @@ static const struct {
 			      "if it is a real recording, record again without -z" },
 };
 
-/* A cap on addresses must also cover the mapped file, the binaries and the profile. */
+/* A limit on address space must also cover the mapped file, the binaries and the profile. */
 uint64_t limit_memory_bytes(void)
 {
 	uint64_t memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);

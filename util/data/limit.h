@@ -1,6 +1,6 @@
 /*
- * The counts in a recording that cost more than their bytes, and how large each may be. What is
- * past one is refused. Documentation/limits.md lists them.
+ * Limits on the parts of a recording that take far more memory or time than their size in the file.
+ * A recording that exceeds one is refused. The manual lists them.
  */
 #pragma once
 
@@ -28,5 +28,5 @@ enum limit {
 
 /* How much a reader may keep of records that it cannot leave in a mapped file. */
 uint64_t limit_memory_bytes(void);
-/* `name` is the input's. Returns false. */
+/* Sets the error for the input called `name`, and returns false. */
 bool limit_refuse(enum limit limit, const char *name, struct error *err);

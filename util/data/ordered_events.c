@@ -1,3 +1,4 @@
+/* Sorts records by time, by merging their sorted runs in a heap. */
 #include "data/ordered_events.h"
 
 /* Below malloc's threshold for mmap, so that blocks are reused, and above any record's size. */
@@ -38,7 +39,9 @@ static void close_growing_run(struct ordered_events *order)
 	order->first_until_ns = 0;
 }
 
-/* Puts the run at `from`, with a new start, in the place of the first, and lets it sink. */
+/*
+ * Replaces the top of the heap with the run at `from`, which now starts at `at`, and sifts it down.
+ */
 static inline void sink_run(struct ordered_events *order, size_t from, const uint8_t *at,
 			    uint64_t time_ns)
 {

@@ -1,11 +1,11 @@
 /*
- * A source that puts records in time order; those of equal time keep the order they came in.
+ * Sorts records by time; those of equal time keep the order in which they came.
  *
- * Each CPU's ring is sorted, but rings are drained one after another. A round is one visit to
- * every ring. When one ends, nothing can still arrive that is older than the newest record of the
+ * Each CPU's ring is sorted, but rings are read one after another. A round is one visit to every
+ * ring. When a round ends, no record can still arrive that is older than the newest one of the
  * round before, so all up to that time may go out. The source says SOURCE_EMPTY in between.
  *
- * Only stretches that are already sorted are tracked, not records. One thread.
+ * The heap holds runs of records that are already sorted, not single records. One thread.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ struct ordered_events {
 	bool finished;
 };
 
-/* Borrows the codec. */
+/* Borrows the evlist. */
 void ordered_events_init(struct ordered_events *order, const struct evlist *evlist);
 void ordered_events_release(struct ordered_events *order);
 
@@ -47,7 +47,7 @@ void ordered_events_add_copy(struct ordered_events *order, const uint8_t *bytes,
  */
 size_t ordered_events_add_following(struct ordered_events *order, size_t limit);
 void ordered_events_end_round(struct ordered_events *order);
-/* Lets everything out, and then SOURCE_END. */
+/* Makes every record ready. SOURCE_END follows the last. */
 void ordered_events_finish(struct ordered_events *order);
 
 /* The memory that the records which are still held take. */

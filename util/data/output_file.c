@@ -1,3 +1,4 @@
+/* Creates the file of a recording, keeps the earlier one as .old, and rescues it if removed. */
 #include "data/output_file.h"
 
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 
 #define CHOOSE_ANOTHER "choose another file with -o"
 #define NAME_ATTEMPTS 100
-/* What follows the header is written once, and starts with ids that no other recording has. */
+/* The bytes after the header never change, and start with ids that no other recording has. */
 #define COMPARED_SIZE 128
 
 static bool refuse(const char *path, int cause, struct error *err)
@@ -33,17 +34,17 @@ static bool refuse_old(const char *path, int cause, struct error *err)
 	return error_hint(err, "move it away, or " CHOOSE_ANOTHER);
 }
 
-static bool open_device(struct output_file *destination, const char *path, struct error *err)
+static bool open_device(struct output_file *file, const char *path, struct error *err)
 {
-	destination->is_device = true;
-	destination->fd = safe_path_open(&destination->place, O_WRONLY | O_NONBLOCK, 0, err);
-	if (destination->fd < 0)
+	file->is_device = true;
+	file->fd = safe_path_open(&file->place, O_WRONLY | O_NONBLOCK, 0, err);
+	if (file->fd < 0)
 		return refuse(path, err->cause, err);
-	return lseek(destination->fd, 0, SEEK_SET) == 0 || refuse_stream(path, err);
+	return lseek(file->fd, 0, SEEK_SET) == 0 || refuse_stream(path, err);
 }
 
-/* The errno that renaming onto or away from `name` would give, as far as can be told before. */
-static int rename_open_error(int folder_fd, const char *name)
+/* The errno that a rename from or to `name` would give, as far as stat() can tell. */
+static int predict_rename_errno(int folder_fd, const char *name)
 {
 	struct stat file, folder;
 	uid_t user = geteuid();
@@ -65,66 +66,66 @@ static char *make_absolute(const char *path)
 	return folder ? xasprintf("%s/%s", folder, path) : xstrdup(path);
 }
 
-static bool open_file(struct output_file *destination, struct error *err)
+static bool open_file(struct output_file *file, struct error *err)
 {
-	const struct safe_path *place = &destination->place;
+	const struct safe_path *place = &file->place;
 	OWNED_MEMORY char *old = xasprintf("%s.old", place->name);
-	int cause = rename_open_error(place->folder_fd, place->name);
+	int cause = predict_rename_errno(place->folder_fd, place->name);
 
 	if (cause)
 		return refuse(place->path, cause, err);
-	cause = place->status.st_size ? rename_open_error(place->folder_fd, old) : 0;
+	cause = place->status.st_size ? predict_rename_errno(place->folder_fd, old) : 0;
 	if (cause)
 		return refuse_old(place->path, cause, err);
-	destination->fd = unnamed_file_open(place->folder_fd, 0600);
-	if (destination->fd < 0)
+	file->fd = unnamed_file_open(place->folder_fd, 0600);
+	if (file->fd < 0)
 		return refuse(place->path, errno, err);
-	destination->absolute_path = make_absolute(place->path);
-	destination->backup_fd = memfd_create("recording", MFD_CLOEXEC);
-	if (destination->backup_fd < 0 || fchmod(destination->backup_fd, 0600) != 0)
-		fd_cleanup(&destination->backup_fd);
+	file->absolute_path = make_absolute(place->path);
+	file->backup_fd = memfd_create("recording", MFD_CLOEXEC);
+	if (file->backup_fd < 0 || fchmod(file->backup_fd, 0600) != 0)
+		fd_cleanup(&file->backup_fd);
 	return true;
 }
 
-static void init(struct output_file *destination, int fd)
+static void init(struct output_file *file, int fd)
 {
-	*destination = (struct output_file){ .fd = fd, .name_fd = -1, .backup_fd = -1 };
+	*file = (struct output_file){ .fd = fd, .name_fd = -1, .backup_fd = -1 };
 }
 
-void output_file_open_stream(struct output_file *destination, int fd)
+void output_file_open_stream(struct output_file *file, int fd)
 {
 	OWNED_MEMORY char *link = fd_path(fd);
-	struct safe_path *place = &destination->place;
+	struct safe_path *place = &file->place;
 	struct error ignored;
 	struct stat status;
 
-	init(destination, fd);
+	init(file, fd);
 	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
 	    !safe_path_resolve(place, link, NAME_DESCRIPTOR_FILES, &ignored) ||
 	    !file_is_same(&place->status, &status))
 		return;
 	/* The shell opens a file only for writing, and saving it again means reading it. */
-	destination->name_fd = open(link, O_RDONLY | O_CLOEXEC);
-	if (destination->name_fd >= 0)
-		destination->absolute_path = xstrdup(place->path);
+	file->name_fd = open(link, O_RDONLY | O_CLOEXEC);
+	if (file->name_fd >= 0)
+		file->absolute_path = xstrdup(place->path);
 }
 
-bool output_file_open(struct output_file *destination, const char *path, struct error *err)
+bool output_file_open(struct output_file *file, const char *path, struct error *err)
 {
-	init(destination, -1);
-	if (!safe_path_resolve(&destination->place, path, NAME_DESCRIPTOR_FILES, err))
+	init(file, -1);
+	if (!safe_path_resolve(&file->place, path, NAME_DESCRIPTOR_FILES, err))
 		return err->cause && refuse(path, err->cause, err);
 
-	mode_t kind = destination->place.status.st_mode;
+	mode_t kind = file->place.status.st_mode;
 
 	if (S_ISCHR(kind))
-		return open_device(destination, path, err);
+		return open_device(file, path, err);
 	if (kind && !S_ISREG(kind))
 		return S_ISDIR(kind) ? refuse(path, EISDIR, err) : refuse_stream(path, err);
-	return open_file(destination, err);
+	return open_file(file, err);
 }
 
-/* When in doubt, it does. */
+/* Whether a file that is not empty is at the path. True if that cannot be told. */
 static bool holds_something(const struct safe_path *place)
 {
 	struct stat status;
@@ -139,28 +140,28 @@ static bool move(const struct safe_path *place, const char *from, const char *to
 	return renameat(place->folder_fd, from, place->folder_fd, to) == 0;
 }
 
-static bool is_file(const struct output_file *destination)
+static bool is_file(const struct output_file *file)
 {
-	return destination->absolute_path;
+	return file->absolute_path;
 }
 
-bool output_file_install(struct output_file *destination, struct error *err)
+bool output_file_install(struct output_file *file, struct error *err)
 {
-	if (!is_file(destination))
+	if (!is_file(file))
 		return true;
 
-	const struct safe_path *place = &destination->place;
+	const struct safe_path *place = &file->place;
 	OWNED_MEMORY char *old = xasprintf("%s.old", place->name);
 	bool moved_earlier = false;
 
 	/* Another recorder may take the name between the two steps. */
 	for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-		if (unnamed_file_link(&destination->fd, place->folder_fd, place->name)) {
-			destination->name_fd = openat(place->folder_fd, place->name,
-						      O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		if (unnamed_file_link(&file->fd, place->folder_fd, place->name)) {
+			file->name_fd = openat(place->folder_fd, place->name,
+					       O_PATH | O_NOFOLLOW | O_CLOEXEC);
 			return true;
 		}
-		/* A simulated workload may have removed the folder. Settle that at the end. */
+		/* A simulated workload may have removed the folder: see output_file_finish(). */
 		if (errno == ENOENT)
 			return true;
 		if (errno != EEXIST)
@@ -178,177 +179,174 @@ bool output_file_install(struct output_file *destination, struct error *err)
 	return false;
 }
 
-void output_file_back_up(struct output_file *destination, const void *bytes, size_t size,
-			 uint64_t offset)
+void output_file_back_up(struct output_file *file, const void *bytes, size_t size, uint64_t offset)
 {
-	destination->backup_is_partial =
-		destination->backup_is_partial || destination->backup_fd < 0 ||
-		offset + size > BACKUP_SIZE ||
-		pwrite(destination->backup_fd, bytes, size, (off_t)offset) != (ssize_t)size;
+	file->backup_is_partial =
+		file->backup_is_partial || file->backup_fd < 0 || offset + size > BACKUP_SIZE ||
+		pwrite(file->backup_fd, bytes, size, (off_t)offset) != (ssize_t)size;
 }
 
-/* When in doubt, it is. What another program has appended harms no record. */
-static bool is_intact(const struct output_file *destination, uint64_t size)
+/* Whether the file still holds what pmt wrote. True if that cannot be told. */
+static bool is_intact(const struct output_file *file, uint64_t size)
 {
 	char written[COMPARED_SIZE], found[COMPARED_SIZE];
-	const off_t offset = sizeof(struct file_header);
+	const off_t offset = sizeof(struct perf_file_header);
 	struct stat status;
 
-	if (fstat(destination->fd, &status) == 0 && (uint64_t)status.st_size < size)
+	if (fstat(file->fd, &status) == 0 && (uint64_t)status.st_size < size)
 		return false;
-	return pread(destination->backup_fd, written, COMPARED_SIZE, offset) != COMPARED_SIZE ||
-	       pread(destination->fd, found, COMPARED_SIZE, offset) != COMPARED_SIZE ||
+	return pread(file->backup_fd, written, COMPARED_SIZE, offset) != COMPARED_SIZE ||
+	       pread(file->fd, found, COMPARED_SIZE, offset) != COMPARED_SIZE ||
 	       memcmp(written, found, COMPARED_SIZE) == 0;
 }
 
-bool output_file_repair(struct output_file *destination, uint64_t size)
+bool output_file_repair(struct output_file *file, uint64_t size)
 {
-	if (!is_file(destination) || is_intact(destination, size))
+	if (!is_file(file) || is_intact(file, size))
 		return true;
-	fd_cleanup(&destination->name_fd);
-	fd_cleanup(&destination->fd);
-	destination->was_overwritten = true;
-	destination->lacks_end = destination->backup_is_partial;
-	destination->fd = unnamed_file_open(destination->place.folder_fd, 0600);
+	fd_cleanup(&file->name_fd);
+	fd_cleanup(&file->fd);
+	file->was_overwritten = true;
+	file->lacks_end = file->backup_is_partial;
+	file->fd = unnamed_file_open(file->place.folder_fd, 0600);
 	/* If the folder is gone or full, the recording goes on in memory. */
-	if (destination->fd < 0 || !fd_copy(destination->backup_fd, destination->fd)) {
-		fd_cleanup(&destination->fd);
-		destination->fd = take_fd(&destination->backup_fd);
+	if (file->fd < 0 || !fd_copy(file->backup_fd, file->fd)) {
+		fd_cleanup(&file->fd);
+		file->fd = take_fd(&file->backup_fd);
 	}
-	return !destination->lacks_end;
+	return !file->lacks_end;
 }
 
-static bool is_at(const struct output_file *destination, const char *path)
+static bool is_at(const struct output_file *file, const char *path)
 {
 	struct stat own, found;
 
-	return fstat(destination->fd, &own) == 0 && lstat(path, &found) == 0 &&
-	       file_is_same(&own, &found);
+	return fstat(file->fd, &own) == 0 && lstat(path, &found) == 0 && file_is_same(&own, &found);
 }
 
 /* Takes `path` over, and drops the current folder from its start. */
-static void set_moved_path(struct output_file *destination, char *path)
+static void set_moved_path(struct output_file *file, char *path)
 {
 	OWNED_MEMORY char *here = make_absolute("");
 	const char *rest = str_after(path, here);
 
-	destination->moved_path = xstrdup(rest && *rest != '-' ? rest : path);
+	file->moved_path = xstrdup(rest && *rest != '-' ? rest : path);
 	free(path);
 }
 
-static bool follow_rename(struct output_file *destination)
+static bool follow_rename(struct output_file *file)
 {
-	OWNED_MEMORY char *link = fd_path(destination->name_fd);
+	OWNED_MEMORY char *link = fd_path(file->name_fd);
 	OWNED_MEMORY char *path = realpath(link, NULL);
 
 	/* NFS and FUSE give these names to a file that was removed, until it is closed. */
-	if (!path || !is_at(destination, path) || str_after(str_basename(path), ".nfs") ||
+	if (!path || !is_at(file, path) || str_after(str_basename(path), ".nfs") ||
 	    str_after(str_basename(path), ".fuse_hidden"))
 		return false;
-	set_moved_path(destination, take(&path));
+	set_moved_path(file, take(&path));
 	return true;
 }
 
 /* Takes `path` over. */
-static bool save_as(struct output_file *destination, char *path, struct error *err)
+static bool save_as(struct output_file *file, char *path, struct error *err)
 {
 	OWNED_MEMORY char *owned = path;
 	SCOPED(safe_path) place = { 0 };
 
 	if (!safe_path_resolve(&place, path, NAME_DESCRIPTOR_FILES, err))
 		return false;
-	if (!unnamed_file_link(&destination->fd, place.folder_fd, place.name))
+	if (!unnamed_file_link(&file->fd, place.folder_fd, place.name))
 		return error_set(err, errno, "cannot write '%s'", path);
-	set_moved_path(destination, take(&owned));
+	set_moved_path(file, take(&owned));
 	return true;
 }
 
 /* As STEM.PID, or STEM.PID.2 and so on if that exists. Takes `stem` over. */
-static bool save_beside(struct output_file *destination, char *stem, struct error *err)
+static bool save_beside(struct output_file *file, char *stem, struct error *err)
 {
 	OWNED_MEMORY char *owned = stem;
-	bool saved = save_as(destination, xasprintf("%s.%d", owned, getpid()), err);
+	bool saved = save_as(file, xasprintf("%s.%d", owned, getpid()), err);
 
 	for (int number = 2; !saved && err->cause == EEXIST && number < NAME_ATTEMPTS; number++)
-		saved = save_as(destination, xasprintf("%s.%d.%d", owned, getpid(), number), err);
+		saved = save_as(file, xasprintf("%s.%d.%d", owned, getpid(), number), err);
 	return saved;
 }
 
-static bool save_anywhere(struct output_file *destination, struct error *err)
+static bool save_anywhere(struct output_file *file, struct error *err)
 {
-	const char *path = destination->absolute_path, *name = destination->place.name;
+	const char *path = file->absolute_path, *name = file->place.name;
 	struct error attempt;
 	struct stat status;
 
-	if ((lstat(path, &status) != 0 && save_as(destination, xstrdup(path), &attempt)) ||
-	    save_beside(destination, xstrdup(path), &attempt) ||
-	    save_beside(destination, make_absolute(name), &attempt) ||
-	    save_beside(destination, xasprintf("%s/%s", temporary_folder(), name), &attempt))
+	if ((lstat(path, &status) != 0 && save_as(file, xstrdup(path), &attempt)) ||
+	    save_beside(file, xstrdup(path), &attempt) ||
+	    save_beside(file, make_absolute(name), &attempt) ||
+	    save_beside(file, xasprintf("%s/%s", temporary_folder(), name), &attempt))
 		return true;
 	error_set(err, attempt.cause, "'%s' is gone, and the recording cannot be saved in '%s'",
-		  destination->place.path, temporary_folder());
+		  file->place.path, temporary_folder());
 	return error_hint(err, "record again, with -o in a folder that the command leaves alone");
 }
 
-static bool refuse_overwritten(const struct output_file *destination, struct error *err)
+static bool refuse_overwritten(const struct output_file *file, struct error *err)
 {
 	error_set(err, 0, "'%s' was overwritten while it was recorded, so samples are lost",
-		  destination->place.path);
-	if (destination->moved_path)
-		error_hint(err, "the start of the recording is in '%s'", destination->moved_path);
+		  file->place.path);
+	if (file->moved_path)
+		error_hint(err, "the start of the recording is in '%s'", file->moved_path);
 	return error_hint(err, "record again, with -o in a folder that the command leaves alone");
 }
 
-bool output_file_settle(struct output_file *destination, struct error *err)
+bool output_file_finish(struct output_file *file, struct error *err)
 {
-	const char *path = destination->place.path, *fate = "moved";
+	const char *path = file->place.path, *fate = "moved";
 	struct stat status;
 
-	if (!is_file(destination) || is_at(destination, path))
+	if (!is_file(file) || is_at(file, path))
 		return true;
 
-	bool has_name = follow_rename(destination);
+	bool has_name = follow_rename(file);
 
 	if (!has_name) {
-		fate = destination->was_overwritten ? "overwritten" :
-		       lstat(path, &status) == 0    ? "replaced" :
-						      "removed";
+		fate = file->was_overwritten	 ? "overwritten" :
+		       lstat(path, &status) == 0 ? "replaced" :
+						   "removed";
 
-		bool saved = save_anywhere(destination, err);
+		bool saved = save_anywhere(file, err);
 
-		if (destination->lacks_end)
-			return refuse_overwritten(destination, err);
+		if (file->lacks_end)
+			return refuse_overwritten(file, err);
 		if (!saved)
 			return false;
 	}
-	if (!is_at(destination, path)) {
-		notes_add(&destination->notes, NOTE_WRONG, "moved file",
+	if (!is_at(file, path)) {
+		notes_add(&file->notes, NOTE_WRONG, "moved file",
 			  "{'%s' was %s while it was recorded, so }the recording is in '%s'", path,
-			  fate, destination->moved_path);
+			  fate, file->moved_path);
 		return true;
 	}
-	free(take(&destination->moved_path));
+	free(take(&file->moved_path));
 	if (!has_name)
-		notes_add(&destination->notes, NOTE_INFO, "moved file",
+		notes_add(&file->notes, NOTE_INFO, "moved file",
 			  "'%s' was removed while it was recorded, and has been saved again", path);
 	return true;
 }
 
-bool output_file_settle_stream(struct output_file *destination, struct error *err)
+bool output_file_finish_stream(struct output_file *file, struct error *err)
 {
-	if (!is_file(destination))
+	if (!is_file(file))
 		return true;
-	destination->fd = fcntl(destination->name_fd, F_DUPFD_CLOEXEC, 0);
-	return destination->fd < 0 || output_file_settle(destination, err);
+	file->fd = fcntl(file->name_fd, F_DUPFD_CLOEXEC, 0);
+	return file->fd < 0 || output_file_finish(file, err);
 }
 
-void output_file_release(struct output_file *destination)
+void output_file_release(struct output_file *file)
 {
-	fd_cleanup(&destination->fd);
-	fd_cleanup(&destination->name_fd);
-	fd_cleanup(&destination->backup_fd);
-	free(take(&destination->absolute_path));
-	free(take(&destination->moved_path));
-	notes_release(&destination->notes);
-	safe_path_release(&destination->place);
+	fd_cleanup(&file->fd);
+	fd_cleanup(&file->name_fd);
+	fd_cleanup(&file->backup_fd);
+	free(take(&file->absolute_path));
+	free(take(&file->moved_path));
+	notes_release(&file->notes);
+	safe_path_release(&file->place);
 }

@@ -1,8 +1,8 @@
 /*
- * Where a recording goes. It starts as a private file with no name, so that what is at its path is
- * never opened, and is not disturbed until there is something to replace it with. The workload or
- * another recorder may then remove, rename or overwrite it, so it is looked for again at the end.
- * It owns its descriptors and paths. One thread.
+ * The file that a recording is written to, protected against loss. It starts with no name, so an
+ * earlier file at its path stays until there is something to replace it. The workload or another
+ * recorder may then remove, rename or overwrite it, so it is looked for again at the end, and saved
+ * again if need be. It owns its descriptors and paths. One thread.
  */
 #pragma once
 
@@ -14,34 +14,33 @@
 
 struct output_file {
 	int fd;
-	struct safe_path place; /* of a stream, only if that goes to a file */
+	struct safe_path place; /* for a stream, set only if it goes to a file */
 	bool is_device;
-	char *absolute_path; /* of the place, as it was at the start */
+	char *absolute_path; /* as it was at the start */
 	int name_fd; /* opened by name, so that /proc tells where a rename has taken the file */
-	int backup_fd; /* a memfd with the same writes; the recording up to some flush */
+	int backup_fd; /* a memfd that gets the same writes, up to BACKUP_SIZE */
 	bool backup_is_partial;
 	bool was_overwritten; /* so `fd` is a new file, made from the backup */
 	bool lacks_end; /* and that backup was partial */
-	char *moved_path; /* where it is in the end, if that is not the place */
-	struct notes notes; /* what became of it, if anything did */
+	char *moved_path; /* its final path, if that is not the one asked for */
+	struct notes notes; /* say so if it was moved or saved again */
 };
 
 /* Call output_file_release() even if this fails. */
-bool output_file_open(struct output_file *destination, const char *path, struct error *err);
+bool output_file_open(struct output_file *file, const char *path, struct error *err);
 /* Takes `fd` over. */
-void output_file_open_stream(struct output_file *destination, int fd);
+void output_file_open_stream(struct output_file *file, int fd);
 /* Moves an earlier file that is not empty to PATH.old, and gives the new one its name. */
-bool output_file_install(struct output_file *destination, struct error *err);
+bool output_file_install(struct output_file *file, struct error *err);
 /* Call for each write to the file. */
-void output_file_back_up(struct output_file *destination, const void *bytes, size_t size,
-			 uint64_t offset);
+void output_file_back_up(struct output_file *file, const void *bytes, size_t size, uint64_t offset);
 /*
  * If someone else has truncated or written the file, which should have `size` bytes, leaves it to
  * them and goes on in a new one. Returns false if records were lost.
  */
-bool output_file_repair(struct output_file *destination, uint64_t size);
+bool output_file_repair(struct output_file *file, uint64_t size);
 /* Finds the file, or saves it under a free name if it has none. Fails unless it is there whole. */
-bool output_file_settle(struct output_file *destination, struct error *err);
+bool output_file_finish(struct output_file *file, struct error *err);
 /* The same for the file that a stream was redirected to, if any. Call once `fd` is closed. */
-bool output_file_settle_stream(struct output_file *destination, struct error *err);
-void output_file_release(struct output_file *destination);
+bool output_file_finish_stream(struct output_file *file, struct error *err);
+void output_file_release(struct output_file *file);

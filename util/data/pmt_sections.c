@@ -1,3 +1,4 @@
+/* The layout of pmt's own blocks in a recording: notes, symbols and source lines. */
 #include "data/pmt_sections.h"
 
 #include "base/hashmap.h"
@@ -5,13 +6,13 @@
 #include "data/jit_section.h"
 
 /* The version changes only if an old reader would misread the block. To add, take a new tag. */
-#define PREAMBLE_VERSION 1u
+#define PMT_BLOCK_VERSION 1u
 
 static const char magic[8] = "PMTSTART";
 
 enum tag { TAG_END, TAG_EVENT, TAG_NOTE, TAG_FEATURE, TAG_NAMES, TAG_TRAILER_FOLLOWS, TAG_JIT };
 
-/* Empties `body` into a section. */
+/* Writes `body` as a section, and empties it. */
 static void write_section(struct packer p, enum tag tag, struct packer body)
 {
 	pack_u32(p, tag);
@@ -20,10 +21,10 @@ static void write_section(struct packer p, enum tag tag, struct packer body)
 	body.out->len = 0;
 }
 
-static void write_opening(struct packer p)
+static void write_block_header(struct packer p)
 {
 	strbuf_add(p.out, magic, sizeof(magic));
-	pack_u64(p, PREAMBLE_VERSION);
+	pack_u64(p, PMT_BLOCK_VERSION);
 }
 
 static void write_notes(struct packer p, const struct notes *notes, struct packer body)
@@ -39,12 +40,12 @@ static void write_notes(struct packer p, const struct notes *notes, struct packe
 	}
 }
 
-void preamble_write(const struct recording *recording, struct packer p)
+void pmt_preamble_write(const struct recording *recording, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	write_opening(p);
+	write_block_header(p);
 	vector_for_each(const struct evsel, event, &recording->evlist.events) {
 		pack_u32(body, event - recording->evlist.events.at);
 		string_write(body, event->name);
@@ -54,8 +55,8 @@ void preamble_write(const struct recording *recording, struct packer p)
 		write_section(p, TAG_EVENT, body);
 	}
 	write_notes(p, &recording->notes, body);
-	for (unsigned number = FEATURE_TRACING_DATA; number <= FEATURE_HYBRID_TOPOLOGY; number++) {
-		if (number == FEATURE_BUILD_ID || number == FEATURE_EVENT_DESC)
+	for (unsigned number = HEADER_TRACING_DATA; number <= HEADER_HYBRID_TOPOLOGY; number++) {
+		if (number == HEADER_BUILD_ID || number == HEADER_EVENT_DESC)
 			continue;
 		pack_u32(body, number);
 		feature_write(recording, number, body);
@@ -125,22 +126,22 @@ static void write_jit(struct packer p, const struct embedded_jits *jit, struct p
 	}
 }
 
-void interim_block_write(const struct embedded_jits *jit, struct packer p)
+void pmt_interim_block_write(const struct embedded_jits *jit, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	write_opening(p);
+	write_block_header(p);
 	write_jit(p, jit, body);
 	write_section(p, TAG_END, body);
 }
 
-void trailer_write(const struct recording *recording, struct packer p)
+void pmt_trailer_write(const struct recording *recording, struct packer p)
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer body = { &bytes, p.swap };
 
-	write_opening(p);
+	write_block_header(p);
 	write_notes(p, &recording->closing_notes, body);
 	vector_for_each(const struct embedded_dso, embedded, &recording->embedded) {
 		write_names(embedded, body);
@@ -171,7 +172,7 @@ static bool read_event(struct evlist *evlist, struct cursor c)
 	return !c.failed;
 }
 
-static bool read_note(struct recording *recording, struct outline *outline, struct cursor c)
+static bool read_note(struct recording *recording, struct read_status *status, struct cursor c)
 {
 	struct note note = { .rank = NOTE_PARTIAL };
 
@@ -186,8 +187,8 @@ static bool read_note(struct recording *recording, struct outline *outline, stru
 		note.brief_hint = (char *)string_read(&c, &recording->arena);
 	}
 	if (recording->notes.len >= MAX_RECORDED_NOTES)
-		outline->exceeded = LIMIT_NOTES;
-	if (!note.text || c.failed || outline->exceeded)
+		status->exceeded = LIMIT_NOTES;
+	if (!note.text || c.failed || status->exceeded)
 		return false;
 	notes_add_copy(&recording->notes, "", &note);
 	return true;
@@ -238,7 +239,7 @@ static bool read_frames(struct embedded_dso *embedded, struct cursor c, struct a
 	return !c.failed;
 }
 
-/* Each of an address's frames is repeated in every stack that passes through it. */
+/* The limit matters because an address's frames are repeated in every stack through it. */
 static bool is_inlined_too_deeply(const struct embedded_dso *embedded)
 {
 	for (size_t i = 1, first = 0; i < embedded->frame_count; i++) {
@@ -250,7 +251,7 @@ static bool is_inlined_too_deeply(const struct embedded_dso *embedded)
 	return false;
 }
 
-static bool read_names(struct recording *recording, struct outline *outline, struct cursor c)
+static bool read_names(struct recording *recording, struct read_status *status, struct cursor c)
 {
 	struct arena *arena = &recording->arena;
 	struct embedded_dso embedded = { .path = string_read(&c, arena) };
@@ -270,26 +271,26 @@ static bool read_names(struct recording *recording, struct outline *outline, str
 	    (c.left && !read_frames(&embedded, c, arena)))
 		return false;
 	if (is_inlined_too_deeply(&embedded))
-		outline->exceeded = LIMIT_FRAMES;
+		status->exceeded = LIMIT_FRAMES;
 	else if (embedded.path)
 		vector_push(&recording->embedded, embedded);
 	return true;
 }
 
-static bool read_section(struct recording *recording, struct outline *outline, uint32_t tag,
+static bool read_section(struct recording *recording, struct read_status *status, uint32_t tag,
 			 struct cursor body)
 {
 	switch (tag) {
 	case TAG_EVENT:
 		return read_event(&recording->evlist, body);
 	case TAG_NOTE:
-		return read_note(recording, outline, body);
+		return read_note(recording, status, body);
 	case TAG_NAMES:
-		return read_names(recording, outline, body);
+		return read_names(recording, status, body);
 	case TAG_JIT:
 		return jit_section_read(recording, body);
 	case TAG_TRAILER_FOLLOWS:
-		outline->awaits_trailer = true;
+		status->awaits_trailer = true;
 		recording->started_ns = cursor_u64(&body);
 		return true;
 	case TAG_FEATURE: {
@@ -302,23 +303,23 @@ static bool read_section(struct recording *recording, struct outline *outline, u
 	}
 }
 
-enum block_result preamble_read(struct recording *recording, struct cursor bytes,
-				struct outline *outline)
+enum block_result pmt_block_read(struct recording *recording, struct cursor bytes,
+				 struct read_status *status)
 {
 	const uint8_t *found = cursor_bytes(&bytes, sizeof(magic));
 
 	if (!found || memcmp(found, magic, sizeof(magic)) != 0)
 		return BLOCK_ABSENT;
-	if (cursor_u64(&bytes) > PREAMBLE_VERSION) {
-		outline->has_newer_block = true;
+	if (cursor_u64(&bytes) > PMT_BLOCK_VERSION) {
+		status->has_newer_block = true;
 		return BLOCK_READ;
 	}
 	for (uint32_t tag; (tag = cursor_u32(&bytes)) != TAG_END;) {
 		uint64_t size = cursor_u32(&bytes);
 		struct cursor body = cursor_split(&bytes, size);
 
-		if (!body.failed && !read_section(recording, outline, tag, body)) {
-			outline->has_damaged_block = true;
+		if (!body.failed && !read_section(recording, status, tag, body)) {
+			status->has_damaged_block = true;
 			return BLOCK_READ;
 		}
 		cursor_bytes(&bytes, roundup(size, sizeof(uint64_t)) - size);

@@ -1,20 +1,21 @@
 /*
- * pmt's own block between the attrs and the records: what is known when a recording starts, kept
- * where it survives a recorder that is killed. What is known only at the end goes into a block of
- * the same form after the last feature section. Other readers never look in either place. What is
- * read belongs to the recording.
+ * pmt's own data in a perf.data file: notes, symbols, source lines and JIT maps. It is stored in
+ * blocks of tagged sections, where other readers do not look. The preamble, between the attrs and
+ * the records, holds what is known at the start, so it survives a killed recorder. The trailer,
+ * after the last feature section, holds the rest. The recording owns what is read.
  */
 #pragma once
 
-#include "data/header.h"
 #include "data/packer.h"
+#include "data/read_status.h"
+#include "data/recording.h"
 
 enum block_result { BLOCK_ABSENT, BLOCK_CUT, BLOCK_READ };
 
-void preamble_write(const struct recording *recording, struct packer p);
-/* Reads either block. The outline learns what was wrong within it. */
-enum block_result preamble_read(struct recording *recording, struct cursor bytes,
-				struct outline *outline);
-void trailer_write(const struct recording *recording, struct packer p);
-/* A third kind of block, for what must not wait for the end. */
-void interim_block_write(const struct embedded_jits *jit, struct packer p);
+void pmt_preamble_write(const struct recording *recording, struct packer p);
+/* Reads a block of any kind, and records any damage in `status`. */
+enum block_result pmt_block_read(struct recording *recording, struct cursor bytes,
+				 struct read_status *status);
+void pmt_trailer_write(const struct recording *recording, struct packer p);
+/* A block among the records, for lines of JIT maps, which must survive a killed recorder. */
+void pmt_interim_block_write(const struct embedded_jits *jit, struct packer p);

@@ -1,3 +1,4 @@
+/* Reads the records of a perf.data file or pipe, and passes them on in time order. */
 #include "data/reader.h"
 
 #include <inttypes.h>
@@ -5,14 +6,17 @@
 #include "data/feature.h"
 #include "data/reader_private.h"
 
-/* Mapped pages are given back after this many bytes of work; all of them, if more are pending. */
+/*
+ * The pages of a mapped file are dropped after every EVICT_EVERY_BYTES, to keep memory flat. Those
+ * of records that wait to be sorted stay, unless there are more than MAX_PENDING_BYTES of them.
+ */
 #define EVICT_EVERY_BYTES ((size_t)4 << 20)
 #define MAX_PENDING_BYTES ((size_t)16 << 20)
 
 #define EVENT_UPDATE_NAME 2
 
-/* One record, not yet decoded. */
-struct frame {
+/* One record, not yet parsed. */
+struct raw_record {
 	uint32_t type, size;
 	const uint8_t *bytes;
 };
@@ -32,10 +36,10 @@ static void evict(struct data_reader *reader)
 	reader->evicted_until = pending;
 }
 
-static inline void account(struct data_reader *reader, size_t size)
+static inline void count_bytes(struct data_reader *reader, size_t size)
 {
 	reader->bytes_since_eviction += size;
-	/* An eviction looks at every run, so it must be rare beside their number too. */
+	/* An eviction visits every sorted run, so with many runs it must be rarer. */
 	if (reader->bytes_since_eviction >= EVICT_EVERY_BYTES + reader->order.heap.len)
 		evict(reader);
 }
@@ -45,12 +49,12 @@ static bool is_simpleperf_type(uint32_t type)
 	return type >= RECORD_SIMPLEPERF_FIRST && type <= RECORD_SIMPLEPERF_LAST;
 }
 
-static inline struct frame read_frame(const struct data_reader *reader, const uint8_t *bytes)
+static inline struct raw_record read_header(const struct data_reader *reader, const uint8_t *bytes)
 {
 	struct perf_event_header header = evlist_header(&reader->recording.evlist, bytes);
 	uint32_t size_high = is_simpleperf_type(header.type) ? header.misc : 0;
 
-	return (struct frame){ header.type, size_high << 16 | header.size };
+	return (struct raw_record){ header.type, size_high << 16 | header.size };
 }
 
 static inline bool is_kernel_type(uint32_t type)
@@ -68,7 +72,7 @@ static bool add_event(struct data_reader *reader, struct cursor body)
 	struct cursor attr = cursor_split(&body, MAX(size, PERF_ATTR_SIZE_VER0));
 
 	if (!body.failed)
-		header_add_event(&reader->recording.evlist, &reader->outline, attr, body);
+		header_add_event(&reader->recording.evlist, &reader->status, attr, body);
 	return !body.failed;
 }
 
@@ -91,13 +95,13 @@ static bool add_feature(struct data_reader *reader, struct cursor body)
 {
 	uint64_t number = cursor_u64(&body);
 
-	if (number == FEATURE_VERSION)
-		pipe_read_piece(&reader->blocks, body, &reader->recording, &reader->outline);
-	if (number == FEATURE_EVENT_DESC) {
+	if (number == HEADER_VERSION)
+		pipe_read_chunk(&reader->blocks, body, &reader->recording, &reader->status);
+	if (number == HEADER_EVENT_DESC) {
 		reader->event_names.len = 0;
 		strbuf_add(&reader->event_names, body.at, body.left);
 	} else {
-		header_add_feature(&reader->recording, &reader->outline, number, body);
+		header_add_feature(&reader->recording, &reader->status, number, body);
 	}
 	return !body.failed;
 }
@@ -109,80 +113,80 @@ static void name_events(struct data_reader *reader)
 
 	if (!names->len || !evlist->events.len)
 		return;
-	header_add_feature(&reader->recording, &reader->outline, FEATURE_EVENT_DESC,
+	header_add_feature(&reader->recording, &reader->status, HEADER_EVENT_DESC,
 			   cursor_over(names->at, names->len, evlist->swap));
 	names->len = 0;
 }
 
-static struct cursor frame_body(const struct data_reader *reader, struct frame frame)
+static struct cursor record_body(const struct data_reader *reader, struct raw_record raw)
 {
-	return cursor_over(frame.bytes + RECORD_HEADER_SIZE, frame.size - RECORD_HEADER_SIZE,
+	return cursor_over(raw.bytes + RECORD_HEADER_SIZE, raw.size - RECORD_HEADER_SIZE,
 			   reader->recording.evlist.swap);
 }
 
-/* After a record, or what it said, was copied: a small input may decompress to any amount. */
-static inline enum step check_memory(struct data_reader *reader)
+/* Call after copying from a record: a small input may decompress to any amount. */
+static inline enum read_result check_memory(struct data_reader *reader)
 {
 	if (ordered_events_held_bytes(&reader->order) + reader->description_bytes <=
 	    reader->most_held_bytes)
-		return STEP_ON;
-	reader->outline.exceeded = LIMIT_MEMORY;
-	return STEP_REFUSED;
+		return READ_MORE;
+	reader->status.exceeded = LIMIT_MEMORY;
+	return READ_OVER_LIMIT;
 }
 
-static inline enum step take_copy(struct data_reader *reader, struct frame frame)
+static inline enum read_result queue_copy(struct data_reader *reader, struct raw_record raw)
 {
-	ordered_events_add_copy(&reader->order, frame.bytes, frame.size);
+	ordered_events_add_copy(&reader->order, raw.bytes, raw.size);
 	return check_memory(reader);
 }
 
-/* A record that is not the kernel's, and that has no bytes outside itself. */
-static enum step take_description(struct data_reader *reader, struct frame frame)
+/* A record written by the recorder, not the kernel, with no payload after it. */
+static enum read_result process_user_record(struct data_reader *reader, struct raw_record raw)
 {
 	struct evlist *evlist = &reader->recording.evlist;
-	struct cursor body = frame_body(reader, frame);
-	bool sound = true;
+	struct cursor body = record_body(reader, raw);
+	bool is_valid = true;
 
-	switch (frame.type) {
-	case RECORD_FINISHED_ROUND:
-		return STEP_ROUND;
-	case RECORD_ATTR:
-		sound = add_event(reader, body);
+	switch (raw.type) {
+	case PERF_RECORD_FINISHED_ROUND:
+		return READ_ROUND_END;
+	case PERF_RECORD_HEADER_ATTR:
+		is_valid = add_event(reader, body);
 		break;
-	case RECORD_EVENT_UPDATE:
-		sound = update_event(evlist, body);
+	case PERF_RECORD_EVENT_UPDATE:
+		is_valid = update_event(evlist, body);
 		break;
-	case RECORD_FEATURE:
-		sound = add_feature(reader, body);
+	case PERF_RECORD_HEADER_FEATURE:
+		is_valid = add_feature(reader, body);
 		break;
-	case RECORD_BUILD_ID:
-		sound = feature_read(&reader->recording, FEATURE_BUILD_ID,
-				     cursor_over(frame.bytes, frame.size, evlist->swap));
+	case PERF_RECORD_HEADER_BUILD_ID:
+		is_valid = feature_read(&reader->recording, HEADER_BUILD_ID,
+					cursor_over(raw.bytes, raw.size, evlist->swap));
 		break;
 	default:
-		if ((frame.type < RECORD_ATTR || frame.type > RECORD_PERF_LAST) &&
-		    !is_simpleperf_type(frame.type) && !reader->unknown_records++)
-			reader->first_unknown_type = frame.type;
-		return STEP_ON;
+		if ((raw.type < PERF_RECORD_HEADER_ATTR || raw.type > RECORD_PERF_LAST) &&
+		    !is_simpleperf_type(raw.type) && !reader->unknown_records++)
+			reader->first_unknown_type = raw.type;
+		return READ_MORE;
 	}
-	reader->damaged_records += !sound;
-	reader->description_bytes += frame.size;
-	return reader->outline.exceeded ? STEP_REFUSED : check_memory(reader);
+	reader->damaged_records += !is_valid;
+	reader->description_bytes += raw.size;
+	return reader->status.exceeded ? READ_OVER_LIMIT : check_memory(reader);
 }
 
-static enum step skip_payload(struct data_reader *reader, uint64_t size)
+static enum read_result skip_payload(struct data_reader *reader, uint64_t size)
 {
-	return input_skip(&reader->input, size) ? STEP_ON : STEP_CUT;
+	return input_skip(&reader->input, size) ? READ_MORE : READ_TRUNCATED;
 }
 
-static enum step take_tracing_data(struct data_reader *reader, uint32_t size)
+static enum read_result process_tracing_data(struct data_reader *reader, uint32_t size)
 {
 	struct input *input = &reader->input;
 
 	reader->recording.tracing_data.len = 0;
 	while (size) {
 		if (!input_peek(input, 1))
-			return STEP_CUT;
+			return READ_TRUNCATED;
 
 		size_t part = MIN(size, input->left);
 
@@ -190,117 +194,117 @@ static enum step take_tracing_data(struct data_reader *reader, uint32_t size)
 		input_advance(input, part);
 		size -= part;
 	}
-	return STEP_ON;
+	return READ_MORE;
 }
 
-static enum step take_compressed(struct data_reader *reader, struct cursor block)
+static enum read_result process_compressed(struct data_reader *reader, struct cursor block)
 {
 	if (block.failed)
-		return STEP_DAMAGED;
-	decompressor_feed(&reader->unzip, block.at, block.left);
-	return STEP_ON;
+		return READ_DAMAGED;
+	decompressor_feed(&reader->decompressor, block.at, block.left);
+	return READ_MORE;
 }
 
-static enum step take_outer(struct data_reader *reader, struct frame frame)
+static enum read_result process_file_record(struct data_reader *reader, struct raw_record raw)
 {
-	struct cursor body = frame_body(reader, frame);
+	struct cursor body = record_body(reader, raw);
 	uint64_t size;
 
-	switch (frame.type) {
-	case RECORD_TRACING_DATA:
+	switch (raw.type) {
+	case PERF_RECORD_HEADER_TRACING_DATA:
 		/* simpleperf once used this number in files, with the payload inside. */
-		return reader->outline.is_pipe ? take_tracing_data(reader, cursor_u32(&body)) :
-						 STEP_ON;
-	case RECORD_AUXTRACE:
+		return reader->status.is_pipe ? process_tracing_data(reader, cursor_u32(&body)) :
+						READ_MORE;
+	case PERF_RECORD_AUXTRACE:
 		size = cursor_u64(&body);
 		reader->trace_bytes += size;
 		return skip_payload(reader, size);
-	case RECORD_COMPRESSED:
-		return take_compressed(reader, body);
-	case RECORD_COMPRESSED2:
+	case PERF_RECORD_COMPRESSED:
+		return process_compressed(reader, body);
+	case PERF_RECORD_COMPRESSED2:
 		size = cursor_u64(&body);
-		return take_compressed(reader, cursor_split(&body, size));
+		return process_compressed(reader, cursor_split(&body, size));
 	default:
-		return take_description(reader, frame);
+		return process_user_record(reader, raw);
 	}
 }
 
-static inline enum step step_outer(struct data_reader *reader)
+static inline enum read_result read_from_input(struct data_reader *reader)
 {
 	struct input *input = &reader->input;
 
 	reader->record_offset = input->offset;
 	if (!input_peek(input, RECORD_HEADER_SIZE))
-		return input->left || reader->unzip.left ? STEP_CUT : STEP_END;
+		return input->left || reader->decompressor.left ? READ_TRUNCATED : READ_INPUT_END;
 
-	struct frame frame = read_frame(reader, input->at);
+	struct raw_record raw = read_header(reader, input->at);
 
-	if (frame.size < RECORD_HEADER_SIZE)
-		return STEP_DAMAGED;
-	if (is_simpleperf_type(frame.type))
-		return skip_payload(reader, frame.size);
-	if (!input_peek(input, frame.size))
-		return STEP_CUT;
-	frame.bytes = input->at;
-	account(reader, frame.size);
-	input_advance(input, frame.size);
-	if (!is_kernel_type(frame.type))
-		return take_outer(reader, frame);
+	if (raw.size < RECORD_HEADER_SIZE)
+		return READ_DAMAGED;
+	if (is_simpleperf_type(raw.type))
+		return skip_payload(reader, raw.size);
+	if (!input_peek(input, raw.size))
+		return READ_TRUNCATED;
+	raw.bytes = input->at;
+	count_bytes(reader, raw.size);
+	input_advance(input, raw.size);
+	if (!is_kernel_type(raw.type))
+		return process_file_record(reader, raw);
 	if (!input->map)
-		return take_copy(reader, frame);
-	ordered_events_add_borrowed(&reader->order, frame.bytes, frame.size);
+		return queue_copy(reader, raw);
+	ordered_events_add_borrowed(&reader->order, raw.bytes, raw.size);
 
 	size_t more = ordered_events_add_following(&reader->order,
 						   MIN(input->left, EVICT_EVERY_BYTES));
 
 	input_advance(input, more);
-	account(reader, more);
-	return STEP_ON;
+	count_bytes(reader, more);
+	return READ_MORE;
 }
 
 /* Takes the next record out of the current compressed block, or else out of the input. */
-static inline enum step step(struct data_reader *reader)
+static inline enum read_result read_record(struct data_reader *reader)
 {
-	struct decompressor *unzip = &reader->unzip;
+	struct decompressor *decompressor = &reader->decompressor;
 
-	if (unzip->stream && decompressor_peek(unzip, RECORD_HEADER_SIZE)) {
-		struct frame frame = read_frame(reader, unzip->at);
+	if (decompressor->stream && decompressor_peek(decompressor, RECORD_HEADER_SIZE)) {
+		struct raw_record raw = read_header(reader, decompressor->at);
 
-		if (frame.size < RECORD_HEADER_SIZE || frame.size > UINT16_MAX)
-			return STEP_DAMAGED;
-		if (decompressor_peek(unzip, frame.size)) {
-			frame.bytes = unzip->at;
-			decompressor_advance(unzip, frame.size);
-			return is_kernel_type(frame.type) ? take_copy(reader, frame) :
-							    take_description(reader, frame);
+		if (raw.size < RECORD_HEADER_SIZE || raw.size > UINT16_MAX)
+			return READ_DAMAGED;
+		if (decompressor_peek(decompressor, raw.size)) {
+			raw.bytes = decompressor->at;
+			decompressor_advance(decompressor, raw.size);
+			return is_kernel_type(raw.type) ? queue_copy(reader, raw) :
+							  process_user_record(reader, raw);
 		}
 	}
-	if (!unzip->failed)
-		return step_outer(reader);
-	if (!unzip->expands_too_far)
-		return STEP_DAMAGED;
-	reader->outline.exceeded = LIMIT_EXPANSION;
-	return STEP_REFUSED;
+	if (!decompressor->failed)
+		return read_from_input(reader);
+	if (!decompressor->expands_too_far)
+		return READ_DAMAGED;
+	reader->status.exceeded = LIMIT_EXPANSION;
+	return READ_OVER_LIMIT;
 }
 
 static void read_round(struct data_reader *reader)
 {
-	enum step last;
+	enum read_result last;
 
-	while ((last = step(reader)) == STEP_ON)
+	while ((last = read_record(reader)) == READ_MORE)
 		;
-	reader->last_step = last;
+	reader->last_result = last;
 	name_events(reader);
-	if (last == STEP_ROUND)
+	if (last == READ_ROUND_END)
 		ordered_events_end_round(&reader->order);
-	else if (last != STEP_REFUSED)
+	else if (last != READ_OVER_LIMIT)
 		ordered_events_finish(&reader->order);
 }
 
 static bool is_within_limits(const struct data_reader *reader, struct error *err)
 {
-	return !reader->outline.exceeded ||
-	       limit_refuse(reader->outline.exceeded, reader->input.name, err);
+	return !reader->status.exceeded ||
+	       limit_refuse(reader->status.exceeded, reader->input.name, err);
 }
 
 static enum record_source_result end(struct data_reader *reader, struct error *err)
@@ -320,9 +324,10 @@ static enum record_source_result reader_next(struct record_source *source, struc
 {
 	struct data_reader *reader = CONTAINER_OF(source, struct data_reader, source);
 	const struct evlist *evlist = &reader->recording.evlist;
-	struct leader_samples *members = &reader->members;
+	struct leader_samples *leader_samples = &reader->leader_samples;
 
-	while (!members->counters.left || !leader_samples_next(members, evlist, record)) {
+	while (!leader_samples->counters.left ||
+	       !leader_samples_next(leader_samples, evlist, record)) {
 		enum record_source_result result = record_source_next(&reader->order.source, record,
 								      err);
 
@@ -334,9 +339,9 @@ static enum record_source_result reader_next(struct record_source *source, struc
 				return SOURCE_FAILED;
 			continue;
 		}
-		account(reader, record->size);
+		count_bytes(reader, record->size);
 		if (record->type != PERF_RECORD_SAMPLE || !record->sample.counters.left ||
-		    !leader_samples_begin(members, evlist, record))
+		    !leader_samples_begin(leader_samples, evlist, record))
 			break;
 	}
 	return SOURCE_RECORD;
@@ -351,11 +356,11 @@ struct data_reader *data_reader_open(const char *path, struct error *err)
 	ordered_events_init(&reader->order, &reader->recording.evlist);
 	deferred_callchains_init(&reader->deferred, &reader->source, &reader->recording.evlist);
 	if (!input_open(&reader->input, path, err) ||
-	    !header_read(&reader->input, &reader->recording, &reader->outline, err))
+	    !header_read(&reader->input, &reader->recording, &reader->status, err))
 		return NULL;
 	/* A pipe describes itself in its first records. */
 	while (!reader->recording.evlist.events.len && !reader->order.finished &&
-	       !reader->outline.exceeded)
+	       !reader->status.exceeded)
 		read_round(reader);
 	if (!is_within_limits(reader, err))
 		return NULL;
@@ -376,11 +381,11 @@ void data_reader_free(struct data_reader *reader)
 	if (!reader)
 		return;
 	strbuf_release(&reader->event_names);
-	strbuf_release(&reader->blocks.pieces);
-	leader_samples_release(&reader->members);
+	strbuf_release(&reader->blocks.chunks);
+	leader_samples_release(&reader->leader_samples);
 	deferred_callchains_release(&reader->deferred);
 	ordered_events_release(&reader->order);
-	decompressor_release(&reader->unzip);
+	decompressor_release(&reader->decompressor);
 	input_release(&reader->input);
 	notes_release(&reader->notes);
 	recording_release(&reader->recording);
@@ -409,7 +414,7 @@ const struct notes *data_reader_notes(const struct data_reader *reader)
 
 bool data_reader_is_pipe(const struct data_reader *reader)
 {
-	return reader->outline.is_pipe;
+	return reader->status.is_pipe;
 }
 
 uint64_t data_reader_offset(const struct data_reader *reader)

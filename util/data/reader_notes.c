@@ -11,10 +11,10 @@ static uint64_t input_size(const struct input *input)
 
 static bool lacks_records(const struct data_reader *reader)
 {
-	const struct outline *outline = &reader->outline;
+	const struct read_status *status = &reader->status;
 
-	return outline->records_end ? outline->records_end > input_size(&reader->input) :
-				      outline->is_pipe && reader->last_step == STEP_CUT;
+	return status->records_end ? status->records_end > input_size(&reader->input) :
+				     status->is_pipe && reader->last_result == READ_TRUNCATED;
 }
 
 /* Returns whether the input is truncated. */
@@ -22,7 +22,7 @@ static bool note_truncation(struct data_reader *reader)
 {
 	bool in_records = lacks_records(reader);
 
-	if (in_records || reader->outline.truncated)
+	if (in_records || reader->status.truncated)
 		notes_add(&reader->notes, NOTE_WRONG, "truncated file",
 			  "%s is truncated{ at offset %" PRIu64 "}: %s", reader->input.name,
 			  input_size(&reader->input),
@@ -30,14 +30,14 @@ static bool note_truncation(struct data_reader *reader)
 				  "later samples are missing" :
 				  "every sample is there, but names, build ids and the recorder's "
 				  "last notes may be missing");
-	return in_records || reader->outline.truncated;
+	return in_records || reader->status.truncated;
 }
 
 /* pmt ends a stream with its second block, and no recorder ends one before its first record. */
 static bool is_unfinished(const struct data_reader *reader)
 {
-	if (!reader->outline.is_pipe)
-		return reader->outline.unfinished;
+	if (!reader->status.is_pipe)
+		return reader->status.unfinished;
 	if (reader->blocks.count)
 		return reader->blocks.count == 1;
 	return recording_is_by_pmt(&reader->recording) || !reader->order.next_serial;
@@ -53,9 +53,10 @@ static void note_ending(struct data_reader *reader)
 			  "running|still runs}{, and its records end at offset %" PRIu64 "}",
 			  input->name, reader->record_offset);
 
-	bool cut_explained = lacks_records(reader) || !reader->outline.records_end;
+	bool cut_explained = lacks_records(reader) || !reader->status.records_end;
 
-	if (reader->last_step == STEP_DAMAGED || (reader->last_step == STEP_CUT && !cut_explained))
+	if (reader->last_result == READ_DAMAGED ||
+	    (reader->last_result == READ_TRUNCATED && !cut_explained))
 		notes_add(&reader->notes, NOTE_WRONG, "damaged file",
 			  "%s is damaged{ at offset %" PRIu64 "}: any later samples are missing",
 			  input->name, reader->record_offset);
@@ -63,18 +64,18 @@ static void note_ending(struct data_reader *reader)
 
 static void note_blocks(struct data_reader *reader)
 {
-	const struct outline *outline = &reader->outline;
+	const struct read_status *status = &reader->status;
 
-	if (outline->has_damaged_block || outline->has_newer_block)
+	if (status->has_damaged_block || status->has_newer_block)
 		notes_add(&reader->notes, NOTE_WRONG, "unread notes",
 			  "the recorder's notes are %s{, so a substituted event may be unmarked "
 			  "and saved names missing|: caveats may be missing}",
-			  outline->has_newer_block ? "from a newer pmt" : "damaged");
+			  status->has_newer_block ? "from a newer pmt" : "damaged");
 }
 
 static void note_skipped(struct data_reader *reader)
 {
-	const struct outline *outline = &reader->outline;
+	const struct read_status *status = &reader->status;
 	uint64_t damaged = reader->damaged_records + reader->order.malformed;
 	struct notes *notes = &reader->notes;
 
@@ -86,14 +87,14 @@ static void note_skipped(struct data_reader *reader)
 			  "skipped %" PRIu64 " record%s of an unknown type, such as %" PRIu32,
 			  reader->unknown_records, plural(reader->unknown_records),
 			  reader->first_unknown_type);
-	if (outline->damaged_features)
+	if (status->damaged_features)
 		notes_add(notes, NOTE_PARTIAL, "damaged features",
-			  "skipped %" PRIu64 " damaged feature section%s",
-			  outline->damaged_features, plural(outline->damaged_features));
-	if (outline->unknown_features)
+			  "skipped %" PRIu64 " damaged feature section%s", status->damaged_features,
+			  plural(status->damaged_features));
+	if (status->unknown_features)
 		notes_add(notes, NOTE_DETAIL, "unknown features",
-			  "skipped %" PRIu64 " unknown feature section%s",
-			  outline->unknown_features, plural(outline->unknown_features));
+			  "skipped %" PRIu64 " unknown feature section%s", status->unknown_features,
+			  plural(status->unknown_features));
 	if (reader->trace_bytes)
 		notes_add(notes, NOTE_PARTIAL, "hardware trace",
 			  "skipped %" PRIu64 " bytes of hardware trace, which pmt does not decode",
@@ -104,11 +105,11 @@ static void note_unsupported(struct data_reader *reader)
 {
 	const struct evlist *evlist = &reader->recording.evlist;
 
-	if (reader->outline.holds_counts)
+	if (reader->status.holds_counts)
 		note_hint(notes_add(&reader->notes, NOTE_WRONG, "no samples",
 				    "%s holds counts, not samples", reader->input.name),
 			  "read it with 'perf stat report'");
-	if (reader->outline.is_part_of_folder)
+	if (reader->status.is_part_of_folder)
 		note_hint(notes_add(&reader->notes, NOTE_WRONG, "no samples",
 				    "pmt does not read the files beside %s, which hold its samples",
 				    reader->input.name),

@@ -1,7 +1,7 @@
 /*
- * One decoded record, and the sources that records are pulled from: rings, files, the sorter.
- * A record borrows its bytes and strings from its source, until the next is pulled. Its fields
- * are in the host's byte order, whatever the order of the bytes.
+ * One parsed PERF_RECORD_*, and the interface of the sources that records are pulled from: rings,
+ * files, ordered_events. A record borrows its bytes and strings from its source, until the next is
+ * pulled. Its fields are in the host's byte order, whatever the order of the bytes.
  */
 #pragma once
 
@@ -57,10 +57,10 @@ static inline const char *wait_mark_name(uint64_t ip)
  */
 #define UNSAMPLED_IP 0xe01
 #define UNSAMPLED_NAME "[unsampled]"
-/* A smaller share of an event is left out. */
+/* An unsampled part smaller than this share of its event is not recorded. */
 #define UNSAMPLED_NOTABLE_PERCENT 1.0
 
-/* Stands for an unmapped kernel address in a sample of user space only. No file holds it. */
+/* Replaces a kernel address in a sample of an event that excludes the kernel. Never stored. */
 #define SKID_IP 0xe02
 #define SKID_NAME "[skid into kernel]"
 
@@ -111,7 +111,7 @@ struct record {
 	uint32_t type; /* PERF_RECORD_* */
 	uint16_t misc;
 	uint32_t event; /* an index into the evlist's events */
-	uint32_t pid, tid, cpu; /* whom it is about: the new task, for a fork */
+	uint32_t pid, tid, cpu; /* its task; for a fork, the new one */
 	uint64_t time_ns; /* 0 if it has none */
 	const uint8_t *bytes; /* the whole record, from its header on, perhaps unaligned */
 	uint32_t size;

@@ -1,3 +1,4 @@
+/* Fills in a recording's description of the host, and frees a recording. */
 #include "data/recording.h"
 
 #include <sys/utsname.h>

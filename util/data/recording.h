@@ -1,6 +1,6 @@
 /*
- * All that a perf.data file says besides its records. It starts as { 0 } and owns its strings. One
- * thread.
+ * The metadata of a perf.data file: its events, host, build ids, embedded symbols and notes. Like
+ * perf_env with the evlist. It starts as { 0 } and owns its strings. One thread.
  */
 #pragma once
 
@@ -35,11 +35,11 @@ struct recording {
 	struct strings command_line;
 	VECTOR(struct recorded_binary) binaries;
 	struct embedded_dsos embedded; /* the names of sampled code */
-	struct embedded_jits jit; /* those of generated code; it grows as records are read */
+	struct embedded_jits jit; /* the lines of JIT maps; it grows as records are read */
 	struct strbuf tracing_data; /* for tracing_read(); it states its own byte order */
-	/* What the recorder knew when it started, which every view repeats. */
+	/* The recorder's notes at the start, which every view repeats. */
 	struct notes notes;
-	/* What it learnt by the end, and no record tells. A reader finds these among `notes`. */
+	/* Its notes at the end, on what no record shows. A reader adds these to `notes`. */
 	struct notes closing_notes;
 	struct arena arena;
 };
@@ -47,6 +47,6 @@ struct recording {
 /* Fills in what describes the machine that pmt runs on. */
 void recording_describe_host(struct recording *recording, const struct cpu_identity *cpu);
 void recording_describe_cputypes(struct recording *recording, struct host *host);
-/* By the version of its writer, which a file that is cut short may lack. */
+/* Decided by the VERSION feature, which a truncated file may lack. */
 bool recording_is_by_pmt(const struct recording *recording);
 void recording_release(struct recording *recording);

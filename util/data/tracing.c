@@ -1,3 +1,4 @@
+/* The layout of perf's TRACING_DATA, which holds the formats of tracepoints. */
 #include "data/tracing.h"
 
 #include "base/file.h"

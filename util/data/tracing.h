@@ -1,5 +1,6 @@
 /*
- * perf's TRACING_DATA: the formats of a recording's tracepoints, as tracefs gave them. One thread.
+ * Reads and writes perf's TRACING_DATA feature: the formats of a recording's tracepoints, as
+ * tracefs gave them. One thread.
  */
 #pragma once
 
@@ -22,7 +23,7 @@ struct tracing {
 	uint8_t long_size;
 };
 
-/* Keeps the formats before any damage. */
+/* If the bytes are damaged, the formats before the damage are kept. */
 void tracing_read(struct tracing *tracing, const struct strbuf *bytes);
 void tracing_release(struct tracing *tracing);
 /* Fills `tracing_data` for the tracepoints among the recording's events, if there are any. */

@@ -1,3 +1,4 @@
+/* Writes a perf.data file or pipe, so that it is valid after every flush. */
 #include "data/writer.h"
 
 #include <signal.h>
@@ -13,16 +14,16 @@
 #define BUFFER_SIZE ((size_t)256 * 1024)
 
 struct data_writer {
-	struct output_file destination;
-	struct file_header header; /* as the file has it, but in the host's byte order */
+	struct output_file output;
+	struct perf_file_header header; /* as the file has it, but in the host's byte order */
 	bool swap, is_stream;
-	struct compressor zip;
-	struct strbuf unzipped; /* records that are yet to be compressed into the buffer */
+	struct compressor compressor;
+	struct strbuf uncompressed; /* records that are yet to be compressed into the buffer */
 	struct strbuf buffer;
 	bool round_has_records;
 	uint64_t size, size_limit;
 	uint64_t file_size; /* with what follows the records */
-	struct file_section formats; /* of the tracepoints, within the preamble */
+	struct perf_file_section formats; /* of the tracepoints, within the preamble */
 	int failure; /* the errno of the first write that failed, after which none is tried */
 };
 
@@ -42,7 +43,7 @@ static size_t write_at(struct data_writer *writer, const char *bytes, size_t siz
 			break;
 		}
 
-		ssize_t step = pwrite(writer->destination.fd, bytes + done, size - done,
+		ssize_t step = pwrite(writer->output.fd, bytes + done, size - done,
 				      (off_t)(offset + done));
 
 		if (step > 0) {
@@ -52,7 +53,7 @@ static size_t write_at(struct data_writer *writer, const char *bytes, size_t siz
 			break;
 		}
 	}
-	output_file_back_up(&writer->destination, bytes, done, offset);
+	output_file_back_up(&writer->output, bytes, done, offset);
 	writer->file_size = MAX(writer->file_size, offset + done);
 	return done;
 }
@@ -62,7 +63,7 @@ static bool check(const struct data_writer *writer, struct error *err)
 	if (!writer->failure)
 		return true;
 	error_set(err, writer->failure, "cannot write '%s'",
-		  writer->is_stream ? "-" : writer->destination.place.path);
+		  writer->is_stream ? "-" : writer->output.place.path);
 	if (writer->failure == EFBIG && writer->size_limit != UINT64_MAX)
 		error_hint(err, "raise the limit on file size (ulimit -f), or sample less often");
 	else if (writer->failure == ENOSPC || writer->failure == EDQUOT)
@@ -72,7 +73,7 @@ static bool check(const struct data_writer *writer, struct error *err)
 	return false;
 }
 
-static void pack_header(struct packer p, const struct file_header *header)
+static void pack_header(struct packer p, const struct perf_file_header *header)
 {
 	struct cursor words = cursor_over(header, sizeof(*header), false);
 
@@ -88,11 +89,11 @@ static void write_header(struct data_writer *writer)
 	write_at(writer, bytes.at, bytes.len, 0);
 }
 
-/* Cuts off what a failed write left. It is only tidiness: no reader goes past the header's size. */
+/* Removes the partial record that a failed write left. Readers stop before it in any case. */
 static void discard_tail(struct data_writer *writer)
 {
 	writer->file_size = writer->size;
-	while (ftruncate(writer->destination.fd, (off_t)writer->size) != 0 && errno == EINTR)
+	while (ftruncate(writer->output.fd, (off_t)writer->size) != 0 && errno == EINTR)
 		;
 }
 
@@ -109,10 +110,10 @@ static void add_interim_features(struct data_writer *writer)
 	pack_u64(packer_for(writer, &table), writer->formats.offset);
 	pack_u64(packer_for(writer, &table), writer->formats.size);
 	if (write_at(writer, table.at, table.len, writer->size) == table.len)
-		writer->header.features[0] = 1 << FEATURE_TRACING_DATA;
+		writer->header.features[0] = 1 << HEADER_TRACING_DATA;
 }
 
-/* Call before that table is overwritten. */
+/* Call before the table of add_interim_features() is overwritten. */
 static void drop_interim_features(struct data_writer *writer)
 {
 	if (!writer->header.features[0])
@@ -124,8 +125,8 @@ static void drop_interim_features(struct data_writer *writer)
 /* Returns false if someone else has truncated the file, and records are lost. */
 static bool repair(struct data_writer *writer, struct error *err)
 {
-	return output_file_repair(&writer->destination, writer->file_size) ||
-	       output_file_settle(&writer->destination, err);
+	return output_file_repair(&writer->output, writer->file_size) ||
+	       output_file_finish(&writer->output, err);
 }
 
 struct data_writer *data_writer_new(const char *path, struct error *err)
@@ -133,10 +134,10 @@ struct data_writer *data_writer_new(const char *path, struct error *err)
 	OWNED(data_writer) *writer = xcalloc(1, sizeof(*writer));
 	struct rlimit limit;
 
-	if (!output_file_open(&writer->destination, path, err))
+	if (!output_file_open(&writer->output, path, err))
 		return NULL;
 	writer->size_limit = UINT64_MAX;
-	if (!writer->destination.is_device && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+	if (!writer->output.is_device && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
 	    limit.rlim_cur != RLIM_INFINITY)
 		writer->size_limit = limit.rlim_cur;
 	/* A full disk shows now, before the workload has run for nothing. */
@@ -148,7 +149,7 @@ struct data_writer *data_writer_new_stream(int fd)
 {
 	struct data_writer *writer = xcalloc(1, sizeof(*writer));
 
-	output_file_open_stream(&writer->destination, fd);
+	output_file_open_stream(&writer->output, fd);
 	writer->is_stream = true;
 	writer->size_limit = UINT64_MAX;
 	return writer;
@@ -158,8 +159,8 @@ void data_writer_announce(struct data_writer *writer)
 {
 	struct error ignored;
 
-	/* Nobody waits on a file, which stays empty if the recorder cannot start. */
-	if (lseek(writer->destination.fd, 0, SEEK_CUR) >= 0)
+	/* No reader waits on a file, and it should stay empty if the recorder cannot start. */
+	if (lseek(writer->output.fd, 0, SEEK_CUR) >= 0)
 		return;
 
 	sighandler_t earlier = signal(SIGPIPE, SIG_IGN);
@@ -171,22 +172,22 @@ void data_writer_announce(struct data_writer *writer)
 
 void data_writer_compress(struct data_writer *writer, int level)
 {
-	writer->zip.level = level;
+	writer->compressor.level = level;
 }
 
 void data_writer_free(struct data_writer *writer)
 {
 	if (!writer)
 		return;
-	output_file_release(&writer->destination);
-	compressor_release(&writer->zip);
-	strbuf_release(&writer->unzipped);
+	output_file_release(&writer->output);
+	compressor_release(&writer->compressor);
+	strbuf_release(&writer->uncompressed);
 	strbuf_release(&writer->buffer);
 	free(writer);
 }
 
 /* Appends the ids of all events and then their attrs, and returns where the attrs are. */
-static struct file_section pack_events(struct packer p, const struct evlist *evlist)
+static struct perf_file_section pack_events(struct packer p, const struct evlist *evlist)
 {
 	uint64_t ids_offset = p.out->len;
 
@@ -203,7 +204,7 @@ static struct file_section pack_events(struct packer p, const struct evlist *evl
 		pack_u64(p, event->ids.len * sizeof(uint64_t));
 		ids_offset += event->ids.len * sizeof(uint64_t);
 	}
-	return (struct file_section){ attrs_offset, p.out->len - attrs_offset };
+	return (struct perf_file_section){ attrs_offset, p.out->len - attrs_offset };
 }
 
 static bool begin_stream(struct data_writer *writer, const struct recording *recording,
@@ -211,20 +212,21 @@ static bool begin_stream(struct data_writer *writer, const struct recording *rec
 {
 	if (!writer->size)
 		pipe_write_header(packer_for(writer, &writer->buffer));
-	if (pipe_write_opening(recording, writer->zip.level ? &writer->zip : NULL,
-			       packer_for(writer, &writer->buffer)))
+	if (pipe_write_description(recording, writer->compressor.level ? &writer->compressor : NULL,
+				   packer_for(writer, &writer->buffer)))
 		return data_writer_flush(writer, err);
 	error_set(err, 0, "a stream cannot describe an event on so many threads and CPUs");
 	return error_hint(err, "record to a file");
 }
 
-static struct file_section find_formats(const struct recording *recording,
-					const struct strbuf *opening)
+static struct perf_file_section find_formats(const struct recording *recording,
+					     const struct strbuf *opening)
 {
 	const struct strbuf *formats = &recording->tracing_data;
 	const char *found = memmem(opening->at, opening->len, strbuf_text(formats), formats->len);
 
-	return (struct file_section){ found ? found - opening->at : 0, found ? formats->len : 0 };
+	return (struct perf_file_section){ found ? found - opening->at : 0,
+					   found ? formats->len : 0 };
 }
 
 bool data_writer_begin(struct data_writer *writer, const struct recording *recording,
@@ -232,7 +234,7 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 {
 	SCOPED(strbuf) bytes = { 0 };
 	struct packer p = { &bytes, recording->evlist.swap };
-	struct file_header *header = &writer->header;
+	struct perf_file_header *header = &writer->header;
 
 	writer->swap = p.swap;
 	if (writer->is_stream)
@@ -240,17 +242,17 @@ bool data_writer_begin(struct data_writer *writer, const struct recording *recor
 	pack_zeros(p, sizeof(*header));
 	header->magic = FILE_MAGIC;
 	header->size = sizeof(*header);
-	header->attr_entry_size = WRITTEN_ATTR_SIZE + sizeof(struct file_section);
+	header->attr_entry_size = WRITTEN_ATTR_SIZE + sizeof(struct perf_file_section);
 	header->attrs = pack_events(p, &recording->evlist);
-	preamble_write(recording, p);
+	pmt_preamble_write(recording, p);
 	writer->formats = find_formats(recording, &bytes);
 	writer->size = header->data.offset = bytes.len;
 	/* perf needs this to decompress, and the feature sections are written only at the end. */
-	if (writer->zip.level)
-		pipe_write_compression(&writer->zip, packer_for(writer, &writer->buffer));
+	if (writer->compressor.level)
+		pipe_write_compression(&writer->compressor, packer_for(writer, &writer->buffer));
 	write_at(writer, bytes.at, bytes.len, 0);
 	write_header(writer);
-	return data_writer_flush(writer, err) && output_file_install(&writer->destination, err);
+	return data_writer_flush(writer, err) && output_file_install(&writer->output, err);
 }
 
 /* How many of the first `size` bytes of the buffer are whole records. */
@@ -269,10 +271,10 @@ static size_t whole_records(const struct data_writer *writer, size_t size)
 
 static void compress_waiting(struct data_writer *writer)
 {
-	struct strbuf *waiting = &writer->unzipped;
+	struct strbuf *waiting = &writer->uncompressed;
 
 	if (waiting->len && !writer->failure &&
-	    !compressor_pack(&writer->zip, waiting->at, waiting->len,
+	    !compressor_pack(&writer->compressor, waiting->at, waiting->len,
 			     packer_for(writer, &writer->buffer)))
 		writer->failure = ENOMEM;
 	waiting->len = 0;
@@ -280,7 +282,7 @@ static void compress_waiting(struct data_writer *writer)
 
 static bool flush_stream(struct data_writer *writer, struct error *err)
 {
-	if (!fd_write_all(writer->destination.fd, writer->buffer.at, writer->buffer.len))
+	if (!fd_write_all(writer->output.fd, writer->buffer.at, writer->buffer.len))
 		writer->failure = errno;
 	writer->size += writer->buffer.len;
 	writer->buffer.len = 0;
@@ -299,7 +301,7 @@ bool data_writer_flush(struct data_writer *writer, struct error *err)
 	drop_interim_features(writer);
 
 	size_t written = write_at(writer, writer->buffer.at, writer->buffer.len, writer->size);
-	size_t table_size = writer->formats.size ? sizeof(struct file_section) : 0;
+	size_t table_size = writer->formats.size ? sizeof(struct perf_file_section) : 0;
 
 	if (writer->failure) {
 		writer->size += whole_records(writer, written - MIN(written, table_size));
@@ -319,9 +321,10 @@ bool data_writer_add(struct data_writer *writer, const void *records, size_t siz
 {
 	if (writer->failure)
 		return check(writer, err);
-	strbuf_add(writer->zip.level ? &writer->unzipped : &writer->buffer, records, size);
+	strbuf_add(writer->compressor.level ? &writer->uncompressed : &writer->buffer, records,
+		   size);
 	writer->round_has_records |= size > 0;
-	return writer->buffer.len + writer->unzipped.len < BUFFER_SIZE ||
+	return writer->buffer.len + writer->uncompressed.len < BUFFER_SIZE ||
 	       data_writer_flush(writer, err);
 }
 
@@ -339,7 +342,7 @@ static void pack_end_of_round(struct data_writer *writer)
 	struct packer p = packer_for(writer, &writer->buffer);
 
 	compress_waiting(writer);
-	pack_u32(p, RECORD_FINISHED_ROUND);
+	pack_u32(p, PERF_RECORD_FINISHED_ROUND);
 	pack_u16(p, 0);
 	pack_u16(p, RECORD_HEADER_SIZE);
 	writer->round_has_records = false;
@@ -357,18 +360,18 @@ static void pack_features(struct data_writer *writer, const struct recording *re
 			  struct strbuf *out)
 {
 	SCOPED(strbuf) bodies = { 0 };
-	struct file_section sections[FEATURE_BITS];
+	struct perf_file_section sections[HEADER_FEAT_BITS];
 	size_t count = 0;
 
-	for (unsigned number = 0; number < FEATURE_BITS; number++) {
+	for (unsigned number = 0; number < HEADER_FEAT_BITS; number++) {
 		size_t start = bodies.len;
 
-		if (number == FEATURE_COMPRESSED && writer->zip.level)
-			compressor_describe(&writer->zip, packer_for(writer, &bodies));
+		if (number == HEADER_COMPRESSED && writer->compressor.level)
+			compressor_describe(&writer->compressor, packer_for(writer, &bodies));
 		feature_write(recording, number, packer_for(writer, &bodies));
 		if (bodies.len == start)
 			continue;
-		sections[count++] = (struct file_section){ start, bodies.len - start };
+		sections[count++] = (struct perf_file_section){ start, bodies.len - start };
 		writer->header.features[number / 64] |= UINT64_C(1) << number % 64;
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -380,9 +383,9 @@ static void pack_features(struct data_writer *writer, const struct recording *re
 }
 
 /* A network file system reports a failed write only here. */
-static bool close_destination(struct data_writer *writer, struct error *err)
+static bool close_output(struct data_writer *writer, struct error *err)
 {
-	if (close(take_fd(&writer->destination.fd)) != 0 && !writer->failure)
+	if (close(take_fd(&writer->output.fd)) != 0 && !writer->failure)
 		writer->failure = errno;
 	return check(writer, err);
 }
@@ -394,9 +397,9 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 
 	compress_waiting(writer);
 	if (writer->is_stream) {
-		pipe_write_closing(recording, packer_for(writer, &writer->buffer));
-		return data_writer_flush(writer, err) && close_destination(writer, err) &&
-		       output_file_settle_stream(&writer->destination, err);
+		pipe_write_trailer(recording, packer_for(writer, &writer->buffer));
+		return data_writer_flush(writer, err) && close_output(writer, err) &&
+		       output_file_finish_stream(&writer->output, err);
 	}
 	/* A size of zero would tell every reader that the recorder was killed. */
 	if (!writer->header.data.size && !writer->buffer.len)
@@ -405,7 +408,7 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 		return false;
 	drop_interim_features(writer);
 	pack_features(writer, recording, &features);
-	trailer_write(recording, packer_for(writer, &features));
+	pmt_trailer_write(recording, packer_for(writer, &features));
 	if (write_at(writer, features.at, features.len, writer->size) < features.len) {
 		discard_tail(writer);
 		memset(writer->header.features, 0, sizeof(writer->header.features));
@@ -416,17 +419,17 @@ bool data_writer_finish(struct data_writer *writer, const struct recording *reco
 	writer->size += features.len;
 	write_header(writer);
 	return check(writer, err) && repair(writer, err) &&
-	       output_file_settle(&writer->destination, err) && close_destination(writer, err);
+	       output_file_finish(&writer->output, err) && close_output(writer, err);
 }
 
 const char *data_writer_moved_path(const struct data_writer *writer)
 {
-	return writer->destination.moved_path;
+	return writer->output.moved_path;
 }
 
 const struct notes *data_writer_notes(const struct data_writer *writer)
 {
-	return &writer->destination.notes;
+	return &writer->output.notes;
 }
 
 uint64_t data_writer_size(const struct data_writer *writer)

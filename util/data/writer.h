@@ -33,7 +33,7 @@ bool data_writer_add(struct data_writer *writer, const void *records, size_t siz
 /* Buffers lines of JIT maps, among the records. */
 bool data_writer_add_jit(struct data_writer *writer, const struct recording *recording,
 			 const struct embedded_jits *jit, struct error *err);
-/* Marks that every ring has been drained once more, which lets a reader sort as it goes. */
+/* Writes FINISHED_ROUND: every ring has been read once more, so a reader can sort as it goes. */
 bool data_writer_end_round(struct data_writer *writer, struct error *err);
 /* Writes the buffer out, and then the new size into the header. */
 bool data_writer_flush(struct data_writer *writer, struct error *err);
