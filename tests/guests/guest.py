@@ -11,6 +11,7 @@ import re
 import select
 import shlex
 import shutil
+import signal
 import subprocess
 import time
 from collections import namedtuple
@@ -57,9 +58,11 @@ def _cross_build(kind, sysroot):
     environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
     environment.update(PKG_CONFIG_SYSROOT_DIR=str(sysroot),
                        PKG_CONFIG_LIBDIR=f"{sysroot}/usr/lib/{kind.triplet}/pkgconfig")
-    _output("make", "-C", ROOT, "test-programs", f"BUILD={os.path.relpath(build, ROOT)}",
-            "WERROR=1", "SANITIZE=",
-            f"CC={kind.triplet}-gcc", f"AR={kind.triplet}-ar", "CFLAGS=-O2 -g",
+    # Each pytest process gets here, and the first one builds.
+    build.mkdir(parents=True, exist_ok=True)
+    _output("flock", build, "make", "-C", ROOT, "test-programs",
+            f"BUILD={os.path.relpath(build, ROOT)}", "WERROR=1", "SANITIZE=",
+            f"CC={kind.triplet}-gcc", f"AR={kind.triplet}-ar", "CFLAGS=-O2",
             f"CPPFLAGS=--sysroot={sysroot} {includes}", f"LDFLAGS=--sysroot={sysroot} {linking}",
             env=environment)
     return build
@@ -112,7 +115,7 @@ class Guest:
 
     def __init__(self, built, cpus=1, exact=True):
         kind, kernel, initrd = built
-        self.user, self.console = None, bytearray()
+        self.user, self.console, self.exact = None, bytearray(), exact
         self.qemu = subprocess.Popen(
             [*kind.qemu.split(), "-accel", "tcg", "-smp", str(cpus), "-m", "1024",
              *(["-icount", "shift=0,sleep=off"] if exact else []),
@@ -133,6 +136,7 @@ class Guest:
     def _await(self, marker, timeout_seconds):
         """QEMU exits with 0 even after a panic, so only a marker line means success."""
         deadline = time.monotonic() + timeout_seconds
+        self.qemu.send_signal(signal.SIGCONT)
         while not (found := re.search(marker + rb"\r*\n", bytes(self.console))):
             left = deadline - time.monotonic()
             ready = left > 0 and select.select([self.qemu.stdout], [], [], left)[0]
@@ -143,6 +147,9 @@ class Guest:
                 pytest.fail(f"the guest hung or stopped:\n{self.console[-3000:].decode('latin1')}")
             self.console += more
         del self.console[:found.end()]
+        # An exact guest never sleeps: when idle, it runs its timers as fast as it can.
+        if self.exact:
+            self.qemu.send_signal(signal.SIGSTOP)
         return found.groups()
 
     def as_user(self):
@@ -156,7 +163,7 @@ class Guest:
         assert self.qemu.poll() is None, "the guest stopped in an earlier test"
         if self.user:
             text = f"su -p {self.user} -c {shlex.quote(text)}"
-        self.qemu.stdin.write(base64.b64encode(text.encode()) + b"\n")
+        self.qemu.stdin.write(text.replace("\\", r"\\").replace("\n", r"\n").encode() + b"\n")
         code, *streams = self._await(rb"GUEST-DONE (\d+) :(\S*) :(\S*)", timeout_seconds)
         stdout, stderr = (base64.b64decode(each).decode(errors="replace") for each in streams)
         assert status in (None, int(code)), f"{text}: {int(code)}\n{stderr}"

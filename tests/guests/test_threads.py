@@ -27,7 +27,7 @@ def test_rows_add_up_on_any_kernel(arm64, event):
 def test_attached_threads_have_their_instructions(arm64):
     """The threads are stopped early in their loops, and each runs the rest under pmt."""
     rows = json_lines(arm64.run("sh", "-c", """
-        loop 1000000000 3000000000 2000000000 & pid=$!
+        loop 200000000 600000000 400000000 & pid=$!
         until set -- /proc/$pid/task/*; test $# = 3; do :; done
         kill -STOP $pid
         pmt stat -j --per-thread -e instructions:u -p $pid sh -c "kill -CONT $pid
@@ -36,7 +36,7 @@ def test_attached_threads_have_their_instructions(arm64):
     """).stderr)
     threads, [missed] = by_thread(rows)
     values = [value for value, in threads]
-    assert values == pytest.approx([3 * 10**9, 2 * 10**9, 10**9], abs=10**8)
+    assert values == pytest.approx([6 * 10**8, 4 * 10**8, 2 * 10**8], abs=2 * 10**7)
     assert not missed
 
 
