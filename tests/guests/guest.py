@@ -20,7 +20,7 @@ from pathlib import Path
 import pytest
 
 import debian
-from harness import BUILD, ROOT, json_lines, need
+from harness import BUILD, ROOT, json_lines, missing, need
 
 Kind = namedtuple("Kind", "arch triplet kernel qemu console")
 ARM64 = Kind("arm64", "aarch64-linux-gnu", "linux-image-cloud-arm64",
@@ -45,9 +45,7 @@ def _sysroot(kind):
         return debian.unpacked(kind.arch, kind.kernel,
                                ["busybox-static", "linux-perf", "libc6-dev", *libraries])
     except debian.Unavailable as reason:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(reason))
+        missing(str(reason))
 
 
 def _cross_build(kind, sysroot):

@@ -72,8 +72,8 @@ def test_a_full_group_counts_together(arm64):
 
 def test_a_group_too_large_says_so(arm64):
     rows = arm64.counts("-e", group(COUNTERS + 3), "loop", 4_000_000)
-    assert counters(rows)[-1]["counter-value"].startswith("<not")
-    assert "group" in notes(rows)
+    assert counters(rows)[-1]["counter-value"] == "<not supported>"
+    assert "the group is too large" in notes(rows)
 
 
 def test_a_weak_group_is_split(arm64):
@@ -116,7 +116,8 @@ def test_missing_overflows_are_noticed(arm64):
     """QEMU raises few of the interrupts that are due for instructions."""
     said = arm64.pmt("record", "-c", "100000", "-e", "instructions:u", "loop", 100_000_000).stderr
     samples = arm64.report()["events"][0]["samples"]
-    assert samples > 500 or re.search(rf"only {samples} of the 100\d samples", said)
+    noticed = re.search(rf"only {samples} of the 100\d samples", said)
+    assert 0 < samples < 1000 if noticed else samples == pytest.approx(1000, rel=0.01)
 
 
 def test_an_unimplemented_event_is_not_said_never_to_occur(arm64):

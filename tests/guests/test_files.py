@@ -40,7 +40,7 @@ def test_others_are_told_to_mount_it(unmounted):
 @pytest.mark.parametrize("options", ["", "-z"])
 def test_perf_reads_the_tracepoints_of_a_killed_recorder(arm64, options):
     arm64.script(f"pmt record {options} -e {WRITE} sh -c "
-                 "'writes 50; sleep 2; writes 50; sleep 2; kill -9 $PPID'", status=None)
+                 "'writes 50; sleep 2; writes 50; sleep 2; kill -9 $PPID'", status=137)
     ours = arm64.pmt("script")
     assert "unfinished" in ours.stderr and "truncated" not in ours.stderr
     assert ours.stdout.count("count: 0x") == arm64.perf("script").stdout.count("count: 0x") == 100

@@ -2,7 +2,7 @@
 import json
 
 
-def trials(guest, *argv, status=None):
+def trials(guest, *argv, status):
     result = guest.pmt("test", "--json", *argv, status=status)
     return json.loads(result.stdout)
 

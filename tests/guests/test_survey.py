@@ -4,8 +4,8 @@ import re
 
 def test_sampling_agrees_with_a_recording(power8):
     text = power8.pmt("test", "-e", "instructions,cycles,branches,bus-cycles", status=1).stdout
-    power8.pmt("record", "-c", "1000000", "-e", "cycles", "split", "5", status=None)
-    delivers = "sixty" in power8.pmt("report", "--json", status=None).stdout
+    power8.pmt("record", "-c", "1000000", "-e", "cycles", "split", "5")
+    delivers = "sixty" in power8.pmt("report", "--json").stdout
     sampling = re.search("^Sampling +(.*)", re.sub(r"\n +", " ", text), re.M)[1]
     assert sampling == ("works on cycles" if delivers else
                         "works on cpu-clock; not on cycles: it opens, but gives no samples")
