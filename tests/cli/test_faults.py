@@ -38,6 +38,9 @@ class Run:
     files: dict
     is_right: bool = False
 
+    def was_gagged(self):
+        return any(re.fullmatch("write .*/stderr", call) for call in self.calls)
+
     def claims(self):
         lines = re.findall(r"^(?:note: |warning: |# ).*", self.said, re.MULTILINE)
         return {re.sub(r"[\d.,]+", "N", line) for line in lines if not CHANCE.search(line)}
@@ -101,13 +104,13 @@ class Record:
             document = json.loads(report.stdout)
             run.said += "".join(f"warning: {text}\n" for text in document["warnings"])
             event, = document["events"]
-            run.is_right = event["samples"] == announced(run.said) and self.is_right(event, path)
+            assert run.was_gagged() or event["samples"] == announced(run.said)
+            run.is_right = self.is_right(event, path)
 
 
 def judge(run, clean, cause):
     # pthread_create() has one errno for every shortage.
     names_cause = re.search(f"{os.strerror(cause)}|cannot be read|the thread that reads", run.said)
-    was_gagged = any(re.fullmatch("write .*/stderr", call) for call in run.calls)
 
     assert "orphan" not in run.calls
     assert "Sanitizer" not in run.said and "runtime error" not in run.said
@@ -117,7 +120,7 @@ def judge(run, clean, cause):
         assert run.claims() <= clean.claims() or names_cause
     else:
         assert run.status == 125 and cause != errno.EINTR
-        assert names_cause or was_gagged
+        assert names_cause or run.was_gagged()
 
 
 def numbers():

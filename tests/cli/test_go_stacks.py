@@ -8,9 +8,8 @@ import pytest
 from chains import CUT, folded, share
 from harness import ROOT, need
 
-pytestmark = [pytest.mark.skipif(platform.machine() != "x86_64",
-                                 reason="elsewhere Go keeps no frame pointer across its switches"),
-              pytest.mark.usefixtures("bare_libc")]
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64",
+                                reason="elsewhere Go keeps no frame pointer across its switches")
 
 MAIN = "goexit;main;main.main;"
 CALLED_BACK = r"calledBack;crosscall2;cgocallback;(cgocallbackg1?;)+\w+;"

@@ -243,7 +243,14 @@ def test_a_recorder_that_is_killed(sh):
             printed = go_on(process)
             process.stdin.close()
             wait_until(lambda: b"end\0" in (sh.folder / "perf.data").read_bytes())
-    check(sh, runs_of(printed))
+    *runs, late = runs_of(printed)
+    check(sh, runs)
+    # script reads this file in one pass, so it cannot name samples that were written before their
+    # line. report names them all.
+    names = names_by_label([late], sh.pmt(*SCRIPT).stdout)["late"]
+    event, = sh.report("--sort", "sym")["events"]
+    rows = {row["symbol"]: row["samples"] for row in event["rows"]}
+    assert names.keys() <= {"late", "[unknown]"} and rows["late"] == names.total() > 20
     assert "unfinished" in sh.pmt("report").stderr
 
 

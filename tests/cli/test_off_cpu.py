@@ -111,7 +111,7 @@ def test_wall_time_is_not_added_to_cpu_time(sh):
 
 def test_perf_reads_the_same_total(sh):
     record(sh, 3)
-    total = sum(period for _, period, _ in samples(sh))
+    total = sum(period for _, period, stack in samples(sh) if stack[0] != "[unsampled]")
     assert f"Event count (approx.): {total}\n" in sh.perf("report", "--stdio").stdout
 
 

@@ -29,7 +29,7 @@ int main(void)
 {
 	void (*volatile callee)(void) = by_pointer;
 
-	for (int i = 0; i < 40; i++) {
+	for (int i = 0; i < 60; i++) {
 		callee();
 		calls_both();
 	}
