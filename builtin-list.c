@@ -76,7 +76,11 @@ static bool browse(const struct list_options *options, struct operands patterns,
 		return false;
 	listing_probe(&listing, host);
 	vector_for_each(const struct event_list, probed, &listing.lists)
-		simulate_hint_note(&(struct simulate_hint){ "stat", probed }, host, &listing.notes);
+		simulate_hint_note(
+			&(struct simulate_hint){
+				"stat", probed,
+				.operands = (char *[]){ (char[]){ "COMMAND" }, NULL } },
+			host, &listing.notes);
 	if (options->json) {
 		list_write_json(&listing, host, stdout);
 	} else {

@@ -106,19 +106,24 @@ static bool print_counts(struct printer *printer, const struct counts *counts, s
 	return output_flush(printer->output, err);
 }
 
-/* Each is shown once. */
-static void print_notes(struct printer *printer, const struct notes *notes)
+/* Each is shown once. `write_text` takes them, unless they stand among CSV or JSON rows. */
+static void print_notes(struct printer *printer, const struct notes *notes,
+			void (*write_text)(const struct notes *notes))
 {
 	const struct stat_view *view = printer->view;
-	struct text_output terminal = terminal_output(stderr);
-	struct stat_view aside = { .format = STAT_TEXT, .out = &terminal };
 	struct notes *shown = &printer->shown;
 	size_t old = shown->len;
 
 	notes_append(shown, notes);
-	if (shown->len > old)
-		stat_write_notes(view->out->file == stderr ? view : &aside,
-				 &(struct notes){ shown->at + old, shown->len - old });
+	if (shown->len == old)
+		return;
+
+	struct notes news = { shown->at + old, shown->len - old };
+
+	if (view->format != STAT_TEXT && view->out->file == stderr)
+		stat_write_notes(view, &news);
+	else
+		write_text(&news);
 }
 
 static bool print_interval(void *context, struct counts *delta, struct error *err)
@@ -129,7 +134,7 @@ static bool print_interval(void *context, struct counts *delta, struct error *er
 		return false;
 	/* Among rows for a program, notes wait for the end. */
 	if (printer->view->format == STAT_TEXT || printer->view->out->file != stderr)
-		print_notes(printer, &delta->notes);
+		print_notes(printer, &delta->notes, terminal_write_early_notes);
 	return true;
 }
 
@@ -142,7 +147,7 @@ static bool print_results(struct printer *printer, const struct counts *counts, 
 	if (printer->view->out->file != stderr &&
 	    (printer->view->format != STAT_CSV || counts->simulation))
 		stat_write_essential_notes(printer->view, counts);
-	print_notes(printer, &counts->notes);
+	print_notes(printer, &counts->notes, terminal_write_notes);
 	return output_close(printer->output, err);
 }
 

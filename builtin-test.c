@@ -67,6 +67,8 @@ static bool print_text(const struct selftest *selftest, const struct test_summar
 	if (!output_flush(output, err))
 		return false;
 	host_check_drop_repeated_hints(&survey, notes);
+	if (output->text.note_lines && survey.remedies.len)
+		notes_add(notes, NOTE_DETAIL, "how to measure more", "%s", survey.remedies.at[0]);
 	terminal_write_notes(notes);
 	host_check_write_text(&survey, trust, &output->text);
 	return output_close(output, err);

@@ -15,7 +15,7 @@
 
 /* Recordings store these numbers. */
 enum note_rank {
-	NOTE_DETAIL, /* the heading or the row says it already, or it changes no conclusion */
+	NOTE_DETAIL, /* the heading or the row says it already, or it is too small to matter */
 	NOTE_INFO, /* helps to read the result */
 	NOTE_PARTIAL, /* something is missing from the result, or estimated */
 	NOTE_WRONG, /* the numbers or names that are shown may mislead */
@@ -34,6 +34,12 @@ struct note {
 };
 
 VECTOR_TYPE(notes, struct note);
+
+/* The rank of a note about a part of the profile that lacks something, such as names. */
+static inline enum note_rank note_rank_of_share(double percent)
+{
+	return percent < 1 ? NOTE_DETAIL : percent < 10 ? NOTE_INFO : NOTE_PARTIAL;
+}
 
 /* Adds a note unless the same text is there, and returns it until the next is added. */
 struct note *notes_add(struct notes *notes, enum note_rank rank, const char *id, const char *format,

@@ -169,7 +169,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		{ "some code had neither unwind rules nor a frame pointer", NULL },
 		{ "they are deeper than a call chain may be", NULL },
 		{ "a page of the stack was not in memory",
-		  "build with -fno-omit-frame-pointer, which leads past the copy" },
+		  "frame pointers lead past the copy: compile C with -fno-omit-frame-pointer" },
 		{ "they go on in another stack, where no frame pointer leads",
 		  "if Go calls C, that code (CGO_CFLAGS) and its libraries, libc too, "
 		  "need -fno-omit-frame-pointer" },
@@ -177,7 +177,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 	};
 
 	if (cut == STACK_GAP) {
-		notes_add(notes, NOTE_PARTIAL, "cut stacks",
+		notes_add(notes, note_rank_of_share(percent), "cut stacks",
 			  "%.1f%% of %s has stacks that lack callers in the middle{, at [cut "
 			  "stack]}",
 			  percent, event->name);
@@ -186,7 +186,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 
 	const char *remedy = texts[cut - STACK_CUT_COPY].remedy;
 	struct note *note =
-		notes_add(notes, NOTE_PARTIAL, "cut stacks",
+		notes_add(notes, note_rank_of_share(percent), "cut stacks",
 			  "%.1f%% of %s has stacks that are cut short{, so outer callers miss "
 			  "that much: %s}",
 			  percent, event->name, texts[cut - STACK_CUT_COPY].cause);

@@ -168,22 +168,33 @@ static void note_missing_lines(struct frames *frames, struct notes *notes)
 {
 	const struct profile *profile = frames->symbolizer.profile;
 	OWNED_MEMORY uint64_t *periods = xcalloc(profile->events.len, sizeof(*periods));
+	OWNED_MEMORY uint64_t *in_files = xcalloc(profile->events.len, sizeof(*in_files));
 
 	vector_for_each(const struct hist_entry, entry, &profile->entries) {
-		struct frame_list list = frames_at(frames, profile_leaf(profile, entry));
+		uint32_t leaf = profile_leaf(profile, entry);
+		struct frame_list list = frames_at(frames, leaf);
 		uint64_t *period = &periods[profile->keys.at[entry->key].event];
 
-		if (frames->all.at[list.at[list.len - 1]].lacks_line)
-			*period = add_saturating(*period, entry->period);
+		if (!frames->all.at[list.at[list.len - 1]].lacks_line)
+			continue;
+		*period = add_saturating(*period, entry->period);
+		if (dso_is_file(dsos_get(profile->dsos, profile->locations.at[leaf].dso)))
+			in_files[profile->keys.at[entry->key].event] += entry->period;
 	}
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const struct profile_event *event = &profile->events.at[i];
 		double percent = percent_of(periods[i], event->period);
 
-		if (percent >= NOTABLE_PERCENT)
-			note_hint(notes_add(notes, NOTE_PARTIAL, "no source lines",
-					    "%.1f%% of %s has no source line", percent,
-					    event->name),
+		if (percent < NOTABLE_PERCENT)
+			continue;
+
+		struct note *note = notes_add(notes, note_rank_of_share(percent), "no source lines",
+					      "%.1f%% of %s has no source line", percent,
+					      event->name);
+
+		/* No compiler flag gives lines to generated code or to the kernel. */
+		if (in_files[i] >= periods[i] / 2)
+			note_hint(note,
 				  "compile with -g, or install the debug package of the code");
 	}
 }

@@ -79,6 +79,28 @@ static int compare_unnamed(const void *left, const void *right)
 	return COMPARE(dso_id(a->dso), dso_id(b->dso));
 }
 
+/* If several modules have unnamed code, gives the notes from `first` on one line for them all. */
+static void merge_unnamed(const struct unnamed_list *list, struct notes *notes, size_t first)
+{
+	const struct unnamed *worst = list->at;
+	size_t dsos = 0;
+	double percent = 0;
+
+	if (notes->len - first < 2)
+		return;
+	vector_for_each(const struct unnamed, unnamed, list) {
+		dsos += unnamed->event == worst->event;
+		percent += unnamed->event == worst->event ? unnamed->percent : 0;
+	}
+	for (struct note *note = notes->at + first; dsos > 1 && note < notes->at + notes->len;
+	     note++) {
+		free(note->brief);
+		note->brief = xasprintf("%.1f%% of %s is unnamed, in %s and %zu more", percent,
+					worst->event->name, dso_name(worst->dso), dsos - 1);
+		note->rank = note_rank_of_share(percent);
+	}
+}
+
 static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 {
 	const struct note *problem = dso_problem(unnamed->dso);
@@ -91,7 +113,7 @@ static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 	else
 		strbuf_printf(&cause, "no symbol of %s covers it", dso_name(unnamed->dso));
 
-	struct note *note = notes_add(notes, NOTE_PARTIAL, "unnamed code",
+	struct note *note = notes_add(notes, note_rank_of_share(unnamed->percent), "unnamed code",
 				      "%.1f%% of %s is unnamed{ because|:} %s", unnamed->percent,
 				      unnamed->event->name, cause.at);
 	if (problem && problem->hint)
@@ -113,7 +135,7 @@ static void note_rest(const struct profile_event *event, const struct unnamed_li
 		}
 	}
 	if (percent >= NOTABLE_PERCENT)
-		notes_add(notes, NOTE_PARTIAL, "unnamed code",
+		notes_add(notes, note_rank_of_share(percent), "unnamed code",
 			  "%.1f%% of %s is unnamed in %zu %smodule%s", percent, event->name, dsos,
 			  noted->len ? "other " : "", plural(dsos));
 }
@@ -231,6 +253,7 @@ void symbolizer_add_notes(struct symbolizer *symbolizer, struct notes *notes)
 {
 	struct unnamed_list list = { 0 };
 	SCOPED(hashmap) noted = { 0 };
+	size_t first = notes->len;
 
 	sum_unnamed(symbolizer, &list);
 	vector_sort(&list, compare_unnamed);
@@ -243,6 +266,7 @@ void symbolizer_add_notes(struct symbolizer *symbolizer, struct notes *notes)
 	}
 	vector_for_each(const struct profile_event, event, &symbolizer->profile->events)
 		note_rest(event, &list, &noted, notes);
+	merge_unnamed(&list, notes, first);
 	note_shared_code(symbolizer, notes);
 	note_ambiguous(symbolizer->profile, notes);
 	note_unverified(symbolizer->profile->dsos, notes);

@@ -9,8 +9,6 @@
 #include "base/file.h"
 #include "base/str.h"
 
-#define NOTE_LINES 3
-
 /* A command has one stderr, so all its notes share the lines there. */
 static bool shows_all_notes, wrote_early_note;
 static struct notes held_notes;

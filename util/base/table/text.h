@@ -16,6 +16,8 @@ enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING,
 /* CUT_FUNCTION gives up template arguments first, then parameters, and then the middle. */
 enum text_cut { CUT_NEVER, CUT_END, CUT_MIDDLE, CUT_FUNCTION };
 
+#define NOTE_LINES 3 /* what the notes of one result may take, unless the user asks for all */
+
 struct text_output {
 	FILE *file;
 	size_t width; /* in columns; 0 for no limit */

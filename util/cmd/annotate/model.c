@@ -121,12 +121,16 @@ static void note_missing_lines(const struct dso *dso, struct notes *notes)
 {
 	const struct note *problem = dso_source_problem(dso);
 
-	if (problem)
+	if (problem) {
 		notes_add_copy(notes, "", problem);
-	else
-		note_hint(notes_add(notes, NOTE_PARTIAL, "no source lines",
-				    "code in %s has no source lines", dso_name(dso)),
-			  "compile with -g, or install the debug package of the code");
+		return;
+	}
+
+	struct note *note = notes_add(notes, NOTE_PARTIAL, "no source lines",
+				      "code in %s has no source lines", dso_name(dso));
+
+	if (dso_is_file(dso))
+		note_hint(note, "compile with -g, or install the debug package of the code");
 }
 
 static void note_shared_code(const struct annotation *annotation, struct notes *notes)

@@ -31,11 +31,13 @@ struct callchain_state {
 	struct callchain_param param;
 	const struct evlist *raw, *recorded;
 	struct tasks *tasks;
+	struct dsos *dsos;
 	struct unwinder *unwinder; /* NULL for frame pointers */
 	unsigned kernel_depth; /* the most frames that the kernel follows */
 	VECTOR(uint64_t) ips;
 	struct strbuf bytes;
 	uint64_t total, trimmed, cut[ARRAY_SIZE(causes)];
+	uint64_t curable[ARRAY_SIZE(causes)]; /* cut chains that a compiler flag may make whole */
 };
 
 static void *callchain_create(struct stage_context *context)
@@ -48,9 +50,10 @@ static void *callchain_create(struct stage_context *context)
 
 	struct callchain_state *chains = xcalloc(1, sizeof(*chains));
 
-	*chains = (struct callchain_state){ sampler->callchain, &sampler->raw_evlist,
-					    sampler->evlist, context->tasks,
-					    .kernel_depth = attr->sample_max_stack };
+	*chains = (struct callchain_state){
+		sampler->callchain, &sampler->raw_evlist, sampler->evlist,
+		context->tasks,	    context->dsos,	  .kernel_depth = attr->sample_max_stack
+	};
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		chains->unwinder = unwinder_new(context->tasks, context->dsos, ARCH_HOST);
 		unwinder_read_processes(chains->unwinder);
@@ -109,10 +112,34 @@ static void replace_chain(struct callchain_state *chains, struct record *record,
 			    record);
 }
 
-static void count_cut(struct callchain_state *chains, enum stack_cut cut)
+/*
+ * No flag helps code that was made at run time. Past the copy, frame pointers lead only as deep as
+ * the kernel follows them, which is also where the chains of code that already keeps them end.
+ */
+static bool flag_may_help(const struct callchain_state *chains, const struct record *sample,
+			  struct call_chain chain)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
-		chains->cut[i] += causes[i].cut == (cut == STACK_GAP ? STACK_CUT_NO_RULE : cut);
+	if (chain.count < 2 ||
+	    (chain.cut != STACK_CUT_NO_RULE && chain.count > chains->kernel_depth))
+		return false;
+
+	struct location last =
+		thread_find_map(chains->tasks,
+				tasks_thread(chains->tasks, sample->pid, sample->tid),
+				PERF_RECORD_MISC_USER, chain.ips[chain.count - 2]);
+
+	return dso_is_file(dsos_get(chains->dsos, last.dso));
+}
+
+static void count_cut(struct callchain_state *chains, const struct record *sample,
+		      struct call_chain chain)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		if (causes[i].cut != (chain.cut == STACK_GAP ? STACK_CUT_NO_RULE : chain.cut))
+			continue;
+		chains->cut[i]++;
+		chains->curable[i] += flag_may_help(chains, sample, chain);
+	}
 }
 
 static bool callchain_process(void *state, struct record *sample)
@@ -135,22 +162,28 @@ static bool callchain_process(void *state, struct record *sample)
 	chains->total++;
 	chains->trimmed += trimmed;
 	if (chain.cut)
-		count_cut(chains, chain.cut);
+		count_cut(chains, sample, chain);
 	if (chains->unwinder || chain.cut)
 		replace_chain(chains, sample, chain);
 	return true;
 }
 
-static void add_remedy(const struct callchain_state *chains, enum stack_cut cut, struct note *note)
+static void add_remedy(const struct callchain_state *chains, size_t cause, struct note *note)
 {
+	enum stack_cut cut = causes[cause].cut;
+	bool flag_helps = chains->curable[cause] > chains->cut[cause] / 2;
+
 	if (cut == STACK_CUT_COPY && chains->param.copy_bytes < LARGEST_STACK_COPY_BYTES)
-		note_hint(note, "record with --call-graph dwarf,64K, or build with "
-				"-fno-omit-frame-pointer");
-	else if (cut == STACK_CUT_COPY || cut == STACK_CUT_PAGE)
+		note_hint(note, "record with --call-graph dwarf,64K%s",
+			  flag_helps ? ", or build with -fno-omit-frame-pointer" : "");
+	else if ((cut == STACK_CUT_COPY || cut == STACK_CUT_PAGE) && flag_helps)
 		note_hint(note, "build with -fno-omit-frame-pointer, which leads past the copy");
 	else if (cut == STACK_CUT_TRIMMED)
 		note_hint(note, "record with %s",
 			  chains->raw->events.at[0].attr.freq ? "a lower -F" : "a higher -c");
+	else if (cut == STACK_CUT_NO_RULE && !flag_helps)
+		note_hint(note,
+			  "have the runtime keep frame pointers (Java: -XX:+PreserveFramePointer)");
 	else if (cut == STACK_CUT_NO_RULE)
 		note_hint(note, "build it with -fasynchronous-unwind-tables or "
 				"-fno-omit-frame-pointer");
@@ -174,17 +207,18 @@ static struct note *note_cut(const struct callchain_state *chains, uint64_t coun
 {
 	double percent = percent_of(chains, count);
 	SCOPED(strbuf) text = { 0 };
+	SCOPED(strbuf) why = { 0 };
 
 	strbuf_add_grouped(&text, count);
-	strbuf_printf(&text, " stack%s (%s%.1f%%) cut short%s: ", plural(count),
-		      percent < 0.1 ? "<" : "", MAX(percent, 0.1),
-		      chains->cut[cause] < count ? ", mainly" : "");
-	strbuf_add_text(&text, causes[cause].words);
+	strbuf_printf(&text, " stack%s (%s%.1f%%) cut short", plural(count),
+		      percent < 0.1 ? "<" : "", MAX(percent, 0.1));
+	strbuf_add_text(&why, causes[cause].words);
 	if (causes[cause].cut == STACK_CUT_COPY)
-		strbuf_add_size(&text, chains->param.copy_bytes);
+		strbuf_add_size(&why, chains->param.copy_bytes);
 	else if (causes[cause].cut == STACK_CUT_TRIMMED)
-		strbuf_add_grouped(&text, chains->trimmed);
-	return notes_add(notes, NOTE_PARTIAL, "cut stacks", "%s", text.at);
+		strbuf_add_grouped(&why, chains->trimmed);
+	return notes_add(notes, note_rank_of_share(percent), "cut stacks", "%s{%s: %s}", text.at,
+			 chains->cut[cause] < count ? ", mainly" : "", why.at);
 }
 
 /* A reader of the file counts the cut stacks itself. */
@@ -203,8 +237,7 @@ static void callchain_add_notes(const void *state, enum note_scope scope, struct
 			continue;
 		if (causes[cause].cut == STACK_CUT_TRIMMED ||
 		    percent_of(chains, count) >= NOTABLE_PERCENT) {
-			add_remedy(chains, causes[cause].cut,
-				   note_cut(chains, count, cause, notes));
+			add_remedy(chains, cause, note_cut(chains, count, cause, notes));
 			continue;
 		}
 		if (!rare || count > chains->cut[commonest])

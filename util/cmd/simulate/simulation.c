@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "cmd/simulate/merge_dumps.h"
 #include "cmd/simulate/valgrind.h"
-#include "code/symbol/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "pmu/target/executable.h"
 #include "pmu/target/signals.h"
 

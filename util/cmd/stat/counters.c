@@ -119,8 +119,8 @@ static void explain_origin(struct stat_counters *stat_counters, const struct cou
 	struct notes *notes = &stat_counters->notes;
 
 	if (origin_of(counter) == FROM_RUSAGE && stat_counters->counts_parts)
-		notes_add(notes, NOTE_PARTIAL, "no count", "no count of %s: %s", name,
-			  whole_run_reason);
+		notes_add(notes, NOTE_PARTIAL, "no count",
+			  "no count of %s: {%s|the kernel is excluded}", name, whole_run_reason);
 	else if (origin_of(counter) == FROM_RUSAGE)
 		notes_add(notes, NOTE_DETAIL, "counts from rusage",
 			  "%s is taken from rusage, because the kernel is excluded; "

@@ -201,6 +201,8 @@ void host_check_write_text(const struct host_check *survey, const struct test_su
 		write_judgement(&trust->software, false, &prose);
 		write_judgement(&trust->hardware, true, &prose);
 	}
+	if (out->note_lines)
+		return;
 	if (survey->remedies.len)
 		fputc('\n', out->file);
 	for (size_t i = 0; i < survey->remedies.len; i++)

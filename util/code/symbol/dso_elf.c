@@ -41,8 +41,8 @@ static void load(struct dso *dso)
 	binary->code = take(&file);
 	if (!binary_add_symbols(binary))
 		note_hint(dso_add_problem(dso, "'%s' is stripped", dso->path),
-			  "install its debug symbols (a -dbgsym, -dbg or -debuginfo package), "
-			  "or build it without stripping");
+			  "install its debug symbols (-dbgsym, -dbg, -debuginfo), or do not strip "
+			  "it");
 }
 
 /* The file may be readable now, or its debug symbols installed. */

@@ -56,8 +56,9 @@ static void add_note(const struct counter *counter, const struct strings *names,
 		return;
 	}
 
-	OWNED_MEMORY char *few = names->len > 1 ? xasprintf("%zu events", names->len) :
-						  xstrdup(events.at);
+	OWNED_MEMORY char *few = events.len > 24 && names->len > 1 ?
+					 xasprintf("%zu events", names->len) :
+					 xstrdup(events.at);
 	struct note *note = notes_add(notes, NOTE_PARTIAL, counter->reason_id, "{%s|%s} %s %s: %s",
 				      events.at, few, verb, fates[counter->state], counter->reason);
 

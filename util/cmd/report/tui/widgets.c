@@ -4,7 +4,6 @@
 #include "base/str.h"
 #include "base/table/table.h"
 
-#define MOST_NOTE_ROWS 3
 #define LOWEST_WITH_NOTES 12
 #define CLEAR_LINE_KEY 0x15 /* Ctrl-U */
 
@@ -215,17 +214,19 @@ void help_show(struct screen *screen, const struct key_help *keys)
 
 size_t notes_put(struct screen *screen, size_t row, const struct notes *notes)
 {
+	SCOPED(text_buffer) buffer = { 0 };
 	size_t width = screen_width(screen);
 
 	if (screen_height(screen) < LOWEST_WITH_NOTES)
 		return row;
-	for (size_t i = 0; i < MIN(notes->len, MOST_NOTE_ROWS); i++) {
-		SCOPED(screen_line) line = { 0 };
-
-		screen_line_add(&line, STYLE_WARNING, "note: ", width, CUT_END);
-		screen_line_add(&line, STYLE_PLAIN, notes->at[i].text, width, CUT_END);
-		screen_put(screen, row++, line.styled.at, false);
-	}
+	text_buffer_begin(&buffer, width);
+	buffer.out.colour = false;
+	buffer.out.note_lines = NOTE_LINES;
+	buffer.out.notes_key = "the key !";
+	text_write_notes(&buffer.out, notes);
+	text_buffer_end(&buffer);
+	for (size_t i = 0; i < MIN(buffer.rows.len, NOTE_LINES); i++)
+		screen_put_text(screen, row++, STYLE_WARNING, buffer.rows.at[i]);
 	return row;
 }
 

@@ -1,2 +1,0 @@
-/* Moved. */
-#include "code/elf/elf_file.h"
