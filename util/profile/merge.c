@@ -88,7 +88,7 @@ static void merge_keys(struct merger *merger, const struct profile *one, uint32_
 	vector_for_each(const struct sample_key, original, &one->keys) {
 		struct sample_key key = *original;
 
-		/* NOLINTNEXTLINE(*NullDereference): every context has an event */
+		/* NOLINTNEXTLINE(*NullDereference): every key has an event */
 		key.event = merger->event_ids.at[key.event];
 		key.input = merger->details & DETAIL_INPUT ? merged->inputs.at[input].path : NULL;
 		accumulator_add_key(&merger->accumulator, key);

@@ -88,9 +88,9 @@ static bool display_as_text(const struct display *display, struct error *err)
 	return printed;
 }
 
-static bool feed_follow(struct idle_callback *chore)
+static bool feed_follow(struct idle_callback *idle)
 {
-	struct feed *feed = CONTAINER_OF(chore, struct feed, base.chore);
+	struct feed *feed = CONTAINER_OF(idle, struct feed, base.idle);
 	const struct display *display = feed->display;
 
 	capture_trim(display->capture);

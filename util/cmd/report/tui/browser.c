@@ -425,7 +425,7 @@ bool browser_run(const struct browser_request *request, struct error *err)
 	if (!request->profile->events.len)
 		return error_set(err, 0, "there are no events to browse");
 	run_query(&browser);
-	browser.screen = screen_open(request->feed ? &request->feed->chore : NULL, err);
+	browser.screen = screen_open(request->feed ? &request->feed->idle : NULL, err);
 	if (!browser.screen)
 		return false;
 	for (;;) {

@@ -10,7 +10,7 @@
 /* The source of a profile that goes on growing. */
 struct browser_feed {
 	/* Runs ten times a second, whatever is shown, and must leave the shown profile as it is. */
-	struct idle_callback chore;
+	struct idle_callback idle;
 	/*
 	 * Returns the profile to show from now on, or NULL if it is not time yet. Only here may
 	 * the last one be changed or freed. It is not called while the user holds the view still.

@@ -1,3 +1,4 @@
+/* The terminal through ncurses: drawing rows, reading keys, and restoring it on exit. */
 #include "cmd/report/tui/screen.h"
 
 #include <curses.h>
@@ -12,7 +13,7 @@
 /* Last, for it defines hundreds of common words. */
 #include <term.h>
 
-#define CHORE_INTERVAL_MS 100
+#define IDLE_INTERVAL_MS 100
 #define ESCAPE_DELAY_MS 50
 #define SGR_FIRST_COLOUR 30
 #define CONTROL(letter) ((letter)&0x1f)
@@ -36,7 +37,7 @@ static const struct {
 struct screen {
 	SCREEN *terminal;
 	WINDOW *window; /* all of it */
-	struct idle_callback *chore;
+	struct idle_callback *idle;
 	bool colour, closed;
 	sigset_t caught;
 };
@@ -130,7 +131,7 @@ static bool start_colours(void)
 	return true;
 }
 
-struct screen *screen_open(struct idle_callback *chore, struct error *err)
+struct screen *screen_open(struct idle_callback *idle, struct error *err)
 {
 	if (!screen_is_available(err))
 		return NULL;
@@ -144,7 +145,7 @@ struct screen *screen_open(struct idle_callback *chore, struct error *err)
 	unsetenv("COLUMNS");
 	unsetenv("LINES");
 	catch_fatal_signals(screen);
-	screen->chore = chore;
+	screen->idle = idle;
 	screen->terminal = newterm(NULL, stdout, stdin);
 	screen->window = screen->terminal ? newwin(0, 0, 0, 0) : NULL;
 	if (!screen->window) {
@@ -159,7 +160,7 @@ struct screen *screen_open(struct idle_callback *chore, struct error *err)
 	curs_set(0);
 	keypad(screen->window, true);
 	set_escdelay(ESCAPE_DELAY_MS);
-	wtimeout(screen->window, chore ? CHORE_INTERVAL_MS : -1);
+	wtimeout(screen->window, idle ? IDLE_INTERVAL_MS : -1);
 	return take(&screen);
 }
 
@@ -288,7 +289,7 @@ int screen_key(struct screen *screen)
 	int code = wgetch(screen->window);
 
 	screen->closed = (code == ERR && has_hung_up()) ||
-			 (screen->chore && !screen->chore->run(screen->chore));
+			 (screen->idle && !screen->idle->run(screen->idle));
 	if (screen->closed)
 		return PRESS_CLOSED;
 	if (code == CONTROL('l'))

@@ -13,7 +13,8 @@ enum press {
 	PRESS_ESCAPE = 0x1b,
 	PRESS_BACKSPACE = 0x7f,
 	PRESS_NONE = 0x100, /* the time is up, or the size has changed: draw again */
-	PRESS_CLOSED, /* the terminal has gone, or the chore has ended; it comes from then on */
+	PRESS_CLOSED, /* the terminal has gone, or the idle callback has ended; it comes from then
+			 on */
 	PRESS_UP,
 	PRESS_DOWN,
 	PRESS_LEFT,
@@ -27,7 +28,7 @@ enum press {
 
 /* Work that goes on while any view waits for a key. It returns false to close them all. */
 struct idle_callback {
-	bool (*run)(struct idle_callback *chore);
+	bool (*run)(struct idle_callback *idle);
 };
 
 /* Escaped text with its styles, and the columns that it takes. It starts as { 0 }. */
@@ -40,8 +41,8 @@ struct screen;
 
 /* Whether stdin and stdout are a terminal that can move its cursor. `err` says why not. */
 bool screen_is_available(struct error *err);
-/* `chore` is borrowed, and may be NULL. */
-struct screen *screen_open(struct idle_callback *chore, struct error *err);
+/* `idle` is borrowed, and may be NULL. */
+struct screen *screen_open(struct idle_callback *idle, struct error *err);
 void screen_free(struct screen *screen);
 DEFINE_OWNED(screen);
 
@@ -59,7 +60,7 @@ void screen_put_bar(struct screen *screen, size_t row, const char *left, const c
 void screen_put_text(struct screen *screen, size_t row, enum text_style style, const char *text);
 /* Shows what has been put. */
 void screen_flush(struct screen *screen);
-/* Flushes, and waits for a key. With a chore, PRESS_NONE comes ten times a second. */
+/* Flushes, and waits for a key. With an idle callback, PRESS_NONE comes ten times a second. */
 int screen_key(struct screen *screen);
 
 /* Escapes `text` and appends it, shortened so that the line stays within `limit` columns. */

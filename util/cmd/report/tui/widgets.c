@@ -52,28 +52,28 @@ bool list_move(struct list *list, int press)
 	return true;
 }
 
-const struct text_output *text_buffer_begin(struct text_buffer *sheet, size_t width)
+const struct text_output *text_buffer_begin(struct text_buffer *buffer, size_t width)
 {
-	text_buffer_release(sheet);
-	sheet->out = (struct text_output){ open_memstream(&sheet->text, &sheet->size), width,
-					   true };
-	if (!sheet->out.file)
+	text_buffer_release(buffer);
+	buffer->out = (struct text_output){ open_memstream(&buffer->text, &buffer->size), width,
+					    true };
+	if (!buffer->out.file)
 		abort();
-	return &sheet->out;
+	return &buffer->out;
 }
 
-void text_buffer_end(struct text_buffer *sheet)
+void text_buffer_end(struct text_buffer *buffer)
 {
-	if (fclose(take(&sheet->out.file)) != 0)
+	if (fclose(take(&buffer->out.file)) != 0)
 		abort();
-	for (char *rest = sheet->text; rest && *rest;)
-		vector_push(&sheet->rows, strsep(&rest, "\n"));
+	for (char *rest = buffer->text; rest && *rest;)
+		vector_push(&buffer->rows, strsep(&rest, "\n"));
 }
 
-void text_buffer_release(struct text_buffer *sheet)
+void text_buffer_release(struct text_buffer *buffer)
 {
-	free(take(&sheet->text));
-	strings_release(&sheet->rows);
+	free(take(&buffer->text));
+	strings_release(&buffer->rows);
 }
 
 static void drop_last_character(struct strbuf *text)
@@ -128,10 +128,10 @@ static void draw_page_bar(struct screen *screen, const struct page *page, const 
 
 /* Without a cursor to show, the list is one of the places that the page can start at. */
 static void draw_page(struct screen *screen, const struct page *page,
-		      const struct text_buffer *sheet, struct list *list)
+		      const struct text_buffer *buffer, struct list *list)
 {
-	size_t height = screen_height(screen), heading = MIN(page->heading_rows, sheet->rows.len);
-	size_t count = sheet->rows.len - heading;
+	size_t height = screen_height(screen), heading = MIN(page->heading_rows, buffer->rows.len);
+	size_t count = buffer->rows.len - heading;
 	SCOPED(strbuf) place = { 0 };
 
 	screen_erase(screen);
@@ -140,7 +140,7 @@ static void draw_page(struct screen *screen, const struct page *page,
 	size_t row = notes_put(screen, 1, &page->notes);
 
 	for (size_t i = 0; i < heading; i++)
-		screen_put(screen, row++, sheet->rows.at[i], false);
+		screen_put(screen, row++, buffer->rows.at[i], false);
 
 	size_t room = height - MIN(height - 1, row + 1);
 
@@ -152,7 +152,7 @@ static void draw_page(struct screen *screen, const struct page *page,
 		strbuf_printf(&place, "%zu-%zu/%zu", top + 1, top + room, count);
 	draw_page_bar(screen, page, strbuf_text(&place));
 	for (size_t i = top; i < MIN(top + room, count); i++)
-		screen_put(screen, MIN(row, height - 1) + i - top, sheet->rows.at[heading + i],
+		screen_put(screen, MIN(row, height - 1) + i - top, buffer->rows.at[heading + i],
 			   has_cursor(page) && i == list->cursor);
 }
 
@@ -164,17 +164,18 @@ static void centre_on(const struct screen *screen, struct list *list, size_t ind
 
 bool page_show(struct screen *screen, struct page *page)
 {
-	SCOPED(text_buffer) sheet = { 0 };
+	SCOPED(text_buffer) buffer = { 0 };
 	struct list list = { 0 };
 	size_t stop = 0;
 
 	centre_on(screen, &list, page->stops.len ? page->stops.at[0] : page->choice);
 	for (;;) {
-		if (sheet.out.width != screen_width(screen)) {
-			page->write(page->subject, text_buffer_begin(&sheet, screen_width(screen)));
-			text_buffer_end(&sheet);
+		if (buffer.out.width != screen_width(screen)) {
+			page->write(page->subject,
+				    text_buffer_begin(&buffer, screen_width(screen)));
+			text_buffer_end(&buffer);
 		}
-		draw_page(screen, page, &sheet, &list);
+		draw_page(screen, page, &buffer, &list);
 
 		int press = screen_key(screen);
 

@@ -23,9 +23,9 @@ struct text_buffer {
 };
 
 /* Empties the buffer, and returns where to write until text_buffer_end(). */
-const struct text_output *text_buffer_begin(struct text_buffer *sheet, size_t width);
-void text_buffer_end(struct text_buffer *sheet);
-void text_buffer_release(struct text_buffer *sheet);
+const struct text_output *text_buffer_begin(struct text_buffer *buffer, size_t width);
+void text_buffer_end(struct text_buffer *buffer);
+void text_buffer_release(struct text_buffer *buffer);
 
 /* Edits `text` on the last row. Returns false if the user gives up. */
 bool prompt_ask(struct screen *screen, const char *label, struct strbuf *text);
