@@ -11,6 +11,7 @@
 #include "cmd/simulate/options.h"
 #include "cmd/stat/repeat.h"
 #include "cmd/stat/simulate.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/event/slots.h"
 
 #define EXIT_UNDECIDED 3

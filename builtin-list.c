@@ -4,6 +4,7 @@
 #include "cmd/list/print.h"
 #include "cmd/list/print_explanation.h"
 #include "cmd/simulate/hint.h"
+#include "pmu/event/parse_events.h"
 
 struct list_options {
 	const char *model, *pmu, *topic;

@@ -12,6 +12,7 @@
 #include "cmd/record/write_source.h"
 #include "cmd/simulate/hint.h"
 #include "cmd/simulate/options.h"
+#include "cmd/simulate/run.h"
 #include "data/compress.h"
 #include "data/tracing.h"
 #include "pmu/target/signals.h"

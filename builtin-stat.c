@@ -244,7 +244,7 @@ static void offer_simulation(const struct stat_options *options, const struct st
 	SCOPED(strbuf) kept = { 0 };
 	bool keeps_metrics = true;
 
-	if (plan->request.producer.count)
+	if (plan->events.simulated)
 		return;
 	for (size_t i = plan->own_names; i < plan->events.names.len; i++)
 		keeps_metrics &= name_can_be_simulated(&plan->events, &plan->events.names.at[i]);

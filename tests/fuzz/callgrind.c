@@ -10,6 +10,7 @@
 #include "cmd/simulate/dump.h"
 #include "cmd/simulate/merge_dumps.h"
 #include "inputs.h"
+#include "pmu/event/parse_events.h"
 
 #define COMMAND_PID 100
 #define MOST_FILES 64

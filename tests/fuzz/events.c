@@ -6,6 +6,7 @@
 #include "cmd/list/explanation.h"
 #include "machines.h"
 #include "pmu/event/native_table.h"
+#include "pmu/event/parse_events.h"
 
 /* Explaining takes longer than parsing, and a list's later names are like its first. */
 #define MOST_EXPLAINED 3

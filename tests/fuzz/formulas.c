@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "machines.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/metric/evaluate.h"
 
 struct trial {

@@ -3,6 +3,7 @@
 
 #include "cmd/stat/derived.h"
 #include "cmd/stat/warnings.h"
+#include "pmu/event/parse_events.h"
 #include "unit.h"
 
 struct run {

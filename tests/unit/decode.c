@@ -4,6 +4,7 @@
 
 #include "pmu/event/event.h"
 #include "pmu/event/native_table.h"
+#include "pmu/event/parse_events.h"
 #include "unit.h"
 
 struct trial {

@@ -1,6 +1,7 @@
 #include "pmu/event/event.h"
 
 #include "pmu/event/generic.h"
+#include "pmu/event/parse_events.h"
 #include "unit.h"
 
 static bool parse(struct event_list *list, const char *text, struct error *err)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/metric/evaluate.h"
 #include "unit.h"
 

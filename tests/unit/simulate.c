@@ -5,6 +5,7 @@
 #include "cmd/simulate/dump.h"
 #include "cmd/simulate/merge_dumps.h"
 #include "cmd/simulate/valgrind.h"
+#include "pmu/event/parse_events.h"
 #include "unit.h"
 
 #define HEADING(command)                                                 \

@@ -1,6 +1,7 @@
 /* The options -e, --filter and --model. */
 #include "cmd/common/event_options.h"
 
+#include "pmu/event/parse_events.h"
 #include "pmu/event/slots.h"
 
 static bool parse_filter(void *parsed, const char *text, struct error *err)

@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "pmu/event/generic.h"
+#include "pmu/event/parse_events.h"
 
 static const char *const fixed_type_names[] = {
 	[PERF_TYPE_HARDWARE] = "hardware",

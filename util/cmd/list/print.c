@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "base/table/json.h"
+#include "pmu/event/parse_events.h"
 
 /* So that the tables of all kinds line up. */
 #define NAME_WIDTH 25

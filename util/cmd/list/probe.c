@@ -1,7 +1,9 @@
 #include "cmd/list/probe.h"
 
 #include "base/str.h"
+#include "pmu/counter/open.h"
 #include "pmu/counter/open_error.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/metric/plan.h"
 
 static void probe_event(struct counter *probe, const struct event *event, struct host *host)

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "cmd/record/attr.h"
+#include "pmu/counter/open.h"
 #include "pmu/host/privilege.h"
 
 /* Descriptors that helpers leave free, for the output and the sampled binaries. */

@@ -2,6 +2,7 @@
 #include "cmd/record/open.h"
 
 #include "pmu/counter/group.h"
+#include "pmu/counter/open.h"
 #include "pmu/host/perf_fd.h"
 #include "pmu/host/process.h"
 #include "pmu/target/executable.h"

@@ -11,9 +11,9 @@
 #include "pmu/target/exec_pattern.h"
 #include "pmu/target/target.h"
 
-/* One instruction. `elf_vaddr` is a plain address where there is no object, as in JIT code. */
 #define ID_CACHE_MODEL "cache model" /* of the note that says what was simulated */
 
+/* One instruction. `elf_vaddr` is a plain address where there is no object, as in JIT code. */
 struct simulated_site {
 	uint32_t object; /* an id in `objects`; that of "" for none */
 	uint64_t elf_vaddr;
@@ -50,9 +50,6 @@ struct simulation_request {
 	bool with_threads; /* a task for each thread; without, one for all of a process's */
 };
 
-/* After a success there may be no task, as after a kill -9; `partial_reason` then says why. */
-bool simulation_run(struct simulation *simulation, const struct simulation_request *request,
-		    struct host *host, struct error *err);
 void simulation_release(struct simulation *simulation);
 /* It borrows from the simulation. */
 struct exec_name simulated_task_program(const struct simulated_task *task);

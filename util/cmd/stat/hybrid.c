@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/clock.h"
+#include "pmu/counter/group.h"
 #include "pmu/counter/group_probe.h"
 
 #define KINDS_MAX 32

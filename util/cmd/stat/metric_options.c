@@ -1,7 +1,9 @@
 #include "cmd/stat/metric_options.h"
 
+#include "cmd/stat/multipass.h"
 #include "pmu/counter/counter_value.h"
 #include "pmu/counter/group_probe.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/host/topology.h"
 
 #define FIELD(name) OPT_FIELD(struct metric_options, name)
@@ -145,9 +147,10 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 			  struct host *host, struct event_list *events, struct metric_plan *plan,
 			  struct run_request *run, struct error *err)
 {
-	run->in_passes = options->no_multiplex;
-	if (run->in_passes && !check_rerun(run, err))
+	if (options->no_multiplex && !check_rerun(run, err))
 		return false;
+	if (options->no_multiplex && !events->simulated)
+		run->producer.count = multipass_count;
 	if (!wants_metrics(options))
 		return true;
 
@@ -155,7 +158,7 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 		.lists = options->lists.at,
 		.list_count = options->lists.len,
 		.topdown_level = MAX(options->topdown_level, (uint32_t)options->topdown),
-		.can_run = run->producer.count ? NULL : can_run,
+		.can_run = events->simulated ? NULL : can_run,
 		.system_wide = run->target.kind == TARGET_CPUS,
 		.cpus = run->target.cpus.len ? &run->target.cpus : NULL,
 		.core_wide = is_core_wide(&run->target, run->stat_counters.cpu_aggr, host),

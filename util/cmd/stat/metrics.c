@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 #include "cmd/stat/hybrid.h"
-#include "pmu/metric/planner.h"
+#include "pmu/metric/plan_private.h"
 
 /* A kind of core with less of the run than this percentage has a tree, but no bottleneck. */
 #define BOTTLENECK_SHARE_MIN 20

@@ -234,7 +234,7 @@ bool multipass_count(const struct run_request *request, struct host *host,
 	SCOPED(passes) passes = { 0 };
 	size_t done = 0;
 
-	each.in_passes = false;
+	each.producer.count = NULL;
 	plan_passes(&passes, events, host);
 	if (passes.len == 1) {
 		if (!run_count(&each, host, result, err))

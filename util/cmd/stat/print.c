@@ -4,7 +4,7 @@
 
 #include "base/table/csv.h"
 #include "base/table/json.h"
-#include "cmd/stat/print_row.h"
+#include "cmd/stat/print_private.h"
 
 static void write_shown_text(const struct stat_view *view, const struct counts *counts)
 {

@@ -1,7 +1,7 @@
 /* Counts in perf's CSV columns, and metrics as rows that follow them. */
 #include "base/table/csv.h"
 #include "cmd/stat/metrics.h"
-#include "cmd/stat/print_row.h"
+#include "cmd/stat/print_private.h"
 
 /* The value, unit, event, time running and share running, which only a counter has. */
 #define COUNTER_FIELDS 5

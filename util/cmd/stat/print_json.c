@@ -1,7 +1,7 @@
 /* Counts under perf's JSON keys, one object a line, and metrics as objects that follow them. */
 #include "base/table/json.h"
 #include "cmd/stat/metrics.h"
-#include "cmd/stat/print_row.h"
+#include "cmd/stat/print_private.h"
 
 static const char *const scope_keys[] = {
 	[AGGR_THREAD] = "thread", [AGGR_PROCESS] = "process", [AGGR_CPU] = "cpu",

@@ -1,7 +1,7 @@
 /* Metrics for people: a TopDown tree with its bottleneck, a list, or a line for each scope. */
 #include "base/str.h"
 #include "cmd/stat/metrics.h"
-#include "cmd/stat/print_row.h"
+#include "cmd/stat/print_private.h"
 
 #define LEVEL_INDENT 2
 #define TREE_BAR_WIDTH 20

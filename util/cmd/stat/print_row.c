@@ -1,4 +1,4 @@
-#include "cmd/stat/print_row.h"
+#include "cmd/stat/print_private.h"
 
 #include <math.h>
 

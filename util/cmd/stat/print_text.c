@@ -1,5 +1,5 @@
 /* Counts for people. */
-#include "cmd/stat/print_row.h"
+#include "cmd/stat/print_private.h"
 
 #define TIME_WIDTH 10
 /* What a scope's name and one count take in a grid, at the least. */

@@ -4,7 +4,6 @@
 
 #include "cmd/stat/detached.h"
 #include "cmd/stat/interval.h"
-#include "cmd/stat/multipass.h"
 #include "cmd/stat/warnings.h"
 
 struct run {
@@ -281,8 +280,6 @@ bool run_count(const struct run_request *request, struct host *host, struct run_
 
 	if (request->producer.count)
 		return request->producer.count(request, host, result, err);
-	if (request->in_passes)
-		return multipass_count(request, host, result, err);
 	run_result_release(result);
 	if (!open_run(&run, host, err))
 		return false;

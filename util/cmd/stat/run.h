@@ -22,7 +22,7 @@ struct run_timing {
 struct run_request;
 struct run_result;
 
-/* A source of counts other than the kernel's counters. `count` works as run_count() does. */
+/* Another way to count: by simulation, or in several passes. `count` works as run_count() does. */
 struct count_producer {
 	bool (*count)(const struct run_request *request, struct host *host,
 		      struct run_result *result, struct error *err);
@@ -34,7 +34,6 @@ struct run_request {
 	struct target_request target; /* borrowed */
 	struct stat_counters_request stat_counters;
 	struct run_timing timing; /* borrowed */
-	bool in_passes; /* events do not take turns: the command is rerun, see passes.h */
 };
 
 /* It starts as { 0 }, and borrows the request's events. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
+#include "cmd/simulate/run.h"
 #include "cmd/stat/aggr_task.h"
 #include "cmd/stat/warnings.h"
 

@@ -1,5 +1,7 @@
 #include "cmd/test/batch.h"
 
+#include "pmu/counter/open.h"
+
 #define batch_events_for_each(index, batch)                      \
 	vector_for_each(const uint32_t, member, &(batch)->names) \
 		name_events_for_each(index, &(batch)->events->names.at[*member])

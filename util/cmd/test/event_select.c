@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "pmu/event/catalog.h"
 #include "pmu/event/generic.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/event/spec.h"
 
 #define GLOB_CHARACTERS "*?["

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include "base/str.h"
+#include "pmu/counter/open.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/host/perf_fd.h"
 #include "pmu/host/sysctl.h"
 

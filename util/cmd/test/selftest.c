@@ -6,6 +6,7 @@
 #include "cmd/stat/detached.h"
 #include "cmd/test/batch.h"
 #include "cmd/test/selftest_private.h"
+#include "pmu/counter/open.h"
 #include "pmu/event/decode.h"
 #include "pmu/event/slots.h"
 #include "pmu/host/affinity.h"

@@ -1,6 +1,7 @@
 #include "cmd/test/workloads.h"
 
 #include "pmu/event/decode.h"
+#include "pmu/event/parse_events.h"
 
 /* clang-format off */
 const struct test_workload quiet_provocation = {

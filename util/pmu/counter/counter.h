@@ -1,7 +1,6 @@
 /*
- * An event opened on a set of places, through the one ladder of fallbacks: ask the kernel for
- * what the user wanted, give up one thing at a time, and diagnose only the last refusal.
- * A counter owns its descriptors and borrows its event. For the main thread.
+ * An event that is open on some threads or CPUs, like an open evsel in perf, or the reason why it
+ * could not be opened. A counter owns its descriptors and borrows its event. For the main thread.
  */
 #pragma once
 
@@ -42,6 +41,17 @@ struct counter {
 	const char *reason_id; /* one of the ids above */
 };
 
+/* Several events to open on one target, in the groups that their `leader` fields give. */
+struct groups_request {
+	const struct event *events; /* each `leader` is an index into these */
+	const struct perf_event_attr *attrs; /* each event's, plus how to count or sample */
+	size_t count;
+	size_t counters_to_follow; /* only to say how many descriptors are needed */
+	bool per_cpu; /* as a ring needs */
+	struct target *target;
+	struct host *host;
+};
+
 struct counter_request {
 	const struct event *event;
 	struct perf_event_attr attr; /* the event's, plus how to count or sample */
@@ -50,19 +60,6 @@ struct counter_request {
 	size_t counters_to_follow; /* only to say how many descriptors are needed */
 };
 
-/* Fills `counter` whatever happens, and returns whether it is open. */
-bool counter_open(struct counter *counter, const struct counter_request *request,
-		  struct host *host);
-/* The calling thread, or a CPU of a PMU outside the cores. `pmu` may be NULL. */
-struct open_target counter_probe_target(const struct pmu *pmu);
-/*
- * For a request with no leader. If its event needs Intel's `slots`, opens that, with `event` as its
- * storage, and makes the request one for a member.
- */
-void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
-			struct host *host);
-/* Tries an event there, and closes it again. */
-bool counter_probe(struct counter *counter, const struct event *event, struct host *host);
 /* Starts a group's leader, unless the workload's exec will. */
 bool counter_start(const struct counter *counter, struct error *err);
 void counter_stop(const struct counter *counter);

@@ -1,6 +1,7 @@
 #include "pmu/counter/group.h"
 
 #include "pmu/counter/group_probe.h"
+#include "pmu/counter/open.h"
 #include "pmu/counter/open_error.h"
 #include "pmu/host/sysctl.h"
 

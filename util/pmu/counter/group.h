@@ -6,16 +6,6 @@
 
 #include "pmu/counter/counter.h"
 
-struct groups_request {
-	const struct event *events; /* each `leader` is an index into these */
-	const struct perf_event_attr *attrs; /* each event's, plus how to count or sample */
-	size_t count;
-	size_t counters_to_follow; /* only to say how many descriptors are needed */
-	bool per_cpu; /* as a ring needs */
-	struct target *target;
-	struct host *host;
-};
-
 /*
  * Fills one counter for each event, open or not. The first of a group that opens leads the rest.
  * A weak group that does not open, or would never run, is split into the largest groups that do,

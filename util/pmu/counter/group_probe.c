@@ -1,5 +1,6 @@
 #include "pmu/counter/group_probe.h"
 
+#include "pmu/counter/open.h"
 #include "pmu/host/affinity.h"
 #include "pmu/host/perf_fd.h"
 

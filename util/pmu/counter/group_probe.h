@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "pmu/counter/group.h"
+#include "pmu/counter/counter.h"
 
 /* Indexes into the request's events. A group that is split between PMUs has gaps. */
 struct group_members {

@@ -409,3 +409,14 @@ struct open_error diagnose_user_only(const struct permissions *permissions)
 		blame_policy(permissions, &found);
 	return found;
 }
+
+bool counter_set_error(struct counter *counter, struct open_error open_error)
+{
+	counter_close(counter);
+	counter->fell_back_to_user = false;
+	counter->state = open_error.state;
+	counter->reason = open_error.reason;
+	counter->remedy = open_error.remedy;
+	counter->reason_id = open_error.id;
+	return false;
+}

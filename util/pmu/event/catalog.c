@@ -9,6 +9,7 @@
 #include "base/suggest.h"
 #include "pmu/event/event.h"
 #include "pmu/event/generic.h"
+#include "pmu/event/parse_events.h"
 
 struct pattern {
 	const char *text;

@@ -263,8 +263,15 @@ void decoding_init(struct decoding *decoding, const struct cpu_model *model, uin
 void decoding_init_on(struct decoding *decoding, struct host *host, uint64_t config,
 		      uint64_t config1)
 {
+	SCOPED(strings) names = { 0 };
+
 	decoding_init(decoding, host_model(host), config, config1);
-	libpfm_decode(host, config, config1, decoding);
+	if (host_model(host))
+		return;
+	decoding->description = libpfm_decode(host, config, config1, &decoding->arena, &names);
+	decoding->spec = names.len ? names.at[0] : NULL;
+	for (size_t i = 1; i < names.len; i++)
+		vector_push(&decoding->other_names, names.at[i]);
 }
 
 void decoding_release(struct decoding *decoding)

@@ -118,13 +118,15 @@ static int encode(const struct libpfm *pfm, const char *spec, struct perf_event_
 					      &request);
 }
 
-void libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct decoding *decoding)
+const char *libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct arena *arena,
+			  struct strings *names)
 {
 	SCOPED(libpfm_entries) entries = { 0 };
+	const char *description = NULL;
 	struct libpfm pfm;
 
 	if (!serves(host) || !load(&pfm))
-		return;
+		return NULL;
 	list_all(&pfm, &entries);
 	vector_for_each(const struct libpfm_entry, entry, &entries) {
 		OWNED_MEMORY char *name = xasprintf("%s%s%s", entry->event, entry->mask ? ":" : "",
@@ -132,15 +134,13 @@ void libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct 
 		struct perf_event_attr attr;
 
 		if (encode(&pfm, name, &attr) != PFM_SUCCESS || attr.type != PERF_TYPE_RAW ||
-		    attr.config != config || attr.config1 != config1)
+		    attr.config != config || attr.config1 != config1 || strings_have(names, name))
 			continue;
-		if (!decoding->spec) {
-			decoding->spec = arena_strdup(&decoding->arena, name);
-			decoding->description = entry->description;
-		} else if (!str_equal(decoding->spec, name)) {
-			vector_push(&decoding->other_names, arena_strdup(&decoding->arena, name));
-		}
+		if (!names->len)
+			description = entry->description;
+		vector_push(names, arena_strdup(arena, name));
 	}
+	return description;
 }
 
 /* Lists the event that `name` starts with and its masks. Only a prefix reaches beyond the core. */

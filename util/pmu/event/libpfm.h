@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "pmu/event/decode.h"
 #include "pmu/host/host.h"
 
 /* An event, or one of its unit masks. The strings are the library's, and stay valid. */
@@ -25,8 +24,9 @@ VECTOR_TYPE(libpfm_entries, struct libpfm_entry);
  */
 bool libpfm_list(struct host *host, struct libpfm_entries *entries, struct error *err);
 
-/* Adds the names of a code, if libpfm4 serves this machine and has any. */
-void libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct decoding *decoding);
+/* Fills an empty `names` with those of a raw code, and returns the first one's description. */
+const char *libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct arena *arena,
+			  struct strings *names);
 
 static inline void libpfm_entries_release(struct libpfm_entries *entries)
 {

@@ -61,8 +61,6 @@ bool slashes_resolve(const struct event_spec *spec, struct host *host,
 /* Resolves PMU::EVENT. */
 bool prefixed_resolve(const struct event_spec *spec, struct host *host,
 		      struct resolution *resolution, struct error *err);
-/* Sends a generic or raw event to one PMU. */
-void event_place_on(struct event *event, const struct pmu *pmu, struct host *host);
 
 static inline void resolution_add(struct resolution *resolution, uint32_t type, uint64_t config)
 {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
-#include "pmu/metric/planner.h"
+#include "pmu/metric/plan_private.h"
 
 /* What is left of 1 - 0.7 - 0.2 - 0.1. */
 #define ROUNDING 1e-12

@@ -4,8 +4,9 @@
  * counters may be wrong, and the NMI watchdog may hold one.
  */
 #include "base/str.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/event/slots.h"
-#include "pmu/metric/planner.h"
+#include "pmu/metric/plan_private.h"
 
 /* What a PMU is taken to have where no table says. */
 #define USUAL_COUNTERS 4

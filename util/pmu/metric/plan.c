@@ -1,7 +1,8 @@
 #include "pmu/metric/plan.h"
 
 #include "base/str.h"
-#include "pmu/metric/planner.h"
+#include "pmu/event/parse_events.h"
+#include "pmu/metric/plan_private.h"
 
 #define SPACES " \t\r\n"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."

@@ -2,8 +2,9 @@
 #include <math.h>
 
 #include "base/str.h"
+#include "pmu/event/parse_events.h"
 #include "pmu/host/perf_fd.h"
-#include "pmu/metric/planner.h"
+#include "pmu/metric/plan_private.h"
 
 /* No event has more in its name, and each one costs a look-up. */
 #define MOST_HYPHENS_TRIED 8

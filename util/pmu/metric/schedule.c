@@ -1,6 +1,7 @@
 /* Packs the events of a set into as few groups as its counters allow. */
 #include "base/str.h"
-#include "pmu/metric/planner.h"
+#include "pmu/event/parse_events.h"
+#include "pmu/metric/plan_private.h"
 
 #define COUNTER_BITS 32
 

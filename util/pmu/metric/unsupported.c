@@ -1,6 +1,7 @@
 /* Why a machine lacks a metric, and what it has instead. */
 #include "base/str.h"
-#include "pmu/metric/planner.h"
+#include "pmu/event/parse_events.h"
+#include "pmu/metric/plan_private.h"
 
 #define SEE_LIST "'pmt list metric' shows what this CPU has"
 

@@ -6,8 +6,19 @@
 
 #include <dirent.h>
 
+#include "base/error.h"
 #include "base/hashmap.h"
-#include "pmu/target/target.h"
+
+struct target_thread {
+	pid_t pid, tid;
+};
+
+VECTOR_TYPE(target_threads, struct target_thread);
+
+static inline void target_threads_release(struct target_threads *threads)
+{
+	vector_release(threads);
+}
 
 /* A process or thread that the user named. */
 struct attached {

@@ -1,5 +1,7 @@
 #include "pmu/target/exit_watch.h"
 
+#include "base/clock.h"
+
 #include <sys/mman.h>
 
 /* How often to look in /proc when there is no descriptor or locked memory left to watch with. */

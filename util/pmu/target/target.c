@@ -9,8 +9,6 @@
 #include "pmu/target/descendants.h"
 #include "pmu/target/exit_watch.h"
 #include "pmu/target/signal_forwarder.h"
-#include "pmu/target/signals.h"
-#include "pmu/target/workload.h"
 
 /* How long to keep trying for a moment in which no thread starts. */
 #define ATTACH_PATIENCE_NS (2 * NS_PER_SECOND)
@@ -111,7 +109,8 @@ struct target *target_new(const struct target_request *request, struct host *hos
 	target->descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
 	target->tick_due_ns = NO_DEADLINE;
 	if (!capture_signals(target, request, err) ||
-	    (request->argv && !workload_fork(&target->workload, request, &target->signals, err)))
+	    (request->argv && !workload_fork(&target->workload, request->argv, request->is_silenced,
+					     request->streams, &target->signals, err)))
 		return NULL;
 	/* Only now, because a workload that uses select() relies on the low limit. */
 	limit_raise(RLIMIT_NOFILE);

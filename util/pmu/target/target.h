@@ -17,9 +17,9 @@
 #include "base/error.h"
 #include "base/notes.h"
 #include "pmu/host/host.h"
-#include "pmu/target/ptrace.h"
+#include "pmu/target/attach.h"
+#include "pmu/target/workload.h"
 
-struct signals;
 struct target;
 
 enum target_kind {
@@ -42,12 +42,6 @@ struct target_request {
 	const struct signals *signals;
 };
 
-struct target_thread {
-	pid_t pid, tid;
-};
-
-VECTOR_TYPE(target_threads, struct target_thread);
-
 /* Where a counter opens. A `tid` of 0 is the caller, and -1 in either field means any. */
 struct open_target {
 	pid_t tid;
@@ -55,18 +49,6 @@ struct open_target {
 };
 
 VECTOR_TYPE(open_targets, struct open_target);
-
-struct target_outcome {
-	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
-	int signal; /* that killed it, or 0 */
-	uint64_t elapsed_ns;
-	bool lacks_usage; /* the workload is not what was measured, so the rest is 0 */
-	/* From wait4(): of the workload since its exec, and of the children that it waited for. */
-	uint64_t user_ns, system_ns;
-	uint64_t context_switches;
-	uint64_t peak_memory_bytes;
-	uint64_t inherited_memory_bytes; /* its size before the exec, which the peak includes */
-};
 
 enum target_wake { TARGET_ENDED, TARGET_READABLE, TARGET_DEADLINE, TARGET_FAILED };
 
@@ -134,12 +116,6 @@ int target_stop_signal(struct target *target);
 void target_mark_switches(struct target *target);
 bool target_count_switches(struct target *target, uint64_t *switches);
 
-/* What a shell gives for a command that `signal` has ended. */
-static inline int status_after_signal(int signal)
-{
-	return 128 + signal;
-}
-
 static inline bool target_is_attached(const struct target *target)
 {
 	return target_kind(target) == TARGET_PROCESSES || target_kind(target) == TARGET_THREADS;
@@ -148,11 +124,6 @@ static inline bool target_is_attached(const struct target *target)
 static inline bool target_is_system_wide(const struct target *target)
 {
 	return target_kind(target) == TARGET_CPUS;
-}
-
-static inline void target_threads_release(struct target_threads *threads)
-{
-	vector_release(threads);
 }
 
 static inline bool open_targets_are_system_wide(const struct open_targets *places)

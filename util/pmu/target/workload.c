@@ -1,10 +1,12 @@
 #include "pmu/target/workload.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "pmu/host/privilege.h"
 #include "pmu/target/executable.h"
@@ -71,10 +73,9 @@ static bool refuse_fork(const struct workload *workload, int cause, struct error
 	return false;
 }
 
-bool workload_fork(struct workload *workload, const struct target_request *request,
-		   const struct signals *signals, struct error *err)
+bool workload_fork(struct workload *workload, char *const *argv, bool is_silenced,
+		   const int *streams, const struct signals *signals, struct error *err)
 {
-	char *const *argv = request->argv;
 	OWNED_FD int null_fd = -1;
 	OWNED_FD int child_hold_fd = -1;
 	OWNED_FD int child_exec_fd = -1;
@@ -89,7 +90,7 @@ bool workload_fork(struct workload *workload, const struct target_request *reque
 	if (!open_pipe(&child_hold_fd, &workload->hold_fd) ||
 	    !open_pipe(&workload->exec_fd, &child_exec_fd))
 		return refuse_fork(workload, errno, err);
-	if (request->is_silenced && (null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
+	if (is_silenced && (null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
 		return error_set(err, errno, "cannot open /dev/null for '%s'", argv[0]);
 
 	const int silence[] = { null_fd, null_fd, null_fd };
@@ -98,8 +99,7 @@ bool workload_fork(struct workload *workload, const struct target_request *reque
 	if (workload->pid < 0)
 		return refuse_fork(workload, errno, err);
 	if (workload->pid == 0)
-		run_child(workload, child_hold_fd,
-			  request->is_silenced ? silence : request->streams, signals);
+		run_child(workload, child_hold_fd, is_silenced ? silence : streams, signals);
 	workload->state = WORKLOAD_HELD;
 	return true;
 }

@@ -6,7 +6,24 @@
 
 #include "pmu/target/ptrace.h"
 #include "pmu/target/signals.h"
-#include "pmu/target/target.h"
+
+struct target_outcome {
+	int exit_status; /* the workload's; 128+N after signal N; 126 or 127 if it did not start */
+	int signal; /* that killed it, or 0 */
+	uint64_t elapsed_ns;
+	bool lacks_usage; /* the workload is not what was measured, so the rest is 0 */
+	/* From wait4(): of the workload since its exec, and of the children that it waited for. */
+	uint64_t user_ns, system_ns;
+	uint64_t context_switches;
+	uint64_t peak_memory_bytes;
+	uint64_t inherited_memory_bytes; /* its size before the exec, which the peak includes */
+};
+
+/* What a shell gives for a command that `signal` has ended. */
+static inline int status_after_signal(int signal)
+{
+	return 128 + signal;
+}
 
 enum workload_state { WORKLOAD_NONE, WORKLOAD_HELD, WORKLOAD_RUNNING, WORKLOAD_ENDED };
 
@@ -23,8 +40,8 @@ struct workload {
 };
 
 /* The child gets the signal state that `signals` saved. Release it even after a failure. */
-bool workload_fork(struct workload *workload, const struct target_request *request,
-		   const struct signals *signals, struct error *err);
+bool workload_fork(struct workload *workload, char *const *argv, bool is_silenced,
+		   const int *streams, const struct signals *signals, struct error *err);
 /* Lets it go, and returns once the exec is done. After a failure it has ended. */
 bool workload_start(struct workload *workload, struct error *err);
 /* Ends a held workload, as though `signal` had killed it. */
