@@ -177,10 +177,11 @@ static void note_sharers(const struct shared_code *shared, const struct dso *dso
 	for (; listed < shared->names.len && list.len < MOST_SHARER_BYTES; listed++)
 		strbuf_add_item(&list, " | ", shared->names.at[listed]);
 
-	struct note *note = notes_add(notes, NOTE_PARTIAL, "folded functions",
-				      "%zu identical functions of %s were folded into one{: %s%s}",
-				      shared->names.len, dso_name(dso), list.at,
-				      listed < shared->names.len ? " | ..." : "");
+	struct note *note =
+		notes_add(notes, NOTE_PARTIAL, "folded functions",
+			  "%zu identical functions{ of %s} were folded{ into one}: %s%s",
+			  shared->names.len, dso_name(dso), list.at,
+			  listed < shared->names.len ? " | ..." : "");
 
 	note_hint(note, "to tell them apart, link without --icf and compile with -fno-ipa-icf");
 }

@@ -144,7 +144,8 @@ static void note_shared_code(const struct annotation *annotation, struct notes *
 	vector_for_each(const char *, name, &shared->names)
 		strbuf_add_item(&list, " | ", *name);
 	notes_add(notes, NOTE_WRONG, "folded functions",
-		  "%zu identical functions were folded into this code{%s: %s}", shared->names.len,
+		  "%zu identical functions were folded {into this code%s|here}: %s",
+		  shared->names.len,
 		  annotation->lines.len ? ", and the source is that of one of them" : "", list.at);
 }
 

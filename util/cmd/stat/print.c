@@ -79,6 +79,6 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 		if (reading->elsewhere_ns)
 			strbuf_printf(&line, ", %" PRIu64 " ns on other cores",
 				      reading->elsewhere_ns);
-		notes_add(notes, NOTE_WRONG, "metric warning", "%s", line.at);
+		notes_add(notes, NOTE_DETAIL, "encodings", "%s", line.at);
 	}
 }
