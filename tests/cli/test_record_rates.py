@@ -1,4 +1,6 @@
 """The rate of a clock is never in step with a round interval, and never far from what was asked."""
+from collections import Counter
+
 import pytest
 
 from harness import kernel_setting
@@ -23,9 +25,8 @@ def test_a_round_rate_covers_every_round_interval_evenly(sh, hz):
     period = period_ns(sh, *(("-F", hz) if hz else ()))
     assert SECOND_NS / period == pytest.approx(hz or 4000, rel=0.01)
     for interval in ROUND_INTERVALS_NS:
-        for tenth in range(10):
-            hits = sum(n * period % interval * 10 // interval == tenth for n in range(4000))
-            assert hits == pytest.approx(400, rel=0.2), (interval, tenth)
+        hits = Counter(n * period % interval * 10 // interval for n in range(4000))
+        assert [hits[tenth] for tenth in range(10)] == pytest.approx([400] * 10, rel=0.2), interval
 
 
 def test_an_events_own_frequency_and_task_clock_too(sh):

@@ -158,7 +158,7 @@ def test_threads_and_forks_run_their_parents_program(sh):
 
 def test_a_script_matches_by_its_whole_name(sh):
     path = sh.folder / "a-script-with-a-long-name.sh"
-    path.write_text("#!/bin/sh\ni=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done\n")
+    path.write_text("#!/bin/sh\ni=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done\n")
     path.chmod(0o755)
     sh.pmt("record", *CLOCK, "--follow-exec", r"long-name\.sh$", "sh", "-c", f"{path}; true")
     assert comms(sh) == {path.name[:15]}
@@ -167,7 +167,7 @@ def test_a_script_matches_by_its_whole_name(sh):
 def test_an_interpreter_matches_by_the_script_that_it_was_given(sh):
     for name in ("first.sh", "second.sh"):
         (sh.folder / name).write_text(
-            f"echo $$ >{name}.pid; i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done\n")
+            f"echo $$ >{name}.pid; i=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done\n")
     sh.pmt("record", *CLOCK, "--follow-exec", r"second\.sh", "sh", "-c",
            "sh first.sh; sh second.sh; true")
     assert {int(pid) for pid in script(sh, "pid")} == {
