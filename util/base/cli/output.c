@@ -1,3 +1,4 @@
+/* Opens, flushes and closes the output of a command: a standard stream, a pager or a file. */
 #include "base/cli/output.h"
 
 #include <fcntl.h>
