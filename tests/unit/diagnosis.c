@@ -6,9 +6,9 @@
 #define USER_ONLY .attr.exclude_kernel = 1
 
 static const struct {
-	struct open_failure refusal;
+	struct open_failure failure;
 	enum counter_state state;
-	const char *reason, *remedy;
+	const char *reason, *hint;
 } cases[] = {
 	{ { ENOENT, .lacks_pmu = true, .hypervisor = "KVM" },
 	  COUNTER_UNSUPPORTED,
@@ -46,7 +46,7 @@ static const struct {
 	  "PERFMON" },
 	{ { EACCES, AT_LEVEL(2, .has_seccomp_filter = true) }, COUNTER_DENIED, "is 2", "=1" },
 	{ { ENOSYS, .lacks_pmu = true }, COUNTER_UNSUPPORTED, "no perf_event_open", "CONFIG_PERF" },
-	{ { EMFILE, .descriptor_limit = 64, .descriptors_needed = 200 },
+	{ { EMFILE, .fd_limit = 64, .fds_needed = 200 },
 	  COUNTER_FAILED,
 	  "limit is 64",
 	  "ulimit -n 200" },
@@ -64,16 +64,15 @@ static const struct {
 	{ { EIO }, COUNTER_FAILED, "Input/output error" },
 };
 
-TEST(each_refusal_has_its_open_error)
+TEST(each_failure_has_its_reason_and_hint)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		SCOPED(open_error) found = diagnose_open_failure(&cases[i].refusal);
-		const char *remedy = found.remedy ? found.remedy : "";
+		SCOPED(open_error) found = diagnose_open_failure(&cases[i].failure);
+		const char *hint = found.hint ? found.hint : "";
 
 		if (found.state != cases[i].state || !strstr(found.reason, cases[i].reason) ||
-		    (cases[i].remedy && !strstr(remedy, cases[i].remedy)))
-			fail_msg("case %zu: state %d: %s; %s", i, found.state, found.reason,
-				 remedy);
+		    (cases[i].hint && !strstr(hint, cases[i].hint)))
+			fail_msg("case %zu: state %d: %s; %s", i, found.state, found.reason, hint);
 	}
 }
 
@@ -93,5 +92,5 @@ TEST(long_lists_of_names_are_cut)
 	assert_string_equal(notes.at[0].text, "a, b, c, d, e and 2 more are not permitted: why");
 }
 
-RUN_TESTS(cmocka_unit_test(each_refusal_has_its_open_error),
+RUN_TESTS(cmocka_unit_test(each_failure_has_its_reason_and_hint),
 	  cmocka_unit_test(long_lists_of_names_are_cut))

@@ -28,7 +28,7 @@ static struct event parse_one(const char *text)
 	return event;
 }
 
-static struct error refusal(const char *text)
+static struct error parse_error(const char *text)
 {
 	SCOPED(event_list) list = { 0 };
 	struct error err = { 0 };
@@ -116,7 +116,7 @@ TEST(syntax_errors_point_at_the_column)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct error err = refusal(cases[i].text);
+		struct error err = parse_error(cases[i].text);
 
 		assert_string_equal(err.excerpt, cases[i].text);
 		assert_int_equal(err.excerpt_offset, cases[i].offset);
@@ -127,17 +127,17 @@ TEST(unknown_names_get_suggestions)
 {
 	static const char *const unknown[] = { "r",    "l1d-", "l1d-load-store", "l1d-miss-miss",
 					       "l1dx", "loads" };
-	struct error err = refusal("cs,cylces:u");
+	struct error err = parse_error("cs,cylces:u");
 
 	assert_string_equal(err.message, "unknown event 'cylces:u'");
 	assert_non_null(strstr(err.hints, "'cycles'"));
 	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++) {
-		err = refusal(unknown[i]);
+		err = parse_error(unknown[i]);
 		assert_non_null(strstr(err.message, "unknown event"));
 	}
-	err = refusal("cycles:S");
+	err = parse_error("cycles:S");
 	assert_non_null(strstr(err.message, "perf's modifier"));
-	err = refusal(" \n");
+	err = parse_error(" \n");
 	assert_non_null(strstr(err.message, "empty"));
 }
 

@@ -170,7 +170,7 @@ TEST(pmus_and_cpus_come_from_sysfs)
 	assert_true(host_has_core_pmu(tree.host));
 }
 
-TEST(a_machine_without_sysfs_still_has_cpus)
+TEST(a_host_without_sysfs_still_has_cpus)
 {
 	OWNED(host) *host = host_new_at("/nonexistent", "/nonexistent");
 
@@ -183,4 +183,4 @@ RUN_TESTS(cmocka_unit_test(cpu_lists_are_sorted_and_merged),
 	  cmocka_unit_test(bad_cpu_lists_are_refused),
 	  cmocka_unit_test(every_architecture_is_identified),
 	  cmocka_unit_test(hypervisors_are_named), cmocka_unit_test(pmus_and_cpus_come_from_sysfs),
-	  cmocka_unit_test(a_machine_without_sysfs_still_has_cpus))
+	  cmocka_unit_test(a_host_without_sysfs_still_has_cpus))

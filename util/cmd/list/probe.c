@@ -17,12 +17,12 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 		probe->fell_back_to_user = false;
 		probe->state = open_error.state;
 		probe->reason = open_error.reason;
-		probe->remedy = open_error.remedy;
+		probe->hint = open_error.hint;
 		probe->reason_id = open_error.id;
 	}
 	/* That advice is for other commands: this user has already taken it. */
 	if (id_is(probe->reason_id, ID_NO_SUCH_EVENT))
-		free(take(&probe->remedy));
+		free(take(&probe->hint));
 }
 
 /* A name fares as the best of its parts on the kinds of core, and is limited to those that open. */

@@ -13,7 +13,7 @@
 /* The kernel gives out the lowest free descriptor, so the last one tells how many are in use. */
 static bool leaves_descriptors(const struct counter *counter)
 {
-	return (uint64_t)vector_last(&counter->descriptors)->fd + SPARE_DESCRIPTORS <
+	return (uint64_t)vector_last(&counter->fds)->fd + SPARE_DESCRIPTORS <
 	       limit_read(RLIMIT_NOFILE).soft;
 }
 

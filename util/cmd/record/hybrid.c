@@ -4,8 +4,8 @@
 /* The tracker may follow more threads than are sampled. */
 static bool is_sampled(const struct counter *counter, pid_t tid)
 {
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
-		if (descriptor->place.tid == tid)
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds)
+		if (counter_fd->tid == tid)
 			return true;
 	return false;
 }
@@ -20,15 +20,15 @@ struct counter_value totals_on_own_cores(const struct sampler *sampler,
 
 	if (!pmu_is_tied_to_cpus(pmu) || counter_is_system_wide(counter))
 		return totals;
-	vector_for_each(const struct counter_fd, descriptor, &tracker->descriptors) {
+	vector_for_each(const struct counter_fd, counter_fd, &tracker->fds) {
 		struct counter_value value;
 		struct error ignored;
 
-		if (!is_sampled(counter, descriptor->place.tid))
+		if (!is_sampled(counter, counter_fd->tid))
 			continue;
-		if (!counter_read_one(tracker, descriptor, &value, &ignored))
+		if (!counter_read_one(tracker, counter_fd, &value, &ignored))
 			return totals;
-		if (cpuset_has(&pmu->cpus, descriptor->place.cpu))
+		if (cpuset_has(&pmu->cpus, counter_fd->cpu))
 			own_ns += value.running_ns;
 		else
 			elsewhere_ns += value.running_ns;

@@ -129,9 +129,9 @@ static bool is_own_tmp(int fd)
 static uint64_t birth_ns(uint32_t pid)
 {
 	uint64_t now_ns = clock_now_ns(), asleep_ns = clock_read_ns(CLOCK_BOOTTIME) - now_ns;
-	struct task_facts facts;
+	struct task_stat facts;
 
-	if (!task_read_facts(pid, &facts))
+	if (!task_read_stat(pid, &facts))
 		return 0;
 
 	uint64_t born_ns = facts.started_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));

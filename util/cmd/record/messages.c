@@ -13,8 +13,8 @@ static size_t count_cpus(const struct counter *counter)
 {
 	SCOPED(cpuset) cpus = { 0 };
 
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
-		cpuset_add(&cpus, descriptor->place.cpu);
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds)
+		cpuset_add(&cpus, counter_fd->cpu);
 	return cpus.len;
 }
 

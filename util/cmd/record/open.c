@@ -74,7 +74,7 @@ static bool can_be_replaced(const struct counter *counter, struct host *host)
 	bool is_like_time = event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
 			    (!event->attr.precise_ip || event->precise_max);
 
-	return counter->state == COUNTER_UNSUPPORTED && !counter->has_no_place &&
+	return counter->state == COUNTER_UNSUPPORTED && !counter->has_no_cpu &&
 	       event_is_hardware(event) && (is_like_time || !host_has_core_pmu(host));
 }
 
@@ -94,7 +94,7 @@ static void remove_missing_parts(struct sampler *sampler, bool strict)
 	SCOPED(ids) missing = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		placed += !counters[i].has_no_place;
+		placed += !counters[i].has_no_cpu;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct counter *counter = &counters[i];
 		bool is_part = counter->event->continues_term ||
@@ -102,13 +102,13 @@ static void remove_missing_parts(struct sampler *sampler, bool strict)
 
 		if (counter->state != COUNTER_UNSUPPORTED || !placed)
 			continue;
-		if (is_part && counter->has_no_place) {
+		if (is_part && counter->has_no_cpu) {
 			vector_push(&missing, i);
-		} else if (!strict && counter->has_no_place) {
+		} else if (!strict && counter->has_no_cpu) {
 			counters_add_notes(counter, 1, &sampler->caveats);
 			vector_push(&missing, i);
 		} else if (!strict && counter_has_open_sibling(counters, count, i)) {
-			counter_explain_missing_part(counter, &sampler->caveats);
+			counter_note_unsupported_pmu(counter, &sampler->caveats);
 			vector_push(&missing, i);
 		}
 	}
@@ -313,10 +313,10 @@ static bool describe_counter(struct evlist *evlist, const struct counter *counte
 {
 	uint32_t event = evlist_add(evlist, attr, name);
 
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors) {
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds) {
 		uint64_t id;
 
-		if (!perf_fd_id(descriptor->fd, &id))
+		if (!perf_fd_id(counter_fd->fd, &id))
 			return error_set(err, errno, "cannot identify the event '%s'",
 					 counter->event->name);
 		evlist_add_id(evlist, event, id);

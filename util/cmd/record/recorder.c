@@ -38,7 +38,7 @@ struct recorder *recorder_new(const struct recorder_request *request, struct err
 					    preview_mapping, recorder },
 		err);
 	target_track_descendants(request->sampler->target,
-				 vector_last(&request->sampler->counters)->descriptors.at[0].fd);
+				 vector_last(&request->sampler->counters)->fds.at[0].fd);
 	return recorder->pipeline ? take(&recorder) : NULL;
 }
 

@@ -43,9 +43,9 @@ void synthesize_command(const struct synthesizer *out, uint32_t pid, const char 
 
 static bool add_thread(const struct synthesizer *out, uint32_t pid, uint32_t tid)
 {
-	struct task_facts facts;
+	struct task_stat facts;
 
-	if (!task_read_facts(tid, &facts))
+	if (!task_read_stat(tid, &facts))
 		return false;
 
 	uint32_t parent = tid == pid ? facts.parent_pid : pid;
@@ -135,11 +135,11 @@ static void list_process(struct proc_scan *scan, uint32_t pid)
 static void list_recent_children(struct proc_scan *scan, uint32_t tid)
 {
 	SCOPED(ids) children = { 0 };
-	struct task_facts facts;
+	struct task_stat facts;
 
 	task_list_children(tid, &children);
 	vector_for_each(const uint32_t, child, &children)
-		if (task_read_facts(*child, &facts) && facts.started_ticks >= scan->recent_ticks)
+		if (task_read_stat(*child, &facts) && facts.started_ticks >= scan->recent_ticks)
 			list_process(scan, *child);
 }
 
@@ -172,9 +172,9 @@ static void add_process(struct proc_scan *scan, uint32_t pid)
 static void list_attached(struct proc_scan *scan, struct target *target)
 {
 	const struct target_threads *threads = target_threads(target);
-	struct task_facts own;
+	struct task_stat own;
 
-	if (target_kind(target) == TARGET_PROCESSES && task_read_facts((uint32_t)getpid(), &own))
+	if (target_kind(target) == TARGET_PROCESSES && task_read_stat((uint32_t)getpid(), &own))
 		scan->recent_ticks = own.started_ticks;
 	vector_for_each(const struct target_thread, thread, threads)
 		list_process(scan, (uint32_t)thread->pid);

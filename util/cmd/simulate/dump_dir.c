@@ -249,13 +249,13 @@ void dump_dir_collect(struct dump_dir *dump_dir)
 
 bool spooled_process_is_running(const struct spooled_process *process)
 {
-	struct task_facts facts;
+	struct task_stat facts;
 
 	if (kill((pid_t)process->pid, 0) != 0 && errno == ESRCH)
 		return false;
 
 	/* An orphan stays a zombie in a container whose first process reaps none. */
-	return !task_read_facts(process->pid, &facts) || !facts.is_zombie;
+	return !task_read_stat(process->pid, &facts) || !facts.is_zombie;
 }
 
 void dump_dir_release(struct dump_dir *dump_dir)

@@ -29,7 +29,7 @@ static bool check_command(struct simulation *simulation, const char *name, struc
 	if (!cause && lacks_loader(path))
 		cause = ENOENT;
 	if (cause)
-		simulation->launch_status = executable_explain(name, path, cause, err);
+		simulation->launch_status = executable_error(name, path, cause, err);
 	return !cause;
 }
 

@@ -24,7 +24,7 @@ static struct cpu_group group_of(enum aggr_mode kind, int cpu, int node, struct 
 	if (kind == AGGR_CPU || kind == AGGR_NODE)
 		return (struct cpu_group){ { kind == AGGR_CPU ? cpu : node } };
 
-	struct cpu_place place = topology_place(host, cpu);
+	struct cpu_topology place = topology_of_cpu(host, cpu);
 
 	if (kind == AGGR_SOCKET)
 		return (struct cpu_group){ { place.socket } };
@@ -109,12 +109,11 @@ bool cpu_aggr_read(const struct cpu_aggr *division, const struct counter *counte
 
 	if (!counter_is_system_wide(counter))
 		return counter_read(counter, total, err);
-	vector_for_each(struct counter_fd, descriptor, &counter->descriptors) {
-		uint32_t group = hashmap_get(&division->group_by_cpu,
-					     (uint32_t)descriptor->place.cpu);
+	vector_for_each(struct counter_fd, counter_fd, &counter->fds) {
+		uint32_t group = hashmap_get(&division->group_by_cpu, (uint32_t)counter_fd->cpu);
 		struct counter_value part;
 
-		if (!counter_read_one(counter, descriptor, &part, err))
+		if (!counter_read_one(counter, counter_fd, &part, err))
 			return false;
 		vector_push(&counts->cpu_readings,
 			    (struct cpu_reading){ index, group == HASHMAP_ABSENT ? 0 : 1 + group,

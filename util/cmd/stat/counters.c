@@ -103,7 +103,7 @@ static bool open_counters(struct stat_counters *stat_counters, bool strict, stru
 	for (size_t i = 0; i < count; i++) {
 		const struct counter *counter = &stat_counters->counters[i];
 
-		if (!(counter->has_no_place &&
+		if (!(counter->has_no_cpu &&
 		      counter_has_open_sibling(stat_counters->counters, count, i)) &&
 		    !check_counter(counter, strict, err))
 			return false;
@@ -138,8 +138,8 @@ static void explain_origin(struct stat_counters *stat_counters, const struct cou
 		struct permissions permissions = permissions_read();
 		SCOPED(open_error) open_error = diagnose_user_only(&permissions);
 
-		if (open_error.remedy)
-			note_hint(note, "%s", open_error.remedy);
+		if (open_error.hint)
+			note_hint(note, "%s", open_error.hint);
 	}
 }
 

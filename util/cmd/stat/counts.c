@@ -60,10 +60,10 @@ struct term {
 static void add_part(struct term *term, const struct counter_value *part,
 		     const struct count_facts *facts)
 {
-	if (counter_value_is_refused(&term->reading)) {
+	if (counter_value_is_unavailable(&term->reading)) {
 		term->reading = *part;
 		term->facts = *facts;
-	} else if (!counter_value_is_refused(part)) {
+	} else if (!counter_value_is_unavailable(part)) {
 		counter_value_add(&term->reading, part);
 		term->facts.kinds |= facts->kinds;
 		term->facts.reason = term->facts.reason ? term->facts.reason : facts->reason;

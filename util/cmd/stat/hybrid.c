@@ -164,17 +164,17 @@ static uint64_t read_clock(struct core_kinds *kinds)
 	uint64_t sum_ns = 0;
 
 	memset(kinds->time_ns, 0, sizeof(kinds->time_ns));
-	vector_for_each(const struct counter_fd, descriptor, &kinds->clock.descriptors) {
+	vector_for_each(const struct counter_fd, counter_fd, &kinds->clock.fds) {
 		struct counter_value reading;
 		struct error ignored;
 
-		if (!counter_read_one(&kinds->clock, descriptor, &reading, &ignored))
+		if (!counter_read_one(&kinds->clock, counter_fd, &reading, &ignored))
 			return 0;
 		sum_ns += reading.running_ns;
 		vector_for_each(const struct pmu, pmu, host_pmus(kinds->host)) {
 			uint32_t kind = core_kind_of(pmu, kinds->host);
 
-			if (kind && cpuset_has(&pmu->cpus, descriptor->place.cpu))
+			if (kind && cpuset_has(&pmu->cpus, counter_fd->cpu))
 				kinds->time_ns[index_of(kind)] += reading.running_ns;
 		}
 	}
@@ -309,7 +309,7 @@ void core_kinds_settle(const struct core_kinds *kinds, struct counts *counts)
 			struct counter_value *reading = &scope->readings[i];
 			uint32_t kind = counts->facts[i].kinds;
 
-			if (kind && !counter_value_is_refused(reading))
+			if (kind && !counter_value_is_unavailable(reading))
 				settle_reading(reading, &evidence, time_ns[index_of(kind)]);
 		}
 	}

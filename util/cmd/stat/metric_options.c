@@ -87,16 +87,16 @@ bool metric_options_resolve_events(const struct metric_options *options,
 
 static bool has_whole_cores(const struct cpuset *cpus, struct host *host)
 {
-	VECTOR(struct cpu_place) left_out = { 0 };
+	VECTOR(struct cpu_topology) left_out = { 0 };
 	bool is_whole = true;
 
 	vector_for_each(const int, cpu, host_online_cpus(host))
 		if (!cpuset_has(cpus, *cpu))
-			vector_push(&left_out, topology_place(host, *cpu));
+			vector_push(&left_out, topology_of_cpu(host, *cpu));
 	vector_for_each(const int, cpu, cpus) {
-		struct cpu_place place = topology_place(host, *cpu);
+		struct cpu_topology place = topology_of_cpu(host, *cpu);
 
-		vector_for_each(const struct cpu_place, other, &left_out)
+		vector_for_each(const struct cpu_topology, other, &left_out)
 			is_whole &= memcmp(&place, other, sizeof(place)) != 0;
 	}
 	vector_release(&left_out);

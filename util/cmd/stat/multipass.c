@@ -43,7 +43,7 @@ static bool fits_pmu(const struct pass_planner *planner, const struct ids *pass,
 	struct group_probe rehearsal = group_probe(
 		&planner->rehearsal, (struct group_members){ members.at, members.len }, pmu);
 
-	return !rehearsal.is_refused && !rehearsal.is_starved;
+	return !rehearsal.fails_to_open && !rehearsal.is_starved;
 }
 
 /* Adds the names from `begin` up to `end`, and returns whether they fit. */

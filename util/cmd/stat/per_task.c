@@ -73,9 +73,9 @@ static bool listen_to(struct per_task *per_task, enum ring_kind kind, const stru
 
 	if (kind == RING_EVENTS && (!counter->attr.inherit || per_task->needs_task_counters))
 		return true;
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors) {
-		if (!perf_fd_id(descriptor->fd, &id) ||
-		    epoll_ctl(per_task->epoll_fd, EPOLL_CTL_ADD, descriptor->fd, &wanted) != 0)
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds) {
+		if (!perf_fd_id(counter_fd->fd, &id) ||
+		    epoll_ctl(per_task->epoll_fd, EPOLL_CTL_ADD, counter_fd->fd, &wanted) != 0)
 			return error_set(err, errno, "cannot watch '%s'", counter->event->name);
 		evlist_add_id(&per_task->evlist, event, id);
 	}
@@ -108,8 +108,8 @@ static bool open_tracker(struct per_task *per_task, struct error *err)
 	if (per_task->tracker.state == COUNTER_OPEN)
 		return listen_to(per_task, RING_TASKS, &per_task->tracker, err);
 	error_set(err, 0, "cannot follow tasks: %s", per_task->tracker.reason);
-	if (per_task->tracker.remedy)
-		error_hint(err, "%s", per_task->tracker.remedy);
+	if (per_task->tracker.hint)
+		error_hint(err, "%s", per_task->tracker.hint);
 	return false;
 }
 
@@ -155,7 +155,7 @@ void per_task_free(struct per_task *per_task)
 {
 	if (!per_task)
 		return;
-	target_set_birth_hook(per_task->target, (struct birth_hook){ 0 });
+	target_set_new_task_hook(per_task->target, (struct new_task_hook){ 0 });
 	task_counters_free(per_task->task_counters);
 	ring_set_release(&per_task->rings);
 	fd_cleanup(&per_task->epoll_fd);
@@ -184,12 +184,12 @@ static bool anchor(struct per_task *per_task, const struct counter *counter, str
 
 	attr.inherit = attr.enable_on_exec = attr.pinned = attr.exclusive = 0;
 	attr.disabled = 1;
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors) {
-		if (descriptor->place.tid == last_tid)
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds) {
+		if (counter_fd->tid == last_tid)
 			continue;
-		last_tid = descriptor->place.tid;
+		last_tid = counter_fd->tid;
 
-		int fd = perf_fd_open(&attr, last_tid, descriptor->place.cpu, -1);
+		int fd = perf_fd_open(&attr, last_tid, counter_fd->cpu, -1);
 
 		if (fd < 0 && errno_is_transient(errno)) {
 			error_set(err, errno, "cannot follow tasks");
@@ -248,7 +248,8 @@ bool per_task_add_counters(struct per_task *per_task, const struct counter *coun
 		return true;
 	per_task->task_counters = task_counters_new(&per_task->task_table, counters,
 						    per_task->target);
-	target_set_birth_hook(per_task->target, (struct birth_hook){ shadow_held_task, per_task });
+	target_set_new_task_hook(per_task->target,
+				 (struct new_task_hook){ shadow_held_task, per_task });
 	return !per_task->division.uses_ptrace || target_trace(per_task->target, err);
 }
 
@@ -347,10 +348,10 @@ bool per_task_read(struct per_task *per_task, size_t event, struct counter_value
 	if (counter_is_system_wide(counter))
 		return counter_read(counter, reading, err);
 	roots->len = 0;
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors) {
-		uint32_t tid = (uint32_t)descriptor->place.tid;
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds) {
+		uint32_t tid = (uint32_t)counter_fd->tid;
 
-		if (!counter_read_one(counter, descriptor, reading, err))
+		if (!counter_read_one(counter, counter_fd, reading, err))
 			return false;
 		if (reading->was_evicted)
 			return true;

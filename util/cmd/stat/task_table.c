@@ -91,11 +91,11 @@ void task_table_add_existing(struct task_table *task_table, struct target_thread
 	uint32_t index = task_table_find_task(task_table, (uint32_t)thread.pid,
 					      (uint32_t)thread.tid);
 	struct process_entry *process = process_of(task_table, index);
-	struct task_facts facts;
+	struct task_stat facts;
 
-	if (task_read_facts((uint32_t)thread.tid, &facts))
+	if (task_read_stat((uint32_t)thread.tid, &facts))
 		set_comm(&task_table->tasks.at[index], facts.comm);
-	if (process->first_task == index && task_read_facts(process->pid, &facts))
+	if (process->first_task == index && task_read_stat(process->pid, &facts))
 		process->programs.at[0] = exec_name_of_process(thread.tid, facts.comm,
 							       &task_table->arena);
 }

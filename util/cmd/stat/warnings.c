@@ -7,7 +7,7 @@ static void hint_fewer_events(struct note *note)
 {
 	note_hint(note,
 		  "count fewer{ hardware} events at a time, as 'pmt stat --no-multiplex' does{%s}",
-		  watchdog_holds_counter() ? "; to free a counter, " WATCHDOG_REMEDY : "");
+		  watchdog_holds_counter() ? "; to free a counter, " WATCHDOG_HINT : "");
 }
 
 static void note_scaled(struct counts *counts)

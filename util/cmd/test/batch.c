@@ -28,7 +28,7 @@ static void open_event(struct batch *batch, size_t index)
 	SCOPED(open_targets) places = { 0 };
 	struct counter_request request = { .event = &exact,
 					   .attr = counting_attr(event),
-					   .places = &places };
+					   .targets = &places };
 
 	find_places(batch, event, &places);
 	/* A fallback to user mode would make an event of the kernel look inactive. */

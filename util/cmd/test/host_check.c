@@ -62,18 +62,20 @@ static struct sampling_trial sample_event(struct host_check *survey, const struc
 {
 	struct open_target caller = { 0, -1 };
 	struct open_targets places = { &caller, 1, 1 };
-	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
+	struct counter_request request = { .event = event,
+					   .attr = event->attr,
+					   .targets = &places };
 	SCOPED(counter) counter = { 0 };
 
 	request.attr.disabled = 1;
 	request.attr.sample_period = SAMPLE_PERIOD;
 	request.attr.sample_type = PERF_SAMPLE_IP;
 	if (counter_open(&counter, &request, survey->host))
-		return await_sample(survey, counter.descriptors.at[0].fd);
+		return await_sample(survey, counter.fds.at[0].fd);
 	/* The other remedies are ways round, which the summary itself shows. */
 	bool is_curable = counter.state != COUNTER_UNSUPPORTED || !host_has_core_pmu(survey->host);
 
-	return refused(survey, counter.reason, is_curable ? counter.remedy : NULL);
+	return refused(survey, counter.reason, is_curable ? counter.hint : NULL);
 }
 
 /* On a hybrid CPU the name is several events, and only that of the current core ticks. */
@@ -99,7 +101,7 @@ static bool can_count(struct host_check *survey, const struct event *event)
 
 	if (counter_probe(&counter, event, survey->host))
 		return true;
-	add_remedy(survey, counter.remedy);
+	add_remedy(survey, counter.hint);
 	return false;
 }
 
@@ -115,7 +117,7 @@ static bool try_levels(struct host_check *survey, struct error *err)
 		return true;
 	survey->counts_kernel = can_count(survey, &list.events.at[1]);
 	survey->counts_system = !diagnose_system_wide(&survey->permissions, &open_error);
-	add_remedy(survey, open_error.remedy);
+	add_remedy(survey, open_error.hint);
 	return true;
 }
 
@@ -126,7 +128,7 @@ static void check_watchdog(struct host_check *survey)
 	survey->has_watchdog_setting = sysctl_read(SYSCTL_NMI_WATCHDOG, &enabled);
 	survey->watchdog_is_on = enabled;
 	if (watchdog_holds_counter() && host_has_core_pmu(survey->host))
-		add_remedy(survey, "to free the watchdog's counter, " WATCHDOG_REMEDY);
+		add_remedy(survey, "to free the watchdog's counter, " WATCHDOG_HINT);
 }
 
 bool host_check_run(struct host_check *survey, struct error *err)

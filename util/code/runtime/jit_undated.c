@@ -43,9 +43,9 @@ static bool add_embedded_symbols(struct jit_process *process, const char *path)
 /* When the process that now has this pid started, on the wall clock, or 0 if there is none. */
 static uint64_t running_since_ns(uint32_t pid)
 {
-	struct task_facts facts;
+	struct task_stat facts;
 
-	if (!task_read_facts(pid, &facts))
+	if (!task_read_stat(pid, &facts))
 		return 0;
 	return clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME) +
 	       facts.started_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));

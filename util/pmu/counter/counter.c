@@ -4,17 +4,17 @@
 
 void counter_close(struct counter *counter)
 {
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
-		close(descriptor->fd);
-	vector_release(&counter->descriptors);
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds)
+		close(counter_fd->fd);
+	vector_release(&counter->fds);
 }
 
 bool counter_resume(const struct counter *counter, struct error *err)
 {
 	if (!counter->attr.disabled)
 		return true;
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
-		if (!perf_fd_enable(descriptor->fd))
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds)
+		if (!perf_fd_enable(counter_fd->fd))
 			return error_set(err, errno, "cannot start '%s'", counter->event->name);
 	return true;
 }
@@ -26,15 +26,15 @@ bool counter_start(const struct counter *counter, struct error *err)
 
 void counter_stop(const struct counter *counter)
 {
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
-		perf_fd_disable(descriptor->fd);
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds)
+		perf_fd_disable(counter_fd->fd);
 }
 
 void counter_release(struct counter *counter)
 {
 	counter_close(counter);
 	free(take(&counter->reason));
-	free(take(&counter->remedy));
+	free(take(&counter->hint));
 }
 
 static bool follows_in_term(const struct counter *counter)
@@ -59,7 +59,7 @@ bool counter_error(const struct counter *counter, struct error *err)
 {
 	error_set(err, 0, "cannot open '%s': %s", counter->event->name, counter->reason);
 	err->id = counter->reason_id;
-	if (counter->remedy)
-		error_hint(err, "%s", counter->remedy);
+	if (counter->hint)
+		error_hint(err, "%s", counter->hint);
 	return false;
 }

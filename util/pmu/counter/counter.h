@@ -21,23 +21,24 @@ enum counter_state {
 
 struct counter_fd {
 	int fd;
-	struct open_target place;
+	pid_t tid; /* or -1 for any */
+	int cpu; /* or -1 for any */
 };
 
 struct counter {
 	const struct event *event;
 	struct perf_event_attr attr; /* as the kernel accepted it */
 	enum counter_state state;
-	VECTOR(struct counter_fd) descriptors; /* in the order of the places, less dead tasks' */
+	VECTOR(struct counter_fd) fds; /* in the order of the places, less dead tasks' */
 	bool is_attached; /* to tasks that pmt did not start */
 	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
-	bool was_slowed; /* the kernel's limit fell below the frequency asked for */
+	bool lowered_freq; /* the kernel's limit fell below the frequency asked for */
 	bool dropped_lost_count; /* at some step, PERF_FORMAT_LOST was given up */
-	bool has_no_place; /* none of the measured CPUs has its PMU */
+	bool has_no_cpu; /* none of the measured CPUs has its PMU */
 	bool opens_alone; /* it was refused, but only because of its group */
 	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
 	char *reason; /* such as "this virtual machine exposes no PMU" */
-	char *remedy; /* or NULL */
+	char *hint; /* or NULL */
 	const char *reason_id; /* one of the ids above */
 };
 
@@ -55,7 +56,7 @@ struct groups_request {
 struct counter_request {
 	const struct event *event;
 	struct perf_event_attr attr; /* the event's, plus how to count or sample */
-	const struct open_targets *places;
+	const struct open_targets *targets;
 	const struct counter *leader; /* open on the same places, or NULL */
 	size_t counters_to_follow; /* only to say how many descriptors are needed */
 };
@@ -71,13 +72,13 @@ void counter_release(struct counter *counter);
 
 static inline bool counter_is_system_wide(const struct counter *counter)
 {
-	return counter->descriptors.len && counter->descriptors.at[0].place.tid == -1;
+	return counter->fds.len && counter->fds.at[0].tid == -1;
 }
 
 /* Whether another part of its term, on another kind of core, is open. All are in one array. */
 bool counter_has_open_sibling(const struct counter *counters, size_t count, size_t index);
 /* Notes that such a part was refused, unless its kind of core is not measured anyway. */
-void counter_explain_missing_part(const struct counter *counter, struct notes *notes);
+void counter_note_unsupported_pmu(const struct counter *counter, struct notes *notes);
 /* Turns a refusal into an error that names the event. Returns false. */
 bool counter_error(const struct counter *counter, struct error *err);
 /*

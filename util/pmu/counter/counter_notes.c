@@ -19,12 +19,12 @@ static bool share_a_note(const struct counter *a, const struct counter *b)
 	return misses_kernel(a) && misses_kernel(b);
 }
 
-static void hint_once(const struct notes *notes, struct note *note, const char *remedy)
+static void hint_once(const struct notes *notes, struct note *note, const char *hint)
 {
 	vector_for_each(const struct note, other, notes)
-		if (other->hint && str_equal(other->hint, remedy))
+		if (other->hint && str_equal(other->hint, hint))
 			return;
-	note_hint(note, "%s", remedy);
+	note_hint(note, "%s", hint);
 }
 
 static void note_user_only(const char *events, const char *verb, struct notes *notes)
@@ -35,13 +35,13 @@ static void note_user_only(const char *events, const char *verb, struct notes *n
 				      "%s %s measured in user mode only{: %s}", events, verb,
 				      open_error.reason);
 
-	hint_once(notes, note, open_error.remedy);
+	hint_once(notes, note, open_error.hint);
 }
 
 static void add_note(const struct counter *counter, const struct strings *names,
 		     struct notes *notes)
 {
-	static const char *const fates[] = {
+	static const char *const states[] = {
 		[COUNTER_UNSUPPORTED] = "not supported",
 		[COUNTER_DENIED] = "not permitted",
 		[COUNTER_STARVED] = "not counted",
@@ -60,19 +60,20 @@ static void add_note(const struct counter *counter, const struct strings *names,
 					 xasprintf("%zu events", names->len) :
 					 xstrdup(events.at);
 	struct note *note = notes_add(notes, NOTE_PARTIAL, counter->reason_id, "{%s|%s} %s %s: %s",
-				      events.at, few, verb, fates[counter->state], counter->reason);
+				      events.at, few, verb, states[counter->state],
+				      counter->reason);
 
-	if (counter->remedy)
-		hint_once(notes, note, counter->remedy);
+	if (counter->hint)
+		hint_once(notes, note, counter->hint);
 }
 
-static void explain_sampling(const struct counter *counter, struct notes *notes)
+static void note_sampling(const struct counter *counter, struct notes *notes)
 {
 	const struct event *event = counter->event;
 
 	if (counter->state != COUNTER_OPEN || !counter->attr.sample_period)
 		return;
-	if (counter->was_slowed)
+	if (counter->lowered_freq)
 		notes_add(notes, NOTE_INFO, "lowered rate",
 			  "%s is sampled at only %" PRIu64 " Hz{: the kernel has just lowered %s}",
 			  event->name, (uint64_t)counter->attr.sample_freq,
@@ -89,9 +90,9 @@ static void explain_sampling(const struct counter *counter, struct notes *notes)
 			  event->name, counter->attr.exclude_kernel ? " in user mode" : "");
 }
 
-void counter_explain_missing_part(const struct counter *counter, struct notes *notes)
+void counter_note_unsupported_pmu(const struct counter *counter, struct notes *notes)
 {
-	if (!counter->has_no_place)
+	if (!counter->has_no_cpu)
 		notes_add(notes, NOTE_PARTIAL, "one kind of core",
 			  "%s leaves out the time on %s{: %s}", counter->event->name,
 			  counter->event->pmu->name, counter->reason);
@@ -99,25 +100,25 @@ void counter_explain_missing_part(const struct counter *counter, struct notes *n
 
 void counters_add_notes(const struct counter *counters, size_t count, struct notes *notes)
 {
-	OWNED_MEMORY bool *explained = xcalloc(count + 1, sizeof(*explained));
+	OWNED_MEMORY bool *noted = xcalloc(count + 1, sizeof(*noted));
 
 	/* The row of such an event has a value, so it must not be called unsupported. */
 	for (size_t i = 0; i < count; i++) {
-		explained[i] = counters[i].state == COUNTER_UNSUPPORTED &&
-			       counter_has_open_sibling(counters, count, i);
-		if (explained[i])
-			counter_explain_missing_part(&counters[i], notes);
+		noted[i] = counters[i].state == COUNTER_UNSUPPORTED &&
+			   counter_has_open_sibling(counters, count, i);
+		if (noted[i])
+			counter_note_unsupported_pmu(&counters[i], notes);
 	}
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strings) names = { 0 };
 
-		explain_sampling(&counters[i], notes);
-		if (explained[i] || !(counters[i].reason || misses_kernel(&counters[i])))
+		note_sampling(&counters[i], notes);
+		if (noted[i] || !(counters[i].reason || misses_kernel(&counters[i])))
 			continue;
 		for (size_t j = i; j < count; j++) {
-			if (explained[j] || !share_a_note(&counters[i], &counters[j]))
+			if (noted[j] || !share_a_note(&counters[i], &counters[j]))
 				continue;
-			explained[j] = true;
+			noted[j] = true;
 			strings_add_once(&names, counters[j].event->name);
 		}
 		add_note(&counters[i], &names, notes);

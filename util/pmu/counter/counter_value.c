@@ -16,7 +16,7 @@ struct perf_event_attr counting_attr(const struct event *event)
 }
 
 /* Tasks that slept throughout were never enabled, and their 0 is a count like any other. */
-static void settle(struct counter_value *sum, const struct counter_value *part)
+static void update_status(struct counter_value *sum, const struct counter_value *part)
 {
 	bool slept = !sum->enabled_ns && part->status == COUNT_COUNTED;
 
@@ -31,21 +31,20 @@ static uint64_t scale(uint64_t value, uint64_t from_ns, uint64_t to_ns)
 	return (uint64_t)MIN(scaled, UINT64_MAX);
 }
 
-uint64_t counter_value_scaled(const struct counter_value *reading)
+uint64_t counter_value_scaled(const struct counter_value *count)
 {
-	if (!reading->running_ns || reading->running_ns >= reading->enabled_ns)
-		return reading->value;
-	if (reading->parts.enabled_ns)
-		return scale(reading->parts.estimate, reading->parts.enabled_ns,
-			     reading->enabled_ns);
-	return scale(reading->value, reading->running_ns, reading->enabled_ns);
+	if (!count->running_ns || count->running_ns >= count->enabled_ns)
+		return count->value;
+	if (count->parts.enabled_ns)
+		return scale(count->parts.estimate, count->parts.enabled_ns, count->enabled_ns);
+	return scale(count->value, count->running_ns, count->enabled_ns);
 }
 
-static struct counter_value_parts parts_of(const struct counter_value *reading)
+static struct counter_value_parts parts_of(const struct counter_value *count)
 {
-	if (reading->parts.enabled_ns || !reading->running_ns)
-		return reading->parts;
-	return (struct counter_value_parts){ counter_value_scaled(reading), reading->enabled_ns };
+	if (count->parts.enabled_ns || !count->running_ns)
+		return count->parts;
+	return (struct counter_value_parts){ counter_value_scaled(count), count->enabled_ns };
 }
 
 void counter_value_add(struct counter_value *sum, const struct counter_value *more)
@@ -60,65 +59,64 @@ void counter_value_add(struct counter_value *sum, const struct counter_value *mo
 	sum->enabled_ns += more->enabled_ns;
 	sum->running_ns += more->running_ns;
 	sum->elsewhere_ns += more->elsewhere_ns;
-	settle(sum, more);
+	update_status(sum, more);
 }
 
 /* Adds the same tasks on another CPU. Each is enabled while they run anywhere: that counts once. */
-static void reading_join(struct counter_value *sum, const struct counter_value *view)
+static void add_cpu(struct counter_value *sum, const struct counter_value *on_cpu)
 {
 	sum->parts = (struct counter_value_parts){ 0 };
-	sum->value += view->value;
-	sum->lost += view->lost;
-	sum->enabled_ns = MAX(sum->enabled_ns, view->enabled_ns);
-	sum->running_ns = MIN(sum->running_ns + view->running_ns, sum->enabled_ns);
-	settle(sum, view);
+	sum->value += on_cpu->value;
+	sum->lost += on_cpu->lost;
+	sum->enabled_ns = MAX(sum->enabled_ns, on_cpu->enabled_ns);
+	sum->running_ns = MIN(sum->running_ns + on_cpu->running_ns, sum->enabled_ns);
+	update_status(sum, on_cpu);
 }
 
-bool counter_read_one(const struct counter *counter, const struct counter_fd *descriptor,
-		      struct counter_value *reading, struct error *err)
+bool counter_read_one(const struct counter *counter, const struct counter_fd *counter_fd,
+		      struct counter_value *count, struct error *err)
 {
 	ssize_t expected = counter->attr.read_format & PERF_FORMAT_LOST ? WORD_COUNT : WORD_LOST;
 	uint64_t words[WORD_COUNT] = { 0 };
-	ssize_t count = perf_fd_read(descriptor->fd, words, (size_t)expected);
+	ssize_t size = perf_fd_read(counter_fd->fd, words, (size_t)expected);
 
 	/* A pinned event that lost its counter reads as empty. */
-	*reading = (struct counter_value){ COUNT_NOT_COUNTED, .was_evicted = count == 0 };
-	if (reading->was_evicted)
+	*count = (struct counter_value){ COUNT_NOT_COUNTED, .was_evicted = size == 0 };
+	if (count->was_evicted)
 		return true;
-	if (count != expected)
-		return error_set(err, count < 0 ? errno : EIO, "cannot read the count of '%s'",
+	if (size != expected)
+		return error_set(err, size < 0 ? errno : EIO, "cannot read the count of '%s'",
 				 counter->event->name);
-	reading->value = words[WORD_VALUE];
-	reading->enabled_ns = words[WORD_ENABLED];
-	reading->running_ns = words[WORD_RUNNING];
-	reading->lost = words[WORD_LOST];
-	if (reading->running_ns)
-		reading->status = COUNT_COUNTED;
+	count->value = words[WORD_VALUE];
+	count->enabled_ns = words[WORD_ENABLED];
+	count->running_ns = words[WORD_RUNNING];
+	count->lost = words[WORD_LOST];
+	if (count->running_ns)
+		count->status = COUNT_COUNTED;
 	return true;
 }
 
-bool counter_read(const struct counter *counter, struct counter_value *reading, struct error *err)
+bool counter_read(const struct counter *counter, struct counter_value *count, struct error *err)
 {
-	struct counter_value task = { 0 }, view;
+	struct counter_value task = { 0 }, on_cpu;
 
-	*reading = task;
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors) {
-		if (!counter_read_one(counter, descriptor, &view, err))
+	*count = task;
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds) {
+		if (!counter_read_one(counter, counter_fd, &on_cpu, err))
 			return false;
-		if (view.was_evicted) {
-			*reading = view;
+		if (on_cpu.was_evicted) {
+			*count = on_cpu;
 			return true;
 		}
-		reading_join(&task, &view);
-		if (descriptor == vector_last(&counter->descriptors) ||
-		    descriptor->place.tid == -1 ||
-		    descriptor->place.tid != descriptor[1].place.tid) {
-			counter_value_add(reading, &task);
+		add_cpu(&task, &on_cpu);
+		if (counter_fd == vector_last(&counter->fds) || counter_fd->tid == -1 ||
+		    counter_fd->tid != counter_fd[1].tid) {
+			counter_value_add(count, &task);
 			task = (struct counter_value){ 0 };
 		}
 	}
 	/* A command's exec runs it, and a CPU's time always passes, but attached tasks sleep. */
-	if (!reading->enabled_ns && counter->is_attached)
-		reading->status = COUNT_COUNTED;
+	if (!count->enabled_ns && counter->is_attached)
+		count->status = COUNT_COUNTED;
 	return true;
 }

@@ -28,20 +28,20 @@ struct counter_value {
 	bool was_evicted;
 };
 
-static inline bool counter_value_is_refused(const struct counter_value *reading)
+static inline bool counter_value_is_unavailable(const struct counter_value *count)
 {
-	return reading->status == COUNT_UNSUPPORTED || reading->status == COUNT_DENIED;
+	return count->status == COUNT_UNSUPPORTED || count->status == COUNT_DENIED;
 }
 
 /* The attr with which an event is counted, and can be read here. */
 struct perf_event_attr counting_attr(const struct event *event);
 
 /* The value, scaled up to the time enabled. */
-uint64_t counter_value_scaled(const struct counter_value *reading);
+uint64_t counter_value_scaled(const struct counter_value *count);
 /* Adds the reading of another CPU or task, which is scaled apart. */
 void counter_value_add(struct counter_value *sum, const struct counter_value *more);
 /* Reads one of the descriptors of a counter. */
-bool counter_read_one(const struct counter *counter, const struct counter_fd *descriptor,
-		      struct counter_value *reading, struct error *err);
+bool counter_read_one(const struct counter *counter, const struct counter_fd *counter_fd,
+		      struct counter_value *count, struct error *err);
 /* Reads and adds up all the descriptors of a counter, whose read_format has both times. */
-bool counter_read(const struct counter *counter, struct counter_value *reading, struct error *err);
+bool counter_read(const struct counter *counter, struct counter_value *count, struct error *err);

@@ -6,8 +6,8 @@
 #include "pmu/host/sysctl.h"
 
 /* Members must open where their leader does, so any PMU that is tied to CPUs decides for all. */
-static const struct pmu *deciding_pmu(const struct groups_request *request,
-				      struct group_members members)
+static const struct pmu *group_pmu(const struct groups_request *request,
+				   struct group_members members)
 {
 	for (size_t i = 0; i < members.len; i++) {
 		const struct pmu *pmu = request->events[members.at[i]].pmu;
@@ -19,8 +19,8 @@ static const struct pmu *deciding_pmu(const struct groups_request *request,
 }
 
 /* Returns false if a member would open, were it not for the group. */
-static bool open_on_places(struct counter *counters, const struct groups_request *request,
-			   struct group_members members, const struct open_targets *places)
+static bool open_members(struct counter *counters, const struct groups_request *request,
+			 struct group_members members, const struct open_targets *targets)
 {
 	const struct counter *leader = NULL;
 	bool fits = true;
@@ -30,36 +30,36 @@ static bool open_on_places(struct counter *counters, const struct groups_request
 		struct counter_request one = {
 			.event = &request->events[i],
 			.attr = request->attrs[i],
-			.places = places,
+			.targets = targets,
 			.leader = leader,
 			.counters_to_follow = request->counters_to_follow + request->count - i - 1,
 		};
 
 		one.attr.pinned &= !leader;
-		target_prepare_attr(request->target, places, !leader, &one.attr);
+		target_prepare_attr(request->target, targets, !leader, &one.attr);
 		if (counter_open(&counters[i], &one, request->host) && !leader)
 			leader = &counters[i];
 		counters[i].is_attached = target_is_attached(request->target) &&
-					  !open_targets_are_system_wide(places);
+					  !open_targets_are_system_wide(targets);
 		fits &= !counters[i].opens_alone;
 	}
 	return fits;
 }
 
-/* As open_on_places(), with every thread covered once. Closing takes the inherited copies too. */
+/* As open_members(), with every thread covered once. Closing takes the inherited copies too. */
 static bool open_together(struct counter *counters, const struct groups_request *request,
 			  struct group_members members)
 {
-	SCOPED(open_targets) places = { 0 };
+	SCOPED(open_targets) targets = { 0 };
 
 	for (;;) {
-		places.len = 0;
-		target_list_open_targets(request->target, deciding_pmu(request, members),
-					 request->per_cpu, &places);
+		targets.len = 0;
+		target_list_open_targets(request->target, group_pmu(request, members),
+					 request->per_cpu, &targets);
 
-		bool fits = open_on_places(counters, request, members, &places);
+		bool fits = open_members(counters, request, members, &targets);
 
-		if (!target_threads_changed(request->target, &places))
+		if (!target_threads_changed(request->target, &targets))
 			return fits;
 		for (size_t i = members.len; i-- > 0;)
 			counter_release(&counters[members.at[i]]);
@@ -75,10 +75,9 @@ static void fill_part(const struct groups_request *request, struct ids *waiting,
 		vector_push(part, *member);
 
 		struct group_members tried = { part->at, part->len };
-		struct group_probe rehearsal = group_probe(request, tried,
-							   deciding_pmu(request, tried));
+		struct group_probe probe = group_probe(request, tried, group_pmu(request, tried));
 
-		if (part->len > 1 && !group_probe_runs(rehearsal))
+		if (part->len > 1 && !group_probe_runs(probe))
 			waiting->at[kept++] = part->at[--part->len];
 	}
 	waiting->len = kept;
@@ -130,7 +129,7 @@ static void open_in_parts(struct counter *counters, const struct groups_request 
 				      parts.at);
 
 	if (has_watchdog)
-		note_hint(note, "to free a counter, " WATCHDOG_REMEDY);
+		note_hint(note, "to free a counter, " WATCHDOG_HINT);
 }
 
 static void open_group(struct counter *counters, const struct groups_request *request,
@@ -148,7 +147,7 @@ static void open_group(struct counter *counters, const struct groups_request *re
 
 	struct group_members all = { members.at, members.len };
 	bool opens = open_together(counters, request, all);
-	bool is_starved = group_probe(request, all, deciding_pmu(request, all)).is_starved;
+	bool is_starved = group_probe(request, all, group_pmu(request, all)).is_starved;
 
 	if (weak && (!opens || is_starved)) {
 		vector_for_each(const uint32_t, member, &members)

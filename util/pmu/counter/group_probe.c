@@ -34,13 +34,13 @@ static bool is_starved(int pinned_fd, const struct pmu *pmu)
 struct group_probe group_probe(const struct groups_request *request, struct group_members members,
 			       const struct pmu *pmu)
 {
-	struct group_probe rehearsal = { 0 };
+	struct group_probe probe = { 0 };
 
 	if (count_hardware(request, members) < 2)
-		return rehearsal;
+		return probe;
 
-	struct open_target place = counter_probe_target(pmu);
-	struct open_targets places = { &place, 1, 1 };
+	struct open_target target = counter_probe_target(pmu);
+	struct open_targets targets = { &target, 1, 1 };
 	OWNED_MEMORY struct counter *counters = xcalloc(members.len, sizeof(*counters));
 	const struct counter *leader = NULL;
 
@@ -48,17 +48,17 @@ struct group_probe group_probe(const struct groups_request *request, struct grou
 		struct counter_request one = {
 			.event = &request->events[members.at[i]],
 			.attr = request->attrs[members.at[i]],
-			.places = &places,
+			.targets = &targets,
 			.leader = leader,
 		};
 
 		one.attr.pinned = one.attr.disabled = !leader;
 		if (counter_open(&counters[i], &one, request->host) && !leader)
 			leader = &counters[i];
-		rehearsal.is_refused |= counters[i].opens_alone;
+		probe.fails_to_open |= counters[i].opens_alone;
 	}
-	rehearsal.is_starved = leader && is_starved(leader->descriptors.at[0].fd, pmu);
+	probe.is_starved = leader && is_starved(leader->fds.at[0].fd, pmu);
 	for (size_t i = members.len; i-- > 0;)
 		counter_release(&counters[i]);
-	return rehearsal;
+	return probe;
 }

@@ -15,7 +15,7 @@ struct group_members {
 
 /* Neither is set where the rehearsal cannot tell. */
 struct group_probe {
-	bool is_refused; /* a member would open, were it not for the group */
+	bool fails_to_open; /* a member would open, were it not for the group */
 	bool is_starved; /* the members that open never get their counters */
 };
 
@@ -23,7 +23,7 @@ struct group_probe {
 struct group_probe group_probe(const struct groups_request *request, struct group_members members,
 			       const struct pmu *pmu);
 
-static inline bool group_probe_runs(struct group_probe rehearsal)
+static inline bool group_probe_runs(struct group_probe probe)
 {
-	return !rehearsal.is_refused && !rehearsal.is_starved;
+	return !probe.fails_to_open && !probe.is_starved;
 }

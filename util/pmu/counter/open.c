@@ -8,50 +8,51 @@
 #include "pmu/event/slots.h"
 #include "pmu/host/perf_fd.h"
 
-/* Finds the leader's descriptor for `place`, at or after `*next`, or -1 if its task had exited. */
-static int next_leader_fd(const struct counter *leader, struct open_target place, size_t *next)
+/* Finds the leader's descriptor for `target`, at or after `*next`, or -1 if its task had exited. */
+static int next_leader_fd(const struct counter *leader, struct open_target target, size_t *next)
 {
-	if (*next == leader->descriptors.len)
+	if (*next == leader->fds.len)
 		return -1;
 
-	const struct counter_fd *descriptor = &leader->descriptors.at[*next];
+	const struct counter_fd *counter_fd = &leader->fds.at[*next];
 
-	if (descriptor->place.tid != place.tid || descriptor->place.cpu != place.cpu)
+	if (counter_fd->tid != target.tid || counter_fd->cpu != target.cpu)
 		return -1;
 	++*next;
-	return descriptor->fd;
+	return counter_fd->fd;
 }
 
 /* Returns a descriptor, or -1 with errno. */
-static int open_place(const struct counter *counter, struct open_target place, int leader_fd,
-		      uint32_t *kernel_size)
+static int open_one(const struct counter *counter, struct open_target target, int leader_fd,
+		    uint32_t *kernel_size)
 {
 	struct perf_event_attr attr = counter->attr;
-	int fd = perf_fd_open(&attr, place.tid, place.cpu, leader_fd);
+	int fd = perf_fd_open(&attr, target.tid, target.cpu, leader_fd);
 	int cause = errno;
 
 	if (fd < 0 && cause == EMFILE && limit_raise(RLIMIT_NOFILE))
-		return perf_fd_open(&attr, place.tid, place.cpu, leader_fd);
+		return perf_fd_open(&attr, target.tid, target.cpu, leader_fd);
 	*kernel_size = attr.size;
 	errno = cause;
 	return fd;
 }
 
 /* Opens every place, but counts those of exited tasks as `skipped`. Returns 0 or an errno value. */
-static int open_places(struct counter *counter, const struct counter_request *request,
-		       uint32_t *kernel_size, size_t *skipped)
+static int open_all(struct counter *counter, const struct counter_request *request,
+		    uint32_t *kernel_size, size_t *skipped)
 {
 	const struct counter *leader = request->leader;
 	size_t next = 0;
 
 	*skipped = 0;
-	vector_for_each(const struct open_target, place, request->places) {
-		int leader_fd = leader ? next_leader_fd(leader, *place, &next) : -1;
+	vector_for_each(const struct open_target, target, request->targets) {
+		int leader_fd = leader ? next_leader_fd(leader, *target, &next) : -1;
 		bool is_gone = leader && leader_fd < 0;
-		int fd = is_gone ? -1 : open_place(counter, *place, leader_fd, kernel_size);
+		int fd = is_gone ? -1 : open_one(counter, *target, leader_fd, kernel_size);
 
 		if (fd >= 0)
-			vector_push(&counter->descriptors, (struct counter_fd){ fd, *place });
+			vector_push(&counter->fds,
+				    (struct counter_fd){ fd, target->tid, target->cpu });
 		else if (is_gone || errno == ESRCH)
 			++*skipped;
 		else
@@ -64,8 +65,8 @@ static bool apply_filter(struct counter *counter)
 {
 	const char *filter = counter->event->filter;
 
-	vector_for_each(const struct counter_fd, descriptor, &counter->descriptors)
-		if (filter && !perf_fd_filter(descriptor->fd, filter))
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds)
+		if (filter && !perf_fd_filter(counter_fd->fd, filter))
 			return counter_set_error(counter, diagnose_filter(counter->event, errno));
 	return true;
 }
@@ -79,17 +80,17 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 	*counter = (struct counter){ .event = request->event, .attr = request->attr };
 	if (!counter->attr.size)
 		counter->attr.size = sizeof(counter->attr);
-	counter->has_no_place = !request->places->len;
-	if (counter->has_no_place)
+	counter->has_no_cpu = !request->targets->len;
+	if (counter->has_no_cpu)
 		return counter_set_error(
 			counter,
 			(struct open_error){ COUNTER_UNSUPPORTED,
 					     xstrdup("none of the measured CPUs has its PMU") });
 	/* Every place gets the same attr, so each step down starts again from the first. */
-	while ((cause = open_places(counter, request, &kernel_size, &skipped)) &&
+	while ((cause = open_all(counter, request, &kernel_size, &skipped)) &&
 	       counter_fallback(counter, cause, kernel_size))
 		counter_close(counter);
-	if (skipped == request->places->len)
+	if (skipped == request->targets->len)
 		return counter_set_error(counter, (struct open_error){
 							  COUNTER_FAILED,
 							  xstrdup("the task has exited already") });
@@ -97,16 +98,16 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 		return apply_filter(counter);
 
 	/* Shifted, so that the place that was refused comes after as many as are open. */
-	struct open_targets left = { request->places->at + skipped,
-				     request->places->len - skipped };
-	struct counter_request refused = *request;
+	struct open_targets left = { request->targets->at + skipped,
+				     request->targets->len - skipped };
+	struct counter_request failed = *request;
 
-	refused.places = &left;
+	failed.targets = &left;
 
-	struct open_failure refusal = open_failure_probe(counter, &refused, cause, host);
+	struct open_failure failure = open_failure_probe(counter, &failed, cause, host);
 
-	counter->opens_alone = refusal.opens_alone;
-	return counter_set_error(counter, diagnose_open_failure(&refusal));
+	counter->opens_alone = failure.opens_alone;
+	return counter_set_error(counter, diagnose_open_failure(&failure));
 }
 
 struct open_target counter_probe_target(const struct pmu *pmu)
@@ -136,9 +137,11 @@ void counter_open_slots(struct counter *slots, struct event *event, struct count
 
 bool counter_probe(struct counter *counter, const struct event *event, struct host *host)
 {
-	struct open_target place = counter_probe_target(event->pmu);
-	struct open_targets places = { &place, 1, 1 };
-	struct counter_request request = { .event = event, .attr = event->attr, .places = &places };
+	struct open_target target = counter_probe_target(event->pmu);
+	struct open_targets targets = { &target, 1, 1 };
+	struct counter_request request = { .event = event,
+					   .attr = event->attr,
+					   .targets = &targets };
 	SCOPED(counter) slots = { 0 };
 	struct event slots_event;
 

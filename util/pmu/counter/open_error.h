@@ -36,21 +36,21 @@ struct open_failure {
 	struct permissions permissions;
 	int64_t max_sample_rate;
 	uint64_t shortest_period; /* that opens, if the one asked for is too short */
-	uint64_t descriptor_limit, descriptors_needed;
+	uint64_t fd_limit, fds_needed;
 };
 
 struct open_error {
 	enum counter_state state;
-	char *reason, *remedy; /* for free(); the remedy may be NULL */
+	char *reason, *hint; /* for free(); the remedy may be NULL */
 	const char *id; /* such as ID_NO_PMU */
 };
 
 struct permissions permissions_read(void);
-struct open_error diagnose_open_failure(const struct open_failure *refusal);
+struct open_error diagnose_open_failure(const struct open_failure *failure);
 /* Why the kernel gave `cause` for the event's filter. */
 struct open_error diagnose_filter(const struct event *event, int cause);
 /* Whether perf_event_paranoid keeps this process from measuring the whole system. */
-bool diagnose_system_wide(const struct permissions *permissions, struct open_error *found);
+bool diagnose_system_wide(const struct permissions *permissions, struct open_error *out);
 /* Why a group that opens never runs. */
 struct open_error diagnose_starvation(void);
 /* Why counting is confined to user mode. */
@@ -62,5 +62,5 @@ bool counter_set_error(struct counter *counter, struct open_error open_error);
 static inline void open_error_release(struct open_error *open_error)
 {
 	free(take(&open_error->reason));
-	free(take(&open_error->remedy));
+	free(take(&open_error->hint));
 }

@@ -12,7 +12,7 @@ static void lower_frequency(struct counter *counter)
 	    limit_hz <= 0 || counter->attr.sample_freq <= (uint64_t)limit_hz)
 		return;
 	counter->attr.sample_freq = (uint64_t)limit_hz;
-	counter->was_slowed = true;
+	counter->lowered_freq = true;
 }
 
 /* Linux 6.0. Without it, losses are known only from PERF_RECORD_LOST. */
@@ -103,8 +103,8 @@ static void use_arm_code(struct counter *counter)
 /* An old kernel does not say which bit it does not know, so the newest goes first. */
 static const struct fallback {
 	int causes[2];
-	void (*relax)(struct counter *counter);
-} rungs[] = {
+	void (*apply)(struct counter *counter);
+} fallbacks[] = {
 	{ { EACCES, EPERM }, drop_kernel_level }, { { EACCES, EPERM }, drop_kernel_frames },
 	{ { EOPNOTSUPP }, lower_precision },	  { { EINVAL }, lower_frequency },
 	{ { EINVAL }, drop_lost_count },	  { { EINVAL }, drop_build_ids },
@@ -128,15 +128,16 @@ static bool shrink_attr(struct perf_event_attr *attr, uint32_t kernel_size)
 
 bool counter_fallback(struct counter *counter, int cause, uint32_t kernel_size)
 {
-	const struct perf_event_attr refused = counter->attr;
+	const struct perf_event_attr failed = counter->attr;
 
 	if (cause == E2BIG)
 		return shrink_attr(&counter->attr, kernel_size);
-	for (const struct fallback *rung = rungs; rung < rungs + ARRAY_SIZE(rungs); rung++) {
-		if (cause != rung->causes[0] && cause != rung->causes[1])
+	for (const struct fallback *fallback = fallbacks;
+	     fallback < fallbacks + ARRAY_SIZE(fallbacks); fallback++) {
+		if (cause != fallback->causes[0] && cause != fallback->causes[1])
 			continue;
-		rung->relax(counter);
-		if (memcmp(&counter->attr, &refused, sizeof(refused)) != 0)
+		fallback->apply(counter);
+		if (memcmp(&counter->attr, &failed, sizeof(failed)) != 0)
 			return true;
 	}
 	return false;

@@ -26,15 +26,15 @@ void ring_set_add(struct ring_set *set, enum ring_kind kind, const struct counte
 	SCOPED(hashmap) ring_by_cpu = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		vector_for_each(const struct counter_fd, descriptor, &counters[i].descriptors) {
-			int cpu = descriptor->place.cpu;
+		vector_for_each(const struct counter_fd, counter_fd, &counters[i].fds) {
+			int cpu = counter_fd->cpu;
 			uint32_t index = hashmap_intern(&ring_by_cpu, (uint32_t)cpu, set->all.len);
 
 			if (index == set->all.len) {
 				vector_push(&set->all, (struct cpu_ring){ kind, cpu });
 				set->count[kind]++;
 			}
-			vector_push(&set->all.at[index].writers, descriptor->fd);
+			vector_push(&set->all.at[index].writers, counter_fd->fd);
 		}
 	}
 }
@@ -92,8 +92,8 @@ static bool redirect(const struct cpu_ring *each, struct error *err)
 }
 
 /* `ring_bytes` includes the header page. */
-static bool refuse_rings(int cause, size_t ring_count, uint64_t ring_bytes, struct host *host,
-			 struct error *err)
+static bool mmap_error(int cause, size_t ring_count, uint64_t ring_bytes, struct host *host,
+		       struct error *err)
 {
 	uint64_t needed_kb = ring_count * ring_bytes / 1024;
 	uint64_t limit_bytes = limit_read(RLIMIT_MEMLOCK).soft;
@@ -136,8 +136,8 @@ bool ring_set_map(struct ring_set *set, struct host *host, struct error *err)
 		/* The workload is forked already, so it keeps the limit that it was given. */
 		if (cause == EPERM && (limit_raise(RLIMIT_MEMLOCK) || halve_largest_rings(set)))
 			continue;
-		return refuse_rings(cause, set->all.len,
-				    page_bytes() + set->data_bytes[RING_EVENTS], host, err);
+		return mmap_error(cause, set->all.len, page_bytes() + set->data_bytes[RING_EVENTS],
+				  host, err);
 	}
 	while (set->mapped < set->all.len)
 		if (!redirect(&set->all.at[set->mapped++], err))

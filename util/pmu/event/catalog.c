@@ -25,7 +25,7 @@ struct search {
 	VECTOR(struct pattern) patterns;
 	struct catalog loaded; /* every entry of the kinds that could match */
 	struct notes unlisted; /* why some of those kinds are missing */
-	bool is_last_resort; /* the kinds on request are searched too */
+	bool includes_on_request; /* the kinds on request are searched too */
 };
 
 static void search_release(struct search *search)
@@ -124,7 +124,7 @@ static void load_kind(struct search *search, const struct event_kind *kind, stru
 		named |= pattern->kind == kind;
 		needed |= !pattern->kind_only;
 	}
-	if (!named && (!needed || (kind->on_request && !search->is_last_resort)))
+	if (!named && (!needed || (kind->on_request && !search->includes_on_request)))
 		return;
 	kind->load(&load);
 	if (error_is_set(&load.err)) {
@@ -157,8 +157,8 @@ static void select_entries(struct search *search, struct catalog *catalog)
 }
 
 /* Lists the values that the PMU or the topic may have, unless the one that was given is there. */
-static bool refuse_filter(const struct search *search, const char *what, const char *given,
-			  size_t member, struct error *err)
+static bool filter_error(const struct search *search, const char *what, const char *given,
+			 size_t member, struct error *err)
 {
 	struct suggestions suggestions = { .typed = given };
 	SCOPED(interner) values = { 0 };
@@ -230,15 +230,15 @@ static void hint_for_word(const struct search *search, const char *word, struct 
 		error_hint(err, "give a word, a glob, or a kind: %s", text.at);
 }
 
-static bool refuse(const struct search *search, struct host *host, struct error *err)
+static bool no_match_error(const struct search *search, struct host *host, struct error *err)
 {
 	const struct catalog_query *query = search->query;
 	const struct pattern *pattern = search->patterns.at;
 
 	if ((query->pmu &&
-	     refuse_filter(search, "PMU", query->pmu, offsetof(struct catalog_entry, pmu), err)) ||
-	    (query->topic && refuse_filter(search, "topic", query->topic,
-					   offsetof(struct catalog_entry, topic), err))) {
+	     filter_error(search, "PMU", query->pmu, offsetof(struct catalog_entry, pmu), err)) ||
+	    (query->topic && filter_error(search, "topic", query->topic,
+					  offsetof(struct catalog_entry, topic), err))) {
 		/* It has said which filter is wrong. */
 	} else if (!pattern || query->pmu || query->topic) {
 		error_set(err, 0, "no event matches all of that");
@@ -272,14 +272,14 @@ bool catalog_search(struct catalog *catalog, const struct catalog_query *query, 
 		load_kind(&search, kind, host, notes);
 	select_entries(&search, catalog);
 	if (!catalog->entries.len) {
-		search.is_last_resort = true;
+		search.includes_on_request = true;
 		event_kinds_for_each(kind)
 			if (kind->on_request)
 				load_kind(&search, kind, host, notes);
 		select_entries(&search, catalog);
 	}
 	if (!catalog->entries.len)
-		return refuse(&search, host, err);
+		return no_match_error(&search, host, err);
 	vector_for_each(const struct pattern, pattern, &search.patterns)
 		if (!pattern->matched)
 			notes_add(notes, NOTE_PARTIAL, "no match", "no event matches '%s'",

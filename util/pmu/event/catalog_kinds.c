@@ -220,19 +220,19 @@ static void load_metrics(struct catalog_load *load)
 	SCOPED(pmu_metric_sets) sets = { 0 };
 
 	pmu_metric_sets_find(&sets, load->host);
-	vector_for_each(const struct pmu_metric_set, applied, &sets) {
-		metric_set_for_each(metric, applied->set) {
-			if (!pmu_metric_sets_is_visible(&sets, applied, metric))
+	vector_for_each(const struct pmu_metric_set, pmu_set, &sets) {
+		metric_set_for_each(metric, pmu_set->set) {
+			if (!pmu_metric_sets_is_visible(&sets, pmu_set, metric))
 				continue;
 
 			struct catalog_entry *entry = add(load->catalog, metric->name,
 							  metric->description);
 
-			entry->pmu = applied->pmu ? applied->pmu->name : NULL;
+			entry->pmu = pmu_set->pmu ? pmu_set->pmu->name : NULL;
 			entry->topic = metric->level ? "topdown" : NULL;
 			entry->definition = metric->formula;
 			entry->metric = metric;
-			entry->metric_set = applied->set;
+			entry->metric_set = pmu_set->set;
 		}
 	}
 }

@@ -9,7 +9,7 @@ static bool is_generic_hardware(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
-void event_place_on(struct event *event, const struct pmu *pmu, struct host *host)
+void event_set_pmu(struct event *event, const struct pmu *pmu, struct host *host)
 {
 	event->pmu = pmu;
 	if (!is_generic_hardware(&event->attr))

@@ -54,7 +54,7 @@ void event_list_release(struct event_list *list);
 /* One that pmt opens for its own ends, at these levels. It borrows the name. */
 struct event event_software(const char *name, uint64_t config, bool user, bool kernel);
 /* Sends a generic or raw event to one PMU. */
-void event_place_on(struct event *event, const struct pmu *pmu, struct host *host);
+void event_set_pmu(struct event *event, const struct pmu *pmu, struct host *host);
 /* Whether it needs a PMU in the CPU, unlike a software event, a tracepoint or a breakpoint. */
 bool event_is_hardware(const struct event *event);
 /* Whether it is this generic event, as in event_is(event, PERF_TYPE_HARDWARE, ...CPU_CYCLES). */

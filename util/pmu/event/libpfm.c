@@ -208,8 +208,7 @@ static uint64_t take_qualifiers(const struct event_spec *spec, const struct libp
 }
 
 /* Unasked, libpfm4 leaves out guests and the hypervisor, which pmt's other names include. */
-static void adopt_settings(struct event *event, const struct perf_event_attr *attr,
-			   const char *text)
+static void copy_attr(struct event *event, const struct perf_event_attr *attr, const char *text)
 {
 	bool names_hypervisor = strcasestr(text, ":h=");
 
@@ -257,7 +256,7 @@ static enum lookup resolve_libpfm(const struct event_spec *spec, struct host *ho
 			event->pmu = pmu;
 	}
 	event->attr.sample_period = period;
-	adopt_settings(event, &attr, text.at);
+	copy_attr(event, &attr, text.at);
 	return LOOKUP_FOUND;
 }
 

@@ -31,7 +31,7 @@ static bool set_letter(struct modifiers *modifiers, char letter)
 	return false;
 }
 
-static bool refuse(const struct event_spec *spec, size_t offset, struct error *err)
+static bool syntax_error(const struct event_spec *spec, size_t offset, struct error *err)
 {
 	char letter = spec->list[offset];
 
@@ -51,7 +51,7 @@ static bool parse_word(struct modifiers *modifiers, const struct event_spec *spe
 {
 	for (size_t i = 0; word->text[i]; i++)
 		if (!set_letter(modifiers, word->text[i]))
-			return refuse(spec, word->offset + i, err);
+			return syntax_error(spec, word->offset + i, err);
 	return true;
 }
 

@@ -15,9 +15,9 @@ struct encoder {
 	struct error *err;
 };
 
-static struct error *fault(struct encoder *encoder, const struct native_word *word)
+static struct error *error_at(struct encoder *encoder, const struct native_word *word)
 {
-	encoder->out->fault_offset = word->offset;
+	encoder->out->error_offset = word->offset;
 	return encoder->err;
 }
 
@@ -67,16 +67,17 @@ static bool hint_masks(const struct encoder *encoder, const char *typed)
 	return error_hint(encoder->err, "its masks are %s", strbuf_text(&list));
 }
 
-static bool refuse_mask(struct encoder *encoder, const struct native_word *word, const char *typed)
+static bool unknown_mask_error(struct encoder *encoder, const struct native_word *word,
+			       const char *typed)
 {
-	error_set(fault(encoder, word), 0, "%s has no unit mask or modifier '%s'",
+	error_set(error_at(encoder, word), 0, "%s has no unit mask or modifier '%s'",
 		  encoder->words->name, typed);
 	return hint_masks(encoder, typed);
 }
 
-static bool refuse_missing_mask(struct encoder *encoder)
+static bool missing_mask_error(struct encoder *encoder)
 {
-	encoder->out->fault_offset = strcspn(encoder->words->spec, ".:");
+	encoder->out->error_offset = strcspn(encoder->words->spec, ".:");
 	error_set(encoder->err, 0, "%s needs a unit mask", encoder->words->name);
 	return hint_masks(encoder, NULL);
 }
@@ -116,14 +117,14 @@ static bool use_named_masks(struct encoder *encoder, bool named[MAX_GROUPS], siz
 								  word->text);
 
 		if (!mask)
-			return refuse_mask(encoder, word, word->text);
+			return unknown_mask_error(encoder, word, word->text);
 		for (const struct native_word *before = words->masks.at; before < word; before++) {
 			const struct model_mask *other =
 				native_mask_named(encoder->model, words->event, before->text);
 
 			if (!excludes(mask, other) && !excludes(other, mask))
 				continue;
-			error_set(fault(encoder, word), 0,
+			error_set(error_at(encoder, word), 0,
 				  "the masks %s and %s of %s do not combine", other->name,
 				  mask->name, words->event->name);
 			return hint_masks(encoder, NULL);
@@ -155,7 +156,7 @@ static bool use_default_masks(struct encoder *encoder, const bool named[MAX_GROU
 				groups = group + 1;
 		}
 		if (exists && !has_default)
-			return refuse_missing_mask(encoder);
+			return missing_mask_error(encoder);
 	}
 	return true;
 }
@@ -229,8 +230,8 @@ static bool use_names(struct encoder *encoder)
 		return true;
 	}
 	if (!words->masks.len)
-		return refuse_missing_mask(encoder);
-	return refuse_mask(encoder, words->masks.at, dotted.at + strlen(words->name) + 1);
+		return missing_mask_error(encoder);
+	return unknown_mask_error(encoder, words->masks.at, dotted.at + strlen(words->name) + 1);
 }
 
 static bool use_number(struct encoder *encoder, bool sampling)
@@ -242,10 +243,10 @@ static bool use_number(struct encoder *encoder, bool sampling)
 		return true;
 	if (!native_has_format(encoder->model, "umask"))
 		return !number->value ||
-		       error_set(fault(encoder, number), 0, "the events of %s have no unit masks",
-				 encoder->model->title);
+		       error_set(error_at(encoder, number), 0,
+				 "the events of %s have no unit masks", encoder->model->title);
 	if (number->value > UINT8_MAX) {
-		error_set(fault(encoder, number), 0,
+		error_set(error_at(encoder, number), 0,
 			  "%s is too wide for the field 'umask' (8 bits)", number->text);
 		if (!sampling)
 			error_hint(encoder->err, "a number is a period only in 'pmt record', or as "
@@ -260,21 +261,21 @@ static bool use_number(struct encoder *encoder, bool sampling)
 	return true;
 }
 
-static bool use_setting(struct encoder *encoder, const struct native_word *word)
+static bool use_modifier(struct encoder *encoder, const struct native_word *word)
 {
 	const struct native_field *field = word->field;
 	uint64_t present = native_field_get(field, encoder->out->code);
 
 	if (!native_field_applies(encoder->model, field, encoder->out->code))
-		return error_set(fault(encoder, word), 0, "%s has no field '%s'",
+		return error_set(error_at(encoder, word), 0, "%s has no field '%s'",
 				 encoder->words->name, field->name);
 	if (word->value >> field->width)
-		return error_set(fault(encoder, word), 0,
+		return error_set(error_at(encoder, word), 0,
 				 "%" PRIu64 " is too wide for the field '%s' (%u bit%s)",
 				 word->value, field->name, field->width, plural(field->width));
 	/* A latency threshold in the table is only a default. */
 	if (present && present != word->value && !field->in_config1) {
-		error_set(fault(encoder, word), 0,
+		error_set(error_at(encoder, word), 0,
 			  "'%s' already sets %s=%" PRIu64 " (the field '%s')", encoder->words->spec,
 			  field->modifier, present, field->name);
 		return error_hint(encoder->err, "drop '%s', or use a mask that leaves it free",
@@ -291,18 +292,18 @@ static bool check_edge(struct encoder *encoder, const struct native_word *word)
 	    !str_equal(encoder->model->identity.vendor, "GenuineIntel") ||
 	    native_field_get(&native_fields[0], encoder->out->code))
 		return true;
-	error_set(fault(encoder, word), 0, "edge detection needs a counter mask on %s",
+	error_set(error_at(encoder, word), 0, "edge detection needs a counter mask on %s",
 		  encoder->model->title);
 	return error_hint(encoder->err, "add :c=1");
 }
 
-static bool use_settings(struct encoder *encoder)
+static bool use_modifiers(struct encoder *encoder)
 {
-	vector_for_each(const struct native_word, word, &encoder->words->settings) {
-		if (!use_setting(encoder, word))
+	vector_for_each(const struct native_word, word, &encoder->words->modifiers) {
+		if (!use_modifier(encoder, word))
 			return false;
 	}
-	vector_for_each(const struct native_word, word, &encoder->words->settings) {
+	vector_for_each(const struct native_word, word, &encoder->words->modifiers) {
 		if (!check_edge(encoder, word))
 			return false;
 	}
@@ -327,8 +328,8 @@ bool native_encode(const struct cpu_model *model, const char *spec, bool samplin
 
 	native_words_init(&words, model, spec);
 	*encoding = (struct native_encoding){ .event = words.event };
-	if (!native_words_sort(&words, model, sampling, err)) {
-		encoding->fault_offset = words.fault_offset;
+	if (!native_words_parse(&words, model, sampling, err)) {
+		encoding->error_offset = words.error_offset;
 		return false;
 	}
 	encoding->perf_modifiers = words.perf_modifiers;
@@ -336,7 +337,7 @@ bool native_encode(const struct cpu_model *model, const char *spec, bool samplin
 	encoding->exclude_kernel = words.exclude_kernel;
 	encoding->levels_given = words.levels_given;
 	encoding->period = words.period;
-	return use_names(&encoder) && use_number(&encoder, sampling) && use_settings(&encoder);
+	return use_names(&encoder) && use_number(&encoder, sampling) && use_modifiers(&encoder);
 }
 
 bool native_encode_operand(const struct cpu_model *model, const char *spec,

@@ -18,7 +18,7 @@ struct native_encoding {
 	uint16_t flags;
 	bool has_numeric_mask;
 	bool has_oprofile_default; /* which is not what the same name means without numbers */
-	size_t fault_offset; /* in the spec, after a failure */
+	size_t error_offset; /* in the spec, after a failure */
 };
 
 /* Whether any dialect has the name that `spec` starts with. */

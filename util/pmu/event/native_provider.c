@@ -36,7 +36,7 @@ static enum lookup resolve_native(const struct event_spec *spec, struct host *ho
 	vector_for_each(const struct spec_word, word, &spec->qualifiers)
 		strbuf_add_item(&text, ":", word->text);
 	if (!native_encode(model, text.at, resolution->sampling, &encoding, err)) {
-		error_point_at(err, spec->list, spec->name.offset + encoding.fault_offset);
+		error_point_at(err, spec->list, spec->name.offset + encoding.error_offset);
 		return LOOKUP_FAILED;
 	}
 	resolution_add(resolution, PERF_TYPE_RAW, encoding.code.config);

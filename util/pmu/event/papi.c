@@ -132,7 +132,7 @@ static bool add_formula(const struct cpu_model *model, const char *formula,
 	return true;
 }
 
-static void refuse_preset(const struct papi_preset *preset, struct error *err)
+static void preset_error(const struct papi_preset *preset, struct error *err)
 {
 	SCOPED(strbuf) models = { 0 };
 
@@ -164,7 +164,7 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct host *host
 	if (formula && !resolution->simulated)
 		return add_formula(model, formula, resolution, err) ? LOOKUP_FOUND : LOOKUP_FAILED;
 	if (!preset->generic) {
-		refuse_preset(preset, err);
+		preset_error(preset, err);
 		return LOOKUP_FAILED;
 	}
 

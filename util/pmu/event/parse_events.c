@@ -44,7 +44,7 @@ static void spread_over_cores(struct resolution *resolution, struct host *host)
 			if (!pmu->is_core)
 				continue;
 			vector_push(&spread.events, *event);
-			event_place_on(vector_last(&spread.events), pmu, host);
+			event_set_pmu(vector_last(&spread.events), pmu, host);
 		}
 		if (event->attr.type == PERF_TYPE_RAW)
 			note_hint(notes_add(resolution->notes, NOTE_WRONG, "raw code",

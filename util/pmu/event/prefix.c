@@ -11,7 +11,7 @@ static const struct cpu_model *model_of_prefix(const char *prefix)
 	return NULL;
 }
 
-static bool refuse_in_table(const struct event_spec *spec, struct host *host, struct error *err)
+static bool not_in_table_error(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	struct suggestions suggestions = { .typed = spec->name.text };
 
@@ -37,11 +37,11 @@ bool prefixed_resolve(const struct event_spec *spec, struct host *host,
 	if (lookup != LOOKUP_UNKNOWN)
 		return lookup == LOOKUP_FOUND;
 	if (in_table)
-		return refuse_in_table(spec, host, err);
+		return not_in_table_error(spec, host, err);
 	error_set(err, 0, "unknown event '%s'", spec->text);
 	if (named)
 		return error_hint(err, "%s:: is another CPU: %s (--model %s)", spec->prefix.text,
 				  named->title, named->name);
-	libpfm_provider.explain_unknown(spec, host, err);
+	libpfm_provider.hint_unknown(spec, host, err);
 	return error_hint(err, "try it without '%s::', or see 'pmt list'", spec->prefix.text);
 }

@@ -25,6 +25,6 @@ void providers_hint(const struct event_spec *spec, struct host *host,
 			providers[i]->suggest(host, suggestions);
 	suggestions_hint(suggestions, "", err);
 	for (size_t i = 0; i < ARRAY_SIZE(providers); i++)
-		if (providers[i]->explain_unknown)
-			providers[i]->explain_unknown(spec, host, err);
+		if (providers[i]->hint_unknown)
+			providers[i]->hint_unknown(spec, host, err);
 }

@@ -40,8 +40,7 @@ struct name_provider {
 	/* Offers every name that it knows. NULL if they cannot be listed. */
 	void (*suggest)(struct host *host, struct suggestions *suggestions);
 	/* Adds hints to the error for a name that no provider knows. May be NULL. */
-	void (*explain_unknown)(const struct event_spec *spec, struct host *host,
-				struct error *err);
+	void (*hint_unknown)(const struct event_spec *spec, struct host *host, struct error *err);
 };
 
 extern const struct name_provider generic_provider, raw_provider;

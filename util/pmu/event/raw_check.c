@@ -7,12 +7,12 @@
 #include "pmu/event/native.h"
 
 /* How a code may have been mistyped, the likeliest first: a wrong length shifts whole fields. */
-enum slip { SLIP_DROPPED, SLIP_INSERTED, SLIP_CHANGED_MASK, SLIP_CHANGED, SLIP_NONE };
+enum typo { TYPO_DROPPED, TYPO_INSERTED, TYPO_CHANGED_MASK, TYPO_CHANGED, TYPO_NONE };
 
 struct near_codes {
 	const struct cpu_model *model;
 	uint64_t typed;
-	enum slip slip;
+	enum typo typo;
 	uint64_t codes[3];
 	size_t count; /* which may be more than `codes` holds */
 };
@@ -26,7 +26,7 @@ static bool is_one_shorter(const char *shorter, const char *longer)
 	return *longer && strcmp(shorter, longer + 1) == 0;
 }
 
-static enum slip slip_between(uint64_t meant, uint64_t typed)
+static enum typo typo_between(uint64_t meant, uint64_t typed)
 {
 	char meant_digits[17], typed_digits[17];
 	uint64_t difference = meant ^ typed;
@@ -34,23 +34,23 @@ static enum slip slip_between(uint64_t meant, uint64_t typed)
 	snprintf(meant_digits, sizeof(meant_digits), "%" PRIx64, meant);
 	snprintf(typed_digits, sizeof(typed_digits), "%" PRIx64, typed);
 	if (is_one_shorter(typed_digits, meant_digits))
-		return SLIP_DROPPED;
+		return TYPO_DROPPED;
 	if (is_one_shorter(meant_digits, typed_digits))
-		return SLIP_INSERTED;
+		return TYPO_INSERTED;
 	if (!difference || difference >> (__builtin_ctzll(difference) & ~3) > 0xf)
-		return SLIP_NONE;
-	return difference & UMASK_BITS ? SLIP_CHANGED_MASK : SLIP_CHANGED;
+		return TYPO_NONE;
+	return difference & UMASK_BITS ? TYPO_CHANGED_MASK : TYPO_CHANGED;
 }
 
 static void consider(struct near_codes *near, struct native_code code)
 {
-	enum slip slip = code.config1 ? SLIP_NONE : slip_between(code.config, near->typed);
+	enum typo typo = code.config1 ? TYPO_NONE : typo_between(code.config, near->typed);
 
-	if (slip == SLIP_NONE || slip > near->slip)
+	if (typo == TYPO_NONE || typo > near->typo)
 		return;
-	if (slip < near->slip)
+	if (typo < near->typo)
 		near->count = 0;
-	near->slip = slip;
+	near->typo = typo;
 	for (size_t i = 0; i < MIN(near->count, ARRAY_SIZE(near->codes)); i++)
 		if (near->codes[i] == code.config)
 			return;
@@ -96,7 +96,7 @@ static bool differs_in_a_run(uint64_t a, uint64_t b)
 static void consider_combinations(struct near_codes *near, bool runs_only)
 {
 	const struct cpu_model *model = near->model;
-	enum slip to_beat = MIN(near->slip, SLIP_CHANGED_MASK);
+	enum typo to_beat = MIN(near->typo, TYPO_CHANGED_MASK);
 
 	model_entries_for_each(model_event, event, model, model->events) {
 		for (uint64_t mask = 0; event->masks && mask <= UMASK_BITS >> UMASK_SHIFT; mask++) {
@@ -104,7 +104,7 @@ static void consider_combinations(struct near_codes *near, bool runs_only)
 
 			if (runs_only && !differs_in_a_run(config, near->typed))
 				continue;
-			if (slip_between(config, near->typed) < to_beat &&
+			if (typo_between(config, near->typed) < to_beat &&
 			    is_combination(model, config))
 				consider(near, (struct native_code){ config });
 		}
@@ -131,11 +131,11 @@ static void find_near_codes(struct near_codes *near)
 
 static void hint_near_codes(const struct near_codes *near, struct note *note)
 {
-	static const char *const slips[] = {
-		[SLIP_DROPPED] = "a digit may be missing",
-		[SLIP_INSERTED] = "there may be a digit too many",
-		[SLIP_CHANGED_MASK] = "a digit may be wrong",
-		[SLIP_CHANGED] = "a digit may be wrong",
+	static const char *const typos[] = {
+		[TYPO_DROPPED] = "a digit may be missing",
+		[TYPO_INSERTED] = "there may be a digit too many",
+		[TYPO_CHANGED_MASK] = "a digit may be wrong",
+		[TYPO_CHANGED] = "a digit may be wrong",
 	};
 	SCOPED(strbuf) list = { 0 };
 
@@ -150,27 +150,27 @@ static void hint_near_codes(const struct near_codes *near, struct note *note)
 		strbuf_printf(&list, "%sr%" PRIx64 " (%s)", i ? " or " : "", near->codes[i],
 			      meant.spec);
 	}
-	note_hint(note, "%s: did you mean %s?", slips[near->slip], list.at);
+	note_hint(note, "%s: did you mean %s?", typos[near->typo], list.at);
 }
 
 /* A valid code is suspect if a digit of another event's number has slid into its counter mask. */
-static bool has_slid(const struct near_codes *near)
+static bool has_shifted_digit(const struct near_codes *near)
 {
-	return near->slip == SLIP_DROPPED && native_event_number(near->model, near->codes[0]) !=
+	return near->typo == TYPO_DROPPED && native_event_number(near->model, near->codes[0]) !=
 						     native_event_number(near->model, near->typed);
 }
 
-static void review(const struct cpu_model *model, const char *typed, uint64_t config,
-		   const struct decoding *decoding, struct notes *notes)
+static void check_by_table(const struct cpu_model *model, const char *typed, uint64_t config,
+			   const struct decoding *decoding, struct notes *notes)
 {
-	struct near_codes near = { .model = model, .typed = config, .slip = SLIP_NONE };
+	struct near_codes near = { .model = model, .typed = config, .typo = TYPO_NONE };
 	bool is_defined = decoding->spec && !decoding->undefined_mask;
 	struct note *note;
 
 	if (is_defined && !strchr(decoding->spec, '='))
 		return;
 	find_near_codes(&near);
-	if (is_defined && !has_slid(&near))
+	if (is_defined && !has_shifted_digit(&near))
 		return;
 	if (is_defined)
 		note = notes_add(notes, NOTE_INFO, "event name", "%s is %s on %s", typed,
@@ -191,8 +191,8 @@ static void review(const struct cpu_model *model, const char *typed, uint64_t co
 }
 
 /* With no table, the PMU's format is all that a code can be held against. */
-static void review_by_format(struct host *host, const char *typed, uint64_t config,
-			     struct notes *notes)
+static void check_by_format(struct host *host, const char *typed, uint64_t config,
+			    struct notes *notes)
 {
 	uint64_t known = 0;
 
@@ -221,9 +221,9 @@ void raw_code_check(struct host *host, const char *typed, uint64_t config,
 		return;
 	decoding_init_on(&decoding, host, config, 0);
 	if (host_model(host))
-		review(host_model(host), typed, config, &decoding, resolution->notes);
+		check_by_table(host_model(host), typed, config, &decoding, resolution->notes);
 	else
-		review_by_format(host, typed, config, resolution->notes);
+		check_by_format(host, typed, config, resolution->notes);
 	resolution->meaning = arena_strdup(resolution->arena, decoding.spec);
 	vector_last(&resolution->events)->node_wide = decoding.flags & ENTRY_NODE_WIDE;
 }

@@ -163,7 +163,7 @@ static bool can_join(const struct event_list *list, size_t index, size_t leader)
 }
 
 /* There is one `slots` counter, so separate groups would take turns. */
-static void gather_loners(struct event_list *list, size_t slots_name, struct host *host)
+static void gather_ungrouped(struct event_list *list, size_t slots_name, struct host *host)
 {
 	size_t leader = list->names.at[slots_name].first, next = slots_name + 2;
 
@@ -191,6 +191,6 @@ void event_list_lead_with_slots(struct event_list *list, size_t first, struct ho
 		size_t slots_name = lead_group(list, start, i, host);
 
 		if (was_alone)
-			gather_loners(list, slots_name, host);
+			gather_ungrouped(list, slots_name, host);
 	}
 }

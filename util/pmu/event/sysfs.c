@@ -100,7 +100,7 @@ const struct name_provider alias_provider = { .resolve = resolve_alias,
 static const struct spec_term *naming_term(const struct event_spec *spec, const struct pmu *pmu)
 {
 	vector_for_each(const struct spec_term, term, &spec->terms)
-		if (!term->value.text && !term_is_setting(term, pmu))
+		if (!term->value.text && !term_is_known(term, pmu))
 			return term;
 	return NULL;
 }
@@ -130,7 +130,7 @@ static enum lookup add_named(struct resolution *resolution, const struct event_s
 	vector_for_each(struct event, event, &inner.events) {
 		if (!event_is_hardware(event) || (event->pmu && event->pmu != pmu))
 			return LOOKUP_UNKNOWN;
-		event_place_on(event, pmu, host);
+		event_set_pmu(event, pmu, host);
 		vector_push(&resolution->events, *event);
 	}
 	if (pmu->is_core && !host_is_hybrid(host))
@@ -153,8 +153,8 @@ static bool apply_terms(const struct event_spec *spec, const struct spec_term *e
 	vector_for_each(const struct spec_term, term, &spec->terms) {
 		if (term == except)
 			continue;
-		if (!has_fields(event, pmu) && !term_is_setting(term, NULL) &&
-		    term_is_setting(term, pmu)) {
+		if (!has_fields(event, pmu) && !term_is_known(term, NULL) &&
+		    term_is_known(term, pmu)) {
 			error_set(err, 0, "a generic event has no field '%s'", term->key.text);
 			error_point_at(err, spec->list, term->key.offset);
 			return error_hint(err, "use the CPU's own name for it; see 'pmt list'");
@@ -196,8 +196,8 @@ static enum lookup add_on_pmu(struct resolution *resolution, const struct event_
 	return lookup;
 }
 
-static bool refuse_name_on(const struct pmu *pmu, const struct event_spec *spec, struct host *host,
-			   struct error *err)
+static bool unknown_name_error(const struct pmu *pmu, const struct event_spec *spec,
+			       struct host *host, struct error *err)
 {
 	struct event_spec named = spec_of_term(spec, naming_term(spec, pmu));
 	struct suggestions suggestions = { .typed = named.text };
@@ -216,7 +216,7 @@ static bool refuse_name_on(const struct pmu *pmu, const struct event_spec *spec,
 	return error_hint(err, "'pmt list %s' shows its events", pmu->name);
 }
 
-static bool refuse_pmu(const struct event_spec *spec, struct host *host, struct error *err)
+static bool unknown_pmu_error(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	struct suggestions suggestions = { .typed = spec->name.text };
 	const struct pmus *pmus = host_pmus(host);
@@ -255,7 +255,7 @@ static bool resolve_event_with_terms(const struct event_spec *spec, struct host 
 	enum lookup lookup = providers_resolve(spec, host, resolution, err);
 
 	if (lookup != LOOKUP_FOUND)
-		return lookup == LOOKUP_UNKNOWN && refuse_pmu(spec, host, err);
+		return lookup == LOOKUP_UNKNOWN && unknown_pmu_error(spec, host, err);
 	vector_for_each(struct event, event, &resolution->events)
 		if (!apply_terms(spec, NULL, pmu_of(event, host), event, resolution, err))
 			return false;
@@ -280,5 +280,5 @@ bool slashes_resolve(const struct event_spec *spec, struct host *host,
 	}
 	if (!matched)
 		return resolve_event_with_terms(spec, host, resolution, err);
-	return resolution->events.len || refuse_name_on(matched, spec, host, err);
+	return resolution->events.len || unknown_name_error(matched, spec, host, err);
 }

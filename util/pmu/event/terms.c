@@ -28,7 +28,7 @@ static bool is_own_term(const char *key)
 	return false;
 }
 
-bool term_is_setting(const struct spec_term *term, const struct pmu *pmu)
+bool term_is_known(const struct spec_term *term, const struct pmu *pmu)
 {
 	return is_own_term(term->key.text) || field_named(pmu, term->key.text);
 }
@@ -66,8 +66,8 @@ static bool apply_own_term(const struct spec_term *term, const struct event_spec
 	return true;
 }
 
-static bool refuse_term(const struct spec_term *term, const struct event_spec *spec,
-			const struct pmu *pmu, struct error *err)
+static bool unknown_term_error(const struct spec_term *term, const struct event_spec *spec,
+			       const struct pmu *pmu, struct error *err)
 {
 	struct suggestions suggestions = { .typed = term->key.text };
 	SCOPED(strings) keys = { 0 };
@@ -100,7 +100,7 @@ bool term_apply(const struct spec_term *term, const struct event_spec *spec, con
 	uint64_t value;
 
 	if (!field)
-		return refuse_term(term, spec, pmu, err);
+		return unknown_term_error(term, spec, pmu, err);
 
 	int width = __builtin_popcountll(field->bits);
 
@@ -117,7 +117,7 @@ bool term_apply(const struct spec_term *term, const struct event_spec *spec, con
 			  pmu_format_max(field));
 }
 
-static bool refuse_alias(const struct pmu_alias *alias, const struct pmu *pmu, struct error *err)
+static bool alias_error(const struct pmu_alias *alias, const struct pmu *pmu, struct error *err)
 {
 	error_set(err, 0, "cannot encode the kernel's alias %s/%s/, which is '%s'", pmu->name,
 		  alias->name, alias->terms);
@@ -147,7 +147,7 @@ bool terms_apply_alias(const struct pmu_alias *alias, const struct event_spec *s
 		if (!field && is_own_term(key))
 			continue;
 		if (!field || !parse_u64(text, &value) || !pmu_format_set(field, attr, value))
-			return refuse_alias(alias, pmu, err);
+			return alias_error(alias, pmu, err);
 	}
-	return pieces.len || refuse_alias(alias, pmu, err);
+	return pieces.len || alias_error(alias, pmu, err);
 }

@@ -7,7 +7,7 @@
 #include "pmu/event/provider.h"
 
 /* Whether the term is one of pmt's own or a field of `pmu`, which may be NULL. */
-bool term_is_setting(const struct spec_term *term, const struct pmu *pmu);
+bool term_is_known(const struct spec_term *term, const struct pmu *pmu);
 /* Applies a setting. The fields are those of `pmu`. */
 bool term_apply(const struct spec_term *term, const struct event_spec *spec, const struct pmu *pmu,
 		struct perf_event_attr *attr, struct error *err);

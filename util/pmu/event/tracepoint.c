@@ -15,12 +15,12 @@ static enum lookup resolve_tracepoint(const struct event_spec *spec, struct host
 				      struct resolution *resolution, struct error *err)
 {
 	SCOPED(tracepoints) found = { 0 };
-	struct error explained_later;
+	struct error ignored;
 
 	(void)err;
 	if (!may_be_tracepoint(spec) ||
 	    !tracepoints_find(&found, host, spec->name.text, spec->qualifiers.at[0].text,
-			      resolution->arena, &explained_later) ||
+			      resolution->arena, &ignored) ||
 	    !found.len)
 		return LOOKUP_UNKNOWN;
 	resolution_consume(resolution, 0);
@@ -40,8 +40,8 @@ static enum lookup resolve_tracepoint(const struct event_spec *spec, struct host
 }
 
 /* Without tracefs, a tracepoint cannot be told from a mistyped event with a unit mask. */
-static void explain_no_tracefs(const struct event_spec *spec, const struct error *cause,
-			       struct error *err)
+static void hint_no_tracefs(const struct event_spec *spec, const struct error *cause,
+			    struct error *err)
 {
 	if (isupper((unsigned char)spec->name.text[0]))
 		return;
@@ -56,7 +56,7 @@ static void explain_no_tracefs(const struct event_spec *spec, const struct error
 	error_prefix(err, "cannot look up '%s'", spec->text);
 }
 
-static void explain_tracepoint(const struct event_spec *spec, struct host *host, struct error *err)
+static void hint_tracepoint(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	SCOPED(tracepoints) found = { 0 };
 	SCOPED(arena) arena = { 0 };
@@ -70,7 +70,7 @@ static void explain_tracepoint(const struct event_spec *spec, struct host *host,
 
 	if (!tracepoints_find(&found, host, system, "*", &arena, &cause) ||
 	    (!found.len && !tracepoints_find(&found, host, "*", name, &arena, &cause))) {
-		explain_no_tracefs(spec, &cause, err);
+		hint_no_tracefs(spec, &cause, err);
 		return;
 	}
 	vector_for_each(const struct tracepoint, near, &found)
@@ -81,5 +81,5 @@ static void explain_tracepoint(const struct event_spec *spec, struct host *host,
 
 const struct name_provider tracepoint_provider = {
 	.resolve = resolve_tracepoint,
-	.explain_unknown = explain_tracepoint,
+	.hint_unknown = hint_tracepoint,
 };

@@ -9,24 +9,24 @@
 
 enum level { LEVEL_KERNEL, LEVEL_USER, LEVEL_COUNT };
 
-struct sorter {
+struct parser {
 	struct native_words *words;
 	const struct cpu_model *model;
 	struct native_word_list fields; /* the masks and numbers that follow a colon */
 	size_t colons; /* so far */
-	bool wanted[LEVEL_COUNT], refused[LEVEL_COUNT];
+	bool wanted[LEVEL_COUNT], excluded[LEVEL_COUNT];
 	struct error *err;
 };
 
-static void sorter_release(struct sorter *sorter)
+static void parser_release(struct parser *parser)
 {
-	vector_release(&sorter->fields);
+	vector_release(&parser->fields);
 }
 
-static struct error *fault(struct sorter *sorter, const struct native_word *word)
+static struct error *error_at(struct parser *parser, const struct native_word *word)
 {
-	sorter->words->fault_offset = word->offset;
-	return sorter->err;
+	parser->words->error_offset = word->offset;
+	return parser->err;
 }
 
 static bool is_hexadecimal(const char *text)
@@ -40,15 +40,15 @@ static bool is_number(const char *text)
 }
 
 /* pfmon and OProfile both read numbers as C does. */
-static bool read_number(struct sorter *sorter, struct native_word *word, const char *text)
+static bool read_number(struct parser *parser, struct native_word *word, const char *text)
 {
 	size_t prefix = is_hexadecimal(text) ? 2 : 0;
 	unsigned base = text[0] == '0' ? 8 : 10;
 
 	if (parse_digits(text + prefix, strlen(text + prefix), prefix ? 16 : base, &word->value))
 		return true;
-	error_set(fault(sorter, word), 0, "bad number in '%s'", word->text);
-	return error_hint(sorter->err, "write up to 64 bits as 16, 0x10 or 020");
+	error_set(error_at(parser, word), 0, "bad number in '%s'", word->text);
+	return error_hint(parser->err, "write up to 64 bits as 16, 0x10 or 020");
 }
 
 static bool is_key(const char *word, const char *key)
@@ -63,16 +63,17 @@ static bool is_level(const char *word)
 	return is_key(word, "u") || is_key(word, "k");
 }
 
-static bool set_level(struct sorter *sorter, const struct native_word *word, enum level level)
+static bool set_level(struct parser *parser, const struct native_word *word, enum level level)
 {
 	if (word->value > 1)
-		return error_set(fault(sorter, word), 0, "the field '%s' is 0 or 1, not %" PRIu64,
+		return error_set(error_at(parser, word), 0,
+				 "the field '%s' is 0 or 1, not %" PRIu64,
 				 level == LEVEL_USER ? "user" : "kernel", word->value);
 	/* OProfile's 1 is its default, and asks for nothing. */
 	if (!word->value)
-		sorter->refused[level] = true;
+		parser->excluded[level] = true;
 	else if (is_level(word->text))
-		sorter->wanted[level] = true;
+		parser->wanted[level] = true;
 	return true;
 }
 
@@ -88,56 +89,56 @@ static const struct native_field *field_named(const struct cpu_model *model, con
 	return NULL;
 }
 
-static bool refuse_modifier(struct sorter *sorter, const struct native_word *word)
+static bool modifier_error(struct parser *parser, const struct native_word *word)
 {
 	SCOPED(strbuf) known = { 0 };
 
 	for (const struct native_field *field = native_fields; field->name; field++)
-		if (native_has_format(sorter->model, field->name))
+		if (native_has_format(parser->model, field->name))
 			strbuf_printf(&known, "%s%s, ", field->modifier,
 				      field->width > 1 ? "=N" : "");
-	error_set(fault(sorter, word), 0, "%s has no modifier '%s'", sorter->model->title,
+	error_set(error_at(parser, word), 0, "%s has no modifier '%s'", parser->model->title,
 		  word->text);
-	return error_hint(sorter->err, "its modifiers are %su and k", strbuf_text(&known));
+	return error_hint(parser->err, "its modifiers are %su and k", strbuf_text(&known));
 }
 
-static bool sort_setting(struct sorter *sorter, struct native_word *word)
+static bool parse_modifier(struct parser *parser, struct native_word *word)
 {
 	const char *equals = strchr(word->text, '=');
 
 	word->value = 1;
-	if (equals && !read_number(sorter, word, equals + 1))
+	if (equals && !read_number(parser, word, equals + 1))
 		return false;
 	if (is_level(word->text))
-		return set_level(sorter, word, is_key(word->text, "u") ? LEVEL_USER : LEVEL_KERNEL);
+		return set_level(parser, word, is_key(word->text, "u") ? LEVEL_USER : LEVEL_KERNEL);
 	if (!word->field)
-		return refuse_modifier(sorter, word);
+		return modifier_error(parser, word);
 	if (!equals && word->field->width > 1)
-		return error_set(fault(sorter, word), 0,
+		return error_set(error_at(parser, word), 0,
 				 "the modifier '%s' needs a value, as in %s=4", word->text,
 				 word->text);
-	vector_push(&sorter->words->settings, *word);
+	vector_push(&parser->words->modifiers, *word);
 	return true;
 }
 
-static bool sort_word(struct sorter *sorter, struct native_word *word, bool after_dot)
+static bool parse_word(struct parser *parser, struct native_word *word, bool after_dot)
 {
-	struct native_words *words = sorter->words;
+	struct native_words *words = parser->words;
 
-	if (!native_mask_named(sorter->model, words->event, word->text)) {
-		word->field = field_named(sorter->model, word->text);
+	if (!native_mask_named(parser->model, words->event, word->text)) {
+		word->field = field_named(parser->model, word->text);
 		if (word->field || strchr(word->text, '=') || is_level(word->text))
-			return sort_setting(sorter, word);
+			return parse_modifier(parser, word);
 		if (!after_dot && spec_is_modifiers(word->text)) {
-			words->perf_modifiers |= 1ULL << (sorter->colons - 1) % SPEC_MAX_QUALIFIERS;
+			words->perf_modifiers |= 1ULL << (parser->colons - 1) % SPEC_MAX_QUALIFIERS;
 			return true;
 		}
-		if (is_number(word->text) && !read_number(sorter, word, word->text))
+		if (is_number(word->text) && !read_number(parser, word, word->text))
 			return false;
 	}
 
 	struct native_word_list *list = after_dot && !is_number(word->text) ? &words->masks :
-									      &sorter->fields;
+									      &parser->fields;
 
 	vector_push(list, *word);
 	return true;
@@ -169,29 +170,29 @@ static const struct native_word *find_period(const struct native_word_list *fiel
 }
 
 /* Without the count, operf's fields are ocount's: the mask, then kernel, then user. */
-static bool sort_fields(struct sorter *sorter, bool sampling)
+static bool parse_fields(struct parser *parser, bool sampling)
 {
-	struct native_words *words = sorter->words;
-	const struct native_word *period = find_period(&sorter->fields, sampling);
+	struct native_words *words = parser->words;
+	const struct native_word *period = find_period(&parser->fields, sampling);
 	bool has_mask = false;
 	enum level level = LEVEL_KERNEL;
 
 	if (period && (!period->value || period->value > INT64_MAX))
-		return error_set(fault(sorter, period), 0, "a period is from 1 to 2^63 - 1, not %s",
-				 period->text);
+		return error_set(error_at(parser, period), 0,
+				 "a period is from 1 to 2^63 - 1, not %s", period->text);
 	words->period = period ? period->value : 0;
-	vector_for_each(const struct native_word, field, &sorter->fields) {
+	vector_for_each(const struct native_word, field, &parser->fields) {
 		if (field == period)
 			continue;
 		if (!is_number(field->text)) {
 			vector_push(&words->masks, *field);
 		} else if (!has_mask || (!words->number.text && is_hexadecimal(field->text))) {
 			words->number = *field;
-		} else if (level == LEVEL_COUNT || !set_level(sorter, field, level++)) {
-			if (!error_is_set(sorter->err))
-				error_set(fault(sorter, field), 0, "too many numbers in '%s'",
+		} else if (level == LEVEL_COUNT || !set_level(parser, field, level++)) {
+			if (!error_is_set(parser->err))
+				error_set(error_at(parser, field), 0, "too many numbers in '%s'",
 					  words->spec);
-			return error_hint(sorter->err, "OProfile's form is NAME:%sMASK:KERNEL:USER",
+			return error_hint(parser->err, "OProfile's form is NAME:%sMASK:KERNEL:USER",
 					  sampling ? "COUNT:" : "");
 		}
 		has_mask = true;
@@ -199,7 +200,7 @@ static bool sort_fields(struct sorter *sorter, bool sampling)
 
 	/* OProfile's 0 asks for the default mask. Alone, 0x0 is pfmon's mask with no bits. */
 	bool is_default = words->number.text && !words->number.value &&
-			  (sorter->fields.len > 1 || !is_hexadecimal(words->number.text));
+			  (parser->fields.len > 1 || !is_hexadecimal(words->number.text));
 
 	if (is_default)
 		words->number.text = NULL;
@@ -207,26 +208,26 @@ static bool sort_fields(struct sorter *sorter, bool sampling)
 	return true;
 }
 
-static bool settle_levels(struct sorter *sorter)
+static bool finish_levels(struct parser *parser)
 {
-	if (sorter->refused[LEVEL_KERNEL] && sorter->refused[LEVEL_USER]) {
-		error_set(sorter->err, 0, "'%s' would count nothing", sorter->words->spec);
-		return error_hint(sorter->err, "set kernel, user or both to 1");
+	if (parser->excluded[LEVEL_KERNEL] && parser->excluded[LEVEL_USER]) {
+		error_set(parser->err, 0, "'%s' would count nothing", parser->words->spec);
+		return error_hint(parser->err, "set kernel, user or both to 1");
 	}
 
-	bool user = sorter->wanted[LEVEL_USER] || sorter->refused[LEVEL_KERNEL];
-	bool kernel = sorter->wanted[LEVEL_KERNEL] || sorter->refused[LEVEL_USER];
+	bool user = parser->wanted[LEVEL_USER] || parser->excluded[LEVEL_KERNEL];
+	bool kernel = parser->wanted[LEVEL_KERNEL] || parser->excluded[LEVEL_USER];
 
-	sorter->words->levels_given = user || kernel;
-	sorter->words->exclude_user = kernel && !user;
-	sorter->words->exclude_kernel = user && !kernel;
+	parser->words->levels_given = user || kernel;
+	parser->words->exclude_user = kernel && !user;
+	parser->words->exclude_kernel = user && !kernel;
 	return true;
 }
 
-bool native_words_sort(struct native_words *words, const struct cpu_model *model, bool sampling,
-		       struct error *err)
+bool native_words_parse(struct native_words *words, const struct cpu_model *model, bool sampling,
+			struct error *err)
 {
-	SCOPED(sorter) sorter = { .words = words, .model = model, .err = err };
+	SCOPED(parser) parser = { .words = words, .model = model, .err = err };
 	const char *at = words->spec + strcspn(words->spec, ".:");
 
 	error_clear(err);
@@ -238,12 +239,12 @@ bool native_words_sort(struct native_words *words, const struct cpu_model *model
 			.offset = (size_t)(at - words->spec),
 		};
 
-		sorter.colons += !after_dot;
-		if (!sort_word(&sorter, &word, after_dot))
+		parser.colons += !after_dot;
+		if (!parse_word(&parser, &word, after_dot))
 			return false;
 		at += length;
 	}
-	return sort_fields(&sorter, sampling) && settle_levels(&sorter);
+	return parse_fields(&parser, sampling) && finish_levels(&parser);
 }
 
 /* On POWER, OProfile names an event once for each group of counters that holds it. */
@@ -270,6 +271,6 @@ void native_words_init(struct native_words *words, const struct cpu_model *model
 void native_words_release(struct native_words *words)
 {
 	vector_release(&words->masks);
-	vector_release(&words->settings);
+	vector_release(&words->modifiers);
 	arena_release(&words->arena);
 }

@@ -53,7 +53,7 @@ static bool read_cpu(const char **at, int *cpu)
 	return true;
 }
 
-static bool refuse(const char *list, const char *at, const char *problem, struct error *err)
+static bool syntax_error(const char *list, const char *at, const char *problem, struct error *err)
 {
 	error_set(err, 0, "bad list of CPUs: %s", problem);
 	error_point_at(err, list, (size_t)(at - list));
@@ -67,21 +67,21 @@ bool cpuset_parse(struct cpuset *set, const char *list, struct error *err)
 		int first, last;
 
 		if (!read_cpu(&at, &first))
-			return refuse(list, at, "expected a CPU's number", err);
+			return syntax_error(list, at, "expected a CPU's number", err);
 		last = first;
 		if (*at == '-') {
 			at++;
 			if (!read_cpu(&at, &last))
-				return refuse(list, at, "expected a CPU's number", err);
+				return syntax_error(list, at, "expected a CPU's number", err);
 		}
 		if (last < first)
-			return refuse(list, range, "the range runs backwards", err);
+			return syntax_error(list, range, "the range runs backwards", err);
 		for (int cpu = first; cpu <= last; cpu++)
 			cpuset_add(set, cpu);
 		if (!*at)
 			return true;
 		if (*at != ',')
-			return refuse(list, at, "expected a comma", err);
+			return syntax_error(list, at, "expected a comma", err);
 	}
 }
 

@@ -14,7 +14,7 @@ struct host {
 	struct pmus pmus;
 	const struct cpu_model *chosen_model;
 	const char *hypervisor;
-	bool is_host, has_core_pmu;
+	bool is_live, has_core_pmu;
 	bool cpuinfo_known, pmus_known, hypervisor_known;
 	int tracefs_fd;
 	struct read_error read_error;
@@ -22,10 +22,10 @@ struct host {
 };
 
 /* Text in a sysfs file that gives a hypervisor away. The first match names it, or rules it out. */
-static const struct hypervisor_sign {
+static const struct hypervisor_id {
 	const char *file, *text, *name;
 	bool also_on_metal; /* it names the hypervisor only if cpuinfo says that there is one */
-} hypervisor_signs[] = {
+} hypervisor_ids[] = {
 	{ "hypervisor/type", "xen", "Xen" },
 	{ "class/dmi/id/sys_vendor", "VMware", "VMware" },
 	{ "class/dmi/id/product_name", "VirtualBox", "VirtualBox" },
@@ -49,7 +49,7 @@ struct host *host_new(void)
 {
 	struct host *host = host_new_at("/sys", "/proc/cpuinfo");
 
-	host->is_host = true;
+	host->is_live = true;
 	return host;
 }
 
@@ -113,7 +113,7 @@ const struct cpu_identity *host_cpu(struct host *host)
 	return &host_cpuinfo(host)->cpu;
 }
 
-static bool refuse_model(const char *name, struct error *err)
+static bool unknown_model_error(const char *name, struct error *err)
 {
 	struct suggestions suggestions = { .typed = name };
 	SCOPED(strbuf) names = { 0 };
@@ -132,7 +132,7 @@ bool host_set_model(struct host *host, const char *name, struct notes *notes, st
 	const struct cpu_model *model = cpu_model_find(name);
 
 	if (!model)
-		return refuse_model(name, err);
+		return unknown_model_error(name, err);
 
 	const struct cpu_identity *real = &host_cpuinfo(host)->cpu;
 
@@ -154,7 +154,7 @@ const struct cpu_model *host_model(struct host *host)
 
 bool host_is_local(const struct host *host)
 {
-	return host->is_host && !host->chosen_model;
+	return host->is_live && !host->chosen_model;
 }
 
 const char *host_sysfs_path(const struct host *host)
@@ -164,7 +164,7 @@ const char *host_sysfs_path(const struct host *host)
 
 int *host_tracefs_fd(struct host *host)
 {
-	return host->is_host ? &host->tracefs_fd : NULL;
+	return host->is_live ? &host->tracefs_fd : NULL;
 }
 
 struct read_error *host_read_error(struct host *host)
@@ -285,13 +285,13 @@ static const char *find_hypervisor(struct host *host)
 
 	if (platform == PLATFORM_BARE_METAL)
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(hypervisor_signs); i++) {
-		const struct hypervisor_sign *sign = &hypervisor_signs[i];
+	for (size_t i = 0; i < ARRAY_SIZE(hypervisor_ids); i++) {
+		const struct hypervisor_id *id = &hypervisor_ids[i];
 
-		if (sign->also_on_metal && platform != PLATFORM_VIRTUAL)
+		if (id->also_on_metal && platform != PLATFORM_VIRTUAL)
 			continue;
-		if (read_value(host, sign->file, &value) && strstr(strbuf_text(&value), sign->text))
-			return sign->name;
+		if (read_value(host, id->file, &value) && strstr(strbuf_text(&value), id->text))
+			return id->name;
 	}
 	return platform == PLATFORM_VIRTUAL ? "unknown" : NULL;
 }

@@ -94,13 +94,13 @@ void pmu_metric_sets_find(struct pmu_metric_sets *sets, struct host *host)
 }
 
 bool pmu_metric_sets_is_visible(const struct pmu_metric_sets *sets,
-				const struct pmu_metric_set *applied, const struct metric *metric)
+				const struct pmu_metric_set *pmu_set, const struct metric *metric)
 {
-	for (const struct pmu_metric_set *earlier = sets->at; earlier < applied; earlier++)
-		if ((!applied->pmu || earlier->pmu == applied->pmu) &&
+	for (const struct pmu_metric_set *earlier = sets->at; earlier < pmu_set; earlier++)
+		if ((!pmu_set->pmu || earlier->pmu == pmu_set->pmu) &&
 		    metric_set_find(earlier->set, metric->name))
 			return false;
-	return metric_set_has(applied->set, metric);
+	return metric_set_has(pmu_set->set, metric);
 }
 
 void pmu_metric_sets_release(struct pmu_metric_sets *sets)

@@ -14,9 +14,9 @@ VECTOR_TYPE(pmu_metric_sets, struct pmu_metric_set);
 /* In the order of the PMUs, then of metric_sets[]; those for the whole machine come last. */
 void pmu_metric_sets_find(struct pmu_metric_sets *sets, struct host *host);
 void pmu_metric_sets_release(struct pmu_metric_sets *sets);
-/* Whether `metric`, of `applied`, is the one that its name means on that PMU. */
+/* Whether `metric`, of `pmu_set`, is the one that its name means on that PMU. */
 bool pmu_metric_sets_is_visible(const struct pmu_metric_sets *sets,
-				const struct pmu_metric_set *applied, const struct metric *metric);
+				const struct pmu_metric_set *pmu_set, const struct metric *metric);
 
 /* NULL if the set has none of that name. A metric's ignores case. */
 const struct metric *metric_set_find(const struct metric_set *set, const char *name);

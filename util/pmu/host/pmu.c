@@ -260,11 +260,11 @@ uint64_t pmu_format_max(const struct pmu_format *format)
 uint64_t pmu_format_get(const struct pmu_format *format, const struct perf_event_attr *attr)
 {
 	const uint64_t words[] = { attr->config, attr->config1, attr->config2 };
-	uint64_t value = 0, place = 1;
+	uint64_t value = 0, bit = 1;
 
-	for (uint64_t bits = format->bits; bits; bits &= bits - 1, place <<= 1)
+	for (uint64_t bits = format->bits; bits; bits &= bits - 1, bit <<= 1)
 		if (words[format->word] & bits & -bits)
-			value |= place;
+			value |= bit;
 	return value;
 }
 

@@ -92,7 +92,7 @@ static bool split_stat(const char *text, char comm[static COMM_SIZE], struct are
 	return true;
 }
 
-bool task_read_facts(uint32_t tid, struct task_facts *facts)
+bool task_read_stat(uint32_t tid, struct task_stat *info)
 {
 	SCOPED(strbuf) text = { 0 };
 	SCOPED(arena) arena = { 0 };
@@ -101,17 +101,17 @@ bool task_read_facts(uint32_t tid, struct task_facts *facts)
 
 	if (!read_task_file(tid, "stat", &text))
 		return false;
-	if (!split_stat(strbuf_text(&text), facts->comm, &arena, &fields) ||
+	if (!split_stat(strbuf_text(&text), info->comm, &arena, &fields) ||
 	    fields.len <= STAT_PENDING || !parse_u64(fields.at[STAT_PARENT], &parent) ||
 	    !parse_u64(fields.at[STAT_FLAGS], &flags) ||
 	    !parse_u64(fields.at[STAT_PENDING], &pending) ||
-	    !parse_u64(fields.at[STAT_STARTED], &facts->started_ticks))
+	    !parse_u64(fields.at[STAT_STARTED], &info->started_ticks))
 		return malformed();
-	facts->parent_pid = (uint32_t)parent;
-	facts->is_runnable = strpbrk(fields.at[STAT_STATE], "RD");
-	facts->is_zombie = str_equal(fields.at[STAT_STATE], "Z");
+	info->parent_pid = (uint32_t)parent;
+	info->is_runnable = strpbrk(fields.at[STAT_STATE], "RD");
+	info->is_zombie = str_equal(fields.at[STAT_STATE], "Z");
 	/* Any fatal signal shows as a pending SIGKILL. */
-	facts->is_exiting = flags & (PF_EXITING | PF_SIGNALED) || pending >> (SIGKILL - 1) & 1;
+	info->is_exiting = flags & (PF_EXITING | PF_SIGNALED) || pending >> (SIGKILL - 1) & 1;
 	return true;
 }
 

@@ -11,7 +11,7 @@
 
 #define COMM_SIZE 16
 
-struct task_facts {
+struct task_stat {
 	char comm[COMM_SIZE]; /* cut to the length that the kernel's records have */
 	uint32_t parent_pid;
 	uint64_t started_ticks; /* since boot */
@@ -37,7 +37,7 @@ bool process_list_all(struct ids *pids);
 bool process_list_threads(uint32_t pid, struct ids *tids);
 bool task_list_children(uint32_t tid, struct ids *pids);
 
-bool task_read_facts(uint32_t tid, struct task_facts *facts);
+bool task_read_stat(uint32_t tid, struct task_stat *info);
 /* Of all its threads, and of the children that it has waited for. A failure leaves them alone. */
 bool process_read_times(uint32_t pid, struct cpu_times *times);
 /* Appends the executable mappings. A kernel thread has none, nor has a thread that has exited. */

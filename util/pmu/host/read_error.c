@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-#define DOUBT "what pmt says of this machine may be wrong: cannot read '%s': %s"
+#define MESSAGE "what pmt says of this machine may be wrong: cannot read '%s': %s"
 
 bool read_error_check(struct read_error *read_error, bool was_read, const char *path)
 {
@@ -18,12 +18,12 @@ bool read_error_check(struct read_error *read_error, bool was_read, const char *
 void read_error_add_notes(const struct read_error *read_error, struct notes *notes)
 {
 	if (read_error->cause)
-		notes_add(notes, NOTE_WRONG, "unread machine", DOUBT, read_error->path,
+		notes_add(notes, NOTE_WRONG, "unread machine", MESSAGE, read_error->path,
 			  strerror(read_error->cause));
 }
 
 void read_error_hint(const struct read_error *read_error, struct error *err)
 {
 	if (read_error->cause && error_is_set(err) && !err->cause)
-		error_hint(err, DOUBT, read_error->path, strerror(read_error->cause));
+		error_hint(err, MESSAGE, read_error->path, strerror(read_error->cause));
 }

@@ -13,12 +13,12 @@ static const char *const names[] = {
 	[SYSCTL_NMI_WATCHDOG] = "kernel.nmi_watchdog",
 };
 
-bool sysctl_read(enum sysctl_id setting, int64_t *value)
+bool sysctl_read(enum sysctl_id id, int64_t *value)
 {
 	char path[64];
 	int64_t number;
 
-	snprintf(path, sizeof(path), "/proc/sys/%s", names[setting]);
+	snprintf(path, sizeof(path), "/proc/sys/%s", names[id]);
 	for (char *dot = path; (dot = strchr(dot, '.'));)
 		*dot = '/';
 	if (!file_read_number(path, &number))
@@ -27,9 +27,9 @@ bool sysctl_read(enum sysctl_id setting, int64_t *value)
 	return true;
 }
 
-const char *sysctl_name(enum sysctl_id setting)
+const char *sysctl_name(enum sysctl_id id)
 {
-	return names[setting];
+	return names[id];
 }
 
 /* POWER's runs on a timer. */

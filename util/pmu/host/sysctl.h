@@ -16,11 +16,11 @@ enum sysctl_id {
 };
 
 /* Fails with errno, and leaves `value` alone, if the kernel has no such setting or hides it. */
-bool sysctl_read(enum sysctl_id setting, int64_t *value);
+bool sysctl_read(enum sysctl_id id, int64_t *value);
 /* As sysctl(8) spells it, such as "kernel.perf_event_paranoid". */
-const char *sysctl_name(enum sysctl_id setting);
+const char *sysctl_name(enum sysctl_id id);
 
-#define WATCHDOG_REMEDY "run 'sudo sysctl kernel.nmi_watchdog=0'"
+#define WATCHDOG_HINT "run 'sudo sysctl kernel.nmi_watchdog=0'"
 
 /* Whether the NMI watchdog is on, and of the kind that takes a hardware counter. */
 bool watchdog_holds_counter(void);

@@ -30,9 +30,9 @@ static int read_core(struct host *host, int cpu)
 	return read_id(host, cpu, "core_id", cpu);
 }
 
-struct cpu_place topology_place(struct host *host, int cpu)
+struct cpu_topology topology_of_cpu(struct host *host, int cpu)
 {
-	return (struct cpu_place){
+	return (struct cpu_topology){
 		.socket = read_id(host, cpu, "physical_package_id", 0),
 		.die = read_id(host, cpu, "die_id", 0),
 		.core = read_core(host, cpu),

@@ -10,7 +10,7 @@
 
 static const char *const mount_points[] = { "kernel/tracing", "kernel/debug/tracing" };
 
-static bool refuse_unreadable(const char *events, struct error *err)
+static bool unreadable_error(const char *events, struct error *err)
 {
 	int length = (int)(strlen(events) - strlen("/events"));
 
@@ -78,7 +78,7 @@ static const char *list_systems(struct host *host, struct arena *arena, struct s
 			return events;
 		/* A closed debugfs says nothing about whether tracefs is within. */
 		if (i == 0 && (errno == EACCES || errno == EPERM)) {
-			refuse_unreadable(events, err);
+			unreadable_error(events, err);
 			return NULL;
 		}
 	}
@@ -96,7 +96,7 @@ static bool add_system(struct tracepoints *found, const char *events, const char
 	SCOPED(strings) names = { 0 };
 
 	if (!dir_list(folder, arena, &names))
-		return errno != EACCES || refuse_unreadable(events, err);
+		return errno != EACCES || unreadable_error(events, err);
 	for (size_t i = 0; i < names.len; i++) {
 		if (fnmatch(glob, names.at[i], FNM_CASEFOLD) != 0)
 			continue;
@@ -109,7 +109,7 @@ static bool add_system(struct tracepoints *found, const char *events, const char
 			vector_push(found, (struct tracepoint){ system, names.at[i], (uint64_t)id,
 								events });
 		else if (errno == EACCES)
-			return refuse_unreadable(events, err);
+			return unreadable_error(events, err);
 	}
 	return true;
 }

@@ -18,7 +18,7 @@ struct evaluation {
 
 static bool evaluate(struct evaluation *evaluation, const struct formula *formula, double *value);
 
-PRINTF_LIKE(2, 3) static bool give_up(struct evaluation *evaluation, const char *format, ...)
+PRINTF_LIKE(2, 3) static bool unavailable(struct evaluation *evaluation, const char *format, ...)
 {
 	va_list values;
 
@@ -35,7 +35,7 @@ static bool read_count(struct evaluation *evaluation, size_t name, const char *t
 	*value = count.count;
 	evaluation->result.scaled |= count.scaled;
 	evaluation->result.user_only |= count.user_only;
-	return !count.missing || give_up(evaluation, "%s: %s", text, count.missing);
+	return !count.missing || unavailable(evaluation, "%s: %s", text, count.missing);
 }
 
 static bool read_input(struct evaluation *evaluation, const struct metric_input *input,
@@ -52,8 +52,8 @@ static bool read_input(struct evaluation *evaluation, const struct metric_input 
 	    !read_count(evaluation, input->first_clock, input->clock_text, &first_clock))
 		return false;
 	if (clock == 0)
-		return give_up(evaluation, "%s is 0 in the group of %s", input->clock_text,
-			       input->text);
+		return unavailable(evaluation, "%s is 0 in the group of %s", input->clock_text,
+				   input->text);
 	*value *= first_clock / clock;
 	return true;
 }
@@ -89,9 +89,9 @@ static bool evaluate_pair(struct evaluation *evaluation, const struct formula *f
 	    !evaluate(evaluation, formula->operands[1], &right))
 		return false;
 	if (formula->kind == FORMULA_DIVIDE && right == 0)
-		return give_up(evaluation, "its denominator, %s, is 0", formula->name);
+		return unavailable(evaluation, "its denominator, %s, is 0", formula->name);
 	*value = formula_apply(formula->kind, left, right);
-	return isfinite(*value) || give_up(evaluation, "the result is too large");
+	return isfinite(*value) || unavailable(evaluation, "the result is too large");
 }
 
 static bool evaluate(struct evaluation *evaluation, const struct formula *formula, double *value)
@@ -102,14 +102,14 @@ static bool evaluate(struct evaluation *evaluation, const struct formula *formul
 		return true;
 	case FORMULA_ELAPSED:
 		*value = evaluation->source->elapsed_seconds;
-		return *value > 0 || give_up(evaluation, "the elapsed time is not known");
+		return *value > 0 || unavailable(evaluation, "the elapsed time is not known");
 	case FORMULA_FLAGGED:
 		*value = is_name_flagged(evaluation, formula->name);
 		return true;
 	case FORMULA_INPUT:
 		return read_input(evaluation, &evaluation->plan->inputs.at[formula->input], value);
 	case FORMULA_UNMEASURED:
-		return give_up(evaluation, "%s is not measured", formula->name);
+		return unavailable(evaluation, "%s is not measured", formula->name);
 	case FORMULA_IF:
 		return evaluate(evaluation, formula->operands[0], value) &&
 		       evaluate(evaluation, formula->operands[*value != 0 ? 1 : 2], value);

@@ -19,7 +19,7 @@ struct parser {
 /* A token comes before those that it starts with. */
 static const struct infix {
 	const char *token;
-	unsigned binding;
+	unsigned precedence;
 	enum formula_kind kind;
 } infixes[] = {
 	{ "or", 1, FORMULA_OR },       { "and", 2, FORMULA_AND },    { "<=", 3, FORMULA_AT_MOST },
@@ -68,7 +68,7 @@ static bool skip(struct parser *parser, const char *token)
 	return true;
 }
 
-static struct formula *refuse(struct parser *parser, const char *why)
+static struct formula *syntax_error(struct parser *parser, const char *why)
 {
 	error_set(parser->err, 0, "bad formula: %s", why);
 	error_point_at(parser->err, parser->text, parser->offset);
@@ -82,7 +82,7 @@ static struct formula *refuse(struct parser *parser, const char *why)
 static struct formula *add_part(struct parser *parser, struct formula part)
 {
 	if (++parser->parts > FORMULA_MAX_PARTS)
-		return refuse(parser, "it is too long");
+		return syntax_error(parser, "it is too long");
 	return arena_copy(parser->arena, &part, sizeof(part));
 }
 
@@ -93,7 +93,7 @@ static const struct formula *parse_number(struct parser *parser)
 	double number = strtod(start, &end);
 
 	if (end == start || is_word(*end) || *end == '.' || !isfinite(number))
-		return refuse(parser, "that is not a number");
+		return syntax_error(parser, "that is not a number");
 	parser->offset += (size_t)(end - start);
 	return add_part(parser, (struct formula){ FORMULA_NUMBER, .number = number });
 }
@@ -170,7 +170,7 @@ static struct formula *parse_quoted_name(struct parser *parser, enum formula_kin
 	const char *start = rest(parser), *end = strchr(start + 1, *start);
 
 	if (!end)
-		return refuse(parser, "this quote is not closed");
+		return syntax_error(parser, "this quote is not closed");
 	parser->offset++;
 
 	struct formula *part = take_name(parser, kind, (size_t)(end - start - 1));
@@ -188,13 +188,13 @@ static struct formula *parse_name(struct parser *parser, enum formula_kind kind)
 		return parse_quoted_name(parser, kind);
 	if (!is_word(*start) || comes_next(parser, "if") || comes_next(parser, "else") ||
 	    comes_next(parser, "and") || comes_next(parser, "or"))
-		return refuse(parser, "expected an event, a metric or a number");
+		return syntax_error(parser, "expected an event, a metric or a number");
 	if (opens_terms(parser, start, length)) {
 		const char *end = strchr(start + length + 1, '/');
 
 		if (!end) {
 			parser->offset += length;
-			return refuse(parser, "these terms have no closing '/'");
+			return syntax_error(parser, "these terms have no closing '/'");
 		}
 		length = (size_t)(++end - start);
 		if (*end != '-')
@@ -210,7 +210,7 @@ static const struct formula *parse_pair(struct parser *parser, enum formula_kind
 	if (!left)
 		return NULL;
 	if (!skip(parser, ","))
-		return refuse(parser, "expected a comma and a second value");
+		return syntax_error(parser, "expected a comma and a second value");
 
 	const struct formula *right = parse_choice(parser);
 
@@ -219,7 +219,7 @@ static const struct formula *parse_pair(struct parser *parser, enum formula_kind
 
 static const struct formula *close_parenthesis(struct parser *parser, const struct formula *inner)
 {
-	return !inner || skip(parser, ")") ? inner : refuse(parser, "expected ')'");
+	return !inner || skip(parser, ")") ? inner : syntax_error(parser, "expected ')'");
 }
 
 static const struct formula *parse_name_or_call(struct parser *parser)
@@ -238,7 +238,7 @@ static const struct formula *parse_name_or_call(struct parser *parser)
 		return close_parenthesis(parser, parse_pair(parser, function->kind));
 	}
 	parser->offset = callee->offset;
-	return refuse(parser, "the functions are min, max, flagged and permitted");
+	return syntax_error(parser, "the functions are min, max, flagged and permitted");
 }
 
 static const struct formula *parse_unsigned(struct parser *parser)
@@ -272,22 +272,22 @@ static const struct formula *parse_operand(struct parser *parser)
 	return add_part(parser, (struct formula){ FORMULA_SUBTRACT, { &zero, operand } });
 }
 
-static const struct infix *skip_infix(struct parser *parser, unsigned least_binding)
+static const struct infix *skip_infix(struct parser *parser, unsigned min_precedence)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(infixes); i++)
-		if (infixes[i].binding >= least_binding && skip(parser, infixes[i].token))
+		if (infixes[i].precedence >= min_precedence && skip(parser, infixes[i].token))
 			return &infixes[i];
 	return NULL;
 }
 
-static const struct formula *parse_infixes(struct parser *parser, unsigned least_binding)
+static const struct formula *parse_infixes(struct parser *parser, unsigned min_precedence)
 {
 	const struct formula *left = parse_operand(parser);
 
-	for (const struct infix *infix; left && (infix = skip_infix(parser, least_binding));) {
+	for (const struct infix *infix; left && (infix = skip_infix(parser, min_precedence));) {
 		const char *start = rest(parser);
 		struct formula part = { infix->kind,
-					{ left, parse_infixes(parser, infix->binding + 1) } };
+					{ left, parse_infixes(parser, infix->precedence + 1) } };
 
 		if (!part.operands[1])
 			return NULL;
@@ -306,7 +306,7 @@ static const struct formula *parse_condition(struct parser *parser, const struct
 	if (!part.operands[0])
 		return NULL;
 	if (!skip(parser, "else"))
-		return refuse(parser, "expected 'else'");
+		return syntax_error(parser, "expected 'else'");
 	part.operands[2] = parse_choice(parser);
 	return part.operands[2] ? add_part(parser, part) : NULL;
 }
@@ -314,7 +314,7 @@ static const struct formula *parse_condition(struct parser *parser, const struct
 static const struct formula *parse_choice(struct parser *parser)
 {
 	if (parser->nesting++ > FORMULA_MAX_NESTING)
-		return refuse(parser, "it is nested too deeply");
+		return syntax_error(parser, "it is nested too deeply");
 
 	const struct formula *formula = parse_infixes(parser, 0);
 
@@ -331,9 +331,9 @@ const struct formula *formula_parse(const char *text, size_t *offset, struct hos
 	const struct formula *formula = parse_choice(&parser);
 
 	if (formula && *rest(&parser) == ')')
-		return refuse(&parser, "this ')' closes nothing");
+		return syntax_error(&parser, "this ')' closes nothing");
 	if (formula && *rest(&parser) && *rest(&parser) != ',')
-		return refuse(&parser, "expected an operator");
+		return syntax_error(&parser, "expected an operator");
 	*offset = parser.offset;
 	return formula;
 }

@@ -20,7 +20,7 @@ struct grouping {
 	uint32_t last_group;
 };
 
-enum { ALONE, USERS };
+enum { ALONE, USER_GROUP };
 
 static void grouping_release(struct grouping *grouping)
 {
@@ -33,7 +33,7 @@ static const struct event *first_event(const struct event_list *list, size_t nam
 }
 
 /* Whether the user has said how it is to be scheduled. */
-static bool is_arranged(const struct event_list *list, size_t name)
+static bool is_user_scheduled(const struct event_list *list, size_t name)
 {
 	size_t index = list->names.at[name].first;
 	const struct event *event = &list->events.at[index];
@@ -111,13 +111,13 @@ static const uint32_t *name_in(const struct grouping *grouping, const struct nee
 }
 
 /* A group of the user's serves only if it has every event, as it must not be changed. */
-static bool use_users_group(const struct grouping *grouping, const struct needs *needs)
+static bool use_user_group(const struct grouping *grouping, const struct needs *needs)
 {
 	const struct event_list *list = grouping->planner->events;
 	size_t leader = 0;
 
 	vector_for_each(const struct need, need, needs) {
-		const uint32_t *name = name_in(grouping, need, USERS);
+		const uint32_t *name = name_in(grouping, need, USER_GROUP);
 
 		if (!name || (need > needs->at && first_event(list, *name)->leader != leader))
 			return false;
@@ -167,7 +167,7 @@ static bool can_grow(const struct grouping *grouping, uint32_t group, const stru
 /* An earlier metric's group that has one of the events and room for the rest, or a new one. */
 static uint32_t choose_group(struct grouping *grouping, const struct needs *needs)
 {
-	for (uint32_t group = USERS + 1; group <= grouping->last_group; group++) {
+	for (uint32_t group = USER_GROUP + 1; group <= grouping->last_group; group++) {
 		size_t size = 0, missing = 0;
 
 		vector_for_each(const struct need, need, needs)
@@ -183,7 +183,7 @@ static uint32_t choose_group(struct grouping *grouping, const struct needs *need
 	return ++grouping->last_group;
 }
 
-static bool place_together(struct grouping *grouping, const struct needs *needs)
+static bool add_to_one_group(struct grouping *grouping, const struct needs *needs)
 {
 	const struct event_list *list = grouping->planner->events;
 	uint32_t group = choose_group(grouping, needs);
@@ -235,7 +235,7 @@ static bool add_slots_group(struct planner *planner)
 }
 
 /* Only the events of a core PMU take turns on counters; the others need no group. */
-static bool place_named(struct grouping *grouping, size_t owner)
+static bool group_metric(struct grouping *grouping, size_t owner)
 {
 	struct planner *planner = grouping->planner;
 	SCOPED(needs) needs = { 0 };
@@ -258,8 +258,8 @@ static bool place_named(struct grouping *grouping, size_t owner)
 		    is_in_slots_group(planner->events, input->name, planner->host))
 			ids_release(&needs.at[--needs.len].names);
 	}
-	return needs.len < 2 || use_users_group(grouping, &needs) ||
-	       place_together(grouping, &needs);
+	return needs.len < 2 || use_user_group(grouping, &needs) ||
+	       add_to_one_group(grouping, &needs);
 }
 
 /* A hybrid CPU needs a leader on each of its PMUs. */
@@ -284,24 +284,24 @@ static void form_group(const struct grouping *grouping, uint32_t group)
 	}
 }
 
-bool planner_place(struct planner *planner)
+bool planner_add_events(struct planner *planner)
 {
 	const struct cpu_model *model = host_model(planner->host);
 	SCOPED(grouping) grouping = { planner, model ? model->general_counters : USUAL_COUNTERS,
-				      .last_group = USERS };
+				      .last_group = USER_GROUP };
 	struct event_list *list = planner->events;
 
 	if (!add_slots_group(planner))
 		return false;
 	for (size_t i = 0; i < list->names.len; i++)
-		vector_push(&grouping.groups, is_arranged(list, i) ? USERS : ALONE);
+		vector_push(&grouping.groups, is_user_scheduled(list, i) ? USER_GROUP : ALONE);
 	for (size_t i = 0; i < planner->plan->chosen.len; i++)
-		if (!place_named(&grouping, i))
+		if (!group_metric(&grouping, i))
 			return false;
-	for (uint32_t group = USERS + 1; group <= grouping.last_group; group++)
+	for (uint32_t group = USER_GROUP + 1; group <= grouping.last_group; group++)
 		form_group(&grouping, group);
-	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
-		if (!planner_place_set(planner, *applied))
+	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets)
+		if (!planner_schedule_set(planner, *pmu_set))
 			return false;
 	vector_for_each(struct metric_input, input, &planner->plan->inputs)
 		input->scale = list->names.at[input->name].scale;

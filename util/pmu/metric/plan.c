@@ -65,8 +65,8 @@ static bool choose_tree_of(struct planner *planner, const struct pmu_metric_set 
 
 static bool has_tree(const struct pmu_metric_sets *sets, const struct pmu *pmu)
 {
-	vector_for_each(const struct pmu_metric_set, applied, sets)
-		if ((!pmu || applied->pmu == pmu) && metric_set_depth(applied->set))
+	vector_for_each(const struct pmu_metric_set, pmu_set, sets)
+		if ((!pmu || pmu_set->pmu == pmu) && metric_set_depth(pmu_set->set))
 			return true;
 	return false;
 }
@@ -111,9 +111,9 @@ static bool choose_trees(struct planner *planner, unsigned level)
 	const struct pmus *pmus = host_pmus(planner->host);
 
 	if (!has_tree(&planner->sets, NULL))
-		return planner_refuse_tree(planner);
-	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
-		if (metric_set_depth(applied->set) && !choose_tree_of(planner, applied, level))
+		return planner_topdown_error(planner);
+	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets)
+		if (metric_set_depth(pmu_set->set) && !choose_tree_of(planner, pmu_set, level))
 			return false;
 	vector_for_each(const struct pmu, pmu, pmus)
 		if (pmu->is_core && is_measured(planner, pmu) && !has_tree(&planner->sets, pmu))
@@ -134,16 +134,16 @@ static bool choose_name(struct planner *planner, const char *typed)
 	if (!strncasecmp(name, "TopdownL", group_length) &&
 	    parse_u64(name + group_length, &level) && level && level <= UINT8_MAX)
 		return choose_trees(planner, (unsigned)level);
-	vector_for_each(const struct pmu_metric_set, applied, &planner->sets) {
-		const struct metric *metric = metric_set_find(applied->set, name);
+	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets) {
+		const struct metric *metric = metric_set_find(pmu_set->set, name);
 
-		if (!metric || !pmu_metric_sets_is_visible(&planner->sets, applied, metric))
+		if (!metric || !pmu_metric_sets_is_visible(&planner->sets, pmu_set, metric))
 			continue;
-		if (!choose(planner, applied, metric, false))
+		if (!choose(planner, pmu_set, metric, false))
 			return false;
 		found = true;
 	}
-	return found || planner_refuse_name(planner, metric_is_known(name) ? name : typed);
+	return found || planner_metric_error(planner, metric_is_known(name) ? name : typed);
 }
 
 static bool is_defined(const struct metric_plan *plan, const char *name)
@@ -174,7 +174,7 @@ static bool define(struct planner *planner, const char *name, const char *list, 
 			  list, syntax);
 }
 
-static bool refuse_list(struct planner *planner, const char *why, const char *list, size_t offset)
+static bool list_error(struct planner *planner, const char *why, const char *list, size_t offset)
 {
 	error_set(planner->err, 0, "bad list of metrics: %s", why);
 	error_point_at(planner->err, list, offset);
@@ -190,14 +190,14 @@ static bool choose_item(struct planner *planner, const char *list, size_t *offse
 	const char *name = arena_strndup(&planner->plan->arena, list + start, length);
 
 	if (!length)
-		return refuse_list(planner, "expected a name", list, start);
+		return list_error(planner, "expected a name", list, start);
 	*offset = start + length + strspn(list + start + length, SPACES);
 	if (!list[*offset] || list[*offset] == ',')
 		return choose_name(planner, name);
 	if (list[*offset] != '=')
-		return refuse_list(planner, "expected a comma or '='", list, *offset);
+		return list_error(planner, "expected a comma or '='", list, *offset);
 	if (is_defined(planner->plan, name))
-		return refuse_list(planner, "this name is there twice", list, start);
+		return list_error(planner, "this name is there twice", list, start);
 	++*offset;
 	return define(planner, name, list, offset);
 }
@@ -235,7 +235,7 @@ bool metric_plan_build(struct metric_plan *plan, const struct metric_request *re
 		if (!chosen->flag)
 			return false;
 	}
-	return planner_place(&planner) && add_cycles(&planner);
+	return planner_add_events(&planner) && add_cycles(&planner);
 }
 
 void metric_plan_release(struct metric_plan *plan)

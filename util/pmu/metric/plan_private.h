@@ -47,9 +47,9 @@ const struct formula *metric_resolve(struct planner *planner, size_t owner, cons
 const struct formula *metric_resolve_flag(struct planner *planner, size_t owner);
 
 /* Finds or adds a name in the event list for every input. */
-bool planner_place(struct planner *planner);
+bool planner_add_events(struct planner *planner);
 /* The part of that for the inputs that are events of one set. */
-bool planner_place_set(struct planner *planner, struct pmu_metric_set from);
+bool planner_schedule_set(struct planner *planner, struct pmu_metric_set from);
 /* Whether the kernel would run the events of each PMU among these as one group. */
 bool planner_can_run(const struct planner *planner, const struct event *events, size_t count);
 /* Appends one name with one event. */
@@ -57,8 +57,8 @@ bool metric_event_append(struct event_list *list, const struct metric_event *eve
 			 const struct pmu *pmu, struct planner *planner);
 
 /* Each sets the error, with the reason why this machine lacks it, and returns false. */
-bool planner_refuse_name(struct planner *planner, const char *name);
-bool planner_refuse_tree(struct planner *planner);
+bool planner_metric_error(struct planner *planner, const char *name);
+bool planner_topdown_error(struct planner *planner);
 /* Offers the name of every metric that this machine has, or that the user has defined. */
 void planner_suggest(const struct planner *planner, struct suggestions *suggestions);
 /* Whether any set has this metric, on any CPU. */

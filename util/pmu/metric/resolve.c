@@ -43,7 +43,7 @@ static const struct formula *point_at(const struct context *context, const struc
 	return NULL;
 }
 
-static bool admit_text(struct planner *planner, const char *text)
+static bool check_text_size(struct planner *planner, const char *text)
 {
 	planner->text_bytes += strlen(text);
 	return planner->text_bytes <= (size_t)PLAN_MAX_TEXT_KIB << 10 ||
@@ -57,7 +57,7 @@ static const struct formula *resolve_text(struct context context)
 	struct planner *planner = context.job->planner;
 	size_t offset = 0;
 
-	if (!admit_text(planner, context.text))
+	if (!check_text_size(planner, context.text))
 		return NULL;
 
 	const struct formula *syntax = formula_parse(context.text, &offset, planner->host,
@@ -160,7 +160,7 @@ static bool parse_event(const struct context *context, const struct formula *syn
 		error_set(planner->err, 0, "'%s' is several events, and a formula needs one",
 			  syntax->name);
 	} else if (metric_is_known(syntax->name)) {
-		planner_refuse_name(planner, syntax->name);
+		planner_metric_error(planner, syntax->name);
 	} else if (*syntax->name) {
 		hint_at_name(context, syntax->name);
 	}
@@ -197,8 +197,8 @@ static const struct formula *resolve_name_in_set(const struct context *context,
 	return resolve_event(context, syntax);
 }
 
-static const struct formula *resolve_users_name(const struct context *context,
-						const struct formula *syntax)
+static const struct formula *resolve_user_name(const struct context *context,
+					       const struct formula *syntax)
 {
 	struct planner *planner = context->job->planner;
 	const struct pmu_metric_set *found = NULL;
@@ -212,10 +212,10 @@ static const struct formula *resolve_users_name(const struct context *context,
 	}
 	if (is_counted_as(planner->events, syntax->name))
 		return resolve_event(context, syntax);
-	vector_for_each(const struct pmu_metric_set, applied, &planner->sets) {
-		const struct metric *metric = metric_set_find(applied->set, syntax->name);
+	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets) {
+		const struct metric *metric = metric_set_find(pmu_set->set, syntax->name);
 
-		if (!metric || !pmu_metric_sets_is_visible(&planner->sets, applied, metric))
+		if (!metric || !pmu_metric_sets_is_visible(&planner->sets, pmu_set, metric))
 			continue;
 		if (found) {
 			error_set(planner->err, 0, "'%s' has a value for each kind of core",
@@ -223,7 +223,7 @@ static const struct formula *resolve_users_name(const struct context *context,
 			error_hint(planner->err, "write the formula with one PMU's events");
 			return point_at(context, syntax);
 		}
-		found = applied;
+		found = pmu_set;
 	}
 	if (!found)
 		return resolve_event(context, syntax);
@@ -345,10 +345,10 @@ static const struct formula *resolve_flagged(const struct context *context,
 
 	if (context->from.set)
 		return syntax;
-	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
-		if (metric_set_find(applied->set, syntax->name))
+	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets)
+		if (metric_set_find(pmu_set->set, syntax->name))
 			return syntax;
-	planner_refuse_name(planner, syntax->name);
+	planner_metric_error(planner, syntax->name);
 	return point_at(context, syntax);
 }
 
@@ -370,7 +370,7 @@ static const struct formula *resolve(const struct context *context, const struct
 		return resolve_if(context, syntax);
 	case FORMULA_NAME:
 		return context->from.set ? resolve_name_in_set(context, syntax) :
-					   resolve_users_name(context, syntax);
+					   resolve_user_name(context, syntax);
 	case FORMULA_CONSTANT:
 		return resolve_constant(context, syntax);
 	case FORMULA_PERMITTED:
@@ -388,7 +388,7 @@ const struct formula *metric_resolve(struct planner *planner, size_t owner, cons
 
 	if (!syntax)
 		return resolve_text(context);
-	if (!admit_text(planner, planner->plan->chosen.at[owner].metric->formula))
+	if (!check_text_size(planner, planner->plan->chosen.at[owner].metric->formula))
 		return NULL;
 	return resolve(&context, syntax);
 }

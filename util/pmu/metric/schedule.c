@@ -51,16 +51,16 @@ struct counter_assignment {
 };
 
 /* Finds the event a counter, moving those that can use another. */
-static bool seat(struct counter_assignment *seating, const struct metric_event *event)
+static bool assign_counter(struct counter_assignment *assignment, const struct metric_event *event)
 {
-	uint32_t usable = event->counters ? event->counters : seating->general;
+	uint32_t usable = event->counters ? event->counters : assignment->general;
 
 	for (unsigned i = 0; i < COUNTER_BITS; i++) {
-		if (!(usable & ~seating->tried & 1U << i))
+		if (!(usable & ~assignment->tried & 1U << i))
 			continue;
-		seating->tried |= 1U << i;
-		if (!seating->holders[i] || seat(seating, seating->holders[i])) {
-			seating->holders[i] = event;
+		assignment->tried |= 1U << i;
+		if (!assignment->holders[i] || assign_counter(assignment, assignment->holders[i])) {
+			assignment->holders[i] = event;
 			return true;
 		}
 	}
@@ -81,11 +81,11 @@ static bool kernel_runs(const struct packing *packing, const struct set_events *
 static bool fits(const struct packing *packing, const struct set_events *group)
 {
 	const struct metric_set *set = packing->from.set;
-	struct counter_assignment seating = { .general = GENERAL(set->general_counters) - 1 };
+	struct counter_assignment assignment = { .general = GENERAL(set->general_counters) - 1 };
 
 	for (size_t i = 0; set->general_counters && i < group->len; i++) {
-		seating.tried = 0;
-		if (!group->at[i]->is_free && !seat(&seating, group->at[i]))
+		assignment.tried = 0;
+		if (!group->at[i]->is_free && !assign_counter(&assignment, group->at[i]))
 			return false;
 	}
 	return !packing->asks_kernel || kernel_runs(packing, group);
@@ -266,7 +266,7 @@ static void link_inputs(const struct packing *packing, const struct set_events *
 	}
 }
 
-bool planner_place_set(struct planner *planner, struct pmu_metric_set from)
+bool planner_schedule_set(struct planner *planner, struct pmu_metric_set from)
 {
 	SCOPED(packing) packing = { planner, from };
 	struct event_list *list = planner->events;

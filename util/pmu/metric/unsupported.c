@@ -52,7 +52,7 @@ static const char *find_missing_file(const struct planner *planner, const char *
 	return NULL;
 }
 
-static bool refuse_on_host(const struct planner *planner, const char *what, const char *name)
+static bool unsupported_error(const struct planner *planner, const char *what, const char *name)
 {
 	struct host *host = planner->host;
 	const char *cpu = host_cpu(host)->name, *missing = find_missing_file(planner, name);
@@ -80,21 +80,21 @@ void planner_suggest(const struct planner *planner, struct suggestions *suggesti
 	vector_for_each(const struct chosen_metric, chosen, &planner->plan->chosen)
 		if (!chosen->set && chosen->formula)
 			suggestions_consider(suggestions, chosen->metric->name);
-	vector_for_each(const struct pmu_metric_set, applied, &planner->sets)
-		metric_set_for_each(metric, applied->set)
-			if (pmu_metric_sets_is_visible(&planner->sets, applied, metric))
+	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets)
+		metric_set_for_each(metric, pmu_set->set)
+			if (pmu_metric_sets_is_visible(&planner->sets, pmu_set, metric))
 				suggestions_consider(suggestions, metric->name);
 }
 
-bool planner_refuse_name(struct planner *planner, const char *name)
+bool planner_metric_error(struct planner *planner, const char *name)
 {
 	struct suggestions suggestions = { .typed = name };
 	SCOPED(event_list) list = { 0 };
 	struct error ignored;
 
 	if (metric_is_known(name))
-		return refuse_on_host(planner, arena_printf(&planner->plan->arena, "'%s'", name),
-				      name);
+		return unsupported_error(planner, arena_printf(&planner->plan->arena, "'%s'", name),
+					 name);
 	error_set(planner->err, 0, "unknown metric '%s'", name);
 	if (event_list_parse(&list, planner->host, name, &ignored))
 		return error_hint(planner->err,
@@ -106,7 +106,7 @@ bool planner_refuse_name(struct planner *planner, const char *name)
 	return error_hint(planner->err, SEE_LIST "; -M 'name=FORMULA' defines one");
 }
 
-bool planner_refuse_tree(struct planner *planner)
+bool planner_topdown_error(struct planner *planner)
 {
-	return refuse_on_host(planner, "TopDown", NULL);
+	return unsupported_error(planner, "TopDown", NULL);
 }

@@ -110,7 +110,7 @@ size_t attachment_scan(struct attachment *attachment)
 	return added;
 }
 
-static bool refuse_lookup(pid_t id, const char *noun, int cause, struct error *err)
+static bool lookup_error(pid_t id, const char *noun, int cause, struct error *err)
 {
 	if (cause == EMFILE) {
 		error_set(err, 0,
@@ -129,7 +129,7 @@ static bool refuse_lookup(pid_t id, const char *noun, int cause, struct error *e
 }
 
 /* A refusal is the task's doing only if pmt may measure itself. The ladder explains the others. */
-static bool is_off_limits(pid_t tid)
+static bool is_denied(pid_t tid)
 {
 	OWNED_FD int theirs = thread_open_dummy(tid);
 
@@ -141,7 +141,7 @@ static bool is_off_limits(pid_t tid)
 	return own >= 0;
 }
 
-static bool refuse_access(pid_t id, const char *noun, uint64_t owner, struct error *err)
+static bool access_error(pid_t id, const char *noun, uint64_t owner, struct error *err)
 {
 	if (owner != getuid()) {
 		error_set(err, 0, "%s %d belongs to another user (uid %" PRIu64 ")", noun, id,
@@ -162,10 +162,10 @@ static bool check_measurable(const struct attached *named, const char *noun, uin
 	pid_t id = attached_id(named);
 
 	if (!list_threads(named, &threads))
-		return refuse_lookup(id, noun, errno, err);
+		return lookup_error(id, noun, errno, err);
 	vector_for_each(const struct target_thread, thread, &threads)
 		if (!thread_has_exited(*thread))
-			return !is_off_limits(thread->tid) || refuse_access(id, noun, owner, err);
+			return !is_denied(thread->tid) || access_error(id, noun, owner, err);
 	error_set(err, 0, "%s %d has exited", noun, id);
 	return error_hint(err, "to measure a short program, name it as the command");
 }
@@ -177,7 +177,7 @@ bool attachment_add(struct attachment *attachment, pid_t id, bool is_thread, str
 	char path[PROC_PATH_SIZE];
 
 	if (!read_status((struct target_thread){ id, id }, &status))
-		return refuse_lookup(id, noun, errno, err);
+		return lookup_error(id, noun, errno, err);
 
 	pid_t pid = (pid_t)status_number(&status, "\nTgid:");
 
@@ -191,7 +191,7 @@ bool attachment_add(struct attachment *attachment, pid_t id, bool is_thread, str
 	struct attached named = { pid, is_thread ? id : 0, opendir(path) };
 
 	if (!named.folder)
-		return refuse_lookup(id, noun, errno, err);
+		return lookup_error(id, noun, errno, err);
 	vector_push(&attachment->named, named);
 	return check_measurable(&named, noun, status_number(&status, "\nUid:"), err);
 }

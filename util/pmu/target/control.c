@@ -26,7 +26,7 @@ static const char *const command_names[] = {
 static const char acknowledgement[] = "ack\n";
 
 /* Holding both ends, pmt neither waits for a client nor sees an end when one leaves. */
-static bool refuse_fifo(const char *path, int cause, struct error *err)
+static bool fifo_error(const char *path, int cause, struct error *err)
 {
 	error_set(err, cause, "cannot open the FIFO '%s'", path);
 	return cause == ENOENT && error_hint(err, "create it first, with mkfifo");
@@ -35,22 +35,22 @@ static bool refuse_fifo(const char *path, int cause, struct error *err)
 /* The FIFO itself may be another user's, such as that of the program that is measured. */
 static bool open_fifo(const char *path, int *fd, struct error *err)
 {
-	SCOPED(safe_path) place = { 0 };
+	SCOPED(safe_path) file = { 0 };
 	struct stat status;
 
-	if (!safe_path_resolve(&place, path, KEEP_DESCRIPTOR_LINKS, err)) {
+	if (!safe_path_resolve(&file, path, KEEP_DESCRIPTOR_LINKS, err)) {
 		if (err->cause)
-			return refuse_fifo(path, err->cause, err);
+			return fifo_error(path, err->cause, err);
 		error_set(err, 0, "will not open '%s' through another user's symbolic link", path);
 		return error_hint(err, "name the FIFO itself");
 	}
-	status = place.status;
+	status = file.status;
 	if (!status.st_mode || S_ISFIFO(status.st_mode)) {
-		*fd = openat(place.folder_fd, place.name,
+		*fd = openat(file.folder_fd, file.name,
 			     O_RDWR | O_NONBLOCK | O_CLOEXEC |
-				     (place.is_descriptor ? 0 : O_NOFOLLOW));
+				     (file.is_descriptor ? 0 : O_NOFOLLOW));
 		if (*fd < 0 || fstat(*fd, &status) != 0)
-			return refuse_fifo(path, errno, err);
+			return fifo_error(path, errno, err);
 	}
 	if (S_ISFIFO(status.st_mode))
 		return true;
@@ -58,7 +58,7 @@ static bool open_fifo(const char *path, int *fd, struct error *err)
 	return error_hint(err, "name one that mkfifo has made");
 }
 
-static bool copy_descriptor(const char *text, int access, int *fd, struct error *err)
+static bool dup_fd(const char *text, int access, int *fd, struct error *err)
 {
 	uint64_t number;
 
@@ -82,7 +82,7 @@ static bool copy_descriptor(const char *text, int access, int *fd, struct error 
 
 static bool open_end(bool is_fifo, const char *name, int access, int *fd, struct error *err)
 {
-	return is_fifo ? open_fifo(name, fd, err) : copy_descriptor(name, access, fd, err);
+	return is_fifo ? open_fifo(name, fd, err) : dup_fd(name, access, fd, err);
 }
 
 /* pmt would read its own acknowledgements from one FIFO, and answer them for ever. */

@@ -134,16 +134,15 @@ static void search_release(struct search *search)
 static void list_younger(const struct descendants *descendants, struct search *search)
 {
 	SCOPED(ids) all = { 0 };
-	struct task_facts facts;
+	struct task_stat info;
 
 	process_list_all(&all);
 	vector_for_each(const uint32_t, pid, &all) {
-		if (!task_read_facts(*pid, &facts) ||
-		    facts.started_ticks <
-			    descendants->started_ticks + (*pid < descendants->command))
+		if (!task_read_stat(*pid, &info) ||
+		    info.started_ticks < descendants->started_ticks + (*pid < descendants->command))
 			continue;
 		vector_push(&search->pids, *pid);
-		hashmap_put(&search->parents, *pid, facts.parent_pid);
+		hashmap_put(&search->parents, *pid, info.parent_pid);
 	}
 }
 
@@ -161,12 +160,12 @@ static uint32_t find_orphan(const struct search *search, uint32_t pid)
 }
 
 /* The command's tasks are in pmt's process group and session, or in ones that they began. */
-static bool is_strangers(const struct search *search, pid_t leader, pid_t own)
+static bool is_unrelated_leader(const struct search *search, pid_t leader, pid_t own)
 {
-	struct task_facts facts;
+	struct task_stat info;
 
 	return leader != own && !find_orphan(search, (uint32_t)leader) &&
-	       task_read_facts((uint32_t)leader, &facts);
+	       task_read_stat((uint32_t)leader, &info);
 }
 
 static bool has_other_cgroup(uint32_t pid)
@@ -179,10 +178,11 @@ static bool has_other_cgroup(uint32_t pid)
 	       !str_equal(strbuf_text(&own), strbuf_text(&other));
 }
 
-static bool may_be_commands(const struct search *search, uint32_t orphan)
+static bool may_descend_from_command(const struct search *search, uint32_t orphan)
 {
-	return !is_strangers(search, getpgid((pid_t)orphan), getpgrp()) &&
-	       !is_strangers(search, getsid((pid_t)orphan), getsid(0)) && !has_other_cgroup(orphan);
+	return !is_unrelated_leader(search, getpgid((pid_t)orphan), getpgrp()) &&
+	       !is_unrelated_leader(search, getsid((pid_t)orphan), getsid(0)) &&
+	       !has_other_cgroup(orphan);
 }
 
 void descendants_list(struct descendants *descendants, struct survivors *survivors)
@@ -199,7 +199,7 @@ void descendants_list(struct descendants *descendants, struct survivors *survivo
 	vector_for_each(const uint32_t, pid, &search.pids) {
 		uint32_t orphan = find_orphan(&search, *pid);
 
-		if (!orphan || !may_be_commands(&search, orphan) ||
+		if (!orphan || !may_descend_from_command(&search, orphan) ||
 		    !survivors_add_process(survivors, *pid) || orphan != *pid)
 			continue;
 		orphans++;

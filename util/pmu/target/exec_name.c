@@ -29,19 +29,19 @@ static const struct interpreter *find_interpreter(const char *name)
 	return NULL;
 }
 
-static void find_script(struct exec_name *program, const struct strbuf *words, struct arena *arena)
+static void find_script(struct exec_name *exec, const struct strbuf *words, struct arena *arena)
 {
-	const struct interpreter *interpreter = find_interpreter(program->name);
+	const struct interpreter *interpreter = find_interpreter(exec->name);
 
 	/* The arguments may be those of the next exec, or not yet in place. */
-	if (!interpreter || !words->len || !str_equal(str_basename(words->at), program->name))
+	if (!interpreter || !words->len || !str_equal(str_basename(words->at), exec->name))
 		return;
-	program->script_is_unread = false;
+	exec->script_is_unread = false;
 	for (size_t at = strlen(words->at) + 1; at < words->len; at += strlen(words->at + at) + 1) {
 		const char *word = words->at + at;
 
 		if (word[0] != '-') {
-			program->script = arena_strdup(arena, str_basename(word));
+			exec->script = arena_strdup(arena, str_basename(word));
 			return;
 		}
 		if (word[1] != '-' && (!word[1] || strpbrk(word, interpreter->inline_options)))
@@ -56,28 +56,28 @@ struct exec_name exec_name_from_exec(const char *comm, struct arena *arena)
 				   .script_is_unread = find_interpreter(comm) != NULL };
 }
 
-void exec_name_complete(struct exec_name *program, const char *path, struct arena *arena)
+void exec_name_complete(struct exec_name *exec, const char *path, struct arena *arena)
 {
-	if (!program->name_is_cut || !str_after(str_basename(path), program->name))
+	if (!exec->name_is_cut || !str_after(str_basename(path), exec->name))
 		return;
-	program->name = arena_strdup(arena, str_basename(path));
-	program->name_is_cut = false;
+	exec->name = arena_strdup(arena, str_basename(path));
+	exec->name_is_cut = false;
 }
 
-void exec_name_add_mapping(struct exec_name *program, const char *path, struct arena *arena)
+void exec_name_add_mapping(struct exec_name *exec, const char *path, struct arena *arena)
 {
 	static const char deleted[] = " (deleted)";
 
-	if (program->path || path[0] != '/' || path[1] == '/')
+	if (exec->path || path[0] != '/' || path[1] == '/')
 		return;
-	program->path = arena_strndup(
+	exec->path = arena_strndup(
 		arena, path, strlen(path) - (str_ends_with(path, deleted) ? strlen(deleted) : 0));
-	exec_name_complete(program, program->path, arena);
+	exec_name_complete(exec, exec->path, arena);
 }
 
-void exec_name_look_up(struct exec_name *program, pid_t pid, struct arena *arena)
+void exec_name_look_up(struct exec_name *exec, pid_t pid, struct arena *arena)
 {
-	if (!program->name_is_cut && !program->script_is_unread)
+	if (!exec->name_is_cut && !exec->script_is_unread)
 		return;
 
 	OWNED_MEMORY char *path = xasprintf("/proc/%d/cmdline", pid);
@@ -85,9 +85,9 @@ void exec_name_look_up(struct exec_name *program, pid_t pid, struct arena *arena
 
 	if (!file_read(path, &words))
 		return;
-	find_script(program, &words, arena);
+	find_script(exec, &words, arena);
 	for (size_t i = 0, at = 0; i <= LAST_SCRIPT_ARGUMENT && at < words.len; i++) {
-		exec_name_complete(program, words.at + at, arena);
+		exec_name_complete(exec, words.at + at, arena);
 		at += strlen(words.at + at) + 1;
 	}
 }
@@ -97,32 +97,31 @@ struct exec_name exec_name_of_process(pid_t tid, const char *comm, struct arena 
 	OWNED_MEMORY char *link = xasprintf("/proc/%d/exe", tid);
 	char path[PATH_MAX] = "";
 	/* It may have renamed itself, so the comm counts only if the arguments bear it out. */
-	struct exec_name program = { .name = arena_strdup(arena, comm), .name_is_cut = true };
+	struct exec_name exec = { .name = arena_strdup(arena, comm), .name_is_cut = true };
 
-	exec_name_look_up(&program, tid, arena);
+	exec_name_look_up(&exec, tid, arena);
 	if (readlink(link, path, sizeof(path) - 1) > 0)
-		exec_name_add_mapping(&program, path, arena);
-	if (program.name_is_cut && program.path)
-		program.name = str_basename(program.path);
-	program.name_is_cut = false;
-	return program;
+		exec_name_add_mapping(&exec, path, arena);
+	if (exec.name_is_cut && exec.path)
+		exec.name = str_basename(exec.path);
+	exec.name_is_cut = false;
+	return exec;
 }
 
-void exec_name_describe(const struct exec_name *program, struct strbuf *out)
+void exec_name_describe(const struct exec_name *exec, struct strbuf *out)
 {
-	if (program->script)
-		strbuf_printf(out, "%s (%s)", program->script,
-			      program->path ? program->path : program->name);
-	else if (!program->path || str_equal(str_basename(program->path), program->name))
-		strbuf_add_text(out, program->path ? program->path : program->name);
+	if (exec->script)
+		strbuf_printf(out, "%s (%s)", exec->script, exec->path ? exec->path : exec->name);
+	else if (!exec->path || str_equal(str_basename(exec->path), exec->name))
+		strbuf_add_text(out, exec->path ? exec->path : exec->name);
 	else
-		strbuf_printf(out, "%s (%s)", program->name, program->path);
+		strbuf_printf(out, "%s (%s)", exec->name, exec->path);
 }
 
-void exec_name_note_cut(const struct exec_name *program, struct notes *notes)
+void exec_name_note_cut(const struct exec_name *exec, struct notes *notes)
 {
 	notes_add(notes, NOTE_PARTIAL, "unread name",
 		  "'%s' ended before pmt could read the rest of its name{, and this much "
 		  "does not match}",
-		  program->name);
+		  exec->name);
 }

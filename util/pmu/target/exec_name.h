@@ -24,14 +24,14 @@ struct exec_name {
 /* From the comm that an exec set. */
 struct exec_name exec_name_from_exec(const char *comm, struct arena *arena);
 /* Takes each executable mapping that follows the exec: the first file is the executable. */
-void exec_name_add_mapping(struct exec_name *program, const char *path, struct arena *arena);
+void exec_name_add_mapping(struct exec_name *exec, const char *path, struct arena *arena);
 /* Completes a name that is cut, if it is the start of the last part of `path`. */
-void exec_name_complete(struct exec_name *program, const char *path, struct arena *arena);
+void exec_name_complete(struct exec_name *exec, const char *path, struct arena *arena);
 /* The same, and finds its script, from the arguments of process `pid`, if that still runs. */
-void exec_name_look_up(struct exec_name *program, pid_t pid, struct arena *arena);
+void exec_name_look_up(struct exec_name *exec, pid_t pid, struct arena *arena);
 /* Of a process that was running already, from what /proc says of any of its live threads. */
 struct exec_name exec_name_of_process(pid_t tid, const char *comm, struct arena *arena);
 /* Appends its path, after its name if that differs. */
-void exec_name_describe(const struct exec_name *program, struct strbuf *out);
+void exec_name_describe(const struct exec_name *exec, struct strbuf *out);
 /* For one that did not match, but might have under its whole name. */
-void exec_name_note_cut(const struct exec_name *program, struct notes *notes);
+void exec_name_note_cut(const struct exec_name *exec, struct notes *notes);

@@ -9,7 +9,7 @@ struct pattern {
 };
 
 /* regcomp() does not say where it failed, but that is where the longest sound start ends. */
-static size_t find_fault(const char *text, int fault)
+static size_t error_offset(const char *text, int fault)
 {
 	size_t length = strlen(text);
 
@@ -37,7 +37,7 @@ struct pattern *pattern_compile(const char *text, struct error *err)
 		return take(&pattern);
 	}
 
-	size_t offset = find_fault(text, fault);
+	size_t offset = error_offset(text, fault);
 
 	regerror(fault, &pattern->regex, reason, sizeof(reason));
 	reason[0] = (char)tolower((unsigned char)reason[0]);
@@ -65,9 +65,9 @@ const char *pattern_text(const struct pattern *pattern)
 	return pattern->text;
 }
 
-bool pattern_matches(const struct pattern *pattern, const struct exec_name *program)
+bool pattern_matches(const struct pattern *pattern, const struct exec_name *exec)
 {
-	return (program->path && regexec(&pattern->regex, program->path, 0, NULL, 0) == 0) ||
-	       (program->script && regexec(&pattern->regex, program->script, 0, NULL, 0) == 0) ||
-	       regexec(&pattern->regex, program->name, 0, NULL, 0) == 0;
+	return (exec->path && regexec(&pattern->regex, exec->path, 0, NULL, 0) == 0) ||
+	       (exec->script && regexec(&pattern->regex, exec->script, 0, NULL, 0) == 0) ||
+	       regexec(&pattern->regex, exec->name, 0, NULL, 0) == 0;
 }

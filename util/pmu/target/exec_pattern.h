@@ -11,4 +11,4 @@ DEFINE_OWNED(pattern);
 
 const char *pattern_text(const struct pattern *pattern);
 /* Whether it is found in the program's path, name or script. */
-bool pattern_matches(const struct pattern *pattern, const struct exec_name *program);
+bool pattern_matches(const struct pattern *pattern, const struct exec_name *exec);

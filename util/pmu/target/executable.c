@@ -212,7 +212,7 @@ static bool hint_shell(const char *name, struct error *err)
 	return true;
 }
 
-static void explain_missing(const char *name, struct error *err)
+static void missing_error(const char *name, struct error *err)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) folders = { 0 };
@@ -236,7 +236,7 @@ static void explain_missing(const char *name, struct error *err)
 }
 
 /* The file exists, so ENOENT is about whatever has to run it. */
-static void explain_interpreter(const char *path, struct error *err)
+static void interpreter_error(const char *path, struct error *err)
 {
 	struct head head;
 
@@ -258,7 +258,7 @@ static void explain_interpreter(const char *path, struct error *err)
 	}
 }
 
-static void explain_forbidden(const char *path, struct error *err)
+static void permission_error(const char *path, struct error *err)
 {
 	SCOPED(strbuf) quoted = { 0 };
 	struct statvfs mount;
@@ -280,17 +280,17 @@ static void explain_forbidden(const char *path, struct error *err)
 	}
 }
 
-int executable_explain(const char *name, const char *path, int cause, struct error *err)
+int executable_error(const char *name, const char *path, int cause, struct error *err)
 {
 	if (!path || (cause == ENOENT && !is_file(path))) {
-		explain_missing(name, err);
+		missing_error(name, err);
 		return EXIT_NOT_FOUND;
 	}
 	error_set(err, cause, "cannot run '%s'", path);
 	if (cause == ENOENT)
-		explain_interpreter(path, err);
+		interpreter_error(path, err);
 	else if (cause == EACCES)
-		explain_forbidden(path, err);
+		permission_error(path, err);
 	else if (cause == ENOEXEC)
 		error_hint(err, "it is not a program for this machine; 'file' tells what it is");
 	else if (cause == ETXTBSY)

@@ -28,4 +28,4 @@ bool events_were_detached(uint64_t seen_ns, uint64_t used_ns);
 /* The same, and by more than an exec and an exit take outside their view when all is well. */
 bool events_were_surely_detached(uint64_t seen_ns, uint64_t used_ns);
 /* Takes the results of the calls above, and returns the status to exit with. */
-int executable_explain(const char *name, const char *path, int cause, struct error *err);
+int executable_error(const char *name, const char *path, int cause, struct error *err);

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/hashmap.h"
 
-struct birth_hook {
+struct new_task_hook {
 	void (*call)(void *context, uint32_t tid); /* or NULL */
 	void *context;
 };
@@ -18,7 +18,7 @@ struct birth_hook {
 /* It starts as { 0 }. */
 struct tracer {
 	pid_t command; /* 0 unless it is traced */
-	struct birth_hook hook;
+	struct new_task_hook hook;
 	struct hashmap started; /* the live tasks that have been let go */
 };
 

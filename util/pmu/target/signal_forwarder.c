@@ -7,8 +7,8 @@
  * timeout signals pmt and then the group, and systemd each process in turn. A signal is held for
  * the shorter time, and up to the longer while its sender is busy.
  */
-#define LEAST_HOLD_NS (50 * NS_PER_MS)
-#define MOST_HOLD_NS (250 * NS_PER_MS)
+#define MIN_HOLD_NS (50 * NS_PER_MS)
+#define MAX_HOLD_NS (250 * NS_PER_MS)
 #define HOLD_STEP_NS (10 * NS_PER_MS)
 
 static bool is_in_own_group(pid_t pid)
@@ -52,7 +52,7 @@ void forwarder_ask_watcher(struct forwarder *forwarder)
 	for (int signal = 1; signal < NSIG; signal++) {
 		if (sigismember(&received, signal) == 1)
 			heard_ns[signal] = now_ns;
-		else if (now_ns - heard_ns[signal] > MOST_HOLD_NS)
+		else if (now_ns - heard_ns[signal] > MAX_HOLD_NS)
 			heard_ns[signal] = 0;
 	}
 }
@@ -70,15 +70,15 @@ static bool must_wait(const struct forwarder *forwarder, const struct held_signa
 		      uint64_t now_ns)
 {
 	uint64_t held_ns = now_ns - held->received_ns;
-	struct task_facts sender;
+	struct task_stat sender;
 
-	if (!forwarder->watcher || held->request.to_group || held_ns >= MOST_HOLD_NS)
+	if (!forwarder->watcher || held->request.to_group || held_ns >= MAX_HOLD_NS)
 		return false;
-	return held_ns < LEAST_HOLD_NS ||
-	       (task_read_facts(held->request.sender, &sender) && sender.is_runnable);
+	return held_ns < MIN_HOLD_NS ||
+	       (task_read_stat(held->request.sender, &sender) && sender.is_runnable);
 }
 
-void forwarder_settle(struct forwarder *forwarder)
+void forwarder_send_due(struct forwarder *forwarder)
 {
 	uint64_t now_ns = clock_now_ns();
 	size_t kept = 0;

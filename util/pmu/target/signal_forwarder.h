@@ -27,12 +27,12 @@ void forwarder_add(struct forwarder *forwarder, struct stop_request request);
 /* Call after adding signals, and then add those that came meanwhile, until there are none. */
 void forwarder_ask_watcher(struct forwarder *forwarder);
 /* Then drops the signals that the workload has had, and sends it those that are due. */
-void forwarder_settle(struct forwarder *forwarder);
+void forwarder_send_due(struct forwarder *forwarder);
 /* Call now and then: the watcher leaves pmt's process group when the workload does. */
 void forwarder_follow_workload(struct forwarder *forwarder);
 
 /* It is readable when the watcher should be asked. */
 int forwarder_fd(const struct forwarder *forwarder);
-/* When forwarder_settle() is due, or NO_DEADLINE. */
+/* When forwarder_send_due() is due, or NO_DEADLINE. */
 uint64_t forwarder_due_ns(const struct forwarder *forwarder);
 void forwarder_release(struct forwarder *forwarder);

@@ -10,7 +10,7 @@
 
 #include "base/file.h"
 
-#define ANSWER_PATIENCE_MS 1000
+#define ANSWER_TIMEOUT_MS 1000
 /* The watcher sends a byte for each signal, and echoes this one after all that came before it. */
 #define QUESTION 0
 
@@ -87,7 +87,7 @@ bool signal_watcher_ask(const struct signal_watcher *watcher, sigset_t *received
 		return false;
 	/* Its group may have been stopped, and pmt alone continued. */
 	kill(watcher->pid, SIGCONT);
-	while (TEMP_FAILURE_RETRY(poll(&answer, 1, ANSWER_PATIENCE_MS)) > 0 &&
+	while (TEMP_FAILURE_RETRY(poll(&answer, 1, ANSWER_TIMEOUT_MS)) > 0 &&
 	       read(watcher->fd, &byte, 1) == 1) {
 		if (byte == QUESTION)
 			return true;

@@ -8,19 +8,19 @@ bool survivors_add_process(struct survivors *survivors, uint32_t pid)
 	SCOPED(ids) tids = { 0 };
 	size_t before = survivors->count;
 	bool is_runnable = false;
-	struct task_facts facts;
+	struct task_stat info;
 
 	process_list_threads(pid, &tids);
 	vector_for_each(const uint32_t, tid, &tids) {
-		if (!task_read_facts(*tid, &facts))
+		if (!task_read_stat(*tid, &info))
 			continue;
-		is_runnable |= facts.is_runnable;
-		survivors->exiting += facts.is_exiting;
-		survivors->count += !facts.is_exiting;
+		is_runnable |= info.is_runnable;
+		survivors->exiting += info.is_exiting;
+		survivors->count += !info.is_exiting;
 	}
 	survivors->any_runnable |= is_runnable;
-	if (survivors->count > before && task_read_facts(pid, &facts))
-		strings_add_once(&survivors->names, arena_strdup(&survivors->arena, facts.comm));
+	if (survivors->count > before && task_read_stat(pid, &info))
+		strings_add_once(&survivors->names, arena_strdup(&survivors->arena, info.comm));
 	return survivors->count > before || is_runnable;
 }
 

@@ -11,7 +11,7 @@
 #include "pmu/target/signal_forwarder.h"
 
 /* How long to keep trying for a moment in which no thread starts. */
-#define ATTACH_PATIENCE_NS (2 * NS_PER_SECOND)
+#define ATTACH_TIMEOUT_NS (2 * NS_PER_SECOND)
 /* Between two looks at the workload's process group: from the one, the time doubles to the other.
  */
 #define SHORTEST_TICK_NS (5 * NS_PER_MS)
@@ -37,17 +37,17 @@ struct target {
 	uint64_t tick_ns, tick_due_ns;
 	struct attachment attachment;
 	struct exit_watch exits;
-	uint64_t patience_ends_ns; /* 0 until threads have outrun their places */
+	uint64_t attach_deadline_ns; /* 0 until threads have outrun their places */
 	bool may_lack_threads;
 	uint64_t start_ns;
 	bool has_ended;
 	struct target_outcome outcome; /* unless the workload is what is measured */
-	uint64_t descriptor_limit; /* the soft one, as pmt was given it */
+	uint64_t fd_limit; /* the soft one, as pmt was given it */
 	int stop_signal;
 	VECTOR(struct pollfd) watched;
 };
 
-static bool refuse_cpu(int cpu, const struct cpuset *online, struct error *err)
+static bool cpu_error(int cpu, const struct cpuset *online, struct error *err)
 {
 	SCOPED(strbuf) list = { 0 };
 	char path[64];
@@ -69,7 +69,7 @@ static bool choose_cpus(struct target *target, const struct cpuset *cpus, struct
 
 	vector_for_each(const int, cpu, cpus) {
 		if (!cpuset_has(online, *cpu))
-			return refuse_cpu(*cpu, online, err);
+			return cpu_error(*cpu, online, err);
 		cpuset_add(&target->cpus, *cpu);
 	}
 	return true;
@@ -106,7 +106,7 @@ struct target *target_new(const struct target_request *request, struct host *hos
 	target->starts_paused = request->starts_paused;
 	target->exits = (struct exit_watch){ .fd = -1, .due_ns = NO_DEADLINE };
 	target->outcome.lacks_usage = true;
-	target->descriptor_limit = limit_read(RLIMIT_NOFILE).soft;
+	target->fd_limit = limit_read(RLIMIT_NOFILE).soft;
 	target->tick_due_ns = NO_DEADLINE;
 	if (!capture_signals(target, request, err) ||
 	    (request->argv && !workload_fork(&target->workload, request->argv, request->is_silenced,
@@ -136,7 +136,7 @@ void target_free(struct target *target)
 	cpuset_release(&target->cpus);
 	if (!target->borrows_signals)
 		signals_release(&target->signals);
-	limit_set_soft(RLIMIT_NOFILE, target->descriptor_limit);
+	limit_set_soft(RLIMIT_NOFILE, target->fd_limit);
 	vector_release(&target->watched);
 	free(target);
 }
@@ -193,12 +193,12 @@ const char *target_program(const struct target *target)
 	return target->kind == TARGET_COMMAND ? target->workload.path : NULL;
 }
 
-static void add_places(const struct target *target, pid_t tid, const struct pmu *pmu, bool per_cpu,
-		       struct open_targets *places)
+static void add_open_targets(const struct target *target, pid_t tid, const struct pmu *pmu,
+			     bool per_cpu, struct open_targets *open_targets)
 {
 	/* The kernel schedules a task's event only on those CPUs that have its PMU. */
 	if (!per_cpu && tid != -1) {
-		vector_push(places, (struct open_target){ tid, -1 });
+		vector_push(open_targets, (struct open_target){ tid, -1 });
 		return;
 	}
 
@@ -206,36 +206,36 @@ static void add_places(const struct target *target, pid_t tid, const struct pmu 
 
 	vector_for_each(const int, cpu, cpus)
 		if (!pmu_is_tied_to_cpus(pmu) || cpuset_has(&pmu->cpus, *cpu))
-			vector_push(places, (struct open_target){ tid, *cpu });
+			vector_push(open_targets, (struct open_target){ tid, *cpu });
 }
 
 void target_list_open_targets(struct target *target, const struct pmu *pmu, bool per_cpu,
-			      struct open_targets *places)
+			      struct open_targets *open_targets)
 {
 	if (target->kind == TARGET_CPUS || pmu_is_uncore(pmu)) {
-		add_places(target, -1, pmu, per_cpu, places);
+		add_open_targets(target, -1, pmu, per_cpu, open_targets);
 	} else if (target->kind == TARGET_COMMAND) {
-		add_places(target, target_pid(target), pmu, per_cpu, places);
+		add_open_targets(target, target_pid(target), pmu, per_cpu, open_targets);
 	} else {
 		const struct target_threads *threads = target_threads(target);
 
 		vector_for_each(const struct target_thread, thread, threads)
-			add_places(target, thread->tid, pmu, per_cpu, places);
+			add_open_targets(target, thread->tid, pmu, per_cpu, open_targets);
 		/* The kernel's ESRCH then gives the true reason. */
 		if (!threads->len)
-			add_places(target, attached_id(target->attachment.named.at), pmu, per_cpu,
-				   places);
+			add_open_targets(target, attached_id(target->attachment.named.at), pmu,
+					 per_cpu, open_targets);
 	}
 }
 
-bool target_threads_changed(struct target *target, const struct open_targets *places)
+bool target_threads_changed(struct target *target, const struct open_targets *open_targets)
 {
-	if (target->kind != TARGET_PROCESSES || open_targets_are_system_wide(places) ||
+	if (target->kind != TARGET_PROCESSES || open_targets_are_system_wide(open_targets) ||
 	    !attachment_scan(&target->attachment))
 		return false;
-	if (!target->patience_ends_ns)
-		target->patience_ends_ns = clock_now_ns() + ATTACH_PATIENCE_NS;
-	target->may_lack_threads = clock_now_ns() >= target->patience_ends_ns;
+	if (!target->attach_deadline_ns)
+		target->attach_deadline_ns = clock_now_ns() + ATTACH_TIMEOUT_NS;
+	target->may_lack_threads = clock_now_ns() >= target->attach_deadline_ns;
 	return !target->may_lack_threads;
 }
 
@@ -260,10 +260,10 @@ bool target_inherits(const struct target *target)
 	return target->kind != TARGET_THREADS && !target->no_inherit;
 }
 
-void target_prepare_attr(const struct target *target, const struct open_targets *places,
+void target_prepare_attr(const struct target *target, const struct open_targets *open_targets,
 			 bool is_leader, struct perf_event_attr *attr)
 {
-	bool on_tasks = !open_targets_are_system_wide(places);
+	bool on_tasks = !open_targets_are_system_wide(open_targets);
 
 	attr->disabled = is_leader;
 	attr->enable_on_exec = is_leader && on_tasks && target->kind == TARGET_COMMAND &&
@@ -276,7 +276,7 @@ bool target_trace(struct target *target, struct error *err)
 	return tracer_seize(&target->workload.tracer, target_pid(target), err);
 }
 
-void target_set_birth_hook(struct target *target, struct birth_hook hook)
+void target_set_new_task_hook(struct target *target, struct new_task_hook hook)
 {
 	target->workload.tracer.hook = hook;
 }
@@ -371,7 +371,7 @@ static void forward_signals(struct target *target)
 	do
 		forwarder_ask_watcher(&target->forwarder);
 	while (take_signals(target));
-	forwarder_settle(&target->forwarder);
+	forwarder_send_due(&target->forwarder);
 }
 
 static void tick(struct target *target)
@@ -479,14 +479,14 @@ bool target_await_survivors(struct target *target)
 		return false;
 
 	/* One look could miss a task that another wakes meanwhile. */
-	int idle_looks = 0;
+	int idle_scans = 0;
 
 	do {
 		descendants_await(target->descendants, SURVIVOR_STEP_MS);
 		workload_check(&target->workload, &ignored);
 		descendants_list(target->descendants, survivors);
-		idle_looks = survivors->any_runnable ? 0 : idle_looks + 1;
-	} while (idle_looks < 2 && clock_now_ns() < deadline_ns);
+		idle_scans = survivors->any_runnable ? 0 : idle_scans + 1;
+	} while (idle_scans < 2 && clock_now_ns() < deadline_ns);
 	return !survivors->count;
 }
 

@@ -77,21 +77,22 @@ const char *target_program(const struct target *target);
  * task are adjacent. A ring needs `per_cpu`. A PMU outside the cores can only watch the system.
  */
 void target_list_open_targets(struct target *target, const struct pmu *pmu, bool per_cpu,
-			      struct open_targets *places);
+			      struct open_targets *open_targets);
 /*
  * Call after opening a group on target_list_open_targets(). A thread that started meanwhile may or
  * may not have inherited it, so this returns true to have the group closed and opened again. If
  * threads keep starting, it gives up.
  */
-bool target_threads_changed(struct target *target, const struct open_targets *places);
+bool target_threads_changed(struct target *target, const struct open_targets *open_targets);
 /* Adds a note if attaching may have missed threads. */
 void target_add_notes(const struct target *target, struct notes *notes);
-/* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `places`. */
-void target_prepare_attr(const struct target *target, const struct open_targets *places,
+/* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `open_targets`.
+ */
+void target_prepare_attr(const struct target *target, const struct open_targets *open_targets,
 			 bool is_leader, struct perf_event_attr *attr);
 /* Traces a held command. Each new task then waits until target_wait() has called the hook. */
 bool target_trace(struct target *target, struct error *err);
-void target_set_birth_hook(struct target *target, struct birth_hook hook);
+void target_set_new_task_hook(struct target *target, struct new_task_hook hook);
 /* Before the start, lets target_note_survivors() work. `event_fd` is for descendants_new(). */
 void target_track_descendants(struct target *target, int event_fd);
 /* Returns once the exec is done. After a failure, the outcome has the status to exit with. */
@@ -126,9 +127,9 @@ static inline bool target_is_system_wide(const struct target *target)
 	return target_kind(target) == TARGET_CPUS;
 }
 
-static inline bool open_targets_are_system_wide(const struct open_targets *places)
+static inline bool open_targets_are_system_wide(const struct open_targets *open_targets)
 {
-	return places->len && places->at[0].tid == -1;
+	return open_targets->len && open_targets->at[0].tid == -1;
 }
 
 static inline void target_request_release(struct target_request *request)
@@ -137,7 +138,7 @@ static inline void target_request_release(struct target_request *request)
 	cpuset_release(&request->cpus);
 }
 
-static inline void open_targets_release(struct open_targets *places)
+static inline void open_targets_release(struct open_targets *open_targets)
 {
-	vector_release(places);
+	vector_release(open_targets);
 }

@@ -63,7 +63,7 @@ static bool open_pipe(int *read_fd, int *write_fd)
 	return true;
 }
 
-static bool refuse_fork(const struct workload *workload, int cause, struct error *err)
+static bool fork_error(const struct workload *workload, int cause, struct error *err)
 {
 	error_set(err, cause, "cannot start a process for '%s'", workload->argv[0]);
 	if (cause == EAGAIN)
@@ -84,12 +84,12 @@ bool workload_fork(struct workload *workload, char *const *argv, bool is_silence
 
 	*workload = (struct workload){ .argv = argv, .hold_fd = -1, .exec_fd = -1 };
 	if (shared == MAP_FAILED)
-		return refuse_fork(workload, errno, err);
+		return fork_error(workload, errno, err);
 	workload->report = shared;
 	workload->path = executable_find(argv[0], getenv("PATH"));
 	if (!open_pipe(&child_hold_fd, &workload->hold_fd) ||
 	    !open_pipe(&workload->exec_fd, &child_exec_fd))
-		return refuse_fork(workload, errno, err);
+		return fork_error(workload, errno, err);
 	if (is_silenced && (null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
 		return error_set(err, errno, "cannot open /dev/null for '%s'", argv[0]);
 
@@ -97,7 +97,7 @@ bool workload_fork(struct workload *workload, char *const *argv, bool is_silence
 
 	workload->pid = fork();
 	if (workload->pid < 0)
-		return refuse_fork(workload, errno, err);
+		return fork_error(workload, errno, err);
 	if (workload->pid == 0)
 		run_child(workload, child_hold_fd, is_silenced ? silence : streams, signals);
 	workload->state = WORKLOAD_HELD;
@@ -149,7 +149,7 @@ static bool reap(struct workload *workload, int options)
 }
 
 /* Returns once it has executed or died, or with an errno value. */
-static int let_go(struct workload *workload)
+static int release_child(struct workload *workload)
 {
 	struct pollfd executed = { workload->exec_fd, POLLIN, 0 };
 
@@ -164,7 +164,7 @@ static int let_go(struct workload *workload)
 bool workload_start(struct workload *workload, struct error *err)
 {
 	const struct launch_report *report = workload->report;
-	int cause = let_go(workload);
+	int cause = release_child(workload);
 
 	if (cause) {
 		workload_cancel(workload, SIGKILL);
@@ -180,8 +180,8 @@ bool workload_start(struct workload *workload, struct error *err)
 	reap(workload, 0);
 	if (!report->cause)
 		return error_set(err, 0, "'%s' was killed before it started", workload->argv[0]);
-	workload->outcome.exit_status = executable_explain(workload->argv[0], workload->path,
-							   report->cause, err);
+	workload->outcome.exit_status = executable_error(workload->argv[0], workload->path,
+							 report->cause, err);
 	return false;
 }
 
