@@ -28,6 +28,8 @@ UNTRUE = re.compile("hides its|another kernel|has changed|not an ELF|is gone|has
 ADMISSION = re.compile("may be missing|unnamed")
 # What may be said after any run.
 CHANCE = re.compile("cut short|is stripped|no samples|no symbol of|throttled")
+# This advice differs if the look for a container fails. It is no claim about the result.
+ADVICE = re.compile("; to include the kernel.*")
 
 
 @dataclass
@@ -43,7 +45,8 @@ class Run:
 
     def claims(self):
         lines = re.findall(r"^(?:note: |warning: |# ).*", self.said, re.MULTILINE)
-        return {re.sub(r"[\d.,]+", "N", line) for line in lines if not CHANCE.search(line)}
+        return {re.sub(r"[\d.,]+", "N", ADVICE.sub("", line))
+                for line in lines if not CHANCE.search(line)}
 
 
 def run_once(shell, scenario, call, number):

@@ -1,6 +1,7 @@
 """pmt report on real recordings, against known answers and perf report."""
 import shutil
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -12,9 +13,10 @@ recorders = pytest.mark.parametrize("recorder", ["pmt", "perf"])
 
 
 def record(sh, recorder, *command, options=()):
-    own = ["--sample-cpu", "--no-buildid-cache"] if recorder == "perf" else []
-    getattr(sh, recorder)("record", "-e", "cpu-clock", "-F", "2000", "-o", "perf.data", *own,
-                          *options, "--", *command)
+    own = ["--sample-cpu", "-N", "--no-bpf-event"] if recorder == "perf" else []
+    run = partial(sh.perf, kernel_names=True) if recorder == "perf" else sh.pmt
+    run("record", "-e", "cpu-clock", "-F", "2000", "-o", "perf.data", *own, *options, "--",
+        *command)
 
 
 def shell_and_two_programs(sh):
