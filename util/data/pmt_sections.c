@@ -174,7 +174,7 @@ static bool read_event(struct evlist *evlist, struct cursor c)
 
 static bool read_note(struct recording *recording, struct read_status *status, struct cursor c)
 {
-	struct note note = { .rank = NOTE_PARTIAL };
+	struct note note = { .rank = NOTE_WRONG }; /* unless the section says otherwise */
 
 	note.text = (char *)string_read(&c, &recording->arena);
 	note.hint = (char *)string_read(&c, &recording->arena);
