@@ -75,11 +75,11 @@ def test_toggle_in_a_program_that_is_gone(sh):
 
 
 @on_x86
-@pytest.mark.parametrize("place, division", [("before exec", []), ("child", []),
-                                             ("thread", ["--per-thread"])])
-def test_harmless_requests_leave_the_count_whole(sh, place, division):
+@pytest.mark.parametrize("place, options", [("before exec", []), ("child", []),
+                                            ("thread", ["--per-thread"])])
+def test_harmless_requests_leave_the_count_whole(sh, place, options):
     def count(request):
-        rows = json_lines(sh.pmt(*STAT, *division, build(sh, request, place)).stderr)
+        rows = json_lines(sh.pmt(*STAT, *options, build(sh, request, place)).stderr)
         return max(int(row["counter-value"]) for row in rows if "counter-value" in row)
 
     requests = (r'CALLGRIND_DUMP_STATS; CALLGRIND_DUMP_STATS_AT("a\n1 b\n"); '

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from division import START_UP, Division
+from task_rows import START_UP, TaskRows
 from harness import json_lines, need, need_root
 from pmu import CYCLES, PAGE_FAULTS, RAW, Pmu
 
@@ -30,8 +30,8 @@ def kernel_reports_exits(sh):
         pytest.skip("this kernel reports no counts of exiting tasks")
 
 
-def divide(shell, *argv, **options):
-    return Division(json_lines(shell.pmt("stat", "-j", "-e", "page-faults", *argv,
+def task_rows(shell, *argv, **options):
+    return TaskRows(json_lines(shell.pmt("stat", "-j", "-e", "page-faults", *argv,
                                          **options).stderr))
 
 
@@ -53,30 +53,30 @@ def test_threads_get_their_pages(anyone, how):
         argv = [need("taskset"), "-c", max(os.sched_getaffinity(0)), *argv]
     if how == "script":
         argv = [script(anyone, "run", " ".join(argv) + "\nexit")]
-    division = divide(anyone, "--per-thread", *argv)
-    division.expect(("c", 3000), ("b", 2000), ("a", 1000))
-    assert len(division.tasks) == 4 + (how == "script") and division.unattributed is None
+    by_task = task_rows(anyone, "--per-thread", *argv)
+    by_task.expect(("c", 3000), ("b", 2000), ("a", 1000))
+    assert len(by_task.tasks) == 4 + (how == "script") and by_task.unattributed is None
 
 
 def test_a_process_has_all_its_threads(sh):
-    division = divide(sh, "--per-process", sh.workload("pages"), 1000, 2, 2)
-    division.expect(*[("pages", 3000)] * 3)
-    assert len({pid for _, pid, _ in division.tasks}) == 3
+    by_task = task_rows(sh, "--per-process", sh.workload("pages"), 1000, 2, 2)
+    by_task.expect(*[("pages", 3000)] * 3)
+    assert len({pid for _, pid, _ in by_task.tasks}) == 3
 
 
 @pytest.mark.parametrize("option, kind, count", [
     ("--follow-pthreads", "threads", 2000), ("--per-process", "processes", 5000)])
 def test_every_one_of_a_crowd_has_a_row(sh, option, kind, count):
-    division = divide(sh, option, sh.workload("crowd"), kind, count)
-    if os.geteuid() != 0 and "faster than pmt could read" in division.notes:
+    by_task = task_rows(sh, option, sh.workload("crowd"), kind, count)
+    if os.geteuid() != 0 and "faster than pmt could read" in by_task.notes:
         pytest.skip("this user's rings are too small")
-    assert len(division.tasks) == count + 1 and division.unattributed is None
-    assert min(division.values) >= 10 and division.values == sorted(division.values)[::-1]
+    assert len(by_task.tasks) == count + 1 and by_task.unattributed is None
+    assert min(by_task.values) >= 10 and by_task.values == sorted(by_task.values)[::-1]
 
 
 def test_hostile_names_stay_text(sh):
     argv = ["--per-thread", "-e", "page-faults", sh.workload("crowd"), "named", *HOSTILE]
-    assert Division(sh.counts(*argv)).names[:3] == HOSTILE[::-1]
+    assert TaskRows(sh.counts(*argv)).names[:3] == HOSTILE[::-1]
     sh.pmt("stat", "-x,", "-o", "counts.csv", *argv)
     rows = list(csv.reader(io.StringIO((sh.folder / "counts.csv").read_text())))
     assert len(rows) == 5 and len({len(row) for row in rows}) == 1
@@ -87,9 +87,9 @@ def test_hostile_names_stay_text(sh):
 
 def test_default_events_have_no_false_zero(anyone):
     rows = anyone.counts("--per-thread", "sh", "-c", "sleep 0.01; sleep 0.01; exit")
-    switches = Division(rows, "context-switches")
+    switches = TaskRows(rows, "context-switches")
     assert switches.total >= 3 and 0 not in switches.values and len(switches.tasks) == 3
-    assert all(Division(rows).values)
+    assert all(TaskRows(rows).values)
     assert not any(row.get("scaled") for row in rows if row.get("event") == "task-clock")
 
 
@@ -97,7 +97,7 @@ def test_a_cpu_with_too_little_time_enabled_hides_no_multiplexing(sh):
     pmu = Pmu(sh).cpus(cores=2).count(1000, enabled=10**9, running=10**9 // 2, cpu=0, **CYCLES)
     pmu.count(0, enabled=10**6, running=0, **CYCLES)
     rows = sh.counts("--per-thread", "-e", "cycles", "true", env=pmu.env)
-    assert Division(rows, "cycles").values == [2000]
+    assert TaskRows(rows, "cycles").values == [2000]
 
 
 def test_a_task_that_lives_on_is_unattributed(sh):
@@ -105,19 +105,19 @@ def test_a_task_that_lives_on_is_unattributed(sh):
     result = sh.pmt("stat", "-j", "-e", "page-faults", "--per-process", "sh", "-c",
                     f"sleep 60 >/dev/null 2>&1 & echo $!; {crowd} named a; exit")
     os.kill(int(result.stdout), signal.SIGKILL)
-    division = Division(json_lines(result.stderr))
-    division.expect(("crowd", 1000))
-    assert division.values[1:] == [None, None] and division.unattributed > 0
-    assert "1 new task had not exited" in division.notes
+    by_task = TaskRows(json_lines(result.stderr))
+    by_task.expect(("crowd", 1000))
+    assert by_task.values[1:] == [None, None] and by_task.unattributed > 0
+    assert "1 new task had not exited" in by_task.notes
 
 
 def test_lost_records_are_unattributed(sh):
     env = Pmu(sh).limit_mmap(2 * os.sysconf("SC_PAGESIZE")).env
     crowd = sh.workload("crowd")
-    division = divide(sh, "--per-thread", "sh", "-c",
-                      f"kill -STOP $PPID; {crowd} threads 2000; kill -CONT $PPID", env=env)
-    assert division.total > 20_000 and division.unattributed > 5_000
-    assert "faster than pmt could read" in division.notes
+    by_task = task_rows(sh, "--per-thread", "sh", "-c",
+                        f"kill -STOP $PPID; {crowd} threads 2000; kill -CONT $PPID", env=env)
+    assert by_task.total > 20_000 and by_task.unattributed > 5_000
+    assert "faster than pmt could read" in by_task.notes
 
 
 def test_little_locked_memory_is_enough(lone_user):
@@ -127,7 +127,7 @@ def test_little_locked_memory_is_enough(lone_user):
     if "this user's other profilers hold" in result.stderr:
         pytest.skip("other profilers hold this user's locked memory")
     assert result.returncode == 0, result.stderr
-    Division(json_lines(result.stderr)).expect(("b", 2000), ("a", 1000))
+    TaskRows(json_lines(result.stderr)).expect(("b", 2000), ("a", 1000))
 
 
 def test_an_id_that_is_used_again_gets_another_row(sh):
@@ -139,18 +139,18 @@ def test_an_id_that_is_used_again_gets_another_row(sh):
     pages = sh.workload("pages")
     result = sh.run(*isolated, sh.pmt_path, "stat", "-j", "-e", "page-faults", "--per-process",
                     "sh", "-c", f"{reuse}; {pages} 1000; {reuse}; {pages} 2000; exit")
-    division = Division(json_lines(result.stderr))
-    division.expect(("pages", 2000), ("pages", 1000))
-    assert [pid for _, pid, _ in division.tasks[:2]] == [100, 100]
+    by_task = TaskRows(json_lines(result.stderr))
+    by_task.expect(("pages", 2000), ("pages", 1000))
+    assert [pid for _, pid, _ in by_task.tasks[:2]] == [100, 100]
 
 
 @pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["first", "child"])
 def test_a_second_thread_may_exec(sh, wrapper):
     argv = [*wrapper, sh.workload("crowd"), "exec", sh.workload("pages"), 2000]
-    threads = divide(sh, "--per-thread", *argv)
+    threads = task_rows(sh, "--per-thread", *argv)
     threads.expect(("pages", 3000))
     assert "crowd" in threads.names and threads.unattributed is None
-    processes = divide(sh, "--per-process", *argv)
+    processes = task_rows(sh, "--per-process", *argv)
     assert processes.names[0] == "pages" and 3000 < processes.values[0] < 3000 + 2 * START_UP
     assert processes.remarks["pages"] == ("was sh, then crowd" if wrapper else "was crowd")
 
@@ -158,10 +158,10 @@ def test_a_second_thread_may_exec(sh, wrapper):
 def test_follow_exec_goes_by_path_and_not_by_comm(anyone):
     wanted, other = copy(anyone, "a-very-long-name-of-foobar"), copy(anyone, "other")
     run = script(anyone, "run", f"{wanted} named x; {other} named foobar; {wanted} named x y")
-    division = divide(anyone, "--follow-exec", "foobar$", run)
-    division.expect((wanted.name, 3000), (wanted.name, 1000))
-    assert len(division.tasks) == 2 and division.unattributed is None
-    threads = divide(anyone, "--follow-exec", "foobar$", "--per-thread", run)
+    by_task = task_rows(anyone, "--follow-exec", "foobar$", run)
+    by_task.expect((wanted.name, 3000), (wanted.name, 1000))
+    assert len(by_task.tasks) == 2 and by_task.unattributed is None
+    threads = task_rows(anyone, "--follow-exec", "foobar$", "--per-thread", run)
     assert sorted(threads.names) == ["a-very-long-nam"] * 2 + ["x", "x", "y"]
     text = anyone.pmt("stat", "-e", "page-faults", "--follow-exec", "foobar", run).stderr
     assert re.search(r"(foobar-\d+, was run\n.* page-faults.*\n\n.*){2} total\n +4,", text)
@@ -171,22 +171,23 @@ def test_follow_exec_goes_by_the_name_of_a_script(sh):
     short = script(sh, "job.sh", "exit")
     long = script(sh, "the-nightly-backup-job.sh", "sleep 1; exit")
     for argv in [long], ["sh", "-c", f"{long}; exit"]:
-        assert divide(sh, "--follow-exec", r"job\.sh$", *argv).names == [long.name]
-    assert divide(sh, "--follow-exec", "^job", "sh", "-c", f"{short}; exit").names == [short.name]
+        assert task_rows(sh, "--follow-exec", r"job\.sh$", *argv).names == [long.name]
+    assert task_rows(sh, "--follow-exec", "^job", "sh", "-c", f"{short}; exit").names == [
+        short.name]
 
 
 def test_follow_exec_goes_by_the_operand_of_an_interpreter(sh):
     script(sh, "job.sh", "sleep 0.5; exit")
-    division = divide(sh, "--follow-exec", r"^job\.sh$", "sh", "-c",
-                      "sh -e ./job.sh; sh -c 'sleep 0.1; exit' job.sh; cat job.sh; exit")
-    assert division.names == ["sh"] and division.remarks["sh"] == "running job.sh"
+    by_task = task_rows(sh, "--follow-exec", r"^job\.sh$", "sh", "-c",
+                        "sh -e ./job.sh; sh -c 'sleep 0.1; exit' job.sh; cat job.sh; exit")
+    assert by_task.names == ["sh"] and by_task.remarks["sh"] == "running job.sh"
 
 
 def test_a_pattern_that_matches_nothing_lists_what_ran(sh):
-    division = divide(sh, "--follow-exec", "foobar", script(sh, "run", sh.workload("pages")))
-    assert not division.tasks and division.total is None
+    by_task = task_rows(sh, "--follow-exec", "foobar", script(sh, "run", sh.workload("pages")))
+    assert not by_task.tasks and by_task.total is None
     assert re.search(r"no program matches 'foobar'; these ran: run \(/.*\), /.*/pages$",
-                     division.notes, re.M)
+                     by_task.notes, re.M)
 
 
 @pytest.mark.parametrize("pattern, column", [("foo(bar", 4), ("*.sh", 1), ("a(b[z-a])", 4)])
@@ -210,10 +211,10 @@ def test_a_delay_leaves_out_what_came_before(sh):
     pages = sh.workload("pages")
     for name in "ctl", "ack":
         os.mkfifo(sh.folder / name)
-    division = divide(sh, "--per-process", "-D", "-1", "--control", "fifo:ctl,ack", "sh", "-c",
-                      f"{pages} 2000; echo enable >ctl; read a <ack; {pages} 1000; exit")
-    division.expect(("pages", 1000))
-    assert division.names == ["pages", "sh", "pages"] and division.values[2] == 0
+    by_task = task_rows(sh, "--per-process", "-D", "-1", "--control", "fifo:ctl,ack", "sh", "-c",
+                        f"{pages} 2000; echo enable >ctl; read a <ack; {pages} 1000; exit")
+    by_task.expect(("pages", 1000))
+    assert by_task.names == ["pages", "sh", "pages"] and by_task.values[2] == 0
 
 
 def test_node_events_say_whose_work_they_include(sh):
@@ -223,9 +224,9 @@ def test_node_events_say_whose_work_they_include(sh):
     rows = json_lines(sh.pmt("stat", "-j", "--model", "barcelona", "--follow-exec", "foobar",
                              "-e", ",".join(events), "--", run, env=env).stderr)
     for event in events:
-        Division(rows, event).expect(("foobar", 3000))
+        TaskRows(rows, event).expect(("foobar", 3000))
     assert [row["covers"] for row in rows if "event" in row] == ["whole node"] * 4
-    assert "include other cores' work" in Division(rows, events[0]).notes
+    assert "include other cores' work" in TaskRows(rows, events[0]).notes
 
 
 def attach(shell, choose, *options):
@@ -238,8 +239,8 @@ def attach(shell, choose, *options):
             swarm.stdout.readline()
             tids = [tid for tid in os.listdir(f"/proc/{swarm.pid}/task") if int(tid) != swarm.pid]
             wait = f"while test $(ls /proc/{swarm.pid}/task | wc -l) != 1; do sleep 0.01; done"
-            return divide(shell, *choose(swarm.pid, tids), *options, "sh", "-c",
-                          f": > gate; {wait}")
+            return task_rows(shell, *choose(swarm.pid, tids), *options, "sh", "-c",
+                             f": > gate; {wait}")
         finally:
             gate.kill()
             swarm.kill()
@@ -253,9 +254,9 @@ def attach(shell, choose, *options):
     (lambda pid, tids: ["-t", ",".join(tids[:2])], "--per-process", [2000]),
 ])
 def test_attached_tasks(anyone, choose, option, expected):
-    division = attach(anyone, choose, option)
-    division.expect(*[("swarm", pages) for pages in expected])
-    assert len(division.tasks) == len(expected) and division.unattributed is None
+    by_task = attach(anyone, choose, option)
+    by_task.expect(*[("swarm", pages) for pages in expected])
+    assert len(by_task.tasks) == len(expected) and by_task.unattributed is None
 
 
 def test_what_an_attached_process_starts(sh):
@@ -265,9 +266,9 @@ def test_what_an_attached_process_starts(sh):
         shell.stdin.write(f"echo; : < gate; {sh.workload('crowd')} named a b; : > done\n")
         shell.stdin.flush()
         shell.stdout.readline()
-        division = divide(sh, "-p", shell.pid, "--per-thread", "sh", "-c", ": > gate; : < done")
-    division.expect(("b", 2000), ("a", 1000))
-    assert sorted(division.names[2:]) == ["crowd", "sh"] and division.unattributed is None
+        by_task = task_rows(sh, "-p", shell.pid, "--per-thread", "sh", "-c", ": > gate; : < done")
+    by_task.expect(("b", 2000), ("a", 1000))
+    assert sorted(by_task.names[2:]) == ["crowd", "sh"] and by_task.unattributed is None
 
 
 def test_csv_and_text_have_the_unattributed_row(sh):

@@ -14,13 +14,13 @@ def parse(result):
     return {row["event"]: row for row in json.loads(result.stdout)}
 
 
-def trials(shell, **options):
+def results(shell, **options):
     return parse(shell.pmt("test", "--json", **options))
 
 
 def test_tries_the_fifty_classic_events(sh):
     pmu = Pmu(sh)
-    assert len(trials(sh, env=pmu.env, status=None)) == 50
+    assert len(results(sh, env=pmu.env, status=None)) == 50
     expected = {(kind, config) for kind in (HARDWARE, SOFTWARE) for config in range(7)}
     expected |= {(CACHE, cache | operation << 8 | result << 16)
                  for cache in range(6) for operation in range(3) for result in range(2)}
@@ -29,7 +29,7 @@ def test_tries_the_fifty_classic_events(sh):
 
 
 def test_workloads_fault_pages(sh):
-    rows = trials(sh)
+    rows = results(sh)
     assert 1000 <= rows["page-faults"]["count"] < 1050
     assert 1000 <= rows["minor-faults"]["count"] < 1050
     assert rows["task-clock"]["status"] == rows["cpu-clock"]["status"] == "active"
@@ -40,13 +40,13 @@ def test_workloads_fault_pages(sh):
 
 def test_workloads_switch_and_migrate(sh):
     need_root()
-    rows = trials(sh)
+    rows = results(sh)
     assert rows["context-switches"]["count"] >= 10
     if len(os.sched_getaffinity(0)) > 1:
         assert rows["cpu-migrations"]["count"] >= 9
 
 
-def test_a_workload_that_cannot_provoke_says_why(sh):
+def test_a_workload_that_cannot_run_says_why(sh):
     need_root()
     cpu = min(os.sched_getaffinity(0))
     rows = parse(sh.run(need("taskset"), "-c", cpu, need("prlimit"), "--fsize=0",
@@ -57,7 +57,7 @@ def test_a_workload_that_cannot_provoke_says_why(sh):
 
 
 def test_kernel_events_are_denied_to_an_ordinary_user_not_inactive(user):
-    rows = trials(user)
+    rows = results(user)
     for name in "context-switches", "cpu-migrations":
         assert (rows[name]["status"], rows[name]["count"]) == ("denied", None)
         assert "paranoid" in rows[name]["reason"]
@@ -72,7 +72,7 @@ def test_no_pmu_gets_one_note(sh):
 
 def test_tells_ticking_silent_and_refused_apart(sh):
     pmu = Pmu(sh).count(1234567, **CYCLES).count(0, type=HARDWARE).fail(errno.ENOENT, type=CACHE)
-    rows = trials(sh, env=pmu.env, status=1)
+    rows = results(sh, env=pmu.env, status=1)
     assert [(rows[name]["status"], rows[name]["count"])
             for name in ("cycles", "instructions", "LLC-loads")] == [
         ("active", 1234567), ("inactive", 0), ("unsupported", None)]
@@ -85,7 +85,7 @@ def test_tells_ticking_silent_and_refused_apart(sh):
 @pytest.mark.parametrize("starved", [EMPTY_READ, reading(0, 100, 0), reading(0, 100, 10)])
 def test_an_event_without_a_counter_is_not_inactive(sh, starved):
     pmu = Pmu(sh).reads(starved, **CYCLES).count(5, 200, 100, **INSTRUCTIONS)
-    rows = trials(sh, env=pmu.fail(errno.ENOENT, type=CACHE).env, status=None)
+    rows = results(sh, env=pmu.fail(errno.ENOENT, type=CACHE).env, status=None)
     assert rows["cycles"]["status"] == "unsupported" and "was free" in rows["cycles"]["reason"]
     assert (rows["instructions"]["count"], rows["instructions"]["scaled"]) == (10, True)
 

@@ -2,7 +2,7 @@
 import json
 
 
-def trials(guest, *argv, status):
+def results(guest, *argv, status):
     result = guest.pmt("test", "--json", *argv, status=status)
     return json.loads(result.stdout)
 
@@ -12,7 +12,7 @@ def by_name(rows):
 
 
 def test_arm64_counts_the_known_loop_right(arm64):
-    rows = by_name(trials(arm64, status=0))
+    rows = by_name(results(arm64, status=0))
     assert rows["instructions"]["verdict"] == "right"
     assert rows["cycles"]["verdict"] == "responds"
     assert rows["page-faults"]["verdict"] == rows["task-clock"]["verdict"] == "right"
@@ -20,7 +20,7 @@ def test_arm64_counts_the_known_loop_right(arm64):
 
 
 def test_arm64_knows_a_raw_code_by_its_alias(arm64):
-    rows = by_name(trials(arm64, "-e", "r08:u,r03", status=1))
+    rows = by_name(results(arm64, "-e", "r08:u,r03", status=1))
     assert 0 <= rows["r08:u"]["count"] - rows["r08:u"]["expected"] < 2000
     # The CPU lacks this event, whose mix of workloads runs generated code.
     assert rows["r03"]["status"] == "inactive" and "stayed at 0" in rows["r03"]["reason"]
@@ -28,7 +28,7 @@ def test_arm64_knows_a_raw_code_by_its_alias(arm64):
 
 def test_arm64_measures_more_events_than_it_has_counters(arm64):
     events = ",".join(["instructions:u"] * 12)
-    rows = trials(arm64, "-e", events, status=0)
+    rows = results(arm64, "-e", events, status=0)
     assert [(row["verdict"], row.get("scaled")) for row in rows] == [("right", None)] * 12
 
     result = arm64.pmt("test", "--json", "-e", events, "--", "echo", "ran")
@@ -38,12 +38,12 @@ def test_arm64_measures_more_events_than_it_has_counters(arm64):
 
 
 def test_arm64_counts_the_whole_system(arm64):
-    row, = trials(arm64, "-a", "-e", "instructions", status=0)
+    row, = results(arm64, "-a", "-e", "instructions", status=0)
     assert row["count"] > 20_000_000 and row["verdict"] == "responds"
 
 
 def test_power8_tells_ticking_silent_and_refused_apart(power8):
-    rows = by_name(trials(power8, status=1))
+    rows = by_name(results(power8, status=1))
     assert (rows["instructions"]["status"], rows["instructions"]["verdict"]) == ("active", "right")
     assert rows["cycles"]["status"] == "active"
     for name in "cache-misses", "L1-icache-load-misses", "branches":

@@ -1,10 +1,10 @@
-"""The rows of `pmt stat -j` that divide a count among threads or processes."""
+"""The rows of `pmt stat -j` for threads or processes."""
 
 # The most page faults that a task takes besides those that its workload asks for.
 START_UP = 150
 
 
-class Division:
+class TaskRows:
     """One event's rows, which must add up. A task is (name, id, count or None)."""
 
     def __init__(self, rows, event="page-faults"):

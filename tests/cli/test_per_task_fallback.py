@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from division import START_UP, Division
+from task_rows import START_UP, TaskRows
 from harness import json_lines, need, wait_until
 from pmu import CYCLES, PAGE_FAULTS, Pmu
 
 MUTE = "reports no counts of exiting tasks"
 
 
-def divide(shell, *argv, event="page-faults", pmu=None, wrapper=()):
+def task_rows(shell, *argv, event="page-faults", pmu=None, wrapper=()):
     env = (pmu or Pmu(shell)).omit_exit_counts().env
     result = shell.run(*wrapper, shell.pmt_path, "stat", "-j", "-e", event, *argv, env=env)
-    return Division(json_lines(result.stderr), event)
+    return TaskRows(json_lines(result.stderr), event)
 
 
 def patient(shell, *pages):
@@ -27,77 +27,77 @@ def patient(shell, *pages):
 @pytest.mark.parametrize("who", ["sh", "user"])
 def test_new_tasks_get_their_pages(request, who):
     shell = request.getfixturevalue(who)
-    division = divide(shell, "--per-thread", *patient(shell, 1000, 3000, 2000))
-    division.expect(("pages", 3000), ("pages", 2000), ("pages", 1000))
-    assert division.remarks["pages"] == "partial" and division.remarks["sh"] is None
-    assert MUTE in division.notes and division.unattributed < 6 * START_UP
+    by_task = task_rows(shell, "--per-thread", *patient(shell, 1000, 3000, 2000))
+    by_task.expect(("pages", 3000), ("pages", 2000), ("pages", 1000))
+    assert by_task.remarks["pages"] == "partial" and by_task.remarks["sh"] is None
+    assert MUTE in by_task.notes and by_task.unattributed < 6 * START_UP
 
 
 def test_one_process_misses_nothing(sh):
-    division = divide(sh, "--per-process", sh.workload("crowd"), "named", "a", "b", "c")
-    division.expect(("crowd", 6000))
-    assert division.unattributed is None and MUTE not in division.notes
+    by_task = task_rows(sh, "--per-process", sh.workload("crowd"), "named", "a", "b", "c")
+    by_task.expect(("crowd", 6000))
+    assert by_task.unattributed is None and MUTE not in by_task.notes
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_short_tasks_have_rows_that_add_up(sh, kind):
-    division = divide(sh, "--per-thread", sh.workload("crowd"), kind, 1000)
-    assert len(division.tasks) == 1001 and division.total > 10_000
+    by_task = task_rows(sh, "--per-thread", sh.workload("crowd"), kind, 1000)
+    assert len(by_task.tasks) == 1001 and by_task.total > 10_000
 
 
 def test_descriptors_are_given_back_and_may_run_out(sh):
     limit = [need("prlimit"), f"--nofile={30 + 2 * os.cpu_count()}"]
-    division = divide(sh, "--per-thread", "sh", "-c",
-                      "for i in $(seq 60); do sleep 0.5 & done; wait; " + patient(sh, 2000)[2],
-                      wrapper=limit)
-    division.expect(("pages", 2000))
-    assert "too many tasks ran at once" in division.notes and None in division.values
+    by_task = task_rows(sh, "--per-thread", "sh", "-c",
+                        "for i in $(seq 60); do sleep 0.5 & done; wait; " + patient(sh, 2000)[2],
+                        wrapper=limit)
+    by_task.expect(("pages", 2000))
+    assert "too many tasks ran at once" in by_task.notes and None in by_task.values
 
 
 def test_a_pause_stops_both_sets(sh):
     pages = sh.workload("pages")
     for name in "ctl", "ack":
         os.mkfifo(sh.folder / name)
-    division = divide(sh, "--per-process", "-D", "-1", "--control", "fifo:ctl,ack", "sh", "-c",
-                      f"(echo enable >ctl; read a <ack; exec {pages} 1000); "
-                      f"(echo disable >ctl; read a <ack; exec {pages} 3000); exit")
-    division.expect(("pages", 1000))
-    assert division.total < 1000 + 2 * START_UP
+    by_task = task_rows(sh, "--per-process", "-D", "-1", "--control", "fifo:ctl,ack", "sh", "-c",
+                        f"(echo enable >ctl; read a <ack; exec {pages} 1000); "
+                        f"(echo disable >ctl; read a <ack; exec {pages} 3000); exit")
+    by_task.expect(("pages", 1000))
+    assert by_task.total < 1000 + 2 * START_UP
 
 
 def test_multiplexed_counts_are_scaled(sh):
     pmu = Pmu(sh).stand_in(PAGE_FAULTS, **CYCLES).count(share=0.5, cpu=-1, **CYCLES)
     pmu.count(1530, enabled=10**9, running=10**9 // 2, cpu=0, **CYCLES)
     pmu.count(0, enabled=10**9, running=0, **CYCLES)
-    division = divide(sh, "--per-thread", *patient(sh, 1000, 2000), event="cycles", pmu=pmu)
-    assert "two hardware counters" in division.notes
-    division.expect(("pages", 2000), ("pages", 1000))
+    by_task = task_rows(sh, "--per-thread", *patient(sh, 1000, 2000), event="cycles", pmu=pmu)
+    assert "two hardware counters" in by_task.notes
+    by_task.expect(("pages", 2000), ("pages", 1000))
 
 
 def test_partial_rows_name_ptrace(sh):
-    assert "--ptrace" in divide(sh, "--per-thread", *patient(sh, 1000, 2000)).notes
+    assert "--ptrace" in task_rows(sh, "--per-thread", *patient(sh, 1000, 2000)).notes
 
 
 @pytest.mark.parametrize("who", ["sh", "user"])
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_ptrace_gives_the_shortest_task_its_count(request, who, kind):
     shell = request.getfixturevalue(who)
-    division = divide(shell, "--per-thread", "--ptrace", shell.workload("crowd"), kind, 200,
-                      event="page-faults:u")
-    assert len(division.tasks) == 201 and min(division.values) >= 10
-    assert division.unattributed is None and division.remarks["crowd"] is None
+    by_task = task_rows(shell, "--per-thread", "--ptrace", shell.workload("crowd"), kind, 200,
+                        event="page-faults:u")
+    assert len(by_task.tasks) == 201 and min(by_task.values) >= 10
+    assert by_task.unattributed is None and by_task.remarks["crowd"] is None
 
 
 def test_ptrace_follows_vfork_and_an_exec_by_a_thread(sh):
-    division = divide(sh, "--per-process", "--ptrace", "sh", "-c",
-                      f"{sh.workload('crowd')} exec {sh.workload('pages')} 2000; true")
-    assert 3000 <= division.values[0] < 3000 + 2 * START_UP and MUTE not in division.notes
+    by_task = task_rows(sh, "--per-process", "--ptrace", "sh", "-c",
+                        f"{sh.workload('crowd')} exec {sh.workload('pages')} 2000; true")
+    assert 3000 <= by_task.values[0] < 3000 + 2 * START_UP and MUTE not in by_task.notes
 
 
 def test_ptrace_counts_a_task_that_outlives_the_command(sh):
     script = f"mkfifo up; ({sh.workload('pages')} 1000; echo >up; exec sleep 2) >&- 2>&- & cat up"
-    division = divide(sh, "--per-thread", "--ptrace", "sh", "-c", script)
-    assert None not in division.values and "1 task" in division.notes
+    by_task = task_rows(sh, "--per-thread", "--ptrace", "sh", "-c", script)
+    assert None not in by_task.values and "1 task" in by_task.notes
 
 
 def test_ptrace_passes_on_signals_stops_and_the_status(sh):

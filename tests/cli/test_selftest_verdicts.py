@@ -9,14 +9,14 @@ from pmu import (BRANCHES, CACHE_MISSES, CPUS, CYCLES, EMPTY_READ, INSTRUCTIONS,
 LOOP_INSTRUCTIONS = 20_000_000
 
 
-def trials(shell, events, *argv, status=0, **options):
+def results(shell, events, *argv, status=0, **options):
     result = shell.pmt("test", "--json", "-e", events, *argv, status=status, **options)
     text = result.stderr if "--" in argv else result.stdout
     return [row for row in json.JSONDecoder().raw_decode(text)[0] if "event" in row]
 
 
 def test_software_events_give_their_known_answers(sh):
-    rows = trials(sh, "page-faults,minor-faults,task-clock,cpu-clock")
+    rows = results(sh, "page-faults,minor-faults,task-clock,cpu-clock")
     assert [row["verdict"] for row in rows] == ["right"] * 4
     assert rows[0]["expected"] == 1000
 
@@ -26,33 +26,34 @@ def test_software_events_give_their_known_answers(sh):
 def test_a_known_answer_gets_a_verdict(sh, factor, verdict):
     count = round(LOOP_INSTRUCTIONS * factor)
     pmu = Pmu(sh).count(count, **INSTRUCTIONS).count(LOOP_INSTRUCTIONS // 4, **BRANCHES)
-    row, branches = trials(sh, "instructions,branches", env=pmu.env, status=int(verdict == "wrong"))
+    row, branches = results(sh, "instructions,branches", env=pmu.env,
+                            status=int(verdict == "wrong"))
     assert (row["count"], row["expected"], row["verdict"]) == (count, LOOP_INSTRUCTIONS, verdict)
     assert branches["verdict"] == "right"
 
 
 def test_one_disturbed_run_is_forgiven(sh):
     pmu = Pmu(sh).count(2 * LOOP_INSTRUCTIONS, match=1, **INSTRUCTIONS)
-    row, = trials(sh, "instructions", env=pmu.count(LOOP_INSTRUCTIONS, **INSTRUCTIONS).env)
+    row, = results(sh, "instructions", env=pmu.count(LOOP_INSTRUCTIONS, **INSTRUCTIONS).env)
     assert row["verdict"] == "right"
 
 
 @pytest.mark.parametrize("argv", [["instructions:k"], ["instructions", "-a"]])
 def test_the_answer_is_only_for_the_workloads_own_code(sh, argv):
-    row, = trials(sh, *argv, env=Pmu(sh).paranoid(-1).count(77, **INSTRUCTIONS).env)
+    row, = results(sh, *argv, env=Pmu(sh).paranoid(-1).count(77, **INSTRUCTIONS).env)
     assert "expected" not in row and row["verdict"] == "flat"
 
 
 @pytest.mark.parametrize("quiet, verdict", [(10, "responds"), (900, "flat")])
 def test_other_events_are_compared_with_a_quiet_workload(sh, quiet, verdict):
     pmu = Pmu(sh).count(1000, match=1, **CACHE_MISSES).count(quiet, **CACHE_MISSES)
-    row, = trials(sh, "cache-misses", env=pmu.env)
+    row, = results(sh, "cache-misses", env=pmu.env)
     assert (row["count"], row["quiet"], row["verdict"]) == (1000, quiet, verdict)
 
 
 def test_a_workload_fits_the_meaning_or_the_topic(sh):
-    rows = trials(sh, "dTLB-load-misses,r00c0,DTLB_LOAD_MISSES.WALK_COMPLETED,r00fe",
-                  env=Pmu(sh).tree("haswell").count(LOOP_INSTRUCTIONS, hardware=1).env)
+    rows = results(sh, "dTLB-load-misses,r00c0,DTLB_LOAD_MISSES.WALK_COMPLETED,r00fe",
+                   env=Pmu(sh).tree("haswell").count(LOOP_INSTRUCTIONS, hardware=1).env)
     assert [row["workload"] for row in rows] == [
         "visit many pages", "run a known loop", "visit and call pages", "run a mix"]
 
@@ -80,7 +81,7 @@ def test_a_command_runs_once_for_each_batch(sh):
 
 def test_an_event_that_found_no_counter_waits_for_the_next_batch(sh):
     pmu = Pmu(sh).reads(EMPTY_READ, type=RAW, config=above(2), match=1).count(5, type=RAW)
-    rows = trials(sh, "r1,r2,r3", "--", "true", env=pmu.env)
+    rows = results(sh, "r1,r2,r3", "--", "true", env=pmu.env)
     assert [row["count"] for row in rows] == [5, 5, 5]
     assert [entry.config for entry in pmu.opened(type=RAW)] == [1, 2, 3, 3]
 
@@ -98,11 +99,11 @@ def test_the_parts_of_a_hybrid_event_add(sh):
     pmu.add_pmu("cpu_core", RAW, cpus="0").add_pmu("cpu_atom", 10, cpus="1")
     pmu.count(LOOP_INSTRUCTIONS - 5, enabled=100, running=70, config=RAW << 32 | 1)
     pmu.count(5, enabled=101, running=30, config=10 << 32 | 1)
-    row, = trials(sh, "instructions", env=pmu.env)
+    row, = results(sh, "instructions", env=pmu.env)
     assert (row["count"], row["verdict"], row.get("scaled")) == (LOOP_INSTRUCTIONS, "right", None)
 
 
 def test_a_refused_event_does_not_hold_up_its_batch(sh):
     pmu = Pmu(sh).fail(errno.ENOENT, **CYCLES).count(7, hardware=1)
-    rows = trials(sh, "cycles,branch-misses", env=pmu.env, status=1)
+    rows = results(sh, "cycles,branch-misses", env=pmu.env, status=1)
     assert [row["status"] for row in rows] == ["unsupported", "active"]
