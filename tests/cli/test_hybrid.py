@@ -212,7 +212,7 @@ def test_cpus_of_one_kind(sh, cpu):
 
 @pytest.mark.parametrize("command", [(), ("true",)])
 @pytest.mark.parametrize("start", [BIG_CPU, SMALL_CPU])
-def test_a_trial_moves_to_the_core_that_has_the_event(sh, cpu, start, command):
+def test_a_selftest_moves_to_the_core_that_has_the_event(sh, cpu, start, command):
     events = f"L1-dcache-load-misses,L1-icache-loads,{cpu.small_name}/cycles/"
     result = sh.run(*on_cpu(start), sh.pmt_path, "test", "--json", "-e", events, *command,
                     env=cpu.pmu.env)
