@@ -52,7 +52,7 @@ static const struct option_spec compare_option_specs[] = {
 	{ 0 },
 };
 
-/* What suits a source of counts. */
+/* The defaults for measured or for simulated runs. */
 struct method {
 	const char *events;
 	uint32_t runs, warmups;
@@ -62,15 +62,15 @@ struct method {
 static const struct method measuring = {
 	"task-clock,page-faults,cycles,instructions,cache-misses,branch-misses", 10, 1, true
 };
-/* Counts repeat, so a few runs are only there to show if they do not. */
+/* Simulated counts should repeat exactly, so a few runs are enough to show if they do not. */
 static const struct method simulating = {
 	"instructions,L1-dcache-load-misses,cache-misses,branch-misses", 3, 0, false
 };
 
 struct compare_plan {
 	struct event_list events;
-	size_t own_names; /* of events that were not added for a limit */
-	struct cache_config geometry;
+	size_t own_names; /* how many names were not added for a limit */
+	struct cache_config caches;
 	struct run_request request;
 };
 
@@ -89,17 +89,17 @@ static bool add_commands(const struct compare_options *options, struct operands 
 	}
 	for (size_t i = 0; i < operands.len; i++) {
 		const char *text = operands.at[i];
-		char **argv = options->shell ? words_for_shell(text, &comparison->arena) :
+		char **argv = options->shell ? shell_argv(text, &comparison->arena) :
 					       split_cmdline(text, &comparison->arena, err);
 
 		comparison_add_command(comparison, text, argv);
 		if (!argv)
-			return error_prefix(err, "command %s", comparison->contenders.at[i].label);
+			return error_prefix(err, "command %s", comparison->commands.at[i].label);
 	}
 	return true;
 }
 
-/* The last '=' divides them, because an event's name may hold others. */
+/* Splits at the last '=', because an event's name may hold others. */
 static const char *parse_limit(const char *text, double *percent, struct arena *arena,
 			       struct error *err)
 {
@@ -117,10 +117,10 @@ static const char *parse_limit(const char *text, double *percent, struct arena *
 	return NULL;
 }
 
-static void set_limit(struct compare_metric *quantity, double percent)
+static void set_limit(struct compare_metric *metric, double percent)
 {
-	quantity->has_limit = true;
-	quantity->limit_percent = percent;
+	metric->has_limit = true;
+	metric->limit_percent = percent;
 }
 
 static bool add_limit(const char *text, struct host *host, struct event_list *events,
@@ -128,13 +128,13 @@ static bool add_limit(const char *text, struct host *host, struct event_list *ev
 {
 	double percent;
 	const char *name = parse_limit(text, &percent, &comparison->arena, err);
-	size_t first_name = events->names.len, first_quantity = comparison->quantities.len;
+	size_t first_name = events->names.len, first_metric = comparison->metrics.len;
 
 	if (!name)
 		return false;
-	vector_for_each(struct compare_metric, quantity, &comparison->quantities) {
-		if (str_equal(quantity->name, name)) {
-			set_limit(quantity, percent);
+	vector_for_each(struct compare_metric, metric, &comparison->metrics) {
+		if (str_equal(metric->name, name)) {
+			set_limit(metric, percent);
 			return true;
 		}
 	}
@@ -147,11 +147,11 @@ static bool add_limit(const char *text, struct host *host, struct event_list *ev
 
 	size_t typed_names = events->names.len;
 
-	/* A leader that is added comes first, and has no limit. */
+	/* A slots leader that is added comes first, and has no limit. */
 	event_list_lead_with_slots(events, first_name, host);
 	comparison_add_events(comparison, events, first_name + events->names.len - typed_names);
-	for (size_t i = first_quantity; i < comparison->quantities.len; i++)
-		set_limit(&comparison->quantities.at[i], percent);
+	for (size_t i = first_metric; i < comparison->metrics.len; i++)
+		set_limit(&comparison->metrics.at[i], percent);
 	return true;
 }
 
@@ -193,12 +193,12 @@ static bool make_plan(const struct compare_options *options, struct operands ope
 					options->csv ? "--csv" : "--markdown", "choose one format",
 					err);
 	plan->request.target.is_silenced = !options->show_output;
-	plan->request.stat_counters.events = events;
+	plan->request.counters.events = events;
 	if (simulate_options_given(&options->simulate)) {
-		if (!simulate_options_resolve(&options->simulate, host, &plan->geometry, err))
+		if (!simulate_options_resolve(&options->simulate, host, &plan->caches, err))
 			return false;
 		events->simulated = true;
-		plan->request.producer = simulated_counting(&plan->geometry);
+		plan->request.producer = simulated_counting(&plan->caches);
 		method = &simulating;
 	}
 	if (!choose_runs(options, method, comparison, err) ||
@@ -217,34 +217,33 @@ static bool make_plan(const struct compare_options *options, struct operands ope
 	return true;
 }
 
-/* In a note, or in the error if the comparison has failed. */
-static void offer_simulation(const struct compare_options *options, struct operands operands,
-			     const struct compare_plan *plan, struct host *host,
-			     struct comparison *comparison, struct error *err)
+/* Suggests --simulate in a note, or in the error if the comparison has failed. */
+static void suggest_simulation(const struct compare_options *options, struct operands operands,
+			       const struct compare_plan *plan, struct host *host,
+			       struct comparison *comparison, struct error *err)
 {
 	const struct event_list *events = &plan->events;
 	SCOPED(strbuf) kept = { 0 };
 
 	if (plan->request.producer.count)
 		return;
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
-		if (quantity->has_limit && quantity->kind == QUANTITY_EVENT &&
-		    name_can_be_simulated(events, &events->names.at[quantity->event_name]))
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics)
+		if (metric->has_limit && metric->kind == COMPARE_EVENT &&
+		    name_can_be_simulated(events, &events->names.at[metric->event_name]))
 			simulate_hint_add_option(&kept, "--fail-above",
 						 arena_printf(&comparison->arena, "%s=%g%%",
-							      quantity->name,
-							      quantity->limit_percent));
+							      metric->name, metric->limit_percent));
 	if (options->shell)
 		simulate_hint_add_option(&kept, "--shell", NULL);
 
-	struct simulate_hint offer = { "compare", events,
-				       options->events.lists.len ? plan->own_names : 0, kept.at,
-				       operands.at };
+	struct simulate_hint hint = { "compare", events,
+				      options->events.lists.len ? plan->own_names : 0, kept.at,
+				      operands.at };
 
 	if (error_is_set(err))
-		simulate_hint_error(&offer, host, err);
+		simulate_hint_error(&hint, host, err);
 	else
-		simulate_hint_note(&offer, host, &comparison->notes);
+		simulate_hint_note(&hint, host, &comparison->notes);
 }
 
 static void show_progress(void *progress, uint64_t done, uint64_t total)
@@ -314,7 +313,7 @@ static int run_compare(const void *parsed, struct operands operands, struct erro
 
 	bool measured = measure(options, &plan.request, host, &comparison, err);
 
-	offer_simulation(options, operands, &plan, host, &comparison, err);
+	suggest_simulation(options, operands, &plan, host, &comparison, err);
 	if (measured && !print_results(options, &comparison, &output, err))
 		return EXIT_OWN_FAILURE;
 	if (comparison.stop_signal)

@@ -69,26 +69,27 @@ static bool browse(const struct list_options *options, struct operands patterns,
 		   const struct notes *model_notes, struct error *err)
 {
 	struct catalog_query query = { patterns.at, patterns.len, options->pmu, options->topic };
-	SCOPED(listing) listing = { .folded = catalog_query_is_empty(&query) && !options->json };
+	SCOPED(probed_catalog) probed = { .folded = catalog_query_is_empty(&query) &&
+						    !options->json };
 	SCOPED(output) output = { .text = terminal_output(stdout) };
 
-	notes_append(&listing.notes, model_notes);
-	if (!catalog_search(&listing.catalog, &query, host, &listing.notes, err))
+	notes_append(&probed.notes, model_notes);
+	if (!catalog_search(&probed.catalog, &query, host, &probed.notes, err))
 		return false;
-	listing_probe(&listing, host);
-	vector_for_each(const struct event_list, probed, &listing.lists)
+	probed_catalog_probe(&probed, host);
+	vector_for_each(const struct event_list, events, &probed.lists)
 		simulate_hint_note(
 			&(struct simulate_hint){
-				"stat", probed,
+				"stat", events,
 				.operands = (char *[]){ (char[]){ "COMMAND" }, NULL } },
-			host, &listing.notes);
+			host, &probed.notes);
 	if (options->json) {
-		list_write_json(&listing, host, stdout);
+		list_write_json(&probed, host, stdout);
 	} else {
 		output_open_paged(&output);
-		list_write_text(&listing, &output.text);
+		list_write_text(&probed, &output.text);
 	}
-	return finish(&output, &listing.notes, err);
+	return finish(&output, &probed.notes, err);
 }
 
 static bool check_usage(const struct list_options *options, struct operands operands,

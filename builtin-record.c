@@ -222,7 +222,7 @@ static int simulate(struct record_job *job, struct error *err)
 		return EXIT_OWN_FAILURE;
 	}
 	if (!replay_check_events(job->request->events, err) ||
-	    !simulate_options_resolve(&options->simulation, job->host, &request.geometry, err) ||
+	    !simulate_options_resolve(&options->simulation, job->host, &request.caches, err) ||
 	    !target_options_resolve(&options->target, job->argv, &target, err) ||
 	    !signals_capture(&signals, err))
 		return EXIT_OWN_FAILURE;

@@ -106,7 +106,7 @@ static bool print_counts(struct printer *printer, const struct counts *counts, s
 	return output_flush(printer->output, err);
 }
 
-/* Each is shown once. `write_text` takes them, unless they stand among CSV or JSON rows. */
+/* Prints the notes not yet shown: with `write_text`, unless they go among CSV or JSON rows. */
 static void print_notes(struct printer *printer, const struct notes *notes,
 			void (*write_text)(const struct notes *notes))
 {
@@ -132,7 +132,7 @@ static bool print_interval(void *context, struct counts *delta, struct error *er
 
 	if (!print_counts(printer, delta, err))
 		return false;
-	/* Among rows for a program, notes wait for the end. */
+	/* In a stream of CSV or JSON rows, notes wait for the end. */
 	if (printer->view->format == STAT_TEXT || printer->view->out->file != stderr)
 		print_notes(printer, &delta->notes, terminal_write_early_notes);
 	return true;
@@ -151,19 +151,19 @@ static bool print_results(struct printer *printer, const struct counts *counts, 
 	return output_close(printer->output, err);
 }
 
-/* What the options ask for. It owns the request's target, timing and division. */
+/* What the options ask for. It owns the request's target, timing and task_aggr. */
 struct stat_plan {
 	struct event_list events;
 	struct metric_plan metrics;
 	struct run_request request;
-	struct cache_config geometry;
-	size_t own_names; /* of events that were not added for a metric */
+	struct cache_config caches;
+	size_t own_names; /* how many names were not added for a metric */
 };
 
 static void stat_plan_release(struct stat_plan *plan)
 {
 	run_timing_release(&plan->request.timing);
-	task_aggr_release(&plan->request.stat_counters.task_aggr);
+	task_aggr_release(&plan->request.counters.task_aggr);
 	target_request_release(&plan->request.target);
 	metric_plan_release(&plan->metrics);
 	event_list_release(&plan->events);
@@ -212,33 +212,32 @@ static bool make_plan(const struct stat_options *options, char *const *argv, str
 
 	if (simulate_options_given(&options->simulate)) {
 		if (!check_simulation(options, err) ||
-		    !simulate_options_resolve(&options->simulate, host, &plan->geometry, err))
+		    !simulate_options_resolve(&options->simulate, host, &plan->caches, err))
 			return false;
 		plan->events.simulated = true;
-		request->producer = simulated_counting(&plan->geometry);
+		request->producer = simulated_counting(&plan->caches);
 		defaults = &simulated_stat_events;
 	}
-	request->stat_counters.events = &plan->events;
-	request->stat_counters.strict = options->strict;
+	request->counters.events = &plan->events;
+	request->counters.strict = options->strict;
 	if (!metric_options_resolve_events(&options->metrics, &options->events, defaults,
 					   options->null, host, &plan->events, err))
 		return simulate_hint_unknown_event("stat", &options->events, argv, host, err);
 	if (!target_options_resolve(&options->target, argv, target, err) ||
-	    !task_options_resolve(&options->tasks, target, &request->stat_counters.task_aggr,
-				  err) ||
+	    !task_options_resolve(&options->tasks, target, &request->counters.task_aggr, err) ||
 	    !task_options_check(&options->tasks, target, options->runs, options->timing.interval_ms,
 				err) ||
 	    !timing_options_resolve(&options->timing, &request->timing, err) ||
-	    !cpu_options_resolve(&options->cpus, target, &request->stat_counters.cpu_aggr, err))
+	    !cpu_options_resolve(&options->cpus, target, &request->counters.cpu_aggr, err))
 		return false;
 	plan->own_names = plan->events.names.len;
 	return metric_options_apply(&options->metrics, &options->events, host, &plan->events,
 				    &plan->metrics, request, err);
 }
 
-/* In a note, or in the error if the run has failed. */
-static void offer_simulation(const struct stat_options *options, const struct stat_plan *plan,
-			     struct host *host, struct notes *notes, struct error *err)
+/* Suggests --simulate in a note, or in the error if the run has failed. */
+static void suggest_simulation(const struct stat_options *options, const struct stat_plan *plan,
+			       struct host *host, struct notes *notes, struct error *err)
 {
 	const struct target_request *target = &plan->request.target;
 	SCOPED(strbuf) kept = { 0 };
@@ -256,14 +255,14 @@ static void offer_simulation(const struct stat_options *options, const struct st
 	if (options->tasks.follow_exec)
 		simulate_hint_add_option(&kept, "--follow-exec", options->tasks.follow_exec);
 
-	struct simulate_hint offer = { "stat", &plan->events,
-				       options->events.lists.len ? plan->own_names : 0, kept.at,
-				       target->kind == TARGET_COMMAND ? target->argv : NULL };
+	struct simulate_hint hint = { "stat", &plan->events,
+				      options->events.lists.len ? plan->own_names : 0, kept.at,
+				      target->kind == TARGET_COMMAND ? target->argv : NULL };
 
 	if (error_is_set(err))
-		simulate_hint_error(&offer, host, err);
+		simulate_hint_error(&hint, host, err);
 	else
-		simulate_hint_note(&offer, host, notes);
+		simulate_hint_note(&hint, host, notes);
 }
 
 static int count_command(const struct stat_options *options, char *const *argv,
@@ -292,11 +291,11 @@ static int count_command(const struct stat_options *options, char *const *argv,
 	if (metric_options_want_tree(&options->metrics) && !options->verbosity)
 		view.hidden_names = plan.events.names.len - plan.own_names;
 	if (!run_repeatedly(&plan.request, options->runs, host, &result, err)) {
-		offer_simulation(options, &plan, host, NULL, err);
+		suggest_simulation(options, &plan, host, NULL, err);
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 	}
 	metrics_add_notes(&plan.metrics, counts, &counts->notes);
-	offer_simulation(options, &plan, host, &counts->notes, err);
+	suggest_simulation(options, &plan, host, &counts->notes, err);
 	if (options->verbosity)
 		stat_describe_events(counts, &counts->notes);
 	view.subject = result.subject.at;

@@ -32,14 +32,14 @@ static const struct option_spec test_option_specs[] = {
 };
 
 static bool choose_events(const struct test_options *options, struct host *host,
-			  struct event_selection *choice, struct error *err)
+			  struct event_selection *selection, struct error *err)
 {
-	if (options->model && !host_set_model(host, options->model, &choice->events.notes, err))
+	if (options->model && !host_set_model(host, options->model, &selection->events.notes, err))
 		return false;
 	for (size_t i = 0; i < options->lists.len; i++)
-		if (!event_selection_add(choice, options->lists.at[i], host, err))
+		if (!event_selection_add(selection, options->lists.at[i], host, err))
 			return false;
-	return options->lists.len || event_selection_add_classic(choice, host, err);
+	return options->lists.len || event_selection_add_classic(selection, host, err);
 }
 
 static bool print_json(const struct selftest *selftest, const struct notes *notes,
@@ -56,21 +56,21 @@ static bool print_json(const struct selftest *selftest, const struct notes *note
 	return output_close(output, err);
 }
 
-static bool print_text(const struct selftest *selftest, const struct test_summary *trust,
+static bool print_text(const struct selftest *selftest, const struct test_summary *summary,
 		       bool verbose, struct notes *notes, struct output *output, struct error *err)
 {
-	SCOPED(host_check) survey = { 0 };
+	SCOPED(host_check) check = { 0 };
 
-	if (!host_check_run(&survey, err))
+	if (!host_check_run(&check, err))
 		return false;
 	selftest_write_text(selftest, verbose, &output->text);
 	if (!output_flush(output, err))
 		return false;
-	host_check_drop_repeated_hints(&survey, notes);
-	if (output->text.note_lines && survey.remedies.len)
-		notes_add(notes, NOTE_DETAIL, "how to measure more", "%s", survey.remedies.at[0]);
+	host_check_drop_repeated_hints(&check, notes);
+	if (output->text.note_lines && check.remedies.len)
+		notes_add(notes, NOTE_DETAIL, "how to measure more", "%s", check.remedies.at[0]);
 	terminal_write_notes(notes);
-	host_check_write_text(&survey, trust, &output->text);
+	host_check_write_text(&check, summary, &output->text);
 	return output_close(output, err);
 }
 
@@ -85,32 +85,32 @@ static int run_test(const void *parsed, struct operands operands, struct error *
 	char *const *argv = operands.len ? operands.at : NULL;
 	int failure = argv ? EXIT_OWN_FAILURE : EXIT_FAILURE;
 	OWNED(host) *host = host_new();
-	SCOPED(event_selection) choice = { 0 };
+	SCOPED(event_selection) selection = { 0 };
 	SCOPED(selftest) selftest = { 0 };
 	SCOPED(output) output = { 0 };
-	struct selftest_request request = { &choice.events, options->all_cpus, argv };
-	struct notes *notes = &choice.events.notes;
+	struct selftest_request request = { &selection.events, options->all_cpus, argv };
+	struct notes *notes = &selection.events.notes;
 
 	if (options->verbose)
 		terminal_show_all_notes();
-	if (!choose_events(options, host, &choice, err))
+	if (!choose_events(options, host, &selection, err))
 		return argv ? EXIT_OWN_FAILURE : EXIT_USAGE;
 	if (!output_open(&output, options->output, argv ? stderr : stdout, RESULT_REPLACE, err))
 		return failure;
 	if (!selftest_run(&selftest, &request, host, err))
 		return could_not_start(selftest.exit_status) ? selftest.exit_status : failure;
 
-	struct test_summary trust = test_summary_of(&selftest, &choice.events);
+	struct test_summary summary = test_summary_of(&selftest, &selection.events);
 
 	notes_append(notes, &selftest.notes);
 	if (options->json ? !print_json(&selftest, notes, &output, err) :
-			    !print_text(&selftest, argv ? NULL : &trust, options->verbose, notes,
+			    !print_text(&selftest, argv ? NULL : &summary, options->verbose, notes,
 					&output, err))
 		return failure;
 	if (argv)
 		return selftest.exit_status;
-	if (!test_summary_check(&trust, err) ||
-	    (options->lists.len && !event_selection_check_ticking(&choice, &selftest, err)))
+	if (!test_summary_check(&summary, err) ||
+	    (options->lists.len && !event_selection_check_ticking(&selection, &selftest, err)))
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }

@@ -32,15 +32,15 @@ static void add_totals(struct strbuf *text)
 	strbuf_add_char(text, '\n');
 }
 
-static void add_file(struct dump_dir *spool, struct ids *fds, char kind, struct strbuf *text)
+static void add_file(struct dump_dir *dir, struct ids *fds, char kind, struct strbuf *text)
 {
-	struct spooled_process *process = vector_last(&spool->processes);
+	struct dump_process *process = vector_last(&dir->processes);
 
 	if (kind != 'L')
 		add_totals(text);
 
 	struct memory_file file = memory_file_of(text->at, text->len, false);
-	const char *path = arena_strdup(&spool->arena, file.path);
+	const char *path = arena_strdup(&dir->arena, file.path);
 
 	vector_push(fds, (uint32_t)file.fd);
 	if (kind == 'L')
@@ -51,21 +51,21 @@ static void add_file(struct dump_dir *spool, struct ids *fds, char kind, struct 
 		vector_push(&process->dumps, path);
 }
 
-static void fill_spool(struct dump_dir *spool, struct ids *fds, const char *at, const char *end)
+static void fill_dir(struct dump_dir *dir, struct ids *fds, const char *at, const char *end)
 {
 	for (const char *next; end - at > 2 && fds->len < MOST_FILES; at = next) {
 		SCOPED(strbuf) text = { 0 };
-		uint32_t pid = COMMAND_PID + (uint32_t)spool->processes.len;
+		uint32_t pid = COMMAND_PID + (uint32_t)dir->processes.len;
 
 		next = memchr(at + 2, '\f', (size_t)(end - at - 2));
 		next = next ? next : end;
 		strbuf_add(&text, at + 2, (size_t)(next - at - 2));
 		if (at[1] == 'P')
-			vector_push(&spool->processes,
-				    (struct spooled_process){ pid, at[2] & 7, .unnumbered = "",
-							      .log = "", .outlived = at[2] & 8 });
-		else if (spool->processes.len)
-			add_file(spool, fds, at[1], &text);
+			vector_push(&dir->processes,
+				    (struct dump_process){ pid, at[2] & 7, .unnumbered = "",
+							   .log = "", .outlived = at[2] & 8 });
+		else if (dir->processes.len)
+			add_file(dir, fds, at[1], &text);
 	}
 }
 
@@ -120,12 +120,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 					 .no_inherit = bytes[0] & 2 };
 	struct simulation_request request = { &target, .with_sites = bytes[0] & 1 };
 	SCOPED(simulation) simulation = { .pid = COMMAND_PID, .outcome.signal = bytes[0] >> 4 & 9 };
-	SCOPED(dump_dir) spool = { .lock_fd = -1, .watch_fd = -1, .fell_behind = bytes[0] & 4 };
+	SCOPED(dump_dir) dir = { .lock_fd = -1, .watch_fd = -1, .fell_behind = bytes[0] & 4 };
 	SCOPED(ids) fds = { 0 };
 	struct error err = { 0 };
 
-	fill_spool(&spool, &fds, (const char *)bytes + 1, (const char *)bytes + size);
-	if (!simulation_merge_dumps(&simulation, &request, &spool, &err))
+	fill_dir(&dir, &fds, (const char *)bytes + 1, (const char *)bytes + size);
+	if (!simulation_merge_dumps(&simulation, &request, &dir, &err))
 		REQUIRE(error_is_set(&err));
 	else if (request.with_sites)
 		check_replay(&simulation, check_tasks(&simulation, true));

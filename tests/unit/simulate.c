@@ -122,8 +122,8 @@ static void assert_trouble(const char *text, off_t padding, const char *expected
 {
 	OWNED_FD int fd = memfd_create("dump", MFD_CLOEXEC);
 	OWNED_MEMORY char *path = xasprintf("/proc/self/fd/%d", fd);
-	struct spooled_process process = { 42, .dumps = { (const char *[]){ path, path }, 2 },
-					   .unnumbered = "", .log = "" };
+	struct dump_process process = { 42, .dumps = { (const char *[]){ path, path }, 2 },
+					.unnumbered = "", .log = "" };
 	struct target_request target = { .argv = &path };
 	SCOPED(simulation) simulation = { 0 };
 	struct error err;
@@ -143,27 +143,27 @@ TEST(dumps_beyond_the_limits_make_the_result_partial)
 	assert_trouble(HEADING("a") BODY TOTALS, 1 << 30, "larger than the limit of 1 GiB");
 }
 
-static void assert_geometry(const char *typed, const char *described)
+static void assert_caches(const char *typed, const char *described)
 {
 	SCOPED(strbuf) text = { 0 };
-	struct cache_config geometry;
+	struct cache_config caches;
 	struct error err;
 
-	assert_true(cache_config_parse(&geometry, typed, &err));
-	cache_config_describe(&geometry, &text);
+	assert_true(cache_config_parse(&caches, typed, &err));
+	cache_config_describe(&caches, &text);
 	assert_string_equal(text.at, described);
 }
 
 TEST(what_is_not_typed_has_a_fixed_default)
 {
-	assert_geometry("ll=1M",
-			"L1i 32 KiB 8-way, L1d 32 KiB 8-way, LL 1 MiB 16-way, 64-byte lines");
-	assert_geometry("D1=48K:12, l1i=512:1:32",
-			"L1i 512 B 1-way with 32-byte lines, L1d 48 KiB 12-way with 64-byte lines, "
-			"LL 8 MiB 16-way with 64-byte lines");
+	assert_caches("ll=1M",
+		      "L1i 32 KiB 8-way, L1d 32 KiB 8-way, LL 1 MiB 16-way, 64-byte lines");
+	assert_caches("D1=48K:12, l1i=512:1:32",
+		      "L1i 512 B 1-way with 32-byte lines, L1d 48 KiB 12-way with 64-byte lines, "
+		      "LL 8 MiB 16-way with 64-byte lines");
 }
 
-TEST(an_impossible_geometry_is_refused)
+TEST(an_impossible_cache_is_refused)
 {
 	static const char *const refused[] = {
 		"",	      "ll",
@@ -174,12 +174,12 @@ TEST(an_impossible_geometry_is_refused)
 		"ll=64:1",    "ll=4G",
 		"ll=1K:32",   "ll=1M:4294967304",
 	};
-	struct cache_config geometry;
+	struct cache_config caches;
 	struct error err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
-		assert_false(cache_config_parse(&geometry, refused[i], &err));
-	assert_false(cache_config_parse(&geometry, "ll=30M:12", &err));
+		assert_false(cache_config_parse(&caches, refused[i], &err));
+	assert_false(cache_config_parse(&caches, "ll=30M:12", &err));
 	assert_non_null(strstr(err.hints, "30M:15:64"));
 }
 
@@ -235,11 +235,11 @@ TEST(the_commands_own_words_are_no_symptom)
 	static const char log[] = "==1== Command: ./a\\ b host\\ stacktrace: debuginfo reader\n"
 				  "==1== Parent PID: 7\n";
 	SCOPED(strbuf) program = { 0 };
-	struct error trouble;
+	struct error failure;
 
 	valgrind_logged_program(log, &program);
 	assert_string_equal(program.at, "./a b");
-	assert_false(valgrind_diagnose(log, program.at, &trouble));
+	assert_false(valgrind_diagnose(log, program.at, &failure));
 }
 
 RUN_TESTS(cmocka_unit_test(a_dump_gives_each_instruction_its_own_costs),
@@ -249,7 +249,7 @@ RUN_TESTS(cmocka_unit_test(a_dump_gives_each_instruction_its_own_costs),
 	  cmocka_unit_test(a_path_too_long_for_a_record_is_refused),
 	  cmocka_unit_test(dumps_beyond_the_limits_make_the_result_partial),
 	  cmocka_unit_test(what_is_not_typed_has_a_fixed_default),
-	  cmocka_unit_test(an_impossible_geometry_is_refused),
+	  cmocka_unit_test(an_impossible_cache_is_refused),
 	  cmocka_unit_test(any_cache_becomes_one_that_callgrind_takes),
 	  cmocka_unit_test(events_are_sums_of_costs),
 	  cmocka_unit_test(the_commands_own_words_are_no_symptom))

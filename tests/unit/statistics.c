@@ -19,11 +19,11 @@ static void assert_near(double got, double wanted, double tolerance)
 
 static struct stats stats_of(const double *values, size_t count)
 {
-	struct stats moments = { 0 };
+	struct stats stats = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		stats_add(&moments, values[i]);
-	return moments;
+		stats_add(&stats, values[i]);
+	return stats;
 }
 
 #define MOMENTS(...) stats_of((double[]){ __VA_ARGS__ }, ARRAY_SIZE(((double[]){ __VA_ARGS__ })))
@@ -47,10 +47,10 @@ TEST(quantiles_match_the_tables)
 
 TEST(large_counts_keep_their_small_spread)
 {
-	struct stats moments = MOMENTS(1e15 + 4, 1e15 + 7, 1e15 + 13, 1e15 + 16);
+	struct stats stats = MOMENTS(1e15 + 4, 1e15 + 7, 1e15 + 13, 1e15 + 16);
 
-	assert_near(stats_mean(&moments), 1e15 + 10, 0);
-	assert_near(stats_deviation(&moments), sqrt(30), 1e-12);
+	assert_near(stats_mean(&stats), 1e15 + 10, 0);
+	assert_near(stats_deviation(&stats), sqrt(30), 1e-12);
 }
 
 /* R's t.test(extra ~ group, data = sleep), on Student's data of 1908. */

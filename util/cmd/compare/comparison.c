@@ -1,3 +1,4 @@
+/* Runs the commands of pmt compare in turn, and checks their changes against the limits. */
 #include "cmd/compare/comparison.h"
 
 #include <inttypes.h>
@@ -6,31 +7,31 @@
 #include "cmd/stat/repeat.h"
 #include "pmu/target/signals.h"
 
-/* Between noting its size and its exec, the child faults in code, 64 KiB at a time. */
+/* The child faults in code, 64 KiB at a time, between recording its RSS and its exec. */
 #define INHERITED_MEMORY_SLACK_BYTES (512 * UINT64_C(1024))
 
 void comparison_add_command(struct comparison *comparison, const char *text, char *const *argv)
 {
-	size_t index = comparison->contenders.len;
+	size_t index = comparison->commands.len;
 	const char *label = index < 26 ? arena_printf(&comparison->arena, "%c", 'A' + (int)index) :
 					 arena_printf(&comparison->arena, "%zu", index + 1);
 
-	vector_push(&comparison->contenders, (struct compared_command){ label, text, argv });
+	vector_push(&comparison->commands, (struct compared_command){ label, text, argv });
 }
 
-static void add_quantity(struct comparison *comparison, struct compare_metric quantity)
+static void add_metric(struct comparison *comparison, struct compare_metric metric)
 {
-	quantity.measurements = arena_alloc(&comparison->arena, comparison->contenders.len *
-									sizeof(struct measurement));
-	vector_push(&comparison->quantities, quantity);
+	metric.measurements = arena_alloc(&comparison->arena,
+					  comparison->commands.len * sizeof(struct measurement));
+	vector_push(&comparison->metrics, metric);
 }
 
 void comparison_add_usage(struct comparison *comparison)
 {
-	add_quantity(comparison, (struct compare_metric){ QUANTITY_WALL_TIME, "wall-time", "msec",
-							  1.0 / NS_PER_MS });
-	add_quantity(comparison, (struct compare_metric){ QUANTITY_PEAK_MEMORY, "peak-memory",
-							  "KiB", 1.0 / 1024 });
+	add_metric(comparison, (struct compare_metric){ COMPARE_WALL_TIME, "wall-time", "msec",
+							1.0 / NS_PER_MS });
+	add_metric(comparison, (struct compare_metric){ COMPARE_PEAK_MEMORY, "peak-memory", "KiB",
+							1.0 / 1024 });
 }
 
 void comparison_add_events(struct comparison *comparison, const struct event_list *events,
@@ -39,18 +40,18 @@ void comparison_add_events(struct comparison *comparison, const struct event_lis
 	for (size_t i = first; i < events->names.len; i++) {
 		const struct event_name *name = &events->names.at[i];
 
-		add_quantity(comparison, (struct compare_metric){ QUANTITY_EVENT, name->text,
-								  name->unit, name->scale, i });
+		add_metric(comparison, (struct compare_metric){ COMPARE_EVENT, name->text,
+								name->unit, name->scale, i });
 	}
 }
 
 void comparison_release(struct comparison *comparison)
 {
-	vector_for_each(struct compare_metric, quantity, &comparison->quantities)
-		for (size_t i = 0; i < comparison->contenders.len; i++)
-			vector_release(&quantity->measurements[i].values);
-	vector_release(&comparison->quantities);
-	vector_release(&comparison->contenders);
+	vector_for_each(struct compare_metric, metric, &comparison->metrics)
+		for (size_t i = 0; i < comparison->commands.len; i++)
+			vector_release(&metric->measurements[i].values);
+	vector_release(&comparison->metrics);
+	vector_release(&comparison->commands);
 	notes_release(&comparison->notes);
 	arena_release(&comparison->arena);
 }
@@ -64,29 +65,29 @@ static void keep_first(const char **kept, const char *text, struct arena *arena)
 static double read_event(const struct counts *counts, size_t name, struct measurement *measurement,
 			 struct arena *arena)
 {
-	struct stat_value tally = counts_total_value(counts, &counts->events->names.at[name]);
+	struct stat_value value = counts_total_value(counts, &counts->events->names.at[name]);
 
-	if (tally.status != COUNT_COUNTED) {
+	if (value.status != COUNT_COUNTED) {
 		keep_first(&measurement->missing,
-			   tally.facts.reason ? tally.facts.reason : "it was not counted", arena);
+			   value.facts.reason ? value.facts.reason : "it was not counted", arena);
 		return NAN;
 	}
 	measurement->is_partial |= counts->partial != NULL;
-	measurement->scaled |= tally.scaled;
-	measurement->user_only |= tally.facts.user_only;
-	keep_first(&measurement->source, tally.facts.source, arena);
-	keep_first(&measurement->covers, tally.facts.covers, arena);
-	return (double)tally.count;
+	measurement->scaled |= value.scaled;
+	measurement->user_only |= value.facts.user_only;
+	keep_first(&measurement->source, value.facts.source, arena);
+	keep_first(&measurement->covers, value.facts.covers, arena);
+	return (double)value.count;
 }
 
-static double read_quantity(const struct compare_metric *quantity, const struct counts *counts,
-			    struct measurement *measurement, struct arena *arena)
+static double read_metric(const struct compare_metric *metric, const struct counts *counts,
+			  struct measurement *measurement, struct arena *arena)
 {
 	const struct target_outcome *outcome = &counts->outcome;
 
-	if (quantity->kind == QUANTITY_EVENT)
-		return read_event(counts, quantity->event_name, measurement, arena);
-	if (quantity->kind == QUANTITY_WALL_TIME)
+	if (metric->kind == COMPARE_EVENT)
+		return read_event(counts, metric->event_name, measurement, arena);
+	if (metric->kind == COMPARE_WALL_TIME)
 		return (double)outcome->elapsed_ns;
 	measurement->is_upper_bound |= outcome->peak_memory_bytes <=
 				       outcome->inherited_memory_bytes +
@@ -95,105 +96,102 @@ static double read_quantity(const struct compare_metric *quantity, const struct 
 }
 
 /* A limit that cannot be checked must never pass. */
-static bool check_limit(const struct compare_metric *quantity,
-			const struct measurement *measurement, const struct counts *counts,
-			struct error *err)
+static bool check_limit(const struct compare_metric *metric, const struct measurement *measurement,
+			const struct counts *counts, struct error *err)
 {
 	const char *partial = measurement->is_partial ? counts->partial : NULL;
-	const char *open_error = measurement->missing ? measurement->missing : partial;
+	const char *reason = measurement->missing ? measurement->missing : partial;
 
-	if (!quantity->has_limit || !open_error)
+	if (!metric->has_limit || !reason)
 		return true;
-	error_set(err, 0, "cannot check the limit on '%s': %s", quantity->name, open_error);
-	if (quantity->kind == QUANTITY_EVENT)
-		err->id = counts_total_value(counts,
-					     &counts->events->names.at[quantity->event_name])
+	error_set(err, 0, "cannot check the limit on '%s': %s", metric->name, reason);
+	if (metric->kind == COMPARE_EVENT)
+		err->id = counts_total_value(counts, &counts->events->names.at[metric->event_name])
 				  .facts.reason_id;
 	return !counts->simulation && measurement->missing &&
 	       error_hint(err, "limit an event that can be counted here: see 'pmt test'");
 }
 
-/* A rise above an upper bound is real, but the lack of one shows nothing. */
+/* Fails if the baseline is only an upper bound and no rise shows: that proves nothing. */
 static bool check_bounded_limit(const struct comparison *comparison,
-				const struct compare_metric *quantity, struct error *err)
+				const struct compare_metric *metric, struct error *err)
 {
-	if (!quantity->has_limit || !quantity->measurements[BASELINE].is_upper_bound ||
+	if (!metric->has_limit || !metric->measurements[BASELINE].is_upper_bound ||
 	    comparison_verdict(comparison) == LIMIT_EXCEEDED)
 		return true;
 	error_set(err, 0, "cannot check the limit on '%s': command A is too small to measure it",
-		  quantity->name);
+		  metric->name);
 	return error_hint(err, "limit page-faults instead");
 }
 
-static bool record_run(struct comparison *comparison, size_t contender, const struct counts *counts,
+static bool record_run(struct comparison *comparison, size_t command, const struct counts *counts,
 		       struct error *err)
 {
 	keep_first(&comparison->simulation, counts->simulation, &comparison->arena);
 	notes_merge_run(&comparison->notes, &counts->notes);
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
-		struct measurement *measurement = &quantity->measurements[contender];
-		double value = read_quantity(quantity, counts, measurement, &comparison->arena);
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics) {
+		struct measurement *measurement = &metric->measurements[command];
+		double value = read_metric(metric, counts, measurement, &comparison->arena);
 
 		vector_push(&measurement->values, value);
-		if (!check_limit(quantity, measurement, counts, err))
+		if (!check_limit(metric, measurement, counts, err))
 			return false;
 	}
 	return true;
 }
 
-static void conclude_quantity(struct comparison *comparison, const struct compare_metric *quantity)
+static void conclude_metric(struct comparison *comparison, const struct compare_metric *metric)
 {
-	const struct measurement *baseline = &quantity->measurements[BASELINE];
+	const struct measurement *baseline = &metric->measurements[BASELINE];
 
-	for (size_t i = 0; i < comparison->contenders.len; i++) {
-		struct measurement *own = &quantity->measurements[i];
+	for (size_t i = 0; i < comparison->commands.len; i++) {
+		struct measurement *own = &metric->measurements[i];
 
 		own->values.len = comparison->runs;
 		own->is_compared = false;
 		own->verdict = LIMIT_KEPT;
 		if (own->missing)
 			continue;
-		own->moments = (struct stats){ 0 };
+		own->stats = (struct stats){ 0 };
 		vector_for_each(const double, value, &own->values)
-			stats_add(&own->moments, *value);
+			stats_add(&own->stats, *value);
 		if (own->is_upper_bound)
 			notes_add(&comparison->notes, NOTE_INFO, "peak memory",
 				  "%s marked 'at most' may be {that of the copy of pmt that became "
 				  "the command: the kernel keeps the peak across exec|pmt's own, "
 				  "from before exec}",
-				  quantity->name);
+				  metric->name);
 		own->is_compared = own != baseline && !baseline->missing &&
 				   !(own->is_upper_bound && baseline->is_upper_bound);
 		if (!own->is_compared)
 			continue;
-		own->change = change_between(&baseline->moments, &own->moments,
-					     comparison->confidence);
-		if (quantity->has_limit)
-			own->verdict = change_against_limit(&baseline->moments, &own->moments,
-							    quantity->limit_percent,
+		own->change = change_between(&baseline->stats, &own->stats, comparison->confidence);
+		if (metric->has_limit)
+			own->verdict = change_against_limit(&baseline->stats, &own->stats,
+							    metric->limit_percent,
 							    comparison->confidence);
 	}
 }
 
-/* Judges the first `comparison->runs` runs of each command. */
+/* Computes changes and verdicts from the first `comparison->runs` runs of each command. */
 static void look(struct comparison *comparison)
 {
 	size_t tests = 0;
 
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
-		tests += quantity->has_limit ? comparison->contenders.len - 1 : 0;
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics)
+		tests += metric->has_limit ? comparison->commands.len - 1 : 0;
 	comparison->confidence = look_confidence(comparison->first_runs, comparison->most_runs,
 						 MAX(tests, 1));
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
-		conclude_quantity(comparison, quantity);
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics)
+		conclude_metric(comparison, metric);
 }
 
 static uint64_t planned_runs(const struct comparison *comparison)
 {
-	return ((uint64_t)comparison->warmups + comparison->runs) * comparison->contenders.len;
+	return ((uint64_t)comparison->warmups + comparison->runs) * comparison->commands.len;
 }
 
-/* Once the planned runs are made. A limit that is exceeded settles the outcome. */
+/* After the planned runs, plans more if a limit is undecided and none is exceeded. */
 static void plan_more_runs(struct comparison *comparison)
 {
 	look(comparison);
@@ -211,29 +209,28 @@ static bool conclude(struct comparison *comparison, uint64_t rounds, struct erro
 			  rounds - comparison->warmups, comparison->runs);
 	comparison->runs = (uint32_t)(rounds - comparison->warmups);
 	look(comparison);
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
-		if (!check_bounded_limit(comparison, quantity, err))
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics)
+		if (!check_bounded_limit(comparison, metric, err))
 			return false;
 	return true;
 }
 
-static bool refuse_run(const struct comparison *comparison,
-		       const struct compared_command *contender, uint64_t round,
-		       const struct target_outcome *outcome, struct error *err)
+static bool fail_run(const struct comparison *comparison, const struct compared_command *command,
+		     uint64_t round, const struct target_outcome *outcome, struct error *err)
 {
 	bool is_warmup = round < comparison->warmups;
 	SCOPED(strbuf) failure = { 0 };
 
 	outcome_describe_failure(outcome, &failure);
-	return error_set(err, 0, "command %s %s in %s %" PRIu64 ": %s", contender->label,
-			 failure.at, is_warmup ? "warm-up run" : "run",
-			 1 + round - (is_warmup ? 0 : comparison->warmups), contender->text);
+	return error_set(err, 0, "command %s %s in %s %" PRIu64 ": %s", command->label, failure.at,
+			 is_warmup ? "warm-up run" : "run",
+			 1 + round - (is_warmup ? 0 : comparison->warmups), command->text);
 }
 
 bool comparison_run(struct comparison *comparison, const struct run_request *request,
 		    struct host *host, struct comparison_observer observer, struct error *err)
 {
-	size_t count = comparison->contenders.len;
+	size_t count = comparison->commands.len;
 	uint64_t done = 0;
 	SCOPED(signals) signals = { .fd = -1 };
 	SCOPED(run_result) run = { 0 };
@@ -246,10 +243,10 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 		/* Each round starts one command later, so none is always first, or always last. */
 		uint64_t round = done / count;
 		size_t index = (done + round) % count;
-		const struct compared_command *contender = &comparison->contenders.at[index];
+		const struct compared_command *command = &comparison->commands.at[index];
 
 		observer.before_run(observer.context, done, planned_runs(comparison));
-		each.target.argv = contender->argv;
+		each.target.argv = command->argv;
 
 		bool counted = run_count(&each, host, &run, err);
 
@@ -257,10 +254,9 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 		if (run.stop_signal)
 			break;
 		if (!counted)
-			return run.launch_status &&
-			       error_prefix(err, "command %s", contender->label);
+			return run.launch_status && error_prefix(err, "command %s", command->label);
 		if (run.counts.outcome.exit_status) {
-			refuse_run(comparison, contender, round, &run.counts.outcome, err);
+			fail_run(comparison, command, round, &run.counts.outcome, err);
 			return each.target.is_silenced &&
 			       error_hint(err, "--show-output lets you see what it prints");
 		}
@@ -275,10 +271,10 @@ bool comparison_run(struct comparison *comparison, const struct run_request *req
 }
 
 bool compare_metric_is_measured(const struct comparison *comparison,
-				const struct compare_metric *quantity)
+				const struct compare_metric *metric)
 {
-	for (size_t i = 0; i < comparison->contenders.len; i++)
-		if (!quantity->measurements[i].missing)
+	for (size_t i = 0; i < comparison->commands.len; i++)
+		if (!metric->measurements[i].missing)
 			return true;
 	return false;
 }
@@ -287,8 +283,8 @@ enum limit_verdict comparison_verdict(const struct comparison *comparison)
 {
 	enum limit_verdict worst = LIMIT_KEPT;
 
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
-		for (size_t i = 0; i < comparison->contenders.len; i++)
-			worst = MAX(worst, quantity->measurements[i].verdict);
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics)
+		for (size_t i = 0; i < comparison->commands.len; i++)
+			worst = MAX(worst, metric->measurements[i].verdict);
 	return worst;
 }

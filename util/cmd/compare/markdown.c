@@ -1,3 +1,4 @@
+/* Writes tables and lines as GitHub's Markdown. */
 #include "cmd/compare/markdown.h"
 
 static void write_escaped(FILE *file, const char *text)

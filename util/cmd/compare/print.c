@@ -1,3 +1,4 @@
+/* Prints a comparison as text or Markdown. */
 #include "cmd/compare/print.h"
 
 #include <inttypes.h>
@@ -25,9 +26,9 @@ static const struct column result_columns[] = {
 static void add_legend(struct table *table, const struct comparison *comparison)
 {
 	table_add_columns(table, legend_columns, ARRAY_SIZE(legend_columns));
-	vector_for_each(const struct compared_command, contender, &comparison->contenders) {
-		table_add_text(table, contender->label)->style = STYLE_BOLD;
-		table_add_text(table, contender->text);
+	vector_for_each(const struct compared_command, command, &comparison->commands) {
+		table_add_text(table, command->label)->style = STYLE_BOLD;
+		table_add_text(table, command->text);
 	}
 }
 
@@ -45,12 +46,12 @@ static void add_signed(struct strbuf *out, double value, const char *suffix)
 	strbuf_add_text(out, suffix);
 }
 
-/* In percent, or in the quantity's unit where the baseline is too near 0 for that. */
-static void format_change(const struct compare_metric *quantity, const struct change *change,
+/* In percent, or in the metric's unit where the baseline is too near 0 for that. */
+static void format_change(const struct compare_metric *metric, const struct change *change,
 			  struct strbuf *value, struct strbuf *interval)
 {
 	struct estimate estimate = change->has_percent ? change->percent : change->difference;
-	double scale = change->has_percent ? 1 : quantity->scale;
+	double scale = change->has_percent ? 1 : metric->scale;
 	const char *suffix = change->has_percent ? "%" : "";
 
 	add_signed(value, estimate.value * scale, suffix);
@@ -106,27 +107,25 @@ static void add_verdict(struct table *table, const struct measurement *measureme
 	table_add_text(table, text.at)->style = style;
 }
 
-/* The same for every command, and enough for the smallest mean to show three digits. */
-static int choose_decimals(const struct comparison *comparison,
-			   const struct compare_metric *quantity)
+/* The decimals for all commands: enough for the smallest mean to show three digits. */
+static int choose_decimals(const struct comparison *comparison, const struct compare_metric *metric)
 {
 	int decimals = 0;
 
-	for (size_t i = 0; i < comparison->contenders.len; i++) {
-		double mean = fabs(stats_mean(&quantity->measurements[i].moments)) *
-			      quantity->scale;
+	for (size_t i = 0; i < comparison->commands.len; i++) {
+		double mean = fabs(stats_mean(&metric->measurements[i].stats)) * metric->scale;
 
 		if (mean > 0 && mean < 1000)
 			decimals = MAX(decimals, mean < 1 ? 3 : mean < 100 ? 2 : 1);
 	}
-	return quantity->scale == 1 ? MIN(decimals, 1) : decimals;
+	return metric->scale == 1 ? MIN(decimals, 1) : decimals;
 }
 
-static void add_measurement(struct table *table, const struct compare_metric *quantity,
-			    size_t index, int decimals)
+static void add_measurement(struct table *table, const struct compare_metric *metric, size_t index,
+			    int decimals)
 {
 	static const enum text_style styles[] = { STYLE_GOOD, STYLE_DIM, STYLE_BAD };
-	const struct measurement *own = &quantity->measurements[index];
+	const struct measurement *own = &metric->measurements[index];
 	enum text_style style = styles[own->change.direction + 1];
 	SCOPED(strbuf) change = { 0 };
 	SCOPED(strbuf) interval = { 0 };
@@ -136,10 +135,10 @@ static void add_measurement(struct table *table, const struct compare_metric *qu
 		table_end_row(table);
 		return;
 	}
-	table_add_real(table, stats_mean(&own->moments) * quantity->scale, decimals);
-	table_add_real(table, stats_deviation(&own->moments) * quantity->scale, decimals);
+	table_add_real(table, stats_mean(&own->stats) * metric->scale, decimals);
+	table_add_real(table, stats_deviation(&own->stats) * metric->scale, decimals);
 	if (own->is_compared)
-		format_change(quantity, &own->change, &change, &interval);
+		format_change(metric, &own->change, &change, &interval);
 	table_add_text(table, change.at)->style = style;
 	table_add_text(table, interval.at);
 	add_verdict(table, own, index == BASELINE, style);
@@ -148,19 +147,19 @@ static void add_measurement(struct table *table, const struct compare_metric *qu
 static void add_results(struct table *table, const struct comparison *comparison)
 {
 	table_add_columns(table, result_columns, ARRAY_SIZE(result_columns));
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
-		if (!compare_metric_is_measured(comparison, quantity))
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics) {
+		if (!compare_metric_is_measured(comparison, metric))
 			continue;
 
-		int decimals = choose_decimals(comparison, quantity);
+		int decimals = choose_decimals(comparison, metric);
 		SCOPED(strbuf) name = { 0 };
 
-		strbuf_printf(&name, quantity->unit[0] ? "%s (%s)" : "%s", quantity->name,
-			      quantity->unit);
-		for (size_t i = 0; i < comparison->contenders.len; i++) {
+		strbuf_printf(&name, metric->unit[0] ? "%s (%s)" : "%s", metric->name,
+			      metric->unit);
+		for (size_t i = 0; i < comparison->commands.len; i++) {
 			table_add_text(table, i == BASELINE ? name.at : NULL)->style = STYLE_BOLD;
-			table_add_text(table, comparison->contenders.at[i].label);
-			add_measurement(table, quantity, i, decimals);
+			table_add_text(table, comparison->commands.at[i].label);
+			add_measurement(table, metric, i, decimals);
 		}
 	}
 }
@@ -173,16 +172,16 @@ static void summarise(const struct comparison *comparison, size_t index, struct 
 	} groups[] = { { 1, "higher" }, { -1, "lower" }, { 0, "no difference shown" } };
 	const char *separator = ":";
 
-	strbuf_printf(out, "%s against %s", comparison->contenders.at[index].label,
-		      comparison->contenders.at[BASELINE].label);
+	strbuf_printf(out, "%s against %s", comparison->commands.at[index].label,
+		      comparison->commands.at[BASELINE].label);
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		SCOPED(strbuf) names = { 0 };
 
-		vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
-			const struct measurement *own = &quantity->measurements[index];
+		vector_for_each(const struct compare_metric, metric, &comparison->metrics) {
+			const struct measurement *own = &metric->measurements[index];
 
 			if (own->is_compared && own->change.direction == groups[i].direction)
-				strbuf_add_item(&names, ", ", quantity->name);
+				strbuf_add_item(&names, ", ", metric->name);
 		}
 		if (!names.len)
 			continue;
@@ -202,12 +201,12 @@ static void describe_runs(const struct comparison *comparison, struct strbuf *ou
 			      comparison->first_runs, comparison->most_runs);
 }
 
-static void advise(const struct comparison *comparison, const struct compare_metric *quantity,
+static void advise(const struct comparison *comparison, const struct compare_metric *metric,
 		   struct note *line)
 {
 	if (comparison->stop_signal || comparison_verdict(comparison) != LIMIT_UNDECIDED)
 		return;
-	if (quantity->limit_percent == 0)
+	if (metric->limit_percent == 0)
 		note_hint(line, "raise the limit: runs that vary cannot show a rise of exactly 0");
 	else
 		note_hint(line, "allow more runs with --max-runs %" PRIu64 ", or raise the limit",
@@ -217,30 +216,28 @@ static void advise(const struct comparison *comparison, const struct compare_met
 static void list_limits(const struct comparison *comparison, enum limit_verdict verdict,
 			struct notes *lines)
 {
-	vector_for_each(const struct compare_metric, quantity, &comparison->quantities) {
-		for (size_t i = 0; i < comparison->contenders.len; i++) {
+	vector_for_each(const struct compare_metric, metric, &comparison->metrics) {
+		for (size_t i = 0; i < comparison->commands.len; i++) {
 			SCOPED(strbuf) change = { 0 };
 			SCOPED(strbuf) interval = { 0 };
 			SCOPED(strbuf) line = { 0 };
 
-			if (quantity->measurements[i].verdict != verdict)
+			if (metric->measurements[i].verdict != verdict)
 				continue;
-			format_change(quantity, &quantity->measurements[i].change, &change,
-				      &interval);
-			if (!quantity->measurements[i].change.has_percent && quantity->unit[0])
-				strbuf_printf(&change, " %s", quantity->unit);
-			strbuf_printf(&line, "%s of %s is %s (%s)", quantity->name,
-				      comparison->contenders.at[i].label, change.at, interval.at);
+			format_change(metric, &metric->measurements[i].change, &change, &interval);
+			if (!metric->measurements[i].change.has_percent && metric->unit[0])
+				strbuf_printf(&change, " %s", metric->unit);
+			strbuf_printf(&line, "%s of %s is %s (%s)", metric->name,
+				      comparison->commands.at[i].label, change.at, interval.at);
 			if (verdict == LIMIT_EXCEEDED)
 				notes_add(lines, NOTE_WRONG, "limit", "%s, above the limit of %g%%",
-					  line.at, quantity->limit_percent);
+					  line.at, metric->limit_percent);
 			else
-				advise(comparison, quantity,
+				advise(comparison, metric,
 				       notes_add(lines, NOTE_WRONG, "limit",
 						 "%s after %u runs, and may be above the limit of "
 						 "%g%%",
-						 line.at, comparison->runs,
-						 quantity->limit_percent));
+						 line.at, comparison->runs, metric->limit_percent));
 		}
 	}
 }
@@ -315,7 +312,7 @@ void compare_write_text(const struct comparison *comparison, const struct text_o
 	add_results(&results, comparison);
 	table_write_text(&results, out);
 	fputc('\n', out->file);
-	for (size_t i = BASELINE + 1; i < comparison->contenders.len; i++) {
+	for (size_t i = BASELINE + 1; i < comparison->commands.len; i++) {
 		strbuf_truncate(&line, 0);
 		summarise(comparison, i, &line);
 		text_write_wrapped(out, STYLE_PLAIN, "", line.at);
@@ -341,7 +338,7 @@ void compare_write_markdown(const struct comparison *comparison, FILE *file)
 	add_results(&results, comparison);
 	markdown_write_table(file, &results);
 	fputc('\n', file);
-	for (size_t i = BASELINE + 1; i < comparison->contenders.len; i++) {
+	for (size_t i = BASELINE + 1; i < comparison->commands.len; i++) {
 		strbuf_truncate(&line, 0);
 		summarise(comparison, i, &line);
 		markdown_write_line(file, "- ", line.at);

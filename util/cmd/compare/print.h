@@ -1,7 +1,4 @@
-/*
- * A concluded comparison, for people and for programs. It keeps nothing, and the caller checks the
- * stream.
- */
+/* Prints a finished comparison. The caller checks the stream. */
 #pragma once
 
 #include "base/table/text.h"
@@ -14,9 +11,9 @@ void compare_write_json(const struct comparison *comparison, FILE *file);
 void compare_write_csv(const struct comparison *comparison, FILE *file);
 /* If a limit was exceeded: a line for each such limit, and for each that is undecided. */
 void compare_write_regressions(const struct comparison *comparison, const struct text_output *out);
-/* If none was: a line for each that is undecided, and a remedy. Text starts with the same. */
+/* If no limit was exceeded: a line for each undecided one, and a hint. Text starts with these. */
 void compare_write_undecided(const struct comparison *comparison, const struct text_output *out);
-/* Those that compare_write_text() leaves out. */
+/* The notes that compare_write_text() leaves out. */
 void compare_write_notes(const struct comparison *comparison, const struct text_output *out);
 
 /* What the formats share. */

@@ -1,3 +1,4 @@
+/* Prints a comparison as JSON. */
 #include "base/table/json.h"
 #include "cmd/compare/print.h"
 
@@ -11,39 +12,39 @@ static void write_estimate(struct json *json, const char *key, struct estimate e
 	json_end_object(json);
 }
 
-static void write_change(struct json *json, const struct compare_metric *quantity,
+static void write_change(struct json *json, const struct compare_metric *metric,
 			 const struct measurement *measurement)
 {
 	const struct change *change = &measurement->change;
 
 	json_string(json, "verdict", compare_direction_name(change));
-	write_estimate(json, "difference", change->difference, quantity->scale);
+	write_estimate(json, "difference", change->difference, metric->scale);
 	if (change->has_percent)
 		write_estimate(json, "percent", change->percent, 1);
-	if (quantity->has_limit) {
-		json_exact_real(json, "limit-percent", quantity->limit_percent);
+	if (metric->has_limit) {
+		json_exact_real(json, "limit-percent", metric->limit_percent);
 		json_flag(json, "regression", measurement->verdict == LIMIT_EXCEEDED);
 		json_flag(json, "undecided", measurement->verdict == LIMIT_UNDECIDED);
 	}
 }
 
 static void write_measurement(struct json *json, const struct comparison *comparison,
-			      const struct compare_metric *quantity,
+			      const struct compare_metric *metric,
 			      const struct measurement *measurement)
 {
 	json_begin_object(json, NULL);
-	json_string(json, "name", quantity->name);
-	json_string(json, "unit", quantity->unit);
+	json_string(json, "name", metric->name);
+	json_string(json, "unit", metric->unit);
 	json_flag_if_set(json, "simulated", comparison->simulation);
 	if (measurement->missing) {
 		json_string(json, "reason", measurement->missing);
 	} else {
-		json_exact_real(json, "mean", stats_mean(&measurement->moments) * quantity->scale);
+		json_exact_real(json, "mean", stats_mean(&measurement->stats) * metric->scale);
 		json_exact_real(json, "stddev",
-				stats_deviation(&measurement->moments) * quantity->scale);
+				stats_deviation(&measurement->stats) * metric->scale);
 	}
 	if (measurement->is_compared)
-		write_change(json, quantity, measurement);
+		write_change(json, metric, measurement);
 	json_flag_if_set(json, "partial", measurement->is_partial);
 	json_flag_if_set(json, "scaled", measurement->scaled);
 	json_flag_if_set(json, "user-only", measurement->user_only);
@@ -52,7 +53,7 @@ static void write_measurement(struct json *json, const struct comparison *compar
 	json_string_if_set(json, "covers", measurement->covers);
 	json_begin_array(json, "values");
 	vector_for_each(const double, value, &measurement->values)
-		json_exact_real(json, NULL, *value * quantity->scale);
+		json_exact_real(json, NULL, *value * metric->scale);
 	json_end_array(json);
 	json_end_object(json);
 }
@@ -72,13 +73,13 @@ void compare_write_json(const struct comparison *comparison, FILE *file)
 	json_flag_if_set(&json, "simulated", comparison->simulation);
 	json_flag_if_set(&json, "interrupted", comparison->stop_signal);
 	json_begin_array(&json, "commands");
-	for (size_t i = 0; i < comparison->contenders.len; i++) {
+	for (size_t i = 0; i < comparison->commands.len; i++) {
 		json_begin_object(&json, NULL);
-		json_string(&json, "label", comparison->contenders.at[i].label);
-		json_string(&json, "command", comparison->contenders.at[i].text);
+		json_string(&json, "label", comparison->commands.at[i].label);
+		json_string(&json, "command", comparison->commands.at[i].text);
 		json_begin_array(&json, "results");
-		vector_for_each(const struct compare_metric, quantity, &comparison->quantities)
-			write_measurement(&json, comparison, quantity, &quantity->measurements[i]);
+		vector_for_each(const struct compare_metric, metric, &comparison->metrics)
+			write_measurement(&json, comparison, metric, &metric->measurements[i]);
 		json_end_array(&json);
 		json_end_object(&json);
 	}

@@ -1,3 +1,4 @@
+/* Splits a command line into words as sh would, and refuses what needs a shell. */
 #include "cmd/compare/split_cmdline.h"
 
 #include <ctype.h>
@@ -41,7 +42,7 @@ static bool check_character(const struct splitter *splitter, bool starts_word, b
 	return true;
 }
 
-/* Takes a character, or a backslash and the one that it protects. */
+/* Reads a character, or a backslash and the character that it escapes. */
 static bool read_character(struct splitter *splitter, bool starts_word, bool is_quoted,
 			   struct strbuf *word)
 {
@@ -135,7 +136,7 @@ char **split_cmdline(const char *text, struct arena *arena, struct error *err)
 	return words;
 }
 
-char **words_for_shell(const char *text, struct arena *arena)
+char **shell_argv(const char *text, struct arena *arena)
 {
 	char *words[] = { arena_strdup(arena, "/bin/sh"), arena_strdup(arena, "-c"),
 			  arena_strdup(arena, text), NULL };

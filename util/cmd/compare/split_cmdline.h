@@ -9,5 +9,5 @@
  * What only a shell could do, such as a pipe or a variable, is an error that suggests --shell.
  */
 char **split_cmdline(const char *text, struct arena *arena, struct error *err);
-/* The words that make /bin/sh run `text`. */
-char **words_for_shell(const char *text, struct arena *arena);
+/* The argv that makes /bin/sh run `text`. */
+char **shell_argv(const char *text, struct arena *arena);

@@ -1,3 +1,4 @@
+/* Gathers an event's names, PMU, fields and perf spelling, for list --explain. */
 #include "cmd/list/explanation.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ static const char *const fixed_type_names[] = {
 	[PERF_TYPE_BREAKPOINT] = "breakpoint",
 };
 
-/* A raw code goes to the PMU that has its type, or else to whichever is the CPU's. */
+/* A raw code belongs to the PMU that has its type, or else to the core PMU. */
 static const struct pmu *pmu_of_code(const struct event *event, struct host *host)
 {
 	const struct pmu *found = NULL;
@@ -33,7 +34,7 @@ static const struct pmu *pmu_of_code(const struct event *event, struct host *hos
 	return found;
 }
 
-/* The first name is the best. */
+/* The first name that is added is the main one. */
 static void add_name(struct explanation *explanation, const char *name)
 {
 	if (!name)
@@ -112,8 +113,9 @@ static int compare_formats(const void *left, const void *right)
 				    COMPARE(a->bits & -a->bits, b->bits & -b->bits);
 }
 
-/* Intel's ldlat and frontend are other readings of the bits of offcore_rsp. */
-static bool is_other_reading(const struct pmu_format *format, const struct explanation *explanation)
+/* Intel's ldlat, frontend and offcore_rsp share config1; the event code says which applies. */
+static bool is_unused_overlay(const struct pmu_format *format,
+			      const struct explanation *explanation)
 {
 	const struct pmu_format *event = pmu_format_named(explanation->pmu, "event");
 	uint64_t code = event ? pmu_format_get(event, &explanation->event->attr) : 0;
@@ -128,7 +130,7 @@ static void add_fields(struct explanation *explanation)
 	struct pmu_formats formats = { 0 };
 
 	vector_for_each(const struct pmu_format, format, pmu_formats(explanation->pmu))
-		if (!is_other_reading(format, explanation))
+		if (!is_unused_overlay(format, explanation))
 			vector_push(&formats, *format);
 	vector_sort(&formats, compare_formats);
 	vector_for_each(const struct pmu_format, format, &formats) {

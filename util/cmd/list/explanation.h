@@ -1,6 +1,6 @@
 /*
- * All that is known about one counter that would be opened. An explanation owns its strings, or
- * borrows them from its event list and its machine. One thread.
+ * What list --explain shows about one event. An explanation owns its strings, or borrows them from
+ * the event list and the host. One thread.
  */
 #pragma once
 
@@ -9,14 +9,14 @@
 
 struct explanation {
 	const struct event *event;
-	const char *name; /* from name= or a glob, or else the best that its encoding has */
+	const char *name; /* from name= or a glob, or else the encoding's best name */
 	const char *description; /* or NULL */
 	struct strings other_names;
-	const char *pmu_name; /* NULL if its type is no PMU's */
-	const struct pmu *pmu; /* whose format the configs have, or NULL */
+	const char *pmu_name; /* NULL if no PMU has the event's type */
+	const struct pmu *pmu; /* the PMU whose format decodes the configs, or NULL */
 	VECTOR(struct decoded_field) fields;
 	const char *modifiers; /* perf's letters, or "" */
-	const char *perf_spec; /* a spelling that needs no table, or NULL */
+	const char *perf_spec; /* a spelling that perf takes without a table, or NULL */
 	struct decoding decoding; /* empty unless it is a code of the CPU's own PMU */
 	struct arena arena;
 };

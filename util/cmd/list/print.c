@@ -1,3 +1,4 @@
+/* Prints the catalog of events as text or JSON. */
 #include "cmd/list/print.h"
 
 #include "base/str.h"
@@ -34,29 +35,29 @@ static struct status status_of(const struct counter *probe)
 
 /* The entries of one kind. */
 struct section {
-	const struct listing *listing;
+	const struct probed_catalog *probed;
 	const struct event_kind *kind;
 	const struct catalog_entry *entries;
 	size_t first, count;
-	const struct counter *stand_in; /* for all of a kind that is tried once, or NULL */
+	const struct counter *stand_in; /* the one probe of a `tried_once` kind, or NULL */
 };
 
-static struct section section_at(const struct listing *listing, size_t first)
+static struct section section_at(const struct probed_catalog *probed, size_t first)
 {
-	const struct catalog_entry *entries = listing->catalog.entries.at + first;
-	struct section section = { listing, entries->kind, entries, first };
+	const struct catalog_entry *entries = probed->catalog.entries.at + first;
+	struct section section = { probed, entries->kind, entries, first };
 
-	for (; first + section.count < listing->catalog.entries.len &&
+	for (; first + section.count < probed->catalog.entries.len &&
 	       entries[section.count].kind == section.kind;
 	     section.count++)
 		if (section.kind->tried_once && !section.stand_in)
-			section.stand_in = listing_probe_of(listing, first + section.count);
+			section.stand_in = probed_catalog_counter(probed, first + section.count);
 	return section;
 }
 
 static const struct counter *own_probe(const struct section *section, size_t i)
 {
-	return listing_probe_of(section->listing, section->first + i);
+	return probed_catalog_counter(section->probed, section->first + i);
 }
 
 static void add_indented(struct table *table, const char *prefix, const char *text,
@@ -80,7 +81,7 @@ static void add_meaning(struct table *table, const struct catalog_entry *entry)
 	table_add_text(table, meaning.at);
 }
 
-/* Under its meaning, and beside its PMU, which tells the kinds of core apart. */
+/* Adds a row with a metric's formula, and on a hybrid CPU its PMU. */
 static void add_formula(struct table *table, const struct catalog_entry *entry)
 {
 	OWNED_MEMORY char *formula = xasprintf("= %s", entry->definition);
@@ -200,14 +201,14 @@ static void write_syntax(const struct text_output *out)
 		text_printf(out, STYLE_PLAIN, "%s\n", lines[i]);
 }
 
-void list_write_text(const struct listing *listing, const struct text_output *out)
+void list_write_text(const struct probed_catalog *probed, const struct text_output *out)
 {
-	for (size_t first = 0; first < listing->catalog.entries.len;) {
-		struct section section = section_at(listing, first);
+	for (size_t first = 0; first < probed->catalog.entries.len;) {
+		struct section section = section_at(probed, first);
 
 		if (first)
 			text_printf(out, STYLE_PLAIN, "\n");
-		if (listing->folded && section.kind->folded)
+		if (probed->folded && section.kind->folded)
 			write_folded(&section, out);
 		else
 			write_table(&section, out);
@@ -215,7 +216,7 @@ void list_write_text(const struct listing *listing, const struct text_output *ou
 			write_terms(&section, out);
 		first += section.count;
 	}
-	if (listing->folded)
+	if (probed->folded)
 		write_syntax(out);
 }
 
@@ -292,13 +293,13 @@ static void write_object(struct json *json, const struct section *section, size_
 	json_end_object(json);
 }
 
-void list_write_json(const struct listing *listing, struct host *host, FILE *file)
+void list_write_json(const struct probed_catalog *probed, struct host *host, FILE *file)
 {
 	struct json json = { .file = file };
 
 	json_begin_array(&json, NULL);
-	for (size_t first = 0; first < listing->catalog.entries.len;) {
-		struct section section = section_at(listing, first);
+	for (size_t first = 0; first < probed->catalog.entries.len;) {
+		struct section section = section_at(probed, first);
 
 		for (size_t i = 0; i < section.count; i++)
 			write_object(&json, &section, i, host);

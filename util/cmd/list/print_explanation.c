@@ -1,3 +1,4 @@
+/* Prints list --explain as text or JSON. */
 #include "cmd/list/print_explanation.h"
 
 #include <inttypes.h>
@@ -190,7 +191,7 @@ void explain_write_text(const struct event_list *list, struct host *host,
 		if (name != list->names.at)
 			text_printf(out, STYLE_PLAIN, "\n");
 		text_printf(out, STYLE_BOLD, "%s\n", name->spec);
-		for (size_t i = name->first; i < name->first + name->count; i++) {
+		name_events_for_each(i, name) {
 			SCOPED(subject) subject = subject_of(list, name, i, host);
 
 			write_block(&subject, out);
@@ -278,7 +279,7 @@ void explain_write_json(const struct event_list *list, struct host *host, FILE *
 
 	json_begin_array(&json, NULL);
 	vector_for_each(const struct event_name, name, &list->names) {
-		for (size_t i = name->first; i < name->first + name->count; i++) {
+		name_events_for_each(i, name) {
 			SCOPED(subject) subject = subject_of(list, name, i, host);
 
 			write_object(&json, &subject);

@@ -1,7 +1,4 @@
-/*
- * What a list of events would open: one block, or one object, per counter. It keeps nothing, and
- * the caller checks the stream.
- */
+/* Prints list --explain: one block, or one object, per counter. The caller checks the stream. */
 #pragma once
 
 #include "base/table/text.h"

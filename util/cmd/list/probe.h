@@ -1,11 +1,11 @@
-/* A catalog, and what came of opening its entries. It starts as { 0 }. For the main thread. */
+/* A catalog of events, and whether each opens here. It starts as { 0 }. For the main thread. */
 #pragma once
 
 #include "base/hashmap.h"
 #include "pmu/counter/counter.h"
 #include "pmu/event/catalog.h"
 
-struct listing {
+struct probed_catalog {
 	struct catalog catalog;
 	bool folded; /* set it to leave the folded kinds untried, for an overview */
 	struct notes notes;
@@ -15,8 +15,8 @@ struct listing {
 	struct hashmap probe_by_entry;
 };
 
-/* Opens each entry, or one for all of its kind, and adds a note for each obstacle. */
-void listing_probe(struct listing *listing, struct host *host);
-/* What came of opening this very entry, or NULL if it was not tried. */
-const struct counter *listing_probe_of(const struct listing *listing, size_t entry);
-void listing_release(struct listing *listing);
+/* Opens each entry, or one for all of its kind, and adds a note for each cause of failure. */
+void probed_catalog_probe(struct probed_catalog *probed, struct host *host);
+/* The counter that was tried for this very entry, or NULL. */
+const struct counter *probed_catalog_counter(const struct probed_catalog *probed, size_t entry);
+void probed_catalog_release(struct probed_catalog *probed);

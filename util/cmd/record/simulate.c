@@ -180,7 +180,7 @@ struct replay *replay_new(const struct replay_request *request, struct evlist *e
 
 	notes_append(notes, &simulation->notes);
 	vector_for_each(const struct replayed_event, event, &replay->events)
-		simulated_costs_explain(event->costs, notes);
+		simulated_costs_add_notes(event->costs, notes);
 	choose_tasks(replay, notes);
 	fake_maps_add_notes(&replay->maps, request->started_ns, notes);
 	return replay;

@@ -1,3 +1,4 @@
+/* Takes the simulated caches from sysfs or --simulate-cache, in shapes that callgrind accepts. */
 #include "cmd/simulate/cache_config.h"
 
 #include "base/str.h"
@@ -56,13 +57,13 @@ static struct simulated_cache adopt(const struct cache *cache, bool *is_adjusted
 struct cache_config cache_config_of_host(struct host *host)
 {
 	struct caches caches = caches_read(host);
-	struct cache_config geometry = { .is_assumed = caches.assumed };
-	bool *is_adjusted = &geometry.is_adjusted;
+	struct cache_config config = { .is_assumed = caches.assumed };
+	bool *is_adjusted = &config.is_adjusted;
 
-	geometry.instructions = adopt(caches_first(&caches, CACHE_INSTRUCTION), is_adjusted);
-	geometry.data = adopt(caches_first(&caches, CACHE_DATA), is_adjusted);
-	geometry.last_level = adopt(caches_last(&caches), is_adjusted);
-	return geometry;
+	config.instructions = adopt(caches_first(&caches, CACHE_INSTRUCTION), is_adjusted);
+	config.data = adopt(caches_first(&caches, CACHE_DATA), is_adjusted);
+	config.last_level = adopt(caches_last(&caches), is_adjusted);
+	return config;
 }
 
 /* Exact, unlike strbuf_add_size(), so that it can be typed back. */
@@ -110,7 +111,7 @@ static bool parse_shape(const char *text, struct simulated_cache *cache, struct 
 			  cache->ways, cache->line_bytes);
 }
 
-static bool parse_item(struct cache_config *geometry, char *item, struct error *err)
+static bool parse_item(struct cache_config *config, char *item, struct error *err)
 {
 	char *shape = item;
 	const char *name = strsep(&shape, "=");
@@ -118,32 +119,31 @@ static bool parse_item(struct cache_config *geometry, char *item, struct error *
 	for (size_t i = 0; shape && i < ARRAY_SIZE(levels); i++)
 		if (str_equal_nocase(name, levels[i].name) ||
 		    str_equal_nocase(name, levels[i].valgrind_name))
-			return parse_shape(shape, (void *)((char *)geometry + levels[i].offset),
-					   err);
+			return parse_shape(shape, (void *)((char *)config + levels[i].offset), err);
 	error_set(err, 0, "expected l1i=, l1d= or ll=, not '%s%s'", name, shape ? "=" : "");
 	return error_hint(err, SYNTAX_HINT);
 }
 
-bool cache_config_parse(struct cache_config *geometry, const char *text, struct error *err)
+bool cache_config_parse(struct cache_config *config, const char *text, struct error *err)
 {
 	OWNED_MEMORY char *copy = xstrdup(text);
 
-	*geometry = defaults;
+	*config = defaults;
 	for (char *rest = copy; rest;)
-		if (!parse_item(geometry, str_trim(strsep(&rest, ",")), err))
+		if (!parse_item(config, str_trim(strsep(&rest, ",")), err))
 			return false;
 	return true;
 }
 
-void cache_config_describe(const struct cache_config *geometry, struct strbuf *out)
+void cache_config_describe(const struct cache_config *config, struct strbuf *out)
 {
-	uint32_t line_bytes = geometry->data.line_bytes;
-	bool lines_agree = geometry->instructions.line_bytes == line_bytes &&
-			   geometry->last_level.line_bytes == line_bytes;
+	uint32_t line_bytes = config->data.line_bytes;
+	bool lines_agree = config->instructions.line_bytes == line_bytes &&
+			   config->last_level.line_bytes == line_bytes;
 
 	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
 		const struct simulated_cache *cache =
-			(const void *)((const char *)geometry + levels[i].offset);
+			(const void *)((const char *)config + levels[i].offset);
 
 		strbuf_printf(out, "%s%s ", i ? ", " : "", levels[i].name);
 		add_size(out, cache->size_bytes, false);
@@ -155,15 +155,15 @@ void cache_config_describe(const struct cache_config *geometry, struct strbuf *o
 		strbuf_printf(out, ", %u-byte lines", line_bytes);
 }
 
-void cache_config_add_notes(const struct cache_config *geometry, struct notes *notes)
+void cache_config_add_notes(const struct cache_config *config, struct notes *notes)
 {
-	if (geometry->is_assumed)
+	if (config->is_assumed)
 		note_hint(
 			notes_add(notes, NOTE_INFO, "simulated caches",
 				  "{sysfs describes no caches, so }the simulated ones are typical, "
 				  "not this machine's"),
 			"--simulate-cache sets them");
-	else if (geometry->is_adjusted)
+	else if (config->is_adjusted)
 		notes_add(notes, NOTE_INFO, "simulated caches",
 			  "the simulated caches are adjusted from this machine's{, because "
 			  "valgrind needs a number of sets that is a power of two}");

@@ -1,3 +1,4 @@
+/* Maps generic events and PAPI presets to sums of callgrind's costs. */
 #include "cmd/simulate/costs.h"
 
 #include "base/str.h"
@@ -111,7 +112,7 @@ unsigned simulated_costs_of(const struct event *event, const char **reason)
 	return 0;
 }
 
-void simulated_costs_explain(unsigned set, struct notes *notes)
+void simulated_costs_add_notes(unsigned set, struct notes *notes)
 {
 	if (set & INDIRECT)
 		notes_add(notes, NOTE_DETAIL, "simulated branches",

@@ -1,9 +1,9 @@
-/* What callgrind counts, and which sums of that stand for which events. It owns no memory. */
+/* The costs that callgrind counts, and which sums of them stand for which events. */
 #pragma once
 
 #include "pmu/event/event.h"
 
-/* What the models count, in callgrind's order. */
+/* In callgrind's order. */
 enum cost {
 	COST_FETCHES,
 	COST_READS,
@@ -35,7 +35,7 @@ struct costs {
  */
 unsigned simulated_costs_of(const struct event *event, const char **reason);
 /* Adds a note if the sum of these costs is not quite what a PMU would count. */
-void simulated_costs_explain(unsigned set, struct notes *notes);
+void simulated_costs_add_notes(unsigned set, struct notes *notes);
 
 static inline uint64_t costs_sum(const struct costs *costs, unsigned set)
 {

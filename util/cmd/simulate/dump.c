@@ -1,3 +1,4 @@
+/* Parses one of callgrind's output files. */
 #include "cmd/simulate/dump.h"
 
 #include <limits.h>
@@ -14,8 +15,7 @@ struct span {
 struct parser {
 	struct dump *dump;
 	struct interner *objects;
-	struct hashmap
-		object_of_number; /* callgrind spells a name once, and then gives its number */
+	struct hashmap object_of_number; /* callgrind gives a name once, then only its number */
 	uint64_t executable_number;
 	uint32_t object;
 	uint64_t address;
@@ -74,7 +74,7 @@ static bool read_id(struct span word, uint32_t *id)
 	return true;
 }
 
-/* Zeros at the end are left out. */
+/* callgrind leaves out zeros at the end of a line. */
 static bool read_costs(struct span line, struct costs *costs)
 {
 	*costs = (struct costs){ 0 };
@@ -102,7 +102,7 @@ static bool read_site(struct parser *parser, struct span line)
 
 	if (!read_position(cut(&line, ' '), &parser->address) || !read_costs(line, &site.costs))
 		return false;
-	/* These are the callee's costs, which it lists too. */
+	/* These are a callee's costs, which the dump also lists under the callee. */
 	if (parser->follows_call) {
 		parser->follows_call = false;
 		return true;

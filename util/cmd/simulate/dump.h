@@ -1,6 +1,6 @@
 /*
- * One of callgrind's output files: the costs since the one before it. The parser is a pure function
- * and trusts nothing. A dump starts as { 0 } and owns all that it points to.
+ * Parses one of callgrind's output files, which holds the costs since the previous one. The input
+ * is untrusted. A dump starts as { 0 } and owns all that it points to.
  */
 #pragma once
 
@@ -9,10 +9,10 @@
 struct dump {
 	uint32_t pid;
 	uint32_t thread; /* 1 unless threads are separated */
-	uint64_t first_block; /* how many had run before it, a forked process's parent's included */
+	uint64_t first_block; /* basic blocks run before it, a forked parent's included */
 	uint64_t last_block;
 	const char *command; /* the words, joined by spaces */
-	/* The function whose call caused it; "" if the program asked, NULL at the process's end. */
+	/* The function whose call caused the dump; "" if the program asked, NULL at exit. */
 	const char *trigger;
 	uint32_t executable; /* the first object to run that is no library, or HASHMAP_ABSENT */
 	struct costs costs;

@@ -1,3 +1,4 @@
+/* Creates, watches and removes the temporary folder of valgrind's dumps and logs. */
 #include "cmd/simulate/dump_dir.h"
 
 #include <signal.h>
@@ -12,7 +13,7 @@
 #include "base/unnamed_file.h"
 #include "pmu/host/process.h"
 
-/* Followed by the pid; a dump's then by ".PART" unless it is the last, and by "-THREAD". */
+/* File names: the prefix and the pid, then for a dump ".PART" (but for the last) and "-THREAD". */
 #define DUMP_PREFIX "dump."
 #define LOG_PREFIX "log."
 #define REMOVAL_ATTEMPTS 100
@@ -42,7 +43,7 @@ static int lock_folder(const char *folder, int how)
 	return fd;
 }
 
-/* Left by a pmt that was killed. An empty one may be that of a pmt that has yet to lock it. */
+/* Removes a killed pmt's folder. An empty folder may be that of a pmt that has yet to lock it. */
 static void remove_if_abandoned(const char *folder)
 {
 	int lock_fd = lock_folder(folder, LOCK_EX | LOCK_NB);
@@ -87,7 +88,7 @@ static bool has_running_process(const char *folder)
 		uint64_t pid;
 
 		if (digits && parse_u64(digits, &pid) && pid && pid <= INT32_MAX &&
-		    spooled_process_is_running(&(struct spooled_process){ .pid = (uint32_t)pid }))
+		    dump_process_is_running(&(struct dump_process){ .pid = (uint32_t)pid }))
 			return true;
 	}
 	return false;
@@ -175,20 +176,20 @@ static const char *path_of(struct dump_dir *dump_dir, const char *prefix, size_t
 	return arena_printf(&dump_dir->arena, "%s/%s%zu", dump_dir->folder, prefix, number);
 }
 
-static struct spooled_process *process_of(struct dump_dir *dump_dir, uint32_t pid)
+static struct dump_process *process_of(struct dump_dir *dump_dir, uint32_t pid)
 {
 	uint32_t index = hashmap_intern(&dump_dir->by_pid, pid, (uint32_t)dump_dir->processes.len);
 
 	if (index == dump_dir->processes.len)
 		vector_push(&dump_dir->processes,
-			    (struct spooled_process){
+			    (struct dump_process){
 				    .pid = pid,
 				    .unnumbered = path_of(dump_dir, DUMP_PREFIX, pid),
 				    .log = path_of(dump_dir, LOG_PREFIX, pid) });
 	return &dump_dir->processes.at[index];
 }
 
-static void move_aside(struct dump_dir *dump_dir, struct spooled_process *process, const char *name)
+static void move_aside(struct dump_dir *dump_dir, struct dump_process *process, const char *name)
 {
 	OWNED_MEMORY char *from = xasprintf("%s/%s", dump_dir->folder, name);
 	const char *to = path_of(dump_dir, "kept.", dump_dir->moved++);
@@ -222,7 +223,7 @@ static void handle_event(struct dump_dir *dump_dir, const struct inotify_event *
 	if (!digits || !parse_digits(digits, length, 10, &pid) || pid > INT32_MAX)
 		return;
 
-	struct spooled_process *process = process_of(dump_dir, (uint32_t)pid);
+	struct dump_process *process = process_of(dump_dir, (uint32_t)pid);
 
 	if (!dump || !(event->mask & IN_CLOSE_WRITE))
 		return;
@@ -247,7 +248,7 @@ void dump_dir_collect(struct dump_dir *dump_dir)
 	}
 }
 
-bool spooled_process_is_running(const struct spooled_process *process)
+bool dump_process_is_running(const struct dump_process *process)
 {
 	struct task_stat facts;
 
@@ -267,7 +268,7 @@ void dump_dir_release(struct dump_dir *dump_dir)
 			break;
 	stop_cleaner(dump_dir);
 	fd_cleanup(&dump_dir->lock_fd);
-	vector_for_each(struct spooled_process, process, &dump_dir->processes) {
+	vector_for_each(struct dump_process, process, &dump_dir->processes) {
 		strings_release(&process->dumps);
 		strings_release(&process->logs);
 	}

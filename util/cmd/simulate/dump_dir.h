@@ -1,7 +1,7 @@
 /*
  * The private folder into which every valgrind of a run writes its dumps and its log. After an
- * exec, a process begins its log and its numbering again, so both move aside when a dump is closed.
- * It starts as { .lock_fd = -1, .watch_fd = -1 }, and releasing it removes the folder. For the main
+ * exec, a process restarts its log and its numbering, so both are renamed when a dump is closed. It
+ * starts as { .lock_fd = -1, .watch_fd = -1 }, and releasing it removes the folder. For the main
  * thread.
  */
 #pragma once
@@ -11,14 +11,14 @@
 #include "base/strbuf.h"
 #include "pmu/target/survivors.h"
 
-struct spooled_process {
+struct dump_process {
 	uint32_t pid;
 	/* How often it closed its unnumbered file: once per program, and for a last dump there. */
 	uint32_t closings;
 	struct strings dumps; /* paths, in the order of writing; the last may be unfinished */
 	const char *unnumbered; /* the path of that file */
-	struct strings logs; /* of its programs that have dumped, in order */
-	const char *log; /* of one that has not, if there is such a file */
+	struct strings logs; /* the logs of its programs that have dumped, in order */
+	const char *log; /* the log of a program that has not dumped; may not exist */
 	bool outlived; /* for the caller: it was still running when the run ended */
 };
 
@@ -26,23 +26,22 @@ struct dump_dir {
 	char *folder; /* absolute */
 	int lock_fd; /* tells other runs that the folder is in use */
 	pid_t cleaner; /* if above 0, a child that removes the folder if pmt is killed */
-	int cleaner_fd; /* the pipe whose end tells it so */
+	int cleaner_fd; /* a pipe that closes when pmt dies, and wakes the cleaner */
 	int watch_fd; /* when it is readable, call dump_dir_collect() */
-	VECTOR(struct spooled_process) processes; /* in the order of starting */
+	VECTOR(struct dump_process) processes; /* in the order of starting */
 	struct hashmap by_pid;
 	struct survivors survivors; /* for the caller: the tasks of the processes that outlived */
 	size_t moved;
 	int open_files; /* roughly; a child holds its parent's log until it has one of its own */
-	bool fell_behind; /* so dumps were lost */
+	bool fell_behind; /* a dump was overwritten or missed */
 	struct arena arena;
 };
 
-/* It also removes the folders of runs that were killed along with their cleaner. */
+/* Also removes the folders of runs that were killed along with their cleaner. */
 bool dump_dir_open(struct dump_dir *dump_dir, struct error *err);
-/* Appends the options that send valgrind's files here. The spool owns them. */
+/* Appends the options that send valgrind's files here. `dump_dir` owns the strings. */
 void dump_dir_add_options(struct dump_dir *dump_dir, struct strings *words);
-/* Takes note of what has been written since the last call. It never blocks. */
+/* Collects what has been written since the last call. Never blocks. */
 void dump_dir_collect(struct dump_dir *dump_dir);
-/* Whether the process has yet to end. */
-bool spooled_process_is_running(const struct spooled_process *process);
+bool dump_process_is_running(const struct dump_process *process);
 void dump_dir_release(struct dump_dir *dump_dir);

@@ -1,4 +1,4 @@
-/* Offers --simulate where a command needs hardware events and there is no PMU. */
+/* Suggests --simulate where a command needs hardware events and there is no PMU. */
 #include "cmd/simulate/hint.h"
 
 #include "cmd/simulate/simulation.h"
@@ -14,7 +14,7 @@ bool name_can_be_simulated(const struct event_list *events, const struct event_n
 {
 	const char *reason;
 
-	for (size_t i = name->first; i < name->first + name->count; i++)
+	name_events_for_each(i, name)
 		if (!simulated_costs_of(&events->events.at[i], &reason))
 			return false;
 	return true;
@@ -22,74 +22,74 @@ bool name_can_be_simulated(const struct event_list *events, const struct event_n
 
 /* Only a command can be simulated. Where sysfs is not mounted, an empty list of PMUs proves
  * nothing. */
-static bool is_due(const struct simulate_hint *offer, struct host *host)
+static bool is_due(const struct simulate_hint *hint, struct host *host)
 {
-	if (!offer->operands)
+	if (!hint->operands)
 		return false;
-	vector_for_each(const struct event, event, &offer->events->events)
+	vector_for_each(const struct event, event, &hint->events->events)
 		if (event_is_hardware(event))
 			return !host_has_core_pmu(host) && host_pmus(host)->len;
 	return false;
 }
 
-static void write_hint(const struct simulate_hint *offer, struct strbuf *hint)
+static void write_hint(const struct simulate_hint *hint, struct strbuf *text)
 {
 	SCOPED(strbuf) names = { 0 };
 	SCOPED(strbuf) operands = { 0 };
 
-	strbuf_printf(hint, "to simulate, about 25 to 100 times slower: pmt %s --simulate",
-		      offer->command);
-	for (size_t i = 0; i < offer->typed_names; i++)
-		if (name_can_be_simulated(offer->events, &offer->events->names.at[i]))
-			strbuf_add_item(&names, ",", offer->events->names.at[i].spec);
+	strbuf_printf(text, "to simulate, about 25 to 100 times slower: pmt %s --simulate",
+		      hint->command);
+	for (size_t i = 0; i < hint->typed_names; i++)
+		if (name_can_be_simulated(hint->events, &hint->events->names.at[i]))
+			strbuf_add_item(&names, ",", hint->events->names.at[i].spec);
 	if (names.len)
-		simulate_hint_add_option(hint, "-e", names.at);
-	strbuf_add_command(&operands, offer->operands);
-	strbuf_printf(hint, "%s -- %s", offer->options ? offer->options : "", operands.at);
+		simulate_hint_add_option(text, "-e", names.at);
+	strbuf_add_command(&operands, hint->operands);
+	strbuf_printf(text, "%s -- %s", hint->options ? hint->options : "", operands.at);
 }
 
-void simulate_hint_note(const struct simulate_hint *offer, struct host *host, struct notes *notes)
+void simulate_hint_note(const struct simulate_hint *hint, struct host *host, struct notes *notes)
 {
-	SCOPED(strbuf) hint = { 0 };
-	enum note_rank rank = NOTE_DETAIL; /* unless it would count an event that was wanted */
+	SCOPED(strbuf) text = { 0 };
+	enum note_rank rank = NOTE_DETAIL; /* higher if a wanted event can be simulated */
 
-	if (!is_due(offer, host))
+	if (!is_due(hint, host))
 		return;
-	write_hint(offer, &hint);
-	vector_for_each(const struct event_name, name, &offer->events->names)
-		if (name_can_be_simulated(offer->events, name))
+	write_hint(hint, &text);
+	vector_for_each(const struct event_name, name, &hint->events->names)
+		if (name_can_be_simulated(hint->events, name))
 			rank = NOTE_INFO;
 	note_hint(notes_add(notes, rank, "simulation",
 			    "{valgrind|'pmt %s --simulate'} can model instructions, branches and "
 			    "caches{ here}",
-			    offer->command),
-		  "%s", hint.at);
+			    hint->command),
+		  "%s", text.at);
 }
 
-void simulate_hint_error(const struct simulate_hint *offer, struct host *host, struct error *err)
+void simulate_hint_error(const struct simulate_hint *hint, struct host *host, struct error *err)
 {
-	SCOPED(strbuf) hint = { 0 };
+	SCOPED(strbuf) text = { 0 };
 
-	if (!is_due(offer, host) || !id_is(err->id, ID_NO_PMU))
+	if (!is_due(hint, host) || !id_is(err->id, ID_NO_PMU))
 		return;
-	write_hint(offer, &hint);
-	error_hint(err, "%s", hint.at);
+	write_hint(hint, &text);
+	error_hint(err, "%s", text.at);
 }
 
 bool simulate_hint_unknown_event(const char *command, const struct event_options *options,
 				 char *const *operands, struct host *host, struct error *err)
 {
 	SCOPED(event_list) events = { .simulated = true };
-	SCOPED(strbuf) hint = { 0 };
+	SCOPED(strbuf) text = { 0 };
 	struct error ignored = { 0 };
 
 	if (!event_options_resolve(options, NULL, host, &events, &ignored))
 		return false;
 
-	struct simulate_hint offer = { command, &events, events.names.len, NULL, operands };
+	struct simulate_hint hint = { command, &events, events.names.len, NULL, operands };
 
-	if (!is_due(&offer, host))
+	if (!is_due(&hint, host))
 		return false;
-	write_hint(&offer, &hint);
-	return error_hint(err, "%s", hint.at);
+	write_hint(&hint, &text);
+	return error_hint(err, "%s", text.at);
 }

@@ -8,7 +8,7 @@
 #include "cmd/simulate/simulation.h"
 
 struct load_map_entry {
-	uint32_t command; /* whose process it was loaded into; a forked one inherits it */
+	uint32_t command; /* the command whose process loaded it; a fork inherits it */
 	uint32_t object;
 	uint64_t bias; /* the address less the elf_vaddr */
 };
@@ -19,9 +19,9 @@ struct load_map {
 };
 
 /* Takes the log of a valgrind that ran with -v -v. */
-void load_map_add_log(struct load_map *placements, uint32_t command, const char *log,
+void load_map_add_log(struct load_map *load_map, uint32_t command, const char *log,
 		      struct interner *objects);
-/* Gives an object to each site of the task that has none and lies in one. */
-void load_map_apply(struct load_map *placements, uint32_t command, const struct interner *objects,
+/* Finds the object of each site of the task that has only an address. */
+void load_map_apply(struct load_map *load_map, uint32_t command, const struct interner *objects,
 		    struct simulated_task *task);
-void load_map_release(struct load_map *placements);
+void load_map_release(struct load_map *load_map);

@@ -1,3 +1,4 @@
+/* Merges callgrind's dumps into tasks across forks, execs and threads. */
 #include "cmd/simulate/merge_dumps.h"
 
 #include <signal.h>
@@ -18,42 +19,42 @@
 	"valgrind sees threads start only through glibc's symbols, so those that ran in turn may " \
 	"be shown as one, and a forked child may repeat their costs"
 
-/* A process while it is one program. */
+/* A process between two execs. */
 struct image {
 	bool is_forked; /* it began with a copy of its parent's costs that were not yet dumped */
 	size_t first_task;
 	uint32_t threads;
-	struct hashmap task_of_thread; /* by valgrind's numbers, which it gives out again */
+	struct hashmap task_of_thread; /* by valgrind's thread numbers, which it reuses */
 	uint32_t command, executable;
 	enum trigger first_trigger;
 	uint64_t first_block, last_block, instructions;
 };
 
-struct collation {
+struct dump_merge {
 	struct simulation *simulation;
 	const struct simulation_request *request;
 	struct interner commands;
 	struct hashmap executable_of_command; /* for a child that runs only a library's code */
-	struct load_map placements;
-	bool marks_threads; /* valgrind found the function in which they start */
+	struct load_map load_map;
+	bool marks_threads; /* valgrind found the function in which threads start */
 	uint32_t made_up_tids;
 	uint64_t all_costs; /* of every kind and task, so that no later sum can wrap around */
 	struct strbuf text;
 
-	/* Of the process in hand. */
-	const struct spooled_process *process;
+	/* The state of the current process. */
+	const struct dump_process *process;
 	uint32_t images;
 	struct image image;
 	bool has_ended, is_at_exec, began_forked, lacks_blocks;
 };
 
-static void collation_release(struct collation *collation)
+static void dump_merge_release(struct dump_merge *merge)
 {
-	interner_release(&collation->commands);
-	hashmap_release(&collation->executable_of_command);
-	hashmap_release(&collation->image.task_of_thread);
-	load_map_release(&collation->placements);
-	strbuf_release(&collation->text);
+	interner_release(&merge->commands);
+	hashmap_release(&merge->executable_of_command);
+	hashmap_release(&merge->image.task_of_thread);
+	load_map_release(&merge->load_map);
+	strbuf_release(&merge->text);
 }
 
 static void mark_partial(struct simulation *simulation, const char *reason, const char *hint)
@@ -108,61 +109,61 @@ static void merge_sites(struct simulated_task *task)
 }
 
 /* The log of a process's program with this index; empty if there is none. */
-static const char *read_log(const struct spooled_process *process, size_t index, struct strbuf *log)
+static const char *read_log(const struct dump_process *process, size_t index, struct strbuf *log)
 {
 	if (!file_read(index < process->logs.len ? process->logs.at[index] : process->log, log))
 		strbuf_truncate(log, 0);
 	return strbuf_text(log);
 }
 
-/* A log's place in the list proves nothing: if pmt is slow to move one, an exec overwrites it. */
-static void add_placements(struct collation *collation)
+/* Matches logs by name, not by index: if pmt is slow to rename one, an exec overwrites it. */
+static void add_load_addresses(struct dump_merge *merge)
 {
-	uint32_t command = collation->image.command;
+	uint32_t command = merge->image.command;
 	SCOPED(strbuf) text = { 0 };
 
-	for (size_t i = 0; i <= collation->process->logs.len; i++) {
-		const char *log = read_log(collation->process, i, &text);
+	for (size_t i = 0; i <= merge->process->logs.len; i++) {
+		const char *log = read_log(merge->process, i, &text);
 		SCOPED(strbuf) program = { 0 };
 
 		valgrind_logged_program(log, &program);
 
-		const char *rest = str_after(interner_get(&collation->commands, command),
+		const char *rest = str_after(interner_get(&merge->commands, command),
 					     strbuf_text(&program));
 
 		if (rest && (!*rest || *rest == ' '))
-			load_map_add_log(&collation->placements, command, log,
-					 &collation->simulation->objects);
+			load_map_add_log(&merge->load_map, command, log,
+					 &merge->simulation->objects);
 	}
 }
 
-static void finish_sites(struct collation *collation)
+static void finish_sites(struct dump_merge *merge)
 {
-	struct simulation *simulation = collation->simulation;
-	const struct image *image = &collation->image;
+	struct simulation *simulation = merge->simulation;
+	const struct image *image = &merge->image;
 
-	add_placements(collation);
+	add_load_addresses(merge);
 	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
-		load_map_apply(&collation->placements, image->command, &simulation->objects,
+		load_map_apply(&merge->load_map, image->command, &simulation->objects,
 			       &simulation->tasks.at[i]);
 		merge_sites(&simulation->tasks.at[i]);
 	}
 }
 
-static void finish_image(struct collation *collation)
+static void finish_image(struct dump_merge *merge)
 {
-	struct simulation *simulation = collation->simulation;
-	struct image *image = &collation->image;
+	struct simulation *simulation = merge->simulation;
+	struct image *image = &merge->image;
 
 	if (image->executable == HASHMAP_ABSENT)
-		image->executable = hashmap_get(&collation->executable_of_command, image->command);
+		image->executable = hashmap_get(&merge->executable_of_command, image->command);
 	else
-		hashmap_put(&collation->executable_of_command, image->command, image->executable);
+		hashmap_put(&merge->executable_of_command, image->command, image->executable);
 
 	const char *program = image->executable == HASHMAP_ABSENT ?
 				      NULL :
 				      interner_get(&simulation->objects, image->executable);
-	const char *named = first_word(interner_get(&collation->commands, image->command), program,
+	const char *named = first_word(interner_get(&merge->commands, image->command), program,
 				       &simulation->arena);
 
 	for (size_t i = image->first_task; i < simulation->tasks.len; i++) {
@@ -173,54 +174,53 @@ static void finish_image(struct collation *collation)
 			task->script = named;
 	}
 	/* callgrind numbers the blocks that run even while it collects no costs. */
-	collation->lacks_blocks |= image->last_block > image->first_block + image->instructions &&
-				   !collation->request->target->no_inherit;
-	if (collation->request->with_sites)
-		finish_sites(collation);
+	merge->lacks_blocks |= image->last_block > image->first_block + image->instructions &&
+			       !merge->request->target->no_inherit;
+	if (merge->request->with_sites)
+		finish_sites(merge);
 	hashmap_release(&image->task_of_thread);
 }
 
-static void start_image(struct collation *collation, const struct dump *dump)
+static void start_image(struct dump_merge *merge, const struct dump *dump)
 {
-	if (collation->images) {
-		if (collation->image.threads > 1 && !collation->request->target->no_inherit)
+	if (merge->images) {
+		if (merge->image.threads > 1 && !merge->request->target->no_inherit)
 			mark_partial(
-				collation->simulation,
+				merge->simulation,
 				"valgrind drops the costs of a process's other threads at an exec",
 				"they are kept if threads are not told apart");
-		finish_image(collation);
+		finish_image(merge);
 	}
-	collation->images++;
-	collation->began_forked |= dump->first_block != 0;
-	collation->image = (struct image){
+	merge->images++;
+	merge->began_forked |= dump->first_block != 0;
+	merge->image = (struct image){
 		.is_forked = dump->first_block != 0,
-		.first_task = collation->simulation->tasks.len,
-		.command = intern_string(&collation->commands, dump->command),
+		.first_task = merge->simulation->tasks.len,
+		.command = intern_string(&merge->commands, dump->command),
 		.executable = HASHMAP_ABSENT,
 		.first_trigger = valgrind_trigger(dump->trigger),
 		.first_block = dump->first_block,
 	};
 }
 
-static uint32_t start_thread(struct collation *collation, uint32_t valgrind_number)
+static uint32_t start_thread(struct dump_merge *merge, uint32_t valgrind_number)
 {
-	struct simulation *simulation = collation->simulation;
+	struct simulation *simulation = merge->simulation;
 	uint32_t task = (uint32_t)simulation->tasks.len;
-	uint32_t pid = collation->process->pid;
-	uint32_t tid = collation->image.threads++ ? FIRST_MADE_UP_TID + collation->made_up_tids++ :
-						    pid;
+	uint32_t pid = merge->process->pid;
+	uint32_t tid = merge->image.threads++ ? FIRST_MADE_UP_TID + merge->made_up_tids++ : pid;
 
 	vector_push(&simulation->tasks, (struct simulated_task){ .pid = pid, .tid = tid });
-	hashmap_put(&collation->image.task_of_thread, valgrind_number, task);
+	hashmap_put(&merge->image.task_of_thread, valgrind_number, task);
 	return task;
 }
 
-static void charge(struct collation *collation, uint32_t index, const struct dump *dump)
+static void add_costs(struct dump_merge *merge, uint32_t index, const struct dump *dump)
 {
-	struct simulated_task *task = &collation->simulation->tasks.at[index];
+	struct simulated_task *task = &merge->simulation->tasks.at[index];
 
 	costs_add(&task->costs, &dump->costs);
-	if (collation->request->with_sites)
+	if (merge->request->with_sites)
 		vector_for_each(const struct simulated_site, site, &dump->sites)
 			vector_push(&task->sites, *site);
 }
@@ -229,132 +229,130 @@ static void charge(struct collation *collation, uint32_t index, const struct dum
  * A dump at the start of a thread holds what the last thread of that number left. In a forked
  * process, a number that has not started there holds the costs of one of the parent's threads.
  */
-static void add_to_thread(struct collation *collation, const struct dump *dump,
-			  enum trigger trigger)
+static void add_to_thread(struct dump_merge *merge, const struct dump *dump, enum trigger trigger)
 {
-	const struct image *image = &collation->image;
+	const struct image *image = &merge->image;
 	uint32_t task = hashmap_get(&image->task_of_thread, dump->thread);
 	bool starts = trigger == TRIGGER_THREAD;
 
-	collation->marks_threads |= starts;
+	merge->marks_threads |= starts;
 	if (task != HASHMAP_ABSENT) {
-		charge(collation, task, dump);
+		add_costs(merge, task, dump);
 		if (starts)
-			start_thread(collation, dump->thread);
+			start_thread(merge, dump->thread);
 	} else if (image->is_forked && starts) {
-		start_thread(collation, dump->thread);
-	} else if (!image->is_forked || !image->threads || !collation->marks_threads) {
-		if (image->threads && !collation->marks_threads)
-			notes_add(&collation->simulation->notes, NOTE_WRONG, "merged threads",
+		start_thread(merge, dump->thread);
+	} else if (!image->is_forked || !image->threads || !merge->marks_threads) {
+		if (image->threads && !merge->marks_threads)
+			notes_add(&merge->simulation->notes, NOTE_WRONG, "merged threads",
 				  UNSEEN_THREADS);
-		charge(collation, start_thread(collation, dump->thread), dump);
+		add_costs(merge, start_thread(merge, dump->thread), dump);
 	} else if (image->first_trigger == TRIGGER_END) {
-		mark_partial(collation->simulation,
+		mark_partial(merge->simulation,
 			     "the child of a threaded process died of a signal, so its costs "
 			     "may be those of one of its parent's threads",
 			     "they are exact if threads are not told apart");
 	}
 }
 
-static bool read_dump(struct collation *collation, const char *path, struct dump *dump,
+static bool read_dump(struct dump_merge *merge, const char *path, struct dump *dump,
 		      struct error *err)
 {
-	uint64_t sum = collation->all_costs;
+	uint64_t sum = merge->all_costs;
 	struct stat status;
 
 	if (stat(path, &status) == 0 && status.st_size > (off_t)DUMP_MAX_GIB << 30)
 		return error_set(err, 0, "it is larger than the limit of %d GiB", DUMP_MAX_GIB);
-	if (!file_read(path, &collation->text))
+	if (!file_read(path, &merge->text))
 		return error_set(err, 0, "%s", strerror(errno));
-	if (!dump_parse(dump, collation->text.at, collation->text.len,
-			&collation->simulation->objects, err))
+	if (!dump_parse(dump, merge->text.at, merge->text.len, &merge->simulation->objects, err))
 		return false;
 	for (unsigned cost = 0; cost < COST_COUNT; cost++)
 		if (__builtin_add_overflow(sum, dump->costs.of[cost], &sum))
 			return error_set(err, 0, "its costs are too large to add up");
-	collation->all_costs = sum;
+	merge->all_costs = sum;
 	return true;
 }
 
-static bool add_dump(struct collation *collation, const char *path, struct error *err)
+static bool add_dump(struct dump_merge *merge, const char *path, struct error *err)
 {
 	SCOPED(dump) dump = { 0 };
-	struct image *image = &collation->image;
+	struct image *image = &merge->image;
 
-	if (!read_dump(collation, path, &dump, err))
+	if (!read_dump(merge, path, &dump, err))
 		return false;
 
 	enum trigger trigger = valgrind_trigger(dump.trigger);
 
 	/* At the end, each thread has a dump of the same span. */
-	if (!collation->images || (!dump.first_block && !collation->has_ended))
-		start_image(collation, &dump);
+	if (!merge->images || (!dump.first_block && !merge->has_ended))
+		start_image(merge, &dump);
 	if (image->executable == HASHMAP_ABSENT)
 		image->executable = dump.executable;
-	add_to_thread(collation, &dump, trigger);
+	add_to_thread(merge, &dump, trigger);
 	image->last_block = dump.last_block;
 	image->instructions += dump.costs.of[COST_FETCHES];
-	collation->has_ended = trigger == TRIGGER_END;
-	collation->is_at_exec = trigger == TRIGGER_EXEC;
+	merge->has_ended = trigger == TRIGGER_END;
+	merge->is_at_exec = trigger == TRIGGER_EXEC;
 	return true;
 }
 
-/* Returns false, with the first fault, if a dump could not be used. */
-static bool add_dumps(struct collation *collation, const struct spooled_process *process,
-		      uint32_t *programs, struct error *fault)
+/* Returns false, with the first error, if a dump could not be used. */
+static bool add_dumps(struct dump_merge *merge, const struct dump_process *process,
+		      uint32_t *programs, struct error *err)
 {
 	struct stat status;
 	bool ends_unnumbered = stat(process->unnumbered, &status) == 0 && status.st_size;
 	bool is_whole = true;
 
-	collation->process = process;
-	collation->images = 0;
-	collation->has_ended = collation->is_at_exec = collation->began_forked = false;
-	collation->lacks_blocks = false;
+	merge->process = process;
+	merge->images = 0;
+	merge->has_ended = merge->is_at_exec = merge->began_forked = false;
+	merge->lacks_blocks = false;
 	for (size_t i = 0; is_whole && i < process->dumps.len; i++)
-		is_whole = add_dump(collation, process->dumps.at[i], fault);
+		is_whole = add_dump(merge, process->dumps.at[i], err);
 	if (is_whole && ends_unnumbered)
-		is_whole = add_dump(collation, process->unnumbered, fault);
-	if (collation->images)
-		finish_image(collation);
+		is_whole = add_dump(merge, process->unnumbered, err);
+	if (merge->images)
+		finish_image(merge);
 	*programs = process->closings - ends_unnumbered;
 	return is_whole;
 }
 
-static void explain_no_end(const struct collation *collation, const struct spooled_process *process,
-			   const char *program, struct error *trouble)
+static void diagnose_missing_end(const struct dump_merge *merge, const struct dump_process *process,
+				 const char *program, struct error *failure)
 {
-	const struct target_outcome *outcome = &collation->simulation->outcome;
-	bool is_command = process->pid == collation->simulation->pid;
+	const struct target_outcome *outcome = &merge->simulation->outcome;
+	bool is_command = process->pid == merge->simulation->pid;
 
 	if (process->outlived) {
-		error_set(trouble, 0, "'%s' outlived the command, so its costs are missing",
+		error_set(failure, 0, "'%s' outlived the command, so its costs are missing",
 			  program);
-		error_hint(trouble,
+		error_hint(failure,
 			   "have the command wait for it: valgrind ends it at its next fork "
 			   "or exec");
-	} else if (collation->is_at_exec && access(process->log, F_OK) != 0 &&
+	} else if (merge->is_at_exec && access(process->log, F_OK) != 0 &&
 		   !(is_command && outcome->signal)) {
-		error_set(trouble, 0, "valgrind could not start the program that '%s' executed",
+		error_set(failure, 0, "valgrind could not start the program that '%s' executed",
 			  program);
-		error_hint(trouble, "its reason is on stderr; it needs TMPDIR, if set, to be an "
+		error_hint(failure, "its reason is on stderr; it needs TMPDIR, if set, to be an "
 				    "absolute path");
 	} else if (is_command && outcome->signal != SIGKILL) {
-		error_set(trouble, 0, "valgrind ended with status %d, without the costs of '%s'",
+		error_set(failure, 0, "valgrind ended with status %d, without the costs of '%s'",
 			  outcome->exit_status, program);
-		error_hint(trouble, "'valgrind --tool=callgrind COMMAND' shows why");
+		error_hint(failure, "'valgrind --tool=callgrind COMMAND' shows why");
 	} else {
-		error_set(trouble, 0, "'%s' was killed before valgrind could write its costs",
+		error_set(failure, 0, "'%s' was killed before valgrind could write its costs",
 			  program);
-		error_hint(trouble,
+		error_hint(failure,
 			   "SIGKILL, which the out-of-memory killer sends too, leaves none; "
 			   "stop it with SIGTERM");
 	}
 }
 
-/* Leaves in `program` the last that a log names. */
-static bool diagnose_logs(const struct spooled_process *process, struct strbuf *program,
-			  struct error *trouble)
+/* Returns true if a log shows a failure. Sets `program` to the last that a log names. */
+static bool diagnose_logs(const struct dump_process *process, struct strbuf *program,
+			  struct error *failure)
 {
 	SCOPED(strbuf) text = { 0 };
 
@@ -362,48 +360,48 @@ static bool diagnose_logs(const struct spooled_process *process, struct strbuf *
 		const char *log = read_log(process, i, &text);
 
 		valgrind_logged_program(log, program);
-		if (valgrind_diagnose(log, strbuf_text(program), trouble))
+		if (valgrind_diagnose(log, strbuf_text(program), failure))
 			return true;
 	}
 	return false;
 }
 
 /* Returns false if the process's costs are not all there, exactly once. */
-static bool add_process(struct collation *collation, const struct spooled_process *process,
-			struct error *trouble)
+static bool add_process(struct dump_merge *merge, const struct dump_process *process,
+			struct error *failure)
 {
 	SCOPED(strbuf) last = { 0 };
 	uint32_t programs;
-	bool is_whole = add_dumps(collation, process, &programs, trouble);
-	bool is_command = process->pid == collation->simulation->pid;
+	bool is_whole = add_dumps(merge, process, &programs, failure);
+	bool is_command = process->pid == merge->simulation->pid;
 
-	if (diagnose_logs(process, &last, trouble))
+	if (diagnose_logs(process, &last, failure))
 		return false;
 
-	const char *program = last.len ? last.at : collation->request->target->argv[0];
+	const char *program = last.len ? last.at : merge->request->target->argv[0];
 
 	if (!is_whole && !process->outlived) {
-		error_prefix(trouble, "cannot use valgrind's output for '%s'", program);
-		return error_hint(trouble, "TMPDIR may be full, the process was killed, or a path "
+		error_prefix(failure, "cannot use valgrind's output for '%s'", program);
+		return error_hint(failure, "TMPDIR may be full, the process was killed, or a path "
 					   "holds a newline");
 	}
-	if (!collation->has_ended) {
-		explain_no_end(collation, process, program, trouble);
+	if (!merge->has_ended) {
+		diagnose_missing_end(merge, process, program, failure);
 		return false;
 	}
-	if (collation->lacks_blocks) {
-		error_set(trouble, 0,
+	if (merge->lacks_blocks) {
+		error_set(failure, 0,
 			  "callgrind did not count part of '%s', as after CALLGRIND_TOGGLE_COLLECT",
 			  program);
-		return error_hint(trouble, CLIENT_REQUEST_HINT);
+		return error_hint(failure, CLIENT_REQUEST_HINT);
 	}
-	if (programs == collation->images && collation->began_forked != is_command)
+	if (programs == merge->images && merge->began_forked != is_command)
 		return true;
-	error_set(trouble, 0,
+	error_set(failure, 0,
 		  "'%s' began with a fork or exec that valgrind did not see coming, so costs "
 		  "before it are missing or counted twice",
 		  program);
-	return error_hint(trouble, "valgrind needs the C library's functions, by name: link "
+	return error_hint(failure, "valgrind needs the C library's functions, by name: link "
 				   "dynamically, or do not strip");
 }
 
@@ -435,7 +433,7 @@ void simulation_check_objects(struct simulation *simulation)
 	}
 }
 
-static void explain_survivors(struct simulation *simulation, const struct survivors *survivors)
+static void note_survivors(struct simulation *simulation, const struct survivors *survivors)
 {
 	SCOPED(strbuf) text = { 0 };
 
@@ -446,9 +444,9 @@ static void explain_survivors(struct simulation *simulation, const struct surviv
 bool simulation_merge_dumps(struct simulation *simulation, const struct simulation_request *request,
 			    const struct dump_dir *dump_dir, struct error *err)
 {
-	SCOPED(collation) collation = { .simulation = simulation, .request = request };
+	SCOPED(dump_merge) merge = { .simulation = simulation, .request = request };
 	bool no_inherit = request->target->no_inherit;
-	struct error trouble;
+	struct error failure;
 
 	if (!dump_dir->processes.len && !simulation->outcome.signal) {
 		error_set(err, 0, "valgrind could not start '%s'", request->target->argv[0]);
@@ -457,24 +455,24 @@ bool simulation_merge_dumps(struct simulation *simulation, const struct simulati
 	if (!dump_dir->processes.len)
 		mark_partial(simulation, "valgrind was stopped before the command began", NULL);
 	if (dump_dir->survivors.count && !no_inherit)
-		explain_survivors(simulation, &dump_dir->survivors);
-	vector_for_each(const struct spooled_process, process, &dump_dir->processes) {
+		note_survivors(simulation, &dump_dir->survivors);
+	vector_for_each(const struct dump_process, process, &dump_dir->processes) {
 		bool is_command = process->pid == simulation->pid;
 
-		if ((no_inherit && !is_command) || add_process(&collation, process, &trouble))
+		if ((no_inherit && !is_command) || add_process(&merge, process, &failure))
 			continue;
 		if (is_command && !simulation->tasks.len && !simulation->outcome.signal) {
-			*err = trouble;
+			*err = failure;
 			return false;
 		}
-		mark_partial(simulation, trouble.message, *trouble.hints ? trouble.hints : NULL);
+		mark_partial(simulation, failure.message, *failure.hints ? failure.hints : NULL);
 	}
 	if (dump_dir->fell_behind)
 		mark_partial(simulation, "valgrind overwrote output before pmt could take it",
 			     "run it again, and do not suspend pmt");
 	if (no_inherit)
 		keep_first_threads(simulation);
-	else if (collation.made_up_tids)
+	else if (merge.made_up_tids)
 		notes_add(&simulation->notes, NOTE_DETAIL, "thread ids",
 			  "valgrind tells no thread ids, so those from %u up are made up",
 			  FIRST_MADE_UP_TID);

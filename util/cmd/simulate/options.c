@@ -1,3 +1,4 @@
+/* Parses --simulate and --simulate-cache. */
 #include "cmd/simulate/options.h"
 
 #define FIELD(name) OPT_FIELD(struct simulate_options, name)
@@ -11,11 +12,11 @@ const struct option_spec simulate_option_specs[] = {
 };
 
 bool simulate_options_resolve(const struct simulate_options *options, struct host *host,
-			      struct cache_config *geometry, struct error *err)
+			      struct cache_config *caches, struct error *err)
 {
 	if (options->cache)
-		return cache_config_parse(geometry, options->cache, err) ||
+		return cache_config_parse(caches, options->cache, err) ||
 		       error_prefix(err, "--simulate-cache");
-	*geometry = cache_config_of_host(host);
+	*caches = cache_config_of_host(host);
 	return true;
 }

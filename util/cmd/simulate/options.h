@@ -21,4 +21,4 @@ static inline bool simulate_options_given(const struct simulate_options *options
 
 /* A failure is a usage error. */
 bool simulate_options_resolve(const struct simulate_options *options, struct host *host,
-			      struct cache_config *geometry, struct error *err);
+			      struct cache_config *caches, struct error *err);

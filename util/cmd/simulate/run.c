@@ -20,7 +20,7 @@ static bool lacks_loader(const char *path)
 	return loader && access(loader, F_OK) != 0;
 }
 
-/* valgrind would say it in its own words, on the workload's stderr. */
+/* Checks that the command can run, or valgrind would complain on the workload's stderr. */
 static bool check_command(struct simulation *simulation, const char *name, struct error *err)
 {
 	OWNED_MEMORY char *path = executable_find(name, getenv("PATH"));
@@ -38,11 +38,11 @@ static bool mark_outliving(struct dump_dir *dump_dir)
 	size_t known = dump_dir->processes.len;
 	bool any = false;
 
-	vector_for_each(struct spooled_process, process, &dump_dir->processes) {
-		process->outlived = spooled_process_is_running(process);
+	vector_for_each(struct dump_process, process, &dump_dir->processes) {
+		process->outlived = dump_process_is_running(process);
 		any |= process->outlived;
 	}
-	/* Only now, so that whatever has ended has been collected in full. */
+	/* Collect after the check, so that a process that has ended is collected in full. */
 	dump_dir_collect(dump_dir);
 	for (size_t i = known; i < dump_dir->processes.len; i++)
 		any = dump_dir->processes.at[i].outlived = true;
@@ -57,7 +57,7 @@ static void await_children(struct target *target, struct dump_dir *dump_dir)
 	while (mark_outliving(dump_dir) && clock_now_ns() < deadline_ns &&
 	       !target_stop_signal(target))
 		poll(&watch, 1, GRACE_STEP_MS);
-	vector_for_each(const struct spooled_process, process, &dump_dir->processes)
+	vector_for_each(const struct dump_process, process, &dump_dir->processes)
 		if (process->outlived)
 			survivors_add_process(&dump_dir->survivors, process->pid);
 	/* /proc names them all after valgrind. */
@@ -88,18 +88,18 @@ static bool run_valgrind(struct simulation *simulation, const struct target_requ
 	return wake == TARGET_ENDED;
 }
 
-static void describe(const struct cache_config *geometry, struct notes *notes)
+static void describe(const struct cache_config *caches, struct notes *notes)
 {
-	SCOPED(strbuf) caches = { 0 };
+	SCOPED(strbuf) text = { 0 };
 
-	cache_config_describe(geometry, &caches);
+	cache_config_describe(caches, &text);
 	notes_add(notes, NOTE_DETAIL, ID_CACHE_MODEL, "simulated by valgrind, user space only: %s",
-		  caches.at);
-	cache_config_add_notes(geometry, notes);
+		  text.at);
+	cache_config_add_notes(caches, notes);
 }
 
-static bool run_in_spool(struct simulation *simulation, const struct simulation_request *request,
-			 const struct signals *signals, struct host *host, struct error *err)
+static bool run_in_dump_dir(struct simulation *simulation, const struct simulation_request *request,
+			    const struct signals *signals, struct host *host, struct error *err)
 {
 	SCOPED(dump_dir) dump_dir = { .lock_fd = -1, .watch_fd = -1 };
 	SCOPED(strings) words = { 0 };
@@ -114,7 +114,7 @@ static bool run_in_spool(struct simulation *simulation, const struct simulation_
 		.signals = signals,
 	};
 
-	describe(&request->geometry, &simulation->notes);
+	describe(&request->caches, &simulation->notes);
 	if (!run_valgrind(simulation, &launch, &dump_dir, host, err) ||
 	    !simulation_merge_dumps(simulation, request, &dump_dir, err))
 		return false;
@@ -125,11 +125,11 @@ static bool run_in_spool(struct simulation *simulation, const struct simulation_
 bool simulation_run(struct simulation *simulation, const struct simulation_request *request,
 		    struct host *host, struct error *err)
 {
-	/* Held for as long as the spool exists, so that no signal leaves it behind. */
+	/* Signals are held while the dump folder exists, so that none leaves it behind. */
 	SCOPED(signals) own = { .fd = -1 };
 	const struct signals *signals = request->target->signals;
 
 	return check_command(simulation, request->target->argv[0], err) &&
 	       (signals || signals_capture(&own, err)) &&
-	       run_in_spool(simulation, request, signals ? signals : &own, host, err);
+	       run_in_dump_dir(simulation, request, signals ? signals : &own, host, err);
 }

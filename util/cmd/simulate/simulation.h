@@ -11,7 +11,7 @@
 #include "pmu/target/exec_pattern.h"
 #include "pmu/target/target.h"
 
-#define ID_CACHE_MODEL "cache model" /* of the note that says what was simulated */
+#define ID_CACHE_MODEL "cache model" /* the id of the note that says what was simulated */
 
 /* One instruction. `elf_vaddr` is a plain address where there is no object, as in JIT code. */
 struct simulated_site {
@@ -31,25 +31,25 @@ struct simulated_task {
 };
 
 struct simulation {
-	VECTOR(struct simulated_task) tasks; /* those of a process in the order of its programs */
+	VECTOR(struct simulated_task) tasks; /* a process's are in the order of its execs */
 	uint32_t pid; /* of the command */
 	struct interner objects; /* paths */
 	struct target_outcome outcome; /* the status alone: times under valgrind mean nothing */
-	int stop_signal; /* with which pmt itself was asked to stop, or 0 */
+	int stop_signal; /* the signal that asked pmt to stop, or 0 */
 	int launch_status; /* after a failure: 126 or 127, or 0 if it is pmt's or valgrind's */
 	/* Why costs are missing, such as a process that was killed; NULL if they are complete. */
 	const char *partial_reason;
-	struct notes notes; /* the first says "simulated", the geometry, and user space only */
+	struct notes notes; /* the first describes the simulated caches */
 	struct arena arena;
 };
 
 struct simulation_request {
 	const struct target_request *target; /* a command */
-	struct cache_config geometry;
+	struct cache_config caches;
 	bool with_sites;
 	bool with_threads; /* a task for each thread; without, one for all of a process's */
 };
 
 void simulation_release(struct simulation *simulation);
-/* It borrows from the simulation. */
+/* The name borrows from the simulation. */
 struct exec_name simulated_task_program(const struct simulated_task *task);

@@ -1,3 +1,4 @@
+/* Searches an ELF file's code for CALLGRIND_TOGGLE_COLLECT. */
 #include "cmd/simulate/toggle.h"
 
 #include "code/elf/elf_file.h"
@@ -32,7 +33,7 @@ static bool follows_x86_mov(const uint8_t *start, const uint8_t *at)
 		memchr(at - X86_OPERAND_BYTES_MAX - 1, 0xc7, X86_OPERAND_BYTES_MAX));
 }
 
-/* In an instruction, or among the constants. */
+/* Whether TOGGLE_REQUEST is the immediate of a mov, or an aligned constant. */
 static bool has_whole_number(const uint8_t *start, const uint8_t *end)
 {
 	const uint32_t number = TOGGLE_REQUEST;

@@ -1,25 +1,26 @@
+/* Splits the total of each event into rows for threads or processes. */
 #include "cmd/stat/aggr_task.h"
 
 #include "base/str.h"
 #include "cmd/stat/aggr_task_private.h"
 
-/* In place of the index of a task's scope. */
-enum { ROW_EXCLUDED = 0, ROW_GONE = UINT32_MAX, ROW_CONTESTED = UINT32_MAX - 1 };
+/* Special values of a task's row index. */
+enum { ROW_EXCLUDED = 0, ROW_NONE = UINT32_MAX, ROW_AMBIGUOUS = UINT32_MAX - 1 };
 
-/* A root's reading, less what its descendants have reported. */
-struct pool {
-	struct task_count rest;
-	uint32_t owner; /* the one row with a claim on it; ROW_GONE before the first claim */
-	bool is_wanted, has_strangers; /* tasks with a row, and without, have a claim */
+/* An opened task's count, less what its descendants have reported. */
+struct residual {
+	struct task_count left;
+	uint32_t owner; /* the only row that it can belong to; ROW_NONE at first */
+	bool has_included, has_excluded; /* it holds work of matching tasks; of others */
 };
 
-/* The work on one event. */
-struct division {
+/* The state of splitting one event. */
+struct event_split {
 	size_t event;
-	bool is_exact; /* it had a counter all the time */
-	VECTOR(struct pool) pools;
-	struct ids pool_of_task;
-	struct ids claimants; /* the tasks that reported no count */
+	bool is_exact; /* the event was never multiplexed */
+	VECTOR(struct residual) residuals;
+	struct ids residual_of_task;
+	struct ids unreported; /* the tasks that reported no complete count */
 };
 
 static void attribution_release(struct attribution *attribution)
@@ -27,23 +28,23 @@ static void attribution_release(struct attribution *attribution)
 	vector_release(&attribution->row_of_task);
 }
 
-static void division_release(struct division *division)
+static void event_split_release(struct event_split *split)
 {
-	vector_release(&division->pools);
-	vector_release(&division->pool_of_task);
-	vector_release(&division->claimants);
+	vector_release(&split->residuals);
+	vector_release(&split->residual_of_task);
+	vector_release(&split->unreported);
 }
 
-struct counter_value share_reading(struct task_count share)
+struct counter_value task_count_raw(struct task_count count)
 {
 	/* The counters of a running task are started one CPU after another. */
-	bool is_whole = share.running_ns >= share.enabled_ns - share.enabled_ns / 1000;
+	bool is_whole = count.running_ns >= count.enabled_ns - count.enabled_ns / 1000;
 
 	return (struct counter_value){
-		.status = share.running_ns || is_whole ? COUNT_COUNTED : COUNT_NOT_COUNTED,
-		.value = share.value,
-		.enabled_ns = is_whole ? share.running_ns : share.enabled_ns,
-		.running_ns = share.running_ns,
+		.status = count.running_ns || is_whole ? COUNT_COUNTED : COUNT_NOT_COUNTED,
+		.value = count.value,
+		.enabled_ns = is_whole ? count.running_ns : count.enabled_ns,
+		.running_ns = count.running_ns,
 	};
 }
 
@@ -51,189 +52,195 @@ static uint32_t add_process_row(struct counts *counts, const struct process_entr
 {
 	const struct exec_name *last = vector_last(&process->programs);
 	const char *label = arena_printf(&counts->arena, "%s-%u", last->name, process->pid);
-	struct aggr_row *scope = counts_add_scope(counts, AGGR_PROCESS, label);
+	struct aggr_row *aggr = counts_add_row(counts, AGGR_PROCESS, label);
 	SCOPED(strbuf) earlier = { 0 };
 
 	for (const struct exec_name *program = process->programs.at; program < last; program++)
 		if (!str_equal(program->name, program[1].name))
 			strbuf_add_item(&earlier, ", then ", program->name);
 	if (earlier.len)
-		scope->remark = arena_printf(&counts->arena, "was %s", earlier.at);
+		aggr->remark = arena_printf(&counts->arena, "was %s", earlier.at);
 	if (last->script)
-		scope->remark = arena_printf(&counts->arena, "running %s%s%s", last->script,
-					     earlier.len ? "; " : "",
-					     earlier.len ? scope->remark : "");
-	return counts->scopes.len - 1;
+		aggr->remark = arena_printf(&counts->arena, "running %s%s%s", last->script,
+					    earlier.len ? "; " : "",
+					    earlier.len ? aggr->remark : "");
+	return counts->rows.len - 1;
 }
 
 static uint32_t add_thread_row(struct counts *counts, const struct task_entry *task)
 {
-	counts_add_scope(counts, AGGR_THREAD,
-			 arena_printf(&counts->arena, "%s-%u", task->comm, task->tid));
-	return counts->scopes.len - 1;
+	counts_add_row(counts, AGGR_THREAD,
+		       arena_printf(&counts->arena, "%s-%u", task->comm, task->tid));
+	return counts->rows.len - 1;
 }
 
 static void add_rows(struct attribution *attribution)
 {
-	const struct attribution_request *request = attribution->request;
+	const struct task_aggr_request *request = attribution->request;
 	const struct task_table *task_table = attribution->task_table;
 	SCOPED(ids) row_of_process = { 0 };
 
 	vector_for_each(const struct process_entry, process, &task_table->processes)
 		vector_push(&row_of_process,
-			    is_followed(process, request->pattern) ? ROW_GONE : ROW_EXCLUDED);
+			    is_followed(process, request->pattern) ? ROW_NONE : ROW_EXCLUDED);
 	vector_for_each(const struct task_entry, task, &task_table->tasks) {
 		/* NOLINTNEXTLINE(*NullDereference): every task has a process */
 		uint32_t *shared = &row_of_process.at[task->process], row = *shared;
 
 		if (task->exit_ns && task->exit_ns < request->start_ns)
-			row = ROW_GONE;
-		else if (row != ROW_EXCLUDED && request->kind == AGGR_THREAD)
+			row = ROW_NONE;
+		else if (row != ROW_EXCLUDED && request->mode == AGGR_THREAD)
 			row = add_thread_row(attribution->counts, task);
-		else if (row == ROW_GONE)
+		else if (row == ROW_NONE)
 			row = *shared = add_process_row(attribution->counts,
 							&task_table->processes.at[task->process]);
 		vector_push(&attribution->row_of_task, row);
 	}
-	attribution->row_end = attribution->counts->scopes.len;
-	counts_add_scope(attribution->counts, AGGR_UNATTRIBUTED, NULL);
+	attribution->row_end = attribution->counts->rows.len;
+	counts_add_row(attribution->counts, AGGR_UNATTRIBUTED, NULL);
+	if (request->pattern && attribution->row_end == 1)
+		attribution_note_no_match(attribution);
 }
 
-/* If it is not known which root a task descends from, then no root's reading is known apart. */
-static void merge_pools(struct division *division)
+/* If a task's opened ancestor is unknown, the residuals cannot be told apart. */
+static void merge_residuals(struct event_split *split)
 {
-	struct task_count *sum = &division->pools.at[0].rest;
+	struct task_count *sum = &split->residuals.at[0].left;
 
-	for (; division->pools.len > 1; division->pools.len--) {
-		const struct task_count *more = &vector_last(&division->pools)->rest;
+	for (; split->residuals.len > 1; split->residuals.len--) {
+		const struct task_count *more = &vector_last(&split->residuals)->left;
 
 		sum->value += more->value;
 		sum->running_ns += more->running_ns;
 		sum->enabled_ns += more->enabled_ns;
 	}
-	vector_for_each(uint32_t, pool, &division->pool_of_task)
-		*pool = 0;
+	vector_for_each(uint32_t, residual, &split->residual_of_task)
+		*residual = 0;
 }
 
-static void find_pools(const struct attribution *attribution, struct division *division)
+static void find_residuals(const struct attribution *attribution, struct event_split *split)
 {
 	const struct task_table *task_table = attribution->task_table;
-	SCOPED(hashmap) pool_of_root = { 0 };
+	SCOPED(hashmap) residual_of_opened = { 0 };
 	bool has_orphan = false;
 
-	vector_for_each(const struct opened_task, root,
-			&attribution->request->roots[division->event]) {
-		hashmap_put(&pool_of_root, hashmap_get(&task_table->first_task_by_tid, root->tid),
-			    division->pools.len);
-		vector_push(&division->pools, (struct pool){ root->share, ROW_GONE });
+	vector_for_each(const struct opened_task, task,
+			&attribution->request->opened[split->event]) {
+		hashmap_put(&residual_of_opened,
+			    hashmap_get(&task_table->first_task_by_tid, task->tid),
+			    split->residuals.len);
+		vector_push(&split->residuals, (struct residual){ task->count, ROW_NONE });
 	}
 	for (uint32_t i = 0; i < task_table->tasks.len; i++) {
-		uint32_t pool = hashmap_get(&pool_of_root, i),
+		uint32_t residual = hashmap_get(&residual_of_opened, i),
 			 parent = task_table->tasks.at[i].parent;
 
-		if (pool == HASHMAP_ABSENT && parent < i)
-			pool = division->pool_of_task.at[parent];
+		if (residual == HASHMAP_ABSENT && parent < i)
+			residual = split->residual_of_task.at[parent];
 		/* NOLINTNEXTLINE(*NullDereference): there is a row for each task */
-		has_orphan |= pool == HASHMAP_ABSENT && attribution->row_of_task.at[i] != ROW_GONE;
-		vector_push(&division->pool_of_task, pool);
+		has_orphan |= residual == HASHMAP_ABSENT &&
+			      attribution->row_of_task.at[i] != ROW_NONE;
+		vector_push(&split->residual_of_task, residual);
 	}
 	if (has_orphan)
-		merge_pools(division);
+		merge_residuals(split);
 }
 
-static void credit(const struct attribution *attribution, const struct division *division,
-		   uint32_t row, struct task_count share)
+static void add_to_row(const struct attribution *attribution, const struct event_split *split,
+		       uint32_t row, struct task_count count)
 {
-	if (row == ROW_EXCLUDED || row == ROW_GONE)
+	if (row == ROW_EXCLUDED || row == ROW_NONE)
 		return;
-	if (division->is_exact)
-		share.enabled_ns = share.running_ns;
+	if (split->is_exact)
+		count.enabled_ns = count.running_ns;
 
-	struct counter_value reading = share_reading(share);
+	struct counter_value raw = task_count_raw(count);
 
-	counter_value_add(reading_at(attribution, row, division->event), &reading);
+	counter_value_add(raw_at(attribution, row, split->event), &raw);
 }
 
-static void deduct(struct task_count *rest, const struct task_count *part)
+static void deduct(struct task_count *left, const struct task_count *part)
 {
-	rest->value -= MIN(rest->value, part->value);
-	rest->running_ns -= MIN(rest->running_ns, part->running_ns);
-	rest->enabled_ns -= MIN(rest->enabled_ns, part->enabled_ns);
+	left->value -= MIN(left->value, part->value);
+	left->running_ns -= MIN(left->running_ns, part->running_ns);
+	left->enabled_ns -= MIN(left->enabled_ns, part->enabled_ns);
 }
 
-/* A CPU's missing record held nothing, if the others account for all the task's time. */
-static bool is_complete(const struct task_count *share, const struct pool *pool)
+/* A missing CPU's READ record held nothing if the other CPUs account for all the task's time. */
+static bool is_complete(const struct task_count *count, const struct residual *residual)
 {
-	return share->cpu_count &&
-	       (share->cpu_count >= pool->rest.cpu_count || share->running_ns >= share->enabled_ns);
+	return count->cpu_count && (count->cpu_count >= residual->left.cpu_count ||
+				    count->running_ns >= count->enabled_ns);
 }
 
-/* A shadow has its turns on the PMU at other times than its root, so only estimates compare. */
-static struct task_count as_seen_by(const struct counter_value *total,
-				    const struct task_count *shadow)
+/* Converts a fallback count to the total's running ratio: the two are multiplexed separately. */
+static struct task_count scale_like_total(const struct counter_value *total,
+					  const struct task_count *count)
 {
-	struct counter_value reading = share_reading(*shadow);
+	struct counter_value raw = task_count_raw(*count);
 	double running = (double)total->running_ns / (double)total->enabled_ns;
 
-	return (struct task_count){ (uint64_t)((double)counter_value_scaled(&reading) * running),
-				    (uint64_t)((double)shadow->enabled_ns * running),
-				    shadow->enabled_ns };
+	return (struct task_count){ (uint64_t)((double)counter_value_scaled(&raw) * running),
+				    (uint64_t)((double)count->enabled_ns * running),
+				    count->enabled_ns };
 }
 
-/* Moves what a task's shadow has counted to its row. Returns whether that is all its work. */
-static bool settle_shadow(const struct attribution *attribution, struct division *division,
-			  uint32_t index)
+/* Moves a task's fallback count to its row. Returns whether that covers all of the task's work. */
+static bool assign_fallback_count(const struct attribution *attribution, struct event_split *split,
+				  uint32_t index)
 {
 	const struct task_entry *task = &attribution->task_table->tasks.at[index];
-	const struct task_count *share = &task->shares[division->event];
-	struct task_count *rest = &division->pools.at[division->pool_of_task.at[index]].rest;
-	struct task_count part = *share;
-	bool ran_throughout = share->running_ns >= share->enabled_ns;
+	const struct task_count *count = &task->counts[split->event];
+	struct task_count *left = &split->residuals.at[split->residual_of_task.at[index]].left;
+	struct task_count part = *count;
+	bool ran_throughout = count->running_ns >= count->enabled_ns;
 
-	if (!share->running_ns)
-		return share->cpu_count && ran_throughout && !task->was_reached_late;
-	/* On a PMU of some CPUs only, both miss the same time. */
-	if (!division->is_exact && rest->cpu_count == attribution->request->cpu_count)
-		part = as_seen_by(reading_at(attribution, 0, division->event), share);
-	deduct(rest, &part);
-	credit(attribution, division, attribution->row_of_task.at[index], *share);
-	/* The two sets are not started at the same instant, and a count needs a time. */
-	if (!rest->running_ns || !rest->enabled_ns)
-		rest->running_ns = rest->enabled_ns = rest->value != 0;
-	return !task->was_reached_late && (ran_throughout || !division->is_exact);
+	if (!count->running_ns)
+		return count->cpu_count && ran_throughout && !task->was_opened_late;
+	/* On a PMU of only some CPUs, both counters miss the same time. */
+	if (!split->is_exact && left->cpu_count == attribution->request->cpu_count)
+		part = scale_like_total(raw_at(attribution, 0, split->event), count);
+	deduct(left, &part);
+	add_to_row(attribution, split, attribution->row_of_task.at[index], *count);
+	/* The counters start at different instants, and a value needs a time above 0. */
+	if (!left->running_ns || !left->enabled_ns)
+		left->running_ns = left->enabled_ns = left->value != 0;
+	return !task->was_opened_late && (ran_throughout || !split->is_exact);
 }
 
-static void settle_reported(const struct attribution *attribution, struct division *division)
+static void assign_reported(const struct attribution *attribution, struct event_split *split)
 {
 	for (uint32_t i = 0; i < attribution->task_table->tasks.len; i++) {
-		const struct task_count *share =
-			&attribution->task_table->tasks.at[i].shares[division->event];
+		const struct task_count *count =
+			&attribution->task_table->tasks.at[i].counts[split->event];
 		uint32_t row = attribution->row_of_task.at[i];
 
-		if (row == ROW_GONE)
+		if (row == ROW_NONE)
 			continue;
 
-		struct pool *pool = &division->pools.at[division->pool_of_task.at[i]];
+		struct residual *residual = &split->residuals.at[split->residual_of_task.at[i]];
 
-		if (attribution->request->is_shadowed) {
-			if (settle_shadow(attribution, division, i))
+		if (attribution->request->uses_fallback) {
+			if (assign_fallback_count(attribution, split, i))
 				continue;
-		} else if (is_complete(share, pool)) {
-			deduct(&pool->rest, share);
-			credit(attribution, division, row, *share);
+		} else if (is_complete(count, residual)) {
+			deduct(&residual->left, count);
+			add_to_row(attribution, split, row, *count);
 			continue;
 		}
-		vector_push(&division->claimants, i);
-		pool->owner = pool->owner == ROW_GONE || pool->owner == row ? row : ROW_CONTESTED;
-		pool->is_wanted |= row != ROW_EXCLUDED;
-		pool->has_strangers |= row == ROW_EXCLUDED;
+		vector_push(&split->unreported, i);
+		residual->owner = residual->owner == ROW_NONE || residual->owner == row ?
+					  row :
+					  ROW_AMBIGUOUS;
+		residual->has_included |= row != ROW_EXCLUDED;
+		residual->has_excluded |= row == ROW_EXCLUDED;
 	}
 }
 
 static void mark_partial(struct counts *counts, uint32_t row)
 {
 	static const char mark[] = "partial";
-	const char **remark = &counts->scopes.at[row].remark;
+	const char **remark = &counts->rows.at[row].remark;
 
 	if (!*remark)
 		*remark = mark;
@@ -241,37 +248,37 @@ static void mark_partial(struct counts *counts, uint32_t row)
 		*remark = arena_printf(&counts->arena, "%s; %s", mark, *remark);
 }
 
-static void settle_rest(struct attribution *attribution, struct division *division)
+static void assign_residuals(struct attribution *attribution, struct event_split *split)
 {
-	struct counter_value *unattributed = reading_at(attribution, attribution->row_end,
-							division->event);
+	struct counter_value *unattributed = raw_at(attribution, attribution->row_end,
+						    split->event);
 
 	unattributed->status = COUNT_COUNTED;
-	vector_for_each(struct pool, pool, &division->pools) {
-		/* Tasks of which nothing is known have a claim too. */
+	vector_for_each(struct residual, residual, &split->residuals) {
+		/* The residual may also hold the work of unknown tasks. */
 		if (attribution->request->lost_tasks ||
-		    (pool->owner == ROW_GONE && pool->rest.value)) {
-			pool->owner = ROW_CONTESTED;
-			pool->is_wanted |= !attribution->request->pattern;
+		    (residual->owner == ROW_NONE && residual->left.value)) {
+			residual->owner = ROW_AMBIGUOUS;
+			residual->has_included |= !attribution->request->pattern;
 		}
-		if (pool->owner != ROW_CONTESTED) {
-			credit(attribution, division, pool->owner, pool->rest);
-		} else if (pool->is_wanted) {
-			credit(attribution, division, attribution->row_end, pool->rest);
-			attribution->has_contest = true;
-			attribution->includes_strangers |= pool->has_strangers;
+		if (residual->owner != ROW_AMBIGUOUS) {
+			add_to_row(attribution, split, residual->owner, residual->left);
+		} else if (residual->has_included) {
+			add_to_row(attribution, split, attribution->row_end, residual->left);
+			attribution->has_ambiguous = true;
+			attribution->includes_excluded |= residual->has_excluded;
 		}
 	}
-	/* What is known of a row in doubt would pass for all of it. */
-	vector_for_each(const uint32_t, task, &division->claimants) {
+	/* A row with part of its count in an ambiguous residual must not look complete. */
+	vector_for_each(const uint32_t, task, &split->unreported) {
 		/* NOLINTNEXTLINE(*NullDereference): there is a row for each task */
 		uint32_t row = attribution->row_of_task.at[*task];
-		struct counter_value *known = reading_at(attribution, row, division->event);
+		struct counter_value *known = raw_at(attribution, row, split->event);
 
 		if (row == ROW_EXCLUDED ||
-		    division->pools.at[division->pool_of_task.at[*task]].owner != ROW_CONTESTED)
+		    split->residuals.at[split->residual_of_task.at[*task]].owner != ROW_AMBIGUOUS)
 			continue;
-		if (attribution->request->is_shadowed) {
+		if (attribution->request->uses_fallback) {
 			if (known->enabled_ns)
 				mark_partial(attribution->counts, row);
 			continue;
@@ -282,29 +289,28 @@ static void settle_rest(struct attribution *attribution, struct division *divisi
 	}
 }
 
-static void divide_by_task(struct attribution *attribution, size_t event)
+static void split_by_task(struct attribution *attribution, size_t event)
 {
-	struct counter_value *total = reading_at(attribution, 0, event);
+	struct counter_value *total = raw_at(attribution, 0, event);
 	struct count_facts *facts = &attribution->counts->facts[event];
-	SCOPED(division) division = { event, .is_exact = total->running_ns >= total->enabled_ns };
+	SCOPED(event_split) split = { event, .is_exact = total->running_ns >= total->enabled_ns };
 	struct counter_value sum = { .status = COUNT_COUNTED };
 
-	find_pools(attribution, &division);
-	settle_reported(attribution, &division);
-	settle_rest(attribution, &division);
-	facts->reason = division.is_exact ? "its count is in the unattributed row" :
-					    "it never had a counter, or its count is unattributed";
+	find_residuals(attribution, &split);
+	assign_reported(attribution, &split);
+	assign_residuals(attribution, &split);
+	facts->reason = split.is_exact ? "its count is in the unattributed row" :
+					 "it never had a counter, or its count is unattributed";
 	for (size_t row = 1; row <= attribution->row_end; row++) {
-		const struct counter_value *part = reading_at(attribution, row, event);
+		const struct counter_value *part = raw_at(attribution, row, event);
 
 		if (part->enabled_ns)
 			counter_value_add(&sum, part);
 	}
 	/* Each task is scaled by its own times, and the total must be the sum of that. */
-	if (attribution->request->pattern || attribution->request->is_shadowed ||
-	    !division.is_exact)
+	if (attribution->request->pattern || attribution->request->uses_fallback || !split.is_exact)
 		*total = sum;
-	attribution->was_multiplexed |= !division.is_exact;
+	attribution->was_multiplexed |= !split.is_exact;
 	if (total->status != COUNT_COUNTED)
 		facts->reason = "no hardware counter was free";
 }
@@ -312,17 +318,17 @@ static void divide_by_task(struct attribution *attribution, size_t event)
 static void set_rows(const struct attribution *attribution, size_t event, enum count_status status)
 {
 	for (size_t row = 1; row <= attribution->row_end; row++)
-		reading_at(attribution, row, event)->status = status;
+		raw_at(attribution, row, event)->status = status;
 }
 
-/* For a count that comes from outside the tasks' own counters. */
-static void leave_undivided(struct attribution *attribution, size_t event)
+/* For an event that is not counted by task, such as an uncore one or one taken from rusage. */
+static void leave_unattributed(struct attribution *attribution, size_t event)
 {
 	struct counts *counts = attribution->counts;
 	struct count_facts *facts = &counts->facts[event];
-	struct counter_value *total = reading_at(attribution, 0, event);
+	struct counter_value *total = raw_at(attribution, 0, event);
 
-	/* A row that is unsupported where the total is not does not show. */
+	/* An unsupported value is hidden in a row if the total has a count. */
 	set_rows(attribution, event, facts->source ? COUNT_NOT_COUNTED : COUNT_UNSUPPORTED);
 	facts->reason = facts->source ?
 				"the kernel is excluded, so only the sum over all tasks is known" :
@@ -333,25 +339,23 @@ static void leave_undivided(struct attribution *attribution, size_t event)
 		notes_add(&counts->notes, NOTE_PARTIAL, "unattributed counts",
 			  "%s is all unattributed{: %s}", counts->events->events.at[event].name,
 			  facts->reason);
-	*reading_at(attribution, attribution->row_end, event) = *total;
+	*raw_at(attribution, attribution->row_end, event) = *total;
 }
 
 struct ranked {
 	int64_t count;
 	size_t row;
-	struct aggr_row scope;
+	struct aggr_row aggr;
 };
 
 static int compare_ranked(const void *left, const void *right)
 {
 	const struct ranked *a = left, *b = right;
 
-	if (a->count != b->count)
-		return a->count > b->count ? -1 : 1;
-	return a->row < b->row ? -1 : 1;
+	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->row, b->row);
 }
 
-/* By the first event that any row has a count of. */
+/* Sorts by the first event that any row has a count of. */
 static void sort_rows(struct counts *counts, size_t row_end)
 {
 	if (!counts->events->names.len)
@@ -362,79 +366,75 @@ static void sort_rows(struct counts *counts, size_t row_end)
 
 	for (size_t i = 0; i < counts->events->names.len && !any_counted; i++) {
 		for (size_t row = 1; row < row_end; row++) {
-			const struct aggr_row *scope = &counts->scopes.at[row];
-			struct stat_value tally = counts_value(counts, scope,
+			const struct aggr_row *aggr = &counts->rows.at[row];
+			struct stat_value value = counts_value(counts, aggr,
 							       &counts->events->names.at[i]);
-			bool counted = tally.status == COUNT_COUNTED;
+			bool counted = value.status == COUNT_COUNTED;
 
-			ranks[row] = (struct ranked){ counted ? tally.count : INT64_MIN, row,
-						      *scope };
+			ranks[row] = (struct ranked){ counted ? value.count : INT64_MIN, row,
+						      *aggr };
 			any_counted |= counted;
 		}
 	}
 	qsort(ranks + 1, row_end - 1, sizeof(*ranks), compare_ranked);
 	for (size_t row = 1; row < row_end; row++)
-		counts->scopes.at[row] = ranks[row].scope;
+		counts->rows.at[row] = ranks[row].aggr;
 }
 
 static bool has_unattributed(const struct attribution *attribution)
 {
 	for (size_t i = 0; i < attribution->counts->events->events.len; i++)
-		if (reading_at(attribution, attribution->row_end, i)->enabled_ns)
+		if (raw_at(attribution, attribution->row_end, i)->enabled_ns)
 			return true;
-	return attribution->has_contest;
+	return attribution->has_ambiguous;
 }
 
-static void divide(struct attribution *attribution, size_t event)
+static void split_event(struct attribution *attribution, size_t event)
 {
-	enum count_status status = reading_at(attribution, 0, event)->status;
+	enum count_status status = raw_at(attribution, 0, event)->status;
 
 	if (status != COUNT_COUNTED)
 		set_rows(attribution, event, status);
 	else if (attribution->counts->facts[event].source ||
-		 !attribution->request->roots[event].len)
-		leave_undivided(attribution, event);
+		 !attribution->request->opened[event].len)
+		leave_unattributed(attribution, event);
 	else
-		divide_by_task(attribution, event);
+		split_by_task(attribution, event);
 }
 
-void counts_attribute(struct counts *counts, const struct attribution_request *request)
+void counts_aggregate_tasks(struct counts *counts, const struct task_aggr_request *request)
 {
 	SCOPED(attribution) attribution = { request, request->task_table, counts };
 
 	add_rows(&attribution);
-	if (request->pattern && attribution.row_end == 1)
-		attribution_explain_no_match(&attribution);
 	for (size_t i = 0; i < counts->events->events.len; i++)
-		divide(&attribution, i);
+		split_event(&attribution, i);
 	if (!has_unattributed(&attribution))
-		counts->scopes.len--;
+		counts->rows.len--;
 	sort_rows(counts, attribution.row_end);
-	attribution_explain_contest(&attribution);
+	attribution_note_unattributed(&attribution);
 	if (request->pattern)
-		attribution_explain_cut_names(&attribution);
+		attribution_note_cut_names(&attribution);
 }
 
-void counts_add_up(struct counts *counts, const struct attribution_request *request)
+void counts_sum_tasks(struct counts *counts, const struct task_aggr_request *request)
 {
 	SCOPED(attribution) attribution = { request, request->task_table, counts };
 
 	add_rows(&attribution);
-	if (request->pattern && attribution.row_end == 1)
-		attribution_explain_no_match(&attribution);
 	for (size_t event = 0; event < counts->events->events.len; event++) {
-		set_rows(&attribution, event, reading_at(&attribution, 0, event)->status);
+		set_rows(&attribution, event, raw_at(&attribution, 0, event)->status);
 		for (size_t i = 0; i < request->task_table->tasks.len; i++) {
-			uint64_t value = request->task_table->tasks.at[i].shares[event].value;
+			uint64_t value = request->task_table->tasks.at[i].counts[event].value;
 			/* NOLINTNEXTLINE(*NullDereference): there is a row for each task */
 			uint32_t row = attribution.row_of_task.at[i];
 
 			if (row == ROW_EXCLUDED)
 				continue;
-			reading_at(&attribution, row, event)->value += value;
-			reading_at(&attribution, 0, event)->value += value;
+			raw_at(&attribution, row, event)->value += value;
+			raw_at(&attribution, 0, event)->value += value;
 		}
 	}
 	sort_rows(counts, attribution.row_end);
-	counts->scopes.len = request->kind == AGGR_GLOBAL ? 1 : attribution.row_end;
+	counts->rows.len = request->mode == AGGR_GLOBAL ? 1 : attribution.row_end;
 }

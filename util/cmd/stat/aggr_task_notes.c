@@ -1,33 +1,33 @@
-/* Tells the user what a division by task leaves out. */
+/* Notes on what the rows of threads and processes leave out. */
 #include "base/str.h"
 #include "cmd/stat/aggr_task_private.h"
 
 #define MOST_NAMES_LISTED 40
 
-static void offer_ptrace(const struct attribution *attribution, struct note *note)
+static void suggest_ptrace(const struct attribution *attribution, struct note *note)
 {
 	note_hint(note, "%s --ptrace for exact rows; sanitizers and debuggers fail under it",
 		  attribution->request->is_attached ? "launch the program under pmt with" : "add");
 }
 
-static void explain_task_counters(const struct attribution *attribution)
+static void note_fallback(const struct attribution *attribution)
 {
 	struct notes *notes = &attribution->counts->notes;
 	bool is_traced = attribution->request->is_traced;
 
-	if (attribution->has_contest && is_traced)
+	if (attribution->has_ambiguous && is_traced)
 		notes_add(notes, NOTE_DETAIL, "unattributed row",
 			  "the unattributed row has the kernel's work on each new task before "
 			  "its first instruction");
-	else if (attribution->has_contest)
-		offer_ptrace(
+	else if (attribution->has_ambiguous)
+		suggest_ptrace(
 			attribution,
 			notes_add(notes, NOTE_PARTIAL, "partial rows",
 				  "{this kernel reports no counts of exiting tasks (Linux 5.13 to "
 				  "6.18), so|on this kernel,} without --ptrace a new task's row is "
 				  "partial{: its first moments, and all of a very short task, are "
 				  "unattributed}"));
-	if (attribution->has_contest && attribution->request->lacked_descriptors)
+	if (attribution->has_ambiguous && attribution->request->lacked_descriptors)
 		note_hint(notes_add(notes, NOTE_PARTIAL, "too many tasks",
 				    "too many tasks ran at once for each to have counters"),
 			  "count fewer events, or raise the hard 'ulimit -n'");
@@ -38,17 +38,17 @@ static void explain_task_counters(const struct attribution *attribution)
 			  "count fewer events for exact counts");
 }
 
-void attribution_explain_contest(const struct attribution *attribution)
+void attribution_note_unattributed(const struct attribution *attribution)
 {
-	const struct attribution_request *request = attribution->request;
+	const struct task_aggr_request *request = attribution->request;
 	struct notes *notes = &attribution->counts->notes;
-	bool is_unexplained = attribution->has_contest && !request->is_shadowed;
+	bool is_unexplained = attribution->has_ambiguous && !request->uses_fallback;
 	size_t alive = 0;
 
 	vector_for_each(const struct task_entry, task, &attribution->task_table->tasks)
 		alive += !task->exit_ns && task->parent != NO_TASK;
-	if (request->is_shadowed)
-		explain_task_counters(attribution);
+	if (request->uses_fallback)
+		note_fallback(attribution);
 	if (request->lost_tasks || request->lost_counts)
 		note_hint(
 			notes_add(notes, NOTE_WRONG, "lost tasks",
@@ -57,7 +57,7 @@ void attribution_explain_contest(const struct attribution *attribution)
 				  "or misnamed}"),
 			"count fewer events, or raise 'ulimit -l' to let pmt have larger rings");
 	else if (is_unexplained && alive)
-		offer_ptrace(
+		suggest_ptrace(
 			attribution,
 			notes_add(
 				notes, NOTE_PARTIAL, "live tasks",
@@ -68,7 +68,7 @@ void attribution_explain_contest(const struct attribution *attribution)
 	else if (is_unexplained)
 		notes_add(notes, NOTE_PARTIAL, "unattributed counts",
 			  "some tasks reported no count: their work is unattributed");
-	if (attribution->includes_strangers)
+	if (attribution->includes_excluded)
 		notes_add(notes, NOTE_PARTIAL, "other processes",
 			  "the {unattributed row, and so the total,|total} includes processes "
 			  "that do not match '%s'",
@@ -94,7 +94,7 @@ static void list_programs(const struct task_table *task_table, struct strbuf *li
 			      seen.items.len - MOST_NAMES_LISTED);
 }
 
-void attribution_explain_no_match(const struct attribution *attribution)
+void attribution_note_no_match(const struct attribution *attribution)
 {
 	struct counts *counts = attribution->counts;
 	const char *reason = arena_printf(&counts->arena, "no program matches '%s'",
@@ -105,16 +105,15 @@ void attribution_explain_no_match(const struct attribution *attribution)
 	notes_add(&counts->notes, NOTE_WRONG, "no match", "%s; these ran: %s", reason,
 		  strbuf_text(&list));
 	for (size_t i = 0; i < counts->events->events.len; i++) {
-		if (reading_at(attribution, 0, i)->status != COUNT_COUNTED)
+		if (raw_at(attribution, 0, i)->status != COUNT_COUNTED)
 			continue;
-		*reading_at(attribution, 0,
-			    i) = (struct counter_value){ .status = COUNT_NOT_COUNTED };
+		*raw_at(attribution, 0, i) = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 		counts->facts[i].reason = reason;
 		counts->facts[i].reason_id = "no match";
 	}
 }
 
-void attribution_explain_cut_names(const struct attribution *attribution)
+void attribution_note_cut_names(const struct attribution *attribution)
 {
 	const struct pattern *pattern = attribution->request->pattern;
 	bool seeks_script = attribution->row_end == 1, has_unread_script = false;

@@ -1,3 +1,4 @@
+/* Opens, starts, pauses and reads the counters of one stat run. */
 #include "cmd/stat/counters.h"
 
 #include "cmd/stat/aggr_cpu.h"
@@ -13,23 +14,23 @@ enum origin {
 	FROM_COUNTER,
 	FROM_RUSAGE,
 	FROM_PROC,
-	FROM_NOWHERE, /* it happens only in the kernel, so its counter would give a false 0 */
+	FROM_NOWHERE, /* a kernel-only event with the kernel excluded: its 0 would be false */
 };
 
 struct stat_counters {
 	const struct event_list *events;
 	struct target *target;
 	struct host *host;
-	struct counter *counters; /* one for each event */
+	struct counter *by_event;
 	struct cpu_aggr cpus;
 	struct per_task *per_task; /* or NULL */
-	struct core_kinds *kinds; /* or NULL */
-	struct pmu_scope *reaches; /* one for each event */
+	struct hybrid *hybrid; /* or NULL */
+	struct pmu_scope *pmu_scopes; /* one for each event */
 	bool counts_parts, is_paused;
 	uint64_t switching_ns; /* spent in starting and stopping the counters one by one */
-	uint64_t earlier_switches; /* from /proc, up to the last pause */
+	uint64_t earlier_switches; /* context switches from /proc, up to the last pause */
 	bool lost_switches;
-	struct notes notes; /* what opening them has to tell the user */
+	struct notes notes; /* from opening the counters */
 };
 
 static const char whole_run_reason[] =
@@ -50,7 +51,7 @@ static enum origin origin_of(const struct counter *counter)
 	return event_is_kernel_only(counter->event) ? FROM_NOWHERE : FROM_COUNTER;
 }
 
-/* The two clocks run on in the kernel whatever is excluded. */
+/* cpu-clock and task-clock include kernel time even with exclude_kernel. */
 static bool is_user_only(const struct counter *counter)
 {
 	return counter->fell_back_to_user && origin_of(counter) == FROM_COUNTER &&
@@ -69,56 +70,54 @@ static bool check_counter(const struct counter *counter, bool strict, struct err
 	return true;
 }
 
-/* Running the command for a table that permissions have left empty would only waste time. */
-static bool check_any_permitted(const struct stat_counters *stat_counters, struct error *err)
+/* Fails if every event is denied: running the command would only waste time. */
+static bool check_any_permitted(const struct stat_counters *counters, struct error *err)
 {
-	for (size_t i = 0; i < stat_counters->events->events.len; i++)
-		if (stat_counters->counters[i].state != COUNTER_DENIED)
+	for (size_t i = 0; i < counters->events->events.len; i++)
+		if (counters->by_event[i].state != COUNTER_DENIED)
 			return true;
-	return !stat_counters->events->events.len ||
-	       counter_error(&stat_counters->counters[0], err);
+	return !counters->events->events.len || counter_error(&counters->by_event[0], err);
 }
 
-static bool open_counters(struct stat_counters *stat_counters, bool strict, struct host *host,
-			  struct error *err)
+static bool open_counters(struct stat_counters *counters, bool strict, struct error *err)
 {
-	const struct event_list *list = stat_counters->events;
+	const struct event_list *list = counters->events;
 	size_t count = list->events.len;
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 
 	for (size_t i = 0; i < count; i++) {
 		attrs[i] = counting_attr(&list->events.at[i]);
-		if (stat_counters->per_task)
+		if (counters->per_task)
 			per_task_prepare_attr(&attrs[i]);
 	}
 
 	struct groups_request request = { list->events.at,
 					  attrs,
 					  count,
-					  .per_cpu = stat_counters->per_task != NULL,
-					  .target = stat_counters->target,
-					  .host = host };
+					  .per_cpu = counters->per_task != NULL,
+					  .target = counters->target,
+					  .host = counters->host };
 
-	groups_open(stat_counters->counters, &request, &stat_counters->notes);
+	groups_open(counters->by_event, &request, &counters->notes);
 	for (size_t i = 0; i < count; i++) {
-		const struct counter *counter = &stat_counters->counters[i];
+		const struct counter *counter = &counters->by_event[i];
 
 		if (!(counter->has_no_cpu &&
-		      counter_has_open_sibling(stat_counters->counters, count, i)) &&
+		      counter_has_open_sibling(counters->by_event, count, i)) &&
 		    !check_counter(counter, strict, err))
 			return false;
 	}
-	stat_counters->kinds = core_kinds_new(&request, stat_counters->counters);
-	return check_any_permitted(stat_counters, err);
+	counters->hybrid = hybrid_new(&request, counters->by_event);
+	return check_any_permitted(counters, err);
 }
 
-static void explain_origin(struct stat_counters *stat_counters, const struct counter *counter,
-			   bool with_remedy)
+static void note_origin(struct stat_counters *counters, const struct counter *counter,
+			bool with_remedy)
 {
 	const char *name = counter->event->name;
-	struct notes *notes = &stat_counters->notes;
+	struct notes *notes = &counters->notes;
 
-	if (origin_of(counter) == FROM_RUSAGE && stat_counters->counts_parts)
+	if (origin_of(counter) == FROM_RUSAGE && counters->counts_parts)
 		notes_add(notes, NOTE_PARTIAL, "no count",
 			  "no count of %s: {%s|the kernel is excluded}", name, whole_run_reason);
 	else if (origin_of(counter) == FROM_RUSAGE)
@@ -143,78 +142,76 @@ static void explain_origin(struct stat_counters *stat_counters, const struct cou
 	}
 }
 
-static void explain(struct stat_counters *stat_counters)
+static void add_notes(struct stat_counters *counters)
 {
-	size_t count = stat_counters->events->events.len;
+	size_t count = counters->events->events.len;
 	OWNED_MEMORY struct counter *shown = xcalloc(count, sizeof(*shown));
 	bool any_user_only = false;
 
 	/* An event that is not read from its counter must not be called user-only. */
 	for (size_t i = 0; i < count; i++) {
-		shown[i] = stat_counters->counters[i];
-		shown[i].fell_back_to_user = is_user_only(&stat_counters->counters[i]);
+		shown[i] = counters->by_event[i];
+		shown[i].fell_back_to_user = is_user_only(&counters->by_event[i]);
 		any_user_only |= shown[i].fell_back_to_user;
 	}
-	counters_add_notes(shown, count, &stat_counters->notes);
+	counters_add_notes(shown, count, &counters->notes);
 	for (size_t i = 0; i < count; i++)
-		explain_origin(stat_counters, &stat_counters->counters[i], !any_user_only);
+		note_origin(counters, &counters->by_event[i], !any_user_only);
 }
 
 struct stat_counters *stat_counters_new(const struct stat_counters_request *request,
 					struct target *target, struct host *host, struct error *err)
 {
-	OWNED(stat_counters) *stat_counters = xcalloc(1, sizeof(*stat_counters));
+	OWNED(stat_counters) *counters = xcalloc(1, sizeof(*counters));
 
-	stat_counters->events = request->events;
-	stat_counters->target = target;
-	stat_counters->host = host;
-	stat_counters->counts_parts = request->counts_parts;
-	stat_counters->is_paused = target_starts_paused(target);
-	stat_counters->counters = xcalloc(request->events->events.len,
-					  sizeof(*stat_counters->counters));
-	notes_append(&stat_counters->notes, &stat_counters->events->notes);
-	if (request->task_aggr.kind != AGGR_GLOBAL) {
-		stat_counters->per_task = per_task_new(&request->task_aggr,
-						       stat_counters->events->events.len, target,
-						       host, err);
-		if (!stat_counters->per_task)
+	counters->events = request->events;
+	counters->target = target;
+	counters->host = host;
+	counters->counts_parts = request->counts_parts;
+	counters->is_paused = target_starts_paused(target);
+	counters->by_event = xcalloc(request->events->events.len, sizeof(*counters->by_event));
+	notes_append(&counters->notes, &counters->events->notes);
+	if (request->task_aggr.mode != AGGR_GLOBAL) {
+		counters->per_task = per_task_new(&request->task_aggr, counters->events->events.len,
+						  target, host, err);
+		if (!counters->per_task)
 			return NULL;
 	}
-	if (!open_counters(stat_counters, request->strict, host, err) ||
-	    (stat_counters->per_task &&
-	     !per_task_add_counters(stat_counters->per_task, stat_counters->counters, err)))
+	if (!open_counters(counters, request->strict, err) ||
+	    (counters->per_task &&
+	     !per_task_add_counters(counters->per_task, counters->by_event, err)))
 		return NULL;
-	if (request->metrics && !metrics_check_counters(request->metrics, stat_counters->events,
-							stat_counters->counters, err))
+	if (request->metrics &&
+	    !metrics_check_counters(request->metrics, counters->events, counters->by_event, err))
 		return NULL;
-	explain(stat_counters);
+	add_notes(counters);
 	if (request->cpu_aggr != AGGR_GLOBAL)
-		cpu_aggr_init(&stat_counters->cpus, request->cpu_aggr, target_cpus(target), host);
-	stat_counters->reaches = pmu_scopes_find(stat_counters->events, stat_counters->counters,
-						 target_cpus(target), &stat_counters->notes);
-	return take(&stat_counters);
+		cpu_aggr_init(&counters->cpus, request->cpu_aggr, target_cpus(target), host);
+	counters->pmu_scopes = pmu_scopes_find(counters->events, counters->by_event,
+					       target_cpus(target), &counters->notes);
+	return take(&counters);
 }
 
-static bool needs_proc(const struct stat_counters *stat_counters)
+static bool needs_proc(const struct stat_counters *counters)
 {
-	for (size_t i = 0; i < stat_counters->events->events.len; i++)
-		if (origin_of(&stat_counters->counters[i]) == FROM_PROC)
+	for (size_t i = 0; i < counters->events->events.len; i++)
+		if (origin_of(&counters->by_event[i]) == FROM_PROC)
 			return true;
 	return false;
 }
 
-static bool switch_counters(struct stat_counters *stat_counters,
+static bool switch_counters(struct stat_counters *counters,
 			    bool (*change)(const struct counter *counter, struct error *err),
 			    struct error *err)
 {
 	uint64_t began_ns = clock_now_ns();
 
-	for (size_t i = 0; i < stat_counters->events->events.len; i++)
-		if (!change(&stat_counters->counters[i], err))
+	for (size_t i = 0; i < counters->events->events.len; i++)
+		if (!change(&counters->by_event[i], err))
 			return false;
-	if (stat_counters->kinds && !change(core_kinds_clock(stat_counters->kinds), err))
+	if (counters->hybrid && !change(hybrid_clock(counters->hybrid), err))
 		return false;
-	stat_counters->switching_ns += clock_now_ns() - began_ns;
+	counters->switching_ns += clock_now_ns() - began_ns;
 	return true;
 }
 
@@ -226,92 +223,92 @@ static bool stop_leader(const struct counter *counter, struct error *err)
 	return true;
 }
 
-bool stat_counters_start(struct stat_counters *stat_counters, struct error *err)
+bool stat_counters_start(struct stat_counters *counters, struct error *err)
 {
-	if (stat_counters->is_paused)
+	if (counters->is_paused)
 		return true;
-	if (needs_proc(stat_counters))
-		target_mark_switches(stat_counters->target);
-	return switch_counters(stat_counters, counter_start, err);
+	if (needs_proc(counters))
+		target_mark_switches(counters->target);
+	return switch_counters(counters, counter_start, err);
 }
 
-/* Gives the switches of the parts that were counted, unless a thread has taken some along. */
-static bool count_switches(const struct stat_counters *stat_counters, uint64_t *switches)
+/* Sums the context switches of the enabled periods. Fails if a thread's count left with it. */
+static bool count_switches(const struct stat_counters *counters, uint64_t *switches)
 {
 	*switches = 0;
-	if (stat_counters->lost_switches ||
-	    (!stat_counters->is_paused && !target_count_switches(stat_counters->target, switches)))
+	if (counters->lost_switches ||
+	    (!counters->is_paused && !target_count_switches(counters->target, switches)))
 		return false;
-	*switches += stat_counters->earlier_switches;
+	*switches += counters->earlier_switches;
 	return true;
 }
 
-void stat_counters_pause(struct stat_counters *stat_counters)
+void stat_counters_pause(struct stat_counters *counters)
 {
 	uint64_t switches;
 
-	if (stat_counters->per_task)
-		per_task_set_paused(stat_counters->per_task, true);
-	switch_counters(stat_counters, stop_leader, NULL);
-	if (needs_proc(stat_counters)) {
-		stat_counters->lost_switches = !count_switches(stat_counters, &switches);
-		stat_counters->earlier_switches = switches;
+	if (counters->per_task)
+		per_task_set_paused(counters->per_task, true);
+	switch_counters(counters, stop_leader, NULL);
+	if (needs_proc(counters)) {
+		counters->lost_switches = !count_switches(counters, &switches);
+		counters->earlier_switches = switches;
 	}
-	stat_counters->is_paused = true;
+	counters->is_paused = true;
 }
 
-bool stat_counters_resume(struct stat_counters *stat_counters, struct error *err)
+bool stat_counters_resume(struct stat_counters *counters, struct error *err)
 {
-	stat_counters->is_paused = false;
-	if (needs_proc(stat_counters))
-		target_mark_switches(stat_counters->target);
-	if (!switch_counters(stat_counters, counter_resume, err))
+	counters->is_paused = false;
+	if (needs_proc(counters))
+		target_mark_switches(counters->target);
+	if (!switch_counters(counters, counter_resume, err))
 		return false;
-	if (stat_counters->per_task)
-		per_task_set_paused(stat_counters->per_task, false);
+	if (counters->per_task)
+		per_task_set_paused(counters->per_task, false);
 	return true;
 }
 
-int stat_counters_fd(const struct stat_counters *stat_counters)
+int stat_counters_fd(const struct stat_counters *counters)
 {
-	return stat_counters->per_task ? per_task_fd(stat_counters->per_task) : -1;
+	return counters->per_task ? per_task_fd(counters->per_task) : -1;
 }
 
-void stat_counters_drain(struct stat_counters *stat_counters)
+void stat_counters_drain(struct stat_counters *counters)
 {
-	per_task_drain(stat_counters->per_task);
+	per_task_drain(counters->per_task);
 }
 
-void stat_counters_free(struct stat_counters *stat_counters)
+void stat_counters_free(struct stat_counters *counters)
 {
-	if (!stat_counters)
+	if (!counters)
 		return;
-	per_task_free(stat_counters->per_task);
-	core_kinds_free(stat_counters->kinds);
-	for (size_t i = 0; i < stat_counters->events->events.len; i++)
-		counter_release(&stat_counters->counters[i]);
-	free(stat_counters->counters);
-	free(stat_counters->reaches);
-	cpu_aggr_release(&stat_counters->cpus);
-	notes_release(&stat_counters->notes);
-	free(stat_counters);
+	per_task_free(counters->per_task);
+	hybrid_free(counters->hybrid);
+	for (size_t i = 0; i < counters->events->events.len; i++)
+		counter_release(&counters->by_event[i]);
+	free(counters->by_event);
+	free(counters->pmu_scopes);
+	cpu_aggr_release(&counters->cpus);
+	notes_release(&counters->notes);
+	free(counters);
 }
 
-static const char *idle_reason(const struct counter_value *reading)
+static const char *idle_reason(const struct counter_value *raw)
 {
-	if (reading->was_evicted)
+	if (raw->was_evicted)
 		return "it is pinned, and at some point no hardware counter was free";
-	if (reading->enabled_ns)
+	if (raw->enabled_ns)
 		return "no hardware counter was free";
 	return never_enabled_reason;
 }
 
-static void take_switches_from_proc(const struct stat_counters *stat_counters, const char *name,
-				    struct counter_value *reading, struct count_facts *facts,
+static void take_switches_from_proc(const struct stat_counters *counters, const char *name,
+				    struct counter_value *raw, struct count_facts *facts,
 				    struct notes *notes)
 {
-	reading->running_ns = reading->enabled_ns;
-	if (count_switches(stat_counters, &reading->value)) {
+	raw->running_ns = raw->enabled_ns;
+	if (count_switches(counters, &raw->value)) {
 		facts->source = "/proc";
 		notes_add(notes, NOTE_INFO, "counts from /proc",
 			  "%s is taken from /proc{, because the kernel is excluded; it|, and} "
@@ -319,7 +316,7 @@ static void take_switches_from_proc(const struct stat_counters *stat_counters, c
 			  name);
 		return;
 	}
-	*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
+	*raw = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	facts->reason = "the kernel is excluded, and /proc keeps no count for a thread that exited";
 	facts->reason_id = "no count";
 	note_hint(notes_add(notes, NOTE_PARTIAL, facts->reason_id, "no count of %s: %s", name,
@@ -327,93 +324,88 @@ static void take_switches_from_proc(const struct stat_counters *stat_counters, c
 		  "launch the program under pmt, or end the count before a thread exits");
 }
 
-/* Replaces a value whose origin is not its counter, or says why there is none. */
-static void settle_value(const struct stat_counters *stat_counters, struct counts *counts,
-			 size_t index)
+/* Takes the value from rusage or /proc where they stand in, or says why there is none. */
+static void apply_origin(const struct stat_counters *counters, struct counts *counts, size_t index)
 {
-	const struct counter *counter = &stat_counters->counters[index];
-	struct counter_value *reading = &counts_total(counts)->readings[index];
+	const struct counter *counter = &counters->by_event[index];
+	struct counter_value *raw = &counts_total(counts)->raw[index];
 	struct count_facts *facts = &counts->facts[index];
 
-	if (origin_of(counter) == FROM_RUSAGE && stat_counters->counts_parts) {
-		*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
+	if (origin_of(counter) == FROM_RUSAGE && counters->counts_parts) {
+		*raw = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 		facts->reason = whole_run_reason;
 		facts->reason_id = "no count";
-	} else if (reading->status != COUNT_COUNTED) {
-		facts->reason = idle_reason(reading);
+	} else if (raw->status != COUNT_COUNTED) {
+		facts->reason = idle_reason(raw);
 	} else if (origin_of(counter) == FROM_PROC) {
-		take_switches_from_proc(stat_counters, counter->event->name, reading, facts,
-					&counts->notes);
+		take_switches_from_proc(counters, counter->event->name, raw, facts, &counts->notes);
 	} else if (origin_of(counter) == FROM_RUSAGE) {
-		reading->value = counts->outcome.context_switches;
-		reading->running_ns = reading->enabled_ns;
+		raw->value = counts->outcome.context_switches;
+		raw->running_ns = raw->enabled_ns;
 		facts->source = "rusage";
 	}
 }
 
-static bool read_event(const struct stat_counters *stat_counters, struct counts *counts,
-		       size_t index, struct error *err)
+static bool read_event(const struct stat_counters *counters, struct counts *counts, size_t index,
+		       struct error *err)
 {
-	const struct counter *counter = &stat_counters->counters[index];
-	const struct pmu_scope *reach = &stat_counters->reaches[index];
-	struct counter_value *reading = &counts_total(counts)->readings[index];
+	const struct counter *counter = &counters->by_event[index];
+	const struct pmu_scope *pmu_scope = &counters->pmu_scopes[index];
+	struct counter_value *raw = &counts_total(counts)->raw[index];
 	struct count_facts *facts = &counts->facts[index];
 
 	if (counter->state != COUNTER_OPEN) {
-		reading->status = counter->state == COUNTER_DENIED  ? COUNT_DENIED :
-				  counter->state == COUNTER_STARVED ? COUNT_NOT_COUNTED :
-								      COUNT_UNSUPPORTED;
+		raw->status = counter->state == COUNTER_DENIED	? COUNT_DENIED :
+			      counter->state == COUNTER_STARVED ? COUNT_NOT_COUNTED :
+								  COUNT_UNSUPPORTED;
 		facts->reason = arena_strdup(&counts->arena, counter->reason);
 		facts->reason_id = counter->reason_id;
 		return true;
 	}
 	if (origin_of(counter) == FROM_NOWHERE) {
-		reading->status = counter->fell_back_to_user ? COUNT_DENIED : COUNT_UNSUPPORTED;
+		raw->status = counter->fell_back_to_user ? COUNT_DENIED : COUNT_UNSUPPORTED;
 		facts->reason = KERNEL_ONLY_REASON;
 		return true;
 	}
-	if (stat_counters->per_task ?
-		    !per_task_read(stat_counters->per_task, index, reading, err) :
-		    !cpu_aggr_read(&stat_counters->cpus, counter, counts, index, err))
+	if (counters->per_task ? !per_task_read(counters->per_task, index, raw, err) :
+				 !cpu_aggr_read(&counters->cpus, counter, counts, index, err))
 		return false;
-	/* A member's times stop with its leader, so its count would pass for a whole one. */
-	if (counts_total(counts)->readings[counter->event->leader].was_evicted)
-		*reading = counts_total(counts)->readings[counter->event->leader];
+	/* A member's times stop when its leader is evicted, so its count would look complete. */
+	if (counts_total(counts)->raw[counter->event->leader].was_evicted)
+		*raw = counts_total(counts)->raw[counter->event->leader];
 	facts->user_only = is_user_only(counter);
 	facts->exclusions = attr_exclusions(&counter->attr);
 	facts->system_wide = counter_is_system_wide(counter);
-	facts->covers = reach->label[0] ? arena_strdup(&counts->arena, reach->label) : NULL;
-	facts->kinds = core_kind_of(counter->event->pmu, stat_counters->host);
-	settle_value(stat_counters, counts, index);
+	facts->covers = pmu_scope->label[0] ? arena_strdup(&counts->arena, pmu_scope->label) : NULL;
+	facts->pmu_mask = hybrid_pmu_bit(counter->event->pmu, counters->host);
+	apply_origin(counters, counts, index);
 	return true;
 }
 
-bool stat_counters_read(struct stat_counters *stat_counters, struct counts *counts,
-			struct error *err)
+bool stat_counters_read(struct stat_counters *counters, struct counts *counts, struct error *err)
 {
 	uint64_t began_ns = clock_now_ns();
 
 	counts_release(counts);
-	counts_init(counts, stat_counters->events);
-	cpu_aggr_add_scopes(&stat_counters->cpus, counts);
-	counts->outcome = *target_outcome(stat_counters->target);
-	if (stat_counters->per_task && !per_task_flush(stat_counters->per_task, err))
+	counts_init(counts, counters->events);
+	cpu_aggr_add_rows(&counters->cpus, counts);
+	counts->outcome = *target_outcome(counters->target);
+	if (counters->per_task && !per_task_flush(counters->per_task, err))
 		return false;
-	for (size_t i = 0; i < stat_counters->events->events.len; i++)
-		if (!read_event(stat_counters, counts, i, err))
+	for (size_t i = 0; i < counters->events->events.len; i++)
+		if (!read_event(counters, counts, i, err))
 			return false;
-	if (stat_counters->kinds)
-		core_kinds_measure(stat_counters->kinds, counts,
-				   began_ns - stat_counters->switching_ns);
-	cpu_aggr_mark_missing(&stat_counters->cpus, counts);
-	notes_append(&counts->notes, &stat_counters->notes);
+	if (counters->hybrid)
+		hybrid_measure(counters->hybrid, counts, began_ns - counters->switching_ns);
+	cpu_aggr_mark_missing(&counters->cpus, counts);
+	notes_append(&counts->notes, &counters->notes);
 	return true;
 }
 
-void stat_counters_aggregate_tasks(const struct stat_counters *stat_counters, struct counts *counts)
+void stat_counters_aggregate_tasks(const struct stat_counters *counters, struct counts *counts)
 {
-	if (stat_counters->per_task)
-		per_task_aggregate(stat_counters->per_task, counts);
-	if (stat_counters->kinds)
-		core_kinds_settle(stat_counters->kinds, counts);
+	if (counters->per_task)
+		per_task_aggregate(counters->per_task, counts);
+	if (counters->hybrid)
+		hybrid_correct_times(counters->hybrid, counts);
 }

@@ -1,3 +1,4 @@
+/* Parses stat's options -A, --per-core, --per-socket and --per-node. */
 #include "cmd/stat/cpu_options.h"
 
 #define FIELD(name) OPT_FIELD(struct cpu_options, name)
@@ -12,7 +13,7 @@ const struct option_spec cpu_option_specs[] = {
 };
 
 bool cpu_options_resolve(const struct cpu_options *options, const struct target_request *target,
-			 enum aggr_mode *division, struct error *err)
+			 enum aggr_mode *mode, struct error *err)
 {
 	const struct option_spec *chosen = NULL;
 
@@ -26,7 +27,7 @@ bool cpu_options_resolve(const struct cpu_options *options, const struct target_
 		}
 		chosen = spec;
 	}
-	*division = chosen ? AGGR_CPU + (chosen - cpu_option_specs) : AGGR_GLOBAL;
+	*mode = chosen ? AGGR_CPU + (chosen - cpu_option_specs) : AGGR_GLOBAL;
 	if (!chosen || target->kind == TARGET_CPUS)
 		return true;
 	error_set(err, 0, "--%s divides the counts of CPUs, not of tasks", chosen->name);

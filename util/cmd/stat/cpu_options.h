@@ -1,4 +1,4 @@
-/* The options that divide system-wide counts by CPU. They own nothing. */
+/* stat's options -A, --per-core, --per-socket and --per-node. */
 #pragma once
 
 #include "base/cli/option.h"
@@ -10,6 +10,6 @@ struct cpu_options {
 
 extern const struct option_spec cpu_option_specs[];
 
-/* Sets `division`, to AGGR_GLOBAL if no option was given. */
+/* Sets `mode`, to AGGR_GLOBAL if no option was given. */
 bool cpu_options_resolve(const struct cpu_options *options, const struct target_request *target,
-			 enum aggr_mode *division, struct error *err);
+			 enum aggr_mode *mode, struct error *err);

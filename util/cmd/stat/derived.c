@@ -1,3 +1,4 @@
+/* Computes the rate or ratio that stat prints beside a count, such as insn per cycle. */
 #include "cmd/stat/derived.h"
 
 #include "base/str.h"
@@ -54,30 +55,31 @@ static bool name_is(const struct counts *counts, const struct event_name *name,
 	return true;
 }
 
-/* A divisor that more kinds of core count is taken from the tally's kinds alone. */
+/* Whether two counts cover the same CPUs. On a hybrid CPU, their core PMUs decide. */
 static bool cover_the_same(const struct count_facts *a, const struct count_facts *b)
 {
-	if (a->kinds && b->kinds)
-		return a->kinds == b->kinds;
+	if (a->pmu_mask && b->pmu_mask)
+		return a->pmu_mask == b->pmu_mask;
 	return a->covers && b->covers ? str_equal(a->covers, b->covers) : a->covers == b->covers;
 }
 
-/* The count of `generic` at the same levels as `tally`, or 0 if there is none to divide by. */
-static double find_divisor(const struct counts *counts, const struct aggr_row *scope,
-			   const struct stat_value *tally, struct event_code generic)
+/* The count of `generic` with the same exclusions as `value`, or 0 if there is none. */
+static double find_divisor(const struct counts *counts, const struct aggr_row *row,
+			   const struct stat_value *value, struct event_code generic)
 {
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		/* A generic event has a meaning only where it is not what its name says. */
+		/* `meaning` is set where a generic event does not count what its name says. */
 		if (!name_is(counts, name, generic) || name->meaning)
 			continue;
 
-		struct stat_value other = counts_value_on(counts, scope, name,
-							  tally->facts.kinds ? tally->facts.kinds :
-									       ALL_CORE_KINDS);
+		struct stat_value other = counts_value_on(counts, row, name,
+							  value->facts.pmu_mask ?
+								  value->facts.pmu_mask :
+								  ALL_CORE_PMUS);
 
 		if (other.status == COUNT_COUNTED && other.count > 0 &&
-		    other.facts.exclusions == tally->facts.exclusions &&
-		    cover_the_same(&other.facts, &tally->facts))
+		    other.facts.exclusions == value->facts.exclusions &&
+		    cover_the_same(&other.facts, &value->facts))
 			return (double)other.count;
 	}
 	return 0;
@@ -91,48 +93,48 @@ static struct derived_metric utilization(const struct stat_value *clock, uint64_
 					3 };
 }
 
-static struct derived_metric rate(const struct stat_value *tally, double cpu_time_ns)
+static struct derived_metric rate(const struct stat_value *value, double cpu_time_ns)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	double value = (double)tally->count * (double)NS_PER_SECOND / cpu_time_ns;
+	double per_second = (double)value->count * (double)NS_PER_SECOND / cpu_time_ns;
 	size_t i = 0;
 
-	for (; value >= 1000 && i + 1 < ARRAY_SIZE(units); i++)
-		value /= 1000;
-	return (struct derived_metric){ units[i], value, 3 };
+	for (; per_second >= 1000 && i + 1 < ARRAY_SIZE(units); i++)
+		per_second /= 1000;
+	return (struct derived_metric){ units[i], per_second, 3 };
 }
 
 struct derived_metric derived_metric_compute(const struct counts *counts,
-					     const struct aggr_row *scope,
-					     const struct stat_value *tally)
+					     const struct aggr_row *row,
+					     const struct stat_value *value)
 {
-	if (tally->status != COUNT_COUNTED)
+	if (value->status != COUNT_COUNTED)
 		return (struct derived_metric){ 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
-		if (name_is(counts, tally->name, clocks[i]))
-			return utilization(tally, counts->outcome.elapsed_ns);
+		if (name_is(counts, value->name, clocks[i]))
+			return utilization(value, counts->outcome.elapsed_ns);
 
 	for (size_t i = 0; i < ARRAY_SIZE(ratio_rules); i++) {
 		const struct ratio_rule *rule = &ratio_rules[i];
 
-		if (!name_is(counts, tally->name, rule->event))
+		if (!name_is(counts, value->name, rule->event))
 			continue;
 
-		double divisor = find_divisor(counts, scope, tally, rule->divisor);
+		double divisor = find_divisor(counts, row, value, rule->divisor);
 
 		if (divisor > 0)
 			return (struct derived_metric){ rule->unit,
-							rule->factor * (double)tally->count /
+							rule->factor * (double)value->count /
 								divisor,
 							rule->decimals };
 	}
 
 	/* A rate is per second of CPU time, which suits only a plain count. */
-	for (size_t i = 0; i < ARRAY_SIZE(clocks) && !tally->name->unit[0]; i++) {
-		double cpu_time_ns = find_divisor(counts, scope, tally, clocks[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(clocks) && !value->name->unit[0]; i++) {
+		double cpu_time_ns = find_divisor(counts, row, value, clocks[i]);
 
 		if (cpu_time_ns > 0)
-			return rate(tally, cpu_time_ns);
+			return rate(value, cpu_time_ns);
 	}
 	return (struct derived_metric){ 0 };
 }

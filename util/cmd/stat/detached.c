@@ -1,20 +1,21 @@
+/* Detects counters that the kernel detached at the exec of a privileged program. */
 #include "cmd/stat/detached.h"
 
 #include "pmu/target/executable.h"
 
 const char never_enabled_reason[] = "the kernel never enabled the counter";
 
-static const char shielded_reason[] = "the kernel detaches counters from " PRIVILEGED_PROGRAM;
+static const char detached_reason[] = "the kernel detaches counters from " PRIVILEGED_PROGRAM;
 
 static void withdraw_counts(struct counts *counts)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {
-		struct counter_value *reading = &counts_total(counts)->readings[i];
+		struct counter_value *raw = &counts_total(counts)->raw[i];
 
-		if (!reading->enabled_ns || counts->facts[i].source)
+		if (!raw->enabled_ns || counts->facts[i].source)
 			continue;
-		*reading = (struct counter_value){ .status = COUNT_NOT_COUNTED };
-		counts->facts[i].reason = shielded_reason;
+		*raw = (struct counter_value){ .status = COUNT_NOT_COUNTED };
+		counts->facts[i].reason = detached_reason;
 	}
 }
 
@@ -23,7 +24,7 @@ static uint64_t time_seen_ns(const struct counts *counts)
 	uint64_t seen_ns = 0;
 
 	for (size_t i = 0; i < counts->events->events.len; i++)
-		seen_ns = MAX(seen_ns, counts_total(counts)->readings[i].enabled_ns);
+		seen_ns = MAX(seen_ns, counts_total(counts)->raw[i].enabled_ns);
 	return seen_ns;
 }
 
@@ -59,26 +60,25 @@ void counts_check_coverage(struct counts *counts, const char *program)
 			"the kernel detaches counters from a child that runs " PRIVILEGED_PROGRAM);
 }
 
-static void settle_event(struct counts *counts, size_t index, const char *reason)
+static void reset_event(struct counts *counts, size_t index, const char *reason)
 {
 	counts->facts[index].reason = reason;
-	vector_for_each(struct aggr_row, scope, &counts->scopes)
-		if (scope->readings[index].status != COUNT_UNSUPPORTED)
-			scope->readings[index] = (struct counter_value){ reason ?
-										 COUNT_NOT_COUNTED :
-										 COUNT_COUNTED };
+	vector_for_each(struct aggr_row, row, &counts->rows)
+		if (row->raw[index].status != COUNT_UNSUPPORTED)
+			row->raw[index] = (struct counter_value){ reason ? COUNT_NOT_COUNTED :
+									   COUNT_COUNTED };
 }
 
 void counts_mark_idle(struct counts *counts, const char *program)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {
 		bool is_idle = counts->facts[i].reason == never_enabled_reason;
-		bool is_counted = counts_total(counts)->readings[i].status == COUNT_COUNTED;
+		bool is_counted = counts_total(counts)->raw[i].status == COUNT_COUNTED;
 
 		if (!counts->outcome.elapsed_ns && (is_idle || is_counted))
-			settle_event(counts, i, "counting was never enabled");
+			reset_event(counts, i, "counting was never enabled");
 		else if (is_idle)
-			settle_event(counts, i,
-				     executable_is_privileged(program) ? shielded_reason : NULL);
+			reset_event(counts, i,
+				    executable_is_privileged(program) ? detached_reason : NULL);
 	}
 }

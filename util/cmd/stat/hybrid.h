@@ -1,27 +1,26 @@
 /*
- * Counts of tasks on a CPU with several kinds of core. Each kind has a PMU, whose events are
- * enabled wherever a task runs, so time on another kind looks like waiting for a counter. This
- * tells the two apart. It owns its counter, and borrows the machine. For the main thread.
+ * Corrects time_enabled on a hybrid CPU. Each type of core has a PMU, whose events stay enabled
+ * wherever a task runs, so time on another type of core looks like multiplexing. Owns a dummy
+ * counter, and borrows the host. For the main thread.
  */
 #pragma once
 
 #include "cmd/stat/counts.h"
 #include "pmu/counter/group.h"
 
-struct core_kinds;
+struct hybrid;
 
-/* The kind's bit in `count_facts.kinds`. 0 unless `pmu` is one of several core PMUs. */
-uint32_t core_kind_of(const struct pmu *pmu, struct host *host);
-/* Appends the names of the PMUs of these kinds, as in "cpu_core" or "cpu_atom+cpu_lowpower". */
-void core_kinds_describe(uint32_t kinds, const struct counts *counts, struct strbuf *out);
+/* The PMU's bit in `count_facts.pmu_mask`. 0 unless `pmu` is one of several core PMUs. */
+uint32_t hybrid_pmu_bit(const struct pmu *pmu, struct host *host);
+/* Appends the names of the PMUs in the mask, as in "cpu_core" or "cpu_atom+cpu_lowpower". */
+void hybrid_describe_pmus(uint32_t pmu_mask, const struct counts *counts, struct strbuf *out);
 
-/* `counters` were opened for `request`. NULL if none follows tasks on one kind of core. */
-struct core_kinds *core_kinds_new(const struct groups_request *request,
-				  const struct counter *counters);
-void core_kinds_free(struct core_kinds *kinds);
-/* A counter to start and stop with the others. It may have no descriptors. */
-const struct counter *core_kinds_clock(const struct core_kinds *kinds);
-/* Call just after the total has been read. Its times are as far apart as `since_ns` and now. */
-void core_kinds_measure(struct core_kinds *kinds, const struct counts *counts, uint64_t since_ns);
-/* In each scope, leaves as a reading's time enabled only the time on its own kind of core. */
-void core_kinds_settle(const struct core_kinds *kinds, struct counts *counts);
+/* `counters` were opened for `request`. NULL if none counts tasks on a hybrid core PMU. */
+struct hybrid *hybrid_new(const struct groups_request *request, const struct counter *counters);
+void hybrid_free(struct hybrid *hybrid);
+/* A counter to start and stop with the others. It may have no fds. */
+const struct counter *hybrid_clock(const struct hybrid *hybrid);
+/* Call just after reading the total. `since_ns` to now bounds the skew between its counters. */
+void hybrid_measure(struct hybrid *hybrid, const struct counts *counts, uint64_t since_ns);
+/* In each row, reduces an event's time enabled to the time spent on its own PMU's cores. */
+void hybrid_correct_times(const struct hybrid *hybrid, struct counts *counts);

@@ -1,3 +1,4 @@
+/* Tests whether the kernel writes PERF_RECORD_READ when an inherit_stat task exits. */
 #include "cmd/stat/inherit_stat_probe.h"
 
 #include <errno.h>
@@ -47,15 +48,15 @@ bool kernel_omits_exit_counts(void)
 					.exclude_kernel = 1,
 					.exclude_hv = 1 };
 	int cpu = sched_getcpu();
-	/* An event that is not inherited keeps the child from leaving with the original. */
-	int anchor = perf_fd_open(&attr, 0, cpu, -1);
+	/* An event that is not inherited keeps the kernel from swapping the two tasks' events. */
+	int no_swap_fd = perf_fd_open(&attr, 0, cpu, -1);
 
 	attr.inherit = attr.inherit_stat = 1;
 
-	int fd = anchor < 0 ? -1 : perf_fd_open(&attr, 0, cpu, -1);
+	int fd = no_swap_fd < 0 ? -1 : perf_fd_open(&attr, 0, cpu, -1);
 	bool omits = fd >= 0 && ring_stays_empty(fd);
 
 	fd_cleanup(&fd);
-	fd_cleanup(&anchor);
+	fd_cleanup(&no_swap_fd);
 	return omits;
 }

@@ -1,7 +1,7 @@
-/* Whether this kernel writes a task's counts when it exits. For the main thread. */
+/* Tests whether this kernel writes PERF_RECORD_READ when a task exits. For the main thread. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Tries it on a child of the caller's. It is false if the trial could not be made. */
+/* Forks a child to find out. Returns false if the test could not be made. */
 bool kernel_omits_exit_counts(void);

@@ -1,8 +1,10 @@
+/* Subtracts one read of the counters from the next, for stat -I. */
 #include "cmd/stat/interval.h"
 
 #include "base/hashmap.h"
 
-static struct counter_value lack(struct count_facts *facts, const char *reason, uint64_t enabled_ns)
+static struct counter_value not_counted(struct count_facts *facts, const char *reason,
+					uint64_t enabled_ns)
 {
 	if (!facts->reason)
 		facts->reason = reason;
@@ -25,32 +27,31 @@ static struct counter_value subtract(const struct counter_value *now,
 				       .value = growth(now->value, before->value),
 				       .running_ns = growth(now->running_ns, before->running_ns) };
 
-	/* The time on one kind of core may be an estimate, which a later reading can lower. */
+	/* On a hybrid CPU the time enabled may be an estimate, which a later read can lower. */
 	delta.enabled_ns = MAX(growth(now->enabled_ns, before->enabled_ns), delta.running_ns);
 	delta.elsewhere_ns = growth(whole_ns, whole_before_ns + delta.enabled_ns);
 	if (now->status != COUNT_COUNTED)
 		return delta;
 	if (!was_enabled)
-		return lack(facts, "counting was disabled", 0);
+		return not_counted(facts, "counting was disabled", 0);
 	if (now->value < before->value || whole_ns < whole_before_ns ||
 	    now->running_ns < before->running_ns)
-		return lack(facts, "a thread exited, and took its count along", 0);
+		return not_counted(facts, "a thread exited, and took its count along", 0);
 	if (delta.enabled_ns && !delta.running_ns)
-		return lack(facts, "no hardware counter was free", delta.enabled_ns);
+		return not_counted(facts, "no hardware counter was free", delta.enabled_ns);
 	return delta;
 }
 
-static void subtract_scope(struct counts *delta, struct aggr_row *scope, const struct aggr_row *now,
-			   const struct aggr_row *before)
+static void subtract_row(struct counts *delta, struct aggr_row *row, const struct aggr_row *now,
+			 const struct aggr_row *before)
 {
 	static const struct counter_value nothing;
 
-	scope->remark = now->remark;
-	scope->cpu_count = now->cpu_count;
+	row->remark = now->remark;
+	row->cpu_count = now->cpu_count;
 	for (size_t i = 0; i < delta->events->events.len; i++)
-		scope->readings[i] = subtract(&now->readings[i],
-					      before ? &before->readings[i] : &nothing,
-					      delta->outcome.elapsed_ns, &delta->facts[i]);
+		row->raw[i] = subtract(&now->raw[i], before ? &before->raw[i] : &nothing,
+				       delta->outcome.elapsed_ns, &delta->facts[i]);
 }
 
 static void add_estimate(struct counter_value *sum, const struct counter_value *part)
@@ -65,30 +66,30 @@ static void add_estimate(struct counter_value *sum, const struct counter_value *
 static void scale_by_cpu(struct counts *delta, const struct counts *now,
 			 const struct counts *before)
 {
-	for (size_t i = 0; i < now->cpu_readings.len; i++) {
-		const struct cpu_reading *cpu = &now->cpu_readings.at[i];
+	for (size_t i = 0; i < now->cpu_values.len; i++) {
+		const struct cpu_value *cpu = &now->cpu_values.at[i];
 		struct counter_value earlier = { 0 };
 		struct count_facts ignored = { 0 };
 
-		if (i < before->cpu_readings.len)
-			earlier = before->cpu_readings.at[i].reading;
+		if (i < before->cpu_values.len)
+			earlier = before->cpu_values.at[i].raw;
 
-		struct counter_value part = subtract(&cpu->reading, &earlier, true, &ignored);
+		struct counter_value part = subtract(&cpu->raw, &earlier, true, &ignored);
 
-		add_estimate(&counts_total(delta)->readings[cpu->event], &part);
-		if (cpu->scope)
-			add_estimate(&delta->scopes.at[cpu->scope].readings[cpu->event], &part);
+		add_estimate(&counts_total(delta)->raw[cpu->event], &part);
+		if (cpu->row)
+			add_estimate(&delta->rows.at[cpu->row].raw[cpu->event], &part);
 	}
 }
 
 /* A task may be renamed, so it is known by the id at the end of its label. */
-static uint64_t scope_key(const struct aggr_row *scope)
+static uint64_t row_key(const struct aggr_row *row)
 {
-	const char *label = scope->label ? scope->label : "";
-	const char *id = scope_is_of_cpus(scope->kind) ? NULL : strrchr(label, '-');
+	const char *label = row->label ? row->label : "";
+	const char *id = aggr_is_by_cpu(row->mode) ? NULL : strrchr(label, '-');
 
 	id = id ? id : label;
-	return hash_bytes(id, strlen(id)) + scope->kind;
+	return hash_bytes(id, strlen(id)) + row->mode;
 }
 
 void counts_subtract(struct counts *delta, const struct counts *now, const struct counts *before)
@@ -101,16 +102,15 @@ void counts_subtract(struct counts *delta, const struct counts *now, const struc
 		delta->facts[i] = now->facts[i];
 	delta->outcome.elapsed_ns = now->outcome.elapsed_ns - before->outcome.elapsed_ns;
 	delta->outcome.lacks_usage = true;
-	for (uint32_t i = 0; i < before->scopes.len; i++)
-		hashmap_put(&earlier, scope_key(&before->scopes.at[i]), i);
-	for (size_t i = 0; i < now->scopes.len; i++) {
-		const struct aggr_row *scope = &now->scopes.at[i];
-		uint32_t match = hashmap_get(&earlier, scope_key(scope));
+	for (uint32_t i = 0; i < before->rows.len; i++)
+		hashmap_put(&earlier, row_key(&before->rows.at[i]), i);
+	for (size_t i = 0; i < now->rows.len; i++) {
+		const struct aggr_row *row = &now->rows.at[i];
+		uint32_t match = hashmap_get(&earlier, row_key(row));
 
-		subtract_scope(delta,
-			       i ? counts_add_scope(delta, scope->kind, scope->label) :
-				   counts_total(delta),
-			       scope, match == HASHMAP_ABSENT ? NULL : &before->scopes.at[match]);
+		subtract_row(delta,
+			     i ? counts_add_row(delta, row->mode, row->label) : counts_total(delta),
+			     row, match == HASHMAP_ABSENT ? NULL : &before->rows.at[match]);
 	}
 	scale_by_cpu(delta, now, before);
 }

@@ -1,4 +1,4 @@
-/* What was counted between two readings of one meter. One thread. */
+/* The difference between two reads of the same counters, for stat -I. One thread. */
 #pragma once
 
 #include "cmd/stat/counts.h"

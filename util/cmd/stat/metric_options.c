@@ -1,3 +1,4 @@
+/* stat's default events, and its options -d, -M, --topdown and --no-multiplex. */
 #include "cmd/stat/metric_options.h"
 
 #include "cmd/stat/multipass.h"
@@ -26,7 +27,7 @@ const struct stat_events measured_stat_events = {
 	/* The two events of a ratio are a weak group, to count at the same times if they can. */
 	.plain = "task-clock,context-switches,cpu-migrations,page-faults,{cycles,instructions}:W,"
 		 "{cache-references,cache-misses}:W,{branches,branch-misses}:W",
-	/* The others would compete for counters with those of the metrics. */
+	/* More events would compete for counters with those of the metrics. */
 	.with_metrics = "task-clock",
 	.detailed = { "{L1-dcache-loads,L1-dcache-load-misses}:W,{LLC-loads,LLC-load-misses}:W,"
 		      "{dTLB-loads,dTLB-load-misses}:W",
@@ -47,7 +48,7 @@ static bool wants_metrics(const struct metric_options *options)
 	return options->lists.len || metric_options_want_tree(options);
 }
 
-static void explain_stall_events(struct event_list *events, struct host *host)
+static void note_stall_events(struct event_list *events, struct host *host)
 {
 	vector_for_each(const struct event, event, &events->events) {
 		if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND) &&
@@ -81,7 +82,7 @@ bool metric_options_resolve_events(const struct metric_options *options,
 		if (defaults->detailed[i] &&
 		    !event_list_parse(events, host, defaults->detailed[i], err))
 			return false;
-	explain_stall_events(events, host);
+	note_stall_events(events, host);
 	return true;
 }
 
@@ -103,10 +104,10 @@ static bool has_whole_cores(const struct cpuset *cpus, struct host *host)
 	return is_whole;
 }
 
-static bool is_core_wide(const struct target_request *target, enum aggr_mode division,
+static bool is_core_wide(const struct target_request *target, enum aggr_mode mode,
 			 struct host *host)
 {
-	if (target->kind != TARGET_CPUS || division == AGGR_CPU)
+	if (target->kind != TARGET_CPUS || mode == AGGR_CPU)
 		return false;
 	return !target->cpus.len || has_whole_cores(&target->cpus, host);
 }
@@ -132,7 +133,7 @@ static bool check_rerun(const struct run_request *run, struct error *err)
 		return error_hint(err,
 				  "add one that sets the length of each run, such as 'sleep 5'");
 	}
-	if (run->stat_counters.task_aggr.kind != AGGR_GLOBAL) {
+	if (run->counters.task_aggr.mode != AGGR_GLOBAL) {
 		error_set(err, 0, "--no-multiplex cannot count by thread or process");
 		return error_hint(err, "each run has tasks of its own: count fewer events instead");
 	}
@@ -161,11 +162,11 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 		.can_run = events->simulated ? NULL : can_run,
 		.system_wide = run->target.kind == TARGET_CPUS,
 		.cpus = run->target.cpus.len ? &run->target.cpus : NULL,
-		.core_wide = is_core_wide(&run->target, run->stat_counters.cpu_aggr, host),
+		.core_wide = is_core_wide(&run->target, run->counters.cpu_aggr, host),
 	};
 
 	/* With events of the user's own, the run is worth making even if no metric can be had. */
 	if (!chosen->lists.len && !options->detail)
-		run->stat_counters.metrics = plan;
+		run->counters.metrics = plan;
 	return metric_plan_build(plan, &request, host, events, err);
 }

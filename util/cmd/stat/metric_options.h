@@ -35,7 +35,7 @@ bool metric_options_resolve_events(const struct metric_options *options,
 				   const struct event_options *chosen,
 				   const struct stat_events *defaults, bool no_defaults,
 				   struct host *host, struct event_list *events, struct error *err);
-/* Completes a request that has its target and scopes, and appends the metrics' events. */
+/* Completes a request whose target and aggregation are set, and appends the metrics' events. */
 bool metric_options_apply(const struct metric_options *options, const struct event_options *chosen,
 			  struct host *host, struct event_list *events, struct metric_plan *plan,
 			  struct run_request *run, struct error *err);

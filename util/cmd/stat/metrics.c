@@ -1,3 +1,4 @@
+/* Evaluates metrics over counts, and finds the bottleneck of a TopDown tree. */
 #include "cmd/stat/metrics.h"
 
 #include <stdio.h>
@@ -6,56 +7,56 @@
 #include "cmd/stat/hybrid.h"
 #include "pmu/metric/plan_private.h"
 
-/* A kind of core with less of the run than this percentage has a tree, but no bottleneck. */
+/* A core PMU with less than this percentage of the run has a tree, but no bottleneck. */
 #define BOTTLENECK_SHARE_MIN 20
 /* Counters are started and read one after another, so their times differ a little. */
 #define ALL_OF_THE_TIME 0.99
 
-struct scope_source {
+struct row_source {
 	const struct counts *counts;
-	const struct aggr_row *scope;
-	uint32_t kinds; /* of core, whose counts are read */
-	const struct event_name *on_kinds; /* one that is counted there, unless `kinds` are all */
+	const struct aggr_row *row;
+	uint32_t pmu_mask; /* the core PMUs whose counts are read */
+	const struct event_name *on_pmus; /* an event on those PMUs; NULL if all are read */
 };
 
-/* The part of an event's time that was spent on the source's kinds of core. */
-static double part_on_kinds(const struct scope_source *source, const struct stat_value *whole)
+/* The fraction of an event's time that was spent on the source's core PMUs. */
+static double part_on_pmus(const struct row_source *source, const struct stat_value *whole)
 {
-	struct stat_value there = counts_value_on(source->counts, source->scope, source->on_kinds,
-						  source->kinds);
+	struct stat_value there = counts_value_on(source->counts, source->row, source->on_pmus,
+						  source->pmu_mask);
 
 	if (there.enabled_ns >= whole->enabled_ns)
 		return 1;
 	return (double)there.enabled_ns / (double)whole->enabled_ns;
 }
 
-static struct metric_count read_scope(const void *context, size_t index)
+static struct metric_count read_row(const void *context, size_t index)
 {
-	const struct scope_source *source = context;
+	const struct row_source *source = context;
 	const struct event_list *list = source->counts->events;
 	const struct event_name *name = &list->names.at[index];
-	struct stat_value tally = counts_value_on(source->counts, source->scope, name,
-						  source->kinds);
+	struct stat_value value = counts_value_on(source->counts, source->row, name,
+						  source->pmu_mask);
 
-	if (tally.status != COUNT_COUNTED)
-		return (struct metric_count){ .missing = tally.facts.reason ? tally.facts.reason :
+	if (value.status != COUNT_COUNTED)
+		return (struct metric_count){ .missing = value.facts.reason ? value.facts.reason :
 									      "not counted" };
 
-	double count = tally.spread ? tally.spread->mean : (double)tally.count;
+	double count = value.spread ? value.spread->mean : (double)value.count;
 
-	if (source->on_kinds && event_is_clock(&list->events.at[name->first]))
-		count *= part_on_kinds(source, &tally);
-	return (struct metric_count){ count, .scaled = tally.scaled,
-				      .user_only = tally.facts.user_only };
+	if (source->on_pmus && event_is_clock(&list->events.at[name->first]))
+		count *= part_on_pmus(source, &value);
+	return (struct metric_count){ count, .scaled = value.scaled,
+				      .user_only = value.facts.user_only };
 }
 
-static uint32_t kinds_of(const struct counts *counts, const struct event_name *name)
+static uint32_t pmu_mask_of(const struct counts *counts, const struct event_name *name)
 {
-	uint32_t kinds = 0;
+	uint32_t pmu_mask = 0;
 
 	name_events_for_each(i, name)
-		kinds |= counts->facts[i].kinds;
-	return kinds;
+		pmu_mask |= counts->facts[i].pmu_mask;
+	return pmu_mask;
 }
 
 /* Whether `part` picks one PMU's event out of `whole`, as cpu_core/cycles/ does out of cycles. */
@@ -71,15 +72,15 @@ static bool is_part_of(const struct event_list *list, const struct event_name *p
 	return false;
 }
 
-/* Whether the formula sets one kind of core against the others on purpose. */
-static bool compares_kinds(const struct counts *counts, const struct ids *inputs)
+/* Whether the formula compares one core PMU with the others on purpose. */
+static bool compares_pmus(const struct counts *counts, const struct ids *inputs)
 {
 	const struct event_name *names = counts->events->names.at;
 
 	vector_for_each(const uint32_t, a, inputs) {
 		vector_for_each(const uint32_t, b, inputs) {
-			uint32_t ours = kinds_of(counts, &names[*a]);
-			uint32_t theirs = kinds_of(counts, &names[*b]);
+			uint32_t ours = pmu_mask_of(counts, &names[*a]);
+			uint32_t theirs = pmu_mask_of(counts, &names[*b]);
 
 			if (is_part_of(counts->events, &names[*a], &names[*b]) ||
 			    (names[*a].count == 1 && names[*b].count == 1 && ours != theirs))
@@ -89,61 +90,63 @@ static bool compares_kinds(const struct counts *counts, const struct ids *inputs
 	return false;
 }
 
-/* A formula uses the kinds of core that have all its events. */
-static struct scope_source choose_kinds(const struct metric_plan *plan, size_t owner,
-					const struct counts *counts, const struct aggr_row *scope)
+/* A formula uses the core PMUs that have all its events. */
+static struct row_source choose_pmus(const struct metric_plan *plan, size_t owner,
+				     const struct counts *counts, const struct aggr_row *row)
 {
-	struct scope_source whole = { counts, scope, ALL_CORE_KINDS }, source = whole;
+	struct row_source whole = { counts, row, ALL_CORE_PMUS }, source = whole;
 	SCOPED(ids) inputs = { 0 };
 
 	vector_for_each(const struct metric_input, input, &plan->inputs) {
 		const struct event_name *name = &counts->events->names.at[input->name];
 
-		if (input->owner != owner || !kinds_of(counts, name))
+		if (input->owner != owner || !pmu_mask_of(counts, name))
 			continue;
 		vector_push(&inputs, input->name);
-		source.kinds &= kinds_of(counts, name);
+		source.pmu_mask &= pmu_mask_of(counts, name);
 		name_events_for_each(i, name)
 			if (counts->facts[i].covers)
-				source.on_kinds = name;
+				source.on_pmus = name;
 	}
-	return source.on_kinds && !compares_kinds(counts, &inputs) ? source : whole;
+	return source.on_pmus && !compares_pmus(counts, &inputs) ? source : whole;
 }
 
-/* A clock can be cut to the time on some kinds of core. What other events counted there is unknown.
+/*
+ * Whether the formula has an event, other than a clock, that also counted on other cores. Only a
+ * clock can be reduced to the time on some core PMUs.
  */
 static bool takes_other_cores(const struct metric_plan *plan, size_t owner,
-			      const struct scope_source *source)
+			      const struct row_source *source)
 {
 	const struct counts *counts = source->counts;
 
-	if (!source->on_kinds)
+	if (!source->on_pmus)
 		return false;
 	vector_for_each(const struct metric_input, input, &plan->inputs) {
 		const struct event_name *name = &counts->events->names.at[input->name];
 
-		if (input->owner != owner || kinds_of(counts, name) ||
+		if (input->owner != owner || pmu_mask_of(counts, name) ||
 		    event_is_clock(&counts->events->events.at[name->first]))
 			continue;
 
-		struct stat_value whole = counts_value(counts, source->scope, name);
+		struct stat_value whole = counts_value(counts, source->row, name);
 
-		if (whole.count && part_on_kinds(source, &whole) < ALL_OF_THE_TIME)
+		if (whole.count && part_on_pmus(source, &whole) < ALL_OF_THE_TIME)
 			return true;
 	}
 	return false;
 }
 
-/* A CPU's time passes while it is idle too, so there the cycles tell where the work was done. */
+/* System-wide time passes on idle CPUs too, so there the share is taken from cycles. */
 static void find_share(struct metric_result *result, const struct metric_plan *plan,
-		       const struct scope_source *source, const struct stat_value *there)
+		       const struct row_source *source, const struct stat_value *there)
 {
 	const struct counts *counts = source->counts;
 
 	if (plan->has_cycles) {
 		const struct event_name *name = &counts->events->names.at[plan->cycles];
-		int64_t all = counts_value(counts, source->scope, name).count;
-		int64_t own = counts_value_on(counts, source->scope, name, source->kinds).count;
+		int64_t all = counts_value(counts, source->row, name).count;
+		int64_t own = counts_value_on(counts, source->row, name, source->pmu_mask).count;
 
 		result->share_of = all ? "cycles" : NULL;
 		result->share = all ? 100 * (double)own / (double)all : 0;
@@ -154,28 +157,27 @@ static void find_share(struct metric_result *result, const struct metric_plan *p
 }
 
 static struct metric_result compute_result(const struct metric_plan *plan, size_t index,
-					   const struct counts *counts,
-					   const struct aggr_row *scope)
+					   const struct counts *counts, const struct aggr_row *row)
 {
 	const struct chosen_metric *chosen = &plan->chosen.at[index];
-	struct scope_source chosen_kinds = choose_kinds(plan, index, counts, scope);
-	struct metric_source source = { read_scope, &chosen_kinds,
+	struct row_source chosen_pmus = choose_pmus(plan, index, counts, row);
+	struct metric_source source = { read_row, &chosen_pmus,
 					(double)counts->outcome.elapsed_ns / NS_PER_SECOND };
 	struct metric_result result = { chosen, metric_evaluate(plan, chosen, &source) };
 	SCOPED(strbuf) cores = { 0 };
 
-	result.mixes_cores = takes_other_cores(plan, index, &chosen_kinds);
+	result.mixes_cores = takes_other_cores(plan, index, &chosen_pmus);
 	if (chosen->pmu)
 		strbuf_add_text(&cores, chosen->pmu);
-	else if (chosen_kinds.on_kinds)
-		core_kinds_describe(chosen_kinds.kinds, counts, &cores);
+	else if (chosen_pmus.on_pmus)
+		hybrid_describe_pmus(chosen_pmus.pmu_mask, counts, &cores);
 	snprintf(result.cores, sizeof(result.cores), "%s", strbuf_text(&cores));
-	if (chosen->pmu && chosen_kinds.on_kinds) {
-		struct stat_value there = counts_value(counts, scope, chosen_kinds.on_kinds);
+	if (chosen->pmu && chosen_pmus.on_pmus) {
+		struct stat_value there = counts_value(counts, row, chosen_pmus.on_pmus);
 
 		result.is_idle = there.is_idle;
 		if (chosen->in_tree)
-			find_share(&result, plan, &chosen_kinds, &there);
+			find_share(&result, plan, &chosen_pmus, &there);
 	}
 	return result;
 }
@@ -203,15 +205,15 @@ static bool is_child(const struct chosen_metric *node, const struct chosen_metri
 	return node->metric->parent && str_equal(node->metric->parent, parent->metric->name);
 }
 
-/* Without a threshold, any node competes that stands for lost time: one with code to find. */
-static bool is_suspect(const struct metric_result *result)
+/* Whether a node can be the bottleneck: it is flagged, or has no threshold but a `record` event. */
+static bool can_be_bottleneck(const struct metric_result *result)
 {
 	const struct metric *metric = result->chosen->metric;
 
 	return metric->flag ? result->value.is_flagged : metric->record && result->value.value > 0;
 }
 
-/* The largest suspect under `parent`, or at the top. An unknown sibling could be larger still. */
+/* The largest candidate under `parent`, or at the top. NULL if a sibling has no value. */
 static struct metric_result *find_worst(struct metric_results *results,
 					const struct chosen_metric *tree,
 					const struct chosen_metric *parent)
@@ -226,7 +228,8 @@ static struct metric_result *find_worst(struct metric_results *results,
 			continue;
 		if (!result->value.is_available)
 			return NULL;
-		if (is_suspect(result) && (!worst || result->value.value > worst->value.value))
+		if (can_be_bottleneck(result) &&
+		    (!worst || result->value.value > worst->value.value))
 			worst = result;
 	}
 	return worst;
@@ -266,11 +269,11 @@ static void link_totals(struct metric_results *results)
 }
 
 void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
-			    const struct counts *counts, const struct aggr_row *scope)
+			    const struct counts *counts, const struct aggr_row *row)
 {
 	results->len = 0;
 	for (size_t i = 0; i < plan->chosen.len; i++)
-		vector_push(results, compute_result(plan, i, counts, scope));
+		vector_push(results, compute_result(plan, i, counts, row));
 	unify_shares(results);
 	vector_sort(results, compare_results);
 	link_totals(results);
@@ -282,8 +285,8 @@ void metric_results_release(struct metric_results *results)
 	vector_release(results);
 }
 
-static void explain_missing(const struct metric_results *results, const char *reason,
-			    struct notes *notes)
+static void note_missing(const struct metric_results *results, const char *reason,
+			 struct notes *notes)
 {
 	SCOPED(strings) missing = { 0 };
 	SCOPED(strbuf) names = { 0 };
@@ -324,7 +327,7 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 				  "its other events on every core}",
 				  result->chosen->metric->name, result->cores);
 		if (!result->value.is_available)
-			explain_missing(&results, result->value.reason, notes);
+			note_missing(&results, result->value.reason, notes);
 		else if (result->value.is_negative)
 			strbuf_add_item(&negative, ", ", result->chosen->metric->name);
 	}
@@ -344,10 +347,10 @@ void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *
 struct counter_source {
 	const struct event_list *events;
 	const struct counter *counters;
-	const struct counter **refusal;
+	const struct counter **failed;
 };
 
-/* Any count will do, since only what a formula reads is of interest. */
+/* Returns a dummy count, to find out which counters a formula reads. */
 static struct metric_count read_counters(const void *context, size_t index)
 {
 	const struct counter_source *source = context;
@@ -356,28 +359,28 @@ static struct metric_count read_counters(const void *context, size_t index)
 	name_events_for_each(i, name)
 		if (source->counters[i].state == COUNTER_OPEN)
 			return (struct metric_count){ .count = 1 };
-	if (!*source->refusal)
-		*source->refusal = &source->counters[name->first];
+	if (!*source->failed)
+		*source->failed = &source->counters[name->first];
 	return (struct metric_count){ .missing = source->counters[name->first].reason };
 }
 
 bool metrics_check_counters(const struct metric_plan *plan, const struct event_list *events,
 			    const struct counter *counters, struct error *err)
 {
-	const struct counter *refusal = NULL;
+	const struct counter *failed = NULL;
 	struct metric_source source = { read_counters,
-					&(struct counter_source){ events, counters, &refusal }, 1 };
+					&(struct counter_source){ events, counters, &failed }, 1 };
 
-	/* Backwards, so that the error is about the first. */
+	/* Backwards, so that the error is about the first metric. */
 	for (size_t i = plan->chosen.len; i-- > 0;) {
-		refusal = NULL;
+		failed = NULL;
 		metric_evaluate(plan, &plan->chosen.at[i], &source);
-		if (!refusal)
+		if (!failed)
 			return true;
 	}
-	if (!refusal)
+	if (!failed)
 		return true;
-	counter_error(refusal, err);
+	counter_error(failed, err);
 	return error_prefix(err, "cannot measure %s",
 			    plan->chosen.at[0].in_tree ? "TopDown" :
 							 plan->chosen.at[0].metric->name);

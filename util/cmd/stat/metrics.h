@@ -1,6 +1,6 @@
 /*
- * A plan's metrics over counts. Values borrow from the plan, whose events the counts must have. One
- * thread.
+ * Evaluates the metrics of a plan over counts, which must include the plan's events. The results
+ * borrow from the plan. One thread.
  */
 #pragma once
 
@@ -10,24 +10,24 @@
 struct metric_result {
 	const struct chosen_metric *chosen;
 	struct metric_value value;
-	const struct metric_result *total; /* of a node: what its tree divides up, if known */
-	char cores[96]; /* the kinds of core that it is about, unless it is about all; else "" */
-	/* Of a tree on a hybrid CPU: its kind's percentage of what `share_of` names, or NULL. */
+	const struct metric_result *total; /* for a TopDown node: its tree's total, if known */
+	char cores[96]; /* the core PMUs that it covers, or "" for all */
+	/* For a tree on a hybrid CPU: its PMU's percentage of `share_of`, unless that is NULL. */
 	double share;
 	const char *share_of;
 	bool is_idle; /* nothing ran on those cores */
 	bool mixes_cores; /* one of its events also counted on other cores */
-	bool is_bottleneck; /* or an ancestor of it */
+	bool is_bottleneck; /* or an ancestor of the bottleneck */
 };
 
 VECTOR_TYPE(metric_results, struct metric_result);
 
 /* Replaces `results` with one for each metric, in the plan's order but largest tree first. */
 void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
-			    const struct counts *counts, const struct aggr_row *scope);
+			    const struct counts *counts, const struct aggr_row *row);
 void metric_results_release(struct metric_results *results);
 
-/* Whether the node's kind of core did too little of the work to be searched for a bottleneck. */
+/* Whether the node's core PMU did too little of the work to be searched for a bottleneck. */
 bool metric_tree_is_minor(const struct metric_results *results, const struct metric_result *node);
 
 /* Says which metrics of the total are not available or not plausible, and why. */
@@ -35,7 +35,7 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 		       struct notes *notes);
 /* Appends what follows 'pmt record -e' to find the code behind a metric that has `record`. */
 void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *out);
-/* Fails if each metric needs a counter that was refused. There is a counter for each event. */
+/* Fails if every metric needs a counter that did not open. There is a counter for each event. */
 bool metrics_check_counters(const struct metric_plan *plan, const struct event_list *events,
 			    const struct counter *counters, struct error *err);
 

@@ -1,3 +1,4 @@
+/* stat --no-multiplex: runs the command once for each set of events that fits the PMU. */
 #include "cmd/stat/multipass.h"
 
 #include "base/str.h"
@@ -15,11 +16,11 @@ static void passes_release(struct passes *passes)
 
 struct pass_planner {
 	const struct event_list *events;
-	struct groups_request rehearsal;
+	struct groups_request request;
 	struct passes *passes;
 };
 
-/* Events compete for counters if this is the same. */
+/* Events compete for counters if this returns the same PMU for them. */
 static const struct pmu *own_pmu(const struct event *event)
 {
 	return pmu_is_tied_to_cpus(event->pmu) ? event->pmu : NULL;
@@ -40,10 +41,11 @@ static bool fits_pmu(const struct pass_planner *planner, const struct ids *pass,
 				vector_push(&members, i);
 	}
 
-	struct group_probe rehearsal = group_probe(
-		&planner->rehearsal, (struct group_members){ members.at, members.len }, pmu);
+	struct group_probe probe = group_probe(&planner->request,
+					       (struct group_members){ members.at, members.len },
+					       pmu);
 
-	return !rehearsal.fails_to_open && !rehearsal.is_starved;
+	return !probe.fails_to_open && !probe.is_starved;
 }
 
 /* Adds the names from `begin` up to `end`, and returns whether they fit. */
@@ -128,7 +130,7 @@ static void select_events(const struct event_list *whole, const struct ids *pass
 	vector_for_each(const uint32_t, index, pass) {
 		struct event_name name = whole->names.at[*index];
 
-		for (size_t i = name.first; i < name.first + name.count; i++) {
+		name_events_for_each(i, &name) {
 			struct event event = whole->events.at[i];
 			size_t leader = 0;
 
@@ -152,16 +154,16 @@ static void merge_counts(struct counts *whole, const struct counts *part, const 
 		facts->reason = arena_strdup(&whole->arena, facts->reason);
 		facts->covers = arena_strdup(&whole->arena, facts->covers);
 	}
-	vector_for_each(const struct aggr_row, from, &part->scopes) {
-		struct aggr_row *to = counts_total(whole), *end = to + whole->scopes.len;
+	vector_for_each(const struct aggr_row, from, &part->rows) {
+		struct aggr_row *to = counts_total(whole), *end = to + whole->rows.len;
 
 		while (from->label && to < end && !(to->label && str_equal(to->label, from->label)))
 			to++;
 		if (to == end)
-			to = counts_add_scope(whole, from->kind, from->label);
+			to = counts_add_row(whole, from->mode, from->label);
 		to->cpu_count = from->cpu_count;
 		for (size_t i = 0; i < origins->len; i++)
-			to->readings[origins->at[i]] = from->readings[i];
+			to->raw[origins->at[i]] = from->raw[i];
 	}
 	notes_append(&whole->notes, &part->notes);
 }
@@ -174,9 +176,9 @@ static bool run_pass(struct run_request request, const struct ids *pass, struct 
 	SCOPED(run_result) part = { 0 };
 	struct target_outcome *outcome = &result->counts.outcome;
 
-	select_events(request.stat_counters.events, pass, &events, &origins);
-	request.stat_counters.events = &events;
-	request.stat_counters.metrics = NULL;
+	select_events(request.counters.events, pass, &events, &origins);
+	request.counters.events = &events;
+	request.counters.metrics = NULL;
 
 	bool ran = run_count(&request, host, &part, err);
 
@@ -196,17 +198,17 @@ static bool run_pass(struct run_request request, const struct ids *pass, struct 
 	return true;
 }
 
-/* Whatever would stop one run with all the events is found before the first of several. */
+/* Opens all events once, so that an error shows before the first pass runs. */
 static bool check_request(const struct run_request *request, struct host *host, struct error *err)
 {
 	OWNED(target) *target = target_new(&request->target, host, err);
-	OWNED(stat_counters) *stat_counters =
-		target ? stat_counters_new(&request->stat_counters, target, host, err) : NULL;
+	OWNED(stat_counters) *counters =
+		target ? stat_counters_new(&request->counters, target, host, err) : NULL;
 
-	return stat_counters != NULL;
+	return counters != NULL;
 }
 
-static void explain_passes(struct run_result *result, size_t done, size_t planned)
+static void note_passes(struct run_result *result, size_t done, size_t planned)
 {
 	struct counts *counts = &result->counts;
 
@@ -228,7 +230,7 @@ static void explain_passes(struct run_result *result, size_t done, size_t planne
 bool multipass_count(const struct run_request *request, struct host *host,
 		     struct run_result *result, struct error *err)
 {
-	const struct event_list *events = request->stat_counters.events;
+	const struct event_list *events = request->counters.events;
 	struct run_request each = *request;
 	struct counts *counts = &result->counts;
 	SCOPED(passes) passes = { 0 };
@@ -252,6 +254,6 @@ bool multipass_count(const struct run_request *request, struct host *host,
 	while (done < passes.len && !counts->outcome.exit_status && !result->stop_signal)
 		if (!run_pass(each, &passes.at[done++], host, result, err))
 			return false;
-	explain_passes(result, done, passes.len);
+	note_passes(result, done, passes.len);
 	return true;
 }

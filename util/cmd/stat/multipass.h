@@ -1,4 +1,4 @@
-/* Counting without multiplexing: one run for each set of events that fits. For the main thread. */
+/* stat --no-multiplex: one run for each set of events that fits. For the main thread. */
 #pragma once
 
 #include "cmd/stat/run.h"

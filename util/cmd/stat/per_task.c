@@ -1,3 +1,4 @@
+/* Collects the counts of each thread from FORK, COMM, EXIT and READ records. */
 #include "cmd/stat/per_task.h"
 
 #include <sys/epoll.h>
@@ -13,28 +14,28 @@
 #include "pmu/target/attach.h"
 
 #define KIB UINT64_C(1024)
-/* Each holds some 4,000 tasks, which can all exit before pmt gets a turn on a CPU. */
+/* Each ring holds some 4,000 tasks, which can all exit before pmt is scheduled. */
 #define TASK_RING_BYTES (512 * KIB)
 #define EVENT_RING_BYTES (256 * KIB)
 /* With many CPUs and events, more than this would take noticeable time to allocate. */
 #define ALL_RINGS_BYTES (64 * KIB * KIB)
-/* With less room than this, a ring may have turned a record away. */
+/* With less room than this, a ring may have dropped a record. */
 #define FULL_RING_SLACK_BYTES 128
-/* Tasks that never stop coming must not keep pmt from its signals. */
+/* Bounds a drain, so that an endless stream of tasks cannot keep pmt from its signals. */
 #define MOST_PASSES 16
 
-/* The codec's first event is the tracker, and the counters follow. */
+/* The evlist's first event is the tracking event, and the counters follow. */
 #define TRACKER_EVENTS 1
 
 struct per_task {
-	struct task_aggr division; /* borrowed */
+	struct task_aggr aggr; /* borrowed */
 	size_t event_count;
 	struct target *target;
 	struct host *host;
 	struct event tracker_event;
 	struct counter tracker;
 	const struct counter *counters;
-	VECTOR(int) anchors;
+	VECTOR(int) no_swap_fds;
 	struct ring_set rings;
 	int epoll_fd;
 	struct evlist evlist;
@@ -42,13 +43,13 @@ struct per_task {
 	struct task_table task_table;
 	bool needs_task_counters;
 	struct task_counters *task_counters; /* or NULL */
-	struct opened_tasks *roots; /* for each event */
+	struct opened_tasks *opened; /* for each event */
 	uint64_t start_ns;
 	bool lost_records[RING_KINDS];
 	struct ring_scratch scratch;
 };
 
-/* Ids are used again, so records must be put in order by a clock that all CPUs agree on. */
+/* Tids are reused, so records must be sorted by a clock that all CPUs agree on. */
 static void ask_for_times(struct perf_event_attr *attr)
 {
 	attr->sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_IDENTIFIER;
@@ -97,8 +98,10 @@ static bool open_tracker(struct per_task *per_task, struct error *err)
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 			   PERF_FORMAT_LOST;
 	attr.task = attr.comm = attr.comm_exec = 1;
-	attr.mmap = per_task->division.kind == AGGR_PROCESS || per_task->division.pattern;
-	/* A task can be shadowed, and a script's whole name read, only while it runs. */
+	attr.mmap = per_task->aggr.mode == AGGR_PROCESS || per_task->aggr.pattern;
+	/*
+	 * Wake at once: a task's counters can be opened, and its script read, only while it runs.
+	 */
 	attr.watermark = attr.wakeup_watermark = attr.mmap || per_task->needs_task_counters;
 	groups_open(&per_task->tracker,
 		    &(struct groups_request){ event, &attr, 1, per_task->event_count,
@@ -123,21 +126,21 @@ static void size_rings(struct per_task *per_task)
 		ring_size_round_up(MIN(EVENT_RING_BYTES, fair_bytes));
 }
 
-struct per_task *per_task_new(const struct task_aggr *division, size_t event_count,
+struct per_task *per_task_new(const struct task_aggr *aggr, size_t event_count,
 			      struct target *target, struct host *host, struct error *err)
 {
 	OWNED(per_task) *per_task = xcalloc(1, sizeof(*per_task));
 
-	per_task->division = *division;
+	per_task->aggr = *aggr;
 	per_task->event_count = event_count;
 	per_task->target = target;
 	per_task->host = host;
-	per_task->roots = xcalloc(event_count, sizeof(*per_task->roots));
+	per_task->opened = xcalloc(event_count, sizeof(*per_task->opened));
 	per_task->task_table = (struct task_table){ event_count, target_program(target) };
 	ordered_events_init(&per_task->order, &per_task->evlist);
 	size_rings(per_task);
 	per_task->needs_task_counters = target_inherits(target) &&
-					(division->uses_ptrace || kernel_omits_exit_counts());
+					(aggr->uses_ptrace || kernel_omits_exit_counts());
 	per_task->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (per_task->epoll_fd < 0) {
 		error_set(err, errno, "cannot follow tasks");
@@ -159,25 +162,26 @@ void per_task_free(struct per_task *per_task)
 	task_counters_free(per_task->task_counters);
 	ring_set_release(&per_task->rings);
 	fd_cleanup(&per_task->epoll_fd);
-	vector_for_each(int, anchor, &per_task->anchors)
-		fd_cleanup(anchor);
-	vector_release(&per_task->anchors);
+	vector_for_each(int, fd, &per_task->no_swap_fds)
+		fd_cleanup(fd);
+	vector_release(&per_task->no_swap_fds);
 	counter_release(&per_task->tracker);
 	ordered_events_release(&per_task->order);
 	evlist_release(&per_task->evlist);
 	task_table_release(&per_task->task_table);
 	for (size_t i = 0; i < per_task->event_count; i++)
-		vector_release(&per_task->roots[i]);
-	free(per_task->roots);
+		vector_release(&per_task->opened[i]);
+	free(per_task->opened);
 	free(per_task);
 }
 
 /*
  * To switch between a task and a child that inherited all its events, the kernel just swaps their
- * events. The child may then exit with the originals, which write no record. One event that is
- * not inherited prevents that, and it need never run.
+ * events. The child may then exit with the originals, which write no record. Opening one event that
+ * is not inherited prevents the swap, and it need never run.
  */
-static bool anchor(struct per_task *per_task, const struct counter *counter, struct error *err)
+static bool prevent_swap(struct per_task *per_task, const struct counter *counter,
+			 struct error *err)
 {
 	struct perf_event_attr attr = counter->attr;
 	pid_t last_tid = 0;
@@ -196,28 +200,28 @@ static bool anchor(struct per_task *per_task, const struct counter *counter, str
 			return err->cause == EMFILE &&
 			       error_hint(err, "count fewer events, or raise the hard 'ulimit -n'");
 		}
-		/* Without it, a task may report nothing, which shows as unattributed. */
-		vector_push(&per_task->anchors, fd);
+		/* If the open failed, a task may report nothing, which shows as unattributed. */
+		vector_push(&per_task->no_swap_fds, fd);
 	}
 	return true;
 }
 
 /* Before Linux 6.2, a task's hardware events are swapped apart from the others. */
-static bool anchor_roots(struct per_task *per_task, struct error *err)
+static bool prevent_swaps(struct per_task *per_task, struct error *err)
 {
 	for (size_t i = 0; i < per_task->event_count; i++) {
 		const struct counter *counter = &per_task->counters[i];
 
 		if (counter->state == COUNTER_OPEN && counter->attr.inherit &&
 		    event_is_hardware(counter->event))
-			return anchor(per_task, &per_task->tracker, err) &&
-			       anchor(per_task, counter, err);
+			return prevent_swap(per_task, &per_task->tracker, err) &&
+			       prevent_swap(per_task, counter, err);
 	}
-	return anchor(per_task, &per_task->tracker, err);
+	return prevent_swap(per_task, &per_task->tracker, err);
 }
 
-/* The record of its birth is in a ring by now, and opens its shadow. */
-static void shadow_held_task(void *context, uint32_t tid)
+/* The task's FORK record is in a ring by now, and draining it opens the task's counters. */
+static void open_held_task(void *context, uint32_t tid)
 {
 	struct per_task *per_task = context;
 
@@ -229,7 +233,7 @@ bool per_task_add_counters(struct per_task *per_task, const struct counter *coun
 			   struct error *err)
 {
 	per_task->counters = counters;
-	if (!anchor_roots(per_task, err))
+	if (!prevent_swaps(per_task, err))
 		return false;
 	for (size_t i = 0; i < per_task->event_count; i++)
 		if (!listen_to(per_task, RING_EVENTS, &counters[i], err))
@@ -249,8 +253,8 @@ bool per_task_add_counters(struct per_task *per_task, const struct counter *coun
 	per_task->task_counters = task_counters_new(&per_task->task_table, counters,
 						    per_task->target);
 	target_set_new_task_hook(per_task->target,
-				 (struct new_task_hook){ shadow_held_task, per_task });
-	return !per_task->division.uses_ptrace || target_trace(per_task->target, err);
+				 (struct new_task_hook){ open_held_task, per_task });
+	return !per_task->aggr.uses_ptrace || target_trace(per_task->target, err);
 }
 
 int per_task_fd(const struct per_task *per_task)
@@ -258,7 +262,7 @@ int per_task_fd(const struct per_task *per_task)
 	return per_task->epoll_fd;
 }
 
-/* Returns whether there was anything. */
+/* Returns whether the ring held any record. */
 static bool copy_ring(struct per_task *per_task, struct cpu_ring *each)
 {
 	const uint8_t *bytes;
@@ -267,7 +271,7 @@ static bool copy_ring(struct per_task *per_task, struct cpu_ring *each)
 
 	ring_begin_pass(&each->ring);
 
-	bool has_news = each->ring.head != each->ring.tail;
+	bool has_records = each->ring.head != each->ring.tail;
 
 	/* The kernel tells of a loss only with the next record, of which there may be none. */
 	per_task->lost_records[each->kind] |=
@@ -279,7 +283,7 @@ static bool copy_ring(struct per_task *per_task, struct cpu_ring *each)
 		per_task->lost_records[each->kind] = true;
 		each->ring.tail = each->ring.head;
 	}
-	return has_news;
+	return has_records;
 }
 
 static void enter_records(struct per_task *per_task)
@@ -290,12 +294,12 @@ static void enter_records(struct per_task *per_task)
 	ordered_events_end_round(&per_task->order);
 	while (record_source_next(&per_task->order.source, &record, &unused) == SOURCE_RECORD) {
 		bool is_trackers = record.event < TRACKER_EVENTS;
-		bool is_stranger = record.type == PERF_RECORD_FORK &&
-				   !per_task->tracker.attr.inherit;
+		bool is_uncounted_fork = record.type == PERF_RECORD_FORK &&
+					 !per_task->tracker.attr.inherit;
 
 		if (record.type == PERF_RECORD_LOST)
 			per_task->lost_records[is_trackers ? RING_TASKS : RING_EVENTS] = true;
-		else if (!is_stranger && is_trackers != (record.type == PERF_RECORD_READ))
+		else if (!is_uncounted_fork && is_trackers != (record.type == PERF_RECORD_READ))
 			task_table_add_record(&per_task->task_table, &record,
 					      record.event - TRACKER_EVENTS);
 		if (per_task->task_counters && is_trackers)
@@ -306,15 +310,15 @@ static void enter_records(struct per_task *per_task)
 void per_task_drain(struct per_task *per_task)
 {
 	struct epoll_event ready[64];
-	bool has_news = true;
+	bool has_records = true;
 
 	while (epoll_wait(per_task->epoll_fd, ready, ARRAY_SIZE(ready), 0) == ARRAY_SIZE(ready))
 		continue;
-	/* A pass that finds nothing lets out all that the earlier ones found. */
-	for (int pass = 0; has_news && pass < MOST_PASSES; pass++) {
-		has_news = false;
+	/* A last round that finds nothing flushes all that the earlier rounds queued. */
+	for (int pass = 0; has_records && pass < MOST_PASSES; pass++) {
+		has_records = false;
 		vector_for_each(struct cpu_ring, each, &per_task->rings.all)
-			has_news |= copy_ring(per_task, each);
+			has_records |= copy_ring(per_task, each);
 		enter_records(per_task);
 	}
 }
@@ -327,66 +331,67 @@ void per_task_set_paused(struct per_task *per_task, bool is_paused)
 
 bool per_task_flush(struct per_task *per_task, struct error *err)
 {
-	struct counter_value reading;
+	struct counter_value raw;
 
 	per_task_drain(per_task);
 	enter_records(per_task);
 	if (per_task->task_counters)
 		task_counters_read(per_task->task_counters);
-	if (!counter_read(&per_task->tracker, &reading, err))
+	if (!counter_read(&per_task->tracker, &raw, err))
 		return false;
-	per_task->lost_records[RING_TASKS] |= reading.lost != 0;
+	per_task->lost_records[RING_TASKS] |= raw.lost != 0;
 	return true;
 }
 
-bool per_task_read(struct per_task *per_task, size_t event, struct counter_value *reading,
+bool per_task_read(struct per_task *per_task, size_t event, struct counter_value *raw,
 		   struct error *err)
 {
 	const struct counter *counter = &per_task->counters[event];
-	struct opened_tasks *roots = &per_task->roots[event];
+	struct opened_tasks *opened = &per_task->opened[event];
 
 	if (counter_is_system_wide(counter))
-		return counter_read(counter, reading, err);
-	roots->len = 0;
+		return counter_read(counter, raw, err);
+	opened->len = 0;
 	vector_for_each(const struct counter_fd, counter_fd, &counter->fds) {
 		uint32_t tid = (uint32_t)counter_fd->tid;
 
-		if (!counter_read_one(counter, counter_fd, reading, err))
+		if (!counter_read_one(counter, counter_fd, raw, err))
 			return false;
-		if (reading->was_evicted)
+		if (raw->was_evicted)
 			return true;
-		if (!roots->len || vector_last(roots)->tid != tid)
-			vector_push(roots, (struct opened_task){ tid });
-		share_add_cpu(&vector_last(roots)->share, reading->value, reading->enabled_ns,
-			      reading->running_ns);
+		if (!opened->len || vector_last(opened)->tid != tid)
+			vector_push(opened, (struct opened_task){ tid });
+		task_count_add_cpu(&vector_last(opened)->count, raw->value, raw->enabled_ns,
+				   raw->running_ns);
 	}
-	*reading = (struct counter_value){ 0 };
-	vector_for_each(const struct opened_task, root, roots) {
-		struct counter_value part = share_reading(root->share);
+	*raw = (struct counter_value){ 0 };
+	vector_for_each(const struct opened_task, task, opened) {
+		struct counter_value part = task_count_raw(task->count);
 
-		counter_value_add(reading, &part);
+		counter_value_add(raw, &part);
 	}
-	if (!reading->enabled_ns && !counter->is_attached)
-		reading->status = COUNT_NOT_COUNTED;
+	if (!raw->enabled_ns && !counter->is_attached)
+		raw->status = COUNT_NOT_COUNTED;
 	return true;
 }
 
 void per_task_aggregate(const struct per_task *per_task, struct counts *counts)
 {
-	counts_attribute(counts, &(struct attribution_request){
-					 .kind = per_task->division.kind,
-					 .pattern = per_task->division.pattern,
-					 .task_table = &per_task->task_table,
-					 .roots = per_task->roots,
-					 .is_shadowed = per_task->task_counters != NULL,
-					 .is_traced = per_task->division.uses_ptrace,
-					 .is_attached = target_is_attached(per_task->target),
-					 .lacked_descriptors = per_task->task_counters &&
-							       task_counters_lacked_descriptors(
-								       per_task->task_counters),
-					 .cpu_count = target_cpus(per_task->target)->len,
-					 .start_ns = per_task->start_ns,
-					 .lost_tasks = per_task->lost_records[RING_TASKS],
-					 .lost_counts = per_task->lost_records[RING_EVENTS],
-				 });
+	counts_aggregate_tasks(counts,
+			       &(struct task_aggr_request){
+				       .mode = per_task->aggr.mode,
+				       .pattern = per_task->aggr.pattern,
+				       .task_table = &per_task->task_table,
+				       .opened = per_task->opened,
+				       .uses_fallback = per_task->task_counters != NULL,
+				       .is_traced = per_task->aggr.uses_ptrace,
+				       .is_attached = target_is_attached(per_task->target),
+				       .lacked_descriptors = per_task->task_counters &&
+							     task_counters_lacked_descriptors(
+								     per_task->task_counters),
+				       .cpu_count = target_cpus(per_task->target)->len,
+				       .start_ns = per_task->start_ns,
+				       .lost_tasks = per_task->lost_records[RING_TASKS],
+				       .lost_counts = per_task->lost_records[RING_EVENTS],
+			       });
 }

@@ -1,8 +1,8 @@
 /*
- * For --ptrace, and for a kernel that reports no counts at exit: a second set of counters on each
- * task, which is not inherited. A command's first task has them from its exec, and any other from
- * when pmt hears of it. They are read into the ledger and closed when the task exits. For the main
- * thread.
+ * For --ptrace, and for kernels that write no READ records at exit: a second set of counters on
+ * each task, not inherited. A command's first task has them from its exec, and any other from when
+ * pmt reads its FORK record. When the task exits, they are read into the task table and closed. For
+ * the main thread.
  */
 #pragma once
 
@@ -10,18 +10,18 @@
 
 struct task_counters;
 
-/* Borrows the ledger, and a counter for each of its events. Adds a held command's task to it. */
+/* Borrows the table, and a counter for each event. Adds a launched command's task to the table. */
 struct task_counters *task_counters_new(struct task_table *task_table,
 					const struct counter *counters,
 					const struct target *target);
-void task_counters_free(struct task_counters *task_counters);
+void task_counters_free(struct task_counters *fallback);
 
-/* Takes each record after the ledger has. */
-void task_counters_follow(struct task_counters *task_counters, const struct record *record);
-/* Takes note that this task has yet to run, so that its shadow will miss nothing. */
-void task_counters_mark_unstarted(struct task_counters *task_counters, uint32_t tid);
-void task_counters_set_paused(struct task_counters *task_counters, bool is_paused);
-/* Enters what the tasks that still run have counted so far. */
-void task_counters_read(const struct task_counters *task_counters);
-/* Whether some task went without, because pmt had too many files open. */
-bool task_counters_lacked_descriptors(const struct task_counters *task_counters);
+/* Call with each record, after task_table_add_record(). */
+void task_counters_follow(struct task_counters *fallback, const struct record *record);
+/* Marks a task as yet to run, so that its counters miss nothing. */
+void task_counters_mark_unstarted(struct task_counters *fallback, uint32_t tid);
+void task_counters_set_paused(struct task_counters *fallback, bool is_paused);
+/* Reads the counters of the tasks that still run into the task table. */
+void task_counters_read(const struct task_counters *fallback);
+/* Whether some task got no counters, because pmt had too many files open. */
+bool task_counters_lacked_descriptors(const struct task_counters *fallback);

@@ -1,3 +1,4 @@
+/* Labels counts as "whole system", "whole node" or "cpu_core only". */
 #include "cmd/stat/pmu_scope.h"
 
 #include <stdio.h>
@@ -26,35 +27,35 @@ static bool misses_cpus(const struct event_list *list, const struct counter *cou
 struct pmu_scope *pmu_scopes_find(const struct event_list *list, const struct counter *counters,
 				  const struct cpuset *cpus, struct notes *notes)
 {
-	struct pmu_scope *reaches = xcalloc(list->events.len, sizeof(*reaches));
+	struct pmu_scope *scopes = xcalloc(list->events.len, sizeof(*scopes));
 
 	for (size_t i = 0; i < list->events.len; i++) {
 		const struct event *event = &list->events.at[i];
 		const struct pmu *pmu = pmu_is_tied_to_cpus(event->pmu) ? event->pmu : NULL;
-		struct pmu_scope *reach = &reaches[i];
+		struct pmu_scope *scope = &scopes[i];
 		SCOPED(strbuf) pmus = { 0 };
 
 		if (counters[i].state != COUNTER_OPEN)
 			continue;
 		if (event->node_wide) {
-			snprintf(reach->label, sizeof(reach->label), "whole node");
+			snprintf(scope->label, sizeof(scope->label), "whole node");
 			notes_add(
 				notes, NOTE_INFO, "shared counters",
 				"rows marked 'whole node' include other cores' work{: the cores of "
 				"a node share those counters}");
 		} else if (pmu_is_uncore(pmu)) {
-			snprintf(reach->label, sizeof(reach->label), "whole system");
+			snprintf(scope->label, sizeof(scope->label), "whole system");
 			notes_add(notes, NOTE_INFO, "shared counters",
 				  "rows marked 'whole system' include other programs' work{: their "
 				  "PMU cannot tell tasks apart}");
 		} else if (pmu && misses_cpus(list, counters, i, cpus, &pmus)) {
-			snprintf(reach->label, sizeof(reach->label), "%s only", pmus.at);
-			/* A name such as cpu_core/cycles/ says so itself, and so does a refusal. */
+			snprintf(scope->label, sizeof(scope->label), "%s only", pmus.at);
+			/* A name like cpu_core/cycles/, or a failed open, says so already. */
 			if (!strstr(event->name, pmu->name) && !event->continues_term &&
 			    (i + 1 == list->events.len || !event[1].continues_term))
 				notes_add(notes, NOTE_PARTIAL, "one kind of core",
 					  "%s is counted on %s only", event->name, pmu->name);
 		}
 	}
-	return reaches;
+	return scopes;
 }

@@ -1,3 +1,4 @@
+/* Prints counts and notes in the chosen format. */
 #include "cmd/stat/print.h"
 
 #include <inttypes.h>
@@ -62,7 +63,7 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 {
 	for (size_t i = 0; i < counts->events->events.len; i++) {
 		const struct event *event = &counts->events->events.at[i];
-		const struct counter_value *reading = &counts_total(counts)->readings[i];
+		const struct counter_value *raw = &counts_total(counts)->raw[i];
 		SCOPED(strbuf) line = { 0 };
 
 		strbuf_printf(&line, "%s%s%s: type %" PRIu32 ", config 0x%" PRIx64, event->name,
@@ -72,13 +73,12 @@ void stat_describe_events(const struct counts *counts, struct notes *notes)
 			strbuf_printf(&line, ", config1 0x%" PRIx64, (uint64_t)event->attr.config1);
 		if (event->sign < 0)
 			strbuf_add_text(&line, ", subtracted");
-		if (reading->enabled_ns || reading->elsewhere_ns)
+		if (raw->enabled_ns || raw->elsewhere_ns)
 			strbuf_printf(&line,
 				      ", raw count %" PRIu64 ", ran %" PRIu64 " of %" PRIu64 " ns",
-				      reading->value, reading->running_ns, reading->enabled_ns);
-		if (reading->elsewhere_ns)
-			strbuf_printf(&line, ", %" PRIu64 " ns on other cores",
-				      reading->elsewhere_ns);
+				      raw->value, raw->running_ns, raw->enabled_ns);
+		if (raw->elsewhere_ns)
+			strbuf_printf(&line, ", %" PRIu64 " ns on other cores", raw->elsewhere_ns);
 		notes_add(notes, NOTE_DETAIL, "encodings", "%s", line.at);
 	}
 }

@@ -6,25 +6,24 @@
 /* The value, unit, event, time running and share running, which only a counter has. */
 #define COUNTER_FIELDS 5
 
-static void add_place(struct table *table, const struct counts *counts,
-		      const struct aggr_row *scope)
+static void add_prefix(struct table *table, const struct counts *counts, const struct aggr_row *row)
 {
 	if (counts->interval_end_ns)
 		table_add_real(table, (double)counts->interval_end_ns / NS_PER_SECOND,
 			       STAT_INTERVAL_DECIMALS);
 	else if (counts->is_summary)
 		table_add_text(table, "summary");
-	if (scope->kind == AGGR_CPU)
-		table_add_text(table, arena_printf(&table->arena, "CPU%s", scope->label));
-	else if (scope->kind == AGGR_UNATTRIBUTED)
+	if (row->mode == AGGR_CPU)
+		table_add_text(table, arena_printf(&table->arena, "CPU%s", row->label));
+	else if (row->mode == AGGR_UNATTRIBUTED)
 		table_add_text(table, "<unattributed>");
-	else if (counts->scopes.len > 1)
-		table_add_text(table, scope->label);
-	if (stat_scope_groups_cpus(scope->kind))
-		table_add_integer(table, scope->cpu_count);
+	else if (counts->rows.len > 1)
+		table_add_text(table, row->label);
+	if (aggr_groups_cpus(row->mode))
+		table_add_integer(table, row->cpu_count);
 }
 
-/* Which fields there are depends on the options, and none has a name. */
+/* Adds unnamed columns to fit the first row, whose fields depend on the options. */
 static void end_row(struct table *table)
 {
 	for (bool first = !table->columns.len; first && table->columns.len < table->cells.len;)
@@ -32,41 +31,41 @@ static void end_row(struct table *table)
 }
 
 static void add_counter(struct table *table, const struct counts *counts,
-			const struct stat_row *row)
+			const struct stat_line *line)
 {
-	const struct stat_value *tally = &row->tally;
+	const struct stat_value *value = &line->value;
 
-	stat_add_value(table, tally, 2);
-	table_add_text(table, tally->name->unit);
-	table_add_text(table, tally->name->text);
-	if (tally->spread)
+	stat_add_value(table, value, 2);
+	table_add_text(table, value->name->unit);
+	table_add_text(table, value->name->text);
+	if (value->spread)
 		table_add_text(table,
 			       arena_printf(&table->arena, "%.2f%%",
-					    stat_error_percent(tally->spread, counts->runs)));
+					    stat_error_percent(value->spread, counts->runs)));
 	else if (counts->runs > 1)
 		table_add_empty(table);
-	table_add_integer(table, tally->running_ns);
+	table_add_integer(table, value->running_ns);
 	table_add_real(table,
-		       tally->status == COUNT_UNSUPPORTED ? 100 : stat_running_percent(tally), 2);
-	if (row->figure.unit)
-		table_add_real(table, row->figure.value, row->figure.decimals);
+		       value->status == COUNT_UNSUPPORTED ? 100 : stat_running_percent(value), 2);
+	if (line->derived.unit)
+		table_add_real(table, line->derived.value, line->derived.decimals);
 	else
 		table_add_empty(table);
-	table_add_text(table, row->figure.unit);
+	table_add_text(table, line->derived.unit);
 }
 
 void stat_write_csv(const struct stat_view *view, const struct counts *counts)
 {
 	SCOPED(table) table = { 0 };
-	const struct aggr_row *scope;
-	struct stat_row row;
+	const struct aggr_row *row;
+	struct stat_line line;
 
-	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
+	for (size_t i = 0; (row = stat_shown_row(counts, i)); i++) {
 		vector_for_each(const struct event_name, name, &counts->events->names) {
-			if (!stat_row_init(&row, counts, scope, name))
+			if (!stat_line_init(&line, counts, row, name))
 				continue;
-			add_place(&table, counts, scope);
-			add_counter(&table, counts, &row);
+			add_prefix(&table, counts, row);
+			add_counter(&table, counts, &line);
 			end_row(&table);
 		}
 	}
@@ -74,7 +73,7 @@ void stat_write_csv(const struct stat_view *view, const struct counts *counts)
 }
 
 /* `value` is NULL if there is none. */
-static void add_figure(struct table *table, const struct counts *counts, const double *value,
+static void add_metric(struct table *table, const struct counts *counts, const double *value,
 		       const char *unit, const char *name, const char *cores)
 {
 	SCOPED(strbuf) label = { 0 };
@@ -98,23 +97,23 @@ void stat_write_metrics_csv(const struct stat_view *view, const struct counts *c
 {
 	SCOPED(metric_results) results = { 0 };
 	SCOPED(table) table = { 0 };
-	const struct aggr_row *scope;
+	const struct aggr_row *row;
 
-	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
-		metric_results_compute(&results, view->metrics, counts, scope);
+	for (size_t i = 0; (row = stat_shown_row(counts, i)); i++) {
+		metric_results_compute(&results, view->metrics, counts, row);
 		vector_for_each(const struct metric_result, result, &results) {
 			const struct metric *metric = result->chosen->metric;
 
 			if (result->share_of && (result == results.at ||
 						 result[-1].chosen->pmu != result->chosen->pmu)) {
-				add_place(&table, counts, scope);
-				add_figure(&table, counts, &result->share, "%",
+				add_prefix(&table, counts, row);
+				add_metric(&table, counts, &result->share, "%",
 					   arena_printf(&table.arena, "share_of_%s",
 							result->share_of),
 					   result->cores);
 			}
-			add_place(&table, counts, scope);
-			add_figure(&table, counts,
+			add_prefix(&table, counts, row);
+			add_metric(&table, counts,
 				   result->value.is_available ? &result->value.value : NULL,
 				   metric->unit, metric->name, result->cores);
 		}

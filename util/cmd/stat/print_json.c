@@ -3,34 +3,33 @@
 #include "cmd/stat/metrics.h"
 #include "cmd/stat/print_private.h"
 
-static const char *const scope_keys[] = {
+static const char *const row_keys[] = {
 	[AGGR_THREAD] = "thread", [AGGR_PROCESS] = "process", [AGGR_CPU] = "cpu",
 	[AGGR_CORE] = "core",	  [AGGR_SOCKET] = "socket",   [AGGR_NODE] = "node",
 };
 
-static void write_place(struct json *json, const struct counts *counts,
-			const struct aggr_row *scope)
+static void write_prefix(struct json *json, const struct counts *counts, const struct aggr_row *row)
 {
 	if (counts->interval_end_ns)
 		json_real(json, "interval", (double)counts->interval_end_ns / NS_PER_SECOND,
 			  STAT_INTERVAL_DECIMALS);
-	if (scope->kind == AGGR_UNATTRIBUTED)
+	if (row->mode == AGGR_UNATTRIBUTED)
 		json_flag(json, "unattributed", true);
-	else if (scope->kind != AGGR_GLOBAL)
-		json_string(json, scope_keys[scope->kind], scope->label);
-	if (stat_scope_groups_cpus(scope->kind))
-		json_integer(json, "aggregate-number", scope->cpu_count);
+	else if (row->mode != AGGR_GLOBAL)
+		json_string(json, row_keys[row->mode], row->label);
+	if (aggr_groups_cpus(row->mode))
+		json_integer(json, "aggregate-number", row->cpu_count);
 	json_flag_if_set(json, "simulated", counts->simulation);
 	json_flag_if_set(json, "partial", counts->partial);
 }
 
 /* perf's "counter-value" is a string even when it holds a number. */
-static void write_value(struct json *json, const struct stat_value *tally)
+static void write_value(struct json *json, const struct stat_value *value)
 {
 	SCOPED(table) scratch = { 0 };
 	SCOPED(strbuf) text = { 0 };
 
-	cell_format_for_programs(stat_add_value(&scratch, tally, 6), UNIT_NONE, &text);
+	cell_format_for_programs(stat_add_value(&scratch, value, 6), UNIT_NONE, &text);
 	json_string(json, "counter-value", strbuf_text(&text));
 }
 
@@ -45,31 +44,31 @@ static void write_spread(struct json *json, const struct spread *spread, uint32_
 }
 
 static void write_counter(struct json *json, const struct counts *counts,
-			  const struct aggr_row *scope, const struct stat_row *row)
+			  const struct aggr_row *row, const struct stat_line *line)
 {
-	const struct stat_value *tally = &row->tally;
+	const struct stat_value *value = &line->value;
 
 	json_begin_object(json, NULL);
-	write_place(json, counts, scope);
-	write_value(json, tally);
-	json_string(json, "unit", tally->name->unit);
-	json_string(json, "event", tally->name->text);
-	write_spread(json, tally->spread, counts->runs, tally->name->scale);
-	if (tally->status == COUNT_COUNTED || tally->status == COUNT_NOT_COUNTED) {
-		json_integer(json, "event-runtime", tally->running_ns);
-		json_real(json, "pcnt-running", stat_running_percent(tally), 2);
+	write_prefix(json, counts, row);
+	write_value(json, value);
+	json_string(json, "unit", value->name->unit);
+	json_string(json, "event", value->name->text);
+	write_spread(json, value->spread, counts->runs, value->name->scale);
+	if (value->status == COUNT_COUNTED || value->status == COUNT_NOT_COUNTED) {
+		json_integer(json, "event-runtime", value->running_ns);
+		json_real(json, "pcnt-running", stat_running_percent(value), 2);
 	}
-	if (row->figure.unit) {
-		json_real(json, "metric-value", row->figure.value, 6);
-		json_string(json, "metric-unit", row->figure.unit);
+	if (line->derived.unit) {
+		json_real(json, "metric-value", line->derived.value, 6);
+		json_string(json, "metric-unit", line->derived.unit);
 	}
-	json_flag_if_set(json, "scaled", tally->scaled);
-	json_flag_if_set(json, "user-only", tally->facts.user_only);
-	json_string_if_set(json, "source", tally->facts.source);
-	json_string_if_set(json, "reason", tally->facts.reason);
-	json_string_if_set(json, "covers", tally->facts.covers);
-	json_string_if_set(json, "meaning", tally->name->meaning);
-	json_string_if_set(json, "remark", scope->remark);
+	json_flag_if_set(json, "scaled", value->scaled);
+	json_flag_if_set(json, "user-only", value->facts.user_only);
+	json_string_if_set(json, "source", value->facts.source);
+	json_string_if_set(json, "reason", value->facts.reason);
+	json_string_if_set(json, "covers", value->facts.covers);
+	json_string_if_set(json, "meaning", value->name->meaning);
+	json_string_if_set(json, "remark", row->remark);
 	json_end_object(json);
 }
 
@@ -78,13 +77,13 @@ void stat_write_json(const struct stat_view *view, const struct counts *counts)
 	struct json json = { .file = view->out->file };
 	struct run_time times[RUN_TIME_COUNT];
 	size_t time_count = stat_run_times(counts, times);
-	const struct aggr_row *scope;
-	struct stat_row row;
+	const struct aggr_row *row;
+	struct stat_line line;
 
-	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++)
+	for (size_t i = 0; (row = stat_shown_row(counts, i)); i++)
 		vector_for_each(const struct event_name, name, &counts->events->names)
-			if (stat_row_init(&row, counts, scope, name))
-				write_counter(&json, counts, scope, &row);
+			if (stat_line_init(&line, counts, row, name))
+				write_counter(&json, counts, row, &line);
 	for (size_t i = 0; i < time_count; i++) {
 		json_begin_object(&json, NULL);
 		json_string(&json, "metric", times[i].metric);
@@ -95,14 +94,14 @@ void stat_write_json(const struct stat_view *view, const struct counts *counts)
 	}
 }
 
-static void write_doubts(struct json *json, const struct metric_result *result)
+static void write_marks(struct json *json, const struct metric_result *result)
 {
 	json_flag_if_set(json, "scaled", result->value.scaled);
 	json_flag_if_set(json, "user-only", result->value.user_only);
 	json_flag_if_set(json, "approximate", metric_is_approximate(result));
 }
 
-/* Such as "lsu.cpi". */
+/* Writes a TopDown node's part of the total as a metric, such as "lsu.cpi". */
 static void write_part(struct json *json, const struct metric_result *node)
 {
 	const struct metric *total = node->total->chosen->metric;
@@ -112,7 +111,7 @@ static void write_part(struct json *json, const struct metric_result *node)
 	json_string(json, "metric", name);
 	json_real(json, "metric-value", part, stat_metric_decimals(part, 6));
 	json_string(json, "metric-unit", total->unit ? total->unit : "");
-	write_doubts(json, node);
+	write_marks(json, node);
 }
 
 static void write_metric(struct json *json, const struct metric_result *result)
@@ -147,26 +146,26 @@ static void write_metric(struct json *json, const struct metric_result *result)
 	if (metric->flag)
 		json_flag(json, "flagged", value->is_flagged);
 	json_flag_if_set(json, "bottleneck", result->is_bottleneck);
-	write_doubts(json, result);
+	write_marks(json, result);
 }
 
 void stat_write_metrics_json(const struct stat_view *view, const struct counts *counts)
 {
 	struct json json = { .file = view->out->file };
 	SCOPED(metric_results) results = { 0 };
-	const struct aggr_row *scope;
+	const struct aggr_row *row;
 
-	for (size_t i = 0; (scope = stat_shown_scope(counts, i)); i++) {
-		metric_results_compute(&results, view->metrics, counts, scope);
+	for (size_t i = 0; (row = stat_shown_row(counts, i)); i++) {
+		metric_results_compute(&results, view->metrics, counts, row);
 		vector_for_each(const struct metric_result, result, &results) {
 			json_begin_object(&json, NULL);
-			write_place(&json, counts, scope);
+			write_prefix(&json, counts, row);
 			write_metric(&json, result);
 			json_end_object(&json);
 			if (!result->total || !result->value.is_available)
 				continue;
 			json_begin_object(&json, NULL);
-			write_place(&json, counts, scope);
+			write_prefix(&json, counts, row);
 			write_part(&json, result);
 			json_end_object(&json);
 		}

@@ -1,4 +1,4 @@
-/* Metrics for people: a TopDown tree with its bottleneck, a list, or a line for each scope. */
+/* Prints metrics as text: a TopDown tree with its bottleneck, a list, or a line for each row. */
 #include "base/str.h"
 #include "cmd/stat/metrics.h"
 #include "cmd/stat/print_private.h"
@@ -8,32 +8,32 @@
 
 static const char not_available[] = "<not available>";
 
-enum doubt {
-	DOUBT_SCALED = 1 << 0,
-	DOUBT_USER_ONLY = 1 << 1,
-	DOUBT_APPROXIMATE = 1 << 2,
-	DOUBT_NEGATIVE = 1 << 3,
+enum mark {
+	MARK_SCALED = 1 << 0,
+	MARK_USER_ONLY = 1 << 1,
+	MARK_APPROXIMATE = 1 << 2,
+	MARK_NEGATIVE = 1 << 3,
 };
 
-static unsigned doubts_of(const struct metric_result *result)
+static unsigned marks_of(const struct metric_result *result)
 {
 	if (!result->value.is_available)
 		return 0;
-	return (result->value.scaled ? DOUBT_SCALED : 0) |
-	       (result->value.user_only ? DOUBT_USER_ONLY : 0) |
-	       (metric_is_approximate(result) ? DOUBT_APPROXIMATE : 0) |
-	       (result->value.is_negative ? DOUBT_NEGATIVE : 0);
+	return (result->value.scaled ? MARK_SCALED : 0) |
+	       (result->value.user_only ? MARK_USER_ONLY : 0) |
+	       (metric_is_approximate(result) ? MARK_APPROXIMATE : 0) |
+	       (result->value.is_negative ? MARK_NEGATIVE : 0);
 }
 
 /* Such as "(scaled, user only)", or NULL. */
-static const char *describe_doubts(unsigned doubts, struct arena *arena)
+static const char *describe_marks(unsigned marks, struct arena *arena)
 {
 	static const char *const words[] = { "scaled", "user only", "approximate",
 					     "counts disagree" };
 	SCOPED(strbuf) text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (doubts & 1U << i)
+		if (marks & 1U << i)
 			strbuf_add_item(&text, ", ", words[i]);
 	return text.len ? arena_printf(arena, "(%s)", text.at) : NULL;
 }
@@ -66,12 +66,12 @@ static void add_value(struct table *table, const struct metric_result *result, c
 	}
 }
 
-/* One PMU's tree, among the results of a scope. */
+/* One PMU's tree, among the results of a row. */
 struct tree {
 	const struct metric_result *begin, *end;
-	const struct metric_result *total; /* what its shares divide up, or NULL */
+	const struct metric_result *total; /* the metric that its nodes divide up, or NULL */
 	const struct metric_result *bottleneck; /* the deepest, or NULL */
-	unsigned doubts;
+	unsigned marks;
 	bool is_complete; /* each node at the top has a value */
 };
 
@@ -90,12 +90,12 @@ static struct tree find_tree(const struct metric_result *begin, const struct met
 		if (metric_is_node(result->chosen) && !result->chosen->metric->parent &&
 		    !result->value.is_available)
 			tree.is_complete = false;
-		tree.doubts |= doubts_of(result);
+		tree.marks |= marks_of(result);
 	}
 	return tree;
 }
 
-/* Not its level, which says when it is first shown. */
+/* The node's depth in the tree. Its `level` only says which --td-level first shows it. */
 static unsigned depth_of(const struct tree *tree, const struct metric_result *node)
 {
 	const char *parent = node->chosen->metric->parent;
@@ -152,7 +152,7 @@ static void write_tree(const struct stat_view *view, const struct tree *tree, co
 	const struct chosen_metric *first = tree->begin->chosen;
 	SCOPED(table) table = { 0 };
 	SCOPED(strbuf) heading = { 0 };
-	const char *doubts = describe_doubts(tree->doubts, &table.arena);
+	const char *marks = describe_marks(tree->marks, &table.arena);
 
 	strbuf_printf(&heading, "TopDown of %s", place ? place : first->set->title);
 	if (first->pmu)
@@ -163,8 +163,8 @@ static void write_tree(const struct stat_view *view, const struct tree *tree, co
 	if (tree->total)
 		strbuf_printf(&heading, ", as parts of %.3f %s", tree->total->value.value,
 			      title_of(tree->total->chosen));
-	if (doubts)
-		strbuf_printf(&heading, " %s", doubts);
+	if (marks)
+		strbuf_printf(&heading, " %s", marks);
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
 	table_add_line(&table, STYLE_BOLD, " %s:", heading.at);
 	for (const struct metric_result *node = tree->begin; node < tree->end; node++)
@@ -204,7 +204,7 @@ static void add_record_command(struct strbuf *text, const struct chosen_metric *
 	}
 }
 
-/* A node that has nothing to say leaves that to its nearest ancestor that has. */
+/* Prints the meaning and record command of the bottleneck, or of its nearest ancestor with one. */
 static void write_advice(const struct stat_view *view, const struct tree *tree)
 {
 	const struct chosen_metric *explained = NULL, *located = NULL;
@@ -237,7 +237,7 @@ static void write_list(const struct stat_view *view, const struct metric_result 
 		{ .title = "", .optional = true }, /* unit */
 		{ .title = "" }, /* name */
 		{ .title = "", .optional = true }, /* PMU */
-		{ .title = "", .optional = true }, /* doubts */
+		{ .title = "", .optional = true }, /* marks */
 	};
 	SCOPED(table) table = { 0 };
 
@@ -250,18 +250,18 @@ static void write_list(const struct stat_view *view, const struct metric_result 
 			       result->value.is_available ? result->chosen->metric->unit : NULL);
 		table_add_text(&table, result->chosen->metric->name);
 		table_add_text(&table, *result->cores ? result->cores : NULL);
-		table_add_text(&table, describe_doubts(doubts_of(result), &table.arena))->style =
+		table_add_text(&table, describe_marks(marks_of(result), &table.arena))->style =
 			STYLE_WARNING;
 	}
 	table_write_text(&table, view->out);
 	fputc('\n', view->out->file);
 }
 
-/* The interval and the scope, or NULL for the total of a whole run. */
-static const char *name_place(const struct counts *counts, const struct aggr_row *scope,
-			      struct table *table)
+/* Names the interval and the row; NULL for the total of a whole run. */
+static const char *name_row(const struct counts *counts, const struct aggr_row *row,
+			    struct table *table)
 {
-	const char *name = scope->kind == AGGR_GLOBAL ? NULL : stat_scope_name(scope, table);
+	const char *name = row->mode == AGGR_GLOBAL ? NULL : stat_row_name(row, table);
 
 	if (!counts->interval_end_ns)
 		return name;
@@ -271,13 +271,13 @@ static const char *name_place(const struct counts *counts, const struct aggr_row
 }
 
 static void write_block(const struct stat_view *view, const struct counts *counts,
-			const struct aggr_row *scope)
+			const struct aggr_row *row)
 {
 	SCOPED(metric_results) results = { 0 };
 	SCOPED(table) scratch = { 0 };
-	const char *place = name_place(counts, scope, &scratch);
+	const char *place = name_row(counts, row, &scratch);
 
-	metric_results_compute(&results, view->metrics, counts, scope);
+	metric_results_compute(&results, view->metrics, counts, row);
 
 	const struct metric_result *next = results.at, *end = results.at + results.len;
 
@@ -315,8 +315,8 @@ static void add_grid_columns(struct table *table, const struct metric_results *r
 	table_add_columns(table, &(struct column){ .title = "", .optional = true }, 1);
 }
 
-/* Doubts that the total has too are left to it, so that the lines stay short. */
-static void write_grid(const struct stat_view *view, const struct counts *counts, size_t scopes)
+/* One line for each row. Marks that the total has too are printed only there. */
+static void write_grid(const struct stat_view *view, const struct counts *counts, size_t rows)
 {
 	SCOPED(metric_results) results = { 0 };
 	SCOPED(table) table = { 0 };
@@ -324,19 +324,19 @@ static void write_grid(const struct stat_view *view, const struct counts *counts
 
 	metric_results_compute(&results, view->metrics, counts, counts_total(counts));
 	vector_for_each(const struct metric_result, result, &results)
-		told |= counts->interval_end_ns ? 0 : doubts_of(result);
+		told |= counts->interval_end_ns ? 0 : marks_of(result);
 	add_grid_columns(&table, &results);
-	for (size_t i = 1; i <= scopes; i++) {
-		const struct aggr_row *scope = &counts->scopes.at[i % counts->scopes.len];
-		unsigned doubts = 0;
+	for (size_t i = 1; i <= rows; i++) {
+		const struct aggr_row *row = &counts->rows.at[i % counts->rows.len];
+		unsigned marks = 0;
 
-		metric_results_compute(&results, view->metrics, counts, scope);
-		table_add_text(&table, name_place(counts, scope, &table))->indent = 1;
+		metric_results_compute(&results, view->metrics, counts, row);
+		table_add_text(&table, name_row(counts, row, &table))->indent = 1;
 		vector_for_each(const struct metric_result, result, &results) {
 			add_value(&table, result, "n/a");
-			doubts |= doubts_of(result);
+			marks |= marks_of(result);
 		}
-		table_add_text(&table, describe_doubts(doubts & ~told, &table.arena))->style =
+		table_add_text(&table, describe_marks(marks & ~told, &table.arena))->style =
 			STYLE_WARNING;
 	}
 	table_write_text(&table, view->out);
@@ -353,14 +353,14 @@ static bool fits_one_line(const struct metric_plan *plan)
 
 void stat_write_metrics_text(const struct stat_view *view, const struct counts *counts)
 {
-	/* Those that are shown in brief, the total last. */
-	size_t scopes = counts->scopes.len - !counts->interval_end_ns;
+	/* The rows before the total's block. An interval's total is one of them. */
+	size_t rows = counts->rows.len - !counts->interval_end_ns;
 
-	if (scopes && !view->in_blocks && fits_one_line(view->metrics))
-		write_grid(view, counts, scopes);
+	if (rows && !view->in_blocks && fits_one_line(view->metrics))
+		write_grid(view, counts, rows);
 	else
-		for (size_t i = 1; i <= scopes; i++)
-			write_block(view, counts, &counts->scopes.at[i % counts->scopes.len]);
+		for (size_t i = 1; i <= rows; i++)
+			write_block(view, counts, &counts->rows.at[i % counts->rows.len]);
 	if (!counts->interval_end_ns)
 		write_block(view, counts, counts_total(counts));
 }

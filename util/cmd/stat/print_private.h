@@ -1,4 +1,4 @@
-/* What stat's formats share: which rows there are, and their numbers. For this folder only. */
+/* What stat's output formats share: which lines there are, and their numbers. */
 #pragma once
 
 #include "base/table/table.h"
@@ -10,9 +10,9 @@
 /* Holds "<not supported>", so that times and metrics line up under the counts. */
 #define STAT_VALUE_WIDTH 18
 
-struct stat_row {
-	struct stat_value tally;
-	struct derived_metric figure;
+struct stat_line {
+	struct stat_value value;
+	struct derived_metric derived;
 };
 
 struct run_time {
@@ -20,13 +20,13 @@ struct run_time {
 	struct spread seconds;
 };
 
-/* Returns false for an event that has no place in the scope, as an uncore one on most CPUs. */
-bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct aggr_row *scope,
-		   const struct event_name *name);
+/* Returns false for an event that does not apply to the row, as an uncore one on most CPUs. */
+bool stat_line_init(struct stat_line *line, const struct counts *counts, const struct aggr_row *row,
+		    const struct event_name *name);
 /* Appends the count in its unit, or perf's word for a missing one. */
-struct cell *stat_add_value(struct table *table, const struct stat_value *tally, int decimals);
+struct cell *stat_add_value(struct table *table, const struct stat_value *value, int decimals);
 /* A count that was scaled never claims to have run for 100.00% of the time. */
-double stat_running_percent(const struct stat_value *tally);
+double stat_running_percent(const struct stat_value *value);
 /* The standard error of the mean over `runs`, in percent of the mean, which is perf's "+-". */
 double stat_error_percent(const struct spread *spread, uint32_t runs);
 /* Fills `times`, and returns how many of them describe what was measured. */
@@ -35,15 +35,15 @@ size_t stat_run_times(const struct counts *counts, struct run_time *times);
 /* `digits` decimals, or more for a value so small that it needs them to show as many digits. */
 int stat_metric_decimals(double value, int digits);
 
-/* For people. The table's arena holds it. */
-const char *stat_scope_name(const struct aggr_row *scope, struct table *table);
-/* The scopes that programs get, in order, and then NULL. */
-const struct aggr_row *stat_shown_scope(const struct counts *counts, size_t index);
+/* The row's name in text output. The table's arena holds it. */
+const char *stat_row_name(const struct aggr_row *row, struct table *table);
+/* The rows that CSV and JSON print, in order, and then NULL. */
+const struct aggr_row *stat_shown_row(const struct counts *counts, size_t index);
 
-/* Whether rows of this kind say how many CPUs they add up. */
-static inline bool stat_scope_groups_cpus(enum aggr_mode kind)
+/* Whether rows of this mode say how many CPUs they add up. */
+static inline bool aggr_groups_cpus(enum aggr_mode mode)
 {
-	return scope_is_of_cpus(kind) && kind != AGGR_CPU;
+	return aggr_is_by_cpu(mode) && mode != AGGR_CPU;
 }
 
 void stat_write_text(const struct stat_view *view, const struct counts *counts);

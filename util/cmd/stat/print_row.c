@@ -1,36 +1,37 @@
+/* The values, names and times that stat's text, CSV and JSON output share. */
 #include "cmd/stat/print_private.h"
 
 #include <math.h>
 
-bool stat_row_init(struct stat_row *row, const struct counts *counts, const struct aggr_row *scope,
-		   const struct event_name *name)
+bool stat_line_init(struct stat_line *line, const struct counts *counts, const struct aggr_row *row,
+		    const struct event_name *name)
 {
-	row->tally = counts_value(counts, scope, name);
-	row->figure = derived_metric_compute(counts, scope, &row->tally);
-	return !scope_is_of_cpus(scope->kind) || row->tally.status != COUNT_UNSUPPORTED ||
-	       counts_value(counts, counts_total(counts), name).status == COUNT_UNSUPPORTED;
+	line->value = counts_value(counts, row, name);
+	line->derived = derived_metric_compute(counts, row, &line->value);
+	return !aggr_is_by_cpu(row->mode) || line->value.status != COUNT_UNSUPPORTED ||
+	       counts_total_value(counts, name).status == COUNT_UNSUPPORTED;
 }
 
-struct cell *stat_add_value(struct table *table, const struct stat_value *tally, int decimals)
+struct cell *stat_add_value(struct table *table, const struct stat_value *value, int decimals)
 {
-	double scale = tally->name->scale;
+	double scale = value->name->scale;
 
-	if (tally->status == COUNT_UNSUPPORTED)
+	if (value->status == COUNT_UNSUPPORTED)
 		return table_add_text(table, "<not supported>");
-	if (tally->status != COUNT_COUNTED)
+	if (value->status != COUNT_COUNTED)
 		return table_add_text(table, "<not counted>");
-	if (tally->spread && (scale != 1 || tally->spread->mean != floor(tally->spread->mean)))
-		return table_add_real(table, tally->spread->mean * scale, decimals);
-	if (tally->spread)
-		return table_add_signed(table, (int64_t)tally->spread->mean);
+	if (value->spread && (scale != 1 || value->spread->mean != floor(value->spread->mean)))
+		return table_add_real(table, value->spread->mean * scale, decimals);
+	if (value->spread)
+		return table_add_signed(table, (int64_t)value->spread->mean);
 	if (scale == 1)
-		return table_add_signed(table, tally->count);
-	return table_add_real(table, (double)tally->count * scale, decimals);
+		return table_add_signed(table, value->count);
+	return table_add_real(table, (double)value->count * scale, decimals);
 }
 
-double stat_running_percent(const struct stat_value *tally)
+double stat_running_percent(const struct stat_value *value)
 {
-	return tally->scaled ? MIN(tally->running_percent, 99.99) : tally->running_percent;
+	return value->scaled ? MIN(value->running_percent, 99.99) : value->running_percent;
 }
 
 double stat_error_percent(const struct spread *spread, uint32_t runs)
@@ -60,27 +61,27 @@ size_t stat_run_times(const struct counts *counts, struct run_time *times)
 	return outcome->lacks_usage ? 1 : RUN_TIME_COUNT;
 }
 
-const char *stat_scope_name(const struct aggr_row *scope, struct table *table)
+const char *stat_row_name(const struct aggr_row *row, struct table *table)
 {
-	if (scope->kind == AGGR_CPU)
-		return arena_printf(&table->arena, "CPU%s", scope->label);
-	if (scope->kind == AGGR_UNATTRIBUTED)
+	if (row->mode == AGGR_CPU)
+		return arena_printf(&table->arena, "CPU%s", row->label);
+	if (row->mode == AGGR_UNATTRIBUTED)
 		return "(unattributed)";
-	return scope->kind == AGGR_GLOBAL ? "total" : scope->label;
+	return row->mode == AGGR_GLOBAL ? "total" : row->label;
 }
 
-/* What the scopes beside the total are, or AGGR_GLOBAL if there are none. */
-static enum aggr_mode division_of(const struct counts *counts)
+/* The mode of the rows beside the total, or AGGR_GLOBAL if there are none. */
+static enum aggr_mode aggr_mode_of(const struct counts *counts)
 {
-	return counts->scopes.at[counts->scopes.len > 1].kind;
+	return counts->rows.at[counts->rows.len > 1].mode;
 }
 
 /* Tasks are followed by their total. CPUs are not, because scripts for perf add them up. */
-const struct aggr_row *stat_shown_scope(const struct counts *counts, size_t index)
+const struct aggr_row *stat_shown_row(const struct counts *counts, size_t index)
 {
-	if (index + 1 < counts->scopes.len)
-		return &counts->scopes.at[index + 1];
-	if (index + 1 > counts->scopes.len || scope_is_of_cpus(division_of(counts)))
+	if (index + 1 < counts->rows.len)
+		return &counts->rows.at[index + 1];
+	if (index + 1 > counts->rows.len || aggr_is_by_cpu(aggr_mode_of(counts)))
 		return NULL;
 	return counts_total(counts);
 }

@@ -1,14 +1,14 @@
+/* stat -r: repeats a run, and takes the mean and deviation of its counts. */
 #include "cmd/stat/repeat.h"
 
 #include <math.h>
 
+#include "base/cli/command.h"
 #include "cmd/stat/statistics.h"
 #include "pmu/target/signals.h"
 
-#define STATUS_OF_OWN_FAILURE 125
-
-struct scope_sums {
-	struct counter_value *readings; /* one for each event */
+struct row_sums {
+	struct counter_value *raw; /* one for each event */
 	struct stats *names;
 };
 
@@ -16,13 +16,13 @@ struct scope_sums {
 struct series {
 	struct counts *mean;
 	uint32_t runs;
-	struct scope_sums *scopes;
+	struct row_sums *rows;
 	struct stats elapsed_ns, user_ns, system_ns;
 };
 
 void notes_merge_run(struct notes *notes, const struct notes *run)
 {
-	/* That note gives a percentage, which differs a little in every run. */
+	/* The note on missing CPU time has a percentage that differs in every run. */
 	vector_for_each(const struct note, note, run)
 		if (!id_is(note->id, ID_MISSING_CPU_TIME) || !notes_find(notes, note->id))
 			notes_add_copy(notes, "", note);
@@ -43,31 +43,31 @@ static void series_begin(struct series *series, struct counts *first)
 	struct arena *arena = &first->arena;
 
 	series->mean = first;
-	series->scopes = arena_alloc(arena, first->scopes.len * sizeof(*series->scopes));
-	for (size_t i = 0; i < first->scopes.len; i++)
-		series->scopes[i] = (struct scope_sums){
+	series->rows = arena_alloc(arena, first->rows.len * sizeof(*series->rows));
+	for (size_t i = 0; i < first->rows.len; i++)
+		series->rows[i] = (struct row_sums){
 			arena_alloc(arena, list->events.len * sizeof(struct counter_value)),
 			arena_alloc(arena, list->names.len * sizeof(struct stats)),
 		};
 }
 
-static void add_scope(struct series *series, const struct counts *run, size_t index)
+static void add_row(struct series *series, const struct counts *run, size_t index)
 {
 	const struct event_list *list = run->events;
-	const struct aggr_row *scope = &run->scopes.at[index];
-	struct scope_sums *sums = &series->scopes[index];
+	const struct aggr_row *row = &run->rows.at[index];
+	struct row_sums *sums = &series->rows[index];
 	struct counts *mean = series->mean;
 
 	for (size_t i = 0; i < list->names.len; i++)
 		stats_add(&sums->names[i],
-			  (double)counts_value(run, scope, &list->names.at[i]).count);
+			  (double)counts_value(run, row, &list->names.at[i]).count);
 	for (size_t i = 0; i < list->events.len; i++) {
-		struct counter_value *kept = &mean->scopes.at[index].readings[i];
+		struct counter_value *kept = &mean->rows.at[index].raw[i];
 
-		counter_value_add(&sums->readings[i], &scope->readings[i]);
+		counter_value_add(&sums->raw[i], &row->raw[i]);
 		/* A run without a count is not a run with a count of 0. */
-		if (kept->status == COUNT_COUNTED && scope->readings[i].status != kept->status) {
-			kept->status = scope->readings[i].status;
+		if (kept->status == COUNT_COUNTED && row->raw[i].status != kept->status) {
+			kept->status = row->raw[i].status;
 			if (!mean->facts[i].reason)
 				mean->facts[i].reason = arena_strdup(&mean->arena,
 								     run->facts[i].reason);
@@ -77,10 +77,10 @@ static void add_scope(struct series *series, const struct counts *run, size_t in
 
 static bool series_add(struct series *series, const struct counts *run, struct error *err)
 {
-	if (run->scopes.len != series->mean->scopes.len)
+	if (run->rows.len != series->mean->rows.len)
 		return error_set(err, 0, "the set of online CPUs changed");
-	for (size_t i = 0; i < run->scopes.len; i++)
-		add_scope(series, run, i);
+	for (size_t i = 0; i < run->rows.len; i++)
+		add_row(series, run, i);
 	stats_add(&series->elapsed_ns, (double)run->outcome.elapsed_ns);
 	stats_add(&series->user_ns, (double)run->outcome.user_ns);
 	stats_add(&series->system_ns, (double)run->outcome.system_ns);
@@ -92,21 +92,22 @@ static bool series_add(struct series *series, const struct counts *run, struct e
 	return true;
 }
 
-static uint64_t divide(uint64_t sum, uint32_t runs)
+static uint64_t divide_rounded(uint64_t sum, uint32_t runs)
 {
 	return sum / runs + (sum % runs > (runs - 1) / 2);
 }
 
-static struct counter_value mean_reading(struct counter_value sum, enum count_status status,
-					 uint32_t runs)
+static struct counter_value mean_raw(struct counter_value sum, enum count_status status,
+				     uint32_t runs)
 {
 	struct counter_value mean = {
 		.status = status,
-		.value = divide(sum.value, runs),
-		.enabled_ns = divide(sum.enabled_ns, runs),
-		.running_ns = divide(sum.running_ns, runs),
-		.elsewhere_ns = divide(sum.elsewhere_ns, runs),
-		.parts = { divide(sum.parts.estimate, runs), divide(sum.parts.enabled_ns, runs) },
+		.value = divide_rounded(sum.value, runs),
+		.enabled_ns = divide_rounded(sum.enabled_ns, runs),
+		.running_ns = divide_rounded(sum.running_ns, runs),
+		.elsewhere_ns = divide_rounded(sum.elsewhere_ns, runs),
+		.parts = { divide_rounded(sum.parts.estimate, runs),
+			   divide_rounded(sum.parts.enabled_ns, runs) },
 	};
 
 	/* Rounding must not hide that a run was scaled. */
@@ -115,9 +116,9 @@ static struct counter_value mean_reading(struct counter_value sum, enum count_st
 	return mean;
 }
 
-static struct spread spread_of(const struct stats *moments)
+static struct spread spread_of(const struct stats *stats)
 {
-	return (struct spread){ stats_mean(moments), stats_deviation(moments) };
+	return (struct spread){ stats_mean(stats), stats_deviation(stats) };
 }
 
 static void series_finish(const struct series *series)
@@ -126,16 +127,15 @@ static void series_finish(const struct series *series)
 	const struct event_list *list = mean->events;
 
 	mean->runs = series->runs;
-	for (size_t index = 0; index < mean->scopes.len; index++) {
-		struct aggr_row *scope = &mean->scopes.at[index];
-		const struct scope_sums *sums = &series->scopes[index];
+	for (size_t index = 0; index < mean->rows.len; index++) {
+		struct aggr_row *row = &mean->rows.at[index];
+		const struct row_sums *sums = &series->rows[index];
 
-		scope->spreads = arena_alloc(&mean->arena, list->names.len * sizeof(struct spread));
+		row->spreads = arena_alloc(&mean->arena, list->names.len * sizeof(struct spread));
 		for (size_t i = 0; i < list->names.len; i++)
-			scope->spreads[i] = spread_of(&sums->names[i]);
+			row->spreads[i] = spread_of(&sums->names[i]);
 		for (size_t i = 0; i < list->events.len; i++)
-			scope->readings[i] = mean_reading(sums->readings[i],
-							  scope->readings[i].status, mean->runs);
+			row->raw[i] = mean_raw(sums->raw[i], row->raw[i].status, mean->runs);
 	}
 	mean->elapsed_ns = spread_of(&series->elapsed_ns);
 	mean->user_ns = spread_of(&series->user_ns);
@@ -166,7 +166,7 @@ static void note_early_end(const struct series *series, uint32_t times,
 		status = status_after_signal(last->stop_signal);
 	} else if (error_is_set(failure)) {
 		strbuf_add_text(&text, "could not be made");
-		status = last->launch_status ? last->launch_status : STATUS_OF_OWN_FAILURE;
+		status = last->launch_status ? last->launch_status : EXIT_OWN_FAILURE;
 	} else {
 		outcome_describe_failure(&last->counts.outcome, &text);
 	}

@@ -1,12 +1,12 @@
-/* The same run several times over, and the mean of its counts. For the main thread. */
+/* stat -r: repeats a run, and takes the mean of its counts. For the main thread. */
 #pragma once
 
 #include "cmd/stat/run.h"
 
 /*
- * As run_count(), `times` times, or until a signal if that is 0. A run that fails or is
- * interrupted ends the series and gives its status; it is left out unless it is the only one.
- * The scopes must be the same in every run, which rules out threads, processes and intervals.
+ * As run_count(), `times` times, or until a signal if that is 0. A run that fails or is interrupted
+ * ends the series and gives its status; it is left out unless it is the only one. The rows must be
+ * the same in every run, which rules out threads, processes and intervals.
  */
 bool run_repeatedly(const struct run_request *request, uint32_t times, struct host *host,
 		    struct run_result *result, struct error *err);

@@ -1,3 +1,4 @@
+/* The loop of one counting run: delay, intervals, --control, timeout and the final read. */
 #include "cmd/stat/run.h"
 
 #include <signal.h>
@@ -10,7 +11,7 @@ struct run {
 	const struct run_request *request;
 	const struct run_timing *timing;
 	struct target *target;
-	struct stat_counters *stat_counters;
+	struct stat_counters *counters;
 	uint64_t start_ns;
 	/* When each is due, or NO_DEADLINE. */
 	uint64_t enable_ns, interval_end_ns, timeout_ns;
@@ -26,7 +27,7 @@ static void run_release(struct run *run)
 {
 	counts_release(&run->last);
 	notes_release(&run->notes);
-	stat_counters_free(run->stat_counters);
+	stat_counters_free(run->counters);
 	target_free(run->target);
 }
 
@@ -41,7 +42,7 @@ static bool is_past_last_interval(const struct run *run)
 	return run->timing->interval_limit && run->intervals_shown == run->timing->interval_limit;
 }
 
-/* The clock is read outside the switch, so that no figure exceeds what the time allows. */
+/* The timed period encloses the enabled one, so that CPUs utilized is never too high. */
 static bool set_enabled(struct run *run, bool enabled, struct error *err)
 {
 	run->enable_ns = NO_DEADLINE;
@@ -49,9 +50,9 @@ static bool set_enabled(struct run *run, bool enabled, struct error *err)
 		return true;
 	if (enabled) {
 		run->enabled_since_ns = clock_now_ns();
-		return stat_counters_resume(run->stat_counters, err);
+		return stat_counters_resume(run->counters, err);
 	}
-	stat_counters_pause(run->stat_counters);
+	stat_counters_pause(run->counters);
 	run->enabled_before_ns = time_enabled_ns(run, clock_now_ns());
 	run->enabled_since_ns = 0;
 	run->was_disabled = true;
@@ -64,7 +65,7 @@ static bool read_enabled_part(struct run *run, uint64_t now_ns, struct counts *c
 {
 	const char *program = target_program(run->target);
 
-	if (!stat_counters_read(run->stat_counters, counts, err))
+	if (!stat_counters_read(run->counters, counts, err))
 		return false;
 	if (!run->was_disabled && !run->request->target.no_inherit)
 		counts_check_detached(counts, program, target_pid(run->target));
@@ -85,7 +86,7 @@ static bool show_interval(struct run *run, struct error *err)
 	run->last = (struct counts){ 0 };
 	if (!read_enabled_part(run, now_ns, &run->last, err))
 		return false;
-	stat_counters_aggregate_tasks(run->stat_counters, &run->last);
+	stat_counters_aggregate_tasks(run->counters, &run->last);
 	counts_subtract(&delta, &run->last, &before);
 	delta.interval_end_ns = now_ns - run->start_ns;
 	if (!run->intervals_shown++)
@@ -122,7 +123,7 @@ static bool do_what_is_due(struct run *run, struct error *err)
 		run->timeout_ns = NO_DEADLINE;
 		run->timed_out = true;
 		target_stop(run->target);
-		/* What is due with it is left to the last interval, lest a sliver follow. */
+		/* An interval that ends now is merged with the last, which would be tiny. */
 		if (now_ns >= run->interval_end_ns)
 			run->interval_end_ns = now_ns + run->timing->interval_ns;
 	}
@@ -151,7 +152,7 @@ static bool wait_for_end(struct run *run, struct error *err)
 	for (;;) {
 		uint64_t due_ns = MIN(run->enable_ns, run->timeout_ns);
 		struct pollfd fds[] = { { control ? control_fd(control) : -1, POLLIN, 0 },
-					{ stat_counters_fd(run->stat_counters), POLLIN, 0 } };
+					{ stat_counters_fd(run->counters), POLLIN, 0 } };
 		enum target_wake wake = target_wait(run->target, fds, ARRAY_SIZE(fds),
 						    MIN(due_ns, run->interval_end_ns), err);
 
@@ -160,7 +161,7 @@ static bool wait_for_end(struct run *run, struct error *err)
 		if (fds[0].revents && !obey_control(run, err))
 			return false;
 		if (fds[1].revents)
-			stat_counters_drain(run->stat_counters);
+			stat_counters_drain(run->counters);
 		if (!do_what_is_due(run, err))
 			return false;
 	}
@@ -184,27 +185,25 @@ static bool open_run(struct run *run, struct host *host, struct error *err)
 {
 	const struct run_timing *timing = run->timing;
 	struct target_request target = run->request->target;
-	struct stat_counters_request stat_counters = run->request->stat_counters;
+	struct stat_counters_request counters = run->request->counters;
 
 	target.starts_paused = timing->delay_ns;
-	stat_counters.counts_parts = timing->delay_ns || timing->interval_ns || timing->control ||
-				     target.no_inherit;
+	counters.counts_parts = timing->delay_ns || timing->interval_ns || timing->control ||
+				target.no_inherit;
 	run->target = target_new(&target, host, err);
-	run->stat_counters = run->target ?
-				     stat_counters_new(&stat_counters, run->target, host, err) :
-				     NULL;
-	if (run->stat_counters)
+	run->counters = run->target ? stat_counters_new(&counters, run->target, host, err) : NULL;
+	if (run->counters)
 		target_track_descendants(run->target, -1);
-	return run->stat_counters;
+	return run->counters;
 }
 
-static void explain_timeout(const struct run *run, struct counts *counts)
+static void note_timeout(const struct run *run, struct counts *counts)
 {
 	if (!run->timed_out || !target_pid(run->target))
 		return;
 	notes_add(&counts->notes, NOTE_WRONG, "timeout",
 		  "the command ran into the timeout, and was sent SIGTERM");
-	/* That needs no second note, though the exit status tells of it. */
+	/* The exit status still shows the signal, but it needs no second note. */
 	if (counts->outcome.signal == SIGTERM)
 		counts->outcome.signal = 0;
 }
@@ -217,7 +216,7 @@ static bool read_total(struct run *run, struct counts *counts, struct error *err
 				    !timing->control;
 
 	if (run->was_disabled ? !read_enabled_part(run, clock_now_ns(), counts, err) :
-				!stat_counters_read(run->stat_counters, counts, err))
+				!stat_counters_read(run->counters, counts, err))
 		return false;
 	if (run->was_disabled && counts->outcome.elapsed_ns && !ended_with_intervals)
 		notes_add(&counts->notes, NOTE_INFO, "partly enabled",
@@ -230,12 +229,12 @@ static bool read_total(struct run *run, struct counts *counts, struct error *err
 	}
 	if (!counts->outcome.lacks_usage)
 		counts_check_coverage(counts, program);
-	stat_counters_aggregate_tasks(run->stat_counters, counts);
+	stat_counters_aggregate_tasks(run->counters, counts);
 	counts->is_summary = run->intervals_shown;
 	notes_append(&counts->notes, &run->notes);
 	target_add_notes(run->target, &counts->notes);
-	explain_timeout(run, counts);
-	counts_add_caveats(counts);
+	note_timeout(run, counts);
+	counts_add_warnings(counts);
 	return true;
 }
 
@@ -245,7 +244,7 @@ static bool show_last_interval(struct run *run, struct error *err)
 	if (!run->timing->interval_ns || is_past_last_interval(run))
 		return true;
 	if (run->enabled_since_ns)
-		stat_counters_pause(run->stat_counters);
+		stat_counters_pause(run->counters);
 	return show_interval(run, err);
 }
 
@@ -285,7 +284,7 @@ bool run_count(const struct run_request *request, struct host *host, struct run_
 		return false;
 	target_describe(run.target, &result->subject);
 	schedule(&run);
-	if (!stat_counters_start(run.stat_counters, err))
+	if (!stat_counters_start(run.counters, err))
 		return false;
 	if (!target_start(run.target, err)) {
 		result->launch_status = target_outcome(run.target)->exit_status;

@@ -1,6 +1,6 @@
 /*
- * One run, from a request to its counts: the one way in which anything is counted. It may be
- * called again and again, as nothing outlives it but the result. For the main thread.
+ * One counting run, from a request to its counts, for stat and compare. It can be repeated, as only
+ * the result outlives it. For the main thread.
  */
 #pragma once
 
@@ -32,7 +32,7 @@ struct count_producer {
 struct run_request {
 	struct count_producer producer; /* all zeros for the kernel's counters */
 	struct target_request target; /* borrowed */
-	struct stat_counters_request stat_counters;
+	struct stat_counters_request counters;
 	struct run_timing timing; /* borrowed */
 };
 
@@ -40,7 +40,7 @@ struct run_request {
 struct run_result {
 	struct counts counts;
 	struct strbuf subject; /* what was measured, for a heading */
-	int stop_signal; /* with which pmt itself was asked to stop, or 0: a series ends here */
+	int stop_signal; /* the signal that asked pmt to stop, or 0 */
 	/* If the run failed: the status to exit with, or 0 if the failure is pmt's own. */
 	int launch_status;
 };

@@ -1,3 +1,4 @@
+/* Turns a run under callgrind into counts, for --simulate. */
 #include "cmd/stat/simulate.h"
 
 #include <stdio.h>
@@ -7,7 +8,7 @@
 #include "cmd/stat/aggr_task.h"
 #include "cmd/stat/warnings.h"
 
-/* The set of costs that each event adds up, or 0. */
+/* Returns, for each event, the set of callgrind's costs that it adds up, or 0. */
 static unsigned *choose_costs(struct counts *counts)
 {
 	const struct event_list *list = counts->events;
@@ -18,17 +19,16 @@ static unsigned *choose_costs(struct counts *counts)
 		struct count_facts *facts = &counts->facts[i];
 
 		sets[i] = simulated_costs_of(event, &facts->reason);
-		counts_total(counts)->readings[i].status = sets[i] ? COUNT_COUNTED :
-								     COUNT_UNSUPPORTED;
+		counts_total(counts)->raw[i].status = sets[i] ? COUNT_COUNTED : COUNT_UNSUPPORTED;
 		facts->user_only = !event->attr.exclude_kernel;
-		/* One model stands for every kind of core of a hybrid CPU. */
+		/* One model stands for every core PMU of a hybrid CPU. */
 		if (event->continues_term)
 			sets[i] = 0;
 	}
 	return sets;
 }
 
-static void explain_unsupported(struct counts *counts)
+static void note_unsupported(struct counts *counts)
 {
 	const struct event_list *list = counts->events;
 
@@ -37,7 +37,7 @@ static void explain_unsupported(struct counts *counts)
 		SCOPED(strings) names = { 0 };
 		SCOPED(strbuf) text = { 0 };
 
-		if (!reason || counts_total(counts)->readings[i].status == COUNT_COUNTED)
+		if (!reason || counts_total(counts)->raw[i].status == COUNT_COUNTED)
 			continue;
 		for (size_t j = 0; j < list->events.len; j++)
 			if (counts->facts[j].reason && str_equal(counts->facts[j].reason, reason))
@@ -77,7 +77,7 @@ static void fill_task_table(struct task_table *task_table, const struct simulati
 			*vector_add(&task_table->tasks) = (struct task_entry){
 				.tid = part->tid,
 				.process = hashmap_get(&processes, part->pid),
-				.shares = arena_alloc(&task_table->arena,
+				.counts = arena_alloc(&task_table->arena,
 						      task_table->event_count *
 							      sizeof(struct task_count)),
 			};
@@ -88,11 +88,11 @@ static void fill_task_table(struct task_table *task_table, const struct simulati
 		add_program(&task_table->processes.at[task->process], program);
 		snprintf(task->comm, sizeof(task->comm), "%s", program.name);
 		for (size_t i = 0; i < task_table->event_count; i++)
-			task->shares[i].value += costs_sum(&part->costs, sets[i]);
+			task->counts[i].value += costs_sum(&part->costs, sets[i]);
 	}
 }
 
-/* A simulation is too slow to be run for nothing. */
+/* Fails if no event can be simulated, before the slow run starts. */
 static bool check_worth_running(const struct counts *counts, bool strict, struct error *err)
 {
 	bool counts_any = false;
@@ -107,7 +107,7 @@ static bool check_worth_running(const struct counts *counts, bool strict, struct
 }
 
 static void take_counts(struct counts *counts, const struct simulation *simulation,
-			const struct task_aggr *division, const unsigned *sets)
+			const struct task_aggr *aggr, const unsigned *sets)
 {
 	SCOPED(task_table) task_table = { .event_count = counts->events->events.len };
 
@@ -121,38 +121,38 @@ static void take_counts(struct counts *counts, const struct simulation *simulati
 		notes_add(&counts->notes, NOTE_WRONG, "partial result", "%s", counts->partial);
 	}
 	notes_append(&counts->notes, &counts->events->notes);
-	explain_unsupported(counts);
+	note_unsupported(counts);
 	for (size_t i = 0; i < task_table.event_count; i++) {
-		simulated_costs_explain(sets[i], &counts->notes);
+		simulated_costs_add_notes(sets[i], &counts->notes);
 		if (sets[i] && !simulation->tasks.len) {
-			counts_total(counts)->readings[i].status = COUNT_NOT_COUNTED;
+			counts_total(counts)->raw[i].status = COUNT_NOT_COUNTED;
 			counts->facts[i].reason = counts->partial;
 			counts->facts[i].reason_id = "partial result";
 		}
 	}
 	fill_task_table(&task_table, simulation, sets);
-	counts_add_up(counts, &(struct attribution_request){ .kind = division->kind,
-							     .pattern = division->pattern,
-							     .task_table = &task_table });
+	counts_sum_tasks(counts, &(struct task_aggr_request){ .mode = aggr->mode,
+							      .pattern = aggr->pattern,
+							      .task_table = &task_table });
 }
 
 static bool count(const struct run_request *request, struct host *host, struct run_result *result,
 		  struct error *err)
 {
-	const struct cache_config *geometry = request->producer.context;
+	const struct cache_config *caches = request->producer.context;
 	struct simulation_request wanted = {
 		.target = &request->target,
-		.geometry = *geometry,
-		.with_threads = request->stat_counters.task_aggr.kind == AGGR_THREAD,
+		.caches = *caches,
+		.with_threads = request->counters.task_aggr.mode == AGGR_THREAD,
 	};
 	SCOPED(simulation) simulation = { 0 };
 
 	run_result_release(result);
-	counts_init(&result->counts, request->stat_counters.events);
+	counts_init(&result->counts, request->counters.events);
 
 	const unsigned *sets = choose_costs(&result->counts);
 
-	if (!check_worth_running(&result->counts, request->stat_counters.strict, err))
+	if (!check_worth_running(&result->counts, request->counters.strict, err))
 		return false;
 
 	bool has_run = simulation_run(&simulation, &wanted, host, err);
@@ -164,11 +164,11 @@ static bool count(const struct run_request *request, struct host *host, struct r
 	strbuf_add_char(&result->subject, '\'');
 	strbuf_add_command(&result->subject, request->target.argv);
 	strbuf_add_char(&result->subject, '\'');
-	take_counts(&result->counts, &simulation, &request->stat_counters.task_aggr, sets);
+	take_counts(&result->counts, &simulation, &request->counters.task_aggr, sets);
 	return true;
 }
 
-struct count_producer simulated_counting(const struct cache_config *geometry)
+struct count_producer simulated_counting(const struct cache_config *caches)
 {
-	return (struct count_producer){ count, geometry };
+	return (struct count_producer){ count, caches };
 }

@@ -1,35 +1,36 @@
+/* Means, deviations, and confidence intervals for the difference between two sets of runs. */
 #include "cmd/stat/statistics.h"
 
 #include <math.h>
 
 #include "base/student.h"
 
-void stats_add(struct stats *moments, double value)
+void stats_add(struct stats *stats, double value)
 {
-	if (!moments->count++)
-		moments->origin = value;
-	value -= moments->origin;
-	moments->sum += value;
-	moments->sum_of_squares += value * value;
+	if (!stats->count++)
+		stats->origin = value;
+	value -= stats->origin;
+	stats->sum += value;
+	stats->sum_of_squares += value * value;
 }
 
-double stats_mean(const struct stats *moments)
+double stats_mean(const struct stats *stats)
 {
-	return moments->count ? moments->origin + moments->sum / moments->count : 0;
+	return stats->count ? stats->origin + stats->sum / stats->count : 0;
 }
 
-static double variance(const struct stats *moments)
+static double variance(const struct stats *stats)
 {
-	double count = moments->count;
+	double count = stats->count;
 
 	if (count < 2)
 		return 0;
-	return fmax(moments->sum_of_squares - moments->sum * moments->sum / count, 0) / (count - 1);
+	return fmax(stats->sum_of_squares - stats->sum * stats->sum / count, 0) / (count - 1);
 }
 
-double stats_deviation(const struct stats *moments)
+double stats_deviation(const struct stats *stats)
 {
-	return sqrt(variance(moments));
+	return sqrt(variance(stats));
 }
 
 /* Two means, and the square of each one's margin: its standard error times their common t. */
@@ -64,7 +65,7 @@ static struct estimate fieller_percent(struct contrast c)
 	if (margin == 0)
 		centre = (c.other - c.base) / c.base;
 
-	/* What is never negative cannot fall by more than all of it. */
+	/* A value that is never negative cannot fall by more than 100%. */
 	double low = c.other < 0 ? centre - margin : fmax(centre - margin, -1);
 
 	return (struct estimate){ 100 * ((c.other - c.base) / c.base), 100 * low,

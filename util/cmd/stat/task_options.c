@@ -1,3 +1,4 @@
+/* Parses stat's options --per-thread, --per-process, --follow-exec and --ptrace. */
 #include "cmd/stat/task_options.h"
 
 #define FIELD(name) OPT_FIELD(struct task_options, name)
@@ -13,7 +14,7 @@ const struct option_spec task_option_specs[] = {
 	{ 0 },
 };
 
-/* Returns the name of one that was given, or NULL. */
+/* Returns the name of an option that was given, or NULL. */
 static const char *task_options_given(const struct task_options *options)
 {
 	if (options->follow_exec)
@@ -43,7 +44,7 @@ bool task_options_check(const struct task_options *options, const struct target_
 }
 
 bool task_options_resolve(const struct task_options *options, const struct target_request *target,
-			  struct task_aggr *division, struct error *err)
+			  struct task_aggr *aggr, struct error *err)
 {
 	const char *given = task_options_given(options);
 
@@ -66,10 +67,10 @@ bool task_options_resolve(const struct task_options *options, const struct targe
 		error_set(err, 0, "%s divides the counts of tasks, not of CPUs", given);
 		return error_hint(err, "leave out -a and -C to count a command, or attach with -p");
 	}
-	division->uses_ptrace = options->ptrace;
-	division->kind = options->per_thread ? AGGR_THREAD : AGGR_PROCESS;
+	aggr->uses_ptrace = options->ptrace;
+	aggr->mode = options->per_thread ? AGGR_THREAD : AGGR_PROCESS;
 	if (!options->follow_exec)
 		return true;
-	division->pattern = pattern_compile(options->follow_exec, err);
-	return division->pattern || error_prefix(err, "--follow-exec");
+	aggr->pattern = pattern_compile(options->follow_exec, err);
+	return aggr->pattern || error_prefix(err, "--follow-exec");
 }

@@ -1,4 +1,4 @@
-/* The options that divide counts by thread or process. */
+/* stat's options --per-thread, --per-process, --follow-exec and --ptrace. */
 #pragma once
 
 #include "base/cli/option.h"
@@ -11,9 +11,9 @@ struct task_options {
 
 extern const struct option_spec task_option_specs[];
 
-/* Refuses what -r and -I cannot do. */
+/* Fails if they conflict with -r or -I. */
 bool task_options_check(const struct task_options *options, const struct target_request *target,
 			uint32_t runs, bool has_intervals, struct error *err);
-/* Fills `division`, which starts as { 0 }. Always release it. */
+/* Fills `aggr`, which starts as { 0 }. Release it even after a failure. */
 bool task_options_resolve(const struct task_options *options, const struct target_request *target,
-			  struct task_aggr *division, struct error *err);
+			  struct task_aggr *aggr, struct error *err);

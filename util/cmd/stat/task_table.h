@@ -19,13 +19,13 @@ struct task_count {
 };
 
 struct task_entry {
-	uint32_t tid; /* that it was born with */
+	uint32_t tid; /* at its fork; an exec may change it */
 	uint32_t process; /* an index */
 	uint32_t parent; /* the index of the task that started it, or NO_TASK */
 	char comm[COMM_SIZE];
 	uint64_t exit_ns; /* 0 while it lives */
-	bool was_reached_late; /* its shares lack what it did before pmt had counters on it */
-	struct task_count *shares; /* one for each event */
+	bool was_opened_late; /* its counts lack what it did before pmt opened counters on it */
+	struct task_count *counts; /* one for each event */
 };
 
 struct process_entry {
@@ -35,25 +35,24 @@ struct process_entry {
 	bool began_as_fork; /* so the first program is its parent's */
 };
 
-/* It starts as { 0 }, but for the first two fields. */
+/* Set the first two fields, and zero the rest. */
 struct task_table {
 	size_t event_count;
 	const char *command_path; /* borrowed, or NULL: what the first exec runs */
-	VECTOR(struct task_entry) tasks; /* in the order of their birth */
+	VECTOR(struct task_entry) tasks; /* in the order of their forks */
 	VECTOR(struct process_entry) processes;
-	struct hashmap task_by_tid, first_task_by_tid; /* ids are used again */
+	struct hashmap task_by_tid, first_task_by_tid; /* tids are reused */
 	struct arena arena;
 };
 
 /* Adds a task that is there before any record, with the names that /proc gives it. */
-void task_table_add_existing(struct task_table *task_table, struct target_thread thread);
-/* Returns an index. A task whose birth was not seen is added at first sight. */
-uint32_t task_table_find_task(struct task_table *task_table, uint32_t pid, uint32_t tid);
+void task_table_add_existing(struct task_table *table, struct target_thread thread);
+/* Returns an index. A task whose FORK record was not seen is added. */
+uint32_t task_table_find_task(struct task_table *table, uint32_t pid, uint32_t tid);
 /* Takes a FORK, COMM, MMAP or EXIT record, or a READ record of the event with this index. */
-void task_table_add_record(struct task_table *task_table, const struct record *record,
-			   size_t event);
-void task_table_release(struct task_table *task_table);
+void task_table_add_record(struct task_table *table, const struct record *record, size_t event);
+void task_table_release(struct task_table *table);
 
-/* Adds what one more CPU has seen of the same tasks. */
-void share_add_cpu(struct task_count *share, uint64_t value, uint64_t enabled_ns,
-		   uint64_t running_ns);
+/* Adds one more CPU's counter of the same tasks. */
+void task_count_add_cpu(struct task_count *count, uint64_t value, uint64_t enabled_ns,
+			uint64_t running_ns);

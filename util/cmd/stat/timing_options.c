@@ -1,4 +1,4 @@
-/* stat's options -I, -D, --timeout and --control. */
+/* Parses stat's options -I, -D, --timeout and --control. */
 #include "cmd/stat/timing_options.h"
 
 #include "base/str.h"

@@ -1,3 +1,4 @@
+/* Notes on counts that were scaled, never counted or stuck at 0, and the check of --strict. */
 #include "cmd/stat/warnings.h"
 
 #include "base/str.h"
@@ -27,21 +28,21 @@ static void note_scaled(struct counts *counts)
 			names.at));
 }
 
-/* Of events that are each for one kind of core, some must miss a task that stays on one kind. */
-static bool is_missing(const struct counts *counts, const struct stat_value *tally)
+/* A hybrid event whose cores were idle is not missing if an event on other cores counted. */
+static bool is_missing(const struct counts *counts, const struct stat_value *value)
 {
-	if (!tally->is_idle)
-		return tally->status != COUNT_COUNTED;
+	if (!value->is_idle)
+		return value->status != COUNT_COUNTED;
 	vector_for_each(const struct event_name, name, &counts->events->names) {
 		struct stat_value other = counts_total_value(counts, name);
 
-		if (other.status != COUNT_COUNTED || !other.facts.kinds)
+		if (other.status != COUNT_COUNTED || !other.facts.pmu_mask)
 			continue;
-		if (!(other.facts.kinds & tally->facts.kinds))
+		if (!(other.facts.pmu_mask & value->facts.pmu_mask))
 			return false;
-		/* So must a leader that only one kind needs, as Intel's slots. */
+		/* Nor is a leader that only one PMU needs, such as Intel's slots. */
 		name_events_for_each(i, name)
-			if (counts->events->events.at[i].leader == tally->name->first)
+			if (counts->events->events.at[i].leader == value->name->first)
 				return false;
 	}
 	return true;
@@ -54,17 +55,16 @@ static void note_not_counted(struct counts *counts, const char *reason)
 	bool waited = false;
 
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct stat_value tally = counts_total_value(counts, name);
+		struct stat_value value = counts_total_value(counts, name);
 
-		if (tally.status != COUNT_NOT_COUNTED || !str_equal(tally.facts.reason, reason) ||
-		    !is_missing(counts, &tally))
+		if (value.status != COUNT_NOT_COUNTED || !str_equal(value.facts.reason, reason) ||
+		    !is_missing(counts, &value))
 			continue;
 		strings_add_once(&listed, name->text);
 		name_events_for_each(i, name) {
-			const struct counter_value *reading = &counts_total(counts)->readings[i];
+			const struct counter_value *raw = &counts_total(counts)->raw[i];
 
-			waited |= reading->was_evicted ||
-				  (reading->enabled_ns && !reading->running_ns);
+			waited |= raw->was_evicted || (raw->enabled_ns && !raw->running_ns);
 		}
 	}
 	note_join_names(&listed, &names);
@@ -91,9 +91,9 @@ static void note_silent(struct counts *counts)
 	SCOPED(strings) listed = { 0 };
 
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct stat_value tally = counts_total_value(counts, name);
+		struct stat_value value = counts_total_value(counts, name);
 
-		if (tally.status == COUNT_COUNTED && tally.count == 0 &&
+		if (value.status == COUNT_COUNTED && value.count == 0 &&
 		    is_one_hardware_term(counts->events, name))
 			strings_add_once(&listed, name->text);
 	}
@@ -107,20 +107,20 @@ static void note_silent(struct counts *counts)
 			"'pmt test -e EVENT' shows whether an event ticks here");
 }
 
-void counts_add_caveats(struct counts *counts)
+void counts_add_warnings(struct counts *counts)
 {
 	int signal = counts->outcome.signal;
 
 	note_scaled(counts);
 	note_silent(counts);
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct stat_value tally = counts_total_value(counts, name);
+		struct stat_value value = counts_total_value(counts, name);
 
 		/* Names with one reason give the same note, which is kept once. */
-		if (tally.status == COUNT_NOT_COUNTED && !tally.facts.reason_id &&
-		    is_missing(counts, &tally))
-			note_not_counted(counts, tally.facts.reason);
-		else if (tally.count < 0)
+		if (value.status == COUNT_NOT_COUNTED && !value.facts.reason_id &&
+		    is_missing(counts, &value))
+			note_not_counted(counts, value.facts.reason);
+		else if (value.count < 0)
 			notes_add(&counts->notes, NOTE_PARTIAL, "imprecise difference",
 				  "%s is {a difference of counts, and is too small to tell from "
 				  "their error|too small to tell from its error}",
@@ -134,12 +134,12 @@ void counts_add_caveats(struct counts *counts)
 bool counts_check_complete(const struct counts *counts, struct error *err)
 {
 	vector_for_each(const struct event_name, name, &counts->events->names) {
-		struct stat_value tally = counts_total_value(counts, name);
+		struct stat_value value = counts_total_value(counts, name);
 
-		if (!is_missing(counts, &tally))
+		if (!is_missing(counts, &value))
 			continue;
-		error_set(err, 0, "'%s' was not counted: %s", name->text, tally.facts.reason);
-		err->id = tally.facts.reason_id;
+		error_set(err, 0, "'%s' was not counted: %s", name->text, value.facts.reason);
+		err->id = value.facts.reason_id;
 		return false;
 	}
 	return !counts->partial || error_set(err, 0, "%s", counts->partial);

@@ -1,3 +1,4 @@
+/* Opens, starts and reads a batch of events around one run of a workload. */
 #include "cmd/test/batch.h"
 
 #include "pmu/counter/open.h"
@@ -6,8 +7,8 @@
 	vector_for_each(const uint32_t, member, &(batch)->names) \
 		name_events_for_each(index, &(batch)->events->names.at[*member])
 
-static void find_places(const struct batch *batch, const struct event *event,
-			struct open_targets *places)
+static void find_targets(const struct batch *batch, const struct event *event,
+			 struct open_targets *places)
 {
 	bool tied = pmu_is_tied_to_cpus(event->pmu);
 
@@ -30,7 +31,7 @@ static void open_event(struct batch *batch, size_t index)
 					   .attr = counting_attr(event),
 					   .targets = &places };
 
-	find_places(batch, event, &places);
+	find_targets(batch, event, &places);
 	/* A fallback to user mode would make an event of the kernel look inactive. */
 	exact.levels_given |= event_is_kernel_only(event);
 	request.attr.disabled = 1;
@@ -44,9 +45,9 @@ static void open_event(struct batch *batch, size_t index)
 }
 
 /* On a hybrid CPU a term counts if any of its parts does. */
-const struct counter *batch_refusal(const struct batch *batch, size_t name)
+const struct counter *batch_failed_counter(const struct batch *batch, size_t name)
 {
-	const struct counter *refusal = NULL;
+	const struct counter *failed = NULL;
 
 	name_events_for_each(i, &batch->events->names.at[name])
 		if (batch->counters[i].state == COUNTER_FAILED)
@@ -55,14 +56,14 @@ const struct counter *batch_refusal(const struct batch *batch, size_t name)
 		const struct counter *counter = &batch->counters[i];
 		bool continues = counter->event->continues_term;
 
-		if (refusal && !continues)
+		if (failed && !continues)
 			break;
 		if (counter->state == COUNTER_OPEN)
-			refusal = NULL;
+			failed = NULL;
 		else if (!continues)
-			refusal = counter;
+			failed = counter;
 	}
-	return refusal;
+	return failed;
 }
 
 bool batch_add(struct batch *batch, size_t name)
@@ -71,7 +72,7 @@ bool batch_add(struct batch *batch, size_t name)
 
 	name_events_for_each(i, added)
 		open_event(batch, i);
-	if (batch_refusal(batch, name)) {
+	if (batch_failed_counter(batch, name)) {
 		name_events_for_each(i, added)
 			counter_close(&batch->counters[i]);
 		if (!batch->names.len)
@@ -98,30 +99,30 @@ bool batch_start(const struct batch *batch, struct error *err)
 static bool read_name(const struct batch *batch, const struct event_name *name,
 		      struct counts *counts, struct error *err)
 {
-	struct counter_value *readings = counts_total(counts)->readings;
+	struct counter_value *raw = counts_total(counts)->raw;
 	bool lost_counter = false;
 
 	name_events_for_each(i, name) {
 		const struct counter *counter = &batch->counters[i];
 
 		if (counter->state != COUNTER_OPEN) {
-			readings[i].status = COUNT_UNSUPPORTED;
+			raw[i].status = COUNT_UNSUPPORTED;
 			continue;
 		}
-		if (!counter_read(counter, &readings[i], err))
+		if (!counter_read(counter, &raw[i], err))
 			return false;
 		counts->facts[i].system_wide = counter_is_system_wide(counter);
 		counts->facts[i].user_only = counter->fell_back_to_user &&
 					     !event_is_clock(counter->event);
-		lost_counter |= !readings[i].enabled_ns;
+		lost_counter |= !raw[i].enabled_ns;
 		/* Time on another kind of CPU looks like waiting for a counter. */
 		if (pmu_is_tied_to_cpus(counter->event->pmu) && host_is_hybrid(batch->host) &&
 		    !counts->facts[i].system_wide)
-			readings[i].enabled_ns = readings[i].running_ns;
+			raw[i].enabled_ns = raw[i].running_ns;
 	}
 	if (lost_counter)
 		name_events_for_each(i, name)
-			readings[i] = (struct counter_value){ .status = COUNT_NOT_COUNTED };
+			raw[i] = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	return true;
 }
 

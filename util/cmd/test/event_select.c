@@ -1,3 +1,4 @@
+/* Chooses the events of pmt test: names, globs, or the classic 50. */
 #include "cmd/test/event_select.h"
 
 #include <fnmatch.h>
@@ -37,7 +38,7 @@ static bool entry_matches(const char *glob, const struct catalog_entry *entry)
 	return matches(glob, event) || matches(glob, dotted);
 }
 
-/* A failure spoils a list, so each name is tried on a spare one first. */
+/* A failed parse leaves a list unusable, so each name is tried on a spare list first. */
 static bool add_match(struct expansion *expansion, const char *name, struct error *err)
 {
 	OWNED_MEMORY char *spec = xasprintf("%s%s", name, expansion->modifiers);
@@ -63,7 +64,7 @@ static bool add_kind(struct expansion *expansion, const char *kind, struct error
 	if (!catalog_search(&catalog, &query, expansion->host, &unlisted, &absent))
 		return true;
 	vector_for_each(const struct catalog_entry, entry, &catalog.entries) {
-		/* Its masks stand for an event that has some. */
+		/* An event that has unit masks is tested through them. */
 		if (!entry->mask && entry != vector_last(&catalog.entries) && entry[1].mask)
 			continue;
 		if (entry_matches(expansion->glob, entry) &&
@@ -116,7 +117,7 @@ static bool add_glob(struct event_list *events, const char *text, struct host *h
 	return true;
 }
 
-/* Up to the next comma outside a group and outside a PMU's terms. */
+/* The length up to the next comma outside a group and outside a PMU's terms. */
 static size_t item_length(const char *list)
 {
 	bool in_group = false, in_terms = false;
@@ -129,10 +130,10 @@ static size_t item_length(const char *list)
 	return length;
 }
 
-static bool add_item(struct event_selection *choice, const char *item, struct host *host,
+static bool add_item(struct event_selection *selection, const char *item, struct host *host,
 		     struct error *err)
 {
-	struct event_list *events = &choice->events;
+	struct event_list *events = &selection->events;
 	struct glob_span span = { item, events->names.len };
 
 	/* What follows a quote is a label. */
@@ -141,20 +142,20 @@ static bool add_item(struct event_selection *choice, const char *item, struct ho
 	if (!add_glob(events, item, host, err))
 		return false;
 	span.end = events->names.len;
-	vector_push(&choice->globs, span);
+	vector_push(&selection->globs, span);
 	return true;
 }
 
-bool event_selection_add(struct event_selection *choice, const char *list, struct host *host,
+bool event_selection_add(struct event_selection *selection, const char *list, struct host *host,
 			 struct error *err)
 {
 	if (!strpbrk(list, GLOB_CHARACTERS))
-		return event_list_parse(&choice->events, host, list, err);
+		return event_list_parse(&selection->events, host, list, err);
 	while (*list) {
 		size_t length = item_length(list);
-		char *item = str_trim(arena_strndup(&choice->events.arena, list, length));
+		char *item = str_trim(arena_strndup(&selection->events.arena, list, length));
 
-		if (!add_item(choice, item, host, err))
+		if (!add_item(selection, item, host, err))
 			return false;
 		list += length + (list[length] == ',');
 	}
@@ -170,33 +171,34 @@ static bool is_classic(const struct generic_event *event)
 	return event->config <= PERF_COUNT_HW_BUS_CYCLES;
 }
 
-bool event_selection_add_classic(struct event_selection *choice, struct host *host,
+bool event_selection_add_classic(struct event_selection *selection, struct host *host,
 				 struct error *err)
 {
 	generic_events_for_each(event)
-		if (is_classic(event) && !event_list_parse(&choice->events, host, event->name, err))
+		if (is_classic(event) &&
+		    !event_list_parse(&selection->events, host, event->name, err))
 			return false;
 	return true;
 }
 
 static bool any_ticks(const struct selftest *selftest, size_t first, size_t end)
 {
-	while (first < end && selftest->trials.at[first].status != TRIAL_ACTIVE)
+	while (first < end && selftest->results.at[first].status != TEST_ACTIVE)
 		first++;
 	return first < end;
 }
 
-bool event_selection_check_ticking(const struct event_selection *choice,
+bool event_selection_check_ticking(const struct event_selection *selection,
 				   const struct selftest *selftest, struct error *err)
 {
 	const char *first_silent = NULL;
 	size_t silent = 0, next_glob = 0;
 
-	for (size_t i = 0; i < selftest->trials.len;) {
-		struct glob_span span = { selftest->trials.at[i].name->text, i, i + 1 };
+	for (size_t i = 0; i < selftest->results.len;) {
+		struct glob_span span = { selftest->results.at[i].name->text, i, i + 1 };
 
-		if (next_glob < choice->globs.len && choice->globs.at[next_glob].first == i)
-			span = choice->globs.at[next_glob++];
+		if (next_glob < selection->globs.len && selection->globs.at[next_glob].first == i)
+			span = selection->globs.at[next_glob++];
 		if (!any_ticks(selftest, span.first, span.end) && !silent++)
 			first_silent = span.glob;
 		i = span.end;
@@ -206,8 +208,8 @@ bool event_selection_check_ticking(const struct event_selection *choice,
 	return !silent || error_set(err, 0, "'%s' does not tick", first_silent);
 }
 
-void event_selection_release(struct event_selection *choice)
+void event_selection_release(struct event_selection *selection)
 {
-	event_list_release(&choice->events);
-	vector_release(&choice->globs);
+	event_list_release(&selection->events);
+	vector_release(&selection->globs);
 }

@@ -1,3 +1,4 @@
+/* Prints the result of each tested event as text or JSON. */
 #include "cmd/test/print.h"
 
 #include "base/str.h"
@@ -8,11 +9,11 @@ static const struct status_look {
 	const char *words; /* in the summary */
 	const char *mark; /* in place of the count */
 	enum text_style style;
-} looks[TRIAL_STATUS_COUNT] = {
-	[TRIAL_ACTIVE] = { "active", "active", NULL, STYLE_GOOD },
-	[TRIAL_INACTIVE] = { "inactive", "inactive", "<inactive>", STYLE_WARNING },
-	[TRIAL_UNSUPPORTED] = { "unsupported", "not supported", "<not supported>", STYLE_DIM },
-	[TRIAL_DENIED] = { "denied", "not permitted", "<not permitted>", STYLE_BAD },
+} looks[TEST_STATUS_COUNT] = {
+	[TEST_ACTIVE] = { "active", "active", NULL, STYLE_GOOD },
+	[TEST_INACTIVE] = { "inactive", "inactive", "<inactive>", STYLE_WARNING },
+	[TEST_UNSUPPORTED] = { "unsupported", "not supported", "<not supported>", STYLE_DIM },
+	[TEST_DENIED] = { "denied", "not permitted", "<not permitted>", STYLE_BAD },
 };
 
 static const struct verdict_look {
@@ -34,14 +35,14 @@ static const struct column columns[] = {
 	{ .title = "Verdict", .optional = true },
 };
 
-static bool has_expected(const struct test_result *trial)
+static bool has_expected(const struct test_result *result)
 {
-	return trial->verdict == VERDICT_RIGHT || trial->verdict == VERDICT_WRONG;
+	return result->verdict == VERDICT_RIGHT || result->verdict == VERDICT_WRONG;
 }
 
-static bool has_quiet(const struct test_result *trial)
+static bool has_quiet(const struct test_result *result)
 {
-	return trial->verdict == VERDICT_RESPONDS || trial->verdict == VERDICT_FLAT;
+	return result->verdict == VERDICT_RESPONDS || result->verdict == VERDICT_FLAT;
 }
 
 static void add_count_if(struct table *table, bool present, int64_t count)
@@ -52,42 +53,43 @@ static void add_count_if(struct table *table, bool present, int64_t count)
 		table_add_empty(table);
 }
 
-static void add_row(struct table *table, const struct test_result *trial)
+static void add_row(struct table *table, const struct test_result *result)
 {
-	const struct status_look *look = &looks[trial->status];
+	const struct status_look *look = &looks[result->status];
 	SCOPED(strbuf) remarks = { 0 };
 
-	if (trial->unit)
-		strbuf_add_item(&remarks, ", ", trial->unit);
-	if (trial->user_only)
+	if (result->unit)
+		strbuf_add_item(&remarks, ", ", result->unit);
+	if (result->user_only)
 		strbuf_add_item(&remarks, ", ", "user only");
-	if (trial->scaled)
+	if (result->scaled)
 		strbuf_add_item(&remarks, ", ", "scaled");
 
-	table_add_text(table, trial->name->text);
+	table_add_text(table, result->name->text);
 	if (look->mark)
 		table_add_text(table, look->mark)->style = look->style;
 	else
-		table_add_signed(table, trial->count)->style = look->style;
+		table_add_signed(table, result->count)->style = look->style;
 	table_add_text(table, remarks.at);
-	add_count_if(table, has_expected(trial), trial->expected);
-	add_count_if(table, has_quiet(trial), trial->quiet);
-	table_add_text(table, verdicts[trial->verdict].key)->style = verdicts[trial->verdict].style;
+	add_count_if(table, has_expected(result), result->expected);
+	add_count_if(table, has_quiet(result), result->quiet);
+	table_add_text(table, verdicts[result->verdict].key)->style =
+		verdicts[result->verdict].style;
 }
 
-static void explain(const struct test_result *trial, struct strbuf *text)
+static void explain(const struct test_result *result, struct strbuf *text)
 {
 	strbuf_truncate(text, 0);
-	if (trial->explanation)
-		strbuf_printf(text, "%s: %s", trial->workload, trial->explanation);
-	if (trial->reason)
-		strbuf_add_item(text, "; ", trial->reason);
+	if (result->explanation)
+		strbuf_printf(text, "%s: %s", result->workload, result->explanation);
+	if (result->reason)
+		strbuf_add_item(text, "; ", result->reason);
 }
 
 /* Events with the same explanation share a paragraph. */
 static void write_explanations(const struct selftest *selftest, const struct text_output *out)
 {
-	size_t count = selftest->trials.len;
+	size_t count = selftest->results.len;
 	OWNED_MEMORY bool *written = xcalloc(count, sizeof(*written));
 	SCOPED(strbuf) text = { 0 };
 	SCOPED(strbuf) other = { 0 };
@@ -95,14 +97,14 @@ static void write_explanations(const struct selftest *selftest, const struct tex
 	for (size_t i = 0; i < count; i++) {
 		SCOPED(strbuf) names = { 0 };
 
-		explain(&selftest->trials.at[i], &text);
+		explain(&selftest->results.at[i], &text);
 		if (written[i] || !text.len)
 			continue;
 		for (size_t j = i; j < count; j++) {
-			explain(&selftest->trials.at[j], &other);
+			explain(&selftest->results.at[j], &other);
 			if (strcmp(text.at, strbuf_text(&other)) != 0)
 				continue;
-			strbuf_add_item(&names, ", ", selftest->trials.at[j].name->text);
+			strbuf_add_item(&names, ", ", selftest->results.at[j].name->text);
 			written[j] = true;
 		}
 		fputc('\n', out->file);
@@ -116,52 +118,52 @@ void selftest_write_text(const struct selftest *selftest, bool verbose,
 {
 	SCOPED(table) table = { 0 };
 	SCOPED(strbuf) summary = { 0 };
-	size_t totals[TRIAL_STATUS_COUNT] = { 0 };
+	size_t totals[TEST_STATUS_COUNT] = { 0 };
 	bool has_rows = false;
 
 	table_add_columns(&table, columns, ARRAY_SIZE(columns));
-	vector_for_each(const struct test_result, trial, &selftest->trials) {
+	vector_for_each(const struct test_result, result, &selftest->results) {
 		/* A note says once that there is no PMU. */
-		if (verbose || !trial->lacks_pmu) {
-			add_row(&table, trial);
+		if (verbose || !result->lacks_pmu) {
+			add_row(&table, result);
 			has_rows = true;
 		}
-		totals[trial->status]++;
+		totals[result->status]++;
 	}
 	if (has_rows)
 		table_write_text(&table, out);
 
-	for (size_t i = 0; i < TRIAL_STATUS_COUNT; i++)
+	for (size_t i = 0; i < TEST_STATUS_COUNT; i++)
 		if (totals[i])
 			strbuf_printf(&summary, "%s %zu %s", summary.len ? "," : "", totals[i],
 				      looks[i].words);
 	if (verbose)
 		write_explanations(selftest, out);
 	fputc('\n', out->file);
-	text_printf(out, STYLE_BOLD, "%zu event%s:%s\n", selftest->trials.len,
-		    plural(selftest->trials.len), strbuf_text(&summary));
+	text_printf(out, STYLE_BOLD, "%zu event%s:%s\n", selftest->results.len,
+		    plural(selftest->results.len), strbuf_text(&summary));
 }
 
-static void write_object(struct json *json, const struct test_result *trial)
+static void write_object(struct json *json, const struct test_result *result)
 {
 	json_begin_object(json, NULL);
-	json_string(json, "event", trial->name->text);
-	json_string(json, "status", looks[trial->status].key);
-	if (trial->status == TRIAL_ACTIVE || trial->status == TRIAL_INACTIVE)
-		json_signed(json, "count", trial->count);
+	json_string(json, "event", result->name->text);
+	json_string(json, "status", looks[result->status].key);
+	if (result->status == TEST_ACTIVE || result->status == TEST_INACTIVE)
+		json_signed(json, "count", result->count);
 	else
 		json_string(json, "count", NULL);
-	if (has_expected(trial))
-		json_signed(json, "expected", trial->expected);
-	if (has_quiet(trial))
-		json_signed(json, "quiet", trial->quiet);
-	if (trial->verdict != VERDICT_NONE)
-		json_string(json, "verdict", verdicts[trial->verdict].key);
-	json_string_if_set(json, "unit", trial->unit);
-	json_string_if_set(json, "workload", trial->workload);
-	json_string_if_set(json, "reason", trial->reason);
-	json_flag_if_set(json, "user-only", trial->user_only);
-	json_flag_if_set(json, "scaled", trial->scaled);
+	if (has_expected(result))
+		json_signed(json, "expected", result->expected);
+	if (has_quiet(result))
+		json_signed(json, "quiet", result->quiet);
+	if (result->verdict != VERDICT_NONE)
+		json_string(json, "verdict", verdicts[result->verdict].key);
+	json_string_if_set(json, "unit", result->unit);
+	json_string_if_set(json, "workload", result->workload);
+	json_string_if_set(json, "reason", result->reason);
+	json_flag_if_set(json, "user-only", result->user_only);
+	json_flag_if_set(json, "scaled", result->scaled);
 	json_end_object(json);
 }
 
@@ -170,7 +172,7 @@ void selftest_write_json(const struct selftest *selftest, FILE *file)
 	struct json json = { .file = file };
 
 	json_begin_array(&json, NULL);
-	vector_for_each(const struct test_result, trial, &selftest->trials)
-		write_object(&json, trial);
+	vector_for_each(const struct test_result, result, &selftest->results)
+		write_object(&json, result);
 	json_end_array(&json);
 }

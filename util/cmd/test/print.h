@@ -1,7 +1,4 @@
-/*
- * The results of a self-test, without their notes. It keeps nothing, and the caller checks the
- * stream.
- */
+/* Prints the results of pmt test, without their notes. The caller checks the stream. */
 #pragma once
 
 #include "base/table/text.h"

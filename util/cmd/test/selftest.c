@@ -1,3 +1,4 @@
+/* Runs each batch of events around its workload, and judges the counts. */
 #include "cmd/test/selftest.h"
 
 #include <inttypes.h>
@@ -24,10 +25,10 @@ static const struct event *first_event(const struct runner *runner, size_t name)
 	return &runner->events->events.at[runner->events->names.at[name].first];
 }
 
-static const struct pmu *find_home(const struct runner *runner, size_t index)
+static const struct pmu *find_only_pmu(const struct runner *runner, size_t index)
 {
 	const struct event_name *name = &runner->events->names.at[index];
-	const struct pmu *home = NULL;
+	const struct pmu *only_pmu = NULL;
 	bool is_everywhere = true;
 
 	if (!event_is_hardware(first_event(runner, index)) || !host_is_hybrid(runner->host))
@@ -45,21 +46,21 @@ static const struct pmu *find_home(const struct runner *runner, size_t index)
 			opens &= counter_probe(&probe, event, runner->host);
 		}
 		if (is_named && opens)
-			home = pmu;
+			only_pmu = pmu;
 		else if (pmu->is_core)
 			is_everywhere = false;
 	}
-	return is_everywhere ? NULL : home;
+	return is_everywhere ? NULL : only_pmu;
 }
 
-static struct plan make_plan(const struct runner *runner, size_t name)
+static struct test_plan make_plan(const struct runner *runner, size_t name)
 {
 	const struct event *event = first_event(runner, name);
-	struct plan plan = { 0 };
+	struct test_plan plan = { 0 };
 
 	if (!runner->request->argv)
-		plan.provocation = test_workload_for(event, runner->host);
-	plan.home = find_home(runner, name);
+		plan.workload = test_workload_for(event, runner->host);
+	plan.only_pmu = find_only_pmu(runner, name);
 	if (event->attr.type == PERF_TYPE_RAW) {
 		SCOPED(decoding) decoding = { 0 };
 
@@ -85,68 +86,67 @@ static bool may_join(const struct runner *runner, const struct batch *batch, siz
 	if (!batch->names.len)
 		return true;
 
-	const struct plan *plan = &runner->plans[name];
-	const struct plan *first = &runner->plans[batch->names.at[0]];
+	const struct test_plan *plan = &runner->plans[name];
+	const struct test_plan *first = &runner->plans[batch->names.at[0]];
 
-	if (plan->alone || first->alone || plan->provocation != first->provocation ||
-	    plan->home != first->home)
+	if (plan->alone || first->alone || plan->workload != first->workload ||
+	    plan->only_pmu != first->only_pmu)
 		return false;
 	return batch->names.len < BATCH_NAMES_MAX &&
 	       (batch->hardware_count < runner->width ||
 		!event_is_hardware(first_event(runner, name)));
 }
 
-/* Opens names that wait and can share a run. Those that are refused are settled on the way. */
+/* Opens pending names that can share a run. A name that fails to open gets its result here. */
 static bool fill_batch(struct runner *runner, struct batch *batch, struct error *err)
 {
 	for (size_t name = 0; name < runner->events->names.len; name++) {
-		if (runner->plans[name].settled || !may_join(runner, batch, name) ||
+		if (runner->plans[name].done || !may_join(runner, batch, name) ||
 		    batch_add(batch, name))
 			continue;
 
-		const struct counter *refusal = batch_refusal(batch, name);
-		struct test_result *trial = &runner->selftest->trials.at[name];
+		const struct counter *failed = batch_failed_counter(batch, name);
+		struct test_result *result = &runner->selftest->results.at[name];
 
-		if (refusal->state == COUNTER_FAILED)
-			return counter_error(refusal, err);
-		*trial = (struct test_result){
-			.name = trial->name,
-			.status = refusal->state == COUNTER_DENIED ? TRIAL_DENIED :
-								     TRIAL_UNSUPPORTED,
-			.reason = arena_strdup(&runner->selftest->arena, refusal->reason),
-			.lacks_pmu = id_is(refusal->reason_id, ID_NO_PMU),
+		if (failed->state == COUNTER_FAILED)
+			return counter_error(failed, err);
+		*result = (struct test_result){
+			.name = result->name,
+			.status = failed->state == COUNTER_DENIED ? TEST_DENIED : TEST_UNSUPPORTED,
+			.reason = arena_strdup(&runner->selftest->arena, failed->reason),
+			.lacks_pmu = id_is(failed->reason_id, ID_NO_PMU),
 		};
-		runner->plans[name].settled = true;
+		runner->plans[name].done = true;
 	}
 	return true;
 }
 
-/* An event of one kind of core ticks only there. If the move fails, it shows as never run. */
-static bool count_provocation(struct runner *runner, const struct batch *batch,
-			      const struct test_workload *provocation, struct counts *counts,
-			      struct error *err)
+/* A hybrid event ticks only on its PMU's CPUs. If the move there fails, it shows as never run. */
+static bool count_workload(struct runner *runner, const struct batch *batch,
+			   const struct test_workload *workload, struct counts *counts,
+			   struct error *err)
 {
-	const struct pmu *home = runner->plans[batch->names.at[0]].home;
+	const struct pmu *only_pmu = runner->plans[batch->names.at[0]].only_pmu;
 	SCOPED(affinity) affinity = { 0 };
 
-	if (home)
-		affinity_move(&affinity, &home->cpus);
+	if (only_pmu)
+		affinity_move(&affinity, &only_pmu->cpus);
 	counts_init(counts, runner->events);
-	test_workload_prepare(provocation, &runner->bench);
+	test_workload_prepare(workload, &runner->step_state);
 	if (!batch_start(batch, err))
 		return false;
-	test_workload_run(provocation, &runner->bench);
+	test_workload_run(workload, &runner->step_state);
 	return batch_finish(batch, counts, err);
 }
 
-static struct stat_value tally_of(const struct counts *counts, size_t name)
+static struct stat_value value_of(const struct counts *counts, size_t name)
 {
 	return counts_total_value(counts, &counts->events->names.at[name]);
 }
 
-static bool is_whole(const struct stat_value *tally)
+static bool is_whole(const struct stat_value *value)
 {
-	return tally->status == COUNT_COUNTED && !tally->scaled;
+	return value->status == COUNT_COUNTED && !value->scaled;
 }
 
 static bool misses_kernel(const struct event *event)
@@ -160,49 +160,49 @@ static const char *zero_reason(const struct runner *runner, size_t name)
 		return KERNEL_ONLY_REASON;
 	if (runner->request->argv)
 		return command_at_zero;
-	return runner->bench.open_error ? runner->bench.open_error : stayed_at_zero;
+	return runner->step_state.error ? runner->step_state.error : stayed_at_zero;
 }
 
 /* A difference can be 0 while both of its terms count. */
 static bool any_term_ticks(const struct counts *counts, const struct event_name *name)
 {
 	name_events_for_each(i, name)
-		if (counts_total(counts)->readings[i].value)
+		if (counts_total(counts)->raw[i].value)
 			return true;
 	return false;
 }
 
-static void record_tally(struct runner *runner, size_t name, const struct stat_value *tally,
+static void record_value(struct runner *runner, size_t name, const struct stat_value *value,
 			 bool ticks)
 {
-	const struct plan *plan = &runner->plans[name];
-	struct test_result *trial = &runner->selftest->trials.at[name];
+	const struct test_plan *plan = &runner->plans[name];
+	struct test_result *result = &runner->selftest->results.at[name];
 
-	*trial = (struct test_result){
-		.name = trial->name,
-		.unit = event_is_clock(first_event(runner, name)) ? "ns" : NULL,
-		.workload = plan->provocation ? plan->provocation->summary : NULL,
-		.user_only = tally->facts.user_only
-	};
-	if (tally->status == COUNT_COUNTED && ticks) {
-		trial->status = TRIAL_ACTIVE;
-		trial->count = tally->count;
-		trial->scaled = tally->scaled;
-	} else if (is_whole(tally)) {
-		trial->status = TRIAL_INACTIVE;
-		trial->reason = zero_reason(runner, name);
-	} else if (tally->facts.reason) {
-		trial->status = TRIAL_DENIED;
-		trial->reason = arena_strdup(&runner->selftest->arena, tally->facts.reason);
+	*result = (struct test_result){ .name = result->name,
+					.unit = event_is_clock(first_event(runner, name)) ? "ns" :
+											    NULL,
+					.workload = plan->workload ? plan->workload->summary : NULL,
+					.user_only = value->facts.user_only };
+	if (value->status == COUNT_COUNTED && ticks) {
+		result->status = TEST_ACTIVE;
+		result->count = value->count;
+		result->scaled = value->scaled;
+	} else if (is_whole(value)) {
+		result->status = TEST_INACTIVE;
+		result->reason = zero_reason(runner, name);
+	} else if (value->facts.reason) {
+		result->status = TEST_DENIED;
+		result->reason = arena_strdup(&runner->selftest->arena, value->facts.reason);
 	} else {
-		trial->status = TRIAL_UNSUPPORTED;
-		trial->reason = plan->home ? never_ran_reason : no_free_counter_reason;
+		result->status = TEST_UNSUPPORTED;
+		result->reason = plan->only_pmu ? never_ran_reason : no_free_counter_reason;
 	}
 }
 
 /*
- * Settles the names that had a counter throughout. The others wait for another batch, which is
- * narrower if this one got nowhere, until a name has failed with the counters to itself.
+ * Finishes the names that had a counter throughout. The others wait for another batch, which is
+ * smaller if this one finished no hardware event, until a name has failed with the counters to
+ * itself.
  */
 static void record_batch(struct runner *runner, const struct batch *batch,
 			 const struct counts *counts)
@@ -210,19 +210,19 @@ static void record_batch(struct runner *runner, const struct batch *batch,
 	bool starved = false, progressed = false, gave_up = false;
 
 	vector_for_each(const uint32_t, name, &batch->names) {
-		struct plan *plan = &runner->plans[*name];
-		struct stat_value tally = tally_of(counts, *name);
+		struct test_plan *plan = &runner->plans[*name];
+		struct stat_value value = value_of(counts, *name);
 		bool is_hardware = event_is_hardware(first_event(runner, *name));
 
-		record_tally(runner, *name, &tally,
+		record_value(runner, *name, &value,
 			     any_term_ticks(counts, &runner->events->names.at[*name]));
-		plan->settled = is_whole(&tally) || tally.facts.reason || runner->interrupted;
-		starved |= is_hardware && !plan->settled;
-		progressed |= is_hardware && plan->settled;
-		if (!plan->settled &&
+		plan->done = is_whole(&value) || value.facts.reason || runner->interrupted;
+		starved |= is_hardware && !plan->done;
+		progressed |= is_hardware && plan->done;
+		if (!plan->done &&
 		    (!is_hardware || runner->width == 1 || batch->hardware_count == 1)) {
-			plan->settled = runner->request->argv || ++plan->attempts >= ATTEMPTS;
-			gave_up |= is_hardware && plan->settled;
+			plan->done = runner->request->argv || ++plan->attempts >= ATTEMPTS;
+			gave_up |= is_hardware && plan->done;
 		}
 	}
 	if (gave_up)
@@ -231,8 +231,8 @@ static void record_batch(struct runner *runner, const struct batch *batch,
 		runner->width = MAX(MIN(runner->width, batch->hardware_count) / 2, 1);
 }
 
-/* The workload's answer is for one whole event, counted in this thread alone. */
-static bool answer_applies(const struct runner *runner, size_t name)
+/* A workload's expected range holds only for one whole event, counted in this thread alone. */
+static bool range_applies(const struct runner *runner, size_t name)
 {
 	const struct event_name *text = &runner->events->names.at[name];
 	const struct event *event = first_event(runner, name);
@@ -241,37 +241,37 @@ static bool answer_applies(const struct runner *runner, size_t name)
 		if (runner->counters[i].state != COUNTER_OPEN ||
 		    (i > text->first && !runner->events->events.at[i].continues_term))
 			return false;
-	return runner->bench.answer.expected && !runner->request->system_wide &&
+	return runner->step_state.range.expected && !runner->request->system_wide &&
 	       !event->attr.exclude_user && !event->attr.exclude_host && !misses_kernel(event);
 }
 
-static void explain_trial(struct runner *runner, size_t name)
+static void explain_result(struct runner *runner, size_t name)
 {
-	struct test_result *trial = &runner->selftest->trials.at[name];
-	const struct expected_range *answer = &runner->bench.answer;
+	struct test_result *result = &runner->selftest->results.at[name];
+	const struct expected_range *range = &runner->step_state.range;
 	SCOPED(strbuf) text = { 0 };
 
-	test_workload_describe(runner->plans[name].provocation, &runner->bench, &text);
-	if (trial->verdict == VERDICT_RIGHT || trial->verdict == VERDICT_WRONG)
-		strbuf_printf(&text, "; %" PRId64 " to %" PRId64 " is right", answer->least,
-			      answer->most);
-	else if (trial->verdict != VERDICT_NONE)
+	test_workload_describe(runner->plans[name].workload, &runner->step_state, &text);
+	if (result->verdict == VERDICT_RIGHT || result->verdict == VERDICT_WRONG)
+		strbuf_printf(&text, "; %" PRId64 " to %" PRId64 " is right", range->least,
+			      range->most);
+	else if (result->verdict != VERDICT_NONE)
 		strbuf_printf(&text, "; it responds if that gives over %d times as much as %s",
-			      RESPONSE_FACTOR, quiet_provocation.method);
-	trial->explanation = arena_strdup(&runner->selftest->arena, text.at);
+			      RESPONSE_FACTOR, quiet_workload.method);
+	result->explanation = arena_strdup(&runner->selftest->arena, text.at);
 }
 
 /* A disturbance can spoil one run, so a count that is wrong or far off is taken again. */
-static void check_answer(struct runner *runner, size_t name)
+static void check_range(struct runner *runner, size_t name)
 {
-	struct test_result *trial = &runner->selftest->trials.at[name];
-	const struct expected_range *answer = &runner->bench.answer;
-	bool right = trial->count >= answer->least && trial->count <= answer->most;
-	bool near = right && trial->count <= answer->expected + answer->expected / 10;
+	struct test_result *result = &runner->selftest->results.at[name];
+	const struct expected_range *range = &runner->step_state.range;
+	bool right = result->count >= range->least && result->count <= range->most;
+	bool near = right && result->count <= range->expected + range->expected / 10;
 
-	trial->expected = answer->expected;
-	trial->verdict = right ? VERDICT_RIGHT : VERDICT_WRONG;
-	runner->plans[name].settled = near || ++runner->plans[name].attempts >= ATTEMPTS;
+	result->expected = range->expected;
+	result->verdict = right ? VERDICT_RIGHT : VERDICT_WRONG;
+	runner->plans[name].done = near || ++runner->plans[name].attempts >= ATTEMPTS;
 }
 
 static bool compare_with_quiet(struct runner *runner, const struct ids *names, struct error *err)
@@ -283,24 +283,24 @@ static bool compare_with_quiet(struct runner *runner, const struct ids *names, s
 		batch_add(&batch, *name);
 	if (!batch.names.len)
 		return true;
-	if (!count_provocation(runner, &batch, &quiet_provocation, &counts, err))
+	if (!count_workload(runner, &batch, &quiet_workload, &counts, err))
 		return false;
 	vector_for_each(const uint32_t, name, &batch.names) {
-		struct test_result *trial = &runner->selftest->trials.at[*name];
-		struct stat_value tally = tally_of(&counts, *name);
+		struct test_result *result = &runner->selftest->results.at[*name];
+		struct stat_value value = value_of(&counts, *name);
 
-		if (!is_whole(&tally))
+		if (!is_whole(&value))
 			continue;
-		trial->quiet = tally.count;
-		trial->verdict = trial->count > (__int128_t)RESPONSE_FACTOR * tally.count ?
-					 VERDICT_RESPONDS :
-					 VERDICT_FLAT;
-		explain_trial(runner, *name);
+		result->quiet = value.count;
+		result->verdict = result->count > (__int128_t)RESPONSE_FACTOR * value.count ?
+					  VERDICT_RESPONDS :
+					  VERDICT_FLAT;
+		explain_result(runner, *name);
 	}
 	return true;
 }
 
-static bool try_on_provocation(struct runner *runner, struct error *err)
+static bool try_on_workload(struct runner *runner, struct error *err)
 {
 	SCOPED(batch) batch = new_batch(runner, 0);
 	SCOPED(counts) counts = { 0 };
@@ -310,24 +310,24 @@ static bool try_on_provocation(struct runner *runner, struct error *err)
 		return false;
 	if (!batch.names.len)
 		return true;
-	if (!count_provocation(runner, &batch, runner->plans[batch.names.at[0]].provocation,
-			       &counts, err))
+	if (!count_workload(runner, &batch, runner->plans[batch.names.at[0]].workload, &counts,
+			    err))
 		return false;
 	record_batch(runner, &batch, &counts);
 	vector_for_each(const uint32_t, name, &batch.names) {
-		struct stat_value tally = tally_of(&counts, *name);
+		struct stat_value value = value_of(&counts, *name);
 
-		if (is_whole(&tally) && answer_applies(runner, *name))
-			check_answer(runner, *name);
-		else if (is_whole(&tally) && tally.count && !runner->bench.open_error)
+		if (is_whole(&value) && range_applies(runner, *name))
+			check_range(runner, *name);
+		else if (is_whole(&value) && value.count && !runner->step_state.error)
 			vector_push(&unjudged, *name);
-		explain_trial(runner, *name);
+		explain_result(runner, *name);
 	}
 	batch_release(&batch);
 	return compare_with_quiet(runner, &unjudged, err);
 }
 
-/* A shell that catches one of these signals exits as though it had killed it. */
+/* A shell that catches one of these signals exits as though the signal had killed it. */
 static bool asks_to_stop(int exit_status)
 {
 	int signal = exit_status - status_after_signal(0);
@@ -335,15 +335,15 @@ static bool asks_to_stop(int exit_status)
 	return signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGHUP;
 }
 
-/* The command inherits the CPUs of the batch that it is counted with. */
+/* The command inherits the CPU affinity that its batch needs. */
 static bool try_on_command(struct runner *runner, size_t name, struct error *err)
 {
-	const struct pmu *home = runner->plans[name].home;
+	const struct pmu *only_pmu = runner->plans[name].only_pmu;
 	struct target_request launch = { .argv = runner->request->argv };
 	SCOPED(affinity) affinity = { 0 };
 
-	if (home)
-		affinity_move(&affinity, &home->cpus);
+	if (only_pmu)
+		affinity_move(&affinity, &only_pmu->cpus);
 
 	OWNED(target) *target = target_new(&launch, runner->host, err);
 
@@ -355,7 +355,8 @@ static bool try_on_command(struct runner *runner, size_t name, struct error *err
 
 	if (!fill_batch(runner, &batch, err) || !batch_start(&batch, err))
 		return false;
-	if (batch.names.len ? runner->plans[batch.names.at[0]].home != home : runner->command_runs)
+	if (batch.names.len ? runner->plans[batch.names.at[0]].only_pmu != only_pmu :
+			      runner->command_runs)
 		return true;
 
 	bool ran = target_start(target, err) &&
@@ -380,7 +381,7 @@ static void runner_release(struct runner *runner)
 		counter_release(&runner->counters[i]);
 	free(runner->counters);
 	free(runner->plans);
-	workload_buffers_release(&runner->bench);
+	step_state_release(&runner->step_state);
 }
 
 bool selftest_run(struct selftest *selftest, const struct selftest_request *request,
@@ -392,21 +393,21 @@ bool selftest_run(struct selftest *selftest, const struct selftest_request *requ
 		.request = request,
 		.events = events,
 		.host = host,
-		.plans = xcalloc(events->names.len, sizeof(struct plan)),
+		.plans = xcalloc(events->names.len, sizeof(struct test_plan)),
 		.counters = xcalloc(events->events.len, sizeof(struct counter)),
-		.bench.caches = caches_read(host),
+		.step_state.caches = caches_read(host),
 		.width = BATCH_HARDWARE_MAX,
 	};
 
 	for (size_t i = 0; i < events->names.len; i++) {
-		vector_push(&selftest->trials,
+		vector_push(&selftest->results,
 			    (struct test_result){ .name = &events->names.at[i] });
 		runner.plans[i] = make_plan(&runner, i);
 	}
 	for (size_t i = 0; i < events->names.len; i++)
-		while (!runner.plans[i].settled && !runner.interrupted)
+		while (!runner.plans[i].done && !runner.interrupted)
 			if (request->argv ? !try_on_command(&runner, i, err) :
-					    !try_on_provocation(&runner, err))
+					    !try_on_workload(&runner, err))
 				return false;
 	runner_add_notes(&runner);
 	return true;
@@ -414,7 +415,7 @@ bool selftest_run(struct selftest *selftest, const struct selftest_request *requ
 
 void selftest_release(struct selftest *selftest)
 {
-	vector_release(&selftest->trials);
+	vector_release(&selftest->results);
 	notes_release(&selftest->notes);
 	arena_release(&selftest->arena);
 }

@@ -1,7 +1,7 @@
 /*
  * Finds out which events really count, and whether they count right. Events are opened in batches
- * that fit the counters, around a workload that provokes them or around the user's command.
- * The results start as { 0 }, borrow the events and own the rest. For the main thread.
+ * that fit the counters, around a workload that triggers them or around the user's command. The
+ * results start as { 0 }, borrow the events and own the rest. For the main thread.
  */
 #pragma once
 
@@ -14,16 +14,16 @@ struct selftest_request {
 };
 
 enum test_status {
-	TRIAL_ACTIVE,
-	TRIAL_INACTIVE, /* it had a counter throughout, and stayed at 0 */
-	TRIAL_UNSUPPORTED,
-	TRIAL_DENIED,
-	TRIAL_STATUS_COUNT,
+	TEST_ACTIVE,
+	TEST_INACTIVE, /* it had a counter throughout, and stayed at 0 */
+	TEST_UNSUPPORTED,
+	TEST_DENIED,
+	TEST_STATUS_COUNT,
 };
 
 enum verdict {
-	VERDICT_NONE, /* there is nothing to hold the count against */
-	/* Against a known answer. */
+	VERDICT_NONE, /* there is nothing to compare the count with */
+	/* Against an expected count. */
 	VERDICT_RIGHT,
 	VERDICT_WRONG,
 	/* Against a quiet workload. */
@@ -47,7 +47,7 @@ struct test_result {
 };
 
 struct selftest {
-	VECTOR(struct test_result) trials; /* one for each name */
+	VECTOR(struct test_result) results; /* one for each name */
 	int exit_status; /* of the command's last run, as in struct target_outcome */
 	struct notes notes;
 	struct arena arena;

@@ -1,34 +1,34 @@
-/* Tells the user what the trials of a self-test leave unsaid. */
+/* Notes on the results of pmt test: events that did not tick, scaling and interruptions. */
 #include "cmd/test/selftest_private.h"
 
 const char no_free_counter_reason[] = "it opens, but no hardware counter was free";
 const char never_ran_reason[] = "it opens, but had no counter, or nothing ran on its PMU's CPUs";
 
-/* The trials of one cause all give the same note, which is kept once. */
-static void explain_silence(struct selftest *selftest, const struct test_result *trial)
+/* Results with the same reason give the same note, which is kept once. */
+static void note_no_ticks(struct selftest *selftest, const struct test_result *result)
 {
 	const struct test_result *first = NULL;
 	size_t others = 0;
 
-	vector_for_each(const struct test_result, other, &selftest->trials) {
-		if (other->reason == trial->reason && first)
+	vector_for_each(const struct test_result, other, &selftest->results) {
+		if (other->reason == result->reason && first)
 			others++;
-		else if (other->reason == trial->reason)
+		else if (other->reason == result->reason)
 			first = other;
 	}
 
 	OWNED_MEMORY char *rest = others ? xasprintf(" and %zu more", others) : xstrdup("");
 	struct note *note = notes_add(&selftest->notes, NOTE_PARTIAL, "untested events", "%s%s: %s",
-				      (first ? first : trial)->name->text, rest, trial->reason);
+				      (first ? first : result)->name->text, rest, result->reason);
 
-	if (trial->reason == no_free_counter_reason)
+	if (result->reason == no_free_counter_reason)
 		note_hint(note, "stop other profilers, and try again");
 }
 
-static bool was_opened(const struct test_result *trial)
+static bool was_opened(const struct test_result *result)
 {
-	return trial->status == TRIAL_INACTIVE || trial->reason == no_free_counter_reason ||
-	       trial->reason == never_ran_reason;
+	return result->status == TEST_INACTIVE || result->reason == no_free_counter_reason ||
+	       result->reason == never_ran_reason;
 }
 
 /* After an interruption, a name that was not tried has no row. */
@@ -37,19 +37,19 @@ static void drop_untried(struct runner *runner)
 	struct selftest *selftest = runner->selftest;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < selftest->trials.len; i++)
-		if (runner->plans[i].settled &&
-		    selftest->trials.at[i].reason != no_free_counter_reason)
-			selftest->trials.at[kept++] = selftest->trials.at[i];
-	if (kept < selftest->trials.len)
+	for (size_t i = 0; i < selftest->results.len; i++)
+		if (runner->plans[i].done &&
+		    selftest->results.at[i].reason != no_free_counter_reason)
+			selftest->results.at[kept++] = selftest->results.at[i];
+	if (kept < selftest->results.len)
 		notes_add(&selftest->notes, NOTE_WRONG, "interrupted",
 			  "the command was interrupted, with %zu of the events "
 			  "still to try",
-			  selftest->trials.len - kept);
-	selftest->trials.len = kept;
+			  selftest->results.len - kept);
+	selftest->results.len = kept;
 }
 
-static void explain_counters(struct runner *runner)
+static void note_counters(struct runner *runner)
 {
 	size_t count = 0;
 	OWNED_MEMORY struct counter *tried = xcalloc(runner->events->events.len, sizeof(*tried));
@@ -73,12 +73,12 @@ void runner_add_notes(struct runner *runner)
 	if (runner->interrupted)
 		drop_untried(runner);
 	notes_append(notes, &runner->events->notes);
-	explain_counters(runner);
-	vector_for_each(const struct test_result, trial, &selftest->trials) {
-		any_active |= trial->status == TRIAL_ACTIVE;
-		if (was_opened(trial))
-			explain_silence(selftest, trial);
-		if (trial->scaled)
+	note_counters(runner);
+	vector_for_each(const struct test_result, result, &selftest->results) {
+		any_active |= result->status == TEST_ACTIVE;
+		if (was_opened(result))
+			note_no_ticks(selftest, result);
+		if (result->scaled)
 			notes_add(
 				notes, NOTE_PARTIAL, "multiplexing",
 				"scaled counts are estimates{: their events had a counter for only "
@@ -93,7 +93,7 @@ void runner_add_notes(struct runner *runner)
 		notes_add(notes, NOTE_INFO, "system-wide counts",
 			  "system-wide counts include other programs' work{, so none is held "
 			  "against a known answer}");
-	if (runner->bench.caches.assumed && runner->bench.data.at)
+	if (runner->step_state.caches.assumed && runner->step_state.data.at)
 		notes_add(notes, NOTE_INFO, "typical caches",
 			  "sysfs gives no cache sizes, so the workloads assume typical ones");
 }

@@ -5,12 +5,12 @@
 #include "cmd/test/workloads.h"
 #include "pmu/counter/counter.h"
 
-/* How a name is to be tried. */
-struct plan {
-	const struct test_workload *provocation; /* NULL for the user's command */
-	const struct pmu *home; /* one that counts it, if some kind of core does not; or NULL */
+/* How an event name is to be tested. */
+struct test_plan {
+	const struct test_workload *workload; /* NULL for the user's command */
+	const struct pmu *only_pmu; /* a PMU that counts it, if some core PMU does not; or NULL */
 	bool alone; /* other counters are not reliable beside it */
-	bool settled;
+	bool done;
 	int attempts;
 };
 
@@ -19,16 +19,16 @@ struct runner {
 	const struct selftest_request *request;
 	const struct event_list *events;
 	struct host *host;
-	struct plan *plans; /* one for each name */
+	struct test_plan *plans; /* one for each name */
 	struct counter *counters; /* one for each event */
-	struct workload_buffers bench;
+	struct step_state step_state;
 	size_t width; /* how many hardware events a batch may hold */
 	size_t command_runs;
 	bool interrupted;
 };
 
-/* The reasons of a trial that opened and was never counted. They are compared by address. */
+/* Why an event that opened was never counted. They are compared by address. */
 extern const char no_free_counter_reason[], never_ran_reason[];
 
-/* Once all has run: drops the trials that an interruption left untried, and adds the notes. */
+/* Call at the end: drops the results that an interruption left untested, and adds the notes. */
 void runner_add_notes(struct runner *runner);

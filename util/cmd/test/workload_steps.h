@@ -6,7 +6,7 @@
 
 #include "pmu/host/cache.h"
 
-/* What a step knows that it caused. A count from `least` to `most` is right. */
+/* The count that a step is known to cause. A count from `least` to `most` is right. */
 struct expected_range {
 	int64_t expected, least, most;
 };
@@ -17,24 +17,24 @@ struct workload_region {
 };
 
 /* What steps keep between runs. It starts with only `caches` set, and owns its mappings. */
-struct workload_buffers {
+struct step_state {
 	struct caches caches;
 	struct workload_region data, code;
 	uint64_t far_line; /* where the last walk over all the data stopped */
-	/* Of the last run. */
-	struct expected_range answer;
-	const char *open_error; /* why this machine did not let it provoke its event, or NULL */
+	/* Set by the last run. */
+	struct expected_range range;
+	const char *error; /* why the workload could not run here, or NULL */
 };
 
-typedef void workload_step(struct workload_buffers *bench);
+typedef void workload_step(struct step_state *state);
 
-/* These run uncounted, before the steps that need them. They set `open_error` if they fail. */
+/* These run uncounted, before the steps that need them. They set `error` if they fail. */
 workload_step workload_prepare_data, workload_prepare_code;
-void workload_buffers_release(struct workload_buffers *bench);
-/* Twice the last cache, and many pages, as far as that stays quick. */
-size_t workload_data_bytes(const struct workload_buffers *bench);
-/* Several times the first cache of that type. */
-size_t workload_near_bytes(const struct workload_buffers *bench, enum cache_type type);
+void step_state_release(struct step_state *state);
+/* The size of the data: twice the last-level cache and many pages, up to a limit. */
+size_t workload_data_bytes(const struct step_state *state);
+/* Several times the size of the L1 cache of that type. */
+size_t workload_near_bytes(const struct step_state *state, enum cache_type type);
 
 /* These need the data. */
 workload_step step_chase_near, step_chase_far, step_store_near, step_store_far, step_stream;
@@ -43,6 +43,6 @@ workload_step step_visit_pages;
 workload_step step_call_lines, step_call_pages;
 workload_step step_stay_quiet, step_branch_at_random, step_calculate;
 
-/* These set `answer`, or else `open_error`. */
+/* These set `range`, or else `error`. */
 workload_step step_count_instructions, step_count_branches, step_spend_time;
 workload_step step_touch_fresh_pages, step_touch_uncached_file, step_sleep, step_change_cpu;

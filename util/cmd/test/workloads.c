@@ -1,10 +1,11 @@
+/* The table of pmt test's workloads, and which event gets which. */
 #include "cmd/test/workloads.h"
 
 #include "pmu/event/decode.h"
 #include "pmu/event/parse_events.h"
 
 /* clang-format off */
-const struct test_workload quiet_provocation = {
+const struct test_workload quiet_workload = {
 	"stay quiet", "a short loop that touches no memory", 0, { step_stay_quiet } };
 
 static const struct test_workload
@@ -100,7 +101,7 @@ static const struct test_workload *const by_topic[] = {
 /* The kernel's names in sysfs for a core PMU's codes, which give a raw code its meaning. */
 static const struct {
 	const char *alias;
-	const struct test_workload *provocation;
+	const struct test_workload *workload;
 } by_alias[] = {
 	{ "instructions", &instructions },    { "inst_retired", &instructions },
 	{ "branch-instructions", &branches }, { "br_retired", &branches },
@@ -141,7 +142,7 @@ static const struct test_workload *for_code(const struct event *event, struct ho
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(by_alias); i++)
 		if (has_code_of(event, pmu, by_alias[i].alias, host))
-			return by_alias[i].provocation;
+			return by_alias[i].workload;
 	decoding_init(&decoding, host_model(host), event->attr.config, event->attr.config1);
 	return decoding.event ? ROW(by_topic, decoding.event->topic) : NULL;
 }
@@ -164,49 +165,48 @@ const struct test_workload *test_workload_for(const struct event *event, struct 
 	return found ? found : &mix;
 }
 
-void test_workload_prepare(const struct test_workload *provocation, struct workload_buffers *bench)
+void test_workload_prepare(const struct test_workload *workload, struct step_state *state)
 {
-	bench->open_error = NULL;
-	if (provocation->spans & (SPAN_NEAR_DATA | SPAN_DATA))
-		workload_prepare_data(bench);
-	if (provocation->spans & (SPAN_NEAR_CODE | SPAN_CODE))
-		workload_prepare_code(bench);
+	state->error = NULL;
+	if (workload->spans & (SPAN_NEAR_DATA | SPAN_DATA))
+		workload_prepare_data(state);
+	if (workload->spans & (SPAN_NEAR_CODE | SPAN_CODE))
+		workload_prepare_code(state);
 }
 
-void test_workload_run(const struct test_workload *provocation, struct workload_buffers *bench)
+void test_workload_run(const struct test_workload *workload, struct step_state *state)
 {
-	bench->answer = (struct expected_range){ 0 };
-	for (size_t i = 0; i < TEST_WORKLOAD_STEPS && provocation->steps[i] && !bench->open_error;
-	     i++)
-		provocation->steps[i](bench);
-	/* One step's answer says nothing about several. */
-	if (provocation->steps[1])
-		bench->answer = (struct expected_range){ 0 };
+	state->range = (struct expected_range){ 0 };
+	for (size_t i = 0; i < TEST_WORKLOAD_STEPS && workload->steps[i] && !state->error; i++)
+		workload->steps[i](state);
+	/* One step's expected count does not hold for a workload of several. */
+	if (workload->steps[1])
+		state->range = (struct expected_range){ 0 };
 }
 
 static void describe_span(size_t size, const char *what, const struct cache *cache,
-			  const struct workload_buffers *bench, struct strbuf *out)
+			  const struct step_state *state, struct strbuf *out)
 {
 	bool large = size >= 1 << 20;
 
 	strbuf_printf(out, ", over %zu %s of %s (L%u %s %llu KiB)", size >> (large ? 20 : 10),
 		      large ? "MiB" : "KiB", what, cache->level,
-		      bench->caches.assumed ? "is assumed to hold" : "holds",
+		      state->caches.assumed ? "is assumed to hold" : "holds",
 		      (unsigned long long)cache->size_bytes >> 10);
 }
 
-void test_workload_describe(const struct test_workload *provocation,
-			    const struct workload_buffers *bench, struct strbuf *out)
+void test_workload_describe(const struct test_workload *workload, const struct step_state *state,
+			    struct strbuf *out)
 {
-	const struct caches *caches = &bench->caches;
+	const struct caches *caches = &state->caches;
 
-	strbuf_printf(out, "%s", provocation->method);
-	if (provocation->spans & SPAN_NEAR_DATA)
-		describe_span(workload_near_bytes(bench, CACHE_DATA), "data",
-			      caches_first(caches, CACHE_DATA), bench, out);
-	if (provocation->spans & SPAN_DATA)
-		describe_span(workload_data_bytes(bench), "data", caches_last(caches), bench, out);
-	if (provocation->spans & SPAN_NEAR_CODE)
-		describe_span(workload_near_bytes(bench, CACHE_INSTRUCTION), "code",
-			      caches_first(caches, CACHE_INSTRUCTION), bench, out);
+	strbuf_printf(out, "%s", workload->method);
+	if (workload->spans & SPAN_NEAR_DATA)
+		describe_span(workload_near_bytes(state, CACHE_DATA), "data",
+			      caches_first(caches, CACHE_DATA), state, out);
+	if (workload->spans & SPAN_DATA)
+		describe_span(workload_data_bytes(state), "data", caches_last(caches), state, out);
+	if (workload->spans & SPAN_NEAR_CODE)
+		describe_span(workload_near_bytes(state, CACHE_INSTRUCTION), "code",
+			      caches_first(caches, CACHE_INSTRUCTION), state, out);
 }

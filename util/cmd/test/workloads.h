@@ -1,7 +1,4 @@
-/*
- * Small workloads, each built to provoke one kind of event, and which event gets which. They are
- * constant.
- */
+/* Small workloads, each built to trigger one kind of event, and which event gets which. */
 #pragma once
 
 #include "cmd/test/workload_steps.h"
@@ -9,7 +6,7 @@
 
 #define TEST_WORKLOAD_STEPS 10
 
-/* What a workload ranges over, and so what must be prepared. */
+/* The memory that a workload uses, which must be prepared. */
 enum test_workload_span {
 	SPAN_NEAR_DATA = 1 << 0,
 	SPAN_DATA = 1 << 1,
@@ -24,15 +21,15 @@ struct test_workload {
 	workload_step *steps[TEST_WORKLOAD_STEPS];
 };
 
-/* What the others are compared with. */
-extern const struct test_workload quiet_provocation;
+/* The baseline that other workloads are compared with. */
+extern const struct test_workload quiet_workload;
 
-/* By the event's generic meaning, or else by its topic, or else a mix. */
+/* Chooses by the event's generic meaning, or else by its topic, or else a mix. */
 const struct test_workload *test_workload_for(const struct event *event, struct host *host);
-/* Call it before the counters start, and before each run. */
-void test_workload_prepare(const struct test_workload *provocation, struct workload_buffers *bench);
-/* Leaves its answer or its obstacle, if it has one, in the bench. */
-void test_workload_run(const struct test_workload *provocation, struct workload_buffers *bench);
-/* Appends what it does, with its sizes on this machine. */
-void test_workload_describe(const struct test_workload *provocation,
-			    const struct workload_buffers *bench, struct strbuf *out);
+/* Call before each run, before the counters start. */
+void test_workload_prepare(const struct test_workload *workload, struct step_state *state);
+/* Stores the expected range, or the error, in `state`. */
+void test_workload_run(const struct test_workload *workload, struct step_state *state);
+/* Appends what the workload does, with its sizes on this machine. */
+void test_workload_describe(const struct test_workload *workload, const struct step_state *state,
+			    struct strbuf *out);

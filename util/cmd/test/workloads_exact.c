@@ -25,28 +25,28 @@ static struct expected_range give_or_take_strays(int64_t expected)
 }
 
 /* Interrupts add a little: 0.4% on an emulated POWER8, even to a count of user mode. */
-static void run_loop(struct workload_buffers *bench, int64_t per_round)
+static void run_loop(struct step_state *state, int64_t per_round)
 {
 	int64_t expected = LOOP_ROUNDS * per_round;
 
 	asm_loop(LOOP_ROUNDS);
 	if (HAS_ASM)
-		bench->answer = (struct expected_range){ expected, expected - expected / 200,
-							 expected + expected / 50 };
+		state->range = (struct expected_range){ expected, expected - expected / 200,
+							expected + expected / 50 };
 }
 
-void step_count_instructions(struct workload_buffers *bench)
+void step_count_instructions(struct step_state *state)
 {
-	run_loop(bench, ASM_LOOP_INSTRUCTIONS);
+	run_loop(state, ASM_LOOP_INSTRUCTIONS);
 }
 
-void step_count_branches(struct workload_buffers *bench)
+void step_count_branches(struct step_state *state)
 {
-	run_loop(bench, 1);
+	run_loop(state, 1);
 }
 
 /* The perf clocks include what interrupts and a hypervisor take, and the thread's may not. */
-void step_spend_time(struct workload_buffers *bench)
+void step_spend_time(struct step_state *state)
 {
 	uint64_t start_ns = clock_now_ns();
 	uint64_t before_ns = clock_thread_ns();
@@ -56,8 +56,8 @@ void step_spend_time(struct workload_buffers *bench)
 	int64_t spent_ns = (int64_t)(clock_thread_ns() - before_ns);
 	int64_t most_ns = (int64_t)(clock_now_ns() - start_ns + STRAY_NS);
 
-	bench->answer = (struct expected_range){ spent_ns, spent_ns - spent_ns / 20,
-						 most_ns + most_ns / 20 };
+	state->range = (struct expected_range){ spent_ns, spent_ns - spent_ns / 20,
+						most_ns + most_ns / 20 };
 }
 
 static struct rusage usage_so_far(void)
@@ -68,8 +68,8 @@ static struct rusage usage_so_far(void)
 	return usage;
 }
 
-/* A sleep may end before it switches, and other tasks add switches, so rusage has the answer. */
-void step_sleep(struct workload_buffers *bench)
+/* A sleep may end without a switch, and preemption adds some, so rusage gives the count. */
+void step_sleep(struct step_state *state)
 {
 	struct rusage before = usage_so_far();
 
@@ -78,8 +78,8 @@ void step_sleep(struct workload_buffers *bench)
 
 	struct rusage after = usage_so_far();
 
-	bench->answer = give_or_take_strays(after.ru_nvcsw - before.ru_nvcsw + after.ru_nivcsw -
-					    before.ru_nivcsw);
+	state->range = give_or_take_strays(after.ru_nvcsw - before.ru_nvcsw + after.ru_nivcsw -
+					   before.ru_nivcsw);
 }
 
 /*
@@ -102,12 +102,12 @@ __attribute__((no_sanitize("address"))) static bool touch_pages(int fd, size_t c
 	return true;
 }
 
-void step_touch_fresh_pages(struct workload_buffers *bench)
+void step_touch_fresh_pages(struct step_state *state)
 {
 	if (touch_pages(-1, FRESH_PAGES))
-		bench->answer = give_or_take_strays(FRESH_PAGES);
+		state->range = give_or_take_strays(FRESH_PAGES);
 	else
-		bench->open_error = "there is no memory for the workload";
+		state->error = "there is no memory for the workload";
 }
 
 /* A new sparse file has no page in the cache, and takes no room on the disk. */
@@ -120,24 +120,24 @@ static bool faults_in_folder(const char *folder)
 	       touch_pages(fd, FILE_PAGES) && usage_so_far().ru_majflt > before;
 }
 
-/* Some file systems read several pages for one fault, so rusage has the answer. */
-void step_touch_uncached_file(struct workload_buffers *bench)
+/* Some file systems read several pages for one fault, so rusage gives the count. */
+void step_touch_uncached_file(struct step_state *state)
 {
 	const char *const folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
 	long before = usage_so_far().ru_majflt;
 
 	if (limit_read(RLIMIT_FSIZE).soft < FILE_PAGES * page_bytes()) {
-		bench->open_error =
+		state->error =
 			"the file size limit (ulimit -f) leaves no room for a file to fault in";
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
 		if (folders[i] && faults_in_folder(folders[i])) {
-			bench->answer = give_or_take_strays(usage_so_far().ru_majflt - before);
+			state->range = give_or_take_strays(usage_so_far().ru_majflt - before);
 			return;
 		}
 	}
-	bench->open_error =
+	state->error =
 		"none of $TMPDIR, /var/tmp, /tmp and the current folder is writable and on a disk";
 }
 
@@ -154,14 +154,14 @@ static bool move_on(const cpu_set_t *allowed, size_t size)
 	return sched_setaffinity(0, size, only) == 0;
 }
 
-void step_change_cpu(struct workload_buffers *bench)
+void step_change_cpu(struct step_state *state)
 {
 	cpu_set_t allowed[AFFINITY_CPUS_MAX / CPU_SETSIZE];
 	int moves = 0;
 
 	if (sched_getaffinity(0, sizeof(allowed), allowed) == 0) {
 		if (CPU_COUNT_S(sizeof(allowed), allowed) < 2) {
-			bench->open_error = "this process may run on only one CPU";
+			state->error = "this process may run on only one CPU";
 			return;
 		}
 		while (moves < MOVES && move_on(allowed, sizeof(allowed)))
@@ -169,7 +169,7 @@ void step_change_cpu(struct workload_buffers *bench)
 		sched_setaffinity(0, sizeof(allowed), allowed);
 	}
 	if (moves)
-		bench->answer = give_or_take_strays(moves);
+		state->range = give_or_take_strays(moves);
 	else
-		bench->open_error = "this process may not choose its CPU";
+		state->error = "this process may not choose its CPU";
 }

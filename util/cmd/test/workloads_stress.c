@@ -23,23 +23,23 @@ static size_t power_of_two_from(uint64_t least, size_t most)
 	return size;
 }
 
-size_t workload_data_bytes(const struct workload_buffers *bench)
+size_t workload_data_bytes(const struct step_state *state)
 {
-	uint64_t beyond_caches = 2 * caches_last(&bench->caches)->size_bytes;
+	uint64_t beyond_caches = 2 * caches_last(&state->caches)->size_bytes;
 
 	return power_of_two_from(MAX(beyond_caches, PAGES_BEYOND_TLB * page_bytes()),
 				 DATA_BYTES_MAX);
 }
 
-size_t workload_near_bytes(const struct workload_buffers *bench, enum cache_type type)
+size_t workload_near_bytes(const struct step_state *state, enum cache_type type)
 {
-	return power_of_two_from(NEAR_FACTOR * caches_first(&bench->caches, type)->size_bytes,
+	return power_of_two_from(NEAR_FACTOR * caches_first(&state->caches, type)->size_bytes,
 				 CODE_BYTES);
 }
 
-static size_t line_bytes(const struct workload_buffers *bench)
+static size_t line_bytes(const struct step_state *state)
 {
-	return caches_first(&bench->caches, CACHE_DATA)->line_bytes;
+	return caches_first(&state->caches, CACHE_DATA)->line_bytes;
 }
 
 /* Modulo any power of two this visits every number, in an order that no prefetcher follows. */
@@ -75,25 +75,25 @@ static void region_release(struct workload_region *region)
 		munmap(take(&region->at), region->size);
 }
 
-void workload_prepare_data(struct workload_buffers *bench)
+void workload_prepare_data(struct step_state *state)
 {
-	struct workload_region *data = &bench->data;
-	uint64_t line = bench->far_line;
-	size_t stride = line_bytes(bench);
+	struct workload_region *data = &state->data;
+	uint64_t line = state->far_line;
+	size_t stride = line_bytes(state);
 
-	if (!data->at && !region_map(data, workload_data_bytes(bench))) {
-		bench->open_error = "there is no memory for the workload";
+	if (!data->at && !region_map(data, workload_data_bytes(state))) {
+		state->error = "there is no memory for the workload";
 		return;
 	}
-	/* Outgrowing a huge cache would take seconds, so the next lines are thrown out of it. */
-	if (data->size < 2 * caches_last(&bench->caches)->size_bytes)
+	/* Outgrowing a huge cache would take seconds, so the next lines are evicted instead. */
+	if (data->size < 2 * caches_last(&state->caches)->size_bytes)
 		for (int i = 0; i < 2 * FAR_ROUNDS; i++, line = next_index(line))
 			asm_evict(element(data, data->size, stride, line));
 }
 
-void workload_prepare_code(struct workload_buffers *bench)
+void workload_prepare_code(struct step_state *state)
 {
-	struct workload_region *code = &bench->code;
+	struct workload_region *code = &state->code;
 
 	if (code->at)
 		return;
@@ -103,74 +103,73 @@ void workload_prepare_code(struct workload_buffers *bench)
 			return;
 	}
 	region_release(code);
-	bench->open_error = "pmt cannot generate the workload's code here";
+	state->error = "pmt cannot generate the workload's code here";
 }
 
-void workload_buffers_release(struct workload_buffers *bench)
+void step_state_release(struct step_state *state)
 {
-	region_release(&bench->data);
-	region_release(&bench->code);
+	region_release(&state->data);
+	region_release(&state->code);
 }
 
 /* The data is all zeros, but the CPU must wait for each load to learn the next address. */
-static uint64_t chase(const struct workload_buffers *bench, size_t size, uint64_t line, int rounds)
+static uint64_t chase(const struct step_state *state, size_t size, uint64_t line, int rounds)
 {
-	size_t stride = line_bytes(bench);
+	size_t stride = line_bytes(state);
 
 	while (rounds--)
 		line = next_index(line) +
-		       *(volatile uint8_t *)element(&bench->data, size, stride, line);
+		       *(volatile uint8_t *)element(&state->data, size, stride, line);
 	return line;
 }
 
-static uint64_t scatter(const struct workload_buffers *bench, size_t size, uint64_t line,
-			int rounds)
+static uint64_t scatter(const struct step_state *state, size_t size, uint64_t line, int rounds)
 {
-	size_t stride = line_bytes(bench);
+	size_t stride = line_bytes(state);
 
 	for (; rounds--; line = next_index(line))
-		*(volatile char *)element(&bench->data, size, stride, line) = 0;
+		*(volatile char *)element(&state->data, size, stride, line) = 0;
 	return line;
 }
 
-void step_chase_near(struct workload_buffers *bench)
+void step_chase_near(struct step_state *state)
 {
-	chase(bench, workload_near_bytes(bench, CACHE_DATA), 0, ROUNDS);
+	chase(state, workload_near_bytes(state, CACHE_DATA), 0, ROUNDS);
 }
 
-void step_chase_far(struct workload_buffers *bench)
+void step_chase_far(struct step_state *state)
 {
-	bench->far_line = chase(bench, bench->data.size, bench->far_line, FAR_ROUNDS);
+	state->far_line = chase(state, state->data.size, state->far_line, FAR_ROUNDS);
 }
 
-void step_store_near(struct workload_buffers *bench)
+void step_store_near(struct step_state *state)
 {
-	scatter(bench, workload_near_bytes(bench, CACHE_DATA), 0, ROUNDS);
+	scatter(state, workload_near_bytes(state, CACHE_DATA), 0, ROUNDS);
 }
 
-void step_store_far(struct workload_buffers *bench)
+void step_store_far(struct step_state *state)
 {
-	bench->far_line = scatter(bench, bench->data.size, bench->far_line, FAR_ROUNDS);
+	state->far_line = scatter(state, state->data.size, state->far_line, FAR_ROUNDS);
 }
 
-/* Some CPUs count the hardware's prefetches, which a sweep wakes, and some the program's. */
-void step_stream(struct workload_buffers *bench)
+/* Some CPUs count hardware prefetches, which a sweep triggers, and some software ones. */
+void step_stream(struct step_state *state)
 {
-	const struct workload_region *data = &bench->data;
-	size_t stride = line_bytes(bench);
-	uint64_t first = bench->far_line;
+	const struct workload_region *data = &state->data;
+	size_t stride = line_bytes(state);
+	uint64_t first = state->far_line;
 
 	for (size_t i = 0; i < STREAM_BYTES / stride; i++)
 		(void)*(volatile char *)element(data, data->size, stride, first + i);
-	for (int i = 0; i < FAR_ROUNDS; i++, bench->far_line = next_index(bench->far_line))
-		__builtin_prefetch(element(data, data->size, stride, bench->far_line));
+	for (int i = 0; i < FAR_ROUNDS; i++, state->far_line = next_index(state->far_line))
+		__builtin_prefetch(element(data, data->size, stride, state->far_line));
 }
 
 /* The extra line in the stride spreads the accesses over the sets of the caches. */
-void step_visit_pages(struct workload_buffers *bench)
+void step_visit_pages(struct step_state *state)
 {
-	const struct workload_region *data = &bench->data;
-	size_t stride = page_bytes() + line_bytes(bench), pages = data->size / page_bytes();
+	const struct workload_region *data = &state->data;
+	size_t stride = page_bytes() + line_bytes(state), pages = data->size / page_bytes();
 	uint64_t page = 0;
 
 	for (int i = 0; i < FAR_ROUNDS; i++, page = next_index(page)) {
@@ -183,51 +182,50 @@ void step_visit_pages(struct workload_buffers *bench)
 	}
 }
 
-static void call_around(const struct workload_buffers *bench, size_t size, size_t stride,
-			size_t targets)
+static void call_around(const struct step_state *state, size_t size, size_t stride, size_t targets)
 {
 	uint64_t target = 0;
 
 	for (int i = 0; i < FAR_ROUNDS; i++, target = next_index(target))
-		asm_call(element(&bench->code, size, stride, target & (targets - 1)));
+		asm_call(element(&state->code, size, stride, target & (targets - 1)));
 }
 
-void step_call_lines(struct workload_buffers *bench)
+void step_call_lines(struct step_state *state)
 {
-	size_t size = workload_near_bytes(bench, CACHE_INSTRUCTION);
+	size_t size = workload_near_bytes(state, CACHE_INSTRUCTION);
 
-	call_around(bench, size, line_bytes(bench), size / line_bytes(bench));
+	call_around(state, size, line_bytes(state), size / line_bytes(state));
 }
 
-void step_call_pages(struct workload_buffers *bench)
+void step_call_pages(struct step_state *state)
 {
-	call_around(bench, CODE_BYTES, page_bytes() + line_bytes(bench), CODE_BYTES / page_bytes());
+	call_around(state, CODE_BYTES, page_bytes() + line_bytes(state), CODE_BYTES / page_bytes());
 }
 
-void step_stay_quiet(struct workload_buffers *bench)
+void step_stay_quiet(struct step_state *state)
 {
-	(void)bench;
+	(void)state;
 	asm_loop(QUIET_ROUNDS);
 }
 
-void step_branch_at_random(struct workload_buffers *bench)
+void step_branch_at_random(struct step_state *state)
 {
 	volatile uint64_t taken = 0; /* so that the branch cannot become a conditional move */
 	uint64_t random = 1;
 
-	(void)bench;
+	(void)state;
 	for (int i = 0; i < ROUNDS; i++, random = next_index(random))
 		if (random >> 63)
 			taken++;
 }
 
-void step_calculate(struct workload_buffers *bench)
+void step_calculate(struct step_state *state)
 {
 	typedef float four_floats __attribute__((vector_size(16)));
 	volatile four_floats packed = { 1, 2, 3, 4 };
 	volatile double scalar = 1;
 
-	(void)bench;
+	(void)state;
 	for (int i = 0; i < FAR_ROUNDS; i++) {
 		scalar = (scalar * 3 + i) / 7;
 		packed = (packed * 3 + 1) / 7;
