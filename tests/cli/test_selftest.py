@@ -65,7 +65,7 @@ def test_kernel_events_are_denied_to_an_ordinary_user_not_inactive(user):
 
 
 def test_no_pmu_gets_one_note(sh):
-    result = sh.pmt("test", env=Pmu(sh).no_pmu().env)
+    result = sh.pmt("test", "-v", env=Pmu(sh).no_pmu().env)
     assert result.stdout.count("<not supported>") == 43
     assert len(re.findall("^note: .*not supported.*PMU", result.stderr, re.M)) == 1
 
