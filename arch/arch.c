@@ -1,3 +1,4 @@
+/* Maps uname's machine names to architectures. */
 #include "arch/arch.h"
 
 #include "base/str.h"

@@ -1,4 +1,4 @@
-/* Which processor a result is about. Every architecture is always compiled in. It owns nothing. */
+/* Architectures and CPU identities. Every architecture is always compiled in. It owns nothing. */
 #pragma once
 
 #include <stdint.h>

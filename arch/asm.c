@@ -1,3 +1,4 @@
+/* The inline assembly of the self-test's workloads, for x86-64, Arm64 and POWER. */
 #include "arch/asm.h"
 
 #include <string.h>

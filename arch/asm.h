@@ -1,10 +1,10 @@
-/* What C cannot say, for the architecture that pmt is built for. Any thread. */
+/* Assembly for the self-test's workloads, on the architecture that pmt is built for. Any thread. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Elsewhere the loop's length is the compiler's choice, and the other calls do nothing. */
+/* Without assembly, the compiler decides the loop's length and the other calls do nothing. */
 #if defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__)
 #define HAS_ASM 1
 #else
@@ -13,7 +13,7 @@
 
 #define ASM_LOOP_INSTRUCTIONS 4
 
-/* Each round, of at least one, is that many instructions, one a branch, and touches no memory. */
+/* Runs `rounds` (at least 1) of ASM_LOOP_INSTRUCTIONS: one branch each, and no memory access. */
 void asm_loop(uint64_t rounds);
 /* Fills memory with instructions that return. Any address in it that 4 divides can be called. */
 void asm_fill_returns(void *code, size_t size);

@@ -1,3 +1,4 @@
+/* The metrics that use generic events, and the list of all metric sets. */
 #include "arch/metric.h"
 
 #include <stddef.h>

@@ -16,7 +16,7 @@
  *
  * A NAME is a term, an event or a metric of the same set, in that order, or else an event as typed
  * after -e. It may hold '-', '.' and ':', so a minus needs spaces. A metric's name stands for its
- * formula, a fraction for a percentage. A condition on the machine alone is settled first, and
+ * formula, a fraction for a percentage. A condition on the host alone is resolved first, and
  * the events of the other branch are never opened.
  */
 #pragma once
@@ -68,7 +68,7 @@ struct metric_set {
 	const char *name; /* "haswell" */
 	const char *title; /* "Intel Haswell" */
 
-	/* It applies to each core PMU for which all of these hold; with none, to the machine. */
+	/* It applies to each core PMU for which all of these hold; with none, to the host. */
 	const struct metric_cpus *cpus; /* any of them */
 	const char *pmu; /* "cpu_atom" */
 	const char *const *aliases; /* files that the PMU's events/ must have */
@@ -83,8 +83,9 @@ struct metric_set {
 	uint8_t general_counters; /* that a group may use; 0 leaves it to the kernel */
 	const char *const *in_every_group; /* names of `events`; the first leads */
 	/*
-	 * One of those. Each event is scaled by it, as if its group had run when the first did.
-	 * Groups are then filled in the order of `events`, and otherwise metric by metric.
+	 * One of `in_every_group`. Each event is scaled by this one, as if its group had run when
+	 * the first did. Groups are then filled in the order of `events`, and otherwise metric by
+	 * metric.
 	 */
 	const char *clock;
 };
@@ -94,5 +95,5 @@ struct metric_set {
  * the later sets that have one. Otherwise the first that has a name gives the metric.
  */
 extern const struct metric_set *const metric_sets[];
-/* Its `cpus` are every Zen. */
+/* The set whose `cpus` lists every AMD Zen. */
 extern const struct metric_set zen_set;

@@ -1,3 +1,4 @@
+/* The list of CPU models with built-in event tables, and their detection. */
 #include "arch/model.h"
 
 #include "base/str.h"

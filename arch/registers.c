@@ -1,3 +1,4 @@
+/* The perf and DWARF register numbers of x86-64, Arm64 and POWER. */
 #include "arch/registers.h"
 
 #include <elf.h>
@@ -52,7 +53,7 @@ static const struct register_map arm64 = {
 	.numbers = { ALIKE_32, { 32, NO_REGISTER } },
 };
 
-/* Frames are linked through the stack pointer. */
+/* POWER links its frames through the stack pointer. */
 static const struct register_map powerpc = {
 	.arch = ARCH_POWERPC,
 	.elf_machine = EM_PPC64,

@@ -182,7 +182,7 @@ static const struct model_file formats[] = {
 	{ 0 },
 };
 
-/* With SMT on, which the topdown events depend on. */
+/* The kernel's aliases with SMT on; the topdown-* ones differ without it. */
 static const struct model_file aliases[] = {
 	{ "branch-instructions", "event=0xc4" },
 	{ "branch-misses", "event=0xc5" },

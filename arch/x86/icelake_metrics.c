@@ -61,7 +61,7 @@ static const struct metric_term plain_terms[] = {
 	{ 0 },
 };
 
-/* The classes cannot be sampled. These count much the same on a general counter. */
+/* topdown-* events cannot be sampled. These events count much the same on a general counter. */
 #define UNDELIVERED_SLOTS "r19c"
 #define BACKEND_SLOTS "r2a4"
 #define MEMORY_SLOTS "r10a4"

@@ -86,7 +86,7 @@ static const struct metric_term zen5_terms[] = {
 static const struct metric zen4_metrics[] = ZEN_METRICS("r1060001a0", "r96");
 static const struct metric zen5_metrics[] = ZEN_METRICS("r1080001a0", "r19f");
 
-/* As the kernel has them. The rest of family 0x19 is Zen 3, and of 0x1a, Zen 6. */
+/* The model ranges are the kernel's. The rest of family 0x19 is Zen 3, and of 0x1a, Zen 6. */
 static const struct metric_cpus zen4_cpus[] = {
 	AMD(0x19, 0x10, 0x1f),
 	AMD(0x19, 0x60, 0xaf),

@@ -1,3 +1,4 @@
+/* Tests that the codes of the built-in CPU tables decode to names that encode back to them. */
 #include "pmu/event/decode.h"
 
 #include <inttypes.h>

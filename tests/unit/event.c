@@ -1,3 +1,4 @@
+/* Tests the parsing of event lists: generic names, modifiers and errors. */
 #include "pmu/event/event.h"
 
 #include "pmu/event/generic.h"

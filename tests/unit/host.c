@@ -1,3 +1,4 @@
+/* Tests CPU lists, and what a host reads from made-up copies of /sys and /proc/cpuinfo. */
 #include "pmu/host/host.h"
 
 #include <fcntl.h>
@@ -38,7 +39,7 @@ static void put(const struct tree *tree, const char *relative, const char *conte
 	assert_true(fd_write_all(fd, content, strlen(content)));
 }
 
-/* The machine reads nothing until it is asked, so files may still be added. */
+/* The host reads nothing until it is asked, so files may still be added. */
 static struct tree tree_with(const char *cpuinfo)
 {
 	struct tree tree = { xstrdup("/tmp/pmt-sysfs-XXXXXX") };

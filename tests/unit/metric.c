@@ -1,4 +1,4 @@
-/* The engine, on sets of its own: this file's metric_sets[] stands in for those of arch/. */
+/* Tests formulas, grouping and evaluation. This file's metric_sets[] replaces that of arch/. */
 #include <stdio.h>
 
 #include "base/str.h"

@@ -1,3 +1,4 @@
+/* Tests the reason and hint that are given for each way in which perf_event_open fails. */
 #include "pmu/counter/open_error.h"
 
 #include "unit.h"

@@ -1,3 +1,4 @@
+/* Tests the fallbacks that are applied to an attr after perf_event_open fails. */
 #include "pmu/counter/open_fallback.h"
 
 #include "unit.h"

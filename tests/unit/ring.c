@@ -1,4 +1,4 @@
-/* A ring is plain memory, so these tests play the kernel. */
+/* Tests the ring buffer's reader, with plain memory that is filled as the kernel would. */
 #include "pmu/counter/ring.h"
 
 #include <string.h>

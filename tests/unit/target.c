@@ -1,4 +1,4 @@
-/* The moments that a command line cannot reach: before the start, and inside the wait loop. */
+/* Tests what a command line cannot reach: a target before its start, and in its wait loop. */
 #include "pmu/target/target.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Starts, stops and closes the file descriptors of an open event. */
 #include "pmu/counter/counter.h"
 
 #include "pmu/host/perf_fd.h"

@@ -9,13 +9,13 @@
 
 enum counter_state {
 	COUNTER_OPEN,
-	COUNTER_UNSUPPORTED, /* this machine cannot count it */
+	COUNTER_UNSUPPORTED, /* this host cannot count it */
 	COUNTER_DENIED, /* this user may not */
 	COUNTER_STARVED, /* it opens, but its group would never get its counters */
-	COUNTER_FAILED, /* something else is in the way, such as a limit: the command should stop */
+	COUNTER_FAILED, /* any other failure, such as a limit: the command should stop */
 };
 
-/* Ids of the notes and errors about a counter that does not open, besides ID_NO_PMU. */
+/* Message ids for a counter that does not open; see also ID_NO_PMU. */
 #define ID_NO_SUCH_EVENT "unsupported events"
 #define ID_UNAVAILABLE "unavailable events"
 
@@ -29,14 +29,14 @@ struct counter {
 	const struct event *event;
 	struct perf_event_attr attr; /* as the kernel accepted it */
 	enum counter_state state;
-	VECTOR(struct counter_fd) fds; /* in the order of the places, less dead tasks' */
+	VECTOR(struct counter_fd) fds; /* in the order of the targets, without exited tasks */
 	bool is_attached; /* to tasks that pmt did not start */
-	bool fell_back_to_user; /* the kernel's share is missing, which was not asked for */
+	bool fell_back_to_user; /* exclude_kernel was set by a fallback, not by the user */
 	bool lowered_freq; /* the kernel's limit fell below the frequency asked for */
-	bool dropped_lost_count; /* at some step, PERF_FORMAT_LOST was given up */
+	bool dropped_lost_count; /* a fallback cleared PERF_FORMAT_LOST */
 	bool has_no_cpu; /* none of the measured CPUs has its PMU */
-	bool opens_alone; /* it was refused, but only because of its group */
-	/* Unless it is open. Neither names the event, so equal obstacles can share one note. */
+	bool opens_alone; /* the open failed only because of the group */
+	/* Why the open failed. The texts do not name the event, so events can share a note. */
 	char *reason; /* such as "this virtual machine exposes no PMU" */
 	char *hint; /* or NULL */
 	const char *reason_id; /* one of the ids above */
@@ -57,14 +57,14 @@ struct counter_request {
 	const struct event *event;
 	struct perf_event_attr attr; /* the event's, plus how to count or sample */
 	const struct open_targets *targets;
-	const struct counter *leader; /* open on the same places, or NULL */
+	const struct counter *leader; /* open on the same targets, or NULL */
 	size_t counters_to_follow; /* only to say how many descriptors are needed */
 };
 
-/* Starts a group's leader, unless the workload's exec will. */
+/* Enables a group by its leader, unless enable_on_exec will. */
 bool counter_start(const struct counter *counter, struct error *err);
 void counter_stop(const struct counter *counter);
-/* Starts a group's leader, whatever started it before. */
+/* Enables a group by its leader, even with enable_on_exec. Does nothing for a member. */
 bool counter_resume(const struct counter *counter, struct error *err);
 /* Closes the descriptors. The state and the reason remain. */
 void counter_close(struct counter *counter);
@@ -75,14 +75,14 @@ static inline bool counter_is_system_wide(const struct counter *counter)
 	return counter->fds.len && counter->fds.at[0].tid == -1;
 }
 
-/* Whether another part of its term, on another kind of core, is open. All are in one array. */
+/* On a hybrid CPU: whether the event of `counters[index]` is open on another core PMU. */
 bool counter_has_open_sibling(const struct counter *counters, size_t count, size_t index);
-/* Notes that such a part was refused, unless its kind of core is not measured anyway. */
+/* Notes that one core PMU lacks the event, unless none of that PMU's CPUs is measured. */
 void counter_note_unsupported_pmu(const struct counter *counter, struct notes *notes);
-/* Turns a refusal into an error that names the event. Returns false. */
+/* Sets `err` from the reason and hint of a counter that failed to open. Returns false. */
 bool counter_error(const struct counter *counter, struct error *err);
 /*
- * Adds one note for each distinct obstacle or fallback, naming the events that it affects, and one
- * for each event that only some kinds of core have.
+ * Adds one note for each distinct open error or fallback, naming the events that it affects, and
+ * one for each event that only some core PMUs have.
  */
 void counters_add_notes(const struct counter *counters, size_t count, struct notes *notes);

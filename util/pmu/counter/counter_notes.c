@@ -1,11 +1,11 @@
-/* One note for each obstacle or fallback that a set of counters met. */
+/* Writes the notes about counters that failed to open, or opened only after a fallback. */
 #include <inttypes.h>
 
 #include "base/str.h"
 #include "pmu/counter/open_error.h"
 #include "pmu/host/sysctl.h"
 
-/* The two clocks go on counting in the kernel whatever is excluded; only their samples stop. */
+/* cpu-clock and task-clock count kernel time even with exclude_kernel; only samples stop. */
 static bool misses_kernel(const struct counter *counter)
 {
 	return counter->fell_back_to_user &&
@@ -78,7 +78,7 @@ static void note_sampling(const struct counter *counter, struct notes *notes)
 			  "%s is sampled at only %" PRIu64 " Hz{: the kernel has just lowered %s}",
 			  event->name, (uint64_t)counter->attr.sample_freq,
 			  sysctl_name(SYSCTL_MAX_SAMPLE_RATE));
-	/* The kernel accepts any level for these, and ignores it. */
+	/* The kernel accepts and ignores precise_ip on an event that is not hardware. */
 	if (!event_is_hardware(event) && counter->attr.precise_ip)
 		notes_add(notes, NOTE_INFO, "precise level",
 			  "the precise level of %s has no effect{: it is not a hardware event}",
@@ -102,7 +102,7 @@ void counters_add_notes(const struct counter *counters, size_t count, struct not
 {
 	OWNED_MEMORY bool *noted = xcalloc(count + 1, sizeof(*noted));
 
-	/* The row of such an event has a value, so it must not be called unsupported. */
+	/* An event that is open on another core PMU has a count, so it is not unsupported. */
 	for (size_t i = 0; i < count; i++) {
 		noted[i] = counters[i].state == COUNTER_UNSUPPORTED &&
 			   counter_has_open_sibling(counters, count, i);

@@ -1,8 +1,9 @@
+/* Reads counters, sums them over tasks and CPUs, and scales multiplexed counts. */
 #include "pmu/counter/counter_value.h"
 
 #include "pmu/host/perf_fd.h"
 
-/* What read() gives for one event with both times. */
+/* The words that read() returns for the read_format of counting_attr(). */
 enum { WORD_VALUE, WORD_ENABLED, WORD_RUNNING, WORD_LOST, WORD_COUNT };
 
 struct perf_event_attr counting_attr(const struct event *event)
@@ -15,7 +16,7 @@ struct perf_event_attr counting_attr(const struct event *event)
 	return attr;
 }
 
-/* Tasks that slept throughout were never enabled, and their 0 is a count like any other. */
+/* A task that slept throughout has no time enabled, and its 0 is a valid count. */
 static void update_status(struct counter_value *sum, const struct counter_value *part)
 {
 	bool slept = !sum->enabled_ns && part->status == COUNT_COUNTED;
@@ -62,7 +63,7 @@ void counter_value_add(struct counter_value *sum, const struct counter_value *mo
 	update_status(sum, more);
 }
 
-/* Adds the same tasks on another CPU. Each is enabled while they run anywhere: that counts once. */
+/* Adds a task's count on one more CPU. Time enabled is the same on each, so it is not summed. */
 static void add_cpu(struct counter_value *sum, const struct counter_value *on_cpu)
 {
 	sum->parts = (struct counter_value_parts){ 0 };
@@ -115,7 +116,7 @@ bool counter_read(const struct counter *counter, struct counter_value *count, st
 			task = (struct counter_value){ 0 };
 		}
 	}
-	/* A command's exec runs it, and a CPU's time always passes, but attached tasks sleep. */
+	/* Attached tasks may sleep for the whole run, so no time enabled means a count of 0. */
 	if (!count->enabled_ns && counter->is_attached)
 		count->status = COUNT_COUNTED;
 	return true;

@@ -1,6 +1,4 @@
-/*
- * What a counter has counted, over all of its tasks and CPUs. A reading owns nothing. Any thread.
- */
+/* A counter's value, time enabled and time running. It owns nothing. Any thread. */
 #pragma once
 
 #include "pmu/counter/counter.h"
@@ -12,7 +10,7 @@ enum count_status {
 	COUNT_DENIED,
 };
 
-/* Of the CPUs or tasks in a sum that had a counter at all, each scaled by its own times. */
+/* Totals over the CPUs or tasks of a sum on which the event ran, each scaled by its own times. */
 struct counter_value_parts {
 	uint64_t estimate, enabled_ns;
 };
@@ -23,8 +21,8 @@ struct counter_value {
 	uint64_t enabled_ns, running_ns;
 	uint64_t elsewhere_ns; /* on other kinds of core, once taken out of `enabled_ns` */
 	uint64_t lost; /* records that never reached their ring, with PERF_FORMAT_LOST */
-	struct counter_value_parts parts; /* 0 unless it is a sum */
-	/* It is pinned and lost its counter, after which the kernel tells nothing. */
+	struct counter_value_parts parts; /* set by counter_value_add() */
+	/* A pinned event lost its hardware counter, after which read() returns no data. */
 	bool was_evicted;
 };
 
@@ -33,14 +31,13 @@ static inline bool counter_value_is_unavailable(const struct counter_value *coun
 	return count->status == COUNT_UNSUPPORTED || count->status == COUNT_DENIED;
 }
 
-/* The attr with which an event is counted, and can be read here. */
+/* The event's attr, with no sampling and with the read_format that counter_read() needs. */
 struct perf_event_attr counting_attr(const struct event *event);
 
 /* The value, scaled up to the time enabled. */
 uint64_t counter_value_scaled(const struct counter_value *count);
-/* Adds the reading of another CPU or task, which is scaled apart. */
+/* Adds the count of another CPU or task. Each is scaled by its own times. */
 void counter_value_add(struct counter_value *sum, const struct counter_value *more);
-/* Reads one of the descriptors of a counter. */
 bool counter_read_one(const struct counter *counter, const struct counter_fd *counter_fd,
 		      struct counter_value *count, struct error *err);
 /* Reads and adds up all the descriptors of a counter, whose read_format has both times. */

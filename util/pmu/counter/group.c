@@ -1,3 +1,4 @@
+/* Opens event groups, and splits a weak group that does not fit the hardware counters. */
 #include "pmu/counter/group.h"
 
 #include "pmu/counter/group_probe.h"
@@ -5,7 +6,7 @@
 #include "pmu/counter/open_error.h"
 #include "pmu/host/sysctl.h"
 
-/* Members must open where their leader does, so any PMU that is tied to CPUs decides for all. */
+/* The PMU whose CPUs the whole group must open on, or NULL if any CPU will do. */
 static const struct pmu *group_pmu(const struct groups_request *request,
 				   struct group_members members)
 {
@@ -18,7 +19,7 @@ static const struct pmu *group_pmu(const struct groups_request *request,
 	return NULL;
 }
 
-/* Returns false if a member would open, were it not for the group. */
+/* Returns false if a member fails to open only because of the group. */
 static bool open_members(struct counter *counters, const struct groups_request *request,
 			 struct group_members members, const struct open_targets *targets)
 {
@@ -46,7 +47,10 @@ static bool open_members(struct counter *counters, const struct groups_request *
 	return fits;
 }
 
-/* As open_members(), with every thread covered once. Closing takes the inherited copies too. */
+/*
+ * Opens a group, and reopens it if threads started meanwhile, so that each is counted once. Closing
+ * an event also closes its inherited copies.
+ */
 static bool open_together(struct counter *counters, const struct groups_request *request,
 			  struct group_members members)
 {
@@ -66,7 +70,7 @@ static bool open_together(struct counter *counters, const struct groups_request 
 	}
 }
 
-/* Moves into `part` each of the `waiting` events that can run with those before it. */
+/* Moves events from `waiting` to `part` as long as `part` still runs as one group. */
 static void fill_part(const struct groups_request *request, struct ids *waiting, struct ids *part)
 {
 	size_t kept = 0;
@@ -92,7 +96,7 @@ static void describe_part(const struct groups_request *request, struct group_mem
 	strbuf_add_text(text, "}");
 }
 
-/* Where the rehearsal could not foresee a refusal, the events of a part open one by one. */
+/* Opens a part as one group, or event by event if that fails despite group_probe(). */
 static void open_part(struct counter *counters, const struct groups_request *request,
 		      struct group_members part, struct strbuf *text)
 {
@@ -155,7 +159,7 @@ static void open_group(struct counter *counters, const struct groups_request *re
 		open_in_parts(counters, request, &members, is_starved, notes);
 		return;
 	}
-	/* Left open, it would keep other events waiting each time its turn came. */
+	/* A group that can never run is closed: it would block other events in each rotation. */
 	vector_for_each(const uint32_t, member, &members)
 		if (is_starved && counters[*member].state == COUNTER_OPEN)
 			counter_set_error(&counters[*member], diagnose_starvation());

@@ -1,3 +1,4 @@
+/* Opens a pinned copy of a group on the calling thread, to see whether it gets counters. */
 #include "pmu/counter/group_probe.h"
 
 #include "pmu/counter/open.h"
@@ -17,15 +18,15 @@ static size_t count_hardware(const struct groups_request *request, struct group_
 }
 
 /*
- * A pinned group goes ahead of all that take turns, so it loses only to what would keep it out
- * for ever. It is scheduled before the ioctl returns, and reads as empty if it lost.
+ * A pinned group is scheduled before all multiplexed ones, so it fails only if the free counters
+ * are too few. It is scheduled before the ioctl returns, and read() gives 0 bytes if that failed.
  */
 static bool is_starved(int pinned_fd, const struct pmu *pmu)
 {
 	uint64_t words[LONGEST_READ_WORDS];
 	SCOPED(affinity) affinity = { 0 };
 
-	/* On the wrong kind of core a group only waits. */
+	/* On a hybrid CPU, the group is scheduled only on the CPUs of its PMU. */
 	if (pmu && pmu->is_core)
 		affinity_move(&affinity, &pmu->cpus);
 	return perf_fd_enable(pinned_fd) && perf_fd_read(pinned_fd, words, ARRAY_SIZE(words)) == 0;

@@ -1,7 +1,7 @@
 /*
- * The kernel admits a group that would fit an empty PMU, though the NMI watchdog or another
- * pinned event may hold a counter for good. A rehearsal runs the group for a few microseconds on
- * the calling thread to find out. For the main thread.
+ * Tests whether a group would ever be scheduled. The kernel accepts a group that fits an empty PMU,
+ * though the NMI watchdog or another pinned event may hold a counter. The probe runs the group for
+ * a few microseconds on the calling thread. For the main thread.
  */
 #pragma once
 
@@ -13,13 +13,13 @@ struct group_members {
 	size_t len;
 };
 
-/* Neither is set where the rehearsal cannot tell. */
+/* Both are false if the probe cannot tell. */
 struct group_probe {
-	bool fails_to_open; /* a member would open, were it not for the group */
+	bool fails_to_open; /* a member fails to open only because of the group */
 	bool is_starved; /* the members that open never get their counters */
 };
 
-/* `pmu` is the one that ties the group to CPUs, or NULL. Tries only several hardware events. */
+/* `pmu` limits the group to its CPUs, or is NULL. Fewer than two hardware events are not probed. */
 struct group_probe group_probe(const struct groups_request *request, struct group_members members,
 			       const struct pmu *pmu);
 

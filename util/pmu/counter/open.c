@@ -8,7 +8,7 @@
 #include "pmu/event/slots.h"
 #include "pmu/host/perf_fd.h"
 
-/* Finds the leader's descriptor for `target`, at or after `*next`, or -1 if its task had exited. */
+/* The leader's fd for `target`, or -1 if that task had exited. `*next` walks the leader's fds. */
 static int next_leader_fd(const struct counter *leader, struct open_target target, size_t *next)
 {
 	if (*next == leader->fds.len)
@@ -37,7 +37,7 @@ static int open_one(const struct counter *counter, struct open_target target, in
 	return fd;
 }
 
-/* Opens every place, but counts those of exited tasks as `skipped`. Returns 0 or an errno value. */
+/* Opens every target, and counts exited tasks in `skipped`. Returns 0 or an errno value. */
 static int open_all(struct counter *counter, const struct counter_request *request,
 		    uint32_t *kernel_size, size_t *skipped)
 {
@@ -86,7 +86,7 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 			counter,
 			(struct open_error){ COUNTER_UNSUPPORTED,
 					     xstrdup("none of the measured CPUs has its PMU") });
-	/* Every place gets the same attr, so each step down starts again from the first. */
+	/* All targets need the same attr, so each fallback starts again from the first. */
 	while ((cause = open_all(counter, request, &kernel_size, &skipped)) &&
 	       counter_fallback(counter, cause, kernel_size))
 		counter_close(counter);
@@ -97,7 +97,7 @@ bool counter_open(struct counter *counter, const struct counter_request *request
 	if (!cause)
 		return apply_filter(counter);
 
-	/* Shifted, so that the place that was refused comes after as many as are open. */
+	/* Drop `skipped` targets, so that the one that failed is at index `fds.len`. */
 	struct open_targets left = { request->targets->at + skipped,
 				     request->targets->len - skipped };
 	struct counter_request failed = *request;

@@ -9,13 +9,13 @@
 /* Fills `counter` whatever happens, and returns whether it is open. */
 bool counter_open(struct counter *counter, const struct counter_request *request,
 		  struct host *host);
-/* The calling thread, or a CPU of a PMU outside the cores. `pmu` may be NULL. */
+/* Where to try an event: the calling thread, or a CPU of an uncore PMU. `pmu` may be NULL. */
 struct open_target counter_probe_target(const struct pmu *pmu);
 /*
- * For a request with no leader. If its event needs Intel's `slots`, opens that, with `event` as its
- * storage, and makes the request one for a member.
+ * If the request's event needs Intel's `slots` as its leader, opens `slots` and makes it the
+ * request's leader. The request must have none. `event` is storage for the `slots` event.
  */
 void counter_open_slots(struct counter *slots, struct event *event, struct counter_request *request,
 			struct host *host);
-/* Tries an event there, and closes it again. */
+/* Opens an event on counter_probe_target() and closes it again. Returns whether it opened. */
 bool counter_probe(struct counter *counter, const struct event *event, struct host *host);

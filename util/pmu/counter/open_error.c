@@ -1,3 +1,4 @@
+/* Turns the facts about a failed perf_event_open into a reason and a hint. */
 #include "pmu/counter/open_error.h"
 
 #include <inttypes.h>
@@ -6,7 +7,7 @@
 #include "base/str.h"
 #include "pmu/host/sysctl.h"
 
-/* The highest perf_event_paranoid at which anyone may count each. Debian's 3 allows nothing. */
+/* The highest perf_event_paranoid that allows each to any user. Debian's 3 allows nothing. */
 #define PARANOID_FOR_FIELDS (-1)
 #define PARANOID_FOR_SYSTEM 0
 #define PARANOID_FOR_KERNEL 1
@@ -127,7 +128,7 @@ static bool check_system_call(const struct open_failure *failure, struct open_er
 			     "lack the call");
 }
 
-/* Debian's level comes before the PMU, because nothing else would work either. */
+/* Checked before the PMU, because at Debian's level 3 software events fail too. */
 static bool check_paranoid_3(const struct open_failure *failure, struct open_error *out)
 {
 	if (!is_denial(failure->cause) || !failure->attr.exclude_kernel ||
@@ -155,7 +156,7 @@ static const char *how_to_get_a_pmu(const char *hypervisor)
 	return "a VM with a virtual PMU";
 }
 
-/* The kernel checks permission first, but no privilege would bring a PMU. */
+/* A missing PMU is reported even after EACCES, since no privilege would help. */
 static bool check_pmu(const struct open_failure *failure, struct open_error *out)
 {
 	static const char instead[] = "software events such as cpu-clock and page-faults work here";
@@ -180,7 +181,7 @@ bool diagnose_system_wide(const struct permissions *permissions, struct open_err
 			      out);
 }
 
-/* Only the tracepoints of a task's own system calls and uprobes show their fields to anyone. */
+/* PERF_SAMPLE_RAW needs privilege, except for a task's own syscall tracepoints and uprobes. */
 static bool check_fields(const struct open_failure *failure, struct open_error *out)
 {
 	bool is_denied = failure->cause == EPERM ||
@@ -356,7 +357,7 @@ static bool check_event(const struct open_failure *failure, struct open_error *o
 	return set_hint(out, "'pmt list' shows the events that work here");
 }
 
-/* The obstacle that would remain if the later ones were removed comes first. */
+/* The first check that matches gives the error, so the most basic causes come first. */
 static bool (*const checks[])(const struct open_failure *, struct open_error *) = {
 	check_seccomp,	  check_system_call, check_fields,   check_paranoid_3, check_frequency,
 	check_pmu,	  check_permission,  check_fd_limit, check_cpu,	       check_busy,

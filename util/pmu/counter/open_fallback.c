@@ -1,9 +1,10 @@
+/* The table of changes to an attr that are tried after perf_event_open fails. */
 #include "pmu/counter/open_fallback.h"
 
 #include "base/str.h"
 #include "pmu/host/sysctl.h"
 
-/* The kernel lowers its limit by itself when interrupts are slow, so it may just have moved. */
+/* The kernel lowers perf_event_max_sample_rate by itself when interrupts take too long. */
 static void lower_frequency(struct counter *counter)
 {
 	int64_t limit_hz;
@@ -15,14 +16,14 @@ static void lower_frequency(struct counter *counter)
 	counter->lowered_freq = true;
 }
 
-/* Linux 6.0. Without it, losses are known only from PERF_RECORD_LOST. */
+/* PERF_FORMAT_LOST needs Linux 6.0. Without it, only PERF_RECORD_LOST tells of losses. */
 static void drop_lost_count(struct counter *counter)
 {
 	counter->dropped_lost_count |= !!(counter->attr.read_format & PERF_FORMAT_LOST);
 	counter->attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 }
 
-/* Linux 5.12. Without it, a mapping comes with a device and an inode. */
+/* attr.build_id needs Linux 5.12. Without it, MMAP2 records carry a device and an inode. */
 static void drop_build_ids(struct counter *counter)
 {
 	counter->attr.build_id = 0;
@@ -33,7 +34,7 @@ static void lower_precision(struct counter *counter)
 	if (!counter->event->precise_max || !counter->attr.precise_ip)
 		return;
 	counter->attr.precise_ip--;
-	/* Giving that up did not help, so the kernel may well have it. */
+	/* Dropping PERF_FORMAT_LOST did not help, so ask for it again. */
 	if (counter->dropped_lost_count)
 		counter->attr.read_format |= PERF_FORMAT_LOST;
 }
@@ -68,7 +69,7 @@ static void drop_guests(struct counter *counter)
 		counter->attr.exclude_guest = 1;
 }
 
-/* Before Linux 6.6, a generic event cannot choose among Arm's kinds of core, but its code can. */
+/* Before Linux 6.6, a generic event cannot name an Arm core PMU, so use the raw code. */
 static void use_arm_code(struct counter *counter)
 {
 	static const struct {
@@ -100,7 +101,7 @@ static void use_arm_code(struct counter *counter)
 	}
 }
 
-/* An old kernel does not say which bit it does not know, so the newest goes first. */
+/* An old kernel does not say which bit it rejects, so the newest feature is dropped first. */
 static const struct fallback {
 	int causes[2];
 	void (*apply)(struct counter *counter);
@@ -112,7 +113,7 @@ static const struct fallback {
 	{ { EOPNOTSUPP }, drop_guests },
 };
 
-/* The fields that the kernel lacks must be unused: without one it would count something else. */
+/* Shrinks attr.size to the kernel's, but only if every field that is cut off is zero. */
 static bool shrink_attr(struct perf_event_attr *attr, uint32_t kernel_size)
 {
 	const uint8_t *bytes = (const uint8_t *)attr;

@@ -1,3 +1,4 @@
+/* Finds out why perf_event_open failed, by opening variants of the event. */
 #include "pmu/counter/open_probe.h"
 
 #include <sys/resource.h>
@@ -60,7 +61,7 @@ static uint64_t find_shortest_period(struct perf_event_attr attr, struct open_ta
 	return 0;
 }
 
-/* Every core PMU has cycles, so if it refuses those in the same way, the event is not at fault. */
+/* Every core PMU has cycles, so if cycles:u fails in the same way, the event is not at fault. */
 static bool user_cycles_fail_too(const struct open_failure *failure, struct open_target target)
 {
 	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
@@ -87,9 +88,9 @@ static bool are_exclusions_suspect(const struct pmu *pmu, struct open_target tar
 }
 
 /*
- * Permission is checked first, so an ordinary user cannot try the event with nothing excluded.
- * The exclusions are then blamed only where the PMU is of a kind known to refuse them: one
- * outside the cores, AMD's IBS, which takes the precise samples, or one that refuses even cycles.
+ * Tests whether the exclude_* bits caused the failure. An ordinary user gets EACCES without them,
+ * which proves nothing. They are then suspected only on a PMU that is known to reject them: an
+ * uncore PMU, AMD's IBS, which takes the precise samples, or one that fails even cycles:u.
  */
 static void try_without_exclusions(const struct counter *counter, struct open_target target,
 				   struct host *host, struct open_failure *failure)
@@ -111,7 +112,7 @@ static void try_without_exclusions(const struct counter *counter, struct open_ta
 					   are_exclusions_suspect(pmu, target, host, failure));
 }
 
-/* Tells a bad event from a bad group or a bad way to sample, by trying it without each. */
+/* Retries the event without precise_ip, without its group and without sampling. */
 static void try_variants(const struct counter_request *request, struct open_target target,
 			 struct open_failure *failure)
 {
@@ -131,7 +132,7 @@ static void try_variants(const struct counter_request *request, struct open_targ
 		failure->shortest_period = find_shortest_period(failure->attr, target);
 }
 
-/* Where sysfs is not mounted, or could not be read, a list without one proves nothing. */
+/* An empty or unreadable sysfs does not prove that there is no core PMU. */
 static bool surely_lacks_pmu(struct host *host)
 {
 	return !host_has_core_pmu(host) && host_pmus(host)->len && !host_read_error(host)->cause;

@@ -1,9 +1,9 @@
-/* Gathers the facts of a refusal, mostly by trying variants of the event. For the main thread. */
+/* Gathers the facts about a failed perf_event_open, for open_error.h. For the main thread. */
 #pragma once
 
 #include "pmu/counter/open_error.h"
 
-/* `counter` is as the last attempt left it: open on the places before the one that refused. */
+/* `counter` must still be open on the targets before the one that failed. */
 struct open_failure open_failure_probe(const struct counter *counter,
 				       const struct counter_request *request, int cause,
 				       struct host *host);

@@ -1,3 +1,4 @@
+/* Reads records from a perf ring buffer, and advances data_tail. */
 #include "pmu/counter/ring.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /*
- * The reading side of a buffer that the kernel fills. A ring is plain memory, which it borrows:
- * a control page and then a power of two of data bytes. One thread reads it.
+ * The reader of a perf ring buffer. A ring borrows its memory: a control page, and then a power of
+ * two of data bytes. One thread reads it.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* Maps a ring buffer for each CPU, and shrinks the rings to fit the limit on locked memory. */
 #include "pmu/counter/ring_set.h"
 
 #include <inttypes.h>
@@ -69,7 +70,7 @@ static int map_new(struct ring_set *set)
 	return 0;
 }
 
-/* Of equal ones, those of the events give way last. */
+/* Halves the largest kind of ring. At equal sizes, RING_EVENTS is halved last. */
 static bool halve_largest_rings(struct ring_set *set)
 {
 	uint64_t *largest = &set->data_bytes[RING_EVENTS];

@@ -8,10 +8,10 @@
 #include "pmu/counter/ring.h"
 
 enum ring_kind {
-	RING_TASKS, /* mappings, names, forks and exits, which no flood of samples then hits */
+	RING_TASKS, /* MMAP, COMM, FORK and EXIT, kept apart so that samples cannot fill it */
 	RING_TIMES, /* beside samples: context switches, or the counts that tasks write at exit */
 	RING_EVENTS,
-	RING_BACKUP, /* small samples, which stand in for those that a ring of events loses */
+	RING_BACKUP, /* small samples that replace those lost from RING_EVENTS */
 	RING_KINDS,
 };
 
@@ -26,16 +26,16 @@ struct cpu_ring {
 
 struct ring_set {
 	VECTOR(struct cpu_ring) all;
-	size_t mapped; /* how many of them are */
+	size_t mapped; /* how many of `all` are mapped */
 	size_t count[RING_KINDS];
 	uint64_t data_bytes[RING_KINDS]; /* what is wanted, and then what was granted */
 };
 
 /* Rounds up to a size that a ring can have. */
 uint64_t ring_size_round_up(uint64_t bytes);
-/* Plans one ring for each CPU of the counters, which share it. */
+/* Adds one ring for each CPU, shared by all the counters. ring_set_map() maps it. */
 void ring_set_add(struct ring_set *set, enum ring_kind kind, const struct counter *counters,
 		  size_t count);
-/* Maps what has been planned since the last call, halving the largest kind until it all fits. */
+/* Maps the rings added since the last call, halving the largest kind until all fit. */
 bool ring_set_map(struct ring_set *set, struct host *host, struct error *err);
 void ring_set_release(struct ring_set *set);

@@ -1,4 +1,4 @@
-/* mem:ADDRESS[/LENGTH][:ACCESS], a hardware breakpoint. */
+/* Resolves mem:ADDRESS[/LENGTH][:ACCESS], a hardware breakpoint. */
 #include <linux/hw_breakpoint.h>
 
 #include "base/str.h"

@@ -1,3 +1,4 @@
+/* Searches the catalog of events for 'pmt list', and says why nothing matched. */
 #include "pmu/event/catalog.h"
 
 #include <ctype.h>
@@ -14,8 +15,8 @@
 struct pattern {
 	const char *text;
 	const char *as_mask; /* with EVENT.MASK spelled EVENT:MASK */
-	const char *generic_name; /* of the generic event that it spells, or NULL */
-	const struct event_kind *kind; /* that it names, or NULL */
+	const char *generic_name; /* of the generic event that `text` names, or NULL */
+	const struct event_kind *kind; /* that `text` names, or NULL */
 	bool kind_only;
 	bool matched;
 };
@@ -53,7 +54,7 @@ static bool matches_part(const char *name, const char *pattern)
 	return is_glob(pattern) ? matches_whole(name, pattern) : name && strcasestr(name, pattern);
 }
 
-/* Only at the start of a word, or "ret" would find every "interpret". */
+/* Matches only at the start of a word, or "ret" would find every "interpret". */
 static bool matches_word(const char *prose, const char *pattern)
 {
 	if (!prose || is_glob(pattern))
@@ -81,7 +82,7 @@ static bool pattern_matches(const struct pattern *pattern, const struct catalog_
 	       matches_word(entry->description, text);
 }
 
-/* Also marks every pattern that wants the entry. */
+/* Whether the query selects the entry. Sets `matched` in each pattern that does. */
 static bool is_wanted(struct search *search, const struct catalog_entry *entry)
 {
 	const struct catalog_query *query = search->query;
@@ -156,7 +157,7 @@ static void select_entries(struct search *search, struct catalog *catalog)
 	}
 }
 
-/* Lists the values that the PMU or the topic may have, unless the one that was given is there. */
+/* If no entry has the --pmu or --topic `given`, sets an error with the values and returns true. */
 static bool filter_error(const struct search *search, const char *what, const char *given,
 			 size_t member, struct error *err)
 {
@@ -239,7 +240,7 @@ static bool no_match_error(const struct search *search, struct host *host, struc
 	     filter_error(search, "PMU", query->pmu, offsetof(struct catalog_entry, pmu), err)) ||
 	    (query->topic && filter_error(search, "topic", query->topic,
 					  offsetof(struct catalog_entry, topic), err))) {
-		/* It has said which filter is wrong. */
+		/* filter_error() has set the error. */
 	} else if (!pattern || query->pmu || query->topic) {
 		error_set(err, 0, "no event matches all of that");
 		error_hint(err, "try without %s", query->topic ? "--topic" : "--pmu");

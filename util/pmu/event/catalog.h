@@ -1,6 +1,6 @@
 /*
- * Named events to browse, chosen by word or glob. A catalog owns its strings, or they are constant
- * or its machine's. One thread.
+ * The events and metrics that 'pmt list' shows, selected by word or glob. A catalog's strings are
+ * its own, constant, or the host's. One thread.
  */
 #pragma once
 
@@ -18,13 +18,13 @@ struct event_kind {
 	const char *name, *short_name; /* either selects the kind */
 	const char *title;
 	void (*load)(struct catalog_load *load); /* appends every entry of the kind */
-	bool tried_once; /* too many, or too slow, to open each: one stands for all */
+	bool tried_once; /* too many to probe each, so only one is opened */
 	bool folded; /* an overview shows only its topics */
 	bool in_tables; /* it comes from the built-in tables, so --model changes it */
 	bool on_request; /* listed only if it is named, or if nothing else matches */
 };
 
-/* Only the kind and the name are never NULL. */
+/* Every pointer but `kind` and `name` may be NULL. */
 struct catalog_entry {
 	const struct event_kind *kind;
 	const char *name; /* as typed after -e, or after -M */
@@ -51,8 +51,8 @@ struct catalog {
 
 struct catalog_query {
 	/*
-	 * An entry must match one of these, if there are any. A pattern is a kind, a PMU, a topic,
-	 * a glob, part of a name, a word of a description, or any spelling of a generic event.
+	 * An entry must match one pattern, if there are any. A pattern is a kind, a PMU, a topic, a
+	 * glob, part of a name, a word of a description, or any spelling of a generic event.
 	 */
 	char *const *patterns;
 	size_t pattern_count;
@@ -72,7 +72,7 @@ static inline bool catalog_query_is_empty(const struct catalog_query *query)
 	return !query->pattern_count && !query->pmu && !query->topic;
 }
 
-/* In the order of a listing. It ends in a NULL name. */
+/* The kinds, in the order of a listing. The array ends in a NULL name. */
 extern const struct event_kind event_kinds[];
 
 #define event_kinds_for_each(kind) \

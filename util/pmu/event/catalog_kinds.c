@@ -1,4 +1,4 @@
-/* Where the entries of each kind come from. */
+/* Loads each kind of catalog entry: generic events, sysfs aliases, tables, metrics and more. */
 #include "base/str.h"
 #include "pmu/event/catalog.h"
 #include "pmu/event/decode.h"
@@ -9,7 +9,7 @@
 #include "pmu/host/metric_sets.h"
 #include "pmu/host/tracefs.h"
 
-/* Returns the entry until another is added. */
+/* The entry that is returned is valid until the next is added. */
 static struct catalog_entry *add(struct catalog *catalog, const char *name, const char *description)
 {
 	vector_push(&catalog->entries,
@@ -118,7 +118,7 @@ static bool encodes_as(const struct cpu_model *model, const char *spec,
 				 (struct native_code){ name->config, name->config1 });
 }
 
-/* What to type, where a mask of 0 is OProfile's default. NULL if another dialect hides it. */
+/* The spec that selects `name`: NAME, or OProfile's NAME:0. NULL if another dialect hides it. */
 static const char *spelling_of(const struct cpu_model *model, const struct model_name *name,
 			       struct arena *arena)
 {
@@ -130,7 +130,7 @@ static const char *spelling_of(const struct cpu_model *model, const struct model
 	return encodes_as(model, with_mask, name) ? with_mask : NULL;
 }
 
-/* The event with the same encoding lends its topic, and its description if there is none. */
+/* Each name takes its topic, and a missing description, from the event with the same code. */
 static void add_names(struct catalog *catalog, struct host *host, const struct model_name *names)
 {
 	const struct cpu_model *model = host_model(host);

@@ -1,4 +1,7 @@
-/* Each name is a guess that native_encode() has confirmed, so the two cannot disagree. */
+/*
+ * Finds the names of a raw code. Each candidate name is checked with native_encode(), so decoding
+ * and encoding cannot disagree.
+ */
 #include "pmu/event/decode.h"
 
 #include <inttypes.h>
@@ -7,7 +10,7 @@
 #include "pmu/event/libpfm.h"
 #include "pmu/event/native.h"
 
-/* Among names that need as many modifiers, the first rank is the best. */
+/* Preference among names that need equally many modifiers; the best comes first. */
 enum rank { RANK_MASK, RANK_VENDOR, RANK_EVENT, RANK_COMBINED, RANK_ALIAS, RANK_OPROFILE, RANKS };
 
 struct decoder {

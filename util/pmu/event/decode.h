@@ -23,10 +23,10 @@ struct decoding {
 	struct arena arena;
 };
 
-/* For a CPU that may be another machine's. With a NULL model, the decoding is empty. */
+/* Decodes with the table of `model`. With a NULL model, the decoding is empty. */
 void decoding_init(struct decoding *decoding, const struct cpu_model *model, uint64_t config,
 		   uint64_t config1);
-/* As above with the machine's table, or else with libpfm4's, which takes milliseconds to load. */
+/* Decodes with the host's table, or else with libpfm4, which takes milliseconds to load. */
 void decoding_init_on(struct decoding *decoding, struct host *host, uint64_t config,
 		      uint64_t config1);
 void decoding_release(struct decoding *decoding);

@@ -1,3 +1,4 @@
+/* Builds, classifies and names events. */
 #include "pmu/event/event.h"
 
 #include <inttypes.h>

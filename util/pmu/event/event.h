@@ -1,7 +1,7 @@
 /*
- * Events as asked for: immutable, with no descriptors and no counts. One name may resolve to
- * several events, whose counts add up to the name's. The list owns every string and starts as { 0
- * }; it borrows from the machine that it was resolved on. One thread.
+ * Parsed events, with no file descriptors and no counts. One name may resolve to several events,
+ * whose counts add up to the name's. An event_list starts as { 0 }, owns every string, and borrows
+ * from the host that it was resolved on. One thread.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ struct event {
 	bool precise_max; /* :P, the highest precise_ip that opens */
 	bool weak_group; /* :W, its group may be broken up if it does not open */
 	bool node_wide; /* it counts the work of every core of the node */
-	/* On a hybrid CPU, it is one term with the event before it: their unscaled counts add. */
+	/* It is the previous event on another core PMU of a hybrid CPU; their raw counts add. */
 	bool continues_term;
 };
 
@@ -36,7 +36,7 @@ struct event_name {
 	double scale; /* from the raw count to `unit` */
 };
 
-/* Declares `index`, which visits those of the events of a name. */
+/* Loops `index` over the positions of a name's events in the list. */
 #define name_events_for_each(index, name) \
 	for (size_t index = (name)->first; index < (name)->first + (name)->count; index++)
 
@@ -51,11 +51,11 @@ struct event_list {
 
 void event_list_release(struct event_list *list);
 
-/* One that pmt opens for its own ends, at these levels. It borrows the name. */
+/* A software event that pmt opens for its own use. It borrows `name`. */
 struct event event_software(const char *name, uint64_t config, bool user, bool kernel);
-/* Sends a generic or raw event to one PMU. */
+/* Makes a generic or raw event open on `pmu`. */
 void event_set_pmu(struct event *event, const struct pmu *pmu, struct host *host);
-/* Whether it needs a PMU in the CPU, unlike a software event, a tracepoint or a breakpoint. */
+/* Whether the event needs a core PMU, unlike a software event, tracepoint or breakpoint. */
 bool event_is_hardware(const struct event *event);
 /* Whether it is this generic event, as in event_is(event, PERF_TYPE_HARDWARE, ...CPU_CYCLES). */
 bool event_is(const struct event *event, uint32_t type, uint64_t config);

@@ -1,3 +1,4 @@
+/* The table of the kernel's generic hardware, software and cache events, and their spellings. */
 #include "pmu/event/generic.h"
 
 #include "base/str.h"
@@ -89,7 +90,7 @@ static const struct spellings results[] = {
 	[PERF_COUNT_HW_CACHE_RESULT_MISS] = { { "misses", "miss" } },
 };
 
-/* perf wrote L1-data-Cache-Load-Misses in 2009. */
+/* The optional word in names such as L1-data-Cache-Load-Misses, which perf wrote in 2009. */
 static const struct spellings filler = { { "cache" } };
 
 static const struct old_name {

@@ -8,7 +8,7 @@
 
 #define CACHE_CONFIG(cache, operation, result) ((cache) | (operation) << 8 | (result) << 16)
 
-/* Each is a type and a config, for a row of a table or for event_is(). */
+/* Each macro expands to a type and a config, for a row of a table or for event_is(). */
 #define HARDWARE_EVENT(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE_EVENT(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
 #define CACHE_EVENT(id, operation, result)                                                 \
@@ -34,5 +34,5 @@ extern const struct generic_event generic_events[];
 const struct generic_event *generic_event_named(const char *name);
 /* NULL if the type and config are not those of a generic event. */
 const struct generic_event *generic_event_of(uint32_t type, uint64_t config);
-/* What it counts on this CPU, if that is not what its name says; else NULL. */
+/* What the event counts on this CPU, if that is not what its name says; else NULL. */
 const char *generic_event_true_meaning(const struct generic_event *event, struct host *host);

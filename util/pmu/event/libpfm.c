@@ -29,7 +29,7 @@ struct libpfm {
 	FUNCTIONS(DECLARE)
 };
 
-/* pfm_perf_encode_arg_t, whose header has its own, clashing copy of the kernel's. */
+/* Mirrors pfm_perf_encode_arg_t, whose header clashes with linux/perf_event.h. */
 struct encode_request {
 	struct perf_event_attr *attr;
 	char **full_name;
@@ -143,7 +143,7 @@ const char *libpfm_decode(struct host *host, uint64_t config, uint64_t config1, 
 	return description;
 }
 
-/* Lists the event that `name` starts with and its masks. Only a prefix reaches beyond the core. */
+/* Lists the event that `name` starts with, and its masks. An uncore event needs a PMU prefix. */
 static bool find_event(const struct libpfm *pfm, const char *name, bool has_prefix,
 		       struct libpfm_entries *entries)
 {
@@ -188,7 +188,7 @@ static void hint_masks(const struct event_spec *spec, const struct libpfm_entrie
 		error_hint(err, "its masks are %s", masks.at);
 }
 
-/* Takes the qualifiers that are libpfm4's into `text`, and returns the period among them, or 0. */
+/* Appends libpfm4's qualifiers to `text`. Returns the period if one of them gives it, or 0. */
 static uint64_t take_qualifiers(const struct event_spec *spec, const struct libpfm_entries *entries,
 				struct resolution *resolution, struct strbuf *text)
 {
@@ -207,7 +207,7 @@ static uint64_t take_qualifiers(const struct event_spec *spec, const struct libp
 	return period;
 }
 
-/* Unasked, libpfm4 leaves out guests and the hypervisor, which pmt's other names include. */
+/* By default libpfm4 excludes guests and the hypervisor. pmt does not, so that is undone. */
 static void copy_attr(struct event *event, const struct perf_event_attr *attr, const char *text)
 {
 	bool names_hypervisor = strcasestr(text, ":h=");

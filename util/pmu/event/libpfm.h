@@ -19,12 +19,12 @@ struct libpfm_entry {
 VECTOR_TYPE(libpfm_entries, struct libpfm_entry);
 
 /*
- * Appends every entry, or none if the machine has a built-in table or is not the host. Fails, with
- * a hint, only if the library would be used and is missing.
+ * Appends every entry, or none if the host has a built-in table or fails host_is_local(). Fails,
+ * with a hint, only if the library is needed and missing.
  */
 bool libpfm_list(struct host *host, struct libpfm_entries *entries, struct error *err);
 
-/* Fills an empty `names` with those of a raw code, and returns the first one's description. */
+/* Fills the empty `names` with the names of a raw code. Returns the first name's description. */
 const char *libpfm_decode(struct host *host, uint64_t config, uint64_t config1, struct arena *arena,
 			  struct strings *names);
 

@@ -1,3 +1,4 @@
+/* Parses perf's modifier letters and applies them to an attr. */
 #include "pmu/event/modifiers.h"
 
 #define MAX_PRECISE 3
@@ -68,7 +69,7 @@ bool modifiers_parse(struct modifiers *modifiers, const struct event_spec *spec,
 	return true;
 }
 
-/* Levels add to those that the name itself chose, as OProfile's fields do. */
+/* :u, :k and :h add to the levels that the name chose, as with OProfile's KERNEL:USER fields. */
 static void apply_levels(const struct modifiers *modifiers, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;

@@ -10,7 +10,7 @@ struct modifiers {
 	unsigned precise;
 };
 
-/* Reads a spec's and its group's, but no qualifier whose bit is set in `consumed`. */
+/* Parses the modifiers of a spec and of its group. Skips qualifier N if `consumed` has bit N. */
 bool modifiers_parse(struct modifiers *modifiers, const struct event_spec *spec, uint64_t consumed,
 		     struct error *err);
 void modifiers_apply(const struct modifiers *modifiers, struct event *event);

@@ -1,3 +1,4 @@
+/* Encodes an event name from a built-in table, with its unit masks and modifiers. */
 #include "pmu/event/native.h"
 
 #include <inttypes.h>
@@ -40,7 +41,7 @@ static void list_masks(const struct encoder *encoder, struct strings *names)
 	}
 }
 
-/* Also suggests the nearest to `typed`, unless that is NULL. Returns false. */
+/* Hints at the event's masks, and at the nearest to `typed` unless that is NULL. Returns false. */
 static bool hint_masks(const struct encoder *encoder, const char *typed)
 {
 	enum { MAX_LISTED_BYTES = 900 };
@@ -177,8 +178,8 @@ static bool use_event(struct encoder *encoder)
 }
 
 /*
- * OProfile tells names apart by case, so one that is spelled as libpfm4's and not as OProfile's
- * keeps libpfm4's default mask, if it has one.
+ * Chooses between libpfm4's and OProfile's default mask. OProfile's names are case-sensitive, so a
+ * name in libpfm4's case and not in OProfile's keeps libpfm4's default, if there is one.
  */
 static bool use_event_or_oprofile_default(struct encoder *encoder, const struct model_name *entry)
 {
@@ -204,7 +205,7 @@ static bool has_every_mask(const struct encoder *encoder)
 	return true;
 }
 
-/* The order of the dialects: the vendor's, libpfm4's, OProfile's. */
+/* Looks the name up in the vendor's dialect, then in libpfm4's, then in OProfile's. */
 static bool use_names(struct encoder *encoder)
 {
 	const struct cpu_model *model = encoder->model;
@@ -285,7 +286,7 @@ static bool use_modifier(struct encoder *encoder, const struct native_word *word
 	return true;
 }
 
-/* Intel's edge detection looks at the comparison with the counter mask. */
+/* Intel's edge detection acts on the counter mask's comparison, so it needs a cmask. */
 static bool check_edge(struct encoder *encoder, const struct native_word *word)
 {
 	if (!str_equal(word->field->name, "edge") || !word->value ||

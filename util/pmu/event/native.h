@@ -17,7 +17,7 @@ struct native_encoding {
 	uint32_t counters;
 	uint16_t flags;
 	bool has_numeric_mask;
-	bool has_oprofile_default; /* which is not what the same name means without numbers */
+	bool has_oprofile_default; /* it took OProfile's default mask, not libpfm4's */
 	size_t error_offset; /* in the spec, after a failure */
 };
 
@@ -26,6 +26,6 @@ bool native_knows(const struct cpu_model *model, const char *spec);
 /* When `sampling`, a lone decimal number is a period. */
 bool native_encode(const struct cpu_model *model, const char *spec, bool sampling,
 		   struct native_encoding *encoding, struct error *err);
-/* For an operand of a PAPI preset, which means libpfm4's event even if the vendor's differs. */
+/* Encodes an operand of a PAPI preset. It means libpfm4's event even if the vendor's differs. */
 bool native_encode_operand(const struct cpu_model *model, const char *spec,
 			   struct native_encoding *encoding, struct error *err);

@@ -1,4 +1,4 @@
-/* The names of the built-in tables, as a provider. */
+/* Resolves and suggests the event names of the built-in CPU tables. */
 #include "base/str.h"
 #include "pmu/event/decode.h"
 #include "pmu/event/generic.h"

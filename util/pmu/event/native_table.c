@@ -1,3 +1,4 @@
+/* Looks up names in a built-in CPU table, and gets and sets the fields of a raw code. */
 #include "pmu/event/native_table.h"
 
 #include "base/str.h"

@@ -1,7 +1,4 @@
-/*
- * Questions about a built-in table, and the fields of its codes. Names ignore case. All of it is
- * constant.
- */
+/* Look-ups in a built-in CPU table, and the fields of its codes. Names ignore case. Any thread. */
 #pragma once
 
 #include "arch/model.h"
@@ -12,7 +9,7 @@
 /* The user, kernel, interrupt and enable bits, which the kernel sets for itself. */
 #define X86_CONTROL_BITS 0x530000ULL
 
-/* Each declares a pointer that visits the entries of the model's own variant. */
+/* Loops `item` over the entries that exist on the model's variant. */
 #define model_entries_for_each(type, item, model, entries)                    \
 	for (const struct type *item = (entries); item && item->name; item++) \
 		if (cpu_model_has(model, item->variants))
@@ -38,7 +35,7 @@ const struct model_mask *native_mask_named(const struct cpu_model *model,
 /* Where two names differ only in case, the one spelled as `name` wins. */
 const struct model_name *native_name_in(const struct cpu_model *model,
 					const struct model_name *names, const char *name);
-/* The first of `names` that is `event` and a dot and more. */
+/* The first of `names` that starts with `event` and a dot, or NULL. */
 const struct model_name *native_name_under(const struct cpu_model *model,
 					   const struct model_name *names, const char *event);
 

@@ -1,3 +1,4 @@
+/* Resolves PAPI presets, such as PAPI_TOT_CYC, to native or generic events. */
 #include "pmu/event/papi.h"
 
 #include "base/str.h"
@@ -156,7 +157,7 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct host *host
 	const struct cpu_model *model = host_model(host);
 	const char *formula = papi_formula_on(model, preset);
 
-	/* A simulation goes by the name, so the encoding only holds its place. */
+	/* --simulate uses only the name, so any encoding will do. */
 	if (resolution->simulated && !preset->generic) {
 		resolution_add(resolution, PERF_TYPE_RAW, 0);
 		return LOOKUP_FOUND;

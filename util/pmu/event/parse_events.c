@@ -27,7 +27,7 @@ static bool resolve(const struct event_spec *spec, struct host *host, struct res
 	return error_hint(err, "'pmt list' shows the events");
 }
 
-/* Left alone, the kernel would count on one kind of core and miss the time spent on the others. */
+/* On a hybrid CPU, copies each hardware event to every core PMU, or only one would count it. */
 static void spread_over_cores(struct resolution *resolution, struct host *host)
 {
 	struct resolution spread = { 0 };
@@ -59,7 +59,7 @@ static void spread_over_cores(struct resolution *resolution, struct host *host)
 	resolution->events = spread.events;
 }
 
-/* A term's parts come in the order of the machine's PMUs, so a step back starts the next term. */
+/* The copies of one event are in the order of the host's PMUs, so a lower PMU starts the next. */
 static bool continues_term(const struct event *event, const struct event *previous)
 {
 	return event->pmu && previous->pmu && event->pmu->is_core && previous->pmu->is_core &&
@@ -119,7 +119,7 @@ static bool add_spec(struct event_list *list, const struct event_spec *spec, str
 	return true;
 }
 
-/* The kernel refuses a group that spans PMUs with CPUs of their own: kinds of core, or boxes. */
+/* The PMU that bounds the event's group, or NULL: no group spans hybrid or uncore PMUs. */
 static const struct pmu *group_domain(const struct event *event, struct host *host)
 {
 	const struct pmu *pmu = event->pmu;
@@ -140,7 +140,7 @@ static void join_group(struct event_list *list, size_t group, size_t first, stru
 		if (leader == event)
 			continue;
 		event->leader = leader->leader;
-		/* Only a leader may carry these, and they hold for its whole group. */
+		/* Only a leader may be pinned or exclusive, and that holds for its whole group. */
 		leader->attr.pinned |= event->attr.pinned;
 		leader->attr.exclusive |= event->attr.exclusive;
 		leader->weak_group |= event->weak_group;

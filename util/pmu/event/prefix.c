@@ -1,4 +1,4 @@
-/* PMU::EVENT, where PMU is libpfm4's name for one, as pfmon and PAPI print their events. */
+/* Resolves PMU::EVENT, as pfmon and PAPI print events. PMU is libpfm4's name for the PMU. */
 #include "arch/model.h"
 #include "base/str.h"
 #include "pmu/event/provider.h"

@@ -1,6 +1,6 @@
+/* Asks the providers of event names in order. The first that knows a name resolves it. */
 #include "pmu/event/provider.h"
 
-/* The first that knows a name decides what it means. */
 static const struct name_provider *const providers[] = {
 	&hidden_native_provider, &generic_provider,    &breakpoint_provider,
 	&alias_provider,	 &native_provider,     &papi_provider,

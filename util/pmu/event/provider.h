@@ -1,6 +1,6 @@
 /*
- * A source of event names. They are asked in turn, and the modifiers are applied afterwards. One
- * thread.
+ * A provider resolves one kind of event name: generic, sysfs, raw, tracepoint and so on. The
+ * providers are asked in turn, and perf's modifiers are applied afterwards. One thread.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "pmu/event/event.h"
 #include "pmu/event/spec.h"
 
-/* What a name means. Its strings are constant, or belong to the machine or to `arena`. */
+/* What a name means. Its strings are constant, or belong to the host or to `arena`. */
 struct resolution {
 	/* Given to the provider. */
 	bool sampling, simulated;
@@ -16,9 +16,9 @@ struct resolution {
 	struct arena *arena;
 
 	/*
-	 * Each with its sign, type and configs, and perhaps its PMU, a period, or exclude bits with
-	 * `levels_given`. On a hybrid CPU, a generic one without a PMU is then put on each core
-	 * PMU.
+	 * The provider sets each event's sign, type and configs, and may set its PMU, a period, or
+	 * exclude bits with `levels_given`. On a hybrid CPU, a hardware event without a PMU is
+	 * later copied to each core PMU.
 	 */
 	VECTOR(struct event) events;
 	const char *unit;
@@ -37,7 +37,7 @@ enum lookup {
 struct name_provider {
 	enum lookup (*resolve)(const struct event_spec *spec, struct host *host,
 			       struct resolution *resolution, struct error *err);
-	/* Offers every name that it knows. NULL if they cannot be listed. */
+	/* Adds every name of the provider to `suggestions`. NULL if they cannot be listed. */
 	void (*suggest)(struct host *host, struct suggestions *suggestions);
 	/* Adds hints to the error for a name that no provider knows. May be NULL. */
 	void (*hint_unknown)(const struct event_spec *spec, struct host *host, struct error *err);
@@ -51,7 +51,7 @@ extern const struct name_provider libpfm_provider;
 /* Asks each provider in turn. */
 enum lookup providers_resolve(const struct event_spec *spec, struct host *host,
 			      struct resolution *resolution, struct error *err);
-/* Hints at the nearest names, theirs or those already offered, and at what else they know. */
+/* For an unknown name: hints at the nearest names, then adds each provider's own hints. */
 void providers_hint(const struct event_spec *spec, struct host *host,
 		    struct suggestions *suggestions, struct error *err);
 /* Resolves PMU/TERMS/ or EVENT/TERMS/. */

@@ -1,4 +1,4 @@
-/* rNNNN: a code from the CPU's manual, which reaches the kernel exactly as typed. */
+/* Resolves rNNNN: a code from the CPU's manual, which reaches the kernel exactly as typed. */
 #include "base/str.h"
 #include "pmu/event/provider.h"
 #include "pmu/event/raw_check.h"

@@ -1,3 +1,4 @@
+/* Warns of a raw code that names no event, and suggests codes that are one typo away. */
 #include "pmu/event/raw_check.h"
 
 #include <inttypes.h>
@@ -153,7 +154,7 @@ static void hint_near_codes(const struct near_codes *near, struct note *note)
 	note_hint(note, "%s: did you mean %s?", typos[near->typo], list.at);
 }
 
-/* A valid code is suspect if a digit of another event's number has slid into its counter mask. */
+/* Whether a missing digit may have shifted part of an event number into the counter mask. */
 static bool has_shifted_digit(const struct near_codes *near)
 {
 	return near->typo == TYPO_DROPPED && native_event_number(near->model, near->codes[0]) !=
@@ -190,7 +191,7 @@ static void check_by_table(const struct cpu_model *model, const char *typed, uin
 	hint_near_codes(&near, note);
 }
 
-/* With no table, the PMU's format is all that a code can be held against. */
+/* With no table for the CPU, a code can be checked only against the PMU's format. */
 static void check_by_format(struct host *host, const char *typed, uint64_t config,
 			    struct notes *notes)
 {

@@ -6,6 +6,6 @@
 
 #include "pmu/event/provider.h"
 
-/* Says what the code, just added to `resolution`, means. Adds a note if `typed` looks wrong. */
+/* Sets the `meaning` of the code just added to `resolution`. Adds a note if it looks wrong. */
 void raw_code_check(struct host *host, const char *typed, uint64_t config,
 		    struct resolution *resolution);

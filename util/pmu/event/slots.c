@@ -1,6 +1,7 @@
+/* Regroups an event list so that Intel's `slots` leads every topdown-* event. */
 #include "pmu/event/slots.h"
 
-/* The kernel's own codes, which no counter has: event 0, with these unit masks. */
+/* The kernel's pseudo-encodings for slots and topdown-*: event 0, with these unit masks. */
 #define SLOTS_CONFIG 0x400
 #define TOPDOWN_CONFIG 0x8000
 #define TOPDOWN_CLASS_BITS 0x700
@@ -35,7 +36,7 @@ struct event event_slots_for(const struct event *member)
 	return slots;
 }
 
-/* The leader's levels hold for the shares too. */
+/* The :u or :k of `slots` also applies to its topdown-* members. */
 static bool have_same_levels(const struct event *a, const struct event *b)
 {
 	return a->attr.exclude_user == b->attr.exclude_user &&
@@ -59,7 +60,7 @@ static size_t name_of(const struct event_list *list, size_t index)
 	return name;
 }
 
-/* Moves a name, with its events, up to the place `to`. */
+/* Moves name `from`, with its events, to the earlier index `to`. */
 static void move_name(struct event_list *list, size_t from, size_t to)
 {
 	struct event_name name = list->names.at[from];
@@ -125,7 +126,7 @@ static size_t find_slots(struct event_list *list, size_t start, size_t index, st
 	return end;
 }
 
-/* Puts a `slots` at the head of the event's group, and returns its name. */
+/* Makes a `slots` the leader of the event's group, and returns the index of its name. */
 static size_t lead_group(struct event_list *list, size_t start, size_t index, struct host *host)
 {
 	size_t slots = find_slots(list, start, index, host);
@@ -139,7 +140,7 @@ static size_t lead_group(struct event_list *list, size_t start, size_t index, st
 		move_name(list, from, to);
 		return to;
 	}
-	/* The names of a group follow each other, so those between move behind it. */
+	/* A group's names must be adjacent, so move the members up behind `slots`. */
 	for (size_t name = to, next = from + 1; name < list->names.len; name++) {
 		bool is_member = false;
 
@@ -151,7 +152,7 @@ static size_t lead_group(struct event_list *list, size_t start, size_t index, st
 	return from;
 }
 
-/* A group can hold each share once. */
+/* A group can hold each topdown-* event only once. */
 static bool can_join(const struct event_list *list, size_t index, size_t leader)
 {
 	const struct event *event = &list->events.at[index];
@@ -162,7 +163,7 @@ static bool can_join(const struct event_list *list, size_t index, size_t leader)
 	return is_alone(list, index) && have_same_levels(event, &list->events.at[leader]);
 }
 
-/* There is one `slots` counter, so separate groups would take turns. */
+/* Adds ungrouped topdown-* events to this group; separate groups would be multiplexed. */
 static void gather_ungrouped(struct event_list *list, size_t slots_name, struct host *host)
 {
 	size_t leader = list->names.at[slots_name].first, next = slots_name + 2;

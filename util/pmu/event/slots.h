@@ -11,7 +11,7 @@ bool event_needs_slots(const struct event *event, struct host *host);
 /* The `slots` that can lead an event which needs it. It borrows nothing from that event. */
 struct event event_slots_for(const struct event *member);
 /*
- * Gives each such event among the names from `first` on its leader, which is added if it is not
- * there. Those outside a group form one. This changes the order of those names.
+ * Puts each topdown-* event, from name `first` on, in a group that `slots` leads, and adds `slots`
+ * if needed. Ungrouped ones share one group. This reorders those names.
  */
 void event_list_lead_with_slots(struct event_list *list, size_t first, struct host *host);

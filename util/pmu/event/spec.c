@@ -1,3 +1,4 @@
+/* Parses the syntax of an event list into specs. spec.h has the grammar. */
 #include "pmu/event/spec.h"
 
 #include "base/str.h"
@@ -29,7 +30,7 @@ static bool skip(struct parser *parser, const char *token)
 	return true;
 }
 
-/* What a list brings along when it is pasted from a script, a web page or a Windows file. */
+/* Skips the spaces that come with text pasted from a script, a web page or a Windows file. */
 static bool skip_pasted_space(struct parser *parser)
 {
 	static const char *const spaces[] = {
@@ -148,7 +149,7 @@ static bool parse_spec(struct parser *parser, struct event_spec *spec)
 	if (spec->has_slashes && !parse_terms(parser, spec))
 		return false;
 
-	/* In a breakpoint, a slash brings the length. */
+	/* In a breakpoint, the length follows a slash. */
 	const char *characters = str_equal_nocase(spec->name.text, "mem") ? KEY_CHARACTERS "/" :
 									    QUALIFIER_CHARACTERS;
 

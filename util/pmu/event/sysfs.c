@@ -1,4 +1,4 @@
-/* The PMUs of sysfs: their aliases as bare names, and PMU/TERMS/. */
+/* Resolves the events of sysfs PMUs: a bare alias, PMU/TERMS/ and EVENT/TERMS/. */
 #include "base/str.h"
 #include "pmu/event/generic.h"
 #include "pmu/event/raw_check.h"
@@ -27,7 +27,7 @@ static bool add_alias(struct resolution *resolution, const struct event_spec *sp
 	return terms_apply_alias(alias, spec, pmu, &event->attr, err);
 }
 
-/* Whether their counts may be added: the cores of a hybrid CPU, or numbered boxes of one kind. */
+/* Whether two PMUs' counts may be added: hybrid core PMUs, or uncore_imc_0 and uncore_imc_1. */
 static bool same_family(const struct pmu *a, const struct pmu *b)
 {
 	const char *number = strrchr(a->name, '_');
@@ -64,7 +64,7 @@ static bool add_aliases(struct resolution *resolution, const struct event_spec *
 static enum lookup resolve_alias(const struct event_spec *spec, struct host *host,
 				 struct resolution *resolution, struct error *err)
 {
-	/* Masks and OProfile's fields are for the tables, and the rest for tracepoints. */
+	/* An alias takes only modifiers. Other qualifiers mean a native event or a tracepoint. */
 	vector_for_each(const struct spec_word, word, &spec->qualifiers)
 		if (!spec_is_modifiers(word->text))
 			return LOOKUP_UNKNOWN;
@@ -96,7 +96,7 @@ static void suggest_aliases(struct host *host, struct suggestions *suggestions)
 const struct name_provider alias_provider = { .resolve = resolve_alias,
 					      .suggest = suggest_aliases };
 
-/* The term that names an event, which is the first with no value that is not a setting. */
+/* The term that names an event: the first that has no value and is not a known key. */
 static const struct spec_term *naming_term(const struct event_spec *spec, const struct pmu *pmu)
 {
 	vector_for_each(const struct spec_term, term, &spec->terms)
@@ -110,7 +110,7 @@ static struct event_spec spec_of_term(const struct event_spec *spec, const struc
 	return (struct event_spec){ .list = spec->list, .text = term->key.text, .name = term->key };
 }
 
-/* A generic name, a table's or a raw code, on one PMU. */
+/* Resolves a generic name, a native name or a raw code on one PMU. */
 static enum lookup add_named(struct resolution *resolution, const struct event_spec *named,
 			     const struct pmu *pmu, struct host *host, struct error *err)
 {

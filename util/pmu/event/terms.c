@@ -1,3 +1,4 @@
+/* Applies terms such as event=0x3c and period=1000 to an attr. */
 #include "pmu/event/terms.h"
 
 #include <inttypes.h>

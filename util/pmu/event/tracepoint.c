@@ -1,4 +1,4 @@
-/* SYSTEM:NAME, either of which may be a glob. */
+/* Resolves a tracepoint, SYSTEM:NAME. Either part may be a glob. */
 #include <ctype.h>
 
 #include "pmu/event/provider.h"

@@ -1,3 +1,4 @@
+/* Parses what follows a native event's name: unit masks, modifiers and OProfile's numbers. */
 #include "pmu/event/umask_parse.h"
 
 #include <inttypes.h>

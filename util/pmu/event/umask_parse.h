@@ -1,6 +1,6 @@
 /*
- * Sorts the words of a spec in the dialects of pfmon, Intel and OProfile into masks, numbers and
- * modifiers. The words borrow the spec's text, and start as { 0 }. One thread.
+ * Splits a spec in the dialects of pfmon, Intel and OProfile into masks, numbers and modifiers. A
+ * native_words starts as { 0 } and borrows the spec's text. One thread.
  */
 #pragma once
 
@@ -32,7 +32,7 @@ struct native_words {
 
 /* Sets `name` and `event`. */
 void native_words_init(struct native_words *words, const struct cpu_model *model, const char *spec);
-/* Sets the rest. When `sampling`, a lone decimal number is a period. */
+/* Sets the other members. When `sampling`, a lone decimal number is a period. */
 bool native_words_parse(struct native_words *words, const struct cpu_model *model, bool sampling,
 			struct error *err);
 void native_words_release(struct native_words *words);

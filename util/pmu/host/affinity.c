@@ -1,3 +1,4 @@
+/* Sets and restores the calling thread's CPU affinity. */
 #include "pmu/host/affinity.h"
 
 bool affinity_move(struct affinity *affinity, const struct cpuset *cpus)

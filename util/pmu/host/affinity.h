@@ -5,7 +5,7 @@
 
 #include "pmu/host/cpuset.h"
 
-/* The most that Linux can be built for. A plain cpu_set_t has room for 1,024. */
+/* The largest NR_CPUS of Linux. A plain cpu_set_t has room for 1,024. */
 #define AFFINITY_CPUS_MAX 8192
 
 /* It starts as { 0 }, and releasing it moves the thread back. */
@@ -14,6 +14,6 @@ struct affinity {
 	bool is_saved;
 };
 
-/* If it fails, the thread stays where it was allowed. */
+/* On failure, the thread keeps its affinity. */
 bool affinity_move(struct affinity *affinity, const struct cpuset *cpus);
 void affinity_release(struct affinity *affinity);

@@ -1,3 +1,4 @@
+/* Reads the sizes of the CPU's caches from sysfs. */
 #include "pmu/host/cache.h"
 
 #include <limits.h>

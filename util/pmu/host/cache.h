@@ -18,13 +18,13 @@ struct cache {
 struct caches {
 	struct cache at[CACHES_MAX];
 	size_t len;
-	/* sysfs gave no sizes, so these are typical: 32 KiB twice, 1 MiB and 8 MiB. Say so. */
+	/* sysfs gave no sizes, so these are typical ones. The caller should tell the user. */
 	bool assumed;
 };
 
-/* Those of the first online CPU. There is always one for data and one for instructions. */
+/* The caches of the first online CPU. There is always one for data and one for instructions. */
 struct caches caches_read(struct host *host);
-/* The innermost that holds `type`, CACHE_DATA or CACHE_INSTRUCTION. */
+/* The innermost cache that holds `type`, which is CACHE_DATA or CACHE_INSTRUCTION. */
 const struct cache *caches_first(const struct caches *caches, enum cache_type type);
-/* The outermost that holds data. */
+/* The last-level cache. */
 const struct cache *caches_last(const struct caches *caches);

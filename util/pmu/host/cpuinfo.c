@@ -1,3 +1,4 @@
+/* Parses /proc/cpuinfo of x86, Arm and POWER. */
 #include "pmu/host/cpuinfo.h"
 
 #include <fcntl.h>

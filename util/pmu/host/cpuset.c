@@ -1,3 +1,4 @@
+/* Parses, formats and searches lists of CPUs, such as "0-3,8". */
 #include "pmu/host/cpuset.h"
 
 #include "base/str.h"

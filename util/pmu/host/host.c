@@ -1,3 +1,4 @@
+/* Reads and caches the host's CPU identity, online CPUs, PMUs and hypervisor. */
 #include "pmu/host/host.h"
 
 #include <sched.h>
@@ -21,7 +22,7 @@ struct host {
 	struct arena arena;
 };
 
-/* Text in a sysfs file that gives a hypervisor away. The first match names it, or rules it out. */
+/* Text in sysfs that identifies a hypervisor. The first match wins; a NULL name is bare metal. */
 static const struct hypervisor_id {
 	const char *file, *text, *name;
 	bool also_on_metal; /* it names the hypervisor only if cpuinfo says that there is one */
@@ -241,7 +242,7 @@ bool host_smt_is_on(struct host *host)
 
 	if (read_value(host, "devices/system/cpu/smt/active", &value))
 		return str_equal(strbuf_text(&value), "1");
-	/* That file came with Linux 4.19. */
+	/* smt/active came with Linux 4.19. */
 	return read_value(host, "devices/system/cpu/cpu0/topology/thread_siblings_list", &value) &&
 	       strpbrk(strbuf_text(&value), ",-");
 }
@@ -267,7 +268,7 @@ bool host_is_hybrid(struct host *host)
 	SCOPED(strbuf) type = { 0 };
 	size_t cores = 0;
 
-	/* Most machines answer with one file. */
+	/* A PMU named "cpu" rules out a hybrid CPU, and saves listing all PMUs. */
 	if (!host->pmus_known && read_value(host, "bus/event_source/devices/cpu/type", &type))
 		return false;
 

@@ -1,6 +1,6 @@
 /*
- * The machine as a value: CPU identity, topology and PMUs. Each part is read on first use and
- * kept, so a command pays only for what it asks. The machine owns all that it returns. One thread.
+ * The host's CPU identity, online CPUs and PMUs. Each part is read on first use and cached, so a
+ * command pays only for what it asks. The host owns all that it returns. One thread.
  */
 #pragma once
 
@@ -12,9 +12,8 @@
 
 struct host;
 
-/* The machine that pmt runs on. */
 struct host *host_new(void);
-/* The machine that a copy of /sys and of /proc/cpuinfo describes. */
+/* A host described by a copy of /sys and of /proc/cpuinfo. */
 struct host *host_new_at(const char *sysfs_path, const char *cpuinfo_path);
 void host_free(struct host *host);
 DEFINE_OWNED(host);
@@ -26,27 +25,26 @@ DEFINE_OWNED(host);
 bool host_set_model(struct host *host, const char *name, struct notes *notes, struct error *err);
 /* The chosen or detected table of events, or NULL. */
 const struct cpu_model *host_model(struct host *host);
-/* Whether its CPU is the one that pmt runs on: not a copy's, and not a chosen model. */
+/* Whether the host's CPU is the real one: not from a copy of /sys, and not from --model. */
 bool host_is_local(const struct host *host);
 const char *host_sysfs_path(const struct host *host);
-/* Where it keeps a tracefs that pmt has mounted for itself, or -1. NULL unless it is the host. */
+/* The fd of pmt's private tracefs mount, which is -1 until mounted. NULL for a copy of /sys. */
 int *host_tracefs_fd(struct host *host);
-/* Whether all that it was asked so far could be read. Other readers of sysfs add to this. */
+/* The first transient failure to read /sys or /proc. Other readers of sysfs set it too. */
 struct read_error *host_read_error(struct host *host);
 
 const struct cpu_identity *host_cpu(struct host *host);
 /* Never empty. */
 const struct cpuset *host_online_cpus(struct host *host);
-/* Whether its cores run several threads now. */
 bool host_smt_is_on(struct host *host);
 /* Sorted by name. */
 const struct pmus *host_pmus(struct host *host);
-/* The first that counts a CPU's own events, or NULL. */
+/* The first core PMU, or NULL. */
 const struct pmu *host_core_pmu(struct host *host);
-/* Whether the kernel has one, whatever model was chosen. */
+/* Whether the kernel has a core PMU, regardless of --model. */
 bool host_has_core_pmu(struct host *host);
-#define ID_NO_PMU "no PMU" /* of a note or an error whose cause is that there is none */
-/* Whether it has several core PMUs. */
+#define ID_NO_PMU "no PMU" /* the message id for a missing core PMU */
+/* Whether there are several core PMUs. */
 bool host_is_hybrid(struct host *host);
 /* Such as "KVM", or "unknown" for an unnamed one; NULL on bare metal. */
 const char *host_hypervisor(struct host *host);

@@ -1,3 +1,4 @@
+/* Finds the metric sets of arch/ that apply to the host's PMUs, and looks up names in a set. */
 #include "pmu/host/metric_sets.h"
 
 #include "base/str.h"

@@ -1,3 +1,4 @@
+/* Wraps perf_event_open(), and read() and ioctl() on its file descriptors. */
 #include "pmu/host/perf_fd.h"
 
 #include <errno.h>
@@ -6,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A group cannot be read while a child's copy of it is half built or half gone. */
+/* read() on a group fails with ECHILD while a child's copy is being built or torn down. */
 #define READ_ATTEMPTS 1000
 
 int perf_fd_open(struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd)

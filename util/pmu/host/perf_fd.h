@@ -15,7 +15,7 @@ int perf_fd_open(struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd
 bool perf_fd_open_is_intercepted(void);
 /* Returns how many words it read: 0 if a pinned event has lost its counter, -1 on failure. */
 ssize_t perf_fd_read(int fd, uint64_t *words, size_t capacity);
-/* Each acts on the whole group. */
+/* Both act on the whole group. */
 bool perf_fd_enable(int fd);
 bool perf_fd_disable(int fd);
 /* Keeps only the hits of a tracepoint that match `filter`. */

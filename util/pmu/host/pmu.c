@@ -1,3 +1,4 @@
+/* Reads a PMU's type, CPUs, formats and aliases from /sys/bus/event_source/devices. */
 #include "pmu/host/pmu.h"
 
 #include <ctype.h>
@@ -10,7 +11,7 @@ struct pmu_files {
 	const char *folder; /* NULL if a model stands in */
 	struct read_error *read_error;
 	struct pmu_formats formats;
-	struct pmu_aliases aliases; /* one has NULL terms until it is read */
+	struct pmu_aliases aliases; /* an alias's `terms` is NULL until it is read */
 	bool formats_known, aliases_listed;
 	struct arena arena;
 };

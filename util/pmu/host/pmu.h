@@ -1,5 +1,5 @@
 /*
- * A PMU as sysfs describes it. The machine owns it, and reads its files on first use. One thread.
+ * A PMU as sysfs describes it. The host owns it, and reads its files on first use. One thread.
  */
 #pragma once
 
@@ -47,7 +47,7 @@ void pmu_release(struct pmu *pmu);
 const struct pmu_formats *pmu_formats(const struct pmu *pmu);
 /* Reads every alias; to look for one, pmu_alias_named() is cheaper. */
 const struct pmu_aliases *pmu_aliases(const struct pmu *pmu);
-/* These ignore case, and an alias's '-' and '_' match each other. NULL if there is none. */
+/* Both ignore case, and return NULL if not found. In an alias, '-' and '_' match each other. */
 const struct pmu_format *pmu_format_named(const struct pmu *pmu, const char *name);
 const struct pmu_alias *pmu_alias_named(const struct pmu *pmu, const char *name);
 /* The number in a file of caps/, or 0. */
@@ -55,13 +55,13 @@ uint64_t pmu_capability(const struct pmu *pmu, const char *name);
 /* Whether `name` is the PMU's, a glob for it, or that of its family: "uncore_imc" or "imc". */
 bool pmu_matches(const struct pmu *pmu, const char *name);
 
-/* Whether its events open on certain CPUs only: a kind of core, or a box. `pmu` may be NULL. */
+/* Whether the PMU has its own CPUs, as hybrid and uncore PMUs do. `pmu` may be NULL. */
 static inline bool pmu_is_tied_to_cpus(const struct pmu *pmu)
 {
 	return pmu && pmu->cpus.len;
 }
 
-/* Whether it is a box outside the cores, which cannot tell tasks apart. `pmu` may be NULL. */
+/* An uncore PMU counts system-wide only. `pmu` may be NULL. */
 static inline bool pmu_is_uncore(const struct pmu *pmu)
 {
 	return pmu_is_tied_to_cpus(pmu) && !pmu->is_core;

@@ -1,3 +1,4 @@
+/* Reads and drops this process's capabilities, detects containers, and sets resource limits. */
 #include "pmu/host/privilege.h"
 
 #include <sys/auxv.h>
@@ -35,7 +36,7 @@ static bool in_container(void)
 	return getenv("KUBERNETES_SERVICE_HOST") != NULL;
 }
 
-/* Not by prctl(), which the filter may forbid too. */
+/* Reads /proc, because the filter may forbid prctl() too. */
 static bool has_seccomp_filter(void)
 {
 	SCOPED(strbuf) status = { 0 };

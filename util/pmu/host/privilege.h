@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct privileges {
-	/* In effect towards the kernel as a whole, so never inside a user namespace. */
+	/* Effective capabilities in the initial user namespace; false inside any other. */
 	bool perfmon, sys_admin, ipc_lock;
 	bool kernel_has_perfmon; /* CAP_PERFMON came with Linux 5.8 */
 	bool in_user_namespace;
@@ -18,7 +18,7 @@ struct limit {
 };
 
 struct privileges privileges_read(void);
-/* Gives up for good what came from pmt's own file: capabilities, set-user-ID and set-group-ID. */
+/* Permanently drops the file capabilities, set-user-ID and set-group-ID of pmt's executable. */
 bool privileges_drop_gained(void);
 
 /* `resource` is as for getrlimit(), such as RLIMIT_NOFILE. */

@@ -1,3 +1,4 @@
+/* Parses /proc/PID: stat, maps, children and the list of threads. */
 #include "pmu/host/process.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@
 
 #define ESCAPED_NEWLINE "\\012"
 
-/* Among the fields of a stat file that follow the name. */
+/* Indexes of the fields of /proc/PID/stat, counted from the one after the comm. */
 enum { STAT_STATE, STAT_PARENT, STAT_FLAGS = 6, STAT_STARTED = 19, STAT_PENDING = 28 };
 enum { STAT_USER = 11, STAT_SYSTEM, STAT_CHILDREN_USER, STAT_CHILDREN_SYSTEM, STAT_TIMES_END };
 /* The kernel's flags of a task. */

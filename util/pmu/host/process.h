@@ -32,13 +32,12 @@ struct code_range {
 
 VECTOR_TYPE(code_ranges, struct code_range);
 
-/* Each appends ids. */
 bool process_list_all(struct ids *pids);
 bool process_list_threads(uint32_t pid, struct ids *tids);
 bool task_list_children(uint32_t tid, struct ids *pids);
 
 bool task_read_stat(uint32_t tid, struct task_stat *info);
-/* Of all its threads, and of the children that it has waited for. A failure leaves them alone. */
+/* The CPU time of all threads and of waited-for children. A failure leaves `times` unchanged. */
 bool process_read_times(uint32_t pid, struct cpu_times *times);
 /* Appends the executable mappings. A kernel thread has none, nor has a thread that has exited. */
 bool task_read_code(uint32_t tid, struct arena *arena, struct code_ranges *ranges);

@@ -1,3 +1,4 @@
+/* Records and reports the first transient failure to read /sys or /proc. */
 #include "pmu/host/read_error.h"
 
 #include <stdio.h>

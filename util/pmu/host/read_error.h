@@ -1,7 +1,7 @@
 /*
- * A file in /sys or /proc that is absent says something about the machine. One that could not be
- * read for want of memory or descriptors does not, and must not pass for absent unremarked. This
- * keeps the first such failure. It starts as { 0 } and owns no memory.
+ * The first read of /sys or /proc that failed for want of memory or descriptors, or with an I/O
+ * error. Such a file looks absent, so pmt must warn that what it says of the host may be wrong. It
+ * starts as { 0 } and owns no memory.
  */
 #pragma once
 
@@ -12,9 +12,9 @@ struct read_error {
 	char path[256];
 };
 
-/* Returns `was_read`. If that is false, errno must say why, and is left alone. */
+/* Records errno if `was_read` is false and the error is transient. Returns `was_read`. */
 bool read_error_check(struct read_error *read_error, bool was_read, const char *path);
-/* These do nothing if there has been none. */
+/* Adds a note if a read failed. */
 void read_error_add_notes(const struct read_error *read_error, struct notes *notes);
-/* Casts doubt on an error that blames no system call, such as "unknown event". */
+/* If a read failed, adds a hint to an error that has no errno, such as "unknown event". */
 void read_error_hint(const struct read_error *read_error, struct error *err);

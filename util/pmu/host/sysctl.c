@@ -1,3 +1,4 @@
+/* Reads the kernel.* sysctls from /proc/sys. */
 #include "pmu/host/sysctl.h"
 
 #include <stdio.h>
@@ -32,7 +33,7 @@ const char *sysctl_name(enum sysctl_id id)
 	return names[id];
 }
 
-/* POWER's runs on a timer. */
+/* POWER's watchdog runs on a timer, and takes no counter. */
 bool watchdog_holds_counter(void)
 {
 	struct cpuinfo info;

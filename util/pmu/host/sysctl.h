@@ -1,7 +1,4 @@
-/*
- * The kernel's settings that bear on profiling. Each read is fresh: some move by themselves. Any
- * thread.
- */
+/* The sysctls that affect profiling. None is cached: the kernel changes some. Any thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,7 +12,7 @@ enum sysctl_id {
 	SYSCTL_NMI_WATCHDOG,
 };
 
-/* Fails with errno, and leaves `value` alone, if the kernel has no such setting or hides it. */
+/* Fails with errno, and leaves `value` alone, if the kernel has no such sysctl or hides it. */
 bool sysctl_read(enum sysctl_id id, int64_t *value);
 /* As sysctl(8) spells it, such as "kernel.perf_event_paranoid". */
 const char *sysctl_name(enum sysctl_id id);

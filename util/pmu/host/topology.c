@@ -1,3 +1,4 @@
+/* Reads CPU topology and NUMA nodes from sysfs. */
 #include "pmu/host/topology.h"
 
 #include "base/file.h"

@@ -1,9 +1,9 @@
-/* Where a CPU sits. It owns no memory. One thread. */
+/* The socket, die, core and NUMA node of a CPU. It owns no memory. One thread. */
 #pragma once
 
 #include "pmu/host/host.h"
 
-/* What sysfs does not state is 0, except that such a CPU is taken for a core of its own. */
+/* Where sysfs has no value, `socket` and `die` are 0 and `core` is the CPU's number. */
 struct cpu_topology {
 	int socket, die, core;
 };

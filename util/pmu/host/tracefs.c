@@ -1,3 +1,4 @@
+/* Lists tracepoints and their ids from tracefs, and mounts it privately for root if needed. */
 #include "pmu/host/tracefs.h"
 
 #include <fnmatch.h>
@@ -34,7 +35,7 @@ static int mount_detached(void)
 	return (int)syscall(SYS_fsmount, context_fd, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 }
 
-/* For a kernel that has tracefs, and a mount point at `usual` with nothing on it. */
+/* Lists the systems through a private mount, when nothing is mounted at `usual`. */
 static const char *list_unmounted(struct host *host, const char *usual, struct arena *arena,
 				  struct strings *systems, struct error *err)
 {
@@ -76,7 +77,7 @@ static const char *list_systems(struct host *host, struct arena *arena, struct s
 		if (read_error_check(host_read_error(host), dir_list(events, arena, systems),
 				     events))
 			return events;
-		/* A closed debugfs says nothing about whether tracefs is within. */
+		/* An unreadable debugfs does not show that tracefs is mounted inside it. */
 		if (i == 0 && (errno == EACCES || errno == EPERM)) {
 			unreadable_error(events, err);
 			return NULL;

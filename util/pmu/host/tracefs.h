@@ -1,4 +1,4 @@
-/* The kernel's tracepoints, as tracefs lists them. One thread for each machine. */
+/* The kernel's tracepoints, as tracefs lists them. One thread for each host. */
 #pragma once
 
 #include "pmu/host/host.h"
@@ -12,9 +12,9 @@ struct tracepoint {
 VECTOR_TYPE(tracepoints, struct tracepoint);
 
 /*
- * Appends those that match both globs in any letter case, sorted, with their strings in `arena`.
- * If tracefs is not mounted, root gets a mount of its own, which lasts as long as `host`.
- * Otherwise it fails, with a checked hint, as it does if tracefs is not readable.
+ * Appends the tracepoints that match both globs in any letter case, sorted, with their strings in
+ * `arena`. If tracefs is not mounted, root gets a private mount, which lasts as long as `host`.
+ * Fails, with a hint, if tracefs cannot be mounted or read.
  */
 bool tracepoints_find(struct tracepoints *found, struct host *host, const char *system,
 		      const char *name, struct arena *arena, struct error *err);

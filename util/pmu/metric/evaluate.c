@@ -1,3 +1,4 @@
+/* Computes a metric's value from its resolved formula and the counts. */
 #include "pmu/metric/evaluate.h"
 
 #include <math.h>
@@ -6,7 +7,7 @@
 #include "base/str.h"
 #include "pmu/metric/plan_private.h"
 
-/* What is left of 1 - 0.7 - 0.2 - 0.1. */
+/* A negative result this close to 0 is a rounding error, as in 1 - 0.7 - 0.2 - 0.1. */
 #define ROUNDING 1e-12
 
 struct evaluation {
@@ -58,7 +59,7 @@ static bool read_input(struct evaluation *evaluation, const struct metric_input 
 	return true;
 }
 
-/* A flag that cannot be told is not raised. */
+/* Whether the metric passes its threshold. False if the threshold cannot be evaluated. */
 static bool is_flagged(const struct evaluation *outer, const struct chosen_metric *chosen)
 {
 	struct evaluation evaluation = { outer->plan, chosen, outer->source };

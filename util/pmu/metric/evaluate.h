@@ -1,9 +1,9 @@
-/* Counts in, metrics out. It changes nothing but the result, so any thread may call it. */
+/* Evaluates a metric from counts. It changes nothing but the result. Any thread. */
 #pragma once
 
 #include "pmu/metric/plan.h"
 
-/* One row of counts, in the scope and the interval at hand. */
+/* The count of one event name, for the current aggregation row and interval. */
 struct metric_count {
 	double count; /* scaled up to its time enabled, but not yet by its name's `scale` */
 	const char *missing; /* NULL if counted; else "not counted", or the reason */
@@ -21,8 +21,8 @@ struct metric_value {
 	bool is_available;
 	double value; /* in the metric's unit, so 20 for 20%; always finite */
 	bool is_flagged;
-	bool scaled, user_only; /* one of its counts is */
-	/* Its counts disagree, as those from different times can: it came out below 0. */
+	bool scaled, user_only; /* true if so for any of its counts */
+	/* The value is below 0, as can happen when its events were multiplexed. */
 	bool is_negative;
 	char reason[256]; /* why it is not available, as in "cycles: not counted" */
 };

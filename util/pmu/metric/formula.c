@@ -1,3 +1,4 @@
+/* A recursive-descent parser for metric formulas, and the arithmetic of their operators. */
 #include "pmu/metric/formula.h"
 
 #include <ctype.h>
@@ -16,7 +17,7 @@ struct parser {
 	struct error *err;
 };
 
-/* A token comes before those that it starts with. */
+/* Longest first: `<=` before `<`. */
 static const struct infix {
 	const char *token;
 	unsigned precedence;
@@ -46,7 +47,7 @@ static bool is_word(char c)
 	return isalnum((unsigned char)c) || c == '_';
 }
 
-/* What is left, from its next token on. */
+/* Skips spaces, and returns the text that is not yet parsed. */
 static const char *rest(struct parser *parser)
 {
 	parser->offset += strspn(parser->text + parser->offset, SPACES);

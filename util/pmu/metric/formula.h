@@ -1,15 +1,16 @@
 /*
- * The syntax of formulas, as arch/metric.h describes it. Parsing knows no names; settling then
- * replaces each by a number, an input or another formula. A tree lives in an arena. One thread.
+ * The syntax tree of a formula; arch/metric.h has the grammar. The parser looks up no names:
+ * metric_resolve() replaces each by a number, an input or a formula. A tree lives in an arena. One
+ * thread.
  */
 #pragma once
 
 #include "base/error.h"
 #include "pmu/host/host.h"
 
-/* Of parentheses, calls and conditions. */
+/* The deepest nesting of parentheses, calls and conditions. */
 #define FORMULA_MAX_NESTING 64
-/* Of one metric, with those that it names written out. It bounds each walk over a tree. */
+/* The most nodes in a metric, with the metrics that it names expanded. This bounds recursion. */
 #define FORMULA_MAX_PARTS 2048
 
 enum formula_kind {
@@ -17,12 +18,12 @@ enum formula_kind {
 	FORMULA_FLAGGED, /* of the metric `name` */
 	FORMULA_IF, /* the operands are the condition and the two branches */
 
-	/* Only before settling. */
+	/* Only before metric_resolve(). */
 	FORMULA_NAME,
 	FORMULA_CONSTANT, /* `name` is without its '#' */
 	FORMULA_PERMITTED, /* of the event `name` */
 
-	/* Only after. */
+	/* Only after metric_resolve(). */
 	FORMULA_INPUT,
 	FORMULA_ELAPSED,
 	FORMULA_UNMEASURED, /* an event in a flag that no metric opens */
@@ -55,7 +56,7 @@ struct formula {
 
 /*
  * Parses from `*offset` to the end of `text` or to a comma, and leaves `*offset` there. The
- * machine's PMUs tell msr/tsc/ from a division.
+ * host's PMUs tell msr/tsc/ from a division.
  */
 const struct formula *formula_parse(const char *text, size_t *offset, struct host *host,
 				    struct arena *arena, struct error *err);

@@ -8,14 +8,14 @@
 #include "pmu/event/slots.h"
 #include "pmu/metric/plan_private.h"
 
-/* What a PMU is taken to have where no table says. */
+/* The number of general counters assumed for a CPU with no table. */
 #define USUAL_COUNTERS 4
 
-/* The groups of the events that are named as after -e. */
+/* Groups the inputs that are ordinary event names. schedule.c does a metric set's own events. */
 struct grouping {
 	struct planner *planner;
 	size_t counters;
-	/* For each name: ALONE, USERS, or a number that the names of one group share. */
+	/* For each name: ALONE, USER_GROUP, or the number of a metric's group. */
 	struct ids groups;
 	uint32_t last_group;
 };
@@ -32,7 +32,7 @@ static const struct event *first_event(const struct event_list *list, size_t nam
 	return &list->events.at[list->names.at[name].first];
 }
 
-/* Whether the user has said how it is to be scheduled. */
+/* Whether the user grouped the event, or made it pinned or exclusive. */
 static bool is_user_scheduled(const struct event_list *list, size_t name)
 {
 	size_t index = list->names.at[name].first;
@@ -110,7 +110,7 @@ static const uint32_t *name_in(const struct grouping *grouping, const struct nee
 	return NULL;
 }
 
-/* A group of the user's serves only if it has every event, as it must not be changed. */
+/* Uses a group that the user typed, if it has all the metric's events. It is never changed. */
 static bool use_user_group(const struct grouping *grouping, const struct needs *needs)
 {
 	const struct event_list *list = grouping->planner->events;
@@ -146,7 +146,7 @@ bool planner_can_run(const struct planner *planner, const struct event *events, 
 	return true;
 }
 
-/* Otherwise the group would be split later, with no regard for its metrics. */
+/* Whether the group still runs with the events added. If not, opening would split it anywhere. */
 static bool can_grow(const struct grouping *grouping, uint32_t group, const struct needs *needs)
 {
 	const struct event_list *list = grouping->planner->events;
@@ -211,7 +211,7 @@ static bool is_in_slots_group(const struct event_list *list, size_t name, struct
 	return false;
 }
 
-/* Comes before any input is placed, since it moves names. */
+/* Adds the topdown-* inputs and their `slots`. It reorders names, so it must run first. */
 static bool add_slots_group(struct planner *planner)
 {
 	vector_for_each(const struct metric_input, input, &planner->plan->inputs) {
@@ -234,7 +234,7 @@ static bool add_slots_group(struct planner *planner)
 	return true;
 }
 
-/* Only the events of a core PMU take turns on counters; the others need no group. */
+/* Adds and groups one metric's events. Only core PMU events are multiplexed and need a group. */
 static bool group_metric(struct grouping *grouping, size_t owner)
 {
 	struct planner *planner = grouping->planner;

@@ -1,3 +1,4 @@
+/* Parses -M and --topdown into the list of metrics to measure. */
 #include "pmu/metric/plan.h"
 
 #include "base/str.h"
@@ -123,7 +124,7 @@ static bool choose_trees(struct planner *planner, unsigned level)
 	return true;
 }
 
-/* perf has groups for the levels, and a prefix on their metrics. */
+/* Chooses a metric by name. perf's TopdownL<n> and its tma_ prefix work too. */
 static bool choose_name(struct planner *planner, const char *typed)
 {
 	const char *name = str_after(typed, "tma_") ? typed + strlen("tma_") : typed;

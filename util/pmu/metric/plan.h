@@ -1,7 +1,6 @@
 /*
- * The metrics that were asked for, with their formulas settled for this machine and their events in
- * an event list. A plan starts as { 0 } and owns its strings; it borrows from the machine. One
- * thread.
+ * The metrics that were asked for, with their formulas resolved for this host and their events in
+ * an event list. A plan starts as { 0 }, owns its strings and borrows from the host. One thread.
  */
 #pragma once
 
@@ -24,7 +23,7 @@ struct chosen_metric {
 	const struct metric *metric;
 	const struct metric_set *set; /* NULL for the user's own */
 	const char *pmu; /* the kind of core that it is about on a hybrid CPU, else NULL */
-	bool in_tree; /* `topdown_level` chose it; its set's `total` is, too, at level 0 */
+	bool in_tree; /* part of the TopDown tree, or the set's `total` */
 	bool is_approximate; /* the plan's notes say why */
 	const struct formula *formula, *flag;
 };
@@ -32,7 +31,7 @@ struct chosen_metric {
 struct metric_plan {
 	/* Each PMU's tree, parents before their children; then the lists. */
 	VECTOR(struct chosen_metric) chosen;
-	/* The name that weighs the trees of a hybrid CPU, where times cannot. */
+	/* The index of the name "cycles", which weighs a hybrid CPU's trees when system-wide. */
 	bool has_cycles;
 	size_t cycles;
 	struct notes notes;

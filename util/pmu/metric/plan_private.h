@@ -1,6 +1,6 @@
 /*
- * What the steps of metric_plan_build() share: choosing, settling, and placing events. A planner
- * borrows all but its two lists. One thread.
+ * The state that the steps of metric_plan_build() share: choosing metrics, resolving formulas and
+ * grouping events. A planner owns only `sets` and `origins`. One thread.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "pmu/metric/plan.h"
 
 #define PLAN_MAX_METRICS 1024
-/* Of all the formulas, with each written out wherever it is named. */
+/* The limit on the text of all formulas, with every metric that they name expanded. */
 #define PLAN_MAX_TEXT_KIB 64
 
 /* One event as one metric uses it. */
@@ -20,7 +20,7 @@ struct metric_input {
 	const struct metric_event *event; /* of `from`; NULL if `text` is as after -e */
 	struct pmu_metric_set from;
 
-	/* Set by placing. The indexes are into the names of the event list. */
+	/* Set by planner_add_events(). The indexes are into the names of the event list. */
 	size_t name;
 	double scale;
 	const char *clock_text; /* NULL unless its count is scaled by `first_clock` / `clock` */
@@ -34,13 +34,13 @@ struct planner {
 	struct event_list *events;
 	struct pmu_metric_sets sets;
 	VECTOR(struct pmu_metric_set) origins; /* one for each chosen metric */
-	size_t text_bytes; /* of the formulas that have been settled */
+	size_t text_bytes; /* of the formulas resolved so far */
 	struct error *err;
 };
 
 /*
- * Each gives the formula of chosen metric `owner` with no names left. The first adds the inputs.
- * `text` holds `syntax`, which may be NULL for it to be parsed.
+ * Returns the formula of chosen metric `owner` with every name replaced, and adds its inputs.
+ * `syntax` is `text` parsed, or NULL to have it parsed. The flag's version adds no inputs.
  */
 const struct formula *metric_resolve(struct planner *planner, size_t owner, const char *text,
 				     const struct formula *syntax);
@@ -48,18 +48,18 @@ const struct formula *metric_resolve_flag(struct planner *planner, size_t owner)
 
 /* Finds or adds a name in the event list for every input. */
 bool planner_add_events(struct planner *planner);
-/* The part of that for the inputs that are events of one set. */
+/* Adds the inputs that are a metric set's own events, in groups that fit the counters. */
 bool planner_schedule_set(struct planner *planner, struct pmu_metric_set from);
 /* Whether the kernel would run the events of each PMU among these as one group. */
 bool planner_can_run(const struct planner *planner, const struct event *events, size_t count);
-/* Appends one name with one event. */
+/* Appends a metric set's event to `list`, under a name of its own. */
 bool metric_event_append(struct event_list *list, const struct metric_event *event,
 			 const struct pmu *pmu, struct planner *planner);
 
-/* Each sets the error, with the reason why this machine lacks it, and returns false. */
+/* Both set the error to why this host lacks the metric or TopDown, and return false. */
 bool planner_metric_error(struct planner *planner, const char *name);
 bool planner_topdown_error(struct planner *planner);
-/* Offers the name of every metric that this machine has, or that the user has defined. */
+/* Adds to `suggestions` every metric that this host has or the user has defined. */
 void planner_suggest(const struct planner *planner, struct suggestions *suggestions);
 /* Whether any set has this metric, on any CPU. */
 bool metric_is_known(const char *name);

@@ -1,4 +1,4 @@
-/* From a formula's syntax to what is left of it on this machine: numbers, inputs and operators. */
+/* Resolves the names in a formula for this host, and folds its constants. */
 #include <math.h>
 
 #include "base/str.h"
@@ -6,10 +6,10 @@
 #include "pmu/host/perf_fd.h"
 #include "pmu/metric/plan_private.h"
 
-/* No event has more in its name, and each one costs a look-up. */
+/* The most hyphens in an unknown name that are tried as a minus. Each costs a look-up. */
 #define MOST_HYPHENS_TRIED 8
 
-/* The metric being settled. */
+/* The metric being resolved. */
 struct job {
 	struct planner *planner;
 	size_t owner;
@@ -17,11 +17,11 @@ struct job {
 	unsigned parts;
 };
 
-/* Where a formula stands, which decides what its names mean. */
+/* The scope of a formula, which decides what its names mean. */
 struct context {
 	struct job *job;
-	struct pmu_metric_set from; /* without a set for the user's own */
-	size_t known; /* how many chosen metrics came before one of the user's */
+	struct pmu_metric_set from; /* its `set` is NULL for a formula of the user's */
+	size_t known; /* a user's formula may name this many of the chosen metrics */
 	const char *text;
 };
 
@@ -93,7 +93,7 @@ static bool is_same_input(const struct metric_input *a, const struct metric_inpu
 	return a->event == b->event && a->from.pmu == b->from.pmu && str_equal(a->text, b->text);
 }
 
-/* A flag adds no input: it takes its own metric's, or else another's. */
+/* Finds or adds an input. A flag's formula adds none: it uses its metric's, or else another's. */
 static const struct formula *use_input(const struct context *context, struct metric_input wanted)
 {
 	struct metric_plan *plan = context->job->planner->plan;
@@ -123,7 +123,7 @@ static bool is_counted_as(const struct event_list *events, const char *text)
 	return false;
 }
 
-/* Adds to the error for a name that is not an event either. */
+/* Adds hints to the error for a name that is neither a metric nor an event. */
 static void hint_at_name(const struct context *context, const char *name)
 {
 	struct planner *planner = context->job->planner;
@@ -266,7 +266,7 @@ static const struct formula *resolve_constant(const struct context *context,
 	return point_at(context, syntax);
 }
 
-/* Settings, capabilities and security modules all have a say, so only the kernel can tell. */
+/* Tries the event: sysctls, capabilities and security modules can each deny it. */
 static bool is_permitted(struct perf_event_attr attr, bool levels_given)
 {
 	attr.size = sizeof(attr);
@@ -330,7 +330,7 @@ static const struct formula *resolve_pair(const struct context *context,
 	if (left->kind == FORMULA_NUMBER && right->kind == FORMULA_NUMBER) {
 		double value = formula_apply(syntax->kind, left->number, right->number);
 
-		/* Otherwise evaluation says what went wrong. */
+		/* Leave an infinite result unfolded, so that metric_evaluate() reports it. */
 		if (isfinite(value))
 			return number(context, value);
 	}

@@ -5,7 +5,6 @@
 
 #define COUNTER_BITS 32
 
-/* Some of a set's events. */
 VECTOR_TYPE(set_events, const struct metric_event *);
 
 /* The groups of one set on one PMU. */
@@ -50,7 +49,7 @@ struct counter_assignment {
 	const struct metric_event *holders[COUNTER_BITS];
 };
 
-/* Finds the event a counter, moving those that can use another. */
+/* Assigns the event a counter, moving other events if needed (bipartite matching). */
 static bool assign_counter(struct counter_assignment *assignment, const struct metric_event *event)
 {
 	uint32_t usable = event->counters ? event->counters : assignment->general;
@@ -168,7 +167,7 @@ static void pack_metric(struct packing *packing, size_t owner)
 		pack_one(packing, waiting.at[i]);
 }
 
-/* A lone group needs no clock, nor any other common event that no formula uses. */
+/* Tries all events in one group, which needs no clock or other unused common event. */
 static bool try_lone_group(struct packing *packing)
 {
 	const struct metric_set *set = packing->from.set;
@@ -189,7 +188,7 @@ static bool try_lone_group(struct packing *packing)
 static void pack(struct packing *packing)
 {
 	const struct metric_set *set = packing->from.set;
-	/* The order of the events keeps those of a metric together only on all the counters. */
+	/* The table's order keeps a metric's events together only if every counter is free. */
 	bool is_in_order = set->clock && !packing->asks_kernel;
 
 	for (const char *const *name = set->in_every_group; name && *name; name++)

@@ -1,11 +1,11 @@
-/* Why a machine lacks a metric, and what it has instead. */
+/* The errors for a metric that is unknown, or that this host cannot measure. */
 #include "base/str.h"
 #include "pmu/event/parse_events.h"
 #include "pmu/metric/plan_private.h"
 
 #define SEE_LIST "'pmt list metric' shows what this CPU has"
 
-/* With no name, whether it has a tree. */
+/* Whether the set has the metric, or a TopDown tree if `name` is NULL. */
 static bool set_provides(const struct metric_set *set, const char *name)
 {
 	return name ? metric_set_find(set, name) != NULL : metric_set_depth(set) > 0;
@@ -29,7 +29,7 @@ static void hint_at_cpus(const char *name, struct error *err)
 	error_hint(err, "there are formulas for %s", strbuf_text(&titles));
 }
 
-/* A set for this very CPU that does not apply, because the kernel leaves something out. */
+/* The sysfs file whose absence rules out a set that is meant for this CPU, or NULL. */
 static const char *find_missing_file(const struct planner *planner, const char *name)
 {
 	const struct pmus *pmus = host_pmus(planner->host);

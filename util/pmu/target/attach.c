@@ -1,3 +1,4 @@
+/* Checks the processes or threads of -p and -t, and lists their threads from /proc. */
 #include "pmu/target/attach.h"
 
 #include <fcntl.h>
@@ -52,7 +53,7 @@ int thread_open_dummy(pid_t tid)
 	return perf_fd_open(&attr, tid, -1, -1);
 }
 
-/* Fails with errno if there may be more. */
+/* Appends the threads. Fails with errno if the list may be incomplete. */
 static bool list_threads(const struct attached *named, struct target_threads *threads)
 {
 	if (named->tid) {
@@ -128,7 +129,7 @@ static bool lookup_error(pid_t id, const char *noun, int cause, struct error *er
 	return error_hint(err, "'ps -eT' lists the processes and threads that are running");
 }
 
-/* A refusal is the task's doing only if pmt may measure itself. The ladder explains the others. */
+/* Whether pmt may measure itself but not `tid`. open_error.c explains other denials. */
 static bool is_denied(pid_t tid)
 {
 	OWNED_FD int theirs = thread_open_dummy(tid);
@@ -221,7 +222,7 @@ void attachment_mark_switches(struct attachment *attachment)
 		else if (errno_is_transient(errno))
 			is_whole = false;
 	}
-	/* A thread without a mark would pass for a new one, and bring all its past along. */
+	/* A thread with no mark would look new, and add all its earlier switches. */
 	if (!is_whole || attachment->scan_failure)
 		attachment->marks.len = 0;
 }

@@ -49,7 +49,7 @@ bool attachment_add(struct attachment *attachment, pid_t id, bool is_thread, str
 size_t attachment_scan(struct attachment *attachment);
 /* Remembers how often each thread has been switched out so far. */
 void attachment_mark_switches(struct attachment *attachment);
-/* How often they have been since then. Fails if a thread has exited and taken its count along. */
+/* Counts the context switches since the marks. Fails if a marked thread has exited. */
 bool attachment_count_switches(struct attachment *attachment, uint64_t *switches);
 void attachment_release(struct attachment *attachment);
 

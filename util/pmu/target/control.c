@@ -1,3 +1,4 @@
+/* Opens the FIFOs or descriptors of --control, reads commands and acknowledges them. */
 #include "pmu/target/control.h"
 
 #include <fcntl.h>
@@ -25,14 +26,16 @@ static const char *const command_names[] = {
 /* perf sends the final NUL too, and clients read five bytes. */
 static const char acknowledgement[] = "ack\n";
 
-/* Holding both ends, pmt neither waits for a client nor sees an end when one leaves. */
 static bool fifo_error(const char *path, int cause, struct error *err)
 {
 	error_set(err, cause, "cannot open the FIFO '%s'", path);
 	return cause == ENOENT && error_hint(err, "create it first, with mkfifo");
 }
 
-/* The FIFO itself may be another user's, such as that of the program that is measured. */
+/*
+ * Opens a FIFO for reading and writing, so that pmt neither waits for a client nor sees EOF when
+ * one leaves. The FIFO may be another user's, but a symbolic link to it may not.
+ */
 static bool open_fifo(const char *path, int *fd, struct error *err)
 {
 	SCOPED(safe_path) file = { 0 };
@@ -69,7 +72,7 @@ static bool dup_fd(const char *text, int access, int *fd, struct error *err)
 
 	int flags = fcntl((int)number, F_GETFL);
 
-	/* Whatever pmt inherited has survived an exec, and its own descriptors would not. */
+	/* An fd with FD_CLOEXEC is pmt's own, not one that it inherited. */
 	if (flags < 0 || (fcntl((int)number, F_GETFD) & FD_CLOEXEC) ||
 	    ((flags & O_ACCMODE) != O_RDWR && (flags & O_ACCMODE) != access)) {
 		error_set(err, 0, "descriptor %s is not open for %s", text,

@@ -20,7 +20,7 @@ DEFINE_OWNED(control);
 int control_fd(const struct control *control);
 /* Call when the descriptor is ready. */
 bool control_receive(struct control *control, struct error *err);
-/* Takes the next command received. One that is not known is noted, and passes for a ping. */
+/* Takes the next command received. An unknown command gets a note, and counts as a ping. */
 bool control_next(struct control *control, enum control_command *command, struct notes *notes);
 /* Call once the command has taken effect. It never blocks. */
 void control_acknowledge(const struct control *control, struct notes *notes);

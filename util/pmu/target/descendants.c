@@ -1,3 +1,4 @@
+/* Finds the processes that a command left running, by searching /proc for its orphans. */
 #include "pmu/target/descendants.h"
 
 #include <fcntl.h>
@@ -19,7 +20,7 @@ struct descendants {
 	uint32_t command;
 	uint64_t started_ticks;
 	int fd, failure;
-	void *ring; /* NULL if `fd` is borrowed. An event without any always reads as hung up */
+	void *ring; /* NULL if `fd` is borrowed; an event with no ring always gives POLLHUP */
 	uint32_t reaper; /* the process that adopts orphans, or 0 until it is needed */
 };
 
@@ -32,7 +33,7 @@ static bool open_event(struct descendants *descendants)
 					.inherit = 1,
 					.exclude_kernel = 1,
 					.exclude_hv = 1 };
-	/* Only an event of one CPU can be mapped. Tasks hold it wherever they run. */
+	/* An inherited event can be mapped only if it is per CPU. Any CPU will do. */
 	OWNED_FD int fd = perf_fd_open(&attr, (pid_t)descendants->command, sched_getcpu(), -1);
 
 	if (fd < 0)
@@ -69,7 +70,7 @@ void descendants_free(struct descendants *descendants)
 	free(descendants);
 }
 
-/* The kernel hangs up once no task has the event. */
+/* poll() gives POLLHUP once no task has the event. */
 bool descendants_await(struct descendants *descendants, int timeout_ms)
 {
 	struct pollfd event = { descendants->fd, 0, 0 };
@@ -146,7 +147,7 @@ static void list_younger(const struct descendants *descendants, struct search *s
 	}
 }
 
-/* The young process that the reaper has adopted and that `pid` is or descends from, or 0. */
+/* `pid` or its ancestor, whichever is a listed child of the reaper; or 0. */
 static uint32_t find_orphan(const struct search *search, uint32_t pid)
 {
 	for (size_t depth = 0; depth < search->pids.len; depth++) {
@@ -159,7 +160,7 @@ static uint32_t find_orphan(const struct search *search, uint32_t pid)
 	return 0;
 }
 
-/* The command's tasks are in pmt's process group and session, or in ones that they began. */
+/* Whether a process group or session is neither pmt's nor one that the command's tasks began. */
 static bool is_unrelated_leader(const struct search *search, pid_t leader, pid_t own)
 {
 	struct task_stat info;

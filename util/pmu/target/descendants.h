@@ -22,7 +22,7 @@ DEFINE_OWNED(descendants);
 
 /* Once the command has ended: whether every task has exited, or does within the time. */
 bool descendants_await(struct descendants *descendants, int timeout_ms);
-/* The errno value for which that has said yes without knowing, or 0. */
+/* The errno of a poll() that failed in descendants_await(), which then returned true; or 0. */
 int descendants_failure(const struct descendants *descendants);
 /* Once the command has ended: replaces `survivors`. */
 void descendants_list(struct descendants *descendants, struct survivors *survivors);

@@ -1,3 +1,4 @@
+/* Finds a process's executable and script from its comm, its mappings and /proc. */
 #include "pmu/target/exec_name.h"
 
 #include <limits.h>
@@ -9,7 +10,7 @@
 /* The kernel puts a script after its interpreter, and after that one's option if it has any. */
 #define LAST_SCRIPT_ARGUMENT 2
 
-/* With the options after which the next operand is not a file. A name may end in a version. */
+/* Known interpreters, and their options that take code instead of a file, as in sh -c. */
 static const struct interpreter {
 	const char *name, *inline_options;
 } interpreters[] = {

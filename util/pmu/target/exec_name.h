@@ -27,11 +27,11 @@ struct exec_name exec_name_from_exec(const char *comm, struct arena *arena);
 void exec_name_add_mapping(struct exec_name *exec, const char *path, struct arena *arena);
 /* Completes a name that is cut, if it is the start of the last part of `path`. */
 void exec_name_complete(struct exec_name *exec, const char *path, struct arena *arena);
-/* The same, and finds its script, from the arguments of process `pid`, if that still runs. */
+/* Completes the name and finds the script from /proc/PID/cmdline, if the process still runs. */
 void exec_name_look_up(struct exec_name *exec, pid_t pid, struct arena *arena);
-/* Of a process that was running already, from what /proc says of any of its live threads. */
+/* For a process that was already running. `tid` is any of its live threads. */
 struct exec_name exec_name_of_process(pid_t tid, const char *comm, struct arena *arena);
 /* Appends its path, after its name if that differs. */
 void exec_name_describe(const struct exec_name *exec, struct strbuf *out);
-/* For one that did not match, but might have under its whole name. */
+/* Notes that a truncated name did not match a pattern, though the full name might have. */
 void exec_name_note_cut(const struct exec_name *exec, struct notes *notes);

@@ -1,3 +1,4 @@
+/* Matches a regular expression against a process's executable, name and script. */
 #include "pmu/target/exec_pattern.h"
 
 #include <ctype.h>
@@ -8,7 +9,7 @@ struct pattern {
 	char *text;
 };
 
-/* regcomp() does not say where it failed, but that is where the longest sound start ends. */
+/* regcomp() does not say where it failed, so find the longest prefix that compiles. */
 static size_t error_offset(const char *text, int fault)
 {
 	size_t length = strlen(text);

@@ -10,5 +10,5 @@ void pattern_free(struct pattern *pattern);
 DEFINE_OWNED(pattern);
 
 const char *pattern_text(const struct pattern *pattern);
-/* Whether it is found in the program's path, name or script. */
+/* Whether the pattern occurs in the executable's path, name or script. */
 bool pattern_matches(const struct pattern *pattern, const struct exec_name *exec);

@@ -1,3 +1,4 @@
+/* Searches PATH for a command, executes it, and explains a failed exec. */
 #include "pmu/target/executable.h"
 
 #include <elf.h>
@@ -41,7 +42,7 @@ static bool is_text(const struct head *head)
 	return !is_elf(head) && (strchr(head->bytes, '\n') || strlen(head->bytes) == head->size);
 }
 
-/* When in doubt, it is. */
+/* Whether `path` is a regular file. True if a transient error hides the answer. */
 static bool is_file(const char *path)
 {
 	struct stat status;
@@ -94,7 +95,7 @@ int executable_run(const char *path, char *const *argv)
 	execv(path, argv);
 	if (errno != ENOEXEC)
 		return errno;
-	/* Unlike execvp(), which feeds a binary for another CPU to the shell. */
+	/* Only text goes to the shell. execvp() would also send it a binary for another CPU. */
 	if (!head_read(path, &head) || !is_text(&head))
 		return ENOEXEC;
 
@@ -198,7 +199,7 @@ static void suggest_program(const char *name, const struct strings *folders, con
 				     "check the name and PATH, or give the program's path");
 }
 
-/* A whole command line in quotes is a common slip. */
+/* Hints at sh -c if the name looks like a whole command line in quotes. */
 static bool hint_shell(const char *name, struct error *err)
 {
 	SCOPED(strbuf) quoted = { 0 };

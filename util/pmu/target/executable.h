@@ -21,11 +21,11 @@ char *executable_find(const char *name, const char *search_path);
 int executable_run(const char *path, char *const *argv);
 /* For a program that another will load: the errno that executable_run() would likely give, or 0. */
 int executable_check(const char *path);
-/* Whether the kernel would detach all events from a child of pmt that runs it. NULL is not. */
+/* Whether the kernel detaches all events when a child of pmt executes `path`. False for NULL. */
 bool executable_is_privileged(const char *path);
 /* Whether events that saw `seen_ns` of a command's CPU time have missed most of it. */
 bool events_were_detached(uint64_t seen_ns, uint64_t used_ns);
-/* The same, and by more than an exec and an exit take outside their view when all is well. */
+/* As events_were_detached(), and the gap is longer than a normal exec and exit take. */
 bool events_were_surely_detached(uint64_t seen_ns, uint64_t used_ns);
-/* Takes the results of the calls above, and returns the status to exit with. */
+/* Sets `err` for an exec of `path` that failed with `cause`. Returns the status to exit with. */
 int executable_error(const char *name, const char *path, int cause, struct error *err);

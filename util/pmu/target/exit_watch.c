@@ -1,3 +1,4 @@
+/* Waits for attached threads to exit, by polling a dummy event on one thread at a time. */
 #include "pmu/target/exit_watch.h"
 
 #include "base/clock.h"

@@ -1,3 +1,4 @@
+/* Follows a command's forks and clones with ptrace, for --ptrace. */
 #include "pmu/target/ptrace.h"
 
 #include <errno.h>

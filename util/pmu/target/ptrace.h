@@ -19,7 +19,7 @@ struct new_task_hook {
 struct tracer {
 	pid_t command; /* 0 unless it is traced */
 	struct new_task_hook hook;
-	struct hashmap started; /* the live tasks that have been let go */
+	struct hashmap started; /* the live tasks for which the hook has run */
 };
 
 /* `command` is a child that has yet to start any task. */

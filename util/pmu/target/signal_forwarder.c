@@ -1,11 +1,12 @@
+/* Delays each signal that pmt receives, and forwards it unless the workload got it too. */
 #include "pmu/target/signal_forwarder.h"
 
 #include "base/clock.h"
 #include "pmu/host/process.h"
 
 /*
- * timeout signals pmt and then the group, and systemd each process in turn. A signal is held for
- * the shorter time, and up to the longer while its sender is busy.
+ * timeout(1) signals pmt and then the group, and systemd each process in turn. So a signal is held
+ * for MIN_HOLD_NS, and up to MAX_HOLD_NS while its sender is runnable.
  */
 #define MIN_HOLD_NS (50 * NS_PER_MS)
 #define MAX_HOLD_NS (250 * NS_PER_MS)
@@ -33,7 +34,7 @@ static bool is_held(const struct forwarder *forwarder, int signal)
 
 void forwarder_add(struct forwarder *forwarder, struct stop_request request)
 {
-	/* Outside the group, the workload would have had only one of timeout's two. */
+	/* timeout(1) signals pmt twice. A workload outside pmt's group must get only one. */
 	if (is_in_own_group(forwarder->workload) || !is_held(forwarder, request.signal))
 		vector_push(&forwarder->held, (struct held_signal){ request, clock_now_ns() });
 }
@@ -112,7 +113,7 @@ void forwarder_follow_workload(struct forwarder *forwarder)
 	if (is_inside == is_in_own_group(watcher) ||
 	    setpgid(watcher, is_inside ? getpgrp() : watcher) != 0)
 		return;
-	/* What it heard in the other group says nothing of the workload. */
+	/* Signals that the watcher got in its old group say nothing about the workload. */
 	forwarder_ask_watcher(forwarder);
 	memset(forwarder->watcher_heard_ns, 0, sizeof(forwarder->watcher_heard_ns));
 }

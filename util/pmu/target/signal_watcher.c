@@ -1,3 +1,4 @@
+/* Forks a helper process that reports over a socket each signal that it receives. */
 #include "pmu/target/signal_watcher.h"
 
 #include <poll.h>
@@ -11,7 +12,7 @@
 #include "base/file.h"
 
 #define ANSWER_TIMEOUT_MS 1000
-/* The watcher sends a byte for each signal, and echoes this one after all that came before it. */
+/* The watcher sends each signal's number as a byte, and echoes QUESTION after all pending ones. */
 #define QUESTION 0
 
 enum { SOCKET_FD, SIGNAL_FD };

@@ -15,6 +15,6 @@ struct signal_watcher {
 
 /* `watched` must be blocked. */
 struct signal_watcher signal_watcher_start(const sigset_t *watched);
-/* Adds all that it has received since the last call. Returns false if it does not answer. */
+/* Adds the signals that the watcher got since the last call. False if it does not answer. */
 bool signal_watcher_ask(const struct signal_watcher *watcher, sigset_t *received);
 void signal_watcher_release(struct signal_watcher *watcher);

@@ -1,3 +1,4 @@
+/* Blocks the signals that stop pmt and reads them from a signalfd. */
 #include "pmu/target/signals.h"
 
 #include <sys/signalfd.h>

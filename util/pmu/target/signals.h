@@ -16,7 +16,7 @@
 struct signals {
 	int fd; /* readable while a signal waits; close-on-exec */
 	struct signal_watcher watcher;
-	/* As they were before. */
+	/* The mask and dispositions to restore. */
 	sigset_t mask;
 	struct sigaction actions[SIGNALS_OVERRIDDEN];
 };
@@ -27,9 +27,9 @@ struct stop_request {
 	uint32_t sender; /* its pid, or 0 */
 };
 
-/* For running commands: it also starts the watcher. */
+/* Captures the signals and starts the signal watcher, which forwarding to a command needs. */
 bool signals_capture(struct signals *signals, struct error *err);
-/* Enough if there is no command to pass them on to. */
+/* Captures the signals without a watcher, for a run with no command. */
 bool signals_capture_unwatched(struct signals *signals, struct error *err);
 /* Takes the next signal that asks pmt to stop. Returns false once none is waiting. */
 bool signals_next(const struct signals *signals, struct stop_request *request);
@@ -37,5 +37,5 @@ bool signals_next(const struct signals *signals, struct stop_request *request);
 bool signals_is_muted(const struct signals *signals, int signal);
 /* Brings back the earlier mask and dispositions. Safe between fork and exec. */
 void signals_restore(const struct signals *signals);
-/* Discards the signals that wait, and restores. */
+/* Discards pending signals, and restores the mask and dispositions. */
 void signals_release(struct signals *signals);

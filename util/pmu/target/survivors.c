@@ -1,3 +1,4 @@
+/* Counts and names the tasks that outlive a command. */
 #include "pmu/target/survivors.h"
 
 #include "base/str.h"

@@ -15,7 +15,7 @@ struct survivors {
 	struct arena arena;
 };
 
-/* Adds the threads that /proc shows. Returns false if none is left with anything to do. */
+/* Adds a process's threads. Returns false if all are exiting and none is runnable. */
 bool survivors_add_process(struct survivors *survivors, uint32_t pid);
 /* Appends such as "2 tasks (cat and sleep) were still running when the command ended". */
 void survivors_describe(const struct survivors *survivors, struct strbuf *out);

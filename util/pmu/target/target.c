@@ -1,3 +1,4 @@
+/* Sets up the command, tasks or CPUs to measure, and runs the loop that waits for their end. */
 #include "pmu/target/target.h"
 
 #include <stdio.h>
@@ -10,13 +11,12 @@
 #include "pmu/target/exit_watch.h"
 #include "pmu/target/signal_forwarder.h"
 
-/* How long to keep trying for a moment in which no thread starts. */
+/* How long to keep reopening events while the attached process starts new threads. */
 #define ATTACH_TIMEOUT_NS (2 * NS_PER_SECOND)
-/* Between two looks at the workload's process group: from the one, the time doubles to the other.
- */
+/* The workload's process group is checked at intervals that double between these bounds. */
 #define SHORTEST_TICK_NS (5 * NS_PER_MS)
 #define LONGEST_TICK_NS NS_PER_SECOND
-/* For a helper that exits when the command has, such as the reader of one of its pipes. */
+/* How long tasks may take to exit after the command, as the reader of its pipe does. */
 #define SURVIVOR_GRACE_NS (100 * NS_PER_MS)
 #define SURVIVOR_STEP_MS 2
 
@@ -32,12 +32,12 @@ struct target {
 	struct workload workload;
 	struct forwarder forwarder;
 	struct descendants *descendants; /* or NULL */
-	int tracking_failure; /* why there are none, if that is worth a note */
+	int tracking_failure; /* the errno of descendants_new(), if worth a note */
 	struct survivors survivors;
 	uint64_t tick_ns, tick_due_ns;
 	struct attachment attachment;
 	struct exit_watch exits;
-	uint64_t attach_deadline_ns; /* 0 until threads have outrun their places */
+	uint64_t attach_deadline_ns; /* 0 until a thread starts during the attach */
 	bool may_lack_threads;
 	uint64_t start_ns;
 	bool has_ended;
@@ -112,7 +112,7 @@ struct target *target_new(const struct target_request *request, struct host *hos
 	    (request->argv && !workload_fork(&target->workload, request->argv, request->is_silenced,
 					     request->streams, &target->signals, err)))
 		return NULL;
-	/* Only now, because a workload that uses select() relies on the low limit. */
+	/* Raised after the fork, because a workload that uses select() needs the low limit. */
 	limit_raise(RLIMIT_NOFILE);
 	if (!choose_cpus(target, &request->cpus, err) || !attach(target, &request->ids, err))
 		return NULL;
@@ -221,7 +221,7 @@ void target_list_open_targets(struct target *target, const struct pmu *pmu, bool
 
 		vector_for_each(const struct target_thread, thread, threads)
 			add_open_targets(target, thread->tid, pmu, per_cpu, open_targets);
-		/* The kernel's ESRCH then gives the true reason. */
+		/* With no threads left, let perf_event_open fail with ESRCH. */
 		if (!threads->len)
 			add_open_targets(target, attached_id(target->attachment.named.at), pmu,
 					 per_cpu, open_targets);
@@ -286,7 +286,7 @@ void target_track_descendants(struct target *target, int event_fd)
 	if (target->kind != TARGET_COMMAND || target->no_inherit)
 		return;
 	target->descendants = descendants_new(target_pid(target), event_fd);
-	/* Where the kernel allows no event at all, there is no count to be cut off. */
+	/* Other failures mean that no event opens, so there is no count to be partial. */
 	if (!target->descendants && errno_is_transient(errno))
 		target->tracking_failure = errno;
 }
@@ -340,7 +340,7 @@ bool target_start(struct target *target, struct error *err)
 	return true;
 }
 
-/* A script's background job ignores SIGINT, yet is stopped with it, so only nohup is heeded. */
+/* A signal stops pmt even if it was ignored, as in a background job; but not nohup's SIGHUP. */
 static bool next_signal(struct target *target, struct stop_request *request)
 {
 	if (!signals_next(&target->signals, request))
@@ -350,7 +350,7 @@ static bool next_signal(struct target *target, struct stop_request *request)
 	return true;
 }
 
-/* Returns whether there were any. */
+/* Hands pending signals to the forwarder, and returns whether there were any. */
 static bool take_signals(struct target *target)
 {
 	struct stop_request request;
@@ -478,7 +478,7 @@ bool target_await_survivors(struct target *target)
 	if (!target->descendants || descendants_await(target->descendants, 0))
 		return false;
 
-	/* One look could miss a task that another wakes meanwhile. */
+	/* One scan could miss a task that another wakes meanwhile. */
 	int idle_scans = 0;
 
 	do {

@@ -38,7 +38,9 @@ struct target_request {
 	bool starts_paused; /* the command's exec enables nothing */
 	bool is_silenced; /* the command's three standard streams are /dev/null */
 	const int *streams; /* or else these three descriptors, unless it is NULL */
-	/* Borrowed, or NULL: captured for a whole series, so that none is lost between its runs. */
+	/*
+	 * Borrowed, or NULL: signals captured for a series of runs, so none is lost between runs.
+	 */
 	const struct signals *signals;
 };
 
@@ -70,11 +72,11 @@ const struct cpuset *target_cpus(const struct target *target);
 const struct target_threads *target_threads(struct target *target);
 /* The launched command's process, or 0. */
 pid_t target_pid(const struct target *target);
-/* The path that it executes, or NULL if there is no such command or it is not measured. */
+/* The path of the command's executable, or NULL if it was not found or is not measured. */
 const char *target_program(const struct target *target);
 /*
- * Appends the places where an event of `pmu`, which may be NULL, covers the target; those of one
- * task are adjacent. A ring needs `per_cpu`. A PMU outside the cores can only watch the system.
+ * Appends each (tid, cpu) on which to open an event of `pmu`, which may be NULL. A task's entries
+ * are adjacent. A ring needs `per_cpu`. An uncore PMU always opens system-wide.
  */
 void target_list_open_targets(struct target *target, const struct pmu *pmu, bool per_cpu,
 			      struct open_targets *open_targets);
@@ -86,8 +88,7 @@ void target_list_open_targets(struct target *target, const struct pmu *pmu, bool
 bool target_threads_changed(struct target *target, const struct open_targets *open_targets);
 /* Adds a note if attaching may have missed threads. */
 void target_add_notes(const struct target *target, struct notes *notes);
-/* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member on `open_targets`.
- */
+/* Sets `disabled`, `enable_on_exec` and `inherit` for a group's leader or member. */
 void target_prepare_attr(const struct target *target, const struct open_targets *open_targets,
 			 bool is_leader, struct perf_event_attr *attr);
 /* Traces a held command. Each new task then waits until target_wait() has called the hook. */
@@ -108,12 +109,12 @@ const struct target_outcome *target_outcome(const struct target *target);
  * Returns true if there were some, and all have.
  */
 bool target_await_survivors(struct target *target);
-/* Then adds a note and returns it, if some are still running. */
+/* After target_await_survivors(): adds and returns a note if tasks still run; else NULL. */
 const struct note *target_note_survivors(const struct target *target, struct notes *notes);
 /* Once it has ended: the signal with which pmt itself was asked to stop, or 0. */
 int target_stop_signal(struct target *target);
 
-/* From /proc: begins to count the attached threads' context switches, and gives the count. */
+/* Counts the attached threads' context switches since the mark, from /proc. */
 void target_mark_switches(struct target *target);
 bool target_count_switches(struct target *target, uint64_t *switches);
 

@@ -1,3 +1,4 @@
+/* Forks the command, holds it on a pipe until the events are open, and reaps it. */
 #include "pmu/target/workload.h"
 
 #include <fcntl.h>
@@ -11,11 +12,11 @@
 #include "pmu/host/privilege.h"
 #include "pmu/target/executable.h"
 
-/* As for any failure of pmt's own. */
+/* The exit status for any failure of pmt's own. */
 #define EXIT_NOT_RELEASED 125
 #define SERVING_INTERVAL_MS 10
 
-/* The child's last words before exec. Shared memory carries them without waking pmt. */
+/* What the child stores just before its exec. It is shared memory, so pmt is not woken. */
 struct launch_report {
 	uint64_t start_ns; /* 0 if the child died before it could try */
 	struct rusage overhead; /* of being forked and held, which is not the workload's doing */
@@ -148,7 +149,7 @@ static bool reap(struct workload *workload, int options)
 	return true;
 }
 
-/* Returns once it has executed or died, or with an errno value. */
+/* Lets the child exec. Returns 0 once it has executed or died, or else an errno value. */
 static int release_child(struct workload *workload)
 {
 	struct pollfd executed = { workload->exec_fd, POLLIN, 0 };

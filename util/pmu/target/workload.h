@@ -42,11 +42,11 @@ struct workload {
 /* The child gets the signal state that `signals` saved. Release it even after a failure. */
 bool workload_fork(struct workload *workload, char *const *argv, bool is_silenced,
 		   const int *streams, const struct signals *signals, struct error *err);
-/* Lets it go, and returns once the exec is done. After a failure it has ended. */
+/* Releases the child, and returns once the exec is done. After a failure the child has ended. */
 bool workload_start(struct workload *workload, struct error *err);
 /* Ends a held workload, as though `signal` had killed it. */
 void workload_cancel(struct workload *workload, int signal);
-/* Serves its tracer, and moves it to WORKLOAD_ENDED if it has exited. It never blocks. */
+/* Resumes traced tasks, and sets WORKLOAD_ENDED if the child has exited. It never blocks. */
 bool workload_check(struct workload *workload, struct error *err);
 /* Cancels a held workload, and waits for a running one. */
 void workload_release(struct workload *workload);
