@@ -19,6 +19,28 @@ void event_set_pmu(struct event *event, const struct pmu *pmu, struct host *host
 		event->attr.config |= (uint64_t)pmu->type << 32;
 }
 
+void event_list_add(struct event_list *list, struct event event)
+{
+	event.leader = list->events.len;
+	vector_push(&list->names,
+		    (struct event_name){ event.name, event.name, .first = event.leader, .count = 1,
+					 .unit = "", .scale = 1 });
+	vector_push(&list->events, event);
+}
+
+void event_list_set_leader(struct event_list *list, size_t index, size_t leader)
+{
+	struct event *event = &list->events.at[index], *head = &list->events.at[leader];
+
+	event->leader = leader;
+	if (index == leader)
+		return;
+	head->attr.pinned |= event->attr.pinned;
+	head->attr.exclusive |= event->attr.exclusive;
+	head->weak_group |= event->weak_group;
+	event->attr.pinned = event->attr.exclusive = 0;
+}
+
 void event_list_release(struct event_list *list)
 {
 	vector_release(&list->events);
@@ -45,8 +67,7 @@ bool event_is_hardware(const struct event *event)
 {
 	if (event->pmu)
 		return event->pmu->is_core;
-	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE ||
-	       event->attr.type == PERF_TYPE_RAW;
+	return is_generic_hardware(&event->attr) || event->attr.type == PERF_TYPE_RAW;
 }
 
 /* On a hybrid CPU, the upper half of a generic hardware or cache config picks the PMU. */

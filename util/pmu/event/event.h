@@ -49,6 +49,10 @@ struct event_list {
 	struct arena arena;
 };
 
+/* Appends an event outside any group, with a name of its own. */
+void event_list_add(struct event_list *list, struct event event);
+/* Puts an event in a group. Its :D, :e and :W pass to the leader, and hold for the whole group. */
+void event_list_set_leader(struct event_list *list, size_t index, size_t leader);
 void event_list_release(struct event_list *list);
 
 /* A software event that pmt opens for its own use. It borrows `name`. */

@@ -38,9 +38,7 @@ static void spread_over_cores(struct resolution *resolution, struct host *host)
 			continue;
 		}
 
-		const struct pmus *pmus = host_pmus(host);
-
-		vector_for_each(const struct pmu, pmu, pmus) {
+		vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 			if (!pmu->is_core)
 				continue;
 			vector_push(&spread.events, *event);
@@ -133,18 +131,12 @@ static const struct pmu *group_domain(const struct event *event, struct host *ho
 static void join_group(struct event_list *list, size_t group, size_t first, struct host *host)
 {
 	for (size_t i = first; i < list->events.len; i++) {
-		struct event *event = &list->events.at[i], *leader = &list->events.at[group];
+		const struct pmu *domain = group_domain(&list->events.at[i], host);
+		size_t leader = group;
 
-		while (group_domain(leader, host) != group_domain(event, host))
+		while (group_domain(&list->events.at[leader], host) != domain)
 			leader++;
-		if (leader == event)
-			continue;
-		event->leader = leader->leader;
-		/* Only a leader may be pinned or exclusive, and that holds for its whole group. */
-		leader->attr.pinned |= event->attr.pinned;
-		leader->attr.exclusive |= event->attr.exclusive;
-		leader->weak_group |= event->weak_group;
-		event->attr.pinned = event->attr.exclusive = 0;
+		event_list_set_leader(list, i, leader);
 	}
 }
 

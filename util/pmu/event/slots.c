@@ -86,18 +86,6 @@ static void move_name(struct event_list *list, size_t from, size_t to)
 	list->names.at[to] = name;
 }
 
-static void join(struct event_list *list, size_t index, size_t leader)
-{
-	struct event *event = &list->events.at[index], *head = &list->events.at[leader];
-	bool pinned = event->attr.pinned, exclusive = event->attr.exclusive;
-
-	event->leader = leader;
-	event->attr.pinned = event->attr.exclusive = 0;
-	head->attr.pinned |= pinned;
-	head->attr.exclusive |= exclusive;
-	head->weak_group |= event->weak_group;
-}
-
 /* The `slots` in the event's group, or else one that is alone, or else a new one at the end. */
 static size_t find_slots(struct event_list *list, size_t start, size_t index, struct host *host)
 {
@@ -116,13 +104,7 @@ static size_t find_slots(struct event_list *list, size_t start, size_t index, st
 	}
 	if (spare < end)
 		return spare;
-	vector_push(&list->events, event_slots_for(&member));
-	list->events.at[end].leader = end;
-
-	const char *text = list->events.at[end].name;
-
-	vector_push(&list->names, (struct event_name){ text, text, .first = end, .count = 1,
-						       .unit = "", .scale = 1 });
+	event_list_add(list, event_slots_for(&member));
 	return end;
 }
 
@@ -135,7 +117,7 @@ static size_t lead_group(struct event_list *list, size_t start, size_t index, st
 
 	for (size_t i = old; i < list->events.len; i++)
 		if (list->events.at[i].leader == old)
-			join(list, i, slots);
+			event_list_set_leader(list, i, slots);
 	if (from > to) {
 		move_name(list, from, to);
 		return to;
@@ -171,7 +153,7 @@ static void gather_ungrouped(struct event_list *list, size_t slots_name, struct 
 	for (size_t i = list->names.at[next - 1].first; i < list->events.len; i++) {
 		if (!event_needs_slots(&list->events.at[i], host) || !can_join(list, i, leader))
 			continue;
-		join(list, i, leader);
+		event_list_set_leader(list, i, leader);
 		if (name_of(list, i) >= next)
 			move_name(list, name_of(list, i), next++);
 	}

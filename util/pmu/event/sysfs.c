@@ -87,9 +87,7 @@ static void suggest_aliases_of(const struct pmu *pmu, struct suggestions *sugges
 
 static void suggest_aliases(struct host *host, struct suggestions *suggestions)
 {
-	const struct pmus *pmus = host_pmus(host);
-
-	vector_for_each(const struct pmu, pmu, pmus)
+	vector_for_each(const struct pmu, pmu, host_pmus(host))
 		suggest_aliases_of(pmu, suggestions);
 }
 
@@ -219,7 +217,6 @@ static bool unknown_name_error(const struct pmu *pmu, const struct event_spec *s
 static bool unknown_pmu_error(const struct event_spec *spec, struct host *host, struct error *err)
 {
 	struct suggestions suggestions = { .typed = spec->name.text };
-	const struct pmus *pmus = host_pmus(host);
 	SCOPED(strbuf) names = { 0 };
 
 	error_set(err, 0, "unknown PMU or event '%s'", spec->name.text);
@@ -227,7 +224,7 @@ static bool unknown_pmu_error(const struct event_spec *spec, struct host *host, 
 	if (str_equal_nocase(spec->name.text, "cpu") && !host_has_core_pmu(host))
 		return error_hint(err, "this machine exposes no core PMU; --model supplies the "
 				       "fields and names of a known CPU");
-	vector_for_each(const struct pmu, pmu, pmus) {
+	vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 		suggestions_consider(&suggestions, pmu->name);
 		strbuf_add_item(&names, ", ", pmu->name);
 	}
@@ -240,9 +237,7 @@ static const struct pmu *pmu_of(const struct event *event, struct host *host)
 	if (event->pmu || !event_is_hardware(event))
 		return event->pmu;
 
-	const struct pmus *pmus = host_pmus(host);
-
-	vector_for_each(const struct pmu, pmu, pmus)
+	vector_for_each(const struct pmu, pmu, host_pmus(host))
 		if (pmu->type == PERF_TYPE_RAW)
 			return pmu;
 	return NULL;
@@ -268,10 +263,9 @@ bool slashes_resolve(const struct event_spec *spec, struct host *host,
 	if (generic_event_named(spec->name.text))
 		return resolve_event_with_terms(spec, host, resolution, err);
 
-	const struct pmus *pmus = host_pmus(host);
 	const struct pmu *matched = NULL;
 
-	vector_for_each(const struct pmu, pmu, pmus) {
+	vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 		if (!pmu_matches(pmu, spec->name.text))
 			continue;
 		matched = pmu;

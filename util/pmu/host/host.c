@@ -249,9 +249,7 @@ bool host_smt_is_on(struct host *host)
 
 const struct pmu *host_core_pmu(struct host *host)
 {
-	const struct pmus *pmus = host_pmus(host);
-
-	vector_for_each(const struct pmu, pmu, pmus)
+	vector_for_each(const struct pmu, pmu, host_pmus(host))
 		if (pmu->is_core)
 			return pmu;
 	return NULL;
@@ -272,9 +270,7 @@ bool host_is_hybrid(struct host *host)
 	if (!host->pmus_known && read_value(host, "bus/event_source/devices/cpu/type", &type))
 		return false;
 
-	const struct pmus *pmus = host_pmus(host);
-
-	vector_for_each(const struct pmu, pmu, pmus)
+	vector_for_each(const struct pmu, pmu, host_pmus(host))
 		cores += pmu->is_core;
 	return cores > 1;
 }

@@ -84,9 +84,7 @@ static void find_for_pmu(struct pmu_metric_sets *sets, const struct pmu *pmu, st
 
 void pmu_metric_sets_find(struct pmu_metric_sets *sets, struct host *host)
 {
-	const struct pmus *pmus = host_pmus(host);
-
-	vector_for_each(const struct pmu, pmu, pmus)
+	vector_for_each(const struct pmu, pmu, host_pmus(host))
 		if (pmu->is_core)
 			find_for_pmu(sets, pmu, host);
 	for (const struct metric_set *const *set = metric_sets; *set; set++)

@@ -144,9 +144,8 @@ static bool opens_terms(struct parser *parser, const char *name, size_t length)
 		return false;
 
 	OWNED_MEMORY char *word = xstrndup(name, length);
-	const struct pmus *pmus = host_pmus(parser->host);
 
-	vector_for_each(const struct pmu, pmu, pmus)
+	vector_for_each(const struct pmu, pmu, host_pmus(parser->host))
 		if (pmu_matches(pmu, word))
 			return true;
 	return str_equal(word, "cpu");

@@ -109,14 +109,12 @@ static bool add_cycles(struct planner *planner)
 
 static bool choose_trees(struct planner *planner, unsigned level)
 {
-	const struct pmus *pmus = host_pmus(planner->host);
-
 	if (!has_tree(&planner->sets, NULL))
 		return planner_topdown_error(planner);
 	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets)
 		if (metric_set_depth(pmu_set->set) && !choose_tree_of(planner, pmu_set, level))
 			return false;
-	vector_for_each(const struct pmu, pmu, pmus)
+	vector_for_each(const struct pmu, pmu, host_pmus(planner->host))
 		if (pmu->is_core && is_measured(planner, pmu) && !has_tree(&planner->sets, pmu))
 			notes_add(&planner->plan->notes, NOTE_PARTIAL, "one kind of core",
 				  "there is no TopDown for %s, so time on those cores is left out",

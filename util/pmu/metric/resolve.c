@@ -233,9 +233,7 @@ static const struct formula *resolve_user_name(const struct context *context,
 static const struct formula *resolve_slots(const struct context *context,
 					   const struct formula *syntax)
 {
-	const struct pmus *pmus = host_pmus(context->job->planner->host);
-
-	vector_for_each(const struct pmu, pmu, pmus) {
+	vector_for_each(const struct pmu, pmu, host_pmus(context->job->planner->host)) {
 		bool is_meant = context->from.pmu ? pmu == context->from.pmu : pmu->is_core;
 		uint64_t slots = is_meant ? pmu_capability(pmu, "slots") : 0;
 

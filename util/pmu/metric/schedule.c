@@ -234,12 +234,10 @@ bool metric_event_append(struct event_list *list, const struct metric_event *eve
 		vector_last(&list->names)->text = vector_last(&list->events)->name = text;
 		return true;
 	}
-	vector_push(&list->names, (struct event_name){ text, text, .first = list->events.len,
-						       .count = 1, .unit = "", .scale = 1 });
-	vector_push(&list->events,
-		    (struct event){ text, pmu,
-				    .attr = { .type = pmu->type, .config = event->config },
-				    .leader = list->events.len, .sign = 1 });
+	event_list_add(list, (struct event){ text,
+					     pmu,
+					     { .type = pmu->type, .config = event->config },
+					     .sign = 1 });
 	return true;
 }
 

@@ -32,13 +32,11 @@ static void hint_at_cpus(const char *name, struct error *err)
 /* The sysfs file whose absence rules out a set that is meant for this CPU, or NULL. */
 static const char *find_missing_file(const struct planner *planner, const char *name)
 {
-	const struct pmus *pmus = host_pmus(planner->host);
-
 	for (const struct metric_set *const *set = metric_sets; *set; set++) {
 		if (!set_provides(*set, name) ||
 		    !metric_set_names_cpu(*set, host_cpu(planner->host)))
 			continue;
-		vector_for_each(const struct pmu, pmu, pmus) {
+		vector_for_each(const struct pmu, pmu, host_pmus(planner->host)) {
 			if (!pmu->is_core || ((*set)->pmu && !str_equal((*set)->pmu, pmu->name)))
 				continue;
 			for (const char *const *alias = (*set)->aliases; alias && *alias; alias++)
