@@ -26,7 +26,7 @@ struct measurement {
 	struct stats stats;
 	bool is_compared; /* `change` is valid */
 	struct change change;
-	enum limit_verdict verdict; /* LIMIT_KEPT also if there is no limit to judge it by */
+	enum limit_verdict verdict; /* LIMIT_KEPT also if there is no limit */
 };
 
 enum compare_metric_kind { COMPARE_EVENT, COMPARE_WALL_TIME, COMPARE_PEAK_MEMORY };

@@ -4,7 +4,7 @@
 #include "base/table/text.h"
 #include "cmd/compare/comparison.h"
 
-/* Text and CSV leave the notes to the caller; the other two include them. */
+/* Text and CSV leave the notes to the caller; Markdown and JSON include them. */
 void compare_write_text(const struct comparison *comparison, const struct text_output *out);
 void compare_write_markdown(const struct comparison *comparison, FILE *file);
 void compare_write_json(const struct comparison *comparison, FILE *file);

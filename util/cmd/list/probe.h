@@ -7,7 +7,7 @@
 
 struct probed_catalog {
 	struct catalog catalog;
-	bool folded; /* set it to leave the folded kinds untried, for an overview */
+	bool folded; /* an overview: the folded kinds are not tried */
 	struct notes notes;
 	/* The probes borrow their events from the lists. */
 	VECTOR(struct counter) probes;

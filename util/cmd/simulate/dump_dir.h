@@ -13,13 +13,13 @@
 
 struct dump_process {
 	uint32_t pid;
-	/* How often it closed its unnumbered file: once per program, and for a last dump there. */
+	/* Closes of its unnumbered dump: one for each program, and one for a final dump. */
 	uint32_t closings;
 	struct strings dumps; /* paths, in the order of writing; the last may be unfinished */
-	const char *unnumbered; /* the path of that file */
+	const char *unnumbered; /* the path of the dump without a part number */
 	struct strings logs; /* the logs of its programs that have dumped, in order */
 	const char *log; /* the log of a program that has not dumped; may not exist */
-	bool outlived; /* for the caller: it was still running when the run ended */
+	bool outlived; /* set by the caller: still running when the run ended */
 };
 
 struct dump_dir {
@@ -30,9 +30,9 @@ struct dump_dir {
 	int watch_fd; /* when it is readable, call dump_dir_collect() */
 	VECTOR(struct dump_process) processes; /* in the order of starting */
 	struct hashmap by_pid;
-	struct survivors survivors; /* for the caller: the tasks of the processes that outlived */
+	struct survivors survivors; /* set by the caller: the tasks still running */
 	size_t moved;
-	int open_files; /* roughly; a child holds its parent's log until it has one of its own */
+	int open_files; /* approximate: a child holds its parent's log until it has its own */
 	bool fell_behind; /* a dump was overwritten or missed */
 	struct arena arena;
 };

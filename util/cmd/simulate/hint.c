@@ -20,8 +20,7 @@ bool name_can_be_simulated(const struct event_list *events, const struct event_n
 	return true;
 }
 
-/* Only a command can be simulated. Where sysfs is not mounted, an empty list of PMUs proves
- * nothing. */
+/* Only a command can be simulated. Without sysfs, an empty list of PMUs proves nothing. */
 static bool is_due(const struct simulate_hint *hint, struct host *host)
 {
 	if (!hint->operands)

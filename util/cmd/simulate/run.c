@@ -60,7 +60,7 @@ static void await_children(struct target *target, struct dump_dir *dump_dir)
 	vector_for_each(const struct dump_process, process, &dump_dir->processes)
 		if (process->outlived)
 			survivors_add_process(&dump_dir->survivors, process->pid);
-	/* /proc names them all after valgrind. */
+	/* /proc would name every survivor after valgrind. */
 	dump_dir->survivors.names.len = 0;
 }
 

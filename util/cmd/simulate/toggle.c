@@ -44,8 +44,7 @@ static bool has_whole_number(const uint8_t *start, const uint8_t *end)
 	return false;
 }
 
-/* A compiler may derive the lower half from another number, so any request of callgrind's counts.
- */
+/* A compiler may compute the lower half, so any callgrind request counts as a match. */
 static bool loads_upper_half(const struct architecture *architecture, const uint8_t *at,
 			     const uint8_t *end)
 {

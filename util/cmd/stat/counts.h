@@ -15,7 +15,7 @@
 /* What holds for an event in every row. */
 struct count_facts {
 	const char *reason; /* why it has no value, or NULL */
-	const char *reason_id; /* of the note that gives the reason, if there is one yet */
+	const char *reason_id; /* the id of the note that gives the reason, if there is one yet */
 	const char *source; /* what stood in for the counter, such as "rusage", or NULL */
 	const char *covers; /* such as "whole node", if that is not the target; else NULL */
 	/* On a hybrid CPU, the hybrid_pmu_bit() of the event's PMU if it opened there; else 0. */

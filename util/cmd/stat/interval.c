@@ -82,7 +82,7 @@ static void scale_by_cpu(struct counts *delta, const struct counts *now,
 	}
 }
 
-/* A task may be renamed, so it is known by the id at the end of its label. */
+/* A task may be renamed, so its key is the id at the end of its label. */
 static uint64_t row_key(const struct aggr_row *row)
 {
 	const char *label = row->label ? row->label : "";

@@ -17,7 +17,7 @@
 /* Each ring holds some 4,000 tasks, which can all exit before pmt is scheduled. */
 #define TASK_RING_BYTES (512 * KIB)
 #define EVENT_RING_BYTES (256 * KIB)
-/* With many CPUs and events, more than this would take noticeable time to allocate. */
+/* A limit for all rings: more would take noticeable time to allocate. */
 #define ALL_RINGS_BYTES (64 * KIB * KIB)
 /* With less room than this, a ring may have dropped a record. */
 #define FULL_RING_SLACK_BYTES 128
@@ -148,7 +148,7 @@ struct per_task *per_task_new(const struct task_aggr *aggr, size_t event_count,
 	}
 	if (!open_tracker(per_task, err))
 		return NULL;
-	/* A command is still held, so its rings can wait and share the locked memory fairly. */
+	/* A launched command is still held, so all its rings are mapped later, together. */
 	if (target_is_attached(target) && !ring_set_map(&per_task->rings, host, err))
 		return NULL;
 	return counter_start(&per_task->tracker, err) ? take(&per_task) : NULL;

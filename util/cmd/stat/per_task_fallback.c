@@ -11,7 +11,7 @@
 #define SPARE_DESCRIPTORS 8
 
 struct task_fds {
-	int *fds; /* one for each event, or NULL while it is closed */
+	int *fds; /* one for each event; NULL while the task has no counters */
 	uint64_t opened_ns;
 };
 

@@ -13,10 +13,10 @@ struct run {
 	struct target *target;
 	struct stat_counters *counters;
 	uint64_t start_ns;
-	/* When each is due, or NO_DEADLINE. */
+	/* Deadlines, or NO_DEADLINE. */
 	uint64_t enable_ns, interval_end_ns, timeout_ns;
 	uint64_t enabled_since_ns; /* 0 while counting is disabled */
-	uint64_t enabled_before_ns; /* for how long it was enabled until then */
+	uint64_t enabled_before_ns; /* the sum of the earlier enabled periods */
 	bool was_disabled, timed_out;
 	uint32_t intervals_shown;
 	struct counts last; /* as of the end of the last interval */

@@ -13,7 +13,7 @@ struct run_timing {
 	uint64_t timeout_ns; /* after the delay: the command gets SIGTERM, or else the run ends */
 	struct control *control; /* or NULL */
 	uint64_t interval_ns;
-	uint32_t interval_limit; /* counting stops after so many; a command runs on */
+	uint32_t interval_limit; /* counting stops after this many; a command runs on */
 	/* Gets each interval's deltas. The first has the notes that are known by then. */
 	bool (*show_interval)(void *context, struct counts *delta, struct error *err);
 	void *context;

@@ -11,8 +11,8 @@ struct batch {
 	const struct event_list *events;
 	struct counter *counters; /* one for each event of the list; they keep why they failed */
 	struct host *host;
-	pid_t tid; /* 0 for the caller, -1 for the whole system, or a held command's */
-	struct ids names; /* indexes into the list's */
+	pid_t tid; /* 0 for the caller, -1 for the whole system, or a held command's pid */
+	struct ids names; /* indexes into the list's names */
 	size_t hardware_count; /* how many hardware events are open */
 	/* The leader of a topdown-* event. A batch holds one such event at most. */
 	struct event slots_event;

@@ -79,7 +79,7 @@ static struct sampling_probe sample_event(struct host_check *check, const struct
 	return refused(check, counter.reason, is_curable ? counter.hint : NULL);
 }
 
-/* On a hybrid CPU the name is several events, and only that of the current core ticks. */
+/* On a hybrid CPU the name is several events, and only the current core's ticks. */
 static bool try_sampling(struct host_check *check, const char *name, struct sampling_probe *best,
 			 struct error *err)
 {

@@ -9,7 +9,7 @@
 struct test_plan {
 	const struct test_workload *workload; /* NULL for the user's command */
 	const struct pmu *only_pmu; /* a PMU that counts it, if some core PMU does not; or NULL */
-	bool alone; /* other counters are not reliable beside it */
+	bool alone; /* other counters are not reliable beside it, so it runs alone */
 	bool done;
 	int attempts;
 };
