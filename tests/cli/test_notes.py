@@ -159,3 +159,9 @@ def test_the_self_test_says_once_that_there_is_no_pmu(user, no_pmu):
     lines = note_lines(result.stdout + result.stderr.partition("pmt: ")[0])
     assert len(lines) <= 3 and "no PMU" in lines[0]
     assert user.pmt(*argv, "-v", env=no_pmu, status=None).stdout.count("<not supported>") == 2
+
+
+def test_simulation_is_not_offered_as_it_stands_without_valgrind(user, no_pmu):
+    env = {**no_pmu, "PATH": "/nowhere"}
+    assert not any("--simulate" in line for line in brief(user, "stat", "/bin/true", env=env))
+    assert "install valgrind to simulate" in user.pmt("stat", "-v", "/bin/true", env=env).stderr

@@ -2,6 +2,7 @@
 #include "cmd/simulate/hint.h"
 
 #include "cmd/simulate/simulation.h"
+#include "pmu/target/executable.h"
 
 void simulate_hint_add_option(struct strbuf *options, const char *name, const char *value)
 {
@@ -31,13 +32,20 @@ static bool is_due(const struct simulate_hint *hint, struct host *host)
 	return false;
 }
 
+static bool has_valgrind(void)
+{
+	OWNED_MEMORY char *path = executable_find("valgrind", getenv("PATH"));
+
+	return path;
+}
+
 static void write_hint(const struct simulate_hint *hint, struct strbuf *text)
 {
 	SCOPED(strbuf) names = { 0 };
 	SCOPED(strbuf) operands = { 0 };
 
-	strbuf_printf(text, "to simulate, about 25 to 100 times slower: pmt %s --simulate",
-		      hint->command);
+	strbuf_printf(text, "%sto simulate, about 25 to 100 times slower: pmt %s --simulate",
+		      has_valgrind() ? "" : "install valgrind ", hint->command);
 	for (size_t i = 0; i < hint->typed_names; i++)
 		if (name_can_be_simulated(hint->events, &hint->events->names.at[i]))
 			strbuf_add_item(&names, ",", hint->events->names.at[i].spec);
@@ -58,7 +66,7 @@ void simulate_hint_note(const struct simulate_hint *hint, struct host *host, str
 	vector_for_each(const struct event_name, name, &hint->events->names)
 		if (name_can_be_simulated(hint->events, name))
 			rank = NOTE_INFO;
-	note_hint(notes_add(notes, rank, "simulation",
+	note_hint(notes_add(notes, has_valgrind() ? rank : NOTE_DETAIL, "simulation",
 			    "{valgrind|'pmt %s --simulate'} can model instructions, branches and "
 			    "caches{ here}",
 			    hint->command),
