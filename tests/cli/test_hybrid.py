@@ -35,9 +35,9 @@ def work(sh, big, small):
     return "sh", "-c", "; ".join(steps)
 
 
-def run(sh, cpu, *argv, big=0, small=0, command="stat", status=0):
+def run(sh, cpu, *argv, big=0, small=0, command="stat", status=0, is_one_task=False):
     # rate() and counters() do not reach the counts that children report as they exit.
-    is_one_task = "--per-process" in argv or "-I" in argv
+    is_one_task |= "--per-process" in argv or "-I" in argv
     workload = (sh.workload("migrate"), big, small) if is_one_task else work(sh, big, small)
     return sh.run(*on_cpu(BIG_CPU if big else SMALL_CPU), sh.pmt_path, command, *argv, "--",
                   *workload, env=cpu.pmu.env, status=status).stderr
@@ -103,7 +103,9 @@ def test_scaling_where_the_time_on_each_kind_cannot_be_measured(sh, cpu, small):
     cpu.pmu.counters(2).fail(errno.EMFILE, type=SOFTWARE, config=DUMMY)
     own = ",".join(f"{cpu.big_name}/r{code}/" for code in range(1, 5))
     other = [f"{cpu.small_name}/r1/"] if small else []
-    rows = stat(sh, cpu, "-e", ",".join(["task-clock", own, *other]), big=3, small=small)
+    # Some kernels leave a child's last wait out of the time enabled, which is all that tells here.
+    rows = stat(sh, cpu, "-e", ",".join(["task-clock", own, *other]), big=3, small=small,
+                is_one_task=True)
     truth = count(rows, "task-clock") * 1e6 - sum(count(rows, name) for name in other)
     assert count(rows, f"{cpu.big_name}/r1/") == pytest.approx(truth, rel=0.05)
     assert find(rows, f"{cpu.big_name}/r1/")[-1]["scaled"]
@@ -131,6 +133,15 @@ def test_an_event_of_one_kind_is_scaled_to_the_time_on_that_kind(sh, cpu, small,
     assert count(rows, f"{cpu.big_name}/r1/") == pytest.approx(truth, rel=0.05)
     assert find(rows, f"{cpu.big_name}/r1/")[-1]["scaled"]
     assert not any(find(rows, name)[-1].get("scaled") for name in other)
+
+
+def test_slow_reads_after_the_end_hide_no_scaling(sh, cpu):
+    cpu.pmu.counters(2).delay_reads(10000)
+    own = ",".join(f"{cpu.big_name}/r{code}/" for code in range(1, 5))
+    other = f"{cpu.small_name}/r1/"
+    rows = stat(sh, cpu, "-e", f"task-clock,{own},{other}", big=3, small=3)
+    truth = count(rows, "task-clock") * 1e6 - count(rows, other)
+    assert count(rows, f"{cpu.big_name}/r1/") == pytest.approx(truth, rel=0.05)
 
 
 def test_each_kind_is_scaled_by_itself(sh, cpu):

@@ -396,7 +396,7 @@ bool stat_counters_read(struct stat_counters *counters, struct counts *counts, s
 		if (!read_event(counters, counts, i, err))
 			return false;
 	if (counters->hybrid)
-		hybrid_measure(counters->hybrid, counts, began_ns - counters->switching_ns);
+		hybrid_measure(counters->hybrid, counts, began_ns, counters->switching_ns);
 	cpu_aggr_mark_missing(&counters->cpus, counts);
 	notes_append(&counts->notes, &counters->notes);
 	return true;

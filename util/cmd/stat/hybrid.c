@@ -181,12 +181,16 @@ static uint64_t read_clock(struct hybrid *hybrid)
 	return sum_ns;
 }
 
-void hybrid_measure(struct hybrid *hybrid, const struct counts *counts, uint64_t since_ns)
+void hybrid_measure(struct hybrid *hybrid, const struct counts *counts, uint64_t began_ns,
+		    uint64_t switching_ns)
 {
 	uint64_t clock_ns = read_clock(hybrid);
 	struct row_times *total = &hybrid->total;
+	/* Once the command has ended, its times stand still however long the reads take. */
+	bool has_ended = counts->outcome.elapsed_ns && !counts->outcome.lacks_usage;
+	uint64_t reading_ns = has_ended ? 0 : clock_now_ns() - began_ns;
 
-	hybrid->skew_limit_ns = (clock_now_ns() - since_ns) * host_online_cpus(hybrid->host)->len;
+	hybrid->skew_limit_ns = (reading_ns + switching_ns) * host_online_cpus(hybrid->host)->len;
 	*total = gather_times(hybrid, counts, counts_total(counts));
 
 	uint64_t gap_ns = MAX(clock_ns, total->enabled_ns) - MIN(clock_ns, total->enabled_ns);

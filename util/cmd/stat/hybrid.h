@@ -20,7 +20,11 @@ struct hybrid *hybrid_new(const struct groups_request *request, const struct cou
 void hybrid_free(struct hybrid *hybrid);
 /* A counter to start and stop with the others. It may have no fds. */
 const struct counter *hybrid_clock(const struct hybrid *hybrid);
-/* Call just after reading the total. `since_ns` to now bounds the skew between its counters. */
-void hybrid_measure(struct hybrid *hybrid, const struct counts *counts, uint64_t since_ns);
+/*
+ * Call just after reading the total, which began at `began_ns`. `switching_ns` is the time that was
+ * spent in starting and stopping the counters one by one. Both bound the skew between counters.
+ */
+void hybrid_measure(struct hybrid *hybrid, const struct counts *counts, uint64_t began_ns,
+		    uint64_t switching_ns);
 /* In each row, reduces an event's time enabled to the time spent on its own PMU's cores. */
 void hybrid_correct_times(const struct hybrid *hybrid, struct counts *counts);
