@@ -177,7 +177,7 @@ static int sample(struct record_job *job, struct error *err)
 		return target_outcome(target)->exit_status;
 	if (!recorder_run(recorder, err))
 		return EXIT_OWN_FAILURE;
-	terminal_write_early_notes(data_writer_notes(writer));
+	record_print_file_notes(writer);
 	if (!options->quiet)
 		record_print_sampled(options->output, &run, recorder_pipeline(recorder));
 	return target_outcome(target)->exit_status;
@@ -203,7 +203,7 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 
 	if (!write_source(replay_source(replay), recording, writer, err))
 		return EXIT_OWN_FAILURE;
-	terminal_write_early_notes(data_writer_notes(writer));
+	record_print_file_notes(writer);
 	if (!job->options->quiet)
 		record_print_simulated(job->options->output, recording, writer, replay);
 	return simulation.outcome.exit_status;
@@ -296,13 +296,15 @@ static int run_record(const void *parsed, struct operands operands, struct error
 {
 	struct record_options expanded = *(const struct record_options *)parsed,
 			      *options = &expanded;
+
+	if (options->verbosity)
+		terminal_show_all_notes();
+
 	OWNED_MEMORY char *path = output_path_expand(options->output, err);
 	if (!path)
 		return EXIT_OWN_FAILURE;
 	expanded.output = path;
 
-	if (options->verbosity)
-		terminal_show_all_notes();
 	OWNED(data_writer) *stream = NULL;
 	if (str_equal(path, "-") && !open_stream(&stream, err))
 		return EXIT_OWN_FAILURE;

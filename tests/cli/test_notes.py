@@ -59,6 +59,15 @@ def test_record_tells_a_substitution_before_the_run(user, no_pmu):
     assert "user space only" in note_lines(said)[-1]
 
 
+@pytest.mark.parametrize("quiet", [(), ("-q",)])
+def test_the_new_path_of_a_moved_recording_is_told_whole(sh, quiet):
+    name = "long" * 25
+    said = sh.on_terminal("record", *quiet, *CLOCK, "--call-graph", "fp", "sh", "-c",
+                          f"until mv perf.data {name}; do :; done 2>/dev/null", **BRIEF)
+    note = " ".join(" ".join(note_lines(said)).split())
+    assert f"was moved while it was recorded, so the recording is in '{name}'" in note
+
+
 @pytest.mark.parametrize("command", ["report", "script", "export --format folded",
                                      "diff perf.data perf.data"])
 def test_verbose_shows_all(sh, command):

@@ -82,6 +82,14 @@ void record_print_substitution(const struct sampler *sampler)
 	terminal_write_notes(&notes);
 }
 
+void record_print_file_notes(const struct data_writer *writer)
+{
+	struct text_output out = terminal_output(stderr);
+
+	out.note_lines = 0;
+	text_write_notes(&out, data_writer_notes(writer));
+}
+
 static void print_closing(const char *path, const struct data_writer *writer, const char *contents,
 			  bool is_empty, const struct notes *notes)
 {
