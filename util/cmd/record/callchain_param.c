@@ -75,11 +75,12 @@ void callchain_param_note_fit(struct callchain_param asked, struct callchain_par
 	strbuf_add_size(&text, fitted.copy_bytes);
 	strbuf_add_text(&text, ", to fit a ring of ");
 	strbuf_add_size(&text, ring_bytes);
+
+	struct note *note = notes_add(notes, NOTE_INFO, "short stack copies", "%s", text.at);
+
 	if (is_at_limit)
-		note_hint(notes_add(notes, NOTE_INFO, "short stack copies", "%s", text.at),
-			  "raise 'ulimit -l' for larger rings");
+		note_hint(note, "raise 'ulimit -l' for larger rings");
 	else
-		note_hint(notes_add(notes, NOTE_INFO, "short stack copies", "%s", text.at),
-			  "for deeper stacks, leave out -m, or give at least -m %" PRIu64 "K",
+		note_hint(note, "for deeper stacks, leave out -m, or give at least -m %" PRIu64 "K",
 			  needed_kib);
 }

@@ -8,6 +8,7 @@
 #define FREE_SWITCHES 20000
 #define SWITCHES_PER_EXIT 200
 #define STARVED_NS NS_PER_SECOND
+#define COUNTS_INTERVAL_NS (250 * NS_PER_MS)
 
 bool dispatcher_is_overloaded(const struct dispatcher *dispatcher)
 {
@@ -40,12 +41,35 @@ void dispatcher_init(struct dispatcher *dispatcher, const struct sampler *sample
 void dispatcher_release(struct dispatcher *dispatcher)
 {
 	backup_release(&dispatcher->backup);
-	running_counts_release(&dispatcher->counts);
+	vector_release(&dispatcher->counts);
 }
 
+/* While tasks keep exiting, reads the counts, so that unsampled.c need not wait for the end. */
 void dispatcher_begin_pass(struct dispatcher *dispatcher)
 {
-	running_counts_read(&dispatcher->counts, dispatcher->sampler, dispatcher->exits);
+	const struct sampler *sampler = dispatcher->sampler;
+
+	if (dispatcher->exits == dispatcher->exits_at_counts ||
+	    clock_now_ns() < dispatcher->counts_due_ns)
+		return;
+	dispatcher->exits_at_counts = dispatcher->exits;
+	dispatcher->counts_due_ns = clock_now_ns() + COUNTS_INTERVAL_NS;
+	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
+		vector_push(&dispatcher->counts,
+			    counter_read_or_zero(&sampler->counters.at[i]).value);
+}
+
+/* As READ records of no task, after the pass, so that each follows the samples that it includes. */
+static void queue_counts(struct dispatcher *dispatcher)
+{
+	struct record record = { PERF_RECORD_READ, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID,
+				 .time_ns = dispatcher->newest_ns };
+
+	for (; record.event < dispatcher->counts.len; record.event++) {
+		record.count = dispatcher->counts.at[record.event];
+		backpressure_add_encoded(dispatcher->backpressure, record);
+	}
+	dispatcher->counts.len = 0;
 }
 
 /*
@@ -150,7 +174,7 @@ void dispatcher_end_pass(struct dispatcher *dispatcher)
 	    !has_switch_rings(&dispatcher->sampler->counters.at[SWITCHES_EVENT]))
 		announce_lost_switches(dispatcher);
 	dispatcher->covered_loss.type = 0;
-	running_counts_queue(&dispatcher->counts, dispatcher->backpressure, dispatcher->newest_ns);
+	queue_counts(dispatcher);
 	fast_clock_update(&dispatcher->fast_clock, dispatcher->exits);
 	enable_backup_if_needed(dispatcher);
 }

@@ -7,14 +7,15 @@
 
 #include "cmd/record/backup.h"
 #include "cmd/record/fast_clock.h"
-#include "cmd/record/running_counts.h"
 
 struct dispatcher {
 	const struct sampler *sampler;
 	struct backpressure *backpressure;
 	struct backup backup;
 	struct fast_clock fast_clock;
-	struct running_counts counts;
+	VECTOR(uint64_t)
+		counts; /* by sampled event; empty unless they were read before this pass */
+	uint64_t exits_at_counts, counts_due_ns;
 	/* The last LOST record of this pass that the backup made up for. Its type is 0 if none. */
 	struct record covered_loss;
 	uint64_t switches, lost_switches;

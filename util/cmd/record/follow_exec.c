@@ -1,6 +1,4 @@
 /* The stage of --follow-exec: drops the samples of processes whose program does not match. */
-#include "cmd/record/follow_exec.h"
-
 #include "base/hashmap.h"
 #include "base/str.h"
 #include "cmd/record/stage.h"

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "base/str.h"
-#include "cmd/record/follow_exec.h"
 #include "cmd/record/spans.h"
 #include "cmd/record/stage.h"
 

@@ -84,6 +84,18 @@ static void begin_batch(struct pipeline *pipeline)
 	pipeline->batch_left = RECORDS_PER_BATCH;
 }
 
+static void count_record(struct event_stats *stats, const struct record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE)
+		stats->samples += !record_is_unsampled(record);
+	else if (record->type == PERF_RECORD_LOST)
+		stats->lost += record->lost;
+	else if (record->type == PERF_RECORD_LOST_SAMPLES)
+		stats->dropped += record->lost;
+	else if (record->type == PERF_RECORD_THROTTLE)
+		stats->throttles++;
+}
+
 /* Returns false if the record is dropped. */
 static bool run_stages(struct pipeline *pipeline, struct record *record)
 {
@@ -98,7 +110,7 @@ static bool run_stages(struct pipeline *pipeline, struct record *record)
 			return false;
 		}
 	}
-	event_stats_count(stats, record);
+	count_record(stats, record);
 	/* Counts and context switches are only for the stages. */
 	return record->type != PERF_RECORD_READ && !record_is_switch(record);
 }
@@ -117,8 +129,23 @@ static bool take_emitted(struct pipeline *pipeline, struct record *record)
 
 	evlist_parse_record(evlist, bytes, evlist_header(evlist, bytes).size, record);
 	pipeline->emitted_offset += record->size;
-	event_stats_count(&context->stats.at[record->event], record);
+	count_record(&context->stats.at[record->event], record);
 	return true;
+}
+
+/* Call once the rings have been read for the last time: the last losses leave no record. */
+static void read_totals(struct event_stats *stats, const struct counter *counter)
+{
+	struct error failure;
+
+	/* The samples are good without the totals. */
+	if (!counter_read(counter, &stats->totals, &failure))
+		stats->totals_failure = failure.cause;
+	if (stats->totals_failure || !stats->totals.enabled_ns)
+		return;
+	/* A LOST record blames whichever event next writes to the ring; this count is exact. */
+	if (counter->attr.read_format & PERF_FORMAT_LOST)
+		stats->lost = stats->totals.lost + stats->lost_in_queue;
 }
 
 static void finish(struct pipeline *pipeline)
@@ -128,7 +155,7 @@ static void finish(struct pipeline *pipeline)
 		uint64_t announced = stats->lost;
 
 		stats->lost_in_queue = pipeline->backpressure.drops[i].total;
-		event_stats_finish(stats, &pipeline->given.sampler->counters.at[i]);
+		read_totals(stats, &pipeline->given.sampler->counters.at[i]);
 		stats->lost = dispatcher_count_lost(&pipeline->dispatcher, i, stats->lost,
 						    announced);
 	}

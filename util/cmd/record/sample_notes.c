@@ -5,8 +5,6 @@
 #include <inttypes.h>
 
 #include "base/str.h"
-#include "cmd/record/follow_exec.h"
-#include "cmd/record/hybrid.h"
 #include "cmd/record/rate.h"
 #include "cmd/record/stage.h"
 #include "pmu/host/sysctl.h"
@@ -17,6 +15,49 @@
 /* With fewer samples due than this, their absence may be chance. */
 #define CONCLUSIVE_SAMPLES 50
 #define TIMER_HINT "some PMUs, above all virtual ones, sample badly; -e cpu-clock uses a timer"
+
+/* The tracker may follow more threads than are sampled. */
+static bool samples_thread(const struct counter *counter, pid_t tid)
+{
+	vector_for_each(const struct counter_fd, counter_fd, &counter->fds)
+		if (counter_fd->tid == tid)
+			return true;
+	return false;
+}
+
+/*
+ * On a hybrid CPU, a task's event is enabled on every kind of core, but runs on only one. This
+ * moves the time on the others from `enabled_ns` to `elsewhere_ns`. It reads that time from the
+ * tracker, which needs no hardware counter and so runs whenever its task does.
+ */
+static struct counter_value totals_on_own_cores(const struct sampler *sampler,
+						const struct counter *counter,
+						struct counter_value totals)
+{
+	const struct counter *tracker = vector_last(&sampler->counters);
+	const struct pmu *pmu = counter->event->pmu;
+	uint64_t own_ns = 0, elsewhere_ns = 0;
+
+	if (!pmu_is_tied_to_cpus(pmu) || counter_is_system_wide(counter))
+		return totals;
+	vector_for_each(const struct counter_fd, counter_fd, &tracker->fds) {
+		struct counter_value value;
+		struct error ignored;
+
+		if (!samples_thread(counter, counter_fd->tid))
+			continue;
+		if (!counter_read_one(tracker, counter_fd, &value, &ignored))
+			return totals;
+		if (cpuset_has(&pmu->cpus, counter_fd->cpu))
+			own_ns += value.running_ns;
+		else
+			elsewhere_ns += value.running_ns;
+	}
+	if (elsewhere_ns)
+		totals.enabled_ns = MAX(MIN(own_ns, totals.enabled_ns), totals.running_ns);
+	totals.elsewhere_ns = elsewhere_ns;
+	return totals;
+}
 
 static const char *slower_rate(const struct counter *counter)
 {

@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "cmd/record/event_stats.h"
 #include "cmd/record/sampler.h"
 #include "code/task/tasks.h"
 #include "pmu/target/exec_pattern.h"
@@ -22,6 +21,22 @@
 	STAGE(fast_clock)     \
 	STAGE(off_cpu)
 /* clang-format on */
+
+/* What became of one event's samples. sample_notes.c puts it into words. */
+struct event_stats {
+	uint64_t samples;
+	uint64_t left_out; /* samples that a stage dropped, such as those of other programs */
+	uint64_t lost; /* by the kernel, usually to a full ring, or by pmt's queue */
+	uint64_t lost_in_queue; /* the part of `lost` that found pmt's queue full */
+	uint64_t dropped; /* by the PMU itself */
+	uint64_t throttles;
+	uint64_t off_cpu_ns; /* the sum of the periods of its samples of waits */
+	struct counter_value totals; /* once sampling has stopped */
+	int totals_failure; /* the errno of reading them, or 0 */
+};
+
+/* In the order of the sampler's counters. */
+VECTOR_TYPE(evlist_stats, struct event_stats);
 
 /* What the stages share. It outlives them. */
 struct stage_context {
@@ -67,3 +82,8 @@ static inline void stage_emit(struct stage_context *context, const struct record
 	context->latest_ns = MAX(context->latest_ns, record->time_ns);
 	evlist_encode_record(context->sampler->evlist, record, &context->emitted);
 }
+
+/* Whether the process now runs a program that matches. True if `follow_exec` is NULL. */
+bool follow_exec_keeps(const struct follow_exec *follow_exec, uint32_t pid);
+/* Whether any program has matched so far. True if `follow_exec` is NULL. */
+bool follow_exec_has_matched(const struct follow_exec *follow_exec);

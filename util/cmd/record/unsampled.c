@@ -6,7 +6,6 @@
  * programs, so it comes before the stages that drop some.
  */
 #include "cmd/record/cpu_account.h"
-#include "cmd/record/follow_exec.h"
 #include "cmd/record/stage.h"
 
 #define UNKNOWN_COMM "[unknown]"
