@@ -30,14 +30,14 @@ struct record_options {
 	int verbosity;
 };
 
-/* What either producer of records, the sampler or the simulation, is given. */
+/* What sample() and simulate() are given. */
 struct record_job {
 	const struct record_options *options;
 	const struct sampler_request *request;
 	const struct pattern *pattern;
 	char *const *argv;
 	struct host *host;
-	struct data_writer **stream; /* the writer of -o -, until a producer takes it; else NULL */
+	struct data_writer **stream; /* the writer of -o -, until open_writer(); else NULL */
 	struct recording recording;
 };
 
@@ -119,8 +119,8 @@ static struct data_writer *open_writer(struct record_job *job, struct error *err
 }
 
 /* Suggests --simulate in the sampler's advice, or in the error if there is no sampler. */
-static void offer_simulation(const struct record_job *job, struct sampler *sampler,
-			     struct error *err)
+static void suggest_simulation(const struct record_job *job, struct sampler *sampler,
+			       struct error *err)
 {
 	const struct record_options *options = job->options;
 	const struct event_list *events = job->request->events;
@@ -152,7 +152,7 @@ static int sample(struct record_job *job, struct error *err)
 
 	OWNED(sampler) *sampler = sampler_open(job->request, target, job->host, &recording->evlist,
 					       err);
-	offer_simulation(job, sampler, err);
+	suggest_simulation(job, sampler, err);
 	if (!sampler) {
 		read_error_hint(host_read_error(job->host), err);
 		return EXIT_OWN_FAILURE;
@@ -231,12 +231,7 @@ static int simulate(struct record_job *job, struct error *err)
 	return write_simulation(job, &request, err);
 }
 
-static const struct producer {
-	const char *default_event;
-	int (*run)(struct record_job *job, struct error *err);
-} sampling = { "cycles", sample }, simulating = { "instructions", simulate };
-
-static int record(const struct producer *producer, struct record_job *job, struct error *err)
+static int record(struct record_job *job, struct error *err)
 {
 	const char *regex = job->options->follow_exec;
 	OWNED(pattern) *pattern = regex ? pattern_compile(regex, err) : NULL;
@@ -249,7 +244,7 @@ static int record(const struct producer *producer, struct record_job *job, struc
 	recording_describe_host(&job->recording, host_cpu(job->host));
 	describe_command_line(&job->recording);
 
-	int status = producer->run(job, err);
+	int status = job->request->events->simulated ? simulate(job, err) : sample(job, err);
 
 	recording_release(&job->recording);
 	return status;
@@ -311,10 +306,11 @@ static int run_record(const void *parsed, struct operands operands, struct error
 
 	OWNED(host) *host = host_new();
 	bool simulated = simulate_options_given(&options->simulation);
-	const struct producer *producer = simulated ? &simulating : &sampling;
 	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
 	struct sampler_request request = { .events = &events, .off_cpu = options->off_cpu };
-	const char *default_event = options->off_cpu ? WALL_TIME_CLOCK : producer->default_event;
+	const char *default_event = options->off_cpu ? WALL_TIME_CLOCK :
+				    simulated	     ? "instructions" :
+						       "cycles";
 
 	if (options->off_cpu && !check_off_cpu(options, err))
 		return EXIT_OWN_FAILURE;
@@ -331,7 +327,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	struct record_job job = { options, &request, .argv = operands.at, .host = host,
 				  .stream = &stream };
 
-	return record(producer, &job, err);
+	return record(&job, err);
 }
 
 /* After a usage error, -o - still writes a header, or its reader would open an old perf.data. */

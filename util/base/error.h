@@ -13,8 +13,7 @@
 
 struct error {
 	int cause; /* an errno value, or 0 if the message says it all */
-	const char
-		*id; /* a constant that names the kind of error, if a caller must tell; or NULL */
+	const char *id; /* a constant that names the kind of error for callers to test, or NULL */
 	char message[1024];
 	char excerpt[160]; /* the input around a syntax error, or empty */
 	size_t excerpt_offset; /* the byte of `excerpt` at fault */

@@ -5,12 +5,13 @@
 
 #define NAMES_IN_A_NOTE 6
 
-/* The callers' formats are checked, and a format that is cut at a brace is still one. */
+/* gcc checks each caller's format, and set_forms() prints only prefixes of it. */
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
 /*
- * Replaces both forms. The format is printed up to each brace or bar in turn, so that the same
- * characters in the values, as in a C++ name, stay text.
+ * Replaces the long and the short form. Marks are found in the format, not in the printed text, so
+ * that braces and bars in the values stay text: it prints the format up to each mark in turn, and
+ * takes what that adds to the previous result.
  */
 static void set_forms(char **text, char **brief, const char *format, va_list values)
 {

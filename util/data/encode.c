@@ -274,7 +274,7 @@ static void copy_until(struct strbuf *out, const uint8_t **from, const uint8_t *
 	*from = next;
 }
 
-/* Each of these fields has one word before it: a count, an ABI or a size. */
+/* The call chain, the registers and the stack each follow one word: a count, an ABI or a size. */
 void sample_splice_callchain(const struct record *record, struct cursor callchain,
 			     struct strbuf *out)
 {

@@ -20,7 +20,7 @@ struct output_file {
 	int name_fd; /* opened by name, so that /proc tells where a rename has taken the file */
 	int backup_fd; /* a memfd that gets the same writes, up to BACKUP_SIZE */
 	bool backup_is_partial;
-	bool was_overwritten; /* so `fd` is a new file, made from the backup */
+	bool was_overwritten; /* then `fd` is a new file, made from the backup */
 	bool lacks_end; /* and that backup was partial */
 	char *moved_path; /* its final path, if that is not the one asked for */
 	struct notes notes; /* say so if it was moved or saved again */

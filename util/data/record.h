@@ -39,13 +39,13 @@ static inline enum stack_cut stack_cut_of(uint64_t ip)
 /* The event of record --off-cpu: a cpu-clock of this name, which also has samples of waits. */
 #define WALL_TIME_NAME "wall-time"
 
-/* The address, and so the innermost frame, of a sample of a wait. Never renumber. */
+/* The ip of an off-CPU sample, which tells why the thread waited. Never renumber. */
 enum wait_mark {
 	WAIT_BLOCKED = 0xd01,
 	WAIT_PREEMPTED, /* it could have run, but had no CPU */
 };
 
-/* NULL for any other address. */
+/* The name of an enum wait_mark, or NULL for any other address. */
 static inline const char *wait_mark_name(uint64_t ip)
 {
 	return ip == WAIT_BLOCKED ? "[off-cpu]" : ip == WAIT_PREEMPTED ? "[preempted]" : NULL;

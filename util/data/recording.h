@@ -39,7 +39,7 @@ struct recording {
 	struct strbuf tracing_data; /* for tracing_read(); it states its own byte order */
 	/* The recorder's notes at the start, which every view repeats. */
 	struct notes notes;
-	/* Its notes at the end, on what no record shows. A reader adds these to `notes`. */
+	/* Notes made at the end, on what no record shows. A reader adds these to `notes`. */
 	struct notes closing_notes;
 	struct arena arena;
 };

@@ -82,7 +82,7 @@ void terminal_write_early_notes(const struct notes *notes)
 	wrote_early_note |= worst != NULL;
 }
 
-/* Returns whether there were any. */
+/* Writes the held notes and `notes`. Returns whether there were any. */
 static bool write_with_held_notes(struct text_output out, const struct notes *notes)
 {
 	SCOPED(notes) all = held_notes;
@@ -120,7 +120,7 @@ static bool refuse(const struct output *output, int cause, struct error *err)
 	return output->path ? error_hint(err, "name another file with -o") : false;
 }
 
-/* An error with no cause has its own hint. */
+/* Rewords a failed write's errno for this output. An error without one is kept as it is. */
 static bool explain(const struct output *output, struct error *err)
 {
 	return err->cause && refuse(output, err->cause, err);

@@ -40,7 +40,7 @@ static bool parse_ids(const struct strings *lists, const char *option, struct ar
 	for (size_t i = 0; i < lists->len; i++)
 		str_split(lists->at[i], ", \n", arena, &words);
 	for (size_t i = 0; i < words.len; i++) {
-		/* That is how views show an id that was not recorded. */
+		/* Views show an id that was not recorded as -1. */
 		if (str_equal(words.at[i], "-1")) {
 			id = NO_ID;
 		} else if (!parse_u64(words.at[i], &id) || id >= NO_ID) {

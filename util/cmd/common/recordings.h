@@ -38,7 +38,7 @@ const char *recordings_name(const struct recordings *recordings);
 /* Refuses more than one, for a command that cannot merge them. */
 bool recordings_check_single(const struct recordings *recordings, const char *command,
 			     struct error *err);
-/* Refuses a --time that would be another span in each of several recordings. */
+/* Refuses a --time that would mean a different span in each of several recordings. */
 bool recordings_check_shared_times(const struct recordings *recordings, struct error *err);
-/* Several are merged. `details` is a set of enum profile_detail. */
+/* Loads the recordings into one profile. `details` is a set of enum profile_detail. */
 struct profile *recordings_load(struct recordings *recordings, unsigned details, struct error *err);

@@ -67,7 +67,9 @@ static enum stdin_content await_magic(ssize_t (*peek)(void *bytes))
 			return content;
 		if (input.revents & (POLLHUP | POLLRDHUP))
 			return STDIN_OTHER;
-		/* With a part of the magic there, poll() cannot tell when more comes. */
+		/*
+		 * Once a part of the magic is there, POLLIN stays set, so wait only for a hang-up.
+		 */
 		input.events = size > 0 ? POLLRDHUP : POLLIN | POLLRDHUP;
 		poll(&input, 1,
 		     size > 0 ? RETRY_MS : (int)((deadline_ns - now_ns) / NS_PER_MS) + 1);

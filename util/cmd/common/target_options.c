@@ -32,7 +32,7 @@ static bool parse_id_list(const char *list, struct ids *ids)
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) words = { 0 };
 
-	/* White space too, which is how pidof and pgrep separate them. */
+	/* Also splits at white space, which pidof and pgrep print between ids. */
 	str_split(list, ", \n", &arena, &words);
 	vector_for_each(const char *, word, &words) {
 		uint64_t id;

@@ -23,6 +23,6 @@ bool target_options_require(const struct target_options *options, char *const *a
 /* `argv` is borrowed, and may be NULL or empty if the options name a target. Always release. */
 bool target_options_resolve(const struct target_options *options, char *const *argv,
 			    struct target_request *request, struct error *err);
-/* Resolves them, and creates the target. */
+/* Resolves the options, and creates the target. */
 struct target *target_options_open(const struct target_options *options, char *const *argv,
 				   struct host *host, struct error *err);

@@ -7,7 +7,7 @@
 #include "code/unwind/call_chain.h"
 #include "pmu/host/sysctl.h"
 
-/* What every record has. IDENTIFIER lets events with different layouts share a ring and a file. */
+/* The fields of every record. IDENTIFIER lets different layouts share a ring and a file. */
 #define ID_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 #define UNWIND_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 #define HIGHEST_PRECISE_LEVEL 3
@@ -70,7 +70,7 @@ struct perf_event_attr attr_for_sampling(const struct attr_options *options,
 	return attr;
 }
 
-/* It wakes the reader thread for each record, so that a process is looked at while it lives. */
+/* The tracker wakes the reader thread for each record, so that /proc is read while a task lives. */
 struct perf_event_attr attr_for_tracker(const struct event *dummy)
 {
 	struct perf_event_attr attr = common_attr(dummy);
@@ -83,7 +83,7 @@ struct perf_event_attr attr_for_tracker(const struct event *dummy)
 	return attr;
 }
 
-/* Of user mode it keeps the instruction pointer alone, so that a sample may take 56 bytes. */
+/* A backup sample keeps only the instruction pointer of user mode, and may take just 56 bytes. */
 struct perf_event_attr attr_for_backup(struct perf_event_attr attr)
 {
 	const struct register_map *registers = arch_registers(ARCH_HOST);
@@ -118,7 +118,7 @@ struct perf_event_attr attr_as_recorded(struct perf_event_attr attr)
 	return attr;
 }
 
-/* Its samples have no times, so readers keep the order of the file. */
+/* Simulated samples have no times, so readers keep the order of the file. */
 struct perf_event_attr attr_for_simulation(const struct event *event)
 {
 	return (struct perf_event_attr){

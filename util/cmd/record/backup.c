@@ -103,7 +103,7 @@ static bool falls_in_gap(struct backup *backup, const struct record *sample)
 	return !is_duplicate;
 }
 
-/* Its call chain is the kernel's frames, the address in user mode, and STACK_CUT_TRIMMED. */
+/* A backup sample's chain is the kernel's frames, the user address, and STACK_CUT_TRIMMED. */
 static void queue_sample(struct backup *backup, struct record record)
 {
 	struct sample *sample = &record.sample;
@@ -128,8 +128,7 @@ static void queue_sample(struct backup *backup, struct record record)
 
 void backup_add(struct backup *backup, const struct record *record)
 {
-	/* A backup ring may overflow before a large ring of stacks does, and then nothing is lost.
-	 */
+	/* A backup ring's losses matter only if a ring of stacks has been full too. */
 	if (record->type == PERF_RECORD_LOST && rings_status(backup->sampler->rings)->were_full)
 		backpressure_add_encoded(backup->backpressure, *record);
 	else if (record->type == PERF_RECORD_SAMPLE && falls_in_gap(backup, record))

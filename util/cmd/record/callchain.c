@@ -113,8 +113,9 @@ static void replace_chain(struct callchain_state *chains, struct record *record,
 }
 
 /*
- * No flag helps code that was made at run time. Past the copy, frame pointers lead only as deep as
- * the kernel follows them, which is also where the chains of code that already keeps them end.
+ * Whether a compiler flag could make a cut chain whole. None helps JIT code. Beyond the copy of the
+ * stack, frame pointers lead only to the kernel's limit of frames, so none helps a chain that is
+ * already that long.
  */
 static bool flag_may_help(const struct callchain_state *chains, const struct record *sample,
 			  struct call_chain chain)

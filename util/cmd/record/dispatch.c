@@ -113,7 +113,7 @@ static void add_from_tracker(struct dispatcher *dispatcher, const struct record 
 	backpressure_add(dispatcher->backpressure, record);
 }
 
-/* These switches only tell whose the unsampled time is, which is not worth a slower program. */
+/* HELPER_SWITCHES only attributes unsampled time, so it stops before it slows the program much. */
 static void add_switch(struct dispatcher *dispatcher, const struct record *record,
 		       const struct helper_event *helper)
 {

@@ -33,7 +33,7 @@ bool fast_clock_keeps(struct fast_clock *clock, const struct record *sample, boo
 	return is_fast == clock->is_on;
 }
 
-/* Samples may be of one mode only, so it takes the count to tell how short the tasks are. */
+/* Samples may cover only user or kernel mode, so the clock's count measures the tasks' length. */
 static bool tasks_are_short(struct fast_clock *clock, uint64_t exits)
 {
 	uint64_t periods = clock->is_on ? PERIODS_TO_STOP : PERIODS_TO_START;
@@ -74,7 +74,7 @@ void fast_clock_update(struct fast_clock *clock, uint64_t exits)
 	clock->due_ns = clock_now_ns() + UPDATE_INTERVAL_NS;
 }
 
-/* Every task of one kind is sampled at the same few points of its life. */
+/* Tasks that do the same work are all sampled at the same few points of their lives. */
 static void add_notes(const void *state, enum note_scope scope, struct notes *notes)
 {
 	const struct stage_context *context = state;

@@ -46,8 +46,9 @@ static void close_from(struct helper_events *all, size_t first)
 }
 
 /*
- * Two of the kernel's own events that fire at one spot share their sample's data, so only clocks
- * and hardware can be doubled. A PMU has few counters, and fewer that are precise.
+ * Only clocks and hardware events can have a backup: two other software events that fire at one
+ * spot share their sample's data. A backup also takes one of the PMU's few counters, and fewer
+ * still are precise.
  */
 static bool can_be_backed_up(const struct helper_events_request *request)
 {
@@ -112,7 +113,7 @@ static void open_exit_count(struct helper_events *all, const struct helper_event
 		close_from(all, first);
 }
 
-/* With an anchor, each switch between two threads would stop and start a clock's timer. */
+/* A clock has no exit count: its anchor would restart the timer at each switch of threads. */
 static void open_switches(struct helper_events *all, const struct helper_events_request *request,
 			  uint32_t event)
 {

@@ -28,7 +28,7 @@ struct map_location {
 	struct jit_origin origin;
 	uint64_t born_ns; /* as /proc has it, or 0 */
 	bool is_current; /* no fork or exec has been seen since it was looked up */
-	struct jit_process *writer; /* as of the last record */
+	struct jit_process *writer; /* the process that had the pid at the last record */
 };
 
 struct followed_map {
@@ -38,11 +38,11 @@ struct followed_map {
 
 	struct jit_process *writer; /* or NULL */
 	struct jit_origin origin;
-	uint64_t started_ns, ended_ns; /* the second is UINT64_MAX while it runs */
+	uint64_t started_ns, ended_ns; /* of the writer; it ends at UINT64_MAX if alive */
 	size_t delivered; /* how many waiting pieces it has, which may be the next writer's too */
 	bool has_execed;
 	bool has_lines, writes_late;
-	uint64_t written_ns; /* by when it wrote its last piece */
+	uint64_t written_ns; /* the latest time of the last write */
 	struct strbuf unfinished; /* the start of a line */
 	struct jit_line unfinished_dates;
 };
@@ -55,7 +55,7 @@ struct jit_maps {
 	VECTOR(struct map_location) locations;
 	VECTOR(struct followed_map) all; /* by the number that the watch gives */
 	struct ids with_pieces;
-	uint64_t due_ns; /* when one of those has a piece to deliver */
+	uint64_t due_ns; /* when a map in `with_pieces` next has one to deliver */
 };
 
 /* In a time namespace, pmt's monotonic clock is this far ahead of the one that dates samples. */
@@ -139,7 +139,10 @@ static uint64_t birth_ns(uint32_t pid)
 	return born_ns - MIN(born_ns, asleep_ns);
 }
 
-/* The descriptor of its /tmp outlives its namespace. Returns false if the process is gone. */
+/*
+ * Finds the process's map, and opens its /tmp, which then outlives its mount namespace. Returns
+ * false if the process is gone.
+ */
 static bool look_up(struct jit_maps *maps, uint32_t pid, struct map_location *location)
 {
 	OWNED_MEMORY char *status_path = xasprintf("/proc/%u/status", pid);
@@ -166,7 +169,7 @@ static struct map_location *known_location(struct jit_maps *maps, uint32_t pid)
 	return id == HASHMAP_ABSENT ? NULL : &maps->locations.at[id];
 }
 
-/* A process that is already gone is taken to be like its parent, or else like pmt. */
+/* For a process that has already exited, assumes the /tmp of its parent, or else pmt's. */
 static struct map_location guess_location(struct jit_maps *maps, uint32_t parent_pid)
 {
 	const struct map_location *parent = known_location(maps, parent_pid);
@@ -362,7 +365,7 @@ static void deliver(struct followed_map *map, const struct jit_piece *piece)
 	int failure = piece->failure ? piece->failure : is_stale ? ESTALE : 0;
 
 	map->failure = piece->failure;
-	/* A map that is removed has still been read. */
+	/* ENOENT is no failure if lines were read before the map was removed. */
 	if (!map->has_lines || failure != ENOENT)
 		jit_process_set_failure(map->writer, failure);
 	map->origin.read_until_ns = MAX(map->origin.read_until_ns, piece->modified_ns);
@@ -382,7 +385,7 @@ static uint64_t due_ns(const struct followed_map *map, const struct jit_piece *p
 	return piece->first_ns + (piece->last_by_ns < map->ended_ns ? 0 : SUCCESSOR_NS);
 }
 
-/* Returns when there is more to do. */
+/* Gives the writer the pieces that are due. Returns the time when the next one is. */
 static uint64_t deliver_due(struct followed_map *map, uint64_t now_ns)
 {
 	struct jit_pieces *waiting = &map->waiting;

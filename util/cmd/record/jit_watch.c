@@ -17,7 +17,7 @@
 /* inotify misses writes through a mapping, and a user has only so many watches. */
 #define SWEEP_MS 50
 #define TAIL_BYTES 4096
-/* Under a storm of writes, this leaves the CPU to the runtime. */
+/* During a burst of writes, sleeping this long leaves the CPU to the runtime. */
 #define SHORTEST_SLEEP_NS (100 * NS_PER_US)
 
 /* How far a map has been read. */
@@ -44,7 +44,7 @@ struct watched_folder {
 	uint64_t device, inode;
 };
 
-/* When the writes that a check finds may have begun. */
+/* The earliest time of the writes that a check of the maps finds. */
 struct wakeup {
 	uint64_t first_ns;
 	bool is_exact;
@@ -60,7 +60,7 @@ struct jit_watch {
 	bool is_running, has_stopped;
 	int inotify_fd, stop_fd;
 
-	pthread_mutex_t lock; /* for the rest */
+	pthread_mutex_t lock; /* protects the fields below */
 	VECTOR(struct watched_folder) folders;
 	VECTOR(struct watched_map) maps;
 	struct hashmap map_ids; /* by folder and pid */
@@ -121,7 +121,7 @@ struct jit_watch *jit_watch_new(void)
 	struct timespec tick;
 
 	clock_getres(CLOCK_REALTIME_COARSE, &tick);
-	/* A tick can come late. */
+	/* File times advance once a tick, and a tick can come late. */
 	watch->tick_ns = 2 * timespec_ns(tick);
 	watch->inotify_fd = watch->stop_fd = -1;
 	pthread_mutex_init(&watch->lock, NULL);
@@ -195,7 +195,7 @@ static void read_changes(struct jit_watch *watch, uint32_t id, int fd, const str
 	if (size == map->read.size && !map->failure && map->checked_ns)
 		return;
 	map->read.modified_ns = timespec_ns(status->st_mtim);
-	/* A map that is renamed into place counts from then. */
+	/* A map that was renamed into place is dated from the rename. */
 	read_piece(watch, id, fd, size,
 		   timespec_ns(map->checked_ns ? status->st_ctim : status->st_mtim), wakeup);
 }
@@ -335,7 +335,7 @@ static void *run(void *argument)
 	return NULL;
 }
 
-/* Without the thread, maps are read at the start and the end, and their dates are that wide. */
+/* If the thread cannot start, maps are read only at the start and the end of the run. */
 static void start(struct jit_watch *watch)
 {
 	watch->inotify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);

@@ -20,7 +20,7 @@ struct jit_piece {
 	struct strbuf text;
 	uint64_t offset; /* 0 if the map is new, or was rewritten */
 	uint64_t first_ns; /* nothing was written before this */
-	bool first_is_exact; /* and the first write was then */
+	bool first_is_exact; /* the first write is dated exactly */
 	uint64_t last_since_ns, last_by_ns; /* the last write was between these */
 	uint64_t modified_ns; /* the time of the file, on the wall clock */
 };
@@ -31,9 +31,9 @@ VECTOR_TYPE(jit_pieces, struct jit_piece);
 struct jit_watch *jit_watch_new(void);
 void jit_watch_free(struct jit_watch *watch);
 
-/* Numbers a folder for maps, from 0, and takes over its descriptor. */
+/* Adds a folder that holds maps, takes over its descriptor, and returns its index. */
 uint32_t jit_watch_folder(struct jit_watch *watch, int fd);
-/* Numbers the map of that pid in that folder, from 0, and reads it from now on. */
+/* Starts to read the map of that pid in that folder, and returns the map's index. */
 uint32_t jit_watch_add(struct jit_watch *watch, uint32_t folder, uint32_t pid, uid_t owner);
 /* A map whose process is gone is read only when the kernel says that it has changed. */
 void jit_watch_set_idle(struct jit_watch *watch, uint32_t map, bool is_idle);

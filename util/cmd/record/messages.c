@@ -46,7 +46,7 @@ static void print_how_to_stop(const struct text_output *out, const struct target
 	text_printf(out, STYLE_PLAIN, "recording %s; Ctrl-C stops\n", name.at);
 }
 
-/* Notes belong before the command's own output, but not before an error that makes them moot. */
+/* Whether the command cannot be run. Its error then makes the opening notes pointless. */
 static bool is_sure_to_fail(const struct target *target)
 {
 	const char *program = target_program(target);

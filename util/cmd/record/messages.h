@@ -7,7 +7,7 @@
 
 /* The sampler's notes and, if `verbose`, its events. */
 void record_print_opening(const struct sampler *sampler, bool verbose);
-/* The part of that which even a quiet run must tell: an event that was typed is not sampled. */
+/* Notes, even with -q, that an event given to -e was replaced. */
 void record_print_substitution(const struct sampler *sampler);
 /* The options of sampling that a simulation has no use for. */
 void record_print_unused_options(const struct sampling_options *options);

@@ -17,7 +17,7 @@ struct opening {
 	/* The hardware events that cpu-clock stands in for, and why. */
 	struct strbuf replaced_names, replaced_reason;
 	const char *last_replaced;
-	bool replaced_user, replaced_kernel; /* the levels that any of them covers */
+	bool replaced_user, replaced_kernel; /* whether any replaced event covers it */
 };
 
 static void opening_release(struct opening *opening)
@@ -65,8 +65,9 @@ static struct counter *add_sampled(struct opening *opening, const struct event *
 }
 
 /*
- * Where a PMU lacks one event, the user had better pick another. But cycles that need not be
- * precise always fall back to cpu-clock, because some virtual PMUs count and cannot sample.
+ * Whether cpu-clock may replace an event that did not open. If a PMU lacks just that event, the
+ * user should pick another. But cycles that need not be precise always fall back, because some
+ * virtual PMUs count and cannot sample.
  */
 static bool can_be_replaced(const struct counter *counter, struct host *host)
 {
@@ -86,7 +87,7 @@ static void remove_counter(struct sampler *sampler, struct counter *counter)
 	sampler->counters.len--;
 }
 
-/* An event is sampled on the kinds of core that have it, among those that are measured. */
+/* On a hybrid CPU, drops an event on the kinds of core that lack it or are not measured. */
 static void remove_missing_parts(struct sampler *sampler, bool strict)
 {
 	struct counter *counters = sampler->counters.at;
@@ -447,7 +448,7 @@ static struct sampler *open_and_map(const struct sampler_request *request, struc
 	};
 
 	sampler->rings = rings_map(&rings, host, &sampler->advice, err);
-	/* The least locked memory may still be enough for the sampled events alone. */
+	/* The locked-memory limit may leave room for the rings without the helpers'. */
 	if (!sampler->rings && sampler->helpers.len) {
 		error_clear(err);
 		helper_events_release(&sampler->helpers);

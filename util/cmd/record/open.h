@@ -15,7 +15,7 @@ struct sampler_request {
 	struct attr_options attr;
 	uint64_t ring_bytes; /* for each CPU; 0 for the default */
 	bool strict; /* refuse, instead of sampling cpu-clock where there is no PMU */
-	bool off_cpu; /* sample waits too; takes stacks, and cpu-clock alone at a frequency */
+	bool off_cpu; /* sample waits too; needs stacks, and only cpu-clock, at a frequency */
 };
 
 /* Describes the open events in `evlist`, which must be empty and outlive the sampler. */

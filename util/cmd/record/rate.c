@@ -75,7 +75,7 @@ bool sample_rate_is_frequency(const struct event *event, const struct perf_event
 bool sample_rate_apply(struct sample_rate rate, const struct event *event,
 		       struct perf_event_attr *attr, struct notes *notes)
 {
-	/* Each hit of a tracepoint or a breakpoint is of interest. */
+	/* By default, every hit of a tracepoint or a breakpoint is sampled. */
 	if (!rate.frequency_hz && !rate.period) {
 		if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT)
 			rate.period = 1;

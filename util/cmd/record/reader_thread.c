@@ -47,8 +47,8 @@ void ask_for_prompt_wakeups(void)
 }
 
 /*
- * Among hundreds of busy tasks, a fair share of a CPU is too little to unwind their stacks. pmt
- * takes no more time for being served first. Only a privileged user is granted this.
+ * Raises pmt's scheduling priority, which only a privileged user may. Among hundreds of busy tasks,
+ * a fair share of a CPU is too little to unwind their stacks. pmt does no more work for it.
  */
 static void ask_for_priority(struct reader_thread *reader)
 {

@@ -20,7 +20,7 @@ void reader_thread_free(struct reader_thread *reader);
 int reader_thread_fd(const struct reader_thread *reader);
 /* Makes that descriptor unreadable again. */
 void reader_thread_acknowledge(struct reader_thread *reader);
-/* All that the rings held at this reading of clock_now_ns() is published in the queue. */
+/* A time of clock_now_ns(): every record that was in a ring by then is in the queue. */
 uint64_t reader_thread_complete_ns(const struct reader_thread *reader);
 /* Fails, with the thread's error, if the thread has failed. */
 bool reader_thread_check(const struct reader_thread *reader, struct error *err);

@@ -57,7 +57,7 @@ const struct pipeline *recorder_pipeline(const struct recorder *recorder)
 	return recorder->pipeline;
 }
 
-/* Lines go ahead of the samples that need them: a stream's reader cannot wait for the trailer. */
+/* Writes new lines of JIT maps before the samples, since a stream's reader cannot wait for them. */
 static bool write_jit_lines(struct recorder *recorder, struct error *err)
 {
 	struct embedded_jits news = { 0 };

@@ -86,7 +86,7 @@ static void note_size(const struct rings *rings, uint64_t asked_bytes, uint64_t 
 
 static void begin_pass(struct rings *rings)
 {
-	/* Backwards, so that the pass has the task records that came before its samples. */
+	/* The task rings' heads are read last, so that no sample comes before its mappings. */
 	for (size_t i = rings->set.all.len; i-- > 0;)
 		ring_begin_pass(&rings->set.all.at[i].ring);
 	rings->in_pass = true;
@@ -258,7 +258,9 @@ bool rings_wait(struct rings *rings, int other_fd, int timeout_ms, struct error 
 	if (poll(rings->polled.at, rings->polled.len, timeout_ms) < 0 && errno != EINTR)
 		return error_set(err, errno, "cannot wait for samples");
 
-	/* An event whose tasks are all gone reports a hang-up for ever, but its ring lives on. */
+	/*
+	 * An event whose tasks have all exited always polls as POLLHUP, but its ring stays in use.
+	 */
 	for (size_t i = 0; i < rings->set.all.len; i++) {
 		struct cpu_ring *each = &rings->set.all.at[i];
 		struct pollfd *polled = &rings->polled.at[i];

@@ -42,11 +42,11 @@ struct rings *rings_map(const struct rings_request *request, struct host *host, 
 void rings_free(struct rings *rings);
 DEFINE_OWNED(rings);
 
-/* It changes as the rings are read. */
+/* The status changes as the rings are read. */
 const struct rings_status *rings_status(const struct rings *rings);
 /* Whether that CPU's sample ring had no room after the last record that was read from it. */
 bool rings_ended_full(const struct rings *rings, int cpu);
 /* Gives what each ring holds, ring by ring, then SOURCE_EMPTY; the next pull starts a new pass. */
 struct record_source *rings_source(struct rings *rings);
-/* Until a task record comes, the kernel says that samples wait, or `other_fd` is readable. */
+/* Waits until a task record comes, the kernel signals samples, or `other_fd` is readable. */
 bool rings_wait(struct rings *rings, int other_fd, int timeout_ms, struct error *err);

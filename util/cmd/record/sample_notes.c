@@ -326,7 +326,7 @@ static void note_everything(const struct evlist_stats *all_stats, const struct s
 {
 	uint64_t lost_task_records = vector_last(all_stats)->lost;
 
-	/* The sampler's caveats have said why there is nothing. */
+	/* open.c has already noted that a privileged program gives no samples. */
 	if (!all_stats->at[0].samples && executable_is_privileged(target_program(sampler->target)))
 		return;
 	for (size_t i = 0; i < sampler_sampled_count(sampler); i++) {

@@ -59,7 +59,7 @@ static struct mapping find_kernel_text(struct notes *notes)
 		fclose(symbols);
 	/* The build-id table comes last, so a killed recording has only this. */
 	mapping.identity.build_id = build_id_read_notes("/sys/kernel/notes");
-	/* The end is on one of the last lines. The first module above it is near enough. */
+	/* _etext is near the end of kallsyms, so the first module's start stands in for it. */
 	mapping.size = UINT64_MAX - mapping.start;
 	return mapping;
 }

@@ -9,7 +9,7 @@ struct proc_scan {
 	const struct synthesizer *out;
 	struct ids pids; /* to describe; it grows as children are found */
 	struct hashmap is_listed; /* by pid */
-	/* Children that started since then may have inherited the events. */
+	/* Children that started since this time may have inherited the events. */
 	uint64_t recent_ticks;
 	struct interner files; /* by device and inode */
 	VECTOR(struct build_id) build_ids; /* of `files` */

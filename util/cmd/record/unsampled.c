@@ -48,7 +48,7 @@ struct claim {
 };
 
 struct event_sum {
-	uint64_t sampled, assigned; /* the parts of its count that have been given out as either */
+	uint64_t sampled, assigned; /* of its count: covered by samples, and emitted */
 	bool has_exit_counts;
 	uint64_t period; /* of the event, or of its latest sample if that varies */
 	uint64_t latest_period; /* for a clock, that of the fast clock while that is on */
@@ -134,7 +134,7 @@ static const struct counter *counter_of(const struct unsampled *unsampled,
 	return &unsampled->sampler->counters.at[event - unsampled->events.at];
 }
 
-/* A clock counts in both modes, whichever it samples. */
+/* A clock counts in user and kernel mode, even if it samples only one. */
 static bool counts_other_mode(const struct counter *counter)
 {
 	return event_is_clock(counter->event) &&
@@ -219,7 +219,10 @@ static void close_tasks(struct unsampled *unsampled)
 	}
 }
 
-/* A thread's record names the command. For several threads, one for a thread with no id does. */
+/*
+ * Emits `amount` as an unsampled sample. If it belongs to several threads, its tid is NO_ID, and a
+ * COMM record for that tid goes first to name the command.
+ */
 static void assign(struct unsampled *unsampled, struct event_sum *event, struct owner owner,
 		   uint64_t amount)
 {
@@ -250,15 +253,16 @@ static uint64_t known_part(const struct claim *claim)
 	return (uint64_t)MAX(claim->known, 0);
 }
 
-/* What one of claims that add up to `all` gets of `amount`. */
+/* The share of `amount` for one claim, among claims that add up to `all`. */
 static uint64_t part_of(uint64_t claim, uint64_t all, uint64_t amount)
 {
 	return amount >= all ? claim : (uint64_t)((double)claim / (double)all * (double)amount);
 }
 
 /*
- * Known parts come first. Of what is left, a command surely has as much as the tasks of all the
- * others cannot have left. No more can be said of the remainder than what its tasks have in common.
+ * Divides `amount` among the commands. Each gets its known part first. Of the rest, it gets what
+ * the other commands cannot account for. The remainder goes to the pid or name that the tasks have
+ * in common, if any.
  */
 static void divide(struct unsampled *unsampled, struct event_sum *event, uint64_t amount,
 		   uint64_t known, uint64_t at_most)
@@ -334,8 +338,8 @@ static bool find_open_amount(struct unsampled *unsampled, const struct event_sum
 }
 
 /*
- * Assigns what is open of `count` to the claims, and more of it until that makes `most_missing`.
- * While that would be too little to show, the claims wait.
+ * Assigns the part of `count` that is neither sampled nor assigned: first to the claims, and then
+ * more, up to `most_missing` in all. Assigns nothing while that is too little to show.
  */
 static void assign_uncovered(struct unsampled *unsampled, struct event_sum *event, uint64_t count,
 			     uint64_t most_missing)
@@ -456,8 +460,9 @@ static bool unsampled_process(void *state, struct record *record)
 }
 
 /*
- * A clock also counts the time that a virtual machine's host takes away, and the scheduler does
- * not. The time of one mode is a mere estimate, so there only known losses are made good.
+ * The most that may be reported as unsampled. A clock also counts time stolen by a virtual
+ * machine's host, so the scheduler's CPU time limits it. Where only one mode is sampled, that time
+ * is an estimate, and only lost samples count.
  */
 static uint64_t find_most_missing(struct unsampled *unsampled, const struct event_sum *event)
 {

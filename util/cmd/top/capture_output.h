@@ -1,6 +1,6 @@
 /*
- * Keeps the end of what a command would have written to a terminal that is in other use. The
- * command never waits for a reader. It starts as { 0 }. For the main thread.
+ * Keeps the end of a command's output while top's browser has the terminal. The command never waits
+ * for a reader. It starts as { 0 }. For the main thread.
  */
 #pragma once
 

@@ -31,9 +31,9 @@ struct collector *collector_new(const struct collector_request *request, struct 
 void collector_free(struct collector *collector);
 DEFINE_OWNED(collector);
 
-/* Takes in samples until the target ends or the time is up; with 0, just those that wait. */
+/* Reads samples until the target ends or the deadline; with 0, only those already queued. */
 bool collector_follow(struct collector *collector, uint64_t deadline_ns, struct error *err);
-/* Stops sampling, and takes in the rest. */
+/* Stops sampling, and reads the remaining samples. */
 bool collector_stop(struct collector *collector, struct error *err);
 /* Replaces the profile and the heading. */
 void collector_refresh(struct collector *collector);

@@ -17,5 +17,5 @@ struct display {
 	struct text_output out, notes_out;
 };
 
-/* When it is done, it ends a command that still runs, and leaves a last table printed. */
+/* Runs the refresh loop. Then it ends a command that still runs, and prints a last table. */
 bool display_run(const struct display *display, struct error *err);

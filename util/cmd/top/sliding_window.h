@@ -17,7 +17,7 @@ DEFINE_OWNED(sliding_window);
 
 /* Takes records in time order. */
 void sliding_window_add(struct sliding_window *window, const struct record *record);
-/* Call several times a second. It leaves the last sum as it is. */
+/* Closes and drops slices; call it several times a second. The last sum stays valid. */
 void sliding_window_advance(struct sliding_window *window, uint64_t now_ns);
 /*
  * All that is in the window, with no notes, and the time that it covers. It lasts until the next
