@@ -13,8 +13,7 @@ struct dispatcher {
 	struct backpressure *backpressure;
 	struct backup backup;
 	struct fast_clock fast_clock;
-	VECTOR(uint64_t)
-		counts; /* by sampled event; empty unless they were read before this pass */
+	VECTOR(uint64_t) counts; /* by sampled event; empty unless read before this pass */
 	uint64_t exits_at_counts, counts_due_ns;
 	/* The last LOST record of this pass that the backup made up for. Its type is 0 if none. */
 	struct record covered_loss;
