@@ -36,7 +36,7 @@ pmt test -e '*' --json > events.json
 	As in *pmt-options*(7).
 
 *-v*, *--verbose*
-	Print every note and row, and explain each workload and verdict.
+	Print every row, note and remedy, and explain each workload and verdict.
 
 *-j*, *--json*
 	Print an array. Each object has *event*, *status* and *count* (or null), and where they apply
