@@ -34,7 +34,16 @@ def plain(markup):
     return re.sub(r"[*_]", "", markup)
 
 
-def test_each_command_has_a_page():
+def helps(sh, *words):
+    """The help of a command, and of its subcommands to any depth."""
+    text = sh.pmt("help", *words).stdout
+    subcommands = re.findall(r"^  (\w[\w-]*) ", text.split("\nexamples:\n")[0], re.M)
+    return text + "".join(helps(sh, *words, word) for word in subcommands)
+
+
+def test_each_command_has_a_page(sh):
+    assert sorted(re.findall(r"^pmt (\w+): ", helps(sh), re.M)) == \
+        sorted([*COMMANDS, "help", "version"])
     assert {page.name for page in PAGES} == \
         {"pmt.1.scd", "pmt-options.7.scd", *(f"pmt-{c}.1.scd" for c in COMMANDS)}
     listed = re.findall(r"^\*pmt-(\w+)\*\(1\)$", (FOLDER / "pmt.1.scd").read_text(), re.M)
@@ -43,7 +52,7 @@ def test_each_command_has_a_page():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_name_and_the_synopsis_are_those_of_the_help(sh, command):
-    text = sh.pmt("help", command).stdout
+    text = helps(sh, command)
     summary = text.splitlines()[0].split(": ", 1)[1]
     assert section(command, "NAME").strip() == f"pmt-{command} - {summary}"
     assert plain(section(command, "SYNOPSIS")).strip().split("\n\n") == \
@@ -53,7 +62,7 @@ def test_the_name_and_the_synopsis_are_those_of_the_help(sh, command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_options_are_those_of_the_help(sh, command):
     """Each with its letter, its long names and its argument. An entry may have several."""
-    labels = re.findall(r"^ {2,6}(-.*?)(?:  |$)", sh.pmt("help", command).stdout, re.M)
+    labels = set(re.findall(r"^ {2,6}(-.*?)(?:  |$)", helps(sh, command), re.M))
     texts = [section(command, "OPTIONS"), *(section("options", g) for g in shared_groups(command))]
     entries = re.findall(r"^\*-.*(?=\n\t)", "".join(texts), re.M)
     left = f", {plain(', '.join(entries))}, "
