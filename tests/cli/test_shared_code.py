@@ -94,6 +94,18 @@ def test_gcc_folds(sh, flags, linkage):
         assert re.fullmatch(r"app.c:[12] \| other lines", hottest(sh, "srcline"))
 
 
+@pytest.mark.parametrize("linkage", ["static", ""])
+@pytest.mark.parametrize("pie", ["-pie", "-no-pie"])
+def test_gcc_folds_across_lto_partitions(sh, linkage, pie):
+    """Both functions end up hidden, and the symbol table may show no other sign of -flto."""
+    linkage += " __attribute__((noinline))"
+    sh.compile("app", "-O2", "-g", "-flto", "-flto-partition=max", pie, write(
+        sh, f"{linkage} long idle{SUM}{linkage} long really_hot{SUM}"
+        "int main(int c, char **v) { return (c > 5 ? idle(c) : really_hot(c * 15000000L)) == 1; }"))
+    record(sh)
+    assert hottest(sh).replace(".lto_priv.0", "") == BOTH
+
+
 def test_a_written_tail_call_is_no_folding(sh):
     sh.compile("app", "-O2", "-g", "-fno-inline", write(
         sh, f"long body{SUM}long wrapper(long n) {{ return body(n); }}\n"
@@ -173,7 +185,7 @@ def test_aliases_keep_one_name(sh, kind, linker, debug):
         sh, f"long work{SUM}{ALIASES[kind]}\n"
         "int main(int c, char **v) { return work(c * 15000000L) == 1; }"))
     record(sh)
-    if kind in ("strong", "hidden") and (linker, debug) == ("lld", "-g0"):
+    if debug == "-g0" and (kind == "hidden" or (kind, linker) == ("strong", "lld")):
         assert hottest(sh) == "other | work [shared code]", "folding would look the same"
     else:
         assert hottest(sh) == "work"

@@ -131,12 +131,21 @@ bool elf_symbols_add(struct symtab *symtab, const struct elf_file *source, uint3
 }
 
 /*
- * GNU ld lists the local symbols of each object after its name, and then, after a file without a
- * name, those that it made itself or made local. It also leaves the objects of -flto without a
- * name; their hidden functions may have been static in the source.
+ * With -flto, gcc folds any function that is not exported, and makes it hidden if another partition
+ * calls it. Hidden names that are reserved, such as __GI_free, are the C library's aliases.
  */
-bool elf_symbols_list_static(const struct elf_file *source, const struct elf_file *code,
-			     struct hashmap *file_offsets)
+static bool may_be_from_lto(const char *name)
+{
+	return strstr(name, ".lto_priv") || !(str_after(name, "__") || str_after(name, "_IO_"));
+}
+
+/*
+ * GNU ld lists the local symbols of each object after its name, and then, after a file without a
+ * name, those that it made itself or that were hidden. It also leaves the objects of -flto without
+ * a name, which makes the two parts look alike.
+ */
+bool elf_symbols_list_foldable(const struct elf_file *source, const struct elf_file *code,
+			       struct hashmap *file_offsets)
 {
 	bool is_linkers_part = false, has_linkers_symbol = false;
 	struct symbol_table table;
@@ -145,20 +154,22 @@ bool elf_symbols_list_static(const struct elf_file *source, const struct elf_fil
 
 	if (!open_table(&table, source->elf, SHT_SYMTAB) || table.machine == EM_ARM)
 		return false;
-	for (int i = 0; i < INT_MAX && gelf_getsym(table.symbols, i, &entry) &&
-			binding_of(&entry) == SYMBOL_LOCAL;
-	     i++) {
+	for (int i = 0; i < INT_MAX && gelf_getsym(table.symbols, i, &entry); i++) {
 		const char *name = entry.st_name < table.names_size ? table.names + entry.st_name :
 								      "";
 
+		if (binding_of(&entry) != SYMBOL_LOCAL &&
+		    GELF_ST_VISIBILITY(entry.st_other) != STV_HIDDEN)
+			continue;
 		if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
 			if (is_linkers_part || str_equal(name, "<artificial>"))
 				return false;
 			is_linkers_part = !*name;
-		} else if (is_linkers_part) {
-			has_linkers_symbol |= str_equal(name, "_DYNAMIC") ||
-					      str_equal(name, "_GLOBAL_OFFSET_TABLE_");
+		} else if (str_equal(name, "_DYNAMIC") ||
+			   str_equal(name, "_GLOBAL_OFFSET_TABLE_")) {
+			has_linkers_symbol |= is_linkers_part;
 		} else if (names_code(&table, &entry) &&
+			   (!is_linkers_part || may_be_from_lto(name)) &&
 			   elf_file_offset_of(code, entry.st_value, &file_offset)) {
 			hashmap_put(file_offsets, file_offset, 0);
 		}

@@ -14,8 +14,8 @@ bool elf_symbols_add(struct symtab *symtab, const struct elf_file *source, uint3
 /* How many source files the symbol table names, those of the C library's start-up code aside. */
 size_t elf_symbols_count_sources(const struct elf_file *source);
 /*
- * Adds the offset of each function that is `static` in its source, as opposed to hidden. Returns
- * false unless GNU ld wrote the table, and in a way that tells the two apart.
+ * Adds the offset of each C function that gcc may have given the address of another. Returns false
+ * unless GNU ld wrote the table, and in a way that tells static functions from hidden ones.
  */
-bool elf_symbols_list_static(const struct elf_file *source, const struct elf_file *code,
-			     struct hashmap *file_offsets);
+bool elf_symbols_list_foldable(const struct elf_file *source, const struct elf_file *code,
+			       struct hashmap *file_offsets);

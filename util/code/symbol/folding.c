@@ -307,8 +307,9 @@ static void add_jumps(struct binary *binary, uint64_t file_offset, const struct 
 
 /*
  * GNU ld folds nothing. gcc gives two functions one address only if no program could compare their
- * addresses: one of them is static, or is a member of a C++ class. So most of a C library's names,
- * such as free and cfree, are known to be aliases without unpacking its DWARF.
+ * addresses: one of them is static, is hidden under -flto, or is a member of a C++ class. So most
+ * of a C library's names, such as free and cfree, are known to be aliases without unpacking its
+ * DWARF.
  */
 static bool are_surely_aliases(struct folding *folding, const struct binary *binary,
 			       uint64_t file_offset, const struct candidates *candidates)
@@ -319,12 +320,13 @@ static bool are_surely_aliases(struct folding *folding, const struct binary *bin
 		if (candidate->is_function)
 			return false;
 	}
-	if (!folding->sought_statics)
-		folding->knows_statics = elf_symbols_list_static(binary->names_file, binary->code,
-								 &folding->statics);
-	folding->sought_statics = true;
-	return folding->knows_statics &&
-	       hashmap_get(&folding->statics, file_offset) == HASHMAP_ABSENT;
+	if (!folding->sought_foldable)
+		folding->knows_foldable = elf_symbols_list_foldable(binary->names_file,
+								    binary->code,
+								    &folding->foldable);
+	folding->sought_foldable = true;
+	return folding->knows_foldable &&
+	       hashmap_get(&folding->foldable, file_offset) == HASHMAP_ABSENT;
 }
 
 static void list_from_file(struct folding *folding, struct binary *binary, uint64_t file_offset,
@@ -374,6 +376,6 @@ void folding_list(struct folding *folding, struct binary *binary, const struct s
 
 void folding_release(struct folding *folding)
 {
-	hashmap_release(&folding->statics);
+	hashmap_release(&folding->foldable);
 	vector_release(&folding->jumps);
 }

@@ -14,8 +14,8 @@ struct folding {
 	bool may_fold_globals; /* GNU ld folds nothing, and gcc leaves each global its address */
 	bool is_gold; /* which drops the symbol of a local function that it folds */
 	size_t source_count;
-	bool sought_statics, knows_statics;
-	struct hashmap statics; /* the set of offsets that have a static function */
+	bool sought_foldable, knows_foldable;
+	struct hashmap foldable; /* the offsets from elf_symbols_list_foldable() */
 	struct intervals jumps; /* from a target to the function that is only a jump to it */
 };
 
