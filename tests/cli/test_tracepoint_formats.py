@@ -1,4 +1,5 @@
 """A tracepoint's fields are printed as the kernel would print them, or else by name."""
+import signal
 from random import Random
 from struct import pack
 
@@ -72,6 +73,13 @@ def test_text_stays_text_after_other_bytes(sh):
                                        '"%d", REC->a % REC->c', '"%d", REC->a / (u8)REC->b'])
 def test_a_division_by_zero_gives_the_fields_by_name(sh, arguments):
     assert printed(sh, [(describe(INTS, arguments), [three(1, 256, 0)])]) == ["a=1 b=256 c=0"]
+
+
+def test_a_format_that_crashes_the_parser_while_sigchld_is_ignored(sh):
+    form = describe(INTS, '"%s", __print_flags(REC->missing, "|", { 1, "x" })')
+    assert printed(sh, [(form, [three(1, 2, 3)])]) == ["a=1 b=2 c=3"]
+    ignoring = sh.pmt("script", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert "a=1 b=2 c=3" in ignoring.stdout
 
 
 def test_a_damaged_field_is_reported(sh):

@@ -175,7 +175,10 @@ static bool starts_with_type(const struct tep_event *format)
 static struct tep_event *parse_if_safe(struct trace_printer *printer, const char *system,
 				       const struct strbuf *text)
 {
-	int status = 0;
+	/* While SIGCHLD is ignored, as it may be from the start, the child's status is lost. */
+	signal(SIGCHLD, SIG_DFL);
+
+	int status = -1;
 	pid_t child = fork();
 
 	if (child == 0) {
