@@ -1,10 +1,9 @@
 /* Opens the DWARF of a binary at the first need, and says why it cannot be used. */
-#include "code/symbol/binary_dwarf.h"
-
 #include <dwarf.h>
 
 #include "base/str.h"
 #include "code/dwarf/debug_sections.h"
+#include "code/symbol/binary.h"
 
 struct binary_dwarf {
 	bool file_sought;
@@ -191,9 +190,9 @@ static bool check_dwarf(struct binary *binary)
 	return false;
 }
 
-bool binary_check_files(struct dso *dso)
+bool binary_check_files(struct binary *binary)
 {
-	struct binary *binary = binary_of(dso);
+	struct dso *dso = &binary->dso;
 
 	if (!binary->is_overwritten &&
 	    (elf_file_has_changed(binary->code) || elf_file_has_changed(binary->names_file))) {
@@ -202,6 +201,14 @@ bool binary_check_files(struct dso *dso)
 		binary_explain_unopened(binary, ESTALE);
 	}
 	return check_dwarf(binary) && !binary->is_overwritten;
+}
+
+void dsos_check_files(struct dsos *dsos)
+{
+	vector_for_each(struct dso *, dso, &dsos->all) {
+		if (dso_is_elf(*dso))
+			binary_check_files(binary_of(*dso));
+	}
 }
 
 const struct note *binary_source_problem(const struct dso *dso)

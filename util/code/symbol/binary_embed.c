@@ -4,10 +4,7 @@
  * because libelf does no locking and the unwinder is using the first. What the twin cannot do waits
  * for the end.
  */
-#include "code/symbol/binary_embed.h"
-
-#include "code/symbol/binary_dwarf.h"
-#include "code/symbol/binary_file.h"
+#include "code/symbol/binary.h"
 #include "code/symbol/shared_code.h"
 
 /* The frames of one address, as a range of all of them. */
@@ -130,7 +127,7 @@ static bool add_offsets(struct embedding *embedding, struct binary *binary,
 	       wanted = 0;
 	VECTOR(uint64_t) added = { 0 };
 
-	binary_check_files(&binary->dso);
+	binary_check_files(binary);
 	for (size_t i = 0; i < count; i++) {
 		if (hashmap_get(&embedding->done, file_offsets[i]) != HASHMAP_ABSENT)
 			continue;
@@ -139,7 +136,7 @@ static bool add_offsets(struct embedding *embedding, struct binary *binary,
 		if (!binary->code || add_frames(embedding, binary, file_offsets[i]))
 			vector_push(&added, file_offsets[i]);
 	}
-	if (!binary_check_files(&binary->dso) || !binary->code) {
+	if (!binary_check_files(binary) || !binary->code) {
 		embedding->ranges.len = range_count;
 		added.len = 0;
 	}

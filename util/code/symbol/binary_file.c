@@ -1,10 +1,9 @@
 /* Finds the file that a binary was mapped from, and checks that it is the recorded build. */
-#include "code/symbol/binary_file.h"
-
 #include "base/clock.h"
 #include "base/str.h"
 #include "code/elf/build_id.h"
 #include "code/elf/debug_file.h"
+#include "code/symbol/binary.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -109,4 +108,11 @@ uint64_t binary_pinned_time_ns(const struct binary *binary)
 
 	return pinned->mapped && !pinned->is_ambiguous ? elf_file_modified_ns(pinned->mapped) :
 							 MODIFIED_UNKNOWABLE;
+}
+
+bool dso_symbols_are_stale(const struct dso *dso)
+{
+	const struct elf_file *code = dso_is_file(dso) ? binary_of(dso)->code : NULL;
+
+	return code && dso_embedded(dso) && !binary_is_recorded_file(binary_of(dso), code);
 }

@@ -1,10 +1,8 @@
 /* Keeps a binary's files mapped or copied while a recorder runs. */
-#include "code/symbol/binary_pin.h"
-
 #include "base/file.h"
 #include "base/str.h"
 #include "code/elf/debug_file.h"
-#include "code/symbol/binary_file.h"
+#include "code/symbol/binary.h"
 
 /*
  * A mapping outlives a rename or a removal, but follows a file that is overwritten in place, as by
@@ -23,17 +21,14 @@ static bool is_packaged(const char *path)
 static struct elf_file *copy_file(struct binary *binary, const struct elf_file *file,
 				  const char *path)
 {
-	static const struct dsos_state_type total_type = { sizeof(uint64_t) };
-	uint64_t *copied_bytes = dsos_state(binary->dso.set, &total_type);
-
 	if (is_packaged(binary->dso.path) || file->status.st_size > LARGEST_COPY_BYTES ||
-	    *copied_bytes >= ALL_COPIES_BYTES)
+	    binary->dso.set->copied_bytes >= ALL_COPIES_BYTES)
 		return NULL;
 
 	struct elf_file *copy = elf_file_copy(file, path);
 
 	if (copy) {
-		*copied_bytes += file->status.st_size;
+		binary->dso.set->copied_bytes += file->status.st_size;
 		copy->path = xstrdup(file->path);
 	}
 	return copy;
@@ -106,8 +101,11 @@ static bool try_to_pin(struct binary *binary, const char *path, bool is_running)
 	return true;
 }
 
-void binary_pin(struct dso *dso, uint32_t pid, uint64_t start, uint64_t size)
+void dso_pin(struct dso *dso, uint32_t pid, uint64_t start, uint64_t size)
 {
+	if (!dso_is_file(dso))
+		return;
+
 	struct binary *binary = binary_of(dso);
 	struct pinned_files *pinned = &binary->pinned;
 	bool has_build_id = dso->identity.build_id.size;

@@ -1,8 +1,7 @@
 /* Makes symbols for a binary's PLT stubs and stripped functions, at the first need. */
-#include "code/symbol/binary_synth.h"
-
 #include <inttypes.h>
 
+#include "code/symbol/binary.h"
 #include "code/symbol/plt.h"
 
 struct synthetic_symbols {

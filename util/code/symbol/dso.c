@@ -83,11 +83,6 @@ bool dso_is_generated(const struct dso *dso)
 	return dso->ops->is_generated;
 }
 
-bool dso_may_hold_jit_code(const struct dso *dso)
-{
-	return dso->ops->may_hold_jit_code && dso->ops->may_hold_jit_code(dso);
-}
-
 bool dso_keeps_frame_pointer(const struct dso *dso)
 {
 	return dso->ops->keeps_frame_pointer;
@@ -168,11 +163,6 @@ bool dso_is_unverified(const struct dso *dso)
 	       dso->ops->is_unverified && dso->ops->is_unverified(dso);
 }
 
-bool dso_symbols_are_stale(const struct dso *dso)
-{
-	return dso->ops->symbols_are_stale && dso->ops->symbols_are_stale(dso);
-}
-
 struct elf_file *dso_open_elf(struct dso *dso)
 {
 	return dso->ops->open_elf ? dso->ops->open_elf(dso) : NULL;
@@ -184,18 +174,6 @@ struct elf_file *dso_open_file(struct dso *dso, struct error *err)
 		return dso->ops->open_file(dso, err);
 	error_set(err, 0, "%s", dso->ops->no_file);
 	return NULL;
-}
-
-void dso_pin(struct dso *dso, uint32_t pid, uint64_t start, uint64_t size)
-{
-	if (dso->ops->pin)
-		dso->ops->pin(dso, pid, start, size);
-}
-
-void dso_limit_lookups(struct dso *dso, const uint64_t *file_offsets, size_t count)
-{
-	if (dso->ops->limit_lookups && count)
-		dso->ops->limit_lookups(dso, file_offsets, count);
 }
 
 static struct embedded_dso embed_symbols(struct dso *dso, const uint64_t *file_offsets,

@@ -21,15 +21,6 @@ static void init(struct dso *dso)
 		dso->name = "[anon]";
 }
 
-/* The kernel's own pages, such as [vsyscall] and [uprobes], have no file either. */
-static bool may_hold_jit_code(const struct dso *dso)
-{
-	const char *path = dso->path;
-
-	return path[0] != '[' || str_after(path, "[anon") || str_after(path, "[heap") ||
-	       str_after(path, "[stack");
-}
-
 static void load(struct dso *dso)
 {
 	dso_add_problem(dso, "the code in %s was made at run time", dso->name);
@@ -40,6 +31,14 @@ const struct dso_ops anon_dso_ops = {
 	.no_file = "it was made at run time, as by a JIT compiler, and is in no file",
 	.matches = is_anonymous,
 	.init = init,
-	.may_hold_jit_code = may_hold_jit_code,
 	.load = load,
 };
+
+/* The kernel's own pages, such as [vsyscall] and [uprobes], have no file either. */
+bool dso_may_hold_jit_code(const struct dso *dso)
+{
+	const char *path = dso->path;
+
+	return dso->ops == &anon_dso_ops && (path[0] != '[' || str_after(path, "[anon") ||
+					     str_after(path, "[heap") || str_after(path, "[stack"));
+}

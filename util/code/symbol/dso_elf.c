@@ -1,9 +1,5 @@
 /* The kind of DSO for programs and libraries: ELF images that were mapped from files. */
-#include "code/symbol/binary_dwarf.h"
-#include "code/symbol/binary_embed.h"
-#include "code/symbol/binary_file.h"
-#include "code/symbol/binary_pin.h"
-#include "code/symbol/binary_synth.h"
+#include "code/symbol/binary.h"
 #include "code/symbol/preload.h"
 #include "code/symbol/shared_code.h"
 
@@ -138,13 +134,6 @@ static bool is_unverified(const struct dso *dso)
 	       (dso->set->expects_embedded && !dso->set->started_ns && !dso_embedded(dso));
 }
 
-static bool symbols_are_stale(const struct dso *dso)
-{
-	const struct binary *binary = binary_of(dso);
-
-	return binary->code && dso_embedded(dso) && !binary_is_recorded_file(binary, binary->code);
-}
-
 static bool wants_preload(struct dso *dso, unsigned parts, bool is_first_offset)
 {
 	if (is_first_offset && parts & PRELOAD_EMBED)
@@ -192,10 +181,7 @@ const struct dso_ops elf_dso_ops = {
 	.open_file = open_file,
 	.build_id = build_id,
 	.is_unverified = is_unverified,
-	.symbols_are_stale = symbols_are_stale,
 	.wants_preload = wants_preload,
 	.preload = preload,
-	.pin = binary_pin,
-	.check_files = binary_check_files,
 	.embed = binary_embed,
 };

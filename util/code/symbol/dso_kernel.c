@@ -230,14 +230,6 @@ static void preload(struct dso *dso, unsigned parts, const uint64_t *addresses, 
 	read_kallsyms(kernel_of(dso)->shared);
 }
 
-static void limit_kernel(struct dso *dso, const uint64_t *addresses, size_t count)
-{
-	struct shared_kallsyms *shared = kernel_of(dso)->shared;
-
-	for (size_t i = 0; i < count; i++)
-		shared->limit = MAX(shared->limit, addresses[i]);
-}
-
 /* A kernel's addresses hold for one boot. */
 static struct dso_id kernel_merge_key(const struct dso *dso, uint32_t set_number)
 {
@@ -260,7 +252,6 @@ const struct dso_ops kernel_dso_ops = {
 	.is_unverified = dso_kernel_is_unverified,
 	.wants_preload = wants_preload,
 	.preload = preload,
-	.limit_lookups = limit_kernel,
 	.merge_key = kernel_merge_key,
 };
 
@@ -347,13 +338,6 @@ static void load_kmodule(struct dso *dso)
 		add_functions_and_stubs(dso, kallsyms, base);
 }
 
-/* /proc/kallsyms lists the modules last. */
-static void limit_kmodule(struct dso *dso, const uint64_t *file_offsets, size_t count)
-{
-	(void)file_offsets, (void)count;
-	kernel_of(dso)->shared->limit = UINT64_MAX;
-}
-
 const struct dso_ops kmodule_dso_ops = {
 	.size = sizeof(struct kernel_dso),
 	.in_kernel = true,
@@ -363,7 +347,6 @@ const struct dso_ops kmodule_dso_ops = {
 	.load = load_kmodule,
 	.build_id = kmodule_build_id,
 	.is_unverified = dso_kernel_is_unverified,
-	.limit_lookups = limit_kmodule,
 };
 
 static bool is_guest_kernel(const char *path)
@@ -386,6 +369,18 @@ const struct dso_ops guest_kernel_dso_ops = {
 bool dso_is_kmodule(const struct dso *dso)
 {
 	return dso->ops == &kmodule_dso_ops;
+}
+
+/* /proc/kallsyms lists the kernel by address, and then the modules. */
+void dso_limit_lookups(struct dso *dso, const uint64_t *file_offsets, size_t count)
+{
+	if (dso->ops != &kernel_dso_ops && !dso_is_kmodule(dso))
+		return;
+
+	uint64_t *limit = &kernel_of(dso)->shared->limit;
+
+	for (size_t i = 0; i < count; i++)
+		*limit = dso_is_kmodule(dso) ? UINT64_MAX : MAX(*limit, file_offsets[i]);
 }
 
 struct dso *dso_from_running_kernel(struct dso *dso)

@@ -25,7 +25,6 @@ struct dso_ops {
 	void (*release)(struct dso *dso);
 	/* By default, a file offset is an address. */
 	uint64_t (*map)(struct dso *dso, uint64_t start, uint64_t page_offset);
-	bool (*may_hold_jit_code)(const struct dso *dso);
 
 	/* Adds to `symtab` or `problems` at the first look-up, unless symbols are embedded. */
 	void (*load)(struct dso *dso);
@@ -43,7 +42,6 @@ struct dso_ops {
 	/* These two are called only if the recording has no build id for the DSO. */
 	struct build_id (*build_id)(struct dso *dso);
 	bool (*is_unverified)(const struct dso *dso);
-	bool (*symbols_are_stale)(const struct dso *dso);
 
 	/* Whether to pass an offset on to preload(). `parts` is a set of enum preload_part. */
 	bool (*wants_preload)(struct dso *dso, unsigned parts, bool is_first_offset);
@@ -51,10 +49,6 @@ struct dso_ops {
 	void (*preload)(struct dso *dso, unsigned parts, const uint64_t *file_offsets,
 			size_t count);
 
-	void (*pin)(struct dso *dso, uint32_t pid, uint64_t start, uint64_t size);
-	/* Stops using the files that were overwritten. Returns false if any was. */
-	bool (*check_files)(struct dso *dso);
-	void (*limit_lookups)(struct dso *dso, const uint64_t *file_offsets, size_t count);
 	/* By default, only symbols are embedded. The result may point into the DSO. */
 	struct embedded_dso (*embed)(struct dso *dso, const uint64_t *file_offsets, size_t count,
 				     struct arena *scratch);
@@ -106,6 +100,7 @@ struct dsos {
 	struct ids ids; /* by the id of the key */
 	VECTOR(struct dsos_state) states;
 	struct arena arena;
+	uint64_t copied_bytes; /* of the files that a recorder has copied into memory */
 
 	/* What is known of the recording. A time is zero if it is unknown. */
 	struct symbol_search search;

@@ -3,8 +3,7 @@
 
 #include "base/str.h"
 #include "code/elf/build_id.h"
-#include "code/symbol/binary_dwarf.h"
-#include "code/symbol/binary_synth.h"
+#include "code/symbol/binary.h"
 #include "code/symbol/dso_kernel.h"
 
 /* An entry point of the vdso that is no longer than this only passes its arguments on. */
@@ -129,5 +128,4 @@ const struct dso_ops vdso_dso_ops = {
 	.open_elf = open_elf,
 	.build_id = build_id,
 	.is_unverified = dso_kernel_is_unverified,
-	.check_files = binary_check_files,
 };

@@ -255,11 +255,3 @@ void dsos_start_pinning(struct dsos *dsos)
 	/* Files are stamped by the coarse clock. */
 	dsos->pinning_since_ns = clock_read_ns(CLOCK_REALTIME_COARSE);
 }
-
-void dsos_check_files(struct dsos *dsos)
-{
-	vector_for_each(struct dso *, dso, &dsos->all) {
-		if ((*dso)->ops->check_files)
-			(*dso)->ops->check_files(*dso);
-	}
-}

@@ -6,7 +6,7 @@
 
 #include "base/str.h"
 #include "code/elf/demangle.h"
-#include "code/symbol/binary_dwarf.h"
+#include "code/symbol/binary.h"
 #include "code/symbol/elf_symbols.h"
 
 /* Every unit that uses a template claims its code, and reading them all would take long. */

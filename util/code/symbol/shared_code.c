@@ -5,7 +5,7 @@
 
 #include "base/str.h"
 #include "code/elf/demangle.h"
-#include "code/symbol/binary_dwarf.h"
+#include "code/symbol/binary.h"
 #include "code/symbol/folding.h"
 
 /* A label is repeated in every stack that passes through it. */
