@@ -294,7 +294,7 @@ static bool *match_stacks(const struct filter *filter, const struct profile *pro
 	return stacks;
 }
 
-/* Some of what is unsampled is known only as a sum, and a part of it may be what was asked for. */
+/* Notes unsampled periods that the filter hides because their task or kind of core is unknown. */
 static void note_unowned(const struct filter *filter, struct profile *profile)
 {
 	vector_for_each(const struct hist_entry, entry, &profile->entries) {

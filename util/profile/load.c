@@ -191,7 +191,7 @@ static bool read_records(struct data_reader *reader, struct profile *profile,
 	return result != SOURCE_FAILED;
 }
 
-/* Whether it can be read only once. A file on standard input is mapped, if none of it was read. */
+/* Whether the input can be read only once. An unread file on standard input can be mapped. */
 static bool is_stream(const char *path)
 {
 	struct stat status;
@@ -273,7 +273,7 @@ static void name_raw_events(struct profile *profile, const struct recording *rec
 	}
 }
 
-/* Only pmt's recorder leaves notes, and they say why. With other files the attrs must do. */
+/* Notes the events that exclude the kernel, for a file that lacks the notes of pmt's recorder. */
 static void note_if_user_only(struct profile *profile)
 {
 	SCOPED(strbuf) names = { 0 };

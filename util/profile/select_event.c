@@ -40,7 +40,7 @@ bool event_name_matches(const char *own, const char *typed, bool exactly)
 	return is_called(own, typed, false) || is_called(have.plain, typed, false);
 }
 
-/* All of an event may be unsampled. */
+/* An event may have a period and no samples, if all of it is unsampled. */
 static bool has_cost(const struct profile_event *event)
 {
 	return event->samples || event->period;

@@ -156,7 +156,10 @@ static void move_forward(struct hot_functions *functions, struct hot_function *f
 	functions->all.at[to] = moved;
 }
 
-/* Keeps the functions that have such a name, or else those in which one is inlined, if any. */
+/*
+ * Keeps the functions that match `typed`, or else those into which a match is inlined. If there is
+ * neither, keeps all and returns false.
+ */
 static bool keep_matches(struct hot_functions *functions, name_test *test, const char *typed)
 {
 	size_t kept = 0;

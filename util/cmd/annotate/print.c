@@ -42,7 +42,7 @@ static int by_rank(const void *left, const void *right)
 	return a->period != b->period ? COMPARE(b->period, a->period) : COMPARE(a->index, b->index);
 }
 
-/* Those that have a cost, hottest first. */
+/* Lists the source lines that have a cost, hottest first. */
 static struct ranking rank_lines(const struct annotation *annotation)
 {
 	struct ranking ranking = { 0 };

@@ -10,7 +10,7 @@ static struct cost *new_costs(struct diff *diff, const struct diff_event *pair)
 	return arena_alloc(&diff->arena, noise_runs(&pair->events.noise) * sizeof(struct cost));
 }
 
-/* Adds the row on first sight. `seen` numbers the pair's rows. */
+/* Finds or adds the diff's row for `row`. `seen` gives the index of each in `pair`. */
 static struct diff_row *find_row(struct diff *diff, struct diff_event *pair, struct interner *seen,
 				 const struct query_row *row)
 {
@@ -55,7 +55,7 @@ static void add_side(struct diff *diff, struct diff_event *pair, struct interner
 		return;
 	}
 	vector_for_each(const struct profile_input, input, &profile->inputs) {
-		/* It borrows all but its entries. */
+		/* A shallow copy of the profile, with only the entries of this input. */
 		struct profile part = *profile;
 		SCOPED(query) of_part = { 0 };
 

@@ -21,8 +21,8 @@ static bool is_shown(const struct diff_event *pair, const struct diff_row *row, 
 }
 
 /*
- * A terminal gets the first rows, every row that changed by more than noise, and the hot rows,
- * whose absence would raise a question. With totals, too many rows are hot for that.
+ * A terminal gets the first rows, every row that changed by more than noise, and the hot rows. With
+ * --children too many rows are hot, so those are folded too.
  */
 static bool is_foldable(const struct diff *diff, const struct diff_event *pair,
 			const struct diff_row *row)

@@ -5,7 +5,7 @@
 #include "base/table/text.h"
 #include "cmd/export/changes.h"
 
-/* Field numbers. */
+/* The field numbers of profile.proto. */
 enum {
 	PROFILE_SAMPLE_TYPE = 1,
 	PROFILE_SAMPLE,
@@ -279,7 +279,7 @@ static void write_pprof(const struct export *export, FILE *file)
 	SCOPED(flame) flame = { 0 };
 
 	flame_init(&flame, export);
-	/* With an allocator that cannot fail, nothing can go wrong in zlib. */
+	/* zlib's results are not checked: only its allocator could fail, and that aborts. */
 	deflateInit2(&pprof.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
 		     Z_DEFAULT_STRATEGY);
 	write_description(&pprof, tree);

@@ -213,7 +213,7 @@ static uint32_t runs_of(const struct picture *picture, size_t side)
 	return picture->base ? picture->changes.pair.noise.sides[side].runs : 1;
 }
 
-/* From -1 (gone) to 1 (new), and 0 within noise. */
+/* A box's change, from -1 (gone) to 1 (new). It is 0 within noise. */
 static double change_of(const struct picture *picture, const struct box *box)
 {
 	double now = (double)box->total.period / runs_of(picture, NEW);
@@ -302,7 +302,7 @@ static void write_box(const struct picture *picture, const struct box *box, size
 	fputs("</g>\n", file);
 }
 
-/* Returns where the next one goes. */
+/* Draws one entry of the legend. Returns the x of the next entry. */
 static double write_key(FILE *file, double x, size_t y, struct colour colour, const char *label)
 {
 	fprintf(file, "<circle cx=\"%.0f\" cy=\"%zu\" r=\"5\"", x + 5, y - 4);

@@ -79,7 +79,7 @@ static void start(struct graph *graph, const struct query *query, const struct q
 void graph_init(struct graph *graph, const struct query *query, const struct query_row *row,
 		enum graph_order order)
 {
-	/* A row that is not code has no callers and calls nothing, but it has stacks. */
+	/* Only a row of code has a total. The graph of a thread's row is of its own samples. */
 	bool of_total = query->request.totals == TOTALS_FIRST &&
 			(query->request.order.details & DETAIL_CODE);
 

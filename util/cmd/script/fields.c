@@ -73,7 +73,7 @@ static bool parse_choice(struct field_choice *choice, const char *text, struct e
 		choice->added = sign == '-' ? choice->added & ~field : choice->added | field;
 		choice->removed = sign == '-' ? choice->removed | field : choice->removed & ~field;
 	}
-	/* Names come after an address, so alone they would print nothing. */
+	/* sym, symoff and dso are printed after ip, so asking for one of them adds ip. */
 	if (choice->added & SHOW_SYMOFF)
 		choice->added |= SHOW_SYM;
 	if (choice->added & CODE_FIELDS)

@@ -144,7 +144,7 @@ static void add_text_parts(struct strbuf *out, const struct code_text *code, uns
 		strbuf_add(out, code->at + code->offset_end, code->end - code->offset_end);
 }
 
-/* With `is_return`, `place` is in the call, and the offset that is shown is one more. */
+/* With `is_return`, `place` is one byte before the return address, which is what is shown. */
 static uint32_t find_text(struct script *script, struct location place, bool is_return)
 {
 	while (script->dsos.len <= place.dso)
@@ -374,7 +374,7 @@ static const struct script_event *event_of(struct script *script, const struct r
 	return event;
 }
 
-/* Returns false if the filter hides it. */
+/* Returns false if the filter hides the sample. */
 static bool see_sample(struct script *script, const struct record *record)
 {
 	struct callchain_reader *chains = &script->chains;

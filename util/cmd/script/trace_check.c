@@ -1,3 +1,8 @@
+/*
+ * Checks each conversion of a tracepoint's print format against the known faults of libtraceevent,
+ * which is "the library" here. pmt calls it with no fault handler, so these checks also keep it
+ * from crashing.
+ */
 #include "cmd/script/trace_check.h"
 
 #include <ctype.h>
@@ -46,7 +51,7 @@ static const struct pointer_kind {
 	{ "hN", AS_HEX },
 };
 
-/* Longest first. */
+/* The length modifiers of printf(). Longest first: "hh" before "h". */
 static const char *const lengths[] = { "hh", "ll", "h", "l", "L", "z", "" };
 
 static const struct tep_print_arg *next_argument(const struct tep_print_arg **rest)
@@ -58,7 +63,7 @@ static const struct tep_print_arg *next_argument(const struct tep_print_arg **re
 	return arg;
 }
 
-/* A width or a precision. The library takes only one of them from the arguments. */
+/* Parses a width or a precision. libtraceevent allows a * for only one of the two. */
 static bool read_size(const char **at, const struct tep_print_arg **rest,
 		      struct trace_conversion *conversion, unsigned *size)
 {
@@ -83,7 +88,10 @@ static const struct pointer_kind *read_pointer_kind(const char **at)
 	return NULL;
 }
 
-/* At a flag or a letter that it lacks, such as + or c, the library falls an argument behind. */
+/*
+ * Parses what follows a %. Fails at a flag or a letter that libtraceevent lacks, such as + or c,
+ * because it would then pair the later conversions with the wrong arguments.
+ */
 static bool read_conversion(const char **at, const struct tep_print_arg **rest,
 			    struct trace_conversion *conversion)
 {
@@ -162,7 +170,7 @@ static bool check_number(const struct trace_sample *sample,
 		       trace_extend(value.library_bits, library_size, is_signed);
 }
 
-/* The bytes of REC->ARRAY or of __get_dynamic_array(NAME). For anything else it has failed. */
+/* The bytes of REC->ARRAY or __get_dynamic_array(NAME), or else a failed cursor. */
 static struct cursor array_bytes(const struct trace_sample *sample, const struct tep_print_arg *arg)
 {
 	const struct tep_format_field *field = NULL;
@@ -214,7 +222,7 @@ static bool has_no_value(const struct tep_print_flag_sym *row)
 	return !isdigit((unsigned char)row->value[0]);
 }
 
-/* If no flag is set, it prints the first row whose value is negative. */
+/* If no flag is set, libtraceevent wrongly prints the first row whose value is negative. */
 static bool check_flags(const struct trace_sample *sample, const struct tep_print_arg_flags *flags)
 {
 	const struct tep_print_flag_sym *row = flags->flags;
@@ -325,7 +333,7 @@ static bool check_conversion(const struct trace_sample *sample,
 {
 	uint64_t star = 0, limit = UINT64_MAX;
 
-	/* With a negative one, the library gives printf() an argument too few. */
+	/* With a negative width or precision, libtraceevent omits an argument of printf(). */
 	if (conversion->star &&
 	    (!evaluate_alike(sample, conversion->star, &star) || star > MAX_WIDTH))
 		return false;

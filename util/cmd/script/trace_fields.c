@@ -1,3 +1,4 @@
+/* Reads the fields of a tracepoint sample within its bounds, and prints them as NAME=VALUE. */
 #include "cmd/script/trace_fields.h"
 
 #include <ctype.h>
@@ -109,7 +110,7 @@ static void write_number(const struct tep_format_field *field, uint64_t bits, st
 		strbuf_printf(out, "%" PRIu64, bits);
 }
 
-/* The notation is perf's. */
+/* Prints a value as perf script does when it has no print format. */
 static void write_value(const struct tep_format_field *field, struct cursor bytes,
 			struct strbuf *out)
 {

@@ -1,4 +1,6 @@
-/* The fields of one tracepoint sample, read with every bound checked. It borrows all. Any thread.
+/*
+ * The fields of one tracepoint sample, read with every bound checked. The sample borrows its format
+ * and its bytes. Any thread.
  */
 #pragma once
 

@@ -12,7 +12,7 @@
 #include "code/symbol/dso_kernel.h"
 #include "data/tracing.h"
 
-#define TRIAL_SECONDS 5
+#define PARSE_TIMEOUT_SECONDS 5
 #define PRINT_LABEL "\nprint fmt:"
 
 struct trace_event {
@@ -35,7 +35,7 @@ struct trace_printer {
 	const struct record *record; /* the one being printed */
 };
 
-static char *resolve_function(void *context, unsigned long long *address, char **dso_name)
+static char *resolve_function(void *context, unsigned long long *address, char **module)
 {
 	struct trace_printer *printer = context;
 	const struct record *record = printer->record;
@@ -53,7 +53,7 @@ static char *resolve_function(void *context, unsigned long long *address, char *
 	if (!symbol)
 		return NULL;
 	*address -= place.file_offset - symbol->file_offset;
-	*dso_name = NULL;
+	*module = NULL;
 	printer->function.len = 0;
 	strbuf_add_text(&printer->function, dso_symbol_name(dso, symbol));
 	return printer->function.at;
@@ -185,7 +185,7 @@ static struct tep_event *parse_if_safe(struct trace_printer *printer, const char
 		prctl(PR_SET_DUMPABLE, 0);
 		close(STDOUT_FILENO);
 		close(STDERR_FILENO);
-		alarm(TRIAL_SECONDS);
+		alarm(PARSE_TIMEOUT_SECONDS);
 
 		struct tep_event *parsed = parse(printer, system, text);
 

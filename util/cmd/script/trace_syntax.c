@@ -1,3 +1,7 @@
+/*
+ * Parses the C expressions of a tracepoint's print format, and writes them again with every
+ * operation in parentheses, for libtraceevent ("the library").
+ */
 #include "cmd/script/trace_syntax.h"
 
 #include <ctype.h>

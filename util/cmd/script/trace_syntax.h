@@ -1,6 +1,7 @@
 /*
- * libtraceevent does not group operators as C does: it reads a - b - c as a - (b - c), a * (b + c)
- * as a * b + c, and c ? a : b / t as (c ? a : b) / t. This leaves it no choice. Any thread.
+ * Adds parentheses to a tracepoint's print format, because libtraceevent does not group operators
+ * as C does: it reads a - b - c as a - (b - c), a * (b + c) as a * b + c, and c ? a : b / t as (c ?
+ * a : b) / t. Any thread.
  */
 #pragma once
 

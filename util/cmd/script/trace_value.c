@@ -1,3 +1,7 @@
+/*
+ * Evaluates an expression of a tracepoint's print format both as C does and as libtraceevent ("the
+ * library") does, so that the caller can see whether they agree.
+ */
 #include "cmd/script/trace_value.h"
 
 #include <ctype.h>
@@ -85,7 +89,7 @@ static bool read_literal(const struct trace_sample *sample, const char *text,
 	const char *longs = strpbrk(suffix, "lL");
 	unsigned size = !longs ? 4 : longs[1] == longs[0] ? 8 : sample->long_size;
 
-	/* Only an octal or a hexadecimal number loses its sign in order to fit. */
+	/* Without a U, only an octal or hexadecimal literal may have an unsigned type. */
 	bool may_be_unsigned = strpbrk(suffix, "uU") || text[0] == '0';
 
 	if (bits > (may_be_unsigned ? UINT32_MAX : INT32_MAX))
@@ -164,7 +168,7 @@ static bool divide(int op, uint64_t a, uint64_t b, struct c_type type, uint64_t 
 	return true;
 }
 
-/* Returns false unless `op` is one whose result is 0 or 1. */
+/* Evaluates a comparison or a logical operator. Returns false for any other `op`. */
 static bool test(int op, uint64_t a, uint64_t b, struct c_type type, uint64_t *result)
 {
 	int order = type.is_signed ? COMPARE((int64_t)a, (int64_t)b) : COMPARE(a, b);
@@ -192,7 +196,7 @@ static bool test(int op, uint64_t a, uint64_t b, struct c_type type, uint64_t *r
 	return false;
 }
 
-/* The library has no '^'. */
+/* Evaluates arithmetic. It fails for '^', which libtraceevent lacks. */
 static bool calculate(int op, uint64_t a, uint64_t b, struct c_type type, uint64_t *result)
 {
 	bool fills_with_ones = type.is_signed && (int64_t)a < 0;
@@ -270,7 +274,7 @@ const struct tep_print_arg *trace_choose(const struct trace_sample *sample,
 	return condition.bits ? choice->right->op.left : choice->right->op.right;
 }
 
-/* The branch that is not taken has a say in the result's type. */
+/* In C, the type of c ? a : b also depends on the branch that is not taken. */
 static bool evaluate_choice(const struct trace_sample *sample, const struct tep_print_arg_op *op,
 			    struct trace_value *value)
 {

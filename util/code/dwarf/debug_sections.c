@@ -1,7 +1,7 @@
 /*
- * Distributions compress their debug files, and one frame in libc needs 8 MB of them unpacked.
- * libdw would unpack every section that it knows, in turn and with zlib. Here only those in use
- * are, side by side and with a decoder three times as fast, and libdw finds them plain.
+ * Unpacks compressed DWARF sections before libdw opens a file. One frame in libc needs 8 MB
+ * unpacked. libdw would unpack every section that it knows, in turn and with zlib. This unpacks
+ * only those in use, in parallel and with a decoder three times as fast.
  */
 #include "code/dwarf/debug_sections.h"
 

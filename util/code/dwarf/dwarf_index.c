@@ -43,7 +43,7 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word fal
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : fallback;
 }
 
-/* As libdw joins them. NULL if the result would be relative. `folder` may be NULL. */
+/* The path of a .dwo file, as libdw makes it, or NULL if that is relative. `folder` may be NULL. */
 static char *split_path(const struct dwarf_index *index, const char *folder, const char *name)
 {
 	if (name[0] == '/')
@@ -87,7 +87,7 @@ static bool open_split_unit(struct dwarf_index *index, struct unit *unit, Dwarf_
 	return false;
 }
 
-/* Fails if its .dwo file is missing. */
+/* Fails if the unit's .dwo file is missing. */
 static bool open_unit(struct dwarf_index *index, struct unit *unit)
 {
 	Dwarf_Die root = unit->die;
@@ -143,7 +143,7 @@ static const char *inlined_name(struct dwarf_index *index, struct unit *unit, Dw
 			    dwarf_dieoffset(die));
 }
 
-/* A relative folder is the compiler's own, or lies in it. */
+/* A relative folder starts from the unit's DW_AT_comp_dir. */
 static const char *full_path(struct dwarf_index *index, struct unit *unit,
 			     const struct line_file *file)
 {

@@ -6,7 +6,7 @@
 #include "code/dwarf/debug_sections.h"
 #include "code/elf/debug_file.h"
 
-/* Compilers chain two or three. It ends a cycle in a damaged file. */
+/* Compilers chain two or three references. The limit ends a cycle in a damaged file. */
 #define MAX_REFERENCES 16
 
 bool dwz_file_open(struct dwz_file *supplement, const struct symbol_search *search,

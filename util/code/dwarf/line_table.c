@@ -152,7 +152,7 @@ static void read_described_list(struct line_program *program, const struct line_
 	}
 }
 
-/* Before that, entries count from 1, and a file has a folder, a time and a size. */
+/* Before DWARF 5, entries count from 1, and a file has a folder, a time and a size. */
 static void read_plain_list(struct line_program *program, const struct line_files *folders,
 			    struct line_files *list)
 {
@@ -217,7 +217,7 @@ static bool run_opcode(struct line_program *program, uint8_t opcode)
 	return opcode == DW_LNS_copy;
 }
 
-/* Returns whether it ends a sequence. */
+/* Returns whether the opcode ends a sequence. */
 static bool run_extended_opcode(struct line_program *program)
 {
 	struct cursor body = cursor_split(&program->code, read_leb128(&program->code, false));

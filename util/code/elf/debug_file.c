@@ -10,7 +10,7 @@
 #include "code/elf/build_id.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
-/* For the unpacked symbols, and for the decoder. A browser's take a fifth of it. */
+/* Limits the unpacked symbols, and the decoder's memory. A web browser needs a fifth of this. */
 #define MAX_MINIDEBUG_BYTES (128u << 20)
 #define UNPACK_STEP_BYTES (64u << 10)
 
@@ -63,7 +63,7 @@ static struct elf_file *open_by_id(const struct symbol_search *search, const str
 					    hex + 2);
 	struct elf_file *file = open_with_id(path, id);
 
-	/* With the same id, this machine's own file is as good. */
+	/* A file outside the root will do as well, if it has the same build id. */
 	return file || !*root ? file : open_with_id(path + strlen(root), id);
 }
 

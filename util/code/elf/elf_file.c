@@ -15,9 +15,9 @@
 #include "base/str.h"
 #include "code/elf/build_id.h"
 
-/* Linkers write a handful, and every symbol is looked up among them. */
+/* Linkers write a handful of segments, and every symbol is looked up among them. */
 #define MAX_SEGMENTS 256
-/* They hold the ELF header, the sizes of the segments and the build id. */
+/* A file's first bytes hold the ELF header, the sizes of the segments and the build id. */
 #define HEAD_BYTES 1024
 
 static struct elf_file *elf_file_new(void)
@@ -136,7 +136,7 @@ bool elf_file_is_as(const struct elf_file *file, const struct stat *status)
 	       own->st_mtim.tv_nsec == status->st_mtim.tv_nsec;
 }
 
-/* The path may no longer lead to the file, so the bytes are asked too. */
+/* The path may no longer lead to the file, so its first bytes are compared too. */
 bool elf_file_has_changed(const struct elf_file *file)
 {
 	struct stat now;

@@ -96,7 +96,7 @@ struct go_table go_table_open(const struct elf_file *file)
 	if (elf_next_section(file->elf, NULL, ".gopclntab", &header) ||
 	    elf_next_section(file->elf, NULL, ".data.rel.ro.gopclntab", &header))
 		return read_header(file, header.sh_addr, &table) ? table : (struct go_table){ 0 };
-	/* The system's linker merges it into this section. */
+	/* An external linker merges .gopclntab into .data.rel.ro, so search that for its header. */
 	for (Elf_Scn *at = NULL; (at = elf_next_section(file->elf, at, ".data.rel.ro", &header));) {
 		uint64_t size = MIN(header.sh_size, bytes_at(file, header.sh_addr).left);
 

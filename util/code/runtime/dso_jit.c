@@ -153,7 +153,7 @@ static uint32_t name_match(struct jit_process *process, struct jit_match *match)
 	qsort(match->at, match->len, sizeof(*match->at), compare_candidates);
 	for (size_t i = 0; i < match->len; i++) {
 		struct jit_line *line = jit_candidate_line(match->at[i]);
-		/* Other names are no linker's, so an @ in them starts no version. */
+		/* Only mangled names are demangled, which would also cut a name at an @. */
 		const char *readable = line->name[0] == '_' ? demangle(line->name, &arena) :
 							      line->name;
 
@@ -259,7 +259,8 @@ uint32_t jit_process_locate(struct jit_process *process, uint64_t address, uint6
 	return entry->dso;
 }
 
-/* For an address that had no name when it was located. Returns HASHMAP_ABSENT if it still has none.
+/*
+ * Names an address that had no name when it ran. Returns the id of its symbol, or HASHMAP_ABSENT.
  */
 static uint32_t name_late(struct jit_dso *jit, uint64_t address)
 {

@@ -78,7 +78,7 @@ bool jit_process_ran_before(struct jit_process *process, const struct jit_lines 
 
 		if (!holds_any(process, &process->unnamed, line, time_ns))
 			continue;
-		/* Samples that an earlier line has named since then say nothing of this one. */
+		/* If an earlier line covers the address, the samples belong to that line. */
 		jit_history_match_first(&process->dated, line->start, &earlier);
 		if (!earlier.len)
 			return true;
@@ -99,7 +99,7 @@ void jit_process_add_lines(struct jit_process *process, const struct jit_lines *
 		line.by_ns = MAX(line.by_ns, last->by_ns);
 		*last = line;
 		jit_history_add(&process->dated, line);
-		/* A reader may need it for samples that have already gone by. */
+		/* Embed the line if it may name a sample that was already recorded. */
 		if (holds_any(process,
 			      line.since_ns <= process->latest_ns ? &process->located :
 								    &process->unnamed,

@@ -1,7 +1,8 @@
 /*
- * Addresses are cut into buckets of 64 bytes, again into buckets of 256 bytes, and so on. A line is
- * listed in the smallest class whose buckets are as large as the line, so in one or two buckets. A
- * look-up visits one bucket of each class.
+ * Finds the lines of a JIT map by address and time. Each size class divides the addresses into
+ * buckets: of 64 bytes, of 256 bytes, and so on. A line is listed in the smallest class whose
+ * buckets are as large as its code, so in one or two buckets. A look-up visits one bucket of each
+ * class.
  */
 #include "code/runtime/jit_history.h"
 
@@ -20,7 +21,7 @@ static uint64_t bucket_key(unsigned size_class, uint64_t bucket)
 	return bucket << SMALLEST_BUCKET_BITS | size_class;
 }
 
-/* Returns false if it is already there. */
+/* Returns false if the bucket already has the line with that number. */
 static bool add_to_bucket(struct jit_history *history, uint64_t key, uint32_t number)
 {
 	uint32_t id = hashmap_intern(&history->bucket_ids, key, history->buckets.len);
@@ -106,7 +107,10 @@ static bool holds(const struct jit_line *line, uint64_t address)
 	return address - line->start < line->size;
 }
 
-/* Moves past the lines that were in place by then. Returns the last that holds the address. */
+/*
+ * Skips the lines that were surely written by `time_ns`. Returns the last of them that holds the
+ * address, or NULL.
+ */
 static struct jit_line *skip_until(const struct search *search, struct search_bucket *bucket,
 				   uint64_t time_ns)
 {
@@ -125,7 +129,7 @@ static struct jit_line *skip_until(const struct search *search, struct search_bu
 	return NULL;
 }
 
-/* Takes the next line, by number, that holds the address and may have been in place by then. */
+/* Takes the next line that holds the address and may have been written by `time_ns`. */
 static struct jit_line *take_next(struct search *search, uint64_t time_ns)
 {
 	struct search_bucket *best = NULL;

@@ -1,6 +1,6 @@
 /*
- * Lines that have no date: those of a map that nobody followed, as in perf's recordings, or that
- * was written after the recording had ended.
+ * Reads the lines of a JIT map for which no time is known: those that no recorder watched being
+ * written, as in perf's recordings, or that were written after the recording ended.
  */
 #include "base/clock.h"
 #include "base/file.h"
@@ -119,7 +119,7 @@ void jit_process_read_map(struct jit_process *process)
 
 	int cause = read_map(process, path);
 
-	/* What the recorder found stands, unless there is a newer map. */
+	/* Keep what the recorder found, unless there is a newer map. */
 	if (process->has_origin && (cause == ENOENT || cause == EALREADY || inner_pid) && cause) {
 		process->failure = process->problems.len ? ENOENT : 0;
 		return;

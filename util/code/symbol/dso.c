@@ -142,14 +142,17 @@ bool symbol_name_is_placeholder(const char *name)
 
 const char *dso_symbol_name(struct dso *dso, const struct symbol *symbol)
 {
-	/* These are no linker's names, so an @ in them starts no version. */
+	/* pmt made these names, so an @ in them does not start a symbol version. */
 	if (str_ends_with(symbol->name, "@plt") || symbol_name_is_placeholder(symbol->name))
 		return symbol->name;
 	return dso->ops->symbol_name ? dso->ops->symbol_name(dso, symbol) :
 				       symtab_readable_name(&dso->symtab, symbol);
 }
 
-/* A stripped library whose exports hold every sample has nothing to explain. */
+/*
+ * A problem is reported only if a look-up failed: the exports of a stripped library may hold every
+ * sample.
+ */
 const struct note *dso_problem(const struct dso *dso)
 {
 	return dso->has_missed && dso->problems.len ? &dso->problems.at[0] : NULL;

@@ -103,7 +103,7 @@ static void explain_other_kernel(struct dso *dso)
 			  "with perf, record with --buildid-mmap");
 }
 
-/* A build id that is not there to compare proves nothing. */
+/* If the running kernel's build id cannot be read, it may still be the recorded kernel. */
 static void explain_mismatch(struct dso *dso)
 {
 	struct build_id recorded = recorded_kernel_id(dso->set);
@@ -169,7 +169,7 @@ static void load_kernel(struct dso *dso)
 {
 	const struct kernel_dso *kernel = kernel_of(dso);
 
-	/* This comes first, because no privilege of the reader's makes up for it. */
+	/* This is checked first, because running the report as root would not help. */
 	if (!kernel->reference_address) {
 		note_hint(dso_add_problem(dso, "the recorder got no addresses from /proc/kallsyms"),
 			  "record as root, or with CAP_SYSLOG, and with kernel.kptr_restrict below "

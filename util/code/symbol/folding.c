@@ -44,13 +44,13 @@ static bool comment_has(const struct elf_file *file, const char *text)
 
 static void identify_linker(struct folding *folding, const struct binary *binary)
 {
-	static const char *const folders[] = { "LLD ", "mold ", "Wild ", "rustc " };
+	static const char *const folding_tools[] = { "LLD ", "mold ", "Wild ", "rustc " };
 
 	folding->is_gold = elf_file_section(binary->code, ".note.gnu.gold-version") != NULL;
 	folding->may_fold_globals = folding->is_gold;
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		folding->may_fold_globals |= comment_has(binary->code, folders[i]) ||
-					     comment_has(binary->debug, folders[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(folding_tools); i++)
+		folding->may_fold_globals |= comment_has(binary->code, folding_tools[i]) ||
+					     comment_has(binary->debug, folding_tools[i]);
 	folding->knows_linker = true;
 }
 
@@ -110,8 +110,8 @@ static uint32_t find_candidate(struct candidates *candidates, const char *name)
 }
 
 /* Returns whether a name that DWARF does not define is thereby shown to be an alias. */
-static bool judge_by_dwarf(struct folding *folding, struct binary *binary, uint64_t file_offset,
-			   struct candidates *candidates)
+static bool classify_by_dwarf(struct folding *folding, struct binary *binary, uint64_t file_offset,
+			      struct candidates *candidates)
 {
 	uint64_t elf_vaddr;
 	struct dwarf_index *index = binary_dwarf_at(binary, file_offset, &elf_vaddr);
@@ -165,7 +165,7 @@ static bool is_variant(struct candidates *candidates, const char *name)
 }
 
 /* Weak, versioned and reserved names are how libraries spell an alias. */
-static void judge_by_names(const struct folding *folding, struct candidates *candidates)
+static void classify_by_names(const struct folding *folding, struct candidates *candidates)
 {
 	bool has_global = false;
 
@@ -181,8 +181,8 @@ static void judge_by_names(const struct folding *folding, struct candidates *can
 	}
 }
 
-static void judge(struct folding *folding, struct binary *binary, uint64_t file_offset,
-		  struct candidates *candidates)
+static void classify(struct folding *folding, struct binary *binary, uint64_t file_offset,
+		     struct candidates *candidates)
 {
 	bool is_decided = true;
 
@@ -190,8 +190,8 @@ static void judge(struct folding *folding, struct binary *binary, uint64_t file_
 		is_decided &= candidate->is_function;
 	if (candidates->all.len == 1)
 		candidates->all.at->is_function = true;
-	else if (!is_decided && !judge_by_dwarf(folding, binary, file_offset, candidates))
-		judge_by_names(folding, candidates);
+	else if (!is_decided && !classify_by_dwarf(folding, binary, file_offset, candidates))
+		classify_by_names(folding, candidates);
 }
 
 static bool is_in_identifier(char c)
@@ -344,7 +344,7 @@ static void list_from_file(struct folding *folding, struct binary *binary, uint6
 		add_candidate(&candidates, alias);
 	if (!jumps.len && are_surely_aliases(folding, binary, file_offset, &candidates))
 		return;
-	judge(folding, binary, file_offset, &candidates);
+	classify(folding, binary, file_offset, &candidates);
 	if (folding->is_gold)
 		add_dropped_symbols(binary, file_offset, aliases->at->binding == SYMBOL_WEAK,
 				    &candidates);

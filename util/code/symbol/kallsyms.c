@@ -46,7 +46,10 @@ static uint64_t last_whole_address(const struct strbuf *text)
 	return before ? strtoull(before + 1, NULL, 16) : 0;
 }
 
-/* The kernel formats each line as it is read, which is slow. Its own come first, by address. */
+/*
+ * Reading is slow, as the kernel formats each line on demand. Its own symbols come first, by
+ * address, so the reading can stop early.
+ */
 bool kallsyms_read(struct kallsyms *kallsyms, const char *path, uint64_t highest_address)
 {
 	struct stat status;

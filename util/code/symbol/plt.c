@@ -1,6 +1,6 @@
 /*
- * Linkers lay stubs out in many ways and orders. But every stub jumps through a slot, and the
- * relocation that fills that slot names the callee.
+ * Makes symbols such as malloc@plt for a binary's PLT stubs. Linkers lay stubs out in many ways,
+ * but every stub jumps through a GOT slot, and the relocation of that slot names the callee.
  */
 #include "code/symbol/plt.h"
 

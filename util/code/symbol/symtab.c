@@ -37,7 +37,7 @@ static bool symbol_holds(const struct symbol *symbol, uint64_t file_offset)
 	return file_offset - symbol->file_offset < symbol->size;
 }
 
-/* Underscores mark the private names of a function, but the vdso's documented ones. */
+/* More leading underscores mark a more private name, but __vdso_ names are the public ones. */
 static size_t privacy(const char *name)
 {
 	return str_after(name, "__vdso_") ? 0 : strspn(name, "_");
@@ -135,7 +135,7 @@ static void merge_aliases(struct symtab *symtab)
 	symtab->entries.len = kept;
 }
 
-/* The first that holds `file_offset`, from entry `index` outwards. */
+/* The first entry that holds `file_offset`, among entry `index` and those that enclose it. */
 static uint32_t find_enclosing(const struct symtab *symtab, uint32_t index, uint64_t file_offset)
 {
 	while (index != NO_ENTRY && !symbol_holds(&symtab->entries.at[index].symbol, file_offset))

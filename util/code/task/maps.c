@@ -6,7 +6,7 @@
 /* A mapping rewrites a chunk or two, so its cost does not grow with the number of others. */
 #define CHUNK_REGIONS 128
 
-/* Never empty, and never changed: the lists of a parent and its children share it. */
+/* A chunk is never empty and never changes, so a parent and its children can share it. */
 struct chunk {
 	uint32_t users, len;
 	struct map at[];
@@ -24,7 +24,7 @@ static uint64_t map_end(const struct map *map)
 	return map->start + map->size;
 }
 
-/* The first with a map that ends after `address`, or else the last. There must be one. */
+/* The first chunk with a map that ends after `address`, or else the last. The list is not empty. */
 static size_t find_chunk(const struct map_list *list, uint64_t address)
 {
 	size_t low = 0, high = list->len - 1;

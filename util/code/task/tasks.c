@@ -44,7 +44,7 @@ struct tasks {
 	struct pool tasks, processes;
 	VECTOR(struct expiry) expiries; /* oldest first */
 	size_t expiries_done;
-	/* Apart, because the kernel's own range often covers its modules. */
+	/* Modules have their own maps, because the kernel's range often covers them. */
 	struct maps kernel, kmodules;
 	struct maps guest_kernel;
 	struct interner comms;
@@ -318,8 +318,8 @@ static void map_guest_kernel(struct tasks *tasks, const struct mapping *mapping)
 }
 
 /*
- * Programs copy their text onto huge pages, in place. A library gets no such trust: no record tells
- * of dlclose(), after which anything may be put at its address.
+ * Anonymous memory over the program's text is taken for a copy on huge pages. This does not hold
+ * for a library: no record tells of dlclose(), after which anything may be at its address.
  */
 static void restore_program(struct tasks *tasks, struct maps *maps, const struct map *anonymous)
 {

@@ -326,7 +326,7 @@ static const struct cfi_row *infer_row(struct cfi *cfi, uint64_t file_offset, bo
 	return arena_copy(&cfi->arena, &row, sizeof(row));
 }
 
-/* Apart from the look-up of known rows, which then needs fewer registers saved. */
+/* Not inlined, so that the look-up of cached rows saves fewer registers. */
 static __attribute__((noinline)) const struct cfi_row *read_row(struct cfi *cfi,
 								uint64_t next_offset,
 								bool is_return)
@@ -337,7 +337,10 @@ static __attribute__((noinline)) const struct cfi_row *read_row(struct cfi *cfi,
 
 	if (!elf_file_vaddr_of(cfi->code, file_offset, &elf_vaddr))
 		return bare_row(CFI_UNREADABLE);
-	/* Some C libraries say so only from the second instruction on. */
+	/*
+	 * The entry point has no caller. Some C libraries' rules say so only from its second
+	 * instruction on.
+	 */
 	if (elf_vaddr && elf_vaddr == cfi->entry_point)
 		return bare_row(CFI_OUTERMOST);
 	if (special_frame_is_sigreturn(cfi->code, arch, next_offset))

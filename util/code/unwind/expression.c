@@ -1,4 +1,4 @@
-/* DWARF expressions, as PLT stubs, signal trampolines and realigned stacks need them. */
+/* Evaluates the DWARF expressions in the rules of PLT stubs, trampolines and realigned stacks. */
 #include <dwarf.h>
 
 #include "code/unwind/frame.h"

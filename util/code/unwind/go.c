@@ -1,7 +1,7 @@
 /*
- * Go runs a thread on three stacks: the goroutine's, the thread's own for the runtime and for C,
- * and one for signals. A sample copies only the one in use. Frame pointers lead from one to the
- * next, so the callers on the others come from the kernel's chain.
+ * Unwinds Go code. Go runs a thread on three stacks: the goroutine's, the thread's own for the
+ * runtime and for C, and one for signals. A sample copies only the one in use. Frame pointers lead
+ * from one to the next, so the callers on the others come from the kernel's chain.
  */
 #include "code/unwind/walk.h"
 

@@ -1,7 +1,7 @@
 /*
- * Code that no table describes: assembly, programs built without tables, and generated code. Its
- * instructions mostly show where the return address is. Where they do not, or cannot be read, the
- * frame pointer is followed unless there is a sign that it is still that of a caller.
+ * Unwinds code that has no unwind table: assembly, programs built without tables, and generated
+ * code. Its instructions mostly show where the return address is. Where they do not, or cannot be
+ * read, the frame pointer is followed unless there is a sign that it is still that of a caller.
  */
 #include "code/unwind/walk.h"
 
@@ -138,7 +138,10 @@ static enum step step_by_pointer(struct walk *walk, const struct cfi_row *row)
 	if (step != STEP_FAILED && map->lr == NO_REGISTER && row->kind != CFI_LINKED)
 		slot = find_possible_caller(walk, &word);
 	if (slot) {
-		/* It may also be left over from an earlier call, unless a caller is missing. */
+		/*
+		 * The word may be left over from an earlier call. Use it only if the frame pointer
+		 * skips a caller.
+		 */
 		if (step != STEP_DONE || !is_in_callee(walk, word, linked.values[map->pc]))
 			return STEP_FAILED;
 		frame->known = UINT64_C(1) << map->fp;

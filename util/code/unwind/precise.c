@@ -1,11 +1,11 @@
 /*
- * With a precise event on x86 the CPU notes an instruction, and interrupts some time later. The
- * sample's address is that of the instruction, but its stack is that of the interrupt, by when the
- * program may have made calls or returned.
+ * Joins the address of a precise sample to its stack. On x86 the CPU notes an instruction, and
+ * interrupts some time later. The sample's address is that of the instruction, but its stack is
+ * that of the interrupt, by when the program may have made calls or returned.
  */
 #include "code/unwind/walk.h"
 
-/* How many calls may lie between the two. */
+/* How many calls may lie between the sampled instruction and the interrupt. */
 #define MOST_CALLS 4
 
 /* False if the frame's return address shows that its registers do not belong together. */
