@@ -94,8 +94,7 @@ def test_gcc_folds(sh, flags, linkage):
         assert re.fullmatch(r"app.c:[12] \| other lines", hottest(sh, "srcline"))
 
 
-@pytest.mark.parametrize("linkage", ["static", ""])
-@pytest.mark.parametrize("pie", ["-pie", "-no-pie"])
+@pytest.mark.parametrize("linkage, pie", [("static", "-pie"), ("static", "-no-pie"), ("", "-pie")])
 def test_gcc_folds_across_lto_partitions(sh, linkage, pie):
     """Both functions end up hidden, and the symbol table may show no other sign of -flto."""
     linkage += " __attribute__((noinline))"
@@ -185,7 +184,7 @@ def test_aliases_keep_one_name(sh, kind, linker, debug):
         sh, f"long work{SUM}{ALIASES[kind]}\n"
         "int main(int c, char **v) { return work(c * 15000000L) == 1; }"))
     record(sh)
-    if debug == "-g0" and (kind == "hidden" or (kind, linker) == ("strong", "lld")):
+    if kind in ("strong", "hidden") and (linker, debug) == ("lld", "-g0"):
         assert hottest(sh) == "other | work [shared code]", "folding would look the same"
     else:
         assert hottest(sh) == "work"

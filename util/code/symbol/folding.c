@@ -87,15 +87,15 @@ static void add_candidate(struct candidates *candidates, const struct symbol_ali
 {
 	const char *name = alias->name;
 	uint32_t id = intern_string(&candidates->stems, stem_of(name, &candidates->arena));
+	/* A static function that -flto has made global was free to be folded all the same. */
+	bool is_local = alias->binding == SYMBOL_LOCAL || strstr(name, ".lto_priv");
 
 	if (id == candidates->all.len)
-		vector_push(&candidates->all,
-			    (struct candidate){ name, .is_local = alias->binding == SYMBOL_LOCAL });
+		vector_push(&candidates->all, (struct candidate){ name, .is_local = is_local });
 
 	struct candidate *candidate = &candidates->all.at[id];
 
-	candidate->local_count += alias->binding == SYMBOL_LOCAL &&
-				  str_equal(candidate->name, name);
+	candidate->local_count += is_local && str_equal(candidate->name, name);
 	candidate->has_unversioned_name |= !strchr(name, '@');
 	candidate->has_strong_name |= alias->binding != SYMBOL_WEAK && !strchr(name, '@');
 	candidate->has_users_name |= !is_reserved(name);
