@@ -109,8 +109,9 @@ def test_script_names_a_piped_stream_from_the_files_that_ran(sh, builds):
         with subprocess.Popen(["cat", sh.folder / "stream"], stdout=subprocess.PIPE) as cat:
             return sh.pmt("script", "-i", "-", "-F", "ip,sym", stdin=cat.stdout)
 
+    # The run must span several rounds, or else script has the embedded symbols before any sample.
     with open(sh.folder / "stream", "wb") as stream:
-        sh.pmt("record", "-g", "-e", "cpu-clock:u", "-o", "-", "./app", 15, stdout=stream)
+        sh.pmt("record", "-g", "-e", "cpu-clock:u", "-o", "-", "./app", 300, stdout=stream)
     intact = script()
     assert {"first", "main"} <= set(intact.stdout.split()) and "changed" not in intact.stderr
     shutil.copy(sh.folder / "other", sh.folder / "app")
