@@ -113,6 +113,15 @@ def test_scaling_where_the_time_on_each_kind_cannot_be_measured(sh, cpu, small):
     assert any("scaled as if nothing ran" in note for note in notes(rows)) == (not small)
 
 
+@pytest.mark.parametrize("small", [0, 1])
+def test_scaling_of_children_is_marked_where_that_time_cannot_be_measured(sh, cpu, small):
+    cpu.pmu.counters(2).fail(errno.EMFILE, type=SOFTWARE, config=DUMMY)
+    own = [f"{cpu.big_name}/r{code}/" for code in range(1, 5)]
+    other = [f"{cpu.small_name}/r1/"] if small else []
+    rows = stat(sh, cpu, "-e", ",".join(own + other), big=1, small=small)
+    assert any("kind of core could not be measured" in note for note in notes(rows))
+
+
 def test_the_figure_of_an_event_that_one_kind_lacks(sh, cpu):
     rows = stat(sh, cpu, "-e", "L1-dcache-loads,L1-dcache-load-misses", big=1, small=1)
     [row] = find(rows, "L1-dcache-load-misses")

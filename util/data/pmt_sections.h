@@ -1,8 +1,9 @@
 /*
  * pmt's own data in a perf.data file: notes, symbols, source lines and JIT maps. It is stored in
  * blocks of tagged sections, where other readers do not look. The preamble, between the attrs and
- * the records, holds what is known at the start, so it survives a killed recorder. The trailer,
- * after the last feature section, holds the rest. The recording owns what is read.
+ * the records, holds what is known at the start, so it survives a killed recorder. Interim blocks
+ * among the records hold the lines of JIT maps. The trailer, after the last feature section, holds
+ * the rest. The recording owns what is read.
  */
 #pragma once
 

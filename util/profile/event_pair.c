@@ -1,4 +1,4 @@
-/* Finds the events of two profiles that can be compared, and measures their runs. */
+/* Pairs the events and function names of two profiles for diff, and prepares the noise test. */
 #include "profile/event_pair.h"
 
 #include <math.h>

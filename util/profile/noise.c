@@ -10,8 +10,8 @@
  */
 #define TABLE_RISK 0.05
 #define MOST_ROW_RISK 0.01
-/* With the one degree of freedom of three runs, t is 64, and a tripled cost would be noise. */
-#define LEAST_FREEDOM 2
+/* Three runs give one degree of freedom, whose critical t of 64 would call a tripled cost noise. */
+#define MIN_DEGREES_OF_FREEDOM 2
 /* The variance of a count that is one of two neighbouring numbers, and may repeat by chance. */
 #define LEAST_RUN_VARIANCE 0.25
 
@@ -42,7 +42,7 @@ static double variance_per_period(const struct noise_side *side, struct mean_cos
 
 	if (cost.samples == 0 || cost.period == 0)
 		return tick > 0 ? tick : side->mean_period;
-	/* Waits are measured, so each adds only as much chance as one tick. */
+	/* A wait is timed exactly, so it adds only the variance of one sampling period. */
 	if (tick > 0)
 		return tick * fmin(1, tick * cost.samples / cost.period);
 	return fmin(cost.period / cost.samples, side->longest_period);
@@ -54,17 +54,17 @@ static double variance_per_period(const struct noise_side *side, struct mean_cos
  */
 static double sampling_variance(const struct noise *noise, const struct mean_cost *means)
 {
-	double entries[SIDES], own = 0;
+	double per_period[SIDES], own = 0;
 
 	for (size_t i = 0; i < SIDES; i++) {
 		const struct noise_side *side = &noise->sides[i];
 		double each = variance_per_period(side, means[i]);
 
-		entries[i] = each / side->runs;
+		per_period[i] = each / side->runs;
 		/* A cost with no sample could as well have had one. */
-		own += entries[i] * fmax(means[i].period, entries[i]);
+		own += per_period[i] * fmax(means[i].period, per_period[i]);
 	}
-	return fmax(own, entries[OLD] * means[NEW].period + entries[NEW] * means[OLD].period);
+	return fmax(own, per_period[OLD] * means[NEW].period + per_period[NEW] * means[OLD].period);
 }
 
 /* Student's test. Equal programs vary alike, so a side with one run takes the other's spread. */
@@ -85,7 +85,8 @@ static double chance_from_spread(const struct noise *noise, const struct cost *b
 
 	if (variance == 0)
 		return 0;
-	return student_tails(change / sqrt(variance * scale), fmax(freedom, LEAST_FREEDOM));
+	return student_tails(change / sqrt(variance * scale),
+			     fmax(freedom, MIN_DEGREES_OF_FREEDOM));
 }
 
 /* How much of an [unsampled] row may be hidden on the side that has none. */

@@ -267,12 +267,16 @@ static uint64_t time_on(const struct hybrid *hybrid, const struct row_times *tim
 	return running_ns + in_proportion(times->enabled_ns - times->seen_ns, running_ns, sum_ns);
 }
 
-/* No note is needed if every PMU has events and only one is multiplexed: the times are exact. */
+/*
+ * Without the clock, the times follow from time_enabled. Where pmt's own events are multiplexed
+ * that may be too short, since some kernels leave out the last wait of a child that exits.
+ */
 static void note_assumed_times(const struct hybrid *hybrid, struct counts *counts)
 {
 	uint32_t waiting = waiting_pmus(hybrid, &hybrid->total);
+	bool is_exact = !waiting || (hybrid->has_every_pmu && __builtin_popcount(waiting) == 1);
 
-	if (!waiting || (hybrid->has_every_pmu && __builtin_popcount(waiting) == 1))
+	if (hybrid->is_timed || (is_exact && !hybrid->multiplexed))
 		return;
 	notes_add(&counts->notes, NOTE_WRONG, "hybrid scaling",
 		  "the time on each kind of core {could not be measured, so counts are "
