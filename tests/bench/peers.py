@@ -51,7 +51,7 @@ def stat(bench: Bench) -> Iterator[Row]:
     *profiled, bare = bench.race([*commands, "true"], 40 * bench.rounds)
     ours, theirs = ([run.seconds - statistics.median(seconds(bare)) for run in runs]
                     for runs in profiled)
-    yield versus("`stat true`, less the bare `true`", ours, theirs, 4)
+    yield versus("`stat true`, less the bare `true`", ours, theirs, 2.5)
 
 
 def record(bench: Bench) -> Iterator[Row]:
