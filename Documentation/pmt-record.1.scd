@@ -83,6 +83,9 @@ Trimmed
 No unwind tables
 	The code has no tables or frame pointer, and its instructions do not show where it returns.
 
+32-bit code
+	*-g* does not unwind it. Build with *-fno-omit-frame-pointer*, and use *--call-graph fp*.
+
 Too many frames
 	Over 4096, or over *kernel.perf_event_max_stack* for *fp* and for a goroutine whose thread is on
 	the system stack.

@@ -1,4 +1,5 @@
 """Notes as a user sees them by default: three short lines at most, and the worst first."""
+import platform
 import re
 
 import pytest
@@ -51,6 +52,7 @@ def test_three_lines_with_no_privilege_and_no_pmu(user, no_pmu, events):
         if "-I" not in argv:
             shown = note_lines(user.on_terminal(*argv, **{**no_pmu, **BRIEF}))
             assert 1 <= len(shown) <= 3 and max(map(len, shown)) <= 80, argv
+            assert not any("..." in line for line in shown), argv
 
 
 def test_record_tells_a_substitution_before_the_run(user, no_pmu):
@@ -159,6 +161,57 @@ def test_frame_pointers_are_advised_only_where_they_help(sh, flag, frame_bytes, 
     program = sh.compile("deep", "-O1", flag, source)
     said = sh.pmt("record", "-g", "-F", 500, *CLOCK, program).stderr
     assert "cut short" in said and ("-fno-omit-frame-pointer" in said) == is_offered
+    assert "dwarf,64K" in sh.pmt("report").stderr
+    sh.pmt("record", "--call-graph", "dwarf,64K", "-F", 500, *CLOCK, program)
+    said = sh.pmt("report").stderr
+    assert "cut short" in said and "dwarf,64K" not in said
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
+def test_the_remedy_for_32_bit_code_works(sh):
+    source = sh.folder / "small.c"
+    source.write_text("""
+        void spin(void) { for (volatile int i = 0; i < 30000000; i++); }
+        void _start(void) { spin(); __asm__("int $0x80" :: "a"(1), "b"(0)); }""")
+    program = sh.compile("small", "-m32", "-nostdlib", "-static", "-fno-omit-frame-pointer", source)
+    if sh.run("sh", "-c", program, status=None).returncode:
+        pytest.skip("this kernel runs no 32-bit programs")
+    for argv in ("record", "-g", *CLOCK, program), ("report",):
+        assert any("--call-graph fp" in line for line in brief(sh, *argv))
+        assert not re.search("plain -g|unwind-tables", sh.pmt(*argv).stderr)
+    sh.pmt("record", "--call-graph", "fp", *CLOCK, program)
+    assert "_start;spin" in sh.pmt("export", "--format", "folded").stdout
+
+
+def test_jit_code_without_a_map_gets_its_remedy(sh):
+    script = Script(CPU_CLOCK)
+    script.mmap(99999999, "//anon")
+    script.sample(pid=99999999)
+    script.save(sh)
+    note, hint, *_ = brief(sh, "report")
+    assert note == "note: 100.0% of cpu-clock is unnamed: it is JIT code with no usable map"
+    assert "--perf-basic-prof" in hint
+
+
+def test_an_unnamed_module_is_named_without_its_folder(sh):
+    script = Script(CPU_CLOCK)
+    script.mmap(1, "/gone/lib.so")
+    script.sample(pid=1)
+    script.save(sh)
+    assert brief(sh, "report")[0] == "note: 100.0% of cpu-clock is unnamed: 'lib.so' is gone"
+    assert "'/gone/lib.so' is gone" in sh.pmt("report", "-v").stderr
+
+
+def test_equal_lines_of_the_other_side_count_once(sh):
+    script = Script(CPU_CLOCK)
+    for pid in range(1, 4):
+        script.mmap(pid, f"/gone/lib{pid}.so")
+        script.sample(pid=pid)
+    script.save(sh)
+    (sh.folder / "perf.data").rename(sh.folder / "perf.data.old")
+    script.sample(pid=3, times=4)
+    script.save(sh)
+    assert brief(sh, "diff")[0].endswith(" and 2 more (+1 similar)")
 
 
 def test_the_self_test_says_once_that_there_is_no_pmu(user, no_pmu):
@@ -174,3 +227,10 @@ def test_simulation_is_not_offered_as_it_stands_without_valgrind(user, no_pmu):
     env = {**no_pmu, "PATH": "/nowhere"}
     assert not any("--simulate" in line for line in brief(user, "stat", "/bin/true", env=env))
     assert "install valgrind to simulate" in user.pmt("stat", "-v", "/bin/true", env=env).stderr
+
+
+def test_code_with_no_mapping_says_so(sh):
+    script = Script(CPU_CLOCK)
+    script.sample(pid=1)
+    script.save(sh)
+    assert "unnamed: the recording has no mapping" in brief(sh, "report")[0]

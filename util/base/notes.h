@@ -3,7 +3,7 @@
  * notes to a list, and the command prints them. A list starts as { 0 } and owns its text.
  *
  * One format gives a message's long and short form. "{LONG}" is only in the long form, and
- * "{LONG|SHORT}" words the two differently. A short form should fit in 74 columns:
+ * "{LONG|SHORT}" words the two differently. A short form should fit in BRIEF_COLUMNS:
  *
  *	notes_add(notes, NOTE_WRONG, "lost samples", "lost %u samples{: the ring was full}", n);
  */
@@ -12,6 +12,8 @@
 #include "base/error.h"
 #include "base/strbuf.h"
 #include "base/vector.h"
+
+#define BRIEF_COLUMNS 74 /* what "note: " leaves of 80 */
 
 /* Recordings store these numbers. */
 enum note_rank {

@@ -11,6 +11,10 @@
 #include "data/evlist.h"
 #include "pmu/host/host.h"
 
+/* Ids of the recorder's notes that tell a reader which remedies for cut stacks would not work. */
+#define ID_32_BIT_STACKS "32-bit code"
+#define ID_LARGEST_COPY "largest stack copy"
+
 /* An entry of the build-id table. */
 struct recorded_binary {
 	const char *path;

@@ -158,13 +158,13 @@ uint32_t callchains_intern(struct callchains *callchains, const struct thread *t
 }
 
 static void note_cut(const struct profile_event *event, enum stack_cut cut, double percent,
-		     bool is_pmt, struct notes *notes)
+		     const struct recording *recording, struct notes *notes)
 {
 	static const struct {
 		const char *cause, *remedy;
 	} texts[CUT_KINDS] = {
 		{ "the copy of the stack ended",
-		  "copy more of it: pmt record --call-graph dwarf,65528" },
+		  "copy more of it: pmt record --call-graph dwarf,64K" },
 		{ "the recorder shortened its copies to keep up", "record with a lower -F" },
 		{ "some code had neither unwind rules nor a frame pointer", NULL },
 		{ "they are deeper than a call chain may be", NULL },
@@ -184,6 +184,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		return;
 	}
 
+	bool is_pmt = recording_is_by_pmt(recording);
 	const char *remedy = texts[cut - STACK_CUT_COPY].remedy;
 	struct note *note =
 		notes_add(notes, note_rank_of_share(percent), "cut stacks",
@@ -195,7 +196,9 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 		remedy = "'pmt record -g' has the kernel follow frame pointers there";
 	else if (!remedy && !is_pmt && cut != STACK_CUT_REGISTERS)
 		remedy = "'pmt record -g' needs no frame pointers, and follows 4,000 frames";
-	else if (cut == STACK_CUT_NO_RULE)
+	else if (cut == STACK_CUT_COPY && notes_find(&recording->notes, ID_LARGEST_COPY))
+		remedy = NULL;
+	else if (cut == STACK_CUT_NO_RULE && !notes_find(&recording->notes, ID_32_BIT_STACKS))
 		remedy = "have generated code and assembly keep frame pointers, and record with "
 			 "plain -g";
 	if (remedy)
@@ -204,8 +207,6 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 
 void callchains_add_notes(const struct callchains *callchains, struct profile *profile)
 {
-	bool is_pmt = recording_is_by_pmt(callchains->chains.recording);
-
 	for (size_t i = 0; i < callchains->cuts.len; i++) {
 		for (size_t kind = 0; kind < CUT_KINDS; kind++) {
 			const struct profile_event *event = &profile->events.at[i];
@@ -213,8 +214,8 @@ void callchains_add_notes(const struct callchains *callchains, struct profile *p
 						    event->period);
 
 			if (percent >= NOTABLE_PERCENT)
-				note_cut(event, STACK_CUT_COPY + kind, percent, is_pmt,
-					 &profile->notes);
+				note_cut(event, STACK_CUT_COPY + kind, percent,
+					 callchains->chains.recording, &profile->notes);
 		}
 	}
 }

@@ -3,12 +3,11 @@
 #include "base/table/text.h"
 
 #define LABEL_COLUMNS (sizeof("note: ") - 1)
-#define USUAL_COLUMNS 80
 
 /* The notes that have one id. */
 struct kind {
-	const struct note *worst;
-	size_t others; /* whose short form differs from the worst one's */
+	const struct note *worst, *last;
+	size_t others; /* short forms besides the worst one's */
 	struct strbuf line; /* escaped */
 	bool is_abridged; /* the line says less than the long forms do */
 	bool shows_hint;
@@ -27,18 +26,19 @@ static void add_to_kind(struct kinds *kinds, const struct note *note)
 {
 	vector_for_each(struct kind, kind, kinds) {
 		if (note->id && id_is(kind->worst->id, note->id)) {
-			kind->others += !str_equal(note->brief, kind->worst->brief);
+			kind->others += !str_equal(note->brief, kind->last->brief);
+			kind->last = note;
 			kind->is_abridged = true;
 			return;
 		}
 	}
-	vector_add(kinds)->worst = note;
+	vector_push(kinds, (struct kind){ .worst = note, .last = note });
 }
 
 /* The room for text after a label. A narrower terminal wraps lines rather than lose words. */
 static size_t text_columns(const struct text_output *out)
 {
-	return MAX(out->width, USUAL_COLUMNS) - LABEL_COLUMNS;
+	return MAX(out->width, LABEL_COLUMNS + BRIEF_COLUMNS) - LABEL_COLUMNS;
 }
 
 static void format_line(const struct text_output *out, struct kind *kind)
@@ -47,7 +47,7 @@ static void format_line(const struct text_output *out, struct kind *kind)
 
 	text_escape(note->brief, &kind->line);
 	if (kind->others)
-		strbuf_printf(&kind->line, " (and %zu more)", kind->others);
+		strbuf_printf(&kind->line, " (+%zu similar)", kind->others);
 	kind->is_abridged |= !str_equal(note->brief, note->text);
 	if (out->width && note->id && text_width(kind->line.at) > text_columns(out)) {
 		text_shorten(&kind->line, text_columns(out), CUT_MIDDLE);

@@ -8,6 +8,7 @@
 #include "cmd/record/backpressure.h"
 #include "cmd/record/stage.h"
 #include "code/unwind/unwinder.h"
+#include "data/recording.h"
 #include "pmu/host/sysctl.h"
 
 /* Fewer cut stacks than this are counted, but are not worth a change of method. */
@@ -37,6 +38,7 @@ struct callchain_state {
 	VECTOR(uint64_t) ips;
 	struct strbuf bytes;
 	uint64_t total, trimmed, cut[ARRAY_SIZE(causes)];
+	uint64_t of_32_bits; /* chains of 32-bit code, which is not unwound; not in `cut` */
 	uint64_t curable[ARRAY_SIZE(causes)]; /* cut chains that a compiler flag may make whole */
 };
 
@@ -135,6 +137,10 @@ static bool flag_may_help(const struct callchain_state *chains, const struct rec
 static void count_cut(struct callchain_state *chains, const struct record *sample,
 		      struct call_chain chain)
 {
+	if (sample->sample.user_registers_abi == PERF_SAMPLE_REGS_ABI_32) {
+		chains->of_32_bits++;
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		if (causes[i].cut != (chain.cut == STACK_GAP ? STACK_CUT_NO_RULE : chain.cut))
 			continue;
@@ -222,6 +228,26 @@ static struct note *note_cut(const struct callchain_state *chains, uint64_t coun
 			 chains->cut[cause] < count ? ", mainly" : "", why.at);
 }
 
+/* The causes of cut stacks that the records do not show. */
+static void note_limits(const struct callchain_state *chains, struct notes *notes)
+{
+	if (chains->of_32_bits) {
+		double percent = percent_of(chains, chains->of_32_bits);
+
+		note_hint(
+			notes_add(
+				notes, note_rank_of_share(percent), ID_32_BIT_STACKS,
+				"%.1f%% of stacks are of 32-bit code, whose callers need --call-graph fp",
+				percent),
+			"build with -fno-omit-frame-pointer, and record with --call-graph fp");
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		if (causes[i].cut == STACK_CUT_COPY && chains->cut[i] &&
+		    chains->param.copy_bytes == LARGEST_STACK_COPY_BYTES)
+			notes_add(notes, NOTE_DETAIL, ID_LARGEST_COPY,
+				  "the kernel allows no larger copy of the stack");
+}
+
 /* A reader of the file counts the cut stacks itself. */
 static void callchain_add_notes(const void *state, enum note_scope scope, struct notes *notes)
 {
@@ -229,6 +255,7 @@ static void callchain_add_notes(const void *state, enum note_scope scope, struct
 	size_t commonest = 0;
 	uint64_t rare = 0;
 
+	note_limits(chains, notes);
 	if (scope == NOTES_FOR_FILE)
 		return;
 	for (size_t cause = 0; cause < ARRAY_SIZE(causes); cause++) {

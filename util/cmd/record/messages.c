@@ -77,8 +77,7 @@ void record_print_substitution(const struct sampler *sampler)
 		return;
 	vector_for_each(const struct evsel, event, &sampler->evlist->events)
 		if (event->requested)
-			notes_add(&notes, NOTE_PARTIAL, "substituted event", SUBSTITUTION_NOTE,
-				  event->name, event->requested, event->substitution_reason);
+			sampler_note_substitution(event, &notes);
 	terminal_write_notes(&notes);
 }
 

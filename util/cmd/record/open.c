@@ -366,6 +366,16 @@ static void open_helpers(const struct opening *opening)
 							    opening->target, opening->host });
 }
 
+struct note *sampler_note_substitution(const struct evsel *event, struct notes *notes)
+{
+	OWNED_MEMORY char *fact = xasprintf("sampling %s instead of %s", event->name,
+					    event->requested);
+	OWNED_MEMORY char *text = xasprintf("%s: %s", fact, event->substitution_reason);
+
+	return notes_add(notes, NOTE_PARTIAL, "substituted event", "{%s|%s}", text,
+			 strlen(text) > BRIEF_COLUMNS ? fact : text);
+}
+
 static void describe_fallback(const struct opening *opening, size_t index, struct evlist *evlist)
 {
 	struct evsel *event = &evlist->events.at[index];
@@ -373,9 +383,7 @@ static void describe_fallback(const struct opening *opening, size_t index, struc
 	event->requested = arena_strdup(&evlist->arena, opening->replaced_names.at);
 	event->substitution_reason = arena_strdup(&evlist->arena, opening->replaced_reason.at);
 
-	struct note *note = notes_add(&opening->sampler->advice, NOTE_PARTIAL, "substituted event",
-				      SUBSTITUTION_NOTE, event->name, event->requested,
-				      event->substitution_reason);
+	struct note *note = sampler_note_substitution(event, &opening->sampler->advice);
 
 	note_hint(note, "the profile shows where CPU time goes%s; --strict refuses instead",
 		  event->attr.sample_type & PERF_SAMPLE_PERIOD ?

@@ -7,9 +7,6 @@
 #include "cmd/record/attr.h"
 #include "cmd/record/sampler.h"
 
-/* Takes the fallback's name, the events that it replaces, and the reason. */
-#define SUBSTITUTION_NOTE "sampling %s instead of %s: %s"
-
 struct sampler_request {
 	const struct event_list *events;
 	struct attr_options attr;
@@ -21,3 +18,5 @@ struct sampler_request {
 /* Describes the open events in `evlist`, which must be empty and outlive the sampler. */
 struct sampler *sampler_open(const struct sampler_request *request, struct target *target,
 			     struct host *host, struct evlist *evlist, struct error *err);
+/* Notes which events the fallback `event` replaces, and why. */
+struct note *sampler_note_substitution(const struct evsel *event, struct notes *notes);

@@ -336,9 +336,10 @@ static void leave_unattributed(struct attribution *attribution, size_t event)
 	if (attribution->request->pattern && facts->source)
 		*total = (struct counter_value){ .status = COUNT_NOT_COUNTED };
 	else
-		notes_add(&counts->notes, NOTE_PARTIAL, "unattributed counts",
-			  "%s is all unattributed{: %s}", counts->events->events.at[event].name,
-			  facts->reason);
+		notes_add(
+			&counts->notes, NOTE_PARTIAL, "unattributed counts",
+			"%s {is all unattributed: %s|has only a total, and no count for each task}",
+			counts->events->events.at[event].name, facts->reason);
 	*raw_at(attribution, attribution->row_end, event) = *total;
 }
 

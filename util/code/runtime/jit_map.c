@@ -29,8 +29,7 @@ int jit_map_open(const char *path, uid_t owner, struct stat *status)
 void jit_map_explain(uint32_t pid, int cause, struct notes *problems)
 {
 	static const char have_it_written[] =
-		"have the runtime write that map, as with 'node --perf-basic-prof', "
-		"'python -X perf' or 'jcmd PID Compiler.perfmap'";
+		"use node --perf-basic-prof, python -X perf, or jcmd PID Compiler.perfmap";
 	OWNED_MEMORY char *path = xasprintf("/tmp/perf-%u.map", pid);
 
 	if (cause == ENOENT)

@@ -56,7 +56,8 @@ static void add_note(const struct counter *counter, const struct strings *names,
 		return;
 	}
 
-	OWNED_MEMORY char *few = events.len > 24 && names->len > 1 ?
+	size_t columns = events.len + strlen(" are not supported: ") + strlen(counter->reason);
+	OWNED_MEMORY char *few = columns > BRIEF_COLUMNS && names->len > 1 ?
 					 xasprintf("%zu events", names->len) :
 					 xstrdup(events.at);
 	struct note *note = notes_add(notes, NOTE_PARTIAL, counter->reason_id, "{%s|%s} %s %s: %s",
