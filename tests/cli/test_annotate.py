@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import signal
 
 import pytest
 
@@ -86,6 +87,12 @@ def test_names(app):
     assert len(symbols(app, "--percent-limit", "100")) == 1
     assert "did you mean 'crunch'" in app.pmt("annotate", "crunhc", status=1).stderr
     assert "the hottest: " in app.pmt("annotate", "zzzzzzzzzz", status=1).stderr
+
+
+def test_objdump_runs_while_sigchld_is_ignored(app):
+    result = app.pmt("annotate", "--json", "crunch",
+                     preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert json.loads(result.stdout) == annotate(app, "crunch")
 
 
 def test_text(app):

@@ -51,6 +51,8 @@ bool run_command(const char *const *argv, struct command_result *result, struct 
 
 	if (output_fd < 0 || errors_fd < 0)
 		return error_set(err, errno, "cannot run '%s'", argv[0]);
+	/* While SIGCHLD is ignored, as it may be from the start, the child's status is lost. */
+	signal(SIGCHLD, SIG_DFL);
 
 	int cause = spawn(argv, output_fd, errors_fd, &pid);
 
