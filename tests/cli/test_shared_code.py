@@ -94,7 +94,8 @@ def test_gcc_folds(sh, flags, linkage):
         assert re.fullmatch(r"app.c:[12] \| other lines", hottest(sh, "srcline"))
 
 
-@pytest.mark.parametrize("linkage, pie", [("static", "-pie"), ("static", "-no-pie"), ("", "-pie")])
+@pytest.mark.parametrize("linkage", ["static", ""])
+@pytest.mark.parametrize("pie", ["-pie", "-no-pie"])
 def test_gcc_folds_across_lto_partitions(sh, linkage, pie):
     """Both functions end up hidden, and the symbol table may show no other sign of -flto."""
     linkage += " __attribute__((noinline))"

@@ -89,7 +89,8 @@ static enum symbol_binding binding_of(const GElf_Sym *symbol)
 	case STB_WEAK:
 		return SYMBOL_WEAK;
 	default:
-		return SYMBOL_GLOBAL;
+		return GELF_ST_VISIBILITY(symbol->st_other) == STV_HIDDEN ? SYMBOL_HIDDEN :
+									    SYMBOL_GLOBAL;
 	}
 }
 

@@ -19,7 +19,7 @@ struct candidate {
 	const char *name; /* the best */
 	unsigned local_count; /* of the local symbols with that name */
 	bool is_local, has_unversioned_name, has_strong_name, has_users_name;
-	bool is_function;
+	bool is_exported, is_function;
 };
 
 struct candidates {
@@ -98,6 +98,7 @@ static void add_candidate(struct candidates *candidates, const struct symbol_ali
 	candidate->local_count += is_local && str_equal(candidate->name, name);
 	candidate->has_unversioned_name |= !strchr(name, '@');
 	candidate->has_strong_name |= alias->binding != SYMBOL_WEAK && !strchr(name, '@');
+	candidate->is_exported |= alias->binding != SYMBOL_HIDDEN;
 	candidate->has_users_name |= !is_reserved(name);
 	candidate->is_function |= is_mangled(name) && !is_reserved(name);
 }
@@ -164,17 +165,23 @@ static bool is_variant(struct candidates *candidates, const char *name)
 	return false;
 }
 
-/* Weak, versioned and reserved names are how libraries spell an alias. */
+/*
+ * Weak, versioned and reserved names are how libraries spell an alias. So is a second global name,
+ * unless the linker folds, or all the names are hidden, as -flto leaves those that it folds.
+ */
 static void classify_by_names(const struct folding *folding, struct candidates *candidates)
 {
-	bool has_global = false;
+	bool has_global = false, has_exported = false;
 
-	vector_for_each(const struct candidate, candidate, &candidates->all)
+	vector_for_each(const struct candidate, candidate, &candidates->all) {
 		has_global |= candidate->is_function && !candidate->is_local;
+		has_exported |= candidate->is_exported;
+	}
 	vector_for_each(struct candidate, candidate, &candidates->all) {
 		if (!candidate->has_strong_name || !candidate->has_users_name ||
 		    is_variant(candidates, candidate->name) ||
-		    (has_global && !candidate->is_local && !folding->may_fold_globals))
+		    (has_global && has_exported && !candidate->is_local &&
+		     !folding->may_fold_globals))
 			continue;
 		candidate->is_function = true;
 		has_global |= !candidate->is_local;

@@ -55,7 +55,7 @@ static int compare_aliases(const struct symtab_entry *a, const struct symtab_ent
 		COMPARE(!a->is_label, !b->is_label),
 		COMPARE(a->binding != SYMBOL_LOCAL, b->binding != SYMBOL_LOCAL),
 		COMPARE(privacy(b_name), privacy(a_name)),
-		COMPARE(a->binding, b->binding),
+		COMPARE(a->binding != SYMBOL_WEAK, b->binding != SYMBOL_WEAK),
 		COMPARE(strcspn(b_name, "@"), strcspn(a_name, "@")),
 	};
 

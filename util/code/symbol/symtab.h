@@ -16,6 +16,7 @@ struct symbol {
 enum symbol_binding {
 	SYMBOL_LOCAL,
 	SYMBOL_WEAK,
+	SYMBOL_HIDDEN, /* global, but not exported */
 	SYMBOL_GLOBAL,
 	SYMBOL_EMBEDDED, /* from a recording: each name at an address is a function of its own */
 };
