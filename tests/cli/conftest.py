@@ -12,6 +12,7 @@ import pytest
 
 from harness import BUILD, NOBODY, ROOT, Shell, TracedShell, kernel_setting, need, need_root
 
+pytest.register_assert_rewrite("faults")
 # A run in the background or under nohup ignores these, and workloads would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for number in signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP:
@@ -89,6 +90,17 @@ def user(programs, folder):
 def lone_user(user):
     """As `user`, but tests that run meanwhile take none of this user's locked memory."""
     return Shell(user.programs, user.folder, user.uid and 60000 + os.getpid() % 5000)
+
+
+@pytest.fixture
+def sleeper(sh):
+    """The pid of an idle process with two threads."""
+    with sh.start(sh.workload("resident"), stdin=-1) as process:
+        process.stdin.write("thread second\n")
+        process.stdin.flush()
+        assert process.stdout.readline() == "ok\n"
+        yield process.pid
+        process.kill()
 
 
 @pytest.fixture

@@ -34,6 +34,7 @@ def missing(reason):
     (pytest.fail if os.environ.get("PMT_TEST_STRICT") == "1" else pytest.skip)(reason)
 
 
+@functools.cache
 def need(program):
     """The path of a program that the test cannot do without."""
     return shutil.which(program) or missing(f"{program} is not installed")
@@ -81,9 +82,14 @@ class Shell:
         """Popen, with both streams captured as text unless `options` say otherwise."""
         defaults = dict(cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                         stderr=subprocess.PIPE, errors="surrogateescape")
-        if self.uid is not None:
-            defaults.update(user=self.uid, group=self.uid, extra_groups=[])
         environment = {**os.environ, "HOME": str(self.folder), "LC_ALL": "C.UTF-8", **(env or {})}
+        # With user=, Popen forks all of pytest, which costs more than most runs of pmt. setpriv
+        # avoids that, but would itself load what is meant for pmt.
+        if self.uid is not None and "LD_PRELOAD" in environment:
+            defaults.update(user=self.uid, group=self.uid, extra_groups=[])
+        elif self.uid is not None:
+            argv = (need("setpriv"), f"--reuid={self.uid}", f"--regid={self.uid}",
+                    "--clear-groups", *argv)
         return subprocess.Popen([str(word) for word in argv], env=environment,
                                 **{**defaults, **options})
 
