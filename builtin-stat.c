@@ -241,12 +241,15 @@ static void suggest_simulation(const struct stat_options *options, const struct 
 {
 	const struct target_request *target = &plan->request.target;
 	SCOPED(strbuf) kept = { 0 };
+	struct event_list wanted = plan->events; /* borrowed */
 	bool keeps_metrics = true;
 
 	if (plan->events.simulated)
 		return;
 	for (size_t i = plan->own_names; i < plan->events.names.len; i++)
 		keeps_metrics &= name_can_be_simulated(&plan->events, &plan->events.names.at[i]);
+	if (!keeps_metrics)
+		wanted.names.len = plan->own_names;
 	for (size_t i = 0; keeps_metrics && i < options->metrics.lists.len; i++)
 		simulate_hint_add_option(&kept, "-M", options->metrics.lists.at[i]);
 	if (options->tasks.per_thread || options->tasks.per_process)
@@ -255,7 +258,7 @@ static void suggest_simulation(const struct stat_options *options, const struct 
 	if (options->tasks.follow_exec)
 		simulate_hint_add_option(&kept, "--follow-exec", options->tasks.follow_exec);
 
-	struct simulate_hint hint = { "stat", &plan->events,
+	struct simulate_hint hint = { "stat", &wanted,
 				      options->events.lists.len ? plan->own_names : 0, kept.at,
 				      target->kind == TARGET_COMMAND ? target->argv : NULL };
 

@@ -1,5 +1,6 @@
 """Help, and mistyped commands."""
 import re
+from pathlib import Path
 
 import pytest
 
@@ -48,6 +49,8 @@ def test_mistakes_get_two_lines(sh, argv, status, expected):
 ])
 def test_a_hidden_option_parses_and_is_not_in_the_help(sh, command, option):
     assert option.split("=")[0] not in sh.pmt(command, option, "-h").stdout
+    manual = Path(__file__).parents[2] / "Documentation/migrating.md"
+    assert option.split("=")[0] + "`" in manual.read_text()
 
 
 def test_a_failed_write_is_a_failure(sh):

@@ -135,7 +135,12 @@ def test_recorded_notes_without_a_rank_show_whole(sh):
     data[body - 4:body] = short.to_bytes(4, "little")
     data[body + padded:body + padded + 8] = (99 | (size - padded - 8) << 32).to_bytes(8, "little")
     path.write_bytes(data)
-    assert any("wherever code was built without them" in line for line in brief(sh, "report"))
+    lines = brief(sh, "report")
+    assert any("wherever code was built without them" in line for line in lines)
+    troubled(sh)
+    (sh.folder / "old.data").write_bytes(data)
+    lines = brief(sh, "report", "-i", "old.data", "-i", "perf.data")
+    assert "wherever code" not in lines[0] and any("wherever code" in line for line in lines)
 
 
 @pytest.mark.parametrize("command", ["stat", "stat --strict", "record", "record --strict"])
@@ -200,6 +205,8 @@ def test_an_unnamed_module_is_named_without_its_folder(sh):
     script.save(sh)
     assert brief(sh, "report")[0] == "note: 100.0% of cpu-clock is unnamed: 'lib.so' is gone"
     assert "'/gone/lib.so' is gone" in sh.pmt("report", "-v").stderr
+    assert brief(sh, "script")[0] == "note: some code is unnamed: 'lib.so' is gone"
+    assert "because '/gone/lib.so' is gone" in sh.pmt("script", "-v").stderr
 
 
 def test_equal_lines_of_the_other_side_count_once(sh):
@@ -234,3 +241,32 @@ def test_code_with_no_mapping_says_so(sh):
     script.sample(pid=1)
     script.save(sh)
     assert "unnamed: the recording has no mapping" in brief(sh, "report")[0]
+
+
+@pytest.mark.parametrize("wanted", ["-M ipc", "-e cycles", "-e instructions:k"])
+def test_simulation_is_not_offered_for_what_it_cannot_count(user, no_pmu, wanted):
+    said = user.pmt("stat", "-v", *wanted.split(), "true", env=no_pmu, status=None).stderr
+    assert "no PMU" in said and "simulate" not in said
+
+
+def test_no_higher_rate_is_advised_for_an_event_that_never_occurred(sh):
+    sh.pmt("record", "-e", "cs:u", "true")
+    said = sh.pmt("report", "-v").stderr
+    assert "has no samples" in said and "-F" not in said
+
+
+@pytest.mark.parametrize("old, new, worse", [(25, 75, "new"), (75, 25, "old")])
+def test_a_diff_shows_the_note_of_the_worse_side(sh, old, new, worse):
+    for name, lost in ("perf.data.old", old), ("perf.data", new):
+        script = Script(CPU_CLOCK)
+        script.sample(pid=1, times=100 - lost)
+        script.lost(lost)
+        script.save(sh, name)
+    assert any(line.startswith(f"note: {worse}: lost 75 samples") for line in brief(sh, "diff"))
+
+
+def test_a_note_names_its_input_once(sh):
+    troubled(sh)
+    (sh.folder / "t.data").write_bytes((sh.folder / "perf.data").read_bytes()[:-20])
+    said = sh.pmt("report", "-v", "-i", "perf.data", "-i", "t.data").stderr
+    assert "note: 't.data' is truncated" in said

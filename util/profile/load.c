@@ -290,18 +290,24 @@ static void note_if_user_only(struct profile *profile)
 static void note_if_empty(struct profile *profile, const struct filter *filter,
 			  const struct sample_extent *extent)
 {
+	bool is_explained = notes_find(&profile->notes, "no samples"), rate_matters = false;
+
 	vector_for_each(const struct profile_event, event, &profile->events) {
 		if (event->samples || event->period || (event->lost && !extent->samples))
 			return;
+		rate_matters |= event->counts_time || event->may_skid;
 	}
 	if (extent->samples) {
 		sample_extent_add_notes(extent, filter, &profile->notes);
 		return;
 	}
-	note_hint(notes_add(&profile->notes, NOTE_WRONG, "no samples",
-			    "the recording has no samples"),
-		  "record for longer or with a higher -F; if the PMU cannot sample, use -e "
-		  "cpu-clock");
+
+	struct note *note = notes_add(&profile->notes, NOTE_WRONG, "no samples",
+				      "the recording has no samples");
+
+	if (rate_matters && !is_explained)
+		note_hint(note, "record for longer or with a higher -F; if the PMU cannot sample, "
+				"use -e cpu-clock");
 }
 
 static struct profile *load(const struct load_request *request, struct error *err)

@@ -171,9 +171,12 @@ static void add_notes(const struct merger *merger)
 			if (++shown > MOST_NOTES)
 				continue;
 			name_inputs(merged, merger->note_origins.at[i], &inputs);
-			strbuf_add_text(&inputs, ": ");
 		}
-		notes_add_copy(&merged->notes, strbuf_text(&inputs), note);
+
+		bool lacks_name = inputs.len && !strstr(note->brief, inputs.at);
+
+		strbuf_add_text(&inputs, ": ");
+		notes_add_copy(&merged->notes, lacks_name ? inputs.at : "", note);
 	}
 	if (shown > MOST_NOTES)
 		note_hint(notes_add(&merged->notes, NOTE_PARTIAL, "inputs' notes",

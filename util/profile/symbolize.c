@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "base/strbuf.h"
 #include "code/symbol/shared_code.h"
+#include "profile/unnamed.h"
 
 /* More notes than this would bury the others. */
 #define MOST_DSO_NOTES 3
@@ -101,19 +102,6 @@ static void merge_unnamed(const struct unnamed_list *list, struct notes *notes, 
 	}
 }
 
-/* The short form of why `dso` has no names: `cause`, with the module's name for its path. */
-static char *shorten_cause(const struct dso *dso, const char *cause)
-{
-	const char *path = strstr(cause, dso_path(dso));
-
-	if (dso_is_generated(dso) && dso_problem(dso))
-		return xstrdup("it is JIT code with no usable map");
-	if (!path)
-		return xstrdup(cause);
-	return xasprintf("%.*s%s%s", (int)(path - cause), cause, dso_name(dso),
-			 path + strlen(dso_path(dso)));
-}
-
 static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 {
 	const struct note *problem = dso_problem(unnamed->dso);
@@ -126,7 +114,7 @@ static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 	else
 		strbuf_printf(&cause, "no symbol of %s covers it", dso_name(unnamed->dso));
 
-	OWNED_MEMORY char *brief = shorten_cause(unnamed->dso, cause.at);
+	OWNED_MEMORY char *brief = unnamed_short_cause(unnamed->dso, cause.at);
 	struct note *note = notes_add(notes, note_rank_of_share(unnamed->percent), "unnamed code",
 				      "%.1f%% of %s is unnamed{ because %s|: %s}", unnamed->percent,
 				      unnamed->event->name, cause.at, brief);

@@ -126,10 +126,15 @@ static void write_worst(const struct text_output *out, const struct notes *notes
 	SCOPED(kinds) kinds = { 0 };
 	size_t lines = out->note_lines, shown = 0;
 
-	for (int rank = NOTE_WRONG; rank >= NOTE_DETAIL; rank--)
+	for (int rank = NOTE_WRONG; rank >= NOTE_DETAIL; rank--) {
 		vector_for_each(const struct note, note, notes)
-			if ((int)note->rank == rank)
+			if ((int)note->rank == rank && note->id)
 				add_to_kind(&kinds, note);
+		/* The rank of a note without an id is only assumed. */
+		vector_for_each(const struct note, note, notes)
+			if ((int)note->rank == rank && !note->id)
+				add_to_kind(&kinds, note);
+	}
 	while (shown < MIN(kinds.len, lines) && kinds.at[shown].worst->rank > NOTE_DETAIL)
 		format_line(out, &kinds.at[shown++]);
 

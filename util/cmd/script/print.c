@@ -13,6 +13,7 @@
 #include "pmu/event/event.h"
 #include "profile/callchain_reader.h"
 #include "profile/frames.h"
+#include "profile/unnamed.h"
 
 #define BUFFER_SIZE ((size_t)64 * 1024)
 #define COMM_WIDTH 16
@@ -496,8 +497,10 @@ static void explain_names(const struct script *script, struct profile *profile)
 		if (!problem || !script->dsos.at[id].lacks_names)
 			continue;
 
+		OWNED_MEMORY char *brief = unnamed_short_cause(dso, problem->text);
 		struct note *note = notes_add(&profile->notes, NOTE_PARTIAL, "unnamed code",
-					      "some code is unnamed because %s", problem->text);
+					      "some code is unnamed{ because %s|: %s}",
+					      problem->text, brief);
 
 		if (problem->hint)
 			note_hint(note, "%s", problem->hint);

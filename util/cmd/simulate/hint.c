@@ -21,14 +21,21 @@ bool name_can_be_simulated(const struct event_list *events, const struct event_n
 	return true;
 }
 
-/* Only a command can be simulated. Without sysfs, an empty list of PMUs proves nothing. */
+/*
+ * Only a command can be simulated, and a typed event must be one that valgrind models; default
+ * events give way to the simulation's own. Without sysfs, an empty list of PMUs proves nothing.
+ */
 static bool is_due(const struct simulate_hint *hint, struct host *host)
 {
 	if (!hint->operands)
 		return false;
-	vector_for_each(const struct event, event, &hint->events->events)
-		if (event_is_hardware(event))
-			return !host_has_core_pmu(host) && host_pmus(host)->len;
+	vector_for_each(const struct event_name, name, &hint->events->names) {
+		if (hint->typed_names && !name_can_be_simulated(hint->events, name))
+			continue;
+		name_events_for_each(i, name)
+			if (event_is_hardware(&hint->events->events.at[i]))
+				return !host_has_core_pmu(host) && host_pmus(host)->len;
+	}
 	return false;
 }
 
