@@ -124,7 +124,7 @@ def test_unreadable_dwarf_is_explained(sh, bare_libc):
     assert "-gdwarf-4" in sh.pmt(*STAT, program, status=125).stderr
 
 
-def test_a_fork_that_valgrind_cannot_see_is_not_called_complete(sh):
+def test_a_fork_that_valgrind_cannot_see_is_not_called_complete(sh, bare_libc):
     (sh.folder / "raw.c").write_text("""
         #include <signal.h>
         #include <sys/syscall.h>

@@ -22,7 +22,7 @@ PLACES = {
     "main": "both(0)",
     "thread": "pthread_create(&thread, 0, both, 0); pthread_join(thread, 0)",
     "child": "if (!fork()) { both(0); _exit(0); } wait(0)",
-    "before exec": 'both(0); execl("/bin/true", "true", NULL)',
+    "before exec": 'both(0); execl("true", "true", NULL)',
 }
 LOSSES = {
     "ZERO_STATS": "CALLGRIND_ZERO_STATS",
@@ -36,6 +36,9 @@ on_x86 = pytest.mark.skipif(platform.machine() != "x86_64",
 
 def build(sh, request, place="main", *flags, output="app"):
     need("valgrind")
+    if place == "before exec":
+        (sh.programs / "true.c").write_text("int main(void) { return 0; }")
+        sh.compile_once("true", "-static", "true.c")
     (sh.folder / "app.c").write_text(SOURCE)
     return sh.compile(output, "-O2", "app.c", "-pthread", f"-DREQUEST={request}",
                       f"-DPLACE={PLACES[place]}", *flags)

@@ -124,12 +124,14 @@ def test_the_readme_lists_every_page():
 @pytest.fixture
 def desk(sh):
     """Runs an example, on a scripted Haswell and among the files that the examples speak of."""
-    (sh.folder / "app.c").write_text(
-        "__attribute__((noinline)) void crunch(void) { for (volatile int i = 0; i < 1e6; i++); }\n"
-        "int main(void) { crunch(); }\n")
+    (sh.programs / "app.c").write_text(
+        "#include <stdlib.h>\n"
+        "__attribute__((noinline)) void crunch(double n)\n"
+        "{ for (volatile int i = 0; i < n; i++); }\n"
+        'int main(void) { crunch(getenv("SHORT_RUN") ? 1e4 : 1e6); }\n')
     (sh.folder / "Makefile").write_text("all:\n\t@./app\n")
     (sh.folder / "big").write_text("b\na\n")
-    sh.compile("app", "-O1", "-g", "-static", "app.c")
+    sh.compile_once("app", "-O1", "-g", "-static", "app.c")
     for name in "old", "new":
         shutil.copy(sh.folder / "app", sh.folder / name)
     environment = {**intel(sh, HASWELL).env, "PATH": f"{sh.programs}:{os.environ['PATH']}"}
@@ -146,7 +148,8 @@ def desk(sh):
         line = re.sub(r"\| (jq|stackcollapse).*| -r 30", "", line).replace("ls -lR", "ls")
         line = re.sub(r"(sleep|-d) 5", r"\1 0.2", line)
         line = re.sub(r"^(pmt top.*) -p 1200", r"\1 -n 1 -p 1200", line).replace("1200", "$$")
-        result = sh.run("sh", "-c", line + "; exit", env=environment, status=None)
+        short = {"SHORT_RUN": "1"} if re.match("pmt compare|.*--simulate", line) else {}
+        result = sh.run("sh", "-c", line + "; exit", env={**environment, **short}, status=None)
         # A scripted PMU gives the wrong answers, and counts that vary.
         has_verdict = re.search("^pmt test|--fail-above", line)
         errors = re.findall("^pmt: (?!.*known answer).*", result.stderr, re.M)

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 
@@ -199,7 +200,8 @@ def test_a_stream(sh):
 
 
 def test_a_killed_child_makes_it_partial(sh):
-    result = record(sh, "sh", "-c", "mkfifo up; (echo >up; exec sleep 60) & read x <up; "
+    os.mkfifo(sh.folder / "up")
+    result = record(sh, "sh", "-c", "(echo >up; exec sleep 60) & read x <up; "
                     "kill -9 $!; wait; exit 3", status=3)
     assert "partial" in result.stderr
     assert sh.report()["events"][0]["partial"] is True
@@ -243,8 +245,17 @@ def test_a_failed_start_keeps_the_earlier_recording(sh):
 
 
 def test_programs_that_change_during_the_run(sh, matrix):
-    matrix = shlex.quote(matrix)
-    record(sh, "sh", "-c", f"cp {matrix} new; cp new gone; ./new 99; ./gone 99; rm gone")
+    script = "echo; read x; ./new 99 >&2; ./gone 99 >&2; echo; read x"
+    with sh.running(sh.pmt_path, "record", "--simulate", *SMALL, "sh", "-c", script,
+                    stdin=subprocess.PIPE) as process:
+        process.stdout.readline()
+        for name in "new", "gone":
+            shutil.copy(matrix, sh.folder / name)
+        print(file=process.stdin, flush=True)
+        process.stdout.readline()
+        (sh.folder / "gone").unlink()
+        errors = process.communicate("\n")[1]
+    assert process.returncode == 0 and "runtime error" not in errors, errors
     notes = " ".join(sh.report()["warnings"])
     assert "new changed during the run" in notes and "gone'" in notes
     rows = sh.report("--sort", "dso,symbol")["events"][0]["rows"]

@@ -1,6 +1,7 @@
 """stat and compare under --simulate, against known answers and callgrind's own totals."""
 import csv
 import json
+import os
 import re
 import shlex
 
@@ -52,8 +53,16 @@ def loop(static):
 
 @pytest.fixture
 def forker(sh):
-    (sh.folder / "forker.c").write_text(FORKER)
-    return sh.compile("forker", "-O1", "-static", "forker.c")
+    (sh.programs / "forker.c").write_text(FORKER)
+    return sh.compile_once("forker", "-O1", "-static", "forker.c")
+
+
+@pytest.fixture
+def static_true(sh, monkeypatch):
+    """Puts on the PATH a `true` that valgrind starts in a third of the time."""
+    (sh.programs / "true.c").write_text("int main(void) { return 0; }")
+    sh.compile_once("true", "-static", "true.c")
+    monkeypatch.setenv("PATH", f"{sh.folder}:{os.environ['PATH']}")
 
 
 def event_rows(sh, *argv, **options):
@@ -102,7 +111,7 @@ def test_every_format_of_a_file_says_simulated(sh, loop):
     assert [row["simulated"] for row in json_lines(text) if "note" not in row] == [True]
 
 
-def test_other_events_cannot_be_simulated(sh):
+def test_other_events_cannot_be_simulated(sh, static_true):
     result = sh.pmt("stat", "--simulate", "-x,", "-e", "cycles,task-clock,instructions", "true")
     rows = list(csv.reader(line for line in result.stderr.splitlines() if line[0] != "#"))
     assert [row[0] for row in rows[:2]] == ["<not supported>"] * 2 and int(rows[2][0]) > 0
@@ -141,6 +150,7 @@ def test_processes_are_divided_and_followed(sh, loop):
     *rows, total = event_rows(sh, "--follow-exec", "loop$", *job)
     assert len(rows) == 2
     assert int(total["counter-value"]) == pytest.approx(3 * LOOP, abs=2 * START_UP)
+    job = *job[:-1], f"{loop} 0; {loop} 0; :"
     assert len(event_rows(sh, "--follow-exec", "sh$", *job)) == 2
     [row] = event_rows(sh, "--follow-exec", "absent", *job)
     assert row["counter-value"] == "<not counted>"
@@ -202,7 +212,7 @@ def test_a_limit_on_what_is_not_modelled_is_refused(sh, name):
     ("compare --fail-above instructions=1 'true a' 'true b'", 125,
      "compare --simulate --fail-above instructions=1% -- 'true a' 'true b'"),
 ])
-def test_the_hint_is_a_command_that_works(sh, typed, status, offered):
+def test_the_hint_is_a_command_that_works(sh, static_true, typed, status, offered):
     text = sh.pmt(*shlex.split(typed), status=status).stderr
     hint = re.search(r"25 to 100 times slower:\s+pmt (.*)", text)
     assert shlex.split(hint[1]) == shlex.split(offered)

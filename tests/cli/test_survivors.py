@@ -12,7 +12,8 @@ from harness import json_lines, need
 STAT = ("stat", "-e", "page-faults")
 NOTE = re.compile(r"partial: (?:about )?(\d+) tasks? (?:\((.*)\) )?w\w+ still running when the")
 # Each of these lives until the test is over, and says when it has started.
-PRELUDE = "exec 9<&0 >/dev/null 2>&1; mkfifo up$$; "
+DETACH = "exec 9<&0 >/dev/null 2>&1; "
+PRELUDE = DETACH + "mkfifo up$$; "
 STAY = "sh -c 'echo >up'$$'; read x' <&9"
 AWAIT = "read x <up$$; rm up$$; mkfifo up$$; "
 THREADS = ("import sys, threading; wait = threading.Event().wait; "
@@ -24,8 +25,8 @@ THREADS = ("import sys, threading; wait = threading.Event().wait; "
 def run(sh):
     """Runs pmt on a script whose standard input ends with the test."""
     read_end, write_end = os.pipe()
-    yield lambda *argv, shell=sh, **options: shell.pmt(
-        *argv[:-1], "sh", "-c", PRELUDE + argv[-1], stdin=read_end, **options)
+    yield lambda *argv, shell=sh, prelude=PRELUDE, **options: shell.pmt(
+        *argv[:-1], "sh", "-c", prelude + argv[-1], stdin=read_end, **options)
     os.close(read_end)
     os.close(write_end)
 
@@ -72,10 +73,14 @@ def test_limit_on_a_count_that_is_cut_off_cannot_pass(sh, limit, status):
            command, status=status)
 
 
-def test_simulation_says_how_many(run, bare_libc):
+def test_simulation_says_how_many(sh, run, bare_libc):
+    """The script has only builtins, since valgrind is slow to start a program."""
     need("valgrind")
-    script = "(echo >up$$; read x <&9) & " + AWAIT
-    assert NOTE.search(run("stat", "--simulate", 2 * script).stderr)[1] == "2"
+    script = ""
+    for fifo in "first", "second":
+        os.mkfifo(sh.folder / fifo)
+        script += f"(echo >{fifo}; read x <&9) & read x <{fifo}; "
+    assert NOTE.search(run("stat", "--simulate", script, prelude=DETACH).stderr)[1] == "2"
 
 
 @pytest.mark.parametrize("script", [
