@@ -212,7 +212,7 @@ def test_many_distinct_stacks_add_up(sh, show):
     assert (sh.folder / "perf.html").stat().st_size < 5e6
 
 
-def test_svg_widths_match_the_report(sh):
+def test_svg_widths_match_the_report(sh, bare_libc):
     sh.pmt("record", "-g", "-e", "cpu-clock", sh.workload("split"), "10")
     event, = sh.report("--sort", "sym")["events"]
     _, ((_, whole), *boxes) = svg_boxes(sh)

@@ -261,7 +261,7 @@ def test_compare_scales_an_event_of_one_kind(sh, cpu):
 def record(sh, cpu, *argv, **options):
     """What `record` says, and the samples of each event."""
     text = run(sh, cpu, *argv, command="record", **options)
-    return text, {event["name"]: event["samples"] for event in sh.report()["events"]}
+    return text, {event["name"]: event["samples"] for event in sh.report("-s", "comm")["events"]}
 
 
 @pytest.mark.parametrize("big, small", [(3, 0), (0, 3), (2, 2)])

@@ -18,8 +18,9 @@ def test_one_cpu_and_all_print_the_same(sh, recorder):
         pytest.skip("there is only one CPU")
     sh.compile("sorting", "-O2", "-g", "-gz", ROOT / "tests/programs/sorting.cc", compiler="g++")
     sh.compile("inlined", "-O1", "-g", ROOT / "tests/programs/inlined.c")
-    record = sh.pmt if recorder == "pmt" else partial(sh.perf, kernel_names=True)
-    record("record", "-o", "perf.data", "-e", "cpu-clock", "--call-graph", "dwarf",
+    record = partial(sh.pmt, "record") if recorder == "pmt" else partial(
+        sh.perf, "record", "-N", "--no-bpf-event", "--buildid-all", kernel_names=True)
+    record("-o", "perf.data", "-e", "cpu-clock", "--call-graph", "dwarf",
            "sh", "-c", "./sorting & ./inlined; seq 9999 | sort -R >out; wait")
     for view in VIEWS:
         alone = sh.run(need("taskset"), "-c", min(cpus), sh.pmt_path, *view)

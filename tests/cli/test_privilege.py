@@ -11,7 +11,7 @@ from harness import NOBODY, ROOT, need, need_root
 
 INLINED = ROOT / "tests/programs/inlined.c"
 SECRET = "root's own\n"
-RECORD = ("record", "-e", "page-faults", "-c", "1")
+RECORD = ("record", "-e", "page-faults:u", "-c", "1")
 WRITERS = {
     "record": (*RECORD, "-o", "{}", "true"),
     "stat": ("stat", "-e", "page-faults", "-o", "{}", "true"),
@@ -153,7 +153,7 @@ def test_root_follows_the_links_of_who_ran_sudo_and_those_within_a_home(sh, writ
 
 
 @pytest.mark.parametrize("name", ["app", "app.debug", "app-inlined.dwo", "inlined.c"])
-def test_no_path_in_a_recording_blocks(sh, name):
+def test_no_path_in_a_recording_blocks(sh, name, bare_libc):
     shutil.copy(INLINED, sh.folder)
     sh.compile("app", "-O1", "-g", "-gsplit-dwarf", f"-I{INLINED.parent}", "inlined.c")
     sh.run(need("objcopy"), "--only-keep-debug", "app", "app.debug")
@@ -263,7 +263,7 @@ def test_environment_loads_no_code_into_a_capable_pmt(capable, user):
     assert not (user.folder / "entered").exists()
 
 
-def test_truncated_library_does_not_end_the_recording(sh):
+def test_truncated_library_does_not_end_the_recording(sh, bare_libc):
     source = ROOT / "tests/programs/shrinking.c"
     flags = ("-O1", "-D_GNU_SOURCE", "-fomit-frame-pointer", source)
     library = sh.compile("libshrinking.so", *flags, "-DLIBRARY", "-shared", "-fPIC",
@@ -278,7 +278,7 @@ def test_truncated_library_does_not_end_the_recording(sh):
 
 
 def test_truncated_recording_is_an_error_and_not_a_crash(sh):
-    sh.pmt(*RECORD, sh.workload("pages"), 30000)
+    sh.pmt(*RECORD, sh.workload("pages"), 10000)
     with sh.start(sh.pmt_path, "script") as reader:
         reader.stdout.readline()
         os.truncate(sh.folder / "perf.data", 0)

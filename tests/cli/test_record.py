@@ -185,23 +185,24 @@ def test_ring_size(sh, size, pages):
     assert ("rounded up" in result.stderr) == (size in ("5", "1B"))
 
 
-def spinning(sh):
+def recording(sh, *argv):
     """A recorder in a process group of its own, once samples have reached the disk."""
-    process = sh.start(sh.pmt_path, "record", *CLOCK, sh.workload("split"), 20000,
-                       start_new_session=True)
+    process = sh.start(sh.pmt_path, "record", *argv, start_new_session=True)
     wait_until(lambda: data_size(sh.folder / "perf.data") > 8000)
     return process
 
 
 def test_a_killed_recorder_leaves_a_file_that_perf_reads(sh):
-    with spinning(sh) as process:
+    with recording(sh, *CLOCK, sh.workload("split"), 20000) as process:
         os.killpg(process.pid, signal.SIGKILL)
     assert shares(sh, "sym")["sixty"] > 40
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_the_workload_and_finishes_the_file(sh, number):
-    with spinning(sh) as process:
+    command = f"{sh.workload('pages')} 1000; echo; exec sleep 200"
+    with recording(sh, *FAULTS, "sh", "-c", command) as process:
+        process.stdout.readline()
         process.send_signal(number)
         count = announced(process.communicate()[1])
     assert process.returncode == 128 + number
@@ -272,7 +273,7 @@ def test_a_program_that_the_kernel_shields_has_a_reason(sh, user, shield):
         pytest.skip(f"{shield[0]} has no effect here")
     errors = user.pmt("record", "-e", "cpu-clock:u", "./app").stderr
     assert "stops sampling at './app'" in errors and "more work" not in errors
-    errors = user.pmt("record", "-e", "cpu-clock:u", "sh", "-c", "./app 500; :").stderr
+    errors = user.pmt("record", "-e", "cpu-clock:u", "sh", "-c", "./app 200; :").stderr
     assert "samples cover only" in errors
     assert "samples cover only" in " ".join(user.report()["warnings"])
 

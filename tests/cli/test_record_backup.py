@@ -18,7 +18,7 @@ def cpu_ticks(pid):
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
-def test_many_busy_tasks_lose_no_samples(user, kind):
+def test_many_busy_tasks_lose_no_samples(user, kind, bare_libc):
     user.run(need("taskset"), "-c", ",".join(map(str, CPUS)), user.pmt_path, "record", "-g", "-e",
              "cpu-clock", user.workload("throng"), kind, 200, 700)
     event, = user.report("-s", "sym")["events"]
@@ -26,9 +26,9 @@ def test_many_busy_tasks_lose_no_samples(user, kind):
     assert event["rows"][0]["symbol"] == "spin" and event["rows"][0]["percent"] > 70
 
 
-def test_many_busy_threads_lose_no_waits(user):
+def test_many_busy_threads_lose_no_waits(user, bare_libc):
     user.pmt("record", "--off-cpu", user.workload("throng"), "threads", 100, 500)
-    event, = user.report()["events"]
+    event, = user.report("-s", "comm")["events"]
     assert event["period"] >= 0.95 * 100 * 500e6
 
 
@@ -53,7 +53,7 @@ def test_a_recorder_that_stalls_keeps_every_sample_once(sh):
 
 
 @pytest.mark.parametrize("then", ["true", "sleep 0.3"])
-def test_a_loss_before_the_backup_began_is_told(sh, then):
+def test_a_loss_before_the_backup_began_is_told(sh, then, bare_libc):
     """No record follows in that ring, so the kernel writes no LOST record."""
     if len(CPUS) < 2:
         pytest.skip("needs two CPUs")
@@ -70,7 +70,7 @@ def test_a_loss_before_the_backup_began_is_told(sh, then):
     assert event["period"] == pytest.approx(300e6, rel=0.25)
 
 
-def test_a_ring_that_outlasts_its_backup_loses_nothing(sh):
+def test_a_ring_that_outlasts_its_backup_loses_nothing(sh, bare_libc):
     result = sh.pmt("record", "--call-graph", "dwarf,512", "-m", "8M", "-e", "cpu-clock:u", "-F",
                     10000, need("taskset"), "-c", CPUS[0], "sh", "-c",
                     f"{sh.workload('throng')} threads {8 * os.cpu_count()} 150; kill -STOP $PPID; "
@@ -81,7 +81,7 @@ def test_a_ring_that_outlasts_its_backup_loses_nothing(sh):
     assert event["lost"] < 0.1 * event["samples"]
 
 
-def test_auxiliary_events_leave_descriptors_for_the_rest(sh):
+def test_auxiliary_events_leave_descriptors_for_the_rest(sh, bare_libc):
     """Whatever limit is enough, every higher one is too."""
     step = os.cpu_count()
     results = [sh.run("sh", "-c", f'ulimit -n {limit}; exec "$0" record -g -e cpu-clock true',
@@ -91,7 +91,7 @@ def test_auxiliary_events_leave_descriptors_for_the_rest(sh):
 
 
 @pytest.mark.parametrize("pages, copy", [(1, "1.0 KiB"), (8, "8.0 KiB"), (16, "16.0 KiB")])
-def test_the_copy_is_fitted_to_the_ring(sh, pages, copy):
+def test_the_copy_is_fitted_to_the_ring(sh, pages, copy, bare_libc):
     if os.sysconf("SC_PAGE_SIZE") != 4096:
         pytest.skip("needs pages of 4 KiB")
     result = sh.pmt("record", "-g", "-m", pages, *CLOCK, sh.workload("brief"), "threads", 100000, 1)

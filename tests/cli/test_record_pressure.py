@@ -10,10 +10,10 @@ import pytest
 from harness import kernel_setting, wait_until
 from recorded import announced, not_power, script
 
-RATE = 10000
+RATE = 12500
 # The queue has 128 MiB for every four CPUs, up to 1 GiB. Some 20,000 of these samples fill that.
 BURNERS = min((os.cpu_count() + 3) // 4, 8)
-CPU_SECONDS = 4
+CPU_SECONDS = 3
 CUT_TRIMMED = struct.pack("Q", 0xc02)
 MIB = 1 << 20
 
@@ -25,7 +25,7 @@ def number(pattern, text):
 
 
 @not_power
-def test_stacks_are_trimmed_and_then_samples_dropped(sh):
+def test_stacks_are_trimmed_and_then_samples_dropped(sh, bare_libc):
     if kernel_setting("perf_event_max_sample_rate") < 2 * RATE:
         pytest.skip("the kernel would throttle the samples")
     depth = kernel_setting("perf_event_max_stack") + 20

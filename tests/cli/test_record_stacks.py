@@ -40,7 +40,7 @@ def first_sample_type(path):
 
 @pytest.mark.parametrize("size, depth", [(4096, 5), (16, 200)])
 @pytest.mark.parametrize("who", ["sh", "user"])
-def test_stacks_are_whole(request, who, size, depth):
+def test_stacks_are_whole(request, who, size, depth, bare_libc):
     sh = request.getfixturevalue(who)
     sh.pmt("record", "-g", *CLOCK, sh.workload("burrow"), size, depth, TURNS)
     for stack in stacks(sh):
@@ -48,7 +48,7 @@ def test_stacks_are_whole(request, who, size, depth):
         assert stack[-1] == "_start"
 
 
-def test_the_file_holds_chains_and_nothing_of_the_stack(sh):
+def test_the_file_holds_chains_and_nothing_of_the_stack(sh, bare_libc):
     result = sh.pmt("record", "-g", *CLOCK, sh.workload("burrow"), 4096, 2, TURNS)
     path = sh.folder / "perf.data"
     assert first_sample_type(path) & (CALLCHAIN | REGS_USER | STACK_USER) == CALLCHAIN
@@ -65,7 +65,7 @@ def test_samply_reads_the_stacks(sh):
 
 
 @not_power
-def test_cut_stacks_are_marked_and_counted(sh):
+def test_cut_stacks_are_marked_and_counted(sh, bare_libc):
     # Frame pointers would lead past the copy, but only as far as the kernel follows them.
     depth = kernel_setting("perf_event_max_stack") + 20
     result = sh.pmt("record", "--call-graph", "dwarf,1024", *CLOCK, sh.workload("burrow"), 64,
@@ -78,7 +78,7 @@ def test_cut_stacks_are_marked_and_counted(sh):
 
 
 @pytest.mark.parametrize("size", ["65528", "64K"])
-def test_a_larger_copy_holds_more(sh, size):
+def test_a_larger_copy_holds_more(sh, size, bare_libc):
     sh.pmt("record", "-g", "--call-graph", f"dwarf,{size}", *CLOCK, sh.workload("burrow"), 200,
            200, TURNS)
     assert all(stack[-1] == "_start" for stack in stacks(sh))
@@ -111,7 +111,7 @@ def test_bad_options_start_nothing(sh, options, message):
     assert not list(sh.folder.iterdir())
 
 
-def test_a_killed_recorder_leaves_whole_stacks(sh):
+def test_a_killed_recorder_leaves_whole_stacks(sh, bare_libc):
     with sh.start(sh.pmt_path, "record", "-g", *CLOCK, sh.workload("burrow"), 16, 3, 10 ** 6,
                   start_new_session=True) as recorder:
         try:
@@ -121,7 +121,7 @@ def test_a_killed_recorder_leaves_whole_stacks(sh):
     assert all("main" in stack for stack in stacks(sh))
 
 
-def test_records_are_written_in_time_order(sh):
+def test_records_are_written_in_time_order(sh, bare_libc):
     sh.pmt("record", "-g", "-e", "page-faults", "-c", 10, sh.workload("pages"), 1000, 2, 1)
     data = (sh.folder / "perf.data").read_bytes()
     at, size = struct.unpack_from("QQ", data, 40)
@@ -139,7 +139,7 @@ def comms(sh):
     return set(script(sh, "comm", "-G"))
 
 
-def test_only_matching_programs_are_kept(sh):
+def test_only_matching_programs_are_kept(sh, bare_libc):
     burrow, split = sh.workload("burrow"), sh.workload("split")
     result = sh.pmt("record", "-g", *CLOCK, "--follow-exec", "/burrow$", "sh", "-c",
                     f"{split} 5 & {burrow} 16 3 {TURNS}; wait; exec {split} 5")
@@ -176,13 +176,13 @@ def test_an_interpreter_matches_by_the_script_that_it_was_given(sh):
     assert "these ran: first.sh (/" in result.stderr
 
 
-def test_a_running_process_is_matched(sh):
+def test_a_running_process_is_matched(sh, bare_libc):
     shutil.copy(sh.workload("burrow"), sh.folder / "other")
     with sh.start(sh.workload("burrow"), 16, 3, 10 ** 6) as one, \
             sh.start("./other", 16, 3, 10 ** 6) as other:
         try:
             sh.pmt("record", "-g", *CLOCK, "--follow-exec", "/burrow$", "-p",
-                   f"{one.pid},{other.pid}", "sleep", 0.5)
+                   f"{one.pid},{other.pid}", "sleep", 0.2)
         finally:
             one.kill()
             other.kill()

@@ -12,9 +12,9 @@ SPLIT = {"sixty": 60, "thirty": 30, "ten": 10}
 recorders = pytest.mark.parametrize("recorder", ["pmt", "perf"])
 
 
-def record(sh, recorder, *command, options=()):
+def record(sh, recorder, *command, options=(), kernel_names=False):
     own = ["--sample-cpu", "-N", "--no-bpf-event"] if recorder == "perf" else []
-    run = partial(sh.perf, kernel_names=True) if recorder == "perf" else sh.pmt
+    run = partial(sh.perf, kernel_names=kernel_names) if recorder == "perf" else sh.pmt
     run("record", "-e", "cpu-clock", "-F", "2000", "-o", "perf.data", *own, *options, "--",
         *command)
 
@@ -23,7 +23,7 @@ def shell_and_two_programs(sh):
     """The shell works in a fork of itself, and forks and execs two copies of split."""
     for name in "first", "second":
         shutil.copy(sh.workload("split"), sh.folder / name)
-    return ["sh", "-c", "(i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done) & "
+    return ["sh", "-c", "(i=0; while [ $i -lt 15000 ]; do i=$((i+1)); done) & "
                         "./first 10 & ./second 5; wait"]
 
 
@@ -46,15 +46,15 @@ def totals(rows):
 
 @recorders
 def test_sixty_thirty_ten(sh, recorder):
-    record(sh, recorder, sh.workload("split"), "100")
+    record(sh, recorder, sh.workload("split"), "60")
     rows = sh.report()["events"][0]["rows"][:3]
     assert [(row["comm"], row["dso"]) for row in rows] == [("split", "split")] * 3
     assert {row["symbol"]: row["percent"] for row in rows} == pytest.approx(SPLIT, abs=3)
 
 
 @recorders
-def test_every_key_agrees_with_perf(sh, recorder):
-    record(sh, recorder, *shell_and_two_programs(sh))
+def test_every_key_agrees_with_perf_across_forks_and_execs(sh, recorder):
+    record(sh, recorder, *shell_and_two_programs(sh), kernel_names=True)
 
     def ours(key):
         return totals((row[key], row["samples"], row["period"])
@@ -72,17 +72,13 @@ def test_every_key_agrees_with_perf(sh, recorder):
     for key in [(name, weight) for name in SPLIT for weight in ("samples", "period")]:
         assert symbols[key] == perf_symbols[key] > 0
 
-
-@recorders
-def test_forks_and_execs(sh, recorder):
-    record(sh, recorder, *shell_and_two_programs(sh))
     rows = sh.report()["events"][0]["rows"]
     assert {(row["comm"], row["dso"]) for row in rows if row["symbol"] == "sixty"} == {
         ("first", "first"), ("second", "second")}
     assert not [row for row in rows if row["comm"] == "sh" and row["dso"] == "[unknown]"]
 
 
-def test_call_chains_leave_own_cost_alone(sh):
+def test_call_chains_leave_own_cost_alone(sh, bare_libc):
     record(sh, "perf", sh.workload("split"), "10", options=["-g"])
     event = sh.report("--sort", "sym")["events"][0]
     assert event["rows"][0]["symbol"] == "sixty"

@@ -43,13 +43,13 @@ def test_a_command_is_shown_at_each_refresh_and_at_its_end(who, request):
 def test_an_attached_process_is_shown_and_runs_on(who, request):
     shell = request.getfixturevalue(who)
     with shell.running(shell.workload("split"), LONG) as process:
-        result = shell.pmt("top", "--stdio", "-d", "0.5", "-n", "2", "-p", str(process.pid))
+        result = shell.pmt("top", "--stdio", "-d", "0.3", "-n", "2", "-p", str(process.pid))
         assert process.poll() is None
     assert len(tables(result.stdout)) == 2
     check_split(tables(result.stdout)[-1])
 
 
-def test_entries_sort_and_stacks(sh):
+def test_entries_sort_and_stacks(sh, bare_libc):
     text = sh.pmt("top", "-d", "600", "-g", "-E", "2", "-s", "sym", sh.workload("split"),
                   10).stdout
     assert [name for name, _ in tables(text)[0]] == ["sixty", "thirty"]
@@ -73,7 +73,7 @@ def test_a_jit_map_is_read_again_when_it_grows(sh):
             code[offset:offset + 10] = bytes.fromhex("b900001000ffc975fcc3")
             with open(f"/tmp/perf-{os.getpid()}.map", "a") as names:
                 print(f"{base + offset:x} a {name}", file=names)
-            end = time.time() + 0.8
+            end = time.time() + 0.5
             while time.time() < end:
                 ctypes.CFUNCTYPE(None)(base + offset)()
         print("pid", os.getpid())"""
@@ -90,7 +90,7 @@ def test_exit_statuses(sh):
 
 
 def test_the_last_refresh_ends_the_command(sh):
-    script = "trap 'touch ended; exit 9' TERM; while :; do :; done"
+    script = "trap 'touch ended; exit 9' TERM; while :; do sleep 0.1; done"
     sh.pmt("top", "-d", "1", "-n", "1", "sh", "-c", script)
     assert (sh.folder / "ended").exists()
 

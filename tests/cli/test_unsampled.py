@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import need_root
+from harness import json_lines, need, need_root
 from pmu import Pmu
 from recorded import CLOCK, announced, script
 
@@ -27,10 +27,10 @@ def used_ns(result):
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 @pytest.mark.parametrize("rate", [CLOCK, ("-e", "task-clock", "-c", 1000 * US), ("-g", *CLOCK)])
-def test_short_tasks_are_in_the_total(sh, kind, rate):
-    result = sh.pmt("record", *rate, sh.workload("brief"), kind, 300, 600)
+def test_short_tasks_are_in_the_total(sh, kind, rate, bare_libc):
+    result = sh.pmt("record", *rate, sh.workload("brief"), kind, 300, 300)
     event, rows = periods(sh)
-    assert rows["brief", "in_task"] + rows["brief", UNSAMPLED] >= 0.7 * 600 * 300 * US
+    assert rows["brief", "in_task"] + rows["brief", UNSAMPLED] >= 0.7 * 300 * 300 * US
     assert event["period"] == sum(rows.values()) <= 1.2 * sum(used_ns(result))
     assert event["samples"] == announced(result.stderr)
     assert all(row["samples"] == 0 for row in event["rows"] if row["symbol"] == UNSAMPLED)
@@ -39,11 +39,15 @@ def test_short_tasks_are_in_the_total(sh, kind, rate):
 @pytest.mark.parametrize("rate", [("-c", 100), ("-c", 100, "-z"), ("-c", 100000)])
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_the_total_is_the_count(sh, kind, rate):
-    workload = sh.workload("crowd"), kind, 200
-    count = int(sh.counts("-e", "page-faults:u", *workload)[0]["counter-value"])
-    sh.pmt("record", "-e", "page-faults:u", *rate, *workload)
+    """A fork has 27 to 31 faults, by its random addresses. Some containers enforce those."""
+    fixed = need("setarch"), "-R"
+    pmt = *(() if sh.run(*fixed, "true", status=None).returncode else fixed), sh.pmt_path
+    counted = "-e", "page-faults:u", sh.workload("crowd"), kind, 200
+    sh.run(*pmt, "stat", "-j", "-o", "counts.json", *counted)
+    count = int(json_lines((sh.folder / "counts.json").read_text())[0]["counter-value"])
+    sh.run(*pmt, "record", *rate, *counted)
     event, rows = periods(sh)
-    assert event["period"] == pytest.approx(count, rel=0.08), "a fork has 27 to 29 faults"
+    assert event["period"] == pytest.approx(count, rel=0.08)
     assert rows["crowd", UNSAMPLED] == event["period"] - event["samples"] * rate[1]
 
 
@@ -73,11 +77,11 @@ def test_each_command_has_its_own_time(sh):
 
 def test_without_tasks_counts_a_lone_command_is_still_known(sh):
     env = Pmu(sh).fail(errno.EINVAL, context_switch=1).env
-    sh.pmt("record", "-e", "cpu-clock", "-F", 100, sh.workload("brief"), "processes", 300, 500,
+    sh.pmt("record", "-e", "cpu-clock", "-F", 100, sh.workload("brief"), "processes", 300, 400,
            env=env)
     _, rows = periods(sh)
     assert {comm for comm, _ in rows} == {"brief"}
-    assert rows["brief", UNSAMPLED] + rows["brief", "in_task"] >= 0.7 * 500 * 300 * US
+    assert rows["brief", UNSAMPLED] + rows["brief", "in_task"] >= 0.7 * 400 * 300 * US
 
 
 def test_without_exit_counts_no_command_is_guessed(sh):
@@ -112,7 +116,7 @@ def test_tasks_that_are_not_sampled_have_no_part(sh):
 
 def test_kernel_time_stays_out_of_a_profile_of_user_mode(sh):
     result = sh.pmt("record", "-e", "cpu-clock:u", "-F", 1000, sh.workload("brief"), "threads",
-                    500, 1000, "kernel")
+                    500, 600, "kernel")
     user_ns, system_ns = used_ns(result)
     event, _ = periods(sh)
     assert system_ns > 0.3 * user_ns
@@ -130,7 +134,7 @@ def test_the_kernel_time_of_short_processes_stays_out(sh):
 def test_the_modes_of_a_parent_say_nothing_of_a_running_child(sh):
     brief = sh.workload("brief")
     result = sh.pmt("record", "-e", "cpu-clock:u", "-F", 500, "sh", "-c",
-                    f"{brief} threads 50000 1; {brief} threads 500 1000 kernel; true")
+                    f"{brief} threads 30000 1; {brief} threads 500 600 kernel; true")
     user_ns, system_ns = used_ns(result)
     assert periods(sh)[0]["period"] < 1.1 * user_ns + 0.35 * system_ns
 
@@ -148,8 +152,8 @@ def test_a_small_remainder_has_no_row(sh):
 
 
 @pytest.mark.parametrize("options", [(), ("-g",)])
-def test_the_default_rate_sees_into_short_threads(sh, options):
-    sh.pmt("record", "-e", "cpu-clock", *options, sh.workload("brief"), "threads", 100, 3000)
+def test_the_default_rate_sees_into_short_threads(sh, options, bare_libc):
+    sh.pmt("record", "-e", "cpu-clock", *options, sh.workload("brief"), "threads", 100, 2000)
     report = sh.report("-s", "sym", "--no-inline")
     rows = {row["symbol"]: row["period"] for row in report["events"][0]["rows"]}
     assert 0.5 * rows["in_main"] < rows["in_task"] < 2 * rows["in_main"]
