@@ -53,7 +53,7 @@ def build_id(sh):
 
 @pytest.mark.parametrize("place", ["app.debug", ".debug/app.debug"])
 @pytest.mark.parametrize("identity", ["sha1", "none"])
-def test_debuglink(sh, place, identity):
+def test_debuglink(sh, bare_libc, place, identity):
     build(sh, f"-Wl,--build-id={identity}")
     detach(sh)
     record_aside(sh)
@@ -131,7 +131,7 @@ def build_split(sh):
 
 @pytest.mark.parametrize("builder", [build_with_dwz, build_with_debug_sup,
                                      build_with_shared_strings, build_split])
-def test_dwarf_in_a_second_file(sh, builder):
+def test_dwarf_in_a_second_file(sh, bare_libc, builder):
     second = builder(sh)
     sh.pmt("record", "-o", "saved.data", "-e", "cpu-clock:u", "./app")
     sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
@@ -237,7 +237,7 @@ def test_one_missing_split_file_costs_only_its_own_functions(sh):
 
 @pytest.mark.parametrize("change", ["", "mkdir bin; mv app *.dwo bin; ln -s bin/app"])
 @pytest.mark.parametrize("relative", [False, True])
-def test_a_split_file_is_found_from_the_binary(sh, relative, change):
+def test_a_split_file_is_found_from_the_binary(sh, bare_libc, relative, change):
     sh.compile("app", "-O1", "-g", "-gsplit-dwarf", INLINED,
                *[f"-fdebug-prefix-map={sh.folder}=."] * relative)
     sh.run("sh", "-c", change)
@@ -248,7 +248,7 @@ def test_a_split_file_is_found_from_the_binary(sh, relative, change):
 
 @pytest.mark.parametrize("flags", ["-gdwarf-3", "-gdwarf-4", "-gdwarf-5", "-gdwarf-5 -gdwarf64",
                                    "-gz=zlib", "-gz=zlib-gnu", "-fuse-ld=gold"])
-def test_a_dropped_function_lends_no_lines(sh, flags):
+def test_a_dropped_function_lends_no_lines(sh, bare_libc, flags):
     """The linker leaves its lines at address 0, from where they reach over the real code."""
     (sh.folder / "app.c").write_text(
         "volatile int v;\nint main(void) { while (v < 10000000) { v += 3; v -= 2; } }\n"
@@ -384,7 +384,7 @@ def compress(sh, method):
 
 
 @pytest.mark.parametrize("method", ["zlib", "zstd", "zlib-gnu"])
-def test_compressed_sections(sh, method):
+def test_compressed_sections(sh, bare_libc, method):
     build(sh)
     compress(sh, method)
     sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
@@ -403,7 +403,7 @@ def test_a_section_that_repeats_is_not_damaged(sh):
 @pytest.mark.parametrize("method", ["zlib", "zstd"])
 @pytest.mark.parametrize("place, bytes_", [(8, b"\xff" * 6), (8, b"\1\0"), (24, b"??"), (0, b"?")],
                          ids=["huge size", "small size", "contents", "method"])
-def test_damaged_compressed_section(sh, method, place, bytes_):
+def test_damaged_compressed_section(sh, bare_libc, method, place, bytes_):
     build(sh)
     compress(sh, method)
     sh.perf("record", "-o", "perf.data", "-e", "cpu-clock:u", "./app")

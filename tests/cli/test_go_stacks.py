@@ -38,9 +38,10 @@ def build(tmp_path_factory):
     return built
 
 
-def profile(sh, program, mode, *options, arguments=()):
+def profile(sh, program, mode, *options, ms=100, arguments=()):
+    """About 500 samples, however long the program runs."""
     clock = "cpu-clock" if mode in ("signal", "mcall") else "cpu-clock:u"
-    sh.pmt("record", "-e", clock, "-F", "2000", *(options or ["-g"]), program, mode, "250",
+    sh.pmt("record", "-e", clock, "-F", 500_000 // ms, *(options or ["-g"]), program, mode, ms,
            *arguments)
     return {re.sub(r"\.abi0|(?<![^;])runtime\.", "", stack): period
             for stack, period in folded(sh, "--no-inline").items()}
@@ -65,7 +66,8 @@ def profile(sh, program, mode, *options, arguments=()):
     ("cgo", "thread", "main.callsLeaf", f"{CUT};{CALLED_BACK}"),
 ])
 def test_callers_are_true(sh, build, kind, mode, inner, callers):
-    stacks = profile(sh, build(kind), mode)
+    # Go's start-up also calls these two, and a higher rate would catch it there more often.
+    stacks = profile(sh, build(kind), mode, ms=250 if mode in ("systemstack", "vdso") else 100)
     inside = {stack: period for stack, period in stacks.items() if re.search(f";{inner};", stack)}
     assert share(inside, f"^{callers}{inner};") > 80, stacks
     if mode == "clobber":  # until its first instructions have run, the frame pointer is intact
@@ -92,7 +94,7 @@ def calls_of(stacks):
 
 
 def test_calls_agree_with_gos_own_profiler(sh, build):
-    stacks = profile(sh, build("pure"), "systemstack", arguments=["cpu.pprof"])
+    stacks = profile(sh, build("pure"), "systemstack", ms=250, arguments=["cpu.pprof"])
     traces = sh.run(need("go"), "tool", "pprof", "-traces", "cpu.pprof").stdout
     expected = calls_of([re.findall(r"(?:runtime\.)?(\S+)$", trace, re.M)[::-1]
                          for trace in re.sub(r".*\(inline\)\n", "", traces).split("-+-")

@@ -14,6 +14,8 @@ from harness import ROOT, need, wait_until
 from recorded import data_size
 from scripted import PAGE_FAULTS, Script
 
+pytestmark = pytest.mark.usefixtures("bare_libc")
+
 CLOCK = ("-e", "cpu-clock:u", "-F", "2000")
 REUSE = "line=0,1,first run=0,90,first line=0,1,second run=0,30,second"
 BASE = 0x200000000
@@ -283,7 +285,7 @@ def test_a_stream_and_perf(sh, options):
 def test_processes_with_one_pid_and_their_own_tmp(sh):
     (sh.folder / "root/tmp").mkdir(parents=True)
     enter = f"{need('unshare')} -rpf --root=root /jit"
-    if sh.run(need("gcc"), "-static", "-O2", "-o", "root/jit", ROOT / "tests/workloads/jit.c",
+    if sh.run(need("gcc"), "-static", "-O0", "-o", "root/jit", ROOT / "tests/workloads/jit.c",
               status=None).returncode or sh.run(*enter.split(), "exit", status=None).returncode:
         pytest.skip("needs a static libc, and namespaces")
     script = (f"{enter} {REUSE} line=1,1,old run=1,40,old; "

@@ -40,10 +40,10 @@ def named(symbols):
 
 @pytest.mark.parametrize("layout", ["-pie", "-no-pie", "-static"])
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
-def test_every_linker_and_layout(sh, linker, layout):
+def test_every_linker_and_layout(sh, bare_libc, linker, layout):
     need(f"ld.{linker}")
-    built = sh.run(need("gcc"), "-O1", "-fPIE", f"-fuse-ld={linker}", layout, "-o", "hot", HOT,
-                   status=None)
+    built = sh.run(need("gcc"), f"-fuse-ld={linker}", layout, "-o", "hot",
+                   sh.compile_once("hot.o", "-c", "-O1", "-fPIE", HOT), status=None)
     if built.returncode != 0 or sh.run("./hot", status=None).returncode != 0:
         pytest.skip(f"gcc cannot link {layout} with {linker}")
     record(sh, "./hot")
@@ -152,7 +152,7 @@ def test_rust(sh, flags):
 
 @pytest.mark.parametrize("replace", [os.replace, shutil.copy], ids=["moved", "overwritten"])
 @pytest.mark.parametrize("build_id", ["sha1", "md5", "none"])
-def test_another_build_gives_no_names(sh, build_id, replace):
+def test_another_build_gives_no_names(sh, bare_libc, build_id, replace):
     flags = ["-O1", f"-Wl,--build-id={build_id}", HOT]
     program = sh.compile_once("hot", "-DHOT=recorded", *flags)
     record(sh, program)

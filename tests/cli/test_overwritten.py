@@ -1,10 +1,11 @@
 """A binary that is truncated or overwritten in place neither ends pmt nor lends it wrong names."""
 import os
+import shutil
 import signal
 
 import pytest
 
-from harness import need
+from harness import Shell, need
 
 pytestmark = pytest.mark.usefixtures("bare_libc")
 
@@ -25,11 +26,10 @@ CHANGES = {
 }
 
 
-def build(sh, detached=False):
-    """Each file is too large to be copied, so pmt has it mapped."""
+def compile_all(sh, detached):
     (sh.folder / "lib.c").write_text(LIBRARY)
     (sh.folder / "app.c").write_text("void entry(void); int main(void) { entry(); }")
-    (sh.folder / "other").mkdir()
+    (sh.folder / "other").mkdir(exist_ok=True)
     for folder, word in (".", "right"), ("other", "wrong"):
         library = f"{folder}/libw.so"
         sh.compile(library, "-O1", "-g", "-shared", "-fPIC", f"-DINNER={word}_inner",
@@ -37,9 +37,18 @@ def build(sh, detached=False):
         if detached:
             sh.run(need("objcopy"), "--only-keep-debug", library, f"{folder}/libw.debug")
             sh.run("objcopy", "-S", f"--add-gnu-debuglink={folder}/libw.debug", library)
-            os.truncate(sh.folder / folder / "libw.debug", 33 << 20)
-        os.truncate(sh.folder / library, 33 << 20)
-    sh.compile("app", "app.c", "-L.", "-lw", f"-Wl,-rpath,{sh.folder}")
+    sh.compile("app", "app.c", "-L.", "-lw", "-Wl,-rpath,$ORIGIN")
+
+
+def build(sh, detached=False):
+    """Each file is too large to be copied, so pmt has it mapped."""
+    kept = sh.programs / f"overwritten-{detached}"
+    if not (kept / "app").exists():
+        kept.mkdir(exist_ok=True)
+        compile_all(Shell(sh.programs, kept), detached)
+    shutil.copytree(kept, sh.folder, dirs_exist_ok=True)
+    for path in sh.folder.rglob("libw.*"):
+        os.truncate(path, 33 << 20)
 
 
 def block_sigbus():

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import need, perf_version, shared
+from harness import TracedShell, need, perf_version, shared
 from public import NAMES, expected_totals
 
 CLOCK = ["-e", "cpu-clock:u"]
@@ -24,9 +24,9 @@ int main(void) { outer(); return 0; }
 
 
 @pytest.fixture
-def spin(sh, folder):
-    (folder / "spin.c").write_text(SPIN)
-    sh.compile("spin", "-O0", "-fno-omit-frame-pointer", "spin.c")
+def spin(sh, programs):
+    (programs / "spin.c").write_text(SPIN)
+    sh.compile_once("spin", "-O0", "-fno-omit-frame-pointer", "spin.c")
     return "./spin"
 
 
@@ -46,7 +46,7 @@ def lines(result):
 def assert_as_perf(sh, *options):
     ours = lines(sh.pmt("script", *options))
     theirs = lines(sh.perf("script", "-i", "perf.data", "--no-inline", *options,
-                           kernel_names=True))
+                           kernel_names=isinstance(sh, TracedShell)))
     assert ours
     if "version 6.1." in perf_version():
         assert ours == theirs
@@ -82,7 +82,7 @@ def test_stack_bytes_are_unwound(sh, spin):
     assert ours and ours == theirs
 
 
-def test_inlined_frames(sh, folder):
+def test_inlined_frames(sh, bare_libc, folder):
     (folder / "spin.c").write_text(SPIN.replace("((noinline)) void inner",
                                                 "((always_inline)) static inline void inner"))
     sh.compile("spin", "-O0", "-g", "spin.c")

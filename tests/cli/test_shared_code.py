@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import missing, need
+from harness import Shell, missing, need
+
+pytestmark = pytest.mark.usefixtures("bare_libc")
 
 FOLDED = """\
 #define INLINE static inline __attribute__((always_inline))
@@ -33,6 +35,17 @@ def write(sh, text, name="app.c"):
     return name
 
 
+def link_folded(sh, linker, debug, linkage, icf="all", compiler="clang"):
+    """Links FOLDED, which is compiled once for all linkers."""
+    kept = Shell(sh.programs, sh.programs / f"folded {compiler} {debug} {linkage}")
+    if not (kept.folder / "app.o").exists():
+        kept.folder.mkdir(exist_ok=True)
+        kept.compile("app.o", "-c", "-O2", "-ffunction-sections", debug, f"-DLINKAGE={linkage}",
+                     write(kept, FOLDED, "app.cc" if "++" in compiler else "app.c"),
+                     compiler=compiler)
+    link(sh, linker, kept.folder / "app.o", icf=icf, compiler="gcc")
+
+
 def record(sh, *options):
     sh.pmt("record", "-e", "cpu-clock:u", *options, "./app")
 
@@ -45,7 +58,7 @@ def hottest(sh, key="symbol", *options):
 @pytest.mark.parametrize("linker, icf", [("lld", "all"), ("lld", "safe"), ("gold", "all"),
                                          ("mold", "all")])
 def test_a_linker_folds(sh, linker, icf, debug):
-    link(sh, linker, debug, "-DLINKAGE=", write(sh, FOLDED), icf=icf)
+    link_folded(sh, linker, debug, "", icf=icf)
     record(sh)
     (sh.folder / "app").unlink()
     assert hottest(sh, "symbol", "--inline") == BOTH
@@ -55,11 +68,10 @@ def test_a_linker_folds(sh, linker, icf, debug):
 
 @pytest.mark.parametrize("linker", ["lld", "gold", "mold"])
 @pytest.mark.parametrize("linkage", ["static", "__attribute__((weak))"])
-@pytest.mark.parametrize("compiler, source", [("clang", "app.c"), ("gcc", "app.c"),
-                                              ("clang++", "app.cc"), ("g++", "app.cc")])
-def test_static_and_weak_functions(sh, linker, linkage, compiler, source):
+@pytest.mark.parametrize("compiler", ["clang", "gcc", "clang++", "g++"])
+def test_static_and_weak_functions(sh, linker, linkage, compiler):
     """gold drops the symbol of a folded static function, and only DWARF still has it."""
-    link(sh, linker, "-g", f"-DLINKAGE={linkage}", write(sh, FOLDED, source), compiler=compiler)
+    link_folded(sh, linker, "-g", linkage, compiler=compiler)
     record(sh)
     assert re.sub(r"\(long\)", "", hottest(sh)) in (BOTH, "really_hot | idle [shared code]")
 
@@ -129,7 +141,7 @@ def test_rustc_merges(sh):
 
 
 def test_hundreds_of_functions(sh):
-    link(sh, "lld", "-g", write(
+    link(sh, "lld", "-g", "-O0", write(
         sh, "".join(f"__attribute__((noinline)) long f{i}{SUM}" for i in range(300)) +
         "int main(int c, char **v) { return f217(c * 15000000L) == 1; }"))
     record(sh)
@@ -211,7 +223,8 @@ def test_constructors_keep_one_name(sh):
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-static", "-static -fuse-ld=lld"])
-def test_the_c_library_keeps_plain_names(sh, flags):
+def test_the_c_library_keeps_plain_names(sh, monkeypatch, flags):
+    monkeypatch.delenv("LD_LIBRARY_PATH")
     need("ld.lld")
     sh.compile("app", "-fno-builtin", *flags.split(), write(sh, """
         #include <stdio.h>

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64")
               pytest.mark.usefixtures("bare_libc")]
 
 CALLER, BARE = ROOT / "tests/programs/tableless.c", ROOT / "tests/programs/bare.S"
-SAMPLING = ["-e", "cpu-clock:u", "-F", "2000"]
+SAMPLING = ["-e", "cpu-clock:u", "-F", "5000"]
 LINKED = "-O1 -fno-omit-frame-pointer"
 READABLE = ["frameless", "pushes", "clobbers", "stale", "stale_frameless", "realigns", "edges",
             "tail_calls", "tail_called", "calls_on;leaf"]
@@ -46,13 +46,13 @@ def check(stacks, found):
     "-O0 -fno-asynchronous-unwind-tables", "-O2 -fno-asynchronous-unwind-tables"])
 def test_callers_are_found(sh, mode, flags):
     program = sh.compile_once("tableless", *flags.split(), CALLER, BARE)
-    check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, mode, "250")), READABLE)
+    check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, mode, "100")), READABLE)
 
 
 def test_a_program_with_no_tables_at_all_has_whole_stacks(sh):
     program = sh.compile("tableless", "-O2", CALLER, BARE)
     sh.run(need("objcopy"), "-R", ".eh_frame", "-R", ".eh_frame_hdr", program)
-    stacks = stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, "direct", "250"))
+    stacks = stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, "direct", "100"))
     check(stacks, READABLE)
     assert share({stack: period for stack, period in stacks.items() if ";main;" in stack}, CUT) < 5
 
@@ -63,7 +63,7 @@ def test_a_function_just_after_the_entry_point_has_its_caller(sh, more):
     (sh.folder / "tiny.s").write_text(f"""
         .globl _start; .type _start, @function; .type spins, @function
         _start: call spins; mov $60, %eax; xor %edi, %edi; syscall; .size _start, . - _start
-        spins: mov $200000000, %ecx; 1: dec %ecx; jnz 1b; ret; .size spins, . - spins
+        spins: mov $80000000, %ecx; 1: dec %ecx; jnz 1b; ret; .size spins, . - spins
         {more}\n""")
     sh.pmt("record", "-g", *SAMPLING, sh.compile("tiny", "-nostdlib", "-static", "tiny.s"))
     assert share(folded(sh), "^_start;spins;") > 80
@@ -72,14 +72,14 @@ def test_a_function_just_after_the_entry_point_has_its_caller(sh, more):
 def test_calls_through_the_plt(sh):
     library = sh.compile("libbare.so", "-shared", BARE)
     program = sh.compile("tableless", *LINKED.split(), "-fPIC", CALLER, library)
-    check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, "direct", "250")), READABLE)
+    check(stacks_after(sh, sh.pmt("record", "-g", *SAMPLING, program, "direct", "100")), READABLE)
 
 
 @pytest.mark.parametrize("size", [8, 64])
 def test_short_copies_are_right_or_marked(sh, size):
     program = sh.compile_once("tableless", *LINKED.split(), CALLER, BARE)
     recorder = sh.pmt("record", "--call-graph", f"dwarf,{size}", *SAMPLING, program, "direct",
-                      "250")
+                      "100")
     check(stacks_after(sh, recorder), ["frameless", "stale"])
 
 
@@ -90,4 +90,4 @@ def test_perfs_copies(sh, mode, found):
         pytest.skip("without the code, a stale link register looks like a caller")
     program = sh.compile_once("tableless", *LINKED.split(), CALLER, BARE)
     check(stacks_after(sh, sh.perf("record", "-N", "-o", "perf.data", "--call-graph", "dwarf",
-                                   *SAMPLING, program, mode, "250")), found)
+                                   *SAMPLING, program, mode, "100")), found)
