@@ -114,6 +114,7 @@ struct note *notes_add_copy(struct notes *notes, const char *prefix, const struc
 	struct note *copy = notes_add(notes, note->rank, note->id, "%s{%s|%s}", prefix, note->text,
 				      note->brief ? note->brief : note->text);
 
+	copy->percent = note->percent;
 	if (note->hint)
 		note_hint(copy, "{%s|%s}", note->hint,
 			  note->brief_hint ? note->brief_hint : note->hint);

@@ -25,6 +25,7 @@ enum note_rank {
 
 struct note {
 	enum note_rank rank;
+	double percent; /* of the result that it affects, or 0; orders notes of one id and rank */
 	/*
 	 * The kind of note, in a few plain words. Code tests the id and never the text, notes with
 	 * one id share a line, and a note that gets no line is named by it. NULL if the note comes

@@ -192,6 +192,7 @@ static void note_cut(const struct profile_event *event, enum stack_cut cut, doub
 			  "that much: %s}",
 			  percent, event->name, texts[cut - STACK_CUT_COPY].cause);
 
+	note->percent = percent;
 	if (!is_pmt && cut == STACK_CUT_SWITCH)
 		remedy = "'pmt record -g' has the kernel follow frame pointers there";
 	else if (!remedy && !is_pmt && cut != STACK_CUT_REGISTERS)

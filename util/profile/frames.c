@@ -192,6 +192,7 @@ static void note_missing_lines(struct frames *frames, struct notes *notes)
 					      "%.1f%% of %s has no source line", percent,
 					      event->name);
 
+		note->percent = percent;
 		/* No compiler flag gives lines to generated code or to the kernel. */
 		if (in_files[i] >= periods[i] / 2)
 			note_hint(note,

@@ -100,6 +100,7 @@ static void note_lost(const struct profile_event *event, const struct perf_event
 				 plural(event->lost), event->name, share < 1 ? 2 : 1, share,
 				 has_unsampled ? UNSAMPLED_NAME " stands for" :
 						 "the totals leave out");
+	note->percent = share;
 	note_hint(note, "record again with larger buffers (-m) or fewer samples (-F or -c)");
 }
 

@@ -99,6 +99,7 @@ static void merge_unnamed(const struct unnamed_list *list, struct notes *notes, 
 		note->brief = xasprintf("%.1f%% of %s is unnamed, in %s and %zu more", percent,
 					worst->event->name, dso_name(worst->dso), dsos - 1);
 		note->rank = note_rank_of_share(percent);
+		note->percent = percent;
 	}
 }
 
@@ -118,6 +119,8 @@ static void note_dso(const struct unnamed *unnamed, struct notes *notes)
 	struct note *note = notes_add(notes, note_rank_of_share(unnamed->percent), "unnamed code",
 				      "%.1f%% of %s is unnamed{ because %s|: %s}", unnamed->percent,
 				      unnamed->event->name, cause.at, brief);
+
+	note->percent = unnamed->percent;
 	if (problem && problem->hint)
 		note_hint(note, "%s", problem->hint);
 }

@@ -28,6 +28,8 @@ static void add_to_kind(struct kinds *kinds, const struct note *note)
 		if (note->id && id_is(kind->worst->id, note->id)) {
 			kind->others += !str_equal(note->brief, kind->last->brief);
 			kind->last = note;
+			if (note->rank == kind->worst->rank && note->percent > kind->worst->percent)
+				kind->worst = note;
 			kind->is_abridged = true;
 			return;
 		}

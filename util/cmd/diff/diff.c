@@ -111,27 +111,6 @@ static void add_pair(struct diff *diff, const struct query *const *queries,
 	vector_sort(&pair->rows, compare_rows);
 }
 
-/* The first percentage in a note's short form, or 0. */
-static double stated_percent(const struct note *note)
-{
-	const char *start = strchr(note->brief, '%');
-
-	while (start && start > note->brief && strchr("0123456789.", start[-1]))
-		start--;
-	return start ? strtod(start, NULL) : 0;
-}
-
-/* Of notes with one id and rank, the first gets the line. So the worse side's must come first. */
-static void add_worsened_notes(struct diff *diff, const struct notes *old, const struct notes *new)
-{
-	vector_for_each(const struct note, note, new) {
-		const struct note *before = note->id ? notes_find(old, note->id) : NULL;
-
-		if (before && stated_percent(notes_find(new, note->id)) > stated_percent(before))
-			notes_add_copy(&diff->notes, notes_have(old, note) ? "" : "new: ", note);
-	}
-}
-
 static void add_notes(struct diff *diff, const struct query *const *queries, size_t side)
 {
 	const char *which = side == OLD ? "old" : "new", *prefix = side == OLD ? "old: " : "new: ";
@@ -164,7 +143,6 @@ bool diff_run(struct diff *diff, const struct query *old, const struct query *ne
 		if (partner && profile_event_is_shown(event))
 			add_pair(diff, queries, partner, event);
 	}
-	add_worsened_notes(diff, &old->notes, &new->notes);
 	add_notes(diff, queries, OLD);
 	add_notes(diff, queries, NEW);
 	if (diff->events.len)

@@ -20,10 +20,10 @@ struct perf_event_attr attr_for_sampling(const struct attr_options *options,
 struct perf_event_attr attr_for_tracker(const struct event *dummy);
 
 /* The attrs of helper events (helper_events.h), from that of the sampled event they serve. */
-struct perf_event_attr attr_for_backup(struct perf_event_attr sampled);
-struct perf_event_attr attr_without_samples(struct perf_event_attr sampled);
+struct perf_event_attr attr_for_backup(struct perf_event_attr attr);
+struct perf_event_attr attr_without_samples(struct perf_event_attr attr);
 
 /* The attr that a recording holds for an open event: stack copies have become call chains. */
-struct perf_event_attr attr_as_recorded(struct perf_event_attr opened);
+struct perf_event_attr attr_as_recorded(struct perf_event_attr attr);
 /* The attr that a recording holds for a simulated event. */
 struct perf_event_attr attr_for_simulation(const struct event *event);
