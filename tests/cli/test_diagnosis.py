@@ -44,9 +44,10 @@ def test_real_machine_without_a_pmu(sh):
     assert "cpu-clock" in notes
 
 
-@pytest.mark.parametrize("event", ["cycles", "cycles:k"])
-def test_missing_pmu_is_not_blamed_on_permissions(user, event):
-    message = refusal(user, event, lines=3, env=Pmu(user).no_pmu().env)
+@pytest.mark.parametrize("event, lines", [("cycles", 2), ("cycles:k", 2), ("instructions", 3)])
+def test_missing_pmu_is_not_blamed_on_permissions(user, event, lines):
+    """The third line offers --simulate, which has no cycles."""
+    message = refusal(user, event, lines=lines, env=Pmu(user).no_pmu().env)
     assert "no PMU" in message and "paranoid" not in message
 
 

@@ -230,7 +230,7 @@ def test_inlined_functions_and_lines(sh):
     assert hottest("--no-inline") == ("outer", None, None)
     hidden = sh.pmt("report", "--no-inline", "--symbols", "inlined_leaf").stderr
     assert "only seen inlined" in hidden and "keep 0.0%" in hidden
-    narrow = sh.on_terminal("report", "-s", "sym", columns=38)
+    narrow = sh.on_terminal("report", "-s", "sym", columns=36)
     assert "(inlined)" in narrow and "inlined_leaf" not in narrow
     assert re.search(r"inlined_leaf \(inlined\)\n.*└─ outer\n +main\n", text(sh, "-g"))
     assert re.search(r"inlined_leaf inl.c:3 \(inlined\)\n +outer inl.c:4\n +main inl.c:5\n",
