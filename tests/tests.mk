@@ -9,6 +9,8 @@ TEST_PMU = $(if $(TEST_PMU_SOURCES),$(BUILD)/tests/test-pmu.so)
 TEST_JOBS ?= $(shell n=$$(nproc); echo $$((n < 4 ? 2 * n : 8)))
 CLI_TESTS = $(if $(filter tests/%,$(TESTS)),,-n $(TEST_JOBS) --dist loadfile tests/cli) $(TESTS)
 PYTEST ?= $(firstword $(shell command -v pytest-3 pytest) pytest)
+# A sanitized PIE has 200,000 relocations, which are a sixth of the cost of a short run.
+ALL_LDFLAGS += $(if $(SANITIZER_RUNTIME),-no-pie)
 
 .PHONY: test test-unit test-cli test-guests test-programs
 

@@ -68,8 +68,9 @@ class Screen:
         flags = "#{alternate_on}#{cursor_flag}#{keypad_cursor_flag}"
         self.wait_until(lambda text: self.tmux("display", "-p", flags).strip() == "010"
                         and text.rstrip().endswith("ready>"))
-        self.type('s=$?; clear; [ "$modes" = "$(stty -g)" ]; echo "status=$s changed=$?."')
-        found = r"status=(\d+) changed=(\d)\."
+        mark = time.monotonic_ns() % 10**6  # the answer to an earlier call may still be there
+        self.type(f's=$?; clear; [ "$modes" = "$(stty -g)" ]; echo "{mark} status=$s changed=$?."')
+        found = rf"{mark} status=(\d+) changed=(\d)\."
         status, changed = re.search(found, self.wait_for(found)).groups()
         assert changed == "0", "the terminal's modes were not restored"
         return int(status)
