@@ -63,8 +63,9 @@ def check(sh, runs, text=None, **expected):
     for label, names in names_by_label(runs, text or sh.pmt(*SCRIPT).stdout).items():
         wanted = expected.get(label, label)
         # Where pmt could not tell two writes apart in time, it may say so, for a moment.
+        candidates = set(wanted.split("<")[0].split(" or "))
         unsure = sum(count for name, count in names.items()
-                     if name != wanted and wanted.split("<")[0] in re.split(" or |<", name))
+                     if name != wanted and candidates <= set(re.split(" or |<", name)))
         # Where it is expected to be unsure, it may still know for a moment.
         unsure += names[label] if wanted != label else 0
         assert names[wanted] + unsure >= 0.95 * sum(names.values()), (label, names)
