@@ -187,7 +187,7 @@ def test_an_event_of_the_other_kind_has_no_count(sh, cpu):
     run(sh, cpu, "--strict", "-e", f"{event},{cpu.big_name}/cycles/", big=1)
 
 
-@pytest.mark.parametrize("big, small", [(12, 1), (1, 12)])
+@pytest.mark.parametrize("big, small", [(20, 1), (1, 24)])
 def test_the_tree_with_most_time_leads(sh, cpu, big, small):
     text = run(sh, cpu, "--topdown", big=big, small=small)
     trees = re.findall(r"TopDown of .* on (\w+), ([\d.]+)% of the time", text)
