@@ -26,7 +26,7 @@ extern "C" __attribute__((noinline)) void wide(long n) {
     for (volatile long i = 0; i < n; i = i + 1) {}
 }
 extern "C" __attribute__((noinline)) void wider(long n) {
-    for (volatile long i = 0; i < n; i = i + 2) {}
+    for (volatile long i = 0; i < 4 * n; i = i + 2) {}
 }
 int main(int argc, char **) {
     long n = argc > 1 ? 100000 : 6000000;

@@ -70,7 +70,10 @@ def test_callers_are_true(sh, build, kind, mode, inner, callers):
     stacks = profile(sh, build(kind), mode, ms=250 if mode in ("systemstack", "vdso") else 100)
     inside = {stack: period for stack, period in stacks.items() if re.search(f";{inner};", stack)}
     assert share(inside, f"^{callers}{inner};") > 80, stacks
-    inside = {stack: period for stack, period in inside.items() if "mcommoninit;" not in stack}
+    others = "mcommoninit;"
+    if mode == "vdso":  # the scheduler and its monitor thread read the clock too
+        others += "|;(sysmon|findRunnable|casgstatus);nanotime"
+    inside = {stack: period for stack, period in inside.items() if not re.search(others, stack)}
     if mode == "clobber":  # until its first instructions have run, the frame pointer is intact
         inside.pop(f"{MAIN}main.callsClobberingC;main._Cfunc_c_clobbers;cgocall;asmcgocall;"
                    "c_clobbers;", None)

@@ -192,8 +192,9 @@ def test_a_library_at_the_address_of_a_closed_one(sh, builds):
         sh.compile(f"{name}.so", "-O1", "-shared", "-fPIC", f"-DHOT={name}",
                    f"-Wl,--build-id={builds}", "plugin.c")
     host = sh.compile("host", "host.c", "-ldl")
-    addresses = sh.pmt("record", "-g", "-e", "cpu-clock:u", host, "./one.so", "one", "./two.so",
-                       "two", "./one.so", "one").stdout.split()
+    # With small copies the whole run fits in the ring, so a stalled recorder cuts no stack.
+    addresses = sh.pmt("record", "--call-graph", "dwarf,1024", "-e", "cpu-clock:u", host,
+                       "./one.so", "one", "./two.so", "two", "./one.so", "one").stdout.split()
     if len(set(addresses)) != 1:
         pytest.skip("the loader did not use the address again")
     stacks = [[line.split()[1] for line in sample.strip().splitlines()]
