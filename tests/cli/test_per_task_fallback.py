@@ -109,7 +109,8 @@ def test_ptrace_passes_on_signals_stops_and_the_status(sh):
         pmt.send_signal(signal.SIGTERM)
         assert pmt.stdout.read() == f"{signal.SIGTERM:d} from process\n" and pmt.wait() == 7
     traced = "stat", "--per-thread", "--ptrace"
-    script = "(sleep 0.2; echo first; kill -CONT $$) & kill -STOP $$; echo second; kill -USR1 $$"
+    script = ("(sleep 0.2; until grep -q ') t ' /proc/$$/stat; do :; done; echo first; "
+              "kill -CONT $$) & kill -STOP $$; echo second; kill -USR1 $$")
     result = sh.pmt(*traced, "sh", "-c", script, status=128 + signal.SIGUSR1)
     assert result.stdout == "first\nsecond\n"
     sh.pmt(*traced, "no-such-program", status=127)
