@@ -5,6 +5,7 @@ import shlex
 import signal
 import struct
 import subprocess
+from contextlib import suppress
 import tempfile
 
 import pytest
@@ -99,12 +100,17 @@ def test_quiet_still_says_where(sh):
 
 
 def test_recorders_that_share_a_path(sh):
+    def newest():
+        """There is none between the rename of one recording and the link of the next."""
+        with suppress(FileNotFoundError):
+            return (sh.folder / "perf.data").read_bytes()
+        return b""
+
     recorders = []
     for number in range(1, 5):
         command = f"{sh.workload('pages')} {number * PAGES}; cat"
         recorders.append(sh.start(sh.pmt_path, *RECORD, "sh", "-c", command, stdin=subprocess.PIPE))
-        wait_until(lambda: any(command.encode() in path.read_bytes()
-                               for path in sh.folder.glob("perf.data")))
+        wait_until(lambda: command.encode() in newest())
     said = [recorder.communicate()[1] for recorder in recorders]
     paths = [re.search(r"samples in (\S+)", text)[1] for text in said]
     assert paths[2:] == ["perf.data.old", "perf.data"]
