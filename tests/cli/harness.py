@@ -67,6 +67,15 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
+class Process(subprocess.Popen):
+    """Is killed if its with statement fails, which would otherwise wait for it for ever."""
+
+    def __exit__(self, failure, *rest):
+        if failure:
+            self.kill()
+        super().__exit__(failure, *rest)
+
+
 class Shell:
     """A folder and a user. `programs` is a copy of the build that every user can run."""
 
@@ -78,20 +87,20 @@ class Shell:
         """The program built from tests/workloads/NAME.c."""
         return str(self.programs / "workloads" / name)
 
-    def start(self, *argv, env=None, **options):
+    def start(self, *argv, env=None, is_awaited=False, **options):
         """Popen, with both streams captured as text unless `options` say otherwise."""
         defaults = dict(cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                         stderr=subprocess.PIPE, errors="surrogateescape")
         environment = {**os.environ, "HOME": str(self.folder), "LC_ALL": "C.UTF-8", **(env or {})}
         # With user=, Popen forks all of pytest, which costs more than most runs of pmt. setpriv
-        # avoids that, but would itself load what is meant for pmt.
-        if self.uid is not None and "LD_PRELOAD" in environment:
+        # avoids that, but would itself load what is meant for pmt, and is still root when this
+        # returns, so a test could not yet attach to it.
+        if self.uid is not None and ("LD_PRELOAD" in environment or not is_awaited):
             defaults.update(user=self.uid, group=self.uid, extra_groups=[])
         elif self.uid is not None:
             argv = (need("setpriv"), f"--reuid={self.uid}", f"--regid={self.uid}",
                     "--clear-groups", *argv)
-        return subprocess.Popen([str(word) for word in argv], env=environment,
-                                **{**defaults, **options})
+        return Process([str(word) for word in argv], env=environment, **{**defaults, **options})
 
     @contextmanager
     def running(self, *argv, **options):
@@ -104,7 +113,7 @@ class Shell:
 
     def run(self, *argv, status=0, timeout=300, **options):
         """Runs to the end, and checks the exit status unless `status` is None."""
-        with self.running(*argv, **options) as process:
+        with self.running(*argv, is_awaited=True, **options) as process:
             stdout, stderr = process.communicate(timeout=timeout)
         assert status in (None, process.returncode), f"{argv}: {process.returncode}\n{stderr}"
         assert "Sanitizer" not in (stderr or "") and "runtime error" not in (stderr or ""), stderr
