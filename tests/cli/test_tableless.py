@@ -83,11 +83,13 @@ def test_short_copies_are_right_or_marked(sh, size):
     check(stacks_after(sh, recorder), ["frameless", "stale"])
 
 
-@pytest.mark.parametrize("mode, found", [("direct", READABLE), ("copy", [])])
-def test_perfs_copies(sh, mode, found):
+@pytest.mark.parametrize("mode, flags, found", [
+    ("direct", LINKED, READABLE), ("copy", LINKED, []),
+    ("copy", f"{LINKED} -fno-asynchronous-unwind-tables", [])])
+def test_perfs_copies(sh, mode, flags, found):
     """By then generated code is gone, so only the words on the stack are left to go by."""
     if mode == "copy" and platform.machine() != "x86_64":
         pytest.skip("without the code, a stale link register looks like a caller")
-    program = sh.compile_once("tableless", *LINKED.split(), CALLER, BARE)
+    program = sh.compile_once("tableless", *flags.split(), CALLER, BARE)
     check(stacks_after(sh, sh.perf("record", "-N", "-o", "perf.data", "--call-graph", "dwarf",
                                    *SAMPLING, program, mode, "100")), found)

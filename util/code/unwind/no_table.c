@@ -97,7 +97,10 @@ static bool may_be_caller(const struct walk *walk, uint64_t word, bool is_on_top
 	if (call.flow == FLOW_STOP ||
 	    (call.flow == FLOW_CALL && cfi_is_described(location.cfi, call.target)))
 		return false;
-	return is_on_top || cfi_find(location.cfi, location.file_offset, true)->kind == CFI_RULES;
+
+	enum cfi_kind kind = cfi_find(location.cfi, location.file_offset, true)->kind;
+
+	return is_on_top || kind == CFI_RULES || kind == CFI_INFERRED || kind == CFI_ABSENT;
 }
 
 /*
