@@ -259,6 +259,9 @@ void stat_counters_pause(struct stat_counters *counters)
 
 bool stat_counters_resume(struct stat_counters *counters, struct error *err)
 {
+	/* Tasks that began during the pause may still need counters of their own. */
+	if (counters->per_task)
+		per_task_drain(counters->per_task);
 	counters->is_paused = false;
 	if (needs_proc(counters))
 		target_mark_switches(counters->target);
