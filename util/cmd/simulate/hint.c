@@ -39,20 +39,15 @@ static bool is_due(const struct simulate_hint *hint, struct host *host)
 	return false;
 }
 
-static bool has_valgrind(void)
+/* Returns whether valgrind is installed. */
+static bool write_hint(const struct simulate_hint *hint, struct strbuf *text)
 {
-	OWNED_MEMORY char *path = executable_find("valgrind", getenv("PATH"));
-
-	return path;
-}
-
-static void write_hint(const struct simulate_hint *hint, struct strbuf *text)
-{
+	OWNED_MEMORY char *valgrind = executable_find("valgrind", getenv("PATH"));
 	SCOPED(strbuf) names = { 0 };
 	SCOPED(strbuf) operands = { 0 };
 
 	strbuf_printf(text, "%sto simulate, about 25 to 100 times slower: pmt %s --simulate",
-		      has_valgrind() ? "" : "install valgrind ", hint->command);
+		      valgrind ? "" : "install valgrind ", hint->command);
 	for (size_t i = 0; i < hint->typed_names; i++)
 		if (name_can_be_simulated(hint->events, &hint->events->names.at[i]))
 			strbuf_add_item(&names, ",", hint->events->names.at[i].spec);
@@ -60,6 +55,7 @@ static void write_hint(const struct simulate_hint *hint, struct strbuf *text)
 		simulate_hint_add_option(text, "-e", names.at);
 	strbuf_add_command(&operands, hint->operands);
 	strbuf_printf(text, "%s -- %s", hint->options ? hint->options : "", operands.at);
+	return valgrind;
 }
 
 void simulate_hint_note(const struct simulate_hint *hint, struct host *host, struct notes *notes)
@@ -69,11 +65,13 @@ void simulate_hint_note(const struct simulate_hint *hint, struct host *host, str
 
 	if (!is_due(hint, host))
 		return;
-	write_hint(hint, &text);
+
+	bool has_valgrind = write_hint(hint, &text);
+
 	vector_for_each(const struct event_name, name, &hint->events->names)
-		if (name_can_be_simulated(hint->events, name))
+		if (has_valgrind && name_can_be_simulated(hint->events, name))
 			rank = NOTE_INFO;
-	note_hint(notes_add(notes, has_valgrind() ? rank : NOTE_DETAIL, "simulation",
+	note_hint(notes_add(notes, rank, "simulation",
 			    "{valgrind|'pmt %s --simulate'} can model instructions, branches and "
 			    "caches{ here}",
 			    hint->command),
