@@ -2,10 +2,12 @@
 import json
 import os
 import re
+import signal
 import time
+from pathlib import Path
 
 import pytest
-from harness import kernel_setting
+from harness import kernel_setting, need, wait_until
 
 WAITS = ("[off-cpu]", "[preempted]")
 MS = 1_000_000
@@ -60,7 +62,7 @@ def test_a_half_busy_program_adds_up_to_its_wall_time(kernel):
 
 def test_a_thread_that_blocks_for_the_whole_run(kernel):
     truth = record(kernel, 10, "thread")
-    assert waited(samples(kernel), "wait_for_ever") == pytest.approx(truth["wall"], rel=0.2)
+    assert waited(samples(kernel), "wait_for_ever") == pytest.approx(truth["blocked"], rel=0.2)
 
 
 def test_a_wait_that_outlasts_the_recording_is_kept(sh):
@@ -83,20 +85,33 @@ def test_an_ordinary_user_gets_time_per_thread_and_is_told(user):
     assert len(threads) == 2
     for thread in threads:
         assert waited(sample for sample in found if sample[0] == thread) > \
-            0.8 * json.loads(result.stdout)["wall"]
+            0.8 * json.loads(result.stdout)["blocked"]
     for told in result, user.pmt("report"), user.pmt("script"):
         assert "per thread, with no stacks" in told.stderr
         assert "perf_event_paranoid=1" in told.stderr
 
 
-def test_lost_switches_invent_no_time(kernel):
-    """A ring of one page cannot hold a switch's sample, so every one is lost."""
-    result = kernel.pmt("record", "--off-cpu", "-m", "1", kernel.workload("naps"), 3, "busy")
-    for told in result, kernel.pmt("report"):
-        assert "off-CPU time is too low" in told.stderr
-    assert "higher -c" not in result.stderr
-    rows = kernel.pmt("script", "-G", "-F", "period,ip,sym").stdout.splitlines()
-    truth = json.loads(result.stdout)
+def switches(pid):
+    return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)",
+                         Path(f"/proc/{pid}/status").read_text())[1])
+
+
+@pytest.mark.parametrize("stopped_naps", [6, 8], ids=["at first", "to the end"])
+def test_lost_switches_invent_no_time(kernel, stopped_naps):
+    """A ring of one page holds the samples of three switches, and the workload stops its reader."""
+    pinned = need("taskset"), "-c", min(os.sched_getaffinity(0))
+    script = f"echo $$; kill -STOP $PPID; exec {kernel.workload('naps')} 4 busy"
+    with kernel.running(*pinned, kernel.pmt_path, "record", "--off-cpu", "-m", "1", "sh", "-c",
+                        script) as recorder:
+        pid = int(recorder.stdout.readline())
+        wait_until(lambda: switches(pid) > stopped_naps)
+        recorder.send_signal(signal.SIGCONT)
+        truth, closing = json.loads(recorder.stdout.read()), recorder.stderr.read()
+        assert recorder.wait() == 0
+    for told in closing, kernel.pmt("report").stderr:
+        assert "off-CPU time is too low" in told
+    assert "higher -c" not in closing
+    rows = kernel.pmt("script", "-G", "--comms", "naps", "-F", "period,ip,sym").stdout.splitlines()
     assert sum(int(row.split()[0]) for row in rows if "[off-cpu]" in row) < \
         1.1 * (truth["long_nap"] + truth["short_nap"])
 

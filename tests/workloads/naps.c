@@ -44,8 +44,11 @@ static NOINLINE void work(void)
 		SPIN(10000);
 }
 
+static _Atomic long long blocked_since_ns;
+
 static NOINLINE void *wait_for_ever(void *unused)
 {
+	blocked_since_ns = now_ns();
 	while (pause())
 		continue;
 	return unused;
@@ -66,7 +69,8 @@ int main(int argc, char **argv)
 		if (strcmp(mode, "busy") == 0)
 			work();
 	}
-	printf("{\"long_nap\": %lld, \"short_nap\": %lld, \"wall\": %lld}\n", long_ns, short_ns,
-	       now_ns() - start_ns);
+	printf("{\"long_nap\": %lld, \"short_nap\": %lld, \"wall\": %lld, \"blocked\": %lld}\n",
+	       long_ns, short_ns, now_ns() - start_ns,
+	       blocked_since_ns ? now_ns() - blocked_since_ns : 0);
 	return 0;
 }
