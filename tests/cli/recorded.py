@@ -1,7 +1,10 @@
 """What the tests of pmt record share: events to sample, and what perf reads from the file."""
+import os
 import platform
 import re
+import signal
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -34,3 +37,14 @@ def shares(sh, key):
 def data_size(path):
     header = path.read_bytes()[:56] if path.exists() else b""
     return struct.unpack_from("Q", header, 48)[0] if len(header) == 56 else 0
+
+
+def cpu_ticks(pid):
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]))
+
+
+def stop_and_answer(recorder):
+    """Gives the command a line of input, once every thread of the recorder has stopped."""
+    recorder.send_signal(signal.SIGSTOP)
+    os.waitpid(recorder.pid, os.WUNTRACED)
+    print(file=recorder.stdin, flush=True)

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 import stat
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import pytest
 from harness import kernel_setting, need, need_root, wait_until
 from pmu import (CACHE_MISSES, CPU_CLOCK, CYCLES, FORMAT_LOST, IOCTL_SET_OUTPUT, SOFTWARE, Pmu,
                  any_bit)
-from recorded import CLOCK, FAULTS, announced, data_size, script, shares
+from recorded import CLOCK, FAULTS, announced, data_size, script, shares, stop_and_answer
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
 DUMMY = 9
@@ -146,9 +147,11 @@ def test_losses_at_the_very_end_are_counted(sh):
     if int(os.uname().release.split(".")[0]) < 6:
         pytest.skip("needs PERF_FORMAT_LOST")
     # The recorder is stopped while the ring overflows, and until the workload is a zombie.
-    command = f"kill -STOP $PPID; echo $$; exec {sh.workload('pages')} 20000"
-    with sh.start(sh.pmt_path, "record", *FAULTS, "-m", 1, "sh", "-c", command) as process:
+    command = f"echo $$; read x; exec {sh.workload('pages')} 20000"
+    with sh.start(sh.pmt_path, "record", *FAULTS, "-m", 1, "sh", "-c", command,
+                  stdin=subprocess.PIPE) as process:
         status = Path("/proc", process.stdout.readline().strip(), "stat")
+        stop_and_answer(process)
         wait_until(lambda: status.read_text().split()[2] == "Z")
         process.send_signal(signal.SIGCONT)
         stderr = process.communicate()[1]

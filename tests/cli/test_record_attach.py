@@ -182,6 +182,7 @@ def test_multiplexing_is_judged_over_all_threads_and_reaches_the_report(sh):
 
 def test_an_idle_target_is_not_blamed_on_a_command(sh):
     with Resident(sh) as target:
+        wait_until(lambda: ") S " in Path(f"/proc/{target.pid}/stat").read_text())
         stderr = sh.pmt("record", "-v", *CLOCK, "-p", target.pid, "true").stderr
     assert "no samples of cpu-clock" in stderr and "command" not in stderr
 

@@ -1,20 +1,16 @@
 """When rings of stacks overflow, pmt gives up the stacks and keeps the samples."""
 import os
 import signal
+import subprocess
 import time
 
 import pytest
 
 from harness import need, wait_until
-from recorded import CLOCK, not_power
+from recorded import CLOCK, cpu_ticks, not_power, stop_and_answer
 
 pytestmark = not_power
 CPUS = sorted(os.sched_getaffinity(0))[:2]
-
-
-def cpu_ticks(pid):
-    with open(f"/proc/{pid}/stat") as file:
-        return sum(map(int, file.read().rsplit(")", 1)[1].split()[11:13]))
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
@@ -58,14 +54,18 @@ def test_a_loss_before_the_backup_began_is_told(sh, then, bare_libc):
     if len(CPUS) < 2:
         pytest.skip("needs two CPUs")
     taskset = need("taskset")
-    result = sh.pmt("record", "-g", "-m", "1M", "-e", "cpu-clock:u", "-F", 1000, taskset, "-c",
-                    CPUS[0], "sh", "-c",
-                    f"kill -STOP $PPID; {taskset} -c {CPUS[1]} {sh.workload('brief')} threads "
-                    f"150000 1; kill -CONT $PPID; {then}")
-    if "before Linux 6.0" in result.stderr:
+    with sh.running(sh.pmt_path, "record", "-g", "-m", "1M", "-e", "cpu-clock:u", "-F", 1000,
+                    taskset, "-c", CPUS[0], "sh", "-c",
+                    f"echo; read x; {taskset} -c {CPUS[1]} {sh.workload('brief')} threads "
+                    f"150000 1; kill -CONT $PPID; {then}", stdin=subprocess.PIPE) as recorder:
+        recorder.stdout.readline()
+        stop_and_answer(recorder)
+        _, closing = recorder.communicate()
+    assert recorder.returncode == 0 and "runtime error" not in closing, closing
+    if "before Linux 6.0" in closing:
         pytest.skip("this kernel does not count lost samples")
     event, = sh.report()["events"]
-    assert "to a full ring" in result.stderr
+    assert "to a full ring" in closing
     assert event["samples"] + event["lost"] == pytest.approx(300, rel=0.25)
     assert event["period"] == pytest.approx(300e6, rel=0.25)
 

@@ -5,11 +5,12 @@ import re
 import shutil
 import signal
 import struct
+import subprocess
 
 import pytest
 
 from harness import kernel_setting, need, wait_until
-from recorded import CLOCK, announced, data_size, not_power, script
+from recorded import CLOCK, announced, cpu_ticks, data_size, not_power, script
 
 CALLCHAIN, REGS_USER, STACK_USER = 1 << 5, 1 << 12, 1 << 13
 CUT_COPY, CUT_DEPTH = "c01", "c04"
@@ -156,36 +157,56 @@ def test_threads_and_forks_run_their_parents_program(sh):
     assert comms(sh) == {"pages"} and len(set(script(sh, "tid"))) >= 6
 
 
+SCRIPT = "#!/bin/sh\ni=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done; echo $$; read x; :\n"
+
+
+def follow_script(sh, pattern, *command):
+    """SCRIPT's pid, and pmt's messages. pmt finds a script's name in /proc, so the script lives
+    until the file has the MMAP2 record of its C library."""
+    path = sh.folder / "perf.data"
+    with sh.running(sh.pmt_path, "record", *CLOCK, "--follow-exec", pattern, *command,
+                    stdin=subprocess.PIPE) as recorder:
+        pid = int(recorder.stdout.readline())
+        mapping = re.escape(struct.pack("II", pid, pid)) + rb"(?s:.{56})/[^\0]*/libc"
+        wait_until(lambda: data_size(path) and re.search(mapping, path.read_bytes()))
+        _, closing = recorder.communicate()
+    assert recorder.returncode == 0 and "runtime error" not in closing, closing
+    return pid, closing
+
+
 def test_a_script_matches_by_its_whole_name(sh):
     path = sh.folder / "a-script-with-a-long-name.sh"
-    path.write_text("#!/bin/sh\ni=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done\n")
+    path.write_text(SCRIPT)
     path.chmod(0o755)
-    sh.pmt("record", *CLOCK, "--follow-exec", r"long-name\.sh$", "sh", "-c", f"{path}; true")
+    follow_script(sh, r"long-name\.sh$", "sh", "-c", f"{path}; true")
     assert comms(sh) == {path.name[:15]}
 
 
 def test_an_interpreter_matches_by_the_script_that_it_was_given(sh):
     for name in ("first.sh", "second.sh"):
-        (sh.folder / name).write_text(
-            f"echo $$ >{name}.pid; i=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done\n")
-    sh.pmt("record", *CLOCK, "--follow-exec", r"second\.sh", "sh", "-c",
-           "sh first.sh; sh second.sh; true")
-    assert {int(pid) for pid in script(sh, "pid")} == {
-        int((sh.folder / "second.sh.pid").read_text())}
-    result = sh.pmt("record", *CLOCK, "--follow-exec", "absent", "sh", "first.sh")
-    assert "these ran: first.sh (/" in result.stderr
+        (sh.folder / name).write_text(SCRIPT)
+    second, _ = follow_script(sh, r"second\.sh", "sh", "-c",
+                              "sh first.sh </dev/null >/dev/null; sh second.sh; true")
+    assert {int(pid) for pid in script(sh, "pid")} == {second}
+    (sh.folder / "perf.data").unlink()
+    assert "these ran: first.sh (/" in follow_script(sh, "absent", "sh", "first.sh")[1]
 
 
 def test_a_running_process_is_matched(sh, bare_libc):
+    def let_both_run(ticks):
+        goals = {each.pid: cpu_ticks(each.pid) + ticks for each in (one, other)}
+        wait_until(lambda: all(cpu_ticks(pid) >= goal for pid, goal in goals.items()))
+
     shutil.copy(sh.workload("burrow"), sh.folder / "other")
-    with sh.start(sh.workload("burrow"), 16, 3, 10 ** 6) as one, \
-            sh.start("./other", 16, 3, 10 ** 6) as other:
-        try:
-            sh.pmt("record", "-g", *CLOCK, "--follow-exec", "/burrow$", "-p",
-                   f"{one.pid},{other.pid}", "sleep", 0.2)
-        finally:
-            one.kill()
-            other.kill()
+    with sh.running(sh.workload("burrow"), 16, 3, 10 ** 6) as one, \
+            sh.running("./other", 16, 3, 10 ** 6) as other:
+        let_both_run(1)
+        with sh.running(sh.pmt_path, "record", "-g", *CLOCK, "--follow-exec", "/burrow$", "-p",
+                        f"{one.pid},{other.pid}", "cat", stdin=subprocess.PIPE) as recorder:
+            wait_until((sh.folder / "perf.data").exists)
+            let_both_run(5)
+            _, closing = recorder.communicate()
+    assert recorder.returncode == 0 and "runtime error" not in closing, closing
     assert comms(sh) == {"burrow"}
     assert all("main" in stack for stack in stacks(sh))
 
