@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -13,12 +14,23 @@ pytestmark = not_power
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 
 
+@pytest.fixture
+def stolen_samples():
+    """How many samples at a rate fit into the time that a hypervisor has taken during the test,
+    rounded up to a clock tick. Some kernels count those as lost, however empty the ring."""
+    def ticks():
+        return int(Path("/proc/stat").read_text().split()[8])
+
+    before = ticks()
+    return lambda hz: (ticks() - before + 1) * hz / os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.parametrize("kind", ["threads", "processes"])
-def test_many_busy_tasks_lose_no_samples(user, kind, bare_libc):
+def test_many_busy_tasks_lose_no_samples(user, kind, bare_libc, stolen_samples):
     user.run(need("taskset"), "-c", ",".join(map(str, CPUS)), user.pmt_path, "record", "-g", "-e",
              "cpu-clock", user.workload("throng"), kind, 200, 700)
     event, = user.report("-s", "sym")["events"]
-    assert event["lost"] < 0.01 * event["samples"]
+    assert event["lost"] < max(0.01 * event["samples"], stolen_samples(4000))
     assert event["rows"][0]["symbol"] == "spin" and event["rows"][0]["percent"] > 70
 
 
@@ -28,7 +40,7 @@ def test_many_busy_threads_lose_no_waits(user, bare_libc):
     assert event["period"] >= 0.95 * 100 * 500e6
 
 
-def test_a_recorder_that_stalls_keeps_every_sample_once(sh):
+def test_a_recorder_that_stalls_keeps_every_sample_once(sh, stolen_samples):
     """Twenty threads make it expect trouble, and 0.5 s of stacks is four times what fits."""
     with sh.running(sh.pmt_path, "record", "-g", "-m", "4M", *CLOCK, "sh", "-c",
                     f"{sh.workload('throng')} threads 40 1; echo $$; "
@@ -41,8 +53,9 @@ def test_a_recorder_that_stalls_keeps_every_sample_once(sh):
         time.sleep(0.01)
         recorder.send_signal(signal.SIGCONT)
         _, closing = recorder.communicate()
-    assert "to keep up, pmt trimmed" in closing and "full ring" not in closing
+    assert "to keep up, pmt trimmed" in closing
     event, = sh.report("-s", "comm", "--comms", "brief")["events"]
+    assert "full ring" not in closing or 0 < event["lost"] <= stolen_samples(1000)
     assert event["rows"][0]["samples"] == pytest.approx(997, rel=0.04)
     folded = sh.pmt("export", "--format", "folded", "--no-inline").stdout
     assert "brief;[cut stack];in_task " in folded and ";start_thread;in_task " in folded
@@ -70,7 +83,7 @@ def test_a_loss_before_the_backup_began_is_told(sh, then, bare_libc):
     assert event["period"] == pytest.approx(300e6, rel=0.25)
 
 
-def test_a_ring_that_outlasts_its_backup_loses_nothing(sh, bare_libc):
+def test_a_ring_that_outlasts_its_backup_loses_nothing(sh, bare_libc, stolen_samples):
     result = sh.pmt("record", "--call-graph", "dwarf,512", "-m", "8M", "-e", "cpu-clock:u", "-F",
                     10000, need("taskset"), "-c", CPUS[0], "sh", "-c",
                     f"{sh.workload('throng')} threads {8 * os.cpu_count()} 150; kill -STOP $PPID; "
@@ -78,7 +91,7 @@ def test_a_ring_that_outlasts_its_backup_loses_nothing(sh, bare_libc):
     if "locked-memory" in result.stderr:
         pytest.skip("needs rings of 8 MiB")
     event, = sh.report()["events"]
-    assert event["lost"] < 0.1 * event["samples"]
+    assert event["lost"] < max(0.1 * event["samples"], stolen_samples(10000))
 
 
 def test_auxiliary_events_leave_descriptors_for_the_rest(sh, bare_libc):

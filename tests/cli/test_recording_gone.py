@@ -3,7 +3,6 @@ import os
 import re
 import shlex
 import signal
-import struct
 import subprocess
 from contextlib import suppress
 import tempfile
@@ -11,6 +10,7 @@ import tempfile
 import pytest
 
 from harness import need, wait_until
+from recorded import data_size
 
 RECORD = ["record", "-e", "page-faults:u", "-c", "1", "-m", "2M"]
 PAGES = 300
@@ -145,8 +145,7 @@ def test_perf_reads_what_a_killed_recorder_compressed(sh):
     path = sh.folder / "perf.data"
     with sh.running(sh.pmt_path, *RECORD, "-z", "sh", "-c", f"{sh.workload('pages')} {PAGES}; cat",
                     stdin=subprocess.PIPE) as recorder:
-        wait_until(lambda: path.exists()
-                   and struct.unpack_from("Q", path.read_bytes(), 48)[0] > 999)
+        wait_until(lambda: data_size(path) > 999)
         recorder.send_signal(signal.SIGKILL)
     samples = sh.report()["events"][0]["samples"]
     assert 0 < samples == len(sh.perf("script", "-F", "tid").stdout.split())
