@@ -127,7 +127,7 @@ def test_every_format_says_that_a_limit_is_undecided(sh):
 
 
 def test_a_regression_outweighs_what_is_undecided_and_ends_the_rounds(sh):
-    argv = *GATE, "--fail-above=wall-time=1e9", *erratic(sh), in_turn(sh, "c", 3000)
+    argv = *GATE, "--fail-above=minor-faults=1e9", *erratic(sh), in_turn(sh, "c", 3000)
     document, _, b, c = compare(sh, *argv, status=1)
     assert (document["runs"], document["regression"], document["undecided"]) == (10, True, False)
     assert b["page-faults"]["undecided"] and c["page-faults"]["regression"]
@@ -248,7 +248,10 @@ def test_progress_is_for_terminals_and_is_erased(sh):
     assert "\r" not in sh.pmt(*argv, env={"TERM": "xterm"}).stderr
     master, terminal = pty.openpty()
     sh.pmt(*argv, stderr=terminal, env={"TERM": "xterm"})
-    shown = os.read(master, 65536)
+    os.write(terminal, b"<end>")
+    shown = b""
+    while not shown.endswith(b"<end>"):  # a terminal passes its output on in pieces
+        shown += os.read(master, 65536)
     os.close(master)
     os.close(terminal)
     assert shown.startswith(b"\rcomparing [") and b"\r\x1b[K" in shown

@@ -85,7 +85,9 @@ def test_own_formulas(sh, cpu):
                 big=2, small=2)
     value = {row["metric"]: row.get("metric-value") for row in rows if "metric" in row}
     assert value["ghz"] == pytest.approx(2, rel=0.05) and value["both"] == pytest.approx(1, 0.01)
-    assert 0.3 < value["part"] < 0.95 and value["none"] is None
+    on_big, on_small = count(rows, big), count(rows, small)
+    assert on_big > 0 and on_small > 0 and value["none"] is None
+    assert value["part"] == pytest.approx(on_big / (on_big + on_small), rel=0.01)
 
 
 @pytest.mark.parametrize("small", [0, 2])
@@ -172,10 +174,13 @@ def test_intervals_are_not_scaled_for_the_gap_between_reads(sh, cpu, big, small,
 def test_a_mean_of_runs_on_different_kinds(sh, cpu):
     script = (f"if rm flag; then {work(sh, 0, 2)[2]}; else : >flag; {work(sh, 2, 0)[2]}; fi "
               "2>/dev/null")
+    big, small = f"{cpu.big_name}/cycles/", f"{cpu.small_name}/cycles/"
     sh.run(*on_cpu(BIG_CPU), sh.pmt_path, "stat", "-j", "-o", "out", "-r", 2, "-e",
-           f"task-clock,{cpu.small_name}/cycles/", "sh", "-c", script, env=cpu.pmu.env)
+           f"task-clock,{big},{small}", "sh", "-c", script, env=cpu.pmu.env)
     rows = [json.loads(line) for line in (sh.folder / "out").read_text().splitlines()]
-    assert 0.1 < count(rows, f"{cpu.small_name}/cycles/") / count(rows, "task-clock") / 1e6 < 0.9
+    on_big, on_small = count(rows, big) / 2, count(rows, small)
+    assert on_big > 0 and on_small > 0
+    assert on_big + on_small == pytest.approx(count(rows, "task-clock") * 1e6, rel=0.05)
 
 
 def test_an_event_of_the_other_kind_has_no_count(sh, cpu):
