@@ -22,6 +22,7 @@ COMMANDS = {
     "compare": ("compare", "--show-output", "true"),
     "simulate": ("stat", "--simulate"),
 }
+SHORTEST_HOLD = 0.05
 LONGER_THAN_A_HOLD = 0.4
 
 
@@ -158,9 +159,15 @@ def test_each_process_is_signalled_in_turn(sh, place, order):
     with listening(sh, sh.workload("listen"), *place) as pmt:
         pids = [pmt.pid, *children(pmt.pid)]
         wait_until(lambda: sum(os.getpgid(pid) == pmt.pid for pid in pids) == (1 if place else 3))
-        time.sleep(0.05)
+        # Once pmt forwards a signal, it has finished moving its watcher.
+        pmt.send_signal(SIGHUP)
+        assert pmt.stdout.readline() == f"{SIGHUP:d} from process\n"
+        start = time.monotonic()
         for pid in pids[::order]:
             os.kill(pid, SIGINT)
+        if time.monotonic() - start >= SHORTEST_HOLD:
+            os.kill(pmt.workload_pid, SIGTERM)
+            pytest.skip("the machine is too busy to send the signals within one hold")
         hears_once(pmt, SIGINT)
 
 

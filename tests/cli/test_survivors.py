@@ -86,7 +86,7 @@ def test_simulation_says_how_many(sh, run, bare_libc):
 @pytest.mark.parametrize("script", [
     f"{STAY} & {AWAIT} kill $!",
     f"{STAY} & {AWAIT} kill -9 $!",
-    "(true &); sleep 0.2",
+    "(true &) | cat; sleep 0.1",
     "cat up$$ & exec 8>up$$; sleep 0.1",
 ], ids=["terminated", "killed", "orphan that ended", "reader of a pipe"])
 def test_tasks_that_are_exiting_are_not(run, script):
@@ -121,5 +121,6 @@ def test_orphans_are_found_under_a_subreaper(sh):
 
 
 def test_orphans_have_the_parent_that_they_would_have(sh):
-    script = "(sh -c 'sleep 0.2; grep PPid /proc/$$/status; :' &) | cat"
+    os.mkfifo(sh.folder / "orphaned")
+    script = "{ (sh -c 'read x <orphaned; grep PPid /proc/$$/status; :' &); echo >orphaned; } | cat"
     assert sh.pmt(*STAT, "sh", "-c", script).stdout == sh.run("sh", "-c", script).stdout

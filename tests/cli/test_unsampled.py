@@ -1,7 +1,9 @@
 """Short tasks: they are sampled where they can be, and the rest of the count is [unsampled]."""
 import errno
+import os
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +25,11 @@ def used_ns(result):
     """The user and system time that the workloads printed."""
     numbers = [int(word) for word in result.stdout.split()]
     return sum(numbers[::2]), sum(numbers[1::2])
+
+
+def stolen_ns():
+    """The time that the host has taken from all CPUs. A task's cpu-clock runs on meanwhile."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 10**9 // os.sysconf("SC_CLK_TCK")
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
@@ -67,12 +74,14 @@ def test_each_command_has_its_own(sh):
 def test_each_command_has_its_own_time(sh):
     for name in "one", "two":
         shutil.copy(sh.workload("brief"), sh.folder / name)
+    before_ns = stolen_ns()
     sh.pmt("record", *CLOCK, "sh", "-c", "./one threads 200 500 & ./two threads 600 500; wait")
+    stolen = stolen_ns() - before_ns
     _, rows = periods(sh)
     for name, each_us in ("one", 200), ("two", 600):
         seen = rows[name, UNSAMPLED] + rows[name, "in_task"]
-        assert 0.7 * each_us < seen / 500 / US < 1.2 * each_us + 150
-    assert rows["[unknown]", UNSAMPLED] < 5000 * US
+        assert 0.7 * each_us < seen / 500 / US < 1.2 * each_us + 150 + stolen / 500 / US
+    assert rows["[unknown]", UNSAMPLED] < 5000 * US + stolen
 
 
 def test_without_tasks_counts_a_lone_command_is_still_known(sh):
