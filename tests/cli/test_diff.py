@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from harness import ROOT
 from scripted import CPU_CLOCK, EXCLUDE_KERNEL, PAGE_FAULTS, Script
 
 
@@ -136,14 +135,18 @@ def test_different_events_are_not_compared(sh):
 
 
 def test_functions_pair_across_a_rebuild_and_a_new_name(sh):
-    source = (ROOT / "tests/workloads/split.c").read_text()
-    for name, text in ("before", source), ("after", source.replace("(3 * TENTH", "(9 * TENTH")):
-        (sh.folder / f"{name}.c").write_text(text)
-        program = sh.compile(name, "-O2", "-I", ROOT / "tests/workloads", f"{name}.c")
-        sh.pmt("record", "-e", "cpu-clock", "-o", f"{name}.data", program, "20")
+    (sh.folder / "app.c").write_text("""#include <sys/mman.h>
+        #define TOUCH(pages) for (int i = 0; i < pages; i++) \\
+            *(volatile char *)mmap(0, 1, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) = 1;
+        void same(void) { TOUCH(600) }
+        void grows(void) { TOUCH(PAGES) }
+        int main(void) { same(); grows(); }""")
+    for name, pages, level in ("before", 300, "-O0"), ("after", 900, "-O1"):
+        program = sh.compile(name, level, "-fno-inline", f"-DPAGES={pages}", "app.c")
+        sh.pmt("record", "-e", "page-faults:u", "-c", 1, "-o", f"{name}.data", program)
     first = rows(sh, "before.data", "after.data")[0]
-    assert (first["symbol"], first["noise"]) == ("thirty", False)
-    assert 2 < first["new_period"] / first["old_period"] < 4.5
+    assert (first["symbol"], first["noise"]) == ("grows", False)
+    assert (first["old_period"], first["new_period"]) == pytest.approx((300, 900), abs=3)
 
 
 def test_small_rows_are_left_out_and_counted(sh):
