@@ -194,11 +194,14 @@ def test_an_event_of_the_other_kind_has_no_count(sh, cpu):
 
 @pytest.mark.parametrize("big, small", [(20, 1), (1, 24)])
 def test_the_tree_with_most_time_leads(sh, cpu, big, small):
-    text = run(sh, cpu, "--topdown", big=big, small=small)
+    text = run(sh, cpu, "--topdown", "-e", f"{cpu.big_name}/r1/,{cpu.small_name}/r1/", big=big,
+               small=small)
+    times = {name: int(number.replace(",", ""))
+             for number, name in re.findall(r"([\d,]+) +(\w+)/r1/", text)}
     trees = re.findall(r"TopDown of .* on (\w+), ([\d.]+)% of the time", text)
     names = [cpu.big_name, cpu.small_name][::1 if big > small else -1]
     assert [name for name, _ in trees] == names
-    assert float(trees[0][1]) > 80
+    assert float(trees[0][1]) == pytest.approx(100 * times[names[0]] / sum(times.values()), abs=3)
     assert sum(float(share) for _, share in trees) == pytest.approx(100, abs=0.5)
     assert "bottleneck" not in text[text.rindex("TopDown of"):].lower()
     assert "Bottleneck" in text
