@@ -94,8 +94,9 @@ def test_a_share_below_zero_is_marked_on_its_line(sh):
 def test_each_interval_has_its_own_metrics(sh):
     pmu = Pmu(sh).reads(reading(100), reading(300), **CYCLES)
     env = pmu.reads(reading(50), reading(650), **INSTRUCTIONS).env
-    rows = sh.counts("-I", "20", "--interval-count", "2", "-M", "mine=instructions / cycles",
-                     "sh", "-c", "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done", env=env)
+    with sh.running("sleep", 300) as process:
+        rows = sh.counts("-I", "20", "--interval-count", "2", "-M", "mine=instructions / cycles",
+                         "-p", process.pid, env=env)
     assert [row["metric-value"] for row in rows if row.get("metric") == "mine"] == [0.5, 3]
 
 

@@ -35,10 +35,12 @@ def stolen_ns():
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 @pytest.mark.parametrize("rate", [CLOCK, ("-e", "task-clock", "-c", 1000 * US), ("-g", *CLOCK)])
 def test_short_tasks_are_in_the_total(sh, kind, rate, bare_libc):
+    before_ns = stolen_ns()
     result = sh.pmt("record", *rate, sh.workload("brief"), kind, 300, 300)
+    stolen = stolen_ns() - before_ns
     event, rows = periods(sh)
     assert rows["brief", "in_task"] + rows["brief", UNSAMPLED] >= 0.7 * 300 * 300 * US
-    assert event["period"] == sum(rows.values()) <= 1.2 * sum(used_ns(result))
+    assert event["period"] == sum(rows.values()) <= 1.2 * sum(used_ns(result)) + stolen
     assert event["samples"] == announced(result.stderr)
     assert all(row["samples"] == 0 for row in event["rows"] if row["symbol"] == UNSAMPLED)
 
