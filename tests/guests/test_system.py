@@ -48,8 +48,8 @@ def test_an_offline_cpu_is_refused_by_name(without_cpu_1, command):
 def test_a_module_is_named_by_the_recording_once_it_is_unloaded(root):
     root.script("insmod /lib/brd.ko")
     try:
-        root.pmt("record", "-e", "cpu-clock", "dd", "if=/dev/zero", "of=/dev/ram0", "bs=64k",
-                 "count=250", "oflag=direct")
+        root.pmt("record", "-e", "cpu-clock", "dd", "if=/dev/zero", "of=/dev/ram0", "bs=4k",
+                 "count=2500", "oflag=direct")
     finally:
         root.script("rmmod brd")
     rows = root.report()["events"][0]["rows"]
