@@ -24,6 +24,11 @@ def kernel_setting(name):
     return int(Path("/proc/sys/kernel", name).read_text())
 
 
+def stolen_ns():
+    """The time that the host has taken from all CPUs. A task's cpu-clock runs on meanwhile."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 10**9 // os.sysconf("SC_CLK_TCK")
+
+
 def has_pmu():
     devices = Path("/sys/bus/event_source/devices")
     return (devices / "cpu").exists() or any(devices.glob("*/cpus"))

@@ -3,11 +3,10 @@ import os
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from harness import need, wait_until
+from harness import need, stolen_ns, wait_until
 from recorded import CLOCK, cpu_ticks, not_power, stop_and_answer
 
 pytestmark = not_power
@@ -18,11 +17,8 @@ CPUS = sorted(os.sched_getaffinity(0))[:2]
 def stolen_samples():
     """How many samples at a rate fit into the time that a hypervisor has taken during the test,
     rounded up to a clock tick. Some kernels count those as lost, however empty the ring."""
-    def ticks():
-        return int(Path("/proc/stat").read_text().split()[8])
-
-    before = ticks()
-    return lambda hz: (ticks() - before + 1) * hz / os.sysconf("SC_CLK_TCK")
+    before_ns = stolen_ns()
+    return lambda hz: hz * ((stolen_ns() - before_ns) / 10**9 + 1 / os.sysconf("SC_CLK_TCK"))
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])

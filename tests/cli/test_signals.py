@@ -22,7 +22,6 @@ COMMANDS = {
     "compare": ("compare", "--show-output", "true"),
     "simulate": ("stat", "--simulate"),
 }
-SHORTEST_HOLD = 0.05
 LONGER_THAN_A_HOLD = 0.4
 
 
@@ -162,12 +161,8 @@ def test_each_process_is_signalled_in_turn(sh, place, order):
         # Once pmt forwards a signal, it has finished moving its watcher.
         pmt.send_signal(SIGHUP)
         assert pmt.stdout.readline() == f"{SIGHUP:d} from process\n"
-        start = time.monotonic()
         for pid in pids[::order]:
             os.kill(pid, SIGINT)
-        if time.monotonic() - start >= SHORTEST_HOLD:
-            os.kill(pmt.workload_pid, SIGTERM)
-            pytest.skip("the machine is too busy to send the signals within one hold")
         hears_once(pmt, SIGINT)
 
 

@@ -1,13 +1,11 @@
 """Short tasks: they are sampled where they can be, and the rest of the count is [unsampled]."""
 import errno
-import os
 import shutil
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from harness import json_lines, need, need_root
+from harness import json_lines, need, need_root, stolen_ns
 from pmu import Pmu
 from recorded import CLOCK, announced, script
 
@@ -25,11 +23,6 @@ def used_ns(result):
     """The user and system time that the workloads printed."""
     numbers = [int(word) for word in result.stdout.split()]
     return sum(numbers[::2]), sum(numbers[1::2])
-
-
-def stolen_ns():
-    """The time that the host has taken from all CPUs. A task's cpu-clock runs on meanwhile."""
-    return int(Path("/proc/stat").read_text().split()[8]) * 10**9 // os.sysconf("SC_CLK_TCK")
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
