@@ -1,4 +1,8 @@
-"""JIT maps that change. The workload prints what ran when, and samples are checked against that."""
+"""JIT maps that change. The workload prints what ran when, and samples are checked against that.
+
+pmt can date only the last of the writes that it finds at once, and cannot see lines that are gone.
+Where that would change a name, the workload waits for pmt with the step `read`.
+"""
 import json
 import os
 import re
@@ -79,20 +83,20 @@ def shares(sh, *options):
 
 @pytest.mark.parametrize("steps", [
     REUSE,
-    "line=0,1,a run=0,30,a line=0,1,b run=0,30,b line=0,1,a run=0,30,a",
-    "line=0,4,wide run=1,30,wide line=1,1,narrow run=1,30,narrow run=3,30,wide "
+    "line=0,1,a run=0,30,a line=0,1,b run=0,30,b read line=0,1,a run=0,30,a",
+    "line=0,4,wide run=1,30,wide line=1,1,narrow run=1,30,narrow run=3,30,wide read "
     "line=0,2,left run=1,30,left run=2,30,wide",
     "line=0,2,old run=1,30,old hold=0,1,x line=1,1,y run=0,30,x run=1,30,y",
-    "line=0,1,a run=0,40,a open=w line=0,1,b run=0,40,b",
-    "line=0,1,a fill=9 line=1,1,c run=0,40,a open=w line=0,1,b run=0,40,b run=1,30,c",
-    "line=0,1,a run=0,40,a open=w line=0,1,much_longer fill=3 text= run=0,40,much_longer",
-    "line=0,1,a run=0,40,a begin=0,1,sec run=0,40,second text=ond",
+    "line=0,1,a run=0,40,a read open=w line=0,1,b run=0,40,b",
+    "line=0,1,a fill=9 line=1,1,c run=0,40,a read open=w line=0,1,b run=0,40,b run=1,30,c",
+    "line=0,1,a run=0,40,a read open=w line=0,1,much_longer read fill=3 text= run=0,40,much_longer",
+    "line=0,1,a run=0,40,a begin=0,1,sec run=0,40,second read text=ond",
     "run=0,40,late line=0,1,late run=0,20,late",
     "hold=0,1,x hold=1,1,y run=0,40,x run=1,40,y",
-    "line=0,1,a run=0,40,a exec open=w line=0,1,b run=0,40,b",
-    "line=0,1,a run=0,40,a exec line=0,1,b run=0,40,b",
+    "line=0,1,a run=0,40,a read exec open=w line=0,1,b run=0,40,b",
+    "line=0,1,a run=0,40,a read exec line=0,1,b run=0,40,b",
     "line=0,1,a line=1,1,kept fork run=0,30,a line=0,1,own run=0,30,own run=1,30,kept exit "
-    "run=0,30,a line=0,1,b fork run=0,30,b exit",
+    "run=0,30,a line=0,1,b read fork run=0,30,b exit",
     "line=0,1,a fork line=1,1,b fork fork line=2,1,c fork run=0,30,a run=1,30,b run=2,30,c "
     "exit run=2,9,c exit run=1,9,b exit run=0,9,a exit run=0,9,a",
 ], ids=["reuse", "back", "overlap", "one write", "rewritten", "shorter", "longer", "half a line",
@@ -106,7 +110,8 @@ def test_an_ordinary_user(user):
 
 
 def test_a_map_that_is_replaced_and_then_removed(sh):
-    with start(sh, "line=0,1,a wait run=0,40,a wait run=0,40,b wait run=0,40,still") as process:
+    with start(sh, "line=0,1,a wait read run=0,40,a wait run=0,40,b read wait "
+                   "run=0,40,still") as process:
         until_waiting(process)
         with attached(sh, process):
             printed = go_on(process)
@@ -131,7 +136,7 @@ def test_an_address_that_is_reused_quickly(sh):
 @pytest.mark.parametrize("options", [["-g"], ["--call-graph", "fp"]])
 def test_a_caller_has_the_name_of_its_time(sh, options):
     runs = record(sh, "line=0,1,leaf caller=1 line=1,1,a run=0,60,leaf<a "
-                      "line=1,1,b run=0,30,leaf<b", *options)
+                      "line=1,1,b read run=0,30,leaf<b", *options)
     check(sh, runs)
     folded = Counter()
     for line in sh.pmt("export", "--format", "folded", "-o", "-").stdout.splitlines():
@@ -151,11 +156,12 @@ def test_every_view_tells_them_apart(sh):
 
 
 @pytest.mark.parametrize("steps, expected", [
-    ("hold=0,1,a run=0,40,a hold=0,1,b run=0,40,b", {"a": "a or b", "b": "a or b"}),
+    ("hold=0,1,a run=0,40,a hold=0,1,b run=0,40,b read", {"a": "a or b", "b": "a or b"}),
     # Buffers that are written within 50 ms count as one write.
-    ("hold=0,1,a fill=200 run=0,90,a hold=0,1,b run=0,90,b fill=200 run=0,90,after",
+    ("hold=0,1,a fill=200 run=0,90,a read hold=0,1,b run=0,90,b fill=200 run=0,90,after read",
      {"a": "a or b", "b": "a or b", "after": "b"}),
-    ("run=0,40,a line=0,1,a run=0,40,between open=w line=0,1,b run=0,40,b", {"between": "a or b"}),
+    ("run=0,40,a read line=0,1,a run=0,40,between read open=w line=0,1,b run=0,40,b",
+     {"between": "a or b"}),
 ], ids=["at exit", "full buffers", "snapshots"])
 def test_lines_that_were_held_back_are_ambiguous(sh, steps, expected):
     check(sh, record(sh, steps), **expected)
@@ -167,7 +173,7 @@ def test_an_unfinished_last_line_is_marked(sh):
 
 
 def test_the_lines_of_the_program_before_an_exec_name_nothing(sh):
-    runs = record(sh, "line=0,1,a run=0,40,a exec run=0,40,new line=1,1,b run=1,20,b")
+    runs = record(sh, "line=0,1,a run=0,40,a read exec run=0,40,new line=1,1,b run=1,20,b")
     check(sh, runs, new="[unknown]")
 
 
@@ -239,7 +245,7 @@ def test_a_map_that_is_written_after_the_recording(sh):
 
 
 def test_a_recorder_that_is_killed(sh):
-    with start(sh, f"wait {REUSE} run=2,20,late line=2,1,late line=1,1,end wait "
+    with start(sh, f"wait {REUSE} read run=2,20,late line=2,1,late line=1,1,end wait "
                    "run=1,600,end") as process:
         until_waiting(process)
         with attached(sh, process, signal.SIGKILL):
@@ -269,6 +275,17 @@ def test_a_recorder_that_is_stopped_does_not_guess(sh):
     check(sh, runs_of(printed), first="first or zero", last="second")
 
 
+def test_a_write_while_the_recorder_waits_for_a_cpu_is_not_dated_early(sh):
+    """The workload keeps their one CPU until pmt's wait of 50 ms for a write has timed out."""
+    real_time = need("chrt"), "--fifo", "1"
+    if sh.run(*real_time, "true", status=None).returncode:
+        pytest.skip("needs real-time scheduling")
+    steps = "line=0,1,a read read run=0,65,a line=0,1,b read run=0,5,b"
+    check(sh, runs_of(sh.run(need("taskset"), "-c", max(os.sched_getaffinity(0)), sh.pmt_path,
+                             "record", *CLOCK, *real_time, sh.workload("jit"),
+                             *steps.split()).stdout))
+
+
 @pytest.mark.parametrize("options", [[], ["-z"]])
 def test_a_stream_and_perf(sh, options):
     with open(sh.folder / "stream", "w") as stream:
@@ -289,9 +306,9 @@ def test_processes_with_one_pid_and_their_own_tmp(sh):
     if sh.run(need("gcc"), "-static", "-O0", "-o", "root/jit", ROOT / "tests/workloads/jit.c",
               status=None).returncode or sh.run(*enter.split(), "exit", status=None).returncode:
         pytest.skip("needs a static libc, and namespaces")
-    script = (f"{enter} {REUSE} line=1,1,old run=1,40,old; "
-              f"{enter} run=1,40,unlisted line=0,1,third run=0,40,third; "
-              f"{enter} open=w line=0,1,fourth run=0,40,fourth")
+    script = (f"{enter} {REUSE} read line=1,1,old run=1,40,old read; "
+              f"{enter} run=1,40,unlisted line=0,1,third run=0,40,third read; "
+              f"{enter} open=w line=0,1,fourth run=0,40,fourth read")
     runs = runs_of(sh.pmt("record", *CLOCK, "sh", "-c", script).stdout)
     (sh.folder / "root/tmp/perf-1.map").unlink()
     check(sh, runs, unlisted="[unknown]")
@@ -331,7 +348,8 @@ def test_top(sh):
     text = sh.pmt("top", *CLOCK, "-d", "600", "--window", "600", "-s", "sym", sh.workload("jit"),
                   *REUSE.split(), "run=1,40,late", "hold=1,1,late").stdout
     runs_of(text)
-    rows = {name: float(share) for share, name in re.findall(r"(?m)^ *([\d.]+)%.* (\S+)$", text)}
+    rows = {name: float(share)
+            for share, name in re.findall(r"(?m)^ *([\d.]+)%.*(?<! or) (\S+)$", text)}
     assert [rows["first"], rows["second"], rows["late"]] == pytest.approx([56, 19, 25], abs=8)
 
 

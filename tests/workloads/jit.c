@@ -10,11 +10,13 @@
  *	caller=SLOT		later runs are called from there
  *	fork ... exit		runs those steps in a child, and waits for it
  *	exec, exec=PATH		runs the other steps in a new program
+ *	read			waits until a profiler has read its map once more
  *	wait			prints "waiting", and reads a line
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -43,6 +45,7 @@ static NOINLINE __attribute__((section("model"), used)) void spin_or_call(void *
 }
 
 static FILE *map;
+static char map_path[64];
 static char *caller;
 
 static char *slot(unsigned long number)
@@ -52,12 +55,10 @@ static char *slot(unsigned long number)
 
 static void open_map(const char *mode)
 {
-	char path[64];
-
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	snprintf(map_path, sizeof(map_path), "/tmp/perf-%d.map", getpid());
 	if (map)
 		fclose(map);
-	map = fopen(path, mode);
+	map = fopen(map_path, mode);
 	if (!map)
 		exit(1);
 }
@@ -67,6 +68,28 @@ static FILE *the_map(void)
 	if (!map)
 		open_map("a");
 	return map;
+}
+
+static void wait_for_event(int fd, unsigned mask)
+{
+	struct inotify_event event = { 0 };
+
+	while (!(event.mask & mask)) {
+		if (read(fd, &event, sizeof(event)) < 0)
+			exit(1);
+	}
+}
+
+static void wait_until_read(void)
+{
+	int fd = inotify_init();
+
+	the_map();
+	if (inotify_add_watch(fd, map_path, IN_OPEN | IN_CLOSE_NOWRITE) < 0)
+		exit(1);
+	wait_for_event(fd, IN_OPEN);
+	wait_for_event(fd, IN_CLOSE_NOWRITE);
+	close(fd);
 }
 
 static long long now_ns(clockid_t clock)
@@ -152,6 +175,8 @@ int main(int argc, char **argv)
 			take_step(*step, text + 1);
 		} else if (!strcmp(*step, "fork")) {
 			step = fork_child(step);
+		} else if (!strcmp(*step, "read")) {
+			wait_until_read();
 		} else {
 			puts("waiting");
 			fflush(stdout);

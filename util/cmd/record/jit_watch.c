@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -286,12 +287,21 @@ static uint64_t run_delay_ns(int schedstat_fd)
 	return second ? strtoull(second, NULL, 10) : 0;
 }
 
+static long count_preemptions(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
 /*
  * A write wakes the thread at once, though on a busy machine it runs later. Taking off that delay
  * dates the write to some microseconds, where the time of a file is good to a tick.
  */
 static struct wakeup wait_for_write(struct jit_watch *watch, struct pollfd fds[2], int schedstat_fd)
 {
+	long preemptions = count_preemptions();
 	uint64_t delay_ns = run_delay_ns(schedstat_fd), began_ns = clock_now_ns();
 
 	if (poll(fds, 2, 0) != 0) {
@@ -306,7 +316,12 @@ static struct wakeup wait_for_write(struct jit_watch *watch, struct pollfd fds[2
 	/* Only a thread that was stopped overruns its timeout. */
 	if (waited_ns > SWEEP_MS * NS_PER_MS + watch->tick_ns)
 		return (struct wakeup){ began_ns };
-	return (struct wakeup){ began_ns + waited_ns, true };
+
+	/* After a timeout or a preemption, the write may have come at any time during the delay. */
+	bool is_exact = waited_ns < (SWEEP_MS - 1) * NS_PER_MS &&
+			count_preemptions() == preemptions;
+
+	return (struct wakeup){ began_ns + waited_ns, is_exact };
 }
 
 static void *run(void *argument)
