@@ -6,11 +6,12 @@ import re
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from task_rows import START_UP, TaskRows
-from harness import json_lines, need, need_root
+from harness import json_lines, need, need_root, wait_until
 from pmu import CYCLES, PAGE_FAULTS, RAW, Pmu
 
 HOSTILE = ['a,b"c\\', "new\nline", "\x1b[31m 12 [003]"]
@@ -237,6 +238,8 @@ def attach(shell, choose, *options):
             shell.workload("swarm"), 3, 1000, stdin=gate.stdout) as swarm:
         try:
             swarm.stdout.readline()
+            # Until the first thread has exited, it would get a row too.
+            wait_until(lambda: ") Z " in Path(f"/proc/{swarm.pid}/stat").read_text())
             tids = [tid for tid in os.listdir(f"/proc/{swarm.pid}/task") if int(tid) != swarm.pid]
             wait = f"while test $(ls /proc/{swarm.pid}/task | wc -l) != 1; do sleep 0.01; done"
             return task_rows(shell, *choose(swarm.pid, tids), *options, "sh", "-c",

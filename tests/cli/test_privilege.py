@@ -158,7 +158,7 @@ def test_no_path_in_a_recording_blocks(sh, name, bare_libc):
     sh.compile("app", "-O1", "-g", "-gsplit-dwarf", f"-I{INLINED.parent}", "inlined.c")
     sh.run(need("objcopy"), "--only-keep-debug", "app", "app.debug")
     sh.run("objcopy", "--strip-debug", "--add-gnu-debuglink=app.debug", "app")
-    sh.pmt("record", "-g", "-F", "200", "-e", "cpu-clock:u", "./app")
+    sh.pmt("record", "-g", "-F", "500", "-e", "cpu-clock:u", "./app")
     os.mkfifo(sh.folder / "fifo")
     for trap in "fifo", "/dev/zero", "/proc/self/pagemap":
         (sh.folder / name).unlink()
@@ -169,10 +169,10 @@ def test_no_path_in_a_recording_blocks(sh, name, bare_libc):
 
 def jit_report(recorder, prepare, *runner):
     """Runs `prepare` in sh, as the recorder's user, to make the map $map from the file `real`."""
-    script = f'"$@" >&2 & wait; map=/tmp/perf-$!.map; echo $map; {prepare}'
+    script = f'"$@" >&2 & wait; map=/tmp/perf-$!.map; echo $map; rm $map; {prepare}'
     (recorder.folder / "real").write_text("200000000 100 generated\n")
     path = recorder.pmt("record", "-e", "cpu-clock:u", "sh", "-c", script, "sh", *runner,
-                        recorder.workload("jit"), "run=0,100,x", timeout=60).stdout.strip()
+                        recorder.workload("jit"), "read", "run=0,40,x", timeout=60).stdout.strip()
     try:
         report = recorder.report("--sort", "sym", timeout=60)
     finally:
