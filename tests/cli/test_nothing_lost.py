@@ -88,8 +88,9 @@ def test_a_killed_recorder_leaves_its_samples(sh, options):
     assert any(re.search("unfinished|truncated", warning) for warning in document["warnings"])
 
 
-@pytest.mark.parametrize("options", [[], ["-z"], ["-o", "-"]])
+@pytest.mark.parametrize("options", [[], ["-z", *FAULTS[:2] * 5], ["-o", "-"]])
 def test_a_truncated_copy_gives_what_it_holds(sh, options):
+    """A compressed record can hold 64 KiB, so -z needs more events to fill several."""
     with open(sh.folder / "stream", "wb") as stream:
         sh.pmt("record", *FAULTS, "-m", "16M", *options, sh.workload("pages"), "20000",
                stdout=stream)

@@ -59,8 +59,9 @@ def block_sigbus():
 @pytest.mark.parametrize("victim", ["libw.so", "libw.debug"])
 def test_record(sh, change, victim):
     build(sh, detached=victim == "libw.debug")
+    until_mapped = f"until grep -qF {victim} /proc/$PPID/maps; do sleep 0.01; done"
     sh.pmt("record", "-g", "-e", "cpu-clock:u", "sh", "-c",
-           "./app; " + CHANGES[change].format(victim), preexec_fn=block_sigbus)
+           f"./app; {until_mapped}; {CHANGES[change].format(victim)}", preexec_fn=block_sigbus)
     result = sh.pmt("report", "--sort", "sym,srcline")
     assert "wrong" not in result.stdout
     assert "right_inner" in result.stdout or "changed" in result.stderr
