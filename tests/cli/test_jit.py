@@ -275,12 +275,17 @@ def test_a_recorder_that_is_stopped_does_not_guess(sh):
     check(sh, runs_of(printed), first="first or zero", last="second")
 
 
-def test_a_write_while_the_recorder_waits_for_a_cpu_is_not_dated_early(sh):
-    """The workload keeps their one CPU until pmt's wait of 50 ms for a write has timed out."""
+@pytest.mark.parametrize("first", [
+    "line=0,1,a read read run=0,65,a",
+    "line=0,1,a read read open=w run=0,40,a",
+    "line=0,1,a begin=1,1,oth read read text=er run=0,40,a",
+], ids=["timeout", "emptied", "end of a line"])
+def test_a_write_while_the_recorder_waits_for_a_cpu_is_not_dated_early(sh, first):
+    """Something else ends pmt's wait for a write, and the workload keeps their one CPU."""
     real_time = need("chrt"), "--fifo", "1"
     if sh.run(*real_time, "true", status=None).returncode:
         pytest.skip("needs real-time scheduling")
-    steps = "line=0,1,a read read run=0,65,a line=0,1,b read run=0,5,b"
+    steps = f"{first} line=0,1,b read run=0,5,b"
     check(sh, runs_of(sh.run(need("taskset"), "-c", max(os.sched_getaffinity(0)), sh.pmt_path,
                              "record", *CLOCK, *real_time, sh.workload("jit"),
                              *steps.split()).stdout))

@@ -87,8 +87,10 @@ static void wait_until_read(void)
 	the_map();
 	if (inotify_add_watch(fd, map_path, IN_OPEN | IN_CLOSE_NOWRITE) < 0)
 		exit(1);
+	alarm(100); /* the profiler may have died */
 	wait_for_event(fd, IN_OPEN);
 	wait_for_event(fd, IN_CLOSE_NOWRITE);
+	alarm(0);
 	close(fd);
 }
 

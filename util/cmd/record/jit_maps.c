@@ -346,9 +346,11 @@ static void add_text(struct followed_map *map, const struct jit_piece *piece)
 	strbuf_add(&map->unfinished, rest, (size_t)(end - rest));
 
 	bool is_late = was_buffered(map, piece, &lines);
+	bool starts_piece = text == strbuf_text(&piece->text);
 
 	for (size_t i = 0; i <= lines.len; i++) {
-		struct jit_line dates = dates_of(piece, i == 0, i + (rest == end) >= lines.len);
+		struct jit_line dates = dates_of(piece, starts_piece && i == 0,
+						 i + (rest == end) >= lines.len);
 		struct jit_line *line = i < lines.len ? &lines.at[i] : &map->unfinished_dates;
 
 		line->since_ns = is_late ? MIN(map->written_ns + 1, dates.since_ns) :

@@ -191,8 +191,11 @@ static void read_changes(struct jit_watch *watch, uint32_t id, int fd, const str
 		read_piece(watch, id, fd, map->listed.size, map->listed.modified_ns, wakeup);
 	}
 	map->listed.size = 0;
-	if (!continues(&map->read, fd, status) || is_rewritten_alike(watch, map, status))
+	if (!continues(&map->read, fd, status) || is_rewritten_alike(watch, map, status)) {
+		/* What ended the wait may have emptied or created the file, and written nothing. */
+		wakeup.is_exact &= !map->read.size && !map->failure;
 		map->read = (struct progress){ status->st_ino };
+	}
 	if (size == map->read.size && !map->failure && map->checked_ns)
 		return;
 	map->read.modified_ns = timespec_ns(status->st_mtim);
