@@ -121,3 +121,14 @@ def test_ptrace_passes_on_signals_stops_and_the_status(sh):
                          ids=["total", "attached", "simulated"])
 def test_ptrace_is_refused_where_it_does_nothing(sh, argv):
     assert "--ptrace" in sh.pmt("stat", "--ptrace", *argv, status=125).stderr
+
+
+def test_tasks_that_begin_in_a_pause_miss_nothing(sh):
+    for name in "ctl", "ack", "up":
+        os.mkfifo(sh.folder / name)
+    pages = sh.workload("pages")
+    by_task = task_rows(sh, "--per-process", "-D", "-1", "--control", "fifo:ctl,ack", "sh", "-c",
+                        f"(read a <up; echo enable >ctl; read a <ack; echo; exec {pages} 2000) | "
+                        f"(echo >up; read a; exec {pages} 1000)")
+    by_task.expect(("pages", 2000), ("pages", 1000))
+    assert by_task.remarks["pages"] == "was sh"

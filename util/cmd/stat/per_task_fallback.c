@@ -19,7 +19,7 @@ struct task_counters {
 	struct task_table *task_table;
 	const struct counter *counters;
 	VECTOR(struct task_fds) of_task;
-	uint64_t descriptor_limit;
+	uint64_t descriptor_limit, paused_ns;
 	bool is_paused, lacked_descriptors;
 };
 
@@ -153,6 +153,9 @@ void task_counters_follow(struct task_counters *fallback, const struct record *r
 
 	if (record->type == PERF_RECORD_FORK) {
 		open_task(fallback, task, false);
+		/* A task that began in this pause has missed nothing. */
+		if (fallback->is_paused && record->time_ns > fallback->paused_ns)
+			task_counters_mark_unstarted(fallback, record->tid);
 		open_task(fallback, fallback->task_table->tasks.at[task].parent, false);
 		return;
 	}
@@ -176,6 +179,7 @@ void task_counters_mark_unstarted(struct task_counters *fallback, uint32_t tid)
 void task_counters_set_paused(struct task_counters *fallback, bool is_paused)
 {
 	fallback->is_paused = is_paused;
+	fallback->paused_ns = clock_now_ns();
 	vector_for_each(const struct task_fds, own, &fallback->of_task)
 		switch_task(fallback, own);
 }
