@@ -18,7 +18,8 @@ def stolen_samples():
     """How many samples at a rate fit into the time that a hypervisor has taken during the test,
     rounded up to a clock tick. Some kernels count those as lost, however empty the ring."""
     before_ns = stolen_ns()
-    return lambda hz: hz * ((stolen_ns() - before_ns) / 10**9 + 1 / os.sysconf("SC_CLK_TCK"))
+    tick = 1 / os.sysconf("SC_CLK_TCK") if before_ns else 0
+    return lambda hz: hz * ((stolen_ns() - before_ns) / 10**9 + tick)
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
