@@ -135,6 +135,15 @@ def test_a_process_whose_main_thread_is_dead(sh):
     assert set(samples(sh, "comm")) == {"heir"}
 
 
+@pytest.mark.parametrize("options", [("-e", "page-faults", "-c", 10**6), ("--off-cpu",)])
+def test_a_dead_main_thread_has_no_unsampled_count_and_no_wait(sh, options):
+    with Resident(sh, "handover heir") as target:
+        wait_until(lambda: ") Z " in Path(f"/proc/{target.pid}/stat").read_text())
+        with recording(sh, *options, "-p", target.pid):
+            target.do("touch 1000")
+    assert set(samples(sh, "comm")) == {"heir"}
+
+
 def test_one_thread(sh):
     with Resident(sh, "thread chosen") as target:
         tid = target.tid("chosen")

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "cmd/record/spans.h"
 #include "cmd/record/stage.h"
+#include "pmu/target/attach.h"
 
 struct off_cpu {
 	struct stage_context *context;
@@ -57,11 +58,12 @@ static void *off_cpu_create(struct stage_context *context)
 		return off_cpu;
 	/* An attached thread counts as blocked from the start, until a record shows it running. */
 	vector_for_each(const struct target_thread, thread, target_threads(sampler->target))
-		spans_begin(&off_cpu->waits,
-			    &(struct record){ .pid = (uint32_t)thread->pid,
-					      .tid = (uint32_t)thread->tid,
-					      .time_ns = sampler->started_ns },
-			    WAIT_BLOCKED);
+		if (!thread_has_exited(*thread))
+			spans_begin(&off_cpu->waits,
+				    &(struct record){ .pid = (uint32_t)thread->pid,
+						      .tid = (uint32_t)thread->tid,
+						      .time_ns = sampler->started_ns },
+				    WAIT_BLOCKED);
 	return off_cpu;
 }
 

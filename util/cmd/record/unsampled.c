@@ -7,6 +7,7 @@
  */
 #include "cmd/record/cpu_account.h"
 #include "cmd/record/stage.h"
+#include "pmu/target/attach.h"
 
 #define UNKNOWN_COMM "[unknown]"
 /* A task leaves less than a period on each CPU, and a short one seldom runs on more than two. */
@@ -83,7 +84,8 @@ static void add_attached_threads(struct unsampled *unsampled)
 	const struct target_threads *threads = target_threads(unsampled->sampler->target);
 
 	vector_for_each(const struct target_thread, thread, threads)
-		find_sum(unsampled, (uint32_t)thread->pid, (uint32_t)thread->tid);
+		if (!thread_has_exited(*thread))
+			find_sum(unsampled, (uint32_t)thread->pid, (uint32_t)thread->tid);
 }
 
 static void *unsampled_create(struct stage_context *context)

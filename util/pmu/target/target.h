@@ -68,7 +68,10 @@ bool target_inherits(const struct target *target);
 void target_describe(const struct target *target, struct strbuf *out);
 /* The CPUs on which it is measured. */
 const struct cpuset *target_cpus(const struct target *target);
-/* Lists the attached threads afresh, by process. Borrowed until the next call on the target. */
+/*
+ * Lists the attached threads afresh, by process. A first thread stays in the list when it has
+ * exited. Borrowed until the next call on the target.
+ */
 const struct target_threads *target_threads(struct target *target);
 /* The launched command's process, or 0. */
 pid_t target_pid(const struct target *target);
