@@ -33,9 +33,9 @@ def spin(sh, programs):
 def lines(result):
     """Libraries have several names for some functions, and perf's own layout has varied."""
     text = re.sub(r" \S+ \((/usr)?/lib.*\)$", " (library)", result.stdout, flags=re.M)
-    # With -F, a frame may lack the library: perf says mmap64 there, and pmt mmap.
-    text = re.sub(r"^(\t *\w+) (?!(?:inner|outer|main)\b)\w[\w.@]*(\+0x\w+)?$", r"\1 (library)",
-                  text, flags=re.M)
+    # With -F, a frame may lack the library: perf says mmap64 or @plt there, and pmt mmap.
+    text = re.sub(r"^(\t *\w+) (?!(?:inner|outer|main)\b)[\w@*]\S*$", r"\1 (library)", text,
+                  flags=re.M)
     # The loader's entry point ends in a call, which perf puts in the function after it.
     text = re.sub(r" (_dl_start_user|_start|__x86_cacheinfo\w*)(\+0x\w+)?$", " (loader)", text,
                   flags=re.M)
