@@ -179,6 +179,16 @@ def test_an_attached_process(sh):
     assert event["period"] > 20_000 * US
 
 
+def test_a_thread_that_exits_during_the_attach_counts_as_its_process(sh):
+    """That happens in about one attach of twenty."""
+    commands = set()
+    with sh.running(sh.workload("brief"), "threads", 100, 10**7) as process:
+        for _ in range(10):
+            sh.pmt("record", "-e", "cpu-clock", "-F", 100, "-p", process.pid, "sleep", 0.15)
+            commands |= set(sh.pmt("script", "-F", "comm").stdout.split())
+    assert commands == {"brief"}
+
+
 def test_the_time_of_an_orphan_is_in_the_total(sh):
     """Its timer ends with each of its children, and no account of the scheduler's has its time."""
     need_root()

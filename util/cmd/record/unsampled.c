@@ -198,6 +198,21 @@ static void add_claim(struct unsampled *unsampled, struct event_sum *event,
 	claim->excess += (uint64_t)(rest - ends);
 }
 
+/* A thread that exits while pmt attaches has no name on record, and counts as its process. */
+static struct owner owner_of(const struct unsampled *unsampled, const struct task_sum *task)
+{
+	struct tasks *tasks = unsampled->context->tasks;
+	const struct thread *thread = tasks_thread(tasks, task->pid, task->tid);
+	struct owner owner = { thread->comm, task->pid, task->tid, true,
+			       !follow_exec_keeps(unsampled->context->follow_exec, task->pid) };
+
+	if (!thread->named && tasks_process_comm(tasks, task->pid)) {
+		owner.comm = tasks_process_comm(tasks, task->pid);
+		owner.tid = NO_ID;
+	}
+	return owner;
+}
+
 /* Turns the sums of the tasks that have exited, or at the end of all, into claims. */
 static void close_tasks(struct unsampled *unsampled)
 {
@@ -207,11 +222,7 @@ static void close_tasks(struct unsampled *unsampled)
 		if (!task->has_exited && !unsampled->is_end)
 			continue;
 
-		struct owner owner = {
-			tasks_thread(unsampled->context->tasks, task->pid, task->tid)->comm,
-			task->pid, task->tid, true,
-			!follow_exec_keeps(unsampled->context->follow_exec, task->pid)
-		};
+		struct owner owner = owner_of(unsampled, task);
 
 		vector_for_each(struct event_sum, event, &unsampled->events)
 			add_claim(unsampled, event, task, owner);

@@ -14,7 +14,6 @@
 
 struct task {
 	struct thread thread; /* an unnamed one has no comm until it is asked for */
-	bool named; /* its comm is not a stand-in */
 	bool was_asked_for; /* since `expires_ns` was set */
 	uint64_t expires_ns; /* 0 while it lives */
 };
@@ -118,7 +117,7 @@ static struct process *find_process(struct tasks *tasks, uint32_t pid)
 static void set_comm(struct tasks *tasks, struct task *task, const char *comm)
 {
 	task->thread.comm = interner_get(&tasks->comms, intern_string(&tasks->comms, comm));
-	task->named = true;
+	task->thread.named = true;
 }
 
 static void set_stand_in_comm(struct tasks *tasks, struct task *task)
@@ -127,13 +126,13 @@ static void set_stand_in_comm(struct tasks *tasks, struct task *task)
 
 	snprintf(number, sizeof(number), ":%d", (int32_t)task->thread.tid);
 	set_comm(tasks, task, number);
-	task->named = false;
+	task->thread.named = false;
 }
 
 static void forget_comm(struct tasks *tasks, struct task *task)
 {
 	task->thread.comm = NULL;
-	task->named = false;
+	task->thread.named = false;
 	if (task->thread.tid == 0)
 		set_comm(tasks, task, "swapper");
 }
@@ -167,7 +166,7 @@ const char *tasks_process_comm(const struct tasks *tasks, uint32_t pid)
 {
 	const struct task *leader = pool_get(&tasks->tasks, hashmap_key(pid, pid));
 
-	return leader && leader->named ? leader->thread.comm : NULL;
+	return leader && leader->thread.named ? leader->thread.comm : NULL;
 }
 
 /* An exited task's number comes back with a fork, or when another thread of its process execs. */
@@ -268,9 +267,9 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 
 	if (!synthesized && record->pid == record->tid)
 		inherit(tasks, record, process_of(&child->thread), process_of(&parent->thread));
-	if (synthesized && child->named)
+	if (synthesized && child->thread.named)
 		return;
-	if (parent->named)
+	if (parent->thread.named)
 		set_comm(tasks, child, parent->thread.comm);
 	else
 		forget_comm(tasks, child);

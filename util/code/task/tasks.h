@@ -13,6 +13,7 @@ struct thread {
 	uint32_t pid, tid;
 	const char *comm; /* lives as long as the tasks, and equal names share one pointer */
 	struct maps *space;
+	bool named; /* a record gave `comm`, which is otherwise a stand-in such as ":1234" */
 };
 
 /* An instruction as a DSO and an offset, which are the same wherever the DSO was loaded. */
