@@ -64,9 +64,10 @@ def recording(sh, *options, stop=signal.SIGINT, **start):
 
 
 def samples(sh, key):
+    """Without the rows of unsampled time, whose command may be unknown."""
     field = "symbol" if key == "sym" else key
-    return Counter({row[field]: row["samples"]
-                    for row in sh.report("--sort", key)["events"][0]["rows"]})
+    return +Counter({row[field]: row["samples"]
+                     for row in sh.report("--sort", key)["events"][0]["rows"]})
 
 
 def library(sh, path, function, *flags):
