@@ -272,8 +272,9 @@ class Pmu:
         """Refuses to map a ring of more than `size` bytes, header page included."""
         return self._add("fail-mmap", [error], dict(length=above(size)))
 
-    def fail_ioctl(self, request, error):
-        return self._add("fail-ioctl", [error], dict(request=request))
+    def fail_ioctl(self, request, error, **when):
+        """With an error of 0, the call succeeds and does nothing."""
+        return self._add("fail-ioctl", [error], dict(request=request, **when))
 
     # The log
 

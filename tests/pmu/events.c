@@ -373,7 +373,7 @@ int ioctl(int fd, unsigned long request, ...)
 
 	const struct fact facts[] = { { "fd", fd }, { "request", _IOC_NR(request) }, { 0 } };
 	const struct rule *refusal = script_match("fail-ioctl", facts);
-	int result = refusal ? -1 : REAL(ioctl)(fd, request, argument);
+	int result = refusal ? -!!refusal->numbers[0] : REAL(ioctl)(fd, request, argument);
 
 	script_log("ioctl", facts, result, refusal ? refusal->numbers[0] : errno);
 	return result;

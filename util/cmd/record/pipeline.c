@@ -267,12 +267,16 @@ struct record_source *pipeline_source(struct pipeline *pipeline)
 enum target_wake pipeline_wait(struct pipeline *pipeline, uint64_t deadline_ns, struct error *err)
 {
 	struct pollfd woken = { reader_thread_fd(pipeline->reader), POLLIN, 0 };
-	enum target_wake wake = target_wait(pipeline->given.sampler->target, &woken, 1,
-					    pipeline->is_behind ? 0 : deadline_ns, err);
+	struct sampler *sampler = pipeline->given.sampler;
+	uint64_t due_ns = MIN(deadline_ns, switch_repeat_deadline(&sampler->repeat));
+	enum target_wake wake = target_wait(sampler->target, &woken, 1,
+					    pipeline->is_behind ? 0 : due_ns, err);
+	bool is_early = pipeline->is_behind || due_ns < deadline_ns;
 
 	if (woken.revents)
 		reader_thread_acknowledge(pipeline->reader);
-	return wake == TARGET_DEADLINE && pipeline->is_behind ? TARGET_READABLE : wake;
+	sampler_repeat_start(sampler);
+	return wake == TARGET_DEADLINE && is_early ? TARGET_READABLE : wake;
 }
 
 void pipeline_stop(struct pipeline *pipeline)

@@ -44,6 +44,17 @@ static void synthesize(struct sampler *sampler)
 	target_add_notes(target, &sampler->caveats);
 }
 
+static bool start_events(const struct sampler *sampler, struct error *err)
+{
+	vector_for_each(const struct counter, counter, &sampler->counters)
+		if (!counter_start(counter, err))
+			return false;
+	vector_for_each(const struct helper_event, helper, &sampler->helpers)
+		if (helper_runs_from_start(helper) && !counter_start(&helper->counter, err))
+			return false;
+	return true;
+}
+
 /*
  * The tracker starts before /proc is read, so that no change falls between the two. Sampling
  * starts after, so that the reading is not in the profile and cannot let a ring overflow.
@@ -53,14 +64,20 @@ bool sampler_start(struct sampler *sampler, struct error *err)
 	if (!counter_start(vector_last(&sampler->counters), err))
 		return false;
 	synthesize(sampler);
-	for (size_t i = 0; i < sampler_sampled_count(sampler); i++)
-		if (!counter_start(&sampler->counters.at[i], err))
-			return false;
-	vector_for_each(const struct helper_event, helper, &sampler->helpers)
-		if (helper_runs_from_start(helper) && !counter_start(&helper->counter, err))
-			return false;
+	if (!start_events(sampler, err))
+		return false;
 	sampler->started_ns = clock_now_ns();
+	if (target_is_attached(sampler->target))
+		switch_repeat_start(&sampler->repeat);
 	return true;
+}
+
+void sampler_repeat_start(struct sampler *sampler)
+{
+	struct error ignored;
+
+	if (switch_repeat_is_due(&sampler->repeat))
+		start_events(sampler, &ignored);
 }
 
 void sampler_stop(struct sampler *sampler)

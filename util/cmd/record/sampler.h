@@ -7,6 +7,7 @@
 #include "cmd/record/callchain_param.h"
 #include "cmd/record/rings.h"
 #include "pmu/counter/counter_value.h"
+#include "pmu/counter/switch_repeat.h"
 
 /* With `off_cpu`, the indexes of the clock and of the context switches. */
 enum { WALL_TIME_EVENT, SWITCHES_EVENT };
@@ -23,6 +24,7 @@ struct sampler {
 	struct event fallback, switches, tracker;
 	bool off_cpu;
 	uint64_t started_ns, stopped_ns; /* on the clock of the records, with `off_cpu` */
+	struct switch_repeat repeat; /* of the start */
 	struct target *target;
 	struct callchain_param callchain;
 	struct evlist raw_evlist; /* describes the records in the rings */
@@ -39,6 +41,8 @@ static inline size_t sampler_sampled_count(const struct sampler *sampler)
 
 /* Synthesizes records, and enables the events that no exec will. Call before target_start(). */
 bool sampler_start(struct sampler *sampler, struct error *err);
+/* Enables the events again, if `repeat` says that it is time. */
+void sampler_repeat_start(struct sampler *sampler);
 /* Stops every event, in tasks that outlive the workload too. The rings keep what they hold. */
 void sampler_stop(struct sampler *sampler);
 

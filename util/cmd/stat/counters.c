@@ -8,6 +8,7 @@
 #include "cmd/stat/pmu_scope.h"
 #include "pmu/counter/group.h"
 #include "pmu/counter/open_error.h"
+#include "pmu/counter/switch_repeat.h"
 
 /* Where an event's value comes from. */
 enum origin {
@@ -28,6 +29,7 @@ struct stat_counters {
 	struct pmu_scope *pmu_scopes; /* one for each event */
 	bool counts_parts, is_paused;
 	uint64_t switching_ns; /* spent in starting and stopping the counters one by one */
+	struct switch_repeat repeat; /* of the last start or stop */
 	uint64_t earlier_switches; /* context switches from /proc, up to the last pause */
 	bool lost_switches;
 	struct notes notes; /* from opening the counters */
@@ -200,18 +202,28 @@ static bool needs_proc(const struct stat_counters *counters)
 	return false;
 }
 
-static bool switch_counters(struct stat_counters *counters,
-			    bool (*change)(const struct counter *counter, struct error *err),
+typedef bool counter_change(const struct counter *counter, struct error *err);
+
+static bool change_each(const struct stat_counters *counters, counter_change *change,
+			struct error *err)
+{
+	for (size_t i = 0; i < counters->events->events.len; i++)
+		if (!change(&counters->by_event[i], err))
+			return false;
+	return !counters->hybrid || change(hybrid_clock(counters->hybrid), err);
+}
+
+static bool switch_counters(struct stat_counters *counters, counter_change *change,
 			    struct error *err)
 {
 	uint64_t began_ns = clock_now_ns();
 
-	for (size_t i = 0; i < counters->events->events.len; i++)
-		if (!change(&counters->by_event[i], err))
-			return false;
-	if (counters->hybrid && !change(hybrid_clock(counters->hybrid), err))
+	if (!change_each(counters, change, err))
 		return false;
 	counters->switching_ns += clock_now_ns() - began_ns;
+	/* A launched command is held until its counters have started. */
+	if (change != counter_start || target_is_attached(counters->target))
+		switch_repeat_start(&counters->repeat);
 	return true;
 }
 
@@ -270,6 +282,22 @@ bool stat_counters_resume(struct stat_counters *counters, struct error *err)
 	if (counters->per_task)
 		per_task_set_paused(counters->per_task, false);
 	return true;
+}
+
+uint64_t stat_counters_deadline(const struct stat_counters *counters)
+{
+	return switch_repeat_deadline(&counters->repeat);
+}
+
+void stat_counters_repeat_switch(struct stat_counters *counters)
+{
+	struct error ignored;
+
+	if (!switch_repeat_is_due(&counters->repeat))
+		return;
+	if (counters->per_task)
+		counter_start(per_task_tracker(counters->per_task), &ignored);
+	change_each(counters, counters->is_paused ? stop_leader : counter_resume, &ignored);
 }
 
 int stat_counters_fd(const struct stat_counters *counters)

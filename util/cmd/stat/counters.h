@@ -30,6 +30,9 @@ bool stat_counters_start(struct stat_counters *counters, struct error *err);
 /* Call these alternately. If the target starts paused, so do the counters. */
 void stat_counters_pause(struct stat_counters *counters);
 bool stat_counters_resume(struct stat_counters *counters, struct error *err);
+/* When stat_counters_repeat_switch() is due, which repeats the last start, pause or resume. */
+uint64_t stat_counters_deadline(const struct stat_counters *counters);
+void stat_counters_repeat_switch(struct stat_counters *counters);
 /* An fd that is readable when stat_counters_drain() is due, or -1. */
 int stat_counters_fd(const struct stat_counters *counters);
 void stat_counters_drain(struct stat_counters *counters);

@@ -154,6 +154,11 @@ struct per_task *per_task_new(const struct task_aggr *aggr, size_t event_count,
 	return counter_start(&per_task->tracker, err) ? take(&per_task) : NULL;
 }
 
+const struct counter *per_task_tracker(const struct per_task *per_task)
+{
+	return &per_task->tracker;
+}
+
 void per_task_free(struct per_task *per_task)
 {
 	if (!per_task)

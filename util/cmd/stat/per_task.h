@@ -27,6 +27,8 @@ struct per_task *per_task_new(const struct task_aggr *aggr, size_t event_count,
 			      struct target *target, struct host *host, struct error *err);
 void per_task_free(struct per_task *per_task);
 DEFINE_OWNED(per_task);
+/* The event that reports forks, exits and names. It runs while the others are paused, too. */
+const struct counter *per_task_tracker(const struct per_task *per_task);
 
 /* Sets the attr bits that READ records need. The event must also be opened for each CPU. */
 void per_task_prepare_attr(struct perf_event_attr *attr);

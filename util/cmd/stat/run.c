@@ -150,7 +150,8 @@ static bool wait_for_end(struct run *run, struct error *err)
 	const struct control *control = run->timing->control;
 
 	for (;;) {
-		uint64_t due_ns = MIN(run->enable_ns, run->timeout_ns);
+		uint64_t repeat_ns = stat_counters_deadline(run->counters);
+		uint64_t due_ns = MIN(MIN(run->enable_ns, run->timeout_ns), repeat_ns);
 		struct pollfd fds[] = { { control ? control_fd(control) : -1, POLLIN, 0 },
 					{ stat_counters_fd(run->counters), POLLIN, 0 } };
 		enum target_wake wake = target_wait(run->target, fds, ARRAY_SIZE(fds),
@@ -162,6 +163,7 @@ static bool wait_for_end(struct run *run, struct error *err)
 			return false;
 		if (fds[1].revents)
 			stat_counters_drain(run->counters);
+		stat_counters_repeat_switch(run->counters);
 		if (!do_what_is_due(run, err))
 			return false;
 	}
