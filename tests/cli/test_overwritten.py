@@ -67,6 +67,16 @@ def test_record(sh, change, victim):
     assert "right_inner" in result.stdout or "changed" in result.stderr
 
 
+def test_a_file_that_is_cut_short_is_not_called_stripped(sh):
+    """Its build id is in the part that is left."""
+    build(sh)
+    sh.perf("record", "-N", "-o", "perf.data", "-e", "cpu-clock:u", "./app")
+    os.truncate(sh.folder / "libw.so", 5000)
+    notes = sh.pmt("report").stderr
+    assert "libw.so' has changed: it is cut short" in notes
+    assert "libw.so' is stripped" not in notes
+
+
 def test_what_was_read_before_the_change_is_kept(sh):
     build(sh)
     sh.pmt("record", "-g", "-e", "cpu-clock:u", "sh", "-c", "./app; sleep 2; : >libw.so")

@@ -142,7 +142,7 @@ def test_a_dead_main_thread_has_no_unsampled_count_and_no_wait(sh, options):
         wait_until(lambda: ") Z " in Path(f"/proc/{target.pid}/stat").read_text())
         with recording(sh, *options, "-p", target.pid):
             target.do("touch 1000")
-    assert set(samples(sh, "comm")) == {"heir"}
+    assert {row["comm"] for row in sh.report("--sort", "comm")["events"][0]["rows"]} == {"heir"}
 
 
 def test_one_thread(sh):

@@ -137,6 +137,16 @@ bool elf_file_is_as(const struct elf_file *file, const struct stat *status)
 }
 
 /* The path may no longer lead to the file, so its first bytes are compared too. */
+bool elf_file_is_cut_short(const struct elf_file *file)
+{
+	GElf_Ehdr header;
+	size_t size = 0;
+
+	return elf_rawfile(file->elf, &size) && gelf_getehdr(file->elf, &header) &&
+	       (header.e_shoff > size ||
+		(uint64_t)header.e_shnum * header.e_shentsize > size - header.e_shoff);
+}
+
 bool elf_file_has_changed(const struct elf_file *file)
 {
 	struct stat now;

@@ -51,6 +51,8 @@ Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, const char *prefix, GElf_S
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 /* Its bytes, in the file's byte order. The cursor has failed if there is no such section. */
 struct cursor elf_file_contents(const struct elf_file *file, const char *name);
+/* Whether it ends before its section headers, which a linker puts last. */
+bool elf_file_is_cut_short(const struct elf_file *file);
 bool elf_file_has_dwarf(const struct elf_file *file);
 /* Whether it is a program that is not position-independent. */
 bool elf_file_has_fixed_addresses(const struct elf_file *file);

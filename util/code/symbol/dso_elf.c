@@ -35,7 +35,12 @@ static void load(struct dso *dso)
 		return;
 	}
 	binary->code = take(&file);
-	if (!binary_add_symbols(binary))
+	if (binary_add_symbols(binary))
+		return;
+	if (elf_file_is_cut_short(binary->code))
+		note_hint(dso_add_problem(dso, "'%s' has changed: it is cut short", dso->path),
+			  "record again, or put the recorded build back at that path");
+	else
 		note_hint(dso_add_problem(dso, "'%s' is stripped", dso->path),
 			  "install its debug symbols (-dbgsym, -dbg, -debuginfo), or do not strip "
 			  "it");
