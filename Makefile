@@ -32,7 +32,7 @@ HARDENING := -fPIE -fstack-protector-strong $(call supported,-fstack-clash-prote
 
 # The rule for libraries-found reports what is missing.
 PKG_CONFIG ?= pkg-config
-PACKAGES = ncursesw libtraceevent
+PACKAGES = ncursesw libtraceevent jansson
 PACKAGE_CPPFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
 
@@ -43,8 +43,9 @@ ALL_LDFLAGS = -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack $(SANITIZER_RU
 LDLIBS = -ldw -lelf -liberty -lcap -ldeflate -lzstd -llzma -lz $(PACKAGE_LIBS) -lm -ldl
 
 COMMAND_SOURCES = perf.c $(sort $(wildcard builtin-*.c))
-LIBRARY_SOURCES = $(sort $(shell find util arch -name '*.c'))
-SOURCES = $(COMMAND_SOURCES) $(LIBRARY_SOURCES)
+LIBRARY_SOURCES = $(sort $(shell find util -name '*.c') $(wildcard arch/*.c))
+TABLE_SOURCES = $(sort $(wildcard arch/*/*.c))
+SOURCES = $(COMMAND_SOURCES) $(LIBRARY_SOURCES) $(TABLE_SOURCES)
 MANUALS = $(patsubst Documentation/%.scd,$(BUILD)/man/%,$(wildcard Documentation/*.scd))
 
 # The goals of one command line run in their order, each with every core.
@@ -84,6 +85,20 @@ $(BUILD)/%.o: %.c $(BUILD)/flags | $(BUILD)/libraries-found
 	$(CCACHE) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/util/cmd/export/html.o: $(wildcard $(addprefix util/cmd/export/*.,html css js))
+
+# The built-in CPU tables are compiled by a program that runs here, even in a cross build.
+HOSTCC ?= $(if $(findstring -linux-,$(CC)),cc,$(CC))
+COMPILER_SOURCES = $(TABLE_SOURCES) $(addprefix arch/,cpuid.c metric.c schema.c table.c) \
+		   $(addprefix util/base/,error.c hashmap.c hugealloc.c memory.c str.c strbuf.c utf8.c vector.c)
+
+$(BUILD)/built-in.tables: $(COMPILER_SOURCES) $(wildcard arch/*.h arch/*/*.h util/base/*.h)
+	$(call say,GEN)
+	mkdir -p $(@D)
+	$(HOSTCC) -I. -Iutil -D_GNU_SOURCE -std=c17 $(WARNINGS) -o $@.compile $(COMPILER_SOURCES) -lm
+	$@.compile >$@
+
+$(BUILD)/util/pmu/host/tables.o: $(BUILD)/built-in.tables
+$(BUILD)/util/pmu/host/tables.o: private ALL_CFLAGS += -Wa,-I$(BUILD)
 
 # Rewritten only when the compiler or its flags change, and then everything is built again.
 $(BUILD)/flags: export FLAGS = $(filter-out -Werror,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS))

@@ -302,12 +302,12 @@ static int run_compare(const void *parsed, struct operands operands, struct erro
 					[LIMIT_UNDECIDED] = EXIT_UNDECIDED,
 					[LIMIT_EXCEEDED] = EXIT_FAILURE };
 	const struct compare_options *options = parsed;
-	OWNED(host) *host = host_new();
+	OWNED(host) *host = host_new_described(err);
 	SCOPED(compare_plan) plan = { 0 };
 	SCOPED(comparison) comparison = { 0 };
 	SCOPED(output) output = { 0 };
 
-	if (!make_plan(options, operands, host, &plan, &comparison, err) ||
+	if (!host || !make_plan(options, operands, host, &plan, &comparison, err) ||
 	    !output_open(&output, options->output, stdout, RESULT_REPLACE, err))
 		return EXIT_OWN_FAILURE;
 

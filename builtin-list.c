@@ -8,7 +8,7 @@
 
 struct list_options {
 	const char *model, *pmu, *topic;
-	bool json, explain, sampling;
+	bool json, explain, sampling, deprecated;
 };
 
 #define FIELD(name) OPT_FIELD(struct list_options, name)
@@ -23,13 +23,14 @@ static const struct option_spec list_option_specs[] = {
 	{ 0, "pmu", "PMU", "list only the events of this PMU", FIELD(pmu) },
 	{ 0, "unit", OPT_ALIAS },
 	{ 0, "topic", "TOPIC", "list only this topic, or subsystem of tracepoints", FIELD(topic) },
+	{ 0, "deprecated", NULL, "list deprecated events too", FIELD(deprecated) },
 	OPT_VERBOSE,
 	/* clang-format off */
 	OPT_REFUSED(0, "details", .instead = "--explain shows the encoding"),
 	OPT_REFUSED(0, "raw-dump", .instead = "--json prints for programs"),
 	OPT_REFUSED(0, "cputype", .instead = "--pmu chooses a PMU, such as cpu_atom"),
 	OPT_REFUSED('d', "desc"), OPT_REFUSED(0, "no-desc"), OPT_REFUSED(0, "long-desc"),
-	OPT_REFUSED(0, "deprecated"), OPT_REFUSED(0, "debug"), OPT_REFUSED('o', "output"),
+	OPT_REFUSED(0, "debug"), OPT_REFUSED('o', "output"),
 	/* clang-format on */
 	{ 0 },
 };
@@ -68,7 +69,8 @@ static bool explain(const struct list_options *options, struct operands specs, s
 static bool browse(const struct list_options *options, struct operands patterns, struct host *host,
 		   const struct notes *model_notes, struct error *err)
 {
-	struct catalog_query query = { patterns.at, patterns.len, options->pmu, options->topic };
+	struct catalog_query query = { patterns.at, patterns.len, options->pmu, options->topic,
+				       options->deprecated };
 	SCOPED(probed_catalog) probed = { .folded = catalog_query_is_empty(&query) &&
 						    !options->json };
 	SCOPED(output) output = { .text = terminal_output(stdout) };
@@ -76,6 +78,7 @@ static bool browse(const struct list_options *options, struct operands patterns,
 	notes_append(&probed.notes, model_notes);
 	if (!catalog_search(&probed.catalog, &query, host, &probed.notes, err))
 		return false;
+	notes_append(&probed.notes, &host_tables(host)->notes);
 	probed_catalog_probe(&probed, host);
 	vector_for_each(const struct event_list, events, &probed.lists)
 		simulate_hint_note(
@@ -109,10 +112,10 @@ static bool check_usage(const struct list_options *options, struct operands oper
 static int run_list(const void *parsed, struct operands operands, struct error *err)
 {
 	const struct list_options *options = parsed;
-	OWNED(host) *host = host_new();
+	OWNED(host) *host = host_new_described(err);
 	SCOPED(notes) notes = { 0 };
 
-	if (!check_usage(options, operands, err) ||
+	if (!host || !check_usage(options, operands, err) ||
 	    (options->model && !host_set_model(host, options->model, &notes, err)))
 		return EXIT_USAGE;
 	if (options->explain)

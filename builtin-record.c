@@ -304,7 +304,10 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	if (str_equal(path, "-") && !open_stream(&stream, err))
 		return EXIT_OWN_FAILURE;
 
-	OWNED(host) *host = host_new();
+	OWNED(host) *host = host_new_described(err);
+	if (!host)
+		return EXIT_OWN_FAILURE;
+
 	bool simulated = simulate_options_given(&options->simulation);
 	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
 	struct sampler_request request = { .events = &events, .off_cpu = options->off_cpu };

@@ -27,7 +27,7 @@ struct stat_options {
 	struct simulate_options simulate;
 	const char *separator;
 	const char *output;
-	bool json, append, null, strict;
+	bool no_merge, json, append, null, strict;
 	uint32_t runs;
 	int verbosity;
 };
@@ -48,6 +48,9 @@ static bool parse_separator(void *parsed, const char *text, struct error *err)
 
 static const struct option_spec stat_option_specs[] = {
 	{ OPT_GROUP(struct stat_options, events, event_option_specs) },
+	{ 0, "cputype", "KIND", "on a hybrid CPU, count only on this kind of core",
+	  FIELD(events.cputype) },
+	{ 0, "no-merge", NULL, "a row for each uncore box and each kind of core", FIELD(no_merge) },
 	{ OPT_GROUP(struct stat_options, metrics, metric_option_specs) },
 	{ OPT_GROUP(struct stat_options, target, target_option_specs) },
 	{ OPT_GROUP(struct stat_options, tasks, task_option_specs) },
@@ -76,11 +79,11 @@ static const struct option_spec stat_option_specs[] = {
 	OPT_REFUSED(0, "pfm-events", .instead = "-e takes libpfm4's names"),
 	OPT_REFUSED(0, "table", .instead = "'pmt compare --json' gives every run's values"),
 	OPT_REFUSED('b', "bpf-prog"), OPT_REFUSED('G', "cgroup"), OPT_REFUSED('S', "sync"),
-	OPT_REFUSED('T', "transaction"), OPT_REFUSED(0, "bpf-counters"), OPT_REFUSED(0, "cputype"),
+	OPT_REFUSED('T', "transaction"), OPT_REFUSED(0, "bpf-counters"),
 	OPT_REFUSED(0, "for-each-cgroup"), OPT_REFUSED(0, "hybrid-merge"),
 	OPT_REFUSED(0, "interval-clear"), OPT_REFUSED(0, "iostat"),
 	OPT_REFUSED(0, "metric-no-group"), OPT_REFUSED(0, "metric-no-merge"),
-	OPT_REFUSED(0, "metric-only"), OPT_REFUSED(0, "no-csv-summary"), OPT_REFUSED(0, "no-merge"),
+	OPT_REFUSED(0, "metric-only"), OPT_REFUSED(0, "no-csv-summary"),
 	OPT_REFUSED(0, "no-scale"), OPT_REFUSED(0, "per-cache"), OPT_REFUSED(0, "per-cluster"),
 	OPT_REFUSED(0, "per-die"), OPT_REFUSED(0, "percore-show-thread"), OPT_REFUSED(0, "post"),
 	OPT_REFUSED(0, "pre"), OPT_REFUSED(0, "quiet"), OPT_REFUSED(0, "scale"),
@@ -218,6 +221,7 @@ static bool make_plan(const struct stat_options *options, char *const *argv, str
 		request->producer = simulated_counting(&plan->caches);
 		defaults = &simulated_stat_events;
 	}
+	plan->events.splits_boxes = options->no_merge;
 	request->counters.events = &plan->events;
 	request->counters.strict = options->strict;
 	if (!metric_options_resolve_events(&options->metrics, &options->events, defaults,
@@ -339,7 +343,10 @@ static int run_stat(const void *parsed, struct operands operands, struct error *
 	if (!check_usage(options, operands, err))
 		return EXIT_OWN_FAILURE;
 
-	OWNED(host) *host = host_new();
+	OWNED(host) *host = host_new_described(err);
+	if (!host)
+		return EXIT_OWN_FAILURE;
+
 	int status = count_command(options, operands.at, view, host, err);
 
 	read_error_hint(host_read_error(host), err);

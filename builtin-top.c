@@ -86,12 +86,12 @@ static int show(const struct collector_request *request, struct display *display
 static int sample(const struct top_options *options, const struct target_request *wanted,
 		  struct collector_request request, struct display *display, struct error *err)
 {
-	OWNED(host) *host = host_new();
+	OWNED(host) *host = host_new_described(err);
 	SCOPED(event_list) events = { .sampling = true };
 	SCOPED(recording) recording = { 0 };
 	struct sampler_request sampling = { .events = &events };
 
-	if (!sampling_options_resolve(&options->sampling, &sampling, err) ||
+	if (!host || !sampling_options_resolve(&options->sampling, &sampling, err) ||
 	    !event_options_resolve(&options->events, "cycles", host, &events, err))
 		return EXIT_OWN_FAILURE;
 	recording_describe_host(&recording, host_cpu(host));

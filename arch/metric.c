@@ -1,76 +1,40 @@
-/* The metrics that use generic events, and the list of all metric sets. */
+/* Looks names up in a metric set. */
 #include "arch/metric.h"
 
-#include <stddef.h>
+#include "base/str.h"
 
-#define MISS_RATIO(prefix, misses, accesses, what)                                       \
-	{                                                                                \
-		prefix "_miss_ratio", misses " / " accesses, "%", what, .record = misses \
-	}
-#define MPKI(prefix, misses, what)                                                   \
-	{                                                                            \
-		prefix "_mpki", "1000 * " misses " / instructions", "per 1000 insn", \
-			what " per thousand instructions", .record = misses          \
-	}
+const struct metric *metric_set_find(const struct metric_set *set, const char *name)
+{
+	metric_set_for_each(metric, set)
+		if (metric_set_has(set, metric) && str_equal_nocase(metric->name, name))
+			return metric;
+	return NULL;
+}
 
-/* task-clock is in milliseconds. */
-static const struct metric generic_metrics[] = {
-	{ "ipc", "instructions / cycles", "insn per cycle", "instructions per cycle" },
-	{ "cpi", "cycles / instructions", "cycles per insn", "cycles per instruction" },
-	{ "frequency", "cycles / task-clock / 1000000", "GHz", "clock rate while on a CPU" },
-	{ "cpus_utilized", "task-clock / 1000 / #elapsed", "CPUs", "CPU time over elapsed time" },
+const struct metric_event *metric_set_event(const struct metric_set *set, const char *name)
+{
+	for (const struct metric_event *event = set->events; event && event->name; event++)
+		if (str_equal(event->name, name))
+			return event;
+	return NULL;
+}
 
-	MISS_RATIO("branch", "branch-misses", "branches", "branches that were mispredicted"),
-	MISS_RATIO("cache", "cache-misses", "cache-references",
-		   "cache references that missed; the level depends on the CPU"),
-	MISS_RATIO("l1d", "L1-dcache-load-misses", "L1-dcache-loads",
-		   "loads that missed the L1 data cache"),
-	MISS_RATIO("l1i", "L1-icache-load-misses", "L1-icache-loads",
-		   "fetches that missed the L1 instruction cache"),
-	MISS_RATIO("llc", "LLC-load-misses", "LLC-loads",
-		   "loads from the last-level cache that missed it"),
-	MISS_RATIO("dtlb", "dTLB-load-misses", "dTLB-loads", "loads that missed the data TLB"),
-	MISS_RATIO("itlb", "iTLB-load-misses", "iTLB-loads",
-		   "instruction TLB misses over iTLB-loads, which on x86 are second-level hits"),
+bool metric_is_in_group(const struct metric *metric, const char *group)
+{
+	size_t length = strlen(group);
 
-	MPKI("branch", "branch-misses", "mispredicted branches"),
-	MPKI("cache", "cache-misses", "cache misses"),
-	MPKI("l1d", "L1-dcache-load-misses", "L1 data cache load misses"),
-	MPKI("l1i", "L1-icache-load-misses", "L1 instruction cache misses"),
-	MPKI("llc", "LLC-load-misses", "last-level cache load misses"),
-	MPKI("dtlb", "dTLB-load-misses", "data TLB load misses"),
-	MPKI("itlb", "iTLB-load-misses", "instruction TLB misses"),
+	for (const char *at = metric->groups; at; at = strchr(at, ';') ? strchr(at, ';') + 1 : NULL)
+		if (length && strncasecmp(at, group, length) == 0 && strchr(";", at[length]))
+			return true;
+	return false;
+}
 
-	{ "faults_per_second", "page-faults / #elapsed", "/sec", "page faults per elapsed second",
-	  .record = "page-faults" },
-	{ "switches_per_second", "context-switches / #elapsed", "/sec",
-	  "context switches per elapsed second", .record = "context-switches" },
-	{ "migrations_per_second", "cpu-migrations / #elapsed", "/sec",
-	  "moves to another CPU per elapsed second", .record = "cpu-migrations" },
-	{ 0 },
-};
+unsigned metric_set_depth(const struct metric_set *set)
+{
+	unsigned depth = 0;
 
-static const struct metric_set generic_set = {
-	.name = "generic",
-	.title = "any CPU",
-	.metrics = generic_metrics,
-};
-
-extern const struct metric_set haswell_set, icelake_set, golden_cove_set, slots_level2_set,
-	slots_set, gracemont_set, zen4_set, zen5_set;
-extern const struct metric_set neoverse_v1_set, neoverse_n2_early_set, neoverse_v2_set,
-	arm_slots_set, neoverse_n1_set, arm_stalls_set;
-extern const struct metric_set power7_set;
-
-/* A set for known CPUs comes before the one that its features alone would select. */
-const struct metric_set *const metric_sets[] = {
-	&haswell_set,	  &icelake_set,
-	&golden_cove_set, &slots_level2_set,
-	&slots_set,	  &gracemont_set,
-	&zen4_set,	  &zen5_set,
-	&neoverse_v1_set, &neoverse_n2_early_set,
-	&neoverse_v2_set, &arm_slots_set,
-	&neoverse_n1_set, &arm_stalls_set,
-	&power7_set,	  &zen_set,
-	&generic_set,	  NULL,
-};
+	metric_set_for_each(metric, set)
+		if (metric_set_has(set, metric))
+			depth = MAX(depth, metric->level);
+	return depth;
+}

@@ -6,13 +6,7 @@
  *	A if CONDITION else B	or	and	< <= > >= == !=		+ -	* /	-A
  *	(A)  1.5  0x10  min(A, B)  max(A, B)  NAME
  *
- *	#smt_on		1 if cores run several threads now, else 0
- *	#core_wide	1 if every thread of each core is measured, and they are summed
- *	#slots		the core PMU's caps/slots
- *	#cpus		how many are online
- *	#elapsed	seconds
- *	permitted(EVENT)	0 if the kernel denies this user the event, else 1
- *	flagged(METRIC)		1 if it was chosen too and its `flag` holds, else 0
+ *	#CONSTANT  has(EVENT)  boxes(EVENT)  permitted(EVENT)  flagged(METRIC)  unknown('REASON')
  *
  * A NAME is a term, an event or a metric of the same set, in that order, or else an event as typed
  * after -e. It may hold '-', '.' and ':', so a minus needs spaces. A metric's name stands for its
@@ -35,6 +29,11 @@ struct metric {
 	const char *flag; /* a formula that says it deserves attention; it opens no events */
 	const char *meaning; /* one line: what to conclude if it is the bottleneck */
 	const char *record; /* the event that finds the code at fault; valid in PMU/.../ too */
+	const char *groups; /* other names for -M that choose it, between semicolons */
+	const char *alias; /* another name of its own */
+	const char *defect; /* why `formula`, which is then the vendor's text, cannot be evaluated */
+	double scale; /* from the formula's value to `unit`; 0 for none */
+	bool overlaps; /* it counts time that its siblings count too, so it is no bottleneck */
 };
 
 /* A named part of formulas, which is neither listed nor shown. */
@@ -54,23 +53,10 @@ struct metric_event {
 	bool is_free; /* it takes no counter, and opens only in the first group, as topdown-* do */
 };
 
-/* Ranges include both ends; a last value of 0 means the first alone. */
-struct metric_cpus {
-	enum arch arch;
-	const char *vendor; /* NULL for any */
-	uint32_t family; /* 0 for any */
-	uint32_t model, last_model; /* both 0 for any */
-	uint32_t stepping, last_stepping;
-	bool stepping_matters; /* set it for the range to apply */
-};
-
 struct metric_set {
-	const char *name; /* "haswell" */
 	const char *title; /* "Intel Haswell" */
 
-	/* It applies to each core PMU for which all of these hold; with none, to the host. */
-	const struct metric_cpus *cpus; /* any of them */
-	const char *pmu; /* "cpu_atom" */
+	/* It applies to each core PMU of its table's CPUs that has these; with none, to the host. */
 	const char *const *aliases; /* files that the PMU's events/ must have */
 	bool needs_slots; /* caps/slots is there, and not 0 */
 
@@ -90,10 +76,23 @@ struct metric_set {
 	const char *clock;
 };
 
-/*
- * Ends in NULL. Of the sets that apply to a PMU, the first with a tree gives the tree, and hides
- * the later sets that have one. Otherwise the first that has a name gives the metric.
- */
-extern const struct metric_set *const metric_sets[];
-/* The set whose `cpus` lists every AMD Zen. */
-extern const struct metric_set zen_set;
+/* Both return NULL if the set lacks the name. Only metric names ignore case. */
+const struct metric *metric_set_find(const struct metric_set *set, const char *name);
+const struct metric_event *metric_set_event(const struct metric_set *set, const char *name);
+/* Whether `group`, in any letter case, is one of its `groups`. */
+bool metric_is_in_group(const struct metric *metric, const char *group);
+/* The deepest level of the set's TopDown tree, or 0 if it has no tree. */
+unsigned metric_set_depth(const struct metric_set *set);
+
+static inline bool metric_set_has(const struct metric_set *set, const struct metric *metric)
+{
+	return !set->last_level || metric->level <= set->last_level;
+}
+
+#define metric_set_for_each(item, set) \
+	for (const struct metric *item = (set)->metrics; (item) && (item)->name; (item)++)
+
+static inline bool metric_is_percentage(const struct metric *metric)
+{
+	return metric->unit && strcmp(metric->unit, "%") == 0;
+}

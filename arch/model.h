@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-#include "arch/arch.h"
+#include "arch/cpuid.h"
 
 enum topic {
 	TOPIC_OTHER,
@@ -26,9 +26,11 @@ enum topic {
 };
 
 /* The counters that can count an event, as a set. 0 means any general counter. */
+#define MAX_GENERAL_COUNTERS 16
 #define GENERAL(n) (1U << (n))
-#define FIXED(n) (1U << (16 + (n)))
+#define FIXED(n) (1U << (MAX_GENERAL_COUNTERS + (n)))
 
+/* Files of tables store these numbers. */
 enum model_flag {
 	MASK_DEFAULT = 1 << 0, /* applies when no mask of its group is named */
 	MASK_ALONE = 1 << 1, /* combines with no other mask of its group */
@@ -39,6 +41,8 @@ enum model_flag {
 	ENTRY_TAKEN_ALONE = 1 << 6, /* other general counters are not reliable beside it */
 	ENTRY_NODE_WIDE = 1 << 7, /* counts the work of every core of the node */
 	ENTRY_USER_ONLY = 1 << 8, /* the name, and not its code, leaves the kernel out */
+	ENTRY_DEPRECATED = 1 << 9, /* the vendor advises against it */
+	ENTRY_EXPERIMENTAL = 1 << 10, /* the vendor has not validated it */
 };
 
 /*
@@ -112,13 +116,6 @@ struct cpu_model {
 	const struct model_file *formats, *aliases;
 };
 
-/* Ends in NULL. */
-extern const struct cpu_model *const cpu_models[];
-
-/* NULL if there is no table for this CPU. */
-const struct cpu_model *cpu_model_detect(const struct cpu_identity *cpu);
-/* Ignores case. */
-const struct cpu_model *cpu_model_find(const char *name);
 const char *topic_name(enum topic topic);
 
 static inline bool cpu_model_has(const struct cpu_model *model, variant_set variants)

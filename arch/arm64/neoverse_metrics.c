@@ -1,9 +1,7 @@
 /* TopDown level 1 for Arm: the architectural formulas, and Arm's corrections for Neoverse cores. */
-#include "arch/topdown.h"
+#include "arch/builtin/topdown.h"
 
 /* clang-format off */
-
-#define ARM(part) ARCH_ARM64, .family = 0x41, .model = (part)
 
 static const struct metric_event events[] = {
 	{ "cpu_cycles", 0x11, .counters = FIXED(0) },
@@ -53,34 +51,24 @@ static const struct metric slots_metrics[] = {
 			 "op_retired")
 
 const struct metric_set neoverse_v1_set = {
-	.name = "neoverse-v1",
 	.title = "Arm Neoverse V1",
-	.cpus = (const struct metric_cpus[]){ { ARM(0xd40) }, { 0 } },
 	.terms = TERMS(CYCLES_PER_MISPREDICT(4), "0", "0"),
 	SLOTS_TREE,
 };
 
 const struct metric_set neoverse_n2_early_set = {
-	.name = "neoverse-n2-r0p2",
 	.title = "Arm Neoverse N2 before r0p3",
-	.cpus = (const struct metric_cpus[]){
-		{ ARM(0xd49), .stepping_matters = true, .last_stepping = 0x02 },
-		{ 0 },
-	},
 	.terms = TERMS(CYCLES_PER_MISPREDICT(1), CYCLES_PER_MISPREDICT(3), "cpu_cycles"),
 	SLOTS_TREE,
 };
 
 const struct metric_set neoverse_v2_set = {
-	.name = "neoverse-n2-v2",
 	.title = "Arm Neoverse N2 or V2",
-	.cpus = (const struct metric_cpus[]){ { ARM(0xd49) }, { ARM(0xd4f) }, { 0 } },
 	.terms = TERMS(CYCLES_PER_MISPREDICT(1), CYCLES_PER_MISPREDICT(3), "0"),
 	SLOTS_TREE,
 };
 
 const struct metric_set arm_slots_set = {
-	.name = "arm-slots",
 	.title = "Arm PMUv3",
 	.terms = TERMS("0", "0", "0"),
 	SLOTS_TREE,
@@ -102,16 +90,13 @@ static const struct metric stall_metrics[] = {
 };
 
 const struct metric_set neoverse_n1_set = {
-	.name = "neoverse-n1",
 	.title = "Arm Neoverse N1",
-	.cpus = (const struct metric_cpus[]){ { ARM(0xd0c) }, { 0 } },
 	.metrics = stall_metrics,
 	COUNTERS,
 };
 
 /* For cores that count no slots, and for guests, from which KVM hides those events. */
 const struct metric_set arm_stalls_set = {
-	.name = "arm-stalls",
 	.title = "Arm PMUv3 without slot events",
 	.aliases = NAMES("stall_frontend", "stall_backend"),
 	.metrics = stall_metrics,

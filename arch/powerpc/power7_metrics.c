@@ -2,7 +2,7 @@
  * IBM's breakdown of POWER7's cycles per instruction. Each node is a share of the run cycles.
  * Level 1 reaches down to the execution units. The thresholds are pmt's own.
  */
-#include "arch/topdown.h"
+#include "arch/builtin/topdown.h"
 
 /* clang-format off */
 
@@ -172,16 +172,8 @@ static const struct metric metrics[] = {
 	{ 0 },
 };
 
-static const struct metric_cpus cpus[] = {
-	{ ARCH_POWERPC, .model = 0x3f },
-	{ ARCH_POWERPC, .model = 0x4a },
-	{ 0 },
-};
-
 const struct metric_set power7_set = {
-	.name = "power7",
 	.title = "IBM POWER7",
-	.cpus = cpus,
 	.metrics = metrics,
 	.events = events,
 	.total = "cpi",

@@ -1,5 +1,5 @@
 /* TopDown for Intel Haswell, after Intel's TMA 5.1. The core issues four micro-ops per cycle. */
-#include "arch/topdown.h"
+#include "arch/builtin/topdown.h"
 
 #define FIRST_FOUR (GENERAL(0) | GENERAL(1) | GENERAL(2) | GENERAL(3))
 
@@ -96,17 +96,8 @@ static const struct metric metrics[] = {
 	{ 0 },
 };
 
-static const struct metric_cpus cpus[] = {
-	{ ARCH_X86_64, "GenuineIntel", 6, 0x3c },
-	{ ARCH_X86_64, "GenuineIntel", 6, 0x3f },
-	{ ARCH_X86_64, "GenuineIntel", 6, 0x45, 0x46 },
-	{ 0 },
-};
-
 const struct metric_set haswell_set = {
-	.name = "haswell",
 	.title = "Intel Haswell",
-	.cpus = cpus,
 	.metrics = metrics,
 	.terms = terms,
 	.events = events,

@@ -2,11 +2,10 @@
  * TopDown for Intel cores from Ice Lake on, which classify their own slots. The kernel offers the
  * classes as topdown-* events. The corrections for known models are those that perf applies.
  */
-#include "arch/topdown.h"
+#include "arch/builtin/topdown.h"
 
 /* clang-format off */
 
-#define INTEL(...) { ARCH_X86_64, "GenuineIntel", 6, __VA_ARGS__ }
 #define CLASS(name) { name, .alias = name, .is_free = true }
 
 #define LEVEL1_ALIASES \
@@ -94,26 +93,8 @@ static const struct metric slots_metrics[] = {
 	{ 0 },
 };
 
-static const struct metric_cpus icelake_cpus[] = {
-	INTEL(0x6a), INTEL(0x6c), INTEL(0x7d, 0x7e), /* Ice Lake */
-	INTEL(0x8c, 0x8d), /* Tiger Lake */
-	INTEL(0xa7), /* Rocket Lake */
-	{ 0 },
-};
-
-#define ALDER_AND_RAPTOR_LAKE INTEL(0x97), INTEL(0x9a), INTEL(0xb7), INTEL(0xba), INTEL(0xbf)
-
-static const struct metric_cpus golden_cove_cpus[] = {
-	ALDER_AND_RAPTOR_LAKE,
-	INTEL(0x8f), /* Sapphire Rapids */
-	INTEL(0xcf), /* Emerald Rapids */
-	{ 0 },
-};
-
 const struct metric_set icelake_set = {
-	.name = "icelake",
 	.title = "Intel Ice Lake",
-	.cpus = icelake_cpus,
 	.aliases = NAMES("slots", LEVEL1_ALIASES),
 	.metrics = slots_metrics,
 	.last_level = 1,
@@ -123,9 +104,7 @@ const struct metric_set icelake_set = {
 };
 
 const struct metric_set golden_cove_set = {
-	.name = "golden-cove",
 	.title = "Intel Golden Cove",
-	.cpus = golden_cove_cpus,
 	.aliases = NAMES("slots", LEVEL1_ALIASES, LEVEL2_ALIASES),
 	.metrics = slots_metrics,
 	.terms = golden_cove_terms,
@@ -134,7 +113,6 @@ const struct metric_set golden_cove_set = {
 };
 
 const struct metric_set slots_level2_set = {
-	.name = "intel-slots-2",
 	.title = "Intel Sapphire Rapids or later",
 	.aliases = NAMES("slots", LEVEL1_ALIASES, LEVEL2_ALIASES),
 	.metrics = slots_metrics,
@@ -144,7 +122,6 @@ const struct metric_set slots_level2_set = {
 };
 
 const struct metric_set slots_set = {
-	.name = "intel-slots",
 	.title = "Intel Ice Lake or later",
 	.aliases = NAMES("slots", LEVEL1_ALIASES),
 	.metrics = slots_metrics,
@@ -177,16 +154,8 @@ static const struct metric gracemont_metrics[] = {
 	{ 0 },
 };
 
-static const struct metric_cpus gracemont_cpus[] = {
-	ALDER_AND_RAPTOR_LAKE,
-	INTEL(0xbe), /* Alder Lake-N, which has only these */
-	{ 0 },
-};
-
 const struct metric_set gracemont_set = {
-	.name = "gracemont",
 	.title = "Intel Gracemont",
-	.cpus = gracemont_cpus,
 	.aliases = NAMES(LEVEL1_ALIASES),
 	.metrics = gracemont_metrics,
 	.terms = gracemont_terms,

@@ -1,9 +1,7 @@
 /* AMD's pipeline utilisation for Zen 4 and Zen 5, with the nodes named as on other CPUs. */
-#include "arch/topdown.h"
+#include "arch/builtin/topdown.h"
 
 /* clang-format off */
-
-#define AMD(...) { ARCH_X86_64, "AuthenticAMD", __VA_ARGS__ }
 
 #define SHARED_EVENTS								\
 	{ "ls_not_halted_cyc", 0x76 },						\
@@ -86,24 +84,8 @@ static const struct metric_term zen5_terms[] = {
 static const struct metric zen4_metrics[] = ZEN_METRICS("r1060001a0", "r96");
 static const struct metric zen5_metrics[] = ZEN_METRICS("r1080001a0", "r19f");
 
-/* The model ranges are the kernel's. The rest of family 0x19 is Zen 3, and of 0x1a, Zen 6. */
-static const struct metric_cpus zen4_cpus[] = {
-	AMD(0x19, 0x10, 0x1f),
-	AMD(0x19, 0x60, 0xaf),
-	{ 0 },
-};
-
-static const struct metric_cpus zen5_cpus[] = {
-	AMD(0x1a, 0x00, 0x2f),
-	AMD(0x1a, 0x40, 0x4f),
-	AMD(0x1a, 0x60, 0x7f),
-	{ 0 },
-};
-
 const struct metric_set zen4_set = {
-	.name = "zen4",
 	.title = "AMD Zen 4",
-	.cpus = zen4_cpus,
 	.metrics = zen4_metrics,
 	.terms = zen4_terms,
 	.events = zen4_events,
@@ -113,9 +95,7 @@ const struct metric_set zen4_set = {
 };
 
 const struct metric_set zen5_set = {
-	.name = "zen5",
 	.title = "AMD Zen 5",
-	.cpus = zen5_cpus,
 	.metrics = zen5_metrics,
 	.terms = zen5_terms,
 	.events = zen5_events,
@@ -132,10 +112,6 @@ static const struct metric zen_metrics[] = {
 };
 
 const struct metric_set zen_set = {
-	.name = "zen",
 	.title = "AMD Zen",
-	.cpus = (const struct metric_cpus[]){
-		AMD(0x17), AMD(0x19), AMD(0x1a), { ARCH_X86_64, "HygonGenuine", 0x18 }, { 0 },
-	},
 	.metrics = zen_metrics,
 };

@@ -258,6 +258,8 @@ static void mark_input(struct profile *profile, const char *path)
 
 static void name_raw_events(struct profile *profile, const struct recording *recording)
 {
+	OWNED(host) *host = host_new_with_cpu(&recording->cpu);
+
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const struct perf_event_attr *attr = &recording->evlist.events.at[i].attr;
 		struct profile_event *event = &profile->events.at[i];
@@ -267,8 +269,7 @@ static void name_raw_events(struct profile *profile, const struct recording *rec
 		if (attr->type != PERF_TYPE_RAW || event->name[0] != 'r' ||
 		    !parse_digits(event->name + 1, strcspn(event->name + 1, ":"), 16, &code))
 			continue;
-		decoding_init(&decoding, cpu_model_detect(&recording->cpu), attr->config,
-			      attr->config1);
+		decoding_init_on(&decoding, host, NULL, attr->config, attr->config1);
 		event->meaning = arena_strdup(&profile->arena, decoding.spec);
 	}
 }

@@ -1,6 +1,7 @@
 /* The options -e, --filter and --model. */
 #include "cmd/common/event_options.h"
 
+#include "base/str.h"
 #include "pmu/event/parse_events.h"
 #include "pmu/event/slots.h"
 
@@ -31,10 +32,32 @@ const struct option_spec event_option_specs[] = {
 	{ 0 },
 };
 
+/* As in perf, "atom" will do for "cpu_atom". */
+static const struct pmu *find_cputype(const char *name, struct host *host, struct error *err)
+{
+	OWNED_MEMORY char *prefixed = xasprintf("cpu_%s", name);
+	SCOPED(strbuf) names = { 0 };
+
+	vector_for_each(const struct pmu, pmu, host_pmus(host)) {
+		if (!pmu->is_core)
+			continue;
+		if (str_equal_nocase(pmu->name, name) || str_equal_nocase(pmu->name, prefixed))
+			return pmu;
+		strbuf_add_item(&names, ", ", pmu->name);
+	}
+	error_set(err, 0, "--cputype: this machine has no kind of core '%s'", name);
+	if (names.len)
+		error_hint(err, "it has %s", names.at);
+	return NULL;
+}
+
 bool event_options_resolve(const struct event_options *options, const char *defaults,
 			   struct host *host, struct event_list *events, struct error *err)
 {
 	if (options->model && !host_set_model(host, options->model, &events->notes, err))
+		return false;
+	host_note_described(host, &events->notes);
+	if (options->cputype && !(events->core_pmu = find_cputype(options->cputype, host, err)))
 		return false;
 	if (!options->lists.len)
 		return !defaults || event_list_parse(events, host, defaults, err);

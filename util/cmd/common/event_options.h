@@ -16,6 +16,7 @@ struct event_options {
 	struct strings lists;
 	VECTOR(struct event_filter) filters;
 	const char *model;
+	const char *cputype; /* set by a command that has --cputype */
 };
 
 extern const struct option_spec event_option_specs[];

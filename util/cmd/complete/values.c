@@ -47,8 +47,13 @@ static void complete_commands(struct completion *completion)
 
 static void complete_models(struct completion *completion)
 {
-	for (const struct cpu_model *const *model = cpu_models; *model; model++)
-		completion_add(completion, (*model)->name, (*model)->title);
+	OWNED(host) *host = host_new();
+	SCOPED(strings) names = { 0 };
+	SCOPED(strings) titles = { 0 };
+
+	host_list_models(host, &names, &titles);
+	for (size_t i = 0; i < names.len; i++)
+		completion_add(completion, names.at[i], titles.at[i]);
 }
 
 static void complete_processes(struct completion *completion)

@@ -66,10 +66,11 @@ static void add_decoded_names(struct explanation *explanation, struct host *host
 	const struct pmu *pmu = explanation->pmu;
 	struct decoding *decoding = &explanation->decoding;
 
-	/* The second PMU of a hybrid CPU gives the same codes other meanings. */
-	if (attr->type != PERF_TYPE_RAW && (!pmu || !pmu->is_core || host_is_hybrid(host)))
+	if (attr->type != PERF_TYPE_RAW && !pmu)
 		return;
-	decoding_init_on(decoding, host, attr->config, attr->config1);
+	decoding_init_on(decoding, host, pmu, attr->config, attr->config1);
+	if (explanation->event->entry)
+		decoding_use_entry(decoding, explanation->event->entry);
 	add_name(explanation, decoding->spec);
 	for (size_t i = 0; i < decoding->other_names.len; i++)
 		add_name(explanation, decoding->other_names.at[i]);
@@ -119,7 +120,10 @@ static bool is_unused_overlay(const struct pmu_format *format,
 {
 	const struct pmu_format *event = pmu_format_named(explanation->pmu, "event");
 	uint64_t code = event ? pmu_format_get(event, &explanation->event->attr) : 0;
-	const char *meant = code == 0xcd ? "ldlat" : code == 0xc6 ? "frontend" : "offcore_rsp";
+	bool is_offcore = code == 0xb7 || code == 0xbb || code == 0x2a || code == 0x2b;
+	const char *meant = code == 0xcd || code == 0xd0 ? "ldlat" :
+			    is_offcore			 ? "offcore_rsp" :
+							   "frontend";
 
 	return format->word == 1 && !str_equal(format->name, meant) &&
 	       pmu_format_named(explanation->pmu, meant);

@@ -17,8 +17,10 @@ struct status {
 	const char *reason;
 };
 
-static struct status status_of(const struct counter *probe)
+static struct status status_of(const struct catalog_entry *entry, const struct counter *probe)
 {
+	if (entry->defect)
+		return (struct status){ "unsupported", "no", STYLE_DIM, false, entry->defect };
 	if (!probe)
 		return (struct status){ "untried", "?", STYLE_DIM };
 	if (probe->state == COUNTER_UNSUPPORTED)
@@ -68,15 +70,24 @@ static void add_indented(struct table *table, const char *prefix, const char *te
 	table_add_text(table, whole)->indent = 2;
 }
 
+static bool has_flag(const struct catalog_entry *entry, uint16_t flag)
+{
+	return entry->vendor_event && entry->vendor_event->flags & flag;
+}
+
 static void add_meaning(struct table *table, const struct catalog_entry *entry)
 {
 	SCOPED(strbuf) meaning = { 0 };
 
 	if (entry->only_on)
 		strbuf_printf(&meaning, "(%s only)", entry->only_on);
+	if (entry->vendor_event && str_after(entry->pmu, "cpu_"))
+		strbuf_printf(&meaning, "%s(%s)", meaning.len ? " " : "", entry->pmu);
+	if (has_flag(entry, ENTRY_DEPRECATED))
+		strbuf_add_item(&meaning, " ", "(deprecated)");
 	if (entry->description)
 		strbuf_add_item(&meaning, " ", entry->description);
-	if (entry->definition && !entry->metric)
+	if (entry->definition && !entry->metric && !entry->vendor_event)
 		strbuf_add_item(&meaning, " = ", entry->definition);
 	table_add_text(table, meaning.at);
 }
@@ -84,7 +95,8 @@ static void add_meaning(struct table *table, const struct catalog_entry *entry)
 /* Adds a row with a metric's formula, and on a hybrid CPU its PMU. */
 static void add_formula(struct table *table, const struct catalog_entry *entry)
 {
-	OWNED_MEMORY char *formula = xasprintf("= %s", entry->definition);
+	OWNED_MEMORY char *formula = xasprintf("%s %s", entry->defect ? "no value:" : "=",
+					       entry->defect ? entry->defect : entry->definition);
 
 	if (entry->pmu && str_after(entry->pmu, "cpu_"))
 		add_indented(table, "on ", entry->pmu, "");
@@ -98,7 +110,7 @@ static void add_rows(struct table *table, const struct section *section, size_t 
 {
 	const struct catalog_entry *entry = &section->entries[i];
 	bool tried_once = section->kind->tried_once;
-	struct status status = status_of(tried_once ? section->stand_in : own_probe(section, i));
+	struct status status = status_of(entry, tried_once ? section->stand_in : own_probe(section, i));
 
 	if (entry->mask)
 		add_indented(table, ":", entry->mask, entry->is_default ? " (default)" : "");
@@ -134,7 +146,7 @@ static void write_table(const struct section *section, const struct text_output 
 		add_rows(&table, section, i);
 	table_write_text(&table, out);
 	if (section->stand_in) {
-		struct status status = status_of(section->stand_in);
+		struct status status = status_of(section->entries, section->stand_in);
 
 		text_printf(out, STYLE_DIM, "Opens: ");
 		text_printf(out, status.style, "%s", status.word);
@@ -145,14 +157,14 @@ static void write_table(const struct section *section, const struct text_output 
 
 static void write_terms(const struct section *section, const struct text_output *out)
 {
-	const struct metric_set *written = NULL;
+	SCOPED(hashmap) written = { 0 };
 
 	for (size_t i = 0; i < section->count; i++) {
 		const struct metric_set *set = section->entries[i].metric_set;
 
-		if (set == written || !set->terms)
+		if (!set->terms || !set->terms->name ||
+		    hashmap_intern(&written, (uintptr_t)set, i) != i)
 			continue;
-		written = set;
 		text_printf(out, STYLE_PLAIN, "\n");
 		text_printf(out, STYLE_DIM, "In the formulas for %s:\n", set->title);
 		for (const struct metric_term *term = set->terms; term->name; term++)
@@ -229,7 +241,9 @@ static void write_code(struct json *json, const struct catalog_entry *entry, str
 	if (entry->has_code) {
 		json_integer(json, "type", entry->type);
 		json_hex(json, "config", entry->config);
-	} else if (event_list_parse(&list, host, entry->name, &ignored) && list.events.len == 1) {
+		if (entry->config1)
+			json_hex(json, "config1", entry->config1);
+	} else if (!entry->vendor_event && event_list_parse(&list, host, entry->name, &ignored) && list.events.len == 1) {
 		const struct perf_event_attr *attr = &list.events.at[0].attr;
 
 		json_integer(json, "type", attr->type);
@@ -245,16 +259,25 @@ static void write_code(struct json *json, const struct catalog_entry *entry, str
 static void write_metric(struct json *json, const struct catalog_entry *entry)
 {
 	const struct metric *metric = entry->metric;
+	SCOPED(arena) arena = { 0 };
+	SCOPED(strings) groups = { 0 };
 
+	str_split(metric->groups ? metric->groups : "", ";", &arena, &groups);
 	json_string(json, "formula", metric->formula);
 	json_string(json, "unit", metric->unit);
 	if (metric->level) {
 		json_integer(json, "level", metric->level);
 		json_string(json, "parent", metric->parent);
 	}
+	json_begin_array(json, "groups");
+	for (size_t i = 0; i < groups.len; i++)
+		json_string(json, NULL, groups.at[i]);
+	json_end_array(json);
+	json_string_if_set(json, "threshold", metric->flag);
 	json_begin_object(json, "terms");
 	for (const struct metric_term *term = entry->metric_set->terms; term && term->name; term++)
-		json_string(json, term->name, term->formula);
+		if (!entry->source || strstr(metric->formula, term->name))
+			json_string(json, term->name, term->formula);
 	json_end_object(json);
 }
 
@@ -263,7 +286,7 @@ static void write_object(struct json *json, const struct section *section, size_
 {
 	const struct catalog_entry *entry = &section->entries[i];
 	const struct counter *probe = own_probe(section, i);
-	struct status status = status_of(probe ? probe : section->stand_in);
+	struct status status = status_of(entry, probe ? probe : section->stand_in);
 
 	json_begin_object(json, NULL);
 	json_string(json, "name", entry->name);
@@ -285,6 +308,9 @@ static void write_object(struct json *json, const struct section *section, size_
 	}
 	if (!entry->metric)
 		write_code(json, entry, host);
+	json_string_if_set(json, "source", entry->source);
+	json_flag_if_set(json, "deprecated", has_flag(entry, ENTRY_DEPRECATED));
+	json_flag_if_set(json, "experimental", has_flag(entry, ENTRY_EXPERIMENTAL));
 	json_flag(json, "available", status.available);
 	json_string(json, "status", status.key);
 	json_string_if_set(json, "only_on", entry->only_on);

@@ -9,7 +9,6 @@
 #include "cmd/list/explanation.h"
 
 #define LABEL_WIDTH 10
-#define FIRST_FIXED_BIT 16
 
 static const struct {
 	uint16_t flag;
@@ -19,6 +18,8 @@ static const struct {
 	{ ENTRY_PRECISE_ONLY, "precise-only", "is meant only for precise sampling, with :p" },
 	{ ENTRY_TAKEN_ALONE, "taken-alone", "other general counters are unreliable beside it" },
 	{ ENTRY_NODE_WIDE, "node-wide", "counts the work of every core of the node" },
+	{ ENTRY_DEPRECATED, "deprecated", "is deprecated by its vendor" },
+	{ ENTRY_EXPERIMENTAL, "experimental", "has not been validated by its vendor" },
 };
 
 /* One counter of a list. */
@@ -130,8 +131,8 @@ static void add_counter_set(struct strbuf *text, const char *kind, uint16_t set)
 static void write_constraints(struct block *block, const struct decoding *decoding)
 {
 	add_counter_set(&block->value, "general", (uint16_t)decoding->counters);
-	add_counter_set(&block->value, "fixed", decoding->counters >> FIRST_FIXED_BIT);
-	if (!decoding->counters && decoding->event)
+	add_counter_set(&block->value, "fixed", decoding->counters >> MAX_GENERAL_COUNTERS);
+	if (!decoding->counters && (decoding->event || decoding->entry))
 		strbuf_add_text(&block->value, "any general counter");
 	end_row(block, "counters");
 	for (size_t i = 0; i < ARRAY_SIZE(traits); i++)
@@ -175,6 +176,8 @@ static void write_block(const struct subject *subject, const struct text_output 
 	else if (!str_equal(explanation->name, subject->name->spec))
 		write_row(&block, "name", explanation->name);
 	write_row(&block, "meaning", explanation->description);
+	if (explanation->decoding.entry)
+		write_row(&block, "", explanation->decoding.entry->details);
 	write_attr(&block, explanation);
 	write_constraints(&block, &explanation->decoding);
 	write_settings(&block, subject);
@@ -235,7 +238,7 @@ static void json_constraints(struct json *json, const struct decoding *decoding)
 	if (decoding->counters) {
 		json_begin_object(json, "counters");
 		json_counter_set(json, "general", (uint16_t)decoding->counters);
-		json_counter_set(json, "fixed", decoding->counters >> FIRST_FIXED_BIT);
+		json_counter_set(json, "fixed", decoding->counters >> MAX_GENERAL_COUNTERS);
 		json_end_object(json);
 	}
 	json_begin_array(json, "flags");
@@ -264,6 +267,8 @@ static void write_object(struct json *json, const struct subject *subject)
 	json_string(json, "unit", subject->name->unit);
 	json_exact_real(json, "scale", subject->name->scale);
 	json_string(json, "description", explanation->description);
+	if (explanation->decoding.entry)
+		json_string_if_set(json, "details", explanation->decoding.entry->details);
 	json_constraints(json, &explanation->decoding);
 	json_begin_array(json, "aliases");
 	for (size_t i = 0; i < explanation->other_names.len; i++)

@@ -5,7 +5,6 @@
 #include "pmu/counter/open.h"
 #include "pmu/counter/open_error.h"
 #include "pmu/event/parse_events.h"
-#include "pmu/metric/plan.h"
 
 static void probe_event(struct counter *probe, const struct event *event, struct host *host)
 {
@@ -27,14 +26,13 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 }
 
 /* On a hybrid CPU a name opens if it does on any core PMU; `only_on` then lists those PMUs. */
-static void probe_name(struct probed_catalog *probed, size_t entry, const struct event *events,
+static void probe_name(struct probed_catalog *probed, struct catalog_entry *entry, const struct event *events,
 		       size_t count, struct host *host)
 {
 	struct counter *best = vector_add(&probed->probes);
 	SCOPED(strbuf) pmus = { 0 };
 	bool lacks_part = false;
 
-	hashmap_put(&probed->probe_by_entry, entry, (uint32_t)probed->probes.len - 1);
 	for (size_t i = 0; i < count && (!i || events[i].continues_term); i++) {
 		SCOPED(counter) part = { 0 };
 
@@ -48,33 +46,43 @@ static void probe_name(struct probed_catalog *probed, size_t entry, const struct
 		*best = part;
 		part = (struct counter){ 0 };
 	}
-	if (lacks_part && pmus.len)
-		probed->catalog.entries.at[entry].only_on = arena_strdup(&probed->catalog.arena,
-									 pmus.at);
+	if (entry && lacks_part && pmus.len)
+		entry->only_on = arena_strdup(&probed->catalog.arena, pmus.at);
+}
+
+/* Opens each event of all metrics once. */
+static void survey_metrics(struct probed_catalog *probed, struct host *host)
+{
+	struct metric_request request = { .is_survey = true };
+	struct event_list *list = vector_add(&probed->lists);
+	struct error ignored = { 0 };
+
+	probed->has_survey = true;
+	probed->first_surveyed = probed->probes.len;
+	if (!metric_plan_build(&probed->survey, &request, host, list, &ignored))
+		probed->survey.chosen.len = 0;
+	vector_for_each(const struct event_name, name, &list->names)
+		probe_name(probed, NULL, &list->events.at[name->first], name->count, host);
 }
 
 /* A metric has the status of its first event that does not open, or else of its last. */
 static void probe_metric(struct probed_catalog *probed, size_t entry, struct host *host)
 {
-	const struct catalog_entry *listed = &probed->catalog.entries.at[entry];
-	struct metric_request request = { .lists = &listed->name, .list_count = 1 };
-	SCOPED(metric_plan) plan = { 0 };
-	struct event_list *list = vector_add(&probed->lists);
-	size_t earlier_probes = probed->probes.len;
-	struct error ignored = { 0 };
+	struct catalog_entry *listed = &probed->catalog.entries.at[entry];
+	SCOPED(ids) names = { 0 };
 
-	if (!metric_plan_build(&plan, &request, host, list, &ignored))
-		return;
-	vector_for_each(const struct event_name, name, &list->names) {
-		const struct event *event = &list->events.at[name->first];
-
-		if (listed->pmu && name->count == 1 && event->pmu &&
-		    !str_equal(listed->pmu, event->pmu->name))
+	if (!probed->has_survey)
+		survey_metrics(probed, host);
+	vector_for_each(const struct chosen_metric, chosen, &probed->survey.chosen) {
+		if (chosen->metric != listed->metric ||
+		    (chosen->pmu && !str_equal(chosen->pmu, listed->pmu)))
 			continue;
-		if (probed->probes.len > earlier_probes)
-			counter_release(&probed->probes.at[--probed->probes.len]);
-		probe_name(probed, entry, event, name->count, host);
-		if (vector_last(&probed->probes)->state != COUNTER_OPEN)
+		listed->defect = chosen_metric_defect(chosen);
+		metric_plan_add_names(&probed->survey, chosen, &names);
+	}
+	vector_for_each(const uint32_t, name, &names) {
+		hashmap_put(&probed->probe_by_entry, entry, probed->first_surveyed + *name);
+		if (probed->probes.at[probed->first_surveyed + *name].state != COUNTER_OPEN)
 			return;
 	}
 }
@@ -90,8 +98,24 @@ static bool probe_entry(struct probed_catalog *probed, size_t entry, struct host
 		return false;
 	}
 	vector_push(&probed->lists, list);
-	probe_name(probed, entry, list.events.at, list.events.len, host);
+	hashmap_put(&probed->probe_by_entry, entry, probed->probes.len);
+	probe_name(probed, &probed->catalog.entries.at[entry], list.events.at, list.events.len, host);
 	return true;
+}
+
+/* The survey also tried the events of metrics that are not listed. */
+static void add_notes(struct probed_catalog *probed)
+{
+	OWNED_MEMORY struct counter *shown = xcalloc(probed->probes.len, sizeof(*shown));
+	SCOPED(hashmap) seen = { 0 };
+
+	for (size_t i = 0; i < probed->catalog.entries.len; i++) {
+		uint32_t probe = hashmap_get(&probed->probe_by_entry, i);
+
+		if (probe != HASHMAP_ABSENT)
+			shown[hashmap_intern(&seen, probe, seen.len)] = probed->probes.at[probe];
+	}
+	counters_add_notes(shown, seen.len, &probed->notes);
 }
 
 void probed_catalog_probe(struct probed_catalog *probed, struct host *host)
@@ -108,7 +132,7 @@ void probed_catalog_probe(struct probed_catalog *probed, struct host *host)
 		else if (probe_entry(probed, i, host))
 			tried = kind;
 	}
-	counters_add_notes(probed->probes.at, probed->probes.len, &probed->notes);
+	add_notes(probed);
 }
 
 const struct counter *probed_catalog_counter(const struct probed_catalog *probed, size_t entry)
@@ -126,6 +150,7 @@ void probed_catalog_release(struct probed_catalog *probed)
 		event_list_release(list);
 	vector_release(&probed->probes);
 	vector_release(&probed->lists);
+	metric_plan_release(&probed->survey);
 	hashmap_release(&probed->probe_by_entry);
 	catalog_release(&probed->catalog);
 	notes_release(&probed->notes);

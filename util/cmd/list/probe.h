@@ -4,6 +4,7 @@
 #include "base/hashmap.h"
 #include "pmu/counter/counter.h"
 #include "pmu/event/catalog.h"
+#include "pmu/metric/plan.h"
 
 struct probed_catalog {
 	struct catalog catalog;
@@ -13,6 +14,10 @@ struct probed_catalog {
 	VECTOR(struct counter) probes;
 	VECTOR(struct event_list) lists;
 	struct hashmap probe_by_entry;
+	/* Every metric, once one is listed. Its names have the probes from `first_surveyed` on. */
+	struct metric_plan survey;
+	bool has_survey;
+	size_t first_surveyed;
 };
 
 /* Opens each entry, or one for all of its kind, and adds a note for each cause of failure. */

@@ -10,6 +10,8 @@
 
 #define ALL_CORE_PMUS UINT32_MAX
 #define ID_MISSING_CPU_TIME "missing CPU time"
+#define COVERS_SYSTEM "whole system"
+#define COVERS_NODE "whole node"
 #define KERNEL_ONLY_REASON "it happens only in the kernel, which is excluded"
 
 /* What holds for an event in every row. */
@@ -20,6 +22,7 @@ struct count_facts {
 	const char *covers; /* such as "whole node", if that is not the target; else NULL */
 	/* On a hybrid CPU, the hybrid_pmu_bit() of the event's PMU if it opened there; else 0. */
 	uint32_t pmu_mask;
+	bool is_unplanned; /* --drill had no need of it, so it is not shown */
 	bool system_wide; /* its times are those of CPUs, not of tasks */
 	bool user_only; /* the kernel is excluded, and the user did not ask for that */
 	unsigned exclusions; /* attr_exclusions() of what was really counted */

@@ -1,6 +1,7 @@
 /* stat's default events, and its options -d, -M, --topdown and --no-multiplex. */
 #include "cmd/stat/metric_options.h"
 
+#include "cmd/stat/drill.h"
 #include "cmd/stat/multipass.h"
 #include "pmu/counter/counter_value.h"
 #include "pmu/counter/group_probe.h"
@@ -16,8 +17,10 @@ const struct option_spec metric_option_specs[] = {
 	  FIELD(lists) },
 	{ 0, "topdown", NULL, "show where the CPU's time goes, and the bottleneck",
 	  FIELD(topdown) },
-	{ 0, "td-level", "N", "the same, down to level N of the tree", FIELD(topdown_level),
+	{ 0, "td-level", "N", "show every node of that tree down to level N", FIELD(topdown_level),
 	  .min = 1 },
+	{ 0, "drill", NULL, "with --topdown: rerun for each level, and multiplex nothing",
+	  FIELD(drill) },
 	{ 0, "no-multiplex", NULL, "rerun the command until each event had a counter throughout",
 	  FIELD(no_multiplex) },
 	{ 0 },
@@ -126,39 +129,55 @@ static bool can_run(const struct event *events, size_t count, struct host *host)
 					    pmu_is_tied_to_cpus(events->pmu) ? events->pmu : NULL));
 }
 
-static bool check_rerun(const struct run_request *run, struct error *err)
+static bool check_rerun(const char *option, const struct run_request *run, struct error *err)
 {
 	if (!run->target.argv || !run->target.argv[0]) {
-		error_set(err, 0, "--no-multiplex needs a command to run again");
+		error_set(err, 0, "%s needs a command to run again", option);
 		return error_hint(err,
 				  "add one that sets the length of each run, such as 'sleep 5'");
 	}
 	if (run->counters.task_aggr.mode != AGGR_GLOBAL) {
-		error_set(err, 0, "--no-multiplex cannot count by thread or process");
+		error_set(err, 0, "%s cannot count by thread or process", option);
 		return error_hint(err, "each run has tasks of its own: count fewer events instead");
 	}
-	if (run->timing.interval_ns)
-		return options_conflict(
-			"-I", "--no-multiplex",
-			"-I follows one run through time, and --no-multiplex joins several", err);
+	if (run->timing.interval_ns) {
+		OWNED_MEMORY char *why =
+			xasprintf("-I follows one run through time, and %s joins several", option);
+
+		return options_conflict("-I", option, why, err);
+	}
 	return true;
+}
+
+/* Rows of intervals, CPUs or tasks have a line each, which holds one level. */
+static bool descends(const struct metric_options *options, const struct run_request *run)
+{
+	return options->drill || (options->topdown && !options->topdown_level &&
+				  !run->timing.interval_ns && run->counters.cpu_aggr == AGGR_GLOBAL &&
+				  run->counters.task_aggr.mode == AGGR_GLOBAL);
 }
 
 bool metric_options_apply(const struct metric_options *options, const struct event_options *chosen,
 			  struct host *host, struct event_list *events, struct metric_plan *plan,
 			  struct run_request *run, struct error *err)
 {
-	if (options->no_multiplex && !check_rerun(run, err))
+	/* Otherwise --no-multiplex would rerun the command for every branch of the tree. */
+	bool drills = options->drill || (options->no_multiplex && descends(options, run));
+
+	if ((options->drill || options->no_multiplex) &&
+	    !check_rerun(options->drill ? "--drill" : "--no-multiplex", run, err))
 		return false;
-	if (options->no_multiplex && !events->simulated)
-		run->producer.count = multipass_count;
+	if (drills || options->no_multiplex)
+		run->producer = (struct count_producer){ drills ? drill_count : multipass_count, plan };
 	if (!wants_metrics(options))
 		return true;
 
 	struct metric_request request = {
 		.lists = options->lists.at,
 		.list_count = options->lists.len,
-		.topdown_level = MAX(options->topdown_level, (uint32_t)options->topdown),
+		.topdown_level = MAX(options->topdown_level, metric_options_want_tree(options)),
+		.descends = descends(options, run),
+		.drills = drills,
 		.can_run = events->simulated ? NULL : can_run,
 		.system_wide = run->target.kind == TARGET_CPUS,
 		.cpus = run->target.cpus.len ? &run->target.cpus : NULL,

@@ -9,7 +9,7 @@
 
 struct metric_options {
 	struct strings lists;
-	bool topdown, no_multiplex;
+	bool topdown, drill, no_multiplex;
 	uint32_t topdown_level;
 	int detail;
 };
@@ -18,7 +18,7 @@ extern const struct option_spec metric_option_specs[];
 
 static inline bool metric_options_want_tree(const struct metric_options *options)
 {
-	return options->topdown || options->topdown_level;
+	return options->topdown || options->topdown_level || options->drill;
 }
 
 /* What is counted without -e, and what each -d adds. */

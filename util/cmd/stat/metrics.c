@@ -4,11 +4,10 @@
 #include <stdio.h>
 
 #include "base/str.h"
+#include "cmd/stat/bottleneck.h"
 #include "cmd/stat/hybrid.h"
 #include "pmu/metric/plan_private.h"
 
-/* A core PMU with less than this percentage of the run has a tree, but no bottleneck. */
-#define BOTTLENECK_SHARE_MIN 20
 /* Counters are started and read one after another, so their times differ a little. */
 #define ALL_OF_THE_TIME 0.99
 
@@ -47,7 +46,8 @@ static struct metric_count read_row(const void *context, size_t index)
 	if (source->on_pmus && event_is_clock(&list->events.at[name->first]))
 		count *= part_on_pmus(source, &value);
 	return (struct metric_count){ count, .scaled = value.scaled,
-				      .user_only = value.facts.user_only };
+				      .user_only = value.facts.user_only,
+				      .covers = value.facts.pmu_mask ? NULL : value.facts.covers };
 }
 
 static uint32_t pmu_mask_of(const struct counts *counts, const struct event_name *name)
@@ -162,7 +162,8 @@ static struct metric_result compute_result(const struct metric_plan *plan, size_
 	const struct chosen_metric *chosen = &plan->chosen.at[index];
 	struct row_source chosen_pmus = choose_pmus(plan, index, counts, row);
 	struct metric_source source = { read_row, &chosen_pmus,
-					(double)counts->outcome.elapsed_ns / NS_PER_SECOND };
+					(double)counts->outcome.elapsed_ns / NS_PER_SECOND,
+					aggr_is_by_cpu(row->mode) };
 	struct metric_result result = { chosen, metric_evaluate(plan, chosen, &source) };
 	SCOPED(strbuf) cores = { 0 };
 
@@ -200,62 +201,6 @@ static int compare_results(const void *left, const void *right)
 	return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->chosen, b->chosen);
 }
 
-static bool is_child(const struct chosen_metric *node, const struct chosen_metric *parent)
-{
-	return node->metric->parent && str_equal(node->metric->parent, parent->metric->name);
-}
-
-/* Whether a node can be the bottleneck: it is flagged, or has no threshold but a `record` event. */
-static bool can_be_bottleneck(const struct metric_result *result)
-{
-	const struct metric *metric = result->chosen->metric;
-
-	return metric->flag ? result->value.is_flagged : metric->record && result->value.value > 0;
-}
-
-/* The largest candidate under `parent`, or at the top. NULL if a sibling has no value. */
-static struct metric_result *find_worst(struct metric_results *results,
-					const struct chosen_metric *tree,
-					const struct chosen_metric *parent)
-{
-	struct metric_result *worst = NULL;
-
-	vector_for_each(struct metric_result, result, results) {
-		const struct chosen_metric *node = result->chosen;
-
-		if (!metric_is_node(node) || !metrics_share_tree(node, tree) ||
-		    !(parent ? is_child(node, parent) : !node->metric->parent))
-			continue;
-		if (!result->value.is_available)
-			return NULL;
-		if (can_be_bottleneck(result) &&
-		    (!worst || result->value.value > worst->value.value))
-			worst = result;
-	}
-	return worst;
-}
-
-bool metric_tree_is_minor(const struct metric_results *results, const struct metric_result *node)
-{
-	return node->share < MIN(results->at[0].share, BOTTLENECK_SHARE_MIN);
-}
-
-static void mark_bottlenecks(struct metric_results *results)
-{
-	const struct chosen_metric *tree = NULL;
-
-	vector_for_each(const struct metric_result, result, results) {
-		if (!result->chosen->in_tree || (tree && metrics_share_tree(tree, result->chosen)))
-			continue;
-		tree = result->chosen;
-		if (metric_tree_is_minor(results, result))
-			continue;
-		for (struct metric_result *worst = find_worst(results, tree, NULL); worst;
-		     worst = find_worst(results, tree, worst->chosen))
-			worst->is_bottleneck = true;
-	}
-}
-
 static void link_totals(struct metric_results *results)
 {
 	vector_for_each(const struct metric_result, total, results) {
@@ -268,6 +213,16 @@ static void link_totals(struct metric_results *results)
 	}
 }
 
+static void drop_unshown(struct metric_results *results)
+{
+	size_t kept = 0;
+
+	vector_for_each(const struct metric_result, result, results)
+		if (result->chosen->is_asked_for || result->is_under_bottleneck)
+			results->at[kept++] = *result;
+	results->len = kept;
+}
+
 void metric_results_compute(struct metric_results *results, const struct metric_plan *plan,
 			    const struct counts *counts, const struct aggr_row *row)
 {
@@ -276,8 +231,9 @@ void metric_results_compute(struct metric_results *results, const struct metric_
 		vector_push(results, compute_result(plan, i, counts, row));
 	unify_shares(results);
 	vector_sort(results, compare_results);
+	bottleneck_mark(results);
+	drop_unshown(results);
 	link_totals(results);
-	mark_bottlenecks(results);
 }
 
 void metric_results_release(struct metric_results *results)
@@ -309,11 +265,23 @@ static bool has_value_elsewhere(const struct metric_results *results,
 	return false;
 }
 
+static void note_caveat(const struct metric_result *result, struct notes *notes)
+{
+	const struct metric_term *term = result->chosen->caveat;
+	struct note *note =
+		term ? notes_add(notes, NOTE_PARTIAL, "metric caveat", "%s", term->caveat) : NULL;
+
+	if (note && term->hint)
+		note_hint(note, "%s", term->hint);
+}
+
 void metrics_add_notes(const struct metric_plan *plan, const struct counts *counts,
 		       struct notes *notes)
 {
 	SCOPED(metric_results) results = { 0 };
 	SCOPED(strbuf) negative = { 0 };
+	SCOPED(strings) mismeasured = { 0 };
+	SCOPED(strbuf) names = { 0 };
 
 	notes_append(notes, &plan->notes);
 	metric_results_compute(&results, plan, counts, counts_total(counts));
@@ -326,10 +294,20 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 				  "%s is approximate{: its hardware events count on %s alone, and "
 				  "its other events on every core}",
 				  result->chosen->metric->name, result->cores);
+		note_caveat(result, notes);
 		if (!result->value.is_available)
 			note_missing(&results, result->value.reason, notes);
+		else if (result->value.is_mismeasured && !result->value.is_negative)
+			vector_push(&mismeasured, result->chosen->metric->name);
 		else if (result->value.is_negative)
 			strbuf_add_item(&negative, ", ", result->chosen->metric->name);
+	}
+	if (mismeasured.len) {
+		note_join_names(&mismeasured, &names);
+		notes_add(notes, NOTE_WRONG, "mismeasured metric",
+			  "%s came out far above 100%%{, so the counts or the vendor's estimate "
+			  "behind it do not hold for this run}",
+			  names.at);
 	}
 	if (negative.len)
 		notes_add(notes, NOTE_WRONG, "negative metric",
@@ -338,10 +316,15 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 
 void metric_add_record_event(const struct chosen_metric *chosen, struct strbuf *out)
 {
+	const char *event = chosen->metric->record;
+	/* A vendor's event may ask for precise samples. */
+	bool is_precise = str_ends_with(event, ":P");
+
 	if (chosen->pmu)
-		strbuf_printf(out, "%s/%s/", chosen->pmu, chosen->metric->record);
+		strbuf_printf(out, "%s/%.*s/%s", chosen->pmu, (int)strlen(event) - 2 * is_precise,
+			      event, is_precise ? "P" : "");
 	else
-		strbuf_add_text(out, chosen->metric->record);
+		strbuf_add_text(out, event);
 }
 
 struct counter_source {
@@ -373,6 +356,8 @@ bool metrics_check_counters(const struct metric_plan *plan, const struct event_l
 
 	/* Backwards, so that the error is about the first metric. */
 	for (size_t i = plan->chosen.len; i-- > 0;) {
+		if (chosen_metric_defect(&plan->chosen.at[i]))
+			continue;
 		failed = NULL;
 		metric_evaluate(plan, &plan->chosen.at[i], &source);
 		if (!failed)

@@ -97,15 +97,18 @@ static void place_group(const struct pass_planner *planner, size_t begin, size_t
 			place_together(planner, i, i + 1);
 }
 
-static bool joins_earlier_group(const struct event_list *list, const struct event_name *name)
+/* Whether a group has events both before name `first` and from it on. */
+static bool group_spans(const struct event_list *list, size_t first)
 {
-	name_events_for_each(i, name)
-		if (list->events.at[i].leader < name->first)
+	for (size_t i = list->names.at[first].first; i < list->events.len; i++)
+		if (list->events.at[i].leader < list->names.at[first].first)
 			return true;
 	return false;
 }
 
-static void plan_passes(struct passes *passes, const struct event_list *list, struct host *host)
+/* Plans the groups that hold a wanted name. */
+static void plan_passes(struct passes *passes, const struct event_list *list, const bool *is_wanted,
+			struct host *host)
 {
 	size_t count = list->events.len;
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
@@ -116,9 +119,10 @@ static void plan_passes(struct passes *passes, const struct event_list *list, st
 	for (size_t i = 0; i < count; i++)
 		attrs[i] = counting_attr(&list->events.at[i]);
 	for (size_t begin = 0, end = 1; begin < list->names.len; begin = end++) {
-		while (end < list->names.len && joins_earlier_group(list, &list->names.at[end]))
+		while (end < list->names.len && group_spans(list, end))
 			end++;
-		place_group(&planner, begin, end);
+		if (memchr(is_wanted + begin, true, end - begin))
+			place_group(&planner, begin, end);
 	}
 }
 
@@ -208,11 +212,58 @@ static bool check_request(const struct run_request *request, struct host *host, 
 	return counters != NULL;
 }
 
-static void note_passes(struct run_result *result, size_t done, size_t planned)
+bool multipass_begin(struct multipass *multipass, struct error *err)
 {
-	struct counts *counts = &result->counts;
+	const struct event_list *events = multipass->request->counters.events;
+	struct counts *counts = &multipass->result->counts;
 
-	if (result->stop_signal)
+	run_result_release(multipass->result);
+	if (!check_request(multipass->request, multipass->host, err))
+		return false;
+	counts_init(counts, events);
+	for (size_t i = 0; i < events->events.len; i++)
+		counts->facts[i] = (struct count_facts){
+			.reason = "an earlier run of the command failed or was stopped",
+			.is_unplanned = true,
+		};
+	return true;
+}
+
+static bool run_passes(struct multipass *multipass, const struct passes *passes, struct error *err)
+{
+	struct run_result *result = multipass->result;
+	const struct event_list *events = result->counts.events;
+	struct run_request each = *multipass->request;
+
+	each.producer.count = NULL;
+	multipass->planned += passes->len;
+	vector_for_each(const struct ids, pass, passes) {
+		vector_for_each(const uint32_t, name, pass)
+			name_events_for_each(i, &events->names.at[*name])
+				result->counts.facts[i].is_unplanned = false;
+		if (result->counts.outcome.exit_status || result->stop_signal)
+			continue;
+		multipass->done++;
+		if (!run_pass(each, pass, multipass->host, result, err))
+			return false;
+	}
+	return true;
+}
+
+bool multipass_add(struct multipass *multipass, const bool *is_wanted, struct error *err)
+{
+	SCOPED(passes) passes = { 0 };
+
+	plan_passes(&passes, multipass->request->counters.events, is_wanted, multipass->host);
+	return run_passes(multipass, &passes, err);
+}
+
+void multipass_end(const struct multipass *multipass)
+{
+	struct counts *counts = &multipass->result->counts;
+	size_t done = multipass->done, planned = multipass->planned;
+
+	if (multipass->result->stop_signal)
 		notes_add(&counts->notes, NOTE_WRONG, "interrupted", "stopped in run %zu of %zu",
 			  done, planned);
 	else if (counts->outcome.exit_status)
@@ -231,29 +282,23 @@ bool multipass_count(const struct run_request *request, struct host *host,
 		     struct run_result *result, struct error *err)
 {
 	const struct event_list *events = request->counters.events;
+	OWNED_MEMORY bool *all = xcalloc(events->names.len, sizeof(*all));
+	struct multipass multipass = { request, host, result };
 	struct run_request each = *request;
-	struct counts *counts = &result->counts;
 	SCOPED(passes) passes = { 0 };
-	size_t done = 0;
 
 	each.producer.count = NULL;
-	plan_passes(&passes, events, host);
-	if (passes.len == 1) {
+	memset(all, true, events->names.len);
+	plan_passes(&passes, events, all, host);
+	if (passes.len <= 1) {
 		if (!run_count(&each, host, result, err))
 			return false;
-		notes_add(&counts->notes, NOTE_DETAIL, "several runs",
+		notes_add(&result->counts.notes, NOTE_DETAIL, "several runs",
 			  "the events fit the counters together, so no extra run was needed");
 		return true;
 	}
-	run_result_release(result);
-	if (!check_request(request, host, err))
+	if (!multipass_begin(&multipass, err) || !run_passes(&multipass, &passes, err))
 		return false;
-	counts_init(counts, events);
-	for (size_t i = 0; i < events->events.len; i++)
-		counts->facts[i].reason = "an earlier run of the command failed or was stopped";
-	while (done < passes.len && !counts->outcome.exit_status && !result->stop_signal)
-		if (!run_pass(each, &passes.at[done++], host, result, err))
-			return false;
-	note_passes(result, done, passes.len);
+	multipass_end(&multipass);
 	return true;
 }

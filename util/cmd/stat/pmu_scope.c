@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "cmd/stat/counts.h"
+
 /* Names the open parts of the term that holds event `index`, if they leave out some of `cpus`. */
 static bool misses_cpus(const struct event_list *list, const struct counter *counters, size_t index,
 			const struct cpuset *cpus, struct strbuf *pmus)
@@ -37,14 +39,14 @@ struct pmu_scope *pmu_scopes_find(const struct event_list *list, const struct co
 
 		if (counters[i].state != COUNTER_OPEN)
 			continue;
-		if (event->node_wide) {
-			snprintf(scope->label, sizeof(scope->label), "whole node");
+		if (event->flags & ENTRY_NODE_WIDE) {
+			snprintf(scope->label, sizeof(scope->label), COVERS_NODE);
 			notes_add(
 				notes, NOTE_INFO, "shared counters",
 				"rows marked 'whole node' include other cores' work{: the cores of "
 				"a node share those counters}");
 		} else if (pmu_is_uncore(pmu)) {
-			snprintf(scope->label, sizeof(scope->label), "whole system");
+			snprintf(scope->label, sizeof(scope->label), COVERS_SYSTEM);
 			notes_add(notes, NOTE_INFO, "shared counters",
 				  "rows marked 'whole system' include other programs' work{: their "
 				  "PMU cannot tell tasks apart}");

@@ -115,7 +115,7 @@ void stat_write_metrics_csv(const struct stat_view *view, const struct counts *c
 			add_prefix(&table, counts, row);
 			add_metric(&table, counts,
 				   result->value.is_available ? &result->value.value : NULL,
-				   metric->unit, metric->name, result->cores);
+				   metric->unit, chosen_metric_name(result->chosen), result->cores);
 		}
 	}
 	csv_write_rows(view->out->file, &table, view->separator);

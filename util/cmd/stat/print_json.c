@@ -99,6 +99,8 @@ static void write_marks(struct json *json, const struct metric_result *result)
 	json_flag_if_set(json, "scaled", result->value.scaled);
 	json_flag_if_set(json, "user-only", result->value.user_only);
 	json_flag_if_set(json, "approximate", metric_is_approximate(result));
+	json_flag_if_set(json, "mismeasured", result->value.is_mismeasured);
+	json_string_if_set(json, "covers", result->value.covers);
 }
 
 /* Writes a TopDown node's part of the total as a metric, such as "lsu.cpi". */
@@ -120,7 +122,7 @@ static void write_metric(struct json *json, const struct metric_result *result)
 	const struct metric *metric = chosen->metric;
 	const struct metric_value *value = &result->value;
 
-	json_string(json, "metric", metric->name);
+	json_string(json, "metric", chosen_metric_name(chosen));
 	if (value->is_available)
 		json_real(json, "metric-value", value->value,
 			  stat_metric_decimals(value->value, 6));
@@ -143,9 +145,11 @@ static void write_metric(struct json *json, const struct metric_result *result)
 		json_string(json, "reason", value->reason);
 		return;
 	}
-	if (metric->flag)
+	if (value->has_verdict)
 		json_flag(json, "flagged", value->is_flagged);
 	json_flag_if_set(json, "bottleneck", result->is_bottleneck);
+	if (result->is_bottleneck)
+		json_string_if_set(json, "meaning", metric->meaning);
 	write_marks(json, result);
 }
 

@@ -1,5 +1,6 @@
 /* Prints metrics as text: a TopDown tree with its bottleneck, a list, or a line for each row. */
 #include "base/str.h"
+#include "cmd/stat/bottleneck.h"
 #include "cmd/stat/metrics.h"
 #include "cmd/stat/print_private.h"
 
@@ -13,6 +14,9 @@ enum mark {
 	MARK_USER_ONLY = 1 << 1,
 	MARK_APPROXIMATE = 1 << 2,
 	MARK_NEGATIVE = 1 << 3,
+	MARK_WHOLE_SYSTEM = 1 << 4,
+	MARK_WHOLE_NODE = 1 << 5,
+	MARK_MISMEASURED = 1 << 6,
 };
 
 static unsigned marks_of(const struct metric_result *result)
@@ -22,14 +26,17 @@ static unsigned marks_of(const struct metric_result *result)
 	return (result->value.scaled ? MARK_SCALED : 0) |
 	       (result->value.user_only ? MARK_USER_ONLY : 0) |
 	       (metric_is_approximate(result) ? MARK_APPROXIMATE : 0) |
-	       (result->value.is_negative ? MARK_NEGATIVE : 0);
+	       (result->value.is_negative ? MARK_NEGATIVE : 0) |
+	       (id_is(result->value.covers, COVERS_SYSTEM) ? MARK_WHOLE_SYSTEM : 0) |
+	       (id_is(result->value.covers, COVERS_NODE) ? MARK_WHOLE_NODE : 0) |
+	       (result->value.is_mismeasured ? MARK_MISMEASURED : 0);
 }
 
 /* Such as "(scaled, user only)", or NULL. */
 static const char *describe_marks(unsigned marks, struct arena *arena)
 {
 	static const char *const words[] = { "scaled", "user only", "approximate",
-					     "counts disagree" };
+					     "counts disagree", COVERS_SYSTEM, COVERS_NODE, "mismeasured" };
 	SCOPED(strbuf) text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
@@ -41,12 +48,7 @@ static const char *describe_marks(unsigned marks, struct arena *arena)
 static const char *title_of(const struct chosen_metric *chosen)
 {
 	return chosen->in_tree && chosen->metric->title ? chosen->metric->title :
-							  chosen->metric->name;
-}
-
-static bool is_percentage(const struct chosen_metric *chosen)
-{
-	return chosen->metric->unit && str_equal(chosen->metric->unit, "%");
+							  chosen_metric_name(chosen);
 }
 
 static void add_value(struct table *table, const struct metric_result *result, const char *missing)
@@ -90,7 +92,7 @@ static struct tree find_tree(const struct metric_result *begin, const struct met
 		if (metric_is_node(result->chosen) && !result->chosen->metric->parent &&
 		    !result->value.is_available)
 			tree.is_complete = false;
-		tree.marks |= marks_of(result);
+		tree.marks |= marks_of(result) & ~(unsigned)MARK_MISMEASURED;
 	}
 	return tree;
 }
@@ -110,6 +112,15 @@ static unsigned depth_of(const struct tree *tree, const struct metric_result *no
 		}
 	}
 	return depth;
+}
+
+static const char *verdict_on(const struct tree *tree, const struct metric_result *node)
+{
+	if (node == tree->bottleneck)
+		return "<- bottleneck";
+	if (node->value.is_mismeasured)
+		return "mismeasured";
+	return node->is_tied ? "high, about equal" : node->value.is_flagged ? "high" : NULL;
 }
 
 static void add_node(struct table *table, const struct tree *tree, const struct metric_result *node)
@@ -134,10 +145,7 @@ static void add_node(struct table *table, const struct tree *tree, const struct 
 		table_add_empty(table);
 	format_bar(value->value, TREE_BAR_WIDTH, &bar);
 	table_add_text(table, bar.at)->style = style;
-	table_add_text(table, node == tree->bottleneck ? "<- bottleneck" :
-			      value->is_flagged	       ? "high" :
-							 NULL)
-		->style = style;
+	table_add_text(table, verdict_on(tree, node))->style = style;
 }
 
 static void write_tree(const struct stat_view *view, const struct tree *tree, const char *place)
@@ -204,6 +212,16 @@ static void add_record_command(struct strbuf *text, const struct chosen_metric *
 	}
 }
 
+static void write_path(const struct stat_view *view, const struct tree *tree)
+{
+	SCOPED(strbuf) path = { 0 };
+
+	for (const struct metric_result *node = tree->begin; node < tree->end; node++)
+		if (node->is_bottleneck)
+			strbuf_add_item(&path, " > ", title_of(node->chosen));
+	text_write_wrapped(view->out, STYLE_BOLD, " Path: ", path.at);
+}
+
 /* Prints the meaning and record command of the bottleneck, or of its nearest ancestor with one. */
 static void write_advice(const struct stat_view *view, const struct tree *tree)
 {
@@ -218,6 +236,8 @@ static void write_advice(const struct stat_view *view, const struct tree *tree)
 	}
 	if (!tree->bottleneck && tree->is_complete)
 		text_printf(view->out, STYLE_PLAIN, " No class stands out as a bottleneck.\n");
+	if (tree->bottleneck && tree->bottleneck->chosen->metric->parent)
+		write_path(view, tree);
 	if (explained)
 		text_write_wrapped(view->out, STYLE_BAD,
 				   " Bottleneck: ", explained->metric->meaning);
@@ -248,7 +268,7 @@ static void write_list(const struct stat_view *view, const struct metric_result 
 		add_value(&table, result, not_available);
 		table_add_text(&table,
 			       result->value.is_available ? result->chosen->metric->unit : NULL);
-		table_add_text(&table, result->chosen->metric->name);
+		table_add_text(&table, chosen_metric_name(result->chosen));
 		table_add_text(&table, *result->cores ? result->cores : NULL);
 		table_add_text(&table, describe_marks(marks_of(result), &table.arena))->style =
 			STYLE_WARNING;
@@ -307,7 +327,7 @@ static void add_grid_columns(struct table *table, const struct metric_results *r
 			strbuf_printf(&title, " (%s)", result->cores);
 
 		struct column column = { .title = arena_strdup(&table->arena, title.at),
-					 .unit = is_percentage(chosen) ? UNIT_PERCENT : UNIT_NONE,
+					 .unit = metric_is_percentage(chosen->metric) ? UNIT_PERCENT : UNIT_NONE,
 					 .right = true };
 
 		table_add_columns(table, &column, 1);

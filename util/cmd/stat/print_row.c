@@ -6,6 +6,8 @@
 bool stat_line_init(struct stat_line *line, const struct counts *counts, const struct aggr_row *row,
 		    const struct event_name *name)
 {
+	if (counts->facts[name->first].is_unplanned)
+		return false;
 	line->value = counts_value(counts, row, name);
 	line->derived = derived_metric_compute(counts, row, &line->value);
 	return !aggr_is_by_cpu(row->mode) || line->value.status != COUNT_UNSUPPORTED ||

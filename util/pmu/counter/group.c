@@ -1,10 +1,12 @@
 /* Opens event groups, and splits a weak group that does not fit the hardware counters. */
 #include "pmu/counter/group.h"
 
+#include "base/hashmap.h"
 #include "pmu/counter/group_probe.h"
 #include "pmu/counter/open.h"
 #include "pmu/counter/open_error.h"
 #include "pmu/host/sysctl.h"
+#include "pmu/host/topology.h"
 
 /* The PMU whose CPUs the whole group must open on, or NULL if any CPU will do. */
 static const struct pmu *group_pmu(const struct groups_request *request,
@@ -47,6 +49,34 @@ static bool open_members(struct counter *counters, const struct groups_request *
 	return fits;
 }
 
+/* Each core of a node reports all of the node's events, so a sum over cores would multiply them. */
+static void keep_one_cpu_per_node(const struct groups_request *request, struct group_members members,
+				  struct open_targets *targets)
+{
+	SCOPED(cpuset) cpus = { 0 };
+	SCOPED(hashmap) seen = { 0 };
+
+	for (size_t i = 0; i < members.len; i++)
+		if (!(request->events[members.at[i]].flags & ENTRY_NODE_WIDE))
+			return;
+	if (!open_targets_are_system_wide(targets) || request->per_cpu)
+		return;
+	vector_for_each(const struct open_target, target, targets)
+		cpuset_add(&cpus, target->cpu);
+
+	OWNED_MEMORY int *nodes = xcalloc(cpus.len, sizeof(*nodes));
+
+	topology_nodes(request->host, &cpus, nodes);
+	targets->len = 0;
+	for (uint32_t i = 0; i < cpus.len; i++) {
+		/* Without NUMA, the kernel has one node for all sockets. */
+		int socket = topology_of_cpu(request->host, cpus.at[i]).socket;
+
+		if (hashmap_intern(&seen, hashmap_key(nodes[i], socket), i) == i)
+			vector_push(targets, (struct open_target){ -1, cpus.at[i] });
+	}
+}
+
 /*
  * Opens a group, and reopens it if threads started meanwhile, so that each is counted once. Closing
  * an event also closes its inherited copies.
@@ -60,6 +90,7 @@ static bool open_together(struct counter *counters, const struct groups_request 
 		targets.len = 0;
 		target_list_open_targets(request->target, group_pmu(request, members),
 					 request->per_cpu, &targets);
+		keep_one_cpu_per_node(request, members, &targets);
 
 		bool fits = open_members(counters, request, members, &targets);
 

@@ -11,6 +11,7 @@
 #include "pmu/event/event.h"
 #include "pmu/event/generic.h"
 #include "pmu/event/parse_events.h"
+#include "pmu/host/host_tables.h"
 
 struct pattern {
 	const char *text;
@@ -79,7 +80,26 @@ static bool pattern_matches(const struct pattern *pattern, const struct catalog_
 	       (pattern->generic_name && str_equal(pattern->generic_name, entry->name)) ||
 	       (!is_glob(text) &&
 		(matches_whole(entry->pmu, text) || matches_whole(entry->topic, text))) ||
-	       matches_word(entry->description, text);
+	       matches_word(entry->description, text) ||
+	       (entry->metric && metric_is_in_group(entry->metric, text));
+}
+
+static bool is_hidden(const struct search *search, const struct catalog_entry *entry)
+{
+	if (search->query->with_deprecated || !entry->vendor_event ||
+	    !(entry->vendor_event->flags & ENTRY_DEPRECATED))
+		return false;
+	vector_for_each(const struct pattern, pattern, &search->patterns)
+		if (str_equal_nocase(pattern->text, entry->name))
+			return false;
+	return true;
+}
+
+/* As in -e, "imc" will do for "uncore_imc". */
+static bool matches_pmu(const char *pmu, const char *pattern)
+{
+	return matches_whole(pmu, pattern) ||
+	       (pmu && matches_whole(str_after(pmu, "uncore_"), pattern));
 }
 
 /* Whether the query selects the entry. Sets `matched` in each pattern that does. */
@@ -88,7 +108,7 @@ static bool is_wanted(struct search *search, const struct catalog_entry *entry)
 	const struct catalog_query *query = search->query;
 	bool wanted = !search->patterns.len;
 
-	if ((query->pmu && !matches_whole(entry->pmu, query->pmu)) ||
+	if (is_hidden(search, entry) || (query->pmu && !matches_pmu(entry->pmu, query->pmu)) ||
 	    (query->topic && !matches_whole(entry->topic, query->topic)))
 		return false;
 	vector_for_each(struct pattern, pattern, &search->patterns)
@@ -193,10 +213,10 @@ static bool model_has_match(const struct cpu_model *model, const char *pattern)
 
 static bool hint_other_model(const char *pattern, struct host *host, struct error *err)
 {
-	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
-		if (*model != host_model(host) && model_has_match(*model, pattern)) {
-			error_hint(err, "the table of the %s has it: add --model %s",
-				   (*model)->title, (*model)->name);
+	host_models_for_each(model, host) {
+		if (model != host_model(host) && model_has_match(model, pattern)) {
+			error_hint(err, "the table of the %s has it: add --model %s", model->title,
+				   model->name);
 			return true;
 		}
 	}
@@ -252,6 +272,8 @@ static bool no_match_error(const struct search *search, struct host *host, struc
 		error_set(err, 0, "no event matches '%s'", pattern->text);
 		hint_for_word(search, pattern->text, host, err);
 	}
+	if (!pattern || !pattern->kind || pattern->kind->in_tables)
+		host_hint_tables(host, TABLE_CORE, err);
 	vector_for_each(const struct note, note, &search->unlisted) {
 		bool asked_for = pattern && pattern->kind;
 

@@ -30,6 +30,7 @@ struct catalog_entry {
 	const char *name; /* as typed after -e, or after -M */
 	const char *alias;
 	const char *only_on; /* the kinds of core where it opened, if not all; set by a listing */
+	const char *defect; /* why a metric can have no value here; set by a listing */
 	const char *description;
 	const char *pmu;
 	const char *topic; /* or a tracepoint's subsystem */
@@ -38,9 +39,11 @@ struct catalog_entry {
 	bool is_default; /* of a unit mask */
 	bool has_code; /* `type` and `config` are known without resolving the name */
 	uint32_t type;
-	uint64_t config;
+	uint64_t config, config1;
+	const struct table_event *vendor_event; /* or NULL */
 	const struct metric *metric; /* NULL for an event */
 	const struct metric_set *metric_set;
+	const char *source; /* of an imported table */
 };
 
 /* Entries of one kind are adjacent. It starts as { 0 }. */
@@ -57,6 +60,7 @@ struct catalog_query {
 	char *const *patterns;
 	size_t pattern_count;
 	const char *pmu, *topic; /* words or globs that it must match as well; or NULL */
+	bool with_deprecated; /* otherwise such an event matches only its whole name */
 };
 
 /*

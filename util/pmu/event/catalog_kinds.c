@@ -6,6 +6,8 @@
 #include "pmu/event/libpfm.h"
 #include "pmu/event/native.h"
 #include "pmu/event/papi.h"
+#include "pmu/event/vendor.h"
+#include "pmu/host/host_tables.h"
 #include "pmu/host/metric_sets.h"
 #include "pmu/host/tracefs.h"
 
@@ -152,10 +154,88 @@ static void add_names(struct catalog *catalog, struct host *host, const struct m
 	}
 }
 
+static bool is_in_earlier_table(const struct host_event_tables *tables,
+				const struct host_event_table *table, const char *name)
+{
+	for (const struct host_event_table *earlier = tables->at; earlier < table; earlier++)
+		if (event_table_find(earlier->events, name))
+			return true;
+	return false;
+}
+
+static struct catalog_entry *add_vendor_event(struct catalog *catalog,
+					      const struct table_event *event,
+					      const struct cpu_table *table)
+{
+	struct catalog_entry *entry = add(catalog, event->name, event->description);
+
+	entry->topic = event->topic;
+	entry->vendor_event = event;
+	entry->source = table->source;
+	return entry;
+}
+
+/* `pmu` is NULL if the host has no core PMU. */
+static void add_core_events(struct catalog_load *load, const struct pmu *pmu)
+{
+	const struct cpu_model *model = host_model(load->host);
+	SCOPED(host_event_tables) tables = { 0 };
+	struct native_encoding encoding;
+	struct error ignored;
+
+	host_event_tables_find(&tables, load->host, TABLE_CORE, pmu);
+	vector_for_each(const struct host_event_table, table, &tables) {
+		for (const struct table_event *event = table->events->events; event->name; event++) {
+			if (is_in_earlier_table(&tables, table, event->name) ||
+			    (model && native_encode(model, event->name, false, &encoding, &ignored)))
+				continue;
+
+			struct catalog_entry *entry =
+				add_vendor_event(load->catalog, event, table->entry);
+
+			entry->pmu = pmu ? pmu->name : table->entry->pmu ? table->entry->pmu : "cpu";
+			entry->has_code = true;
+			entry->type = pmu ? pmu->type : PERF_TYPE_RAW;
+			entry->config = event->config;
+			entry->config1 = event->config1;
+		}
+	}
+}
+
 static void load_vendor(struct catalog_load *load)
 {
 	if (host_model(load->host))
 		add_names(load->catalog, load->host, host_model(load->host)->vendor_names);
+	if (!host_core_pmu(load->host))
+		add_core_events(load, NULL);
+	vector_for_each(const struct pmu, pmu, host_pmus(load->host))
+		if (pmu->is_core)
+			add_core_events(load, pmu);
+}
+
+/* A machine with no PMU at all can only be browsed, so there nothing is left out. */
+static void load_uncore(struct catalog_load *load)
+{
+	SCOPED(host_event_tables) tables = { 0 };
+	bool lists_all = !host_has_core_pmu(load->host), has_pmu = false;
+	const char *checked = NULL;
+
+	host_event_tables_find(&tables, load->host, TABLE_UNCORE, NULL);
+	vector_for_each(const struct host_event_table, table, &tables) {
+		for (const struct table_event *event = table->events->events; event->name; event++) {
+			if (event->pmu != checked)
+				has_pmu = lists_all || vendor_has_uncore_pmu(event, load->host);
+			checked = event->pmu;
+			if (!has_pmu || is_in_earlier_table(&tables, table, event->name))
+				continue;
+
+			struct catalog_entry *entry =
+				add_vendor_event(load->catalog, event, table->entry);
+
+			entry->pmu = event->pmu;
+			entry->definition = event->terms;
+		}
+	}
 }
 
 static void load_oprofile(struct catalog_load *load)
@@ -217,23 +297,23 @@ static void load_tracepoints(struct catalog_load *load)
 
 static void load_metrics(struct catalog_load *load)
 {
-	SCOPED(pmu_metric_sets) sets = { 0 };
+	SCOPED(host_metrics) metrics = { 0 };
 
-	pmu_metric_sets_find(&sets, load->host);
-	vector_for_each(const struct pmu_metric_set, pmu_set, &sets) {
-		metric_set_for_each(metric, pmu_set->set) {
-			if (!pmu_metric_sets_is_visible(&sets, pmu_set, metric))
-				continue;
+	host_metrics_find(&metrics, load->host, NULL, NULL);
+	vector_for_each(const struct host_metric, found, &metrics.all) {
+		if (!found->is_visible)
+			continue;
 
-			struct catalog_entry *entry = add(load->catalog, metric->name,
-							  metric->description);
+		const struct metric *metric = found->metric;
+		struct catalog_entry *entry = add(load->catalog, metric->name, metric->description);
 
-			entry->pmu = pmu_set->pmu ? pmu_set->pmu->name : NULL;
-			entry->topic = metric->level ? "topdown" : NULL;
-			entry->definition = metric->formula;
-			entry->metric = metric;
-			entry->metric_set = pmu_set->set;
-		}
+		entry->alias = metric->alias;
+		entry->pmu = found->from->pmu ? found->from->pmu->name : NULL;
+		entry->topic = host_metric_is_node(found) ? "topdown" : NULL;
+		entry->definition = metric->formula;
+		entry->metric = metric;
+		entry->metric_set = found->from->set;
+		entry->source = found->from->table->source;
 	}
 }
 
@@ -243,7 +323,8 @@ const struct event_kind event_kinds[] = {
 	{ "cache", "hwcache", "Cache events", load_cache },
 	{ "pmu", "sysfs", "PMU events", load_aliases },
 	{ "native", "pfmon", "Native events", load_native, .tried_once = true, .in_tables = true },
-	{ "vendor", "intel", "Other vendor names", load_vendor, .tried_once = true,
+	{ "vendor", "intel", "Vendor events", load_vendor, .tried_once = true, .in_tables = true },
+	{ "uncore", "unc", "Uncore events", load_uncore, .tried_once = true, .folded = true,
 	  .in_tables = true },
 	{ "libpfm", "pfm", "libpfm4 events", load_libpfm, .tried_once = true },
 	{ "papi", "preset", "PAPI presets", load_papi, .tried_once = true, .in_tables = true },

@@ -263,13 +263,16 @@ void decoding_init(struct decoding *decoding, const struct cpu_model *model, uin
 			(uint8_t)((config & ~decoder.defined_bits & UMASK_BITS) >> UMASK_SHIFT);
 }
 
-void decoding_init_on(struct decoding *decoding, struct host *host, uint64_t config,
-		      uint64_t config1)
+void decoding_init_on(struct decoding *decoding, struct host *host, const struct pmu *pmu,
+		      uint64_t config, uint64_t config1)
 {
+	bool is_core = !pmu || pmu->is_core;
 	SCOPED(strings) names = { 0 };
 
-	decoding_init(decoding, host_model(host), config, config1);
-	if (host_model(host))
+	decoding_init(decoding, is_core ? host_model(host) : NULL, config, config1);
+	if (decoding->spec || decoding->event ||
+	    decoding_use_vendor(decoding, host, pmu, config, config1) || !is_core ||
+	    (pmu && pmu->type != PERF_TYPE_RAW && host_is_hybrid(host)))
 		return;
 	decoding->description = libpfm_decode(host, config, config1, &decoding->arena, &names);
 	decoding->spec = names.len ? names.at[0] : NULL;

@@ -10,6 +10,8 @@
 #include "base/notes.h"
 #include "pmu/host/host.h"
 
+#define ID_UNDEFINED_BITS "undefined bits" /* of a note on a code that may count something else */
+
 struct event {
 	const char *name; /* as typed, with its modifiers */
 	const struct pmu *pmu; /* NULL where attr.type alone picks the PMU */
@@ -21,7 +23,9 @@ struct event {
 	bool levels_given; /* :u, :k or :h was typed, so no fallback may change the levels */
 	bool precise_max; /* :P, the highest precise_ip that opens */
 	bool weak_group; /* :W, its group may be broken up if it does not open */
-	bool node_wide; /* it counts the work of every core of the node */
+	uint16_t flags; /* ENTRY_*, from its table */
+	uint32_t counters; /* GENERAL() and FIXED() bits; 0 for any general counter */
+	const struct table_event *entry; /* the vendor's event that it is, unchanged; or NULL */
 	/* It is the previous event on another core PMU of a hybrid CPU; their raw counts add. */
 	bool continues_term;
 };
@@ -45,6 +49,9 @@ struct event_list {
 	VECTOR(struct event_name) names;
 	struct notes notes; /* what resolving the names has to tell the user */
 	bool sampling; /* set it before parsing: OProfile's single number is then a period */
+	const struct pmu *core_pmu; /* likewise: the only kind of core to open on, or NULL */
+	bool splits_boxes; /* likewise: each PMU of an event gets a name of its own */
+	bool is_quiet; /* likewise: an unknown name gets no hints, which take time to find */
 	bool simulated; /* likewise: every PAPI name is then one event, whatever the CPU */
 	struct arena arena;
 };

@@ -2,7 +2,6 @@
 #include "pmu/event/generic.h"
 
 #include "base/str.h"
-#include "pmu/host/metric_sets.h"
 
 /* clang-format off */
 #define CACHE_EVENTS(id, name, access, miss) \
@@ -179,7 +178,7 @@ const char *generic_event_true_meaning(const struct generic_event *event, struct
 	for (size_t i = 0; i < ARRAY_SIZE(zen_misnomers); i++)
 		if (event->type == zen_misnomers[i].type &&
 		    event->config == zen_misnomers[i].config && host_has_core_pmu(host) &&
-		    metric_set_names_cpu(&zen_set, host_cpu(host)))
+		    cpu_ranges_include(zen_cpus, host_cpu(host)))
 			return zen_misnomers[i].meaning;
 	return NULL;
 }

@@ -14,13 +14,21 @@ static void add_notes(const struct cpu_model *model, const struct event_spec *sp
 		return;
 	decoding_init(&decoding, model, encoding->code.config, encoding->code.config1);
 	if (decoding.undefined_mask)
-		notes_add(notes, NOTE_WRONG, "undefined bits",
+		notes_add(notes, NOTE_WRONG, ID_UNDEFINED_BITS,
 			  "%s has unit mask bits 0x%02x, which %s does not define", spec->text,
 			  decoding.undefined_mask, model->title);
 	else if (encoding->has_oprofile_default && decoding.spec)
 		notes_add(notes, NOTE_INFO, "event name",
 			  "%s has OProfile's default mask, and so is %s", spec->text,
 			  decoding.spec);
+}
+
+static bool is_plain_name(const struct cpu_model *model, const struct event_spec *spec)
+{
+	struct native_encoding encoding;
+	struct error ignored;
+
+	return native_encode(model, spec->name.text, false, &encoding, &ignored);
 }
 
 static enum lookup resolve_native(const struct event_spec *spec, struct host *host,
@@ -36,6 +44,14 @@ static enum lookup resolve_native(const struct event_spec *spec, struct host *ho
 	vector_for_each(const struct spec_word, word, &spec->qualifiers)
 		strbuf_add_item(&text, ":", word->text);
 	if (!native_encode(model, text.at, resolution->sampling, &encoding, err)) {
+		struct error ignored;
+
+		/* An imported table may have a mask that the built-in one lacks. */
+		if (strchr(spec->name.text, '.') && !is_plain_name(model, spec) &&
+		    vendor_provider.resolve(spec, host, resolution, &ignored) == LOOKUP_FOUND) {
+			error_clear(err);
+			return LOOKUP_FOUND;
+		}
 		error_point_at(err, spec->list, spec->name.offset + encoding.error_offset);
 		return LOOKUP_FAILED;
 	}
@@ -50,7 +66,8 @@ static enum lookup resolve_native(const struct event_spec *spec, struct host *ho
 	event->attr.exclude_kernel = encoding.exclude_kernel;
 	event->attr.exclude_hv = encoding.levels_given;
 	event->levels_given = encoding.levels_given;
-	event->node_wide = encoding.flags & ENTRY_NODE_WIDE;
+	event->flags = encoding.flags;
+	event->counters = encoding.counters;
 	add_notes(model, spec, &encoding, resolution->notes);
 	return LOOKUP_FOUND;
 }
@@ -105,11 +122,10 @@ static void name_other_cpus(const struct event_spec *spec, struct host *host, st
 	const struct cpu_model *first = NULL;
 	SCOPED(strbuf) titles = { 0 };
 
-	(void)host;
-	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
-		if (native_knows(*model, spec->name.text)) {
-			strbuf_add_item(&titles, ", ", (*model)->title);
-			first = first ? first : *model;
+	host_models_for_each(model, host) {
+		if (native_knows(model, spec->name.text)) {
+			strbuf_add_item(&titles, ", ", model->title);
+			first = first ? first : model;
 		}
 	}
 	if (first)

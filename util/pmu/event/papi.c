@@ -126,20 +126,21 @@ static bool add_formula(const struct cpu_model *model, const char *formula,
 			return false;
 		resolution_add(resolution, PERF_TYPE_RAW, encoding.code.config);
 		vector_last(&resolution->events)->attr.config1 = encoding.code.config1;
-		vector_last(&resolution->events)->node_wide = encoding.flags & ENTRY_NODE_WIDE;
+		vector_last(&resolution->events)->flags = encoding.flags;
+		vector_last(&resolution->events)->counters = encoding.counters;
 		if (i && str_equal(words.at[i - 1], "-"))
 			vector_last(&resolution->events)->sign = -1;
 	}
 	return true;
 }
 
-static void preset_error(const struct papi_preset *preset, struct error *err)
+static void preset_error(const struct papi_preset *preset, struct host *host, struct error *err)
 {
 	SCOPED(strbuf) models = { 0 };
 
-	for (const struct cpu_model *const *model = cpu_models; *model; model++)
-		if (papi_formula_on(*model, preset))
-			strbuf_add_item(&models, ", ", (*model)->name);
+	host_models_for_each(model, host)
+		if (papi_formula_on(model, preset))
+			strbuf_add_item(&models, ", ", model->name);
 	error_set(err, 0, "%s (%s) has no definition for this CPU", preset->name,
 		  preset->description);
 	error_hint(err, "these have one: %s (see --model)", strbuf_text(&models));
@@ -165,7 +166,7 @@ static enum lookup resolve_papi(const struct event_spec *spec, struct host *host
 	if (formula && !resolution->simulated)
 		return add_formula(model, formula, resolution, err) ? LOOKUP_FOUND : LOOKUP_FAILED;
 	if (!preset->generic) {
-		preset_error(preset, err);
+		preset_error(preset, host, err);
 		return LOOKUP_FAILED;
 	}
 

@@ -23,7 +23,8 @@ static bool resolve(const struct event_spec *spec, struct host *host, struct res
 	if (lookup != LOOKUP_UNKNOWN)
 		return lookup == LOOKUP_FOUND;
 	error_set(err, 0, "unknown event '%s'", spec->text);
-	providers_hint(spec, host, &suggestions, err);
+	if (!resolution->is_quiet)
+		providers_hint(spec, host, &suggestions, err);
 	return error_hint(err, "'pmt list' shows the events");
 }
 
@@ -39,12 +40,12 @@ static void spread_over_cores(struct resolution *resolution, struct host *host)
 		}
 
 		vector_for_each(const struct pmu, pmu, host_pmus(host)) {
-			if (!pmu->is_core)
+			if (!pmu->is_core || (resolution->pmu && resolution->pmu != pmu))
 				continue;
 			vector_push(&spread.events, *event);
 			event_set_pmu(vector_last(&spread.events), pmu, host);
 		}
-		if (event->attr.type == PERF_TYPE_RAW)
+		if (event->attr.type == PERF_TYPE_RAW && !resolution->pmu)
 			note_hint(notes_add(resolution->notes, NOTE_WRONG, "raw code",
 					    "raw code 0x%" PRIx64
 					    " {opens on every kind of core, and }may mean another "
@@ -88,12 +89,39 @@ static void add_name(struct event_list *list, const struct event_spec *spec, con
 	}
 }
 
+/* Gives each box of an uncore event, or each kind of core, a name that selects it alone. */
+static void name_by_pmu(struct resolution *resolution, const struct event_spec *spec)
+{
+	const struct event *events = resolution->events.at;
+	const char *terms = spec->has_slashes ? strchr(spec->text, '/') : NULL;
+
+	for (size_t i = 0; i < resolution->events.len; i++)
+		if (!events[i].pmu || (i && events[i].pmu <= events[i - 1].pmu))
+			return;
+	if (resolution->events.len < 2 || terms_find(spec, "name"))
+		return;
+	resolution->name_per_event = true;
+	vector_for_each(struct event, event, &resolution->events) {
+		const char *pmu = event->pmu->name;
+
+		if (!terms)
+			event->name = arena_printf(resolution->arena, "%s/%s/", pmu, spec->text);
+		else if (pmu_matches(event->pmu, spec->name.text))
+			event->name = arena_printf(resolution->arena, "%s%s", pmu, terms);
+		else
+			event->name = arena_printf(resolution->arena, "%s/%s,%s", pmu,
+						   spec->name.text, terms + 1);
+	}
+}
+
 static bool add_spec(struct event_list *list, const struct event_spec *spec, struct host *host,
 		     struct error *err)
 {
 	SCOPED(resolution) resolution = {
 		.sampling = list->sampling,
 		.simulated = list->simulated,
+		.is_quiet = list->is_quiet,
+		.pmu = list->core_pmu,
 		.notes = &list->notes,
 		.arena = &list->arena,
 		.unit = "",
@@ -106,6 +134,8 @@ static bool add_spec(struct event_list *list, const struct event_spec *spec, str
 	    !modifiers_parse(&modifiers, spec, resolution.consumed, err))
 		return false;
 	spread_over_cores(&resolution, host);
+	if (list->splits_boxes)
+		name_by_pmu(&resolution, spec);
 	vector_for_each(struct event, event, &resolution.events) {
 		modifiers_apply(&modifiers, event);
 		if (resolution.name_per_event)

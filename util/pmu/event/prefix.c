@@ -3,11 +3,11 @@
 #include "base/str.h"
 #include "pmu/event/provider.h"
 
-static const struct cpu_model *model_of_prefix(const char *prefix)
+static const struct cpu_model *model_of_prefix(const char *prefix, struct host *host)
 {
-	for (const struct cpu_model *const *model = cpu_models; *model; model++)
-		if (str_equal_nocase((*model)->libpfm_name, prefix))
-			return *model;
+	host_models_for_each(model, host)
+		if (str_equal_nocase(model->libpfm_name, prefix))
+			return model;
 	return NULL;
 }
 
@@ -23,9 +23,10 @@ static bool not_in_table_error(const struct event_spec *spec, struct host *host,
 bool prefixed_resolve(const struct event_spec *spec, struct host *host,
 		      struct resolution *resolution, struct error *err)
 {
-	const struct cpu_model *named = model_of_prefix(spec->prefix.text);
+	const struct cpu_model *named = model_of_prefix(spec->prefix.text, host);
 	const struct cpu_model *own = host_model(host);
-	bool in_table = named && own && named->events == own->events;
+	bool in_table = named && own && named->identity.arch == own->identity.arch &&
+			named->identity.family == own->identity.family;
 	enum lookup lookup = LOOKUP_UNKNOWN;
 
 	if (in_table)

@@ -1,11 +1,13 @@
 /* Asks the providers of event names in order. The first that knows a name resolves it. */
 #include "pmu/event/provider.h"
 
+/* clang-format off */
 static const struct name_provider *const providers[] = {
-	&hidden_native_provider, &generic_provider,    &breakpoint_provider,
-	&alias_provider,	 &native_provider,     &papi_provider,
-	&raw_provider,		 &tracepoint_provider, &libpfm_provider,
+	&hidden_native_provider, &generic_provider, &breakpoint_provider, &alias_provider,
+	&native_provider, &papi_provider, &raw_provider, &vendor_provider, &tracepoint_provider,
+	&libpfm_provider, &formula_event_provider,
 };
+/* clang-format on */
 
 enum lookup providers_resolve(const struct event_spec *spec, struct host *host,
 			      struct resolution *resolution, struct error *err)

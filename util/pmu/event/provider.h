@@ -11,7 +11,8 @@
 /* What a name means. Its strings are constant, or belong to the host or to `arena`. */
 struct resolution {
 	/* Given to the provider. */
-	bool sampling, simulated;
+	bool sampling, simulated, is_quiet;
+	const struct pmu *pmu; /* the one that was named, or the only kind of core; or NULL */
 	struct notes *notes;
 	struct arena *arena;
 
@@ -46,7 +47,9 @@ struct name_provider {
 extern const struct name_provider generic_provider, raw_provider;
 extern const struct name_provider alias_provider, breakpoint_provider, tracepoint_provider;
 extern const struct name_provider hidden_native_provider, native_provider, papi_provider;
-extern const struct name_provider libpfm_provider;
+extern const struct name_provider vendor_provider, libpfm_provider, formula_event_provider;
+
+#define ID_NO_UNCORE "no uncore PMU" /* of the error for an event whose PMU is missing */
 
 /* Asks each provider in turn. */
 enum lookup providers_resolve(const struct event_spec *spec, struct host *host,

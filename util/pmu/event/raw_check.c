@@ -177,12 +177,12 @@ static void check_by_table(const struct cpu_model *model, const char *typed, uin
 		note = notes_add(notes, NOTE_INFO, "event name", "%s is %s on %s", typed,
 				 decoding->spec, model->title);
 	else if (decoding->undefined_mask)
-		note = notes_add(notes, NOTE_WRONG, "undefined bits",
+		note = notes_add(notes, NOTE_WRONG, ID_UNDEFINED_BITS,
 				 "%s is %s on %s, with undefined unit mask bits 0x%02x", typed,
 				 decoding->spec ? decoding->spec : decoding->event->name,
 				 model->title, decoding->undefined_mask);
 	else if (decoding->event)
-		note = notes_add(notes, NOTE_WRONG, "undefined bits",
+		note = notes_add(notes, NOTE_WRONG, ID_UNDEFINED_BITS,
 				 "%s is %s on %s, with bits that no name for it sets", typed,
 				 decoding->event->name, model->title);
 	else
@@ -206,7 +206,7 @@ static void check_by_format(struct host *host, const char *typed, uint64_t confi
 	if (known && host_cpu(host)->arch == ARCH_X86_64)
 		known |= X86_CONTROL_BITS;
 	if (known && (config & ~known))
-		note_hint(notes_add(notes, NOTE_WRONG, "undefined bits",
+		note_hint(notes_add(notes, NOTE_WRONG, ID_UNDEFINED_BITS,
 				    "%s has bits 0x%" PRIx64 " in no field of this CPU's PMU",
 				    typed, config & ~known),
 			  "it may be another CPU's code; 'pmt list' shows this one's events");
@@ -217,14 +217,19 @@ void raw_code_check(struct host *host, const char *typed, uint64_t config,
 {
 	SCOPED(decoding) decoding = { 0 };
 
-	/* Starting libpfm4 takes milliseconds: too long to name an event that cannot be counted. */
-	if (!host_model(host) && !host_has_core_pmu(host))
+	if (resolution->pmu && !resolution->pmu->is_core)
 		return;
-	decoding_init_on(&decoding, host, config, 0);
+	/* Starting libpfm4 takes milliseconds: too long to name an event that cannot be counted. */
+	if (!host_model(host) && !host_core_pmu(host))
+		return;
+	/* On a hybrid CPU, the code has a name for each kind of core. */
+	if (resolution->pmu || !host_is_hybrid(host))
+		decoding_init_on(&decoding, host, resolution->pmu, config, 0);
 	if (host_model(host))
 		check_by_table(host_model(host), typed, config, &decoding, resolution->notes);
 	else
 		check_by_format(host, typed, config, resolution->notes);
 	resolution->meaning = arena_strdup(resolution->arena, decoding.spec);
-	vector_last(&resolution->events)->node_wide = decoding.flags & ENTRY_NODE_WIDE;
+	vector_last(&resolution->events)->flags = decoding.flags;
+	vector_last(&resolution->events)->counters = decoding.counters;
 }

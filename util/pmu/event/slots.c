@@ -36,8 +36,7 @@ struct event event_slots_for(const struct event *member)
 	return slots;
 }
 
-/* The :u or :k of `slots` also applies to its topdown-* members. */
-static bool have_same_levels(const struct event *a, const struct event *b)
+bool events_have_same_levels(const struct event *a, const struct event *b)
 {
 	return a->attr.exclude_user == b->attr.exclude_user &&
 	       a->attr.exclude_kernel == b->attr.exclude_kernel;
@@ -99,7 +98,7 @@ static size_t find_slots(struct event_list *list, size_t start, size_t index, st
 			continue;
 		if (event->leader == member.leader)
 			return i;
-		if (is_alone(list, i) && have_same_levels(event, &member))
+		if (is_alone(list, i) && events_have_same_levels(event, &member))
 			spare = i;
 	}
 	if (spare < end)
@@ -142,7 +141,7 @@ static bool can_join(const struct event_list *list, size_t index, size_t leader)
 	vector_for_each(const struct event, member, &list->events)
 		if (member->leader == leader && member->attr.config == event->attr.config)
 			return false;
-	return is_alone(list, index) && have_same_levels(event, &list->events.at[leader]);
+	return is_alone(list, index) && events_have_same_levels(event, &list->events.at[leader]);
 }
 
 /* Adds ungrouped topdown-* events to this group; separate groups would be multiplexed. */

@@ -8,6 +8,8 @@
 
 bool event_is_slots(const struct event *event, struct host *host);
 bool event_needs_slots(const struct event *event, struct host *host);
+/* The :u or :k of `slots` also applies to its topdown-* members, so theirs must agree. */
+bool events_have_same_levels(const struct event *a, const struct event *b);
 /* The `slots` that can lead an event which needs it. It borrows nothing from that event. */
 struct event event_slots_for(const struct event *member);
 /*

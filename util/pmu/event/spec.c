@@ -99,7 +99,7 @@ static bool is_unclosed_alias(const char *text)
 {
 	const char *end = text + strspn(text, KEY_CHARACTERS);
 
-	if (end == text || *end == '/' || *end == '=')
+	if (end == text || *end == '=' || end[strspn(end, KEY_CHARACTERS ":")] == '/')
 		return false;
 
 	const char *next = end + strspn(end, KEY_CHARACTERS "*?[]," SPACES);
@@ -121,7 +121,7 @@ static bool parse_terms(struct parser *parser, struct event_spec *spec)
 
 		struct spec_term *term = vector_add(&spec->terms);
 
-		if (!parse_word(parser, KEY_CHARACTERS, "a term", &term->key) ||
+		if (!parse_word(parser, KEY_CHARACTERS ":", "a term", &term->key) ||
 		    (skip(parser, "=") && !parse_value(parser, &term->value)))
 			return false;
 	}

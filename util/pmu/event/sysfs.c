@@ -1,6 +1,7 @@
 /* Resolves the events of sysfs PMUs: a bare alias, PMU/TERMS/ and EVENT/TERMS/. */
 #include "base/str.h"
 #include "pmu/event/generic.h"
+#include "pmu/event/modifiers.h"
 #include "pmu/event/raw_check.h"
 #include "pmu/event/terms.h"
 
@@ -42,7 +43,8 @@ static bool add_aliases(struct resolution *resolution, const struct event_spec *
 	const char *name = spec->name.text;
 
 	vector_for_each(const struct pmu, pmu, pmus) {
-		const struct pmu_alias *alias = pmu->is_core == of_cores ?
+		bool is_other_core = pmu->is_core && resolution->pmu && resolution->pmu != pmu;
+		const struct pmu_alias *alias = pmu->is_core == of_cores && !is_other_core ?
 							pmu_alias_named(pmu, name) :
 							NULL;
 		const struct pmu *first = resolution->events.len ? resolution->events.at->pmu :
@@ -103,36 +105,65 @@ static const struct spec_term *naming_term(const struct event_spec *spec, const 
 	return NULL;
 }
 
-static struct event_spec spec_of_term(const struct event_spec *spec, const struct spec_term *term)
+/* The term may have suffixes, as in cpu_core/UOPS_ISSUED.ANY:c1/. Release the qualifiers. */
+static struct event_spec spec_of_term(const struct event_spec *spec, const struct spec_term *term,
+				      struct arena *arena)
 {
-	return (struct event_spec){ .list = spec->list, .text = term->key.text, .name = term->key };
+	struct event_spec named = { spec->list, term->key.text, .name = term->key };
+	const char *at = strchrnul(named.text, ':');
+
+	named.name.text = arena_strndup(arena, named.text, (size_t)(at - named.text));
+	while (*at && named.qualifiers.len < SPEC_MAX_QUALIFIERS) {
+		const char *word = at + 1;
+
+		at = strchrnul(word, ':');
+		vector_push(&named.qualifiers,
+			    (struct spec_word){ arena_strndup(arena, word, (size_t)(at - word)),
+						term->key.offset + (size_t)(word - named.text) });
+	}
+	return named;
 }
 
-/* Resolves a generic name, a native name or a raw code on one PMU. */
-static enum lookup add_named(struct resolution *resolution, const struct event_spec *named,
-			     const struct pmu *pmu, struct host *host, struct error *err)
+static enum lookup resolve_on_pmu(const struct event_spec *named, struct host *host,
+				  struct resolution *inner, struct error *err)
 {
-	SCOPED(resolution) inner = { .sampling = resolution->sampling,
-				     .notes = resolution->notes,
-				     .arena = resolution->arena };
-	SCOPED(notes) about_the_core = { 0 };
+	struct modifiers modifiers = { 0 };
+	enum lookup lookup = inner->pmu->is_core ? providers_resolve(named, host, inner, err) :
+						   raw_provider.resolve(named, host, inner, err);
 
-	if (!pmu->is_core)
-		inner.notes = &about_the_core;
+	if (lookup == LOOKUP_UNKNOWN && !inner->pmu->is_core)
+		lookup = vendor_provider.resolve(named, host, inner, err);
+	if (lookup != LOOKUP_FOUND)
+		return lookup;
+	if (!modifiers_parse(&modifiers, named, inner->consumed, err))
+		return LOOKUP_FAILED;
+	vector_for_each(struct event, event, &inner->events)
+		modifiers_apply(&modifiers, event);
+	return LOOKUP_FOUND;
+}
 
-	enum lookup lookup = pmu->is_core ? providers_resolve(named, host, &inner, err) :
-					    raw_provider.resolve(named, host, &inner, err);
+/* Resolves a generic name, a name from a table or a raw code on one PMU. */
+static enum lookup add_named(struct resolution *resolution, const struct event_spec *spec,
+			     const struct spec_term *term, const struct pmu *pmu, struct host *host,
+			     struct error *err)
+{
+	SCOPED(resolution) inner = { resolution->sampling, .pmu = pmu, resolution->notes,
+				     resolution->arena, .unit = "", .scale = 1 };
+	struct event_spec named = spec_of_term(spec, term, resolution->arena);
+	enum lookup lookup = resolve_on_pmu(&named, host, &inner, err);
 
+	vector_release(&named.qualifiers);
 	if (lookup != LOOKUP_FOUND)
 		return lookup;
 	vector_for_each(struct event, event, &inner.events) {
-		if (!event_is_hardware(event) || (event->pmu && event->pmu != pmu))
+		if (event->pmu ? event->pmu != pmu : !event_is_hardware(event))
 			return LOOKUP_UNKNOWN;
 		event_set_pmu(event, pmu, host);
 		vector_push(&resolution->events, *event);
 	}
-	if (pmu->is_core && !host_is_hybrid(host))
-		resolution->meaning = inner.meaning;
+	resolution->meaning = inner.meaning;
+	resolution->unit = inner.unit;
+	resolution->scale = inner.scale;
 	return LOOKUP_FOUND;
 }
 
@@ -160,8 +191,10 @@ static bool apply_terms(const struct event_spec *spec, const struct spec_term *e
 		if (!term_apply(term, spec, has_fields(event, pmu) ? pmu : NULL, &event->attr, err))
 			return false;
 	}
-	if (event->attr.config != before.config || event->attr.config1 != before.config1)
+	if (event->attr.config != before.config || event->attr.config1 != before.config1) {
 		resolution->meaning = NULL;
+		event->entry = NULL;
+	}
 	return true;
 }
 
@@ -177,9 +210,7 @@ static enum lookup add_on_pmu(struct resolution *resolution, const struct event_
 		if (!add_alias(resolution, spec, pmu, alias, err))
 			return LOOKUP_FAILED;
 	} else if (term) {
-		struct event_spec named = spec_of_term(spec, term);
-
-		lookup = add_named(resolution, &named, pmu, host, err);
+		lookup = add_named(resolution, spec, term, pmu, host, err);
 	} else {
 		add_on(resolution, pmu);
 	}
@@ -197,7 +228,8 @@ static enum lookup add_on_pmu(struct resolution *resolution, const struct event_
 static bool unknown_name_error(const struct pmu *pmu, const struct event_spec *spec,
 			       struct host *host, struct error *err)
 {
-	struct event_spec named = spec_of_term(spec, naming_term(spec, pmu));
+	struct spec_word key = naming_term(spec, pmu)->key;
+	struct event_spec named = { spec->list, key.text, .name = key };
 	struct suggestions suggestions = { .typed = named.text };
 	const struct pmu_formats *formats = pmu_formats(pmu);
 
@@ -209,18 +241,25 @@ static bool unknown_name_error(const struct pmu *pmu, const struct event_spec *s
 		providers_hint(&named, host, &suggestions, err);
 	} else {
 		suggest_aliases_of(pmu, &suggestions);
+		vendor_provider.suggest(host, &suggestions);
+		if (suggestions.len && str_equal_nocase(suggestions.names[0], named.text))
+			suggestions.len = 0;
 		suggestions_hint(&suggestions, "", err);
+		vendor_provider.hint_unknown(&named, host, err);
 	}
 	return error_hint(err, "'pmt list %s' shows its events", pmu->name);
 }
 
-static bool unknown_pmu_error(const struct event_spec *spec, struct host *host, struct error *err)
+static bool unknown_pmu_error(const struct event_spec *spec, struct host *host,
+			      const struct resolution *resolution, struct error *err)
 {
 	struct suggestions suggestions = { .typed = spec->name.text };
 	SCOPED(strbuf) names = { 0 };
 
 	error_set(err, 0, "unknown PMU or event '%s'", spec->name.text);
 	error_point_at(err, spec->list, spec->name.offset);
+	if (resolution->is_quiet)
+		return false;
 	if (str_equal_nocase(spec->name.text, "cpu") && !host_has_core_pmu(host))
 		return error_hint(err, "this machine exposes no core PMU; --model supplies the "
 				       "fields and names of a known CPU");
@@ -250,7 +289,7 @@ static bool resolve_event_with_terms(const struct event_spec *spec, struct host 
 	enum lookup lookup = providers_resolve(spec, host, resolution, err);
 
 	if (lookup != LOOKUP_FOUND)
-		return lookup == LOOKUP_UNKNOWN && unknown_pmu_error(spec, host, err);
+		return lookup == LOOKUP_UNKNOWN && unknown_pmu_error(spec, host, resolution, err);
 	vector_for_each(struct event, event, &resolution->events)
 		if (!apply_terms(spec, NULL, pmu_of(event, host), event, resolution, err))
 			return false;
@@ -274,5 +313,7 @@ bool slashes_resolve(const struct event_spec *spec, struct host *host,
 	}
 	if (!matched)
 		return resolve_event_with_terms(spec, host, resolution, err);
+	if (!resolution->events.len && resolution->is_quiet)
+		return error_set(err, 0, "unknown event '%s'", spec->text);
 	return resolution->events.len || unknown_name_error(matched, spec, host, err);
 }

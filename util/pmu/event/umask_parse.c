@@ -122,11 +122,24 @@ static bool parse_modifier(struct parser *parser, struct native_word *word)
 	return true;
 }
 
+/* Intel's formulas write c=1 as c1, and u and k as USER and SUP. */
+static const char *respell(struct native_words *words, const char *text)
+{
+	size_t letters = strcspn(text, DIGITS);
+
+	if (str_equal_nocase(text, "USER") || str_equal_nocase(text, "SUP"))
+		return strlen(text) == strlen("USER") ? "u" : "k";
+	if (letters == 1 && strchr("cei", *text) && is_number(text + 1))
+		return arena_printf(&words->arena, "%c=%s", *text, text + 1);
+	return text;
+}
+
 static bool parse_word(struct parser *parser, struct native_word *word, bool after_dot)
 {
 	struct native_words *words = parser->words;
 
 	if (!native_mask_named(parser->model, words->event, word->text)) {
+		word->text = after_dot ? word->text : respell(words, word->text);
 		word->field = field_named(parser->model, word->text);
 		if (word->field || strchr(word->text, '=') || is_level(word->text))
 			return parse_modifier(parser, word);

@@ -1,108 +1,130 @@
-/* Finds the metric sets of arch/ that apply to the host's PMUs, and looks up names in a set. */
+/* Finds the metric sets that apply to the host's PMUs, and indexes their metrics by name. */
 #include "pmu/host/metric_sets.h"
 
+#include <ctype.h>
+
 #include "base/str.h"
+#include "pmu/host/host_tables.h"
 
-static bool is_within(uint32_t value, uint32_t first, uint32_t last)
+char *metric_set_missing_file(const struct metric_set *set, const struct pmu *pmu)
 {
-	return value >= first && value <= MAX(first, last);
-}
-
-static bool cpus_include(const struct metric_cpus *cpus, const struct cpu_identity *cpu)
-{
-	return cpus->arch == cpu->arch && (!cpus->vendor || str_equal(cpus->vendor, cpu->vendor)) &&
-	       (!cpus->family || cpus->family == cpu->family) &&
-	       ((!cpus->model && !cpus->last_model) ||
-		is_within(cpu->model, cpus->model, cpus->last_model)) &&
-	       (!cpus->stepping_matters ||
-		is_within(cpu->stepping, cpus->stepping, cpus->last_stepping));
-}
-
-bool metric_set_names_cpu(const struct metric_set *set, const struct cpu_identity *cpu)
-{
-	for (const struct metric_cpus *cpus = set->cpus; cpus && cpus->arch; cpus++)
-		if (cpus_include(cpus, cpu))
-			return true;
-	return false;
-}
-
-const struct metric *metric_set_find(const struct metric_set *set, const char *name)
-{
-	metric_set_for_each(metric, set)
-		if (metric_set_has(set, metric) && str_equal_nocase(metric->name, name))
-			return metric;
-	return NULL;
-}
-
-const struct metric_event *metric_set_event(const struct metric_set *set, const char *name)
-{
-	for (const struct metric_event *event = set->events; event && event->name; event++)
-		if (str_equal(event->name, name))
-			return event;
-	return NULL;
-}
-
-unsigned metric_set_depth(const struct metric_set *set)
-{
-	unsigned depth = 0;
-
-	metric_set_for_each(metric, set)
-		if (metric_set_has(set, metric))
-			depth = MAX(depth, metric->level);
-	return depth;
-}
-
-static bool is_for_any_host(const struct metric_set *set)
-{
-	return !set->cpus && !set->pmu && !set->aliases && !set->needs_slots;
-}
-
-static bool applies_to(const struct metric_set *set, const struct pmu *pmu, struct host *host)
-{
-	if (is_for_any_host(set) || (set->pmu && !str_equal(set->pmu, pmu->name)) ||
-	    (set->cpus && !metric_set_names_cpu(set, host_cpu(host))))
-		return false;
 	for (const char *const *alias = set->aliases; alias && *alias; alias++)
 		if (!pmu_alias_named(pmu, *alias))
-			return false;
-	return !set->needs_slots || pmu_capability(pmu, "slots");
+			return xasprintf("events/%s", *alias);
+	return set->needs_slots && !pmu_capability(pmu, "slots") ? xstrdup("caps/slots") : NULL;
 }
 
-static void find_for_pmu(struct pmu_metric_sets *sets, const struct pmu *pmu, struct host *host)
+static bool is_for_any_host(const struct cpu_table *table, const struct metric_set *set)
 {
+	return !table->cpus && !table->pmu && !set->aliases && !set->needs_slots;
+}
+
+/* A NULL `pmu` adds the sets for any host. */
+static void add_sets(struct host_metrics *metrics, struct host *host, const struct pmu *pmu)
+{
+	struct tables *tables = host_tables(host);
+	const struct known_tables *all = tables_all(tables);
 	bool has_tree = false;
 
-	for (const struct metric_set *const *set = metric_sets; *set; set++) {
-		bool is_tree = metric_set_depth(*set);
+	known_tables_for_each(table, all) {
+		const struct cpu_table *entry = &table->entry;
 
-		if ((has_tree && is_tree) || !applies_to(*set, pmu, host))
+		if (entry->kind != TABLE_METRICS || (!pmu && entry->cpus) ||
+		    !host_table_applies(host, entry, pmu))
 			continue;
-		vector_push(sets, (struct pmu_metric_set){ *set, pmu });
+
+		const struct metric_set *set = tables_load(tables, table);
+
+		if (!set || is_for_any_host(entry, set) != !pmu)
+			continue;
+
+		OWNED_MEMORY char *missing = pmu ? metric_set_missing_file(set, pmu) : NULL;
+		bool is_tree = pmu && metric_set_depth(set) && !missing;
+
+		/* A vendor's set has more than its tree. A built-in one is an alternative. */
+		if (!entry->source && (missing || (has_tree && is_tree)))
+			continue;
+		vector_push(&metrics->sets,
+			    (struct pmu_metric_set){ set, pmu, entry, is_tree && !has_tree });
 		has_tree |= is_tree;
 	}
 }
 
-void pmu_metric_sets_find(struct pmu_metric_sets *sets, struct host *host)
+static char *lower_case(const char *name)
+{
+	char *lower = xstrdup(name);
+
+	for (char *at = lower; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return lower;
+}
+
+static void add_metric(struct host_metrics *metrics, struct host_metric added)
+{
+	OWNED_MEMORY char *key = lower_case(added.metric->name);
+	uint32_t name = intern_string(&metrics->names, key);
+
+	if (name == metrics->first_by_name.len)
+		vector_push(&metrics->first_by_name, HASHMAP_ABSENT);
+
+	uint32_t *link = &metrics->first_by_name.at[name];
+
+	for (; *link != HASHMAP_ABSENT; link = &metrics->all.at[*link].next) {
+		const struct host_metric *other = &metrics->all.at[*link];
+
+		if (other->is_visible &&
+		    (!added.from->pmu || !other->from->pmu || other->from->pmu == added.from->pmu))
+			added.is_visible = false;
+	}
+	*link = metrics->all.len;
+	vector_push(&metrics->all, added);
+}
+
+enum { RANK_NODE, RANK_BUILT_IN, RANK_IMPORTED, RANKS };
+
+static int rank_of(const struct host_metric *metric)
+{
+	if (host_metric_is_node(metric))
+		return RANK_NODE;
+	return metric->from->table->source ? RANK_IMPORTED : RANK_BUILT_IN;
+}
+
+void host_metrics_find(struct host_metrics *metrics, struct host *host,
+		       bool (*is_wanted)(const struct pmu *pmu, const void *context),
+		       const void *context)
 {
 	vector_for_each(const struct pmu, pmu, host_pmus(host))
-		if (pmu->is_core)
-			find_for_pmu(sets, pmu, host);
-	for (const struct metric_set *const *set = metric_sets; *set; set++)
-		if (is_for_any_host(*set))
-			vector_push(sets, (struct pmu_metric_set){ *set });
+		if (pmu->is_core && (!is_wanted || is_wanted(pmu, context)))
+			add_sets(metrics, host, pmu);
+	add_sets(metrics, host, NULL);
+	for (int rank = 0; rank < RANKS; rank++) {
+		vector_for_each(const struct pmu_metric_set, from, &metrics->sets) {
+			metric_set_for_each(metric, from->set) {
+				struct host_metric added = { metric, from, true, HASHMAP_ABSENT };
+
+				if (metric_set_has(from->set, metric) && rank_of(&added) == rank)
+					add_metric(metrics, added);
+			}
+		}
+	}
 }
 
-bool pmu_metric_sets_is_visible(const struct pmu_metric_sets *sets,
-				const struct pmu_metric_set *pmu_set, const struct metric *metric)
+const struct host_metric *host_metrics_next(const struct host_metrics *metrics, const char *name,
+					    const struct host_metric *previous)
 {
-	for (const struct pmu_metric_set *earlier = sets->at; earlier < pmu_set; earlier++)
-		if ((!pmu_set->pmu || earlier->pmu == pmu_set->pmu) &&
-		    metric_set_find(earlier->set, metric->name))
-			return false;
-	return metric_set_has(pmu_set->set, metric);
+	if (previous)
+		return previous->next == HASHMAP_ABSENT ? NULL : &metrics->all.at[previous->next];
+
+	OWNED_MEMORY char *key = lower_case(name);
+	uint32_t id = interner_find(&metrics->names, key, strlen(key));
+
+	return id == HASHMAP_ABSENT ? NULL : &metrics->all.at[metrics->first_by_name.at[id]];
 }
 
-void pmu_metric_sets_release(struct pmu_metric_sets *sets)
+void host_metrics_release(struct host_metrics *metrics)
 {
-	vector_release(sets);
+	vector_release(&metrics->sets);
+	vector_release(&metrics->all);
+	interner_release(&metrics->names);
+	ids_release(&metrics->first_by_name);
 }

@@ -101,14 +101,15 @@ static void add_format(struct pmu_files *files, const char *name, const char *te
 		vector_push(&files->formats, format);
 }
 
-void pmu_init_model(struct pmu *pmu, const struct cpu_model *model)
+void pmu_init_stand_in(struct pmu *pmu, const struct model_file *formats,
+		       const struct model_file *aliases)
 {
 	struct pmu_files *files = xcalloc(1, sizeof(*files));
 
 	*pmu = (struct pmu){ "cpu", PERF_TYPE_RAW, .is_core = true, .files = files };
-	for (const struct model_file *file = model->formats; file && file->name; file++)
+	for (const struct model_file *file = formats; file && file->name; file++)
 		add_format(files, file->name, file->text);
-	for (const struct model_file *file = model->aliases; file && file->name; file++) {
+	for (const struct model_file *file = aliases; file && file->name; file++) {
 		struct pmu_alias *last = files->aliases.len ? vector_last(&files->aliases) : NULL;
 		const char *suffix = last ? str_after(file->name, last->name) : NULL;
 

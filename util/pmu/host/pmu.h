@@ -41,7 +41,8 @@ VECTOR_TYPE(pmus, struct pmu);
 /* Both borrow their arguments. pmu_init() fails if the folder is not a PMU's. */
 bool pmu_init(struct pmu *pmu, const char *devices_path, const char *name,
 	      struct read_error *read_error);
-void pmu_init_model(struct pmu *pmu, const struct cpu_model *model);
+void pmu_init_stand_in(struct pmu *pmu, const struct model_file *formats,
+		       const struct model_file *aliases);
 void pmu_release(struct pmu *pmu);
 
 const struct pmu_formats *pmu_formats(const struct pmu *pmu);

@@ -2,6 +2,7 @@
 #include "pmu/host/topology.h"
 
 #include "base/file.h"
+#include "base/hashmap.h"
 #include "base/str.h"
 
 static int read_id(struct host *host, int cpu, const char *name, int fallback)
@@ -64,4 +65,35 @@ void topology_nodes(struct host *host, const struct cpuset *cpus, int *nodes)
 			if (cpuset_has(&members, cpus->at[i]))
 				nodes[i] = (int)node;
 	}
+}
+
+struct topology_counts topology_count(struct host *host, const struct cpuset *cpus)
+{
+	SCOPED(interner) sockets = { 0 };
+	SCOPED(interner) dies = { 0 };
+	SCOPED(interner) cores = { 0 };
+	OWNED_MEMORY unsigned *threads = xcalloc(cpus->len, sizeof(*threads));
+	unsigned most_threads = 0;
+
+	vector_for_each(const int, cpu, cpus) {
+		struct cpu_topology place = topology_of_cpu(host, *cpu);
+		uint32_t core = intern_bytes(&cores, &place, sizeof(place));
+
+		intern_bytes(&sockets, &place, offsetof(struct cpu_topology, die));
+		intern_bytes(&dies, &place, offsetof(struct cpu_topology, core));
+		threads[core]++;
+		most_threads = MAX(most_threads, threads[core]);
+	}
+
+	unsigned count = MAX(sockets.items.len, 1);
+
+	return (struct topology_counts){ count, dies.items.len / count, cores.items.len / count,
+					 most_threads };
+}
+
+bool topology_has_pmem(struct host *host)
+{
+	OWNED_MEMORY char *path = xasprintf("%s/firmware/acpi/tables/NFIT", host_sysfs_path(host));
+
+	return access(path, F_OK) == 0;
 }

@@ -11,7 +11,7 @@
 struct parser {
 	const char *text;
 	size_t offset;
-	unsigned nesting, parts;
+	unsigned nesting;
 	struct host *host;
 	struct arena *arena;
 	struct error *err;
@@ -38,6 +38,9 @@ static const struct function {
 	{ "max", FORMULA_MAX },
 	{ "flagged", FORMULA_FLAGGED, .takes_name = true },
 	{ "permitted", FORMULA_PERMITTED, .takes_name = true },
+	{ "has", FORMULA_HAS, .takes_name = true },
+	{ "boxes", FORMULA_BOXES, .takes_name = true },
+	{ "unknown", FORMULA_UNKNOWN, .takes_name = true },
 };
 
 static const struct formula *parse_choice(struct parser *parser);
@@ -82,7 +85,9 @@ static struct formula *syntax_error(struct parser *parser, const char *why)
 
 static struct formula *add_part(struct parser *parser, struct formula part)
 {
-	if (++parser->parts > FORMULA_MAX_PARTS)
+	for (size_t i = 0; i < ARRAY_SIZE(part.operands) && part.operands[i]; i++)
+		part.depth = MAX(part.depth, part.operands[i]->depth);
+	if (++part.depth > FORMULA_MAX_DEPTH)
 		return syntax_error(parser, "it is too long");
 	return arena_copy(parser->arena, &part, sizeof(part));
 }
@@ -131,7 +136,7 @@ static size_t words_length(const char *text)
 /* Whether the slash after `length` bytes opens a list of terms, and is no division. */
 static bool opens_terms(struct parser *parser, const char *name, size_t length)
 {
-	if (name[length] != '/')
+	if (name[length] != '/' || !parser->host)
 		return false;
 
 	const char *term = name + length + 1, *after = term + words_length(term);
@@ -238,7 +243,7 @@ static const struct formula *parse_name_or_call(struct parser *parser)
 		return close_parenthesis(parser, parse_pair(parser, function->kind));
 	}
 	parser->offset = callee->offset;
-	return syntax_error(parser, "the functions are min, max, flagged and permitted");
+	return syntax_error(parser, "the functions are min, max, has, boxes, permitted, flagged and unknown");
 }
 
 static const struct formula *parse_unsigned(struct parser *parser)
@@ -280,6 +285,14 @@ static const struct infix *skip_infix(struct parser *parser, unsigned min_preced
 	return NULL;
 }
 
+static const char *abridge(struct arena *arena, const char *text, size_t length)
+{
+	enum { LONGEST = 120 };
+
+	return length > LONGEST ? arena_printf(arena, "%.*s...", LONGEST, text) :
+				  str_trim(arena_strndup(arena, text, length));
+}
+
 static const struct formula *parse_infixes(struct parser *parser, unsigned min_precedence)
 {
 	const struct formula *left = parse_operand(parser);
@@ -292,8 +305,7 @@ static const struct formula *parse_infixes(struct parser *parser, unsigned min_p
 		if (!part.operands[1])
 			return NULL;
 		if (part.kind == FORMULA_DIVIDE)
-			part.name = str_trim(arena_strndup(parser->arena, start,
-							   (size_t)(rest(parser) - start)));
+			part.name = abridge(parser->arena, start, (size_t)(rest(parser) - start));
 		left = add_part(parser, part);
 	}
 	return left;
@@ -336,6 +348,93 @@ const struct formula *formula_parse(const char *text, size_t *offset, struct hos
 		return syntax_error(&parser, "expected an operator");
 	*offset = parser.offset;
 	return formula;
+}
+
+struct writer {
+	const char *(*name_of)(const struct formula *part, void *context);
+	void *context;
+	struct strbuf *out;
+};
+
+static void write_name(const char *name, struct strbuf *out)
+{
+	const char *quote = strchr(name, '\'') ? "\"" : "'";
+	bool is_plain = isalpha((unsigned char)*name) && !name[words_length(name)];
+
+	strbuf_printf(out, "%s%s%s", is_plain ? "" : quote, name, is_plain ? "" : quote);
+}
+
+static void write_part(const struct writer *writer, const struct formula *part, unsigned binding);
+
+static void write_operand(const struct writer *writer, const char *before,
+			  const struct formula *part, unsigned binding)
+{
+	const char *name = writer->name_of(part, writer->context);
+
+	strbuf_add_text(writer->out, before);
+	if (name)
+		write_name(name, writer->out);
+	else
+		write_part(writer, part, binding);
+}
+
+static bool write_call(const struct writer *writer, const struct formula *part)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+		if (functions[i].kind != part->kind)
+			continue;
+		strbuf_printf(writer->out, "%s(", functions[i].name);
+		if (functions[i].takes_name) {
+			write_name(part->name, writer->out);
+		} else {
+			write_operand(writer, "", part->operands[0], 0);
+			write_operand(writer, ", ", part->operands[1], 0);
+		}
+		strbuf_add_char(writer->out, ')');
+		return true;
+	}
+	return false;
+}
+
+/* An operator whose precedence is below `binding` needs parentheses. That of `if` is 0. */
+static void write_operator(const struct writer *writer, const struct formula *part, unsigned binding)
+{
+	const struct infix *infix = infixes;
+
+	while (part->kind != FORMULA_IF && infix->kind != part->kind)
+		infix++;
+
+	bool is_enclosed = (part->kind == FORMULA_IF ? 0 : infix->precedence) < binding;
+
+	if (part->kind == FORMULA_IF) {
+		write_operand(writer, is_enclosed ? "(" : "", part->operands[1], 1);
+		write_operand(writer, " if ", part->operands[0], 1);
+		write_operand(writer, " else ", part->operands[2], 0);
+	} else {
+		write_operand(writer, is_enclosed ? "(" : "", part->operands[0], infix->precedence);
+		strbuf_printf(writer->out, " %s", infix->token);
+		write_operand(writer, " ", part->operands[1], infix->precedence + 1);
+	}
+	strbuf_add_text(writer->out, is_enclosed ? ")" : "");
+}
+
+static void write_part(const struct writer *writer, const struct formula *part, unsigned binding)
+{
+	if (part->kind == FORMULA_NUMBER)
+		strbuf_printf(writer->out, "%.15g", part->number);
+	else if (part->kind == FORMULA_NAME)
+		write_name(part->name, writer->out);
+	else if (part->kind == FORMULA_CONSTANT)
+		strbuf_printf(writer->out, "#%s", part->name);
+	else if (!write_call(writer, part))
+		write_operator(writer, part, binding);
+}
+
+void formula_write(const struct formula *tree,
+		   const char *(*name_of)(const struct formula *part, void *context), void *context,
+		   struct strbuf *out)
+{
+	write_part(&(struct writer){ name_of, context, out }, tree, 0);
 }
 
 double formula_apply(enum formula_kind kind, double left, double right)

@@ -1,30 +1,64 @@
 /*
- * Puts the inputs' events into the event list. A ratio is exact only if its events run at the same
- * time, so they share a group where they fit. The groups are weak: what is known here of the
- * counters may be wrong, and the NMI watchdog may hold one.
+ * Packs the inputs into groups, and puts those into the event list. A ratio is exact only if its
+ * events run at the same time, so each unit lies whole in one group. The groups are weak: what is
+ * known here of the counters may be wrong. schedule.c does a built-in set's own events.
  */
 #include "base/str.h"
-#include "pmu/event/parse_events.h"
 #include "pmu/event/slots.h"
 #include "pmu/metric/plan_private.h"
 
-/* The number of general counters assumed for a CPU with no table. */
-#define USUAL_COUNTERS 4
+#define NO_GROUP UINT32_MAX
 
-/* Groups the inputs that are ordinary event names. schedule.c does a metric set's own events. */
-struct grouping {
-	struct planner *planner;
-	size_t counters;
-	/* For each name: ALONE, USER_GROUP, or the number of a metric's group. */
-	struct ids groups;
-	uint32_t last_group;
+/* The inputs of one unit in one domain. */
+struct need {
+	struct ids inputs, leaves;
+	const void *domain;
+	const char *scope; /* needs share a group only if this is equal */
+	uint32_t group;
 };
 
-enum { ALONE, USER_GROUP };
+struct group {
+	struct ids leaves;
+	struct ids names; /* of `leaves`, once they are in the event list */
+	const void *domain;
+	const char *scope;
+};
+
+struct grouping {
+	struct planner *planner;
+	VECTOR(struct need) needs;
+	VECTOR(struct group) groups;
+	bool asks_kernel; /* fewer counters are free than the tables say */
+	size_t typed_names; /* those that were in the list before */
+	struct hashmap is_claimed; /* by such a name: a group has taken it in */
+};
+
+static void release_groups(struct grouping *grouping)
+{
+	vector_for_each(struct group, group, &grouping->groups) {
+		ids_release(&group->leaves);
+		ids_release(&group->names);
+	}
+	vector_release(&grouping->groups);
+}
 
 static void grouping_release(struct grouping *grouping)
 {
-	ids_release(&grouping->groups);
+	vector_for_each(struct need, need, &grouping->needs) {
+		ids_release(&need->inputs);
+		ids_release(&need->leaves);
+	}
+	vector_release(&grouping->needs);
+	release_groups(grouping);
+	hashmap_release(&grouping->is_claimed);
+}
+
+static const uint32_t *ids_find(const struct ids *ids, uint32_t wanted)
+{
+	vector_for_each(const uint32_t, id, ids)
+		if (*id == wanted)
+			return id;
+	return NULL;
 }
 
 static const struct event *first_event(const struct event_list *list, size_t name)
@@ -44,87 +78,63 @@ static bool is_user_scheduled(const struct event_list *list, size_t name)
 	return event->leader != index || event->attr.pinned || event->attr.exclusive;
 }
 
-static bool is_same_name(const struct event_list *list, size_t name, const struct event_list *other)
+/* The leaf's name among the first `count` of the list, in the group of `member` if that is set. */
+static bool find_name(const struct planner *planner, uint32_t leaf, size_t count,
+		      const struct event *member, size_t *name)
 {
-	if (list->names.at[name].count != other->events.len)
-		return false;
-	for (size_t i = 0; i < other->events.len; i++) {
-		const struct event *a = first_event(list, name) + i, *b = &other->events.at[i];
-
-		if (a->attr.type != b->attr.type || a->sign != b->sign || a->filter ||
-		    a->levels_given != b->levels_given ||
-		    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-		    memcmp(&a->attr, &b->attr, sizeof(a->attr)) != 0)
-			return false;
-	}
-	return true;
+	for (*name = 0; *name < count; ++*name)
+		if (leaf_is_name(&planner->leaves.at[leaf], planner->events, *name) &&
+		    (!member || first_event(planner->events, *name)->leader == member->leader))
+			return true;
+	return false;
 }
 
-/* The names in the list that count an input, by their text or under another spelling. */
-static void find_names(const struct planner *planner, const char *text, struct ids *names)
-{
-	const struct event_list *list = planner->events;
-	SCOPED(event_list) wanted = { 0 };
-	struct error ignored;
-	bool resolves = event_list_parse(&wanted, planner->host, text, &ignored);
-
-	for (size_t i = 0; i < list->names.len; i++)
-		if (str_equal(list->names.at[i].text, text) ||
-		    (resolves && is_same_name(list, i, &wanted)))
-			vector_push(names, i);
-}
-
-static bool add_name(struct grouping *grouping, struct metric_input *input, const char *spec)
+/* Uses a group that the user typed, if it has all the events. It is never changed. */
+static bool use_typed_group(const struct grouping *grouping, const struct need *need)
 {
 	struct planner *planner = grouping->planner;
-	struct event_list *list = planner->events;
 
-	input->name = list->names.len;
-	vector_push(&grouping->groups, ALONE);
-	return event_list_parse(list, planner->host, arena_strdup(&list->arena, spec),
-				planner->err);
-}
+	for (size_t typed = 0; typed < grouping->typed_names; typed++) {
+		size_t found = 0;
 
-/* One metric's input, and the names in the list that could serve it. */
-struct need {
-	struct metric_input *input;
-	struct ids names;
-};
-
-VECTOR_TYPE(needs, struct need);
-
-static void needs_release(struct needs *needs)
-{
-	vector_for_each(struct need, need, needs)
-		ids_release(&need->names);
-	vector_release(needs);
-}
-
-static const uint32_t *name_in(const struct grouping *grouping, const struct need *need,
-			       uint32_t group)
-{
-	vector_for_each(const uint32_t, name, &need->names)
-		/* NOLINTNEXTLINE(*NullDereference): there is a group for each name */
-		if (grouping->groups.at[*name] == group)
-			return name;
-	return NULL;
-}
-
-/* Uses a group that the user typed, if it has all the metric's events. It is never changed. */
-static bool use_user_group(const struct grouping *grouping, const struct needs *needs)
-{
-	const struct event_list *list = grouping->planner->events;
-	size_t leader = 0;
-
-	vector_for_each(const struct need, need, needs) {
-		const uint32_t *name = name_in(grouping, need, USER_GROUP);
-
-		if (!name || (need > needs->at && first_event(list, *name)->leader != leader))
-			return false;
-		leader = first_event(list, *name)->leader;
-		need->input->name = *name;
+		while (found < need->inputs.len &&
+		       find_name(planner, need->leaves.at[found], grouping->typed_names,
+				 first_event(planner->events, typed),
+				 &planner->plan->inputs.at[need->inputs.at[found]].name))
+			found++;
+		if (found == need->inputs.len)
+			return true;
 	}
-	return true;
+	return false;
+}
+
+static void find_needs(struct grouping *grouping)
+{
+	const struct planner *planner = grouping->planner;
+	const struct metric_plan *plan = planner->plan;
+	size_t first_of_unit = 0;
+
+	for (uint32_t i = 0; i < plan->inputs.len; i++) {
+		const struct metric_input *input = &plan->inputs.at[i];
+		const struct metric_leaf *leaf = &planner->leaves.at[input->leaf];
+		const char *parent = plan->chosen.at[input->owner].metric->parent;
+
+		if (i && input->unit != input[-1].unit)
+			first_of_unit = grouping->needs.len;
+		if (!leaf->domain)
+			continue;
+
+		size_t index = first_of_unit;
+
+		while (index < grouping->needs.len && grouping->needs.at[index].domain != leaf->domain)
+			index++;
+		if (index == grouping->needs.len)
+			vector_push(&grouping->needs,
+				    (struct need){ .domain = leaf->domain,
+						   .scope = planner->request->drills && parent ? parent : "" });
+		vector_push(&grouping->needs.at[index].inputs, i);
+		vector_push(&grouping->needs.at[index].leaves, input->leaf);
+	}
 }
 
 bool planner_can_run(const struct planner *planner, const struct event *events, size_t count)
@@ -146,161 +156,214 @@ bool planner_can_run(const struct planner *planner, const struct event *events, 
 	return true;
 }
 
-/* Whether the group still runs with the events added. If not, opening would split it anywhere. */
-static bool can_grow(const struct grouping *grouping, uint32_t group, const struct needs *needs)
+/* The event among the leaves that is `slots`, or else one that needs it as a leader, or NULL. */
+static const struct event *find_slots(const struct planner *planner, const struct ids *leaves)
 {
-	const struct event_list *list = grouping->planner->events;
+	const struct event *member = NULL;
+
+	vector_for_each(const uint32_t, leaf, leaves) {
+		vector_for_each(const struct event, event, &planner->leaves.at[*leaf].parsed.events) {
+			if (event_is_slots(event, planner->host))
+				return event;
+			if (event_needs_slots(event, planner->host))
+				member = event;
+		}
+	}
+	return member;
+}
+
+static bool kernel_runs(const struct planner *planner, const struct ids *leaves)
+{
+	const struct event *slots = find_slots(planner, leaves);
 	SCOPED(event_list) tried = { 0 };
 
-	for (size_t name = 0; name < grouping->groups.len; name++) {
-		bool is_member = grouping->groups.at[name] == group;
-
-		vector_for_each(const struct need, need, needs)
-			is_member |= need->input->name == name && !name_in(grouping, need, group);
-		name_events_for_each(i, &list->names.at[name])
-			if (is_member)
-				vector_push(&tried.events, list->events.at[i]);
-	}
-	return planner_can_run(grouping->planner, tried.events.at, tried.events.len);
+	if (slots)
+		vector_push(&tried.events, event_slots_for(slots));
+	vector_for_each(const uint32_t, leaf, leaves)
+		vector_for_each(const struct event, event, &planner->leaves.at[*leaf].parsed.events)
+			if (!event_is_slots(event, planner->host))
+				vector_push(&tried.events, *event);
+	return planner_can_run(planner, tried.events.at, tried.events.len);
 }
 
-/* An earlier metric's group that has one of the events and room for the rest, or a new one. */
-static uint32_t choose_group(struct grouping *grouping, const struct needs *needs)
+/* Adds the leaves that the group lacks, and returns how many. */
+static size_t add_missing(struct group *group, const struct need *need)
 {
-	for (uint32_t group = USER_GROUP + 1; group <= grouping->last_group; group++) {
-		size_t size = 0, missing = 0;
+	size_t before = group->leaves.len;
 
-		vector_for_each(const struct need, need, needs)
-			missing += !name_in(grouping, need, group);
-		if (missing == needs->len)
+	vector_for_each(const uint32_t, leaf, &need->leaves)
+		if (!ids_find(&group->leaves, *leaf))
+			vector_push(&group->leaves, *leaf);
+	return group->leaves.len - before;
+}
+
+/* Puts the need into the group that has to grow least for it, or into a new one. */
+static void place(struct grouping *grouping, struct need *need)
+{
+	size_t least = SIZE_MAX;
+
+	need->group = grouping->groups.len;
+	vector_for_each(struct group, group, &grouping->groups) {
+		if (group->domain != need->domain)
 			continue;
-		vector_for_each(const uint32_t, other, &grouping->groups)
-			size += *other == group;
-		if (!missing ||
-		    (size + missing <= grouping->counters && can_grow(grouping, group, needs)))
-			return group;
+
+		size_t added = add_missing(group, need);
+		/* The groups of level 1 always run, so any level may read them. */
+		bool is_open = str_equal(group->scope, need->scope) || (!added && !*group->scope);
+
+		if (is_open && added < least &&
+		    (!added || (leaves_fit(grouping->planner, &group->leaves) &&
+				(!grouping->asks_kernel ||
+				 kernel_runs(grouping->planner, &group->leaves))))) {
+			least = added;
+			need->group = group - grouping->groups.at;
+		}
+		group->leaves.len -= added;
 	}
-	return ++grouping->last_group;
+	if (need->group == grouping->groups.len)
+		vector_push(&grouping->groups,
+			    (struct group){ .domain = need->domain, .scope = need->scope });
+	add_missing(&grouping->groups.at[need->group], need);
 }
 
-static bool add_to_one_group(struct grouping *grouping, const struct needs *needs)
+/* The largest needs go first, and the small ones fill the gaps. Returns whether all groups run. */
+static bool pack(struct grouping *grouping)
 {
-	const struct event_list *list = grouping->planner->events;
-	uint32_t group = choose_group(grouping, needs);
+	size_t largest = 0;
 
-	vector_for_each(const struct need, need, needs) {
-		const uint32_t *name = name_in(grouping, need, group);
-
-		name = name ? name : name_in(grouping, need, ALONE);
-		if (name)
-			need->input->name = *name;
-		else if (!add_name(grouping, need->input, list->names.at[need->names.at[0]].spec))
+	release_groups(grouping);
+	vector_for_each(const struct need, need, &grouping->needs)
+		largest = MAX(largest, need->leaves.len);
+	for (size_t size = largest; size; size--)
+		vector_for_each(struct need, need, &grouping->needs)
+			if (need->leaves.len == size && need->group != NO_GROUP)
+				place(grouping, need);
+	vector_for_each(const struct group, group, &grouping->groups)
+		if (!grouping->asks_kernel && !kernel_runs(grouping->planner, &group->leaves))
 			return false;
-		/* NOLINTNEXTLINE(*NullDereference): there is a group for each name */
-		grouping->groups.at[need->input->name] = group;
-	}
 	return true;
 }
 
-static bool is_in_slots_group(const struct event_list *list, size_t name, struct host *host)
+/* Takes an event of -e into a group, rather than counting it twice. */
+static bool claim_typed(struct grouping *grouping, uint32_t leaf, size_t *name)
 {
-	name_events_for_each(i, &list->names.at[name])
-		if (event_needs_slots(&list->events.at[i], host) ||
-		    event_is_slots(&list->events.at[i], host))
+	const struct event_list *list = grouping->planner->events;
+
+	for (*name = 0; *name < grouping->typed_names; ++*name) {
+		if (leaf_is_name(&grouping->planner->leaves.at[leaf], list, *name) &&
+		    !is_user_scheduled(list, *name) &&
+		    hashmap_get(&grouping->is_claimed, *name) == HASHMAP_ABSENT) {
+			hashmap_put(&grouping->is_claimed, *name, 0);
 			return true;
+		}
+	}
 	return false;
 }
 
-/* Adds the topdown-* inputs and their `slots`. It reorders names, so it must run first. */
-static bool add_slots_group(struct planner *planner)
+/* Each PMU has a leader of its own, which is the group's first event on it. */
+static void set_leaders(struct event_list *list, const struct ids *names, bool is_hybrid)
 {
-	vector_for_each(const struct metric_input, input, &planner->plan->inputs) {
-		SCOPED(event_list) wanted = { 0 };
-		SCOPED(ids) names = { 0 };
-		struct error ignored;
+	vector_for_each(const uint32_t, name, names) {
+		name_events_for_each(i, &list->names.at[*name]) {
+			struct event *event = &list->events.at[i];
 
-		if (input->event ||
-		    !event_list_parse(&wanted, planner->host, input->text, &ignored) ||
-		    !is_in_slots_group(&wanted, 0, planner->host))
-			continue;
-		find_names(planner, input->text, &names);
-		if (!names.len &&
-		    !event_list_parse(planner->events, planner->host,
-				      arena_strdup(&planner->events->arena, input->text),
-				      planner->err))
-			return false;
+			vector_for_each(const uint32_t, other, names)
+				name_events_for_each(k, &list->names.at[*other])
+					if (list->events.at[k].pmu == event->pmu ||
+					    (!is_hybrid && event_is_hardware(event)))
+						event->leader = MIN(event->leader, k);
+			event->weak_group = names->len > 1;
+		}
 	}
-	event_list_lead_with_slots(planner->events, 0, planner->host);
+}
+
+static bool add_group(struct grouping *grouping, struct group *group)
+{
+	struct planner *planner = grouping->planner;
+	struct event_list *list = planner->events;
+	const struct event *slots = find_slots(planner, &group->leaves);
+	size_t slots_name = list->names.len;
+	SCOPED(ids) members = { 0 };
+
+	if (slots) {
+		struct event leader = event_slots_for(slots);
+
+		if (host_is_hybrid(planner->host))
+			leader.name = arena_printf(&list->arena, "%s/%s/", slots->pmu->name, leader.name);
+		event_list_add(list, leader);
+		vector_push(&members, slots_name);
+	}
+	vector_for_each(const uint32_t, index, &group->leaves) {
+		const struct metric_leaf *leaf = &planner->leaves.at[*index];
+		size_t name = slots_name;
+
+		if (leaf->parsed.events.at != slots || !event_is_slots(slots, planner->host)) {
+			if (slots || !claim_typed(grouping, *index, &name)) {
+				name = list->names.len;
+				if (!leaf_append(planner, leaf, list, planner->err))
+					return false;
+			}
+			vector_push(&members, name);
+		}
+		vector_push(&group->names, name);
+	}
+	set_leaders(list, &members, host_is_hybrid(planner->host));
 	return true;
 }
 
-/* Adds and groups one metric's events. Only core PMU events are multiplexed and need a group. */
-static bool group_metric(struct grouping *grouping, size_t owner)
+/* An event that needs no counter is counted once, in no group. */
+static bool add_free_input(struct planner *planner, struct metric_input *input)
 {
-	struct planner *planner = grouping->planner;
-	SCOPED(needs) needs = { 0 };
-
-	vector_for_each(struct metric_input, input, &planner->plan->inputs) {
-		if (input->owner != owner || input->event)
-			continue;
-
-		struct need *need = vector_add(&needs);
-
-		need->input = input;
-		find_names(planner, input->text, &need->names);
-		if (!need->names.len) {
-			if (!add_name(grouping, input, input->text))
-				return false;
-			vector_push(&need->names, input->name);
-		}
-		input->name = need->names.at[0];
-		if (!event_is_hardware(first_event(planner->events, input->name)) ||
-		    is_in_slots_group(planner->events, input->name, planner->host))
-			ids_release(&needs.at[--needs.len].names);
-	}
-	return needs.len < 2 || use_user_group(grouping, &needs) ||
-	       add_to_one_group(grouping, &needs);
+	if (find_name(planner, input->leaf, planner->events->names.len, NULL, &input->name))
+		return true;
+	return leaf_append(planner, &planner->leaves.at[input->leaf], planner->events, planner->err);
 }
 
-/* A hybrid CPU needs a leader on each of its PMUs. */
-static void form_group(const struct grouping *grouping, uint32_t group)
+/* Adds the events in the order in which the formulas name them. */
+static bool add_inputs(struct grouping *grouping)
 {
-	struct event_list *list = grouping->planner->events;
-	bool is_hybrid = host_is_hybrid(grouping->planner->host);
-	SCOPED(ids) members = { 0 };
+	struct planner *planner = grouping->planner;
+	SCOPED(hashmap) group_by_input = { 0 };
 
-	for (size_t name = 0; name < grouping->groups.len; name++)
-		for (size_t i = 0;
-		     grouping->groups.at[name] == group && i < list->names.at[name].count; i++)
-			vector_push(&members, list->names.at[name].first + i);
-	vector_for_each(const uint32_t, member, &members) {
-		struct event *event = &list->events.at[*member];
-		const uint32_t *leader = members.at;
+	vector_for_each(const struct need, need, &grouping->needs)
+		vector_for_each(const uint32_t, input, &need->inputs)
+			if (need->group != NO_GROUP)
+				hashmap_put(&group_by_input, *input, need->group);
+	for (size_t i = 0; i < planner->plan->inputs.len; i++) {
+		struct metric_input *input = &planner->plan->inputs.at[i];
+		uint32_t index = hashmap_get(&group_by_input, i);
+		bool is_free = planner->request->is_survey || !planner->leaves.at[input->leaf].domain;
 
-		while (is_hybrid && list->events.at[*leader].pmu != event->pmu)
-			leader++;
-		event->leader = *leader;
-		event->weak_group = true;
+		if (!input->event && is_free && !add_free_input(planner, input))
+			return false;
+		if (index == HASHMAP_ABSENT)
+			continue;
+
+		struct group *group = &grouping->groups.at[index];
+
+		if (!group->names.len && !add_group(grouping, group))
+			return false;
+		input->name = group->names.at[ids_find(&group->leaves, input->leaf) - group->leaves.at];
 	}
+	return true;
 }
 
 bool planner_add_events(struct planner *planner)
 {
-	const struct cpu_model *model = host_model(planner->host);
-	SCOPED(grouping) grouping = { planner, model ? model->general_counters : USUAL_COUNTERS,
-				      .last_group = USER_GROUP };
 	struct event_list *list = planner->events;
+	SCOPED(grouping) grouping = { planner, .typed_names = list->names.len };
 
-	if (!add_slots_group(planner))
+	if (!planner->request->is_survey)
+		find_needs(&grouping);
+	vector_for_each(struct need, need, &grouping.needs)
+		if (use_typed_group(&grouping, need))
+			need->group = NO_GROUP;
+	/* The NMI watchdog, another profiler or a hypervisor may keep counters for itself. */
+	while (!pack(&grouping))
+		grouping.asks_kernel = true;
+	if (!add_inputs(&grouping))
 		return false;
-	for (size_t i = 0; i < list->names.len; i++)
-		vector_push(&grouping.groups, is_user_scheduled(list, i) ? USER_GROUP : ALONE);
-	for (size_t i = 0; i < planner->plan->chosen.len; i++)
-		if (!group_metric(&grouping, i))
-			return false;
-	for (uint32_t group = USER_GROUP + 1; group <= grouping.last_group; group++)
-		form_group(&grouping, group);
-	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets)
+	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->metrics.sets)
 		if (!planner_schedule_set(planner, *pmu_set))
 			return false;
 	vector_for_each(struct metric_input, input, &planner->plan->inputs)

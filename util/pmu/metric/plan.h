@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/metric.h"
+#include "base/hashmap.h"
 #include "pmu/event/event.h"
 
 struct metric_request {
@@ -12,6 +13,9 @@ struct metric_request {
 	const char *const *lists;
 	size_t list_count;
 	unsigned topdown_level; /* the tree down to this level; 0 for none */
+	bool descends; /* measure the deeper levels too, to follow the bottleneck down */
+	bool drills; /* give the children of each node groups of their own, to run apart */
+	bool is_survey; /* choose every metric, and put no events into groups */
 	bool core_wide; /* each result sums all the threads of its cores */
 	/* Whether these events of one PMU would run as a group. If NULL, the tables are trusted. */
 	bool (*can_run)(const struct event *events, size_t count, struct host *host);
@@ -24,18 +28,24 @@ struct chosen_metric {
 	const struct metric_set *set; /* NULL for the user's own */
 	const char *pmu; /* the kind of core that it is about on a hybrid CPU, else NULL */
 	bool in_tree; /* part of the TopDown tree, or the set's `total` */
-	bool is_approximate; /* the plan's notes say why */
+	bool is_asked_for; /* otherwise it is shown only under the bottleneck */
+	bool is_vendors; /* it is from an imported table */
+	const char *alias; /* that it was asked for by, or NULL */
+	const struct metric_term *caveat; /* the term that makes it approximate, or NULL */
 	const struct formula *formula, *flag;
 };
 
 struct metric_plan {
 	/* Each PMU's tree, parents before their children; then the lists. */
 	VECTOR(struct chosen_metric) chosen;
+	size_t first_name; /* the event list had this many before the metrics' own */
 	/* The index of the name "cycles", which weighs a hybrid CPU's trees when system-wide. */
 	bool has_cycles;
 	size_t cycles;
 	struct notes notes;
 	VECTOR(struct metric_input) inputs;
+	struct hashmap unit_by_root; /* by metric and node */
+	struct hashmap input_by_leaf; /* by unit and leaf */
 	struct arena arena;
 };
 
@@ -47,3 +57,13 @@ struct metric_plan {
 bool metric_plan_build(struct metric_plan *plan, const struct metric_request *request,
 		       struct host *host, struct event_list *events, struct error *err);
 void metric_plan_release(struct metric_plan *plan);
+/* Appends the indexes of the event names that the metric reads. Some may repeat. */
+void metric_plan_add_names(const struct metric_plan *plan, const struct chosen_metric *chosen,
+			   struct ids *names);
+/* Why the metric can have no value on this host, or NULL. */
+const char *chosen_metric_defect(const struct chosen_metric *chosen);
+
+static inline const char *chosen_metric_name(const struct chosen_metric *chosen)
+{
+	return chosen->alias ? chosen->alias : chosen->metric->name;
+}

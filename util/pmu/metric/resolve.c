@@ -1,4 +1,7 @@
-/* Resolves the names in a formula for this host, and folds its constants. */
+/*
+ * Resolves the names in formulas for this host, and folds their constants. Each formula is parsed
+ * once, and equal parts of all formulas become one node of a graph.
+ */
 #include <math.h>
 
 #include "base/str.h"
@@ -9,27 +12,47 @@
 /* The most hyphens in an unknown name that are tried as a minus. Each costs a look-up. */
 #define MOST_HYPHENS_TRIED 8
 
-/* The metric being resolved. */
-struct job {
-	struct planner *planner;
-	size_t owner;
-	bool is_flag;
-	unsigned parts;
+/* A term, metric or event of a set. While its own formula is being resolved, it has no node. */
+struct resolved_name {
+	const struct formula *node;
 };
 
 /* The scope of a formula, which decides what its names mean. */
 struct context {
-	struct job *job;
-	struct pmu_metric_set from; /* its `set` is NULL for a formula of the user's */
-	size_t known; /* a user's formula may name this many of the chosen metrics */
+	struct planner *planner;
+	const struct pmu_metric_set *from; /* its `set` is NULL for a formula of the user's */
 	const char *text;
+	const char *own_name; /* of its term or metric. In the formula, that name is an event */
+	bool is_threshold;
 };
 
 static const struct formula *resolve(const struct context *context, const struct formula *syntax);
 
+/* Returns the graph's node that equals `part`. */
 static const struct formula *keep(const struct context *context, struct formula part)
 {
-	return arena_copy(&context->job->planner->plan->arena, &part, sizeof(part));
+	struct planner *planner = context->planner;
+	uint64_t numbers[6] = { part.kind, part.leaf };
+	SCOPED(strbuf) key = { 0 };
+
+	memcpy(&numbers[2], &part.number, sizeof(part.number));
+	part.depth = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(part.operands) && part.operands[i]; i++) {
+		numbers[3 + i] = part.operands[i]->id;
+		part.depth = MAX(part.depth, part.operands[i]->depth + 1);
+		part.defect = part.defect ? part.defect : part.operands[i]->defect;
+	}
+	strbuf_add(&key, numbers, sizeof(numbers));
+	if (part.name && part.kind != FORMULA_DIVIDE)
+		strbuf_add_text(&key, part.name);
+	if (part.depth > FORMULA_MAX_DEPTH || planner->nodes.len == PLAN_MAX_NODES) {
+		error_set(planner->err, 0, "the formulas are too long");
+		return NULL;
+	}
+	part.id = intern_bytes(&planner->node_keys, key.at, key.len);
+	if (part.id == planner->nodes.len)
+		vector_push(&planner->nodes, arena_copy(&planner->plan->arena, &part, sizeof(part)));
+	return planner->nodes.at[part.id];
 }
 
 static const struct formula *number(const struct context *context, double value)
@@ -37,96 +60,90 @@ static const struct formula *number(const struct context *context, double value)
 	return keep(context, (struct formula){ FORMULA_NUMBER, .number = value });
 }
 
-static const struct formula *point_at(const struct context *context, const struct formula *syntax)
+static const struct formula *defect(const struct context *context, const char *reason)
 {
-	error_point_at(context->job->planner->err, context->text, syntax->offset);
-	return NULL;
+	const char *kept = arena_strdup(&context->planner->plan->arena, reason);
+
+	return keep(context, (struct formula){ FORMULA_UNKNOWN, .name = kept, .defect = kept });
 }
 
-static bool check_text_size(struct planner *planner, const char *text)
+/* An error in the user's formula ends the command. One in a table's only spoils its metric. */
+static const struct formula *fail_at(const struct context *context, const struct formula *syntax)
 {
-	planner->text_bytes += strlen(text);
-	return planner->text_bytes <= (size_t)PLAN_MAX_TEXT_KIB << 10 ||
-	       error_set(planner->err, 0,
-			 "the formulas are too long, once written out: the limit is %d KiB in all",
-			 PLAN_MAX_TEXT_KIB);
+	struct error *err = context->planner->err;
+
+	if (!context->from->set) {
+		error_point_at(err, context->text, syntax->offset);
+		return NULL;
+	}
+
+	OWNED_MEMORY char *reason = xstrdup(err->message);
+
+	error_clear(err);
+	return defect(context, reason);
 }
 
 static const struct formula *resolve_text(struct context context)
 {
-	struct planner *planner = context.job->planner;
+	struct planner *planner = context.planner;
 	size_t offset = 0;
-
-	if (!check_text_size(planner, context.text))
-		return NULL;
-
 	const struct formula *syntax = formula_parse(context.text, &offset, planner->host,
 						     &planner->plan->arena, planner->err);
 
-	return syntax ? resolve(&context, syntax) : NULL;
+	if (syntax && context.text[offset])
+		return defect(&context, "its formula has a stray comma");
+	return syntax ? resolve(&context, syntax) : fail_at(&context, NULL);
 }
 
-static const struct formula *resolve_in_set(const struct context *context,
-					    struct pmu_metric_set from, const char *text)
+/* The place for the node of a name in a set, or of a constant. It moves at the next call. */
+static struct resolved_name *find_named(const struct context *context, char kind, const char *name,
+					bool *is_new)
 {
-	return resolve_text((struct context){ context->job, from, .text = text });
+	struct planner *planner = context->planner;
+	OWNED_MEMORY char *key = xasprintf("%c%p%s", kind, (const void *)context->from, name);
+	uint32_t id = intern_string(&planner->name_keys, key);
+
+	*is_new = id == planner->named.len;
+	if (*is_new)
+		vector_push(&planner->named, (struct resolved_name){ NULL });
+	return &planner->named.at[id];
+}
+
+/* Resolves the formula of a term or a metric, unless that has been done. */
+static const struct formula *resolve_once(struct context context, char kind)
+{
+	bool is_new;
+	const struct formula *node = find_named(&context, kind, context.own_name, &is_new)->node;
+
+	if (!is_new)
+		return node ? node : defect(&context, "its formula refers to itself");
+	node = resolve_text(context);
+	return find_named(&context, kind, context.own_name, &is_new)->node = node;
+}
+
+const struct formula *resolve_metric(struct planner *planner, const struct pmu_metric_set *from,
+				     const struct metric *metric)
+{
+	struct context context = { planner, from, metric->formula, metric->name };
+
+	return metric->defect ? defect(&context, metric->defect) : resolve_once(context, 'm');
 }
 
 static const struct formula *resolve_term(const struct context *context,
 					  const struct metric_term *term)
 {
-	struct metric_plan *plan = context->job->planner->plan;
+	const struct formula *node = resolve_once(
+		(struct context){ context->planner, context->from, term->formula, term->name }, 't');
 
-	if (term->caveat && !context->job->is_flag) {
-		struct note *note = notes_add(&plan->notes, NOTE_PARTIAL, "metric caveat", "%s",
-					      term->caveat);
-
-		if (term->hint)
-			note_hint(note, "%s", term->hint);
-		plan->chosen.at[context->job->owner].is_approximate = true;
-	}
-	return resolve_in_set(context, context->from, term->formula);
-}
-
-static bool is_same_input(const struct metric_input *a, const struct metric_input *b)
-{
-	return a->event == b->event && a->from.pmu == b->from.pmu && str_equal(a->text, b->text);
-}
-
-/* Finds or adds an input. A flag's formula adds none: it uses its metric's, or else another's. */
-static const struct formula *use_input(const struct context *context, struct metric_input wanted)
-{
-	struct metric_plan *plan = context->job->planner->plan;
-	struct formula part = { FORMULA_UNMEASURED, .name = wanted.text };
-
-	wanted.owner = context->job->owner;
-	for (size_t i = 0; i < plan->inputs.len; i++) {
-		const struct metric_input *input = &plan->inputs.at[i];
-
-		if (!is_same_input(input, &wanted))
-			continue;
-		if (input->owner == wanted.owner)
-			return keep(context, (struct formula){ FORMULA_INPUT, .input = i });
-		part = (struct formula){ FORMULA_INPUT, .input = i };
-	}
-	if (context->job->is_flag)
-		return keep(context, part);
-	vector_push(&plan->inputs, wanted);
-	return keep(context, (struct formula){ FORMULA_INPUT, .input = plan->inputs.len - 1 });
-}
-
-static bool is_counted_as(const struct event_list *events, const char *text)
-{
-	vector_for_each(const struct event_name, name, &events->names)
-		if (str_equal(name->text, text))
-			return true;
-	return false;
+	if (!node || !term->caveat)
+		return node;
+	return keep(context,
+		    (struct formula){ FORMULA_CAVEAT, { node }, .name = term->name, .term = term });
 }
 
 /* Adds hints to the error for a name that is neither a metric nor an event. */
-static void hint_at_name(const struct context *context, const char *name)
+static void hint_at_name(struct planner *planner, const char *name)
 {
-	struct planner *planner = context->job->planner;
 	struct suggestions suggestions = { .typed = name };
 	const char *hyphen = name;
 
@@ -137,7 +154,7 @@ static void hint_at_name(const struct context *context, const char *name)
 	}
 	for (int i = 0; i < MOST_HYPHENS_TRIED && (hyphen = strchr(hyphen + 1, '-')); i++) {
 		OWNED_MEMORY char *left = xstrndup(name, (size_t)(hyphen - name));
-		SCOPED(event_list) list = { 0 };
+		SCOPED(event_list) list = { .is_quiet = true };
 		struct error ignored;
 
 		if (event_list_parse(&list, planner->host, left, &ignored)) {
@@ -149,119 +166,121 @@ static void hint_at_name(const struct context *context, const char *name)
 	}
 }
 
-static bool parse_event(const struct context *context, const struct formula *syntax,
-			struct event_list *list)
+static bool find_leaf(const struct context *context, const char *name, uint32_t *leaf)
 {
-	struct planner *planner = context->job->planner;
+	const struct pmu_metric_set *from = context->from;
+	struct planner *planner = context->planner;
+	struct metric_leaf wanted = { name, from->pmu ? metric_set_event(from->set, name) : NULL,
+				      *from };
 
-	if (event_list_parse(list, planner->host, syntax->name, planner->err)) {
-		if (list->names.len == 1)
-			return true;
-		error_set(planner->err, 0, "'%s' is several events, and a formula needs one",
-			  syntax->name);
-	} else if (metric_is_known(syntax->name)) {
-		planner_metric_error(planner, syntax->name);
-	} else if (*syntax->name) {
-		hint_at_name(context, syntax->name);
-	}
-	return point_at(context, syntax);
+	if (leaf_find(planner, wanted, leaf, planner->err))
+		return true;
+	if (from->set)
+		return false;
+	if (metric_is_known(planner->host, name))
+		planner_metric_error(planner, name);
+	else if (*name)
+		hint_at_name(planner, name);
+	return false;
 }
 
 static const struct formula *resolve_event(const struct context *context,
 					   const struct formula *syntax)
 {
-	SCOPED(event_list) list = { 0 };
+	bool is_new;
+	struct resolved_name *named = find_named(context, 'e', syntax->name, &is_new);
+	struct formula part = { FORMULA_INPUT };
 
-	if (!is_counted_as(context->job->planner->events, syntax->name) &&
-	    !parse_event(context, syntax, &list))
-		return NULL;
-	return use_input(context, (struct metric_input){ .text = syntax->name });
+	if (named->node)
+		return named->node;
+	if (!find_leaf(context, syntax->name, &part.leaf))
+		return named->node = fail_at(context, syntax);
+	part.name = context->planner->leaves.at[part.leaf].text;
+	return named->node = keep(context, part);
 }
 
 static const struct formula *resolve_name_in_set(const struct context *context,
 						 const struct formula *syntax)
 {
-	const struct metric_set *set = context->from.set;
-	const struct metric_event *event = metric_set_event(set, syntax->name);
+	const struct metric_set *set = context->from->set;
+	const char *name = syntax->name;
 
+	if (context->own_name && str_equal(context->own_name, name))
+		return resolve_event(context, syntax);
 	for (const struct metric_term *term = set->terms; term && term->name; term++)
-		if (str_equal(term->name, syntax->name))
+		if (str_equal(term->name, name))
 			return resolve_term(context, term);
-	if (event)
-		return use_input(context, (struct metric_input){ .text = event->name,
-								 .event = event,
-								 .from = context->from });
-	metric_set_for_each(metric, set)
-		if (str_equal(metric->name, syntax->name))
-			return resolve_in_set(context, context->from, metric->formula);
+	host_metrics_for_each_named(found, &context->planner->metrics, name) {
+		if (found->from != context->from || !str_equal(found->metric->name, name) ||
+		    metric_set_event(set, name))
+			continue;
+		/* A threshold compares the values that are shown, and opens no events for them. */
+		if (context->is_threshold && found->metric->level)
+			return keep(context, (struct formula){ FORMULA_SHOWN, .name = name });
+		return resolve_metric(context->planner, found->from, found->metric);
+	}
 	return resolve_event(context, syntax);
+}
+
+static bool is_counted_as(const struct event_list *events, const char *text)
+{
+	vector_for_each(const struct event_name, name, &events->names)
+		if (str_equal(name->text, text))
+			return true;
+	return false;
+}
+
+static const struct formula *resolve_scaled(const struct context *context,
+					    const struct host_metric *found)
+{
+	const struct formula *node = resolve_metric(context->planner, found->from, found->metric);
+	const struct formula *scale = node ? number(context, found->metric->scale) : NULL;
+
+	if (!scale || !scale->number)
+		return scale ? node : NULL;
+	return keep(context, (struct formula){ FORMULA_MULTIPLY, { node, scale } });
 }
 
 static const struct formula *resolve_user_name(const struct context *context,
 					       const struct formula *syntax)
 {
-	struct planner *planner = context->job->planner;
-	const struct pmu_metric_set *found = NULL;
+	struct planner *planner = context->planner;
+	const char *unprefixed = str_after(syntax->name, "tma_");
+	const struct host_metric *meant = NULL;
 
-	for (size_t i = context->known; i-- > 0;) {
+	for (size_t i = planner->plan->chosen.len; i-- > 0;) {
 		const struct chosen_metric *chosen = &planner->plan->chosen.at[i];
 
 		if (!chosen->set && str_equal(chosen->metric->name, syntax->name))
-			return resolve_text((struct context){ context->job, .known = i,
-							      .text = chosen->metric->formula });
+			return chosen->formula;
 	}
 	if (is_counted_as(planner->events, syntax->name))
 		return resolve_event(context, syntax);
-	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets) {
-		const struct metric *metric = metric_set_find(pmu_set->set, syntax->name);
-
-		if (!metric || !pmu_metric_sets_is_visible(&planner->sets, pmu_set, metric))
-			continue;
-		if (found) {
+	host_metrics_for_each_named(found, &planner->metrics,
+				    unprefixed ? unprefixed : syntax->name) {
+		if (found->is_visible && meant) {
 			error_set(planner->err, 0, "'%s' has a value for each kind of core",
 				  syntax->name);
 			error_hint(planner->err, "write the formula with one PMU's events");
-			return point_at(context, syntax);
+			return fail_at(context, syntax);
 		}
-		found = pmu_set;
+		meant = found->is_visible ? found : meant;
 	}
-	if (!found)
-		return resolve_event(context, syntax);
-	return resolve_in_set(context, *found, metric_set_find(found->set, syntax->name)->formula);
-}
-
-static const struct formula *resolve_slots(const struct context *context,
-					   const struct formula *syntax)
-{
-	vector_for_each(const struct pmu, pmu, host_pmus(context->job->planner->host)) {
-		bool is_meant = context->from.pmu ? pmu == context->from.pmu : pmu->is_core;
-		uint64_t slots = is_meant ? pmu_capability(pmu, "slots") : 0;
-
-		if (slots)
-			return number(context, (double)slots);
-	}
-	error_set(context->job->planner->err, 0, "#slots is unknown: no PMU here has caps/slots");
-	return point_at(context, syntax);
+	return meant ? resolve_scaled(context, meant) : resolve_event(context, syntax);
 }
 
 static const struct formula *resolve_constant(const struct context *context,
 					      const struct formula *syntax)
 {
-	struct planner *planner = context->job->planner;
+	bool is_new;
+	struct resolved_name *named = find_named(context, '#', syntax->name, &is_new);
+	struct formula value;
 
-	if (str_equal_nocase(syntax->name, "smt_on"))
-		return number(context, host_smt_is_on(planner->host));
-	if (str_equal_nocase(syntax->name, "core_wide"))
-		return number(context, planner->request->core_wide);
-	if (str_equal_nocase(syntax->name, "cpus"))
-		return number(context, (double)host_online_cpus(planner->host)->len);
-	if (str_equal_nocase(syntax->name, "slots"))
-		return resolve_slots(context, syntax);
-	if (str_equal_nocase(syntax->name, "elapsed"))
-		return keep(context, (struct formula){ FORMULA_ELAPSED });
-	error_set(planner->err, 0, "unknown constant '#%s'", syntax->name);
-	error_hint(planner->err, "there are #elapsed, #cpus, #smt_on, #core_wide and #slots");
-	return point_at(context, syntax);
+	if (named->node)
+		return named->node;
+	if (!constant_resolve(context->planner, context->from, syntax->name, &value))
+		return fail_at(context, syntax);
+	return named->node = keep(context, value);
 }
 
 /* Tries the event: sysctls, capabilities and security modules can each deny it. */
@@ -277,19 +296,30 @@ static bool is_permitted(struct perf_event_attr attr, bool levels_given)
 	return fd >= 0 || (errno != EACCES && errno != EPERM);
 }
 
-static const struct formula *resolve_permitted(const struct context *context,
-					       const struct formula *syntax)
+/* permitted(EVENT), has(EVENT) and boxes(EVENT). */
+static const struct formula *resolve_question(const struct context *context,
+					      const struct formula *syntax)
 {
-	const struct pmu_metric_set *from = &context->from;
-	const struct metric_event *own = from->pmu ? metric_set_event(from->set, syntax->name) :
-						     NULL;
-	SCOPED(event_list) list = { 0 };
+	struct planner *planner = context->planner;
+	SCOPED(event_list) own = { 0 };
 	bool permitted = true;
+	uint32_t index;
 
-	if (own ? !metric_event_append(&list, own, from->pmu, context->job->planner) :
-		  !parse_event(context, syntax, &list))
-		return NULL;
-	vector_for_each(const struct event, event, &list.events)
+	if (!find_leaf(context, syntax->name, &index)) {
+		if (syntax->kind != FORMULA_HAS)
+			return fail_at(context, syntax);
+		error_clear(planner->err);
+		return number(context, 0);
+	}
+
+	const struct metric_leaf *leaf = &planner->leaves.at[index];
+	const struct event_list *list = leaf->event ? &own : &leaf->parsed;
+
+	if (leaf->event && !metric_event_append(&own, leaf->event, leaf->from.pmu, planner))
+		return fail_at(context, syntax);
+	if (syntax->kind != FORMULA_PERMITTED)
+		return number(context, syntax->kind == FORMULA_HAS ? 1 : (double)list->events.len);
+	vector_for_each(const struct event, event, &list->events)
 		permitted &= is_permitted(event->attr, event->levels_given);
 	return number(context, permitted);
 }
@@ -339,62 +369,63 @@ static const struct formula *resolve_pair(const struct context *context,
 static const struct formula *resolve_flagged(const struct context *context,
 					     const struct formula *syntax)
 {
-	struct planner *planner = context->job->planner;
+	struct planner *planner = context->planner;
 
-	if (context->from.set)
-		return syntax;
-	vector_for_each(const struct pmu_metric_set, pmu_set, &planner->sets)
-		if (metric_set_find(pmu_set->set, syntax->name))
-			return syntax;
+	if (context->from->set || host_metrics_next(&planner->metrics, syntax->name, NULL))
+		return keep(context, (struct formula){ FORMULA_FLAGGED, .name = syntax->name });
 	planner_metric_error(planner, syntax->name);
-	return point_at(context, syntax);
+	return fail_at(context, syntax);
 }
 
-static const struct formula *resolve(const struct context *context, const struct formula *syntax)
+static const struct formula *resolve_part(const struct context *context,
+					  const struct formula *syntax)
 {
-	struct planner *planner = context->job->planner;
-
-	if (++context->job->parts > FORMULA_MAX_PARTS) {
-		error_set(planner->err, 0, "the formula of '%s' is too long, once written out",
-			  planner->plan->chosen.at[context->job->owner].metric->name);
-		return NULL;
-	}
 	switch (syntax->kind) {
 	case FORMULA_NUMBER:
-		return syntax;
+		return number(context, syntax->number);
+	case FORMULA_UNKNOWN:
+		return defect(context, syntax->name);
 	case FORMULA_FLAGGED:
 		return resolve_flagged(context, syntax);
 	case FORMULA_IF:
 		return resolve_if(context, syntax);
 	case FORMULA_NAME:
-		return context->from.set ? resolve_name_in_set(context, syntax) :
-					   resolve_user_name(context, syntax);
+		return context->from->set ? resolve_name_in_set(context, syntax) :
+					    resolve_user_name(context, syntax);
 	case FORMULA_CONSTANT:
 		return resolve_constant(context, syntax);
 	case FORMULA_PERMITTED:
-		return resolve_permitted(context, syntax);
+	case FORMULA_HAS:
+	case FORMULA_BOXES:
+		return resolve_question(context, syntax);
 	default:
 		return resolve_pair(context, syntax);
 	}
 }
 
-const struct formula *metric_resolve(struct planner *planner, size_t owner, const char *text,
-				     const struct formula *syntax)
+static const struct formula *resolve(const struct context *context, const struct formula *syntax)
 {
-	struct job job = { planner, owner };
-	struct context context = { &job, planner->origins.at[owner], owner, text };
+	struct planner *planner = context->planner;
+	const struct formula *node = NULL;
 
-	if (!syntax)
-		return resolve_text(context);
-	if (!check_text_size(planner, planner->plan->chosen.at[owner].metric->formula))
-		return NULL;
-	return resolve(&context, syntax);
+	if (++planner->depth > FORMULA_MAX_DEPTH)
+		error_set(planner->err, 0, "the formulas are too long");
+	else
+		node = resolve_part(context, syntax);
+	planner->depth--;
+	return node;
 }
 
-const struct formula *metric_resolve_flag(struct planner *planner, size_t owner)
+const struct formula *resolve_threshold(struct planner *planner, const struct pmu_metric_set *from,
+					const struct metric *metric)
 {
-	struct job job = { planner, owner, .is_flag = true };
+	return resolve_text((struct context){ planner, from, metric->flag, .is_threshold = true });
+}
 
-	return resolve_text((struct context){ &job, planner->origins.at[owner], owner,
-					      planner->plan->chosen.at[owner].metric->flag });
+const struct formula *resolve_definition(struct planner *planner, const char *text,
+					 const struct formula *syntax)
+{
+	static const struct pmu_metric_set users;
+
+	return resolve(&(struct context){ planner, &users, text }, syntax);
 }

@@ -3,8 +3,6 @@
 #include "pmu/event/parse_events.h"
 #include "pmu/metric/plan_private.h"
 
-#define COUNTER_BITS 32
-
 VECTOR_TYPE(set_events, const struct metric_event *);
 
 /* The groups of one set on one PMU. */
@@ -43,29 +41,6 @@ static void set_events_append(struct set_events *members, const struct set_event
 		vector_push(members, more->at[i]);
 }
 
-struct counter_assignment {
-	uint32_t general;
-	uint32_t tried;
-	const struct metric_event *holders[COUNTER_BITS];
-};
-
-/* Assigns the event a counter, moving other events if needed (bipartite matching). */
-static bool assign_counter(struct counter_assignment *assignment, const struct metric_event *event)
-{
-	uint32_t usable = event->counters ? event->counters : assignment->general;
-
-	for (unsigned i = 0; i < COUNTER_BITS; i++) {
-		if (!(usable & ~assignment->tried & 1U << i))
-			continue;
-		assignment->tried |= 1U << i;
-		if (!assignment->holders[i] || assign_counter(assignment, assignment->holders[i])) {
-			assignment->holders[i] = event;
-			return true;
-		}
-	}
-	return false;
-}
-
 static bool kernel_runs(const struct packing *packing, const struct set_events *group)
 {
 	struct planner *planner = packing->planner;
@@ -80,13 +55,14 @@ static bool kernel_runs(const struct packing *packing, const struct set_events *
 static bool fits(const struct packing *packing, const struct set_events *group)
 {
 	const struct metric_set *set = packing->from.set;
-	struct counter_assignment assignment = { .general = GENERAL(set->general_counters) - 1 };
+	uint32_t general = GENERAL(set->general_counters) - 1;
+	SCOPED(ids) usable = { 0 };
 
-	for (size_t i = 0; set->general_counters && i < group->len; i++) {
-		assignment.tried = 0;
-		if (!group->at[i]->is_free && !assign_counter(&assignment, group->at[i]))
-			return false;
-	}
+	for (size_t i = 0; general && i < group->len; i++)
+		if (!group->at[i]->is_free)
+			vector_push(&usable, group->at[i]->counters ? group->at[i]->counters : general);
+	if (!counters_match(&usable))
+		return false;
 	return !packing->asks_kernel || kernel_runs(packing, group);
 }
 
@@ -134,7 +110,7 @@ static bool is_packed(const struct packing *packing, const struct metric_event *
 
 static bool is_of(const struct packing *packing, const struct metric_input *input)
 {
-	return input->from.set == packing->from.set && input->from.pmu == packing->from.pmu;
+	return input->event && input->from.set == packing->from.set && input->from.pmu == packing->from.pmu;
 }
 
 static bool is_used(const struct packing *packing, const struct metric_event *event)
@@ -159,7 +135,7 @@ static void pack_metric(struct packing *packing, size_t owner)
 
 	vector_for_each(const struct metric_input, input, &packing->planner->plan->inputs)
 		if (input->owner == owner && is_of(packing, input) &&
-		    !is_packed(packing, input->event))
+		    !set_events_have(&waiting, input->event) && !is_packed(packing, input->event))
 			vector_push(&waiting, input->event);
 	if (try_open_groups(packing, &waiting) || try_new_group(packing, &waiting))
 		return;
