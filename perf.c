@@ -25,6 +25,7 @@ static const struct command *const commands[] = {
 	&top_command,
 	&script_command,
 	&list_command,
+	&events_command,
 	&test_command,
 	&help_command,
 	&version_command,

@@ -16,6 +16,16 @@ const struct cpu_range zen4_cpus[] = { AMD(0x19, 0x10, 0x1f), AMD(0x19, 0x60, 0x
 const struct cpu_range zen5_cpus[] = {
 	AMD(0x1a, 0x00, 0x2f), AMD(0x1a, 0x40, 0x4f), AMD(0x1a, 0x60, 0x7f), { 0 },
 };
+
+const struct amd_server amd_servers[] = {
+	{ "naples", "AMD EPYC Naples", { AMD(0x17, 0x00, 0x0f) } },
+	{ "rome", "AMD EPYC Rome", { AMD(0x17, 0x30, 0x3f) } },
+	{ "milan", "AMD EPYC Milan", { AMD(0x19, 0x00, 0x0f) } },
+	{ "genoa", "AMD EPYC Genoa", { AMD(0x19, 0x10, 0x1f) }, true },
+	{ "bergamo", "AMD EPYC Bergamo", { AMD(0x19, 0xa0, 0xaf) }, true },
+	{ "turin", "AMD EPYC Turin", { AMD(0x1a, 0x00, 0x1f) }, true },
+	{ 0 },
+};
 /* clang-format on */
 
 static bool is_within(uint32_t value, uint32_t first, uint32_t last)
@@ -39,6 +49,14 @@ bool cpu_ranges_include(const struct cpu_range *ranges, const struct cpu_identit
 		if (range_includes(range, cpu))
 			return true;
 	return false;
+}
+
+const struct amd_server *amd_server_of(const struct cpu_identity *cpu)
+{
+	for (const struct amd_server *server = amd_servers; server->name; server++)
+		if (cpu_ranges_include(server->cpus, cpu))
+			return server;
+	return NULL;
 }
 
 struct cpu_identity cpu_range_first(const struct cpu_range *range)

@@ -28,3 +28,14 @@ void cpuid_format(const struct cpu_identity *cpu, struct strbuf *out);
 
 /* The model ranges are the kernel's. In perf's map, models 0x30-0x3f of family 0x19 are Zen 4. */
 extern const struct cpu_range zen_cpus[], zen3_cpus[], zen4_cpus[], zen5_cpus[];
+
+/* AMD's servers, which alone have published metrics. The list ends in a zeroed element. */
+struct amd_server {
+	const char *name, *title;
+	struct cpu_range cpus[2];
+	bool is_in_perfspect; /* otherwise only APerf has it */
+};
+
+extern const struct amd_server amd_servers[];
+/* NULL for any other CPU. */
+const struct amd_server *amd_server_of(const struct cpu_identity *cpu);

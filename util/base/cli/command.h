@@ -59,6 +59,7 @@ enum parse_result command_parse(const struct command *command, const struct opti
 
 extern const struct command compare_command;
 extern const struct command diff_command;
+extern const struct command events_command;
 extern const struct command export_command;
 extern const struct command list_command;
 extern const struct command record_command;

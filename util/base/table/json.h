@@ -14,6 +14,9 @@ struct json {
 	bool in_html; /* set it to escape '<', which could end a script element */
 };
 
+/* jansson has functions of some of these names, and must not get these in place of its own. */
+#pragma GCC visibility push(hidden)
+
 void json_begin_object(struct json *json, const char *key);
 void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *key);
@@ -38,3 +41,5 @@ void json_rows(struct json *json, const struct table *table);
 void json_note_rows(struct json *json, const struct notes *notes);
 /* An array of strings, each a note and its remedy. */
 void json_note_strings(struct json *json, const char *key, const struct notes *notes);
+
+#pragma GCC visibility pop

@@ -195,7 +195,7 @@ static bool is_model(const struct known_table *table)
 	       table->entry.cpus && table->entry.cpus->arch;
 }
 
-/* A hybrid CPU's tables have names such as alderlake_gracemont, and its P-cores come first. */
+/* The name of a table may go on with a kind of core, as in alderlake_gracemont, or a revision. */
 static struct known_table *find_model(const struct known_tables *tables, const char *name)
 {
 	struct known_table *kind_of_core = NULL;
@@ -206,7 +206,7 @@ static struct known_table *find_model(const struct known_tables *tables, const c
 			continue;
 		if (!table->entry.name[length])
 			return table;
-		if (!kind_of_core && table->entry.pmu && table->entry.name[length] == '_')
+		if (!kind_of_core && table->entry.name[length] == '_')
 			kind_of_core = table;
 	}
 	return kind_of_core;

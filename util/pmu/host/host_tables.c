@@ -3,9 +3,6 @@
 
 #include "base/str.h"
 
-#define IMPORT_LINUX \
-	"'pmt events import PATH' takes them from Linux's source (Debian: linux-source)"
-
 bool host_table_applies(struct host *host, const struct cpu_table *table, const struct pmu *pmu)
 {
 	if (pmu && table->pmu && !str_equal(table->pmu, host_core_kind(host, pmu)))
@@ -70,11 +67,12 @@ const char *host_import_advice(struct host *host, enum table_kind kind)
 	/* A vendor's files come together, so any table of this CPU shows that they were read. */
 	if (has_imported(host, kind) || has_imported(host, TABLE_CORE))
 		return NULL;
-	if (is_intel || is_arm || cpu_ranges_include(zen_cpus, cpu))
+	if (is_intel || is_arm || (amd_server_of(cpu) && !has_imported(host, TABLE_METRICS)))
 		return "'pmt events download' gets this CPU's events and metrics";
-	if (cpu->arch == ARCH_X86_64 || cpu->arch == ARCH_UNKNOWN || host_model(host))
+	if (!cpu_ranges_include(zen_cpus, cpu) &&
+	    (cpu->arch == ARCH_X86_64 || cpu->arch == ARCH_UNKNOWN || host_model(host)))
 		return NULL;
-	return "this CPU's events and metrics are not imported: " IMPORT_LINUX;
+	return "Linux has more events for this CPU: " IMPORT_LINUX;
 }
 
 void host_hint_tables(struct host *host, enum table_kind kind, struct error *err)

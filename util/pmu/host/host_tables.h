@@ -3,6 +3,8 @@
 
 #include "pmu/host/host.h"
 
+#define IMPORT_LINUX "'pmt events import PATH' takes them from its source (Debian: linux-source)"
+
 /*
  * Whether the table is for the host's CPU, and for the kind of core that `pmu` counts. `pmu` is NULL
  * for any kind.

@@ -5,6 +5,8 @@
 
 /* The number of general counters assumed for a PMU that no table describes. */
 #define USUAL_COUNTERS 4
+/* It has a counter of its own, and the kernel names it before any table does. */
+#define ARM_CPU_CYCLES 0x11
 #define COUNTER_BITS 32
 /* Intel's two registers for the filters of offcore events. */
 #define OFFCORE_REGISTERS 2
@@ -92,7 +94,11 @@ static void add_event(struct demand *demand, const struct event *event, uint32_t
 		demand->slots = event;
 		return;
 	}
-	vector_push(&demand->usable, event->counters ? event->counters : general);
+	bool is_arm_cycles = host_cpu(host)->arch == ARCH_ARM64 && event->attr.config == ARM_CPU_CYCLES &&
+			     event_is_hardware(event);
+
+	vector_push(&demand->usable,
+		    event->counters ? event->counters : general | (is_arm_cycles ? FIXED(0) : 0));
 	demand->general_count += !(event->counters >> MAX_GENERAL_COUNTERS);
 	demand->has_loner |= event->flags & ENTRY_TAKEN_ALONE;
 	if (event->attr.config1)

@@ -36,6 +36,7 @@ static const struct function {
 } functions[] = {
 	{ "min", FORMULA_MIN },
 	{ "max", FORMULA_MAX },
+	{ "d_ratio", FORMULA_DIVIDE }, /* as perf has it */
 	{ "flagged", FORMULA_FLAGGED, .takes_name = true },
 	{ "permitted", FORMULA_PERMITTED, .takes_name = true },
 	{ "has", FORMULA_HAS, .takes_name = true },
@@ -219,7 +220,7 @@ static const struct formula *parse_pair(struct parser *parser, enum formula_kind
 
 	const struct formula *right = parse_choice(parser);
 
-	return right ? add_part(parser, (struct formula){ kind, { left, right } }) : NULL;
+	return right ? add_part(parser, (struct formula){ kind, { left, right }, .name = "the second value" }) : NULL;
 }
 
 static const struct formula *close_parenthesis(struct parser *parser, const struct formula *inner)
@@ -381,7 +382,7 @@ static void write_operand(const struct writer *writer, const char *before,
 static bool write_call(const struct writer *writer, const struct formula *part)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
-		if (functions[i].kind != part->kind)
+		if (functions[i].kind != part->kind || part->kind == FORMULA_DIVIDE)
 			continue;
 		strbuf_printf(writer->out, "%s(", functions[i].name);
 		if (functions[i].takes_name) {

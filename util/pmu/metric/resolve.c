@@ -43,7 +43,7 @@ static const struct formula *keep(const struct context *context, struct formula 
 		part.defect = part.defect ? part.defect : part.operands[i]->defect;
 	}
 	strbuf_add(&key, numbers, sizeof(numbers));
-	if (part.name && part.kind != FORMULA_DIVIDE)
+	if (part.name && !part.operands[1])
 		strbuf_add_text(&key, part.name);
 	if (part.depth > FORMULA_MAX_DEPTH || planner->nodes.len == PLAN_MAX_NODES) {
 		error_set(planner->err, 0, "the formulas are too long");
