@@ -58,7 +58,8 @@ static const struct command import_command = {
 	.summary = "compile a vendor's files of events and metrics",
 	.usage = "PATH...",
 	.operand = "FILE",
-	.examples = "pmt events import perfmon\npmt events import /usr/src/linux-source-6.12.tar.xz",
+	.examples =
+		"pmt events import perfmon\npmt events import /usr/src/linux-source-6.12.tar.xz",
 	.usage_status = EXIT_USAGE,
 	.run = run_import,
 };
@@ -85,7 +86,8 @@ static const char *find_imported(const struct importer *source, struct host *hos
 	const struct known_tables *all = tables_all(tables);
 	const char *path = NULL;
 
-	known_tables_for_each(table, all) {
+	known_tables_for_each(table, all)
+	{
 		if (!table->entry.source || !str_equal(table->entry.source, source->source) ||
 		    !host_table_applies(host, &table->entry, NULL))
 			continue;
@@ -105,8 +107,8 @@ static bool download(const struct download_options *options, struct host *host, 
 	SCOPED(import) import = { 0 };
 
 	if (imported && !options->force && !options->revision && !options->checksum) {
-		text_printf(&out, STYLE_PLAIN, "This CPU's tables are in %s; --force fetches them again\n",
-			    imported);
+		text_printf(&out, STYLE_PLAIN,
+			    "This CPU's tables are in %s; --force fetches them again\n", imported);
 		return true;
 	}
 	if (!source || !scratch_folder_make(&scratch, err))

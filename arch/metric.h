@@ -31,7 +31,8 @@ struct metric {
 	const char *record; /* the event that finds the code at fault; valid in PMU/.../ too */
 	const char *groups; /* other names for -M that choose it, between semicolons */
 	const char *alias; /* another name of its own */
-	const char *defect; /* why `formula`, which is then the vendor's text, cannot be evaluated */
+	const char
+		*defect; /* why `formula`, which is then the vendor's text, cannot be evaluated */
 	double scale; /* from the formula's value to `unit`; 0 for none */
 	bool overlaps; /* it counts time that its siblings count too, so it is no bottleneck */
 };
@@ -56,7 +57,8 @@ struct metric_event {
 struct metric_set {
 	const char *title; /* "Intel Haswell" */
 
-	/* It applies to each core PMU of its table's CPUs that has these; with none, to the host. */
+	/* It applies to each core PMU of its table's CPUs that has these; with none, to the host.
+	 */
 	const char *const *aliases; /* files that the PMU's events/ must have */
 	bool needs_slots; /* caps/slots is there, and not 0 */
 

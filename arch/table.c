@@ -231,13 +231,16 @@ void table_file_write(const struct cpu_tables *tables, table_checksum *checksum,
 	vector_for_each(const struct cpu_table, table, tables) {
 		vector_push(&entries, *table);
 		vector_last(&entries)->offset = offset;
-		vector_last(&entries)->checksum = checksum ? checksum(0, table->bytes, table->size) : 0;
+		vector_last(&entries)->checksum = checksum ?
+							  checksum(0, table->bytes, table->size) :
+							  0;
 		offset += table->size;
 	}
 	vector_push(&entries, (struct cpu_table){ 0 });
 	schema_encode(directory_fields, &entries, &directory);
 	header.directory_size = htole32(directory.len);
-	header.directory_checksum = htole32(checksum ? checksum(0, directory.at, directory.len) : 0);
+	header.directory_checksum = htole32(checksum ? checksum(0, directory.at, directory.len) :
+						       0);
 	strbuf_add(file, &header, sizeof(header));
 	strbuf_add(file, directory.at, directory.len);
 	vector_for_each(const struct cpu_table, table, tables)
@@ -270,7 +273,8 @@ bool table_file_read(const void *file, size_t size, table_checksum *checksum, st
 	left -= directory_size;
 	for (struct cpu_table *table = entries.at; table && table->kind; table++) {
 		/* A model's fields are not checked, so only the built-in file may have one. */
-		if ((uint32_t)table->kind > TABLE_METRICS || (checksum && table->kind == TABLE_MODEL) ||
+		if ((uint32_t)table->kind > TABLE_METRICS ||
+		    (checksum && table->kind == TABLE_MODEL) ||
 		    (uint64_t)table->offset + table->size > left) {
 			tables->len = first;
 			return error_set(err, 0, "it is cut short or damaged");

@@ -88,8 +88,10 @@ int main(void)
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strbuf) file = { 0 };
 
-	for (const struct source *source = sources; source < sources + ARRAY_SIZE(sources); source++) {
-		struct cpu_table table = { source->kind, source->name, title_of(source), source->cpus };
+	for (const struct source *source = sources; source < sources + ARRAY_SIZE(sources);
+	     source++) {
+		struct cpu_table table = { source->kind, source->name, title_of(source),
+					   source->cpus };
 
 		cpu_table_encode(&table, source->body, &arena);
 		vector_push(&tables, table);

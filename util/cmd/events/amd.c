@@ -36,7 +36,8 @@ static void find_built_in(struct server *server)
 	struct cpu_identity cpu = cpu_range_first(server->cpu->cpus);
 	const struct known_tables *all = tables_built_in(&server->tables);
 
-	known_tables_for_each(table, all) {
+	known_tables_for_each(table, all)
+	{
 		if (table->entry.kind == TABLE_CORE && cpu_ranges_include(table->entry.cpus, &cpu))
 			server->built_in = tables_load(&server->tables, table);
 	}
@@ -95,9 +96,12 @@ static bool add_event(struct server *server, const char *name, const char *text)
 		bool is_cache = str_equal(pmu, "l3") || str_equal(pmu, "amd_l3");
 
 		event_builder_add(&server->uncore,
-				  (struct table_event){ name, .topic = is_cache ? "cache" : "memory",
-							.pmu = str_after(pmu, "amd_") ? pmu : arena_printf(arena, "amd_%s", pmu),
-							.terms = terms });
+				  (struct table_event){
+					  name, .topic = is_cache ? "cache" : "memory",
+					  .pmu = str_after(pmu, "amd_") ?
+							 pmu :
+							 arena_printf(arena, "amd_%s", pmu),
+					  .terms = terms });
 		spec = name;
 	}
 	if (intern_string(&server->names, name ? name : text) == server->specs.len)
@@ -150,10 +154,12 @@ static const char *translate_expression(struct server *server, const char *expre
 
 	const struct formula *tree = formula_parse(text.at, &offset, NULL, arena, &ignored);
 
-	return arena_printf(arena, tree && degree_of(tree) == 1 ? "(%s) / #elapsed" : "%s", text.at);
+	return arena_printf(arena, tree && degree_of(tree) == 1 ? "(%s) / #elapsed" : "%s",
+			    text.at);
 }
 
-static void add_perfspect_metric(struct server *server, struct document *document, const json_t *object)
+static void add_perfspect_metric(struct server *server, struct document *document,
+				 const json_t *object)
 {
 	static const char *const units[][2] = {
 		{ "(MB/sec)", "MB/s" }, { "(in GHz)", "GHz" }, { "(in ns)", "ns" },
@@ -196,10 +202,12 @@ static bool read_perfspect(struct server *server, const char *path, struct error
 		if (!list && str_equal(str_basename(*other), list_name))
 			list = *other;
 	if (!list) {
-		error_set(err, 0, "'%s' needs the events in %s", import_shown_path(import, path), list_name);
+		error_set(err, 0, "'%s' needs the events in %s", import_shown_path(import, path),
+			  list_name);
 		return error_hint(err, "import a folder that holds both");
 	}
-	if (!import_read_text(import, list, &text, err) || !document_open(&document, import, path, err))
+	if (!import_read_text(import, list, &text, err) ||
+	    !document_open(&document, import, path, err))
 		return false;
 	for (char *rest = text.at; rest;) {
 		char *line = str_trim(strsep(&rest, "\n"));
@@ -230,18 +238,21 @@ static bool read_aperf(struct server *server, const char *path, struct error *er
 	json_t *events = document_object(&document, document.root, "events");
 	json_t *metrics = document_object(&document, document.root, "metrics");
 
-	json_object_foreach(events, name, value) {
+	json_object_foreach(events, name, value)
+	{
 		if (!json_is_string(value) || !add_event(server, name, json_string_value(value)))
 			document_fail(&document, "\"%s\" is no event", name);
 	}
-	json_object_foreach(metrics, name, value) {
+	json_object_foreach(metrics, name, value)
+	{
 		const char *formula = document_text(&document, metrics, name);
 		SCOPED(strbuf) text = { 0 };
 
 		rewrite_words(formula ? formula : "", "_", add_name, server, &text);
 		metric_builder_add(&server->metrics,
 				   (struct metric){ plain_name(&document.arena, name), text.at,
-						    .description = arena_printf(&document.arena, "APerf's %s", name) },
+						    .description = arena_printf(
+							    &document.arena, "APerf's %s", name) },
 				   false);
 	}
 	return !document.failed;
@@ -250,10 +261,12 @@ static bool read_aperf(struct server *server, const char *path, struct error *er
 static bool add_server(struct import *import, const struct amd_server *cpu, const char *path,
 		       bool is_aperf, struct error *err)
 {
-	const char *common = is_aperf ? import_file_beside(import, path, "amd_pmu_config.json") : NULL;
+	const char *common = is_aperf ? import_file_beside(import, path, "amd_pmu_config.json") :
+					NULL;
 	SCOPED(server) server = { import, cpu };
 	struct cpu_table table = { TABLE_UNCORE,
-				   arena_printf(&import->arena, "%s_%s", cpu->name, is_aperf ? "aperf" : "perfspect"),
+				   arena_printf(&import->arena, "%s_%s", cpu->name,
+						is_aperf ? "aperf" : "perfspect"),
 				   cpu->title, cpu->cpus };
 
 	find_built_in(&server);
@@ -282,4 +295,5 @@ static bool import_amd(struct import *import, struct error *err)
 	return true;
 }
 
-const struct importer amd_importer = { "amd", "the files for AMD in PerfSpect and APerf", import_amd };
+const struct importer amd_importer = { "amd", "the files for AMD in PerfSpect and APerf",
+				       import_amd };

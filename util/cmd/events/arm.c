@@ -25,7 +25,10 @@ static const struct root deeper = { .threshold = "0.2" };
 static struct cpu_range range_of_id(uint64_t id)
 {
 	if (id >> 20)
-		return (struct cpu_range){ ARCH_ARM64, NULL, id >> 24, id >> 4 & 0xfff,
+		return (struct cpu_range){ ARCH_ARM64,
+					   NULL,
+					   id >> 24,
+					   id >> 4 & 0xfff,
 					   .stepping = (id >> 16 & 0xf0) | (id & 0xf),
 					   .stepping_matters = true };
 	return (struct cpu_range){ ARCH_ARM64, NULL, id >> 12, id & 0xfff };
@@ -58,7 +61,8 @@ static bool add_pmu_file(struct import *import, struct document *document)
 {
 	const json_t *root = document->root, *events = document_array(document, root, "events");
 	const char *cpu = document_name(document, root, "cpu");
-	struct cpu_range cpus[2] = { range_of_id(document_number(document, root, "cpuid", UINT32_MAX)) };
+	struct cpu_range cpus[2] = { range_of_id(
+		document_number(document, root, "cpuid", UINT32_MAX)) };
 	SCOPED(event_builder) builder = { 0 };
 
 	document->record = NULL;
@@ -68,17 +72,20 @@ static bool add_pmu_file(struct import *import, struct document *document)
 		/* Some signals of the older cores have no name, or reach no counter. */
 		if (!json_is_object(object) ||
 		    (json_object_get(object, "name") && json_object_get(object, "code")))
-			add_event(document, object, document_name(document, object, "name"), NULL, &builder);
+			add_event(document, object, document_name(document, object, "name"), NULL,
+				  &builder);
 	}
-	builder.general_counters = MIN(document_number(document, root, "counters", UINT8_MAX), USUAL_COUNTERS);
+	builder.general_counters = MIN(document_number(document, root, "counters", UINT8_MAX),
+				       USUAL_COUNTERS);
 	if (!builder.general_counters)
 		builder.general_counters = USUAL_COUNTERS;
 	if (!cpus->model || !cpus->family)
 		document_fail(document, "its \"cpuid\" names no CPU");
 	if (!document->failed)
 		event_builder_finish(&builder, import,
-				     (struct cpu_table){ TABLE_CORE, model_name(&document->arena, cpu),
-							 arena_printf(&document->arena, "Arm %s", cpu), cpus });
+				     (struct cpu_table){
+					     TABLE_CORE, model_name(&document->arena, cpu),
+					     arena_printf(&document->arena, "Arm %s", cpu), cpus });
 	return !document->failed;
 }
 
@@ -93,11 +100,13 @@ static bool lists(const json_t *array, const char *name)
 
 static const char *groups_of(struct document *document, const char *name)
 {
-	json_t *groups = json_object_get(json_object_get(document->root, "groups"), "metrics"), *group;
+	json_t *groups = json_object_get(json_object_get(document->root, "groups"), "metrics"),
+	       *group;
 	SCOPED(strbuf) names = { 0 };
 	const char *key;
 
-	json_object_foreach(groups, key, group) {
+	json_object_foreach(groups, key, group)
+	{
 		if (lists(json_object_get(group, "metrics"), name))
 			strbuf_add_item(&names, ";", key);
 	}
@@ -125,8 +134,10 @@ static void place_in_tree(struct document *document, const json_t *object, struc
 		root = str_equal(roots[i].name, metric->name) ? &roots[i] : root;
 	metric->level = 1;
 	metric->title = node_title(&document->arena, title ? title : metric->name);
-	metric->meaning = node_meaning(&document->arena, metric->title, document_text(document, object, "description"));
-	metric->record = json_string_value(json_array_get(json_object_get(object, "sample_events"), 0));
+	metric->meaning = node_meaning(&document->arena, metric->title,
+				       document_text(document, object, "description"));
+	metric->record =
+		json_string_value(json_array_get(json_object_get(object, "sample_events"), 0));
 	metric->record = metric->record ? metric->record : root->record;
 	metric->flag = arena_printf(&document->arena, "'%s' > %s", metric->name, root->threshold);
 }
@@ -151,7 +162,8 @@ static void add_metric(struct document *document, const char *name, const json_t
 	rewrite_words(formula ? formula : "", "_", add_spaced, NULL, &text);
 
 	struct metric metric = { name, text.at, is_percent ? "%" : unit,
-				 metric_summary(&document->arena, document_text(document, object, "description")),
+				 metric_summary(&document->arena,
+						document_text(document, object, "description")),
 				 .groups = groups_of(document, name) };
 
 	place_in_tree(document, object, &metric);
@@ -170,12 +182,15 @@ static bool add_telemetry(struct import *import, struct document *document, stru
 
 	json_t *all = document_object(document, document->root, "events");
 
-	json_object_foreach(all, name, object) {
+	json_object_foreach(all, name, object)
+	{
 		document->record = name;
-		add_event(document, object, name, document_text(document, object, "title"), &events);
+		add_event(document, object, name, document_text(document, object, "title"),
+			  &events);
 	}
 	all = document_object(document, document->root, "metrics");
-	json_object_foreach(all, name, object) {
+	json_object_foreach(all, name, object)
+	{
 		document->record = name;
 		add_metric(document, name, object, &metrics);
 	}
@@ -203,7 +218,8 @@ static bool find_cpus(struct import *import, const char *path, struct document *
 		cpu_ranges_add(cpus, range_of_id(id));
 	else if (!document_open(&mapping, import, mapping_path, document->err))
 		return false;
-	json_object_foreach(mapping.root, key, entry) {
+	json_object_foreach(mapping.root, key, entry)
+	{
 		const char *name = document_name(&mapping, entry, "name");
 		const char *rest = str_after(str_basename(path), name);
 
@@ -221,16 +237,18 @@ static bool add_telemetry_file(struct import *import, const char *path, struct d
 	const char *name = document_name(document, product, "product_name");
 	struct arena *arena = &document->arena;
 	SCOPED(cpu_ranges) cpus = { 0 };
-	const char *revision = arena_printf(
-		arena, "r%up%u", (unsigned)document_number(document, product, "major_revision", 15),
-		(unsigned)document_number(document, product, "minor_revision", 15));
+	const char *revision =
+		arena_printf(arena, "r%up%u",
+			     (unsigned)document_number(document, product, "major_revision", 15),
+			     (unsigned)document_number(document, product, "minor_revision", 15));
 
 	if (!find_cpus(import, path, document, &cpus) || document->failed)
 		return false;
 	return !cpus.len ||
 	       add_telemetry(import, document,
 			     (struct cpu_table){ TABLE_CORE,
-						 arena_printf(arena, "%s_%s", model_name(arena, name), revision),
+						 arena_printf(arena, "%s_%s",
+							      model_name(arena, name), revision),
 						 arena_printf(arena, "Arm %s", name), cpus.at,
 						 .version = revision });
 }
@@ -246,7 +264,8 @@ static bool add_file(struct import *import, const char *path, struct error *err)
 	if (!import_read_text(import, path, &text, err))
 		return false;
 
-	bool is_telemetry = str_ends_with(path, "_pmu.json") || strstr(text.at, "\"product_configuration\"");
+	bool is_telemetry = str_ends_with(path, "_pmu.json") ||
+			    strstr(text.at, "\"product_configuration\"");
 
 	if (!is_telemetry && !(strstr(text.at, "\"cpuid\"") && strstr(text.at, "\"_type\"")))
 		return true;
@@ -283,8 +302,8 @@ static bool import_arm(struct import *import, struct error *err)
 		if (!add_file(import, *path, err))
 			return false;
 	if (import->tables.len > first)
-		qsort(import->tables.at + first, import->tables.len - first, sizeof(struct cpu_table),
-		      compare_tables);
+		qsort(import->tables.at + first, import->tables.len - first,
+		      sizeof(struct cpu_table), compare_tables);
 	return true;
 }
 

@@ -15,8 +15,9 @@ bool document_open(struct document *document, struct import *import, const char 
 	if (!import_read_text(import, path, &text, err))
 		return false;
 	document->root = json_loadb(text.at, text.len, 0, &failure);
-	return document->root || error_set(err, 0, "'%s' is damaged at line %d, column %d: %s",
-					   document->path, failure.line, failure.column, failure.text);
+	return document->root ||
+	       error_set(err, 0, "'%s' is damaged at line %d, column %d: %s", document->path,
+			 failure.line, failure.column, failure.text);
 }
 
 void document_release(struct document *document)
@@ -38,7 +39,8 @@ bool document_fail(struct document *document, const char *format, ...)
 	va_end(values);
 	document->failed = true;
 	return error_set(document->err, 0, "'%s' is damaged%s%s: %s", document->path,
-			 document->record ? " at " : "", document->record ? document->record : "", why);
+			 document->record ? " at " : "", document->record ? document->record : "",
+			 why);
 }
 
 static json_t *find(struct document *document, const json_t *object, const char *key,
@@ -101,8 +103,9 @@ const char *document_name(struct document *document, const json_t *object, const
 {
 	const char *previous = document->record, *name = document_text(document, object, key);
 
-	document->record = previous ? arena_printf(&document->arena, "the entry after %s", previous) :
-				      "the first entry";
+	document->record = previous ?
+				   arena_printf(&document->arena, "the entry after %s", previous) :
+				   "the first entry";
 	if (!name)
 		document_fail(document, "it has no \"%s\"", key);
 	else
@@ -116,7 +119,8 @@ const char *first_sentence(struct arena *arena, const char *text)
 
 	/* "e.g. a" and "i.e. A" end no sentence. */
 	while (end && (end = strchr(end, '.')) && end[1] &&
-	       (end[1] != ' ' || !isupper((unsigned char)end[2]) || (end - text > 1 && end[-2] == '.')))
+	       (end[1] != ' ' || !isupper((unsigned char)end[2]) ||
+		(end - text > 1 && end[-2] == '.')))
 		end++;
 	return end ? arena_strndup(arena, text, (size_t)(end - text)) : text;
 }

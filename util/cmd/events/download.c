@@ -63,10 +63,11 @@ static void use_repository(struct download *download, const struct repository_pi
 	const char *revision = request->revision ? request->revision : pin->revision;
 
 	download->url = request->url ? request->url :
-				       arena_printf(&download->import->arena, GITHUB "%s/%s%s", pin->name,
-						    revision, pin->folder);
-	download->import->version = request->url ? NULL : arena_strndup(&download->import->arena, revision,
-									 MIN(strlen(revision), 12));
+				       arena_printf(&download->import->arena, GITHUB "%s/%s%s",
+						    pin->name, revision, pin->folder);
+	download->import->version = request->url ? NULL :
+						   arena_strndup(&download->import->arena, revision,
+								 MIN(strlen(revision), 12));
 	download->import->shown_root = download->url;
 }
 
@@ -102,8 +103,9 @@ static bool fetch(struct download *download, const char *name)
 		return true;
 	if (!run_tool(curl, NULL, download->err)) {
 		error_prefix(download->err, "cannot download '%s'", url);
-		return error_hint(download->err, "or fetch the repository elsewhere, and give it to "
-						 "'pmt events import'");
+		return error_hint(download->err,
+				  "or fetch the repository elsewhere, and give it to "
+				  "'pmt events import'");
 	}
 	if (!add_checksum(path, &download->manifest, download->err))
 		return false;
@@ -114,12 +116,14 @@ static bool fetch(struct download *download, const char *name)
 static bool fetch_intel(struct download *download)
 {
 	struct import *import = download->import;
-	const char *mapfile = arena_printf(&import->arena, "%s/mapfile.csv", download->request->folder);
+	const char *mapfile = arena_printf(&import->arena, "%s/mapfile.csv",
+					   download->request->folder);
 	SCOPED(csv_rows) rows = { 0 };
 	bool is_listed = false;
 
 	use_repository(download, &intel_pin);
-	if (!fetch(download, "mapfile.csv") || !import_read_csv(import, mapfile, &rows, download->err))
+	if (!fetch(download, "mapfile.csv") ||
+	    !import_read_csv(import, mapfile, &rows, download->err))
 		return false;
 	vector_for_each(const struct csv_row, row, &rows) {
 		const char *name = row->fields[FILE_NAME];
@@ -159,8 +163,10 @@ static bool fetch_amd(struct download *download, const struct amd_server *server
 
 	use_repository(download, server->is_in_perfspect ? &perfspect_pin : &aperf_pin);
 	if (server->is_in_perfspect)
-		return fetch(download, arena_printf(arena, "events/x86_64/AuthenticAMD/%s.txt", name)) &&
-		       fetch(download, arena_printf(arena, "metrics/x86_64/AuthenticAMD/%s.json", name));
+		return fetch(download,
+			     arena_printf(arena, "events/x86_64/AuthenticAMD/%s.txt", name)) &&
+		       fetch(download,
+			     arena_printf(arena, "metrics/x86_64/AuthenticAMD/%s.json", name));
 	return fetch(download, "amd_pmu_config.json") &&
 	       fetch(download, arena_printf(arena, "amd_%s_pmu_config.json", name));
 }
@@ -188,8 +194,8 @@ static bool check_manifest(struct download *download)
 		return true;
 	error_set(download->err, 0, "the files from '%s' are not the %s ones: their checksum is %s",
 		  download->url, request->checksum ? "expected" : "pinned", found.at);
-	return error_hint(download->err, "nothing was imported; if you trust them, add --checksum %s",
-			  found.at);
+	return error_hint(download->err,
+			  "nothing was imported; if you trust them, add --checksum %s", found.at);
 }
 
 bool download_files(const struct download_request *request, struct import *import,
@@ -200,6 +206,8 @@ bool download_files(const struct download_request *request, struct import *impor
 	const struct amd_server *amd = amd_server_of(&request->cpu);
 
 	import->root = request->folder;
-	return (arm ? fetch_arm(&download, arm) : amd ? fetch_amd(&download, amd) : fetch_intel(&download)) &&
+	return (arm ? fetch_arm(&download, arm) :
+		amd ? fetch_amd(&download, amd) :
+		      fetch_intel(&download)) &&
 	       check_manifest(&download) && import_list_files(import, request->folder, err);
 }

@@ -35,7 +35,8 @@ static bool is_data_file(const char *name)
 }
 
 /* Links to folders are not followed, so that a circle of them cannot trap the walk. */
-static bool list_folder(struct import *import, const char *folder, unsigned depth, struct error *err)
+static bool list_folder(struct import *import, const char *folder, unsigned depth,
+			struct error *err)
 {
 	SCOPED(arena) arena = { 0 };
 	SCOPED(strings) names = { 0 };
@@ -82,8 +83,8 @@ bool import_list_files(struct import *import, const char *path, struct error *er
 
 const char *import_file_beside(struct import *import, const char *sibling, const char *name)
 {
-	OWNED_MEMORY char *path =
-		xasprintf("%.*s%s", (int)(str_basename(sibling) - sibling), sibling, name);
+	OWNED_MEMORY char *path = xasprintf("%.*s%s", (int)(str_basename(sibling) - sibling),
+					    sibling, name);
 	const char *const *found = bsearch(&path, import->files.at, import->files.len,
 					   sizeof(*found), compare_paths);
 
@@ -120,7 +121,8 @@ bool import_read_csv(struct import *import, const char *path, struct csv_rows *r
 	if (!import_read_text(import, path, &text, err))
 		return false;
 	for (char *rest = arena_strdup(&import->arena, text.at); rest;) {
-		bool is_crlf = rest[strcspn(rest, "\r\n")] == '\r' && rest[strcspn(rest, "\r\n") + 1] == '\n';
+		bool is_crlf = rest[strcspn(rest, "\r\n")] == '\r' &&
+			       rest[strcspn(rest, "\r\n") + 1] == '\n';
 		char *line = strsep(&rest, "\r\n");
 		struct csv_row row = { .line = ++number };
 
@@ -153,7 +155,8 @@ void import_add_table(struct import *import, struct cpu_table table, const void 
 	table.title = arena_strdup(arena, table.title);
 	table.pmu = arena_strdup(arena, table.pmu);
 	table.version = arena_strdup(arena, table.version ? table.version : import->version);
-	*(table.kind == TABLE_METRICS ? &import->metric_count : &import->event_count) += table.count;
+	*(table.kind == TABLE_METRICS ? &import->metric_count :
+					&import->event_count) += table.count;
 	vector_push(&import->tables, table);
 }
 

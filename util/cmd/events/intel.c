@@ -68,7 +68,9 @@ static const char *name_of(const struct csv_row *row, struct arena *arena)
 /* From "Performance Monitoring Events for Intel(R) Xeon(R) ... - V1.36". */
 static const char *title_of(struct document *document, const char *name)
 {
-	const char *info = document_text(document, document_object(document, document->root, "Header"), "Info");
+	const char *info = document_text(document,
+					 document_object(document, document->root, "Header"),
+					 "Info");
 	const char *subject = info ? strstr(info, " for ") : NULL;
 	SCOPED(strbuf) title = { 0 };
 
@@ -84,7 +86,11 @@ static const char *title_of(struct document *document, const char *name)
 	replace_all(&title, " performance hybrid architecture", "");
 	subject = strcasestr(title.at, "based on ");
 	if (subject && !strstr(subject, "Intel"))
-		return arena_printf(&document->arena, "Intel %s", subject + strlen("based on ") + (str_after(subject + strlen("based on "), "the ") ? strlen("the ") : 0));
+		return arena_printf(&document->arena, "Intel %s",
+				    subject + strlen("based on ") +
+					    (str_after(subject + strlen("based on "), "the ") ?
+						     strlen("the ") :
+						     0));
 	return arena_strdup(&document->arena, title.at);
 }
 
@@ -98,15 +104,17 @@ static bool read_events(struct document *document, const struct csv_row *row,
 			struct event_builder *builder)
 {
 	bool is_uncore = !has_type(row, "core") && !has_type(row, "hybridcore");
-	const json_t *events = json_is_array(document->root) ? document->root :
-							       document_array(document, document->root, "Events");
+	const json_t *events = json_is_array(document->root) ?
+				       document->root :
+				       document_array(document, document->root, "Events");
 
 	if (!events)
 		return document_fail(document, "it has no \"Events\"");
 	for (size_t i = 0; i < json_array_size(events) && !document->failed; i++) {
 		const json_t *object = json_array_get(events, i);
 		struct table_event event = is_uncore ? perfmon_uncore_event(document, object) :
-						       perfmon_core_event(document, object, ARCH_X86_64);
+						       perfmon_core_event(document, object,
+									  ARCH_X86_64);
 
 		if (!json_object_get(object, "EventCode"))
 			document_fail(document, "it has no \"EventCode\"");
@@ -124,7 +132,8 @@ static const struct csv_row *find_sibling(const struct repository *repository,
 					  const struct csv_row *row, const char *type)
 {
 	vector_for_each(const struct csv_row, other, &repository->rows)
-		if (has_type(other, type) && str_equal(other->fields[PATTERN], row->fields[PATTERN]) &&
+		if (has_type(other, type) &&
+		    str_equal(other->fields[PATTERN], row->fields[PATTERN]) &&
 		    (!*other->fields[ROLE] || str_equal(other->fields[ROLE], row->fields[ROLE])) &&
 		    file_of(repository, other))
 			return other;
@@ -135,17 +144,19 @@ static bool add_metrics(const struct repository *repository, const struct csv_ro
 			struct document *document, struct cpu_table table)
 {
 	const struct csv_row *latencies = find_sibling(repository, row, "retire latency");
-	const struct csv_row *events = find_sibling(repository, row, pmu_of(row) ? "hybridcore" : "core");
+	const struct csv_row *events = find_sibling(repository, row,
+						    pmu_of(row) ? "hybridcore" : "core");
 	SCOPED(document) latency_document = { 0 };
 	SCOPED(document) event_document = { 0 };
 	SCOPED(event_builder) core = { 0 };
 	struct import *import = repository->import;
 
-	if (latencies &&
-	    !document_open(&latency_document, import, file_of(repository, latencies), repository->err))
+	if (latencies && !document_open(&latency_document, import, file_of(repository, latencies),
+					repository->err))
 		return false;
 	if (events) {
-		if (!document_open(&event_document, import, file_of(repository, events), repository->err) ||
+		if (!document_open(&event_document, import, file_of(repository, events),
+				   repository->err) ||
 		    !read_events(&event_document, events, &core))
 			return false;
 		table.title = title_of(&event_document, table.name);
@@ -163,17 +174,17 @@ static bool add_table(const struct repository *repository, const struct csv_row 
 	vector_for_each(const struct csv_row, other, &repository->rows)
 		if (is_same_table(row, other) &&
 		    !cpu_ranges_add_pattern(&cpus, other->fields[PATTERN], NULL, &import->arena))
-			return error_set(repository->err, 0, "'%s' is damaged at line %zu: '%s' names no CPU",
-					 import_shown_path(import, repository->mapfile), other->line,
-					 other->fields[PATTERN]);
+			return error_set(repository->err, 0,
+					 "'%s' is damaged at line %zu: '%s' names no CPU",
+					 import_shown_path(import, repository->mapfile),
+					 other->line, other->fields[PATTERN]);
 	if (!cpus.len)
 		return true;
 	if (!document_open(&document, import, file_of(repository, row), repository->err))
 		return false;
 
 	struct cpu_table table = { strstr(row->fields[TYPE], "uncore") ? TABLE_UNCORE : TABLE_CORE,
-				   name_of(row, &document.arena),
-				   .cpus = cpus.at,
+				   name_of(row, &document.arena), .cpus = cpus.at,
 				   .pmu = pmu_of(row),
 				   .version = *row->fields[VERSION] ? row->fields[VERSION] : NULL };
 

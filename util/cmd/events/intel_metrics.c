@@ -46,12 +46,14 @@ void intel_add_event(struct metric_builder *builder, const char *name, struct st
 {
 	/* A thread has half of its core, and all of it while its sibling is halted. */
 	static const struct metric_term core_clocks = {
-		"CORE_CLOCKS", "CPU_CLK_UNHALTED.THREAD_ANY if #core_wide else CPU_CLK_UNHALTED.THREAD * "
-			       "(1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK)"
+		"CORE_CLOCKS",
+		"CPU_CLK_UNHALTED.THREAD_ANY if #core_wide else CPU_CLK_UNHALTED.THREAD * "
+		"(1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK)"
 	};
 	static const struct metric_term core_recovery = {
-		"CORE_RECOVERY", "INT_MISC.RECOVERY_CYCLES_ANY if permitted(INT_MISC.RECOVERY_CYCLES_ANY) "
-				 "else OWN_RECOVERY"
+		"CORE_RECOVERY",
+		"INT_MISC.RECOVERY_CYCLES_ANY if permitted(INT_MISC.RECOVERY_CYCLES_ANY) "
+		"else OWN_RECOVERY"
 	};
 	static const struct metric_term own_recovery = {
 		"OWN_RECOVERY", "2 * INT_MISC.RECOVERY_CYCLES",
@@ -108,8 +110,7 @@ static void add_event(struct translation *translation, const char *name, struct 
 }
 
 /* The value of `key` in the element of `list` that has this alias, or NULL. */
-static const char *find_alias(const json_t *list, const char *alias,
-			      const char *key)
+static const char *find_alias(const json_t *list, const char *alias, const char *key)
 {
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		const json_t *element = json_array_get(list, i);
@@ -127,15 +128,16 @@ static void translate_word(const char *word, void *context, struct strbuf *out)
 	struct document *document = translation->document;
 	const json_t *object = translation->object;
 	const char *event = find_alias(document_array(document, object, "Events"), word, "Name");
-	const char *constant =
-		find_alias(document_array(document, object, "Constants"), word, "Name");
+	const char *constant = find_alias(document_array(document, object, "Constants"), word,
+					  "Name");
 	const char *name = event ? event : constant ? constant : word;
 	double number;
 
 	/* a[0] is the count of the first socket, for which the mean stands in. */
 	if (str_ends_with(word, "[0]")) {
 		strbuf_add_char(out, '(');
-		translate_word(arena_strndup(&document->arena, word, strlen(word) - strlen("[0]")), context, out);
+		translate_word(arena_strndup(&document->arena, word, strlen(word) - strlen("[0]")),
+			       context, out);
 		strbuf_add_text(out, " / #sockets)");
 		return;
 	}
@@ -157,7 +159,8 @@ static void translate_word(const char *word, void *context, struct strbuf *out)
 static void respell_operators(struct strbuf *text)
 {
 	static const char *const spellings[][2] = {
-		{ "> =", ">=" }, { "< =", "<=" }, { "&&", "&" }, { "||", "|" }, { "&", " and " }, { "|", " or " },
+		{ "> =", ">=" }, { "< =", "<=" },  { "&&", "&" },
+		{ "||", "|" },	 { "&", " and " }, { "|", " or " },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
@@ -197,7 +200,8 @@ static const json_t *find_by_legacy_name(const struct translation *translation, 
 	return NULL;
 }
 
-/* With aliases, a threshold is in the units that Intel shows. With whole names, it is a fraction. */
+/* With aliases, a threshold is in the units that Intel shows. With whole names, it is a fraction.
+ */
 static void translate_threshold_word(const char *word, void *context, struct strbuf *out)
 {
 	struct translation *translation = context;
@@ -225,7 +229,9 @@ static const char *translate_threshold(struct translation *translation)
 {
 	struct document *document = translation->document;
 	const json_t *threshold = json_object_get(translation->object, "Threshold");
-	const char *formula = json_is_object(threshold) ? document_text(document, threshold, "Formula") : NULL;
+	const char *formula = json_is_object(threshold) ?
+				      document_text(document, threshold, "Formula") :
+				      NULL;
 	SCOPED(strbuf) source = { 0 };
 	SCOPED(strbuf) text = { 0 };
 
@@ -248,7 +254,8 @@ void intel_set_record(struct metric *metric, const char *names, const struct eve
 		const char *name = candidates.at[i];
 		/* _PS is an old way to ask for precise samples. */
 		size_t length = str_ends_with(name, "_PS") ? strlen(name) - 3 : strcspn(name, ":");
-		const struct table_event *event = event_builder_find(core, arena_strndup(arena, name, length));
+		const struct table_event *event =
+			event_builder_find(core, arena_strndup(arena, name, length));
 
 		if (event)
 			metric->record = arena_printf(arena, "%s%s", event->name,
@@ -282,7 +289,8 @@ static void add_metric(struct translation *translation, const struct event_build
 	const char *formula = document_text(document, object, "Formula");
 	const char *parent = document_text(document, object, "ParentCategory");
 	const char *description = document_text(document, object, "BriefDescription");
-	struct metric metric = { plain_name(arena, name), "", document_text(document, object, "UnitOfMeasure"),
+	struct metric metric = { plain_name(arena, name), "",
+				 document_text(document, object, "UnitOfMeasure"),
 				 metric_summary(arena, description),
 				 .groups = document_text(document, object, "MetricGroup") };
 
@@ -298,7 +306,8 @@ static void add_metric(struct translation *translation, const struct event_build
 		metric.title = node_title(arena, name);
 		metric.parent = parent ? plain_name(arena, parent) : NULL;
 		metric.meaning = node_meaning(arena, metric.title, description);
-		intel_set_record(&metric, document_text(document, object, "LocateWith"), core, arena);
+		intel_set_record(&metric, document_text(document, object, "LocateWith"), core,
+				 arena);
 		intel_complete_node(&metric);
 	}
 	metric_builder_add(translation->builder, metric, is_percent(document, object));

@@ -10,7 +10,8 @@ bool intel_add_metrics(struct import *import, struct cpu_table table, struct doc
 
 /* What Linux's files, which are made from Intel's, need in the same way. */
 
-/* Appends an event of a formula, or the term that stands in where its whole core is not measured. */
+/* Appends an event of a formula, or the term that stands in where its whole core is not measured.
+ */
 void intel_add_event(struct metric_builder *builder, const char *name, struct strbuf *out);
 /* Sets the `record` of a node: the first event of `names` that exists, or else cycles. */
 void intel_set_record(struct metric *metric, const char *names, const struct event_builder *core,

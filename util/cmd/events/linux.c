@@ -108,8 +108,8 @@ static const char *translate(const struct translation *translation, const char *
 }
 
 /* A node is in the group TopdownL<n>, and in tma_<parent>_group. */
-static void place_in_tree(struct metric *metric, const char *details, const struct event_builder *core,
-			  struct arena *arena)
+static void place_in_tree(struct metric *metric, const char *details,
+			  const struct event_builder *core, struct arena *arena)
 {
 	const char *sample = details ? strstr(details, "Sample with: ") : NULL;
 	SCOPED(strings) groups = { 0 };
@@ -120,7 +120,8 @@ static void place_in_tree(struct metric *metric, const char *details, const stru
 
 		metric->level |= str_after(groups.at[i], "TopdownL") != NULL;
 		if (parent && *parent != 'L' && str_ends_with(parent, "_group"))
-			metric->parent = arena_strndup(arena, parent, strlen(parent) - strlen("_group"));
+			metric->parent = arena_strndup(arena, parent,
+						       strlen(parent) - strlen("_group"));
 	}
 	if (!metric->level || !metric_is_percentage(metric) || str_after(metric->name, "info_")) {
 		metric->level = 0;
@@ -128,8 +129,10 @@ static void place_in_tree(struct metric *metric, const char *details, const stru
 		return;
 	}
 	metric->title = node_title(arena, metric->name);
-	metric->meaning = node_meaning(arena, metric->title, details ? details : metric->description);
-	intel_set_record(metric, sample ? first_sentence(arena, sample + strlen("Sample with: ")) : NULL,
+	metric->meaning = node_meaning(arena, metric->title,
+				       details ? details : metric->description);
+	intel_set_record(metric,
+			 sample ? first_sentence(arena, sample + strlen("Sample with: ")) : NULL,
 			 core, arena);
 	intel_complete_node(metric);
 }
@@ -159,7 +162,8 @@ static void add_metric(struct folder *folder, struct document *document, const j
 	struct metric metric = {
 		unprefixed ? unprefixed : name,
 		translate(&translation, document_text(document, object, "MetricExpr")),
-		.description = metric_summary(&document->arena, document_text(document, object, "BriefDescription")),
+		.description = metric_summary(&document->arena,
+					      document_text(document, object, "BriefDescription")),
 		.flag = translate(&translation, document_text(document, object, "MetricThreshold")),
 		.groups = document_text(document, object, "MetricGroup"),
 	};
@@ -192,10 +196,12 @@ static void add_event_object(struct folder *folder, struct document *document, c
 }
 
 /* An object may name one of the architecture's, and override some of its keys. */
-static void fill_from_standard(const struct folder *folder, struct document *document, json_t *object)
+static void fill_from_standard(const struct folder *folder, struct document *document,
+			       json_t *object)
 {
 	const char *name = document_text(document, object, "ArchStdEvent");
-	json_t *standard = name ? json_object_get(folder->standard, plain_name(&document->arena, name)) : NULL;
+	json_t *standard =
+		name ? json_object_get(folder->standard, plain_name(&document->arena, name)) : NULL;
 
 	if (standard)
 		json_object_update_missing(object, standard);
@@ -251,14 +257,17 @@ static bool add_folder(struct folder *folder, const char *path, struct cpu_table
 		if (is_json_in(*file, path) && !read_file(folder, *file, false))
 			return false;
 	vector_for_each(const char *const, file, &import->files)
-		if (is_json_in(*file, path) && mentions_metrics(import, *file) && !read_file(folder, *file, true))
+		if (is_json_in(*file, path) && mentions_metrics(import, *file) &&
+		    !read_file(folder, *file, true))
 			return false;
 	table.kind = TABLE_UNCORE;
 	event_builder_finish(&folder->uncore, import, table);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		table.kind = TABLE_CORE;
 		table.pmu = kinds[i];
-		table.name = i ? arena_printf(&import->arena, "%s_%s", name, kinds[i] + strlen("cpu_")) : name;
+		table.name = i ? arena_printf(&import->arena, "%s_%s", name,
+					      kinds[i] + strlen("cpu_")) :
+				 name;
 		if (!folder->core[i].general_counters)
 			folder->core[i].general_counters = folder->arch == ARCH_POWERPC ? 4 : 6;
 		event_builder_finish(&folder->core[i], import, table);
@@ -267,7 +276,8 @@ static bool add_folder(struct folder *folder, const char *path, struct cpu_table
 	return true;
 }
 
-static bool read_standard(struct import *import, const char *folder, json_t *standard, struct error *err)
+static bool read_standard(struct import *import, const char *folder, json_t *standard,
+			  struct error *err)
 {
 	vector_for_each(const char *const, path, &import->files) {
 		SCOPED(document) document = { 0 };
@@ -277,7 +287,9 @@ static bool read_standard(struct import *import, const char *folder, json_t *sta
 		for (size_t i = 0; i < json_array_size(document.root); i++) {
 			json_t *object = json_array_get(document.root, i);
 			const char *name = document_name(&document, object,
-							 json_object_get(object, "MetricName") ? "MetricName" : "EventName");
+							 json_object_get(object, "MetricName") ?
+								 "MetricName" :
+								 "EventName");
 
 			json_object_set(standard, plain_name(&document.arena, name), object);
 		}
@@ -301,7 +313,8 @@ static bool find_cpus(struct import *import, const struct csv_rows *rows, const 
 		cpu_ranges_add(cpus, *range);
 	for (const struct csv_row *other = row; !zen && other < rows->at + rows->len; other++)
 		if (str_equal(other->fields[FILE_NAME], folder) &&
-		    !cpu_ranges_add_pattern(cpus, other->fields[PATTERN], taken->at, &import->arena))
+		    !cpu_ranges_add_pattern(cpus, other->fields[PATTERN], taken->at,
+					    &import->arena))
 			return false;
 	vector_for_each(const struct cpu_range, range, cpus)
 		cpu_ranges_add(taken, *range);
@@ -319,12 +332,14 @@ static bool has_files(const struct import *import, const char *folder)
 static bool add_rows(struct import *import, const char *mapfile, const struct csv_rows *rows,
 		     json_t *standard, struct error *err)
 {
-	const char *root = arena_strndup(&import->arena, mapfile, (size_t)(str_basename(mapfile) - mapfile));
+	const char *root = arena_strndup(&import->arena, mapfile,
+					 (size_t)(str_basename(mapfile) - mapfile));
 	SCOPED(cpu_ranges) taken = { 0 };
 	SCOPED(strings) done = { 0 };
 
 	vector_for_each(const struct csv_row, row, rows) {
-		const char *path = arena_printf(&import->arena, "%s%s/", root, row->fields[FILE_NAME]);
+		const char *path = arena_printf(&import->arena, "%s%s/", root,
+						row->fields[FILE_NAME]);
 		const char *name = str_basename(row->fields[FILE_NAME]);
 		SCOPED(folder) folder = { import, .standard = standard, .err = err };
 		SCOPED(cpu_ranges) cpus = { 0 };
@@ -335,12 +350,19 @@ static bool add_rows(struct import *import, const char *mapfile, const struct cs
 			return false;
 		vector_push(&done, path);
 		if (!find_cpus(import, rows, row, &taken, &cpus))
-			return error_set(err, 0, "'%s' is damaged at or after line %zu: a row for %s names no CPU",
-					 import_shown_path(import, mapfile), row->line, name);
+			return error_set(
+				err, 0,
+				"'%s' is damaged at or after line %zu: a row for %s names no CPU",
+				import_shown_path(import, mapfile), row->line, name);
 		folder.arch = cpus.len ? cpus.at->arch : ARCH_UNKNOWN;
-		if (cpus.len && !add_folder(&folder, path,
-					    (struct cpu_table){ .name = name, .title = name, .cpus = cpus.at,
-								.version = *row->fields[VERSION] ? row->fields[VERSION] : NULL }))
+		if (cpus.len &&
+		    !add_folder(&folder, path,
+				(struct cpu_table){ .name = name,
+						    .title = name,
+						    .cpus = cpus.at,
+						    .version = *row->fields[VERSION] ?
+								       row->fields[VERSION] :
+								       NULL }))
 			return false;
 	}
 	return true;
@@ -349,8 +371,10 @@ static bool add_rows(struct import *import, const char *mapfile, const struct cs
 /* The tree also has folders for s390, RISC-V and its own tests. */
 static bool is_other_architecture(const char *mapfile)
 {
-	return str_ends_with(mapfile, "/s390/mapfile.csv") || str_ends_with(mapfile, "/riscv/mapfile.csv") ||
-	       str_ends_with(mapfile, "/nds32/mapfile.csv") || str_ends_with(mapfile, "/loongarch/mapfile.csv");
+	return str_ends_with(mapfile, "/s390/mapfile.csv") ||
+	       str_ends_with(mapfile, "/riscv/mapfile.csv") ||
+	       str_ends_with(mapfile, "/nds32/mapfile.csv") ||
+	       str_ends_with(mapfile, "/loongarch/mapfile.csv");
 }
 
 static bool import_linux(struct import *import, struct error *err)

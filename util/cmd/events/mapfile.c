@@ -87,9 +87,11 @@ static bool is_simple(const char *pattern)
 {
 	const char *count = strchr(pattern, '{');
 
-	return strlen(pattern) <= LONGEST_PATTERN && !strchr(pattern, '\\') && !strstr(pattern, ")+") &&
-	       !strstr(pattern, ")*") && !strstr(pattern, "++") && !strchr(pattern, '*') &&
-	       (!count || (count > pattern && count[-1] == ']' && count[1] && str_equal(count + 2, "}")));
+	return strlen(pattern) <= LONGEST_PATTERN && !strchr(pattern, '\\') &&
+	       !strstr(pattern, ")+") && !strstr(pattern, ")*") && !strstr(pattern, "++") &&
+	       !strchr(pattern, '*') &&
+	       (!count ||
+		(count > pattern && count[-1] == ']' && count[1] && str_equal(count + 2, "}")));
 }
 
 bool cpu_ranges_add_pattern(struct cpu_ranges *ranges, const char *pattern,
@@ -107,12 +109,14 @@ bool cpu_ranges_add_pattern(struct cpu_ranges *ranges, const char *pattern,
 		return true;
 	}
 	if (!str_after(pattern, "0x")) {
-		if (!model || !parse_digits(family + 1, (size_t)(model - family - 1), 10, &number) ||
+		if (!model ||
+		    !parse_digits(family + 1, (size_t)(model - family - 1), 10, &number) ||
 		    !number || number > UINT8_MAX)
 			return false;
-		range = (struct cpu_range){ ARCH_X86_64,
-					    arena_strndup(arena, pattern, (size_t)(family - pattern)),
-					    number };
+		range = (struct cpu_range){
+			ARCH_X86_64, arena_strndup(arena, pattern, (size_t)(family - pattern)),
+			number
+		};
 		search.has_stepping = names_stepping(model + 1);
 	}
 	if (!is_simple(pattern) ||

@@ -20,9 +20,10 @@ struct metric *metric_builder_find(const struct metric_builder *builder, const c
 
 void metric_builder_add(struct metric_builder *builder, struct metric metric, bool is_times_100)
 {
-	const char **texts[] = { &metric.name,	 &metric.formula, &metric.unit,	  &metric.description,
-				 &metric.title,	 &metric.parent,  &metric.flag,	  &metric.meaning,
-				 &metric.record, &metric.groups,  &metric.alias,  &metric.defect };
+	const char **texts[] = { &metric.name,	      &metric.formula, &metric.unit,
+				 &metric.description, &metric.title,   &metric.parent,
+				 &metric.flag,	      &metric.meaning, &metric.record,
+				 &metric.groups,      &metric.alias,   &metric.defect };
 
 	if (!*metric.name || builder->metrics.len == MAX_METRICS ||
 	    metric_builder_find(builder, metric.name))
@@ -41,9 +42,9 @@ void metric_builder_add_term(struct metric_builder *builder, struct metric_term 
 	vector_for_each(const struct metric_term, known, &builder->terms)
 		if (str_equal(known->name, term.name))
 			return;
-	vector_push(&builder->terms,
-		    (struct metric_term){ arena_strdup(arena, term.name), arena_strdup(arena, term.formula),
-					  term.caveat, term.hint });
+	vector_push(&builder->terms, (struct metric_term){ arena_strdup(arena, term.name),
+							   arena_strdup(arena, term.formula),
+							   term.caveat, term.hint });
 }
 
 void metric_builder_release(struct metric_builder *builder)
@@ -100,12 +101,14 @@ static const struct formula *without_hundred(struct forest *forest, const struct
 {
 	if (part->kind != FORMULA_MULTIPLY && part->kind != FORMULA_DIVIDE)
 		return NULL;
-	if (part->kind == FORMULA_MULTIPLY && (is_hundred(part->operands[0]) || is_hundred(part->operands[1])))
+	if (part->kind == FORMULA_MULTIPLY &&
+	    (is_hundred(part->operands[0]) || is_hundred(part->operands[1])))
 		return part->operands[is_hundred(part->operands[0])];
 
 	const struct formula *left = without_hundred(forest, part->operands[0]);
 
-	return left ? share(forest, (struct formula){ part->kind, { left, part->operands[1] } }) : NULL;
+	return left ? share(forest, (struct formula){ part->kind, { left, part->operands[1] } }) :
+		      NULL;
 }
 
 static const struct formula *add_tree(struct forest *forest, const struct formula *tree)
@@ -142,7 +145,8 @@ static const char *name_of(const struct formula *part, void *context)
 	return index == HASHMAP_ABSENT ? NULL : forest->builder->metrics.at[index].name;
 }
 
-static const char *write_text(struct forest *forest, const struct formula *node, struct arena *arena)
+static const char *write_text(struct forest *forest, const struct formula *node,
+			      struct arena *arena)
 {
 	SCOPED(strbuf) text = { 0 };
 
@@ -169,7 +173,8 @@ static void rewrite_formulas(struct metric_builder *builder, struct import *impo
 		struct metric *metric = &builder->metrics.at[i];
 
 		if (!metric->defect && !(roots[i] = add_text(&forest, metric->formula, &why)))
-			metric->defect = arena_printf(&builder->arena, "%s, near '%.40s'", why.message,
+			metric->defect = arena_printf(&builder->arena, "%s, near '%.40s'",
+						      why.message,
 						      why.excerpt + why.excerpt_offset);
 		import->defect_count += !roots[i];
 		if (roots[i] && !metric->scale && is_worth_naming(roots[i]))
@@ -177,7 +182,8 @@ static void rewrite_formulas(struct metric_builder *builder, struct import *impo
 	}
 	for (size_t i = 0; i < builder->metrics.len; i++) {
 		struct metric *metric = &builder->metrics.at[i];
-		const struct formula *flag = metric->flag ? add_text(&forest, metric->flag, &why) : NULL;
+		const struct formula *flag = metric->flag ? add_text(&forest, metric->flag, &why) :
+							    NULL;
 
 		if (roots[i])
 			metric->formula = write_text(&forest, roots[i], &builder->arena);
@@ -194,12 +200,14 @@ static void add_children(const struct metric_builder *from, struct metric_builde
 {
 	vector_for_each(struct metric, metric, &from->metrics) {
 		if (!metric->level || level == UINT8_MAX ||
-		    (parent ? !metric->parent || !str_equal(metric->parent, parent) : !!metric->parent))
+		    (parent ? !metric->parent || !str_equal(metric->parent, parent) :
+			      !!metric->parent))
 			continue;
 		metric->level = level;
 		vector_push(&to->metrics, *metric);
 		vector_last(&to->metrics)->groups =
-			arena_printf(&to->arena, "%s%sL%u_group%s%s%s", metric->groups ? metric->groups : "",
+			arena_printf(&to->arena, "%s%sL%u_group%s%s%s",
+				     metric->groups ? metric->groups : "",
 				     metric->groups ? ";" : "", level, parent ? ";" : "",
 				     parent ? parent : "", parent ? "_group" : "");
 		add_children(from, to, metric->name, level + 1);
@@ -226,8 +234,9 @@ void metric_builder_finish(struct metric_builder *builder, struct import *import
 	vector_push(&builder->aliases, NULL);
 	table.kind = TABLE_METRICS;
 	import_add_table(import, table,
-			 &(struct metric_set){ table.title, *builder->aliases.at ? builder->aliases.at : NULL,
-					       .metrics = ordered.metrics.at, .terms = builder->terms.at });
+			 &(struct metric_set){
+				 table.title, *builder->aliases.at ? builder->aliases.at : NULL,
+				 .metrics = ordered.metrics.at, .terms = builder->terms.at });
 }
 
 void rewrite_words(const char *text, const char *word_characters,
@@ -240,8 +249,9 @@ void rewrite_words(const char *text, const char *word_characters,
 		size_t length = 1;
 
 		if (is_word) {
-			while (text[length] && (isalnum((unsigned char)text[length]) || text[length - 1] == '\\' ||
-						strchr(word_characters, text[length])))
+			while (text[length] &&
+			       (isalnum((unsigned char)text[length]) || text[length - 1] == '\\' ||
+				strchr(word_characters, text[length])))
 				length++;
 		} else if (isdigit((unsigned char)*text)) {
 			char *end;
@@ -288,7 +298,8 @@ const char *node_title(struct arena *arena, const char *name)
 const char *metric_summary(struct arena *arena, const char *description)
 {
 	static const char *const openings[] = {
-		"This metric ", "This category ", "roughly ", "represents ", "estimates ", "is ", "Counts ",
+		"This metric ", "This category ", "roughly ", "represents ", "estimates ",
+		"is ",		"Counts ",
 	};
 	const char *text = first_sentence(arena, description);
 
@@ -315,5 +326,6 @@ const char *node_meaning(struct arena *arena, const char *title, const char *des
 	if (second && strlen(first) + strlen(second) < LONGEST)
 		return arena_printf(arena, "%s%s%s. %s.", verb ? title : "", verb ? " " : "",
 				    verb ? verb : first, second);
-	return arena_printf(arena, "%s%s%s.", verb ? title : "", verb ? " " : "", verb ? verb : first);
+	return arena_printf(arena, "%s%s%s.", verb ? title : "", verb ? " " : "",
+			    verb ? verb : first);
 }

@@ -20,7 +20,8 @@ void event_builder_add(struct event_builder *builder, struct table_event event)
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		*texts[i] = arena_strdup(&builder->arena, *texts[i]);
 	if (general && !event.pmu)
-		builder->general_counters = MAX(builder->general_counters, 32 - __builtin_clz(general));
+		builder->general_counters = MAX(builder->general_counters,
+						32 - __builtin_clz(general));
 	vector_push(&builder->events, event);
 }
 
@@ -58,14 +59,18 @@ const char *topic_of_name(const char *name)
 		{ TOPIC_TLB, "*@(TLB|PAGE_WALK|EPT.)*" },
 		{ TOPIC_TRANSACTION, "@(HLE_|RTM_|TX_)*" },
 		{ TOPIC_BRANCH, "@(BR_|BACLEAR|BPU_|*.BR_)*" },
-		{ TOPIC_FLOATING_POINT, "@(FP_|*_FP_|VFP_|ASE_|SVE_|SIMD|X87|AMX_|ARITH.F|INT_VEC)*" },
+		{ TOPIC_FLOATING_POINT,
+		  "@(FP_|*_FP_|VFP_|ASE_|SVE_|SIMD|X87|AMX_|ARITH.F|INT_VEC)*" },
 		{ TOPIC_STALL, "@(CYCLE_ACTIVITY|EXE_ACTIVITY|MEMORY_ACTIVITY|TOPDOWN|*STALL)*" },
 		{ TOPIC_FRONTEND, "@(IDQ|DSB|ICACHE|FRONTEND_|DECODE|ILD_|LSD|INST_DECODED|MS_)*" },
-		{ TOPIC_MEMORY, "*@(L3_MISS|LLC_MISS|DRAM|PMM|MEM_TRANS|MISALIGN|REMOTE|MEMORY_ORD)*" },
-		{ TOPIC_CACHE, "@(L[1-3]|LL_|MEM_|OCR|OFFCORE|LONGEST_LAT|SW_PRE|SQ_|CORE_SNOOP)*" },
+		{ TOPIC_MEMORY,
+		  "*@(L3_MISS|LLC_MISS|DRAM|PMM|MEM_TRANS|MISALIGN|REMOTE|MEMORY_ORD)*" },
+		{ TOPIC_CACHE,
+		  "@(L[1-3]|LL_|MEM_|OCR|OFFCORE|LONGEST_LAT|SW_PRE|SQ_|CORE_SNOOP)*" },
 		{ TOPIC_INTERCONNECT, "@(BUS_|SNOOP)*" },
 		{ TOPIC_SYSTEM, "@(EXC_|HW_INTERRUPTS|CPL_|CORE_POWER)*" },
-		{ TOPIC_PIPELINE, "@(INST|UOP|OP_|CPU_C|LD_|LOAD_|MACHINE_C|INT_|RS|ARITH|ASSISTS|*_SPEC)*" },
+		{ TOPIC_PIPELINE,
+		  "@(INST|UOP|OP_|CPU_C|LD_|LOAD_|MACHINE_C|INT_|RS|ARITH|ASSISTS|*_SPEC)*" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
@@ -87,7 +92,8 @@ static uint32_t read_counters(struct document *document, const json_t *object)
 	str_split(text, ",", &document->arena, &numbers);
 	for (size_t i = 0; i < numbers.len; i++) {
 		if (!parse_u64(numbers.at[i], &number))
-			document_fail(document, "\"Counter\" is '%s', which lists no counters", text);
+			document_fail(document, "\"Counter\" is '%s', which lists no counters",
+				      text);
 		else if (number < MAX_GENERAL_COUNTERS)
 			counters |= GENERAL(number);
 	}
@@ -108,7 +114,8 @@ static struct table_event read_common(struct document *document, const json_t *o
 		event.details = NULL;
 	event.counters = read_counters(document, object);
 	event.flags |= document_number(document, object, "Deprecated", 1) ? ENTRY_DEPRECATED : 0;
-	event.flags |= document_number(document, object, "Experimental", 1) ? ENTRY_EXPERIMENTAL : 0;
+	event.flags |= document_number(document, object, "Experimental", 1) ? ENTRY_EXPERIMENTAL :
+									      0;
 	if (scale && (event.scale = strtod(scale, &unit)) > 0)
 		event.unit = unit;
 	return event;
@@ -160,13 +167,12 @@ struct table_event perfmon_core_event(struct document *document, const json_t *o
 		unsigned shift;
 		uint64_t max;
 	} fields[] = {
-		{ "EdgeDetect", 18, 1 }, { "AnyThread", 21, 1 },
-		{ "Invert", 23, 1 },	     { "Equal", 36, 1 },      { "CounterMask", 24, 0xff },
-		{ "UMaskExt", 40, 0xff },
+		{ "EdgeDetect", 18, 1 }, { "AnyThread", 21, 1 },      { "Invert", 23, 1 },
+		{ "Equal", 36, 1 },	 { "CounterMask", 24, 0xff }, { "UMaskExt", 40, 0xff },
 	};
 	struct table_event event = read_common(document, object);
-	uint64_t code =
-		document_number(document, object, "EventCode", arch == ARCH_X86_64 ? 0xfff : UINT64_MAX);
+	uint64_t code = document_number(document, object, "EventCode",
+					arch == ARCH_X86_64 ? 0xfff : UINT64_MAX);
 	/* Linux's own files join the two halves of a wide unit mask. */
 	uint64_t mask = document_number(document, object, "UMask", UINT16_MAX);
 
@@ -194,10 +200,11 @@ struct table_event perfmon_core_event(struct document *document, const json_t *o
 static const char *pmu_of_unit(const char *unit, struct arena *arena)
 {
 	static const char *const renamed[][2] = {
-		{ "CBO", "uncore_cbox" },    { "SBO", "uncore_sbox" },	 { "QPI LL", "uncore_qpi" },
-		{ "UPI LL", "uncore_upi" },  { "iMPH-U", "uncore_arb" }, { "NCU", "uncore_clock" },
-		{ "L3PMC", "amd_l3" },	     { "DFPMC", "amd_df" },	 { "UMCPMC", "amd_umc" },
-		{ "iMC_DCLK", "uncore_imc" },
+		{ "CBO", "uncore_cbox" },   { "SBO", "uncore_sbox" },
+		{ "QPI LL", "uncore_qpi" }, { "UPI LL", "uncore_upi" },
+		{ "iMPH-U", "uncore_arb" }, { "NCU", "uncore_clock" },
+		{ "L3PMC", "amd_l3" },	    { "DFPMC", "amd_df" },
+		{ "UMCPMC", "amd_umc" },    { "iMC_DCLK", "uncore_imc" },
 	};
 	const char *comma = strchr(unit, ',');
 
@@ -252,8 +259,9 @@ static void encode_free_running(struct table_event *event, struct arena *arena)
 			continue;
 		event->pmu = is_memory ? arena_printf(arena, "uncore_imc_free_running_%c", *digit) :
 					 "uncore_iio_free_running";
-		event->terms = arena_printf(arena, "event=0xff,umask=0x%x",
-					    kinds[i].mask + (digit && !is_memory ? *digit - '0' : 0));
+		event->terms =
+			arena_printf(arena, "event=0xff,umask=0x%x",
+				     kinds[i].mask + (digit && !is_memory ? *digit - '0' : 0));
 	}
 }
 
@@ -266,9 +274,15 @@ static void add_term(struct strbuf *terms, const char *field, uint64_t value)
 static const char *read_terms(struct document *document, const json_t *object)
 {
 	static const char *const fields[][2] = {
-		{ "PortMask", "ch_mask" },	 { "FCMask", "fc_mask" },	{ "CounterMask", "cmask" },
-		{ "EdgeDetect", "edge" },	 { "Invert", "inv" },		{ "RdWrMask", "rdwrmask" },
-		{ "EnAllCores", "enallcores" },	 { "SliceId", "sliceid" },	{ "ThreadMask", "threadmask" },
+		{ "PortMask", "ch_mask" },
+		{ "FCMask", "fc_mask" },
+		{ "CounterMask", "cmask" },
+		{ "EdgeDetect", "edge" },
+		{ "Invert", "inv" },
+		{ "RdWrMask", "rdwrmask" },
+		{ "EnAllCores", "enallcores" },
+		{ "SliceId", "sliceid" },
+		{ "ThreadMask", "threadmask" },
 		{ "EnAllSlices", "enallslices" },
 	};
 	const char *filter = document_text(document, object, "Filter");
@@ -276,7 +290,8 @@ static const char *read_terms(struct document *document, const json_t *object)
 	SCOPED(strbuf) terms = { 0 };
 
 	if (json_object_get(object, "ConfigCode"))
-		add_term(&terms, "config", document_number(document, object, "ConfigCode", UINT64_MAX));
+		add_term(&terms, "config",
+			 document_number(document, object, "ConfigCode", UINT64_MAX));
 	else
 		add_term(&terms, "event",
 			 document_number(document, object, "EventCode", UINT32_MAX) |
@@ -287,7 +302,8 @@ static const char *read_terms(struct document *document, const json_t *object)
 		mask |= document_number(document, object, "UMaskExt", UINT32_MAX) << 8;
 	add_term(&terms, "umask", mask);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		add_term(&terms, fields[i][1], document_number(document, object, fields[i][0], UINT32_MAX));
+		add_term(&terms, fields[i][1],
+			 document_number(document, object, fields[i][0], UINT32_MAX));
 	if (filter && str_equal(filter, "Filter1"))
 		add_term(&terms, "config1",
 			 document_number(document, object, "FILTER_VALUE", UINT32_MAX) << 32);

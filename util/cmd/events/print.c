@@ -86,7 +86,8 @@ void events_write_tables(struct host *host, bool is_for_all, bool as_json,
 
 	host_metrics_find(&metrics, host, NULL, NULL);
 	table_add_columns(&rows, columns, ARRAY_SIZE(columns));
-	known_tables_for_each(table, all) {
+	known_tables_for_each(table, all)
+	{
 		bool applies = is_in_use(table, &metrics, host);
 
 		if ((!applies && !is_for_all) || !tables_load(tables, table))
@@ -118,11 +119,14 @@ void events_write_import(const struct import *import, const char *folder, struct
 	text_printf(out, STYLE_PLAIN, "Imported %s metric%s into %s\n", text.at,
 		    plural(import->metric_count), folder);
 	if (import->defect_count)
-		text_printf(out, STYLE_PLAIN, "%zu of the formulas cannot be evaluated; 'pmt list metric' says why\n",
+		text_printf(out, STYLE_PLAIN,
+			    "%zu of the formulas cannot be evaluated; 'pmt list metric' says why\n",
 			    import->defect_count);
 	if (own)
-		text_printf(out, STYLE_PLAIN, "%zu of the %zu tables %s for this CPU; 'pmt events' shows them\n",
-			    own, import->tables.len, own == 1 ? "is" : "are");
+		text_printf(out, STYLE_PLAIN,
+			    "%zu of the %zu tables %s for this CPU; 'pmt events' shows them\n", own,
+			    import->tables.len, own == 1 ? "is" : "are");
 	else
-		text_printf(out, STYLE_PLAIN, "No table is for this CPU; 'pmt events --all' shows them\n");
+		text_printf(out, STYLE_PLAIN,
+			    "No table is for this CPU; 'pmt events --all' shows them\n");
 }

@@ -57,8 +57,11 @@ bool run_tool(const char *const *argv, struct strbuf *output, struct error *err)
 
 static bool unpack(const char *archive, const char *folder, struct error *err)
 {
-	const char *const tar[] = { "tar", "--extract", "--no-same-owner", "--no-same-permissions", "--force-local",
-				    "--file", archive, "--directory", folder, "--wildcards", DATA_FILES, NULL };
+	const char *const tar[] = {
+		"tar",		 "--extract",	"--no-same-owner", "--no-same-permissions",
+		"--force-local", "--file",	archive,	   "--directory",
+		folder,		 "--wildcards", DATA_FILES,	   NULL
+	};
 	const char *const zip[] = { "unzip", "-qq", "-d", folder, archive, DATA_FILES, NULL };
 
 	return run_tool(str_ends_with(archive, ".zip") ? zip : tar, NULL, err);
@@ -93,7 +96,8 @@ bool source_open(struct import *import, const char *path, struct scratch_folder 
 	if (S_ISDIR(status.st_mode) || str_ends_with(real, ".json") || str_ends_with(real, ".txt"))
 		return import_list_files(import, real, err) && add_mapfile(import, real, err);
 	if (str_ends_with(real, "/mapfile.csv")) {
-		import->shown_root = import->root = arena_strndup(&import->arena, real, strlen(real) - strlen("/mapfile.csv"));
+		import->shown_root = import->root =
+			arena_strndup(&import->arena, real, strlen(real) - strlen("/mapfile.csv"));
 		return import_list_files(import, import->root, err);
 	}
 	if (!S_ISREG(status.st_mode))
@@ -104,5 +108,6 @@ bool source_open(struct import *import, const char *path, struct scratch_folder 
 	if (unpack(real, scratch->path, err))
 		return import_list_files(import, scratch->path, err);
 	error_prefix(err, "cannot unpack '%s'", path);
-	return error_hint(err, "give a folder, a .json file, or a tar or zip archive of such files");
+	return error_hint(err,
+			  "give a folder, a .json file, or a tar or zip archive of such files");
 }

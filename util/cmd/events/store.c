@@ -93,13 +93,15 @@ bool store_tables(const struct import *import, struct strbuf *folder, struct err
 		return error_hint(err, "set XDG_DATA_HOME to a folder that you may write");
 	}
 
-	OWNED_FD int lock = make_folders(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	OWNED_FD int lock = make_folders(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) :
+						 -1;
 
 	if (lock < 0) {
 		error_set(err, errno, "cannot make the folder '%s'", path);
 		return error_hint(err, "set XDG_DATA_HOME to a folder that you may write");
 	}
-	/* Two imports at once must not lose each other's tables. Some file systems have no locks. */
+	/* Two imports at once must not lose each other's tables. Some file systems have no locks.
+	 */
 	flock(lock, LOCK_EX);
 	strbuf_add_text(folder, path);
 	for (const struct importer *const *importer = importers; *importer; importer++)

@@ -110,7 +110,8 @@ static void add_rows(struct table *table, const struct section *section, size_t 
 {
 	const struct catalog_entry *entry = &section->entries[i];
 	bool tried_once = section->kind->tried_once;
-	struct status status = status_of(entry, tried_once ? section->stand_in : own_probe(section, i));
+	struct status status = status_of(entry,
+					 tried_once ? section->stand_in : own_probe(section, i));
 
 	if (entry->mask)
 		add_indented(table, ":", entry->mask, entry->is_default ? " (default)" : "");
@@ -243,7 +244,8 @@ static void write_code(struct json *json, const struct catalog_entry *entry, str
 		json_hex(json, "config", entry->config);
 		if (entry->config1)
 			json_hex(json, "config1", entry->config1);
-	} else if (!entry->vendor_event && event_list_parse(&list, host, entry->name, &ignored) && list.events.len == 1) {
+	} else if (!entry->vendor_event && event_list_parse(&list, host, entry->name, &ignored) &&
+		   list.events.len == 1) {
 		const struct perf_event_attr *attr = &list.events.at[0].attr;
 
 		json_integer(json, "type", attr->type);

@@ -26,8 +26,8 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 }
 
 /* On a hybrid CPU a name opens if it does on any core PMU; `only_on` then lists those PMUs. */
-static void probe_name(struct probed_catalog *probed, struct catalog_entry *entry, const struct event *events,
-		       size_t count, struct host *host)
+static void probe_name(struct probed_catalog *probed, struct catalog_entry *entry,
+		       const struct event *events, size_t count, struct host *host)
 {
 	struct counter *best = vector_add(&probed->probes);
 	SCOPED(strbuf) pmus = { 0 };
@@ -99,7 +99,8 @@ static bool probe_entry(struct probed_catalog *probed, size_t entry, struct host
 	}
 	vector_push(&probed->lists, list);
 	hashmap_put(&probed->probe_by_entry, entry, probed->probes.len);
-	probe_name(probed, &probed->catalog.entries.at[entry], list.events.at, list.events.len, host);
+	probe_name(probed, &probed->catalog.entries.at[entry], list.events.at, list.events.len,
+		   host);
 	return true;
 }
 

@@ -29,8 +29,9 @@ static bool can_be_bottleneck(const struct metric_result *result)
 }
 
 /*
- * The largest candidate under `parent`. NULL if a sibling was not counted, since that may be larger.
- * A sibling that has no value for lack of any such event, or on any run here, is passed over.
+ * The largest candidate under `parent`. NULL if a sibling was not counted, since that may be
+ * larger. A sibling that has no value for lack of any such event, or on any run here, is passed
+ * over.
  */
 static struct metric_result *find_worst(struct metric_results *results,
 					const struct chosen_metric *tree,
@@ -78,7 +79,8 @@ void bottleneck_mark(struct metric_results *results)
 			continue;
 		/* A damaged table may make a node its own ancestor. */
 		for (struct metric_result *worst = find_worst(results, tree, NULL);
-		     worst && !worst->is_bottleneck; worst = find_worst(results, tree, worst->chosen))
+		     worst && !worst->is_bottleneck;
+		     worst = find_worst(results, tree, worst->chosen))
 			worst->is_bottleneck = true;
 	}
 }

@@ -14,8 +14,10 @@ static void want_names_of(const struct metric_plan *plan, const struct chosen_me
 		is_wanted[*name] = true;
 }
 
-/* Wants the uncounted names of the metrics that would be shown now. Returns whether there are any. */
-static bool find_wanted(const struct metric_plan *plan, const struct counts *counts, bool *is_wanted)
+/* Wants the uncounted names of the metrics that would be shown now. Returns whether there are any.
+ */
+static bool find_wanted(const struct metric_plan *plan, const struct counts *counts,
+			bool *is_wanted)
 {
 	const struct event_list *events = counts->events;
 	SCOPED(metric_results) shown = { 0 };

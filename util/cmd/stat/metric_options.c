@@ -152,9 +152,10 @@ static bool check_rerun(const char *option, const struct run_request *run, struc
 /* Rows of intervals, CPUs or tasks have a line each, which holds one level. */
 static bool descends(const struct metric_options *options, const struct run_request *run)
 {
-	return options->drill || (options->topdown && !options->topdown_level &&
-				  !run->timing.interval_ns && run->counters.cpu_aggr == AGGR_GLOBAL &&
-				  run->counters.task_aggr.mode == AGGR_GLOBAL);
+	return options->drill ||
+	       (options->topdown && !options->topdown_level && !run->timing.interval_ns &&
+		run->counters.cpu_aggr == AGGR_GLOBAL &&
+		run->counters.task_aggr.mode == AGGR_GLOBAL);
 }
 
 bool metric_options_apply(const struct metric_options *options, const struct event_options *chosen,
@@ -168,7 +169,8 @@ bool metric_options_apply(const struct metric_options *options, const struct eve
 	    !check_rerun(options->drill ? "--drill" : "--no-multiplex", run, err))
 		return false;
 	if (drills || options->no_multiplex)
-		run->producer = (struct count_producer){ drills ? drill_count : multipass_count, plan };
+		run->producer = (struct count_producer){ drills ? drill_count : multipass_count,
+							 plan };
 	if (!wants_metrics(options))
 		return true;
 

@@ -35,8 +35,9 @@ static unsigned marks_of(const struct metric_result *result)
 /* Such as "(scaled, user only)", or NULL. */
 static const char *describe_marks(unsigned marks, struct arena *arena)
 {
-	static const char *const words[] = { "scaled", "user only", "approximate",
-					     "counts disagree", COVERS_SYSTEM, COVERS_NODE, "mismeasured" };
+	static const char *const words[] = { "scaled",		"user only",   "approximate",
+					     "counts disagree", COVERS_SYSTEM, COVERS_NODE,
+					     "mismeasured" };
 	SCOPED(strbuf) text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
@@ -327,7 +328,9 @@ static void add_grid_columns(struct table *table, const struct metric_results *r
 			strbuf_printf(&title, " (%s)", result->cores);
 
 		struct column column = { .title = arena_strdup(&table->arena, title.at),
-					 .unit = metric_is_percentage(chosen->metric) ? UNIT_PERCENT : UNIT_NONE,
+					 .unit = metric_is_percentage(chosen->metric) ?
+							 UNIT_PERCENT :
+							 UNIT_NONE,
 					 .right = true };
 
 		table_add_columns(table, &column, 1);

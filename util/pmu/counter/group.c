@@ -50,8 +50,8 @@ static bool open_members(struct counter *counters, const struct groups_request *
 }
 
 /* Each core of a node reports all of the node's events, so a sum over cores would multiply them. */
-static void keep_one_cpu_per_node(const struct groups_request *request, struct group_members members,
-				  struct open_targets *targets)
+static void keep_one_cpu_per_node(const struct groups_request *request,
+				  struct group_members members, struct open_targets *targets)
 {
 	SCOPED(cpuset) cpus = { 0 };
 	SCOPED(hashmap) seen = { 0 };

@@ -185,15 +185,19 @@ static void add_core_events(struct catalog_load *load, const struct pmu *pmu)
 
 	host_event_tables_find(&tables, load->host, TABLE_CORE, pmu);
 	vector_for_each(const struct host_event_table, table, &tables) {
-		for (const struct table_event *event = table->events->events; event->name; event++) {
+		for (const struct table_event *event = table->events->events; event->name;
+		     event++) {
 			if (is_in_earlier_table(&tables, table, event->name) ||
-			    (model && native_encode(model, event->name, false, &encoding, &ignored)))
+			    (model &&
+			     native_encode(model, event->name, false, &encoding, &ignored)))
 				continue;
 
-			struct catalog_entry *entry =
-				add_vendor_event(load->catalog, event, table->entry);
+			struct catalog_entry *entry = add_vendor_event(load->catalog, event,
+								       table->entry);
 
-			entry->pmu = pmu ? pmu->name : table->entry->pmu ? table->entry->pmu : "cpu";
+			entry->pmu = pmu	       ? pmu->name :
+				     table->entry->pmu ? table->entry->pmu :
+							 "cpu";
 			entry->has_code = true;
 			entry->type = pmu ? pmu->type : PERF_TYPE_RAW;
 			entry->config = event->config;
@@ -222,15 +226,16 @@ static void load_uncore(struct catalog_load *load)
 
 	host_event_tables_find(&tables, load->host, TABLE_UNCORE, NULL);
 	vector_for_each(const struct host_event_table, table, &tables) {
-		for (const struct table_event *event = table->events->events; event->name; event++) {
+		for (const struct table_event *event = table->events->events; event->name;
+		     event++) {
 			if (event->pmu != checked)
 				has_pmu = lists_all || vendor_has_uncore_pmu(event, load->host);
 			checked = event->pmu;
 			if (!has_pmu || is_in_earlier_table(&tables, table, event->name))
 				continue;
 
-			struct catalog_entry *entry =
-				add_vendor_event(load->catalog, event, table->entry);
+			struct catalog_entry *entry = add_vendor_event(load->catalog, event,
+								       table->entry);
 
 			entry->pmu = event->pmu;
 			entry->definition = event->terms;

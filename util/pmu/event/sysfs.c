@@ -148,7 +148,7 @@ static enum lookup add_named(struct resolution *resolution, const struct event_s
 			     struct error *err)
 {
 	SCOPED(resolution) inner = { resolution->sampling, .pmu = pmu, resolution->notes,
-				     resolution->arena, .unit = "", .scale = 1 };
+				     resolution->arena,	   .unit = "", .scale = 1 };
 	struct event_spec named = spec_of_term(spec, term, resolution->arena);
 	enum lookup lookup = resolve_on_pmu(&named, host, &inner, err);
 

@@ -1,4 +1,5 @@
-/* The events of the vendors' tables, core and uncore, and the suffixes of their names. One thread. */
+/* The events of the vendors' tables, core and uncore, and the suffixes of their names. One thread.
+ */
 #pragma once
 
 #include "pmu/event/provider.h"

@@ -10,7 +10,8 @@
 /* The fields of an x86 code that a suffix sets: cmask, inv, any and edge. */
 #define SUFFIX_BITS 0xffa40000ULL
 
-/* Of several names, a current one is best, then one with a mask, such as perf lists, then a short. */
+/* Of several names, a current one is best, then one with a mask, such as perf lists, then a short.
+ */
 static bool is_better(const struct table_event *entry, const struct table_event *best)
 {
 	if (!best || (entry->flags ^ best->flags) & ENTRY_DEPRECATED)
@@ -36,7 +37,8 @@ static const char *spell_suffixes(struct arena *arena, const char *name, uint64_
 
 	strbuf_add_text(&spec, name);
 	for (const struct native_field *field = native_fields; field->name; field++) {
-		uint64_t value = native_field_get(field, (struct native_code){ config & SUFFIX_BITS });
+		uint64_t value = native_field_get(field,
+						  (struct native_code){ config & SUFFIX_BITS });
 
 		if (value)
 			strbuf_printf(&spec, ":%s=%" PRIu64, field->modifier, value);
@@ -67,11 +69,13 @@ bool decoding_use_vendor(struct decoding *decoding, struct host *host, const str
 	host_event_tables_find(&tables, host, is_uncore ? TABLE_UNCORE : TABLE_CORE,
 			       is_uncore ? NULL : pmu);
 	vector_for_each(const struct host_event_table, table, &tables) {
-		/* With no PMU to tell a hybrid's kinds of core apart, the first stands for the CPU. */
+		/* With no PMU to tell a hybrid's kinds of core apart, the first stands for the CPU.
+		 */
 		if (table->entry->pmu && tables.at->entry->pmu &&
 		    !str_equal(table->entry->pmu, tables.at->entry->pmu))
 			continue;
-		for (const struct table_event *entry = table->events->events; entry->name; entry++) {
+		for (const struct table_event *entry = table->events->events; entry->name;
+		     entry++) {
 			if (!find_code(entry, pmu, &attr) || attr.config1 != config1)
 				continue;
 			if (attr.config == config)

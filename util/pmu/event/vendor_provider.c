@@ -75,9 +75,10 @@ static void note_unknown_bits(const struct event_spec *spec, const struct event 
 	vector_for_each(const struct pmu_format, format, pmu_formats(pmu))
 		known[format->word] |= format->bits;
 	if (known[0] && (event->attr.config & ~known[0] || event->attr.config1 & ~known[1]))
-		notes_add(notes, NOTE_WRONG, ID_UNDEFINED_BITS,
-			  "%s sets bits that this {kernel's |}PMU lacks, and may count another event",
-			  spec->text);
+		notes_add(
+			notes, NOTE_WRONG, ID_UNDEFINED_BITS,
+			"%s sets bits that this {kernel's |}PMU lacks, and may count another event",
+			spec->text);
 }
 
 static void add_notes(const struct table_event *entry, struct resolution *resolution)
@@ -87,10 +88,12 @@ static void add_notes(const struct table_event *entry, struct resolution *resolu
 			  "%s is deprecated{: %s}", entry->name,
 			  entry->description ? entry->description : "the vendor gives no reason");
 	if (entry->flags & ENTRY_PRECISE_ONLY && !resolution->sampling)
-		note_hint(notes_add(resolution->notes, NOTE_WRONG, "precise-only event",
-				    "%s is meant for precise sampling{, and may not count without it}",
-				    entry->name),
-			  "use it with 'pmt record'");
+		note_hint(
+			notes_add(
+				resolution->notes, NOTE_WRONG, "precise-only event",
+				"%s is meant for precise sampling{, and may not count without it}",
+				entry->name),
+			"use it with 'pmt record'");
 }
 
 /* `pmu` is NULL if the host has no core PMU. */
@@ -200,7 +203,8 @@ static enum lookup resolve_uncore(const struct event_spec *spec, struct host *ho
 				  struct resolution *resolution, struct error *err)
 {
 	const struct table_event *first = find_in_tables(spec->name.text, TABLE_UNCORE, NULL, host);
-	const struct pmu *only = resolution->pmu && !resolution->pmu->is_core ? resolution->pmu : NULL;
+	const struct pmu *only = resolution->pmu && !resolution->pmu->is_core ? resolution->pmu :
+										NULL;
 
 	if (!first)
 		return LOOKUP_UNKNOWN;
@@ -268,7 +272,8 @@ static void hint_unknown(const struct event_spec *spec, struct host *host, struc
 	struct tables *tables = host_tables(host);
 	const struct known_tables *all = tables_all(tables);
 
-	known_tables_for_each(table, all) {
+	known_tables_for_each(table, all)
+	{
 		if (table->entry.kind != TABLE_CORE || !tables_load(tables, table) ||
 		    !event_table_find(table->body, spec->name.text))
 			continue;

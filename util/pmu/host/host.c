@@ -81,7 +81,8 @@ struct host *host_new_described(struct error *err)
 		const char *cpuinfo = arena_printf(&host->arena, "%s/cpuinfo", sysfs);
 
 		if (access(arena_printf(&host->arena, "%s/bus/event_source", sysfs), F_OK) != 0) {
-			error_set(err, errno, "SYSFS_PATH is '%s', with no bus/event_source", sysfs);
+			error_set(err, errno, "SYSFS_PATH is '%s', with no bus/event_source",
+				  sysfs);
 			error_hint(err, "set it to a copy of /sys, or unset it");
 			return NULL;
 		}
@@ -168,8 +169,8 @@ struct cpu_identity host_cpu_of(struct host *host, const struct pmu *pmu)
 	    !pmu_is_tied_to_cpus(pmu) || !host_is_hybrid(host))
 		return *host_cpu(host);
 
-	OWNED_MEMORY char *file =
-		xasprintf("devices/system/cpu/cpu%d/regs/identification/midr_el1", pmu->cpus.at[0]);
+	OWNED_MEMORY char *file = xasprintf("devices/system/cpu/cpu%d/regs/identification/midr_el1",
+					    pmu->cpus.at[0]);
 
 	/* Another core's tables would give wrong codes, so an unknown core gets none. */
 	if (!read_value(host, file, &midr) || !cpuid_parse(strbuf_text(&midr), &cpu))
@@ -201,7 +202,8 @@ static struct known_table *find_model(const struct known_tables *tables, const c
 	struct known_table *kind_of_core = NULL;
 	size_t length = strlen(name);
 
-	known_tables_for_each(table, tables) {
+	known_tables_for_each(table, tables)
+	{
 		if (!is_model(table) || strncasecmp(table->entry.name, name, length) != 0)
 			continue;
 		if (!table->entry.name[length])
@@ -216,7 +218,8 @@ void host_list_models(struct host *host, struct strings *names, struct strings *
 {
 	const struct known_tables *all = tables_all(&host->tables);
 
-	known_tables_for_each(table, all) {
+	known_tables_for_each(table, all)
+	{
 		if (!is_model(table) || strings_have(names, table->entry.name))
 			continue;
 		vector_push(names, table->entry.name);
@@ -290,7 +293,8 @@ const struct cpu_model *host_model(struct host *host)
 {
 	const struct known_tables *built_in = tables_built_in(&host->tables);
 
-	known_tables_for_each(table, built_in) {
+	known_tables_for_each(table, built_in)
+	{
 		if (host->model_known)
 			break;
 		if (table->entry.kind == TABLE_MODEL &&
@@ -306,7 +310,8 @@ const struct cpu_model *host_next_model(struct host *host, const struct cpu_mode
 	const struct known_tables *built_in = tables_built_in(&host->tables);
 	bool is_next = !previous;
 
-	known_tables_for_each(table, built_in) {
+	known_tables_for_each(table, built_in)
+	{
 		if (table->entry.kind == TABLE_MODEL && is_next)
 			return tables_load(&host->tables, table);
 		is_next |= table->body == previous;

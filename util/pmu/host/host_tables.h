@@ -6,8 +6,8 @@
 #define IMPORT_LINUX "'pmt events import PATH' takes them from its source (Debian: linux-source)"
 
 /*
- * Whether the table is for the host's CPU, and for the kind of core that `pmu` counts. `pmu` is NULL
- * for any kind.
+ * Whether the table is for the host's CPU, and for the kind of core that `pmu` counts. `pmu` is
+ * NULL for any kind.
  */
 bool host_table_applies(struct host *host, const struct cpu_table *table, const struct pmu *pmu);
 

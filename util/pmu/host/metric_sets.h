@@ -43,7 +43,7 @@ const struct host_metric *host_metrics_next(const struct host_metrics *metrics, 
 /* The sysfs file that `set` needs and `pmu` lacks, such as "caps/slots", for free(); or NULL. */
 char *metric_set_missing_file(const struct metric_set *set, const struct pmu *pmu);
 
-#define host_metrics_for_each_named(item, metrics, name)                             \
+#define host_metrics_for_each_named(item, metrics, name)                                    \
 	for (const struct host_metric *item = host_metrics_next(metrics, name, NULL); item; \
 	     item = host_metrics_next(metrics, name, item))
 

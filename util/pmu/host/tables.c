@@ -60,7 +60,8 @@ static bool check_owner(const struct stat *status, struct error *err)
 {
 	if (!getauxval(AT_SECURE) || (status->st_uid == 0 && !(status->st_mode & 022)))
 		return true;
-	error_set(err, 0, "pmt has file capabilities, and takes only tables that root alone can write");
+	error_set(err, 0,
+		  "pmt has file capabilities, and takes only tables that root alone can write");
 	return error_hint(err, "import them as root, with XDG_DATA_HOME set to the 'share' folder "
 			       "beside pmt's 'bin'");
 }
@@ -151,8 +152,7 @@ const struct known_tables *tables_all(struct tables *tables)
 
 		add_folder(tables, folder, &seen);
 	}
-	known_tables_for_each(table, tables_built_in(tables))
-		vector_push(&tables->all, table);
+	known_tables_for_each(table, tables_built_in(tables)) vector_push(&tables->all, table);
 	return &tables->all;
 }
 

@@ -56,9 +56,9 @@ bool constant_resolve(struct planner *planner, const struct pmu_metric_set *from
 		value->kind = FORMULA_ELAPSED;
 	} else if (str_equal_nocase(name, "sockets")) {
 		value->kind = FORMULA_SOCKETS;
-		value->number =
-			topology_count(planner->host, cpus ? cpus : host_online_cpus(planner->host))
-				.sockets;
+		value->number = topology_count(planner->host,
+					       cpus ? cpus : host_online_cpus(planner->host))
+					.sockets;
 	} else if (!find_number(planner, from, name, &value->number)) {
 		error_set(planner->err, 0, "unknown constant '#%s'", name);
 		return error_hint(planner->err,

@@ -59,7 +59,8 @@ static bool read_count(struct evaluation *evaluation, size_t name, const char *t
 static bool read_input(struct evaluation *evaluation, const struct formula *formula, double *value)
 {
 	const struct metric_plan *plan = evaluation->plan;
-	uint32_t index = hashmap_get(&plan->input_by_leaf, hashmap_key(evaluation->unit, formula->leaf));
+	uint32_t index = hashmap_get(&plan->input_by_leaf,
+				     hashmap_key(evaluation->unit, formula->leaf));
 	double clock, first_clock;
 
 	if (index == HASHMAP_ABSENT)
@@ -86,7 +87,8 @@ static bool read_input(struct evaluation *evaluation, const struct formula *form
 static bool evaluate_other(const struct evaluation *outer, const struct chosen_metric *chosen,
 			   const struct formula *formula, double *value)
 {
-	SCOPED(evaluation) evaluation = { outer->plan, chosen, outer->source, outer->others, NO_UNIT };
+	SCOPED(evaluation) evaluation = { outer->plan, chosen, outer->source, outer->others,
+					  NO_UNIT };
 
 	return formula && ++*outer->others <= MOST_OTHER_METRICS &&
 	       evaluate(&evaluation, formula, value);
@@ -208,8 +210,9 @@ static bool evaluate(struct evaluation *evaluation, const struct formula *formul
 		return !isnan(*value);
 	}
 	if (outer == NO_UNIT)
-		evaluation->unit = hashmap_get(&plan->unit_by_root,
-					       hashmap_key(evaluation->chosen - plan->chosen.at, formula->id));
+		evaluation->unit =
+			hashmap_get(&plan->unit_by_root,
+				    hashmap_key(evaluation->chosen - plan->chosen.at, formula->id));
 
 	bool has_value = evaluate_kind(evaluation, formula, value);
 

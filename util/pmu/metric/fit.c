@@ -52,8 +52,9 @@ const void *leaf_domain(const struct metric_leaf *leaf, struct host *host)
 		return NULL;
 	/* A PMU without that field, such as that of energy, has a counter for each event. */
 	if (!event_is_hardware(event))
-		return pmu_is_uncore(event->pmu) && pmu_format_named(event->pmu, "umask") ? event->pmu :
-											    NULL;
+		return pmu_is_uncore(event->pmu) && pmu_format_named(event->pmu, "umask") ?
+			       event->pmu :
+			       NULL;
 	if (event->flags & ENTRY_NODE_WIDE)
 		return &northbridge;
 	return leaf->from.pmu && host_is_hybrid(host) ? (const void *)leaf->from.pmu : &cores;
@@ -90,12 +91,13 @@ static void add_event(struct demand *demand, const struct event *event, uint32_t
 		      struct host *host)
 {
 	if (event_is_slots(event, host) || event_needs_slots(event, host)) {
-		demand->is_impossible |= demand->slots && !events_have_same_levels(demand->slots, event);
+		demand->is_impossible |= demand->slots &&
+					 !events_have_same_levels(demand->slots, event);
 		demand->slots = event;
 		return;
 	}
-	bool is_arm_cycles = host_cpu(host)->arch == ARCH_ARM64 && event->attr.config == ARM_CPU_CYCLES &&
-			     event_is_hardware(event);
+	bool is_arm_cycles = host_cpu(host)->arch == ARCH_ARM64 &&
+			     event->attr.config == ARM_CPU_CYCLES && event_is_hardware(event);
 
 	vector_push(&demand->usable,
 		    event->counters ? event->counters : general | (is_arm_cycles ? FIXED(0) : 0));
@@ -109,7 +111,9 @@ static void add_event(struct demand *demand, const struct event *event, uint32_t
 static bool fits_pmu(const struct planner *planner, const struct ids *leaves, const void *domain,
 		     const struct event *first)
 {
-	unsigned count = event_is_hardware(first) ? host_general_counters(planner->host, first->pmu) : 0;
+	unsigned count = event_is_hardware(first) ?
+				 host_general_counters(planner->host, first->pmu) :
+				 0;
 	uint32_t general = GENERAL(count ? count : USUAL_COUNTERS) - 1;
 	SCOPED(demand) demand = { 0 };
 

@@ -220,7 +220,10 @@ static const struct formula *parse_pair(struct parser *parser, enum formula_kind
 
 	const struct formula *right = parse_choice(parser);
 
-	return right ? add_part(parser, (struct formula){ kind, { left, right }, .name = "the second value" }) : NULL;
+	return right ? add_part(parser, (struct formula){ kind,
+							  { left, right },
+							  .name = "the second value" }) :
+		       NULL;
 }
 
 static const struct formula *close_parenthesis(struct parser *parser, const struct formula *inner)
@@ -244,7 +247,8 @@ static const struct formula *parse_name_or_call(struct parser *parser)
 		return close_parenthesis(parser, parse_pair(parser, function->kind));
 	}
 	parser->offset = callee->offset;
-	return syntax_error(parser, "the functions are min, max, has, boxes, permitted, flagged and unknown");
+	return syntax_error(
+		parser, "the functions are min, max, has, boxes, permitted, flagged and unknown");
 }
 
 static const struct formula *parse_unsigned(struct parser *parser)
@@ -398,7 +402,8 @@ static bool write_call(const struct writer *writer, const struct formula *part)
 }
 
 /* An operator whose precedence is below `binding` needs parentheses. That of `if` is 0. */
-static void write_operator(const struct writer *writer, const struct formula *part, unsigned binding)
+static void write_operator(const struct writer *writer, const struct formula *part,
+			   unsigned binding)
 {
 	const struct infix *infix = infixes;
 

@@ -126,12 +126,15 @@ static void find_needs(struct grouping *grouping)
 
 		size_t index = first_of_unit;
 
-		while (index < grouping->needs.len && grouping->needs.at[index].domain != leaf->domain)
+		while (index < grouping->needs.len &&
+		       grouping->needs.at[index].domain != leaf->domain)
 			index++;
 		if (index == grouping->needs.len)
 			vector_push(&grouping->needs,
 				    (struct need){ .domain = leaf->domain,
-						   .scope = planner->request->drills && parent ? parent : "" });
+						   .scope = planner->request->drills && parent ?
+								    parent :
+								    "" });
 		vector_push(&grouping->needs.at[index].inputs, i);
 		vector_push(&grouping->needs.at[index].leaves, input->leaf);
 	}
@@ -162,7 +165,8 @@ static const struct event *find_slots(const struct planner *planner, const struc
 	const struct event *member = NULL;
 
 	vector_for_each(const uint32_t, leaf, leaves) {
-		vector_for_each(const struct event, event, &planner->leaves.at[*leaf].parsed.events) {
+		vector_for_each(const struct event, event,
+				&planner->leaves.at[*leaf].parsed.events) {
 			if (event_is_slots(event, planner->host))
 				return event;
 			if (event_needs_slots(event, planner->host))
@@ -289,7 +293,8 @@ static bool add_group(struct grouping *grouping, struct group *group)
 		struct event leader = event_slots_for(slots);
 
 		if (host_is_hybrid(planner->host))
-			leader.name = arena_printf(&list->arena, "%s/%s/", slots->pmu->name, leader.name);
+			leader.name = arena_printf(&list->arena, "%s/%s/", slots->pmu->name,
+						   leader.name);
 		event_list_add(list, leader);
 		vector_push(&members, slots_name);
 	}
@@ -316,7 +321,8 @@ static bool add_free_input(struct planner *planner, struct metric_input *input)
 {
 	if (find_name(planner, input->leaf, planner->events->names.len, NULL, &input->name))
 		return true;
-	return leaf_append(planner, &planner->leaves.at[input->leaf], planner->events, planner->err);
+	return leaf_append(planner, &planner->leaves.at[input->leaf], planner->events,
+			   planner->err);
 }
 
 /* Adds the events in the order in which the formulas name them. */
@@ -332,7 +338,8 @@ static bool add_inputs(struct grouping *grouping)
 	for (size_t i = 0; i < planner->plan->inputs.len; i++) {
 		struct metric_input *input = &planner->plan->inputs.at[i];
 		uint32_t index = hashmap_get(&group_by_input, i);
-		bool is_free = planner->request->is_survey || !planner->leaves.at[input->leaf].domain;
+		bool is_free = planner->request->is_survey ||
+			       !planner->leaves.at[input->leaf].domain;
 
 		if (!input->event && is_free && !add_free_input(planner, input))
 			return false;
@@ -343,7 +350,8 @@ static bool add_inputs(struct grouping *grouping)
 
 		if (!group->names.len && !add_group(grouping, group))
 			return false;
-		input->name = group->names.at[ids_find(&group->leaves, input->leaf) - group->leaves.at];
+		input->name =
+			group->names.at[ids_find(&group->leaves, input->leaf) - group->leaves.at];
 	}
 	return true;
 }

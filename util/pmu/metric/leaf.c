@@ -14,7 +14,8 @@ static const struct pmu *kind_of_core(const struct planner *planner, const struc
 static const char *spec_of(const struct planner *planner, const struct metric_leaf *leaf)
 {
 	vector_for_each(const struct event_name, name, &planner->events->names)
-		if (!leaf->from.set && str_equal(name->text, leaf->text) && strstr(name->spec, "name="))
+		if (!leaf->from.set && str_equal(name->text, leaf->text) &&
+		    strstr(name->spec, "name="))
 			return name->spec;
 	return leaf->text;
 }
@@ -57,7 +58,8 @@ bool leaf_is_name(const struct metric_leaf *leaf, const struct event_list *list,
 
 	if (!leaf->from.set && str_equal(theirs->text, leaf->text))
 		return true;
-	if (theirs->count != leaf->parsed.events.len || theirs->scale != leaf->parsed.names.at->scale)
+	if (theirs->count != leaf->parsed.events.len ||
+	    theirs->scale != leaf->parsed.names.at->scale)
 		return false;
 	for (size_t i = 0; i < theirs->count; i++) {
 		const struct event *a = &list->events.at[theirs->first + i];

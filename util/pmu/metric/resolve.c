@@ -51,7 +51,8 @@ static const struct formula *keep(const struct context *context, struct formula 
 	}
 	part.id = intern_bytes(&planner->node_keys, key.at, key.len);
 	if (part.id == planner->nodes.len)
-		vector_push(&planner->nodes, arena_copy(&planner->plan->arena, &part, sizeof(part)));
+		vector_push(&planner->nodes,
+			    arena_copy(&planner->plan->arena, &part, sizeof(part)));
 	return planner->nodes.at[part.id];
 }
 
@@ -132,8 +133,9 @@ const struct formula *resolve_metric(struct planner *planner, const struct pmu_m
 static const struct formula *resolve_term(const struct context *context,
 					  const struct metric_term *term)
 {
-	const struct formula *node = resolve_once(
-		(struct context){ context->planner, context->from, term->formula, term->name }, 't');
+	const struct formula *node = resolve_once((struct context){ context->planner, context->from,
+								    term->formula, term->name },
+						  't');
 
 	if (!node || !term->caveat)
 		return node;
@@ -210,7 +212,8 @@ static const struct formula *resolve_name_in_set(const struct context *context,
 	for (const struct metric_term *term = set->terms; term && term->name; term++)
 		if (str_equal(term->name, name))
 			return resolve_term(context, term);
-	host_metrics_for_each_named(found, &context->planner->metrics, name) {
+	host_metrics_for_each_named(found, &context->planner->metrics, name)
+	{
 		if (found->from != context->from || !str_equal(found->metric->name, name) ||
 		    metric_set_event(set, name))
 			continue;
@@ -257,7 +260,8 @@ static const struct formula *resolve_user_name(const struct context *context,
 	if (is_counted_as(planner->events, syntax->name))
 		return resolve_event(context, syntax);
 	host_metrics_for_each_named(found, &planner->metrics,
-				    unprefixed ? unprefixed : syntax->name) {
+				    unprefixed ? unprefixed : syntax->name)
+	{
 		if (found->is_visible && meant) {
 			error_set(planner->err, 0, "'%s' has a value for each kind of core",
 				  syntax->name);

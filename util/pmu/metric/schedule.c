@@ -60,7 +60,8 @@ static bool fits(const struct packing *packing, const struct set_events *group)
 
 	for (size_t i = 0; general && i < group->len; i++)
 		if (!group->at[i]->is_free)
-			vector_push(&usable, group->at[i]->counters ? group->at[i]->counters : general);
+			vector_push(&usable,
+				    group->at[i]->counters ? group->at[i]->counters : general);
 	if (!counters_match(&usable))
 		return false;
 	return !packing->asks_kernel || kernel_runs(packing, group);
@@ -110,7 +111,8 @@ static bool is_packed(const struct packing *packing, const struct metric_event *
 
 static bool is_of(const struct packing *packing, const struct metric_input *input)
 {
-	return input->event && input->from.set == packing->from.set && input->from.pmu == packing->from.pmu;
+	return input->event && input->from.set == packing->from.set &&
+	       input->from.pmu == packing->from.pmu;
 }
 
 static bool is_used(const struct packing *packing, const struct metric_event *event)

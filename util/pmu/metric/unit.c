@@ -1,4 +1,5 @@
-/* Divides a metric's formula into units, the largest parts whose events fit the counters together. */
+/* Divides a metric's formula into units, the largest parts whose events fit the counters together.
+ */
 #include "pmu/metric/plan_private.h"
 
 struct division {
@@ -30,7 +31,8 @@ static void collect_leaves(const struct formula *node, struct hashmap *visited, 
 		collect_leaves(node->operands[i], visited, leaves);
 }
 
-static void add_unit(struct division *division, const struct formula *root, const struct ids *leaves)
+static void add_unit(struct division *division, const struct formula *root,
+		     const struct ids *leaves)
 {
 	struct planner *planner = division->planner;
 	struct metric_plan *plan = planner->plan;
@@ -41,9 +43,11 @@ static void add_unit(struct division *division, const struct formula *root, cons
 		const struct metric_leaf *leaf = &planner->leaves.at[*index];
 
 		hashmap_put(&plan->input_by_leaf, hashmap_key(unit, *index), plan->inputs.len);
-		hashmap_intern(&plan->input_by_leaf, hashmap_key(NO_UNIT, *index), plan->inputs.len);
-		vector_push(&plan->inputs, (struct metric_input){ division->owner, unit, *index,
-								  leaf->text, leaf->event, leaf->from });
+		hashmap_intern(&plan->input_by_leaf, hashmap_key(NO_UNIT, *index),
+			       plan->inputs.len);
+		vector_push(&plan->inputs,
+			    (struct metric_input){ division->owner, unit, *index, leaf->text,
+						   leaf->event, leaf->from });
 	}
 }
 
@@ -65,8 +69,8 @@ static void divide(struct division *division, const struct formula *node)
 		divide(division, node->operands[i]);
 }
 
-static void find_caveat(struct chosen_metric *chosen,
-			const struct formula *node, struct hashmap *visited)
+static void find_caveat(struct chosen_metric *chosen, const struct formula *node,
+			struct hashmap *visited)
 {
 	if (!is_first_visit(visited, node))
 		return;

@@ -16,8 +16,9 @@ static bool set_provides(const struct metric_set *set, const char *name)
 static const struct metric_set *find_provider(struct host *host, struct known_table *table,
 					      const char *name)
 {
-	const struct metric_set *set =
-		table->entry.kind == TABLE_METRICS ? tables_load(host_tables(host), table) : NULL;
+	const struct metric_set *set = table->entry.kind == TABLE_METRICS ?
+					       tables_load(host_tables(host), table) :
+					       NULL;
 
 	return set && set_provides(set, name) ? set : NULL;
 }
@@ -26,7 +27,8 @@ bool metric_is_known(struct host *host, const char *name)
 {
 	const struct known_tables *tables = tables_built_in(host_tables(host));
 
-	known_tables_for_each(table, tables) {
+	known_tables_for_each(table, tables)
+	{
 		if (find_provider(host, table, name))
 			return true;
 	}
@@ -38,7 +40,8 @@ static void hint_at_cpus(struct host *host, const char *name, struct error *err)
 	const struct known_tables *tables = tables_built_in(host_tables(host));
 	SCOPED(strbuf) titles = { 0 };
 
-	known_tables_for_each(table, tables) {
+	known_tables_for_each(table, tables)
+	{
 		if (find_provider(host, table, name) &&
 		    !strstr(strbuf_text(&titles), table->entry.title))
 			strbuf_add_item(&titles, ", ", table->entry.title);
@@ -51,11 +54,13 @@ static char *find_missing_file(struct host *host, const char *name)
 {
 	const struct known_tables *tables = tables_all(host_tables(host));
 
-	known_tables_for_each(table, tables) {
+	known_tables_for_each(table, tables)
+	{
 		vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 			bool is_meant = pmu->is_core && table->entry.cpus &&
 					host_table_applies(host, &table->entry, pmu);
-			const struct metric_set *set = is_meant ? find_provider(host, table, name) : NULL;
+			const struct metric_set *set = is_meant ? find_provider(host, table, name) :
+								  NULL;
 			char *missing = set ? metric_set_missing_file(set, pmu) : NULL;
 
 			if (missing)
@@ -104,9 +109,11 @@ static bool is_imported_name(struct host *host, const char *name)
 {
 	const struct known_tables *tables = tables_all(host_tables(host));
 
-	known_tables_for_each(table, tables) {
+	known_tables_for_each(table, tables)
+	{
 		if (table->path && !host_core_pmu(host) &&
-		    host_table_applies(host, &table->entry, NULL) && find_provider(host, table, name))
+		    host_table_applies(host, &table->entry, NULL) &&
+		    find_provider(host, table, name))
 			return true;
 	}
 	return false;
@@ -131,7 +138,8 @@ bool planner_metric_error(struct planner *planner, const char *name)
 	struct error ignored;
 
 	/* An imported set needs a PMU too, and its names are unknown for want of one. */
-	if (metric_is_known(planner->host, name) || is_imported_name(planner->host, suggestions.typed))
+	if (metric_is_known(planner->host, name) ||
+	    is_imported_name(planner->host, suggestions.typed))
 		return unsupported_error(planner, arena_printf(&planner->plan->arena, "'%s'", name),
 					 name);
 	error_set(planner->err, 0, "unknown metric '%s'", name);
