@@ -44,45 +44,55 @@ static const struct metric_term zen5_terms[] = {
 	{ 0 },
 };
 
-/* The events to sample are raw codes of those above, which libpfm4 may be too old to name. */
+/* perf's names for the nodes and their groups. */
+#define LEVEL_1 .groups = "PipelineL1"
+#define LEVEL_2(parent, ending) .alias = parent ending, .groups = "PipelineL2;" parent "_group"
+
 #define ZEN_METRICS(starved_cycles, restarts) {							\
 	{ FRONTEND_BOUND, .formula = "de_no_dispatch_per_slot.no_ops_from_frontend / SLOTS",	\
-	  .record = "r1000001a0" },								\
-	{ FETCH_LATENCY, .formula = "STARVED_SLOTS / SLOTS", .record = (starved_cycles) },	\
+	  .record = "de_no_dispatch_per_slot.no_ops_from_frontend", LEVEL_1 },			\
+	{ FETCH_LATENCY, .formula = "STARVED_SLOTS / SLOTS", .record = (starved_cycles),	\
+	  LEVEL_2("frontend_bound", "_latency") },						\
 	{ FETCH_BANDWIDTH, .formula = "frontend_bound - fetch_latency",				\
-	  .record = "r1000001a0" },								\
+	  .record = "de_no_dispatch_per_slot.no_ops_from_frontend",				\
+	  LEVEL_2("frontend_bound", "_bandwidth") },						\
 												\
 	{ BAD_SPECULATION, .formula = "(de_src_op_disp.all - ex_ret_ops) / SLOTS",		\
-	  .record = "branch-misses" },								\
+	  .record = "branch-misses", LEVEL_1 },							\
 	{ BRANCH_MISPREDICTS,									\
 	  .formula = "bad_speculation * ex_ret_brn_misp / (ex_ret_brn_misp + RESTARTS)",	\
-	  .record = "branch-misses" },								\
+	  .record = "branch-misses", LEVEL_2("bad_speculation", "_mispredicts") },		\
 	{ MACHINE_CLEARS, .formula = "bad_speculation - branch_mispredicts",			\
-	  .record = (restarts) },								\
+	  .record = (restarts), LEVEL_2("bad_speculation", "_pipeline_restarts") },		\
 												\
 	{ BACKEND_BOUND, .formula = "de_no_dispatch_per_slot.backend_stalls / SLOTS",		\
-	  .record = "r100001ea0" },								\
+	  .record = "de_no_dispatch_per_slot.backend_stalls", LEVEL_1 },			\
 	{ MEMORY_BOUND,										\
 	  .formula = "backend_bound * ex_no_retire.load_not_complete"				\
 		     " / ex_no_retire.not_complete",						\
-	  .record = "ra2d6" },									\
-	{ CORE_BOUND, .formula = "backend_bound - memory_bound", .record = "r2d6" },		\
+	  .record = "ex_no_retire.load_not_complete", LEVEL_2("backend_bound", "_memory") },	\
+	{ CORE_BOUND, .formula = "backend_bound - memory_bound",				\
+	  .record = "ex_no_retire.not_complete", LEVEL_2("backend_bound", "_cpu") },		\
 												\
 	{ NODE("smt_contention", "SMT contention", 1, NULL),					\
 	  .formula = "de_no_dispatch_per_slot.smt_contention / SLOTS",				\
 	  .description = "slots given to the core's other thread",				\
 	  .meaning = "the core's other thread takes the slots; run on cores of your own",	\
-	  .flag = "smt_contention > 0.2", .record = "r1000060a0" },				\
+	  .flag = "smt_contention > 0.2", .record = "de_no_dispatch_per_slot.smt_contention",	\
+	  LEVEL_1 },										\
 												\
-	{ RETIRING, .formula = "ex_ret_ops / SLOTS", .record = "instructions" },		\
+	{ RETIRING, .formula = "ex_ret_ops / SLOTS", .record = "instructions", LEVEL_1 },	\
 	{ LIGHT_OPERATIONS, .formula = "retiring - heavy_operations",				\
-	  .record = "instructions" },								\
-	{ HEAVY_OPERATIONS, .formula = "ex_ret_ucode_ops / SLOTS", .record = "r1000000c2" },	\
+	  .record = "instructions", LEVEL_2("retiring", "_fastpath") },				\
+	{ HEAVY_OPERATIONS, .formula = "ex_ret_ucode_ops / SLOTS", .record = "ex_ret_ucode_ops", \
+	  LEVEL_2("retiring", "_microcode") },							\
 	{ 0 },											\
 }
 
-static const struct metric zen4_metrics[] = ZEN_METRICS("r1060001a0", "r96");
-static const struct metric zen5_metrics[] = ZEN_METRICS("r1080001a0", "r19f");
+static const struct metric zen4_metrics[] =
+	ZEN_METRICS("de_no_dispatch_per_slot.no_ops_from_frontend:c6", "resyncs_or_nc_redirects");
+static const struct metric zen5_metrics[] =
+	ZEN_METRICS("de_no_dispatch_per_slot.no_ops_from_frontend:c8", "bp_redirects.resync");
 
 const struct metric_set zen4_set = {
 	.title = "AMD Zen 4",

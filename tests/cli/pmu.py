@@ -14,7 +14,8 @@ takes itself out of the environment, so workloads see the real machine. CPUID is
 Machines: Pmu(sh).x86(...), .no_pmu(), .tree("haswell"), .cpus(...), .add_pmu(...), .paranoid(N),
 .setting(...), .write(...), .hide(...). Rules: .fail(), .count(), .reads(), .stand_in(),
 .free_counters(N), .linux(4, 18), .limit_mmap(), .fail_ioctl(), .omit_exit_counts().
-.rate(), .counters(N), .delay_reads(). All return the Pmu, so they chain. Read `env` after the last.
+.rate(), .counters(N), .usable(MASK), .registers(N), .delay_reads(). All return the Pmu, so they
+chain. Read `env` after the last.
 
 The drivers' rules follow from sysfs. metric_machines.py has whole machines, such as alder_lake().
 - A PMU with a `cpus` file refuses other CPUs, and a group that spans two PMUs. A task's event is
@@ -26,10 +27,11 @@ pmt rehearses a group of several hardware events on its own thread: those opens 
 
 Rules and the log share their fields: those of perf_event_attr, and pid, cpu, group_fd, flags,
 hardware (1 unless software, tracepoint or breakpoint), group_size and group_hardware (members and
-hardware members so far, this one included), leader_config, and pmu (the type of the PMU that takes
-the event). A condition is a number, above(n), below(n), other_than(n) or any_bit(mask). The first
-matching rule of each kind decides. In a rule, `match` numbers the calls that met its other
-conditions: match=1 is the first only.
+hardware members so far, this one included), leader_config, pmu (the type of the PMU that takes the
+event), and x86's event, umask and filters (the rest of config). A condition is a number, above(n),
+below(n), other_than(n), any_bit(mask) or between(first, last). The first matching rule of each kind
+decides. In a rule, `match` numbers the calls that met its other conditions: match=1 is the first
+only.
 """
 import errno
 import json
@@ -71,6 +73,10 @@ def other_than(number):
 
 def any_bit(mask):
     return ("&", mask)
+
+
+def between(first, last):
+    return [above(first - 1), below(last + 1)]
 
 
 def on_cpu(cpu):
@@ -199,9 +205,9 @@ class Pmu:
             f"processor\t: 0\nvendor_id\t: {vendor}\ncpu family\t: {family}\nmodel\t\t: {model}\n"
             f"model name\t: {name}\nstepping\t: 3\nflags\t\t: {flags}\n"))
 
-    def tree(self, name):
-        """The machine in ../shared/events/sysfs/NAME. Skips the test if that is absent."""
-        source = shared(f"events/sysfs/{name}")
+    def tree(self, name, folder="events"):
+        """The machine in ../shared/FOLDER/sysfs/NAME. Skips the test if that is absent."""
+        source = shared(f"{folder}/sysfs/{name}")
         self.hide(DEVICES).hide(CPUS)
         for file in filter(Path.is_file, source.rglob("*")):
             relative = file.relative_to(source)
@@ -244,6 +250,14 @@ class Pmu:
         if watchdog:
             self.free_counters(count - 1)
         return self._add("counters", [count - watchdog], dict(conditions, hardware=1))
+
+    def usable(self, counters, **conditions):
+        """The event needs one of this mask's counters. A group that cannot fit is refused."""
+        return self._add("usable", [counters], dict(conditions, hardware=1))
+
+    def registers(self, count, **conditions):
+        """These events share `count` registers for config1, so a group has that many values."""
+        return self._add("registers", [count], dict(conditions, hardware=1))
 
     def rate(self, per_nanosecond, **conditions):
         """The event counts this much for each nanosecond that it runs, instead of 1."""
@@ -354,7 +368,8 @@ def _parse_cpus(text):
 
 def _rule(verb, numbers, conditions):
     words = [verb, *numbers, "if"]
-    for name, test in sorted(conditions.items(), key=lambda item: item[0] == "match"):
-        operator, number = test if isinstance(test, tuple) else ("=", test)
-        words += [name, operator, int(number)]
+    for name, tests in sorted(conditions.items(), key=lambda item: item[0] == "match"):
+        for test in tests if isinstance(tests, list) else [tests]:
+            operator, number = test if isinstance(test, tuple) else ("=", test)
+            words += [name, operator, int(number)]
     return " ".join(map(str, words))

@@ -32,6 +32,7 @@ static struct descriptor {
 	uint64_t read_format;
 	int leader, next_member; /* descriptors, or -1 */
 	const struct rule *reads, *rate, *counters;
+	struct claim claim;
 	size_t read_count;
 	uint64_t pmu, config;
 	int pid, cpu; /* as asked for */
@@ -88,6 +89,7 @@ static void remember(int fd, const struct request *request, const struct fact *f
 		.reads = script_match("read", facts),
 		.rate = script_match("rate", facts),
 		.counters = script_match("counters", facts),
+		.claim = claim_of(facts, request->attr.config1),
 		.pmu = pmu_of(&request->attr),
 		.config = request->attr.config,
 		.pid = request->pid,
@@ -124,6 +126,18 @@ static int check_cpus(const struct request *request, const struct fact *facts)
 		if (member->is_hardware && member->pmu != pmu_of(&request->attr))
 			return EINVAL;
 	return 0;
+}
+
+/* The drivers refuse a member that would keep its group off the PMU for ever. */
+static int check_constraints(const struct request *request, const struct fact *facts)
+{
+	struct claim claims[CLAIM_LIMIT] = { claim_of(facts, request->attr.config1) };
+	size_t count = 1;
+
+	for (const struct descriptor *member = find(request->group_fd);
+	     member && count < CLAIM_LIMIT; member = find(member->next_member))
+		claims[count++] = member->claim;
+	return claims_fit(claims, count) ? 0 : EINVAL;
 }
 
 /*
@@ -205,12 +219,18 @@ static long open_event(struct perf_event_attr *given, struct request *request)
 		{ "pmu", pmu_of(attr) }, { "leader_config", leader ? leader->config : attr->config },
 		{ "group_size", count_members(request->group_fd, false) + 1 },
 		{ "group_hardware", count_members(request->group_fd, true) + is_hardware(attr) },
+		{ "event", attr->config & 0xff }, { "umask", attr->config >> 8 & 0xff },
+		{ "filters", attr->config >> 16 },
 		{ 0 },
 	};
 #undef F
 	/* clang-format on */
 	const struct rule *refusal = script_match("fail", facts);
 	int cause = refusal ? refusal->numbers[0] : check_cpus(request, facts);
+
+	if (!cause)
+		cause = check_constraints(request, facts);
+
 	long fd = cause ? -1 : open_stand_in(request, facts);
 
 	if (refusal && refusal->numbers[1])

@@ -50,4 +50,16 @@ void script_note_open(void);
 bool script_has_seen_open(void);
 void script_log(const char *call, const struct fact *facts, int64_t result, int cause);
 
+enum { CLAIM_LIMIT = 64 };
+
+/* What an event needs of its PMU. All zero if no rule constrains it. */
+struct claim {
+	uint64_t counters; /* one of these */
+	const struct rule *registers; /* one of this rule's extra registers... */
+	uint64_t config1; /* ...set to this */
+};
+
+struct claim claim_of(const struct fact *facts, uint64_t config1);
+bool claims_fit(const struct claim *claims, size_t count);
+
 #pragma GCC visibility pop
