@@ -190,28 +190,38 @@ struct tables *host_tables(struct host *host)
 	return &host->tables;
 }
 
+static bool is_for_cpu(const struct known_table *table)
+{
+	return table->entry.cpus && table->entry.cpus->arch;
+}
+
 static bool is_model(const struct known_table *table)
 {
 	return (table->entry.kind == TABLE_MODEL || table->entry.kind == TABLE_CORE) &&
-	       table->entry.cpus && table->entry.cpus->arch;
+	       is_for_cpu(table);
 }
 
-/* The name of a table may go on with a kind of core, as in alderlake_gracemont, or a revision. */
+/*
+ * The name of a table may go on with a kind of core, as in alderlake_gracemont, or a revision. As a
+ * last choice, a table of metrics or of uncore events stands for its CPU.
+ */
 static struct known_table *find_model(const struct known_tables *tables, const char *name)
 {
-	struct known_table *kind_of_core = NULL;
+	struct known_table *kind_of_core = NULL, *other = NULL;
 	size_t length = strlen(name);
 
 	known_tables_for_each(table, tables)
 	{
-		if (!is_model(table) || strncasecmp(table->entry.name, name, length) != 0)
+		if (!is_for_cpu(table) || strncasecmp(table->entry.name, name, length) != 0)
 			continue;
-		if (!table->entry.name[length])
+		if (!is_model(table))
+			other = other || table->entry.name[length] ? other : table;
+		else if (!table->entry.name[length])
 			return table;
-		if (!kind_of_core && table->entry.name[length] == '_')
+		else if (!kind_of_core && table->entry.name[length] == '_')
 			kind_of_core = table;
 	}
-	return kind_of_core;
+	return kind_of_core ? kind_of_core : other;
 }
 
 void host_list_models(struct host *host, struct strings *names, struct strings *titles)
