@@ -21,7 +21,8 @@ software    sw           events that the kernel counts
 cache       hwcache      generic cache events
 pmu         sysfs        each PMU's aliases
 native      pfmon        the CPU's built-in table
-vendor      intel        the vendor's names
+vendor      intel        the vendor's names for core events
+uncore      unc          the same outside the cores
 libpfm      pfm          libpfm4's names, on other CPUs
 papi        preset       PAPI's presets
 oprofile    operf        OProfile's names
@@ -30,7 +31,8 @@ metric      metrics      metrics, with their formulas
 ```
 
 The column *Opens* reads *yes*, *user* (in user mode only), *denied*, *no* (this machine lacks the
-event) or *failed*. pmt tries every event of the first four kinds, and one event of each other kind.
+event) or *failed*. pmt tries every event of the first four kinds, every metric, and one event of each
+other kind. *pmt-events*(1) gets the vendors' tables.
 
 # EXAMPLES
 
@@ -51,6 +53,9 @@ See *pmt-options*(7) for NOTES.
 *--topic* _TOPIC_
 	List only a subsystem of tracepoints, or one of *pipeline*, *frontend*, *branch*, *cache*,
 	*tlb*, *memory*, *floating-point*, *stall*, *interconnect*, *transaction*, *system* and *other*.
+
+*--deprecated*
+	List the events that their vendor has deprecated too. *-e* always takes them.
 
 *--model* _MODEL_
 	As in *pmt-options*(7).
@@ -101,6 +106,11 @@ _EVENT_:_MASK_..., _EVENT_._MASK_
 	both threads of the core, *:ldlat=*_N_ samples loads slower than _N_ cycles, *:intx* counts
 	within transactions, and *:intxcp* leaves out aborted ones.
 
+_NAME_, _PMU_/_NAME_,_TERM_.../
+	An event of a vendor's table, as in *MEM_LOAD_RETIRED.L3_MISS* or *ex_ret_ops*. It opens on every
+	box or kind of core that has it, unless _PMU_ picks one. The suffixes of Intel's formulas work:
+	*:c*_N_, *:e1*, *:i1*, *:eq1*, *:u*_MASK_, *:opc=*_N_ and *:ocr_msr_val=*_N_.
+
 *mem:*_ADDRESS_[/_LENGTH_][:*rwx*]
 	A breakpoint. The default is *rw* and 4 bytes, or the size of a long for *x*.
 
@@ -138,7 +148,8 @@ and unit mask:
 
 *name*, *aliases*, *kind*, *pmu*, *topic*, *description*, *type*, *config*, *config1*
 	A mask adds *mask* and *default*. A preset or alias adds *definition*. A metric adds *formula*,
-	*unit*, *terms*, *level* and *parent*.
+	*unit*, *terms*, *groups*, *threshold*, *level* and *parent*. A table's entry adds *source*,
+	*deprecated* and *experimental*.
 
 *available*, *status*, *reason*, *tried*, *only_on*
 	The status is *available*, *user-only*, *denied*, *unsupported* or *failed*. If *tried* is
@@ -166,4 +177,4 @@ and unit mask:
 
 # SEE ALSO
 
-*pmt*(1), *pmt-test*(1), *perf_event_open*(2)
+*pmt*(1), *pmt-events*(1), *pmt-test*(1), *perf_event_open*(2)

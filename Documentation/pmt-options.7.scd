@@ -18,8 +18,9 @@ Each command's page names the groups of options that it takes from this page.
 	*-e*. The kernel evaluates the test.
 
 *--model* _MODEL_
-	Use the event names of *barcelona*, *shanghai*, *istanbul*, *haswell*, *haswell-ep* or *power7*.
-	On another CPU, the codes may count something else, and a note warns of that.
+	Use the event names of *barcelona*, *shanghai*, *istanbul*, *haswell*, *haswell-ep*, *power7*,
+	*zen3*, *zen4*, *zen5*, or a model that *pmt events --all* shows. On another CPU, the codes may
+	count something else, and a note warns of that.
 
 # TARGETS
 
@@ -107,7 +108,7 @@ attempt is missed without a note; launching the program under pmt avoids that.
 
 *--debuginfod*
 	Fetch missing binaries and debug files with *debuginfod-find*(1), which sends their build ids to
-	*DEBUGINFOD_URLS*. Without this option pmt never uses the network.
+	*DEBUGINFOD_URLS*. Only this and *pmt events download* use the network.
 
 # FILTERS
 

@@ -25,7 +25,7 @@ Count chosen events, and find the CPU's bottleneck from exact counts:
 
 ```
 pmt stat -e cycles:u,instructions:u,r1000ffe0 ./app
-pmt stat --td-level 2 --no-multiplex ./app
+pmt stat --topdown --drill ./app
 ```
 
 Get one number in a script:
@@ -56,12 +56,20 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS and SIMULATION.
 	instruction cache and TLB, and *-ddd* L1 prefetches.
 
 *-M*, *--metrics* _METRICS_
-	Derive these metrics: names from *pmt list metric*, or _NAME_*=*_FORMULA_. See
+	Derive these metrics: names or groups from *pmt list metric*, or _NAME_*=*_FORMULA_. See
 	_Documentation/metrics.md_.
 
 *--topdown*, *--td-level* _N_
-	Show where the CPU's time goes as a tree, with the bottleneck and the *pmt record* command that
-	finds its code. *--td-level* goes down to level _N_, which takes more counters.
+	Show where the CPU's time goes as a tree, with the path to the bottleneck and the *pmt record*
+	command that finds its code. All levels take turns on the counters. *--td-level* counts and shows
+	every node down to level _N_, and no deeper; with *-I* or *--per-* rows, the default is 1.
+
+*--drill*
+	With *--topdown*, count level 1, then rerun the command for the children of each bottleneck, so
+	that nothing is multiplexed. The runs must be alike.
+
+*--cputype* _KIND_
+	On a hybrid CPU, count only on this kind of core, such as *cpu_atom* or *atom*.
 
 *--no-multiplex*
 	Run the command once for each set of events that fits the counters, and merge the exact counts.
@@ -89,6 +97,9 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS and SIMULATION.
 
 *-A*, *--no-aggr*, *--per-core*, *--per-socket*, *--per-node*
 	With *-a* or *-C*, give each CPU, core, socket or NUMA node a row. Only text has the total too.
+
+*--no-merge*
+	Give a row to each uncore box and each kind of core, in place of their sum.
 
 ## When to count
 
@@ -209,13 +220,14 @@ An event
 	a missing count.
 
 A metric
-	*metric*, *metric-value* or *reason*, *metric-unit*, *pmu*, *scaled*, *user-only* and
-	*approximate*. *elapsed_time*, *user_time* and *system_time* are metrics, in seconds.
+	*metric*, *metric-value* or *reason*, *metric-unit*, *pmu*, *scaled*, *user-only*, *approximate*,
+	*mismeasured* and *covers*. *elapsed_time*, *user_time* and *system_time* are metrics, in
+	seconds.
 
 A TopDown node
-	Also *level*, *parent*, *flagged*, *bottleneck* (on its ancestors too), and the event to
-	*record*. On a hybrid CPU, *share* is its tree's percentage of the run, and *share-of* is *time*
-	or *cycles*; *-x* gives that in a row such as *%  share_of_time (cpu_core)*.
+	Also *level*, *parent*, *flagged*, *bottleneck* (on its ancestors too) with its *meaning*, and the
+	event to *record*. On a hybrid CPU, *share* is its tree's percentage of the run, and *share-of*
+	is *time* or *cycles*; *-x* gives that in a row such as *%  share_of_time (cpu_core)*.
 
 What a row is of
 	*interval*; *thread*, *process*, *cpu*, *core*, *socket* or *node*; and *aggregate-number*.
@@ -228,4 +240,4 @@ A note, on stderr
 
 # SEE ALSO
 
-*pmt*(1), *pmt-compare*(1), *pmt-list*(1)
+*pmt*(1), *pmt-compare*(1), *pmt-events*(1), *pmt-list*(1)

@@ -49,6 +49,9 @@ pmt measures programs through *perf_event_open*(2). Each command has its own pag
 *pmt-list*(1)
 	Find events, and learn their syntax.
 
+*pmt-events*(1)
+	Get the vendors' events and metrics.
+
 *pmt-test*(1)
 	Check this machine's counters.
 
@@ -101,8 +104,8 @@ with:
 128+N
 	Signal N killed the command.
 
-*list* and the commands that read recordings exit with 0, with 1 on failure, and with 2 on wrong
-usage. *pmt-compare*(1) and *pmt-test*(1) have statuses of their own.
+*list*, *events* and the commands that read recordings exit with 0, with 1 on failure, and with 2 on
+wrong usage. *pmt-compare*(1) and *pmt-test*(1) have statuses of their own.
 
 # ENVIRONMENT
 
@@ -123,6 +126,13 @@ usage. *pmt-compare*(1) and *pmt-test*(1) have statuses of their own.
 
 *DEBUGINFOD_URLS*
 	The servers for *--debuginfod*.
+
+*XDG_DATA_HOME*
+	Imported tables are in its folder _pmt_. The default is _~/.local/share_.
+
+*PERF_CPUID*, *SYSFS_PATH*
+	Describe another machine, as in perf: its CPU, such as *GenuineIntel-6-8F-8* or an Arm MIDR, and
+	a copy of its _/sys_. Both are ignored under file capabilities.
 
 # SEE ALSO
 
