@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PMT_BUILD", ROOT / "build"))
 NOBODY = 65534
 PATIENCE_SECONDS = 120
+# These would let a developer's imported tables, or another machine's description, reach the tests.
+UNSET = {"XDG_DATA_HOME", "PERF_CPUID", "SYSFS_PATH", "SUDO_USER"}
 COMMANDS = sorted(path.stem.removeprefix("builtin-") for path in ROOT.glob("builtin-*.c"))
 
 
@@ -96,7 +98,8 @@ class Shell:
         """Popen, with both streams captured as text unless `options` say otherwise."""
         defaults = dict(cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                         stderr=subprocess.PIPE, errors="surrogateescape")
-        environment = {**os.environ, "HOME": str(self.folder), "LC_ALL": "C.UTF-8", **(env or {})}
+        inherited = {name: value for name, value in os.environ.items() if name not in UNSET}
+        environment = {**inherited, "HOME": str(self.folder), "LC_ALL": "C.UTF-8", **(env or {})}
         # With user=, Popen forks all of pytest, which costs more than most runs of pmt. setpriv
         # avoids that, but would itself load what is meant for pmt, and is still root when this
         # returns, so a test could not yet attach to it.
