@@ -75,7 +75,7 @@ def test_own_formulas_share_one_slots(sh):
     found = values(sh.counts("-M", "a=topdown-retiring / instructions, b=topdown-be-bound / slots",
                              "true", env=pmu.env))
     assert (found["a"], found["b"]) == (3, 0.5)
-    assert groups(pmu) == [[0x400, RETIRING, BACKEND], [INSTRUCTIONS]]
+    assert groups(pmu) == [[0x400, RETIRING, INSTRUCTIONS, BACKEND]]
 
 
 @pytest.mark.parametrize("machine", [lambda sh: intel(sh, 0x8f, SLOTS_2), alder_lake])
@@ -116,7 +116,7 @@ def test_a_tree_is_repacked_around_the_watchdog(sh, machine, counters, clock, to
 def test_the_events_of_a_ratio_stay_together_beside_the_watchdog(sh):
     pmu = Pmu(sh).counters(4, watchdog=True)
     sh.counts("-M", "a=r1/r2, b=r2/r3, c=r3/r4", "true", env=pmu.env)
-    assert groups(pmu) == [[1, 2, 3], [4, 3]]
+    assert groups(pmu) == [[1, 2, 3], [3, 4]]
 
 
 @pytest.mark.parametrize("part", [0xd40, 0xd4f, 0xd49, 0xd44])

@@ -13,6 +13,8 @@ HASWELL = {0x3c: 1000, UNDELIVERED: 800, 0x10e: 1800, 0x2c2: 1600, 0x100030d: 50
            0x400019c: 120, 0xc5: 9, 0x10401c3: 1, 0x3079: 180, 0x60006a3: 344, 0x40004a3: 300,
            0x8a2: 40, 0x15e: 50, 0x10002b1: 700, 0x20002b1: 510, 0x30002b1: 300}
 LEVEL_1 = dict(frontend_bound=20, bad_speculation=10, retiring=40, backend_bound=30)
+# --topdown also shows the children of the bottleneck.
+DESCENT = dict(LEVEL_1, memory_bound=24, core_bound=6)
 TIMES = "elapsed_time", "user_time", "system_time"
 LOG_RUN = "sh", "-c", "echo >> runs"
 
@@ -69,7 +71,7 @@ def test_csv_has_perfs_columns(sh):
     rows = list(csv.reader((sh.folder / "out").open()))
     assert {len(row) for row in rows} == {7}
     assert {row[6]: float(row[5]) for row in rows if not row[2]} == {
-        f"%  {name}": value for name, value in LEVEL_1.items()}
+        f"%  {name}": value for name, value in DESCENT.items()}
 
 
 def test_each_cpu_has_its_own_metrics(sh):
@@ -112,10 +114,13 @@ def test_each_process_has_its_own_metrics(sh):
 def test_power7_gives_each_node_its_cpi(sh):
     pmu = Pmu(sh).count(1000, config=0x200f4).count(800, config=0x400fa)
     env = pmu.count(580, config=0x4000a).count(300, config=0x20012).count(30, hardware=1).env
-    argv = "--model", "power7", "--topdown", "true"
+    argv = "--model", "power7", "--td-level", 1, "true"
     assert values(sh.counts(*argv, env=env)).items() >= {"lsu": 30, "lsu.cpi": 0.375}.items()
     line, = [line for line in sh.pmt("stat", *argv, env=env).stderr.splitlines() if "<-" in line]
     assert line.startswith("     Load/store") and " 0.375 " in line
+    text = sh.pmt("stat", "--model", "power7", "--topdown", "true", env=env).stderr
+    line, = [line for line in text.splitlines() if "<-" in line]
+    assert line.startswith("       Other") and " 0.263 " in line
 
 
 def test_a_group_that_never_ran_gives_no_number(sh):
@@ -247,7 +252,7 @@ def test_a_formula_may_escape_as_perf_does(sh):
 @pytest.mark.parametrize("options", [[], ["--no-multiplex"]])
 def test_metrics_of_repeated_runs_are_of_the_means(sh, options):
     rows = sh.counts("-r", 3, "--topdown", *options, "true", env=haswell(Pmu(sh)).env)
-    assert values(rows) == pytest.approx(LEVEL_1)
+    assert values(rows) == pytest.approx(DESCENT)
     rows = sh.counts("-r", 3, "-M", "twice=2*page-faults", *options, *LOG_RUN)
     mean = float(events(rows)["page-faults"]["counter-value"])
     assert values(rows)["twice"] == pytest.approx(2 * mean, abs=1) and runs(sh) == 3

@@ -96,7 +96,7 @@ static inline struct host *host_in_sysfs(const struct cpu_model *model)
 	return host;
 }
 
-/* The host, the hybrid, and then those of cpu_models. */
+/* The host, the hybrid, and then the built-in models. */
 static inline struct host *host_picked_by(uint8_t byte)
 {
 	static VECTOR(struct host *) machines;
@@ -107,8 +107,8 @@ static inline struct host *host_picked_by(uint8_t byte)
 			write_sysfs_file(&sysfs_files[i]);
 		vector_push(&machines, host_new());
 		vector_push(&machines, host_in_sysfs(NULL));
-		for (const struct cpu_model *const *model = cpu_models; *model; model++)
-			vector_push(&machines, host_in_sysfs(*model));
+		host_models_for_each(model, machines.at[0])
+			vector_push(&machines, host_in_sysfs(model));
 	}
 	return machines.at[byte % machines.len];
 }

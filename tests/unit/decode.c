@@ -93,20 +93,30 @@ static void try_event(struct trial *trial, const struct model_event *event)
 
 TEST(decoding_parses_back)
 {
-	for (const struct cpu_model *const *model = cpu_models; *model; model++) {
+	OWNED(host) *any = host_new();
+
+	host_models_for_each(model, any) {
 		OWNED(host) *host = host_new();
 		struct trial trial = { .host = host, .seed = 2009 };
 		struct error err;
 
-		assert_true(host_set_model(host, (*model)->name, NULL, &err));
-		model_entries_for_each(model_event, event, *model, (*model)->events)
+		assert_true(host_set_model(host, model->name, NULL, &err));
+		model_entries_for_each(model_event, event, model, model->events)
 			try_event(&trial, event);
-		model_entries_for_each(model_name, entry, *model, (*model)->vendor_names)
+		model_entries_for_each(model_name, entry, model, model->vendor_names)
 			assert_true(round_trip(&trial, entry->name));
-		model_entries_for_each(model_name, entry, *model, (*model)->oprofile_names)
+		model_entries_for_each(model_name, entry, model, model->oprofile_names)
 			round_trip(&trial, entry->name);
 		assert_true(trial.checked > 0);
 	}
+}
+
+/* The name lies in the built-in tables, and outlasts the host. */
+static const char *detected_on(const struct cpu_identity *cpu)
+{
+	OWNED(host) *host = host_new_with_cpu(cpu);
+
+	return host_model(host) ? host_model(host)->name : "none";
 }
 
 static const char *detected(enum arch arch, const char *vendor, uint32_t family, uint32_t number)
@@ -114,16 +124,15 @@ static const char *detected(enum arch arch, const char *vendor, uint32_t family,
 	struct cpu_identity cpu = { .arch = arch, .family = family, .model = number };
 
 	memcpy(cpu.vendor, vendor, strlen(vendor) + 1);
-
-	const struct cpu_model *model = cpu_model_detect(&cpu);
-
-	return model ? model->name : "none";
+	return detected_on(&cpu);
 }
 
 TEST(cpus_are_detected)
 {
-	for (const struct cpu_model *const *model = cpu_models; *model; model++)
-		assert_ptr_equal(cpu_model_detect(&(*model)->identity), *model);
+	OWNED(host) *any = host_new();
+
+	host_models_for_each(model, any)
+		assert_string_equal(detected_on(&model->identity), model->name);
 	assert_string_equal(detected(ARCH_X86_64, "AuthenticAMD", 16, 10), "barcelona");
 	assert_string_equal(detected(ARCH_X86_64, "AuthenticAMD", 25, 1), "none");
 	assert_string_equal(detected(ARCH_X86_64, "GenuineIntel", 6, 70), "haswell");

@@ -1,9 +1,10 @@
-/* Tests formulas, grouping and evaluation. This file's metric_sets[] replaces that of arch/. */
+/* Tests formulas, grouping and evaluation. This file's metric sets replace those of arch/. */
 #include <stdio.h>
 
 #include "base/str.h"
 #include "pmu/event/parse_events.h"
 #include "pmu/metric/evaluate.h"
+#include "pmu/metric/formula.h"
 #include "unit.h"
 
 static const struct metric tree[] = {
@@ -17,9 +18,7 @@ static const struct metric tree[] = {
 };
 
 static const struct metric_set toy = {
-	"toy",
 	"Toy",
-	.pmu = "cpu",
 	.metrics = tree,
 	.terms = (const struct metric_term[]){ { "GUESS", "2 * WORK", "a guess" }, { 0 } },
 	.events = (const struct metric_event[]){ { "CLOCK", 1, .counters = FIXED(0) },
@@ -36,19 +35,20 @@ static const struct metric_set toy = {
 };
 
 static const struct metric_set other = {
-	"other",
 	"Other",
-	.pmu = "elsewhere",
 	.metrics = (const struct metric[]){ { "foreign", "1" }, { 0 } },
 };
 
 static const struct metric_set generic = {
-	"generic",
 	"Any CPU",
 	.metrics = (const struct metric[]){ { "ipc", "instructions / cycles" }, { 0 } },
 };
 
-const struct metric_set *const metric_sets[] = { &toy, &other, &generic, NULL };
+static struct known_table sets[] = {
+	{ { TABLE_METRICS, "toy", "Toy", .pmu = "cpu_core" }, .body = &toy },
+	{ { TABLE_METRICS, "other", "Other", .pmu = "elsewhere" }, .body = &other },
+	{ { TABLE_METRICS, "generic", "Any CPU" }, .body = &generic },
+};
 
 struct bench {
 	struct host *host;
@@ -88,6 +88,10 @@ static struct bench plan(const char *events, const char *metrics)
 	struct metric_request request = { &metrics, 1 };
 
 	assert_true(host_set_model(bench.host, "haswell", NULL, &bench.err));
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
+		vector_push(&host_tables(bench.host)->built_in, &sets[i]);
+		vector_push(&host_tables(bench.host)->all, &sets[i]);
+	}
 	assert_true(!events || event_list_parse(&bench.events, bench.host, events, &bench.err));
 	bench.built = metric_plan_build(&bench.plan, &request, bench.host, &bench.events,
 					&bench.err);
@@ -240,11 +244,17 @@ TEST(size_is_bounded)
 		strbuf_printf(&doubling, ",m%d=m%d+m%d", i + 1, i, i);
 
 	SCOPED(bench) a = plan(NULL, nested.at), b = plan(NULL, chain.at);
+	SCOPED(bench) shared = plan(NULL, doubling.at);
+
+	for (int i = 64; i < FORMULA_MAX_DEPTH; i++)
+		strbuf_printf(&doubling, ",m%d=m%d+m%d", i + 1, i, i);
+
 	SCOPED(bench) c = plan(NULL, doubling.at);
 
 	assert_non_null(strstr(a.err.message, "nested too deeply"));
 	assert_non_null(strstr(b.err.message, "too long"));
 	assert_non_null(strstr(c.err.message, "too long"));
+	assert_true(value_of(&shared, 64, (double[]){ 1 }).value == 0x1p64);
 }
 
 TEST(events_are_shared_and_grouped)
@@ -312,10 +322,9 @@ TEST(an_approximation_says_so)
 {
 	SCOPED(bench) bench = plan(NULL, "rough,busy");
 
-	assert_true(bench.plan.chosen.at[0].is_approximate);
-	assert_false(bench.plan.chosen.at[1].is_approximate);
-	assert_int_equal(bench.plan.notes.len, 1);
-	assert_string_equal(bench.plan.notes.at[0].text, "a guess");
+	assert_non_null(bench.plan.chosen.at[0].caveat);
+	assert_null(bench.plan.chosen.at[1].caveat);
+	assert_string_equal(bench.plan.chosen.at[0].caveat->caveat, "a guess");
 }
 
 RUN_TESTS(cmocka_unit_test(formulas_give_their_values),

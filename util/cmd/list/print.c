@@ -95,8 +95,7 @@ static void add_meaning(struct table *table, const struct catalog_entry *entry)
 /* Adds a row with a metric's formula, and on a hybrid CPU its PMU. */
 static void add_formula(struct table *table, const struct catalog_entry *entry)
 {
-	OWNED_MEMORY char *formula = xasprintf("%s %s", entry->defect ? "no value:" : "=",
-					       entry->defect ? entry->defect : entry->definition);
+	OWNED_MEMORY char *formula = xasprintf("= %s", entry->definition);
 
 	if (entry->pmu && str_after(entry->pmu, "cpu_"))
 		add_indented(table, "on ", entry->pmu, "");
@@ -104,6 +103,15 @@ static void add_formula(struct table *table, const struct catalog_entry *entry)
 		table_add_text(table, NULL);
 	table_add_text(table, NULL);
 	table_add_text(table, formula)->style = STYLE_DIM;
+}
+
+static void add_defect(struct table *table, const char *defect)
+{
+	OWNED_MEMORY char *text = xasprintf("no value: %s", defect);
+
+	table_add_text(table, NULL);
+	table_add_text(table, NULL);
+	table_add_text(table, text)->style = STYLE_DIM;
 }
 
 static void add_rows(struct table *table, const struct section *section, size_t i)
@@ -125,6 +133,8 @@ static void add_rows(struct table *table, const struct section *section, size_t 
 	add_meaning(table, entry);
 	if (entry->metric)
 		add_formula(table, entry);
+	if (entry->defect)
+		add_defect(table, entry->defect);
 	if (entry->alias) {
 		add_indented(table, "or ", entry->alias, "");
 		table_end_row(table);

@@ -25,9 +25,9 @@ static void probe_event(struct counter *probe, const struct event *event, struct
 		free(take(&probe->hint));
 }
 
-/* On a hybrid CPU a name opens if it does on any core PMU; `only_on` then lists those PMUs. */
-static void probe_name(struct probed_catalog *probed, struct catalog_entry *entry,
-		       const struct event *events, size_t count, struct host *host)
+/* On a hybrid CPU a name opens if it does on any core PMU. Returns those PMUs, or NULL for all. */
+static const char *probe_name(struct probed_catalog *probed, const struct event *events,
+			      size_t count, struct host *host)
 {
 	struct counter *best = vector_add(&probed->probes);
 	SCOPED(strbuf) pmus = { 0 };
@@ -46,8 +46,7 @@ static void probe_name(struct probed_catalog *probed, struct catalog_entry *entr
 		*best = part;
 		part = (struct counter){ 0 };
 	}
-	if (entry && lacks_part && pmus.len)
-		entry->only_on = arena_strdup(&probed->catalog.arena, pmus.at);
+	return lacks_part && pmus.len ? arena_strdup(&probed->catalog.arena, pmus.at) : NULL;
 }
 
 /* Opens each event of all metrics once. */
@@ -62,7 +61,8 @@ static void survey_metrics(struct probed_catalog *probed, struct host *host)
 	if (!metric_plan_build(&probed->survey, &request, host, list, &ignored))
 		probed->survey.chosen.len = 0;
 	vector_for_each(const struct event_name, name, &list->names)
-		probe_name(probed, NULL, &list->events.at[name->first], name->count, host);
+		vector_push(&probed->surveyed_only_on,
+			    probe_name(probed, &list->events.at[name->first], name->count, host));
 }
 
 /* A metric has the status of its first event that does not open, or else of its last. */
@@ -81,6 +81,8 @@ static void probe_metric(struct probed_catalog *probed, size_t entry, struct hos
 		metric_plan_add_names(&probed->survey, chosen, &names);
 	}
 	vector_for_each(const uint32_t, name, &names) {
+		if (probed->surveyed_only_on.at[*name])
+			listed->only_on = probed->surveyed_only_on.at[*name];
 		hashmap_put(&probed->probe_by_entry, entry, probed->first_surveyed + *name);
 		if (probed->probes.at[probed->first_surveyed + *name].state != COUNTER_OPEN)
 			return;
@@ -99,8 +101,8 @@ static bool probe_entry(struct probed_catalog *probed, size_t entry, struct host
 	}
 	vector_push(&probed->lists, list);
 	hashmap_put(&probed->probe_by_entry, entry, probed->probes.len);
-	probe_name(probed, &probed->catalog.entries.at[entry], list.events.at, list.events.len,
-		   host);
+	probed->catalog.entries.at[entry].only_on = probe_name(probed, list.events.at,
+							       list.events.len, host);
 	return true;
 }
 
@@ -152,6 +154,7 @@ void probed_catalog_release(struct probed_catalog *probed)
 	vector_release(&probed->probes);
 	vector_release(&probed->lists);
 	metric_plan_release(&probed->survey);
+	strings_release(&probed->surveyed_only_on);
 	hashmap_release(&probed->probe_by_entry);
 	catalog_release(&probed->catalog);
 	notes_release(&probed->notes);

@@ -18,6 +18,7 @@ struct probed_catalog {
 	struct metric_plan survey;
 	bool has_survey;
 	size_t first_surveyed;
+	struct strings surveyed_only_on; /* each name's `only_on` */
 };
 
 /* Opens each entry, or one for all of its kind, and adds a note for each cause of failure. */

@@ -223,7 +223,7 @@ bool multipass_begin(struct multipass *multipass, struct error *err)
 	counts_init(counts, events);
 	for (size_t i = 0; i < events->events.len; i++)
 		counts->facts[i] = (struct count_facts){
-			.reason = "an earlier run of the command failed or was stopped",
+			.reason = "it was left out of a run whose bottleneck was elsewhere",
 			.is_unplanned = true,
 		};
 	return true;
@@ -231,6 +231,9 @@ bool multipass_begin(struct multipass *multipass, struct error *err)
 
 static bool run_passes(struct multipass *multipass, const struct passes *passes, struct error *err)
 {
+	static const struct count_facts not_reached = {
+		.reason = "an earlier run of the command failed or was stopped",
+	};
 	struct run_result *result = multipass->result;
 	const struct event_list *events = result->counts.events;
 	struct run_request each = *multipass->request;
@@ -240,7 +243,7 @@ static bool run_passes(struct multipass *multipass, const struct passes *passes,
 	vector_for_each(const struct ids, pass, passes) {
 		vector_for_each(const uint32_t, name, pass)
 			name_events_for_each(i, &events->names.at[*name])
-				result->counts.facts[i].is_unplanned = false;
+				result->counts.facts[i] = not_reached;
 		if (result->counts.outcome.exit_status || result->stop_signal)
 			continue;
 		multipass->done++;
