@@ -50,7 +50,7 @@ static bool round_trip(struct trial *trial, const char *spec)
 
 	if (!parse(trial, spec, &code))
 		return false;
-	decoding_init_on(&decoding, trial->host, code.config, code.config1);
+	decoding_init_on(&decoding, trial->host, NULL, code.config, code.config1);
 	if (!decoding.spec)
 		fail_msg("%s does not decode", spec);
 	assert_int_equal(decoding.undefined_mask, 0);
