@@ -123,6 +123,15 @@ def test_power7_gives_each_node_its_cpi(sh):
     assert line.startswith("       Other") and " 0.263 " in line
 
 
+def test_a_named_node_is_shown_under_its_ancestors(sh):
+    env = Pmu(sh).count(1000, config=0x200f4).count(800, config=0x30004).count(30, hardware=1).env
+    argv = "--model", "power7", "--topdown"
+    plain = values(sh.counts(*argv, "true", env=env))
+    named = values(sh.counts(*argv, "-M", "scalar_long", "true", env=env))
+    assert [name for name in named if name not in plain and "." not in name] == [
+        "scalar", "scalar_long"]
+
+
 def test_a_group_that_never_ran_gives_no_number(sh):
     env = haswell(Pmu(sh).count(0, enabled=100, running=0, type=RAW, config=UNDELIVERED)).env
     row = metrics(sh.counts("--topdown", "true", env=env))["frontend_bound"]

@@ -266,6 +266,7 @@ TEST(events_are_shared_and_grouped)
 		{ "{cycles,r1,instructions}", "ipc", "{cycles,r1,instructions}" },
 		{ "{cycles,r1}", "ipc", "{cycles,r1} {instructions,cycles}" },
 		{ "cpu/event=1,name=mine/", "x=mine/cycles", "{mine,cycles}" },
+		{ NULL, "ipc,x=branches:D", "{instructions,cycles} branches:D" },
 		{ NULL, "x=page-faults/cycles", "page-faults cycles" },
 		{ NULL, "a=r1/r2,b=r3/r2,c=r4/r5", "{r1,r2,r3} {r4,r5}" },
 		{ NULL, "a=r1+r2+r3+r4,b=r5/r1", "{r1,r2,r3,r4} {r5,r1}" },

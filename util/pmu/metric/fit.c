@@ -48,7 +48,8 @@ const void *leaf_domain(const struct metric_leaf *leaf, struct host *host)
 	static const char cores, northbridge;
 	const struct event *event = leaf->parsed.events.at;
 
-	if (leaf->event)
+	/* Only a leader can be pinned or exclusive, and then its whole group is. */
+	if (leaf->event || event->attr.pinned || event->attr.exclusive)
 		return NULL;
 	/* A PMU without that field, such as that of energy, has a counter for each event. */
 	if (!event_is_hardware(event))

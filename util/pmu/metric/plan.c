@@ -161,6 +161,21 @@ static bool matches(const struct metric *metric, const char *name, enum match ma
 	return str_equal_nocase(metric->name, name);
 }
 
+/* A node that is shown without its ancestors would seem to belong to another branch. */
+static void show_ancestors(struct metric_plan *plan, struct chosen_metric *node)
+{
+	const char *parent = node->in_tree ? node->metric->parent : NULL;
+
+	for (struct chosen_metric *other = node; parent && other > plan->chosen.at;) {
+		other--;
+		if (other->set == node->set && other->pmu == node->pmu &&
+		    str_equal(other->metric->name, parent)) {
+			other->is_asked_for = true;
+			parent = other->metric->parent;
+		}
+	}
+}
+
 /* Fails if none of the metrics that `name` chooses can be measured here. */
 static bool choose_matches(struct planner *planner, const char *name, enum match match, bool *found)
 {
@@ -176,6 +191,7 @@ static bool choose_matches(struct planner *planner, const char *name, enum match
 		if (!chosen)
 			return false;
 		*found = chosen->is_asked_for = true;
+		show_ancestors(planner->plan, chosen);
 		chosen->alias = match == MATCH_ALIAS ? known->metric->alias : chosen->alias;
 		is_measurable |= !chosen->formula->defect;
 		spoiled = spoiled.metric ? spoiled : *chosen;
