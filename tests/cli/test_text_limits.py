@@ -35,8 +35,11 @@ REFUSED = {
     "nested formula": ("-M", "a=" + "(" * 100000, "nested too deeply"),
     "long formula": ("-M", "a=" + joined(40000, "cs", "+"), "too long"),
     "metrics": ("-M", joined(1025, "m{}=1"), "too many metrics: the limit is 1024"),
-    "copies": ("-M", f"a={SUM}," + joined(14000, "m{}=a"), "the limit is 64 KiB"),
-    "chain": ("-M", "m0=1," + ",".join(f"m{i + 1}=m{i}" for i in range(9000)), "limit is 64 KiB"),
+    "copies": ("-M", f"a={SUM}," + joined(14000, "m{}=a"), "too many metrics"),
+    "uses": ("-M", f"a={joined(40, 'r1{}', '+')}," + joined(1000, "m{}=a"), "limit is 32768 uses"),
+    "chain": ("-M", "m0=1," + ",".join(f"m{i + 1}=m{i}" for i in range(9000)), "too many metrics"),
+    "deep chain": ("-M", "m0=cs," + ",".join(f"m{i + 1}=m{i}+1" for i in range(1001)),
+                   "the limit is 1000 operations deep"),
     "hyphens": ("-M", "a=" + joined(2000, "x", "-"), "unknown event"),
 }
 

@@ -316,8 +316,13 @@ bool metric_plan_build(struct metric_plan *plan, const struct metric_request *re
 	if (!choose_all(&planner))
 		return false;
 	notes_append(&plan->notes, &host_tables(host)->notes);
-	for (size_t i = 0; i < plan->chosen.len; i++)
+	for (size_t i = 0; i < plan->chosen.len; i++) {
 		planner_add_inputs(&planner, i);
+		if (plan->inputs.len > PLAN_MAX_INPUTS && !request->is_survey)
+			return error_set(err, 0,
+					 "the metrics use events too often: the limit is %d uses",
+					 PLAN_MAX_INPUTS);
+	}
 	return planner_add_events(&planner) && add_cycles(&planner);
 }
 

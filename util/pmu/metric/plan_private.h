@@ -11,6 +11,7 @@
 
 #define PLAN_MAX_METRICS 1024
 #define PLAN_MAX_NODES 65536
+#define PLAN_MAX_INPUTS 32768
 #define NO_UNIT HASHMAP_ABSENT
 
 /* An event of the graph. Spellings of one event share a leaf. */

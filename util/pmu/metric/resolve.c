@@ -28,6 +28,12 @@ struct context {
 
 static const struct formula *resolve(const struct context *context, const struct formula *syntax);
 
+static const struct formula *too_long(struct planner *planner, int limit, const char *unit)
+{
+	error_set(planner->err, 0, "the formulas are too long: the limit is %d %s", limit, unit);
+	return NULL;
+}
+
 /* Returns the graph's node that equals `part`. */
 static const struct formula *keep(const struct context *context, struct formula part)
 {
@@ -45,10 +51,10 @@ static const struct formula *keep(const struct context *context, struct formula 
 	strbuf_add(&key, numbers, sizeof(numbers));
 	if (part.name && !part.operands[1])
 		strbuf_add_text(&key, part.name);
-	if (part.depth > FORMULA_MAX_DEPTH || planner->nodes.len == PLAN_MAX_NODES) {
-		error_set(planner->err, 0, "the formulas are too long");
-		return NULL;
-	}
+	if (part.depth > FORMULA_MAX_DEPTH)
+		return too_long(planner, FORMULA_MAX_DEPTH, "operations deep");
+	if (planner->nodes.len == PLAN_MAX_NODES)
+		return too_long(planner, PLAN_MAX_NODES, "distinct parts");
 	part.id = intern_bytes(&planner->node_keys, key.at, key.len);
 	if (part.id == planner->nodes.len)
 		vector_push(&planner->nodes,
@@ -413,7 +419,7 @@ static const struct formula *resolve(const struct context *context, const struct
 	const struct formula *node = NULL;
 
 	if (++planner->depth > FORMULA_MAX_DEPTH)
-		error_set(planner->err, 0, "the formulas are too long");
+		too_long(planner, FORMULA_MAX_DEPTH, "operations deep");
 	else
 		node = resolve_part(context, syntax);
 	planner->depth--;
