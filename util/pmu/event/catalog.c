@@ -213,8 +213,7 @@ static bool model_has_match(const struct cpu_model *model, const char *pattern)
 
 static bool hint_other_model(const char *pattern, struct host *host, struct error *err)
 {
-	host_models_for_each(model, host)
-	{
+	host_models_for_each(model, host) {
 		if (model != host_model(host) && model_has_match(model, pattern)) {
 			error_hint(err, "the table of the %s has it: add --model %s", model->title,
 				   model->name);

@@ -122,8 +122,7 @@ static void name_other_cpus(const struct event_spec *spec, struct host *host, st
 	const struct cpu_model *first = NULL;
 	SCOPED(strbuf) titles = { 0 };
 
-	host_models_for_each(model, host)
-	{
+	host_models_for_each(model, host) {
 		if (native_knows(model, spec->name.text)) {
 			strbuf_add_item(&titles, ", ", model->title);
 			first = first ? first : model;

@@ -138,8 +138,9 @@ static void preset_error(const struct papi_preset *preset, struct host *host, st
 {
 	SCOPED(strbuf) models = { 0 };
 
-	host_models_for_each(model, host) if (papi_formula_on(model, preset))
-		strbuf_add_item(&models, ", ", model->name);
+	host_models_for_each(model, host)
+		if (papi_formula_on(model, preset))
+			strbuf_add_item(&models, ", ", model->name);
 	error_set(err, 0, "%s (%s) has no definition for this CPU", preset->name,
 		  preset->description);
 	error_hint(err, "these have one: %s (see --model)", strbuf_text(&models));

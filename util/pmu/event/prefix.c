@@ -5,8 +5,9 @@
 
 static const struct cpu_model *model_of_prefix(const char *prefix, struct host *host)
 {
-	host_models_for_each(model,
-			     host) if (str_equal_nocase(model->libpfm_name, prefix)) return model;
+	host_models_for_each(model, host)
+		if (str_equal_nocase(model->libpfm_name, prefix))
+			return model;
 	return NULL;
 }
 
