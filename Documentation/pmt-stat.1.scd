@@ -174,7 +174,8 @@ A missing count is never shown as 0.
 	attached threads it comes from _/proc_, until one of them exits.
 
 (whole system), (whole node)
-	The PMU is shared, as a memory controller is, so the count includes other programs' work.
+	The PMU is shared, as a memory controller is, so the count includes other programs' work. With
+	*-a*, one CPU's row has the count of its whole socket or node.
 
 (cpu_core only)
 	Only this kind of core of a hybrid CPU counts the event. Other events are the sum over all

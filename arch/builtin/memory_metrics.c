@@ -44,8 +44,11 @@ static const struct metric_term terms[] = {
 	  IF("64 * 'amd_umc/event=0x0a/'", "amd_umc/event=0x0a/")
 	  "64 * (" CHANNELS("0x") " + " CHANNELS("0x1") ")"
 	  " if has('amd_df/event=0x07/') and has(ls_any_fills_from_sys.mem_io_local) else "
-	  IF("64 * DRAM_ACCESSES_PAGE:ALL", "DRAM_ACCESSES_PAGE:ALL")
+	  IF("NORTHBRIDGE_BYTES", "DRAM_ACCESSES_PAGE:ALL")
 	  OR_UNKNOWN("the traffic of the memory controllers") },
+	{ "NORTHBRIDGE_BYTES",
+	  "64 * DRAM_ACCESSES_PAGE:ALL if #system_wide else "
+	  "unknown('it needs -a, because each running thread would count its whole node')" },
 
 	{ "MEMORY_NS",
 	  UNCORE_NS("UNC_CHA_TOR_OCCUPANCY.IA_MISS_DRD", "UNC_CHA_TOR_INSERTS.IA_MISS_DRD",

@@ -126,6 +126,17 @@ def test_barcelona_counts_each_northbridge_once(sh):
         2 * 64e6 / 1e9 / rows["elapsed_time"]["metric-value"], rel=1e-3)
 
 
+def test_a_group_with_a_core_event_counts_each_northbridge_once_too(sh):
+    pmu = amd(sh, 0x10, 2).cpus(sockets=2, cores=2).count(100, hardware=1, **EXACT)
+    rows = sh.counts("-a", "-e", "{DRAM_ACCESSES_PAGE:ALL,RETIRED_UOPS}", "true", env=pmu.env)
+    assert [float(row["counter-value"]) for row in rows if "counter-value" in row] == [200, 400]
+
+
+def test_barcelona_has_no_bandwidth_for_one_program(sh):
+    env = amd(sh, 0x10, 2).env
+    assert "needs -a" in sh.pmt("stat", "-M", "memory_bandwidth", "true", env=env, status=125).stderr
+
+
 def test_a_cpu_without_memory_events_says_so(sh):
     error = sh.pmt("stat", "-M", "memory_bandwidth", "true", env=Pmu(sh).x86(model=0x8f).env,
                    status=125).stderr

@@ -113,6 +113,8 @@ bool cpu_aggr_read(const struct cpu_aggr *aggr, const struct counter *counter,
 		uint32_t group = hashmap_get(&aggr->group_by_cpu, (uint32_t)counter_fd->cpu);
 		struct counter_value part;
 
+		if (counter_fd->is_echo)
+			continue;
 		if (!counter_read_one(counter, counter_fd, &part, err))
 			return false;
 		vector_push(&counts->cpu_values,

@@ -23,6 +23,7 @@ struct counter_fd {
 	int fd;
 	pid_t tid; /* or -1 for any */
 	int cpu; /* or -1 for any */
+	bool is_echo; /* the event is of a whole node, which another CPU's fd counts already */
 };
 
 struct counter {

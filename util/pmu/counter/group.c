@@ -49,17 +49,25 @@ static bool open_members(struct counter *counters, const struct groups_request *
 	return fits;
 }
 
-/* Each core of a node reports all of the node's events, so a sum over cores would multiply them. */
-static void keep_one_cpu_per_node(const struct groups_request *request,
-				  struct group_members members, struct open_targets *targets)
+static bool is_node_wide(const struct groups_request *request, size_t index)
+{
+	return request->events[index].flags & ENTRY_NODE_WIDE;
+}
+
+/*
+ * Each core of a node reports all of the node's events, so a sum over cores would multiply them.
+ * Finds one CPU to speak for each node. A group of such events alone opens only there.
+ */
+static void choose_node_cpus(const struct groups_request *request, struct group_members members,
+			     struct open_targets *targets, struct cpuset *chosen)
 {
 	SCOPED(cpuset) cpus = { 0 };
 	SCOPED(hashmap) seen = { 0 };
+	size_t node_wide = 0;
 
 	for (size_t i = 0; i < members.len; i++)
-		if (!(request->events[members.at[i]].flags & ENTRY_NODE_WIDE))
-			return;
-	if (!open_targets_are_system_wide(targets) || request->per_cpu)
+		node_wide += is_node_wide(request, members.at[i]);
+	if (!node_wide || !open_targets_are_system_wide(targets) || request->per_cpu)
 		return;
 	vector_for_each(const struct open_target, target, targets)
 		cpuset_add(&cpus, target->cpu);
@@ -67,14 +75,27 @@ static void keep_one_cpu_per_node(const struct groups_request *request,
 	OWNED_MEMORY int *nodes = xcalloc(cpus.len, sizeof(*nodes));
 
 	topology_nodes(request->host, &cpus, nodes);
-	targets->len = 0;
 	for (uint32_t i = 0; i < cpus.len; i++) {
 		/* Without NUMA, the kernel has one node for all sockets. */
 		int socket = topology_of_cpu(request->host, cpus.at[i]).socket;
 
 		if (hashmap_intern(&seen, hashmap_key(nodes[i], socket), i) == i)
-			vector_push(targets, (struct open_target){ -1, cpus.at[i] });
+			cpuset_add(chosen, cpus.at[i]);
 	}
+	if (node_wide < members.len)
+		return;
+	targets->len = 0;
+	vector_for_each(const int, cpu, chosen)
+		vector_push(targets, (struct open_target){ -1, *cpu });
+}
+
+static void mark_echoes(struct counter *counters, const struct groups_request *request,
+			struct group_members members, const struct cpuset *node_cpus)
+{
+	for (size_t i = 0; node_cpus->len && i < members.len; i++)
+		vector_for_each(struct counter_fd, fd, &counters[members.at[i]].fds)
+			fd->is_echo = is_node_wide(request, members.at[i]) &&
+				      !cpuset_has(node_cpus, fd->cpu);
 }
 
 /*
@@ -87,13 +108,16 @@ static bool open_together(struct counter *counters, const struct groups_request 
 	SCOPED(open_targets) targets = { 0 };
 
 	for (;;) {
+		SCOPED(cpuset) node_cpus = { 0 };
+
 		targets.len = 0;
 		target_list_open_targets(request->target, group_pmu(request, members),
 					 request->per_cpu, &targets);
-		keep_one_cpu_per_node(request, members, &targets);
+		choose_node_cpus(request, members, &targets, &node_cpus);
 
 		bool fits = open_members(counters, request, members, &targets);
 
+		mark_echoes(counters, request, members, &node_cpus);
 		if (!target_threads_changed(request->target, &targets))
 			return fits;
 		for (size_t i = members.len; i-- > 0;)

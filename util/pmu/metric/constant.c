@@ -27,6 +27,8 @@ static bool find_number(struct planner *planner, const struct pmu_metric_set *fr
 		*value = has_smt(host, from);
 	else if (str_equal_nocase(name, "core_wide"))
 		*value = planner->request->core_wide;
+	else if (str_equal_nocase(name, "system_wide"))
+		*value = planner->request->system_wide;
 	else if (str_equal_nocase(name, "cpus"))
 		*value = (double)host_online_cpus(host)->len;
 	else if (str_equal_nocase(name, "slots"))
@@ -64,7 +66,7 @@ bool constant_resolve(struct planner *planner, const struct pmu_metric_set *from
 		return error_hint(planner->err,
 				  "there are #elapsed, #cpus, #sockets, #cores_per_socket, "
 				  "#dies_per_socket, #threads_per_core, #smt_on, #core_wide, "
-				  "#tsc_hz, #has_pmem and #slots");
+				  "#system_wide, #tsc_hz, #has_pmem and #slots");
 	}
 	if (str_equal_nocase(name, "slots") && !value->number)
 		return error_set(planner->err, 0, "#slots is unknown: no PMU here has caps/slots");
