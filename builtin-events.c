@@ -18,17 +18,40 @@ static struct host *start_import(struct error *err)
 	return NULL;
 }
 
-static bool finish_import(struct import *import, struct host *host, struct error *err)
+static bool compile(struct import *import, struct error *err)
+{
+	return import_run(import, err) ||
+	       error_hint(err, "nothing was imported, and the tables are as they were");
+}
+
+static bool store(struct import *import, struct host *host, struct error *err)
 {
 	struct text_output out = terminal_output(stdout);
 	SCOPED(strbuf) folder = { 0 };
 
-	if (!import_run(import, err))
-		return error_hint(err, "nothing was imported, and the tables are as they were");
 	if (!store_tables(import, &folder, err))
 		return false;
 	events_write_import(import, folder.at, host, &out);
 	return true;
+}
+
+/* Nothing is stored until every path has compiled. */
+static bool import_paths(struct operands paths, struct host *host, struct error *err)
+{
+	OWNED_MEMORY struct import *imports = xcalloc(paths.len, sizeof(*imports));
+	bool is_sound = true;
+
+	for (size_t i = 0; is_sound && i < paths.len; i++) {
+		SCOPED(scratch_folder) scratch = { 0 };
+
+		is_sound = source_open(&imports[i], paths.at[i], &scratch, err) &&
+			   compile(&imports[i], err);
+	}
+	for (size_t i = 0; i < paths.len; i++) {
+		is_sound = is_sound && store(&imports[i], host, err);
+		import_release(&imports[i]);
+	}
+	return is_sound;
 }
 
 static int run_import(const void *options, struct operands operands, struct error *err)
@@ -42,15 +65,7 @@ static int run_import(const void *options, struct operands operands, struct erro
 
 	OWNED(host) *host = start_import(err);
 
-	for (size_t i = 0; host && i < operands.len; i++) {
-		SCOPED(scratch_folder) scratch = { 0 };
-		SCOPED(import) import = { 0 };
-
-		if (!source_open(&import, operands.at[i], &scratch, err) ||
-		    !finish_import(&import, host, err))
-			return EXIT_FAILURE;
-	}
-	return host ? EXIT_SUCCESS : EXIT_FAILURE;
+	return host && import_paths(operands, host, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const struct command import_command = {
@@ -79,11 +94,12 @@ static const struct option_spec download_option_specs[] = {
 	{ 0 },
 };
 
-/* A file that holds the source's tables for this CPU, or NULL. Part of a source is not enough. */
+/* A file that holds the source's tables for this CPU, or NULL. */
 static const char *find_imported(const struct importer *source, struct host *host)
 {
 	struct tables *tables = host_tables(host);
 	const struct known_tables *all = tables_all(tables);
+	bool lacks_metrics = download_has_metrics(host_cpu(host));
 	const char *path = NULL;
 
 	known_tables_for_each(table, all)
@@ -94,8 +110,9 @@ static const char *find_imported(const struct importer *source, struct host *hos
 		if (!tables_load(tables, table))
 			return NULL;
 		path = path ? path : table->path;
+		lacks_metrics &= table->entry.kind != TABLE_METRICS;
 	}
-	return path;
+	return lacks_metrics ? NULL : path;
 }
 
 static bool download(const struct download_options *options, struct host *host, struct error *err)
@@ -117,7 +134,8 @@ static bool download(const struct download_options *options, struct host *host, 
 	struct download_request request = { *host_cpu(host), options->url, options->revision,
 					    options->checksum, scratch.path };
 
-	return download_files(&request, &import, err) && finish_import(&import, host, err);
+	return download_files(&request, &import, err) && compile(&import, err) &&
+	       store(&import, host, err);
 }
 
 static int run_download(const void *parsed, struct operands operands, struct error *err)

@@ -254,8 +254,9 @@ bool table_file_read(const void *file, size_t size, table_checksum *checksum, st
 	struct header header = { 0 };
 	size_t first = tables->len;
 
-	if (size >= sizeof(header))
-		memcpy(&header, file, sizeof(header));
+	if (size < sizeof(header))
+		return error_set(err, 0, "it is cut short");
+	memcpy(&header, file, sizeof(header));
 	if (memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0)
 		return error_set(err, 0, "it is no file of CPU tables");
 	if (le32toh(header.version) != TABLE_FILE_VERSION)
@@ -265,8 +266,9 @@ bool table_file_read(const void *file, size_t size, table_checksum *checksum, st
 	const char *directory = (const char *)file + sizeof(header);
 	size_t directory_size = le32toh(header.directory_size), left = size - sizeof(header);
 
-	if (directory_size > left ||
-	    (checksum &&
+	if (directory_size > left)
+		return error_set(err, 0, "it is cut short or damaged");
+	if ((checksum &&
 	     checksum(0, directory, directory_size) != le32toh(header.directory_checksum)) ||
 	    !schema_decode(directory_fields, directory, directory_size, arena, &entries))
 		return error_set(err, 0, "its directory is damaged");

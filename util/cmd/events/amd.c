@@ -11,6 +11,9 @@
 #include "pmu/host/tables.h"
 #include "pmu/metric/formula.h"
 
+/* The kernel counts all of the L3 cache by default, so perf's events have no such terms. */
+#define WHOLE_CACHE ",enallcores=0x1,enallslices=0x1,threadmask=0x3"
+
 struct server {
 	struct import *import;
 	const struct amd_server *cpu;
@@ -95,6 +98,8 @@ static bool add_event(struct server *server, const char *name, const char *text)
 	} else if (name) {
 		bool is_cache = str_equal(pmu, "l3") || str_equal(pmu, "amd_l3");
 
+		if (is_cache && str_ends_with(terms, WHOLE_CACHE))
+			terms[strlen(terms) - strlen(WHOLE_CACHE)] = '\0';
 		event_builder_add(&server->uncore,
 				  (struct table_event){
 					  name, .topic = is_cache ? "cache" : "memory",
@@ -199,7 +204,7 @@ static bool read_perfspect(struct server *server, const char *path, struct error
 
 	/* In PerfSpect's own tree, the two files are in folders named metrics and events. */
 	vector_for_each(const char *const, other, &import->files)
-		if (!list && str_equal(str_basename(*other), list_name))
+		if (!list && str_equal_nocase(str_basename(*other), list_name))
 			list = *other;
 	if (!list) {
 		error_set(err, 0, "'%s' needs the events in %s", import_shown_path(import, path),
@@ -207,6 +212,7 @@ static bool read_perfspect(struct server *server, const char *path, struct error
 		return error_hint(err, "import a folder that holds both");
 	}
 	if (!import_read_text(import, list, &text, err) ||
+	    !import_check_text(import, list, &text, err) ||
 	    !document_open(&document, import, path, err))
 		return false;
 	for (char *rest = text.at; rest;) {
@@ -285,9 +291,9 @@ static bool import_amd(struct import *import, struct error *err)
 		OWNED_MEMORY char *aperf = xasprintf("amd_%s_pmu_config.json", cpu->name);
 
 		vector_for_each(const char *const, path, &import->files) {
-			bool is_aperf = str_equal(str_basename(*path), aperf);
+			bool is_aperf = str_equal_nocase(str_basename(*path), aperf);
 
-			if ((is_aperf || str_equal(str_basename(*path), perfspect)) &&
+			if ((is_aperf || str_equal_nocase(str_basename(*path), perfspect)) &&
 			    !add_server(import, cpu, *path, is_aperf, err))
 				return false;
 		}

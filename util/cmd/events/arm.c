@@ -1,5 +1,4 @@
 /* Imports Arm's PMU files, which have events, and its telemetry files, which have metrics too. */
-
 #include "base/str.h"
 #include "cmd/events/mapfile.h"
 #include "cmd/events/metric_builder.h"
@@ -221,11 +220,11 @@ static bool find_cpus(struct import *import, const char *path, struct document *
 	json_object_foreach(mapping.root, key, entry)
 	{
 		const char *name = document_name(&mapping, entry, "name");
-		const char *rest = str_after(str_basename(path), name);
+		const char *file = arena_printf(&mapping.arena, "/%s.json", name);
 
 		if (!parse_u64(key, &id) || id > UINT32_MAX || id >> 12 == 0)
 			return document_fail(&mapping, "'%s' names no CPU", key);
-		if (rest && str_equal(rest, ".json"))
+		if (has_suffix(path, file))
 			cpu_ranges_add(cpus, range_of_id(id));
 	}
 	return !mapping.failed;
@@ -259,12 +258,13 @@ static bool add_file(struct import *import, const char *path, struct error *err)
 	SCOPED(strbuf) text = { 0 };
 	SCOPED(document) document = { 0 };
 
-	if (!str_ends_with(path, ".json") || strstr(str_basename(path), "schema"))
+	if (!has_suffix(path, ".json") || strstr(str_basename(path), "schema") ||
+	    import_knows(import, path))
 		return true;
 	if (!import_read_text(import, path, &text, err))
 		return false;
 
-	bool is_telemetry = str_ends_with(path, "_pmu.json") ||
+	bool is_telemetry = has_suffix(path, "_pmu.json") ||
 			    strstr(text.at, "\"product_configuration\"");
 
 	if (!is_telemetry && !(strstr(text.at, "\"cpuid\"") && strstr(text.at, "\"_type\"")))

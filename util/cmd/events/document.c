@@ -12,7 +12,9 @@ bool document_open(struct document *document, struct import *import, const char 
 	json_error_t failure;
 
 	*document = (struct document){ .path = import_shown_path(import, path), .err = err };
-	if (!import_read_text(import, path, &text, err))
+	intern_string(&import->known, path);
+	if (!import_read_text(import, path, &text, err) ||
+	    !import_check_text(import, path, &text, err))
 		return false;
 	document->root = json_loadb(text.at, text.len, 0, &failure);
 	return document->root ||

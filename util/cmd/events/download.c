@@ -57,6 +57,13 @@ const struct importer *download_source(const struct cpu_identity *cpu, struct er
 	return NULL;
 }
 
+bool download_has_metrics(const struct cpu_identity *cpu)
+{
+	const struct arm_files *arm = find_arm_files(cpu);
+
+	return arm ? !arm->pmu : amd_server_of(cpu) != NULL;
+}
+
 static void use_repository(struct download *download, const struct repository_pin *pin)
 {
 	const struct download_request *request = download->request;
@@ -123,7 +130,7 @@ static bool fetch_intel(struct download *download)
 
 	use_repository(download, &intel_pin);
 	if (!fetch(download, "mapfile.csv") ||
-	    !import_read_csv(import, mapfile, &rows, download->err))
+	    !csv_rows_read(&rows, import, mapfile, download->err))
 		return false;
 	vector_for_each(const struct csv_row, row, &rows) {
 		const char *name = row->fields[FILE_NAME];

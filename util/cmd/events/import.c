@@ -1,10 +1,12 @@
 /* Lists the files of a source, runs the importers over them, and collects their tables. */
 #include "cmd/events/import.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/str.h"
+#include "cmd/events/document.h"
 
 #define MAX_FILE_MIB 64
 #define MAX_FILES 500000
@@ -17,6 +19,7 @@ const struct importer *const importers[] = { &intel_importer, &arm_importer, &am
 void import_release(struct import *import)
 {
 	strings_release(&import->files);
+	interner_release(&import->known);
 	cpu_tables_release(&import->tables);
 	arena_release(&import->arena);
 }
@@ -25,13 +28,25 @@ const char *import_shown_path(struct import *import, const char *path)
 {
 	const char *rest = import->root ? str_after(path, import->root) : NULL;
 
+	if (rest && *rest == '/' && str_ends_with(import->shown_root, "/"))
+		rest++;
 	return rest ? arena_printf(&import->arena, "%s%s", import->shown_root, rest) : path;
+}
+
+bool has_suffix(const char *name, const char *suffix)
+{
+	return strlen(name) >= strlen(suffix) &&
+	       str_equal_nocase(name + strlen(name) - strlen(suffix), suffix);
+}
+
+bool is_mapfile(const char *path)
+{
+	return has_suffix(path, "/mapfile.csv");
 }
 
 static bool is_data_file(const char *name)
 {
-	return str_ends_with(name, ".json") || str_ends_with(name, ".csv") ||
-	       str_ends_with(name, ".txt");
+	return has_suffix(name, ".json") || has_suffix(name, ".csv") || has_suffix(name, ".txt");
 }
 
 /* Links to folders are not followed, so that a circle of them cannot trap the walk. */
@@ -81,14 +96,51 @@ bool import_list_files(struct import *import, const char *path, struct error *er
 	return true;
 }
 
+bool import_lists(const struct import *import, const char *path)
+{
+	return import->files.len &&
+	       bsearch(&path, import->files.at, import->files.len, sizeof(path), compare_paths);
+}
+
+bool import_knows(const struct import *import, const char *path)
+{
+	return interner_find(&import->known, path, strlen(path)) != HASHMAP_ABSENT;
+}
+
+bool import_left_out(const struct import *import, const char *path)
+{
+	/* Vendors ship these too: schemas, lists for no one CPU, and copies in perf's format. */
+	static const char others[] =
+		"*@(schema.json|/common_armv?.json|/cpus.json|_perf.json|/scripts/config/*)";
+
+	return has_suffix(path, ".json") && !import_knows(import, path) &&
+	       fnmatch(others, path, FNM_EXTMATCH) != 0;
+}
+
 const char *import_file_beside(struct import *import, const char *sibling, const char *name)
 {
 	OWNED_MEMORY char *path = xasprintf("%.*s%s", (int)(str_basename(sibling) - sibling),
 					    sibling, name);
-	const char *const *found = bsearch(&path, import->files.at, import->files.len,
-					   sizeof(*found), compare_paths);
 
-	return found ? *found : NULL;
+	if (strstr(name, "..") || !is_data_file(name))
+		return NULL;
+	if (import_lists(import, path) || access(path, F_OK) == 0)
+		return arena_strdup(&import->arena, path);
+	vector_for_each(const char *const, listed, &import->files)
+		if (str_equal_nocase(*listed, path))
+			return *listed;
+	return NULL;
+}
+
+void import_find_json(struct import *import, const char *folder, struct strings *paths)
+{
+	SCOPED(strings) names = { 0 };
+
+	dir_list(folder, &import->arena, &names);
+	vector_for_each(const char *const, name, &names)
+		if (**name != '.' && has_suffix(*name, ".json"))
+			vector_push(paths, arena_printf(&import->arena, "%s%s", folder, *name));
+	vector_sort(paths, compare_paths);
 }
 
 bool import_read_text(struct import *import, const char *path, struct strbuf *text,
@@ -112,27 +164,21 @@ bool import_read_text(struct import *import, const char *path, struct strbuf *te
 	return true;
 }
 
-bool import_read_csv(struct import *import, const char *path, struct csv_rows *rows,
-		     struct error *err)
+bool import_check_text(struct import *import, const char *path, const struct strbuf *text,
+		       struct error *err)
 {
-	SCOPED(strbuf) text = { 0 };
-	size_t number = 0;
+	size_t line = 1;
 
-	if (!import_read_text(import, path, &text, err))
-		return false;
-	for (char *rest = arena_strdup(&import->arena, text.at); rest;) {
-		bool is_crlf = rest[strcspn(rest, "\r\n")] == '\r' &&
-			       rest[strcspn(rest, "\r\n") + 1] == '\n';
-		char *line = strsep(&rest, "\r\n");
-		struct csv_row row = { .line = ++number };
-
-		rest += is_crlf;
-		for (size_t i = 0; i < ARRAY_SIZE(row.fields); i++)
-			row.fields[i] = line ? str_trim(strsep(&line, ",")) : "";
-		if (*row.fields[0] && *row.fields[0] != '#')
-			vector_push(rows, row);
+	if (strlen(text->at) == text->len)
+		return true;
+	if (str_after(text->at, "\xff\xfe") || str_after(text->at, "\xfe\xff")) {
+		error_set(err, 0, "'%s' is in UTF-16", import_shown_path(import, path));
+		return error_hint(err, "save it as UTF-8");
 	}
-	return true;
+	for (const char *at = text->at; *at; at++)
+		line += *at == '\n';
+	return error_set(err, 0, "'%s' is damaged at line %zu: it has a NUL byte",
+			 import_shown_path(import, path), line);
 }
 
 void import_add_table(struct import *import, struct cpu_table table, const void *body)
@@ -172,6 +218,13 @@ bool import_run(struct import *import, struct error *err)
 	}
 	if (import->tables.len)
 		return true;
+
+	SCOPED(document) lone = { 0 };
+
+	/* Damage may be why no importer knew the file. */
+	if (import->files.len == 1 && has_suffix(import->files.at[0], ".json") &&
+	    !document_open(&lone, import, import->files.at[0], err))
+		return false;
 	error_set(err, 0, "'%s' holds no CPU's events or metrics, of any kind that pmt knows",
 		  import->shown_root);
 	for (const struct importer *const *importer = importers; *importer; importer++)

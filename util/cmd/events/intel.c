@@ -1,6 +1,7 @@
 /* Imports Intel's perfmon repository, whose mapfile.csv says which files are for which CPUs. */
 #include "cmd/events/intel.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 #include "base/str.h"
@@ -45,7 +46,7 @@ static const char *pmu_of(const struct csv_row *row)
 /* Whether two rows list one file in one role, each for some CPUs. */
 static bool is_same_table(const struct csv_row *a, const struct csv_row *b)
 {
-	return str_equal(a->fields[FILE_NAME], b->fields[FILE_NAME]) &&
+	return str_equal_nocase(a->fields[FILE_NAME], b->fields[FILE_NAME]) &&
 	       has_type(a, b->fields[TYPE]) && str_equal_nocase(a->fields[ROLE], b->fields[ROLE]);
 }
 
@@ -65,39 +66,47 @@ static const char *name_of(const struct csv_row *row, struct arena *arena)
 	return arena_strdup(arena, name.at);
 }
 
-/* From "Performance Monitoring Events for Intel(R) Xeon(R) ... - V1.36". */
-static const char *title_of(struct document *document, const char *name)
+/* "icelakex" gives "Intel Ice Lake server". The files' own titles often name no model. */
+static const char *title_of(const char *name, const char *pmu, struct arena *arena)
 {
-	const char *info = document_text(document,
-					 document_object(document, document->root, "Header"),
-					 "Info");
-	const char *subject = info ? strstr(info, " for ") : NULL;
+	/* In this order. '$' is the end of the name. */
+	static const char *const spellings[][2] = {
+		{ "jaketown", "sandybridgeep" },
+		{ "ivytown", "ivybridgeep" },
+		{ "lake", " Lake" },
+		{ "sky Lake", "skylake" },
+		{ "rapids", " Rapids" },
+		{ "ridge", " Ridge" },
+		{ "b Ridge", " Bridge" },
+		{ "forest", " Forest" },
+		{ "landing", " Landing" },
+		{ "plus$", " Plus" },
+		{ "Ridgex$", "Ridge" },
+		{ "ep$", "-EP" },
+		{ "emex$", "em-EX" },
+		{ "reex$", "re-EX" },
+		{ "de$", "-DE" },
+		{ "x$", " server" },
+		{ "$", "" },
+	};
 	SCOPED(strbuf) title = { 0 };
 
-	if (!subject)
-		return arena_printf(&document->arena, "Intel %s", name);
-	strbuf_add_text(&title, subject + strlen(" for "));
-	if (strstr(title.at, " - V"))
-		strbuf_truncate(&title, (size_t)(strstr(title.at, " - V") - title.at));
-	replace_all(&title, "(R)", "");
-	replace_all(&title, "(TM)", "");
-	replace_all(&title, " Microarchitecture", "");
-	replace_all(&title, " microarchitecture", "");
-	replace_all(&title, " performance hybrid architecture", "");
-	subject = strcasestr(title.at, "based on ");
-	if (subject && !strstr(subject, "Intel"))
-		return arena_printf(&document->arena, "Intel %s",
-				    subject + strlen("based on ") +
-					    (str_after(subject + strlen("based on "), "the ") ?
-						     strlen("the ") :
-						     0));
-	return arena_strdup(&document->arena, title.at);
+	strbuf_printf(&title, "%.*s$", (int)strcspn(name, "_"), name);
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+		replace_all(&title, spellings[i][0], spellings[i][1]);
+	*title.at = (char)toupper((unsigned char)*title.at);
+	return arena_printf(arena, "Intel %s%s", title.at,
+			    !pmu		       ? "" :
+			    str_equal(pmu, "cpu_core") ? ", P-cores" :
+			    str_equal(pmu, "cpu_atom") ? ", E-cores" :
+							 ", low-power E-cores");
 }
 
 /* Before Ice Lake, the kernel has the clock of a client's uncore on its first cache box. */
 static bool has_clock_on_cbox(const struct csv_row *row)
 {
-	return fnmatch("/@(SNB|IVB|HSW|BDW|SKL)/*", row->fields[FILE_NAME], FNM_EXTMATCH) == 0;
+	return fnmatch("/@(SNB|IVB|HSW|BDW|SKL)/*", row->fields[FILE_NAME],
+		       FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static bool read_events(struct document *document, const struct csv_row *row,
@@ -127,14 +136,15 @@ static bool read_events(struct document *document, const struct csv_row *row,
 	return !document->failed;
 }
 
-/* The first listed file of that type for the same CPUs and kind of core as `row`, or NULL. */
+/* The first file of that type for the same CPUs and kind of core as `row`, or NULL. */
 static const struct csv_row *find_sibling(const struct repository *repository,
 					  const struct csv_row *row, const char *type)
 {
 	vector_for_each(const struct csv_row, other, &repository->rows)
 		if (has_type(other, type) &&
-		    str_equal(other->fields[PATTERN], row->fields[PATTERN]) &&
-		    (!*other->fields[ROLE] || str_equal(other->fields[ROLE], row->fields[ROLE])) &&
+		    str_equal_nocase(other->fields[PATTERN], row->fields[PATTERN]) &&
+		    (!*other->fields[ROLE] ||
+		     str_equal_nocase(other->fields[ROLE], row->fields[ROLE])) &&
 		    file_of(repository, other))
 			return other;
 	return NULL;
@@ -154,13 +164,10 @@ static bool add_metrics(const struct repository *repository, const struct csv_ro
 	if (latencies && !document_open(&latency_document, import, file_of(repository, latencies),
 					repository->err))
 		return false;
-	if (events) {
-		if (!document_open(&event_document, import, file_of(repository, events),
-				   repository->err) ||
-		    !read_events(&event_document, events, &core))
-			return false;
-		table.title = title_of(&event_document, table.name);
-	}
+	if (events && (!document_open(&event_document, import, file_of(repository, events),
+				      repository->err) ||
+		       !read_events(&event_document, events, &core)))
+		return false;
 	return intel_add_metrics(import, table, document, &latency_document, &core);
 }
 
@@ -183,12 +190,13 @@ static bool add_table(const struct repository *repository, const struct csv_row 
 	if (!document_open(&document, import, file_of(repository, row), repository->err))
 		return false;
 
-	struct cpu_table table = { strstr(row->fields[TYPE], "uncore") ? TABLE_UNCORE : TABLE_CORE,
+	struct cpu_table table = { strcasestr(row->fields[TYPE], "uncore") ? TABLE_UNCORE :
+									     TABLE_CORE,
 				   name_of(row, &document.arena), .cpus = cpus.at,
 				   .pmu = pmu_of(row),
 				   .version = *row->fields[VERSION] ? row->fields[VERSION] : NULL };
 
-	table.title = json_is_object(document.root) ? title_of(&document, table.name) : table.name;
+	table.title = title_of(table.name, table.pmu, &document.arena);
 	if (has_type(row, "metrics"))
 		return add_metrics(repository, row, &document, table);
 	if (!read_events(&document, row, &builder))
@@ -217,9 +225,12 @@ static bool add_tables(const struct repository *repository, bool of_small_cores)
 {
 	vector_for_each(const struct csv_row, row, &repository->rows) {
 		bool is_small = pmu_of(row) && !str_equal(pmu_of(row), "cpu_core");
+		const char *file = is_small == of_small_cores ? file_of(repository, row) : NULL;
 
-		if (is_small == of_small_cores && intel_row_is_needed(row) &&
-		    !has_type(row, "retire latency") && file_of(repository, row) &&
+		if (!file || !import_lists(repository->import, file))
+			continue;
+		intern_string(&repository->import->known, file);
+		if (intel_row_is_needed(row) && !has_type(row, "retire latency") &&
 		    is_first_of_table(repository, row) && !add_table(repository, row))
 			return false;
 	}
@@ -231,9 +242,9 @@ static bool import_intel(struct import *import, struct error *err)
 	vector_for_each(const char *const, path, &import->files) {
 		SCOPED(repository) repository = { import, *path, .err = err };
 
-		if (!str_equal(str_basename(*path), "mapfile.csv"))
+		if (!is_mapfile(*path))
 			continue;
-		if (!import_read_csv(import, *path, &repository.rows, err) ||
+		if (!csv_rows_read(&repository.rows, import, *path, err) ||
 		    !add_tables(&repository, false) || !add_tables(&repository, true))
 			return false;
 	}

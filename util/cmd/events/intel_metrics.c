@@ -134,7 +134,7 @@ static void translate_word(const char *word, void *context, struct strbuf *out)
 	double number;
 
 	/* a[0] is the count of the first socket, for which the mean stands in. */
-	if (str_ends_with(word, "[0]")) {
+	if (str_equal(strchrnul(word, '['), "[0]")) {
 		strbuf_add_char(out, '(');
 		translate_word(arena_strndup(&document->arena, word, strlen(word) - strlen("[0]")),
 			       context, out);
@@ -200,8 +200,7 @@ static const json_t *find_by_legacy_name(const struct translation *translation, 
 	return NULL;
 }
 
-/* With aliases, a threshold is in the units that Intel shows. With whole names, it is a fraction.
- */
+/* With aliases, a threshold is in the units that Intel shows; with whole names, a fraction. */
 static void translate_threshold_word(const char *word, void *context, struct strbuf *out)
 {
 	struct translation *translation = context;

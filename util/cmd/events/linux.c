@@ -1,8 +1,12 @@
 /* Imports Linux's tools/perf/pmu-events, in which a mapfile.csv names a folder for each CPU. */
+#include <inttypes.h>
+
 #include "base/str.h"
-#include "cmd/events/intel.h"
-#include "cmd/events/intel_metrics.h"
+#include "cmd/events/csv.h"
+#include "cmd/events/linux_metrics.h"
 #include "cmd/events/mapfile.h"
+
+#define LAST_ARM_REVISION 0xff
 
 /* The tables of one folder for one kind of core. The first kind is that of a CPU with one. */
 static const char *const kinds[] = { NULL, "cpu_core", "cpu_atom", "cpu_lowpower" };
@@ -10,6 +14,8 @@ static const char *const kinds[] = { NULL, "cpu_core", "cpu_atom", "cpu_lowpower
 struct folder {
 	struct import *import;
 	enum arch arch;
+	struct strings files, metric_files;
+	struct strbuf questions; /* the formulas that ask which CPU it is */
 	json_t *standard; /* the architecture's events and metrics, by name in lower case */
 	struct event_builder core[ARRAY_SIZE(kinds)], uncore;
 	struct metric_builder metrics[ARRAY_SIZE(kinds)];
@@ -23,6 +29,9 @@ static void folder_release(struct folder *folder)
 		metric_builder_release(&folder->metrics[i]);
 	}
 	event_builder_release(&folder->uncore);
+	strings_release(&folder->files);
+	strings_release(&folder->metric_files);
+	strbuf_release(&folder->questions);
 }
 
 /* The index in `kinds` of an object's Unit, or -1 for an uncore one. */
@@ -34,150 +43,6 @@ static int kind_of(struct document *document, const json_t *object)
 		if (str_equal(unit, kinds[i]))
 			return (int)i;
 	return unit ? -1 : 0;
-}
-
-struct translation {
-	struct metric_builder *builder;
-	struct arena *arena;
-};
-
-/* perf writes PMU/TERMS/ with '@', and a backslash before punctuation. */
-static void add_event(const struct translation *translation, const char *word, struct strbuf *out)
-{
-	static const char *const classes[] = { "topdown-retiring", "topdown-heavy-ops" };
-	SCOPED(strbuf) name = { 0 };
-
-	strbuf_add_text(&name, word);
-	replace_all(&name, "\\", "");
-	replace_all(&name, "@", "/");
-	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
-		if (strstr(name.at, classes[i]))
-			strings_add_once(&translation->builder->aliases, classes[i]);
-	if (str_ends_with(name.at, ":R") || str_ends_with(name.at, "/R"))
-		strbuf_add_text(out, NO_LATENCY);
-	else
-		intel_add_event(translation->builder, name.at, out);
-}
-
-static void translate_word(const char *word, void *context, struct strbuf *out)
-{
-	static const char *const words[][2] = {
-		{ "if", "if" },
-		{ "else", "else" },
-		{ "min", "min" },
-		{ "max", "max" },
-		{ "d_ratio", "d_ratio" },
-		{ "has_event", "has" },
-		{ "source_count", "boxes" },
-		{ "duration_time", "#elapsed" },
-		{ "TSC", CYCLES_ON_CPU },
-		{ "#SYSTEM_TSC_FREQ", "#tsc_hz" },
-		{ "#num_packages", "#sockets" },
-		{ "#num_cores", "(#cores_per_socket * #sockets)" },
-		{ "#num_dies", "(#dies_per_socket * #sockets)" },
-		{ "#num_cpus_online", "#cpus" },
-		{ "#num_cpus", "#cpus" },
-	};
-	const struct translation *translation = context;
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (str_equal_nocase(word, words[i][0])) {
-			strbuf_add_text(out, words[i][1]);
-			return;
-		}
-	}
-	if (*word == '#')
-		strbuf_add_text(out, word);
-	else if (str_after(word, "tma_"))
-		strbuf_printf(out, "'%s'", word + strlen("tma_"));
-	else
-		add_event(translation, word, out);
-}
-
-static const char *translate(const struct translation *translation, const char *formula)
-{
-	SCOPED(strbuf) text = { 0 };
-	struct translation copy = *translation;
-
-	if (!formula)
-		return NULL;
-	rewrite_words(formula, "_.:@\\", translate_word, &copy, &text);
-	replace_all(&text, "&", " and ");
-	replace_all(&text, "|", " or ");
-	return arena_strdup(translation->arena, text.at);
-}
-
-/* A node is in the group TopdownL<n>, and in tma_<parent>_group. */
-static void place_in_tree(struct metric *metric, const char *details,
-			  const struct event_builder *core, struct arena *arena)
-{
-	const char *sample = details ? strstr(details, "Sample with: ") : NULL;
-	SCOPED(strings) groups = { 0 };
-
-	str_split(metric->groups ? metric->groups : "", ";", arena, &groups);
-	for (size_t i = 0; i < groups.len; i++) {
-		const char *parent = str_after(groups.at[i], "tma_");
-
-		metric->level |= str_after(groups.at[i], "TopdownL") != NULL;
-		if (parent && *parent != 'L' && str_ends_with(parent, "_group"))
-			metric->parent = arena_strndup(arena, parent,
-						       strlen(parent) - strlen("_group"));
-	}
-	if (!metric->level || !metric_is_percentage(metric) || str_after(metric->name, "info_")) {
-		metric->level = 0;
-		metric->parent = NULL;
-		return;
-	}
-	metric->title = node_title(arena, metric->name);
-	metric->meaning = node_meaning(arena, metric->title,
-				       details ? details : metric->description);
-	intel_set_record(metric,
-			 sample ? first_sentence(arena, sample + strlen("Sample with: ")) : NULL,
-			 core, arena);
-	intel_complete_node(metric);
-}
-
-/* From "100%", "1percent of slots" or "6.1e-5MiB". */
-static void set_unit(struct metric *metric, const char *text)
-{
-	char *unit;
-
-	metric->scale = strtod(text, &unit);
-	metric->unit = *unit ? unit : NULL;
-	if (*unit == '%' || str_after(unit, "percent")) {
-		metric->unit = "%";
-		metric->scale /= 100;
-	}
-	if (metric->scale == 1 || !(metric->scale > 0))
-		metric->scale = 0;
-}
-
-static void add_metric(struct folder *folder, struct document *document, const json_t *object)
-{
-	int kind = MAX(kind_of(document, object), 0);
-	struct translation translation = { &folder->metrics[kind], &document->arena };
-	const char *name = document_name(document, object, "MetricName");
-	const char *unit = document_text(document, object, "ScaleUnit");
-	const char *unprefixed = str_after(name, "tma_");
-	struct metric metric = {
-		unprefixed ? unprefixed : name,
-		translate(&translation, document_text(document, object, "MetricExpr")),
-		.description = metric_summary(&document->arena,
-					      document_text(document, object, "BriefDescription")),
-		.flag = translate(&translation, document_text(document, object, "MetricThreshold")),
-		.groups = document_text(document, object, "MetricGroup"),
-	};
-
-	if (!metric.formula) {
-		document_fail(document, "it has no \"MetricExpr\"");
-		return;
-	}
-	if (unit)
-		set_unit(&metric, unit);
-	if (unprefixed)
-		place_in_tree(&metric, document_text(document, object, "PublicDescription"),
-			      &folder->core[kind], &document->arena);
-	metric_builder_add(translation.builder, metric, false);
 }
 
 static void add_event_object(struct folder *folder, struct document *document, const json_t *object,
@@ -209,7 +74,17 @@ static void fill_from_standard(const struct folder *folder, struct document *doc
 		document_fail(document, "the architecture has no event '%s'", name);
 }
 
-static bool read_file(struct folder *folder, const char *path, bool wants_metrics)
+static void note_metric(struct folder *folder, const char *path, const json_t *object)
+{
+	const char *formula = json_string_value(json_object_get(object, "MetricExpr"));
+
+	strings_add_once(&folder->metric_files, path);
+	if (formula && strstr(formula, ASKS_FOR_CPU))
+		strbuf_add_item(&folder->questions, " ", formula);
+}
+
+/* Reads the metrics for `cpu`, or with NULL the events. */
+static bool read_file(struct folder *folder, const char *path, const struct cpu_identity *cpu)
 {
 	SCOPED(document) document = { 0 };
 	const char *name = str_basename(path);
@@ -219,70 +94,114 @@ static bool read_file(struct folder *folder, const char *path, bool wants_metric
 
 	const char *topic = arena_strndup(&document.arena, name, strlen(name) - strlen(".json"));
 
+	if (!json_is_array(document.root) && !has_suffix(name, "metricgroups.json"))
+		document_fail(&document, "it is no array of events or metrics");
 	for (size_t i = 0; i < json_array_size(document.root) && !document.failed; i++) {
 		json_t *object = json_array_get(document.root, i);
 
 		fill_from_standard(folder, &document, object);
-		if (wants_metrics && json_object_get(object, "MetricName"))
-			add_metric(folder, &document, object);
-		else if (!wants_metrics && json_object_get(object, "EventName"))
+		if (!cpu && json_object_get(object, "EventName"))
 			add_event_object(folder, &document, object, topic);
+		if (!json_object_get(object, "MetricName"))
+			continue;
+
+		int kind = MAX(kind_of(&document, object), 0);
+
+		if (cpu)
+			linux_add_metric(&folder->metrics[kind], &document, object,
+					 &folder->core[kind], cpu);
+		else
+			note_metric(folder, path, object);
 	}
 	return !document.failed;
 }
 
-static bool is_json_in(const char *path, const char *folder)
+static struct cpu_table table_of_kind(struct import *import, struct cpu_table table, size_t kind)
 {
-	const char *name = str_after(path, folder);
-
-	return name && !strchr(name, '/') && str_ends_with(name, ".json");
+	table.kind = TABLE_CORE;
+	table.pmu = kinds[kind];
+	if (table.pmu)
+		table.name = arena_printf(&import->arena, "%s_%s", table.name,
+					  table.pmu + strlen("cpu_"));
+	return table;
 }
 
-static bool mentions_metrics(struct import *import, const char *path)
+static bool add_metrics(struct folder *folder, struct cpu_table table)
 {
-	SCOPED(strbuf) text = { 0 };
-	struct error ignored;
+	struct cpu_identity cpu = cpu_range_first(table.cpus);
 
-	return import_read_text(import, path, &text, &ignored) &&
-	       (strstr(text.at, "\"MetricName\"") || strstr(text.at, "\"ArchStdEvent\""));
+	vector_for_each(const char *const, file, &folder->metric_files)
+		if (!read_file(folder, *file, &cpu))
+			return false;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		metric_builder_finish(&folder->metrics[i], folder->import,
+				      table_of_kind(folder->import, table, i));
+		metric_builder_release(&folder->metrics[i]);
+		folder->metrics[i] = (struct metric_builder){ 0 };
+	}
+	return true;
+}
+
+/* Adds a table for each run of the part's revisions that has formulas of its own. */
+static bool add_metrics_by_revision(struct folder *folder, struct cpu_table table,
+				    const struct cpu_range *part)
+{
+	struct cpu_range run[2] = { *part };
+	struct cpu_identity cpu = cpu_range_first(part);
+	const char *name = table.name;
+
+	run->stepping_matters = true;
+	table.cpus = run;
+	while (cpu.stepping <= LAST_ARM_REVISION) {
+		uint64_t midr = linux_matched_midr(folder->questions.at, &cpu);
+
+		run->stepping = cpu.stepping;
+		while (cpu.stepping <= LAST_ARM_REVISION &&
+		       linux_matched_midr(folder->questions.at, &cpu) == midr)
+			run->last_stepping = cpu.stepping++;
+		table.name = arena_printf(&folder->import->arena,
+					  "%s_%" PRIx32 "%" PRIx32 "_r%up%u", name, cpu.family,
+					  cpu.model, run->stepping >> 4, run->stepping & 0xf);
+		if (!add_metrics(folder, table))
+			return false;
+	}
+	return true;
 }
 
 /* All events are read first, so that a node's event to sample is known. */
 static bool add_folder(struct folder *folder, const char *path, struct cpu_table table)
 {
 	struct import *import = folder->import;
-	const char *name = table.name;
 
-	vector_for_each(const char *const, file, &import->files)
-		if (is_json_in(*file, path) && !read_file(folder, *file, false))
-			return false;
-	vector_for_each(const char *const, file, &import->files)
-		if (is_json_in(*file, path) && mentions_metrics(import, *file) &&
-		    !read_file(folder, *file, true))
+	import_find_json(import, path, &folder->files);
+	vector_for_each(const char *const, file, &folder->files)
+		if (!read_file(folder, *file, NULL))
 			return false;
 	table.kind = TABLE_UNCORE;
 	event_builder_finish(&folder->uncore, import, table);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		table.kind = TABLE_CORE;
-		table.pmu = kinds[i];
-		table.name = i ? arena_printf(&import->arena, "%s_%s", name,
-					      kinds[i] + strlen("cpu_")) :
-				 name;
 		if (!folder->core[i].general_counters)
 			folder->core[i].general_counters = folder->arch == ARCH_POWERPC ? 4 : 6;
-		event_builder_finish(&folder->core[i], import, table);
-		metric_builder_finish(&folder->metrics[i], import, table);
+		event_builder_finish(&folder->core[i], import, table_of_kind(import, table, i));
 	}
+	if (!folder->questions.len || folder->arch != ARCH_ARM64)
+		return add_metrics(folder, table);
+	for (const struct cpu_range *part = table.cpus; part->arch; part++)
+		if (!add_metrics_by_revision(folder, table, part))
+			return false;
 	return true;
 }
 
 static bool read_standard(struct import *import, const char *folder, json_t *standard,
 			  struct error *err)
 {
-	vector_for_each(const char *const, path, &import->files) {
+	SCOPED(strings) paths = { 0 };
+
+	import_find_json(import, folder, &paths);
+	vector_for_each(const char *const, path, &paths) {
 		SCOPED(document) document = { 0 };
 
-		if (is_json_in(*path, folder) && !document_open(&document, import, *path, err))
+		if (!document_open(&document, import, *path, err))
 			return false;
 		for (size_t i = 0; i < json_array_size(document.root); i++) {
 			json_t *object = json_array_get(document.root, i);
@@ -304,15 +223,15 @@ static bool find_cpus(struct import *import, const struct csv_rows *rows, const 
 		      struct cpu_ranges *taken, struct cpu_ranges *cpus)
 {
 	const char *folder = row->fields[FILE_NAME];
-	const struct cpu_range *zen = str_equal(folder, "amdzen3") ? zen3_cpus :
-				      str_equal(folder, "amdzen4") ? zen4_cpus :
-				      str_equal(folder, "amdzen5") ? zen5_cpus :
-								     NULL;
+	const struct cpu_range *zen = str_equal_nocase(folder, "amdzen3") ? zen3_cpus :
+				      str_equal_nocase(folder, "amdzen4") ? zen4_cpus :
+				      str_equal_nocase(folder, "amdzen5") ? zen5_cpus :
+									    NULL;
 
 	for (const struct cpu_range *range = zen; range && range->arch; range++)
 		cpu_ranges_add(cpus, *range);
 	for (const struct csv_row *other = row; !zen && other < rows->at + rows->len; other++)
-		if (str_equal(other->fields[FILE_NAME], folder) &&
+		if (str_equal_nocase(other->fields[FILE_NAME], folder) &&
 		    !cpu_ranges_add_pattern(cpus, other->fields[PATTERN], taken->at,
 					    &import->arena))
 			return false;
@@ -321,12 +240,17 @@ static bool find_cpus(struct import *import, const struct csv_rows *rows, const 
 	return true;
 }
 
-static bool has_files(const struct import *import, const char *folder)
+/* The folder with that name in any letter case, if one of its files is listed; or NULL. */
+static const char *find_folder(struct import *import, const char *root, const char *name)
 {
+	OWNED_MEMORY char *folder = xasprintf("%s%s/", root, name);
+	size_t length = strlen(folder);
+
 	vector_for_each(const char *const, path, &import->files)
-		if (is_json_in(*path, folder))
-			return true;
-	return false;
+		if (strncasecmp(*path, folder, length) == 0 && !strchr(*path + length, '/') &&
+		    has_suffix(*path, ".json"))
+			return arena_strndup(&import->arena, *path, length);
+	return NULL;
 }
 
 static bool add_rows(struct import *import, const char *mapfile, const struct csv_rows *rows,
@@ -338,14 +262,16 @@ static bool add_rows(struct import *import, const char *mapfile, const struct cs
 	SCOPED(strings) done = { 0 };
 
 	vector_for_each(const struct csv_row, row, rows) {
-		const char *path = arena_printf(&import->arena, "%s%s/", root,
-						row->fields[FILE_NAME]);
-		const char *name = str_basename(row->fields[FILE_NAME]);
+		const char *path = find_folder(import, root, row->fields[FILE_NAME]);
 		SCOPED(folder) folder = { import, .standard = standard, .err = err };
 		SCOPED(cpu_ranges) cpus = { 0 };
 
-		if (!*name || strings_have(&done, path) || !has_files(import, path))
+		if (!path || strings_have(&done, path))
 			continue;
+
+		const char *name =
+			str_basename(arena_strndup(&import->arena, path, strlen(path) - 1));
+
 		if (!done.len && !read_standard(import, root, standard, err))
 			return false;
 		vector_push(&done, path);
@@ -382,11 +308,11 @@ static bool import_linux(struct import *import, struct error *err)
 	vector_for_each(const char *const, path, &import->files) {
 		SCOPED(csv_rows) rows = { 0 };
 
-		if (!str_equal(str_basename(*path), "mapfile.csv") || is_other_architecture(*path))
+		if (!is_mapfile(*path) || is_other_architecture(*path))
 			continue;
 
 		json_t *standard = json_object();
-		bool is_added = import_read_csv(import, *path, &rows, err) &&
+		bool is_added = csv_rows_read(&rows, import, *path, err) &&
 				add_rows(import, *path, &rows, standard, err);
 
 		json_decref(standard);

@@ -1,6 +1,7 @@
 /* Tries a pattern on every model at import, so that no later command needs a regular expression. */
 #include "cmd/events/mapfile.h"
 
+#include <ctype.h>
 #include <regex.h>
 
 #include "base/str.h"
@@ -85,13 +86,13 @@ static bool names_stepping(const char *model)
 /* Nested or counted repeats and back-references can make the C library's matcher run for hours. */
 static bool is_simple(const char *pattern)
 {
-	const char *count = strchr(pattern, '{');
-
-	return strlen(pattern) <= LONGEST_PATTERN && !strchr(pattern, '\\') &&
-	       !strstr(pattern, ")+") && !strstr(pattern, ")*") && !strstr(pattern, "++") &&
-	       !strchr(pattern, '*') &&
-	       (!count ||
-		(count > pattern && count[-1] == ']' && count[1] && str_equal(count + 2, "}")));
+	if (strlen(pattern) > LONGEST_PATTERN || strpbrk(pattern, "\\^$"))
+		return false;
+	for (const char *at = pattern; (at = strpbrk(at, "*+?{")); at++)
+		if (at == pattern || (at[-1] != ']' && !isalnum((unsigned char)at[-1])) ||
+		    (*at == '{' && (!at[1] || !str_equal(at + 2, "}"))))
+			return false;
+	return true;
 }
 
 bool cpu_ranges_add_pattern(struct cpu_ranges *ranges, const char *pattern,
@@ -108,7 +109,7 @@ bool cpu_ranges_add_pattern(struct cpu_ranges *ranges, const char *pattern,
 		cpu_ranges_add(ranges, (struct cpu_range){ cpu.arch, NULL, cpu.family, cpu.model });
 		return true;
 	}
-	if (!str_after(pattern, "0x")) {
+	if (strncasecmp(pattern, "0x", strlen("0x")) != 0) {
 		if (!model ||
 		    !parse_digits(family + 1, (size_t)(model - family - 1), 10, &number) ||
 		    !number || number > UINT8_MAX)

@@ -6,6 +6,8 @@
 #include "pmu/host/host_tables.h"
 #include "pmu/host/metric_sets.h"
 
+#define MOST_LEFT_OUT 5
+
 static const struct column columns[] = {
 	{ "name", "Model" },
 	{ "kind", "Holds" },
@@ -105,7 +107,21 @@ void events_write_tables(struct host *host, bool is_for_all, bool as_json,
 	json_end_array(&json);
 }
 
-void events_write_import(const struct import *import, const char *folder, struct host *host,
+static void write_left_out(struct import *import, const struct text_output *out)
+{
+	size_t count = 0;
+
+	vector_for_each(const char *const, path, &import->files)
+		if (import_left_out(import, *path) && count++ < MOST_LEFT_OUT)
+			text_printf(out, STYLE_DIM,
+				    "Left out %s: pmt cannot tell which CPU it is for\n",
+				    import_shown_path(import, *path));
+	if (count > MOST_LEFT_OUT)
+		text_printf(out, STYLE_DIM, "Left out %zu more such file%s\n",
+			    count - MOST_LEFT_OUT, plural(count - MOST_LEFT_OUT));
+}
+
+void events_write_import(struct import *import, const char *folder, struct host *host,
 			 const struct text_output *out)
 {
 	SCOPED(strbuf) text = { 0 };
@@ -122,7 +138,12 @@ void events_write_import(const struct import *import, const char *folder, struct
 		text_printf(out, STYLE_PLAIN,
 			    "%zu of the formulas cannot be evaluated; 'pmt list metric' says why\n",
 			    import->defect_count);
-	if (own)
+	write_left_out(import, out);
+	if (tables_need_root())
+		text_write_hint(
+			out,
+			"pmt has file capabilities, and will not use these tables; " TABLES_AS_ROOT);
+	else if (own)
 		text_printf(out, STYLE_PLAIN,
 			    "%zu of the %zu tables %s for this CPU; 'pmt events' shows them\n", own,
 			    import->tables.len, own == 1 ? "is" : "are");

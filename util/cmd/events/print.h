@@ -8,5 +8,5 @@
 /* `is_for_all` adds the tables of other CPUs. Damaged ones get a note in the host's tables. */
 void events_write_tables(struct host *host, bool is_for_all, bool as_json,
 			 const struct text_output *out);
-void events_write_import(const struct import *import, const char *folder, struct host *host,
+void events_write_import(struct import *import, const char *folder, struct host *host,
 			 const struct text_output *out);

@@ -4,13 +4,14 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/run_command.h"
 #include "base/str.h"
 #include "base/unnamed_file.h"
 
 /* One pattern for .json, .csv and .txt, since tar fails for each that matches nothing. */
 #define DATA_FILES "*.[jct][sx][ovt]*"
-/* From perfmon's SPR/events/FILE up to its mapfile.csv. */
+/* From perfmon's SPR/events/FILE, or Linux's arm/CORE/FILE, up to its mapfile.csv. */
 #define MAPFILE_DISTANCE 3
 
 bool scratch_folder_make(struct scratch_folder *folder, struct error *err)
@@ -55,19 +56,39 @@ bool run_tool(const char *const *argv, struct strbuf *output, struct error *err)
 	return error_set(err, 0, "%s failed with status %d", argv[0], result.status);
 }
 
-static bool unpack(const char *archive, const char *folder, struct error *err)
+static bool is_zip(const char *path)
 {
-	const char *const tar[] = {
-		"tar",		 "--extract",	"--no-same-owner", "--no-same-permissions",
-		"--force-local", "--file",	archive,	   "--directory",
-		folder,		 "--wildcards", DATA_FILES,	   NULL
-	};
-	const char *const zip[] = { "unzip", "-qq", "-d", folder, archive, DATA_FILES, NULL };
+	struct stat status;
+	OWNED_FD int fd = file_open_regular(path, &status);
+	char magic[4] = "";
 
-	return run_tool(str_ends_with(archive, ".zip") ? zip : tar, NULL, err);
+	return fd >= 0 && read(fd, magic, sizeof(magic)) > 0 &&
+	       memcmp(magic, "PK\3\4", sizeof(magic)) == 0;
 }
 
-/* A part of perfmon or of Linux's tree needs the list of CPUs, and what else lies beside that. */
+static bool unpack(const char *archive, const char *folder, struct error *err)
+{
+	const char *const tar[] = { "tar",
+				    "--extract",
+				    "--no-same-owner",
+				    "--no-same-permissions",
+				    "--force-local",
+				    "--file",
+				    archive,
+				    "--directory",
+				    folder,
+				    "--wildcards",
+				    "--ignore-case",
+				    DATA_FILES,
+				    NULL };
+	const char *const zip[] = { "unzip", "-qq",   "-o",	  "-C", "-d",
+				    folder,  archive, DATA_FILES, NULL };
+
+	/* An archive with no data file is sound, and is reported as such a folder is. */
+	return run_tool(is_zip(archive) ? zip : tar, NULL, err) || strstr(err->message, DATA_FILES);
+}
+
+/* A part of perfmon or of Linux's tree needs the list of CPUs. */
 static bool add_mapfile(struct import *import, const char *path, struct error *err)
 {
 	char *folder = arena_strdup(&import->arena, path);
@@ -93,9 +114,9 @@ bool source_open(struct import *import, const char *path, struct scratch_folder 
 		return error_set(err, errno, "cannot read '%s'", path);
 	import->root = arena_strdup(&import->arena, real);
 	import->shown_root = path;
-	if (S_ISDIR(status.st_mode) || str_ends_with(real, ".json") || str_ends_with(real, ".txt"))
+	if (S_ISDIR(status.st_mode) || has_suffix(real, ".json") || has_suffix(real, ".txt"))
 		return import_list_files(import, real, err) && add_mapfile(import, real, err);
-	if (str_ends_with(real, "/mapfile.csv")) {
+	if (is_mapfile(real)) {
 		import->shown_root = import->root =
 			arena_strndup(&import->arena, real, strlen(real) - strlen("/mapfile.csv"));
 		return import_list_files(import, import->root, err);
@@ -104,7 +125,7 @@ bool source_open(struct import *import, const char *path, struct scratch_folder 
 		return error_set(err, 0, "'%s' is neither a folder nor a file", path);
 	if (!scratch_folder_make(scratch, err))
 		return false;
-	import->root = scratch->path;
+	import->root = arena_strdup(&import->arena, scratch->path);
 	if (unpack(real, scratch->path, err))
 		return import_list_files(import, scratch->path, err);
 	error_prefix(err, "cannot unpack '%s'", path);

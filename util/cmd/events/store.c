@@ -100,8 +100,7 @@ bool store_tables(const struct import *import, struct strbuf *folder, struct err
 		error_set(err, errno, "cannot make the folder '%s'", path);
 		return error_hint(err, "set XDG_DATA_HOME to a folder that you may write");
 	}
-	/* Two imports at once must not lose each other's tables. Some file systems have no locks.
-	 */
+	/* Two imports at once must not lose each other's tables. Not all file systems lock. */
 	flock(lock, LOCK_EX);
 	strbuf_add_text(folder, path);
 	for (const struct importer *const *importer = importers; *importer; importer++)

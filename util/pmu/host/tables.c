@@ -55,15 +55,19 @@ const struct known_tables *tables_built_in(struct tables *tables)
 	return &tables->built_in;
 }
 
+bool tables_need_root(void)
+{
+	return getauxval(AT_SECURE);
+}
+
 /* With privileges that its user lacks, pmt must not open the events of that user's choosing. */
 static bool check_owner(const struct stat *status, struct error *err)
 {
-	if (!getauxval(AT_SECURE) || (status->st_uid == 0 && !(status->st_mode & 022)))
+	if (!tables_need_root() || (status->st_uid == 0 && !(status->st_mode & 022)))
 		return true;
 	error_set(err, 0,
 		  "pmt has file capabilities, and takes only tables that root alone can write");
-	return error_hint(err, "import them as root, with XDG_DATA_HOME set to the 'share' folder "
-			       "beside pmt's 'bin'");
+	return error_hint(err, TABLES_AS_ROOT);
 }
 
 static bool map_file(struct tables *tables, const char *path, struct error *err)

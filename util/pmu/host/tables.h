@@ -9,6 +9,8 @@
 #include "base/notes.h"
 
 #define TABLE_FILE_SUFFIX ".tables"
+#define TABLES_AS_ROOT \
+	"import them as root, with XDG_DATA_HOME set to the 'share' folder beside pmt's 'bin'"
 #define ID_UNUSED_TABLE "unused table"
 
 struct known_table {
@@ -34,6 +36,8 @@ const struct known_tables *tables_all(struct tables *tables);
 const void *tables_load(struct tables *tables, struct known_table *table);
 void tables_release(struct tables *tables);
 
+/* True if pmt has privileges that its user lacks, and so takes only root's files. */
+bool tables_need_root(void);
 /* $XDG_DATA_HOME/pmt, or ~/.local/share/pmt, for free(). NULL if the user has no home. */
 char *tables_user_folder(void);
 /* The checksum of the files of imported tables. */
