@@ -16,6 +16,7 @@ from typing import Callable, Iterator, Sequence
 import growth
 import inputs
 import peers
+import tables
 from timing import Bench, Failure, Row, Skip
 
 Case = Callable[[Bench], Iterator[Row]]
@@ -47,7 +48,7 @@ def print_table(bench: Bench, heading: Row, cases: Sequence[Case]) -> bool:
 
 
 def main() -> int:
-    usual = [case.__name__ for case in peers.CASES + growth.CASES]
+    usual = [case.__name__ for case in peers.CASES + tables.CASES + growth.CASES]
     long = [case.__name__ for case in growth.LONG_CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="the folder that holds pmt")
@@ -71,9 +72,10 @@ def main() -> int:
         folder.chmod(0o1777)
         bench = Bench(folder, options.rounds, bool(shutil.which("samply")))
         print(describe_machine(bench))
-        tables = (peers.HEADING, peers.CASES), (growth.HEADING, growth.CASES + growth.LONG_CASES)
+        parts = ((peers.HEADING, peers.CASES + tables.CASES),
+                 (growth.HEADING, growth.CASES + growth.LONG_CASES))
         sound = [print_table(bench, heading, [c for c in cases if c.__name__ in options.cases])
-                 for heading, cases in tables]
+                 for heading, cases in parts]
     return not all(sound)
 
 

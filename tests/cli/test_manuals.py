@@ -8,6 +8,7 @@ import pytest
 
 from harness import COMMANDS, ROOT, need
 from metric_machines import intel
+from vendor_files import INTEL, write
 
 FOLDER = ROOT / "Documentation"
 PAGES = sorted(FOLDER.glob("*.scd"))
@@ -56,7 +57,7 @@ def test_the_name_and_the_synopsis_are_those_of_the_help(sh, command):
     summary = text.splitlines()[0].split(": ", 1)[1]
     assert section(command, "NAME").strip() == f"pmt-{command} - {summary}"
     assert plain(section(command, "SYNOPSIS")).strip().split("\n\n") == \
-        re.findall(r"^(?:usage|   or): (.*)", text, re.M)
+        list(dict.fromkeys(re.findall(r"^(?:usage|   or): (.*)", text, re.M)))
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -134,7 +135,9 @@ def desk(sh):
     sh.compile_once("app", "-O1", "-g", "-static", "app.c")
     for name in "old", "new":
         shutil.copy(sh.folder / "app", sh.folder / name)
-    environment = {**intel(sh, HASWELL).env, "PATH": f"{sh.programs}:{os.environ['PATH']}"}
+    write(sh.folder / "perfmon", INTEL)
+    environment = {**intel(sh, HASWELL).env, "PATH": f"{sh.programs}:{os.environ['PATH']}",
+                   "XDG_DATA_HOME": str(sh.folder)}
     sh.pmt("record", "-g", "-F10k", "-e", "cycles,cache-misses", "./app", env=environment)
     for name in "perf.data.old", "old.data", "new.data", "before.data", "after.data":
         shutil.copy(sh.folder / "perf.data", sh.folder / name)
@@ -143,6 +146,9 @@ def desk(sh):
 
     def run(line):
         if "--simulate" in line and not shutil.which("valgrind"):
+            return
+        # No test uses the network. test_events_download.py has a server of its own.
+        if "events download" in line:
             return
         # pmt's part is tested: without other projects' filters, and with no long waits.
         line = re.sub(r"\| (jq|stackcollapse).*| -r 30", "", line).replace("ls -lR", "ls")
