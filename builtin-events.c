@@ -18,12 +18,6 @@ static struct host *start_import(struct error *err)
 	return NULL;
 }
 
-static bool compile(struct import *import, struct error *err)
-{
-	return import_run(import, err) ||
-	       error_hint(err, "nothing was imported, and the tables are as they were");
-}
-
 static bool store(struct import *import, struct host *host, struct error *err)
 {
 	struct text_output out = terminal_output(stdout);
@@ -45,7 +39,7 @@ static bool import_paths(struct operands paths, struct host *host, struct error 
 		SCOPED(scratch_folder) scratch = { 0 };
 
 		is_sound = source_open(&imports[i], paths.at[i], &scratch, err) &&
-			   compile(&imports[i], err);
+			   source_compile(&imports[i], err);
 	}
 	for (size_t i = 0; i < paths.len; i++) {
 		is_sound = is_sound && store(&imports[i], host, err);
@@ -134,7 +128,7 @@ static bool download(const struct download_options *options, struct host *host, 
 	struct download_request request = { *host_cpu(host), options->url, options->revision,
 					    options->checksum, scratch.path };
 
-	return download_files(&request, &import, err) && compile(&import, err) &&
+	return download_files(&request, &import, err) && source_compile(&import, err) &&
 	       store(&import, host, err);
 }
 

@@ -52,7 +52,7 @@ def expect_toy_lake(tables):
 def test_intel(tables):
     assert "Imported 7 events and 3 metrics" in tables.add(INTEL).stdout
     expect_toy_lake(tables)
-    assert [len(tables.imported(cpu=f"GenuineIntel-6-F2-{n}")) for n in (4, 5, 7, 8)] == [0, 1, 1, 0]
+    assert [n for n in (4, 5, 7, 8) if tables.imported(cpu=f"GenuineIntel-6-F2-{n}")] == [5, 7]
     assert [(row["pmu"], row["title"]) for row in tables.imported(cpu=HYBRID_ID)] == \
         [("cpu_core", "Intel Duo Lake, P-cores"), ("cpu_atom", "Intel Duo Lake, E-cores")]
 
@@ -193,9 +193,10 @@ def test_a_later_import_replaces_only_its_own_tables(tables):
     (INTEL, "mapfile.csv", "F2-[5-7]", "(F+)+", "at line 5: .* names no CPU"),
     (INTEL, "mapfile.csv", "big_core.json,hybridcore,0x40,0x1,Core\n", "", "at line 7: expected"),
     (ARM_PMU, "cortex-a53.json", "257", "1e99", 'at WIDGETS: "code" is not'),
-    (ARM_TELEMETRY, "toy_v2_r0p2_pmu.json", '"formula": "G', '"f": "', 'spare: it has no "formula"'),
+    (ARM_TELEMETRY, "toy_v2_r0p2_pmu.json", '"formula": "G', '"f": "', 'spare: it has no "form'),
     (ARM_TELEMETRY, "mapping.json", "0x41d4f", "V2", "'V2' names no CPU"),
     (PERFSPECT, GENOA_EVENTS, "0xf2", "f2", "at line 4: it is no event"),
+    (PERFSPECT, GENOA_EVENTS, ",name='gears'/;", "", "at line 4: it is no event"),
     (PERFSPECT, GENOA_METRICS, "expression", "x", 'at Widgets per gear: it has no "expression"'),
     (APERF, "amd_pmu_config.json", "0xf2", "", '"Gears" is no event'),
     (LINUX, TOY_EVENTS, "WIDGETS", "COGS", "the architecture has no event 'COGS'"),

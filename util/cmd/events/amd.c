@@ -89,7 +89,7 @@ static bool add_event(struct server *server, const char *name, const char *text)
 		label += strlen(",name='");
 		name = strsep(&label, "'");
 	}
-	if (name && (!modifiers || strchr(text, '"')))
+	if ((name && !terms) || (terms && !modifiers) || strchr(text, '"'))
 		return false;
 	if (name && str_equal(pmu, "cpu")) {
 		if (!(spec = spell_core_event(server, terms)))

@@ -6,7 +6,6 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "cmd/events/document.h"
 
 #define MAX_FILE_MIB 64
 #define MAX_FILES 500000
@@ -218,13 +217,6 @@ bool import_run(struct import *import, struct error *err)
 	}
 	if (import->tables.len)
 		return true;
-
-	SCOPED(document) lone = { 0 };
-
-	/* Damage may be why no importer knew the file. */
-	if (import->files.len == 1 && has_suffix(import->files.at[0], ".json") &&
-	    !document_open(&lone, import, import->files.at[0], err))
-		return false;
 	error_set(err, 0, "'%s' holds no CPU's events or metrics, of any kind that pmt knows",
 		  import->shown_root);
 	for (const struct importer *const *importer = importers; *importer; importer++)

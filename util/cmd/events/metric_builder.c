@@ -93,13 +93,13 @@ static const struct formula *share(struct forest *forest, struct formula part)
 
 static bool is_hundred(const struct formula *part)
 {
-	return part->kind == FORMULA_NUMBER && part->number == 100;
+	return part && part->kind == FORMULA_NUMBER && part->number == 100;
 }
 
 /* The product without its factor of 100, or NULL if it has none. */
 static const struct formula *without_hundred(struct forest *forest, const struct formula *part)
 {
-	if (part->kind != FORMULA_MULTIPLY && part->kind != FORMULA_DIVIDE)
+	if (!part || (part->kind != FORMULA_MULTIPLY && part->kind != FORMULA_DIVIDE))
 		return NULL;
 	if (part->kind == FORMULA_MULTIPLY &&
 	    (is_hundred(part->operands[0]) || is_hundred(part->operands[1])))
@@ -118,7 +118,7 @@ static const struct formula *add_tree(struct forest *forest, const struct formul
 
 	for (size_t i = 0; i < ARRAY_SIZE(part.operands) && part.operands[i]; i++)
 		part.operands[i] = add_tree(forest, part.operands[i]);
-	if (part.kind == FORMULA_IF && part.operands[0]->kind == FORMULA_NUMBER)
+	if (part.kind == FORMULA_IF && part.operands[0] && part.operands[0]->kind == FORMULA_NUMBER)
 		simpler = part.operands[part.operands[0]->number != 0 ? 1 : 2];
 	else if (part.kind == FORMULA_DIVIDE && is_hundred(part.operands[1]))
 		simpler = without_hundred(forest, part.operands[0]);
@@ -194,14 +194,19 @@ static void rewrite_formulas(struct metric_builder *builder, struct import *impo
 	}
 }
 
+static bool is_child_of(const struct metric *metric, const char *parent)
+{
+	if (!metric->parent || !parent)
+		return metric->parent == parent;
+	return str_equal(metric->parent, parent);
+}
+
 /* Appends the nodes under `parent`, depth first, and sets their levels. */
 static void add_children(const struct metric_builder *from, struct metric_builder *to,
 			 const char *parent, uint8_t level)
 {
 	vector_for_each(struct metric, metric, &from->metrics) {
-		if (!metric->level || level == UINT8_MAX ||
-		    (parent ? !metric->parent || !str_equal(metric->parent, parent) :
-			      !!metric->parent))
+		if (!metric->level || level == UINT8_MAX || !is_child_of(metric, parent))
 			continue;
 		metric->level = level;
 		vector_push(&to->metrics, *metric);

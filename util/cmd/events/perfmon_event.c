@@ -248,7 +248,7 @@ static void encode_free_running(struct table_event *event, struct arena *arena)
 		{ "UNC_MC[01]_RDCAS_COUNT_*", "imc", 0x20 },
 		{ "UNC_MC[01]_WRCAS_COUNT_*", "imc", 0x30 },
 	};
-	const char *digit = strpbrk(event->name, "01234567");
+	const char *digit = event->name + strcspn(event->name, "01234567");
 
 	event->pmu = NULL;
 	event->counters = 0;
@@ -261,7 +261,7 @@ static void encode_free_running(struct table_event *event, struct arena *arena)
 					 "uncore_iio_free_running";
 		event->terms =
 			arena_printf(arena, "event=0xff,umask=0x%x",
-				     kinds[i].mask + (digit && !is_memory ? *digit - '0' : 0));
+				     kinds[i].mask + (*digit && !is_memory ? *digit - '0' : 0));
 	}
 }
 

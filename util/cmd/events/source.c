@@ -8,6 +8,7 @@
 #include "base/run_command.h"
 #include "base/str.h"
 #include "base/unnamed_file.h"
+#include "cmd/events/document.h"
 
 /* One pattern for .json, .csv and .txt, since tar fails for each that matches nothing. */
 #define DATA_FILES "*.[jct][sx][ovt]*"
@@ -131,4 +132,16 @@ bool source_open(struct import *import, const char *path, struct scratch_folder 
 	error_prefix(err, "cannot unpack '%s'", path);
 	return error_hint(err,
 			  "give a folder, a .json file, or a tar or zip archive of such files");
+}
+
+bool source_compile(struct import *import, struct error *err)
+{
+	SCOPED(document) lone = { 0 };
+
+	if (import_run(import, err))
+		return true;
+	/* Damage may be why no importer knew the file. If so, that replaces the error. */
+	if (import->files.len == 1 && import_left_out(import, import->files.at[0]))
+		document_open(&lone, import, import->files.at[0], err);
+	return error_hint(err, "nothing was imported, and the tables are as they were");
 }

@@ -14,5 +14,7 @@ void scratch_folder_release(struct scratch_folder *folder);
 /* Lists the files of a folder, of one file, or of an archive, which it unpacks into `scratch`. */
 bool source_open(struct import *import, const char *path, struct scratch_folder *scratch,
 		 struct error *err);
+/* Runs the importers over the listed files. */
+bool source_compile(struct import *import, struct error *err);
 /* Runs a program, and fails with the first line of its errors unless it succeeds. */
 bool run_tool(const char *const *argv, struct strbuf *output, struct error *err);
