@@ -4,6 +4,7 @@ import http.server
 import os
 import re
 import shutil
+import signal
 import threading
 
 import pytest
@@ -146,3 +147,12 @@ def test_without_curl(tables, sh, server):
     shutil.copy(need("sha256sum"), sh.folder / "bin")
     result = download(tables, server, env=dict(PATH=str(sh.folder / "bin")), status=1)
     assert "install curl" in result.stderr and "pmt events import" in result.stderr
+
+
+def test_ctrl_c_leaves_no_temporary_folder(sh, tables):
+    (sh.folder / "curl").write_text("#!/bin/sh\nkill -INT 0\n")
+    (sh.folder / "curl").chmod(0o755)
+    sh.pmt("events", "download", "--url", "http://127.0.0.1:1", status=-signal.SIGINT,
+           start_new_session=True,
+           env=dict(PATH=f"{sh.folder}:{os.environ['PATH']}", PERF_CPUID=INTEL_ID))
+    assert not list((sh.folder / "tmp").iterdir())

@@ -17,10 +17,18 @@
 
 bool scratch_folder_make(struct scratch_folder *folder, struct error *err)
 {
+	sigset_t held;
+
+	sigemptyset(&held);
+	sigaddset(&held, SIGINT);
+	sigaddset(&held, SIGTERM);
+	sigaddset(&held, SIGHUP);
+	sigprocmask(SIG_BLOCK, &held, &folder->earlier_mask);
 	folder->path = xasprintf("%s/pmt-events-XXXXXX", temporary_folder());
 	if (mkdtemp(folder->path))
 		return true;
 	error_set(err, errno, "cannot make a folder in '%s'", temporary_folder());
+	sigprocmask(SIG_SETMASK, &folder->earlier_mask, NULL);
 	free(take(&folder->path));
 	return error_hint(err, "set TMPDIR to a folder that you may write");
 }
@@ -34,9 +42,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void scratch_folder_release(struct scratch_folder *folder)
 {
-	if (folder->path)
-		nftw(folder->path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	if (!folder->path)
+		return;
+	nftw(folder->path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	free(take(&folder->path));
+	sigprocmask(SIG_SETMASK, &folder->earlier_mask, NULL);
 }
 
 bool run_tool(const char *const *argv, struct strbuf *output, struct error *err)

@@ -1,11 +1,17 @@
 /* Brings the files of a source to where an importer can read them. For the main thread. */
 #pragma once
 
+#include <signal.h>
+
 #include "cmd/events/import.h"
 
-/* A temporary folder, which the release removes with all in it. It starts as { 0 }. */
+/*
+ * A temporary folder, which the release removes with all in it. A signal to end pmt, which also
+ * ends tar or curl, waits until then. It starts as { 0 }.
+ */
 struct scratch_folder {
 	char *path;
+	sigset_t earlier_mask;
 };
 
 bool scratch_folder_make(struct scratch_folder *folder, struct error *err);

@@ -72,9 +72,12 @@ static enum lookup resolve_alias(const struct event_spec *spec, struct host *hos
 			return LOOKUP_UNKNOWN;
 
 	const struct pmus *pmus = host_pmus(host);
+	/* A name with a dot is a vendor's. That saves listing a server's hundreds of uncore boxes. */
+	bool may_be_uncore = !strchr(spec->name.text, '.');
 
 	if (!add_aliases(resolution, spec, pmus, true, err) ||
-	    (!resolution->events.len && !add_aliases(resolution, spec, pmus, false, err)))
+	    (!resolution->events.len && may_be_uncore &&
+	     !add_aliases(resolution, spec, pmus, false, err)))
 		return LOOKUP_FAILED;
 	return resolution->events.len ? LOOKUP_FOUND : LOOKUP_UNKNOWN;
 }
