@@ -12,7 +12,9 @@ struct report_options {
 	struct recording_options recordings;
 	const char *sort;
 	struct report_style style;
-	const char *call_graph;
+	struct strings metrics;
+	const char *call_graph, *separator;
+	bool group;
 	bool inverted, children, no_children, inlined, no_inlined;
 	bool header_only;
 	bool json, stdio, tui;
@@ -29,6 +31,9 @@ static const struct option_spec report_option_specs[] = {
 	  FIELD(style.period) },
 	{ 0, "percent-limit", "PERCENT", "leave out smaller rows and branches; 0 shows every row",
 	  FIELD(style.percent_limit), .max = 100 },
+	{ 0, "group", NULL, "show the events side by side", FIELD(group) },
+	{ 'M', "metrics", "METRICS", "add columns for these metrics, or NAME=FORMULA",
+	  FIELD(metrics) },
 	{ 0, "children", NULL, "order rows by their total, with all that they call",
 	  FIELD(children) },
 	{ 0, "no-children", NULL, "show only each row's own cost", FIELD(no_children) },
@@ -41,14 +46,14 @@ static const struct option_spec report_option_specs[] = {
 	  FIELD(no_inlined) },
 	{ 0, "header-only", NULL, "show only the machine, command and events", FIELD(header_only) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
+	{ 't', "field-separator", "SEP", "print CSV with this separator", FIELD(separator) },
 	{ 0, "stdio", NULL, "print text, even on a terminal", FIELD(stdio) },
 	{ 0, "tui", NULL, "open the browser, as by default on a terminal", FIELD(tui) },
 	OPT_VERBOSE,
 	/* clang-format off */
 	OPT_REFUSED('D', "dump-raw-trace", .instead = "'pmt script' prints every sample"),
 	OPT_REFUSED('I', "show-info", .instead = "use --header-only"),
-	OPT_REFUSED('M', "disassembler-style", .instead = "'pmt annotate' has it"),
-	OPT_REFUSED('t', "field-separator", .instead = "--json prints for programs"),
+	OPT_REFUSED(0, "disassembler-style", .instead = "'pmt annotate' has it"),
 	OPT_REFUSED(0, "header", .instead = "use --header-only"),
 	OPT_REFUSED(0, "objdump", .instead = "'pmt annotate' has it"),
 	OPT_REFUSED(0, "stdio-color", .instead = "NO_COLOR=1 turns colour off"),
@@ -60,7 +65,7 @@ static const struct option_spec report_option_specs[] = {
 	OPT_REFUSED('x', "exclude-other"), OPT_REFUSED(0, "asm-raw"),
 	OPT_REFUSED(0, "branch-history"), OPT_REFUSED(0, "demangle"),
 	OPT_REFUSED(0, "demangle-kernel"), OPT_REFUSED(0, "disable-order"),
-	OPT_REFUSED(0, "full-source-path"), OPT_REFUSED(0, "group"),
+	OPT_REFUSED(0, "full-source-path"),
 	OPT_REFUSED(0, "group-sort-idx"), OPT_REFUSED(0, "gtk"), OPT_REFUSED(0, "hierarchy"),
 	OPT_REFUSED(0, "ignore-callees"), OPT_REFUSED(0, "ignore-vmlinux"),
 	OPT_REFUSED(0, "itrace"), OPT_REFUSED(0, "kallsyms"), OPT_REFUSED(0, "max-stack"),
@@ -76,11 +81,31 @@ static const struct option_spec report_option_specs[] = {
 	{ 0 },
 };
 
+static bool is_grouped(const struct report_options *options)
+{
+	return options->group || options->metrics.len;
+}
+
+static bool check_csv(const struct report_options *options, struct error *err)
+{
+	if (!options->separator)
+		return true;
+	if (options->json)
+		return options_conflict("-t", "--json", "choose one format", err);
+	if (options->call_graph || options->inverted || options->header_only)
+		return options_conflict("-t", options->header_only ? "--header-only" : "-g",
+					"CSV holds only rows", err);
+	return *options->separator || error_set(err, 0, "-t needs a separator, as in -t,");
+}
+
 static bool choose_view(const struct report_options *options, struct query_request *request,
 			struct report_style *style, struct error *err)
 {
 	if (options->children || options->no_children)
 		request->totals = options->no_children ? TOTALS_NONE : TOTALS_FIRST;
+	else if (is_grouped(options) && !options->json && !options->call_graph &&
+		 !options->inverted)
+		request->totals = TOTALS_NONE;
 	if (options->inlined || options->no_inlined)
 		request->inlining = options->no_inlined ? INLINE_NEVER : INLINE_ALWAYS;
 
@@ -134,9 +159,11 @@ static bool wants_browser(const struct report_options *options)
 {
 	struct error why;
 
-	if (options->stdio || options->json)
+	if (options->stdio || options->json || options->separator)
 		return false;
-	if (screen_is_available(&why))
+	if (is_grouped(options))
+		error_set(&why, 0, "the browser shows one event at a time");
+	else if (screen_is_available(&why))
 		return true;
 	if (options->tui) {
 		SCOPED(notes) notes = { 0 };
@@ -177,15 +204,16 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (!recording_options_resolve(&options->recordings, operands, &recordings, err) ||
 	    (options->header_only &&
 	     !recordings_check_single(&recordings, "report --header-only", err)) ||
-	    !choose_view(options, &request, &style, err))
+	    !check_csv(options, err) || !choose_view(options, &request, &style, err))
 		return EXIT_USAGE;
 	if (options->header_only)
 		return print_header(recordings.paths.at[0], options->json, err);
 	recordings.filter.ignores_inlined = options->no_inlined;
 
 	bool browsing = wants_browser(options);
+	bool has_parts = options->json && !is_grouped(options);
 	unsigned details = query_details(&request) | DETAIL_RANGE |
-			   (browsing ? BROWSER_DETAILS : 0) | (options->json ? DETAIL_PARTS : 0);
+			   (browsing ? BROWSER_DETAILS : 0) | (has_parts ? DETAIL_PARTS : 0);
 	OWNED(profile) *profile = recordings_load(&recordings, details, err);
 	if (!profile)
 		return EXIT_FAILURE;
@@ -195,10 +223,19 @@ static int run_report(const void *parsed, struct operands operands, struct error
 										   EXIT_FAILURE;
 
 	SCOPED(query) query = { 0 };
+	SCOPED(report_group) group = { 0 };
+
 	query_run(&query, profile, &request);
 	query_find_ranges(&query);
+	if (is_grouped(options)) {
+		if (!report_group_init(&group, &query, &options->metrics, err))
+			return EXIT_FAILURE;
+		style.group = &group;
+	}
 	if (options->json)
 		report_write_json(&query, &style, stdout);
+	else if (options->separator)
+		report_write_csv(&query, &style, options->separator, stdout);
 	else if (!print_text(&query, &style, err))
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
@@ -212,6 +249,7 @@ const struct command report_command = {
 	.examples = "pmt report\n"
 		    "pmt report -n --sort dso old.data\n"
 		    "pmt report --children -g graph,2\n"
+		    "pmt report --group --sort sym\n"
 		    "pmt report --sort tid,sym --json",
 	.options = report_option_specs,
 	.options_size = sizeof(struct report_options),

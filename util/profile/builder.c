@@ -290,6 +290,12 @@ static void describe_event(struct profile *profile, const struct evsel *recorded
 			  (event->counts_time || interrupts_late(attr));
 	event->user_only = attr->exclude_kernel && !attr->exclude_user;
 	event->has_stacks = attr_has_stacks(attr);
+	event->is_hardware = attr->type != PERF_TYPE_SOFTWARE &&
+			     attr->type != PERF_TYPE_TRACEPOINT &&
+			     attr->type != PERF_TYPE_BREAKPOINT;
+	event->samples_every_event = !attr->freq && attr->sample_period == 1 &&
+				     !event->is_hardware && !event->counts_time;
+	event->is_read_by_leader = !attr->sample_period;
 	event->tracking = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 	if (event->requested)
 		notes_add(&profile->notes, NOTE_DETAIL, "substituted event",

@@ -340,6 +340,7 @@ static struct profile *load(const struct load_request *request, struct error *er
 	identify_binaries(profile->dsos, recording, path);
 	notes_append(&profile->notes, data_reader_notes(reader));
 	profile_builder_finish(builder);
+	profile->cpu = recording->cpu;
 	name_raw_events(profile, recording);
 	profile_set_cputypes(profile, recording);
 	if (!(request->details & DETAIL_PARTS))

@@ -54,11 +54,22 @@ static size_t find_event(const struct merger *merger, const struct profile_event
 	return merger->merged->events.len;
 }
 
+static void merge_cpu(struct cpu_identity *all, const struct cpu_identity *one, uint32_t input)
+{
+	if (!input)
+		*all = *one;
+	else if (all->arch != one->arch || !str_equal(all->vendor, one->vendor) ||
+		 all->family != one->family || all->model != one->model ||
+		 all->stepping != one->stepping)
+		*all = (struct cpu_identity){ 0 };
+}
+
 static void merge_events(struct merger *merger, const struct profile *one, uint32_t input)
 {
 	struct profile *merged = merger->merged;
 	struct profile_input *own = &merged->inputs.at[input];
 
+	merge_cpu(&merged->cpu, &one->cpu, input);
 	own->events = arena_alloc(&merged->arena, one->events.len * sizeof(*own->events));
 	merger->event_ids.len = 0;
 	vector_for_each(const struct profile_event, event, &one->events) {

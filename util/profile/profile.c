@@ -55,6 +55,8 @@ void profile_event_add(struct profile_event *sum, const struct profile_event *ev
 	sum->user_only &= event->user_only;
 	sum->has_stacks |= event->has_stacks;
 	sum->may_skid |= event->may_skid;
+	sum->samples_every_event &= event->samples_every_event;
+	sum->is_read_by_leader &= event->is_read_by_leader;
 	sum->origin = MAX(sum->origin, event->origin);
 }
 

@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 
+#include "arch/arch.h"
 #include "base/hashmap.h"
 #include "base/notes.h"
 #include "code/task/tasks.h"
@@ -32,6 +33,9 @@ struct profile_event {
 	bool user_only; /* the kernel was not sampled */
 	bool tracking; /* a dummy, opened only to learn of processes and mappings */
 	bool has_stacks; /* recorded with call chains */
+	bool is_hardware; /* it needs a counter of a PMU */
+	bool samples_every_event; /* its period is 1, and it does not skid */
+	bool is_read_by_leader; /* its periods were read in the samples of its group's leader */
 	uint64_t tick_ns; /* with `counts_waits`, the period of the samples that are not waits */
 	uint64_t samples, period, lost;
 };
@@ -101,6 +105,7 @@ struct profile {
 	VECTOR(struct hist_entry) entries;
 	VECTOR(struct profile_input) inputs; /* empty unless it was merged */
 	FILE *parts;
+	struct cpu_identity cpu; /* that it was recorded on; zero if unknown, or if inputs differ */
 	struct dsos *dsos;
 	struct notes notes; /* every view repeats them */
 	struct arena arena;

@@ -164,25 +164,38 @@ void json_flag_if_set(struct json *json, const char *key, bool flag)
 		json_flag(json, key, true);
 }
 
+static void write_fields(struct json *json, const struct table *table, size_t row,
+			 struct strbuf *value)
+{
+	for (size_t i = 0; i < table->columns.len; i++) {
+		const struct column *column = &table->columns.at[i];
+		const struct cell *cell = table_cell(table, row, i);
+
+		if (!column->key || cell->type == CELL_EMPTY)
+			continue;
+		strbuf_truncate(value, 0);
+		cell_format_for_programs(cell, column->unit, value);
+		if (cell->type == CELL_TEXT || column->unit == UNIT_HEX)
+			json_string(json, column->key, value->at);
+		else
+			write_literal(json, column->key, "%s", value->at);
+	}
+}
+
+void json_row_fields(struct json *json, const struct table *table, size_t row)
+{
+	SCOPED(strbuf) value = { 0 };
+
+	write_fields(json, table, row, &value);
+}
+
 void json_rows(struct json *json, const struct table *table)
 {
 	SCOPED(strbuf) value = { 0 };
 
 	for (size_t row = 0; row < table_row_count(table); row++) {
 		json_begin_object(json, NULL);
-		for (size_t i = 0; i < table->columns.len; i++) {
-			const struct column *column = &table->columns.at[i];
-			const struct cell *cell = table_cell(table, row, i);
-
-			if (!column->key || cell->type == CELL_EMPTY)
-				continue;
-			strbuf_truncate(&value, 0);
-			cell_format_for_programs(cell, column->unit, &value);
-			if (cell->type == CELL_TEXT || column->unit == UNIT_HEX)
-				json_string(json, column->key, value.at);
-			else
-				write_literal(json, column->key, "%s", value.at);
-		}
+		write_fields(json, table, row, &value);
 		json_end_object(json);
 	}
 }

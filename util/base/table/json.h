@@ -37,6 +37,8 @@ void json_flag_if_set(struct json *json, const char *key, bool flag);
 
 /* One object per row, without its empty cells: JSON Lines at the top, or an array's elements. */
 void json_rows(struct json *json, const struct table *table);
+/* The fields of one such object. */
+void json_row_fields(struct json *json, const struct table *table, size_t row);
 /* One {"note":...,"hint":...} per note. */
 void json_note_rows(struct json *json, const struct notes *notes);
 /* An array of strings, each a note and its remedy. */

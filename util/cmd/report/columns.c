@@ -1,8 +1,11 @@
 /* The table of value columns, and the cells of a report's row. */
 #include "cmd/report/columns.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/str.h"
+#include "cmd/report/group_columns.h"
 
 /* On a narrower terminal, names need the room more than the bar does. */
 #define NARROWEST_WITH_BAR 80
@@ -29,7 +32,13 @@ static struct cell share_cell(const struct report_table *report, struct cost cos
 
 double report_table_share(const struct report_table *report, const struct query_row *row)
 {
-	return profile_share(report->event, (report->by_total ? row->total : row->self).period);
+	const struct report_group *group = report->style->group;
+	double share = profile_share(report->event,
+				     (report->by_total ? row->total : row->self).period);
+
+	for (size_t i = 1; group && i < group->events.len; i++)
+		share = fmax(share, report_group_share(group, row, &group->events.at[i]));
+	return share;
 }
 
 /* A thread or a CPU calls nothing, so its total would only repeat its share. */
@@ -111,7 +120,7 @@ static struct cell range_cell(const struct report_table *report, uint64_t period
 {
 	bool in_ms = report->event->counts_time;
 
-	if (report->is_json)
+	if (report->for_programs)
 		return report->query->has_ranges ? integer_cell(period) :
 						   (struct cell){ CELL_EMPTY };
 	return (struct cell){ CELL_REAL, .decimals = in_ms,
@@ -123,7 +132,7 @@ static struct cell input_cell(const struct report_table *report, const char *pat
 	if (!path || !report->query->has_ranges)
 		return (struct cell){ CELL_EMPTY };
 	return (struct cell){ CELL_TEXT, STYLE_DIM,
-			      .text = report->is_json ? path : str_basename(path) };
+			      .text = report->for_programs ? path : str_basename(path) };
 }
 
 static const char *min_heading(const struct report_table *report)
@@ -191,13 +200,17 @@ static const struct value_column value_columns[] = {
 
 static void add_value_columns(struct report_table *report)
 {
+	if (report->has_group_columns) {
+		group_add_columns(report);
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(value_columns); i++) {
 		const struct value_column *value = &value_columns[i];
 		struct column column = { value->field,
 					 value->heading ? value->heading(report) : NULL,
 					 value->unit, .cut = value->cut };
 
-		if (!(report->is_json ? column.key : column.title))
+		if (!(report->for_programs ? column.key : column.title))
 			continue;
 		table_add_columns(&report->table, &column, 1);
 		vector_push(&report->values, value);
@@ -227,6 +240,7 @@ void report_table_init_text(struct report_table *report, const struct query *que
 
 	init(report, query, style, event);
 	report->width = width;
+	report->has_group_columns = style->group;
 	add_value_columns(report);
 	/* A bare pid or tid tells people little, so the command follows the last of them. */
 	for (size_t i = 0; i < order->len; i++) {
@@ -244,7 +258,20 @@ void report_table_init_json(struct report_table *report, const struct query *que
 			    const struct report_style *style, size_t event)
 {
 	init(report, query, style, event);
-	report->is_json = true;
+	report->for_programs = true;
+	sort_order_add_columns(&query->request.order, &report->table);
+	add_value_columns(report);
+}
+
+void report_table_init_csv(struct report_table *report, const struct query *query,
+			   const struct report_style *style, size_t event)
+{
+	init(report, query, style, event);
+	report->for_programs = true;
+	report->has_group_columns = style->group;
+	report->has_event_column = !style->group;
+	if (report->has_event_column)
+		table_add_columns(&report->table, &(struct column){ "event" }, 1);
 	sort_order_add_columns(&query->request.order, &report->table);
 	add_value_columns(report);
 }
@@ -282,11 +309,18 @@ static void add_text_key(struct report_table *report, const struct query_row *ro
 
 void report_table_add_row(struct report_table *report, const struct query_row *row)
 {
-	if (report->is_json)
+	if (report->has_event_column)
+		table_add_text(&report->table,
+			       arena_printf(&report->table.arena, "%s%s",
+					    origin_prefix(report->event->origin),
+					    report->event->name));
+	if (report->for_programs)
 		sort_order_add_cells(&report->query->request.order, row->values, &report->table);
+	if (report->has_group_columns)
+		group_add_cells(report, row);
 	for (size_t i = 0; i < report->values.len; i++)
 		table_add_cell(&report->table, report->values.at[i]->get(report, row));
-	for (size_t i = 0; i < row->values.len && !report->is_json; i++)
+	for (size_t i = 0; i < row->values.len && !report->for_programs; i++)
 		add_text_key(report, row, i);
 }
 

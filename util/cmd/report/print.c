@@ -1,9 +1,11 @@
-/* Writes a report as text or JSON, and chooses the rows that a terminal gets. */
+/* Writes a report as text, CSV or JSON, and chooses the rows that a terminal gets. */
 #include "cmd/report/print.h"
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "base/table/csv.h"
 #include "base/table/json.h"
+#include "cmd/report/group_columns.h"
 #include "profile/cputype.h"
 
 #define NARROWEST_NAME 7
@@ -35,6 +37,8 @@ static bool fold_shows(const struct fold *fold, const struct report_table *repor
 	const struct query_row *row = &report->rows->at[index];
 	struct cost ordered_by = report->by_total ? row->total : row->self;
 
+	if (report->style->group && report_table_share(report, row) >= 1)
+		return true;
 	return index < MIN_ROWS ||
 	       (index < SHORT_TABLE_ROWS && percent_of(ordered_by.period, fold->whole) >= 0.1) ||
 	       percent_of(row->self.period, fold->whole) >= 1 ||
@@ -99,13 +103,17 @@ static void write_table(const struct query *query, const struct report_style *st
 		if (is_under_limit(&report, row) || (is_folded && !fold_shows(&fold, &report, i)))
 			continue;
 		report_table_add_row(&report, row);
-		if (style->graph.shape != GRAPH_NONE && report.event->has_stacks)
+		if (style->graph.shape != GRAPH_NONE && report.event->has_stacks &&
+		    row->first_node != NO_NODE)
 			graph_draw(query, row, &style->graph, &canvas);
 	}
 
 	size_t hidden = report.rows->len - table_row_count(table);
 
-	if (is_folded)
+	if (is_folded && style->group)
+		table_add_line(table, STYLE_DIM,
+			       "(%zu more rows, each under 1%%: see --percent-limit 0)", hidden);
+	else if (is_folded)
 		table_add_line(table, STYLE_DIM,
 			       "(%zu more rows, %.2f%%%s together: see --percent-limit 0%s)",
 			       hidden, profile_share(report.event, fold.hidden.period),
@@ -200,11 +208,29 @@ static void write_heading(const struct query *query, size_t event, const struct 
 	text_write_wrapped(out, STYLE_PLAIN, "", facts.at);
 }
 
+static void write_group(const struct query *query, const struct report_style *style,
+			const struct text_output *out)
+{
+	const struct report_group *group = style->group;
+
+	vector_for_each(const struct group_event, event, &group->events)
+		write_heading(query, event->index, out);
+	group_write_overall(group, out);
+	if (!group->costs.len)
+		return;
+	fputc('\n', out->file);
+	write_table(query, style, group->events.at->index, out);
+}
+
 void report_write_text(const struct query *query, const struct report_style *style,
 		       const struct text_output *out)
 {
 	bool first = true;
 
+	if (style->group) {
+		write_group(query, style, out);
+		return;
+	}
 	for (size_t i = 0; i < query->events.len; i++) {
 		const struct profile_event *event = &query->profile->events.at[i];
 
@@ -221,6 +247,39 @@ void report_write_text(const struct query *query, const struct report_style *sty
 	}
 }
 
+static void write_csv_names(const struct table *table, const char *separator, FILE *file)
+{
+	SCOPED(table) names = { 0 };
+
+	table_add_columns(&names, table->columns.at, table->columns.len);
+	vector_for_each(const struct column, column, &table->columns)
+		table_add_text(&names, column->key);
+	csv_write_rows(file, &names, separator);
+}
+
+void report_write_csv(const struct query *query, const struct report_style *style,
+		      const char *separator, FILE *file)
+{
+	bool first = true;
+
+	csv_write_notes(file, &query->notes);
+	for (size_t i = 0; i < query->events.len; i++) {
+		SCOPED(report_table) report = { 0 };
+
+		if (!profile_event_is_shown(&query->profile->events.at[i]))
+			continue;
+		report_table_init_csv(&report, query, style, i);
+		if (first)
+			write_csv_names(&report.table, separator, file);
+		first = false;
+		vector_for_each(const struct query_row, row, report.rows) {
+			if (!is_under_limit(&report, row))
+				report_table_add_row(&report, row);
+		}
+		csv_write_rows(file, &report.table, separator);
+	}
+}
+
 static void write_json_rows(struct json *json, const struct query *query,
 			    const struct report_style *style, size_t event)
 {
@@ -228,10 +287,18 @@ static void write_json_rows(struct json *json, const struct query *query,
 
 	report_table_init_json(&report, query, style, event);
 	vector_for_each(const struct query_row, row, report.rows) {
-		if (!is_under_limit(&report, row))
-			report_table_add_row(&report, row);
+		if (is_under_limit(&report, row))
+			continue;
+		report_table_add_row(&report, row);
+		if (!style->group)
+			continue;
+		json_begin_object(json, NULL);
+		json_row_fields(json, &report.table, table_row_count(&report.table) - 1);
+		group_write_json_row(style->group, row, json);
+		json_end_object(json);
 	}
-	json_rows(json, &report.table);
+	if (!style->group)
+		json_rows(json, &report.table);
 }
 
 void report_write_json(const struct query *query, const struct report_style *style, FILE *file)
@@ -240,6 +307,8 @@ void report_write_json(const struct query *query, const struct report_style *sty
 
 	json_begin_object(&json, NULL);
 	json_note_strings(&json, "warnings", &query->notes);
+	if (style->group)
+		group_write_json_overall(style->group, &json);
 	json_begin_array(&json, "events");
 	for (size_t i = 0; i < query->events.len; i++) {
 		const struct profile_event *event = &query->profile->events.at[i];

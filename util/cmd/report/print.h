@@ -12,5 +12,8 @@ void report_write_rows(const struct query *query, const struct report_style *sty
 /* The two halves of an event's heading: what it is, ending in a colon, and how much there was. */
 void report_describe_event(const struct query *query, size_t index, struct strbuf *title,
 			   struct strbuf *facts);
+/* The notes as comments, a line of column names, and the rows of all events. */
+void report_write_csv(const struct query *query, const struct report_style *style,
+		      const char *separator, FILE *file);
 /* One document, with the notes as its warnings. */
 void report_write_json(const struct query *query, const struct report_style *style, FILE *file);
