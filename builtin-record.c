@@ -7,6 +7,7 @@
 #include "cmd/common/output_path.h"
 #include "cmd/common/target_options.h"
 #include "cmd/record/messages.h"
+#include "cmd/record/metric_events.h"
 #include "cmd/record/recorder.h"
 #include "cmd/record/simulate.h"
 #include "cmd/record/write_source.h"
@@ -24,6 +25,7 @@ struct record_options {
 	struct target_options target;
 	struct sampling_options sampling;
 	struct simulate_options simulation;
+	struct strings metrics;
 	const char *output, *follow_exec;
 	uint32_t compressor_level;
 	bool quiet, off_cpu;
@@ -48,6 +50,8 @@ static const struct option_spec record_option_specs[] = {
 	{ OPT_GROUP(struct record_options, target, target_option_specs) },
 	{ OPT_GROUP(struct record_options, sampling, sampling_option_specs) },
 	{ OPT_GROUP(struct record_options, simulation, simulate_option_specs) },
+	{ 'M', "metrics", "METRICS", "sample the events that 'pmt report -M' needs for these",
+	  FIELD(metrics) },
 	{ 0, "off-cpu", NULL, "profile wall time: add where threads wait; implies -g",
 	  FIELD(off_cpu) },
 	{ 0, "follow-exec", "REGEX", "keep only the samples of programs that match",
@@ -126,6 +130,8 @@ static void suggest_simulation(const struct record_job *job, struct sampler *sam
 	const struct event_list *events = job->request->events;
 	SCOPED(strbuf) kept = { 0 };
 
+	vector_for_each(const char *, list, &options->metrics)
+		simulate_hint_add_option(&kept, "-M", *list);
 	if (options->follow_exec)
 		simulate_hint_add_option(&kept, "--follow-exec", options->follow_exec);
 	if (!str_equal(options->output, DEFAULT_RECORDING))
@@ -179,7 +185,7 @@ static int sample(struct record_job *job, struct error *err)
 		return EXIT_OWN_FAILURE;
 	record_print_file_notes(writer);
 	if (!options->quiet)
-		record_print_sampled(options->output, &run, recorder_pipeline(recorder));
+		record_print_sampled(options->output, &run, recorder_pipeline(recorder), &options->metrics);
 	return target_outcome(target)->exit_status;
 }
 
@@ -205,7 +211,7 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 		return EXIT_OWN_FAILURE;
 	record_print_file_notes(writer);
 	if (!job->options->quiet)
-		record_print_simulated(job->options->output, recording, writer, replay);
+		record_print_simulated(job->options->output, recording, writer, replay, &job->options->metrics);
 	return simulation.outcome.exit_status;
 }
 
@@ -263,6 +269,8 @@ static bool check_off_cpu(const struct record_options *options, struct error *er
 			"--off-cpu", "-e",
 			"it profiles wall time alone; record other events in a run of their own",
 			err);
+	if (options->metrics.len)
+		return options_conflict("--off-cpu", "-M", "it profiles wall time alone", err);
 	if (options->sampling.period)
 		return options_conflict(
 			"--off-cpu", "-c",
@@ -311,7 +319,7 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	bool simulated = simulate_options_given(&options->simulation);
 	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
 	struct sampler_request request = { .events = &events, .off_cpu = options->off_cpu };
-	const char *default_event = options->off_cpu ? WALL_TIME_CLOCK :
+	const char *default_event = options->metrics.len ? NULL : options->off_cpu ? WALL_TIME_CLOCK :
 				    simulated	     ? "instructions" :
 						       "cycles";
 
@@ -324,6 +332,10 @@ static int run_record(const void *parsed, struct operands operands, struct error
 		read_error_hint(host_read_error(host), err);
 		return EXIT_OWN_FAILURE;
 	}
+	if (!metric_events_add(&options->metrics, host, &events, err))
+		return EXIT_OWN_FAILURE;
+	/* No metric can use a clock in place of its event. */
+	request.strict |= options->metrics.len > 0;
 	if (!target_options_require(&options->target, operands.at, "record", err))
 		return EXIT_OWN_FAILURE;
 
@@ -350,6 +362,7 @@ const struct command record_command = {
 	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENT...]]",
 	.examples = "pmt record ./app\n"
 		    "pmt record -g ./app\n"
+		    "pmt record -M ipc ./app\n"
 		    "pmt record --off-cpu ./app\n"
 		    "pmt record -F 10k -e cache-misses ./app\n"
 		    "pmt record --simulate -e cache-misses ./app\n"

@@ -1,6 +1,7 @@
 /* pmt report: shows where the samples of a recording fell. */
 #include "base/cli/command.h"
 #include "base/cli/output.h"
+#include "base/str.h"
 #include "cmd/common/recordings.h"
 #include "cmd/report/input_spread.h"
 #include "cmd/report/print.h"
@@ -19,6 +20,15 @@ struct report_options {
 	bool header_only;
 	bool json, stdio, tui;
 };
+
+static bool parse_separator(void *parsed, const char *text, struct error *err)
+{
+	struct report_options *options = parsed;
+
+	options->separator = str_equal(text, "\\t") ? "\t" : text;
+	return (*text && !strpbrk(text, "\"\r\n")) ||
+	       error_set(err, 0, "the separator cannot be empty, or hold a quote or a line break");
+}
 
 #define FIELD(name) OPT_FIELD(struct report_options, name)
 
@@ -46,7 +56,7 @@ static const struct option_spec report_option_specs[] = {
 	  FIELD(no_inlined) },
 	{ 0, "header-only", NULL, "show only the machine, command and events", FIELD(header_only) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
-	{ 't', "field-separator", "SEP", "print CSV with this separator", FIELD(separator) },
+	{ 't', "field-separator", "SEP", "print CSV with SEP between fields", OPT_CALLBACK(parse_separator) },
 	{ 0, "stdio", NULL, "print text, even on a terminal", FIELD(stdio) },
 	{ 0, "tui", NULL, "open the browser, as by default on a terminal", FIELD(tui) },
 	OPT_VERBOSE,
@@ -95,7 +105,7 @@ static bool check_csv(const struct report_options *options, struct error *err)
 	if (options->call_graph || options->inverted || options->header_only)
 		return options_conflict("-t", options->header_only ? "--header-only" : "-g",
 					"CSV holds only rows", err);
-	return *options->separator || error_set(err, 0, "-t needs a separator, as in -t,");
+	return true;
 }
 
 static bool choose_view(const struct report_options *options, struct query_request *request,

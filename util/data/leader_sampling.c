@@ -64,6 +64,17 @@ bool leader_samples_next(struct leader_samples *samples, const struct evlist *ev
 	return false;
 }
 
+void leader_samples_forget(struct leader_samples *samples, uint32_t tid)
+{
+	for (uint32_t counter = 0; counter < samples->counter_by_id.len; counter++) {
+		uint32_t index = hashmap_get(&samples->value_by_counter_and_thread,
+					     hashmap_key(counter, tid));
+
+		if (index != HASHMAP_ABSENT)
+			samples->values.at[index] = 0;
+	}
+}
+
 void leader_samples_release(struct leader_samples *samples)
 {
 	hashmap_release(&samples->counter_by_id);

@@ -22,4 +22,6 @@ bool leader_samples_begin(struct leader_samples *samples, const struct evlist *e
 /* Gives the sample of the next counter that grew. */
 bool leader_samples_next(struct leader_samples *samples, const struct evlist *evlist,
 			 struct record *record);
+/* Call when a new thread takes `tid`: its inherited counters start from zero. */
+void leader_samples_forget(struct leader_samples *samples, uint32_t tid);
 void leader_samples_release(struct leader_samples *samples);

@@ -70,6 +70,31 @@ struct perf_event_attr attr_for_sampling(const struct attr_options *options,
 	return attr;
 }
 
+struct perf_event_attr attr_for_leader(struct perf_event_attr attr)
+{
+	attr.sample_type |= PERF_SAMPLE_READ;
+	attr.read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	return attr;
+}
+
+/* A member only counts. It keeps the fields of a sample, but a tracepoint's data is the leader's. */
+struct perf_event_attr attr_for_member(struct perf_event_attr attr)
+{
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;
+	attr.sample_period = 0;
+	attr.freq = attr.precise_ip = attr.wakeup_events = 0;
+	return attr;
+}
+
+struct perf_event_attr attr_without_group(struct perf_event_attr attr)
+{
+	if (attr_reads_group(&attr) || attr_is_member(&attr))
+		attr.sample_type |= PERF_SAMPLE_PERIOD;
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	attr.read_format &= ~(uint64_t)(PERF_FORMAT_GROUP | PERF_FORMAT_ID);
+	return attr;
+}
+
 /* The tracker wakes the reader thread for each record, so that /proc is read while a task lives. */
 struct perf_event_attr attr_for_tracker(const struct event *dummy)
 {
@@ -115,7 +140,7 @@ struct perf_event_attr attr_as_recorded(struct perf_event_attr attr)
 	attr.sample_type &= ~(uint64_t)UNWIND_FIELDS;
 	attr.sample_regs_user = 0;
 	attr.sample_stack_user = 0;
-	return attr;
+	return attr_without_group(attr);
 }
 
 /* Simulated samples have no times, so readers keep the order of the file. */

@@ -19,6 +19,22 @@ struct perf_event_attr attr_for_sampling(const struct attr_options *options,
 /* The attr of the tracker, a dummy event that reports mappings, names, forks and exits. */
 struct perf_event_attr attr_for_tracker(const struct event *dummy);
 
+/* For leader sampling: the attrs of the leader and of the others, from those for sampling. */
+struct perf_event_attr attr_for_leader(struct perf_event_attr attr);
+struct perf_event_attr attr_for_member(struct perf_event_attr attr);
+/* The attr of either, once the group's counts have become periods (group_samples.h). */
+struct perf_event_attr attr_without_group(struct perf_event_attr attr);
+
+static inline bool attr_reads_group(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_READ;
+}
+
+static inline bool attr_is_member(const struct perf_event_attr *attr)
+{
+	return !attr->sample_period;
+}
+
 /* The attrs of helper events (helper_events.h), from that of the sampled event they serve. */
 struct perf_event_attr attr_for_backup(struct perf_event_attr attr);
 struct perf_event_attr attr_without_samples(struct perf_event_attr attr);

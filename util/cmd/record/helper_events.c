@@ -136,6 +136,10 @@ void helper_events_open(struct helper_events *all, const struct helper_events_re
 {
 	const struct counter *sampled = request->sampled;
 
+	/* A helper's samples would lack the counts of the group. */
+	for (size_t i = 0; i < request->sampled_count; i++)
+		if (attr_reads_group(&sampled[i].attr))
+			return;
 	if (can_be_backed_up(request))
 		open_backups(all, request);
 	if (!sampled->attr.inherit)

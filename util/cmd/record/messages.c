@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "cmd/common/output_path.h"
+#include "profile/metrics.h"
 
 static size_t count_cpus(const struct counter *counter)
 {
@@ -26,11 +27,15 @@ static void print_events(const struct text_output *out, const struct sampler *sa
 		const struct counter *counter = &sampler->counters.at[i];
 		const struct perf_event_attr *attr = &counter->attr;
 		size_t cpus = count_cpus(counter);
+		OWNED_MEMORY char *rate =
+			attr_is_member(attr) ? xstrdup("read by its leader") :
+					       xasprintf("%s %" PRIu64,
+							 attr->freq ? "frequency" : "period",
+							 (uint64_t)attr->sample_period);
 
 		text_printf(out, STYLE_DIM,
-			    "%s: type %u, config 0x%" PRIx64 ", %s %" PRIu64 "%s%s, on %zu CPU%s\n",
-			    counter->event->name, attr->type, (uint64_t)attr->config,
-			    attr->freq ? "frequency" : "period", (uint64_t)attr->sample_period,
+			    "%s: type %u, config 0x%" PRIx64 ", %s%s%s, on %zu CPU%s\n",
+			    counter->event->name, attr->type, (uint64_t)attr->config, rate,
 			    attr->exclude_user ? "" : ", user",
 			    attr->exclude_kernel ? "" : ", kernel", cpus, plural(cpus));
 	}
@@ -90,7 +95,7 @@ void record_print_file_notes(const struct data_writer *writer)
 }
 
 static void print_closing(const char *path, const struct data_writer *writer, const char *contents,
-			  bool is_empty, const struct notes *notes)
+			  bool is_empty, const struct notes *notes, const struct strings *metrics)
 {
 	struct text_output out = terminal_output(stderr);
 	SCOPED(strbuf) text = { 0 };
@@ -109,23 +114,25 @@ static void print_closing(const char *path, const struct data_writer *writer, co
 		strbuf_add_text(&text, " -i ");
 		strbuf_add_shell_word(&text, path);
 	}
+	metric_lists_quote(metrics, &text);
 	text_printf(&out, STYLE_PLAIN, "next: pmt report%s\n", text.at);
 }
 
 void record_print_sampled(const char *path, const struct recorder_request *run,
-			  const struct pipeline *pipeline)
+			  const struct pipeline *pipeline, const struct strings *metrics)
 {
 	SCOPED(notes) notes = { 0 };
 	SCOPED(strbuf) contents = { 0 };
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < sampler_sampled_count(run->sampler); i++)
-		samples += pipeline_stats(pipeline)->at[i].samples;
+		if (!attr_is_member(&run->sampler->counters.at[i].attr))
+			samples += pipeline_stats(pipeline)->at[i].samples;
 	strbuf_add_grouped(&contents, samples);
 	strbuf_printf(&contents, " sample%s", plural(samples));
 	pipeline_add_notes(pipeline, NOTES_ALL, &notes);
 	target_note_survivors(run->sampler->target, &notes);
-	print_closing(path, run->writer, contents.at, !samples, &notes);
+	print_closing(path, run->writer, contents.at, !samples, &notes, metrics);
 }
 
 void record_print_unused_options(const struct sampling_options *options)
@@ -151,7 +158,7 @@ void record_print_unused_options(const struct sampling_options *options)
 }
 
 void record_print_simulated(const char *path, const struct recording *recording,
-			    const struct data_writer *writer, const struct replay *replay)
+			    const struct data_writer *writer, const struct replay *replay, const struct strings *metrics)
 {
 	const struct evlist *evlist = &recording->evlist;
 	enum sample_origin origin = evlist->events.at[0].origin;
@@ -169,5 +176,5 @@ void record_print_simulated(const char *path, const struct recording *recording,
 		strbuf_add_text(&contents, "no counts");
 	}
 	strbuf_add_text(&contents, origin_suffix(origin));
-	print_closing(path, writer, contents.at, is_empty, &recording->notes);
+	print_closing(path, writer, contents.at, is_empty, &recording->notes, metrics);
 }

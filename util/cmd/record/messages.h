@@ -15,6 +15,6 @@ void record_print_unused_options(const struct sampling_options *options);
 void record_print_file_notes(const struct data_writer *writer);
 /* What was written to `path`, its caveats, and the command that shows it. */
 void record_print_sampled(const char *path, const struct recorder_request *run,
-			  const struct pipeline *pipeline);
+			  const struct pipeline *pipeline, const struct strings *metrics);
 void record_print_simulated(const char *path, const struct recording *recording,
-			    const struct data_writer *writer, const struct replay *replay);
+			    const struct data_writer *writer, const struct replay *replay, const struct strings *metrics);

@@ -14,6 +14,8 @@ struct opening {
 	struct target *target;
 	struct host *host;
 	size_t counters_left; /* at most */
+	bool reads_groups; /* :S is in force */
+	bool group_read_failed;
 	/* The hardware events that cpu-clock stands in for, and why. */
 	struct strbuf replaced_names, replaced_reason;
 	const char *last_replaced;
@@ -45,19 +47,34 @@ static struct counter *add_counters(struct opening *opening, const struct event 
 	return first;
 }
 
+/* Whether the event is in a group that has :S, and more than one event. */
+static bool is_in_read_group(const struct event *events, size_t count, size_t index)
+{
+	size_t leader = events[index].leader;
+
+	for (size_t i = leader + 1; events[leader].reads_group && i < count; i++)
+		if (events[i].leader == leader)
+			return true;
+	return false;
+}
+
 static struct counter *add_sampled(struct opening *opening, const struct event *events,
 				   size_t count)
 {
 	OWNED_MEMORY struct perf_event_attr *attrs = xcalloc(count, sizeof(*attrs));
 	OWNED_MEMORY struct notes *notes = xcalloc(count, sizeof(*notes));
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		attrs[i] = attr_for_sampling(&opening->request->attr, &events[i], &notes[i]);
+		if (opening->reads_groups && is_in_read_group(events, count, i))
+			attrs[i] = events[i].leader == i ? attr_for_leader(attrs[i]) :
+							   attr_for_member(attrs[i]);
+	}
 
 	struct counter *first = add_counters(opening, events, attrs, count);
 
 	for (size_t i = 0; i < count; i++) {
-		if (first[i].state == COUNTER_OPEN)
+		if (first[i].state == COUNTER_OPEN && !attr_is_member(&attrs[i]))
 			notes_append(&opening->sampler->caveats, &notes[i]);
 		notes_release(&notes[i]);
 	}
@@ -148,6 +165,59 @@ static bool check_single_terms(const struct event_list *list, struct error *err)
 	return true;
 }
 
+/* Opens the events with leader sampling, if some ask for it and all of those open. */
+static bool open_with_leaders(struct opening *opening)
+{
+	const struct event_list *list = opening->request->events;
+	struct sampler *sampler = opening->sampler;
+	SCOPED(notes) before = { 0 };
+	bool is_wanted = false;
+
+	for (size_t i = 0; i < list->events.len; i++)
+		is_wanted |= is_in_read_group(list->events.at, list->events.len, i);
+	if (!is_wanted)
+		return false;
+	notes_append(&before, &sampler->caveats);
+	opening->reads_groups = true;
+	add_sampled(opening, list->events.at, list->events.len);
+	opening->reads_groups = false;
+	opening->group_read_failed = notes_find(&sampler->caveats, "split group");
+	for (size_t i = 0; i < list->events.len; i++)
+		opening->group_read_failed |= sampler->counters.at[i].state != COUNTER_OPEN &&
+					      !sampler->counters.at[i].has_no_cpu;
+	if (!opening->group_read_failed)
+		return true;
+	while (sampler->counters.len)
+		counter_release(&sampler->counters.at[--sampler->counters.len]);
+	opening->counters_left += list->events.len;
+	notes_release(&sampler->caveats);
+	sampler->caveats = before;
+	before = (struct notes){ 0 };
+	return false;
+}
+
+static void note_leader_sampling(const struct opening *opening)
+{
+	struct sampler *sampler = opening->sampler;
+
+	if (opening->group_read_failed && sampler->counters.len > 1)
+		notes_add(&sampler->caveats, NOTE_INFO, "no leader sampling",
+			  "each event is sampled by itself: the kernel refused leader sampling{%s}",
+			  sampler->counters.at->attr.inherit ?
+				  ", which before Linux 6.12 needs --no-inherit or -a" :
+				  "");
+	vector_for_each(const struct counter, counter, &sampler->counters) {
+		const struct perf_event_attr *attr = &counter->attr;
+
+		if ((attr_reads_group(attr) || attr_is_member(attr)) && attr_is_clock(attr) &&
+		    attr->exclude_kernel)
+			notes_add(&sampler->caveats, NOTE_PARTIAL, "kernel time",
+				  "%s includes kernel time{, which goes to the next sample in user "
+				  "space: a clock that is read in a group counts in both modes}",
+				  counter->event->name);
+	}
+}
+
 static bool open_requested(struct opening *opening, struct error *err)
 {
 	const struct event_list *list = opening->request->events;
@@ -155,7 +225,8 @@ static bool open_requested(struct opening *opening, struct error *err)
 
 	if (!check_single_terms(list, err))
 		return false;
-	add_sampled(opening, list->events.at, list->events.len);
+	if (!open_with_leaders(opening))
+		add_sampled(opening, list->events.at, list->events.len);
 	remove_missing_parts(sampler, opening->request->strict);
 	for (size_t next = 0; next < sampler->counters.len;) {
 		struct counter *counter = &sampler->counters.at[next];
@@ -167,6 +238,7 @@ static bool open_requested(struct opening *opening, struct error *err)
 		else
 			return counter_error(counter, err);
 	}
+	note_leader_sampling(opening);
 	return true;
 }
 

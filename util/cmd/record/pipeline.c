@@ -2,6 +2,7 @@
 #include "cmd/record/pipeline.h"
 
 #include "base/sigbus.h"
+#include "cmd/record/group_samples.h"
 #include "cmd/record/reader_thread.h"
 #include "data/ordered_events.h"
 
@@ -31,6 +32,8 @@ struct pipeline {
 	struct dispatcher dispatcher;
 	struct reader_thread *reader;
 	struct ordered_events ordered;
+	struct group_samples group_samples;
+	struct record_source *sorted; /* one of those two */
 	uint64_t round_ended_ns;
 	unsigned batch_left; /* 0 between batches */
 	bool is_behind, is_stopped, is_finished;
@@ -165,6 +168,12 @@ static void finish(struct pipeline *pipeline)
 	pipeline->is_finished = true;
 }
 
+/* The next batch frees the bytes of the last record, so a batch cannot end within a group. */
+static bool batch_goes_on(struct pipeline *pipeline)
+{
+	return group_samples_are_pending(&pipeline->group_samples) || --pipeline->batch_left;
+}
+
 static enum record_source_result next_record(struct record_source *source, struct record *record,
 					     struct error *err)
 {
@@ -175,10 +184,10 @@ static enum record_source_result next_record(struct record_source *source, struc
 		return take_emitted(pipeline, record) ? SOURCE_RECORD : SOURCE_END;
 	if (!pipeline->batch_left)
 		begin_batch(pipeline);
-	while (result == SOURCE_RECORD && --pipeline->batch_left) {
+	while (result == SOURCE_RECORD && batch_goes_on(pipeline)) {
 		if (take_emitted(pipeline, record))
 			return SOURCE_RECORD;
-		result = record_source_next(&pipeline->ordered.source, record, err);
+		result = record_source_next(pipeline->sorted, record, err);
 		if (result == SOURCE_RECORD && run_stages(pipeline, record))
 			return SOURCE_RECORD;
 	}
@@ -233,6 +242,8 @@ struct pipeline *pipeline_start(const struct pipeline_request *request, struct e
 	if (!pipeline->reader)
 		return NULL;
 	ordered_events_init(&pipeline->ordered, &sampler->raw_evlist);
+	pipeline->sorted = group_samples_init(&pipeline->group_samples, &pipeline->ordered.source,
+					      &sampler->raw_evlist);
 	start_stages(pipeline);
 	if (sampler->synthesized.len)
 		add_records(pipeline, (const uint8_t *)sampler->synthesized.at,
@@ -253,6 +264,7 @@ void pipeline_free(struct pipeline *pipeline)
 	tasks_free(pipeline->context.tasks);
 	vector_release(&pipeline->context.stats);
 	strbuf_release(&pipeline->context.emitted);
+	group_samples_release(&pipeline->group_samples);
 	ordered_events_release(&pipeline->ordered);
 	backpressure_release(&pipeline->backpressure);
 	queue_free(pipeline->queue);

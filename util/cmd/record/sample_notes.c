@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "base/str.h"
-#include "cmd/record/rate.h"
+#include "cmd/record/attr.h"
 #include "cmd/record/stage.h"
 #include "pmu/host/sysctl.h"
 #include "pmu/target/executable.h"
@@ -182,6 +182,8 @@ static void note_throttling(const struct event_stats *stats, const struct counte
 
 static double samples_due(const struct counter_value *totals, const struct perf_event_attr *attr)
 {
+	if (attr_is_member(attr))
+		return 0;
 	if (!attr->freq)
 		return (double)totals->value / (double)attr->sample_period;
 	if (!totals->value)
@@ -336,6 +338,9 @@ static void note_everything(const struct evlist_stats *all_stats, const struct s
 
 		if (!stats->samples && !stats->lost && !stats->dropped && !totals.was_evicted &&
 		    was_sampled_elsewhere(all_stats, sampler, counter, &totals))
+			continue;
+		/* What befell a group's samples is told of its leader. */
+		if (attr_is_member(&counter->attr) && (stats->samples || totals.value))
 			continue;
 		if (counter->attr.context_switch)
 			note_lost_switches(stats, notes);

@@ -3,6 +3,9 @@
 
 #include "pmu/host/perf_fd.h"
 
+/* The kernel refuses a group that would read as more. */
+#define LARGEST_GROUP_READ_WORDS 2048
+
 /* The words that read() returns for the read_format of counting_attr(). */
 enum { WORD_VALUE, WORD_ENABLED, WORD_RUNNING, WORD_LOST, WORD_COUNT };
 
@@ -74,12 +77,28 @@ static void add_cpu(struct counter_value *sum, const struct counter_value *on_cp
 	update_status(sum, on_cpu);
 }
 
+/* Reads the leader of a group with PERF_FORMAT_GROUP and _ID, as if it had neither. */
+static ssize_t read_leader(int fd, uint64_t words[WORD_COUNT], ssize_t expected)
+{
+	enum { GROUP_ENABLED = 1, GROUP_RUNNING, LEADER_VALUE, LEADER_ID, LEADER_LOST };
+	uint64_t group[LARGEST_GROUP_READ_WORDS] = { 0 };
+	ssize_t size = perf_fd_read(fd, group, ARRAY_SIZE(group));
+
+	words[WORD_VALUE] = group[LEADER_VALUE];
+	words[WORD_ENABLED] = group[GROUP_ENABLED];
+	words[WORD_RUNNING] = group[GROUP_RUNNING];
+	words[WORD_LOST] = expected > WORD_LOST ? group[LEADER_LOST] : 0;
+	return size > LEADER_ID ? expected : MIN(size, 0);
+}
+
 bool counter_read_one(const struct counter *counter, const struct counter_fd *counter_fd,
 		      struct counter_value *count, struct error *err)
 {
 	ssize_t expected = counter->attr.read_format & PERF_FORMAT_LOST ? WORD_COUNT : WORD_LOST;
 	uint64_t words[WORD_COUNT] = { 0 };
-	ssize_t size = perf_fd_read(counter_fd->fd, words, (size_t)expected);
+	ssize_t size = counter->attr.read_format & PERF_FORMAT_GROUP ?
+			       read_leader(counter_fd->fd, words, expected) :
+			       perf_fd_read(counter_fd->fd, words, (size_t)expected);
 
 	/* A pinned event that lost its counter reads as empty. */
 	*count = (struct counter_value){ COUNT_NOT_COUNTED, .was_evicted = size == 0 };

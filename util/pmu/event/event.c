@@ -38,6 +38,7 @@ void event_list_set_leader(struct event_list *list, size_t index, size_t leader)
 	head->attr.pinned |= event->attr.pinned;
 	head->attr.exclusive |= event->attr.exclusive;
 	head->weak_group |= event->weak_group;
+	head->reads_group |= event->reads_group;
 	event->attr.pinned = event->attr.exclusive = 0;
 }
 

@@ -23,6 +23,7 @@ struct event {
 	bool levels_given; /* :u, :k or :h was typed, so no fallback may change the levels */
 	bool precise_max; /* :P, the highest precise_ip that opens */
 	bool weak_group; /* :W, its group may be broken up if it does not open */
+	bool reads_group; /* :S, only its group's leader is sampled, and reads the others */
 	uint16_t flags; /* ENTRY_*, from its table */
 	uint32_t counters; /* GENERAL() and FIXED() bits; 0 for any general counter */
 	const struct table_event *entry; /* the vendor's event that it is, unchanged; or NULL */
@@ -58,7 +59,7 @@ struct event_list {
 
 /* Appends an event outside any group, with a name of its own. */
 void event_list_add(struct event_list *list, struct event event);
-/* Puts an event in a group. Its :D, :e and :W pass to the leader, and hold for the whole group. */
+/* Puts an event in a group. Its :D, :e, :S and :W pass to the leader, and hold for the group. */
 void event_list_set_leader(struct event_list *list, size_t index, size_t leader);
 void event_list_release(struct event_list *list);
 

@@ -17,6 +17,7 @@ static const struct modifier {
 	{ 'e', offsetof(struct modifiers, exclusive) },
 	{ 'W', offsetof(struct modifiers, weak_group) },
 	{ 'I', offsetof(struct modifiers, not_idle) },
+	{ 'S', offsetof(struct modifiers, reads_group) },
 };
 
 static bool set_letter(struct modifiers *modifiers, char letter)
@@ -38,7 +39,7 @@ static bool syntax_error(const struct event_spec *spec, size_t offset, struct er
 
 	if (letter == 'p')
 		error_set(err, 0, "'%s' asks for more precision than ppp", spec->text);
-	else if (strchr("SbR", letter))
+	else if (strchr("bR", letter))
 		error_set(err, 0, "pmt does not have perf's modifier '%c'", letter);
 	else
 		error_set(err, 0, "unknown modifier '%c' in '%s'", letter, spec->text);
@@ -98,4 +99,5 @@ void modifiers_apply(const struct modifiers *modifiers, struct event *event)
 		attr->precise_ip = modifiers->precise & MAX_PRECISE;
 	event->precise_max |= modifiers->precise_max;
 	event->weak_group |= modifiers->weak_group;
+	event->reads_group |= modifiers->reads_group;
 }

@@ -6,7 +6,7 @@
 
 struct modifiers {
 	bool user, kernel, hypervisor, guest, host;
-	bool precise_max, pinned, exclusive, weak_group, not_idle;
+	bool precise_max, pinned, exclusive, weak_group, not_idle, reads_group;
 	unsigned precise;
 };
 

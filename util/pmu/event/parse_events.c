@@ -133,6 +133,8 @@ static bool add_spec(struct event_list *list, const struct event_spec *spec, str
 	if (!resolve(spec, host, &resolution, err) ||
 	    !modifiers_parse(&modifiers, spec, resolution.consumed, err))
 		return false;
+	if (modifiers.reads_group && !list->sampling)
+		return error_set(err, 0, "perf's modifier 'S' is only for sampling");
 	spread_over_cores(&resolution, host);
 	if (list->splits_boxes)
 		name_by_pmu(&resolution, spec);

@@ -1,0 +1,59 @@
+/* Replaces each sample that has its group's counts with samples that have periods. */
+#include "cmd/record/group_samples.h"
+
+#include "cmd/record/attr.h"
+
+/* The stages edit a sample's bytes and the recorder writes them, so each needs its own. */
+static void encode_again(struct group_samples *samples, struct record *record)
+{
+	strbuf_truncate(&samples->bytes, 0);
+	evlist_encode_record(&samples->plain_evlist, record, &samples->bytes);
+	evlist_parse_record(&samples->plain_evlist, (const uint8_t *)samples->bytes.at,
+			    samples->bytes.len, record);
+}
+
+static enum record_source_result next_record(struct record_source *source, struct record *record,
+					     struct error *err)
+{
+	struct group_samples *samples = CONTAINER_OF(source, struct group_samples, source);
+
+	while (!leader_samples_next(&samples->leader, samples->raw_evlist, record)) {
+		enum record_source_result result = record_source_next(samples->from, record, err);
+
+		if (result == SOURCE_RECORD && record->type == PERF_RECORD_FORK)
+			leader_samples_forget(&samples->leader, record->tid);
+		if (result != SOURCE_RECORD || record->type != PERF_RECORD_SAMPLE ||
+		    !record->sample.counters.left ||
+		    !leader_samples_begin(&samples->leader, samples->raw_evlist, record))
+			return result;
+	}
+	encode_again(samples, record);
+	return SOURCE_RECORD;
+}
+
+struct record_source *group_samples_init(struct group_samples *samples, struct record_source *from,
+					 const struct evlist *raw_evlist)
+{
+	bool is_needed = false;
+
+	vector_for_each(const struct evsel, event, &raw_evlist->events)
+		is_needed |= attr_reads_group(&event->attr);
+	if (!is_needed)
+		return from;
+	*samples = (struct group_samples){ { next_record }, from, raw_evlist };
+	vector_for_each(const struct evsel, event, &raw_evlist->events) {
+		struct perf_event_attr attr = attr_without_group(event->attr);
+		uint32_t index = evlist_add(&samples->plain_evlist, &attr, NULL);
+
+		vector_for_each(const uint64_t, id, &event->ids)
+			evlist_add_id(&samples->plain_evlist, index, *id);
+	}
+	return &samples->source;
+}
+
+void group_samples_release(struct group_samples *samples)
+{
+	evlist_release(&samples->plain_evlist);
+	leader_samples_release(&samples->leader);
+	strbuf_release(&samples->bytes);
+}

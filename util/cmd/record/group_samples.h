@@ -1,0 +1,28 @@
+/*
+ * Leader sampling, in the recorder. A sample that read its group becomes a plain sample of each
+ * event that grew, so no stage and no reader of the file needs to know of groups. It starts as
+ * { 0 }, and borrows the evlist. For the main thread.
+ */
+#pragma once
+
+#include "data/leader_sampling.h"
+
+struct group_samples {
+	struct record_source source; /* gives the records of `from`, with such samples replaced */
+	struct record_source *from;
+	const struct evlist *raw_evlist;
+	struct evlist plain_evlist; /* describes the new samples */
+	struct leader_samples leader;
+	struct strbuf bytes;
+};
+
+/* Returns the source to read: `from` itself if no event reads its group. */
+struct record_source *group_samples_init(struct group_samples *samples, struct record_source *from,
+					 const struct evlist *raw_evlist);
+/* Whether more samples will come from the last record of `from`, whose bytes must stay. */
+static inline bool group_samples_are_pending(const struct group_samples *samples)
+{
+	return samples->leader.counters.left;
+}
+
+void group_samples_release(struct group_samples *samples);

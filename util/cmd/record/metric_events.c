@@ -1,0 +1,164 @@
+/* Finds the events of record -M, checks that they can be sampled, and chooses their leader. */
+#include "cmd/record/metric_events.h"
+
+#include "pmu/event/slots.h"
+#include "pmu/metric/plan.h"
+#include "profile/metrics.h"
+
+static bool refuse(const char *why, struct error *err)
+{
+	error_set(err, 0, "cannot sample these metrics: %s", why);
+	return error_hint(err, "'pmt stat -M' measures them for the whole run");
+}
+
+/* Periods are not scaled, so events that took turns on the counters would give wrong ratios. */
+static bool check_events(const struct event_list *list, size_t first, struct host *host,
+			 struct error *err)
+{
+	for (size_t i = first; i < list->events.len; i++) {
+		const struct event *event = &list->events.at[i];
+
+		if (event_needs_slots(event, host))
+			return refuse("the kernel does not sample topdown-* events", err);
+		if (pmu_is_uncore(event->pmu))
+			return refuse("an uncore event belongs to no function", err);
+		for (size_t k = first; k < i && !list->simulated; k++) {
+			const struct event *other = &list->events.at[k];
+
+			if (!event_is_hardware(event) || !event_is_hardware(other) ||
+			    (host_is_hybrid(host) && event->pmu != other->pmu) ||
+			    event->leader == other->leader)
+				continue;
+			refuse("their events do not fit the counters together", err);
+			return error_hint(err, "or record fewer metrics in each run");
+		}
+	}
+	return true;
+}
+
+/* Resolves the metrics as 'pmt report' will, for a recording of these events. */
+static bool check_report(const struct strings *lists, const struct event_list *list,
+			 struct host *host, struct error *err)
+{
+	OWNED(profile) *profile = profile_new();
+	SCOPED(profile_metrics) metrics = { 0 };
+
+	profile->cpu = *host_cpu(host);
+	vector_for_each(const struct event_name, name, &list->names)
+		vector_push(&profile->events, (struct profile_event){ name->text });
+	if (host_is_hybrid(host))
+		vector_push(&profile->keys,
+			    (struct sample_key){ .cputype = host_core_pmu(host)->name });
+	return profile_metrics_resolve(&metrics, lists, profile, err);
+}
+
+/* A leader should tick wherever the program runs: cycles are best, and then a clock. */
+static int leader_rank(const struct event *event, struct host *host)
+{
+	if (event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+		return 3;
+	/* On a hybrid CPU, a software event is in no group of hardware events. */
+	if (event_is_clock(event))
+		return host_is_hybrid(host) ? 1 : 2;
+	return !event_is_hardware(event) ? 0 : host_is_hybrid(host) ? 2 : 1;
+}
+
+static void append_name(struct event_list *to, const struct event_list *from, size_t index)
+{
+	struct event_name name = from->names.at[index];
+
+	name.first = to->events.len;
+	vector_push(&to->names, name);
+	name_events_for_each(i, &from->names.at[index])
+		vector_push(&to->events, from->events.at[i]);
+}
+
+/*
+ * Orders the names from `first` on: the leader, the hardware events, and the rest. Of equal leaders
+ * the last wins, since that is the denominator of most ratios.
+ */
+static void put_leader_first(struct event_list *list, size_t first, struct host *host)
+{
+	const struct event *events = list->events.at;
+	const struct event_name *names = list->names.at;
+	SCOPED(event_list) ordered = { 0 };
+	size_t leader = first;
+
+	for (size_t i = first; i < list->names.len; i++)
+		if (leader_rank(&events[names[i].first], host) >=
+		    leader_rank(&events[names[leader].first], host))
+			leader = i;
+	for (size_t i = 0; i < first; i++)
+		append_name(&ordered, list, i);
+	append_name(&ordered, list, leader);
+	for (int is_hardware = 1; is_hardware >= 0; is_hardware--)
+		for (size_t i = first; i < list->names.len; i++)
+			if (i != leader && event_is_hardware(&events[names[i].first]) == is_hardware)
+				append_name(&ordered, list, i);
+	memcpy(list->names.at, ordered.names.at, list->names.len * sizeof(*names));
+	memcpy(list->events.at, ordered.events.at, list->events.len * sizeof(*events));
+}
+
+static const struct pmu *kind_of_core(const struct event *event, struct host *host)
+{
+	return host_is_hybrid(host) && event_is_hardware(event) ? event->pmu : NULL;
+}
+
+/* Makes the events from `first` on one group, or on a hybrid CPU one for each kind of core. */
+static void join_group(struct event_list *list, size_t first, struct host *host)
+{
+	struct event *events = list->events.at;
+
+	for (size_t i = first; i < list->events.len; i++) {
+		size_t leader = first;
+
+		while (kind_of_core(&events[leader], host) != kind_of_core(&events[i], host))
+			leader++;
+		events[i].reads_group = true;
+		events[i].weak_group = false;
+		event_list_set_leader(list, i, leader);
+	}
+}
+
+static bool uses_typed_events(const struct metric_plan *plan)
+{
+	SCOPED(ids) names = { 0 };
+
+	vector_for_each(const struct chosen_metric, chosen, &plan->chosen)
+		metric_plan_add_names(plan, chosen, &names);
+	vector_for_each(const uint32_t, name, &names)
+		if (*name < plan->first_name)
+			return true;
+	return false;
+}
+
+/* Whether -e has all that the metrics need, though perhaps with periods of its own. */
+static bool are_typed(const struct strings *lists, const struct event_list *events,
+		      struct host *host)
+{
+	struct error ignored;
+
+	return events->names.len && check_report(lists, events, host, &ignored);
+}
+
+bool metric_events_add(const struct strings *lists, struct host *host, struct event_list *events,
+		       struct error *err)
+{
+	struct metric_request request = { lists->at, lists->len };
+	SCOPED(metric_plan) plan = { 0 };
+	size_t first = events->events.len;
+
+	if (!lists->len || are_typed(lists, events, host))
+		return true;
+	if (!metric_plan_build(&plan, &request, host, events, err) ||
+	    !check_events(events, first, host, err) || !check_report(lists, events, host, err))
+		return false;
+	if (!events->events.len)
+		return refuse("they name no event", err);
+	notes_append(&events->notes, &plan.notes);
+	if (first < events->events.len && !events->simulated && !uses_typed_events(&plan)) {
+		put_leader_first(events, plan.first_name, host);
+		join_group(events, first, host);
+	}
+	return true;
+}
