@@ -129,7 +129,11 @@ static void suggest_simulation(const struct record_job *job, struct sampler *sam
 	const struct record_options *options = job->options;
 	const struct event_list *events = job->request->events;
 	SCOPED(strbuf) kept = { 0 };
+	struct error ignored;
 
+	/* A metric needs all of its events. */
+	if (options->metrics.len && !replay_check_events(events, &ignored))
+		return;
 	vector_for_each(const char *, list, &options->metrics)
 		simulate_hint_add_option(&kept, "-M", *list);
 	if (options->follow_exec)
@@ -185,7 +189,8 @@ static int sample(struct record_job *job, struct error *err)
 		return EXIT_OWN_FAILURE;
 	record_print_file_notes(writer);
 	if (!options->quiet)
-		record_print_sampled(options->output, &run, recorder_pipeline(recorder), &options->metrics);
+		record_print_sampled(options->output, &run, recorder_pipeline(recorder),
+				     &options->metrics);
 	return target_outcome(target)->exit_status;
 }
 
@@ -211,7 +216,8 @@ static int write_simulation(struct record_job *job, const struct simulation_requ
 		return EXIT_OWN_FAILURE;
 	record_print_file_notes(writer);
 	if (!job->options->quiet)
-		record_print_simulated(job->options->output, recording, writer, replay, &job->options->metrics);
+		record_print_simulated(job->options->output, recording, writer, replay,
+				       &job->options->metrics);
 	return simulation.outcome.exit_status;
 }
 
@@ -319,9 +325,10 @@ static int run_record(const void *parsed, struct operands operands, struct error
 	bool simulated = simulate_options_given(&options->simulation);
 	SCOPED(event_list) events = { .sampling = true, .simulated = simulated };
 	struct sampler_request request = { .events = &events, .off_cpu = options->off_cpu };
-	const char *default_event = options->metrics.len ? NULL : options->off_cpu ? WALL_TIME_CLOCK :
-				    simulated	     ? "instructions" :
-						       "cycles";
+	const char *default_event = options->metrics.len ? NULL :
+				    options->off_cpu	 ? WALL_TIME_CLOCK :
+				    simulated		 ? "instructions" :
+							   "cycles";
 
 	if (options->off_cpu && !check_off_cpu(options, err))
 		return EXIT_OWN_FAILURE;

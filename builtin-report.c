@@ -56,7 +56,8 @@ static const struct option_spec report_option_specs[] = {
 	  FIELD(no_inlined) },
 	{ 0, "header-only", NULL, "show only the machine, command and events", FIELD(header_only) },
 	{ 0, "json", NULL, "print one JSON document", FIELD(json) },
-	{ 't', "field-separator", "SEP", "print CSV with SEP between fields", OPT_CALLBACK(parse_separator) },
+	{ 't', "field-separator", "SEP", "print CSV with SEP between fields",
+	  OPT_CALLBACK(parse_separator) },
 	{ 0, "stdio", NULL, "print text, even on a terminal", FIELD(stdio) },
 	{ 0, "tui", NULL, "open the browser, as by default on a terminal", FIELD(tui) },
 	OPT_VERBOSE,
@@ -171,9 +172,7 @@ static bool wants_browser(const struct report_options *options)
 
 	if (options->stdio || options->json || options->separator)
 		return false;
-	if (is_grouped(options))
-		error_set(&why, 0, "the browser shows one event at a time");
-	else if (screen_is_available(&why))
+	if (screen_is_available(&why))
 		return true;
 	if (options->tui) {
 		SCOPED(notes) notes = { 0 };
@@ -187,7 +186,7 @@ static bool wants_browser(const struct report_options *options)
 
 static bool browse(struct profile *profile, const struct strings *paths,
 		   const struct query_request *query, const struct report_style *style,
-		   struct error *err)
+		   const struct strings *metrics, struct error *err)
 {
 	SCOPED(strbuf) title = { 0 };
 
@@ -201,7 +200,9 @@ static bool browse(struct profile *profile, const struct strings *paths,
 	strbuf_printf(&title, "pmt report: %s", paths->at[0]);
 	if (paths->len > 1)
 		strbuf_printf(&title, " and %zu more", paths->len - 1);
-	return browser_run(&(struct browser_request){ title.at, profile, *query, *style }, err);
+	return browser_run(&(struct browser_request){ title.at, profile, *query, *style,
+						      .metrics = metrics },
+			   err);
 }
 
 static int run_report(const void *parsed, struct operands operands, struct error *err)
@@ -228,9 +229,13 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	if (!profile)
 		return EXIT_FAILURE;
 	/* With nothing to browse, the notes are the answer. */
-	if (browsing && profile->entries.len)
-		return browse(profile, &recordings.paths, &request, &style, err) ? EXIT_SUCCESS :
-										   EXIT_FAILURE;
+	if (browsing && profile->entries.len) {
+		const struct strings *metrics = is_grouped(options) ? &options->metrics : NULL;
+
+		return browse(profile, &recordings.paths, &request, &style, metrics, err) ?
+			       EXIT_SUCCESS :
+			       EXIT_FAILURE;
+	}
 
 	SCOPED(query) query = { 0 };
 	SCOPED(report_group) group = { 0 };
@@ -238,7 +243,7 @@ static int run_report(const void *parsed, struct operands operands, struct error
 	query_run(&query, profile, &request);
 	query_find_ranges(&query);
 	if (is_grouped(options)) {
-		if (!report_group_init(&group, &query, &options->metrics, err))
+		if (!report_group_init(&group, &query, 0, &options->metrics, err))
 			return EXIT_FAILURE;
 		style.group = &group;
 	}

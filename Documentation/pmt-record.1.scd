@@ -37,6 +37,9 @@ pmt record --off-cpu ./app && pmt export -o wall.html
 
 See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS, SAMPLING and SIMULATION.
 
+*-M*, *--metrics* _METRICS_
+	Sample the events that *pmt report -M* needs for these metrics. See LEADER SAMPLING.
+
 *--off-cpu*
 	Profile the time that threads wait as well as CPU time. Implies *-g*. See WALL TIME.
 
@@ -113,6 +116,17 @@ counts from when it first runs. Waits that could span lost records are left out,
 The stack of a wait needs CAP_PERFMON, or a *kernel.perf_event_paranoid* of 1 or less. Every switch
 copies a stack, which slows a program that switches often; *--call-graph fp* costs less. *--off-cpu*
 excludes *-c*, *-C*, *--simulate* and other events.
+
+# LEADER SAMPLING
+
+In a group with *:S*, such as *'{cycles,instructions}:S'*, only the first event is sampled. Each
+sample reads all the counters, and is stored as one sample of each event that grew. All events then
+cover the same stretches of the run, but code that runs for less than a period blends with what ran
+before it. Before Linux 6.12 this needs *--no-inherit* or *-a*. Where the kernel refuses, each event
+is sampled by itself, with a note.
+
+*-M* makes such a group, led by *cycles*, a clock or the last event, unless *-e* names some of its
+events. It implies *--strict*, and refuses metrics whose events do not fit the counters together.
 
 # WHAT SAMPLES MISS
 

@@ -20,7 +20,7 @@ rows, and any with 1% of their own, always show. *--percent-limit 0*, a pipe and
 row.
 
 A hybrid CPU records an event on each kind of core, as *cpu_core/cycles/* and *cpu_atom/cycles/*.
-Every view but JSON adds these up to *cycles*.
+Every view but JSON without *--group* adds these up to *cycles*.
 
 Several files are added up, event by event. Each row then shows the least and the most that one
 input has of it, so that an MPI rank with too much work stands out.
@@ -63,6 +63,13 @@ See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 *--percent-limit* _PERCENT_
 	Leave out smaller rows, and smaller branches unless *-g* has a threshold.
 
+*--group*
+	Show all events side by side, ordered by the first. *--percent-limit* then keeps a row that
+	reaches it in any event.
+
+*-M*, *--metrics* _METRICS_
+	As *--group*, with a column for each metric or _NAME_=_FORMULA_. See METRICS.
+
 *--children*, *--no-children*
 	Order rows by their total, or leave totals out. *--no-children* wins.
 
@@ -81,6 +88,24 @@ See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 
 *--stdio*, *--tui*, *--json*
 	Print text, open the browser if possible, or print one JSON document.
+
+*-t*, *--field-separator* _SEP_
+	Print CSV: the notes as comments, a line of column names, and every row.
+
+# METRICS
+
+Names and formulas are those of *pmt-stat*(1), with clocks in milliseconds. They use only the
+recording's events, and the tables for its CPU. *page-faults* matches a recorded
+*page-faults/period=1/u*. A formula that needs *#elapsed*, or a fact such as *#smt_on*, is refused.
+With *--children*, shares and metrics include all that a row calls.
+
+A cell is blank, and a note says why, if:
+
+- the row has fewer than 20 samples of an event, or of the leader that read it. A simulated event,
+  and a software event with a period of 1, is exact and needs none;
+- the formula divides by 0;
+- its events were sampled apart while counters took turns. perf's recordings do not say when they
+  did, so record those as a group.
 
 # SORT KEYS
 
@@ -167,7 +192,7 @@ _THRESHOLD_[,_LINES_]
 	Zoom to a thread, to the row's module, or out. Shares stay those of the whole.
 
 *Tab*, *Shift-Tab*
-	Show the next or previous event.
+	Show the next or previous event. With *--group* or *-M*, put it first.
 
 *a*
 	Annotate the function. There, *n* and *N* visit the hottest instructions.
@@ -191,6 +216,10 @@ A row has a field for each sort key: the strings *comm*, *cputype*, *dso*, *symb
 and the numbers *pid*, *tid* and *cpu*. *samples*, *period* and *percent* are its own cost, and
 *children_percent* its total. *inlined* is true if the function was only seen inlined. Several
 inputs add *min_period*, *max_period*, *min_input* and *max_input*.
+
+With *--group* or *-M*, all rows are in the first event. They gain *periods*, by event, and
+*metrics*, by name, with null for a blank. *--children* adds *children_periods*. The document's
+*metrics* lists each *name*, *formula*, *unit* and overall *value*.
 
 # SEE ALSO
 

@@ -1,6 +1,6 @@
 /*
  * phases PAGES [THREADS]: each thread makes PAGES page faults in faulting(), and then none in
- * spinning(). Each lasts for many sample periods.
+ * spinning(). With 0 THREADS, the first thread does so itself.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "spin.h"
-
 
 #define MAX_THREADS 16
 #define TURNS_PER_PAGE 20000
@@ -23,10 +22,7 @@ NOINLINE static void faulting(volatile char *memory, size_t page_size)
 	}
 }
 
-NOINLINE static void spinning(void)
-{
-	SPIN(pages * TURNS_PER_PAGE)
-}
+NOINLINE static void spinning(void){ SPIN(pages * TURNS_PER_PAGE) }
 
 NOINLINE static void *both(void *unused)
 {
@@ -48,6 +44,8 @@ int main(int argc, char **argv)
 	pthread_t threads[MAX_THREADS];
 
 	pages = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
+	if (!count)
+		both(NULL);
 	for (size_t i = 0; i < count; i++)
 		if (i == MAX_THREADS || pthread_create(&threads[i], NULL, both, NULL))
 			abort();

@@ -7,7 +7,8 @@
 
 struct formula_event {
 	uint32_t event; /* an index into the profile's */
-	/* The modes and the kind of core that it is limited to, unless the formula asked for them. */
+	/* The modes and the kind of core that it is limited to, unless the formula asked for them.
+	 */
 	const char *limits;
 };
 

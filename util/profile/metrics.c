@@ -55,7 +55,8 @@ static void list_known(struct resolver *resolver)
 		{
 			const struct cpu_table *entry = &table->entry;
 
-			if (entry->kind != TABLE_METRICS || !host_table_applies(host, entry, NULL) ||
+			if (entry->kind != TABLE_METRICS ||
+			    !host_table_applies(host, entry, NULL) ||
 			    (!is_hybrid && entry->pmu && !str_equal(entry->pmu, "cpu_core")) ||
 			    !tables_load(tables, table))
 				continue;
@@ -63,8 +64,9 @@ static void list_known(struct resolver *resolver)
 			const struct metric_set *set = table->body;
 
 			metric_set_for_each(metric, set)
-				if (metric_set_has(set, metric) &&
-				    rank == (metric->level ? 0 : entry->source ? 2 : 1))
+				if (metric_set_has(set, metric) && rank == (metric->level ? 0 :
+									    entry->source ? 2 :
+											    1))
 					vector_push(&resolver->known,
 						    (struct table_metric){ metric, set, entry });
 		}
@@ -385,8 +387,8 @@ static bool parse_item(struct profile_metrics *metrics, const char *list, size_t
 	start = ++*offset;
 	metric->syntax = formula_parse(list, offset, metrics->host, &metrics->arena, err);
 	if (metric->syntax)
-		metric->formula = str_trim(
-			arena_strndup(&metrics->arena, list + start, *offset - start));
+		metric->formula =
+			str_trim(arena_strndup(&metrics->arena, list + start, *offset - start));
 	return metric->syntax;
 }
 

@@ -11,7 +11,8 @@
 
 /* One operation. Its operands are earlier steps. */
 struct metric_step {
-	enum formula_kind kind; /* FORMULA_NUMBER, FORMULA_INPUT, FORMULA_IF, or with two operands */
+	enum formula_kind
+		kind; /* FORMULA_NUMBER, FORMULA_INPUT, FORMULA_IF, or with two operands */
 	uint32_t operands[3];
 	double number;
 	struct formula_event input;

@@ -77,7 +77,8 @@ struct perf_event_attr attr_for_leader(struct perf_event_attr attr)
 	return attr;
 }
 
-/* A member only counts. It keeps the fields of a sample, but a tracepoint's data is the leader's. */
+/* A member only counts. It keeps the fields of a sample, but a tracepoint's data is the leader's.
+ */
 struct perf_event_attr attr_for_member(struct perf_event_attr attr)
 {
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;

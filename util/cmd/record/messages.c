@@ -27,11 +27,11 @@ static void print_events(const struct text_output *out, const struct sampler *sa
 		const struct counter *counter = &sampler->counters.at[i];
 		const struct perf_event_attr *attr = &counter->attr;
 		size_t cpus = count_cpus(counter);
-		OWNED_MEMORY char *rate =
-			attr_is_member(attr) ? xstrdup("read by its leader") :
-					       xasprintf("%s %" PRIu64,
-							 attr->freq ? "frequency" : "period",
-							 (uint64_t)attr->sample_period);
+		OWNED_MEMORY char *rate = attr_is_member(attr) ?
+						  xstrdup("read by its leader") :
+						  xasprintf("%s %" PRIu64,
+							    attr->freq ? "frequency" : "period",
+							    (uint64_t)attr->sample_period);
 
 		text_printf(out, STYLE_DIM,
 			    "%s: type %u, config 0x%" PRIx64 ", %s%s%s, on %zu CPU%s\n",
@@ -158,7 +158,8 @@ void record_print_unused_options(const struct sampling_options *options)
 }
 
 void record_print_simulated(const char *path, const struct recording *recording,
-			    const struct data_writer *writer, const struct replay *replay, const struct strings *metrics)
+			    const struct data_writer *writer, const struct replay *replay,
+			    const struct strings *metrics)
 {
 	const struct evlist *evlist = &recording->evlist;
 	enum sample_origin origin = evlist->events.at[0].origin;

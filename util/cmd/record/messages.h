@@ -17,4 +17,5 @@ void record_print_file_notes(const struct data_writer *writer);
 void record_print_sampled(const char *path, const struct recorder_request *run,
 			  const struct pipeline *pipeline, const struct strings *metrics);
 void record_print_simulated(const char *path, const struct recording *recording,
-			    const struct data_writer *writer, const struct replay *replay, const struct strings *metrics);
+			    const struct data_writer *writer, const struct replay *replay,
+			    const struct strings *metrics);

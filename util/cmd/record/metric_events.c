@@ -93,7 +93,8 @@ static void put_leader_first(struct event_list *list, size_t first, struct host 
 	append_name(&ordered, list, leader);
 	for (int is_hardware = 1; is_hardware >= 0; is_hardware--)
 		for (size_t i = first; i < list->names.len; i++)
-			if (i != leader && event_is_hardware(&events[names[i].first]) == is_hardware)
+			if (i != leader &&
+			    event_is_hardware(&events[names[i].first]) == is_hardware)
 				append_name(&ordered, list, i);
 	memcpy(list->names.at, ordered.names.at, list->names.len * sizeof(*names));
 	memcpy(list->events.at, ordered.events.at, list->events.len * sizeof(*events));
@@ -141,16 +142,36 @@ static bool are_typed(const struct strings *lists, const struct event_list *even
 	return events->names.len && check_report(lists, events, host, &ignored);
 }
 
+/* An event of -e serves a metric whatever its period, so the plan must not see that. */
+static bool build_plan(struct metric_plan *plan, const struct strings *lists, struct host *host,
+		       struct event_list *events, struct error *err)
+{
+	struct metric_request request = { lists->at, lists->len };
+	SCOPED(event_list) typed = { 0 };
+
+	vector_for_each(struct event, event, &events->events) {
+		vector_push(&typed.events, *event);
+		event->attr.sample_period = event->attr.freq = 0;
+	}
+
+	bool is_built = metric_plan_build(plan, &request, host, events, err);
+
+	for (size_t i = 0; i < typed.events.len; i++) {
+		events->events.at[i].attr.sample_period = typed.events.at[i].attr.sample_period;
+		events->events.at[i].attr.freq = typed.events.at[i].attr.freq;
+	}
+	return is_built;
+}
+
 bool metric_events_add(const struct strings *lists, struct host *host, struct event_list *events,
 		       struct error *err)
 {
-	struct metric_request request = { lists->at, lists->len };
 	SCOPED(metric_plan) plan = { 0 };
 	size_t first = events->events.len;
 
 	if (!lists->len || are_typed(lists, events, host))
 		return true;
-	if (!metric_plan_build(&plan, &request, host, events, err) ||
+	if (!build_plan(&plan, lists, host, events, err) ||
 	    !check_events(events, first, host, err) || !check_report(lists, events, host, err))
 		return false;
 	if (!events->events.len)

@@ -310,10 +310,9 @@ static void add_text_key(struct report_table *report, const struct query_row *ro
 void report_table_add_row(struct report_table *report, const struct query_row *row)
 {
 	if (report->has_event_column)
-		table_add_text(&report->table,
-			       arena_printf(&report->table.arena, "%s%s",
-					    origin_prefix(report->event->origin),
-					    report->event->name));
+		table_add_text(&report->table, arena_printf(&report->table.arena, "%s%s",
+							    origin_prefix(report->event->origin),
+							    report->event->name));
 	if (report->for_programs)
 		sort_order_add_cells(&report->query->request.order, row->values, &report->table);
 	if (report->has_group_columns)

@@ -6,19 +6,20 @@
 #include "base/clock.h"
 #include "base/str.h"
 
-static void list_events(struct report_group *group)
+static void list_events(struct report_group *group, size_t first)
 {
 	const struct profile *profile = group->query->profile;
 
-	vector_for_each(const struct profile_event, event, &profile->events) {
-		struct group_event added = { (size_t)(event - profile->events.at), event,
-					     event->name };
+	for (size_t i = 0; i < profile->events.len; i++) {
+		size_t index = (first + i) % profile->events.len;
+		const struct profile_event *event = &profile->events.at[index];
+		struct group_event added = { index, event, event->name };
 		unsigned same = 1;
 
 		if (!profile_event_is_shown(event))
 			continue;
-		vector_for_each(const struct group_event, other, &group->events)
-			same += str_equal(other->event->name, event->name);
+		for (size_t k = 0; k < index; k++)
+			same += str_equal(profile->events.at[k].name, event->name);
 		if (same > 1)
 			added.name = arena_printf(&group->formulas.arena, "%s#%u", event->name,
 						  same);
@@ -43,7 +44,7 @@ static void join_rows(struct report_group *group, struct query *query)
 			uint32_t id = intern_bytes(&seen, key.at, key.len);
 			struct query_row empty = { row->values, .unnamed = row->unnamed,
 						   .inlined = row->inlined, .sample = row->sample,
-						   .first_node = NO_NODE };
+						   .first_node = row->first_node };
 
 			if (id == joined.len)
 				vector_push(&joined, event == group->events.at ? *row : empty);
@@ -244,7 +245,7 @@ static void add_notes(const struct report_group *group, struct query *query)
 				  "%s has no stacks, and so no totals", event->name);
 		if (event->event->is_read_by_leader && query->request.order.details & DETAIL_CODE)
 			note_hint(
-				notes_add(&query->notes, NOTE_INFO, "leader sampling",
+				notes_add(&query->notes, NOTE_PARTIAL, "leader sampling",
 					  "{the group is read at each sample of %s, so code|code} "
 					  "that runs for less than a sample period blends with "
 					  "{what ran before it|other code}",
@@ -269,13 +270,13 @@ static bool hint_at_record(const struct profile *profile, const struct strings *
 			  profile_is_simulated(profile) ? " --simulate" : "", options.at);
 }
 
-bool report_group_init(struct report_group *group, struct query *query, const struct strings *lists,
-		       struct error *err)
+bool report_group_init(struct report_group *group, struct query *query, size_t first,
+		       const struct strings *lists, struct error *err)
 {
 	group->query = query;
 	if (!profile_metrics_resolve(&group->formulas, lists, query->profile, err))
 		return hint_at_record(query->profile, lists, err);
-	list_events(group);
+	list_events(group, first);
 	if (!group->events.len)
 		return error_set(err, 0, "the recording has no events to show side by side");
 	group->by_total = query->request.totals == TOTALS_FIRST &&
@@ -293,6 +294,7 @@ void report_group_release(struct report_group *group)
 	vector_release(&group->metrics);
 	vector_release(&group->costs);
 	vector_release(&group->values);
+	*group = (struct report_group){ 0 };
 }
 
 double report_group_share(const struct report_group *group, const struct query_row *row,
@@ -300,6 +302,7 @@ double report_group_share(const struct report_group *group, const struct query_r
 {
 	if (group->by_total && !event->event->has_stacks)
 		return NAN;
-	return profile_share(event->event,
-			     shown_cost(group, report_group_costs(group, row)[event->index]).period);
+	return profile_share(
+		event->event,
+		shown_cost(group, report_group_costs(group, row)[event->index]).period);
 }

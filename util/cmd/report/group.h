@@ -37,12 +37,18 @@ struct report_group {
 };
 
 /*
- * Moves the rows of all events into those of the first, in its order and then in that of the next,
- * and adds notes to the query. `lists` are as typed after -M.
+ * Moves the rows of all events into those of the first that is shown from `first` on, and adds
+ * notes to the query. Rows that this event lacks come last. `lists` are as typed after -M.
  */
-bool report_group_init(struct report_group *group, struct query *query, const struct strings *lists,
-		       struct error *err);
+bool report_group_init(struct report_group *group, struct query *query, size_t first,
+		       const struct strings *lists, struct error *err);
 void report_group_release(struct report_group *group);
+
+/* Whether a row is there only for the other events. Its nodes are then of one of those. */
+static inline bool row_is_of_other_events(const struct query_row *row)
+{
+	return cost_is_zero(row->total);
+}
 
 static inline size_t report_group_row(const struct report_group *group, const struct query_row *row)
 {

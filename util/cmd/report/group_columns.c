@@ -84,8 +84,9 @@ void group_add_cells(struct report_table *report, const struct query_row *row)
 						     costs[event->index].self;
 		double share = report_group_share(group, row, event);
 
-		table_add_real(table, share, PERCENT_DECIMALS)->style =
-			share >= HOT_PERCENT ? STYLE_BOLD : STYLE_PLAIN;
+		table_add_real(table, share, PERCENT_DECIMALS)->style = share >= HOT_PERCENT ?
+										STYLE_BOLD :
+										STYLE_PLAIN;
 		if (shows_samples(report, event))
 			add_count(table, !isnan(share), cost.samples);
 		if (shows_period(report))
@@ -107,23 +108,38 @@ static bool reads_clock(const struct report_group *group, const struct profile_m
 	return false;
 }
 
+static void add_overall(const struct group_metric *each, struct strbuf *text)
+{
+	const struct profile_metric *metric = each->metric;
+	struct cell cell = { CELL_REAL, .decimals = decimals_of(each), .real = each->overall };
+
+	if (isnan(each->overall)) {
+		strbuf_add_text(text, "no value");
+	} else {
+		cell_format_for_people(&cell, UNIT_NONE, text);
+		if (metric->unit)
+			strbuf_printf(text, "%s%s", is_percentage(metric) ? "" : " ", metric->unit);
+	}
+	strbuf_add_text(text, " overall");
+}
+
+void group_describe(const struct report_group *group, struct strbuf *text)
+{
+	if (group->by_total)
+		strbuf_add_text(text, "each row includes all that it calls");
+	vector_for_each(const struct group_metric, each, &group->metrics) {
+		strbuf_printf(text, "%s%s: ", text->len ? "; " : "", each->metric->name);
+		add_overall(each, text);
+	}
+}
+
 void group_write_overall(const struct report_group *group, const struct text_output *out)
 {
 	vector_for_each(const struct group_metric, each, &group->metrics) {
 		const struct profile_metric *metric = each->metric;
-		struct cell cell = { CELL_REAL, .decimals = decimals_of(each),
-				     .real = each->overall };
 		SCOPED(strbuf) text = { 0 };
 
-		if (isnan(each->overall)) {
-			strbuf_add_text(&text, "no value");
-		} else {
-			cell_format_for_people(&cell, UNIT_NONE, &text);
-			if (metric->unit)
-				strbuf_printf(&text, "%s%s", is_percentage(metric) ? "" : " ",
-					      metric->unit);
-		}
-		strbuf_add_text(&text, " overall");
+		add_overall(each, &text);
 		if (strlen(metric->formula) <= LONGEST_SHOWN_FORMULA)
 			strbuf_printf(&text, ", from %s%s", metric->formula,
 				      reads_clock(group, metric) ? ", with time in ms" : "");

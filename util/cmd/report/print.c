@@ -104,7 +104,7 @@ static void write_table(const struct query *query, const struct report_style *st
 			continue;
 		report_table_add_row(&report, row);
 		if (style->graph.shape != GRAPH_NONE && report.event->has_stacks &&
-		    row->first_node != NO_NODE)
+		    !row_is_of_other_events(row))
 			graph_draw(query, row, &style->graph, &canvas);
 	}
 

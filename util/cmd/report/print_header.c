@@ -37,7 +37,9 @@ static void add_event(struct table *table, const struct evsel *event)
 		strbuf_printf(&text, " (in place of %s)", event->requested);
 	strbuf_printf(&text, "%s, type %" PRIu32 ", config 0x%" PRIx64,
 		      origin_suffix(event->origin), attr->type, (uint64_t)attr->config);
-	if (event->origin == ORIGIN_SAMPLED)
+	if (!attr->sample_period)
+		strbuf_add_text(&text, ", read by its leader");
+	else if (event->origin == ORIGIN_SAMPLED)
 		strbuf_printf(&text, ", %s %" PRIu64, attr->freq ? "frequency" : "period",
 			      (uint64_t)attr->sample_period);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)

@@ -33,13 +33,30 @@ static void show_event(struct browser *browser)
 		      browser->request.style.percent_limit.value);
 }
 
-static void run_query(struct browser *browser)
+/* Only the metrics can fail, and they do so the first time or never. */
+static bool try_query(struct browser *browser, struct error *err)
 {
 	const struct profile *profile = browser->request.profile;
 
 	browser->request.query.graphs = profile_has_stacks(profile);
 	zoomed_query_run(&browser->zoomed, profile, &browser->request.query, &browser->zoom);
+	if (browser->request.metrics) {
+		report_group_release(&browser->group);
+		if (!report_group_init(&browser->group, &browser->zoomed.query, browser->event,
+				       browser->request.metrics, err))
+			return false;
+		browser->request.style.group = &browser->group;
+		browser->event = browser->group.events.at->index;
+	}
 	show_event(browser);
+	return true;
+}
+
+static void run_query(struct browser *browser)
+{
+	struct error ignored;
+
+	try_query(browser, &ignored);
 }
 
 static void show_busy(struct browser *browser)
@@ -62,9 +79,19 @@ static bool check_stacks(struct browser *browser)
 	return has_stacks(browser);
 }
 
-static void unfold(struct browser *browser, int press)
+static bool check_graph(struct browser *browser)
 {
 	if (!check_stacks(browser))
+		return false;
+	if (!row_is_of_other_events(&browser->outline.rows->at[chosen_entry(browser)->row]))
+		return true;
+	tell(browser, "the first event has no samples here: Tab puts the next one first");
+	return false;
+}
+
+static void unfold(struct browser *browser, int press)
+{
+	if (!check_graph(browser))
 		return;
 	if (!chosen_entry(browser)->open)
 		outline_unfold(&browser->outline, browser->list.cursor);
@@ -90,7 +117,7 @@ static void fold(struct browser *browser, int press)
 
 static void relate(struct browser *browser, int press)
 {
-	if (!check_stacks(browser))
+	if (!check_graph(browser))
 		return;
 	browser->list.cursor = outline_ancestor(&browser->outline, browser->list.cursor,
 						LABEL_DEPTH);
@@ -198,7 +225,10 @@ static void switch_event(struct browser *browser, int press)
 	}
 	browser->event = event;
 	browser->list.cursor = 0;
-	show_event(browser);
+	if (browser->request.metrics)
+		start_over(browser);
+	else
+		show_event(browser);
 }
 
 struct thread_menu {
@@ -215,11 +245,13 @@ static void write_threads(const void *subject, const struct text_output *out)
 {
 	const struct thread_menu *menu = subject;
 	const struct browser *browser = menu->browser;
+	struct report_style style = browser->request.style;
 	SCOPED(ids) rows = { 0 };
 
+	style.group = NULL;
 	for (uint32_t i = 0; i < menu->query.events.at[browser->event].len; i++)
 		vector_push(&rows, i);
-	report_write_rows(&menu->query, &browser->request.style, browser->event, &rows, out);
+	report_write_rows(&menu->query, &style, browser->event, &rows, out);
 }
 
 /* A row may stand for many threads, so the user chooses among them all. */
@@ -239,6 +271,10 @@ static void zoom_to_thread(struct browser *browser, int press)
 
 	const struct query_rows *threads = &menu.query.events.at[browser->event];
 
+	if (!threads->len) {
+		tell(browser, "this event has no samples");
+		return;
+	}
 	for (size_t i = 0; i < threads->len; i++) {
 		if (threads->at[i].sample->tid == sample->tid)
 			page.choice = i;
@@ -407,6 +443,7 @@ static void browser_release(struct browser *browser)
 {
 	screen_free(browser->screen);
 	outline_release(&browser->outline);
+	report_group_release(&browser->group);
 	zoomed_query_release(&browser->zoomed);
 	zoom_release(&browser->zoom);
 	strbuf_release(&browser->search);
@@ -424,7 +461,8 @@ bool browser_run(const struct browser_request *request, struct error *err)
 
 	if (!request->profile->events.len)
 		return error_set(err, 0, "there are no events to browse");
-	run_query(&browser);
+	if (!try_query(&browser, err))
+		return false;
 	browser.screen = screen_open(request->feed ? &request->feed->idle : NULL, err);
 	if (!browser.screen)
 		return false;

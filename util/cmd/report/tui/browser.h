@@ -25,6 +25,7 @@ struct browser_request {
 	struct query_request query;
 	struct report_style style;
 	struct browser_feed *feed; /* or NULL */
+	const struct strings *metrics; /* of -M, if events are side by side; otherwise NULL */
 };
 
 /* Returns when the user quits, or the feed ends, with the terminal restored. */

@@ -1,5 +1,6 @@
 /* Draws the browser's screen: title, heading, notes, rows and bottom bar. */
 #include "base/str.h"
+#include "cmd/report/group_columns.h"
 #include "cmd/report/tui/browser_private.h"
 
 /* Columns are as wide as these rows and the visible ones need, so scrolling seldom moves them. */
@@ -54,6 +55,16 @@ static size_t draw_event(const struct browser *browser, size_t row)
 	screen_put(browser->screen, row++, line.styled.at, false);
 	if (wraps)
 		screen_put_text(browser->screen, row++, STYLE_PLAIN, facts.at);
+	return row;
+}
+
+static size_t draw_metrics(const struct browser *browser, size_t row)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	group_describe(&browser->group, &text);
+	if (text.len && screen_height(browser->screen) > LOWEST_WITH_TITLES)
+		screen_put_text(browser->screen, row++, STYLE_PLAIN, text.at);
 	return row;
 }
 
@@ -210,7 +221,7 @@ void browser_draw(struct browser *browser)
 	screen_erase(browser->screen);
 	if (titled) {
 		draw_title(browser);
-		row = draw_zoom(browser, draw_event(browser, 1));
+		row = draw_zoom(browser, draw_metrics(browser, draw_event(browser, 1)));
 	}
 	if (height >= LOWEST_WITH_SPACE)
 		row = notes_put(browser->screen, row, &browser->zoomed.query.notes) + 1;

@@ -17,6 +17,7 @@ struct browser {
 	size_t event;
 	struct zoom zoom;
 	struct zoomed_query zoomed;
+	struct report_group group; /* of that query, if events are side by side */
 	struct outline outline;
 	struct list list;
 	bool paused;
