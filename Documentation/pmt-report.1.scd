@@ -96,8 +96,9 @@ See *pmt-options*(7) for INPUT, FILTERS and NOTES.
 
 Names and formulas are those of *pmt-stat*(1), with clocks in milliseconds. They use only the
 recording's events, and the tables for its CPU. *page-faults* matches a recorded
-*page-faults/period=1/u*. A formula that needs *#elapsed*, or a fact such as *#smt_on*, is refused.
-With *--children*, shares and metrics include all that a row calls.
+*page-faults/period=1/u*. A formula that needs *#elapsed*, or a fact such as *#tsc_hz*, is refused.
+Only *pmt record -M* keeps *#smt_on*. With *--children*, shares and metrics include all that a row
+calls.
 
 A cell is blank, and a note says why, if:
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import need
-from metric_machines import alder_lake, intel
+from harness import need, shared
+from metric_machines import alder_lake, amd, intel
 from pmu import CACHE_MISSES, CYCLES, FORMAT_GROUP, INSTRUCTIONS, PAGE_FAULTS, Pmu, any_bit
 from screen import Screen
 
@@ -262,6 +262,30 @@ def test_a_miss_ratio_is_led_by_its_accesses_and_shown_in_percent(sh):
     assert list(row["periods"]) == ["cache-references", "cache-misses"]
     assert row["metrics"]["cache_miss_ratio"] == pytest.approx(
         100 * row["periods"]["cache-misses"] / row["periods"]["cache-references"])
+
+
+def test_a_named_metric_is_that_of_the_recorded_cpu(sh):
+    """Zen 4 has 6 slots in a cycle, and Zen 5 has 8. The test PMU counts time for each event."""
+    for family, model, slots in (0x19, 0x11, 6), (0x1a, 0x02, 8):
+        record(sh, "-M", "retiring", env=amd(sh, family, model).env)
+        row = rows(sh, "-M", "retiring")["spinning"]
+        assert row["metrics"]["retiring"] == pytest.approx(100 / slots, rel=0.1)
+    record(sh, "-e", "cycles", env=Pmu(sh).x86(model=0x01).env)
+    assert "GenuineIntel-6-1" in refusal(sh, "-M", "smt_contention")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_smt_is_as_it_was_recorded(sh, threads):
+    metric = "x=#smt_on + 0 * cpu-clock"
+    record(sh, "-M", metric, env=Pmu(sh).cpus(cores=2 // threads, threads=threads).env)
+    assert rows(sh, "-M", metric)["spinning"]["metrics"]["x"] == threads - 1
+
+
+def test_a_recording_of_real_counters(sh):
+    path = str(shared("recordings/i686-six-events-3.4.data"))
+    document = sh.report("--sort", "comm", "-M", "ipc", path)
+    periods = {event["name"]: event["period"] for event in document["events"]}
+    assert document["metrics"][0]["value"] == periods["instructions"] / periods["cycles"]
 
 
 def test_a_hybrid_cpu_has_a_group_for_each_kind_of_core(sh):

@@ -183,10 +183,14 @@ static uint32_t resolve_event(struct resolver *resolver, const char *name)
 {
 	struct metric_step step = { FORMULA_INPUT };
 
-	if (!formula_event_find(resolver->profile, name, &resolver->metrics->arena, &step.input,
-				resolver->err))
-		return NO_STEP;
-	return add_step(resolver, step);
+	if (formula_event_find(resolver->profile, name, &resolver->metrics->arena, &step.input,
+			       resolver->err))
+		return add_step(resolver, step);
+	if (str_after(name, "topdown-")) {
+		resolver->err->id = NULL;
+		error_hint(resolver->err, "pmt cannot sample topdown-* events: use 'pmt stat -M'");
+	}
+	return NO_STEP;
 }
 
 static bool is_recorded(const struct resolver *resolver, const char *name)
@@ -243,6 +247,12 @@ static uint32_t resolve_user_name(struct resolver *resolver, struct scope scope,
 
 static uint32_t resolve_constant(struct resolver *resolver, const char *name)
 {
+	bool is_smt = str_equal_nocase(name, "smt_on");
+	bool is_on = notes_find(&resolver->profile->notes, ID_SMT_ON);
+	bool is_off = notes_find(&resolver->profile->notes, ID_SMT_OFF);
+
+	if (is_smt && is_on != is_off)
+		return add_number(resolver, is_on);
 	if (str_equal_nocase(name, "core_wide"))
 		return add_number(resolver, 0);
 	if (str_equal_nocase(name, "elapsed")) {
@@ -250,10 +260,24 @@ static uint32_t resolve_constant(struct resolver *resolver, const char *name)
 		error_hint(resolver->err,
 			   "divide by CPU time in ms, as in -M 'rate=page-faults/task-clock'");
 	} else {
-		error_set(resolver->err, 0, "it needs #%s, which a recording does not hold", name);
+		error_set(resolver->err, 0, "it needs #%s, which the recording does not hold",
+			  name);
+		resolver->err->id = is_smt ? ID_SMT_UNKNOWN : NULL;
 		error_hint(resolver->err, "write the formula out, with a number in its place");
 	}
 	return NO_STEP;
+}
+
+/* A recording cannot tell an event that its CPU lacks from one that was left out. */
+static uint32_t resolve_has(struct resolver *resolver, struct scope scope, const char *name)
+{
+	bool has = is_recorded(resolver, name);
+
+	if (!has && scope.set)
+		notes_add(&resolver->metrics->notes, NOTE_PARTIAL, "approximate metric",
+			  "%s is worked out as for a CPU without %s{, which was not recorded}",
+			  resolver->metric->name, name);
+	return add_number(resolver, has);
 }
 
 /* A constant condition leaves out the other branch, and so its events. */
@@ -297,7 +321,7 @@ static uint32_t resolve_part(struct resolver *resolver, struct scope scope,
 		return resolve_constant(resolver, syntax->name);
 	case FORMULA_HAS:
 	case FORMULA_PERMITTED:
-		return add_number(resolver, is_recorded(resolver, syntax->name));
+		return resolve_has(resolver, scope, syntax->name);
 	case FORMULA_UNKNOWN:
 		error_set(resolver->err, 0, "%s", syntax->name);
 		return NO_STEP;

@@ -9,6 +9,12 @@
 #include "pmu/metric/formula.h"
 #include "profile/formula_event.h"
 
+/* Ids of the notes in which record -M keeps the value of #smt_on. */
+#define ID_SMT_ON "SMT on"
+#define ID_SMT_OFF "SMT off"
+/* The id of the error for a formula that needs it, when there is no such note. */
+#define ID_SMT_UNKNOWN "SMT unknown"
+
 /* One operation. Its operands are earlier steps. */
 struct metric_step {
 	enum formula_kind

@@ -37,19 +37,36 @@ static bool check_events(const struct event_list *list, size_t first, struct hos
 }
 
 /* Resolves the metrics as 'pmt report' will, for a recording of these events. */
-static bool check_report(const struct strings *lists, const struct event_list *list,
-			 struct host *host, struct error *err)
+static bool can_report(const struct strings *lists, const struct event_list *list,
+		       struct host *host, struct error *err)
 {
 	OWNED(profile) *profile = profile_new();
 	SCOPED(profile_metrics) metrics = { 0 };
 
 	profile->cpu = *host_cpu(host);
+	notes_append(&profile->notes, &list->notes);
 	vector_for_each(const struct event_name, name, &list->names)
 		vector_push(&profile->events, (struct profile_event){ name->text });
 	if (host_is_hybrid(host))
 		vector_push(&profile->keys,
 			    (struct sample_key){ .cputype = host_core_pmu(host)->name });
 	return profile_metrics_resolve(&metrics, lists, profile, err);
+}
+
+/* The same, but it first notes for the reader whether SMT is on, if a formula asks. */
+static bool check_report(const struct strings *lists, struct event_list *list, struct host *host,
+			 struct error *err)
+{
+	bool is_on = host_smt_is_on(host);
+
+	if (can_report(lists, list, host, err))
+		return true;
+	if (!id_is(err->id, ID_SMT_UNKNOWN) || host_is_hybrid(host))
+		return false;
+	error_clear(err);
+	notes_add(&list->notes, NOTE_DETAIL, is_on ? ID_SMT_ON : ID_SMT_OFF,
+		  "SMT was %s, which some metrics depend on", is_on ? "on" : "off");
+	return can_report(lists, list, host, err);
 }
 
 /* A leader should tick wherever the program runs: cycles are best, and then a clock. */
@@ -134,8 +151,7 @@ static bool uses_typed_events(const struct metric_plan *plan)
 }
 
 /* Whether -e has all that the metrics need, though perhaps with periods of its own. */
-static bool are_typed(const struct strings *lists, const struct event_list *events,
-		      struct host *host)
+static bool are_typed(const struct strings *lists, struct event_list *events, struct host *host)
 {
 	struct error ignored;
 
@@ -171,9 +187,12 @@ bool metric_events_add(const struct strings *lists, struct host *host, struct ev
 
 	if (!lists->len || are_typed(lists, events, host))
 		return true;
-	if (!build_plan(&plan, lists, host, events, err) ||
-	    !check_events(events, first, host, err) || !check_report(lists, events, host, err))
+	if (!build_plan(&plan, lists, host, events, err) || !check_events(events, first, host, err))
 		return false;
+	/* The plan opens one event for all the names of a code, and a recording keeps one name. */
+	if (!check_report(lists, events, host, err))
+		return id_is(err->id, ID_NOT_RECORDED) &&
+		       refuse("they have two names for one event", err);
 	if (!events->events.len)
 		return refuse("they name no event", err);
 	notes_append(&events->notes, &plan.notes);

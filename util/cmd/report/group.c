@@ -263,7 +263,7 @@ static bool hint_at_record(const struct profile *profile, const struct strings *
 {
 	SCOPED(strbuf) options = { 0 };
 
-	if (!id_is(err->id, ID_NOT_RECORDED))
+	if (!id_is(err->id, ID_NOT_RECORDED) && !id_is(err->id, ID_SMT_UNKNOWN))
 		return false;
 	metric_lists_quote(lists, &options);
 	return error_hint(err, "to record what it needs: pmt record%s%s COMMAND",
