@@ -4,20 +4,23 @@
 #include "cmd/record/attr.h"
 
 /* The stages edit a sample's bytes and the recorder writes them, so each needs its own. */
-static void encode_again(struct group_samples *samples, struct record *record)
+static void encode_members(struct group_samples *samples)
 {
+	struct record member;
+
 	strbuf_truncate(&samples->bytes, 0);
-	evlist_encode_record(&samples->plain_evlist, record, &samples->bytes);
-	evlist_parse_record(&samples->plain_evlist, (const uint8_t *)samples->bytes.at,
-			    samples->bytes.len, record);
+	samples->offset = 0;
+	while (leader_samples_next(&samples->leader, samples->raw_evlist, &member))
+		evlist_encode_record(&samples->plain_evlist, &member, &samples->bytes);
 }
 
 static enum record_source_result next_record(struct record_source *source, struct record *record,
 					     struct error *err)
 {
 	struct group_samples *samples = CONTAINER_OF(source, struct group_samples, source);
+	const struct evlist *evlist = &samples->plain_evlist;
 
-	while (!leader_samples_next(&samples->leader, samples->raw_evlist, record)) {
+	while (samples->offset == samples->bytes.len) {
 		enum record_source_result result = record_source_next(samples->from, record, err);
 
 		if (result == SOURCE_RECORD && record->type == PERF_RECORD_FORK)
@@ -26,8 +29,14 @@ static enum record_source_result next_record(struct record_source *source, struc
 		    !record->sample.counters.left ||
 		    !leader_samples_begin(&samples->leader, samples->raw_evlist, record))
 			return result;
+		encode_members(samples);
 	}
-	encode_again(samples, record);
+
+	const uint8_t *bytes = (const uint8_t *)samples->bytes.at + samples->offset;
+	uint32_t size = evlist_header(evlist, bytes).size;
+
+	samples->offset += size;
+	evlist_parse_record(evlist, bytes, size, record);
 	return SOURCE_RECORD;
 }
 

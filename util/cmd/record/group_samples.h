@@ -13,16 +13,11 @@ struct group_samples {
 	const struct evlist *raw_evlist;
 	struct evlist plain_evlist; /* describes the new samples */
 	struct leader_samples leader;
-	struct strbuf bytes;
+	struct strbuf bytes; /* the samples that the last one became */
+	size_t offset; /* of the next of them */
 };
 
 /* Returns the source to read: `from` itself if no event reads its group. */
 struct record_source *group_samples_init(struct group_samples *samples, struct record_source *from,
 					 const struct evlist *raw_evlist);
-/* Whether more samples will come from the last record of `from`, whose bytes must stay. */
-static inline bool group_samples_are_pending(const struct group_samples *samples)
-{
-	return samples->leader.counters.left;
-}
-
 void group_samples_release(struct group_samples *samples);

@@ -168,12 +168,6 @@ static void finish(struct pipeline *pipeline)
 	pipeline->is_finished = true;
 }
 
-/* The next batch frees the bytes of the last record, so a batch cannot end within a group. */
-static bool batch_goes_on(struct pipeline *pipeline)
-{
-	return group_samples_are_pending(&pipeline->group_samples) || --pipeline->batch_left;
-}
-
 static enum record_source_result next_record(struct record_source *source, struct record *record,
 					     struct error *err)
 {
@@ -184,7 +178,7 @@ static enum record_source_result next_record(struct record_source *source, struc
 		return take_emitted(pipeline, record) ? SOURCE_RECORD : SOURCE_END;
 	if (!pipeline->batch_left)
 		begin_batch(pipeline);
-	while (result == SOURCE_RECORD && batch_goes_on(pipeline)) {
+	while (result == SOURCE_RECORD && --pipeline->batch_left) {
 		if (take_emitted(pipeline, record))
 			return SOURCE_RECORD;
 		result = record_source_next(pipeline->sorted, record, err);

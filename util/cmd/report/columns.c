@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/str.h"
-#include "cmd/report/group_columns.h"
 
 /* On a narrower terminal, names need the room more than the bar does. */
 #define NARROWEST_WITH_BAR 80
@@ -200,8 +199,8 @@ static const struct value_column value_columns[] = {
 
 static void add_value_columns(struct report_table *report)
 {
-	if (report->has_group_columns) {
-		group_add_columns(report);
+	if (report->layout.group) {
+		group_add_columns(&report->layout, &report->table);
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(value_columns); i++) {
@@ -240,7 +239,7 @@ void report_table_init_text(struct report_table *report, const struct query *que
 
 	init(report, query, style, event);
 	report->width = width;
-	report->has_group_columns = style->group;
+	report->layout = (struct group_layout){ style->group, style->samples, style->period };
 	add_value_columns(report);
 	/* A bare pid or tid tells people little, so the command follows the last of them. */
 	for (size_t i = 0; i < order->len; i++) {
@@ -268,7 +267,7 @@ void report_table_init_csv(struct report_table *report, const struct query *quer
 {
 	init(report, query, style, event);
 	report->for_programs = true;
-	report->has_group_columns = style->group;
+	report->layout = (struct group_layout){ style->group, true, true, .is_csv = true };
 	report->has_event_column = !style->group;
 	if (report->has_event_column)
 		table_add_columns(&report->table, &(struct column){ "event" }, 1);
@@ -315,8 +314,8 @@ void report_table_add_row(struct report_table *report, const struct query_row *r
 							    report->event->name));
 	if (report->for_programs)
 		sort_order_add_cells(&report->query->request.order, row->values, &report->table);
-	if (report->has_group_columns)
-		group_add_cells(report, row);
+	if (report->layout.group)
+		group_add_cells(&report->layout, row, &report->table);
 	for (size_t i = 0; i < report->values.len; i++)
 		table_add_cell(&report->table, report->values.at[i]->get(report, row));
 	for (size_t i = 0; i < row->values.len && !report->for_programs; i++)

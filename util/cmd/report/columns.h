@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/cli/option.h"
-#include "cmd/report/group.h"
+#include "cmd/report/group_columns.h"
 #include "cmd/report/print_graph.h"
 
 struct report_style {
@@ -26,7 +26,8 @@ struct report_table {
 	const struct query_rows *rows;
 	bool has_totals, by_total; /* whether rows have totals, and are ordered by them */
 	bool for_programs; /* JSON or CSV */
-	bool has_group_columns, has_event_column;
+	bool has_event_column;
+	struct group_layout layout; /* in place of the value columns */
 	size_t width; /* of the terminal, or 0 */
 	VECTOR(const struct value_column *) values; /* the value columns that it has */
 	size_t comm_after; /* the key that the task's command follows, or SIZE_MAX */

@@ -25,43 +25,36 @@ static uint8_t decimals_of(const struct group_metric *metric)
 	return (uint8_t)MIN(2 - floor(log10(size)), MOST_DECIMALS);
 }
 
-static bool shows_samples(const struct report_table *report, const struct group_event *event)
+static bool shows_samples(const struct group_layout *layout, const struct group_event *event)
 {
-	return report->for_programs ||
-	       (report->style->samples && !profile_event_is_simulated(event->event));
+	return layout->samples && (layout->is_csv || !profile_event_is_simulated(event->event));
 }
 
-static bool shows_period(const struct report_table *report)
-{
-	return report->for_programs || report->style->period;
-}
-
-static void add_column(struct report_table *report, const char *key, const char *title,
+static void add_column(struct table *table, const char *key, const char *title,
 		       enum column_unit unit)
 {
-	table_add_columns(&report->table, &(struct column){ key, title, unit, .right = true }, 1);
+	table_add_columns(table, &(struct column){ key, title, unit, .right = true }, 1);
 }
 
-void group_add_columns(struct report_table *report)
+void group_add_columns(const struct group_layout *layout, struct table *table)
 {
-	const struct report_group *group = report->style->group;
+	const struct report_group *group = layout->group;
 	const char *children = group->by_total ? "children_" : "";
-	struct arena *arena = &report->table.arena;
+	struct arena *arena = &table->arena;
 
 	vector_for_each(const struct group_event, event, &group->events) {
-		add_column(report, arena_printf(arena, "%spercent:%s", children, event->name),
+		add_column(table, arena_printf(arena, "%spercent:%s", children, event->name),
 			   event->name, UNIT_PERCENT);
-		if (shows_samples(report, event))
-			add_column(report,
+		if (shows_samples(layout, event))
+			add_column(table,
 				   arena_printf(arena, "%ssamples:%s", children, event->name),
 				   "Samples", UNIT_NONE);
-		if (shows_period(report))
-			add_column(report,
-				   arena_printf(arena, "%speriod:%s", children, event->name),
+		if (layout->period)
+			add_column(table, arena_printf(arena, "%speriod:%s", children, event->name),
 				   event->event->counts_time ? "Period (ns)" : "Period", UNIT_NONE);
 	}
 	vector_for_each(const struct group_metric, each, &group->metrics)
-		add_column(report, each->metric->name, each->metric->name,
+		add_column(table, each->metric->name, each->metric->name,
 			   is_percentage(each->metric) ? UNIT_PERCENT : UNIT_NONE);
 }
 
@@ -73,11 +66,11 @@ static void add_count(struct table *table, bool is_known, uint64_t count)
 		table_add_empty(table);
 }
 
-void group_add_cells(struct report_table *report, const struct query_row *row)
+void group_add_cells(const struct group_layout *layout, const struct query_row *row,
+		     struct table *table)
 {
-	const struct report_group *group = report->style->group;
+	const struct report_group *group = layout->group;
 	const struct row_costs *costs = report_group_costs(group, row);
-	struct table *table = &report->table;
 
 	vector_for_each(const struct group_event, event, &group->events) {
 		struct cost cost = group->by_total ? costs[event->index].total :
@@ -87,15 +80,15 @@ void group_add_cells(struct report_table *report, const struct query_row *row)
 		table_add_real(table, share, PERCENT_DECIMALS)->style = share >= HOT_PERCENT ?
 										STYLE_BOLD :
 										STYLE_PLAIN;
-		if (shows_samples(report, event))
+		if (shows_samples(layout, event))
 			add_count(table, !isnan(share), cost.samples);
-		if (shows_period(report))
+		if (layout->period)
 			add_count(table, !isnan(share), cost.period);
 	}
 	for (size_t i = 0; i < group->metrics.len; i++)
 		table_add_real(table, report_group_value(group, row, i),
 			       decimals_of(&group->metrics.at[i]) +
-				       (report->for_programs ? CSV_MORE_DECIMALS : 0));
+				       (layout->is_csv ? CSV_MORE_DECIMALS : 0));
 }
 
 static bool reads_clock(const struct report_group *group, const struct profile_metric *metric)

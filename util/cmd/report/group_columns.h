@@ -2,11 +2,17 @@
 #pragma once
 
 #include "base/table/json.h"
-#include "cmd/report/columns.h"
+#include "cmd/report/group.h"
 
-/* For text, or else for CSV. */
-void group_add_columns(struct report_table *report);
-void group_add_cells(struct report_table *report, const struct query_row *row);
+/* Which columns each event has besides its share. CSV has them all. */
+struct group_layout {
+	const struct report_group *group; /* NULL if the table has no such columns */
+	bool samples, period, is_csv;
+};
+
+void group_add_columns(const struct group_layout *layout, struct table *table);
+void group_add_cells(const struct group_layout *layout, const struct query_row *row,
+		     struct table *table);
 /* Appends the value of each metric for all the rows together, and what the rows include. */
 void group_describe(const struct report_group *group, struct strbuf *text);
 /* The same with the formulas, on a line for each metric. */
