@@ -96,8 +96,7 @@ static const char *find_imported(const struct importer *source, struct host *hos
 	bool lacks_metrics = download_has_metrics(host_cpu(host));
 	const char *path = NULL;
 
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		if (!table->entry.source || !str_equal(table->entry.source, source->source) ||
 		    !host_table_applies(host, &table->entry, NULL))
 			continue;

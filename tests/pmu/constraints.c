@@ -1,4 +1,5 @@
-/* Decides whether a group fits the counters and extra registers that the script gives its events. */
+/* Decides whether a group fits the counters and extra registers that the script gives its events.
+ */
 #include "pmu.h"
 
 struct claim claim_of(const struct fact *facts, uint64_t config1)

@@ -51,8 +51,7 @@ static void list_known(struct resolver *resolver)
 	bool is_hybrid = profile_has_cputypes(resolver->profile);
 
 	for (int rank = 0; rank < 3; rank++) {
-		known_tables_for_each(table, all)
-		{
+		known_tables_for_each(table, all) {
 			const struct cpu_table *entry = &table->entry;
 
 			if (entry->kind != TABLE_METRICS ||

@@ -39,8 +39,7 @@ static void find_built_in(struct server *server)
 	struct cpu_identity cpu = cpu_range_first(server->cpu->cpus);
 	const struct known_tables *all = tables_built_in(&server->tables);
 
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		if (table->entry.kind == TABLE_CORE && cpu_ranges_include(table->entry.cpus, &cpu))
 			server->built_in = tables_load(&server->tables, table);
 	}

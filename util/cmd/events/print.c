@@ -88,8 +88,7 @@ void events_write_tables(struct host *host, bool is_for_all, bool as_json,
 
 	host_metrics_find(&metrics, host, NULL, NULL);
 	table_add_columns(&rows, columns, ARRAY_SIZE(columns));
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		bool applies = is_in_use(table, &metrics, host);
 
 		if ((!applies && !is_for_all) || !tables_load(tables, table))

@@ -72,7 +72,8 @@ static enum lookup resolve_alias(const struct event_spec *spec, struct host *hos
 			return LOOKUP_UNKNOWN;
 
 	const struct pmus *pmus = host_pmus(host);
-	/* A name with a dot is a vendor's. That saves listing a server's hundreds of uncore boxes. */
+	/* A name with a dot is a vendor's. That saves listing a server's hundreds of uncore boxes.
+	 */
 	bool may_be_uncore = !strchr(spec->name.text, '.');
 
 	if (!add_aliases(resolution, spec, pmus, true, err) ||

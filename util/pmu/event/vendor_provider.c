@@ -272,8 +272,7 @@ static void hint_unknown(const struct event_spec *spec, struct host *host, struc
 	struct tables *tables = host_tables(host);
 	const struct known_tables *all = tables_all(tables);
 
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		if (table->entry.kind != TABLE_CORE || !tables_load(tables, table) ||
 		    !event_table_find(table->body, spec->name.text))
 			continue;

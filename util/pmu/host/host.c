@@ -210,8 +210,7 @@ static struct known_table *find_model(const struct known_tables *tables, const c
 	struct known_table *kind_of_core = NULL, *other = NULL;
 	size_t length = strlen(name);
 
-	known_tables_for_each(table, tables)
-	{
+	known_tables_for_each(table, tables) {
 		if (!is_for_cpu(table) || strncasecmp(table->entry.name, name, length) != 0)
 			continue;
 		if (!is_model(table))
@@ -228,8 +227,7 @@ void host_list_models(struct host *host, struct strings *names, struct strings *
 {
 	const struct known_tables *all = tables_all(&host->tables);
 
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		if (!is_model(table) || strings_have(names, table->entry.name))
 			continue;
 		vector_push(names, table->entry.name);
@@ -303,8 +301,7 @@ const struct cpu_model *host_model(struct host *host)
 {
 	const struct known_tables *built_in = tables_built_in(&host->tables);
 
-	known_tables_for_each(table, built_in)
-	{
+	known_tables_for_each(table, built_in) {
 		if (host->model_known)
 			break;
 		if (table->entry.kind == TABLE_MODEL &&
@@ -320,8 +317,7 @@ const struct cpu_model *host_next_model(struct host *host, const struct cpu_mode
 	const struct known_tables *built_in = tables_built_in(&host->tables);
 	bool is_next = !previous;
 
-	known_tables_for_each(table, built_in)
-	{
+	known_tables_for_each(table, built_in) {
 		if (table->entry.kind == TABLE_MODEL && is_next)
 			return tables_load(&host->tables, table);
 		is_next |= table->body == previous;

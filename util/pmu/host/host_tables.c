@@ -26,8 +26,7 @@ void host_event_tables_find(struct host_event_tables *found, struct host *host,
 	struct tables *tables = host_tables(host);
 	const struct known_tables *all = tables_all(tables);
 
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		if (table->entry.kind == kind && host_table_applies(host, &table->entry, pmu) &&
 		    tables_load(tables, table))
 			vector_push(found, (struct host_event_table){ table->body, &table->entry });
@@ -51,8 +50,7 @@ static bool has_imported(struct host *host, enum table_kind kind)
 {
 	const struct known_tables *all = tables_all(host_tables(host));
 
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		if (table->path && !table->is_damaged && table->entry.kind == kind &&
 		    host_table_applies(host, &table->entry, NULL))
 			return true;

@@ -26,8 +26,7 @@ static void add_sets(struct host_metrics *metrics, struct host *host, const stru
 	const struct known_tables *all = tables_all(tables);
 	bool has_tree = false;
 
-	known_tables_for_each(table, all)
-	{
+	known_tables_for_each(table, all) {
 		const struct cpu_table *entry = &table->entry;
 
 		if (entry->kind != TABLE_METRICS || (!pmu && entry->cpus) ||

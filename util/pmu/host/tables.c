@@ -156,7 +156,8 @@ const struct known_tables *tables_all(struct tables *tables)
 
 		add_folder(tables, folder, &seen);
 	}
-	known_tables_for_each(table, tables_built_in(tables)) vector_push(&tables->all, table);
+	known_tables_for_each(table, tables_built_in(tables))
+		vector_push(&tables->all, table);
 	return &tables->all;
 }
 

@@ -218,8 +218,7 @@ static const struct formula *resolve_name_in_set(const struct context *context,
 	for (const struct metric_term *term = set->terms; term && term->name; term++)
 		if (str_equal(term->name, name))
 			return resolve_term(context, term);
-	host_metrics_for_each_named(found, &context->planner->metrics, name)
-	{
+	host_metrics_for_each_named(found, &context->planner->metrics, name) {
 		if (found->from != context->from || !str_equal(found->metric->name, name) ||
 		    metric_set_event(set, name))
 			continue;
@@ -266,8 +265,7 @@ static const struct formula *resolve_user_name(const struct context *context,
 	if (is_counted_as(planner->events, syntax->name))
 		return resolve_event(context, syntax);
 	host_metrics_for_each_named(found, &planner->metrics,
-				    unprefixed ? unprefixed : syntax->name)
-	{
+				    unprefixed ? unprefixed : syntax->name) {
 		if (found->is_visible && meant) {
 			error_set(planner->err, 0, "'%s' has a value for each kind of core",
 				  syntax->name);

@@ -27,8 +27,7 @@ bool metric_is_known(struct host *host, const char *name)
 {
 	const struct known_tables *tables = tables_built_in(host_tables(host));
 
-	known_tables_for_each(table, tables)
-	{
+	known_tables_for_each(table, tables) {
 		if (find_provider(host, table, name))
 			return true;
 	}
@@ -40,8 +39,7 @@ static void hint_at_cpus(struct host *host, const char *name, struct error *err)
 	const struct known_tables *tables = tables_built_in(host_tables(host));
 	SCOPED(strbuf) titles = { 0 };
 
-	known_tables_for_each(table, tables)
-	{
+	known_tables_for_each(table, tables) {
 		if (find_provider(host, table, name) &&
 		    !strstr(strbuf_text(&titles), table->entry.title))
 			strbuf_add_item(&titles, ", ", table->entry.title);
@@ -54,8 +52,7 @@ static char *find_missing_file(struct host *host, const char *name)
 {
 	const struct known_tables *tables = tables_all(host_tables(host));
 
-	known_tables_for_each(table, tables)
-	{
+	known_tables_for_each(table, tables) {
 		vector_for_each(const struct pmu, pmu, host_pmus(host)) {
 			bool is_meant = pmu->is_core && table->entry.cpus &&
 					host_table_applies(host, &table->entry, pmu);
@@ -109,8 +106,7 @@ static bool is_imported_name(struct host *host, const char *name)
 {
 	const struct known_tables *tables = tables_all(host_tables(host));
 
-	known_tables_for_each(table, tables)
-	{
+	known_tables_for_each(table, tables) {
 		if (table->path && !host_core_pmu(host) &&
 		    host_table_applies(host, &table->entry, NULL) &&
 		    find_provider(host, table, name))
