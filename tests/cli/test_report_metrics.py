@@ -200,6 +200,18 @@ def test_leader_sampling_gives_each_thread_its_own_counts(sh, options):
     assert "blends" in warnings(sh, "--group")
 
 
+def test_what_lost_samples_counted_goes_to_no_function(sh):
+    """The workload stops the recorder for a while, so the ring overflows."""
+    line = f"kill -STOP $PPID; (sleep 0.2; kill -CONT $PPID) & exec {sh.workload('phases')} 30000 0"
+    said = sh.pmt("record", "-v", "-m", "1", "-e", GROUP, "sh", "-c", line).stderr
+    if "read by its leader" not in said:
+        pytest.skip("no leader sampling")
+    assert "lost" in said
+    periods = sh.pmt("script", "-F", "period,event,ip,sym").stdout
+    assert max(map(int, re.findall(r"(\d+) +page-faults:(?!.*unsampled)", periods))) < 300
+    assert sh.report("--group")["events"][1]["period"] == pytest.approx(30000, rel=0.02)
+
+
 def test_leader_sampling_without_privileges(user):
     said = record_leader(user, "-M", RATE).stderr
     document = user.report("--sort", "sym", "-M", RATE)

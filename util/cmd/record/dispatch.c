@@ -2,6 +2,7 @@
 #include "cmd/record/dispatch.h"
 
 #include "base/parallel.h"
+#include "cmd/record/attr.h"
 
 #define MOST_TASKS_PER_CPU 4
 /* HELPER_SWITCHES is disabled after this many records, and more for each exit. A switch has two. */
@@ -86,14 +87,33 @@ static void check_starvation(struct dispatcher *dispatcher)
 	dispatcher->backpressure->is_starved = dispatcher->newest_ns < dispatcher->starved_until_ns;
 }
 
+/*
+ * The kernel dates a LOST record after the sample that it writes behind it. group_samples.c must
+ * see the loss first.
+ */
+static void add_held_loss(struct dispatcher *dispatcher, uint64_t before_ns)
+{
+	struct record *loss = &dispatcher->held_loss;
+
+	if (!loss->type)
+		return;
+	loss->time_ns = MIN(loss->time_ns, before_ns - 1);
+	backpressure_add_encoded(dispatcher->backpressure, *loss);
+	loss->type = 0;
+}
+
 static void add_from_sample_ring(struct dispatcher *dispatcher, const struct record *record,
 				 bool is_fast)
 {
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
 	check_starvation(dispatcher);
+	add_held_loss(dispatcher, record->time_ns);
 	if (backup_observe(&dispatcher->backup, record))
 		dispatcher->covered_loss = *record;
+	else if (record->type == PERF_RECORD_LOST &&
+		 attr_reads_group(&dispatcher->sampler->counters.at[record->event].attr))
+		dispatcher->held_loss = *record;
 	else if (record->type == PERF_RECORD_LOST)
 		backpressure_add_encoded(dispatcher->backpressure, *record);
 	else if (is_sample && !fast_clock_keeps(&dispatcher->fast_clock, record, is_fast))
@@ -174,6 +194,7 @@ void dispatcher_end_pass(struct dispatcher *dispatcher)
 	    !has_switch_rings(&dispatcher->sampler->counters.at[SWITCHES_EVENT]))
 		announce_lost_switches(dispatcher);
 	dispatcher->covered_loss.type = 0;
+	add_held_loss(dispatcher, UINT64_MAX);
 	queue_counts(dispatcher);
 	fast_clock_update(&dispatcher->fast_clock, dispatcher->exits);
 	enable_backup_if_needed(dispatcher);

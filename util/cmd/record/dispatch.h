@@ -17,6 +17,7 @@ struct dispatcher {
 	uint64_t exits_at_counts, counts_due_ns;
 	/* The last LOST record of this pass that the backup made up for. Its type is 0 if none. */
 	struct record covered_loss;
+	struct record held_loss; /* of a group leader, until its next sample; likewise */
 	uint64_t switches, lost_switches;
 	uint64_t overflows, starved_until_ns, newest_ns;
 	uint64_t exits;

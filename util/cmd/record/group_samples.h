@@ -13,6 +13,8 @@ struct group_samples {
 	const struct evlist *raw_evlist;
 	struct evlist plain_evlist; /* describes the new samples */
 	struct leader_samples leader;
+	bool has_lost;
+	struct hashmap seen_since_loss; /* by counter and thread; a new thread has counter 0 */
 	struct strbuf bytes; /* the samples that the last one became */
 	size_t offset; /* of the next of them */
 };
