@@ -109,7 +109,7 @@ _EVENT_:_MASK_..., _EVENT_._MASK_
 _NAME_, _PMU_/_NAME_,_TERM_.../
 	An event of a vendor's table, as in *MEM_LOAD_RETIRED.L3_MISS* or *ex_ret_ops*. It opens on every
 	box or kind of core that has it, unless _PMU_ picks one. The suffixes of Intel's formulas work:
-	*:c*_N_, *:e* (edge), *:i*, *:eq1*, *:u*_MASK_, *:opc=*_N_ and *:ocr_msr_val=*_N_.
+	*:c2*, *:e* (edge), *:i*, *:eq1*, *:u0x80*, *:opc=*_N_ and *:ocr_msr_val=*_N_.
 
 *mem:*_ADDRESS_[/_LENGTH_][:*rwx*]
 	A breakpoint. The default is *rw* and 4 bytes, or the size of a long for *x*.

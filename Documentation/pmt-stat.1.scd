@@ -56,8 +56,8 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS and SIMULATION.
 	instruction cache and TLB, and *-ddd* L1 prefetches.
 
 *-M*, *--metrics* _METRICS_
-	Derive these metrics: names or groups from *pmt list metric*, or _NAME_*=*_FORMULA_. See
-	_Documentation/metrics.md_.
+	Derive these metrics: names from *pmt list metric*, their groups (*-j* shows those), or
+	_NAME_*=*_FORMULA_. See _Documentation/metrics.md_.
 
 *--topdown*, *--td-level* _N_
 	Show where the CPU's time goes as a tree, with the path to the bottleneck and the *pmt record*
@@ -66,7 +66,7 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS and SIMULATION.
 
 *--drill*
 	With *--topdown*, count level 1, then rerun the command for the children of each bottleneck, so
-	that nothing is multiplexed. The runs must be alike.
+	that nothing is multiplexed. The runs must be alike. With *--td-level*, it goes on from level _N_.
 
 *--cputype* _KIND_
 	On a hybrid CPU, count only on this kind of core, such as *cpu_atom* or *atom*.
@@ -105,7 +105,8 @@ See *pmt-options*(7) for EVENTS, TARGETS, PROGRAMS and SIMULATION.
 
 *-r*, *--repeat* _N_
 	Run the command _N_ times, or until Ctrl-C if _N_ is 0, and show each mean with its standard
-	error. A run that fails ends the series, gives the exit status, and is left out of the mean.
+	error. A run that fails ends the series, gives the exit status, and is left out of the mean. A
+	file on stdin is rewound for each run, as with *--drill* and *--no-multiplex*.
 
 *-I*, *--interval-print* _MS_
 	Every _MS_ milliseconds, print what was counted in that interval. Intervals do not drift. The

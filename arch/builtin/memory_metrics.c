@@ -16,9 +16,9 @@
 	CHANNEL(high "07") " + " CHANNEL(high "47") " + " CHANNEL(high "87") " + " CHANNEL(high "c7")
 
 /* Occupancy over inserts is in clock ticks of one box. */
-#define UNCORE_NS(occupancy, inserts, clock)						\
-	IF("1e9 * " occupancy " / " inserts " * #elapsed * #sockets * boxes(" clock ") / " clock, \
-	   occupancy)
+#define TICKS_TO_NS(occupancy, inserts, clock) \
+	"1e9 * " occupancy " / " inserts " * #elapsed * #sockets * boxes(" clock ") / " clock
+#define UNCORE_NS(occupancy, inserts, clock) IF(TICKS_TO_NS(occupancy, inserts, clock), occupancy)
 #define L3_SAMPLED(event) \
 	"'amd_l3/event=" event ",umask=0x3f,enallcores=1,enallslices=1,sliceid=3,threadmask=3/'"
 #define READ_LATENCY(nodes) "CPU_READ_COMMAND_LATENCY_TO_TARGET_NODE_" nodes ":ALL"
@@ -32,6 +32,7 @@ static const struct metric_term terms[] = {
 	  IF("64 * (UNC_M_CAS_COUNT.RD + UNC_M_CAS_COUNT.WR)", "UNC_M_CAS_COUNT.RD")
 	  IF("64 * (UNC_M_CAS_COUNT_SCH0.RD + UNC_M_CAS_COUNT_SCH1.RD + UNC_M_CAS_COUNT_SCH0.WR"
 	     " + UNC_M_CAS_COUNT_SCH1.WR)", "UNC_M_CAS_COUNT_SCH0.RD")
+	  IF("32 * UNC_M_TOTAL_DATA", "UNC_M_TOTAL_DATA")
 	  IF("64 * (UNC_M_CAS_COUNT_RD + UNC_M_CAS_COUNT_WR)", "UNC_M_CAS_COUNT_RD")
 	  "KERNEL_MEMORY_BYTES" },
 	{ "KERNEL_MEMORY_BYTES",
@@ -59,8 +60,13 @@ static const struct metric_term terms[] = {
 		    "UNC_C_TOR_INSERTS.MISS_OPCODE:opc=0x182", "UNC_C_CLOCKTICKS")
 	  UNCORE_NS("UNC_ARB_TRK_OCCUPANCY.DATA_READ", "UNC_ARB_TRK_REQUESTS.DATA_READ",
 		    "UNC_CLOCK.SOCKET")
-	  UNCORE_NS("UNC_ARB_TRK_OCCUPANCY.RD", "UNC_ARB_TRK_REQUESTS.RD", "UNC_CLOCK.SOCKET")
+	  IF(TICKS_TO_NS("ARB_OCCUPANCY", "UNC_ARB_TRK_REQUESTS.RD", "UNC_CLOCK.SOCKET"),
+	     "UNC_ARB_TRK_OCCUPANCY.RD")
 	  "AMD_MEMORY_NS" },
+	/* From Tiger Lake on, a read waits for its data in a second queue. */
+	{ "ARB_OCCUPANCY",
+	  "UNC_ARB_TRK_OCCUPANCY.RD + ("
+	  IF("UNC_ARB_DAT_OCCUPANCY.RD", "UNC_ARB_DAT_OCCUPANCY.RD") "0)" },
 	/* The sampled latency is in units of 10 ns, and Zen 3's in units of 16 cycles. */
 	{ "AMD_MEMORY_NS",
 	  "10 * " L3_SAMPLED("0xac") " / " L3_SAMPLED("0xad")

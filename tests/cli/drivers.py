@@ -14,7 +14,8 @@ def intel(pmu, counters, limits, registers, type=RAW):
     pmu.usable(general | INSTRUCTIONS, pmu=type, event=0xc0, umask=0, filters=0)
     pmu.usable(general | CYCLES, pmu=type, event=0x3c, umask=0, filters=0)
     pmu.usable(REFERENCE, pmu=type, config=0x300)
-    pmu.usable(0, pmu=type, config=SLOTS_CONFIG).usable(0, pmu=type, event=0, umask=between(128, 135))
+    pmu.usable(0, pmu=type, config=SLOTS_CONFIG)
+    pmu.usable(0, pmu=type, event=0, umask=between(128, 135))
     for event, umask, usable in limits:
         pmu.usable(usable, pmu=type, event=event, **({} if umask is None else dict(umask=umask)))
     for event, count in registers:

@@ -11,7 +11,7 @@ CLOCKS = 0x3c
 # Each node is its own event over the clocks: name, parent, code, threshold in percent.
 TREE = [
     ("Fetch", None, 0x11, 15), ("Wait", None, 0x12, 20), ("Work", None, 0x13, 70),
-    ("Fetch_Jumps", "Fetch", 0x21, 10),
+    ("Fetch_Jumps", "Fetch", 0x21, 10), ("Heavy", "Work", 0x24, 20),
     ("Wait_Data", "Wait", 0x22, 20), ("Wait_Ports", "Wait", 0x23, 10),
     ("Near", "Wait_Data", 0x31, 10), ("Far", "Wait_Data", 0x32, 10),
     ("Divides", "Wait_Ports", 0x33, 10),
@@ -35,7 +35,7 @@ CORE = [
     event("CPU_CLK_UNHALTED.THREAD", 0, 2, "Fixed counter 1"),
     *(event(f"SPENT.{name.upper()}", code) for name, _, code, _ in TREE),
     *(event(f"PICKY.{name}", 0x50, umask, "0") for umask, name in enumerate("AB", 1)),
-    *(offcore(f"OCR.{name}", value) for name, value in dict(A=0x10001, B=0x10002, C=1 << 36).items()),
+    offcore("OCR.A", 0x10001), offcore("OCR.B", 0x10002), offcore("OCR.C", 1 << 36),
     event("LOADS.SLOW", 0xcd, 1, "1,2,3", MSRIndex="0x3F6", MSRValue="0x80", PEBS="2",
           TakenAlone="1", BriefDescription="Loads that dawdle"),
     event("STALLS.EDGES", 0x60, 4, CounterMask="2", Invert="1", EdgeDetect="1"),
@@ -67,9 +67,10 @@ def node(name, parent, _, threshold):
         path.append(parents[path[-1]])
     return metric(name, "100 * a / b", f"SPENT.{name.upper()}", "CPU_CLK_UNHALTED.THREAD",
                   Level=len(path), Category="TMA", UnitOfMeasure="percent", CountDomain="Slots",
-                  LocateWith=f"SPENT.{name.upper()}", **({"ParentCategory": parent} if parent else {}),
-                  Threshold=dict(ThresholdMetrics=[dict(Alias="a", Value=f"metric_{name}")],
-                                 Formula=f"a > {threshold}"))
+                  LocateWith=f"SPENT.{name.upper()}", ParentCategory=parent or "",
+                  Threshold=dict(ThresholdMetrics=[dict(Alias="a", Value=f"metric_{name}"),
+                                                   dict(Alias="b", Value="metric_Heavy")],
+                                 Formula=f"a > {threshold}" + " | b > 20" * (name == "Work")))
 
 
 def in_tree_order(parent=None):
@@ -86,6 +87,7 @@ METRICS = [
     *(metric(f"offcore_{name.lower()}", "a / b", f"OCR.{name}", "INST_RETIRED.ANY",
              MetricGroup="Offcore") for name in "ABC"),
     metric("per_socket", "a / x", "INST_RETIRED.ANY", constants=["SOCKET_COUNT"]),
+    metric("reads_per_instruction", "a / b", "UNC_M_CAS_COUNT.RD", "INST_RETIRED.ANY"),
     metric("if_smt", "a if x else b", "PICKY.A", "PICKY.B", constants=["HYPERTHREADING_ON"]),
 ]
 

@@ -6,7 +6,7 @@ import pytest
 from invented_cpu import CLOCKS, CODES, invented_cpu
 
 FAR_TRIP = dict(fetch=10, wait=60, work=30, wait_data=45, wait_ports=15, near=5, far=38,
-                far_queue=8, far_trip=30, fetch_jumps=9, divides=14)
+                far_queue=8, far_trip=30, fetch_jumps=9, divides=14, heavy=5)
 RUN = "sh", "-c", "echo >> runs"
 
 
@@ -34,7 +34,8 @@ def test_one_run_shows_the_children_of_each_node_on_the_path(sh):
     rows = nodes(machine(sh))
     assert path(rows) == ["wait", "wait_data", "far", "far_trip"]
     assert {name: row["metric-value"] for name, row in rows.items()} == pytest.approx(
-        {name: value for name, value in FAR_TRIP.items() if name not in ("fetch_jumps", "divides")})
+        {name: value for name, value in FAR_TRIP.items()
+         if name not in ("fetch_jumps", "divides", "heavy")})
     assert runs(sh) == 1
 
 
@@ -50,7 +51,7 @@ def test_the_answer_has_a_path_a_meaning_and_a_command_that_works(sh):
 
 
 @pytest.mark.parametrize("percent, expected", [
-    (dict(fetch=16, wait=19, work=65, fetch_jumps=12), ["fetch", "fetch_jumps"]),  # the only one over
+    (dict(fetch=16, wait=19, work=65, fetch_jumps=12), ["fetch", "fetch_jumps"]),
     (dict(fetch=14, wait=19, work=67), []),
     (dict(wait_data=32, wait_ports=28), ["wait"]),  # within five points
     (dict(wait_data=27, wait_ports=33), ["wait", "wait_ports", "divides"]),
@@ -78,7 +79,7 @@ def test_a_ratio_of_multiplexed_counts_is_marked(sh):
 def test_drill_runs_once_for_each_level_and_opens_only_the_path(sh):
     pmu = machine(sh)
     assert path(nodes(pmu, "--drill")) == ["wait", "wait_data", "far", "far_trip"]
-    assert runs(sh) == 4
+    assert runs(sh) == 4  # the children of "work" fit beside those of "wait"
     events = [event for event in pmu.opened(hardware=1) if event.pid != 0]
     counted = {event.config for event in events if event.pid != events[0].pid}  # that is a trial
     assert counted == {CLOCKS, *CODES.values()} - {CODES["fetch_jumps"], CODES["divides"]}
@@ -98,3 +99,33 @@ def test_drill_multiplexes_nothing(sh):
 
 def test_td_level_shows_every_node(sh):
     assert nodes(machine(sh), "--td-level", "4").keys() == CODES.keys()
+
+
+def test_drill_counts_the_child_that_a_threshold_names(sh):
+    pmu = machine(sh, fetch=14, wait=19, work=67, heavy=30)
+    assert path(nodes(pmu, "--drill")) == path(nodes(pmu)) == ["work", "heavy"]
+    assert "at this level" in sh.pmt("stat", "--td-level", "1", "true", env=pmu.env).stderr
+
+
+def test_a_mismeasured_top_has_no_bottleneck(sh):
+    pmu = machine(sh, fetch=140)
+    assert path(nodes(pmu)) == []
+    text = sh.pmt("stat", "--topdown", "true", env=pmu.env).stderr
+    assert "does not add up" in text and "stands out" not in text
+
+
+def test_csv_has_the_path_in_a_note(sh):
+    text = sh.pmt("stat", "--topdown", "-x,", "true", env=machine(sh).env).stderr
+    assert "wait > wait_data > far > far_trip" in text
+
+
+@pytest.mark.parametrize("options", [("--topdown", "--drill"), ("-r", "3")])
+def test_every_run_reads_the_same_input(sh, options):
+    env = machine(sh).env
+    (sh.folder / "input").write_text("1\n2\n")
+    with (sh.folder / "input").open() as file:
+        lines = sh.pmt("stat", *options, "wc", "-l", env=env, stdin=file).stdout.split()
+    assert len(lines) >= 3 and set(lines) == {"2"}
+    argv = sh.pmt_path, "stat", *options, "wc"
+    piped = sh.run("sh", "-c", 'cat input | "$@"', "sh", *argv, env=env)
+    assert "used up the pipe" in piped.stderr

@@ -22,7 +22,8 @@ SPELLINGS = {"de_no_dispatch_per_cycle.no_ops_from_frontend":
 def tables(programs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
     env = dict(XDG_DATA_HOME=str(folder))
-    Shell(programs, folder).pmt("events", "import", *shared("cpus/vendor").glob("*.tar.xz"), env=env)
+    archives = shared("cpus/vendor").glob("*.tar.xz")
+    Shell(programs, folder).pmt("events", "import", *archives, env=env)
     return env
 
 

@@ -22,6 +22,11 @@ def listed(pmu, *argv):
     return json.loads(pmu.shell.pmt("list", "-j", *argv, env=pmu.env).stdout)
 
 
+def counted(pmu, *argv):
+    return {row["event"]: float(row["counter-value"])
+            for row in pmu.shell.counts(*argv, env=pmu.env) if "counter-value" in row}
+
+
 def metrics(pmu, *argv):
     rows = pmu.shell.counts(*argv, "true", env=pmu.env)
     return {row["metric"]: row for row in rows if "metric" in row}
@@ -53,10 +58,9 @@ def test_list_searches_descriptions_and_hides_deprecated_events(sh):
 def test_uncore_boxes_are_summed_or_shown_one_by_one(sh):
     pmu = invented_cpu(sh).count(30, type=IMC[0], **EXACT).count(12, type=IMC[1], **EXACT)
     argv = "-e", "UNC_M_CAS_COUNT.RD", "true"
-    counts = [[(row["event"], float(row["counter-value"])) for row in rows if "counter-value" in row]
-              for rows in (sh.counts(*argv, env=pmu.env), sh.counts("--no-merge", *argv, env=pmu.env))]
-    assert counts == [[("UNC_M_CAS_COUNT.RD", 42)],
-                      [("uncore_imc_0/UNC_M_CAS_COUNT.RD/", 30), ("uncore_imc_1/UNC_M_CAS_COUNT.RD/", 12)]]
+    assert counted(pmu, *argv) == {"UNC_M_CAS_COUNT.RD": 42}
+    assert counted(pmu, "--no-merge", *argv) == {"uncore_imc_0/UNC_M_CAS_COUNT.RD/": 30,
+                                                 "uncore_imc_1/UNC_M_CAS_COUNT.RD/": 12}
     assert "(whole system)" in sh.pmt("stat", *argv, env=pmu.env).stderr
 
 
@@ -85,7 +89,8 @@ def test_constants_come_from_the_machine(sh, sockets, threads, expected):
 def by_place(pmu, place, *argv):
     """The metrics of each socket or node, and the seconds that passed."""
     rows = pmu.shell.counts("-a", f"--per-{place}", *argv, "sleep", "0.01", env=pmu.env)
-    values = {(row.get(place), row["metric"]): row.get("metric-value") for row in rows if "metric" in row}
+    values = {(row.get(place), row["metric"]): row.get("metric-value")
+              for row in rows if "metric" in row}
     return values, values[None, "elapsed_time"]
 
 
@@ -134,7 +139,8 @@ def test_a_group_with_a_core_event_counts_each_northbridge_once_too(sh):
 
 def test_barcelona_has_no_bandwidth_for_one_program(sh):
     env = amd(sh, 0x10, 2).env
-    assert "needs -a" in sh.pmt("stat", "-M", "memory_bandwidth", "true", env=env, status=125).stderr
+    refusal = sh.pmt("stat", "-M", "memory_bandwidth", "true", env=env, status=125)
+    assert "needs -a" in refusal.stderr
 
 
 def test_a_cpu_without_memory_events_says_so(sh):
@@ -153,3 +159,25 @@ def test_every_name_that_zen_prints_parses(sh, family, model):
         names |= {row["event"] for row in rows if "counter-value" in row}
     explained = sh.pmt("list", "--explain", "-j", ",".join(names), env=pmu.env).stdout
     assert len(json.loads(explained)) == len(names)
+
+
+def test_a_ratio_of_uncore_to_core_counts_needs_the_whole_machine(sh):
+    pmu, name = invented_cpu(sh).count(100, hardware=1, **EXACT), "reads_per_instruction"
+    assert metrics(pmu, "-a", "-M", name)[name]["metric-value"] == 1
+    for argv in (), ("-C", "0"):
+        assert "needs -a" in metrics(pmu, *argv, "-M", name)[name]["reason"]
+
+
+def test_a_core_is_not_given_the_traffic_of_its_socket(sh):
+    pmu = invented_cpu(sh).count(100, hardware=1, **EXACT)
+    values, _ = by_place(pmu, "core", "-M", "memory")
+    for core in "S0-D0-C0", "S0-D0-C1":
+        assert (values[core, "memory_bandwidth"], values[core, "remote_memory_ratio"]) == (None, 50)
+    text = sh.pmt("stat", "-a", "--per-core", "-M", "memory", "true", env=pmu.env).stderr
+    assert "use --per-socket" in text
+
+
+def test_list_takes_the_names_that_stat_takes(sh):
+    pmu = invented_cpu(sh)
+    for pattern, names in ("tma_far_*", "far_queue far_trip"), ("TopdownL1", "fetch wait work"):
+        assert [metric["name"] for metric in listed(pmu, pattern)] == names.split()

@@ -3,6 +3,10 @@
 
 #include "base/str.h"
 
+#define MEMORY_STALLS                                               \
+	"TOPDOWN.MEMORY_BOUND_SLOTS;CYCLE_ACTIVITY.STALLS_MEM_ANY;" \
+	"CYCLE_ACTIVITY.STALLS_LDM_PENDING"
+
 #define LATENCY_SUFFIX ":retire_latency"
 
 struct translation {
@@ -273,6 +277,15 @@ void intel_complete_node(struct metric *metric)
 		metric->alias = "dram_bound";
 }
 
+static void add_names_of_perf(struct metric *metric, struct arena *arena)
+{
+	if (str_after(metric->name, "bottleneck_"))
+		metric->alias = arena_printf(arena, "info_%s", metric->name);
+	if (metric->parent && str_equal(metric->parent, "l3_miss_bound"))
+		metric->groups = arena_printf(arena, "dram_bound_group;%s",
+					      metric->groups ? metric->groups : "");
+}
+
 static bool is_node(const char *name, const struct translation *translation)
 {
 	return translation->is_tma && !str_after(name, "info_") && !str_after(name, "bottleneck_");
@@ -307,8 +320,12 @@ static void add_metric(struct translation *translation, const struct event_build
 		metric.meaning = node_meaning(arena, metric.title, description);
 		intel_set_record(&metric, document_text(document, object, "LocateWith"), core,
 				 arena);
+		/* Intel names no event here, and the parent's cannot tell memory from the core. */
+		if (str_equal(metric.name, "memory_bound"))
+			intel_set_record(&metric, MEMORY_STALLS, core, arena);
 		intel_complete_node(&metric);
 	}
+	add_names_of_perf(&metric, arena);
 	metric_builder_add(translation->builder, metric, is_percent(document, object));
 }
 

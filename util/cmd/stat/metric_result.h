@@ -1,6 +1,7 @@
 /* One metric's value in one row of counts. It borrows from the plan. Any thread. */
 #pragma once
 
+#include "base/str.h"
 #include "pmu/metric/evaluate.h"
 
 struct metric_result {
@@ -16,6 +17,7 @@ struct metric_result {
 	bool is_bottleneck; /* or an ancestor of the bottleneck */
 	bool is_under_bottleneck; /* its parent is such a node */
 	bool is_tied; /* it and a sibling are too close for either to be the bottleneck */
+	bool is_tree_unsound; /* of a tree's first result: level 1 does not add up */
 };
 
 VECTOR_TYPE(metric_results, struct metric_result);
@@ -40,4 +42,21 @@ static inline double metric_part_of_total(const struct metric_result *node)
 static inline bool metrics_share_tree(const struct chosen_metric *a, const struct chosen_metric *b)
 {
 	return a->in_tree && b->in_tree && a->set == b->set && a->pmu == b->pmu;
+}
+
+/* A NULL `parent` has the nodes at the top as its children. */
+static inline bool metric_is_child(const struct chosen_metric *node,
+				   const struct chosen_metric *tree,
+				   const struct chosen_metric *parent)
+{
+	const char *name = node->metric->parent;
+
+	return metric_is_node(node) && metrics_share_tree(node, tree) &&
+	       (parent ? name && str_equal(name, parent->metric->name) : !name);
+}
+
+/* It has a value and a threshold, but the threshold needs what was not counted. */
+static inline bool metric_awaits_verdict(const struct metric_result *result)
+{
+	return result->value.is_available && result->chosen->flag && !result->value.has_verdict;
 }

@@ -156,6 +156,38 @@ static void find_share(struct metric_result *result, const struct metric_plan *p
 	}
 }
 
+/* Whether one row holds a count that its neighbours' CPUs have a part in. */
+static bool is_wider_than_rows(const struct counts *counts, const struct event_name *name)
+{
+	vector_for_each(const struct aggr_row, row, &counts->rows)
+		if (aggr_is_by_cpu(row->mode) && row->raw[name->first].status == COUNT_UNSUPPORTED)
+			return true;
+	return false;
+}
+
+/* Why a table's formula would set counts of different CPUs or tasks against each other, or NULL. */
+static const char *find_scope_conflict(const struct metric_plan *plan, size_t owner,
+				       const struct counts *counts, const struct aggr_row *row)
+{
+	bool has_shared = false, has_own = false;
+
+	vector_for_each(const struct metric_input, input, &plan->inputs) {
+		const struct event_name *name = &counts->events->names.at[input->name];
+		const char *covers = counts->facts[name->first].covers;
+		bool is_shared = id_is(covers, COVERS_SYSTEM) || id_is(covers, COVERS_NODE);
+
+		if (input->owner != owner)
+			continue;
+		if (is_shared && aggr_is_by_cpu(row->mode) && is_wider_than_rows(counts, name))
+			return "its counters are shared by several rows; use --per-socket";
+		has_shared |= is_shared;
+		has_own |= !is_shared && event_is_hardware(&counts->events->events.at[name->first]);
+	}
+	return has_shared && has_own && !plan->covers_machine ?
+		       "it sets the whole system's counts against the cores', so it needs -a" :
+		       NULL;
+}
+
 static struct metric_result compute_result(const struct metric_plan *plan, size_t index,
 					   const struct counts *counts, const struct aggr_row *row)
 {
@@ -165,8 +197,15 @@ static struct metric_result compute_result(const struct metric_plan *plan, size_
 					(double)counts->outcome.elapsed_ns / NS_PER_SECOND,
 					aggr_is_by_cpu(row->mode) };
 	struct metric_result result = { chosen, metric_evaluate(plan, chosen, &source) };
+	const char *conflict = chosen->set && result.value.covers ?
+				       find_scope_conflict(plan, index, counts, row) :
+				       NULL;
 	SCOPED(strbuf) cores = { 0 };
 
+	if (conflict) {
+		result.value = (struct metric_value){ 0 };
+		snprintf(result.value.reason, sizeof(result.value.reason), "%s", conflict);
+	}
 	result.mixes_cores = takes_other_cores(plan, index, &chosen_pmus);
 	if (chosen->pmu)
 		strbuf_add_text(&cores, chosen->pmu);
@@ -275,6 +314,46 @@ static void note_caveat(const struct metric_result *result, struct notes *notes)
 		note_hint(note, "%s", term->hint);
 }
 
+/* The total has a value, so nothing else says why the rows have none. */
+static void note_scope_conflicts(const struct metric_plan *plan, const struct counts *counts,
+				 struct notes *notes)
+{
+	for (size_t i = 0; i < plan->chosen.len; i++) {
+		const char *why = find_scope_conflict(plan, i, counts, &counts->rows.at[1]);
+
+		if (why && plan->chosen.at[i].set && plan->chosen.at[i].is_asked_for)
+			notes_add(notes, NOTE_PARTIAL, "no value", "no value for %s: %s",
+				  plan->chosen.at[i].metric->name, why);
+	}
+}
+
+static void note_trees(const struct metric_plan *plan, const struct metric_results *results,
+		       struct notes *notes)
+{
+	SCOPED(strbuf) path = { 0 };
+	bool is_deep = false;
+
+	vector_for_each(const struct metric_result, result, results) {
+		if (result->is_tree_unsound)
+			notes_add(
+				notes, NOTE_WRONG, "unsound TopDown",
+				"level 1 does not add up to 100%%, so no bottleneck is named{: the "
+				"run may be too short or uneven for counters that take turns}");
+		if (plan->descends && result->chosen->in_tree && result->value.scaled)
+			notes_add(notes, NOTE_PARTIAL, "TopDown multiplexing",
+				  "the levels took turns on the counters; --drill counts each "
+				  "throughout a run of its own");
+		if (result->is_bottleneck)
+			strbuf_add_item(&path, result->chosen->metric->parent ? " > " : "; ",
+					result->chosen->metric->name);
+		is_deep |= result->is_bottleneck && result->chosen->metric->parent;
+	}
+	/* CSV has no other place for it. */
+	if (is_deep)
+		notes_add(notes, NOTE_DETAIL, "bottleneck", "the path to the bottleneck is %s",
+			  path.at);
+}
+
 void metrics_add_notes(const struct metric_plan *plan, const struct counts *counts,
 		       struct notes *notes)
 {
@@ -285,6 +364,7 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 
 	notes_append(notes, &plan->notes);
 	metric_results_compute(&results, plan, counts, counts_total(counts));
+	note_trees(plan, &results, notes);
 	vector_for_each(const struct metric_result, result, &results) {
 		/* Metrics with one reason give the same note, which is kept once. */
 		if (result->is_idle && has_value_elsewhere(&results, result))
@@ -302,6 +382,8 @@ void metrics_add_notes(const struct metric_plan *plan, const struct counts *coun
 		else if (result->value.is_negative)
 			strbuf_add_item(&negative, ", ", result->chosen->metric->name);
 	}
+	if (counts->rows.len > 1)
+		note_scope_conflicts(plan, counts, notes);
 	if (mismeasured.len) {
 		note_join_names(&mismeasured, &names);
 		notes_add(notes, NOTE_WRONG, "mismeasured metric",

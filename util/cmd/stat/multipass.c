@@ -121,7 +121,7 @@ static void plan_passes(struct passes *passes, const struct event_list *list, co
 	for (size_t begin = 0, end = 1; begin < list->names.len; begin = end++) {
 		while (end < list->names.len && group_spans(list, end))
 			end++;
-		if (memchr(is_wanted + begin, true, end - begin))
+		if (memchr(is_wanted + begin, 1, end - begin))
 			place_group(&planner, begin, end);
 	}
 }
@@ -183,6 +183,7 @@ static bool run_pass(struct run_request request, const struct ids *pass, struct 
 	select_events(request.counters.events, pass, &events, &origins);
 	request.counters.events = &events;
 	request.counters.metrics = NULL;
+	request.keeps_input = true;
 
 	bool ran = run_count(&request, host, &part, err);
 

@@ -75,12 +75,13 @@ struct tree {
 	const struct metric_result *total; /* the metric that its nodes divide up, or NULL */
 	const struct metric_result *bottleneck; /* the deepest, or NULL */
 	unsigned marks;
-	bool is_complete; /* each node at the top has a value */
+	bool is_complete; /* each node at the top has a value, and they add up */
+	bool awaits_verdict; /* a threshold needs a deeper level */
 };
 
 static struct tree find_tree(const struct metric_result *begin, const struct metric_result *limit)
 {
-	struct tree tree = { begin, begin, .is_complete = true };
+	struct tree tree = { begin, begin, .is_complete = !begin->is_tree_unsound };
 
 	for (; tree.end < limit && metrics_share_tree(tree.end->chosen, begin->chosen);
 	     tree.end++) {
@@ -93,6 +94,7 @@ static struct tree find_tree(const struct metric_result *begin, const struct met
 		if (metric_is_node(result->chosen) && !result->chosen->metric->parent &&
 		    !result->value.is_available)
 			tree.is_complete = false;
+		tree.awaits_verdict |= metric_awaits_verdict(result);
 		tree.marks |= marks_of(result) & ~(unsigned)MARK_MISMEASURED;
 	}
 	return tree;
@@ -236,7 +238,8 @@ static void write_advice(const struct stat_view *view, const struct tree *tree)
 			located = node->chosen;
 	}
 	if (!tree->bottleneck && tree->is_complete)
-		text_printf(view->out, STYLE_PLAIN, " No class stands out as a bottleneck.\n");
+		text_printf(view->out, STYLE_PLAIN, " No class stands out as a bottleneck%s.\n",
+			    tree->awaits_verdict ? " at this level" : "");
 	if (tree->bottleneck && tree->bottleneck->chosen->metric->parent)
 		write_path(view, tree);
 	if (explained)

@@ -203,6 +203,7 @@ bool run_repeatedly(const struct run_request *request, uint32_t times, struct ho
 	struct series series = { 0 };
 	struct error failure = { 0 };
 
+	each.keeps_input = true;
 	each.target.signals = &signals;
 	if (!check_repeatable(request, err) || !signals_capture(&signals, err) ||
 	    !run_count(&each, host, result, err))

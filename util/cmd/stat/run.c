@@ -1,6 +1,7 @@
 /* The loop of one counting run: delay, intervals, --control, timeout and the final read. */
 #include "cmd/stat/run.h"
 
+#include <poll.h>
 #include <signal.h>
 
 #include "cmd/stat/detached.h"
@@ -274,8 +275,8 @@ static bool read_results(struct run *run, struct counts *counts, struct error *e
 	return true;
 }
 
-bool run_count(const struct run_request *request, struct host *host, struct run_result *result,
-	       struct error *err)
+static bool count_once(const struct run_request *request, struct host *host,
+		       struct run_result *result, struct error *err)
 {
 	SCOPED(run) run = { .request = request, .timing = &request->timing };
 
@@ -304,4 +305,31 @@ void run_result_release(struct run_result *result)
 	counts_release(&result->counts);
 	strbuf_release(&result->subject);
 	*result = (struct run_result){ 0 };
+}
+
+/* Whether standard input is a pipe that is empty and has no writer. */
+static bool is_input_drained(void)
+{
+	struct pollfd input = { STDIN_FILENO, POLLIN };
+
+	return poll(&input, 1, 0) == 1 && input.revents == POLLHUP;
+}
+
+bool run_count(const struct run_request *request, struct host *host, struct run_result *result,
+	       struct error *err)
+{
+	if (!request->keeps_input)
+		return count_once(request, host, result, err);
+
+	off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	bool was_drained = is_input_drained();
+	bool counted = count_once(request, host, result, err);
+
+	if (start >= 0)
+		lseek(STDIN_FILENO, start, SEEK_SET);
+	else if (counted && !was_drained && is_input_drained())
+		notes_add(&result->counts.notes, NOTE_WRONG, "piped input",
+			  "one run used up the pipe on standard input, and the next get nothing: "
+			  "redirect it from a file");
+	return counted;
 }

@@ -34,6 +34,7 @@ struct run_request {
 	struct target_request target; /* borrowed */
 	struct stat_counters_request counters;
 	struct run_timing timing; /* borrowed */
+	bool keeps_input; /* another run may follow, and must read the same standard input */
 };
 
 /* It starts as { 0 }, and borrows the request's events. */

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 
 #include "arch/model.h"
 #include "base/hashmap.h"
@@ -66,6 +67,19 @@ static bool matches_word(const char *prose, const char *pattern)
 	return false;
 }
 
+/* By the names that -M takes: a group, a level, or a name with perf's prefix. */
+static bool matches_metric(const struct metric *metric, const char *pattern)
+{
+	const char *name = strncasecmp(pattern, "tma_", strlen("tma_")) ? NULL :
+									  pattern + strlen("tma_");
+	char level[sizeof("TopdownL255")];
+
+	snprintf(level, sizeof(level), "TopdownL%u", metric->level);
+	return metric_is_in_group(metric, name ? name : pattern) ||
+	       (metric->level && str_equal_nocase(level, pattern)) ||
+	       (name && (matches_part(metric->name, name) || matches_part(metric->alias, name)));
+}
+
 static bool pattern_matches(const struct pattern *pattern, const struct catalog_entry *entry)
 {
 	const char *text = pattern->text;
@@ -81,7 +95,7 @@ static bool pattern_matches(const struct pattern *pattern, const struct catalog_
 	       (!is_glob(text) &&
 		(matches_whole(entry->pmu, text) || matches_whole(entry->topic, text))) ||
 	       matches_word(entry->description, text) ||
-	       (entry->metric && metric_is_in_group(entry->metric, text));
+	       (entry->metric && matches_metric(entry->metric, text));
 }
 
 static bool is_hidden(const struct search *search, const struct catalog_entry *entry)

@@ -132,22 +132,26 @@ static bool fits_pmu(const struct planner *planner, const struct ids *leaves, co
 
 bool leaves_fit(const struct planner *planner, const struct ids *leaves)
 {
-	const struct event *tried = NULL;
+	const struct pmu *tried_pmu = NULL;
+	uint32_t tried_scope = 0;
+	bool has_tried = false;
 
 	vector_for_each(const uint32_t, index, leaves) {
 		const struct metric_leaf *leaf = &planner->leaves.at[*index];
 
-		/* The boxes of an uncore PMU are all alike. */
-		vector_for_each(const struct event, event, &leaf->parsed.events) {
-			bool is_news = !tried || tried->pmu != event->pmu ||
-				       (tried->flags ^ event->flags) & ENTRY_NODE_WIDE;
+		for (size_t i = 0; leaf->domain && i < leaf->parsed.events.len; i++) {
+			const struct event *event = &leaf->parsed.events.at[i];
+			uint32_t scope = event->flags & ENTRY_NODE_WIDE;
 
-			if (!leaf->domain || !is_news ||
-			    (event != leaf->parsed.events.at && !event_is_hardware(event)))
+			/* The boxes of an uncore PMU are all alike. */
+			if ((has_tried && tried_pmu == event->pmu && tried_scope == scope) ||
+			    (i && !event_is_hardware(event)))
 				continue;
 			if (!fits_pmu(planner, leaves, leaf->domain, event))
 				return false;
-			tried = event;
+			has_tried = true;
+			tried_pmu = event->pmu;
+			tried_scope = scope;
 		}
 	}
 	return true;

@@ -70,12 +70,21 @@ static bool choose_node(struct planner *planner, const struct pmu_metric_set *fr
 static void note_depth(struct planner *planner, const struct pmu_metric_set *from, unsigned depth)
 {
 	const char *advice = host_import_advice(planner->host, TABLE_METRICS);
-	struct note *note = notes_add(&planner->plan->notes, NOTE_INFO, "TopDown levels",
-				      "the %sformulas for %s end at level %u",
-				      advice ? "built-in " : "", from->set->title, depth);
 
+	notes_add(&planner->plan->notes, advice ? NOTE_PARTIAL : NOTE_INFO, "TopDown levels",
+		  "the %sformulas for %s end at level %u%s%s", advice ? "built-in " : "",
+		  from->set->title, depth, advice ? "; " : "", advice ? advice : "");
+}
+
+static void note_missing_tables(struct planner *planner)
+{
+	const char *advice = NULL;
+
+	vector_for_each(const struct chosen_metric, chosen, &planner->plan->chosen)
+		if (!advice && chosen->is_asked_for && chosen->formula->defect)
+			advice = host_import_advice(planner->host, TABLE_UNCORE);
 	if (advice)
-		note_hint(note, "%s", advice);
+		notes_add(&planner->plan->notes, NOTE_PARTIAL, "missing tables", "%s", advice);
 }
 
 /* With `descends`, the deeper levels are measured too, to be shown where the bottleneck is. */
@@ -310,12 +319,17 @@ bool metric_plan_build(struct metric_plan *plan, const struct metric_request *re
 	SCOPED(planner) planner = { plan, request, host, events, .err = err };
 
 	plan->first_name = events->names.len;
+	plan->descends = request->descends && !request->drills;
+	plan->covers_machine = request->system_wide &&
+			       (!request->cpus ||
+				request->cpus->len == host_online_cpus(host)->len);
 	if (!request->topdown_level && !request->list_count && !request->is_survey)
 		return true;
 	host_metrics_find(&planner.metrics, host, is_measured, &planner);
 	if (!choose_all(&planner))
 		return false;
 	notes_append(&plan->notes, &host_tables(host)->notes);
+	note_missing_tables(&planner);
 	for (size_t i = 0; i < plan->chosen.len; i++) {
 		planner_add_inputs(&planner, i);
 		if (plan->inputs.len > PLAN_MAX_INPUTS && !request->is_survey)

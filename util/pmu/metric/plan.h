@@ -42,6 +42,8 @@ struct metric_plan {
 	/* The index of the name "cycles", which weighs a hybrid CPU's trees when system-wide. */
 	bool has_cycles;
 	size_t cycles;
+	bool descends; /* it holds levels that are shown only under the bottleneck */
+	bool covers_machine; /* every CPU is measured */
 	struct notes notes;
 	VECTOR(struct metric_input) inputs;
 	struct hashmap unit_by_root; /* by metric and node */

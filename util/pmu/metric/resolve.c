@@ -99,7 +99,7 @@ static const struct formula *resolve_text(struct context context)
 
 	if (syntax && context.text[offset])
 		return defect(&context, "its formula has a stray comma");
-	return syntax ? resolve(&context, syntax) : fail_at(&context, NULL);
+	return syntax ? resolve(&context, syntax) : fail_at(&context, &(struct formula){ 0 });
 }
 
 /* The place for the node of a name in a set, or of a constant. It moves at the next call. */
@@ -178,8 +178,9 @@ static bool find_leaf(const struct context *context, const char *name, uint32_t 
 {
 	const struct pmu_metric_set *from = context->from;
 	struct planner *planner = context->planner;
-	struct metric_leaf wanted = { name, from->pmu ? metric_set_event(from->set, name) : NULL,
-				      *from };
+	struct metric_leaf wanted = {
+		name, from->set && from->pmu ? metric_set_event(from->set, name) : NULL, *from
+	};
 
 	if (leaf_find(planner, wanted, leaf, planner->err))
 		return true;
