@@ -195,7 +195,7 @@ def test_an_event_of_the_other_kind_has_no_count(sh, cpu):
 @pytest.mark.parametrize("big, small", [(20, 1), (1, 24)])
 def test_the_tree_with_most_time_leads(sh, cpu, big, small):
     # Intel's classes then add up: no dropped micro-ops, and four of an E-core's five slots.
-    cpu.pmu.rate(0, config=0x100d).rate(0.8, type=ATOM, config=0x3c)
+    cpu.pmu.rate(0, config=0x10ad).rate(0.8, type=ATOM, config=0x3c)
     text = run(sh, cpu, "--topdown", "-e", f"{cpu.big_name}/r1/,{cpu.small_name}/r1/", big=big,
                small=small)
     times = {name: int(number.replace(",", ""))
