@@ -122,11 +122,14 @@ excludes *-c*, *-C*, *--simulate* and other events.
 In a group with *:S*, such as *'{cycles,instructions}:S'*, only the first event is sampled. Each
 sample reads all the counters, and is stored as one sample of each event that grew. All events then
 cover the same stretches of the run, but code that runs for less than a period blends with what ran
-before it. What lost samples counted goes to *[unsampled]*. Before Linux 6.12, leader sampling needs
-*--no-inherit* or *-a*. Where the kernel refuses, each event is sampled by itself, with a note.
+before it, as reports note. What lost samples counted goes to *[unsampled]*. Before Linux 6.12,
+leader sampling needs *--no-inherit* or *-a*. Where the kernel refuses, each event is sampled by
+itself, with a note.
 
 *-M* makes such a group, led by *cycles*, a clock or the last event, unless *-e* names some of its
-events. It implies *--strict*, and refuses metrics whose events do not fit the counters together.
+events. Tracepoints, breakpoints and software events other than clocks stay out of it: those that
+*-M* adds are sampled at every hit, whatever *-F* and *-c* say. *-M* implies *--strict*, and refuses
+metrics whose events do not fit the counters together.
 
 # WHAT SAMPLES MISS
 

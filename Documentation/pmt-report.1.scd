@@ -105,6 +105,8 @@ A cell is blank, and a note says why, if:
 - the row has fewer than 20 samples of an event, or of the leader that read it. A simulated event,
   and a software event with a period of 1, is exact and needs none;
 - the formula divides by 0;
+- an event, such as *context-switches*, happens only in the kernel, which was not sampled;
+- it is a TopDown node, and more than 5 points outside 0 to 100%;
 - its events were sampled apart while counters took turns. perf's recordings do not say when they
   did, so record those as a group.
 

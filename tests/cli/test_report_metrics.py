@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import vendor_files as vendor
 from harness import need, shared
 from metric_machines import alder_lake, amd, intel
 from pmu import CACHE_MISSES, CYCLES, FORMAT_GROUP, INSTRUCTIONS, PAGE_FAULTS, Pmu, any_bit
@@ -187,7 +188,7 @@ def test_an_old_recording(sh):
     assert row["periods"] == {"cpu-clock:u": row["period"]} and row["metrics"] == {}
 
 
-@pytest.mark.parametrize("options", [["-e", GROUP], ["-M", RATE], ["-g", "-M", RATE]])
+@pytest.mark.parametrize("options", [["-e", GROUP], ["-g", "-e", GROUP]])
 def test_leader_sampling_gives_each_thread_its_own_counts(sh, options):
     record_leader(sh, *options, threads=4)
     document = sh.report("--sort", "tid", "-M", RATE)
@@ -198,6 +199,69 @@ def test_leader_sampling_gives_each_thread_its_own_counts(sh, options):
     found = rows(sh, "--children", "-M", RATE)
     assert found["faulting"]["metrics"]["rate"] > 20 * found["spinning"]["metrics"]["rate"]
     assert "blends" in warnings(sh, "--group")
+
+
+@pytest.mark.parametrize("options", [[], ["-F", "2000"], ["-e", "cpu-clock"]])
+def test_a_software_event_of_a_metric_samples_itself(sh, options):
+    assert "by its leader" not in record(sh, "-v", *options, "-M", RATE).stderr
+    found = rows(sh, "-M", RATE)
+    periods = found["faulting"]["periods"]
+    assert periods["page-faults"] == PAGES
+    assert found["faulting"]["metrics"]["rate"] == pytest.approx(
+        PAGES / (periods["cpu-clock"] / 1e6))
+    assert found["spinning"]["metrics"]["rate"] == 0
+    assert "blends" not in warnings(sh, "-M", RATE)
+
+
+def test_a_software_event_stays_out_of_a_group(sh):
+    metrics = "x=page-faults/task-clock,ipc"
+    record_leader(sh, "-M", metrics, env=intel(sh, 60).env)
+    periods = rows(sh, "-M", metrics)["faulting"]["periods"]
+    assert list(periods) == ["cycles", "instructions", "task-clock", "page-faults"]
+    assert periods["page-faults"] == PAGES
+    assert "instructions and task-clock may be charged" in warnings(sh)
+
+
+def test_every_view_of_code_notes_leader_sampling(sh):
+    record_leader(sh, "-e", GROUP)
+    for command in (["report"], ["annotate", "-e", "page-faults", "faulting"],
+                    ["diff", "perf.data", "perf.data"], ["export", "-o", "out.svg"]):
+        result = sh.pmt(*command)
+        assert "page-faults may be charged to the wrong code" in result.stdout + result.stderr
+    assert "blends" not in warnings(sh, "--sort", "tid")
+
+
+@pytest.mark.parametrize("name, options", [
+    ("context-switches", []), ("cpu-migrations", ["-e", "{cpu-clock,cpu-migrations}:S"]),
+    ("mine", ["-e", "cpu-clock,context-switches/name=mine,period=1/"])])
+def test_an_event_of_the_kernel_is_blank_without_privileges(user, name, options):
+    metric = f"c={name}/cpu-clock"
+    record(user, *(options or ["-M", metric]))
+    document = user.report("--sort", "sym", "-M", metric)
+    row = rows_of(document)["spinning"]
+    assert row["metrics"]["c"] is None and document["metrics"][0]["value"] is None
+    assert list(row["periods"].values())[1] is None
+    assert "only in the kernel" in warnings(user, "--group")
+    text = user.pmt("report", "--group", "--sort", "sym").stdout
+    assert re.search(r"(?m)^.* spinning$", text)[0].count("%") == 1
+
+
+def test_a_mismeasured_node_is_blank(sh):
+    """Page faults stand in for cycles, so far more is retired than there are slots."""
+    pmu = amd(sh, 0x19, 0x11).stand_in(PAGE_FAULTS, **CYCLES).stand_in(PAGE_FAULTS, config=0x76)
+    record_leader(sh, "-c", "10", "-M", "retiring", env=pmu.env)
+    document = sh.report("--sort", "sym", "-M", "retiring,x=retiring")
+    values = rows_of(document)["faulting"]["metrics"]
+    assert values["retiring"] is None and values["x"] > 1.05
+    assert document["metrics"][0]["value"] is None
+    assert "mismeasured" in "".join(document["warnings"])
+
+
+def test_either_side_decides_a_condition(sh):
+    record(sh, "-e", APART)
+    none = "(cpu-clock / page-faults > 1)"
+    metrics = f"a={none} or 1,b={none} and 0,c={none} and 1,d=page-faults * {none}"
+    assert rows(sh, "-M", metrics)["spinning"]["metrics"] == dict(a=1, b=0, c=None, d=None)
 
 
 def test_what_lost_samples_counted_goes_to_no_function(sh):
@@ -213,7 +277,7 @@ def test_what_lost_samples_counted_goes_to_no_function(sh):
 
 
 def test_leader_sampling_without_privileges(user):
-    said = record_leader(user, "-M", RATE).stderr
+    said = record_leader(user, "-e", GROUP).stderr
     document = user.report("--sort", "sym", "-M", RATE)
     assert rows_of(document)["faulting"]["periods"]["page-faults"] == pytest.approx(PAGES, rel=0.2)
     assert ("includes kernel time" in said) == (", kernel" not in said)
@@ -243,12 +307,12 @@ def test_perf_report_agrees(sh, recorder, events):
 
 def test_an_old_kernel_samples_each_event_by_itself(sh):
     pmu = Pmu(sh).fail(errno.EINVAL, inherit=1, sample_type=any_bit(SAMPLE_READ))
-    said = record(sh, "-v", "-M", RATE, env=pmu.env).stderr
+    said = record(sh, "-v", "-e", GROUP, env=pmu.env).stderr
     assert "sampled by itself" in said and "6.12" in said and "by its leader" not in said
     found = rows(sh, "-M", RATE)
     assert found["faulting"]["periods"]["page-faults"] == pytest.approx(PAGES, rel=0.2)
     assert found["spinning"]["metrics"]["rate"] is None
-    assert "by its leader" in record(sh, "-v", "-i", "-M", RATE, env=pmu.env, threads=0).stderr
+    assert "by its leader" in record(sh, "-v", "-i", "-e", GROUP, env=pmu.env, threads=0).stderr
 
 
 def test_events_of_dash_e_keep_their_periods(sh):
@@ -328,3 +392,15 @@ def test_a_simulation_needs_no_samples(sh):
     row = rows(sh, "-M", "branch_mpki")["spinning"]
     assert row["metrics"]["branch_mpki"] == pytest.approx(
         1000 * row["periods"]["branch-misses"] / row["periods"]["instructions"])
+
+
+def test_imported_metrics_follow_the_rules_of_stat(sh):
+    nothing = "(a - a) * (b / (c - c))"
+    vendor.write(sh.folder / "source", vendor.perfmon(metrics=[
+        vendor.node("Calm", nothing, "Backend_Bound"), vendor.metric("plain", nothing),
+        vendor.node("L3_Miss_Bound", "50 * a / a", "Backend_Bound"),
+        vendor.metric("dram_bound", "7 * a / a")]))
+    sh.pmt("events", "import", "source")
+    record(sh, "-e", "WIDGETS.MADE,WIDGETS.LOST,GEARS.TURNED", env=Pmu(sh).x86(model=0xf1).env)
+    assert rows(sh, "-M", "calm,plain,dram_bound")["spinning"]["metrics"] == dict(
+        calm=0, plain=None, dram_bound=7)

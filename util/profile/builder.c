@@ -5,8 +5,10 @@
 #include "base/str.h"
 #include "code/task/callchain_cursor.h"
 #include "pmu/event/event.h"
+#include "pmu/event/generic.h"
 #include "profile/callchain.h"
 #include "profile/final_comms.h"
+#include "profile/formula_event.h"
 #include "profile/lost.h"
 
 #define BATCH_SAMPLES 64
@@ -304,14 +306,57 @@ static void describe_event(struct profile *profile, const struct evsel *recorded
 			  recorded->substitution_reason ? recorded->substitution_reason : "");
 }
 
+static void note_if_unseen(struct profile *profile, const struct perf_event_attr *attr,
+			   struct profile_event *event)
+{
+	if (!event->user_only || event->period ||
+	    !event_is_kernel_only(&(struct event){ .attr = *attr }))
+		return;
+	/* It has a name of the user's. */
+	if (!profile_event_is_unseen(event))
+		event->meaning = generic_event_of(attr->type, attr->config)->name;
+	notes_add(&profile->notes, NOTE_WRONG, "kernel-only event",
+		  "%s is not available: it happens only in the kernel{, which is excluded}",
+		  event->name);
+}
+
+static void note_leader_sampling(struct profile *profile)
+{
+	SCOPED(strings) members = { 0 };
+	SCOPED(strbuf) names = { 0 };
+	bool has_leader = false;
+
+	vector_for_each(const struct profile_event, event, &profile->events) {
+		if (has_leader && event->is_read_by_leader && event->samples)
+			vector_push(&members, event->name);
+		has_leader |= !event->is_read_by_leader;
+	}
+	if (!members.len)
+		return;
+	note_join_names(&members, &names);
+	note_hint(
+		notes_add(&profile->notes, NOTE_WRONG, "leader sampling",
+			  "%s may be charged to the wrong code{: a group is read at its leader's "
+			  "samples, so code that runs for less than a period blends with what ran "
+			  "before it| (leader sampling)}",
+			  names.at),
+		"'pmt record -e A,B' samples each event where it happens");
+}
+
 void profile_builder_finish(struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
 
 	add_batch(builder);
 	add_new_events(builder);
-	for (size_t i = 0; i < profile->events.len; i++)
-		describe_event(profile, &builder->evlist->events.at[i], &profile->events.at[i]);
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const struct evsel *recorded = &builder->evlist->events.at[i];
+
+		describe_event(profile, recorded, &profile->events.at[i]);
+		note_if_unseen(profile, &recorded->attr, &profile->events.at[i]);
+	}
+	if (builder->details & DETAIL_CODE)
+		note_leader_sampling(profile);
 	lost_finish(&builder->lost, builder->evlist, profile);
 	final_comms_finish(&builder->final_comms, profile);
 	if (builder->callchains)

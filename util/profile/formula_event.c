@@ -2,6 +2,7 @@
 #include "profile/formula_event.h"
 
 #include "base/str.h"
+#include "pmu/event/event.h"
 #include "pmu/event/generic.h"
 
 #define MODIFIER_LETTERS "ukhpPSDWe"
@@ -73,6 +74,19 @@ static struct event_parts split_name(const char *name, struct arena *arena)
 
 	parts.base = generic ? generic->name : parts.base;
 	return parts;
+}
+
+bool profile_event_is_unseen(const struct profile_event *event)
+{
+	if (!event->user_only || event->period)
+		return false;
+
+	SCOPED(arena) arena = { 0 };
+	const struct generic_event *generic = generic_event_named(
+		event->meaning ? event->meaning : split_name(event->name, &arena).base);
+
+	return generic && event_is_kernel_only(&(struct event){
+				  .attr = { .type = generic->type, .config = generic->config } });
 }
 
 enum fit { FIT_NONE, FIT_PART, FIT_SAME, FIT_SPELLING };

@@ -19,3 +19,5 @@ struct formula_event {
  */
 bool formula_event_find(const struct profile *profile, const char *name, struct arena *arena,
 			struct formula_event *found, struct error *err);
+/* Whether the event happens only in the kernel and was sampled without it, so its 0 is false. */
+bool profile_event_is_unseen(const struct profile_event *event);

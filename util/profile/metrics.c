@@ -7,10 +7,9 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "pmu/host/host_tables.h"
+#include "pmu/metric/metric_list.h"
 #include "profile/cputype.h"
 
-#define SPACES " \t\r\n"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define NO_STEP HASHMAP_ABSENT
 
 struct table_metric {
@@ -72,20 +71,26 @@ static void list_known(struct resolver *resolver)
 	}
 }
 
-static bool is_named(const struct metric *metric, const char *name)
+static bool is_named(const struct metric *metric, const char *name, bool by_alias)
 {
+	const char *own = by_alias ? metric->alias : metric->name;
+
 	if (strncasecmp(name, "tma_", 4) == 0)
 		name += 4;
-	return str_equal_nocase(metric->name, name) ||
-	       (metric->alias && str_equal_nocase(metric->alias, name));
+	return own && str_equal_nocase(own, name);
+}
+
+static bool is_any_named(const struct resolver *resolver, const char *name, bool by_alias)
+{
+	vector_for_each(const struct table_metric, known, &resolver->known)
+		if (is_named(known->metric, name, by_alias))
+			return true;
+	return false;
 }
 
 static bool is_known(const struct resolver *resolver, const char *name)
 {
-	vector_for_each(const struct table_metric, known, &resolver->known)
-		if (is_named(known->metric, name))
-			return true;
-	return false;
+	return is_any_named(resolver, name, false) || is_any_named(resolver, name, true);
 }
 
 static uint32_t add_step(struct resolver *resolver, struct metric_step step)
@@ -154,19 +159,23 @@ static uint32_t resolve_known(struct resolver *resolver, const struct table_metr
 			  known->metric->scale);
 }
 
-/* Takes the first metric of that name that the profile can give, or fails as the first did. */
-static const struct metric *resolve_named(struct resolver *resolver, const char *name,
-					  uint32_t *step)
+/*
+ * Takes the first metric of that name that the profile can give, or fails as the first did. An
+ * alias counts only if no metric has the name.
+ */
+static const struct table_metric *resolve_named(struct resolver *resolver, const char *name,
+						uint32_t *step)
 {
+	bool by_alias = !is_any_named(resolver, name, false);
 	size_t steps = resolver->metric->steps.len;
 	struct error first = { 0 };
 
 	vector_for_each(const struct table_metric, known, &resolver->known) {
-		if (!is_named(known->metric, name))
+		if (!is_named(known->metric, name, by_alias))
 			continue;
 		*step = resolve_known(resolver, known);
 		if (*step != NO_STEP)
-			return known->metric;
+			return known;
 		if (!error_is_set(&first))
 			first = *resolver->err;
 		error_clear(resolver->err);
@@ -370,56 +379,49 @@ static bool resolve_chosen(struct resolver *resolver, struct profile_metric *met
 		return metric->result != NO_STEP;
 	}
 
-	const struct metric *known = resolve_named(resolver, metric->name, &metric->result);
+	const struct table_metric *known = resolve_named(resolver, metric->name, &metric->result);
 
 	if (!known)
 		return false;
-	metric->formula = known->formula;
-	metric->unit = known->unit;
-	metric->result = add_scaled(resolver, metric->result,
-				    metric_is_percentage(known) ? 100 : 0);
+
+	bool is_percentage = metric_is_percentage(known->metric);
+
+	metric->formula = known->metric->formula;
+	metric->unit = known->metric->unit;
+	metric->is_topdown_share = known->metric->level && is_percentage;
+	metric->is_vendors_node = known->metric->level && known->table->source;
+	metric->result = add_scaled(resolver, metric->result, is_percentage ? 100 : 0);
 	return true;
 }
 
-static bool list_error(struct error *err, const char *why, const char *list, size_t offset)
-{
-	error_set(err, 0, "bad list of metrics: %s", why);
-	error_point_at(err, list, offset);
-	return error_hint(err, "write names, or a name and a formula: "
-			       "-M 'ipc,rate=page-faults/task-clock'");
-}
-
-/* Parses NAME or NAME=FORMULA, and leaves `*offset` at its end. */
-static bool parse_item(struct profile_metrics *metrics, const char *list, size_t *offset,
+/* Parses NAME or NAME=FORMULA, and leaves the list at its end. */
+static bool parse_item(struct profile_metrics *metrics, struct metric_list *list,
 		       struct profile_metric *metric, struct error *err)
 {
-	size_t start = *offset + strspn(list + *offset, SPACES);
-	size_t length = strspn(list + start, NAME_CHARACTERS);
-
-	metric->name = arena_strndup(&metrics->arena, list + start, length);
-	if (!length)
-		return list_error(err, "expected a name", list, start);
+	if (!metric_list_read_name(list, &metrics->arena, err))
+		return false;
+	metric->name = list->name;
 	vector_for_each(const struct profile_metric, other, &metrics->all)
 		if (str_equal(other->name, metric->name))
-			return list_error(err, "this name is there twice", list, start);
-	*offset = start + length + strspn(list + start + length, SPACES);
-	if (!list[*offset] || list[*offset] == ',')
+			return metric_list_repeat_error(list, err);
+	if (!list->has_formula)
 		return true;
-	if (list[*offset] != '=')
-		return list_error(err, "expected a comma or '='", list, *offset);
-	start = ++*offset;
-	metric->syntax = formula_parse(list, offset, metrics->host, &metrics->arena, err);
+
+	size_t start = list->offset;
+
+	metric->syntax = formula_parse(list->text, &list->offset, metrics->host, &metrics->arena,
+				       err);
 	if (metric->syntax)
-		metric->formula =
-			str_trim(arena_strndup(&metrics->arena, list + start, *offset - start));
+		metric->formula = str_trim(
+			arena_strndup(&metrics->arena, list->text + start, list->offset - start));
 	return metric->syntax;
 }
 
-static bool add_item(struct resolver *resolver, const char *list, size_t *offset)
+static bool add_item(struct resolver *resolver, struct metric_list *list)
 {
 	struct profile_metric metric = { 0 };
 
-	if (!parse_item(resolver->metrics, list, offset, &metric, resolver->err))
+	if (!parse_item(resolver->metrics, list, &metric, resolver->err))
 		return false;
 	if (!metric.syntax && !is_known(resolver, metric.name))
 		return unknown_error(resolver, metric.name);
@@ -440,13 +442,13 @@ bool profile_metrics_resolve(struct profile_metrics *metrics, const struct strin
 		return true;
 	metrics->host = host_new_with_cpu(&profile->cpu);
 	list_known(&resolver);
-	vector_for_each(const char *, list, lists) {
-		size_t offset = 0;
+	vector_for_each(const char *, text, lists) {
+		struct metric_list list = { *text, "page-faults/task-clock" };
 
 		do {
-			if (!add_item(&resolver, *list, &offset))
+			if (!add_item(&resolver, &list))
 				return false;
-		} while ((*list)[offset] && (*list)[++offset]);
+		} while (metric_list_advance(&list));
 	}
 	notes_append(&metrics->notes, &host_tables(metrics->host)->notes);
 	return true;
@@ -462,8 +464,8 @@ void profile_metrics_release(struct profile_metrics *metrics)
 	arena_release(&metrics->arena);
 }
 
-static double evaluate_step(const struct metric_step *step, const double *values,
-			    const double *counts)
+static double evaluate_step(const struct profile_metric *metric, const struct metric_step *step,
+			    const double *values, const double *counts)
 {
 	if (step->kind == FORMULA_NUMBER)
 		return step->number;
@@ -472,6 +474,12 @@ static double evaluate_step(const struct metric_step *step, const double *values
 
 	double left = values[step->operands[0]], right = values[step->operands[1]];
 
+	/* One side may decide an `and` or an `or` whose other side has no value. */
+	if (!isnan(right) && formula_is_decided(step->kind, right))
+		return right != 0;
+	/* Where nothing happened, the share that one cause has in it does not matter. */
+	if (step->kind == FORMULA_MULTIPLY && left == 0 && metric->is_vendors_node)
+		return 0;
 	if (isnan(left))
 		return NAN;
 	if (step->kind == FORMULA_IF)
@@ -489,7 +497,7 @@ double profile_metric_evaluate(const struct profile_metric *metric, const double
 	OWNED_MEMORY double *values = xcalloc(metric->steps.len, sizeof(*values));
 
 	for (size_t i = 0; i < metric->steps.len; i++)
-		values[i] = evaluate_step(&metric->steps.at[i], values, counts);
+		values[i] = evaluate_step(metric, &metric->steps.at[i], values, counts);
 	return values[metric->result] == 0 ? 0 : values[metric->result];
 }
 

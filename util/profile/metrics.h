@@ -28,6 +28,8 @@ struct profile_metric {
 	const char *name, *formula;
 	const char *unit; /* or NULL */
 	const struct formula *syntax; /* NULL unless the user defined it */
+	bool is_topdown_share; /* a node of TopDown, in percent */
+	bool is_vendors_node; /* a node of an imported TopDown */
 	VECTOR(struct metric_step) steps;
 	uint32_t result; /* the step that has its value */
 };

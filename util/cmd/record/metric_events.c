@@ -69,9 +69,31 @@ static bool check_report(const struct strings *lists, struct event_list *list, s
 	return can_report(lists, list, host, err);
 }
 
+/* The kernel can sample these just where they happen, which a leader's next sample is not. */
+static bool samples_itself(const struct event *event)
+{
+	uint32_t type = event->attr.type;
+
+	return type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT ||
+	       (type == PERF_TYPE_SOFTWARE && !event_is_clock(event));
+}
+
+/* At a frequency, one sample would stand for hits in other code. */
+static void sample_every_hit(struct event_list *list, size_t first)
+{
+	for (size_t i = first; i < list->events.len; i++) {
+		struct event *event = &list->events.at[i];
+
+		if (samples_itself(event) && !event->attr.sample_period)
+			event->attr.sample_period = 1;
+	}
+}
+
 /* A leader should tick wherever the program runs: cycles are best, and then a clock. */
 static int leader_rank(const struct event *event, struct host *host)
 {
+	if (samples_itself(event))
+		return -1;
 	if (event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 		return 3;
 	/* On a hybrid CPU, a software event is in no group of hardware events. */
@@ -90,8 +112,17 @@ static void append_name(struct event_list *to, const struct event_list *from, si
 		vector_push(&to->events, from->events.at[i]);
 }
 
+enum place { PLACE_HARDWARE, PLACE_OTHER_MEMBER, PLACE_ALONE, PLACES };
+
+static enum place place_of(const struct event *event)
+{
+	if (samples_itself(event))
+		return PLACE_ALONE;
+	return event_is_hardware(event) ? PLACE_HARDWARE : PLACE_OTHER_MEMBER;
+}
+
 /*
- * Orders the names from `first` on: the leader, the hardware events, and the rest. Of equal leaders
+ * Orders the names from `first` on: the leader, and then the rest by their places. Of equal leaders
  * the last wins, since that is the denominator of most ratios.
  */
 static void put_leader_first(struct event_list *list, size_t first, struct host *host)
@@ -108,10 +139,9 @@ static void put_leader_first(struct event_list *list, size_t first, struct host 
 	for (size_t i = 0; i < first; i++)
 		append_name(&ordered, list, i);
 	append_name(&ordered, list, leader);
-	for (int is_hardware = 1; is_hardware >= 0; is_hardware--)
+	for (enum place place = 0; place < PLACES; place++)
 		for (size_t i = first; i < list->names.len; i++)
-			if (i != leader &&
-			    event_is_hardware(&events[names[i].first]) == is_hardware)
+			if (i != leader && place_of(&events[names[i].first]) == place)
 				append_name(&ordered, list, i);
 	memcpy(list->names.at, ordered.names.at, list->names.len * sizeof(*names));
 	memcpy(list->events.at, ordered.events.at, list->events.len * sizeof(*events));
@@ -122,17 +152,17 @@ static const struct pmu *kind_of_core(const struct event *event, struct host *ho
 	return host_is_hybrid(host) && event_is_hardware(event) ? event->pmu : NULL;
 }
 
-/* Makes the events from `first` on one group, or on a hybrid CPU one for each kind of core. */
+/* Groups the events from `first` on that need a leader; on a hybrid CPU, by kind of core. */
 static void join_group(struct event_list *list, size_t first, struct host *host)
 {
 	struct event *events = list->events.at;
 
 	for (size_t i = first; i < list->events.len; i++) {
-		size_t leader = first;
+		size_t leader = samples_itself(&events[i]) ? i : first;
 
 		while (kind_of_core(&events[leader], host) != kind_of_core(&events[i], host))
 			leader++;
-		events[i].reads_group = true;
+		events[i].reads_group = !samples_itself(&events[i]);
 		events[i].weak_group = false;
 		event_list_set_leader(list, i, leader);
 	}
@@ -196,6 +226,8 @@ bool metric_events_add(const struct strings *lists, struct host *host, struct ev
 	if (!events->events.len)
 		return refuse("they name no event", err);
 	notes_append(&events->notes, &plan.notes);
+	if (!events->simulated)
+		sample_every_hit(events, first);
 	if (first < events->events.len && !events->simulated && !uses_typed_events(&plan)) {
 		put_leader_first(events, plan.first_name, host);
 		join_group(events, first, host);

@@ -6,6 +6,9 @@
 #include "base/clock.h"
 #include "base/str.h"
 
+/* As in pmt stat: a share this many points outside 0 to 100% shows that its counts are wrong. */
+#define MISMEASURED_POINTS 5
+
 static void list_events(struct report_group *group, size_t first)
 {
 	const struct profile *profile = group->query->profile;
@@ -13,7 +16,8 @@ static void list_events(struct report_group *group, size_t first)
 	for (size_t i = 0; i < profile->events.len; i++) {
 		size_t index = (first + i) % profile->events.len;
 		const struct profile_event *event = &profile->events.at[index];
-		struct group_event added = { index, event, event->name };
+		struct group_event added = { index, event, event->name,
+					     profile_event_is_unseen(event) };
 		unsigned same = 1;
 
 		if (!profile_event_is_shown(event))
@@ -123,6 +127,12 @@ static bool check_metric(const struct report_group *group, struct query *query,
 	{
 		const struct profile_event *event = &profile->events.at[step->input.event];
 
+		if (profile_event_is_unseen(event)) {
+			notes_add(&query->notes, NOTE_PARTIAL, "blank metric",
+				  "%s is blank: %s happens only in the kernel{, which is excluded}",
+				  metric->name, event->name);
+			return false;
+		}
 		if (group->by_total && !event->has_stacks) {
 			note_hint(notes_add(&query->notes, NOTE_PARTIAL, "blank metric",
 					    "%s is blank: %s has no stacks, and so no totals",
@@ -177,6 +187,19 @@ static double evaluate(const struct report_group *group, const struct profile_me
 	return profile_metric_evaluate(metric, counts);
 }
 
+static double unless_mismeasured(struct query *query, const struct profile_metric *metric,
+				 double value)
+{
+	if (!metric->is_topdown_share || isnan(value) ||
+	    (value >= -MISMEASURED_POINTS && value <= 100 + MISMEASURED_POINTS))
+		return value;
+	notes_add(&query->notes, NOTE_WRONG, "mismeasured metric",
+		  "%s is blank where it is far outside 0 to 100%%{: it is mismeasured, as the "
+		  "counts or the vendor's estimate behind it do not hold there}",
+		  metric->name);
+	return NAN;
+}
+
 static double evaluate_overall(const struct report_group *group,
 			       const struct profile_metric *metric)
 {
@@ -212,6 +235,7 @@ static void evaluate_rows(struct report_group *group, struct query *query, size_
 			notes_add(&query->notes, NOTE_INFO, "blank metric",
 				  "%s is blank where it divides by 0{, or overflows}",
 				  metric->name);
+		*value = unless_mismeasured(query, metric, *value);
 	}
 }
 
@@ -221,11 +245,10 @@ static void add_metrics(struct report_group *group, struct query *query)
 
 	vector_for_each(const struct profile_metric, metric, &group->formulas.all) {
 		bool is_blank = !check_metric(group, query, metric);
+		double overall = is_blank ? NAN : evaluate_overall(group, metric);
 
-		vector_push(&group->metrics,
-			    (struct group_metric){ metric,
-						   is_blank ? NAN : evaluate_overall(group, metric),
-						   is_blank });
+		overall = unless_mismeasured(query, metric, overall);
+		vector_push(&group->metrics, (struct group_metric){ metric, overall, is_blank });
 	}
 	while (group->values.len < rows * group->metrics.len)
 		vector_push(&group->values, NAN);
@@ -236,22 +259,11 @@ static void add_metrics(struct report_group *group, struct query *query)
 
 static void add_notes(const struct report_group *group, struct query *query)
 {
-	const struct profile *profile = query->profile;
-
 	notes_append(&query->notes, &group->formulas.notes);
 	vector_for_each(const struct group_event, event, &group->events) {
 		if (group->by_total && !event->event->has_stacks)
 			notes_add(&query->notes, NOTE_PARTIAL, "no stacks",
 				  "%s has no stacks, and so no totals", event->name);
-		if (event->event->is_read_by_leader && query->request.order.details & DETAIL_CODE)
-			note_hint(
-				notes_add(&query->notes, NOTE_PARTIAL, "leader sampling",
-					  "{the group is read at each sample of %s, so code|code} "
-					  "that runs for less than a sample period blends with "
-					  "{what ran before it|other code}",
-					  profile->events.at[sampled_event(profile, event->index)]
-						  .name),
-				"'pmt record -e A,B' samples each event where it happens");
 	}
 	if (query->request.graphs && group->events.len > 1 && group->events.at->event->has_stacks)
 		notes_add(&query->notes, NOTE_INFO, "graph options", "call graphs are of %s alone",
@@ -300,7 +312,7 @@ void report_group_release(struct report_group *group)
 double report_group_share(const struct report_group *group, const struct query_row *row,
 			  const struct group_event *event)
 {
-	if (group->by_total && !event->event->has_stacks)
+	if (event->is_unseen || (group->by_total && !event->event->has_stacks))
 		return NAN;
 	return profile_share(
 		event->event,

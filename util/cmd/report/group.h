@@ -14,6 +14,7 @@ struct group_event {
 	size_t index; /* among the profile's */
 	const struct profile_event *event;
 	const char *name; /* with a number, if an earlier event has the same */
+	bool is_unseen; /* see profile_event_is_unseen() */
 };
 
 struct group_metric {
@@ -68,6 +69,6 @@ static inline double report_group_value(const struct report_group *group,
 	return group->values.at[report_group_row(group, row) * group->metrics.len + metric];
 }
 
-/* The share that is shown for one of the group's events, or NAN if it lacks stacks for a total. */
+/* The share that is shown for one of the group's events, or NAN if that is not known. */
 double report_group_share(const struct report_group *group, const struct query_row *row,
 			  const struct group_event *event);

@@ -159,6 +159,14 @@ void group_write_json_overall(const struct report_group *group, struct json *jso
 	json_end_array(json);
 }
 
+static void write_period(const struct group_event *event, struct cost cost, struct json *json)
+{
+	if (event->is_unseen)
+		json_exact_real(json, event->name, NAN);
+	else
+		json_integer(json, event->name, cost.period);
+}
+
 void group_write_json_row(const struct report_group *group, const struct query_row *row,
 			  struct json *json)
 {
@@ -166,13 +174,13 @@ void group_write_json_row(const struct report_group *group, const struct query_r
 
 	json_begin_object(json, "periods");
 	vector_for_each(const struct group_event, event, &group->events)
-		json_integer(json, event->name, costs[event->index].self.period);
+		write_period(event, costs[event->index].self, json);
 	json_end_object(json);
 	if (group->by_total) {
 		json_begin_object(json, "children_periods");
 		vector_for_each(const struct group_event, event, &group->events)
 			if (event->event->has_stacks)
-				json_integer(json, event->name, costs[event->index].total.period);
+				write_period(event, costs[event->index].total, json);
 		json_end_object(json);
 	}
 	json_begin_object(json, "metrics");

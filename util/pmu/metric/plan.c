@@ -4,10 +4,8 @@
 #include "base/str.h"
 #include "pmu/event/parse_events.h"
 #include "pmu/host/host_tables.h"
+#include "pmu/metric/metric_list.h"
 #include "pmu/metric/plan_private.h"
-
-#define SPACES " \t\r\n"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 static void planner_release(struct planner *planner)
 {
@@ -248,42 +246,25 @@ static bool define(struct planner *planner, const char *name, const char *list, 
 	return add_chosen(planner, chosen);
 }
 
-static bool list_error(struct planner *planner, const char *why, const char *list, size_t offset)
+static bool choose_item(struct planner *planner, struct metric_list *list)
 {
-	error_set(planner->err, 0, "bad list of metrics: %s", why);
-	error_point_at(planner->err, list, offset);
-	return error_hint(
-		planner->err,
-		"write names, or a name and a formula: -M 'ipc,rate=page-faults/#elapsed'");
+	if (!metric_list_read_name(list, &planner->plan->arena, planner->err))
+		return false;
+	if (!list->has_formula)
+		return choose_name(planner, list->name);
+	if (is_defined(planner->plan, list->name))
+		return metric_list_repeat_error(list, planner->err);
+	return define(planner, list->name, list->text, &list->offset);
 }
 
-static bool choose_item(struct planner *planner, const char *list, size_t *offset)
+static bool choose_list(struct planner *planner, const char *text)
 {
-	size_t start = *offset + strspn(list + *offset, SPACES);
-	size_t length = strspn(list + start, NAME_CHARACTERS);
-	const char *name = arena_strndup(&planner->plan->arena, list + start, length);
-
-	if (!length)
-		return list_error(planner, "expected a name", list, start);
-	*offset = start + length + strspn(list + start + length, SPACES);
-	if (!list[*offset] || list[*offset] == ',')
-		return choose_name(planner, name);
-	if (list[*offset] != '=')
-		return list_error(planner, "expected a comma or '='", list, *offset);
-	if (is_defined(planner->plan, name))
-		return list_error(planner, "this name is there twice", list, start);
-	++*offset;
-	return define(planner, name, list, offset);
-}
-
-static bool choose_list(struct planner *planner, const char *list)
-{
-	size_t offset = 0;
+	struct metric_list list = { text, "page-faults/#elapsed" };
 
 	do {
-		if (!choose_item(planner, list, &offset))
+		if (!choose_item(planner, &list))
 			return false;
-	} while (list[offset] && list[++offset]);
+	} while (metric_list_advance(&list));
 	return true;
 }
 
