@@ -302,6 +302,8 @@ static int count_command(const struct stat_options *options, char *const *argv,
 		return result.launch_status ? result.launch_status : EXIT_OWN_FAILURE;
 	}
 	metrics_add_notes(&plan.metrics, counts, &counts->notes);
+	if (options->separator)
+		metrics_note_path(&plan.metrics, counts);
 	suggest_simulation(options, &plan, host, &counts->notes, err);
 	if (options->verbosity)
 		stat_describe_events(counts, &counts->notes);

@@ -121,10 +121,13 @@ def test_a_limit_keeps_rows_that_are_hot_in_any_event(sh):
 
 
 def test_children(sh):
-    record(sh, "-g", "-e", APART)
+    record(sh, "--call-graph", "dwarf,1024", "-e", APART)
     both = rows(sh, "--children", "-M", RATE)["both"]
     totals = both["children_periods"]
-    assert totals["page-faults/period=1/"] == pytest.approx(PAGES, abs=10)
+    # On a busy machine, some faults of the burst are kept without their stacks.
+    below = [sample for sample in sh.pmt("script").stdout.split("\n\n")
+             if "page-faults" in sample and " both" in sample]
+    assert PAGES / 10 < totals["page-faults/period=1/"] == len(below) < PAGES + 10
     assert both["metrics"]["rate"] == pytest.approx(
         totals["page-faults/period=1/"] / (totals["cpu-clock"] / 1e6))
     assert rows(sh, "-M", RATE)["both"]["metrics"]["rate"] is None

@@ -5,9 +5,7 @@
 
 #include "base/clock.h"
 #include "base/str.h"
-
-/* As in pmt stat: a share this many points outside 0 to 100% shows that its counts are wrong. */
-#define MISMEASURED_POINTS 5
+#include "pmu/metric/evaluate.h"
 
 static void list_events(struct report_group *group, size_t first)
 {
@@ -190,8 +188,7 @@ static double evaluate(const struct report_group *group, const struct profile_me
 static double unless_mismeasured(struct query *query, const struct profile_metric *metric,
 				 double value)
 {
-	if (!metric->is_topdown_share || isnan(value) ||
-	    (value >= -MISMEASURED_POINTS && value <= 100 + MISMEASURED_POINTS))
+	if (!metric->is_topdown_share || !share_is_mismeasured(value))
 		return value;
 	notes_add(&query->notes, NOTE_WRONG, "mismeasured metric",
 		  "%s is blank where it is far outside 0 to 100%%{: it is mismeasured, as the "

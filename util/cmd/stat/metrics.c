@@ -330,9 +330,6 @@ static void note_scope_conflicts(const struct metric_plan *plan, const struct co
 static void note_trees(const struct metric_plan *plan, const struct metric_results *results,
 		       struct notes *notes)
 {
-	SCOPED(strbuf) path = { 0 };
-	bool is_deep = false;
-
 	vector_for_each(const struct metric_result, result, results) {
 		if (result->is_tree_unsound)
 			notes_add(
@@ -343,15 +340,22 @@ static void note_trees(const struct metric_plan *plan, const struct metric_resul
 			notes_add(notes, NOTE_PARTIAL, "TopDown multiplexing",
 				  "the levels took turns on the counters; --drill counts each "
 				  "throughout a run of its own");
+	}
+}
+
+void metrics_note_path(const struct metric_plan *plan, struct counts *counts)
+{
+	SCOPED(metric_results) results = { 0 };
+	SCOPED(strbuf) path = { 0 };
+
+	metric_results_compute(&results, plan, counts, counts_total(counts));
+	vector_for_each(const struct metric_result, result, &results)
 		if (result->is_bottleneck)
 			strbuf_add_item(&path, result->chosen->metric->parent ? " > " : "; ",
 					result->chosen->metric->name);
-		is_deep |= result->is_bottleneck && result->chosen->metric->parent;
-	}
-	/* CSV has no other place for it. */
-	if (is_deep)
-		notes_add(notes, NOTE_DETAIL, "bottleneck", "the path to the bottleneck is %s",
-			  path.at);
+	if (path.len)
+		notes_add(&counts->notes, NOTE_INFO, "bottleneck",
+			  "the path to the bottleneck is %s", path.at);
 }
 
 void metrics_add_notes(const struct metric_plan *plan, const struct counts *counts,

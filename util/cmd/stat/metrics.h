@@ -12,6 +12,8 @@ void metric_results_compute(struct metric_results *results, const struct metric_
 			    const struct counts *counts, const struct aggr_row *row);
 void metric_results_release(struct metric_results *results);
 
+/* For CSV, whose rows cannot show it. */
+void metrics_note_path(const struct metric_plan *plan, struct counts *counts);
 /* Says which metrics of the total are not available or not plausible, and why. */
 void metrics_add_notes(const struct metric_plan *plan, const struct counts *counts,
 		       struct notes *notes);

@@ -9,8 +9,6 @@
 
 /* A negative result this close to 0 is a rounding error, as in 1 - 0.7 - 0.2 - 0.1. */
 #define ROUNDING 1e-12
-/* As in toplev: a share this many points outside 0 to 100% shows that its counts are wrong. */
-#define MISMEASURED_POINTS 5
 /* Bounds the work on thresholds that name each other. */
 #define MOST_OTHER_METRICS 256
 
@@ -249,7 +247,7 @@ struct metric_value metric_evaluate(const struct metric_plan *plan,
 	result->value = value;
 	result->is_negative = !metric->is_signed && value < 0;
 	result->is_mismeasured = metric->level && metric_is_percentage(metric) &&
-				 (value < -MISMEASURED_POINTS || value > 100 + MISMEASURED_POINTS);
+				 share_is_mismeasured(value);
 	result->has_verdict = evaluate_other(&evaluation, chosen, chosen->flag, &verdict);
 	result->is_flagged = result->has_verdict && verdict != 0 && !result->is_mismeasured;
 	return *result;

@@ -32,6 +32,12 @@ struct metric_value {
 	char reason[256]; /* why it is not available, as in "cycles: not counted" */
 };
 
+/* As in toplev: a share over 5 points outside 0 to 100% shows that its counts are wrong. */
+static inline bool share_is_mismeasured(double percent)
+{
+	return percent < -5 || percent > 105;
+}
+
 struct metric_value metric_evaluate(const struct metric_plan *plan,
 				    const struct chosen_metric *chosen,
 				    const struct metric_source *source);
