@@ -39,10 +39,10 @@ def build(tmp_path_factory):
 
 
 def profile(sh, program, mode, *options, ms=100, arguments=()):
-    """About 500 samples, however long the program runs."""
+    """About 500 samples, however long the program runs. Go's own signals would pass for its."""
     clock = "cpu-clock" if mode in ("signal", "mcall") else "cpu-clock:u"
     sh.pmt("record", "-e", clock, "-F", 500_000 // ms, *(options or ["-g"]), program, mode, ms,
-           *arguments)
+           *arguments, env=dict(GODEBUG="asyncpreemptoff=1") if mode == "signal" else {})
     return {re.sub(r"\.abi0|(?<![^;])runtime\.", "", stack): period
             for stack, period in folded(sh, "--no-inline").items()}
 
