@@ -136,10 +136,11 @@ def planned_groups(machine, level):
             for event in machine.pmu.log(hardware=1) if event.pid != 0]
 
 
-@pytest.mark.parametrize("tree", DEPTHS)
-def test_the_drivers_accept_every_group_of_every_level(sh, tables, tree):
+@pytest.mark.parametrize("tree, cpuid", [*((tree, None) for tree in DEPTHS),
+                                         ("sapphirerapids", "GenuineIntel-6-CF-2")])
+def test_the_drivers_accept_every_group_of_every_level(sh, tables, tree, cpuid):
     """A refusal would make pmt regroup, so the groups must be those of a PMU without limits."""
-    strict, boundless = Machine(sh, tables, tree), Machine(sh, tables, tree)
+    strict, boundless = Machine(sh, tables, tree, cpuid), Machine(sh, tables, tree, cpuid)
     boundless.constraints.clear()
     for machine in strict, boundless:
         machine.feed({}, {})
